@@ -1,0 +1,65 @@
+"""Everything that the agent raises on purpose. The edges turn these into HTTP or terminal text."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class AgentError(Exception):
+    """A request that cannot run at all. Each problem says where, what, and what to do."""
+
+    status = 400
+    title = "Bad request"
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__(*problems)
+        self.problems = list(problems)
+
+    def __str__(self) -> str:
+        return "\n".join(self.problems)
+
+
+class PluginError(AgentError):
+    status = 422
+    title = "A plug-in cannot be loaded"
+
+
+class PipelineError(AgentError):
+    status = 422
+    title = "The pipeline cannot run"
+
+
+class SourceError(AgentError):
+    status = 422
+    title = "The data cannot be read"
+
+
+class UnsupportedError(SourceError):
+    status = 415
+    title = "The data is of a kind that the agent does not read"
+
+
+class NotFoundError(AgentError):
+    status = 404
+    title = "Not found"
+
+
+class LimitError(AgentError):
+    status = 413
+    title = "A limit was passed"
+
+
+class Misfit(ValueError):
+    """One value or record that cannot be handled. It costs that record alone."""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence to append to an error, or nothing if no known name is close."""
+    by_lower = {candidate.lower(): candidate for candidate in known}
+    close = get_close_matches(name.lower(), by_lower, n=1)
+    return f" Did you mean {by_lower[close[0]]}?" if close else ""
+
+
+def shown(value: object) -> str:
+    """A value quoted for a message, cut short if it is long."""
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."

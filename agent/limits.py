@@ -1,0 +1,27 @@
+"""Bounds on what one request may ask for. Each field is also a command-line option."""
+
+from dataclasses import dataclass, field, fields
+
+from agent.errors import LimitError
+
+
+def _limit(default: int, meaning: str) -> int:
+    return field(default=default, metadata={"help": meaning})
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_body: int = _limit(64 << 20, "bytes in a body, after gzip or xlsx expansion")
+    max_depth: int = _limit(64, "levels of nesting in a record or a pipeline")
+    max_columns: int = _limit(2000, "columns in a table or a sample")
+    max_emits: int = _limit(10_000, "events that a node may emit for one record")
+    max_pipeline_values: int = _limit(100_000, "values in a pipeline, with YAML aliases expanded")
+
+    def describe(self, name: str) -> str:
+        """The sentence that a refusal ends with."""
+        meaning = next(item.metadata["help"] for item in fields(self) if item.name == name)
+        return f"The limit is {getattr(self, name)} {meaning}; --{name.replace('_', '-')} sets it."
+
+    def check(self, name: str, amount: int, subject: str) -> None:
+        if amount > getattr(self, name):
+            raise LimitError(f"{subject} is too large. {self.describe(name)}")

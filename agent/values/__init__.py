@@ -1,0 +1,1 @@
+"""Numbers, times and other values: the one parser that both recognises and converts each."""

@@ -1,0 +1,26 @@
+"""Words for true and false. 0 and 1 are not among them: those stay integers."""
+
+from agent.errors import Misfit, shown
+
+PAIRS = (
+    ("true", "false"),
+    ("yes", "no"),
+    ("y", "n"),
+    ("t", "f"),
+    ("si", "no"),
+    ("sí", "no"),
+    ("ja", "nein"),
+    ("oui", "non"),
+    ("sim", "não"),
+    ("wahr", "falsch"),
+    ("vrai", "faux"),
+    ("verdadero", "falso"),
+)
+WORDS = {word: word == pair[0] for pair in PAIRS for word in pair}
+
+
+def read_boolean(text: str) -> bool:
+    value = WORDS.get(text.strip().lower())
+    if value is None:
+        raise Misfit(f"{shown(text)} is not a word for true or false")
+    return value

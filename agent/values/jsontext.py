@@ -1,0 +1,72 @@
+"""JSON in and out, with every number keeping its exact value."""
+
+import json
+from collections import Counter
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from agent.errors import Misfit, shown
+from agent.values.numbers import exact
+
+Event = dict[str, Any]
+
+decode = msgspec.json.Decoder(float_hook=exact).decode
+_encoder = msgspec.json.Encoder(decimal_format="number")
+encode = _encoder.encode
+encode_lines = _encoder.encode_lines
+
+DECODE_ERRORS = (ValueError, ArithmeticError, RecursionError)
+ENCODE_ERRORS = (TypeError, ValueError, OverflowError, RecursionError, msgspec.EncodeError)
+
+_TYPES = {
+    bool: "boolean",
+    int: "integer",
+    float: "decimal",
+    Decimal: "decimal",
+    str: "text",
+    dict: "object",
+    list: "list",
+}
+
+
+def type_name(kind: type) -> str:
+    """The report's word for a Python type."""
+    return _TYPES.get(kind, "text")
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else encode(value).decode()
+
+
+def decode_whole(text: str) -> Any:
+    """Decode, but refuse an object that repeats a key: one of its values would vanish."""
+    try:
+        value = decode(text)
+        if may_have_lost_keys(text.count(":"), value):
+            json.loads(text, object_pairs_hook=_refuse_repeats)
+    except Misfit:
+        raise
+    except DECODE_ERRORS as error:
+        raise Misfit(f"not valid JSON: {error}") from None
+    return value
+
+
+def may_have_lost_keys(colons: int, value: Any) -> bool:
+    """A cheap screen: each key has a colon, so a value written back with fewer has lost one."""
+    return encode(value).count(b":") < colons
+
+
+def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise Misfit(f"the key {shown(key)} occurs {count} times in one object")
+
+
+def depth_of(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [item for item in level if isinstance(item, dict | list)]:
+        depth += 1
+        level = [inner for item in level for inner in (item.values() if isinstance(item, dict) else item)]
+    return depth

@@ -1,0 +1,15 @@
+"""Words that programs use for the severity of a log line."""
+
+import re
+
+LEVEL = (
+    r"(?i:trace|debug[1-5]?|info(?:rmation(?:al)?)?|notice|warn(?:ing)?|error|severe|fatal|crit(?:ical)?"
+    r"|alert|emerg(?:ency)?|panic|verbose|fine(?:r|st)?|err|dbg|inf|wrn|trc|ftl|crt|vrb)"
+    # Everyday words and stumps count only in the spelling that logs give them.
+    r"|LOG|STATEMENT|DETAIL|HINT|CONTEXT|CONFIG|SUCCESS|AUDIT|NOTE|Note|DEBU|DEB|ERRO|EROR|FATA|TRAC|WAR|MIL"
+)
+LEVEL_WORD = re.compile(rf"(?<![A-Za-z0-9_/])(?:{LEVEL})(?![A-Za-z0-9_/]|\.[A-Za-z])")
+
+
+def is_level(text: str) -> bool:
+    return LEVEL_WORD.fullmatch(text) is not None

@@ -1,0 +1,126 @@
+"""The pattern language of the `parse` step.
+
+A field takes its text once and never gives any back, so a match takes time in proportion to the line.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from agent.errors import Misfit, did_you_mean, shown
+from agent.values.levels import LEVEL_WORD
+from agent.values.zones import ZONE
+
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_WEEKDAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? "
+_MMDD = r"(?:0[1-9]|1[0-2])[0-3]\d"
+_DATE = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
+    r"|\d\d?\.?[-/ ][^\W\d]{3,9}\.?[-/ ]\d{4}"
+    rf"|\d\d?[-/ ]?{_MONTH}[-/ ]?(?:\d{{4}}|\d\d)|\d{{4}}[-/ ]{_MONTH}[-/ ] ?\d\d?"
+    rf"|{_MONTH}[-/ ] ?\d\d?,?[-/ ]\d{{4}}|(?:19|20)?\d\d{_MMDD}"
+)
+_YEARLESS = rf"{_MONTH} {{1,2}}\d\d?|\d\d?[-/ ]{_MONTH}|\d\d[-/]\d\d|(?<=[IWEF]){_MMDD}"
+_CLOCK = r"\d\d?:\d\d(?::\d\d?(?:[.,]\d{1,9}|:\d{1,3})?)?(?: ?[AaPp][Mm]\b)?"
+_TAIL = rf"(?: ?(?:{ZONE}))?"
+TIME = (
+    rf"(?:{_WEEKDAY})?(?:(?:{_DATE})(?:[T:_-]|,? {{1,2}}| [-@] )"
+    rf"(?:{_CLOCK}|\d\d[.-]\d\d[.-]\d\d(?:[.,]\d{{1,9}})?|[0-2]\d[0-5]\d[0-5]\d(?:[.,]\d{{1,9}})?){_TAIL}"
+    rf"|(?:{_YEARLESS}) {{1,2}}{_CLOCK}{_TAIL}(?: (?:19|20)\d\d(?![\w.:/-]))?)(?!\d)"
+    rf"|(?=\d\d?:\d\d:\d\d){_CLOCK}(?![\d:])"
+    rf"|20\d\d{_MMDD}\d{{6}}(?:\.\d{{1,9}})?(?!\d)|1\d{{9}}(?:\.\d{{1,9}}|\d{{3}}|\d{{6}})?(?!\w)"
+)
+KINDS = {
+    "time": TIME,
+    "level": LEVEL_WORD.pattern,
+    "int": r"\d++",
+    "word": r"\w++",
+    "char": r"\S",
+    "name": r"(?:[\w$/\\*]|-(?= )|-$)(?:[\w$/\\*+#-]|\.(?=\S)|::(?=\w))*+",
+}
+BRACKETS = {"[": "]", "(": ")", "<": ">", "{": "}", '"': '"'}
+MAX_OPTIONAL = 6  # each optional part can double the work
+
+_TOKEN = re.compile(r"%\{(?P<name>[^{}:]*)(?::(?P<kind>[^{}]*))?\}|%[()%]|[ \t]+|.", re.DOTALL)
+_PADDING = r"[ \t]*+"
+
+
+@dataclass(frozen=True)
+class LinePattern:
+    regex: re.Pattern[str]
+    names: tuple[str, ...]
+
+
+def enclosed(opener: str) -> str:
+    """A regular expression for what stands between a bracket and its partner."""
+    if opener == '"':
+        return r'(?:[^"\\\n]++|\\.)*+'
+    left, right = re.escape(opener), re.escape(BRACKETS[opener])
+    plain = rf"[^{left}{right}\n]"
+    return rf"(?:{plain}++|{left}(?:{plain}++|{left}{plain}*+{right})*+{right})*+"
+
+
+@lru_cache(maxsize=256)
+def compile_pattern(text: str) -> LinePattern:
+    tokens = list(_TOKEN.finditer(text))
+    _check(text, tokens)
+    pieces = []
+    for place, token in enumerate(tokens):
+        if token["name"] is None:
+            pieces.append(_literal(tokens, place))
+        else:
+            body = KINDS[token["kind"]] if token["kind"] else _open_field(tokens, place)
+            pieces.append(f"{_PADDING if place else ''}({'' if token['name'] else '?:'}(?>{body}))")
+    names = tuple(token["name"] for token in tokens if token["name"])
+    return LinePattern(re.compile("".join(pieces)), names)
+
+
+def _literal(tokens: list[re.Match[str]], place: int) -> str:
+    text = tokens[place][0]
+    if text in ("%(", "%)"):
+        return "(?:" if text == "%(" else ")?"
+    if text[0] in " \t":
+        return r"(?:[ \t]++|(?=\n|\Z))"  # the line may end where its message would start
+    after_field = place > 0 and tokens[place - 1]["name"] is not None
+    return (_PADDING if after_field else "") + re.escape(text[-1])
+
+
+def _open_field(tokens: list[re.Match[str]], place: int) -> str:
+    """A field of no stated kind: the rest, what a bracket encloses, or all up to what follows it."""
+    if place == len(tokens) - 1:
+        return "(?s:.*)"
+    opener = tokens[place - 1][0] if place else ""
+    if BRACKETS.get(opener) == tokens[place + 1][0]:
+        return enclosed(opener)
+    ahead = ""
+    for later in range(place + 1, len(tokens)):
+        token = tokens[later]
+        if token["kind"]:
+            ahead += f"{_PADDING}(?:{KINDS[token['kind']]})"
+        if token["name"] is not None or (token[0] == "%(" and ahead):
+            break
+        if token[0] == "%(":
+            return r"[^\s\[(<]*+"
+        if token[0] != "%)":
+            ahead += _literal(tokens, later)
+    # Never stopping inside a run of blanks or digits keeps such a run from being scanned again and again.
+    return rf"[^\n]*?(?!(?<=[ \t])[ \t]|(?<=\w)\w)(?={ahead})" if ahead else r"\S*+"
+
+
+def _check(text: str, tokens: list[re.Match[str]]) -> None:
+    depth, names = 0, [token["name"] for token in tokens if token["name"]]
+    for token in tokens:
+        depth += (token[0] == "%(") - (token[0] == "%)")
+        if depth not in (0, 1):
+            break
+        if token["kind"] and token["kind"] not in KINDS:
+            hint = did_you_mean(token["kind"], KINDS)
+            raise Misfit(f"{token[0]} has an unknown kind; the kinds are {', '.join(KINDS)}.{hint}")
+        if token[0] == "%" and text.startswith("%{", token.start()):
+            raise Misfit(f"the field at character {token.start() + 1} of {shown(text)} has no closing brace")
+    if depth:
+        raise Misfit(f"in {shown(text)}, each %( needs its %) before the next one opens")
+    if sum(token[0] == "%(" for token in tokens) > MAX_OPTIONAL:
+        raise Misfit(f"a pattern may have {MAX_OPTIONAL} optional parts; use several patterns")
+    if len(set(names)) < len(names):
+        raise Misfit(f"{shown(text)} names a field twice")

@@ -1,0 +1,87 @@
+"""Text to numbers, exactly."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+from agent.errors import Misfit, shown
+
+Number = int | float | Decimal
+
+GROUP_MARKS = {",": ",", ".": ".", " ": " \xa0\u202f\u2009", "'": "'’"}
+_FLOAT_DIGITS = 15  # a float always prints this many digits back unchanged
+_LONGEST = 400
+
+
+def exact(text: str) -> float | Decimal:
+    """A float wherever that prints back as the same value, and a Decimal beyond."""
+    if len(text) <= _FLOAT_DIGITS and "e" not in text and "E" not in text:
+        return float(text)
+    near = float(text)
+    printed = repr(near)
+    if printed == text:
+        return near
+    precise = Decimal(text)
+    return near if Decimal(printed) == precise else precise
+
+
+def is_number(value: object) -> bool:
+    return type(value) in (int, float, Decimal)
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How one column writes its numbers."""
+
+    decimal: str = "."
+    group: str | None = None
+    unit: str | None = None
+
+    def read(self, text: str) -> Number:
+        """The value of `text`: an int if it has neither a fraction nor an exponent."""
+        if bare := self._bare.fullmatch(text):
+            return exact(text.replace(",", ".")) if bare.lastindex else int(text)
+        match = self._dressed.fullmatch(text.strip()) if len(text) < _LONGEST else None
+        if match is None:
+            raise Misfit(f"{shown(text)} is not a number written like {self.example}")
+        opened, sign, before, inner_sign, whole, fraction, exponent, after, last_sign, closed = match.groups()
+        signs = [mark for mark in (opened, sign, inner_sign, last_sign) if mark]
+        if len(signs) > 1 or ("(" in signs) != bool(closed) or (before and after):
+            raise Misfit(f"{shown(text)} is not a number written like {self.example}")
+        digits = ("-" if signs and signs != ["+"] else "") + re.sub(r"\D", "", whole or "0")
+        if fraction is None and exponent is None:
+            value: Number = int(digits)
+        else:
+            value = exact(f"{digits}.{fraction or 0}{exponent or ''}")
+        if self.unit == "%" and value and not (before or after):
+            raise Misfit(f"{shown(text)} has no % sign, so its scale is unknown")
+        return value
+
+    @property
+    def example(self) -> str:
+        number = f"1{self.group or ''}234{self.decimal}5"
+        return f"{number} {self.unit}" if self.unit else number
+
+    @cached_property
+    def _bare(self) -> re.Pattern[str]:
+        """The common case, which Python's own int and float can read as it stands."""
+        if self.unit == "%":
+            return re.compile("0")
+        return re.compile(rf"-?(?:0|[1-9][0-9]{{0,99}})([{self.decimal}][0-9]+)?")
+
+    @cached_property
+    def _dressed(self) -> re.Pattern[str]:
+        # No leading zeros: they mark a code, and a number would lose them.
+        whole = "0|[1-9][0-9]*"
+        if self.group:
+            mark = f"[{GROUP_MARKS[self.group]}]"
+            thousands = f"[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+"
+            lakhs = "[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if self.group == "," else thousands
+            whole = f"{thousands}|{lakhs}|{whole}"
+        unit = re.escape(self.unit) if self.unit else "(?!)"
+        return re.compile(
+            rf"(\()?([-+−])?(?:({unit})\s?)?([-+−(])?"
+            rf"(?=[{self.decimal}]?[0-9])({whole})?(?:[{self.decimal}]([0-9]+))?([eE][-+]?0?[0-3]?[0-9]{{1,2}})?"
+            rf"(?:\s?({unit}))?(-)?(\))?"
+        )

@@ -1,0 +1,36 @@
+"""Saying where in a plug-in an exception came from."""
+
+import sys
+import traceback
+from pathlib import Path
+
+from agent.errors import Misfit
+
+FAULTS = (Exception, SystemExit)  # a plug-in's sys.exit() must not end the agent
+
+
+def class_name(kind: type) -> str:
+    """The name that a properties file or a pipeline uses for a class."""
+    package = ".".join(kind.__module__.split(".")[:2])
+    return f"{package if package == 'agent.tokenizers' else kind.__module__}.{kind.__qualname__}"
+
+
+def is_built_in(kind: type) -> bool:
+    return kind.__module__.startswith("agent.")
+
+
+def blame(error: BaseException, module: str) -> str:
+    """The exception, with the last file and line of the plug-in that it passed through."""
+    if isinstance(error, Misfit) and module.startswith("agent."):
+        return str(error)
+    if isinstance(error, SyntaxError) and error.filename:
+        return f"SyntaxError: {error.msg} ({Path(error.filename).name}, line {error.lineno})"
+    frames = list(traceback.walk_tb(error.__traceback__))
+    package = module.partition(".")[0]
+    own = [at for at in frames if str(at[0].f_globals.get("__name__")).partition(".")[0] == package]
+    text = f"{type(error).__name__}: {error}".encode(errors="backslashreplace").decode()
+    if own:
+        frame, line = own[-1]
+        return f"{text} ({Path(frame.f_code.co_filename).name}, line {line})"
+    file = getattr(sys.modules.get(module), "__file__", None)
+    return f"{text} ({Path(file).name})" if file else text

@@ -1,0 +1,100 @@
+"""The plug-ins that one agent has loaded."""
+
+import importlib
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from agent.errors import PluginError, did_you_mean
+from agent.plugins.blame import class_name, is_built_in
+from agent.plugins.path import PluginPath
+from agent.sdk import BaseSplitCounter, Faxe, FieldTokenizer, Recognizer, SplitCounter
+from agent.sdk.recognizer import TokenizerName
+
+
+def _ignore(activity: str) -> None:
+    pass
+
+
+@dataclass
+class Registry:
+    path: PluginPath
+    recognizers: dict[str, Recognizer] = field(default_factory=dict)
+    split_counters: dict[str, SplitCounter] = field(default_factory=dict)
+    origins: dict[type, str] = field(default_factory=dict)
+    """The file and line that named each recognizer and split counter."""
+    files: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    announce: Callable[[str], None] = _ignore
+    """Told what is about to run, so that a supervisor can name it if it never returns."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.path.close()
+
+    @property
+    def separators(self) -> list[str]:
+        counters = self.split_counters.values()
+        return [counter.separator for counter in counters if isinstance(counter, BaseSplitCounter)]
+
+    def announce_plugin(self, plugin: Recognizer | SplitCounter) -> None:
+        kind = "recognizer" if isinstance(plugin, Recognizer) else "split counter"
+        self.announce("" if is_built_in(type(plugin)) else f"the {kind} {class_name(type(plugin))}")
+
+    def tokenizer(self, named: TokenizerName) -> type[FieldTokenizer]:
+        name = named if isinstance(named, str) else class_name(named)
+        try:
+            return self.path.load(name, FieldTokenizer)  # type: ignore[type-abstract]
+        except PluginError as error:
+            known = [known for known, _ in self._tokenizers() if known != name]
+            namesakes = [other for other in known if other.rpartition(".")[2] == name.rpartition(".")[2]]
+            if namesakes:
+                raise PluginError(
+                    f"{str(error).partition(' Did you')[0]} Did you mean {namesakes[0]}?"
+                ) from None
+            raise
+
+    def node(self, name: str) -> type[Faxe]:
+        """The node `less_than` is the class `Less_than` in the module `less_than`."""
+        last = name.rpartition(".")[2]
+        return self.path.load(f"{name}.{last[:1].upper()}{last[1:]}", Faxe)
+
+    def split_counter(self, name: str) -> SplitCounter:
+        if name not in self.split_counters:
+            hint = did_you_mean(name, self.split_counters) or f" There are: {', '.join(self.split_counters)}."
+            raise PluginError(f"There is no split counter {name!r}.{hint}")
+        return self.split_counters[name]
+
+    def inventory(self) -> dict[str, Any]:
+        """Each plug-in, and where it came from."""
+        return {
+            "files": self.files,
+            "recognizers": [self._entry(plugin) for plugin in self.recognizers.values()],
+            "split_counters": [self._entry(plugin) for plugin in self.split_counters.values()],
+            "tokenizers": [{"name": name, "class": name, "file": file} for name, file in self._tokenizers()],
+            "nodes": [
+                {"name": name.rpartition(".")[0], "class": name, "file": file}
+                for name, file in self.path.declared("Faxe")
+            ],
+            "warnings": self.warnings,
+        }
+
+    def _entry(self, plugin: Recognizer | SplitCounter) -> dict[str, str]:
+        kind = type(plugin)
+        return {
+            "name": plugin.short_name,
+            "long_name": plugin.long_name,
+            "class": class_name(kind),
+            "file": inspect.getfile(kind),
+            "named_in": self.origins[kind],
+        }
+
+    def _tokenizers(self) -> list[tuple[str, str]]:
+        shipped = importlib.import_module("agent.tokenizers")
+        classes = [getattr(shipped, name) for name in shipped.__all__]
+        return [(class_name(kind), inspect.getfile(kind)) for kind in classes] + self.path.declared(
+            "FieldTokenizer"
+        )

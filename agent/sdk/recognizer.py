@@ -1,0 +1,77 @@
+"""The base classes for recognizers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from agent.errors import Misfit
+from agent.sdk.column import Column, Verdict
+from agent.sdk.tokenizer import FieldTokenizer
+from agent.values.numbers import Notation, Number
+
+TokenizerName = type[FieldTokenizer] | str
+
+_PLAIN = Notation()
+
+
+class Recognizer(ABC):
+    """Says whether a cell is of some kind. A column *matches* if nearly all its cells are."""
+
+    short_name: str
+    long_name: str
+    text_true: str
+
+    header_words: Sequence[str] = ()
+    """Words that support it. If there are any, it is the meaning only where the header has one."""
+    veto_words: Sequence[str] = ()
+    """Header words that rule it out as the meaning."""
+    distinctive = False
+    """True if the values are proof enough, and `header_words` only strengthen the claim."""
+    min_share = 0.9
+    """The share of cells that must pass."""
+    min_share_with_header = 0.7
+    """The same, where the header has one of `header_words`."""
+
+    tokenizer: TokenizerName | None = None
+    """The class that unpacks its values, or that class's full name."""
+    whole_lines = True
+    """With a tokenizer: a file whose lines all match is read line by line, not as a table."""
+    keeps_text = False
+    """True for codes that only look like numbers, and must not be cast."""
+    personal = False
+    """True for personal data, for which masking is offered."""
+
+    examples: Sequence[str] = ()
+    near_misses: Sequence[str] = ()
+
+    @abstractmethod
+    def test(self, cell: str) -> bool:
+        """Whether this one cell passes. It is never blank, and has no blanks around it."""
+
+    def judge(self, column: Column) -> Verdict | None:
+        """Whether a column that matches also *means* this. Override it to weigh other evidence."""
+        if column.says(self.veto_words):
+            return None
+        if word := column.says(self.header_words):
+            # The last word of a header is its subject: `state_capital` is no state.
+            is_subject = "".join(column.words).rstrip("0123456789").endswith(word.replace(" ", ""))
+            return Verdict(f"the values fit and the header says '{word}'", 2.0 + 0.5 * is_subject)
+        return Verdict("the values fit") if self.distinctive or not self.header_words else None
+
+    def tokenizers(self, column: Column) -> dict[str, TokenizerName]:
+        """The ways to unpack this column, by label. If there are several, the report asks."""
+        return {self.long_name: self.tokenizer} if self.tokenizer else {}
+
+
+class NumberRecognizer(Recognizer):
+    """A recognizer of numbers, however the column writes them."""
+
+    @abstractmethod
+    def test_number(self, value: Number) -> bool:
+        """Whether this finite number passes."""
+
+    def test(self, cell: str) -> bool:
+        try:
+            value = _PLAIN.read(cell)
+        except Misfit:
+            return False
+        return self.test_number(value)

@@ -1,0 +1,22 @@
+"""The base class for field tokenizers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+
+class FieldTokenizer(ABC):
+    """Takes one field's value apart. The entries that it returns are added to the event."""
+
+    examples: ClassVar[Mapping[str, Any]] = {}
+    """Values, each with what `decode` gives for it. `agent check` runs them."""
+
+    typed = False
+    """True if text that it returns is meant as text, so that no cast is applied to it unasked."""
+
+    prefixed = False
+    """True if its keys are too plain to stand alone, so that suggested pipelines put the field's name first."""
+
+    @abstractmethod
+    def decode(self, value: Any) -> dict[str, Any] | None:
+        """None leaves the event as it is. An exception sends the record to `errors`."""

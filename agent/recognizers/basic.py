@@ -1,0 +1,78 @@
+"""Plain types. They match, but are never a column's meaning."""
+
+from agent.sdk import Column, NumberRecognizer, Recognizer
+from agent.values.booleans import WORDS
+from agent.values.numbers import Number
+from agent.values.timeformat import TimeFormat
+
+
+class _Plain(Recognizer):
+    def judge(self, column: Column) -> None:
+        return None
+
+
+class Boolean(_Plain):
+    short_name = "boolean"
+    long_name = "Boolean"
+    text_true = "is a word for true or false"
+    examples = ("true", "No", "Y")
+    near_misses = ("1", "maybe")
+
+    def test(self, cell: str) -> bool:
+        return cell.lower() in WORDS
+
+
+class Integer(_Plain, NumberRecognizer):
+    short_name = "integer"
+    long_name = "Integer"
+    text_true = "is a whole number"
+    examples = ("0", "-42", "9007199254740993")
+    near_misses = ("1.5", "02139")
+
+    def test_number(self, value: Number) -> bool:
+        return isinstance(value, int)
+
+
+class Decimal(_Plain, NumberRecognizer):
+    short_name = "decimal"
+    long_name = "Decimal"
+    text_true = "is a number"
+    examples = ("1.5", "-2", "6.02e23")
+    near_misses = ("004.60", "31E40072", "NaN")
+
+    def test_number(self, value: Number) -> bool:
+        return True
+
+
+class _Iso(_Plain):
+    formats: tuple[TimeFormat, ...]
+
+    def test(self, cell: str) -> bool:
+        return cell[0].isdigit() and any(form.read(cell) for form in self.formats)
+
+
+class IsoDate(_Iso):
+    short_name = "iso_date"
+    long_name = "ISO 8601 date"
+    text_true = "is an ISO 8601 date"
+    formats = (TimeFormat("%Y-%m-%d"),)
+    examples = ("2024-02-29",)
+    near_misses = ("2023-02-29", "29/02/2024")
+
+
+class IsoTime(_Iso):
+    short_name = "iso_time"
+    long_name = "ISO 8601 time of day"
+    text_true = "is an ISO 8601 time of day"
+    formats = tuple(map(TimeFormat, ("%H:%M:%S", "%H:%M", "%H:%M:%S%z")))
+    examples = ("23:59:01.250", "08:30")
+    near_misses = ("25:00", "8.30")
+
+
+class IsoTimestamp(_Iso):
+    short_name = "iso_timestamp"
+    long_name = "ISO 8601 date and time"
+    text_true = "is an ISO 8601 date and time"
+    formats = tuple(TimeFormat(f"%Y-%m-%d{mark}%H:%M:%S{zone}") for mark in "T " for zone in ("%z", ""))
+    examples = ("2024-05-14T09:00:01Z", "2024-05-14 09:00:01.120")
+    near_misses = ("2024-05-14", "2024-05-14T24:30:00")

@@ -1,0 +1,160 @@
+"""Coordinates, directions and shapes."""
+
+import re
+from collections.abc import Sequence
+
+from agent.errors import Misfit
+from agent.sdk import Column, NumberRecognizer, Recognizer, Verdict
+from agent.sdk.recognizer import TokenizerName
+from agent.tokenizers import LatitudeFirstDecoder, LatitudeLongitudeDecoder
+from agent.tokenizers.coordinates import read_pair
+from agent.values.numbers import Number
+
+_LATITUDE = ("latitude", "lat", "latitud", "breitengrad")
+_LONGITUDE = ("longitude", "lon", "lng", "long", "longitud", "längengrad")
+
+
+class _Degrees(NumberRecognizer):
+    """Most numbers are within range, so the header or the other half of the pair must speak too."""
+
+    veto_words = ("id", "count", "term", "ms", "min", "minutes", "seconds", "error", "delta")
+    axis: tuple[str, ...]
+    other_axis: tuple[str, ...]
+    other: str
+
+    def judge(self, column: Column) -> Verdict | None:
+        if column.says(self.veto_words):
+            return None
+        paired = [near for near in column.neighbours(2) if self.other in near.shares]
+        fractional = any(number != int(number) for number in column.numbers)
+        word = column.says(self.header_words) or _starts_with(column, self.header_words[2:3])
+        # "long" and the Spanish "longitud" also mean length.
+        if word in ("long", "longitud") and not any(
+            near.says(_LATITUDE) or _starts_with(near, ("latitud",)) for near in paired
+        ):
+            return None
+        if word and (fractional or len(column.words) == 1):
+            return Verdict(f"the values are in range and the header says '{word}'", 2.5)
+        partner = next((near for near in paired if near.says(self.other_axis)), None)
+        if partner and column.says(self.axis) and _is_precise(column) and _is_precise(partner):
+            return Verdict(
+                f"the values are precise degrees, and '{partner.header}' beside it is the other axis"
+            )
+        return None
+
+
+def _starts_with(column: Column, stems: Sequence[str]) -> str | None:
+    """For headers whose words were run together, as in `latitudmunicipio`."""
+    return next((stem for stem in stems for word in column.words if word.startswith(stem)), None)
+
+
+def _is_precise(column: Column) -> bool:
+    """Degrees from one region: many decimals, a narrow range, and away from zero."""
+    precise = sum(len(cell.partition(".")[2]) >= 4 for cell in column.cells)
+    sizes = [abs(float(number)) for number in column.numbers if number] or [0]
+    return precise >= 0.8 * len(column.cells) and max(sizes) - min(sizes) < 10 < max(sizes)
+
+
+class Latitude(_Degrees):
+    short_name = "latitude"
+    long_name = "Latitude"
+    text_true = "is a latitude in degrees"
+    header_words = _LATITUDE
+    axis, other_axis, other = ("y", "northing"), ("x", "easting", *_LONGITUDE), "longitude"
+    examples = ("-33.8688", "90")
+    near_misses = ("90.01", "north")
+
+    def test_number(self, value: Number) -> bool:
+        return -90 <= value <= 90
+
+
+class Longitude(_Degrees):
+    short_name = "longitude"
+    long_name = "Longitude"
+    text_true = "is a longitude in degrees"
+    header_words = ("longitude", "lon", "longitud", "lng", "long", "längengrad")
+    axis, other_axis, other = ("x", "easting"), ("y", "northing", *_LATITUDE), "latitude"
+    examples = ("151.2092955", "-180")
+    near_misses = ("180.5",)
+
+    def test_number(self, value: Number) -> bool:
+        return -180 <= value <= 180
+
+
+class Bearing(NumberRecognizer):
+    short_name = "bearing"
+    long_name = "Bearing"
+    text_true = "is a compass bearing in degrees"
+    header_words = (
+        "bearing",
+        "heading",
+        "azimuth",
+        "rumbo",
+        "wind direction",
+        "wind dir",
+        "course over ground",
+    )
+    veto_words = ("id", "count", "level", "size", "temperature", "temp")
+    examples = ("0", "359.5")
+    near_misses = ("-1", "361")
+
+    def test_number(self, value: Number) -> bool:
+        return 0 <= value <= 360
+
+
+class CoordinatePair(Recognizer):
+    short_name = "coordinate_pair"
+    long_name = "Coordinate pair"
+    text_true = "is a latitude and a longitude"
+    header_words = ("location", "coordinates", "coords", "position", "point", "geo", "gps", "ubicación")
+    distinctive = True
+    whole_lines = False
+    examples = ("151.2092955,-33.8688", "(41.88, -87.63)")
+    near_misses = ("1,250", "95.5,120.25", "41.88")
+
+    def test(self, cell: str) -> bool:
+        if cell.count(",") != 1 or cell.count(".") != 2:
+            return False
+        try:
+            small, large = sorted(abs(float(half)) for half in read_pair(cell))
+        except Misfit:
+            return False
+        return small <= 90 and large <= 180
+
+    def judge(self, column: Column) -> Verdict | None:
+        precise = sum(bool(re.search(r"\.\d{3}", cell)) for cell in column.cells) >= len(column.cells) / 2
+        return super().judge(column) if precise or column.says(self.header_words) or _order(column) else None
+
+    def tokenizers(self, column: Column) -> dict[str, TokenizerName]:
+        pairs = [read_pair(cell) for cell in column.cells if self.test(cell)]
+        ways: dict[str, TokenizerName] = {}
+        for label, tokenizer, half in (
+            ("latitude first", LatitudeFirstDecoder, 0),
+            ("longitude first", LatitudeLongitudeDecoder, 1),
+        ):
+            if all(-90 <= pair[half] <= 90 for pair in pairs):
+                ways[label] = tokenizer
+        said = _order(column)
+        return {said: ways[said]} if said and said in ways else ways
+
+
+def _order(column: Column) -> str | None:
+    """Which half comes first, if the header names both, as `longlat` and `lat_lng` do."""
+    text = "".join(word for word in column.words if word != "and")
+    if re.search("lat(itude?)?(lon|lng)", text):
+        return "latitude first"
+    return "longitude first" if re.search("(lon|long|lng|longitude?)lat", text) else None
+
+
+class GeometryWkt(Recognizer):
+    short_name = "geometry_wkt"
+    long_name = "Geometry"
+    text_true = "is a geometry in Well-Known Text"
+    examples = ("POINT (-81.43 28.49)", "MULTIPOLYGON(((0 0,1 0,1 1,0 0)))")
+    near_misses = ("POINT (of view)", "(1 2)")
+    _start = re.compile(
+        r"(?i)(SRID=\d+;)?(MULTI)?(POINT|LINESTRING|POLYGON) ?(Z|M|ZM)? ?[( ]*\( ?-?[\d.]+\S* -?[\d.]"
+    )
+
+    def test(self, cell: str) -> bool:
+        return self._start.match(cell) is not None

@@ -1,0 +1,49 @@
+"""ArcSight's Common Event Format."""
+
+import re
+from typing import Any
+
+from agent.errors import Misfit
+from agent.sdk import FieldTokenizer
+from agent.values.pairs import add_pair
+
+_HEADER = ("cef_version", "vendor", "product", "product_version", "signature_id", "name", "severity")
+_LINE = re.compile("CEF: ?" + r"((?:[^|\\]++|\\.)*+)\|" * 6 + r"((?:[^|\\]++|\\.)*+)(?:\|(.*))?", re.DOTALL)
+_KEY = re.compile(r"(?:^| )([\w.\[\]-]++)=")
+
+
+class CefDecoder(FieldTokenizer):
+    """The seven header fields, then the extension's keys under their own names."""
+
+    examples = {
+        r"CEF:0|Example|Gate|2.1|cfg\|save|Saved|3|msg=mode\=quiet set spt=51022": {
+            "cef_version": "0",
+            "vendor": "Example",
+            "product": "Gate",
+            "product_version": "2.1",
+            "signature_id": "cfg|save",
+            "name": "Saved",
+            "severity": "3",
+            "msg": "mode=quiet set",
+            "spt": "51022",
+        }
+    }
+
+    def decode(self, value: Any) -> dict[str, Any] | None:
+        if not isinstance(value, str) or not value:
+            return None
+        match = _LINE.fullmatch(value)
+        if match is None:
+            raise Misfit("the line is not CEF: it needs 'CEF:' and seven fields between pipes")
+        *header, extension = match.groups()
+        fields = {name: re.sub(r"\\([|\\])", r"\1", text) for name, text in zip(_HEADER, header, strict=True)}
+        lead, *rest = _KEY.split(extension or "")
+        if lead.strip():
+            fields["extension"] = lead
+        for key, text in zip(rest[::2], rest[1::2], strict=True):
+            add_pair(fields, key, re.sub(r"\\([=\\nr])", _unescape, text.rstrip(" ")) or None)
+        return fields
+
+
+def _unescape(match: re.Match[str]) -> str:
+    return {"n": "\n", "r": "\r"}.get(match[1], match[1])

@@ -1,0 +1,71 @@
+"""Fields packed into one value: JSON text, key=value pairs and URLs."""
+
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from agent.errors import Misfit, shown
+from agent.sdk import FieldTokenizer
+from agent.values.jsontext import decode_whole
+from agent.values.pairs import add_pair, read_pairs
+
+
+class JsonDecoder(FieldTokenizer):
+    """The members of a JSON object; a JSON array becomes `items`."""
+
+    typed = True
+    examples = {'{"id": "07", "n": 2}': {"id": "07", "n": 2}, "[1, 2]": {"items": [1, 2]}}
+
+    def decode(self, value: Any) -> dict[str, Any] | None:
+        if not isinstance(value, str) or not value.strip():
+            return None
+        decoded = decode_whole(value)
+        if isinstance(decoded, list):
+            return {"items": decoded}
+        if decoded is not None and not isinstance(decoded, dict):
+            raise Misfit(f"{shown(value)} is not a JSON object or array")
+        return decoded
+
+
+class KeyValueDecoder(FieldTokenizer):
+    """logfmt, and pairs between commas, semicolons, pipes or ampersands. Text with no pair gives nothing."""
+
+    examples = {r'user= msg="say \"hi\"" n=2': {"user": None, "msg": 'say "hi"', "n": "2"}, "no pairs": None}
+
+    def decode(self, value: Any) -> dict[str, Any] | None:
+        return (read_pairs(value)[0] or None) if isinstance(value, str) else None
+
+
+class UrlDecoder(FieldTokenizer):
+    """The parts that a URL or a request path has. Its query becomes an object."""
+
+    typed = True
+    prefixed = True
+    examples = {
+        "https://example.org/a?q=x+y&q=z": {
+            "scheme": "https",
+            "host": "example.org",
+            "path": "/a",
+            "query": {"q": ["x y", "z"]},
+        }
+    }
+
+    def decode(self, value: Any) -> dict[str, Any] | None:
+        if not isinstance(value, str):
+            return None
+        text = value.strip()
+        # A request path may start with two slashes and still name no host.
+        lead = "//" if text.startswith(("/", "www.")) else ""
+        try:
+            url = urlsplit(lead + text)
+            port = url.port
+        except ValueError:
+            return None
+        if not url.netloc and not lead:
+            return None
+        query: dict[str, Any] = {}
+        for key, item in parse_qsl(url.query, keep_blank_values=True, errors="backslashreplace"):
+            add_pair(query, key, item)
+        parts = {"scheme": url.scheme, "host": url.hostname, "port": port, "path": url.path}
+        return {
+            name: part for name, part in (parts | {"query": query, "fragment": url.fragment}).items() if part
+        }

@@ -1,0 +1,36 @@
+"""Logs: a record is a line, with any lines that continue it."""
+
+from agent.limits import Limits
+from agent.sources.model import Source
+from agent.sources.reader import LineReader, Records
+from agent.values.linepattern import compile_pattern
+
+FIELD = "line"
+
+
+class LinesReader(LineReader):
+    def __init__(self, source: Source, limits: Limits) -> None:
+        super().__init__(source, limits)
+        self._start = compile_pattern(source.record_start).regex if source.record_start else None
+
+    def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
+        title = min(len(lines), max(0, self.source.skip_rows + 1 - self.number))
+        for number, line in enumerate(lines[:title], start=self.number):
+            if line.strip():
+                out.put_aside(number, line, "title")
+        if self._start is None:
+            texts, used = list(filter(str.strip, lines[title:])), len(lines)
+        else:
+            starts = [place for place in range(title, len(lines)) if self._start.match(lines[place])]
+            # The last record may yet be continued.
+            used = len(lines) if final or not starts else starts[-1]
+            orphans = lines[title : starts[0] if starts else used]
+            texts = list(filter(str.strip, orphans))
+            for start, end in zip(starts, [*starts[1:], used], strict=False):
+                if end > start:
+                    texts.append(
+                        lines[start] if end == start + 1 else "\n".join(lines[start:end]).rstrip("\n")
+                    )
+        out.inputs += texts
+        out.events += [{FIELD: text} for text in texts]
+        return used

@@ -1,0 +1,161 @@
+"""The pipeline document: reading it from YAML, JSON or DFS, and checking its form."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from agent.errors import AgentError, Misfit, PipelineError, did_you_mean, shown
+from agent.pipeline.dfs import is_dfs, read_dfs
+from agent.pipeline.step import Environment, Step
+from agent.pipeline.steps import STEPS
+from agent.pipeline.steps.node import declared_options
+from agent.pipeline.yamltext import read_yaml
+from agent.sources import Source
+from agent.values import jsontext
+
+VERSION = 1
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_KEYS = ("version", "description", "source", "steps", "shape")
+_BYTES_PER_VALUE = 20  # lets an oversized text be refused before the slow work of parsing it
+
+
+class FieldShape(BaseModel):
+    """A field of the sample as it was read or unpacked, before any conversion. It holds no values."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    type: Literal["boolean", "integer", "decimal", "text", "object", "list", "mixed", "empty"]
+    nulls: float = 0.0
+    long: bool = False
+    """Whether some value had more digits than a 64-bit number or a microsecond time can hold."""
+
+
+@dataclass
+class Document:
+    written: dict[str, Any]
+    """The document in its full form, whichever short form it came in."""
+    source: Source | None = None
+    steps: list[tuple[int, Step]] = field(default_factory=list)
+    """The steps that are well formed, each with its number."""
+    shape: dict[str, FieldShape] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+
+def read_document(given: Any, environment: Environment) -> Document:
+    """Text that cannot be parsed raises at once; other problems are gathered in the document."""
+    try:
+        parsed = _parse(given, environment) if isinstance(given, str | bytes) else given
+    except RecursionError:
+        raise PipelineError(
+            f"The pipeline is nested too deeply. {environment.limits.describe('max_depth')}"
+        ) from None
+    environment.limits.check("max_depth", jsontext.depth_of(parsed), "The pipeline's nesting")
+    written = _full_form(parsed)
+    document = Document(written)
+    problems = document.problems
+    problems += [
+        f"There is no key {key!r} in a pipeline.{did_you_mean(str(key), _KEYS)}"
+        for key in written
+        if key not in _KEYS
+    ]
+    if written.get("source") is not None:
+        document.source = validated(Source, written["source"], "source", problems)
+    for name, shape in _of_type(written, "shape", dict, problems).items():
+        if field_shape := validated(FieldShape, shape, f"shape, {name}", problems):
+            document.shape[name] = field_shape
+    for number, entry in enumerate(_of_type(written, "steps", list, problems), start=1):
+        if step := _step(entry, number, problems):
+            document.steps.append((number, step))
+    return document
+
+
+def _parse(given: str | bytes, environment: Environment) -> Any:
+    environment.limits.check("max_pipeline_values", len(given) // _BYTES_PER_VALUE, "The pipeline")
+    try:
+        text = given.decode("utf-8-sig") if isinstance(given, bytes) else given
+    except UnicodeDecodeError:
+        raise PipelineError("The pipeline is not UTF-8 text. Save it as UTF-8.") from None
+    if is_dfs(text):
+        return read_dfs(text, lambda is_node, name: _first_option(is_node, name, environment))
+    try:
+        return jsontext.decode_whole(text)
+    except Misfit:
+        return read_yaml(text, environment.limits)
+
+
+def _first_option(is_node: bool, name: str, environment: Environment) -> str:
+    """A step or node that cannot be found is reported later, with the pipeline's other problems."""
+    if not is_node:
+        step = STEPS.get(name.replace("_", " "))
+        return next(iter(step.model_fields)) if step else "value"
+    try:
+        return str(declared_options(environment.registry.node(name))[0][0])
+    except (AgentError, IndexError):
+        return "value"
+
+
+def _full_form(parsed: Any) -> dict[str, Any]:
+    if isinstance(parsed, list):
+        return {"version": VERSION, "steps": parsed}
+    if not isinstance(parsed, dict) or not parsed:
+        raise PipelineError(
+            f"A pipeline is a map with source and steps, a list of steps, or DFS text; not {shown(parsed)}."
+        )
+    if len(parsed) == 1 and next(iter(parsed)) not in _KEYS:
+        return {"version": VERSION, "steps": [parsed]}
+    version = parsed.get("version", VERSION)
+    if type(version) is not int or version != VERSION:
+        later = (
+            " It was written by a later release; upgrade the agent."
+            if type(version) is int and version > VERSION
+            else ""
+        )
+        raise PipelineError(
+            f"The pipeline has version {shown(version)}, and this agent reads version {VERSION}.{later}"
+        )
+    return {"version": VERSION} | parsed
+
+
+def _of_type(written: dict[str, Any], key: str, kind: type, problems: list[str]) -> Any:
+    value = written.get(key)
+    if value is not None and not isinstance(value, kind):
+        problems.append(f"{key} must be a {'map' if kind is dict else 'list'}.")
+    return value if isinstance(value, kind) else kind()
+
+
+def _step(entry: Any, number: int, problems: list[str]) -> Step | None:
+    if not isinstance(entry, dict) or len(entry) != 1:
+        problems.append(f"step {number}: a step is a map with one key, such as cast; check its indentation.")
+        return None
+    [(kind, options)] = entry.items()
+    if kind not in STEPS:
+        hint = did_you_mean(str(kind), STEPS) or f" The steps are: {', '.join(STEPS)}."
+        problems.append(f"step {number}: there is no step {shown(kind)}.{hint}")
+        return None
+    return validated(STEPS[kind], options, f"step {number} ({kind})", problems)
+
+
+def validated(model: type[Model], given: Any, where: str, problems: list[str]) -> Model | None:
+    """The model, or None with a sentence in `problems` for each thing that is wrong."""
+    try:
+        return model.model_validate({} if given is None else given)
+    except ValidationError as failure:
+        known = [info.alias or name for name, info in model.model_fields.items()]
+        for error in failure.errors():
+            option = ".".join(map(str, error["loc"]))
+            if error["type"] == "extra_forbidden":
+                hint = did_you_mean(str(error["loc"][-1]), known) or f" It takes: {', '.join(known)}."
+                problems.append(f"{where}: there is no option {option!r}.{hint}")
+            elif error["type"] == "missing":
+                problems.append(f"{where}: the option {option!r} is missing.")
+            elif error["type"] == "model_type":
+                problems.append(
+                    f"{where}: {option or 'it'} must be a map of options, such as {{{known[0]}: ...}}."
+                )
+            else:
+                message = error["msg"].removeprefix("Value error, ").rstrip(".")
+                problems.append(f"{where}: {option + ': ' if option else ''}{message}.")
+        return None

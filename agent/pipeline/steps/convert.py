@@ -1,0 +1,142 @@
+"""Steps that convert a value in place. A value that does not fit fails its record."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, Literal, Self
+
+from pydantic import Field as Option
+from pydantic import model_validator
+
+from agent.errors import Misfit, shown
+from agent.pipeline.batch import Batch
+from agent.pipeline.fields import Field
+from agent.pipeline.step import Action, Environment, Name, Nulls, Overwrite, Step, Texts, null_texts
+from agent.values.booleans import read_boolean
+from agent.values.calendars import LANGUAGES
+from agent.values.jsontext import Event, as_text
+from agent.values.numbers import Notation, is_number
+from agent.values.timeformat import CENTURY
+from agent.values.times import Format, TimeReader, compile_format
+
+
+def _or_null(read: Callable[[str], Any], nulls: list[str]) -> Callable[[str], Any]:
+    blanks = null_texts(nulls)
+    return lambda text: None if text.strip().lower() in blanks else read(text)
+
+
+class Cast(Step):
+    """Converts a field to a number, a boolean or text."""
+
+    kind = "cast"
+    field: Name = Option(description="The field to convert.")
+    type: Literal["integer", "decimal", "boolean", "text"] = Option(description="What it becomes.")
+    decimal: Literal[".", ","] = Option(".", description="The decimal mark.")
+    group: Literal[",", ".", " ", "'"] | None = Option(None, description="The mark between thousands.")
+    unit: Name | None = Option(
+        None, description="A sign beside the number, such as `%` or `€`. Any other is a misfit."
+    )
+    nulls: Nulls = []
+
+    @model_validator(mode="after")
+    def _marks_differ(self) -> Self:
+        if self.decimal == self.group:
+            raise ValueError("decimal and group must be different marks")
+        return self
+
+    def converter(self) -> Callable[[Any], Any]:
+        read_number = Notation(self.decimal, self.group, self.unit).read
+        readers: dict[str, Callable[[str], Any]] = {
+            "integer": lambda text: _whole(read_number(text)),
+            "decimal": read_number,
+            "boolean": read_boolean,
+            "text": str,
+        }
+        read_text = lru_cache(maxsize=1024)(_or_null(readers[self.type], self.nulls))
+
+        def convert(value: Any) -> Any:
+            if isinstance(value, str):
+                return read_text(value)
+            if self.type == "text":
+                return as_text(value)
+            if self.type == "boolean" and isinstance(value, int) and value in (0, 1):
+                return bool(value)
+            if self.type != "boolean" and is_number(value):
+                return _whole(value) if self.type == "integer" else value
+            raise Misfit(f"{shown(value)} cannot become {self.type}")
+
+        if self.type == "boolean":
+            return lambda value: convert(int(value) if value in ("0", "1") else value)
+        return convert
+
+    def start(self, environment: Environment) -> Action:
+        target, convert = Field(self.field), self.converter()
+        return lambda batch: batch.convert(target, convert)
+
+
+def _whole(number: Any) -> int:
+    if type(number) is int:
+        return number
+    if not -1e15 < number < 1e15 or number != int(number):
+        raise Misfit(f"{number} is not a whole number; cast to decimal instead")
+    return int(number)
+
+
+class Timestamp(Step):
+    """Converts a date or time to ISO 8601 text. No zone or year is added unless it is given here."""
+
+    kind = "timestamp"
+    field: Name = Option(description="The field to convert.")
+    format: Texts = Option(
+        min_length=1, description="A [format](types.md#time-formats), or several to try in order."
+    )
+    language: str = Option("en", description="The language of month and day names.")
+    century: int = Option(CENTURY, ge=1, le=9900, description="The earliest year that two digits can mean.")
+    zone: str | None = Option(
+        None, description="The zone of times that name none: `Europe/Paris`, `+01:00` or `UTC`."
+    )
+    year: int | None = Option(None, ge=1, le=9998, description="The year of dates that have none.")
+    month: int | None = Option(None, ge=1, le=12, description="The month of `year` that the feed starts in.")
+    runs_on: bool = Option(True, description="Whether `year` advances when the dates pass New Year.")
+    nulls: Nulls = []
+    time_field: Name | None = Option(
+        None, description="A field with the time of day, to be read after a blank."
+    )
+    as_: Name | None = Option(
+        None, alias="as", description="A field for the result, so that `field` stays as it is."
+    )
+    overwrite: Overwrite = False
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if self.language not in LANGUAGES:
+            raise ValueError(f"language must be one of {', '.join(LANGUAGES)}")
+        if self.time_field and not self.as_:
+            raise ValueError("time_field needs as, to name the field that joins the two")
+        return self
+
+    def formats(self) -> list[Format]:
+        return [compile_format(text, self.language, self.century) for text in self.format]
+
+    def keeps_state(self, environment: Environment) -> bool:
+        return self.year is not None and self.runs_on
+
+    def converter(self) -> Callable[[Any], Any]:
+        reader = TimeReader(self.formats(), self.zone, self.year, self.month, self.runs_on)
+        read = _or_null(reader.read, self.nulls)
+        return lambda value: read(value if isinstance(value, str) else as_text(value))
+
+    def start(self, environment: Environment) -> Action:
+        source, convert = Field(self.field), self.converter()
+        if not self.as_:
+            return lambda batch: batch.convert(source, convert)
+        sources, target = [source, *([Field(self.time_field)] if self.time_field else [])], Field(self.as_)
+
+        def add_time(event: Event) -> None:
+            parts = [each.get(event) for each in sources]
+            if None not in parts:
+                target.put(event, convert(" ".join(map(as_text, parts))), self.overwrite)
+
+        def run(batch: Batch) -> None:
+            batch.each(add_time)
+
+        return run

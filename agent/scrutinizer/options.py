@@ -1,0 +1,105 @@
+"""The query parameters of `/scrutinize`: keys of the source, answers about columns, and settings."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from agent.errors import AgentError, Misfit, did_you_mean
+from agent.pipeline.document import validated
+from agent.sources import Source
+from agent.values import jsontext
+
+_LISTS = ("columns", "widths", "record_path", "lists")
+_NULLABLE = ("delimiter", "quote", "escape", "comment", "record_start", "wrap", "sheet", *_LISTS)
+_SPELT_OUT = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+
+
+class Answers(BaseModel):
+    """What the user has settled about one column, as `option.COLUMN=value`."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    type: Literal["boolean", "integer", "decimal", "date", "time", "timestamp", "text"] | None = Field(
+        None, description="Its type. Values that do not fit then go to `errors`."
+    )
+    format: str | None = Field(None, description="Its [time format](types.md#time-formats).")
+    order: Literal["dmy", "mdy", "ymd"] | None = Field(None, description="The order of day, month and year.")
+    language: str | None = Field(None, description="The language of its month names.")
+    year: int | None = Field(
+        None, ge=1, le=9998, description="The year of its first date, if its dates have none."
+    )
+    century: int | None = Field(
+        None, ge=1, le=9900, description="The earliest year that two digits can mean."
+    )
+    zone: str | None = Field(None, description="The zone of its times.")
+    decimal: Literal[".", ","] | None = Field(None, description="Its decimal mark.")
+    unpack: str | None = Field(None, description="The tokenizer class that takes it apart, or `none`.")
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    apply: list[str] = Field([], description="The `id` of a suggestion to apply. May be repeated.")
+    skip: list[str] = Field([], description="The `id` of a suggestion to leave out. May be repeated.")
+    depth: int = Field(4, ge=0, le=8, description="How many times to unpack fields inside fields.")
+    partition_values: int = Field(32, ge=0, description="The most distinct values that a partition key has.")
+    partition_length: int = Field(64, ge=0, description="The most characters in a value of a partition key.")
+    preview: int = Field(20, ge=0, le=1000, description="How many events the report shows.")
+
+
+@dataclass
+class Options:
+    source: Source = field(default_factory=Source)
+    settings: Settings = field(default_factory=Settings)
+    answers: dict[str, Answers] = field(default_factory=dict)
+
+
+def read_options(query: Iterable[tuple[str, Any]]) -> Options:
+    source: dict[str, Any] = {}
+    settings: dict[str, Any] = {}
+    answers: dict[str, dict[str, Any]] = {}
+    problems = []
+    for name, value in query:
+        option, dot, column = name.partition(".")
+        if dot:
+            answers.setdefault(column, {})[option] = value
+        elif name in Source.model_fields:
+            source[name] = _source_value(name, value) if isinstance(value, str) else value
+        elif name in ("apply", "skip"):
+            settings.setdefault(name, []).extend(value if isinstance(value, list) else [value])
+        elif name in Settings.model_fields:
+            settings[name] = value
+        elif name in Answers.model_fields:
+            problems.append(f"The parameter {name} needs its column, as in {name}.COLUMN={value}.")
+        else:
+            problems.append(
+                f"There is no parameter {name!r}.{did_you_mean(name, [*Source.model_fields, *Settings.model_fields])}"
+            )
+    options = Options(
+        validated(Source, source, "source", problems) or Source(),
+        validated(Settings, settings, "settings", problems) or Settings(),
+        {
+            name: validated(Answers, given, f"column {name}", problems) or Answers()
+            for name, given in answers.items()
+        },
+    )
+    if problems:
+        raise AgentError(*problems)
+    return options
+
+
+def _source_value(name: str, text: str) -> Any:
+    if name in _NULLABLE and text.lower() in ("", "null", "none"):
+        return None
+    if name not in _LISTS:
+        return _SPELT_OUT.get(text, text) if name == "delimiter" else text
+    try:
+        return (
+            jsontext.decode_whole(text)
+            if text.startswith("[")
+            else text.split("/" if name == "record_path" else ",")
+        )
+    except Misfit:
+        return text.split(",")

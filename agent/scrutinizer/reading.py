@@ -1,0 +1,53 @@
+"""One way to read a column's values."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from agent.errors import Misfit
+from agent.values.nulls import is_null_marker
+
+PROBE = 40  # distinct values tried before a reading is tried on all
+
+
+@dataclass
+class Doubt:
+    """Why the column stays as written, and the answers that would settle it."""
+
+    text: str
+    choices: list[tuple[str, dict[str, Any]]]
+
+
+@dataclass
+class Reading:
+    type: str
+    values: dict[str, Any] = field(default_factory=dict)
+    """What each distinct text becomes."""
+    misfits: list[str] = field(default_factory=list)
+    nulls: list[str] = field(default_factory=list)
+    options: dict[str, Any] = field(default_factory=dict)
+    """For the step that converts the column."""
+    format: str | None = None
+    doubt: Doubt | None = None
+    assumption: str | None = None
+
+    def take(self, texts: Iterable[str], read: Callable[[str], Any]) -> "Reading":
+        values = self.values
+        for text in texts:
+            try:
+                values[text] = read(text)
+            except Misfit:
+                self.reject(text)
+        return self
+
+    def reject(self, text: str) -> None:
+        (self.nulls if is_null_marker(text) else self.misfits).append(text)
+
+    def misfit_count(self, counts: Mapping[str, int]) -> int:
+        return sum(counts[text] for text in self.misfits)
+
+    def holds_for(self, counts: Mapping[str, int]) -> bool:
+        """Whether nearly all values fit: nine in ten, or all but one of five or more."""
+        misfits = self.misfit_count(counts)
+        total = sum(counts.values()) - sum(counts[text] for text in self.nulls)
+        return bool(self.values) and (misfits <= total / 10 or (misfits == 1 and total >= 5))

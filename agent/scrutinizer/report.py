@@ -1,0 +1,118 @@
+"""The report, as it goes out."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+
+class Match(BaseModel):
+    name: str
+    text: str
+    matched: int
+    tested: int
+    header_word: str | None = None
+    evidence: str | None = Field(None, description="Why it could be the meaning; null if it only matches.")
+    strength: float | None = None
+
+
+class Split(BaseModel):
+    name: str
+    type: str
+    count: int
+    share: float = Field(description="Of the cells tested, how many have this count.")
+    separator_sql: str | None = None
+    quote_sql: str | None = None
+    escape_sql: str | None = None
+    sql: str | None = Field(None, description="The s-Server call, for a split of the type vclp.")
+
+
+class Statistics(BaseModel):
+    count: int = 0
+    nulls: int = 0
+    distinct: int = 0
+    min: Any = None
+    max: Any = None
+    top: list[dict[str, Any]] = []
+    min_length: int | None = None
+    max_length: int | None = None
+    histogram: list[dict[str, Any]] = []
+    rising: bool = Field(False, description="Whether no value is less than the one before it.")
+
+
+class Identity(BaseModel):
+    name: str
+    field: str = Field(description="How a step or a query parameter addresses it.")
+    header: str
+    type: str
+    format: str | None = None
+    assumption: str | None = None
+    meaning: str | None = None
+
+
+class ColumnReport(Statistics, Identity):
+    matches: list[Match] = []
+    splits: list[Split] = []
+    partition_key: bool = False
+    misfit_count: int = 0
+    misfits: list[dict[str, Any]] = Field(
+        [], description="The first values that are not of its type, by row."
+    )
+    parts: list["ColumnReport"] = []
+
+
+class Choice(BaseModel):
+    label: str
+    query: dict[str, str]
+
+
+class Question(BaseModel):
+    column: str | None
+    text: str
+    choices: list[Choice]
+
+
+class Suggestion(BaseModel):
+    id: str
+    text: str
+    step: dict[str, Any]
+    applied: bool
+
+
+class Counts(BaseModel):
+    received: int
+    emitted: int
+    failed: int
+    dropped: int
+
+
+class FailedRecord(BaseModel):
+    index: int
+    step: str
+    message: str
+    input: Any
+
+
+class SetAside(BaseModel):
+    line: int
+    text: str
+    why: str
+
+
+class Proof(BaseModel):
+    counts: Counts
+    errors: list[FailedRecord]
+    set_aside: list[SetAside]
+    set_aside_count: int
+
+
+class Report(BaseModel):
+    summary: str
+    source: dict[str, Any]
+    records: int
+    columns: list[ColumnReport]
+    questions: list[Question]
+    suggestions: list[Suggestion]
+    warnings: list[str]
+    pipeline: dict[str, Any]
+    proof: Proof
+    preview: list[dict[str, Any]]

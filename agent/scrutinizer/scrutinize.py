@@ -1,0 +1,111 @@
+"""From a sample to its report: read it, study it, write the pipeline, and prove that on the same bytes."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from agent.errors import AgentError, did_you_mean
+from agent.limits import Limits
+from agent.pipeline import Environment, Pipeline, Run
+from agent.pipeline.document import VERSION
+from agent.scrutinizer.explore import Explorer, Level
+from agent.scrutinizer.options import Options, Settings
+from agent.scrutinizer.report import ColumnReport, Proof, Report, Suggestion
+from agent.scrutinizer.sourcefacts import source_questions, source_warnings, summary
+from agent.scrutinizer.store import ColumnStore
+from agent.scrutinizer.study import Study
+from agent.scrutinizer.suggestions import questions, reachable, suggestions
+from agent.sources import Records, RecordStream, Source, detect, expand
+from agent.sources.lines import FIELD
+
+_ERRORS_SHOWN = 20
+_SET_ASIDE_SHOWN = 200
+
+
+def scrutinize(data: bytes, options: Options, environment: Environment) -> dict[str, Any]:
+    limits = environment.limits
+    data = expand(data, limits)
+    source = detect(data, options.source, environment.registry, limits)
+    stream = RecordStream(source, limits)
+    store, records, events = gather(stream.feed(data, final=True), limits)
+    store.lead_with(stream.reader.headings)
+    explorer = Explorer(environment, options, FIELD if source.format == "lines" else None)
+    level = Level(events, source.textual, machine_written=source.format not in ("delimited", "fixed"))
+    studies = explorer.explore(store, level, stream.reader.headings)
+    del store
+    suggested = suggestions(studies, options)
+    _check_names(options, studies, suggested)
+    document = {
+        "version": VERSION,
+        "source": source.given,
+        "steps": [suggestion.step for suggestion in suggested if suggestion.applied],
+        "shape": {study.field: study.shape for study in reachable(studies)},
+    }
+    proof, preview = _prove(Pipeline(document, environment), data, source, options.settings.preview)
+    report = Report.model_construct(
+        summary=summary(
+            source, records, len(studies[0].parts if source.format == "lines" and studies else studies) or 1
+        ),
+        source=source.given,
+        records=records,
+        columns=[_column(study, options.settings) for study in studies],
+        questions=[*source_questions(data, source, options.source), *explorer.questions, *questions(studies)],
+        suggestions=suggested,
+        warnings=[*source_warnings(data, source), *explorer.faults.warnings.values()],
+        pipeline=document,
+        proof=proof,
+        preview=preview,
+    )
+    return report.model_dump()
+
+
+def gather(batches: Iterable[Records], limits: Limits) -> tuple[ColumnStore, int, int]:
+    """The events by column, the number of records, and how many of those could be read."""
+    store, records, events = ColumnStore(), 0, 0
+    for batch in batches:
+        store.add([batch.first + place for place in batch.places()], batch.events)
+        records, events = records + len(batch.inputs), events + len(batch.events)
+        limits.check("max_columns", len(store.names), f"A sample of {len(store.names)} columns")
+    return store, records, events
+
+
+def _check_names(options: Options, studies: list[Study], suggested: list[Suggestion]) -> None:
+    """An answer that names nothing must not pass as if it had been heard."""
+    every = list(reachable(studies))
+    fields = {"timestamp", *(study.field for study in every), *(study.report.name for study in studies)}
+    ids = [suggestion.id for suggestion in suggested]
+    problems = [
+        f"The sample has no column {name!r}.{did_you_mean(name, fields)}"
+        for name in options.answers
+        if name not in fields
+    ]
+    problems += [
+        f"There is no suggestion {name!r}.{did_you_mean(name, ids)}"
+        for name in options.settings.apply
+        if name not in ids
+    ]
+    if problems:
+        raise AgentError(*problems)
+
+
+def _prove(pipeline: Pipeline, data: bytes, source: Source, shown: int) -> tuple[Proof, list[dict[str, Any]]]:
+    run = Run(pipeline, source)
+    preview: list[dict[str, Any]] = []
+    errors: list[dict[str, Any]] = []
+    set_aside: list[dict[str, Any]] = []
+    for outcome in run.over(pipeline.read(data, source)[1]):
+        preview += outcome.events[: shown - len(preview)]
+        errors += outcome.errors[: _ERRORS_SHOWN - len(errors)]
+        set_aside += outcome.set_aside
+    found = {"counts": run.counts, "errors": errors, "set_aside": set_aside[:_SET_ASIDE_SHOWN]}
+    return Proof.model_validate(found | {"set_aside_count": len(set_aside)}), preview
+
+
+def _column(study: Study, settings: Settings) -> ColumnReport:
+    report = study.report
+    few = (
+        0 < report.distinct <= settings.partition_values
+        and (report.max_length or 0) <= settings.partition_length
+    )
+    report.partition_key = few and report.type not in ("object", "list")
+    report.parts = [_column(part, settings) for part in study.parts]
+    return report

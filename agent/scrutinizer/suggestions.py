@@ -1,0 +1,207 @@
+"""From what was found to steps, best first. Only those that lose nothing and keep the user's names are applied."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from agent.pipeline.fields import path_text
+from agent.scrutinizer.explore import suggest
+from agent.scrutinizer.options import Options
+from agent.scrutinizer.report import Choice, Question, Suggestion
+from agent.scrutinizer.study import TIMES, Study
+
+_FOUND_IN_TEXT = ("ipv4", "ipv6", "email", "mac_address", "iban", "payment_card")
+_NOT_NAMES = ("key_value", "json", "epoch_seconds", "epoch_millis")
+
+
+def reachable(studies: list[Study]) -> Iterator[Study]:
+    """Every column that the pipeline's events will have, each before its parts."""
+    for study in studies:
+        yield study
+        if study.unpacking is None or study.unpacking.applied:
+            yield from reachable(study.parts)
+
+
+def questions(studies: list[Study]) -> Iterator[Question]:
+    for study in reachable(studies):
+        if (
+            study.reading
+            and (doubt := study.reading.doubt)
+            and (study.textual or study.reading.type in TIMES)
+        ):
+            choices = [
+                Choice(
+                    label=label,
+                    query={f"{option}.{study.field}": str(value) for option, value in answer.items()},
+                )
+                for label, answer in doubt.choices
+            ]
+            yield Question(column=study.report.name, text=f"{study.field}: {doubt.text}", choices=choices)
+
+
+def suggestions(studies: list[Study], options: Options) -> list[Suggestion]:
+    """In an order in which they can also run: a field is unpacked before its parts are converted."""
+    every = list(reachable(studies))
+    conversions = {study: found for study in every if (found := conversion(study, options))}
+    steps = []
+    for depth in sorted({len(study.unpacked_from) for study in every}):
+        level = [study for study in every if len(study.unpacked_from) == depth]
+        steps += [
+            conversions[study]
+            for study in level
+            if study in conversions and "timestamp" in conversions[study].step
+        ]
+        steps += _joined_time(level, every, conversions, options)
+        steps += [study.unpacking for study in level if study.unpacking]
+    steps += [found for found in conversions.values() if "cast" in found.step]
+    return [*steps, *_masks(every, options), *_tidying(every, options)]
+
+
+def conversion(study: Study, options: Options) -> Suggestion | None:
+    reading = study.reading
+    if reading is None or reading.doubt:
+        return None
+    nulls = {"nulls": sorted({text.strip() for text in reading.nulls})} if reading.nulls else {}
+    told = bool(study.answers.type or study.answers.format)
+    caveat = f"; {study.report.misfit_count} of its values would fail" if reading.misfits else ""
+    step: dict[str, Any]
+    if reading.type in TIMES:
+        step = {"timestamp": {"field": study.field, **reading.options, **nulls}}
+        text = f"Read {study.field} as a {reading.type} ({reading.format}){caveat}"
+        return suggest(f"timestamp:{study.field}", text, step, told or not reading.misfits, options)
+    step = {"cast": {"field": study.field, "type": reading.type, **reading.options, **nulls}}
+    lossless = study.textual and not reading.misfits and study.shape["type"] == "text"
+    return suggest(
+        f"cast:{study.field}",
+        f"Cast {study.field} to {reading.type}{caveat}",
+        step,
+        told or lossless,
+        options,
+    )
+
+
+def _joined_time(
+    level: list[Study], every: list[Study], conversions: dict[Study, Suggestion], options: Options
+) -> list[Suggestion]:
+    """A date column and the time column that goes with it also give a `timestamp`."""
+    converted = [
+        study
+        for study in level
+        if study in conversions and conversions[study].applied and len(study.keys) == 1
+    ]
+    dates = [study for study in converted if study.report.type == "date" and len(str(study.report.min)) == 10]
+    times = [
+        study for study in converted if study.report.type == "time" and "%z" not in str(study.report.format)
+    ]
+
+    def stem(study: Study) -> set[str]:
+        return set(study.view.words) - {
+            "date",
+            "time",
+            "day",
+            "of",
+            "fecha",
+            "hora",
+            "datum",
+            "zeit",
+            "uhrzeit",
+            "local",
+        }
+
+    pairs = [
+        (day, clock)
+        for day in dates
+        for clock in times
+        if stem(day) == stem(clock)
+        or (
+            len(dates) == len(times) == 1
+            and not stem(day)
+            and not clock.view.says(("duration", "elapsed", "lap", "total"))
+        )
+    ]
+    if not pairs or any(study.field == "timestamp" for study in every):
+        return []
+    day, clock = pairs[0]
+    zone = clock.answers.zone or day.answers.zone or (options.answers.get("timestamp") or day.answers).zone
+    step = {"field": day.field, "time_field": clock.field, "as": "timestamp", "format": "%Y-%m-%d %H:%M:%S"}
+    text = f"Join {day.field} and {clock.field} into timestamp"
+    return [
+        suggest(
+            "timestamp:timestamp", text, {"timestamp": step | ({"zone": zone} if zone else {})}, True, options
+        )
+    ]
+
+
+def _masks(every: list[Study], options: Options) -> Iterator[Suggestion]:
+    """One for each kind of personal data, covering the raw text that it was unpacked from."""
+    personal: dict[str, list[Study]] = {}
+    for study in every:
+        if study.meaning and study.meaning.personal:
+            personal.setdefault(study.meaning.short_name, []).append(study)
+    for meaning, found in personal.items():
+        outermost = [study.unpacked_from[0] for study in found if study.unpacked_from]
+        within = [raw for raw in every if all(raw in study.unpacked_from for study in found)]
+        related = [
+            other
+            for other in every
+            if other in outermost or (other.unpacked_from and other.unpacked_from[0] in outermost)
+        ]
+        texts = [
+            other
+            for other in every
+            if other.report.type == "text" and other not in found and other not in within
+        ]
+        sample = {cell for study in found for cell in study.view.cells if len(cell) > 3}
+        mentions = [other for other in texts if other in related or _mentions(other, sample)]
+        step = {
+            "fields": [study.field for study in found],
+            "within": [study.field for study in within],
+            "mentions": [study.field for study in mentions],
+            "recognizers": [meaning] * (meaning in _FOUND_IN_TEXT and bool(within or mentions)),
+        }
+        text = f"Mask {', '.join(step['fields'])} ({meaning})" + (
+            ", also in the text around it" if within or mentions else ""
+        )
+        yield suggest(
+            f"mask:{meaning}",
+            text,
+            {"mask": {key: value for key, value in step.items() if value}},
+            False,
+            options,
+        )
+
+
+def _mentions(study: Study, values: set[str]) -> bool:
+    text = "\n".join(study.view.cells)
+    return any(value in text for value in values)
+
+
+def _tidying(every: list[Study], options: Options) -> Iterator[Suggestion]:
+    top = [study for study in every if len(study.keys) == 1]
+    taken = {study.keys[0] for study in top}
+    for study in top:
+        meaning = study.report.meaning
+        if (
+            meaning
+            and meaning not in taken
+            and meaning not in _NOT_NAMES
+            and not study.parts
+            and not study.unpacked_from
+        ):
+            taken.add(meaning)
+            step = {"rename": {"field": study.field, "as": path_text([meaning])}}
+            yield suggest(f"rename:{study.field}", f"Rename {study.field} to {meaning}", step, False, options)
+    for study in top:
+        report = study.report
+        constant = report.distinct == 1 and report.count > 1 and not report.nulls
+        unpacked = study.unpacking and study.unpacking.applied
+        if report.type == "empty" or constant or unpacked:
+            why = (
+                "is empty" if report.type == "empty" else "has been unpacked" if unpacked else "never changes"
+            )
+            yield suggest(
+                f"drop:{study.field}",
+                f"Drop {study.field}, which {why}",
+                {"drop": {"fields": [study.field]}},
+                False,
+                options,
+            )

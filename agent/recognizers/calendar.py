@@ -63,7 +63,7 @@ class MonthNumber(NumberRecognizer):
     long_name = "Month number"
     text_true = "could be a month's number"
     header_words = ("month", "mes", "monat", "mois")
-    veto_words = (*_AMOUNTS, "day", "week", "last", "past")
+    veto_words = (*_AMOUNTS, "day", "week", "last", "past", "order")
     examples = ("1", "12", "07")
     near_misses = ("0", "13")
 

@@ -38,6 +38,7 @@ class Uuid(Recognizer):
     short_name = "uuid"
     long_name = "UUID"
     text_true = "is a UUID"
+    min_share = 0.7
     examples = ("9e983d4a-e07c-4858-8e97-bdb7b7a1c3f0", "{757121FA-C32C-4B44-99F3-B1E5C1D2A6F7}")
     near_misses = ("9e983d4ae07c48588e97bdb7b7a1c3f0",)
     _shape = re.compile(r"(?i)\{?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?")
@@ -80,6 +81,7 @@ class CurrencyCode(Recognizer):
     long_name = "Currency code"
     text_true = "is an ISO 4217 currency code"
     header_words = ("currency", "ccy", "curr", "moneda", "währung", "devise")
+    min_share = 0.6  # withdrawn currencies are not on the list
     examples = ("EUR", "usd")
     near_misses = ("EURO", "USA")
 
@@ -87,7 +89,7 @@ class CurrencyCode(Recognizer):
         return len(cell) == 3 and cell.isalpha() and cell.upper() in _currencies()
 
     def judge(self, column: Column) -> Verdict | None:
-        telling = len(column.cells) >= 4 or not {"USD", "EUR", "GBP"}.isdisjoint(column.cells)
+        telling = sum(map(self.test, column.cells)) >= 6 or not {"USD", "EUR", "GBP"}.isdisjoint(column.cells)
         return super().judge(column) or (Verdict("the values are currencies") if telling else None)
 
 

@@ -114,7 +114,7 @@ class Phone(Recognizer):
     personal = True
     examples = ("(212) 555-0142", "+44 20 7946 0958", "2125550142")
     near_misses = ("12345", "2024-05-14", "+1 23")
-    _shape = re.compile(r"(?i)(\+?[\d(][\d ().\-/]{5,19}\d)( ?(x|ext\.?) ?\d{1,5})?")
+    _shape = re.compile(r"(?i)(\+?[\d(][\d ().\-/]{5,19}\d)( ?(x|ext[.:]?) ?\d{1,5})?")
     _not_phone = re.compile(
         r"\d+\.\d+|\d{4}[-/.]\d\d[-/.]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|(\d{1,3}\.){3}\d{1,3}"
     )

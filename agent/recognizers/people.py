@@ -78,7 +78,7 @@ class _NamePart(Recognizer):
         )
 
     def judge(self, column: Column) -> Verdict | None:
-        if not _look_like_names(column, 1, 5) or (column.says(_FIRST) and column.says(_LAST)):
+        if not _look_like_names(column, 1, 5) or (column.says((*_FIRST, "nombres")) and column.says(_LAST)):
             return None
         share = column.shares[self.short_name]
         if word := column.says(self.clear) or (column.words == (self.alone,) and share > 0.1 and self.alone):
@@ -138,8 +138,8 @@ class FullName(Recognizer):
     def judge(self, column: Column) -> Verdict | None:
         if column.says(self.veto_words) or not _look_like_names(column, 2, 6):
             return None
-        if column.says(("full name",)):
-            return Verdict("the values look like names and the header says 'full name'", 2.5)
+        if column.says(("full name", "nombres y apellidos", "nombre completo")):
+            return Verdict("the values look like names and the header speaks of a whole name", 2.5)
         words = [word for cell in column.cells for word in fold(cell).replace(",", " ").split()]
         surnames = sum(word in _known("last_names") for word in words) / len(column.cells)
         if surnames >= 0.3 and (len(column.cells) >= 4 or column.says(self.header_words)):

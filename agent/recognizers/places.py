@@ -89,7 +89,7 @@ class CountryCode(Recognizer):
             "country" in word or "pais" in word for word in column.words
         ):
             return Verdict("the values fit and the header speaks of a country", 2)
-        if column.shares[self.short_name] >= 0.97 and (len(column.cells) >= 8 or "USA" in column.cells):
+        if sum(map(self.test, column.cells)) >= max(8, 0.9 * len(column.cells)) or "USA" in column.cells:
             return Verdict("many different values are all country codes", 0.9)
         return None
 
@@ -118,8 +118,8 @@ class UsState(Recognizer):
     short_name = "us_state"
     long_name = "US state"
     text_true = "is a US state"
-    header_words = ("state", "st", "estado")
-    veto_words = ("country", "county", "city")
+    header_words = ("state", "statename", "st", "estado")
+    veto_words = ("country",)
     min_share = 0.8
     examples = ("NY", "New Mexico", "ON")
     near_misses = ("XY", "Bavaria")
@@ -194,6 +194,8 @@ class City(Recognizer):
             or (word != "capital" and (subject[-1] == word or subject[:2] in ([word, "of"], [word, "de"])))
         ):
             return Verdict(f"the values look like names and the header says '{word}'", 2.1)
+        if known >= self.min_share and any(word.endswith("city") for word in column.words):
+            return Verdict("most values are well-known cities, and the header ends in 'city'", 2)
         if known >= self.min_share and len(column.cells) >= 5 and "us_state" not in column.shares:
             return Verdict("most values are well-known cities", 0.8)
         return None

@@ -202,7 +202,9 @@ class Explorer:
         rows, values = store.column(name)
         lines = [value for value in values if isinstance(value, str)]
         layout = find_layout(spread(lines, 2000))
-        if layout is None or (not is_record and layout.message_at is not None):
+        if layout is None or not (
+            is_record or (layout.message_at is None and layout.through("time", "level"))
+        ):
             return False
         patterns = patterns_for(layout, lines, self.environment.registry, self.taken.__contains__)
         if not patterns:

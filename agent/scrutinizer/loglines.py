@@ -8,7 +8,8 @@ from agent.errors import Misfit
 from agent.plugins import Registry
 from agent.plugins.blame import FAULTS
 from agent.sdk import Column
-from agent.sources.layout import Layout, Part, pattern_text
+from agent.sources.layout import Layout, pattern_text
+from agent.sources.logwalk import Part
 from agent.values.linepattern import compile_pattern
 
 _BY_ANCHOR = {"time": "timestamp", "level": "level"}
@@ -30,11 +31,12 @@ def patterns_for(
         if part.is_field:
             names[place] = free(_BY_ANCHOR.get(part.anchor or "") or _name(layout.parts, place, registry))
     message = free("detail" if is_taken("message") else "message")
+    ending = f"%{{{message}}}"
     if layout.message_at is not None:
-        names[layout.message_at], message = message, free("rest")
+        names[layout.message_at], ending = message, ""
     patterns: list[str] = []
     for parts in (layout.parts, layout.through("time", "level"), layout.through("time")):
-        text = f"{pattern_text(parts, names)}%{{{message}}}"
+        text = pattern_text(parts, names) + ending
         try:
             unmatched = [line for line in lines if not compile_pattern(text).regex.fullmatch(line)]
         except Misfit:
@@ -56,8 +58,10 @@ def _name(parts: tuple[Part, ...], place: int, registry: Registry) -> str:
     def all_like(pattern: str) -> bool:
         return bool(values) and all(re.fullmatch(pattern, value) for value in values)
 
-    if key := re.search(r"([A-Za-z]+)=\"?$", before):
+    if key := re.search(r"([A-Za-z]+)(?:=\"?|:? ?)$", before):
         return key[1]
+    if after.startswith("@"):
+        return "user"
     if meaning := _meaning(values, registry):
         return meaning
     if all_like(r"\d+"):
@@ -65,7 +69,7 @@ def _name(parts: tuple[Part, ...], place: int, registry: Registry) -> str:
             "line_number"
             if re.search(r"[_)]:$", before)
             else "pid"
-            if len(values) < 15 or before[-1:] in "[(#"
+            if len(values) < 15 or before.endswith(("[", "(", "#"))
             else "number"
         )
     if all_like(r".*\.(py|go|cc?|cpp|h|java|rs|js|rb|php|cs)(:\d+)?"):

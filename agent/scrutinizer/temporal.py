@@ -112,7 +112,7 @@ def read_times(
             values != rival.reading.values for rival in rivals
         ):
             rivals.append(hypothesis)
-    if not rivals[0].formats or (not (given or answers.type) and _are_spans_of_years(rivals[0])):
+    if not rivals[0].formats or (not (given or answers.type) and _are_codes(rivals[0])):
         return None
     return _concluded(_without_unlikely_years(rivals, list(counts)), list(counts), answers)
 
@@ -165,7 +165,9 @@ def _could_be_times(probe: list[str], column: Column, answers: Answers) -> bool:
             )
         # Serial numbers count up by one; dates that nobody has called dates must span months.
         months = {text[:6] for text in bare if text[:2] in ("19", "20")}
-        return lengths <= {8, 12, 14, 17} and (hinted or (len(months) >= 3 and not _vetoed(column)))
+        return lengths <= {8, 12, 14, 17, 20, *[10] * hinted} and (
+            hinted or (len(months) >= 3 and not _vetoed(column))
+        )
     if all(re.fullmatch(r"\d\d?\.\d\d?\.\d\d", text) for text in probe) and any(
         len(text) < 8 for text in probe
     ):
@@ -190,8 +192,11 @@ def _languages(probe: list[str]) -> list[str]:
     return ["en"] if "en" in best else best
 
 
-def _are_spans_of_years(hypothesis: _Hypothesis) -> bool:
-    """2009-10 and 2010-11 are seasons."""
+def _are_codes(hypothesis: _Hypothesis) -> bool:
+    """2009-10 and 2010-11 are seasons, and 3156-5 is no month."""
+    years = [iso[:4] for iso in hypothesis.reading.values.values() if iso[:4].isdigit()]
+    if sum(not "1600" <= year < "2200" and year not in ("0001", "9999") for year in years) > len(years) / 10:
+        return True
     spans = [re.fullmatch(r"\d\d(\d\d)[-/](\d\d)", text) for text in hypothesis.reading.values]
     return all(span and int(span[2]) == int(span[1]) + 1 for span in spans)
 
@@ -200,7 +205,11 @@ def _without_unlikely_years(rivals: list[_Hypothesis], texts: list[str]) -> list
     """Tell a two-digit year from a day: years keep to a narrow range, and sorted dates only rise."""
     first = [rival for rival in rivals if rival.order == "ymd"]
     last = [rival for rival in rivals if rival.order != "ymd"]
-    if not first or not last or not all(form.whole_days for form in first[0].formats):
+    if not first or not last:
+        return rivals
+    if not all(form.whole_days for form in first[0].formats):
+        return first if _are_months_of_years(first[0]) else rivals
+    if any(iso[0] == "-" for rival in rivals for iso in rival.reading.values.values()):
         return rivals
     if all(re.search(r"%d.?%b.?%y|%b.*%d.*%y|%d\.%m\.%y", form.text) for form in last[0].formats):
         return last  # 28-Nov-14 and 28.11.14 are not written the other way round
@@ -217,8 +226,18 @@ def _without_unlikely_years(rivals: list[_Hypothesis], texts: list[str]) -> list
     first_span, last_span = (int(max(days)[:4]) - int(min(days)[:4]) + 1 for days in (first_days, last_days))
     if (first_span / last_span) ** count > 20:
         return last
-    has_clock = len({iso[11:] for iso in first[0].reading.values.values()}) > count
-    return first if has_clock and (last_span / first_span) ** count > 1000 else rivals
+    # Dates on the first of each month look like one year too, so a narrow range is not enough here.
+    has_clock = len({iso[11:] for iso in first[0].reading.values.values()}) >= count > 1
+    varied = len({day[:4] for day in first_days}) >= 8
+    return first if (has_clock or varied) and (last_span / first_span) ** count > 1000 else rivals
+
+
+def _are_months_of_years(hypothesis: _Hypothesis) -> bool:
+    """Were the 19 in Oct-19 a day, then over many months some days would be early or late in theirs."""
+    months = list(hypothesis.reading.values.values())
+    years = {int(iso[:4]) for iso in months}
+    varied = len({iso[5:] for iso in months}) >= 6 and len(years) >= 5
+    return varied and (31 / (max(years) - min(years) + 1)) ** min(len(months), 100) > 1000
 
 
 def _concluded(rivals: list[_Hypothesis], texts: list[str], answers: Answers) -> Reading:

@@ -7,6 +7,7 @@ from agent.errors import Misfit
 from agent.sdk.column import Column, Verdict
 from agent.sdk.tokenizer import FieldTokenizer
 from agent.values.numbers import Notation, Number
+from agent.values.words import words_of
 
 TokenizerName = type[FieldTokenizer] | str
 
@@ -49,11 +50,14 @@ class Recognizer(ABC):
 
     def judge(self, column: Column) -> Verdict | None:
         """Whether a column that matches also *means* this. Override it to weigh other evidence."""
+        word = column.says(self.header_words)
+        # The last word of a header is its subject: `state_capital` is more a capital than a state.
+        is_subject = word is not None and "".join(column.words).rstrip("0123456789").endswith(
+            "".join(words_of(word))
+        )
         if column.says(self.veto_words):
             return None
-        if word := column.says(self.header_words):
-            # The last word of a header is its subject: `state_capital` is no state.
-            is_subject = "".join(column.words).rstrip("0123456789").endswith(word.replace(" ", ""))
+        if word:
             return Verdict(f"the values fit and the header says '{word}'", 2.0 + 0.5 * is_subject)
         return Verdict("the values fit") if self.distinctive or not self.header_words else None
 

@@ -14,7 +14,7 @@ from agent.sources.fit import CellJudge
 from agent.sources.fixed import detect_fixed
 from agent.sources.jsonfile import detect_json, looks_like_json
 from agent.sources.keyvalue import looks_like_pairs
-from agent.sources.layout import Layout, find_layout, record_start
+from agent.sources.layout import Layout, find_layout
 from agent.sources.model import Source
 from agent.sources.reader import split_lines
 from agent.sources.text import Decoder, guess_encoding
@@ -78,7 +78,7 @@ def _detect_by_line(
     if may_be_log and not wanted and looks_like_pairs(probe):
         return source.filled(format="keyvalue")
     layout = find_layout(filled) if may_be_log else None
-    log = source.filled(format="lines", **({"record_start": record_start(layout)} if layout else {}))
+    log = source.filled(format="lines", **({"record_start": layout.record_start} if layout else {}))
     if wanted == "lines":
         return log
     if wanted == "fixed":
@@ -94,7 +94,21 @@ def _detect_by_line(
     fixed = detect_fixed(lines, source) if weak or _has_aligned_header(filled[0], table) else None
     if layout and _is_log(layout, trial, table, fixed, filled):
         return log
+    if (
+        may_be_log
+        and not fixed
+        and weak
+        and _is_prose(filled)
+        and (trial.fit.width == 1 or trial.fit.regular < 0.9)
+    ):
+        return source.filled(format="lines")
     return fixed or table
+
+
+def _is_prose(lines: list[str]) -> bool:
+    """Lines of several words each, with no short one at the top that could be a column's name."""
+    counts = sorted(len(line.split()) for line in lines if line[0] != '"')
+    return len(counts) == len(lines) and counts[len(counts) // 2] > 3 < len(lines[0].split())
 
 
 def _telling(registry: Registry) -> Iterable[Recognizer]:
@@ -159,8 +173,11 @@ def _is_log(layout: Layout, trial: Trial, table: Source, fixed: Source | None, l
         table.delimiter == ","
         and sum(bool(re.search(r":\d\d,\d{3}[ \]|]", row.text)) for row in body) > len(body) / 2
     )
-    has_level = any(part.anchor == "level" for part in layout.parts)
+    if not (layout.has("time") or layout.has("level")):
+        return trial.fit.regular < 0.9
+    if table.delimiter == "|" and sum(row.cells[-1].count(" ") > 1 for row in body) > len(body) / 2:
+        return True  # a message comes last, and may hold the delimiter
     level_cell = sum(bool(LEVEL_WORD.fullmatch(cell)) for cell in cells) >= 0.8 * count
-    if has_level and (not level_cell or table.delimiter not in (",", ";")):
-        return any(part.anchor == "time" for part in layout.parts) or not level_cell
+    if layout.has("level") and (not level_cell or table.delimiter not in (",", ";")):
+        return layout.has("time") or not level_cell
     return trial.fit.regular < 0.9 or cut or not own_cell

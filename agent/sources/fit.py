@@ -21,7 +21,7 @@ _VALUE = re.compile(
     r"|[\w.+/@$%&*-]+"
 )
 _DEBRIS = re.compile(r"""\t|^["']|["']$|\\$|\\"|^[|:~^#]|[|~^]$""")
-_LEFTOVER = re.compile(r"[;|\x01\x1f]|,(?! )")
+_LEFTOVER = re.compile(r"[;|\x01\x1f]|,(?! )|([#~^]).+\1")
 
 
 class CellJudge:
@@ -64,6 +64,7 @@ class Fit:
 
 
 def measure(rows: list[Row], source: Source, mended: int, judge: CellJudge) -> Fit:
+    rows = [row for row in rows if not row.text.startswith("# ")] or rows
     if not rows:
         return Fit(1, 0, 0, 0, 0)
     width = usual_width(rows)
@@ -88,7 +89,7 @@ def _regularity(rows: list[Row], width: int) -> float:
             credit += 1
         elif width > 1 and len(row.cells) > 1:
             credit += 0.45 + 0.3 * widths[len(row.cells)] / widths[width]
-        elif width > 1 and place < title and widths[width] > 1:
+        elif width > 1 and place < title and (widths[width] > 1 or width > 2):
             credit += 0.6
     return min(1.0, credit / len(rows))
 

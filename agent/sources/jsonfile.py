@@ -258,7 +258,7 @@ def looks_like_json(text: str) -> bool:
     if objects and objects >= len(lines) / 2:
         return True
     start = text.lstrip()
-    if re.match(rf'\[?\s*(\{{\s*({_STRING}\s*:|\}})|\[\s*["\d-])|\[\s*\]\s*$', start):
+    if re.match(rf'(\[?\s*\{{\s*({_STRING}\s*:|\}})|\[\s*\[\s*["\d-])|\[\s*\]\s*$', start):
         return True
     return start.startswith("[") and (_parsed(start) is not None or all(map(_parsed, lines[:5])))
 

@@ -75,6 +75,7 @@ class Table:
         self._doubtful: list[Row] = []  # a footer or another table's title, unless records follow
         self._after_gap = False
         self._other_width: int | None = None
+        self._other_line = 0
         self._previous: list[str] = []
 
     def start(self, head: list[Row], out: Records) -> int:
@@ -194,12 +195,14 @@ class Table:
 
     def _in_other_table(self, row: Row) -> bool:
         if self._other_width is not None:
-            if len(row.cells) != self.width or self._other_width == self.width:
-                return True
-            if words_over_figures(row, self._figures)[0]:
-                return True
-            self._other_width = None
-            return False
+            # The first table resumes only after a gap, or if the other one turns out to have no rows.
+            ours = (
+                len(row.cells) == self.width != self._other_width
+                and not words_over_figures(row, self._figures)[0]
+            )
+            if ours and (self._after_gap or row.line == self._other_line + 1):
+                self._other_width = None
+            return self._other_width is not None
         parted = self._after_gap or bool(self._doubtful)
         if not self._previous or not (parted or row.cells[0] in self._first_cells):
             return False
@@ -210,7 +213,7 @@ class Table:
         shares_names = sum(cell in self._first_cells for cell in cells) >= max(2, len(cells) / 2)
         other_shape = len(row.cells) != self.width
         if shares_names or (parted and (words >= 2 or (words and (other_shape or self._doubtful)))):
-            self._other_width = len(row.cells)
+            self._other_width, self._other_line = len(row.cells), row.line
         return self._other_width is not None
 
     def _is_doubtful(self, row: Row) -> bool:

@@ -7,7 +7,7 @@ from agent.values.words import fold
 
 LANGUAGES = (
     "en", "de", "de_AT", "fr", "es", "pt", "it", "nl", "sv", "da", "nb", "fi", "pl", "cs", "sk", "hr", "sl",
-    "ru", "uk", "bg", "tr", "ro", "hu", "el", "id", "ms", "ca", "et", "lv", "lt", "he", "ar", "hi",
+    "ru", "uk", "bg", "tr", "ro", "hu", "el", "id", "ms", "ca", "et", "lv", "lt", "ar", "hi",
 )  # fmt: skip
 
 NAME = r"[^\s\d\0-@\[-`{-~]+(?:-feira)?"  # letters, with their combining marks

@@ -1,8 +1,10 @@
 """Times written as a count: Unix epochs and spreadsheet serial days."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from fractions import Fraction
+
+from agent.values.zones import find_zone
 
 _DIGITS = {"epoch_s": 0, "epoch_ms": 3, "epoch_us": 6, "epoch_ns": 9}
 COUNTS = (*_DIGITS, "serial_date", "serial_time", "dotnet")
@@ -12,7 +14,17 @@ _SERIAL = datetime(1899, 12, 30)
 # Outside 1990 to 2040 a count is more likely a placeholder, or in another unit.
 _EARLIEST, _END = 631_152_000, 2_240_611_200
 _COUNT = re.compile(r"\s*([1-9][0-9]{4,18})(?:[.,]([0-9]{1,20}))?\s*")
-_DOTNET = re.compile(r"\\?/Date\((-?[0-9]{1,14})\)\\?/")
+_DOTNET = re.compile(r"\\?/Date\((-?[0-9]{1,14})(?:([-+][01][0-9])([0-5][0-9]))?\)\\?/")
+
+
+def _dotnet(text: str) -> str | None:
+    """The count is in UTC; an offset after it only says where the time was taken."""
+    match = _DOTNET.fullmatch(text)
+    if not match or int(match[1]) < -62_000_000_000_000:
+        return None
+    offset = f"{match[2]}:{match[3]}" if match[2] else "Z"
+    moment = (_UNIX + timedelta(milliseconds=int(match[1]))).replace(tzinfo=UTC).astimezone(find_zone(offset))
+    return moment.isoformat(timespec="milliseconds")[:23] + offset
 
 
 class CountFormat:
@@ -27,10 +39,7 @@ class CountFormat:
 
     def read(self, text: str) -> str | None:
         if self.text == "dotnet":
-            match = _DOTNET.fullmatch(text)
-            if not match or int(match[1]) < -62_135_596_800_000:
-                return None
-            return (_UNIX + timedelta(milliseconds=int(match[1]))).isoformat(timespec="milliseconds") + "Z"
+            return _dotnet(text)
         match = _COUNT.fullmatch(text)
         if match is None:
             return None

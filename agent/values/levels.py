@@ -6,9 +6,11 @@ LEVEL = (
     r"(?i:trace|debug[1-5]?|info(?:rmation(?:al)?)?|notice|warn(?:ing)?|error|severe|fatal|crit(?:ical)?"
     r"|alert|emerg(?:ency)?|panic|verbose|fine(?:r|st)?|err|dbg|inf|wrn|trc|ftl|crt|vrb)"
     # Everyday words and stumps count only in the spelling that logs give them.
-    r"|LOG|STATEMENT|DETAIL|HINT|CONTEXT|CONFIG|SUCCESS|AUDIT|NOTE|Note|DEBU|DEB|ERRO|EROR|FATA|TRAC|WAR|MIL"
+    r"|LOG|STATEMENT|DETAIL|HINT|CONTEXT|CONFIG|System|SUCCESS|AUDIT|NOTE|Note|DEBU|DEB|ERRO|EROR|FATA|TRAC|WAR|MIL"
 )
-LEVEL_WORD = re.compile(rf"(?<![A-Za-z0-9_/])(?:{LEVEL})(?![A-Za-z0-9_/]|\.[A-Za-z])")
+LEVEL_WORD = re.compile(
+    rf"(?<!\w)(?:(?=[A-Z]{{3}})(?:{LEVEL})(?!\w)|(?<!/)(?:{LEVEL})(?![\w/]|\.[A-Za-z]))"  # not in a path, unless in capitals
+)
 
 
 def is_level(text: str) -> bool:

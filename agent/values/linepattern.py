@@ -20,7 +20,7 @@ _DATE = (
     rf"|\d\d?[-/ ]?{_MONTH}[-/ ]?(?:\d{{4}}|\d\d)|\d{{4}}[-/ ]{_MONTH}[-/ ] ?\d\d?"
     rf"|{_MONTH}[-/ ] ?\d\d?,?[-/ ]\d{{4}}|(?:19|20)?\d\d{_MMDD}"
 )
-_YEARLESS = rf"{_MONTH} {{1,2}}\d\d?|\d\d?[-/ ]{_MONTH}|\d\d[-/]\d\d|(?<=[IWEF]){_MMDD}"
+_YEARLESS = rf"{_MONTH} {{1,2}}\d\d?|\d\d?[-/ ]{_MONTH}|\d\d[-/.]\d\d|(?<=[DIWEF]){_MMDD}"
 _CLOCK = r"\d\d?:\d\d(?::\d\d?(?:[.,]\d{1,9}|:\d{1,3})?)?(?: ?[AaPp][Mm]\b)?"
 _TAIL = rf"(?: ?(?:{ZONE}))?"
 TIME = (
@@ -36,7 +36,7 @@ KINDS = {
     "int": r"\d++",
     "word": r"\w++",
     "char": r"\S",
-    "name": r"(?:[\w$/\\*]|-(?= )|-$)(?:[\w$/\\*+#-]|\.(?=\S)|::(?=\w))*+",
+    "name": r"(?:[\w$/\\*]|-(?= )|-$)(?:[\w$/\\*+-]|\.(?=\S)|::(?=\w)|://\S++)*+",
 }
 BRACKETS = {"[": "]", "(": ")", "<": ">", "{": "}", '"': '"'}
 MAX_OPTIONAL = 6  # each optional part can double the work
@@ -77,8 +77,14 @@ def compile_pattern(text: str) -> LinePattern:
 
 def _literal(tokens: list[re.Match[str]], place: int) -> str:
     text = tokens[place][0]
-    if text in ("%(", "%)"):
-        return "(?:" if text == "%(" else ")?"
+    if text == "%(":
+        return "(?:"
+    if text == "%)":
+        # A part that opens with a field could take anything, so first see whether the line fits without it.
+        opened = max(at for at in range(place) if tokens[at][0] == "%(")
+        return ")?" if tokens[opened + 1]["name"] is None else ")??"
+    if text[0] in " \t" and place == 0:
+        return _PADDING
     if text[0] in " \t":
         return r"(?:[ \t]++|(?=\n|\Z))"  # the line may end where its message would start
     after_field = place > 0 and tokens[place - 1]["name"] is not None

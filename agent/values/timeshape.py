@@ -20,7 +20,7 @@ _CLOCK = re.compile(
     r"(?:(?P<H>[0-9]{1,2})(?P<mark>[-:._h]|[时時시]\s?)[0-9]{2}"
     r"(?:(?P<again>(?P=mark)|[m分분]\s?)[0-9]{2}(?P<point>[.,](?=[0-9])|:(?=[0-9]{3}))?(?(point)[0-9]+))?"
     r"(?P<unit>[s分秒분초])?"
-    r"|(?P<packed>[0-9]{6}|[0-9]{4})(?P<tail>[.,][0-9]+|[0-9]{3})?"
+    r"|(?P<packed>[0-9]{6}|[0-9]{4})(?P<tail>[.,][0-9]+|(?:[0-9]{3}){1,3})?"
     rf"|[0-9]{{1,2}}(?=\s?(?:{HALF_DAY})))(?![0-9])"
     rf"(?:(?P<pause>\s*)(?P<half>{HALF_DAY})(?![A-Za-z]))?(?:(?P<blank>\s*)(?P<zone>{ZONE}))?"
 )
@@ -145,6 +145,8 @@ def _numeric_roles(numbers: list[str], between: list[str], order: str, with_cloc
         year_first = [["%Y%m%d"]] if _is_year(numbers[0][:4]) else []
         year_last = order != "ymd" and _is_year(numbers[0][4:])
         return year_first + ([["".join(day_and_month) + "%Y"]] if year_last else [])
+    if lengths == [10] and _is_year(numbers[0][:4]):
+        return [["%Y%m%d%H"]]
     if lengths == [6]:
         return [["".join(by_order)]]
     return [["%m%d"]] if lengths == [4] and with_clock else []

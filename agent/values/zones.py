@@ -45,7 +45,7 @@ _REGIONS = "Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Paci
 _PLACE = rf"(?:{_REGIONS})/[A-Za-z_/-]{{2,30}}"
 _OFFSET = r"[-+](?:[01][0-9]:?[0-5][0-9]|[01][0-9]|[0-9]:[0-5][0-9])(?![0-9])"
 _REMARK = rf"(?: \([A-Za-z ]{{2,40}}\)|\[(?:{_PLACE}|UTC)\]| (?:{_NAMES})\b)?"
-ZONE = rf"(?:(?:UTC|GMT) ?)?{_OFFSET}{_REMARK}|(?:UTC|GMT)[-+][0-9]\b|(?:{_NAMES})\b(?:\[UTC\])?|{_PLACE}"
+ZONE = rf"z\b|(?:(?:UTC|GMT) ?)?{_OFFSET}{_REMARK}|(?:UTC|GMT)[-+][0-9]\b|(?:{_NAMES})\b(?:\[UTC\])?|{_PLACE}"
 
 
 @lru_cache(maxsize=512)

@@ -1,0 +1,227 @@
+"""A walk along many log lines at once, which takes the next thing that nearly all of them have."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from agent.values.levels import LEVEL_WORD
+from agent.values.linepattern import BRACKETS, KINDS, MAX_OPTIONAL, TIME, enclosed
+
+REACH = 200  # how far into a line an anchor is looked for
+ANCHORS = {"time": re.compile(rf"(?:(?<![\w.])|(?<=^[DIWEF]))(?:{TIME})"), "level": LEVEL_WORD}
+
+_AGREEMENT = 0.95
+_NAME = re.compile(KINDS["name"])
+_ENCLOSED = {
+    left: re.compile(f"{re.escape(left)}({enclosed(left)}){re.escape(right)}")
+    for left, right in BRACKETS.items()
+}
+_LETTER_AND_TIME = re.compile(rf"([DIWEF])(?=\d{{4}} )(?:{TIME})")
+_KEYED = re.compile(r"([a-z]+)([ =]|: ?)([^\s,]+?)(?:(, ?|[: ])(?=[a-z]+[ =:])|$)")
+_GAP_END = " \t|:,;-[(</.="
+
+
+@dataclass(frozen=True)
+class Part:
+    """Constant text, or a field with the values that it took."""
+
+    text: str = ""
+    kind: str | None = None
+    values: tuple[str, ...] = ()
+    anchor: str | None = None
+    wide: bool = False
+    """For a blank, that it pads a column. For a field, that it is free text."""
+
+    @property
+    def is_field(self) -> bool:
+        return self.kind is not None
+
+
+def mostly(checks: Iterable[object], share: float = _AGREEMENT) -> bool:
+    results = list(map(bool, checks))
+    return bool(results) and sum(results) >= share * len(results)
+
+
+def _commonest(texts: Iterable[str]) -> str:
+    return Counter(texts).most_common(1)[0][0]
+
+
+class Walk:
+    """Each move either takes something from the lines and returns True, or leaves them and returns False."""
+
+    def __init__(self, lines: list[str], anchors: list[str]) -> None:
+        self.rests = lines
+        self.parts: list[Part] = []
+        self.ahead = anchors
+
+    def has(self, anchor: str) -> bool:
+        return any(part.anchor == anchor for part in self.parts)
+
+    def piece(self) -> bool:
+        return self.bracket() or self.sign() or self.name() or self.optional()
+
+    def anchor(self, after_gap: bool = False) -> bool:
+        if "time" in self.ahead and (found := self._take(_LETTER_AND_TIME)):
+            self.parts.append(Part(kind="char", values=tuple(match[1] for match in found), anchor="level"))
+            self.parts.append(Part(kind="time", anchor="time"))
+            self.ahead = []
+            return True
+        for name in self.ahead:
+            if mostly(map(ANCHORS[name].match, self.rests), 0.7):
+                # Where the place is certain, an unknown word among known levels is a level too.
+                kind = "word" if name == "level" and self.has("time") and not after_gap else name
+                found = self._take(re.compile(KINDS["word"]) if kind == "word" else ANCHORS[name], 0)
+                self.parts.append(Part(kind=kind, values=tuple(match[0] for match in found), anchor=name))
+                self.ahead = [other for other in self.ahead if other != name]
+                return True
+        return False
+
+    def level_mark(self) -> bool:
+        """A level written as one letter or sign, as in `I` or `*`."""
+        marks = {rest[0] if re.match(r".[ /|]", rest) else "" for rest in self.rests}
+        if self.has("level") or marks == {"-"} or not (marks <= set("*#.-") or marks <= set("VDINWEFTC")):
+            return False
+        self.parts.append(Part(kind="char", values=tuple(sorted(marks)), anchor="level"))
+        return bool(self._take(re.compile(".")))
+
+    def blank(self) -> bool:
+        if not self.parts and any(rest[0] == " " for rest in self.rests):
+            self.parts.append(Part(" "))
+            return bool(self._take(re.compile(" *")))
+        # Blanks inside a bracket pad its field, and the pattern language allows them unasked.
+        stripped = [rest.lstrip(" ") for rest in self.rests]
+        last = self.parts[-1] if self.parts else Part()
+        if last.text in ("[", "(", "<") or (
+            last.is_field and mostly(rest[:1] in tuple("])>") for rest in stripped)
+        ):
+            self.rests = stripped
+            return False
+        if any(self.rests) and (found := self._take(re.compile(r"[ \t]+|$"))):
+            self.parts.append(Part(" ", wide=mostly((match[0] not in (" ", "") for match in found), 0.7)))
+            return True
+        if not last.is_field or mostly(rest[:1] in tuple("|:") for rest in stripped):
+            self.rests = stripped
+        return False
+
+    def sign(self, among: str | None = None) -> bool:
+        sign = _commonest(rest[:1] for rest in self.rests)
+        if not sign or sign.isalnum() or sign in " \t_" or (among and sign not in among):
+            return False
+        starts_a_name = sign in "/$*\\" and not (self.parts and self.parts[-1].is_field)
+        if starts_a_name or not self._take(re.compile(re.escape(sign))):
+            return False
+        self.parts.append(Part(sign))
+        return True
+
+    def bracket(self) -> bool:
+        left = _commonest(rest[:1] for rest in self.rests)
+        if left not in BRACKETS:
+            return False
+        matches = list(map(_ENCLOSED[left].match, self.rests))
+        if any(
+            mostly((match and ANCHORS[name].search(match[1]) for match in matches), 0.7)
+            for name in self.ahead
+        ):
+            return False  # the walk goes inside
+        if not self.ahead and mostly((match and match.end() == len(match.string) for match in matches), 0.5):
+            return False  # the message itself
+        if not (found := self._take(_ENCLOSED[left])):
+            return False
+        self.parts += _bracketed(left, [match[1].strip() for match in found])
+        return True
+
+    def name(self) -> bool:
+        if (self.ahead and not self._name_is_clear_of_anchor()) or not (found := self._take(_NAME)):
+            return False
+        values = tuple(match[0] for match in found)
+        is_key = (
+            len(set(values)) == 1 and values[0].isalpha() and mostly(rest[:1] == "=" for rest in self.rests)
+        )
+        self.parts.append(Part(values[0]) if is_key else Part(kind="name", values=values))
+        return True
+
+    def optional(self) -> bool:
+        """A bracketed field that only some lines have, as in `sshd[12]:` beside `kernel:`."""
+        left = next((rest[0] for rest in self.rests if rest[:1] in ("[", "(", "<")), None)
+        if left is None or not self._may_be_optional():
+            return False
+        blank = [Part(" ")] if self.parts and self.parts[-1].text == " " else []
+        matches = [re.match(_ENCLOSED[left].pattern + " +" * len(blank), rest) for rest in self.rests]
+        if all(matches) or not any(matches):
+            return False
+        rests = [
+            rest[match.end() :] if match else rest for rest, match in zip(self.rests, matches, strict=True)
+        ]
+        parts = _bracketed(left, [match[1].strip() for match in matches if match])
+        follows = _commonest(rest[:1] for rest in rests)
+        agreed = not follows.isalnum() and mostly(rest[:1] == follows for rest in rests)
+        before_anchor = self.ahead and mostly(self._next_anchor(rest) is not None for rest in rests)
+        if not (agreed or before_anchor or (len(parts) > 3 and mostly(matches, 0.15))):
+            return False
+        self.parts += [Part("%("), *parts, *blank, Part("%)")]
+        self.rests = rests
+        return True
+
+    def gap(self) -> None:
+        """Whatever stands between here and the next anchor, which some lines may lack. Then that anchor."""
+        found = [(rest, start) for rest in self.rests if (start := self._next_anchor(rest)) is not None]
+        gaps = [rest[:start] for rest, start in found if start]
+        if len(found) < 0.7 * len(self.rests) or not gaps:
+            self.ahead = self.ahead[:-1]
+            return
+        values = [gap.rstrip(_GAP_END) for gap in gaps]
+        parts = [Part(kind="", values=tuple(values), wide=True)]
+        if all(value.count("@") == 1 for value in values):
+            user, place = zip(*(value.split("@") for value in values), strict=True)
+            parts = [Part(kind="", values=user), Part("@"), Part(kind="", values=place)]
+        parts += map(Part, _commonest(re.sub(r"\s+", " ", gap[len(gap.rstrip(_GAP_END)) :]) for gap in gaps))
+        optional = len(gaps) < len(found) and self._may_be_optional()
+        self.parts += [Part("%("), *parts, Part("%)")] if optional else parts
+        self.rests = [rest[start:] for rest, start in found]
+        if not self.anchor(after_gap=True):
+            self.ahead = []
+
+    def _take(self, pattern: re.Pattern[str], share: float = _AGREEMENT) -> list[re.Match[str]]:
+        """Advance the lines that match, if enough do. The others are left to a simpler pattern."""
+        matches = list(filter(None, map(pattern.match, self.rests)))
+        if not matches or len(matches) < share * len(self.rests):
+            return []
+        self.rests = [match.string[match.end() :] for match in matches]
+        return matches
+
+    def _may_be_optional(self) -> bool:
+        return sum(part.text == "%(" for part in self.parts) < MAX_OPTIONAL
+
+    def _next_anchor(self, rest: str) -> int | None:
+        starts = [match.start() for name in self.ahead if (match := ANCHORS[name].search(rest, 0, REACH))]
+        return min(starts, default=None)
+
+    def _name_is_clear_of_anchor(self) -> bool:
+        """A word before an anchor is a field if it does not run into the anchor, and is no part of free text."""
+        pairs = [
+            (match, start)
+            for rest in self.rests
+            if (match := _NAME.match(rest)) and (start := self._next_anchor(rest)) is not None
+        ]
+        if not mostly((match.end() <= start for match, start in pairs), 0.98):
+            return False
+        if not mostly(
+            (match[0].isalpha() and match.string.startswith(" ", match.end()) for match, _ in pairs), 0.3
+        ):
+            return True
+        distances = Counter(len(match.string[:start].split()) for match, start in pairs)
+        return distances.most_common(1)[0][1] >= 0.8 * len(pairs)
+
+
+def _bracketed(left: str, values: list[str]) -> list[Part]:
+    """One field; or one for each key, if every line has the same keys, as in `[pid 12:tid 7]`."""
+    inside = [Part(kind="", values=tuple(values))]
+    found = [_KEYED.findall(value[:200]) for value in values]
+    layouts = {tuple((key, mark, end) for key, mark, _, end in pairs) for pairs in found}
+    if len(layouts) == 1 and found[0] and values == ["".join(map("".join, pairs)) for pairs in found]:
+        inside = []
+        for place, (key, mark, end) in enumerate(layouts.pop()):
+            field = Part(kind="", values=tuple(pairs[place][2] for pairs in found))
+            inside += [Part(key), *map(Part, mark), field, *map(Part, end)]
+    return [Part(left), *inside, Part(BRACKETS[left])]

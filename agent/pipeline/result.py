@@ -1,21 +1,23 @@
 """The result of a run, as JSON."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from agent.pipeline.runner import Outcome, Run
 from agent.values import jsontext
 
 
-def result_pieces(run: Run, outcomes: Iterable[Outcome]) -> list[bytes]:
+def result_pieces(run: Run, outcomes: Iterable[Outcome]) -> Iterator[bytes]:
     """Pieces that join to the result. Each batch is written as it is done, so events never pile up."""
-    lists: dict[str, list[bytes]] = {"events": [], "errors": [], "set_aside": []}
+    errors: list[bytes] = []
+    set_aside: list[bytes] = []
+    separator = b""
+    yield b'{"events":['
     for outcome in outcomes:
-        for name, pieces in lists.items():
-            if items := getattr(outcome, name):
-                pieces += [b","] * bool(pieces) + [jsontext.encode(items)[1:-1]]
-    return [
-        *(b'{"events":[', *lists["events"]),
-        *(b'],"errors":[', *lists["errors"]),
-        *(b'],"set_aside":[', *lists["set_aside"]),
-        *(b'],"counts":', jsontext.encode(run.counts), b"}"),
-    ]
+        if outcome.events:
+            yield separator + jsontext.encode(outcome.events)[1:-1]
+            separator = b","
+        for pieces, items in ((errors, outcome.errors), (set_aside, outcome.set_aside)):
+            if items:
+                pieces.append(b"," * bool(pieces) + jsontext.encode(items)[1:-1])
+    yield from (b'],"errors":[', *errors, b'],"set_aside":[', *set_aside)
+    yield b'],"counts":' + jsontext.encode(run.counts) + b"}"

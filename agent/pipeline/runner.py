@@ -1,5 +1,6 @@
 """Running a pipeline, and accounting for every record."""
 
+import base64
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -19,10 +20,14 @@ from agent.values.jsontext import Event
 JSON = Source(format="json")
 
 
+def no_counts() -> dict[str, int]:
+    return {"received": 0, "emitted": 0, "failed": 0, "dropped": 0}
+
+
 class Pipeline:
     """A checked pipeline, with one instance of each of its nodes."""
 
-    def __init__(self, given: Any, environment: Environment) -> None:
+    def __init__(self, given: Any, environment: Environment, *, only_check: bool = False) -> None:
         self.environment = environment
         self.document = read_document(given, environment)
         self.steps = [step for _, step in self.document.steps]
@@ -32,7 +37,10 @@ class Pipeline:
             activity = f"step {number}, {step.label}"
             environment.registry.announce(activity)
             try:
-                self._add(step, activity)
+                if only_check:
+                    step.check(environment)
+                else:
+                    self._add(step, activity)
             except AgentError as error:
                 problems += [f"step {number} ({step.kind}): {problem}" for problem in error.problems]
             except Misfit as misfit:
@@ -79,9 +87,11 @@ class Outcome:
 class Run:
     """One pass of a pipeline over one input."""
 
-    def __init__(self, pipeline: Pipeline, source: Source = JSON) -> None:
+    def __init__(
+        self, pipeline: Pipeline, source: Source = JSON, counts: dict[str, int] | None = None
+    ) -> None:
         self.pipeline = pipeline
-        self.counts = {"received": 0, "emitted": 0, "failed": 0, "dropped": 0}
+        self.counts = counts or no_counts()
         self.by_step: defaultdict[tuple[str, str], float] = defaultdict(int)
         """Events received, emitted, failed and dropped, and seconds spent, by kind of step."""
         self._json_inputs = source.format in ("json", "jsonl", "xml")
@@ -166,7 +176,10 @@ class Run:
         given = records.inputs[index - records.first]
         if self._json_inputs and step != "source":
             given = jsontext.decode(given)
-        outcome.errors.append({"index": index, "step": step, "message": message, "input": given})
+        error = {"index": index, "step": step, "message": message, "input": given}
+        if raw := records.undecoded.get(index - records.first):
+            error["input_base64"] = base64.b64encode(raw).decode()
+        outcome.errors.append(error)
         outcome.headers.append(records.header_of(index - records.first))
 
 

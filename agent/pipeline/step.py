@@ -47,6 +47,10 @@ class Step(BaseModel):
     def start(self, environment: Environment) -> Action:
         """Check all that can be checked before the first event, and give the function that does the work."""
 
+    def check(self, environment: Environment) -> None:
+        """Raise what `start` would, but create no node: its `init` may open or write things."""
+        self.start(environment)
+
     @property
     def label(self) -> str:
         """How to name this step if it hangs or crashes."""

@@ -23,9 +23,15 @@ def shipped(name: str) -> Path:
 
 
 def load_registry(
-    path: Iterable[str | Path] = (), config: str | Path | None = None, current: Path | None = None
+    path: Iterable[str | Path] = (),
+    config: str | Path | None = None,
+    current: Path | None = None,
+    gathered: list[str] | None = None,
 ) -> Registry:
-    """The built-ins (or the lists in `config`), then the lists in `current` and in each `path` entry."""
+    """The built-ins (or the lists in `config`), then the lists in `current` and in each `path` entry.
+
+    Any class that cannot be loaded raises, unless there is a list `gathered` to take the problems.
+    """
     if config and not any((Path(config) / name).is_file() for name in (RECOGNIZERS, SPLIT_COUNTERS)):
         raise PluginError(f"--config {config}: the folder holds neither {RECOGNIZERS} nor {SPLIT_COUNTERS}.")
     registry = Registry(PluginPath(path))
@@ -54,7 +60,9 @@ def load_registry(
                 else:
                     loaded[plugin.short_name] = plugin
                     registry.origins[type(plugin)] = origin
-    if problems:
+    if gathered is not None:
+        gathered += problems
+    elif problems:
         registry.path.close()
         raise PluginError(*problems)
     return registry

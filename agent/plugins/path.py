@@ -110,6 +110,8 @@ class PluginPath:
                     raise PluginError(clash)
             elif not (installed_too and self._elsewhere(top)):
                 raise self._no_module(name, self.modules())
+        # Cached bytecode is dated to the second, so it could hide a quick edit from a reload.
+        writes, sys.dont_write_bytecode = sys.dont_write_bytecode, sys.dont_write_bytecode or top != "agent"
         try:
             return importlib.import_module(name)
         except FAULTS as error:
@@ -118,6 +120,8 @@ class PluginPath:
                 inside = pkgutil.iter_modules(getattr(sys.modules.get(parent), "__path__", []), f"{parent}.")
                 raise self._no_module(name, [module.name for module in inside]) from None
             raise PluginError(f"{name} fails to import: {blame(error, name)}.") from None
+        finally:
+            sys.dont_write_bytecode = writes
 
     def _no_module(self, name: str, known: list[str]) -> PluginError:
         places = ", ".join(self._places) or "none given"

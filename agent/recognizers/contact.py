@@ -128,7 +128,7 @@ class Phone(Recognizer):
             return 7 <= sum(map(str.isdigit, match[1])) <= 13
         import phonenumbers
 
-        return phonenumbers.is_possible_number_string(cell, None)
+        return phonenumbers.is_possible_number_string(cell, "ZZ")
 
     def judge(self, column: Column) -> Verdict | None:
         if verdict := super().judge(column):

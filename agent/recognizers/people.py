@@ -81,7 +81,8 @@ class _NamePart(Recognizer):
         if not _look_like_names(column, 1, 5) or (column.says((*_FIRST, "nombres")) and column.says(_LAST)):
             return None
         share = column.shares[self.short_name]
-        if word := column.says(self.clear) or (column.words == (self.alone,) and share > 0.1 and self.alone):
+        alone = self.alone if column.words == (self.alone,) and share > 0.1 else None
+        if word := column.says(self.clear) or alone:
             return Verdict(f"the values look like names and the header says '{word}'", 2.5)
         if column.says(_NOT_PEOPLE) or len(column.cells) < 5:
             return None
@@ -120,7 +121,7 @@ class FullName(Recognizer):
     min_share = 0.7
     min_share_with_header = 0.4
     examples = ("Jane Doe", "DOE, JOHN Q.")
-    near_misses = ("Jane", "Jane Doe Holdings LLC", "Spring washer")
+    near_misses = ("Jane", "Jane Doe Holdings LLC", "Rubber washer")
     _firm = re.compile(
         r"\b(llc|inc|ltd|corp|co|company|school|park|center|library|street|st|ave|sas|ltda|of|the|and)\b"
     )

@@ -93,7 +93,7 @@ def _name(parts: tuple[Part, ...], place: int, registry: Registry) -> str:
 
 def _meaning(values: list[str], registry: Registry) -> str | None:
     column = Column("", values)
-    for recognizer in reversed(registry.recognizers.values() if values else []):
+    for recognizer in reversed(registry.recognizers.values()) if values else ():
         registry.announce_plugin(recognizer)
         try:
             column.shares = {recognizer.short_name: 1.0}

@@ -22,31 +22,40 @@ class Answers(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     type: Literal["boolean", "integer", "decimal", "date", "time", "timestamp", "text"] | None = Field(
-        None, description="Its type. Values that do not fit then go to `errors`."
+        default=None, description="Its type. Values that do not fit then go to `errors`."
     )
-    format: str | None = Field(None, description="Its [time format](types.md#time-formats).")
-    order: Literal["dmy", "mdy", "ymd"] | None = Field(None, description="The order of day, month and year.")
-    language: str | None = Field(None, description="The language of its month names.")
+    format: str | None = Field(default=None, description="Its [time format](types.md#time-formats).")
+    order: Literal["dmy", "mdy", "ymd"] | None = Field(
+        default=None, description="The order of day, month and year."
+    )
+    language: str | None = Field(default=None, description="The language of its month names.")
     year: int | None = Field(
-        None, ge=1, le=9998, description="The year of its first date, if its dates have none."
+        default=None, ge=1, le=9998, description="The year of its first date, if its dates have none."
     )
     century: int | None = Field(
-        None, ge=1, le=9900, description="The earliest year that two digits can mean."
+        default=None, ge=1, le=9900, description="The earliest year that two digits can mean."
     )
-    zone: str | None = Field(None, description="The zone of its times.")
-    decimal: Literal[".", ","] | None = Field(None, description="Its decimal mark.")
-    unpack: str | None = Field(None, description="The tokenizer class that takes it apart, or `none`.")
+    zone: str | None = Field(default=None, description="The zone of its times.")
+    decimal: Literal[".", ","] | None = Field(default=None, description="Its decimal mark.")
+    unpack: str | None = Field(
+        default=None, description="The tokenizer class that takes it apart, or `none`."
+    )
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    apply: list[str] = Field([], description="The `id` of a suggestion to apply. May be repeated.")
-    skip: list[str] = Field([], description="The `id` of a suggestion to leave out. May be repeated.")
-    depth: int = Field(4, ge=0, le=8, description="How many times to unpack fields inside fields.")
-    partition_values: int = Field(32, ge=0, description="The most distinct values that a partition key has.")
-    partition_length: int = Field(64, ge=0, description="The most characters in a value of a partition key.")
-    preview: int = Field(20, ge=0, le=1000, description="How many events the report shows.")
+    apply: list[str] = Field(default=[], description="The `id` of a suggestion to apply. May be repeated.")
+    skip: list[str] = Field(default=[], description="The `id` of a suggestion to leave out. May be repeated.")
+    depth: int = Field(default=4, ge=0, le=8, description="How many times to unpack fields inside fields.")
+    partition_values: int = Field(
+        default=32, ge=0, description="The most distinct values that a partition key has."
+    )
+    partition_length: int = Field(
+        default=64, ge=0, description="The most characters in a value of a partition key."
+    )
+    yaml: bool = Field(default=False, description="Whether the report also gives the pipeline as YAML text.")
+    preview: int = Field(default=20, ge=0, le=1000, description="How many events the report shows.")
 
 
 @dataclass

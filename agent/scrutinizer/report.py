@@ -11,11 +11,13 @@ class Match(BaseModel):
     matched: int
     tested: int
     header_word: str | None = None
-    evidence: str | None = Field(None, description="Why it could be the meaning; null if it only matches.")
+    evidence: str | None = Field(
+        default=None, description="Why it could be the meaning; null if it only matches."
+    )
     strength: float | None = None
 
 
-class Split(BaseModel):
+class SplitReport(BaseModel):
     name: str
     type: str
     count: int
@@ -23,7 +25,7 @@ class Split(BaseModel):
     separator_sql: str | None = None
     quote_sql: str | None = None
     escape_sql: str | None = None
-    sql: str | None = Field(None, description="The s-Server call, for a split of the type vclp.")
+    sql: str | None = Field(default=None, description="The s-Server call, for a split of the type vclp.")
 
 
 class Statistics(BaseModel):
@@ -36,7 +38,7 @@ class Statistics(BaseModel):
     min_length: int | None = None
     max_length: int | None = None
     histogram: list[dict[str, Any]] = []
-    rising: bool = Field(False, description="Whether no value is less than the one before it.")
+    rising: bool = Field(default=False, description="Whether no value is less than the one before it.")
 
 
 class Identity(BaseModel):
@@ -51,11 +53,11 @@ class Identity(BaseModel):
 
 class ColumnReport(Statistics, Identity):
     matches: list[Match] = []
-    splits: list[Split] = []
+    splits: list[SplitReport] = []
     partition_key: bool = False
     misfit_count: int = 0
     misfits: list[dict[str, Any]] = Field(
-        [], description="The first values that are not of its type, by row."
+        default=[], description="The first values that are not of its type, by row."
     )
     parts: list["ColumnReport"] = []
 
@@ -90,12 +92,24 @@ class FailedRecord(BaseModel):
     step: str
     message: str
     input: Any
+    input_base64: str | None = Field(
+        default=None,
+        exclude_if=lambda value: value is None,
+        description="The record's bytes, if they do not fit the encoding.",
+    )
 
 
 class SetAside(BaseModel):
     line: int
     text: str
     why: str
+
+
+class Result(BaseModel):
+    events: list[dict[str, Any]]
+    errors: list[FailedRecord]
+    set_aside: list[SetAside]
+    counts: Counts
 
 
 class Proof(BaseModel):
@@ -114,5 +128,8 @@ class Report(BaseModel):
     suggestions: list[Suggestion]
     warnings: list[str]
     pipeline: dict[str, Any]
+    pipeline_yaml: str | None = Field(
+        default=None, description="The same pipeline as YAML, if `yaml=true` was asked for."
+    )
     proof: Proof
     preview: list[dict[str, Any]]

@@ -5,7 +5,7 @@ from typing import Any
 
 from agent.errors import AgentError, did_you_mean
 from agent.limits import Limits
-from agent.pipeline import Environment, Pipeline, Run
+from agent.pipeline import Environment, Pipeline, Run, to_yaml
 from agent.pipeline.document import VERSION
 from agent.scrutinizer.explore import Explorer, Level
 from agent.scrutinizer.options import Options, Settings
@@ -52,6 +52,7 @@ def scrutinize(data: bytes, options: Options, environment: Environment) -> dict[
         suggestions=suggested,
         warnings=[*source_warnings(data, source), *explorer.faults.warnings.values()],
         pipeline=document,
+        pipeline_yaml=to_yaml(document) if options.settings.yaml else None,
         proof=proof,
         preview=preview,
     )

@@ -5,7 +5,7 @@ from collections import Counter
 
 from agent.plugins.blame import is_built_in
 from agent.scrutinizer.meanings import Faults
-from agent.scrutinizer.report import Split
+from agent.scrutinizer.report import SplitReport
 from agent.scrutinizer.study import Study
 from agent.sdk import BaseSplitCounter, SplitCounter
 
@@ -26,8 +26,8 @@ def find_splits(study: Study, faults: Faults) -> None:
     study.report.splits = splits
 
 
-def _split(counter: SplitCounter, name: str, count: int, share: float) -> Split:
-    split = Split(name=counter.short_name, type=counter.type, count=count, share=round(share, 2))
+def _split(counter: SplitCounter, name: str, count: int, share: float) -> SplitReport:
+    split = SplitReport(name=counter.short_name, type=counter.type, count=count, share=round(share, 2))
     if isinstance(counter, BaseSplitCounter):
         split.separator_sql, split.quote_sql, split.escape_sql = (
             counter.separator_sql,
@@ -39,14 +39,14 @@ def _split(counter: SplitCounter, name: str, count: int, share: float) -> Split:
     return split
 
 
-def worth_trying(study: Study, faults: Faults) -> Split | None:
+def worth_trying(study: Study, faults: Faults) -> SplitReport | None:
     """The steadiest split of a column that is not understood as it is. Users' counters go first."""
     clocks = all(re.fullmatch(r"[\d:.]+", cell) and cell.count(".") < 2 for cell in study.view.cells)
     if study.meaning or study.reading or study.report.type != "text" or clocks:
         return None
     counters = faults.registry.split_counters
 
-    def merit(split: Split) -> tuple[bool, bool, float]:
+    def merit(split: SplitReport) -> tuple[bool, bool, float]:
         return (
             not is_built_in(type(counters[split.name])),
             split.name not in ("space", "whitespace"),

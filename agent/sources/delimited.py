@@ -143,7 +143,7 @@ def _settle_escape(source: Source, given: Source, lines: list[str], ends: list[s
     if source.escape or "escape" in given.given or not source.quote or "\\" in (source.delimiter or ""):
         return source
     places = [place for place, line in enumerate(lines) if f"\\{source.quote}" in line][:50]
-    escaping = Source.model_construct(**(source.given | {"escape": "\\"}))
+    escaping = source.model_copy(update={"escape": "\\"})
     plain, escaped = _dialect(source), _dialect(escaping)
     for dialect, place in product((plain, escaped), places):
         list(dialect.rows([lines[place]], [ends[place]], 1, 0, True))

@@ -15,7 +15,7 @@ from agent.sources.fixed import detect_fixed
 from agent.sources.jsonfile import detect_json, looks_like_json
 from agent.sources.keyvalue import looks_like_pairs
 from agent.sources.layout import Layout, find_layout
-from agent.sources.model import Source
+from agent.sources.model import Format, Source
 from agent.sources.reader import split_lines
 from agent.sources.text import Decoder, guess_encoding
 from agent.sources.w3c import detect_w3c
@@ -27,7 +27,7 @@ from agent.values.words import spread
 
 _HEAD_BYTES = 1 << 20
 _XML = re.compile(r"\s*<(\?xml|!DOCTYPE|!--|[A-Za-z_][\w:.-]*(\s+[\w:.-]+=|\s*/?>\s*<))")
-_FORMAT_OF_KEY = {
+_FORMAT_OF_KEY: dict[str, Format] = {
     "delimiter": "delimited",
     "quote": "delimited",
     "escape": "delimited",

@@ -44,7 +44,8 @@ def headings(rows: list[Row]) -> list[str]:
 
 def unique_names(headers: list[str]) -> list[str]:
     """The headers, unchanged wherever they can be."""
-    taken, names = set(headers), {}
+    taken = set(headers)
+    names: dict[str, None] = {}
     suffixes: Counter[str] = Counter()
     for place, header in enumerate(headers, start=1):
         name = stem = header or f"column_{place}"
@@ -110,8 +111,7 @@ def _is_label(row: Row, width: int) -> bool:
     """`Account:;1234` in a title block."""
     return row.filled == 2 < width and (
         row.cells[0].rstrip().endswith(":")
-        or is_figure(row.cells[1]) > is_figure(row.cells[0])
-        and len(row.cells) < width
+        or (is_figure(row.cells[1]) > is_figure(row.cells[0]) and len(row.cells) < width)
     )
 
 

@@ -48,7 +48,9 @@ def add_record(text: str, out: Records, source: Source, limits: Limits) -> None:
 
 class _Lines(LineReader):
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
-        if events := self._all_sound(lines):
+        if self.skimming:
+            out.inputs += filter(str.strip, lines)
+        elif events := self._all_sound(lines):
             out.inputs += lines
             out.events += events
         else:
@@ -209,6 +211,7 @@ class JsonReader(Reader):
                 return
             self._choose()
         assert self._reader
+        self._reader.skimming = self.skimming
         self._reader.feed(text, out, final)
 
     def flush(self, out: Records) -> None:
@@ -234,9 +237,8 @@ def is_json_lines(text: str) -> bool:
             len(lines) > 1 and (isinstance(values[1], dict) or _is_row(values[0])) and values[0] is not None
         )
     # The first line may be damaged, but the lines of a document are indented.
-    return (
-        values[0] is not None
-        or any(line[0] == "{" and value for line, value in zip(lines, values, strict=True))
+    return values[0] is not None or (
+        any(line[0] == "{" and value for line, value in zip(lines, values, strict=True))
         and "[" not in lines[0][-3:]
     )
 

@@ -17,41 +17,45 @@ class Source(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    format: Format | None = Field(None, description="The kind of file.")
-    encoding: str = Field("utf-8", description="A Python codec name.")
-    delimiter: Marker | None = Field(",", description="What separates cells; null for one column.")
-    quote: Character | None = Field('"', description="What encloses a cell. Doubled, it stands for itself.")
-    escape: Character | None = Field(
-        None, description="Makes the next quote, delimiter or escape plain text."
+    format: Format | None = Field(default=None, description="The kind of file.")
+    encoding: str = Field(default="utf-8", description="A Python codec name.")
+    delimiter: Marker | None = Field(default=",", description="What separates cells; null for one column.")
+    quote: Character | None = Field(
+        default='"', description="What encloses a cell. Doubled, it stands for itself."
     )
-    trim: bool = Field(False, description="Whether blanks around a delimiter are padding.")
-    comment: Marker | None = Field(None, description="What starts a comment line.")
+    escape: Character | None = Field(
+        default=None, description="Makes the next quote, delimiter or escape plain text."
+    )
+    trim: bool = Field(default=False, description="Whether blanks around a delimiter are padding.")
+    comment: Marker | None = Field(default=None, description="What starts a comment line.")
     widths: list[Annotated[int, Field(gt=0)]] | None = Field(
-        None,
+        default=None,
         min_length=1,
         description="Characters in each fixed column; the last runs to the end of the line.",
     )
     aligned: bool = Field(
-        False, description="Whether blanks part the fixed columns, so that they may be measured anew."
+        default=False, description="Whether blanks part the fixed columns, so that they may be measured anew."
     )
-    sheet: str | None = Field(None, description="The worksheet; by default the first with data.")
-    skip_rows: int = Field(0, ge=0, le=100_000, description="Lines above the table, blank ones included.")
-    header_rows: int = Field(1, ge=0, le=20, description="Rows that make up the header.")
+    sheet: str | None = Field(default=None, description="The worksheet; by default the first with data.")
+    skip_rows: int = Field(
+        default=0, ge=0, le=100_000, description="Lines above the table, blank ones included."
+    )
+    header_rows: int = Field(default=1, ge=0, le=20, description="Rows that make up the header.")
     columns: list[str] | None = Field(
-        None,
+        default=None,
         min_length=1,
         description="The columns' names. With them, the header is found by name wherever it stands.",
     )
     long_rows: Literal["error", "keep"] = Field(
-        "error", description="What becomes of a row with too many cells."
+        default="error", description="What becomes of a row with too many cells."
     )
     record_path: list[str] | None = Field(
-        None, description="The JSON keys or XML elements that lead to the records."
+        default=None, description="The JSON keys or XML elements that lead to the records."
     )
-    wrap: str | None = Field(None, description="The field for JSON records that are not objects.")
-    lists: list[str] | None = Field(None, description="XML elements that are always lists, as `a/b`.")
+    wrap: str | None = Field(default=None, description="The field for JSON records that are not objects.")
+    lists: list[str] | None = Field(default=None, description="XML elements that are always lists, as `a/b`.")
     record_start: str | None = Field(
-        None, description="The pattern that starts a log record. Other lines join the record above."
+        default=None, description="The pattern that starts a log record. Other lines join the record above."
     )
 
     @field_validator("encoding")

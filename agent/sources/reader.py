@@ -23,6 +23,8 @@ class Records:
     events: list[Event] = field(default_factory=list)
     faults: dict[int, str] = field(default_factory=dict)
     """Why a record could not be read, by its place in `inputs`."""
+    undecoded: dict[int, bytes] = field(default_factory=dict)
+    """The bytes of records that do not fit the encoding, which text cannot hold."""
     set_aside: list[dict[str, Any]] = field(default_factory=list)
     headers: dict[int, str] = field(default_factory=dict)
     """From which place in `inputs` each header holds. A record can be read again beneath its header."""
@@ -52,6 +54,8 @@ class Reader(ABC):
 
     def __init__(self, source: Source, limits: Limits) -> None:
         self.source, self.limits = source, limits
+        self.skimming = False
+        """True while the records only need counting, so that a reader may skip making their events."""
         self.header: str | None = None
         self.headings: dict[str, str] = {}
         """Each column's name, with its header as written, for formats that declare their columns."""

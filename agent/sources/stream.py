@@ -68,6 +68,13 @@ class RecordStream:
             self.reader.feed(text, out, last)
             yield self._counted(out)
 
+    def skim(self, data: bytes) -> None:
+        """Pass over some bytes, to reach the state in which the next ones would be read."""
+        self.reader.skimming = True
+        for _ in self.feed(data):
+            pass
+        self.reader.skimming = False
+
     def flush(self) -> Records:
         out = self._next()
         self.reader.flush(out)
@@ -79,7 +86,7 @@ class RecordStream:
     def _counted(self, out: Records) -> Records:
         out.first = self._count
         self._count += len(out.inputs)
-        if self._beyond_ascii:
+        if self._beyond_ascii and not self.reader.skimming:
             self._refuse_garbled(out)
         return out
 
@@ -91,6 +98,7 @@ class RecordStream:
         for place, given in enumerate(out.inputs):
             if isinstance(given, str) and (fault := self._decoder.fault(given)):
                 out.faults[place], out.inputs[place] = fault, readable(given)
+                out.undecoded[place] = self._decoder.original(given)
                 events.pop(place, None)
         out.events = list(events.values())
         for entry in out.set_aside:

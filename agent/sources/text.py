@@ -82,6 +82,9 @@ class Decoder:
                 return f"the bytes are UTF-8, which {self.encoding} would garble; set the source's encoding to utf-8"
         return None
 
+    def original(self, text: str) -> bytes:
+        return text.encode(self.encoding, "surrogatepass" if "16" in self.encoding else "surrogateescape")
+
     def _check_mark(self, data: bytes) -> None:
         wide = (
             data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)

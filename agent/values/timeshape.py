@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from agent.values.calendars import NAME, day_names, month_names, name_key
 from agent.values.timeformat import HALF_DAY, ORDINAL
@@ -83,7 +84,7 @@ def _date_formats(text: str, order: str, language: str) -> Iterator[str]:
         return
     places = [place for place, token in enumerate(tokens) if token["number"]]
     numbers = [tokens[place]["number"] for place in places]
-    between = ["".join(pieces[a + 1 : b]).strip() for a, b in zip(places, places[1:], strict=False)]
+    between = ["".join(pieces[a + 1 : b]).strip() for a, b in pairwise(places)]
     if "%b" in pieces:
         choices = _roles_beside_month(numbers, order)
     else:

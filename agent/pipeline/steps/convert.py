@@ -30,10 +30,12 @@ class Cast(Step):
     kind = "cast"
     field: Name = Option(description="The field to convert.")
     type: Literal["integer", "decimal", "boolean", "text"] = Option(description="What it becomes.")
-    decimal: Literal[".", ","] = Option(".", description="The decimal mark.")
-    group: Literal[",", ".", " ", "'"] | None = Option(None, description="The mark between thousands.")
+    decimal: Literal[".", ","] = Option(default=".", description="The decimal mark.")
+    group: Literal[",", ".", " ", "'"] | None = Option(
+        default=None, description="The mark between thousands."
+    )
     unit: Name | None = Option(
-        None, description="A sign beside the number, such as `%` or `€`. Any other is a misfit."
+        default=None, description="A sign beside the number, such as `%` or `€`. Any other is a misfit."
     )
     nulls: Nulls = []
 
@@ -89,20 +91,24 @@ class Timestamp(Step):
     format: Texts = Option(
         min_length=1, description="A [format](types.md#time-formats), or several to try in order."
     )
-    language: str = Option("en", description="The language of month and day names.")
-    century: int = Option(CENTURY, ge=1, le=9900, description="The earliest year that two digits can mean.")
-    zone: str | None = Option(
-        None, description="The zone of times that name none: `Europe/Paris`, `+01:00` or `UTC`."
+    language: str = Option(default="en", description="The language of month and day names.")
+    century: int = Option(
+        default=CENTURY, ge=1, le=9900, description="The earliest year that two digits can mean."
     )
-    year: int | None = Option(None, ge=1, le=9998, description="The year of dates that have none.")
-    month: int | None = Option(None, ge=1, le=12, description="The month of `year` that the feed starts in.")
-    runs_on: bool = Option(True, description="Whether `year` advances when the dates pass New Year.")
+    zone: str | None = Option(
+        default=None, description="The zone of times that name none: `Europe/Paris`, `+01:00` or `UTC`."
+    )
+    year: int | None = Option(default=None, ge=1, le=9998, description="The year of dates that have none.")
+    month: int | None = Option(
+        default=None, ge=1, le=12, description="The month of `year` that the feed starts in."
+    )
+    runs_on: bool = Option(default=True, description="Whether `year` advances when the dates pass New Year.")
     nulls: Nulls = []
     time_field: Name | None = Option(
-        None, description="A field with the time of day, to be read after a blank."
+        default=None, description="A field with the time of day, to be read after a blank."
     )
     as_: Name | None = Option(
-        None, alias="as", description="A field for the result, so that `field` stays as it is."
+        default=None, alias="as", description="A field for the result, so that `field` stays as it is."
     )
     overwrite: Overwrite = False
 

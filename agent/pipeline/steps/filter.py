@@ -33,21 +33,21 @@ class Filter(Step):
     """
 
     kind = "filter"
-    field: Name | None = Option(None, description="The field that the conditions below are about.")
-    eq: Scalar | None = Option(None, description="It equals this.")
-    ne: Scalar | None = Option(None, description="It does not equal this.")
+    field: Name | None = Option(default=None, description="The field that the conditions below are about.")
+    eq: Scalar | None = Option(default=None, description="It equals this.")
+    ne: Scalar | None = Option(default=None, description="It does not equal this.")
     lt: Scalar | None = Option(
-        None, description="It is less than this. Times with offsets compare as instants."
+        default=None, description="It is less than this. Times with offsets compare as instants."
     )
-    le: Scalar | None = Option(None, description="It is at most this.")
-    gt: Scalar | None = Option(None, description="It is more than this.")
-    ge: Scalar | None = Option(None, description="It is at least this.")
-    in_: Scalars | None = Option(None, alias="in", description="It equals one of these.")
-    matches: str | None = Option(None, description="This regular expression is found in it.")
-    exists: bool | None = Option(None, description="It is there and not null.")
-    all: list["Filter"] | None = Option(None, description="Each of these filters passes.")
-    any: list["Filter"] | None = Option(None, description="One of these filters passes.")
-    not_: "Filter | None" = Option(None, alias="not", description="This filter does not pass.")
+    le: Scalar | None = Option(default=None, description="It is at most this.")
+    gt: Scalar | None = Option(default=None, description="It is more than this.")
+    ge: Scalar | None = Option(default=None, description="It is at least this.")
+    in_: Scalars | None = Option(default=None, alias="in", description="It equals one of these.")
+    matches: str | None = Option(default=None, description="This regular expression is found in it.")
+    exists: bool | None = Option(default=None, description="It is there and not null.")
+    all: list["Filter"] | None = Option(default=None, description="Each of these filters passes.")
+    any: list["Filter"] | None = Option(default=None, description="One of these filters passes.")
+    not_: "Filter | None" = Option(default=None, alias="not", description="This filter does not pass.")
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
@@ -62,9 +62,9 @@ class Filter(Step):
         passes = self._test()
 
         def run(batch: Batch) -> None:
-            rejected: set[int] = set()
-            batch.each(lambda event: passes(event) or rejected.add(id(event)))
-            batch.keep([id(event) not in rejected for event in batch.events])
+            verdicts: dict[int, bool] = {}
+            batch.each(lambda event: verdicts.setdefault(id(event), passes(event)))
+            batch.keep([verdicts.get(id(event), False) for event in batch.events])
 
         return run
 

@@ -27,8 +27,10 @@ class Lookup(Step):
     file: Name = Option(
         description="A CSV or JSON file in the `--lookups` folder. It is read again when it changes."
     )
-    key: Name | None = Option(None, description="The file's column that holds the key; by default, `field`.")
-    columns: Texts = Option([], description="The columns to add; by default, all but the key.")
+    key: Name | None = Option(
+        default=None, description="The file's column that holds the key; by default, `field`."
+    )
+    columns: Texts = Option(default=[], description="The columns to add; by default, all but the key.")
     prefix: Prefix = ""
     overwrite: Overwrite = False
 

@@ -27,23 +27,23 @@ class Mask(Step):
     kind = "mask"
     fields: Texts = Option(min_length=1, description="The fields to hide.")
     method: Literal["redact", "last", "hash"] = Option(
-        "redact",
+        default="redact",
         description="`redact` gives `***`. `last` keeps the end. `hash` gives an HMAC-SHA-256 "
         "under the key in `AGENT_MASK_KEY`, so that equal values can still be joined.",
     )
     keep: int = Option(
-        4, gt=0, description="With `last`, how many characters stay. A value no longer is redacted."
+        default=4, gt=0, description="With `last`, how many characters stay. A value no longer is redacted."
     )
     within: Texts = Option(
-        [],
+        default=[],
         description="Raw fields in which those values are hidden too. "
         "One that does not hold a value letter for letter is redacted whole, as it may hold it escaped.",
     )
     mentions: Texts = Option(
-        [], description="More fields in which the values are hidden wherever they occur."
+        default=[], description="More fields in which the values are hidden wherever they occur."
     )
     recognizers: Texts = Option(
-        [], description="In `within` and `mentions`, any word that one of these accepts is hidden."
+        default=[], description="In `within` and `mentions`, any word that one of these accepts is hidden."
     )
 
     def start(self, environment: Environment) -> Action:

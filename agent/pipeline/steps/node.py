@@ -65,7 +65,7 @@ class Node(Step):
     kind = "node"
     runs_plugins = True
     name: Name = Option(description="The node's module. `double` is the class `Double` in `double.py`.")
-    options: dict[str, Any] = Option({}, description="The options that the node declares.")
+    options: dict[str, Any] = Option(default={}, description="The options that the node declares.")
 
     @property
     def label(self) -> str:
@@ -78,6 +78,9 @@ class Node(Step):
     def needs_batches(self, environment: Environment) -> bool:
         kind = environment.registry.node(self.name)
         return _defines(kind, "handle_batch") and not _defines(kind, "handle_point")
+
+    def check(self, environment: Environment) -> None:
+        _checked(declared_options(environment.registry.node(self.name)), self.options)
 
     def start(self, environment: Environment) -> Action:
         kind = environment.registry.node(self.name)

@@ -95,9 +95,13 @@ class Parse(Step):
     """Matches a field against patterns, and adds the named parts. A value that fits none fails."""
 
     kind = "parse"
-    field: Name = Option("line", description="The field to match.")
-    pattern: Texts = Option([], description="A [pattern](logs.md#patterns), or several to try in order.")
-    regex: str | None = Option(None, description="Instead, a Python regular expression with named groups.")
+    field: Name = Option(default="line", description="The field to match.")
+    pattern: Texts = Option(
+        default=[], description="A [pattern](logs.md#patterns), or several to try in order."
+    )
+    regex: str | None = Option(
+        default=None, description="Instead, a Python regular expression with named groups."
+    )
     prefix: Prefix = ""
     overwrite: Overwrite = False
 
@@ -145,10 +149,10 @@ class Split(Step):
     kind = "split"
     runs_plugins = True
     field: Name = Option(description="The field to split.")
-    counter: str = Option("csv", description="The short name of a split counter.")
-    separator: Name | None = Option(None, description="A separator to use instead of a counter.")
+    counter: str = Option(default="csv", description="The short name of a split counter.")
+    separator: Name | None = Option(default=None, description="A separator to use instead of a counter.")
     into: Texts = Option(
-        [],
+        default=[],
         description="Names for the parts. Missing parts are null, and too many fail. "
         "By default, as many as there are: `FIELD_1`, `FIELD_2` and so on.",
     )

@@ -1,0 +1,38 @@
+"""A JSON Schema for one event."""
+
+import json
+from typing import Any
+
+from agent.export.output import Kind, Path
+
+_CLOCK = r"\d\d:\d\d:\d\d(\.\d+)?"
+_SCHEMAS: dict[str, dict[str, str]] = {
+    "boolean": {"type": "boolean"},
+    "integer": {"type": "integer"},
+    "decimal": {"type": "number"},
+    "text": {"type": "string"},
+    "date": {"type": "string", "format": "date"},
+    # JSON Schema's own time formats require an offset.
+    "time": {"type": "string", "pattern": f"^{_CLOCK}$"},
+    "timestamp": {"type": "string", "pattern": rf"^\d{{4}}-\d\d-\d\dT{_CLOCK}$"},
+    "instant": {"type": "string", "format": "date-time"},
+    "object": {"type": "object"},
+    "list": {"type": "array"},
+}
+
+
+def json_schema(fields: dict[Path, Kind], title: str) -> str:
+    """Any field may be null or absent, and others may appear: fields that the sample lacked pass through."""
+    root: dict[str, Any] = {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": title,
+        "type": "object",
+    }
+    for path, kind in fields.items():
+        schema = root
+        for key in path:
+            inner = schema.setdefault("properties", {}) if isinstance(key, str) else schema
+            schema = inner.setdefault(key if isinstance(key, str) else "items", {})
+        if known := _SCHEMAS.get(kind.name):
+            schema |= known | {"type": [known["type"], "null"]}
+    return json.dumps(root, indent=2, ensure_ascii=False) + "\n"

@@ -1,0 +1,1 @@
+"""The HTTP service. Its own process only speaks HTTP; workers do the rest."""

@@ -1,0 +1,63 @@
+"""Counts for `/metrics`. Labels are saved names, kinds of step, routes and statuses, so their number is bounded."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from prometheus_client.core import CounterMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+INLINE = "(inline)"
+
+_COUNTS = ("received", "emitted", "failed", "dropped")
+
+
+class Metrics(Collector):
+    def __init__(self) -> None:
+        self.pipelines: defaultdict[str, Counter[Any]] = defaultdict(Counter)
+        """For each pipeline: its totals by name, and its steps' by (step, name)."""
+        self.requests: Counter[tuple[str, str]] = Counter()
+        self.request_seconds: defaultdict[str, float] = defaultdict(float)
+        self.restarts: Counter[str] = Counter({"crash": 0, "timeout": 0})
+        self.resets: Counter[str] = Counter()
+
+    def count_run(self, pipeline: str, message: dict[str, Any]) -> None:
+        totals = self.pipelines[pipeline]
+        for name, amount in message["counts"].items():
+            totals[name] += amount
+        for (step, name), amount in message["steps"]:
+            totals[step, name] += amount
+
+    def counts(self, pipeline: str) -> dict[str, int]:
+        totals = self.pipelines.get(pipeline, Counter())
+        return {name: totals[name] for name in _COUNTS}
+
+    def forget(self, pipeline: str) -> None:
+        self.pipelines.pop(pipeline, None)
+        self.resets.pop(pipeline, None)
+
+    def collect(self) -> Iterator[Metric]:
+        for name in _COUNTS:
+            rows = {(pipeline,): totals[name] for pipeline, totals in self.pipelines.items()}
+            yield _family(f"agent_records_{name}", f"Records {name}.", ["pipeline"], rows)
+        for name in (*_COUNTS, "seconds"):
+            by_step = {
+                (pipeline, key[0]): amount
+                for pipeline, totals in self.pipelines.items()
+                for key, amount in totals.items()
+                if isinstance(key, tuple) and key[1] == name
+            }
+            yield _family(f"agent_step_{name}", f"By kind of step: {name}.", ["pipeline", "step"], by_step)
+        yield _family("agent_requests", "Requests answered.", ["route", "status"], self.requests)
+        yield _family("agent_request_seconds", "Time spent answering.", ["route"], self.request_seconds)
+        yield _family("agent_worker_restarts", "Workers that ended unasked.", ["reason"], self.restarts)
+        yield _family(
+            "agent_state_resets", "Times that a pipeline lost its state.", ["pipeline"], self.resets
+        )
+
+
+def _family(name: str, meaning: str, labels: list[str], rows: dict[Any, Any]) -> Metric:
+    family = CounterMetricFamily(name, meaning, labels=labels)
+    for key, amount in rows.items():
+        family.add_metric(key if isinstance(key, tuple) else [key], amount)
+    return family

@@ -1,0 +1,90 @@
+"""Starting and stopping the service."""
+
+import asyncio
+import logging
+import os
+import secrets
+import signal
+import socket
+import sys
+from collections.abc import Coroutine
+from contextlib import nullcontext
+from typing import Any
+
+from agent.errors import AgentError
+from agent.server.logs import start_logging
+from agent.server.processes import Template
+from agent.settings import Settings
+
+log = logging.getLogger("agent")
+
+
+def serve(settings: Settings) -> None:
+    if sys.platform == "win32":
+        raise AgentError("The service needs Linux or macOS. On Windows, use the container or WSL.")
+    import uvloop
+
+    start_logging()
+    template = Template(settings.setup)  # it loads while this process imports the web framework
+    try:
+        uvloop.run(_serve(settings, template))
+    finally:
+        template.stop()
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+    except OSError as error:
+        raise AgentError(
+            f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}. Choose another --host or --port."
+        ) from None
+
+
+async def _serve(settings: Settings, template: Template) -> None:
+    import uvicorn
+
+    from agent.server.gate import Gate, is_loopback
+    from agent.server.routes import create_app
+    from agent.server.service import Service
+
+    loop, tasks = asyncio.get_running_loop(), set()
+
+    def in_background(work: Coroutine[Any, Any, None]) -> None:
+        task = loop.create_task(work)
+        tasks.add(task)
+        task.add_done_callback(tasks.discard)
+
+    service = Service(settings, template)
+    try:
+        await service.start()
+        listener = _listen(settings)
+        host, port = listener.getsockname()[:2]
+        token = os.environ.get("AGENT_TOKEN", "").strip() or None
+        if token is None and not is_loopback(host):
+            token = secrets.token_urlsafe(24)
+            print(f"No AGENT_TOKEN is set, so this run's token is: {token}", flush=True)
+        config = uvicorn.Config(
+            Gate(create_app(service), token, service.metrics),
+            http="httptools",
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            log_level="warning",
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+        )
+        server = uvicorn.Server(config)
+        # Uvicorn would raise the signal again once it has stopped, and so end with a failing status.
+        server.capture_signals = nullcontext  # type: ignore[method-assign, assignment]
+        for number in (signal.SIGINT, signal.SIGTERM):
+            loop.add_signal_handler(number, server.handle_exit, number, None)
+        loop.add_signal_handler(signal.SIGHUP, lambda: in_background(service.reload()))
+        if settings.reload:
+            in_background(service.reload_on_change())
+        log.info("Listening on http://%s:%d", f"[{host}]" if ":" in host else host, port)
+        await server.serve([listener])
+    finally:
+        service.pool.stop()

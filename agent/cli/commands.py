@@ -1,0 +1,163 @@
+"""The commands and their options. Each imports its work only when it runs, so that `--help` is quick."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from agent.cli.options import Size, chosen_setup, option, pipelines_folder, shared_options
+from agent.errors import AgentError
+from agent.settings import Settings
+
+MISTAKE, INTERRUPTED = 2, 130
+
+
+@click.group(
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(package_name="scrutinizer-agent", prog_name="agent")
+@option("--host", default="127.0.0.1", help="The address to serve on. Any but loopback needs a token.")
+@option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=5580,
+    metavar="N",
+    help="The port to serve on; 0 takes a free one.",
+)
+@option("--workers", type=click.IntRange(1), metavar="N", show_default="the cores", help="Worker processes.")
+@option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    default=30,
+    metavar="SECONDS",
+    help="How long one request may work.",
+)
+@option(
+    "--max-queue",
+    type=click.IntRange(0),
+    default=64,
+    metavar="N",
+    help="The most requests that may wait for a worker.",
+)
+@option(
+    "--max-stateful",
+    type=click.IntRange(0),
+    default=16,
+    metavar="N",
+    help="The most pipelines with a worker of their own.",
+)
+@option("--reload", is_flag=True, help="Pick up changed plug-ins and pipelines without a signal.")
+@option("--drift/--no-drift", default=True, help="Whether to watch saved pipelines for drift.")
+@shared_options
+@click.pass_context
+def agent(context: click.Context, /, workers: int | None, **serving: Any) -> None:
+    """Say what a feed is, and turn it into typed events. With no command, serve HTTP.
+
+    The options below can also be set as variables: --max-body is AGENT_MAX_BODY.
+    """
+    if context.invoked_subcommand is None:
+        from agent.server.run import serve
+
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        serve(Settings(chosen_setup(), pipelines_folder(), workers=workers or cores, **serving))
+
+
+@agent.command()
+@click.argument("file")
+@click.option("--json", "as_json", is_flag=True, help="Print the report that POST /scrutinize gives.")
+@click.option("--save", metavar="PIPELINE", help="Write the pipeline to this .yaml or .json file.")
+@click.option(
+    "--set",
+    "answers",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Answer a question or override a guess, as a query parameter would.",
+)
+@click.option(
+    "--sample", type=Size(), default="16M", show_default=True, help="How much of a large file to read."
+)
+@shared_options
+def scrutinize(**chosen: Any) -> None:
+    """Say what FILE is, and write its pipeline. FILE may be - for standard input."""
+    from agent.cli.scrutinize import run
+
+    run(chosen_setup(), **chosen)
+
+
+@agent.command()
+@click.argument("pipeline")
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option(
+    "--output", metavar="PATH", help="Write here, not to standard output. With --cluster, a new folder."
+)
+@click.option(
+    "--errors",
+    metavar="PATH",
+    help="Write failed records here, not to standard error. Give it as a FILE to send them again.",
+)
+@click.option(
+    "--cluster",
+    metavar="ADDRESS",
+    help="Run on this Dask scheduler, or on this machine's cores with 'local'.",
+)
+@click.option(
+    "--piece",
+    type=Size(),
+    default="32M",
+    show_default=True,
+    help="With --cluster, the size that files are cut to.",
+)
+@shared_options
+def enrich(**chosen: Any) -> None:
+    """Run PIPELINE (a file, a saved name or DFS text) on files or standard input, and write JSON lines."""
+    from agent.cli.enrich import run
+
+    sys.exit(run(chosen_setup(), pipelines_folder(), **chosen))
+
+
+@agent.command()
+@click.argument("pipeline")
+@click.argument("sample", required=False)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["jsonschema", "postgresql", "duckdb"]),
+    default="jsonschema",
+    show_default=True,
+)
+@click.option("--table", default="events", show_default=True, help="The table's name, or the schema's title.")
+@shared_options
+def export(**chosen: Any) -> None:
+    """Print a schema for PIPELINE's output. One with nodes, or written by hand, needs a SAMPLE to run on."""
+    from agent.cli.schemas import run
+
+    run(chosen_setup(), pipelines_folder(), **chosen)
+
+
+@agent.command()
+@shared_options
+def check() -> None:
+    """Load every plug-in and saved pipeline, run the plug-ins' examples, and list all problems."""
+    from agent.cli.check import run
+
+    sys.exit(run(chosen_setup(), pipelines_folder()))
+
+
+def main() -> None:
+    try:
+        sys.exit(agent.main(prog_name="agent", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(MISTAKE)
+    except click.Abort:
+        sys.exit(INTERRUPTED)
+    except AgentError as error:
+        click.echo("\n".join(f"agent: {problem}" for problem in error.problems), err=True)
+        sys.exit(MISTAKE)
+    except OSError as error:
+        click.echo(
+            f"agent: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.", err=True
+        )
+        sys.exit(MISTAKE)

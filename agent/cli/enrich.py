@@ -1,0 +1,151 @@
+"""`agent enrich`."""
+
+import gc
+import logging
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from agent.batch.inputs import error_entries, outcomes_of, pieces_of
+from agent.cli.files import open_input, pipeline_text, refuse_to_replace, take_standard_output, whole_file
+from agent.errors import AgentError, SourceError
+from agent.pipeline import Pipeline
+from agent.pipeline.runner import no_counts
+from agent.settings import Setup
+from agent.values import jsontext
+
+_CLOSED_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
+
+
+class _Account:
+    """Where failed records and set-aside lines go. A pipeline that masks keeps their text off the terminal."""
+
+    def __init__(self, errors: BinaryIO | None, masks: bool) -> None:
+        self._errors, self._masks = errors, masks
+        self.counts, self.set_aside = no_counts(), 0
+
+    def note(self, errors: list[dict[str, Any]], set_aside: list[dict[str, Any]]) -> None:
+        for entry in set_aside:
+            text = "" if self._masks else f": {jsontext.encode(entry['text']).decode()}"
+            print(f"{entry['file']}, line {entry['line']}, set aside ({entry['why']}){text}", file=sys.stderr)
+        self.set_aside += len(set_aside)
+        if errors and self._errors:
+            self._errors.write(jsontext.encode_lines(errors))
+            self._errors.flush()
+        elif errors:
+            if self._masks:  # the message may quote a value too
+                errors = [{key: error[key] for key in ("index", "step", "file")} for error in errors]
+            sys.stderr.write(jsontext.encode_lines(errors).decode())
+
+    def close(self) -> int:
+        words = [f"{count:,} {name}" for name, count in self.counts.items()]
+        print(
+            ", ".join(words) + (f"; {self.set_aside:,} lines set aside" if self.set_aside else ""),
+            file=sys.stderr,
+        )
+        if self.counts["failed"] and self._masks and not self._errors:
+            print(
+                "This pipeline masks, so the failed records were not shown. Keep them with --errors.",
+                file=sys.stderr,
+            )
+        return int(self.counts["failed"] > 0)
+
+
+def run(
+    setup: Setup,
+    folder: Path,
+    pipeline: str,
+    files: tuple[str, ...],
+    output: str | None,
+    errors: str | None,
+    cluster: str | None,
+    piece: int,
+) -> int:
+    names = list(files) or ["-"]
+    refuse_to_replace(output, "--output", [*names, pipeline, errors])
+    refuse_to_replace(errors, "--errors", [*names, pipeline])
+    if cluster and (not output or "-" in names):
+        raise AgentError("--cluster needs files that the workers can reach, and --output with a new folder.")
+    for name in () if cluster else files:
+        if name != "-":
+            Path(name).stat()  # a missing file is reported before any output
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with ExitStack() as stack:
+            out = stack.enter_context(take_standard_output())
+            text = pipeline_text(pipeline, folder)
+            checked = Pipeline(text, setup.load(), only_check=bool(cluster))
+            account = _Account(
+                stack.enter_context(Path(errors).open("wb")) if errors else None, checked.masks
+            )
+            if cluster and output:
+                _on_cluster(checked, text, setup, names, output, cluster, piece, account)
+            else:
+                out = stack.enter_context(whole_file(output)) if output else out
+                _here(checked, names, out, account, stack.enter_context(_progress(names, out)))
+    except BrokenPipeError:
+        return _CLOSED_PIPE
+    return account.close()
+
+
+def _here(
+    pipeline: Pipeline,
+    names: list[str],
+    out: BinaryIO,
+    account: _Account,
+    advance: Callable[[int], None] | None,
+) -> None:
+    gc.set_threshold(50_000)  # events hold no cycles, and a batch makes thousands of them
+    for name in names:
+        with open_input(name) as file:
+            try:
+                for outcome in outcomes_of(pipeline, pieces_of(file, name, advance), account.counts):
+                    out.write(jsontext.encode_lines(outcome.events))
+                    out.flush()
+                    account.note(
+                        error_entries(outcome, name), [entry | {"file": name} for entry in outcome.set_aside]
+                    )
+            except SourceError as error:
+                raise SourceError(f"{name}: {error}") from None
+
+
+def _on_cluster(
+    pipeline: Pipeline,
+    text: bytes,
+    setup: Setup,
+    names: list[str],
+    output: str,
+    address: str,
+    piece: int,
+    account: _Account,
+) -> None:
+    try:
+        from agent.batch.bundle import Bundle
+        from agent.batch.cluster import run_on_cluster
+    except ImportError:
+        raise AgentError(
+            "--cluster needs Dask. Install the agent with its extra: pip install '.[cluster]'"
+        ) from None
+    logging.getLogger().setLevel(logging.WARNING)
+    for result in run_on_cluster(pipeline, Bundle.pack(text, pipeline, setup), names, output, address, piece):
+        account.counts = {name: count + result.counts[name] for name, count in account.counts.items()}
+        account.note(result.errors, result.set_aside)
+
+
+@contextmanager
+def _progress(names: list[str], out: BinaryIO) -> Iterator[Callable[[int], None] | None]:
+    if not sys.stderr.isatty() or out.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn, TransferSpeedColumn
+
+    total = None if "-" in names else sum(Path(name).stat().st_size for name in names)
+    columns = (BarColumn(), DownloadColumn(), TransferSpeedColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        task = progress.add_task("", total=total)
+        yield lambda size: progress.advance(task, size)

@@ -1,0 +1,84 @@
+"""The files that commands read and write."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from agent.batch.inputs import head_of, pieces_of, sample_of
+from agent.errors import AgentError, did_you_mean
+from agent.limits import Limits
+from agent.pipeline.dfs import is_dfs
+from agent.pipeline.saved import read_saved, saved_files
+
+
+def open_input(name: str) -> BinaryIO:
+    """Unbuffered, so that a pipe gives what it has at once."""
+    return open(sys.stdin.fileno() if name == "-" else name, "rb", buffering=0, closefd=name != "-")
+
+
+def read_sample(name: str, size: int, limits: Limits) -> tuple[bytes, bool]:
+    """The start of a file, and whether that is all of it."""
+    size = min(size, limits.max_body)
+    with open_input(name) as file:
+        head, whole = head_of(filter(None, pieces_of(file, name)), size, limits.max_body)
+    return (head if whole or head.startswith(b"PK") else sample_of(head[:size], whole)), whole
+
+
+def pipeline_text(given: str, folder: Path) -> bytes:
+    if is_dfs(given):
+        return given.encode()
+    if Path(given).exists() and not Path(given).is_dir():
+        return Path(given).read_bytes()
+    saved = saved_files(folder)
+    if given not in saved:
+        raise AgentError(
+            f"{given}: there is no such file, and no pipeline of that name in {folder}.{did_you_mean(given, saved)}"
+        )
+    return read_saved(saved[given])
+
+
+def refuse_to_replace(target: str | None, option: str, inputs: Iterable[str | None]) -> None:
+    if target is None or Path(target).is_char_device():
+        return
+    for name in filter(None, inputs):
+        try:
+            same = os.path.samestat(Path(target).stat(), os.fstat(0) if name == "-" else Path(name).stat())
+        except OSError:
+            same = Path(target).resolve() == Path(name[:4000]).absolute()
+        if same:
+            raise AgentError(
+                f"{option} {target} would replace a file that this command uses. Choose another name."
+            )
+
+
+@contextmanager
+def whole_file(name: str) -> Iterator[BinaryIO]:
+    """A file that appears under its name only once everything has been written."""
+    target = Path(name).resolve()
+    if Path(name).exists() and not Path(name).is_file():  # a device or a pipe
+        with Path(name).open("wb") as file:
+            yield file
+        return
+    if not target.parent.is_dir():
+        raise AgentError(f"{name}: there is no folder {target.parent}.")
+    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    try:
+        with draft.open("wb") as file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            yield file
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def take_standard_output() -> BinaryIO:
+    """The real standard output. From now on, whatever a plug-in prints goes to standard error."""
+    sys.stdout.flush()
+    real = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return real

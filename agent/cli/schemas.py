@@ -1,0 +1,16 @@
+"""`agent export`."""
+
+from pathlib import Path
+
+from agent.batch.inputs import SAMPLE_BYTES
+from agent.cli.files import pipeline_text, read_sample, take_standard_output
+from agent.export import export
+from agent.pipeline import Pipeline
+from agent.settings import Setup
+
+
+def run(setup: Setup, folder: Path, pipeline: str, sample: str | None, form: str, table: str) -> None:
+    with take_standard_output() as out:
+        checked = Pipeline(pipeline_text(pipeline, folder), setup.load(), only_check=not sample)
+        data = read_sample(sample, SAMPLE_BYTES, setup.limits)[0] if sample else None
+        out.write(export(checked, form, table, data).encode())

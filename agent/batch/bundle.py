@@ -24,42 +24,50 @@ class Bundle:
 
     @classmethod
     def pack(cls, text: bytes, pipeline: Pipeline, setup: Setup) -> "Bundle":
-        files, entries = {}, []
-        for number, entry in enumerate(pipeline.environment.registry.path.entries):
-            entries.append(f"path{number}/{entry.name}")
-            for file in entry.rglob("*") if entry.is_dir() else [entry]:
-                inside = file.relative_to(entry)
-                if file.is_file() and not any(part.startswith((".", "__pycache__")) for part in inside.parts):
-                    files[str(entries[-1] / inside)] = file.read_bytes()
+        registry = pipeline.environment.registry
+        files: dict[str, bytes] = {}
+        entries = [f"path{number}/{entry.name}" for number, entry in enumerate(registry.path.entries)]
+        for name, entry in zip(entries, registry.path.entries, strict=True):
+            files |= _contents(entry, name)
         for name, folder in (("config", setup.config), ("current", setup.current)):
-            if folder:
-                files |= {
-                    f"{name}/{file.name}": file.read_bytes()
-                    for file in Path(folder).glob("*.properties")
-                    if str(file.resolve()) in pipeline.environment.registry.files
-                }
+            lists = Path(folder).resolve().glob("*.properties") if folder else ()
+            files |= {
+                f"{name}/{file.name}": file.read_bytes() for file in lists if str(file) in registry.files
+            }
         for step in pipeline.steps:
             if isinstance(step, Lookup):
                 files[f"lookups/{step.file}"] = Path(setup.lookups or "", step.file).read_bytes()
-        moved = replace(
-            setup, path=tuple(entries), config=setup.config and "config", current="current", lookups="lookups"
-        )
+        moved = replace(setup, path=tuple(entries), config=setup.config and "config")
         return cls(text, moved, files, pipeline.environment.mask_key if pipeline.masks else None)
 
     @contextmanager
     def opened(self) -> Iterator[Pipeline]:
         with _IMPORTS, tempfile.TemporaryDirectory() as folder:
+            for name in (
+                "current",
+                "lookups",
+                *(entry for entry in self.setup.path if entry not in self.files),
+            ):
+                Path(folder, name).mkdir(parents=True)
             for name, data in self.files.items():
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, name).write_bytes(data)
-            for entry in self.setup.path:
-                if entry not in self.files:
-                    Path(folder, entry).mkdir(parents=True, exist_ok=True)
-            places = {
-                key: f"{folder}/{key}" for key in ("config", "current", "lookups") if getattr(self.setup, key)
-            }
             path = tuple(f"{folder}/{entry}" for entry in self.setup.path)
-            environment = Setup(path, limits=self.setup.limits, **places).load()
+            config = self.setup.config and f"{folder}/config"
+            environment = Setup(
+                path, config, f"{folder}/current", f"{folder}/lookups", self.setup.limits
+            ).load()
             environment.mask_key = self.mask_key
             with environment.registry:
                 yield Pipeline(self.pipeline, environment)
+
+
+def _contents(entry: Path, name: str) -> dict[str, bytes]:
+    """An archive, or the files of a folder less the hidden ones."""
+    if entry.is_file():
+        return {name: entry.read_bytes()}
+    inside = (file.relative_to(entry) for file in entry.rglob("*") if file.is_file())
+    wanted = (
+        file for file in inside if not any(part.startswith((".", "__pycache__")) for part in file.parts)
+    )
+    return {f"{name}/{file.as_posix()}": (entry / file).read_bytes() for file in wanted}

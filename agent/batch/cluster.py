@@ -104,7 +104,11 @@ def _client(address: str) -> Iterator[Client]:
         target: Any = address
         if address == "local":  # with no host given, Dask would probe a public address to find its own
             local = LocalCluster(
-                host="127.0.0.1", threads_per_worker=1, dashboard_address=None, silence_logs=logging.CRITICAL
+                host="127.0.0.1",
+                threads_per_worker=1,
+                dashboard_address="127.0.0.1:0",
+                scheduler_kwargs={"dashboard": False},
+                silence_logs=logging.CRITICAL,
             )
             target = stack.enter_context(local)
         try:

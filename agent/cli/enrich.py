@@ -72,7 +72,8 @@ def run(
     for name in () if cluster else files:
         if name != "-":
             Path(name).stat()  # a missing file is reported before any output
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    logging.getLogger("agent").addHandler(logging.StreamHandler())
+    logging.getLogger("agent").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with ExitStack() as stack:
@@ -130,7 +131,6 @@ def _on_cluster(
         raise AgentError(
             "--cluster needs Dask. Install the agent with its extra: pip install '.[cluster]'"
         ) from None
-    logging.getLogger().setLevel(logging.WARNING)
     for result in run_on_cluster(pipeline, Bundle.pack(text, pipeline, setup), names, output, address, piece):
         account.counts = {name: count + result.counts[name] for name, count in account.counts.items()}
         account.note(result.errors, result.set_aside)

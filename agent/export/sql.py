@@ -19,13 +19,16 @@ _TYPES = {
 }
 # Where the usual type would round what the sample held.
 _LONG_TYPES = {
-    "integer": ("NUMERIC", "BIGNUM"),
+    "integer": ("NUMERIC", "VARCHAR"),
     "decimal": ("NUMERIC", "VARCHAR"),
     "time": ("TEXT", "VARCHAR"),
     "timestamp": ("TEXT", "TIMESTAMP_NS"),
     "instant": ("TEXT", "VARCHAR"),
 }
 _POSTGRESQL_NAME_BYTES = 63
+_DUCKDB_ROUNDS = (
+    "-- DuckDB's JSON reader rounds long decimals. To keep every digit, cast them to text first.\n"
+)
 
 
 def create_table(fields: dict[Path, Kind], table: str, dialect: str) -> str:
@@ -38,7 +41,8 @@ def create_table(fields: dict[Path, Kind], table: str, dialect: str) -> str:
     for name, kind in columns.items():
         types = (kind.long and _LONG_TYPES.get(kind.name)) or _TYPES.get(kind.name, ("JSONB", "JSON"))
         lines.append(f"  {_quoted(name)} {types[DIALECTS.index(dialect)]}")
-    return f"CREATE TABLE {_quoted(table)} (\n" + ",\n".join(lines) + "\n);\n"
+    caveat = _DUCKDB_ROUNDS if dialect == "duckdb" and Kind("decimal", long=True) in columns.values() else ""
+    return f"{caveat}CREATE TABLE {_quoted(table)} (\n" + ",\n".join(lines) + "\n);\n"
 
 
 def _quoted(name: str) -> str:

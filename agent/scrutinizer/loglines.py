@@ -38,7 +38,7 @@ def patterns_for(
     for parts in (layout.parts, layout.through("time", "level"), layout.through("time")):
         text = pattern_text(parts, names) + ending
         try:
-            unmatched = [line for line in lines if not compile_pattern(text).regex.fullmatch(line)]
+            unmatched = [line for line in lines if compile_pattern(text).read(line) is None]
         except Misfit:
             continue
         if parts and len(unmatched) < len(lines):

@@ -8,13 +8,28 @@ from agent.scrutinizer.options import Answers
 from agent.scrutinizer.reading import Doubt, Reading
 from agent.sdk import Column
 from agent.values.booleans import PAIRS, read_boolean
+from agent.values.epochs import CountFormat
 from agent.values.jsontext import as_text
-from agent.values.numbers import GROUP_MARKS, Notation
+from agent.values.numbers import GROUP_MARKS, Notation, narrow
 
 _UNIT = r"[A-Z]{0,2}\$|[%¢£¤¥\u20a0-\u20bf]|EUR|USD|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|CZK|INR|BRL|MXN|kr\.?|zł|Kč"
 _NUMBER_LIKE = re.compile(
     rf"\s*+[-+−(]?(?:({_UNIT})\s?)?[-+−(]?[.,]?\d[\d.,'’ \xa0\u202f\u2009]*?(?:[eE][-+]?\d+)?\s?({_UNIT})?[-)]?\s*+"
 )
+# Headers that could be over an amount as well as over a date.
+_EVENT_WORDS = (
+    "booked",
+    "posted",
+    "due",
+    "issued",
+    "shipped",
+    "created",
+    "updated",
+    "opened",
+    "closed",
+    "expires",
+)
+_SERIAL = CountFormat("serial_date")
 _VERSION = re.compile(r"\d{1,3}\.\d{1,3}")
 
 
@@ -47,13 +62,14 @@ def read_booleans(counts: Mapping[str, int], probe: list[str]) -> Reading | None
 def read_numbers(
     counts: Mapping[str, int], probe: list[str], column: Column, answers: Answers
 ) -> Reading | None:
-    alike = [match for text in probe if len(text) < 400 and (match := _NUMBER_LIKE.fullmatch(text))]
-    fitting = sum(counts[match.string] for match in alike)
+    matches = {text: _NUMBER_LIKE.fullmatch(narrow(text)) for text in probe if len(text) < 400}
+    alike = list(filter(None, matches.values()))
+    fitting = sum(counts[text] for text, match in matches.items() if match)
     if not answers.type and (
         not alike or (len(alike) < len(probe) / 2 and fitting < sum(map(counts.__getitem__, probe)) / 2)
     ):
         return None
-    everything = "\n".join(counts)
+    everything = narrow("\n".join(counts))
     units = Counter(match[1] or match[2] for match in alike if match[1] or match[2])
     unit = units.most_common(1)[0][0] if units and 2 * units.total() >= len(alike) - 1 else None
     notations = _notations(everything, unit, answers.decimal)
@@ -69,6 +85,11 @@ def read_numbers(
     rivals = [other for other in readings if other.misfits == best.misfits and other.values != best.values]
     if rivals:
         best.doubt = _doubt(best, rivals[0])
+    elif not answers.type and column.says(_EVENT_WORDS) and all(map(_SERIAL.read, best.values)) and probe:
+        as_date = f"a spreadsheet's date: {probe[0]} is {_SERIAL.read(probe[0])}"
+        best.doubt = Doubt(
+            f"What is {probe[0]}?", [(as_date, {"type": "date"}), ("a number", {"type": best.type})]
+        )
     return best
 
 

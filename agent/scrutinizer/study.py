@@ -21,6 +21,7 @@ from agent.values.booleans import read_boolean
 from agent.values.calendars import LANGUAGES
 from agent.values.jsontext import as_text, type_name
 from agent.values.nulls import is_null_marker
+from agent.values.numbers import is_number
 from agent.values.words import spread
 
 TIMES = ("date", "time", "timestamp")
@@ -118,6 +119,12 @@ class Study:
                 raise Misfit(
                     f"no date or time format can be seen; give one, as in format.{self.field}=%d/%m/%Y"
                 )
+        if (
+            held == "mixed"
+            and self.textual
+            and (typed_in := _with_typed_in(values, texts, self.view, answers))
+        ):
+            return typed_in if typed_in.holds_for(counts) else Reading("text")
         if held != "text" and not wanted:
             return _as_typed(values, texts, counts)
         numbers = read_numbers(counts, probe, self.view, answers)
@@ -183,6 +190,19 @@ def _as_typed(values: list[Any], texts: list[str], counts: Counter[str]) -> Read
         reading.values = {}
         return reading if names[usual] >= len(values) / 2 else Reading("text")
     return reading if usual != "text" and reading.holds_for(counts) else Reading("text")
+
+
+def _with_typed_in(values: list[Any], texts: list[str], view: Column, answers: Answers) -> Reading | None:
+    """A spreadsheet's column of numbers, some of which were typed in as text."""
+    numbers = {text: value for value, text in zip(values, texts, strict=True) if is_number(value)}
+    written = Counter(text for text in texts if text not in numbers)
+    probe = spread(list(written), PROBE)
+    reading = read_numbers(written, probe, view, answers) if numbers else None
+    if reading:
+        reading.values |= numbers
+        if set(map(type, numbers.values())) != {int}:
+            reading.type = "decimal"
+    return reading
 
 
 def _is_long(reading: Reading) -> bool:

@@ -69,7 +69,7 @@ def conversion(study: Study, options: Options) -> Suggestion | None:
         text = f"Read {study.field} as a {reading.type} ({reading.format}){caveat}"
         return suggest(f"timestamp:{study.field}", text, step, told or not reading.misfits, options)
     step = {"cast": {"field": study.field, "type": reading.type, **reading.options, **nulls}}
-    lossless = study.textual and not reading.misfits and study.shape["type"] == "text"
+    lossless = study.textual and not reading.misfits
     return suggest(
         f"cast:{study.field}",
         f"Cast {study.field} to {reading.type}{caveat}",

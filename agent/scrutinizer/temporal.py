@@ -229,7 +229,12 @@ def _without_unlikely_years(rivals: list[_Hypothesis], texts: list[str]) -> list
     # Dates on the first of each month look like one year too, so a narrow range is not enough here.
     has_clock = len({iso[11:] for iso in first[0].reading.values.values()}) >= count > 1
     varied = len({day[:4] for day in first_days}) >= 8
-    return first if (has_clock or varied) and (last_span / first_span) ** count > 1000 else rivals
+    odds = (last_span / first_span) ** count
+    return (
+        first
+        if (varied and odds > 1000) or (has_clock and odds > 20 and first_days[0][2:4] != "01")
+        else rivals
+    )
 
 
 def _are_months_of_years(hypothesis: _Hypothesis) -> bool:

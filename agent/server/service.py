@@ -164,11 +164,11 @@ class Service:
         running = self.pipelines[name]
         try:
             return Saved(running.text, await self.pool.trial(template, running.text), running.watch)
-        except AgentError:
+        except AgentError as error:
             try:
                 text = saved.read_saved(files)
                 return Saved(text, await self.pool.trial(template, text))
-            except AgentError as error:
+            except AgentError:
                 raise AgentError(*(f"{name}: {problem}" for problem in error.problems)) from None
 
     async def _read_folder(self) -> None:

@@ -10,7 +10,7 @@ _FIGURE = re.compile(
     r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d[\d :]*+|[A-Za-z]{3,9} \d\d?, \d{4}|(?i:true|false)"
     r"|(?:https?://|[\w.+-]++@[\w-]++\.)\S++)\s*+"
 )
-_RULE = re.compile(r"[-=+|:─┼ \t]*[-=─]{3}[-=+|:─┼ \t]*")
+_RULE = re.compile(r"[-=+|:─┼ \t]{0,20}?[-=─]{3}[-=+|:─┼ \t]*+|```\w*+\s*+")
 
 
 class Row(NamedTuple):
@@ -25,10 +25,8 @@ class Row(NamedTuple):
 
     @property
     def is_rule(self) -> bool:
-        """A line drawn under a header."""
-        return (
-            len(self.text) < 2000 and not self.text.strip("-=+|:─┼ \t") and _RULE.match(self.text) is not None
-        )
+        """A line drawn under a header, or the fence of a block pasted from Markdown."""
+        return _RULE.fullmatch(self.text) is not None
 
 
 def is_figure(cell: str) -> bool:
@@ -42,6 +40,9 @@ def is_word(cell: str) -> bool:
 
 def figure_columns(rows: list[Row]) -> list[int]:
     """The places where nearly every filled cell is a figure."""
+    with_figures = [row for row in rows if any(map(is_figure, row.cells))]
+    if 2 * len(with_figures) >= len(rows):
+        rows = with_figures  # the others may be headers and titles
     found = []
     for place in range(max((len(row.cells) for row in rows), default=0)):
         cells = [

@@ -100,6 +100,8 @@ def _prior(source: Source, rows: list[Row], width: int) -> float:
     prior = _PRIOR.get(source.delimiter, _OTHER_PRIOR if len(source.delimiter) == 1 else 0.98)
     if len(set(source.delimiter)) == 1 < len(source.delimiter) and source.delimiter[0] in ",;\t":
         prior = 0.5  # empty cells, far more often than a doubled sign
+    if len(rows[0].cells) == 1 and all(_VALUE.fullmatch(row.text) for row in rows[1:]):
+        prior = 0.5  # one name over values that hold the sign, such as decimal commas
     # Rows that agree by chance are likelier when they are few and narrow, and blank columns prove nothing.
     agreeing = [row for row in spread(rows, 16) if len(row.cells) == width]
     filled = max((row.filled for row in agreeing), default=1)

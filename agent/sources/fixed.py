@@ -58,7 +58,10 @@ def _starts(widths: list[int]) -> list[int]:
 
 
 def _straddles(line: str, starts: list[int]) -> bool:
-    return any(start < len(line) and line[start - 1] != " " != line[start] for start in starts[1:])
+    return any(
+        start < len(line) and line[start - 1] not in " \xa0" and line[start] not in " \xa0"
+        for start in starts[1:]
+    )
 
 
 def _rows(lines: list[str], number: int, widths: list[int], aligned: bool) -> Iterator[Row]:
@@ -77,7 +80,9 @@ def _rows(lines: list[str], number: int, widths: list[int], aligned: bool) -> It
 
 def measure_widths(lines: list[str]) -> list[int] | None:
     """Column widths, if nearly all lines leave the same places blank."""
-    lines = [line.rstrip() for line in lines if line.strip() and not Row(0, line, []).is_rule]
+    lines = [
+        line.rstrip().replace("\xa0", " ") for line in lines if line.strip() and not Row(0, line, []).is_rule
+    ]
     if len(lines) < 2 or any("\t" in line or len(line) > _MAX_LINE for line in lines):
         return None
     spaced = [place for place, line in enumerate(lines) if "  " in line.strip()]
@@ -102,12 +107,17 @@ def measure_widths(lines: list[str]) -> list[int] | None:
 
 
 def _segments(lines: list[str]) -> list[tuple[int, int]]:
-    """Runs of places that some line uses. One line in twenty may overflow."""
+    """Runs of places that lines use. One line in twenty may overflow, or one of a few if it bridges a wide gap."""
+    segments = _used(lines, len(lines) // 20)
+    bridged = any("  " in lines[0][start:end].strip() for start, end in segments)
+    return _used(lines, 1) if bridged and 3 < len(lines) < 20 else segments
+
+
+def _used(lines: list[str], tolerance: int) -> list[tuple[int, int]]:
     length = max(map(len, lines))
     columns = zip(*(line.ljust(length) for line in lines), strict=True)
     used = "".join(
-        "x" if column[0] != " " or len(lines) - column.count(" ") > len(lines) // 20 else " "
-        for column in columns
+        "x" if column[0] != " " or len(lines) - column.count(" ") > tolerance else " " for column in columns
     )
     return [match.span() for match in re.finditer("x+", used)]
 

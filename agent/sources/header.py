@@ -10,6 +10,7 @@ from agent.values.words import fold
 
 _MAX_HEADER_ROWS = 4
 _BODY_ROWS = 30
+_UNIT = re.compile(r"\(.*\)|\[.*\]|°.?|[%$€£¥]|EUR|USD|GBP|[kmcµ]?[gmsl]|km/h|m/s|k?Wh?|h?Pa|pcs")
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,9 @@ def find_start(rows: list[Row], header_rows: int | None, at_top: bool) -> Start:
     if header_rows is not None:
         return Start(top, min(top + header_rows, len(rows)))
     below = rows[top + 1 :]
-    figures = figure_columns(below[_MAX_HEADER_ROWS:][:_BODY_ROWS] or below[-2:])
+    figures = figure_columns(below[:_BODY_ROWS]) or figure_columns(
+        below[-1:] if len(below) < _MAX_HEADER_ROWS else []
+    )
     if not rows or not _is_header(rows[top], below[:_BODY_ROWS], figures):
         # A lone line of words above the records is their header, even if it is damaged.
         above = rows[top - 1] if top else None
@@ -166,11 +169,13 @@ def _continues_header(row: Row, above: Row, figures: list[int]) -> bool:
     words, numbers = words_over_figures(row, figures)
     if numbers or not words or any(map(is_figure, row.cells)):
         return False
+    units = sum(bool(_UNIT.fullmatch(cell.strip())) for cell in row.cells)
+    if units == row.filled:
+        return True
     names = [cell.strip() for cell in above.cells]
     while names and not names[-1] and len(names) > row.filled:
         names.pop()
     unfinished = "" in names[1:] or len(set(names)) < len(names)
-    units = sum(bool(re.fullmatch(r"\s*(\(.*\)|\[.*\]|[°%].*)\s*", cell)) for cell in row.cells)
     return words >= len(figures) * 0.6 and (unfinished or units > 0 or words >= 2)
 
 

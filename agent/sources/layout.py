@@ -9,6 +9,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from agent.sources.logwalk import ANCHORS, REACH, Part, Walk, mostly
+from agent.values.linepattern import undressed
 from agent.values.pairs import is_mostly_pairs, read_pairs
 from agent.values.words import spread
 
@@ -56,9 +57,12 @@ def pattern_text(parts: tuple[Part, ...], names: dict[int, str]) -> str:
 
 def find_layout(lines: list[str]) -> Layout | None:
     """None unless the lines share some header, and have something beside it."""
-    lines = [line.partition("\n")[0][:2000] for line in spread(list(filter(str.strip, lines)), 400)]
+    lines = [
+        undressed(line.partition("\n")[0][:2000]) for line in spread(list(filter(str.strip, lines)), 400)
+    ]
+    lines = list(filter(str.strip, lines))
     # Blanks before a number pad it; before anything else they indent a continuation.
-    flush = [line for line in lines if re.match(r"\S| +\d+\W", line)] or list(filter(None, lines))
+    flush = [line for line in lines if re.match(r"\S| +\d+\W", line)] or lines
     heads, anchors = _heads(flush, "time"), ["time"]
     if not heads or (
         len(heads) < len(flush) / 2 and heads[0] != flush[0] and len(_heads(flush, "level")) > len(heads)
@@ -137,6 +141,8 @@ def _take_attached(walk: Walk) -> bool:
     """What clings to the last anchor. If the lines part ways inside it, the header ends at its last sign."""
     kept = (list(walk.parts), walk.rests)
     while len(walk.parts) < _MAX_PARTS:
+        if _took_a_word_after_colon(walk):
+            break  # the first word of a message, as in `INFO:root:Started up`
         if walk.blank():
             return True
         if not (walk.level_mark() or walk.piece()):
@@ -148,6 +154,14 @@ def _take_attached(walk: Walk) -> bool:
             kept = (list(walk.parts), walk.rests)
     walk.parts, walk.rests = kept
     return False
+
+
+def _took_a_word_after_colon(walk: Walk) -> bool:
+    if len(walk.parts) < 2 or walk.parts[-2].text != ":" or walk.parts[-1].anchor:
+        return False
+    return mostly(map(str.isalpha, walk.parts[-1].values), 0.5) and mostly(
+        (rest[:1] in " " for rest in walk.rests), 0.5
+    )
 
 
 def _take_chunk(walk: Walk) -> bool:

@@ -11,7 +11,7 @@ FIELD = "line"
 class LinesReader(LineReader):
     def __init__(self, source: Source, limits: Limits) -> None:
         super().__init__(source, limits)
-        self._start = compile_pattern(source.record_start).regex if source.record_start else None
+        self._start = compile_pattern(source.record_start) if source.record_start else None
 
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
         title = min(len(lines), max(0, self.source.skip_rows + 1 - self.number))
@@ -21,16 +21,21 @@ class LinesReader(LineReader):
         if self._start is None:
             texts, used = list(filter(str.strip, lines[title:])), len(lines)
         else:
-            starts = [place for place in range(title, len(lines)) if self._start.match(lines[place])]
+            starts = [place for place in range(title, len(lines)) if self._start.starts(lines[place])]
             # The last record may yet be continued.
             used = len(lines) if final or not starts else starts[-1]
             orphans = lines[title : starts[0] if starts else used]
             texts = list(filter(str.strip, orphans))
             for start, end in zip(starts, [*starts[1:], used], strict=False):
                 if end > start:
-                    texts.append(
-                        lines[start] if end == start + 1 else "\n".join(lines[start:end]).rstrip("\n")
-                    )
+                    texts.append(lines[start] if end == start + 1 else _joined(lines[start:end]))
         out.inputs += texts
         out.events += [{FIELD: text} for text in texts]
         return used
+
+
+def _joined(lines: list[str]) -> str:
+    """Blank lines after a record are no part of it."""
+    while len(lines) > 1 and not lines[-1].strip():
+        lines.pop()
+    return "\n".join(lines)

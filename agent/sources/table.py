@@ -124,10 +124,8 @@ class Table:
     def _adopt(self, header_rows: list[Row], body: list[Row], out: Records) -> None:
         known = {header.name_key(name): name for name in self.source.columns or ()}
         if header_rows or not known:
-            found = _names(header_rows, body)
-            names = [
-                name if name in known.values() else known.get(header.name_key(name), name) for name in found
-            ]
+            found, exact = _names(header_rows, body), set(self.source.columns or ())
+            names = [name if name in exact else known.get(header.name_key(name), name) for name in found]
             self.reader.headings = dict(zip(header.unique_names(names), found.values(), strict=True))
         else:
             self.reader.headings = dict.fromkeys(self.source.columns or (), "")
@@ -165,7 +163,7 @@ class Table:
             return
         if self.source.comment and _is_comment(row, self.source.comment, self.width):
             out.put_aside(row.line, row.text, "comment")
-        elif first[:1] in "-=+|─ " and row.is_rule and self.width > 1:
+        elif first[:1] in "-=+|─` " and row.is_rule and (self.width > 1 or first[0] == "`"):
             out.put_aside(row.line, row.text, "rule")
         elif (first in self._first_cells or self._after_gap) and self._repeats_header(row, out):
             self._put_aside_doubtful("title", out)

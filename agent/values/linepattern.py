@@ -50,6 +50,26 @@ class LinePattern:
     regex: re.Pattern[str]
     names: tuple[str, ...]
 
+    def starts(self, line: str) -> bool:
+        return bool(
+            self.regex.match(line)
+            or (not (line.isascii() and "\x1b" not in line) and self.regex.match(undressed(line)))
+        )
+
+    def read(self, text: str) -> dict[str, str | None] | None:
+        """The named parts without their padding, or None if the text does not fit."""
+        match = ("\x1b" not in text and self.regex.fullmatch(text)) or self.regex.fullmatch(undressed(text))
+        if not match:
+            return None
+        return dict(
+            zip(self.names, [(part and part.strip()) or None for part in match.groups()], strict=True)
+        )
+
+
+def undressed(line: str) -> str:
+    """Without a terminal's colours, or the no-break spaces of text that was copied from a web page."""
+    return re.sub(r"\x1b\[[0-9;]*+m", "", line).replace("\xa0", " ")
+
 
 def enclosed(opener: str) -> str:
     """A regular expression for what stands between a bracket and its partner."""
@@ -98,19 +118,24 @@ def _open_field(tokens: list[re.Match[str]], place: int) -> str:
     opener = tokens[place - 1][0] if place else ""
     if BRACKETS.get(opener) == tokens[place + 1][0]:
         return enclosed(opener)
-    ahead = ""
-    for later in range(place + 1, len(tokens)):
-        token = tokens[later]
-        if token["kind"]:
-            ahead += f"{_PADDING}(?:{KINDS[token['kind']]})"
-        if token["name"] is not None or (token[0] == "%(" and ahead):
-            break
-        if token[0] == "%(":
-            return r"[^\s\[(<]*+"
-        if token[0] != "%)":
-            ahead += _literal(tokens, later)
-    # Never stopping inside a run of blanks or digits keeps such a run from being scanned again and again.
+    # Never stopping inside a run of blanks or letters keeps such a run from being scanned again and again.
+    ahead = _ahead(tokens, place + 1)
     return rf"[^\n]*?(?!(?<=[ \t])[ \t]|(?<=\w)\w)(?={ahead})" if ahead else r"\S*+"
+
+
+def _ahead(tokens: list[re.Match[str]], start: int) -> str:
+    """What ends an open field: the text up to the next field, and that field too if it has a kind."""
+    ahead = ""
+    for place in range(start, len(tokens)):
+        token = tokens[place]
+        if token["name"] is not None:
+            return ahead + (f"{_PADDING}(?:{KINDS[token['kind']]})" if token["kind"] else "")
+        if token[0] == "%(":
+            closed = next(later for later in range(place, len(tokens)) if tokens[later][0] == "%)")
+            return ahead or f"{_ahead(tokens[: closed + 1], place + 1)}|{_ahead(tokens, closed + 1) or '$'}"
+        if token[0] != "%)":
+            ahead += _literal(tokens, place)
+    return ahead
 
 
 def _check(text: str, tokens: list[re.Match[str]]) -> None:

@@ -12,6 +12,7 @@ Number = int | float | Decimal
 GROUP_MARKS = {",": ",", ".": ".", " ": " \xa0\u202f\u2009", "'": "'’"}
 _FLOAT_DIGITS = 15  # a float always prints this many digits back unchanged
 _LONGEST = 400
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
 
 
 def exact(text: str) -> float | Decimal:
@@ -24,6 +25,11 @@ def exact(text: str) -> float | Decimal:
         return near
     precise = Decimal(text)
     return near if Decimal(printed) == precise else precise
+
+
+def narrow(text: str) -> str:
+    """With the full-width digits and signs of East Asian keyboards as plain ones."""
+    return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
 def is_number(value: object) -> bool:
@@ -42,7 +48,7 @@ class Notation:
         """The value of `text`: an int if it has neither a fraction nor an exponent."""
         if bare := self._bare.fullmatch(text):
             return exact(text.replace(",", ".")) if bare.lastindex else int(text)
-        match = self._dressed.fullmatch(text.strip()) if len(text) < _LONGEST else None
+        match = self._dressed.fullmatch(narrow(text).strip()) if len(text) < _LONGEST else None
         if match is None:
             raise Misfit(f"{shown(text)} is not a number written like {self.example}")
         opened, sign, before, inner_sign, whole, fraction, exponent, after, last_sign, closed = match.groups()

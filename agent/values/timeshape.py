@@ -40,6 +40,8 @@ def formats_for(text: str, order: str, language: str) -> Iterator[str]:
     clocks = filter(None, (_CLOCK.match(text, start) for start in range(len(text))))
     for clock in sorted(clocks, key=lambda c: (c["mark"] != ":", -bool(c["again"]), -c.end(), c.start())):
         rest = text[: clock.start()] + _CLOCK_HERE + text[clock.end() :]
+        if clock["mark"] == ":" and not clock["again"] and re.search(f":{_CLOCK_HERE}|{_CLOCK_HERE}:", rest):
+            continue  # only a piece of a longer clock
         if rest == _CLOCK_HERE:
             if clock["mark"] in (":", "时", "時") or clock["half"] or clock["early"]:
                 yield _clock_format(clock)

@@ -37,6 +37,8 @@ class Lookup(Step):
     def index(self, environment: Environment) -> "_Index":
         if environment.lookups is None:
             raise PipelineError("no lookup folder is set. Start the agent with --lookups DIR.")
+        if Path(self.file).is_absolute() or ".." in Path(self.file).parts:
+            raise PipelineError("there is no file outside the --lookups folder; give a name inside it.")
         folder = environment.lookups.resolve()
         name = (folder / self.file.replace("\0", ""), self.key or self.field)
         if name not in environment.indexes:

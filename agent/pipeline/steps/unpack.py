@@ -126,9 +126,8 @@ class Parse(Step):
             if self.regex and (match := expression.search(text)):
                 return match.groupdict()
             for pattern in patterns:
-                if match := pattern.regex.fullmatch(text):
-                    parts = [(part and part.strip()) or None for part in match.groups()]
-                    return dict(zip(pattern.names, parts, strict=True))
+                if (parts := pattern.read(text)) is not None:
+                    return parts
             raise Misfit("the text does not fit the pattern")
 
         return decode

@@ -1,0 +1,90 @@
+"""Seeded data."""
+
+import csv
+import io
+import json
+import random
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+POSITION = {"tokenizer enricher": {"tokenizers": {"longlat": "agent.tokenizers.LatitudeLongitudeDecoder"}}}
+PIPELINES = {
+    "position": [POSITION],
+    "access": {
+        "source": {"format": "lines"},
+        "steps": [{"tokenizer enricher": {"tokenizers": {"line": "agent.tokenizers.AccessLogDecoder"}}}],
+    },
+    "double": [{"node": {"name": "double", "options": {"field": "val"}}}],
+}
+
+_START = datetime(2025, 3, 1)
+_WORDS = ("pump", "valve", "north", "south", "checked", "late", "spare", "gate", "flow", "seal")
+
+
+def positions(count: int) -> bytes:
+    """JSON lines of 200 bytes each."""
+    chance, lines = random.Random(1), []
+    for number in range(count):
+        event = {
+            "id": number,
+            "device": f"unit-{chance.randrange(5000):04}",
+            "time": (_START + timedelta(seconds=number)).isoformat() + "Z",
+            "longlat": f"{chance.uniform(-180, 180):.7f},{chance.uniform(-90, 90):.4f}",
+            "val": round(chance.uniform(0, 500), 2),
+            "active": chance.random() < 0.5,
+            "status": chance.choice(_WORDS),
+            "note": "",
+        }
+        event["note"] = " ".join(chance.choices(_WORDS, k=20))[
+            : 199 - len(json.dumps(event, separators=(",", ":")))
+        ]
+        lines.append(json.dumps(event, separators=(",", ":")) + "\n")
+    return "".join(lines).encode()
+
+
+def access_log(count: int, first: int = 0) -> bytes:
+    chance = random.Random(2)
+    return "".join(
+        f"192.0.2.{chance.randrange(255)} - - [{_START + timedelta(seconds=7 * number):%d/%b/%Y:%H:%M:%S} +0200] "
+        f'"GET /{chance.choice(_WORDS)}/{chance.randrange(9999)} HTTP/1.1" {chance.choice([200, 200, 404])} '
+        f'{chance.randrange(90000)} "https://example.org/{chance.choice(_WORDS)}" '
+        '"Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"\n'
+        for number in range(first, first + count)
+    ).encode()
+
+
+def table(size: int, copies: int = 1) -> bytes:
+    """A CSV file of about `size` bytes, with 20 mixed columns, `copies` times over."""
+    chance = random.Random(3)
+
+    def moment() -> datetime:
+        return _START + timedelta(seconds=chance.randrange(10**8))
+
+    columns: dict[str, Callable[[], object]] = {
+        "id": lambda: chance.randrange(10**9),
+        "created": lambda: moment().isoformat(),
+        "due": lambda: f"{moment():%d/%m/%Y}",
+        "opens": lambda: f"{moment():%H:%M:%S}",
+        "quantity": lambda: chance.randrange(100),
+        "views": lambda: chance.randrange(10**5),
+        "price": lambda: f"{chance.uniform(0, 999):.2f}",
+        "ratio": lambda: f"{chance.random():.4f}",
+        "lat": lambda: f"{chance.uniform(-90, 90):.5f}",
+        "lon": lambda: f"{chance.uniform(-180, 180):.5f}",
+        "paid": lambda: chance.choice(["true", "false"]),
+        "status": lambda: chance.choice(_WORDS),
+        "country": lambda: chance.choice(["DE", "FR", "NA", "US", "JP"]),
+        "currency": lambda: chance.choice(["EUR", "USD"]),
+        "zip": lambda: f"{chance.randrange(10**5):05}",
+        "email": lambda: f"desk{chance.randrange(10**5)}@example.org",
+        "ip": lambda: f"10.{chance.randrange(255)}.{chance.randrange(255)}.{chance.randrange(255)}",
+        "sku": lambda: f"SKU-{chance.randrange(10**4)}",
+        "score": lambda: chance.choice(["", chance.randrange(10)]),
+        "note": lambda: chance.choice([" ", " ", " ", ", "]).join(chance.choices(_WORDS, k=3)),
+    }
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(f"{name}{copy or ''}" for copy in range(copies) for name in columns)
+    while out.tell() < size:
+        writer.writerow(make() for _ in range(copies) for make in columns.values())
+    return out.getvalue().encode()

@@ -1,0 +1,106 @@
+"""Memory, the time to start, and the speed-up on a cluster."""
+
+import json
+import shutil
+import statistics
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import psutil
+
+from benchmarks import data, servers
+from benchmarks.scrutinizing import medians
+from benchmarks.servers import AGENT, MB
+
+_BODY = 64 << 20
+
+
+def _added_by(folder: Path, path: str, body: bytes) -> float:
+    with servers.agent(folder, "--workers", "2", "--timeout", "120") as server, ThreadPoolExecutor() as pool:
+        server.ask("PUT", "/pipelines/position", json.dumps(data.PIPELINES["position"]).encode())
+        server.ask(
+            "PUT",
+            "/pipelines/table",
+            json.dumps(json.loads(server.ask("POST", "/scrutinize", data.table(10**5)))["pipeline"]).encode(),
+        )
+        idle = peak = server.memory()
+        request = pool.submit(server.ask, "POST", path, body)
+        while not request.done():
+            peak = max(peak, server.memory())
+            time.sleep(0.01)
+        request.result()
+    return (peak - idle) / len(body)
+
+
+def _write(file: Path, block: bytes, size: int) -> None:
+    with file.open("wb") as out:
+        for _ in range(size // len(block)):
+            out.write(block)
+
+
+def run(folder: Path, rounds: int) -> None:
+    starts = []
+    for _ in range(rounds):
+        started = time.perf_counter()
+        with servers.agent(folder, "--workers", "2") as server:
+            server.ask("POST", "/scrutinize", b"item,price\npump,1.5\n")
+            starts.append(time.perf_counter() - started)
+            idle = server.memory()
+    print(
+        f"- start to the first report: {statistics.median(starts):.2f} s; then idle with two workers: {idle / MB:.0f} MB"
+    )
+    quiet = partial(
+        subprocess.run, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True, cwd=folder
+    )
+    flags = medians(rounds, partial(quiet, [AGENT, "--help"]), partial(quiet, [AGENT, "--version"]))
+    print(f"- --help: {flags[0]:.2f} s; --version: {flags[1]:.2f} s")
+
+    events, table = data.positions(_BODY // 200), data.table(_BODY - 1000)
+    for path, kind, body in (
+        ("/enrich/position", "JSON lines", events),
+        ("/enrich/table", "CSV", table),
+        ("/scrutinize", "JSON lines", events),
+        ("/scrutinize", "CSV", table),
+    ):
+        print(f"- 64 MiB of {kind} to {path} adds {_added_by(folder, path, body):.1f} times its size")
+
+    _write(folder / "big", data.positions(5000), 10**9)
+    peak = 0
+    with psutil.Popen(
+        [AGENT, "enrich", "position", "big"], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, process.memory_info().rss)
+            time.sleep(0.05)
+    if process.returncode:
+        raise SystemExit("agent enrich failed.")
+    print(f"- agent enrich on 1 GB: {peak / MB:.0f} MB")
+
+
+def cluster(folder: Path, rounds: int) -> None:
+    (folder / "p.json").write_text(json.dumps(data.PIPELINES["access"]))
+    _write(folder / "big", data.access_log(5000), 5 * 10**8)
+
+    def enrich(*options: str) -> None:
+        shutil.rmtree(folder / "parts", ignore_errors=True)
+        subprocess.run(
+            [AGENT, "enrich", "p.json", "big", *options], cwd=folder, check=True, stderr=subprocess.DEVNULL
+        )
+
+    one, many = medians(
+        min(rounds, 3),
+        partial(enrich, "--output", "whole"),
+        partial(enrich, "--cluster", "local", "--output", "parts"),
+    )
+    with (folder / "whole").open("rb") as whole:
+        parts = sorted((folder / "parts").glob("*.jsonl"))
+        if any(part.read_bytes() != whole.read(part.stat().st_size) for part in parts) or whole.read(1):
+            raise SystemExit("The cluster's output differs.")
+    print(
+        f"- 500 MB of access log: one process {one:.1f} s, --cluster local {many:.1f} s: {one / many:.2f} times as fast"
+    )

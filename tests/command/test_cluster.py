@@ -1,0 +1,153 @@
+"""A real scheduler and two worker processes, on loopback."""
+
+import gzip
+import json
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from tests.helpers import EXAMPLES
+from tests.running import command, eventually
+
+FRAGILE = """
+import os, pathlib, signal
+from faxe import Faxe
+
+class Fragile(Faxe):
+    stateless = True
+    options = staticmethod(lambda: [("fuse", "string")])
+
+    def init(self, args):
+        self.fuse = pathlib.Path(args["fuse"])
+
+    def handle_point(self, point):
+        if point["data"]["n"] == 1500 and self.fuse.exists():
+            self.fuse.unlink()
+            os.kill(os.getpid(), signal.SIGKILL)
+        self.emit(point)
+"""
+
+
+@contextmanager
+def dask(folder, *arguments):
+    line = [
+        sys.executable,
+        "-m",
+        "dask",
+        *arguments,
+        "--host",
+        "127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+    ]
+    with subprocess.Popen(line, cwd=folder, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cluster")
+    file = folder / "scheduler.json"
+    with dask(folder, "scheduler", "--port", "0", "--scheduler-file", file):
+        address = json.loads(eventually(lambda: file.exists() and file.read_text(), 60))["address"]
+        worker = ("worker", address, "--no-nanny", "--nthreads", "1")
+        with dask(folder, *worker) as one, dask(folder, *worker) as other:
+            yield address, [one, other]
+
+
+def both_ways(folder, address, *arguments):
+    """Run on the cluster and then in one process, and check that nothing differs."""
+    spread = command(
+        "enrich",
+        *arguments,
+        "--errors",
+        "e1",
+        "--cluster",
+        address,
+        "--output",
+        "out",
+        "--piece",
+        "9001",
+        cwd=folder,
+    )
+    single = command("enrich", *arguments, "--errors", "e2", cwd=folder)
+    parts = sorted((folder / "out").glob("*.jsonl"))
+    assert b"".join(part.read_bytes() for part in parts) == single.stdout.encode(), spread.stderr
+    assert (folder / "e1").read_bytes() == (folder / "e2").read_bytes()
+    assert (spread.returncode, spread.stderr) == (single.returncode, single.stderr)
+    assert {file.name for file in (folder / "out").iterdir()} == {
+        "_JOB",
+        "_SUCCESS",
+        *(part.name for part in parts),
+    }
+    return len(parts), json.loads((folder / "out/_SUCCESS").read_text())["counts"]
+
+
+def table(count):
+    return "Stock\n\nn,note\n" + "".join(
+        f'{n if n % 700 != 699 else "bad"},"line\né {n}, more"\n' for n in range(count)
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table(3000),
+        (EXAMPLES / "orders.log").read_text() * 30,
+        (EXAMPLES / "firewall.jsonl").read_text() * 20 + "{oops\n",
+        json.dumps({"data": [{"n": n} for n in range(4000)]}),
+    ],
+    ids=["quoted line breaks", "stack traces", "json lines", "envelope"],
+)
+def test_parts_equal_one_process(cluster, tmp_path, text):
+    (tmp_path / "in").write_text(text, "utf-8")
+    (tmp_path / "in.gz").write_bytes(gzip.compress(text.encode()))
+    command("scrutinize", "in", "--sample", "8K", "--save", "p.yaml", cwd=tmp_path)
+    parts, counts = both_ways(tmp_path, cluster[0], "p.yaml", "in", "in.gz")
+    assert parts > 5
+    assert counts["emitted"] > 500
+    assert (
+        "not an empty folder"
+        in command("enrich", "p.yaml", "in", "--cluster", cluster[0], "--output", "out", cwd=tmp_path).stderr
+    )
+
+
+def test_a_node_that_may_hold_state_is_refused(plugins, tmp_path):
+    folder = plugins(fragile=FRAGILE.replace("stateless = True", ""))
+    done = command(
+        "enrich",
+        "@fragile('x')",
+        EXAMPLES / "orders.log",
+        "--path",
+        folder,
+        "--cluster",
+        "local",
+        "--output",
+        tmp_path / "out",
+    )
+    assert (done.returncode, "stateless = True" in done.stderr) == (2, True)
+
+
+def test_local_needs_nothing_set_up(tmp_path):
+    (tmp_path / "in").write_text(table(1000), "utf-8")
+    assert both_ways(tmp_path, "local", "|cast('n').type('integer')", "in")[1]["failed"] == 1
+
+
+def test_plug_ins_and_lookups_travel_and_a_killed_worker_loses_nothing(cluster, plugins, tmp_path):
+    address, workers = cluster
+    (tmp_path / "in").write_text(table(3000), "utf-8")
+    (tmp_path / "fuse").touch()
+    (tmp_path / "names.csv").write_text("n,name\n2999,last\n")
+    pipeline = f"|cast('n').type('integer') @fragile('{tmp_path / 'fuse'}') |lookup('n').file('names.csv')"
+    _, counts = both_ways(
+        tmp_path, address, pipeline, "in", "--path", plugins(fragile=FRAGILE), "--lookups", "."
+    )
+    assert counts == {"received": 3000, "emitted": 2996, "failed": 4, "dropped": 0}
+    assert sorted(worker.poll() is None for worker in workers) == [False, True]
+    assert '"name":"last"' in max((tmp_path / "out").glob("*.jsonl")).read_text("utf-8")

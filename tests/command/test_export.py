@@ -1,0 +1,115 @@
+import datetime
+import json
+import os
+from decimal import Decimal
+
+import duckdb
+import jsonschema
+import psycopg
+import pytest
+
+from tests.helpers import EXAMPLES, ROOT, needs
+from tests.running import command
+
+AWKWARD = """"a"";DROP TABLE t;--",big,exact,at,nanos,day,ok,meta
+x,12345678901234567890123,0.12345678901234567890,2024-03-17T09:00:00+02:00,2024-03-17 09:00:00.123456789,25.03.2024,yes,"{""tags"": [1]}"
+y,2,1.5,2024-03-18T09:00:00Z,2024-03-17 09:00:01.000000001,,no,"{""tags"": []}"
+"""
+
+
+def exported(folder, data, form, *answers):
+    """The export, and the events that the same pipeline really gives."""
+    (folder / "sample").write_bytes(data)
+    command("scrutinize", "sample", "--save", "p.yaml", *answers, cwd=folder)
+    command("enrich", "p.yaml", "sample", "--output", "events.jsonl", cwd=folder)
+    done = command("export", "p.yaml", "--format", form, "--table", 'my "events"', cwd=folder)
+    assert done.returncode == 0, done.stderr
+    return done.stdout, (folder / "events.jsonl").read_text("utf-8").splitlines()
+
+
+@pytest.mark.parametrize(
+    ("data", "answers"),
+    [
+        (AWKWARD.encode(), []),
+        ((EXAMPLES / "firewall.jsonl").read_bytes(), ["--set", "apply=mask:ipv4", "--set", "apply=drop:raw"]),
+        ((EXAMPLES / "bank-export.csv").read_bytes(), ["--set", "apply=rename:Währung"]),
+    ],
+    ids=["awkward", "nested", "bank"],
+)
+def test_real_output_fits_the_json_schema(tmp_path, data, answers):
+    schema, lines = exported(tmp_path, data, "jsonschema", *answers)
+    validator = jsonschema.Draft202012Validator(json.loads(schema), format_checker=jsonschema.FormatChecker())
+    for event in map(json.loads, lines):
+        validator.validate(event)
+    assert set(validator.schema["properties"]) == set(event)
+    assert all(
+        not validator.is_valid({name: [{}]}) for name, value in event.items() if value and name != "tags"
+    )
+
+
+def test_the_events_load_into_duckdb(tmp_path):
+    table, _ = exported(tmp_path, AWKWARD.encode(), "duckdb")
+    with duckdb.connect() as database:
+        database.execute(table)
+        database.execute(f'''COPY "my ""events""" FROM '{tmp_path / "events.jsonl"}' (FORMAT json)''')
+        row = database.execute(
+            'SELECT big, epoch("at"), nanos::TEXT, day, ok FROM "my ""events""" ORDER BY ok DESC'
+        ).fetchone()
+    assert table.startswith("-- DuckDB's JSON reader rounds long decimals")
+    assert row == (
+        "12345678901234567890123",
+        1710658800,
+        "2024-03-17 09:00:00.123456789",
+        datetime.date(2024, 3, 25),
+        True,
+    )
+
+
+def test_the_events_load_into_postgresql(tmp_path):
+    address = needs(os.environ.get("TEST_POSTGRESQL"), "PostgreSQL (set TEST_POSTGRESQL to its address)")
+    table, lines = exported(tmp_path, AWKWARD.encode(), "postgresql")
+    with psycopg.connect(address) as database:
+        database.execute(table)
+        for line in lines:
+            database.execute(
+                'INSERT INTO "my ""events""" SELECT * FROM jsonb_populate_record(NULL::"my ""events""", %s)',
+                [line],
+            )
+        row = database.execute('SELECT * FROM "my ""events""" ORDER BY ok DESC').fetchone()
+        database.rollback()
+    at = datetime.datetime(2024, 3, 17, 7, tzinfo=datetime.UTC)
+    assert row[:7] == (
+        "x",
+        12345678901234567890123,
+        Decimal("0.12345678901234567890"),
+        at,
+        "2024-03-17T09:00:00.123456789",
+        datetime.date(2024, 3, 25),
+        True,
+    )
+    assert row[8] == [1]
+
+
+def test_a_pipeline_with_a_node_needs_a_sample(served):
+    assert "Give a sample" in served.post("/export", content="@double('n')").json()["detail"]
+    reply = served.post("/export?format=duckdb", files={"pipeline": "@double('n')", "file": '{"n": 1.5}'})
+    assert '"double" DOUBLE' in reply.text
+    assert (
+        reply.text
+        == command(
+            "export",
+            "@double('n')",
+            "-",
+            "--format",
+            "duckdb",
+            "--path",
+            ROOT / "extra_plugins",
+            stdin=b'{"n": 1.5}',
+        ).stdout
+    )
+
+
+def test_names_that_a_database_would_confuse_are_refused(served):
+    for form, header in (("duckdb", "a,A"), ("postgresql", f"b,{'a' * 64}")):
+        pipeline = served.post("/scrutinize", content=f"{header}\n1,2\n").json()["pipeline"]
+        assert "Rename it" in served.post(f"/export?format={form}", json=pipeline).json()["detail"]

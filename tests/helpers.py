@@ -1,0 +1,53 @@
+import csv
+import io
+import os
+from pathlib import Path
+
+import pytest
+
+import agent
+
+ROOT = Path(__file__).resolve().parent.parent
+EXAMPLES = ROOT / "examples"
+BUILT_INS = agent.load_registry()
+
+
+def scrutinize(data, query=None, registry=BUILT_INS):
+    return agent.scrutinize(data, registry, query=query)
+
+
+def enrich(pipeline, events, registry=BUILT_INS, **more):
+    return agent.enrich(pipeline, events, registry, **more)
+
+
+def through(data, query=None, registry=BUILT_INS):
+    """The report, and the result of its pipeline on the same data."""
+    report = scrutinize(data, query, registry)
+    return report, enrich(report["pipeline"], data, registry)
+
+
+def events_of(data, query=None):
+    result = through(data, query)[1]
+    assert result["errors"] == []
+    return result["events"]
+
+
+def as_csv(**columns):
+    out = io.StringIO()
+    rows = zip(*columns.values(), strict=True)
+    csv.writer(out).writerows([["row", *columns], *([number, *row] for number, row in enumerate(rows))])
+    return out.getvalue()
+
+
+def column(values, name="x", **answers):
+    """One column's report, its values after the pipeline, and the questions."""
+    query = {"delimiter": ",", "header_rows": 1} | {f"{option}.{name}": v for option, v in answers.items()}
+    report, result = through(as_csv(**{name: values}), query)
+    return report["columns"][1], [event[name] for event in result["events"]], report["questions"]
+
+
+def needs(program, name):
+    """Skip where a program is absent, except in CI, which must have it."""
+    if not program:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return program

@@ -1,0 +1,175 @@
+import datetime
+import io
+import json
+import zipfile
+from decimal import Decimal
+
+import openpyxl
+import pytest
+
+from agent.errors import LimitError, SourceError
+from tests.helpers import enrich, events_of, scrutinize, through
+
+RECORDS = [{"n": 1, "tag": "a"}, {"n": 2, "tag": "b]}"}]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(RECORDS),
+        json.dumps(RECORDS, indent=2),
+        "\n".join(map(json.dumps, RECORDS)),
+        "\r\n\r\n".join(map(json.dumps, RECORDS)),
+        "".join(json.dumps(record, indent=1) for record in RECORDS),
+        json.dumps({"data": RECORDS, "next": None}),
+        json.dumps({"took": 3, "result": {"rows": RECORDS}}, indent=2),
+    ],
+)
+def test_every_shape_of_json(text):
+    assert events_of(text) == RECORDS
+
+
+def test_the_envelope_is_listed():
+    _, result = through(json.dumps({"page": 3, "data": RECORDS}))
+    assert result["set_aside"] == [{"line": 1, "text": '"page": 3', "why": "envelope"}]
+
+
+def test_an_object_with_an_id_is_one_record():
+    order = {"order_id": 7, "items": RECORDS}
+    assert events_of(json.dumps(order)) == [order]
+
+
+@pytest.mark.parametrize("bad", ['{"n": oops}', '{"n": 1, "n": 2}', "7", '{"n": NaN}'])
+@pytest.mark.parametrize("form", ["%s\n%s\n%s", "[%s,\n%s,\n%s]"])
+def test_a_bad_json_record_costs_only_itself(bad, form):
+    _, result = through(form % (json.dumps(RECORDS[0]), bad, json.dumps(RECORDS[1])))
+    assert result["events"] == RECORDS
+    assert [(error["index"], error["input"]) for error in result["errors"]] == [(1, bad)]
+
+
+def test_an_array_that_was_cut_short_keeps_its_whole_records():
+    _, result = through(json.dumps({"data": RECORDS * 2})[:-8])
+    assert (result["counts"]["emitted"], result["counts"]["failed"]) == (3, 1)
+
+
+def test_json_numbers_keep_their_value():
+    [event] = events_of('{"a": 123456789012345678901234567890, "b": 0.12345678901234567890123, "c": 1e400}')
+    assert event == {
+        "a": 123456789012345678901234567890,
+        "b": Decimal("0.12345678901234567890123"),
+        "c": Decimal("1e400"),
+    }
+
+
+def test_late_keys_and_nested_parts():
+    report = scrutinize('{"n": 1}\n' * 3000 + '{"n": 2, "geo": {"lat": 51.5}, "tags": ["a"]}\n')
+    assert [column["name"] for column in report["columns"]] == ["n", "geo", "tags"]
+    assert [part["field"] for column in report["columns"] for part in column["parts"]] == [
+        "geo.lat",
+        "tags[*]",
+    ]
+
+
+def test_deep_json_fails_its_record_and_names_the_setting():
+    deep = '{"a":' * 70 + "1" + "}" * 70
+    assert "--max-depth" in through('{"a": 1}\n' + deep)[1]["errors"][0]["message"]
+
+
+XML = """<?xml version="1.0"?>
+<shop xmlns:x="urn:x"><title>Stock</title><items>
+  <item id="1"><x:code>03</x:code><size>4</size><note lang="en">Nuts &amp; bolts</note></item>
+  <item id="2"><x:code>11</x:code><size>5</size><size>6</size></item>
+</items></shop>"""
+
+
+def test_xml():
+    _, result = through(XML)
+    assert result["events"] == [
+        {"id": 1, "x:code": "03", "size": [4], "note": {"lang": "en", "text": "Nuts & bolts"}},
+        {"id": 2, "x:code": "11", "size": [5, 6]},
+    ]
+    assert [entry["text"] for entry in result["set_aside"]] == ["shop/title: Stock"]
+
+
+def test_xml_that_was_cut_short_gives_back_the_rest():
+    _, result = through(XML.replace("</items></shop>", '<item id="3"><size>'))
+    assert (len(result["events"]), result["errors"][0]["input"]) == (2, '<item id="3"><size>')
+
+
+@pytest.mark.parametrize("entity", ['"text"', 'SYSTEM "secret.txt"'])
+def test_xml_entities_are_never_expanded(entity):
+    with pytest.raises(SourceError, match="entities"):
+        scrutinize(f"<!DOCTYPE a [<!ENTITY e {entity}>]><a><b>&e;</b><b>2</b></a>")
+
+
+def workbook(**sheets):
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(out)
+    return out.getvalue()
+
+
+STOCK = [
+    ["Stock list"],
+    [],
+    ["n", "code", "day", "price"],
+    [1, "007", datetime.date(2024, 3, 1), 1.234],
+    [2, "010", datetime.date(2024, 3, 2), "2,5"],
+]
+
+
+def test_xlsx_takes_the_first_sheet_with_a_table():
+    _, result = through(workbook(cover=[["Exported today"]], stock=STOCK))
+    assert result["events"] == [
+        {"n": 1, "code": "007", "day": "2024-03-01", "price": 1.234},
+        {"n": 2, "code": "010", "day": "2024-03-02", "price": 2.5},
+    ]
+    assert result["set_aside"] == [{"line": 1, "text": "Stock list", "why": "title"}]
+
+
+def test_xlsx_sheet_by_name_with_an_error_cell():
+    data = workbook(stock=STOCK, other=[[], [None, "a", "b"], [None, 1, "#DIV/0!"]])
+    assert events_of(data, {"sheet": "other"}) == [{"a": 1, "b": "#DIV/0!"}]
+    with pytest.raises(SourceError, match="Did you mean other"):
+        scrutinize(data, {"sheet": "othr"})
+
+
+def test_a_small_workbook_with_a_huge_grid_is_refused():
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"] = book.active["XFD1000000"] = 1
+    book.save(out)
+    with pytest.raises(LimitError, match="--max-body"):
+        scrutinize(out.getvalue())
+
+
+def test_another_zip_is_named():
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        archive.writestr("a.csv", "a\n1\n")
+    with pytest.raises(SourceError, match="zip archive"):
+        scrutinize(out.getvalue())
+
+
+def test_w3c_fields_may_change():
+    text = "#Fields: date time c-ip\n2024-01-16 07:00:02 192.0.2.4\n#Fields: date time sc-status\n2024-01-16 07:00:05 -\n"
+    report, result = through(text)
+    assert result["events"][0]["c-ip"] == "192.0.2.4"
+    assert result["events"][1] == {
+        "date": "2024-01-16",
+        "time": "07:00:05",
+        "sc-status": None,
+        "timestamp": "2024-01-16T07:00:05",
+    }
+    assert enrich(report["pipeline"], "2024-01-17 01:00:00 -\n")["counts"]["emitted"] == 1
+
+
+@pytest.mark.parametrize("mark", [" ", ", ", ";", "|", "\t"])
+def test_key_value_lines(mark):
+    text = f'user=u1{mark}msg="a \\"b\\" c=d"{mark}n=2\nuser={mark}msg=ok{mark}n=3\n'
+    assert events_of(text) == [
+        {"user": "u1", "msg": 'a "b" c=d', "n": 2},
+        {"user": None, "msg": "ok", "n": 3},
+    ]

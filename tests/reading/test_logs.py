@@ -1,0 +1,142 @@
+import datetime
+import itertools
+
+import pytest
+
+from tests.helpers import EXAMPLES, enrich, events_of, scrutinize, through
+
+MESSAGES = [
+    "Starting on port 8080",
+    "connection from 192.0.2.7 closed: timeout",
+    "cache refreshed, 12 kept",
+    "Job [4] done",
+    "retrying in 5s",
+]
+LEVELS = ["INFO", "WARN", "ERROR", "INFO", "DEBUG", "INFO", "INFO"]
+
+
+def log(layout):
+    lines = []
+    for n, level, message in zip(range(30), itertools.cycle(LEVELS), itertools.cycle(MESSAGES)):
+        time = datetime.datetime(2024, 3, 17, 9) + datetime.timedelta(seconds=9001 * n)
+        thread, optional = ["main", "pool 2"][n % 2], ["", "ops@shop ", ""][n % 3]
+        lines.append(
+            layout.format(t=time, L=level, l=level[0], m=message, n=37 * n + 5, th=thread, opt=optional)
+        )
+    return "\n".join(lines) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("layout", "others"),
+    [
+        ("{t:%Y-%m-%d %H:%M:%S} {L:<5} [{th}] shop.Orders - {m}", ["pool 2", "shop.Orders"]),
+        ("[{t:%Y-%m-%dT%H:%M:%S}][{L:<5}][{th:<10}] {m}", ["pool 2"]),
+        ("{L:<5} [{th}] {t:%Y-%m-%d %H:%M:%S} Store.java:{n} - {m}", ["pool 2", "Store.java", 42]),
+        ("{t:%Y-%m-%d %H:%M:%S} [{n}] {opt}{L}:  {m}", [42, "ops", "shop"]),
+        ("{t:%Y-%m-%d %H:%M:%S}|{n}|net|{L}|{m}", [42, "net"]),
+        ("{t:%Y-%m-%d %H:%M:%S}\t{L}\tmain.go:{n}\t{m}", ["main.go", 42]),
+        ("[{t:%a %b %d %H:%M:%S %Y}] [core:{L}] [pid {n}:tid 7] {m}", ["core", 42, 7]),
+        ("[{t:%Y-%m-%d %H:%M:%S}] [{th}/{L}]: {m}", ["pool 2"]),
+        ("{n:4}:{t:%Y%m%d:%H%M%S} {L} {m}", [42]),
+        ("{t:%y/%m/%d %H:%M:%S} {L} storage.Block: {m}", ["storage.Block"]),
+        ("\x1b[32m{t:%Y-%m-%d %H:%M:%S}\x1b[0m {L} {m}", []),
+        ("{t:%Y-%m-%d %H:%M:%S}, {L:<12} CBS    {m}", ["CBS"]),
+    ],
+)
+def test_unknown_layouts(layout, others):
+    events = events_of(log(layout))
+    assert [event["message"] for event in events] == MESSAGES * 6
+    assert (events[1]["timestamp"], events[1]["level"]) == ("2024-03-17T11:30:01", "WARN")
+    assert set(others) <= set(events[1].values())
+
+
+def test_a_level_of_one_letter():
+    event = events_of(log("{l}{t:%m%d %H:%M:%S}.000123 {n:7} main.go:12] {m}"), {"year.timestamp": 2024})[1]
+    assert (event["level"], event["timestamp"], event["message"]) == (
+        "W",
+        "2024-03-17T11:30:01.000123",
+        MESSAGES[1],
+    )
+
+
+@pytest.mark.parametrize(
+    "layout", ["{L}:shop.db:{m}", "{L:<5} loader: {m}", "[{n:6}.25] usb: {m}", "{m} at {t:%Y-%m-%d %H:%M:%S}"]
+)
+def test_a_log_with_no_time_at_its_start(layout):
+    assert events_of(log(layout))[2]["message"].startswith(MESSAGES[2])
+
+
+def test_padding_that_the_sample_happens_to_share_is_not_required():
+    pipeline = scrutinize("[2024-03-17 09:00:00][INFO ] up now\n[2024-03-17 09:00:05][INFO ] still up\n")[
+        "pipeline"
+    ]
+    assert enrich(pipeline, "[2024-03-17 09:00:09][ERROR] down")["events"][0]["level"] == "ERROR"
+
+
+def test_the_example_with_stack_traces():
+    events = events_of((EXAMPLES / "orders.log").read_bytes())
+    assert len(events) == 22
+    assert events[4]["level"] == "ERROR"
+    assert events[4]["message"].endswith("disk full\n\tat shop.Disk.write(Disk.java:19)\n\t... 2 more")
+
+
+def test_a_trace_that_a_request_cuts_goes_to_errors():
+    text = (EXAMPLES / "orders.log").read_text()
+    result = enrich(scrutinize(text)["pipeline"], text[text.rindex("\tat shop.Disk") :])
+    assert [error["input"] for error in result["errors"]] == [
+        "\tat shop.Disk.write(Disk.java:19)",
+        "\t... 2 more",
+    ]
+    assert result["counts"]["emitted"] == 6
+
+
+def test_the_nested_example_comes_out_typed():
+    event = events_of((EXAMPLES / "firewall.jsonl").read_bytes())[0]
+    assert (event["timestamp"], event["pid"], event["src"]) == ("2025-07-15T12:06:29Z", 410, "192.0.2.173")
+    assert type(event["dpt"]) is int
+    assert event["opened"] == "2025-07-15T12:05:01+00:00"
+
+
+def test_depth_bounds_the_unpacking():
+    event = events_of((EXAMPLES / "firewall.jsonl").read_bytes(), {"depth": 1})[0]
+    assert "message" in event
+    assert "src" not in event
+
+
+ACCESS = (
+    '192.0.2.9 - - [19/Sep/2023:10:00:04 +0200] "GET /b?q=a+b HTTP/1.1" 404 - "-" "Reader/3.0 (8\\" tablet)"'
+)
+
+
+def test_access_logs_and_a_line_that_does_not_fit():
+    report, result = through(f"{ACCESS}\nshop.example:443 {ACCESS}\nnot a request\n{ACCESS}\n")
+    first, second, _ = result["events"]
+    assert (first["status"], first["bytes"], first["user_agent"]) == (404, None, 'Reader/3.0 (8" tablet)')
+    assert (first["path_query"], second["virtual_host"]) == ({"q": "a b"}, "shop.example:443")
+    assert [error["input"] for error in report["proof"]["errors"]] == ["not a request"]
+
+
+def test_cef_inside_syslog():
+    line = "<13>Aug 13 2024 09:12:16 gate CEF:0|Example|Gate|2.1|cfg\\|save|Saved|3|spt=51022 msg=mode\\=quiet set\n"
+    event = events_of(line * 2)[0]
+    assert {"2024-08-13T09:12:16", "cfg|save", 51022, "mode=quiet set"} <= set(event.values())
+
+
+def test_a_year_runs_on_over_new_year():
+    text = "Dec 31 23:59:58 gate1 ntpd[344]: no step\nJan  1 00:00:03 gate1 Backup Agent[812]: done\n"
+    report, result = through(text)
+    assert (report["questions"][0]["column"], result["events"][1]["timestamp"]) == (
+        "timestamp",
+        "Jan  1 00:00:03",
+    )
+    report, result = through(text, {"year.timestamp": "2024"})
+    assert [event["timestamp"] for event in result["events"]] == [
+        "2024-12-31T23:59:58",
+        "2025-01-01T00:00:03",
+    ]
+    assert enrich(report["pipeline"], text.splitlines()[1])["events"][0]["timestamp"] == "2025-01-01T00:00:03"
+
+
+def test_a_table_with_times_and_levels_is_still_a_table():
+    text = "when,level,note\n2024-03-17 09:00:00,INFO,all is well\n2024-03-17 09:00:05,WARN,disk is slow\n"
+    assert list(events_of(text)[0]) == ["when", "level", "note"]

@@ -1,0 +1,124 @@
+import csv
+import io
+import json
+from contextlib import suppress
+
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from agent.errors import AgentError, Misfit
+from agent.limits import Limits
+from agent.sources import RecordStream, Source
+from agent.values.linepattern import compile_pattern
+from tests.helpers import enrich, scrutinize, through
+
+SCRAPS = [
+    *",;\t|\"'\\ :=#[]{}<>()-.%/é\x00", "\n", "\n", "\n", "\r\n", "\r", "  ", "a", "name", "7", "1.5", "1,250", "NA", "INFO", "ERROR",
+    "2024-03-17", "09:00:01", "03/04/22", "Jan  1", "k=v", '{"a": 1}', '"data": [', "<r>", "</r>", "<b>1</b>", "#Fields: a b",
+    "Total", "<13>", "CEF:0|", "192.0.2.1", "+02:00", "CST", "1e999", "http://a.org/?b=", "true",
+]  # fmt: skip
+scraps = st.lists(st.sampled_from(SCRAPS), max_size=12).map("".join)
+messes = st.one_of(
+    st.lists(st.sampled_from(SCRAPS), max_size=60).map("".join),
+    st.tuples(scraps, st.lists(scraps, min_size=1, max_size=8)).map(
+        lambda pair: "\n".join(pair[0] + end for end in pair[1])
+    ),
+)
+SOURCES = [
+    {"format": "delimited"},
+    {"format": "delimited", "escape": "\\", "comment": "#", "columns": ["a", "name"], "skip_rows": 1},
+    {"format": "fixed", "widths": [3, 4], "aligned": True},
+    {"format": "json"},
+    {"format": "json", "record_path": ["data"]},
+    {"format": "keyvalue"},
+    {"format": "w3c"},
+    {"format": "lines", "record_start": "%{:time}"},
+]
+
+
+@st.composite
+def tables(draw):
+    words = st.text("abcé XY,;|\t\"'\n", min_size=1, max_size=9).map(lambda text: f"w{text}z")
+    kinds = [
+        st.integers(0, 9999).map(str),
+        *draw(st.lists(st.sampled_from([words, st.just("2024-03-17"), words]), min_size=1, max_size=4)),
+    ]
+    rows = draw(st.lists(st.tuples(*kinds), min_size=6, max_size=14))
+    names = ["id", "name", "note", "place", "kind"][: len(kinds)]
+    dialect = {
+        "delimiter": draw(st.sampled_from(",;\t|")),
+        "lineterminator": draw(st.sampled_from(["\n", "\r\n"])),
+        "quoting": draw(st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])),
+    }
+    if dialect["quoting"] == csv.QUOTE_ALL:
+        dialect["quotechar"] = draw(st.sampled_from("\"'"))
+        dialect |= draw(st.sampled_from([{}, {"doublequote": False, "escapechar": "\\"}]))
+    out = io.StringIO()
+    csv.writer(out, **dialect).writerows([names, *rows])
+    return out.getvalue(), [dict(zip(names, row, strict=True)) for row in rows]
+
+
+@given(tables())
+def test_random_tables_in_random_dialects_are_read_back(table):
+    text, records = table
+    assert enrich({"source": scrutinize(text)["source"]}, text)["events"] == records
+
+
+@given(messes, st.sampled_from([None, "delimited", "fixed", "json", "xml", "keyvalue", "w3c", "lines"]))
+def test_any_text_is_refused_clearly_or_accounted_for(text, form):
+    with suppress(AgentError):
+        report, result = through(text, {"format": form} if form else None)
+        counts = result["counts"]
+        assert counts == report["proof"]["counts"]
+        assert report["records"] == counts["received"] == len(result["events"]) + len(result["errors"])
+
+
+@given(st.binary(max_size=200), st.sampled_from([b"", b"\x1f\x8b", b"PK\x03\x04", b"\xff\xfe", b"a,b\n"]))
+def test_any_bytes_are_refused_clearly_or_accounted_for(data, start):
+    with suppress(AgentError):
+        counts = through(start + data)[1]["counts"]
+        assert counts["received"] == counts["emitted"] + counts["failed"]
+
+
+def read(pieces, source):
+    stream = RecordStream(Source(**source), Limits())
+    batches = [batch for piece in pieces for batch in stream.feed(piece)] + list(stream.feed(b"", final=True))
+    return [
+        [item for batch in batches for item in getattr(batch, name)]
+        for name in ("inputs", "events", "set_aside")
+    ]
+
+
+@given(messes, st.sampled_from(SOURCES), st.integers(1, 9), st.booleans())
+def test_records_do_not_depend_on_how_the_bytes_were_cut(text, source, size, long):
+    assume("\x00" not in text)
+    data = ("a,name\n1,x\n" * 110 * long + text).encode()
+    assert read([data[at : at + size] for at in range(0, len(data), size)], source) == read([data], source)
+
+
+@given(
+    messes,
+    st.sampled_from(
+        [source for source in SOURCES if source["format"] in ("delimited", "lines", "keyvalue", "w3c")]
+    ),
+)
+def test_no_line_vanishes(text, source):
+    marked = text.replace("\x00", "").replace("7", "MARK")
+    inputs, _, set_aside = read([f"a,name\n{marked}".encode()], source | {"skip_rows": 0})
+    assume("#Fields" not in marked)
+    assert json.dumps([inputs, set_aside]).count("MARK") == marked.count("MARK")
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            ["%{a}", "%{b:time}", "%{:int}", "%{c:name}", "%{d}", "%(", "%)", "%{", "%%", *' []("\\:%']
+        ),
+        max_size=8,
+    ),
+    scraps,
+)
+def test_any_pattern_compiles_or_says_why(tokens, line):
+    with suppress(Misfit):
+        parts = compile_pattern("".join(tokens)).read(line)
+        assert all(part in line for part in (parts or {}).values() if part)

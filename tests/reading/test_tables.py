@@ -1,0 +1,210 @@
+import gzip
+
+import pytest
+
+from agent.errors import SourceError, UnsupportedError
+from tests.helpers import enrich, events_of, scrutinize, through
+
+ROWS = [["id", "item", "price"], ["1", "Hinge", "2.5"], ["2", "Door stop", "14.25"], ["3", "Rail", "7.0"]]
+EVENTS = [
+    {"id": 1, "item": "Hinge", "price": 2.5},
+    {"id": 2, "item": "Door stop", "price": 14.25},
+    {"id": 3, "item": "Rail", "price": 7.0},
+]
+
+
+def written(delimiter=",", end="\n", quote="", rows=ROWS):
+    return "".join(delimiter.join(f"{quote}{cell}{quote}" for cell in row) + end for row in rows)
+
+
+CLEAN = written()
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("quote", ["", '"', "'"])
+@pytest.mark.parametrize("delimiter", [",", ";", "\t", "|", ", ", "||", "|~|", "::", "\x01", "§", " | ", "#"])
+def test_any_dialect_gives_the_same_events(delimiter, quote, end):
+    assert events_of(written(delimiter, end, quote)) == EVENTS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_encodings(encoding):
+    report, result = through("stop;label\n1;Dépôt de Besançon\n2;Entrepôt côté forêt\n".encode(encoding))
+    assert result["events"][0] == {"stop": 1, "label": "Dépôt de Besançon"}
+    assert [question["column"] for question in report["questions"]] == [None] * (encoding == "cp1252")
+
+
+def test_the_encoding_question_offers_what_the_guess_misses():
+    data = "id;miasto\n1;Łódź\n2;Gdańsk\n".encode("cp1250")
+    [choice] = [c for c in scrutinize(data)["questions"][0]["choices"] if "Łódź" in c["label"]]
+    assert events_of(data, choice["query"])[1]["miasto"] == "Gdańsk"
+
+
+@pytest.mark.parametrize(
+    ("text", "reasons"),
+    [
+        ("Stock list\nPrinted 2024-05-02\n\n" + CLEAN, ["title", "title"]),
+        ("Stock list,,\n,,\n" + CLEAN + ",,\n", ["title"]),
+        ("Account:,4711\nOwner:,Depot\n\n" + CLEAN, ["title", "title"]),
+        ("sep=;\n" + written(";"), ["title"]),
+        ("# made by stock\n" + CLEAN.replace("3,", "# a remark\n3,"), ["comment", "comment"]),
+        (CLEAN + "Total,,23.75\n\nPrinted by the stock system\n", ["footer", "footer"]),
+        (CLEAN.replace("2,D", "\n\n2,D"), []),
+        (CLEAN.replace("3,", "id,item,price\n3,"), ["repeated header"]),
+        (CLEAN + "\nSuppliers\nname,town\nNorthworks,Leeds\n", ["another table"] * 3),
+        ("```csv\n" + CLEAN + "```\n", ["rule", "rule"]),
+    ],
+)
+def test_what_is_not_a_record_is_listed(text, reasons):
+    report, result = through(text)
+    assert result["events"] == EVENTS
+    assert [entry["why"] for entry in result["set_aside"]] == reasons
+    assert report["proof"]["set_aside"] == result["set_aside"]
+    assert all(text.split("\n")[entry["line"] - 1] == entry["text"] for entry in result["set_aside"])
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "records"),
+    [
+        ("1,Hinge,2.5\n2,Rail,7.0\n", ["column_1", "column_2", "column_3"], 2),
+        ("north,,south,\nx,y,x,y\n1,2,3,4\n5,6,7,8\n", ["north x", "north y", "south x", "south y"], 2),
+        ("item,mass\n,kg\nHinge,1.5\nRail,2.5\n", ["item", "mass kg"], 2),
+        ("id,,id\n1,2,3\n4,5,6\n", ["id", "column_2", "id_2"], 2),
+        ("a,A\n1,2\n", ["a", "A"], 1),
+        ("site,owner\nharbour,North Team\nannex,South Team\n", ["site", "owner"], 2),
+        ("country,2019,2020\nChad,1.5,2.5\nPeru,3.5,4.5\n", ["country", "2019", "2020"], 2),
+        ("quantity\n140\n25\n", ["quantity"], 2),
+        ("price\n1,5\n2,25\n13,75\n", ["price"], 3),
+        ("id,item\n", ["id", "item"], 0),
+        ("a#b c#d, e#1\nf#g h#i, j#2\nk#l m#n, o#3\n", [f"column_{n}" for n in range(1, 5)], 3),
+    ],
+)
+def test_headers(text, names, records):
+    report = scrutinize(text)
+    assert ([column["name"] for column in report["columns"]], report["records"]) == (names, records)
+
+
+@pytest.mark.parametrize(
+    ("row", "item"),
+    [
+        ('2,"Door, 8"" wide",14.25', 'Door, 8" wide'),
+        ('2,"Door, 8\\" wide",14.25', 'Door, 8" wide'),
+        ('2,"Door, 8" wide",14.25', 'Door, 8" wide'),
+        ('2,"Door\r\nstop",14.25', "Door\r\nstop"),
+        ('2,"Door stop,14.25', '"Door stop'),
+        ("2,C:\\doors\\new,14.25", "C:\\doors\\new"),
+    ],
+)
+def test_quotes_and_escapes(row, item):
+    events = events_of(CLEAN.replace("2,Door stop,14.25", row))
+    assert events == [EVENTS[0], EVENTS[1] | {"item": item}, EVENTS[2]]
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between_them():
+    events = events_of(
+        'sku\ttitle\tstock\nA1\tShelf\t4\nA2\t"Oak frame\t12\nA3\tUnit\t7\nA4\tMirror 24"\t3\n'
+    )
+    assert [event["title"] for event in events] == ["Shelf", '"Oak frame', "Unit", 'Mirror 24"']
+
+
+def test_a_short_row_gets_nulls_and_a_long_one_fails_alone():
+    _, result = through(CLEAN + "4,Bolt\n5,Nut,small,0.5\n6,Pin,0.25\n")
+    assert result["events"] == [
+        *EVENTS,
+        {"id": 4, "item": "Bolt", "price": None},
+        {"id": 6, "item": "Pin", "price": 0.25},
+    ]
+    assert [(error["index"], error["input"]) for error in result["errors"]] == [(4, "5,Nut,small,0.5")]
+
+
+def test_long_rows_can_keep_their_cells():
+    assert events_of(CLEAN + "4,Nut,0.5,spare\n", {"long_rows": "keep"})[3]["column_4"] == "spare"
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "A longer\ntitle block\nthan before\n\n" + CLEAN,
+        written(rows=[row[::-1] for row in ROWS]),
+        CLEAN.replace("id,item,price", "ID, Item ,PRICE"),
+        written(rows=ROWS[1:]),
+        gzip.compress(CLEAN.encode()),
+    ],
+)
+def test_a_source_outlives_its_sample(later):
+    pipeline = scrutinize("Stock list\n\n" + CLEAN)["pipeline"]
+    assert enrich(pipeline, later)["events"] == EVENTS
+
+
+def test_a_new_column_passes_through():
+    events = enrich(scrutinize(CLEAN)["pipeline"], "id,colour,item,price\n1,red,Hinge,2.5\n")["events"]
+    assert events == [EVENTS[0] | {"colour": "red"}]
+
+
+def test_a_record_that_holds_a_columns_name_is_no_header():
+    pipeline = scrutinize("key,value\ncolour,red\nsize,large\n")["pipeline"]
+    assert enrich(pipeline, "shape,round\nkind,value\nmass,low\n")["counts"]["emitted"] == 3
+
+
+def test_a_piece_from_the_middle_of_a_feed_keeps_the_records_above_its_header():
+    assert enrich(scrutinize(CLEAN)["pipeline"], written(rows=ROWS[1:]) + CLEAN)["events"] == EVENTS * 2
+
+
+@pytest.mark.parametrize(("sample", "later"), [("utf-8", "cp1252"), ("cp1252", "utf-8")])
+def test_bytes_in_another_encoding_fail_and_are_never_garbled(sample, later):
+    text = "id,town\n1,Besançon\n2,Leeds\n"
+    result = enrich(scrutinize(text.encode(sample))["pipeline"], text.encode(later))
+    assert result["events"] == [{"id": 2, "town": "Leeds"}]
+    assert "encoding" in result["errors"][0]["message"]
+
+
+def test_utf16_under_a_utf8_pipeline_is_refused():
+    with pytest.raises(SourceError, match="The data is utf-16"):
+        enrich(scrutinize(CLEAN)["pipeline"], CLEAN.encode("utf-16"))
+
+
+def test_a_sample_cut_in_mid_record_is_understood():
+    report = scrutinize((CLEAN + '4,"Café').encode()[:-1])
+    assert [column["type"] for column in report["columns"]] == ["integer", "text", "decimal"]
+
+
+def test_one_key_can_be_overridden_and_the_rest_is_detected():
+    report = scrutinize("Stock list\n\n" + written(";"), {"header_rows": "0"})
+    assert (report["source"]["delimiter"], report["source"]["skip_rows"], report["records"]) == (";", 2, 4)
+
+
+@pytest.mark.parametrize(
+    ("data", "named"),
+    [
+        (b"PAR1\x15\x04\0\0", "parquet"),
+        (b"Obj\x01\x04\x16avro", "Avro"),
+        (b"%PDF-1.7\n1 0 obj", "pdf"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "image/png"),
+    ],
+)
+def test_binaries_are_named(data, named):
+    with pytest.raises(UnsupportedError, match=named):
+        scrutinize(data)
+
+
+ALIGNED = """\
+Qty  Part                  Remark         Cost
+2    Hex bolt M6           zinc plated    1.50
+10   Spring washer                       12.25
+1    Drive belt long type                 7.00
+"""
+
+
+def test_aligned_columns_with_blanks_and_spaces():
+    assert events_of(ALIGNED)[1] == {"Qty": 10, "Part": "Spring washer", "Remark": None, "Cost": 12.25}
+
+
+def test_aligned_columns_are_measured_anew():
+    wider = "Qty    Part     Remark   Cost\n1000   Nut M4   loose    0.10\n"
+    events = enrich(scrutinize(ALIGNED)["pipeline"], wider)["events"]
+    assert events == [{"Qty": 1000, "Part": "Nut M4", "Remark": "loose", "Cost": 0.1}]
+
+
+def test_packed_columns_need_only_their_widths():
+    events = events_of("AB123x\nCD456y\n", {"widths": "2,3,1", "header_rows": 0})
+    assert list(events[1].values()) == ["CD", 456, "y"]

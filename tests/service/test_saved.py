@@ -1,0 +1,168 @@
+import json
+import multiprocessing
+import signal
+import time
+
+import pytest
+
+from agent.pipeline import saved
+from tests.running import eventually
+from tests.service.plugins import TALLY
+
+CAST = "|cast('n').type('integer')"
+
+
+def test_saving_serving_and_deleting(start, tmp_path):
+    agent = start()
+    assert agent.put("/pipelines/n", content=CAST).status_code == 201
+    assert agent.put("/pipelines/n", content="|cats()").status_code == 422
+    assert agent.post("/enrich/n", content='{"n": "1"}\n{"n": "2"}').json()["events"] == [{"n": 1}, {"n": 2}]
+    assert agent.enrich("n", [{"n": "3"}]).json()["events"] == [{"n": 3}]
+    assert agent.get("/pipelines").json()["pipelines"][0]["counts"]["emitted"] == 3
+
+    assert agent.put("/pipelines/n", json=agent.get("/pipelines/n").json()).status_code == 200
+    assert [file.name for file in (tmp_path / "pipelines").iterdir()] == ["n.json"]
+    assert start().post("/enrich/n", json=[{"n": "4"}]).json()["events"] == [{"n": 4}]
+    assert agent.delete("/pipelines/n").status_code == 204
+    assert (agent.post("/enrich/n", json={}).status_code, list((tmp_path / "pipelines").iterdir())) == (
+        404,
+        [],
+    )
+
+
+def test_data_is_read_by_the_source_and_never_guessed_at(served):
+    served.save("table", served.post("/scrutinize", content="n;tag\n1;a\n2;b\n").json()["pipeline"])
+    served.save("bare", CAST)
+    assert served.post("/enrich/table", content="3;c\n").json()["events"] == [{"n": 3, "tag": "c"}]
+    assert served.post("/enrich/table", json={"n": "4"}).json()["events"] == [{"n": 4}]
+    assert served.post("/enrich/bare", content="n;tag\n1;a\n").json()["counts"]["failed"] == 2
+
+
+@pytest.mark.parametrize("name", ["..%2Fout", "%2E%2E", ".hidden", "a%5Cb", "a%00b", "x" * 300])
+def test_a_name_cannot_leave_the_folder(served, name):
+    before = set(served.folder.rglob("*"))
+    assert served.put(f"/pipelines/{name}", content=CAST).status_code in (400, 404)
+    assert set(served.folder.rglob("*")) == before
+
+
+def save_for_ever(folder):
+    while True:
+        for letter, suffix in ((b"a", ".yaml"), (b"b", ".json")):
+            saved.save(folder, "p", letter * 300_000, suffix)
+
+
+def test_a_save_that_is_killed_leaves_one_whole_file(tmp_path):
+    for attempt in range(8):
+        folder = tmp_path / str(attempt)
+        process = multiprocessing.get_context("spawn").Process(target=save_for_ever, args=[folder])
+        process.start()
+        eventually(lambda folder=folder: saved.saved_files(folder))
+        time.sleep(attempt / 300)
+        process.kill()
+        process.join()
+        assert saved.read_saved(saved.saved_files(folder)["p"]) in (b"a" * 300_000, b"b" * 300_000)
+
+
+def test_a_broken_file_does_not_take_the_others_down(start, tmp_path):
+    folder = tmp_path / "pipelines"
+    folder.mkdir()
+    (folder / "good.dfs").write_text(CAST)
+    (folder / "later.yaml").write_text("version: 2\nsteps: []")
+    agent = start()
+    assert agent.post("/enrich/good", json={"n": "1"}).status_code == 200
+    assert "later release" in agent.post("/enrich/later", json={}).json()["detail"]
+    assert "later.yaml cannot be used" in agent.log
+
+
+def test_a_signal_reloads_and_a_failed_reload_keeps_what_was_running(start, plugins, tmp_path):
+    agent = start("--path", plugins(tally=TALLY))
+    agent.save("count", "@tally()")
+
+    def seen(**event):
+        return agent.post("/enrich/count", json=event).json().get("events")
+
+    assert seen() == [{"seen": 1}]
+    (tmp_path / "pipelines/new.dfs").write_text(CAST)
+    (tmp_path / "pipelines/count.dfs").write_text("@tally(")
+    agent.process.send_signal(signal.SIGHUP)
+    eventually(lambda: agent.get("/pipelines/new").status_code == 200)
+    assert seen() == [{"seen": 2}]
+
+    plugins(tally="not python at all")
+    agent.process.send_signal(signal.SIGHUP)
+    assert "SyntaxError" in eventually(lambda: agent.get("/status").json()["reload_problems"])[0]
+    assert (seen(), seen(crash=1), seen()) == ([{"seen": 3}], None, [{"seen": 1}])
+
+    plugins(tally=TALLY.replace("seen = 0", "seen = 100"))
+    agent.process.send_signal(signal.SIGHUP)
+    eventually(lambda: seen()[0]["seen"] > 100)
+
+
+def test_reload_needs_no_signal(start, plugins, tmp_path):
+    agent = start("--reload", "--path", plugins())
+    plugins(tally=TALLY)
+    (tmp_path / "pipelines").mkdir()
+    (tmp_path / "pipelines/count.dfs").write_text("@tally()")
+    eventually(lambda: agent.post("/enrich/count", json={}).status_code == 200)
+
+
+def test_a_lookup_file_is_read_again_when_it_changes(start, tmp_path):
+    (tmp_path / "sites.csv").write_text("code,town\n7,Leeds\n")
+    agent = start("--lookups", tmp_path, "--workers", 1)
+    agent.save("join", "|lookup('code').file('sites.csv')")
+    for text, town in ((None, "Leeds"), ("code,town\n7,Harrogate\n", "Harrogate"), ("", "Harrogate")):
+        if text is not None:
+            (tmp_path / "sites.csv").write_text(text)
+        assert agent.post("/enrich/join", json={"code": 7}).json()["events"][0]["town"] == town
+
+
+def feed(header, row, count=60):
+    return header + "\n" + "".join(row.format(n=n) + "\n" for n in range(count))
+
+
+def test_drift_and_its_revision(served):
+    sample = feed("n,weight,site,note,email", "{n},4{n},north,ok,desk{n}@example.org")
+    pipeline = served.post("/scrutinize?apply=mask:email", content=sample).json()["pipeline"]
+    assert "example.org" not in json.dumps(pipeline)
+    served.save("weights", pipeline)
+    served.post("/enrich/weights", content=sample * 4)
+    assert served.get("/pipelines/weights/drift").json()["drifted"] is False
+
+    changed = feed("n,weight,note,email,due", "{n},4{n}.5,,desk{n}@example.org,25.03.2024")
+    assert served.post("/enrich/weights", content=changed).json()["counts"]["failed"] == 60
+    reply = served.get("/pipelines/weights/drift")
+    drift = reply.json()
+    assert "example.org" not in reply.text
+    assert [[each["field"] for each in drift[key]] for key in ("new", "missing", "nulls")] == [
+        ["due"],
+        ["site"],
+        ["note"],
+    ]
+    assert {"field": "weight", "was": "integer", "now": "decimal"}.items() <= drift["retyped"][0].items()
+    assert drift["failures"] == [{"step": "cast", "count": 60}]
+
+    served.save("weights", drift["pipeline"])
+    event = served.post("/enrich/weights", content=changed).json()["events"][0]
+    assert event == {"n": 0, "weight": 40.5, "note": None, "email": "***", "due": "2024-03-25"}
+    assert served.get("/pipelines/weights/drift").json()["drifted"] is False
+
+
+def test_drift_sees_a_late_json_key_and_a_new_log_layout(served):
+    served.save("late", served.post("/scrutinize", content='{"n": 1}\n' * 100).json()["pipeline"])
+    served.post("/enrich/late", content='{"n": 1}\n' * 1150 + '{"n": "one", "coupon": "C1"}\n' * 50)
+    drift = served.get("/pipelines/late/drift").json()
+    assert (drift["new"][0]["field"], drift["retyped"][0]["now"]) == ("coupon", "text")
+
+    old, new = (
+        feed("", f"2024-05-14 09:00:01 {header} job {{n}} is done") for header in ("INFO [main]", "<7> WARN")
+    )
+    served.save("log", served.post("/scrutinize", content=old).json()["pipeline"])
+    assert served.post("/enrich/log", content=new).json()["counts"]["failed"] == 60
+    served.save("log", served.get("/pipelines/log/drift").json()["pipeline"])
+    assert served.post("/enrich/log", content=old + new).json()["counts"]["emitted"] == 120
+
+
+def test_drift_can_be_switched_off(start):
+    agent = start("--no-drift")
+    agent.save("n", CAST)
+    assert "--no-drift" in agent.get("/pipelines/n/drift").json()["detail"]

@@ -52,6 +52,14 @@ class Batch:
             except Misfit as misfit:
                 self.fail(origin, f"{target.text}: {misfit}")
 
+    def convert_together(self, name: str, convert_all: Callable[[list[Any]], list[Any] | None]) -> bool:
+        """The same for a field at the top of the event, in one call. False if that call declines."""
+        holders = [event for event in self.events if event.get(name) is not None]
+        converted = convert_all([event[name] for event in holders])
+        for event, value in zip(holders, converted or (), strict=False):
+            event[name] = value
+        return converted is not None
+
     def keep(self, wanted: list[bool]) -> None:
         self.events = [event for event, keep in zip(self.events, wanted, strict=True) if keep]
         self.origins = [origin for origin, keep in zip(self.origins, wanted, strict=True) if keep]

@@ -64,6 +64,10 @@ class Field:
         values = [holder[key] for holder, key in self.slots(event)]
         return values if None in self.keys else next(iter(values), None)
 
+    def column(self, events: list[Event]) -> list[Any]:
+        name = self.name
+        return list(map(self.get, events)) if name is None else [event.get(name) for event in events]
+
     def put(self, event: Event, value: Any, overwrite: bool) -> None:
         holder: Any = event
         for key in self.keys[:-1]:
@@ -88,15 +92,15 @@ def _keys_in(holder: Any, key: Key) -> Sequence[str | int]:
 
 def add(event: Event, entries: Event, overwrite: bool, option: str = "prefix") -> None:
     """Add entries, but never replace a different value unless told to."""
-    if not (overwrite or event.keys().isdisjoint(entries)):
-        for key, value in entries.items():
-            old = event.get(key)
-            if old is not None and (old != value or isinstance(old, bool) != isinstance(value, bool)):
-                raise Misfit(
-                    f"the event has another value for {shown(key)}; set the option {option} or overwrite"
-                )
+    if not overwrite:
+        refuse_overwriting(event, entries, option)
     event.update(entries)
 
 
-def prefixed(entries: Event, prefix: str) -> Event:
-    return {prefix + key: value for key, value in entries.items()} if prefix else entries
+def refuse_overwriting(event: Event, entries: Event, option: str = "prefix") -> None:
+    for key, value in entries.items():
+        old = event.get(key)
+        if old is not None and (old != value or isinstance(old, bool) != isinstance(value, bool)):
+            raise Misfit(
+                f"the event has another value for {shown(key)}; set the option {option} or overwrite"
+            )

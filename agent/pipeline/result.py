@@ -6,7 +6,7 @@ from agent.pipeline.runner import Outcome, Run
 from agent.values import jsontext
 
 
-def result_pieces(run: Run, outcomes: Iterable[Outcome]) -> Iterator[bytes]:
+def result_pieces(run: Run, outcomes: Iterable[Outcome]) -> Iterator[bytes | memoryview]:
     """Pieces that join to the result. Each batch is written as it is done, so events never pile up."""
     errors: list[bytes] = []
     set_aside: list[bytes] = []
@@ -14,7 +14,7 @@ def result_pieces(run: Run, outcomes: Iterable[Outcome]) -> Iterator[bytes]:
     yield b'{"events":['
     for outcome in outcomes:
         if outcome.events:
-            yield separator + jsontext.encode(outcome.events)[1:-1]
+            yield from (separator, memoryview(jsontext.encode(outcome.events))[1:-1])
             separator = b","
         for pieces, items in ((errors, outcome.errors), (set_aside, outcome.set_aside)):
             if items:

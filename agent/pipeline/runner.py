@@ -118,7 +118,7 @@ class Run:
         if records.inputs:
             self._open.append(records)
         self.counts["received"] += len(records.inputs)
-        origins = [records.first + place for place in records.places()]
+        origins = records.indexes()
         batch = Batch(
             records.events, origins, last, failures=self._waiting.failures, merged=self._waiting.merged
         )

@@ -30,6 +30,7 @@ _EVENT_WORDS = (
     "expires",
 )
 _SERIAL = CountFormat("serial_date")
+_PADDED = re.compile(r"\s*-?0\d+(?:[.,]\d+)?\s*")
 _VERSION = re.compile(r"\d{1,3}\.\d{1,3}")
 
 
@@ -62,22 +63,25 @@ def read_booleans(counts: Mapping[str, int], probe: list[str]) -> Reading | None
 def read_numbers(
     counts: Mapping[str, int], probe: list[str], column: Column, answers: Answers
 ) -> Reading | None:
-    matches = {text: _NUMBER_LIKE.fullmatch(narrow(text)) for text in probe if len(text) < 400}
-    alike = list(filter(None, matches.values()))
-    fitting = sum(counts[text] for text, match in matches.items() if match)
-    if not answers.type and (
-        not alike or (len(alike) < len(probe) / 2 and fitting < sum(map(counts.__getitem__, probe)) / 2)
-    ):
+    alike = [match for text in probe if len(text) < 400 and (match := _NUMBER_LIKE.fullmatch(narrow(text)))]
+    if not answers.type and (not alike or any(map(_PADDED.fullmatch, probe))):
         return None
     everything = narrow("\n".join(counts))
     units = Counter(match[1] or match[2] for match in alike if match[1] or match[2])
     unit = units.most_common(1)[0][0] if units and 2 * units.total() >= len(alike) - 1 else None
-    notations = _notations(everything, unit, answers.decimal)
-    if len(notations) > 1:  # most are ruled out by a few values
-        failures = [len(Reading("").take(probe, notation.read).misfits) for notation in notations]
-        notations = [
-            notation for notation, failed in zip(notations, failures, strict=True) if failed == min(failures)
-        ]
+    # A few values rule most notations out, and often the column too.
+    failing = {
+        each: Reading("").take(probe, each.read).misfits
+        for each in _notations(everything, unit, answers.decimal)
+    }
+    fewest = min(failing.values(), key=len)
+    if (
+        not answers.type
+        and len(fewest) > len(probe) / 2
+        and 2 * sum(map(counts.__getitem__, fewest)) > sum(map(counts.__getitem__, probe))
+    ):
+        return None
+    notations = [notation for notation, misfits in failing.items() if len(misfits) == len(fewest)]
     readings = [_reading(counts, notation) for notation in notations]
     best = min(readings, key=lambda reading: reading.misfit_count(counts))
     if not answers.type and _are_codes(best, everything, column):
@@ -97,14 +101,18 @@ def _notations(everything: str, unit: str | None, decimal: str | None) -> list[N
     """Every notation that the marks in the column allow, the plainest first."""
     groups = [
         None,
-        *(group for group, marks in GROUP_MARKS.items() if re.search(rf"\d[{marks}]\d{{3}}", everything)),
+        *(group for group, marks in GROUP_MARKS.items() if any(mark in everything for mark in marks)),
     ]
     decimals = [decimal] if decimal else [".", ","] if "," in everything or "." in groups else ["."]
     return [Notation(mark, group, unit) for mark in decimals for group in groups if group != mark]
 
 
 def _reading(counts: Mapping[str, int], notation: Notation) -> Reading:
-    reading = Reading("integer").take(counts, notation.read)
+    reading = Reading("integer")
+    if values := notation.read_together(counts):
+        reading.values = dict(zip(counts, values, strict=True))
+    else:
+        reading.take(counts, notation.read)
     if set(map(type, reading.values.values())) - {int}:
         reading.type = "decimal"
     marks = {
@@ -120,18 +128,19 @@ def _reading(counts: Mapping[str, int], notation: Notation) -> Reading:
 def _are_codes(reading: Reading, everything: str, column: Column) -> bool:
     """Whether values that read as numbers would lose something as numbers."""
     texts = reading.values
-    if any(re.fullmatch(r"\s*-?0\d+(?:[.,]\d+)?\s*", text) for text in reading.misfits):
-        return True  # zero-padded
+    if any(map(_PADDED.fullmatch, reading.misfits)):
+        return True
     if "+" in everything and re.search(r"(?m)^\+\d[\d ]{7,}$", everything) and "-" not in everything:
         return True  # dialled
     if reading.type != "decimal":
         return False
-    if not re.search(r"[.,]|[eE][-+]", everything):
+    if not any(mark in everything for mark in (".", ",", "e-", "e+", "E-", "E+")):
         return True  # 12E3 among digits
-    if not all(_VERSION.fullmatch(text) or text.isdigit() for text in texts):
-        return False
-    versions = any(text + "0" in texts and "." in text and text[-1] != "0" for text in texts)
-    return versions or bool(column.says(("version", "ver", "release", "versión")))
+    twins = len(set(texts.values())) < len(texts) and any(
+        text + "0" in texts and "." in text and text[-1] != "0" for text in texts
+    )
+    told = column.says(("version", "ver", "release", "versión"))
+    return bool(twins or told) and all(_VERSION.fullmatch(text) or text.isdigit() for text in texts)
 
 
 def _doubt(one: Reading, other: Reading) -> Doubt:

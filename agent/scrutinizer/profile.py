@@ -4,8 +4,9 @@ import math
 import operator
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterable
 from datetime import UTC, datetime
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, islice, pairwise, starmap
 from typing import Any
 
 from agent.scrutinizer.report import Statistics
@@ -20,9 +21,9 @@ def clipped(value: Any) -> Any:
 
 
 def statistics(
-    texts: list[str], counts: Counter[str], values: dict[str, Any], kind: str, rows: int
+    texts: list[str], counts: Counter[str], values: dict[str, Any] | None, kind: str, rows: int
 ) -> Statistics:
-    """`texts` is the column in order; `values` holds what each text that fits the column's type becomes."""
+    """`texts` is the column in order; `values` holds what each text that fits becomes, unless all stay text."""
     count = counts.total()
     if not counts:
         return Statistics(nulls=rows)
@@ -32,30 +33,33 @@ def statistics(
         nulls=max(0, rows - count),
         distinct=len(counts),
         top=[
-            {"value": clipped(values.get(text, text)), "count": seen}
-            for text, seen in counts.most_common(_TOP)
+            {"value": clipped((values or {}).get(text, text)), "count": seen}
+            for text, seen in _commonest(counts)
         ],
         min_length=min(lengths),
         max_length=max(lengths),
     )
-    if not values:
-        return found
-    keys = values
-    if kind == "timestamp" and len({iso[-6:] for iso in values.values() if iso[-6] in "+-"} | {""}) > 1:
-        keys = {text: _instant(iso) for text, iso in values.items()}
-    ordered = sorted(keys, key=keys.__getitem__)
-    found.min, found.max = clipped(values[ordered[0]]), clipped(values[ordered[-1]])
-    sequence = (
-        [keys[text] for text in texts if text in keys]
-        if ordered[0] == next(iter(counts)) or len(counts) > len(keys)
-        else []
-    )
-    found.rising = (
-        len(ordered) > 1 and bool(sequence) and all(map(operator.le, sequence, islice(sequence, 1, None)))
-    )
-    if kind not in ("text", "boolean"):
-        found.histogram = _histogram(ordered, counts, keys, values)
+    if values is None:
+        found.min, found.max = clipped(min(counts)), clipped(max(counts))
+        found.rising = len(counts) > 1 and _rises(filter(counts.__contains__, texts))
+    elif values:
+        keys = values
+        if kind == "timestamp" and any(iso[-6] in "+-" for iso in values.values()):
+            keys = {text: _instant(iso) for text, iso in values.items()}
+        ordered = sorted(keys, key=keys.__getitem__)
+        found.min, found.max = values[ordered[0]], values[ordered[-1]]
+        found.rising = len(ordered) > 1 and _rises(keys[text] for text in texts if text in keys)
+        found.histogram = _histogram(ordered, counts, keys, values) if kind != "boolean" else []
     return found
+
+
+def _commonest(counts: Counter[str]) -> list[tuple[str, int]]:
+    all_differ = counts.total() == len(counts)
+    return list(islice(counts.items(), _TOP)) if all_differ else counts.most_common(_TOP)
+
+
+def _rises(sequence: Iterable[Any]) -> bool:
+    return all(starmap(operator.le, pairwise(sequence)))
 
 
 def _instant(iso: str) -> str:

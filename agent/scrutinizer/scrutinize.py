@@ -14,9 +14,12 @@ from agent.scrutinizer.sourcefacts import source_questions, source_warnings, sum
 from agent.scrutinizer.store import ColumnStore
 from agent.scrutinizer.study import Study
 from agent.scrutinizer.suggestions import questions, reachable, suggestions
-from agent.sources import Records, RecordStream, Source, detect, expand
+from agent.sources import Records, RecordStream, detect, expand, read_all
 from agent.sources.lines import FIELD
 
+_KEPT_BYTES = (
+    12 << 20
+)  # records take some 15 times their bytes, so a larger sample is read again for its proof
 _ERRORS_SHOWN = 20
 _SET_ASIDE_SHOWN = 200
 
@@ -26,7 +29,9 @@ def scrutinize(data: bytes, options: Options, environment: Environment) -> dict[
     data = expand(data, limits)
     source = detect(data, options.source, environment.registry, limits)
     stream = RecordStream(source, limits)
-    store, records, events = gather(stream.feed(data, final=True), limits)
+    batches: Iterable[Records] = stream.feed(data, final=True)
+    kept = list(batches) if len(data) <= _KEPT_BYTES and source.format != "xlsx" else None
+    store, records, events = _gather(kept or batches, limits)
     store.lead_with(stream.reader.headings)
     explorer = Explorer(environment, options, FIELD if source.format == "lines" else None)
     level = Level(events, source.textual, machine_written=source.format not in ("delimited", "fixed"))
@@ -40,7 +45,11 @@ def scrutinize(data: bytes, options: Options, environment: Environment) -> dict[
         "steps": [suggestion.step for suggestion in suggested if suggestion.applied],
         "shape": {study.field: study.shape for study in reachable(studies)},
     }
-    proof, preview = _prove(Pipeline(document, environment), data, source, options.settings.preview)
+    proof, preview = _prove(
+        Run(Pipeline(document, environment), source),
+        kept or read_all(data, source, limits),
+        options.settings.preview,
+    )
     report = Report.model_construct(
         summary=summary(
             source, records, len(studies[0].parts if source.format == "lines" and studies else studies) or 1
@@ -59,11 +68,11 @@ def scrutinize(data: bytes, options: Options, environment: Environment) -> dict[
     return report.model_dump()
 
 
-def gather(batches: Iterable[Records], limits: Limits) -> tuple[ColumnStore, int, int]:
+def _gather(batches: Iterable[Records], limits: Limits) -> tuple[ColumnStore, int, int]:
     """The events by column, the number of records, and how many of those could be read."""
     store, records, events = ColumnStore(), 0, 0
     for batch in batches:
-        store.add([batch.first + place for place in batch.places()], batch.events)
+        store.add(batch.indexes(), batch.events)
         records, events = records + len(batch.inputs), events + len(batch.events)
         limits.check("max_columns", len(store.names), f"A sample of {len(store.names)} columns")
     return store, records, events
@@ -88,12 +97,11 @@ def _check_names(options: Options, studies: list[Study], suggested: list[Suggest
         raise AgentError(*problems)
 
 
-def _prove(pipeline: Pipeline, data: bytes, source: Source, shown: int) -> tuple[Proof, list[dict[str, Any]]]:
-    run = Run(pipeline, source)
+def _prove(run: Run, batches: Iterable[Records], shown: int) -> tuple[Proof, list[dict[str, Any]]]:
     preview: list[dict[str, Any]] = []
     errors: list[dict[str, Any]] = []
     set_aside: list[dict[str, Any]] = []
-    for outcome in run.over(pipeline.read(data, source)[1]):
+    for outcome in run.over(batches):
         preview += outcome.events[: shown - len(preview)]
         errors += outcome.errors[: _ERRORS_SHOWN - len(errors)]
         set_aside += outcome.set_aside

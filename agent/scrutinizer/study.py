@@ -70,7 +70,7 @@ class Study:
         )
         texts = values if held == "text" else list(map(as_text, values))
         counts = Counter(texts)
-        for blank in [text for text in counts if not text or text.isspace()]:
+        for blank in ["", *filter(str.isspace, counts)]:
             del counts[blank]
         probe = [text for text in spread(list(counts), PROBE) if not is_null_marker(text)]
         try:
@@ -142,8 +142,7 @@ class Study:
         for marker in reading.nulls:
             del counts[marker]
         settled = reading.type != "text" and reading.doubt is None
-        values = reading.values if settled else {text: text for text in counts}
-        profile = statistics(texts, counts, values, reading.type if settled else "text", total)
+        profile = statistics(texts, counts, reading.values if settled else None, reading.type, total)
         misfits = set(reading.misfits)
         found = (
             {"row": row, "value": clipped(text)}

@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from agent.errors import Misfit
 from agent.scrutinizer.options import Answers
@@ -194,10 +194,10 @@ def _languages(probe: list[str]) -> list[str]:
 
 def _are_codes(hypothesis: _Hypothesis) -> bool:
     """2009-10 and 2010-11 are seasons, and 3156-5 is no month."""
-    years = [iso[:4] for iso in hypothesis.reading.values.values() if iso[:4].isdigit()]
+    years = [iso[:4] for iso in islice(hypothesis.reading.values.values(), 500) if iso[:4].isdigit()]
     if sum(not "1600" <= year < "2200" and year not in ("0001", "9999") for year in years) > len(years) / 10:
         return True
-    spans = [re.fullmatch(r"\d\d(\d\d)[-/](\d\d)", text) for text in hypothesis.reading.values]
+    spans = (re.fullmatch(r"\d\d(\d\d)[-/](\d\d)", text) for text in hypothesis.reading.values)
     return all(span and int(span[2]) == int(span[1]) + 1 for span in spans)
 
 

@@ -3,7 +3,7 @@
 import hmac
 import ipaddress
 import logging
-import os
+import random
 import re
 import time
 from http import HTTPStatus
@@ -12,7 +12,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from agent.errors import AgentError
-from agent.server.logs import request_id
+from agent.server.logs import RequestLog, request_id
 from agent.server.metrics import Metrics
 from agent.server.wire import Refusal, problem
 from agent.values import jsontext
@@ -57,12 +57,17 @@ def problem_reply(error: AgentError) -> Response:
 class Gate:
     def __init__(self, app: ASGIApp, token: str | None, metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics
+        self.requests = RequestLog()
         self._token = token.encode() if token else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers, started, status = dict(scope["headers"]), time.perf_counter(), 0
         given = headers.get(b"x-request-id")
-        current = given.decode() if given and re.fullmatch(rb"[\w.-]{1,64}", given) else os.urandom(8).hex()
+        current = (
+            given.decode()
+            if given and re.fullmatch(rb"[\w.-]{1,64}", given)
+            else f"{random.getrandbits(64):016x}"
+        )
         request_id.set(current)
 
         async def send_with_id(message: Message) -> None:
@@ -116,7 +121,8 @@ class Gate:
             )
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
-        route = getattr(scope.get("route"), "path", "(other)")
+        noted = scope.get("agent.facts", {})
+        route = noted.get("route") or getattr(scope.get("route"), "path", "(other)")
         self._metrics.requests[route, str(status)] += 1
         self._metrics.request_seconds[route] += seconds
         if route not in ("/health", "/metrics") or status != HTTPStatus.OK:
@@ -126,4 +132,4 @@ class Gate:
                 "status": status,
                 "ms": round(seconds * 1000, 1),
             }
-            log.info("request", extra={"facts": facts | scope.get("agent.facts", {})})
+            self.requests.add(facts | noted)

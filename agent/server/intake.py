@@ -34,21 +34,20 @@ class Intake:
         limits = self._settings.setup.limits
         limits.check("max_body", int(request.headers.get("content-length", 0)), "The body")
         pieces, size, more = [], 0, True
-        while more:
-            try:
-                async with asyncio.timeout(self._settings.timeout):
+        try:
+            async with asyncio.timeout(self._settings.timeout) as deadline:
+                while more:
                     message = await request.receive()
-            except TimeoutError:
-                raise Refusal(
-                    408,
-                    "The body stopped coming",
-                    "No more of the body came within --timeout. Send it again.",
-                ) from None
-            if message["type"] != "http.request":
-                raise AgentError("The client left before its body had come.")
-            pieces.append(message.get("body", b""))
-            size, more = size + len(pieces[-1]), message.get("more_body", False)
-            limits.check("max_body", size, "The body")
+                    if message["type"] != "http.request":
+                        raise AgentError("The client left before its body had come.")
+                    pieces.append(message.get("body", b""))
+                    size, more = size + len(pieces[-1]), message.get("more_body", False)
+                    limits.check("max_body", size, "The body")
+                    if more:
+                        deadline.reschedule(asyncio.get_running_loop().time() + self._settings.timeout)
+        except TimeoutError:
+            detail = "No more of the body came within --timeout. Send it again."
+            raise Refusal(408, "The body stopped coming", detail) from None
         return pieces
 
 

@@ -21,7 +21,7 @@ from agent.values import jsontext
 from agent.values.words import spread
 
 Job = dict[str, Any]
-Send = Callable[[bytes], None]
+Send = Callable[[bytes | memoryview], None]
 
 _CACHED_PIPELINES = 256
 _PICKS = 12  # records sampled for drift from each batch of about a thousand

@@ -1,5 +1,6 @@
 """The log: JSON lines on standard error, or plain lines on a terminal. No event's values are written to it."""
 
+import asyncio
 import json
 import logging
 import sys
@@ -7,6 +8,11 @@ import traceback
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
+
+import msgspec
+
+_FLUSH_SECONDS = 0.02
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
@@ -32,6 +38,27 @@ class _Formatter(logging.Formatter):
         return json.dumps(
             {"time": when, "level": record.levelname.lower(), "message": record.getMessage()} | facts
         )
+
+
+class RequestLog:
+    """One line for each request. Lines are written a few at a time, as `logging` costs more than a small request."""
+
+    def __init__(self) -> None:
+        self._plain = sys.stderr.isatty()
+        self._waiting: list[dict[str, Any]] = []
+
+    def add(self, facts: dict[str, Any]) -> None:
+        if self._plain:
+            logging.getLogger("agent").info("request", extra={"facts": facts})
+            return
+        if not self._waiting:
+            asyncio.get_running_loop().call_later(_FLUSH_SECONDS, self.flush)
+        start = {"time": datetime.now(UTC), "level": "info", "message": "request"}
+        self._waiting.append(start | facts | {"request_id": request_id.get()})
+
+    def flush(self) -> None:
+        sys.stderr.write(msgspec.json.Encoder().encode_lines(self._waiting).decode())
+        self._waiting.clear()
 
 
 def start_logging() -> None:

@@ -130,6 +130,8 @@ class Template:
 
     async def fork(self, timeout: float) -> "Worker":
         ours, theirs = socket.socketpair()
+        for end in (ours, theirs):  # room for a whole batch, so that neither side wakes the other in between
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 20)
         link = await _connect(ours)
         with theirs, _scratch_file() as file, suppress(OSError):  # the link then closes, which says the same
             file.truncate(wire.ACTIVITY_BYTES)

@@ -59,16 +59,18 @@ def _job(kind: str, request: Request) -> dict[str, Any]:
 def _add_work_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     async def enrich(request: Request) -> Response:
         name = request.path_params.get("name")
+        facts = request.scope["agent.facts"] = {"route": "/enrich" if name is None else "/enrich/{name}"}
         if name is not None:
             service.find(name)
         with intake.place():
             job = _job("enrich" if name is None else "enrich saved", request)
             reply = await service.enrich(job, await intake.body(request), name)
-        request.scope["agent.facts"] = {"pipeline": job.get("saved"), **reply.message["counts"]}
+        facts |= {"pipeline": job.get("saved"), **reply.message["counts"]}
         return Pieces(reply.pieces)
 
-    app.post("/enrich/{name}")(enrich)
-    app.post("/enrich")(enrich)
+    # Plain routes: FastAPI's own would look for parameters to validate, which takes longer than one event does.
+    app.add_route("/enrich/{name}", enrich, ["POST"])
+    app.add_route("/enrich", enrich, ["POST"])
 
     @app.post("/scrutinize")
     async def scrutinize(request: Request) -> Response:

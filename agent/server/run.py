@@ -1,6 +1,7 @@
 """Starting and stopping the service."""
 
 import asyncio
+import gc
 import logging
 import os
 import secrets
@@ -13,6 +14,7 @@ from typing import Any
 
 from agent.errors import AgentError
 from agent.server.logs import start_logging
+from agent.server.memory import tune_for_batches
 from agent.server.processes import Template
 from agent.settings import Settings
 
@@ -65,8 +67,9 @@ async def _serve(settings: Settings, template: Template) -> None:
         if token is None and not is_loopback(host):
             token = secrets.token_urlsafe(24)
             print(f"No AGENT_TOKEN is set, so this run's token is: {token}", flush=True)
+        gate = Gate(create_app(service), token, service.metrics)
         config = uvicorn.Config(
-            Gate(create_app(service), token, service.metrics),
+            gate,
             http="httptools",
             ws="none",
             lifespan="off",
@@ -85,6 +88,9 @@ async def _serve(settings: Settings, template: Template) -> None:
         if settings.reload:
             in_background(service.reload_on_change())
         log.info("Listening on http://%s:%d", f"[{host}]" if ":" in host else host, port)
+        gc.freeze()
+        tune_for_batches()
         await server.serve([listener])
+        gate.requests.flush()
     finally:
         service.pool.stop()

@@ -23,6 +23,7 @@ from agent.pipeline import Environment, Pipeline
 from agent.server import wire
 from agent.server.jobs import Jobs
 from agent.server.logs import request_id, start_logging
+from agent.server.memory import tune_for_batches
 from agent.settings import Setup
 
 _PR_SET_PDEATHSIG = 1
@@ -92,7 +93,7 @@ def _work(link: socket.socket, activity: mmap.mmap, environment: Environment) ->
 
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     link.set_inheritable(False)
-    gc.set_threshold(50_000)  # events hold no cycles, and a batch makes thousands of them
+    tune_for_batches()
     environment.registry.announce = announce
     jobs, requests, replies = Jobs(environment), link.makefile("rb"), link.makefile("wb")
     wire.send_message(replies, {"pid": os.getpid()})

@@ -27,7 +27,7 @@ def problem(error: AgentError) -> dict[str, Any]:
     return {"problem": [error.status, error.title, *texts]}
 
 
-def send_data(stream: BinaryIO, data: bytes) -> None:
+def send_data(stream: BinaryIO, data: bytes | memoryview) -> None:
     stream.write(FRAME.pack(False, len(data)))
     stream.write(data)
 

@@ -12,7 +12,7 @@ from itertools import product
 from agent.limits import Limits
 from agent.sources.cells import Row
 from agent.sources.dialect import Dialect
-from agent.sources.fit import CellJudge, Fit, measure
+from agent.sources.fit import CellJudge, Fit, highest_score, measure
 from agent.sources.header import usual_width
 from agent.sources.model import Source
 from agent.sources.reader import LineReader, Records
@@ -71,8 +71,10 @@ def best_dialect(
     ):
         size, end = size + len(lines[end]) + 40, end + 1
     cut_short = end < len(lines)
-    trials = []
+    trials: list[Trial] = []
     for source in _candidates(lines[start:], end - start, given, separators):
+        if any(trial.fit.score > highest_score(source.delimiter) for trial in trials):
+            continue
         dialect = _dialect(source)
         rows = list(dialect.rows(lines[start:end], ends[start:end], start + 1, 0, not cut_short))
         if not rows:

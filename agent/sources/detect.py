@@ -8,8 +8,7 @@ from agent.limits import Limits
 from agent.plugins import Registry
 from agent.plugins.blame import FAULTS
 from agent.sdk import Recognizer
-from agent.sources.cells import is_figure
-from agent.sources.delimited import Trial, best_dialect, detect_delimited
+from agent.sources.delimited import best_dialect, detect_delimited
 from agent.sources.fit import CellJudge
 from agent.sources.fixed import detect_fixed
 from agent.sources.jsonfile import detect_json, looks_like_json
@@ -17,12 +16,11 @@ from agent.sources.keyvalue import looks_like_pairs
 from agent.sources.layout import Layout, find_layout
 from agent.sources.model import Format, Source
 from agent.sources.reader import split_lines
+from agent.sources.tableorlog import TableClaim
 from agent.sources.text import Decoder, guess_encoding
 from agent.sources.w3c import detect_w3c
 from agent.sources.xlsx import ZIP, detect_xlsx
 from agent.sources.xmlfile import detect_xml
-from agent.values.levels import LEVEL_WORD
-from agent.values.linepattern import TIME
 from agent.values.words import spread
 
 _HEAD_BYTES = 1 << 20
@@ -77,38 +75,26 @@ def _detect_by_line(
         return source.filled(format="lines", **known)
     if may_be_log and not wanted and looks_like_pairs(probe):
         return source.filled(format="keyvalue")
-    layout = find_layout(filled) if may_be_log else None
-    log = source.filled(format="lines", **({"record_start": layout.record_start} if layout else {}))
     if wanted == "lines":
-        return log
+        return _log(source, find_layout(filled))
     if wanted == "fixed":
         if fixed := detect_fixed(lines, source):
             return fixed
         raise SourceError("No fixed columns can be seen. Give widths, such as widths=5,22,20.")
     judge = CellJudge(lambda cell: any(_passes(each, cell, registry) for each in _telling(registry)))
     trial = best_dialect(lines, ends, source, registry.separators, judge)
-    table = detect_delimited(lines, ends, trial.source)
-    if wanted:
-        return table
-    weak = trial.fit.width == 1 or table.delimiter in (" ", ":") or trial.fit.regular < 0.7
-    fixed = detect_fixed(lines, source) if weak or _has_aligned_header(filled[0], table) else None
-    if layout and _is_log(layout, trial, table, fixed, filled):
-        return log
-    if (
-        may_be_log
-        and not fixed
-        and weak
-        and _is_prose(filled)
-        and (trial.fit.width == 1 or trial.fit.regular < 0.9)
-    ):
-        return source.filled(format="lines")
-    return fixed or table
+    claim = TableClaim(filled, trial, detect_delimited(lines, ends, trial.source))
+    if wanted or not filled or (claim.is_clear and not claim.may_be_aligned):
+        return claim.table
+    fixed = detect_fixed(lines, source) if claim.may_be_aligned else None
+    layout = find_layout(filled) if may_be_log else None
+    if layout and claim.loses_to(layout, fixed):
+        return _log(source, layout)
+    return fixed or (_log(source, None) if may_be_log and claim.is_prose else claim.table)
 
 
-def _is_prose(lines: list[str]) -> bool:
-    """Lines of several words each, with no short one at the top that could be a column's name."""
-    counts = sorted(len(line.split()) for line in lines if line[0] != '"')
-    return len(counts) == len(lines) and counts[len(counts) // 2] > 3 < len(lines[0].split())
+def _log(source: Source, layout: Layout | None) -> Source:
+    return source.filled(format="lines", **({"record_start": layout.record_start} if layout else {}))
 
 
 def _telling(registry: Registry) -> Iterable[Recognizer]:
@@ -137,47 +123,3 @@ def _known_layout(lines: list[str], registry: Registry) -> dict[str, str] | None
         if sum(passed) >= min(recognizer.min_share, 0.7) * len(passed) and any(passed) and not is_header:
             return {"record_start": "%{:char}"} if len(flush) < len(lines) else {}
     return None
-
-
-def _has_aligned_header(first: str, table: Source) -> bool:
-    return (
-        bool(table.delimiter)
-        and str(table.delimiter) not in first
-        and len(re.findall(r"\S {2,}\S", first)) >= 2
-    )
-
-
-def _is_log(layout: Layout, trial: Trial, table: Source, fixed: Source | None, lines: list[str]) -> bool:
-    """A table has a header, or at least regular rows in which the time is a cell of its own."""
-    time = re.compile(TIME)
-    first_is_record = bool(time.search(lines[0]) or LEVEL_WORD.match(lines[0].lstrip("[")))
-    if fixed:
-        return not fixed.header_rows or first_is_record or fixed.skip_rows > 0
-    rows = [row for row in trial.rows if row.line > table.skip_rows and row.filled]
-    header, body = rows[: table.header_rows], rows[table.header_rows :]
-    headed = (
-        bool(header) and not time.search(header[0].text) and not (first_is_record and not table.skip_rows)
-    )
-    if trial.fit.width == 1 or table.delimiter in (" ", ":"):
-        return not (
-            headed and trial.fit.regular > 0.95 and (trial.fit.width > 1 or len(header[0].text.split()) <= 3)
-        )
-    if headed and trial.fit.regular > 0.6 and len(header[0].cells) > 1:
-        return False
-    cells = [cell.strip() for row in spread(body, 20) for cell in row.cells]
-    count = len(spread(body, 20))
-    own_cell = (
-        sum(bool(time.fullmatch(cell)) or (":" in cell and is_figure(cell)) for cell in cells) >= 0.8 * count
-    )
-    cut = (
-        table.delimiter == ","
-        and sum(bool(re.search(r":\d\d,\d{3}[ \]|]", row.text)) for row in body) > len(body) / 2
-    )
-    if not (layout.has("time") or layout.has("level")):
-        return trial.fit.regular < 0.9
-    if table.delimiter == "|" and sum(row.cells[-1].count(" ") > 1 for row in body) > len(body) / 2:
-        return True  # a message comes last, and may hold the delimiter
-    level_cell = sum(bool(LEVEL_WORD.fullmatch(cell)) for cell in cells) >= 0.8 * count
-    if layout.has("level") and (not level_cell or table.delimiter not in (",", ";")):
-        return layout.has("time") or not level_cell
-    return trial.fit.regular < 0.9 or cut or not own_cell

@@ -13,6 +13,7 @@ from agent.values.words import spread
 # How readily each sign is believed. Spaces and colons are everywhere, so they must explain much more.
 _PRIOR = {",": 1.0, "\t": 1.0, ";": 1.0, "|": 0.97, " ": 0.62, ":": 0.6}
 _OTHER_PRIOR = 0.8
+_SEVERAL_SIGNS_PRIOR = 0.98
 _ONE_COLUMN_PRIOR = 0.55
 
 _VALUE = re.compile(
@@ -94,10 +95,17 @@ def _regularity(rows: list[Row], width: int) -> float:
     return min(1.0, credit / len(rows))
 
 
+def highest_score(delimiter: str | None) -> float:
+    """What a dialect with this delimiter would score on a perfect file."""
+    if delimiter is None:
+        return _ONE_COLUMN_PRIOR
+    return _PRIOR.get(delimiter, _OTHER_PRIOR if len(delimiter) == 1 else _SEVERAL_SIGNS_PRIOR)
+
+
 def _prior(source: Source, rows: list[Row], width: int) -> float:
     if width == 1 or source.delimiter is None:
         return _ONE_COLUMN_PRIOR
-    prior = _PRIOR.get(source.delimiter, _OTHER_PRIOR if len(source.delimiter) == 1 else 0.98)
+    prior = highest_score(source.delimiter)
     if len(set(source.delimiter)) == 1 < len(source.delimiter) and source.delimiter[0] in ",;\t":
         prior = 0.5  # empty cells, far more often than a doubled sign
     if len(rows[0].cells) == 1 and all(_VALUE.fullmatch(row.text) for row in rows[1:]):

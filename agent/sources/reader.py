@@ -40,10 +40,14 @@ class Records:
     def put_aside(self, line: int, text: str, why: str) -> None:
         self.set_aside.append({"line": line, "text": text, "why": why})
 
-    def places(self) -> list[int]:
-        """For each event, its place in `inputs`."""
-        every = range(len(self.inputs))
-        return [place for place in every if place not in self.faults] if self.faults else list(every)
+    def places(self, first: int = 0) -> list[int]:
+        """For each event, its place in `inputs`, counted from `first`."""
+        every = range(first, first + len(self.inputs))
+        return [place for place in every if place - first not in self.faults] if self.faults else list(every)
+
+    def indexes(self) -> list[int]:
+        """For each event, the index of its record in the whole input."""
+        return self.places(self.first)
 
     def header_of(self, place: int) -> str | None:
         return next((text for start, text in reversed(self.headers.items()) if start <= place), None)

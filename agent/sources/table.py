@@ -242,7 +242,8 @@ class Table:
     def _record(self, row: Row, out: Records) -> None:
         cells, names = row.cells, self._names
         if row.fault:
-            return out.fail(row.text, row.fault)
+            out.fail(row.text, row.fault)
+            return
         if len(cells) > len(names):
             if self.source.long_rows == "keep" or len(cells) <= self.width:
                 if any(cell.strip() for cell in cells[len(names) :]):
@@ -250,12 +251,15 @@ class Table:
                     self.limits.check("max_columns", len(names), f"Line {row.line}")
             elif self._is_shifted(cells):
                 hint = "set the source's long_rows to keep if that is normal"
-                return out.fail(row.text, f"line {row.line} has {len(cells)} cells, not {len(names)}; {hint}")
+                out.fail(row.text, f"line {row.line} has {len(cells)} cells, not {len(names)}; {hint}")
+                return
         elif len(cells) < len(names):
             cells = cells + [""] * (len(names) - len(cells))
         self._previous = cells
-        values = [cell or None for cell in cells] if "" in cells else cells
-        return out.add(row.text, dict(zip(names, values, strict=False)))
+        out.inputs.append(row.text)
+        out.events.append(
+            dict(zip(names, [cell or None for cell in cells] if "" in cells else cells, strict=False))
+        )
 
     def _is_shifted(self, cells: list[str]) -> bool:
         """Extra cells are harmless only if they are blank and no new gap has pushed the others along."""

@@ -1,20 +1,34 @@
 """Apache and nginx access logs."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from agent.errors import Misfit, shown
 from agent.sdk import FieldTokenizer
 from agent.values.timeformat import TimeFormat
+from agent.values.zones import offset_text
 
 _QUOTED = r'"([^"\\]*+(?:\\.[^"\\]*+)*+)"'
 # Quotes that the server escaped are rare, and a search for one character is much the quicker.
 _UNESCAPED = r'"([^"]*+)"'
-_LAYOUT = r"(?:([^ ]++) )??([^ ]++) ([^ ]++) ([^ ]++) \[([^\]]++)\] {0} ([0-9]{{3}}) ([0-9]{{1,20}}|-)(?: {0} {0})?(?: (.*))?"
+_LAYOUT = (
+    r"(?:([^ ]++) )??([^ ]++) ([^ ]++) ([^ ]++) \[([^:]++):((?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]) ([^\]]++)\] "
+    r"{0} ([0-9][0-9][0-9]) ([0-9]{{1,20}}+|-)(?: {0} {0})?(?: (.*))?"
+)
 _LINE = re.compile(_LAYOUT.format(_UNESCAPED))
 _ESCAPED_LINE = re.compile(_LAYOUT.format(_QUOTED))
 _ESCAPE = re.compile(r'(?:\\x[0-9A-Fa-f]{2})+|\\["\\ntr]')
-_TIME = TimeFormat("%d/%b/%Y:%H:%M:%S %z")
+_DAY = TimeFormat("%d/%b/%Y")
+
+
+@lru_cache(maxsize=1024)
+def _around_clock(day: str, zone: str) -> tuple[str, str]:
+    """The ISO text before and after the time of day. A log has few days, and fewer zones."""
+    iso = _DAY.read(day)
+    if iso is None or not re.fullmatch("[-+][01][0-9]:?[0-5][0-9]", zone):
+        raise Misfit(f"{shown(day)} with {shown(zone)} is not an access log's date and offset")
+    return f"{iso}T", offset_text(zone)
 
 
 class AccessLogDecoder(FieldTokenizer):
@@ -42,10 +56,9 @@ class AccessLogDecoder(FieldTokenizer):
         match = (_ESCAPED_LINE if escaped else _LINE).fullmatch(value)
         if match is None:
             raise Misfit("the line is not in the common, combined or virtual host access log format")
-        host, client, ident, user, time, request, status, size, referer, agent, extra = match.groups()
-        timestamp = _TIME.read(time)
-        if timestamp is None:
-            raise Misfit(f"{shown(time)} is not an access log's time")
+        host, client, ident, user, day, clock, zone, request, status, size, referer, agent, extra = (
+            match.groups()
+        )
         if escaped:
             request, referer, agent = (
                 text and _ESCAPE.sub(_unescape, text) for text in (request, referer, agent)
@@ -56,18 +69,19 @@ class AccessLogDecoder(FieldTokenizer):
             "client": client,
             "ident": None if ident == "-" else ident,
             "user": None if user == "-" else user,
-            "timestamp": timestamp,
+            "timestamp": clock.join(_around_clock(day, zone)),
             "method": method,
             "path": path,
             "protocol": protocol,
             "status": int(status),
             "bytes": None if size == "-" else int(size),
+            "referer": None if referer == "-" else referer,
+            "user_agent": None if agent == "-" else agent,
         }
+        if agent is None:
+            del fields["referer"], fields["user_agent"]
         if method is None:
             fields["request"] = request
-        if agent is not None:
-            fields["referer"] = None if referer == "-" else referer
-            fields["user_agent"] = None if agent == "-" else agent
         if host:
             fields["virtual_host"] = host
         if extra:

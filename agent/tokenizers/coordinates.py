@@ -1,29 +1,27 @@
 """Two coordinates in one value."""
 
-import re
 from typing import Any
 
 from agent.errors import Misfit, shown
 from agent.sdk import FieldTokenizer
 from agent.values.numbers import Number, exact
 
-_DEGREES = r"([-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?)"
-_PAIR = re.compile(rf"\s*+[(\[]?\s*+{_DEGREES}\s*+,\s*+{_DEGREES}\s*+[)\]]?\s*+")
-
 
 def read_pair(text: str) -> tuple[Number, Number]:
-    match = _PAIR.fullmatch(text)
-    if match is None:
-        raise Misfit(f"{shown(text)} is not two numbers with a comma between them")
-    return exact(match[1]), exact(match[2])
+    """Two numbers with a comma between them, in brackets or not."""
+    first, _, second = text.strip(" \t([])").partition(",")
+    try:
+        if not text.strip("0123456789.,-+eE \t([])"):  # or Python would also read `nan` and `1_0`
+            return exact(first), exact(second)
+    except (ValueError, ArithmeticError):
+        pass
+    raise Misfit(f"{shown(text)} is not two numbers with a comma between them")
 
 
-def _position(longitude: Number, latitude: Number) -> dict[str, Any]:
+def _out_of_range(longitude: Number, latitude: Number) -> Misfit:
     if not -180 <= longitude <= 180:
-        raise Misfit(f"the longitude {longitude} is not between -180 and 180")
-    if not -90 <= latitude <= 90:
-        raise Misfit(f"the latitude {latitude} is not between -90 and 90; are the two the other way round?")
-    return {"longitude": longitude, "latitude": latitude}
+        return Misfit(f"the longitude {longitude} is not between -180 and 180")
+    return Misfit(f"the latitude {latitude} is not between -90 and 90; are the two the other way round?")
 
 
 class LatitudeLongitudeDecoder(FieldTokenizer):
@@ -31,20 +29,20 @@ class LatitudeLongitudeDecoder(FieldTokenizer):
 
     examples = {"151.2092955,-33.8688": {"longitude": 151.2092955, "latitude": -33.8688}}
 
+    longitude_first = True
+
     def decode(self, value: Any) -> dict[str, Any] | None:
         if not isinstance(value, str) or not value:
             return None
-        longitude, latitude = read_pair(value)
-        return _position(longitude, latitude)
+        pair = read_pair(value)
+        longitude, latitude = pair if self.longitude_first else pair[::-1]
+        if -180.0 <= longitude <= 180.0 and -90.0 <= latitude <= 90.0:
+            return {"longitude": longitude, "latitude": latitude}
+        raise _out_of_range(longitude, latitude)
 
 
-class LatitudeFirstDecoder(FieldTokenizer):
+class LatitudeFirstDecoder(LatitudeLongitudeDecoder):
     """Text `latitude,longitude` to two numbers."""
 
     examples = {"(-33.8688, 151.2093)": {"longitude": 151.2093, "latitude": -33.8688}}
-
-    def decode(self, value: Any) -> dict[str, Any] | None:
-        if not isinstance(value, str) or not value:
-            return None
-        latitude, longitude = read_pair(value)
-        return _position(longitude, latitude)
+    longitude_first = False

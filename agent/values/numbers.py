@@ -1,9 +1,12 @@
 """Text to numbers, exactly."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+
+import msgspec
 
 from agent.errors import Misfit, shown
 
@@ -64,6 +67,14 @@ class Notation:
             raise Misfit(f"{shown(text)} has no % sign, so its scale is unknown")
         return value
 
+    def read_together(self, texts: Collection[str]) -> list[Number] | None:
+        """What `read` gives for each, if all are bare and short; None if not. Bare numbers are JSON numbers."""
+        joined = "\n".join(texts)
+        if not self._bare_lines.fullmatch(joined) or max(map(len, texts)) > _FLOAT_DIGITS:
+            return None
+        values: list[Number] = msgspec.json.decode(f"[{joined.replace(',', '.').replace(chr(10), ',')}]")
+        return values if len(values) == len(texts) else None
+
     @property
     def example(self) -> str:
         number = f"1{self.group or ''}234{self.decimal}5"
@@ -75,6 +86,11 @@ class Notation:
         if self.unit == "%":
             return re.compile("0")
         return re.compile(rf"-?(?:0|[1-9][0-9]{{0,99}})([{self.decimal}][0-9]+)?")
+
+    @cached_property
+    def _bare_lines(self) -> re.Pattern[str]:
+        bare = self._bare.pattern.replace("([", "(?:[")
+        return re.compile(rf"{bare}(?:\n{bare})*+")
 
     @cached_property
     def _dressed(self) -> re.Pattern[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from functools import lru_cache
 
 from agent.errors import Misfit, shown
 from agent.values.epochs import COUNTS, CountFormat
@@ -13,6 +14,7 @@ Format = TimeFormat | CountFormat
 _MONTHS_BACK = 2  # a feed may run this far backwards; any further, and it has passed New Year
 
 
+@lru_cache(maxsize=64)
 def compile_format(text: str, language: str = "en", century: int = CENTURY) -> Format:
     return CountFormat(text) if text in COUNTS else TimeFormat(text, language, century)
 

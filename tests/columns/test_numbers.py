@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent.values.numbers import Notation
 from tests.helpers import as_csv, column, enrich, events_of, scrutinize, through
 
 
@@ -109,6 +110,23 @@ def test_json_values_keep_their_type_but_times_are_read():
 def test_numbers_can_be_written_back(numbers, marks):
     written = [f"{number:,f}".translate(str.maketrans(",.", marks)) for number in numbers]
     assert [Decimal(str(value)) for value in column(written)[1]] == numbers
+
+
+@given(
+    st.lists(st.text("019.,-e\n", max_size=4) | st.sampled_from(["7", "-0", "0.10"]), max_size=3),
+    st.sampled_from(".,"),
+)
+def test_reading_numbers_together_agrees_with_reading_them_one_by_one(texts, mark):
+    notation = Notation(mark)
+    if together := notation.read_together(texts):
+        assert repr(together) == repr(list(map(notation.read, texts)))
+
+
+def test_a_null_marker_may_be_a_number():
+    assert enrich("|cast('a').type('integer').nulls('-999')", [{"a": "-999"}, {"a": "1"}])["events"] == [
+        {"a": None},
+        {"a": 1},
+    ]
 
 
 @given(

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from tests.running import eventually
+
 
 @pytest.mark.parametrize(
     "headers",
@@ -49,6 +51,7 @@ def test_values_reach_neither_the_log_nor_the_metrics(served):
     served.post("/enrich/s3cret", json={})
     served.post("/scrutinize?s3cret=1", content="s3cret")
     metrics = served.get("/metrics").text
+    eventually(lambda: '"status":400' in served.log.partition("mine-1")[2])
     assert "s3cret" not in served.log + metrics
     assert 'agent_step_failed_total{pipeline="quiet",step="cast"} 1.0' in metrics
     assert 'agent_records_emitted_total{pipeline="quiet"} 1.0' in metrics
@@ -81,4 +84,4 @@ def test_requests_made_from_the_openapi_document_find_no_fault(start, tmp_path):
         text=True,
     )
     assert done.returncode == 0, done.stdout[-4000:] + done.stderr
-    assert agent.log.count('"route": "/scrutinize"') >= 10
+    assert agent.log.count('"route":"/scrutinize"') >= 10

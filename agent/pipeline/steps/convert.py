@@ -50,7 +50,7 @@ class Cast(Step):
         readers: dict[str, Callable[[str], Any]] = {
             "integer": lambda text: _whole(read_number(text)),
             "decimal": read_number,
-            "boolean": read_boolean,
+            "boolean": lambda text: text == "1" if text in ("0", "1") else read_boolean(text),
             "text": str,
         }
         read_text = lru_cache(maxsize=1024)(_or_null(readers[self.type], self.nulls))
@@ -66,13 +66,27 @@ class Cast(Step):
                 return _whole(value) if self.type == "integer" else value
             raise Misfit(f"{shown(value)} cannot become {self.type}")
 
-        if self.type == "boolean":
-            return lambda value: convert(int(value) if value in ("0", "1") else value)
         return convert
 
     def start(self, environment: Environment) -> Action:
         target, convert = Field(self.field), self.converter()
-        return lambda batch: batch.convert(target, convert)
+        notation = Notation(self.decimal, self.group, self.unit)
+        # A null marker such as -999 is a bare number too, and must not be read as one.
+        together = self.type in ("integer", "decimal") and not any(
+            map(notation.read_together, zip(self.nulls))
+        )
+
+        def convert_all(values: list[Any]) -> list[Any] | None:
+            numbers = notation.read_together(values) if set(map(type, values)) == {str} else None
+            return None if numbers and self.type == "integer" and float in map(type, numbers) else numbers
+
+        def run(batch: Batch) -> None:
+            if not (
+                together and target.name is not None and batch.convert_together(target.name, convert_all)
+            ):
+                batch.convert(target, convert)
+
+        return run
 
 
 def _whole(number: Any) -> int:
@@ -128,8 +142,16 @@ class Timestamp(Step):
 
     def converter(self) -> Callable[[Any], Any]:
         reader = TimeReader(self.formats(), self.zone, self.year, self.month, self.runs_on)
-        read = _or_null(reader.read, self.nulls)
-        return lambda value: read(value if isinstance(value, str) else as_text(value))
+        blanks = null_texts(self.nulls)
+
+        def convert(value: Any) -> str | None:
+            text = value if type(value) is str else as_text(value)
+            return None if text.strip().lower() in blanks else reader.read(text)
+
+        if self.year is None and all(form.kind == "date" for form in reader.formats):
+            remembered = lru_cache(maxsize=4096)(convert)  # days repeat, as moments do not
+            return lambda value: remembered(value) if type(value) is str else convert(value)
+        return convert
 
     def start(self, environment: Environment) -> Action:
         source, convert = Field(self.field), self.converter()

@@ -9,7 +9,7 @@ from pydantic import Field as Option
 
 from agent.errors import Misfit, PipelineError, PluginError, shown
 from agent.pipeline.batch import Batch
-from agent.pipeline.fields import Field, add, prefixed
+from agent.pipeline.fields import Field, refuse_overwriting
 from agent.pipeline.plain import plain
 from agent.pipeline.step import Action, Environment, Name, Overwrite, Prefix, Step, Texts
 from agent.plugins.blame import FAULTS, blame, class_name, is_built_in
@@ -21,17 +21,19 @@ Decode = Callable[[Any], Event | None]
 
 
 def _unpack(batch: Batch, source: Field, decode: Decode, prefix: str, overwrite: bool) -> None:
-    def unpack(event: Event) -> None:
-        value = source.get(event)
-        if value is not None:
-            try:
-                entries = decode(value)
-            except Misfit as misfit:
-                raise Misfit(f"{source.text}: {misfit}") from None
-            if entries:
-                add(event, prefixed(entries, prefix) if prefix else entries, overwrite)
-
-    batch.each(unpack)
+    events = batch.events
+    for place, value in enumerate(source.column(events)):
+        try:
+            if value is None or not (entries := decode(value)):
+                continue
+            if prefix:
+                entries = {prefix + key: item for key, item in entries.items()}
+            event = events[place]
+            merged = events[place] = event | entries
+            if len(merged) < len(event) + len(entries) and not overwrite:
+                refuse_overwriting(event, entries)
+        except Misfit as misfit:
+            batch.fail(batch.origins[place], f"{source.text}: {misfit}")
 
 
 def guarded(kind: type[FieldTokenizer]) -> Decode:

@@ -51,7 +51,7 @@ def run(folder: Path, rounds: int) -> None:
             starts.append(time.perf_counter() - started)
             idle = server.memory()
     print(
-        f"- start to the first report: {statistics.median(starts):.2f} s; then idle with two workers: {idle / MB:.0f} MB"
+        f"- start to the first report: {statistics.median(starts):.2f} s; idle with two workers: {idle / MB:.0f} MB"
     )
     quiet = partial(
         subprocess.run, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True, cwd=folder

@@ -86,7 +86,8 @@ def main(seconds: int) -> None:
     third = len(memory) // 3
     middle, last = statistics.median(memory[third : 2 * third]), statistics.median(memory[2 * third :])
     print(
-        f"{tally['right'] * _BATCH:,} events came back right; {tally['refused']} requests failed plainly; {tally['wrong']} went wrong"
+        f"{tally['right'] * _BATCH:,} events came back right; "
+        f"{tally['refused']} requests failed plainly; {tally['wrong']} went wrong"
     )
     print(
         f"{kills} workers killed; memory {middle / MB:.0f} MB in the middle third, {last / MB:.0f} MB in the last"

@@ -49,5 +49,5 @@ def column(values, name="x", **answers):
 def needs(program, name):
     """Skip where a program is absent, except in CI, which must have it."""
     if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name}")
     return program

@@ -40,7 +40,7 @@ _EXPECTED = {
 
 
 def is_dfs(text: str) -> bool:
-    return re.match(r"(?:\s++|%[^\n]*+)*+[@|]", text) is not None
+    return re.match(r"(?>(?:\s++|%[^\n]*+)*)[@|]", text) is not None
 
 
 @cache

@@ -16,7 +16,8 @@ SUFFIXES = (".yaml", ".yml", ".json", ".dfs")
 def check_name(name: str) -> None:
     if not NAME.fullmatch(name):
         raise AgentError(
-            "A pipeline's name is up to 100 letters, digits, dots, hyphens and underscores, and starts with neither a dot nor a hyphen."
+            "A pipeline's name is up to 100 letters, digits, dots, hyphens and underscores, "
+            "and starts with neither a dot nor a hyphen."
         )
 
 

@@ -44,7 +44,8 @@ class Quarter(Recognizer):
     examples = ("Q2", "2019-Q4", "Quarter 1", "4th", "3")
     near_misses = ("Q5", "5")
     _shape = re.compile(
-        r"(?i)((FY ?)?\d{4}[-/ ]?(?=Q)|FY ?\d\d[- ]?)?((Q|Qtr\.?|Quarter) ?[1-4]|[1-4](st|nd|rd|th)?( ?(Q|Qtr|Quarter))?)"
+        r"(?i)((FY ?)?\d{4}[-/ ]?(?=Q)|FY ?\d\d[- ]?)?"
+        r"((Q|Qtr\.?|Quarter) ?[1-4]|[1-4](st|nd|rd|th)?( ?(Q|Qtr|Quarter))?)"
         r"([-/ ]+(FY ?)?(\d{4}|\d\d))?"
     )
 

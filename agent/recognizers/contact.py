@@ -153,7 +153,7 @@ class Email(Recognizer):
     personal = True
     examples = ("desk@example.org",)
     near_misses = ("desk@example", "@example.org")
-    _shape = re.compile(r"[\w.!#$%&'*+/^-]{1,64}+@(?:[\w-]++\.)++[^\W\d_]{2,}")
+    _shape = re.compile(r"[\w.!#$%&'*+/^-]{1,64}+@(?>(?:[\w-]++\.)+)[^\W\d_]{2,}")
 
     def test(self, cell: str) -> bool:
         return self._shape.fullmatch(cell) is not None

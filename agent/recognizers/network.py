@@ -80,7 +80,7 @@ class Hostname(Recognizer):
     min_share = 0.8
     examples = ("data.example.org",)
     near_misses = ("example", "1.5", "https://example.org")
-    _shape = re.compile(r"(?i)(?:[a-z0-9][a-z0-9-]{0,62}+\.)++[a-z]{2,24}/?")
+    _shape = re.compile(r"(?i)(?>(?:[a-z0-9][a-z0-9-]{0,62}+\.)+)[a-z]{2,24}/?")
 
     def test(self, cell: str) -> bool:
         return self._shape.fullmatch(cell) is not None

@@ -179,7 +179,8 @@ class Age(NumberRecognizer):
     header_words = ("age", "edad", "alter")
     veto_words = (
         "group", "range", "band", "days", "months", "seconds", "ms", "building", "vehicle", "file", "cache", "count",
-        "percent", "pct", "rate", "median", "mean", "average", "avg", "under", "over", "to", "unit", "medida", "max", "min",
+        "percent", "pct", "rate", "median", "mean", "average", "avg", "under", "over", "to", "unit",
+        "medida", "max", "min",
     )  # fmt: skip
     examples = ("0", "41")
     near_misses = ("-3", "140", "20-29")

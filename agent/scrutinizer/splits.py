@@ -35,7 +35,8 @@ def _split(counter: SplitCounter, name: str, count: int, share: float) -> SplitR
             counter.escape_sql,
         )
         column = name.replace('"', '""')
-        split.sql = f'VARIABLE_COLUMN_LOG_PARSE("{column}", {count}, {split.separator_sql}, {split.escape_sql}, {split.quote_sql})'
+        marks = f"{split.separator_sql}, {split.escape_sql}, {split.quote_sql}"
+        split.sql = f'VARIABLE_COLUMN_LOG_PARSE("{column}", {count}, {marks})'
     return split
 
 

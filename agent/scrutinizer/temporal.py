@@ -277,7 +277,8 @@ def _rivalry(rivals: list[_Hypothesis]) -> Doubt | None:
     names = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
     choices = [
         (
-            f"{rival.language if by_language else names[rival.order]}: {example} is {rival.reading.values.get(example)}",
+            f"{rival.language if by_language else names[rival.order]}: "
+            f"{example} is {rival.reading.values.get(example)}",
             {"order": rival.order} | ({"language": rival.language} if by_language else {}),
         )
         for rival in rivals

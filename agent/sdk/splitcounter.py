@@ -68,8 +68,8 @@ class BaseSplitCounter(SplitCounter):
     def _field(self) -> re.Pattern[str]:
         separator, quote, escape = self._marks
         escaped = "(?!)" if escape == quote else f"{escape}(?:{separator}|.)"
-        quoted = f"{quote}((?:{escaped}|{quote}{quote}|(?!{quote}).)*+){quote}"
-        return re.compile(f"(?:{quoted})?((?:{escaped}|(?!{separator}).)*+)", re.DOTALL)
+        quoted = f"{quote}((?>(?:{escaped}|{quote}{quote}|(?!{quote}).)*)){quote}"
+        return re.compile(f"(?:{quoted})?((?>(?:{escaped}|(?!{separator}).)*))", re.DOTALL)
 
     @cached_property
     def _escapes(self) -> re.Pattern[str]:

@@ -61,5 +61,6 @@ def inline_request(body: bytes, limits: Limits) -> tuple[Any, Iterator[Records]]
         return jsontext.decode_whole(bytes(request.pipeline).decode()), read_events(texts, limits)
     except jsontext.DECODE_ERRORS as error:
         raise AgentError(
-            f'The body must be JSON like {{"pipeline": ..., "events": [...]}}, or a form with the parts pipeline and file: {error}.'
+            f'The body must be JSON like {{"pipeline": ..., "events": [...]}}, '
+            f"or a form with the parts pipeline and file: {error}."
         ) from None

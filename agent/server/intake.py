@@ -22,7 +22,9 @@ class Intake:
     def place(self) -> Iterator[None]:
         """A place in the queue. It is taken before the body is read, which also bounds memory."""
         if self.admitted >= self._settings.workers + self._settings.max_queue:
-            detail = f"The limit is {self._settings.max_queue} waiting requests; --max-queue sets it. Try again shortly."
+            detail = (
+                f"The limit is {self._settings.max_queue} waiting requests; --max-queue sets it. Try again."
+            )
             raise Refusal(503, "The agent is busy", detail)
         self.admitted += 1
         try:

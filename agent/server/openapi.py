@@ -162,7 +162,9 @@ def _paths() -> Schema:
     }
     events = [{"item": "Pump", "price": "1.480,50"}]
     result, saved = _content(_ref("Result"), _RESULT), _content(_ref("SavedPipeline"), _SAVED)
-    answers = f"Answers about a column are the parameters OPTION.COLUMN, with the options {', '.join(Answers.model_fields)}."
+    answers = (
+        f"Answers about a column are OPTION.COLUMN, with an option of {', '.join(Answers.model_fields)}."
+    )
     export = [
         {"name": "format", "in": "query", "schema": {"enum": ["jsonschema", *DIALECTS]}},
         {"name": "table", "in": "query", "schema": _TEXT},

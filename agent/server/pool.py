@@ -66,7 +66,7 @@ class Pool:
         except Gone:
             where = f" in {worker.activity}" if worker.activity else ""
             if worker.timed_out:
-                detail = f"The work was stopped{where} after {self.settings.timeout:g} s. Send less at a time, or raise --timeout."
+                detail = f"Stopped{where} after {self.settings.timeout:g} s. Send less at a time, or raise --timeout."
                 raise Refusal(504, "The request took too long", detail) from None
             raise Refusal(
                 500,
@@ -112,7 +112,9 @@ class Pool:
     def _own_seat(self, name: str) -> _Seat:
         if name not in self._own:
             if len(self._own) >= self.settings.max_stateful:
-                detail = f"{len(self._own)} pipelines already have a worker of their own. Delete one, or raise --max-stateful."
+                detail = (
+                    f"{len(self._own)} pipelines have their own workers. Delete one, or raise --max-stateful."
+                )
                 raise Refusal(503, "No worker is free", detail)
             self._own[name] = _Seat(name)
         return self._own[name]

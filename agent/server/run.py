@@ -40,7 +40,7 @@ def _listen(settings: Settings) -> socket.socket:
         return socket.create_server((settings.host, settings.port), family=family, backlog=2048)
     except OSError as error:
         raise AgentError(
-            f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}. Choose another --host or --port."
+            f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}. Try another --port."
         ) from None
 
 

@@ -24,11 +24,11 @@ class Dialect:
         special = re.escape((quote or "") + (self.escape or "")) or r"\n"
         first = re.escape(self.delimiter[0] + (self.escape or ""))
         pad = "" if " " in self.delimiter else " *+"
-        inside = rf"(?:[^{special}]++|{q}{q}|{e}(?:.|\Z))*+"
-        bare = rf"(?:[^{first}]++|{e}(?:{d}|.)?|(?!{d}).)*+"
+        inside = rf"(?>(?:[^{special}]++|{q}{q}|{e}(?:.|\Z))*)"
+        bare = rf"(?>(?:[^{first}]++|{e}(?:{d}|.)?|(?!{d}).)*)"
         cell = rf"(?:{pad}{q}{inside}{q}{pad}|(?!{pad}{q}){bare})"
-        self._whole = re.compile(rf"{cell}(?:{d}{cell})*+", re.DOTALL)
-        self._opens = re.compile(rf"(?:{cell}{d})*+{pad}{q}{inside}", re.DOTALL)
+        self._whole = re.compile(rf"{cell}(?>(?:{d}{cell})*)", re.DOTALL)
+        self._opens = re.compile(rf"(?>(?:{cell}{d})*){pad}{q}{inside}", re.DOTALL)
         self._inside = re.compile(inside, re.DOTALL)
         self._cells = re.compile(rf"{d}(?:{pad}{q}({inside}){q}{pad}|({bare}))", re.DOTALL)
         self._loose = re.compile(rf"{pad}{q}((?:{e}.|.)*?){q}{pad}(?={d}|\Z)")

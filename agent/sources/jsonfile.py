@@ -11,7 +11,7 @@ from agent.sources.model import Source
 from agent.sources.reader import LineReader, Reader, Records
 from agent.values import jsontext
 
-_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+_STRING = r'"(?>(?:[^"\\\n]++|\\.)*)"'
 _KEY = re.compile(rf"({_STRING})\s*+:")
 _SKIP = re.compile(r"[\s,]*+")
 _STRUCTURE = re.compile(rf"{_STRING}|[\[\]{{}},\n]|\"[^\n]*+")

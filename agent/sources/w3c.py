@@ -8,7 +8,7 @@ from agent.sources.model import Source
 from agent.sources.reader import LineReader, Records
 
 _FIELDS = "#Fields:"
-_CELL = re.compile(r'"((?:[^"]++|"")*+)"(?!\S)|(\S+)')
+_CELL = re.compile(r'"((?>(?:[^"]++|"")*))"(?!\S)|(\S+)')
 
 
 class W3cReader(LineReader):

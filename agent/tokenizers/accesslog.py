@@ -9,7 +9,7 @@ from agent.sdk import FieldTokenizer
 from agent.values.timeformat import TimeFormat
 from agent.values.zones import offset_text
 
-_QUOTED = r'"([^"\\]*+(?:\\.[^"\\]*+)*+)"'
+_QUOTED = r'"([^"\\]*+(?>(?:\\.[^"\\]*+)*))"'
 # Quotes that the server escaped are rare, and a search for one character is much the quicker.
 _UNESCAPED = r'"([^"]*+)"'
 _LAYOUT = (

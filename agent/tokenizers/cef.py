@@ -8,7 +8,9 @@ from agent.sdk import FieldTokenizer
 from agent.values.pairs import add_pair
 
 _HEADER = ("cef_version", "vendor", "product", "product_version", "signature_id", "name", "severity")
-_LINE = re.compile("CEF: ?" + r"((?:[^|\\]++|\\.)*+)\|" * 6 + r"((?:[^|\\]++|\\.)*+)(?:\|(.*))?", re.DOTALL)
+_LINE = re.compile(
+    "CEF: ?" + r"((?>(?:[^|\\]++|\\.)*))\|" * 6 + r"((?>(?:[^|\\]++|\\.)*))(?:\|(.*))?", re.DOTALL
+)
 _KEY = re.compile(r"(?:^| )([\w.\[\]-]++)=")
 
 

@@ -8,9 +8,8 @@ LEVEL = (
     # Everyday words and stumps count only in the spelling that logs give them.
     r"|LOG|STATEMENT|DETAIL|HINT|CONTEXT|CONFIG|System|SUCCESS|AUDIT|NOTE|Note|DEBU|DEB|ERRO|EROR|FATA|TRAC|WAR|MIL"
 )
-LEVEL_WORD = re.compile(
-    rf"(?<!\w)(?:(?=[A-Z]{{3}})(?:{LEVEL})(?!\w)|(?<!/)(?:{LEVEL})(?![\w/]|\.[A-Za-z]))"  # not in a path, unless in capitals
-)
+# Beside a slash it is part of a path, unless it is in capitals.
+LEVEL_WORD = re.compile(rf"(?<!\w)(?:(?=[A-Z]{{3}})(?:{LEVEL})(?!\w)|(?<!/)(?:{LEVEL})(?![\w/]|\.[A-Za-z]))")
 
 
 def is_level(text: str) -> bool:

@@ -36,7 +36,7 @@ KINDS = {
     "int": r"\d++",
     "word": r"\w++",
     "char": r"\S",
-    "name": r"(?:[\w$/\\*]|-(?= )|-$)(?:[\w$/\\*+-]|\.(?=\S)|::(?=\w)|://\S++)*+",
+    "name": r"(?:[\w$/\\*]|-(?= )|-$)(?>(?:[\w$/\\*+-]|\.(?=\S)|::(?=\w)|://\S++)*)",
 }
 BRACKETS = {"[": "]", "(": ")", "<": ">", "{": "}", '"': '"'}
 MAX_OPTIONAL = 6  # each optional part can double the work
@@ -74,10 +74,10 @@ def undressed(line: str) -> str:
 def enclosed(opener: str) -> str:
     """A regular expression for what stands between a bracket and its partner."""
     if opener == '"':
-        return r'(?:[^"\\\n]++|\\.)*+'
+        return r'(?>(?:[^"\\\n]++|\\.)*)'
     left, right = re.escape(opener), re.escape(BRACKETS[opener])
     plain = rf"[^{left}{right}\n]"
-    return rf"(?:{plain}++|{left}(?:{plain}++|{left}{plain}*+{right})*+{right})*+"
+    return rf"(?>(?:{plain}++|{left}(?>(?:{plain}++|{left}{plain}*+{right})*){right})*)"
 
 
 @lru_cache(maxsize=256)

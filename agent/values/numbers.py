@@ -69,10 +69,10 @@ class Notation:
 
     def read_together(self, texts: Collection[str]) -> list[Number] | None:
         """What `read` gives for each, if all are bare and short; None if not. Bare numbers are JSON numbers."""
-        joined = "\n".join(texts)
-        if not self._bare_lines.fullmatch(joined) or max(map(len, texts)) > _FLOAT_DIGITS:
+        joined = "\n" + "\n".join(texts)
+        if self._line_not_bare.search(joined) or max(map(len, texts)) > _FLOAT_DIGITS:
             return None
-        values: list[Number] = msgspec.json.decode(f"[{joined.replace(',', '.').replace(chr(10), ',')}]")
+        values: list[Number] = msgspec.json.decode(f"[{joined[1:].replace(',', '.').replace(chr(10), ',')}]")
         return values if len(values) == len(texts) else None
 
     @property
@@ -88,9 +88,8 @@ class Notation:
         return re.compile(rf"-?(?:0|[1-9][0-9]{{0,99}})([{self.decimal}][0-9]+)?")
 
     @cached_property
-    def _bare_lines(self) -> re.Pattern[str]:
-        bare = self._bare.pattern.replace("([", "(?:[")
-        return re.compile(rf"{bare}(?:\n{bare})*+")
+    def _line_not_bare(self) -> re.Pattern[str]:
+        return re.compile(rf"\n(?!{self._bare.pattern}$)", re.MULTILINE)
 
     @cached_property
     def _dressed(self) -> re.Pattern[str]:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 _KEY = r"[A-Za-z_@][\w.@/-]{0,80}+"
-_QUOTED = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
+_QUOTED = r""""(?>(?:[^"\\]++|\\.)*)"|'(?>(?:[^'\\]++|\\.)*)'"""
 _FIRST = re.compile(rf"(?<![^\s,;|\[(])({_KEY})=")
 _QUOTED_VALUE = re.compile(_QUOTED, re.DOTALL)
 _SEPARATOR = re.compile(rf"(?:([,;|&]) ?|\s){_KEY}=")

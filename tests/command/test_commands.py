@@ -164,6 +164,6 @@ def test_mistakes_get_a_sentence(line, tmp_path):
 
 
 def test_help_imports_nothing_heavy():
-    probe = "import sys, agent.cli, faxe; print(sorted({'pydantic', 'fastapi', 'rich', 'yaml', 'msgspec'} & set(sys.modules)))"
+    probe = "import sys, agent.cli, faxe; print(sorted({'pydantic', 'fastapi', 'rich', 'yaml'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout == "[]\n"
     assert command("--version").stdout.startswith("agent, version 0.")

@@ -77,7 +77,8 @@ def test_yaml_aliases_are_bounded():
 def test_a_pipeline_of_version_1_keeps_opening():
     saved = """
     version: 1
-    source: {format: delimited, encoding: utf-8, delimiter: ";", quote: '"', escape: null, skip_rows: 1, header_rows: 1, columns: [day, sum]}
+    source: {format: delimited, encoding: utf-8, delimiter: ";", quote: '"', escape: null,
+             skip_rows: 1, header_rows: 1, columns: [day, sum]}
     steps:
     - timestamp: {field: day, format: '%d.%m.%y', century: 1969}
     - cast: {field: sum, type: decimal, decimal: ',', group: ., nulls: [NA]}

@@ -100,7 +100,12 @@ def test_a_hidden_module_is_reported_even_if_nothing_names_it(load):
 
 
 def test_plug_ins_that_throw_do_not_sink_the_report(load):
-    counter = "from agent.sdk import *\nclass Bad(SplitCounter):\n    short_name = long_name = text_true = 'bad'\n    def split(self, cell): raise KeyError"
+    counter = """
+    from agent.sdk import SplitCounter
+    class Bad(SplitCounter):
+        short_name = long_name = text_true = "bad"
+        def split(self, cell): raise KeyError
+    """
     registry = load(
         sizes=SMALL.replace("abs(value) < 100", "1 / 0"),
         cuts=counter,

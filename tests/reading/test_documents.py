@@ -154,7 +154,8 @@ def test_another_zip_is_named():
 
 
 def test_w3c_fields_may_change():
-    text = "#Fields: date time c-ip\n2024-01-16 07:00:02 192.0.2.4\n#Fields: date time sc-status\n2024-01-16 07:00:05 -\n"
+    text = "#Fields: date time c-ip\n2024-01-16 07:00:02 192.0.2.4\n"
+    text += "#Fields: date time sc-status\n2024-01-16 07:00:05 -\n"
     report, result = through(text)
     assert result["events"][0]["c-ip"] == "192.0.2.4"
     assert result["events"][1] == {

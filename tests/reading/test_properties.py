@@ -13,8 +13,10 @@ from agent.values.linepattern import compile_pattern
 from tests.helpers import enrich, scrutinize, through
 
 SCRAPS = [
-    *",;\t|\"'\\ :=#[]{}<>()-.%/é\x00", "\n", "\n", "\n", "\r\n", "\r", "  ", "a", "name", "7", "1.5", "1,250", "NA", "INFO", "ERROR",
-    "2024-03-17", "09:00:01", "03/04/22", "Jan  1", "k=v", '{"a": 1}', '"data": [', "<r>", "</r>", "<b>1</b>", "#Fields: a b",
+    *",;\t|\"'\\ :=#[]{}<>()-.%/é\x00", "\n", "\n", "\n", "\r\n", "\r", "  ", "a", "name",
+    "7", "1.5", "1,250", "NA", "INFO", "ERROR",
+    "2024-03-17", "09:00:01", "03/04/22", "Jan  1", "k=v", '{"a": 1}',
+    '"data": [', "<r>", "</r>", "<b>1</b>", "#Fields: a b",
     "Total", "<13>", "CEF:0|", "192.0.2.1", "+02:00", "CST", "1e999", "http://a.org/?b=", "true",
 ]  # fmt: skip
 scraps = st.lists(st.sampled_from(SCRAPS), max_size=12).map("".join)

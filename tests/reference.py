@@ -1,0 +1,83 @@
+"""The reference tables in the docs, made from the models. `python -m tests.reference` writes them in."""
+
+import inspect
+import re
+from dataclasses import fields
+
+from agent.limits import Limits
+from agent.pipeline.steps import STEPS
+from agent.scrutinizer.options import Answers, Settings
+from agent.sources import Source
+from agent.values.jsontext import encode
+from tests.helpers import BUILT_INS, ROOT
+
+
+def table(headings, rows):
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |\n" for line in lines)
+
+
+def options(model, defaults=True):
+    schema = model.model_json_schema()
+    properties = schema.get("$defs", {}).get(model.__name__, schema)["properties"]
+    rows = []
+    for name, info in model.model_fields.items():
+        described = properties[info.alias or name]
+        choices = ", ".join(
+            f"`{choice}`" for choice in described.get("anyOf", [described])[0].get("enum", ())
+        )
+        default = "required" if info.is_required() else f"`{encode(info.default).decode()}`"
+        meaning = info.description + (f" One of {choices}." if choices else "")
+        rows.append(
+            [
+                f"`{info.alias or name}`",
+                *["" if default in ("`null`", "`[]`") else default] * defaults,
+                meaning,
+            ]
+        )
+    return table(["Option", *["Default"] * defaults, "Meaning"], rows)
+
+
+def recognizers():
+    rows = [
+        [
+            f"`{each.short_name}`",
+            each.text_true,
+            f"`{each.examples[0][:40]}`",
+            f"`{each.near_misses[0][:40]}`",
+            ", ".join(each.header_words[:3]),
+        ]
+        for each in BUILT_INS.recognizers.values()
+    ]
+    return table(["Name", "A cell passes if it", "Example", "Near miss", "Some header words"], rows)
+
+
+SECTIONS = {
+    "steps": lambda: "\n".join(
+        f"## {kind}\n\n{inspect.getdoc(step)}\n\n{options(step)}" for kind, step in STEPS.items()
+    ),
+    "source": lambda: options(Source),
+    "answers": lambda: options(Answers, defaults=False),
+    "settings": lambda: options(Settings),
+    "recognizers": recognizers,
+    "limits": lambda: table(
+        ["Option", "Default", "The most"],
+        [
+            [f"`--{each.name.replace('_', '-')}`", f"{each.default:,}", each.metadata["help"]]
+            for each in fields(Limits)
+        ],
+    ),
+}
+
+
+def with_tables(text):
+    return re.sub(
+        r"(?s)(<!-- from the code: (\w+) -->\n).*?(<!-- end -->)",
+        lambda m: m[1] + SECTIONS[m[2]]() + m[3],
+        text,
+    )
+
+
+if __name__ == "__main__":
+    for page in (ROOT / "docs").glob("*.md"):
+        page.write_text(with_tables(page.read_text("utf-8")), "utf-8")

@@ -1,0 +1,71 @@
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from agent.cli.commands import agent as commands
+from tests.helpers import ROOT
+from tests.reference import with_tables
+from tests.running import COMMAND, environment
+
+PAGES = {
+    page.name: page.read_text("utf-8") for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+}
+
+
+def test_the_reference_tables_are_current():
+    assert [name for name, text in PAGES.items() if with_tables(text) != text] == [], (
+        "run python -m tests.reference"
+    )
+
+
+def test_every_command_and_option_is_in_the_docs():
+    text = PAGES["command.md"] + PAGES["operating.md"]
+    for name, each in {"": commands, **commands.commands}.items():
+        assert f"agent {name}" in text
+        flags = [option.opts[0] for option in each.params if option.opts[0].startswith("--")]
+        assert [flag for flag in flags if flag not in text] == []
+
+
+def test_every_route_is_in_the_docs(served):
+    for path, operations in served.get("/openapi.json").json()["paths"].items():
+        for method in operations:
+            assert f"{method.upper()} {path}`" in PAGES["http.md"]
+
+
+def test_links_lead_somewhere():
+    for name, text in PAGES.items():
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+            target = ROOT / ("" if name == "README.md" else "docs") / (file or name)
+            assert target.exists(), f"{name}: {file}"
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
+                ], f"{name}: {anchor}"
+
+
+@pytest.mark.parametrize("name", [name for name, text in PAGES.items() if "```console" in text])
+def test_the_examples_give_the_output_that_is_shown(name, start, tmp_path):
+    """A block whose first line names a file is saved as that file. In shown output, `...` stands for anything."""
+    for folder in ("examples", "extra_plugins"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
+    agent = start("--path", "extra_plugins") if "$ curl" in PAGES[name] else None
+    env = environment({"PATH": f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}", "NO_PROXY": "*"})
+    for kind, block in re.findall(r"(?sm)^```(\w+)\n(.*?)^```", PAGES[name]):
+        if file := re.match(r"# (\S+\.\w+)\n", block):
+            (tmp_path / file[1]).parent.mkdir(exist_ok=True)
+            (tmp_path / file[1]).write_text(block, "utf-8")
+        for line, shown in (
+            re.findall(r"(?m)^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block) if kind == "console" else ()
+        ):
+            line = line.replace("localhost:5580", agent.url) if agent else line
+            done = subprocess.run(
+                ["bash", "-c", line], cwd=tmp_path, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            )
+            pattern = ".*".join(re.escape("".join(piece.split())) for piece in shown.split("..."))
+            assert re.fullmatch(pattern, "".join(done.stdout.decode().split())), (
+                f"$ {line}\n{done.stdout.decode()}"
+            )

@@ -1,10 +1,13 @@
 """Log lines and packed fields. Each names the tokenizer that takes it apart."""
 
+import re
+
 from agent import tokenizers
 from agent.errors import Misfit
 from agent.sdk import Column, FieldTokenizer, Recognizer, Verdict
-from agent.values.levels import is_level
-from agent.values.pairs import is_mostly_pairs
+from agent.values.levels import LEVEL_WORD, is_level
+from agent.values.linepattern import TIME
+from agent.values.pairs import is_mostly_pairs, read_pairs
 
 
 class _Decodable(Recognizer):
@@ -94,7 +97,11 @@ class KeyValue(Recognizer):
     near_misses = ("x=1", "the job ran with retries=2 and then stopped with code=1 after a long wait")
 
     def test(self, cell: str) -> bool:
-        return is_mostly_pairs(cell)
+        """Pairs after a time or a level are a log line, whose header must be parsed first."""
+        if not is_mostly_pairs(cell):
+            return False
+        lead = read_pairs(cell)[1][:200]
+        return not (LEVEL_WORD.match(lead.lstrip("[")) or re.search(TIME, lead))
 
     def judge(self, column: Column) -> Verdict | None:
         return Verdict("the values are mostly pairs", 0.5)

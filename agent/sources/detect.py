@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 from agent.errors import SourceError
 from agent.limits import Limits
@@ -17,7 +18,7 @@ from agent.sources.layout import Layout, find_layout
 from agent.sources.model import Format, Source
 from agent.sources.reader import split_lines
 from agent.sources.tableorlog import TableClaim
-from agent.sources.text import Decoder, guess_encoding
+from agent.sources.text import Decoder, guess_encoding, is_unicode
 from agent.sources.w3c import detect_w3c
 from agent.sources.xlsx import ZIP, detect_xlsx
 from agent.sources.xmlfile import detect_xml
@@ -25,6 +26,7 @@ from agent.values.words import spread
 
 _HEAD_BYTES = 1 << 20
 _XML = re.compile(r"\s*<(\?xml|!DOCTYPE|!--|[A-Za-z_][\w:.-]*(\s+[\w:.-]+=|\s*/?>\s*<))")
+_XML_ENCODING = re.compile(rb"<\?xml [^>]{0,80}encoding=['\"]([\w-]+)")
 _FORMAT_OF_KEY: dict[str, Format] = {
     "delimiter": "delimited",
     "quote": "delimited",
@@ -40,6 +42,11 @@ def detect(data: bytes, given: Source, registry: Registry, limits: Limits) -> So
     if data.startswith(ZIP) or given.format == "xlsx":
         return detect_xlsx(data, given, limits)
     source = given if "encoding" in given.given or not data else given.filled(encoding=guess_encoding(data))
+    declared = _XML_ENCODING.match(data)
+    if declared and "encoding" not in given.given and not is_unicode(source.encoding):
+        with suppress(ValueError):
+            named = Source(encoding=declared[1].decode().lower())
+            source = source if is_unicode(named.encoding) else given.filled(encoding=named.encoding)
     text = Decoder(source.encoding).decode(data[:_HEAD_BYTES], False)
     if not text.strip():
         raise SourceError(
@@ -81,6 +88,8 @@ def _detect_by_line(
         if fixed := detect_fixed(lines, source):
             return fixed
         raise SourceError("No fixed columns can be seen. Give widths, such as widths=5,22,20.")
+    if not wanted and _are_single_values(spread(filled[1:], 24), registry):
+        return detect_delimited(lines, ends, source.filled(delimiter=",", quote='"', escape=None))
     judge = CellJudge(lambda cell: any(_passes(each, cell, registry) for each in _telling(registry)))
     trial = best_dialect(lines, ends, source, registry.separators, judge)
     claim = TableClaim(filled, trial, detect_delimited(lines, ends, trial.source))
@@ -95,6 +104,14 @@ def _detect_by_line(
 
 def _log(source: Source, layout: Layout | None) -> Source:
     return source.filled(format="lines", **({"record_start": layout.record_start} if layout else {}))
+
+
+def _are_single_values(lines: list[str], registry: Registry) -> bool:
+    """Whether each line is one address or the like, whose own signs are no delimiters."""
+    delimiters = {" ", *registry.separators} - {":"}
+    if not lines or any(mark in line.strip() for line in lines for mark in delimiters):
+        return False
+    return any(all(_passes(each, line.strip(), registry) for line in lines) for each in _telling(registry))
 
 
 def _telling(registry: Registry) -> Iterable[Recognizer]:

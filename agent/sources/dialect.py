@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from agent.sources.cells import Row, is_figure
 
 _NEVER = "(?!)"
+_NO_DELIMITER = "\n\n"  # no line holds it
 _MAX_CELL_LINES = 10_000
 _MAX_DAMAGED_LENGTH = 20_000  # mending a line takes more than linear time
 
 
 class Dialect:
     def __init__(self, delimiter: str | None, quote: str | None, escape: str | None, trim: bool) -> None:
-        self.delimiter, self.quote, self.trim = delimiter or "\n\n", quote, trim
+        self.delimiter, self.quote, self.trim = delimiter or _NO_DELIMITER, quote, trim
         self.escape = None if escape == quote else escape
         self.mended = 0
         """How many rows had quotes that did not close as they should."""
@@ -20,7 +21,7 @@ class Dialect:
         """How many lines the last call of `rows` has read."""
         self._previous: list[str] = []
 
-        d, q, e = (re.escape(mark) if mark else _NEVER for mark in (delimiter, quote, self.escape))
+        d, q, e = (re.escape(mark) if mark else _NEVER for mark in (self.delimiter, quote, self.escape))
         special = re.escape((quote or "") + (self.escape or "")) or r"\n"
         first = re.escape(self.delimiter[0] + (self.escape or ""))
         pad = "" if " " in self.delimiter else " *+"

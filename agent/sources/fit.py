@@ -95,6 +95,11 @@ def _regularity(rows: list[Row], width: int) -> float:
     return min(1.0, credit / len(rows))
 
 
+def _is_one_value(row: Row) -> bool:
+    """A decimal comma, or a comma and a blank between words, as in a name or an address."""
+    return bool(_VALUE.fullmatch(row.text) or re.fullmatch(r'[^,"]+(, [^\W\d][^,"]*){1,2}', row.text))
+
+
 def highest_score(delimiter: str | None) -> float:
     """What a dialect with this delimiter would score on a perfect file."""
     if delimiter is None:
@@ -108,8 +113,13 @@ def _prior(source: Source, rows: list[Row], width: int) -> float:
     prior = highest_score(source.delimiter)
     if len(set(source.delimiter)) == 1 < len(source.delimiter) and source.delimiter[0] in ",;\t":
         prior = 0.5  # empty cells, far more often than a doubled sign
-    if len(rows[0].cells) == 1 and all(_VALUE.fullmatch(row.text) for row in rows[1:]):
-        prior = 0.5  # one name over values that hold the sign, such as decimal commas
+    if (
+        len(rows[0].cells) == 1
+        and " " not in rows[0].text
+        and all(_is_one_value(row) for row in rows[1:])
+        and rows[1].line == rows[0].line + 1
+    ):
+        prior = 0.4  # one name over values that hold the sign
     # Rows that agree by chance are likelier when they are few and narrow, and blank columns prove nothing.
     agreeing = [row for row in spread(rows, 16) if len(row.cells) == width]
     filled = max((row.filled for row in agreeing), default=1)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from agent.sources.cells import Row, figure_columns, is_figure, is_word, outline, words_over_figures
+from agent.sources.model import Source
 from agent.values.words import fold
 
 _MAX_HEADER_ROWS = 4
@@ -135,6 +136,8 @@ def _is_header(row: Row, below: list[Row], figures: list[int]) -> bool:
         return True
     if numbers:
         return _are_period_names(cells, below, figures) or (words > 0 and words * 4 >= numbers)
+    if any(cells[place] for place in figures if place < len(cells)):
+        return False  # null markers where figures belong
     if not below:
         return not any(map(is_figure, cells))
     votes = 0.0
@@ -176,7 +179,9 @@ def _continues_header(row: Row, above: Row, figures: list[int]) -> bool:
     while names and not names[-1] and len(names) > row.filled:
         names.pop()
     unfinished = "" in names[1:] or len(set(names)) < len(names)
-    return words >= len(figures) * 0.6 and (unfinished or units > 0 or words >= 2)
+    # A record may say `pending` where figures belong, but seldom a different word in each of many columns.
+    many = words >= (2 if len(figures) == len(row.cells) else 3) and len(set(row.cells)) == len(row.cells)
+    return words >= len(figures) * 0.6 and (unfinished or units > 0 or many)
 
 
 def _spans(above: Row, header: Row) -> bool:
@@ -191,7 +196,33 @@ def _spans(above: Row, header: Row) -> bool:
     return grouped or (repeats and above.filled >= 2)
 
 
-def find_by_name(rows: list[Row], names: list[str], header_rows: int) -> Start | None:
+def start_of(rows: list[Row], source: Source) -> Start:
+    """Where the table starts in a file that a source is reading, which may not be the file it was made from."""
+    top, known = sum(row.line <= source.skip_rows for row in rows), source.columns
+    as_told = Start(top, min(top + source.header_rows, len(rows)))
+    if not source.header_rows:
+        return find_start(rows, 0, at_top=False) if source.titled else as_told
+    if not known:
+        return as_told
+    start = _find_by_name(rows, known, source.header_rows)
+    if start is None:
+        return as_told if _is_renamed_header(rows[top:], source) else Start(0, 0)
+    return (
+        Start(0, 0)
+        if start.header > top and _are_records(rows[: start.header], rows[start.body :])
+        else start
+    )
+
+
+def _is_renamed_header(rows: list[Row], source: Source) -> bool:
+    """Whether a header stands where it should, but with none of the known names."""
+    if not rows or len(rows[0].cells) != len(source.columns or ()) or not all(map(is_word, rows[0].cells)):
+        return False
+    figures = figure_columns(rows[source.header_rows :][:_BODY_ROWS])
+    return len(figures) >= 2 and len(set(rows[0].cells)) == len(rows[0].cells)
+
+
+def _find_by_name(rows: list[Row], names: list[str], header_rows: int) -> Start | None:
     """The rows that hold most of the known names, if any do."""
     known = set(map(name_key, names))
     best, best_score = None, 0.0
@@ -217,7 +248,7 @@ def _follows_records(rows: list[Row], place: int, width: int) -> bool:
     )
 
 
-def are_records(above: list[Row], body: list[Row]) -> bool:
+def _are_records(above: list[Row], body: list[Row]) -> bool:
     """Whether rows above a header are records, as in a piece cut from the middle of a feed."""
     width, figures = usual_width(body), figure_columns(body[:_BODY_ROWS])
     alike = [

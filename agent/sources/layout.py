@@ -132,7 +132,11 @@ def _take_rest_of_header(walk: Walk) -> None:
             signs and chunk[-2 if chunk[-1].text == " " else -1].text in tuple(_CLOSERS + "-")
         ):
             break
-        closed = closed or (signs[-1:] == [":"] and has_field) or (signs in (["-"], [":"]) and not has_field)
+        closed = (
+            closed
+            or ([part.text for part in chunk[-2:]] == [":", " "] and has_field)
+            or (signs in (["-"], [":"]) and not has_field)
+        )
         kept, on_trial = (list(walk.parts), walk.rests), 0
     walk.parts, walk.rests = kept
 

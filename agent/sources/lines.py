@@ -1,11 +1,16 @@
 """Logs: a record is a line, with any lines that continue it."""
 
+import re
+
 from agent.limits import Limits
 from agent.sources.model import Source
 from agent.sources.reader import LineReader, Records
-from agent.values.linepattern import compile_pattern
+from agent.values.linepattern import TIME, compile_pattern
 
 FIELD = "line"
+
+# A line that opens with a time is a record in some other layout. It must fail, not vanish into the one above.
+_DATED = re.compile(rf"(?:\[|[A-Z]{{4,7}} +\[?)?(?=.{{0,20}}\d[-/ ]\w)(?:{TIME})")
 
 
 class LinesReader(LineReader):
@@ -21,7 +26,11 @@ class LinesReader(LineReader):
         if self._start is None:
             texts, used = list(filter(str.strip, lines[title:])), len(lines)
         else:
-            starts = [place for place in range(title, len(lines)) if self._start.starts(lines[place])]
+            starts = [
+                place
+                for place in range(title, len(lines))
+                if self._start.starts(lines[place]) or _DATED.match(lines[place])
+            ]
             # The last record may yet be continued.
             used = len(lines) if final or not starts else starts[-1]
             orphans = lines[title : starts[0] if starts else used]

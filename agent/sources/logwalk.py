@@ -157,7 +157,7 @@ class Walk:
         follows = _commonest(rest[:1] for rest in rests)
         agreed = not follows.isalnum() and mostly(rest[:1] == follows for rest in rests)
         before_anchor = self.ahead and mostly(self._next_anchor(rest) is not None for rest in rests)
-        if not (agreed or before_anchor or (len(parts) > 3 and mostly(matches, 0.15))):
+        if not (agreed or before_anchor or mostly(matches, 0.15 if len(parts) > 3 else 0.7)):
             return False
         self.parts += [Part("%("), *parts, *blank, Part("%)")]
         self.rests = rests

@@ -40,6 +40,10 @@ class Source(BaseModel):
     skip_rows: int = Field(
         default=0, ge=0, le=100_000, description="Lines above the table, blank ones included."
     )
+    titled: bool = Field(
+        default=False,
+        description="With no header: whether `skip_rows` is a title, which is found anew in each file.",
+    )
     header_rows: int = Field(default=1, ge=0, le=20, description="Rows that make up the header.")
     columns: list[str] | None = Field(
         default=None,

@@ -36,15 +36,19 @@ _READERS: dict[str | None, type[Reader]] = {
 }
 
 
-def expand(data: bytes, limits: Limits) -> bytes:
-    """The data without its gzip, if it has any."""
+def expand(data: bytes, limits: Limits, *, is_sample: bool = False) -> bytes:
+    """The data without its gzip, if it has any. Only a sample may be cut short."""
     if data.startswith(GZIP):
+        file, unpacked = gzip.GzipFile(fileobj=io.BytesIO(data)), io.BytesIO()
         try:
-            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.max_body + 1)
+            while unpacked.tell() <= limits.max_body and unpacked.write(file.read1(PIECE)):
+                pass
         except (OSError, EOFError, zlib.error) as error:
-            raise SourceError(
-                f"The gzip data is damaged or cut short ({error}). Send it whole, or unpacked."
-            ) from None
+            if not (is_sample and isinstance(error, EOFError) and unpacked.tell()):
+                raise SourceError(
+                    f"The gzip data is damaged or cut short ({error}). Send it whole."
+                ) from None
+        data = unpacked.getvalue()
     limits.check("max_body", len(data), "The data")
     return data
 

@@ -40,6 +40,8 @@ def detect_table(head: list[Row], source: Source) -> Source:
         return source.filled(skip_rows=0, header_rows=1)
     start = header.find_start(rows, given.get("header_rows"), at_top="skip_rows" in given)
     source = source.filled(skip_rows=rows[start.header].line - 1, header_rows=start.body - start.header)
+    if start.body == start.header and source.skip_rows and "skip_rows" not in given:
+        source = source.filled(titled=True)
     body = rows[start.body :]
     names = _names(rows[start.header : start.body], body)
     long_rows = sum(any(cell.strip() for cell in row.cells[len(names) :]) for row in body)
@@ -51,6 +53,8 @@ def _names(header_rows: list[Row], body: list[Row]) -> dict[str, str]:
     """Names with their headers. Columns at the right with neither header nor values are padding."""
     texts = header.headings(header_rows)
     width = header.usual_width(body[:50] or header_rows)
+    if len(texts) == width - 1 and _has_row_labels(header_rows + body):
+        texts.insert(0, "")
     texts += [""] * (width - len(texts))
     while (
         len(texts) > 1
@@ -59,6 +63,14 @@ def _names(header_rows: list[Row], body: list[Row]) -> dict[str, str]:
     ):
         texts.pop()
     return dict(zip(header.unique_names(texts), texts, strict=True))
+
+
+def _has_row_labels(rows: list[Row]) -> bool:
+    """As R writes a table: quoted labels, in a first column that the header has no cell for."""
+    labelled = all(row.text.startswith('"') for row in rows) and len({row.cells[0] for row in rows}) == len(
+        rows
+    )
+    return labelled and any(row.text.count('"') < 2 * len(row.cells) for row in rows)
 
 
 class Table:
@@ -73,6 +85,7 @@ class Table:
         self._figures: list[int] = []
         self._first_cells: set[str] = set()
         self._doubtful: list[Row] = []  # a footer or another table's title, unless records follow
+        self._suspect: Row | None = None  # a wordy record or another table's header: the next row will tell
         self._after_gap = False
         self._other_width: int | None = None
         self._other_line = 0
@@ -80,28 +93,15 @@ class Table:
 
     def start(self, head: list[Row], out: Records) -> int:
         """Find the header among the first rows. Returns the number of the first line after it."""
-        source, known = self.source, self.source.columns or []
-        rows = table_rows(head, source.comment)
-        start = header.find_by_name(rows, known, source.header_rows) if known and source.header_rows else None
-        if start and header.are_records(
-            rows[source.skip_rows and start.header : start.header], rows[start.body :]
-        ):
-            start = header.Start(0, 0)
-        if start is None:
-            top = sum(row.line <= source.skip_rows for row in rows)
-            unheaded = known and source.header_rows and not self._renames(rows[top:])
-            start = (
-                header.Start(0, 0)
-                if unheaded
-                else header.Start(top, min(top + source.header_rows, len(rows)))
-            )
+        source, rows = self.source, table_rows(head, self.source.comment)
+        start = header.start_of(rows, source)
         header_rows, body = rows[start.header : start.body], rows[start.body :]
-        self._figures = figure_columns(body[:30])
+        self._figures = figure_columns(body[:-1][:30] or body)  # the last row may be a total
         self.width = header.usual_width(body[:50] or header_rows)
         self._adopt(header_rows, body, out)
-        if not header_rows and start.header == 0:
+        if start.body == 0:
             return 1
-        end = header_rows[-1].line + 1 if header_rows else source.skip_rows + 1
+        end = rows[start.body - 1].line + 1
         lines = {row.line for row in header_rows}
         for row in head:
             if row.line < end and row.line not in lines and row.filled:
@@ -110,16 +110,6 @@ class Table:
                     row.line, row.text, "comment" if comment else "rule" if row.is_rule else "title"
                 )
         return next((row.line for row in head if row.line >= end), 1 << 62)
-
-    def _renames(self, rows: list[Row]) -> bool:
-        """Whether a header stands where it should, but with none of the known names."""
-        figures = figure_columns(rows[self.source.header_rows :][:30])
-        if not rows or not all(map(is_word, rows[0].cells)):
-            return False
-        return (
-            len(rows[0].cells) == len(self.source.columns or ())
-            and words_over_figures(rows[0], figures)[0] >= 2
-        )
 
     def _adopt(self, header_rows: list[Row], body: list[Row], out: Records) -> None:
         known = {header.name_key(name): name for name in self.source.columns or ()}
@@ -154,6 +144,8 @@ class Table:
                 self._sort(row, out)
 
     def finish(self, out: Records) -> None:
+        if self._suspect:
+            self._release(out)
         self._put_aside_doubtful("footer", out)
 
     def _sort(self, row: Row, out: Records) -> None:
@@ -172,12 +164,10 @@ class Table:
         elif self._in_other_table(row):
             self._put_aside_doubtful("another table", out)
             out.put_aside(row.line, row.text, "another table")
-        elif self._is_doubtful(row) and len(self._doubtful) < _MAX_FOOTER_ROWS:
+        elif row is self._suspect or (self._is_doubtful(row) and len(self._doubtful) < _MAX_FOOTER_ROWS):
             self._doubtful.append(row)
         else:
-            for held in self._doubtful:
-                self._record(held, out)
-            self._doubtful = []
+            self._release(out)
             self._record(row, out)
         self._after_gap = False
 
@@ -201,6 +191,10 @@ class Table:
             if ours and (self._after_gap or row.line == self._other_line + 1):
                 self._other_width = None
             return self._other_width is not None
+        if self._suspect:
+            if words_over_figures(row, self._figures)[0]:
+                self._other_width, self._other_line = self.width, row.line
+            return self._other_width is not None
         parted = self._after_gap or bool(self._doubtful)
         if not self._previous or not (parted or row.cells[0] in self._first_cells):
             return False
@@ -210,8 +204,10 @@ class Table:
         words, _ = words_over_figures(row, self._figures)
         shares_names = sum(cell in self._first_cells for cell in cells) >= max(2, len(cells) / 2)
         other_shape = len(row.cells) != self.width
-        if shares_names or (parted and (words >= 2 or (words and (other_shape or self._doubtful)))):
+        if shares_names or (parted and words and (words >= 3 or other_shape or self._doubtful)):
             self._other_width, self._other_line = len(row.cells), row.line
+        elif parted and words:
+            self._suspect = row
         return self._other_width is not None
 
     def _is_doubtful(self, row: Row) -> bool:
@@ -221,6 +217,8 @@ class Table:
             return False
         if _TOTAL.match(first):
             return 0 in self._figures or self._after_gap or row.filled < sum(map(bool, self._previous))
+        if 0 in self._figures and is_word(first) and row.filled <= len(self._names) / 2:
+            return True  # such as a closing balance under a column of dates
         if (len(row.cells) == self.width and row.cells[-1] and first) or row.filled > 1:
             return (
                 bool(self._doubtful or self._after_gap)
@@ -234,10 +232,15 @@ class Table:
         )
         return 0 in self._figures or self._after_gap or bool(self._doubtful) or alone
 
+    def _release(self, out: Records) -> None:
+        for row in self._doubtful:
+            self._record(row, out)
+        self._doubtful, self._suspect = [], None
+
     def _put_aside_doubtful(self, why: str, out: Records) -> None:
         for row in self._doubtful:
             out.put_aside(row.line, row.text, why)
-        self._doubtful = []
+        self._doubtful, self._suspect = [], None
 
     def _record(self, row: Row, out: Records) -> None:
         cells, names = row.cells, self._names
@@ -254,6 +257,9 @@ class Table:
                 out.fail(row.text, f"line {row.line} has {len(cells)} cells, not {len(names)}; {hint}")
                 return
         elif len(cells) < len(names):
+            if len(cells) == 1 and (mark := _other_delimiter(row.text, len(names))):
+                out.fail(row.text, f"line {row.line} is separated by {mark!r}; change the source's delimiter")
+                return
             cells = cells + [""] * (len(names) - len(cells))
         self._previous = cells
         out.inputs.append(row.text)
@@ -271,6 +277,12 @@ class Table:
         return any(cell.strip() for cell in cells[width:]) or (
             len(self._previous) == width and (new_gap or pushed)
         )
+
+
+def _other_delimiter(text: str, width: int) -> str | None:
+    return next(
+        (mark for mark in ",;\t|" if text.count(mark) == width - 1 > (mark == ",") and text[0] != '"'), None
+    )
 
 
 def _keys(row: Row) -> list[str]:

@@ -59,6 +59,8 @@ class TableClaim:
         """A table has a header, or at least regular rows in which the time is a cell of its own."""
         fit = self.trial.fit
         if fixed:
+            if layout.share < 0.95 and not any(line[0] in " \t" for line in self.lines):
+                return False  # every line is a row, but only some have a time
             return not fixed.header_rows or fixed.skip_rows > 0 or self._starts_with_a_record
         if self.by_blanks_alone:
             is_named = self._header and (fit.width > 1 or len(self._header.text.split()) <= 3)

@@ -79,7 +79,10 @@ class Decoder:
                 return None
             # A few East Asian characters can be valid UTF-8 by chance.
             if not self._multibyte or sum(character > "\u07ff" for character in as_utf8) >= 2:
-                return f"the bytes are UTF-8, which {self.encoding} would garble; set the source's encoding to utf-8"
+                return (
+                    f"the bytes are UTF-8, which {self.encoding} would garble; "
+                    f"send them as {self.encoding}, or set the source's encoding to utf-8"
+                )
         return None
 
     def original(self, text: str) -> bytes:

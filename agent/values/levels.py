@@ -4,9 +4,10 @@ import re
 
 LEVEL = (
     r"(?i:trace|debug[1-5]?|info(?:rmation(?:al)?)?|notice|warn(?:ing)?|error|severe|fatal|crit(?:ical)?"
-    r"|alert|emerg(?:ency)?|panic|verbose|fine(?:r|st)?|err|dbg|inf|wrn|trc|ftl|crt|vrb)"
+    r"|alert|emerg(?:ency)?|panic|verbose|fine(?:r|st)?|err|dbg|inf|wrn|trc|ftl|crt|vrb|dbug|trce)"
     # Everyday words and stumps count only in the spelling that logs give them.
     r"|LOG|STATEMENT|DETAIL|HINT|CONTEXT|CONFIG|System|SUCCESS|AUDIT|NOTE|Note|DEBU|DEB|ERRO|EROR|FATA|TRAC|WAR|MIL"
+    r"|FAIL|fail(?=:)"
 )
 # Beside a slash it is part of a path, unless it is in capitals.
 LEVEL_WORD = re.compile(rf"(?<!\w)(?:(?=[A-Z]{{3}})(?:{LEVEL})(?!\w)|(?<!/)(?:{LEVEL})(?![\w/]|\.[A-Za-z]))")

@@ -174,3 +174,18 @@ def test_key_value_lines(mark):
         {"user": "u1", "msg": 'a "b" c=d', "n": 2},
         {"user": None, "msg": "ok", "n": 3},
     ]
+
+
+def test_xml_is_read_in_the_encoding_that_it_declares():
+    text = '<?xml version="1.0" encoding="ISO-8859-2"?><r><i>Łódź</i><i>Kraków</i></r>'
+    assert events_of(text.encode("iso-8859-2"))[0] == {"i": "Łódź"}
+
+
+def test_a_lone_point_is_asked_about_in_a_text_cell_and_beside_a_decimal_comma():
+    for data in (workbook(a=[["n", "p"], [1, "1.250"]]), "<r><i><p>1.250</p><q>3,50</q></i></r>"):
+        report, result = through(data)
+        assert (result["events"][0]["p"], report["questions"][0]["column"]) == ("1.250", "p")
+
+
+def test_keys_that_are_data_stay_out_of_the_pipeline():
+    assert "192.0.2" not in json.dumps(scrutinize('{"hits": {"192.0.2.7": 1}}')["pipeline"])

@@ -33,6 +33,7 @@ def log(layout):
         ("[{t:%Y-%m-%dT%H:%M:%S}][{L:<5}][{th:<10}] {m}", ["pool 2"]),
         ("{L:<5} [{th}] {t:%Y-%m-%d %H:%M:%S} Store.java:{n} - {m}", ["pool 2", "Store.java", 42]),
         ("{t:%Y-%m-%d %H:%M:%S} [{n}] {opt}{L}:  {m}", [42, "ops", "shop"]),
+        ("{t:%Y-%m-%d %H:%M:%S} | {L} | shop.bill:{n} | {m}", ["shop.bill", 42]),
         ("{t:%Y-%m-%d %H:%M:%S}|{n}|net|{L}|{m}", [42, "net"]),
         ("{t:%Y-%m-%d %H:%M:%S}\t{L}\tmain.go:{n}\t{m}", ["main.go", 42]),
         ("[{t:%a %b %d %H:%M:%S %Y}] [core:{L}] [pid {n}:tid 7] {m}", ["core", 42, 7]),
@@ -140,3 +141,22 @@ def test_a_year_runs_on_over_new_year():
 def test_a_table_with_times_and_levels_is_still_a_table():
     text = "when,level,note\n2024-03-17 09:00:00,INFO,all is well\n2024-03-17 09:00:05,WARN,disk is slow\n"
     assert list(events_of(text)[0]) == ["when", "level", "note"]
+
+
+def test_a_message_of_nothing_but_pairs_keeps_its_header():
+    event = events_of(log("{t:%Y-%m-%d %H:%M:%S} {L} id={n} name=x qty=3"))[1]
+    assert (event["timestamp"], event["level"], event["id"]) == ("2024-03-17T11:30:01", "WARN", 42)
+
+
+def test_a_record_in_another_layout_fails_and_is_not_swallowed():
+    text, other = log("{t:%Y-%m-%d %H:%M:%S} {L} {m}"), "[14/May/2025:10:00:00 +0000] INFO billing: up"
+    assert [error["input"] for error in enrich(scrutinize(text)["pipeline"], text + other)["errors"]] == [
+        other
+    ]
+
+
+def test_dotnet_console_records():
+    text = "".join(
+        f"{level}: App.A[0]\n      it went so\n" for level in ("info", "warn", "fail", "info", "dbug")
+    )
+    assert [event["level"] for event in events_of(text)] == ["info", "warn", "fail", "info", "dbug"]

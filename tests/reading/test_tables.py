@@ -49,6 +49,7 @@ def test_the_encoding_question_offers_what_the_guess_misses():
         ("sep=;\n" + written(";"), ["title"]),
         ("# made by stock\n" + CLEAN.replace("3,", "# a remark\n3,"), ["comment", "comment"]),
         (CLEAN + "Total,,23.75\n\nPrinted by the stock system\n", ["footer", "footer"]),
+        (CLEAN + "\nname,town,phone\nNorthworks,Leeds,none given\n", ["another table"] * 2),
         (CLEAN.replace("2,D", "\n\n2,D"), []),
         (CLEAN.replace("3,", "id,item,price\n3,"), ["repeated header"]),
         (CLEAN + "\nSuppliers\nname,town\nNorthworks,Leeds\n", ["another table"] * 3),
@@ -70,6 +71,18 @@ def test_what_is_not_a_record_is_listed(text, reasons):
         ("north,,south,\nx,y,x,y\n1,2,3,4\n5,6,7,8\n", ["north x", "north y", "south x", "south y"], 2),
         ("item,mass\n,kg\nHinge,1.5\nRail,2.5\n", ["item", "mass kg"], 2),
         ("id,,id\n1,2,3\n4,5,6\n", ["id", "column_2", "id_2"], 2),
+        ("name,age,score\nAl,TBD,later\nBo,31,5.5\nCy,42,6.1\nDi,25,7.2\n", ["name", "age", "score"], 4),
+        ("Al,NA,NA\nBo,31,5.5\nCy,42,6.1\n", ["column_1", "column_2", "column_3"], 3),
+        (
+            "name,age,score\nBo,31,5.5\nCy,42,6.1\n\nAl,unknown,pending\nDi,25,7.2\n",
+            ["name", "age", "score"],
+            4,
+        ),
+        ('note\nsaid,"hi"\nplain\nmore\n', ["note"], 3),
+        ("name\nDoe, Jane\nRoe, Rick\n", ["name"], 2),
+        ("a@example.org\nb@example.org\nc@example.org\n", ["column_1"], 3),
+        ("mac\n00:00:5e:00:53:01\n00:00:5e:00:53:0a\n", ["mac"], 2),
+        ('"x" "y"\n"1" 5.1 3.5\n"2" 4.9 3.1\n', ["column_1", "x", "y"], 2),
         ("a,A\n1,2\n", ["a", "A"], 1),
         ("site,owner\nharbour,North Team\nannex,South Team\n", ["site", "owner"], 2),
         ("country,2019,2020\nChad,1.5,2.5\nPeru,3.5,4.5\n", ["country", "2019", "2020"], 2),
@@ -208,3 +221,34 @@ def test_aligned_columns_are_measured_anew():
 def test_packed_columns_need_only_their_widths():
     events = events_of("AB123x\nCD456y\n", {"widths": "2,3,1", "header_rows": 0})
     assert list(events[1].values()) == ["CD", 456, "y"]
+
+
+def test_a_closing_balance_is_a_footer():
+    _, result = through(
+        "day;text;ref;sum\n25.03.2024;Rent;a;1,50\n26.03.2024;Tea;b;2,50\n\nEndsaldo;;;4,00\n"
+    )
+    assert (result["events"][1]["day"], result["set_aside"][0]["why"]) == ("2024-03-26", "footer")
+
+
+def test_a_title_over_a_table_with_no_header_is_found_anew():
+    pipeline = scrutinize("Stock list\n\n" + written(rows=ROWS[1:]))["pipeline"]
+    for title in ("", "A longer\ntitle\nthan before\n"):
+        assert enrich(pipeline, title + written(rows=ROWS[1:]))["counts"] == {
+            "received": 3,
+            "emitted": 3,
+            "failed": 0,
+            "dropped": 0,
+        }
+
+
+def test_rows_with_another_delimiter_fail():
+    result = enrich(scrutinize("a,b,c\nx,y,z\n")["pipeline"], "p;q;r\n")
+    assert "separated by ';'" in result["errors"][0]["message"]
+
+
+def test_a_gzipped_sample_may_be_cut_short_but_a_feed_may_not():
+    cut = gzip.compress((CLEAN + "".join(f"{n},Nut,1.5\n" for n in range(5000))).encode())[:3000]
+    report = scrutinize(cut)
+    assert report["source"]["columns"] == ROWS[0]
+    with pytest.raises(SourceError, match="cut short"):
+        enrich(report["pipeline"], cut)

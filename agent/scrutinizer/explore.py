@@ -17,6 +17,7 @@ from agent.scrutinizer.splits import find_splits, is_better_in_parts, worth_tryi
 from agent.scrutinizer.store import ColumnStore
 from agent.scrutinizer.study import Study
 from agent.sdk import Column
+from agent.sources.cells import is_figure
 from agent.sources.layout import find_layout
 from agent.values.words import spread
 
@@ -63,16 +64,15 @@ class Explorer:
             )
             answers = self.options.answers
             study.answers = (
-                answers.get(study.field)
-                or (answers.get(name) if not level.keys and not level.prefix else None)
-                or study.answers
+                answers.get(study.field) or answers.get(".".join(map(str, study.keys))) or study.answers
             )
             study.unpacked_from = list(level.parents)
             study.examine(*store.column(name), level.total)
             views.append(view)
             studies.append(study)
             find_matches(study, self.faults)
-        point_is_decimal = level.machine_written or any(map(_shows_decimal_point, studies))
+        marks = set(map(_decimal_mark, studies))
+        point_is_decimal = "," not in marks and (level.machine_written or "." in marks)
         for study, name in zip(studies, store.names, strict=True):
             find_meaning(study, self.faults)
             find_splits(study, self.faults)
@@ -114,7 +114,9 @@ class Explorer:
             keys = study.keys
         inner = ColumnStore()
         inner.add([row for row, _ in pairs], [value for _, value in pairs])
-        if len(keys) < _MAX_NESTING and self._has_room(study, inner):
+        # Keys such as addresses or dates are data, not names, and must stay out of the pipeline's shape.
+        is_map = any(is_figure(name) and not name.isdigit() and not name.isalpha() for name in inner.names)
+        if not is_map and len(keys) < _MAX_NESTING and self._has_room(study, inner):
             total = len(pairs) if study.report.type == "list" else level.total
             study.parts = self.explore(inner, Level(total, level.textual, keys, parents=level.parents))
 
@@ -308,13 +310,13 @@ def _shown_parts(kind: Any, example: str) -> str:
         return "not this value"
 
 
-def _shows_decimal_point(study: Study) -> bool:
+def _decimal_mark(study: Study) -> str | None:
+    """The mark that this column proves, if it proves one."""
     reading = study.reading
     return (
-        reading is not None
-        and reading.type == "decimal"
-        and not reading.doubt
-        and "decimal" not in reading.options
+        reading.options.get("decimal", ".")
+        if reading and reading.type == "decimal" and not reading.doubt
+        else None
     )
 
 

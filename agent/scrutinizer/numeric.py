@@ -38,10 +38,10 @@ def read_booleans(counts: Mapping[str, int], probe: list[str]) -> Reading | None
     words = {text.strip().lower() for text in probe}
     pair = max(PAIRS, key=lambda pair: len(words.intersection(pair)))
     seen = words.intersection(pair)
-    # A lone F is as likely a sex or a grade, and a lone NO a country.
+    # A lone F or N is as likely a grade or a direction, and a lone NO a country.
     if (
         not seen
-        or (len(seen) == 1 and seen <= {"f", "t", "ja", "sim", "non"})
+        or (len(seen) == 1 and seen <= {"f", "t", "n", "ja", "sim", "non"})
         or probe in (["NO"], ["n"], ["y"])
     ):
         return None

@@ -24,7 +24,9 @@ class Answers(BaseModel):
     type: Literal["boolean", "integer", "decimal", "date", "time", "timestamp", "text"] | None = Field(
         default=None, description="Its type. Values that do not fit then go to `errors`."
     )
-    format: str | None = Field(default=None, description="Its [time format](types.md#time-formats).")
+    format: str | None = Field(
+        default=None, description="Its [time format](types.md#time-formats), or several joined by ` or `."
+    )
     order: Literal["dmy", "mdy", "ymd"] | None = Field(
         default=None, description="The order of day, month and year."
     )

@@ -26,7 +26,7 @@ _SET_ASIDE_SHOWN = 200
 
 def scrutinize(data: bytes, options: Options, environment: Environment) -> dict[str, Any]:
     limits = environment.limits
-    data = expand(data, limits)
+    data = expand(data, limits, is_sample=True)
     source = detect(data, options.source, environment.registry, limits)
     stream = RecordStream(source, limits)
     batches: Iterable[Records] = stream.feed(data, final=True)
@@ -34,10 +34,10 @@ def scrutinize(data: bytes, options: Options, environment: Environment) -> dict[
     store, records, events = _gather(kept or batches, limits)
     store.lead_with(stream.reader.headings)
     explorer = Explorer(environment, options, FIELD if source.format == "lines" else None)
-    level = Level(events, source.textual, machine_written=source.format not in ("delimited", "fixed"))
+    level = Level(events, source.textual, machine_written=source.format not in ("delimited", "fixed", "xlsx"))
     studies = explorer.explore(store, level, stream.reader.headings)
     del store
-    suggested = suggestions(studies, options)
+    suggested = suggestions(studies, options, environment.registry)
     _check_names(options, studies, suggested)
     document = {
         "version": VERSION,

@@ -11,6 +11,7 @@ from agent.sdk import BaseSplitCounter, SplitCounter
 
 _STEADY = 0.8
 _MAX_PARTS = 16
+_VERSION = re.compile(r"\d{1,2}(\.\d{1,2})?")
 
 
 def find_splits(study: Study, faults: Faults) -> None:
@@ -68,5 +69,7 @@ def is_better_in_parts(whole: Study, parts: list[Study]) -> bool:
         and all(p.view.numbers for p in parts)
     ):
         return False  # a decimal comma
+    if any(part.report.type == "decimal" and all(map(_VERSION.fullmatch, part.view.cells)) for part in parts):
+        return False  # as in nginx:1.20
     has_blanks = any(" " in cell for cell in whole.view.cells)
     return understood > 0.7 * len(parts) if has_blanks else understood >= len(parts) / 2

@@ -167,7 +167,9 @@ class Study:
             self.numbers = {text.strip(): reading.values[text] for text in sample if text in reading.values}
             self.view.numbers = list(self.numbers.values())
         self.lone_point = (
-            bool(reading.doubt) and reading.type == "decimal" and "decimal" not in reading.options
+            bool(reading.doubt)
+            and reading.type == "decimal"
+            and not reading.options.keys() & {"decimal", "group"}
         )
 
 

@@ -144,6 +144,7 @@ def test_a_split_is_applied_where_its_parts_are_better_understood():
         ["12 Mill Road", "7 High Street", "9 Park Lane"],
         ["red|big", "blue|small", "red|flat"],
         ["45:12", "61:07", "38:55"],
+        ["nginx:1.20", "postgres:16.10", "redis:7.0"],
     ],
 )
 def test_other_splits_are_at_most_offered(cells):

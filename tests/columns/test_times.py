@@ -50,6 +50,10 @@ def test_formats(written, iso):
     ("name", "written"),
     [
         ("customer_id", ["1608207154", "1471992766"]),
+        ("created_by", ["1034852725", "1903816624"]),
+        ("time_ns", ["1234567890"]),
+        ("sales_to_date", ["40001", "41002"]),
+        ("ratio", ["1:10", "1:20"]),
         ("amount", ["43102", "45465"]),
         ("order", ["20230101", "20230102", "20230103"]),
         ("season", ["2009-10", "2010-11"]),
@@ -173,3 +177,15 @@ def test_any_format_compiles_or_says_why(tokens, text):
     with suppress(Misfit):
         iso = TimeFormat("".join(tokens)).read(text)
         assert iso is None or iso[-1] in "0123456789Z"
+
+
+def test_one_formats_order_does_not_settle_anothers():
+    written = ["01/13/2024", "03.04.2024"]
+    _, values, [question] = column(written)
+    assert values == written
+    answered = [events_of(as_csv(x=written), choice["query"])[1]["x"] for choice in question["choices"]]
+    assert answered == ["2024-03-04", "2024-04-03"]
+
+
+def test_a_duration_is_not_joined_to_a_date():
+    assert "timestamp" not in events_of(as_csv(date=["2024-01-05"], talk_time=["00:02:10"]))[0]

@@ -55,7 +55,7 @@ def output_fields(pipeline: Pipeline, sample: bytes | None) -> dict[Path, Kind]:
                     if not any(_is_under(path, old) for old in gone)
                 }
             case Mask():
-                hidden = [Field(name).keys for name in step.fields + step.within + step.mentions]
+                hidden = [Field(name).keys for name in step.fields + step.within]
                 fields = {
                     path: Kind("text") if path in hidden else kind
                     for path, kind in fields.items()

@@ -22,14 +22,22 @@ class Batch:
     failures: dict[int, tuple[str, str]] = field(default_factory=dict)
     groups: dict[int, int] = field(default_factory=dict)
     """After a `batch` step: the batch that each record belongs to."""
-    merged: dict[int, list[int]] = field(default_factory=dict)
-    """The other records that went into a record's event, which fail if it does."""
+    bound: dict[int, list[list[int]]] = field(default_factory=dict)
+    """Records whose events a node has mixed. If one of them fails, all do."""
     held_from: int | None = None
     """The first record that a step has held back for the next batch."""
+    years: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """For each field whose year runs on, the year and month that it has reached."""
 
     def fail(self, origin: int, message: str) -> None:
-        for index in (origin, *self.merged.get(origin, ())):
+        waiting, seen = [origin], set()
+        while waiting:
+            index = waiting.pop()
             self.failures.setdefault(index, (self.step, message))
+            for group in self.bound.pop(index, ()):
+                if id(group) not in seen:
+                    seen.add(id(group))
+                    waiting += group
 
     def each(self, change: Callable[[Event], object]) -> None:
         for event, origin in zip(self.events, self.origins, strict=True):

@@ -7,6 +7,8 @@ from typing import Any
 from agent.limits import Limits
 from agent.sources import Records, Source, read_all
 from agent.sources.jsonfile import read_events
+from agent.sources.lines import FIELD
+from agent.sources.text import Decoder
 from agent.values.jsontext import as_text
 
 _AT_ONCE = 1000
@@ -16,15 +18,22 @@ Kept = tuple[str | None, Any]
 
 
 def read_again(kept: Iterable[Kept], source: Source, limits: Limits) -> Iterator[Records]:
-    as_json = source.format in ("json", "jsonl", "xml", "xlsx")
-    plain = source.model_copy(update={"encoding": "utf-8", "skip_rows": 0})
     first = 0
     for header, group in groupby(kept, key=lambda record: record[0]):
         while texts := [as_text(given) for _, given in islice(group, _AT_ONCE)]:
-            text = "\n".join([header, *texts] if header else texts)
-            data = text.encode(errors="surrogateescape")
-            for records in (
-                read_events(texts, limits, source.wrap) if as_json else read_all(data, plain, limits)
-            ):
+            for records in _read(header, texts, source, limits):
                 records.first, first = first, first + len(records.inputs)
                 yield records
+
+
+def _read(header: str | None, texts: list[str], source: Source, limits: Limits) -> Iterable[Records]:
+    if source.format in ("json", "jsonl", "xml", "xlsx"):
+        return read_events(texts, limits, source.wrap)
+    if source.format == "lines" and not any(map(Decoder("utf-8").fault, texts)):
+        return [
+            Records(inputs=texts, events=[{FIELD: text} for text in texts])
+        ]  # or they might be joined anew
+    data = "\n".join([header, *texts] if header else texts).encode(errors="surrogateescape")
+    return read_all(
+        data, source.model_copy(update={"encoding": "utf-8", "skip_rows": 0, "titled": False}), limits
+    )

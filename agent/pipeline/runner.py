@@ -94,6 +94,7 @@ class Run:
         self.counts = counts or no_counts()
         self.by_step: defaultdict[tuple[str, str], float] = defaultdict(int)
         """Events received, emitted, failed and dropped, and seconds spent, by kind of step."""
+        self.years: dict[str, tuple[int, int]] = {}
         self._json_inputs = source.format in ("json", "jsonl", "xml")
         self._has_plugins = bool(pipeline.environment.registry.path.entries) and any(
             step.runs_plugins for step in pipeline.steps
@@ -120,7 +121,12 @@ class Run:
         self.counts["received"] += len(records.inputs)
         origins = records.indexes()
         batch = Batch(
-            records.events, origins, last, failures=self._waiting.failures, merged=self._waiting.merged
+            records.events,
+            origins,
+            last,
+            failures=self._waiting.failures,
+            bound=self._waiting.bound,
+            years=self.years,
         )
         batch.failures |= {
             records.first + place: ("source", fault) for place, fault in records.faults.items()
@@ -153,10 +159,17 @@ class Run:
         end = (
             self._open[-1].first + len(self._open[-1].inputs) if batch.held_from is None else batch.held_from
         )
+        while (earlier := min((group[0] for group in batch.bound.get(end, ())), default=end)) < end:
+            end = earlier
         done = Batch(self._waiting.events + batch.events, self._waiting.origins + batch.origins)
         if batch.failures:
             done.keep([origin not in batch.failures for origin in done.origins])
-        self._waiting = Batch([], [], failures=batch.failures)
+        self._waiting = Batch(
+            [],
+            [],
+            failures=batch.failures,
+            bound={at: groups for at, groups in batch.bound.items() if at >= end},
+        )
         if batch.held_from is not None:
             self._waiting.events, self._waiting.origins = done.events, done.origins
             self._waiting.keep([origin >= end for origin in done.origins])

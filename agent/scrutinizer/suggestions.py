@@ -1,15 +1,23 @@
 """From what was found to steps, best first. Only those that lose nothing and keep the user's names are applied."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from agent.pipeline.fields import path_text
+from agent.plugins import Registry
 from agent.scrutinizer.explore import suggest
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.report import Choice, Question, Suggestion
 from agent.scrutinizer.study import TIMES, Study
+from agent.values.words import words_of
 
 _FOUND_IN_TEXT = ("ipv4", "ipv6", "email", "mac_address", "iban", "payment_card")
+_MENTIONED = {
+    "ipv4": re.compile(r"(?<![\w./])\d{1,3}(?:\.\d{1,3}){3}"),
+    "email": re.compile(r"\w@[\w.-]{1,80}\w"),
+}
+_DATE_OR_TIME = frozenset(words_of("date time day of local fecha hora datum zeit uhrzeit"))
 _NOT_NAMES = ("key_value", "json", "epoch_seconds", "epoch_millis")
 
 
@@ -38,7 +46,7 @@ def questions(studies: list[Study]) -> Iterator[Question]:
             yield Question(column=study.report.name, text=f"{study.field}: {doubt.text}", choices=choices)
 
 
-def suggestions(studies: list[Study], options: Options) -> list[Suggestion]:
+def suggestions(studies: list[Study], options: Options, registry: Registry) -> list[Suggestion]:
     """In an order in which they can also run: a field is unpacked before its parts are converted."""
     every = list(reachable(studies))
     conversions = {study: found for study in every if (found := conversion(study, options))}
@@ -53,7 +61,7 @@ def suggestions(studies: list[Study], options: Options) -> list[Suggestion]:
         steps += _joined_time(level, every, conversions, options)
         steps += [study.unpacking for study in level if study.unpacking]
     steps += [found for found in conversions.values() if "cast" in found.step]
-    return [*steps, *_masks(every, options), *_tidying(every, options)]
+    return [*steps, *_masks(every, options, registry), *_tidying(every, options)]
 
 
 def conversion(study: Study, options: Options) -> Suggestion | None:
@@ -93,30 +101,16 @@ def _joined_time(
         study for study in converted if study.report.type == "time" and "%z" not in str(study.report.format)
     ]
 
-    def stem(study: Study) -> set[str]:
-        return set(study.view.words) - {
-            "date",
-            "time",
-            "day",
-            "of",
-            "fecha",
-            "hora",
-            "datum",
-            "zeit",
-            "uhrzeit",
-            "local",
-        }
+    def stem(study: Study) -> frozenset[str]:
+        return frozenset(study.view.words) - _DATE_OR_TIME
 
+    # A time that names something of its own, such as `talk_time`, may be a duration.
+    alone = len(dates) == len(times) == 1
     pairs = [
         (day, clock)
         for day in dates
         for clock in times
-        if stem(day) == stem(clock)
-        or (
-            len(dates) == len(times) == 1
-            and not stem(day)
-            and not clock.view.says(("duration", "elapsed", "lap", "total"))
-        )
+        if stem(day) == stem(clock) or (alone and not stem(clock))
     ]
     if not pairs or any(study.field == "timestamp" for study in every):
         return []
@@ -131,48 +125,37 @@ def _joined_time(
     ]
 
 
-def _masks(every: list[Study], options: Options) -> Iterator[Suggestion]:
-    """One for each kind of personal data, covering the raw text that it was unpacked from."""
+def _masks(every: list[Study], options: Options, registry: Registry) -> Iterator[Suggestion]:
+    """One for each kind of personal data, whether it has columns of its own or is only mentioned in text."""
     personal: dict[str, list[Study]] = {}
     for study in every:
         if study.meaning and study.meaning.personal:
             personal.setdefault(study.meaning.short_name, []).append(study)
+    prose = "\n".join(
+        cell[:1000]
+        for study in every
+        if study.report.type == "text" and not study.meaning
+        for cell in study.view.cells
+    )
+    for meaning, sign in _MENTIONED.items():
+        if meaning in registry.recognizers and any(
+            map(registry.recognizers[meaning].test, sign.findall(prose))
+        ):
+            personal.setdefault(meaning, [])
     for meaning, found in personal.items():
-        outermost = [study.unpacked_from[0] for study in found if study.unpacked_from]
-        within = [raw for raw in every if all(raw in study.unpacked_from for study in found)]
-        related = [
-            other
-            for other in every
-            if other in outermost or (other.unpacked_from and other.unpacked_from[0] in outermost)
-        ]
-        texts = [
-            other
-            for other in every
-            if other.report.type == "text" and other not in found and other not in within
-        ]
-        sample = {cell for study in found for cell in study.view.cells if len(cell) > 3}
-        mentions = [other for other in texts if other in related or _mentions(other, sample)]
+        raw = [parent for parent in every if found and all(parent in study.unpacked_from for study in found)]
         step = {
             "fields": [study.field for study in found],
-            "within": [study.field for study in within],
-            "mentions": [study.field for study in mentions],
-            "recognizers": [meaning] * (meaning in _FOUND_IN_TEXT and bool(within or mentions)),
+            "within": [study.field for study in raw],
+            "recognizers": [meaning] * (meaning in _FOUND_IN_TEXT),
         }
-        text = f"Mask {', '.join(step['fields'])} ({meaning})" + (
-            ", also in the text around it" if within or mentions else ""
+        text = (
+            f"Mask {', '.join(step['fields'])} ({meaning}), also in other text"
+            if found
+            else f"Mask each {meaning} in text"
         )
-        yield suggest(
-            f"mask:{meaning}",
-            text,
-            {"mask": {key: value for key, value in step.items() if value}},
-            False,
-            options,
-        )
-
-
-def _mentions(study: Study, values: set[str]) -> bool:
-    text = "\n".join(study.view.cells)
-    return any(value in text for value in values)
+        options_given = {key: value for key, value in step.items() if value}
+        yield suggest(f"mask:{meaning}", text, {"mask": options_given}, False, options)
 
 
 def _tidying(every: list[Study], options: Options) -> Iterator[Suggestion]:

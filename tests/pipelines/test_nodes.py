@@ -129,3 +129,27 @@ def test_the_shipped_plug_ins():
             assert enrich(pipeline, numbered(3), registry)["events"][2] == {"n": 2, "double": 4}
         report = agent.scrutinize((ROOT / "examples/parcels.csv").read_bytes(), registry)
         assert report["preview"][0]["origin_country"] == "JP"
+
+
+@pytest.mark.parametrize(
+    ("emitted", "failed"),
+    [
+        ('[p["data"] | {"x": 1} for p in points]', [1]),
+        ("points[::-1]", [1]),
+        ('[dict(p["data"]) for p in points[::-1]]', [0, 1, 2]),
+        ('[dict(p["data"]) for p in points * 2]', [0, 1, 2]),
+        ('[dict(p["data"]) for p in points[1:]]', [0, 1, 2]),
+    ],
+)
+@pytest.mark.parametrize("between", ["", "|batch(2) @probe()"])
+def test_a_later_failure_is_never_blamed_on_the_wrong_record(load, emitted, failed, between):
+    registry = node(
+        load, f"def handle_batch(self, points): self.emit(points if len(points) < 3 else {emitted})"
+    )
+    result = enrich(
+        f"|batch(3) @probe() {between} |cast('n').type('integer')",
+        [{"n": "0"}, {"n": "x"}, {"n": "2"}],
+        registry,
+    )
+    assert [error["index"] for error in result["errors"]] == failed
+    assert {event["n"] for event in result["events"]} == {0, 1, 2} - set(failed)

@@ -158,3 +158,35 @@ def test_raw_text_that_holds_the_value_escaped_is_redacted_whole():
     text = "n,link\n1,https://example.org/?to=desk%40example.org\n"
     assert "mask:email" in [each["id"] for each in scrutinize(text)["suggestions"]]
     assert "desk" not in json.dumps(events_of(text, {"apply": "mask:email"}))
+
+
+@pytest.mark.parametrize(
+    ("secret", "recognizer", "elsewhere", "expected"),
+    [
+        ("Desk@example.org", [], "wrote to desk@example.org.", "wrote to ***."),
+        ("4155550110", [], "call (415) 555-0110 now", "call *** now"),
+        ("4155550110", [], 4155550110, "***"),
+        ("GB82 WEST 1234 5698 7654 32", [], "to GB82WEST12345698765432", "to ***"),
+        ("a@example.org", [], {"a@example.org": ['"a@example.org"']}, {"***": ['"***"']}),
+        ("x", "payment_card", "refund to 4111 1111 1111 1111", "refund to ***"),
+        ("x", "ipv6", "via ip:2001:db8::9", "via ip:***"),
+        ("x", "ipv4", "from 192.0.2.5.443", "from ***.443"),
+        ("x", "email", "/?to=b1%40example.org&a=1", "/?to=***&a=1"),
+        (4, [], "2024-04-04", "2024-04-04"),
+        ("Mark", [], "Market day for mark", "Market day for ***"),
+    ],
+)
+def test_a_masked_value_is_hidden_wherever_else_it_stands(secret, recognizer, elsewhere, expected):
+    step = {"mask": {"fields": "a", "recognizers": recognizer}}
+    assert one(step, {"a": secret, "b": elsewhere}) == {"a": "***", "b": expected}
+
+
+def test_the_suggested_mask_covers_fields_that_the_sample_lacked():
+    pipeline = scrutinize('{"d": "src=192.0.2.1 act=drop"}\n' * 3, {"apply": "mask:ipv4"})["pipeline"]
+    event = one(pipeline, {"d": "src=192.0.2.9 act=drop orig=192.0.2.8"})
+    assert (event["d"], event["orig"]) == ("src=*** act=drop orig=***", "***")
+
+
+def test_a_mask_is_offered_for_addresses_that_are_only_mentioned():
+    text = "Feb 22 16:45:20 gate sshd[27]: Failed password for root from 203.0.113.10 port 1786\n" * 2
+    assert "203.0" not in json.dumps(events_of(text, {"apply": "mask:ipv4"}))

@@ -140,8 +140,11 @@ class Timestamp(Step):
     def keeps_state(self, environment: Environment) -> bool:
         return self.year is not None and self.runs_on
 
-    def converter(self) -> Callable[[Any], Any]:
-        reader = TimeReader(self.formats(), self.zone, self.year, self.month, self.runs_on)
+    def _reader(self) -> TimeReader:
+        return TimeReader(self.formats(), self.zone, self.year, self.month, self.runs_on)
+
+    def converter(self, reader: TimeReader | None = None) -> Callable[[Any], Any]:
+        reader = reader or self._reader()
         blanks = null_texts(self.nulls)
 
         def convert(value: Any) -> str | None:
@@ -154,10 +157,12 @@ class Timestamp(Step):
         return convert
 
     def start(self, environment: Environment) -> Action:
-        source, convert = Field(self.field), self.converter()
-        if not self.as_:
-            return lambda batch: batch.convert(source, convert)
-        sources, target = [source, *([Field(self.time_field)] if self.time_field else [])], Field(self.as_)
+        reader = self._reader()
+        source, convert = Field(self.field), self.converter(reader)
+        sources, target = (
+            [source, *([Field(self.time_field)] if self.time_field else [])],
+            Field(self.as_ or ""),
+        )
 
         def add_time(event: Event) -> None:
             parts = [each.get(event) for each in sources]
@@ -165,6 +170,11 @@ class Timestamp(Step):
                 target.put(event, convert(" ".join(map(as_text, parts))), self.overwrite)
 
         def run(batch: Batch) -> None:
-            batch.each(add_time)
+            if self.as_:
+                batch.each(add_time)
+            else:
+                batch.convert(source, convert)
+            if reader.reached:
+                batch.years[self.field] = reader.reached
 
         return run

@@ -197,18 +197,22 @@ class _Driver:
             self._output.append((id(event), plain(event)))
 
     def _attribute(self, handed: list[Event], origins: list[int], batch: Batch) -> None:
-        """An event that was handed in is its own record's. New ones go to the other records in turn."""
+        """An event is its record's if it was handed in, or if it extends the one handed in at its place."""
         by_identity = dict(zip(map(id, handed), origins, strict=True))
-        returned = {by_identity[identity] for identity, _ in self._output if identity in by_identity}
-        spare = [origin for origin in origins if origin not in returned]
-        new = sum(identity not in by_identity for identity, _ in self._output)
-        turns = iter(spare)
-        for identity, event in self._output:
-            origin = by_identity[identity] if identity in by_identity else next(turns, origins[-1])
-            if identity not in by_identity and new < len(spare):
-                batch.merged[origin] = spare[new:]
-            batch.events.append(event)
-            batch.origins.append(origin)
+        emitted = [event for _, event in self._output]
+        if all(identity in by_identity for identity, _ in self._output):
+            owners = [by_identity[identity] for identity, _ in self._output]
+        else:
+            # Dealt out in turn, so that the counts add up. If that is only a guess, the batch stands or falls as one.
+            owners = [origins[min(place, len(origins) - 1)] for place in range(len(emitted))]
+            if len(emitted) != len(handed) or not all(
+                old.items() <= new.items() for old, new in zip(handed, emitted, strict=True)
+            ):
+                group = sorted(set(origins))
+                for origin in group:
+                    batch.bound.setdefault(origin, []).append(group)
+        batch.events += emitted
+        batch.origins += owners
 
 
 def _groups(groups: dict[int, int], origins: list[int]) -> Iterator[slice]:

@@ -22,7 +22,7 @@ from agent.batch.inputs import error_entries, outcomes_of, pieces_of, source_of
 from agent.errors import AgentError, PipelineError
 from agent.pipeline import Outcome, Pipeline, Run
 from agent.pipeline.runner import no_counts
-from agent.pipeline.steps.node import Node
+from agent.pipeline.steps.node import Batching, Node
 from agent.sources import RecordStream
 from agent.sources.stream import GZIP
 from agent.values import jsontext
@@ -144,13 +144,14 @@ def _tasks(
     if pipeline.stateful:  # a year that runs on depends on every record before it
         yield client.submit(_run_files, bundle, inputs, next(parts), pure=False)
         return
+    batches = any(isinstance(step, Batching) for step in pipeline.steps)  # which a cut would end early
     for file in inputs:
         with fsspec.open(file.url) as opened:
             packed, size = opened.read(2) == GZIP, opened.seek(0, 2)
             opened.seek(0)
             source = (
                 None
-                if packed or size <= piece_bytes
+                if batches or packed or size <= piece_bytes
                 else source_of(pipeline, pieces_of(opened, file.name))[0]
             )
         if source is None or source.format in _UNCUTTABLE:

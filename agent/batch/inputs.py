@@ -4,6 +4,7 @@ import base64
 import gzip
 import io
 import os
+import re
 import select
 import stat
 import zlib
@@ -24,6 +25,7 @@ PAUSE = b""
 
 _PAUSE_SECONDS = 0.5
 _ERROR_KEYS = {"index", "step", "message", "input", "file"}
+_REMARK = re.compile(rb"[^{].{0,1000}?, line \d+, set aside \(|[\d,]+ received, ")
 _RESENT_SAMPLE = 1000
 
 
@@ -92,8 +94,10 @@ def sample_of(head: bytes, whole: bool) -> bytes:
 
 
 def is_errors_file(head: bytes) -> bool:
+    """Whether this is what `--errors` wrote, or what was kept of standard error."""
+    line = next((line for line in head[: 1 << 20].split(b"\n") if not _REMARK.match(line)), b"")
     try:
-        first = jsontext.decode(head.partition(b"\n")[0]) if head.startswith(b'{"index":') else None
+        first = jsontext.decode(line) if line.startswith(b'{"index":') else None
     except jsontext.DECODE_ERRORS:
         return False
     return isinstance(first, dict) and first.keys() >= _ERROR_KEYS
@@ -143,7 +147,11 @@ def error_entries(outcome: Outcome, name: str) -> list[dict[str, Any]]:
 
 
 def _resent(pipeline: Pipeline, pieces: Iterable[bytes], counts: dict[str, int]) -> Iterator[Outcome]:
-    lines = filter(bytes.strip, io.BufferedReader(_Joined(filter(None, pieces))))
+    lines = (
+        line
+        for line in io.BufferedReader(_Joined(filter(None, pieces)))
+        if line.strip() and not _REMARK.match(line)
+    )
     encoding = (pipeline.document.source or Source()).encoding
     kept = (_kept(line, encoding) for line in lines)
     head = list(islice(kept, _RESENT_SAMPLE))

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from agent.errors import AgentError, PluginError
+from agent.pipeline import Pipeline
 from agent.pipeline.saved import check_saved, read_saved, saved_files
 from agent.plugins.examples import check_examples
 from agent.settings import Setup
@@ -19,11 +20,12 @@ def run(setup: Setup, folder: Path) -> int:
         return 1
     registry = environment.registry
     examples, failures = check_examples(registry)
-    problems += [*registry.warnings, *failures]
+    problems += [*registry.warnings, *registry.path.unreadable(), *failures]
     saved = saved_files(folder)
     for files in saved.values():
         try:
-            check_saved(read_saved(files), environment)
+            check_saved(text := read_saved(files), environment)
+            Pipeline(text, environment)  # which also runs each node's init
         except AgentError as error:
             problems += [f"{files[0]}: {problem}" for problem in error.problems]
     for problem in problems:

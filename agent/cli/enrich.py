@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -23,16 +24,21 @@ _CLOSED_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
 class _Account:
     """Where failed records and set-aside lines go. A pipeline that masks keeps their text off the terminal."""
 
-    def __init__(self, errors: BinaryIO | None, masks: bool) -> None:
-        self._errors, self._masks = errors, masks
+    def __init__(self, errors: str | None, masks: bool, stack: ExitStack) -> None:
+        self._path, self._masks, self._stack = errors, masks, stack
         self.counts, self.set_aside = no_counts(), 0
+
+    @cached_property
+    def _errors(self) -> BinaryIO | None:
+        """Opened only once the job runs, so that a refusal does not empty the last run's file."""
+        return self._stack.enter_context(Path(self._path).open("wb")) if self._path else None
 
     def note(self, errors: list[dict[str, Any]], set_aside: list[dict[str, Any]]) -> None:
         for entry in set_aside:
             text = "" if self._masks else f": {jsontext.encode(entry['text']).decode()}"
             print(f"{entry['file']}, line {entry['line']}, set aside ({entry['why']}){text}", file=sys.stderr)
         self.set_aside += len(set_aside)
-        if errors and self._errors:
+        if self._errors:
             self._errors.write(jsontext.encode_lines(errors))
             self._errors.flush()
         elif errors:
@@ -46,7 +52,7 @@ class _Account:
             ", ".join(words) + (f"; {self.set_aside:,} lines set aside" if self.set_aside else ""),
             file=sys.stderr,
         )
-        if self.counts["failed"] and self._masks and not self._errors:
+        if self.counts["failed"] and self._masks and not self._path:
             print(
                 "This pipeline masks, so the failed records were not shown. Keep them with --errors.",
                 file=sys.stderr,
@@ -80,9 +86,7 @@ def run(
             out = stack.enter_context(take_standard_output())
             text = pipeline_text(pipeline, folder)
             checked = Pipeline(text, setup.load(), only_check=bool(cluster))
-            account = _Account(
-                stack.enter_context(Path(errors).open("wb")) if errors else None, checked.masks
-            )
+            account = _Account(errors, checked.masks, stack)
             if cluster and output:
                 _on_cluster(checked, text, setup, names, output, cluster, piece, account)
             else:
@@ -131,7 +135,9 @@ def _on_cluster(
         raise AgentError(
             "--cluster needs Dask. Install the agent with its extra: pip install '.[cluster]'"
         ) from None
-    for result in run_on_cluster(pipeline, Bundle.pack(text, pipeline, setup), names, output, address, piece):
+    bundle = Bundle.pack(text, pipeline, setup)
+    pipeline.environment.registry.path.close()  # or local workers would inherit the path, beside their copy
+    for result in run_on_cluster(pipeline, bundle, names, output, address, piece):
         account.counts = {name: count + result.counts[name] for name, count in account.counts.items()}
         account.note(result.errors, result.set_aside)
 

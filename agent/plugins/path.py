@@ -102,6 +102,17 @@ class PluginPath:
                     ]
         return found
 
+    def unreadable(self) -> list[str]:
+        """Files that are not valid Python, whether or not anything names them yet."""
+        problems = []
+        for entry in self.entries:
+            for file, source in _sources(entry):
+                try:
+                    ast.parse(source, file)
+                except (SyntaxError, ValueError) as error:
+                    problems.append(f"{entry}: {blame(error, file)}.")
+        return problems
+
     def _import(self, name: str, installed_too: bool) -> ModuleType:
         top = name.partition(".")[0]
         if not _is_shipped(name):

@@ -79,6 +79,7 @@ class Registry:
                 {"name": name.rpartition(".")[0], "class": name, "file": file}
                 for name, file in self.path.declared("Faxe")
             ],
+            "unreadable": self.path.unreadable(),
             "warnings": self.warnings,
         }
 

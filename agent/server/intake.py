@@ -1,6 +1,7 @@
 """Taking a request's body in, within the limits, and sending a worker's reply out."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -16,21 +17,24 @@ from agent.settings import Settings
 class Intake:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self.admitted = 0
+        self.admitted: Counter[str | None] = Counter()
 
     @contextmanager
-    def place(self) -> Iterator[None]:
-        """A place in the queue. It is taken before the body is read, which also bounds memory."""
-        if self.admitted >= self._settings.workers + self._settings.max_queue:
+    def place(self, own: str | None = None) -> Iterator[None]:
+        """A place in the shared queue, or in that of a pipeline with its own worker.
+
+        It is taken before the body is read, which also bounds memory.
+        """
+        if self.admitted[own] >= (1 if own else self._settings.workers) + self._settings.max_queue:
             detail = (
                 f"The limit is {self._settings.max_queue} waiting requests; --max-queue sets it. Try again."
             )
             raise Refusal(503, "The agent is busy", detail)
-        self.admitted += 1
+        self.admitted[own] += 1
         try:
             yield
         finally:
-            self.admitted -= 1
+            self.admitted[own] -= 1
 
     async def body(self, request: Request) -> list[bytes]:
         limits = self._settings.setup.limits

@@ -109,14 +109,16 @@ class Jobs:
     def _drift(self, job: Job, body: bytes, send: Send) -> Job:
         pipeline = Pipeline(job["text"], self.environment, only_check=True)
 
-        def read(picks: list[list[Any]]) -> Iterator[Records]:
-            for as_json, group in groupby(picks, key=lambda pick: pick[0]):
-                source = JSON if as_json else pipeline.document.source or JSON
-                yield from read_again(
+        def read(picks: list[list[Any]]) -> list[Records]:
+            batches: list[Records] = []
+            for other, group in groupby(picks, key=lambda pick: pick[0]):
+                source = Source(**other) if other else pipeline.document.source or JSON
+                batches += read_again(
                     ((header, text) for _, header, text in group), source, self.environment.limits
                 )
+            return batches
 
-        report = drift(pipeline, Sampled(*map(read, wire.unpack(body)))) | job["totals"]
+        report = drift(pipeline, Sampled(*map(read, wire.unpack(body))), job["years"]) | job["totals"]
         report["drifted"] = report["drifted"] or bool(report["failures"])
         send(jsontext.encode(report | {"pipeline_yaml": to_yaml(report["pipeline"])}))
         return {}
@@ -128,18 +130,24 @@ def _saved_name(given: Any) -> str | None:
 
 
 def _run(pipeline: Pipeline, source: Source, batches: Iterable[Records], job: Job, send: Send) -> Job:
-    run, sampler = Run(pipeline, source), _Sampler(job.get("first", 0), source is JSON)
+    other_source = None if source is (pipeline.document.source or JSON) else source.given
+    run, sampler = Run(pipeline, source), _Sampler(job.get("first", 0), other_source)
     outcomes = sampler.failures(run.over(sampler.picking(batches))) if "first" in job else run.over(batches)
     for piece in result_pieces(run, outcomes):
         send(piece)
-    return {"counts": run.counts, "steps": list(run.by_step.items()), "picks": sampler.picks}
+    return {
+        "counts": run.counts,
+        "steps": list(run.by_step.items()),
+        "picks": sampler.picks,
+        "years": run.years,
+    }
 
 
 class _Sampler:
     """Keeps a few records as they came. They are scrutinized only when someone asks about drift."""
 
-    def __init__(self, first: int, as_json: bool) -> None:
-        self._first, self._as_json = first, as_json
+    def __init__(self, first: int, other_source: dict[str, Any] | None) -> None:
+        self._first, self._source = first, other_source
         self.picks: tuple[list[Any], list[Any], list[Any]] = ([], [], [])
         """The pipeline's first records, later ones, and failed ones."""
 
@@ -162,6 +170,6 @@ class _Sampler:
     def _keep(self, kind: int, header: str | None, given: Any) -> None:
         text, picks = jsontext.as_text(given), self.picks[kind]
         if len(text) <= _LONGEST_PICK:
-            picks.append((self._as_json, header, text))
+            picks.append((self._source, header, text))
             if len(picks) > _MOST_PICKS:
                 del picks[::2]

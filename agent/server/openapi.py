@@ -39,6 +39,7 @@ class Drift(BaseModel):
     drifted: bool
     received: int
     sampled: int
+    source: list[Schema]
     new: list[Schema]
     missing: list[Schema]
     retyped: list[Schema]
@@ -70,6 +71,7 @@ _DRIFT = {
         "drifted": True,
         "received": 1200,
         "sampled": 212,
+        "source": [],
         "missing": [],
         "retyped": [],
         "nulls": [],

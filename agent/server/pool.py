@@ -5,6 +5,7 @@ import logging
 from dataclasses import dataclass, field
 from typing import Any
 
+from agent.errors import PipelineError
 from agent.server.logs import request_id
 from agent.server.metrics import Metrics
 from agent.server.processes import Gone, Reply, Template, Worker
@@ -42,6 +43,12 @@ class Pool:
         try:
             async with seat.lock:
                 return await self._ask(await self._worker(seat), job, body)
+        except Refusal as refusal:
+            if own and refusal.title == PipelineError.title and self._own.get(own) is seat:
+                del self._own[own]  # its nodes never started, so it has no state to keep a worker for
+                async with seat.lock:
+                    self._retire(seat, None)
+            raise
         finally:
             if not own:
                 self._free.put_nowait(seat)

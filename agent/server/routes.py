@@ -60,9 +60,8 @@ def _add_work_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     async def enrich(request: Request) -> Response:
         name = request.path_params.get("name")
         facts = request.scope["agent.facts"] = {"route": "/enrich" if name is None else "/enrich/{name}"}
-        if name is not None:
-            service.find(name)
-        with intake.place():
+        has_own_worker = name is not None and service.find(name).facts["stateful"]
+        with intake.place(name if has_own_worker else None):
             job = _job("enrich" if name is None else "enrich saved", request)
             reply = await service.enrich(job, await intake.body(request), name)
         facts |= {"pipeline": job.get("saved"), **reply.message["counts"]}
@@ -141,7 +140,7 @@ def _add_status_routes(app: FastAPI, service: Service, intake: Intake) -> None:
             {
                 "version": version("scrutinizer-agent"),
                 "uptime_seconds": round(time.time() - service.started),
-                "requests_in_hand": intake.admitted,
+                "requests_in_hand": intake.admitted.total(),
                 "workers": service.pool.status(),
                 "worker_restarts": dict(service.metrics.restarts),
                 "pipelines": sorted(service.pipelines),

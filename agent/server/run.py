@@ -26,6 +26,7 @@ def serve(settings: Settings) -> None:
         raise AgentError("The service needs Linux or macOS. On Windows, use the container or WSL.")
     import uvloop
 
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until there is something to reload
     start_logging()
     template = Template(settings.setup)  # it loads while this process imports the web framework
     try:

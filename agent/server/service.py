@@ -83,7 +83,12 @@ class Service:
         pipeline = self.find(name)
         if not self.settings.drift:
             raise NotFoundError("Drift is not being watched. Start the agent without --no-drift.")
-        job = {"do": "drift", "text": pipeline.text, "totals": pipeline.watch.totals()}
+        job = {
+            "do": "drift",
+            "text": pipeline.text,
+            "totals": pipeline.watch.totals(),
+            "years": pipeline.watch.years,
+        }
         return await self.pool.run(job, [pack([list(picks) for picks in pipeline.watch.picks])])
 
     async def save(self, name: str, text: bytes) -> bool:
@@ -147,6 +152,10 @@ class Service:
         await template.ready(self.settings.timeout)
         files = saved.saved_files(self.settings.pipelines)
         try:
+            if unreadable := set(template.inventory["unreadable"]) - set(
+                self.pool.template.inventory["unreadable"]
+            ):
+                raise AgentError(*sorted(unreadable))
             checked = {
                 name: await self._checked_by(template, name, files[name])
                 for name in self.pipelines
@@ -233,7 +242,7 @@ class Service:
         for kind in ("recognizers", "split_counters", "tokenizers", "nodes"):
             names = [entry["name"] for entry in inventory[kind]]
             log.info("%d %s: %s", len(names), kind.replace("_", " "), ", ".join(names) or "none")
-        for warning in inventory["warnings"]:
+        for warning in inventory["warnings"] + inventory["unreadable"]:
             log.warning("%s", warning)
 
 

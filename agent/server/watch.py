@@ -14,6 +14,7 @@ class Watch:
     def __init__(self) -> None:
         self.picks: tuple[deque[Any], ...] = tuple(deque(maxlen=size) for size in (_FIRST, _LATER, _FAILED))
         self.received = 0
+        self.years: dict[str, list[int]] = {}
         self.failures: Counter[str] = Counter()
         self._credit, self._asked = float(_BURST), time.monotonic()
 
@@ -29,6 +30,7 @@ class Watch:
 
     def note(self, message: dict[str, Any]) -> None:
         self.received += message["counts"]["received"]
+        self.years |= message["years"]
         if message["counts"]["failed"]:
             self.failures.update(
                 {step: amount for (step, name), amount in message["steps"] if name == "failed"}

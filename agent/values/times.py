@@ -40,6 +40,11 @@ class TimeReader:
         if zone:
             find_zone(zone)
 
+    @property
+    def reached(self) -> tuple[int, int] | None:
+        """The year and month of the last date, if the year runs on."""
+        return (self._year, self._month) if self._runs_on and self._year and self._month else None
+
     def read(self, text: str) -> str:
         for form in self.formats:
             if iso := form.read(text):

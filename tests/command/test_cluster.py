@@ -134,9 +134,18 @@ def test_a_node_that_may_hold_state_is_refused(plugins, tmp_path):
     assert (done.returncode, "stateless = True" in done.stderr) == (2, True)
 
 
-def test_local_needs_nothing_set_up(tmp_path):
+def test_local_needs_nothing_set_up(plugins, tmp_path):
     (tmp_path / "in").write_text(table(1000), "utf-8")
-    assert both_ways(tmp_path, "local", "|cast('n').type('integer')", "in")[1]["failed"] == 1
+    arguments = ("|cast('n').type('integer') @fragile('absent')", "in", "--path", plugins(fragile=FRAGILE))
+    assert both_ways(tmp_path, "local", *arguments)[1]["failed"] == 1
+    errors = (tmp_path / "e1").read_text()
+    assert (
+        command(
+            "enrich", *arguments, "--cluster", "local", "--output", "out", "--errors", "e1", cwd=tmp_path
+        ).returncode
+        == 2
+    )
+    assert (tmp_path / "e1").read_text() == errors
 
 
 def test_plug_ins_and_lookups_travel_and_a_killed_worker_loses_nothing(cluster, plugins, tmp_path):

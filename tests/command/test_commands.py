@@ -167,3 +167,10 @@ def test_help_imports_nothing_heavy():
     probe = "import sys, agent.cli, faxe; print(sorted({'pydantic', 'fastapi', 'rich', 'yaml'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout == "[]\n"
     assert command("--version").stdout.startswith("agent, version 0.")
+
+
+def test_standard_error_can_be_sent_again_too():
+    failed = command("enrich", CAST, stdin=b"Stock list\n\nn,tag\n1,a\n2.5,b\n3,c\n").stderr
+    assert lines(command("enrich", CAST.replace("integer", "decimal"), stdin=failed.encode()).stdout) == [
+        {"n": 2.5, "tag": "b"}
+    ]

@@ -166,3 +166,54 @@ def test_drift_can_be_switched_off(start):
     agent = start("--no-drift")
     agent.save("n", CAST)
     assert "--no-drift" in agent.get("/pipelines/n/drift").json()["detail"]
+
+
+def revised(agent, sample, query, *bodies):
+    """The drift report after these bodies, once its revision has been taken."""
+    agent.save("feed", agent.post("/scrutinize", params=query, content=sample).json()["pipeline"])
+    for body in bodies:
+        agent.post("/enrich/feed", content=body)
+    drift = agent.get("/pipelines/feed/drift").json()
+    agent.delete("/pipelines/feed")
+    agent.save("feed", drift["pipeline"])
+    return drift
+
+
+@pytest.mark.parametrize(
+    ("later", "row", "event"),
+    [
+        (
+            "id;day;sum\n1;03/04/2024;5\n2;03/04/2024;6\n",
+            "1;03/04/2024;5",
+            {"id": 1, "day": "2024-04-03", "sum": 5},
+        ),
+        (
+            "1,03/04/2024,oops\n" + "1,03/04/2024,5\n" * 9,
+            "1,03/04/2024,5",
+            {"id": 1, "day": "2024-04-03", "sum": 5},
+        ),
+        ("1,2024-05-06,5\n", "1,2024-05-06,5\n1,03/04/2024,5", {"id": 1, "day": "2024-04-03", "sum": 5}),
+        ("1,04/25/2024,5\n", "1,03/04/2024,5", {"id": 1, "day": "2024-04-03", "sum": 5}),
+        ("1,03/04/2024,large\n" * 20, "1,03/04/2024,large", {"id": 1, "day": "2024-04-03", "sum": "large"}),
+    ],
+    ids=["delimiter", "stray value", "second format", "other order", "now text"],
+)
+def test_a_revision_widens_and_never_reinterprets(served, later, row, event):
+    assert revised(served, "id,day,sum\n1,03/04/2024,5\n", {"order.day": "dmy"}, later)["drifted"]
+    result = served.post("/enrich/feed", content=row).json()
+    assert (result["events"][-1], result["errors"]) == (event, [])
+
+
+def test_a_revision_carries_the_year_that_the_feed_has_reached(served):
+    lines = [f"{month} 11 08:00:00 gate cron[1]: ran\n" for month in ("Dec", "Jan", "Jul", "Nov")]
+    revised(served, lines[0], {"year.timestamp": 2025}, *lines)
+    assert (
+        served.post("/enrich/feed", content=lines[3]).json()["events"][0]["timestamp"]
+        == "2026-11-11T08:00:00"
+    )
+
+
+def test_drift_of_a_hand_written_pipeline_that_is_given_uploads(served):
+    served.save("by-hand", "|rename('a').as('b') |cast('b').type('integer')")
+    served.post("/enrich", files={"pipeline": "by-hand", "file": "a,c\n1,x\n1.5,y\n"})
+    assert served.get("/pipelines/by-hand/drift").json()["pipeline"]["steps"][1]["cast"]["type"] == "decimal"

@@ -6,6 +6,7 @@ import { $, el, fill, table } from "./dom.js";
 function changes(drift) {
   const share = (value) => `${Math.round(100 * value)}%`;
   return [
+    ...drift.source.map((each) => `the ${each.key} was ${each.was}, now ${each.now}`),
     ...drift.new.map((each) => `${each.field} is new`),
     ...drift.missing.map((each) => `${each.field} is missing`),
     ...drift.retyped.map((each) => `${each.field} was ${each.was}, now ${each.now}`),

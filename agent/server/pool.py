@@ -42,6 +42,13 @@ class Pool:
         seat = self._own_seat(own) if own else await self._free.get()
         try:
             async with seat.lock:
+                worker = await self._worker(seat)
+                try:
+                    return await self._ask(worker, job, body)
+                except Refusal:
+                    if worker.began or worker.timed_out:
+                        raise
+                # It had just died, and never saw this job.
                 return await self._ask(await self._worker(seat), job, body)
         except Refusal as refusal:
             if own and refusal.title == PipelineError.title and self._own.get(own) is seat:

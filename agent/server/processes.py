@@ -162,9 +162,13 @@ class Worker:
     def activity(self) -> str:
         return self._activity[:].partition(b"\0")[0].decode(errors="ignore")
 
+    @property
+    def began(self) -> bool:
+        return bool(self._activity[wire.BEGUN])
+
     async def ask(self, job: dict[str, Any], body: list[bytes], timeout: float) -> Reply:
         loop, packed = asyncio.get_running_loop(), wire.pack(job)
-        self.link.reply = loop.create_future()
+        self.link.reply, self._activity[wire.BEGUN] = loop.create_future(), 0
         frames = [
             wire.FRAME.pack(False, sum(map(len, body))),
             *body,

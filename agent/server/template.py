@@ -88,7 +88,7 @@ def _watch(parent: int) -> None:
 
 def _work(link: socket.socket, activity: mmap.mmap, environment: Environment) -> None:
     def announce(text: str) -> None:
-        data = text.encode()[: wire.ACTIVITY_BYTES - 1] + b"\0"
+        data = text.encode()[: wire.BEGUN - 1] + b"\0"
         activity[: len(data)] = data
 
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -98,6 +98,7 @@ def _work(link: socket.socket, activity: mmap.mmap, environment: Environment) ->
     jobs, requests, replies = Jobs(environment), link.makefile("rb"), link.makefile("wb")
     wire.send_message(replies, {"pid": os.getpid()})
     while received := wire.receive(requests):
+        activity[wire.BEGUN] = 1
         request_id.set(received[0].get("id"))
         try:
             message = jobs.run(*received, lambda data: wire.send_data(replies, data))

@@ -10,6 +10,8 @@ from agent.errors import AgentError
 FRAME = struct.Struct("!?Q")  # whether it is the message, and its length
 ACTIVITY_BYTES = 512  # of memory shared with each worker, which names what it is running
 
+BEGUN = ACTIVITY_BYTES - 1  # the byte of it that a worker sets when it takes up a job
+
 pack = msgspec.msgpack.Encoder().encode
 unpack = msgspec.msgpack.Decoder().decode
 

@@ -28,6 +28,7 @@ _ENVELOPE_KEYS = (
     "entries",
 )
 _BATCH = 1000
+_WINDOW = 4096
 _scan = json.JSONDecoder(parse_float=len, parse_int=len).raw_decode  # only to find where a value ends
 
 
@@ -181,7 +182,8 @@ def _skip(text: str, position: int) -> int:
 def _value_end(text: str, start: int, final: bool) -> int | None:
     """Where the value ends; if it is malformed, where its brackets close. None if more must come."""
     try:
-        end: int = _scan(text, start)[1]
+        # In a window, because the error for a malformed value counts the lines before it.
+        end: int = start + _scan(text[start : start + _WINDOW])[1]
         if text[start] in '{["':
             return end
     except (ValueError, RecursionError):

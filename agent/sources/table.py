@@ -56,12 +56,13 @@ def _names(header_rows: list[Row], body: list[Row]) -> dict[str, str]:
     if len(texts) == width - 1 and _has_row_labels(header_rows + body):
         texts.insert(0, "")
     texts += [""] * (width - len(texts))
-    while (
-        len(texts) > 1
-        and not texts[-1]
-        and not any("".join(row.cells[len(texts) - 1 :]).strip() for row in body)
-    ):
-        texts.pop()
+    in_use = (
+        place
+        for cells in (texts, *(row.cells[: len(texts)] for row in body))
+        for place, cell in enumerate(cells)
+        if cell.strip()
+    )
+    texts = texts[: max(in_use, default=0) + 1]
     return dict(zip(header.unique_names(texts), texts, strict=True))
 
 

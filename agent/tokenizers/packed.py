@@ -5,8 +5,10 @@ from urllib.parse import parse_qsl, urlsplit
 
 from agent.errors import Misfit, shown
 from agent.sdk import FieldTokenizer
-from agent.values.jsontext import decode_whole
+from agent.values.jsontext import decode_whole, depth_of
 from agent.values.pairs import add_pair, read_pairs
+
+_MAX_DEPTH = 64
 
 
 class JsonDecoder(FieldTokenizer):
@@ -19,6 +21,8 @@ class JsonDecoder(FieldTokenizer):
         if not isinstance(value, str) or not value.strip():
             return None
         decoded = decode_whole(value)
+        if depth_of(decoded) > _MAX_DEPTH:
+            raise Misfit(f"the JSON text is nested more than {_MAX_DEPTH} deep")
         if isinstance(decoded, list):
             return {"items": decoded}
         if decoded is not None and not isinstance(decoded, dict):

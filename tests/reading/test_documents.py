@@ -189,3 +189,8 @@ def test_a_lone_point_is_asked_about_in_a_text_cell_and_beside_a_decimal_comma()
 
 def test_keys_that_are_data_stay_out_of_the_pipeline():
     assert "192.0.2" not in json.dumps(scrutinize('{"hits": {"192.0.2.7": 1}}')["pipeline"])
+
+
+def test_very_deep_json_in_a_cell_stays_text():
+    cell = "[" * 400 + "]" * 400
+    assert events_of(json.dumps({"a": cell})) == [{"a": cell}]

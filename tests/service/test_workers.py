@@ -121,3 +121,10 @@ def test_a_short_soak():
         timeout=120,
     )
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_worker_that_dies_while_idle_costs_no_request(start):
+    agent = start("--workers", 1)
+    for _ in range(5):
+        psutil.Process(agent.get("/status").json()["workers"][0]["pid"]).kill()
+        assert agent.enrich([], [{}]).status_code == 200

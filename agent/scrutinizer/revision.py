@@ -10,9 +10,10 @@ from agent.pipeline.fields import Field
 from agent.pipeline.steps.convert import Cast, Timestamp
 from agent.pipeline.steps.reshape import Rename
 from agent.pipeline.steps.unpack import Parse, Split, TokenizerEnricher
-from agent.scrutinizer.explore import Explorer, Level
+from agent.scrutinizer.explore import Explorer
 from agent.scrutinizer.loglines import patterns_for
 from agent.scrutinizer.options import Answers, Options, Settings
+from agent.scrutinizer.siblings import Level
 from agent.scrutinizer.store import ColumnStore
 from agent.scrutinizer.study import Study
 from agent.scrutinizer.suggestions import conversion, reachable

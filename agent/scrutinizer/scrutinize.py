@@ -7,9 +7,10 @@ from agent.errors import AgentError, did_you_mean
 from agent.limits import Limits
 from agent.pipeline import Environment, Pipeline, Run, to_yaml
 from agent.pipeline.document import VERSION
-from agent.scrutinizer.explore import Explorer, Level
+from agent.scrutinizer.explore import Explorer
 from agent.scrutinizer.options import Options, Settings
 from agent.scrutinizer.report import ColumnReport, Proof, Report, Suggestion
+from agent.scrutinizer.siblings import Level
 from agent.scrutinizer.sourcefacts import source_questions, source_warnings, summary
 from agent.scrutinizer.store import ColumnStore
 from agent.scrutinizer.study import Study
@@ -34,8 +35,10 @@ def scrutinize(data: bytes, options: Options, environment: Environment) -> dict[
     store, records, events = _gather(kept or batches, limits)
     store.lead_with(stream.reader.headings)
     explorer = Explorer(environment, options, FIELD if source.format == "lines" else None)
-    level = Level(events, source.textual, machine_written=source.format not in ("delimited", "fixed", "xlsx"))
-    studies = explorer.explore(store, level, stream.reader.headings)
+    by_people = source.format in ("delimited", "fixed", "xlsx")
+    studies = explorer.explore(
+        store, Level(events, source.textual, headers=stream.reader.headings, machine_written=not by_people)
+    )
     del store
     suggested = suggestions(studies, options, environment.registry)
     _check_names(options, studies, suggested)
@@ -57,7 +60,11 @@ def scrutinize(data: bytes, options: Options, environment: Environment) -> dict[
         source=source.given,
         records=records,
         columns=[_column(study, options.settings) for study in studies],
-        questions=[*source_questions(data, source, options.source), *explorer.questions, *questions(studies)],
+        questions=[
+            *source_questions(data, source, options.source),
+            *explorer.unpacker.questions,
+            *questions(studies),
+        ],
         suggestions=suggested,
         warnings=[*source_warnings(data, source), *explorer.faults.warnings.values()],
         pipeline=document,

@@ -6,7 +6,6 @@ from typing import Any
 
 from agent.pipeline.fields import path_text
 from agent.plugins import Registry
-from agent.scrutinizer.explore import suggest
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.report import Choice, Question, Suggestion
 from agent.scrutinizer.study import TIMES, Study
@@ -21,12 +20,16 @@ _DATE_OR_TIME = frozenset(words_of("date time day of local fecha hora datum zeit
 _NOT_NAMES = ("key_value", "json", "epoch_seconds", "epoch_millis")
 
 
+def suggest(name: str, text: str, step: dict[str, Any], by_default: bool, options: Options) -> Suggestion:
+    applied = name not in options.settings.skip and (by_default or name in options.settings.apply)
+    return Suggestion.model_construct(id=name, text=text, step=step, applied=applied)
+
+
 def reachable(studies: list[Study]) -> Iterator[Study]:
     """Every column that the pipeline's events will have, each before its parts."""
     for study in studies:
         yield study
-        if study.unpacking is None or study.unpacking.applied:
-            yield from reachable(study.parts)
+        yield from reachable(study.parts)
 
 
 def questions(studies: list[Study]) -> Iterator[Question]:

@@ -154,3 +154,14 @@ def test_other_splits_are_at_most_offered(cells):
 def test_a_split_gives_its_sql():
     [split] = column(["a,b,c", 'd,"e,f",g'], 'say "x"')[0]["splits"]
     assert split["sql"] == """VARIABLE_COLUMN_LOG_PARSE("say ""x\""", 3, ',', u&'\\005C', '"')"""
+
+
+def test_an_offered_split_can_be_switched_on_and_its_parts_are_typed():
+    text = as_csv(x=["red|big|1", "blue|small|2", "red|flat|3"])
+    assert "x_3" not in events_of(text)[1]
+    assert events_of(text, {"apply": "unpack:x"})[1]["x_3"] == 2
+
+
+def test_log_lines_inside_cells_are_parsed():
+    lines = ["2024-03-17 09:00:01 INFO up and running", "2024-03-17 09:00:02 WARN slow disk"]
+    assert events_of(as_csv(log=lines))[1]["message"] == "slow disk"

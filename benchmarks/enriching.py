@@ -40,23 +40,23 @@ def _check(ours: Server, theirs: Server, name: str, body: bytes) -> None:
 def run(folder: Path, rounds: int, node_red: Path) -> None:
     batch = data.positions(1000)
     workloads = [
-        ("1,000 JSON events", "position", [batch], 200, 2),
+        ("1,000 JSON events", "position", [batch], 400, 2),
         (
             "1,000 access log lines",
             "access",
             [data.access_log(1000, 1000 * turn) for turn in range(200)],
-            200,
+            400,
             2,
         ),
-        ("one event a request", "position", batch.splitlines(keepends=True), 4000, 8),
+        ("one event a request", "position", batch.splitlines(keepends=True), 8000, 8),
     ]
     with ExitStack() as stack:
         peer = stack.enter_context(servers.node_red(folder, node_red))
-        two, one, unwatched = (
+        main, two, one, unwatched = (
             stack.enter_context(servers.agent(folder, "--workers", *options))
-            for options in (["2"], ["1"], ["2", "--no-drift"])
+            for options in (["2"], ["2"], ["1"], ["2", "--no-drift"])
         )
-        for server in (two, one, unwatched):
+        for server in (main, two, one, unwatched):
             for name, pipeline in data.PIPELINES.items():
                 server.ask("PUT", f"/pipelines/{name}", json.dumps(pipeline).encode())
         print(
@@ -64,19 +64,19 @@ def run(folder: Path, rounds: int, node_red: Path) -> None:
         )
         notes = []
         for label, name, bodies, requests, connections in workloads:
-            _check(two, peer, name, bodies[0])
+            _check(main, peer, name, bodies[0])
             ours, theirs = _compare(
-                rounds, (two, name), (peer, name), bodies=bodies, requests=requests, connections=connections
+                rounds, (main, name), (peer, name), bodies=bodies, requests=requests, connections=connections
             )
             _show(f"{label}: agent", ours)
             _show(f"{label}: Node-RED", theirs)
             notes.append(f"{label}: {ours.cpu_us / theirs.cpu_us:.2f} of Node-RED's CPU")
-        doubled = json.loads(two.ask("POST", "/enrich/double", batch))["events"]
+        doubled = json.loads(main.ask("POST", "/enrich/double", batch))["events"]
         if doubled != [event | {"double": event["val"] * 2} for event in map(json.loads, batch.splitlines())]:
             raise SystemExit("The reply of the double node is wrong.")
-        contenders = [(two, "position"), (two, "double"), (one, "position"), (unwatched, "position")]
+        contenders = [(two, "position"), (main, "double"), (one, "position"), (unwatched, "position")]
         base, double, single, plain = _compare(
-            rounds, *contenders, bodies=[batch], requests=300, connections=4
+            rounds, *contenders, bodies=[batch], requests=600, connections=4
         )
     for label, result in (
         ("two workers", base),

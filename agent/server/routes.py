@@ -1,5 +1,6 @@
 """The routes. Events never pass through FastAPI's models: raw bytes go to a worker, and its bytes come back."""
 
+import re
 import time
 from importlib.metadata import version
 from importlib.resources import files
@@ -11,6 +12,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agent.errors import AgentError
 from agent.plugins.loader import shipped
@@ -21,9 +23,10 @@ from agent.server.wire import Refusal
 from agent.values import jsontext
 
 _PAGE = Path(__file__).parent / "page"
+_ENRICH = re.compile("/enrich(?:/([^/]+))?")
 
 
-def create_app(service: Service) -> FastAPI:
+def create_app(service: Service) -> ASGIApp:
     app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None, redirect_slashes=False)
     intake = Intake(service.settings)
     _add_work_routes(app, service, intake)
@@ -45,7 +48,14 @@ def create_app(service: Service) -> FastAPI:
         reply.headers.update(error.headers or {})
         return reply
 
-    return app
+    async def with_short_cut(scope: Scope, receive: Receive, send: Send) -> None:
+        """Events skip the framework's layers, which take longer than one event does."""
+        if scope["method"] == "POST" and (match := _ENRICH.fullmatch(scope["path"])):
+            await (await _enrich(Request(scope, receive), match[1], service, intake))(scope, receive, send)
+        else:
+            await app(scope, receive, send)
+
+    return with_short_cut
 
 
 def _json(value: Any, status: int = 200) -> Response:
@@ -56,21 +66,17 @@ def _job(kind: str, request: Request) -> dict[str, Any]:
     return {"do": kind, "type": request.headers.get("content-type", "")}
 
 
+async def _enrich(request: Request, name: str | None, service: Service, intake: Intake) -> Response:
+    facts = request.scope["agent.facts"] = {"route": "/enrich" if name is None else "/enrich/{name}"}
+    has_own_worker = name is not None and service.find(name).facts["stateful"]
+    with intake.place(name if has_own_worker else None):
+        job = _job("enrich" if name is None else "enrich saved", request)
+        reply = await service.enrich(job, await intake.body(request), name)
+    facts |= {"pipeline": job.get("saved"), **reply.message["counts"]}
+    return Pieces(reply.pieces)
+
+
 def _add_work_routes(app: FastAPI, service: Service, intake: Intake) -> None:
-    async def enrich(request: Request) -> Response:
-        name = request.path_params.get("name")
-        facts = request.scope["agent.facts"] = {"route": "/enrich" if name is None else "/enrich/{name}"}
-        has_own_worker = name is not None and service.find(name).facts["stateful"]
-        with intake.place(name if has_own_worker else None):
-            job = _job("enrich" if name is None else "enrich saved", request)
-            reply = await service.enrich(job, await intake.body(request), name)
-        facts |= {"pipeline": job.get("saved"), **reply.message["counts"]}
-        return Pieces(reply.pieces)
-
-    # Plain routes: FastAPI's own would look for parameters to validate, which takes longer than one event does.
-    app.add_route("/enrich/{name}", enrich, ["POST"])
-    app.add_route("/enrich", enrich, ["POST"])
-
     @app.post("/scrutinize")
     async def scrutinize(request: Request) -> Response:
         with intake.place():

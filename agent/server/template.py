@@ -27,6 +27,7 @@ from agent.server.memory import tune_for_batches
 from agent.settings import Setup
 
 _PR_SET_PDEATHSIG = 1
+_REPLY_BUFFER = 1 << 20  # so that a batch's reply wakes the server once
 
 log = logging.getLogger("agent.worker")
 
@@ -95,7 +96,8 @@ def _work(link: socket.socket, activity: mmap.mmap, environment: Environment) ->
     link.set_inheritable(False)
     tune_for_batches()
     environment.registry.announce = announce
-    jobs, requests, replies = Jobs(environment), link.makefile("rb"), link.makefile("wb")
+    jobs, requests = Jobs(environment), link.makefile("rb")
+    replies = os.fdopen(link.fileno(), "wb", _REPLY_BUFFER, closefd=False)
     wire.send_message(replies, {"pid": os.getpid()})
     while received := wire.receive(requests):
         activity[wire.BEGUN] = 1

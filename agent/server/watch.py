@@ -7,7 +7,7 @@ from typing import Any
 _FIRST = 200
 _LATER = 800
 _FAILED = 200
-_BURST, _PER_SECOND = 50, 20  # requests that are sampled
+_BURST, _PER_SECOND = 30, 10  # requests that are sampled
 
 
 class Watch:

@@ -109,7 +109,7 @@ def _log(source: Source, layout: Layout | None) -> Source:
 def _are_single_values(lines: list[str], registry: Registry) -> bool:
     """Whether each line is one address or the like, whose own signs are no delimiters."""
     delimiters = {" ", *registry.separators} - {":"}
-    if not lines or any(mark in line.strip() for line in lines for mark in delimiters):
+    if not lines or any(mark in line.strip(" ") for line in lines for mark in delimiters):
         return False
     return any(all(_passes(each, line.strip(), registry) for line in lines) for each in _telling(registry))
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from agent.sources.cells import Row
+from agent.sources.cells import Row, figure_columns, words_over_figures
 from agent.sources.header import usual_width
 from agent.sources.model import Source
 from agent.values.words import spread
@@ -95,6 +95,16 @@ def _regularity(rows: list[Row], width: int) -> float:
     return min(1.0, credit / len(rows))
 
 
+def _could_delimit(rows: list[Row], width: int) -> bool:
+    """Names, addresses and dates have blanks and other signs too. A table has a header as wide as its rows, or none."""
+    figures = figure_columns(rows[1:30])
+    if len(rows) > 1 and all(_VALUE.fullmatch(row.text) and ":" in row.text for row in rows[1:30]):
+        return False
+    if len(rows[0].cells) != width and not rows[0].text.startswith('"'):
+        return any(len(row.cells) == width and words_over_figures(row, figures)[0] > 1 for row in rows[1:6])
+    return bool(figures) or width > 2 or '"' in rows[0].text
+
+
 def _is_one_value(row: Row) -> bool:
     """A decimal comma, or a comma and a blank between words, as in a name or an address."""
     return bool(_VALUE.fullmatch(row.text) or re.fullmatch(r'[^,"]+(, [^\W\d][^,"]*){1,2}', row.text))
@@ -120,6 +130,8 @@ def _prior(source: Source, rows: list[Row], width: int) -> float:
         and rows[1].line == rows[0].line + 1
     ):
         prior = 0.4  # one name over values that hold the sign
+    if prior <= _OTHER_PRIOR and not _could_delimit(rows, width):
+        prior = 0.4
     # Rows that agree by chance are likelier when they are few and narrow, and blank columns prove nothing.
     agreeing = [row for row in spread(rows, 16) if len(row.cells) == width]
     filled = max((row.filled for row in agreeing), default=1)

@@ -68,15 +68,17 @@ def find_start(rows: list[Row], header_rows: int | None, at_top: bool) -> Start:
     body = [row for row in rows if len(row.cells) == width]
     fullness = Counter(row.filled for row in body).most_common(1)[0][0] if body else 1
     top = 0 if at_top else _first_table_row(rows, width, fullness)
-    if header_rows is not None:
+    if header_rows:
         return Start(top, min(top + header_rows, len(rows)))
     below = rows[top + 1 :]
     figures = figure_columns(below[:_BODY_ROWS]) or figure_columns(
         below[-1:] if len(below) < _MAX_HEADER_ROWS else []
     )
-    if not rows or not _is_header(rows[top], below[:_BODY_ROWS], figures):
+    if not rows or header_rows == 0 or not _is_header(rows[top], below[:_BODY_ROWS], figures):
+        while top and _is_sparse_record(rows[top - 1], rows[top], figures):
+            top -= 1
         # A lone line of words above the records is their header, even if it is damaged.
-        above = rows[top - 1] if top else None
+        above = rows[top - 1] if top and header_rows is None else None
         is_short_header = above and above.filled > 1 and all(map(is_word, filter(None, above.cells)))
         return Start(top - 1 if is_short_header else top, top)
     end = top + 1
@@ -111,6 +113,12 @@ def _first_table_row(rows: list[Row], width: int, fullness: int) -> int:
     return 0
 
 
+def _is_sparse_record(row: Row, below: Row, figures: list[int]) -> bool:
+    """With no header to part them, a row that joins on to the records and does not clash with them is one."""
+    joins = row.line + 1 == below.line and len(row.cells) == len(below.cells)
+    return joins and not words_over_figures(row, figures)[0]
+
+
 def _is_label(row: Row, width: int) -> bool:
     """`Account:;1234` in a title block."""
     return row.filled == 2 < width and (
@@ -141,12 +149,14 @@ def _is_header(row: Row, below: list[Row], figures: list[int]) -> bool:
     if not below:
         return not any(map(is_figure, cells))
     votes = 0.0
+    if row.filled == len(cells) > 1:
+        below = [other for other in below if other.cells != row.cells] or below  # the header may be repeated
     for place, cell in enumerate(cells):
         column = [other.cells[place].strip() for other in below if place < len(other.cells)]
         if not cell or not (column := list(filter(None, column))):
             continue
         outlines = {outline(other) for other in column}
-        if cell in column and row.cells != below[0].cells:
+        if cell in column:
             votes -= 1
         elif outline(cell) not in outlines:
             votes += 1

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from agent.sources.cells import Row, is_figure
+from agent.sources.cells import Row
 from agent.sources.delimited import Trial
 from agent.sources.layout import Layout
 from agent.sources.logwalk import ANCHORS, mostly
@@ -56,7 +56,7 @@ class TableClaim:
         return wordy and not any(line[0] == '"' for line in self.lines)
 
     def loses_to(self, layout: Layout, fixed: Source | None) -> bool:
-        """A table has a header, or at least regular rows in which the time is a cell of its own."""
+        """Without a header, a table needs regular rows in which no time or level shares its cell with text."""
         fit = self.trial.fit
         if fixed:
             if layout.share < 0.95 and not any(line[0] in " \t" for line in self.lines):
@@ -68,20 +68,25 @@ class TableClaim:
         if not (layout.has("time") or layout.has("level")):
             return fit.regular < 0.9
         body = spread(self._rows[self.table.header_rows :], 20)
-        if self.table.delimiter == "|" and mostly((row.cells[-1].count(" ") > 1 for row in body), 0.5):
+        opens_with_time = mostly((_TIME.match(row.text.lstrip("[ ")) for row in body), 0.5)
+        if (
+            self.table.delimiter == "|"
+            and opens_with_time
+            and mostly((row.cells[-1].count(" ") > 1 for row in body), 0.5)
+        ):
             return True  # a message comes last, and may hold the delimiter
         level_is_cell = mostly(
             (any(LEVEL_WORD.fullmatch(cell.strip()) for cell in row.cells) for row in body), 0.8
         )
-        if layout.has("level") and not (level_is_cell and self.table.delimiter in (",", ";")):
-            return layout.has("time") or not level_is_cell
+        if layout.has("level") and (layout.has("time") or self._starts_with_a_record):
+            return not level_is_cell or (layout.has("time") and self.table.delimiter not in (",", ";"))
         time_is_cut = self.table.delimiter == "," and mostly(
             (_MILLISECONDS_AFTER_COMMA.search(row.text) for row in body), 0.5
         )
         return (
             fit.regular < 0.9
             or time_is_cut
-            or not mostly((any(map(_is_time, row.cells)) for row in body), 0.8)
+            or mostly((any(map(_has_time_and_words, row.cells)) for row in body), 0.5)
         )
 
     @cached_property
@@ -106,5 +111,6 @@ class TableClaim:
         )
 
 
-def _is_time(cell: str) -> bool:
-    return bool(_TIME.fullmatch(cell.strip())) or (":" in cell and is_figure(cell))
+def _has_time_and_words(cell: str) -> bool:
+    rest, times = _TIME.subn(" ", cell[:400], count=1)
+    return times > 0 and ":" in cell and len(re.findall(r"[^\W\d]{2,}", rest)) >= 2

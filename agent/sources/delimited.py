@@ -123,7 +123,9 @@ def _steady_marks(lines: list[str]) -> list[str]:
     """Signs and runs of signs that no split counter names, but that most lines hold equally often."""
     lines = [line[:2000] for line in lines if line.strip()][-30:]
     counts = Counter(item for line in lines for item in Counter(_MARK_RUN.findall(line)).items())
-    return [mark for (mark, _), seen in counts.most_common(4) if seen >= max(2, 0.7 * len(lines))]
+    steady = [mark for (mark, _), seen in counts.most_common(4) if seen >= max(2, 0.7 * len(lines))]
+    # In `,#` the second sign starts a value. A run that holds a usual delimiter must be symmetric, as `|~|` is.
+    return [mark for mark in steady if mark == mark[::-1] or set(mark).isdisjoint(",;|")]
 
 
 def _comment(rows: list[Row]) -> dict[str, str]:

@@ -97,6 +97,7 @@ def test_what_is_not_a_record_is_listed(text, reasons):
         ("Stock list\nid qty price\n1 4 2.5\n2 7 3.5\n", ["id", "qty", "price"], 2),
         ("Opening time\n02:21 PM\n09:38 AM\n", ["Opening time"], 2),
         ("office\nParks & Gardens\nRoads & Bridges\nArts & Sport\n", ["office"], 3),
+        ("zone,colour\nAB,#9bcc06\nAB,#5172aa\nBC,#6699cc\nBC,#e7eddf\n", ["zone", "colour"], 4),
         ("a,A\n1,2\n", ["a", "A"], 1),
         ("site,owner\nharbour,North Team\nannex,South Team\n", ["site", "owner"], 2),
         ("country,2019,2020\nChad,1.5,2.5\nPeru,3.5,4.5\n", ["country", "2019", "2020"], 2),

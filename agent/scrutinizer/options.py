@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from agent.errors import AgentError, Misfit, did_you_mean
 from agent.pipeline.document import validated
+from agent.pipeline.steps.convert import Language
 from agent.sources import Source
 from agent.values import jsontext
 
@@ -30,7 +31,7 @@ class Answers(BaseModel):
     order: Literal["dmy", "mdy", "ymd"] | None = Field(
         default=None, description="The order of day, month and year."
     )
-    language: str | None = Field(default=None, description="The language of its month names.")
+    language: Language | None = Field(default=None, description="The language of its month names.")
     year: int | None = Field(
         default=None, ge=1, le=9998, description="The year of its first date, if its dates have none."
     )

@@ -6,9 +6,10 @@ from typing import Any
 
 from agent.pipeline.fields import path_text
 from agent.plugins import Registry
+from agent.scrutinizer.columntype import TIMES
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.report import Choice, Question, Suggestion
-from agent.scrutinizer.study import TIMES, Study
+from agent.scrutinizer.study import Study
 from agent.values.words import words_of
 
 _FOUND_IN_TEXT = ("ipv4", "ipv6", "email", "mac_address", "iban", "payment_card")

@@ -1,4 +1,4 @@
-"""Words for true and false. 0 and 1 are not among them: those stay integers."""
+"""Words for true and false. 0 and 1 are read too, but never make a column boolean by themselves."""
 
 from agent.errors import Misfit, shown
 
@@ -20,7 +20,7 @@ WORDS = {word: word == pair[0] for pair in PAIRS for word in pair}
 
 
 def read_boolean(text: str) -> bool:
-    value = WORDS.get(text.strip().lower())
+    value = {"1": True, "0": False}.get(text, WORDS.get(text.strip().lower()))
     if value is None:
         raise Misfit(f"{shown(text)} is not a word for true or false")
     return value

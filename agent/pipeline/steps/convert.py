@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
+from pydantic import AfterValidator, model_validator
 from pydantic import Field as Option
-from pydantic import model_validator
 
 from agent.errors import Misfit, shown
 from agent.pipeline.batch import Batch
@@ -17,6 +17,15 @@ from agent.values.jsontext import Event, as_text
 from agent.values.numbers import Notation, is_number
 from agent.values.timeformat import CENTURY
 from agent.values.times import Format, TimeReader, compile_format
+
+
+def _known_language(code: str) -> str:
+    if code not in LANGUAGES:
+        raise ValueError(f"it must be one of {', '.join(LANGUAGES)}")
+    return code
+
+
+Language = Annotated[str, AfterValidator(_known_language)]
 
 
 def _or_null(read: Callable[[str], Any], nulls: list[str]) -> Callable[[str], Any]:
@@ -50,7 +59,7 @@ class Cast(Step):
         readers: dict[str, Callable[[str], Any]] = {
             "integer": lambda text: _whole(read_number(text)),
             "decimal": read_number,
-            "boolean": lambda text: text == "1" if text in ("0", "1") else read_boolean(text),
+            "boolean": read_boolean,
             "text": str,
         }
         read_text = lru_cache(maxsize=1024)(_or_null(readers[self.type], self.nulls))
@@ -105,7 +114,7 @@ class Timestamp(Step):
     format: Texts = Option(
         min_length=1, description="A [format](types.md#time-formats), or several to try in order."
     )
-    language: str = Option(default="en", description="The language of month and day names.")
+    language: Language = Option(default="en", description="The language of month and day names.")
     century: int = Option(
         default=CENTURY, ge=1, le=9900, description="The earliest year that two digits can mean."
     )
@@ -128,8 +137,6 @@ class Timestamp(Step):
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
-        if self.language not in LANGUAGES:
-            raise ValueError(f"language must be one of {', '.join(LANGUAGES)}")
         if self.time_field and not self.as_:
             raise ValueError("time_field needs as, to name the field that joins the two")
         return self

@@ -9,21 +9,17 @@ from datetime import date, datetime, time, timedelta
 from itertools import chain, islice
 from typing import Any
 
-from defusedxml.ElementTree import fromstring
-
 from agent.errors import SourceError, UnsupportedError, did_you_mean
 from agent.limits import Limits
 from agent.sources.cells import Row
 from agent.sources.model import Source
 from agent.sources.reader import Reader, Records
 from agent.sources.table import HEAD_LINES, Table, detect_table
+from agent.sources.xlsxcells import column_number, text_cells
 
 ZIP = b"PK\x03\x04"
 
 _CELL_NAME = re.compile(rb'<(?:\w+:)?c [^>]{0,80}?\br="([A-Z]{1,3})([0-9]{1,7})"')
-_ERROR_CELL = re.compile(
-    rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^>]{0,40}? t="e"[^>]{0,40}>(?:<f[^<>]*+>(?:[^<]*+</f>)?)?<v>(#[A-Z0-9/!?_]+)'
-)
 _BATCH_ROWS = 2000
 
 
@@ -100,11 +96,11 @@ def _sheet_rows(data: bytes, name: str | None, limits: Limits) -> Iterator[Row]:
         raise SourceError(f"The workbook cannot be read: {error}. Save it again as .xlsx.") from None
     if sheet is None:
         raise SourceError("The workbook has no data. Send one with at least a row.")
-    errors = _error_cells(data, sheet.name)
+    texts = text_cells(data, sheet.name)
     first_column = (sheet.start or (0, 0))[1]
     for line, values in enumerate(sheet.iter_rows(), start=1):
         cells = [_cell(value) for value in values]
-        for column, text in errors.get(line, ()):
+        for column, text in texts.get(line, ()):
             if 0 <= column - first_column < len(cells):
                 cells[column - first_column] = text
         yield Row(line, "\t".join(cells).rstrip("\t"), cells)
@@ -126,40 +122,12 @@ def _check_size(data: bytes, limits: Limits) -> None:
                 for cell in _CELL_NAME.finditer(archive.read(name)):
                     columns.add(cell[1])
                     rows = max(rows, int(cell[2]))
-                width = max(map(_column_number, columns))
+                width = max(map(column_number, columns))
                 limits.check("max_body", width * rows * 8, "The sheet's grid, at 8 bytes a cell,")
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
         raise SourceError(
             f"The workbook is damaged or cut short ({error}). Send the whole .xlsx file."
         ) from None
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
-
-
-def _error_cells(data: bytes, sheet: str) -> dict[int, list[tuple[int, str]]]:
-    """Cells such as #DIV/0!, by row. The library gives them as blank, which would hide them."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        try:
-            entry = next(
-                each
-                for each in fromstring(archive.read("xl/workbook.xml")).iter()
-                if each.get("name") == sheet and each.tag.endswith("sheet")
-            )
-            link = next(value for key, value in entry.items() if key.endswith("}id"))
-            target = next(
-                each.get("Target", "")
-                for each in fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-                if each.get("Id") == link
-            )
-            cells = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
-        except (KeyError, StopIteration, ValueError, SyntaxError):
-            raise SourceError("The workbook's list of sheets is damaged. Save it again as .xlsx.") from None
-    found: dict[int, list[tuple[int, str]]] = {}
-    for letters, row, text in _ERROR_CELL.findall(cells) if b't="e"' in cells else ():
-        found.setdefault(int(row), []).append((_column_number(letters) - 1, text.decode()))
-    return found
 
 
 def _cell(value: Any) -> str:

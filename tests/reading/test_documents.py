@@ -137,6 +137,30 @@ def test_xlsx_sheet_by_name_with_an_error_cell():
         scrutinize(data, {"sheet": "othr"})
 
 
+@pytest.mark.parametrize(
+    ("number_format", "number", "expected"),
+    [
+        ("00000", 2139, "02139"),
+        ("00000\\-0000", 21391234, "02139-1234"),
+        ('000"-"00', 1234567, "12345-67"),
+        ("00000", 2139.5, 2139.5),
+        ("0.00", 2139, 2139),
+    ],
+)
+def test_xlsx_codes_keep_the_zeros_that_their_format_shows(number_format, number, expected):
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["place", "code"])
+    book.active.append(["depot", number])
+    book.active["B2"].number_format = number_format
+    book.save(out)
+    assert events_of(out.getvalue()) == [{"place": "depot", "code": expected}]
+
+
+def test_xlsx_formula_that_was_never_calculated_is_kept_as_text():
+    data = workbook(sums=[["n", "small"], [1, "=A2<2"], [2, "=A3<2"]])
+    assert events_of(data) == [{"n": 1, "small": "=A2<2"}, {"n": 2, "small": "=A3<2"}]
+
+
 def test_a_small_workbook_with_a_huge_grid_is_refused():
     book, out = openpyxl.Workbook(), io.BytesIO()
     book.active["A1"] = book.active["XFD1000000"] = 1

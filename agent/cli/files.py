@@ -12,6 +12,7 @@ from agent.errors import AgentError, did_you_mean
 from agent.limits import Limits
 from agent.pipeline.dfs import is_dfs
 from agent.pipeline.saved import read_saved, saved_files
+from agent.sources.xlsx import ZIP
 
 
 def open_input(name: str) -> BinaryIO:
@@ -24,7 +25,7 @@ def read_sample(name: str, size: int, limits: Limits) -> tuple[bytes, bool]:
     size = min(size, limits.max_body)
     with open_input(name) as file:
         head, whole = head_of(filter(None, pieces_of(file, name)), size, limits.max_body)
-    return (head if whole or head.startswith(b"PK") else sample_of(head[:size], whole)), whole
+    return (head if whole or head.startswith(ZIP) else sample_of(head[:size], whole)), whole
 
 
 def pipeline_text(given: str, folder: Path) -> bytes:

@@ -42,6 +42,11 @@ def test_of_a_huge_file_a_sample_is_read():
     )
 
 
+def test_a_table_that_starts_like_a_zip_is_sampled_to_a_whole_line():
+    printed = command("scrutinize", "-", "--sample", "1K", stdin=b"PK\n" + b"1234\n" * 99_999).stdout
+    assert "Only the first 1,023 bytes" in printed
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_failed_records_can_be_sent_again(tmp_path, encoding):
     (tmp_path / "a.csv").write_text("n,tag\n1,a\n2,b\n")

@@ -15,36 +15,30 @@ from agent.sources.dialect import Dialect
 from agent.sources.fit import CellJudge, Fit, highest_score, measure
 from agent.sources.header import usual_width
 from agent.sources.model import Source
-from agent.sources.reader import LineReader, Records
-from agent.sources.table import HEAD_LINES, Table, detect_table, table_rows
+from agent.sources.reader import Records
+from agent.sources.table import HEAD_LINES, detect_table, table_rows
+from agent.sources.tablereader import TableReader
 
 _SEP_LINE = re.compile(r'(?i)"?sep=(.)"?[,;\t]*')
 _MARK_RUN = re.compile(r"""[^\w\s"'()\[\]{}<>\\.+/$%=-]{1,5}""")
 _TRIAL_CHARACTERS = 24_000
 
 
-class DelimitedReader(LineReader):
+class DelimitedReader(TableReader):
     def __init__(self, source: Source, limits: Limits) -> None:
         super().__init__(source, limits)
         self._dialect = _dialect(source)
-        self._table = Table(self, source, limits)
 
-    def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
-        skipped = 0
-        if not self._table.width:
-            reach = self.source.skip_rows + HEAD_LINES
-            if not lines or (len(lines) < reach and not final):
-                return 0
-            head = list(_dialect(self.source).rows(lines[:reach], ends, 1, 0, True))
-            body = self._table.start(head, out)
-            skipped = min(body - 1, reach, len(lines))
-        rows = self._dialect.rows(
-            lines[skipped:], ends[skipped:], self.number + skipped, self._table.width, final
-        )
-        self._table.take(rows, out)
-        if final:
-            self._table.finish(out)
-        return skipped + self._dialect.used
+    def head_rows(self, head: list[str], ends: list[str]) -> list[Row]:
+        return _head_rows(head, ends, self.source)
+
+    def take_rows(self, lines: list[str], ends: list[str], number: int, out: Records, final: bool) -> int:
+        self.table.take(self._dialect.rows(lines, ends, number, self.table.width, final), out)
+        return self._dialect.used
+
+
+def _head_rows(lines: list[str], ends: list[str], source: Source) -> list[Row]:
+    return list(_dialect(source).rows(lines[: source.skip_rows + HEAD_LINES], ends, 1, 0, True))
 
 
 def _dialect(source: Source) -> Dialect:
@@ -88,11 +82,10 @@ def best_dialect(
 
 
 def detect_delimited(lines: list[str], ends: list[str], source: Source) -> Source:
-    reach = source.skip_rows + HEAD_LINES
-    head = list(_dialect(source).rows(lines[:reach], ends, 1, 0, True))
+    head = _head_rows(lines, ends, source)
     if _is_padded(head, source):
         source = source.filled(trim=True)
-        head = list(_dialect(source).rows(lines[:reach], ends, 1, 0, True))
+        head = _head_rows(lines, ends, source)
     return detect_table(head[bool(_SEP_LINE.fullmatch(lines[0])) :], source.filled(format="delimited"))
 
 

@@ -8,35 +8,27 @@ from agent.errors import SourceError
 from agent.limits import Limits
 from agent.sources.cells import Row, is_figure
 from agent.sources.model import Source
-from agent.sources.reader import LineReader, Records
-from agent.sources.table import HEAD_LINES, Table, detect_table
+from agent.sources.reader import Records
+from agent.sources.table import HEAD_LINES, detect_table
+from agent.sources.tablereader import TableReader
 
 _MAX_LINE = 2000
 
 
-class FixedReader(LineReader):
+class FixedReader(TableReader):
     def __init__(self, source: Source, limits: Limits) -> None:
         super().__init__(source, limits)
         if not source.widths:
             raise SourceError("A source of the format fixed needs widths, such as [5, 22, 20].")
         self._widths = source.widths
-        self._table = Table(self, source, limits)
 
-    def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
-        skipped = 0
-        if not self._table.width:
-            head = lines[: self.source.skip_rows + HEAD_LINES]
-            if not lines or (len(head) < self.source.skip_rows + HEAD_LINES and not final):
-                return 0
-            if self.source.aligned:
-                self._widths = self._measured_anew(head)
-            body = self._table.start(list(_rows(head, 1, self._widths, self.source.aligned)), out)
-            skipped = min(body - 1, len(head))
-        self._table.take(
-            _rows(lines[skipped:], self.number + skipped, self._widths, self.source.aligned), out
-        )
-        if final:
-            self._table.finish(out)
+    def head_rows(self, head: list[str], ends: list[str]) -> list[Row]:
+        if self.source.aligned:
+            self._widths = self._measured_anew(head)
+        return list(_rows(head, 1, self._widths, self.source.aligned))
+
+    def take_rows(self, lines: list[str], ends: list[str], number: int, out: Records, final: bool) -> int:
+        self.table.take(_rows(lines, number, self._widths, self.source.aligned), out)
         return len(lines)
 
     def _measured_anew(self, head: list[str]) -> list[int]:

@@ -38,9 +38,10 @@ def patterns_for(
     for parts in (layout.parts, layout.through("time", "level"), layout.through("time")):
         text = pattern_text(parts, names) + ending
         try:
-            unmatched = [line for line in lines if compile_pattern(text).read(line) is None]
+            pattern = compile_pattern(text)
         except Misfit:
             continue
+        unmatched = [line for line in lines if pattern.read(line) is None]
         if parts and len(unmatched) < len(lines):
             patterns.append(text)
             lines = unmatched

@@ -1,5 +1,6 @@
 """The OpenAPI document. The routes take raw bytes, so their bodies are described here, from the real models."""
 
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -251,6 +252,7 @@ def _paths() -> Schema:
     }
 
 
+@cache
 def document() -> Schema:
     models: list[type[BaseModel]] = [Report, Result, Problem, SavedPipeline, Drift, Source, *STEPS.values()]
     _, found = models_json_schema(

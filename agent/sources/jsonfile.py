@@ -270,13 +270,12 @@ def looks_like_json(text: str) -> bool:
 def detect_json(text: str, source: Source, limits: Limits) -> Source:
     """`text` is the whole sample: an envelope can be told from a record only by what it holds."""
     lines = text.lstrip().split("\n", 2)
-    by_line = is_json_lines(text) and len(lines) > 1 and bool(lines[1].strip())
+    is_lines = is_json_lines(text)
+    by_line = is_lines and len(lines) > 1 and bool(lines[1].strip())
     if not by_line and "record_path" not in source.given and (path := _envelope(text)):
         source = source.filled(record_path=path)
     source = source.filled(
-        format="jsonl"
-        if by_line or (is_json_lines(text) and text.endswith("\n") and not source.record_path)
-        else "json"
+        format="jsonl" if by_line or (is_lines and text.endswith("\n") and not source.record_path) else "json"
     )
     out = Records()
     JsonReader(source, limits).feed(text[: 1 << 16], out, len(text) <= 1 << 16)

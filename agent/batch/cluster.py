@@ -18,7 +18,7 @@ import fsspec
 from distributed import Client, KilledWorker, LocalCluster
 
 from agent.batch.bundle import Bundle
-from agent.batch.inputs import error_entries, outcomes_of, pieces_of, source_of
+from agent.batch.inputs import error_entries, outcomes_of, pieces_of, set_aside_entries, source_of
 from agent.errors import AgentError, PipelineError
 from agent.pipeline import Outcome, Pipeline, Run
 from agent.pipeline.runner import no_counts
@@ -209,5 +209,5 @@ def _write(outcomes: Iterator[tuple[Input, Outcome]], part: str, result: PieceRe
         for file, outcome in outcomes:
             out.write(jsontext.encode_lines(outcome.events))
             result.errors += error_entries(outcome, file.name)
-            result.set_aside += [entry | {"file": file.name} for entry in outcome.set_aside]
+            result.set_aside += set_aside_entries(outcome, file.name)
     storage.mv(draft, path)

@@ -146,6 +146,10 @@ def error_entries(outcome: Outcome, name: str) -> list[dict[str, Any]]:
     return [error | {"file": name} | ({"header": header} if header else {}) for error, header in pairs]
 
 
+def set_aside_entries(outcome: Outcome, name: str) -> list[dict[str, Any]]:
+    return [entry | {"file": name} for entry in outcome.set_aside]
+
+
 def _resent(pipeline: Pipeline, pieces: Iterable[bytes], counts: dict[str, int]) -> Iterator[Outcome]:
     lines = (
         line

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from agent.batch.inputs import error_entries, outcomes_of, pieces_of
+from agent.batch.inputs import error_entries, outcomes_of, pieces_of, set_aside_entries
 from agent.cli.files import open_input, pipeline_text, refuse_to_replace, take_standard_output, whole_file
 from agent.errors import AgentError, SourceError
 from agent.pipeline import Pipeline
@@ -111,9 +111,7 @@ def _here(
                 for outcome in outcomes_of(pipeline, pieces_of(file, name, advance), account.counts):
                     out.write(jsontext.encode_lines(outcome.events))
                     out.flush()
-                    account.note(
-                        error_entries(outcome, name), [entry | {"file": name} for entry in outcome.set_aside]
-                    )
+                    account.note(error_entries(outcome, name), set_aside_entries(outcome, name))
             except SourceError as error:
                 raise SourceError(f"{name}: {error}") from None
 

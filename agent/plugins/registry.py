@@ -13,6 +13,12 @@ from agent.sdk import BaseSplitCounter, Faxe, FieldTokenizer, Recognizer, SplitC
 from agent.sdk.recognizer import TokenizerName
 
 
+def node_class_name(name: str) -> str:
+    """The node `less_than` is the class `Less_than` in the module `less_than`."""
+    last = name.rpartition(".")[2]
+    return f"{name}.{last[:1].upper()}{last[1:]}"
+
+
 def _ignore(activity: str) -> None:
     pass
 
@@ -58,9 +64,7 @@ class Registry:
             raise
 
     def node(self, name: str) -> type[Faxe]:
-        """The node `less_than` is the class `Less_than` in the module `less_than`."""
-        last = name.rpartition(".")[2]
-        return self.path.load(f"{name}.{last[:1].upper()}{last[1:]}", Faxe)
+        return self.path.load(node_class_name(name), Faxe)
 
     def split_counter(self, name: str) -> SplitCounter:
         if name not in self.split_counters:

@@ -1,7 +1,6 @@
 """Coordinates, directions and shapes."""
 
 import re
-from collections.abc import Sequence
 
 from agent.errors import Misfit
 from agent.sdk import Column, NumberRecognizer, Recognizer, Verdict
@@ -11,13 +10,14 @@ from agent.tokenizers.coordinates import read_pair
 from agent.values.numbers import Number
 
 _LATITUDE = ("latitude", "lat", "latitud", "breitengrad")
-_LONGITUDE = ("longitude", "lon", "lng", "long", "longitud", "längengrad")
+_LONGITUDE = ("longitude", "lon", "longitud", "lng", "long", "längengrad")
 
 
 class _Degrees(NumberRecognizer):
     """Most numbers are within range, so the header or the other half of the pair must speak too."""
 
     veto_words = ("id", "count", "term", "ms", "min", "minutes", "seconds", "error", "delta")
+    stem: str
     axis: tuple[str, ...]
     other_axis: tuple[str, ...]
     other: str
@@ -27,10 +27,10 @@ class _Degrees(NumberRecognizer):
             return None
         paired = [near for near in column.neighbours(2) if self.other in near.shares]
         fractional = any(number != int(number) for number in column.numbers)
-        word = column.says(self.header_words) or _starts_with(column, self.header_words[2:3])
+        word = column.says(self.header_words) or _starts_with(column, self.stem)
         # "long" and the Spanish "longitud" also mean length.
         if word in ("long", "longitud") and not any(
-            near.says(_LATITUDE) or _starts_with(near, ("latitud",)) for near in paired
+            near.says(_LATITUDE) or _starts_with(near, Latitude.stem) for near in paired
         ):
             return None
         if word and (fractional or len(column.words) == 1):
@@ -43,9 +43,9 @@ class _Degrees(NumberRecognizer):
         return None
 
 
-def _starts_with(column: Column, stems: Sequence[str]) -> str | None:
+def _starts_with(column: Column, stem: str) -> str | None:
     """For headers whose words were run together, as in `latitudmunicipio`."""
-    return next((stem for stem in stems for word in column.words if word.startswith(stem)), None)
+    return stem if any(word.startswith(stem) for word in column.words) else None
 
 
 def _is_precise(column: Column) -> bool:
@@ -59,7 +59,7 @@ class Latitude(_Degrees):
     short_name = "latitude"
     long_name = "Latitude"
     text_true = "is a latitude in degrees"
-    header_words = _LATITUDE
+    header_words, stem = _LATITUDE, "latitud"
     axis, other_axis, other = ("y", "northing"), ("x", "easting", *_LONGITUDE), "longitude"
     examples = ("-33.8688", "90")
     near_misses = ("90.01", "north")
@@ -72,7 +72,7 @@ class Longitude(_Degrees):
     short_name = "longitude"
     long_name = "Longitude"
     text_true = "is a longitude in degrees"
-    header_words = ("longitude", "lon", "longitud", "lng", "long", "längengrad")
+    header_words, stem = _LONGITUDE, "longitud"
     axis, other_axis, other = ("x", "easting"), ("y", "northing", *_LATITUDE), "latitude"
     examples = ("151.2092955", "-180")
     near_misses = ("180.5",)

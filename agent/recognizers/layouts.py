@@ -1,6 +1,7 @@
 """Log lines and packed fields. Each names the tokenizer that takes it apart."""
 
 import re
+from typing import Any
 
 from agent import tokenizers
 from agent.errors import Misfit
@@ -16,11 +17,14 @@ class _Decodable(Recognizer):
     tokenizer: type[FieldTokenizer]
     min_share = 0.7
 
-    def test(self, cell: str) -> bool:
+    def decoded(self, cell: str) -> dict[str, Any] | None:
         try:
-            return self.tokenizer().decode(cell) is not None
+            return self.tokenizer().decode(cell)
         except Misfit:
-            return False
+            return None
+
+    def test(self, cell: str) -> bool:
+        return self.decoded(cell) is not None
 
     def judge(self, column: Column) -> Verdict | None:
         return Verdict("the values have this layout", 3)
@@ -45,10 +49,7 @@ class Syslog3164(_Decodable):
 
     def test(self, cell: str) -> bool:
         """Many logs start with a time. Syslog has a priority too, or a host and a program."""
-        try:
-            fields = self.tokenizer().decode(cell) or {}
-        except Misfit:
-            return False
+        fields = self.decoded(cell) or {}
         sender = [fields.get("host"), fields.get("program")]
         if any(name and is_level(name.rpartition(".")[2]) for name in sender):
             return False

@@ -18,9 +18,8 @@ from agent.scrutinizer.suggestions import questions, reachable, suggestions
 from agent.sources import Records, RecordStream, detect, expand, read_all
 from agent.sources.lines import FIELD
 
-_KEPT_BYTES = (
-    12 << 20
-)  # records take some 15 times their bytes, so a larger sample is read again for its proof
+# Records take some 15 times their bytes, so a larger sample is read again for its proof.
+_KEPT_BYTES = 12 << 20
 _ERRORS_SHOWN = 20
 _SET_ASIDE_SHOWN = 200
 
@@ -35,9 +34,9 @@ def scrutinize(data: bytes, options: Options, environment: Environment) -> dict[
     store, records, events = _gather(kept or batches, limits)
     store.lead_with(stream.reader.headings)
     explorer = Explorer(environment, options, FIELD if source.format == "lines" else None)
-    by_people = source.format in ("delimited", "fixed", "xlsx")
     studies = explorer.explore(
-        store, Level(events, source.textual, headers=stream.reader.headings, machine_written=not by_people)
+        store,
+        Level(events, source.textual, headers=stream.reader.headings, machine_written=not source.tabular),
     )
     del store
     suggested = suggestions(studies, options, environment.registry)

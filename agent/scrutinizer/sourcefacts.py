@@ -31,7 +31,7 @@ def summary(source: Source, records: int, columns: int) -> str:
     words = [_FORMATS.get(source.format or "", separated if columns > 1 else "A table")]
     if source.format != "xlsx":
         words.append(f" in {source.encoding}")
-    if source.format in ("delimited", "fixed", "xlsx"):
+    if source.tabular:
         words.append(
             {0: ", with no header", 1: ", with a header"}.get(
                 source.header_rows, f", with a header of {source.header_rows} rows"

@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from agent.errors import AgentError
 from agent.server.logs import RequestLog, request_id
 from agent.server.metrics import Metrics
-from agent.server.wire import Refusal, problem
+from agent.server.wire import Refusal, internal_error, problem
 from agent.values import jsontext
 
 log = logging.getLogger("agent.request")
@@ -85,10 +85,7 @@ class Gate:
         except Exception:
             log.exception("A request failed unexpectedly.")
             if not status:
-                failure = Refusal(
-                    500, "Internal error", "The agent failed. Its log has the place, under this request's id."
-                )
-                await problem_reply(failure)(scope, receive, send_with_id)
+                await problem_reply(internal_error())(scope, receive, send_with_id)
         self._record(scope, status, time.perf_counter() - started)
 
     def _admit(self, path: str, headers: dict[bytes, bytes]) -> None:

@@ -108,11 +108,7 @@ def _work(link: socket.socket, activity: mmap.mmap, environment: Environment) ->
             message = wire.problem(error)
         except Exception:
             log.exception("A job failed unexpectedly.")
-            message = wire.problem(
-                wire.Refusal(
-                    500, "Internal error", "The agent failed. Its log has the place, under this request's id."
-                )
-            )
+            message = wire.problem(wire.internal_error())
         del received
         announce("")
         wire.send_message(replies, message)

@@ -24,6 +24,10 @@ class Refusal(AgentError):
         self.status, self.title = status, title
 
 
+def internal_error() -> Refusal:
+    return Refusal(500, "Internal error", "The agent failed. Its log has the place, under this request's id.")
+
+
 def problem(error: AgentError) -> dict[str, Any]:
     texts = [text.encode(errors="backslashreplace").decode() for text in error.problems]
     return {"problem": [error.status, error.title, *texts]}

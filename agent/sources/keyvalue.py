@@ -1,7 +1,7 @@
 """Files whose lines are key=value pairs, such as logfmt. The keys are the columns."""
 
 from agent.sources.reader import LineReader, Records
-from agent.values.pairs import is_mostly_pairs, read_pairs
+from agent.values.pairs import opens_with_pairs, read_pairs
 
 
 class KeyValueReader(LineReader):
@@ -20,5 +20,5 @@ class KeyValueReader(LineReader):
 
 def looks_like_pairs(lines: list[str]) -> bool:
     lines = [line for line in lines if not line.startswith("#")]
-    paired = sum(is_mostly_pairs(line) and not read_pairs(line)[1] for line in lines)
+    paired = sum(map(opens_with_pairs, lines))
     return paired > 0 and paired >= 0.7 * len(lines)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from agent.sources.logwalk import ANCHORS, REACH, Part, Walk, mostly
 from agent.values.linepattern import undressed
-from agent.values.pairs import is_mostly_pairs, read_pairs
+from agent.values.pairs import opens_with_pairs
 from agent.values.words import spread
 
 _MAX_PARTS = 60
@@ -114,7 +114,7 @@ def _take_rest_of_header(walk: Walk) -> None:
         return
     kept = (list(walk.parts), walk.rests)
     on_trial, closed = 0, False
-    while not mostly((is_mostly_pairs(rest) and not read_pairs(rest)[1] for rest in walk.rests), 0.6):
+    while not mostly(map(opens_with_pairs, walk.rests), 0.6):
         start = len(walk.parts)
         if not _take_chunk(walk) or not mostly(walk.rests, 0.5):
             break

@@ -103,6 +103,11 @@ class Source(BaseModel):
         """Whether values arrive as text with no type of their own."""
         return self.format not in ("json", "jsonl", None)
 
+    @property
+    def tabular(self) -> bool:
+        """Whether it is a table of rows, which may have a title and a header."""
+        return self.format in ("delimited", "fixed", "xlsx")
+
     def filled(self, **detected: Any) -> "Source":
         """This source, with detected values for the keys that were not given."""
         return Source.model_construct(**(detected | self.given))

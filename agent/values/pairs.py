@@ -65,3 +65,8 @@ def _separator(text: str) -> str:
 
 def _unescape(text: str) -> str:
     return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[0]), text) if "\\" in text else text
+
+
+def opens_with_pairs(text: str) -> bool:
+    """Whether the text is mostly pairs, with nothing before the first."""
+    return is_mostly_pairs(text) and not read_pairs(text)[1]

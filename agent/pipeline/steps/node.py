@@ -15,6 +15,7 @@ from agent.pipeline.batch import Batch
 from agent.pipeline.plain import plain
 from agent.pipeline.step import Action, Environment, Name, Step
 from agent.plugins.blame import FAULTS, blame, class_name
+from agent.plugins.registry import node_class_name
 from agent.sdk import Faxe
 from agent.sdk.faxe import text_of
 from agent.values.jsontext import Event
@@ -69,8 +70,7 @@ class Node(Step):
 
     @property
     def label(self) -> str:
-        last = self.name.rpartition(".")[2]
-        return f"{self.kind} ({self.name}.{last[:1].upper()}{last[1:]})"
+        return f"{self.kind} ({node_class_name(self.name)})"
 
     def keeps_state(self, environment: Environment) -> bool:
         return not environment.registry.node(self.name).stateless

@@ -100,6 +100,9 @@ def _input(name: str) -> Input:
 
 @contextmanager
 def _client(address: str) -> Iterator[Client]:
+    # Dask logs what it then mends, such as a result lost with its worker. What it cannot mend, it raises.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     with ExitStack() as stack:
         target: Any = address
         if address == "local":  # with no host given, Dask would probe a public address to find its own

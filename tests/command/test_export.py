@@ -48,6 +48,13 @@ def test_real_output_fits_the_json_schema(tmp_path, data, answers):
     )
 
 
+def test_a_masked_number_is_exported_as_text(served):
+    pipeline = served.post("/scrutinize", content='{"pin": 4711, "who": {"age": 41}}').json()["pipeline"]
+    pipeline["steps"].append({"mask": {"fields": ["pin", "who"]}})
+    properties = served.post("/export", json=pipeline).json()["properties"]
+    assert properties == {"pin": {"type": ["string", "null"]}, "who": {"type": ["string", "null"]}}
+
+
 def test_the_events_load_into_duckdb(tmp_path):
     table, _ = exported(tmp_path, AWKWARD.encode(), "duckdb")
     with duckdb.connect() as database:

@@ -74,21 +74,6 @@ def test_yaml_aliases_are_bounded():
         enrich("\n".join(lines), [])
 
 
-def test_a_pipeline_of_version_1_keeps_opening():
-    saved = """
-    version: 1
-    source: {format: delimited, encoding: utf-8, delimiter: ";", quote: '"', escape: null,
-             skip_rows: 1, header_rows: 1, columns: [day, sum]}
-    steps:
-    - timestamp: {field: day, format: '%d.%m.%y', century: 1969}
-    - cast: {field: sum, type: decimal, decimal: ',', group: ., nulls: [NA]}
-    shape: {day: {type: text}, sum: {type: text, nulls: 0.1}}
-    """
-    assert enrich(saved, "Title\nday;sum\n25.03.24;1.480,50\n")["events"] == [
-        {"day": "2024-03-25", "sum": 1480.5}
-    ]
-
-
 @given(
     st.dictionaries(
         st.text(),

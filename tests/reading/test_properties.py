@@ -1,12 +1,13 @@
 import csv
 import io
 import json
+import re
 from contextlib import suppress
 
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from agent.errors import AgentError, Misfit
+from agent.errors import Misfit, SourceError
 from agent.limits import Limits
 from agent.sources import RecordStream, Source
 from agent.values.linepattern import compile_pattern
@@ -66,20 +67,50 @@ def test_random_tables_in_random_dialects_are_read_back(table):
     assert enrich({"source": scrutinize(text)["source"]}, text)["events"] == records
 
 
+def refusal_of(data, query=None):
+    """Why the data is refused; or None, once every record has been seen to come out or fail."""
+    try:
+        report, result = through(data, query)
+    except SourceError as refusal:
+        return str(refusal)
+    counts = result["counts"]
+    assert counts == report["proof"]["counts"]
+    assert report["records"] == counts["received"] == len(result["events"]) + len(result["errors"])
+    return None
+
+
 @given(messes, st.sampled_from([None, "delimited", "fixed", "json", "xml", "keyvalue", "w3c", "lines"]))
-def test_any_text_is_refused_clearly_or_accounted_for(text, form):
-    with suppress(AgentError):
-        report, result = through(text, {"format": form} if form else None)
-        counts = result["counts"]
-        assert counts == report["proof"]["counts"]
-        assert report["records"] == counts["received"] == len(result["events"]) + len(result["errors"])
+def test_any_text_is_accounted_for_unless_it_cannot_be_of_its_format(text, form):
+    refusal = refusal_of(text, {"encoding": "utf-8"} | ({"format": form} if form else {}))
+    fair = {
+        "empty body": not text.strip(),
+        "utf-16": "\0" in text,
+        "No fixed columns": form == "fixed",
+        "No element": form == "xml" or (form is None and text.lstrip().startswith("<")),
+    }
+    assert refusal is None or any(cause in refusal and applies for cause, applies in fair.items())
 
 
-@given(st.binary(max_size=200), st.sampled_from([b"", b"\x1f\x8b", b"PK\x03\x04", b"\xff\xfe", b"a,b\n"]))
-def test_any_bytes_are_refused_clearly_or_accounted_for(data, start):
-    with suppress(AgentError):
-        counts = through(start + data)[1]["counts"]
-        assert counts["received"] == counts["emitted"] + counts["failed"]
+@given(st.binary(max_size=200))
+def test_any_bytes_in_a_table_cost_at_most_their_own_records(data):
+    table = b"id,part\n" + b"1,bolt\n" * 8 + data
+    assert refusal_of(table, {"encoding": "utf-8", "delimiter": ",", "columns": "id,part"}) is None
+
+
+@given(
+    st.binary(max_size=200),
+    st.sampled_from([(b"\x1f\x8b", "gzip"), (b"PK\x03\x04", "workbook"), (b"Obj\x01", "Avro")]),
+)
+def test_any_bytes_after_a_signature_are_refused_by_name(data, kind):
+    signature, name = kind
+    assert name in refusal_of(signature + b"\0" + data)
+
+
+@given(st.binary(max_size=200), st.sampled_from([b"", b"\xff\xfe", b"a,b\n"]))
+def test_any_other_bytes_are_accounted_for_unless_they_are_not_text(data, start):
+    refusal = refusal_of(start + data)
+    assert refusal is None or re.search("binary data|empty body|encoding|No element", refusal)
+    assert refusal is None or not re.fullmatch(rb"[\w,\n]*\w", start + data)
 
 
 def read(pieces, source):

@@ -1,0 +1,147 @@
+one date that could start with its year:
+  cells: [14/03/12]
+  choices: [dmy, ymd]
+two dates whose last numbers are only a little closer:
+  cells: [14/03/12, 17/05/13]
+  choices: [dmy, ymd]
+last numbers that keep to a far narrower range are years:
+  cells: [14/03/12, 29/05/12, 21/01/12]
+  values: [2012-03-14, 2012-05-29, 2012-01-21]
+first numbers in a narrow range may be days:
+  cells: [14/03/12, 14/05/29, 14/01/21]
+  choices: [dmy, ymd]
+with a clock that varies, they are years:
+  cells: ["14/03/12 09:00", "14/05/29 10:15", "14/01/21 11:30"]
+  values: ["2014-03-12T09:00:00", "2014-05-29T10:15:00", "2014-01-21T11:30:00"]
+unless they could be the first of each month:
+  cells: ["01/03/13 09:00", "01/05/29 10:15", "01/02/21 11:30"]
+  choices: [dmy, mdy, ymd]
+five dates that are sorted one way only:
+  cells: [13/01/28, 14/02/21, 15/03/25, 16/04/14, 17/05/19]
+  values: [2013-01-28, 2014-02-21, 2015-03-25, 2016-04-14, 2017-05-19]
+four are too few:
+  cells: [13/01/18, 14/02/16, 15/03/17, 16/04/14]
+  choices: [dmy, ymd]
+sorted with the year last:
+  cells: [19/01/13, 14/02/14, 17/03/15, 15/04/16, 18/05/17]
+  values: [2013-01-19, 2014-02-14, 2015-03-17, 2016-04-15, 2017-05-18]
+points put the year last:
+  cells: [28.11.14]
+  values: [2014-11-28]
+a month with a number may be a day or a year:
+  cells: [Oct-19, Nov-19]
+  choices: [dmy, ymd]
+over many months and years it is a year:
+  cells: [Jan-15, Mar-16, May-17, Jul-18, Sep-19, Nov-19]
+  values: [2015-01, 2016-03, 2017-05, 2018-07, 2019-09, 2019-11]
+one day past twelve settles day first:
+  cells: [03/04/2024, 13/04/2024]
+  values: [2024-04-03, 2024-04-13]
+and month first:
+  cells: [03/04/2024, 04/13/2024]
+  values: [2024-03-04, 2024-04-13]
+the same day either way needs no question:
+  cells: [03/03/2024, 04/04/2024]
+  values: [2024-03-03, 2024-04-04]
+the last year that is not asked about:
+  cells: [25-Nov-40]
+  values: [2040-11-25]
+the first that is:
+  cells: [25-Nov-41]
+  choices: ["1941", "1969"]
+a given century:
+  cells: [25-Nov-41]
+  answers: {century: 1900}
+  values: [1941-11-25]
+a zone that several places use:
+  cells: ["2024-07-01 12:00:00 IST"]
+  choices: [Asia/Kolkata, Europe/Dublin, Asia/Jerusalem]
+a month and its year:
+  cells: [03/2024, 11/2023]
+  values: [2024-03, 2023-11]
+eight digits under a header that speaks of days:
+  header: order_date
+  cells: ["25032024", "26032024"]
+  values: [2024-03-25, 2024-03-26]
+six digits under one:
+  header: order_date
+  cells: ["991231", "980630"]
+  values: [1999-12-31, 1998-06-30]
+six digits that are a year and a month stay a number:
+  header: order_date
+  cells: ["202401", "202402"]
+  values: [202401, 202402]
+eight digits that span three months need no header:
+  cells: ["20240115", "20240215", "20240315"]
+  values: [2024-01-15, 2024-02-15, 2024-03-15]
+over two months they may be serial numbers:
+  cells: ["20240115", "20240215"]
+  values: [20240115, 20240215]
+a date with its hour is no epoch:
+  header: time
+  cells: ["2024011512", "2024011513"]
+  values: ["2024-01-15T12:00:00", "2024-01-15T13:00:00"]
+an epoch under a header that ends in time:
+  header: logintime
+  cells: ["1710666001"]
+  values: ["2024-03-17T09:00:01Z"]
+but not under uptime:
+  header: uptime
+  cells: ["1710666001"]
+  values: [1710666001]
+the last word of a header is its subject:
+  header: order_id_date
+  cells: ["45385"]
+  values: [2024-04-03]
+a date's id is no date:
+  header: date_id
+  cells: ["45385"]
+  values: [45385]
+valid to date is a date:
+  header: valid_to_date
+  cells: ["45385"]
+  values: [2024-04-03]
+a lap is no clock:
+  header: lap
+  cells: ["1:10", "1:20"]
+  type: text
+a version is no date:
+  header: version
+  cells: [10.11.12, 10.11.13]
+  type: text
+case numbers are no days of the year:
+  cells: [2024-101, 2024-102]
+  type: text
+clocks in twelve hours:
+  cells: ["12:05 AM", "12:05 PM", "1 pm"]
+  values: ["00:05:00", "12:05:00", "13:00:00"]
+a clock with points after a date:
+  cells: [2024-03-17 09.05.01]
+  values: ["2024-03-17T09:05:01"]
+a packed clock with milliseconds:
+  cells: [2024-03-17 090501123]
+  values: ["2024-03-17T09:05:01.123"]
+a Chinese clock:
+  cells: [2024年3月17日 下午3时05分]
+  values: ["2024-03-17T15:05:00"]
+a weekday that does not fit its date:
+  cells: [Mon 17 March 2024]
+  type: text
+German month names:
+  cells: [17. März 2024, 3. Mai 2024]
+  values: [2024-03-17, 2024-05-03]
+one misfit among five keeps the type and stops the conversion:
+  cells: [2024-03-17, 2024-03-18, 2024-03-19, 2024-03-20, soon]
+  type: date
+  misfit_count: 1
+one among four does not:
+  cells: [2024-03-17, 2024-03-18, 2024-03-19, soon]
+  type: text
+a given format:
+  cells: [17|03|2024]
+  answers: {format: "%d|%m|%Y"}
+  values: [2024-03-17]
+a given year runs on in sorted dates:
+  cells: ["Nov 20 08:00:00", "Dec 20 08:00:00", "Jan 20 08:00:00"]
+  answers: {year: 2023}
+  values: ["2023-11-20T08:00:00", "2023-12-20T08:00:00", "2024-01-20T08:00:00"]

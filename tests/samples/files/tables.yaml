@@ -1,0 +1,204 @@
+a blank last cell after a new gap means that the row has shifted:
+  input: |
+    id,part,kind,note
+    1,bolt,hex,
+    2,nut,wing,
+    3,,rail,long,
+    4,pin,split,spare
+    5,cap,round,spare
+  failed: ["3,,rail,long,"]
+  records: 5
+a value pushed into a last cell that was empty means the same:
+  input: |
+    id,part,kind,note
+    1,bolt,hex,spare
+    2,nut,wing,
+    3,rail,long,steel,
+    4,pin,split,spare
+    5,cap,round,spare
+  failed: ["3,rail,long,steel,"]
+a delimiter at the end of one row is harmless:
+  input: |
+    id,part,cost
+    1,bolt,0.5
+    2,nut,0.25,
+    3,rail,4.5
+  rows: [[1, bolt, 0.5], [2, nut, 0.25], [3, rail, 4.5]]
+a delimiter at the end of every row is padding:
+  input: |
+    id,part,
+    1,bolt,
+    2,nut,
+  names: [id, part]
+many long rows keep their cells:
+  input: |
+    id,part
+    1,bolt
+    2,nut,wing
+    3,rail
+    4,pin,split
+    5,cap
+    6,lid
+    7,rod
+  source: {long_rows: keep}
+  records: 7
+a title, a gap and a footer:
+  input: |
+    Stock on hand,,
+    Depot north,,
+    ,,
+    part,count,cost
+    bolt,40,0.5
+    nut,25,0.25
+    ,,
+    Total,65,0.75
+  rows: [[bolt, 40, 0.5], [nut, 25, 0.25]]
+  set_aside: [title, title, footer]
+labels in a title block:
+  input: |
+    Account:;4711
+    Period:;March
+    day;text;sum
+    25.03.2024;Rent;1,50
+    26.03.2024;Tea;2,50
+  names: [day, text, sum]
+  set_aside: [title, title]
+a title with commas in it:
+  input: |
+    Stock, by part, on hand
+    part,count,cost,depot,shelf
+    bolt,40,0.5,north,3
+    nut,25,0.25,south,4
+    pin,12,0.75,south,9
+  names: [part, count, cost, depot, shelf]
+  set_aside: [title]
+a total between records is a record:
+  input: |
+    firm,staff,sites
+    Alder,40,2
+    Total,25,
+    Cedar,12,1
+  records: 3
+a remark under the table:
+  input: |
+    part,count
+    bolt,40
+    nut,25
+    Source: the stock system
+  records: 2
+  set_aside: [footer]
+a row of units:
+  input: |
+    part,mass,length
+    ,kg,mm
+    bolt,0.5,40
+    nut,0.25,12
+  names: [part, mass kg, length mm]
+names for groups of columns:
+  input: |
+    ,north,,south,
+    part,in,out,in,out
+    bolt,1,2,3,4
+    nut,5,6,7,8
+  names: [part, north in, north out, south in, south out]
+no name over the row labels:
+  input: |
+    ,in,out
+    bolt,1,2
+    nut,5,6
+  names: [column_1, in, out]
+months across the top:
+  input: |
+    depot,2024-01,2024-02,2024-03
+    north,14,15,16
+    south,24,25,26
+  names: [depot, 2024-01, 2024-02, 2024-03]
+years in every row are no header:
+  input: |
+    north,2019,2020
+    south,2018,2021
+    east,2017,2022
+  source: {header_rows: 0}
+codes of one shape have no header:
+  input: |
+    AB-12,XK-7
+    CD-34,XL-8
+    EF-56,XM-9
+  source: {header_rows: 0}
+a first row that comes again below is a record:
+  input: |
+    north,open
+    south,open
+    north,closed
+  source: {header_rows: 0}
+a sparse first record with no header:
+  input: |
+    1,,,
+    2,bolt,40,0.5
+    3,nut,25,0.25
+    4,pin,12,0.75
+  records: 4
+a header that comes again in another order:
+  input: |
+    id,part,cost
+    1,bolt,0.5
+    2,nut,0.25
+
+    cost,id,part
+    4.5,3,rail
+  last: {id: 3, part: rail, cost: 4.5}
+  set_aside: [repeated header]
+a second table of the same width:
+  input: |
+    id,count,cost
+    1,40,0.5
+    2,25,0.25
+
+    depot,town,keeper
+    north,Leeds,stores
+  records: 2
+  set_aside: [another table, another table]
+aligned columns under a rule:
+  input: |
+    Part        Count   Cost
+    ----------  -----  -----
+    hex bolt       40   0.50
+    wing nut        5  12.25
+  rows: [[hex bolt, 40, 0.5], [wing nut, 5, 12.25]]
+  set_aside: [rule]
+aligned columns whose names have blanks:
+  input: |
+    Part name     Units in stock   Last order
+    hex bolt      40               2024-03-17
+    wing nut      5                2024-03-18
+    rail          12               2024-03-19
+  names: [Part name, Units in stock, Last order]
+aligned columns with commas in their values:
+  input: |
+    Part            Count    Cost
+    bolt, hex          40    0.50
+    nut, wing           5   12.25
+    rail, long         12    4.50
+  source: {format: fixed}
+  first: {Part: "bolt, hex", Count: 40}
+aligned columns with no header:
+  input: |
+    hex bolt     40    0.50
+    wing nut      5   12.25
+    rail         12    4.50
+  rows: [[hex bolt, 40, 0.5], [wing nut, 5, 12.25], [rail, 12, 4.5]]
+aligned columns under a title:
+  input: |
+    Stock on hand
+
+    Part        Count   Cost
+    hex bolt       40   0.50
+    wing nut        5  12.25
+  names: [Part, Count, Cost]
+  set_aside: [title]
+aligned columns with a time in each row:
+  input: |
+    Seen                  Sensor   Level
+    2024-03-17 09:00:00   tank 1    0.50
+    2024-03-17 09:05:00   tank 2   12.25
+  first: {Seen: "2024-03-17T09:00:00", Sensor: tank 1, Level: 0.5}

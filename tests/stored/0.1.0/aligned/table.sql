@@ -1,0 +1,7 @@
+CREATE TABLE "events" (
+  "date" DATE,
+  "time" TIME,
+  "Part" TEXT,
+  "Cost" NUMERIC,
+  "timestamp" TIMESTAMPTZ
+);

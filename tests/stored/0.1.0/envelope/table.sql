@@ -1,0 +1,6 @@
+CREATE TABLE "events" (
+  "id" NUMERIC,
+  "at" DATE,
+  "items" JSONB,
+  "note" TEXT
+);

@@ -1,0 +1,6 @@
+CREATE TABLE "events" (
+  "at" TIMESTAMPTZ,
+  "level" TEXT,
+  "took" BIGINT,
+  "msg" TEXT
+);

@@ -1,0 +1,7 @@
+CREATE TABLE "events" (
+  "timestamp" TIMESTAMP,
+  "level" TEXT,
+  "thread" TEXT,
+  "logger" TEXT,
+  "message" TEXT
+);

@@ -1,0 +1,4 @@
+CREATE TABLE "events" (
+  "n" BIGINT,
+  "day" DATE
+);

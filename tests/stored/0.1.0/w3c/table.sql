@@ -1,0 +1,7 @@
+CREATE TABLE "events" (
+  "date" DATE,
+  "time" TIME,
+  "c-ip" TEXT,
+  "sc-status" BIGINT,
+  "timestamp" TIMESTAMP
+);

@@ -1,0 +1,6 @@
+CREATE TABLE "events" (
+  "n" BIGINT,
+  "code" TEXT,
+  "day" DATE,
+  "price" NUMERIC
+);

@@ -1,0 +1,19 @@
+"""What each release saved keeps opening. The folders were written by that release, and are never edited."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.running import command
+
+CASES = sorted(file.parent for file in Path(__file__).parent.glob("*/*/events.jsonl"))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.parent.name}/{case.name}")
+def test_a_stored_pipeline_gives_the_same_events_and_table(case):
+    [pipeline], [data] = case.glob("pipeline.*"), case.glob("input.*")
+    done = command("enrich", pipeline, data)
+    assert (done.returncode, done.stdout) == (0, (case / "events.jsonl").read_text("utf-8")), done.stderr
+    if (case / "table.sql").exists():
+        done = command("export", pipeline, "--format", "postgresql")
+        assert done.stdout == (case / "table.sql").read_text("utf-8"), done.stderr

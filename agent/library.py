@@ -7,12 +7,12 @@ from typing import Any
 
 from agent import scrutinizer
 from agent.errors import Misfit, SourceError
+from agent.formats.documents.json import read_events
 from agent.limits import Limits
 from agent.pipeline import Environment, Pipeline, Run
 from agent.pipeline.plain import plain
 from agent.plugins import Registry, load_registry
 from agent.scrutinizer.options import read_options
-from agent.sources.jsonfile import read_events
 from agent.values import jsontext
 
 __all__ = ["enrich", "load_registry", "scrutinize"]

@@ -4,10 +4,10 @@ import inspect
 import re
 from dataclasses import fields
 
+from agent.formats import Source
 from agent.limits import Limits
 from agent.pipeline.steps import STEPS
 from agent.scrutinizer.options import Answers, Settings
-from agent.sources import Source
 from agent.values.jsontext import encode
 from tests.helpers import BUILT_INS, ROOT
 

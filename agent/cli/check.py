@@ -6,8 +6,8 @@ import click
 
 from agent.errors import AgentError, PluginError
 from agent.pipeline import Pipeline
-from agent.pipeline.saved import check_saved, read_saved, saved_files
 from agent.plugins.examples import check_examples
+from agent.runtime.saved import check_saved, read_saved, saved_files
 from agent.settings import Setup
 
 

@@ -10,11 +10,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from agent.batch.inputs import error_entries, outcomes_of, pieces_of, set_aside_entries
 from agent.cli.files import open_input, pipeline_text, refuse_to_replace, take_standard_output, whole_file
 from agent.errors import AgentError, SourceError
 from agent.pipeline import Pipeline
 from agent.pipeline.runner import no_counts
+from agent.runtime.inputs import error_entries, outcomes_of, pieces_of, set_aside_entries
 from agent.settings import Setup
 from agent.values import jsontext
 
@@ -127,8 +127,8 @@ def _on_cluster(
     account: _Account,
 ) -> None:
     try:
-        from agent.batch.bundle import Bundle
-        from agent.batch.cluster import run_on_cluster
+        from agent.runtime.cluster.bundle import Bundle
+        from agent.runtime.cluster.job import run_on_cluster
     except ImportError:
         raise AgentError(
             "--cluster needs Dask. Install the agent with its extra: pip install '.[cluster]'"

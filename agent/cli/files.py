@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from agent.batch.inputs import head_of, pieces_of, sample_of
 from agent.errors import AgentError, did_you_mean
+from agent.formats.binary.xlsx import ZIP
 from agent.limits import Limits
 from agent.pipeline.dfs import is_dfs
-from agent.pipeline.saved import read_saved, saved_files
-from agent.sources.xlsx import ZIP
+from agent.runtime.inputs import head_of, pieces_of, sample_of
+from agent.runtime.saved import read_saved, saved_files
 
 
 def open_input(name: str) -> BinaryIO:

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from agent.batch.inputs import SAMPLE_BYTES
 from agent.cli.files import pipeline_text, read_sample, take_standard_output
 from agent.export import export
 from agent.pipeline import Pipeline
+from agent.runtime.inputs import SAMPLE_BYTES
 from agent.settings import Setup
 
 

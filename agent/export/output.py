@@ -7,12 +7,12 @@ from typing import Any
 
 from agent.errors import PipelineError
 from agent.pipeline import Pipeline, Run
-from agent.pipeline.fields import Field, Key
 from agent.pipeline.steps.convert import Cast, Timestamp
 from agent.pipeline.steps.lookup import Lookup
 from agent.pipeline.steps.mask import Mask
 from agent.pipeline.steps.node import Node
 from agent.pipeline.steps.reshape import Drop, Rename
+from agent.schema.paths import Field, Key
 from agent.values.jsontext import Event, type_name
 
 Path = tuple[Key, ...]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agent.errors import Misfit
-from agent.pipeline.fields import Field
+from agent.schema.paths import Field
 from agent.values.jsontext import Event
 
 

@@ -6,12 +6,12 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from agent.errors import AgentError, Misfit, PipelineError, did_you_mean, shown
+from agent.formats import Source
 from agent.pipeline.dfs import is_dfs, read_dfs
 from agent.pipeline.step import Environment, Step
 from agent.pipeline.steps import STEPS
 from agent.pipeline.steps.node import declared_options
 from agent.pipeline.yamltext import read_yaml
-from agent.sources import Source
 from agent.values import jsontext
 
 VERSION = 1

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 from typing import Any
 
+from agent.formats import Records, Source, read_all
+from agent.formats.documents.json import read_events
+from agent.formats.logs.lines import FIELD
+from agent.formats.text import Decoder
 from agent.limits import Limits
-from agent.sources import Records, Source, read_all
-from agent.sources.jsonfile import read_events
-from agent.sources.lines import FIELD
-from agent.sources.text import Decoder
 from agent.values.jsontext import as_text
 
 _AT_ONCE = 1000

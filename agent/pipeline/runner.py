@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agent.errors import AgentError, Misfit, PipelineError
+from agent.formats import Records, Source, detect, expand, read_all
 from agent.pipeline.batch import Batch
 from agent.pipeline.document import read_document
 from agent.pipeline.step import Action, Environment, Step
 from agent.pipeline.steps.mask import Mask
 from agent.pipeline.steps.node import DEFAULT_BATCH, Batching, Node
-from agent.sources import Records, Source, detect, expand, read_all
 from agent.values import jsontext
 from agent.values.jsontext import Event
 

@@ -3,7 +3,7 @@
 from agent.sdk import Column, NumberRecognizer, Recognizer
 from agent.values.booleans import WORDS
 from agent.values.numbers import Number
-from agent.values.timeformat import TimeFormat
+from agent.values.times.format import TimeFormat
 
 
 class _Plain(Recognizer):

@@ -3,10 +3,10 @@
 import re
 
 from agent.sdk import Column, NumberRecognizer, Recognizer, Verdict
-from agent.values.calendars import day_names, month_names, name_key
-from agent.values.epochs import CountFormat
 from agent.values.numbers import Number
-from agent.values.zones import zone_names
+from agent.values.times.calendars import day_names, month_names, name_key
+from agent.values.times.epochs import CountFormat
+from agent.values.times.zones import zone_names
 
 _LANGUAGES = ("en", "es", "de", "fr")
 _AMOUNTS = ("count", "total", "amount", "per", "cost", "sales", "rate", "percent", "avg", "average")

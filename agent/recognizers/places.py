@@ -6,8 +6,8 @@ from functools import cache
 from importlib.resources import files
 
 from agent.sdk import Column, Recognizer, Verdict
+from agent.values.times.zones import zone_names
 from agent.values.words import fold
-from agent.values.zones import zone_names
 
 _PLACE_NAME = re.compile(r"[^\W\d_][^\d_@:;=|]{1,59}")
 _COUNTRY = ("country", "país", "pa s", "nation", "nationality", "nacionalidad", "pays", "land", "citizenship")

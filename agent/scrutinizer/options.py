@@ -7,9 +7,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from agent.errors import AgentError, Misfit, did_you_mean
+from agent.formats import Source
 from agent.pipeline.document import validated
 from agent.pipeline.steps.convert import Language
-from agent.sources import Source
 from agent.values import jsontext
 
 _LISTS = ("columns", "widths", "record_path", "lists")

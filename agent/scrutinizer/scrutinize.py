@@ -4,19 +4,19 @@ from collections.abc import Iterable
 from typing import Any
 
 from agent.errors import AgentError, did_you_mean
+from agent.formats import Records, RecordStream, detect, expand, read_all
+from agent.formats.logs.lines import FIELD
 from agent.limits import Limits
 from agent.pipeline import Environment, Pipeline, Run, to_yaml
 from agent.pipeline.document import VERSION
-from agent.scrutinizer.explore import Explorer
+from agent.scrutinizer.columns.siblings import Level
+from agent.scrutinizer.columns.store import ColumnStore
+from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Options, Settings
 from agent.scrutinizer.report import ColumnReport, Proof, Report, Suggestion
-from agent.scrutinizer.siblings import Level
 from agent.scrutinizer.sourcefacts import source_questions, source_warnings, summary
-from agent.scrutinizer.store import ColumnStore
-from agent.scrutinizer.study import Study
 from agent.scrutinizer.suggestions import questions, reachable, suggestions
-from agent.sources import Records, RecordStream, detect, expand, read_all
-from agent.sources.lines import FIELD
+from agent.scrutinizer.unpacking.explore import Explorer
 
 # Records take some 15 times their bytes, so a larger sample is read again for its proof.
 _KEPT_BYTES = 12 << 20

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from agent.formats import Source
+from agent.formats.binary.xlsx import sheet_names
+from agent.formats.text import LIKELY, is_unicode
 from agent.scrutinizer.report import Choice, Question
-from agent.sources import Source
-from agent.sources.text import LIKELY, is_unicode
-from agent.sources.xlsx import sheet_names
 
 _FORMATS = {
     "fixed": "A fixed-width table",

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from agent.pipeline.fields import path_text
 from agent.plugins import Registry
-from agent.scrutinizer.columntype import TIMES
+from agent.schema.paths import path_text
+from agent.scrutinizer.columns.columntype import TIMES
+from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.report import Choice, Question, Suggestion
-from agent.scrutinizer.study import Study
 from agent.values.words import words_of
 
 _FOUND_IN_TEXT = ("ipv4", "ipv6", "email", "mac_address", "iban", "payment_card")

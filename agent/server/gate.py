@@ -12,9 +12,9 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from agent.errors import AgentError
-from agent.server.logs import RequestLog, request_id
-from agent.server.metrics import Metrics
-from agent.server.wire import Refusal, internal_error, problem
+from agent.runtime.logs import RequestLog, request_id
+from agent.runtime.metrics import Metrics
+from agent.runtime.workers.wire import Refusal, internal_error, problem
 from agent.values import jsontext
 
 log = logging.getLogger("agent.request")

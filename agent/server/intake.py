@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from agent.errors import AgentError
-from agent.server.wire import Refusal
+from agent.runtime.workers.wire import Refusal
 from agent.settings import Settings
 
 

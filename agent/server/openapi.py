@@ -8,12 +8,12 @@ from pydantic import BaseModel, Field
 from pydantic.json_schema import models_json_schema
 
 from agent.export.sql import DIALECTS
+from agent.formats import Source
 from agent.library import scrutinize
-from agent.pipeline.saved import NAME
 from agent.pipeline.steps import STEPS
+from agent.runtime.saved import NAME
 from agent.scrutinizer.options import Answers, Settings
 from agent.scrutinizer.report import Counts, Report, Result
-from agent.sources import Source
 
 Schema = dict[str, Any]
 

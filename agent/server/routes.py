@@ -16,10 +16,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agent.errors import AgentError
 from agent.plugins.loader import shipped
+from agent.runtime.service import Service
+from agent.runtime.workers.wire import Refusal
 from agent.server.gate import problem_reply
 from agent.server.intake import Intake, Pieces
-from agent.server.service import Service
-from agent.server.wire import Refusal
 from agent.values import jsontext
 
 _PAGE = Path(__file__).parent / "page"

@@ -13,9 +13,9 @@ from contextlib import nullcontext
 from typing import Any
 
 from agent.errors import AgentError
-from agent.server.logs import start_logging
-from agent.server.memory import tune_for_batches
-from agent.server.processes import Template
+from agent.runtime.logs import start_logging
+from agent.runtime.memory import tune_for_batches
+from agent.runtime.workers.processes import Template
 from agent.settings import Settings
 
 log = logging.getLogger("agent")
@@ -48,9 +48,9 @@ def _listen(settings: Settings) -> socket.socket:
 async def _serve(settings: Settings, template: Template) -> None:
     import uvicorn
 
+    from agent.runtime.service import Service
     from agent.server.gate import Gate, is_loopback
     from agent.server.routes import create_app
-    from agent.server.service import Service
 
     loop, tasks = asyncio.get_running_loop(), set()
 

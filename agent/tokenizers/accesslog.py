@@ -6,8 +6,8 @@ from typing import Any
 
 from agent.errors import Misfit, shown
 from agent.sdk import FieldTokenizer
-from agent.values.timeformat import TimeFormat
-from agent.values.zones import offset_text
+from agent.values.times.format import TimeFormat
+from agent.values.times.zones import offset_text
 
 _QUOTED = r'"([^"\\]*+(?>(?:\\.[^"\\]*+)*))"'
 # Quotes that the server escaped are rare, and a search for one character is much the quicker.

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from agent.errors import Misfit, did_you_mean, shown
 from agent.values.levels import LEVEL_WORD
-from agent.values.zones import ZONE
+from agent.values.times.zones import ZONE
 
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _WEEKDAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? "

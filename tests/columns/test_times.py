@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.errors import AgentError, Misfit
-from agent.values.timeformat import TimeFormat
+from agent.values.times.format import TimeFormat
 from tests.helpers import as_csv, column, enrich, events_of, scrutinize
 
 

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from agent.errors import AgentError, LimitError, PipelineError
 from agent.limits import Limits
-from agent.pipeline.fields import Field, path_text
 from agent.pipeline.steps import STEPS
 from agent.pipeline.yamltext import read_yaml, to_yaml
+from agent.schema.paths import Field, path_text
 from tests.helpers import enrich
 
 STEP = {"cast": {"field": "n", "type": "integer"}}

@@ -8,8 +8,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from agent.errors import Misfit, SourceError
+from agent.formats import RecordStream, Source
 from agent.limits import Limits
-from agent.sources import RecordStream, Source
 from agent.values.linepattern import compile_pattern
 from tests.helpers import enrich, scrutinize, through
 

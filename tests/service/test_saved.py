@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from agent.pipeline import saved
+from agent.runtime import saved
 from tests.running import eventually
 from tests.service.plugins import TALLY
 

@@ -9,14 +9,14 @@ from pydantic import Field as Option
 
 from agent.errors import Misfit, shown
 from agent.pipeline.batch import Batch
-from agent.pipeline.fields import Field
 from agent.pipeline.step import Action, Environment, Name, Nulls, Overwrite, Step, Texts, null_texts
+from agent.schema.paths import Field
 from agent.values.booleans import read_boolean
-from agent.values.calendars import LANGUAGES
 from agent.values.jsontext import Event, as_text
 from agent.values.numbers import Notation, is_number
-from agent.values.timeformat import CENTURY
-from agent.values.times import Format, TimeReader, compile_format
+from agent.values.times.calendars import LANGUAGES
+from agent.values.times.format import CENTURY
+from agent.values.times.reader import Format, TimeReader, compile_format
 
 
 def _known_language(code: str) -> str:

@@ -12,8 +12,8 @@ from pydantic import Field as Option
 
 from agent.errors import Misfit, shown
 from agent.pipeline.batch import Batch
-from agent.pipeline.fields import Field
 from agent.pipeline.step import Action, Environment, Name, Step
+from agent.schema.paths import Field
 from agent.values.jsontext import Event, as_text
 from agent.values.numbers import is_number
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from pydantic import Field as Option
 
 from agent.errors import AgentError, PipelineError, did_you_mean, shown
+from agent.formats import Source, detect, expand, read_all
 from agent.pipeline.batch import Batch
-from agent.pipeline.fields import Field, add
 from agent.pipeline.plain import plain
 from agent.pipeline.step import Action, Environment, Name, Overwrite, Prefix, Step, Texts
-from agent.sources import Source, detect, expand, read_all
+from agent.schema.paths import Field, add
 from agent.values.jsontext import Event, as_text
 
 log = logging.getLogger("agent.lookup")

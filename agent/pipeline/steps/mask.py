@@ -10,9 +10,9 @@ from pydantic import Field as Option
 from pydantic import model_validator
 
 from agent.errors import Misfit, PipelineError, did_you_mean
-from agent.pipeline.fields import Field
 from agent.pipeline.step import Action, Environment, Step, Texts
 from agent.plugins.blame import FAULTS, blame
+from agent.schema.paths import Field
 from agent.sdk import Recognizer
 from agent.values.jsontext import Event, as_text
 from agent.values.numbers import is_number

@@ -2,8 +2,8 @@
 
 from pydantic import Field as Option
 
-from agent.pipeline.fields import Field, add
 from agent.pipeline.step import Action, Environment, Name, Overwrite, Step, Texts
+from agent.schema.paths import Field, add
 from agent.values.jsontext import Event
 
 

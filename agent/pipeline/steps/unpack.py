@@ -9,10 +9,10 @@ from pydantic import Field as Option
 
 from agent.errors import Misfit, PipelineError, PluginError, shown
 from agent.pipeline.batch import Batch
-from agent.pipeline.fields import Field, refuse_overwriting
 from agent.pipeline.plain import plain
 from agent.pipeline.step import Action, Environment, Name, Overwrite, Prefix, Step, Texts
 from agent.plugins.blame import FAULTS, blame, class_name, is_built_in
+from agent.schema.paths import Field, refuse_overwriting
 from agent.sdk import BaseSplitCounter, FieldTokenizer
 from agent.values.jsontext import Event, as_text
 from agent.values.linepattern import compile_pattern

@@ -1,1 +1,0 @@
-"""Running a pipeline over files: in this process, or on a Dask cluster."""

@@ -1,0 +1,1 @@
+"""How a feed has changed since its sample, and the pipeline revised for that."""

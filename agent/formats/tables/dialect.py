@@ -1,0 +1,137 @@
+"""Cutting delimited lines into cells, so that a damaged row costs only itself."""
+
+import re
+from collections.abc import Iterator
+
+from agent.formats.tables.cells import Row, is_figure
+
+_NEVER = "(?!)"
+_NO_DELIMITER = "\n\n"  # no line holds it
+_MAX_CELL_LINES = 10_000
+_MAX_DAMAGED_LENGTH = 20_000  # mending a line takes more than linear time
+
+
+class Dialect:
+    def __init__(self, delimiter: str | None, quote: str | None, escape: str | None, trim: bool) -> None:
+        self.delimiter, self.quote, self.trim = delimiter or _NO_DELIMITER, quote, trim
+        self.escape = None if escape == quote else escape
+        self.mended = 0
+        """How many rows had quotes that did not close as they should."""
+        self.used = 0
+        """How many lines the last call of `rows` has read."""
+        self._previous: list[str] = []
+
+        d, q, e = (re.escape(mark) if mark else _NEVER for mark in (self.delimiter, quote, self.escape))
+        special = re.escape((quote or "") + (self.escape or "")) or r"\n"
+        first = re.escape(self.delimiter[0] + (self.escape or ""))
+        pad = "" if " " in self.delimiter else " *+"
+        inside = rf"(?>(?:[^{special}]++|{q}{q}|{e}(?:.|\Z))*)"
+        bare = rf"(?>(?:[^{first}]++|{e}(?:{d}|.)?|(?!{d}).)*)"
+        cell = rf"(?:{pad}{q}{inside}{q}{pad}|(?!{pad}{q}){bare})"
+        self._whole = re.compile(rf"{cell}(?>(?:{d}{cell})*)", re.DOTALL)
+        self._opens = re.compile(rf"(?>(?:{cell}{d})*){pad}{q}{inside}", re.DOTALL)
+        self._inside = re.compile(inside, re.DOTALL)
+        self._cells = re.compile(rf"{d}(?:{pad}{q}({inside}){q}{pad}|({bare}))", re.DOTALL)
+        self._loose = re.compile(rf"{pad}{q}((?:{e}.|.)*?){q}{pad}(?={d}|\Z)")
+        self._quoted = re.compile(rf"{pad}{q}({inside}){q}{pad}(?={d}|\Z)")
+        self._bare = re.compile(bare)
+        self._escapes = re.compile(rf"{e}({d}|{q}|{e})")
+        self._inner_escapes = re.compile(rf"(?:{e}|{q}(?={q}))({d}|{q}|{e})")
+
+    def rows(self, lines: list[str], ends: list[str], number: int, width: int, final: bool) -> Iterator[Row]:
+        """Rows, until one needs lines that have not come. `width` is 0 while it is unknown."""
+        quote, escape = self.quote or "\n", self.escape or "\n"
+        place = 0
+        while place < len(lines):
+            line, span = lines[place], 1
+            if quote not in line and escape not in line:
+                cells = line.split(self.delimiter)
+                row = Row(number + place, line, [cell.strip(" ") for cell in cells] if self.trim else cells)
+            elif self._whole.fullmatch(line):
+                row = Row(number + place, line, self._split(line))
+            else:
+                span = self._span(lines, place, width, final)
+                if span == 0:
+                    break
+                row = (
+                    self._joined(lines, ends, place, span, number)
+                    if span > 1
+                    else self._mend(number + place, line, width)
+                )
+            self._previous = row.cells
+            place += span
+            yield row
+        self.used = place
+
+    def _split(self, text: str) -> list[str]:
+        found = self._cells.findall(self.delimiter + text)
+        if self.trim:
+            found = [(quoted, bare.strip(" ")) for quoted, bare in found]
+        if self.escape and self.escape in text:
+            return [
+                self._inner_escapes.sub(r"\1", quoted) or self._escapes.sub(r"\1", bare)
+                for quoted, bare in found
+            ]
+        quote = self.quote or ""
+        return [bare or quoted.replace(quote * 2, quote) for quoted, bare in found]
+
+    def _joined(self, lines: list[str], ends: list[str], place: int, span: int, number: int) -> Row:
+        last = place + span - 1
+        text = "".join(lines[at] + ends[at] for at in range(place, last)) + lines[last]
+        return Row(number + place, text, self._split(text))
+
+    def _span(self, lines: list[str], place: int, width: int, final: bool) -> int:
+        """How many lines a row with an open quote takes: 1 if the quote is stray, 0 if it is too soon to say."""
+        if not self._opens.fullmatch(lines[place]):
+            return 1
+        reopened = 0
+        for last in range(place + 1, min(len(lines), place + _MAX_CELL_LINES)):
+            if self._inside.fullmatch(lines[last]):
+                continue
+            rest = f"{self.quote}{lines[last]}"
+            if self._whole.fullmatch(rest):
+                return 1 if self._are_rows(lines[place : last + 1], width) else last + 1 - place
+            reopened += 1
+            if not self._opens.fullmatch(rest) or reopened > (width or 100):
+                return 1
+        return int(final or len(lines) - place >= _MAX_CELL_LINES)
+
+    def _are_rows(self, lines: list[str], width: int) -> bool:
+        """Whether lines that two quotes would join are each a row like the one before."""
+        rows = [line.split(self.delimiter) for line in lines]
+        width = width or len(self._previous)
+        if width < 2 or len(self._previous) != width or any(len(row) != width for row in rows):
+            return False
+        figures = {tuple(map(is_figure, row)) for row in rows}
+        above = tuple(map(is_figure, self._previous))
+        if len(figures) == 1 and any(next(iter(figures))):
+            return above in figures or (not any(above) and len(rows) > 2)
+        return width > 2 and len(rows) > 2 and figures == {above}
+
+    def _mend(self, number: int, line: str, width: int) -> Row:
+        """Read quotes inside a quoted cell as text; failing that, read a quote that never closes as text."""
+        self.mended += 1
+        readings = [
+            self._loosely(line, cell)
+            for cell in (self._loose, self._quoted)
+            if len(line) < _MAX_DAMAGED_LENGTH
+        ]
+        if readings and not width:
+            width = len(self._previous) if len(self._previous) in map(len, readings) else len(readings[0])
+        for cells in readings:
+            if len(cells) == width:
+                return Row(number, line, cells)
+        fault = f"line {number} has a quote that does not close, and its cells cannot be told apart"
+        return Row(number, line, readings[0] if readings else [line], fault)
+
+    def _loosely(self, line: str, quoted_cell: re.Pattern[str]) -> list[str]:
+        cells, position = [], 0
+        while position <= len(line):
+            if match := self._quoted.match(line, position) or quoted_cell.match(line, position):
+                cells.append(self._inner_escapes.sub(r"\1", match[1]))
+            else:
+                match = self._bare.match(line, position)
+                assert match  # it may be empty
+                cells.append(self._escapes.sub(r"\1", match[0].strip(" ") if self.trim else match[0]))
+            position = match.end() + len(self.delimiter)
+        return cells

@@ -1,0 +1,36 @@
+"""Reading a table of text lines: find its header among the first lines, then take its rows."""
+
+from abc import abstractmethod
+
+from agent.formats.format import Source
+from agent.formats.reader import LineReader, Records
+from agent.formats.tables.cells import Row
+from agent.formats.tables.table import HEAD_LINES, Table
+from agent.limits import Limits
+
+
+class TableReader(LineReader):
+    def __init__(self, source: Source, limits: Limits) -> None:
+        super().__init__(source, limits)
+        self.table = Table(self, source, limits)
+
+    @abstractmethod
+    def head_rows(self, head: list[str], ends: list[str]) -> list[Row]:
+        """The file's first lines, cut into cells."""
+
+    @abstractmethod
+    def take_rows(self, lines: list[str], ends: list[str], number: int, out: Records, final: bool) -> int:
+        """Give the table the rows that start at line `number`; say how many lines they used."""
+
+    def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
+        skipped = 0
+        if not self.table.width:
+            reach = self.source.skip_rows + HEAD_LINES
+            if not lines or (len(lines) < reach and not final):
+                return 0
+            head = lines[:reach]
+            skipped = min(self.table.start(self.head_rows(head, ends), out) - 1, len(head))
+        used = self.take_rows(lines[skipped:], ends[skipped:], self.number + skipped, out, final)
+        if final:
+            self.table.finish(out)
+        return skipped + used

@@ -1,0 +1,1 @@
+"""Running pipelines: on files, in supervised workers, and on a cluster."""

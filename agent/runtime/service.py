@@ -1,0 +1,257 @@
+"""The running agent: its saved pipelines, and keeping them and the plug-ins up to date."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from agent.drift.watch import Watch
+from agent.errors import AgentError, NotFoundError, PipelineError, did_you_mean
+from agent.plugins.path import split_entries
+from agent.runtime import saved
+from agent.runtime.metrics import INLINE, Metrics
+from agent.runtime.workers.pool import Pool
+from agent.runtime.workers.processes import Reply, Template
+from agent.runtime.workers.wire import Refusal, pack
+from agent.settings import Settings
+
+log = logging.getLogger("agent")
+
+_POLL_SECONDS = 0.5
+
+
+@dataclass
+class Saved:
+    text: bytes
+    facts: dict[str, Any]
+    """What the worker that checked it found."""
+    watch: Watch = field(default_factory=Watch)
+
+
+class Service:
+    def __init__(self, settings: Settings, template: Template) -> None:
+        self.settings, self.metrics = settings, Metrics()
+        self.pool = Pool(settings, template, self.metrics)
+        self.pipelines: dict[str, Saved] = {}
+        self.broken: dict[str, list[str]] = {}
+        """Files that cannot be used, by name. An older version that still runs is in `pipelines` too."""
+        self.reload_problems: list[str] = []
+        self.started = time.time()
+        self._changing = asyncio.Lock()
+        self._plugin_files = self._plugin_versions()
+
+    async def start(self) -> None:
+        await self.pool.template.ready(max(30, self.settings.timeout))
+        self._say_what_was_loaded()
+        await self.pool.start()
+        await self._read_folder()
+
+    def find(self, name: str) -> Saved:
+        if name in self.pipelines:
+            return self.pipelines[name]
+        if name in self.broken:
+            raise PipelineError(*(f"{name}: {problem}" for problem in self.broken[name]))
+        hint = did_you_mean(name, self.pipelines) or " Save one with PUT /pipelines/NAME."
+        raise NotFoundError(f"There is no saved pipeline {name[:100]!r}.{hint}")
+
+    async def enrich(self, job: dict[str, Any], body: list[bytes], name: str | None = None) -> Reply:
+        if name is None:
+            reply = await self.pool.run(job, body)
+            if "redirect" in reply.message:
+                return await self.enrich(job, body, reply.message["redirect"])
+        else:
+            pipeline = self.find(name)
+            job |= {"saved": name, "text": pipeline.text} | (
+                pipeline.watch.wanted() if self.settings.drift else {}
+            )
+            reply = await self.pool.run(job, body, name if pipeline.facts["stateful"] else None)
+            pipeline.watch.note(reply.message)
+        if name is None or name in self.pipelines:
+            self.metrics.count_run(name or INLINE, reply.message)
+        return reply
+
+    async def export(self, job: dict[str, Any], body: list[bytes]) -> Reply:
+        reply = await self.pool.run(job, body)
+        if name := reply.message.get("redirect"):
+            return await self.pool.run(job | {"saved": name, "text": self.find(name).text}, body)
+        return reply
+
+    async def drift(self, name: str) -> Reply:
+        pipeline = self.find(name)
+        if not self.settings.drift:
+            raise NotFoundError("Drift is not being watched. Start the agent without --no-drift.")
+        job = {
+            "do": "drift",
+            "text": pipeline.text,
+            "totals": pipeline.watch.totals(),
+            "years": pipeline.watch.years,
+        }
+        return await self.pool.run(job, [pack([list(picks) for picks in pipeline.watch.picks])])
+
+    async def save(self, name: str, text: bytes) -> bool:
+        """True if the name is new."""
+        saved.check_name(name)
+        facts = await self._check(text)
+        async with self._changing:
+            is_new = name not in self.pipelines and name not in self.broken
+            await self._on_disk(lambda: saved.save(self.settings.pipelines, name, text, facts["suffix"]))
+            await self._adopt(name, text, facts)
+        return is_new
+
+    async def delete(self, name: str) -> None:
+        async with self._changing:
+            if name not in self.broken:
+                self.find(name)
+            for file in saved.saved_files(self.settings.pipelines).get(name, []):
+                await self._on_disk(file.unlink)
+            await self._forget(name)
+
+    def describe(self, name: str) -> dict[str, Any]:
+        facts = self.pipelines[name].facts if name in self.pipelines else {}
+        return {
+            "name": name,
+            "running": name in self.pipelines,
+            "steps": facts.get("steps", []),
+            "stateful": facts.get("stateful", False),
+            "problems": self.broken.get(name, []),
+            "counts": self.metrics.counts(name),
+            "resets": self.metrics.resets.get(name, 0),
+        }
+
+    async def reload(self) -> None:
+        """Plug-ins are loaded again only if their files changed, as that costs every node its state."""
+        async with self._changing:
+            versions = await asyncio.to_thread(self._plugin_versions)
+            self.reload_problems = []
+            if versions != self._plugin_files:
+                try:
+                    await self._reload_plugins()
+                    self._plugin_files = versions
+                except AgentError as error:
+                    self.reload_problems = error.problems
+                    log.error("The reload failed, so the plug-ins stay as they were: %s", error)
+            await self._read_folder()
+
+    async def reload_on_change(self) -> None:
+        seen = None
+        while True:
+            files = await asyncio.to_thread(
+                lambda: self._plugin_versions() | _versions([*self.settings.pipelines.glob("*")])
+            )
+            if files != seen:
+                await self.reload()
+            seen = files
+            await asyncio.sleep(_POLL_SECONDS)
+
+    async def _reload_plugins(self) -> None:
+        """Switch only if every pipeline that is running would go on running."""
+        template = Template(self.settings.setup)
+        await template.ready(self.settings.timeout)
+        files = saved.saved_files(self.settings.pipelines)
+        try:
+            if unreadable := set(template.inventory["unreadable"]) - set(
+                self.pool.template.inventory["unreadable"]
+            ):
+                raise AgentError(*sorted(unreadable))
+            checked = {
+                name: await self._checked_by(template, name, files[name])
+                for name in self.pipelines
+                if name in files
+            }
+        except AgentError:
+            template.stop()
+            raise
+        self.pipelines |= checked
+        await self.pool.switch(template)
+        self._say_what_was_loaded()
+
+    async def _checked_by(self, template: Template, name: str, files: list[Path]) -> Saved:
+        """The version that is running or, if that no longer suits the plug-ins, the one on disk."""
+        running = self.pipelines[name]
+        try:
+            return Saved(running.text, await self.pool.trial(template, running.text), running.watch)
+        except AgentError as error:
+            try:
+                text = saved.read_saved(files)
+                return Saved(text, await self.pool.trial(template, text))
+            except AgentError:
+                raise AgentError(*(f"{name}: {problem}" for problem in error.problems)) from None
+
+    async def _read_folder(self) -> None:
+        files = saved.saved_files(self.settings.pipelines)
+        for name in (self.pipelines.keys() | self.broken.keys()) - files.keys():
+            await self._forget(name)
+        for name, found in files.items():
+            try:
+                text = saved.read_saved(found)
+                running = self.pipelines.get(name)
+                await self._adopt(
+                    name, text, running.facts if running and running.text == text else await self._check(text)
+                )
+            except AgentError as error:
+                self.broken[name] = error.problems
+                kept = "; its older version keeps running" if name in self.pipelines else ""
+                log.error("The pipeline %s cannot be used%s: %s", found[0], kept, error)
+
+    async def _check(self, text: bytes) -> dict[str, Any]:
+        return (await self.pool.run({"do": "check"}, [text])).message
+
+    async def _adopt(self, name: str, text: bytes, facts: dict[str, Any]) -> None:
+        self.broken.pop(name, None)
+        if name in self.pipelines and self.pipelines[name].text == text:
+            return
+        self.pipelines[name] = Saved(text, facts)
+        self.pool.template.preload(text)
+        log.info("The pipeline %s is ready.", name)
+        await (self.pool.reset(name, "changed") if facts["stateful"] else self.pool.release(name))
+
+    async def _forget(self, name: str) -> None:
+        self.pipelines.pop(name, None)
+        self.broken.pop(name, None)
+        await self.pool.release(name)
+        self.metrics.forget(name)
+
+    async def _on_disk(self, change: Callable[[], object]) -> None:
+        try:
+            await asyncio.to_thread(change)
+        except OSError as error:
+            raise Refusal(
+                507,
+                "The folder cannot be changed",
+                f"The --pipelines folder cannot be written to: {error.strerror}.",
+            ) from None
+
+    def _plugin_versions(self) -> dict[Path, tuple[int, int]]:
+        setup = self.settings.setup
+        files = [
+            file
+            for folder in filter(None, (setup.config, setup.current))
+            for file in Path(folder).glob("*.properties")
+        ]
+        for entry in split_entries(setup.path):
+            files += [*entry.rglob("*.py"), *entry.glob("*.properties")] if entry.is_dir() else [entry]
+        return _versions(files)
+
+    def _say_what_was_loaded(self) -> None:
+        inventory = self.pool.template.inventory
+        for file in inventory["files"]:
+            log.info("Read %s", file)
+        for kind in ("recognizers", "split_counters", "tokenizers", "nodes"):
+            names = [entry["name"] for entry in inventory[kind]]
+            log.info("%d %s: %s", len(names), kind.replace("_", " "), ", ".join(names) or "none")
+        for warning in inventory["warnings"] + inventory["unreadable"]:
+            log.warning("%s", warning)
+
+
+def _versions(files: list[Path]) -> dict[Path, tuple[int, int]]:
+    versions = {}
+    for file in files:
+        try:
+            status = file.stat()
+        except OSError:
+            continue  # it went while we looked
+        versions[file] = (status.st_mtime_ns, status.st_size)
+    return versions

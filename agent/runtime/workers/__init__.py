@@ -1,0 +1,1 @@
+"""The processes that do the service's work, and their supervision."""

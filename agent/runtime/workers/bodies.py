@@ -1,0 +1,66 @@
+"""The forms that a request's body may take."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import MultipartParser, parse_options_header
+
+from agent.errors import AgentError
+from agent.formats import Records
+from agent.formats.documents.json import read_events
+from agent.limits import Limits
+from agent.values import jsontext
+
+
+class _Inline(msgspec.Struct, forbid_unknown_fields=True):
+    pipeline: msgspec.Raw
+    events: list[msgspec.Raw] = []
+
+
+def form_parts(body: bytes, content_type: str) -> dict[str, bytes] | None:
+    """None if the body is not a multipart form."""
+    kind, parameters = parse_options_header(content_type)
+    if kind != b"multipart/form-data" or b"boundary" not in parameters:
+        return None
+    parts: list[tuple[bytearray, list[bytes]]] = []
+    ended = []
+    try:
+        callbacks: Any = {
+            "on_part_begin": lambda: parts.append((bytearray(), [])),
+            "on_header_value": lambda data, start, end: parts[-1][0].extend(data[start:end] + b";"),
+            "on_part_data": lambda data, start, end: parts[-1][1].append(data[start:end]),
+            "on_end": lambda: ended.append(True),
+        }
+        MultipartParser(parameters[b"boundary"], callbacks).write(body)
+    except (FormParserError, ValueError):
+        ended.clear()
+    if not ended:
+        raise AgentError("The multipart form is malformed or cut short. Send it again, as curl -F does.")
+    named = {
+        parse_options_header(bytes(headers))[1].get(b"name", b"").decode("latin-1"): b"".join(data)
+        for headers, data in parts
+    }
+    if len(named) < len(parts):
+        raise AgentError("The form has two parts of one name. Send one file in each request.")
+    return named
+
+
+def form_part(parts: dict[str, bytes], name: str) -> bytes:
+    if name not in parts:
+        raise AgentError(f"The form has no part {name!r}. Send it as in curl -F {name}=@FILE.")
+    return parts[name]
+
+
+def inline_request(body: bytes, limits: Limits) -> tuple[Any, Iterator[Records]]:
+    """The pipeline and the events of a JSON request."""
+    try:
+        request = msgspec.json.decode(body.removeprefix(b"\xef\xbb\xbf"), type=_Inline)
+        texts = [bytes(event).decode() for event in request.events]
+        return jsontext.decode_whole(bytes(request.pipeline).decode()), read_events(texts, limits)
+    except jsontext.DECODE_ERRORS as error:
+        raise AgentError(
+            f'The body must be JSON like {{"pipeline": ..., "events": [...]}}, '
+            f"or a form with the parts pipeline and file: {error}."
+        ) from None

@@ -1,0 +1,199 @@
+"""The server's handles on a template process and on one worker."""
+
+import asyncio
+import mmap
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO, Any, cast
+
+import msgspec
+
+from agent.runtime.workers import wire
+from agent.settings import Setup
+
+
+@dataclass
+class Reply:
+    message: dict[str, Any]
+    pieces: list[bytes]
+
+
+class Gone(Exception):
+    """The process at the other end has ended."""
+
+
+class _Link(asyncio.Protocol):
+    """One end of a socket pair, with at most one reply awaited."""
+
+    def __init__(self) -> None:
+        self.alive = True
+        self.on_loss: Callable[[], None] = lambda: None
+        self.reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._pieces: list[bytes] = []
+        self._partial = b""
+        self._data_left = 0
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+
+    def data_received(self, data: bytes) -> None:
+        data, position, kept = self._partial + data, 0, []
+        while position < len(data):
+            if self._data_left:
+                kept.append(data[position : position + self._data_left])
+                position += len(kept[-1])
+                self._data_left -= len(kept[-1])
+                continue
+            start = position + wire.FRAME.size
+            if start > len(data):
+                break
+            is_message, length = wire.FRAME.unpack_from(data, position)
+            if not is_message:
+                position, self._data_left = start, length
+            elif start + length > len(data):
+                break
+            else:
+                self.reply.set_result(
+                    Reply(wire.unpack(data[start : start + length]), [*self._pieces, b"".join(kept)])
+                )
+                position, self._pieces, kept = start + length, [], []
+        if kept:
+            self._pieces.append(b"".join(kept))
+        self._partial = data[position:]
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self.alive, self._pieces = False, []
+        if not self.reply.done():
+            self.reply.set_exception(Gone())
+        self.on_loss()
+
+
+async def _connect(ours: socket.socket) -> _Link:
+    return (await asyncio.get_running_loop().create_connection(_Link, sock=ours))[1]
+
+
+def _scratch_file() -> IO[bytes]:
+    """In memory where the system allows, so that the agent runs on a read-only root."""
+    return os.fdopen(os.memfd_create("agent"), "w+b") if sys.platform == "linux" else tempfile.TemporaryFile()
+
+
+class Template:
+    """Starts loading as soon as it is made."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._control, theirs = socket.socketpair()
+        self.inventory: dict[str, Any] = {}
+        with theirs:
+            arguments = [str(theirs.fileno()), str(os.getpid()), msgspec.json.encode(setup).decode()]
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "agent.runtime.workers.template", *arguments],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=sys.stderr,
+                env={name: value for name, value in os.environ.items() if name != "AGENT_TOKEN"},
+            )
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    async def ready(self, timeout: float) -> None:
+        link = await _connect(self._control.dup())
+        try:
+            message = (await asyncio.wait_for(link.reply, timeout)).message
+        except (Gone, TimeoutError):
+            message = {
+                "problem": [
+                    500,
+                    "A plug-in cannot be loaded",
+                    "A plug-in hung or ended the process while it was imported.",
+                ]
+            }
+        link.transport.close()
+        if "problem" in message:
+            self.stop()
+            raise wire.Refusal(*message["problem"])
+        self.inventory = message
+
+    def preload(self, pipeline: bytes) -> None:
+        with _scratch_file() as file, suppress(OSError):
+            file.write(pipeline)
+            file.flush()
+            socket.send_fds(self._control, [b"p"], [file.fileno()])
+
+    async def fork(self, timeout: float) -> "Worker":
+        ours, theirs = socket.socketpair()
+        for end in (ours, theirs):  # room for a whole batch, so that neither side wakes the other in between
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 20)
+        link = await _connect(ours)
+        with theirs, _scratch_file() as file, suppress(OSError):  # the link then closes, which says the same
+            file.truncate(wire.ACTIVITY_BYTES)
+            activity = mmap.mmap(file.fileno(), wire.ACTIVITY_BYTES)
+            socket.send_fds(self._control, [b"f"], [theirs.fileno(), file.fileno()])
+        try:
+            return Worker(self, link, activity, (await asyncio.wait_for(link.reply, timeout)).message["pid"])
+        except (Gone, TimeoutError):
+            link.transport.close()
+            self.stop()
+            raise Gone from None
+
+    def stop(self) -> None:
+        self._control.close()
+        self._process.kill()
+        self._process.wait()
+
+
+@dataclass
+class Worker:
+    template: Template
+    link: _Link
+    _activity: mmap.mmap
+    pid: int
+    timed_out: bool = False
+
+    @property
+    def activity(self) -> str:
+        return self._activity[:].partition(b"\0")[0].decode(errors="ignore")
+
+    @property
+    def began(self) -> bool:
+        return bool(self._activity[wire.BEGUN])
+
+    async def ask(self, job: dict[str, Any], body: list[bytes], timeout: float) -> Reply:
+        loop, packed = asyncio.get_running_loop(), wire.pack(job)
+        self.link.reply, self._activity[wire.BEGUN] = loop.create_future(), 0
+        frames = [
+            wire.FRAME.pack(False, sum(map(len, body))),
+            *body,
+            wire.FRAME.pack(True, len(packed)),
+            packed,
+        ]
+        self.link.transport.writelines(frames)
+        alarm = loop.call_later(timeout, self._time_out)
+        try:
+            return await self.link.reply
+        except asyncio.CancelledError:
+            self.stop()  # or its reply would reach the next request
+            raise
+        finally:
+            alarm.cancel()
+            self.link.reply = loop.create_future()
+            self.link.reply.cancel()  # and so let go of the reply's bytes
+
+    def _time_out(self) -> None:
+        self.timed_out = True
+        self.stop()
+
+    def stop(self) -> None:
+        if self.link.alive:
+            self.link.alive = False
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGKILL)
+            self.link.transport.abort()

@@ -1,0 +1,129 @@
+"""The process that loads the plug-ins once, and is forked for each worker.
+
+A worker that is replaced therefore starts at once, and runs the code that was loaded, whatever is on disk by then.
+"""
+
+import ctypes
+import gc
+import io
+import logging
+import mmap
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from contextlib import suppress
+
+import msgspec
+
+from agent.errors import AgentError
+from agent.pipeline import Environment, Pipeline
+from agent.runtime.logs import request_id, start_logging
+from agent.runtime.memory import tune_for_batches
+from agent.runtime.workers import wire
+from agent.runtime.workers.jobs import Jobs
+from agent.settings import Setup
+
+_PR_SET_PDEATHSIG = 1
+_REPLY_BUFFER = 1 << 20  # so that a batch's reply wakes the server once
+
+log = logging.getLogger("agent.worker")
+
+
+def main() -> None:
+    control = socket.socket(fileno=int(sys.argv[1]))
+    _die_with(int(sys.argv[2]))
+    # Only the server decides when work stops, even if a signal goes to the whole group.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
+    start_logging()
+    sys.stdout = _PrintsToLog()
+    replies = control.makefile("wb")
+    try:
+        environment = msgspec.json.decode(sys.argv[3], type=Setup).load()
+    except AgentError as error:
+        return wire.send_message(replies, wire.problem(error))
+    wire.send_message(replies, environment.registry.inventory())
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the kernel then reaps the workers
+    template = os.getpid()
+    gc.freeze()  # so that collecting garbage does not unshare the pages that workers inherit
+    while True:
+        order, files, _, _ = socket.recv_fds(control, 1, 2)
+        if not order:
+            return None
+        if order == b"p":
+            _preload(files[0], environment)
+        elif os.fork() == 0:
+            os.close(control.detach())
+            try:
+                _die_with(template)
+                _work(socket.socket(fileno=files[0]), mmap.mmap(files[1], wire.ACTIVITY_BYTES), environment)
+            finally:
+                os._exit(0)
+        for file in files:
+            os.close(file)
+
+
+def _preload(file: int, environment: Environment) -> None:
+    """Import the classes that a saved pipeline names."""
+    with suppress(AgentError):
+        Pipeline(os.pread(file, os.fstat(file).st_size, 0), environment, only_check=True)
+
+
+def _die_with(parent: int) -> None:
+    if sys.platform == "linux":  # the kernel's way works even while a pattern holds the interpreter
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    else:
+        threading.Thread(target=_watch, args=[parent], daemon=True).start()
+    if os.getppid() != parent:
+        os._exit(0)
+
+
+def _watch(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(0)
+
+
+def _work(link: socket.socket, activity: mmap.mmap, environment: Environment) -> None:
+    def announce(text: str) -> None:
+        data = text.encode()[: wire.BEGUN - 1] + b"\0"
+        activity[: len(data)] = data
+
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    link.set_inheritable(False)
+    tune_for_batches()
+    environment.registry.announce = announce
+    jobs, requests = Jobs(environment), link.makefile("rb")
+    replies = os.fdopen(link.fileno(), "wb", _REPLY_BUFFER, closefd=False)
+    wire.send_message(replies, {"pid": os.getpid()})
+    while received := wire.receive(requests):
+        activity[wire.BEGUN] = 1
+        request_id.set(received[0].get("id"))
+        try:
+            message = jobs.run(*received, lambda data: wire.send_data(replies, data))
+        except AgentError as error:
+            message = wire.problem(error)
+        except Exception:
+            log.exception("A job failed unexpectedly.")
+            message = wire.problem(wire.internal_error())
+        del received
+        announce("")
+        wire.send_message(replies, message)
+
+
+class _PrintsToLog(io.TextIOBase):
+    def __init__(self) -> None:
+        self._line = ""
+
+    def write(self, text: str) -> int:
+        *lines, self._line = (self._line + text).split("\n")
+        for line in lines:
+            logging.getLogger("agent.node").info("%s", line)
+        return len(text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Field paths, and the one model of types."""

@@ -1,0 +1,1 @@
+"""What one column is: its type, its profile and its meaning."""

@@ -1,0 +1,115 @@
+"""A column's type: the first reading that nearly all its values bear out."""
+
+from collections import Counter
+from decimal import Decimal
+from typing import Any
+
+from agent.errors import Misfit
+from agent.scrutinizer.columns.numeric import read_booleans, read_numbers
+from agent.scrutinizer.columns.reading import PROBE, Reading
+from agent.scrutinizer.options import Answers
+from agent.scrutinizer.times.column import read_times
+from agent.sdk import Column
+from agent.values.booleans import read_boolean
+from agent.values.jsontext import as_text, type_name
+from agent.values.nulls import is_null_marker
+from agent.values.numbers import is_number
+from agent.values.words import spread
+
+TIMES = ("date", "time", "timestamp")
+NUMBERS = ("integer", "decimal")
+CONTAINERS = ("object", "list")
+
+
+class Values:
+    """A column's values that are not null, as they came and as text."""
+
+    def __init__(self, values: list[Any]) -> None:
+        self.typed = values
+        self.held = _held(set(map(type_name, set(map(type, values)))))
+        """The type that they came with."""
+        self.texts: list[str] = values if self.held == "text" else list(map(as_text, values))
+        self.counts = Counter(self.texts)
+        for blank in ["", *filter(str.isspace, self.counts)]:
+            del self.counts[blank]
+        self.probe = [text for text in spread(list(self.counts), PROBE) if not is_null_marker(text)]
+
+
+def _held(kinds: set[str]) -> str:
+    if kinds == set(NUMBERS):
+        return "decimal"
+    return "mixed" if len(kinds) > 1 else next(iter(kinds), "empty")
+
+
+def read_column(values: Values, column: Column, answers: Answers, textual: bool) -> Reading:
+    counts, probe = values.counts, values.probe
+    if not counts:
+        return Reading("empty" if answers.type in (None, *TIMES) else str(answers.type))
+    if not probe:
+        return Reading("text")
+    if answers.type or answers.format:
+        return _as_told(values, column, answers)
+    times = None if values.held in (*CONTAINERS, "boolean") else read_times(counts, probe, column, answers)
+    if times and times.holds_for(counts):
+        return times
+    if values.held == "text":
+        reading = read_numbers(counts, probe, column, answers) or read_booleans(counts, probe)
+    else:
+        typed_in = _with_typed_in(values, column, answers) if textual and values.held == "mixed" else None
+        reading = typed_in or _as_typed(values)
+    return (
+        reading if reading and (reading.type in CONTAINERS or reading.holds_for(counts)) else Reading("text")
+    )
+
+
+def _as_told(values: Values, column: Column, answers: Answers) -> Reading:
+    if answers.type == "text":
+        return Reading("text")
+    if answers.type == "boolean":
+        return Reading("boolean").take(values.counts, read_boolean)
+    if answers.type in NUMBERS and (numbers := read_numbers(values.counts, values.probe, column, answers)):
+        numbers.type = str(answers.type)
+        return numbers
+    if times := read_times(values.counts, values.probe, column, answers):
+        return times
+    raise Misfit("no date or time format can be seen; give one, as in format.COLUMN=%d/%m/%Y")
+
+
+def _as_typed(values: Values) -> Reading | None:
+    """Values that came with a type keep it. The column's type is the usual one, with all numbers as one."""
+    kinds = Counter(map(type, values.typed))
+    names: Counter[str] = Counter()
+    for kind, seen in kinds.items():
+        names[type_name(kind).replace("decimal", "integer")] += seen
+    [(usual, seen)] = names.most_common(1)
+    if usual == "text" or 2 * seen < len(values.typed):
+        return None
+    reading = Reading("decimal" if usual == "integer" and kinds.keys() & {float, Decimal} else usual)
+    fitting = {kind for kind in kinds if type_name(kind) in (usual, reading.type)}
+    fits = {
+        text: value for value, text in zip(values.typed, values.texts, strict=True) if type(value) in fitting
+    }
+    for text in values.counts:
+        if text not in fits:
+            reading.reject(text)
+    reading.values = {} if usual in CONTAINERS else fits
+    return reading
+
+
+def _with_typed_in(values: Values, column: Column, answers: Answers) -> Reading | None:
+    """A spreadsheet's column of numbers, some of which were typed in as text."""
+    numbers = {
+        text: value for value, text in zip(values.typed, values.texts, strict=True) if is_number(value)
+    }
+    written = Values([text for text in values.texts if text not in numbers])
+    if not numbers:
+        return None
+    if written.probe:
+        reading = read_numbers(written.counts, written.probe, column, answers)
+    else:
+        reading = Reading("integer", nulls=list(written.counts))
+    if reading:
+        reading.values |= numbers
+        if set(map(type, numbers.values())) != {int}:
+            reading.type = "decimal"
+    return reading

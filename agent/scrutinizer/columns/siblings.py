@@ -1,0 +1,75 @@
+"""Studying the columns that stand side by side, as a meaning can depend on the neighbours."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from agent.schema.paths import Key, path_text
+from agent.scrutinizer.columns.meanings import Faults, find_matches, find_meaning
+from agent.scrutinizer.columns.splits import find_splits
+from agent.scrutinizer.columns.store import ColumnStore
+from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.options import Answers
+from agent.sdk import Column
+
+EACH_ITEM = "[*]"  # the name of the one column inside a list of plain values
+
+
+@dataclass(frozen=True)
+class Level:
+    """Where a set of sibling columns stands."""
+
+    total: int
+    textual: bool
+    keys: tuple[Key, ...] = ()
+    prefix: str = ""
+    parents: tuple[Study, ...] = ()
+    """The columns that these were unpacked from, outermost first."""
+    headers: Mapping[str, str] | None = None
+    machine_written: bool = True
+    """Whether a point in a number is a decimal point unless something shows otherwise."""
+
+    def inside(
+        self, study: Study, textual: bool = True, prefix: str = "", headers: Mapping[str, str] | None = None
+    ) -> "Level":
+        """The level of the parts that one of these columns is unpacked into."""
+        return Level(self.total, textual, (), prefix, (*self.parents, study), headers)
+
+
+def study_siblings(
+    store: ColumnStore, level: Level, answers: Mapping[str, Answers], faults: Faults
+) -> dict[str, Study]:
+    """Each column's study, by its name in the store."""
+    studies: dict[str, Study] = {}
+    views: list[Column] = []
+    for position, name in enumerate(store.names):
+        keys = (*level.keys, None if name == EACH_ITEM and level.keys else level.prefix + name)
+        told = answers.get(path_text(keys)) or answers.get(".".join(map(str, keys))) or Answers()
+        views.append(Column((level.headers or {}).get(name, name), table=views, position=position))
+        study = studies[name] = Study(keys, views[-1], told, level.textual, unpacked_from=list(level.parents))
+        study.examine(*store.column(name), level.total)
+        find_matches(study, faults)
+    marks = set(map(_decimal_mark, studies.values()))
+    point_is_decimal = "," not in marks and (level.machine_written or "." in marks)
+    for name, study in studies.items():
+        find_meaning(study, faults)
+        find_splits(study, faults)
+        is_code = bool(
+            study.meaning and study.meaning.keeps_text and study.reading and not study.answers.type
+        )
+        is_settled = study.lone_point and (
+            point_is_decimal or study.report.meaning in ("latitude", "longitude")
+        )
+        if is_code or is_settled:
+            found = {key: getattr(study.report, key) for key in ("matches", "meaning", "splits")}
+            study.answers = study.answers.model_copy(update={"decimal": "."})
+            study.examine(*store.column(name), level.total, as_written=is_code)
+            study.report = study.report.model_copy(update=found)
+    return studies
+
+
+def _decimal_mark(study: Study) -> str | None:
+    """The mark that this column proves, if it proves one."""
+    reading = study.reading
+    if reading is None or reading.type != "decimal" or reading.doubt:
+        return None
+    return str(reading.options.get("decimal", "."))

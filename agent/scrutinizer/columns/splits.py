@@ -1,0 +1,75 @@
+"""The splits that a column's cells allow."""
+
+import re
+from collections import Counter
+
+from agent.plugins.blame import is_built_in
+from agent.scrutinizer.columns.meanings import Faults
+from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.report import SplitReport
+from agent.sdk import BaseSplitCounter, SplitCounter
+
+_STEADY = 0.8
+_MAX_PARTS = 16
+_VERSION = re.compile(r"\d{1,2}(\.\d{1,2})?")
+
+
+def find_splits(study: Study, faults: Faults) -> None:
+    cells, everything = study.view.cells, "".join(study.view.cells)
+    splits = []
+    for counter in faults.registry.split_counters.values() if cells else ():
+        if is_built_in(type(counter)) and getattr(counter, "separator", " ") not in everything:
+            continue
+        with faults.guarding(counter, study):
+            [(count, seen)] = Counter(map(counter.count, cells)).most_common(1)
+            if count > 1 and seen >= _STEADY * len(cells):
+                splits.append(_split(counter, study.report.name, count, seen / len(cells)))
+    study.report.splits = splits
+
+
+def _split(counter: SplitCounter, name: str, count: int, share: float) -> SplitReport:
+    split = SplitReport(name=counter.short_name, type=counter.type, count=count, share=round(share, 2))
+    if isinstance(counter, BaseSplitCounter):
+        split.separator_sql, split.quote_sql, split.escape_sql = (
+            counter.separator_sql,
+            counter.quote_sql,
+            counter.escape_sql,
+        )
+        column = name.replace('"', '""')
+        marks = f"{split.separator_sql}, {split.escape_sql}, {split.quote_sql}"
+        split.sql = f'VARIABLE_COLUMN_LOG_PARSE("{column}", {count}, {marks})'
+    return split
+
+
+def worth_trying(study: Study, faults: Faults) -> SplitReport | None:
+    """The steadiest split of a column that is not understood as it is. Users' counters go first."""
+    clocks = all(re.fullmatch(r"[\d:.]+", cell) and cell.count(".") < 2 for cell in study.view.cells)
+    if study.meaning or study.reading or study.report.type != "text" or clocks:
+        return None
+    counters = faults.registry.split_counters
+
+    def merit(split: SplitReport) -> tuple[bool, bool, float]:
+        return (
+            not is_built_in(type(counters[split.name])),
+            split.name not in ("space", "whitespace"),
+            split.share,
+        )
+
+    return max((split for split in study.report.splits if split.count <= _MAX_PARTS), key=merit, default=None)
+
+
+def is_better_in_parts(whole: Study, parts: list[Study]) -> bool:
+    """Where the cells have blanks they may be prose or addresses, so there the parts must make more sense."""
+    understood = sum(part.meaning is not None or part.report.type not in ("text", "empty") for part in parts)
+    if any(part.reading and part.reading.doubt for part in parts) or whole.report.count < 3:
+        return False
+    if (
+        any(re.search(r"\d,\d", cell) for cell in whole.view.cells)
+        and len(parts) == 2
+        and all(p.view.numbers for p in parts)
+    ):
+        return False  # a decimal comma
+    if any(part.report.type == "decimal" and all(map(_VERSION.fullmatch, part.view.cells)) for part in parts):
+        return False  # as in nginx:1.20
+    has_blanks = any(" " in cell for cell in whole.view.cells)
+    return understood > 0.7 * len(parts) if has_blanks else understood >= len(parts) / 2

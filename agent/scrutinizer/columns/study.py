@@ -1,0 +1,126 @@
+"""One column: its type, its profile, and what is known of it so far."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from dataclasses import field as attribute
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+
+from agent.errors import AgentError, Misfit
+from agent.schema.paths import Key, path_text
+from agent.scrutinizer.columns.columntype import CONTAINERS, NUMBERS, TIMES, Values, read_column
+from agent.scrutinizer.columns.profile import clipped, statistics
+from agent.scrutinizer.columns.reading import PROBE, Reading
+from agent.scrutinizer.options import Answers
+from agent.scrutinizer.report import ColumnReport, Suggestion
+from agent.sdk import Column, Recognizer
+from agent.values.words import spread
+
+_SAMPLE = 60  # distinct values that recognizers see
+_MISFITS_SHOWN = 20
+
+
+@dataclass(eq=False)
+class Study:
+    keys: tuple[Key, ...]
+    view: Column
+    answers: Answers
+    textual: bool
+    """Whether text here may stand for numbers, as it does in a CSV file and does not in JSON."""
+    report: ColumnReport = attribute(init=False)
+    reading: Reading | None = None
+    """How its values could be converted, without the values themselves."""
+    weights: list[int] = attribute(default_factory=list)
+    """How often each of `view.cells` occurs."""
+    numbers: dict[str, Any] = attribute(default_factory=dict)
+    shape: dict[str, Any] = attribute(default_factory=dict)
+    meaning: Recognizer | None = None
+    parts: list["Study"] = attribute(default_factory=list)
+    unpacking: Suggestion | None = None
+    unpacked_from: list["Study"] = attribute(default_factory=list)
+
+    @property
+    def field(self) -> str:
+        return path_text(self.keys)
+
+    def examine(self, rows: Sequence[int], given: list[Any], total: int, as_written: bool = False) -> None:
+        """`given` leaves out nulls; `total` is how many values there would be with them."""
+        values = Values(given)
+        try:
+            reading = (
+                Reading("text") if as_written else read_column(values, self.view, self.answers, self.textual)
+            )
+        except Misfit as misfit:
+            raise AgentError(f"column {self.field}: {misfit}.") from None
+        for marker in reading.nulls:
+            del values.counts[marker]
+        self.report = self._report(reading, rows, values, total)
+        if values.held == "text" and not (self.textual or self.answers.type or reading.type in TIMES):
+            self.report.type = "text"  # a quoted number stays text
+        self._show_recognizers(reading, values)
+        marks = {"nulls": round(1 - len(given) / total, 2) if total else 0, "long": _is_long(reading)}
+        self.shape = {"type": values.held} | {key: mark for key, mark in marks.items() if mark}
+        reading.values = {}
+        self.reading = reading if self._would_change(reading, values.held) else None
+
+    @property
+    def lone_point(self) -> bool:
+        """Whether the only doubt is if the point in values like 1.250 is a decimal point."""
+        reading = self.reading
+        return bool(
+            reading
+            and reading.doubt
+            and reading.type == "decimal"
+            and not reading.options.keys() & {"decimal", "group"}
+        )
+
+    def _would_change(self, reading: Reading, held: str) -> bool:
+        if reading.type in TIMES:
+            return True
+        if self.answers.type:
+            return reading.type not in (held, "empty")
+        return reading.type in (*NUMBERS, "boolean") and held in ("text", "mixed")
+
+    def _report(self, reading: Reading, rows: Sequence[int], values: Values, total: int) -> ColumnReport:
+        settled = reading.type != "text" and reading.doubt is None
+        profile = statistics(
+            values.texts, values.counts, reading.values if settled else None, reading.type, total
+        )
+        misfits = set(reading.misfits)
+        cells = zip(rows, values.texts, strict=True) if misfits else ()
+        found = ({"row": row, "value": clipped(text)} for row, text in cells if text in misfits)
+        return ColumnReport.model_construct(
+            **dict(profile),
+            name="[*]" if self.keys[-1] is None else str(self.keys[-1]),
+            field=self.field,
+            header=self.view.header,
+            type=reading.type,
+            format=reading.format,
+            assumption=reading.assumption,
+            misfit_count=reading.misfit_count(values.counts),
+            misfits=list(islice(found, _MISFITS_SHOWN)),
+        )
+
+    def _show_recognizers(self, reading: Reading, values: Values) -> None:
+        sample = [] if reading.type in CONTAINERS else spread(list(values.counts), _SAMPLE)
+        numeric = reading.values if reading.type in NUMBERS else {}
+        self.weights = [values.counts[text] for text in sample]
+        self.numbers = {text.strip(): numeric[text] for text in sample if text in numeric}
+        self.view.type, self.view.cells = self.report.type, [text.strip() for text in sample]
+        self.view.numbers = list(self.numbers.values())
+
+
+def _is_long(reading: Reading) -> bool:
+    """Whether some value has more digits than a 64-bit number or a microsecond time can hold."""
+    values = reading.values.values()
+    if reading.type in TIMES:
+        return any(re.search(r"\.\d{7}", iso) for iso in spread(list(values), PROBE))
+    if reading.type not in NUMBERS or not values:
+        return False
+    largest = 2**63 if reading.type == "integer" else 2**53
+    extremes = (min(values), max(values))
+    return Decimal in map(type, values) or any(
+        type(each) is int and abs(each) >= largest for each in extremes
+    )

@@ -1,0 +1,1 @@
+"""Whether a column holds dates or times, and what they leave open."""

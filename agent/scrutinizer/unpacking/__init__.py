@@ -1,0 +1,1 @@
+"""Finding the fields inside fields."""

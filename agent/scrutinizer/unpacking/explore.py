@@ -1,0 +1,74 @@
+"""Studying the columns of a sample, then the columns inside them, and so on down."""
+
+from functools import partial
+
+from agent.formats.tables.cells import is_figure
+from agent.pipeline import Environment
+from agent.scrutinizer.columns.meanings import Faults
+from agent.scrutinizer.columns.siblings import EACH_ITEM, Level, study_siblings
+from agent.scrutinizer.columns.store import ColumnStore
+from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.options import Options
+from agent.scrutinizer.suggestions import suggest
+from agent.scrutinizer.unpacking.unpacker import Cells, Unpacker, Unpacking
+
+_MAX_NESTING = 12
+_NAMES_LISTED = 6
+
+
+class Explorer:
+    def __init__(self, environment: Environment, options: Options, log_field: str | None = None) -> None:
+        self.options, self.faults = options, Faults(environment.registry)
+        self.unpacker = Unpacker(environment, self.faults, log_field, options.settings.apply)
+        self._most_columns = environment.limits.max_columns
+        self._room = 2 * self._most_columns
+
+    def explore(self, store: ColumnStore, level: Level) -> list[Study]:
+        studies = study_siblings(store, level, self.options.answers, self.faults)
+        self._room -= len(studies)
+        if not level.keys:
+            self.unpacker.taken |= {level.prefix + name for name in studies}
+        may_unpack = None not in level.keys and len(level.parents) < self.options.settings.depth
+        for name, study in studies.items():
+            cells = partial(store.column, name)
+            if study.report.type in ("object", "list"):
+                self._open(study, cells(), level)
+            elif study.report.type == "text" and may_unpack and study.keys[-1] is not None:
+                self._unpack(study, self.unpacker.propose(study, cells, level))
+        return list(studies.values())
+
+    def _open(self, study: Study, cells: Cells, level: Level) -> None:
+        """The members of objects, or the items of lists."""
+        pairs, keys, total = list(zip(*cells, strict=True)), study.keys, level.total
+        if study.report.type == "list":
+            pairs = [(row, item) for row, value in pairs if isinstance(value, list) for item in value]
+            total = len(pairs)
+            if all(isinstance(item, dict) for _, item in pairs):
+                keys = (*keys, None)
+            else:
+                pairs = [(row, {EACH_ITEM: item}) for row, item in pairs]
+        pairs = [(row, value) for row, value in pairs if isinstance(value, dict)]
+        inner = ColumnStore()
+        inner.add([row for row, _ in pairs], [value for _, value in pairs])
+        # Keys such as addresses or dates are data, not names, and must stay out of the pipeline's shape.
+        is_map = any(is_figure(name) and not name.isalnum() for name in inner.names)
+        if not is_map and len(keys) < _MAX_NESTING and self._has_room(study, inner):
+            study.parts = self.explore(inner, Level(total, level.textual, keys, parents=level.parents))
+
+    def _unpack(self, study: Study, way: Unpacking | None) -> None:
+        if way is None or not way.parts.names or not self._has_room(study, way.parts):
+            return
+        names = [way.level.prefix + name for name in way.parts.names]
+        more = f" and {len(names) - _NAMES_LISTED} more" * (len(names) > _NAMES_LISTED)
+        text = f"Unpack {study.field} into {', '.join(names[:_NAMES_LISTED])}{more}"
+        study.unpacking = suggest(f"unpack:{study.field}", text, way.step, way.is_safe, self.options)
+        if study.unpacking.applied:
+            study.parts = self.explore(way.parts, way.level)
+
+    def _has_room(self, study: Study, inner: ColumnStore) -> bool:
+        fits = len(inner.names) <= min(self._room, self._most_columns)
+        if not fits:
+            self.faults.warnings[study] = (
+                f"The {len(inner.names)} fields inside {study.field} are too many to study."
+            )
+        return fits

@@ -1,0 +1,1 @@
+"""Dates and times: their names, zones and formats."""

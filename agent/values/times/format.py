@@ -1,0 +1,139 @@
+"""One time format, compiled once: text in, ISO 8601 text out."""
+
+import re
+from collections.abc import Callable
+from datetime import date, timedelta
+from functools import lru_cache
+
+from agent.errors import Misfit, shown
+from agent.values.times.calendars import NAME, day_names, month_names, name_key
+from agent.values.times.zones import ZONE, offset_text
+
+CENTURY = 1969  # the first of the hundred years that a two-digit year can mean
+HALF_DAY = r"[AaPp]\.?\s?[Mm]\.?|[上下]午|午[前後]|오[전후]"
+ORDINAL = "st|nd|rd|th|er|º|°"
+
+_DIRECTIVES = {
+    "Y": "[0-9]{4}",
+    "y": "[0-9]{2}",
+    "m": "[0-9]{1,2}",
+    "d": "[0-9]{1,2}",
+    "b": NAME,
+    "a": NAME,
+    "j": "[0-9]{3}",
+    "G": "[0-9]{4}",
+    "V": "[0-9]{2}",
+    "u": "[1-7]",
+    "H": "[01]?[0-9]|2[0-3]",
+    "I": "0?[0-9]|1[0-2]",
+    "M": "[0-5][0-9]",
+    "S": "[0-5][0-9]",
+    "f": "[0-9]{1,12}",
+    "p": HALF_DAY,
+    "z": ZONE,
+}
+_PACKED = {"m": "[0-9]{2}", "d": "[0-9]{2}", "H": "[01][0-9]|2[0-3]", "I": "0[0-9]|1[0-2]"}
+_SYNONYMS = {"%B": "%b", "%A": "%a", "%e": "%d", "%Z": "%z", "%F": "%Y-%m-%d", "%T": "%H:%M:%S"}
+_DATE_PARTS = "YymdbajGVu"
+_NUMERIC = tuple(f"%{part}" for part in "YymdHIMS")
+
+
+class TimeFormat:
+    """A strftime-style format. A date with no year comes out as `--MM-DD`."""
+
+    def __init__(self, text: str, language: str = "en", century: int = CENTURY) -> None:
+        self.text, self.language, self.century = text, language, century
+        pattern, parts = _compile(text)
+        self._match = pattern.fullmatch
+        self._date_parts = [part for part in _DATE_PARTS if part in parts]
+        self._has_clock = bool(parts & set("HI"))
+        self._day: Callable[..., str] = lru_cache(maxsize=4096)(self._read_day)
+        self.kind = "date" if not self._has_clock else "timestamp" if self._date_parts else "time"
+        self.has_zone = "z" in parts
+        self.whole_days = bool(parts & set("djV"))
+
+    def read(self, text: str) -> str | None:
+        """None if the text is not a real date or time in this format."""
+        match = self._match(text)
+        if match is None:
+            return None
+        day = ""
+        if self._date_parts:
+            day = self._day(match.group(*self._date_parts))
+            if not day or not self._has_clock:
+                return day or None
+            day += "T"
+        hour, minute, second, fraction, half, zone = match.group("H", "M", "S", "f", "p", "z")
+        if half:
+            afternoon = half[0] in "Pp下" or half[-1] in "後후"
+            hour = str(int(hour) % 12 + 12 * afternoon)
+        clock = f"{day}{hour.zfill(2)}:{minute or '00'}:{second or '00'}"
+        if fraction:
+            clock = f"{clock}.{fraction}"
+        return clock + offset_text(zone) if zone else clock
+
+    def _read_day(self, written: tuple[str, ...]) -> str:
+        """Empty if there is no such day."""
+        part = dict(zip(self._date_parts, written, strict=True))
+        try:
+            if "G" in part:
+                return date.fromisocalendar(int(part["G"]), int(part["V"]), int(part["u"])).isoformat()
+            year = int(part["Y"]) if "Y" in part else None
+            if "y" in part:
+                year = self.century + (int(part["y"]) - self.century) % 100
+            if "j" in part and year is not None:
+                day = date(year, 1, 1) + timedelta(int(part["j"]) - 1)
+                return day.isoformat() if day.year == year else ""
+            month = int(part["m"]) if "m" in part else month_names(self.language)[name_key(part["b"])]
+            day = date(2000 if year is None else year, month, int(part.get("d", 1)))
+            weekday = day_names(self.language)[name_key(part["a"])] if "a" in part else day.weekday()
+        except (ValueError, KeyError, OverflowError):
+            return ""
+        if year is None:
+            return "-" + day.isoformat()[4:]
+        return day.isoformat()[: 10 if "d" in part else 7] if weekday == day.weekday() else ""
+
+
+@lru_cache(maxsize=512)
+def _compile(text: str) -> tuple[re.Pattern[str], frozenset[str]]:
+    plain = re.sub(r"%-?(.)", lambda match: _SYNONYMS.get(f"%{match[1]}", f"%{match[1]}"), text)
+    tokens = re.findall(r"[.,:]%f|%.?|\s+|.", plain.strip())
+    parts = [token[-1] for token in tokens if "%" in token and token != "%%"]
+    _check(text, parts)
+    pieces = []
+    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
+        part = token[-1]
+        if token.isspace():
+            pieces.append(r"\s*+" if after in ("%p", "%z") else r"\s++")
+        elif "%" not in token or token == "%%":
+            pieces.append(f"(?i:{re.escape(part)})")
+        elif len(token) == 3:
+            pieces.append(f"(?:[.,{token[0]}](?P<f>{_DIRECTIVES['f']}))?")
+        else:
+            packed = part in _PACKED and (before in _NUMERIC or after in _NUMERIC)
+            name = "H" if part == "I" else part
+            pieces.append(f"(?P<{name}>{(_PACKED if packed else _DIRECTIVES)[part]})")
+            if part in "ab":
+                pieces.append(r"\.?")
+            elif part == "d" and not packed:
+                pieces.append(f"(?i:{ORDINAL})?")
+            elif part == "S" and "f" not in parts:
+                pieces.append(f"(?:[.,](?P<f>{_DIRECTIVES['f']}))?")
+    source = "".join(pieces)
+    absent = "".join(f"(?P<{part}>)" for part in "MSfpz" if f"(?P<{part}>" not in source)
+    return re.compile(rf"\s*+{source}{absent}\s*+"), frozenset(parts)
+
+
+def _check(text: str, parts: list[str]) -> None:
+    """Refuse a format that would drop or invent a part of the time."""
+    for part in parts:
+        if part not in _DIRECTIVES:
+            known = " ".join(f"%{name}" for name in _DIRECTIVES)
+            raise Misfit(f"the format {shown(text)} has the unknown part %{part}; the known ones are {known}")
+    alike = "".join(parts).translate(str.maketrans("yb", "Ym"))
+    day = "".join(sorted(part for part in alike if part in _DATE_PARTS))
+    clock = "".join(sorted(part for part in alike if part not in _DATE_PARTS))
+    whole_day = day in ("Ydm", "Yadm", "dm", "adm", "Yj", "GVu")
+    whole_clock = re.fullmatch("(?:H(?:M(?:Sf?)?)?|I(?:M(?:Sf?)?)?p)z?", clock)
+    if not ((whole_clock and (whole_day or not day)) or (not clock and (whole_day or day == "Ym"))):
+        raise Misfit(f"the format {shown(text)} is not a whole date, time or both, such as %d/%m/%Y %H:%M")

@@ -17,10 +17,10 @@ from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Answers, Options, Settings
 from agent.scrutinizer.suggestions import conversion, reachable
-from agent.scrutinizer.times.ambiguity import swapped
 from agent.scrutinizer.unpacking.explore import Explorer
 from agent.scrutinizer.unpacking.loglines import patterns_for
 from agent.values.jsontext import Event
+from agent.values.times.format import swapped
 
 _EARLY_STEPS = {"parse", "split", "tokenizer enricher", "cast", "timestamp"}
 _LATEST = 10

@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from agent.export.output import Kind, Path
+from agent.values.syntax import ISO_CLOCK, ISO_DATE
 
-_CLOCK = r"\d\d:\d\d:\d\d(\.\d+)?"
 _SCHEMAS: dict[str, dict[str, str]] = {
     "boolean": {"type": "boolean"},
     "integer": {"type": "integer"},
@@ -13,8 +13,8 @@ _SCHEMAS: dict[str, dict[str, str]] = {
     "text": {"type": "string"},
     "date": {"type": "string", "format": "date"},
     # JSON Schema's own time formats require an offset.
-    "time": {"type": "string", "pattern": f"^{_CLOCK}$"},
-    "timestamp": {"type": "string", "pattern": rf"^\d{{4}}-\d\d-\d\dT{_CLOCK}$"},
+    "time": {"type": "string", "pattern": f"^{ISO_CLOCK}$"},
+    "timestamp": {"type": "string", "pattern": f"^{ISO_DATE}T{ISO_CLOCK}$"},
     "instant": {"type": "string", "format": "date-time"},
     "object": {"type": "object"},
     "list": {"type": "array"},

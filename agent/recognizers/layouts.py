@@ -7,8 +7,8 @@ from agent import tokenizers
 from agent.errors import Misfit
 from agent.sdk import Column, FieldTokenizer, Recognizer, Verdict
 from agent.values.levels import LEVEL_WORD, is_level
-from agent.values.linepattern import TIME
 from agent.values.pairs import is_mostly_pairs, read_pairs
+from agent.values.syntax import TIME
 
 
 class _Decodable(Recognizer):

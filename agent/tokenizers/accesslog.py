@@ -1,11 +1,13 @@
 """Apache and nginx access logs."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 from agent.errors import Misfit, shown
 from agent.sdk import FieldTokenizer
+from agent.values.syntax import HOUR, MINUTE
 from agent.values.times.format import TimeFormat
 from agent.values.times.zones import offset_text
 
@@ -13,11 +15,12 @@ _QUOTED = r'"([^"\\]*+(?>(?:\\.[^"\\]*+)*))"'
 # Quotes that the server escaped are rare, and a search for one character is much the quicker.
 _UNESCAPED = r'"([^"]*+)"'
 _LAYOUT = (
-    r"(?:([^ ]++) )??([^ ]++) ([^ ]++) ([^ ]++) \[([^:]++):((?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]) ([^\]]++)\] "
+    rf"(?:([^ ]++) )??([^ ]++) ([^ ]++) ([^ ]++) \[([^:]++):((?:{HOUR}):{MINUTE}:{MINUTE}) ([^\]]++)\] "
     r"{0} ([0-9][0-9][0-9]) ([0-9]{{1,20}}+|-)(?: {0} {0})?(?: (.*))?"
 )
 _LINE = re.compile(_LAYOUT.format(_UNESCAPED))
 _ESCAPED_LINE = re.compile(_LAYOUT.format(_QUOTED))
+_QUOTED_PARTS = (7, 10, 11)  # the request, the referer and the user agent
 _ESCAPE = re.compile(r'(?:\\x[0-9A-Fa-f]{2})+|\\["\\ntr]')
 _DAY = TimeFormat("%d/%b/%Y")
 
@@ -52,17 +55,9 @@ class AccessLogDecoder(FieldTokenizer):
     def decode(self, value: Any) -> dict[str, Any] | None:
         if not isinstance(value, str) or not value:
             return None
-        escaped = "\\" in value
-        match = (_ESCAPED_LINE if escaped else _LINE).fullmatch(value)
-        if match is None:
-            raise Misfit("the line is not in the common, combined or virtual host access log format")
-        host, client, ident, user, day, clock, zone, request, status, size, referer, agent, extra = (
-            match.groups()
+        host, client, ident, user, day, clock, zone, request, status, size, referer, agent, extra = _parts(
+            value
         )
-        if escaped:
-            request, referer, agent = (
-                text and _ESCAPE.sub(_unescape, text) for text in (request, referer, agent)
-            )
         words = request.split(" ")
         method, path, protocol = words if len(words) == 3 else (None, None, None)
         fields = {
@@ -75,11 +70,10 @@ class AccessLogDecoder(FieldTokenizer):
             "protocol": protocol,
             "status": int(status),
             "bytes": None if size == "-" else int(size),
-            "referer": None if referer == "-" else referer,
-            "user_agent": None if agent == "-" else agent,
         }
-        if agent is None:
-            del fields["referer"], fields["user_agent"]
+        if agent is not None:
+            fields["referer"] = None if referer == "-" else referer
+            fields["user_agent"] = None if agent == "-" else agent
         if method is None:
             fields["request"] = request
         if host:
@@ -87,6 +81,20 @@ class AccessLogDecoder(FieldTokenizer):
         if extra:
             fields["extra"] = extra
         return fields
+
+
+def _parts(line: str) -> Sequence[Any]:
+    """The groups of the layout, without their escapes."""
+    escaped = "\\" in line
+    match = (_ESCAPED_LINE if escaped else _LINE).fullmatch(line)
+    if match is None:
+        raise Misfit("the line is not in the common, combined or virtual host access log format")
+    if not escaped:
+        return match.groups()
+    return [
+        _ESCAPE.sub(_unescape, text) if text and place in _QUOTED_PARTS else text
+        for place, text in enumerate(match.groups())
+    ]
 
 
 def _unescape(match: re.Match[str]) -> str:

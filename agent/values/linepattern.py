@@ -9,27 +9,8 @@ from functools import lru_cache
 
 from agent.errors import Misfit, did_you_mean, shown
 from agent.values.levels import LEVEL_WORD
-from agent.values.times.zones import ZONE
+from agent.values.syntax import TIME
 
-_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_WEEKDAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? "
-_MMDD = r"(?:0[1-9]|1[0-2])[0-3]\d"
-_DATE = (
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
-    r"|\d\d?\.?[-/ ][^\W\d]{3,9}\.?[-/ ]\d{4}"
-    rf"|\d\d?[-/ ]?{_MONTH}[-/ ]?(?:\d{{4}}|\d\d)|(?:19|20)\d\d[-/ ]{_MONTH}[-/ ] ?\d\d?"
-    rf"|{_MONTH}[-/ ] ?\d\d?,?[-/ ]\d{{4}}|(?:19|20)?\d\d{_MMDD}"
-)
-_YEARLESS = rf"{_MONTH} {{1,2}}\d\d?|\d\d?[-/ ]{_MONTH}|\d\d[-/.]\d\d|(?<=[DIWEF]){_MMDD}"
-_CLOCK = r"\d\d?:\d\d(?::\d\d?(?:[.,]\d{1,9}|:\d{1,3})?)?(?: ?[AaPp][Mm]\b)?"
-_TAIL = rf"(?: ?(?:{ZONE}))?"
-TIME = (
-    rf"(?:{_WEEKDAY})?(?:(?:{_DATE})(?:[T:_-]|,? {{1,2}}| [-@] )"
-    rf"(?:{_CLOCK}|\d\d[.-]\d\d[.-]\d\d(?:[.,]\d{{1,9}})?|[0-2]\d[0-5]\d[0-5]\d(?:[.,]\d{{1,9}})?){_TAIL}"
-    rf"|(?:{_YEARLESS}) {{1,2}}{_CLOCK}{_TAIL}(?: (?:19|20)\d\d(?![\w.:/-]))?)(?!\d)"
-    rf"|(?=\d\d?:\d\d:\d\d){_CLOCK}(?![\d:])"
-    rf"|20\d\d{_MMDD}\d{{6}}(?:\.\d{{1,9}})?(?!\d)|1\d{{9}}(?:\.\d{{1,9}}|\d{{3}}|\d{{6}})?(?!\w)"
-)
 KINDS = {
     "time": TIME,
     "level": LEVEL_WORD.pattern,
@@ -53,12 +34,14 @@ class LinePattern:
     def starts(self, line: str) -> bool:
         return bool(
             self.regex.match(line)
-            or (not (line.isascii() and "\x1b" not in line) and self.regex.match(undressed(line)))
+            or (not (line.isascii() and "\x1b" not in line) and self.regex.match(without_colours(line)))
         )
 
     def read(self, text: str) -> dict[str, str | None] | None:
         """The named parts without their padding, or None if the text does not fit."""
-        match = ("\x1b" not in text and self.regex.fullmatch(text)) or self.regex.fullmatch(undressed(text))
+        match = ("\x1b" not in text and self.regex.fullmatch(text)) or self.regex.fullmatch(
+            without_colours(text)
+        )
         if not match:
             return None
         return dict(
@@ -66,7 +49,7 @@ class LinePattern:
         )
 
 
-def undressed(line: str) -> str:
+def without_colours(line: str) -> str:
     """Without a terminal's colours, or the no-break spaces of text that was copied from a web page."""
     return re.sub(r"\x1b\[[0-9;]*+m", "", line).replace("\xa0", " ")
 

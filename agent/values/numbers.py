@@ -9,12 +9,13 @@ from functools import cached_property
 import msgspec
 
 from agent.errors import Misfit, shown
+from agent.values import syntax
 
 Number = int | float | Decimal
 
-GROUP_MARKS = {",": ",", ".": ".", " ": " \xa0\u202f\u2009", "'": "'’"}
 _FLOAT_DIGITS = 15  # a float always prints this many digits back unchanged
 _LONGEST = 400
+_SIGNS = {"": "", "+": "", "-": "-", "−": "-", "()": "-"}  # all the marks around a number, and what they mean
 _FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
 
 
@@ -51,19 +52,12 @@ class Notation:
         """The value of `text`: an int if it has neither a fraction nor an exponent."""
         if bare := self._bare.fullmatch(text):
             return exact(text.replace(",", ".")) if bare.lastindex else int(text)
-        match = self._dressed.fullmatch(narrow(text).strip()) if len(text) < _LONGEST else None
-        if match is None:
+        match = self._written.fullmatch(narrow(text).strip()) if len(text) < _LONGEST else None
+        sign = match and _SIGNS.get("".join(match.group("lead", "inner", "trail")))
+        if match is None or sign is None or (match["before"] and match["after"]):
             raise Misfit(f"{shown(text)} is not a number written like {self.example}")
-        opened, sign, before, inner_sign, whole, fraction, exponent, after, last_sign, closed = match.groups()
-        signs = [mark for mark in (opened, sign, inner_sign, last_sign) if mark]
-        if len(signs) > 1 or ("(" in signs) != bool(closed) or (before and after):
-            raise Misfit(f"{shown(text)} is not a number written like {self.example}")
-        digits = ("-" if signs and signs != ["+"] else "") + re.sub(r"\D", "", whole or "0")
-        if fraction is None and exponent is None:
-            value: Number = int(digits)
-        else:
-            value = exact(f"{digits}.{fraction or 0}{exponent or ''}")
-        if self.unit == "%" and value and not (before or after):
+        value = _value(sign, *match.group("whole", "fraction", "exponent"))
+        if self.unit == "%" and value and not (match["before"] or match["after"]):
             raise Misfit(f"{shown(text)} has no % sign, so its scale is unknown")
         return value
 
@@ -92,17 +86,15 @@ class Notation:
         return re.compile(rf"\n(?!{self._bare.pattern}$)", re.MULTILINE)
 
     @cached_property
-    def _dressed(self) -> re.Pattern[str]:
-        # No leading zeros: they mark a code, and a number would lose them.
-        whole = "0|[1-9][0-9]*"
+    def _written(self) -> re.Pattern[str]:
+        whole = "0|[1-9][0-9]*"  # no leading zeros: they mark a code, and a number would lose them
         if self.group:
-            mark = f"[{GROUP_MARKS[self.group]}]"
-            thousands = f"[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+"
-            lakhs = "[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if self.group == "," else thousands
-            whole = f"{thousands}|{lakhs}|{whole}"
-        unit = re.escape(self.unit) if self.unit else "(?!)"
-        return re.compile(
-            rf"(\()?([-+−])?(?:({unit})\s?)?([-+−(])?"
-            rf"(?=[{self.decimal}]?[0-9])({whole})?(?:[{self.decimal}]([0-9]+))?([eE][-+]?0?[0-3]?[0-9]{{1,2}})?"
-            rf"(?:\s?({unit}))?(-)?(\))?"
-        )
+            whole = f"{syntax.grouped_digits(syntax.GROUP_MARKS[self.group])}|{whole}"
+        return re.compile(syntax.number(whole, self.decimal, re.escape(self.unit) if self.unit else "(?!)"))
+
+
+def _value(sign: str, whole: str | None, fraction: str | None, exponent: str | None) -> Number:
+    digits = sign + re.sub(r"\D", "", whole or "0")
+    if fraction is None and exponent is None:
+        return int(digits)
+    return exact(f"{digits}.{fraction or 0}{exponent or ''}")

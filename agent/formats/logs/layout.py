@@ -9,7 +9,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from agent.formats.logs.walk import ANCHORS, REACH, Part, Walk, mostly
-from agent.values.linepattern import undressed
+from agent.values.linepattern import without_colours
 from agent.values.pairs import opens_with_pairs
 from agent.values.words import spread
 
@@ -58,7 +58,8 @@ def pattern_text(parts: tuple[Part, ...], names: dict[int, str]) -> str:
 def find_layout(lines: list[str]) -> Layout | None:
     """None unless the lines share some header, and have something beside it."""
     lines = [
-        undressed(line.partition("\n")[0][:2000]) for line in spread(list(filter(str.strip, lines)), 400)
+        without_colours(line.partition("\n")[0][:2000])
+        for line in spread(list(filter(str.strip, lines)), 400)
     ]
     lines = list(filter(str.strip, lines))
     # Blanks before a number pad it; before anything else they indent a continuation.

@@ -5,7 +5,8 @@ import re
 from agent.formats.format import Source
 from agent.formats.reader import LineReader, Records
 from agent.limits import Limits
-from agent.values.linepattern import TIME, compile_pattern
+from agent.values.linepattern import compile_pattern
+from agent.values.syntax import TIME
 
 FIELD = "line"
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from agent.values.levels import LEVEL_WORD
-from agent.values.linepattern import BRACKETS, KINDS, MAX_OPTIONAL, TIME, enclosed
+from agent.values.linepattern import BRACKETS, KINDS, MAX_OPTIONAL, enclosed
+from agent.values.syntax import TIME
 
 REACH = 200  # how far into a line an anchor is looked for
 ANCHORS = {"time": re.compile(rf"(?:(?<![\w.])|(?<=^[DIWEF]))(?:{TIME})"), "level": LEVEL_WORD}

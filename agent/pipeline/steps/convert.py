@@ -16,7 +16,7 @@ from agent.values.jsontext import Event, as_text
 from agent.values.numbers import Notation, is_number
 from agent.values.times.calendars import LANGUAGES
 from agent.values.times.format import CENTURY
-from agent.values.times.reader import Format, TimeReader, compile_format
+from agent.values.times.reader import AnyFormat, TimeReader, compile_format
 
 
 def _known_language(code: str) -> str:
@@ -141,7 +141,7 @@ class Timestamp(Step):
             raise ValueError("time_field needs as, to name the field that joins the two")
         return self
 
-    def formats(self) -> list[Format]:
+    def formats(self) -> list[AnyFormat]:
         return [compile_format(text, self.language, self.century) for text in self.format]
 
     def keeps_state(self, environment: Environment) -> bool:

@@ -16,6 +16,7 @@ from agent.pipeline.step import Action, Environment, Name, Step
 from agent.schema.paths import Field
 from agent.values.jsontext import Event, as_text
 from agent.values.numbers import is_number
+from agent.values.syntax import ISO_CLOCK, ISO_DATE, ISO_OFFSET
 
 Scalar = bool | int | float | Decimal | str
 Scalars = Annotated[
@@ -23,7 +24,7 @@ Scalars = Annotated[
 ]
 
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.(\d+))?(Z|[-+]\d\d:\d\d)")
+_MOMENT = re.compile(f"{ISO_DATE}T(?P<clock>{ISO_CLOCK})(?P<offset>{ISO_OFFSET})")
 
 
 class Filter(Step):
@@ -104,7 +105,8 @@ def _comparable(value: Any) -> tuple[str, Any]:
         return "a number", Decimal(str(value))
     if isinstance(value, str) and (match := _MOMENT.fullmatch(value)):
         try:
-            return "a time", (datetime.fromisoformat(value[:19] + match[2]), Decimal(f"0.{match[1] or 0}"))
+            seconds = datetime.fromisoformat(value[:19] + match["offset"])
+            return "a time", (seconds, Decimal("0" + match["clock"][8:]))  # a datetime would cut the fraction
         except ValueError:
             pass
     if isinstance(value, str | bool):

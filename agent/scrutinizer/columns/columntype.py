@@ -1,12 +1,13 @@
 """A column's type: the first reading that nearly all its values bear out."""
 
 from collections import Counter
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
 from agent.errors import Misfit
 from agent.scrutinizer.columns.numeric import read_booleans, read_numbers
-from agent.scrutinizer.columns.reading import PROBE, Reading
+from agent.scrutinizer.columns.reading import PROBE, ColumnReading
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.times.column import read_times
 from agent.sdk import Column
@@ -41,32 +42,39 @@ def _held(kinds: set[str]) -> str:
     return "mixed" if len(kinds) > 1 else next(iter(kinds), "empty")
 
 
-def read_column(values: Values, column: Column, answers: Answers, textual: bool) -> Reading:
+def read_column(values: Values, column: Column, answers: Answers, textual: bool) -> ColumnReading:
     counts, probe = values.counts, values.probe
     if not counts:
-        return Reading("empty" if answers.type in (None, *TIMES) else str(answers.type))
+        return ColumnReading("empty" if answers.type in (None, *TIMES) else str(answers.type))
     if not probe:
-        return Reading("text")
+        return ColumnReading("text")
     if answers.type or answers.format:
         return _as_told(values, column, answers)
-    times = None if values.held in (*CONTAINERS, "boolean") else read_times(counts, probe, column, answers)
-    if times and times.holds_for(counts):
-        return times
+    possible = _possible_readings(values, column, answers, textual)
+    holding = (each for each in possible if each and (each.type in CONTAINERS or each.holds_for(counts)))
+    return next(holding, ColumnReading("text"))
+
+
+def _possible_readings(
+    values: Values, column: Column, answers: Answers, textual: bool
+) -> Iterator[ColumnReading | None]:
+    """The most particular first: 20240317 is a number too."""
+    if values.held not in (*CONTAINERS, "boolean"):
+        yield read_times(values.counts, values.probe, column, answers)
     if values.held == "text":
-        reading = read_numbers(counts, probe, column, answers) or read_booleans(counts, probe)
+        yield read_numbers(values.counts, values.probe, column, answers) or read_booleans(
+            values.counts, values.probe
+        )
     else:
         typed_in = _with_typed_in(values, column, answers) if textual and values.held == "mixed" else None
-        reading = typed_in or _as_typed(values)
-    return (
-        reading if reading and (reading.type in CONTAINERS or reading.holds_for(counts)) else Reading("text")
-    )
+        yield typed_in or _as_typed(values)
 
 
-def _as_told(values: Values, column: Column, answers: Answers) -> Reading:
+def _as_told(values: Values, column: Column, answers: Answers) -> ColumnReading:
     if answers.type == "text":
-        return Reading("text")
+        return ColumnReading("text")
     if answers.type == "boolean":
-        return Reading("boolean").take(values.counts, read_boolean)
+        return ColumnReading("boolean").take(values.counts, read_boolean)
     if answers.type in NUMBERS and (numbers := read_numbers(values.counts, values.probe, column, answers)):
         numbers.type = str(answers.type)
         return numbers
@@ -75,7 +83,7 @@ def _as_told(values: Values, column: Column, answers: Answers) -> Reading:
     raise Misfit("no date or time format can be seen; give one, as in format.COLUMN=%d/%m/%Y")
 
 
-def _as_typed(values: Values) -> Reading | None:
+def _as_typed(values: Values) -> ColumnReading | None:
     """Values that came with a type keep it. The column's type is the usual one, with all numbers as one."""
     kinds = Counter(map(type, values.typed))
     names: Counter[str] = Counter()
@@ -84,7 +92,7 @@ def _as_typed(values: Values) -> Reading | None:
     [(usual, seen)] = names.most_common(1)
     if usual == "text" or 2 * seen < len(values.typed):
         return None
-    reading = Reading("decimal" if usual == "integer" and kinds.keys() & {float, Decimal} else usual)
+    reading = ColumnReading("decimal" if usual == "integer" and kinds.keys() & {float, Decimal} else usual)
     fitting = {kind for kind in kinds if type_name(kind) in (usual, reading.type)}
     fits = {
         text: value for value, text in zip(values.typed, values.texts, strict=True) if type(value) in fitting
@@ -96,7 +104,7 @@ def _as_typed(values: Values) -> Reading | None:
     return reading
 
 
-def _with_typed_in(values: Values, column: Column, answers: Answers) -> Reading | None:
+def _with_typed_in(values: Values, column: Column, answers: Answers) -> ColumnReading | None:
     """A spreadsheet's column of numbers, some of which were typed in as text."""
     numbers = {
         text: value for value, text in zip(values.typed, values.texts, strict=True) if is_number(value)
@@ -107,7 +115,7 @@ def _with_typed_in(values: Values, column: Column, answers: Answers) -> Reading 
     if written.probe:
         reading = read_numbers(written.counts, written.probe, column, answers)
     else:
-        reading = Reading("integer", nulls=list(written.counts))
+        reading = ColumnReading("integer", nulls=list(written.counts))
     if reading:
         reading.values |= numbers
         if set(map(type, numbers.values())) != {int}:

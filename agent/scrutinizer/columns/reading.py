@@ -8,10 +8,12 @@ from agent.errors import Misfit
 from agent.values.nulls import is_null_marker
 
 PROBE = 40  # distinct values tried before a reading is tried on all
+_MISFIT_SHARE = 0.1
+_ENOUGH_FOR_ONE_MISFIT = 5  # values; among fewer, one that differs may be the rule and not the exception
 
 
 @dataclass
-class Doubt:
+class Ambiguity:
     """Why the column stays as written, and the answers that would settle it."""
 
     text: str
@@ -19,7 +21,7 @@ class Doubt:
 
 
 @dataclass
-class Reading:
+class ColumnReading:
     type: str
     values: dict[str, Any] = field(default_factory=dict)
     """What each distinct text becomes."""
@@ -28,10 +30,10 @@ class Reading:
     options: dict[str, Any] = field(default_factory=dict)
     """For the step that converts the column."""
     format: str | None = None
-    doubt: Doubt | None = None
+    ambiguity: Ambiguity | None = None
     assumption: str | None = None
 
-    def take(self, texts: Iterable[str], read: Callable[[str], Any]) -> "Reading":
+    def take(self, texts: Iterable[str], read: Callable[[str], Any]) -> "ColumnReading":
         values = self.values
         for text in texts:
             try:
@@ -50,4 +52,4 @@ class Reading:
         """Whether nearly all values fit: nine in ten, or all but one of five or more."""
         misfits = self.misfit_count(counts)
         total = sum(counts.values()) - sum(counts[text] for text in self.nulls)
-        return bool(self.values) and (misfits <= total / 10 or (misfits == 1 and total >= 5))
+        return bool(self.values) and misfits <= max(_MISFIT_SHARE * total, total >= _ENOUGH_FOR_ONE_MISFIT)

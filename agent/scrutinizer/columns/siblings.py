@@ -1,12 +1,13 @@
 """Studying the columns that stand side by side, as a meaning can depend on the neighbours."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from agent.schema.paths import Key, path_text
 from agent.scrutinizer.columns.meanings import Faults, find_matches, find_meaning
 from agent.scrutinizer.columns.splits import find_splits
-from agent.scrutinizer.columns.store import ColumnStore
+from agent.scrutinizer.columns.store import Cells, ColumnStore
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Answers
 from agent.sdk import Column
@@ -53,23 +54,24 @@ def study_siblings(
     for name, study in studies.items():
         find_meaning(study, faults)
         find_splits(study, faults)
-        is_code = bool(
-            study.meaning and study.meaning.keeps_text and study.reading and not study.answers.type
-        )
-        is_settled = study.lone_point and (
-            point_is_decimal or study.report.meaning in ("latitude", "longitude")
-        )
-        if is_code or is_settled:
-            found = {key: getattr(study.report, key) for key in ("matches", "meaning", "splits")}
-            study.answers = study.answers.model_copy(update={"decimal": "."})
-            study.examine(*store.column(name), level.total, as_written=is_code)
-            study.report = study.report.model_copy(update=found)
+        _reconsider(study, partial(store.column, name), level.total, point_is_decimal)
     return studies
+
+
+def _reconsider(study: Study, cells: Callable[[], Cells], total: int, point_is_decimal: bool) -> None:
+    """Read the column again if its meaning or its neighbours settle what its own values could not."""
+    is_code = bool(study.meaning and study.meaning.keeps_text and study.reading and not study.answers.type)
+    is_settled = study.lone_point and (point_is_decimal or study.report.meaning in ("latitude", "longitude"))
+    if is_code or is_settled:
+        found = {key: getattr(study.report, key) for key in ("matches", "meaning", "splits")}
+        study.answers = study.answers.model_copy(update={"decimal": "."})
+        study.examine(*cells(), total, as_written=is_code)
+        study.report = study.report.model_copy(update=found)
 
 
 def _decimal_mark(study: Study) -> str | None:
     """The mark that this column proves, if it proves one."""
     reading = study.reading
-    if reading is None or reading.type != "decimal" or reading.doubt:
+    if reading is None or reading.type != "decimal" or reading.ambiguity:
         return None
     return str(reading.options.get("decimal", "."))

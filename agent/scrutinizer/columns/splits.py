@@ -9,7 +9,10 @@ from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.report import SplitReport
 from agent.sdk import BaseSplitCounter, SplitCounter
 
-_STEADY = 0.8
+_STEADY = 0.8  # the share of cells that must have the same number of parts
+_FEWEST_CELLS = 3  # fewer may split alike by chance
+# The share of the parts that must be typed or have a meaning. Cells with blanks may be prose or addresses.
+_UNDERSTOOD, _UNDERSTOOD_WITH_BLANKS = 0.5, 0.7
 _MAX_PARTS = 16
 _VERSION = re.compile(r"\d{1,2}(\.\d{1,2})?")
 
@@ -59,17 +62,20 @@ def worth_trying(study: Study, faults: Faults) -> SplitReport | None:
 
 
 def is_better_in_parts(whole: Study, parts: list[Study]) -> bool:
-    """Where the cells have blanks they may be prose or addresses, so there the parts must make more sense."""
-    understood = sum(part.meaning is not None or part.report.type not in ("text", "empty") for part in parts)
-    if any(part.reading and part.reading.doubt for part in parts) or whole.report.count < 3:
+    leaves_questions = any(part.reading and part.reading.ambiguity for part in parts)
+    if leaves_questions or whole.report.count < _FEWEST_CELLS or _would_change_a_value(whole, parts):
         return False
-    if (
-        any(re.search(r"\d,\d", cell) for cell in whole.view.cells)
-        and len(parts) == 2
-        and all(p.view.numbers for p in parts)
-    ):
-        return False  # a decimal comma
-    if any(part.report.type == "decimal" and all(map(_VERSION.fullmatch, part.view.cells)) for part in parts):
-        return False  # as in nginx:1.20
-    has_blanks = any(" " in cell for cell in whole.view.cells)
-    return understood > 0.7 * len(parts) if has_blanks else understood >= len(parts) / 2
+    understood = sum(part.meaning is not None or part.report.type not in ("text", "empty") for part in parts)
+    if any(" " in cell for cell in whole.view.cells):
+        return understood > _UNDERSTOOD_WITH_BLANKS * len(parts)
+    return understood >= _UNDERSTOOD * len(parts)
+
+
+def _would_change_a_value(whole: Study, parts: list[Study]) -> bool:
+    """Cutting at a decimal comma would, and so would making a number of the version in nginx:1.20."""
+    two_numbers = len(parts) == 2 and all(part.view.numbers for part in parts)
+    if two_numbers and any(re.search(r"\d,\d", cell) for cell in whole.view.cells):
+        return True
+    return any(
+        part.report.type == "decimal" and all(map(_VERSION.fullmatch, part.view.cells)) for part in parts
+    )

@@ -7,6 +7,9 @@ from typing import Any
 from agent.values import jsontext
 from agent.values.jsontext import Event
 
+Cells = tuple[Sequence[int], list[Any]]
+"""A column's values that are not null, after the index of each one's record."""
+
 
 class ColumnStore:
     def __init__(self) -> None:
@@ -40,8 +43,7 @@ class ColumnStore:
         for name, (its_rows, its_values) in sparse.items():
             self._chunks.setdefault(name, []).append((array("I", its_rows), jsontext.encode(its_values)))
 
-    def column(self, name: str) -> tuple[Sequence[int], list[Any]]:
-        """The values that are not null, after the index of each one's record."""
+    def column(self, name: str) -> Cells:
         rows, values = array("I"), []
         for chunk_rows, packed in self._chunks[name]:
             chunk = jsontext.decode(packed)

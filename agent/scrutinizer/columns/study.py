@@ -12,7 +12,7 @@ from agent.errors import AgentError, Misfit
 from agent.schema.paths import Key, path_text
 from agent.scrutinizer.columns.columntype import CONTAINERS, NUMBERS, TIMES, Values, read_column
 from agent.scrutinizer.columns.profile import clipped, statistics
-from agent.scrutinizer.columns.reading import PROBE, Reading
+from agent.scrutinizer.columns.reading import PROBE, ColumnReading
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.report import ColumnReport, Suggestion
 from agent.sdk import Column, Recognizer
@@ -30,7 +30,7 @@ class Study:
     textual: bool
     """Whether text here may stand for numbers, as it does in a CSV file and does not in JSON."""
     report: ColumnReport = attribute(init=False)
-    reading: Reading | None = None
+    reading: ColumnReading | None = None
     """How its values could be converted, without the values themselves."""
     weights: list[int] = attribute(default_factory=list)
     """How often each of `view.cells` occurs."""
@@ -50,7 +50,9 @@ class Study:
         values = Values(given)
         try:
             reading = (
-                Reading("text") if as_written else read_column(values, self.view, self.answers, self.textual)
+                ColumnReading("text")
+                if as_written
+                else read_column(values, self.view, self.answers, self.textual)
             )
         except Misfit as misfit:
             raise AgentError(f"column {self.field}: {misfit}.") from None
@@ -67,24 +69,26 @@ class Study:
 
     @property
     def lone_point(self) -> bool:
-        """Whether the only doubt is if the point in values like 1.250 is a decimal point."""
+        """Whether all that is open is if the point in values like 1.250 is a decimal point."""
         reading = self.reading
         return bool(
             reading
-            and reading.doubt
+            and reading.ambiguity
             and reading.type == "decimal"
             and not reading.options.keys() & {"decimal", "group"}
         )
 
-    def _would_change(self, reading: Reading, held: str) -> bool:
+    def _would_change(self, reading: ColumnReading, held: str) -> bool:
         if reading.type in TIMES:
             return True
         if self.answers.type:
             return reading.type not in (held, "empty")
         return reading.type in (*NUMBERS, "boolean") and held in ("text", "mixed")
 
-    def _report(self, reading: Reading, rows: Sequence[int], values: Values, total: int) -> ColumnReport:
-        settled = reading.type != "text" and reading.doubt is None
+    def _report(
+        self, reading: ColumnReading, rows: Sequence[int], values: Values, total: int
+    ) -> ColumnReport:
+        settled = reading.type != "text" and reading.ambiguity is None
         profile = statistics(
             values.texts, values.counts, reading.values if settled else None, reading.type, total
         )
@@ -103,7 +107,7 @@ class Study:
             misfits=list(islice(found, _MISFITS_SHOWN)),
         )
 
-    def _show_recognizers(self, reading: Reading, values: Values) -> None:
+    def _show_recognizers(self, reading: ColumnReading, values: Values) -> None:
         sample = [] if reading.type in CONTAINERS else spread(list(values.counts), _SAMPLE)
         numeric = reading.values if reading.type in NUMBERS else {}
         self.weights = [values.counts[text] for text in sample]
@@ -112,7 +116,7 @@ class Study:
         self.view.numbers = list(self.numbers.values())
 
 
-def _is_long(reading: Reading) -> bool:
+def _is_long(reading: ColumnReading) -> bool:
     """Whether some value has more digits than a 64-bit number or a microsecond time can hold."""
     values = reading.values.values()
     if reading.type in TIMES:

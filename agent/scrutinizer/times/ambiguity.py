@@ -3,92 +3,103 @@
 import re
 from datetime import date
 
-from agent.scrutinizer.columns.reading import Doubt
+from agent.scrutinizer.columns.reading import Ambiguity
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.times.hypothesis import Hypothesis
-from agent.values.times.format import CENTURY
-from agent.values.times.reader import Format, compile_format
+from agent.values.times.format import CENTURY, swapped
+from agent.values.times.reader import AnyFormat, compile_format
 from agent.values.times.zones import AMBIGUOUS
 
-_LATEST_YEAR = 2040
+_LATEST_YEAR = 2040  # past it, two digits are as likely a date of birth
+_YEARS_OFFERED = 3
+_EXAMPLES_TRIED = 200
+_ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
-def doubt_about(rivals: list[Hypothesis], answers: Answers) -> Doubt | None:
-    return _rivalry(rivals) or _borrowed_order(rivals[0], answers) or _missing_part(rivals[0], answers)
+def ambiguity_of(hypotheses: list[Hypothesis], answers: Answers) -> Ambiguity | None:
+    """The first open question. The hypotheses fit equally well, and the first is the best guess."""
+    if len(hypotheses) > 1:
+        return _which_hypothesis(hypotheses)
+    questions = (_borrowed_order, _which_year, _which_century, _which_zone)
+    return next(filter(None, (ask(hypotheses[0], answers) for ask in questions)), None)
 
 
-def swapped(form: str) -> str:
-    """The format with day and month the other way round."""
-    return re.sub("%[dm]", lambda part: "%m" if part[0] == "%d" else "%d", form)
-
-
-def _borrowed_order(best: Hypothesis, answers: Answers) -> Doubt | None:
+def _borrowed_order(best: Hypothesis, answers: Answers) -> Ambiguity | None:
     """That 01/13/2024 is month first says nothing about 03.04.2024, which some other program wrote."""
-    styles: dict[str, list[Format]] = {}
+    styles: dict[str, list[AnyFormat]] = {}
     for form in best.formats:
         if style := re.match(r"%[dm](\W+)%[dm]", form.text):
             styles.setdefault(style[1], []).append(form)
     if len(styles) < 2 or answers.order or answers.format:
         return None
     for forms in styles.values():
-        others = [compile_format(swapped(form.text), best.language, best.century) for form in forms]
-        pairs = [
-            (text, iso, other.read(text))
-            for text in best.reading.values
-            for form, other in zip(forms, others, strict=True)
-            if (iso := form.read(text))
-        ]
-        differing = [pair for pair in pairs if pair[1] != pair[2]]
-        if differing and all(other for _, _, other in pairs):
-            text, iso, other_iso = differing[0]
+        if example := _read_both_ways(forms, best):
+            text, iso, other_iso = example
             turned = " or ".join(swapped(form.text) if form in forms else form.text for form in best.formats)
-            return Doubt(
-                f"Which date is {text}?", [(iso, {"order": best.order}), (str(other_iso), {"format": turned})]
+            return Ambiguity(
+                f"Which date is {text}?", [(iso, {"order": best.order}), (other_iso, {"format": turned})]
             )
     return None
 
 
-def _rivalry(rivals: list[Hypothesis]) -> Doubt | None:
-    if len(rivals) < 2:
-        return None
-    shared = [
-        text for text in rivals[0].reading.values if all(text in rival.reading.values for rival in rivals)
+def _read_both_ways(forms: list[AnyFormat], best: Hypothesis) -> tuple[str, str, str] | None:
+    """A value with its two dates, if all in these formats can also be read the other way round."""
+    others = [compile_format(swapped(form.text), best.language, best.century) for form in forms]
+    readings = [
+        (text, iso, other.read(text) or "")
+        for text in best.reading.values
+        for form, other in zip(forms, others, strict=True)
+        if (iso := form.read(text))
     ]
+    if not all(other for _, _, other in readings):
+        return None
+    return next((each for each in readings if each[1] != each[2]), None)
+
+
+def _which_hypothesis(hypotheses: list[Hypothesis]) -> Ambiguity:
+    readings = [hypothesis.reading.values for hypothesis in hypotheses]
+    shared = [text for text in readings[0] if all(text in values for values in readings)]
     example = max(
-        shared[:200] or rivals[0].reading.values,
-        key=lambda text: len({r.reading.values.get(text) for r in rivals}),
+        shared[:_EXAMPLES_TRIED] or readings[0],
+        key=lambda text: len({values.get(text) for values in readings}),
     )
-    by_language = len({rival.language for rival in rivals}) > 1
-    names = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+    by_language = len({each.language for each in hypotheses}) > 1
     choices = [
         (
-            f"{rival.language if by_language else names[rival.order]}: "
-            f"{example} is {rival.reading.values.get(example)}",
-            {"order": rival.order} | ({"language": rival.language} if by_language else {}),
+            f"{each.language if by_language else _ORDER_NAMES[each.order]}: {example} is {values.get(example)}",
+            {"order": each.order} | ({"language": each.language} if by_language else {}),
         )
-        for rival in rivals
+        for each, values in zip(hypotheses, readings, strict=True)
     ]
-    return Doubt(f"Which date is {example}?", choices)
+    return Ambiguity(f"Which date is {example}?", choices)
 
 
-def _missing_part(best: Hypothesis, answers: Answers) -> Doubt | None:
+def _which_year(best: Hypothesis, answers: Answers) -> Ambiguity | None:
     values = best.reading.values
-    if not answers.year and (text := next((text for text, iso in values.items() if iso[0] == "-"), None)):
-        this_year = date.today().year
-        years = range(this_year, this_year - 3, -1)
-        return Doubt(
-            f"Which year is {text} in?",
-            [(f"{year}: {year}{values[text][1:]}", {"year": year}) for year in years],
-        )
-    if not answers.century and "century" in best.reading.options:
-        short = [form for form in best.formats if "%y" in form.text]
-        for text, iso in values.items():
-            if iso[:4] > str(_LATEST_YEAR) and any(form.read(text) for form in short):
-                earlier = (f"{int(iso[:4]) - 100}{iso[4:]}", {"century": _LATEST_YEAR - 99})
-                return Doubt(f"Which century is {text} in?", [earlier, (iso, {"century": CENTURY})])
-    if not answers.zone and any(form.has_zone for form in best.formats):
-        for text, iso in values.items():
-            if iso[-1] == "]" and (name := iso[:-1].rpartition("[")[2]) in AMBIGUOUS:
-                choices = [(f"{zone} ({offset})", {"zone": zone}) for zone, offset in AMBIGUOUS[name].items()]
-                return Doubt(f"Which zone is the {name} in {text}?", choices)
+    text = None if answers.year else next((text for text, iso in values.items() if iso[0] == "-"), None)
+    if text is None:
+        return None
+    this_year = date.today().year
+    years = range(this_year, this_year - _YEARS_OFFERED, -1)
+    return Ambiguity(
+        f"Which year is {text} in?", [(f"{year}: {year}{values[text][1:]}", {"year": year}) for year in years]
+    )
+
+
+def _which_century(best: Hypothesis, answers: Answers) -> Ambiguity | None:
+    short = [form for form in best.formats if "%y" in form.text]
+    for text, iso in best.reading.values.items() if short and not answers.century else ():
+        if iso[:4] > str(_LATEST_YEAR) and any(form.read(text) for form in short):
+            earlier = (f"{int(iso[:4]) - 100}{iso[4:]}", {"century": _LATEST_YEAR - 99})
+            return Ambiguity(f"Which century is {text} in?", [earlier, (iso, {"century": CENTURY})])
+    return None
+
+
+def _which_zone(best: Hypothesis, answers: Answers) -> Ambiguity | None:
+    if answers.zone or not any(form.has_zone for form in best.formats):
+        return None
+    for text, iso in best.reading.values.items():
+        if iso[-1] == "]" and (name := iso[:-1].rpartition("[")[2]) in AMBIGUOUS:
+            choices = [(f"{zone} ({offset})", {"zone": zone}) for zone, offset in AMBIGUOUS[name].items()]
+            return Ambiguity(f"Which zone is the {name} in {text}?", choices)
     return None

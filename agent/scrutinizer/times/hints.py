@@ -4,10 +4,9 @@ import re
 
 from agent.scrutinizer.options import Answers
 from agent.sdk import Column
+from agent.values.syntax import YEAR_AND_MONTH, is_time_like
 from agent.values.times.epochs import COUNTS
 from agent.values.times.reader import compile_format
-
-TIME_LIKE = re.compile(r"\d[-/.:_ ,年月時时시h]+\w|[^\W\d][-/., ']*\d|\d\s?[^\W\d]{2}|\d{6}")
 
 _DAY_WORDS = ("date", "day", "dt", "datetime", "timestamp", "fecha", "fec", "datum", "dob", "día")
 _TIME_WORDS = (
@@ -23,7 +22,8 @@ _NOT_CLOCKS = ("ratio", "pace", "verse", "score", "scale", "odds", "duration", "
 _ONLY_END_ALIKE = ("update", "uptime", "runtime", "lifetime", "overtime", "downtime", "candidate")
 _UNITS = {"ms": "epoch_ms", "millis": "epoch_ms", "us": "epoch_us", "ns": "epoch_ns", "nanos": "epoch_ns"}
 _BARE = re.compile(r"\s*\d+(?:[.,]\d+)?\s*")
-_YEAR_MONTH = r"(19|20)\d\d(0[1-9]|1[0-2])"
+_MOSTLY_COUNTS = 0.8  # the others may be placeholders, such as 0
+_SPANNED_MONTHS = 3
 
 
 def _ends_in(column: Column, *endings: str) -> bool:
@@ -61,8 +61,8 @@ def count_formats(probe: list[str], column: Column, answers: Answers) -> list[st
         ):
             continue
         # 2024011512 is in range as an epoch, but such a column has its date in plain sight.
-        if len(fitting) >= 0.8 * len(probe) and not all(
-            re.match(rf"{_YEAR_MONTH}[0-3]\d", text) for text in fitting
+        if len(fitting) >= _MOSTLY_COUNTS * len(probe) and not all(
+            re.match(rf"{YEAR_AND_MONTH}[0-3]\d", text) for text in fitting
         ):
             return [name]
     return []
@@ -74,7 +74,7 @@ def could_be_times(probe: list[str], column: Column, answers: Answers) -> bool:
 
     if answers.type:
         return True
-    if sum(len(text) <= 80 and bool(TIME_LIKE.search(text)) for text in probe) < len(probe) / 2:
+    if sum(map(is_time_like, probe)) < len(probe) / 2:
         return False
     bare = [text.strip() for text in probe if _BARE.fullmatch(text)]
     if len(bare) > len(probe) / 2:
@@ -89,9 +89,13 @@ def could_be_times(probe: list[str], column: Column, answers: Answers) -> bool:
 def _could_be_compact(digits: list[str], column: Column) -> bool:
     lengths = {len(re.split("[.,]", text)[0]) for text in digits}
     if lengths == {6}:
-        return _speaks_of_days(column) and not all(re.fullmatch(_YEAR_MONTH, text) for text in digits)
+        return _speaks_of_days(column) and not all(re.fullmatch(YEAR_AND_MONTH, text) for text in digits)
     if _speaks_of_time(column):
         return lengths <= {8, 10, 12, 14, 17, 20}
     # Serial numbers count up by one; dates that nobody has called dates must span months.
     months = {text[:6] for text in digits if text[:2] in ("19", "20")}
-    return lengths <= {8, 12, 14, 17, 20} and len(months) >= 3 and not _is_about_something_else(column)
+    return (
+        lengths <= {8, 12, 14, 17, 20}
+        and len(months) >= _SPANNED_MONTHS
+        and not _is_about_something_else(column)
+    )

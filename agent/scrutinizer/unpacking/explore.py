@@ -1,16 +1,17 @@
 """Studying the columns of a sample, then the columns inside them, and so on down."""
 
 from functools import partial
+from typing import Any
 
-from agent.formats.tables.cells import is_figure
 from agent.pipeline import Environment
 from agent.scrutinizer.columns.meanings import Faults
 from agent.scrutinizer.columns.siblings import EACH_ITEM, Level, study_siblings
-from agent.scrutinizer.columns.store import ColumnStore
+from agent.scrutinizer.columns.store import Cells, ColumnStore
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.suggestions import suggest
-from agent.scrutinizer.unpacking.unpacker import Cells, Unpacker, Unpacking
+from agent.scrutinizer.unpacking.unpacker import Unpacker, Unpacking
+from agent.values.syntax import is_figure
 
 _MAX_NESTING = 12
 _NAMES_LISTED = 6
@@ -41,12 +42,8 @@ class Explorer:
         """The members of objects, or the items of lists."""
         pairs, keys, total = list(zip(*cells, strict=True)), study.keys, level.total
         if study.report.type == "list":
-            pairs = [(row, item) for row, value in pairs if isinstance(value, list) for item in value]
-            total = len(pairs)
-            if all(isinstance(item, dict) for _, item in pairs):
-                keys = (*keys, None)
-            else:
-                pairs = [(row, {EACH_ITEM: item}) for row, item in pairs]
+            pairs, are_objects = _items(pairs)
+            keys, total = (*keys, None) if are_objects else keys, len(pairs)
         pairs = [(row, value) for row, value in pairs if isinstance(value, dict)]
         inner = ColumnStore()
         inner.add([row for row, _ in pairs], [value for _, value in pairs])
@@ -72,3 +69,11 @@ class Explorer:
                 f"The {len(inner.names)} fields inside {study.field} are too many to study."
             )
         return fits
+
+
+def _items(lists: list[tuple[int, Any]]) -> tuple[list[tuple[int, Any]], bool]:
+    """Each item as an object, after its record's index; and whether all were objects to begin with."""
+    items = [(row, item) for row, value in lists if isinstance(value, list) for item in value]
+    if all(isinstance(item, dict) for _, item in items):
+        return items, True
+    return [(row, {EACH_ITEM: item}) for row, item in items], False

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import chain, count
 
 from agent.errors import Misfit
@@ -13,6 +14,45 @@ from agent.sdk import Column
 from agent.values.linepattern import compile_pattern
 
 _BY_ANCHOR = {"time": "timestamp", "level": "level"}
+_VALUES_SEEN = 20
+
+
+@dataclass(frozen=True)
+class _Look:
+    """A name for a field, with the regular expressions that its values and its neighbours must fit."""
+
+    name: str
+    every_value: str | None = None
+    some_value: str | None = None
+    before: str = ""
+    after: str = ""
+    most_values: int = _VALUES_SEEN
+
+    def fits(self, before: str, values: list[str], after: str) -> bool:
+        every, some = self.every_value, self.some_value
+        if every and not (values and all(re.fullmatch(every, value) for value in values)):
+            return False
+        if some and not any(re.search(some, value) for value in values):
+            return False
+        placed = re.search(f"(?:{self.before})$", before) and re.match(self.after, after)
+        return bool(placed) and len(values) <= self.most_values
+
+
+_LOOKS = (  # the first that fits gives the name
+    _Look("line_number", every_value=r"\d+", before=r"[_)]:"),
+    _Look("pid", every_value=r"\d+", before=r"[\[(#]"),
+    _Look("pid", every_value=r"\d+", most_values=14),
+    _Look("number", every_value=r"\d+"),
+    _Look("file", every_value=r".*\.(py|go|cc?|cpp|h|java|rs|js|rb|php|cs)(:\d+)?"),
+    _Look("level_code", every_value="[VDIWEF]"),
+    _Look("logger", every_value=r"\w+(\.\w+)+", before=r"\[", after=r"(?![\[(])"),
+    _Look("thread", some_value="(?i)main|thread|pool|worker|exec", before=r"\["),
+    _Look("context", before=r"\["),
+    _Look("program", after=r"[\[(]"),
+    _Look("logger", after=r"[\] ]*[:-]"),
+    _Look("logger", some_value=r"\."),
+    _Look("field"),
+)
 
 
 def patterns_for(
@@ -50,45 +90,17 @@ def patterns_for(
 
 def _name(parts: tuple[Part, ...], place: int, registry: Registry) -> str:
     """From the key before it, else from what recognizers make of it, else from its looks and its neighbours."""
-    values = list(dict.fromkeys(filter(None, parts[place].values)))[:20]
+    values = list(dict.fromkeys(filter(None, parts[place].values)))[:_VALUES_SEEN]
     before, after = (
         "".join(part.text or "_" for part in side).replace("%(", "")
         for side in (parts[:place], parts[place + 1 :])
     )
-
-    def all_like(pattern: str) -> bool:
-        return bool(values) and all(re.fullmatch(pattern, value) for value in values)
-
     if key := re.search(r"([A-Za-z]+)(?:=\"?|:? ?)$", before):
         return key[1]
     if after.startswith("@"):
         return "user"
-    if meaning := _meaning(values, registry):
-        return meaning
-    if all_like(r"\d+"):
-        return (
-            "line_number"
-            if re.search(r"[_)]:$", before)
-            else "pid"
-            if len(values) < 15 or before.endswith(("[", "(", "#"))
-            else "number"
-        )
-    if all_like(r".*\.(py|go|cc?|cpp|h|java|rs|js|rb|php|cs)(:\d+)?"):
-        return "file"
-    if all_like(r"[VDIWEF]"):
-        return "level_code"
-    if before.endswith("[") and not all_like(r"\w+(\.\w+)+"):
-        return (
-            "thread"
-            if any(re.search(r"(?i)main|thread|pool|worker|exec", value) for value in values)
-            else "context"
-        )
-    if after.startswith(("[", "(")):
-        return "program"
-    return (
-        "logger"
-        if after.lstrip("] ").startswith((":", "-")) or any("." in value for value in values)
-        else "field"
+    return _meaning(values, registry) or next(
+        look.name for look in _LOOKS if look.fits(before, values, after)
     )
 
 

@@ -13,17 +13,17 @@ from agent.plugins.blame import class_name
 from agent.scrutinizer.columns.meanings import Faults
 from agent.scrutinizer.columns.siblings import Level, study_siblings
 from agent.scrutinizer.columns.splits import is_better_in_parts, worth_trying
-from agent.scrutinizer.columns.store import ColumnStore
+from agent.scrutinizer.columns.store import Cells, ColumnStore
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.report import Choice, Question
 from agent.scrutinizer.unpacking.loglines import patterns_for
 from agent.sdk import FieldTokenizer
 from agent.values.words import spread
 
-Cells = tuple[Sequence[int], list[Any]]
-"""A column's values, after the index of each one's record."""
-
-_CHUNK = 2000
+_CHUNK = 2000  # values that are unpacked before their parts are packed away
+_LAYOUT_LINES = 2000
+_TRIAL_VALUES = 100
+_LOG_LINE_SHARE = 0.9  # of the cells, for a column of text to be parsed as log lines
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Unpacker:
 
     def _parse(self, study: Study, cells: Cells, level: Level) -> Unpacking | None:
         lines = [value for value in cells[1] if isinstance(value, str)]
-        layout = find_layout(spread(lines, 2000))
+        layout = find_layout(spread(lines, _LAYOUT_LINES))
         patterns = layout and patterns_for(layout, lines, self.environment.registry, self.taken.__contains__)
         if not patterns:
             return None
@@ -108,7 +108,7 @@ class Unpacker:
         inside = level.inside(study, headers=dict.fromkeys(names, ""))
         self.environment.registry.announce_plugin(self.environment.registry.split_counter(counter))
         # A few values show whether the parts are worth having, before all of them are split.
-        trial, _ = _decoded(decode, spread(cells[0], 100), spread(cells[1], 100))
+        trial, _ = _decoded(decode, spread(cells[0], _TRIAL_VALUES), spread(cells[1], _TRIAL_VALUES))
         is_better = is_better_in_parts(study, list(study_siblings(trial, inside, {}, self.faults).values()))
         if not (is_better or f"unpack:{study.field}" in self.asked_for):
             by_blanks = counter in ("space", "whitespace")
@@ -133,7 +133,9 @@ def _holds_log_lines(study: Study) -> bool:
     layout = find_layout(cells)
     if layout is None or layout.message_at is not None or not layout.through("time", "level"):
         return False
-    return layout.share > 0.9 and (layout.parts[0].anchor is not None or not layout.parts[0].is_field)
+    return layout.share > _LOG_LINE_SHARE and (
+        layout.parts[0].anchor is not None or not layout.parts[0].is_field
+    )
 
 
 def _decoded(decode: Decode, rows: Sequence[int], values: list[Any]) -> tuple[ColumnStore, list[str]]:

@@ -6,12 +6,11 @@ from datetime import date, timedelta
 from functools import lru_cache
 
 from agent.errors import Misfit, shown
+from agent.values.syntax import HALF_DAY, HOUR, MINUTE, ORDINAL
 from agent.values.times.calendars import NAME, day_names, month_names, name_key
 from agent.values.times.zones import ZONE, offset_text
 
 CENTURY = 1969  # the first of the hundred years that a two-digit year can mean
-HALF_DAY = r"[AaPp]\.?\s?[Mm]\.?|[上下]午|午[前後]|오[전후]"
-ORDINAL = "st|nd|rd|th|er|º|°"
 
 _DIRECTIVES = {
     "Y": "[0-9]{4}",
@@ -26,13 +25,14 @@ _DIRECTIVES = {
     "u": "[1-7]",
     "H": "[01]?[0-9]|2[0-3]",
     "I": "0?[0-9]|1[0-2]",
-    "M": "[0-5][0-9]",
-    "S": "[0-5][0-9]",
+    "M": MINUTE,
+    "S": MINUTE,
     "f": "[0-9]{1,12}",
     "p": HALF_DAY,
     "z": ZONE,
 }
-_PACKED = {"m": "[0-9]{2}", "d": "[0-9]{2}", "H": "[01][0-9]|2[0-3]", "I": "0[0-9]|1[0-2]"}
+_PACKED = {"m": "[0-9]{2}", "d": "[0-9]{2}", "H": HOUR, "I": "0[0-9]|1[0-2]"}
+_ENDINGS = {"a": r"\.?", "b": r"\.?", "d": f"(?i:{ORDINAL})?"}
 _SYNONYMS = {"%B": "%b", "%A": "%a", "%e": "%d", "%Z": "%z", "%F": "%Y-%m-%d", "%T": "%H:%M:%S"}
 _DATE_PARTS = "YymdbajGVu"
 _NUMERIC = tuple(f"%{part}" for part in "YymdHIMS")
@@ -94,34 +94,41 @@ class TimeFormat:
         return day.isoformat()[: 10 if "d" in part else 7] if weekday == day.weekday() else ""
 
 
+def swapped(form: str) -> str:
+    """The format with day and month the other way round."""
+    return re.sub("%[dm]", lambda part: "%m" if part[0] == "%d" else "%d", form)
+
+
 @lru_cache(maxsize=512)
 def _compile(text: str) -> tuple[re.Pattern[str], frozenset[str]]:
     plain = re.sub(r"%-?(.)", lambda match: _SYNONYMS.get(f"%{match[1]}", f"%{match[1]}"), text)
     tokens = re.findall(r"[.,:]%f|%.?|\s+|.", plain.strip())
     parts = [token[-1] for token in tokens if "%" in token and token != "%%"]
     _check(text, parts)
-    pieces = []
-    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
-        part = token[-1]
-        if token.isspace():
-            pieces.append(r"\s*+" if after in ("%p", "%z") else r"\s++")
-        elif "%" not in token or token == "%%":
-            pieces.append(f"(?i:{re.escape(part)})")
-        elif len(token) == 3:
-            pieces.append(f"(?:[.,{token[0]}](?P<f>{_DIRECTIVES['f']}))?")
-        else:
-            packed = part in _PACKED and (before in _NUMERIC or after in _NUMERIC)
-            name = "H" if part == "I" else part
-            pieces.append(f"(?P<{name}>{(_PACKED if packed else _DIRECTIVES)[part]})")
-            if part in "ab":
-                pieces.append(r"\.?")
-            elif part == "d" and not packed:
-                pieces.append(f"(?i:{ORDINAL})?")
-            elif part == "S" and "f" not in parts:
-                pieces.append(f"(?:[.,](?P<f>{_DIRECTIVES['f']}))?")
-    source = "".join(pieces)
+    neighbours = zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False)
+    source = "".join(_expression(*trio, has_fraction="f" in parts) for trio in neighbours)
     absent = "".join(f"(?P<{part}>)" for part in "MSfpz" if f"(?P<{part}>" not in source)
     return re.compile(rf"\s*+{source}{absent}\s*+"), frozenset(parts)
+
+
+def _expression(before: str, token: str, after: str, has_fraction: bool) -> str:
+    """The regular expression for one token of a format."""
+    part = token[-1]
+    if token.isspace():
+        return r"\s*+" if after in ("%p", "%z") else r"\s++"
+    if "%" not in token or token == "%%":
+        return f"(?i:{re.escape(part)})"
+    if len(token) == 3:
+        return _optional_fraction(token[0])
+    name = "H" if part == "I" else part
+    if part in _PACKED and (before in _NUMERIC or after in _NUMERIC):
+        return f"(?P<{name}>{_PACKED[part]})"
+    ending = _optional_fraction("") if part == "S" and not has_fraction else _ENDINGS.get(part, "")
+    return f"(?P<{name}>{_DIRECTIVES[part]}){ending}"
+
+
+def _optional_fraction(mark: str) -> str:
+    return f"(?:[.,{mark}](?P<f>{_DIRECTIVES['f']}))?"
 
 
 def _check(text: str, parts: list[str]) -> None:

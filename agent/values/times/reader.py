@@ -9,19 +9,23 @@ from agent.values.times.epochs import COUNTS, CountFormat
 from agent.values.times.format import CENTURY, TimeFormat
 from agent.values.times.zones import AMBIGUOUS, find_zone, in_zone
 
-Format = TimeFormat | CountFormat
+AnyFormat = TimeFormat | CountFormat
 
 _MONTHS_BACK = 2  # a feed may run this far backwards; any further, and it has passed New Year
 
 
 @lru_cache(maxsize=64)
-def compile_format(text: str, language: str = "en", century: int = CENTURY) -> Format:
+def compile_format(text: str, language: str = "en", century: int = CENTURY) -> AnyFormat:
     return CountFormat(text) if text in COUNTS else TimeFormat(text, language, century)
 
 
-def kind_of(formats: Sequence[Format]) -> str:
+def kind_of(formats: Sequence[AnyFormat]) -> str:
     kinds = {form.kind for form in formats}
     return kinds.pop() if len(kinds) == 1 else "timestamp"
+
+
+def months_ahead(before: int, after: int) -> int:
+    return (after - before + _MONTHS_BACK) % 12 - _MONTHS_BACK
 
 
 class TimeReader:
@@ -29,7 +33,7 @@ class TimeReader:
 
     def __init__(
         self,
-        formats: Sequence[Format],
+        formats: Sequence[AnyFormat],
         zone: str | None = None,
         year: int | None = None,
         month: int | None = None,
@@ -65,8 +69,7 @@ class TimeReader:
             raise Misfit("the date has no year; give the option year")
         year, month = self._year, int(iso[2:4])
         if self._runs_on and self._month:
-            ahead = (month - self._month + _MONTHS_BACK) % 12 - _MONTHS_BACK
-            year += (self._month - 1 + ahead) // 12
+            year += (self._month - 1 + months_ahead(self._month, month)) // 12
         try:
             date(year, month, int(iso[5:7]))
         except ValueError:

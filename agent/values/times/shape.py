@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 
+from agent.values.syntax import HALF_DAY, ORDINAL
 from agent.values.times.calendars import NAME, day_names, month_names, name_key
-from agent.values.times.format import HALF_DAY, ORDINAL
 from agent.values.times.zones import ZONE
 
 ORDERS = ("dmy", "mdy", "ymd")
@@ -29,6 +30,8 @@ _TOKEN = re.compile(rf"(?P<number>[0-9]+)(?i:{ORDINAL})?|(?P<word>{NAME})|\s+|."
 _WEEK = re.compile(r"[0-9]{4}(-?)W[0-9]{2}\1[1-7]")
 _LAST_ZONE = re.compile(rf"(?<=[0-9]{{4}} )(?:{ZONE})$")
 _CLOCK_HERE, _ZONE_HERE = "\0", "\1"
+# Digits with no colon pass for a clock only there.
+_AFTER_A_WHOLE_DATE = re.compile(f"(?=.*%[YyG])(?=.*%[dju])[^{_CLOCK_HERE}]*[^/.]{_CLOCK_HERE}[^%]*$")
 
 
 def formats_for(text: str, order: str, language: str) -> Iterator[str]:
@@ -39,40 +42,41 @@ def formats_for(text: str, order: str, language: str) -> Iterator[str]:
     yield from _date_formats(text, order, language)
     clocks = filter(None, (_CLOCK.match(text, start) for start in range(len(text))))
     for clock in sorted(clocks, key=lambda c: (c["mark"] != ":", -bool(c["again"]), -c.end(), c.start())):
-        rest = text[: clock.start()] + _CLOCK_HERE + text[clock.end() :]
-        if clock["mark"] == ":" and not clock["again"] and re.search(f":{_CLOCK_HERE}|{_CLOCK_HERE}:", rest):
-            continue  # only a piece of a longer clock
-        if rest == _CLOCK_HERE:
-            if clock["mark"] in (":", "时", "時") or clock["half"] or clock["early"]:
-                yield _clock_format(clock)
-        else:
-            # Digits with no colon pass for a clock only after a whole date.
-            plain = clock["mark"] == ":" or clock["half"] or clock["early"]
-            for day in _date_formats(_LAST_ZONE.sub(_ZONE_HERE, rest), order, language):
-                if plain or re.match(
-                    f"(?=.*%[YyG])(?=.*%[dju])[^{_CLOCK_HERE}]*[^/.]{_CLOCK_HERE}[^%]*$", day
-                ):
-                    yield day.replace(_CLOCK_HERE, _clock_format(clock)).replace(_ZONE_HERE, "%z")
+        yield from _formats_around(clock, order, language)
+
+
+def _formats_around(clock: re.Match[str], order: str, language: str) -> Iterator[str]:
+    """The formats in which this is the value's clock."""
+    rest = clock.string[: clock.start()] + _CLOCK_HERE + clock.string[clock.end() :]
+    has_colon, has_half_day = clock["mark"] == ":", bool(clock["half"] or clock["early"])
+    if has_colon and not clock["again"] and re.search(f":{_CLOCK_HERE}|{_CLOCK_HERE}:", rest):
+        return  # only a piece of a longer clock
+    if rest == _CLOCK_HERE:
+        if has_half_day or clock["mark"] in (":", "时", "時"):
+            yield _clock_format(clock)
+        return
+    for day in _date_formats(_LAST_ZONE.sub(_ZONE_HERE, rest), order, language):
+        if has_colon or has_half_day or _AFTER_A_WHOLE_DATE.match(day):
+            yield day.replace(_CLOCK_HERE, _clock_format(clock)).replace(_ZONE_HERE, "%z")
 
 
 def _clock_format(clock: re.Match[str]) -> str:
-    text = "%I" if clock["half"] or clock["early"] else "%H"
-    if clock["packed"]:
-        text += "%M%S" if len(clock["packed"]) == 6 else "%M"
-        if tail := clock["tail"]:
-            text += "%f" if tail.isdigit() else ".%f"
-    elif clock["mark"]:
-        text += clock["mark"] + "%M"
-        if clock["again"]:
-            text += clock["again"] + "%S" + (clock["point"] + "%f" if clock["point"] else "")
-        text += clock["unit"] or ""
-    if clock["early"]:
-        text = f"%p{clock['gap']}{text}"
-    if clock["half"]:
-        text += " %p" if clock["pause"] else "%p"
-    if clock["zone"]:
-        text += " %z" if clock["blank"] else "%z"
-    return text
+    """Each group of the clock that took some text adds its part."""
+    found = clock.groupdict("")
+    seconds = "%S" if len(found["packed"]) == 6 else ""
+    parts = {
+        "early": f"%p{found['gap']}",
+        "hour": "%I" if found["half"] or found["early"] else "%H",
+        "packed": f"%M{seconds}",
+        "tail": "%f" if found["tail"].isdigit() else ".%f",
+        "mark": f"{found['mark']}%M",
+        "again": f"{found['again']}%S",
+        "point": f"{found['point']}%f",
+        "unit": found["unit"],
+        "half": " %p" if found["pause"] else "%p",
+        "zone": " %z" if found["blank"] else "%z",
+    }
+    return "".join(part for group, part in parts.items() if group == "hour" or found[group])
 
 
 def _date_formats(text: str, order: str, language: str) -> Iterator[str]:
@@ -90,7 +94,7 @@ def _date_formats(text: str, order: str, language: str) -> Iterator[str]:
     if "%b" in pieces:
         choices = _roles_beside_month(numbers, order)
     else:
-        choices = _numeric_roles(numbers, between, order, _CLOCK_HERE in text)
+        choices = _NumericDate(numbers, between, order, _CLOCK_HERE in text).roles()
     for roles in choices:
         for place, role in zip(places, roles, strict=True):
             pieces[place] = role
@@ -113,43 +117,72 @@ def _name_words(tokens: list[re.Match[str]], pieces: list[str], language: str) -
     return True
 
 
-def _is_year(number: str) -> bool:
+def is_year(number: str) -> bool:
     return len(number) == 4 and (1600 <= int(number) < 2200 or number in ("0001", "9999"))
 
 
 def _roles_beside_month(numbers: list[str], order: str) -> list[list[str]]:
     if len(numbers) == 1:
-        return [["%Y" if _is_year(numbers[0]) else "%y" if order == "ymd" else "%d"]]
+        return [["%Y" if is_year(numbers[0]) else "%y" if order == "ymd" else "%d"]]
     if len(numbers) != 2:
         return []
-    if _is_year(numbers[0]) or _is_year(numbers[1]):
-        return [["%Y", "%d"] if _is_year(numbers[0]) else ["%d", "%Y"]]
+    if is_year(numbers[0]) or is_year(numbers[1]):
+        return [["%Y", "%d"] if is_year(numbers[0]) else ["%d", "%Y"]]
     return [["%y", "%d"] if order == "ymd" else ["%d", "%y"]]
 
 
-def _numeric_roles(numbers: list[str], between: list[str], order: str, with_clock: bool) -> list[list[str]]:
-    marked = any(mark in _UNIT_MARKS for mark in between)
-    by_order = [f"%{part}" for part in ("ymd" if marked else order)]
-    day_and_month = [role for role in by_order if role != "%y"]
-    lengths = [len(number) for number in numbers]
-    if len(numbers) == 3 and (marked or _CLOCK_HERE in between[1] or between[0] == between[1] != ","):
-        if _is_year(numbers[0]):
+@dataclass
+class _NumericDate:
+    """A date of numbers alone. How many there are, and which is a year, say what each can be."""
+
+    numbers: list[str]
+    between: list[str]
+    order: str
+    with_clock: bool
+
+    def roles(self) -> list[list[str]]:
+        by_count = {1: self._run_together, 2: self._two_parts, 3: self._three_parts}
+        return by_count.get(len(self.numbers), list)()
+
+    @property
+    def _names_its_units(self) -> bool:
+        return any(mark in _UNIT_MARKS for mark in self.between)
+
+    @property
+    def _in_order(self) -> list[str]:
+        return [f"%{part}" for part in ("ymd" if self._names_its_units else self.order)]
+
+    @property
+    def _day_and_month(self) -> list[str]:
+        return [role for role in self._in_order if role != "%y"]
+
+    def _three_parts(self) -> list[list[str]]:
+        first, second = self.between
+        if not (self._names_its_units or _CLOCK_HERE in second or first == second != ","):
+            return []
+        if is_year(self.numbers[0]):
             return [["%Y", "%m", "%d"]]
-        if _is_year(numbers[2]):
-            return [[*day_and_month, "%Y"]] if order != "ymd" else []
-        return [by_order] if between[0] != ":" else []
-    if len(numbers) == 2 and (marked or between[0] in ("-", "/") or (with_clock and between[0] == ".")):
-        if _is_year(numbers[0]):
-            return [["%Y", "%j" if lengths[1] == 3 else "%m"]]
-        if _is_year(numbers[1]):
+        if is_year(self.numbers[2]):
+            return [[*self._day_and_month, "%Y"]] if self.order != "ymd" else []
+        return [self._in_order] if first != ":" else []
+
+    def _two_parts(self) -> list[list[str]]:
+        marks = ("-", "/", ".") if self.with_clock else ("-", "/")  # alone, 3.4 is a number
+        if not (self._names_its_units or self.between[0] in marks):
+            return []
+        if is_year(self.numbers[0]):
+            return [["%Y", "%j" if len(self.numbers[1]) == 3 else "%m"]]
+        if is_year(self.numbers[1]):
             return [["%m", "%Y"]]
-        return [day_and_month] if with_clock or marked else []
-    if lengths == [8]:
-        year_first = [["%Y%m%d"]] if _is_year(numbers[0][:4]) else []
-        year_last = order != "ymd" and _is_year(numbers[0][4:])
-        return year_first + ([["".join(day_and_month) + "%Y"]] if year_last else [])
-    if lengths == [10] and _is_year(numbers[0][:4]):
-        return [["%Y%m%d%H"]]
-    if lengths == [6]:
-        return [["".join(by_order)]]
-    return [["%m%d"]] if lengths == [4] and with_clock else []
+        return [self._day_and_month] if self.with_clock or self._names_its_units else []
+
+    def _run_together(self) -> list[list[str]]:
+        [digits] = self.numbers
+        year_first, year_last = is_year(digits[:4]), self.order != "ymd" and is_year(digits[4:])
+        by_length = {
+            4: [("%m%d", self.with_clock)],
+            6: [("".join(self._in_order), True)],
+            8: [("%Y%m%d", year_first), ("".join(self._day_and_month) + "%Y", year_last)],
+            10: [("%Y%m%d%H", year_first)],
+        }
+        return [[form] for form, possible in by_length.get(len(digits), ()) if possible]

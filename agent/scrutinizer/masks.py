@@ -1,0 +1,57 @@
+"""The masks to offer: one for each kind of personal data, in columns of its own or only mentioned in text."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from agent.plugins import Registry
+from agent.scrutinizer.columns.study import Study
+from agent.values.syntax import IPV4
+
+_FOUND_IN_TEXT = ("ipv4", "ipv6", "email", "mac_address", "iban", "payment_card")
+_MENTIONS = {"ipv4": re.compile(rf"(?<![\w./]){IPV4}"), "email": re.compile(r"\w@[\w.-]{1,80}\w")}
+_CHARACTERS_SEARCHED = 1000
+
+
+class OfferedMask(NamedTuple):
+    id: str
+    text: str
+    step: dict[str, Any]
+
+
+def masks(every: list[Study], registry: Registry) -> Iterator[OfferedMask]:
+    personal: dict[str, list[Study]] = {}
+    for study in every:
+        if study.meaning and study.meaning.personal:
+            personal.setdefault(study.meaning.short_name, []).append(study)
+    for meaning in _mentioned(every, registry):
+        personal.setdefault(meaning, [])
+    return (_mask(meaning, columns) for meaning, columns in personal.items())
+
+
+def _mentioned(every: list[Study], registry: Registry) -> Iterator[str]:
+    free_text = (study for study in every if study.report.type == "text" and not study.meaning)
+    prose = "\n".join(cell[:_CHARACTERS_SEARCHED] for study in free_text for cell in study.view.cells)
+    for meaning, sign in _MENTIONS.items():
+        if meaning in registry.recognizers and any(
+            map(registry.recognizers[meaning].test, sign.findall(prose))
+        ):
+            yield meaning
+
+
+def _mask(meaning: str, columns: list[Study]) -> OfferedMask:
+    fields = [study.field for study in columns]
+    parents = columns[0].unpacked_from if columns else []
+    options = {
+        "fields": fields,
+        "within": [raw.field for raw in parents if all(raw in study.unpacked_from for study in columns)],
+        "recognizers": [meaning] * (meaning in _FOUND_IN_TEXT),
+    }
+    text = (
+        f"Mask {', '.join(fields)} ({meaning}), also in other text"
+        if fields
+        else f"Mask each {meaning} in text"
+    )
+    return OfferedMask(
+        f"mask:{meaning}", text, {"mask": {key: value for key, value in options.items() if value}}
+    )

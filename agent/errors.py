@@ -48,6 +48,18 @@ class LimitError(AgentError):
     title = "A limit was passed"
 
 
+class Refusal(AgentError):
+    """An error whose status does not follow from its class, such as one that a worker reported."""
+
+    def __init__(self, status: int, title: str, *problems: str) -> None:
+        super().__init__(*problems)
+        self.status, self.title = status, title
+
+
+def internal_error() -> Refusal:
+    return Refusal(500, "Internal error", "The agent failed. Its log has the place, under this request's id.")
+
+
 class Misfit(ValueError):
     """One value or record that cannot be handled. It costs that record alone."""
 

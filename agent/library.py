@@ -7,7 +7,7 @@ from typing import Any
 
 from agent import scrutinizer
 from agent.errors import Misfit, SourceError
-from agent.formats.documents.json import read_events
+from agent.formats.documents.jsonreader import read_events
 from agent.limits import Limits
 from agent.pipeline import Environment, Pipeline, Run
 from agent.pipeline.plain import plain

@@ -1,11 +1,14 @@
 """The reference tables in the docs, made from the models. `python -m tests.reference` writes them in."""
 
 import inspect
+import json
 import re
 from dataclasses import fields
 
-from agent.formats import Source
+from agent.formats.keys import choices_of, every_key, formats_with
+from agent.formats.known import FORMATS, KINDS
 from agent.limits import Limits
+from agent.pipeline.shape import FieldShape
 from agent.pipeline.steps import STEPS
 from agent.scrutinizer.options import Answers, Settings
 from agent.values.jsontext import encode
@@ -38,6 +41,34 @@ def options(model, defaults=True):
     return table(["Option", *["Default"] * defaults, "Meaning"], rows)
 
 
+def code(*texts):
+    return ", ".join(f"`{text}`" for text in texts)
+
+
+def source_keys():
+    rows = []
+    for key, info in every_key().items():
+        default = "" if info.is_required() or info.default is None else code(encode(info.default).decode())
+        formats = "all" if formats_with(key) == list(FORMATS) else code(*formats_with(key))
+        choices = (
+            f" One of {code(*choices_of(key))}." if choices_of(key) and info.annotation is not bool else ""
+        )
+        rows.append([code(key), formats, default, info.description + choices])
+    return table(["Key", "Formats", "Default", "Meaning"], rows)
+
+
+def examples(step):
+    def shown(value):
+        return json.dumps(value, ensure_ascii=False)
+
+    lines = [
+        f"- {step.kind}: {shown(each.options)}\n#   {shown(each.event)}\n#   "
+        + ("is dropped" if each.result is None else f"becomes {shown(each.result)}")
+        for each in step.examples
+    ]
+    return "```yaml\n" + "\n".join(lines) + "\n```\n"
+
+
 def recognizers():
     rows = [
         [
@@ -54,9 +85,14 @@ def recognizers():
 
 SECTIONS = {
     "steps": lambda: "\n".join(
-        f"## {kind}\n\n{inspect.getdoc(step)}\n\n{options(step)}" for kind, step in STEPS.items()
+        f"## {kind}\n\n{inspect.getdoc(step)}\n\n{examples(step)}\n{options(step)}"
+        for kind, step in STEPS.items()
     ),
-    "source": lambda: options(Source),
+    "formats": lambda: table(
+        ["`format`", "Reads"], [[code(*kind.names), inspect.getdoc(kind)] for kind in KINDS]
+    ),
+    "source": source_keys,
+    "shape": lambda: options(FieldShape, defaults=False),
     "answers": lambda: options(Answers, defaults=False),
     "settings": lambda: options(Settings),
     "recognizers": recognizers,

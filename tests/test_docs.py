@@ -1,6 +1,8 @@
 import os
 import re
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -69,3 +71,33 @@ def test_the_examples_give_the_output_that_is_shown(name, start, tmp_path):
             assert re.fullmatch(pattern, "".join(done.stdout.decode().split())), (
                 f"$ {line}\n{done.stdout.decode()}"
             )
+
+
+def test_a_new_step_and_a_new_format_are_each_one_file_and_one_line(tmp_path):
+    """Makes the changes that the architecture page shows in a copy of the package, and uses them."""
+    shutil.copytree(ROOT / "agent", tmp_path / "agent", ignore=shutil.ignore_patterns("__pycache__"))
+    for file in ROOT.glob("*.properties"):
+        shutil.copy(file, tmp_path)
+    page = PAGES["architecture.md"]
+    for name, text in re.findall(r"(?sm)^```python\n# (\S+)\n(.*?)^```", page):
+        (tmp_path / name).write_text(text, "utf-8")
+    for name, before, added in re.findall(r"(?m)^```diff\n--- (\S+)\n (.*\n)\+(.*\n)```", page):
+        text = (tmp_path / name).read_text("utf-8")
+        assert text.count(before) == 1
+        (tmp_path / name).write_text(text.replace(before, before + added), "utf-8")
+
+    def run(*arguments):
+        done = subprocess.run(
+            [sys.executable, "-m", "agent", *arguments], cwd=tmp_path, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    (tmp_path / "feed").write_text("part:bolt\tcount:4\npart:nut\tcount:25\n")
+    assert "Labelled tab-separated values in utf-8: 2 records" in run(
+        "scrutinize", "feed", "--save", "p.yaml"
+    )
+    pipeline = (tmp_path / "p.yaml").read_text()
+    (tmp_path / "p.yaml").write_text(pipeline.replace("shape:", "- length: {field: part, as: size}\nshape:"))
+    assert run("enrich", "p.yaml", "feed").startswith('{"part":"bolt","count":4,"size":4}\n')
+    assert '"size" BIGINT' in run("export", "p.yaml", "--format", "duckdb")

@@ -8,7 +8,9 @@ from agent.errors import AgentError, PluginError
 from agent.pipeline import Pipeline
 from agent.plugins.examples import check_examples
 from agent.runtime.saved import check_saved, read_saved, saved_files
+from agent.scrutinizer.columns.examples import check_column_examples
 from agent.settings import Setup
+from agent.values.words import counted
 
 
 def run(setup: Setup, folder: Path) -> int:
@@ -19,8 +21,11 @@ def run(setup: Setup, folder: Path) -> int:
         click.echo(error)
         return 1
     registry = environment.registry
-    examples, failures = check_examples(registry)
-    problems += [*registry.warnings, *registry.path.unreadable(), *failures]
+    problems += [*registry.warnings, *registry.path.unreadable()]
+    examples = 0
+    for count, failures in (check_examples(registry), check_column_examples(registry)):
+        examples += count
+        problems += failures
     saved = saved_files(folder)
     for files in saved.values():
         try:
@@ -30,13 +35,9 @@ def run(setup: Setup, folder: Path) -> int:
             problems += [f"{files[0]}: {problem}" for problem in error.problems]
     for problem in problems:
         click.echo(problem)
-    inventory = registry.inventory()
-    counted = [
-        f"{len(inventory[kind])} {kind.replace('_', ' ')}"
-        for kind in ("recognizers", "split_counters", "tokenizers", "nodes")
-    ]
-    verdict = f"{len(problems)} problem{'s' * (len(problems) != 1)}" if problems else "no problems"
+    loaded = [f"{len(names)} {kind}" for kind, names in registry.inventory().names().items()]
+    verdict = counted(len(problems), "problem") if problems else "no problems"
     click.echo(
-        f"Checked {', '.join(counted)}, {examples} examples and {len(saved)} saved pipelines: {verdict}."
+        f"Checked {', '.join(loaded)}, {examples} examples and {len(saved)} saved pipelines: {verdict}."
     )
     return int(bool(problems))

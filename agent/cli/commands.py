@@ -130,7 +130,7 @@ def enrich(**chosen: Any) -> None:
 @click.option("--table", default="events", show_default=True, help="The table's name, or the schema's title.")
 @shared_options
 def export(**chosen: Any) -> None:
-    """Print a schema for PIPELINE's output. One with nodes, or written by hand, needs a SAMPLE to run on."""
+    """Print a schema for PIPELINE's output. If its fields show only when it runs, give a SAMPLE too."""
     from agent.cli.schemas import run
 
     run(chosen_setup(), pipelines_folder(), **chosen)

@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
-from agent.cli.files import open_input, pipeline_text, refuse_to_replace, take_standard_output, whole_file
-from agent.errors import AgentError, SourceError
+from agent.cli.files import open_input, output_file, pipeline_text, refuse_to_replace, take_standard_output
+from agent.connectors.files import naming, pieces_of
+from agent.errors import AgentError
 from agent.pipeline import Pipeline
 from agent.pipeline.runner import no_counts
-from agent.runtime.inputs import error_entries, outcomes_of, pieces_of, set_aside_entries
+from agent.runtime.inputs import error_entries, outcomes_of, set_aside_entries
 from agent.settings import Setup
 from agent.values import jsontext
 
@@ -83,14 +84,14 @@ def run(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with ExitStack() as stack:
-            out = stack.enter_context(take_standard_output())
+            out: IO[bytes] = stack.enter_context(take_standard_output())
             text = pipeline_text(pipeline, folder)
             checked = Pipeline(text, setup.load(), only_check=bool(cluster))
             account = _Account(errors, checked.masks, stack)
             if cluster and output:
                 _on_cluster(checked, text, setup, names, output, cluster, piece, account)
             else:
-                out = stack.enter_context(whole_file(output)) if output else out
+                out = stack.enter_context(output_file(output)) if output else out
                 _here(checked, names, out, account, stack.enter_context(_progress(names, out)))
     except BrokenPipeError:
         return _CLOSED_PIPE
@@ -100,20 +101,17 @@ def run(
 def _here(
     pipeline: Pipeline,
     names: list[str],
-    out: BinaryIO,
+    out: IO[bytes],
     account: _Account,
     advance: Callable[[int], None] | None,
 ) -> None:
     gc.set_threshold(50_000)  # events hold no cycles, and a batch makes thousands of them
     for name in names:
-        with open_input(name) as file:
-            try:
-                for outcome in outcomes_of(pipeline, pieces_of(file, name, advance), account.counts):
-                    out.write(jsontext.encode_lines(outcome.events))
-                    out.flush()
-                    account.note(error_entries(outcome, name), set_aside_entries(outcome, name))
-            except SourceError as error:
-                raise SourceError(f"{name}: {error}") from None
+        with open_input(name) as file, naming(name):
+            for outcome in outcomes_of(pipeline, pieces_of(file, advance), account.counts):
+                out.write(jsontext.encode_lines(outcome.events))
+                out.flush()
+                account.note(error_entries(outcome, name), set_aside_entries(outcome, name))
 
 
 def _on_cluster(
@@ -141,7 +139,7 @@ def _on_cluster(
 
 
 @contextmanager
-def _progress(names: list[str], out: BinaryIO) -> Iterator[Callable[[int], None] | None]:
+def _progress(names: list[str], out: IO[bytes]) -> Iterator[Callable[[int], None] | None]:
     if not sys.stderr.isatty() or out.isatty():
         yield None
         return

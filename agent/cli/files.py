@@ -2,16 +2,17 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
+from agent.connectors.files import naming, pieces_of, whole_file
 from agent.errors import AgentError, did_you_mean
-from agent.formats.binary.xlsx import ZIP
+from agent.formats.known import signed_format
 from agent.limits import Limits
 from agent.pipeline.dfs import is_dfs
-from agent.runtime.inputs import head_of, pieces_of, sample_of
+from agent.runtime.inputs import head_of, sample_of
 from agent.runtime.saved import read_saved, saved_files
 
 
@@ -23,9 +24,9 @@ def open_input(name: str) -> BinaryIO:
 def read_sample(name: str, size: int, limits: Limits) -> tuple[bytes, bool]:
     """The start of a file, and whether that is all of it."""
     size = min(size, limits.max_body)
-    with open_input(name) as file:
-        head, whole = head_of(filter(None, pieces_of(file, name)), size, limits.max_body)
-    return (head if whole or head.startswith(ZIP) else sample_of(head[:size], whole)), whole
+    with open_input(name) as file, naming(name):
+        head, whole = head_of(filter(None, pieces_of(file)), size, limits.max_body)
+    return (head if whole or signed_format(head) else sample_of(head[:size], whole)), whole
 
 
 def pipeline_text(given: str, folder: Path) -> bytes:
@@ -55,25 +56,14 @@ def refuse_to_replace(target: str | None, option: str, inputs: Iterable[str | No
             )
 
 
-@contextmanager
-def whole_file(name: str) -> Iterator[BinaryIO]:
-    """A file that appears under its name only once everything has been written."""
+def output_file(name: str) -> AbstractContextManager[IO[bytes]]:
+    """A device or a pipe is written as it is. Any other file appears only when it is whole."""
     target = Path(name).resolve()
-    if Path(name).exists() and not Path(name).is_file():  # a device or a pipe
-        with Path(name).open("wb") as file:
-            yield file
-        return
+    if Path(name).exists() and not Path(name).is_file():
+        return Path(name).open("wb")
     if not target.parent.is_dir():
         raise AgentError(f"{name}: there is no folder {target.parent}.")
-    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
-    try:
-        with draft.open("wb") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            yield file
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    return whole_file(str(target))
 
 
 def take_standard_output() -> BinaryIO:

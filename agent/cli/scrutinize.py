@@ -12,13 +12,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from agent.cli.files import read_sample, refuse_to_replace, take_standard_output, whole_file
+from agent.cli.files import output_file, read_sample, refuse_to_replace, take_standard_output
 from agent.errors import AgentError
 from agent.pipeline import to_yaml
 from agent.scrutinizer import scrutinize
 from agent.scrutinizer.options import read_options
 from agent.settings import Setup
 from agent.values import jsontext
+from agent.values.words import counted
 
 _COLOURS = {
     "integer": "green",
@@ -47,7 +48,7 @@ def run(
             if as_json:
                 print(note, file=sys.stderr)
         if save:
-            with whole_file(save) as saved:
+            with output_file(save) as saved:
                 saved.write(
                     _pretty(report["pipeline"])
                     if save.endswith(".json")
@@ -105,6 +106,26 @@ def _table(report: dict[str, Any]) -> Table:
     return table
 
 
+def _proof_lines(proof: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for entry in proof["set_aside"][:_LISTED]:
+        yield f"Set aside ({entry['why']}), line {entry['line']}: {entry['text'][:80]}", "dim"
+    if proof["set_aside_count"] > _LISTED:
+        yield f"And {counted(proof['set_aside_count'] - _LISTED, 'more line')} set aside.", "dim"
+    for error in proof["errors"][:_LISTED]:
+        yield f"Record {error['index']} fails at {error['step']}: {error['message']}", "red"
+    events, failed = counted(proof["counts"]["emitted"], "event"), proof["counts"]["failed"]
+    yield (
+        f"On this sample the pipeline gives {events}; {counted(failed, 'record')} fail{'s' * (failed == 1)}.",
+        "",
+    )
+
+
+def _offer_lines(suggestions: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
+    for offer in suggestions:
+        if not offer["applied"] and not offer["id"].startswith(("drop", "rename")):
+            yield f"Offered: {offer['text']}.  --set {shlex.quote('apply=' + offer['id'])}", "dim"
+
+
 def _show(report: dict[str, Any], console: Console, file: str, save: str | None) -> None:
     def say(text: str, style: str = "") -> None:
         console.print(_plain(text, style), soft_wrap=True)
@@ -116,21 +137,8 @@ def _show(report: dict[str, Any], console: Console, file: str, save: str | None)
     }
     for warning in [*report["warnings"], *assumptions]:
         say(warning, "yellow")
-    proof = report["proof"]
-    for entry in proof["set_aside"][:_LISTED]:
-        say(f"Set aside ({entry['why']}), line {entry['line']}: {entry['text'][:80]}", "dim")
-    if proof["set_aside_count"] > _LISTED:
-        say(f"{proof['set_aside_count'] - _LISTED:,} more lines were set aside.", "dim")
-    for error in proof["errors"][:_LISTED]:
-        say(f"Record {error['index']} fails at {error['step']}: {error['message']}", "red")
-    counts = proof["counts"]
-    say(f"On this sample the pipeline gives {counts['emitted']:,} events; {counts['failed']:,} records fail.")
-    for offer in [
-        each
-        for each in report["suggestions"]
-        if not each["applied"] and not each["id"].startswith(("drop", "rename"))
-    ]:
-        say(f"Offered: {offer['text']}.  --set {shlex.quote('apply=' + offer['id'])}", "dim")
+    for text, style in [*_proof_lines(report["proof"]), *_offer_lines(report["suggestions"])]:
+        say(text, style)
     for question in report["questions"]:
         console.print()
         say(question["text"], "bold magenta")

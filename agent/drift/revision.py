@@ -2,16 +2,16 @@
 
 import copy
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
+from agent.drift.report import Retyped
 from agent.errors import Misfit
-from agent.formats import Records, Source
+from agent.formats import Records
 from agent.formats.logs.layout import find_layout
 from agent.pipeline import Pipeline, Run
-from agent.pipeline.steps.convert import Cast, Timestamp
-from agent.pipeline.steps.reshape import Rename
-from agent.pipeline.steps.unpack import Parse, Split, TokenizerEnricher
-from agent.schema.paths import Field
+from agent.pipeline.step import FieldReading, Step
+from agent.schema import Field
+from agent.scrutinizer.columns.columntype import TIMES
 from agent.scrutinizer.columns.siblings import Level
 from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
@@ -20,38 +20,44 @@ from agent.scrutinizer.suggestions import conversion, reachable
 from agent.scrutinizer.unpacking.explore import Explorer
 from agent.scrutinizer.unpacking.loglines import patterns_for
 from agent.values.jsontext import Event
-from agent.values.times.format import swapped
 
-_EARLY_STEPS = {"parse", "split", "tokenizer enricher", "cast", "timestamp"}
-_LATEST = 10
+LATEST = 10  # records, so that a change that has just begun is not lost among the older ones
+
+Entry = dict[str, Any]
+"""A step as the document writes it."""
+
+
+class _Conversion(NamedTuple):
+    step: Step
+    entry: Entry
+    reading: FieldReading
 
 
 class Revision:
-    def __init__(self, pipeline: Pipeline, years: dict[str, list[int]]) -> None:
-        """`years` has the year and month that each running year has reached, which saving would forget."""
+    def __init__(self, pipeline: Pipeline, options_to_resume: dict[int, dict[str, Any]]) -> None:
         self.pipeline, self.environment = pipeline, pipeline.environment
         self.document = copy.deepcopy(pipeline.document.written)
-        self._entries: list[dict[str, Any]] = self.document.get("steps") or []
+        self._entries: list[Entry] = self.document.get("steps") or []
         self.document["steps"] = self._entries
         self._pairs = list(zip(pipeline.steps, self._entries, strict=True))
-        self.conversions: dict[str, tuple[Cast | Timestamp, dict[str, Any]]] = {}
-        """By the name that the field has before any `rename`."""
+        self.conversions: dict[str, _Conversion] = {}
+        """By the name that the field has before any step renames it."""
         first_names: dict[str, str] = {}
-        for step, entry in self._pairs:
-            if isinstance(step, Rename):
-                first_names[step.as_] = first_names.get(step.field, step.field)
-            elif isinstance(step, Cast) or (isinstance(step, Timestamp) and not step.as_):
-                self.conversions[first_names.get(step.field, step.field)] = (step, entry)
-            if isinstance(step, Timestamp) and step.field in years:
-                entry["timestamp"] |= dict(zip(("year", "month"), years[step.field], strict=True))
+        for number, (step, entry) in enumerate(self._pairs, start=1):
+            first_names |= {new: first_names.get(old, old) for new, old in step.renames.items()}
+            if not step.unpacks and (reading := step.field_reading()):
+                self.conversions[first_names.get(reading.address, reading.address)] = _Conversion(
+                    step, entry, reading
+                )
+            if number in options_to_resume:
+                entry[step.kind] |= options_to_resume[number]
 
     def unpacked(self, batches: list[Records]) -> list[Event]:
-        """The events with their parts. Lines that a `parse` step no longer fits give it another pattern."""
-        unpackers = [pair for pair in self._pairs if isinstance(pair[0], TokenizerEnricher | Parse | Split)]
+        """The events with their parts. Lines that the first such step no longer fits may give it another pattern."""
+        unpackers = [(step, entry) for step, entry in self._pairs if step.unpacks]
         for step, entry in unpackers[:1]:
-            if isinstance(step, Parse) and step.pattern:
-                self._add_patterns(entry["parse"], [event for records in batches for event in records.events])
-        run = Run(Pipeline([entry for _, entry in unpackers], self.environment), Source(format="lines"))
+            self._add_patterns(step.model_validate(entry[step.kind]), entry, batches)
+        run = Run(Pipeline([entry for _, entry in unpackers], self.environment), None)
         return [event for outcome in run.over(batches) for event in outcome.events]
 
     def study(self, events: list[Event], answers: dict[str, Answers] | None = None) -> dict[str, Study]:
@@ -62,86 +68,53 @@ class Revision:
         return {study.field: study for study in reachable(studies)}
 
     def convert_new(self, study: Study) -> None:
-        source, step = self.pipeline.document.source, _safe_step(study)
-        if (
-            step
-            and study.field not in self.conversions
-            and ("timestamp" in step or (source and source.textual))
-        ):
-            early = [place for place, entry in enumerate(self._entries) if _EARLY_STEPS & entry.keys()]
-            self._entries.insert(max(early, default=-1) + 1, step)
+        """Text from a typed source is meant as text, but for times."""
+        source, entry = self.pipeline.document.source, _safe_step(study)
+        is_wanted = study.report.type in TIMES or (source and not source.typed)
+        if entry and is_wanted and study.field not in self.conversions:
+            reading = [written for step, written in self._pairs if step.unpacks or step.field_reading()]
+            places = [place for place, written in enumerate(self._entries) if written in reading]
+            self._entries.insert(max(places, default=-1) + 1, entry)
 
-    def widen(self, name: str, values: list[Any]) -> dict[str, Any] | None:
+    def widen(self, name: str, values: list[Any]) -> Retyped | None:
         """Mend the field's conversion if some values fail it, and say what changed."""
-        step, entry = self.conversions[name]
-        convert = step.converter()
-        failing = [value for value in values if not _fits(convert, value)]
+        step, entry, reading = self.conversions[name]
+        failing = [value for value in values if not _fits(reading.read, value)]
         if not failing:
             return None
-        was: str
-        if isinstance(step, Cast):
-            was, now = step.type, self._widen_cast(step, entry, values)
-        else:
-            was, now = step.formats()[0].kind, self._widen_time(step, entry, failing)
-        if (
-            now is None
-            and all(value in failing for value in values[-_LATEST:])
-            and self._kind_of(failing) == "text"
-        ):
+        seen = self._studied(failing, {}).report.type
+        now = self._widened(step, entry, reading, values) or self._widened(step, entry, reading, failing)
+        if now is None and seen == "text" and all(value in failing for value in values[-LATEST:]):
             self._entries[:] = [other for other in self._entries if other is not entry]
             now = "text"
         # Anything else is a stray value or an open question. Those records should go on failing.
-        return {
-            "field": name,
-            "was": was,
-            "now": now or self._kind_of(failing),
-            "count": len(failing),
-            "revised": bool(now),
-        }
+        return Retyped(field=name, was=reading.type, now=now or seen, count=len(failing), revised=bool(now))
 
-    def _studied(self, values: list[Any], answers: Answers) -> Study:
-        return self.study([{"value": value} for value in values], {"value": answers})["value"]
-
-    def _kind_of(self, values: list[Any]) -> str:
-        return self._studied(values, Answers()).report.type
-
-    def _widen_cast(self, step: Cast, entry: dict[str, Any], values: list[Any]) -> str | None:
-        shown_mark = step.decimal if step.type == "decimal" or step.group else None
-        found = _safe_step(self._studied(values, Answers(decimal=shown_mark))).get("cast")
-        if (
-            not found
-            or (found["type"] == "boolean") != (step.type == "boolean")
-            or found.get("unit") != step.unit
-        ):
+    def _widened(self, step: Step, entry: Entry, reading: FieldReading, values: list[Any]) -> str | None:
+        """The field's new type, if its step can be made to take these values as well as those that it did."""
+        suggested = _safe_step(self._studied(values, reading.answers)).get(step.kind)
+        changes = suggested and step.widened(suggested)
+        wider = changes and step.model_validate(entry[step.kind] | changes).field_reading()
+        if not wider or not all(_fits(wider.read, value) for value in values):
             return None
-        nulls = sorted({*step.nulls, *found.get("nulls", ())})
-        kind = "decimal" if "decimal" in (step.type, found["type"]) else step.type
-        entry["cast"] |= found | {"field": step.field, "type": kind} | ({"nulls": nulls} if nulls else {})
-        return kind
+        entry[step.kind] |= changes
+        return str(wider.type)
 
-    def _widen_time(self, step: Timestamp, entry: dict[str, Any], failing: list[Any]) -> str | None:
-        study = self._studied(failing, Answers(zone=step.zone, year=step.year, century=step.century))
-        found = _safe_step(study).get("timestamp", {})
-        formats = [found["format"]] if isinstance(found.get("format"), str) else found.get("format", [])
-        # With both orders in one column, 03/04 would be read the old way whichever was meant.
-        if not formats or {swapped(form)[:5] for form in step.format if form[1] in "dm"} & {
-            form[:5] for form in formats
-        }:
-            return None
-        entry["timestamp"]["format"] = step.format + formats
-        return study.report.type
+    def _studied(self, values: list[Any], answers: dict[str, Any]) -> Study:
+        return self.study([{"value": value} for value in values], {"value": Answers(**answers)})["value"]
 
-    def _add_patterns(self, options: dict[str, Any], events: list[Event]) -> None:
-        step = Parse.model_validate(options)
-        values, decode = Field(step.field).column(events), step.decoder()
-        lines = [value for value in values if isinstance(value, str) and not _fits(decode, value)]
+    def _add_patterns(self, step: Step, entry: Entry, batches: list[Records]) -> None:
+        reading = step.field_reading()
+        if reading is None:
+            return
+        values = (value for records in batches for value in Field(reading.address).column(records.events))
+        lines = [value for value in values if isinstance(value, str) and not _fits(reading.read, value)]
         if (layout := find_layout(lines)) and layout.through("time", "level"):
-            options["pattern"] = step.pattern + patterns_for(
-                layout, lines, self.environment.registry, step.field.__eq__
-            )
+            patterns = patterns_for(layout, lines, self.environment.registry, reading.address.__eq__)
+            entry[step.kind] |= (patterns and step.widened({"pattern": patterns})) or {}
 
 
-def _safe_step(study: Study) -> dict[str, Any]:
+def _safe_step(study: Study) -> Entry:
     suggestion = conversion(study, Options())
     return suggestion.step if suggestion and suggestion.applied else {}
 

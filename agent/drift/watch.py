@@ -1,45 +1,116 @@
 """The records kept for a saved pipeline's drift report: bounded, in memory only, and never shown."""
 
 import time
-from collections import Counter, deque
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Any
 
-_FIRST = 200
-_LATER = 800
-_FAILED = 200
+from msgspec import Struct
+
+from agent.formats import JSON_EVENTS, Format, Records
+from agent.formats.keys import source_of
+from agent.formats.resend import read_again
+from agent.limits import Limits
+from agent.pipeline import Outcome
+from agent.values.jsontext import as_text
+from agent.values.words import spread
+
+_FIRST, _LATER, _FAILED = 200, 800, 200
 _BURST, _PER_SECOND = 30, 10  # requests that are sampled
+_PICKS = 12  # from each batch
+_MOST_PICKS = 200  # of each kind from one request
+_LONGEST_PICK = 16_000
+
+
+class Pick(Struct, array_like=True, gc=False):
+    """A record as it came."""
+
+    source: dict[str, Any] | None
+    """None if it was read by the pipeline's own."""
+    header: str | None
+    text: str
+
+
+class Picks(Struct):
+    first: list[Pick] = []
+    later: list[Pick] = []
+    failed: list[Pick] = []
+
+
+class Watched(Struct):
+    """All that is known of what has flowed through a pipeline."""
+
+    picks: Picks
+    received: int = 0
+    failures: dict[str, int] = {}
+    """By kind of step."""
+    options_to_resume: dict[int, dict[str, Any]] = {}
 
 
 class Watch:
     def __init__(self) -> None:
-        self.picks: tuple[deque[Any], ...] = tuple(deque(maxlen=size) for size in (_FIRST, _LATER, _FAILED))
-        self.received = 0
-        self.years: dict[str, list[int]] = {}
-        self.failures: Counter[str] = Counter()
+        self.watched = Watched(Picks())
         self._credit, self._asked = float(_BURST), time.monotonic()
 
-    def wanted(self) -> dict[str, int]:
-        """What to add to a job, so that its worker samples it."""
+    def wanted(self) -> int | None:
+        """How many of its first records the next request is to keep. None if it is not to be sampled at all."""
         now = time.monotonic()
         self._credit, self._asked = min(_BURST, self._credit + (now - self._asked) * _PER_SECOND), now
-        first = max(0, _FIRST - self.received)
+        first = max(0, _FIRST - self.watched.received)
         if self._credit < 1 and not first:
-            return {}
+            return None
         self._credit = max(0, self._credit - 1)
-        return {"first": first}
+        return first
 
-    def note(self, message: dict[str, Any]) -> None:
-        self.received += message["counts"]["received"]
-        self.years |= message["years"]
-        if message["counts"]["failed"]:
-            self.failures.update(
-                {step: amount for (step, name), amount in message["steps"] if name == "failed"}
+    def note(self, seen: Watched) -> None:
+        watched, kept, picks = self.watched, self.watched.picks, seen.picks
+        watched.received += seen.received
+        watched.options_to_resume |= seen.options_to_resume
+        if seen.failures:
+            watched.failures = dict(Counter(watched.failures) + Counter(seen.failures))
+        if picks.first or picks.later or picks.failed:
+            watched.picks = Picks(
+                (kept.first + picks.first)[:_FIRST],
+                (kept.later + picks.later)[-_LATER:],
+                (kept.failed + picks.failed)[-_FAILED:],
             )
-        for kept, picks in zip(self.picks, message["picks"], strict=True):
-            kept.extend(picks)
 
-    def totals(self) -> dict[str, Any]:
-        return {
-            "received": self.received,
-            "failures": [{"step": step, "count": count} for step, count in self.failures.items()],
-        }
+
+class Sampler:
+    """Keeps a few records of one request. They are scrutinized only when someone asks about drift."""
+
+    def __init__(self, first: int, other_source: Format | None) -> None:
+        self._first, self._source = first, other_source.keys if other_source else None
+        self.picks = Picks()
+
+    def picking(self, batches: Iterable[Records]) -> Iterator[Records]:
+        for records in batches:
+            lead = min(self._first, len(records.inputs))
+            self._first -= lead
+            later = spread(range(lead, len(records.inputs)), _PICKS)
+            for picks, places in ((self.picks.first, range(lead)), (self.picks.later, later)):
+                for place in places:
+                    self._keep(picks, records.header_of(place), records.inputs[place])
+            yield records
+
+    def failures(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+        for outcome in outcomes:
+            for place in spread(range(len(outcome.errors)), _PICKS):
+                if outcome.errors[place]["step"] != "source":
+                    self._keep(self.picks.failed, outcome.headers[place], outcome.errors[place]["input"])
+            yield outcome
+
+    def _keep(self, picks: list[Pick], header: str | None, given: Any) -> None:
+        if len(text := as_text(given)) <= _LONGEST_PICK:
+            picks.append(Pick(self._source, header, text))
+            if len(picks) > _MOST_PICKS:
+                del picks[::2]
+
+
+def read_picks(picks: list[Pick], own_source: Format | None, limits: Limits) -> list[Records]:
+    batches: list[Records] = []
+    for other, group in groupby(picks, key=lambda pick: pick.source):
+        source = source_of(other or {}) or own_source or JSON_EVENTS
+        batches += read_again(((pick.header, pick.text) for pick in group), source, limits)
+    return batches

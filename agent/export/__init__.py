@@ -1,16 +1,30 @@
 """Schemas for a pipeline's output."""
 
-from agent.errors import AgentError
+from agent.errors import AgentError, PipelineError
 from agent.export.jsonschema import json_schema
-from agent.export.output import output_fields
 from agent.export.sql import DIALECTS, create_table
-from agent.pipeline import Pipeline
+from agent.pipeline import Pipeline, Run
+from agent.schema import Schema
+
+EXPORTS = ("jsonschema", *DIALECTS)
 
 
 def export(pipeline: Pipeline, form: str, table: str = "events", sample: bytes | None = None) -> str:
-    if form not in ("jsonschema", *DIALECTS):
-        raise AgentError(
-            f"There is no export format {form!r}. The formats are jsonschema, {', '.join(DIALECTS)}."
+    if form not in EXPORTS:
+        raise AgentError(f"There is no export format {form!r}. The formats are {', '.join(EXPORTS)}.")
+    schema = _output_schema(pipeline, sample)
+    return json_schema(schema, table) if form == "jsonschema" else create_table(schema, table, form)
+
+
+def _output_schema(pipeline: Pipeline, sample: bytes | None) -> Schema:
+    schema = pipeline.schema
+    if sample:
+        source, batches = pipeline.read(sample)
+        return schema.observing(
+            event for outcome in Run(pipeline, source).over(batches) for event in outcome.events
         )
-    fields = output_fields(pipeline, sample)
-    return json_schema(fields, table) if form == "jsonschema" else create_table(fields, table, form)
+    if schema.unknown:
+        raise PipelineError(
+            f"The pipeline's fields show only when it runs, as {schema.unknown}. Give a sample too."
+        )
+    return schema

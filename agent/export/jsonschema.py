@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from agent.export.output import Kind, Path
+from agent.schema import Schema
 from agent.values.syntax import ISO_CLOCK, ISO_DATE
 
 _SCHEMAS: dict[str, dict[str, str]] = {
@@ -21,14 +21,14 @@ _SCHEMAS: dict[str, dict[str, str]] = {
 }
 
 
-def json_schema(fields: dict[Path, Kind], title: str) -> str:
+def json_schema(events: Schema, title: str) -> str:
     """Any field may be null or absent, and others may appear: fields that the sample lacked pass through."""
     root: dict[str, Any] = {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": title,
         "type": "object",
     }
-    for path, kind in fields.items():
+    for path, kind in events.fields.items():
         schema = root
         for key in path:
             inner = schema.setdefault("properties", {}) if isinstance(key, str) else schema

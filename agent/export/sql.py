@@ -1,7 +1,7 @@
 """`CREATE TABLE` for a pipeline's events."""
 
 from agent.errors import PipelineError
-from agent.export.output import Kind, Path
+from agent.schema import Schema
 
 DIALECTS = ("postgresql", "duckdb")
 
@@ -31,8 +31,8 @@ _DUCKDB_ROUNDS = (
 )
 
 
-def create_table(fields: dict[Path, Kind], table: str, dialect: str) -> str:
-    columns = {str(path[0]): kind for path, kind in fields.items() if len(path) == 1}
+def create_table(schema: Schema, table: str, dialect: str) -> str:
+    columns = {str(path[0]): kind for path, kind in schema.fields.items() if len(path) == 1}
     if not columns:
         raise PipelineError("The pipeline's events have no fields, so there is no table to create.")
     _check_names([table], dialect)
@@ -41,7 +41,8 @@ def create_table(fields: dict[Path, Kind], table: str, dialect: str) -> str:
     for name, kind in columns.items():
         types = (kind.long and _LONG_TYPES.get(kind.name)) or _TYPES.get(kind.name, ("JSONB", "JSON"))
         lines.append(f"  {_quoted(name)} {types[DIALECTS.index(dialect)]}")
-    caveat = _DUCKDB_ROUNDS if dialect == "duckdb" and Kind("decimal", long=True) in columns.values() else ""
+    has_long_decimals = any(kind.name == "decimal" and kind.long for kind in columns.values())
+    caveat = _DUCKDB_ROUNDS if dialect == "duckdb" and has_long_decimals else ""
     return f"{caveat}CREATE TABLE {_quoted(table)} (\n" + ",\n".join(lines) + "\n);\n"
 
 

@@ -1,8 +1,9 @@
-"""Bytes to records. Each format's module holds its detection and its reader."""
+"""Bytes to records. Each format says of itself how it is recognised and read, and one judge weighs them."""
 
-from agent.formats.detect import detect
-from agent.formats.format import Source
+from agent.formats.compression import expand
+from agent.formats.detect import Detection, detect
+from agent.formats.format import Format
+from agent.formats.known import FORMATS, JSON_EVENTS
 from agent.formats.reader import Reader, Records
-from agent.formats.stream import RecordStream, expand, read_all
 
-__all__ = ["Reader", "RecordStream", "Records", "Source", "detect", "expand", "read_all"]
+__all__ = ["FORMATS", "JSON_EVENTS", "Detection", "Format", "Reader", "Records", "detect", "expand"]

@@ -1,113 +1,123 @@
-"""The `source` of a pipeline: how bytes become records."""
+"""The contract that every format keeps. An instance of a format is a pipeline's `source`."""
 
-import codecs
-from typing import Annotated, Any, Literal
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import Field as Option
 
-from agent.values.linepattern import compile_pattern
+from agent.formats.reader import Reader, Records
+from agent.formats.sample import Sample
+from agent.formats.text import is_text_encoding
+from agent.limits import Limits
+from agent.values.jsontext import Event
 
-Format = Literal["delimited", "fixed", "xlsx", "json", "jsonl", "xml", "keyvalue", "w3c", "lines"]
-Character = Annotated[str, Field(min_length=1, max_length=1, pattern=r"^[^\r\n]$")]
-Marker = Annotated[str, Field(min_length=1, max_length=16, pattern=r"^[^\r\n]+$")]
+CouldWin = Callable[[float], bool]
+"""Whether a reading of this simplicity could still come close to the best so far, and so is worth working out."""
 
 
-class Source(BaseModel):
-    """A key that was given, even as null, is fixed. When scrutinizing, the others are detected."""
+@dataclass(frozen=True)
+class Reading:
+    """One way to read a sample."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    source: "Format"
+    simplicity: float = 1.0
+    """From 0 to 1: how little it assumes, and how usual that is."""
+    cells: Callable[[Event], Iterable[Any]] = dict.values
+    """The values that a pipeline would make of an event. Raises `Misfit` if the pipeline would fail it."""
+    warnings: tuple[str, ...] = ()
 
-    format: Format | None = Field(default=None, description="The kind of file.")
-    encoding: str = Field(default="utf-8", description="A Python codec name.")
-    delimiter: Marker | None = Field(default=",", description="What separates cells; null for one column.")
-    quote: Character | None = Field(
-        default='"', description="What encloses a cell. Doubled, it stands for itself."
-    )
-    escape: Character | None = Field(
-        default=None, description="Makes the next quote, delimiter or escape plain text."
-    )
-    trim: bool = Field(default=False, description="Whether blanks around a delimiter are padding.")
-    comment: Marker | None = Field(default=None, description="What starts a comment line.")
-    widths: list[Annotated[int, Field(gt=0)]] | None = Field(
-        default=None,
-        min_length=1,
-        description="Characters in each fixed column; the last runs to the end of the line.",
-    )
-    aligned: bool = Field(
-        default=False, description="Whether blanks part the fixed columns, so that they may be measured anew."
-    )
-    sheet: str | None = Field(default=None, description="The worksheet; by default the first with data.")
-    skip_rows: int = Field(
-        default=0, ge=0, le=100_000, description="Lines above the table, blank ones included."
-    )
-    titled: bool = Field(
-        default=False,
-        description="With no header: whether `skip_rows` is a title, which is found anew in each file.",
-    )
-    header_rows: int = Field(default=1, ge=0, le=20, description="Rows that make up the header.")
-    columns: list[str] | None = Field(
-        default=None,
-        min_length=1,
-        description="The columns' names. With them, the header is found by name wherever it stands.",
-    )
-    long_rows: Literal["error", "keep"] = Field(
-        default="error", description="What becomes of a row with too many cells."
-    )
-    record_path: list[str] | None = Field(
-        default=None, description="The JSON keys or XML elements that lead to the records."
-    )
-    wrap: str | None = Field(default=None, description="The field for JSON records that are not objects.")
-    lists: list[str] | None = Field(default=None, description="XML elements that are always lists, as `a/b`.")
-    record_start: str | None = Field(
-        default=None, description="The pattern that starts a log record. Other lines join the record above."
-    )
+
+class Format(BaseModel):
+    """A format's fields are its keys. One that was given, even as null, is fixed; the others are detected."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    names: ClassVar[tuple[str, ...]]
+    """What `format` may say."""
+    title: ClassVar[str]
+    """How a report's summary starts."""
+    typed: ClassVar[bool] = False
+    """Whether values come with types of their own, so that text is meant as text."""
+    hand_made: ClassVar[bool] = False
+    """Whether people write it, in their own country's notation."""
+    cuttable: ClassVar[bool] = True
+    """Whether its reader can be copied in mid-file, so that a cluster can share a file out."""
+    signature: ClassVar[bytes] = b""
+    """The first bytes of a binary format. Such a file is only ever read whole."""
+    announces_itself: ClassVar[bool] = False
+    """Whether its syntax is unmistakable, so that a key meant for another format does not rule it out."""
+    implied_by: ClassVar[tuple[str, ...]] = ()
+    """The keys that tell its readings apart. To give one of them is to choose this format."""
+    revisable: ClassVar[tuple[str, ...]] = ()
+    """The keys that a revision may change, if the latest records can only be read that way."""
+    line_field: ClassVar[str | None] = None
+    """The field that holds the whole record, if the steps are left to take that apart."""
+
+    format: str = Option(title="Format", description="The kind of file.")
+    encoding: str = Option(default="utf-8", title="Encoding", description="A Python codec name.")
 
     @field_validator("encoding")
     @classmethod
     def _is_text_encoding(cls, name: str) -> str:
-        try:
-            codec = codecs.lookup(name).name
-            b"a\0\0\0".decode(codec, "surrogateescape")
-        except (LookupError, ValueError):
-            codec = ""
-        if not codec or "escape" in codec or codec in ("idna", "punycode", "utf-7"):
+        if not is_text_encoding(name):
             raise ValueError(f"{name!r} is not a text encoding; try utf-8, utf-16 or cp1252")
         return name
 
-    @field_validator("record_start")
     @classmethod
-    def _is_pattern(cls, text: str | None) -> str | None:
-        if text is not None:
-            compile_pattern(text)
-        return text
+    @abstractmethod
+    def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
+        """The ways in which the sample could be of this format, the likeliest first."""
 
-    @field_validator("columns")
+    @abstractmethod
+    def reader(self, limits: Limits) -> Reader:
+        """A reader for one input."""
+
     @classmethod
-    def _are_distinct(cls, names: list[str] | None) -> list[str] | None:
-        if names and len(set(names)) < len(names):
-            raise ValueError("each column needs a name of its own")
-        return names
+    def declared_encoding(cls, data: bytes) -> str | None:
+        """The encoding that data in this format names for itself."""
+        return None
 
-    @model_validator(mode="after")
-    def _marks_differ(self) -> "Source":
-        if self.delimiter and any(mark and mark in self.delimiter for mark in (self.quote, self.escape)):
-            raise ValueError("the delimiter must not hold the quote or the escape")
-        return self
+    @classmethod
+    def around(cls, sample: Sample, **detected: Any) -> Self:
+        """A source with the keys that were given for the sample, and these for the others."""
+        found: dict[str, Any] = {"format": cls.names[0]} | (
+            {} if cls.signature else {"encoding": sample.encoding}
+        )
+        given = {key: value for key, value in sample.given.items() if key in cls.model_fields}
+        return cls.model_construct(**(found | detected | given))
+
+    def filled(self, **detected: Any) -> Self:
+        """This source, with detected values for the keys that it does not have yet."""
+        return self.model_construct(**(detected | self.keys))
 
     @property
-    def given(self) -> dict[str, Any]:
+    def keys(self) -> dict[str, Any]:
+        """As a pipeline writes it."""
         return self.model_dump(exclude_unset=True)
 
     @property
-    def textual(self) -> bool:
-        """Whether values arrive as text with no type of their own."""
-        return self.format not in ("json", "jsonl", None)
+    def field_names(self) -> list[str] | None:
+        """The fields of every record, if the source says."""
+        return None
 
-    @property
-    def tabular(self) -> bool:
-        """Whether it is a table of rows, which may have a title and a header."""
-        return self.format in ("delimited", "fixed", "xlsx")
+    def describe(self) -> str:
+        return f"{self.title} in {self.encoding}"
 
-    def filled(self, **detected: Any) -> "Source":
-        """This source, with detected values for the keys that were not given."""
-        return Source.model_construct(**(detected | self.given))
+    def read(self, data: bytes, limits: Limits) -> Iterator[Records]:
+        return self.reader(limits).feed(data, final=True)
+
+    def shown(self, given: Any) -> Any:
+        """A record that was read but failed later, as its error gives it back."""
+        return given
+
+    def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
+        """Records from the `input` of their errors, and the header that they stood under."""
+        data = "\n".join([header, *texts] if header else texts).encode(errors="surrogateescape")
+        return self.without_title().model_copy(update={"encoding": "utf-8"}).read(data, limits)
+
+    def without_title(self) -> Self:
+        """This source, for an input that is known to start with its header or its records."""
+        return self

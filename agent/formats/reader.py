@@ -2,19 +2,24 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from agent.formats.format import Source
+from agent.errors import SourceError
+from agent.formats.text import Decoder, readable
 from agent.limits import Limits
 from agent.values.jsontext import Event
+
+PIECE = 1 << 18  # bytes; small enough that a batch of events stays in the processor's cache
+BATCH_RECORDS = 1000  # in a batch, where records are not read from pieces of bytes
 
 _LINE_END = re.compile(r"(\r\n|\n|\r)")
 
 
 @dataclass
 class Records:
-    """Consecutive records: those that could be read as events, and the others as faults."""
+    """A batch as it was read: consecutive records, each an event or a fault."""
 
     first: int = 0
     """The index of the first of them in the whole input."""
@@ -23,6 +28,8 @@ class Records:
     events: list[Event] = field(default_factory=list)
     faults: dict[int, str] = field(default_factory=dict)
     """Why a record could not be read, by its place in `inputs`."""
+    mended: set[int] = field(default_factory=set)
+    """The places of records that were read although they were not quite as the source says."""
     undecoded: dict[int, bytes] = field(default_factory=dict)
     """The bytes of records that do not fit the encoding, which text cannot hold."""
     set_aside: list[dict[str, Any]] = field(default_factory=list)
@@ -54,32 +61,97 @@ class Records:
 
 
 class Reader(ABC):
-    """Is fed text in pieces of any size, and gives the same records however the text was cut."""
+    """Is fed bytes in pieces of any size, and gives the same records however they were cut."""
 
-    def __init__(self, source: Source, limits: Limits) -> None:
-        self.source, self.limits = source, limits
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
         self.skimming = False
         """True while the records only need counting, so that a reader may skip making their events."""
         self.header: str | None = None
         self.headings: dict[str, str] = {}
         """Each column's name, with its header as written, for formats that declare their columns."""
+        self._count = 0
 
     @abstractmethod
-    def feed(self, text: str, out: Records, final: bool) -> None:
-        """Add to `out` whatever can be decided now, and hold back the rest."""
+    def batches(self, data: bytes, final: bool) -> Iterator[Records]:
+        """Whatever can be decided now. The rest is held back."""
 
-    def flush(self, out: Records) -> None:  # noqa: B027
+    def release(self, out: Records) -> None:  # noqa: B027
         """The input has paused: stop waiting for lines that might belong to the last record."""
+
+    def feed(self, data: bytes, final: bool = False) -> Iterator[Records]:
+        return map(self._finished, self.batches(data, final))
+
+    def flush(self) -> Records:
+        out = self.new_batch()
+        self.release(out)
+        return self._finished(out)
+
+    def skim(self, data: bytes) -> None:
+        """Pass over some bytes, to reach the state in which the next ones would be read."""
+        self.skimming = True
+        for _ in self.feed(data):
+            pass
+        self.skimming = False
+
+    def new_batch(self) -> Records:
+        return Records(headers={0: self.header} if self.header else {})
 
     def declare(self, header: str, out: Records) -> None:
         self.header = out.headers[len(out.inputs)] = header
 
+    def _finished(self, out: Records) -> Records:
+        out.first = self._count
+        self._count += len(out.inputs)
+        return out
 
-class LineReader(Reader):
+
+class TextReader(Reader):
+    """A reader that works on text. A record whose bytes do not fit the encoding fails."""
+
+    def __init__(self, encoding: str, limits: Limits) -> None:
+        super().__init__(limits)
+        self.decoder = Decoder(encoding)
+        self._beyond_ascii = False
+
+    @abstractmethod
+    def read(self, text: str, out: Records, final: bool) -> None:
+        """Add to `out` whatever can be decided now, and hold back the rest."""
+
+    def batches(self, data: bytes, final: bool) -> Iterator[Records]:
+        for start in range(0, len(data) or 1, PIECE):
+            last = final and start + PIECE >= len(data)
+            text = self.decoder.decode(data[start : start + PIECE], last)
+            self._beyond_ascii = self._beyond_ascii or not text.isascii()
+            out = self.new_batch()
+            self.read(text, out, last)
+            yield out
+
+    def _finished(self, out: Records) -> Records:
+        if self._beyond_ascii and not self.skimming:
+            self._refuse_garbled(out)
+        return super()._finished(out)
+
+    def _refuse_garbled(self, out: Records) -> None:
+        for header in out.headers.values():
+            if fault := self.decoder.fault(header):
+                raise SourceError(f"The header cannot be read: {fault}.")
+        events: dict[int, Any] = dict(zip(out.places(), out.events, strict=True))
+        for place, given in enumerate(out.inputs):
+            if fault := self.decoder.fault(given):
+                out.faults[place], out.inputs[place] = fault, readable(given)
+                out.undecoded[place] = self.decoder.original(given)
+                events.pop(place, None)
+        out.events = list(events.values())
+        for entry in out.set_aside:
+            entry["text"] = readable(entry["text"])
+
+
+class LineReader(TextReader):
     """A reader that works on whole lines."""
 
-    def __init__(self, source: Source, limits: Limits) -> None:
-        super().__init__(source, limits)
+    def __init__(self, encoding: str, limits: Limits) -> None:
+        super().__init__(encoding, limits)
         self.number = 1
         """The number of the first line that has not been taken yet."""
         self._lines: list[str] = []
@@ -90,7 +162,7 @@ class LineReader(Reader):
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
         """Read from the start of `lines`; say how many were used. If `final`, all must be."""
 
-    def feed(self, text: str, out: Records, final: bool) -> None:
+    def read(self, text: str, out: Records, final: bool) -> None:
         self._partial.append(text)
         if not final and "\n" not in text and "\r" not in text:
             self.limits.check("max_body", sum(map(len, self._partial)), f"Line {self.number}")
@@ -107,7 +179,7 @@ class LineReader(Reader):
         self._ends += ends
         self._advance(out, final)
 
-    def flush(self, out: Records) -> None:
+    def release(self, out: Records) -> None:
         self._advance(out, True)
 
     def _advance(self, out: Records, final: bool) -> None:

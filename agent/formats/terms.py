@@ -1,139 +1,138 @@
-"""How well a dialect explains a file. The score is the product of four terms, each from 0 to 1."""
+"""How well a reading explains the head of a sample. Its score is the product of five terms, each from 0 to 1."""
 
-import re
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, field
+from functools import cached_property
+from typing import Any
 
-from agent.formats.format import Source
-from agent.formats.tables.cells import Row, figure_columns, words_over_figures
-from agent.formats.tables.header import usual_width
+from agent.errors import Misfit
+from agent.formats.cellmarks import TEXT, CellMarks, is_enclosed
+from agent.formats.format import Reading
+from agent.formats.reader import Records
+from agent.limits import Limits
+from agent.values.jsontext import as_text
+from agent.values.syntax import uncuttable_spans
 from agent.values.words import spread
 
-# How readily each sign is believed. Spaces and colons are everywhere, so they must explain much more.
-_PRIOR = {",": 1.0, "\t": 1.0, ";": 1.0, "|": 0.97, " ": 0.62, ":": 0.6}
-_OTHER_PRIOR = 0.8
-_SEVERAL_SIGNS_PRIOR = 0.98
-_ONE_COLUMN_PRIOR = 0.55
-
-_VALUE = re.compile(
-    r"[-+(]?[$€£]?(?:\d{1,3}(?:[,. ']\d{3})+|\d*)(?:[.,]\d+)?(?:[eE][-+]?\d+)? ?[%€)]?"
-    r"|(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4})?[T ]?(?:\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M| ?Z| ?[-+][\d:]+)?)?"
-    r"|[\w.+/@$%&*-]+"
-)
-_DEBRIS = re.compile(r"""\t|^["']|["']$|\\$|\\"|^[|:~^#]|[|~^]$""")
-_LEFTOVER = re.compile(r"[;|\x01\x1f]|,(?! )|([#~^]).+\1")
-
-
-class CellJudge:
-    """Says how much a cell looks like one whole value."""
-
-    def __init__(self, recognised: Callable[[str], bool]) -> None:
-        self._recognised = recognised
-        self._patience = 60  # recognizers are slow beside the rest
-
-    def __call__(self, cell: str, row: str, quote: str | None) -> float:
-        cell = cell.strip(" ")
-        if _VALUE.fullmatch(cell):
-            return 1.0
-        if quote and (f"{quote}{cell[:20]}" in row or "\n" in cell) and cell[0] != quote:
-            return 1.0
-        unbalanced = any(cell.count(left) != cell.count(right) for left, right in ("()", "[]", "{}"))
-        if unbalanced or _DEBRIS.search(cell):
-            return 0.3
-        if _LEFTOVER.search(cell) is None and ":" not in cell:
-            return 0.9
-        self._patience -= 1
-        if self._patience >= 0 and self._recognised(cell):
-            return 1.0
-        return 0.5 if _LEFTOVER.search(cell) else 0.85
+# What text counts for when it gives no event. A record that fails aloud is still better than one read as nonsense.
+_FAILED = 0.6
+_SET_ASIDE = 0.6
+_MARKED_ASIDE = 0.95  # its own syntax says that it is no record
+_MARKED = ("comment", "directive", "envelope", "repeated header", "rule")
+_SWALLOWED = 0.6  # a line that joins the record above although nothing indents or encloses it
+_MENDED = 0.6
+_TORN = 0.6
+_RECORDS_SEEN, _CELLS_SEEN, _CHARACTERS_SEEN = 24, 16, 1000
 
 
 @dataclass(frozen=True)
-class Fit:
-    width: int
-    regular: float
-    """Rows have the same number of cells, the first of them included."""
-    whole_cells: float
-    """Cells look like values, not like scraps or like several values."""
-    closed_quotes: float
-    prior: float
+class Terms:
+    coverage: float
+    """How much of the text became records."""
+    regularity: float
+    """How many records have the shape that the source gives them, with nothing mended."""
+    whole_values: float
+    """How many cells are one typed value, and not a scrap or several values."""
+    untorn: float
+    """How few records had a time, a number or an address cut in two."""
+    simplicity: float
 
-    @property
+    @cached_property
     def score(self) -> float:
-        return self.regular * self.whole_cells * self.closed_quotes * self.prior
+        return math.prod(astuple(self))
 
 
-def measure(rows: list[Row], source: Source, mended: int, judge: CellJudge) -> Fit:
-    rows = [row for row in rows if not row.text.startswith("# ")] or rows
-    if not rows:
-        return Fit(1, 0, 0, 0, 0)
-    width = usual_width(rows)
-    cells = [(cell, row.text) for row in spread(rows, 16) for cell in spread(row.cells, 16)]
-    marks = [judge(cell, text, source.quote) for cell, text in cells if cell] or [0.0]
-    return Fit(
-        width=width,
-        regular=_regularity(rows, width),
-        whole_cells=sum(marks) / len(marks),
-        closed_quotes=1 - 0.5 * min(1, mended / len(rows)) - 0.01 * bool(mended),
-        prior=_prior(source, rows, width),
+@dataclass(frozen=True)
+class Record:
+    text: str
+    cells: list[Any]
+    mended: bool = False
+
+    @cached_property
+    def filled(self) -> list[str]:
+        return [text for cell in self.cells if cell is not None and (text := as_text(cell).strip())]
+
+
+@dataclass
+class Result:
+    """What a reading made of some text."""
+
+    size: int
+    header: Record | None = None
+    records: list[Record] = field(default_factory=list)
+    lost: float = 0
+    """The characters that gave no event, each less its credit."""
+
+    def add(self, batch: Records, reading: Reading) -> None:
+        for place in batch.faults:
+            self.lost += (1 - _FAILED) * len(batch.inputs[place])
+        for entry in batch.set_aside:
+            self.lost += (1 - (_MARKED_ASIDE if entry["why"] in _MARKED else _SET_ASIDE)) * len(entry["text"])
+        for place, event in zip(batch.places(), batch.events, strict=True):
+            try:
+                record = Record(batch.inputs[place], list(reading.cells(event)), place in batch.mended)
+            except Misfit:
+                self.lost += (1 - _FAILED) * len(batch.inputs[place])
+            else:
+                self.records.append(record)
+                self.lost += (1 - _SWALLOWED) * _swallowed(record)
+
+
+def read_head(reading: Reading, head: str, is_whole: bool, limits: Limits) -> Result:
+    """With the reader that the pipeline would have."""
+    reader = reading.source.model_copy(update={"encoding": "utf-8"}).reader(limits)
+    result = Result(len(head))
+    for batch in reader.feed(head.replace("\0", "\ufffd").encode(errors="replace"), final=is_whole):
+        result.add(batch, reading)
+    if not is_whole:
+        result.add(reader.flush(), reading)
+    if reader.header:
+        result.header = Record(reader.header, list(reader.headings.values()))
+    return result
+
+
+def measure(result: Result, simplicity: float, marks: CellMarks) -> Terms:
+    seen = spread(result.records, _RECORDS_SEEN)
+    with_header = [result.header, *seen] if result.header else seen
+    cells = ((cell, record.text) for record in with_header for cell in spread(record.cells, _CELLS_SEEN))
+    return Terms(
+        coverage=max(0, 1 - result.lost / max(1, result.size)),
+        regularity=_mean(map(_regularity, result.records), 1),
+        whole_values=_mean((marks.of(cell, text) for cell, text in cells if cell not in (None, "")), TEXT),
+        untorn=_mean((_TORN if _is_torn(record) else 1 for record in seen), 1),
+        simplicity=simplicity,
     )
 
 
-def _regularity(rows: list[Row], width: int) -> float:
-    """A row of another width earns part of the credit: more if it is split at all, or others are like it."""
-    widths = Counter(len(row.cells) for row in rows)
-    title = next(place for place, row in enumerate(rows) if len(row.cells) == width)
-    credit = 0.0
-    for place, row in enumerate(rows):
-        if len(row.cells) == width:
-            credit += 1
-        elif width > 1 and len(row.cells) > 1:
-            credit += 0.45 + 0.3 * widths[len(row.cells)] / widths[width]
-        elif width > 1 and place < title and (widths[width] > 1 or width > 2):
-            credit += 0.6
-    return min(1.0, credit / len(rows))
+def _mean(values: Iterable[float], of_none: float) -> float:
+    found = list(values)
+    return sum(found) / len(found) if found else of_none
 
 
-def _could_delimit(rows: list[Row], width: int) -> bool:
-    """Names, addresses and dates have blanks and other signs too. A table has a header as wide as its rows, or none."""
-    figures = figure_columns(rows[1:30])
-    if len(rows) > 1 and all(_VALUE.fullmatch(row.text) and ":" in row.text for row in rows[1:30]):
-        return False
-    if len(rows[0].cells) != width and not rows[0].text.startswith('"'):
-        return any(len(row.cells) == width and words_over_figures(row, figures)[0] > 1 for row in rows[1:6])
-    return bool(figures) or width > 2 or '"' in rows[0].text
+def _regularity(record: Record) -> float:
+    """A line that was not cut at all says nothing for the reading."""
+    if not record.mended:
+        return 1
+    return 0 if record.cells[0] == record.text else _MENDED
 
 
-def _is_one_value(row: Row) -> bool:
-    """A decimal comma, or a comma and a blank between words, as in a name or an address."""
-    return bool(_VALUE.fullmatch(row.text) or re.fullmatch(r'[^,"]+(, [^\W\d][^,"]*){1,2}', row.text))
+def _swallowed(record: Record) -> int:
+    if "\n" not in record.text:
+        return 0
+    open_cells = (
+        cell for cell in record.cells if isinstance(cell, str) and not is_enclosed(cell, record.text)
+    )
+    return sum(len(line) for cell in open_cells for line in cell.split("\n")[1:] if line[:1] not in " \t")
 
 
-def highest_score(delimiter: str | None) -> float:
-    """What a dialect with this delimiter would score on a perfect file."""
-    if delimiter is None:
-        return _ONE_COLUMN_PRIOR
-    return _PRIOR.get(delimiter, _OTHER_PRIOR if len(delimiter) == 1 else _SEVERAL_SIGNS_PRIOR)
-
-
-def _prior(source: Source, rows: list[Row], width: int) -> float:
-    if width == 1 or source.delimiter is None:
-        return _ONE_COLUMN_PRIOR
-    prior = highest_score(source.delimiter)
-    if len(set(source.delimiter)) == 1 < len(source.delimiter) and source.delimiter[0] in ",;\t":
-        prior = 0.5  # empty cells, far more often than a doubled sign
-    if (
-        len(rows[0].cells) == 1
-        and " " not in rows[0].text
-        and all(_is_one_value(row) for row in rows[1:])
-        and rows[1].line == rows[0].line + 1
-    ):
-        prior = 0.4  # one name over values that hold the sign
-    if prior <= _OTHER_PRIOR and not _could_delimit(rows, width):
-        prior = 0.4
-    # Rows that agree by chance are likelier when they are few and narrow, and blank columns prove nothing.
-    agreeing = [row for row in spread(rows, 16) if len(row.cells) == width]
-    filled = max((row.filled for row in agreeing), default=1)
-    evidence = 1 - 0.12 / filled - (0.3 if len(agreeing) == 1 and prior < 0.9 else 0)
-    return prior * evidence * (1 - 0.1 * (1 - filled / width))
+def _is_torn(record: Record) -> bool:
+    """Whether some cell starts or ends inside a value."""
+    text, edges, position = record.text[:_CHARACTERS_SEEN], set(), 0
+    for cell in record.cells if len(record.cells) > 1 else ():
+        if isinstance(cell, str) and (start := text.find(cell, position)) >= 0:
+            position = start + len(cell)
+            edges |= {start, position}
+    return bool(edges) and any(
+        not edges.isdisjoint(range(start + 1, end)) for start, end in uncuttable_spans(text)
+    )

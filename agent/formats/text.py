@@ -31,6 +31,15 @@ def guess_encoding(data: bytes) -> str:
     return "utf-8" if name in ("ascii", "utf-8-sig") else name
 
 
+def is_text_encoding(name: str) -> bool:
+    try:
+        codec = codecs.lookup(name).name
+        b"a\0\0\0".decode(codec, "surrogateescape")
+    except (LookupError, ValueError):
+        return False
+    return "escape" not in codec and codec not in ("idna", "punycode", "utf-7")
+
+
 def is_unicode(encoding: str) -> bool:
     return codecs.lookup(encoding).name.startswith("utf")
 
@@ -40,9 +49,8 @@ class Decoder:
 
     def __init__(self, encoding: str) -> None:
         self.encoding = codecs.lookup(encoding).name
-        self._state: tuple[bytes, int] | None = (
-            None  # not the decoder itself, which cannot travel to a cluster
-        )
+        # The state and not the decoder itself, which cannot travel to a cluster.
+        self._state: tuple[bytes, int] | None = None
         self._started = False
         self._multibyte = len(bytes(range(0xB0, 0xC0)).decode(self.encoding, "replace")) < 16
 

@@ -1,7 +1,8 @@
 """Pipelines: the document, its steps, and the runner."""
 
 from agent.pipeline.document import Document, read_document
-from agent.pipeline.runner import Outcome, Pipeline, Run
+from agent.pipeline.pipeline import Pipeline
+from agent.pipeline.runner import Outcome, Run
 from agent.pipeline.step import Environment
 from agent.pipeline.yamltext import to_yaml
 

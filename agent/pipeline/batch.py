@@ -1,55 +1,97 @@
-"""Events on their way through the steps."""
+"""A batch: the events that go through the steps together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 from agent.errors import Misfit
-from agent.schema.paths import Field
+from agent.schema.paths import Field, refuse_overwriting
 from agent.values.jsontext import Event
 
 
 @dataclass
-class Batch:
-    """Steps report what failed; the runner alone decides what that means."""
+class Ledger:
+    """What has become of records, each by its origin. Steps write in it; the runner alone decides what that means."""
 
-    events: list[Event]
-    origins: list[int]
-    """For each event, the index of the record that it came from."""
-    last: bool = True
-    """Whether a step that holds events back must let them go now."""
     step: str = ""
+    """The kind of step that is running."""
     failures: dict[int, tuple[str, str]] = field(default_factory=dict)
-    groups: dict[int, int] = field(default_factory=dict)
-    """After a `batch` step: the batch that each record belongs to."""
+    """The step that failed each, and why."""
     bound: dict[int, list[list[int]]] = field(default_factory=dict)
     """Records whose events a node has mixed. If one of them fails, all do."""
-    held_from: int | None = None
-    """The first record that a step has held back for the next batch."""
-    years: dict[str, tuple[int, int]] = field(default_factory=dict)
-    """For each field whose year runs on, the year and month that it has reached."""
 
-    def fail(self, origin: int, message: str) -> None:
+    def fail(self, origin: int, message: str, step: str | None = None) -> None:
         waiting, seen = [origin], set()
         while waiting:
             index = waiting.pop()
-            self.failures.setdefault(index, (self.step, message))
+            self.failures.setdefault(index, (step or self.step, message))
             for group in self.bound.pop(index, ()):
                 if id(group) not in seen:
                     seen.add(id(group))
                     waiting += group
 
-    def each(self, change: Callable[[Event], object]) -> None:
-        for event, origin in zip(self.events, self.origins, strict=True):
+    def bind(self, origins: Iterable[int]) -> None:
+        group = sorted(set(origins))
+        for origin in group:
+            self.bound.setdefault(origin, []).append(group)
+
+
+class Batch:
+    """Steps that work on one field use `column`, `convert` and `unpack`, and never see how the events are held.
+
+    So a batch is free to hold columns, and to build its `events` only for a step that asks for them.
+    """
+
+    def __init__(
+        self, events: list[Event], origins: list[int], ledger: Ledger | None = None, last: bool = True
+    ) -> None:
+        self._events = events
+        self.origins = origins
+        """For each event, the index of the record that it came from."""
+        self.ledger = ledger or Ledger()
+        self.last = last
+        """Whether a step that holds events back must let them go now."""
+        self.groups: dict[int, int] = {}
+        """By origin, the group that a node is to get each event in."""
+        self.held_from: int | None = None
+        """The first record that a step has held back for the next batch."""
+
+    def __len__(self) -> int:
+        return len(self.origins)
+
+    @property
+    def events(self) -> list[Event]:
+        return self._events
+
+    def replace(self, events: list[Event], origins: list[int]) -> None:
+        self._events, self.origins = events, origins
+
+    def keep(self, wanted: Sequence[bool]) -> None:
+        self.replace(list(compress(self._events, wanted)), list(compress(self.origins, wanted)))
+
+    def drop_failed(self) -> None:
+        failures = self.ledger.failures
+        self.keep([origin not in failures for origin in self.origins])
+
+    def each(self, change: Callable[[Event], Any]) -> list[Any]:
+        """What `change` gives for each event; None where it failed the record."""
+        results = []
+        for event, origin in zip(self._events, self.origins, strict=True):
             try:
-                change(event)
+                results.append(change(event))
             except Misfit as misfit:
-                self.fail(origin, str(misfit))
+                self.ledger.fail(origin, str(misfit))
+                results.append(None)
+        return results
+
+    def column(self, source: Field) -> list[Any]:
+        return source.column(self._events)
 
     def convert(self, target: Field, convert: Callable[[Any], Any]) -> None:
         """Replace each value of a field that is not null."""
         name = target.name
-        for event, origin in zip(self.events, self.origins, strict=True):
+        for event, origin in zip(self._events, self.origins, strict=True):
             try:
                 if name is None:
                     for holder, key in target.slots(event):
@@ -58,16 +100,59 @@ class Batch:
                 elif (value := event.get(name)) is not None:
                     event[name] = convert(value)
             except Misfit as misfit:
-                self.fail(origin, f"{target.text}: {misfit}")
+                self.ledger.fail(origin, f"{target.text}: {misfit}")
 
     def convert_together(self, name: str, convert_all: Callable[[list[Any]], list[Any] | None]) -> bool:
         """The same for a field at the top of the event, in one call. False if that call declines."""
-        holders = [event for event in self.events if event.get(name) is not None]
+        holders = [event for event in self._events if event.get(name) is not None]
         converted = convert_all([event[name] for event in holders])
         for event, value in zip(holders, converted or (), strict=False):
             event[name] = value
         return converted is not None
 
-    def keep(self, wanted: list[bool]) -> None:
-        self.events = [event for event, keep in zip(self.events, wanted, strict=True) if keep]
-        self.origins = [origin for origin, keep in zip(self.origins, wanted, strict=True) if keep]
+    def unpack(
+        self, source: Field, decode: Callable[[Any], Event | None], prefix: str, overwrite: bool
+    ) -> None:
+        """Add the parts of each value of a field that is not null."""
+        events = self._events
+        for place, value in enumerate(self.column(source)):
+            try:
+                if value is None or not (entries := decode(value)):
+                    continue
+                if prefix:
+                    entries = {prefix + key: item for key, item in entries.items()}
+                event = events[place]
+                merged = events[place] = event | entries
+                if len(merged) < len(event) + len(entries) and not overwrite:
+                    refuse_overwriting(event, entries)
+            except Misfit as misfit:
+                self.ledger.fail(self.origins[place], f"{source.text}: {misfit}")
+
+    def parted(self, branches: Sequence[int], count: int) -> list["Batch"]:
+        """A batch for each of `count` branches, given the branch of each event.
+
+        In a part, an event's origin is its place in this batch, and nothing may be held back.
+        """
+        parts = [Batch([], []) for _ in range(count)]
+        for place, (event, branch) in enumerate(zip(self._events, branches, strict=True)):
+            parts[branch]._events.append(event)
+            parts[branch].origins.append(place)
+            if self.origins[place] in self.groups:
+                parts[branch].groups[place] = self.groups[self.origins[place]]
+        return parts
+
+    def join(self, parts: Sequence["Batch"]) -> None:
+        """Take back what became of the parts, with the events in the order that they left in."""
+        origins = self.origins
+        for part in parts:
+            for group in {
+                id(group): group for groups in part.ledger.bound.values() for group in groups
+            }.values():
+                self.ledger.bind(origins[place] for place in group)
+            for place, (step, message) in part.ledger.failures.items():
+                self.ledger.fail(origins[place], message, step)
+        placed = sorted(
+            (pair for part in parts for pair in zip(part.origins, part.events, strict=True)),
+            key=lambda pair: pair[0],
+        )
+        self.replace([event for _, event in placed], [origins[place] for place, _ in placed])

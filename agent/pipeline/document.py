@@ -1,43 +1,34 @@
 """The pipeline document: reading it from YAML, JSON or DFS, and checking its form."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
-
-from pydantic import BaseModel, ConfigDict, ValidationError
+from typing import Any
 
 from agent.errors import AgentError, Misfit, PipelineError, did_you_mean, shown
-from agent.formats import Source
+from agent.formats import Format
+from agent.formats.keys import Keys, checked_keys, source_of
 from agent.pipeline.dfs import is_dfs, read_dfs
+from agent.pipeline.migration import migrated
+from agent.pipeline.shape import FieldShape, ProvedOn
 from agent.pipeline.step import Environment, Step
 from agent.pipeline.steps import STEPS
 from agent.pipeline.steps.node import declared_options
 from agent.pipeline.yamltext import read_yaml
+from agent.validation import validated
 from agent.values import jsontext
 
 VERSION = 1
 
-Model = TypeVar("Model", bound=BaseModel)
-
-_KEYS = ("version", "description", "source", "steps", "shape")
+_KEYS = ("version", "description", "source", "steps", "shape", "proved_on")
 _BYTES_PER_VALUE = 20  # lets an oversized text be refused before the slow work of parsing it
-
-
-class FieldShape(BaseModel):
-    """A field of the sample as it was read or unpacked, before any conversion. It holds no values."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    type: Literal["boolean", "integer", "decimal", "text", "object", "list", "mixed", "empty"]
-    nulls: float = 0.0
-    long: bool = False
-    """Whether some value had more digits than a 64-bit number or a microsecond time can hold."""
 
 
 @dataclass
 class Document:
     written: dict[str, Any]
     """The document in its full form, whichever short form it came in."""
-    source: Source | None = None
+    source_keys: Keys = field(default_factory=dict)
+    source: Format | None = None
+    """None unless the keys name a format."""
     steps: list[tuple[int, Step]] = field(default_factory=list)
     """The steps that are well formed, each with its number."""
     shape: dict[str, FieldShape] = field(default_factory=dict)
@@ -53,16 +44,18 @@ def read_document(given: Any, environment: Environment) -> Document:
             f"The pipeline is nested too deeply. {environment.limits.describe('max_depth')}"
         ) from None
     environment.limits.check("max_depth", jsontext.depth_of(parsed), "The pipeline's nesting")
-    written = _full_form(parsed)
-    document = Document(written)
-    problems = document.problems
+    document = Document(_full_form(parsed))
+    written, problems = migrated(document.written), document.problems
     problems += [
         f"There is no key {key!r} in a pipeline.{did_you_mean(str(key), _KEYS)}"
         for key in written
         if key not in _KEYS
     ]
     if written.get("source") is not None:
-        document.source = validated(Source, written["source"], "source", problems)
+        document.source_keys = checked_keys(written["source"], problems)
+        document.source = source_of(document.source_keys)
+    if "proved_on" in written:
+        validated(ProvedOn, written["proved_on"], "proved_on", problems)
     for name, shape in _of_type(written, "shape", dict, problems).items():
         if field_shape := validated(FieldShape, shape, f"shape, {name}", problems):
             document.shape[name] = field_shape
@@ -136,26 +129,3 @@ def _step(entry: Any, number: int, problems: list[str]) -> Step | None:
         problems.append(f"step {number}: there is no step {shown(kind)}.{hint}")
         return None
     return validated(STEPS[kind], options, f"step {number} ({kind})", problems)
-
-
-def validated(model: type[Model], given: Any, where: str, problems: list[str]) -> Model | None:
-    """The model, or None with a sentence in `problems` for each thing that is wrong."""
-    try:
-        return model.model_validate({} if given is None else given)
-    except ValidationError as failure:
-        known = [info.alias or name for name, info in model.model_fields.items()]
-        for error in failure.errors():
-            option = ".".join(map(str, error["loc"]))
-            if error["type"] == "extra_forbidden":
-                hint = did_you_mean(str(error["loc"][-1]), known) or f" It takes: {', '.join(known)}."
-                problems.append(f"{where}: there is no option {option!r}.{hint}")
-            elif error["type"] == "missing":
-                problems.append(f"{where}: the option {option!r} is missing.")
-            elif error["type"] == "model_type":
-                problems.append(
-                    f"{where}: {option or 'it'} must be a map of options, such as {{{known[0]}: ...}}."
-                )
-            else:
-                message = error["msg"].removeprefix("Value error, ").rstrip(".")
-                problems.append(f"{where}: {option + ': ' if option else ''}{message}.")
-        return None

@@ -1,7 +1,7 @@
 """Taking in what a plug-in returns."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date, time
 from decimal import Decimal
 from numbers import Integral, Real
@@ -23,19 +23,31 @@ def plain(value: Any) -> Any:
         }
     if type(value) in _AS_THEY_ARE:
         return value
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    if isinstance(value, Integral):
-        return int(value)
-    if isinstance(value, Real) and math.isfinite(value):
-        return float(value)
-    if isinstance(value, Decimal) and value.is_finite():
-        return value
-    if isinstance(value, date | time):
-        return value.isoformat()
-    if isinstance(value, str | bytes):
-        return value.decode() if isinstance(value, bytes) else str.__str__(value)
-    raise Misfit(f"JSON cannot hold {shown(value)}")
+    for kind, convert in _CONVERSIONS:
+        if isinstance(value, kind):
+            return convert(value)
+    raise _unfit(value)
+
+
+def _finite(number: Any) -> Any:
+    if not (number.is_finite() if isinstance(number, Decimal) else math.isfinite(number)):
+        raise _unfit(number)
+    return number
+
+
+def _unfit(value: Any) -> Misfit:
+    return Misfit(f"JSON cannot hold {shown(value)}")
+
+
+_CONVERSIONS: list[tuple[Any, Callable[[Any], Any]]] = [
+    (list | tuple, lambda items: list(map(plain, items))),
+    (Integral, int),
+    (Real, lambda number: float(_finite(number))),
+    (Decimal, _finite),
+    (date | time, lambda moment: moment.isoformat()),
+    (bytes, bytes.decode),
+    (str, str.__str__),
+]
 
 
 def _key(key: object) -> str:

@@ -1,10 +1,10 @@
 """The contract that every step keeps. A step's model is its validation, its schema and its reference."""
 
-from abc import abstractmethod
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 from pydantic import Field as Option
@@ -12,8 +12,10 @@ from pydantic import Field as Option
 from agent.limits import Limits
 from agent.pipeline.batch import Batch
 from agent.plugins import Registry
+from agent.schema import Schema
+from agent.values.jsontext import Event
 
-Action = Callable[[Batch], None]
+Action = Callable[[Batch], object]
 Name = Annotated[str, Option(min_length=1)]
 Texts = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 Overwrite = Annotated[
@@ -37,19 +39,78 @@ class Environment:
     """Lookup files that have been read, so that each is indexed once."""
 
 
+class Stateful(ABC):
+    """An action that remembers earlier events."""
+
+    @abstractmethod
+    def __call__(self, batch: Batch) -> None: ...
+
+    @abstractmethod
+    def save(self) -> Any:
+        """What it remembers, as JSON values."""
+
+    @abstractmethod
+    def restore(self, state: Any) -> None:
+        """Go on from what `save` gave, in this process or another."""
+
+    def options_to_resume(self) -> dict[str, Any]:
+        """Options with which a new instance of its step would start where it now is."""
+        return {}
+
+
+class Example(NamedTuple):
+    options: dict[str, Any]
+    event: Event
+    result: Event | None
+    """None if the event is dropped."""
+
+
+@dataclass(frozen=True)
+class FieldReading:
+    """How a step reads the values of its field, so that a revision can tell which no longer fit."""
+
+    address: str
+    type: str
+    read: Callable[[Any], Any]
+    answers: dict[str, Any] = field(default_factory=dict)
+    """What the step has settled about the field, as the answers to a report's questions would."""
+
+
 class Step(BaseModel):
+    """Nothing outside a step asks which one it is. Whatever others need to know, it says here."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
 
     kind: ClassVar[str]
+    examples: ClassVar[Sequence[Example]]
+    """They are shown in the manual, and run as tests."""
     runs_plugins: ClassVar[bool] = False
+    unpacks: ClassVar[bool] = False
+    """Whether it adds the parts of a field."""
+    masks: ClassVar[bool] = False
+    groups_events: ClassVar[bool] = False
+    """Whether it holds events back until it has enough, so that it matters where an input is cut."""
 
     @abstractmethod
     def start(self, environment: Environment) -> Action:
         """Check all that can be checked before the first event, and give the function that does the work."""
 
+    @property
+    @abstractmethod
+    def needs(self) -> list[str]:
+        """The fields that it reads."""
+
+    @abstractmethod
+    def schema_after(self, schema: Schema, environment: Environment) -> Schema:
+        """The schema of its output. `schema.with_unknown` is an answer too."""
+
     def check(self, environment: Environment) -> None:
         """Raise what `start` would, but create no node: its `init` may open or write things."""
         self.start(environment)
+
+    def helpers(self, earlier: Sequence["Step"], environment: Environment) -> list["Step"]:
+        """Steps to run just before it, given the earlier ones."""
+        return []
 
     @property
     def label(self) -> str:
@@ -57,8 +118,34 @@ class Step(BaseModel):
         return self.kind
 
     def keeps_state(self, environment: Environment) -> bool:
-        """Whether one event can affect a later one."""
+        """Whether one event can affect a later one. If so, its action is `Stateful`."""
         return False
+
+    def cluster_problem(self, environment: Environment) -> str | None:
+        """Why a cluster must not run it."""
+        return None
+
+    @property
+    def files(self) -> list[str]:
+        """The files that it reads in the lookup folder."""
+        return []
+
+    @property
+    def renames(self) -> dict[str, str]:
+        """Each new name that it gives, with the old one."""
+        return {}
+
+    def secrets(self, event: Event) -> set[str]:
+        """The values that it would hide."""
+        return set()
+
+    def field_reading(self) -> FieldReading | None:
+        """For a step that parses a field, or converts it in place."""
+        return None
+
+    def widened(self, suggested: dict[str, Any]) -> dict[str, Any] | None:
+        """The options to change, to also take the values for which a step of its kind was so suggested."""
+        return None
 
 
 def null_texts(nulls: list[str]) -> frozenset[str]:

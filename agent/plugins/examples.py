@@ -32,9 +32,9 @@ def _cases(registry: Registry, problems: list[str]) -> Iterator[tuple[type, Call
     for counter in registry.split_counters.values():
         yield from ((type(counter), counter.split, *case) for case in counter.examples.items())
     inventory = registry.inventory()
-    for entry in inventory["nodes"] + inventory["tokenizers"]:
+    for entry in inventory.nodes + inventory.tokenizers:
         try:
-            if entry in inventory["nodes"]:
+            if entry in inventory.nodes:
                 registry.node(entry["name"])
             else:
                 kind = registry.tokenizer(entry["name"])

@@ -40,32 +40,39 @@ def load_registry(
     places = [Path(config).resolve() if config else built_ins]
     if current and current.resolve() != built_ins:
         places.append(current.resolve())
-    problems = []
-    kinds: list[tuple[str, type, dict[str, Any]]] = [
-        (RECOGNIZERS, Recognizer, registry.recognizers),
-        (SPLIT_COUNTERS, SplitCounter, registry.split_counters),
+    problems = [
+        problem
+        for place in dict.fromkeys([*places, *registry.path.entries])
+        for problem in (
+            *_load_list(place, RECOGNIZERS, Recognizer, registry.recognizers, registry),
+            *_load_list(place, SPLIT_COUNTERS, SplitCounter, registry.split_counters, registry),
+        )
     ]
-    for place in dict.fromkeys([*places, *registry.path.entries]):
-        for name, base, loaded in kinds:
-            try:
-                listed = list(_listed(place, name, registry))
-            except (OSError, ValueError) as error:
-                problems.append(f"{place / name}: cannot be read as a UTF-8 properties file: {error}.")
-                continue
-            for origin, dotted in listed:
-                try:
-                    plugin = _instance(dotted, base, registry)
-                except PluginError as error:
-                    problems.append(f"{origin}: {error}")
-                else:
-                    loaded[plugin.short_name] = plugin
-                    registry.origins[type(plugin)] = origin
     if gathered is not None:
         gathered += problems
     elif problems:
         registry.path.close()
         raise PluginError(*problems)
     return registry
+
+
+def _load_list(
+    place: Path, name: str, base: type, loaded: dict[str, Any], registry: Registry
+) -> Iterator[str]:
+    """Add the classes that one properties file names to `loaded`, and yield what is wrong with the others."""
+    try:
+        listed = list(_listed(place, name, registry))
+    except (OSError, ValueError) as error:
+        yield f"{place / name}: cannot be read as a UTF-8 properties file: {error}."
+        return
+    for origin, dotted in listed:
+        try:
+            plugin = _instance(dotted, base, registry)
+        except PluginError as error:
+            yield f"{origin}: {error}"
+        else:
+            loaded[plugin.short_name] = plugin
+            registry.origins[type(plugin)] = origin
 
 
 def _listed(place: Path, name: str, registry: Registry) -> Iterator[tuple[str, str]]:

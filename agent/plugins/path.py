@@ -71,11 +71,7 @@ class PluginPath:
         module_name, _, attribute = name.rpartition(".")
         if not module_name or not all(part.isidentifier() and part[:2] != "__" for part in name.split(".")):
             raise PluginError(f"{name!r} is not a class name of the form package.module.Class.")
-        module = self._import(module_name, installed_too)
-        found = vars(module).get(attribute)
-        if found is None:
-            classes = [key for key, value in vars(module).items() if inspect.isclass(value)]
-            raise PluginError(f"{module_name} has no class {attribute}.{did_you_mean(attribute, classes)}")
+        found = _attribute(self._import(module_name, installed_too), attribute)
         if not (inspect.isclass(found) and issubclass(found, base)) or found.__module__.startswith(
             "agent.sdk"
         ):
@@ -159,6 +155,14 @@ class PluginPath:
 
     def _holds(self, file: object) -> bool:
         return isinstance(file, str) and any(file.startswith(place + os.sep) for place in self._places)
+
+
+def _attribute(module: ModuleType, name: str) -> object:
+    found = vars(module).get(name)
+    if found is None:
+        classes = [key for key, value in vars(module).items() if inspect.isclass(value)]
+        raise PluginError(f"{module.__name__} has no class {name}.{did_you_mean(name, classes)}")
+    return found
 
 
 def _is_shipped(module: str) -> bool:

@@ -4,7 +4,7 @@ import importlib
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 
 from agent.errors import PluginError, did_you_mean
 from agent.plugins.blame import class_name, is_built_in
@@ -21,6 +21,29 @@ def node_class_name(name: str) -> str:
 
 def _ignore(activity: str) -> None:
     pass
+
+
+@dataclass
+class Inventory:
+    """Each plug-in, and where it came from."""
+
+    files: list[str] = field(default_factory=list)
+    recognizers: list[dict[str, str]] = field(default_factory=list)
+    split_counters: list[dict[str, str]] = field(default_factory=list)
+    tokenizers: list[dict[str, str]] = field(default_factory=list)
+    nodes: list[dict[str, str]] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def names(self) -> dict[str, list[str]]:
+        """By kind of plug-in."""
+        kinds = {
+            "recognizers": self.recognizers,
+            "split counters": self.split_counters,
+            "tokenizers": self.tokenizers,
+            "nodes": self.nodes,
+        }
+        return {kind: [entry["name"] for entry in entries] for kind, entries in kinds.items()}
 
 
 @dataclass
@@ -72,20 +95,19 @@ class Registry:
             raise PluginError(f"There is no split counter {name!r}.{hint}")
         return self.split_counters[name]
 
-    def inventory(self) -> dict[str, Any]:
-        """Each plug-in, and where it came from."""
-        return {
-            "files": self.files,
-            "recognizers": [self._entry(plugin) for plugin in self.recognizers.values()],
-            "split_counters": [self._entry(plugin) for plugin in self.split_counters.values()],
-            "tokenizers": [{"name": name, "class": name, "file": file} for name, file in self._tokenizers()],
-            "nodes": [
+    def inventory(self) -> Inventory:
+        return Inventory(
+            files=self.files,
+            recognizers=[self._entry(plugin) for plugin in self.recognizers.values()],
+            split_counters=[self._entry(plugin) for plugin in self.split_counters.values()],
+            tokenizers=[{"name": name, "class": name, "file": file} for name, file in self._tokenizers()],
+            nodes=[
                 {"name": name.rpartition(".")[0], "class": name, "file": file}
                 for name, file in self.path.declared("Faxe")
             ],
-            "unreadable": self.path.unreadable(),
-            "warnings": self.warnings,
-        }
+            unreadable=self.path.unreadable(),
+            warnings=self.warnings,
+        )
 
     def _entry(self, plugin: Recognizer | SplitCounter) -> dict[str, str]:
         kind = type(plugin)

@@ -1,9 +1,6 @@
 """Plain types. They match, but are never a column's meaning."""
 
-from agent.sdk import Column, NumberRecognizer, Recognizer
-from agent.values.booleans import WORDS
-from agent.values.numbers import Number
-from agent.values.times.format import TimeFormat
+from agent.sdk import BOOLEAN_WORDS, Column, ColumnExample, Number, NumberRecognizer, Recognizer, TimeFormat
 
 
 class _Plain(Recognizer):
@@ -17,9 +14,10 @@ class Boolean(_Plain):
     text_true = "is a word for true or false"
     examples = ("true", "No", "Y")
     near_misses = ("1", "maybe")
+    column_examples = (ColumnExample("active", ["yes", "no"], means=False),)
 
     def test(self, cell: str) -> bool:
-        return cell.lower() in WORDS
+        return cell.lower() in BOOLEAN_WORDS
 
 
 class Integer(_Plain, NumberRecognizer):
@@ -28,6 +26,7 @@ class Integer(_Plain, NumberRecognizer):
     text_true = "is a whole number"
     examples = ("0", "-42", "9007199254740993")
     near_misses = ("1.5", "02139")
+    column_examples = (ColumnExample("count", ["3", "14"], means=False),)
 
     def test_number(self, value: Number) -> bool:
         return isinstance(value, int)
@@ -39,6 +38,7 @@ class Decimal(_Plain, NumberRecognizer):
     text_true = "is a number"
     examples = ("1.5", "-2", "6.02e23")
     near_misses = ("004.60", "31E40072", "NaN")
+    column_examples = (ColumnExample("cost", ["1.5", "2.25"], means=False),)
 
     def test_number(self, value: Number) -> bool:
         return True
@@ -58,6 +58,7 @@ class IsoDate(_Iso):
     formats = (TimeFormat("%Y-%m-%d"),)
     examples = ("2024-02-29",)
     near_misses = ("2023-02-29", "29/02/2024")
+    column_examples = (ColumnExample("day", ["2024-02-29"], means=False),)
 
 
 class IsoTime(_Iso):
@@ -67,6 +68,7 @@ class IsoTime(_Iso):
     formats = tuple(map(TimeFormat, ("%H:%M:%S", "%H:%M", "%H:%M:%S%z")))
     examples = ("23:59:01.250", "08:30")
     near_misses = ("25:00", "8.30")
+    column_examples = (ColumnExample("opens", ["08:30"], means=False),)
 
 
 class IsoTimestamp(_Iso):
@@ -76,3 +78,4 @@ class IsoTimestamp(_Iso):
     formats = tuple(TimeFormat(f"%Y-%m-%d{mark}%H:%M:%S{zone}") for mark in "T " for zone in ("%z", ""))
     examples = ("2024-05-14T09:00:01Z", "2024-05-14 09:00:01.120")
     near_misses = ("2024-05-14", "2024-05-14T24:30:00")
+    column_examples = (ColumnExample("seen", ["2024-05-14T09:00:01Z"], means=False),)

@@ -2,11 +2,19 @@
 
 import re
 
-from agent.sdk import Column, NumberRecognizer, Recognizer, Verdict
-from agent.values.numbers import Number
-from agent.values.times.calendars import day_names, month_names, name_key
-from agent.values.times.epochs import CountFormat
-from agent.values.times.zones import zone_names
+from agent.sdk import (
+    Column,
+    ColumnExample,
+    CountFormat,
+    Number,
+    NumberRecognizer,
+    Recognizer,
+    Verdict,
+    day_names,
+    month_names,
+    name_key,
+    zone_names,
+)
 
 _LANGUAGES = ("en", "es", "de", "fr")
 _AMOUNTS = ("count", "total", "amount", "per", "cost", "sales", "rate", "percent", "avg", "average")
@@ -16,10 +24,16 @@ class Year(NumberRecognizer):
     short_name = "year"
     long_name = "Year"
     text_true = "could be a year"
-    header_words = ("year", "yr", "fy", "año", "a o", "anio", "jahr", "année", "vigencia")
+    header_words = ("year", "yr", "fy", "año", "anio", "jahr", "année", "vigencia")
     veto_words = _AMOUNTS
     examples = ("1983", "2024")
     near_misses = ("83", "2024.5", "3000")
+    column_examples = (
+        ColumnExample("año", ["2019", "2020"]),
+        ColumnExample("season", ["2019", "2020"]),
+        ColumnExample("households", ["2019", "2020"], means=False),
+        ColumnExample("cost_per_year", ["2019", "2020"], means=False),
+    )
 
     def test_number(self, value: Number) -> bool:
         return 1600 <= value <= 2100 and value == int(value)
@@ -43,6 +57,11 @@ class Quarter(Recognizer):
     header_words = ("quarter", "qtr", "trimestre", "quartal")
     examples = ("Q2", "2019-Q4", "Quarter 1", "4th", "3")
     near_misses = ("Q5", "5")
+    column_examples = (
+        ColumnExample("qtr", ["1", "2"]),
+        ColumnExample("x", ["Q1", "Q2", "Q3"]),
+        ColumnExample("queue", ["Q1", "Q2"], means=False),
+    )
     _shape = re.compile(
         r"(?i)((FY ?)?\d{4}[-/ ]?(?=Q)|FY ?\d\d[- ]?)?"
         r"((Q|Qtr\.?|Quarter) ?[1-4]|[1-4](st|nd|rd|th)?( ?(Q|Qtr|Quarter))?)"
@@ -67,6 +86,10 @@ class MonthNumber(NumberRecognizer):
     veto_words = (*_AMOUNTS, "day", "week", "last", "past", "order")
     examples = ("1", "12", "07")
     near_misses = ("0", "13")
+    column_examples = (
+        ColumnExample("month", ["1", "12"]),
+        ColumnExample("month_sort_order", ["1", "2"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         return super().test(cell.removeprefix("0"))
@@ -90,6 +113,11 @@ class MonthName(_CalendarName):
     header_words = ("month", "mes", "period", "monat", "mois")
     examples = ("July", "FEB", "marzo")
     near_misses = ("Monday", "7")
+    column_examples = (
+        ColumnExample("x", ["May", "June", "July"]),
+        ColumnExample("month", ["May"]),
+        ColumnExample("x", ["May", "June"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         return (
@@ -106,6 +134,7 @@ class Weekday(_CalendarName):
     header_words = ("day", "weekday", "dow", "día", "days", "tag", "jour")
     examples = ("Wednesday", "SAT", "martes")
     near_misses = ("March", "3")
+    column_examples = (ColumnExample("x", ["Mon", "Tue", "Wed"]), ColumnExample("star", ["Sun"], means=False))
 
     def test(self, cell: str) -> bool:
         return (
@@ -121,6 +150,10 @@ class Timezone(Recognizer):
     text_true = "is an IANA time zone"
     examples = ("Australia/Sydney", "UTC")
     near_misses = ("Australia/Atlantis", "Japan")
+    column_examples = (
+        ColumnExample("x", ["UTC", "Europe/Paris"]),
+        ColumnExample("x", ["UTC", "local"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         return cell == "UTC" or ("/" in cell and cell[0].isupper() and cell in zone_names())
@@ -143,6 +176,10 @@ class EpochSeconds(_Epoch):
     form = CountFormat("epoch_s")
     examples = ("1663094103", "1608207154.087")
     near_misses = ("4155550142", "1663094103000")
+    column_examples = (
+        ColumnExample("created", ["1663094103"]),
+        ColumnExample("customer_id", ["1663094103"], means=False),
+    )
 
 
 class EpochMillis(_Epoch):
@@ -152,3 +189,7 @@ class EpochMillis(_Epoch):
     form = CountFormat("epoch_ms")
     examples = ("1445680800424",)
     near_misses = ("1445680800", "9780306406157")
+    column_examples = (
+        ColumnExample("time", ["1445680800424"]),
+        ColumnExample("bytes", ["1445680800424"], means=False),
+    )

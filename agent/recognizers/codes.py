@@ -3,8 +3,7 @@
 import re
 from functools import cache
 
-from agent.sdk import Column, Recognizer, Verdict
-from agent.values.words import fold
+from agent.sdk import Column, ColumnExample, Recognizer, Verdict, fold
 
 
 @cache
@@ -41,6 +40,10 @@ class Uuid(Recognizer):
     min_share = 0.7
     examples = ("9e983d4a-e07c-4858-8e97-bdb7b7a1c3f0", "{757121FA-C32C-4B44-99F3-B1E5C1D2A6F7}")
     near_misses = ("9e983d4ae07c48588e97bdb7b7a1c3f0",)
+    column_examples = (
+        ColumnExample("x", ["9e983d4a-e07c-4858-8e97-bdb7b7a1c3f0"]),
+        ColumnExample("x", ["9e983d4a-e07c-4858-8e97-bdb7b7a1c3f0", "root"], means=False),
+    )
     _shape = re.compile(r"(?i)\{?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?")
 
     def test(self, cell: str) -> bool:
@@ -53,6 +56,10 @@ class HexHash(Recognizer):
     text_true = "is 32, 40 or 64 hexadecimal digits"
     examples = ("d41d8cd98f00b204e9800998ecf8427e",)
     near_misses = ("d41d8cd9", "1" * 32)
+    column_examples = (
+        ColumnExample("x", ["d41d8cd98f00b204e9800998ecf8427e"]),
+        ColumnExample("x", ["d41d8cd98f00b204e9800998ecf8427e", "new"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         return len(cell) in (32, 40, 64) and not cell.isdigit() and not cell.strip("0123456789abcdefABCDEF")
@@ -66,6 +73,11 @@ class ColorHex(Recognizer):
     keeps_text = True
     examples = ("#9bcc06", "FA4E4E", "#fff")
     near_misses = ("fff", "#12345")
+    column_examples = (
+        ColumnExample("colour", ["FA4E4E"]),
+        ColumnExample("x", ["#9bcc06"]),
+        ColumnExample("ticket", ["#123456"], means=False),
+    )
     _shape = re.compile(r"(?i)#?[0-9a-f]{6}|#[0-9a-f]{3}")
 
     def test(self, cell: str) -> bool:
@@ -84,6 +96,11 @@ class CurrencyCode(Recognizer):
     min_share = 0.6  # withdrawn currencies are not on the list
     examples = ("EUR", "usd")
     near_misses = ("EURO", "USA")
+    column_examples = (
+        ColumnExample("ccy", ["CHF"]),
+        ColumnExample("x", ["EUR", "CHF"]),
+        ColumnExample("scope", ["ALL", "TOP"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         return len(cell) == 3 and cell.isalpha() and cell.upper() in _currencies()
@@ -100,6 +117,11 @@ class LanguageCode(Recognizer):
     header_words = ("language", "lang", "locale", "idioma", "sprache")
     examples = ("af", "en-US", "zh-Hant-TW")
     near_misses = ("qq", "english")
+    column_examples = (
+        ColumnExample("lang", ["de", "fr"]),
+        ColumnExample("x", ["en-US", "de-DE"]),
+        ColumnExample("x", ["de", "fr"], means=False),
+    )
     _shape = re.compile(r"(?i)([a-z]{2,3})([-_][a-z]{4})?([-_]([a-z]{2}|\d{3}))?")
 
     def test(self, cell: str) -> bool:
@@ -121,6 +143,11 @@ class LanguageName(Recognizer):
     min_share_with_header = 0.5
     examples = ("English", "AFRIKAANS")
     near_misses = ("England", "en")
+    column_examples = (
+        ColumnExample("language", ["Welsh"]),
+        ColumnExample("x", ["Thai", "Greek", "French", "Korean", "Italian"]),
+        ColumnExample("cuisine", ["Thai", "Greek", "French", "Korean", "Italian"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         return 2 < len(cell) < 30 and cell[0].isalpha() and fold(cell) in _language_names()
@@ -137,6 +164,10 @@ class Iban(Recognizer):
     personal = True
     examples = ("GB82 WEST 1234 5698 7654 32", "DE89370400440532013000")
     near_misses = ("GB83 WEST 1234 5698 7654 32",)
+    column_examples = (
+        ColumnExample("x", ["DE89370400440532013000"]),
+        ColumnExample("x", ["DE89370400440532013000", "cash"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         if not (15 <= len(cell) <= 42 and cell[:2].isalpha() and cell[2:4].isdigit()):
@@ -156,6 +187,10 @@ class PaymentCard(Recognizer):
     personal = True
     examples = ("4111 1111 1111 1111", "5555555555554444")
     near_misses = ("4111 1111 1111 1112", "1111111111111117")
+    column_examples = (
+        ColumnExample("card", ["4111111111111111"]),
+        ColumnExample("order", ["4111111111111111"], means=False),
+    )
     _shape = re.compile(r"[2-6](?:[ -]?[0-9]){12,18}")
 
     def test(self, cell: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from agent.sdk import Column, Recognizer, Verdict
+from agent.sdk import Column, ColumnExample, Recognizer, Verdict
 
 
 @cache
@@ -40,6 +40,11 @@ class PostalCode(Recognizer):
     keeps_text = True
     examples = ("02139", "60602-1234", "T5J 2R7", "SW1A 1AA")
     near_misses = ("12", "1234567", "ABCDE")
+    column_examples = (
+        ColumnExample("zip", ["02139", "10027"]),
+        ColumnExample("homezip", ["10027"]),
+        ColumnExample("zip_population", ["10027", "94110"], means=False),
+    )
     _shape = re.compile(
         r"\d{4,6}|\d{5}[- ]?\d{4}|\d{5}-(\d{3})?|\d{2,4}[- ]\d{2,4}|\d{4} ?[A-Z]{2}"
         r"|[A-Z]\d[A-Z] ?\d[A-Z]\d|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}"
@@ -62,7 +67,7 @@ class StreetAddress(Recognizer):
     short_name = "street_address"
     long_name = "Street address"
     text_true = "is a street address"
-    header_words = ("address", "addr", "street", "dirección", "direcci n", "adresse", "domicilio", "po box")
+    header_words = ("address", "addr", "street", "dirección", "adresse", "domicilio", "po box")
     veto_words = ("email", "ip", "web", "mac", "full", "cross")
     distinctive = True
     min_share = 0.7
@@ -70,6 +75,10 @@ class StreetAddress(Recognizer):
     personal = True
     examples = ("528 N. Grand Street", "PO BOX 7796", "Calle 45 # 12-30")
     near_misses = ("3 large boxes", "Grand")
+    column_examples = (
+        ColumnExample("x", ["12 Mill Road", "7 High Street"]),
+        ColumnExample("address_2", ["12 Mill Road"], means=False),
+    )
     _numbered = re.compile(r"\d{1,6}(-\d+|[A-Za-z])? +\S+")
     _other = re.compile(
         r"(?i)(p\.? ?o\.? ?box|calle|carrera|cra|kr|cl|avenida|rue)\b\D{0,30}\d|[^\d]{3,40}(stra(ss|ß)e|str\.|weg) \d"
@@ -103,7 +112,6 @@ class Phone(Recognizer):
         "mobile",
         "cell",
         "teléfono",
-        "tel fono",
         "móvil",
         "celular",
         "telefon",
@@ -114,6 +122,11 @@ class Phone(Recognizer):
     personal = True
     examples = ("(212) 555-0142", "+44 20 7946 0958", "2125550142")
     near_misses = ("12345", "2024-05-14", "+1 23")
+    column_examples = (
+        ColumnExample("tel_fono", ["2125550142"]),
+        ColumnExample("x", ["(212) 555-0142"]),
+        ColumnExample("order", ["2125550142"], means=False),
+    )
     _shape = re.compile(r"(?i)(\+?[\d(][\d ().\-/]{5,19}\d)( ?(x|ext[.:]?) ?\d{1,5})?")
     _not_phone = re.compile(
         r"\d+\.\d+|\d{4}[-/.]\d\d[-/.]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|(\d{1,3}\.){3}\d{1,3}"
@@ -153,6 +166,10 @@ class Email(Recognizer):
     personal = True
     examples = ("desk@example.org",)
     near_misses = ("desk@example", "@example.org")
+    column_examples = (
+        ColumnExample("x", ["desk@example.org", "NULL"]),
+        ColumnExample("note", ["desk@example.org", "called", "left word"], means=False),
+    )
     _shape = re.compile(r"[\w.!#$%&'*+/^-]{1,64}+@(?>(?:[\w-]++\.)+)[^\W\d_]{2,}")
 
     def test(self, cell: str) -> bool:

@@ -2,15 +2,24 @@
 
 import re
 
-from agent.errors import Misfit
-from agent.sdk import Column, NumberRecognizer, Recognizer, Verdict
-from agent.sdk.recognizer import TokenizerName
+from agent.sdk import (
+    Column,
+    ColumnExample,
+    Misfit,
+    Number,
+    NumberRecognizer,
+    Recognizer,
+    TokenizerName,
+    Verdict,
+)
 from agent.tokenizers import LatitudeFirstDecoder, LatitudeLongitudeDecoder
 from agent.tokenizers.coordinates import read_pair
-from agent.values.numbers import Number
 
 _LATITUDE = ("latitude", "lat", "latitud", "breitengrad")
 _LONGITUDE = ("longitude", "lon", "longitud", "lng", "long", "längengrad")
+_ALSO_LENGTHS = ("long", "longitud")
+_PRECISE_DECIMALS, _PRECISE_SHARE = 4, 0.8
+_REGION_DEGREES = 10
 
 
 class _Degrees(NumberRecognizer):
@@ -26,21 +35,25 @@ class _Degrees(NumberRecognizer):
         if column.says(self.veto_words):
             return None
         paired = [near for near in column.neighbours(2) if self.other in near.shares]
-        fractional = any(number != int(number) for number in column.numbers)
         word = column.says(self.header_words) or _starts_with(column, self.stem)
-        # "long" and the Spanish "longitud" also mean length.
-        if word in ("long", "longitud") and not any(
-            near.says(_LATITUDE) or _starts_with(near, Latitude.stem) for near in paired
-        ):
+        if word in _ALSO_LENGTHS and not any(map(_says_latitude, paired)):
             return None
-        if word and (fractional or len(column.words) == 1):
+        is_fractional = any(number != int(number) for number in column.numbers)
+        if word and (is_fractional or len(column.words) == 1):
             return Verdict(f"the values are in range and the header says '{word}'", 2.5)
+        return self._as_an_axis(column, paired)
+
+    def _as_an_axis(self, column: Column, paired: list[Column]) -> Verdict | None:
         partner = next((near for near in paired if near.says(self.other_axis)), None)
         if partner and column.says(self.axis) and _is_precise(column) and _is_precise(partner):
             return Verdict(
                 f"the values are precise degrees, and '{partner.header}' beside it is the other axis"
             )
         return None
+
+
+def _says_latitude(column: Column) -> bool:
+    return bool(column.says(_LATITUDE) or _starts_with(column, Latitude.stem))
 
 
 def _starts_with(column: Column, stem: str) -> str | None:
@@ -50,9 +63,11 @@ def _starts_with(column: Column, stem: str) -> str | None:
 
 def _is_precise(column: Column) -> bool:
     """Degrees from one region: many decimals, a narrow range, and away from zero."""
-    precise = sum(len(cell.partition(".")[2]) >= 4 for cell in column.cells)
+    precise = sum(len(cell.partition(".")[2]) >= _PRECISE_DECIMALS for cell in column.cells)
     sizes = [abs(float(number)) for number in column.numbers if number] or [0]
-    return precise >= 0.8 * len(column.cells) and max(sizes) - min(sizes) < 10 < max(sizes)
+    return precise >= _PRECISE_SHARE * len(column.cells) and max(sizes) - min(sizes) < _REGION_DEGREES < max(
+        sizes
+    )
 
 
 class Latitude(_Degrees):
@@ -63,6 +78,12 @@ class Latitude(_Degrees):
     axis, other_axis, other = ("y", "northing"), ("x", "easting", *_LONGITUDE), "longitude"
     examples = ("-33.8688", "90")
     near_misses = ("90.01", "north")
+    column_examples = (
+        ColumnExample("pickupLat", ["41.88", "-33.87"]),
+        ColumnExample("y", ["41.84788", "41.69243"], beside={"x": ["-87.62731", "-87.69538"]}),
+        ColumnExample("platform", ["41.88", "-33.87"], means=False),
+        ColumnExample("lat_error", ["0.5", "1.25"], means=False),
+    )
 
     def test_number(self, value: Number) -> bool:
         return -90 <= value <= 90
@@ -76,6 +97,11 @@ class Longitude(_Degrees):
     axis, other_axis, other = ("x", "easting"), ("y", "northing", *_LATITUDE), "latitude"
     examples = ("151.2092955", "-180")
     near_misses = ("180.5",)
+    column_examples = (
+        ColumnExample("lng", ["151.21", "-87.63"]),
+        ColumnExample("long", ["151.21", "-87.63"], beside={"lat": ["-33.87", "41.88"]}),
+        ColumnExample("longitud", ["41.88", "33.87"], means=False),
+    )
 
     def test_number(self, value: Number) -> bool:
         return -180 <= value <= 180
@@ -97,6 +123,10 @@ class Bearing(NumberRecognizer):
     veto_words = ("id", "count", "level", "size", "temperature", "temp")
     examples = ("0", "359.5")
     near_misses = ("-1", "361")
+    column_examples = (
+        ColumnExample("heading", ["10", "359.5"]),
+        ColumnExample("bearing_temp", ["10", "85.5"], means=False),
+    )
 
     def test_number(self, value: Number) -> bool:
         return 0 <= value <= 360
@@ -111,6 +141,11 @@ class CoordinatePair(Recognizer):
     whole_lines = False
     examples = ("151.2092955,-33.8688", "(41.88, -87.63)")
     near_misses = ("1,250", "95.5,120.25", "41.88")
+    column_examples = (
+        ColumnExample("x", ["151.2093,-33.8688"]),
+        ColumnExample("location", ["151.2,-33.8"]),
+        ColumnExample("range", ["1.5,2.5"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         if cell.count(",") != 1 or cell.count(".") != 2:
@@ -152,6 +187,10 @@ class GeometryWkt(Recognizer):
     text_true = "is a geometry in Well-Known Text"
     examples = ("POINT (-81.43 28.49)", "MULTIPOLYGON(((0 0,1 0,1 1,0 0)))")
     near_misses = ("POINT (of view)", "(1 2)")
+    column_examples = (
+        ColumnExample("x", ["POINT (1 2)"]),
+        ColumnExample("x", ["POINT (1 2)", "unknown"], means=False),
+    )
     _start = re.compile(
         r"(?i)(SRID=\d+;)?(MULTI)?(POINT|LINESTRING|POLYGON) ?(Z|M|ZM)? ?[( ]*\( ?-?[\d.]+\S* -?[\d.]"
     )

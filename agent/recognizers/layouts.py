@@ -4,11 +4,19 @@ import re
 from typing import Any
 
 from agent import tokenizers
-from agent.errors import Misfit
-from agent.sdk import Column, FieldTokenizer, Recognizer, Verdict
-from agent.values.levels import LEVEL_WORD, is_level
-from agent.values.pairs import is_mostly_pairs, read_pairs
-from agent.values.syntax import TIME
+from agent.sdk import (
+    LEVEL_WORD,
+    Column,
+    ColumnExample,
+    FieldTokenizer,
+    Misfit,
+    Recognizer,
+    Verdict,
+    is_level,
+    is_mostly_pairs,
+    read_pairs,
+    syntax,
+)
 
 
 class _Decodable(Recognizer):
@@ -37,6 +45,10 @@ class AccessLog(_Decodable):
     tokenizer = tokenizers.AccessLogDecoder
     examples = ('192.0.2.5 - - [19/Sep/2023:10:00:01 +0200] "GET /a HTTP/1.1" 200 512 "-" "curl/8.5.0"',)
     near_misses = ('192.0.2.5 - - [yesterday] "GET /a HTTP/1.1" 200 512',)
+    column_examples = (
+        ColumnExample("x", examples),
+        ColumnExample("x", [examples[0], "a remark", "another"], means=False),
+    )
 
 
 class Syslog3164(_Decodable):
@@ -46,6 +58,10 @@ class Syslog3164(_Decodable):
     tokenizer = tokenizers.Syslog3164Decoder
     examples = ("<30>Dec 31 17:15:41 mail2 dhclient[20442]: lease renewed",)
     near_misses = ("2024-05-14T09:00:01Z INFO loader: started", "Dec 31 17:15:41")
+    column_examples = (
+        ColumnExample("x", examples),
+        ColumnExample("x", [examples[0], "a remark", "another"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         """Many logs start with a time. Syslog has a priority too, or a host and a program."""
@@ -63,6 +79,10 @@ class Syslog5424(_Decodable):
     tokenizer = tokenizers.Syslog5424Decoder
     examples = ("<134>1 2024-07-15T12:00:00.250Z store1 backup 410 - - copy started",)
     near_misses = ("<134>2 2024-07-15T12:00:00.250Z store1 backup 410 - - copy started",)
+    column_examples = (
+        ColumnExample("x", examples),
+        ColumnExample("x", [examples[0], "a remark", "another"], means=False),
+    )
 
 
 class Cef(_Decodable):
@@ -72,6 +92,10 @@ class Cef(_Decodable):
     tokenizer = tokenizers.CefDecoder
     examples = ("CEF:0|Example|Gateway|2.1|boot|Started|1|src=192.0.2.12",)
     near_misses = ("CEF:0|Example|Gateway",)
+    column_examples = (
+        ColumnExample("x", examples),
+        ColumnExample("x", [examples[0], "a remark", "another"], means=False),
+    )
 
 
 class JsonText(_Decodable):
@@ -82,6 +106,10 @@ class JsonText(_Decodable):
     whole_lines = False
     examples = ('{"a": 1}', "[1, 2]")
     near_misses = ("{'a': 1}", "12")
+    column_examples = (
+        ColumnExample("x", examples),
+        ColumnExample("x", [examples[0], "a remark", "another"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         return cell[0] in "{[" and super().test(cell)
@@ -96,13 +124,17 @@ class KeyValue(Recognizer):
     min_share = 0.5  # text with no pairs passes through the tokenizer untouched
     examples = ('level=info msg="queue drained"', "a=1;b=2")
     near_misses = ("x=1", "the job ran with retries=2 and then stopped with code=1 after a long wait")
+    column_examples = (
+        ColumnExample("x", examples),
+        ColumnExample("x", [examples[0], "a remark", "another"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         """Pairs after a time or a level are a log line, whose header must be parsed first."""
         if not is_mostly_pairs(cell):
             return False
         lead = read_pairs(cell)[1][:200]
-        return not (LEVEL_WORD.match(lead.lstrip("[")) or re.search(TIME, lead))
+        return not (LEVEL_WORD.match(lead.lstrip("[")) or re.search(syntax.TIME, lead))
 
     def judge(self, column: Column) -> Verdict | None:
         return Verdict("the values are mostly pairs", 0.5)
@@ -115,6 +147,11 @@ class LogLevel(Recognizer):
     header_words = ("level", "severity", "lvl", "loglevel")
     examples = ("INFO", "warn", "DBG")
     near_misses = ("high", "log")
+    column_examples = (
+        ColumnExample("severity", ["ERROR"]),
+        ColumnExample("x", ["INFO", "WARN"]),
+        ColumnExample("outcome", ["ERROR"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         return is_level(cell)

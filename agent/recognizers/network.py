@@ -5,10 +5,8 @@ import re
 from collections.abc import Callable
 from http import HTTPMethod, HTTPStatus
 
-from agent.sdk import Column, NumberRecognizer, Recognizer, Verdict
-from agent.sdk.recognizer import TokenizerName
+from agent.sdk import Column, ColumnExample, Number, NumberRecognizer, Recognizer, TokenizerName, Verdict
 from agent.tokenizers import UrlDecoder
-from agent.values.numbers import Number
 
 
 def _parses(parse: Callable[[str], object], cell: str) -> bool:
@@ -29,6 +27,10 @@ class Ipv4(Recognizer):
     personal = True
     examples = ("192.0.2.44",)
     near_misses = ("192.0.2.256", "192.0.2")
+    column_examples = (
+        ColumnExample("x", ["192.0.2.44"]),
+        ColumnExample("version", ["10.2.0.1"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         return cell.count(".") == 3 and _parses(ipaddress.IPv4Address, cell)
@@ -42,6 +44,10 @@ class Ipv6(Recognizer):
     personal = True
     examples = ("2001:db8::7",)
     near_misses = ("10:00:05", "00:00:5e:00:53:01")
+    column_examples = (
+        ColumnExample("x", ["2001:db8::7"]),
+        ColumnExample("x", ["2001:db8::7", "gate", "store"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         return ("::" in cell or cell.count(":") == 7) and _parses(ipaddress.IPv6Address, cell)
@@ -53,6 +59,10 @@ class IpNetwork(Recognizer):
     text_true = "is a network in CIDR notation"
     examples = ("192.0.2.0/24", "2001:db8::/32")
     near_misses = ("192.0.2.0", "192.0.2.0/33")
+    column_examples = (
+        ColumnExample("x", ["192.0.2.0/24"]),
+        ColumnExample("x", ["192.0.2.0/24", "any"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         return "/" in cell[-4:] and _parses(ipaddress.ip_interface, cell)
@@ -65,6 +75,10 @@ class MacAddress(Recognizer):
     personal = True
     examples = ("00:00:5e:00:53:01", "00-00-5E-00-53-AF", "0000.5e00.5301")
     near_misses = ("00:00:5e:00:53", "00005e005301")
+    column_examples = (
+        ColumnExample("x", ["00:00:5e:00:53:01"]),
+        ColumnExample("x", ["00:00:5e:00:53:01", "unknown"], means=False),
+    )
     _shape = re.compile(r"(?i)[0-9a-f]{2}([:-])([0-9a-f]{2}\1){4}[0-9a-f]{2}|([0-9a-f]{4}\.){2}[0-9a-f]{4}")
 
     def test(self, cell: str) -> bool:
@@ -80,6 +94,11 @@ class Hostname(Recognizer):
     min_share = 0.8
     examples = ("data.example.org",)
     near_misses = ("example", "1.5", "https://example.org")
+    column_examples = (
+        ColumnExample("server", ["db1.internal"]),
+        ColumnExample("x", ["example.org", "example.com"]),
+        ColumnExample("x", ["main.py", "util.py"], means=False),
+    )
     _shape = re.compile(r"(?i)(?>(?:[a-z0-9][a-z0-9-]{0,62}+\.)+)[a-z]{2,24}/?")
 
     def test(self, cell: str) -> bool:
@@ -108,6 +127,10 @@ class Url(Recognizer):
     whole_lines = False
     examples = ("https://example.org/a?b=1", "www.example.org/news")
     near_misses = ("example.org", "http://")
+    column_examples = (
+        ColumnExample("x", ["https://example.org/a"]),
+        ColumnExample("note", ["https://example.org/a", "see above"], means=False),
+    )
     _shape = re.compile(r"(?i)(?:(?:https?|ftp|wss?)://[^\s/]++|www\.[\w.-]++(?=/.))(?:/\S*+(?: \S++){0,6})?")
 
     def test(self, cell: str) -> bool:
@@ -121,6 +144,11 @@ class UrlPath(Recognizer):
     header_words = ("request", "url", "uri", "urlpath", "endpoint", "route", "page")
     examples = ("/", "/search?q=pump")
     near_misses = ("search", "/two words")
+    column_examples = (
+        ColumnExample("page", ["/a", "/b"]),
+        ColumnExample("x", ["/a", "/b"], beside={"y": ["GET", "PUT"]}),
+        ColumnExample("folder", ["/tmp", "/var"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         return cell[0] == "/" and " " not in cell
@@ -143,6 +171,11 @@ class UserAgent(Recognizer):
     min_share_with_header = 0.5
     examples = ("Mozilla/5.0 (X11; Linux x86_64)", "curl/8.5.0")
     near_misses = ("Mozilla", "HTTP/1.1", "12/5.0")
+    column_examples = (
+        ColumnExample("ua", ["curl/8.5.0"]),
+        ColumnExample("x", ["Mozilla/5.0 (X11)"]),
+        ColumnExample("package", ["curl/8.5.0"], means=False),
+    )
     _shape = re.compile(r"(?!HTTP/)[A-Za-z][\w .-]{1,40}/v?\d+\.\d")
 
     def test(self, cell: str) -> bool:
@@ -160,6 +193,11 @@ class HttpMethod(Recognizer):
     header_words = ("method", "verb")
     examples = ("GET", "DELETE")
     near_misses = ("get", "FETCH")
+    column_examples = (
+        ColumnExample("verb", ["DELETE"]),
+        ColumnExample("x", ["GET", "PUT"]),
+        ColumnExample("option", ["PUT", "DELETE"], means=False),
+    )
     _methods = frozenset(HTTPMethod)
 
     def test(self, cell: str) -> bool:
@@ -177,6 +215,11 @@ class HttpStatus(NumberRecognizer):
     veto_words = ("time", "bytes", "size", "ms")
     examples = ("200", "404")
     near_misses = ("299", "600")
+    column_examples = (
+        ColumnExample("status", ["200", "404"]),
+        ColumnExample("x", ["200", "404"], beside={"y": ["GET", "PUT"]}),
+        ColumnExample("response_time", ["200", "404"], means=False),
+    )
     _codes = frozenset(HTTPStatus)
 
     def test_number(self, value: Number) -> bool:

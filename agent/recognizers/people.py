@@ -8,9 +8,7 @@ import re
 from functools import cache
 from importlib import import_module
 
-from agent.sdk import Column, NumberRecognizer, Recognizer, Verdict
-from agent.values.numbers import Number
-from agent.values.words import fold
+from agent.sdk import Column, ColumnExample, Number, NumberRecognizer, Recognizer, Verdict, fold
 
 _NAME = re.compile(r"[^\W\d_][^\d_@:;=|/]{0,59}")
 _FIRST = (
@@ -99,6 +97,11 @@ class FirstName(_NamePart):
     known, clear, alone = "first_names", _FIRST, "first"
     examples = ("Maria", "JOHN")
     near_misses = ("Warehouse", "J0hn")
+    column_examples = (
+        ColumnExample("first_name", ["Maria", "Xiomara"]),
+        ColumnExample("name", ["Maria", "John", "Ana", "Peter", "Laura"]),
+        ColumnExample("station_name", ["Maria", "John", "Ana", "Peter", "Laura"], means=False),
+    )
 
 
 class LastName(_NamePart):
@@ -109,6 +112,11 @@ class LastName(_NamePart):
     known, clear, alone = "last_names", _LAST, "last"
     examples = ("Smith", "GARCÍA")
     near_misses = ("Warehouse",)
+    column_examples = (
+        ColumnExample("surname", ["Smith", "Okonkwo"]),
+        ColumnExample("last", ["Smith", "Brown"]),
+        ColumnExample("last_status", ["open", "closed"], means=False),
+    )
 
 
 class FullName(Recognizer):
@@ -122,6 +130,10 @@ class FullName(Recognizer):
     min_share_with_header = 0.4
     examples = ("Jane Doe", "DOE, JOHN Q.")
     near_misses = ("Jane", "Jane Doe Holdings LLC", "Rubber washer")
+    column_examples = (
+        ColumnExample("customer", ["Jane Smith", "John Brown"]),
+        ColumnExample("school", ["Jane Smith", "John Brown"], means=False),
+    )
     _firm = re.compile(
         r"\b(llc|inc|ltd|corp|co|company|school|park|center|library|street|st|ave|sas|ltda|of|the|and)\b"
     )
@@ -154,11 +166,16 @@ class Gender(Recognizer):
     short_name = "gender"
     long_name = "Gender"
     text_true = "is a word or letter for a gender"
-    header_words = ("gender", "sex", "sexo", "género", "g nero", "genderid", "geschlecht", "sexe")
+    header_words = ("gender", "sex", "sexo", "género", "genderid", "geschlecht", "sexe")
     min_share_with_header = 0.4
     personal = True
     examples = ("F", "Male", "FEMENINO")
     near_misses = ("Mr", "1")
+    column_examples = (
+        ColumnExample("sex", ["F", "M"]),
+        ColumnExample("x", ["female", "male"]),
+        ColumnExample("size", ["F", "M"], means=False),
+    )
     _words = frozenset({
         "m", "f", "male", "female", "males", "females", "man", "woman", "men", "women", "non-binary",
         "masculino", "femenino", "hombre", "mujer",
@@ -184,6 +201,11 @@ class Age(NumberRecognizer):
     )  # fmt: skip
     examples = ("0", "41")
     near_misses = ("-3", "140", "20-29")
+    column_examples = (
+        ColumnExample("age", ["12", "40"]),
+        ColumnExample("age_65", ["12", "40"], means=False),
+        ColumnExample("cache_age", ["12", "40"], means=False),
+    )
 
     def test_number(self, value: Number) -> bool:
         return 0 <= value <= 120 and value == int(value)

@@ -5,12 +5,13 @@ import re
 from functools import cache
 from importlib.resources import files
 
-from agent.sdk import Column, Recognizer, Verdict
-from agent.values.times.zones import zone_names
-from agent.values.words import fold
+from agent.sdk import Column, ColumnExample, Recognizer, Verdict, fold, zone_names
 
 _PLACE_NAME = re.compile(r"[^\W\d_][^\d_@:;=|]{1,59}")
-_COUNTRY = ("country", "país", "pa s", "nation", "nationality", "nacionalidad", "pays", "land", "citizenship")
+_COUNTRY = ("country", "país", "nation", "nationality", "nacionalidad", "pays", "land", "citizenship")
+_NAMES_SHARE, _SOME_KNOWN = 0.8, 0.2
+# With no help from the header: how many different values must fit, for that not to be chance.
+_SEVERAL, _MANY_STATES, _MANY_CODES = 5, 6, 8
 _COUNTY_KIND = re.compile(r" (county|parish|borough|census area|municipality|municipio|city)$")
 
 
@@ -78,6 +79,11 @@ class CountryCode(Recognizer):
     veto_words = ("state", "language", "lang", "currency", "continent")
     examples = ("NA", "DEU", "jp")
     near_misses = ("XX", "EUR")
+    column_examples = (
+        ColumnExample("country", ["NA", "KE"]),
+        ColumnExample("homecountry", ["FR", "KE"]),
+        ColumnExample("body_style", ["PA", "CM", "TK"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         return len(cell) in (2, 3) and cell.isalpha() and cell.upper() in _country_codes()
@@ -89,7 +95,10 @@ class CountryCode(Recognizer):
             "country" in word or "pais" in word for word in column.words
         ):
             return Verdict("the values fit and the header speaks of a country", 2)
-        if sum(map(self.test, column.cells)) >= max(8, 0.9 * len(column.cells)) or "USA" in column.cells:
+        if (
+            sum(map(self.test, column.cells)) >= max(_MANY_CODES, self.min_share * len(column.cells))
+            or "USA" in column.cells
+        ):
             return Verdict("many different values are all country codes", 0.9)
         return None
 
@@ -104,6 +113,11 @@ class CountryName(Recognizer):
     min_share_with_header = 0.5
     examples = ("Namibia", "Korea, South", "España")
     near_misses = ("Europe", "Paris")
+    column_examples = (
+        ColumnExample("x", ["Chad", "Peru", "Kenya"]),
+        ColumnExample("pa_s", ["Perú"]),
+        ColumnExample("x", ["Chad", "Jordan"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         return _PLACE_NAME.fullmatch(cell) is not None and _country_key(cell) in _country_names()
@@ -123,6 +137,11 @@ class UsState(Recognizer):
     min_share = 0.8
     examples = ("NY", "New Mexico", "ON")
     near_misses = ("XY", "Bavaria")
+    column_examples = (
+        ColumnExample("state", ["IL", "NY"]),
+        ColumnExample("x", ["IL", "NY"], beside={"zip": ["60602", "10027"]}),
+        ColumnExample("grade", ["IL", "NY"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         if not cell[0].isalpha():
@@ -135,7 +154,7 @@ class UsState(Recognizer):
             return None
         if verdict := super().judge(column):
             return verdict
-        if len(states) >= 6:
+        if len(states) >= _MANY_STATES:
             return Verdict("many different values are states", 1.1)
         address = [near.header for near in column.neighbours(1) if near.says(("city", "zip"))]
         if address or any(word.endswith("state") for word in column.words):
@@ -153,6 +172,11 @@ class UsCounty(Recognizer):
     min_share_with_header = 0.6
     examples = ("Albemarle County", "KING")
     near_misses = ("Yorkshire",)
+    column_examples = (
+        ColumnExample("x", ["Cook County", "King County"]),
+        ColumnExample("county", ["Cook", "King"]),
+        ColumnExample("x", ["Cook", "King"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         return _PLACE_NAME.fullmatch(cell) is not None and _county_key(cell) in _counties()
@@ -174,28 +198,37 @@ class City(Recognizer):
     min_share_with_header = 0.0
     examples = ("Chicago", "Bogota")
     near_misses = ("France", "Main Street")
+    column_examples = (
+        ColumnExample("town", ["Little Snoring", "Upper Slaughter"]),
+        ColumnExample("x", ["Paris", "Lima", "Oslo", "Cairo", "Tokyo"]),
+        ColumnExample("city_department", ["Parks", "Roads"], means=False),
+    )
 
     def test(self, cell: str) -> bool:
         return _PLACE_NAME.fullmatch(cell) is not None and fold(cell) in _cities()
 
     def judge(self, column: Column) -> Verdict | None:
-        names = sum(
-            bool(_PLACE_NAME.fullmatch(cell)) and len(cell) > 2 and cell.count(" ") < 4
-            for cell in column.cells
-        )
-        if column.type != "text" or names < 0.8 * len(column.cells):
-            return None
-        subject = [
-            word for word in column.words if word not in ("name", "nombre", "nm") and not word.isdigit()
-        ]
-        word, known = column.says(self.header_words), column.shares[self.short_name]
-        if word and (
-            known >= 0.2
-            or (word != "capital" and (subject[-1] == word or subject[:2] in ([word, "of"], [word, "de"])))
+        if column.type != "text" or sum(map(_could_be_a_town, column.cells)) < _NAMES_SHARE * len(
+            column.cells
         ):
+            return None
+        word, known = column.says(self.header_words), column.shares[self.short_name]
+        if word and (known >= _SOME_KNOWN or _is_about(column, word)):
             return Verdict(f"the values look like names and the header says '{word}'", 2.1)
-        if known >= self.min_share and any(word.endswith("city") for word in column.words):
+        if known < self.min_share:
+            return None
+        if any(word.endswith("city") for word in column.words):
             return Verdict("most values are well-known cities, and the header ends in 'city'", 2)
-        if known >= self.min_share and len(column.cells) >= 5 and "us_state" not in column.shares:
+        if len(column.cells) >= _SEVERAL and "us_state" not in column.shares:
             return Verdict("most values are well-known cities", 0.8)
         return None
+
+
+def _could_be_a_town(cell: str) -> bool:
+    return _PLACE_NAME.fullmatch(cell) is not None and len(cell) > 2 and cell.count(" ") < 4
+
+
+def _is_about(column: Column, word: str) -> bool:
+    """`home_city` and `city_of_birth` are about a city, and `city_council` is not. A capital may be money."""
+    subject = [each for each in column.words if each not in ("name", "nombre", "nm") and not each.isdigit()]
+    return word != "capital" and (subject[-1] == word or subject[:2] in ([word, "of"], [word, "de"]))

@@ -7,6 +7,8 @@ from typing import Any
 from prometheus_client.core import CounterMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from agent.runtime.workers.messages import Ran
+
 INLINE = "(inline)"
 
 _COUNTS = ("received", "emitted", "failed", "dropped")
@@ -14,23 +16,23 @@ _COUNTS = ("received", "emitted", "failed", "dropped")
 
 class Metrics(Collector):
     def __init__(self) -> None:
-        self.pipelines: defaultdict[str, Counter[Any]] = defaultdict(Counter)
+        self.pipelines: defaultdict[str, defaultdict[Any, float]] = defaultdict(lambda: defaultdict(int))
         """For each pipeline: its totals by name, and its steps' by (step, name)."""
         self.requests: Counter[tuple[str, str]] = Counter()
         self.request_seconds: defaultdict[str, float] = defaultdict(float)
         self.restarts: Counter[str] = Counter({"crash": 0, "timeout": 0})
         self.resets: Counter[str] = Counter()
 
-    def count_run(self, pipeline: str, message: dict[str, Any]) -> None:
+    def count_run(self, pipeline: str, ran: Ran) -> None:
         totals = self.pipelines[pipeline]
-        for name, amount in message["counts"].items():
+        for name, amount in ran.counts.items():
             totals[name] += amount
-        for (step, name), amount in message["steps"]:
-            totals[step, name] += amount
+        for key, measured in ran.by_step:
+            totals[key] += measured
 
     def counts(self, pipeline: str) -> dict[str, int]:
-        totals = self.pipelines.get(pipeline, Counter())
-        return {name: totals[name] for name in _COUNTS}
+        totals: dict[Any, float] = self.pipelines.get(pipeline, {})
+        return {name: int(totals.get(name, 0)) for name in _COUNTS}
 
     def forget(self, pipeline: str) -> None:
         self.pipelines.pop(pipeline, None)

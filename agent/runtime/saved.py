@@ -1,12 +1,11 @@
 """A folder of saved pipelines."""
 
-import os
 import re
-import tempfile
 from pathlib import Path
 
+from agent.connectors.files import DISK, whole_file
 from agent.errors import AgentError, PipelineError
-from agent.pipeline.runner import Pipeline
+from agent.pipeline import Pipeline
 from agent.pipeline.step import Environment
 
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}")
@@ -41,7 +40,7 @@ def read_saved(files: list[Path]) -> bytes:
 
 def check_saved(text: bytes, environment: Environment) -> Pipeline:
     pipeline = Pipeline(text, environment, only_check=True)
-    if pipeline.document.source and not pipeline.document.source.format:
+    if pipeline.document.written.get("source") is not None and not pipeline.document.source:
         raise PipelineError(
             "source: a saved pipeline never guesses at its data, so its source must give a format."
         )
@@ -53,21 +52,11 @@ def save(folder: Path, name: str, text: bytes, suffix: str) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     wanted = folder / f"{name}{suffix}"
     present, *others = saved_files(folder).get(name, [wanted])
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".saving-") as scratch:
-        draft = Path(scratch, "draft")
-        with draft.open("wb") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(present)
+    with whole_file(str(present)) as file:
+        file.write(text)
     for other in others:
         other.unlink()
     if (present.suffix, suffix) == (".yml", ".yaml"):
         wanted = present
-    present.replace(wanted)
-    directory = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(directory)
-    finally:
-        os.close(directory)
+    DISK.mv(str(present), str(wanted))
     return wanted

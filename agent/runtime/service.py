@@ -6,16 +6,16 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from agent.drift.watch import Watch
-from agent.errors import AgentError, NotFoundError, PipelineError, did_you_mean
+from agent.errors import AgentError, NotFoundError, PipelineError, Refusal, did_you_mean
 from agent.plugins.path import split_entries
 from agent.runtime import saved
 from agent.runtime.metrics import INLINE, Metrics
+from agent.runtime.workers.messages import Check, Checked, Drift, Enrich, Export, NamesSaved, Ran, SavedText
 from agent.runtime.workers.pool import Pool
 from agent.runtime.workers.processes import Reply, Template
-from agent.runtime.workers.wire import Refusal, pack
 from agent.settings import Settings
 
 log = logging.getLogger("agent")
@@ -26,7 +26,7 @@ _POLL_SECONDS = 0.5
 @dataclass
 class Saved:
     text: bytes
-    facts: dict[str, Any]
+    facts: Checked
     """What the worker that checked it found."""
     watch: Watch = field(default_factory=Watch)
 
@@ -57,39 +57,36 @@ class Service:
         hint = did_you_mean(name, self.pipelines) or " Save one with PUT /pipelines/NAME."
         raise NotFoundError(f"There is no saved pipeline {name[:100]!r}.{hint}")
 
-    async def enrich(self, job: dict[str, Any], body: list[bytes], name: str | None = None) -> Reply:
-        if name is None:
-            reply = await self.pool.run(job, body)
-            if "redirect" in reply.message:
-                return await self.enrich(job, body, reply.message["redirect"])
-        else:
-            pipeline = self.find(name)
-            job |= {"saved": name, "text": pipeline.text} | (
-                pipeline.watch.wanted() if self.settings.drift else {}
-            )
-            reply = await self.pool.run(job, body, name if pipeline.facts["stateful"] else None)
-            pipeline.watch.note(reply.message)
+    async def enrich(
+        self, job: Enrich, body: list[bytes], name: str | None = None
+    ) -> tuple[Ran, list[bytes]]:
+        """What the worker did, and the result."""
+        pipeline = self.find(name) if name else None
+        if name and pipeline:
+            job.saved = SavedText(name, pipeline.text)
+            job.first_wanted = pipeline.watch.wanted() if self.settings.drift else None
+        reply = await self.pool.run(job, body, name if pipeline and pipeline.facts.stateful else None)
+        if isinstance(reply.message, NamesSaved):
+            return await self.enrich(job, body, reply.message.name)
+        ran = cast(Ran, reply.message)
+        if pipeline:
+            pipeline.watch.note(ran.watched)
         if name is None or name in self.pipelines:
-            self.metrics.count_run(name or INLINE, reply.message)
-        return reply
+            self.metrics.count_run(name or INLINE, ran)
+        return ran, reply.pieces
 
-    async def export(self, job: dict[str, Any], body: list[bytes]) -> Reply:
+    async def export(self, job: Export, body: list[bytes]) -> Reply:
         reply = await self.pool.run(job, body)
-        if name := reply.message.get("redirect"):
-            return await self.pool.run(job | {"saved": name, "text": self.find(name).text}, body)
+        if isinstance(reply.message, NamesSaved):
+            job.saved = SavedText(reply.message.name, self.find(reply.message.name).text)
+            return await self.pool.run(job, body)
         return reply
 
     async def drift(self, name: str) -> Reply:
         pipeline = self.find(name)
         if not self.settings.drift:
             raise NotFoundError("Drift is not being watched. Start the agent without --no-drift.")
-        job = {
-            "do": "drift",
-            "text": pipeline.text,
-            "totals": pipeline.watch.totals(),
-            "years": pipeline.watch.years,
-        }
-        return await self.pool.run(job, [pack([list(picks) for picks in pipeline.watch.picks])])
+        return await self.pool.run(Drift(pipeline.text, pipeline.watch.watched), [])
 
     async def save(self, name: str, text: bytes) -> bool:
         """True if the name is new."""
@@ -97,7 +94,7 @@ class Service:
         facts = await self._check(text)
         async with self._changing:
             is_new = name not in self.pipelines and name not in self.broken
-            await self._on_disk(lambda: saved.save(self.settings.pipelines, name, text, facts["suffix"]))
+            await self._on_disk(lambda: saved.save(self.settings.pipelines, name, text, facts.suffix))
             await self._adopt(name, text, facts)
         return is_new
 
@@ -108,18 +105,6 @@ class Service:
             for file in saved.saved_files(self.settings.pipelines).get(name, []):
                 await self._on_disk(file.unlink)
             await self._forget(name)
-
-    def describe(self, name: str) -> dict[str, Any]:
-        facts = self.pipelines[name].facts if name in self.pipelines else {}
-        return {
-            "name": name,
-            "running": name in self.pipelines,
-            "steps": facts.get("steps", []),
-            "stateful": facts.get("stateful", False),
-            "problems": self.broken.get(name, []),
-            "counts": self.metrics.counts(name),
-            "resets": self.metrics.resets.get(name, 0),
-        }
 
     async def reload(self) -> None:
         """Plug-ins are loaded again only if their files changed, as that costs every node its state."""
@@ -152,8 +137,8 @@ class Service:
         await template.ready(self.settings.timeout)
         files = saved.saved_files(self.settings.pipelines)
         try:
-            if unreadable := set(template.inventory["unreadable"]) - set(
-                self.pool.template.inventory["unreadable"]
+            if unreadable := set(template.inventory.unreadable) - set(
+                self.pool.template.inventory.unreadable
             ):
                 raise AgentError(*sorted(unreadable))
             checked = {
@@ -196,17 +181,17 @@ class Service:
                 kept = "; its older version keeps running" if name in self.pipelines else ""
                 log.error("The pipeline %s cannot be used%s: %s", found[0], kept, error)
 
-    async def _check(self, text: bytes) -> dict[str, Any]:
-        return (await self.pool.run({"do": "check"}, [text])).message
+    async def _check(self, text: bytes) -> Checked:
+        return cast(Checked, (await self.pool.run(Check(), [text])).message)
 
-    async def _adopt(self, name: str, text: bytes, facts: dict[str, Any]) -> None:
+    async def _adopt(self, name: str, text: bytes, facts: Checked) -> None:
         self.broken.pop(name, None)
         if name in self.pipelines and self.pipelines[name].text == text:
             return
         self.pipelines[name] = Saved(text, facts)
         self.pool.template.preload(text)
         log.info("The pipeline %s is ready.", name)
-        await (self.pool.reset(name, "changed") if facts["stateful"] else self.pool.release(name))
+        await (self.pool.reset(name, "changed") if facts.stateful else self.pool.release(name))
 
     async def _forget(self, name: str) -> None:
         self.pipelines.pop(name, None)
@@ -237,12 +222,11 @@ class Service:
 
     def _say_what_was_loaded(self) -> None:
         inventory = self.pool.template.inventory
-        for file in inventory["files"]:
+        for file in inventory.files:
             log.info("Read %s", file)
-        for kind in ("recognizers", "split_counters", "tokenizers", "nodes"):
-            names = [entry["name"] for entry in inventory[kind]]
-            log.info("%d %s: %s", len(names), kind.replace("_", " "), ", ".join(names) or "none")
-        for warning in inventory["warnings"] + inventory["unreadable"]:
+        for kind, names in inventory.names().items():
+            log.info("%d %s: %s", len(names), kind, ", ".join(names) or "none")
+        for warning in inventory.warnings + inventory.unreadable:
             log.warning("%s", warning)
 
 

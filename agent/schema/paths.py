@@ -9,6 +9,7 @@ from agent.errors import Misfit, shown
 from agent.values.jsontext import Event
 
 Key = str | int | None  # None stands for every item of a list
+Path = tuple[Key, ...]
 
 _PLAIN = r"[^.\[\]]+"
 _BRACKETED = r"""\[(?:([0-9]{1,9}|\*)|("(?:[^"\\\0-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*")|'([^']*)')\]"""
@@ -27,7 +28,7 @@ def path_text(keys: Sequence[Key]) -> str:
     return text
 
 
-def _keys(text: str) -> tuple[Key, ...]:
+def _keys(text: str) -> Path:
     """Text that is no path, such as `time[s]`, is one name."""
     keys: list[Key] = []
     position = 0

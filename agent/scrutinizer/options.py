@@ -6,15 +6,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from agent.errors import AgentError, Misfit, did_you_mean
-from agent.formats import Source
-from agent.pipeline.document import validated
-from agent.pipeline.steps.convert import Language
-from agent.values import jsontext
-
-_LISTS = ("columns", "widths", "record_path", "lists")
-_NULLABLE = ("delimiter", "quote", "escape", "comment", "record_start", "wrap", "sheet", *_LISTS)
-_SPELT_OUT = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+from agent.errors import AgentError, did_you_mean
+from agent.formats.keys import Keys, checked_keys, every_key, from_query
+from agent.pipeline.steps.timestamp import Language
+from agent.validation import validated
 
 
 class Answers(BaseModel):
@@ -63,7 +58,7 @@ class Settings(BaseModel):
 
 @dataclass
 class Options:
-    source: Source = field(default_factory=Source)
+    source: Keys = field(default_factory=dict)
     settings: Settings = field(default_factory=Settings)
     answers: dict[str, Answers] = field(default_factory=dict)
 
@@ -72,13 +67,13 @@ def read_options(query: Iterable[tuple[str, Any]]) -> Options:
     source: dict[str, Any] = {}
     settings: dict[str, Any] = {}
     answers: dict[str, dict[str, Any]] = {}
-    problems = []
+    problems: list[str] = []
     for name, value in query:
         option, dot, column = name.partition(".")
         if dot:
             answers.setdefault(column, {})[option] = value
-        elif name in Source.model_fields:
-            source[name] = _source_value(name, value) if isinstance(value, str) else value
+        elif name in every_key():
+            source[name] = from_query(name, value) if isinstance(value, str) else value
         elif name in ("apply", "skip"):
             settings.setdefault(name, []).extend(value if isinstance(value, list) else [value])
         elif name in Settings.model_fields:
@@ -87,10 +82,10 @@ def read_options(query: Iterable[tuple[str, Any]]) -> Options:
             problems.append(f"The parameter {name} needs its column, as in {name}.COLUMN={value}.")
         else:
             problems.append(
-                f"There is no parameter {name!r}.{did_you_mean(name, [*Source.model_fields, *Settings.model_fields])}"
+                f"There is no parameter {name!r}.{did_you_mean(name, [*every_key(), *Settings.model_fields])}"
             )
     options = Options(
-        validated(Source, source, "source", problems) or Source(),
+        checked_keys(source, problems),
         validated(Settings, settings, "settings", problems) or Settings(),
         {
             name: validated(Answers, given, f"column {name}", problems) or Answers()
@@ -100,18 +95,3 @@ def read_options(query: Iterable[tuple[str, Any]]) -> Options:
     if problems:
         raise AgentError(*problems)
     return options
-
-
-def _source_value(name: str, text: str) -> Any:
-    if name in _NULLABLE and text.lower() in ("", "null", "none"):
-        return None
-    if name not in _LISTS:
-        return _SPELT_OUT.get(text, text) if name == "delimiter" else text
-    try:
-        return (
-            jsontext.decode_whole(text)
-            if text.startswith("[")
-            else text.split("/" if name == "record_path" else ",")
-        )
-    except Misfit:
-        return text.split(",")

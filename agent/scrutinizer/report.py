@@ -4,6 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from agent.formats.terms import Terms
+
 
 class Match(BaseModel):
     name: str
@@ -73,6 +75,13 @@ class Question(BaseModel):
     choices: list[Choice]
 
 
+class ReadingReport(BaseModel):
+    summary: str
+    query: dict[str, str] = Field(description="The parameters that choose it.")
+    score: float = Field(description="The product of the terms.")
+    terms: Terms
+
+
 class Suggestion(BaseModel):
     id: str
     text: str
@@ -122,6 +131,9 @@ class Proof(BaseModel):
 class Report(BaseModel):
     summary: str
     source: dict[str, Any]
+    readings: list[ReadingReport] = Field(
+        description="The ways to read the sample that were scored, best first."
+    )
     records: int
     columns: list[ColumnReport]
     questions: list[Question]

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from agent.errors import AgentError, did_you_mean
-from agent.formats import Records, RecordStream, detect, expand, read_all
-from agent.formats.logs.lines import FIELD
+from agent.formats import Records, detect, expand
 from agent.limits import Limits
 from agent.pipeline import Environment, Pipeline, Run, to_yaml
 from agent.pipeline.document import VERSION
@@ -14,11 +13,11 @@ from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Options, Settings
 from agent.scrutinizer.report import ColumnReport, Proof, Report, Suggestion
-from agent.scrutinizer.sourcefacts import source_questions, source_warnings, summary
+from agent.scrutinizer.sourcefacts import readings, source_questions, summary
 from agent.scrutinizer.suggestions import questions, reachable, suggestions
 from agent.scrutinizer.unpacking.explore import Explorer
 
-# Records take some 15 times their bytes, so a larger sample is read again for its proof.
+# Records take some 15 times their bytes, so a larger sample, or a packed one, is read again for its proof.
 _KEPT_BYTES = 12 << 20
 _ERRORS_SHOWN = 20
 _SET_ASIDE_SHOWN = 200
@@ -27,45 +26,46 @@ _SET_ASIDE_SHOWN = 200
 def scrutinize(data: bytes, options: Options, environment: Environment) -> dict[str, Any]:
     limits = environment.limits
     data = expand(data, limits, is_sample=True)
-    source = detect(data, options.source, environment.registry, limits)
-    stream = RecordStream(source, limits)
-    batches: Iterable[Records] = stream.feed(data, final=True)
-    kept = list(batches) if len(data) <= _KEPT_BYTES and source.format != "xlsx" else None
+    detection = detect(data, options.source, environment.registry, limits)
+    source = detection.source
+    reader = source.reader(limits)
+    batches = reader.feed(data, final=True)
+    kept = list(batches) if len(data) <= _KEPT_BYTES and not source.signature else None
     store, records, events = _gather(kept or batches, limits)
-    store.lead_with(stream.reader.headings)
-    explorer = Explorer(environment, options, FIELD if source.format == "lines" else None)
-    studies = explorer.explore(
-        store,
-        Level(events, source.textual, headers=stream.reader.headings, machine_written=not source.tabular),
-    )
+    store.lead_with(reader.headings)
+    explorer = Explorer(environment, options, source.line_field)
+    level = Level(events, not source.typed, headers=reader.headings, machine_written=not source.hand_made)
+    studies = explorer.explore(store, level)
     del store
     suggested = suggestions(studies, options, environment.registry)
     _check_names(options, studies, suggested)
     document = {
         "version": VERSION,
-        "source": source.given,
+        "source": source.keys,
         "steps": [suggestion.step for suggestion in suggested if suggestion.applied],
         "shape": {study.field: study.shape for study in reachable(studies)},
+        "proved_on": {"records": records},
     }
     proof, preview = _prove(
         Run(Pipeline(document, environment), source),
-        kept or read_all(data, source, limits),
+        kept or source.read(data, limits),
         options.settings.preview,
     )
     report = Report.model_construct(
         summary=summary(
-            source, records, len(studies[0].parts if source.format == "lines" and studies else studies) or 1
+            source, records, len(studies[0].parts if source.line_field and studies else studies) or 1
         ),
-        source=source.given,
+        source=source.keys,
+        readings=readings(detection),
         records=records,
         columns=[_column(study, options.settings) for study in studies],
         questions=[
-            *source_questions(data, source, options.source),
+            *source_questions(data, detection, options.source),
             *explorer.unpacker.questions,
             *questions(studies),
         ],
         suggestions=suggested,
-        warnings=[*source_warnings(data, source), *explorer.faults.warnings.values()],
+        warnings=[*detection.warnings, *explorer.faults.warnings.values()],
         pipeline=document,
         pipeline_yaml=to_yaml(document) if options.settings.yaml else None,
         proof=proof,

@@ -1,75 +1,87 @@
-"""The source in words, and the questions about it."""
+"""The source in words, the evidence for it, and the questions about it."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import astuple
 
-from agent.formats import Source
-from agent.formats.binary.xlsx import sheet_names
+from agent.formats import Detection, Format
+from agent.formats.judge import Trial
+from agent.formats.keys import Keys, to_query
+from agent.formats.terms import Terms
 from agent.formats.text import LIKELY, is_unicode
-from agent.scrutinizer.report import Choice, Question
+from agent.scrutinizer.columns.profile import clipped
+from agent.scrutinizer.report import Choice, Question, ReadingReport
+from agent.values.words import counted
 
-_FORMATS = {
-    "fixed": "A fixed-width table",
-    "xlsx": "An Excel worksheet",
-    "json": "JSON",
-    "jsonl": "JSON lines",
-    "xml": "XML",
-    "keyvalue": "Lines of key=value pairs",
-    "w3c": "A W3C extended log",
-    "lines": "A log",
-}
-_MARKS = {",": "comma", "\t": "tab", ";": "semicolon", "|": "pipe", " ": "space", ":": "colon"}
+_READINGS_SHOWN = 5
+_CELLS_SHOWN = 6
+_WORDS_SHOWN, _BYTES_SEARCHED = 4, 1 << 22
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+def summary(source: Format, records: int, columns: int) -> str:
+    return f"{source.describe()}: {counted(records, 'record')}, {counted(columns, 'field')}."
 
 
-def summary(source: Source, records: int, columns: int) -> str:
-    mark = source.delimiter or ""
-    separated = f"A {_MARKS[mark]}-separated table" if mark in _MARKS else f"A table separated by {mark!r}"
-    words = [_FORMATS.get(source.format or "", separated if columns > 1 else "A table")]
-    if source.format != "xlsx":
-        words.append(f" in {source.encoding}")
-    if source.tabular:
-        words.append(
-            {0: ", with no header", 1: ", with a header"}.get(
-                source.header_rows, f", with a header of {source.header_rows} rows"
-            )
+def readings(detection: Detection) -> list[ReadingReport]:
+    return [
+        ReadingReport(
+            summary=trial.reading.source.describe(),
+            query=_query(trial.reading.source),
+            score=round(trial.terms.score, 3),
+            terms=Terms(*(round(term, 3) for term in astuple(trial.terms))),
         )
-        words += [f" below {_counted(source.skip_rows, 'line')} of title"] * bool(source.skip_rows)
-    if source.record_path:
-        words.append(f", with its records at {'/'.join(source.record_path)}")
-    return f"{''.join(words)}: {_counted(records, 'record')}, {_counted(columns, 'field')}."
+        for trial in detection.trials[:_READINGS_SHOWN]
+    ]
 
 
-def source_warnings(data: bytes, source: Source) -> list[str]:
-    sheets = sheet_names(data) if source.format == "xlsx" and not source.sheet else []
-    return [f"Only the first sheet with data was read. Set sheet to read another: {', '.join(sheets)}."] * (
-        len(sheets) > 1
-    )
+def source_questions(data: bytes, detection: Detection, given: Keys) -> Iterator[Question]:
+    if "encoding" not in given and not is_unicode(detection.source.encoding):
+        yield _which_encoding(data, detection.source)
+    if close_calls := detection.close_calls:
+        yield _which_reading([detection.trials[0], *close_calls])
 
 
-def source_questions(data: bytes, source: Source, given: Source) -> Iterator[Question]:
+def _query(source: Format) -> dict[str, str]:
+    return {
+        key: to_query(value) for key, value in source.keys.items() if key in ("format", *source.implied_by)
+    }
+
+
+def _which_reading(trials: list[Trial]) -> Question:
+    """Shows the first record that the best two read differently, as each reading has it."""
+    records = [[record.filled for record in trial.result.records] for trial in trials]
+    place = next((at for at, (one, other) in enumerate(zip(*records[:2], strict=False)) if one != other), 0)
+
+    def choice(trial: Trial, cells: list[list[str]]) -> Choice:
+        example = " ".join(
+            f"[{clipped(cell)}]" for cell in (cells[place][:_CELLS_SHOWN] if place < len(cells) else ())
+        )
+        return Choice(
+            label=f"{trial.reading.source.describe()}: {example}", query=_query(trial.reading.source)
+        )
+
+    text = "The sample can be read in more than one way, and was read in the first. Which is right?"
+    return Question(column=None, text=text, choices=list(map(choice, trials, records)))
+
+
+def _which_encoding(data: bytes, source: Format) -> Question:
     """A legacy encoding is only ever a guess, so show a few words as each likely one reads them."""
-    if "encoding" in given.given or is_unicode(source.encoding):
-        return
     words: dict[bytes, None] = {}
     for match in re.finditer(rb"[\x80-\xff][\x40-\xff]{0,24}", data):
         lead = re.search(rb"[A-Za-z]*\Z", data[max(0, match.start() - 12) : match.start()])
         words[(lead[0] if lead else b"") + match[0]] = None
-        if len(words) == 4 or match.start() > 1 << 22:
+        if len(words) == _WORDS_SHOWN or match.start() > _BYTES_SEARCHED:
             break
-    readings: dict[str, str] = {}
+    decoded: dict[str, str] = {}
     for encoding in (source.encoding, *LIKELY):
         text = " ".join(word.decode(encoding, "replace") for word in words)
         if encoding in (source.encoding, "utf-8") or "\ufffd" not in text:
-            readings.setdefault(text, encoding)
+            decoded.setdefault(text, encoding)
     choices = [
         Choice(label=f"{encoding}: {text}", query={"encoding": encoding})
-        for text, encoding in readings.items()
+        for text, encoding in decoded.items()
     ]
-    yield Question(
+    return Question(
         column=None,
         text=f"The text is not UTF-8, and was read as {source.encoding}. Which looks right?",
         choices=choices,

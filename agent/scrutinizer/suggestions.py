@@ -1,7 +1,7 @@
 """From what was found to steps, best first. Only those that lose nothing and keep the user's names are applied."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby, product
 from typing import Any
 
@@ -52,17 +52,20 @@ def suggestions(studies: list[Study], options: Options, registry: Registry) -> l
     """In an order in which they can also run: a field is unpacked before its parts are converted."""
     every = list(reachable(studies))
     conversions = {study: found for study in every if (found := conversion(study, options))}
-    times = {study for study, found in conversions.items() if "timestamp" in found.step}
     steps = []
     for _, group in groupby(sorted(every, key=_depth), key=_depth):
         level = list(group)
-        steps += [conversions[study] for study in level if study in times]
+        steps += _of_kind("timestamp", map(conversions.get, level))
         steps += _joined_time(level, every, conversions, options)
         steps += [study.unpacking for study in level if study.unpacking]
-    steps += [found for study, found in conversions.items() if study not in times]
+    steps += _of_kind("cast", conversions.values())
     steps += (suggest(*mask, False, options) for mask in masks(every, registry))
     top = [study for study in every if len(study.keys) == 1]
     return [*steps, *_renames(top, options), *_drops(top, options)]
+
+
+def _of_kind(kind: str, found: Iterable[Suggestion | None]) -> list[Suggestion]:
+    return [suggestion for suggestion in found if suggestion and kind in suggestion.step]
 
 
 def _depth(study: Study) -> int:

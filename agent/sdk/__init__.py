@@ -1,18 +1,53 @@
-"""The base classes for plug-ins. None needs a constructor or a registration call."""
+"""The base classes for plug-ins, and every helper that the built-in ones use."""
 
-from agent.sdk.column import Column, Verdict
+from agent.errors import Misfit, shown
+from agent.sdk.column import Column, ColumnExample, Verdict
 from agent.sdk.faxe import Faxe
-from agent.sdk.recognizer import NumberRecognizer, Recognizer
+from agent.sdk.recognizer import NumberRecognizer, Recognizer, TokenizerName
 from agent.sdk.splitcounter import BaseSplitCounter, SplitCounter
 from agent.sdk.tokenizer import FieldTokenizer
+from agent.values import syntax
+from agent.values.booleans import BOOLEAN_WORDS
+from agent.values.jsontext import decode_whole, depth_of
+from agent.values.levels import LEVEL_WORD, is_level
+from agent.values.numbers import Number, exact
+from agent.values.pairs import add_pair, is_mostly_pairs, read_pairs
+from agent.values.times.calendars import day_names, month_names, name_key
+from agent.values.times.epochs import CountFormat
+from agent.values.times.format import TimeFormat
+from agent.values.times.zones import offset_text, zone_names
+from agent.values.words import fold
 
 __all__ = [
+    "BOOLEAN_WORDS",
+    "LEVEL_WORD",
     "BaseSplitCounter",
     "Column",
+    "ColumnExample",
+    "CountFormat",
     "Faxe",
     "FieldTokenizer",
+    "Misfit",
+    "Number",
     "NumberRecognizer",
     "Recognizer",
     "SplitCounter",
+    "TimeFormat",
+    "TokenizerName",
     "Verdict",
+    "add_pair",
+    "day_names",
+    "decode_whole",
+    "depth_of",
+    "exact",
+    "fold",
+    "is_level",
+    "is_mostly_pairs",
+    "month_names",
+    "name_key",
+    "offset_text",
+    "read_pairs",
+    "shown",
+    "syntax",
+    "zone_names",
 ]

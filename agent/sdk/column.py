@@ -1,11 +1,14 @@
 """What a recognizer sees when it judges a whole column, and what it answers."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from agent.values.numbers import Number
 from agent.values.words import words_of
+
+_LONGEST_PHRASE = 3  # words
 
 
 @dataclass(frozen=True)
@@ -36,16 +39,25 @@ class Column:
 
     @cached_property
     def _phrases(self) -> frozenset[str]:
-        """Runs of whole words, written together: `zip_code` has zip, code and zipcode."""
-        starts = range(len(self.words))
-        return frozenset("".join(self.words[i : i + size]) for i in starts for size in (1, 2, 3))
+        """Runs of whole words, written together and apart: `zip_code` has zip, code and zipcode."""
+        together = ("".join(run) for run in _runs(self.words))
+        apart = (" ".join(run) for run in _runs(_around_accents(self.header)))
+        return frozenset([*together, *apart])
 
     def says(self, phrases: Iterable[str]) -> str | None:
-        """The first of the phrases that the header holds as whole words: `lat` is not in `platform`."""
-        wanted = _joined(tuple(phrases))
+        """The first of the phrases that the header holds as whole words: `lat` is not in `platform`.
+
+        An accented letter may have been lost, as `país` is in `pa_s` and `pa?s`.
+        """
+        wanted = _spellings(tuple(phrases))
         if self._phrases.isdisjoint(wanted):
             return None
-        return next(phrase for key, phrase in wanted.items() if key in self._phrases)
+        return next(phrase for spelling, phrase in wanted.items() if spelling in self._phrases)
+
+    def ends_with(self, phrase: str) -> bool:
+        """Whether the phrase comes last in the header, but for a number."""
+        endings = ("".join(self.words), " ".join(_around_accents(self.header)))
+        return any(ending.rstrip("0123456789 ").endswith(tuple(_spellings((phrase,)))) for ending in endings)
 
     def neighbours(self, reach: int = 3) -> list["Column"]:
         """The columns up to `reach` places to either side."""
@@ -53,6 +65,33 @@ class Column:
         return [column for column in near if column is not self]
 
 
+@dataclass(frozen=True)
+class ColumnExample:
+    """A whole column, and whether a recognizer is its meaning."""
+
+    header: str
+    cells: Sequence[str]
+    means: bool = True
+    beside: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The columns after it, by their headers."""
+
+
+def _runs(words: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (
+        words[start : start + size] for start in range(len(words)) for size in range(1, _LONGEST_PHRASE + 1)
+    )
+
+
+def _around_accents(text: str) -> tuple[str, ...]:
+    """The words, with a break at each letter that a wrong encoding or an export could lose."""
+    return words_of(re.sub(r"[^\0-\x7f]", " ", text))
+
+
 @lru_cache(maxsize=1024)
-def _joined(phrases: tuple[str, ...]) -> dict[str, str]:
-    return {"".join(words_of(phrase)): phrase for phrase in phrases}
+def _spellings(phrases: tuple[str, ...]) -> dict[str, str]:
+    spellings = {}
+    for phrase in phrases:
+        spellings["".join(words_of(phrase))] = phrase
+        if not phrase.isascii() and len(pieces := _around_accents(phrase)) > 1:
+            spellings[" ".join(pieces)] = phrase
+    return spellings

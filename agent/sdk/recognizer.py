@@ -4,10 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from agent.errors import Misfit
-from agent.sdk.column import Column, Verdict
+from agent.sdk.column import Column, ColumnExample, Verdict
 from agent.sdk.tokenizer import FieldTokenizer
 from agent.values.numbers import Notation, Number
-from agent.values.words import words_of
 
 TokenizerName = type[FieldTokenizer] | str
 
@@ -43,6 +42,8 @@ class Recognizer(ABC):
 
     examples: Sequence[str] = ()
     near_misses: Sequence[str] = ()
+    column_examples: Sequence[ColumnExample] = ()
+    """Cells that pass, cells that do not, and whole columns. `agent check` runs them."""
 
     @abstractmethod
     def test(self, cell: str) -> bool:
@@ -52,9 +53,7 @@ class Recognizer(ABC):
         """Whether a column that matches also *means* this. Override it to weigh other evidence."""
         word = column.says(self.header_words)
         # The last word of a header is its subject: `state_capital` is more a capital than a state.
-        is_subject = word is not None and "".join(column.words).rstrip("0123456789").endswith(
-            "".join(words_of(word))
-        )
+        is_subject = word is not None and column.ends_with(word)
         if column.says(self.veto_words):
             return None
         if word:

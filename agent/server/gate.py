@@ -11,11 +11,11 @@ from http import HTTPStatus
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from agent.errors import AgentError
+from agent.errors import AgentError, Refusal, internal_error
 from agent.runtime.logs import RequestLog, request_id
 from agent.runtime.metrics import Metrics
-from agent.runtime.workers.wire import Refusal, internal_error, problem
-from agent.values import jsontext
+from agent.runtime.workers.messages import Problem
+from agent.server.replies import ProblemReply
 
 log = logging.getLogger("agent.request")
 
@@ -40,18 +40,16 @@ def is_loopback(host: str) -> bool:
 
 
 def problem_reply(error: AgentError) -> Response:
-    status, title, *problems = problem(error)["problem"]
-    body = {
-        "type": "about:blank",
-        "title": title,
-        "status": status,
-        "detail": "\n".join(problems),
-        "problems": problems,
-    }
-    headers = {503: {"Retry-After": "1"}, 401: {"WWW-Authenticate": "Bearer"}}.get(status)
-    return Response(
-        jsontext.encode(body | {"request_id": request_id.get()}), status, headers, "application/problem+json"
+    found = Problem.of(error)
+    body = ProblemReply(
+        title=found.title,
+        status=found.status,
+        detail="\n".join(found.problems),
+        problems=found.problems,
+        request_id=request_id.get(),
     )
+    headers = {503: {"Retry-After": "1"}, 401: {"WWW-Authenticate": "Bearer"}}.get(found.status)
+    return Response(body.model_dump_json(), found.status, headers, "application/problem+json")
 
 
 class Gate:

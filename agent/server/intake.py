@@ -9,8 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from agent.errors import AgentError
-from agent.runtime.workers.wire import Refusal
+from agent.errors import AgentError, Refusal
 from agent.settings import Settings
 
 

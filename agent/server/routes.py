@@ -1,181 +1,198 @@
 """The routes. Events never pass through FastAPI's models: raw bytes go to a worker, and its bytes come back."""
 
-import re
 import time
 from importlib.metadata import version
-from importlib.resources import files
-from pathlib import Path
-from typing import Any
+from typing import Annotated
 
-from fastapi import FastAPI, Request, Response
-from fastapi.responses import FileResponse
-from fastapi.staticfiles import StaticFiles
+from fastapi import FastAPI, Path, Query, Request, Response
+from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from starlette.exceptions import HTTPException
-from starlette.types import ASGIApp, Receive, Scope, Send
 
-from agent.errors import AgentError
-from agent.plugins.loader import shipped
+from agent.drift.report import DriftReport
+from agent.export import EXPORTS
+from agent.formats import FORMATS
+from agent.formats.keys import choices_of
+from agent.plugins.registry import Inventory
+from agent.runtime.saved import NAME
 from agent.runtime.service import Service
-from agent.runtime.workers.wire import Refusal
-from agent.server.gate import problem_reply
+from agent.runtime.workers.messages import Enrich, Export, Scrutinize
+from agent.scrutinizer.options import Answers
+from agent.scrutinizer.report import Counts, Report, Result
 from agent.server.intake import Intake, Pieces
-from agent.values import jsontext
+from agent.server.openapi import DATA, EVENTS, PIPELINE, PIPELINE_AND_EVENTS, body, content, form
+from agent.server.replies import (
+    FormatReply,
+    Formats,
+    Health,
+    SavedPipeline,
+    SavedPipelines,
+    SourceKey,
+    Status,
+)
 
-_PAGE = Path(__file__).parent / "page"
-_ENRICH = re.compile("/enrich(?:/([^/]+))?")
-
-
-def create_app(service: Service) -> ASGIApp:
-    app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None, redirect_slashes=False)
-    intake = Intake(service.settings)
-    _add_work_routes(app, service, intake)
-    _add_pipeline_routes(app, service, intake)
-    _add_status_routes(app, service, intake)
-    _add_page(app)
-
-    @app.exception_handler(AgentError)
-    async def refused(request: Request, error: AgentError) -> Response:
-        return problem_reply(error)
-
-    @app.exception_handler(HTTPException)
-    async def unrouted(request: Request, error: HTTPException) -> Response:
-        reply = problem_reply(
-            Refusal(
-                error.status_code, error.detail, f"There is no {request.method} here. /docs lists the routes."
-            )
-        )
-        reply.headers.update(error.headers or {})
-        return reply
-
-    async def with_short_cut(scope: Scope, receive: Receive, send: Send) -> None:
-        """Events skip the framework's layers, which take longer than one event does."""
-        if scope["method"] == "POST" and (match := _ENRICH.fullmatch(scope["path"])):
-            await (await _enrich(Request(scope, receive), match[1], service, intake))(scope, receive, send)
-        else:
-            await app(scope, receive, send)
-
-    return with_short_cut
+Name = Annotated[str, Path(examples=["orders"], json_schema_extra={"pattern": f"^{NAME.pattern}$"})]
 
 
-def _json(value: Any, status: int = 200) -> Response:
-    return Response(jsontext.encode(value), status, media_type="application/json")
+def _content_type(request: Request) -> str:
+    return request.headers.get("content-type", "")
 
 
-def _job(kind: str, request: Request) -> dict[str, Any]:
-    return {"do": kind, "type": request.headers.get("content-type", "")}
-
-
-async def _enrich(request: Request, name: str | None, service: Service, intake: Intake) -> Response:
-    facts = request.scope["agent.facts"] = {"route": "/enrich" if name is None else "/enrich/{name}"}
-    has_own_worker = name is not None and service.find(name).facts["stateful"]
+async def enrich(request: Request, name: str | None, service: Service, intake: Intake) -> Response:
+    facts = request.scope["agent.facts"] = dict[str, object](
+        route="/enrich" if name is None else "/enrich/{name}"
+    )
+    has_own_worker = name is not None and service.find(name).facts.stateful
     with intake.place(name if has_own_worker else None):
-        job = _job("enrich" if name is None else "enrich saved", request)
-        reply = await service.enrich(job, await intake.body(request), name)
-    facts |= {"pipeline": job.get("saved"), **reply.message["counts"]}
-    return Pieces(reply.pieces)
+        job = Enrich(_content_type(request), is_data_alone=name is not None)
+        ran, pieces = await service.enrich(job, await intake.body(request), name)
+    facts |= {"pipeline": job.saved and job.saved.name, **ran.counts}
+    return Pieces(pieces)
 
 
-def _add_work_routes(app: FastAPI, service: Service, intake: Intake) -> None:
-    @app.post("/scrutinize")
+def add_work_routes(app: FastAPI, service: Service, intake: Intake) -> None:
+    @app.post(
+        "/scrutinize",
+        summary="Say what a sample is",
+        description=f"Answers about a column are OPTION.COLUMN, with an option of {', '.join(Answers.model_fields)}.",
+        response_model=Report,
+        openapi_extra=body(DATA, form("file")),
+    )
     async def scrutinize(request: Request) -> Response:
         with intake.place():
-            job = _job("scrutinize", request) | {"query": request.query_params.multi_items()}
+            job = Scrutinize(_content_type(request), request.query_params.multi_items())
             return Pieces((await service.pool.run(job, await intake.body(request))).pieces)
 
-    @app.post("/export")
-    async def export(request: Request) -> Response:
-        form, table = (
-            request.query_params.get("format", "jsonschema"),
-            request.query_params.get("table", "events"),
-        )
+    @app.post(
+        "/enrich",
+        summary="Run a pipeline on events or a file",
+        response_model=Result,
+        openapi_extra=body(PIPELINE_AND_EVENTS, form("pipeline", "file")),
+    )
+    async def enrich_inline(request: Request) -> Response:
+        return await enrich(request, None, service, intake)
+
+    @app.post(
+        "/enrich/{name}",
+        summary="Run a saved pipeline",
+        response_model=Result,
+        openapi_extra=body(DATA, EVENTS),
+    )
+    async def enrich_saved(name: Name, request: Request) -> Response:
+        return await enrich(request, name, service, intake)
+
+    @app.post(
+        "/export",
+        summary="A schema for a pipeline's output",
+        response_class=PlainTextResponse,
+        responses={200: {"content": content("application/schema+json", {"type": "object"})}},
+        openapi_extra=body(PIPELINE, form("pipeline", optional=("file",))),
+    )
+    async def export(
+        request: Request,
+        format: Annotated[str, Query(json_schema_extra={"enum": list(EXPORTS)})] = "jsonschema",
+        table: str = "events",
+    ) -> Response:
         with intake.place():
             reply = await service.export(
-                _job("export", request) | {"format": form, "table": table}, await intake.body(request)
+                Export(_content_type(request), format, table), await intake.body(request)
             )
         return Pieces(
-            reply.pieces, "application/schema+json" if form == "jsonschema" else "text/plain; charset=utf-8"
+            reply.pieces, "application/schema+json" if format == "jsonschema" else "text/plain; charset=utf-8"
         )
 
 
-def _add_pipeline_routes(app: FastAPI, service: Service, intake: Intake) -> None:
-    @app.get("/pipelines")
-    async def list_pipelines() -> Response:
-        return _json(
-            {"pipelines": [service.describe(name) for name in sorted({*service.pipelines, *service.broken})]}
-        )
+def add_pipeline_routes(app: FastAPI, service: Service, intake: Intake) -> None:
+    @app.get("/pipelines", summary="List the saved pipelines")
+    async def list_pipelines() -> SavedPipelines:
+        names = sorted({*service.pipelines, *service.broken})
+        return SavedPipelines(pipelines=[_described(name, service) for name in names])
 
-    @app.api_route("/pipelines/{name}", methods=["GET", "PUT", "DELETE"])
-    async def pipeline(name: str, request: Request) -> Response:
-        if request.method == "PUT":
-            with intake.place():
-                is_new = await service.save(name, b"".join(await intake.body(request)))
-            return _json(service.describe(name), 201 if is_new else 200)
-        if request.method == "DELETE":
-            await service.delete(name)
-            return Response(status_code=204)
+    @app.get(
+        "/pipelines/{name}",
+        summary="A saved pipeline; as it was written, with Accept: text/plain",
+        responses={200: {"content": PIPELINE}},
+    )
+    async def read_pipeline(name: Name, request: Request) -> Response:
         found = service.find(name)
         if request.headers.get("accept") == "text/plain":
             return Response(found.text, media_type="text/plain")
-        return Response(found.facts["document"], media_type="application/json")
+        return Response(found.facts.document, media_type="application/json")
 
-    @app.get("/pipelines/{name}/drift")
-    async def drift(name: str) -> Response:
+    @app.put(
+        "/pipelines/{name}",
+        summary="Check a pipeline and save it",
+        responses={201: {"model": SavedPipeline}},
+        openapi_extra=body(PIPELINE),
+    )
+    async def save_pipeline(name: Name, request: Request, response: Response) -> SavedPipeline:
+        with intake.place():
+            is_new = await service.save(name, b"".join(await intake.body(request)))
+        response.status_code = 201 if is_new else 200
+        return _described(name, service)
+
+    @app.delete("/pipelines/{name}", summary="Delete a saved pipeline", status_code=204)
+    async def delete_pipeline(name: Name) -> None:
+        await service.delete(name)
+
+    @app.get("/pipelines/{name}/drift", summary="How the feed has changed", response_model=DriftReport)
+    async def drift(name: Name) -> Response:
         with intake.place():
             return Pieces((await service.drift(name)).pieces)
 
 
-def _add_status_routes(app: FastAPI, service: Service, intake: Intake) -> None:
-    @app.get("/health")
-    async def health() -> Response:
-        return _json({"status": "ok"})
+def _described(name: str, service: Service) -> SavedPipeline:
+    running = service.pipelines.get(name)
+    return SavedPipeline(
+        name=name,
+        running=running is not None,
+        steps=running.facts.steps if running else [],
+        stateful=running is not None and running.facts.stateful,
+        problems=service.broken.get(name, []),
+        counts=Counts(**service.metrics.counts(name)),
+        resets=service.metrics.resets.get(name, 0),
+    )
 
-    @app.get("/plugins")
-    async def plugins() -> Response:
-        return _json(service.pool.template.inventory)
 
-    @app.get("/status")
-    async def status() -> Response:
+def add_status_routes(app: FastAPI, service: Service, intake: Intake) -> None:
+    @app.get("/formats", summary="The formats, and the keys of each")
+    async def formats() -> Formats:
+        return Formats(formats=[FormatReply(name=name, keys=_keys_of(name)) for name in FORMATS])
+
+    @app.get("/plugins", summary="What is loaded, and from where")
+    async def plugins() -> Inventory:
+        return service.pool.template.inventory
+
+    @app.get("/health", summary="Whether the agent answers")
+    async def health() -> Health:
+        return Health()
+
+    @app.get("/status", summary="Workers, pipelines and limits")
+    async def status() -> Status:
         settings = service.settings
         own_limits = {
             "timeout": settings.timeout,
             "max_queue": settings.max_queue,
             "max_stateful": settings.max_stateful,
         }
-        return _json(
-            {
-                "version": version("scrutinizer-agent"),
-                "uptime_seconds": round(time.time() - service.started),
-                "requests_in_hand": intake.admitted.total(),
-                "workers": service.pool.status(),
-                "worker_restarts": dict(service.metrics.restarts),
-                "pipelines": sorted(service.pipelines),
-                "broken_pipelines": service.broken,
-                "reload_problems": service.reload_problems,
-                "limits": vars(settings.setup.limits) | own_limits,
-            }
+        return Status(
+            version=version("scrutinizer-agent"),
+            uptime_seconds=round(time.time() - service.started),
+            requests_in_hand=intake.admitted.total(),
+            workers=service.pool.status(),
+            worker_restarts=service.metrics.restarts,
+            pipelines=sorted(service.pipelines),
+            broken_pipelines=service.broken,
+            reload_problems=service.reload_problems,
+            limits=vars(settings.setup.limits) | own_limits,
         )
 
-    @app.get("/metrics")
+    @app.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse)
     async def metrics() -> Response:
         return Response(generate_latest(service.metrics), media_type=CONTENT_TYPE_LATEST)
 
-    @app.get("/openapi.json")
-    def openapi() -> Response:
-        from agent.server.openapi import document
 
-        return _json(document())
-
-
-def _add_page(app: FastAPI) -> None:
-    @app.get("/")
-    async def page() -> Response:
-        return FileResponse(_PAGE / "index.html")
-
-    @app.get("/docs")
-    async def docs() -> Response:
-        return FileResponse(_PAGE / "docs.html")
-
-    app.mount("/static/swagger", StaticFiles(directory=str(files("fastapi_offline") / "static")))
-    app.mount("/static/examples", StaticFiles(directory=shipped("examples")))
-    app.mount("/static", StaticFiles(directory=_PAGE))
+def _keys_of(name: str) -> list[SourceKey]:
+    return [
+        SourceKey(name=key, title=info.title, description=info.description, choices=choices_of(key))
+        for key, info in FORMATS[name].model_fields.items()
+    ]

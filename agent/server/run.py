@@ -49,8 +49,8 @@ async def _serve(settings: Settings, template: Template) -> None:
     import uvicorn
 
     from agent.runtime.service import Service
+    from agent.server.app import create_app
     from agent.server.gate import Gate, is_loopback
-    from agent.server.routes import create_app
 
     loop, tasks = asyncio.get_running_loop(), set()
 

@@ -5,17 +5,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from agent.errors import Misfit, shown
-from agent.sdk import FieldTokenizer
-from agent.values.syntax import HOUR, MINUTE
-from agent.values.times.format import TimeFormat
-from agent.values.times.zones import offset_text
+from agent.sdk import FieldTokenizer, Misfit, TimeFormat, offset_text, shown, syntax
 
 _QUOTED = r'"([^"\\]*+(?>(?:\\.[^"\\]*+)*))"'
 # Quotes that the server escaped are rare, and a search for one character is much the quicker.
 _UNESCAPED = r'"([^"]*+)"'
+_CLOCK = f"(?:{syntax.HOUR}):{syntax.MINUTE}:{syntax.MINUTE}"
 _LAYOUT = (
-    rf"(?:([^ ]++) )??([^ ]++) ([^ ]++) ([^ ]++) \[([^:]++):((?:{HOUR}):{MINUTE}:{MINUTE}) ([^\]]++)\] "
+    rf"(?:([^ ]++) )??([^ ]++) ([^ ]++) ([^ ]++) \[([^:]++):({_CLOCK}) ([^\]]++)\] "
     r"{0} ([0-9][0-9][0-9]) ([0-9]{{1,20}}+|-)(?: {0} {0})?(?: (.*))?"
 )
 _LINE = re.compile(_LAYOUT.format(_UNESCAPED))

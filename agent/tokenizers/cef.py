@@ -3,9 +3,7 @@
 import re
 from typing import Any
 
-from agent.errors import Misfit
-from agent.sdk import FieldTokenizer
-from agent.values.pairs import add_pair
+from agent.sdk import FieldTokenizer, Misfit, add_pair
 
 _HEADER = ("cef_version", "vendor", "product", "product_version", "signature_id", "name", "severity")
 _LINE = re.compile(

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from agent.errors import Misfit, shown
-from agent.sdk import FieldTokenizer
-from agent.values.numbers import Number, exact
+from agent.sdk import FieldTokenizer, Misfit, Number, exact, shown
 
 
 def read_pair(text: str) -> tuple[Number, Number]:

@@ -3,10 +3,7 @@
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from agent.errors import Misfit, shown
-from agent.sdk import FieldTokenizer
-from agent.values.jsontext import decode_whole, depth_of
-from agent.values.pairs import add_pair, read_pairs
+from agent.sdk import FieldTokenizer, Misfit, add_pair, decode_whole, depth_of, read_pairs, shown
 
 _MAX_DEPTH = 64
 

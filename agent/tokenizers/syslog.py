@@ -3,15 +3,12 @@
 import re
 from typing import Any
 
-from agent.errors import Misfit
-from agent.sdk import FieldTokenizer
-from agent.values.pairs import add_pair
-from agent.values.syntax import ISO_CLOCK, ISO_DATE, ISO_OFFSET
+from agent.sdk import FieldTokenizer, Misfit, add_pair, syntax
 
 _SEVERITIES = ("emerg", "alert", "crit", "err", "warning", "notice", "info", "debug")
-_ISO = f"{ISO_DATE}T{ISO_CLOCK}(?:{ISO_OFFSET})?"
+_ISO = f"{syntax.ISO_DATE}T{syntax.ISO_CLOCK}(?:{syntax.ISO_OFFSET})?"
 _OLD = re.compile(
-    rf"(?:<([0-9]{{1,3}})> ?)?([A-Z][a-z]{{2}} [ 0-9]?[0-9](?: [0-9]{{4}})? {ISO_CLOCK}|{_ISO})"
+    rf"(?:<([0-9]{{1,3}})> ?)?([A-Z][a-z]{{2}} [ 0-9]?[0-9](?: [0-9]{{4}})? {syntax.ISO_CLOCK}|{_ISO})"
     r" (?:([\w.:-]*[\w.])(?: |$))?"
     r"(?:([^\s\[\]:]++(?:(?: [\w.-]++){1,3}(?=\[[0-9]+\]:))?)(?:\[([^\]\s]++)\])?(?::(?: |$)|(?<=\])(?= \()))?(.*)",
     re.DOTALL,

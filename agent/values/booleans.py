@@ -16,11 +16,11 @@ PAIRS = (
     ("vrai", "faux"),
     ("verdadero", "falso"),
 )
-WORDS = {word: word == pair[0] for pair in PAIRS for word in pair}
+BOOLEAN_WORDS = {word: word == pair[0] for pair in PAIRS for word in pair}
 
 
 def read_boolean(text: str) -> bool:
-    value = {"1": True, "0": False}.get(text, WORDS.get(text.strip().lower()))
+    value = {"1": True, "0": False}.get(text, BOOLEAN_WORDS.get(text.strip().lower()))
     if value is None:
         raise Misfit(f"{shown(text)} is not a word for true or false")
     return value

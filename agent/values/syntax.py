@@ -4,6 +4,7 @@ Whatever looks for such a value, or converts one, is built from these pieces.
 """
 
 import re
+from functools import lru_cache
 
 from agent.values.times.zones import ZONE
 
@@ -75,6 +76,7 @@ _MAILBOX = r"[\w.+-]++@[\w-]++\."
 
 _LONGEST_FIGURE = 80
 _HINT_OF_A_TIME = re.compile(r"\d[-/.:_ ,年月時时시h]+\w|[^\W\d][-/., ']*\d|\d\s?[^\W\d]{2}|\d{6}")
+_DIGIT = re.compile(r"\d")
 _TYPED = re.compile(rf"{NUMBER}|{TIME}|{DATE}|{CLOCK}{_ANY_ZONE}|{IPV4}")
 _DIGITS_AND_SIGNS = re.compile(r"[-+(]?\d[\d.,:/' \xa0-]*+\)?")
 _OTHER_FIGURE = re.compile(rf"(?i:true|false)|(?:{_WEB}|{_MAILBOX})\S++")
@@ -93,7 +95,12 @@ def is_time_like(text: str) -> bool:
 
 def is_typed(text: str) -> bool:
     """Whether it is one number, date, time or IPv4 address."""
-    return len(text) <= _LONGEST_FIGURE and _TYPED.fullmatch(text) is not None
+    return len(text) <= _LONGEST_FIGURE and _is_typed(text)
+
+
+@lru_cache(maxsize=4096)  # each reading of a sample asks about much the same cells
+def _is_typed(text: str) -> bool:
+    return bool(_DIGIT.search(text) and _TYPED.fullmatch(text))
 
 
 def is_figure(text: str) -> bool:

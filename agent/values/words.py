@@ -27,6 +27,10 @@ def words_of(header: str) -> tuple[str, ...]:
     return tuple(word.casefold() for word in _WORD.findall(_without_accents(header)))
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def spread(items: Sequence[T], count: int) -> list[T]:
     """At most `count` items, evenly spaced, with the first and the last."""
     if len(items) <= count:

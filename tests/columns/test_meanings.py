@@ -1,12 +1,32 @@
 import pytest
 
 from agent.plugins.examples import check_examples
+from agent.scrutinizer.columns.examples import check_column_examples
 from tests.helpers import BUILT_INS, as_csv, column, events_of, scrutinize, through
 
 
 def test_every_built_in_has_examples_and_passes_them():
     assert all(each.examples and each.near_misses for each in BUILT_INS.recognizers.values())
     assert check_examples(BUILT_INS)[1] == []
+
+
+def test_every_built_in_is_judged_on_whole_columns():
+    for each in BUILT_INS.recognizers.values():
+        is_plain_type = type(each).__module__.endswith(".basic")
+        assert {example.means for example in each.column_examples} == {False, not is_plain_type}, (
+            each.short_name
+        )
+    assert check_column_examples(BUILT_INS)[1] == []
+
+
+@pytest.mark.parametrize("header", ["país", "PAIS", "pa_s", "pa?s", "pa\ufffds", "paÃ\xads", "c_digo_pa_s"])
+def test_a_header_word_is_known_without_its_accented_letter(header):
+    assert column(["CO", "PE"], header)[0]["meaning"] == "country_code"
+
+
+@pytest.mark.parametrize("header", ["pas", "paws", "spa_s"])
+def test_another_word_is_not(header):
+    assert column(["CO", "PE"], header)[0]["meaning"] is None
 
 
 @pytest.mark.parametrize(

@@ -179,3 +179,15 @@ def test_standard_error_can_be_sent_again_too():
     assert lines(command("enrich", CAST.replace("integer", "decimal"), stdin=failed.encode()).stdout) == [
         {"n": 2.5, "tag": "b"}
     ]
+
+
+def test_check_runs_whole_column_examples(plugins, tmp_path):
+    examples = (
+        'column_examples = [ColumnExample("ref", ["OPS-1"]), ColumnExample("ref", ["OPS-2"], means=False)]'
+    )
+    source = TICKETS.replace("tokenizer = ", f"{examples}\n    tokenizer = ").replace(
+        "import ", "import ColumnExample, "
+    )
+    done = command("check", "--path", plugins(tickets=source, recognizer="tickets.Ticket"), cwd=tmp_path)
+    assert "tickets.Ticket: 'ref' over ['OPS-2'] means ticket, but should not" in done.stdout
+    assert done.stdout.endswith(": 1 problem.\n")

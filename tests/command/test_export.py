@@ -1,6 +1,7 @@
 import datetime
 import json
 import os
+import re
 from decimal import Decimal
 
 import duckdb
@@ -53,6 +54,62 @@ def test_a_masked_number_is_exported_as_text(served):
     pipeline["steps"].append({"mask": {"fields": ["pin", "who"]}})
     properties = served.post("/export", json=pipeline).json()["properties"]
     assert properties == {"pin": {"type": ["string", "null"]}, "who": {"type": ["string", "null"]}}
+
+
+@pytest.mark.parametrize(
+    ("steps", "names"),
+    [
+        (
+            [{"split": {"field": "bin", "separator": "/", "into": ["aisle", "shelf"]}}],
+            "n bin aisle shelf note",
+        ),
+        (
+            [{"parse": {"field": "bin", "pattern": ["%{a}/%{b}", "%{c}"], "prefix": "bin_"}}],
+            "n bin bin_a bin_b bin_c note",
+        ),
+        (
+            [{"parse": {"field": "note", "regex": "(?P<word>\\w+)"}}, {"drop": {"fields": "note"}}],
+            "n bin word",
+        ),
+        (
+            [
+                {"rename": {"field": "bin", "as": "at.bin"}},
+                {"rename": {"field": "n", "as": "note", "overwrite": True}},
+            ],
+            "note at",
+        ),
+    ],
+)
+def test_the_table_has_the_fields_of_steps_that_were_added_by_hand(served, steps, names):
+    pipeline = served.post("/scrutinize", content="n,bin,note\n1,a/b,fine\n").json()["pipeline"]
+    pipeline["steps"] += steps
+    assert (
+        re.findall(r'(?m)^  "(\w+)"', served.post("/export?format=duckdb", json=pipeline).text)
+        == names.split()
+    )
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"split": {"field": "bin", "separator": "/"}},
+        {"tokenizer enricher": {"tokenizers": {"bin": "agent.tokenizers.KeyValueDecoder"}}},
+        {"tokenizer enricher": {"tokenizers": {"link": "agent.tokenizers.UrlDecoder"}, "prefix": "other_"}},
+    ],
+)
+def test_a_step_whose_fields_show_only_when_it_runs_needs_a_sample(served, step):
+    sample = '{"bin": "a=1/b", "link": "https://example.org/a", "n": 1}\n'
+    pipeline = served.post("/scrutinize", content=sample).json()["pipeline"]
+    pipeline["steps"].append(step)
+    assert "Give a sample" in served.post("/export", json=pipeline).json()["detail"]
+    parts = {"pipeline": json.dumps(pipeline), "file": sample}
+    [event] = served.post("/enrich", files=parts).json()["events"]
+    assert set(served.post("/export", files=parts).json()["properties"]) == set(event)
+
+
+def test_the_parts_of_a_step_that_was_removed_are_not_in_the_table(served):
+    pipeline = served.post("/scrutinize", content="link\nhttps://example.org/a\n").json()["pipeline"]
+    assert list(served.post("/export", json=pipeline | {"steps": []}).json()["properties"]) == ["link"]
 
 
 def test_the_events_load_into_duckdb(tmp_path):

@@ -8,7 +8,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from agent.errors import Misfit, SourceError
-from agent.formats import RecordStream, Source
+from agent.formats.keys import source_of
 from agent.limits import Limits
 from agent.values.linepattern import compile_pattern
 from tests.helpers import enrich, scrutinize, through
@@ -114,8 +114,8 @@ def test_any_other_bytes_are_accounted_for_unless_they_are_not_text(data, start)
 
 
 def read(pieces, source):
-    stream = RecordStream(Source(**source), Limits())
-    batches = [batch for piece in pieces for batch in stream.feed(piece)] + list(stream.feed(b"", final=True))
+    reader = source_of(source).reader(Limits())
+    batches = [batch for piece in pieces for batch in reader.feed(piece)] + list(reader.feed(b"", final=True))
     return [
         [item for batch in batches for item in getattr(batch, name)]
         for name in ("inputs", "events", "set_aside")
@@ -137,7 +137,9 @@ def test_records_do_not_depend_on_how_the_bytes_were_cut(text, source, size, lon
 )
 def test_no_line_vanishes(text, source):
     marked = text.replace("\x00", "").replace("7", "MARK")
-    inputs, _, set_aside = read([f"a,name\n{marked}".encode()], source | {"skip_rows": 0})
+    inputs, _, set_aside = read(
+        [f"a,name\n{marked}".encode()], {key: value for key, value in source.items() if key != "skip_rows"}
+    )
     assume("#Fields" not in marked)
     assert json.dumps([inputs, set_aside]).count("MARK") == marked.count("MARK")
 

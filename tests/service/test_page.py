@@ -105,6 +105,18 @@ def test_a_setting_can_be_corrected_with_200_columns_in_a_narrow_window(page, se
     expect(page.locator("#summary")).to_contain_text("no header: 3 records")
 
 
+def test_the_readings_are_shown_and_another_format_drops_the_keys_that_it_lacks(page, served):
+    page.goto(served.url)
+    paste(page, "part;count\nbolt;4\nnut;5\n")
+    page.get_by_text("Correct how it is read").click()
+    expect(page.locator("#scores")).to_contain_text("A semicolon-separated table")
+    page.get_by_label("Delimiter").fill("|")
+    page.get_by_label("Delimiter").press("Enter")
+    expect(page.locator("#summary")).to_contain_text("1 field")
+    page.get_by_label("Format").select_option("lines")
+    expect(page.locator("#summary")).to_contain_text("A log in utf-8: 3 records")
+
+
 def test_the_page_and_the_api_docs_ask_for_the_token(page, start):
     agent = start(env={"AGENT_TOKEN": "open-sesame"})
     page.goto(agent.url)

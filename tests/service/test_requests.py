@@ -98,3 +98,8 @@ def test_refusals_say_what_to_do(served, path, request_, status, detail):
     reply = served.post(path, **request_)
     assert (reply.status_code, reply.headers["content-type"]) == (status, "application/problem+json")
     assert detail in reply.json()["detail"]
+
+
+def test_a_wrong_method_is_told_the_right_ones(served):
+    reply = served.post("/pipelines/any")
+    assert (reply.status_code, reply.headers["allow"]) == (405, "DELETE, GET, PUT")

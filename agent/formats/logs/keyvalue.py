@@ -1,10 +1,36 @@
 """Files whose lines are key=value pairs, such as logfmt. The keys are the columns."""
 
+from collections.abc import Iterator
+
+from agent.formats.format import CouldWin, Format, Reading
 from agent.formats.reader import LineReader, Records
+from agent.formats.sample import Sample
+from agent.limits import Limits
 from agent.values.pairs import opens_with_pairs, read_pairs
+from agent.values.words import spread
+
+_LINES_SEEN, _CHARACTERS_SEEN = 24, 4000
+_PAIRED_SHARE = 0.7
 
 
-class KeyValueReader(LineReader):
+class KeyValue(Format):
+    """logfmt and other key=value lines. The keys are the columns."""
+
+    names = ("keyvalue",)
+    title = "Lines of key=value pairs"
+    announces_itself = True
+
+    @classmethod
+    def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
+        lines = [line[:_CHARACTERS_SEEN] for line in spread(sample.filled, _LINES_SEEN) if line[0] != "#"]
+        if sample.insisted or sum(map(opens_with_pairs, lines)) >= _PAIRED_SHARE * len(lines) > 0:
+            yield Reading(cls.around(sample))
+
+    def reader(self, limits: Limits) -> LineReader:
+        return _Reader(self.encoding, limits)
+
+
+class _Reader(LineReader):
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
         for number, line in enumerate(lines, start=self.number):
             if line.startswith("#"):
@@ -16,9 +42,3 @@ class KeyValueReader(LineReader):
                 else:
                     out.add(line, pairs)
         return len(lines)
-
-
-def looks_like_pairs(lines: list[str]) -> bool:
-    lines = [line for line in lines if not line.startswith("#")]
-    paired = sum(map(opens_with_pairs, lines))
-    return paired > 0 and paired >= 0.7 * len(lines)

@@ -1,19 +1,43 @@
-"""The W3C extended log format, which IIS writes. Each `#Fields` line names the columns from there on."""
+"""The W3C extended log format, which IIS writes."""
 
 import re
+from collections.abc import Iterator
 
-from agent.formats.format import Source
+from agent.formats.format import CouldWin, Format, Reading
 from agent.formats.reader import LineReader, Records
-from agent.formats.tables.header import unique_names
+from agent.formats.sample import Sample
+from agent.formats.tables.names import Columns, unique_names
 from agent.limits import Limits
 
 _FIELDS = "#Fields:"
 _CELL = re.compile(r'"((?>(?:[^"]++|"")*))"(?!\S)|(\S+)')
 
 
-class W3cReader(LineReader):
-    def __init__(self, source: Source, limits: Limits) -> None:
-        super().__init__(source, limits)
+class W3c(Format):
+    """W3C and IIS logs. Each `#Fields` line names the columns from there on, and `-` is null."""
+
+    names = ("w3c",)
+    title = "A W3C extended log"
+    announces_itself = True
+
+    columns: Columns = None
+
+    @classmethod
+    def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
+        """The last `#Fields` line is kept, for later pieces of the log that have none of their own."""
+        declared = [names for line in sample.lines if line.startswith(_FIELDS) and (names := _names(line))]
+        if declared:
+            yield Reading(cls.around(sample, columns=declared[-1]))
+        elif sample.insisted:
+            yield Reading(cls.around(sample))
+
+    def reader(self, limits: Limits) -> LineReader:
+        return _Reader(self, limits)
+
+
+class _Reader(LineReader):
+    def __init__(self, source: W3c, limits: Limits) -> None:
+        super().__init__(source.encoding, limits)
         self._names = source.columns or []
 
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
@@ -25,29 +49,23 @@ class W3cReader(LineReader):
             elif line.startswith("#"):
                 out.put_aside(number, line, "directive")
             elif line.strip():
-                cells = [bare or quoted.replace('""', '"') for quoted, bare in _CELL.findall(line)]
-                if len(cells) != len(self._names) and "\t" in line:
-                    cells = line.split("\t")
-                if len(cells) == len(self._names):
-                    out.add(
-                        line,
-                        {
-                            name: None if cell == "-" else cell
-                            for name, cell in zip(self._names, cells, strict=True)
-                        },
-                    )
-                else:
-                    out.fail(
-                        line, f"line {number} has {len(cells)} fields, but #Fields names {len(self._names)}"
-                    )
+                self._record(number, line, out)
         return len(lines)
+
+    def _record(self, number: int, line: str, out: Records) -> None:
+        names, cells = (
+            self._names,
+            [bare or quoted.replace('""', '"') for quoted, bare in _CELL.findall(line)],
+        )
+        if len(cells) != len(names) and "\t" in line:
+            cells = line.split("\t")
+        if len(cells) == len(names):
+            out.add(
+                line, {name: None if cell == "-" else cell for name, cell in zip(names, cells, strict=True)}
+            )
+        else:
+            out.fail(line, f"line {number} has {len(cells)} fields, but #Fields names {len(names)}")
 
 
 def _names(line: str) -> list[str]:
     return unique_names(line.removeprefix(_FIELDS).split())
-
-
-def detect_w3c(lines: list[str], source: Source) -> Source | None:
-    """The last `#Fields` line is kept, for later pieces of the log that have none of their own."""
-    declared = [line for line in lines if line.startswith(_FIELDS) and _names(line)]
-    return source.filled(format="w3c", columns=_names(declared[-1])) if declared else None

@@ -11,8 +11,14 @@ from agent.values.syntax import TIME
 
 REACH = 200  # how far into a line an anchor is looked for
 ANCHORS = {"time": re.compile(rf"(?:(?<![\w.])|(?<=^[DIWEF]))(?:{TIME})"), "level": LEVEL_WORD}
+MAX_PARTS = 60
+CLOSERS = tuple('])>}":|,;')
+MOST = 0.7  # the share of the lines that must have an anchor; the others get a simpler pattern
 
-_AGREEMENT = 0.95
+_AGREEMENT = 0.95  # the share that must have any other part
+_SOME_WITH_KEYS = 0.15  # enough for an optional bracket that names its own fields
+_CLEAR_OF_ANCHOR = 0.98
+_WORDY, _SAME_DISTANCE = 0.3, 0.8
 _NAME = re.compile(KINDS["name"])
 _ENCLOSED = {
     left: re.compile(f"{re.escape(left)}({enclosed(left)}){re.escape(right)}")
@@ -69,7 +75,7 @@ class Walk:
             self.ahead = []
             return True
         for name in self.ahead:
-            if mostly(map(ANCHORS[name].match, self.rests), 0.7):
+            if mostly(map(ANCHORS[name].match, self.rests), MOST):
                 # Where the place is certain, an unknown word among known levels is a level too.
                 kind = "word" if name == "level" and self.has("time") and not after_gap else name
                 found = self._take(re.compile(KINDS["word"]) if kind == "word" else ANCHORS[name], 0)
@@ -90,26 +96,22 @@ class Walk:
         if not self.parts and any(rest[0] == " " for rest in self.rests):
             self.parts.append(Part(" "))
             return bool(self._take(re.compile(" *")))
-        # Blanks inside a bracket pad its field, and the pattern language allows them unasked.
         stripped = [rest.lstrip(" ") for rest in self.rests]
-        last = self.parts[-1] if self.parts else Part()
-        if last.text in ("[", "(", "<") or (
-            last.is_field and mostly(rest[:1] in tuple("])>") for rest in stripped)
-        ):
+        if self._pads_a_bracket(stripped):
             self.rests = stripped
             return False
         if any(self.rests) and (found := self._take(re.compile(r"[ \t]+|$"))):
-            self.parts.append(Part(" ", wide=mostly((match[0] not in (" ", "") for match in found), 0.7)))
+            self.parts.append(Part(" ", wide=mostly((match[0] not in (" ", "") for match in found), MOST)))
             return True
-        if not last.is_field or mostly(rest[:1] in tuple("|:") for rest in stripped):
+        if not self._last.is_field or _start_with(stripped, "|:"):
             self.rests = stripped
         return False
 
-    def sign(self, among: str | None = None) -> bool:
+    def sign(self) -> bool:
         sign = _commonest(rest[:1] for rest in self.rests)
-        if not sign or sign.isalnum() or sign in " \t_" or (among and sign not in among):
+        if not sign or sign.isalnum() or sign in " \t_":
             return False
-        starts_a_name = sign in "/$*\\" and not (self.parts and self.parts[-1].is_field)
+        starts_a_name = sign in "/$*\\" and not self._last.is_field
         if starts_a_name or not self._take(re.compile(re.escape(sign))):
             return False
         self.parts.append(Part(sign))
@@ -121,7 +123,7 @@ class Walk:
             return False
         matches = list(map(_ENCLOSED[left].match, self.rests))
         if any(
-            mostly((match and ANCHORS[name].search(match[1]) for match in matches), 0.7)
+            mostly((match and ANCHORS[name].search(match[1]) for match in matches), MOST)
             for name in self.ahead
         ):
             return False  # the walk goes inside
@@ -147,18 +149,15 @@ class Walk:
         left = next((rest[0] for rest in self.rests if rest[:1] in ("[", "(", "<")), None)
         if left is None or not self._may_be_optional():
             return False
-        blank = [Part(" ")] if self.parts and self.parts[-1].text == " " else []
-        matches = [re.match(_ENCLOSED[left].pattern + " +" * len(blank), rest) for rest in self.rests]
-        if all(matches) or not any(matches):
+        blank = [Part(" ")] * (self._last.text == " ")
+        bracket = re.compile(_ENCLOSED[left].pattern + " +" * len(blank))
+        matches = list(filter(None, map(bracket.match, self.rests)))
+        if len(matches) in (0, len(self.rests)):
             return False
-        rests = [
-            rest[match.end() :] if match else rest for rest, match in zip(self.rests, matches, strict=True)
-        ]
-        parts = _bracketed(left, [match[1].strip() for match in matches if match])
-        follows = _commonest(rest[:1] for rest in rests)
-        agreed = not follows.isalnum() and mostly(rest[:1] == follows for rest in rests)
-        before_anchor = self.ahead and mostly(self._next_anchor(rest) is not None for rest in rests)
-        if not (agreed or before_anchor or mostly(matches, 0.15 if len(parts) > 3 else 0.7)):
+        rests = [rest[match.end() :] if (match := bracket.match(rest)) else rest for rest in self.rests]
+        parts = _bracketed(left, [match[1].strip() for match in matches])
+        needed = _SOME_WITH_KEYS if len(parts) > 3 else MOST
+        if not (self._go_on_alike(rests) or len(matches) >= needed * len(rests)):
             return False
         self.parts += [Part("%("), *parts, *blank, Part("%)")]
         self.rests = rests
@@ -168,20 +167,29 @@ class Walk:
         """Whatever stands between here and the next anchor, which some lines may lack. Then that anchor."""
         found = [(rest, start) for rest in self.rests if (start := self._next_anchor(rest)) is not None]
         gaps = [rest[:start] for rest, start in found if start]
-        if len(found) < 0.7 * len(self.rests) or not gaps:
+        if len(found) < MOST * len(self.rests) or not gaps:
             self.ahead = self.ahead[:-1]
             return
-        values = [gap.rstrip(_GAP_END) for gap in gaps]
-        parts = [Part(kind="", values=tuple(values), wide=True)]
-        if all(value.count("@") == 1 for value in values):
-            user, place = zip(*(value.split("@") for value in values), strict=True)
-            parts = [Part(kind="", values=user), Part("@"), Part(kind="", values=place)]
-        parts += map(Part, _commonest(re.sub(r"\s+", " ", gap[len(gap.rstrip(_GAP_END)) :]) for gap in gaps))
         optional = len(gaps) < len(found) and self._may_be_optional()
-        self.parts += [Part("%("), *parts, Part("%)")] if optional else parts
+        self.parts += [Part("%("), *_free_text(gaps), Part("%)")] if optional else _free_text(gaps)
         self.rests = [rest[start:] for rest, start in found]
         if not self.anchor(after_gap=True):
             self.ahead = []
+
+    @property
+    def _last(self) -> Part:
+        return self.parts[-1] if self.parts else Part()
+
+    def _pads_a_bracket(self, stripped: list[str]) -> bool:
+        """The pattern language allows such blanks unasked."""
+        return self._last.text in ("[", "(", "<") or (self._last.is_field and _start_with(stripped, "])>"))
+
+    def _go_on_alike(self, rests: list[str]) -> bool:
+        """With the same sign, or with an anchor still to come."""
+        follows = _commonest(rest[:1] for rest in rests)
+        if not follows.isalnum() and mostly(rest[:1] == follows for rest in rests):
+            return True
+        return mostly(self._next_anchor(rest) is not None for rest in rests)
 
     def _take(self, pattern: re.Pattern[str], share: float = _AGREEMENT) -> list[re.Match[str]]:
         """Advance the lines that match, if enough do. The others are left to a simpler pattern."""
@@ -205,14 +213,31 @@ class Walk:
             for rest in self.rests
             if (match := _NAME.match(rest)) and (start := self._next_anchor(rest)) is not None
         ]
-        if not mostly((match.end() <= start for match, start in pairs), 0.98):
+        if not mostly((match.end() <= start for match, start in pairs), _CLEAR_OF_ANCHOR):
             return False
         if not mostly(
-            (match[0].isalpha() and match.string.startswith(" ", match.end()) for match, _ in pairs), 0.3
+            (match[0].isalpha() and match.string.startswith(" ", match.end()) for match, _ in pairs), _WORDY
         ):
             return True
         distances = Counter(len(match.string[:start].split()) for match, start in pairs)
-        return distances.most_common(1)[0][1] >= 0.8 * len(pairs)
+        return distances.most_common(1)[0][1] >= _SAME_DISTANCE * len(pairs)
+
+
+def _start_with(rests: list[str], signs: str) -> bool:
+    return mostly(rest.startswith(tuple(signs)) for rest in rests)
+
+
+def _free_text(gaps: list[str]) -> list[Part]:
+    """One field, or two around an `@`; then the signs that usually end it."""
+    values = [gap.rstrip(_GAP_END) for gap in gaps]
+    parts = [Part(kind="", values=tuple(values), wide=True)]
+    if all(value.count("@") == 1 for value in values):
+        user, place = zip(*(value.split("@") for value in values), strict=True)
+        parts = [Part(kind="", values=user), Part("@"), Part(kind="", values=place)]
+    ending = _commonest(
+        re.sub(r"\s+", " ", gap[len(value) :]) for gap, value in zip(gaps, values, strict=True)
+    )
+    return [*parts, *map(Part, ending)]
 
 
 def _bracketed(left: str, values: list[str]) -> list[Part]:

@@ -1,15 +1,15 @@
 """A quick look at cells and rows, enough to tell a header from data."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from agent.values.nulls import is_null_marker
+from agent.values.syntax import is_figure
 
-_FIGURE = re.compile(
-    r"\s*+(?:[-+(−]?[$€£¥]? ?[-+]?[.,]?\d[\d.,:/' \xa0-]*+(?:[eE][-+]?\d+|T[\d:.+Z-]++|[AaPp][Mm]|Z|UTC)? ?[%€)]?"
-    r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d[\d :]*+|[A-Za-z]{3,9} \d\d?, \d{4}|(?i:true|false)"
-    r"|(?:https?://|[\w.+-]++@[\w-]++\.)\S++)\s*+"
-)
+_FIGURE_SHARE = 0.7  # of a column's filled cells
+_MOST_WEIGHT, _LONE_ROW_WEIGHT = 4, 2  # the cells of one row that count towards its width
 _RULE = re.compile(r"[-=+|:─┼ \t]{0,20}?[-=─]{3}[-=+|:─┼ \t]*+|```\w*+\s*+")
 
 
@@ -18,20 +18,17 @@ class Row(NamedTuple):
     text: str
     cells: list[str]
     fault: str | None = None
+    mended: bool = False
+    """Whether it was read although its quotes or its alignment were not as they should be."""
 
     @property
     def filled(self) -> int:
-        return sum(bool(cell.strip()) for cell in self.cells)
+        return sum(map(bool, map(str.strip, self.cells)))
 
     @property
     def is_rule(self) -> bool:
         """A line drawn under a header, or the fence of a block pasted from Markdown."""
         return _RULE.fullmatch(self.text) is not None
-
-
-def is_figure(cell: str) -> bool:
-    """A number, date, address or the like: something that is seldom a column's name."""
-    return _FIGURE.fullmatch(cell) is not None
 
 
 def is_word(cell: str) -> bool:
@@ -50,7 +47,7 @@ def figure_columns(rows: list[Row]) -> list[int]:
             for row in rows
             if place < len(row.cells) and not is_null_marker(row.cells[place])
         ]
-        if cells and sum(map(is_figure, cells)) >= 0.7 * len(cells):
+        if cells and sum(map(is_figure, cells)) >= _FIGURE_SHARE * len(cells):
             found.append(place)
     return found
 
@@ -64,3 +61,27 @@ def words_over_figures(row: Row, figures: list[int]) -> tuple[int, int]:
 def outline(cell: str) -> str:
     """The cell with each run of capitals, small letters or digits as one sign: `AB-12` is `A-9`."""
     return re.sub(r"[^\W\d_A-Z]+", "a", re.sub("[A-Z]+", "A", re.sub(r"\d+", "9", cell.strip())))
+
+
+def usual_width(rows: Iterable[Row]) -> int:
+    """The width that accounts for the most cells, so that a long title block does not outvote its table."""
+    counts = Counter(len(row.cells) for row in rows if row.text.strip())
+
+    def weight(width: int) -> tuple[int, int]:
+        return counts[width] * min(width, _MOST_WEIGHT if counts[width] > 1 else _LONE_ROW_WEIGHT), width
+
+    return max(counts, key=weight, default=1)
+
+
+def table_rows(rows: Iterable[Row], comment: str | None = None) -> list[Row]:
+    """The rows that could be a header or a record."""
+    filled = [row for row in rows if row.filled and not row.is_rule]
+    if not comment:
+        return filled
+    width = usual_width(row for row in filled if not row.text.startswith(comment))
+    return [row for row in filled if not is_comment(row, comment, width)]
+
+
+def is_comment(row: Row, comment: str, width: int) -> bool:
+    """A line with all its cells is a record, whatever it starts with."""
+    return row.text.startswith(comment) and (len(row.cells) != width or row.filled == 1)

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from agent.formats.tables.cells import Row, is_figure
+from agent.formats.tables.cells import Row
+from agent.values.syntax import is_figure
 
 _NEVER = "(?!)"
 _NO_DELIMITER = "\n\n"  # no line holds it
 _MAX_CELL_LINES = 10_000
+_MAX_OPEN_CELLS = 100  # with line breaks in one row, while the table's width is unknown
 _MAX_DAMAGED_LENGTH = 20_000  # mending a line takes more than linear time
 
 
@@ -15,8 +17,6 @@ class Dialect:
     def __init__(self, delimiter: str | None, quote: str | None, escape: str | None, trim: bool) -> None:
         self.delimiter, self.quote, self.trim = delimiter or _NO_DELIMITER, quote, trim
         self.escape = None if escape == quote else escape
-        self.mended = 0
-        """How many rows had quotes that did not close as they should."""
         self.used = 0
         """How many lines the last call of `rows` has read."""
         self._previous: list[str] = []
@@ -92,7 +92,7 @@ class Dialect:
             if self._whole.fullmatch(rest):
                 return 1 if self._are_rows(lines[place : last + 1], width) else last + 1 - place
             reopened += 1
-            if not self._opens.fullmatch(rest) or reopened > (width or 100):
+            if not self._opens.fullmatch(rest) or reopened > (width or _MAX_OPEN_CELLS):
                 return 1
         return int(final or len(lines) - place >= _MAX_CELL_LINES)
 
@@ -102,15 +102,17 @@ class Dialect:
         width = width or len(self._previous)
         if width < 2 or len(self._previous) != width or any(len(row) != width for row in rows):
             return False
-        figures = {tuple(map(is_figure, row)) for row in rows}
+        kinds = {tuple(map(is_figure, row)) for row in rows}
         above = tuple(map(is_figure, self._previous))
-        if len(figures) == 1 and any(next(iter(figures))):
-            return above in figures or (not any(above) and len(rows) > 2)
-        return width > 2 and len(rows) > 2 and figures == {above}
+        if len(kinds) > 1:
+            return False
+        [figures], many = kinds, len(rows) > 2
+        if any(figures):
+            return figures == above or (many and not any(above))  # the row before may be the header
+        return figures == above and many and width > 2
 
     def _mend(self, number: int, line: str, width: int) -> Row:
         """Read quotes inside a quoted cell as text; failing that, read a quote that never closes as text."""
-        self.mended += 1
         readings = [
             self._loosely(line, cell)
             for cell in (self._loose, self._quoted)
@@ -120,9 +122,9 @@ class Dialect:
             width = len(self._previous) if len(self._previous) in map(len, readings) else len(readings[0])
         for cells in readings:
             if len(cells) == width:
-                return Row(number, line, cells)
+                return Row(number, line, cells, mended=True)
         fault = f"line {number} has a quote that does not close, and its cells cannot be told apart"
-        return Row(number, line, readings[0] if readings else [line], fault)
+        return Row(number, line, readings[0] if readings else [line], fault, mended=True)
 
     def _loosely(self, line: str, quoted_cell: re.Pattern[str]) -> list[str]:
         cells, position = [], 0

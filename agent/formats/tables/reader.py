@@ -2,17 +2,17 @@
 
 from abc import abstractmethod
 
-from agent.formats.format import Source
 from agent.formats.reader import LineReader, Records
 from agent.formats.tables.cells import Row
-from agent.formats.tables.table import HEAD_LINES, Table
+from agent.formats.tables.source import Tabular
+from agent.formats.tables.table import Table
 from agent.limits import Limits
 
 
 class TableReader(LineReader):
-    def __init__(self, source: Source, limits: Limits) -> None:
-        super().__init__(source, limits)
-        self.table = Table(self, source, limits)
+    def __init__(self, source: Tabular, limits: Limits) -> None:
+        super().__init__(source.encoding, limits)
+        self.table, self._reach = Table(self, source), source.reach
 
     @abstractmethod
     def head_rows(self, head: list[str], ends: list[str]) -> list[Row]:
@@ -24,11 +24,10 @@ class TableReader(LineReader):
 
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
         skipped = 0
-        if not self.table.width:
-            reach = self.source.skip_rows + HEAD_LINES
-            if not lines or (len(lines) < reach and not final):
+        if not self.table.columns.width:
+            if not lines or (len(lines) < self._reach and not final):
                 return 0
-            head = lines[:reach]
+            head = lines[: self._reach]
             skipped = min(self.table.start(self.head_rows(head, ends), out) - 1, len(head))
         used = self.take_rows(lines[skipped:], ends[skipped:], self.number + skipped, out, final)
         if final:

@@ -1,15 +1,23 @@
 """The built-in steps, by the name that a pipeline gives them."""
 
-from agent.pipeline.step import Step
-from agent.pipeline.steps.convert import Cast, Timestamp
-from agent.pipeline.steps.filter import Filter
-from agent.pipeline.steps.lookup import Lookup
-from agent.pipeline.steps.mask import Mask
-from agent.pipeline.steps.node import Batching, Node
-from agent.pipeline.steps.reshape import Drop, Rename
-from agent.pipeline.steps.unpack import Parse, Split, TokenizerEnricher
+from pkgutil import resolve_name
 
-_ALL: tuple[type[Step], ...] = (
-    TokenizerEnricher, Parse, Split, Cast, Timestamp, Rename, Drop, Lookup, Filter, Mask, Batching, Node,
-)  # fmt: skip
-STEPS = {step.kind: step for step in _ALL}
+from agent.pipeline.step import Step
+
+_CLASSES = (
+    "unpack:TokenizerEnricher",
+    "unpack:Parse",
+    "unpack:Split",
+    "cast:Cast",
+    "timestamp:Timestamp",
+    "reshape:Rename",
+    "reshape:Drop",
+    "lookup:Lookup",
+    "filter:Filter",
+    "mask:Mask",
+    "group:Group",
+    "node:Node",
+)
+STEPS: dict[str, type[Step]] = {
+    step.kind: step for step in (resolve_name(f"{__name__}.{name}") for name in _CLASSES)
+}

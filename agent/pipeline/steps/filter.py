@@ -11,8 +11,8 @@ from pydantic import BeforeValidator, model_validator
 from pydantic import Field as Option
 
 from agent.errors import Misfit, shown
-from agent.pipeline.batch import Batch
-from agent.pipeline.step import Action, Environment, Name, Step
+from agent.pipeline.step import Action, Environment, Example, Name, Step
+from agent.schema import Schema
 from agent.schema.paths import Field
 from agent.values.jsontext import Event, as_text
 from agent.values.numbers import is_number
@@ -34,6 +34,11 @@ class Filter(Step):
     """
 
     kind = "filter"
+    examples = [
+        Example({"field": "status", "ge": 500}, {"status": 503}, {"status": 503}),
+        Example({"field": "status", "ge": 500}, {"status": 200}, None),
+    ]
+
     field: Name | None = Option(default=None, description="The field that the conditions below are about.")
     eq: Scalar | None = Option(default=None, description="It equals this.")
     ne: Scalar | None = Option(default=None, description="It does not equal this.")
@@ -59,15 +64,17 @@ class Filter(Step):
             )
         return self
 
+    @property
+    def needs(self) -> list[str]:
+        inner = [*(self.all or ()), *(self.any or ()), *([self.not_] if self.not_ else ())]
+        return [*([self.field] if self.field else ()), *(address for each in inner for address in each.needs)]
+
+    def schema_after(self, schema: Schema, environment: Environment) -> Schema:
+        return schema
+
     def start(self, environment: Environment) -> Action:
         passes = self._test()
-
-        def run(batch: Batch) -> None:
-            verdicts: dict[int, bool] = {}
-            batch.each(lambda event: verdicts.setdefault(id(event), passes(event)))
-            batch.keep([verdicts.get(id(event), False) for event in batch.events])
-
-        return run
+        return lambda batch: batch.keep(batch.each(passes))
 
     def _test(self) -> Callable[[Event], bool]:
         every = [inner._test() for inner in self.all or ()]

@@ -6,10 +6,11 @@ from pathlib import Path
 from pydantic import Field as Option
 
 from agent.errors import AgentError, PipelineError, did_you_mean, shown
-from agent.formats import Source, detect, expand, read_all
+from agent.formats import detect, expand
 from agent.pipeline.batch import Batch
 from agent.pipeline.plain import plain
-from agent.pipeline.step import Action, Environment, Name, Overwrite, Prefix, Step, Texts
+from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Prefix, Step, Texts
+from agent.schema import Schema
 from agent.schema.paths import Field, add
 from agent.values.jsontext import Event, as_text
 
@@ -23,6 +24,12 @@ class Lookup(Step):
     """
 
     kind = "lookup"
+    examples = [
+        Example(
+            {"field": "site", "file": "sites.csv", "key": "code"}, {"site": 7}, {"site": 7, "town": "Leeds"}
+        )
+    ]
+
     field: Name = Option(description="The event's field that holds the key.")
     file: Name = Option(
         description="A CSV or JSON file in the `--lookups` folder. It is read again when it changes."
@@ -34,7 +41,24 @@ class Lookup(Step):
     prefix: Prefix = ""
     overwrite: Overwrite = False
 
-    def index(self, environment: Environment) -> "_Index":
+    @property
+    def needs(self) -> list[str]:
+        return [self.field]
+
+    @property
+    def files(self) -> list[str]:
+        return [self.file]
+
+    def schema_after(self, schema: Schema, environment: Environment) -> Schema:
+        index = self._index(environment)
+        added = Schema().observing(self._entries(row, index.key) for row in index.rows.values())
+        return schema.with_added(added.fields, self.overwrite)
+
+    def _entries(self, row: Event, key: str) -> Event:
+        names = self.columns or [name for name in row if name != key]
+        return {self.prefix + name: plain(row.get(name)) for name in names}
+
+    def _index(self, environment: Environment) -> "_Index":
         if environment.lookups is None:
             raise PipelineError("no lookup folder is set. Start the agent with --lookups DIR.")
         if Path(self.file).is_absolute() or ".." in Path(self.file).parts:
@@ -48,7 +72,7 @@ class Lookup(Step):
         return index
 
     def start(self, environment: Environment) -> Action:
-        index, source = self.index(environment), Field(self.field)
+        index, source = self._index(environment), Field(self.field)
         if unknown := [name for name in self.columns if name not in index.columns]:
             raise PipelineError(
                 *(
@@ -60,8 +84,7 @@ class Lookup(Step):
         def join(event: Event) -> None:
             value = source.get(event)
             if value is not None and (row := index.rows.get(as_text(value))):
-                names = self.columns or [name for name in row if name != index.key]
-                add(event, {self.prefix + name: plain(row.get(name)) for name in names}, self.overwrite)
+                add(event, self._entries(row, index.key), self.overwrite)
 
         def run(batch: Batch) -> None:
             index.refresh()
@@ -110,7 +133,7 @@ class _Index:
             raise PipelineError(f"{name} cannot be read: {error.strerror}.") from None
         rows: dict[str, Event] = {}
         columns: dict[str, None] = {}
-        for records in read_all(data, detect(data, Source(), self._environment.registry, limits), limits):
+        for records in detect(data, {}, self._environment.registry, limits).source.read(data, limits):
             for place, fault in records.faults.items():
                 raise PipelineError(f"{name}, record {records.first + place}: {fault}.")
             for row in records.events:

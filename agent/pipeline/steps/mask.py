@@ -10,12 +10,14 @@ from pydantic import Field as Option
 from pydantic import model_validator
 
 from agent.errors import Misfit, PipelineError, did_you_mean
-from agent.pipeline.step import Action, Environment, Step, Texts
+from agent.pipeline.step import Action, Environment, Example, Step, Texts
 from agent.plugins.blame import FAULTS, blame
+from agent.schema import TEXT, Schema
 from agent.schema.paths import Field
 from agent.sdk import Recognizer
 from agent.values.jsontext import Event, as_text
 from agent.values.numbers import is_number
+from agent.values.syntax import IPV4
 
 REDACTED = "***"
 
@@ -27,7 +29,7 @@ _CANDIDATES = [
     for pattern in (
         r"\w[\w.@%+-]{2,250}\w",
         r"[\w.+-]{1,64}+(?:@|%40)[\w.-]{1,180}\w",
-        r"(?<!\d)(?=(\d{1,3}(?:\.\d{1,3}){3}))",
+        rf"(?<!\d)(?=({IPV4}))",
         r"(?i)(?<![0-9a-z])(?=((?:[0-9a-f]{0,4}:){2,7}[0-9a-f]{0,4}))",
         r"(?<![\w(+])(?=(\+?\(?\d{1,6}(?:\)?[ .-]?\(?\d{2,6}){1,6}))",
         r"(?<!\d)(?=(\d{4}(?:[ -]\d{4}){3}))",
@@ -43,6 +45,15 @@ class Mask(Step):
     """
 
     kind = "mask"
+    masks = True
+    examples = [
+        Example(
+            {"fields": ["email"]},
+            {"email": "desk@example.org", "note": "wrote to Desk@example.org"},
+            {"email": "***", "note": "wrote to ***"},
+        )
+    ]
+
     fields: Texts = Option(default=[], description="The fields to hide.")
     method: Literal["redact", "last", "hash"] = Option(
         default="redact",
@@ -66,6 +77,16 @@ class Mask(Step):
         if not (self.fields or self.recognizers):
             raise ValueError("give fields, recognizers or both")
         return self
+
+    @property
+    def needs(self) -> list[str]:
+        return self.fields + self.within
+
+    def schema_after(self, schema: Schema, environment: Environment) -> Schema:
+        for address in self.needs:
+            if schema.path(address) in schema.fields:
+                schema = schema.with_field(address, TEXT)
+        return schema
 
     def secrets(self, event: Event) -> set[str]:
         return {text for name in self.fields for text in _texts(Field(name).get(event))}

@@ -10,30 +10,25 @@ from pydantic import Field as Option
 from agent.errors import Misfit, PipelineError, PluginError, shown
 from agent.pipeline.batch import Batch
 from agent.pipeline.plain import plain
-from agent.pipeline.step import Action, Environment, Name, Overwrite, Prefix, Step, Texts
+from agent.pipeline.step import (
+    Action,
+    Environment,
+    Example,
+    FieldReading,
+    Name,
+    Overwrite,
+    Prefix,
+    Step,
+    Texts,
+)
 from agent.plugins.blame import FAULTS, blame, class_name, is_built_in
-from agent.schema.paths import Field, refuse_overwriting
+from agent.schema import Schema
+from agent.schema.paths import Field
 from agent.sdk import BaseSplitCounter, FieldTokenizer
 from agent.values.jsontext import Event, as_text
 from agent.values.linepattern import compile_pattern
 
 Decode = Callable[[Any], Event | None]
-
-
-def _unpack(batch: Batch, source: Field, decode: Decode, prefix: str, overwrite: bool) -> None:
-    events = batch.events
-    for place, value in enumerate(source.column(events)):
-        try:
-            if value is None or not (entries := decode(value)):
-                continue
-            if prefix:
-                entries = {prefix + key: item for key, item in entries.items()}
-            event = events[place]
-            merged = events[place] = event | entries
-            if len(merged) < len(event) + len(entries) and not overwrite:
-                refuse_overwriting(event, entries)
-        except Misfit as misfit:
-            batch.fail(batch.origins[place], f"{source.text}: {misfit}")
 
 
 def guarded(kind: type[FieldTokenizer]) -> Decode:
@@ -65,7 +60,15 @@ class TokenizerEnricher(Step):
     """Runs a field tokenizer on each named field, and adds what it returns to the event."""
 
     kind = "tokenizer enricher"
-    runs_plugins = True
+    runs_plugins = unpacks = True
+    examples = [
+        Example(
+            {"tokenizers": {"at": "agent.tokenizers.LatitudeLongitudeDecoder"}},
+            {"at": "151.2,-33.8"},
+            {"at": "151.2,-33.8", "longitude": 151.2, "latitude": -33.8},
+        )
+    ]
+
     tokenizers: Annotated[dict[Name, str], BeforeValidator(_paired)] = Option(
         min_length=1, description="For each field, the full name of a tokenizer class."
     )
@@ -75,6 +78,20 @@ class TokenizerEnricher(Step):
     @property
     def label(self) -> str:
         return f"{self.kind} ({', '.join(self.tokenizers.values())})"
+
+    @property
+    def needs(self) -> list[str]:
+        return list(self.tokenizers)
+
+    def schema_after(self, schema: Schema, environment: Environment) -> Schema:
+        """What a tokenizer returns is known only where it has run on the sample."""
+        for address, tokenizer in self.tokenizers.items():
+            parts = schema.type_of(address).parts
+            if (parts.tokenizer, parts.prefix) == (tokenizer, self.prefix):
+                schema = schema.with_added(parts.fields, self.overwrite, address)
+            else:
+                schema = schema.with_unknown(f"{tokenizer} did not run on {address} in its sample")
+        return schema
 
     def start(self, environment: Environment) -> Action:
         decoders, problems = [], []
@@ -88,7 +105,7 @@ class TokenizerEnricher(Step):
 
         def run(batch: Batch) -> None:
             for source, decode in decoders:
-                _unpack(batch, source, decode, self.prefix, self.overwrite)
+                batch.unpack(source, decode, self.prefix, self.overwrite)
 
         return run
 
@@ -97,6 +114,15 @@ class Parse(Step):
     """Matches a field against patterns, and adds the named parts. A value that fits none fails."""
 
     kind = "parse"
+    unpacks = True
+    examples = [
+        Example(
+            {"pattern": "%{level:level} %{message}"},
+            {"line": "WARN slow disk"},
+            {"line": "WARN slow disk", "level": "WARN", "message": "slow disk"},
+        )
+    ]
+
     field: Name = Option(default="line", description="The field to match.")
     pattern: Texts = Option(
         default=[], description="A [pattern](logs.md#patterns), or several to try in order."
@@ -113,19 +139,37 @@ class Parse(Step):
             raise ValueError("give either pattern or regex")
         return self
 
+    @property
+    def needs(self) -> list[str]:
+        return [self.field]
+
+    def schema_after(self, schema: Schema, environment: Environment) -> Schema:
+        expression = self._expression()
+        names = [name for text in self.pattern for name in compile_pattern(text).names]
+        names += expression.groupindex if expression else ()
+        return schema.with_text_parts(self.field, (self.prefix + name for name in names), self.overwrite)
+
+    def field_reading(self) -> FieldReading:
+        return FieldReading(self.field, "text", self.decoder())
+
+    def widened(self, suggested: dict[str, Any]) -> dict[str, Any] | None:
+        return {"pattern": self.pattern + Parse.model_validate(suggested).pattern} if self.pattern else None
+
+    def _expression(self) -> re.Pattern[str] | None:
+        try:
+            expression = re.compile(self.regex, re.DOTALL) if self.regex else None
+        except (re.error, RecursionError, OverflowError) as error:
+            raise Misfit(f"regex: {error}") from None
+        if expression and not expression.groupindex:
+            raise Misfit("regex has no named group; write one as (?P<name>...)")
+        return expression
+
     def decoder(self) -> Decode:
-        if self.regex:
-            try:
-                expression = re.compile(self.regex, re.DOTALL)
-            except (re.error, RecursionError, OverflowError) as error:
-                raise Misfit(f"regex: {error}") from None
-            if not expression.groupindex:
-                raise Misfit("regex has no named group; write one as (?P<name>...)")
-        patterns = [compile_pattern(text) for text in self.pattern]
+        expression, patterns = self._expression(), [compile_pattern(text) for text in self.pattern]
 
         def decode(value: Any) -> Event:
             text = as_text(value)
-            if self.regex and (match := expression.search(text)):
+            if expression and (match := expression.search(text)):
                 return match.groupdict()
             for pattern in patterns:
                 if (parts := pattern.read(text)) is not None:
@@ -136,7 +180,7 @@ class Parse(Step):
 
     def start(self, environment: Environment) -> Action:
         source, decode = Field(self.field), self.decoder()
-        return lambda batch: _unpack(batch, source, decode, self.prefix, self.overwrite)
+        return lambda batch: batch.unpack(source, decode, self.prefix, self.overwrite)
 
 
 class _Separated(BaseSplitCounter):
@@ -148,7 +192,15 @@ class Split(Step):
     """Splits a field, minding quotes and escapes, and adds the parts."""
 
     kind = "split"
-    runs_plugins = True
+    runs_plugins = unpacks = True
+    examples = [
+        Example(
+            {"field": "peer", "counter": "colon", "into": ["host", "port"]},
+            {"peer": "gate:22"},
+            {"peer": "gate:22", "host": "gate", "port": "22"},
+        )
+    ]
+
     field: Name = Option(description="The field to split.")
     counter: str = Option(default="csv", description="The short name of a split counter.")
     separator: Name | None = Option(default=None, description="A separator to use instead of a counter.")
@@ -168,6 +220,15 @@ class Split(Step):
         if len(set(self.into)) < len(self.into):
             raise ValueError("into names a field twice")
         return self
+
+    @property
+    def needs(self) -> list[str]:
+        return [self.field]
+
+    def schema_after(self, schema: Schema, environment: Environment) -> Schema:
+        if not self.into:
+            return schema.with_unknown(f"the split of {self.field} does not name its parts with into")
+        return schema.with_text_parts(self.field, self.into, self.overwrite)
 
     def decoder(self, environment: Environment) -> Decode:
         counter = (
@@ -193,4 +254,4 @@ class Split(Step):
 
     def start(self, environment: Environment) -> Action:
         source, decode = Field(self.field), self.decoder(environment)
-        return lambda batch: _unpack(batch, source, decode, "", self.overwrite)
+        return lambda batch: batch.unpack(source, decode, "", self.overwrite)

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from agent.errors import PipelineError
 from agent.pipeline import Pipeline
-from agent.pipeline.steps.lookup import Lookup
 from agent.settings import Setup
 
 _IMPORTS = threading.Lock()  # Python has one table of modules, so a process runs one job's plug-ins at a time
@@ -24,6 +24,7 @@ class Bundle:
 
     @classmethod
     def pack(cls, text: bytes, pipeline: Pipeline, setup: Setup) -> "Bundle":
+        _refuse_unfit_steps(pipeline)
         registry = pipeline.environment.registry
         files: dict[str, bytes] = {}
         entries = [f"path{number}/{entry.name}" for number, entry in enumerate(registry.path.entries)]
@@ -34,9 +35,8 @@ class Bundle:
             files |= {
                 f"{name}/{file.name}": file.read_bytes() for file in lists if str(file) in registry.files
             }
-        for step in pipeline.steps:
-            if isinstance(step, Lookup):
-                files[f"lookups/{step.file}"] = Path(setup.lookups or "", step.file).read_bytes()
+        for name in (name for step in pipeline.steps for name in step.files):
+            files[f"lookups/{name}"] = Path(setup.lookups or "", name).read_bytes()
         moved = replace(setup, path=tuple(entries), config=setup.config and "config")
         return cls(text, moved, files, pipeline.environment.mask_key if pipeline.masks else None)
 
@@ -60,6 +60,13 @@ class Bundle:
             environment.mask_key = self.mask_key
             with environment.registry:
                 yield Pipeline(self.pipeline, environment)
+
+
+def _refuse_unfit_steps(pipeline: Pipeline) -> None:
+    if problems := list(
+        filter(None, (step.cluster_problem(pipeline.environment) for step in pipeline.steps))
+    ):
+        raise PipelineError(*problems)
 
 
 def _contents(entry: Path, name: str) -> dict[str, bytes]:

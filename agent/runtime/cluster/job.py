@@ -17,19 +17,18 @@ from typing import Any
 import fsspec
 from distributed import Client, KilledWorker, LocalCluster
 
-from agent.errors import AgentError, PipelineError
-from agent.formats import RecordStream
-from agent.formats.stream import GZIP
+from agent.connectors.files import DRAFTS, naming, pieces_of, whole_file
+from agent.errors import AgentError
+from agent.formats import Format, Reader
+from agent.formats.compression import GZIP
 from agent.pipeline import Outcome, Pipeline, Run
 from agent.pipeline.runner import no_counts
-from agent.pipeline.steps.node import Batching, Node
 from agent.runtime.cluster.bundle import Bundle
-from agent.runtime.inputs import error_entries, outcomes_of, pieces_of, set_aside_entries, source_of
+from agent.runtime.inputs import error_entries, opening_of, outcomes_of, set_aside_entries
 from agent.values import jsontext
 
 CLAIM, DONE = "_JOB", "_SUCCESS"
 
-_UNCUTTABLE = ("xlsx", "xml")
 _TASKS_PER_CORE = 3  # submitted ahead, so that finished pieces do not pile up
 
 
@@ -42,6 +41,7 @@ class Input:
 @dataclass(frozen=True)
 class Span:
     file: Input
+    source: Format
     start: int
     end: int
     last: bool
@@ -58,11 +58,6 @@ def run_on_cluster(
     pipeline: Pipeline, bundle: Bundle, names: list[str], output: str, address: str, piece_bytes: int
 ) -> Iterator[PieceResult]:
     """Each piece's result, in order. The marker is written once the last has been taken."""
-    if nodes := [step.name for step in pipeline.stateful if isinstance(step, Node)]:
-        raise PipelineError(
-            f"The node {nodes[0]} may hold state, which a cluster would split between its workers. "
-            "If it holds none, set stateless = True on its class; otherwise run without --cluster."
-        )
     inputs = [_input(name) for name in names]
     storage, folder = fsspec.url_to_fs(output)
     totals, parts = no_counts(), 0
@@ -85,7 +80,7 @@ def run_on_cluster(
                 ) from None
             totals, parts = {name: totals[name] + result.counts[name] for name in totals}, parts + 1
             yield result
-    for leftover in storage.glob(f"{folder}/.*.tmp"):
+    for leftover in storage.glob(f"{folder}/{DRAFTS}"):
         with suppress(FileNotFoundError):
             storage.rm(leftover)
     storage.pipe_file(f"{folder}/{DONE}", jsontext.encode({"parts": parts, "counts": totals}) + b"\n")
@@ -147,25 +142,28 @@ def _tasks(
     if pipeline.stateful:  # a year that runs on depends on every record before it
         yield client.submit(_run_files, bundle, inputs, next(parts), pure=False)
         return
-    batches = any(isinstance(step, Batching) for step in pipeline.steps)  # which a cut would end early
     for file in inputs:
-        with fsspec.open(file.url) as opened:
-            packed, size = opened.read(2) == GZIP, opened.seek(0, 2)
-            opened.seek(0)
-            source = (
-                None
-                if batches or packed or size <= piece_bytes
-                else source_of(pipeline, pieces_of(opened, file.name))[0]
-            )
-        if source is None or source.format in _UNCUTTABLE:
+        source, size = _cuttable(pipeline, file, piece_bytes)
+        if source is None:
             yield client.submit(_run_files, bundle, [file], next(parts), pure=False)
             continue
-        stream: Any = RecordStream(source, pipeline.environment.limits)
+        reader: Any = source.reader(pipeline.environment.limits)
         for start in range(0, size, piece_bytes):
-            span = Span(file, start, min(size, start + piece_bytes), start + piece_bytes >= size)
-            following = None if span.last else client.submit(_skim, stream, span, pure=False, priority=1)
-            yield client.submit(_run_span, bundle, stream, span, next(parts), pure=False)
-            stream = following
+            span = Span(file, source, start, min(size, start + piece_bytes), start + piece_bytes >= size)
+            following = None if span.last else client.submit(_skim, reader, span, pure=False, priority=1)
+            yield client.submit(_run_span, bundle, reader, span, next(parts), pure=False)
+            reader = following
+
+
+def _cuttable(pipeline: Pipeline, file: Input, piece_bytes: int) -> tuple[Format | None, int]:
+    """The file's source if the file is to be cut, and its size. A cut would end a step's group early."""
+    with fsspec.open(file.url) as opened:
+        is_packed, size = opened.read(len(GZIP)) == GZIP, opened.seek(0, 2)
+        if is_packed or size <= piece_bytes or any(step.groups_events for step in pipeline.steps):
+            return None, size
+        opened.seek(0)
+        source = opening_of(pipeline, pieces_of(opened)).source
+    return source if source and source.cuttable else None, size
 
 
 def _read(span: Span) -> bytes:
@@ -173,18 +171,16 @@ def _read(span: Span) -> bytes:
     return bytes(storage.cat_file(path, span.start, span.end))
 
 
-def _skim(stream: RecordStream, span: Span) -> RecordStream:
-    stream = copy.deepcopy(stream)
-    stream.skim(_read(span))
-    return stream
+def _skim(reader: Reader, span: Span) -> Reader:
+    reader = copy.deepcopy(reader)
+    reader.skim(_read(span))
+    return reader
 
 
-def _run_span(bundle: Bundle, stream: RecordStream, span: Span, part: str) -> PieceResult:
-    result, stream = PieceResult(), copy.deepcopy(stream)
+def _run_span(bundle: Bundle, reader: Reader, span: Span, part: str) -> PieceResult:
+    result, reader = PieceResult(), copy.deepcopy(reader)
     with bundle.opened() as pipeline:
-        outcomes = Run(pipeline, stream.reader.source, result.counts).over(
-            stream.feed(_read(span), span.last)
-        )
+        outcomes = Run(pipeline, span.source, result.counts).over(reader.feed(_read(span), span.last))
         _write(((span.file, outcome) for outcome in outcomes), part, result)
     return result
 
@@ -192,11 +188,8 @@ def _run_span(bundle: Bundle, stream: RecordStream, span: Span, part: str) -> Pi
 def _run_files(bundle: Bundle, files: list[Input], part: str) -> PieceResult:
     def outcomes(pipeline: Pipeline) -> Iterator[tuple[Input, Outcome]]:
         for file in files:
-            with fsspec.open(file.url) as opened:
-                yield from (
-                    (file, each)
-                    for each in outcomes_of(pipeline, pieces_of(opened, file.name), result.counts)
-                )
+            with fsspec.open(file.url) as opened, naming(file.name):
+                yield from ((file, each) for each in outcomes_of(pipeline, pieces_of(opened), result.counts))
 
     result = PieceResult()
     with bundle.opened() as pipeline:
@@ -207,10 +200,8 @@ def _run_files(bundle: Bundle, files: list[Input], part: str) -> PieceResult:
 def _write(outcomes: Iterator[tuple[Input, Outcome]], part: str, result: PieceResult) -> None:
     """A part appears only when it is whole. A task that runs twice writes the same bytes twice."""
     storage, path = fsspec.url_to_fs(part)
-    draft = f"{path.rpartition('/')[0]}/.{uuid.uuid4().hex}.tmp"
-    with storage.open(draft, "wb") as out, redirect_stdout(sys.stderr):
+    with whole_file(path, storage) as out, redirect_stdout(sys.stderr):
         for file, outcome in outcomes:
             out.write(jsontext.encode_lines(outcome.events))
             result.errors += error_entries(outcome, file.name)
             result.set_aside += set_aside_entries(outcome, file.name)
-    storage.mv(draft, path)

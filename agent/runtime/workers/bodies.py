@@ -9,7 +9,7 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 
 from agent.errors import AgentError
 from agent.formats import Records
-from agent.formats.documents.json import read_events
+from agent.formats.documents.jsonreader import read_events
 from agent.limits import Limits
 from agent.values import jsontext
 
@@ -51,6 +51,12 @@ def form_part(parts: dict[str, bytes], name: str) -> bytes:
     if name not in parts:
         raise AgentError(f"The form has no part {name!r}. Send it as in curl -F {name}=@FILE.")
     return parts[name]
+
+
+def file_in(body: bytes, content_type: str) -> bytes:
+    """The body itself, or a form's part `file`."""
+    parts = form_parts(body, content_type)
+    return body if parts is None else form_part(parts, "file")
 
 
 def inline_request(body: bytes, limits: Limits) -> tuple[Any, Iterator[Records]]:

@@ -1,175 +1,129 @@
-"""What a worker does with each kind of request."""
+"""What a worker does with each kind of job."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from agent.drift.compare import Sampled, drift
+from agent.drift.compare import drift
+from agent.drift.watch import Picks, Sampler, Watched
 from agent.export import export
-from agent.formats import Records, Source
-from agent.pipeline import Environment, Outcome, Pipeline, Run, to_yaml
+from agent.formats import JSON_EVENTS, Format, Records
+from agent.pipeline import Environment, Pipeline, Run
 from agent.pipeline.dfs import is_dfs
-from agent.pipeline.resend import read_again
 from agent.pipeline.result import result_pieces
-from agent.pipeline.runner import JSON
 from agent.runtime.saved import NAME, check_saved
-from agent.runtime.workers import wire
-from agent.runtime.workers.bodies import form_part, form_parts, inline_request
+from agent.runtime.workers.bodies import file_in, form_part, form_parts, inline_request
+from agent.runtime.workers.messages import (
+    Answer,
+    Check,
+    Checked,
+    Done,
+    Drift,
+    Enrich,
+    Export,
+    Job,
+    NamesSaved,
+    Ran,
+    SavedText,
+    Scrutinize,
+)
 from agent.scrutinizer import scrutinize
 from agent.scrutinizer.options import read_options
 from agent.values import jsontext
-from agent.values.words import spread
 
-Job = dict[str, Any]
 Send = Callable[[bytes | memoryview], None]
 
 _CACHED_PIPELINES = 256
-_PICKS = 12  # records sampled for drift from each batch of about a thousand
-_MOST_PICKS = 200
-_LONGEST_PICK = 16_000
 
 
 class Jobs:
-    def __init__(self, environment: Environment) -> None:
-        self.environment = environment
+    def __init__(self, environment: Environment, send: Send) -> None:
+        self.environment, self._send = environment, send
         self._saved: dict[str, tuple[bytes, Pipeline]] = {}
 
-    def run(self, job: Job, body: bytes, send: Send) -> Job:
+    def run(self, job: Job, body: bytes) -> Answer:
         """Send the reply's body, and return what the server itself should know."""
-        handlers = {
-            "scrutinize": self._scrutinize,
-            "enrich": self._enrich,
-            "enrich saved": self._enrich_saved,
-            "check": self._check,
-            "export": self._export,
-            "drift": self._drift,
-        }
-        return handlers[job["do"]](job, body, send)
+        match job:
+            case Enrich():
+                return self._enrich_data(job, body) if job.is_data_alone else self._enrich(job, body)
+            case Scrutinize():
+                options = read_options(job.query)
+                return self._sent(scrutinize(file_in(body, job.content_type), options, self.environment))
+            case Export():
+                return self._export(job, body)
+            case Check():
+                return self._check(body)
+            case Drift():
+                pipeline = Pipeline(job.pipeline, self.environment, only_check=True)
+                return self._sent(drift(pipeline, job.watched).model_dump())
 
-    def _scrutinize(self, job: Job, body: bytes, send: Send) -> Job:
-        options, parts = read_options(job["query"]), form_parts(body, job["type"])
-        send(
-            jsontext.encode(
-                scrutinize(body if parts is None else form_part(parts, "file"), options, self.environment)
-            )
-        )
-        return {}
+    def _sent(self, value: Any) -> Done:
+        self._send(jsontext.encode(value))
+        return Done()
 
-    def _enrich(self, job: Job, body: bytes, send: Send) -> Job:
-        parts, source = form_parts(body, job["type"]), JSON
+    def _enrich(self, job: Enrich, body: bytes) -> Answer:
+        parts = form_parts(body, job.content_type)
+        source: Format = JSON_EVENTS
         if parts is None:
             given, batches = inline_request(body, self.environment.limits)
         else:
             given = form_part(parts, "pipeline")
-        if "saved" not in job and (name := _saved_name(given)):
-            return {"redirect": name}
-        pipeline = self._saved_pipeline(job) if "saved" in job else Pipeline(given, self.environment)
+        if not job.saved and (name := _saved_name(given)):
+            return NamesSaved(name)
+        pipeline = self._saved_pipeline(job.saved) if job.saved else Pipeline(given, self.environment)
         if parts is not None:
             source, batches = pipeline.read(form_part(parts, "file"))
-        return _run(pipeline, source, batches, job, send)
+        return self._run(pipeline, source, batches, job)
 
-    def _enrich_saved(self, job: Job, body: bytes, send: Send) -> Job:
-        pipeline, kind = self._saved_pipeline(job), job["type"].partition(";")[0].strip().lower()
-        source = pipeline.document.source or JSON
-        if kind.endswith(("json", "jsonl", "jsonlines")) and source.textual:
-            source = JSON
-        parts = form_parts(body, job["type"]) if kind.startswith("multipart") else None
-        return _run(
-            pipeline, *pipeline.read(body if parts is None else form_part(parts, "file"), source), job, send
-        )
+    def _enrich_data(self, job: Enrich, body: bytes) -> Ran:
+        assert job.saved
+        pipeline, kind = self._saved_pipeline(job.saved), job.content_type.partition(";")[0].strip().lower()
+        source = pipeline.document.source or JSON_EVENTS
+        if kind.endswith(("json", "jsonl", "jsonlines")) and not source.typed:
+            source = JSON_EVENTS
+        data = file_in(body, job.content_type) if kind.startswith("multipart") else body
+        return self._run(pipeline, *pipeline.read(data, source), job)
 
-    def _saved_pipeline(self, job: Job) -> Pipeline:
-        name, text = job["saved"], job["text"]
-        if name not in self._saved or self._saved[name][0] != text:
+    def _run(self, pipeline: Pipeline, source: Format, batches: Iterable[Records], job: Enrich) -> Ran:
+        run = Run(pipeline, source)
+        if job.first_wanted is None:
+            picks, outcomes = Picks(), run.over(batches)
+        else:
+            is_own = source is (pipeline.document.source or JSON_EVENTS)
+            sampler = Sampler(job.first_wanted, None if is_own else source)
+            picks, outcomes = sampler.picks, sampler.failures(run.over(sampler.picking(batches)))
+        for piece in result_pieces(run, outcomes):
+            self._send(piece)
+        failures = {step: int(count) for (step, what), count in run.by_step.items() if what == "failed"}
+        watched = Watched(picks, run.counts["received"], failures, pipeline.options_to_resume())
+        return Ran(run.counts, list(run.by_step.items()), watched)
+
+    def _saved_pipeline(self, saved: SavedText) -> Pipeline:
+        if saved.name not in self._saved or self._saved[saved.name][0] != saved.text:
             if len(self._saved) >= _CACHED_PIPELINES:
                 self._saved.clear()
-            self._saved[name] = (text, Pipeline(text, self.environment))
-        return self._saved[name][1]
+            self._saved[saved.name] = (saved.text, Pipeline(saved.text, self.environment))
+        return self._saved[saved.name][1]
 
-    def _check(self, job: Job, body: bytes, send: Send) -> Job:
-        pipeline = check_saved(body, self.environment)
-        text = body.decode("utf-8-sig").lstrip()
-        return {
-            "document": jsontext.encode(pipeline.document.written),
-            "suffix": ".dfs" if is_dfs(text) else ".json" if text[0] in "{[" else ".yaml",
-            "steps": [step.kind for step in pipeline.steps],
-            "stateful": bool(pipeline.stateful),
-        }
+    def _check(self, body: bytes) -> Checked:
+        pipeline, text = check_saved(body, self.environment), body.decode("utf-8-sig").lstrip()
+        return Checked(
+            document=jsontext.encode(pipeline.document.written),
+            suffix=".dfs" if is_dfs(text) else ".json" if text[0] in "{[" else ".yaml",
+            steps=[step.kind for step in pipeline.steps],
+            stateful=pipeline.stateful,
+        )
 
-    def _export(self, job: Job, body: bytes, send: Send) -> Job:
-        parts = form_parts(body, job["type"])
+    def _export(self, job: Export, body: bytes) -> Answer:
+        parts = form_parts(body, job.content_type)
         given = body if parts is None else form_part(parts, "pipeline")
-        if "saved" not in job and (name := _saved_name(given)):
-            return {"redirect": name}
+        if not job.saved and (name := _saved_name(given)):
+            return NamesSaved(name)
         sample = (parts or {}).get("file")
-        pipeline = Pipeline(job.get("text", given), self.environment, only_check=not sample)
-        send(export(pipeline, job["format"], job["table"], sample).encode())
-        return {}
-
-    def _drift(self, job: Job, body: bytes, send: Send) -> Job:
-        pipeline = Pipeline(job["text"], self.environment, only_check=True)
-
-        def read(picks: list[list[Any]]) -> list[Records]:
-            batches: list[Records] = []
-            for other, group in groupby(picks, key=lambda pick: pick[0]):
-                source = Source(**other) if other else pipeline.document.source or JSON
-                batches += read_again(
-                    ((header, text) for _, header, text in group), source, self.environment.limits
-                )
-            return batches
-
-        report = drift(pipeline, Sampled(*map(read, wire.unpack(body))), job["years"]) | job["totals"]
-        report["drifted"] = report["drifted"] or bool(report["failures"])
-        send(jsontext.encode(report | {"pipeline_yaml": to_yaml(report["pipeline"])}))
-        return {}
+        pipeline = Pipeline(job.saved.text if job.saved else given, self.environment, only_check=not sample)
+        self._send(export(pipeline, job.format, job.table, sample).encode())
+        return Done()
 
 
 def _saved_name(given: Any) -> str | None:
     text = given[:200].decode("latin-1") if isinstance(given, bytes) else given
     return text.strip() if isinstance(text, str) and NAME.fullmatch(text.strip()) else None
-
-
-def _run(pipeline: Pipeline, source: Source, batches: Iterable[Records], job: Job, send: Send) -> Job:
-    other_source = None if source is (pipeline.document.source or JSON) else source.given
-    run, sampler = Run(pipeline, source), _Sampler(job.get("first", 0), other_source)
-    outcomes = sampler.failures(run.over(sampler.picking(batches))) if "first" in job else run.over(batches)
-    for piece in result_pieces(run, outcomes):
-        send(piece)
-    return {
-        "counts": run.counts,
-        "steps": list(run.by_step.items()),
-        "picks": sampler.picks,
-        "years": run.years,
-    }
-
-
-class _Sampler:
-    """Keeps a few records as they came. They are scrutinized only when someone asks about drift."""
-
-    def __init__(self, first: int, other_source: dict[str, Any] | None) -> None:
-        self._first, self._source = first, other_source
-        self.picks: tuple[list[Any], list[Any], list[Any]] = ([], [], [])
-        """The pipeline's first records, later ones, and failed ones."""
-
-    def picking(self, batches: Iterable[Records]) -> Iterator[Records]:
-        for records in batches:
-            lead = min(self._first, len(records.inputs))
-            self._first -= lead
-            for kind, places in enumerate((range(lead), spread(range(lead, len(records.inputs)), _PICKS))):
-                for place in places:
-                    self._keep(kind, records.header_of(place), records.inputs[place])
-            yield records
-
-    def failures(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
-        for outcome in outcomes:
-            for place in spread(range(len(outcome.errors)), _PICKS):
-                if outcome.errors[place]["step"] != "source":
-                    self._keep(2, outcome.headers[place], outcome.errors[place]["input"])
-            yield outcome
-
-    def _keep(self, kind: int, header: str | None, given: Any) -> None:
-        text, picks = jsontext.as_text(given), self.picks[kind]
-        if len(text) <= _LONGEST_PICK:
-            picks.append((self._source, header, text))
-            if len(picks) > _MOST_PICKS:
-                del picks[::2]

@@ -11,17 +11,19 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import IO, Any, cast
+from typing import IO, cast
 
 import msgspec
 
+from agent.plugins.registry import Inventory
 from agent.runtime.workers import wire
+from agent.runtime.workers.messages import Answer, Job, Loaded, Problem, Started
 from agent.settings import Setup
 
 
 @dataclass
 class Reply:
-    message: dict[str, Any]
+    message: Answer
     pieces: list[bytes]
 
 
@@ -61,7 +63,7 @@ class _Link(asyncio.Protocol):
                 break
             else:
                 self.reply.set_result(
-                    Reply(wire.unpack(data[start : start + length]), [*self._pieces, b"".join(kept)])
+                    Reply(wire.unpack_answer(data[start : start + length]), [*self._pieces, b"".join(kept)])
                 )
                 position, self._pieces, kept = start + length, [], []
         if kept:
@@ -89,7 +91,7 @@ class Template:
 
     def __init__(self, setup: Setup) -> None:
         self._control, theirs = socket.socketpair()
-        self.inventory: dict[str, Any] = {}
+        self.inventory = Inventory()
         with theirs:
             arguments = [str(theirs.fileno()), str(os.getpid()), msgspec.json.encode(setup).decode()]
             self._process = subprocess.Popen(
@@ -109,18 +111,13 @@ class Template:
         try:
             message = (await asyncio.wait_for(link.reply, timeout)).message
         except (Gone, TimeoutError):
-            message = {
-                "problem": [
-                    500,
-                    "A plug-in cannot be loaded",
-                    "A plug-in hung or ended the process while it was imported.",
-                ]
-            }
+            detail = "A plug-in hung or ended the process while it was imported."
+            message = Problem(500, "A plug-in cannot be loaded", [detail])
         link.transport.close()
-        if "problem" in message:
+        if isinstance(message, Problem):
             self.stop()
-            raise wire.Refusal(*message["problem"])
-        self.inventory = message
+            raise message.refusal()
+        self.inventory = cast(Loaded, message).inventory
 
     def preload(self, pipeline: bytes) -> None:
         with _scratch_file() as file, suppress(OSError):
@@ -138,7 +135,8 @@ class Template:
             activity = mmap.mmap(file.fileno(), wire.ACTIVITY_BYTES)
             socket.send_fds(self._control, [b"f"], [theirs.fileno(), file.fileno()])
         try:
-            return Worker(self, link, activity, (await asyncio.wait_for(link.reply, timeout)).message["pid"])
+            started = cast(Started, (await asyncio.wait_for(link.reply, timeout)).message)
+            return Worker(self, link, activity, started.pid)
         except (Gone, TimeoutError):
             link.transport.close()
             self.stop()
@@ -166,7 +164,7 @@ class Worker:
     def began(self) -> bool:
         return bool(self._activity[wire.BEGUN])
 
-    async def ask(self, job: dict[str, Any], body: list[bytes], timeout: float) -> Reply:
+    async def ask(self, job: Job, body: list[bytes], timeout: float) -> Reply:
         loop, packed = asyncio.get_running_loop(), wire.pack(job)
         self.link.reply, self._activity[wire.BEGUN] = loop.create_future(), 0
         frames = [

@@ -15,15 +15,17 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 
 import msgspec
 
-from agent.errors import AgentError
+from agent.errors import AgentError, internal_error
 from agent.pipeline import Environment, Pipeline
 from agent.runtime.logs import request_id, start_logging
 from agent.runtime.memory import tune_for_batches
 from agent.runtime.workers import wire
 from agent.runtime.workers.jobs import Jobs
+from agent.runtime.workers.messages import Loaded, Problem, Started
 from agent.settings import Setup
 
 _PR_SET_PDEATHSIG = 1
@@ -44,8 +46,8 @@ def main() -> None:
     try:
         environment = msgspec.json.decode(sys.argv[3], type=Setup).load()
     except AgentError as error:
-        return wire.send_message(replies, wire.problem(error))
-    wire.send_message(replies, environment.registry.inventory())
+        return wire.send_message(replies, Problem.of(error))
+    wire.send_message(replies, Loaded(environment.registry.inventory()))
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the kernel then reaps the workers
     template = os.getpid()
     gc.freeze()  # so that collecting garbage does not unshare the pages that workers inherit
@@ -96,19 +98,19 @@ def _work(link: socket.socket, activity: mmap.mmap, environment: Environment) ->
     link.set_inheritable(False)
     tune_for_batches()
     environment.registry.announce = announce
-    jobs, requests = Jobs(environment), link.makefile("rb")
     replies = os.fdopen(link.fileno(), "wb", _REPLY_BUFFER, closefd=False)
-    wire.send_message(replies, {"pid": os.getpid()})
+    jobs, requests = Jobs(environment, partial(wire.send_data, replies)), link.makefile("rb")
+    wire.send_message(replies, Started(os.getpid()))
     while received := wire.receive(requests):
         activity[wire.BEGUN] = 1
-        request_id.set(received[0].get("id"))
+        request_id.set(received[0].request_id)
         try:
-            message = jobs.run(*received, lambda data: wire.send_data(replies, data))
+            message = jobs.run(*received)
         except AgentError as error:
-            message = wire.problem(error)
+            message = Problem.of(error)
         except Exception:
             log.exception("A job failed unexpectedly.")
-            message = wire.problem(wire.internal_error())
+            message = Problem.of(internal_error())
         del received
         announce("")
         wire.send_message(replies, message)

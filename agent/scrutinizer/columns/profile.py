@@ -43,14 +43,17 @@ def statistics(
         found.min, found.max = clipped(min(counts)), clipped(max(counts))
         found.rising = len(counts) > 1 and _rises(filter(counts.__contains__, texts))
     elif values:
-        keys = values
-        if kind == "timestamp" and any(iso[-6] in "+-" for iso in values.values()):
-            keys = {text: _instant(iso) for text, iso in values.items()}
+        keys = _sort_keys(values, kind)
         ordered = sorted(keys, key=keys.__getitem__)
         found.min, found.max = values[ordered[0]], values[ordered[-1]]
         found.rising = len(ordered) > 1 and _rises(keys[text] for text in texts if text in keys)
         found.histogram = _histogram(ordered, counts, keys, values) if kind != "boolean" else []
     return found
+
+
+def _sort_keys(values: dict[str, Any], kind: str) -> dict[str, Any]:
+    has_offsets = kind == "timestamp" and any(iso[-6] in "+-" for iso in values.values())
+    return {text: _instant(iso) for text, iso in values.items()} if has_offsets else values
 
 
 def _commonest(counts: Counter[str]) -> list[tuple[str, int]]:

@@ -62,7 +62,11 @@ class Study:
         if values.held == "text" and not (self.textual or self.answers.type or reading.type in TIMES):
             self.report.type = "text"  # a quoted number stays text
         self._show_recognizers(reading, values)
-        marks = {"nulls": round(1 - len(given) / total, 2) if total else 0, "long": _is_long(reading)}
+        marks = {
+            "nulls": round(1 - len(given) / total, 2) if total else 0,
+            "long": _is_long(reading),
+            "from": self.unpacked_from and self.unpacked_from[-1].field,
+        }
         self.shape = {"type": values.held} | {key: mark for key, mark in marks.items() if mark}
         reading.values = {}
         self.reading = reading if self._would_change(reading, values.held) else None

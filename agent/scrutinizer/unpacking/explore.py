@@ -60,6 +60,7 @@ class Explorer:
         text = f"Unpack {study.field} into {', '.join(names[:_NAMES_LISTED])}{more}"
         study.unpacking = suggest(f"unpack:{study.field}", text, way.step, way.is_safe, self.options)
         if study.unpacking.applied:
+            study.shape |= way.noted
             study.parts = self.explore(way.parts, way.level)
 
     def _has_room(self, study: Study, inner: ColumnStore) -> bool:

@@ -5,13 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain, count
 
-from agent.errors import Misfit
-from agent.formats.logs.layout import Layout, pattern_text
+from agent.formats.logs.layout import Layout
 from agent.formats.logs.walk import Part
 from agent.plugins import Registry
 from agent.plugins.blame import FAULTS
 from agent.sdk import Column
-from agent.values.linepattern import compile_pattern
 
 _BY_ANCHOR = {"time": "timestamp", "level": "level"}
 _VALUES_SEEN = 20
@@ -71,18 +69,10 @@ def patterns_for(
         if part.is_field:
             names[place] = free(_BY_ANCHOR.get(part.anchor or "") or _name(layout.parts, place, registry))
     message = free("detail" if is_taken("message") else "message")
-    ending = f"%{{{message}}}"
-    if layout.message_at is not None:
-        names[layout.message_at], ending = message, ""
     patterns: list[str] = []
-    for parts in (layout.parts, layout.through("time", "level"), layout.through("time")):
-        text = pattern_text(parts, names) + ending
-        try:
-            pattern = compile_pattern(text)
-        except Misfit:
-            continue
+    for text, pattern in layout.patterns(names, message).items():
         unmatched = [line for line in lines if pattern.read(line) is None]
-        if parts and len(unmatched) < len(lines):
+        if len(unmatched) < len(lines):
             patterns.append(text)
             lines = unmatched
     return patterns

@@ -33,6 +33,8 @@ class Unpacking:
     level: Level
     is_safe: bool
     """Whether to apply it unasked."""
+    noted: dict[str, str] = field(default_factory=dict)
+    """For the column's entry in the shape."""
 
 
 @dataclass
@@ -83,10 +85,10 @@ class Unpacker:
                 f"{study.field} is not unpacked, as {len(failures)} values fail: {failures[0]}"
             )
         prefix = self._prefix(study, parts.names, always=kind.prefixed)
-        options = {"tokenizers": {study.field: class_name(kind)}} | ({"prefix": prefix} if prefix else {})
-        return Unpacking(
-            {"tokenizer enricher": options}, parts, level.inside(study, not kind.typed, prefix), is_safe
-        )
+        prefixed = {"prefix": prefix} if prefix else {}
+        step = {"tokenizer enricher": {"tokenizers": {study.field: class_name(kind)}} | prefixed}
+        inside = level.inside(study, not kind.typed, prefix)
+        return Unpacking(step, parts, inside, is_safe, {"tokenizer": class_name(kind)} | prefixed)
 
     def _parse(self, study: Study, cells: Cells, level: Level) -> Unpacking | None:
         lines = [value for value in cells[1] if isinstance(value, str)]

@@ -5,9 +5,9 @@ import { columnDetail, dataTable, everyColumn } from "./columns.js";
 import { $, el, fill } from "./dom.js";
 import { isEdited, showPipeline } from "./result.js";
 import { showSaved } from "./saved.js";
-import { sourceSettings } from "./source.js";
+import { readingScores, sourceSettings } from "./source.js";
 
-const state = { sample: null, query: new URLSearchParams(), report: null, selected: null, turn: 0 };
+const state = { formats: null, sample: null, query: new URLSearchParams(), report: null, selected: null, turn: 0 };
 
 const mayReplaceEdits = () => !state.report || !isEdited() || confirm("This replaces your edits to the pipeline. Go on?");
 
@@ -27,6 +27,7 @@ async function scrutinize(query) {
   const turn = ++state.turn;
   $("busy").textContent = "Reading…";
   let failure = null;
+  state.formats ??= (await json("/formats").catch(() => null))?.formats;
   const report = await json(`/scrutinize?yaml=true&${query}`, { method: "POST", body: state.sample }).catch((error) => {
     failure = error;
   });
@@ -79,7 +80,8 @@ function showSource() {
   const assumptions = report ? everyColumn(report.columns).map((column) => column.assumption) : [];
   const notes = new Set([...(report?.warnings ?? []), ...assumptions.filter(Boolean)]);
   fill($("notes"), [...notes].map((text) => el("li", {}, text)));
-  fill($("settings"), sourceSettings(report?.source ?? {}, query, answer));
+  fill($("settings"), state.formats ? sourceSettings(state.formats, report?.source ?? {}, query, answer) : []);
+  fill($("scores"), readingScores(report?.readings ?? []));
   const given = [...query].filter(([name]) => name !== "apply" && name !== "skip");
   fill($("answers"), given.map(([name, value]) =>
     el("button", { className: "chip", "aria-label": `Undo ${name} = ${value}`, onclick: () => answer({ [name]: null }) }, `${name} = ${value} ✕`)));

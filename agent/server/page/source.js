@@ -1,37 +1,36 @@
 // How the sample is read, with each setting open to correction.
 
-import { el } from "./dom.js";
-
-const FORMATS = ["delimited", "fixed", "xlsx", "json", "jsonl", "xml", "keyvalue", "w3c", "lines"];
-const TABLE = ["skip_rows", "header_rows", "long_rows"];
-const KEYS = {
-  delimited: ["encoding", "delimiter", "quote", "escape", "trim", "comment", ...TABLE],
-  fixed: ["encoding", "widths", ...TABLE],
-  xlsx: ["sheet", ...TABLE],
-  json: ["encoding", "record_path"],
-  xml: ["encoding", "record_path", "lists"],
-  lines: ["encoding", "record_start", "skip_rows"],
-};
-const LABELS = {
-  format: "Format", encoding: "Encoding", delimiter: "Delimiter", quote: "Quote", escape: "Escape",
-  trim: "Trim blanks", comment: "Comments start with", skip_rows: "Lines above the table", header_rows: "Header rows",
-  long_rows: "Rows that are too long", widths: "Column widths", sheet: "Sheet", record_path: "Path to the records",
-  lists: "Elements that are lists", record_start: "A record starts with",
-};
-const CHOICES = { format: FORMATS, trim: ["false", "true"], long_rows: ["error", "keep"] };
+import { el, table } from "./dom.js";
 
 function written(key, value) {
-  if (Array.isArray(value)) return value.join(key === "record_path" ? "/" : ",");
-  return { "\t": "tab", " ": "space" }[value] ?? String(value ?? CHOICES[key]?.[0] ?? "");
+  if (Array.isArray(value)) return value.join(key.name === "record_path" ? "/" : ",");
+  return { "\t": "tab", " ": "space" }[value] ?? String(value ?? key.choices[0] ?? "");
 }
 
-export function sourceSettings(source, query, answer) {
-  const format = query.get("format") ?? source.format;
-  return ["format", ...(KEYS[format] ?? ["encoding"])].map((key) => {
-    const control = CHOICES[key] ? el("select", {}, CHOICES[key].map((text) => el("option", {}, text))) : el("input");
-    control.value = query.get(key) ?? written(key, source[key]);
-    control.dataset.key = key;
-    control.onchange = () => answer({ [key]: control.value });
-    return el("label", {}, LABELS[key], control);
+export function sourceSettings(formats, source, query, answer) {
+  const keysOf = (name) => formats.find((format) => format.name === name)?.keys;
+  // With no format known yet, offer the keys that all of them have.
+  const shared = formats[0].keys.filter((key) => formats.every(({ keys }) => keys.some(({ name }) => name === key.name)));
+  const keys = keysOf(query.get("format") ?? source.format) ?? shared;
+
+  function change(key, value) {
+    const kept = new Set((key.name === "format" ? keysOf(value) : keys).map(({ name }) => name));
+    const unused = formats.flatMap((format) => format.keys).filter(({ name }) => !kept.has(name));
+    answer({ ...Object.fromEntries(unused.map(({ name }) => [name, null])), [key.name]: value });
+  }
+
+  return keys.filter((key) => key.title).map((key) => {
+    const control = key.choices.length ? el("select", {}, key.choices.map((text) => el("option", {}, text))) : el("input");
+    control.value = query.get(key.name) ?? written(key, source[key.name]);
+    control.dataset.key = key.name;
+    control.onchange = () => change(key, control.value);
+    return el("label", {}, key.title, control);
   });
+}
+
+export function readingScores(readings) {
+  if (!readings.length) return [];
+  const terms = Object.keys(readings[0].terms).map((term) => term.replace("_", " "));
+  const rows = readings.map((each) => [each.summary, ...[each.score, ...Object.values(each.terms)].map((n) => n.toFixed(2))]);
+  return table(["Reading", "score", ...terms], rows);
 }

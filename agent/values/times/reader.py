@@ -40,14 +40,9 @@ class TimeReader:
         runs_on: bool = True,
     ) -> None:
         self.formats, self.zone = formats, zone
-        self._year, self._month, self._runs_on = year, month, runs_on
+        self.year, self.month, self._runs_on = year, month, runs_on
         if zone:
             find_zone(zone)
-
-    @property
-    def reached(self) -> tuple[int, int] | None:
-        """The year and month of the last date, if the year runs on."""
-        return (self._year, self._month) if self._runs_on and self._year and self._month else None
 
     def read(self, text: str) -> str:
         for form in self.formats:
@@ -65,16 +60,16 @@ class TimeReader:
         return iso
 
     def _with_year(self, iso: str) -> str:
-        if self._year is None:
+        if self.year is None:
             raise Misfit("the date has no year; give the option year")
-        year, month = self._year, int(iso[2:4])
-        if self._runs_on and self._month:
-            year += (self._month - 1 + months_ahead(self._month, month)) // 12
+        year, month = self.year, int(iso[2:4])
+        if self._runs_on and self.month:
+            year += (self.month - 1 + months_ahead(self.month, month)) // 12
         try:
             date(year, month, int(iso[5:7]))
         except ValueError:
             raise Misfit(f"{year} has no day {iso[2:7]}") from None
-        self._year, self._month = year, month
+        self.year, self.month = year, month
         return f"{year:04}{iso[1:]}"
 
     def _with_named_zone(self, wall_clock: str, name: str) -> str:

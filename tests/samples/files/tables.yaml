@@ -202,3 +202,11 @@ aligned columns with a time in each row:
     2024-03-17 09:00:00   tank 1    0.50
     2024-03-17 09:05:00   tank 2   12.25
   first: {Seen: "2024-03-17T09:00:00", Sensor: tank 1, Level: 0.5}
+a table in Markdown:
+  input: |
+    | part | count |
+    |------|-------|
+    | bolt | 40    |
+    | nut  | 25    |
+  last: {part: nut, count: 25}
+  set_aside: [rule]

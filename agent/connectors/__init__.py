@@ -1,0 +1,1 @@
+"""The places that records come from and events go to."""

@@ -1,0 +1,63 @@
+"""Gzip, which any format may come in."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+from agent.errors import SourceError
+from agent.formats.reader import PIECE
+from agent.limits import Limits
+
+GZIP = b"\x1f\x8b"
+
+
+class CutShortError(SourceError):
+    """The gzip data ends too soon. All that came before the end is sound."""
+
+
+class PiecesFile(io.RawIOBase):
+    """Pieces of bytes, as a file to read."""
+
+    def __init__(self, pieces: Iterable[bytes]) -> None:
+        self._pieces, self._rest = filter(None, pieces), memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._rest or memoryview(next(self._pieces, b""))
+        size = min(len(data), len(buffer))
+        buffer[:size], self._rest = data[:size], data[size:]
+        return size
+
+
+def without_gzip(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    first = next(filter(None, pieces), b"")
+    if not first.startswith(GZIP):
+        yield from chain([first] if first else [], pieces)
+        return
+    try:
+        with gzip.GzipFile(fileobj=PiecesFile(chain([first], pieces))) as unpacked:
+            yield from iter(lambda: unpacked.read1(PIECE), b"")
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        kind = CutShortError if isinstance(error, EOFError) else SourceError
+        raise kind(f"The gzip data is damaged or cut short ({error}). Send it whole.") from None
+
+
+def expand(data: bytes, limits: Limits, *, is_sample: bool = False) -> bytes:
+    """The data without its gzip, within the limit. Only a sample may be cut short."""
+    limits.check("max_body", len(data), "The data")
+    if not data.startswith(GZIP):
+        return data
+    unpacked = io.BytesIO()
+    try:
+        for piece in without_gzip(iter([data])):
+            unpacked.write(piece)
+            limits.check("max_body", unpacked.tell(), "The data")
+    except CutShortError:
+        if not (is_sample and unpacked.tell()):
+            raise
+    return unpacked.getvalue()

@@ -1,0 +1,207 @@
+"""Reading JSON: one object, an array, lines, or records inside an envelope."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from agent.errors import Misfit
+from agent.formats.documents.jsonscan import KEY, key_text, parsed, skip, value_end
+from agent.formats.reader import BATCH_RECORDS, LineReader, Records, TextReader
+from agent.limits import Limits
+from agent.values import jsontext
+
+START_CHARACTERS = 1 << 16  # enough to tell lines from documents
+
+
+def add_record(text: str, out: Records, wrap: str | None, limits: Limits) -> None:
+    try:
+        value = jsontext.decode_whole(text)
+        if text.count("{") + text.count("[") > limits.max_depth < jsontext.depth_of(value):
+            raise Misfit(f"the record is nested too deeply. {limits.describe('max_depth')}")
+        if not isinstance(value, dict):
+            if wrap is None:
+                raise Misfit("the record is not a JSON object")
+            value = {wrap: value}
+    except Misfit as fault:
+        out.fail(text, str(fault))
+    else:
+        out.add(text, value)
+
+
+class _Lines(LineReader):
+    def __init__(self, wrap: str | None, limits: Limits) -> None:
+        super().__init__("utf-8", limits)
+        self._wrap = wrap
+
+    def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
+        if self.skimming:
+            out.inputs += filter(str.strip, lines)
+        elif events := self._all_sound(lines):
+            out.inputs += lines
+            out.events += events
+        else:
+            for line in filter(str.strip, lines):
+                add_record(line, out, self._wrap, self.limits)
+        return len(lines)
+
+    def _all_sound(self, lines: list[str]) -> list[Any] | None:
+        """The checks of `add_record`, made on a whole batch at once. None if any line may fail them."""
+        try:
+            events = list(map(jsontext.decode, lines))
+            text = "".join(lines)
+            if set(map(type, events)) != {dict} or jsontext.may_have_lost_keys(text.count(":"), events):
+                return None
+        except jsontext.DECODE_ERRORS:
+            return None
+        limit = self.limits.max_depth
+        if text.count("{") + text.count("[") - len(lines) < limit:
+            return events
+        return None if jsontext.depth_of(events) > limit + 1 else events
+
+
+def read_events(texts: list[str], limits: Limits, wrap: str | None = None) -> Iterator[Records]:
+    """Records from the JSON text of each."""
+    reader = _Lines(wrap, limits)
+    for first in range(0, len(texts), BATCH_RECORDS):
+        out = Records(first)
+        reader.take(texts[first : first + BATCH_RECORDS], [], out, True)
+        yield out
+
+
+class _Documents(TextReader):
+    """Walks down to the records' array and takes one element at a time, so the file need not fit in memory."""
+
+    def __init__(self, path: list[str], wrap: str | None, limits: Limits) -> None:
+        super().__init__("utf-8", limits)
+        self._path, self._wrap = path, wrap
+        self._text = ""
+        self._line = 1
+        self._depth = 0  # envelope objects that are open
+        self._in_array = self._found = False
+        self._members: list[tuple[int, str]] = []
+        self._retry_at = 0
+
+    def read(self, text: str, out: Records, final: bool) -> None:
+        self._text += text
+        if len(self._text) < self._retry_at and not final:
+            return
+        self.release(out, final)
+        self.limits.check("max_body", len(self._text), f"The record at line {self._line}")
+
+    def release(self, out: Records, final: bool = False) -> None:
+        text, position = self._text, 0
+        while (start := skip(text, position)) < len(text):
+            self._line += text.count("\n", position, start)
+            position = start
+            end = self._step(text, start, out, final)
+            if end is None:
+                break
+            self._line += text.count("\n", start, end)
+            position = end
+        self._text = text[position:]
+        self._retry_at = 2 * len(self._text)  # so that one huge record is not scanned over and over
+        if final:
+            self._close_envelope(out, cut_short=True)
+
+    def _step(self, text: str, start: int, out: Records, final: bool) -> int | None:
+        """Take one bracket, member or record. None if it has not all come."""
+        path, first = self._path, text[start]
+        if self._in_array:
+            if first == "]":
+                self._in_array = False
+                return start + 1
+        elif self._depth:
+            if first == "}":
+                self._depth -= 1
+                if not self._depth:
+                    self._close_envelope(out, cut_short=False)
+                return start + 1
+            return self._member(text, start, path, final)
+        elif first == "[" or (first == "{" and path):
+            self._in_array, self._depth = first == "[", int(first == "{")
+            return start + 1
+        end = value_end(text, start, final)
+        if end is not None:
+            add_record(text[start:end].rstrip(), out, self._wrap, self.limits)
+        return end
+
+    def _member(self, text: str, start: int, path: list[str], final: bool) -> int | None:
+        key = KEY.match(text, start)
+        inner = skip(text, key.end()) if key else start
+        if key and self._depth <= len(path) and key_text(key[1]) == path[self._depth - 1]:
+            last = self._depth == len(path)
+            if text.startswith("[" if last else "{", inner):
+                self._in_array = last
+                self._found = True
+                self._depth += not last
+                return inner + 1
+        if not key and not final and "\n" not in text[start:].rstrip().rstrip(":"):
+            return None
+        end = value_end(text, inner, final)
+        if end is not None:
+            self._members.append((self._line, text[start:end]))
+        return end
+
+    def _close_envelope(self, out: Records, cut_short: bool) -> None:
+        members, self._members = self._members, []
+        if self._found:
+            for line, text in members:
+                out.put_aside(line, text, "envelope")
+        elif members:  # no envelope after all, but a record sent by itself
+            whole = "{" + ", ".join(text for _, text in members) + "}" * (not cut_short)
+            add_record(whole, out, self._wrap, self.limits)
+        self._found = False
+
+
+class JsonReader(TextReader):
+    """Tells lines from documents by the first lines, so that either format reads both."""
+
+    def __init__(self, encoding: str, path: list[str], wrap: str | None, limits: Limits) -> None:
+        super().__init__(encoding, limits)
+        self._path, self._wrap = path, wrap
+        self._reader: TextReader | None = None
+        self._start = ""
+
+    def read(self, text: str, out: Records, final: bool) -> None:
+        if self._reader is None:
+            text = self._start = self._start + text
+            if not final and len(text) < START_CHARACTERS and text.lstrip().count("\n") < 3:
+                return
+            self._choose()
+        assert self._reader
+        self._reader.skimming = self.skimming
+        self._reader.read(text, out, final)
+
+    def release(self, out: Records) -> None:
+        if self._reader is None and self._start.endswith("\n"):
+            text = self._start
+            self._choose().read(text, out, False)
+        if self._reader:
+            self._reader.release(out)
+
+    def _choose(self) -> TextReader:
+        if not self._path and is_json_lines(self._start):
+            self._reader = _Lines(self._wrap, self.limits)
+        else:
+            self._reader = _Documents(self._path, self._wrap, self.limits)
+        self._start = ""
+        return self._reader
+
+
+def is_json_lines(text: str) -> bool:
+    lines = [line for line in text[:START_CHARACTERS].lstrip().split("\n", 3)[:3] if line.strip()]
+    values = [parsed(line) for line in lines]
+    if not lines or lines[0][0] not in "[{":
+        return True
+    if lines[0][0] == "[":
+        return (
+            len(lines) > 1 and (isinstance(values[1], dict) or _is_row(values[0])) and values[0] is not None
+        )
+    # The first line may be damaged, but the lines of a document are indented.
+    return values[0] is not None or (
+        any(line[0] == "{" and value for line, value in zip(lines, values, strict=True))
+        and "[" not in lines[0][-3:]
+    )
+
+
+def _is_row(value: Any) -> bool:
+    return isinstance(value, list) and not any(isinstance(item, dict) for item in value)

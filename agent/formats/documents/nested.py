@@ -1,0 +1,32 @@
+"""What the formats with nested records share. Each record is kept as JSON text."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import Field as Option
+
+from agent.formats.documents.jsonreader import read_events
+from agent.formats.format import Format
+from agent.formats.reader import Records
+from agent.limits import Limits
+from agent.values import jsontext
+
+
+class Nested(Format):
+    announces_itself = True
+
+    record_path: list[str] | None = Option(
+        default=None,
+        title="Path to the records",
+        description="The JSON keys or XML elements that lead to the records.",
+    )
+
+    def describe(self) -> str:
+        where = f", with its records at {'/'.join(self.record_path)}" if self.record_path else ""
+        return super().describe() + where
+
+    def shown(self, given: Any) -> Any:
+        return jsontext.decode(given)
+
+    def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
+        return read_events(texts, limits)

@@ -1,0 +1,88 @@
+"""The keys of a source as a user gives them: checked against the formats, and written in a query."""
+
+from functools import cache
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from agent.errors import Misfit, did_you_mean, shown
+from agent.formats.format import Format
+from agent.formats.known import FORMATS, KINDS
+from agent.validation import validated
+from agent.values import jsontext
+
+Keys = dict[str, Any]
+
+_SPELT_OUT = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+
+
+@cache
+def every_key() -> dict[str, FieldInfo]:
+    return {key: info for kind in KINDS for key, info in kind.model_fields.items()}
+
+
+def formats_with(key: str) -> list[str]:
+    return [name for name, kind in FORMATS.items() if key in kind.model_fields]
+
+
+def checked_keys(given: Any, problems: list[str]) -> Keys:
+    """The keys with their values in order. With no `format`, they must at least all suit one."""
+    if not isinstance(given, dict):
+        problems.append("source: it must be a map of options, such as {format: ...}.")
+        return {}
+    named = given.get("format")
+    if named not in (None, *FORMATS):
+        hint = did_you_mean(str(named), FORMATS) or f" The formats are: {', '.join(FORMATS)}."
+        problems.append(f"source: there is no format {shown(named)}.{hint}")
+        return {}
+    name = named or max(FORMATS, key=lambda each: len(given.keys() & FORMATS[each].model_fields))
+    own = {key: value for key, value in given.items() if key in FORMATS[name].model_fields}
+    problems += [_foreign(str(key), name, bool(named)) for key in given if key not in own]
+    source = validated(FORMATS[name], own | {"format": name}, "source", problems)
+    return {key: value for key, value in source.keys.items() if key != "format" or named} if source else {}
+
+
+def source_of(keys: Keys) -> Format | None:
+    """The source that checked keys make, if they name a format."""
+    return FORMATS[keys["format"]].model_construct(**keys) if "format" in keys else None
+
+
+def _foreign(key: str, name: str, was_named: bool) -> str:
+    if key not in every_key():
+        hint = did_you_mean(key, every_key()) or f" It takes: {', '.join(FORMATS[name].model_fields)}."
+        return f"source: there is no option {key!r}.{hint}"
+    subject = f"the format {name}" if was_named else f"the other keys are for the format {name}, which"
+    return f"source: {subject} has no key {key!r}. Remove it; it is for {', '.join(formats_with(key))}."
+
+
+def choices_of(key: str) -> list[str]:
+    """The values that a query may give it, if they are few."""
+    kind = every_key()[key].annotation
+    if key == "format":
+        return list(FORMATS)
+    return ["false", "true"] if kind is bool else list(get_args(kind)) if get_origin(kind) is Literal else []
+
+
+def is_list(key: str) -> bool:
+    return any(get_origin(kind) is list for kind in get_args(every_key()[key].annotation))
+
+
+def from_query(key: str, text: str) -> Any:
+    nullable = type(None) in get_args(every_key()[key].annotation)
+    if nullable and text.lower() in ("", "null", "none"):
+        return None
+    if not is_list(key):
+        return _SPELT_OUT.get(text, text) if key == "delimiter" else text
+    try:
+        return (
+            jsontext.decode_whole(text)
+            if text.startswith("[")
+            else text.split("/" if key == "record_path" else ",")
+        )
+    except Misfit:
+        return text.split(",")
+
+
+def to_query(value: Any) -> str:
+    text = "" if value is None else jsontext.as_text(value)
+    return {"\t": "tab", " ": "space"}.get(text, text)

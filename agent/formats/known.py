@@ -1,0 +1,26 @@
+"""The formats, by the name that a source gives them."""
+
+from pkgutil import resolve_name
+
+from agent.formats.format import Format
+
+_CLASSES = (
+    "tables.delimited:Delimited",
+    "tables.fixed:Fixed",
+    "binary.xlsx:Xlsx",
+    "documents.json:Json",
+    "documents.xml:Xml",
+    "logs.keyvalue:KeyValue",
+    "logs.w3c:W3c",
+    "logs.lines:Lines",
+)
+KINDS: list[type[Format]] = [resolve_name(f"agent.formats.{name}") for name in _CLASSES]
+FORMATS = {name: kind for kind in KINDS for name in kind.names}
+
+JSON_EVENTS = FORMATS["json"](format="json")
+"""The source of events that are sent as such."""
+
+
+def signed_format(data: bytes) -> type[Format] | None:
+    """The binary format whose signature the data starts with."""
+    return next((kind for kind in KINDS if kind.signature and data.startswith(kind.signature)), None)

@@ -1,0 +1,118 @@
+"""Where a log's header ends. Past the last anchor, only what looks like a header's field is taken."""
+
+import re
+from dataclasses import dataclass
+
+from agent.formats.logs.walk import CLOSERS, MAX_PARTS, MOST, Part, Walk, mostly
+from agent.values.pairs import opens_with_pairs
+
+_PAIRED_SHARE = 0.6  # of the lines, for the rest to be left to the key=value tokenizer
+
+
+@dataclass
+class _Header:
+    """How far the header is known to go. A plain word is only taken on trial, until a sign after it confirms it."""
+
+    parts: list[Part]
+    rests: list[str]
+    words_on_trial: int = 0
+    closed: bool = False
+    """Whether `name:` or ` - ` has been passed, after which the message usually starts."""
+
+    def weigh(self, walk: Walk, start: int) -> bool:
+        """Weigh the chunk that the walk has taken from `start` on. False if the header ended before it."""
+        chunk = walk.parts[start:]
+        signs = [part.text for part in chunk if part.text.strip()]
+        if self.closed and not _is_marked_off(signs, walk, start):
+            return False
+        if not _is_header_like(chunk):
+            self.words_on_trial += 1
+            return not self.closed and self.words_on_trial <= (1 if walk.has("level") else 2)
+        if self.words_on_trial and not (signs and _ends_in_a_sign(chunk)):
+            return False
+        self.closed = self.closed or _closes(chunk, signs)
+        self.parts, self.rests, self.words_on_trial = list(walk.parts), walk.rests, 0
+        return True
+
+
+def take_rest_of_header(walk: Walk) -> None:
+    """Take chunks between blanks while they look like header."""
+    if not _take_attached(walk):
+        return
+    header = _Header(list(walk.parts), walk.rests)
+    while not mostly(map(opens_with_pairs, walk.rests), _PAIRED_SHARE):
+        start = len(walk.parts)
+        if not (_take_chunk(walk) and mostly(walk.rests, 0.5) and header.weigh(walk, start)):
+            break
+    walk.parts, walk.rests = header.parts, header.rests
+
+
+def _ends_in_a_sign(chunk: list[Part]) -> bool:
+    return chunk[-2 if chunk[-1].text == " " else -1].text in (*CLOSERS, "-")
+
+
+def _closes(chunk: list[Part], signs: list[str]) -> bool:
+    if any(part.is_field for part in chunk):
+        return [part.text for part in chunk[-2:]] == [":", " "]
+    return signs in (["-"], [":"])
+
+
+def _take_attached(walk: Walk) -> bool:
+    """What clings to the last anchor. If the lines part ways inside it, the header ends at its last sign."""
+    kept = (list(walk.parts), walk.rests)
+    while len(walk.parts) < MAX_PARTS:
+        if _took_a_word_after_colon(walk):
+            break  # the first word of a message, as in `INFO:root:Started up`
+        if walk.blank():
+            return True
+        if not (walk.level_mark() or walk.piece()):
+            break
+        if walk.parts[-1].text == "|":
+            walk.blank()
+            return True
+        if walk.parts[-1].text in CLOSERS:
+            kept = (list(walk.parts), walk.rests)
+    walk.parts, walk.rests = kept
+    return False
+
+
+def _took_a_word_after_colon(walk: Walk) -> bool:
+    if len(walk.parts) < 2 or walk.parts[-2].text != ":" or walk.parts[-1].anchor:
+        return False
+    return mostly(map(str.isalpha, walk.parts[-1].values), 0.5) and mostly(
+        (rest[:1] in " " for rest in walk.rests), 0.5
+    )
+
+
+def _take_chunk(walk: Walk) -> bool:
+    """Take parts up to the next blank or bar. False if the lines stop agreeing before that."""
+    while len(walk.parts) < MAX_PARTS:
+        if walk.blank():
+            return True
+        if not (walk.level_mark() or walk.piece()):
+            return False
+        if walk.parts[-1].text == "|":
+            walk.blank()
+            return True
+        if [part.text for part in walk.parts[-2:]] == [" ", "%)"]:
+            return True
+    return False
+
+
+def _is_header_like(chunk: list[Part]) -> bool:
+    if chunk[-1].wide or any(part.anchor or part.text.strip() not in ("", ",", "'", ".") for part in chunk):
+        return True
+    values = (value for part in chunk for value in part.values)
+    return mostly(
+        (value == "-" or re.search(r"^\d+$|^0x|\w[._/]\w|::|[A-Za-z]-?\d", value) for value in values), MOST
+    )
+
+
+def _is_marked_off(signs: list[str], walk: Walk, start: int) -> bool:
+    """After `name:` or ` - ` the message starts, unless the same separator comes again or a bracket follows."""
+    last_sign = next((part.text for part in reversed(walk.parts[:start]) if part.text.strip()), "")
+    if last_sign == "-":
+        return (
+            mostly(rest.startswith("- ") for rest in walk.rests) or signs[:1] == ["["] or signs[-1:] == [":"]
+        )
+    return signs == ["-"] or (signs[:1] == ["["] and signs[-1:] == ["]"] and last_sign != "]")

@@ -1,0 +1,84 @@
+"""The keys that all tables share, and their detection."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field as Option
+
+from agent.formats.format import Format
+from agent.formats.tables.cells import Row, table_rows
+from agent.formats.tables.names import Columns, SkipRows, column_names
+from agent.formats.tables.start import find_start
+from agent.values.words import counted
+
+HEAD_LINES = 200  # how far past `skip_rows` a header is looked for
+
+Marker = Annotated[str, Option(min_length=1, max_length=16, pattern=r"^[^\r\n]+$")]
+
+_RAGGED_SHARE = 0.1
+
+
+class Tabular(Format):
+    hand_made = True
+
+    comment: Marker | None = Option(
+        default=None, title="Comments start with", description="What starts a comment line."
+    )
+    skip_rows: SkipRows = 0
+    titled: bool = Option(
+        default=False,
+        description="With no header: whether `skip_rows` is a title, which is found anew in each file.",
+    )
+    header_rows: int = Option(
+        default=1, ge=0, le=20, title="Header rows", description="Rows that make up the header."
+    )
+    columns: Columns = None
+    long_rows: Literal["error", "keep"] = Option(
+        default="error",
+        title="Rows that are too long",
+        description="What becomes of a row with too many cells.",
+    )
+
+    @property
+    def reach(self) -> int:
+        """The lines in which the header is looked for."""
+        return self.skip_rows + HEAD_LINES
+
+    @property
+    def field_names(self) -> list[str] | None:
+        return self.columns
+
+    def describe(self) -> str:
+        return super().describe() + self.describe_header()
+
+    def describe_header(self) -> str:
+        usual = {0: ", with no header", 1: ", with a header"}
+        title = f" below {counted(self.skip_rows, 'line')} of title" if self.skip_rows else ""
+        return usual.get(self.header_rows, f", with a header of {self.header_rows} rows") + title
+
+    def without_title(self) -> Self:
+        return self.model_copy(update={"skip_rows": 0, "titled": False})
+
+    def parts_of(self, rows: list[Row]) -> tuple[list[Row], list[Row]]:
+        """The header's rows, and those below them."""
+        rows = [row for row in table_rows(rows, self.comment) if row.line > self.skip_rows]
+        return rows[: self.header_rows], rows[self.header_rows :]
+
+    def with_table_in(self, head: list[Row]) -> Self:
+        """This source, with where the table starts and what its columns are."""
+        given = self.model_fields_set
+        rows = [row for row in table_rows(head, self.comment) if row.line > self.skip_rows]
+        if not rows:
+            return self.filled(skip_rows=0, header_rows=1)
+        start = find_start(
+            rows, self.header_rows if "header_rows" in given else None, at_top="skip_rows" in given
+        )
+        source = self.filled(skip_rows=rows[start.header].line - 1, header_rows=start.body - start.header)
+        if start.body == start.header and source.skip_rows and "skip_rows" not in given:
+            source = source.filled(titled=True)
+        return source._with_columns(rows[start.header : start.body], rows[start.body :])
+
+    def _with_columns(self, header_rows: list[Row], body: list[Row]) -> Self:
+        names = list(column_names(header_rows, body))
+        long_rows = sum(any(map(str.strip, row.cells[len(names) :])) for row in body)
+        source = self.filled(columns=names)
+        return source.filled(long_rows="keep") if long_rows > max(1, _RAGGED_SHARE * len(body)) else source

@@ -1,0 +1,182 @@
+"""Where a table starts among the first rows of a file."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from agent.formats.tables.cells import Row, figure_columns, is_word, outline, usual_width, words_over_figures
+from agent.values.syntax import is_figure
+
+BODY_ROWS = 30  # that a header is compared with
+
+_MAX_HEADER_ROWS = 4
+_NEARLY_ALL = 0.6  # of a table's columns
+_FIGURES_PER_WORD = 4  # a header may have this many figures for each word, as in `total,2021,2022,2023,2024`
+_LONGEST_NAME = 60
+_PERIOD = re.compile(r"(19|20)\d\d([-/]\d\d){0,2}|\d\d?/\d\d?/\d{2,4}")
+_UNIT = re.compile(r"\(.*\)|\[.*\]|°.?|[%$€£¥]|EUR|USD|GBP|[kmcµ]?[gmsl]|km/h|m/s|k?Wh?|h?Pa|pcs")
+
+
+@dataclass(frozen=True)
+class Start:
+    """Places in a list of rows: the title ends and the header starts at `header`; the records, at `body`."""
+
+    header: int
+    body: int
+
+
+def find_start(rows: list[Row], header_rows: int | None, at_top: bool) -> Start:
+    """Find the table in rows that are not blank. `at_top` if the title is known to be gone already."""
+    top = 0 if at_top else _first_table_row(rows)
+    if header_rows:
+        return Start(top, min(top + header_rows, len(rows)))
+    below = rows[top + 1 :][:BODY_ROWS]
+    # Under a header of several rows, a short table shows its figures only in its last row.
+    figures = figure_columns(below) or figure_columns(below[-1:] if len(below) < _MAX_HEADER_ROWS else [])
+    if rows and header_rows is None and _is_header(rows[top], below, figures):
+        has_group_names = not at_top and top > 0 and _spans(rows[top - 1], rows[top])
+        return Start(top - has_group_names, _header_end(rows, top, figures))
+    while top and _is_sparse_record(rows[top - 1], rows[top], figures):
+        top -= 1
+    return Start(top - (header_rows is None and _is_damaged_header(rows[:top])), top)
+
+
+def _header_end(rows: list[Row], top: int, figures: list[int]) -> int:
+    end, last = top + 1, min(top + _MAX_HEADER_ROWS, len(rows) - 1)
+    while end < last and _continues_header(rows[end], rows[end - 1], figures):
+        end += 1
+    return end
+
+
+def _is_damaged_header(above: list[Row]) -> bool:
+    """A line of words straight above the records is their header, whatever its width."""
+    return bool(above) and above[-1].filled > 1 and all(map(is_word, filter(None, above[-1].cells)))
+
+
+def _first_table_row(rows: list[Row]) -> int:
+    """The first row that is about as wide and as full as the records, with more such rows after it."""
+    width = usual_width(rows)
+    fillings = Counter(row.filled for row in rows if len(row.cells) == width)
+    fullness = fillings.most_common(1)[0][0] if fillings else 1
+    for place, row in enumerate(rows):
+        if len(row.cells) == width > 1 and not row.cells[0].strip() and row.filled == width - 1:
+            return place  # a header with no name over the row labels
+        if _is_like_records(row, width, fullness) and _is_followed(
+            row, rows[place + 1 : place + BODY_ROWS], width
+        ):
+            return place
+    return 0
+
+
+def _is_like_records(row: Row, width: int, fullness: int) -> bool:
+    wide = len(row.cells) == width or len(row.cells) >= max(2, _NEARLY_ALL * width) or row.filled > 2
+    full = row.filled >= min(fullness, max(2, fullness / 2))
+    return width == 1 or (wide and full and not _is_label(row, width))
+
+
+def _is_followed(row: Row, after: list[Row], width: int) -> bool:
+    """Whether the rows after it go on from it, with no header of their own."""
+    goes_on = not after or any(len(later.cells) in (width, len(row.cells)) for later in after[:2])
+    return goes_on and (len(row.cells) == width or not _header_follows(row, after, width))
+
+
+def _is_sparse_record(row: Row, below: Row, figures: list[int]) -> bool:
+    """With no header to part them, a row that joins on to the records and does not clash with them is one."""
+    joins = row.line + 1 == below.line and len(row.cells) == len(below.cells)
+    return joins and not words_over_figures(row, figures)[0]
+
+
+def _is_label(row: Row, width: int) -> bool:
+    """`Account:;1234` in a title block."""
+    return row.filled == 2 < width and (
+        row.cells[0].rstrip().endswith(":")
+        or (is_figure(row.cells[1]) > is_figure(row.cells[0]) and len(row.cells) < width)
+    )
+
+
+def _header_follows(row: Row, after: list[Row], width: int) -> bool:
+    """Whether a row of another width is title, because the first row of the table's width is its header."""
+    place = next((place for place, later in enumerate(after) if len(later.cells) == width), None)
+    if place is None or after[place].filled <= row.filled / 2:
+        return False
+    words, figures = words_over_figures(after[place], figure_columns(after[place + 1 :]))
+    return words > figures
+
+
+def _is_header(row: Row, below: list[Row], figures: list[int]) -> bool:
+    """Words over figures are names. With no figures to go by, each column votes."""
+    cells = [cell.strip() for cell in row.cells]
+    words, numbers = words_over_figures(row, figures)
+    if words or numbers:
+        return 0 < words * _FIGURES_PER_WORD >= numbers or _are_period_names(cells, below, figures)
+    if any(cells[place] for place in figures if place < len(cells)):
+        return False  # null markers where figures belong
+    if not below:
+        return not any(map(is_figure, cells))
+    return _votes(row, below) >= 0  # most files have a header, so it takes evidence to say that there is none
+
+
+def _votes(row: Row, below: list[Row]) -> int:
+    if row.filled == len(row.cells) > 1:
+        below = [other for other in below if other.cells != row.cells] or below  # the header may be repeated
+    return sum(
+        _vote(cell.strip(), [other.cells[place].strip() for other in below if place < len(other.cells)])
+        for place, cell in enumerate(row.cells)
+    )
+
+
+def _vote(cell: str, column: list[str]) -> int:
+    """1 if the cell is unlike those beneath it, -1 if it is one of them, and 0 if that cannot be told."""
+    outlines = {outline(other) for other in column if other}
+    if not cell or not outlines:
+        return 0
+    if cell in column:
+        return -1
+    if outline(cell) not in outlines:
+        return 1
+    is_code = len(outlines) == 1 and re.search(r"\d", cell)
+    return -1 if len(cell) > _LONGEST_NAME or is_figure(cell) or is_code else 0
+
+
+def _are_period_names(cells: list[str], below: list[Row], figures: list[int]) -> bool:
+    """Years or dates across the top, in order, over figures of another kind."""
+    places = [place for place in figures if place < len(cells) and is_figure(cells[place])]
+    names = [cells[place] for place in places]
+    if len(names) < 2 or len(set(names)) < len(names) or not all(map(_PERIOD.fullmatch, names)):
+        return False
+    under = [row.cells[place].strip() for row in below for place in places if place < len(row.cells)]
+    return sum(bool(_PERIOD.fullmatch(cell)) for cell in under) < len(under) / 4
+
+
+def _continues_header(row: Row, above: Row, figures: list[int]) -> bool:
+    if row.cells == above.cells and figures:
+        return True
+    words, numbers = words_over_figures(row, figures)
+    if numbers or not words or any(map(is_figure, row.cells)):
+        return False
+    units = sum(bool(_UNIT.fullmatch(cell.strip())) for cell in row.cells)
+    if units == row.filled:
+        return True
+    # A record may say `pending` where figures belong, but seldom a different word in each of many columns.
+    many = words >= (2 if len(figures) == len(row.cells) else 3) and len(set(row.cells)) == len(row.cells)
+    return words >= _NEARLY_ALL * len(figures) and (units > 0 or many or _is_unfinished(above, row.filled))
+
+
+def _is_unfinished(header: Row, width: int) -> bool:
+    """Whether some columns have no name of their own yet."""
+    names = [cell.strip() for cell in header.cells]
+    while names and not names[-1] and len(names) > width:
+        names.pop()
+    return "" in names[1:] or len(set(names)) < len(names)
+
+
+def _spans(above: Row, header: Row) -> bool:
+    """Whether a sparse row just above the header holds names for groups of its columns."""
+    if len(above.cells) != len(header.cells) or above.line + 1 != header.line:
+        return False
+    names = [cell.strip() for cell in header.cells if cell.strip()]
+    repeats = len(set(names)) < len(names)
+    grouped = (
+        above.filled >= 2 and all(map(is_word, filter(None, above.cells))) and not above.cells[1].strip()
+    )
+    return grouped or (repeats and above.filled >= 2)

@@ -1,0 +1,99 @@
+"""Measuring columns that blanks align."""
+
+import re
+from itertools import accumulate, compress, pairwise
+
+from agent.formats.tables.cells import Row
+from agent.values.syntax import is_figure
+
+Segment = tuple[int, int]
+
+_MAX_LINE = 2000
+_LINES_PER_OVERFLOW = 20
+
+
+def starts_of(widths: list[int]) -> list[int]:
+    return [0, *accumulate(widths[:-1])]
+
+
+def straddles(line: str, starts: list[int]) -> bool:
+    return any(
+        start < len(line) and line[start - 1] not in " \xa0" and line[start] not in " \xa0"
+        for start in starts[1:]
+    )
+
+
+def measure_widths(lines: list[str]) -> list[int] | None:
+    """Column widths, if nearly all lines leave the same places blank."""
+    table = _table_lines(lines)
+    segments = _merged(_segments(table), table) if table else []
+    has_wide_gap = any(start - end >= 2 for (_, end), (start, _) in pairwise(segments))
+    if not (has_wide_gap or len(segments) > 2):
+        return None
+    starts = [0] + [start for start, _ in segments[1:]]
+    return [end - start for start, end in pairwise([*starts, segments[-1][1]])]
+
+
+def _table_lines(lines: list[str]) -> list[str]:
+    """Without a title or a footer, which seldom has a wide gap. Nothing if the lines cannot be aligned."""
+    lines = [
+        line.rstrip().replace("\xa0", " ")
+        for line in filter(str.strip, lines)
+        if not Row(0, line, []).is_rule
+    ]
+    spaced = [place for place, line in enumerate(lines) if "  " in line.strip()]
+    if len(spaced) < max(2, len(lines) / 2) or any("\t" in line or len(line) > _MAX_LINE for line in lines):
+        return []
+    top, end = spaced[0], spaced[-1] + 1
+    starts = [start for start, _ in _segments(lines[top:end])]
+    while top and _fills_its_columns(lines[top - 1], starts):
+        top -= 1
+    return lines[top:end]
+
+
+def _fills_its_columns(line: str, starts: list[int]) -> bool:
+    return len(line.split()) >= len(starts) and not straddles(line, starts)
+
+
+def _segments(lines: list[str]) -> list[Segment]:
+    """Runs of places that lines use. One line in twenty may overflow, or one of a few if it bridges a wide gap."""
+    segments = _used(lines, len(lines) // _LINES_PER_OVERFLOW)
+    bridged = any("  " in lines[0][start:end].strip() for start, end in segments)
+    return _used(lines, 1) if bridged and 3 < len(lines) < _LINES_PER_OVERFLOW else segments
+
+
+def _used(lines: list[str], tolerance: int) -> list[Segment]:
+    length = max(map(len, lines))
+    columns = zip(*(line.ljust(length) for line in lines), strict=True)
+    used = "".join(
+        "x" if column[0] != " " or len(lines) - column.count(" ") > tolerance else " " for column in columns
+    )
+    return [match.span() for match in re.finditer("x+", used)]
+
+
+def _merged(segments: list[Segment], lines: list[str]) -> list[Segment]:
+    """Join segments that only a blank inside a value or a name parts."""
+    has_header = not any(map(is_figure, lines[0].split()))
+    merged = segments[:1]
+    for segment in segments[1:]:
+        if _are_one_column(merged[-1], segment, lines, has_header):
+            merged[-1] = (merged[-1][0], segment[1])
+        else:
+            merged.append(segment)
+    return merged
+
+
+def _are_one_column(before: Segment, after: Segment, lines: list[str], has_header: bool) -> bool:
+    left, right = ([line[start:end].strip() for line in lines] for start, end in (before, after))
+    edge = after[0]
+    one_blank_apart = all(line[edge - 2 : edge + 1].count(" ") == 1 for line in compress(lines, right))
+    has_figures = _are_figures(left[1:]) or _are_figures(right[1:])
+    if not has_header:
+        return one_blank_apart and (not has_figures or ":" in right[0])
+    is_part_of_a_name = edge - before[1] == 1 and not (any(left[1:]) and any(right[1:]))
+    are_words_of_one_text = one_blank_apart and not (has_figures or left[0].isupper())
+    return not right[0] or is_part_of_a_name or are_words_of_one_text
+
+
+def _are_figures(cells: list[str]) -> bool:
+    return all(map(is_figure, filter(None, cells)))

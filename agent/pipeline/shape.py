@@ -1,0 +1,56 @@
+"""A pipeline's `shape`: the fields of the sample that it was proved on. It holds no values."""
+
+from collections import defaultdict
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+from pydantic import Field as Option
+
+from agent.schema import Field, FieldType, Parts, Schema
+from agent.schema.paths import Path
+
+
+class FieldShape(BaseModel):
+    """A field as it was read or unpacked, before any conversion."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    type: Literal["boolean", "integer", "decimal", "text", "object", "list", "mixed", "empty"] = Option(
+        description="The type that its values came with."
+    )
+    nulls: float = Option(default=0.0, description="The share of records with no value for it.")
+    long: bool = Option(
+        default=False,
+        description="Whether some value had more digits than a 64-bit number or a microsecond time holds.",
+    )
+    from_: str | None = Option(default=None, alias="from", description="The field that it was unpacked from.")
+    tokenizer: str | None = Option(default=None, description="The tokenizer that unpacked it.")
+    prefix: str = Option(default="", description="What that put before the names of its parts.")
+
+    @property
+    def written(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True, by_alias=True)
+
+
+class ProvedOn(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    records: int = Option(ge=0)
+
+
+def schema_of(shape: dict[str, FieldShape]) -> Schema:
+    """The schema of the records as they are read. Each field's parts wait inside it for the step that adds them."""
+    if not shape:
+        return Schema(unknown="it has no shape")
+    by_parent: defaultdict[str | None, list[str]] = defaultdict(list)
+    for address, known in shape.items():
+        by_parent[known.from_ if known.from_ in shape else None].append(address)
+
+    def fields_from(parent: str | None) -> dict[Path, FieldType]:
+        return {Field(address).keys: field_type(address) for address in by_parent[parent]}
+
+    def field_type(address: str) -> FieldType:
+        known = shape[address]
+        return FieldType(known.type, known.long, Parts(fields_from(address), known.tokenizer, known.prefix))
+
+    return Schema(fields_from(None))

@@ -1,0 +1,172 @@
+"""Converting dates and times. A value that does not fit fails its record."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, model_validator
+from pydantic import Field as Option
+
+from agent.pipeline.batch import Batch
+from agent.pipeline.step import (
+    Action,
+    Environment,
+    Example,
+    FieldReading,
+    Name,
+    Nulls,
+    Overwrite,
+    Stateful,
+    Step,
+    Texts,
+    null_texts,
+)
+from agent.schema import Field, FieldType, Schema
+from agent.values.jsontext import Event, as_text
+from agent.values.times.calendars import LANGUAGES
+from agent.values.times.format import CENTURY, swapped
+from agent.values.times.reader import AnyFormat, TimeReader, compile_format
+
+
+def _known_language(code: str) -> str:
+    if code not in LANGUAGES:
+        raise ValueError(f"it must be one of {', '.join(LANGUAGES)}")
+    return code
+
+
+Language = Annotated[str, AfterValidator(_known_language)]
+
+
+class Timestamp(Step):
+    """Converts a date or time to ISO 8601 text. No zone or year is added unless it is given here."""
+
+    kind = "timestamp"
+    examples = [
+        Example(
+            {"field": "at", "format": "%d.%m.%Y %H:%M", "zone": "Europe/Paris"},
+            {"at": "25.03.2024 09:05"},
+            {"at": "2024-03-25T09:05:00+01:00"},
+        )
+    ]
+
+    field: Name = Option(description="The field to convert.")
+    format: Texts = Option(
+        min_length=1, description="A [format](types.md#time-formats), or several to try in order."
+    )
+    language: Language = Option(default="en", description="The language of month and day names.")
+    century: int = Option(
+        default=CENTURY, ge=1, le=9900, description="The earliest year that two digits can mean."
+    )
+    zone: str | None = Option(
+        default=None, description="The zone of times that name none: `Europe/Paris`, `+01:00` or `UTC`."
+    )
+    year: int | None = Option(default=None, ge=1, le=9998, description="The year of dates that have none.")
+    month: int | None = Option(
+        default=None, ge=1, le=12, description="The month of `year` that the feed starts in."
+    )
+    runs_on: bool = Option(default=True, description="Whether `year` advances when the dates pass New Year.")
+    nulls: Nulls = []
+    time_field: Name | None = Option(
+        default=None, description="A field with the time of day, to be read after a blank."
+    )
+    as_: Name | None = Option(
+        default=None, alias="as", description="A field for the result, so that `field` stays as it is."
+    )
+    overwrite: Overwrite = False
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if self.time_field and not self.as_:
+            raise ValueError("time_field needs as, to name the field that joins the two")
+        return self
+
+    @property
+    def needs(self) -> list[str]:
+        return [self.field, self.time_field] if self.time_field else [self.field]
+
+    def schema_after(self, schema: Schema, environment: Environment) -> Schema:
+        kinds = set(map(self._type_in, self._formats()))
+        long = any(schema.type_of(address).long for address in self.needs)
+        return schema.with_field(
+            self.as_ or self.field, FieldType(kinds.pop() if len(kinds) == 1 else "text", long)
+        )
+
+    def _type_in(self, form: AnyFormat) -> str:
+        """No database has a type for a month alone, or a good one for a time of day with an offset."""
+        if form.kind == "timestamp":
+            return "instant" if form.has_zone or self.zone else "timestamp"
+        return form.kind if (form.whole_days or form.kind == "time") and not form.has_zone else "text"
+
+    def field_reading(self) -> FieldReading | None:
+        answers = {"zone": self.zone, "year": self.year, "century": self.century}
+        reading = FieldReading(self.field, self._formats()[0].kind, self._converter(self._reader()), answers)
+        return None if self.as_ else reading
+
+    def widened(self, suggested: dict[str, Any]) -> dict[str, Any] | None:
+        """With both orders in one column, 03/04 would be read the old way whichever was meant."""
+        formats = [form for form in Timestamp.model_validate(suggested).format if form not in self.format]
+        other_orders = tuple(swapped(form)[:5] for form in self.format if form[1] in "dm")
+        return (
+            None
+            if any(form.startswith(other_orders) for form in formats)
+            else {"format": self.format + formats}
+        )
+
+    def _formats(self) -> list[AnyFormat]:
+        return [compile_format(text, self.language, self.century) for text in self.format]
+
+    def keeps_state(self, environment: Environment) -> bool:
+        return self.year is not None and self.runs_on
+
+    def _reader(self) -> TimeReader:
+        return TimeReader(self._formats(), self.zone, self.year, self.month, self.runs_on)
+
+    def _converter(self, reader: TimeReader) -> Callable[[Any], Any]:
+        blanks = null_texts(self.nulls)
+
+        def convert(value: Any) -> str | None:
+            text = value if type(value) is str else as_text(value)
+            return None if text.strip().lower() in blanks else reader.read(text)
+
+        if self.year is None and all(form.kind == "date" for form in reader.formats):
+            remembered = lru_cache(maxsize=4096)(convert)  # days repeat, as moments do not
+            return lambda value: remembered(value) if type(value) is str else convert(value)
+        return convert
+
+    def start(self, environment: Environment) -> Action:
+        reader = self._reader()
+        sources, target, convert = (
+            list(map(Field, self.needs)),
+            Field(self.as_ or ""),
+            self._converter(reader),
+        )
+
+        def add_time(event: Event) -> None:
+            parts = [each.get(event) for each in sources]
+            if None not in parts:
+                target.put(event, convert(" ".join(map(as_text, parts))), self.overwrite)
+
+        def run(batch: Batch) -> None:
+            if self.as_:
+                batch.each(add_time)
+            else:
+                batch.convert(sources[0], convert)
+
+        return _RunningYear(run, reader) if self.keeps_state(environment) else run
+
+
+class _RunningYear(Stateful):
+    def __init__(self, run: Action, reader: TimeReader) -> None:
+        self._run, self._reader = run, reader
+
+    def __call__(self, batch: Batch) -> None:
+        self._run(batch)
+
+    def save(self) -> dict[str, Any]:
+        return {"year": self._reader.year, "month": self._reader.month}
+
+    def restore(self, state: Any) -> None:
+        self._reader.year, self._reader.month = state["year"], state["month"]
+
+    def options_to_resume(self) -> dict[str, Any]:
+        return self.save() if self._reader.month else {}

@@ -1,0 +1,104 @@
+"""What the server asks of a worker, and what it hears back."""
+
+from msgspec import Struct
+
+from agent.drift.watch import Watched
+from agent.errors import AgentError, Refusal
+from agent.plugins.registry import Inventory
+
+
+class Message(Struct, tag=True):
+    pass
+
+
+class SavedText(Struct):
+    name: str
+    text: bytes
+
+
+class _Job(Message, kw_only=True):
+    request_id: str | None = None
+
+
+class Scrutinize(_Job):
+    content_type: str
+    query: list[tuple[str, str]]
+
+
+class Enrich(_Job):
+    content_type: str
+    is_data_alone: bool
+    """Whether the body holds no pipeline, as the request's path has named one."""
+    saved: SavedText | None = None
+    first_wanted: int | None = None
+    """As `Watch.wanted` gives it."""
+
+
+class Export(_Job):
+    content_type: str
+    format: str
+    table: str
+    saved: SavedText | None = None
+
+
+class Check(_Job):
+    """The body is a pipeline that is about to be saved."""
+
+
+class Drift(_Job):
+    pipeline: bytes
+    watched: Watched
+
+
+Job = Scrutinize | Enrich | Export | Check | Drift
+
+
+class Loaded(Message):
+    inventory: Inventory
+
+
+class Started(Message):
+    pid: int
+
+
+class Done(Message):
+    pass
+
+
+class NamesSaved(Message):
+    """The body names a saved pipeline, which only the server has."""
+
+    name: str
+
+
+class Ran(Message):
+    counts: dict[str, int]
+    by_step: list[tuple[tuple[str, str], int | float]]
+    watched: Watched
+
+
+class Checked(Message):
+    document: bytes
+    suffix: str
+    steps: list[str]
+    stateful: bool
+
+
+class Problem(Message):
+    status: int
+    title: str
+    problems: list[str]
+
+    @classmethod
+    def of(cls, error: AgentError) -> "Problem":
+        return cls(
+            error.status,
+            error.title,
+            [text.encode(errors="backslashreplace").decode() for text in error.problems],
+        )
+
+    def refusal(self) -> Refusal:
+        return Refusal(self.status, self.title, *self.problems)
+
+
+Answer = Loaded | Started | Done | NamesSaved | Ran | Checked | Problem

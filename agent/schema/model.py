@@ -1,0 +1,123 @@
+"""The fields of a pipeline's events, and their types. Each step makes the next schema of the one before."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from typing import Any
+
+from agent.schema.paths import Field, Path
+from agent.values.jsontext import Event, type_name
+
+_WRITTEN_AS_TEXT = ("text", "date", "time", "timestamp", "instant")
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What a field of the sample was unpacked into."""
+
+    fields: Mapping[Path, "FieldType"] = field(default_factory=dict)
+    tokenizer: str | None = None
+    prefix: str = ""
+
+
+@dataclass(frozen=True)
+class FieldType:
+    name: str
+    """A column's type; `instant` for a timestamp with an offset; `mixed` for anything."""
+    long: bool = False
+    """Whether some value had more digits than a 64-bit number or a microsecond time can hold."""
+    parts: Parts = field(default_factory=Parts)
+
+    def widened(self, value: Any) -> "FieldType":
+        """The type that also holds this value."""
+        if value is None:
+            return self
+        seen = type_name(type(value))
+        long = self.long or isinstance(value, Decimal) or (seen == "integer" and abs(value) >= 2**63)
+        if self.name == seen or (seen == "text" and self.name in _WRITTEN_AS_TEXT):
+            return self if long == self.long else replace(self, long=long)
+        if {self.name, seen} == {"integer", "decimal"}:
+            return replace(self, name="decimal", long=long)
+        return replace(self, name=seen if self.name == "empty" else "mixed", long=long)
+
+
+TEXT, EMPTY = FieldType("text"), FieldType("empty")
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Fields are named by their addresses, as steps name them."""
+
+    fields: Mapping[Path, FieldType] = field(default_factory=dict)
+    unknown: str | None = None
+    """Why events may have fields that are not listed, if they may."""
+
+    def path(self, address: str) -> Path:
+        """A column that is simply called `a.b` needs no brackets."""
+        keys = Field(address).keys
+        return (address,) if keys not in self.fields and (address,) in self.fields else keys
+
+    def type_of(self, address: str) -> FieldType:
+        return self.fields.get(self.path(address), EMPTY)
+
+    def with_field(self, address: str, kind: FieldType) -> "Schema":
+        """With the field replaced where it stands, without any fields inside it; or else added at the end."""
+        path = self.path(address)
+        kept = {
+            other: known for other, known in self.fields.items() if other == path or not _is_in(other, path)
+        }
+        return replace(self, fields=kept | {path: kind})
+
+    def retyped(self, address: str, name: str) -> "Schema":
+        return self.with_field(address, replace(self.type_of(address), name=name))
+
+    def without(self, address: str) -> "Schema":
+        path = self.path(address)
+        return replace(
+            self, fields={other: kind for other, kind in self.fields.items() if not _is_in(other, path)}
+        )
+
+    def renamed(self, old_address: str, new_address: str) -> "Schema":
+        old, new = self.path(old_address), Field(new_address).keys
+        if old == new or old not in self.fields:
+            return self
+        fields = {
+            new + path[len(old) :] if _is_in(path, old) else path: kind
+            for path, kind in self.fields.items()
+            if _is_in(path, old) or not _is_in(path, new)
+        }
+        objects = {
+            new[:length]: FieldType("object") for length in range(1, len(new)) if new[:length] not in fields
+        }
+        return replace(self, fields=fields | objects)
+
+    def with_added(
+        self, added: Mapping[Path, FieldType], overwrite: bool, beside: str | None = None
+    ) -> "Schema":
+        """New fields stand after the one that they were made from, or at the end."""
+        old = list(self.fields.items())
+        top = self.path(beside)[:1] if beside else None
+        place = max((at + 1 for at, (path, _) in enumerate(old) if path[:1] == top), default=len(old))
+        new = [(path, kind) for path, kind in added.items() if path not in self.fields]
+        replaced = {path: kind for path, kind in added.items() if overwrite or self.fields.get(path) == EMPTY}
+        return replace(self, fields=dict(old[:place] + new + old[place:]) | replaced)
+
+    def with_text_parts(self, address: str, names: Iterable[str], overwrite: bool) -> "Schema":
+        """For a step that names the parts which it cuts a field into."""
+        seen = self.type_of(address).parts.fields
+        return self.with_added({(name,): seen.get((name,), TEXT) for name in names}, overwrite, address)
+
+    def with_unknown(self, why: str) -> "Schema":
+        return replace(self, unknown=self.unknown or why)
+
+    def observing(self, events: Iterable[Event]) -> "Schema":
+        """With the fields at the top of these events, each wide enough for its values."""
+        fields = dict(self.fields)
+        for event in events:
+            for name, value in event.items():
+                fields[name,] = fields.get((name,), EMPTY).widened(value)
+        return replace(self, fields=fields)
+
+
+def _is_in(path: Path, parent: Path) -> bool:
+    return path[: len(parent)] == parent

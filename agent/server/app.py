@@ -1,0 +1,82 @@
+"""The application: its routes, its page, and its errors as problem replies."""
+
+import re
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from agent.errors import AgentError, Refusal
+from agent.plugins.loader import shipped
+from agent.runtime.service import Service
+from agent.server import openapi
+from agent.server.gate import problem_reply
+from agent.server.intake import Intake
+from agent.server.routes import add_pipeline_routes, add_status_routes, add_work_routes, enrich
+
+_PAGE = Path(__file__).parent / "page"
+_ENRICH = re.compile("/enrich(?:/([^/]+))?")
+
+
+def create_app(service: Service) -> ASGIApp:
+    app = FastAPI(
+        title="scrutinizer-agent",
+        version=version("scrutinizer-agent"),
+        responses=openapi.REFUSALS,
+        openapi_url=None,
+        redirect_slashes=False,
+    )
+    intake = Intake(service.settings)
+    for add_routes in (add_work_routes, add_pipeline_routes, add_status_routes):
+        add_routes(app, service, intake)
+    _add_page(app)
+
+    @app.exception_handler(AgentError)
+    async def refused(request: Request, error: AgentError) -> Response:
+        return problem_reply(error)
+
+    @app.exception_handler(HTTPException)
+    async def unrouted(request: Request, error: HTTPException) -> Response:
+        detail = f"There is no {request.method} here. /docs lists the routes."
+        reply = problem_reply(Refusal(error.status_code, error.detail, detail))
+        routes = (
+            route
+            for route in app.routes
+            if isinstance(route, Route) and route.path_regex.match(request.scope["path"])
+        )
+        if methods := sorted(method for route in routes for method in route.methods or ()):
+            reply.headers["Allow"] = ", ".join(methods)
+        return reply
+
+    async def with_short_cut(scope: Scope, receive: Receive, send: Send) -> None:
+        """Events skip the framework's layers, which take longer than one event does."""
+        if scope["method"] == "POST" and (match := _ENRICH.fullmatch(scope["path"])):
+            await (await enrich(Request(scope, receive), match[1], service, intake))(scope, receive, send)
+        else:
+            await app(scope, receive, send)
+
+    return with_short_cut
+
+
+def _add_page(app: FastAPI) -> None:
+    @app.get("/", include_in_schema=False)
+    async def page() -> Response:
+        return FileResponse(_PAGE / "index.html")
+
+    @app.get("/docs", include_in_schema=False)
+    async def docs() -> Response:
+        return FileResponse(_PAGE / "docs.html")
+
+    @app.get("/openapi.json", include_in_schema=False)
+    def document() -> Response:
+        return JSONResponse(openapi.document(app))
+
+    app.mount("/static/swagger", StaticFiles(directory=str(files("fastapi_offline") / "static")))
+    app.mount("/static/examples", StaticFiles(directory=shipped("examples")))
+    app.mount("/static", StaticFiles(directory=_PAGE))

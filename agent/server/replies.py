@@ -1,0 +1,65 @@
+"""The replies that the server makes itself. Reports and results are made by the workers."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from agent.runtime.workers.pool import WorkerStatus
+from agent.scrutinizer.report import Counts
+
+
+class ProblemReply(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str = Field(description="Where, what, and what to do.")
+    problems: list[str]
+    request_id: str | None
+
+
+class SavedPipeline(BaseModel):
+    name: str
+    running: bool
+    steps: list[str]
+    stateful: bool
+    problems: list[str]
+    counts: Counts
+    resets: int
+
+
+class SavedPipelines(BaseModel):
+    pipelines: list[SavedPipeline]
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+class Status(BaseModel):
+    version: str
+    uptime_seconds: int
+    requests_in_hand: int
+    workers: list[WorkerStatus]
+    worker_restarts: dict[str, int]
+    pipelines: list[str]
+    broken_pipelines: dict[str, list[str]]
+    reload_problems: list[str]
+    limits: dict[str, int | float]
+
+
+class SourceKey(BaseModel):
+    name: str
+    title: str | None = Field(
+        description="Its label on the page. Keys with none are only ever detected there."
+    )
+    description: str | None
+    choices: list[str]
+
+
+class FormatReply(BaseModel):
+    name: str
+    keys: list[SourceKey]
+
+
+class Formats(BaseModel):
+    formats: list[FormatReply]

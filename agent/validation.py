@@ -1,0 +1,32 @@
+"""Checking options against their model, with a sentence for each thing that is wrong."""
+
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from agent.errors import did_you_mean
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validated(model: type[Model], given: Any, where: str, problems: list[str]) -> Model | None:
+    """The model, or None with a sentence in `problems` for each thing that is wrong."""
+    try:
+        return model.model_validate({} if given is None else given)
+    except ValidationError as failure:
+        known = [info.alias or name for name, info in model.model_fields.items()]
+        for error in failure.errors():
+            option = ".".join(map(str, error["loc"]))
+            if error["type"] == "extra_forbidden":
+                hint = did_you_mean(str(error["loc"][-1]), known) or f" It takes: {', '.join(known)}."
+                problems.append(f"{where}: there is no option {option!r}.{hint}")
+            elif error["type"] == "missing":
+                problems.append(f"{where}: the option {option!r} is missing.")
+            elif error["type"] == "model_type":
+                problems.append(
+                    f"{where}: {option or 'it'} must be a map of options, such as {{{known[0]}: ...}}."
+                )
+            else:
+                message = error["msg"].removeprefix("Value error, ").rstrip(".")
+                problems.append(f"{where}: {option + ': ' if option else ''}{message}.")
+        return None

@@ -4,6 +4,7 @@ A file's sample has `input`, perhaps a `query`, and any of the keys of `observed
 sets nothing aside and raises no question unless it says so. A column's sample has `cells`.
 """
 
+import re
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,8 @@ def test_a_file_is_read_right(sample):
     observed = {
         "source": only(sample.get("source", ()), report["source"]),
         "names": [column["name"] for column in report["columns"]],
+        "types": [column["type"] for column in report["columns"]],
+        "shape": report["pipeline"]["shape"],
         "records": report["records"],
         "rows": [list(event.values()) for event in events],
         "first": only(sample.get("first", ()), events[0] if events else {}),
@@ -42,6 +45,18 @@ def test_a_file_is_read_right(sample):
         "asks": [question["column"] for question in report["questions"]],
     }
     assert only(expected, observed) == expected
+    assert_lines_are_named_right(sample["input"], result)
+
+
+def assert_lines_are_named_right(text, result):
+    lines = text.splitlines()
+    named = [(entry["line"], entry["text"]) for entry in result["set_aside"] if entry["why"] != "envelope"]
+    named += [
+        (int(match[1]), error["input"])
+        for error in result["errors"]
+        if (match := re.match(r"line (\d+) ", error["message"]))
+    ]
+    assert all(lines[number - 1] == given.partition("\n")[0] for number, given in named)
 
 
 @pytest.mark.parametrize("sample", samples("columns/*.yaml"))

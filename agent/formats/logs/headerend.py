@@ -111,8 +111,10 @@ def _is_header_like(chunk: list[Part]) -> bool:
 def _is_marked_off(signs: list[str], walk: Walk, start: int) -> bool:
     """After `name:` or ` - ` the message starts, unless the same separator comes again or a bracket follows."""
     last_sign = next((part.text for part in reversed(walk.parts[:start]) if part.text.strip()), "")
+    if signs == ["-"]:
+        return True
     if last_sign == "-":
         return (
             mostly(rest.startswith("- ") for rest in walk.rests) or signs[:1] == ["["] or signs[-1:] == [":"]
         )
-    return signs == ["-"] or (signs[:1] == ["["] and signs[-1:] == ["]"] and last_sign != "]")
+    return signs[:1] == ["["] and signs[-1:] == ["]"] and last_sign != "]"

@@ -26,6 +26,11 @@ class Row(NamedTuple):
         return sum(map(bool, map(str.strip, self.cells)))
 
     @property
+    def is_prose(self) -> bool:
+        """Words with one blank between them, which were cut only because a column's edge lies there."""
+        return self.text == " ".join(filter(None, self.cells))
+
+    @property
     def is_rule(self) -> bool:
         """A line drawn under a header, or the fence of a block pasted from Markdown."""
         return _RULE.fullmatch(self.text) is not None

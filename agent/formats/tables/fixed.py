@@ -15,7 +15,7 @@ from agent.formats.tables.cells import Row
 from agent.formats.tables.names import naming
 from agent.formats.tables.reader import TableReader
 from agent.formats.tables.source import Tabular
-from agent.formats.tables.widths import measure_widths, starts_of, straddles
+from agent.formats.tables.widths import measure_widths, starts_of, straddles, title_length
 from agent.limits import Limits
 
 _WITH_HEADER, _WITHOUT_HEADER = 0.9, 0.75  # a log's lines are often aligned too
@@ -51,7 +51,8 @@ class Fixed(Tabular, _Widths):
         ):
             source = source.model_copy(update={"widths": widths}).filled(aligned=True)
         if source.widths:
-            rows = list(_rows(head, 1, source.widths, source.aligned))
+            title = title_length(head) if source.aligned and "skip_rows" not in sample.given else 0
+            rows = list(_rows(head[title:], title + 1, source.widths, source.aligned))
             source = source.with_table_in(rows)
             usual = _WITH_HEADER if source.header_rows else _WITHOUT_HEADER
             yield Reading(source, usual * naming(*source.parts_of(rows)))

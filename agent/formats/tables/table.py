@@ -18,6 +18,7 @@ from agent.formats.tables.later import start_of
 from agent.formats.tables.names import width_of
 from agent.formats.tables.source import Tabular
 from agent.formats.tables.start import BODY_ROWS
+from agent.values.syntax import is_figure
 
 _TOTAL = re.compile(
     r"(?i)\s*(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|gesamtsumme|totaal|totale)\s*:?\s*$"
@@ -73,7 +74,7 @@ class Table:
                 self._after_gap = True
 
     def finish(self, out: Records) -> None:
-        if self._held_may_be_a_header:
+        if self._held_may_be_a_header and not all(row.is_prose for row in self._held):
             self._release(out)
         self._put_held_aside("footer", out)
 
@@ -171,6 +172,8 @@ class Table:
     def _is_a_remark(self, row: Row) -> bool:
         first = row.cells[0]
         if row.filled > 1:
+            if row.is_prose:
+                return self._is_parted and bool(self._figures) and not any(map(is_figure, row.cells))
             is_label = 0 in self._figures or first.rstrip().endswith(":")
             return self._is_parted and len(row.cells) < self.columns.width and is_label
         is_sentence = " " in first.strip() and (" " not in self.columns.previous[0] or ":" in first)

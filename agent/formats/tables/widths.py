@@ -34,25 +34,41 @@ def measure_widths(lines: list[str]) -> list[int] | None:
     return [end - start for start, end in pairwise([*starts, segments[-1][1]])]
 
 
-def _table_lines(lines: list[str]) -> list[str]:
-    """Without a title or a footer, which seldom has a wide gap. Nothing if the lines cannot be aligned."""
-    lines = [
-        line.rstrip().replace("\xa0", " ")
-        for line in filter(str.strip, lines)
-        if not Row(0, line, []).is_rule
-    ]
-    spaced = [place for place, line in enumerate(lines) if "  " in line.strip()]
-    if len(spaced) < max(2, len(lines) / 2) or any("\t" in line or len(line) > _MAX_LINE for line in lines):
-        return []
-    top, end = spaced[0], spaced[-1] + 1
-    starts = [start for start, _ in _segments(lines[top:end])]
-    while top and _fills_its_columns(lines[top - 1], starts):
+def title_length(lines: list[str]) -> int:
+    """The lines above an aligned table. A title seldom has a wide gap, and a header without one fills every column."""
+    spaced = _spaced(lines)
+    top = spaced[0] if spaced else 0
+    starts = [start for start, _ in _segments(_drawn(lines[top : spaced[-1] + 1]))] if spaced else []
+    while top and _belongs_to_table(lines[top - 1], starts):
         top -= 1
-    return lines[top:end]
+    return top
 
 
-def _fills_its_columns(line: str, starts: list[int]) -> bool:
-    return len(line.split()) >= len(starts) and not straddles(line, starts)
+def _spaced(lines: list[str]) -> list[int]:
+    """The places of the lines that have a wide gap."""
+    return [place for place, line in enumerate(lines) if any("  " in text.strip() for text in _drawn([line]))]
+
+
+def _drawn(lines: list[str]) -> list[str]:
+    """Without blank lines and rules."""
+    return [line.rstrip().replace("\xa0", " ") for line in filter(str.strip, lines) if not _is_rule(line)]
+
+
+def _is_rule(line: str) -> bool:
+    return Row(0, line, []).is_rule
+
+
+def _table_lines(lines: list[str]) -> list[str]:
+    """Without a title or a footer. Nothing if the lines cannot be aligned."""
+    spaced, drawn = _spaced(lines), _drawn(lines)
+    if len(spaced) < max(2, len(drawn) / 2) or any("\t" in line or len(line) > _MAX_LINE for line in drawn):
+        return []
+    return _drawn(lines[title_length(lines) : spaced[-1] + 1])
+
+
+def _belongs_to_table(line: str, starts: list[int]) -> bool:
+    fills_every_column = all(line[start:end].strip() for start, end in pairwise([*starts, None]))
+    return _is_rule(line) or (fills_every_column and not straddles(line, starts))
 
 
 def _segments(lines: list[str]) -> list[Segment]:

@@ -67,3 +67,14 @@ one word of a pair:
 a third letter is a third category:
   cells: [Y, N, Y, N, Y, N, Y, N, Y, N, Y, N, Y, N, Y, N, Y, N, U, U]
   type: text
+one other letter among many yes and no is a stray value:
+  cells: [Y, N, Y, N, Y, N, Y, N, Y, N, Y, U]
+  type: boolean
+  misfit_count: 1
+a second makes it a third category:
+  cells: [Y, N, Y, N, Y, N, Y, N, Y, N, Y, N, Y, N, Y, N, Y, N, Y, N, U, U]
+  type: text
+a pair of numbers around a comma is not split:
+  cells: ["12,5", "7,25", "1.5,3", "2.25,8", "3.5,1"]
+  type: text
+  parts: []

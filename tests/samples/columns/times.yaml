@@ -145,3 +145,29 @@ a given year runs on in sorted dates:
   cells: ["Nov 20 08:00:00", "Dec 20 08:00:00", "Jan 20 08:00:00"]
   answers: {year: 2023}
   values: ["2023-11-20T08:00:00", "2023-12-20T08:00:00", "2024-01-20T08:00:00"]
+a format that is given is not tried in other orders:
+  cells: [03/04/2024, 05/06/2024]
+  answers: {format: "%d/%m/%Y"}
+  values: [2024-04-03, 2024-06-05]
+a running sum is no serial date:
+  header: year_to_date
+  cells: ["45371", "45402", "45433"]
+  values: [45371, 45402, 45433]
+the end of a period is one:
+  header: valid_to_date
+  cells: ["45371", "45402"]
+  values: [2024-03-20, 2024-04-20]
+digits of an odd length are no dates, whatever the header says:
+  header: start_time
+  cells: ["20240317", "20240418", "20240519", "20240620", "20240721", "202408221"]
+  values: [20240317, 20240418, 20240519, 20240620, 20240721, 202408221]
+a day and a month alone may be a fraction or a range:
+  cells: [3/14, 5/28, 11/30]
+  type: text
+with a clock they are a date that lacks its year:
+  cells: ["03/14 09:00:00", "03/28 10:00:00"]
+  answers: {year: 2023}
+  values: ["2023-03-14T09:00:00", "2023-03-28T10:00:00"]
+a few dates among other text do not make a column of dates:
+  cells: [2024-03-17, soon, never, later, unknown yet]
+  type: text

@@ -152,3 +152,21 @@ a cell of many lines:
     2,short,0.25
   first: {note: "first line\nsecond; line\nthird line"}
   records: 2
+a stray quote in each of two rows of words does not join three rows:
+  input: |
+    part,kind,note
+    bolt,hex,spare
+    nut,wing,"odd
+    rail,long,spare
+    pin,split,odd"
+    cap,round,spare
+  records: 5
+a stray quote does not reach a later cell that is properly quoted:
+  input: |
+    id,part,note
+    1,bolt,"spare
+    2,"nut",plain
+    3,rail,"long
+    and thin"
+  records: 3
+  last: {note: "long\nand thin"}

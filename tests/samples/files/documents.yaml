@@ -52,3 +52,9 @@ a W3C log:
     192.0.2.5 POST -
   rows: [[192.0.2.4, GET, 200], [192.0.2.5, POST, null]]
   set_aside: [directive]
+numbers with a few values of other types:
+  input: '[{"n":1},{"n":2},{"n":3},{"n":4},{"n":5},{"n":6},{"n":7},{"n":"NA"},{"n":"NA"},{"n":"NA"}]'
+  types: [integer]
+a header with no records:
+  input: "id,part\n"
+  shape: {id: {type: empty}, part: {type: empty}}

@@ -115,3 +115,15 @@ prose:
     The store was checked and found to be sound
   source: {format: lines}
   records: 3
+a name after a colon that a sign follows is no message:
+  input: |
+    2024-03-17 09:00:01 INFO:shop:[main] order taken at the desk
+    2024-03-17 09:00:02 WARN:store:[pool] shelf is nearly empty
+    2024-03-17 09:00:03 INFO:shop:[main] order sent to the dock
+  first: {level: INFO, message: order taken at the desk}
+a bracket with keys after the program is still header:
+  input: |
+    2024-03-17 09:00:01 INFO shop: [pid 12:tid 7] order taken at the desk
+    2024-03-17 09:00:02 WARN store: [pid 13:tid 8] shelf is nearly empty
+    2024-03-17 09:00:03 INFO shop: [pid 12:tid 9] order sent to the dock
+  first: {pid: 12, tid: 7, message: order taken at the desk}

@@ -210,3 +210,72 @@ a table in Markdown:
     | nut  | 25    |
   last: {part: nut, count: 25}
   set_aside: [rule]
+a name that stands four times is numbered on:
+  input: |
+    n,n,n,n,id
+    1,2,3,4,5
+  names: [n, n_2, n_3, n_4, id]
+a short line of title stays title above a wide table of words:
+  input: |
+    Stores,north
+    part,kind,colour,shelf,state,maker
+    bolt,hex,grey,upper,new,works
+    nut,wing,blue,lower,new,works
+  names: [part, kind, colour, shelf, state, maker]
+  set_aside: [title]
+a header that lacks a cell is still the header, below a title:
+  input: |
+    Readings
+
+    id,low
+    1,2,3,4,5
+    2,3,4,5,6
+    3,4,5,6,7
+  names: [id, low, column_3, column_4, column_5]
+  set_aside: [title]
+a header that is repeated in a table of words:
+  input: |
+    part,kind
+    bolt,hex
+    part,kind
+    nut,wing
+  rows: [[bolt, hex], [nut, wing]]
+  set_aside: [repeated header]
+a header that is repeated in one column of numbers:
+  input: "count\n4\n7\ncount\n9\n"
+  rows: [[4], [7], [9]]
+  set_aside: [repeated header]
+a total with fewer cells than the records:
+  input: |
+    part,kind,count
+    bolt,hex,4
+    nut,wing,7
+    Total,,11
+  rows: [[bolt, hex, 4], [nut, wing, 7]]
+  set_aside: [footer]
+a maker that is called Total:
+  input: |
+    maker,kind,count
+    Works,hex,4
+    Mills,wing,7
+    Total,oil,9
+  records: 3
+aligned columns down to the last line:
+  input: |
+    part    count
+    bolt    4
+    washer  700
+  source: {format: fixed, skip_rows: 0}
+  rows: [[bolt, 4], [washer, 700]]
+aligned columns of a header and one row:
+  input: |
+    part    count   shelf
+    washer  700     upper
+  rows: [[washer, 700, upper]]
+aligned text with a blank at the same place in every value:
+  input: |
+    ID  Full title   Count
+    1   bolt steel   4
+    2   rail brass   7
+    3   hook alloy   9
+  names: [ID, Full title, Count]

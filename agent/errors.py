@@ -63,6 +63,11 @@ def internal_error() -> Refusal:
 class Misfit(ValueError):
     """One value or record that cannot be handled. It costs that record alone."""
 
+    def __init__(self, message: str = "", discreet: str | None = None) -> None:
+        super().__init__(message)
+        self.discreet = discreet
+        """The message without anything from the record, for a pipeline that masks."""
+
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence to append to an error, or nothing if no known name is close."""

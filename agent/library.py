@@ -59,4 +59,4 @@ def enrich(
         name: [item for outcome in outcomes for item in getattr(outcome, name)]
         for name in ("events", "errors", "set_aside")
     }
-    return lists | {"counts": run.counts}
+    return lists | {"counts": run.counts, "warnings": run.tally.warnings}

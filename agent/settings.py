@@ -36,6 +36,7 @@ class Setup:
 class Settings:
     setup: Setup
     pipelines: Path
+    state: Path
     host: str
     port: int
     workers: int

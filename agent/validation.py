@@ -9,6 +9,11 @@ from agent.errors import did_you_mean
 Model = TypeVar("Model", bound=BaseModel)
 
 
+def listed(value: Any) -> Any:
+    """Where a list of texts is wanted, one will do."""
+    return [value] if isinstance(value, str) else value
+
+
 def validated(model: type[Model], given: Any, where: str, problems: list[str]) -> Model | None:
     """The model, or None with a sentence in `problems` for each thing that is wrong."""
     try:

@@ -8,7 +8,7 @@ from dataclasses import fields
 from agent.formats.keys import choices_of, every_key, formats_with
 from agent.formats.known import FORMATS, KINDS
 from agent.limits import Limits
-from agent.pipeline.shape import FieldShape
+from agent.pipeline.documents.shape import FieldShape
 from agent.pipeline.steps import STEPS
 from agent.scrutinizer.options import Answers, Settings
 from agent.values.jsontext import encode

@@ -24,7 +24,7 @@ def test_the_reference_tables_are_current():
 
 
 def test_every_command_and_option_is_in_the_docs():
-    text = PAGES["command.md"] + PAGES["operating.md"]
+    text = PAGES["command.md"] + PAGES["operating.md"] + PAGES["drift.md"]
     for name, each in {"": commands, **commands.commands}.items():
         assert f"agent {name}" in text
         flags = [option.opts[0] for option in each.params if option.opts[0].startswith("--")]

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -48,11 +49,18 @@ MISTAKE, INTERRUPTED = 2, 130
     metavar="N",
     help="The most pipelines with a worker of their own.",
 )
+@option(
+    "--state",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    show_default=".state in --pipelines",
+    help="Where saved pipelines keep their state.",
+)
 @option("--reload", is_flag=True, help="Pick up changed plug-ins and pipelines without a signal.")
 @option("--drift/--no-drift", default=True, help="Whether to watch saved pipelines for drift.")
 @shared_options
 @click.pass_context
-def agent(context: click.Context, /, workers: int | None, **serving: Any) -> None:
+def agent(context: click.Context, /, workers: int | None, state: Path | None, **serving: Any) -> None:
     """Say what a feed is, and turn it into typed events. With no command, serve HTTP.
 
     The options below can also be set as variables: --max-body is AGENT_MAX_BODY.
@@ -61,7 +69,10 @@ def agent(context: click.Context, /, workers: int | None, **serving: Any) -> Non
         from agent.server.run import serve
 
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        serve(Settings(chosen_setup(), pipelines_folder(), workers=workers or cores, **serving))
+        folder = pipelines_folder()
+        serve(
+            Settings(chosen_setup(), folder, state or folder / ".state", workers=workers or cores, **serving)
+        )
 
 
 @agent.command()
@@ -95,7 +106,7 @@ def scrutinize(**chosen: Any) -> None:
 @click.option(
     "--errors",
     metavar="PATH",
-    help="Write failed records here, not to standard error. Give it as a FILE to send them again.",
+    help="Add failed records to this file, not to standard error. Give it as a FILE to send them again.",
 )
 @click.option(
     "--cluster",
@@ -113,6 +124,20 @@ def scrutinize(**chosen: Any) -> None:
 def enrich(**chosen: Any) -> None:
     """Run PIPELINE (a file, a saved name or DFS text) on files or standard input, and write JSON lines."""
     from agent.cli.enrich import run
+
+    sys.exit(run(chosen_setup(), pipelines_folder(), **chosen))
+
+
+@agent.command()
+@click.argument("pipeline")
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option("--json", "as_json", is_flag=True, help="Print the report that the service gives.")
+@click.option("--save", metavar="PIPELINE", help="Write the revision to this .yaml or .json file.")
+@click.option("--set", "answers", multiple=True, metavar="NAME=VALUE", help="Answer a question.")
+@shared_options
+def drift(**chosen: Any) -> None:
+    """Say how FILEs differ from PIPELINE's sample, and revise it for them. The status is 1 if they do."""
+    from agent.cli.drift import run
 
     sys.exit(run(chosen_setup(), pipelines_folder(), **chosen))
 
@@ -142,7 +167,7 @@ def check() -> None:
     """Load every plug-in and saved pipeline, run the plug-ins' examples, and list all problems."""
     from agent.cli.check import run
 
-    sys.exit(run(chosen_setup(), pipelines_folder()))
+    sys.exit(run(chosen_setup(), pipelines_folder(must_exist=True)))
 
 
 def main() -> None:

@@ -6,16 +6,22 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, BinaryIO
+from typing import IO
 
-from agent.cli.files import open_input, output_file, pipeline_text, refuse_to_replace, take_standard_output
+from agent.cli.files import (
+    errors_file,
+    open_input,
+    output_file,
+    pipeline_text,
+    refuse_to_replace,
+    take_standard_output,
+)
 from agent.connectors.files import naming, pieces_of
 from agent.errors import AgentError
 from agent.pipeline import Pipeline
-from agent.pipeline.runner import no_counts
-from agent.runtime.inputs import error_entries, outcomes_of, set_aside_entries
+from agent.pipeline.tally import Tally
+from agent.runtime.inputs import Leftovers, outcomes_of
 from agent.settings import Setup
 from agent.values import jsontext
 
@@ -26,39 +32,37 @@ class _Account:
     """Where failed records and set-aside lines go. A pipeline that masks keeps their text off the terminal."""
 
     def __init__(self, errors: str | None, masks: bool, stack: ExitStack) -> None:
-        self._path, self._masks, self._stack = errors, masks, stack
-        self.counts, self.set_aside = no_counts(), 0
+        self._errors = stack.enter_context(errors_file(errors)) if errors else None
+        self._masks = masks
+        self.tally, self.set_aside = Tally(), 0
 
-    @cached_property
-    def _errors(self) -> BinaryIO | None:
-        """Opened only once the job runs, so that a refusal does not empty the last run's file."""
-        return self._stack.enter_context(Path(self._path).open("wb")) if self._path else None
-
-    def note(self, errors: list[dict[str, Any]], set_aside: list[dict[str, Any]]) -> None:
-        for entry in set_aside:
+    def note(self, leftovers: Leftovers) -> None:
+        for entry in leftovers.set_aside:
             text = "" if self._masks else f": {jsontext.encode(entry['text']).decode()}"
             print(f"{entry['file']}, line {entry['line']}, set aside ({entry['why']}){text}", file=sys.stderr)
-        self.set_aside += len(set_aside)
+        self.set_aside += len(leftovers.set_aside)
         if self._errors:
-            self._errors.write(jsontext.encode_lines(errors))
+            self._errors.write(jsontext.encode_lines(leftovers.errors))
             self._errors.flush()
-        elif errors:
-            if self._masks:  # the message may quote a value too
-                errors = [{key: error[key] for key in ("index", "step", "file")} for error in errors]
-            sys.stderr.write(jsontext.encode_lines(errors).decode())
+        else:
+            shown = leftovers.errors_without_values if self._masks else leftovers.errors
+            sys.stderr.write(jsontext.encode_lines(shown).decode())
 
     def close(self) -> int:
-        words = [f"{count:,} {name}" for name, count in self.counts.items()]
+        for warning in self.tally.warnings:
+            print(f"warning: {warning}", file=sys.stderr)
+        counts = self.tally.counts
+        words = [f"{count:,} {name}" for name, count in counts.items()]
         print(
             ", ".join(words) + (f"; {self.set_aside:,} lines set aside" if self.set_aside else ""),
             file=sys.stderr,
         )
-        if self.counts["failed"] and self._masks and not self._path:
+        if counts["failed"] and self._masks and not self._errors:
             print(
                 "This pipeline masks, so the failed records were not shown. Keep them with --errors.",
                 file=sys.stderr,
             )
-        return int(self.counts["failed"] > 0)
+        return int(counts["failed"] > 0)
 
 
 def run(
@@ -108,10 +112,10 @@ def _here(
     gc.set_threshold(50_000)  # events hold no cycles, and a batch makes thousands of them
     for name in names:
         with open_input(name) as file, naming(name):
-            for outcome in outcomes_of(pipeline, pieces_of(file, advance), account.counts):
+            for outcome in outcomes_of(pipeline, pieces_of(file, advance), account.tally):
                 out.write(jsontext.encode_lines(outcome.events))
                 out.flush()
-                account.note(error_entries(outcome, name), set_aside_entries(outcome, name))
+                account.note(Leftovers().add(outcome, name))
 
 
 def _on_cluster(
@@ -134,8 +138,8 @@ def _on_cluster(
     bundle = Bundle.pack(text, pipeline, setup)
     pipeline.environment.registry.path.close()  # or local workers would inherit the path, beside their copy
     for result in run_on_cluster(pipeline, bundle, names, output, address, piece):
-        account.counts = {name: count + result.counts[name] for name, count in account.counts.items()}
-        account.note(result.errors, result.set_aside)
+        account.tally.add(result.tally)
+        account.note(result.leftovers)
 
 
 @contextmanager

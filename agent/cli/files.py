@@ -11,8 +11,8 @@ from agent.connectors.files import naming, pieces_of, whole_file
 from agent.errors import AgentError, did_you_mean
 from agent.formats.known import signed_format
 from agent.limits import Limits
-from agent.pipeline.dfs import is_dfs
-from agent.runtime.inputs import head_of, sample_of
+from agent.pipeline.documents.dfs import is_dfs
+from agent.runtime.inputs import head_of, is_errors_file, sample_of
 from agent.runtime.saved import read_saved, saved_files
 
 
@@ -64,6 +64,22 @@ def output_file(name: str) -> AbstractContextManager[IO[bytes]]:
     if not target.parent.is_dir():
         raise AgentError(f"{name}: there is no folder {target.parent}.")
     return whole_file(str(target))
+
+
+def errors_file(name: str) -> BinaryIO:
+    """Open to add to, as the failures of earlier runs may be the only copy of their records."""
+    path, ending = Path(name), b""
+    if path.is_file() and path.stat().st_size:
+        with path.open("rb") as earlier:
+            if not is_errors_file(earlier.readline()):
+                raise AgentError(
+                    f"--errors {name} holds something other than failed records. Choose another name."
+                )
+            earlier.seek(-1, os.SEEK_END)
+            ending = b"\n" * (earlier.read() != b"\n")  # a run that was killed may have left half a line
+    file = path.open("ab")
+    file.write(ending)
+    return file
 
 
 def take_standard_output() -> BinaryIO:

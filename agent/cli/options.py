@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
+from agent.errors import AgentError
 from agent.limits import Limits
 from agent.settings import Setup
 
@@ -87,5 +88,11 @@ def chosen_setup() -> Setup:
     return Setup(tuple(shared["path"]), shared["config"], str(Path.cwd()), shared["lookups"], limits)
 
 
-def pipelines_folder() -> Path:
-    return Path(click.get_current_context().meta["agent"]["pipelines"])
+def pipelines_folder(must_exist: bool = False) -> Path:
+    """The default one need never exist."""
+    context = click.get_current_context()
+    folder = Path(context.meta["agent"]["pipelines"])
+    sources = {each.get_parameter_source("pipelines") for each in (context, context.find_root())}
+    if must_exist and sources != {click.core.ParameterSource.DEFAULT} and not folder.is_dir():
+        raise AgentError(f"--pipelines {folder}: there is no such folder.")
+    return folder

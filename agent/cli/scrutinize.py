@@ -1,19 +1,17 @@
 """`agent scrutinize`."""
 
-import io
 import shlex
 import sys
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
-import msgspec
 from rich import box
 from rich.console import Console
 from rich.table import Table
-from rich.text import Text
 
 from agent.cli.files import output_file, read_sample, refuse_to_replace, take_standard_output
-from agent.errors import AgentError
+from agent.cli.terminal import console_on, plain, pretty, query_of, show, show_questions
 from agent.pipeline import to_yaml
 from agent.scrutinizer import scrutinize
 from agent.scrutinizer.options import read_options
@@ -35,10 +33,8 @@ _LISTED = 5
 def run(
     setup: Setup, file: str, as_json: bool, save: str | None, answers: tuple[str, ...], sample: int
 ) -> None:
-    if unfinished := [answer for answer in answers if "=" not in answer]:
-        raise AgentError(f"--set {unfinished[0]} needs a value, as in --set {unfinished[0]}=VALUE.")
     refuse_to_replace(save, "--save", [file])
-    options = read_options(_name_and_value(answer) for answer in answers)
+    options = read_options(query_of(answers))
     with take_standard_output() as out:
         data, whole = read_sample(file, sample, setup.limits)
         report = scrutinize(data, options, setup.load())
@@ -50,36 +46,15 @@ def run(
         if save:
             with output_file(save) as saved:
                 saved.write(
-                    _pretty(report["pipeline"])
+                    pretty(report["pipeline"])
                     if save.endswith(".json")
                     else to_yaml(report["pipeline"]).encode()
                 )
         if as_json:
-            out.write(_pretty(report))
+            out.write(pretty(report))
         else:
-            with io.TextIOWrapper(out, "utf-8") as text:
-                _show(
-                    report,
-                    Console(file=text, highlight=False, width=None if text.isatty() else 120),
-                    file,
-                    save,
-                )
-
-
-def _name_and_value(answer: str) -> tuple[str, str]:
-    """A column's name may hold an equals sign; a source's value may too."""
-    name, _, value = answer.rpartition("=") if "." in answer.partition("=")[0] else answer.partition("=")
-    return name, value
-
-
-def _pretty(value: Any) -> bytes:
-    return msgspec.json.format(jsontext.encode(value)) + b"\n"
-
-
-def _plain(value: Any, style: str = "") -> Text:
-    """Data is text: neither markup nor a terminal's control codes."""
-    text = "" if value is None else jsontext.as_text(value)
-    return Text("".join(sign if sign.isprintable() else repr(sign)[1:-1] for sign in text), style)
+            with console_on(out) as console:
+                _show(report, console, file, save)
 
 
 def _flattened(columns: list[dict[str, Any]], depth: int = 0) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -98,11 +73,11 @@ def _table(report: dict[str, Any]) -> Table:
         tops = ", ".join(jsontext.as_text(top["value"]) for top in column["top"][:3])
         values = f"{column['min']} to {column['max']}" if column["histogram"] else tops
         cells = [
-            _plain("  " * depth + column["name"]),
-            _plain(kind, _COLOURS.get(column["type"], "")),
-            _plain(column["meaning"]),
+            plain("  " * depth + column["name"]),
+            plain(kind, _COLOURS.get(column["type"], "")),
+            plain(column["meaning"]),
         ]
-        table.add_row(*cells, f"{column['nulls']:,}", f"{column['distinct']:,}", _plain(values, "dim"))
+        table.add_row(*cells, f"{column['nulls']:,}", f"{column['distinct']:,}", plain(values, "dim"))
     return table
 
 
@@ -127,9 +102,7 @@ def _offer_lines(suggestions: list[dict[str, Any]]) -> Iterator[tuple[str, str]]
 
 
 def _show(report: dict[str, Any], console: Console, file: str, save: str | None) -> None:
-    def say(text: str, style: str = "") -> None:
-        console.print(_plain(text, style), soft_wrap=True)
-
+    say = partial(show, console)
     say(report["summary"], "bold")
     console.print(_table(report))
     assumptions = {
@@ -139,14 +112,7 @@ def _show(report: dict[str, Any], console: Console, file: str, save: str | None)
         say(warning, "yellow")
     for text, style in [*_proof_lines(report["proof"]), *_offer_lines(report["suggestions"])]:
         say(text, style)
-    for question in report["questions"]:
-        console.print()
-        say(question["text"], "bold magenta")
-        for choice in question["choices"]:
-            flags = " ".join(
-                f"--set {shlex.quote(f'{name}={value}')}" for name, value in choice["query"].items()
-            )
-            say(f"  {flags}    {choice['label']}")
+    show_questions(report["questions"], console)
     console.print()
     say(
         f"Saved. Next: agent enrich {shlex.quote(save)} {shlex.quote(file)}"

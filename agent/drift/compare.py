@@ -1,71 +1,170 @@
-"""How the records that flow through a pipeline differ from its sample."""
+"""How the records that flow through a pipeline differ from its sample, and the edits that follow from that."""
 
 from collections import Counter
 from typing import Any
 
-from agent.drift.report import ChangedKey, DriftReport, Failures, MoreGaps, NewField, Retyped
-from agent.drift.revision import LATEST, Revision
-from agent.drift.watch import Watched, read_picks
+from agent.drift.aliases import Aliases
+from agent.drift.answers import DriftAnswers
+from agent.drift.comments import revised_text
+from agent.drift.conversions import LATEST, Conversions
+from agent.drift.report import ChangedKey, DriftReport, Failures, MoreGaps, NewField, Retyped, Trial
+from agent.drift.revision import Edit, Entry, Revision
+from agent.drift.studies import study_events
+from agent.drift.watch import Pick, Watched, read_picks
 from agent.formats import Records, detect
-from agent.pipeline import Pipeline, to_yaml
-from agent.pipeline.shape import FieldShape
-from agent.schema import Field
+from agent.pipeline import Environment, Pipeline, Run
+from agent.pipeline.documents.shape import FieldShape
+from agent.pipeline.expectation import Expectation
+from agent.pipeline.steps.masking.personal import recognised
+from agent.schema import Field, FieldType
+from agent.schema.paths import Path, path_text
 from agent.scrutinizer.columns.study import Study
-from agent.values.jsontext import type_name
+from agent.scrutinizer.masks import masks
+from agent.validation import listed
+from agent.values.jsontext import Event, type_name
 
 # The rise in the share of records that lack a value, overall and among the latest, that counts as a change.
 _JUMP, _SUDDEN_JUMP = 0.2, 0.6
 
 
-def drift(pipeline: Pipeline, watched: Watched) -> DriftReport:
-    comparison = _Comparison(pipeline, watched)
-    comparison.compare()
-    report = comparison.report
-    report.received = watched.received
+def drift(text: bytes, watched: Watched, answers: DriftAnswers, environment: Environment) -> DriftReport:
+    pipeline, picks = Pipeline(text, environment, only_check=True), watched.picks
+    flowing = picks.first + picks.later
+    failed = [pick for pick in picks.failed if pick not in flowing]
+    revision = Revision(pipeline, failed + flowing)
+    report = _Comparison(revision, answers).compare(picks.first, picks.later, failed)
+    edits = revision.prove(answers.insisted)
+    for change in report.retyped:
+        change.revised = any(edit.id == change.field for edit in edits)
+    report.edits, report.questions = [edit.text for edit in edits if edit.text], revision.questions
+    before, after = (len(revision.failing(some) or ()) for some in ([], edits))
+    report.proof = Trial(records=len(failed + flowing), failed_before=before, failed_after=after)
+    report.received, report.reasons = watched.received, watched.reasons
     report.failures = [Failures(step=step, count=count) for step, count in watched.failures.items()]
-    report.drifted = any(
-        [report.source, report.new, report.missing, report.retyped, report.nulls, report.failures]
-    )
-    report.pipeline = comparison.revision.document | {"shape": comparison.revised_shape}
-    report.pipeline_yaml = to_yaml(report.pipeline)
+    changes = [report.source, report.new, report.missing, report.retyped, report.nulls, report.renamed]
+    report.drifted = any([*changes, report.failures, before])
+    report.pipeline = revision.document(_resuming(revision, edits, watched.options_to_resume))
+    report.pipeline_yaml = revised_text(text.decode("utf-8-sig"), report.pipeline, environment.limits)
     return report
+
+
+def _resuming(revision: Revision, edits: list[Edit], options: dict[int, dict[str, Any]]) -> list[Edit]:
+    """Steps are told where the feed has got to, unless that alone would change them and so cost a node its state."""
+    has_nodes = any(step.has_effects for step in revision.pipeline.steps)
+    if has_nodes and not any(edit.steps or edit.conversions or edit.masks for edit in edits):
+        return edits
+    entries = dict(enumerate(revision.entries)) | {
+        at: entry for edit in edits for at, entry in edit.steps.items()
+    }
+    resumed: dict[int, Entry | None] = {
+        number - 1: {kind: given | reached for kind, given in entry.items()}
+        for number, reached in options.items()
+        if (entry := entries[number - 1])
+    }
+    return [*edits, Edit("resume", "", steps=resumed)]
 
 
 class _Comparison:
     """Failed records are evidence of what changed, but are left out of the shares, which they would skew."""
 
-    def __init__(self, pipeline: Pipeline, watched: Watched) -> None:
-        self.pipeline, self.report = pipeline, DriftReport()
-        self.revision = Revision(pipeline, watched.options_to_resume)
-        picks, source, limits = watched.picks, pipeline.document.source, pipeline.environment.limits
-        read = [read_picks(some, source, limits) for some in (picks.first, picks.later, picks.failed)]
-        self._compare_source(read[0] + read[1])
-        first, later, failed = map(self.revision.unpacked, read)
-        self._flowing = first + later
-        self._events = [event for event in failed if event not in self._flowing] + self._flowing
-        # A pipeline that was written by hand has no shape, so its first records stand in for the sample.
-        self._shape = pipeline.document.shape or {
-            name: FieldShape(**study.shape) for name, study in self.revision.study(first).items()
-        }
-        self.revised_shape = {name: known.written for name, known in self._shape.items()}
+    def __init__(self, revision: Revision, answers: DriftAnswers) -> None:
+        self._revision, self._pipeline, self._answers = revision, revision.pipeline, answers
+        self._environment, self._report = revision.pipeline.environment, DriftReport()
+        self._conversions = Conversions(revision, answers)
+        self._shape = dict(self._pipeline.document.shape)
+        self._aliases = Aliases(revision, self._shape, self._conversions.by_field, answers, self._may_name)
 
-    def compare(self) -> None:
-        self.report.sampled = len(self._events)
-        secrets = {
-            text for step in self.pipeline.steps for event in self._events for text in step.secrets(event)
-        }
-        for name, study in self.revision.study(self._events).items():
-            if secrets.isdisjoint(study.keys):
-                self._compare_values(name, study)
-            else:  # an object whose keys are masked values
-                self.revised_shape.pop(name, None)
+    def compare(self, first: list[Pick], later: list[Pick], failed: list[Pick]) -> DriftReport:
+        self._compare_source(self._read(first + later))
+        self._conversions.more_patterns(
+            [event for each in self._read(failed + first + later) for event in each.events]
+        )
+        if not self._shape:
+            self._take_as_the_sample(self._unpacked(first))
+        while self._aliases.find(self._unpacked(failed + first + later), self._expectation()):
+            pass
+        flowing = self._unpacked(first + later)
+        events = self._unpacked(failed) + flowing
+        self._report.sampled, self._report.renamed = len(events), self._aliases.renamed
+        self._compare_fields(events)
         for name, known in self._shape.items():
-            if "[*]" not in name and name in self.revised_shape:
-                self._compare_gaps(Field(name), known)
+            if "[*]" not in name:
+                self._compare_gaps(Field(name), known, flowing)
+        return self._report
+
+    def _read(self, picks: list[Pick]) -> list[Records]:
+        return read_picks(picks, self._pipeline.document.source, self._environment.limits)
+
+    def _expectation(self) -> Expectation:
+        """Of the events with all their parts, and with the aliases that have been found so far."""
+        source = self._revision.document(self._revision.edits).get("source") or {}
+        aliases = source.get("aliases", {})
+        return Expectation(
+            {
+                Field(name).keys: FieldType(
+                    known.type, required=self._is_held(known), aliases=tuple(listed(aliases.get(name, ())))
+                )
+                for name, known in self._shape.items()
+            }
+        )
+
+    def _is_held(self, known: FieldShape) -> bool:
+        """Only a name that comes from the data can change."""
+        parent = self._shape.get(known.from_ or "")
+        tokenizer = parent and parent.tokenizer and self._environment.registry.tokenizer(parent.tokenizer)
+        return not known.optional and (parent is None or bool(tokenizer and tokenizer.named_by_data))
+
+    def _unpacked(self, picks: list[Pick]) -> list[Event]:
+        """The events with their parts, under the pipeline's names."""
+        changed = {place: entry for edit in self._revision.edits for place, entry in edit.steps.items()}
+        steps = [
+            changed.get(place, entry)
+            for place, entry in enumerate(self._revision.entries)
+            if self._pipeline.steps[place].unpacks
+        ]
+        expectation, batches = self._expectation(), self._read(picks)
+        for event in (event for records in batches for event in records.events):
+            expectation.difference(event)
+        events = [
+            event
+            for outcome in Run(Pipeline(steps, self._environment), None).over(batches)
+            for event in outcome.events
+        ]
+        for event in events:
+            expectation.difference(event)
+        return events
+
+    def _take_as_the_sample(self, first: list[Event]) -> None:
+        """A pipeline that was written by hand has no shape. Its first records stand in, but prove nothing."""
+        for name, study in self._without_secrets(first).items():
+            self._shape[name] = FieldShape.model_validate(study.shape | {"optional": True})
+        source = self._pipeline.document.source
+        for name in (path_text([name]) for name in (source and source.field_names) or ()):
+            self._shape[name] = self._shape.get(name, FieldShape(type="empty")).model_copy(
+                update={"optional": False}
+            )
+        self._revision.edits.append(
+            Edit("shape", "", shape={name: known.written for name, known in self._shape.items()})
+        )
+
+    def _without_secrets(self, events: list[Event]) -> dict[str, Study]:
+        """An object's keys may be masked values, or others as personal, which must not be named."""
+        secrets = {text for step in self._pipeline.steps for event in events for text in step.secrets(event)}
+        studies = study_events(events, self._answers.columns, self._environment)
+        return {
+            name: study
+            for name, study in studies.items()
+            if name in self._shape or (secrets.isdisjoint(study.keys) and self._may_name(study.keys))
+        }
+
+    def _may_name(self, path: Path) -> bool:
+        recognizers = self._environment.registry.recognizers.values() if self._pipeline.masks else ()
+        personal = [each for each in recognizers if each.personal]
+        return not any(recognised(str(key), personal, True) for key in path)
 
     def _compare_source(self, batches: list[Records]) -> None:
         """If the latest records could not be read at all, see whether they can be with other marks."""
-        source, environment = self.pipeline.document.source, self.pipeline.environment
+        source, environment = self._pipeline.document.source, self._environment
         latest = [(text, place in each.faults) for each in batches for place, text in enumerate(each.inputs)][
             -2:
         ]
@@ -77,39 +176,73 @@ class _Comparison:
         ).source
         for key in source.revisable if len(found.field_names or ()) == len(source.field_names or ()) else ():
             if (was := getattr(source, key)) != (now := getattr(found, key)):
-                self.report.source.append(ChangedKey(key=key, was=was, now=now))
-                self.revision.document["source"][key] = now
+                self._report.source.append(ChangedKey(key=key, was=was, now=now))
+                self._revision.edits.append(Edit(key, f"Change the {key} to {now!r}", source={key: now}))
 
-    def _compare_values(self, name: str, study: Study) -> None:
-        values = [holder[key] for event in self._events for holder, key in Field(name).slots(event)]
-        if name not in self._shape:
-            self.report.new.append(NewField(field=name, type=study.report.type, count=len(values)))
-            self.revision.convert_new(study)
-            self.revised_shape[name] = study.shape
-        elif change := self._retyped(name, [value for value in values if value is not None]):
-            self.report.retyped.append(change)
-            self.revised_shape[name] |= study.shape
+    def _compare_fields(self, events: list[Event]) -> None:
+        studies = self._without_secrets(events)
+        for name, study in studies.items():
+            values = [holder[key] for event in events for holder, key in Field(name).slots(event)]
+            if name not in self._shape:
+                self._report.new.append(NewField(field=name, type=study.report.type, count=len(values)))
+                self._add(study)
+            elif change := self._retyped(study, [value for value in values if value is not None]):
+                self._report.retyped.append(change)
+        if self._pipeline.masks:
+            self._mask_new(list(studies.values()))
 
-    def _retyped(self, name: str, values: list[Any]) -> Retyped | None:
-        if name in self.revision.conversions:
-            return self.revision.widen(name, values)
-        known = self._shape[name].type
+    def _add(self, study: Study) -> None:
+        name = study.field
+        if name not in self._aliases.undecided and (steps := self._conversions.for_new(study)) is not None:
+            shape = {
+                name: study.shape | {"optional": True} | ({"added": True} if self._pipeline.masks else {})
+            }
+            self._revision.edits.append(Edit(name, f"Add {name}", conversions=steps, shape=shape))
+
+    def _mask_new(self, studies: list[Study]) -> None:
+        added = {name for edit in self._revision.edits for name in edit.shape} - self._shape.keys()
+        registry = self._environment.registry
+        wanted = {offer.id for offer in masks([study for study in studies if study.field in added], registry)}
+        for offer in masks(studies, registry):
+            if offer.id in wanted:
+                fields = [name for name in offer.step["mask"].get("fields", ()) if name in added]
+                text = (
+                    f"Mask {', '.join(fields)}"
+                    if fields
+                    else f"Mask each {offer.id.partition(':')[2]} in text"
+                )
+                self._revision.edits.append(
+                    Edit(offer.id, text, masks=[{"mask": offer.step["mask"] | {"fields": fields}}])
+                )
+
+    def _retyped(self, study: Study, values: list[Any]) -> Retyped | None:
+        name, known = study.field, self._shape[study.field].type
+        shape = self._shape[name].written | {
+            key: study.shape[key] for key in study.shape.keys() & {"type", "long"}
+        }
+        if name in self._conversions.by_field:
+            return self._conversions.mend(name, values, shape)
         others = Counter(type_name(type(value)) for value in values)
         for allowed in (known, *["integer"] * (known == "decimal")):
             del others[allowed]
         if not others or known in ("mixed", "empty"):
             return None
+        self._revision.edits.append(Edit(name, f"Note that {name} is {shape['type']}", shape={name: shape}))
         return Retyped(
-            field=name, was=known, now=others.most_common(1)[0][0], count=others.total(), revised=True
+            field=name, was=known, now=others.most_common(1)[0][0], count=others.total(), revised=False
         )
 
-    def _compare_gaps(self, field: Field, known: FieldShape) -> None:
-        absent = [not field.slots(event) for event in self._flowing]
-        empty = [value is None for value in field.column(self._flowing)]
-        for changes, gaps in ((self.report.missing, absent), (self.report.nulls, empty)):
+    def _compare_gaps(self, field: Field, known: FieldShape, flowing: list[Event]) -> None:
+        absent = [not field.slots(event) for event in flowing]
+        empty = [value is None for value in field.column(flowing)]
+        for changes, gaps in ((self._report.missing, absent), (self._report.nulls, empty)):
             overall, latest = (sum(window) / max(1, len(window)) for window in (gaps, gaps[-LATEST:]))
             if overall > known.nulls + _JUMP or latest > known.nulls + _SUDDEN_JUMP:
                 now = round(max(overall, latest), 2)
                 changes.append(MoreGaps(field=field.text, count=sum(gaps), was=known.nulls, now=now))
-                self.revised_shape[field.text]["nulls"] = now
+                if field.text not in self._aliases.undecided:
+                    text = f"Note the gaps in {field.text}"
+                    self._revision.edits.append(
+                        Edit(f"gaps:{field.text}", text, shape={field.text: {"nulls": now}})
+                    )
                 return

@@ -4,6 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from agent.scrutinizer.report import Question
+
 
 class ChangedKey(BaseModel):
     key: str
@@ -15,6 +17,11 @@ class NewField(BaseModel):
     field: str
     type: str
     count: int
+
+
+class Renamed(BaseModel):
+    field: str
+    now: str = Field(description="The name that the revision gives it as an alias.")
 
 
 class Retyped(BaseModel):
@@ -37,6 +44,14 @@ class Failures(BaseModel):
     count: int
 
 
+class Trial(BaseModel):
+    """The kept records, run up to the first node."""
+
+    records: int = 0
+    failed_before: int = 0
+    failed_after: int = Field(default=0, description="With the revision.")
+
+
 class DriftReport(BaseModel):
     drifted: bool = False
     sampled: int = 0
@@ -48,4 +63,9 @@ class DriftReport(BaseModel):
     pipeline: dict[str, Any] = Field(default={}, description="The revised pipeline, ready to save.")
     received: int = 0
     failures: list[Failures] = []
+    reasons: dict[str, str] = Field(default={}, description="For each step in `failures`, a recent message.")
+    renamed: list[Renamed] = []
+    edits: list[str] = Field(default=[], description="What the revision changes, in words.")
+    questions: list[Question] = []
+    proof: Trial = Trial()
     pipeline_yaml: str = ""

@@ -1,127 +1,118 @@
-"""A pipeline brought up to date with what now flows through it. It only ever widens what is accepted."""
+"""A pipeline with some edits, each of which is taken only if no kept record fails by it."""
 
 import copy
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import Any
 
-from agent.drift.report import Retyped
-from agent.errors import Misfit
-from agent.formats import Records
-from agent.formats.logs.layout import find_layout
-from agent.pipeline import Pipeline, Run
-from agent.pipeline.step import FieldReading, Step
-from agent.schema import Field
-from agent.scrutinizer.columns.columntype import TIMES
-from agent.scrutinizer.columns.siblings import Level
-from agent.scrutinizer.columns.store import ColumnStore
-from agent.scrutinizer.columns.study import Study
-from agent.scrutinizer.options import Answers, Options, Settings
-from agent.scrutinizer.suggestions import conversion, reachable
-from agent.scrutinizer.unpacking.explore import Explorer
-from agent.scrutinizer.unpacking.loglines import patterns_for
-from agent.values.jsontext import Event
-
-LATEST = 10  # records, so that a change that has just begun is not lost among the older ones
+from agent.drift.watch import Pick, read_picks
+from agent.errors import AgentError
+from agent.pipeline import Environment, Pipeline, Run
+from agent.scrutinizer.report import Choice, Question
+from agent.validation import listed
+from agent.values.words import counted
 
 Entry = dict[str, Any]
 """A step as the document writes it."""
 
 
-class _Conversion(NamedTuple):
-    step: Step
-    entry: Entry
-    reading: FieldReading
+@dataclass
+class Edit:
+    id: str
+    text: str
+    source: dict[str, Any] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+    steps: dict[int, Entry | None] = field(default_factory=dict)
+    """By place, the entry that replaces a step; None removes it."""
+    conversions: list[Entry] = field(default_factory=list)
+    masks: list[Entry] = field(default_factory=list)
+    shape: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """For each field, the keys to set."""
 
 
 class Revision:
-    def __init__(self, pipeline: Pipeline, options_to_resume: dict[int, dict[str, Any]]) -> None:
-        self.pipeline, self.environment = pipeline, pipeline.environment
-        self.document = copy.deepcopy(pipeline.document.written)
-        self._entries: list[Entry] = self.document.get("steps") or []
-        self.document["steps"] = self._entries
-        self._pairs = list(zip(pipeline.steps, self._entries, strict=True))
-        self.conversions: dict[str, _Conversion] = {}
-        """By the name that the field has before any step renames it."""
-        first_names: dict[str, str] = {}
-        for number, (step, entry) in enumerate(self._pairs, start=1):
-            first_names |= {new: first_names.get(old, old) for new, old in step.renames.items()}
-            if not step.unpacks and (reading := step.field_reading()):
-                self.conversions[first_names.get(reading.address, reading.address)] = _Conversion(
-                    step, entry, reading
-                )
-            if number in options_to_resume:
-                entry[step.kind] |= options_to_resume[number]
+    def __init__(self, pipeline: Pipeline, picks: list[Pick]) -> None:
+        self.pipeline, self._picks = pipeline, picks
+        self.edits: list[Edit] = []
+        self.questions: list[Question] = []
+        self.entries: list[Entry] = pipeline.document.migrated.get("steps") or []
 
-    def unpacked(self, batches: list[Records]) -> list[Event]:
-        """The events with their parts. Lines that the first such step no longer fits may give it another pattern."""
-        unpackers = [(step, entry) for step, entry in self._pairs if step.unpacks]
-        for step, entry in unpackers[:1]:
-            self._add_patterns(step.model_validate(entry[step.kind]), entry, batches)
-        run = Run(Pipeline([entry for _, entry in unpackers], self.environment), None)
-        return [event for outcome in run.over(batches) for event in outcome.events]
+    def document(self, edits: Iterable[Edit]) -> dict[str, Any]:
+        document, edits = copy.deepcopy(self.pipeline.document.migrated), list(edits)
+        # A shape would tell a mask that these fields are harmless, which nobody has said.
+        takes_a_shape = bool(self.pipeline.document.shape) or not self.pipeline.masks
+        for edit in edits:
+            _change_source(document, edit)
+            for name, keys in edit.shape.items() if takes_a_shape else ():
+                document["shape"] = document.get("shape") or {}
+                document["shape"].setdefault(name, {}).update(keys)
+        document["steps"] = copy.deepcopy(self._steps(edits))
+        if document.get("shape"):  # or it would be taken for one that 0.1.0 wrote
+            document.setdefault("proved_on", {"records": len(self._picks)})
+        return document
 
-    def study(self, events: list[Event], answers: dict[str, Answers] | None = None) -> dict[str, Study]:
-        store = ColumnStore()
-        store.add(range(len(events)), events)
-        explorer = Explorer(self.environment, Options(settings=Settings(depth=0), answers=answers or {}))
-        studies = explorer.explore(store, Level(len(events), textual=True, machine_written=False))
-        return {study.field: study for study in reachable(studies)}
-
-    def convert_new(self, study: Study) -> None:
-        """Text from a typed source is meant as text, but for times."""
-        source, entry = self.pipeline.document.source, _safe_step(study)
-        is_wanted = study.report.type in TIMES or (source and not source.typed)
-        if entry and is_wanted and study.field not in self.conversions:
-            reading = [written for step, written in self._pairs if step.unpacks or step.field_reading()]
-            places = [place for place, written in enumerate(self._entries) if written in reading]
-            self._entries.insert(max(places, default=-1) + 1, entry)
-
-    def widen(self, name: str, values: list[Any]) -> Retyped | None:
-        """Mend the field's conversion if some values fail it, and say what changed."""
-        step, entry, reading = self.conversions[name]
-        failing = [value for value in values if not _fits(reading.read, value)]
-        if not failing:
+    def failing(self, edits: Iterable[Edit]) -> set[int] | None:
+        """Which kept records fail with these edits. None if the pipeline would not even start."""
+        try:
+            pipeline = before_effects(self.document(edits), self.pipeline.environment)
+            batches = read_picks(self._picks, pipeline.document.source, pipeline.environment.limits)
+            return {
+                error["index"] for outcome in Run(pipeline, None).over(batches) for error in outcome.errors
+            }
+        except AgentError:
             return None
-        seen = self._studied(failing, {}).report.type
-        now = self._widened(step, entry, reading, values) or self._widened(step, entry, reading, failing)
-        if now is None and seen == "text" and all(value in failing for value in values[-LATEST:]):
-            self._entries[:] = [other for other in self._entries if other is not entry]
-            now = "text"
-        # Anything else is a stray value or an open question. Those records should go on failing.
-        return Retyped(field=name, was=reading.type, now=now or seen, count=len(failing), revised=bool(now))
 
-    def _widened(self, step: Step, entry: Entry, reading: FieldReading, values: list[Any]) -> str | None:
-        """The field's new type, if its step can be made to take these values as well as those that it did."""
-        suggested = _safe_step(self._studied(values, reading.answers)).get(step.kind)
-        changes = suggested and step.widened(suggested)
-        wider = changes and step.model_validate(entry[step.kind] | changes).field_reading()
-        if not wider or not all(_fits(wider.read, value) for value in values):
-            return None
-        entry[step.kind] |= changes
-        return str(wider.type)
+    def prove(self, insisted: Collection[str]) -> list[Edit]:
+        """The edits that add no failure, or that the user insists on. Each other one becomes a question."""
+        failing = self.failing([]) or set()
+        if (with_all := self.failing(self.edits)) is not None and with_all <= failing:
+            return self.edits
+        taken: list[Edit] = []
+        for edit in self.edits:
+            if (after := self.failing([*taken, edit])) is None:
+                continue
+            if after <= failing or edit.id in insisted:
+                taken.append(edit)
+                failing = after
+            else:
+                self.questions.append(_whether_to_take(edit, len(after - failing)))
+        return taken
 
-    def _studied(self, values: list[Any], answers: dict[str, Any]) -> Study:
-        return self.study([{"value": value} for value in values], {"value": Answers(**answers)})["value"]
-
-    def _add_patterns(self, step: Step, entry: Entry, batches: list[Records]) -> None:
-        reading = step.field_reading()
-        if reading is None:
-            return
-        values = (value for records in batches for value in Field(reading.address).column(records.events))
-        lines = [value for value in values if isinstance(value, str) and not _fits(reading.read, value)]
-        if (layout := find_layout(lines)) and layout.through("time", "level"):
-            patterns = patterns_for(layout, lines, self.environment.registry, reading.address.__eq__)
-            entry[step.kind] |= (patterns and step.widened({"pattern": patterns})) or {}
-
-
-def _safe_step(study: Study) -> Entry:
-    suggestion = conversion(study, Options())
-    return suggestion.step if suggestion and suggestion.applied else {}
+    def _steps(self, edits: list[Edit]) -> list[Entry]:
+        """New conversions follow the last step that reads a field, and new masks the last that reads or masks."""
+        steps = self.pipeline.steps
+        replaced = {place: entry for edit in edits for place, entry in edit.steps.items()}
+        reading = _last_place([bool(step.unpacks or step.field_reading()) for step in steps])
+        masking = max(reading, _last_place([step.masks for step in steps]))
+        placed: list[tuple[int, Entry | None]] = [
+            *((place, replaced.get(place, entry)) for place, entry in enumerate(self.entries)),
+            *((reading, entry) for edit in edits for entry in edit.conversions),
+            *((masking, entry) for edit in edits for entry in edit.masks),
+        ]
+        return [entry for _, entry in sorted(placed, key=lambda pair: pair[0]) if entry]
 
 
-def _fits(convert: Callable[[Any], object], value: Any) -> bool:
-    try:
-        convert(value)
-    except Misfit:
-        return False
-    return True
+def before_effects(document: dict[str, Any], environment: Environment) -> Pipeline:
+    """The pipeline up to its first node, which may write things and so is never run for a trial."""
+    checked = Pipeline(document, environment, only_check=True)
+    harmless = len(list(takewhile(lambda step: not step.has_effects, checked.steps)))
+    return Pipeline(document | {"steps": (document.get("steps") or [])[:harmless]}, environment)
+
+
+def _last_place(marks: list[bool]) -> int:
+    return max((place for place, mark in enumerate(marks) if mark), default=-1)
+
+
+def _change_source(document: dict[str, Any], edit: Edit) -> None:
+    if edit.source or edit.aliases:
+        source = document["source"] = (document.get("source") or {}) | edit.source
+        for name, alias in edit.aliases.items():
+            aliases = source.setdefault("aliases", {})
+            aliases[name] = [*listed(aliases.get(name, [])), alias]
+
+
+def _whether_to_take(edit: Edit, failures: int) -> Question:
+    text = f"{edit.text}? {counted(failures, 'kept record')} that now come out would fail."
+    choices = [Choice(label="No", query={}), Choice(label="Yes", query={f"take.{edit.id}": "true"})]
+    return Question(column=None, text=text, choices=choices)

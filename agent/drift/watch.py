@@ -12,7 +12,8 @@ from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.keys import source_of
 from agent.formats.resend import read_again
 from agent.limits import Limits
-from agent.pipeline import Outcome
+from agent.pipeline import Outcome, Run
+from agent.values import jsontext
 from agent.values.jsontext import as_text
 from agent.values.words import spread
 
@@ -45,29 +46,44 @@ class Watched(Struct):
     received: int = 0
     failures: dict[str, int] = {}
     """By kind of step."""
+    reasons: dict[str, str] = {}
+    """For each of those, a recent message that shows no value."""
     options_to_resume: dict[int, dict[str, Any]] = {}
 
 
 class Watch:
-    def __init__(self) -> None:
-        self.watched = Watched(Picks())
+    def __init__(self, failed: list[Pick] | None = None) -> None:
+        self.watched = Watched(Picks(failed=failed or []))
+        self._offered: Any = None
         self._credit, self._asked = float(_BURST), time.monotonic()
+
+    @property
+    def first_wanted(self) -> int:
+        return max(0, _FIRST - self.watched.received)
 
     def wanted(self) -> int | None:
         """How many of its first records the next request is to keep. None if it is not to be sampled at all."""
         now = time.monotonic()
         self._credit, self._asked = min(_BURST, self._credit + (now - self._asked) * _PER_SECOND), now
-        first = max(0, _FIRST - self.watched.received)
+        first = self.first_wanted
         if self._credit < 1 and not first:
             return None
         self._credit = max(0, self._credit - 1)
         return first
+
+    def offer(self, revision: bytes) -> None:
+        self._offered = jsontext.decode(revision)
+
+    def after_saving(self, document: bytes) -> "Watch":
+        """A revision may not have mended all, so the records that failed are held against it too."""
+        return Watch(self.watched.picks.failed if jsontext.decode(document) == self._offered else None)
 
     def note(self, seen: Watched) -> None:
         watched, kept, picks = self.watched, self.watched.picks, seen.picks
         watched.received += seen.received
         watched.options_to_resume |= seen.options_to_resume
         if seen.failures:
+            watched.reasons |= seen.reasons
             watched.failures = dict(Counter(watched.failures) + Counter(seen.failures))
         if picks.first or picks.later or picks.failed:
             watched.picks = Picks(
@@ -80,15 +96,17 @@ class Watch:
 class Sampler:
     """Keeps a few records of one request. They are scrutinized only when someone asks about drift."""
 
-    def __init__(self, first: int, other_source: Format | None) -> None:
+    def __init__(self, first: int, other_source: Format | None, from_each_batch: int = _PICKS) -> None:
         self._first, self._source = first, other_source.keys if other_source else None
+        self._from_each_batch = from_each_batch
+        self.reasons: dict[str, str] = {}
         self.picks = Picks()
 
     def picking(self, batches: Iterable[Records]) -> Iterator[Records]:
         for records in batches:
             lead = min(self._first, len(records.inputs))
             self._first -= lead
-            later = spread(range(lead, len(records.inputs)), _PICKS)
+            later = spread(range(lead, len(records.inputs)), self._from_each_batch)
             for picks, places in ((self.picks.first, range(lead)), (self.picks.later, later)):
                 for place in places:
                     self._keep(picks, records.header_of(place), records.inputs[place])
@@ -96,9 +114,10 @@ class Sampler:
 
     def failures(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
         for outcome in outcomes:
-            for place in spread(range(len(outcome.errors)), _PICKS):
-                if outcome.errors[place]["step"] != "source":
-                    self._keep(self.picks.failed, outcome.headers[place], outcome.errors[place]["input"])
+            for detail in spread(outcome.details, self._from_each_batch):
+                self._keep(self.picks.failed, detail.header, detail.record)
+            for error, detail in zip(outcome.errors, outcome.details, strict=True):
+                self.reasons.setdefault(error["step"], detail.discreet_message)
             yield outcome
 
     def _keep(self, picks: list[Pick], header: str | None, given: Any) -> None:
@@ -108,9 +127,17 @@ class Sampler:
                 del picks[::2]
 
 
+def watched_run(run: Run, sampler: Sampler | None) -> Watched:
+    failures = {step: int(count) for (step, what), count in run.by_step.items() if what == "failed"}
+    picks, reasons = (sampler.picks, sampler.reasons) if sampler else (Picks(), {})
+    return Watched(picks, run.counts["received"], failures, reasons, run.pipeline.options_to_resume())
+
+
 def read_picks(picks: list[Pick], own_source: Format | None, limits: Limits) -> list[Records]:
     batches: list[Records] = []
     for other, group in groupby(picks, key=lambda pick: pick.source):
         source = source_of(other or {}) or own_source or JSON_EVENTS
-        batches += read_again(((pick.header, pick.text) for pick in group), source, limits)
+        for records in read_again(((pick.header, pick.text) for pick in group), source, limits):
+            records.first = batches[-1].first + len(batches[-1].inputs) if batches else 0
+            batches.append(records)
     return batches

@@ -9,7 +9,7 @@ from agent.formats.format import Format
 from agent.formats.judge import Trial, close_calls, ranked
 from agent.formats.known import FORMATS, KINDS, signed_format
 from agent.formats.sample import Sample
-from agent.formats.text import guess_encoding, is_text_encoding, is_unicode
+from agent.formats.text import guess_encoding, is_text_encoding, is_unicode, other_encoding
 from agent.limits import Limits
 from agent.plugins import Registry
 
@@ -37,7 +37,11 @@ def detect(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Li
             chosen.propose(Sample(data, given, "", registry, limits, insisted=True), lambda _: True)
         )
     else:
-        sample = Sample(data, given, _encoding(data, given), registry, limits, insisted=chosen is not None)
+        encoding = _encoding(data, given)
+        unchecked = {"check_encoding": False} if other_encoding(data, encoding) else {}
+        sample = Sample(
+            data, unchecked | dict(given), encoding, registry, limits, insisted=chosen is not None
+        )
         if not sample.text.strip():
             raise SourceError(
                 "Received an empty body. Send the sample as the body, or as the multipart part 'file'."
@@ -51,6 +55,11 @@ def detect(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Li
         if key not in type(source).model_fields
     ]
     return Detection(source, trials, [*reading.warnings, *unused])
+
+
+def source_in(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Limits) -> Format:
+    """The source that the scrutinizer would give."""
+    return detect(data, given, registry, limits).source.proved_on(data, given, limits)
 
 
 def _chosen_format(given: Mapping[str, Any]) -> type[Format] | None:

@@ -1,17 +1,18 @@
 """The contract that every format keeps. An instance of a format is a pipeline's `source`."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, field_validator
 from pydantic import Field as Option
 
 from agent.formats.reader import Reader, Records
 from agent.formats.sample import Sample
-from agent.formats.text import is_text_encoding
+from agent.formats.text import Decoder, is_text_encoding
 from agent.limits import Limits
+from agent.validation import listed
 from agent.values.jsontext import Event
 
 CouldWin = Callable[[float], bool]
@@ -58,6 +59,16 @@ class Format(BaseModel):
 
     format: str = Option(title="Format", description="The kind of file.")
     encoding: str = Option(default="utf-8", title="Encoding", description="A Python codec name.")
+    check_encoding: bool = Option(
+        default=True, description="Whether records fail if they are surely in another legacy encoding."
+    )
+    aliases: dict[str, Annotated[list[str], BeforeValidator(listed)]] = Option(
+        default={}, description="For a field, the other names that it may come under."
+    )
+    changed_fields: Literal["error", "keep"] = Option(
+        default="error",
+        description="What becomes of a record that lacks a field of the sample and brings an unknown one.",
+    )
 
     @field_validator("encoding")
     @classmethod
@@ -93,6 +104,19 @@ class Format(BaseModel):
         """This source, with detected values for the keys that it does not have yet."""
         return self.model_construct(**(detected | self.keys))
 
+    def allowing(self, shown: dict[str, Any], given: Collection[str]) -> Self:
+        """This source, taking as normal what a reader found in the sample. It is itself if nothing changes."""
+        changes = {
+            key: value for key, value in shown.items() if key not in given and value != getattr(self, key)
+        }
+        return self.model_copy(update=changes) if changes else self
+
+    def proved_on(self, data: bytes, given: Collection[str], limits: Limits) -> Self:
+        """The same, for a whole sample."""
+        reader = self.reader(limits)
+        reader.skim(data, final=True)
+        return self.allowing(reader.shown, given)
+
     @property
     def keys(self) -> dict[str, Any]:
         """As a pipeline writes it."""
@@ -102,6 +126,9 @@ class Format(BaseModel):
     def field_names(self) -> list[str] | None:
         """The fields of every record, if the source says."""
         return None
+
+    def decoder(self) -> Decoder:
+        return Decoder(self.encoding, self.check_encoding)
 
     def describe(self) -> str:
         return f"{self.title} in {self.encoding}"

@@ -36,7 +36,7 @@ def ranked(kinds: Iterable[type[Format]], sample: Sample) -> list[Trial]:
         kinds, key=lambda kind: not kind.announces_itself
     ):  # they make most other trials needless
         for reading in kind.propose(sample, could_win):
-            result = read_head(reading, head, is_whole, limits)
+            result = read_head(reading, head, is_whole, sample.given, limits)
             trials.append(Trial(reading, result, measure(result, reading.simplicity, marks)))
     distinct: list[Trial] = []
     for trial in sorted(trials, key=lambda trial: -round(trial.terms.score, 6)):

@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from agent.errors import Misfit, did_you_mean, shown
+from agent.formats.documents.jsonscan import parsed
 from agent.formats.format import Format
 from agent.formats.known import FORMATS, KINDS
 from agent.validation import validated
@@ -71,6 +72,8 @@ def from_query(key: str, text: str) -> Any:
     nullable = type(None) in get_args(every_key()[key].annotation)
     if nullable and text.lower() in ("", "null", "none"):
         return None
+    if get_origin(every_key()[key].annotation) is dict:
+        return parsed(text) or text
     if not is_list(key):
         return _SPELT_OUT.get(text, text) if key == "delimiter" else text
     try:

@@ -5,8 +5,8 @@ from pkgutil import resolve_name
 from agent.formats.format import Format
 
 _CLASSES = (
-    "tables.delimited:Delimited",
-    "tables.fixed:Fixed",
+    "tables.delimited.format:Delimited",
+    "tables.fixed.format:Fixed",
     "binary.xlsx:Xlsx",
     "documents.json:Json",
     "documents.xml:Xml",

@@ -28,6 +28,8 @@ class Records:
     events: list[Event] = field(default_factory=list)
     faults: dict[int, str] = field(default_factory=dict)
     """Why a record could not be read, by its place in `inputs`."""
+    discreet: dict[int, str] = field(default_factory=dict)
+    """For a fault that quotes its record, the same without that."""
     mended: set[int] = field(default_factory=set)
     """The places of records that were read although they were not quite as the source says."""
     undecoded: dict[int, bytes] = field(default_factory=dict)
@@ -40,7 +42,9 @@ class Records:
         self.inputs.append(given)
         self.events.append(event)
 
-    def fail(self, given: Any, message: str) -> None:
+    def fail(self, given: Any, message: str, discreet: str | None = None) -> None:
+        if discreet:
+            self.discreet[len(self.inputs)] = discreet
         self.faults[len(self.inputs)] = message
         self.inputs.append(given)
 
@@ -70,6 +74,8 @@ class Reader(ABC):
         self.header: str | None = None
         self.headings: dict[str, str] = {}
         """Each column's name, with its header as written, for formats that declare their columns."""
+        self.shown: dict[str, Any] = {}
+        """The keys that a source would need to take all that has been read as normal. Only a sample's are used."""
         self._count = 0
 
     @abstractmethod
@@ -87,10 +93,10 @@ class Reader(ABC):
         self.release(out)
         return self._finished(out)
 
-    def skim(self, data: bytes) -> None:
+    def skim(self, data: bytes, final: bool = False) -> None:
         """Pass over some bytes, to reach the state in which the next ones would be read."""
         self.skimming = True
-        for _ in self.feed(data):
+        for _ in self.feed(data, final):
             pass
         self.skimming = False
 
@@ -109,9 +115,9 @@ class Reader(ABC):
 class TextReader(Reader):
     """A reader that works on text. A record whose bytes do not fit the encoding fails."""
 
-    def __init__(self, encoding: str, limits: Limits) -> None:
+    def __init__(self, decoder: Decoder, limits: Limits) -> None:
         super().__init__(limits)
-        self.decoder = Decoder(encoding)
+        self.decoder = decoder
         self._beyond_ascii = False
 
     @abstractmethod
@@ -150,8 +156,8 @@ class TextReader(Reader):
 class LineReader(TextReader):
     """A reader that works on whole lines."""
 
-    def __init__(self, encoding: str, limits: Limits) -> None:
-        super().__init__(encoding, limits)
+    def __init__(self, decoder: Decoder, limits: Limits) -> None:
+        super().__init__(decoder, limits)
         self.number = 1
         """The number of the first line that has not been taken yet."""
         self._lines: list[str] = []

@@ -1,8 +1,8 @@
 """How well a reading explains the head of a sample. Its score is the product of five terms, each from 0 to 1."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import astuple, dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -79,8 +79,18 @@ class Result:
                 self.lost += (1 - _SWALLOWED) * _swallowed(record)
 
 
-def read_head(reading: Reading, head: str, is_whole: bool, limits: Limits) -> Result:
+def read_head(reading: Reading, head: str, is_whole: bool, given: Collection[str], limits: Limits) -> Result:
     """With the reader that the pipeline would have."""
+    result, shown = _read(reading, head, is_whole, limits)
+    source = reading.source.allowing(shown, given)
+    return (
+        result
+        if source is reading.source
+        else _read(replace(reading, source=source), head, is_whole, limits)[0]
+    )
+
+
+def _read(reading: Reading, head: str, is_whole: bool, limits: Limits) -> tuple[Result, dict[str, Any]]:
     reader = reading.source.model_copy(update={"encoding": "utf-8"}).reader(limits)
     result = Result(len(head))
     for batch in reader.feed(head.replace("\0", "\ufffd").encode(errors="replace"), final=is_whole):
@@ -89,7 +99,7 @@ def read_head(reading: Reading, head: str, is_whole: bool, limits: Limits) -> Re
         result.add(reader.flush(), reading)
     if reader.header:
         result.header = Record(reader.header, list(reader.headings.values()))
-    return result
+    return result, reader.shown
 
 
 def measure(result: Result, simplicity: float, marks: CellMarks) -> Terms:

@@ -2,6 +2,8 @@
 
 import codecs
 import re
+from itertools import islice
+from typing import Any
 
 from agent.errors import SourceError, UnsupportedError
 
@@ -13,14 +15,27 @@ LIKELY = ("cp1252", "cp1250", "cp1251", "utf-8", "mac-roman", "cp850", "cp932", 
 # Delimiters and terminal colours are control characters too, but no sign of a binary file.
 _TEXT_CONTROLS = bytes.maketrans(b"\x01\x02\x03\x1b\x1c\x1d\x1e\x1f", b" " * 8)
 _UNNAMED_BINARIES = {b"Obj\x01": "an Avro file", b"\xd0\xcf\x11\xe0": "an old Office file, such as .xls"}
+_WORD = re.compile(rb"[\x40-\xff]{3,}")  # a letter or two alone are a word in any alphabet
+_WORDS_SHOWN = 200
+# chardet's confidence in names and places is low. On text in their own encoding, no other led by as much as this.
+_SURE_MARGIN = 0.065
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
-def guess_encoding(data: bytes) -> str:
+def _guesses(data: bytes) -> list[Any]:
+    """The likeliest first."""
     import chardet
 
-    guess = chardet.detect(data.translate(_TEXT_CONTROLS), max_bytes=len(data), include_encodings=_CANDIDATES)
-    kind = _UNNAMED_BINARIES.get(data[:4])
+    return chardet.detect_all(
+        data.translate(_TEXT_CONTROLS),
+        ignore_threshold=True,
+        max_bytes=len(data),
+        include_encodings=_CANDIDATES,
+    )
+
+
+def guess_encoding(data: bytes) -> str:
+    guess, kind = _guesses(data)[0], _UNNAMED_BINARIES.get(data[:4])
     if kind or guess["encoding"] is None:
         kind = kind or f"binary data ({guess['mime_type']})"
         raise UnsupportedError(
@@ -29,6 +44,23 @@ def guess_encoding(data: bytes) -> str:
         )
     name = codecs.lookup(guess["encoding"]).name
     return "utf-8" if name in ("ascii", "utf-8-sig") else name
+
+
+def other_encoding(data: bytes, encoding: str) -> str | None:
+    """The legacy encoding that chardet is sure this is in, if it is not in this one.
+
+    It is shown the words beyond ASCII alone, as its confidence falls with the figures and names around them.
+    """
+    if is_unicode(encoding) or data.isascii() or (own := codecs.lookup(encoding).name) not in _CANDIDATES:
+        return None
+    found = (match[0] for match in _WORD.finditer(data) if not match[0].isascii())
+    guesses = _guesses(b" ".join(dict.fromkeys(islice(found, _WORDS_SHOWN))) or b" ")
+    confidence = {
+        codecs.lookup(each["encoding"]).name: each["confidence"] for each in guesses if each["encoding"]
+    }
+    best = max(confidence, key=confidence.__getitem__, default=own)
+    is_sure = len(confidence) > 1 and confidence[best] - confidence.get(own, 0) >= _SURE_MARGIN
+    return best if is_sure and not is_unicode(best) else None
 
 
 def is_text_encoding(name: str) -> bool:
@@ -47,11 +79,12 @@ def is_unicode(encoding: str) -> bool:
 class Decoder:
     """Decodes piece by piece. A byte that does not fit is kept as a mark, and costs only its record."""
 
-    def __init__(self, encoding: str) -> None:
+    def __init__(self, encoding: str, is_checked: bool = False) -> None:
         self.encoding = codecs.lookup(encoding).name
         # The state and not the decoder itself, which cannot travel to a cluster.
         self._state: tuple[bytes, int] | None = None
-        self._started = False
+        self._started, self._is_checked = False, is_checked
+        self._other: str | None = None
         self._multibyte = len(bytes(range(0xB0, 0xC0)).decode(self.encoding, "replace")) < 16
 
     def decode(self, data: bytes, final: bool) -> str:
@@ -67,6 +100,8 @@ class Decoder:
                 f"The data is not {self.encoding} ({error}). Set the source's encoding."
             ) from None
         self._state = decoder.getstate()
+        if self._is_checked and not self._other:
+            self._other = other_encoding(data, self.encoding)
         if text and not self._started:
             text, self._started = text.removeprefix("\ufeff"), True
         return text + "\udcff" if final and self._state[0] else text
@@ -84,7 +119,10 @@ class Decoder:
             try:
                 as_utf8 = text.encode(self.encoding).decode()
             except UnicodeError:
-                return None
+                advice = "set the source's encoding to that, or its check_encoding to false"
+                return (
+                    self._other and f"the text is {self._other}, which {self.encoding} would garble; {advice}"
+                )
             # A few East Asian characters can be valid UTF-8 by chance.
             if not self._multibyte or sum(character > "\u07ff" for character in as_utf8) >= 2:
                 return (

@@ -1,9 +1,9 @@
 """Pipelines: the document, its steps, and the runner."""
 
-from agent.pipeline.document import Document, read_document
+from agent.pipeline.documents.document import Document, read_document
+from agent.pipeline.documents.yamltext import to_yaml
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.runner import Outcome, Run
 from agent.pipeline.step import Environment
-from agent.pipeline.yamltext import to_yaml
 
 __all__ = ["Document", "Environment", "Outcome", "Pipeline", "Run", "read_document", "to_yaml"]

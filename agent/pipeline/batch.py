@@ -3,11 +3,18 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent.errors import Misfit
 from agent.schema.paths import Field, refuse_overwriting
 from agent.values.jsontext import Event
+
+
+class Failure(NamedTuple):
+    step: str
+    message: str
+    discreet: str
+    """The message for a pipeline that masks. It holds nothing from the record."""
 
 
 @dataclass
@@ -16,16 +23,21 @@ class Ledger:
 
     step: str = ""
     """The kind of step that is running."""
-    failures: dict[int, tuple[str, str]] = field(default_factory=dict)
-    """The step that failed each, and why."""
+    failures: dict[int, Failure] = field(default_factory=dict)
     bound: dict[int, list[list[int]]] = field(default_factory=dict)
     """Records whose events a node has mixed. If one of them fails, all do."""
 
-    def fail(self, origin: int, message: str, step: str | None = None) -> None:
+    def fail(self, origin: int, misfit: Misfit, where: str = "") -> None:
+        """`where` is a field or a class that the pipeline names."""
+        lead = f"{where}: " if where else ""
+        discreet = misfit.discreet or "the record does not fit this step"
+        self.enter(origin, Failure(self.step, lead + str(misfit), lead + discreet))
+
+    def enter(self, origin: int, failure: Failure) -> None:
         waiting, seen = [origin], set()
         while waiting:
             index = waiting.pop()
-            self.failures.setdefault(index, (step or self.step, message))
+            self.failures.setdefault(index, failure)
             for group in self.bound.pop(index, ()):
                 if id(group) not in seen:
                     seen.add(id(group))
@@ -67,6 +79,9 @@ class Batch:
     def replace(self, events: list[Event], origins: list[int]) -> None:
         self._events, self.origins = events, origins
 
+    def hold_from(self, origin: int) -> None:
+        self.held_from = origin if self.held_from is None else min(origin, self.held_from)
+
     def keep(self, wanted: Sequence[bool]) -> None:
         self.replace(list(compress(self._events, wanted)), list(compress(self.origins, wanted)))
 
@@ -81,7 +96,7 @@ class Batch:
             try:
                 results.append(change(event))
             except Misfit as misfit:
-                self.ledger.fail(origin, str(misfit))
+                self.ledger.fail(origin, misfit)
                 results.append(None)
         return results
 
@@ -100,7 +115,7 @@ class Batch:
                 elif (value := event.get(name)) is not None:
                     event[name] = convert(value)
             except Misfit as misfit:
-                self.ledger.fail(origin, f"{target.text}: {misfit}")
+                self.ledger.fail(origin, misfit, target.text)
 
     def convert_together(self, name: str, convert_all: Callable[[list[Any]], list[Any] | None]) -> bool:
         """The same for a field at the top of the event, in one call. False if that call declines."""
@@ -110,23 +125,19 @@ class Batch:
             event[name] = value
         return converted is not None
 
-    def unpack(
-        self, source: Field, decode: Callable[[Any], Event | None], prefix: str, overwrite: bool
-    ) -> None:
+    def unpack(self, source: Field, decode: Callable[[Any], Event | None], overwrite: bool) -> None:
         """Add the parts of each value of a field that is not null."""
         events = self._events
         for place, value in enumerate(self.column(source)):
             try:
                 if value is None or not (entries := decode(value)):
                     continue
-                if prefix:
-                    entries = {prefix + key: item for key, item in entries.items()}
                 event = events[place]
                 merged = events[place] = event | entries
                 if len(merged) < len(event) + len(entries) and not overwrite:
                     refuse_overwriting(event, entries)
             except Misfit as misfit:
-                self.ledger.fail(self.origins[place], f"{source.text}: {misfit}")
+                self.ledger.fail(self.origins[place], misfit, source.text)
 
     def parted(self, branches: Sequence[int], count: int) -> list["Batch"]:
         """A batch for each of `count` branches, given the branch of each event.
@@ -149,8 +160,8 @@ class Batch:
                 id(group): group for groups in part.ledger.bound.values() for group in groups
             }.values():
                 self.ledger.bind(origins[place] for place in group)
-            for place, (step, message) in part.ledger.failures.items():
-                self.ledger.fail(origins[place], message, step)
+            for place, failure in part.ledger.failures.items():
+                self.ledger.enter(origins[place], failure)
         placed = sorted(
             (pair for part in parts for pair in zip(part.origins, part.events, strict=True)),
             key=lambda pair: pair[0],

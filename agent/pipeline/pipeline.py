@@ -1,15 +1,15 @@
 """A checked pipeline, ready to run."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from agent.errors import AgentError, Misfit, PipelineError
-from agent.formats import Format, Records, detect, expand
-from agent.pipeline.document import read_document
-from agent.pipeline.shape import schema_of
+from agent.formats import JSON_EVENTS, Format, Records, expand, source_in
+from agent.pipeline.documents.document import read_document
+from agent.pipeline.documents.shape import schema_of
+from agent.pipeline.expectation import Expectation
 from agent.pipeline.step import Action, Environment, Stateful, Step
-from agent.schema import Schema
+from agent.schema import Field, Schema
 
 
 class Stage(NamedTuple):
@@ -19,6 +19,8 @@ class Stage(NamedTuple):
     step: Step
     activity: str
     action: Action
+    hoped_for: list[Field]
+    """The fields that it needs, but for those that the sample's records could lack."""
 
 
 class Pipeline:
@@ -29,50 +31,81 @@ class Pipeline:
         self.document = read_document(given, environment)
         self.steps = [step for _, step in self.document.steps]
         self.stages: list[Stage] = []
+        self.schema = self._source_schema()
+        """Of the events that come out."""
+        self.expectation = Expectation(self.schema.fields) if self.schema.fields else None
         problems = self.document.problems
         for number, step in self.document.steps:
-            try:
-                self._start(number, step, only_check)
-            except AgentError as error:
-                problems += [f"step {number} ({step.kind}): {problem}" for problem in error.problems]
-            except Misfit as misfit:
-                problems.append(f"step {number} ({step.kind}): {str(misfit).rstrip('.')}.")
+            problems += [
+                f"step {number} ({step.kind}): {each}" for each in self._add(number, step, only_check)
+            ]
         environment.registry.announce("")
         if problems:
             raise PipelineError(*problems)
         self.masks = any(step.masks for step in self.steps)
         self.stateful = any(step.keeps_state(environment) for step in self.steps)
+        self.keeping = [stage for stage in self.stages if stage.step.keeps_state(environment)]
+
+    def _source_schema(self) -> Schema:
+        document = self.document
+        source = document.source or JSON_EVENTS.model_copy(update=document.source_keys)
+        schema = schema_of(document.shape, source)
+        document.problems += [
+            f"source: aliases: the sample had no field {address!r}.{schema.hint(address)}"
+            for address in source.aliases
+            if address not in document.shape and not schema.may_have(address)
+        ]
+        return schema.with_unknown("it has problems") if document.problems else schema
+
+    def _add(self, number: int, step: Step, only_check: bool) -> list[str]:
+        """Start a step, and move the schema past it. Gives its problems."""
+        before = self.schema
+        problems = [
+            f"the events have no field {address!r} here."
+            + (before.hint(address) or " If some will, add it to the shape with optional: true.")
+            for address in step.needs
+            if not before.may_have(address)
+        ]
+        try:
+            self._start(number, step, only_check)
+            self.schema = step.schema_after(before, self.environment)
+            return problems
+        except AgentError as error:
+            problems += error.problems
+        except Misfit as misfit:
+            problems.append(f"{str(misfit).rstrip('.')}.")
+        self.schema = before.with_unknown("it has problems")
+        return problems
 
     def _start(self, number: int, step: Step, only_check: bool) -> None:
-        activity = f"step {number}, {step.label}"
+        activity, schema = f"step {number}, {step.label}", self.schema
         self.environment.registry.announce(activity)
         if only_check:
-            step.check(self.environment)
+            step.check(schema, self.environment)
             return
-        helpers = step.helpers([stage.step for stage in self.stages], self.environment)
-        self.stages += [
-            Stage(number, each, activity, each.start(self.environment)) for each in [*helpers, step]
-        ]
+        for each in [*step.helpers([stage.step for stage in self.stages], self.environment), step]:
+            hoped_for = [
+                Field(name) for name in each.needs if schema.unknown or schema.type_of(name).required
+            ]
+            self.stages.append(Stage(number, each, activity, each.start(schema, self.environment), hoped_for))
 
-    @cached_property
-    def schema(self) -> Schema:
-        """Of the events that come out."""
-        schema = schema_of(self.document.shape)
-        for step in self.steps:
-            schema = step.schema_after(schema, self.environment)
-        return schema
-
-    @cached_property
+    @property
     def _memories(self) -> dict[int, Stateful]:
-        return {stage.number: stage.action for stage in self.stages if isinstance(stage.action, Stateful)}
+        return {stage.number: stage.action for stage in self.keeping if isinstance(stage.action, Stateful)}
 
     def save_state(self) -> dict[int, Any]:
         """What each step remembers, as JSON values, by the step's number."""
         return {number: action.save() for number, action in self._memories.items()}
 
     def restore_state(self, states: dict[int, Any]) -> None:
-        for number, state in states.items():
-            self._memories[number].restore(state)
+        """A node that has since become stateless has no use for what it had."""
+        for number, action in self._memories.items():
+            if number in states:
+                action.restore(states[number])
+
+    def start_file(self) -> None:
+        for action in self._memories.values():
+            action.start_file()
 
     def options_to_resume(self) -> dict[int, dict[str, Any]]:
         """By step, the options with which a new copy of the pipeline would go on from here."""
@@ -85,7 +118,7 @@ class Pipeline:
     def source_for(self, sample: bytes) -> Format:
         """The pipeline's own source; if it names no format, the one that the scrutinizer would find."""
         registry, limits = self.environment.registry, self.environment.limits
-        return self.document.source or detect(sample, self.document.source_keys, registry, limits).source
+        return self.document.source or source_in(sample, self.document.source_keys, registry, limits)
 
     def read(self, data: bytes, source: Format | None = None) -> tuple[Format, Iterator[Records]]:
         data = expand(data, self.environment.limits)

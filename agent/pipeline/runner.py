@@ -5,18 +5,25 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from agent.errors import Misfit
 from agent.formats import JSON_EVENTS, Format, Records
-from agent.pipeline.batch import Batch, Ledger
+from agent.pipeline.batch import Batch, Failure, Ledger
 from agent.pipeline.pipeline import Pipeline, Stage
+from agent.pipeline.rollback import Rollback, parted_for_rollback
+from agent.pipeline.tally import Tally
 from agent.values import jsontext
 from agent.values.jsontext import Event
 
 
-def no_counts() -> dict[str, int]:
-    return {"received": 0, "emitted": 0, "failed": 0, "dropped": 0}
+class Detail(NamedTuple):
+    header: str | None
+    """The one that the record stood under."""
+    record: Any
+    """Just as it was kept."""
+    discreet_message: str
 
 
 @dataclass
@@ -26,32 +33,45 @@ class Outcome:
     events: list[Event] = field(default_factory=list)
     errors: list[dict[str, Any]] = field(default_factory=list)
     set_aside: list[dict[str, Any]] = field(default_factory=list)
-    headers: list[str | None] = field(default_factory=list)
-    """For each error, the header that its input stood under."""
+    details: list[Detail] = field(default_factory=list)
+    """One for each error."""
+
+    def without_values(self) -> "Outcome":
+        """As a pipeline that masks may show it: with nothing in it that the mask has not seen."""
+        errors = [
+            {"index": error["index"], "step": error["step"], "message": detail.discreet_message}
+            for error, detail in zip(self.errors, self.details, strict=True)
+        ]
+        set_aside = [{"line": entry["line"], "why": entry["why"]} for entry in self.set_aside]
+        return Outcome(self.events, errors, set_aside)
 
 
 class Run:
     """One pass of a pipeline over one input. With no source, errors give their records back just as they were kept."""
 
     def __init__(
-        self, pipeline: Pipeline, source: Format | None = JSON_EVENTS, counts: dict[str, int] | None = None
+        self, pipeline: Pipeline, source: Format | None = JSON_EVENTS, tally: Tally | None = None
     ) -> None:
         self.pipeline, self.source = pipeline, source
-        self.counts = counts or no_counts()
+        self.tally = tally or Tally()
+        self.counts = self.tally.counts
         self.by_step: defaultdict[tuple[str, str], float] = defaultdict(int)
         """Events received, emitted, failed and dropped, and seconds spent, by kind of step."""
         self._has_plugins = bool(pipeline.environment.registry.path.entries) and any(
             step.runs_plugins for step in pipeline.steps
         )
+        self._stages, undoable = parted_for_rollback(pipeline)
+        self._rollback = Rollback(undoable, partial(self._through, undoable)) if undoable else None
         self._open: list[Records] = []
         self._ledger = Ledger()
         self._waiting = Batch([], [], self._ledger)  # events that are through, of records that are still open
         self._settled = 0
 
-    def over(self, batches: Iterable[Records]) -> Iterator[Outcome]:
+    def over(self, batches: Iterable[Records | None]) -> Iterator[Outcome]:
+        """None stands for a pause in the input, at which steps let go of what they hold."""
         try:
             for records in batches:
-                yield self.feed(records)
+                yield self.feed(records or Records(), last=records is None)
         finally:  # even if reading failed, so that no held event turns up in the next request
             last = self.feed(Records(), last=True)
         yield last
@@ -65,30 +85,48 @@ class Run:
             self._open.append(records)
         self.counts["received"] += len(records.inputs)
         batch = Batch(records.events, records.indexes(), self._ledger, last)
-        for place, fault in records.faults.items():
-            self._ledger.fail(records.first + place, fault, "source")
-            self.by_step["source", "failed"] += 1
-        for stage in self.pipeline.stages:
-            self._apply(stage, batch)
+        self._admit(records, batch)
+        self._through(self._stages, batch)
+        if self._rollback:
+            self._rollback(batch)
         self.pipeline.environment.registry.announce("")
-        if self._has_plugins:
-            _fail_unwritable(batch)
         return self._settle(batch, Outcome(set_aside=records.set_aside))
 
-    def _apply(self, stage: Stage, batch: Batch) -> None:
+    def _admit(self, records: Records, batch: Batch) -> None:
+        """Fail the records that could not be read, and those that are not what the pipeline was proved on."""
+        ledger = self._ledger
+        ledger.step, failed_before = "source", len(ledger.failures)
+        for place, fault in records.faults.items():
+            ledger.fail(records.first + place, Misfit(fault, records.discreet.get(place, fault)))
+        if self.pipeline.expectation:
+            self.pipeline.expectation.hold_all(batch)
+        if len(ledger.failures) > failed_before:
+            batch.drop_failed()
+
+    def _through(self, stages: list[Stage], batch: Batch, is_repeat: bool = False) -> None:
+        for stage in stages:
+            self._apply(stage, batch, is_repeat)
+        if self._has_plugins:
+            _fail_unwritable(batch)
+
+    def _apply(self, stage: Stage, batch: Batch, is_repeat: bool) -> None:
         self.pipeline.environment.registry.announce(stage.activity)
         batch.ledger.step = kind = stage.step.kind
         failures = batch.ledger.failures
         before, failed_before, started = batch.origins, len(failures), time.perf_counter()
+        if before:
+            self.tally.look_for_needs(stage, batch)
         stage.action(batch)
         if len(failures) > failed_before:
-            self.by_step[kind, "failed"] += len(failures) - failed_before
             batch.drop_failed()
+        self.by_step[kind, "seconds"] += time.perf_counter() - started
+        if is_repeat:
+            return
         if batch.origins is not before and not stage.step.groups_events:
-            self.by_step[kind, "dropped"] += len(set(before).difference(batch.origins, failures))
+            gone = set(before).difference(batch.origins)
+            self.by_step[kind, "dropped"] += sum(origin not in failures for origin in gone)
         self.by_step[kind, "received"] += len(before)
         self.by_step[kind, "emitted"] += len(batch)
-        self.by_step[kind, "seconds"] += time.perf_counter() - started
 
     def _settle(self, batch: Batch, outcome: Outcome) -> Outcome:
         """Close the account of each record that no step is still holding."""
@@ -96,7 +134,7 @@ class Run:
         done = self._take_done(batch, end)
         outcome.events = done.events
         for index in sorted(index for index in ledger.failures if index < end):
-            self._report(index, *ledger.failures.pop(index), outcome)
+            self._report(index, ledger.failures.pop(index), outcome)
         ledger.bound = {origin: groups for origin, groups in ledger.bound.items() if origin >= end}
         self.counts["emitted"] += len(done)
         self.counts["failed"] += len(outcome.errors)
@@ -126,16 +164,19 @@ class Run:
             done.keep([origin < end for origin in done.origins])
         return done
 
-    def _report(self, index: int, step: str, message: str, outcome: Outcome) -> None:
+    def _report(self, index: int, failure: Failure, outcome: Outcome) -> None:
         records = next(records for records in reversed(self._open) if records.first <= index)
-        given = records.inputs[index - records.first]
-        if self.source and step != "source":
+        place = index - records.first
+        given = records.inputs[place]
+        if self.source and place not in records.faults:
             given = self.source.shown(given)
-        error = {"index": index, "step": step, "message": message, "input": given}
-        if raw := records.undecoded.get(index - records.first):
+        error = {"index": index, "step": failure.step, "message": failure.message, "input": given}
+        if raw := records.undecoded.get(place):
             error["input_base64"] = base64.b64encode(raw).decode()
+            error["encoding"] = self.source and self.source.encoding
+        self.by_step[failure.step, "failed"] += 1
         outcome.errors.append(error)
-        outcome.headers.append(records.header_of(index - records.first))
+        outcome.details.append(Detail(records.header_of(place), records.inputs[place], failure.discreet))
 
 
 def _fail_unwritable(batch: Batch) -> None:
@@ -151,3 +192,4 @@ def _fail_unwritable(batch: Batch) -> None:
         write(batch.events)
     except Misfit:
         batch.each(write)
+        batch.drop_failed()

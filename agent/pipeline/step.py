@@ -13,11 +13,12 @@ from agent.limits import Limits
 from agent.pipeline.batch import Batch
 from agent.plugins import Registry
 from agent.schema import Schema
+from agent.validation import listed
 from agent.values.jsontext import Event
 
 Action = Callable[[Batch], object]
 Name = Annotated[str, Option(min_length=1)]
-Texts = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Texts = Annotated[list[str], BeforeValidator(listed)]
 Overwrite = Annotated[
     bool, Option(description="Whether a different value that is already there may be replaced.")
 ]
@@ -42,6 +43,9 @@ class Environment:
 class Stateful(ABC):
     """An action that remembers earlier events."""
 
+    bulk = 0
+    """Roughly the characters that `save` has to look through, beside those that it gives."""
+
     @abstractmethod
     def __call__(self, batch: Batch) -> None: ...
 
@@ -52,6 +56,13 @@ class Stateful(ABC):
     @abstractmethod
     def restore(self, state: Any) -> None:
         """Go on from what `save` gave, in this process or another."""
+
+    def has_emptied_since(self, state: Any) -> bool:
+        """Whether it has let go of all that some collection held then, as a buffer does."""
+        return False
+
+    def start_file(self) -> None:  # noqa: B027
+        """Another file begins, which need not follow on from the last."""
 
     def options_to_resume(self) -> dict[str, Any]:
         """Options with which a new instance of its step would start where it now is."""
@@ -85,6 +96,8 @@ class Step(BaseModel):
     examples: ClassVar[Sequence[Example]]
     """They are shown in the manual, and run as tests."""
     runs_plugins: ClassVar[bool] = False
+    has_effects: ClassVar[bool] = False
+    """Whether it may act on the world, so that it should not be given an event twice."""
     unpacks: ClassVar[bool] = False
     """Whether it adds the parts of a field."""
     masks: ClassVar[bool] = False
@@ -92,8 +105,11 @@ class Step(BaseModel):
     """Whether it holds events back until it has enough, so that it matters where an input is cut."""
 
     @abstractmethod
-    def start(self, environment: Environment) -> Action:
-        """Check all that can be checked before the first event, and give the function that does the work."""
+    def start(self, schema: Schema, environment: Environment) -> Action:
+        """Check all that can be checked before the first event, and give the function that does the work.
+
+        `schema` is that of the events that will come to it.
+        """
 
     @property
     @abstractmethod
@@ -104,9 +120,9 @@ class Step(BaseModel):
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         """The schema of its output. `schema.with_unknown` is an answer too."""
 
-    def check(self, environment: Environment) -> None:
+    def check(self, schema: Schema, environment: Environment) -> None:
         """Raise what `start` would, but create no node: its `init` may open or write things."""
-        self.start(environment)
+        self.start(schema, environment)
 
     def helpers(self, earlier: Sequence["Step"], environment: Environment) -> list["Step"]:
         """Steps to run just before it, given the earlier ones."""

@@ -1,10 +1,15 @@
 """Saying where in a plug-in an exception came from."""
 
+import os
 import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
 
 from agent.errors import Misfit
+
+Result = TypeVar("Result")
 
 FAULTS = (Exception, SystemExit)  # a plug-in's sys.exit() must not end the agent
 
@@ -17,6 +22,20 @@ def class_name(kind: type) -> str:
 
 def is_built_in(kind: type) -> bool:
     return kind.__module__.startswith("agent.")
+
+
+def in_this_process(call: Callable[[Any], Result], argument: Any) -> Result:
+    """Call a plug-in. If it forks, the child ends when it leaves the call, and never goes on as a second agent."""
+    process, status = os.getpid(), 1
+    try:
+        result, status = call(argument), 0
+        return result
+    except SystemExit as leaving:
+        status = leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None)
+        raise
+    finally:
+        if os.getpid() != process:
+            os._exit(status)
 
 
 def blame(error: BaseException, module: str) -> str:

@@ -129,9 +129,9 @@ class Phone(Recognizer):
     )
     _shape = re.compile(r"(?i)(\+?[\d(][\d ().\-/]{5,19}\d)( ?(x|ext[.:]?) ?\d{1,5})?")
     _not_phone = re.compile(
-        r"\d+\.\d+|\d{4}[-/.]\d\d[-/.]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|(\d{1,3}\.){3}\d{1,3}"
+        r"\d+\.\d+|(\d{4}[-/.]\d\d[-/.]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4})( .*)?|(\d{1,3}\.){3}\d{1,3}"
     )
-    _dialled = re.compile(r"\+\d|\(\d{3}\) ?\d{3}[- ]\d{4}|\d{3}-\d{3}-\d{4}")
+    _dialled = re.compile(r"\+\d|\(\d{3}\) ?\d{3}[- ]\d{4}|\d{3}([-.])\d{3}\1\d{4}")
 
     def test(self, cell: str) -> bool:
         match = self._shape.fullmatch(cell)
@@ -142,6 +142,9 @@ class Phone(Recognizer):
         import phonenumbers
 
         return phonenumbers.is_possible_number_string(cell, "ZZ")
+
+    def is_unmistakable(self, cell: str) -> bool:
+        return self._dialled.match(cell) is not None
 
     def judge(self, column: Column) -> Verdict | None:
         if verdict := super().judge(column):

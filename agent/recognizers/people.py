@@ -62,8 +62,16 @@ def _look_like_names(column: Column, fewest: int, most: int) -> bool:
     return column.type == "text" and fitting >= 0.75 * len(column.cells)
 
 
-class _NamePart(Recognizer):
+class _Words(Recognizer):
+    """Places, firms and things are called by the same words as people."""
+
     personal = True
+
+    def is_unmistakable(self, cell: str) -> bool:
+        return False
+
+
+class _NamePart(_Words):
     min_share = 0.6
     min_share_with_header = 0.0
     known: str
@@ -119,13 +127,12 @@ class LastName(_NamePart):
     )
 
 
-class FullName(Recognizer):
+class FullName(_Words):
     short_name = "full_name"
     long_name = "Person's name"
     text_true = "is a common given name with a family name"
     header_words = ("full name", *_VAGUE, "author", "contact", "owner", "person", "employee", "customer")
     veto_words = _NOT_PEOPLE
-    personal = True
     min_share = 0.7
     min_share_with_header = 0.4
     examples = ("Jane Doe", "DOE, JOHN Q.")
@@ -162,13 +169,12 @@ class FullName(Recognizer):
         return None
 
 
-class Gender(Recognizer):
+class Gender(_Words):
     short_name = "gender"
     long_name = "Gender"
     text_true = "is a word or letter for a gender"
     header_words = ("gender", "sex", "sexo", "género", "genderid", "geschlecht", "sexe")
     min_share_with_header = 0.4
-    personal = True
     examples = ("F", "Male", "FEMENINO")
     near_misses = ("Mr", "1")
     column_examples = (

@@ -1,5 +1,6 @@
 """A folder of saved pipelines."""
 
+import hashlib
 import re
 from pathlib import Path
 
@@ -36,6 +37,10 @@ def read_saved(files: list[Path]) -> bytes:
         return files[0].read_bytes()
     except OSError as error:
         raise PipelineError(f"{files[0].name} cannot be read: {error.strerror}.") from None
+
+
+def entity_tag(text: bytes) -> str:
+    return f'"{hashlib.sha256(text).hexdigest()[:32]}"'
 
 
 def check_saved(text: bytes, environment: Environment) -> Pipeline:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +14,18 @@ from agent.errors import AgentError, NotFoundError, PipelineError, Refusal, did_
 from agent.plugins.path import split_entries
 from agent.runtime import saved
 from agent.runtime.metrics import INLINE, Metrics
-from agent.runtime.workers.messages import Check, Checked, Drift, Enrich, Export, NamesSaved, Ran, SavedText
+from agent.runtime.states import States
+from agent.runtime.workers.messages import (
+    Check,
+    Checked,
+    Drift,
+    Enrich,
+    Export,
+    NamesSaved,
+    Ran,
+    Revised,
+    SavedText,
+)
 from agent.runtime.workers.pool import Pool
 from agent.runtime.workers.processes import Reply, Template
 from agent.settings import Settings
@@ -40,6 +52,8 @@ class Service:
         """Files that cannot be used, by name. An older version that still runs is in `pipelines` too."""
         self.reload_problems: list[str] = []
         self.started = time.time()
+        self.states = States(settings.state)
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # with each pipeline's state
         self._changing = asyncio.Lock()
         self._plugin_files = self._plugin_versions()
 
@@ -61,19 +75,31 @@ class Service:
         self, job: Enrich, body: list[bytes], name: str | None = None
     ) -> tuple[Ran, list[bytes]]:
         """What the worker did, and the result."""
-        pipeline = self.find(name) if name else None
-        if name and pipeline:
-            job.saved = SavedText(name, pipeline.text)
-            job.first_wanted = pipeline.watch.wanted() if self.settings.drift else None
-        reply = await self.pool.run(job, body, name if pipeline and pipeline.facts.stateful else None)
-        if isinstance(reply.message, NamesSaved):
-            return await self.enrich(job, body, reply.message.name)
+        if name is None:
+            reply = await self.pool.run(job, body)
+            if isinstance(reply.message, NamesSaved):
+                return await self.enrich(job, body, reply.message.name)
+        elif self.find(name).facts.stateful:
+            async with self._turns[name]:
+                reply = await self._run_saved(job, body, name)
+        else:
+            reply = await self._run_saved(job, body, name)
         ran = cast(Ran, reply.message)
-        if pipeline:
-            pipeline.watch.note(ran.watched)
         if name is None or name in self.pipelines:
             self.metrics.count_run(name or INLINE, ran)
         return ran, reply.pieces
+
+    async def _run_saved(self, job: Enrich, body: list[bytes], name: str) -> Reply:
+        """State is kept before anything is answered, and only then."""
+        pipeline, kept = self.find(name), self.states.get(name)
+        job.saved = SavedText(name, pipeline.text, kept.state if kept else None)
+        job.first_wanted = pipeline.watch.wanted() if self.settings.drift else None
+        reply = await self.pool.run(job, body, name if pipeline.facts.stateful else None)
+        ran = cast(Ran, reply.message)
+        if ran.state is not None:
+            await asyncio.to_thread(self.states.put, name, pipeline.facts.digest, ran.state)
+        pipeline.watch.note(ran.watched)
+        return reply
 
     async def export(self, job: Export, body: list[bytes]) -> Reply:
         reply = await self.pool.run(job, body)
@@ -82,32 +108,52 @@ class Service:
             return await self.pool.run(job, body)
         return reply
 
-    async def drift(self, name: str) -> Reply:
+    async def drift(self, name: str, query: list[tuple[str, str]]) -> tuple[list[bytes], str]:
+        """The report, and the entity tag of the pipeline that it revises."""
         pipeline = self.find(name)
         if not self.settings.drift:
             raise NotFoundError("Drift is not being watched. Start the agent without --no-drift.")
-        return await self.pool.run(Drift(pipeline.text, pipeline.watch.watched), [])
+        reply = await self.pool.run(Drift(pipeline.text, pipeline.watch.watched, query), [])
+        pipeline.watch.offer(cast(Revised, reply.message).document)
+        return reply.pieces, saved.entity_tag(pipeline.text)
 
-    async def save(self, name: str, text: bytes) -> bool:
+    async def save(self, name: str, text: bytes, if_match: str | None = None) -> bool:
         """True if the name is new."""
         saved.check_name(name)
         facts = await self._check(text)
         async with self._changing:
+            self._check_unchanged(name, if_match)
             is_new = name not in self.pipelines and name not in self.broken
+            if is_new:
+                await asyncio.to_thread(self.states.forget, name)
             await self._on_disk(lambda: saved.save(self.settings.pipelines, name, text, facts.suffix))
             await self._adopt(name, text, facts)
         return is_new
 
-    async def delete(self, name: str) -> None:
+    def _check_unchanged(self, name: str, if_match: str | None) -> None:
+        """The file counts, as it may have been edited and not loaded yet."""
+        if if_match is None:
+            return
+        files, tags = (
+            saved.saved_files(self.settings.pipelines).get(name),
+            [tag.strip() for tag in if_match.split(",")],
+        )
+        if not files or not ("*" in tags or saved.entity_tag(saved.read_saved(files)) in tags):
+            detail = f"{name} is no longer the version that If-Match names. Read it again, and revise that."
+            raise Refusal(412, "The pipeline has changed", detail)
+
+    async def delete(self, name: str, if_match: str | None = None) -> None:
         async with self._changing:
             if name not in self.broken:
                 self.find(name)
+            self._check_unchanged(name, if_match)
             for file in saved.saved_files(self.settings.pipelines).get(name, []):
                 await self._on_disk(file.unlink)
             await self._forget(name)
+            await asyncio.to_thread(self.states.forget, name)
 
     async def reload(self) -> None:
-        """Plug-ins are loaded again only if their files changed, as that costs every node its state."""
+        """Plug-ins are loaded again only if their files changed, as every node then starts anew."""
         async with self._changing:
             versions = await asyncio.to_thread(self._plugin_versions)
             self.reload_problems = []
@@ -124,7 +170,7 @@ class Service:
         seen = None
         while True:
             files = await asyncio.to_thread(
-                lambda: self._plugin_versions() | _versions([*self.settings.pipelines.glob("*")])
+                lambda: self._plugin_versions() | _versions([*self.settings.pipelines.glob("[!.]*")])
             )
             if files != seen:
                 await self.reload()
@@ -149,7 +195,8 @@ class Service:
         except AgentError:
             template.stop()
             raise
-        self.pipelines |= checked
+        for name, pipeline in checked.items():
+            await self._replace(name, pipeline)
         await self.pool.switch(template)
         self._say_what_was_loaded()
 
@@ -188,15 +235,30 @@ class Service:
         self.broken.pop(name, None)
         if name in self.pipelines and self.pipelines[name].text == text:
             return
-        self.pipelines[name] = Saved(text, facts)
+        old = self.pipelines.get(name)
+        await self._replace(
+            name, Saved(text, facts, old.watch.after_saving(facts.document) if old else Watch())
+        )
         self.pool.template.preload(text)
         log.info("The pipeline %s is ready.", name)
-        await (self.pool.reset(name, "changed") if facts.stateful else self.pool.release(name))
+
+    async def _replace(self, name: str, pipeline: Saved) -> None:
+        async with self._turns[name]:
+            if (kept := self.states.get(name)) and kept.steps != pipeline.facts.digest:
+                await asyncio.to_thread(self.states.forget, name)
+                log.warning(
+                    "A pipeline's state was reset, as its steps changed.", extra={"facts": {"pipeline": name}}
+                )
+                self.metrics.resets[name] += 1
+            self.pipelines[name] = pipeline
+            await self.pool.release(name)
 
     async def _forget(self, name: str) -> None:
-        self.pipelines.pop(name, None)
-        self.broken.pop(name, None)
-        await self.pool.release(name)
+        """Its state stays, as an editor may take a file away for a moment."""
+        async with self._turns[name]:
+            self.pipelines.pop(name, None)
+            self.broken.pop(name, None)
+            await self.pool.release(name)
         self.metrics.forget(name)
 
     async def _on_disk(self, change: Callable[[], object]) -> None:

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
-from agent.schema.paths import Field, Path
+from agent.schema.names import closest
+from agent.schema.paths import Field, Path, path_text
 from agent.values.jsontext import Event, type_name
 
+_MAY_HOLD_FIELDS = ("object", "list", "mixed", "empty")
 _WRITTEN_AS_TEXT = ("text", "date", "time", "timestamp", "instant")
 
 
@@ -27,6 +29,11 @@ class FieldType:
     long: bool = False
     """Whether some value had more digits than a 64-bit number or a microsecond time can hold."""
     parts: Parts = field(default_factory=Parts)
+    required: bool = False
+    """Whether every record of the sample had it."""
+    aliases: tuple[str, ...] = ()
+    added: bool = False
+    """Whether a revision added it, so that nobody has seen what it holds."""
 
     def widened(self, value: Any) -> "FieldType":
         """The type that also holds this value."""
@@ -60,12 +67,27 @@ class Schema:
     def type_of(self, address: str) -> FieldType:
         return self.fields.get(self.path(address), EMPTY)
 
+    def may_have(self, address: str) -> bool:
+        """Whether it is listed, or lies inside a value whose insides are not."""
+        path = tuple(None if isinstance(key, int) else key for key in self.path(address))
+        if self.unknown or path in self.fields or any(_is_in(other, path) for other in self.fields):
+            return True
+        outer = max((other for other in self.fields if _is_in(path, other)), key=len, default=None)
+        if outer is None or self.fields[outer].name not in _MAY_HOLD_FIELDS:
+            return False
+        return not any(other != outer and _is_in(other, outer) for other in self.fields)
+
+    def hint(self, address: str) -> str:
+        """A sentence that names the listed field most like this one, if any is."""
+        close = closest(address, map(path_text, self.fields))
+        return f" Did you mean {close}?" if close else ""
+
     def with_field(self, address: str, kind: FieldType) -> "Schema":
         """With the field replaced where it stands, without any fields inside it; or else added at the end."""
         path = self.path(address)
-        kept = {
-            other: known for other, known in self.fields.items() if other == path or not _is_in(other, path)
-        }
+        kept = dict(self.fields)
+        if self.type_of(address).name in _MAY_HOLD_FIELDS:
+            kept = {other: known for other, known in kept.items() if other == path or not _is_in(other, path)}
         return replace(self, fields=kept | {path: kind})
 
     def retyped(self, address: str, name: str) -> "Schema":
@@ -99,7 +121,11 @@ class Schema:
         top = self.path(beside)[:1] if beside else None
         place = max((at + 1 for at, (path, _) in enumerate(old) if path[:1] == top), default=len(old))
         new = [(path, kind) for path, kind in added.items() if path not in self.fields]
-        replaced = {path: kind for path, kind in added.items() if overwrite or self.fields.get(path) == EMPTY}
+        replaced = {
+            path: kind
+            for path, kind in added.items()
+            if overwrite or self.fields.get(path, TEXT).name == EMPTY.name
+        }
         return replace(self, fields=dict(old[:place] + new + old[place:]) | replaced)
 
     def with_text_parts(self, address: str, names: Iterable[str], overwrite: bool) -> "Schema":

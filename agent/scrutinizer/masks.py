@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+from agent.errors import Misfit
+from agent.pipeline.steps.masking.personal import accepts
 from agent.plugins import Registry
 from agent.scrutinizer.columns.study import Study
+from agent.sdk import Recognizer
 from agent.values.syntax import IPV4
 
-_FOUND_IN_TEXT = ("ipv4", "ipv6", "email", "mac_address", "iban", "payment_card")
 _MENTIONS = {"ipv4": re.compile(rf"(?<![\w./]){IPV4}"), "email": re.compile(r"\w@[\w.-]{1,80}\w")}
 _CHARACTERS_SEARCHED = 1000
 
@@ -26,7 +29,10 @@ def masks(every: list[Study], registry: Registry) -> Iterator[OfferedMask]:
             personal.setdefault(study.meaning.short_name, []).append(study)
     for meaning in _mentioned(every, registry):
         personal.setdefault(meaning, [])
-    return (_mask(meaning, columns) for meaning, columns in personal.items())
+    return (
+        _mask(meaning, columns, _spared(registry.recognizers[meaning], every))
+        for meaning, columns in personal.items()
+    )
 
 
 def _mentioned(every: list[Study], registry: Registry) -> Iterator[str]:
@@ -39,13 +45,29 @@ def _mentioned(every: list[Study], registry: Registry) -> Iterator[str]:
             yield meaning
 
 
-def _mask(meaning: str, columns: list[Study]) -> OfferedMask:
+def _spared(recognizer: Recognizer, every: list[Study]) -> list[str]:
+    """The columns of text that mean something else, or whose own values pass for such data, as ids or towns may."""
+
+    def could_be_mistaken(study: Study) -> bool:
+        return study.meaning is not None or any(accepts(recognizer, cell) for cell in study.view.cells)
+
+    with suppress(Misfit):  # the report has a warning for a recognizer that fails
+        if not all(accepts(recognizer, example, unmistakably=True) for example in recognizer.examples):
+            texts = (study for study in every if study.report.type == "text" and not study.parts)
+            return [
+                study.field for study in texts if study.meaning is not recognizer and could_be_mistaken(study)
+            ]
+    return []
+
+
+def _mask(meaning: str, columns: list[Study], spared: list[str]) -> OfferedMask:
     fields = [study.field for study in columns]
     parents = columns[0].unpacked_from if columns else []
     options = {
         "fields": fields,
         "within": [raw.field for raw in parents if all(raw in study.unpacked_from for study in columns)],
-        "recognizers": [meaning] * (meaning in _FOUND_IN_TEXT),
+        "recognizers": [meaning],
+        "spare": spared,
     }
     text = (
         f"Mask {', '.join(fields)} ({meaning}), also in other text"

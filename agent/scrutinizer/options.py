@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from agent.errors import AgentError, did_you_mean
 from agent.formats.keys import Keys, checked_keys, every_key, from_query
-from agent.pipeline.steps.timestamp import Language
+from agent.pipeline.steps.timestamp import Language, Year
 from agent.validation import validated
 
 
@@ -27,8 +27,8 @@ class Answers(BaseModel):
         default=None, description="The order of day, month and year."
     )
     language: Language | None = Field(default=None, description="The language of its month names.")
-    year: int | None = Field(
-        default=None, ge=1, le=9998, description="The year of its first date, if its dates have none."
+    year: Year | None = Field(
+        default=None, description="The year of its first date, if its dates have none; or `arrival`."
     )
     century: int | None = Field(
         default=None, ge=1, le=9900, description="The earliest year that two digits can mean."

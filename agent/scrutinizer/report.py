@@ -96,21 +96,27 @@ class Counts(BaseModel):
     dropped: int
 
 
+_WITHHELD = "Left out if the pipeline masks, unless the request has raw=true."
+
+
 class FailedRecord(BaseModel):
     index: int
     step: str
     message: str
-    input: Any
+    input: Any = Field(default=None, description=_WITHHELD)
     input_base64: str | None = Field(
         default=None,
         exclude_if=lambda value: value is None,
         description="The record's bytes, if they do not fit the encoding.",
     )
+    encoding: str | None = Field(
+        default=None, exclude_if=lambda value: value is None, description="The encoding that they do not fit."
+    )
 
 
 class SetAside(BaseModel):
     line: int
-    text: str
+    text: str = Field(default="", description=_WITHHELD)
     why: str
 
 
@@ -119,6 +125,7 @@ class Result(BaseModel):
     errors: list[FailedRecord]
     set_aside: list[SetAside]
     counts: Counts
+    warnings: list[str] = Field(description="Each step that met no event with its field.")
 
 
 class Proof(BaseModel):

@@ -1,13 +1,13 @@
 """From a sample to its report: read it, study it, write the pipeline, and prove that on the same bytes."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent.errors import AgentError, did_you_mean
-from agent.formats import Records, detect, expand
+from agent.formats import Format, Reader, Records, detect, expand
 from agent.limits import Limits
 from agent.pipeline import Environment, Pipeline, Run, to_yaml
-from agent.pipeline.document import VERSION
+from agent.pipeline.documents.document import VERSION
 from agent.scrutinizer.columns.siblings import Level
 from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
@@ -27,14 +27,14 @@ def scrutinize(data: bytes, options: Options, environment: Environment) -> dict[
     limits = environment.limits
     data = expand(data, limits, is_sample=True)
     detection = detect(data, options.source, environment.registry, limits)
-    source = detection.source
-    reader = source.reader(limits)
-    batches = reader.feed(data, final=True)
-    kept = list(batches) if len(data) <= _KEPT_BYTES and not source.signature else None
-    store, records, events = _gather(kept or batches, limits)
-    store.lead_with(reader.headings)
+    source, sample = detection.source, _read(data, detection.source, limits)
+    if (allowing := source.allowing(sample.reader.shown, options.source)) is not source:
+        del sample
+        source, sample = allowing, _read(data, allowing, limits)
+    store, records, kept, reader = sample
+    del sample
     explorer = Explorer(environment, options, source.line_field)
-    level = Level(events, not source.typed, headers=reader.headings, machine_written=not source.hand_made)
+    level = Level(store.size, not source.typed, headers=reader.headings, machine_written=not source.hand_made)
     studies = explorer.explore(store, level)
     del store
     suggested = suggestions(studies, options, environment.registry)
@@ -74,14 +74,24 @@ def scrutinize(data: bytes, options: Options, environment: Environment) -> dict[
     return report.model_dump()
 
 
-def _gather(batches: Iterable[Records], limits: Limits) -> tuple[ColumnStore, int, int]:
-    """The events by column, the number of records, and how many of those could be read."""
-    store, records, events = ColumnStore(), 0, 0
-    for batch in batches:
+class _Read(NamedTuple):
+    store: ColumnStore
+    records: int
+    kept: list[Records] | None
+    reader: Reader
+
+
+def _read(data: bytes, source: Format, limits: Limits) -> _Read:
+    reader = source.reader(limits)
+    batches = reader.feed(data, final=True)
+    kept = list(batches) if len(data) <= _KEPT_BYTES and not source.signature else None
+    store, records = ColumnStore(), 0
+    for batch in kept or batches:
         store.add(batch.indexes(), batch.events)
-        records, events = records + len(batch.inputs), events + len(batch.events)
+        records += len(batch.inputs)
         limits.check("max_columns", len(store.names), f"A sample of {len(store.names)} columns")
-    return store, records, events
+    store.lead_with(reader.headings)
+    return _Read(store, records, kept, reader)
 
 
 def _check_names(options: Options, studies: list[Study], suggested: list[Suggestion]) -> None:

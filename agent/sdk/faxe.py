@@ -59,6 +59,14 @@ class Faxe:
         for point in points:
             self.handle_point(point)
 
+    def save_state(self) -> Any:
+        """With `restore_state`, for a node whose state is not its plain-data attributes. Gives plain data."""
+        raise NotImplementedError
+
+    def restore_state(self, state: Any) -> None:
+        """Go on from what `save_state` gave."""
+        raise NotImplementedError
+
     def emit(self, output: Any) -> None:
         """Pass on an event, a whole point, or a list of either."""
         self._deliver(output)

@@ -49,6 +49,10 @@ class Recognizer(ABC):
     def test(self, cell: str) -> bool:
         """Whether this one cell passes. It is never blank, and has no blanks around it."""
 
+    def is_unmistakable(self, cell: str) -> bool:
+        """Whether a cell that passes could be nothing else. A mask hides the others only where they are unexpected."""
+        return True
+
     def judge(self, column: Column) -> Verdict | None:
         """Whether a column that matches also *means* this. Override it to weigh other evidence."""
         word = column.says(self.header_words)

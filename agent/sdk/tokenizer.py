@@ -11,6 +11,8 @@ class FieldTokenizer(ABC):
     examples: ClassVar[Mapping[str, Any]] = {}
     """Values, each with what `decode` gives for it. `agent check` runs them."""
 
+    named_by_data = False
+    """True if the names of its entries come from the value. A pipeline then holds them to its sample."""
     typed = False
     """True if text that it returns is meant as text, so that no cast is applied to it unasked."""
 

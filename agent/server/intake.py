@@ -37,7 +37,8 @@ class Intake:
 
     async def body(self, request: Request) -> list[bytes]:
         limits = self._settings.setup.limits
-        limits.check("max_body", int(request.headers.get("content-length", 0)), "The body")
+        promised = int(request.headers.get("content-length", 0))
+        limits.check("max_body", promised, "The body")
         pieces, size, more = [], 0, True
         try:
             async with asyncio.timeout(self._settings.timeout) as deadline:
@@ -53,6 +54,10 @@ class Intake:
         except TimeoutError:
             detail = "No more of the body came within --timeout. Send it again."
             raise Refusal(408, "The body stopped coming", detail) from None
+        if size < promised:
+            raise AgentError(
+                f"The body has {size:,} bytes, and not the {promised:,} of its Content-Length. Send it again."
+            )
         return pieces
 
 

@@ -9,7 +9,7 @@ from pydantic.json_schema import models_json_schema
 from agent.formats import FORMATS
 from agent.formats.keys import every_key, is_list
 from agent.formats.known import KINDS
-from agent.pipeline.document import VERSION
+from agent.pipeline.documents.document import VERSION
 from agent.pipeline.steps import STEPS
 from agent.scrutinizer.options import Settings
 from agent.server.replies import ProblemReply

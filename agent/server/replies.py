@@ -35,6 +35,11 @@ class Health(BaseModel):
     status: Literal["ok"] = "ok"
 
 
+class StateStatus(BaseModel):
+    kept_in: str = Field(description="The file, or `memory`.")
+    problem: str | None = Field(description="Why it is only in memory.")
+
+
 class Status(BaseModel):
     version: str
     uptime_seconds: int
@@ -44,6 +49,7 @@ class Status(BaseModel):
     pipelines: list[str]
     broken_pipelines: dict[str, list[str]]
     reload_problems: list[str]
+    state: StateStatus
     limits: dict[str, int | float]
 
 

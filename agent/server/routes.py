@@ -4,16 +4,17 @@ import time
 from importlib.metadata import version
 from typing import Annotated
 
-from fastapi import FastAPI, Path, Query, Request, Response
+from fastapi import FastAPI, Header, Path, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from agent.drift.report import DriftReport
+from agent.errors import AgentError
 from agent.export import EXPORTS
 from agent.formats import FORMATS
 from agent.formats.keys import choices_of
 from agent.plugins.registry import Inventory
-from agent.runtime.saved import NAME
+from agent.runtime.saved import NAME, entity_tag
 from agent.runtime.service import Service
 from agent.runtime.workers.messages import Enrich, Export, Scrutinize
 from agent.scrutinizer.options import Answers
@@ -27,14 +28,26 @@ from agent.server.replies import (
     SavedPipeline,
     SavedPipelines,
     SourceKey,
+    StateStatus,
     Status,
 )
 
 Name = Annotated[str, Path(examples=["orders"], json_schema_extra={"pattern": f"^{NAME.pattern}$"})]
+IfMatch = Annotated[str | None, Header(description="Act only if the pipeline still has this ETag.")]
+Raw = Annotated[
+    bool, Query(description="Give failed records and set-aside lines back, although the pipeline masks.")
+]
 
 
 def _content_type(request: Request) -> str:
     return request.headers.get("content-type", "")
+
+
+def _wants_raw(request: Request) -> bool:
+    answer = request.query_params.get("raw", "false").lower() if request.scope["query_string"] else "false"
+    if answer not in ("true", "false"):
+        raise AgentError("The parameter raw must be true or false.")
+    return answer == "true"
 
 
 async def enrich(request: Request, name: str | None, service: Service, intake: Intake) -> Response:
@@ -43,7 +56,7 @@ async def enrich(request: Request, name: str | None, service: Service, intake: I
     )
     has_own_worker = name is not None and service.find(name).facts.stateful
     with intake.place(name if has_own_worker else None):
-        job = Enrich(_content_type(request), is_data_alone=name is not None)
+        job = Enrich(_content_type(request), is_data_alone=name is not None, raw=_wants_raw(request))
         ran, pieces = await service.enrich(job, await intake.body(request), name)
     facts |= {"pipeline": job.saved and job.saved.name, **ran.counts}
     return Pieces(pieces)
@@ -68,7 +81,7 @@ def add_work_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         response_model=Result,
         openapi_extra=body(PIPELINE_AND_EVENTS, form("pipeline", "file")),
     )
-    async def enrich_inline(request: Request) -> Response:
+    async def enrich_inline(request: Request, raw: Raw = False) -> Response:
         return await enrich(request, None, service, intake)
 
     @app.post(
@@ -77,7 +90,7 @@ def add_work_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         response_model=Result,
         openapi_extra=body(DATA, EVENTS),
     )
-    async def enrich_saved(name: Name, request: Request) -> Response:
+    async def enrich_saved(name: Name, request: Request, raw: Raw = False) -> Response:
         return await enrich(request, name, service, intake)
 
     @app.post(
@@ -114,9 +127,10 @@ def add_pipeline_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     )
     async def read_pipeline(name: Name, request: Request) -> Response:
         found = service.find(name)
+        headers = {"ETag": entity_tag(found.text), "Vary": "Accept"}
         if request.headers.get("accept") == "text/plain":
-            return Response(found.text, media_type="text/plain")
-        return Response(found.facts.document, media_type="application/json")
+            return Response(found.text, media_type="text/plain", headers=headers)
+        return Response(found.facts.document, media_type="application/json", headers=headers)
 
     @app.put(
         "/pipelines/{name}",
@@ -124,20 +138,27 @@ def add_pipeline_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         responses={201: {"model": SavedPipeline}},
         openapi_extra=body(PIPELINE),
     )
-    async def save_pipeline(name: Name, request: Request, response: Response) -> SavedPipeline:
+    async def save_pipeline(
+        name: Name, request: Request, response: Response, if_match: IfMatch = None
+    ) -> SavedPipeline:
         with intake.place():
-            is_new = await service.save(name, b"".join(await intake.body(request)))
+            text = b"".join(await intake.body(request))
+            is_new = await service.save(name, text, if_match)
+        response.headers["ETag"] = entity_tag(text)
         response.status_code = 201 if is_new else 200
         return _described(name, service)
 
     @app.delete("/pipelines/{name}", summary="Delete a saved pipeline", status_code=204)
-    async def delete_pipeline(name: Name) -> None:
-        await service.delete(name)
+    async def delete_pipeline(name: Name, if_match: IfMatch = None) -> None:
+        await service.delete(name, if_match)
 
     @app.get("/pipelines/{name}/drift", summary="How the feed has changed", response_model=DriftReport)
-    async def drift(name: Name) -> Response:
+    async def drift(name: Name, request: Request) -> Response:
         with intake.place():
-            return Pieces((await service.drift(name)).pieces)
+            pieces, tag = await service.drift(name, request.query_params.multi_items())
+        reply = Pieces(pieces)
+        reply.headers["ETag"] = tag
+        return reply
 
 
 def _described(name: str, service: Service) -> SavedPipeline:
@@ -168,7 +189,7 @@ def add_status_routes(app: FastAPI, service: Service, intake: Intake) -> None:
 
     @app.get("/status", summary="Workers, pipelines and limits")
     async def status() -> Status:
-        settings = service.settings
+        settings, states = service.settings, service.states
         own_limits = {
             "timeout": settings.timeout,
             "max_queue": settings.max_queue,
@@ -183,6 +204,9 @@ def add_status_routes(app: FastAPI, service: Service, intake: Intake) -> None:
             pipelines=sorted(service.pipelines),
             broken_pipelines=service.broken,
             reload_problems=service.reload_problems,
+            state=StateStatus(
+                kept_in="memory" if states.problem else str(states.file), problem=states.problem
+            ),
             limits=vars(settings.setup.limits) | own_limits,
         )
 

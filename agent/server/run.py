@@ -51,6 +51,7 @@ async def _serve(settings: Settings, template: Template) -> None:
     from agent.runtime.service import Service
     from agent.server.app import create_app
     from agent.server.gate import Gate, is_loopback
+    from agent.server.protocol import WithoutUpgrades
 
     loop, tasks = asyncio.get_running_loop(), set()
 
@@ -71,7 +72,7 @@ async def _serve(settings: Settings, template: Template) -> None:
         gate = Gate(create_app(service), token, service.metrics)
         config = uvicorn.Config(
             gate,
-            http="httptools",
+            http=WithoutUpgrades,
             ws="none",
             lifespan="off",
             log_config=None,
@@ -95,3 +96,4 @@ async def _serve(settings: Settings, template: Template) -> None:
         gate.requests.flush()
     finally:
         service.pool.stop()
+        service.states.close()

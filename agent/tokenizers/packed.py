@@ -11,6 +11,7 @@ _MAX_DEPTH = 64
 class JsonDecoder(FieldTokenizer):
     """The members of a JSON object; a JSON array becomes `items`."""
 
+    named_by_data = True
     typed = True
     examples = {'{"id": "07", "n": 2}': {"id": "07", "n": 2}, "[1, 2]": {"items": [1, 2]}}
 
@@ -30,6 +31,7 @@ class JsonDecoder(FieldTokenizer):
 class KeyValueDecoder(FieldTokenizer):
     """logfmt, and pairs between commas, semicolons, pipes or ampersands. Text with no pair gives nothing."""
 
+    named_by_data = True
     examples = {r'user= msg="say \"hi\"" n=2': {"user": None, "msg": 'say "hi"', "n": "2"}, "no pairs": None}
 
     def decode(self, value: Any) -> dict[str, Any] | None:

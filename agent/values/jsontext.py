@@ -61,7 +61,8 @@ def may_have_lost_keys(colons: int, value: Any) -> bool:
 def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
     for key, count in Counter(key for key, _ in pairs).items():
         if count > 1:
-            raise Misfit(f"the key {shown(key)} occurs {count} times in one object")
+            repeats = f"occurs {count} times in one object"
+            raise Misfit(f"the key {shown(key)} {repeats}", f"a key {repeats}")
 
 
 def depth_of(value: Any) -> int:

@@ -135,5 +135,5 @@ def test_records_that_a_branch_has_mixed_fail_together():
     parts = batch.parted([0, 1, 0], 2)
     parts[0].ledger.bind(parts[0].origins)
     batch.join(parts)
-    batch.ledger.fail(7, "later")
+    batch.ledger.fail(7, Misfit("later"))
     assert set(batch.ledger.failures) == {5, 7}

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from agent.errors import AgentError, LimitError, PipelineError
 from agent.limits import Limits
+from agent.pipeline.documents.yamltext import read_yaml, to_yaml
 from agent.pipeline.steps import STEPS
-from agent.pipeline.yamltext import read_yaml, to_yaml
 from agent.schema.paths import Field, path_text
 from tests.helpers import enrich
 

@@ -135,14 +135,13 @@ def test_two_stray_quotes_do_not_swallow_the_rows_between_them():
     assert [event["title"] for event in events] == ["Shelf", '"Oak frame', "Unit", 'Mirror 24"']
 
 
-def test_a_short_row_gets_nulls_and_a_long_one_fails_alone():
+def test_a_short_row_and_a_long_one_fail_alone():
     _, result = through(CLEAN + "4,Bolt\n5,Nut,small,0.5\n6,Pin,0.25\n")
-    assert result["events"] == [
-        *EVENTS,
-        {"id": 4, "item": "Bolt", "price": None},
-        {"id": 6, "item": "Pin", "price": 0.25},
+    assert result["events"] == [*EVENTS, {"id": 6, "item": "Pin", "price": 0.25}]
+    assert [(error["index"], error["input"]) for error in result["errors"]] == [
+        (3, "4,Bolt"),
+        (4, "5,Nut,small,0.5"),
     ]
-    assert [(error["index"], error["input"]) for error in result["errors"]] == [(4, "5,Nut,small,0.5")]
 
 
 def test_long_rows_can_keep_their_cells():
@@ -171,7 +170,7 @@ def test_a_new_column_passes_through():
 
 def test_a_record_that_holds_a_columns_name_is_no_header():
     pipeline = scrutinize("key,value\ncolour,red\nsize,large\n")["pipeline"]
-    assert enrich(pipeline, "shape,round\nkind,value\nmass,low\n")["counts"]["emitted"] == 3
+    assert enrich(pipeline, "shape,round\nkind,value\nmass,round\n")["counts"]["emitted"] == 3
 
 
 def test_a_piece_from_the_middle_of_a_feed_keeps_the_records_above_its_header():

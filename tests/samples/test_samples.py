@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from agent.limits import Limits
-from agent.pipeline.yamltext import read_yaml
+from agent.pipeline.documents.yamltext import read_yaml
 from tests.helpers import as_csv, through
 
 

@@ -63,6 +63,21 @@ def test_a_messy_european_export_from_file_to_saved_pipeline(page, start):
     expect(page.locator("#saved")).to_contain_text("Ort is new")
 
 
+def test_a_drift_question_is_answered_and_a_stale_revision_is_refused(page, start):
+    agent = start()
+    pipeline = agent.post("/scrutinize", content="id,weight\n1,4\n2,7\n").json()["pipeline"]
+    agent.save("parts", pipeline)
+    agent.post("/enrich/parts", content="id,weight\n3,2.125\n")
+    page.goto(agent.url)
+    page.get_by_role("button", name="decimal '.'").click()
+    expect(page.locator("#saved")).not_to_contain_text("would still fail")
+    page.get_by_text("The revised pipeline").click()
+    file = agent.folder / "pipelines/parts.json"
+    file.write_text(file.read_text() + "\n")
+    page.get_by_role("button", name="Take the revision").click()
+    expect(page.locator("#saved")).to_contain_text("no longer the version")
+
+
 def test_a_log_by_keyboard_with_an_edited_pipeline(page, served):
     page.goto(served.url)
     page.get_by_role("button", name="a log with stack traces").press("Enter")

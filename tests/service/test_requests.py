@@ -20,6 +20,7 @@ def test_the_tokenizer_block_alone(served):
         "errors": [],
         "set_aside": [],
         "counts": {"received": 1, "emitted": 1, "failed": 0, "dropped": 0},
+        "warnings": [],
     }
 
 

@@ -91,9 +91,9 @@ def test_a_signal_reloads_and_a_failed_reload_keeps_what_was_running(start, plug
     plugins(tally="not python at all")
     agent.process.send_signal(signal.SIGHUP)
     assert "SyntaxError" in eventually(lambda: agent.get("/status").json()["reload_problems"])[0]
-    assert (seen(), seen(crash=1), seen()) == ([{"seen": 3}], None, [{"seen": 1}])
+    assert (seen(), seen(crash=1), seen()) == ([{"seen": 3}], None, [{"seen": 4}])
 
-    plugins(tally=TALLY.replace("seen = 0", "seen = 100"))
+    plugins(tally=TALLY.replace("+= 1", "+= 100"))
     agent.process.send_signal(signal.SIGHUP)
     eventually(lambda: seen()[0]["seen"] > 100)
 
@@ -139,7 +139,7 @@ def test_drift_and_its_revision(served):
         ["note"],
     ]
     assert {"field": "weight", "was": "integer", "now": "decimal"}.items() <= drift["retyped"][0].items()
-    assert drift["failures"] == [{"step": "cast", "count": 60}]
+    assert drift["failures"] == [{"step": "source", "count": 60}]
 
     served.save("weights", drift["pipeline"])
     event = served.post("/enrich/weights", content=changed).json()["events"][0]

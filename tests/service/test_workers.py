@@ -33,7 +33,7 @@ def test_a_hang_is_stopped_and_named(start, plugins):
     assert 'agent_worker_restarts_total{reason="timeout"} 3.0' in agent.get("/metrics").text
 
 
-def test_state_survives_other_pipelines_faults_and_its_own_reset_is_counted(start, plugins):
+def test_a_stateful_pipeline_sees_requests_in_turn_in_a_worker_of_its_own(start, plugins):
     agent = start("--max-stateful", 2, "--path", plugins(tally=TALLY))
     for name in "abc":
         agent.save(name, "@tally()")
@@ -48,8 +48,6 @@ def test_state_survives_other_pipelines_faults_and_its_own_reset_is_counted(star
     assert agent.enrich("@tally()", [{"crash": 1}]).status_code == 500
     assert agent.post("/enrich/b", json={}).json()["events"] == [{"seen": 1}]
     assert agent.enrich("a", [{}]).json()["events"] == [{"seen": 41}]
-    assert [each["resets"] for each in agent.get("/pipelines").json()["pipelines"]] == [0, 1, 0]
-    assert "state was reset" in agent.log
     assert "--max-stateful" in agent.post("/enrich/c", json={}).json()["detail"]
 
 

@@ -1,11 +1,13 @@
 """Reading JSON: one object, an array, lines, or records inside an envelope."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent.errors import Misfit
+from agent.formats.documents.envelope import ELSEWHERE, are_alike, lists_in, records_path
 from agent.formats.documents.jsonscan import KEY, key_text, parsed, skip, value_end
 from agent.formats.reader import BATCH_RECORDS, LineReader, Records, TextReader
+from agent.formats.text import Decoder
 from agent.limits import Limits
 from agent.values import jsontext
 
@@ -22,14 +24,14 @@ def add_record(text: str, out: Records, wrap: str | None, limits: Limits) -> Non
                 raise Misfit("the record is not a JSON object")
             value = {wrap: value}
     except Misfit as fault:
-        out.fail(text, str(fault))
+        out.fail(text, str(fault), fault.discreet)
     else:
         out.add(text, value)
 
 
 class _Lines(LineReader):
     def __init__(self, wrap: str | None, limits: Limits) -> None:
-        super().__init__("utf-8", limits)
+        super().__init__(Decoder("utf-8"), limits)
         self._wrap = wrap
 
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
@@ -67,17 +69,26 @@ def read_events(texts: list[str], limits: Limits, wrap: str | None = None) -> It
         yield out
 
 
+class _Member(NamedTuple):
+    """A key of an envelope, with its value."""
+
+    line: int
+    text: str
+    within: list[str]
+
+
 class _Documents(TextReader):
     """Walks down to the records' array and takes one element at a time, so the file need not fit in memory."""
 
-    def __init__(self, path: list[str], wrap: str | None, limits: Limits) -> None:
-        super().__init__("utf-8", limits)
-        self._path, self._wrap = path, wrap
+    def __init__(self, path: list[str], envelope: list[str], wrap: str | None, limits: Limits) -> None:
+        super().__init__(Decoder("utf-8"), limits)
+        self._path, self._envelope, self._wrap = path, envelope, wrap
+        self._fields: set[str] = set()  # of a record in this envelope
         self._text = ""
         self._line = 1
         self._depth = 0  # envelope objects that are open
         self._in_array = self._found = False
-        self._members: list[tuple[int, str]] = []
+        self._members: list[_Member] = []
         self._retry_at = 0
 
     def read(self, text: str, out: Records, final: bool) -> None:
@@ -122,6 +133,8 @@ class _Documents(TextReader):
         end = value_end(text, start, final)
         if end is not None:
             add_record(text[start:end].rstrip(), out, self._wrap, self.limits)
+            if self._depth and not self._fields and out.events:
+                self._fields = set(out.events[-1])
         return end
 
     def _member(self, text: str, start: int, path: list[str], final: bool) -> int | None:
@@ -138,26 +151,50 @@ class _Documents(TextReader):
             return None
         end = value_end(text, inner, final)
         if end is not None:
-            self._members.append((self._line, text[start:end]))
+            self._members.append(_Member(self._line, text[start:end], path[: self._depth - 1]))
         return end
 
     def _close_envelope(self, out: Records, cut_short: bool) -> None:
         members, self._members = self._members, []
-        if self._found:
-            for line, text in members:
-                out.put_aside(line, text, "envelope")
+        whole = "{" + ", ".join(member.text for member in members) + "}" * (not cut_short)
+        if self._found or records_path(whole):
+            for member in members:
+                self._take_member(member, out)
         elif members:  # no envelope after all, but a record sent by itself
-            whole = "{" + ", ".join(text for _, text in members) + "}" * (not cut_short)
             add_record(whole, out, self._wrap, self.limits)
-        self._found = False
+        self._found, self._fields = False, set()
+
+    def _take_member(self, member: _Member, out: Records) -> None:
+        """A list that stands in for the records, or is like them, is not to be set aside unseen."""
+        lists = {
+            "/".join([*member.within, path]): items for path, items in lists_in(f"{{{member.text}}}").items()
+        }
+        if self._found:
+            self.shown["envelope"] = sorted({*self.shown.get("envelope", ()), *lists})
+        strays = {
+            path: items
+            for path, items in lists.items()
+            if path not in self._envelope and self._could_be_records(items)
+        }
+        for path, items in strays.items():
+            where = f"at line {member.line} is not {'/'.join(self._path)}. {ELSEWHERE}"
+            for item in items:
+                out.fail(item, f"the list {path} {where}", f"a list {where}")
+        if not strays:
+            out.put_aside(member.line, member.text, "envelope")
+
+    def _could_be_records(self, items: list[str]) -> bool:
+        return not self._fields or are_alike(parsed(items[0]) or (), self._fields)
 
 
 class JsonReader(TextReader):
     """Tells lines from documents by the first lines, so that either format reads both."""
 
-    def __init__(self, encoding: str, path: list[str], wrap: str | None, limits: Limits) -> None:
-        super().__init__(encoding, limits)
-        self._path, self._wrap = path, wrap
+    def __init__(
+        self, decoder: Decoder, path: list[str], envelope: list[str], wrap: str | None, limits: Limits
+    ) -> None:
+        super().__init__(decoder, limits)
+        self._path, self._envelope, self._wrap = path, envelope, wrap
         self._reader: TextReader | None = None
         self._start = ""
 
@@ -182,7 +219,8 @@ class JsonReader(TextReader):
         if not self._path and is_json_lines(self._start):
             self._reader = _Lines(self._wrap, self.limits)
         else:
-            self._reader = _Documents(self._path, self._wrap, self.limits)
+            self._reader = _Documents(self._path, self._envelope, self._wrap, self.limits)
+        self.shown = self._reader.shown
         self._start = ""
         return self._reader
 

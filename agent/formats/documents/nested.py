@@ -20,6 +20,9 @@ class Nested(Format):
         title="Path to the records",
         description="The JSON keys or XML elements that lead to the records.",
     )
+    envelope: list[str] = Option(
+        default=[], description="Other keys or elements that hold what could be records, and are set aside."
+    )
 
     def describe(self) -> str:
         where = f", with its records at {'/'.join(self.record_path)}" if self.record_path else ""

@@ -54,7 +54,7 @@ class Xml(Nested):
     def reader(self, limits: Limits) -> XmlReader:
         if not self.record_path:
             raise SourceError("A source of the format xml needs record_path, such as [stock, item].")
-        return XmlReader(self.encoding, self.record_path, self.lists or [], limits)
+        return XmlReader(self.decoder(), self.record_path, self.lists or [], self.envelope, limits)
 
 
 class _Census(Walker):

@@ -1,18 +1,23 @@
 """Reading XML. A document that declares entities is refused, so none is ever expanded or fetched."""
 
+from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
 from agent.errors import SourceError
+from agent.formats.documents.envelope import ELSEWHERE, are_alike
 from agent.formats.reader import Records, TextReader
+from agent.formats.text import Decoder
 from agent.limits import Limits
 from agent.values import jsontext
 
 Path = tuple[str, ...]
+
+_STRAYS_HELD = 100  # until the records are known, to compare them with
 
 
 @dataclass
@@ -72,26 +77,70 @@ class Walker:
         return f"{self._prefixes[uri]}:{local}" if self._prefixes.get(uri) else local
 
 
+class _Stray(NamedTuple):
+    """An element that stands beside the records, or has their name in another place."""
+
+    path: str
+    line: int
+    value: Any
+
+
 class _Builder(Walker):
-    def __init__(self, path: list[str], lists: list[str], limits: Limits) -> None:
+    def __init__(self, path: list[str], lists: list[str], envelope: list[str], limits: Limits) -> None:
         super().__init__(limits)
         self.out = Records()
         self.path = tuple(path)
         self._lists = {(*self.path, *name.split("/")) for name in lists}
+        self._envelope = envelope
+        self.like_records: set[str] = set()
+        self._strays: list[_Stray] = []
+        self._seen: Counter[str] = Counter()
+        self._fields: set[str] | None = None  # of the first record
 
     def closed(self, element: Element) -> None:
-        if element.path == self.path:
+        path = element.path
+        if path == self.path:
             event = self.event(element)
             self.out.add(jsontext.encode(event).decode(), event)
-            if self.open and not "".join(self.open[-1].texts).strip():
-                self.open[-1].texts, self.open[-1].all_text = [], []
-        elif element.path[: len(self.path)] == self.path:
-            self.open[-1].children.setdefault(element.path[-1], []).append(self._value(element))
+            self._fields = self._fields or set(event)
+            self._forget_blanks()
+        elif path[: len(self.path)] == self.path or self._is_in_a_stray(path):
+            self.open[-1].children.setdefault(path[-1], []).append(self._value(element))
             self.open[-1].all_text += element.all_text
         elif (value := self._value(element)) is not None:
-            self.out.put_aside(
-                element.line, f"{'/'.join(element.path)}: {jsontext.as_text(value)}", "envelope"
-            )
+            self._strays.append(_Stray("/".join(path), element.line, value))
+            self._seen[self._strays[-1].path] += 1
+            self._forget_blanks()
+            if len(self._strays) > _STRAYS_HELD:
+                self.settle()
+
+    def settle(self) -> None:
+        """Fail the strays that are probably records under another name, and set the others aside."""
+        for stray in self._strays:
+            has_fields, repeats = isinstance(stray.value, dict), self._seen[stray.path] > 1
+            if has_fields or repeats:
+                self.like_records.add(stray.path)
+            if stray.path not in self._envelope and self._is_a_record(stray, repeats):
+                where = f"the element {stray.path} at line {stray.line} is not at {'/'.join(self.path)}"
+                event = stray.value if has_fields else {self.path[-1]: stray.value}
+                self.out.fail(jsontext.as_text(event), f"{where}. {ELSEWHERE}")
+            else:
+                self.out.put_aside(stray.line, f"{stray.path}: {jsontext.as_text(stray.value)}", "envelope")
+        self._strays = []
+
+    def _is_a_record(self, stray: _Stray, repeats: bool) -> bool:
+        if not isinstance(stray.value, dict):
+            return repeats and self._fields in (None, {self.path[-1]})
+        return repeats or self._fields is None or are_alike(stray.value, self._fields)
+
+    def _is_in_a_stray(self, path: Path) -> bool:
+        """An element with the records' name is taken whole, wherever it stands. So is any other at their depth."""
+        name, depth = self.path[-1], len(self.path)
+        return name in path[1:-1] or (len(path) > depth and path[-1] != name)
+
+    def _forget_blanks(self) -> None:
+        if self.open and not "".join(self.open[-1].texts).strip():
+            self.open[-1].texts, self.open[-1].all_text = [], []
 
     def event(self, element: Element) -> jsontext.Event:
         value = self._value(element)
@@ -113,9 +162,11 @@ class _Builder(Walker):
 
 
 class XmlReader(TextReader):
-    def __init__(self, encoding: str, path: list[str], lists: list[str], limits: Limits) -> None:
-        super().__init__(encoding, limits)
-        self._builder = _Builder(path, lists, limits)
+    def __init__(
+        self, decoder: Decoder, path: list[str], lists: list[str], envelope: list[str], limits: Limits
+    ) -> None:
+        super().__init__(decoder, limits)
+        self._builder = _Builder(path, lists, envelope, limits)
         self._started = self._broken = False
 
     def read(self, text: str, out: Records, final: bool) -> None:
@@ -128,10 +179,14 @@ class XmlReader(TextReader):
         text = text if self._started else text.lstrip()
         self._started = self._started or bool(text)
         self._builder.out = out
-        if fault := self._builder.read(text, final):
+        fault = self._builder.read(text, final)
+        done = len(out.events)
+        if fault or final:
+            self._builder.settle()
+            self.shown["envelope"] = sorted(self._builder.like_records)
+        if fault:
             # XML has no way to find the next record after a fault, so the rest goes back unread.
             self._broken = True
             name = self._builder.path[-1]
-            done = len(out.inputs)
             pieces = text.split(f"</{name}>", done) if text.count(f"</{name}>") >= done else [text]
             out.fail(pieces[-1].strip() or text, fault)

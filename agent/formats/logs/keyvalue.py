@@ -27,7 +27,7 @@ class KeyValue(Format):
             yield Reading(cls.around(sample))
 
     def reader(self, limits: Limits) -> LineReader:
-        return _Reader(self.encoding, limits)
+        return _Reader(self.decoder(), limits)
 
 
 class _Reader(LineReader):

@@ -12,11 +12,11 @@ from pydantic import field_validator
 from agent.errors import Misfit
 from agent.formats.format import CouldWin, Format, Reading
 from agent.formats.logs.layout import Layout, find_layout
-from agent.formats.logs.linesreader import FIELD, LinesReader
+from agent.formats.logs.linesreader import FIELD, Joins, LinesReader
 from agent.formats.logs.walk import ANCHORS, MOST, REACH, mostly
 from agent.formats.reader import Records
 from agent.formats.sample import Sample
-from agent.formats.tables.names import SkipRows, is_sentence
+from agent.formats.tables.names import SkipRows, Titled, is_sentence
 from agent.formats.text import Decoder
 from agent.limits import Limits
 from agent.sdk import Recognizer
@@ -48,10 +48,14 @@ class Lines(Format):
     line_field = FIELD
 
     skip_rows: SkipRows = 0
+    titled: Titled = False
     record_start: str | None = Option(
         default=None,
         title="A record starts with",
-        description="The pattern that starts a log record. Other lines join the record above.",
+        description="The pattern that starts a log record.",
+    )
+    joins: Joins = Option(
+        default="text", description="Which [other lines](logs.md#stack-traces) join the record above."
     )
 
     @field_validator("record_start")
@@ -67,19 +71,27 @@ class Lines(Format):
         ceiling = _UNDER_A_HEADER if _open_with_names(lines) else 1
         if recognizer := _known_layout(sample):
             indents = {"record_start": "%{:char}"} if any(line[0] in " \t" for line in lines) else {}
-            yield Reading(cls.around(sample, **indents), cells=partial(_recognised, sample, recognizer))
+            yield Reading(
+                cls.around(sample, **indents)._titled(sample), cells=partial(_recognised, sample, recognizer)
+            )
         elif could_win(ceiling * max(_SIMPLICITY.values())) and (layout := _shared_layout(sample)):
             names = {place: f"field_{place}" for place in range(len(layout.parts))}
             patterns = list(layout.patterns(names, "message").values())
-            source = cls.around(sample, record_start=layout.record_start)
+            source = cls.around(sample, record_start=layout.record_start, joins="traces")._titled(sample)
             yield Reading(source, ceiling * _simplicity(layout, lines), partial(_parsed, patterns))
         elif could_win(_PROSE):
             yield Reading(
                 cls.around(sample), _PROSE if mostly(map(is_sentence, lines), 0.5) else _SHORT_LINES
             )
 
+    def _titled(self, sample: Sample) -> Self:
+        """If the title can be told from the records, a later input need not have one."""
+        is_a_record = self.reader(sample.limits).is_a_record
+        is_plain = self.skip_rows and not any(map(is_a_record, sample.lines[: self.skip_rows]))
+        return self.filled(titled=True) if is_plain else self
+
     def reader(self, limits: Limits) -> LinesReader:
-        return LinesReader(self.encoding, self.skip_rows, self.record_start, limits)
+        return LinesReader(self.decoder(), self.skip_rows, self.titled, self.record_start, self.joins, limits)
 
     @property
     def field_names(self) -> list[str]:

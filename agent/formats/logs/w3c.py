@@ -37,7 +37,7 @@ class W3c(Format):
 
 class _Reader(LineReader):
     def __init__(self, source: W3c, limits: Limits) -> None:
-        super().__init__(source.encoding, limits)
+        super().__init__(source.decoder(), limits)
         self._names = source.columns or []
 
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:

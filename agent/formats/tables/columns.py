@@ -1,71 +1,135 @@
 """Putting a row's cells under their columns' names."""
 
 from agent.formats.reader import Reader, Records
-from agent.formats.tables.cells import Row
-from agent.formats.tables.names import column_names, name_key, unique_names
+from agent.formats.tables.cells import Row, figure_columns, is_word
+from agent.formats.tables.names import column_names, unique_names, width_of
 from agent.formats.tables.source import Tabular
+from agent.formats.tables.start import BODY_ROWS
+from agent.schema.names import Names, name_key
+from agent.values.syntax import is_figure
+from agent.values.words import counted
+
+# Short rows are a sample's habit, and not damage, if there are so many.
+_FEWEST_SHORT_ROWS, _SHORT_SHARE = 2, 0.02
 
 
 class TableColumns:
     def __init__(self, reader: Reader, source: Tabular) -> None:
         self._reader, self._source = reader, source
         self.names: list[str] = []
+        self.known = Names(())
+        """The same, however they are spelt."""
         self.width = 0
         """The number of cells that a whole row has, padding included; 0 until the table is found."""
         self.usual_width = 0
         """The number that most rows have."""
         self.header: list[list[str]] = []
         """The header's rows, as `keys_of` gives them."""
-        self.words: set[str] = set()
-        """The header's cells as written, and the names."""
+        self.header_keys: set[str] = set()
+        """Those of all its cells, and of the names."""
+        self.figures: list[int] = []
+        """The places of the columns that hold figures."""
         self.previous: list[str] = []
         """The cells of the last record."""
+        self.doubt: str | None = None
+        """Why no row can be trusted to have its cells in this order."""
+        self._words: list[int] = []  # the places of the columns that never hold a figure
+        self._whole_rows = self._short_rows = self._fewest_cells = 0
 
-    def adopt(self, header_rows: list[Row], body: list[Row], out: Records) -> None:
+    def find(self, header_rows: list[Row], body: list[Row], out: Records) -> None:
         """Name the columns by this header; or if there is none, as the source does."""
         known = self._source.columns or []
-        self._reader.headings = (
-            self._headings(header_rows, body) if header_rows or not known else dict.fromkeys(known, "")
+        self._name(
+            _headings(header_rows, body, self._source.known_names())
+            if header_rows or not known
+            else dict.fromkeys(known, ""),
+            header_rows,
+            out,
         )
-        self.names = list(self._reader.headings)
-        self._reader.limits.check("max_columns", len(self.names), f"A table of {len(self.names)} columns")
-        self.width = max(self.width, len(self.names))
-        self.header = [keys_of(row) for row in header_rows]
-        if header_rows:
-            self._reader.declare("\n".join(row.text for row in header_rows), out)
-        elif self._source.header_rows and known:
+        if not header_rows and self._source.header_rows:
             self.header = [list(map(name_key, known))]
-        self.words = {cell for row in header_rows for cell in row.cells} | set(self.names)
+        self.usual_width = self._padded_width(header_rows, body)
+        self.width = max(self.usual_width, len(self.names))
+        self._learn_kinds(body[:-1][:BODY_ROWS] or body)  # the last row may be a total
 
-    def _headings(self, header_rows: list[Row], body: list[Row]) -> dict[str, str]:
-        exact = set(self._source.columns or ())
-        known = {name_key(name): name for name in self._source.columns or ()}
-        found = column_names(header_rows, body)
-        names = [name if name in exact else known.get(name_key(name), name) for name in found]
-        return dict(zip(unique_names(names), found.values(), strict=True))
+    def reorder(self, header: Row, out: Records) -> None:
+        """Go on under the same names in another order."""
+        old = self.names
+        self._name(_headings([header], [], self.known), [header], out)
+        places = {name: place for place, name in enumerate(self.names)}
+        self.figures, self._words = (
+            sorted(places[old[place]] for place in kind if place < len(old) and old[place] in places)
+            for kind in (self.figures, self._words)
+        )
 
     def record(self, row: Row, out: Records) -> None:
         cells, names = row.cells, self.names
-        if row.fault or row.mended or not len(cells) == len(names) == self.usual_width:
-            if fault := row.fault or self._fault(row):
+        if row.fault or row.mended or self.doubt or not len(cells) == len(names) == self.usual_width:
+            if fault := row.fault or self._fault(row) or self.doubt:
                 out.fail(row.text, fault)
                 return
             if row.mended or len(cells) != self.usual_width:
                 out.mended.add(len(out.inputs))
             names, cells = self._names_for(row), cells + [""] * (len(names) - len(cells))
         self.previous = cells
+        self._whole_rows += 1
         out.inputs.append(row.text)
         out.events.append(
             dict(zip(names, [cell or None for cell in cells] if "" in cells else cells, strict=False))
         )
 
+    def note_short_rows(self) -> None:
+        """Tell the reader, once all rows have come, if they are ragged by habit."""
+        if self._short_rows >= max(
+            _FEWEST_SHORT_ROWS * bool(self._whole_rows), _SHORT_SHARE * self._whole_rows, 1
+        ):
+            self._reader.shown["min_cells"] = self._fewest_cells
+
+    def _name(self, headings: dict[str, str], header_rows: list[Row], out: Records) -> None:
+        self._reader.headings, self.names = headings, list(headings)
+        self._reader.limits.check("max_columns", len(self.names), f"A table of {len(self.names)} columns")
+        self.known = Names(self.names, self._source.aliases)
+        self.header = [keys_of(row) for row in header_rows]
+        self.header_keys = self.known.keys.union(*self.header) - {""}
+        if header_rows:
+            self._reader.declare("\n".join(row.text for row in header_rows), out)
+
+    def _padded_width(self, header_rows: list[Row], body: list[Row]) -> int:
+        """Cells past the last column are padding if they are blank, and in the header or in several rows."""
+        width, usual = len(self.names), width_of(header_rows, body)
+        alike = [row for row in (*header_rows, *body[:BODY_ROWS]) if len(row.cells) == usual]
+        blank = sum(not "".join(row.cells[width:]).strip() for row in alike)
+        return usual if usual <= width or blank > max(1, len(alike) / 2) else width
+
+    def _learn_kinds(self, body: list[Row]) -> None:
+        self.figures = figure_columns(body)
+        whole = [row.cells for row in body if len(row.cells) >= len(self.names)]
+        self._words = [
+            place
+            for place, cells in enumerate(zip(*whole, strict=False))
+            if any(map(is_word, cells)) and not any(map(is_figure, cells))
+        ]
+
     def _fault(self, row: Row) -> str | None:
         count, wanted = len(row.cells), len(self.names)
         if count == 1 < wanted and (mark := _other_delimiter(row.text, wanted)):
             return f"line {row.line} is separated by {mark!r}; change the source's delimiter"
-        if count > self.width and self._source.long_rows == "error" and self._is_shifted(row.cells):
-            hint = "set the source's long_rows to keep if that is normal"
-            return f"line {row.line} has {count} cells, not {wanted}; {hint}"
+        if count < wanted:
+            advice = self._why_too_short(row.cells)
+        else:
+            is_too_long = self._source.long_rows == "error" and self._is_shifted(row.cells)
+            advice = "set the source's long_rows to keep if that is normal" if is_too_long else None
+        return advice and f"line {row.line} has {counted(count, 'cell')}, not {wanted}; {advice}"
+
+    def _why_too_short(self, cells: list[str]) -> str | None:
+        """The cells that are there must be of their columns' kinds, or the gap is in the middle."""
+        if len(cells) > 1 and self._clashes(cells):
+            return "one seems to be missing in the middle"
+        self.previous = cells + [""] * (len(self.names) - len(cells))
+        self._short_rows += 1
+        self._fewest_cells = min(self._fewest_cells or len(cells), len(cells))
+        if len(cells) < (self._source.min_cells or len(self.names)):
+            return "set the source's min_cells if that is normal"
         return None
 
     def _names_for(self, row: Row) -> list[str]:
@@ -77,14 +141,37 @@ class TableColumns:
         return unique_names(self.names + [""] * len(further))
 
     def _is_shifted(self, cells: list[str]) -> bool:
-        """Extra cells are harmless only if they are blank and no new gap has pushed the others along."""
-        width, above = len(self.names), self.previous
+        """A blank cell too many is harmless only if the last column shows, by its figure, that nothing has moved."""
+        width = len(self.names)
         if any(map(str.strip, cells[width:])):
-            return True
-        if len(above) != width:
+            return len(cells) > self.width or bool(self._reader.header)
+        if len(cells) <= self.width:
             return False
-        new_gap = any(old and not cell for old, cell in zip(above, cells[: width - 1], strict=False))
-        return new_gap or bool(cells[width - 1] and not above[-1])
+        has_a_new_gap = any(
+            old and not cell for old, cell in zip(self.previous, cells[: width - 1], strict=False)
+        )
+        return (
+            has_a_new_gap
+            or not (width - 1 in self.figures and is_figure(cells[width - 1]))
+            or self._clashes(cells)
+        )
+
+    def _clashes(self, cells: list[str]) -> bool:
+        """Whether a word stands in a column of figures, or a figure in one of words."""
+        kinds = ((self.figures, is_word), (self._words, is_figure))
+        return any(
+            clashes(cells[place]) for places, clashes in kinds for place in places if place < len(cells)
+        )
+
+
+def _headings(header_rows: list[Row], body: list[Row], known: Names) -> dict[str, str]:
+    found = column_names(header_rows, body)
+    matched, texts = known.match(found), list(found.values())
+    names = [matched.get(name, name) for name in found]
+    # Cells past the header's end are a new column only in a sample. Later, they are a sign of shifted rows.
+    while header_rows and known.known and len(names) > 1 and not texts[-1] and names[-1] not in known.known:
+        del names[-1], texts[-1]
+    return dict(zip(unique_names(names), texts, strict=True))
 
 
 def keys_of(row: Row) -> list[str]:

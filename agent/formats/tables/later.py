@@ -1,51 +1,99 @@
 """Where the table starts in a file that a source is reading, which may not be the file that it was made from."""
 
-from agent.formats.tables.cells import Row, figure_columns, is_word, usual_width, words_over_figures
-from agent.formats.tables.names import headings, name_key, unique_names
+import re
+
+from agent.formats.tables.cells import Row, figure_columns, is_word, outline, usual_width, words_over_figures
+from agent.formats.tables.names import headings, unique_names
 from agent.formats.tables.source import Tabular
-from agent.formats.tables.start import BODY_ROWS, Start, find_start
+from agent.formats.tables.start import BODY_ROWS, Start, are_period_names, find_start
+from agent.schema.names import Names, name_key
+from agent.values.syntax import is_figure
+
+_NAME_OUTLINE = re.compile(r"[Aa _.()/-]*9?")
 
 
 def start_of(rows: list[Row], source: Tabular) -> Start:
-    top, known = sum(row.line <= source.skip_rows for row in rows), source.columns
+    top = sum(row.line <= source.skip_rows for row in rows)
     as_told = Start(top, min(top + source.header_rows, len(rows)))
     if not source.header_rows:
         return find_start(rows, 0, at_top=False) if source.titled else as_told
-    if not known:
+    if not source.columns:
         return as_told
-    start = _find_by_name(rows, known, source.header_rows)
+    start = _find_by_name(rows, source.known_names(), source.header_rows)
     if start is None:
-        return as_told if _is_renamed_header(rows[top:], source) else Start(0, 0)
-    return (
-        Start(0, 0)
-        if start.header > top and _are_records(rows[: start.header], rows[start.body :])
-        else start
+        found = (
+            start
+            for start in (as_told, find_start(rows, source.header_rows, False))
+            if _has_names(start, rows)
+        )
+        return next(found, Start(0, 0))
+    is_mid_feed = start.header > top and _are_records(rows[: start.header], rows[start.body :])
+    return Start(0, 0) if is_mid_feed else start
+
+
+def may_start_with_names(rows: list[Row]) -> bool:
+    """Whether nothing shows that the first row is a record, as among words alone."""
+    if len(rows) < 2 or not _could_be_names(rows[0]):
+        return False
+    first, below = rows[0], rows[1:]
+    columns = (
+        (cell, [row.cells[place] for row in below if place < len(row.cells)])
+        for place, cell in enumerate(first.cells)
+    )
+    return not any(_is_like_its_column(cell, column) for cell, column in columns)
+
+
+def records_among(above: list[Row], body: list[Row]) -> list[Row]:
+    """The rows of a title that are as full as the records, with figures where those have them."""
+    width, figures = usual_width(body), figure_columns(body[:BODY_ROWS])
+    return [
+        row
+        for row in above
+        if _is_like_records(row, width, figures) and (words_over_figures(row, figures)[1] or not figures)
+    ]
+
+
+def _could_be_names(row: Row) -> bool:
+    cells = list(filter(str.strip, row.cells))
+    return len(set(cells)) == len(cells) >= len(row.cells) - 1 and not any(map(is_figure, cells))
+
+
+def _is_like_its_column(cell: str, column: list[str]) -> bool:
+    """It occurs again, or has the form of a code or an address that does."""
+    form = outline(cell)
+    return bool(cell) and (
+        cell in column or (not _NAME_OUTLINE.fullmatch(form) and form in map(outline, column))
     )
 
 
-def _is_renamed_header(rows: list[Row], source: Tabular) -> bool:
-    """Whether a header stands where it should, but with none of the known names."""
-    if not rows or len(rows[0].cells) != len(source.columns or ()) or not all(map(is_word, rows[0].cells)):
+def _has_names(start: Start, rows: list[Row]) -> bool:
+    """Whether a header stands there, although it has none of the known names."""
+    if start.body >= len(rows):
         return False
-    figures = figure_columns(rows[source.header_rows :][:BODY_ROWS])
-    return len(figures) >= 2 and len(set(rows[0].cells)) == len(rows[0].cells)
+    last, below = rows[start.body - 1], rows[start.body :][:BODY_ROWS]
+    figures = figure_columns(below)
+    if not any(map(is_figure, last.cells)):
+        over_figures = [last.cells[place] for place in figures if place < len(last.cells)]
+        return bool(over_figures) and all(map(is_word, over_figures))
+    return are_period_names(last.cells, below, figures)
 
 
-def _find_by_name(rows: list[Row], names: list[str], header_rows: int) -> Start | None:
+def _find_by_name(rows: list[Row], names: Names, header_rows: int) -> Start | None:
     """The rows that hold most of the known names, if any do."""
-    known = set(map(name_key, names))
-    best, best_score = None, 0.0
+    best, best_score, wanted = None, 0, len(names.known)
     for place in range(len(rows) - header_rows + 1):
         header = headings(rows[place : place + header_rows])
         found = sum(
-            name_key(name) in known for name, text in zip(unique_names(header), header, strict=True) if text
+            name_key(name) in names.keys
+            for name, text in zip(unique_names(header), header, strict=True)
+            if text
         )
         named = sum(map(bool, header))
-        if found > best_score and (found * 2 >= len(known) or found >= 2 or found == named):
-            if found < named and _follows_records(rows, place, len(names)):
+        if found > best_score and (found * 2 >= wanted or found >= 2 or found == named):
+            if found < named and _follows_records(rows, place, wanted):
                 continue  # a record that happens to hold a column's name
             best, best_score = Start(place, place + header_rows), found
-            if found == len(known):
+            if found == wanted:
                 break
     return best
 
@@ -60,8 +108,9 @@ def _follows_records(rows: list[Row], place: int, width: int) -> bool:
 def _are_records(above: list[Row], body: list[Row]) -> bool:
     """Whether rows above a header are records, as in a piece cut from the middle of a feed."""
     width, figures = usual_width(body), figure_columns(body[:BODY_ROWS])
-    alike = [
-        len(row.cells) == width and words_over_figures(row, figures)[0] == 0 and row.filled > width / 2
-        for row in above
-    ]
-    return bool(above) and all(alike) and (bool(figures) or width > 2)
+    alike = all(_is_like_records(row, width, figures) for row in above)
+    return bool(above) and alike and (bool(figures) or width > 2)
+
+
+def _is_like_records(row: Row, width: int, figures: list[int]) -> bool:
+    return len(row.cells) == width and words_over_figures(row, figures)[0] == 0 and row.filled > width / 2

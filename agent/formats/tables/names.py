@@ -9,7 +9,6 @@ from pydantic import Field as Option
 
 from agent.formats.tables.cells import Row, figure_columns, usual_width, words_over_figures
 from agent.values.syntax import ISO_CLOCK, is_figure
-from agent.values.words import fold
 
 _ROWS_FOR_WIDTH = 50
 _WORDS_IN_A_NAME, _CHARACTERS_IN_A_NAME = 3, 50
@@ -40,6 +39,10 @@ SkipRows = Annotated[
         title="Lines of title",
         description="Lines above the header or the records, blank ones included.",
     ),
+]
+Titled = Annotated[
+    bool,
+    Option(description="With no header: whether `skip_rows` is a title, which is found anew in each file."),
 ]
 
 
@@ -88,10 +91,6 @@ def unique_names(headers: list[str]) -> list[str]:
             name = f"{stem}_{suffixes[stem] + 1}"
         names[name] = None
     return list(names)
-
-
-def name_key(name: str) -> str:
-    return " ".join(fold(name).split())
 
 
 def column_names(header_rows: list[Row], body: list[Row]) -> dict[str, str]:

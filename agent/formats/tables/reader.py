@@ -11,7 +11,7 @@ from agent.limits import Limits
 
 class TableReader(LineReader):
     def __init__(self, source: Tabular, limits: Limits) -> None:
-        super().__init__(source.encoding, limits)
+        super().__init__(source.decoder(), limits)
         self.table, self._reach = Table(self, source), source.reach
 
     @abstractmethod

@@ -6,13 +6,15 @@ from pydantic import Field as Option
 
 from agent.formats.format import Format
 from agent.formats.tables.cells import Row, table_rows
-from agent.formats.tables.names import Columns, SkipRows, column_names
+from agent.formats.tables.names import Columns, SkipRows, Titled, column_names
 from agent.formats.tables.start import find_start
+from agent.schema.names import Names
 from agent.values.words import counted
 
 HEAD_LINES = 200  # how far past `skip_rows` a header is looked for
 
 Marker = Annotated[str, Option(min_length=1, max_length=16, pattern=r"^[^\r\n]+$")]
+FooterKind = Literal["note", "remark", "summary", "total"]
 
 _RAGGED_SHARE = 0.1
 
@@ -24,10 +26,7 @@ class Tabular(Format):
         default=None, title="Comments start with", description="What starts a comment line."
     )
     skip_rows: SkipRows = 0
-    titled: bool = Option(
-        default=False,
-        description="With no header: whether `skip_rows` is a title, which is found anew in each file.",
-    )
+    titled: Titled = False
     header_rows: int = Option(
         default=1, ge=0, le=20, title="Header rows", description="Rows that make up the header."
     )
@@ -36,6 +35,19 @@ class Tabular(Format):
         default="error",
         title="Rows that are too long",
         description="What becomes of a row with too many cells.",
+    )
+    min_cells: int | None = Option(
+        default=None, ge=1, description="The fewest cells that a row may have, if rows may be short."
+    )
+    footer: dict[FooterKind, Annotated[int, Option(ge=0)]] = Option(
+        default={}, description="How many rows of each [kind](#what-is-set-aside) may follow the last record."
+    )
+    other_tables: list[list[str]] = Option(
+        default=[], description="The headers of further tables, whose rows are set aside."
+    )
+    headerless: Literal["error", "keep"] = Option(
+        default="error",
+        description="What becomes of rows of words under a first row that may be a record or an unknown header.",
     )
 
     @property
@@ -55,6 +67,9 @@ class Tabular(Format):
         title = f" below {counted(self.skip_rows, 'line')} of title" if self.skip_rows else ""
         return usual.get(self.header_rows, f", with a header of {self.header_rows} rows") + title
 
+    def known_names(self) -> Names:
+        return Names(self.columns or (), self.aliases)
+
     def without_title(self) -> Self:
         return self.model_copy(update={"skip_rows": 0, "titled": False})
 
@@ -73,9 +88,18 @@ class Tabular(Format):
             rows, self.header_rows if "header_rows" in given else None, at_top="skip_rows" in given
         )
         source = self.filled(skip_rows=rows[start.header].line - 1, header_rows=start.body - start.header)
-        if start.body == start.header and source.skip_rows and "skip_rows" not in given:
+        if (
+            start.body == start.header
+            and source.skip_rows
+            and ("skip_rows" not in given or source._finds_its_title(head))
+        ):
             source = source.filled(titled=True)
         return source._with_columns(rows[start.header : start.body], rows[start.body :])
+
+    def _finds_its_title(self, head: list[Row]) -> bool:
+        """Whether a search ends the title where `skip_rows` does. A later file may have none."""
+        rows = table_rows(head, self.comment)
+        return find_start(rows, 0, at_top=False).body == sum(row.line <= self.skip_rows for row in rows)
 
     def _with_columns(self, header_rows: list[Row], body: list[Row]) -> Self:
         names = list(column_names(header_rows, body))

@@ -108,7 +108,7 @@ def _is_header(row: Row, below: list[Row], figures: list[int]) -> bool:
     cells = [cell.strip() for cell in row.cells]
     words, numbers = words_over_figures(row, figures)
     if words or numbers:
-        return 0 < words * _FIGURES_PER_WORD >= numbers or _are_period_names(cells, below, figures)
+        return 0 < words * _FIGURES_PER_WORD >= numbers or are_period_names(cells, below, figures)
     if any(cells[place] for place in figures if place < len(cells)):
         return False  # null markers where figures belong
     if not below:
@@ -138,7 +138,7 @@ def _vote(cell: str, column: list[str]) -> int:
     return -1 if len(cell) > _LONGEST_NAME or is_figure(cell) or is_code else 0
 
 
-def _are_period_names(cells: list[str], below: list[Row], figures: list[int]) -> bool:
+def are_period_names(cells: list[str], below: list[Row], figures: list[int]) -> bool:
     """Years or dates across the top, in order, over figures of another kind."""
     places = [place for place in figures if place < len(cells) and is_figure(cells[place])]
     names = [cells[place] for place in places]

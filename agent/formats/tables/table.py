@@ -1,102 +1,123 @@
-"""Sorting a table's rows into records and lines to set aside."""
+"""Sorting a table's rows into records, lines to set aside, and rows of another table."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from agent.formats.reader import Reader, Records
-from agent.formats.tables.cells import (
-    Row,
-    figure_columns,
-    is_comment,
-    is_word,
-    table_rows,
-    words_over_figures,
-)
+from agent.formats.tables.cells import Row, is_comment, is_word, table_rows, words_over_figures
 from agent.formats.tables.columns import TableColumns, keys_of
-from agent.formats.tables.later import start_of
-from agent.formats.tables.names import width_of
+from agent.formats.tables.footer import TOTAL, close_with, may_be_a_footer
+from agent.formats.tables.later import may_start_with_names, records_among, start_of
 from agent.formats.tables.source import Tabular
-from agent.formats.tables.start import BODY_ROWS
-from agent.values.syntax import is_figure
+from agent.schema.names import name_key
 
-_TOTAL = re.compile(
-    r"(?i)\s*(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|gesamtsumme|totaal|totale)\s*:?\s*$"
-)
-_MAX_FOOTER_ROWS = 30
+_MAX_FOOTER_ROWS, _MOST_OTHER_TABLES = 30, 50
 _WORDS_OF_A_HEADER = 3  # over figures; a record may have one or two, such as `pending`
 _PAST_THE_END = 1 << 62
+_UNKNOWN_HEADER = (
+    "the first row has none of the columns' names, and may be a header with others or a record. "
+    "Give the source aliases for those names, or headerless: keep"
+)
 
 
 class _OtherTable(NamedTuple):
     width: int
     line: int
+    is_set_aside: bool
 
 
 class Table:
     def __init__(self, reader: Reader, source: Tabular) -> None:
-        self._source = source
+        self._reader, self._source = reader, source
         self.columns = TableColumns(reader, source)
-        self._figures: list[int] = []
         self._held: list[Row] = []  # a footer or another table's title, unless records follow
         self._held_may_be_a_header = False  # or it is a wordy record: the next row will tell
-        self._after_gap = False
+        self._after_gap = self._held_after_gap = False
         self._other: _OtherTable | None = None
+        self._own_header = ""
+        self._names_start_with_digits = False
 
     def start(self, head: list[Row], out: Records) -> int:
         """Find the header among the first rows. Returns the number of the first line after it."""
-        rows = table_rows(head, self._source.comment)
-        start = start_of(rows, self._source)
+        source = self._source
+        rows = table_rows(head, source.comment)
+        start = start_of(rows, source)
         header_rows, body = rows[start.header : start.body], rows[start.body :]
-        self._figures = figure_columns(body[:-1][:BODY_ROWS] or body)  # the last row may be a total
-        self.columns.width = self.columns.usual_width = width_of(header_rows, body)
-        self.columns.adopt(header_rows, body, out)
+        self.columns.find(header_rows, body, out)
+        self._names_start_with_digits = any(name[:1].isdigit() for name in self.columns.names)
         if start.body == 0:
+            if source.header_rows and source.headerless == "error" and may_start_with_names(rows):
+                self.columns.doubt = _UNKNOWN_HEADER
             return 1
         end = rows[start.body - 1].line + 1
-        for row in head:
-            if row.line < end and row.filled and row not in header_rows:
-                out.put_aside(row.line, row.text, self._why_above(row))
+        title = [row for row in head if row.line < end and row.filled and row not in header_rows]
+        self._take_title(title, body, out)
         return next((row.line for row in head if row.line >= end), _PAST_THE_END)
 
     def take(self, rows: Iterable[Row], out: Records) -> None:
         columns = self.columns
         for row in rows:
             cells = row.cells
-            is_full = len(cells) == len(columns.names) and cells[-1]
-            is_plain = is_full and cells[0][:1].isdigit() and cells[0] not in columns.words
-            if is_plain and not (self._after_gap or self._held or self._other):
+            if not (self._after_gap or self._held or self._other) and self._is_plainly_a_record(cells):
                 columns.record(row, out)
             elif cells[0].strip() or row.filled:
                 self._sort(row, out)
-                self._after_gap = False
+                self._after_gap &= bool(self._other) and row.filled == 1  # a title between further tables
             else:
                 self._after_gap = True
 
     def finish(self, out: Records) -> None:
         if self._held_may_be_a_header and not all(row.is_prose for row in self._held):
             self._release(out)
-        self._put_held_aside("footer", out)
+        if footer := close_with(
+            self._take_held(), self.columns, self._held_after_gap, self._source.footer, out
+        ):
+            self._reader.shown["footer"] = footer
+        self.columns.note_short_rows()
 
-    def _why_above(self, row: Row) -> str:
-        if self._source.comment and row.text.startswith(self._source.comment):
-            return "comment"
-        return "rule" if row.is_rule else "title"
+    def _is_plainly_a_record(self, cells: list[str]) -> bool:
+        """Most rows are full and have a figure where it belongs, and need no sorting."""
+        columns, first = self.columns, cells[0][:1]
+        if len(cells) != len(columns.names) or not cells[-1] or self._names_start_with_digits:
+            return False
+        if first.isdigit():
+            return True
+        place = columns.figures[0] if columns.figures else 0
+        return (
+            first.isalpha()
+            and place < len(cells)
+            and cells[place][:1].isdigit()
+            and not TOTAL.match(cells[0])
+        )
+
+    def _take_title(self, title: list[Row], body: list[Row], out: Records) -> None:
+        """A title that is longer than the sample's may have taken in records."""
+        comment, has_grown = self._source.comment, title and title[-1].line > self._source.skip_rows
+        like_records = records_among(table_rows(title, comment), body) if has_grown and body else []
+        for row in title:
+            if row in like_records:
+                out.fail(row.text, f"line {row.line} looks like a record, but stands above the table's start")
+            elif comment and row.text.startswith(comment):
+                out.put_aside(row.line, row.text, "comment")
+            else:
+                out.put_aside(row.line, row.text, "rule" if row.is_rule else "title")
 
     def _sort(self, row: Row, out: Records) -> None:
+        named = self._names_in(row)
         if why := self._decoration(row):
             out.put_aside(row.line, row.text, why)
-        elif self._repeats_header(row, out):
-            self._put_held_aside("title", out)
+        elif named and self._repeats_header(row, out):
+            for title in self._take_held():
+                out.put_aside(title.line, title.text, "title")
             out.put_aside(row.line, row.text, "repeated header")
-            self._other = None
-        elif self._is_in_other_table(row):
-            self._put_held_aside("another table", out)
-            out.put_aside(row.line, row.text, "another table")
+        elif other := self._other_table(row, named, out):
+            for each in [*self._take_held(), row]:
+                self._take_foreign(each, other, out)
         elif (self._held_may_be_a_header and not self._held) or (
-            len(self._held) < _MAX_FOOTER_ROWS and self._may_be_a_footer(row)
+            len(self._held) < _MAX_FOOTER_ROWS
+            and may_be_a_footer(row, self.columns, self._after_gap, self._is_parted)
         ):
-            self._held.append(row)
+            self._hold(row)
         else:
             self._release(out)
             self.columns.record(row, out)
@@ -108,76 +129,102 @@ class Table:
         is_rule = first in "-=+|─` " and row.is_rule and (self.columns.width > 1 or first == "`")
         return "rule" if is_rule else None
 
+    def _names_in(self, row: Row) -> int:
+        """How many of its cells are in the header. Most rows show at a glance that none is."""
+        columns, cells = self.columns, row.cells
+        if self._has_a_figure(row) and not self._names_start_with_digits:
+            return 0
+        if not self._after_gap and columns.header_keys.isdisjoint(map(name_key, (*cells[:2], cells[-1]))):
+            return 0
+        return sum(name_key(cell) in columns.header_keys for cell in cells)
+
     def _repeats_header(self, row: Row, out: Records) -> bool:
-        """If it has the same names in another order, that order holds from here on."""
-        columns = self.columns
-        if not (self._after_gap or row.cells[0] in columns.words):
-            return False
-        if columns.width == 1 and not self._figures:
+        """If it has the same names in another order or spelling, it holds from here on."""
+        columns, keys = self.columns, keys_of(row)
+        if columns.width == 1 and not columns.figures:
             return False  # in one column of words, the header's word is a value too
-        keys = keys_of(row)
-        if (
-            len(columns.header) == 1
-            and keys != columns.header[0]
-            and sorted(keys) == sorted(columns.header[0])
-        ):
-            order = [columns.header[0].index(key) for key in keys]
-            self._figures = [place for place, old in enumerate(order) if old in self._figures]
-            columns.adopt([row], [], out)
-        return keys in columns.header
-
-    def _is_in_other_table(self, row: Row) -> bool:
-        if self._other:
-            self._other = None if self._resumes(row, self._other) else self._other
-        elif self._held_may_be_a_header:
-            self._other = _OtherTable(self.columns.width, row.line) if self._words(row) else None
-        elif self._could_be_a_header(row):
-            if self._is_surely_a_header(row):
-                self._other = _OtherTable(len(row.cells), row.line)
-            else:
-                self._held_may_be_a_header = self._after_gap and self._words(row) > 0
-        return self._other is not None
-
-    def _resumes(self, row: Row, other: _OtherTable) -> bool:
-        """The first table resumes only after a gap, or if the other one turns out to have no rows."""
-        is_ours = len(row.cells) == self.columns.width != other.width and not self._words(row)
-        return is_ours and (self._after_gap or row.line == other.line + 1)
-
-    def _could_be_a_header(self, row: Row) -> bool:
-        """Several different words, after some records and where a table could start."""
-        if not self.columns.previous or not (self._is_parted or row.cells[0] in self.columns.words):
-            return False
-        cells = list(filter(str.strip, row.cells))
-        return len(set(cells)) == len(cells) >= 2 and all(map(is_word, cells))
-
-    def _is_surely_a_header(self, row: Row) -> bool:
-        if sum(cell in self.columns.words for cell in filter(str.strip, row.cells)) >= max(2, row.filled / 2):
+        if keys in columns.header:
+            self._leave_other_table(out)
             return True
-        words, other_shape = self._words(row), len(row.cells) != self.columns.width
-        return (
-            self._is_parted and words > 0 and (words >= _WORDS_OF_A_HEADER or other_shape or bool(self._held))
+        cells = map(str.strip, row.cells[: len(keys)])
+        if len(columns.header) == 1 and len(keys) == len(columns.names) == len(columns.known.match(cells)):
+            self._other = None
+            columns.reorder(row, out)
+            return True
+        return False
+
+    def _other_table(self, row: Row, named: int, out: Records) -> _OtherTable | None:
+        """The further table that this row is in, if it is in one."""
+        if self._heads_more_records(row, named):
+            self._enter_other_table(row, out, has_records=True)
+        elif self._other:
+            self._go_on_in(self._other, row, out)
+        elif self._held_may_be_a_header:
+            if self._words(row):
+                self._enter_other_table(self._held[0], out)
+        elif self._is_parted and self._could_be_a_header(row) and (words := self._words(row)):
+            if words >= _WORDS_OF_A_HEADER or len(row.cells) != self.columns.width or self._held:
+                self._enter_other_table(row, out)
+            else:
+                self._held_may_be_a_header = True
+        return self._other
+
+    def _heads_more_records(self, row: Row, named: int) -> bool:
+        """As where two exports were joined: it has our names, or follows straight on with a word over every figure."""
+        if named >= max(2, row.filled / 2):
+            return self._could_be_a_header(row)
+        figures = self.columns.figures
+        if len(figures) < _WORDS_OF_A_HEADER or self._other or self._is_parted or self._has_a_figure(row):
+            return False
+        return self._words(row) == len(figures) and self._could_be_a_header(row)
+
+    def _has_a_figure(self, row: Row) -> bool:
+        """At a glance, from the first column that should have one."""
+        return any(
+            cell[:1].isdigit() for place in self.columns.figures[:1] for cell in row.cells[place : place + 1]
         )
 
-    def _may_be_a_footer(self, row: Row) -> bool:
-        """A total or a remark, which is a footer if no record follows it."""
-        if self.columns.width == 1 or not self.columns.previous:
-            return False
-        first = row.cells[0]
-        if _TOTAL.match(first):
-            return 0 in self._figures or self._after_gap or row.filled < sum(map(bool, self.columns.previous))
-        if 0 in self._figures and row.filled <= max(1, len(self.columns.names) / 2):
-            return is_word(first)  # such as a closing balance under a column of dates
-        return self._is_a_remark(row) and is_word(first)
+    def _enter_other_table(self, header: Row, out: Records, has_records: bool = False) -> None:
+        """One with our columns' names holds records, whatever the sample showed. Rows fail under their own header."""
+        names = [cell.strip() for cell in header.cells if cell.strip()]
+        if not has_records and names not in (shown := self._reader.shown.setdefault("other_tables", [])):
+            shown += [names][: _MOST_OTHER_TABLES - len(shown)]
+        if not self._other:
+            self._own_header = self._reader.header or ""
+        is_known = any(
+            list(map(name_key, known)) == list(map(name_key, names)) for known in self._source.other_tables
+        )
+        self._other = _OtherTable(len(header.cells), header.line, is_known and not has_records)
+        self._reader.declare(header.text, out)
 
-    def _is_a_remark(self, row: Row) -> bool:
-        first = row.cells[0]
-        if row.filled > 1:
-            if row.is_prose:
-                return self._is_parted and bool(self._figures) and not any(map(is_figure, row.cells))
-            is_label = 0 in self._figures or first.rstrip().endswith(":")
-            return self._is_parted and len(row.cells) < self.columns.width and is_label
-        is_sentence = " " in first.strip() and (" " not in self.columns.previous[0] or ":" in first)
-        return self._is_parted or (len(row.cells) == 1 and is_sentence)
+    def _go_on_in(self, other: _OtherTable, row: Row, out: Records) -> None:
+        """The first table resumes only after a gap, or if the other one turns out to have no rows."""
+        is_ours = len(row.cells) == self.columns.width != other.width and not self._words(row)
+        if is_ours and (self._after_gap or row.line == other.line + 1):
+            self._leave_other_table(out)
+        elif self._after_gap and self._could_be_a_header(row):
+            self._enter_other_table(row, out)
+        elif self._after_gap and len(row.cells) == self.columns.width == other.width:
+            self._other = other._replace(is_set_aside=False)  # it could be in either
+
+    def _leave_other_table(self, out: Records) -> None:
+        if self._other:
+            self._reader.declare(self._own_header, out)
+        self._other = None
+
+    def _take_foreign(self, row: Row, other: _OtherTable, out: Records) -> None:
+        if other.is_set_aside:
+            out.put_aside(row.line, row.text, "another table")
+        else:
+            advice = "If it holds no records, add that header to the source's other_tables"
+            out.fail(
+                row.text, f"line {row.line} is in another table, whose header is line {other.line}. {advice}"
+            )
+
+    def _could_be_a_header(self, row: Row) -> bool:
+        """Several different words, after some records."""
+        cells = list(filter(str.strip, row.cells))
+        return bool(self.columns.previous) and len(set(cells)) == len(cells) >= 2 and all(map(is_word, cells))
 
     @property
     def _is_parted(self) -> bool:
@@ -185,14 +232,16 @@ class Table:
         return self._after_gap or bool(self._held)
 
     def _words(self, row: Row) -> int:
-        return words_over_figures(row, self._figures)[0]
+        return words_over_figures(row, self.columns.figures)[0]
+
+    def _hold(self, row: Row) -> None:
+        self._held_after_gap = self._held_after_gap if self._held else self._after_gap
+        self._held.append(row)
 
     def _release(self, out: Records) -> None:
-        for row in self._held:
+        for row in self._take_held():
             self.columns.record(row, out)
-        self._held, self._held_may_be_a_header = [], False
 
-    def _put_held_aside(self, why: str, out: Records) -> None:
-        for row in self._held:
-            out.put_aside(row.line, row.text, why)
-        self._held, self._held_may_be_a_header = [], False
+    def _take_held(self) -> list[Row]:
+        held, self._held, self._held_may_be_a_header = self._held, [], False
+        return held

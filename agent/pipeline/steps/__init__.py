@@ -14,7 +14,7 @@ _CLASSES = (
     "reshape:Drop",
     "lookup:Lookup",
     "filter:Filter",
-    "mask:Mask",
+    "masking.mask:Mask",
     "group:Group",
     "node:Node",
 )

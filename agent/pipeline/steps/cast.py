@@ -19,6 +19,7 @@ from agent.pipeline.step import (
     Step,
     null_texts,
 )
+from agent.pipeline.steps.notation import convert_unless_turned
 from agent.schema import Schema
 from agent.schema.paths import Field
 from agent.values.booleans import read_boolean
@@ -105,7 +106,7 @@ class Cast(Step):
 
         return convert
 
-    def start(self, environment: Environment) -> Action:
+    def start(self, schema: Schema, environment: Environment) -> Action:
         target, convert = Field(self.field), self._converter()
         notation = Notation(self.decimal, self.group, self.unit)
         # A null marker such as -999 is a bare number too, and must not be read as one.
@@ -117,11 +118,16 @@ class Cast(Step):
             numbers = notation.read_together(values) if set(map(type, values)) == {str} else None
             return None if numbers and self.type == "integer" and float in map(type, numbers) else numbers
 
+        opposite = Notation("," if self.decimal == "." else ".", self.decimal, self.unit)
+        readings = (notation.read, opposite.read)
+
         def run(batch: Batch) -> None:
-            if not (
+            if self.type not in ("integer", "decimal"):
+                batch.convert(target, convert)
+            elif not (
                 together and target.name is not None and batch.convert_together(target.name, convert_all)
             ):
-                batch.convert(target, convert)
+                convert_unless_turned(batch, target, convert, readings, "the other decimal mark")
 
         return run
 

@@ -72,7 +72,7 @@ class Filter(Step):
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         return schema
 
-    def start(self, environment: Environment) -> Action:
+    def start(self, schema: Schema, environment: Environment) -> Action:
         passes = self._test()
         return lambda batch: batch.keep(batch.each(passes))
 

@@ -1,11 +1,13 @@
 """The `batch` step. In the code a batch is what the runner handles, so what this step makes is called a group."""
 
 from itertools import count
+from typing import Any
 
 from pydantic import Field as Option
 
 from agent.pipeline.batch import Batch
-from agent.pipeline.step import Action, Environment, Example, Step
+from agent.pipeline.state import from_json, to_json
+from agent.pipeline.step import Action, Environment, Example, Stateful, Step
 from agent.schema import Schema
 from agent.values.jsontext import Event
 
@@ -26,20 +28,30 @@ class Group(Step):
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         return schema
 
-    def start(self, environment: Environment) -> Action:
-        events: list[Event] = []
-        origins: list[int] = []
-        numbers = count()
+    def start(self, schema: Schema, environment: Environment) -> Action:
+        return _Grouper(self.size)
 
-        def run(batch: Batch) -> None:
-            events.extend(batch.events)
-            origins.extend(batch.origins)
-            ready = len(events) if batch.last else len(events) - len(events) % self.size
-            batch.replace(events[:ready], origins[:ready])
-            del events[:ready], origins[:ready]
-            for start in range(0, ready, self.size):
-                batch.groups |= dict.fromkeys(batch.origins[start : start + self.size], next(numbers))
-            if origins:
-                batch.held_from = origins[0] if batch.held_from is None else min(origins[0], batch.held_from)
 
-        return run
+class _Grouper(Stateful):
+    """It holds nothing between inputs, so its state is saved only to undo a batch."""
+
+    def __init__(self, size: int) -> None:
+        self._size, self._numbers = size, count()
+        self._events: list[Event] = []
+        self._origins: list[int] = []
+
+    def __call__(self, batch: Batch) -> None:
+        events, origins = self._events + batch.events, self._origins + batch.origins
+        ready = len(events) if batch.last else len(events) - len(events) % self._size
+        batch.replace(events[:ready], origins[:ready])
+        self._events, self._origins = events[ready:], origins[ready:]
+        for start in range(0, ready, self._size):
+            batch.groups |= dict.fromkeys(batch.origins[start : start + self._size], next(self._numbers))
+        if self._origins:
+            batch.hold_from(self._origins[0])
+
+    def save(self) -> list[Any]:
+        return [to_json(self._events), list(self._origins)]
+
+    def restore(self, state: Any) -> None:
+        self._events, self._origins = from_json(state[0]), list(state[1])

@@ -6,12 +6,13 @@ from pathlib import Path
 from pydantic import Field as Option
 
 from agent.errors import AgentError, PipelineError, did_you_mean, shown
-from agent.formats import detect, expand
+from agent.formats import expand, source_in
 from agent.pipeline.batch import Batch
 from agent.pipeline.plain import plain
 from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Prefix, Step, Texts
-from agent.schema import Schema
+from agent.schema import TEXT, FieldType, Schema
 from agent.schema.paths import Field, add
+from agent.schema.paths import Path as FieldPath
 from agent.values.jsontext import Event, as_text
 
 log = logging.getLogger("agent.lookup")
@@ -51,8 +52,11 @@ class Lookup(Step):
 
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         index = self._index(environment)
-        added = Schema().observing(self._entries(row, index.key) for row in index.rows.values())
-        return schema.with_added(added.fields, self.overwrite)
+        names = self.columns or [name for name in index.columns if name != index.key]
+        added: dict[FieldPath, FieldType] = {
+            (self.prefix + name,): index.columns.get(name, TEXT) for name in names
+        }
+        return schema.with_added(added, self.overwrite)
 
     def _entries(self, row: Event, key: str) -> Event:
         names = self.columns or [name for name in row if name != key]
@@ -71,7 +75,7 @@ class Lookup(Step):
         index.refresh()
         return index
 
-    def start(self, environment: Environment) -> Action:
+    def start(self, schema: Schema, environment: Environment) -> Action:
         index, source = self._index(environment), Field(self.field)
         if unknown := [name for name in self.columns if name not in index.columns]:
             raise PipelineError(
@@ -119,7 +123,7 @@ class _Index:
             return None
         return status.st_ino, status.st_mtime_ns, status.st_size
 
-    def _read(self) -> tuple[dict[str, Event], list[str]]:
+    def _read(self) -> tuple[dict[str, Event], dict[str, FieldType]]:
         name, limits = self._path.name, self._environment.limits
         if self._version is None or not (
             self._path.resolve().is_relative_to(self._folder) and self._path.is_file()
@@ -132,16 +136,17 @@ class _Index:
         except OSError as error:
             raise PipelineError(f"{name} cannot be read: {error.strerror}.") from None
         rows: dict[str, Event] = {}
-        columns: dict[str, None] = {}
-        for records in detect(data, {}, self._environment.registry, limits).source.read(data, limits):
+        schema = Schema()
+        for records in source_in(data, {}, self._environment.registry, limits).read(data, limits):
             for place, fault in records.faults.items():
                 raise PipelineError(f"{name}, record {records.first + place}: {fault}.")
+            schema = schema.observing(records.events)
             for row in records.events:
-                columns |= dict.fromkeys(row)
                 if row.get(self.key) is not None and rows.setdefault(as_text(row[self.key]), row) != row:
                     raise PipelineError(f"{name} has two different rows for the key {shown(row[self.key])}.")
+        columns = {str(path[0]): kind for path, kind in schema.fields.items()}
         if self.key not in columns:
             raise PipelineError(
                 f"{name} has no column {self.key!r}; set the option key.{did_you_mean(self.key, columns)}"
             )
-        return rows, list(columns)
+        return rows, columns

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from pydantic import Field as Option
@@ -10,8 +11,9 @@ from pydantic import Field as Option
 from agent.errors import Misfit, PipelineError, did_you_mean, shown
 from agent.pipeline.step import Action, Environment, Example, Name, Step
 from agent.pipeline.steps.group import Group
-from agent.pipeline.steps.nodedriver import LARGEST_GROUP, Driver, StatefulDriver, defines
-from agent.plugins.blame import FAULTS, blame, class_name
+from agent.pipeline.steps.nodedriver import LARGEST_GROUP, defines
+from agent.pipeline.steps.nodestate import driver_for
+from agent.plugins.blame import FAULTS, blame, class_name, in_this_process
 from agent.plugins.registry import node_class_name
 from agent.schema import Schema
 from agent.sdk import Faxe
@@ -34,7 +36,7 @@ class Node(Step):
     """Runs a [node](plugins.md#a-node) from a `--path` entry."""
 
     kind = "node"
-    runs_plugins = True
+    runs_plugins = has_effects = True
     examples = [Example({"name": "double", "options": {"field": "n"}}, {"n": 21}, {"n": 21, "double": 42})]
 
     name: Name = Option(description="The node's module. `double` is the class `Double` in `double.py`.")
@@ -68,22 +70,27 @@ class Node(Step):
         is_grouped = any(step.groups_events for step in earlier)
         return [Group(size=LARGEST_GROUP)] if only_takes_groups and not is_grouped else []
 
-    def check(self, environment: Environment) -> None:
+    def check(self, schema: Schema, environment: Environment) -> None:
         _checked(declared_options(environment.registry.node(self.name)), self.options)
 
-    def start(self, environment: Environment) -> Action:
+    def start(self, schema: Schema, environment: Environment) -> Action:
         kind = environment.registry.node(self.name)
         arguments = _checked(declared_options(kind), self.options)
         try:
-            own_constructor = kind.__init__ is not Faxe.__init__ and kind.__init__.__code__.co_argcount == 1
-            node = kind() if own_constructor else kind(arguments)
-            if own_constructor:
-                Faxe.__init__(node, arguments)
+            node = in_this_process(partial(_created, kind), arguments)
         except FAULTS as error:
             raise PipelineError(
                 f"{class_name(kind)} fails to start: {blame(error, kind.__module__)}."
             ) from None
-        return (Driver if kind.stateless else StatefulDriver)(node, environment.limits)
+        return driver_for(node, environment.limits)
+
+
+def _created(kind: type[Faxe], arguments: dict[str, Any]) -> Faxe:
+    own_constructor = kind.__init__ is not Faxe.__init__ and kind.__init__.__code__.co_argcount == 1
+    node = kind() if own_constructor else kind(arguments)
+    if own_constructor:
+        Faxe.__init__(node, arguments)
+    return node
 
 
 def declared_options(kind: type[Faxe]) -> list[list[Any]]:

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
@@ -10,9 +9,7 @@ from agent.errors import Misfit, shown
 from agent.limits import Limits
 from agent.pipeline.batch import Batch
 from agent.pipeline.plain import plain
-from agent.pipeline.state import NotPlain, from_json, to_json
-from agent.pipeline.step import Stateful
-from agent.plugins.blame import FAULTS, blame, class_name
+from agent.plugins.blame import FAULTS, blame, class_name, in_this_process
 from agent.sdk import Faxe
 from agent.values.jsontext import Event
 
@@ -59,11 +56,11 @@ class Driver:
     def _call(self, handle: Callable[[Any], None], given: Any, origins: list[int], batch: Batch) -> bool:
         self._output, self._allowance = [], self._limits.max_emits * len(origins)
         try:
-            handle(given)
+            in_this_process(handle, given)
         except FAULTS as error:
             kind = type(self._node)
             for origin in origins:
-                batch.ledger.fail(origin, f"{class_name(kind)}: {blame(error, kind.__module__)}")
+                batch.ledger.fail(origin, Misfit(blame(error, kind.__module__)), class_name(kind))
             return False
         return True
 
@@ -92,32 +89,6 @@ class Driver:
                 batch.ledger.bind(origins)
         batch.events.extend(emitted)
         batch.origins.extend(owners)
-
-
-class StatefulDriver(Driver, Stateful):
-    """A node's state is those of its attributes that are plain data, and are no longer as `init` left them."""
-
-    def __init__(self, node: Faxe, limits: Limits) -> None:
-        super().__init__(node, limits)
-        self._initial = self._attributes()
-
-    def save(self) -> dict[str, Any]:
-        return {
-            name: saved for name, saved in self._attributes().items() if self._initial.get(name, ...) != saved
-        }
-
-    def restore(self, state: Any) -> None:
-        for name in self.save().keys() - state.keys() - self._initial.keys():
-            delattr(self._node, name)
-        for name, saved in (self._initial | state).items():
-            setattr(self._node, name, from_json(saved))
-
-    def _attributes(self) -> dict[str, Any]:
-        found = {}
-        for name, value in vars(self._node).items():
-            with suppress(NotPlain, RecursionError):
-                found[name] = to_json(value)
-        return found
 
 
 def _groups(groups: dict[int, int], origins: list[int]) -> Iterator[slice]:

@@ -33,7 +33,7 @@ class Rename(Step):
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         return schema.renamed(self.field, self.as_)
 
-    def start(self, environment: Environment) -> Action:
+    def start(self, schema: Schema, environment: Environment) -> Action:
         source, target = Field(self.field), Field(self.as_)
 
         def rename(event: Event) -> None:
@@ -78,7 +78,7 @@ class Drop(Step):
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         return reduce(Schema.without, self.fields, schema)
 
-    def start(self, environment: Environment) -> Action:
+    def start(self, schema: Schema, environment: Environment) -> Action:
         fields = [Field(text) for text in self.fields]
 
         def drop(event: Event) -> None:

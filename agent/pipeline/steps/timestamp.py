@@ -1,8 +1,9 @@
 """Converting dates and times. A value that does not fit fails its record."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, model_validator
 from pydantic import Field as Option
@@ -21,11 +22,13 @@ from agent.pipeline.step import (
     Texts,
     null_texts,
 )
+from agent.pipeline.steps.notation import convert_unless_turned
 from agent.schema import Field, FieldType, Schema
 from agent.values.jsontext import Event, as_text
 from agent.values.times.calendars import LANGUAGES
-from agent.values.times.format import CENTURY, swapped
-from agent.values.times.reader import AnyFormat, TimeReader, compile_format
+from agent.values.times.format import CENTURY, LATEST_YEAR, swapped
+from agent.values.times.reader import AnyFormat, TimeReader, compile_format, years_for
+from agent.values.times.years import RunningYear
 
 
 def _known_language(code: str) -> str:
@@ -35,6 +38,7 @@ def _known_language(code: str) -> str:
 
 
 Language = Annotated[str, AfterValidator(_known_language)]
+Year = Annotated[int, Option(ge=1, le=9998)] | Literal["arrival"]
 
 
 class Timestamp(Step):
@@ -57,10 +61,18 @@ class Timestamp(Step):
     century: int = Option(
         default=CENTURY, ge=1, le=9900, description="The earliest year that two digits can mean."
     )
+    latest_year: int | None = Option(
+        default=None,
+        ge=1,
+        le=9999,
+        description=f"A later year fails if it has two digits. With the default `century`, it is {LATEST_YEAR}.",
+    )
     zone: str | None = Option(
         default=None, description="The zone of times that name none: `Europe/Paris`, `+01:00` or `UTC`."
     )
-    year: int | None = Option(default=None, ge=1, le=9998, description="The year of dates that have none.")
+    year: Year | None = Option(
+        default=None, description="The [year](types.md#years) of dates that have none, or `arrival`."
+    )
     month: int | None = Option(
         default=None, ge=1, le=12, description="The month of `year` that the feed starts in."
     )
@@ -98,7 +110,8 @@ class Timestamp(Step):
         return form.kind if (form.whole_days or form.kind == "time") and not form.has_zone else "text"
 
     def field_reading(self) -> FieldReading | None:
-        answers = {"zone": self.zone, "year": self.year, "century": self.century}
+        is_chosen = self.century != CENTURY or self.latest_year
+        answers = {"zone": self.zone, "year": self.year, "century": self.century if is_chosen else None}
         reading = FieldReading(self.field, self._formats()[0].kind, self._converter(self._reader()), answers)
         return None if self.as_ else reading
 
@@ -116,10 +129,11 @@ class Timestamp(Step):
         return [compile_format(text, self.language, self.century) for text in self.format]
 
     def keeps_state(self, environment: Environment) -> bool:
-        return self.year is not None and self.runs_on
+        return isinstance(self.year, int) and self.runs_on
 
     def _reader(self) -> TimeReader:
-        return TimeReader(self._formats(), self.zone, self.year, self.month, self.runs_on)
+        latest = self.latest_year or (LATEST_YEAR if self.century == CENTURY else None)
+        return TimeReader(self._formats(), self.zone, years_for(self.year, self.month, self.runs_on), latest)
 
     def _converter(self, reader: TimeReader) -> Callable[[Any], Any]:
         blanks = null_texts(self.nulls)
@@ -133,40 +147,52 @@ class Timestamp(Step):
             return lambda value: remembered(value) if type(value) is str else convert(value)
         return convert
 
-    def start(self, environment: Environment) -> Action:
-        reader = self._reader()
-        sources, target, convert = (
-            list(map(Field, self.needs)),
-            Field(self.as_ or ""),
-            self._converter(reader),
-        )
+    def _action(self, convert: Callable[[Any], Any]) -> Action:
+        sources, target = list(map(Field, self.needs)), Field(self.as_ or "")
 
         def add_time(event: Event) -> None:
             parts = [each.get(event) for each in sources]
             if None not in parts:
                 target.put(event, convert(" ".join(map(as_text, parts))), self.overwrite)
 
-        def run(batch: Batch) -> None:
-            if self.as_:
-                batch.each(add_time)
-            else:
-                batch.convert(sources[0], convert)
+        if self.as_:
+            return lambda batch: batch.each(add_time)
+        either_way = [form for form in self.format if re.match(r"%[dm]\W*%[dm]", form)]
+        if not either_way:
+            return lambda batch: batch.convert(sources[0], convert)
+        readings = (self._any_of(either_way), self._any_of(list(map(swapped, either_way))))
+        return lambda batch: convert_unless_turned(
+            batch, sources[0], convert, readings, "day and month the other way round"
+        )
 
-        return _RunningYear(run, reader) if self.keeps_state(environment) else run
+    def _any_of(self, formats: list[str]) -> Callable[[str], str | None]:
+        return lambda text: next(
+            filter(None, (compile_format(form, self.language, self.century).read(text) for form in formats)),
+            None,
+        )
+
+    def start(self, schema: Schema, environment: Environment) -> Action:
+        reader = self._reader()
+        run = self._action(self._converter(reader))
+        return _FollowsTheYear(run, reader.years) if isinstance(reader.years, RunningYear) else run
 
 
-class _RunningYear(Stateful):
-    def __init__(self, run: Action, reader: TimeReader) -> None:
-        self._run, self._reader = run, reader
+class _FollowsTheYear(Stateful):
+    def __init__(self, run: Action, years: RunningYear) -> None:
+        self._run, self._years = run, years
+        self._first = self.save()
 
     def __call__(self, batch: Batch) -> None:
         self._run(batch)
 
     def save(self) -> dict[str, Any]:
-        return {"year": self._reader.year, "month": self._reader.month}
+        return dict(vars(self._years))
 
     def restore(self, state: Any) -> None:
-        self._reader.year, self._reader.month = state["year"], state["month"]
+        vars(self._years).update(state)
+
+    def start_file(self) -> None:
+        self.restore(self._first)
 
     def options_to_resume(self) -> dict[str, Any]:
-        return self.save() if self._reader.month else {}
+        return {"year": self._years.year, "month": self._years.month} if self._years.month else {}

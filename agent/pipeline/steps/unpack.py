@@ -9,6 +9,7 @@ from pydantic import Field as Option
 
 from agent.errors import Misfit, PipelineError, PluginError, shown
 from agent.pipeline.batch import Batch
+from agent.pipeline.expectation import Expectation
 from agent.pipeline.plain import plain
 from agent.pipeline.step import (
     Action,
@@ -21,14 +22,16 @@ from agent.pipeline.step import (
     Step,
     Texts,
 )
-from agent.plugins.blame import FAULTS, blame, class_name, is_built_in
-from agent.schema import Schema
+from agent.plugins.blame import FAULTS, blame, class_name, in_this_process, is_built_in
+from agent.schema import Parts, Schema
 from agent.schema.paths import Field
 from agent.sdk import BaseSplitCounter, FieldTokenizer
 from agent.values.jsontext import Event, as_text
 from agent.values.linepattern import compile_pattern
 
 Decode = Callable[[Any], Event | None]
+
+_NO_MATCH = "the text does not fit the pattern"
 
 
 def guarded(kind: type[FieldTokenizer]) -> Decode:
@@ -40,7 +43,7 @@ def guarded(kind: type[FieldTokenizer]) -> Decode:
 
     def checked(value: Any) -> Event | None:
         try:
-            entries = plain(decode(plain(value)))
+            entries = plain(in_this_process(decode, plain(value)))
         except FAULTS as error:
             raise Misfit(f"{class_name(kind)}: {blame(error, kind.__module__)}") from None
         if entries is not None and not isinstance(entries, dict):
@@ -48,6 +51,26 @@ def guarded(kind: type[FieldTokenizer]) -> Decode:
         return entries
 
     return decode if is_built_in(kind) else checked
+
+
+def _prefixed(decode: Decode, prefix: str) -> Decode:
+    def prefixed(value: Any) -> Event:
+        return {prefix + key: item for key, item in (decode(value) or {}).items()}
+
+    return prefixed if prefix else decode
+
+
+def _held_to(parts: Parts | None, decode: Decode) -> Decode:
+    """The parts of a value are held to the sample as the fields of a record are."""
+    hold = Expectation(parts.fields).hold if parts and parts.fields else None
+
+    def held(value: Any) -> Event | None:
+        entries = decode(value)
+        if entries and hold:
+            hold(entries)
+        return entries
+
+    return held if hold else decode
 
 
 def _paired(value: Any) -> Any:
@@ -86,18 +109,23 @@ class TokenizerEnricher(Step):
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         """What a tokenizer returns is known only where it has run on the sample."""
         for address, tokenizer in self.tokenizers.items():
-            parts = schema.type_of(address).parts
-            if (parts.tokenizer, parts.prefix) == (tokenizer, self.prefix):
+            if parts := self._known_parts(address, schema):
                 schema = schema.with_added(parts.fields, self.overwrite, address)
             else:
                 schema = schema.with_unknown(f"{tokenizer} did not run on {address} in its sample")
         return schema
 
-    def start(self, environment: Environment) -> Action:
+    def _known_parts(self, address: str, schema: Schema) -> Parts | None:
+        parts = schema.type_of(address).parts
+        return parts if (parts.tokenizer, parts.prefix) == (self.tokenizers[address], self.prefix) else None
+
+    def start(self, schema: Schema, environment: Environment) -> Action:
         decoders, problems = [], []
         for name, tokenizer in self.tokenizers.items():
             try:
-                decoders.append((Field(name), guarded(environment.registry.tokenizer(tokenizer))))
+                kind = environment.registry.tokenizer(tokenizer)
+                parts = self._known_parts(name, schema) if kind.named_by_data else None
+                decoders.append((Field(name), _held_to(parts, _prefixed(guarded(kind), self.prefix))))
             except PluginError as error:
                 problems += error.problems
         if problems:
@@ -105,7 +133,7 @@ class TokenizerEnricher(Step):
 
         def run(batch: Batch) -> None:
             for source, decode in decoders:
-                batch.unpack(source, decode, self.prefix, self.overwrite)
+                batch.unpack(source, decode, self.overwrite)
 
         return run
 
@@ -174,13 +202,13 @@ class Parse(Step):
             for pattern in patterns:
                 if (parts := pattern.read(text)) is not None:
                     return parts
-            raise Misfit("the text does not fit the pattern")
+            raise Misfit(_NO_MATCH, _NO_MATCH)
 
         return decode
 
-    def start(self, environment: Environment) -> Action:
-        source, decode = Field(self.field), self.decoder()
-        return lambda batch: batch.unpack(source, decode, self.prefix, self.overwrite)
+    def start(self, schema: Schema, environment: Environment) -> Action:
+        source, decode = Field(self.field), _prefixed(self.decoder(), self.prefix)
+        return lambda batch: batch.unpack(source, decode, self.overwrite)
 
 
 class _Separated(BaseSplitCounter):
@@ -252,6 +280,6 @@ class Split(Step):
 
         return decode
 
-    def start(self, environment: Environment) -> Action:
+    def start(self, schema: Schema, environment: Environment) -> Action:
         source, decode = Field(self.field), self.decoder(environment)
-        return lambda batch: batch.unpack(source, decode, "", self.overwrite)
+        return lambda batch: batch.unpack(source, decode, self.overwrite)

@@ -22,9 +22,9 @@ from agent.errors import AgentError
 from agent.formats import Format, Reader
 from agent.formats.compression import GZIP
 from agent.pipeline import Outcome, Pipeline, Run
-from agent.pipeline.runner import no_counts
+from agent.pipeline.tally import Tally
 from agent.runtime.cluster.bundle import Bundle
-from agent.runtime.inputs import error_entries, opening_of, outcomes_of, set_aside_entries
+from agent.runtime.inputs import Leftovers, opening_of, outcomes_of
 from agent.values import jsontext
 
 CLAIM, DONE = "_JOB", "_SUCCESS"
@@ -49,9 +49,8 @@ class Span:
 
 @dataclass
 class PieceResult:
-    counts: dict[str, int] = field(default_factory=no_counts)
-    errors: list[dict[str, Any]] = field(default_factory=list)
-    set_aside: list[dict[str, Any]] = field(default_factory=list)
+    tally: Tally = field(default_factory=Tally)
+    leftovers: Leftovers = field(default_factory=Leftovers)
 
 
 def run_on_cluster(
@@ -60,7 +59,7 @@ def run_on_cluster(
     """Each piece's result, in order. The marker is written once the last has been taken."""
     inputs = [_input(name) for name in names]
     storage, folder = fsspec.url_to_fs(output)
-    totals, parts = no_counts(), 0
+    total, parts = Tally(), 0
     with _client(address) as client:
         _claim(storage, folder, output)
         shared = client.submit(copy.copy, bundle, pure=False)
@@ -78,12 +77,13 @@ def run_on_cluster(
                 raise AgentError(
                     f"Part {parts} ended every worker that tried it. The job is not finished."
                 ) from None
-            totals, parts = {name: totals[name] + result.counts[name] for name in totals}, parts + 1
+            total.add(result.tally)
+            parts += 1
             yield result
     for leftover in storage.glob(f"{folder}/{DRAFTS}"):
         with suppress(FileNotFoundError):
             storage.rm(leftover)
-    storage.pipe_file(f"{folder}/{DONE}", jsontext.encode({"parts": parts, "counts": totals}) + b"\n")
+    storage.pipe_file(f"{folder}/{DONE}", jsontext.encode({"parts": parts, "counts": total.counts}) + b"\n")
 
 
 def _input(name: str) -> Input:
@@ -139,13 +139,10 @@ def _tasks(
     client: Client, bundle: Any, pipeline: Pipeline, inputs: list[Input], folder: str, piece_bytes: int
 ) -> Iterator[Any]:
     parts = (f"{folder}/part-{number:08}.jsonl" for number in range(10**8))
-    if pipeline.stateful:  # a year that runs on depends on every record before it
-        yield client.submit(_run_files, bundle, inputs, next(parts), pure=False)
-        return
     for file in inputs:
         source, size = _cuttable(pipeline, file, piece_bytes)
         if source is None:
-            yield client.submit(_run_files, bundle, [file], next(parts), pure=False)
+            yield client.submit(_run_file, bundle, file, next(parts), pure=False)
             continue
         reader: Any = source.reader(pipeline.environment.limits)
         for start in range(0, size, piece_bytes):
@@ -156,10 +153,11 @@ def _tasks(
 
 
 def _cuttable(pipeline: Pipeline, file: Input, piece_bytes: int) -> tuple[Format | None, int]:
-    """The file's source if the file is to be cut, and its size. A cut would end a step's group early."""
+    """The file's source if the file is to be cut, and its size. A cut would end a group early, or lose the year."""
     with fsspec.open(file.url) as opened:
         is_packed, size = opened.read(len(GZIP)) == GZIP, opened.seek(0, 2)
-        if is_packed or size <= piece_bytes or any(step.groups_events for step in pipeline.steps):
+        needs_order = pipeline.stateful or any(step.groups_events for step in pipeline.steps)
+        if is_packed or size <= piece_bytes or needs_order:
             return None, size
         opened.seek(0)
         source = opening_of(pipeline, pieces_of(opened)).source
@@ -180,28 +178,22 @@ def _skim(reader: Reader, span: Span) -> Reader:
 def _run_span(bundle: Bundle, reader: Reader, span: Span, part: str) -> PieceResult:
     result, reader = PieceResult(), copy.deepcopy(reader)
     with bundle.opened() as pipeline:
-        outcomes = Run(pipeline, span.source, result.counts).over(reader.feed(_read(span), span.last))
-        _write(((span.file, outcome) for outcome in outcomes), part, result)
+        outcomes = Run(pipeline, span.source, result.tally).over(reader.feed(_read(span), span.last))
+        _write(outcomes, span.file, part, result)
     return result
 
 
-def _run_files(bundle: Bundle, files: list[Input], part: str) -> PieceResult:
-    def outcomes(pipeline: Pipeline) -> Iterator[tuple[Input, Outcome]]:
-        for file in files:
-            with fsspec.open(file.url) as opened, naming(file.name):
-                yield from ((file, each) for each in outcomes_of(pipeline, pieces_of(opened), result.counts))
-
+def _run_file(bundle: Bundle, file: Input, part: str) -> PieceResult:
     result = PieceResult()
-    with bundle.opened() as pipeline:
-        _write(outcomes(pipeline), part, result)
+    with bundle.opened() as pipeline, fsspec.open(file.url) as opened, naming(file.name):
+        _write(outcomes_of(pipeline, pieces_of(opened), result.tally), file, part, result)
     return result
 
 
-def _write(outcomes: Iterator[tuple[Input, Outcome]], part: str, result: PieceResult) -> None:
+def _write(outcomes: Iterator[Outcome], file: Input, part: str, result: PieceResult) -> None:
     """A part appears only when it is whole. A task that runs twice writes the same bytes twice."""
     storage, path = fsspec.url_to_fs(part)
     with whole_file(path, storage) as out, redirect_stdout(sys.stderr):
-        for file, outcome in outcomes:
+        for outcome in outcomes:
             out.write(jsontext.encode_lines(outcome.events))
-            result.errors += error_entries(outcome, file.name)
-            result.set_aside += set_aside_entries(outcome, file.name)
+            result.leftovers.add(outcome, file.name)

@@ -1,14 +1,18 @@
 """What a worker does with each kind of job."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, cast
 
+from agent.drift.answers import read_answers
 from agent.drift.compare import drift
-from agent.drift.watch import Picks, Sampler, Watched
+from agent.drift.watch import Sampler, watched_run
 from agent.export import export
 from agent.formats import JSON_EVENTS, Format, Records
-from agent.pipeline import Environment, Pipeline, Run
-from agent.pipeline.dfs import is_dfs
+from agent.pipeline import Environment, Outcome, Pipeline, Run
+from agent.pipeline.documents.dfs import is_dfs
 from agent.pipeline.result import result_pieces
 from agent.runtime.saved import NAME, check_saved
 from agent.runtime.workers.bodies import file_in, form_part, form_parts, inline_request
@@ -23,6 +27,7 @@ from agent.runtime.workers.messages import (
     Job,
     NamesSaved,
     Ran,
+    Revised,
     SavedText,
     Scrutinize,
 )
@@ -35,16 +40,40 @@ Send = Callable[[bytes | memoryview], None]
 _CACHED_PIPELINES = 256
 
 
+class _Running:
+    """A saved pipeline in this worker. The server has the last word on its state: it knows what was answered."""
+
+    def __init__(self, text: bytes, environment: Environment) -> None:
+        self.text, self.pipeline = text, Pipeline(text, environment)
+        self._first = self._saved()
+        self._state: bytes | None = self._first
+
+    @contextmanager
+    def going_on_from(self, state: bytes | None) -> Iterator[None]:
+        known, self._state = self._state, None
+        if (state or self._first) != known:
+            saved = json.loads(self._first) | json.loads(state or self._first)
+            self.pipeline.restore_state({int(number): each for number, each in saved.items()})
+        yield
+        self._state = self._saved()
+
+    def state_unless(self, given: bytes | None) -> bytes | None:
+        return None if self._state == (given or self._first) else self._state
+
+    def _saved(self) -> bytes:
+        return json.dumps(self.pipeline.save_state()).encode()
+
+
 class Jobs:
     def __init__(self, environment: Environment, send: Send) -> None:
         self.environment, self._send = environment, send
-        self._saved: dict[str, tuple[bytes, Pipeline]] = {}
+        self._saved: dict[str, _Running] = {}
 
     def run(self, job: Job, body: bytes) -> Answer:
         """Send the reply's body, and return what the server itself should know."""
         match job:
             case Enrich():
-                return self._enrich_data(job, body) if job.is_data_alone else self._enrich(job, body)
+                return self._enrich_keeping_state(job, body)
             case Scrutinize():
                 options = read_options(job.query)
                 return self._sent(scrutinize(file_in(body, job.content_type), options, self.environment))
@@ -53,12 +82,22 @@ class Jobs:
             case Check():
                 return self._check(body)
             case Drift():
-                pipeline = Pipeline(job.pipeline, self.environment, only_check=True)
-                return self._sent(drift(pipeline, job.watched).model_dump())
+                report = drift(job.pipeline, job.watched, read_answers(job.query), self.environment)
+                self._sent(report.model_dump())
+                return Revised(jsontext.encode(report.pipeline))
 
     def _sent(self, value: Any) -> Done:
         self._send(jsontext.encode(value))
         return Done()
+
+    def _enrich_keeping_state(self, job: Enrich, body: bytes) -> Answer:
+        enrich = self._enrich_data if job.is_data_alone else self._enrich
+        if not job.saved or not (running := self._running(job.saved)).pipeline.stateful:
+            return enrich(job, body)
+        with running.going_on_from(job.saved.state):
+            ran = cast(Ran, enrich(job, body))
+        ran.state = running.state_unless(job.saved.state)
+        return ran
 
     def _enrich(self, job: Enrich, body: bytes) -> Answer:
         parts = form_parts(body, job.content_type)
@@ -69,14 +108,14 @@ class Jobs:
             given = form_part(parts, "pipeline")
         if not job.saved and (name := _saved_name(given)):
             return NamesSaved(name)
-        pipeline = self._saved_pipeline(job.saved) if job.saved else Pipeline(given, self.environment)
+        pipeline = self._running(job.saved).pipeline if job.saved else Pipeline(given, self.environment)
         if parts is not None:
             source, batches = pipeline.read(form_part(parts, "file"))
         return self._run(pipeline, source, batches, job)
 
     def _enrich_data(self, job: Enrich, body: bytes) -> Ran:
         assert job.saved
-        pipeline, kind = self._saved_pipeline(job.saved), job.content_type.partition(";")[0].strip().lower()
+        pipeline, kind = self._running(job.saved).pipeline, job.content_type.partition(";")[0].strip().lower()
         source = pipeline.document.source or JSON_EVENTS
         if kind.endswith(("json", "jsonl", "jsonlines")) and not source.typed:
             source = JSON_EVENTS
@@ -86,23 +125,23 @@ class Jobs:
     def _run(self, pipeline: Pipeline, source: Format, batches: Iterable[Records], job: Enrich) -> Ran:
         run = Run(pipeline, source)
         if job.first_wanted is None:
-            picks, outcomes = Picks(), run.over(batches)
+            sampler, outcomes = None, run.over(batches)
         else:
             is_own = source is (pipeline.document.source or JSON_EVENTS)
             sampler = Sampler(job.first_wanted, None if is_own else source)
-            picks, outcomes = sampler.picks, sampler.failures(run.over(sampler.picking(batches)))
+            outcomes = sampler.failures(run.over(sampler.picking(batches)))
+        if pipeline.masks and not job.raw:
+            outcomes = map(Outcome.without_values, outcomes)
         for piece in result_pieces(run, outcomes):
             self._send(piece)
-        failures = {step: int(count) for (step, what), count in run.by_step.items() if what == "failed"}
-        watched = Watched(picks, run.counts["received"], failures, pipeline.options_to_resume())
-        return Ran(run.counts, list(run.by_step.items()), watched)
+        return Ran(run.counts, list(run.by_step.items()), watched_run(run, sampler))
 
-    def _saved_pipeline(self, saved: SavedText) -> Pipeline:
-        if saved.name not in self._saved or self._saved[saved.name][0] != saved.text:
+    def _running(self, saved: SavedText) -> _Running:
+        if saved.name not in self._saved or self._saved[saved.name].text != saved.text:
             if len(self._saved) >= _CACHED_PIPELINES:
                 self._saved.clear()
-            self._saved[saved.name] = (saved.text, Pipeline(saved.text, self.environment))
-        return self._saved[saved.name][1]
+            self._saved[saved.name] = _Running(saved.text, self.environment)
+        return self._saved[saved.name]
 
     def _check(self, body: bytes) -> Checked:
         pipeline, text = check_saved(body, self.environment), body.decode("utf-8-sig").lstrip()
@@ -111,6 +150,7 @@ class Jobs:
             suffix=".dfs" if is_dfs(text) else ".json" if text[0] in "{[" else ".yaml",
             steps=[step.kind for step in pipeline.steps],
             stateful=pipeline.stateful,
+            digest=_digest(pipeline.document.written.get("steps")),
         )
 
     def _export(self, job: Export, body: bytes) -> Answer:
@@ -122,6 +162,11 @@ class Jobs:
         pipeline = Pipeline(job.saved.text if job.saved else given, self.environment, only_check=not sample)
         self._send(export(pipeline, job.format, job.table, sample).encode())
         return Done()
+
+
+def _digest(steps: Any) -> str:
+    """It is stored, so it must be the same in every release."""
+    return hashlib.sha256(json.dumps(steps, sort_keys=True, default=str).encode()).hexdigest()
 
 
 def _saved_name(given: Any) -> str | None:

@@ -14,6 +14,8 @@ class Message(Struct, tag=True):
 class SavedText(Struct):
     name: str
     text: bytes
+    state: bytes | None = None
+    """What it is to go on from. None at its start."""
 
 
 class _Job(Message, kw_only=True):
@@ -29,6 +31,8 @@ class Enrich(_Job):
     content_type: str
     is_data_alone: bool
     """Whether the body holds no pipeline, as the request's path has named one."""
+    raw: bool = False
+    """Whether failed records are to be given back even if the pipeline masks."""
     saved: SavedText | None = None
     first_wanted: int | None = None
     """As `Watch.wanted` gives it."""
@@ -48,6 +52,7 @@ class Check(_Job):
 class Drift(_Job):
     pipeline: bytes
     watched: Watched
+    query: list[tuple[str, str]]
 
 
 Job = Scrutinize | Enrich | Export | Check | Drift
@@ -75,6 +80,12 @@ class Ran(Message):
     counts: dict[str, int]
     by_step: list[tuple[tuple[str, str], int | float]]
     watched: Watched
+    state: bytes | None = None
+    """None if it has not changed."""
+
+
+class Revised(Message):
+    document: bytes
 
 
 class Checked(Message):
@@ -82,6 +93,8 @@ class Checked(Message):
     suffix: str
     steps: list[str]
     stateful: bool
+    digest: str
+    """Of the steps. State belongs to them."""
 
 
 class Problem(Message):
@@ -101,4 +114,4 @@ class Problem(Message):
         return Refusal(self.status, self.title, *self.problems)
 
 
-Answer = Loaded | Started | Done | NamesSaved | Ran | Checked | Problem
+Answer = Loaded | Started | Done | NamesSaved | Ran | Revised | Checked | Problem

@@ -61,7 +61,7 @@ class Pool:
             if own and refusal.title == PipelineError.title and self._own.get(own) is slot:
                 del self._own[own]  # its nodes never started, so it has no state to keep a worker for
                 async with slot.lock:
-                    self._retire(slot, None)
+                    self._retire(slot)
             raise
         finally:
             if not own:
@@ -98,16 +98,11 @@ class Pool:
             raise reply.message.refusal()
         return reply
 
-    async def reset(self, name: str, why: str) -> None:
-        """End a pipeline's own worker, after the requests that already wait for it."""
-        if slot := self._own.get(name):
-            async with slot.lock:
-                self._retire(slot, why)
-
     async def release(self, name: str) -> None:
+        """End a pipeline's own worker, after the requests that already wait for it."""
         if slot := self._own.pop(name, None):
             async with slot.lock:
-                self._retire(slot, "removed")
+                self._retire(slot)
 
     async def switch(self, template: Template) -> None:
         """Move to newly loaded plug-ins. Each worker finishes the request that it has."""
@@ -115,12 +110,12 @@ class Pool:
         for slot in [*self._shared, *self._own.values()]:
             async with slot.lock:
                 if slot.worker and slot.worker.template is old:
-                    self._retire(slot, "reload")
+                    self._retire(slot)
         old.stop()
 
     def stop(self) -> None:
         for slot in [*self._shared, *self._own.values()]:
-            self._retire(slot, None)
+            self._retire(slot)
         self.template.stop()
 
     def status(self) -> list[WorkerStatus]:
@@ -170,21 +165,11 @@ class Pool:
             "A worker ended, and will be replaced.", extra={"facts": {"why": why, "in": worker.activity}}
         )
         self.metrics.restarts[why] += 1
-        self._note_reset(slot, why)
         if slot.worker is worker:
             slot.worker = None
 
-    def _retire(self, slot: _Slot, why: str | None) -> None:
+    def _retire(self, slot: _Slot) -> None:
         if slot.worker:
             slot.worker.link.on_loss = lambda: None
             slot.worker.stop()
             slot.worker = None
-            if why:
-                self._note_reset(slot, why)
-
-    def _note_reset(self, slot: _Slot, why: str) -> None:
-        if slot.pipeline:
-            log.warning(
-                "A pipeline's state was reset.", extra={"facts": {"pipeline": slot.pipeline, "why": why}}
-            )
-            self.metrics.resets[slot.pipeline] += 1

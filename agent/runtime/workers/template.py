@@ -89,6 +89,13 @@ def _watch(parent: int) -> None:
     os._exit(0)
 
 
+def _cut_off(link: int) -> None:
+    """A process that a plug-in forks must never take a request, or answer one."""
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, link, inheritable=False)
+    os.close(nothing)
+
+
 def _work(link: socket.socket, activity: mmap.mmap, environment: Environment) -> None:
     def announce(text: str) -> None:
         data = text.encode()[: wire.BEGUN - 1] + b"\0"
@@ -96,6 +103,7 @@ def _work(link: socket.socket, activity: mmap.mmap, environment: Environment) ->
 
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     link.set_inheritable(False)
+    os.register_at_fork(after_in_child=partial(_cut_off, link.fileno()))
     tune_for_batches()
     environment.registry.announce = announce
     replies = os.fdopen(link.fileno(), "wb", _REPLY_BUFFER, closefd=False)

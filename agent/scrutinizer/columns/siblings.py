@@ -14,6 +14,8 @@ from agent.sdk import Column
 
 EACH_ITEM = "[*]"  # the name of the one column inside a list of plain values
 
+_NEARLY_ALL = 0.9  # of the records must have an object, for its fields to be expected wherever it stands
+
 
 @dataclass(frozen=True)
 class Level:
@@ -55,6 +57,8 @@ def study_siblings(
         find_meaning(study, faults)
         find_splits(study, faults)
         _reconsider(study, partial(store.column, name), level.total, point_is_decimal)
+        if store.size < _NEARLY_ALL * level.total or not store.is_in_every_event(name):
+            study.shape["optional"] = True
     return studies
 
 

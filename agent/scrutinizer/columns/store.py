@@ -14,6 +14,11 @@ Cells = tuple[Sequence[int], list[Any]]
 class ColumnStore:
     def __init__(self) -> None:
         self._chunks: dict[str, list[tuple[Sequence[int], bytes]]] = {}
+        self.size = 0
+        """The number of events."""
+
+    def is_in_every_event(self, name: str) -> bool:
+        return sum(len(rows) for rows, _ in self._chunks[name]) == self.size
 
     @property
     def names(self) -> list[str]:
@@ -27,6 +32,7 @@ class ColumnStore:
         """`rows` has the index of each event's record."""
         if not events:
             return
+        self.size += len(events)
         names = tuple(events[0])
         if all(map(names.__eq__, map(tuple, events))):
             packed = array("I", rows)

@@ -2,15 +2,15 @@
 
 import re
 from datetime import date
+from typing import Any
 
 from agent.scrutinizer.columns.reading import Ambiguity
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.times.hypothesis import Hypothesis
-from agent.values.times.format import CENTURY, swapped
+from agent.values.times.format import CENTURY, LATEST_YEAR, swapped
 from agent.values.times.reader import AnyFormat, compile_format
 from agent.values.times.zones import AMBIGUOUS
 
-_LATEST_YEAR = 2040  # past it, two digits are as likely a date of birth
 _YEARS_OFFERED = 3
 _EXAMPLES_TRIED = 200
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -81,16 +81,18 @@ def _which_year(best: Hypothesis, answers: Answers) -> Ambiguity | None:
         return None
     this_year = date.today().year
     years = range(this_year, this_year - _YEARS_OFFERED, -1)
-    return Ambiguity(
-        f"Which year is {text} in?", [(f"{year}: {year}{values[text][1:]}", {"year": year}) for year in years]
-    )
+    choices: list[tuple[str, dict[str, Any]]] = [
+        (f"{year}: {year}{values[text][1:]}", {"year": year}) for year in years
+    ]
+    live = ("for a live feed: the year in which each record arrives", {"year": "arrival"})
+    return Ambiguity(f"Which year is {text} in?", [*choices, live])
 
 
 def _which_century(best: Hypothesis, answers: Answers) -> Ambiguity | None:
     short = [form for form in best.formats if "%y" in form.text]
     for text, iso in best.reading.values.items() if short and not answers.century else ():
-        if iso[:4] > str(_LATEST_YEAR) and any(form.read(text) for form in short):
-            earlier = (f"{int(iso[:4]) - 100}{iso[4:]}", {"century": _LATEST_YEAR - 99})
+        if iso[:4] > str(LATEST_YEAR) and any(form.read(text) for form in short):
+            earlier = (f"{int(iso[:4]) - 100}{iso[4:]}", {"century": LATEST_YEAR - 99})
             return Ambiguity(f"Which century is {text} in?", [earlier, (iso, {"century": CENTURY})])
     return None
 

@@ -17,8 +17,9 @@ from agent.scrutinizer.times.years import without_unlikely_years
 from agent.sdk import Column
 from agent.values.times.calendars import LANGUAGES, NAME, day_names, month_names, name_key
 from agent.values.times.format import CENTURY
-from agent.values.times.reader import TimeReader, compile_format, kind_of, months_ahead
+from agent.values.times.reader import TimeReader, compile_format, kind_of, years_for
 from agent.values.times.shape import ORDERS, is_year
+from agent.values.times.years import HALF_A_YEAR, months_ahead
 
 # The misfits after which a hypothesis stops looking for new formats, which is slow.
 _PATIENCE_WITH_PROBE, _PATIENCE_WITH_ALL = 8, 50
@@ -111,6 +112,8 @@ def _concluded(hypotheses: list[Hypothesis], texts: list[str], answers: Answers)
         reading.options["language"] = best.language
     if any("%y" in text for text in written):
         reading.options["century"] = best.century
+        if answers.century == CENTURY:  # the default, but now it has been chosen
+            reading.options["latest_year"] = CENTURY + 99
         reading.assumption = f"Two-digit years are read as {best.century} to {best.century + 99}."
     reading.ambiguity = ambiguity_of(hypotheses, answers)
     if reading.ambiguity is None and (
@@ -124,18 +127,22 @@ def _complete(reading: ColumnReading, best: Hypothesis, texts: list[str], answer
     """Read the values again with the year and zone that were given."""
     months = [int(iso[2:4]) for text in texts if (iso := reading.values.get(text, "")).startswith("-")]
     if months:
-        reading.options |= {"year": answers.year} | (
-            {"month": months[0]} if _are_in_order(months) else {"runs_on": False}
-        )
+        reading.options["year"] = answers.year
+    if months and isinstance(answers.year, int):
+        reading.options |= {"month": months[0]} if _are_in_order(months) else {"runs_on": False}
     if answers.zone:
         reading.options["zone"] = answers.zone
-    reader = TimeReader(best.formats, answers.zone, answers.year, None, reading.options.get("runs_on", True))
+    reader = TimeReader(
+        best.formats, answers.zone, years_for(answers.year, None, reading.options.get("runs_on", True))
+    )
     known, reading.values = reading.values, {}
     reading.take((text for text in texts if text in known), reader.read)
 
 
 def _are_in_order(months: list[int]) -> bool:
     """Only a feed in order of time can be seen to pass New Year."""
+    if months == sorted(months) and any(after - before > HALF_A_YEAR for before, after in pairwise(months)):
+        return False  # too sparse to follow, and it shows no New Year
     moves = [months_ahead(before, after) for before, after in pairwise(months)]
     jumps = sum(not 0 <= move <= _LONGEST_PAUSE for move in moves)
     return jumps <= max(1, _STRAY_SHARE * len(moves)) or max(moves) <= 0

@@ -47,8 +47,12 @@ function exactly(key, value, context) {
   return typeof value === "number" && context?.source.length > 15 ? JSON.rawJSON(context.source) : value;
 }
 
+export async function parsed(reply) {
+  return JSON.parse(await reply.text(), exactly);
+}
+
 export async function json(path, options) {
-  return JSON.parse(await (await call(path, options)).text(), exactly);
+  return parsed(await call(path, options));
 }
 
 export function form(pipeline, file) {

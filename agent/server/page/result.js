@@ -68,7 +68,7 @@ function showProblems(problems) {
     problem)));
 }
 
-const enrich = () => json("/enrich", form($("yaml").value, sample));
+const enrich = () => json("/enrich?raw=true", form($("yaml").value, sample));
 
 async function runEdited() {
   const mine = ++turn;

@@ -11,6 +11,7 @@ from agent.values.times.calendars import NAME, day_names, month_names, name_key
 from agent.values.times.zones import ZONE, offset_text
 
 CENTURY = 1969  # the first of the hundred years that a two-digit year can mean
+LATEST_YEAR = 2040  # past it, two digits are as likely a date of birth
 
 _DIRECTIVES = {
     "Y": "[0-9]{4}",

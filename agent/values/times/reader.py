@@ -1,17 +1,15 @@
 """Reading a column of times: its formats, and the year and zone that the user supplied."""
 
 from collections.abc import Sequence
-from datetime import date
 from functools import lru_cache
 
 from agent.errors import Misfit, shown
 from agent.values.times.epochs import COUNTS, CountFormat
 from agent.values.times.format import CENTURY, TimeFormat
+from agent.values.times.years import FixedYear, RunningYear, YearOfArrival, Years
 from agent.values.times.zones import AMBIGUOUS, find_zone, in_zone
 
 AnyFormat = TimeFormat | CountFormat
-
-_MONTHS_BACK = 2  # a feed may run this far backwards; any further, and it has passed New Year
 
 
 @lru_cache(maxsize=64)
@@ -24,23 +22,24 @@ def kind_of(formats: Sequence[AnyFormat]) -> str:
     return kinds.pop() if len(kinds) == 1 else "timestamp"
 
 
-def months_ahead(before: int, after: int) -> int:
-    return (after - before + _MONTHS_BACK) % 12 - _MONTHS_BACK
+def years_for(year: int | str | None, month: int | None, runs_on: bool) -> Years | None:
+    if isinstance(year, int):
+        return RunningYear(year, month) if runs_on else FixedYear(year)
+    return YearOfArrival() if year else None
 
 
 class TimeReader:
-    """With a `year` that runs on, it remembers the last month that it read."""
-
     def __init__(
         self,
         formats: Sequence[AnyFormat],
         zone: str | None = None,
-        year: int | None = None,
-        month: int | None = None,
-        runs_on: bool = True,
+        years: Years | None = None,
+        latest_year: int | None = None,
     ) -> None:
-        self.formats, self.zone = formats, zone
-        self.year, self.month, self._runs_on = year, month, runs_on
+        """`latest_year` is the last that two digits may stand for."""
+        self.formats, self.zone, self.years = formats, zone, years
+        self._doubtful = [form for form in formats if latest_year and "%y" in form.text]
+        self._too_late = f"{(latest_year or 0) + 1:04}"
         if zone:
             find_zone(zone)
 
@@ -51,6 +50,9 @@ class TimeReader:
         else:
             formats = " or ".join(form.text for form in self.formats)
             raise Misfit(f"{shown(text)} is not a date or time in the format {formats}")
+        if self._doubtful and iso >= self._too_late and form in self._doubtful:
+            advice = "set the step's century, or its latest_year"
+            raise Misfit(f"{shown(text)} may be in {iso[:4]} or {int(iso[:4]) - 100}; {advice}")
         if iso[0] == "-":
             iso = self._with_year(iso)
         if iso[-1] == "]":
@@ -60,17 +62,9 @@ class TimeReader:
         return iso
 
     def _with_year(self, iso: str) -> str:
-        if self.year is None:
+        if self.years is None:
             raise Misfit("the date has no year; give the option year")
-        year, month = self.year, int(iso[2:4])
-        if self._runs_on and self.month:
-            year += (self.month - 1 + months_ahead(self.month, month)) // 12
-        try:
-            date(year, month, int(iso[5:7]))
-        except ValueError:
-            raise Misfit(f"{year} has no day {iso[2:7]}") from None
-        self.year, self.month = year, month
-        return f"{year:04}{iso[1:]}"
+        return f"{self.years.date_of(int(iso[2:4]), int(iso[5:7])).year:04}{iso[1:]}"
 
     def _with_named_zone(self, wall_clock: str, name: str) -> str:
         if name in AMBIGUOUS:

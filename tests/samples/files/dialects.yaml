@@ -170,3 +170,9 @@ a stray quote does not reach a later cell that is properly quoted:
     and thin"
   records: 3
   last: {note: "long\nand thin"}
+padding beside quoted cells that hold the delimiter:
+  input: |
+    id, part, size
+    1, bolt,"4,40,x"
+    2, nut,"6,10,x"
+  first: {part: bolt}

@@ -53,15 +53,33 @@ class Dialect:
                 span = self._span(lines, place, width, final)
                 if span == 0:
                     break
-                row = (
-                    self._joined(lines, ends, place, span, number)
-                    if span > 1
-                    else self._mend(number + place, line, width)
-                )
+                row = self._with_open_quote(lines, ends, place, span, number, width)
             self._previous = row.cells
             place += span
             yield row
         self.used = place
+
+    def _with_open_quote(
+        self, lines: list[str], ends: list[str], place: int, span: int, number: int, width: int
+    ) -> Row:
+        if span > 1:
+            return self._joined(lines, ends, place, span, number)
+        row = self._mend(number + place, lines[place], width)
+        if width and not row.fault and self._is_cut_off(lines, ends, place, width):
+            return row._replace(fault=f"line {row.line} is cut off inside a quoted cell")
+        return row
+
+    def _is_cut_off(self, lines: list[str], ends: list[str], place: int, width: int) -> bool:
+        """A quote that is only stray has a line end after it, and then a row or nothing."""
+        if not self._opens.fullmatch(lines[place]):
+            return False
+        if place + 1 == len(lines):
+            return not ends[place]
+        following = lines[place + 1]
+        return (
+            bool(following and self._inside.fullmatch(following))
+            and following.count(self.delimiter) + 1 < width
+        )
 
     def _split(self, text: str) -> list[str]:
         found = self._cells.findall(self.delimiter + text)

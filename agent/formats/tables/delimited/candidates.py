@@ -95,8 +95,9 @@ def is_padded(rows: list[Row], delimiter: str | None) -> bool:
         return False
     rows = rows[-BODY_ROWS:]
     cells = [cell for row in rows for cell in row.cells[1:] if cell]
-    after_blank = sum(row.text.count(f"{delimiter} ") for row in rows)
-    every = sum(row.text.rstrip(delimiter).count(delimiter) for row in rows)
+    unquoted = [re.sub(f'(?:{re.escape(delimiter)})?"[^"]*"', "", row.text) for row in rows]
+    after_blank = sum(text.count(f"{delimiter} ") for text in unquoted)
+    every = sum(text.rstrip(delimiter).count(delimiter) for text in unquoted)
     padded = sum(cell != cell.strip(" ") for cell in cells)
     return padded > 0 and (after_blank >= _PADDED_SHARE * every or padded >= _PADDED_SHARE * len(cells))
 

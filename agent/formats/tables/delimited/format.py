@@ -11,9 +11,15 @@ from pydantic import model_validator
 from agent.formats.format import CouldWin, Format, Reading
 from agent.formats.reader import Records
 from agent.formats.sample import Sample
-from agent.formats.tables.candidates import comment_mark, dialects, is_padded, likelihood, simplicity
 from agent.formats.tables.cells import Row, table_rows
-from agent.formats.tables.dialect import Dialect
+from agent.formats.tables.delimited.candidates import (
+    comment_mark,
+    dialects,
+    is_padded,
+    likelihood,
+    simplicity,
+)
+from agent.formats.tables.delimited.dialect import Dialect
 from agent.formats.tables.reader import TableReader
 from agent.formats.tables.source import Marker, Tabular
 from agent.limits import Limits
@@ -117,7 +123,19 @@ class _Reader(TableReader):
         self._source, self._dialect = source, source.dialect()
 
     def head_rows(self, head: list[str], ends: list[str]) -> list[Row]:
-        return list(self._source.dialect().rows(head, ends, 1, 0, True))
+        rows = list(self._source.dialect().rows(head, ends, 1, 0, True))
+        if "trim" in self._source.model_fields_set or not self._has_become_padded(rows):
+            return rows
+        self._source = self._source.filled(trim=True)
+        self._dialect = self._source.dialect()
+        return self.head_rows(head, ends)
+
+    def _has_become_padded(self, rows: list[Row]) -> bool:
+        """Only a header shows that blanks are the writer's habit, and not part of some values."""
+        names, delimiter = self._source.columns or [], self._source.delimiter
+        header = next((row for row in rows if len(row.cells) > 1 and row.cells[1][:1] == " "), None)
+        is_header = header and len(self._source.known_names().match(header.cells)) > len(names) / 2
+        return bool(is_header) and is_padded(table_rows(rows), delimiter)
 
     def take_rows(self, lines: list[str], ends: list[str], number: int, out: Records, final: bool) -> int:
         self.table.take(self._dialect.rows(lines, ends, number, self.table.columns.width, final), out)

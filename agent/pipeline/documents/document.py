@@ -6,13 +6,13 @@ from typing import Any
 from agent.errors import AgentError, Misfit, PipelineError, did_you_mean, shown
 from agent.formats import Format
 from agent.formats.keys import Keys, checked_keys, source_of
-from agent.pipeline.dfs import is_dfs, read_dfs
-from agent.pipeline.migration import migrated
-from agent.pipeline.shape import FieldShape, ProvedOn
+from agent.pipeline.documents.dfs import is_dfs, read_dfs
+from agent.pipeline.documents.migration import migrated
+from agent.pipeline.documents.shape import FieldShape, ProvedOn
+from agent.pipeline.documents.yamltext import read_yaml
 from agent.pipeline.step import Environment, Step
 from agent.pipeline.steps import STEPS
 from agent.pipeline.steps.node import declared_options
-from agent.pipeline.yamltext import read_yaml
 from agent.validation import validated
 from agent.values import jsontext
 
@@ -26,6 +26,8 @@ _BYTES_PER_VALUE = 20  # lets an oversized text be refused before the slow work 
 class Document:
     written: dict[str, Any]
     """The document in its full form, whichever short form it came in."""
+    migrated: dict[str, Any]
+    """The same, as this release would write it."""
     source_keys: Keys = field(default_factory=dict)
     source: Format | None = None
     """None unless the keys name a format."""
@@ -44,8 +46,9 @@ def read_document(given: Any, environment: Environment) -> Document:
             f"The pipeline is nested too deeply. {environment.limits.describe('max_depth')}"
         ) from None
     environment.limits.check("max_depth", jsontext.depth_of(parsed), "The pipeline's nesting")
-    document = Document(_full_form(parsed))
-    written, problems = migrated(document.written), document.problems
+    full_form = _full_form(parsed)
+    document = Document(full_form, migrated(full_form))
+    written, problems = document.migrated, document.problems
     problems += [
         f"There is no key {key!r} in a pipeline.{did_you_mean(str(key), _KEYS)}"
         for key in written

@@ -1,12 +1,14 @@
 """A pipeline's `shape`: the fields of the sample that it was proved on. It holds no values."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 from pydantic import Field as Option
 
-from agent.schema import Field, FieldType, Parts, Schema
+from agent.formats import Format
+from agent.schema import TEXT, Field, FieldType, Parts, Schema
 from agent.schema.paths import Path
 
 
@@ -19,6 +21,12 @@ class FieldShape(BaseModel):
         description="The type that its values came with."
     )
     nulls: float = Option(default=0.0, description="The share of records with no value for it.")
+    optional: bool = Option(
+        default=False, description="Whether a record may lack it, and bring a new field all the same."
+    )
+    added: bool = Option(
+        default=False, description="Whether a revision added it. A mask goes on treating it as new."
+    )
     long: bool = Option(
         default=False,
         description="Whether some value had more digits than a 64-bit number or a microsecond time holds.",
@@ -38,10 +46,9 @@ class ProvedOn(BaseModel):
     records: int = Option(ge=0)
 
 
-def schema_of(shape: dict[str, FieldShape]) -> Schema:
+def schema_of(shape: dict[str, FieldShape], source: Format) -> Schema:
     """The schema of the records as they are read. Each field's parts wait inside it for the step that adds them."""
-    if not shape:
-        return Schema(unknown="it has no shape")
+    declared, is_held = source.field_names, source.changed_fields == "error"
     by_parent: defaultdict[str | None, list[str]] = defaultdict(list)
     for address, known in shape.items():
         by_parent[known.from_ if known.from_ in shape else None].append(address)
@@ -51,6 +58,20 @@ def schema_of(shape: dict[str, FieldShape]) -> Schema:
 
     def field_type(address: str) -> FieldType:
         known = shape[address]
-        return FieldType(known.type, known.long, Parts(fields_from(address), known.tokenizer, known.prefix))
+        parts = Parts(fields_from(address), known.tokenizer, known.prefix)
+        # The user may have given the columns other names, and left the shape as it was.
+        is_read = declared is None or known.from_ in shape or Field(address).keys[0] in declared
+        aliases = tuple(source.aliases.get(address, ()))
+        return FieldType(
+            known.type, known.long, parts, is_held and is_read and not known.optional, aliases, known.added
+        )
 
-    return Schema(fields_from(None))
+    fields = fields_from(None)
+    for name in declared or ():
+        fields.setdefault((name,), replace(TEXT, required=is_held))
+    schema = Schema(fields, unknown=None if shape else "it has no shape")
+    for address in source.aliases.keys() - shape.keys():
+        if schema.may_have(address):
+            path = schema.path(address)
+            fields[path] = replace(fields.get(path, TEXT), aliases=tuple(source.aliases[address]))
+    return schema

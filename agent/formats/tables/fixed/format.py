@@ -12,10 +12,10 @@ from agent.formats.format import CouldWin, Format, Reading
 from agent.formats.reader import Records
 from agent.formats.sample import Sample
 from agent.formats.tables.cells import Row
+from agent.formats.tables.fixed.widths import measure_widths, starts_of, straddles, title_length
 from agent.formats.tables.names import naming
 from agent.formats.tables.reader import TableReader
 from agent.formats.tables.source import Tabular
-from agent.formats.tables.widths import measure_widths, starts_of, straddles, title_length
 from agent.limits import Limits
 
 _WITH_HEADER, _WITHOUT_HEADER = 0.9, 0.75  # a log's lines are often aligned too
@@ -69,6 +69,7 @@ class _Reader(TableReader):
     def __init__(self, source: Fixed, widths: list[int], limits: Limits) -> None:
         super().__init__(source, limits)
         self._source, self._widths = source, widths
+        self._has_short_rows = False
 
     def head_rows(self, head: list[str], ends: list[str]) -> list[Row]:
         if self._source.aligned:
@@ -76,8 +77,20 @@ class _Reader(TableReader):
         return list(_rows(head, 1, self._widths, self._source.aligned))
 
     def take_rows(self, lines: list[str], ends: list[str], number: int, out: Records, final: bool) -> int:
-        self.table.take(_rows(lines, number, self._widths, self._source.aligned), out)
+        rows = list(_rows(lines, number, self._widths, self._source.aligned))
+        if rows and not ends[-1] and self._is_cut_off(rows):
+            rows[-1] = rows[-1]._replace(
+                fault=f"line {rows[-1].line} is cut off: it is short, and has no line end"
+            )
+        self._has_short_rows |= any(row.filled and not row.cells[-1] for row in rows)
+        self.table.take(rows, out)
         return len(lines)
+
+    def _is_cut_off(self, rows: list[Row]) -> bool:
+        """Whether the last row is the only one that ends before the last column."""
+        *others, last = (not row.cells[-1] for row in rows if row.filled or row is rows[-1])
+        has_others = bool(others or self.table.columns.previous)
+        return last and has_others and not (any(others) or self._has_short_rows)
 
     def _measured_anew(self, head: list[str]) -> list[int]:
         """Programs that align their output widen a column when its values grow."""

@@ -1,0 +1,101 @@
+"""`agent drift`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.console import Console
+
+from agent.cli.files import open_input, output_file, pipeline_text, refuse_to_replace, take_standard_output
+from agent.cli.terminal import console_on, pretty, query_of, show, show_questions
+from agent.connectors.files import naming, pieces_of
+from agent.drift.answers import read_answers
+from agent.drift.compare import drift
+from agent.drift.report import DriftReport
+from agent.drift.revision import before_effects
+from agent.drift.watch import Sampler, Watch, watched_run
+from agent.pipeline import Pipeline, Run
+from agent.runtime.inputs import records_of
+from agent.settings import Setup
+from agent.values.words import counted
+
+_FROM_EACH_BATCH = 200  # far more than a service can afford
+
+
+def run(
+    setup: Setup,
+    folder: Path,
+    pipeline: str,
+    files: tuple[str, ...],
+    as_json: bool,
+    save: str | None,
+    answers: tuple[str, ...],
+) -> int:
+    refuse_to_replace(save, "--save", files)
+    given = read_answers(query_of(answers))
+    with take_standard_output() as out:
+        text, environment = pipeline_text(pipeline, folder), setup.load()
+        checked = Pipeline(text, environment, only_check=True)
+        trial, watch = before_effects(checked.document.written, environment), Watch()
+        for name in files:
+            _watch_file(name, trial, watch)
+        watch.watched.options_to_resume = {}  # each file starts afresh
+        report = drift(text, watch.watched, given, environment)
+        if save:
+            with output_file(save) as saved:
+                saved.write(
+                    pretty(report.pipeline) if save.endswith(".json") else report.pipeline_yaml.encode()
+                )
+        if as_json:
+            out.write(pretty(report.model_dump()))
+        else:
+            with console_on(out) as console:
+                _show(report, console, save)
+    return int(report.drifted)
+
+
+def _watch_file(name: str, pipeline: Pipeline, watch: Watch) -> None:
+    with open_input(name) as file, naming(name):
+        source, batches = records_of(pipeline, pieces_of(file))
+        other_source = None if source is pipeline.document.source else source
+        run, sampler = Run(pipeline, source), Sampler(watch.first_wanted, other_source, _FROM_EACH_BATCH)
+        for _ in sampler.failures(run.over(sampler.picking(filter(None, batches)))):
+            pass
+    watch.note(watched_run(run, sampler))
+
+
+def _changes(report: DriftReport) -> Iterator[str]:
+    yield from (f"The {each.key} was {each.was!r}, and is now {each.now!r}." for each in report.source)
+    yield from (f"{each.field} is now called {each.now}." for each in report.renamed)
+    yield from (f"{each.field} is new ({each.type})." for each in report.new)
+    yield from (f"{each.field} is missing from {each.now:.0%} of the records." for each in report.missing)
+    for each in report.retyped:
+        if each.was == each.now:
+            yield f"{each.field} has {counted(each.count, 'value')} in another form."
+        else:
+            yield f"{each.field} was {each.was}, and has {counted(each.count, each.now + ' value')}."
+    yield from (f"{each.field} went from {each.was:.0%} to {each.now:.0%} null." for each in report.nulls)
+    for failures in report.failures:
+        yield f"{counted(failures.count, 'record')} failed at {failures.step}: {report.reasons.get(failures.step)}."
+
+
+def _show(report: DriftReport, console: Console, save: str | None) -> None:
+    proof = report.proof
+    show(
+        console,
+        f"{'Drift' if report.drifted else 'No drift'} in {counted(report.received, 'record')}.",
+        "bold",
+    )
+    for change in _changes(report):
+        show(console, f"  {change}")
+    if report.drifted:
+        show(console, "The revision:" if report.edits else "The revision changes nothing.", "bold")
+        for edit in report.edits:
+            show(console, f"  {edit}.")
+        kept = counted(proof.records, "kept record")
+        show(
+            console,
+            f"Failures among {kept}: {proof.failed_before:,} now, {proof.failed_after:,} with the revision.",
+        )
+    show_questions([question.model_dump() for question in report.questions], console)
+    if report.edits and not save:
+        show(console, "Add --save PIPELINE to keep the revision.")

@@ -1,0 +1,34 @@
+"""The query parameters of a drift report: the answers to its questions."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from agent.errors import AgentError
+from agent.scrutinizer.options import Answers, read_options
+
+
+@dataclass
+class DriftAnswers:
+    aliases: dict[str, str] = field(default_factory=dict)
+    """For a field that is gone, its new name; or nothing, if it has none."""
+    insisted: set[str] = field(default_factory=set)
+    """The edits to take although they fail some records."""
+    columns: dict[str, Answers] = field(default_factory=dict)
+
+
+def read_answers(query: Iterable[tuple[str, str]]) -> DriftAnswers:
+    answers, others = DriftAnswers(), []
+    for name, value in query:
+        option, dot, subject = name.partition(".")
+        if not dot:
+            raise AgentError(
+                f"There is no parameter {name!r}. An answer is OPTION.FIELD, as the questions give it."
+            )
+        if option == "alias":
+            answers.aliases[subject] = value
+        elif option == "take":
+            answers.insisted |= {subject} if value == "true" else set()
+        else:
+            others.append((name, value))
+    answers.columns = read_options(others).answers
+    return answers

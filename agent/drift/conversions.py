@@ -1,0 +1,166 @@
+"""Edits to the steps that convert and parse. Unless the user says otherwise, they only widen what is accepted."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from agent.drift.answers import DriftAnswers
+from agent.drift.report import Retyped
+from agent.drift.revision import Edit, Entry, Revision
+from agent.drift.studies import study_values
+from agent.errors import Misfit
+from agent.formats.documents.jsonscan import parsed
+from agent.formats.logs.layout import find_layout
+from agent.pipeline.step import FieldReading, Step
+from agent.schema import Field
+from agent.scrutinizer.columns.columntype import NUMBERS, TIMES
+from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.options import Answers, Options
+from agent.scrutinizer.report import Choice, Question
+from agent.scrutinizer.suggestions import conversion
+from agent.scrutinizer.unpacking.loglines import patterns_for
+from agent.values.jsontext import Event
+from agent.values.words import counted
+
+LATEST = 10  # records, so that a change that has just begun is not lost among the older ones
+
+
+class Conversion(NamedTuple):
+    place: int
+    step: Step
+    reading: FieldReading
+
+    def misfits(self, values: list[Any]) -> list[Any]:
+        return [value for value in values if not _fits(self.reading.read, value)]
+
+    def has_become_text(self, values: list[Any]) -> bool:
+        """A spreadsheet's `#VALUE!` is a gap, not text. Dates are never let go unasked, as they would be misread."""
+        words = [value for value in self.misfits(values[-LATEST:]) if not str(value).startswith("#")]
+        return len(words) == LATEST and self.reading.type not in TIMES
+
+
+class Conversions:
+    def __init__(self, revision: Revision, answers: DriftAnswers) -> None:
+        self._revision, self._answers = revision, answers
+        self._environment = revision.pipeline.environment
+        self.by_field: dict[str, Conversion] = {}
+        """By the name that the field has before any step renames it."""
+        first_names: dict[str, str] = {}
+        for place, step in enumerate(revision.pipeline.steps):
+            first_names |= {new: first_names.get(old, old) for new, old in step.renames.items()}
+            if not step.unpacks and (reading := step.field_reading()):
+                self.by_field[first_names.get(reading.address, reading.address)] = Conversion(
+                    place, step, reading
+                )
+
+    def for_new(self, study: Study) -> list[Entry] | None:
+        """The steps for a new field; None if it takes an answer. Text from a typed source is text, but for times."""
+        source = self._revision.pipeline.document.source
+        if study.field in self.by_field or not (study.report.type in TIMES or (source and not source.typed)):
+            return []
+        if choices := _choices(study.field, study):
+            self._ask(study.field, f"How is the new field {study.field} to be read?", choices)
+            return None
+        return [entry] if (entry := _safe_step(study)) else []
+
+    def mend(self, name: str, values: list[Any], shape: dict[str, Any]) -> Retyped | None:
+        """Edit the field's conversion if some values fail it, or else ask; and say what changed."""
+        known = self.by_field[name]
+        failing = known.misfits(values)
+        if not failing:
+            return None
+        told = self._answers.columns.get(name, Answers())
+        answers = Answers(**known.reading.answers | told.model_dump(exclude_none=True))
+        entry = self._widened(known, values, answers) or self._widened(known, failing, answers)
+        study = study_values(
+            failing,
+            answers if told.decimal else answers.model_copy(update={"decimal": None}),
+            self._environment,
+        )
+        entry = entry or (self._replaced(known, study) if told.model_fields_set else None)
+        now = self._type_after(known, entry) if entry else study.report.type
+        if entry or (now == "text" and (told.type or known.has_become_text(values))):
+            text = f"Read {name} in its new form" if now == known.reading.type else f"Read {name} as {now}"
+            edit = Edit(name, text, steps={known.place: entry}, shape={name: shape})
+            self._revision.edits.append(edit)
+        else:
+            text = f"{name} has {counted(len(failing), 'value')} that its {known.step.kind} cannot take. What are they?"
+            self._ask(name, text, _choices(name, study) or _instead(name, study, known))
+        return Retyped(field=name, was=known.reading.type, now=now, count=len(failing), revised=False)
+
+    def more_patterns(self, events: list[Event]) -> None:
+        """Lines that the first step which unpacks no longer fits may give it another pattern."""
+        steps = self._revision.pipeline.steps
+        place = next((place for place, step in enumerate(steps) if step.unpacks), None)
+        if place is None or (reading := steps[place].field_reading()) is None:
+            return
+        lines = [value for value in Field(reading.address).column(events) if isinstance(value, str)]
+        lines = Conversion(place, steps[place], reading).misfits(lines)
+        lines = [line for line in lines if parsed(line) is None]  # JSON has no layout to learn
+        if (layout := find_layout(lines)) and layout.through("time", "level"):
+            patterns = patterns_for(layout, lines, self._environment.registry, reading.address.__eq__)
+            if changes := patterns and steps[place].widened({"pattern": patterns}):
+                entry = self._changed(place, changes)
+                self._revision.edits.append(Edit("pattern", "Add a pattern", steps={place: entry}))
+
+    def _widened(self, known: Conversion, values: list[Any], answers: Answers) -> Entry | None:
+        """The step, if it can be made to take these values as well as those that it did."""
+        suggested = _safe_step(study_values(values, answers, self._environment)).get(known.step.kind)
+        if not (changes := suggested and known.step.widened(suggested)):
+            return None
+        entry = self._changed(known.place, changes)
+        wider = known.step.model_validate(entry[known.step.kind]).field_reading()
+        return entry if wider and all(_fits(wider.read, value) for value in values) else None
+
+    def _replaced(self, known: Conversion, study: Study) -> Entry | None:
+        suggested = _safe_step(study).get(known.step.kind)
+        return suggested and {known.step.kind: suggested | {"field": known.reading.address}}
+
+    def _changed(self, place: int, changes: dict[str, Any]) -> Entry:
+        return {kind: options | changes for kind, options in self._revision.entries[place].items()}
+
+    def _type_after(self, known: Conversion, entry: Entry) -> str:
+        return (known.step.model_validate(entry[known.step.kind]).field_reading() or known.reading).type
+
+    def _ask(self, name: str, text: str, choices: list[Choice]) -> None:
+        as_text = Choice(label="Keep the field as text", query={f"type.{name}": "text"})
+        self._revision.questions.append(Question(column=name, text=text, choices=[*choices, as_text]))
+
+
+def _choices(name: str, study: Study) -> list[Choice]:
+    """The scrutinizer's own, without its labels, which show values."""
+    ambiguity = study.reading and study.reading.ambiguity
+    return [
+        Choice(
+            label=", ".join(f"{option} {value!r}" for option, value in answer.items()),
+            query={f"{option}.{name}": str(value) for option, value in answer.items()},
+        )
+        for _, answer in (ambiguity.choices if ambiguity else ())
+    ]
+
+
+def _instead(name: str, study: Study, known: Conversion) -> list[Choice]:
+    choices = [Choice(label="They are strays, and go on failing", query={})]
+    if study.report.type in TIMES and study.report.format:
+        label = f"The feed now has the format {study.report.format}"
+        choices.append(Choice(label=label, query={f"format.{name}": study.report.format}))
+    mark = (
+        study.reading.options.get("decimal", ".") if study.reading and study.report.type in NUMBERS else None
+    )
+    if mark and known.reading.type in NUMBERS:
+        choices.append(
+            Choice(label=f"The feed now has the decimal mark {mark!r}", query={f"decimal.{name}": mark})
+        )
+    return choices
+
+
+def _safe_step(study: Study) -> Entry:
+    suggestion = conversion(study, Options())
+    return suggestion.step if suggestion and suggestion.applied else {}
+
+
+def _fits(convert: Callable[[Any], object], value: Any) -> bool:
+    try:
+        convert(value)
+    except Misfit:
+        return False
+    return True

@@ -1,0 +1,72 @@
+"""Telling a document's records from what stands around them."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from agent.formats.documents.jsonscan import KEY, key_text, parsed, skip, value_end
+
+ELSEWHERE = "If these are the records, change the source's record_path; if not, add them to its envelope"
+
+_ENVELOPE_KEYS = (
+    "data", "records", "results", "items", "rows", "events", "features", "hits", "value", "entries",
+)  # fmt: skip
+# How much of a document a list of objects must be, to be its records.
+_SHARE, _SHARE_UNDER_USUAL_KEY = 0.5, 0.2
+_ENVELOPE_DEPTH = 3
+_LONGEST_RECORD = 1 << 16
+
+
+def are_alike(fields: Iterable[str], of_a_record: set[str]) -> bool:
+    return 2 * len(of_a_record.intersection(fields)) > len(of_a_record)
+
+
+def records_path(text: str) -> list[str] | None:
+    """The keys that lead to the list of objects which makes up most of the document."""
+    lists = list(_lists_of_objects(text, skip(text, 0), [], _ENVELOPE_DEPTH))
+    if not lists:
+        return None
+    path, start, end = max(lists, key=lambda found: found[2] - found[1])
+    needed = _SHARE_UNDER_USUAL_KEY if path[-1].lower() in _ENVELOPE_KEYS else _SHARE
+    return path if end - start > needed * len(text) and not _has_id(text) else None
+
+
+def lists_in(text: str) -> dict[str, list[str]]:
+    """The text of each item of each list of objects in an object, by the list's path."""
+    found = _lists_of_objects(text, skip(text, 0), [], _ENVELOPE_DEPTH)
+    return {"/".join(path): [text[a:b].rstrip() for a, b in _items(text, start)] for path, start, _ in found}
+
+
+def _has_id(text: str) -> bool:
+    """An object with an identity of its own, such as an order with its items, is a record."""
+    value = parsed(text) if len(text) < _LONGEST_RECORD else None
+    return isinstance(value, dict) and any(
+        re.fullmatch(r"(?i)(?!request)(.*_)?id|order.*", key) for key in value
+    )
+
+
+def _lists_of_objects(
+    text: str, start: int, path: list[str], depth: int
+) -> Iterator[tuple[list[str], int, int]]:
+    if path and re.compile(r"\[\s*\{").match(text, start):
+        yield path, start, _span(text, start)
+    elif depth and text.startswith("{", start):
+        position = start + 1
+        while key := KEY.match(text, skip(text, position)):
+            inner = skip(text, key.end())
+            yield from _lists_of_objects(text, inner, [*path, key_text(key[1]) or ""], depth - 1)
+            position = _span(text, inner)
+
+
+def _span(text: str, start: int) -> int:
+    """The end of a value. A list is passed element by element, so that it is never all in memory."""
+    if not text.startswith("[", start):
+        return value_end(text, start, True) or len(text)
+    return skip(text, max((end for _, end in _items(text, start)), default=start + 1)) + 1
+
+
+def _items(text: str, start: int) -> Iterator[tuple[int, int]]:
+    position = skip(text, start + 1)
+    while position < len(text) and text[position] != "]":
+        end = value_end(text, position, True) or len(text)
+        yield position, end
+        position = skip(text, end)

@@ -1,0 +1,1 @@
+"""Fixed-width and space-aligned tables."""

@@ -1,0 +1,61 @@
+"""Rows that may be a table's footer. They are one only if no record follows them."""
+
+import re
+from collections import Counter
+
+from agent.formats.reader import Records
+from agent.formats.tables.cells import Row, is_word
+from agent.formats.tables.columns import TableColumns
+from agent.formats.tables.source import FooterKind
+from agent.values.syntax import is_figure
+
+TOTAL = re.compile(r"(?i)\s*(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|gesamtsumme|totaal|totale)\s*:?\s*$")
+
+
+def may_be_a_footer(row: Row, columns: TableColumns, after_gap: bool, is_parted: bool) -> bool:
+    """`is_parted` if a gap or another such row stands between the last record and this one."""
+    if columns.width == 1 or not columns.previous:
+        return False
+    first = row.cells[0]
+    if TOTAL.match(first):
+        return 0 in columns.figures or after_gap or row.filled < sum(map(bool, columns.previous))
+    if 0 in columns.figures and row.filled <= max(1, len(columns.names) / 2):
+        return is_word(first)  # such as a closing balance under a column of dates
+    return _is_a_remark(row, columns, is_parted) and is_word(first)
+
+
+def _is_a_remark(row: Row, columns: TableColumns, is_parted: bool) -> bool:
+    first = row.cells[0]
+    if row.filled == 1:
+        is_sentence = " " in first.strip() and (" " not in columns.previous[0] or ":" in first)
+        return is_parted or (len(row.cells) == 1 and is_sentence)
+    if row.is_prose:
+        return is_parted and bool(columns.figures) and not any(map(is_figure, row.cells))
+    is_label = 0 in columns.figures or first.rstrip().endswith(":")
+    return is_parted and len(row.cells) < columns.width and is_label
+
+
+def close_with(
+    rows: list[Row], columns: TableColumns, after_gap: bool, allowed: dict[FooterKind, int], out: Records
+) -> dict[FooterKind, int]:
+    """Set aside the last rows of each kind, as far as allowed, and fail the others. Gives the number of each."""
+    kinds = [_kind(row, columns, after_gap) for row in rows]
+    to_come = Counter(kinds)
+    for row, kind in zip(rows, kinds, strict=True):
+        if to_come[kind] <= allowed.get(kind, 0):
+            out.put_aside(row.line, row.text, "footer")
+        else:
+            advice = f"If it is no record, give the source footer: {{{kind}: {kinds.count(kind)}}}"
+            out.fail(
+                row.text, f"line {row.line} looks like a {kind}, which the sample did not end with. {advice}"
+            )
+        to_come[kind] -= 1
+    return dict(Counter(kinds))
+
+
+def _kind(row: Row, columns: TableColumns, after_gap: bool) -> FooterKind:
+    if row.filled == 1 or row.is_prose:
+        could_be_cut_off = not after_gap and (0 not in columns.figures or row.fault)
+        return "remark" if could_be_cut_off else "note"
+    could_be_a_record = 0 not in columns.figures and len(row.cells) >= len(columns.names)
+    return "total" if could_be_a_record else "summary"

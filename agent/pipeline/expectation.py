@@ -1,0 +1,133 @@
+"""Holding events to the fields that a pipeline was proved on."""
+
+import json
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from agent.errors import Misfit
+from agent.pipeline.batch import Batch
+from agent.schema import TEXT, FieldType
+from agent.schema.names import Names, closest
+from agent.schema.paths import Path, path_text
+from agent.values.jsontext import Event
+
+_LAYOUTS_REMEMBERED = 256
+_NAMES_SHOWN, _LONGEST_NAME = 5, 200
+
+
+class Difference(NamedTuple):
+    lacking: list[Path]
+    """Fields that every record of the sample had."""
+    unknown: list[Path]
+
+
+class _Level:
+    """The fields of the event itself, of an object in it, or of the items of a list."""
+
+    def __init__(self, path: Path, fields: Mapping[Path, FieldType]) -> None:
+        self._path, depth = path, len(path)
+        inside: dict[Any, dict[Path, FieldType]] = {}
+        for other, kind in fields.items():
+            inside.setdefault(other[depth], {}).update({other: kind} if len(other) > depth + 1 else {})
+        self._inner = {key: _Level((*path, key), deeper) for key, deeper in inside.items() if deeper}
+        own = {key: fields.get((*path, key), TEXT) for key in inside if isinstance(key, str)}
+        self._names = Names(own, {name: kind.aliases for name, kind in own.items()})
+        self._known = frozenset(own)
+        self._required = [name for name, kind in own.items() if kind.required]
+        self._compared = lru_cache(_LAYOUTS_REMEMBERED)(self._compare)
+
+    def knows_all(self, objects: list[Any]) -> bool:
+        """Whether none has an unknown field. This is far quicker than `conform`, and nearly always so."""
+        return all(map(self._known.issuperset, objects)) and all(
+            level._knows_inside([each.get(name) for each in objects]) for name, level in self._inner.items()
+        )
+
+    def _knows_inside(self, values: list[Any]) -> bool:
+        if (dict if None in self._inner else list) in map(type, values):
+            return False
+        if items := self._inner.get(None):
+            return items._knows_inside([item for value in values if type(value) is list for item in value])
+        return self.knows_all([value for value in values if type(value) is dict])
+
+    def conform(self, value: Any, found: Difference) -> None:
+        """Give fields their known names, in place, and note what still differs."""
+        if isinstance(value, list) and (items := self._inner.get(None)):
+            for item in value:
+                items.conform(item, found)
+        elif isinstance(value, dict) and self._known:
+            if value.keys() != self._known:
+                self._conform_names(value, found)
+            for name, level in self._inner.items():
+                level.conform(value.get(name), found)
+        elif isinstance(value, dict | list):
+            self._note_other_container(value, found)
+
+    def _note_other_container(self, value: Any, found: Difference) -> None:
+        """An object has come for a list of them, or a list for an object. A step would not look inside."""
+        expected = self._inner.get(None, self)
+        path, objects = (self._path, [value]) if isinstance(value, dict) else ((*self._path, None), value)
+        if unknown := [(*path, key) for each in objects if isinstance(each, dict) for key in each]:
+            found.lacking.extend((*expected._path, name) for name in expected._required)
+            found.unknown.extend(unknown)
+
+    def _conform_names(self, value: dict[str, Any], found: Difference) -> None:
+        names, difference = self._compared(tuple(value))
+        if names:
+            renamed = dict(zip(names, value.values(), strict=True))
+            value.clear()
+            value.update(renamed)
+        found.lacking.extend(difference.lacking)
+        found.unknown.extend(difference.unknown)
+
+    def _compare(self, keys: tuple[str, ...]) -> tuple[list[str] | None, Difference]:
+        matched = self._names.match(keys)
+        names, present = [matched.get(key, key) for key in keys], set(matched.values())
+        return names if tuple(names) != keys else None, Difference(
+            [(*self._path, name) for name in self._required if name not in present],
+            [(*self._path, key) for key in keys if key not in matched],
+        )
+
+
+class Expectation:
+    """A record that lacks a field and brings an unknown one has probably had that field renamed.
+
+    The steps would pass over it, and its values would come out unconverted.
+    """
+
+    def __init__(self, fields: Mapping[Path, FieldType]) -> None:
+        self._top = _Level((), fields)
+
+    def difference(self, event: Event) -> Difference:
+        """What differs, once the event's fields have been given their known names."""
+        found = Difference([], [])
+        self._top.conform(event, found)
+        return found
+
+    def hold(self, event: Event) -> None:
+        if not self._top.knows_all([event]) and all(found := self.difference(event)):
+            raise _renamed(found)
+
+    def hold_all(self, batch: Batch) -> None:
+        if not self._top.knows_all(batch.events):
+            batch.each(self.hold)
+
+
+def _renamed(found: Difference) -> Misfit:
+    lacking, unknown = (list(dict.fromkeys(paths)) for paths in found)
+    lacks = f"the record lacks {_listed(lacking)}, which every record of the sample had"
+    brings = f"{lacks}, and brings {_listed(unknown)}, which the pipeline does not know"
+    discreet = f"{lacks}, and brings a field that the pipeline does not know"  # a key may be personal too
+    old = lacking[0]
+    beside = [str(path[-1]) for path in unknown if path[:-1] == old[:-1]]
+    if not beside:
+        return Misfit(f"{brings}. If that is normal, set optional in the shape", discreet)
+    close = closest(str(old[-1]), beside)
+    alias = json.dumps({path_text(old): [(close or beside[0])[:_LONGEST_NAME]]}, ensure_ascii=False)
+    advice = f"If they are the same, give the source aliases: {alias}"
+    return Misfit(f"{brings}. {advice}", f"{discreet}. {advice}" if close else discreet)
+
+
+def _listed(paths: list[Path]) -> str:
+    more = f" and {len(paths) - _NAMES_SHOWN} more" * (len(paths) > _NAMES_SHOWN)
+    return ", ".join(repr(path_text(path)[:_LONGEST_NAME]) for path in paths[:_NAMES_SHOWN]) + more

@@ -1,0 +1,144 @@
+"""Running the steps that keep state, and those after them, so that a record which fails leaves no trace."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from agent.pipeline.batch import Batch
+from agent.pipeline.pipeline import Pipeline, Stage
+from agent.pipeline.step import Stateful
+from agent.values import jsontext
+from agent.values.jsontext import Event
+
+_SMALL_STATE = 4000  # characters; more is too slow to save before each record
+_MOST_GATHERED = 50_000  # events; it bounds memory on an endless input
+
+RunStages = Callable[[Batch, bool], None]
+"""Its second argument is true for events that have been through, and so been counted, already."""
+
+
+def parted_for_rollback(pipeline: Pipeline) -> tuple[list[Stage], list[Stage]]:
+    """The first stages, and those whose work may have to be undone.
+
+    To undo anything across a group, a node must see events twice. That is only worth it for another node's state.
+    """
+    stages = pipeline.stages
+    for place in map(stages.index, pipeline.keeping):
+        if stages[place].step.has_effects or not any(later.step.groups_events for later in stages[place:]):
+            return stages[:place], stages[place:]
+    return stages, []
+
+
+class Rollback:
+    """The state is saved before each unit of events. If some fail, it is restored and the others go through again.
+
+    Where a step has effects, a unit is one record or one group, so that it is rare for any to go through twice.
+    """
+
+    def __init__(self, stages: Sequence[Stage], run: RunStages) -> None:
+        self._run = run
+        self._memories = [stage.action for stage in stages if isinstance(stage.action, Stateful)]
+        self._makes_groups = any(stage.step.groups_events for stage in stages)
+        self._has_small_units = any(stage.step.has_effects for stage in stages) and not self._makes_groups
+        self._bulk = sum(memory.bulk for memory in self._memories)
+        self._gathered = Batch([], [])
+        self._held: list[int] = []  # the first record that a group still holds, if any
+
+    def __call__(self, batch: Batch) -> None:
+        if self._makes_groups and not self._has_gathered(batch):
+            return
+        events, origins, start = batch.events, batch.origins, 0
+        batch.replace([], [])
+        while True:
+            before = self._save()
+            is_small = self._has_small_units and self._bulk + len(repr(before)) <= _SMALL_STATE
+            end = _end_of_unit(origins, batch.groups, start) if is_small else len(origins)
+            self._settle(events[start:end], origins[start:end], batch, before)
+            if (start := end) >= len(origins):
+                break
+        for origin in self._held:
+            batch.hold_from(origin)
+
+    def _has_gathered(self, batch: Batch) -> bool:
+        """An event that waited in a group could fail after its state had been kept. So it waits here instead."""
+        gathered = self._gathered
+        gathered.events.extend(batch.events)
+        gathered.origins.extend(batch.origins)
+        gathered.groups |= batch.groups
+        if batch.last or len(gathered) >= _MOST_GATHERED:
+            batch.replace(gathered.events, gathered.origins)
+            batch.groups, self._gathered = gathered.groups, Batch([], [])
+            batch.drop_failed()
+            return True
+        batch.replace([], [])
+        for origin in [*gathered.origins[:1], *self._held]:
+            batch.hold_from(origin)
+        return False
+
+    def _settle(
+        self,
+        events: list[Event],
+        origins: list[int],
+        whole: Batch,
+        before: list[Any],
+        is_repeat: bool = False,
+    ) -> None:
+        """Run a unit, and add the events of the records that pass to the whole batch."""
+        failures, failed = whole.ledger.failures, len(whole.ledger.failures)
+        is_one_record = not origins or origins[0] == origins[-1]
+        copy = b"[]" if is_one_record else jsontext.encode(events)
+        if self._attempt(events, origins, whole, before, is_repeat) or (
+            is_one_record and not self._makes_groups
+        ):
+            return
+        origins = [] if is_one_record else origins
+        while not self._attempt(jsontext.decode(copy), origins, whole, before, is_repeat=True):
+            if not (whole.groups or self._makes_groups):
+                # The failures depend on one another, so each half must see the true outcome of the one before.
+                while len(failures) > failed:
+                    failures.popitem()
+                self._settle_halves(jsontext.decode(copy), origins, whole)
+                return
+
+    def _settle_halves(self, events: list[Event], origins: list[int], whole: Batch) -> None:
+        middle = origins.index(origins[len(origins) // 2]) or _end_of_unit(origins, {}, 0)
+        for half in (slice(middle), slice(middle, None)):
+            self._settle(events[half], origins[half], whole, self._save(), is_repeat=True)
+
+    def _attempt(
+        self, events: list[Event], origins: list[int], whole: Batch, before: list[Any], is_repeat: bool
+    ) -> bool:
+        """False if it had to be undone."""
+        unit = Batch(events, origins, whole.ledger, whole.last)
+        if is_repeat:
+            unit.drop_failed()
+        unit.groups, failed = whole.groups, len(whole.ledger.failures)
+        is_alone = len(set(origins)) == 1 and not self._makes_groups
+        self._run(unit, is_repeat)
+        after = self._save() if len(whole.ledger.failures) > failed else before
+        # A node that has just emptied its buffer would get the bad event back, and fail every record from now on.
+        if after != before and not (is_alone and self._has_emptied_since(before)):
+            for memory, state in zip(self._memories, before, strict=True):
+                memory.restore(state)
+            return False
+        whole.events.extend(unit.events)
+        whole.origins.extend(unit.origins)
+        self._held = [] if unit.held_from is None else [unit.held_from]
+        return True
+
+    def _has_emptied_since(self, before: list[Any]) -> bool:
+        return any(
+            memory.has_emptied_since(state) for memory, state in zip(self._memories, before, strict=True)
+        )
+
+    def _save(self) -> list[Any]:
+        return [memory.save() for memory in self._memories]
+
+
+def _end_of_unit(origins: list[int], groups: dict[int, int], start: int) -> int:
+    """Where the record that starts here ends; or its group, if it is in one."""
+    end = min(start + 1, len(origins))
+    while end < len(origins) and (
+        origins[end] == origins[end - 1] or groups.get(origins[end], -1) == groups.get(origins[start])
+    ):
+        end += 1
+    return end

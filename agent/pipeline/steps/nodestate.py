@@ -1,0 +1,131 @@
+"""Saving and restoring what a node remembers."""
+
+import logging
+from collections.abc import Callable, Collection
+from typing import Any
+
+from agent.errors import PluginError
+from agent.limits import Limits
+from agent.pipeline.state import MUTABLE, Reader, Writer, from_json, size_of, to_json
+from agent.pipeline.step import Stateful
+from agent.pipeline.steps.nodedriver import Driver, defines
+from agent.plugins.blame import FAULTS, blame, class_name
+from agent.sdk import Faxe
+
+log = logging.getLogger("agent.node")
+
+_COMPARING_IS_QUICKER = 10  # than saving
+
+
+class AttributesDriver(Driver, Stateful):
+    """A node's state is those of its attributes that are plain data, and are no longer as `init` left them."""
+
+    def __init__(self, node: Faxe, limits: Limits) -> None:
+        super().__init__(node, limits)
+        self._originals = dict(vars(node))
+        self._initial = Writer().each_plain(self._originals)
+        self._untouched = Reader().each(self._initial)
+        self._insides: dict[str, tuple[Any, set[int]]] = {}
+        self._warned_of: set[str] = set()
+        self.bulk = len(repr(self._initial)) // _COMPARING_IS_QUICKER
+
+    def save(self) -> dict[str, Any]:
+        return self._written()[0]
+
+    def restore(self, state: Any) -> None:
+        (now, writer), reader = self._written(), Reader()
+        values = reader.each(state)
+        if gone := now.keys() - state.keys():
+            initial = Reader()
+            values |= {name: value for name, value in initial.each(self._initial).items() if name in gone}
+            reader.has_shared |= initial.has_shared
+        for name in gone - values.keys() - self._originals.keys():
+            delattr(self._node, name)
+        for name, value in values.items():
+            self._put(name, value, in_place=not (writer.has_shared or reader.has_shared))
+        self._insides = {name: found for name, found in self._insides.items() if name not in values}
+
+    def has_emptied_since(self, state: Any) -> bool:
+        now = self._initial | self.save()
+        return any(size_of(saved) and not size_of(now.get(name)) for name, saved in state.items())
+
+    def _put(self, name: str, value: Any, in_place: bool) -> None:
+        """The container that `init` made is filled again, as a bound method or a closure may hold it."""
+        held = getattr(self._node, name, None)
+        if not (in_place and held is self._originals.get(name) and type(held) is type(value) in MUTABLE):
+            setattr(self._node, name, value)
+            return
+        container: Any = held
+        container.clear()
+        (getattr(container, "extend", None) or container.update)(value)
+
+    def _written(self) -> tuple[dict[str, Any], Writer]:
+        """The attributes that have changed, and those that share a container with them."""
+        attributes = {name: value for name, value in vars(self._node).items() if name != "_deliver"}
+        names = {name for name, value in attributes.items() if self._has_changed(name, value)}
+        for name in names:
+            self._insides.pop(name, None)
+        while True:
+            writer = Writer()
+            written = writer.each_plain({name: value for name, value in attributes.items() if name in names})
+            others = attributes.keys() - names if writer.numbers else ()
+            sharing = {name for name in others if not self._inside(name).isdisjoint(writer.numbers)}
+            if not sharing:
+                self._warn_of({name: attributes[name] for name in names - written.keys() - self._warned_of})
+                return written, writer
+            names |= sharing
+
+    def _inside(self, name: str) -> set[int]:
+        """The identities of the containers in an attribute that has not changed."""
+        value = getattr(self._node, name)
+        if name not in self._insides or self._insides[name][0] is not value:
+            writer = Writer()
+            writer.each_plain({name: value})
+            self._insides[name] = (value, set(writer.numbers))
+        return self._insides[name][1]
+
+    def _has_changed(self, name: str, value: Any) -> bool:
+        before = self._untouched.get(name, ...)
+        try:
+            return type(value) is not type(before) or bool(value != before)
+        except FAULTS:  # it holds something that cannot be compared, and so is not plain data
+            return True
+
+    def _warn_of(self, unsaved: dict[str, Any]) -> None:
+        """A file or a connection is no state, but a collection or an object of the node's own class may be."""
+        kind = type(self._node)
+        for name, value in unsaved.items():
+            if isinstance(value, Collection) or type(value).__module__ == kind.__module__:
+                advice = "If it changes, give the node save_state and restore_state"
+                log.warning(
+                    "%s.%s is not plain data, so it is neither saved nor undone. %s.",
+                    class_name(kind),
+                    name,
+                    advice,
+                )
+            self._warned_of.add(name)
+
+
+class HooksDriver(Driver, Stateful):
+    """For a node that saves and restores its state itself."""
+
+    def save(self) -> Any:
+        return self._hook("save_state", lambda: to_json(self._node.save_state()))
+
+    def restore(self, state: Any) -> None:
+        self._hook("restore_state", lambda: self._node.restore_state(from_json(state)))
+
+    def has_emptied_since(self, state: Any) -> bool:
+        return bool(size_of(state)) and not size_of(self.save())
+
+    def _hook(self, name: str, call: Callable[[], Any]) -> Any:
+        try:
+            return call()
+        except FAULTS as error:
+            kind = type(self._node)
+            raise PluginError(f"{class_name(kind)}.{name} fails: {blame(error, kind.__module__)}.") from None
+
+
+def driver_for(node: Faxe, limits: Limits) -> Driver:
+    has_hooks = defines(type(node), "save_state") and defines(type(node), "restore_state")
+    return (Driver if node.stateless else HooksDriver if has_hooks else AttributesDriver)(node, limits)

@@ -1,0 +1,44 @@
+"""What one or more runs of a pipeline add up to."""
+
+from dataclasses import dataclass, field
+
+from agent.pipeline.batch import Batch
+from agent.pipeline.pipeline import Stage
+from agent.schema.names import closest
+
+_MET = None
+
+
+def no_counts() -> dict[str, int]:
+    return {"received": 0, "emitted": 0, "failed": 0, "dropped": 0}
+
+
+@dataclass
+class Tally:
+    counts: dict[str, int] = field(default_factory=no_counts)
+    needs: dict[tuple[int, str], str | None] = field(default_factory=dict)
+    """By step and field, a warning for as long as no event that came to the step has had the field."""
+
+    @property
+    def warnings(self) -> list[str]:
+        return [warning for _, warning in sorted(self.needs.items()) if warning]
+
+    def look_for_needs(self, stage: Stage, batch: Batch) -> None:
+        for wanted in stage.hoped_for:
+            need = (stage.number, wanted.text)
+            if self.needs.get(need, "") is _MET:
+                continue
+            if any(map(wanted.slots, batch.events)):
+                self.needs[need] = _MET
+            elif need not in self.needs:
+                close = closest(wanted.text, batch.events[0])
+                hint = f" Did you mean {close}?" if close else ""
+                self.needs[need] = (
+                    f"Step {stage.number} ({stage.step.kind}) met no event with the field {wanted.text!r}.{hint}"
+                )
+
+    def add(self, other: "Tally") -> None:
+        for name, count in other.counts.items():
+            self.counts[name] += count
+        for need, warning in other.needs.items():
+            self.needs[need] = warning and self.needs.get(need, warning)

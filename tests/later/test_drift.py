@@ -1,0 +1,200 @@
+"""`agent drift`, and the revisions that it and the service make."""
+
+import json
+
+import pytest
+
+from agent.drift.answers import read_answers
+from agent.drift.compare import drift
+from agent.drift.watch import Sampler, watched_run
+from agent.pipeline import Environment, Pipeline, Run, to_yaml
+from tests.helpers import BUILT_INS, enrich, scrutinize
+from tests.running import command
+
+HEADER = "paid,supplier,weight\n"
+SAMPLE = HEADER + "13/04/2016,Alder,4\n14/04/2016,Birch,7\n"
+
+
+def report_on(pipeline, later, **answers):
+    text = (pipeline if isinstance(pipeline, str) else to_yaml(pipeline)).encode()
+    checked, sampler = Pipeline(text, Environment(BUILT_INS)), Sampler(200, None)
+    source, batches = checked.read(later.encode())
+    run = Run(checked, source)
+    list(sampler.failures(run.over(sampler.picking(batches))))
+    return drift(text, watched_run(run, sampler), read_answers(answers.items()), checked.environment)
+
+
+@pytest.fixture
+def pipeline():
+    return scrutinize(SAMPLE)["pipeline"]
+
+
+def queries(report):
+    return [[choice.query for choice in question.choices] for question in report.questions]
+
+
+@pytest.mark.parametrize(
+    ("later", "aliases"),
+    [
+        ("settled,supplier,weight\n05/04/2016,Cedar,1\n", {"paid": ["settled"]}),
+        ("on,vendor,kg\n05/04/2016,Cedar,1\n", {"paid": ["on"], "supplier": ["vendor"], "weight": ["kg"]}),
+        ("note,weight,supplier,paid_on\nx,1,Cedar,05/04/2016\n", {"paid": ["paid_on"]}),
+    ],
+)
+def test_a_clear_rename_becomes_an_alias(pipeline, later, aliases):
+    report = report_on(pipeline, later)
+    assert (report.pipeline["source"]["aliases"], report.questions) == (aliases, [])
+    assert enrich(report.pipeline, later)["events"][0].items() >= {"paid": "2016-04-05", "weight": 1}.items()
+    assert not report_on(report.pipeline, later).drifted
+
+
+def test_a_nested_rename_becomes_an_alias():
+    pipeline = scrutinize('{"id": 1, "meta": {"paid": "13/04/2016"}}\n' * 2)["pipeline"]
+    report = report_on(pipeline, '{"id": 1, "meta": {"paid_on": "05/04/2016"}}\n')
+    assert report.pipeline["source"]["aliases"] == {"meta.paid": ["paid_on"]}
+
+
+def test_a_doubtful_rename_is_asked_about_and_goes_on_failing(pipeline):
+    later = "supplier,weight,due,sent\nCedar,1,25/04/2016,26/04/2016\n"
+    report = report_on(pipeline, later)
+    assert queries(report) == [[{"alias.paid": "due"}, {"alias.paid": "sent"}, {"alias.paid": ""}]]
+    assert report.proof.failed_after == 1
+    [event] = enrich(report_on(pipeline, later, **{"alias.paid": "sent"}).pipeline, later)["events"]
+    assert (event["paid"], event["due"]) == ("2016-04-26", "2016-04-25")
+    assert "paid" not in enrich(report_on(pipeline, later, **{"alias.paid": ""}).pipeline, later)["events"][0]
+
+
+@pytest.mark.parametrize(
+    ("row", "answer", "field", "value"),
+    [
+        ("13/04/2016,Cedar,2.125", {"decimal.weight": "."}, "weight", 2.125),
+        ("13/04/2016,Cedar,2.125", {"decimal.weight": ","}, "weight", 2125),
+        ("13/04/2016,Cedar,heavy", {"type.weight": "text"}, "weight", "heavy"),
+        ("04/25/2016,Cedar,2", {"format.paid": "%m/%d/%Y"}, "paid", "2016-04-25"),
+        ("13/04/2016,Cedar,2,05/04/2016", {"order.due": "mdy"}, "due", "2016-05-04"),
+    ],
+)
+def test_what_cannot_be_decided_is_asked_without_showing_a_value(pipeline, row, answer, field, value):
+    later = HEADER.replace("\n", ",due\n" if field == "due" else "\n") + row
+    report = report_on(pipeline, later)
+    assert answer in queries(report)[0]
+    assert not any(cell in report.model_dump_json() for cell in row.split(",") if len(cell) > 1)
+    assert report_on(report.pipeline, later).drifted
+    assert enrich(report_on(pipeline, later, **answer).pipeline, later)["events"][0][field] == value
+
+
+def test_an_edit_that_would_add_failures_is_only_offered(pipeline):
+    later = SAMPLE + "13/04/2016;Cedar;2\n" * 2
+    report = report_on(pipeline, later)
+    assert (report.pipeline["source"]["delimiter"], queries(report)) == (
+        ",",
+        [[{}, {"take.delimiter": "true"}]],
+    )
+    assert report_on(pipeline, later, **{"take.delimiter": "true"}).pipeline["source"]["delimiter"] == ";"
+
+
+def test_a_new_personal_column_is_masked_only_where_the_pipeline_masks(pipeline):
+    later = "paid,supplier,weight,email\n13/04/2016,Cedar,2,desk@example.org\n"
+    assert report_on(pipeline, later).pipeline["steps"] == pipeline["steps"]
+    pipeline["steps"].append({"mask": {"fields": ["supplier"]}})
+    assert enrich(report_on(pipeline, later).pipeline, later)["events"][0]["email"] == "***"
+
+
+@pytest.mark.parametrize(
+    ("mask", "added", "secret"),
+    [
+        ({"fields": ["phone"], "recognizers": ["phone"]}, {"alt": "4155550110"}, "4155550110"),
+        ({"fields": ["phone"]}, {"note": "call 415 555 0199"}, "0199"),
+        ({"fields": ["phone"]}, {"note": "write to desk@example.org"}, "example.org"),
+        ({"fields": ["phone"], "recognizers": ["email"]}, {"desk@example.org": "x"}, "example.org"),
+    ],
+)
+def test_a_revision_never_shows_what_was_hidden(mask, added, secret):
+    pipeline = scrutinize("id,phone\n1,(212) 555-0102\n2,(212) 555-0103\n")["pipeline"]
+    pipeline["steps"].append({"mask": mask})
+    later = f"id,phone,{next(iter(added))}\n" + f"1,(212) 555-0102,{next(iter(added.values()))}\n" * 3
+    report = report_on(pipeline, later)
+    assert secret not in report.model_dump_json() + json.dumps(enrich(report.pipeline, later)["events"])
+
+
+def test_a_revision_does_not_vouch_for_the_fields_of_a_pipeline_with_no_shape():
+    later = '{"ssn": "078-05-1120"}\n{"ssn_no": "078-05-1121"}\n'
+    assert report_on("|mask('ssn')", later).proof.failed_after == 1
+
+
+@pytest.mark.parametrize("header", ["Cr,Dr,Price £", "debit,credit,Price $"])
+def test_a_place_alone_does_not_tell_like_columns_apart_nor_a_name_two_currencies(header):
+    report = report_on(scrutinize("debit,credit,Price £\n1,2,3\n4,5,6\n")["pipeline"], f"{header}\n1,2,3\n")
+    assert (report.renamed, bool(report.questions)) == ([], True)
+
+
+def test_error_cells_do_not_cost_a_column_its_conversion(pipeline):
+    assert report_on(pipeline, HEADER + "#VALUE!,Cedar,#N/A!\n" * 12).pipeline["steps"] == pipeline["steps"]
+
+
+def test_comments_stay_where_they_were(pipeline):
+    text = "# The council's payments\n" + to_yaml(pipeline).replace(
+        "- cast:", "# in whole kilos\n- cast:"
+    ).replace("header_rows: 1", "header_rows: 1  # always")
+    report = report_on(text, "paid,vendor,weight,n\n13/04/2016,Cedar,2.5,1\n")
+    assert "# in whole kilos\n- cast: {field: weight, type: decimal}\n- cast:" in report.pipeline_yaml
+    assert report.pipeline_yaml.startswith("# The council's payments\nversion: 1")
+    assert "header_rows: 1  # always" in report.pipeline_yaml
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "% in kilos\n|cast('weight').type('integer').nulls('5%')",
+        "# in kilos\n- cast: {field: weight, type: integer, nulls: '#'}",
+    ],
+)
+def test_the_comments_of_a_short_form_move_to_the_top(text):
+    assert report_on(text, '{"weight": "2.5"}').pipeline_yaml.startswith("# in kilos\nversion: 1")
+
+
+def test_the_command_revises_a_pipeline_for_several_files_and_runs_no_node(tmp_path, pipeline, plugins):
+    folder = plugins(
+        loud="from faxe import Faxe\nclass Loud(Faxe):\n    def init(self, args): open('ran', 'w')"
+    )
+    (tmp_path / "p.yaml").write_text(
+        to_yaml(pipeline | {"steps": [*pipeline["steps"], {"node": {"name": "loud"}}]})
+    )
+    (tmp_path / "a.csv").write_text("settled,supplier,weight\n05/04/2016,Cedar,1\n")
+    (tmp_path / "b.csv").write_text(SAMPLE + "13/04/2016,Cedar,1.5\n")
+
+    def run(*more):
+        return command("drift", "p.yaml", "a.csv", "b.csv", "--path", folder, *more, cwd=tmp_path)
+
+    done = run("--json", "--save", "p.yaml")
+    assert (done.returncode, json.loads(done.stdout)["proof"]) == (
+        1,
+        {"records": 4, "failed_before": 2, "failed_after": 0},
+    )
+    assert (run().returncode, run().stdout, (tmp_path / "ran").exists()) == (
+        0,
+        "No drift in 4 records.\n",
+        False,
+    )
+
+
+def test_a_saved_revision_does_not_hide_what_it_left_unmended(served, pipeline):
+    served.save("unmended", pipeline)
+    served.post("/enrich/unmended", content="13/04/2016,Cedar,2.125\n")
+    served.save("unmended", served.get("/pipelines/unmended/drift").json()["pipeline_yaml"])
+    assert served.get("/pipelines/unmended/drift").json()["drifted"]
+    served.save("unmended", served.get("/pipelines/unmended/drift?decimal.weight=.").json()["pipeline_yaml"])
+    assert not served.get("/pipelines/unmended/drift").json()["drifted"]
+
+
+def test_a_stale_revision_cannot_replace_newer_work(served, pipeline):
+    def save(text, tag):
+        return served.put("/pipelines/tagged", content=text, headers={"If-Match": tag})
+
+    assert save(to_yaml(pipeline), "*").status_code == 412
+    served.save("tagged", pipeline)
+    tag = served.get("/pipelines/tagged/drift").headers["etag"]
+    newer = save("# newer\n" + to_yaml(pipeline), tag)
+    assert (newer.status_code, save(to_yaml(pipeline), tag).status_code) == (200, 412)
+    kept = served.get("/pipelines/tagged", headers={"Accept": "text/plain"})
+    assert (kept.text[:7], kept.headers["etag"]) == ("# newer", newer.headers["etag"])

@@ -143,9 +143,10 @@ class _Comparison:
             self._shape[name] = self._shape.get(name, FieldShape(type="empty")).model_copy(
                 update={"optional": False}
             )
-        self._revision.edits.append(
-            Edit("shape", "", shape={name: known.written for name, known in self._shape.items()})
-        )
+        edit = Edit("shape", "", shape={name: known.written for name, known in self._shape.items()})
+        self._revision.edits.append(edit)
+        if self._revision.failing([edit]) is None:  # a step needs a field that these records happen to lack
+            self._revision.takes_a_shape = False
 
     def _without_secrets(self, events: list[Event]) -> dict[str, Study]:
         """An object's keys may be masked values, or others as personal, which must not be named."""

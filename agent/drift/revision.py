@@ -37,14 +37,14 @@ class Revision:
         self.edits: list[Edit] = []
         self.questions: list[Question] = []
         self.entries: list[Entry] = pipeline.document.migrated.get("steps") or []
+        # A first shape would tell a mask that its fields are harmless, which nobody has said.
+        self.takes_a_shape = bool(pipeline.document.shape) or not pipeline.masks
 
     def document(self, edits: Iterable[Edit]) -> dict[str, Any]:
         document, edits = copy.deepcopy(self.pipeline.document.migrated), list(edits)
-        # A shape would tell a mask that these fields are harmless, which nobody has said.
-        takes_a_shape = bool(self.pipeline.document.shape) or not self.pipeline.masks
         for edit in edits:
             _change_source(document, edit)
-            for name, keys in edit.shape.items() if takes_a_shape else ():
+            for name, keys in edit.shape.items() if self.takes_a_shape else ():
                 document["shape"] = document.get("shape") or {}
                 document["shape"].setdefault(name, {}).update(keys)
         document["steps"] = copy.deepcopy(self._steps(edits))

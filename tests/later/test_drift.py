@@ -128,6 +128,11 @@ def test_a_place_alone_does_not_tell_like_columns_apart_nor_a_name_two_currencie
     assert (report.renamed, bool(report.questions)) == ([], True)
 
 
+def test_a_step_on_a_rare_field_does_not_stop_a_revision():
+    report = report_on("|cast('weight').type('integer') |drop('rare')", '{"weight": "2.5"}')
+    assert (report.proof.failed_after, "shape" in report.pipeline) == (0, False)
+
+
 def test_error_cells_do_not_cost_a_column_its_conversion(pipeline):
     assert report_on(pipeline, HEADER + "#VALUE!,Cedar,#N/A!\n" * 12).pipeline["steps"] == pipeline["steps"]
 

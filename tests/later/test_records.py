@@ -87,6 +87,14 @@ def test_a_second_export_with_none_of_the_names_fails_although_no_gap_parts_it()
     ]
 
 
+def test_a_row_that_could_be_a_record_is_no_title_of_a_repeated_header():
+    assert failed(HEADER + ROWS, f"{HEADER}{ROWS}Total,25,\n{HEADER}{ROWS}\nPage two\n{HEADER}{ROWS}") == [
+        "Total,25,"
+    ]
+    pages = f"{HEADER}{ROWS}Total,33,\n" * 2
+    assert failed(pages, pages) == []
+
+
 def test_another_table_is_set_aside_only_if_the_sample_had_it():
     other = "\nyear,mean,low,high\n2024,1,2,3\n"
     assert failed(HEADER + ROWS + other, HEADER + ROWS + other) == []

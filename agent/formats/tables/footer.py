@@ -37,7 +37,7 @@ def _is_a_remark(row: Row, columns: TableColumns, is_parted: bool) -> bool:
 
 def close_with(
     rows: list[Row], columns: TableColumns, after_gap: bool, allowed: dict[FooterKind, int], out: Records
-) -> dict[FooterKind, int]:
+) -> Counter[FooterKind]:
     """Set aside the last rows of each kind, as far as allowed, and fail the others. Gives the number of each."""
     kinds = [_kind(row, columns, after_gap) for row in rows]
     to_come = Counter(kinds)
@@ -50,12 +50,16 @@ def close_with(
                 row.text, f"line {row.line} looks like a {kind}, which the sample did not end with. {advice}"
             )
         to_come[kind] -= 1
-    return dict(Counter(kinds))
+    return Counter(kinds)
+
+
+def could_be_a_record(row: Row, columns: TableColumns, after_gap: bool) -> bool:
+    return _kind(row, columns, after_gap) in ("remark", "total")
 
 
 def _kind(row: Row, columns: TableColumns, after_gap: bool) -> FooterKind:
     if row.filled == 1 or row.is_prose:
         could_be_cut_off = not after_gap and (0 not in columns.figures or row.fault)
         return "remark" if could_be_cut_off else "note"
-    could_be_a_record = 0 not in columns.figures and len(row.cells) >= len(columns.names)
-    return "total" if could_be_a_record else "summary"
+    has_a_records_form = 0 not in columns.figures and len(row.cells) >= len(columns.names)
+    return "total" if has_a_records_form else "summary"

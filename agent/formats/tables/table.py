@@ -1,12 +1,13 @@
 """Sorting a table's rows into records, lines to set aside, and rows of another table."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from agent.formats.reader import Reader, Records
 from agent.formats.tables.cells import Row, is_comment, is_word, table_rows, words_over_figures
 from agent.formats.tables.columns import TableColumns, keys_of
-from agent.formats.tables.footer import TOTAL, close_with, may_be_a_footer
+from agent.formats.tables.footer import TOTAL, close_with, could_be_a_record, may_be_a_footer
 from agent.formats.tables.later import may_start_with_names, records_among, start_of
 from agent.formats.tables.source import Tabular
 from agent.schema.names import name_key
@@ -69,11 +70,19 @@ class Table:
     def finish(self, out: Records) -> None:
         if self._held_may_be_a_header and not all(row.is_prose for row in self._held):
             self._release(out)
-        if footer := close_with(
-            self._take_held(), self.columns, self._held_after_gap, self._source.footer, out
-        ):
-            self._reader.shown["footer"] = footer
+        self._close_with(self._take_held(), out)
         self.columns.note_short_rows()
+
+    def _close_with(self, rows: list[Row], out: Records) -> None:
+        if footer := close_with(rows, self.columns, self._held_after_gap, self._source.footer, out):
+            self._reader.shown["footer"] = dict(footer | Counter(self._reader.shown.get("footer")))
+
+    def _held_titles(self, out: Records) -> list[Row]:
+        """What stands above a further header is its title, unless it could be the last record before it."""
+        held = self._take_held()
+        last = [row for row in held if could_be_a_record(row, self.columns, self._held_after_gap)]
+        self._close_with(last, out)
+        return [row for row in held if row not in last]
 
     def _is_plainly_a_record(self, cells: list[str]) -> bool:
         """Most rows are full and have a figure where it belongs, and need no sorting."""
@@ -107,11 +116,12 @@ class Table:
         if why := self._decoration(row):
             out.put_aside(row.line, row.text, why)
         elif named and self._repeats_header(row, out):
-            for title in self._take_held():
+            for title in self._held_titles(out):
                 out.put_aside(title.line, title.text, "title")
             out.put_aside(row.line, row.text, "repeated header")
         elif other := self._other_table(row, named, out):
-            for each in [*self._take_held(), row]:
+            is_its_own = self._held_may_be_a_header or not other.is_set_aside
+            for each in [*(self._take_held() if is_its_own else self._held_titles(out)), row]:
                 self._take_foreign(each, other, out)
         elif (self._held_may_be_a_header and not self._held) or (
             len(self._held) < _MAX_FOOTER_ROWS

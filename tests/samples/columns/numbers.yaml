@@ -78,3 +78,7 @@ a pair of numbers around a comma is not split:
   cells: ["12,5", "7,25", "1.5,3", "2.25,8", "3.5,1"]
   type: text
   parts: []
+a stray number among yes and no:
+  cells: [yes, no, yes, no, yes, no, yes, no, yes, no, yes, no, yes, no, yes, no, yes, no, "7"]
+  type: boolean
+  misfit_count: 1

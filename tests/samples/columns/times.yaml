@@ -171,3 +171,9 @@ with a clock they are a date that lacks its year:
 a few dates among other text do not make a column of dates:
   cells: [2024-03-17, soon, never, later, unknown yet]
   type: text
+first numbers that cover a few years closely, in no order, are years:
+  cells: [17/03/29, 13/05/02, 20/01/31, 14/07/09, 19/02/25, 15/11/04, 18/06/17, 16/09/12]
+  values: [2017-03-29, 2013-05-02, 2020-01-31, 2014-07-09, 2019-02-25, 2015-11-04, 2018-06-17, 2016-09-12]
+numbers beside many months that keep to a few years are years:
+  cells: [Jan-14, Mar-15, May-16, Jul-17, Sep-18, Nov-19, Feb-14]
+  values: [2014-01, 2015-03, 2016-05, 2017-07, 2018-09, 2019-11, 2014-02]

@@ -127,3 +127,9 @@ a bracket with keys after the program is still header:
     2024-03-17 09:00:02 WARN store: [pid 13:tid 8] shelf is nearly empty
     2024-03-17 09:00:03 INFO shop: [pid 12:tid 9] order sent to the dock
   first: {pid: 12, tid: 7, message: order taken at the desk}
+a second bracket after the program is part of the message:
+  input: |
+    2024-03-17 09:00:01 INFO shop: [main] [cart] order taken at the desk
+    2024-03-17 09:00:02 WARN store: [pool] [shelf] stock is nearly out
+    2024-03-17 09:00:03 INFO shop: [main] [cart] order sent to the dock
+  first: {message: "[cart] order taken at the desk"}

@@ -279,3 +279,53 @@ aligned text with a blank at the same place in every value:
     2   rail brass   7
     3   hook alloy   9
   names: [ID, Full title, Count]
+a header of two rows below a long title:
+  input: |
+    Stores
+    North region
+    Stock list
+    For the year
+
+    part,weight,length
+    ,kg,cm
+    bolt,1,20
+    nut,2,30
+  names: [part, weight kg, length cm]
+  set_aside: [title, title, title, title]
+a name in the middle row spans columns only within its group:
+  input: |
+    ,North,,South,
+    ,sold,,,kept
+    part,new,used,new,used
+    bolt,1,2,3,4
+    nut,5,6,7,8
+  query: {header_rows: 3, skip_rows: 0}
+  names: [part, North sold new, North sold used, South new, South kept used]
+a header that names half of the columns of words:
+  input: |
+    Stock
+
+    part,kind,colour
+    bolt,hex,grey,upper,new,works
+    nut,wing,blue,lower,new,works
+    pin,split,grey,upper,new,works
+  first: {part: bolt, column_6: works}
+  set_aside: [title]
+a header that names two of three columns of words:
+  input: |
+    Stock
+
+    part,kind
+    bolt,hex,grey
+    nut,wing,blue
+    pin,split,grey
+  first: {part: bolt, column_3: grey}
+  set_aside: [title]
+a title with a comma above four columns of words:
+  input: |
+    Stores,north
+    part,kind,colour,shelf
+    bolt,hex,grey,upper
+    nut,wing,blue,upper
+  names: [part, kind, colour, shelf]
+  set_aside: [title]

@@ -34,6 +34,6 @@ function enrich(message, decode) {
     }
   });
   const counts = { received: events.length + errors.length, emitted: events.length, failed: errors.length, dropped: 0 };
-  message.payload = { events, errors, set_aside: [], counts };
+  message.payload = { events, errors, set_aside: [], warnings: [], counts };
   return message;
 }

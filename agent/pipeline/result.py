@@ -20,5 +20,4 @@ def result_pieces(run: Run, outcomes: Iterable[Outcome]) -> Iterator[bytes | mem
             if items:
                 pieces.append(b"," * bool(pieces) + jsontext.encode(items)[1:-1])
     yield from (b'],"errors":[', *errors, b'],"set_aside":[', *set_aside)
-    yield b'],"counts":' + jsontext.encode(run.counts)
-    yield b',"warnings":' + jsontext.encode(run.tally.warnings) + b"}"
+    yield b'],"counts":%s,"warnings":%s}' % (jsontext.encode(run.counts), jsontext.encode(run.tally.warnings))

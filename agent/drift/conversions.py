@@ -47,7 +47,7 @@ class Conversions:
         first_names: dict[str, str] = {}
         for place, step in enumerate(revision.pipeline.steps):
             first_names |= {new: first_names.get(old, old) for new, old in step.renames.items()}
-            if not step.unpacks and (reading := step.field_reading()):
+            if not step.unpacks and (reading := revision.pipeline.field_reading(place)):
                 self.by_field[first_names.get(reading.address, reading.address)] = Conversion(
                     place, step, reading
                 )
@@ -77,7 +77,7 @@ class Conversions:
             self._environment,
         )
         entry = entry or (self._replaced(known, study) if told.model_fields_set else None)
-        now = self._type_after(known, entry) if entry else study.report.type
+        now = self._reading_after(known, entry).type if entry else study.report.type
         if entry or (now == "text" and (told.type or known.has_become_text(values))):
             text = f"Read {name} in its new form" if now == known.reading.type else f"Read {name} as {now}"
             edit = Edit(name, text, steps={known.place: entry}, shape={name: shape})
@@ -91,7 +91,7 @@ class Conversions:
         """Lines that the first step which unpacks no longer fits may give it another pattern."""
         steps = self._revision.pipeline.steps
         place = next((place for place, step in enumerate(steps) if step.unpacks), None)
-        if place is None or (reading := steps[place].field_reading()) is None:
+        if place is None or (reading := self._revision.pipeline.field_reading(place)) is None:
             return
         lines = [value for value in Field(reading.address).column(events) if isinstance(value, str)]
         lines = Conversion(place, steps[place], reading).misfits(lines)
@@ -108,8 +108,8 @@ class Conversions:
         if not (changes := suggested and known.step.widened(suggested)):
             return None
         entry = self._changed(known.place, changes)
-        wider = known.step.model_validate(entry[known.step.kind]).field_reading()
-        return entry if wider and all(_fits(wider.read, value) for value in values) else None
+        wider = self._reading_after(known, entry)
+        return entry if all(_fits(wider.read, value) for value in values) else None
 
     def _replaced(self, known: Conversion, study: Study) -> Entry | None:
         suggested = _safe_step(study).get(known.step.kind)
@@ -118,8 +118,9 @@ class Conversions:
     def _changed(self, place: int, changes: dict[str, Any]) -> Entry:
         return {kind: options | changes for kind, options in self._revision.entries[place].items()}
 
-    def _type_after(self, known: Conversion, entry: Entry) -> str:
-        return (known.step.model_validate(entry[known.step.kind]).field_reading() or known.reading).type
+    def _reading_after(self, known: Conversion, entry: Entry) -> FieldReading:
+        schema = self._revision.pipeline.schemas[known.place]
+        return known.step.model_validate(entry[known.step.kind]).field_reading(schema) or known.reading
 
     def _ask(self, name: str, text: str, choices: list[Choice]) -> None:
         as_text = Choice(label="Keep the field as text", query={f"type.{name}": "text"})

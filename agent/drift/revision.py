@@ -83,7 +83,9 @@ class Revision:
         """New conversions follow the last step that reads a field, and new masks the last that reads or masks."""
         steps = self.pipeline.steps
         replaced = {place: entry for edit in edits for place, entry in edit.steps.items()}
-        reading = _last_place([bool(step.unpacks or step.field_reading()) for step in steps])
+        reading = _last_place(
+            [bool(step.unpacks or self.pipeline.field_reading(place)) for place, step in enumerate(steps)]
+        )
         masking = max(reading, _last_place([step.masks for step in steps]))
         placed: list[tuple[int, Entry | None]] = [
             *((place, replaced.get(place, entry)) for place, entry in enumerate(self.entries)),

@@ -8,7 +8,7 @@ from agent.formats import JSON_EVENTS, Format, Records, expand, source_in
 from agent.pipeline.documents.document import read_document
 from agent.pipeline.documents.shape import schema_of
 from agent.pipeline.expectation import Expectation
-from agent.pipeline.step import Action, Environment, Stateful, Step
+from agent.pipeline.step import Action, Environment, FieldReading, Stateful, Step
 from agent.schema import Field, Schema
 
 
@@ -31,6 +31,8 @@ class Pipeline:
         self.document = read_document(given, environment)
         self.steps = [step for _, step in self.document.steps]
         self.stages: list[Stage] = []
+        self.schemas: list[Schema] = []
+        """For each step, that of the events that come to it."""
         self.schema = self._source_schema()
         """Of the events that come out."""
         self.expectation = Expectation(self.schema.fields) if self.schema.fields else None
@@ -60,6 +62,7 @@ class Pipeline:
     def _add(self, number: int, step: Step, only_check: bool) -> list[str]:
         """Start a step, and move the schema past it. Gives its problems."""
         before = self.schema
+        self.schemas.append(before)
         problems = [
             f"the events have no field {address!r} here."
             + (before.hint(address) or " If some will, add it to the shape with optional: true.")
@@ -88,6 +91,9 @@ class Pipeline:
                 Field(name) for name in each.needs if schema.unknown or schema.type_of(name).required
             ]
             self.stages.append(Stage(number, each, activity, each.start(schema, self.environment), hoped_for))
+
+    def field_reading(self, place: int) -> FieldReading | None:
+        return self.steps[place].field_reading(self.schemas[place])
 
     @property
     def _memories(self) -> dict[int, Stateful]:

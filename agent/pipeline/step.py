@@ -155,7 +155,7 @@ class Step(BaseModel):
         """The values that it would hide."""
         return set()
 
-    def field_reading(self) -> FieldReading | None:
+    def field_reading(self, schema: Schema) -> FieldReading | None:
         """For a step that parses a field, or converts it in place."""
         return None
 

@@ -43,9 +43,7 @@ class Year(NumberRecognizer):
             return None
         if verdict := super().judge(column):
             return verdict
-        if any("year" in word or word.endswith("date") for word in column.words) or column.says(
-            ("period", "periodo", "season")
-        ):
+        if column.says(("years", "date", "period", "periodo", "season")):
             return Verdict("the values are years and the header speaks of a date", 1.5)
         return None
 

@@ -53,15 +53,6 @@ class PostalCode(Recognizer):
     def test(self, cell: str) -> bool:
         return self._shape.fullmatch(cell.upper()) is not None
 
-    def judge(self, column: Column) -> Verdict | None:
-        if verdict := super().judge(column):
-            return verdict
-        if not column.says(self.veto_words) and any(
-            word.endswith(("zip", "zipcode")) for word in column.words
-        ):
-            return Verdict("the values fit and the header ends in 'zip'", 2)
-        return None
-
 
 class StreetAddress(Recognizer):
     short_name = "street_address"
@@ -115,6 +106,10 @@ class Phone(Recognizer):
         "móvil",
         "celular",
         "telefon",
+        "phones",
+        "teléfonos",
+        "telefone",
+        "telefonnummer",
     )
     veto_words = ("id", "count", "ext", "extension")
     min_share_with_header = 0.6
@@ -151,8 +146,6 @@ class Phone(Recognizer):
             return verdict
         if column.says(self.veto_words):
             return None
-        if any("phone" in word or "telefon" in word for word in column.words):
-            return Verdict("the values fit and the header speaks of a telephone", 2)
         if sum(bool(self._dialled.match(cell)) for cell in column.cells) >= 0.8 * len(column.cells):
             return Verdict("the values are written as telephone numbers are")
         return None

@@ -26,7 +26,6 @@ class _Degrees(NumberRecognizer):
     """Most numbers are within range, so the header or the other half of the pair must speak too."""
 
     veto_words = ("id", "count", "term", "ms", "min", "minutes", "seconds", "error", "delta")
-    stem: str
     axis: tuple[str, ...]
     other_axis: tuple[str, ...]
     other: str
@@ -35,7 +34,7 @@ class _Degrees(NumberRecognizer):
         if column.says(self.veto_words):
             return None
         paired = [near for near in column.neighbours(2) if self.other in near.shares]
-        word = column.says(self.header_words) or _starts_with(column, self.stem)
+        word = column.says(self.header_words)
         if word in _ALSO_LENGTHS and not any(map(_says_latitude, paired)):
             return None
         is_fractional = any(number != int(number) for number in column.numbers)
@@ -53,12 +52,7 @@ class _Degrees(NumberRecognizer):
 
 
 def _says_latitude(column: Column) -> bool:
-    return bool(column.says(_LATITUDE) or _starts_with(column, Latitude.stem))
-
-
-def _starts_with(column: Column, stem: str) -> str | None:
-    """For headers whose words were run together, as in `latitudmunicipio`."""
-    return stem if any(word.startswith(stem) for word in column.words) else None
+    return column.says(_LATITUDE) is not None
 
 
 def _is_precise(column: Column) -> bool:

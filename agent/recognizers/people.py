@@ -173,7 +173,7 @@ class Gender(_Words):
     short_name = "gender"
     long_name = "Gender"
     text_true = "is a word or letter for a gender"
-    header_words = ("gender", "sex", "sexo", "género", "genderid", "geschlecht", "sexe")
+    header_words = ("gender", "sex", "sexo", "género", "geschlecht", "sexe")
     min_share_with_header = 0.4
     examples = ("F", "Male", "FEMENINO")
     near_misses = ("Mr", "1")

@@ -91,10 +91,6 @@ class CountryCode(Recognizer):
     def judge(self, column: Column) -> Verdict | None:
         if verdict := super().judge(column):
             return verdict
-        if not column.says(self.veto_words) and any(
-            "country" in word or "pais" in word for word in column.words
-        ):
-            return Verdict("the values fit and the header speaks of a country", 2)
         if (
             sum(map(self.test, column.cells)) >= max(_MANY_CODES, self.min_share * len(column.cells))
             or "USA" in column.cells
@@ -156,8 +152,7 @@ class UsState(Recognizer):
             return verdict
         if len(states) >= _MANY_STATES:
             return Verdict("many different values are states", 1.1)
-        address = [near.header for near in column.neighbours(1) if near.says(("city", "zip"))]
-        if address or any(word.endswith("state") for word in column.words):
+        if any(near.says(("city", "zip")) for near in column.neighbours(1)):
             return Verdict("the values are states, and stand in an address")
         return None
 
@@ -217,8 +212,6 @@ class City(Recognizer):
             return Verdict(f"the values look like names and the header says '{word}'", 2.1)
         if known < self.min_share:
             return None
-        if any(word.endswith("city") for word in column.words):
-            return Verdict("most values are well-known cities, and the header ends in 'city'", 2)
         if len(column.cells) >= _SEVERAL and "us_state" not in column.shares:
             return Verdict("most values are well-known cities", 0.8)
         return None
@@ -230,5 +223,5 @@ def _could_be_a_town(cell: str) -> bool:
 
 def _is_about(column: Column, word: str) -> bool:
     """`home_city` and `city_of_birth` are about a city, and `city_council` is not. A capital may be money."""
-    subject = [each for each in column.words if each not in ("name", "nombre", "nm") and not each.isdigit()]
+    subject = [each for each in column.words if each not in ("name", "nombre") and not each.isdigit()]
     return word != "capital" and (subject[-1] == word or subject[:2] in ([word, "of"], [word, "de"]))

@@ -34,6 +34,8 @@ class FieldType:
     aliases: tuple[str, ...] = ()
     added: bool = False
     """Whether a revision added it, so that nobody has seen what it holds."""
+    unpadded: bool = False
+    """Whether the sample showed it with no leading zeros, so that one now is the sign of a code."""
 
     def widened(self, value: Any) -> "FieldType":
         """The type that also holds this value."""

@@ -35,6 +35,9 @@ class Answers(BaseModel):
     )
     zone: str | None = Field(default=None, description="The zone of its times.")
     decimal: Literal[".", ","] | None = Field(default=None, description="Its decimal mark.")
+    negative: Literal["DR", "CR"] | None = Field(
+        default=None, description="Which of its amounts are below zero."
+    )
     unpack: str | None = Field(
         default=None, description="The tokenizer class that takes it apart, or `none`."
     )

@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from agent.errors import AgentError, did_you_mean
 from agent.formats import Format, Reader, Records, detect, expand
 from agent.limits import Limits
 from agent.pipeline import Environment, Pipeline, Run, to_yaml
 from agent.pipeline.documents.document import VERSION
+from agent.scrutinizer.answers import check_answers
 from agent.scrutinizer.columns.siblings import Level
 from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Options, Settings
-from agent.scrutinizer.report import ColumnReport, Proof, Report, Suggestion
+from agent.scrutinizer.report import ColumnReport, Proof, Report
 from agent.scrutinizer.sourcefacts import readings, source_questions, summary
 from agent.scrutinizer.suggestions import questions, reachable, suggestions
 from agent.scrutinizer.unpacking.explore import Explorer
@@ -38,7 +38,7 @@ def scrutinize(data: bytes, options: Options, environment: Environment) -> dict[
     studies = explorer.explore(store, level)
     del store
     suggested = suggestions(studies, options, environment.registry)
-    _check_names(options, studies, suggested)
+    check_answers(options, studies, suggested)
     document = {
         "version": VERSION,
         "source": source.keys,
@@ -92,25 +92,6 @@ def _read(data: bytes, source: Format, limits: Limits) -> _Read:
         limits.check("max_columns", len(store.names), f"A sample of {len(store.names)} columns")
     store.lead_with(reader.headings)
     return _Read(store, records, kept, reader)
-
-
-def _check_names(options: Options, studies: list[Study], suggested: list[Suggestion]) -> None:
-    """An answer that names nothing must not pass as if it had been heard."""
-    every = list(reachable(studies))
-    fields = {"timestamp", *(study.field for study in every), *(study.report.name for study in studies)}
-    ids = [suggestion.id for suggestion in suggested]
-    problems = [
-        f"The sample has no column {name!r}.{did_you_mean(name, fields)}"
-        for name in options.answers
-        if name not in fields
-    ]
-    problems += [
-        f"There is no suggestion {name!r}.{did_you_mean(name, ids)}"
-        for name in options.settings.apply
-        if name not in ids
-    ]
-    if problems:
-        raise AgentError(*problems)
 
 
 def _prove(run: Run, batches: Iterable[Records], shown: int) -> tuple[Proof, list[dict[str, Any]]]:

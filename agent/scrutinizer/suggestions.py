@@ -1,21 +1,20 @@
 """From what was found to steps, best first. Only those that lose nothing and keep the user's names are applied."""
 
-import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby, product
+from itertools import groupby
 from typing import Any
 
+from agent.pipeline.steps.cast import flag_field_for
 from agent.plugins import Registry
 from agent.schema.paths import path_text
 from agent.scrutinizer.columns.columntype import TIMES
+from agent.scrutinizer.columns.reading import ColumnReading
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.masks import masks
-from agent.scrutinizer.options import Options
+from agent.scrutinizer.options import Answers, Options
 from agent.scrutinizer.report import Choice, Question, Suggestion
-from agent.values.syntax import ISO_DATE
-from agent.values.words import words_of
+from agent.scrutinizer.times.joining import joined_time
 
-_DATE_OR_TIME = frozenset(words_of("date time day of local fecha hora datum zeit uhrzeit"))
 _NOT_NAMES = ("key_value", "json", "epoch_seconds", "epoch_millis")
 
 
@@ -52,10 +51,14 @@ def suggestions(studies: list[Study], options: Options, registry: Registry) -> l
     """In an order in which they can also run: a field is unpacked before its parts are converted."""
     every = list(reachable(studies))
     conversions = {study: found for study in every if (found := conversion(study, options))}
+    offers = {study: found for study in every if (found := _as_dates(study, options))}
+    for study in (study for study, offer in offers.items() if offer.applied):
+        conversions.pop(study, None)
     steps = []
     for _, group in groupby(sorted(every, key=_depth), key=_depth):
         level = list(group)
         steps += _of_kind("timestamp", map(conversions.get, level))
+        steps += _of_kind("timestamp", map(offers.get, level))
         steps += _joined_time(level, every, conversions, options)
         steps += [study.unpacking for study in level if study.unpacking]
     steps += _of_kind("cast", conversions.values())
@@ -76,62 +79,50 @@ def conversion(study: Study, options: Options) -> Suggestion | None:
     reading = study.reading
     if reading is None or reading.ambiguity:
         return None
-    nulls = {"nulls": sorted({text.strip() for text in reading.nulls})} if reading.nulls else {}
-    told = bool(study.answers.type or study.answers.format)
+    is_lossless = not reading.misfits and (study.textual or reading.type in TIMES)
     caveat = f"; {study.report.misfit_count} of its values would fail" if reading.misfits else ""
-    step: dict[str, Any]
+    return _converting(study.field, reading, caveat, study.is_told or is_lossless, options)
+
+
+def _converting(
+    field: str, reading: ColumnReading, remark: str, by_default: bool, options: Options
+) -> Suggestion:
+    nulls = {"nulls": sorted({text.strip() for text in reading.nulls})} if reading.nulls else {}
     if reading.type in TIMES:
-        step = {"timestamp": {"field": study.field, **reading.options, **nulls}}
-        text = f"Read {study.field} as a {reading.type} ({reading.format}){caveat}"
-        return suggest(f"timestamp:{study.field}", text, step, told or not reading.misfits, options)
-    step = {"cast": {"field": study.field, "type": reading.type, **reading.options, **nulls}}
-    lossless = study.textual and not reading.misfits
-    return suggest(
-        f"cast:{study.field}",
-        f"Cast {study.field} to {reading.type}{caveat}",
-        step,
-        told or lossless,
-        options,
-    )
+        step = {"timestamp": {"field": field, **reading.options, **nulls}}
+        text = f"Read {field} as a {reading.type} ({reading.format}){remark}"
+        return suggest(f"timestamp:{field}", text, step, by_default, options)
+    flag_field = {"flag_field": flag_field_for(field)} if "flags" in reading.options else {}
+    step = {"cast": {"field": field, "type": reading.type, **reading.options, **flag_field, **nulls}}
+    return suggest(f"cast:{field}", f"Cast {field} to {reading.type}{remark}", step, by_default, options)
+
+
+def _as_dates(study: Study, options: Options) -> Suggestion | None:
+    """Numbers in the range of a spreadsheet's dates are too common for more than an offer."""
+    if study.as_dates is None or study.meaning:
+        return None
+    [(number, day)] = study.as_dates.values.items()
+    return _converting(study.field, study.as_dates, f", so that {number} is {day}", False, options)
 
 
 def _joined_time(
     level: list[Study], every: list[Study], conversions: dict[Study, Suggestion], options: Options
 ) -> list[Suggestion]:
-    """A date column and the time column that goes with it also give a `timestamp`."""
-    converted = [study for study in level if study in conversions and conversions[study].applied]
-    pair = _date_and_time([study for study in converted if len(study.keys) == 1])
-    if pair is None or any(study.field == "timestamp" for study in every):
+    """A date, its time of day and their zone also give a `timestamp`."""
+    top = [study for study in level if len(study.keys) == 1]
+    converted = [study for study in top if study in conversions and conversions[study].applied]
+    joined = joined_time(top, converted, options.answers.get("timestamp", Answers()).zone)
+    if joined is None:
         return []
-    day, clock = pair
-    zone = clock.answers.zone or day.answers.zone or (options.answers.get("timestamp") or day.answers).zone
-    step = {"field": day.field, "time_field": clock.field, "as": "timestamp", "format": "%Y-%m-%d %H:%M:%S"}
-    text = f"Join {day.field} and {clock.field} into timestamp"
-    return [
-        suggest(
-            "timestamp:timestamp", text, {"timestamp": step | ({"zone": zone} if zone else {})}, True, options
-        )
-    ]
-
-
-def _date_and_time(columns: list[Study]) -> tuple[Study, Study] | None:
-    """The first date and time whose headers are about the same thing."""
-    dates = [
-        each
-        for each in columns
-        if each.report.type == "date" and re.fullmatch(ISO_DATE, str(each.report.min))
-    ]
-    times = [each for each in columns if each.report.type == "time" and "%z" not in str(each.report.format)]
-    alone = len(dates) == len(times) == 1
-    for day, clock in product(dates, times):
-        # A time that names something of its own, such as `talk_time`, may be a duration.
-        if _subject(day) == _subject(clock) or (alone and not _subject(clock)):
-            return day, clock
-    return None
-
-
-def _subject(study: Study) -> frozenset[str]:
-    return frozenset(study.view.words) - _DATE_OR_TIME
+    options_of_step = joined.options
+    if any(study.field == "timestamp" for study in every):
+        if "zone_field" not in options_of_step:
+            return []
+        options_of_step = options_of_step | {"as": "zoned_timestamp"}
+    *firsts, last = (study.field for study in joined.columns)
+    text = f"Join {', '.join(firsts)} and {last} into {options_of_step['as']}"
+    step = {"timestamp": options_of_step}
+    return [suggest(f"timestamp:{options_of_step['as']}", text, step, joined.is_sure, options)]
 
 
 def _renames(top: list[Study], options: Options) -> Iterator[Suggestion]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
+from agent.values.compounds import parted, spelt_out
 from agent.values.numbers import Number
 from agent.values.words import words_of
 
@@ -35,12 +36,14 @@ class Column:
 
     @cached_property
     def words(self) -> tuple[str, ...]:
-        return words_of(self.header)
+        """The header's words in small letters, parted and spelt out: `CUSTCITY` has customer and city."""
+        return spelt_out(parted(words_of(self.header)))
 
     @cached_property
     def _phrases(self) -> frozenset[str]:
         """Runs of whole words, written together and apart: `zip_code` has zip, code and zipcode."""
-        together = ("".join(run) for run in _runs(self.words))
+        written = words_of(self.header)
+        together = ("".join(run) for words in (written, parted(written), self.words) for run in _runs(words))
         apart = (" ".join(run) for run in _runs(_around_accents(self.header)))
         return frozenset([*together, *apart])
 
@@ -56,7 +59,11 @@ class Column:
 
     def ends_with(self, phrase: str) -> bool:
         """Whether the phrase comes last in the header, but for a number."""
-        endings = ("".join(self.words), " ".join(_around_accents(self.header)))
+        endings = (
+            "".join(self.words),
+            "".join(words_of(self.header)),
+            " ".join(_around_accents(self.header)),
+        )
         return any(ending.rstrip("0123456789 ").endswith(tuple(_spellings((phrase,)))) for ending in endings)
 
     def neighbours(self, reach: int = 3) -> list["Column"]:

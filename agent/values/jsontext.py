@@ -44,7 +44,7 @@ def decode_whole(text: str) -> Any:
     """Decode, but refuse an object that repeats a key: one of its values would vanish."""
     try:
         value = decode(text)
-        if may_have_lost_keys(text.count(":"), value):
+        if may_have_lost_keys(text, value):
             json.loads(text, object_pairs_hook=_refuse_repeats)
     except Misfit:
         raise
@@ -53,9 +53,10 @@ def decode_whole(text: str) -> Any:
     return value
 
 
-def may_have_lost_keys(colons: int, value: Any) -> bool:
+def may_have_lost_keys(text: str, value: Any) -> bool:
     """A cheap screen: each key has a colon, so a value written back with fewer has lost one."""
-    return encode(value).count(b":") < colons
+    escaped = text.count("\\u003a") + text.count("\\u003A") if "\\" in text else 0
+    return encode(value).count(b":") < text.count(":") + escaped
 
 
 def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:

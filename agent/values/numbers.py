@@ -16,6 +16,8 @@ Number = int | float | Decimal
 _FLOAT_DIGITS = 15  # a float always prints this many digits back unchanged
 _LONGEST = 400
 _SIGNS = {"": "", "+": "", "-": "-", "−": "-", "()": "-"}  # all the marks around a number, and what they mean
+_PADDED = re.compile(r"\s*-?0\d+(?:[.,]\d+)?\s*")
+_SIDE = re.compile(rf"(.*\S)\s?({syntax.SIDE})\s*")
 _FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
 
 
@@ -36,6 +38,10 @@ def narrow(text: str) -> str:
     return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
+def is_padded(text: str) -> bool:
+    return _PADDED.fullmatch(text) is not None
+
+
 def is_number(value: object) -> bool:
     return type(value) in (int, float, Decimal)
 
@@ -47,11 +53,20 @@ class Notation:
     decimal: str = "."
     group: str | None = None
     unit: str | None = None
+    negative: str | None = None
+    """DR or CR, whichever stands for a minus."""
+    padded: bool = False
+    """Whether zeros may lead. Unless that is known, they mark a code, and a number would lose them."""
 
     def read(self, text: str) -> Number:
         """The value of `text`: an int if it has neither a fraction nor an exponent."""
         if bare := self._bare.fullmatch(text):
             return exact(text.replace(",", ".")) if bare.lastindex else int(text)
+        if self.negative and len(text) < _LONGEST and (sided := _SIDE.fullmatch(text)):
+            return self._on_its_side(*sided.groups())
+        return self._with_marks(text)
+
+    def _with_marks(self, text: str) -> Number:
         match = self._written.fullmatch(narrow(text).strip()) if len(text) < _LONGEST else None
         sign = match and _SIGNS.get("".join(match.group("lead", "inner", "trail")))
         if match is None or sign is None or (match["before"] and match["after"]):
@@ -60,6 +75,14 @@ class Notation:
         if self.unit == "%" and value and not (match["before"] or match["after"]):
             raise Misfit(f"{shown(text)} has no % sign, so its scale is unknown")
         return value
+
+    def _on_its_side(self, amount: str, side: str) -> Number:
+        value = self._with_marks(amount)
+        if value < 0:
+            raise Misfit(f"{shown(amount)} has both a sign and {side}")
+        if side.upper() != self.negative or not value:
+            return value
+        return value.copy_negate() if isinstance(value, Decimal) else -value
 
     def read_together(self, texts: Collection[str]) -> list[Number] | None:
         """What `read` gives for each, if all are bare and short; None if not. Bare numbers are JSON numbers."""
@@ -87,7 +110,7 @@ class Notation:
 
     @cached_property
     def _written(self) -> re.Pattern[str]:
-        whole = "0|[1-9][0-9]*"  # no leading zeros: they mark a code, and a number would lose them
+        whole = "[0-9]+" if self.padded else "0|[1-9][0-9]*"
         if self.group:
             whole = f"{syntax.grouped_digits(syntax.GROUP_MARKS[self.group])}|{whole}"
         return re.compile(syntax.number(whole, self.decimal, re.escape(self.unit) if self.unit else "(?!)"))

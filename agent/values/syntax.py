@@ -13,6 +13,15 @@ from agent.values.times.zones import ZONE
 SIGN = "[-+−]"
 GROUP_MARKS = {",": ",", ".": ".", " ": " \xa0\u202f\u2009", "'": "'’"}
 UNIT = r"[A-Z]{0,2}\$|[%¢£¤¥\u20a0-\u20bf]|EUR|USD|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|CZK|INR|BRL|MXN|kr\.?|zł|Kč"
+RESCALED = r"[mµn]?s|min|sec|h|hrs?|[kKMGT]i?B"
+"""Units that a program changes with the size of the figure."""
+MEASURE = (
+    r"[kmµ]g|lbs?|oz|[kcmµn]m|ft|mi|[mk]?m[²³]|ha|m[lL]|km/h|m/s|mph|kts?|°[CF]?|[kMG]?Wh|[kMG]W|[hkM]Pa|m?bar|psi"
+    rf"|[kMG]?Hz|[kMG]bps|dBm?|m[AV]|mAh|kV|rpm|ppm|kcal|pcs|(?=\w\w)(?:{RESCALED})"
+    r"|(?<=\s)[gmslLhtVWA]"  # with no blank, 12A is a house and 1990s a decade
+)
+SIDE = "DR|CR|Dr|Cr|dr|cr"
+"""Debit or credit, which follows an amount in place of its sign."""
 
 
 def grouped_digits(marks: str) -> str:
@@ -30,8 +39,11 @@ def number(whole: str, decimal: str, unit: str) -> str:
     )
 
 
-NUMBER = number(f"{grouped_digits(''.join(GROUP_MARKS.values()))}|[0-9]++", ".,", UNIT)
+_ANY_DIGITS = f"{grouped_digits(''.join(GROUP_MARKS.values()))}|[0-9]++"
+NUMBER = number(_ANY_DIGITS, ".,", UNIT)
 """In any notation."""
+QUANTITY = number(_ANY_DIGITS, ".,", f"{UNIT}|{MEASURE}") + rf"(?:\s?(?P<side>{SIDE}))?"
+"""The same, with what only a whole column can show to be part of it."""
 
 # Times
 

@@ -77,10 +77,10 @@ def test_each_file_starts_afresh(tmp_path):
     ("sample", "query", "expected"),
     [
         ("13-Mar-75", {}, ["2040-11-28"]),
-        ("13-Mar-55", {"century.born": 1969}, ["2040-11-28", "2041-11-28"]),
-        ("13-Mar-55", {"century.born": 1941}, ["2040-11-28", "1941-11-28"]),
+        ("13-Mar-55", {"century.due": 1969}, ["2040-11-28", "2041-11-28"]),
+        ("13-Mar-55", {"century.due": 1941}, ["2040-11-28", "1941-11-28"]),
     ],
 )
 def test_a_two_digit_year_that_would_have_been_asked_about_fails(sample, query, expected):
-    pipeline = scrutinize(f"id,born\n1,{sample}\n", query)["pipeline"]
-    assert [event["born"] for event in enrich(pipeline, "2,28-Nov-40\n3,28-Nov-41\n")["events"]] == expected
+    pipeline = scrutinize(f"id,due\n1,{sample}\n", query)["pipeline"]
+    assert [event["due"] for event in enrich(pipeline, "2,28-Nov-40\n3,28-Nov-41\n")["events"]] == expected

@@ -50,7 +50,7 @@ class _Lines(LineReader):
         try:
             events = list(map(jsontext.decode, lines))
             text = "".join(lines)
-            if set(map(type, events)) != {dict} or jsontext.may_have_lost_keys(text.count(":"), events):
+            if set(map(type, events)) != {dict} or jsontext.may_have_lost_keys(text, events):
                 return None
         except jsontext.DECODE_ERRORS:
             return None

@@ -7,6 +7,8 @@ from typing import Any
 from agent.formats import FORMATS
 from agent.formats.keys import every_key, source_of
 from agent.schema import Field
+from agent.validation import listed
+from agent.values.times.epochs import BARE_COUNTS, USUAL_YEARS
 
 Shape = dict[str, dict[str, Any]]
 
@@ -29,8 +31,9 @@ def migrated(written: dict[str, Any]) -> dict[str, Any]:
                 document["source"].setdefault("footer", dict(_FOOTER))
             source = source_of(document["source"])
             columns = source.field_names if source and isinstance(source.field_names, list) else None
-    steps = document.get("steps")
-    _note_parts(document["shape"], steps if isinstance(steps, list) else [], columns)
+    steps = document["steps"] if isinstance(document.get("steps"), list) else []
+    _bound_counts(steps)
+    _note_parts(document["shape"], steps, columns)
     _note_optional(document["shape"], columns)
     return document
 
@@ -39,6 +42,15 @@ def _drop_unused_keys(source: dict[str, Any]) -> None:
     """0.1.0 wrote down every key that it was given, and ignored those of other formats."""
     for key in source.keys() & every_key().keys() - FORMATS[source["format"]].model_fields.keys():
         del source[key]
+
+
+def _bound_counts(steps: list[Any]) -> None:
+    """It took an epoch or a serial day only in the usual years, without saying so."""
+    for entry in steps:
+        match entry:
+            case {"timestamp": {"format": str() | list() as written} as options}:
+                if any(form in BARE_COUNTS for form in listed(written)):
+                    options.setdefault("years", list(USUAL_YEARS))
 
 
 def _note_optional(shape: Shape, columns: list[str] | None) -> None:

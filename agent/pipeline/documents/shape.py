@@ -31,6 +31,9 @@ class FieldShape(BaseModel):
         default=False,
         description="Whether some value had more digits than a 64-bit number or a microsecond time holds.",
     )
+    padded: bool = Option(
+        default=False, description="Whether zeros may lead its numbers. If not, a `cast` fails them."
+    )
     from_: str | None = Option(default=None, alias="from", description="The field that it was unpacked from.")
     tokenizer: str | None = Option(default=None, description="The tokenizer that unpacked it.")
     prefix: str = Option(default="", description="What that put before the names of its parts.")
@@ -62,9 +65,8 @@ def schema_of(shape: dict[str, FieldShape], source: Format) -> Schema:
         # The user may have given the columns other names, and left the shape as it was.
         is_read = declared is None or known.from_ in shape or Field(address).keys[0] in declared
         aliases = tuple(source.aliases.get(address, ()))
-        return FieldType(
-            known.type, known.long, parts, is_held and is_read and not known.optional, aliases, known.added
-        )
+        is_required = is_held and is_read and not known.optional
+        return FieldType(known.type, known.long, parts, is_required, aliases, known.added, not known.padded)
 
     fields = fields_from(None)
     for name in declared or ():

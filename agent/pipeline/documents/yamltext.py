@@ -32,6 +32,9 @@ class _Loader(yaml.SafeLoader):
 
 
 class _Dumper(yaml.SafeDumper):
+    # Text is quoted if either our reader or one of YAML 1.1 would take it for something else.
+    yaml_implicit_resolvers = yaml.SafeDumper.yaml_implicit_resolvers | _Loader.yaml_implicit_resolvers
+
     def ignore_aliases(self, data: Any) -> bool:
         return True
 

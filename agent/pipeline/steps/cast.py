@@ -1,11 +1,12 @@
 """Converting a value in place. One that does not fit fails its record."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
+from pydantic import BeforeValidator, model_validator
 from pydantic import Field as Option
-from pydantic import model_validator
 
 from agent.errors import Misfit, shown
 from agent.pipeline.batch import Batch
@@ -20,11 +21,13 @@ from agent.pipeline.step import (
     null_texts,
 )
 from agent.pipeline.steps.notation import convert_unless_turned
-from agent.schema import Schema
-from agent.schema.paths import Field
+from agent.schema import TEXT, Schema
+from agent.schema.paths import Field, path_text
+from agent.validation import listed
 from agent.values.booleans import read_boolean
-from agent.values.jsontext import as_text
-from agent.values.numbers import Notation, is_number
+from agent.values.flags import without_flag
+from agent.values.jsontext import Event, as_text
+from agent.values.numbers import Notation, Number, is_number, is_padded
 
 _EXACT_IN_A_FLOAT = 1e15
 
@@ -43,7 +46,12 @@ class Cast(Step):
             {"field": "sum", "type": "decimal", "decimal": ",", "group": "."},
             {"sum": "1.480,50"},
             {"sum": 1480.5},
-        )
+        ),
+        Example(
+            {"field": "rate", "type": "decimal", "flags": ["p"], "flag_field": "rate_flag"},
+            {"rate": "54.4 p"},
+            {"rate": 54.4, "rate_flag": "p"},
+        ),
     ]
 
     field: Name = Option(description="The field to convert.")
@@ -53,14 +61,23 @@ class Cast(Step):
         default=None, description="The mark between thousands."
     )
     unit: Name | None = Option(
-        default=None, description="A sign beside the number, such as `%` or `€`. Any other is a misfit."
+        default=None, description="A sign beside the number, such as `%`, `€` or `kg`. Any other is a misfit."
     )
+    negative: Literal["DR", "CR"] | None = Option(
+        default=None, description="For amounts that end in `DR` or `CR`, the one that stands for a minus."
+    )
+    flags: Annotated[list[Name], BeforeValidator(listed)] = Option(
+        default=[], description="Footnote flags that may follow the number."
+    )
+    flag_field: Name | None = Option(default=None, description="The field that keeps the flag.")
     nulls: Nulls = []
 
     @model_validator(mode="after")
-    def _marks_differ(self) -> Self:
+    def _is_usable(self) -> Self:
         if self.decimal == self.group:
             raise ValueError("decimal and group must be different marks")
+        if bool(self.flags) != bool(self.flag_field):
+            raise ValueError("flags and flag_field go together, so that no flag is lost")
         return self
 
     @property
@@ -68,23 +85,45 @@ class Cast(Step):
         return [self.field]
 
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
-        return schema.retyped(self.field, self.type)
+        schema = schema.retyped(self.field, self.type)
+        return schema.with_field(self.flag_field, TEXT) if self.flag_field else schema
 
-    def field_reading(self) -> FieldReading:
+    def field_reading(self, schema: Schema) -> FieldReading:
         shows_its_mark = self.type == "decimal" or self.group
-        return FieldReading(
-            self.field, self.type, self._converter(), {"decimal": self.decimal} if shows_its_mark else {}
-        )
+        answers = {"decimal": self.decimal if shows_its_mark else None, "negative": self.negative}
+        return FieldReading(self.field, self.type, self._converter(self._notation(schema)), answers)
 
     def widened(self, suggested: dict[str, Any]) -> dict[str, Any] | None:
         if (suggested["type"] == "boolean") != (self.type == "boolean") or suggested.get("unit") != self.unit:
             return None
         nulls = sorted({*self.nulls, *suggested.get("nulls", ())})
         kind = "decimal" if "decimal" in (self.type, suggested["type"]) else self.type
-        return suggested | {"field": self.field, "type": kind} | ({"nulls": nulls} if nulls else {})
+        kept = {"flags": sorted({*self.flags, *suggested.get("flags", ())}), "nulls": nulls}
+        if kept["flags"]:
+            suggested = suggested | {"flag_field": self.flag_field or flag_field_for(self.field)}
+        return (
+            suggested
+            | {"field": self.field, "type": kind}
+            | {key: texts for key, texts in kept.items() if texts}
+        )
 
-    def _converter(self) -> Callable[[Any], Any]:
-        read_number = Notation(self.decimal, self.group, self.unit).read
+    def _notation(self, schema: Schema) -> Notation:
+        return Notation(
+            self.decimal, self.group, self.unit, self.negative, not schema.type_of(self.field).unpadded
+        )
+
+    def _converter(self, notation: Notation) -> Callable[[Any], Any]:
+        def read_number(text: str) -> Number:
+            try:
+                return notation.read(text)
+            except Misfit:
+                if notation.padded or not is_padded(text):
+                    raise
+                advice = "If it is no code, give the field padded: true in the shape"
+                raise Misfit(
+                    f"{shown(text)} has a leading zero, as no value of the sample had. {advice}"
+                ) from None
+
         readers: dict[str, Callable[[str], Any]] = {
             "integer": lambda text: _whole(read_number(text)),
             "decimal": read_number,
@@ -95,7 +134,7 @@ class Cast(Step):
 
         def convert(value: Any) -> Any:
             if isinstance(value, str):
-                return read_text(value)
+                return read_text(without_flag(value, self.flags)[0] if self.flags else value)
             if self.type == "text":
                 return as_text(value)
             if self.type == "boolean" and isinstance(value, int) and value in (0, 1):
@@ -107,8 +146,8 @@ class Cast(Step):
         return convert
 
     def start(self, schema: Schema, environment: Environment) -> Action:
-        target, convert = Field(self.field), self._converter()
-        notation = Notation(self.decimal, self.group, self.unit)
+        target, notation = Field(self.field), self._notation(schema)
+        convert = self._converter(notation)
         # A null marker such as -999 is a bare number too, and must not be read as one.
         together = self.type in ("integer", "decimal") and not any(
             map(notation.read_together, zip(self.nulls))
@@ -118,7 +157,7 @@ class Cast(Step):
             numbers = notation.read_together(values) if set(map(type, values)) == {str} else None
             return None if numbers and self.type == "integer" and float in map(type, numbers) else numbers
 
-        opposite = Notation("," if self.decimal == "." else ".", self.decimal, self.unit)
+        opposite = replace(notation, decimal="," if self.decimal == "." else ".", group=self.decimal)
         readings = (notation.read, opposite.read)
 
         def run(batch: Batch) -> None:
@@ -129,7 +168,28 @@ class Cast(Step):
             ):
                 convert_unless_turned(batch, target, convert, readings, "the other decimal mark")
 
-        return run
+        return self._keeping_flags(run) if self.flag_field else run
+
+    def _keeping_flags(self, run: Action) -> Action:
+        source, target = Field(self.field), Field(self.flag_field or "")
+
+        def keep_flag(event: Event) -> None:
+            if source.slots(event):
+                value = source.get(event)
+                target.put(
+                    event, without_flag(value, self.flags)[1] if isinstance(value, str) else None, False
+                )
+
+        def run_after_flags(batch: Batch) -> None:
+            batch.each(keep_flag)
+            run(batch)
+
+        return run_after_flags
+
+
+def flag_field_for(address: str) -> str:
+    *within, name = Field(address).keys
+    return path_text([*within, f"{name}_flag"])
 
 
 def _whole(number: Any) -> int:

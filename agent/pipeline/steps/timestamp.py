@@ -26,6 +26,7 @@ from agent.pipeline.steps.notation import convert_unless_turned
 from agent.schema import Field, FieldType, Schema
 from agent.values.jsontext import Event, as_text
 from agent.values.times.calendars import LANGUAGES
+from agent.values.times.epochs import ANY_YEAR
 from agent.values.times.format import CENTURY, LATEST_YEAR, swapped
 from agent.values.times.reader import AnyFormat, TimeReader, compile_format, years_for
 from agent.values.times.years import RunningYear
@@ -77,9 +78,18 @@ class Timestamp(Step):
         default=None, ge=1, le=12, description="The month of `year` that the feed starts in."
     )
     runs_on: bool = Option(default=True, description="Whether `year` advances when the dates pass New Year.")
+    years: Annotated[list[Annotated[int, Option(ge=1, le=9999)]], Option(min_length=2, max_length=2)] = (
+        Option(
+            default=list(ANY_YEAR),
+            description="The first and the last year that an epoch or a serial day may be in.",
+        )
+    )
     nulls: Nulls = []
     time_field: Name | None = Option(
         default=None, description="A field with the time of day, to be read after a blank."
+    )
+    zone_field: Name | None = Option(
+        default=None, description="A field with the zone, to be read last, as `%z`."
     )
     as_: Name | None = Option(
         default=None, alias="as", description="A field for the result, so that `field` stays as it is."
@@ -88,13 +98,15 @@ class Timestamp(Step):
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
-        if self.time_field and not self.as_:
-            raise ValueError("time_field needs as, to name the field that joins the two")
+        if len(self.needs) > 1 and not self.as_:
+            raise ValueError(
+                f"{'time' if self.time_field else 'zone'}_field needs as, to name the field that joins them"
+            )
         return self
 
     @property
     def needs(self) -> list[str]:
-        return [self.field, self.time_field] if self.time_field else [self.field]
+        return list(filter(None, (self.field, self.time_field, self.zone_field)))
 
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         kinds = set(map(self._type_in, self._formats()))
@@ -109,7 +121,7 @@ class Timestamp(Step):
             return "instant" if form.has_zone or self.zone else "timestamp"
         return form.kind if (form.whole_days or form.kind == "time") and not form.has_zone else "text"
 
-    def field_reading(self) -> FieldReading | None:
+    def field_reading(self, schema: Schema) -> FieldReading | None:
         is_chosen = self.century != CENTURY or self.latest_year
         answers = {"zone": self.zone, "year": self.year, "century": self.century if is_chosen else None}
         reading = FieldReading(self.field, self._formats()[0].kind, self._converter(self._reader()), answers)
@@ -117,16 +129,17 @@ class Timestamp(Step):
 
     def widened(self, suggested: dict[str, Any]) -> dict[str, Any] | None:
         """With both orders in one column, 03/04 would be read the old way whichever was meant."""
-        formats = [form for form in Timestamp.model_validate(suggested).format if form not in self.format]
+        wanted = Timestamp.model_validate(suggested)
+        formats = [form for form in wanted.format if form not in self.format]
         other_orders = tuple(swapped(form)[:5] for form in self.format if form[1] in "dm")
-        return (
-            None
-            if any(form.startswith(other_orders) for form in formats)
-            else {"format": self.format + formats}
-        )
+        if any(form.startswith(other_orders) for form in formats):
+            return None
+        years = {"years": wanted.years} if "years" in wanted.model_fields_set - self.model_fields_set else {}
+        return {"format": self.format + formats} | years
 
     def _formats(self) -> list[AnyFormat]:
-        return [compile_format(text, self.language, self.century) for text in self.format]
+        first, last = self.years
+        return [compile_format(text, self.language, self.century, (first, last)) for text in self.format]
 
     def keeps_state(self, environment: Environment) -> bool:
         return isinstance(self.year, int) and self.runs_on

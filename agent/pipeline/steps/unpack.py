@@ -177,7 +177,7 @@ class Parse(Step):
         names += expression.groupindex if expression else ()
         return schema.with_text_parts(self.field, (self.prefix + name for name in names), self.overwrite)
 
-    def field_reading(self) -> FieldReading:
+    def field_reading(self, schema: Schema) -> FieldReading:
         return FieldReading(self.field, "text", self.decoder())
 
     def widened(self, suggested: dict[str, Any]) -> dict[str, Any] | None:

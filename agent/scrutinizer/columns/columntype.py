@@ -21,6 +21,8 @@ TIMES = ("date", "time", "timestamp")
 NUMBERS = ("integer", "decimal")
 CONTAINERS = ("object", "list")
 
+_GIVE_A_FORMAT = "give one, as in format.COLUMN=%d/%m/%Y"
+
 
 class Values:
     """A column's values that are not null, as they came and as text."""
@@ -44,15 +46,22 @@ def _held(kinds: set[str]) -> str:
 
 def read_column(values: Values, column: Column, answers: Answers, textual: bool) -> ColumnReading:
     counts, probe = values.counts, values.probe
-    if not counts:
-        return ColumnReading("empty" if answers.type in (None, *TIMES) else str(answers.type))
-    if not probe:
-        return ColumnReading("text")
+    if not probe and not answers.format:
+        return _without_values(counts, answers)
     if answers.type or answers.format:
         return _as_told(values, column, answers)
     possible = _possible_readings(values, column, answers, textual)
     holding = (each for each in possible if each and (each.type in CONTAINERS or each.holds_for(counts)))
     return next(holding, ColumnReading("text"))
+
+
+def _without_values(counts: Counter[str], answers: Answers) -> ColumnReading:
+    """Nothing, or only markers such as NA."""
+    if answers.type in TIMES:
+        raise Misfit(f"it has no value to show a format; {_GIVE_A_FORMAT}")
+    if answers.type in (None, "text"):
+        return ColumnReading("text" if counts or answers.type else "empty")
+    return ColumnReading(str(answers.type), nulls=list(counts))
 
 
 def _possible_readings(
@@ -73,14 +82,22 @@ def _possible_readings(
 def _as_told(values: Values, column: Column, answers: Answers) -> ColumnReading:
     if answers.type == "text":
         return ColumnReading("text")
+    if values.held in CONTAINERS:
+        raise Misfit(f"it holds {values.held}s, which can only become text; name a field inside it")
     if answers.type == "boolean":
         return ColumnReading("boolean").take(values.counts, read_boolean)
     if answers.type in NUMBERS and (numbers := read_numbers(values.counts, values.probe, column, answers)):
         numbers.type = str(answers.type)
         return numbers
-    if times := read_times(values.counts, values.probe, column, answers):
-        return times
-    raise Misfit("no date or time format can be seen; give one, as in format.COLUMN=%d/%m/%Y")
+    times = read_times(values.counts, values.probe, column, answers)
+    if times is None:
+        raise Misfit(f"no date or time format can be seen; {_GIVE_A_FORMAT}")
+    if answers.type not in (None, times.type):
+        raise Misfit(
+            f"its values are {times.type}s ({times.format}), and a {answers.type} would drop or invent a part. "
+            "To drop a part that never changes, write it out in a format, as in %d/%m/%Y 00:00"
+        )
+    return times
 
 
 def _as_typed(values: Values) -> ColumnReading | None:
@@ -114,6 +131,10 @@ def _with_typed_in(values: Values, column: Column, answers: Answers) -> ColumnRe
         return None
     if written.probe:
         reading = read_numbers(written.counts, written.probe, column, answers)
+        if (
+            reading is None or reading.misfits
+        ):  # a footnote flag shows as one only beside the figures that have none
+            reading = read_numbers(values.counts, values.probe, column, answers) or reading
     else:
         reading = ColumnReading("integer", nulls=list(written.counts))
     if reading:

@@ -1,29 +1,27 @@
 """Whether a column holds numbers or booleans, and in which notation."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 
+from agent.scrutinizer.columns.codes import are_codes, number_or_code
+from agent.scrutinizer.columns.marks import flags_in, marks_around, numbers_among, which_side
 from agent.scrutinizer.columns.reading import Ambiguity, ColumnReading
 from agent.scrutinizer.options import Answers
 from agent.sdk import Column
 from agent.values.booleans import PAIRS, read_boolean
+from agent.values.flags import without_flag
 from agent.values.jsontext import as_text
-from agent.values.numbers import Notation, Number, narrow
-from agent.values.syntax import GROUP_MARKS, NUMBER
+from agent.values.nulls import is_null_marker
+from agent.values.numbers import Notation, is_padded, narrow
+from agent.values.syntax import GROUP_MARKS
 from agent.values.times.epochs import CountFormat
 
-_NUMBER = re.compile(NUMBER)
-_LONGEST = 400
 # Headers that could be over an amount as well as over a date.
 _EVENT_WORDS = (
     "booked", "posted", "due", "issued", "shipped", "created", "updated", "opened", "closed", "expires",
 )  # fmt: skip
 _SERIAL = CountFormat("serial_date")
-_PADDED = re.compile(r"\s*-?0\d+(?:[.,]\d+)?\s*")
-_DIALLED = re.compile(r"(?m)^\+\d[\d ]{7,}$")
-_MARKS_OF_A_DECIMAL = (".", ",", "e-", "e+", "E-", "E+")
-_VERSION = re.compile(r"\d{1,3}\.\d{1,3}")
 
 
 def read_booleans(counts: Mapping[str, int], probe: list[str]) -> ColumnReading | None:
@@ -55,27 +53,56 @@ def read_booleans(counts: Mapping[str, int], probe: list[str]) -> ColumnReading 
 def read_numbers(
     counts: Mapping[str, int], probe: list[str], column: Column, answers: Answers
 ) -> ColumnReading | None:
-    alike = [
-        match for text in probe if len(text) < _LONGEST and (match := _NUMBER.fullmatch(narrow(text).strip()))
-    ]
-    if not answers.type and (not alike or any(map(_PADDED.fullmatch, probe))):
+    reading = _read_plain(counts, probe, column, answers)
+    if reading is None or reading.misfits:
+        return _read_flagged(counts, probe, column, answers) or reading
+    return reading
+
+
+def _read_plain(
+    counts: Mapping[str, int], probe: list[str], column: Column, answers: Answers
+) -> ColumnReading | None:
+    alike = numbers_among(probe)
+    if not answers.type and (not alike or any(map(is_padded, probe))):
         return None
     everything = narrow("\n".join(counts))
-    notations, misfits = _best_on_probe(_notations(everything, _usual_unit(alike), answers.decimal), probe)
+    marks = marks_around(alike, answers)
+    notations, misfits = _best_on_probe(_notations(everything, marks, answers.decimal), probe)
     if not answers.type and _are_most_of(misfits, probe, counts):
         return None
     readings = [_reading(counts, notation) for notation in notations]
     best = min(readings, key=lambda reading: reading.misfit_count(counts))
-    if not answers.type and _are_codes(best, everything, column):
+    if not answers.type and are_codes(best, everything, column):
         return None
-    best.ambiguity = _which_notation(best, readings) or _number_or_date(best, probe[0], column, answers)
+    best.ambiguity = (
+        _which_notation(best, readings) or which_side(alike, answers) or _what_else(best, column, answers)
+    )
     return best
 
 
-def _usual_unit(numbers: list[re.Match[str]]) -> str | None:
-    """The commonest unit, if about half the numbers have one."""
-    units = Counter(filter(None, (match["before"] or match["after"] for match in numbers)))
-    return units.most_common(1)[0][0] if units and 2 * units.total() >= len(numbers) - 1 else None
+def _what_else(reading: ColumnReading, column: Column, answers: Answers) -> Ambiguity | None:
+    if answers.type or not reading.values:
+        return None
+    return number_or_code(reading, column) or _number_or_date(reading, next(iter(reading.values)), column)
+
+
+def _read_flagged(
+    counts: Mapping[str, int], probe: list[str], column: Column, answers: Answers
+) -> ColumnReading | None:
+    """The figures without their footnote flags, if some have one."""
+    if not (flags := flags_in(counts, probe, column)):
+        return None
+    figures = {text: without_flag(text, flags)[0] for text in counts}
+    bare = Counter(figures.values())
+    shown = [figures[text] for text in probe if not is_null_marker(figures[text])]
+    reading = _read_plain(bare, shown, column, answers) if shown else None
+    if reading is None or reading.misfits:
+        return None
+    reading.options["flags"] = flags
+    reading.values = {
+        text: reading.values[figure] for text, figure in figures.items() if figure in reading.values
+    }
+    return reading
 
 
 def _best_on_probe(notations: list[Notation], probe: list[str]) -> tuple[list[Notation], list[str]]:
@@ -91,14 +118,16 @@ def _are_most_of(some: list[str], probe: list[str], counts: Mapping[str, int]) -
     return 2 * len(some) > len(probe) and 2 * cells > all_cells
 
 
-def _notations(everything: str, unit: str | None, decimal: str | None) -> list[Notation]:
+def _notations(everything: str, marks: Notation, decimal: str | None) -> list[Notation]:
     """Every notation that the marks in the column allow, the plainest first."""
     groups = [
         None,
-        *(group for group, marks in GROUP_MARKS.items() if any(mark in everything for mark in marks)),
+        *(group for group, signs in GROUP_MARKS.items() if any(sign in everything for sign in signs)),
     ]
     decimals = [decimal] if decimal else [".", ","] if "," in everything or "." in groups else ["."]
-    return [Notation(mark, group, unit) for mark in decimals for group in groups if group != mark]
+    return [
+        replace(marks, decimal=mark, group=group) for mark in decimals for group in groups if group != mark
+    ]
 
 
 def _reading(counts: Mapping[str, int], notation: Notation) -> ColumnReading:
@@ -113,35 +142,15 @@ def _reading(counts: Mapping[str, int], notation: Notation) -> ColumnReading:
         "decimal": notation.decimal if notation.decimal != "." else None,
         "group": notation.group,
         "unit": notation.unit,
+        "negative": notation.negative,
     }
     reading.options = {name: mark for name, mark in marks.items() if mark}
     reading.format = notation.example if reading.options else None
     return reading
 
 
-def _are_codes(reading: ColumnReading, everything: str, column: Column) -> bool:
-    """Whether values that read as numbers would lose something as numbers."""
-    padded = any(map(_PADDED.fullmatch, reading.misfits))
-    dialled = "+" in everything and "-" not in everything and _DIALLED.search(everything) is not None
-    if padded or dialled or reading.type != "decimal":
-        return padded or dialled
-    only_letters_e = not any(mark in everything for mark in _MARKS_OF_A_DECIMAL)  # 12E3 among digits
-    return only_letters_e or _are_versions(reading.values, column)
-
-
-def _are_versions(numbers: dict[str, Number], column: Column) -> bool:
-    """1.1 and 1.10 are one number, but two versions."""
-    has_twins = len(set(numbers.values())) < len(numbers) and any(
-        text + "0" in numbers and "." in text and text[-1] != "0" for text in numbers
-    )
-    suspected = has_twins or column.says(("version", "ver", "release", "versión")) is not None
-    return suspected and all(_VERSION.fullmatch(text) or text.isdigit() for text in numbers)
-
-
-def _number_or_date(
-    reading: ColumnReading, example: str, column: Column, answers: Answers
-) -> Ambiguity | None:
-    if answers.type or not column.says(_EVENT_WORDS) or not all(map(_SERIAL.read, reading.values)):
+def _number_or_date(reading: ColumnReading, example: str, column: Column) -> Ambiguity | None:
+    if not column.says(_EVENT_WORDS) or not all(map(_SERIAL.read, reading.values)):
         return None
     as_date = f"a spreadsheet's date: {example} is {_SERIAL.read(example)}"
     return Ambiguity(

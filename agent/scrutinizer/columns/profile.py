@@ -5,7 +5,7 @@ import operator
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from itertools import accumulate, islice, pairwise, starmap
 from typing import Any
 
@@ -77,8 +77,10 @@ def _instant(iso: str) -> str:
 def _position(value: Any) -> float:
     if not isinstance(value, str):
         return float(value) if abs(value) < 1e300 else math.inf
-    text = f"2000-01-01T{value}" if value[2] == ":" else f"{value}-01" if len(value) == 7 else value
-    return (datetime.fromisoformat(text[:19]) - datetime.min).total_seconds()
+    day, _, clock = (f"2000-01-01T{value}" if value[2] == ":" else value).partition("T")
+    # By hand, as Python has neither 24:00 nor leap seconds.
+    seconds = sum(int(clock[at : at + 2] or 0) * size for at, size in ((0, 3600), (3, 60), (6, 1)))
+    return date.fromisoformat(f"{day}-01"[:10]).toordinal() * 86_400 + seconds
 
 
 def _histogram(

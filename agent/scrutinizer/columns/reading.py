@@ -45,6 +45,12 @@ class ColumnReading:
     def reject(self, text: str) -> None:
         (self.nulls if is_null_marker(text) else self.misfits).append(text)
 
+    def take_as_null(self, texts: Iterable[str]) -> None:
+        for text in texts:
+            if text in self.misfits:
+                self.misfits.remove(text)
+                self.nulls.append(text)
+
     def misfit_count(self, counts: Mapping[str, int]) -> int:
         return sum(counts[text] for text in self.misfits)
 

@@ -1,5 +1,6 @@
 """Studying the columns that stand side by side, as a meaning can depend on the neighbours."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,7 @@ from agent.scrutinizer.columns.store import Cells, ColumnStore
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Answers
 from agent.sdk import Column
+from agent.values.syntax import RESCALED
 
 EACH_ITEM = "[*]"  # the name of the one column inside a list of plain values
 
@@ -56,20 +58,24 @@ def study_siblings(
     for name, study in studies.items():
         find_meaning(study, faults)
         find_splits(study, faults)
-        _reconsider(study, partial(store.column, name), level.total, point_is_decimal)
+        _reconsider(study, partial(store.column, name), level, point_is_decimal)
         if store.size < _NEARLY_ALL * level.total or not store.is_in_every_event(name):
             study.shape["optional"] = True
     return studies
 
 
-def _reconsider(study: Study, cells: Callable[[], Cells], total: int, point_is_decimal: bool) -> None:
+def _reconsider(study: Study, cells: Callable[[], Cells], level: Level, point_is_decimal: bool) -> None:
     """Read the column again if its meaning or its neighbours settle what its own values could not."""
-    is_code = bool(study.meaning and study.meaning.keeps_text and study.reading and not study.answers.type)
+    unit = study.reading.options.get("unit", "") if study.reading else ""
+    keeps_text = (study.meaning and study.meaning.keeps_text) or (
+        level.machine_written and re.fullmatch(RESCALED, unit)
+    )
+    is_code = bool(keeps_text and study.reading and not study.answers.type)
     is_settled = study.lone_point and (point_is_decimal or study.report.meaning in ("latitude", "longitude"))
     if is_code or is_settled:
         found = {key: getattr(study.report, key) for key in ("matches", "meaning", "splits")}
         study.answers = study.answers.model_copy(update={"decimal": "."})
-        study.examine(*cells(), total, as_written=is_code)
+        study.examine(*cells(), level.total, as_written=is_code)
         study.report = study.report.model_copy(update=found)
 
 

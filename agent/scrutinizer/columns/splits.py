@@ -14,6 +14,7 @@ _FEWEST_CELLS = 3  # fewer may split alike by chance
 # The share of the parts that must be typed or have a meaning. Cells with blanks may be prose or addresses.
 _UNDERSTOOD, _UNDERSTOOD_WITH_BLANKS = 0.5, 0.7
 _MAX_PARTS = 16
+_QUANTITY = re.compile(r"(?=.*[^\d.,])[^\d,;|:]{0,8}\d[\d. ]*+(?:,\d+(?:\.\d+)?)++[^\d,;|:]{0,12}")  # 12,5kg
 _VERSION = re.compile(r"\d{1,2}(\.\d{1,2})?")
 
 
@@ -74,7 +75,9 @@ def is_better_in_parts(whole: Study, parts: list[Study]) -> bool:
 def _would_change_a_value(whole: Study, parts: list[Study]) -> bool:
     """Cutting at a decimal comma would, and so would making a number of the version in nginx:1.20."""
     two_numbers = len(parts) == 2 and all(part.view.numbers for part in parts)
-    if two_numbers and any(re.search(r"\d,\d", cell) for cell in whole.view.cells):
+    if any(
+        (two_numbers and re.search(r"\d,\d", cell)) or _QUANTITY.fullmatch(cell) for cell in whole.view.cells
+    ):
         return True
     return any(
         part.report.type == "decimal" and all(map(_VERSION.fullmatch, part.view.cells)) for part in parts

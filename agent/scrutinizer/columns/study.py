@@ -15,7 +15,9 @@ from agent.scrutinizer.columns.profile import clipped, statistics
 from agent.scrutinizer.columns.reading import PROBE, ColumnReading
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.report import ColumnReport, Suggestion
+from agent.scrutinizer.times.counts import as_serial_days
 from agent.sdk import Column, Recognizer
+from agent.values.numbers import is_padded
 from agent.values.words import spread
 
 _SAMPLE = 60  # distinct values that recognizers see
@@ -40,6 +42,12 @@ class Study:
     parts: list["Study"] = attribute(default_factory=list)
     unpacking: Suggestion | None = None
     unpacked_from: list["Study"] = attribute(default_factory=list)
+    as_dates: ColumnReading | None = None
+    """For numbers that could be a spreadsheet's dates, that reading."""
+
+    def __post_init__(self) -> None:
+        self.is_told = bool(self.answers.model_dump(exclude_none=True, exclude={"unpack"}))
+        """Whether the user has said how to read it. It is then converted even if some values do not fit."""
 
     @property
     def field(self) -> str:
@@ -62,12 +70,8 @@ class Study:
         if values.held == "text" and not (self.textual or self.answers.type or reading.type in TIMES):
             self.report.type = "text"  # a quoted number stays text
         self._show_recognizers(reading, values)
-        marks = {
-            "nulls": round(1 - len(given) / total, 2) if total else 0,
-            "long": _is_long(reading),
-            "from": self.unpacked_from and self.unpacked_from[-1].field,
-        }
-        self.shape = {"type": values.held} | {key: mark for key, mark in marks.items() if mark}
+        self.shape = self._shape(reading, values, total)
+        self.as_dates = None if self.answers.type else as_serial_days(reading)
         reading.values = {}
         self.reading = reading if self._would_change(reading, values.held) else None
 
@@ -81,6 +85,15 @@ class Study:
             and reading.type == "decimal"
             and not reading.options.keys() & {"decimal", "group"}
         )
+
+    def _shape(self, reading: ColumnReading, values: Values, total: int) -> dict[str, Any]:
+        marks = {
+            "nulls": round(1 - len(values.typed) / total, 2) if total else 0,
+            "long": _is_long(reading),
+            "padded": reading.type in ("text", *NUMBERS) and _has_padding(values),
+            "from": self.unpacked_from and self.unpacked_from[-1].field,
+        }
+        return {"type": values.held} | {key: mark for key, mark in marks.items() if mark}
 
     def _would_change(self, reading: ColumnReading, held: str) -> bool:
         if reading.type in TIMES:
@@ -118,6 +131,10 @@ class Study:
         self.numbers = {text.strip(): numeric[text] for text in sample if text in numeric}
         self.view.type, self.view.cells = self.report.type, [text.strip() for text in sample]
         self.view.numbers = list(self.numbers.values())
+
+
+def _has_padding(values: Values) -> bool:
+    return any(is_padded(text) for text in values.counts if text[0] in "0- ")
 
 
 def _is_long(reading: ColumnReading) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import partial
 from typing import Any
 
 from agent.scrutinizer.columns.reading import Ambiguity
@@ -12,15 +13,24 @@ from agent.values.times.reader import AnyFormat, compile_format
 from agent.values.times.zones import AMBIGUOUS
 
 _YEARS_OFFERED = 3
+_YEARS_PLANNED = 5
+_DATE_AND_OFFSET = "%Y-%m-%d-%H:%M"
+_WESTERN_OFFSET = re.compile(r"-(?:0[0-9]|1[0-2]):[03]0")
 _EXAMPLES_TRIED = 200
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
-def ambiguity_of(hypotheses: list[Hypothesis], answers: Answers) -> Ambiguity | None:
+def ambiguity_of(hypotheses: list[Hypothesis], answers: Answers, are_births: bool) -> Ambiguity | None:
     """The first open question. The hypotheses fit equally well, and the first is the best guess."""
     if len(hypotheses) > 1:
         return _which_hypothesis(hypotheses)
-    questions = (_borrowed_order, _which_year, _which_century, _which_zone)
+    questions = (
+        _borrowed_order,
+        _offset_or_clock,
+        _which_year,
+        partial(_which_century, are_births),
+        _which_zone,
+    )
     return next(filter(None, (ask(hypotheses[0], answers) for ask in questions)), None)
 
 
@@ -88,13 +98,39 @@ def _which_year(best: Hypothesis, answers: Answers) -> Ambiguity | None:
     return Ambiguity(f"Which year is {text} in?", [*choices, live])
 
 
-def _which_century(best: Hypothesis, answers: Answers) -> Ambiguity | None:
+def _which_century(are_births: bool, best: Hypothesis, answers: Answers) -> Ambiguity | None:
+    """No birth is in the future, and a column that reaches back to the last century seldom goes far into it."""
     short = [form for form in best.formats if "%y" in form.text]
-    for text, iso in best.reading.values.items() if short and not answers.century else ():
-        if iso[:4] > str(LATEST_YEAR) and any(form.read(text) for form in short):
-            earlier = (f"{int(iso[:4]) - 100}{iso[4:]}", {"century": LATEST_YEAR - 99})
+    if not short or answers.century:
+        return None
+    values, this_year = best.reading.values, date.today().year
+    looks_back = min(values.values(), default="2") < "2"
+    latest = (
+        this_year
+        if are_births
+        else min(LATEST_YEAR, this_year + _YEARS_PLANNED)
+        if looks_back
+        else LATEST_YEAR
+    )
+    for text, iso in values.items():
+        if iso[:4] > str(latest) and any(form.read(text) for form in short):
+            earlier = (f"{int(iso[:4]) - 100}{iso[4:]}", {"century": latest - 99})
             return Ambiguity(f"Which century is {text} in?", [earlier, (iso, {"century": CENTURY})])
     return None
+
+
+def _offset_or_clock(best: Hypothesis, answers: Answers) -> Ambiguity | None:
+    """XML Schema writes a date's offset as in 2024-01-13-05:00. A few whole hours are that, not times of day."""
+    if answers.format or answers.type or not any(form.text == _DATE_AND_OFFSET for form in best.formats):
+        return None
+    tails = {text.strip()[10:]: text for text in best.reading.values if len(text.strip()) > 10}
+    if not all(map(_WESTERN_OFFSET.fullmatch, tails)):
+        return None
+    text = next(iter(tails.values()))
+    as_clock = (f"a time of day: {best.reading.values[text]}", {"format": best.reading.format})
+    return Ambiguity(
+        f"What is the end of {text}?", [("an offset: keep it as written", {"type": "text"}), as_clock]
+    )
 
 
 def _which_zone(best: Hypothesis, answers: Answers) -> Ambiguity | None:

@@ -6,16 +6,20 @@ misfits wins. If two are left that read the values differently, the report asks.
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import date
 from itertools import islice, pairwise
+from typing import Any
 
 from agent.scrutinizer.columns.reading import ColumnReading
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.times.ambiguity import ambiguity_of
-from agent.scrutinizer.times.hints import could_be_times, count_formats
+from agent.scrutinizer.times.counts import count_formats
+from agent.scrutinizer.times.hints import could_be_times, speaks_of_births
 from agent.scrutinizer.times.hypothesis import Hypothesis
 from agent.scrutinizer.times.years import without_unlikely_years
 from agent.sdk import Column
 from agent.values.times.calendars import LANGUAGES, NAME, day_names, month_names, name_key
+from agent.values.times.epochs import ANY_YEAR, BARE_COUNTS, NEVER, USUAL_YEARS
 from agent.values.times.format import CENTURY
 from agent.values.times.reader import TimeReader, compile_format, kind_of, years_for
 from agent.values.times.shape import ORDERS, is_year
@@ -38,7 +42,7 @@ def read_times(
     if not given and not could_be_times(probe, column, answers):
         return None
     hypotheses = _with_fewest(_hypotheses(probe, given, answers), lambda reading: len(reading.misfits))
-    if len(hypotheses[0].reading.misfits) > len(probe) / 2 and not (answers.format or answers.type):
+    if len(hypotheses[0].reading.misfits) > len(probe) / 2 and not (given or answers.type):
         return None
     probed = set(probe)
     rest = [text for text in counts if text not in probed]
@@ -47,7 +51,9 @@ def read_times(
     best = _distinct(_with_fewest(hypotheses, lambda reading: reading.misfit_count(counts)))
     if not best[0].formats or (not (given or answers.type) and _are_codes(best[0])):
         return None
-    return _concluded(without_unlikely_years(best, list(counts)), list(counts), answers)
+    return _concluded(
+        without_unlikely_years(best, list(counts)), list(counts), answers, speaks_of_births(column)
+    )
 
 
 def _hypotheses(probe: list[str], given: list[str], answers: Answers) -> Iterator[Hypothesis]:
@@ -55,7 +61,10 @@ def _hypotheses(probe: list[str], given: list[str], answers: Answers) -> Iterato
     century = answers.century or CENTURY
     for language in [answers.language] if answers.language else _languages(probe):
         for order in [answers.order] if answers.order else ORDERS:
-            formats = [compile_format(text, language, century) for text in given]
+            formats = [
+                compile_format(text, language, century, ANY_YEAR if answers.format else USUAL_YEARS)
+                for text in given
+            ]
             hypothesis = Hypothesis(order, language, century, formats)
             hypothesis.read(probe, learn=not given, patience=_PATIENCE_WITH_PROBE)
             yield hypothesis
@@ -103,7 +112,9 @@ def _are_codes(hypothesis: Hypothesis) -> bool:
     return all(span and int(span[2]) == int(span[1]) + 1 for span in spans)
 
 
-def _concluded(hypotheses: list[Hypothesis], texts: list[str], answers: Answers) -> ColumnReading:
+def _concluded(
+    hypotheses: list[Hypothesis], texts: list[str], answers: Answers, are_births: bool
+) -> ColumnReading:
     best = hypotheses[0]
     reading, written = best.reading, [form.text for form in best.formats]
     reading.type, reading.format = kind_of(best.formats), " or ".join(written)
@@ -111,16 +122,28 @@ def _concluded(hypotheses: list[Hypothesis], texts: list[str], answers: Answers)
     if best.language != "en":
         reading.options["language"] = best.language
     if any("%y" in text for text in written):
-        reading.options["century"] = best.century
-        if answers.century == CENTURY:  # the default, but now it has been chosen
-            reading.options["latest_year"] = CENTURY + 99
+        reading.options |= _two_digit_years(best.century, answers, are_births)
         reading.assumption = f"Two-digit years are read as {best.century} to {best.century + 99}."
-    reading.ambiguity = ambiguity_of(hypotheses, answers)
-    if reading.ambiguity is None and (
-        answers.zone or answers.year or any(iso[-1] == "]" for iso in reading.values.values())
-    ):
+    if written[0] in BARE_COUNTS and not answers.format:
+        reading.options["years"] = list(USUAL_YEARS)
+    if written == ["filetime"]:
+        reading.take_as_null(NEVER)
+    reading.ambiguity = ambiguity_of(hypotheses, answers, are_births)
+    if reading.ambiguity is None and _needs_completing(reading, answers):
         _complete(reading, best, texts, answers)
     return reading
+
+
+def _two_digit_years(century: int, answers: Answers, are_births: bool) -> dict[str, Any]:
+    if answers.century == CENTURY:  # the default, but now it has been chosen
+        return {"century": century, "latest_year": CENTURY + 99}
+    return {"century": century} | (
+        {"latest_year": date.today().year} if are_births and not answers.century else {}
+    )
+
+
+def _needs_completing(reading: ColumnReading, answers: Answers) -> bool:
+    return bool(answers.zone or answers.year) or any(iso[-1] == "]" for iso in reading.values.values())
 
 
 def _complete(reading: ColumnReading, best: Hypothesis, texts: list[str], answers: Answers) -> None:

@@ -45,6 +45,9 @@ class Hypothesis:
             if iso and all((form.kind == "time") == (other.kind == "time") for other in self.formats):
                 self.formats.append(form)
                 self.reading.values[text] = iso
+                earlier = self.reading.misfits
+                self.reading.values |= {other: read for other in earlier if (read := form.read(other))}
+                earlier[:] = [other for other in earlier if other not in self.reading.values]
                 return True
         return False
 

@@ -12,6 +12,24 @@ LANGUAGES = (
 
 NAME = r"[^\s\d\0-@\[-`{-~]+(?:-feira)?"  # letters, with their combining marks
 
+# Chinese, Japanese and Korean put no blank before a weekday, and some of their signs also mean month or day.
+EASTERN_DAY = (
+    r"(?:星期|[周週]|礼拜|禮拜)[一二三四五六日天]|[月火水木金土日]曜日?|[월화수목금토일]요일"
+    r"|(?<=[(（])[月火水木金土日一二三四五六월화수목금토일](?=[)）])"
+)
+_EASTERN_DAYS = {
+    sign: day
+    for week in ("一二三四五六日", "月火水木金土日", "월화수목금토일")
+    for day, sign in enumerate(week)
+}
+
+
+def weekday_of(name: str, language: str) -> int:
+    """Monday is 0. Raises KeyError if it is no day's name."""
+    if re.fullmatch(rf"\(?(?:{EASTERN_DAY})\)?", f"({name})"):
+        return _EASTERN_DAYS.get(name[0], _EASTERN_DAYS.get(name[-1], 6))
+    return day_names(language)[name_key(name)]
+
 
 def name_key(name: str) -> str:
     return fold(name).rstrip(".")

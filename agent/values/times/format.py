@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from agent.errors import Misfit, shown
 from agent.values.syntax import HALF_DAY, HOUR, MINUTE, ORDINAL
-from agent.values.times.calendars import NAME, day_names, month_names, name_key
+from agent.values.times.calendars import EASTERN_DAY, NAME, month_names, name_key, weekday_of
 from agent.values.times.zones import ZONE, offset_text
 
 CENTURY = 1969  # the first of the hundred years that a two-digit year can mean
@@ -19,15 +19,15 @@ _DIRECTIVES = {
     "m": "[0-9]{1,2}",
     "d": "[0-9]{1,2}",
     "b": NAME,
-    "a": NAME,
+    "a": f"{EASTERN_DAY}|{NAME}",
     "j": "[0-9]{3}",
     "G": "[0-9]{4}",
     "V": "[0-9]{2}",
     "u": "[1-7]",
-    "H": "[01]?[0-9]|2[0-3]",
+    "H": "[01]?[0-9]|2[0-4]",
     "I": "0?[0-9]|1[0-2]",
     "M": MINUTE,
-    "S": MINUTE,
+    "S": f"{MINUTE}|(?<=59.)60",  # a leap second
     "f": "[0-9]{1,12}",
     "p": HALF_DAY,
     "z": ZONE,
@@ -64,13 +64,20 @@ class TimeFormat:
             if not day or not self._has_clock:
                 return day or None
             day += "T"
+        return self._with_clock(day, match)
+
+    def _with_clock(self, day: str, match: re.Match[str]) -> str | None:
         hour, minute, second, fraction, half, zone = match.group("H", "M", "S", "f", "p", "z")
         if half:
             afternoon = half[0] in "Pp下" or half[-1] in "後후"
             hour = str(int(hour) % 12 + 12 * afternoon)
         clock = f"{day}{hour.zfill(2)}:{minute or '00'}:{second or '00'}"
+        if hour == "24" and not (clock := _end_of_day(clock, fraction)):
+            return None
         if fraction:
-            clock = f"{clock}.{fraction}"
+            # After a colon stands a count of milliseconds, which may lack its zeros.
+            is_a_count = len(fraction) < 3 and match.string[match.start("f") - 1] == ":"
+            clock = f"{clock}.{fraction.zfill(3) if is_a_count else fraction}"
         return clock + offset_text(zone) if zone else clock
 
     def _read_day(self, written: tuple[str, ...]) -> str:
@@ -87,12 +94,20 @@ class TimeFormat:
                 return day.isoformat() if day.year == year else ""
             month = int(part["m"]) if "m" in part else month_names(self.language)[name_key(part["b"])]
             day = date(2000 if year is None else year, month, int(part.get("d", 1)))
-            weekday = day_names(self.language)[name_key(part["a"])] if "a" in part else day.weekday()
+            weekday = weekday_of(part["a"], self.language) if "a" in part else day.weekday()
         except (ValueError, KeyError, OverflowError):
             return ""
         if year is None:
             return "-" + day.isoformat()[4:]
         return day.isoformat()[: 10 if "d" in part else 7] if weekday == day.weekday() else ""
+
+
+def _end_of_day(clock: str, fraction: str | None) -> str:
+    """24:00 is the start of the next day. With no date it stays as it is; empty if it is later than that."""
+    day = clock.removesuffix("24:00:00").removesuffix("T")
+    if day == clock or (fraction or "").strip("0") or day.startswith(("-", "9999")):
+        return ""
+    return f"{date.fromisoformat(day) + timedelta(1)}T00:00:00" if day else clock
 
 
 def swapped(form: str) -> str:

@@ -4,17 +4,20 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from agent.errors import Misfit, shown
-from agent.values.times.epochs import COUNTS, CountFormat
+from agent.values.times.epochs import COUNTS, USUAL_YEARS, CountFormat
 from agent.values.times.format import CENTURY, TimeFormat
 from agent.values.times.years import FixedYear, RunningYear, YearOfArrival, Years
-from agent.values.times.zones import AMBIGUOUS, find_zone, in_zone
+from agent.values.times.zones import AMBIGUOUS, find_zone, in_zone, offset_called
 
 AnyFormat = TimeFormat | CountFormat
 
 
 @lru_cache(maxsize=64)
-def compile_format(text: str, language: str = "en", century: int = CENTURY) -> AnyFormat:
-    return CountFormat(text) if text in COUNTS else TimeFormat(text, language, century)
+def compile_format(
+    text: str, language: str = "en", century: int = CENTURY, years: tuple[int, int] = USUAL_YEARS
+) -> AnyFormat:
+    """`years` are those that a count may be in."""
+    return CountFormat(text, years) if text in COUNTS else TimeFormat(text, language, century)
 
 
 def kind_of(formats: Sequence[AnyFormat]) -> str:
@@ -67,11 +70,11 @@ class TimeReader:
         return f"{self.years.date_of(int(iso[2:4]), int(iso[5:7])).year:04}{iso[1:]}"
 
     def _with_named_zone(self, wall_clock: str, name: str) -> str:
+        if offset := offset_called(name, wall_clock, self.zone):
+            return wall_clock + offset
         if name in AMBIGUOUS:
             if self.zone is None:
                 raise Misfit(f"several zones are called {name}; give the option zone")
-            if offset := AMBIGUOUS[name].get(self.zone):
-                return wall_clock + offset
             name = self.zone
         if "T" not in wall_clock:
             raise Misfit(f"the offset of {name} depends on a date, and {wall_clock} has none")

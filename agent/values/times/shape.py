@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from agent.values.syntax import HALF_DAY, ORDINAL
-from agent.values.times.calendars import NAME, day_names, month_names, name_key
+from agent.values.times.calendars import EASTERN_DAY, NAME, day_names, month_names, name_key
 from agent.values.times.zones import ZONE
 
 ORDERS = ("dmy", "mdy", "ymd")
@@ -26,7 +26,10 @@ _CLOCK = re.compile(
     rf"|[0-9]{{1,2}}(?=\s?(?:{HALF_DAY})))(?![0-9])"
     rf"(?:(?P<pause>\s*)(?P<half>{HALF_DAY})(?![A-Za-z]))?(?:(?P<blank>\s*)(?P<zone>{ZONE}))?"
 )
-_TOKEN = re.compile(rf"(?P<number>[0-9]+)(?i:{ORDINAL})?|(?P<word>{NAME})|\s+|.", re.DOTALL)
+_TOKEN = re.compile(
+    rf"(?P<number>[0-9]+)(?i:{ORDINAL})?|(?P<weekday>{EASTERN_DAY})|[（）]|(?P<word>[年月日년월일]|{NAME})|\s+|.",
+    re.DOTALL,
+)
 _WEEK = re.compile(r"[0-9]{4}(-?)W[0-9]{2}\1[1-7]")
 _LAST_ZONE = re.compile(rf"(?<=[0-9]{{4}} )(?:{ZONE})$")
 _CLOCK_HERE, _ZONE_HERE = "\0", "\1"
@@ -105,8 +108,10 @@ def _name_words(tokens: list[re.Match[str]], pieces: list[str], language: str) -
     """Mark month and day names. False if the text holds anything that is no part of a date."""
     for place in reversed(range(len(tokens))):  # from the end, as Spanish "mar" is a day before a month
         word = tokens[place]["word"]
-        if word is None:
-            if not (tokens[place]["number"] or pieces[place] in " -/.,:_@[]()'T\0\1"):
+        if tokens[place]["weekday"]:
+            pieces[place] = "%a"
+        elif word is None:
+            if not (tokens[place]["number"] or pieces[place] in " -/.,:_@[]()（）'T\0\1"):
                 return False
         elif name_key(word) in month_names(language) and "%b" not in pieces:
             pieces[place] = "%b"

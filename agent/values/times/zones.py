@@ -13,6 +13,7 @@ _OFFSETS = {
     "+01:00": ("CET", "MEZ", "WEST", "WAT"),
     "+02:00": ("CEST", "MESZ", "EET", "SAST", "CAT"),
     "+03:00": ("EEST", "MSK", "EAT"),
+    "+04:00": ("MSD",),
     "+05:00": ("PKT",),
     "+07:00": ("WIB",),
     "+08:00": ("HKT", "SGT", "AWST"),
@@ -39,6 +40,17 @@ AMBIGUOUS = {
     "BST": {"Europe/London": "+01:00", "Asia/Dhaka": "+06:00"},
     "AST": {"America/Halifax": "-04:00", "Asia/Riyadh": "+03:00"},
 }
+# These have stood for other offsets in their time.
+_HOMES = {
+    "MSK": "Europe/Moscow",
+    "MSD": "Europe/Moscow",
+    "KST": "Asia/Seoul",
+    "WIB": "Asia/Jakarta",
+    "HST": "Pacific/Honolulu",
+    "ACST": "Australia/Adelaide",
+    "NZST": "Pacific/Auckland",
+    "SAST": "Africa/Johannesburg",
+}
 
 _NAMES = "|".join(sorted([*ABBREVIATIONS, *AMBIGUOUS], key=len, reverse=True))
 _REGIONS = "Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc|US"
@@ -53,7 +65,20 @@ def offset_text(written: str) -> str:
     """The ISO 8601 suffix for a zone, or `[name]` where the date or the user must settle it."""
     if match := re.match(r"(?:UTC|GMT)? ?([-+])([0-9]{1,2}?):?([0-9]{2})?(?![0-9])", written):
         return f"{match[1]}{int(match[2]):02}:{match[3] or '00'}"
-    return ABBREVIATIONS.get(written.upper().removesuffix("[UTC]")) or f"[{written}]"
+    return (
+        "Z"
+        if written.upper().removesuffix("[UTC]") in _OFFSETS["Z"]
+        else f"[{written.removesuffix('[UTC]')}]"
+    )
+
+
+def offset_called(name: str, wall_clock: str, zone: str | None) -> str | None:
+    """What an abbreviation stood for at that time: in the given zone if that used it, or else where it is at home."""
+    for place in filter(None, (zone, _HOMES.get(name))) if "T" in wall_clock else ():
+        for moment in _moments(wall_clock, place):
+            if moment.tzname() == name:
+                return moment.isoformat()[19:]
+    return ABBREVIATIONS.get(name) or AMBIGUOUS.get(name, {}).get(zone or "")
 
 
 @cache
@@ -75,7 +100,13 @@ def find_zone(name: str) -> tzinfo:
 
 def in_zone(wall_clock: str, name: str) -> str:
     """An ISO timestamp with the offset that the zone had then."""
-    moment = datetime.fromisoformat(wall_clock[:19]).replace(tzinfo=find_zone(name))
-    if moment.utcoffset() != moment.replace(fold=1).utcoffset():
+    moment, second_time = _moments(wall_clock, name)
+    if moment.utcoffset() != second_time.utcoffset():
         raise Misfit(f"{wall_clock} was skipped or came twice in {name}, when the clocks changed")
     return wall_clock + ("Z" if moment.tzinfo is UTC else moment.isoformat()[19:])
+
+
+def _moments(wall_clock: str, zone: str) -> tuple[datetime, datetime]:
+    """To the minute, as Python has no leap seconds. The two differ where the clocks changed."""
+    moment = datetime.fromisoformat(wall_clock[:16]).replace(tzinfo=find_zone(zone))
+    return moment, moment.replace(fold=1)

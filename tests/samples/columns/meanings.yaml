@@ -28,3 +28,20 @@ an accent that was lost:
   cells: ["2019", "2020"]
   values: [2019, 2020]
   meaning: year
+words that are run together:
+  header: billingcity
+  cells: [Little Snoring, Upper Slaughter]
+  meaning: city
+and shortened:
+  header: custfirstname
+  cells: [Xiomara, Oluwaseun]
+  meaning: first_name
+a short form at the end:
+  header: fiscalyr
+  cells: ["2019", "2020"]
+  values: [2019, 2020]
+  meaning: year
+a word that only ends like another:
+  header: ethnicity
+  cells: [Little Snoring, Upper Slaughter]
+  meaning: null

@@ -82,3 +82,69 @@ a stray number among yes and no:
   cells: [yes, no, yes, no, yes, no, yes, no, yes, no, yes, no, yes, no, yes, no, yes, no, "7"]
   type: boolean
   misfit_count: 1
+a code keeps its last zero:
+  header: ICDCODE
+  cells: ["250.00", "401.10"]
+  type: text
+a code that has lost nothing yet is asked about:
+  header: cause_code
+  cells: ["60.88", "7"]
+  choices: [text, decimal]
+so is an id with nothing but zeros after its point:
+  header: id
+  cells: ["250.00", "401.00"]
+  choices: [integer, text]
+ids that a data frame wrote as floats are numbers:
+  header: id
+  cells: ["250.0", "401.0"]
+  values: [250, 401]
+a header that only starts with code is over numbers:
+  header: code_coverage
+  cells: ["50.10", "75.25"]
+  values: [50.1, 75.25]
+a unit of measure:
+  cells: ["12,5kg", "13,6 kg", "0"]
+  values: [12.5, 13.6, 0]
+two units are text, and not cut at the comma:
+  cells: ["12,5kg", "13,6g", "1,2kg"]
+  parts: []
+a figure with no unit may be in another:
+  cells: [2kg, 3kg, "500"]
+  type: text
+one letter is a unit after a blank:
+  cells: [12 m, 13 m]
+  values: [12, 13]
+with no blank it is not:
+  cells: [1980s, 1990s]
+  type: text
+a colon and MM mark missing figures:
+  cells: ["1.5", ":", MM, "2"]
+  values: [1.5, null, null, 2]
+letters for thousands and millions are no flags:
+  cells: [5 k, "20", 7 m]
+  type: text
+what every figure has is no flag:
+  cells: [5 ea, 20 ea]
+  type: text
+a house number has no flag:
+  header: house_no
+  cells: ["12", 12 b, "14"]
+  type: text
+debits and credits are asked about:
+  cells: [12.50 DR, "1,019.75 CR"]
+  choices: [DR, CR, text]
+the answer gives the sign:
+  cells: [12.50 DR, "1,019.75CR", 0.00 Dr]
+  answers: {negative: DR}
+  values: [-12.5, 1019.75, 0]
+beside bare amounts only the marked ones can be negative:
+  cells: ["12.50", 19.75 CR]
+  choices: [CR, text]
+a type override takes leading zeros:
+  cells: ["09", "10"]
+  answers: {type: integer}
+  values: [9, 10]
+a type override holds for a column of markers:
+  cells: [NA, NA]
+  answers: {type: integer}
+  values: [null, null]

@@ -177,3 +177,65 @@ first numbers that cover a few years closely, in no order, are years:
 numbers beside many months that keep to a few years are years:
   cells: [Jan-14, Mar-15, May-16, Jul-17, Sep-18, Nov-19, Feb-14]
   values: [2014-01, 2015-03, 2016-05, 2017-07, 2018-09, 2019-11, 2014-02]
+a date with an offset is not five o'clock:
+  cells: ["2024-01-13-05:00", "2024-07-13-04:00"]
+  choices: [text, "%Y-%m-%d-%H:%M"]
+minutes that no zone has show a time of day:
+  cells: ["2024-01-13-05:17", "2024-07-13-14:00"]
+  values: ["2024-01-13T05:17:00", "2024-07-13T14:00:00"]
+an abbreviation has the offset of its date:
+  cells: ["2012-12-13 10:00 MSK", "2016-12-13 10:00 MSK"]
+  values: ["2012-12-13T10:00:00+04:00", "2016-12-13T10:00:00+03:00"]
+an abbreviation is that of the given zone:
+  cells: ["2024-01-13 10:00 PST", "2024-01-13 10:00 EST"]
+  answers: {zone: Asia/Manila}
+  values: ["2024-01-13T10:00:00+08:00", "2024-01-13T10:00:00-05:00"]
+an abbreviation settles the repeated hour:
+  cells: ["2023-11-05 01:30 CDT", "2023-11-05 01:30 CST"]
+  answers: {zone: America/Winnipeg}
+  values: ["2023-11-05T01:30:00-05:00", "2023-11-05T01:30:00-06:00"]
+a date of zeros is missing:
+  cells: ["2024-01-02 10:00:00", "0000-00-00 00:00:00"]
+  values: ["2024-01-02T10:00:00", null]
+the end of a day is the start of the next:
+  cells: ["2024-02-29 23:00", "2024-02-29 24:00"]
+  values: ["2024-02-29T23:00:00", "2024-03-01T00:00:00"]
+with no date it stays:
+  cells: ["23:00", "24:00"]
+  values: ["23:00:00", "24:00:00"]
+no day goes on past it:
+  cells: ["23:00", "24:30"]
+  type: text
+a leap second is kept:
+  cells: ["2016-12-31 23:59:59Z", "2016-12-31 23:59:60Z"]
+  values: ["2016-12-31T23:59:59Z", "2016-12-31T23:59:60Z"]
+only a minute's end can have one:
+  cells: ["2016-12-31 23:15:60Z"]
+  type: text
+a Windows FILETIME, with its marks for never:
+  header: lastLogon
+  cells: ["133549000021076758", "0", "9223372036854775807"]
+  values: ["2024-03-14T14:26:42.1076758Z", null, null]
+milliseconds after a colon are a count:
+  cells: ["2024-03-14 12:57:24:5", "2024-03-14 12:57:24:231"]
+  values: ["2024-03-14T12:57:24.005", "2024-03-14T12:57:24.231"]
+Chinese weekdays:
+  cells: [2024年3月14日星期四, 2024年3月17日星期天, 2024年3月18日周一]
+  values: [2024-03-14, 2024-03-17, 2024-03-18]
+Japanese weekdays:
+  cells: [2024年3月17日(日), 2024年3月18日（月）, 2024年3月14日木曜日]
+  values: [2024-03-17, 2024-03-18, 2024-03-14]
+Korean weekdays:
+  cells: [2024년 3월 14일 목요일, 2024. 3. 17. (일)]
+  values: [2024-03-14, 2024-03-17]
+such a weekday must fit its date too:
+  cells: [2024年3月14日(金)]
+  type: text
+an explicit epoch takes any year:
+  cells: ["86400", "-86400.5", "0"]
+  answers: {format: epoch_s}
+  values: ["1970-01-02T00:00:00Z", "1969-12-30T23:59:59.5Z", "1970-01-01T00:00:00Z"]
+a header that is run together speaks of a date:
+  header: INVOICEDT
+  cells: ["45371", "45402"]
+  values: [2024-03-20, 2024-04-20]

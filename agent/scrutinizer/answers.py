@@ -1,0 +1,46 @@
+"""What the user asks for is done, or refused with the reason."""
+
+from collections.abc import Iterator
+
+from agent.errors import AgentError, did_you_mean
+from agent.scrutinizer.columns.columntype import NUMBERS, TIMES
+from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.options import Options
+from agent.scrutinizer.report import Suggestion
+from agent.scrutinizer.suggestions import reachable
+
+_ABOUT = {
+    "dates or times": (TIMES, ("format", "order", "language", "year", "century", "zone")),
+    "numbers": (NUMBERS, ("decimal", "negative")),
+}
+
+
+def check_answers(options: Options, studies: list[Study], suggested: list[Suggestion]) -> None:
+    """An answer that names nothing must not pass as if it had been heard."""
+    every = list(reachable(studies))
+    fields = {"timestamp", *(study.field for study in every), *(study.report.name for study in studies)}
+    ids = [suggestion.id for suggestion in suggested]
+    problems = [
+        f"The sample has no column {name!r}.{did_you_mean(name, fields)}"
+        for name in options.answers
+        if name not in fields
+    ]
+    problems += [
+        f"There is no suggestion {name!r}.{did_you_mean(name, ids)}"
+        for name in options.settings.apply
+        if name not in ids
+    ]
+    problems += [problem for study in every for problem in _unused(study, options)]
+    if problems:
+        raise AgentError(*problems)
+
+
+def _unused(study: Study, options: Options) -> Iterator[str]:
+    answers = options.answers.get(study.field)
+    found = study.reading.type if study.reading else study.report.type
+    if answers is None or answers.type or found == "empty":
+        return
+    for what, (types, names) in _ABOUT.items():
+        for name in names if found not in types else ():
+            if getattr(answers, name) is not None:
+                yield f"{name}.{study.field} is for {what}, and the column holds {found}. Give its type too."

@@ -1,0 +1,65 @@
+"""Numbers that may be times: epochs, and the serial days of spreadsheets."""
+
+import re
+
+from agent.scrutinizer.columns.reading import ColumnReading
+from agent.scrutinizer.options import Answers
+from agent.scrutinizer.times.hints import speaks_of_days, speaks_of_time
+from agent.sdk import Column
+from agent.values.syntax import YEAR_AND_MONTH
+from agent.values.times.epochs import NEVER, USUAL_YEARS
+from agent.values.times.reader import compile_format
+from agent.values.words import spread
+
+_EPOCHS = ("epoch_s", "epoch_ms", "epoch_us", "epoch_ns")
+_UNITS = {"ms": "epoch_ms", "millis": "epoch_ms", "us": "epoch_us", "ns": "epoch_ns", "nanos": "epoch_ns"}
+_MOSTLY_COUNTS = 0.8  # the others may be placeholders, such as 0
+_WINDOWS_WORDS = ("filetime", "logon", "logoff", "last set")
+_SERIALS_CHECKED = 200
+
+
+def count_formats(probe: list[str], column: Column, answers: Answers) -> list[str]:
+    """The epoch or serial format that the values are in, if they are in one."""
+    told = answers.type in ("date", "timestamp")
+    unit = _UNITS.get(column.words[-1]) if column.words else None
+    of_time = speaks_of_time(column)
+    hinted = {
+        **{name: of_time and unit in (None, name) for name in _EPOCHS},
+        "filetime": of_time or bool(column.says(_WINDOWS_WORDS)),
+        _serial_format(probe): speaks_of_days(column) and not unit,
+        "dotnet": True,
+    }
+    return next(([name] for name, hint in hinted.items() if (hint or told) and _mostly_fit(name, probe)), [])
+
+
+def as_serial_days(numbers: ColumnReading) -> ColumnReading | None:
+    """The other reading of numbers that would all be days of the usual years."""
+    if (
+        numbers.type not in ("integer", "decimal")
+        or numbers.options.keys() - {"decimal"}
+        or not numbers.values
+    ):
+        return None
+    texts = spread(list(numbers.values), _SERIALS_CHECKED)
+    if not compile_format("serial_time").read(texts[0]):
+        return None
+    form = compile_format(_serial_format(texts))
+    if numbers.misfits or not all(map(form.read, numbers.values)):
+        return None
+    options = {"format": form.text, "years": list(USUAL_YEARS)}
+    return ColumnReading(form.kind, {texts[0]: form.read(texts[0])}, [], numbers.nulls, options, form.text)
+
+
+def _serial_format(texts: list[str]) -> str:
+    days, moments = (
+        sum(map(bool, map(compile_format(name).read, texts))) for name in ("serial_date", "serial_time")
+    )
+    return "serial_date" if days == moments else "serial_time"
+
+
+def _mostly_fit(name: str, probe: list[str]) -> bool:
+    probe = [text for text in probe if text not in NEVER] if name == "filetime" else probe
+    fitting = list(filter(compile_format(name).read, probe))
+    # 2024011512 is in range as an epoch, but such a column has its date in plain sight.
+    shows_its_date = all(re.match(rf"{YEAR_AND_MONTH}[0-3]\d", text) for text in fitting)
+    return len(fitting) >= _MOSTLY_COUNTS * len(probe) and not shows_its_date

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent.errors import SourceError
-from agent.formats.format import Format
+from agent.formats.format import Format, SourceQuestion
 from agent.formats.judge import Trial, close_calls, ranked
 from agent.formats.known import FORMATS, KINDS, signed_format
 from agent.formats.sample import Sample
@@ -13,7 +13,7 @@ from agent.formats.text import guess_encoding, is_text_encoding, is_unicode, oth
 from agent.limits import Limits
 from agent.plugins import Registry
 
-_TEXT_KINDS = [kind for kind in KINDS if not kind.signature]
+_TEXT_KINDS = [kind for kind in KINDS if not kind.signatures]
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Detection:
     trials: list[Trial]
     """The readings that were scored, best first. A binary format needs none."""
     warnings: list[str]
+    questions: list[SourceQuestion]
 
     @property
     def close_calls(self) -> list[Trial]:
@@ -31,11 +32,9 @@ class Detection:
 
 def detect(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Limits) -> Detection:
     chosen = signed_format(data) or _chosen_format(given)
-    if chosen and chosen.signature:
-        trials = []
-        reading = next(
-            chosen.propose(Sample(data, given, "", registry, limits, insisted=True), lambda _: True)
-        )
+    if chosen and chosen.signatures:
+        trials, sample = [], Sample(data, given, "", registry, limits, insisted=True)
+        reading = next(chosen.propose(sample, lambda _: True))
     else:
         encoding = _encoding(data, given)
         unchecked = {"check_encoding": False} if other_encoding(data, encoding) else {}
@@ -48,13 +47,14 @@ def detect(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Li
             )
         trials = ranked([chosen] if chosen else _contenders(given), sample) or ranked(_TEXT_KINDS, sample)
         reading = trials[0].reading
-    source = reading.source
+    settled = reading.source.settled(sample)
+    source = settled.source
     unused = [
         f"{key} was not used: the sample is {source.format}, which has no such key."
         for key in given
         if key not in type(source).model_fields
     ]
-    return Detection(source, trials, [*reading.warnings, *unused])
+    return Detection(source, trials, [*reading.warnings, *unused], [*reading.questions, *settled.questions])
 
 
 def source_in(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Limits) -> Format:

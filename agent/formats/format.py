@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, field_validator
 from pydantic import Field as Option
@@ -14,9 +14,18 @@ from agent.formats.text import Decoder, is_text_encoding
 from agent.limits import Limits
 from agent.validation import listed
 from agent.values.jsontext import Event
+from agent.values.times.epochs import DayZero
+
+READINGS_TO_SETTLE = 2
 
 CouldWin = Callable[[float], bool]
 """Whether a reading of this simplicity could still come close to the best so far, and so is worth working out."""
+
+
+class SourceQuestion(NamedTuple):
+    text: str
+    choices: list[tuple[str, dict[str, Any]]]
+    """Each label, with the keys that it gives. The first is what was taken."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,7 @@ class Reading:
     cells: Callable[[Event], Iterable[Any]] = dict.values
     """The values that a pipeline would make of an event. Raises `Misfit` if the pipeline would fail it."""
     warnings: tuple[str, ...] = ()
+    questions: tuple[SourceQuestion, ...] = ()
 
 
 class Format(BaseModel):
@@ -46,7 +56,7 @@ class Format(BaseModel):
     """Whether people write it, in their own country's notation."""
     cuttable: ClassVar[bool] = True
     """Whether its reader can be copied in mid-file, so that a cluster can share a file out."""
-    signature: ClassVar[bytes] = b""
+    signatures: ClassVar[tuple[bytes, ...]] = ()
     """The first bytes of a binary format. Such a file is only ever read whole."""
     announces_itself: ClassVar[bool] = False
     """Whether its syntax is unmistakable, so that a key meant for another format does not rule it out."""
@@ -86,6 +96,10 @@ class Format(BaseModel):
     def reader(self, limits: Limits) -> Reader:
         """A reader for one input."""
 
+    def settled(self, sample: Sample) -> Reading:
+        """The closer look that only the winner gets: which of the sample's tables is meant, say."""
+        return Reading(self)
+
     @classmethod
     def declared_encoding(cls, data: bytes) -> str | None:
         """The encoding that data in this format names for itself."""
@@ -95,7 +109,7 @@ class Format(BaseModel):
     def around(cls, sample: Sample, **detected: Any) -> Self:
         """A source with the keys that were given for the sample, and these for the others."""
         found: dict[str, Any] = {"format": cls.names[0]} | (
-            {} if cls.signature else {"encoding": sample.encoding}
+            {} if cls.signatures else {"encoding": sample.encoding}
         )
         given = {key: value for key, value in sample.given.items() if key in cls.model_fields}
         return cls.model_construct(**(found | detected | given))
@@ -109,13 +123,24 @@ class Format(BaseModel):
         changes = {
             key: value for key, value in shown.items() if key not in given and value != getattr(self, key)
         }
-        return self.model_copy(update=changes) if changes else self
+        fields = type(self).model_fields
+        kept = {
+            key: value
+            for key, value in (self.keys | changes).items()
+            if key not in changes or value != fields[key].default
+        }
+        return self.model_construct(**kept) if changes else self
 
     def proved_on(self, data: bytes, given: Collection[str], limits: Limits) -> Self:
-        """The same, for a whole sample."""
-        reader = self.reader(limits)
-        reader.skim(data, final=True)
-        return self.allowing(reader.shown, given)
+        """The same, for a whole sample. What one key sets aside may change what the others need."""
+        source = self
+        for _ in range(READINGS_TO_SETTLE):
+            reader = source.reader(limits)
+            reader.skim(data, final=True)
+            if (allowing := source.allowing(reader.shown, given)) is source:
+                break
+            source = allowing
+        return source
 
     @property
     def keys(self) -> dict[str, Any]:
@@ -126,6 +151,11 @@ class Format(BaseModel):
     def field_names(self) -> list[str] | None:
         """The fields of every record, if the source says."""
         return None
+
+    @property
+    def day_zero(self) -> DayZero:
+        """The year from which the serial days in its data count."""
+        return 1900
 
     def decoder(self) -> Decoder:
         return Decoder(self.encoding, self.check_encoding)

@@ -65,7 +65,8 @@ def choices_of(key: str) -> list[str]:
 
 
 def is_list(key: str) -> bool:
-    return any(get_origin(kind) is list for kind in get_args(every_key()[key].annotation))
+    annotation = every_key()[key].annotation
+    return any(get_origin(kind) is list for kind in (annotation, *get_args(annotation)))
 
 
 def from_query(key: str, text: str) -> Any:
@@ -80,7 +81,7 @@ def from_query(key: str, text: str) -> Any:
         return (
             jsontext.decode_whole(text)
             if text.startswith("[")
-            else text.split("/" if key == "record_path" else ",")
+            else text.split("/" if key.endswith("_path") else ",")
         )
     except Misfit:
         return text.split(",")

@@ -7,7 +7,7 @@ from agent.formats.format import Format
 _CLASSES = (
     "tables.delimited.format:Delimited",
     "tables.fixed.format:Fixed",
-    "binary.xlsx:Xlsx",
+    "binary.workbook:Workbook",
     "documents.json:Json",
     "documents.xml:Xml",
     "logs.keyvalue:KeyValue",
@@ -23,4 +23,4 @@ JSON_EVENTS = FORMATS["json"](format="json")
 
 def signed_format(data: bytes) -> type[Format] | None:
     """The binary format whose signature the data starts with."""
-    return next((kind for kind in KINDS if kind.signature and data.startswith(kind.signature)), None)
+    return next((kind for kind in KINDS if data.startswith(kind.signatures)), None)

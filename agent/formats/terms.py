@@ -19,7 +19,7 @@ from agent.values.words import spread
 _FAILED = 0.6
 _SET_ASIDE = 0.6
 _MARKED_ASIDE = 0.95  # its own syntax says that it is no record
-_MARKED = ("comment", "directive", "envelope", "repeated header", "rule")
+_MARKED = ("comment", "directive", "envelope", "heading", "repeated header", "rule", "total")
 _SWALLOWED = 0.6  # a line that joins the record above although nothing indents or encloses it
 _MENDED = 0.6
 _TORN = 0.6

@@ -14,7 +14,7 @@ _CANDIDATES = (
 LIKELY = ("cp1252", "cp1250", "cp1251", "utf-8", "mac-roman", "cp850", "cp932", "gb18030", "cp949")
 # Delimiters and terminal colours are control characters too, but no sign of a binary file.
 _TEXT_CONTROLS = bytes.maketrans(b"\x01\x02\x03\x1b\x1c\x1d\x1e\x1f", b" " * 8)
-_UNNAMED_BINARIES = {b"Obj\x01": "an Avro file", b"\xd0\xcf\x11\xe0": "an old Office file, such as .xls"}
+_UNNAMED_BINARIES = {b"Obj\x01": "an Avro file"}
 _WORD = re.compile(rb"[\x40-\xff]{3,}")  # a letter or two alone are a word in any alphabet
 _WORDS_SHOWN = 200
 # chardet's confidence in names and places is low. On text in their own encoding, no other led by as much as this.
@@ -40,7 +40,7 @@ def guess_encoding(data: bytes) -> str:
         kind = kind or f"binary data ({guess['mime_type']})"
         raise UnsupportedError(
             f"Received {kind}. Send delimited or fixed-width text, JSON, XML, a log "
-            "or .xlsx, with or without gzip; if it is text after all, name its encoding."
+            "or a workbook, with or without gzip; if it is text after all, name its encoding."
         )
     name = codecs.lookup(guess["encoding"]).name
     return "utf-8" if name in ("ascii", "utf-8-sig") else name

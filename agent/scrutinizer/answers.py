@@ -10,7 +10,7 @@ from agent.scrutinizer.report import Suggestion
 from agent.scrutinizer.suggestions import reachable
 
 _ABOUT = {
-    "dates or times": (TIMES, ("format", "order", "language", "year", "century", "zone")),
+    "dates or times": (TIMES, ("format", "order", "language", "year", "century", "day_zero", "zone")),
     "numbers": (NUMBERS, ("decimal", "negative")),
 }
 

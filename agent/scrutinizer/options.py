@@ -10,6 +10,7 @@ from agent.errors import AgentError, did_you_mean
 from agent.formats.keys import Keys, checked_keys, every_key, from_query
 from agent.pipeline.steps.timestamp import Language, Year
 from agent.validation import validated
+from agent.values.times.epochs import DayZero
 
 
 class Answers(BaseModel):
@@ -33,6 +34,7 @@ class Answers(BaseModel):
     century: int | None = Field(
         default=None, ge=1, le=9900, description="The earliest year that two digits can mean."
     )
+    day_zero: DayZero | None = Field(default=None, description="The year from which its serial days count.")
     zone: str | None = Field(default=None, description="The zone of its times.")
     decimal: Literal[".", ","] | None = Field(default=None, description="Its decimal mark.")
     negative: Literal["DR", "CR"] | None = Field(

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from agent.formats import Format, Reader, Records, detect, expand
+from agent.formats.format import READINGS_TO_SETTLE
 from agent.limits import Limits
 from agent.pipeline import Environment, Pipeline, Run, to_yaml
 from agent.pipeline.documents.document import VERSION
@@ -28,13 +29,21 @@ def scrutinize(data: bytes, options: Options, environment: Environment) -> dict[
     data = expand(data, limits, is_sample=True)
     detection = detect(data, options.source, environment.registry, limits)
     source, sample = detection.source, _read(data, detection.source, limits)
-    if (allowing := source.allowing(sample.reader.shown, options.source)) is not source:
+    for _ in range(READINGS_TO_SETTLE):
+        if (allowing := source.allowing(sample.reader.shown, options.source)) is source:
+            break
         del sample
         source, sample = allowing, _read(data, allowing, limits)
     store, records, kept, reader = sample
     del sample
     explorer = Explorer(environment, options, source.line_field)
-    level = Level(store.size, not source.typed, headers=reader.headings, machine_written=not source.hand_made)
+    level = Level(
+        store.size,
+        not source.typed,
+        headers=reader.headings,
+        machine_written=not source.hand_made,
+        day_zero=source.day_zero,
+    )
     studies = explorer.explore(store, level)
     del store
     suggested = suggestions(studies, options, environment.registry)
@@ -84,7 +93,7 @@ class _Read(NamedTuple):
 def _read(data: bytes, source: Format, limits: Limits) -> _Read:
     reader = source.reader(limits)
     batches = reader.feed(data, final=True)
-    kept = list(batches) if len(data) <= _KEPT_BYTES and not source.signature else None
+    kept = list(batches) if len(data) <= _KEPT_BYTES and not source.signatures else None
     store, records = ColumnStore(), 0
     for batch in kept or batches:
         store.add(batch.indexes(), batch.events)

@@ -39,6 +39,12 @@ def source_questions(data: bytes, detection: Detection, given: Keys) -> Iterator
         yield _which_encoding(data, detection.source)
     if close_calls := detection.close_calls:
         yield _which_reading([detection.trials[0], *close_calls])
+    for text, choices in detection.questions:
+        offered = [
+            Choice(label=clipped(label), query={key: to_query(value) for key, value in keys.items()})
+            for label, keys in choices
+        ]
+        yield Question(column=None, text=text, choices=offered)
 
 
 def _query(source: Format) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """JSON in and out, with every number keeping its exact value."""
 
 import json
+import re
 from collections import Counter
 from decimal import Decimal
 from typing import Any
@@ -20,6 +21,8 @@ encode_lines = _encoder.encode_lines
 DECODE_ERRORS = (ValueError, ArithmeticError, RecursionError)
 ENCODE_ERRORS = (TypeError, ValueError, OverflowError, RecursionError, msgspec.EncodeError)
 
+_CONSTANTS = {"NaN": "null", "Infinity": '"Infinity"', "-Infinity": '"-Infinity"'}
+_CONSTANT = re.compile(r'"(?:[^"\\]++|\\.)*+"?|NaN|-?Infinity')  # text is matched too, to be passed over
 _TYPES = {
     bool: "boolean",
     int: "integer",
@@ -51,6 +54,16 @@ def decode_whole(text: str) -> Any:
     except DECODE_ERRORS as error:
         raise Misfit(f"not valid JSON: {error}") from None
     return value
+
+
+def decode_record(text: str) -> Any:
+    """The same, with what Python also writes: NaN is null, and an infinity stays as its word."""
+    try:
+        return decode_whole(text)
+    except Misfit:
+        if "NaN" not in text and "Infinity" not in text:
+            raise
+        return decode_whole(_CONSTANT.sub(lambda found: _CONSTANTS.get(found[0], found[0]), text))
 
 
 def may_have_lost_keys(text: str, value: Any) -> bool:

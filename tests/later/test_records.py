@@ -58,7 +58,7 @@ def test_rows_may_be_as_short_as_the_samples_were_but_not_shifted():
 
 
 def test_only_such_a_footer_as_the_sample_had_is_set_aside():
-    sample = HEADER + ROWS + "Total,33,\n"
+    sample = HEADER + ROWS + "Total,99,\n"
     result = later(sample, HEADER + ROWS + "Total,25,\nTotal,58,\n\nThe end\n")
     assert [error["input"] for error in result["errors"]] == ["Total,25,", "The end"]
     assert [entry["text"] for entry in result["set_aside"]] == ["Total,58,"]

@@ -39,7 +39,9 @@ def test_an_object_with_an_id_is_one_record():
     assert events_of(json.dumps(order)) == [order]
 
 
-@pytest.mark.parametrize("bad", ['{"n": oops}', '{"n": 1, "n": 2}', "7", '{"n": NaN}'])
+@pytest.mark.parametrize(
+    "bad", ['{"n": oops}', '{"n": 1, "n": 2}', "7", '{"n": nan}', r'{"a":1,"a":2,"t":"\u003a"}']
+)
 @pytest.mark.parametrize("form", ["%s\n%s\n%s", "[%s,\n%s,\n%s]"])
 def test_a_bad_json_record_costs_only_itself(bad, form):
     _, result = through(form % (json.dumps(RECORDS[0]), bad, json.dumps(RECORDS[1])))

@@ -44,13 +44,13 @@ def test_each_term(text, query, term, value):
 
 def test_a_close_runner_up_is_a_question_whose_answers_settle_it():
     text = "site|shelf;bin\nnorth|a;x\nsouth|b;y\n"
-    [question] = scrutinize(text)["questions"]
+    question = scrutinize(text)["questions"][0]
     assert question["column"] is None
     assert [choice["label"].partition(": ")[2] for choice in question["choices"]] == [
         "[north|a] [x]",
         "[north] [a;x]",
     ]
-    answered = [through(text, choice["query"]) for choice in question["choices"]]
+    answered = [through(text, choice["query"] | {"header_rows": 1}) for choice in question["choices"]]
     assert [(report["questions"], result["events"][0]) for report, result in answered] == [
         ([], {"site|shelf": "north|a", "bin": "x"}),
         ([], {"site": "north", "shelf;bin": "a;x"}),
@@ -61,7 +61,7 @@ def test_a_close_runner_up_is_a_question_whose_answers_settle_it():
     "text",
     [
         '{"at": "2024-03-17 09:00:01", "level": "INFO", "n": 1, "n": 2}\n' * 2,
-        '<e at="2024-03-17 09:00:01" level="INFO">up now</e>\n' * 9,
+        '<e at="2024-03-17 09:00:01" level="INFO">up now</e>\n' * 9 + "<e>",
     ],
 )
 def test_documents_that_fail_are_not_taken_for_a_log(text):

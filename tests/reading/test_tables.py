@@ -48,7 +48,7 @@ def test_the_encoding_question_offers_what_the_guess_misses():
         ("Account:,4711\nOwner:,Depot\n\n" + CLEAN, ["title", "title"]),
         ("sep=;\n" + written(";"), ["title"]),
         ("# made by stock\n" + CLEAN.replace("3,", "# a remark\n3,"), ["comment", "comment"]),
-        (CLEAN + "Total,,23.75\n\nPrinted by the stock system\n", ["footer", "footer"]),
+        (CLEAN + "Total,,23.75\n\nPrinted by the stock system\n", ["total", "footer"]),
         (CLEAN + "\nname,town,phone\nNorthworks,Leeds,none given\n", ["another table"] * 2),
         (CLEAN.replace("2,D", "\n\n2,D"), []),
         (CLEAN.replace("3,", "id,item,price\n3,"), ["repeated header"]),

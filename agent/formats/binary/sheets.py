@@ -1,23 +1,20 @@
 """A workbook's sheet as rows of text."""
 
-import io
-import re
-import zipfile
-import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from agent.errors import SourceError, UnsupportedError, did_you_mean
-from agent.formats.binary.xlsxcells import column_number, text_cells
+from agent.formats.binary.notes import Place, SheetNotes
 from agent.formats.tables.cells import Row
-from agent.limits import Limits
 
 if TYPE_CHECKING:
-    from python_calamine import CalamineSheet, CalamineWorkbook
+    from python_calamine import CalamineSheet
 
-_CELL_NAME = re.compile(rb'<(?:\w+:)?c [^>]{0,80}?\br="([A-Z]{1,3})([0-9]{1,7})"')
 _LINES_OF_A_NOTE = 3
+_SEEN_FOR_CLOCKS = 1000
+_NEVER = 1 << 62
 
 
 class TypedCell(str):
@@ -26,78 +23,72 @@ class TypedCell(str):
     value: Any
 
 
-def read_sheet(data: bytes, name: str | None, limits: Limits) -> tuple[list[str], Iterator[Row]]:
-    """The names of all the sheets, and the rows of the named one or of the first with a table."""
-    from python_calamine import CalamineError, CalamineWorkbook
+class Sheet:
+    def __init__(self, values: "CalamineSheet", notes: SheetNotes, merged: list[tuple[Place, Place]]) -> None:
+        self._values, self._notes = values, notes
+        self.name, self.height = values.name, values.height
+        self._first_column = (values.start or (0, 0))[1]
+        self._merged_down = [(top, bottom[0]) for top, bottom in merged if bottom[0] > top[0]]
 
-    _check_size(data, limits)
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        if name is not None and name not in book.sheet_names:
-            hint = did_you_mean(name, book.sheet_names) or f" It has: {', '.join(book.sheet_names)}."
-            raise SourceError(f"The workbook has no sheet {name!r}.{hint}")
-        sheet = _first_with_a_table(book, [name] if name else book.sheet_names)
-    except CalamineError as error:
-        raise SourceError(f"The workbook cannot be read: {error}. Save it again as .xlsx.") from None
-    return list(book.sheet_names), _rows(sheet, text_cells(data, sheet.name))
+    @property
+    def could_be_a_table(self) -> bool:
+        return self.height > _LINES_OF_A_NOTE or min(self.height, self._values.width) > 1
+
+    def head(self, count: int) -> list[Row]:
+        return list(islice(self.rows(), count))
+
+    def rows(self, body_line: int = _NEVER) -> Iterator[Row]:
+        """From `body_line` on, a cell that is merged downward stands in each of its rows."""
+        starts: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+        for (row, column), last_row in self._merged_down:
+            if row + 1 >= body_line and 0 <= column - self._first_column < self._values.width:
+                starts[row].append((column - self._first_column, last_row))
+        carried: dict[int, tuple[str, int]] = {}
+        for row, cells in enumerate(self._cells()):
+            carried = {place: held for place, held in carried.items() if held[1] >= row}
+            if carried and any(cells):
+                cells = [carried[place][0] if place in carried else cell for place, cell in enumerate(cells)]
+            carried |= {place: (cells[place], last_row) for place, last_row in starts.get(row, ())}
+            yield Row(row + 1, "\t".join(cells).rstrip("\t"), cells)
+
+    def _cells(self) -> Iterator[list[str]]:
+        notes, first, clocks = self._notes, self._first_column, self._clock_places()
+        rows: Iterator[list[Any]] = self._values.iter_rows(preserve_errors=True)
+        noted = {row for row, _ in (*notes.texts, *notes.code_formats)}
+        for row, values in enumerate(rows):
+            cells = [value if isinstance(value, str) else _cell(value) for value in values]
+            for place in clocks:
+                if type(values[place]) is date:
+                    cells[place] += "T00:00:00"
+            if row in noted:
+                cells = [_as_noted(cell, (row, first + place), notes) for place, cell in enumerate(cells)]
+            yield cells
+
+    def _clock_places(self) -> set[int]:
+        """The library gives a bare date for midnight, which must keep the type of its column."""
+        formatted = {column - self._first_column for column in self._notes.clock_columns}
+        rows = islice(self._values.iter_rows(), _SEEN_FOR_CLOCKS)
+        seen = {place for values in rows for place, value in enumerate(values) if type(value) is datetime}
+        return seen | formatted.intersection(range(self._values.width))
 
 
-def _first_with_a_table(book: "CalamineWorkbook", names: list[str]) -> "CalamineSheet":
-    """A cover note is read only if no table follows it."""
-    notes = []
-    for name in names:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        if sheet.height > _LINES_OF_A_NOTE or min(sheet.height, sheet.width) > 1:
-            return sheet
-        if sheet.height:
-            notes.append(sheet)
-    if not notes:
-        raise SourceError("The workbook has no data. Send one with at least a row.")
-    return notes[0]
-
-
-def _rows(sheet: "CalamineSheet", texts: dict[int, list[tuple[int, str]]]) -> Iterator[Row]:
-    first_column = (sheet.start or (0, 0))[1]
-    for line, values in enumerate(sheet.iter_rows(), start=1):
-        cells = [_cell(value) for value in values]
-        for column, text in texts.get(line, ()):
-            if 0 <= column - first_column < len(cells):
-                cells[column - first_column] = text
-        yield Row(line, "\t".join(cells).rstrip("\t"), cells)
-
-
-def _check_size(data: bytes, limits: Limits) -> None:
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if "xl/workbook.xml" not in archive.namelist():
-                raise UnsupportedError(
-                    "Received a zip archive that is not an .xlsx workbook. Send a file from inside it."
-                )
-            limits.check(
-                "max_body", sum(entry.file_size for entry in archive.infolist()), "The unpacked workbook"
-            )
-            for name in archive.namelist():
-                # A sheet is held as a full grid, so one cell in a far corner costs as much as all of them.
-                columns, rows = {b""}, 0
-                for cell in _CELL_NAME.finditer(archive.read(name)):
-                    columns.add(cell[1])
-                    rows = max(rows, int(cell[2]))
-                width = max(map(column_number, columns))
-                limits.check("max_body", width * rows * 8, "The sheet's grid, at 8 bytes a cell,")
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
-        raise SourceError(
-            f"The workbook is damaged or cut short ({error}). Send the whole .xlsx file."
-        ) from None
+def _as_noted(cell: str, place: Place, notes: SheetNotes) -> str:
+    if (code := notes.code_formats.get(place)) and isinstance(cell, TypedCell) and cell.isdigit():
+        # The digits fill the format's zeros from the right, and any left over go in front.
+        digits = list(cell.zfill(code.count("0")))
+        filled = [digits.pop() if sign == "0" else sign for sign in reversed(code)]
+        return "".join([*digits, *reversed(filled)])
+    return notes.texts.get(place, cell)
 
 
 def _cell(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, datetime | date | time):
+    if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, timedelta):
-        minutes, seconds = divmod(value, timedelta(minutes=1))
-        return f"{minutes // 60}:{minutes % 60:02}:{str(seconds)[5:]}"
+        minutes, seconds = divmod(abs(value), timedelta(minutes=1))
+        return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{str(seconds)[5:]}"
+    if not isinstance(value, int | float):
+        return str(value.value)  # an error, such as #DIV/0!
     if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53:
         value = int(value)
     cell = TypedCell(value)

@@ -27,7 +27,12 @@ def records_path(text: str) -> list[str] | None:
         return None
     path, start, end = max(lists, key=lambda found: found[2] - found[1])
     needed = _SHARE_UNDER_USUAL_KEY if path[-1].lower() in _ENVELOPE_KEYS else _SHARE
-    return path if end - start > needed * len(text) and not _has_id(text) else None
+    return (
+        path
+        if end - start > needed * len(text)
+        and not has_id(parsed(text) if len(text) < _LONGEST_RECORD else None)
+        else None
+    )
 
 
 def lists_in(text: str) -> dict[str, list[str]]:
@@ -36,9 +41,8 @@ def lists_in(text: str) -> dict[str, list[str]]:
     return {"/".join(path): [text[a:b].rstrip() for a, b in _items(text, start)] for path, start, _ in found}
 
 
-def _has_id(text: str) -> bool:
+def has_id(value: object) -> bool:
     """An object with an identity of its own, such as an order with its items, is a record."""
-    value = parsed(text) if len(text) < _LONGEST_RECORD else None
     return isinstance(value, dict) and any(
         re.fullmatch(r"(?i)(?!request)(.*_)?id|order.*", key) for key in value
     )

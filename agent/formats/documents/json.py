@@ -2,20 +2,26 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field as Option
 
 from agent.formats.documents.envelope import records_path
 from agent.formats.documents.jsonreader import START_CHARACTERS, JsonReader, is_json_lines, read_events
 from agent.formats.documents.jsonscan import STRING, parsed
+from agent.formats.documents.layoutreader import LayoutReader
+from agent.formats.documents.layouts import Found, Layout, find_layout, members
 from agent.formats.documents.nested import Nested
-from agent.formats.format import CouldWin, Reading
-from agent.formats.reader import Records
+from agent.formats.documents.typetags import Tags, UntaggingReader, tags_in, untagged
+from agent.formats.format import CouldWin, Reading, SourceQuestion
+from agent.formats.reader import Reader, Records
 from agent.formats.sample import Sample
+from agent.formats.tables.names import Columns
 from agent.limits import Limits
+from agent.values import jsontext
 
 _LINES_SEEN = 20
+_LAYOUT_NAMES = {"objects": "", "rows": " rows", "columns": " columns", "keyed": " entries"}
 _OPENING = re.compile(rf'(\[?\s*\{{\s*({STRING}\s*:|\}})|\[\s*\[\s*["\d-])|\[\s*\]\s*$')
 
 
@@ -31,11 +37,33 @@ class Json(Nested):
         title="Field for plain values",
         description="The field for JSON records that are not objects.",
     )
+    layout: Layout = Option(
+        default="objects", title="Layout", description="[How the records are held](#json)."
+    )
+    names_path: list[str] | None = Option(
+        default=None,
+        description="For `rows`, the keys that lead to the names, unless they are the first row.",
+    )
+    columns: Columns = None
+    type_tags: Tags | None = Option(default=None, description="Whose type tags are taken off the values.")
 
     @classmethod
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
         if sample.insisted or _looks_like_json(sample.text):
             yield Reading(cls._for_all_of(sample))
+
+    def settled(self, sample: Sample) -> Reading:
+        if (
+            self.layout not in ("columns", "keyed")
+            or "layout" in sample.given
+            or not _has_plain_members(sample)
+        ):
+            return Reading(self)
+        choices: list[tuple[str, dict[str, Any]]] = [
+            (f"Many, held as{_LAYOUT_NAMES[self.layout]}", {"layout": self.layout}),
+            ("One", {"layout": "objects"}),
+        ]
+        return Reading(self, questions=(SourceQuestion("Is the document many records or one?", choices),))
 
     @classmethod
     def _for_all_of(cls, sample: Sample) -> Self:
@@ -46,24 +74,57 @@ class Json(Nested):
         path = None if by_line else _record_path(sample)
         is_one_line = is_lines and sample.text.endswith("\n") and not path
         source = cls.around(sample, format="jsonl" if by_line or is_one_line else "json")
-        return (source.filled(record_path=path) if path else source)._wrapping(sample)
-
-    def _wrapping(self, sample: Sample) -> Self:
-        out = Records()
-        self.reader(sample.limits).read(
-            sample.text[:START_CHARACTERS], out, len(sample.text) <= START_CHARACTERS
+        plain = source.filled(record_path=path) if path else source
+        first = plain._first_records(sample)
+        if found := source._other_layout(sample, by_line, first):
+            return source.filled(**found)
+        others = sum(fault.endswith("not a JSON object") for fault in first.faults.values())
+        tags = tags_in(sample.text[:START_CHARACTERS], first.events[:_LINES_SEEN])
+        return plain.filled(
+            **{"wrap": "value"} if others > len(first.events) else {"type_tags": tags} if tags else {}
         )
-        others = sum(fault.endswith("not a JSON object") for fault in out.faults.values())
-        return self.filled(wrap="value") if others > len(out.events) else self
 
-    def reader(self, limits: Limits) -> JsonReader:
-        return JsonReader(self.decoder(), self.record_path or [], self.envelope, self.wrap, limits)
+    def _first_records(self, sample: Sample) -> Records:
+        reader, out = (
+            JsonReader(self.decoder(), self.record_path or [], [], self.wrap, sample.limits),
+            Records(),
+        )
+        reader.read(sample.text[:START_CHARACTERS], out, len(sample.text) <= START_CHARACTERS)
+        return out
+
+    def _other_layout(self, sample: Sample, by_line: bool, first: Records) -> dict[str, Any] | None:
+        """A large document that gives objects at once is not decoded whole for this."""
+        if sample.given.get("layout") == "objects" or "wrap" in sample.given:
+            return None
+        if len(first.events) > 1 and (by_line or sample.is_cut_short):
+            return None
+        document = list(map(parsed, sample.filled[:_LINES_SEEN])) if by_line else parsed(sample.whole_text())
+        found = find_layout(document) if jsontext.depth_of(document) <= sample.limits.max_depth else None
+        if found is None or found.path != (sample.given.get("record_path", found.path) or []):
+            return None
+        keys = {
+            "layout": found.layout,
+            "record_path": found.path,
+            "names_path": found.names_path,
+            "columns": found.names,
+        }
+        return {key: value for key, value in keys.items() if value}
+
+    def reader(self, limits: Limits) -> Reader:
+        path = self.record_path or []
+        reader: Reader = JsonReader(self.decoder(), path, self.envelope, self.wrap, limits)
+        if self.layout != "objects":
+            found = Found(self.layout, path, self.names_path, self.columns)
+            reader = LayoutReader(self.decoder(), found, self.envelope, limits)
+        return UntaggingReader(reader, self.type_tags) if self.type_tags else reader
 
     def describe(self) -> str:
-        return super().describe().replace("JSON", "JSON lines" if self.format == "jsonl" else "JSON", 1)
+        title = ("JSON lines" if self.format == "jsonl" else "JSON") + _LAYOUT_NAMES[self.layout]
+        return super().describe().replace("JSON", title, 1)
 
     def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
-        return read_events(texts, limits, self.wrap)
+        batches = read_events(texts, limits, self.wrap)
+        return (untagged(out, self.type_tags) for out in batches) if self.type_tags else batches
 
 
 def _looks_like_json(text: str) -> bool:
@@ -73,6 +134,11 @@ def _looks_like_json(text: str) -> bool:
     if (objects and objects >= len(lines) / 2) or _OPENING.match(start):
         return True
     return start.startswith("[") and (parsed(start) is not None or all(map(parsed, lines[:5])))
+
+
+def _has_plain_members(sample: Sample) -> bool:
+    """As a single record would have, beside its lists or parts."""
+    return any(not isinstance(member, dict | list) for member in members(parsed(sample.text)).values())
 
 
 def _record_path(sample: Sample) -> list[str] | None:

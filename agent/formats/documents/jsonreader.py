@@ -16,7 +16,7 @@ START_CHARACTERS = 1 << 16  # enough to tell lines from documents
 
 def add_record(text: str, out: Records, wrap: str | None, limits: Limits) -> None:
     try:
-        value = jsontext.decode_whole(text)
+        value = jsontext.decode_record(text)
         if text.count("{") + text.count("[") > limits.max_depth < jsontext.depth_of(value):
             raise Misfit(f"the record is nested too deeply. {limits.describe('max_depth')}")
         if not isinstance(value, dict):

@@ -2,8 +2,10 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
+from agent.errors import Misfit
 from agent.values import jsontext
 
 STRING = r'"(?>(?:[^"\\\n]++|\\.)*)"'
@@ -49,4 +51,6 @@ def parsed(text: str) -> Any:
     try:
         return jsontext.decode(text)
     except jsontext.DECODE_ERRORS:
-        return None
+        with suppress(Misfit):
+            return jsontext.decode_record(text) if "NaN" in text or "Infinity" in text else None
+    return None

@@ -29,7 +29,7 @@ class Nested(Format):
         return super().describe() + where
 
     def shown(self, given: Any) -> Any:
-        return jsontext.decode(given)
+        return jsontext.decode_record(given)
 
     def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
         return read_events(texts, limits)

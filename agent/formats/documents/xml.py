@@ -1,22 +1,23 @@
 """XML: finding the element that is a record."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
+from itertools import dropwhile
+from typing import Any
 
 from pydantic import Field as Option
 
 from agent.errors import SourceError
 from agent.formats.documents.nested import Nested
-from agent.formats.documents.xmlreader import Element, Path, Walker, XmlReader
-from agent.formats.format import CouldWin, Reading
+from agent.formats.documents.xmlcensus import Census
+from agent.formats.documents.xmlreader import XmlKeys, XmlReader
+from agent.formats.documents.xmlwalker import Path
+from agent.formats.format import CouldWin, Reading, SourceQuestion
 from agent.formats.sample import Sample
 from agent.limits import Limits
 
 _OPENING = re.compile(r"\s*<(\?xml|!DOCTYPE|!--|[A-Za-z_][\w:.-]*(\s+[\w:.-]+=|\s*/?>\s*<))")
 _DECLARATION = re.compile(rb"<\?xml [^>]{0,80}encoding=['\"]([\w-]+)")
-# How many of a document's values a repeating element must hold, to be its records.
-_SHARE_WITH_FIELDS, _SHARE_OF_TEXT_ALONE = 0.3, 0.9
 
 
 class Xml(Nested):
@@ -31,20 +32,31 @@ class Xml(Nested):
         title="Elements that are lists",
         description="XML elements that are always lists, as `a/b`.",
     )
+    named_by: dict[str, str] = Option(
+        default={},
+        description="For an element that holds a field, as `a/b`, the attribute that names the field.",
+    )
+    parents: list[str] = Option(
+        default=[], description="Elements of `record_path` whose own fields go into each of their records."
+    )
 
     @classmethod
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
         if not (sample.insisted or _OPENING.match(sample.text)):
             return
-        census = _Census(sample.limits)
+        census = Census(sample.limits)
         fault = census.read(sample.whole_text().lstrip().encode(errors="replace").decode(), True)
         if not census.counts:
             raise SourceError(f"No element can be read: {fault}. If it is not XML, give its format.")
-        source = cls.around(sample, record_path=list(_record_path(census)))
-        path = tuple(source.record_path or ())
-        inside = (inner[len(path) :] for inner in census.repeating if inner[: len(path)] == path != inner)
-        lists = sorted(map("/".join, inside))
-        yield Reading(source.filled(lists=lists) if lists else source)
+        levels = _levels(census)
+        source = cls.around(sample, record_path=list(levels[0]))
+        source = source.filled(**_inside(census, tuple(source.record_path or ())))
+        choices: list[tuple[str, dict[str, Any]]] = [
+            (f"{path[-1]}, of which there are {census.counts[path]:,}", {"record_path": list(path)})
+            for path in levels
+        ]
+        is_open = len(levels) > 1 and "record_path" not in sample.given
+        yield Reading(source, questions=(SourceQuestion("Which element is a record?", choices),) * is_open)
 
     @classmethod
     def declared_encoding(cls, data: bytes) -> str | None:
@@ -54,44 +66,41 @@ class Xml(Nested):
     def reader(self, limits: Limits) -> XmlReader:
         if not self.record_path:
             raise SourceError("A source of the format xml needs record_path, such as [stock, item].")
-        return XmlReader(self.decoder(), self.record_path, self.lists or [], self.envelope, limits)
+        keys = XmlKeys(tuple(self.record_path), self.lists or [], self.envelope, self.named_by, self.parents)
+        return XmlReader(self.decoder(), keys, limits)
 
 
-class _Census(Walker):
-    """Counts elements by path, and notes those that repeat within one parent."""
-
-    def __init__(self, limits: Limits) -> None:
-        super().__init__(limits)
-        self.counts: Counter[Path] = Counter()
-        self.values: Counter[Path] = Counter()
-        self.repeating: set[Path] = set()
-        self.structured: set[Path] = set()
-
-    def closed(self, element: Element) -> None:
-        path = element.path
-        self.counts[path] += 1
-        for length in range(1, len(path) + 1):
-            self.values[path[:length]] += len(element.attributes) + (not element.children)
-        if element.children or element.attributes:
-            self.structured.add(path)
-        if self.open:
-            if path[-1] in self.open[-1].children:
-                self.repeating.add(path)
-            self.open[-1].children[path[-1]] = []
-            self.open[-1].texts = self.open[-1].all_text = []
+def _levels(census: Census) -> list[Path]:
+    """The elements that could be the records, the likeliest first."""
+    levels, best = [census.outermost_record()], 0
+    while inner := census.records_inside(levels[-1]):
+        best += best == len(levels) - 1 and census.are_batches(levels[-1], inner)
+        levels.append(inner)
+    return [levels.pop(best), *levels]
 
 
-def _record_path(census: _Census) -> Path:
-    """The repeating element that holds the most values, and of equals the outermost."""
-    total = max(census.values.values())
-    repeating = [
-        path
-        for path in census.repeating
-        if census.values[path]
-        > total * (_SHARE_WITH_FIELDS if path in census.structured else _SHARE_OF_TEXT_ALONE)
-    ]
-    if repeating:
-        return max(sorted(repeating), key=lambda path: (census.values[path], -len(path)))
-    # One record: go down through elements that hold nothing but one other.
-    whole = [path for path in census.structured if census.values[path] == total]
-    return max(whole, key=len) if whole else min(census.counts, key=len)
+def _inside(census: Census, path: Path) -> dict[str, Any]:
+    """The keys for what is in a record, and in the parents that it has several of."""
+    parents = _parents(census, path)
+    addresses = {inner: "/".join(inner[len(path) :]) for inner in census.inside(path)}
+    for parent in parents:
+        off_the_way = (each for each in census.inside(parent) if each[len(parent)] != path[len(parent)])
+        addresses |= {each: "/".join(each[len(parent) - 1 :]) for each in off_the_way}
+    named_by = {
+        address: name for inner, address in addresses.items() if (name := census.naming_attribute(inner))
+    }
+    lists = sorted(
+        address
+        for inner, address in addresses.items()
+        if inner in census.repeating and address not in named_by
+    )
+    found = {"lists": lists, "named_by": named_by, "parents": [parent[-1] for parent in parents]}
+    return {key: value for key, value in found.items() if value}
+
+
+def _parents(census: Census, path: Path) -> list[Path]:
+    """From the outermost that repeats, those that have fields of their own."""
+    outer = dropwhile(
+        lambda each: each not in census.repeating, (path[:length] for length in range(1, len(path)))
+    )
+    return [each for each in outer if census.values[each] > census.values[path[: len(each) + 1]]]

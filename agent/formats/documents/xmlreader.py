@@ -1,118 +1,113 @@
-"""Reading XML. A document that declares entities is refused, so none is ever expanded or fetched."""
+"""Reading XML's records."""
 
 from collections import Counter
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import ParseError
-
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import DefusedXMLParser
 
 from agent.errors import SourceError
 from agent.formats.documents.envelope import ELSEWHERE, are_alike
+from agent.formats.documents.xmlwalker import Element, Path, Walker
 from agent.formats.reader import Records, TextReader
 from agent.formats.text import Decoder
 from agent.limits import Limits
 from agent.values import jsontext
+from agent.values.jsontext import Event
 
-Path = tuple[str, ...]
+VALUE_ATTRIBUTES = ("value", "val", "v")
 
 _STRAYS_HELD = 100  # until the records are known, to compare them with
+_RECORDS_HELD = 10_000  # until their parent ends, as some of its fields may follow them
 
 
-@dataclass
-class Element:
+class XmlKeys(NamedTuple):
     path: Path
-    line: int
-    attributes: dict[str, str]
-    texts: list[str] = field(default_factory=list)
-    children: dict[str, list[Any]] = field(default_factory=dict)
-    all_text: list[str] = field(default_factory=list)
-
-
-class Walker:
-    """Follows the parser through the elements, with their names as the document writes them."""
-
-    def __init__(self, limits: Limits) -> None:
-        self.limits = limits
-        self.open: list[Element] = []
-        self._prefixes = {"http://www.w3.org/XML/1998/namespace": "xml"}
-        self._parser: Any = DefusedXMLParser(target=self, encoding="utf-8")
-
-    def read(self, text: str, final: bool) -> str | None:
-        """What is wrong with the document, if anything is."""
-        try:
-            self._parser.feed(text.encode())
-            if final:
-                self._parser.close()
-        except DefusedXmlException:
-            raise SourceError(
-                "The XML declares entities, which are never expanded. Remove its DOCTYPE."
-            ) from None
-        except ParseError as error:
-            return f"the XML is malformed or cut short: {error}"
-        return None
-
-    def start_ns(self, prefix: str, uri: str) -> None:
-        self._prefixes[uri] = prefix
-
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        self.limits.check("max_depth", len(self.open) + 1, "The nesting of the XML")
-        path = (*(self.open[-1].path if self.open else ()), self._name(tag))
-        named = {self._name(key): value for key, value in attributes.items()}
-        self.open.append(Element(path, self._parser.parser.CurrentLineNumber, named))
-
-    def data(self, text: str) -> None:
-        self.open[-1].texts.append(text)
-        self.open[-1].all_text.append(text)
-
-    def end(self, tag: str) -> None:
-        self.closed(self.open.pop())
-
-    def closed(self, element: Element) -> None:
-        raise NotImplementedError
-
-    def _name(self, tag: str) -> str:
-        uri, _, local = tag.lstrip("{").rpartition("}")
-        return f"{self._prefixes[uri]}:{local}" if self._prefixes.get(uri) else local
+    lists: list[str]
+    envelope: list[str]
+    named_by: dict[str, str]
+    parents: list[str]
 
 
 class _Stray(NamedTuple):
     """An element that stands beside the records, or has their name in another place."""
 
-    path: str
-    line: int
+    element: Element
     value: Any
+
+    @property
+    def path(self) -> str:
+        return "/".join(self.element.path)
 
 
 class _Builder(Walker):
-    def __init__(self, path: list[str], lists: list[str], envelope: list[str], limits: Limits) -> None:
+    def __init__(self, keys: XmlKeys, limits: Limits) -> None:
         super().__init__(limits)
         self.out = Records()
-        self.path = tuple(path)
-        self._lists = {(*self.path, *name.split("/")) for name in lists}
-        self._envelope = envelope
+        self.path, self._keys = keys.path, keys
+        self._parents = [
+            keys.path[:length] for length in range(1, len(keys.path)) if keys.path[length - 1] in keys.parents
+        ]
+        self.records = 0
         self.like_records: set[str] = set()
         self._strays: list[_Stray] = []
         self._seen: Counter[str] = Counter()
         self._fields: set[str] | None = None  # of the first record
+        self._held: list[tuple[Event, list[Element]]] = []  # records, each with its parents
+        self._of_parents: list[tuple[Element, _Stray]] = []
 
     def closed(self, element: Element) -> None:
         path = element.path
         if path == self.path:
-            event = self.event(element)
-            self.out.add(jsontext.encode(event).decode(), event)
-            self._fields = self._fields or set(event)
-            self._forget_blanks()
+            self._take_record(element)
         elif path[: len(self.path)] == self.path or self._is_in_a_stray(path):
-            self.open[-1].children.setdefault(path[-1], []).append(self._value(element))
+            self._add_to(self.open[-1], element, self._value(element))
             self.open[-1].all_text += element.all_text
-        elif (value := self._value(element)) is not None:
-            self._strays.append(_Stray("/".join(path), element.line, value))
-            self._seen[self._strays[-1].path] += 1
-            self._forget_blanks()
-            if len(self._strays) > _STRAYS_HELD:
-                self.settle()
+        elif path not in self._parents:
+            self._take_stray(element)
+        elif path == self._parents[0]:
+            self.release()
+
+    def _take_record(self, element: Element) -> None:
+        event = self.event(element)
+        self._fields, self.records = self._fields or set(event), self.records + 1
+        self._held.append((event, [each for each in self.open if each.path in self._parents]))
+        self._forget_blanks()
+        if not self._parents or len(self._held) >= _RECORDS_HELD:
+            self.release()
+
+    def _take_stray(self, element: Element) -> None:
+        stray = _Stray(element, self._value(element))
+        if element.path[:-1] in self._parents and element.path != self.path[: len(element.path)]:
+            self._of_parents.append((self.open[-1], stray))
+        elif stray.value is not None:
+            self._strays.append(stray)
+        self._seen[stray.path] += stray.value is not None
+        self._forget_blanks()
+        if len(self._strays) > _STRAYS_HELD:
+            self.settle()
+        if len(self._of_parents) > _RECORDS_HELD:
+            self.release()
+
+    def release(self) -> None:
+        """Give out the records that waited for their parents' fields. A parent with no records is set aside."""
+        with_records = {id(parent): parent for _, parents in self._held for parent in parents}
+        for parent, stray in self._of_parents:
+            if id(parent) in with_records and not self._is_misplaced(stray):
+                self._add_to(parent, stray.element, stray.value)
+            elif stray.value is not None:
+                self._strays.append(stray)
+        fields = {key: jsontext.encode(self._value(parent)) for key, parent in with_records.items()}
+        for event, parents in self._held:
+            for parent in parents:  # each event has a copy, as steps change events in place
+                name = parent.path[-1]
+                event[f"../{name}" if name in event else name] = jsontext.decode(fields[id(parent)])
+            self.out.add(jsontext.encode(event).decode(), event)
+        self._held, self._of_parents = [], []
+
+    def _is_misplaced(self, stray: _Stray) -> bool:
+        """Whether a parent's child is like the records, and the sample did not show it to be none."""
+        if not (isinstance(stray.value, dict) and are_alike(stray.value, self._fields or set())):
+            return False
+        self.like_records.add(stray.path)
+        return stray.path not in self._keys.envelope
 
     def settle(self) -> None:
         """Fail the strays that are probably records under another name, and set the others aside."""
@@ -120,12 +115,16 @@ class _Builder(Walker):
             has_fields, repeats = isinstance(stray.value, dict), self._seen[stray.path] > 1
             if has_fields or repeats:
                 self.like_records.add(stray.path)
-            if stray.path not in self._envelope and self._is_a_record(stray, repeats):
-                where = f"the element {stray.path} at line {stray.line} is not at {'/'.join(self.path)}"
+            if stray.path not in self._keys.envelope and self._is_a_record(stray, repeats):
+                where = (
+                    f"the element {stray.path} at line {stray.element.line} is not at {'/'.join(self.path)}"
+                )
                 event = stray.value if has_fields else {self.path[-1]: stray.value}
                 self.out.fail(jsontext.as_text(event), f"{where}. {ELSEWHERE}")
             else:
-                self.out.put_aside(stray.line, f"{stray.path}: {jsontext.as_text(stray.value)}", "envelope")
+                self.out.put_aside(
+                    stray.element.line, f"{stray.path}: {jsontext.as_text(stray.value)}", "envelope"
+                )
         self._strays = []
 
     def _is_a_record(self, stray: _Stray, repeats: bool) -> bool:
@@ -136,7 +135,27 @@ class _Builder(Walker):
     def _is_in_a_stray(self, path: Path) -> bool:
         """An element with the records' name is taken whole, wherever it stands. So is any other at their depth."""
         name, depth = self.path[-1], len(self.path)
-        return name in path[1:-1] or (len(path) > depth and path[-1] != name)
+        if name in path[1:-1] or (len(path) > depth and path[-1] != name):
+            return True
+        holder = path[:-1]
+        is_off_the_way = holder != self.path[: len(holder)] and path[-1] != name
+        return is_off_the_way and any(holder[: len(parent)] == parent for parent in self._parents)
+
+    def _add_to(self, holder: Element, element: Element, value: Any) -> None:
+        """Under its own name, or the one that an attribute gives it."""
+        name, attribute = element.path[-1], self._keys.named_by.get(self._address(element.path))
+        if attribute and isinstance(value, dict) and (given := element.attributes.get(attribute)):
+            name, rest = given, {key: item for key, item in value.items() if key != attribute}
+            is_plain = len(rest) == 1 and next(iter(rest)).lower() in ("text", *VALUE_ATTRIBUTES)
+            value = next(iter(rest.values())) if is_plain else rest or None
+        holder.children.setdefault(name, []).append(value)
+
+    def _address(self, path: Path) -> str:
+        """As the source's keys name an element: from the record, or from the parent that it is in."""
+        if path[: len(self.path)] == self.path:
+            return "/".join(path[len(self.path) :])
+        depth = max((len(parent) for parent in self._parents if path[: len(parent)] == parent), default=1)
+        return "/".join(path[depth - 1 :])
 
     def _forget_blanks(self) -> None:
         if self.open and not "".join(self.open[-1].texts).strip():
@@ -155,18 +174,19 @@ class _Builder(Walker):
             f"@{key}" if key in taken else key: value for key, value in element.attributes.items()
         }
         for name, values in element.children.items():
-            fields[name] = values if len(values) > 1 or (*element.path, name) in self._lists else values[0]
+            fields[name] = values if len(values) > 1 or self._is_a_list(element, name) else values[0]
         if text.strip():
             fields["#text" if "text" in fields else "text"] = "".join(element.all_text).strip()
         return fields
 
+    def _is_a_list(self, element: Element, name: str) -> bool:
+        return bool(self._keys.lists) and self._address((*element.path, name)) in self._keys.lists
+
 
 class XmlReader(TextReader):
-    def __init__(
-        self, decoder: Decoder, path: list[str], lists: list[str], envelope: list[str], limits: Limits
-    ) -> None:
+    def __init__(self, decoder: Decoder, keys: XmlKeys, limits: Limits) -> None:
         super().__init__(decoder, limits)
-        self._builder = _Builder(path, lists, envelope, limits)
+        self._builder = _Builder(keys, limits)
         self._started = self._broken = False
 
     def read(self, text: str, out: Records, final: bool) -> None:
@@ -178,15 +198,15 @@ class XmlReader(TextReader):
             raise SourceError(f"The XML cannot be read: {fault}.")
         text = text if self._started else text.lstrip()
         self._started = self._started or bool(text)
-        self._builder.out = out
+        self._builder.out, before = out, self._builder.records
         fault = self._builder.read(text, final)
-        done = len(out.events)
         if fault or final:
+            self._builder.release()
             self._builder.settle()
             self.shown["envelope"] = sorted(self._builder.like_records)
         if fault:
             # XML has no way to find the next record after a fault, so the rest goes back unread.
             self._broken = True
-            name = self._builder.path[-1]
+            name, done = self._builder.path[-1], self._builder.records - before
             pieces = text.split(f"</{name}>", done) if text.count(f"</{name}>") >= done else [text]
             out.fail(pieces[-1].strip() or text, fault)

@@ -26,6 +26,17 @@ class Row(NamedTuple):
         return sum(map(bool, map(str.strip, self.cells)))
 
     @property
+    def span(self) -> int:
+        """The number of cells up to the last that is filled."""
+        return next(
+            (len(self.cells) - back for back, cell in enumerate(reversed(self.cells)) if cell.strip()), 0
+        )
+
+    def follows(self, above: "Row") -> bool:
+        """Whether no line lies between them."""
+        return above.line + above.text.count("\n") + 1 >= self.line
+
+    @property
     def is_prose(self) -> bool:
         """Words with one blank between them, which were cut only because a column's edge lies there."""
         return self.text == " ".join(filter(None, self.cells))
@@ -38,6 +49,17 @@ class Row(NamedTuple):
 
 def is_word(cell: str) -> bool:
     return not is_figure(cell) and not is_null_marker(cell)
+
+
+def could_be_a_header(row: Row) -> bool:
+    """Several words, all different."""
+    cells = list(filter(str.strip, row.cells))
+    return len(set(cells)) == len(cells) >= 2 and all(map(is_word, cells))
+
+
+def names_over_figures(header: Row, below: Row) -> int:
+    """How many of one row's words stand over a figure of the next."""
+    return words_over_figures(header, figure_columns([below]))[0]
 
 
 def figure_columns(rows: list[Row]) -> list[int]:

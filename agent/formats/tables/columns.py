@@ -5,6 +5,7 @@ from agent.formats.tables.cells import Row, figure_columns, is_word
 from agent.formats.tables.names import column_names, unique_names, width_of
 from agent.formats.tables.source import Tabular
 from agent.formats.tables.start import BODY_ROWS
+from agent.formats.tables.totals import Totals
 from agent.schema.names import Names, name_key
 from agent.values.syntax import is_figure
 from agent.values.words import counted
@@ -33,12 +34,18 @@ class TableColumns:
         """The cells of the last record."""
         self.doubt: str | None = None
         """Why no row can be trusted to have its cells in this order."""
-        self._words: list[int] = []  # the places of the columns that never hold a figure
+        self.words: list[int] = []
+        """The places of the columns that never hold a figure."""
+        self.totals = Totals(source.totals)
+        self.heading: dict[str, str | None] = dict.fromkeys(
+            [source.group_field] if source.group_field else ()
+        )
+        """What the group's heading adds to each event."""
         self._whole_rows = self._short_rows = self._fewest_cells = 0
 
     def find(self, header_rows: list[Row], body: list[Row], out: Records) -> None:
         """Name the columns by this header; or if there is none, as the source does."""
-        known = self._source.columns or []
+        known, body = self._source.columns or [], list(map(self._source.fitted, body))
         self._name(
             _headings(header_rows, body, self._source.known_names())
             if header_rows or not known
@@ -57,26 +64,36 @@ class TableColumns:
         old = self.names
         self._name(_headings([header], [], self.known), [header], out)
         places = {name: place for place, name in enumerate(self.names)}
-        self.figures, self._words = (
+        self.figures, self.words = (
             sorted(places[old[place]] for place in kind if place < len(old) and old[place] in places)
-            for kind in (self.figures, self._words)
+            for kind in (self.figures, self.words)
         )
 
     def record(self, row: Row, out: Records) -> None:
         cells, names = row.cells, self.names
         if row.fault or row.mended or self.doubt or not len(cells) == len(names) == self.usual_width:
+            row = self._fitted(row)
             if fault := row.fault or self._fault(row) or self.doubt:
                 out.fail(row.text, fault)
                 return
-            if row.mended or len(cells) != self.usual_width:
+            if row.mended or len(row.cells) != self.usual_width:
                 out.mended.add(len(out.inputs))
-            names, cells = self._names_for(row), cells + [""] * (len(names) - len(cells))
+            names, cells = self._names_for(row), row.cells + [""] * (len(names) - len(row.cells))
+        self._emit(row.text, names, cells, out)
+
+    def _emit(self, text: str, names: list[str], cells: list[str], out: Records) -> None:
         self.previous = cells
+        self.totals.unread.append(cells)
         self._whole_rows += 1
-        out.inputs.append(row.text)
-        out.events.append(
-            dict(zip(names, [cell or None for cell in cells] if "" in cells else cells, strict=False))
-        )
+        event = dict(zip(names, [cell or None for cell in cells] if "" in cells else cells, strict=False))
+        if self.heading:
+            event |= {name: heading for name, heading in self.heading.items() if event.get(name) is None}
+        out.inputs.append(text)
+        out.events.append(event)
+
+    def _fitted(self, row: Row) -> Row:
+        fitted = self._source.fitted(row)
+        return row if fitted is row or self._clashes(fitted.cells) else fitted
 
     def note_short_rows(self) -> None:
         """Tell the reader, once all rows have come, if they are ragged by habit."""
@@ -104,7 +121,7 @@ class TableColumns:
     def _learn_kinds(self, body: list[Row]) -> None:
         self.figures = figure_columns(body)
         whole = [row.cells for row in body if len(row.cells) >= len(self.names)]
-        self._words = [
+        self.words = [
             place
             for place, cells in enumerate(zip(*whole, strict=False))
             if any(map(is_word, cells)) and not any(map(is_figure, cells))
@@ -118,7 +135,7 @@ class TableColumns:
             advice = self._why_too_short(row.cells)
         else:
             is_too_long = self._source.long_rows == "error" and self._is_shifted(row.cells)
-            advice = "set the source's long_rows to keep if that is normal" if is_too_long else None
+            advice = self._source.long_row_advice if is_too_long else None
         return advice and f"line {row.line} has {counted(count, 'cell')}, not {wanted}; {advice}"
 
     def _why_too_short(self, cells: list[str]) -> str | None:
@@ -158,7 +175,7 @@ class TableColumns:
 
     def _clashes(self, cells: list[str]) -> bool:
         """Whether a word stands in a column of figures, or a figure in one of words."""
-        kinds = ((self.figures, is_word), (self._words, is_figure))
+        kinds = ((self.figures, is_word), (self.words, is_figure))
         return any(
             clashes(cells[place]) for places, clashes in kinds for place in places if place < len(cells)
         )

@@ -1,15 +1,13 @@
 """Rows that may be a table's footer. They are one only if no record follows them."""
 
-import re
 from collections import Counter
 
 from agent.formats.reader import Records
 from agent.formats.tables.cells import Row, is_word
 from agent.formats.tables.columns import TableColumns
 from agent.formats.tables.source import FooterKind
+from agent.formats.tables.totals import is_called_total
 from agent.values.syntax import is_figure
-
-TOTAL = re.compile(r"(?i)\s*(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|gesamtsumme|totaal|totale)\s*:?\s*$")
 
 
 def may_be_a_footer(row: Row, columns: TableColumns, after_gap: bool, is_parted: bool) -> bool:
@@ -17,7 +15,7 @@ def may_be_a_footer(row: Row, columns: TableColumns, after_gap: bool, is_parted:
     if columns.width == 1 or not columns.previous:
         return False
     first = row.cells[0]
-    if TOTAL.match(first):
+    if is_called_total([first]):
         return 0 in columns.figures or after_gap or row.filled < sum(map(bool, columns.previous))
     if 0 in columns.figures and row.filled <= max(1, len(columns.names) / 2):
         return is_word(first)  # such as a closing balance under a column of dates

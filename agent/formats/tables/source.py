@@ -1,12 +1,14 @@
 """The keys that all tables share, and their detection."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Collection
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field as Option
 
 from agent.formats.format import Format
 from agent.formats.tables.cells import Row, table_rows
 from agent.formats.tables.names import Columns, SkipRows, Titled, column_names
+from agent.formats.tables.sections import own_rows
 from agent.formats.tables.start import find_start
 from agent.schema.names import Names
 from agent.values.words import counted
@@ -17,6 +19,7 @@ Marker = Annotated[str, Option(min_length=1, max_length=16, pattern=r"^[^\r\n]+$
 FooterKind = Literal["note", "remark", "summary", "total"]
 
 _RAGGED_SHARE = 0.1
+_FOUND = ("skip_rows", "titled", "header_rows", "columns", "long_rows")
 
 
 class Tabular(Format):
@@ -42,6 +45,14 @@ class Tabular(Format):
     footer: dict[FooterKind, Annotated[int, Option(ge=0)]] = Option(
         default={}, description="How many rows of each [kind](#what-is-set-aside) may follow the last record."
     )
+    totals: bool = Option(
+        default=False, description="Whether [totals and subtotals](#totals-and-groups) are set aside."
+    )
+    group_field: Annotated[str, Option(min_length=1)] | None = Option(
+        default=None,
+        title="Field for headings",
+        description="The field that a row of one cell gives to the rows below it.",
+    )
     other_tables: list[list[str]] = Option(
         default=[], description="The headers of further tables, whose rows are set aside."
     )
@@ -57,7 +68,11 @@ class Tabular(Format):
 
     @property
     def field_names(self) -> list[str] | None:
-        return self.columns
+        return self.columns and list(dict.fromkeys(filter(None, [*self.columns, self.group_field])))
+
+    @property
+    def long_row_advice(self) -> str:
+        return "set the source's long_rows to keep if that is normal"
 
     def describe(self) -> str:
         return super().describe() + self.describe_header()
@@ -73,6 +88,10 @@ class Tabular(Format):
     def without_title(self) -> Self:
         return self.model_copy(update={"skip_rows": 0, "titled": False})
 
+    def fitted(self, row: Row) -> Row:
+        """A row that is too long, with its further cells where the source says that they belong."""
+        return row
+
     def parts_of(self, rows: list[Row]) -> tuple[list[Row], list[Row]]:
         """The header's rows, and those below them."""
         rows = [row for row in table_rows(rows, self.comment) if row.line > self.skip_rows]
@@ -84,6 +103,8 @@ class Tabular(Format):
         rows = [row for row in table_rows(head, self.comment) if row.line > self.skip_rows]
         if not rows:
             return self.filled(skip_rows=0, header_rows=1)
+        if "skip_rows" in given:
+            rows = [rows[0], *own_rows(rows[0], rows[1:])]
         start = find_start(
             rows, self.header_rows if "header_rows" in given else None, at_top="skip_rows" in given
         )
@@ -96,12 +117,19 @@ class Tabular(Format):
             source = source.filled(titled=True)
         return source._with_columns(rows[start.header : start.body], rows[start.body :])
 
+    def found_again(self, rows: list[Row], given: Collection[str], **fixed: Any) -> Self:
+        """This source, with the table found anew around these keys."""
+        kept = {key: value for key, value in self.keys.items() if key not in _FOUND or key in given}
+        source = self.model_construct(**(kept | fixed))
+        return source.with_table_in([row for row in rows if row.line <= source.reach])
+
     def _finds_its_title(self, head: list[Row]) -> bool:
         """Whether a search ends the title where `skip_rows` does. A later file may have none."""
         rows = table_rows(head, self.comment)
         return find_start(rows, 0, at_top=False).body == sum(row.line <= self.skip_rows for row in rows)
 
     def _with_columns(self, header_rows: list[Row], body: list[Row]) -> Self:
+        body = own_rows(header_rows[-1], body) if header_rows else body
         names = list(column_names(header_rows, body))
         long_rows = sum(any(map(str.strip, row.cells[len(names) :])) for row in body)
         source = self.filled(columns=names)

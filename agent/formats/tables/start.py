@@ -4,7 +4,15 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from agent.formats.tables.cells import Row, figure_columns, is_word, outline, usual_width, words_over_figures
+from agent.formats.tables.cells import (
+    Row,
+    could_be_a_header,
+    figure_columns,
+    is_word,
+    outline,
+    usual_width,
+    words_over_figures,
+)
 from agent.values.syntax import is_figure
 
 BODY_ROWS = 30  # that a header is compared with
@@ -33,12 +41,28 @@ def find_start(rows: list[Row], header_rows: int | None, at_top: bool) -> Start:
     below = rows[top + 1 :][:BODY_ROWS]
     # Under a header of several rows, a short table shows its figures only in its last row.
     figures = figure_columns(below) or figure_columns(below[-1:] if len(below) < _MAX_HEADER_ROWS else [])
-    if rows and header_rows is None and _is_header(rows[top], below, figures):
-        has_group_names = not at_top and top > 0 and _spans(rows[top - 1], rows[top])
-        return Start(top - has_group_names, _header_end(rows, top, figures))
+    if rows and header_rows is None and (names := _row_of_names(rows, top, figures)) is not None:
+        return Start(top if at_top else _header_start(rows, top), _header_end(rows, names, figures))
     while top and _is_sparse_record(rows[top - 1], rows[top], figures):
         top -= 1
     return Start(top - (header_rows is None and _is_damaged_header(rows[:top])), top)
+
+
+def _row_of_names(rows: list[Row], top: int, figures: list[int]) -> int | None:
+    """The top row; or the next, if the top has years or dates over groups of columns."""
+    if _is_header(rows[top], rows[top + 1 :][:BODY_ROWS], figures):
+        return top
+    periods = [cell.strip() for cell in rows[top].cells if is_figure(cell)]
+    if len(periods) < 2 or not all(map(_PERIOD.fullmatch, periods)) or top + 2 >= len(rows):
+        return None
+    return top + 1 if words_over_figures(rows[top + 1], figures) == (len(figures), 0) and figures else None
+
+
+def _header_start(rows: list[Row], top: int) -> int:
+    start = top
+    while start and top - start < _MAX_HEADER_ROWS - 1 and _spans(rows[start - 1], rows[start]):
+        start -= 1
+    return start
 
 
 def _header_end(rows: list[Row], top: int, figures: list[int]) -> int:
@@ -61,11 +85,28 @@ def _first_table_row(rows: list[Row]) -> int:
     for place, row in enumerate(rows):
         if len(row.cells) == width > 1 and not row.cells[0].strip() and row.filled == width - 1:
             return place  # a header with no name over the row labels
-        if _is_like_records(row, width, fullness) and _is_followed(
-            row, rows[place + 1 : place + BODY_ROWS], width
+        after = rows[place + 1 : place + BODY_ROWS]
+        if (
+            _is_like_records(row, width, fullness)
+            and _is_followed(row, after, width)
+            and not _is_a_title(row, after)
         ):
             return place
     return 0
+
+
+def _is_a_title(row: Row, after: list[Row]) -> bool:
+    """One with a comma may be as wide as a narrow table. But it is set apart from the true header, or is prose."""
+    if len(after) < 2 or not could_be_a_header(after[0]) or after[0].filled < len(after[0].cells):
+        return False
+    is_prose = ", " in row.text and ", " not in after[0].text and '"' not in row.text
+    figures = figure_columns(after[1:])
+    has_names = bool(figures) and words_over_figures(after[0], figures)[0] == len(figures)
+    return (
+        has_names
+        and (is_prose or not after[0].follows(row))
+        and not any(map(_UNIT.fullmatch, after[0].cells))
+    )
 
 
 def _is_like_records(row: Row, width: int, fullness: int) -> bool:
@@ -116,6 +157,22 @@ def _is_header(row: Row, below: list[Row], figures: list[int]) -> bool:
     return _votes(row, below) >= 0  # most files have a header, so it takes evidence to say that there is none
 
 
+def is_header_by_default(row: Row, below: list[Row]) -> bool:
+    """Whether neither figures nor the forms of the cells show that it is one."""
+    if (
+        not below
+        or any(is_figure(cell) for cell in row.cells)
+        or any(other.cells == row.cells for other in below)
+    ):
+        return False
+    return not words_over_figures(row, figure_columns(below))[0] and not _has_forms_of_names(row, below)
+
+
+def _has_forms_of_names(row: Row, below: list[Row]) -> bool:
+    """One cell unlike those below it may be chance, where there are few of them."""
+    return _votes(row, below) >= min(2, row.filled) or any("_" in cell for cell in row.cells)
+
+
 def _votes(row: Row, below: list[Row]) -> int:
     if row.filled == len(row.cells) > 1:
         below = [other for other in below if other.cells != row.cells] or below  # the header may be repeated
@@ -155,11 +212,18 @@ def _continues_header(row: Row, above: Row, figures: list[int]) -> bool:
     if numbers or not words or any(map(is_figure, row.cells)):
         return False
     units = sum(bool(_UNIT.fullmatch(cell.strip())) for cell in row.cells)
-    if units == row.filled:
+    if units == row.filled or words == len(figures) == row.filled > 1:
         return True
-    # A record may say `pending` where figures belong, but seldom a different word in each of many columns.
-    many = words >= (2 if len(figures) == len(row.cells) else 3) and len(set(row.cells)) == len(row.cells)
-    return words >= _NEARLY_ALL * len(figures) and (units > 0 or many or _is_unfinished(above, row.filled))
+    is_named = units > 0 or _has_many_words(row, words, figures) or _is_unfinished(above, row.filled)
+    return words >= _NEARLY_ALL * len(figures) and is_named
+
+
+def _has_many_words(row: Row, words: int, figures: list[int]) -> bool:
+    """A record may say `pending` where figures belong, but seldom a different word in each of many columns."""
+    is_varied = (
+        len(set(row.cells)) == len(row.cells) or not row.cells[0].strip()
+    )  # or it lacks a record's key
+    return words >= (2 if len(figures) == len(row.cells) else 3) and is_varied
 
 
 def _is_unfinished(header: Row, width: int) -> bool:
@@ -179,4 +243,9 @@ def _spans(above: Row, header: Row) -> bool:
     grouped = (
         above.filled >= 2 and all(map(is_word, filter(None, above.cells))) and not above.cells[1].strip()
     )
-    return grouped or (repeats and above.filled >= 2)
+    names_the_labels = (
+        not header.cells[0].strip() and bool(above.cells[0].strip()) and could_be_a_header(above)
+    )
+    return (
+        grouped or (repeats and above.filled >= 2) or (names_the_labels and not above.cells[0].endswith(":"))
+    )

@@ -2,13 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import groupby
 from typing import NamedTuple
 
 from agent.formats.reader import Reader, Records
-from agent.formats.tables.cells import Row, is_comment, is_word, table_rows, words_over_figures
+from agent.formats.tables.cells import (
+    Row,
+    could_be_a_header,
+    is_comment,
+    names_over_figures,
+    table_rows,
+    words_over_figures,
+)
 from agent.formats.tables.columns import TableColumns, keys_of
-from agent.formats.tables.footer import TOTAL, close_with, could_be_a_record, may_be_a_footer
+from agent.formats.tables.footer import close_with, could_be_a_record, may_be_a_footer
 from agent.formats.tables.later import may_start_with_names, records_among, start_of
+from agent.formats.tables.outline import Outline
+from agent.formats.tables.sections import own_rows
 from agent.formats.tables.source import Tabular
 from agent.schema.names import name_key
 
@@ -31,9 +41,10 @@ class Table:
     def __init__(self, reader: Reader, source: Tabular) -> None:
         self._reader, self._source = reader, source
         self.columns = TableColumns(reader, source)
+        self._outline = Outline(reader, source, self.columns)
         self._held: list[Row] = []  # a footer or another table's title, unless records follow
         self._held_may_be_a_header = False  # or it is a wordy record: the next row will tell
-        self._after_gap = self._held_after_gap = False
+        self._after_gap = self._held_after_gap = self._after_total = False
         self._other: _OtherTable | None = None
         self._own_header = ""
         self._names_start_with_digits = False
@@ -44,34 +55,43 @@ class Table:
         rows = table_rows(head, source.comment)
         start = start_of(rows, source)
         header_rows, body = rows[start.header : start.body], rows[start.body :]
+        body = own_rows(header_rows[-1], body) if header_rows else body
         self.columns.find(header_rows, body, out)
+        headings = self._outline.start(rows[: start.header], body)
         self._names_start_with_digits = any(name[:1].isdigit() for name in self.columns.names)
         if start.body == 0:
             if source.header_rows and source.headerless == "error" and may_start_with_names(rows):
                 self.columns.doubt = _UNKNOWN_HEADER
             return 1
         end = rows[start.body - 1].line + 1
-        title = [row for row in head if row.line < end and row.filled and row not in header_rows]
+        title = [row for row in head if row.line < end and row.filled and row not in header_rows + headings]
         self._take_title(title, body, out)
+        self._outline.take_headings(headings, out)
         return next((row.line for row in head if row.line >= end), _PAST_THE_END)
 
     def take(self, rows: Iterable[Row], out: Records) -> None:
         columns = self.columns
         for row in rows:
             cells = row.cells
-            if not (self._after_gap or self._held or self._other) and self._is_plainly_a_record(cells):
+            if not (
+                self._after_gap or self._held or self._other or self._after_total
+            ) and self._is_plainly_a_record(cells):
                 columns.record(row, out)
             elif cells[0].strip() or row.filled:
                 self._sort(row, out)
                 self._after_gap &= bool(self._other) and row.filled == 1  # a title between further tables
             else:
                 self._after_gap = True
+        if self._source.totals:
+            columns.totals.catch_up()
 
     def finish(self, out: Records) -> None:
         if self._held_may_be_a_header and not all(row.is_prose for row in self._held):
             self._release(out)
         self._close_with(self._take_held(), out)
         self.columns.note_short_rows()
+        if self._source.totals:
+            self._reader.shown.setdefault("footer", {})  # until they were set aside, the last totals were one
 
     def _close_with(self, rows: list[Row], out: Records) -> None:
         if footer := close_with(rows, self.columns, self._held_after_gap, self._source.footer, out):
@@ -89,15 +109,11 @@ class Table:
         columns, first = self.columns, cells[0][:1]
         if len(cells) != len(columns.names) or not cells[-1] or self._names_start_with_digits:
             return False
-        if first.isdigit():
-            return True
         place = columns.figures[0] if columns.figures else 0
-        return (
-            first.isalpha()
-            and place < len(cells)
-            and cells[place][:1].isdigit()
-            and not TOTAL.match(cells[0])
+        has_its_figure = first.isdigit() or (
+            first.isalpha() and place < len(cells) and cells[place][:1].isdigit()
         )
+        return has_its_figure and not self._outline.could_be_a_total(cells)
 
     def _take_title(self, title: list[Row], body: list[Row], out: Records) -> None:
         """A title that is longer than the sample's may have taken in records."""
@@ -116,21 +132,40 @@ class Table:
         if why := self._decoration(row):
             out.put_aside(row.line, row.text, why)
         elif named and self._repeats_header(row, out):
-            for title in self._held_titles(out):
-                out.put_aside(title.line, title.text, "title")
-            out.put_aside(row.line, row.text, "repeated header")
+            self._take_repeated_header(row, out)
         elif other := self._other_table(row, named, out):
             is_its_own = self._held_may_be_a_header or not other.is_set_aside
             for each in [*(self._take_held() if is_its_own else self._held_titles(out)), row]:
                 self._take_foreign(each, other, out)
-        elif (self._held_may_be_a_header and not self._held) or (
-            len(self._held) < _MAX_FOOTER_ROWS
-            and may_be_a_footer(row, self.columns, self._after_gap, self._is_parted)
-        ):
+        else:
+            self._sort_in_own_table(row, out)
+
+    def _take_repeated_header(self, row: Row, out: Records) -> None:
+        if self._outline.has_headings_above and self._held and self._outline.is_heading(self._held[-1]):
+            self._outline.take_headings([self._held.pop()], out)
+        for title in self._held_titles(out):
+            out.put_aside(title.line, title.text, "title")
+        out.put_aside(row.line, row.text, "repeated header")
+
+    def _sort_in_own_table(self, row: Row, out: Records) -> None:
+        is_total = self._outline.is_total(row)
+        if is_total and self._source.totals:
+            self._release(out)
+            self._outline.take_total(row, out)
+        elif self._may_not_be_a_record(row) or (is_total and len(self._held) < _MAX_FOOTER_ROWS):
             self._hold(row)
         else:
             self._release(out)
-            self.columns.record(row, out)
+            self._outline.take_record(row, out)
+        self._after_total = is_total
+
+    def _may_not_be_a_record(self, row: Row) -> bool:
+        if self._held_may_be_a_header and not self._held:
+            return True
+        return len(self._held) < _MAX_FOOTER_ROWS and (
+            self._outline.is_heading(row)
+            or may_be_a_footer(row, self.columns, self._after_gap, self._is_parted)
+        )
 
     def _decoration(self, row: Row) -> str | None:
         if self._source.comment and is_comment(row, self._source.comment, self.columns.width):
@@ -170,14 +205,31 @@ class Table:
         elif self._other:
             self._go_on_in(self._other, row, out)
         elif self._held_may_be_a_header:
-            if self._words(row):
-                self._enter_other_table(self._held[0], out)
-        elif self._is_parted and self._could_be_a_header(row) and (words := self._words(row)):
-            if words >= _WORDS_OF_A_HEADER or len(row.cells) != self.columns.width or self._held:
-                self._enter_other_table(row, out)
-            else:
-                self._held_may_be_a_header = True
+            if self._bears_out(self._held[-1], row):
+                self._enter_other_table(self._held[-1], out)
+        elif (self._is_parted or len(row.cells) != self.columns.width) and self._could_be_a_header(row):
+            self._weigh_header(row, named, out)
         return self._other
+
+    def _weigh_header(self, row: Row, named: int, out: Records) -> None:
+        words, has_our_width = self._words(row), len(row.cells) == self.columns.width
+        if (
+            self._is_parted
+            and words
+            and (words >= _WORDS_OF_A_HEADER or named or not has_our_width or self._held)
+        ):
+            self._enter_other_table(row, out)
+        elif not self._held and (words or not has_our_width):
+            self._held_may_be_a_header = True
+
+    def _bears_out(self, header: Row, row: Row) -> bool:
+        """Whether the row after a possible header shows that it is one."""
+        if len(header.cells) == self.columns.width:
+            return self._words(row) > 0
+        return (
+            len(row.cells) == len(header.cells)
+            and names_over_figures(header, row) >= 2 - self._held_after_gap
+        )
 
     def _heads_more_records(self, row: Row, named: int) -> bool:
         """As where two exports were joined: it has our names, or follows straight on with a word over every figure."""
@@ -212,7 +264,7 @@ class Table:
         is_ours = len(row.cells) == self.columns.width != other.width and not self._words(row)
         if is_ours and (self._after_gap or row.line == other.line + 1):
             self._leave_other_table(out)
-        elif self._after_gap and self._could_be_a_header(row):
+        elif (self._after_gap or len(row.cells) != other.width) and self._could_be_a_header(row):
             self._enter_other_table(row, out)
         elif self._after_gap and len(row.cells) == self.columns.width == other.width:
             self._other = other._replace(is_set_aside=False)  # it could be in either
@@ -232,14 +284,12 @@ class Table:
             )
 
     def _could_be_a_header(self, row: Row) -> bool:
-        """Several different words, after some records."""
-        cells = list(filter(str.strip, row.cells))
-        return bool(self.columns.previous) and len(set(cells)) == len(cells) >= 2 and all(map(is_word, cells))
+        return bool(self.columns.previous) and could_be_a_header(row)
 
     @property
     def _is_parted(self) -> bool:
-        """Whether a gap or a possible footer stands between the last record and this row."""
-        return self._after_gap or bool(self._held)
+        """Whether a gap, a total or a possible footer stands between the last record and this row."""
+        return self._after_gap or self._after_total or bool(self._held)
 
     def _words(self, row: Row) -> int:
         return words_over_figures(row, self.columns.figures)[0]
@@ -249,8 +299,12 @@ class Table:
         self._held.append(row)
 
     def _release(self, out: Records) -> None:
-        for row in self._take_held():
-            self.columns.record(row, out)
+        for are_headings, rows in groupby(self._take_held(), key=self._outline.is_heading):
+            if are_headings:
+                self._outline.take_headings(list(rows), out)
+            else:
+                for row in rows:
+                    self._outline.take_record(row, out)
 
     def _take_held(self) -> list[Row]:
         held, self._held, self._held_may_be_a_header = self._held, [], False

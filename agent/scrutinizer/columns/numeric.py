@@ -8,6 +8,7 @@ from agent.scrutinizer.columns.codes import are_codes, number_or_code
 from agent.scrutinizer.columns.marks import flags_in, marks_around, numbers_among, which_side
 from agent.scrutinizer.columns.reading import Ambiguity, ColumnReading
 from agent.scrutinizer.options import Answers
+from agent.scrutinizer.times.counts import as_serial_days
 from agent.sdk import Column
 from agent.values.booleans import PAIRS, read_boolean
 from agent.values.flags import without_flag
@@ -15,13 +16,11 @@ from agent.values.jsontext import as_text
 from agent.values.nulls import is_null_marker
 from agent.values.numbers import Notation, is_padded, narrow
 from agent.values.syntax import GROUP_MARKS
-from agent.values.times.epochs import CountFormat
 
 # Headers that could be over an amount as well as over a date.
 _EVENT_WORDS = (
     "booked", "posted", "due", "issued", "shipped", "created", "updated", "opened", "closed", "expires",
 )  # fmt: skip
-_SERIAL = CountFormat("serial_date")
 
 
 def read_booleans(counts: Mapping[str, int], probe: list[str]) -> ColumnReading | None:
@@ -83,7 +82,7 @@ def _read_plain(
 def _what_else(reading: ColumnReading, column: Column, answers: Answers) -> Ambiguity | None:
     if answers.type or not reading.values:
         return None
-    return number_or_code(reading, column) or _number_or_date(reading, next(iter(reading.values)), column)
+    return number_or_code(reading, column) or _number_or_date(reading, column, answers)
 
 
 def _read_flagged(
@@ -149,10 +148,12 @@ def _reading(counts: Mapping[str, int], notation: Notation) -> ColumnReading:
     return reading
 
 
-def _number_or_date(reading: ColumnReading, example: str, column: Column) -> Ambiguity | None:
-    if not column.says(_EVENT_WORDS) or not all(map(_SERIAL.read, reading.values)):
+def _number_or_date(reading: ColumnReading, column: Column, answers: Answers) -> Ambiguity | None:
+    days = as_serial_days(reading, answers) if column.says(_EVENT_WORDS) else None
+    if days is None or days.type != "date":
         return None
-    as_date = f"a spreadsheet's date: {example} is {_SERIAL.read(example)}"
+    [(example, day)] = days.values.items()
+    as_date = f"a spreadsheet's date: {example} is {day}"
     return Ambiguity(
         f"What is {example}?", [(as_date, {"type": "date"}), ("a number", {"type": reading.type})]
     )

@@ -13,6 +13,7 @@ from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Answers
 from agent.sdk import Column
 from agent.values.syntax import RESCALED
+from agent.values.times.epochs import DayZero
 
 EACH_ITEM = "[*]"  # the name of the one column inside a list of plain values
 
@@ -32,6 +33,7 @@ class Level:
     headers: Mapping[str, str] | None = None
     machine_written: bool = True
     """Whether a point in a number is a decimal point unless something shows otherwise."""
+    day_zero: DayZero = 1900
 
     def inside(
         self, study: Study, textual: bool = True, prefix: str = "", headers: Mapping[str, str] | None = None
@@ -49,6 +51,7 @@ def study_siblings(
     for position, name in enumerate(store.names):
         keys = (*level.keys, None if name == EACH_ITEM and level.keys else level.prefix + name)
         told = answers.get(path_text(keys)) or answers.get(".".join(map(str, keys))) or Answers()
+        told = told if told.day_zero or level.day_zero == 1900 else told.model_copy(update={"day_zero": 1904})
         views.append(Column((level.headers or {}).get(name, name), table=views, position=position))
         study = studies[name] = Study(keys, views[-1], told, level.textual, unpacked_from=list(level.parents))
         study.examine(*store.column(name), level.total)

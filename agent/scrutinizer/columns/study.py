@@ -46,7 +46,7 @@ class Study:
     """For numbers that could be a spreadsheet's dates, that reading."""
 
     def __post_init__(self) -> None:
-        self.is_told = bool(self.answers.model_dump(exclude_none=True, exclude={"unpack"}))
+        self.is_told = bool(self.answers.model_dump(exclude_none=True, exclude={"unpack", "day_zero"}))
         """Whether the user has said how to read it. It is then converted even if some values do not fit."""
 
     @property
@@ -71,7 +71,7 @@ class Study:
             self.report.type = "text"  # a quoted number stays text
         self._show_recognizers(reading, values)
         self.shape = self._shape(reading, values, total)
-        self.as_dates = None if self.answers.type else as_serial_days(reading)
+        self.as_dates = None if self.answers.type else as_serial_days(reading, self.answers)
         reading.values = {}
         self.reading = reading if self._would_change(reading, values.held) else None
 

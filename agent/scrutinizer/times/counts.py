@@ -26,13 +26,13 @@ def count_formats(probe: list[str], column: Column, answers: Answers) -> list[st
     hinted = {
         **{name: of_time and unit in (None, name) for name in _EPOCHS},
         "filetime": of_time or bool(column.says(_WINDOWS_WORDS)),
-        _serial_format(probe): speaks_of_days(column) and not unit,
+        _serial_format(probe, answers): speaks_of_days(column) and not unit,
         "dotnet": True,
     }
     return next(([name] for name, hint in hinted.items() if (hint or told) and _mostly_fit(name, probe)), [])
 
 
-def as_serial_days(numbers: ColumnReading) -> ColumnReading | None:
+def as_serial_days(numbers: ColumnReading, answers: Answers) -> ColumnReading | None:
     """The other reading of numbers that would all be days of the usual years."""
     if (
         numbers.type not in ("integer", "decimal")
@@ -43,18 +43,18 @@ def as_serial_days(numbers: ColumnReading) -> ColumnReading | None:
     texts = spread(list(numbers.values), _SERIALS_CHECKED)
     if not compile_format("serial_time").read(texts[0]):
         return None
-    form = compile_format(_serial_format(texts))
+    form = compile_format(_serial_format(texts, answers))
     if numbers.misfits or not all(map(form.read, numbers.values)):
         return None
     options = {"format": form.text, "years": list(USUAL_YEARS)}
     return ColumnReading(form.kind, {texts[0]: form.read(texts[0])}, [], numbers.nulls, options, form.text)
 
 
-def _serial_format(texts: list[str]) -> str:
+def _serial_format(texts: list[str], answers: Answers) -> str:
     days, moments = (
         sum(map(bool, map(compile_format(name).read, texts))) for name in ("serial_date", "serial_time")
     )
-    return "serial_date" if days == moments else "serial_time"
+    return ("serial_date" if days == moments else "serial_time") + "_1904" * (answers.day_zero == 1904)
 
 
 def _mostly_fit(name: str, probe: list[str]) -> bool:

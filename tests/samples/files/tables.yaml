@@ -53,7 +53,7 @@ a title, a gap and a footer:
     ,,
     Total,65,0.75
   rows: [[bolt, 40, 0.5], [nut, 25, 0.25]]
-  set_aside: [title, title, footer]
+  set_aside: [title, title, total]
 labels in a title block:
   input: |
     Account:;4711
@@ -252,7 +252,7 @@ a total with fewer cells than the records:
     nut,wing,7
     Total,,11
   rows: [[bolt, hex, 4], [nut, wing, 7]]
-  set_aside: [footer]
+  set_aside: [total]
 a maker that is called Total:
   input: |
     maker,kind,count

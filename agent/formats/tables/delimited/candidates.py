@@ -55,6 +55,8 @@ def _with_quotes(delimiter: str | None, text: str) -> Iterator[Marks]:
     edge = re.escape(delimiter or "\n")
     has_single = re.search(rf"(?m)(?:^|{edge}) *'.*' *(?:$|{edge})", text[:_SEEN_FOR_SINGLE_QUOTES])
     for quote in "\"'" if has_single else '"':
+        if quote == "'" and '""' in text and '"' not in text.replace('""', "").replace("\"'", ""):
+            yield Marks(delimiter, quote, '"')  # a writer that changed its quote, but still doubles the other
         yield Marks(delimiter, quote, None)
         # Inside quotes a delimiter needs no escape, so there a backslash before it is text.
         unquoted = re.sub(f"{quote}[^{quote}]*{quote}", "", text) if "\\" in text else ""

@@ -7,6 +7,7 @@ from agent.formats.tables.cells import Row
 from agent.values.syntax import is_figure
 
 _NEVER = "(?!)"
+_EXCEL_TEXT = re.compile(r'\A="([^"]*)"\Z')  # once more inside quotes, as a careful writer has it
 _NO_DELIMITER = "\n\n"  # no line holds it
 _MAX_CELL_LINES = 10_000
 _MAX_OPEN_CELLS = 100  # with line breaks in one row, while the table's width is unknown
@@ -14,7 +15,15 @@ _MAX_DAMAGED_LENGTH = 20_000  # mending a line takes more than linear time
 
 
 class Dialect:
-    def __init__(self, delimiter: str | None, quote: str | None, escape: str | None, trim: bool) -> None:
+    def __init__(
+        self,
+        delimiter: str | None,
+        quote: str | None,
+        escape: str | None,
+        trim: bool,
+        excel_text: bool = False,
+    ) -> None:
+        self._excel_text = excel_text
         self.delimiter, self.quote, self.trim = delimiter or _NO_DELIMITER, quote, trim
         self.escape = None if escape == quote else escape
         self.used = 0
@@ -27,11 +36,12 @@ class Dialect:
         pad = "" if " " in self.delimiter else " *+"
         inside = rf"(?>(?:[^{special}]++|{q}{q}|{e}(?:.|\Z))*)"
         bare = rf"(?>(?:[^{first}]++|{e}(?:{d}|.)?|(?!{d}).)*)"
-        cell = rf"(?:{pad}{q}{inside}{q}{pad}|(?!{pad}{q}){bare})"
+        opening = f"{pad}=?{q}" if excel_text else f"{pad}{q}"
+        cell = rf"(?:{opening}{inside}{q}{pad}|(?!{opening}){bare})"
         self._whole = re.compile(rf"{cell}(?>(?:{d}{cell})*)", re.DOTALL)
         self._opens = re.compile(rf"(?>(?:{cell}{d})*){pad}{q}{inside}", re.DOTALL)
         self._inside = re.compile(inside, re.DOTALL)
-        self._cells = re.compile(rf"{d}(?:{pad}{q}({inside}){q}{pad}|({bare}))", re.DOTALL)
+        self._cells = re.compile(rf"{d}(?:{opening}({inside}){q}{pad}|({bare}))", re.DOTALL)
         self._loose = re.compile(rf"{pad}{q}((?:{e}.|.)*?){q}{pad}(?={d}|\Z)")
         self._quoted = re.compile(rf"{pad}{q}({inside}){q}{pad}(?={d}|\Z)")
         self._bare = re.compile(bare)
@@ -91,7 +101,8 @@ class Dialect:
                 for quoted, bare in found
             ]
         quote = self.quote or ""
-        return [bare or quoted.replace(quote * 2, quote) for quoted, bare in found]
+        cells = [bare or quoted.replace(quote * 2, quote) for quoted, bare in found]
+        return [_EXCEL_TEXT.sub(r"\1", cell) for cell in cells] if self._excel_text else cells
 
     def _joined(self, lines: list[str], ends: list[str], place: int, span: int, number: int) -> Row:
         last = place + span - 1

@@ -20,9 +20,14 @@ from agent.formats.tables.delimited.candidates import (
     simplicity,
 )
 from agent.formats.tables.delimited.dialect import Dialect
+from agent.formats.tables.delimited.overflow import has_long_rows, joined_at, overflowing_column
+from agent.formats.tables.names import unique_names
 from agent.formats.tables.reader import TableReader
+from agent.formats.tables.settle import ROWS_SEARCHED, settled_table
 from agent.formats.tables.source import Marker, Tabular
+from agent.formats.tables.start import BODY_ROWS
 from agent.limits import Limits
+from agent.values.syntax import ISO_CLOCK
 
 Character = Annotated[str, Option(min_length=1, max_length=1, pattern=r"^[^\r\n]$")]
 
@@ -46,6 +51,13 @@ class _Marks(Format):
         default=False, title="Trim blanks", description="Whether blanks around a delimiter are padding."
     )
 
+    overflow: str | None = Option(
+        default=None, description="The column that takes the further cells of a row that is too long."
+    )
+    excel_text: bool = Option(
+        default=False, description='Whether a cell written `="007"` is the text inside.'
+    )
+
     @model_validator(mode="after")
     def _differ(self) -> Self:
         if self.delimiter and any(mark and mark in self.delimiter for mark in (self.quote, self.escape)):
@@ -53,7 +65,7 @@ class _Marks(Format):
         return self
 
     def dialect(self) -> Dialect:
-        return Dialect(self.delimiter, self.quote, self.escape, self.trim)
+        return Dialect(self.delimiter, self.quote, self.escape, self.trim, self.excel_text)
 
 
 class Delimited(Tabular, _Marks):
@@ -75,14 +87,52 @@ class Delimited(Tabular, _Marks):
                 yield source._reading(sample, start)
 
     def _reading(self, sample: Sample, start: int) -> Reading:
-        source, rows = self, self._first_rows(sample, start)
+        source = self.filled(excel_text=True) if self.quote == '"' and self._has_excel_text(sample) else self
+        rows = source._first_rows(sample, start)
         if comment := comment_mark(rows):
             source = source.filled(comment=comment)
         if is_padded(table_rows(rows, source.comment), source.delimiter):
             source = source.filled(trim=True)
             rows = source._first_rows(sample, start)
+        if source.delimiter == " ":
+            source = source._between_blanks(table_rows(rows, source.comment), sample)
+            rows = list(map(source.fitted, rows))
         source = source.with_table_in(rows)
         return Reading(source, simplicity(source, source.delimiter, table_rows(rows, source.comment), sample))
+
+    def _has_excel_text(self, sample: Sample) -> bool:
+        edge = re.escape(self.delimiter or "\n")
+        cell = rf'(?m)(?:^|{edge})(?:="[^"\n]*"|"=""[^"\n]*""")(?:\r?$|{edge})'
+        return '="' in sample.text and re.search(cell, sample.text) is not None
+
+    def _between_blanks(self, rows: list[Row], sample: Sample) -> Self:
+        """A blank too many is more likely inside a cell than before a further one, so a long row never just passes."""
+        source = self.filled(long_rows="error")
+        if "columns" in sample.given or not has_long_rows(rows[:BODY_ROWS]):
+            return source
+        names, place = unique_names(rows[0].cells), overflowing_column(rows[0], rows[1:BODY_ROWS], " ")
+        if place == len(names) - 1 and re.search(ISO_CLOCK, rows[1].text):  # a log below its title
+            return source
+        return (
+            source.filled(columns=names)
+            if place is None
+            else source.filled(columns=names, overflow=names[place])
+        )
+
+    def settled(self, sample: Sample) -> Reading:
+        rows = self.dialect().rows(sample.lines[:ROWS_SEARCHED], sample.ends, 1, 0, True)
+        return settled_table(self, list(map(self.fitted, rows)), sample)
+
+    @property
+    def long_row_advice(self) -> str:
+        if self.delimiter == " ":
+            return "if one column alone holds blanks, name it in the source's overflow"
+        return super().long_row_advice
+
+    def fitted(self, row: Row) -> Row:
+        if not (self.overflow and self.delimiter and self.columns and self.overflow in self.columns):
+            return row
+        return joined_at(self.columns.index(self.overflow), len(self.columns), row, self.delimiter)
 
     def _first_rows(self, sample: Sample, start: int) -> list[Row]:
         """Without a last one whose quoted cell goes on past the lines, unless there are few others."""

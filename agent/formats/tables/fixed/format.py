@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import Field as Option
 
@@ -12,11 +12,14 @@ from agent.formats.format import CouldWin, Format, Reading
 from agent.formats.reader import Records
 from agent.formats.sample import Sample
 from agent.formats.tables.cells import Row
-from agent.formats.tables.fixed.widths import measure_widths, starts_of, straddles, title_length
+from agent.formats.tables.fixed.widths import measure_widths, starts_of, straddles, table_lines, title_length
+from agent.formats.tables.fixed.words import words_in_a_row
 from agent.formats.tables.names import naming
 from agent.formats.tables.reader import TableReader
+from agent.formats.tables.settle import settled_table
 from agent.formats.tables.source import Tabular
 from agent.limits import Limits
+from agent.values.syntax import is_figure
 
 _WITH_HEADER, _WITHOUT_HEADER = 0.9, 0.75  # a log's lines are often aligned too
 
@@ -31,6 +34,12 @@ class _Widths(Format):
     aligned: bool = Option(
         default=False, description="Whether blanks part the fixed columns, so that they may be measured anew."
     )
+    words: int | None = Option(
+        default=None,
+        ge=2,
+        title="Words in a row",
+        description="In place of `widths`, the number of columns if each is one word. The last takes the rest.",
+    )
 
 
 class Fixed(Tabular, _Widths):
@@ -38,46 +47,67 @@ class Fixed(Tabular, _Widths):
 
     names = ("fixed",)
     title = "A fixed-width table"
-    implied_by = ("widths",)
+    implied_by = ("widths", "words")
 
     @classmethod
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
         source = cls.around(sample)
-        head = sample.lines[: source.reach]
-        if (
-            not source.widths
-            and could_win(_WITH_HEADER)
-            and (widths := measure_widths(head[source.skip_rows :]))
-        ):
-            source = source.model_copy(update={"widths": widths}).filled(aligned=True)
-        if source.widths:
+        if not (source.widths or source.words) and could_win(_WITH_HEADER):
+            source = source._measured(sample.lines[source.skip_rows : source.reach])
+        if source.widths or source.words:
+            head = sample.lines[: source.reach]
             title = title_length(head) if source.aligned and "skip_rows" not in sample.given else 0
-            rows = list(_rows(head[title:], title + 1, source.widths, source.aligned))
+            rows = list(map(source.fitted, source.rows(head[title:], title + 1, source.widths)))
             source = source.with_table_in(rows)
             usual = _WITH_HEADER if source.header_rows else _WITHOUT_HEADER
             yield Reading(source, usual * naming(*source.parts_of(rows)))
         elif sample.insisted:
             raise SourceError("No fixed columns can be seen. Give widths, such as widths=5,22,20.")
 
+    def _measured(self, lines: list[str]) -> Self:
+        """By words only where widths would merge columns or cut a value."""
+        widths, table = measure_widths(lines), table_lines(lines)
+        words = words_in_a_row(table)
+        if words and (
+            not widths or words > len(widths) or any(straddles(line, starts_of(widths)) for line in table)
+        ):
+            return self.model_copy(update={"words": words}).filled(aligned=True, long_rows="error")
+        return self.model_copy(update={"widths": widths}).filled(aligned=True) if widths else self
+
+    def rows(self, lines: list[str], number: int, widths: list[int] | None) -> Iterator[Row]:
+        if widths:
+            return _rows(lines, number, widths, self.aligned)
+        rows = (Row(at, line, line.split() or [""]) for at, line in enumerate(lines, start=number))
+        return (row if any(map(is_figure, row.cells)) else self.fitted(row) for row in rows)
+
+    def fitted(self, row: Row) -> Row:
+        if self.widths or not self.words or len(row.cells) <= self.words:
+            return row
+        return row._replace(cells=row.text.strip().split(None, self.words - 1))
+
+    def settled(self, sample: Sample) -> Reading:
+        rows = self.rows(sample.lines[: self.reach], 1, self.widths)
+        return settled_table(self, [self.fitted(row) for row in rows if not row.fault], sample)
+
     def reader(self, limits: Limits) -> TableReader:
-        if not self.widths:
+        if not (self.widths or self.words):
             raise SourceError("A source of the format fixed needs widths, such as [5, 22, 20].")
-        return _Reader(self, self.widths, limits)
+        return _Reader(self, limits)
 
 
 class _Reader(TableReader):
-    def __init__(self, source: Fixed, widths: list[int], limits: Limits) -> None:
+    def __init__(self, source: Fixed, limits: Limits) -> None:
         super().__init__(source, limits)
-        self._source, self._widths = source, widths
+        self._source, self._widths = source, source.widths
         self._has_short_rows = False
 
     def head_rows(self, head: list[str], ends: list[str]) -> list[Row]:
-        if self._source.aligned:
-            self._widths = self._measured_anew(head)
-        return list(_rows(head, 1, self._widths, self._source.aligned))
+        if self._source.aligned and self._widths:
+            self._widths = self._measured_anew(head, self._widths)
+        return list(self._source.rows(head, 1, self._widths))
 
     def take_rows(self, lines: list[str], ends: list[str], number: int, out: Records, final: bool) -> int:
-        rows = list(_rows(lines, number, self._widths, self._source.aligned))
+        rows = list(self._source.rows(lines, number, self._widths))
         if rows and not ends[-1] and self._is_cut_off(rows):
             rows[-1] = rows[-1]._replace(
                 fault=f"line {rows[-1].line} is cut off: it is short, and has no line end"
@@ -92,18 +122,14 @@ class _Reader(TableReader):
         has_others = bool(others or self.table.columns.previous)
         return last and has_others and not (any(others) or self._has_short_rows)
 
-    def _measured_anew(self, head: list[str]) -> list[int]:
+    def _measured_anew(self, head: list[str], known: list[int]) -> list[int]:
         """Programs that align their output widen a column when its values grow."""
-        measured = measure_widths(head) or self._widths
+        measured = measure_widths(head) or known
 
         def misfits(widths: list[int]) -> int:
             return sum(straddles(line, starts_of(widths)) for line in head[self._source.skip_rows :])
 
-        return (
-            measured
-            if len(measured) > len(self._widths) or misfits(measured) < misfits(self._widths)
-            else self._widths
-        )
+        return measured if len(measured) > len(known) or misfits(measured) < misfits(known) else known
 
 
 def _rows(lines: list[str], number: int, widths: list[int], aligned: bool) -> Iterator[Row]:

@@ -25,7 +25,7 @@ def straddles(line: str, starts: list[int]) -> bool:
 
 def measure_widths(lines: list[str]) -> list[int] | None:
     """Column widths, if nearly all lines leave the same places blank."""
-    table = _table_lines(lines)
+    table = table_lines(lines)
     segments = _merged(_segments(table), table) if table else []
     has_wide_gap = any(start - end >= 2 for (_, end), (start, _) in pairwise(segments))
     if not (has_wide_gap or len(segments) > 2):
@@ -58,7 +58,7 @@ def _is_rule(line: str) -> bool:
     return Row(0, line, []).is_rule
 
 
-def _table_lines(lines: list[str]) -> list[str]:
+def table_lines(lines: list[str]) -> list[str]:
     """Without a title or a footer. Nothing if the lines cannot be aligned."""
     spaced, drawn = _spaced(lines), _drawn(lines)
     if len(spaced) < max(2, len(drawn) / 2) or any("\t" in line or len(line) > _MAX_LINE for line in drawn):

@@ -1,0 +1,95 @@
+"""Which sheets of a workbook hold the records."""
+
+from typing import Any, NamedTuple
+
+from agent.errors import SourceError
+from agent.formats.binary.book import Book
+from agent.formats.binary.sheets import Sheet
+from agent.formats.format import SourceQuestion
+from agent.formats.tables.cells import table_rows
+from agent.formats.tables.later import start_of
+from agent.formats.tables.names import column_names
+from agent.formats.tables.settle import main_among
+from agent.formats.tables.source import HEAD_LINES, Tabular
+from agent.values.syntax import is_figure
+from agent.values.words import counted
+
+EVERY_SHEET = "*"  # no sheet can be called so
+
+_WEIGHT_OF_A_WORD = 0.1  # beside a figure; covers, contents and notes are all words
+_FIGURES_OF_A_TABLE = 4
+_MOST_CHOICES = 20
+
+
+class Sized(NamedTuple):
+    name: str
+    height: int
+    figures: float
+    words: float
+
+
+def sizes_in(book: Book) -> list[Sized]:
+    """Of the visible sheets that could be tables; failing those, of any."""
+    sizes = [_sized(sheet) for sheet in book.sheets(book.visible) if sheet.could_be_a_table]
+    return sizes or [_sized(_first_with_data(book))]
+
+
+def main_sheet(sizes: list[Sized]) -> str:
+    return sizes[main_among([round(each.figures + _WEIGHT_OF_A_WORD * each.words) for each in sizes])].name
+
+
+def which_sheet(main: str, sizes: list[Sized], alike: list[str]) -> SourceQuestion | None:
+    others = [
+        each
+        for each in sizes
+        if each.name != main and (each.figures >= _FIGURES_OF_A_TABLE or each.name in alike)
+    ]
+    if not others:
+        return None
+    listed = [*(each for each in sizes if each.name == main), *others[:_MOST_CHOICES]]
+    choices: list[tuple[str, dict[str, Any]]] = [
+        (f"{each.name}, {counted(each.height, 'row')}", {"sheet": each.name}) for each in listed
+    ]
+    if len(alike) > 1:
+        choices.insert(1, (f"All {len(alike)} that have its columns", {"sheet": EVERY_SHEET}))
+    return SourceQuestion(
+        "Several sheets hold tables, and the first of these was read. Which is wanted?", choices
+    )
+
+
+def sheets_for(source: Tabular, book: Book) -> list[Sheet]:
+    """Those that have the source's columns, the one with most of them first; or else the first with data."""
+    for names in (book.visible, book.hidden) if source.columns and source.header_rows else ():
+        found = [(count, sheet) for sheet in book.sheets(names) if (count := _known_names(source, sheet))]
+        if found:
+            return [sheet for _, sheet in sorted(found, key=lambda pair: -pair[0])]
+    return [_first_with_data(book)]
+
+
+def _known_names(source: Tabular, sheet: Sheet) -> int:
+    """None count unless they are most of the source's and of the sheet's."""
+    rows = table_rows(sheet.head(source.reach), source.comment)
+    start = start_of(rows, source)
+    names = column_names(rows[start.header : start.body], []) if start.body else {}
+    known = len(source.known_names().match(names))
+    return known if 2 * known > max(len(names), len(source.columns or ())) else 0
+
+
+def _first_with_data(book: Book) -> Sheet:
+    """A cover note is read only if no table follows it."""
+    for names in (book.visible, book.hidden):
+        note = None
+        for sheet in book.sheets(names):
+            if sheet.could_be_a_table:
+                return sheet
+            note = note or sheet
+        if note:
+            return note
+    raise SourceError("The workbook has no data. Send one with at least a row.")
+
+
+def _sized(sheet: Sheet) -> Sized:
+    rows = [row for row in sheet.head(HEAD_LINES) if row.filled]
+    cells, scale = [cell for row in rows for cell in row.cells if cell], max(1, sheet.height / HEAD_LINES)
+    figures = sum(map(is_figure, cells))
+    return Sized(sheet.name, sheet.height, figures * scale, (len(cells) - figures) * scale)

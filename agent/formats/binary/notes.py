@@ -1,0 +1,73 @@
+"""What a workbook says of its sheets, and the library that reads their values leaves out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import IO
+from xml.parsers import expat
+
+from agent.errors import SourceError
+from agent.limits import Limits
+from agent.values.times.epochs import DayZero
+
+Place = tuple[int, int]
+"""A row and a column, from 0."""
+Attributes = dict[str, str]
+
+_BYTES_A_CELL = 8
+
+
+@dataclass
+class SheetNotes:
+    texts: dict[Place, str] = field(default_factory=dict)
+    """Cells that would come out blank or changed: a formula with no result, or the code 02139."""
+    code_formats: dict[Place, str] = field(default_factory=dict)
+    """Numbers whose format, such as 000-00, makes codes of them."""
+    clock_columns: set[int] = field(default_factory=set)
+    """Those with a format that shows the time of day."""
+    merged: list[tuple[Place, Place]] | None = None
+    """The corners of each merged range. None if the library knows them."""
+
+
+class Container(ABC):
+    """One kind of workbook file. Nothing of a sheet is loaded until its size has been checked."""
+
+    name: str
+    day_zero: DayZero = 1900
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+
+    @abstractmethod
+    def notes(self, sheet: str) -> SheetNotes: ...
+
+    def check_grid(self, last_row: int, last_column: int) -> None:
+        """A sheet is held as a full grid, so one value in a far corner costs as much as all of them."""
+        size = (last_row + 1) * (last_column + 1) * _BYTES_A_CELL
+        self.limits.check("max_body", size, f"The sheet's grid, at {_BYTES_A_CELL} bytes a cell,")
+
+
+def parser_for(start: Callable[[str, Attributes], None]) -> "expat.XMLParserType":
+    """Names come as they are written, with any prefix."""
+
+    def refuse(*_: object) -> None:
+        raise SourceError("The workbook's XML has a DOCTYPE, which none needs. Save it again.")
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler, parser.StartDoctypeDeclHandler, parser.buffer_text = start, refuse, True
+    return parser
+
+
+def elements(file: IO[bytes]) -> list[tuple[str, Attributes]]:
+    """Those of a small part, in order, with no prefixes."""
+    found: list[tuple[str, Attributes]] = []
+
+    def start(tag: str, attributes: Attributes) -> None:
+        found.append((local(tag), {local(name): value for name, value in attributes.items()}))
+
+    parser_for(start).ParseFile(file)
+    return found
+
+
+def local(name: str) -> str:
+    return name.rpartition(":")[2]

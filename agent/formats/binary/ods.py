@@ -1,0 +1,68 @@
+"""Notes on an OpenDocument spreadsheet."""
+
+import re
+from collections import defaultdict
+from zipfile import ZipFile
+
+from agent.formats.binary.notes import Attributes, Container, SheetNotes, local, parser_for
+from agent.limits import Limits
+
+_CODE = re.compile(r"0[\d-]*\d")
+
+
+class Ods(Container):
+    """The library loads all its sheets at once, so all are checked here."""
+
+    name = "ods"
+
+    def __init__(self, archive: ZipFile, limits: Limits) -> None:
+        super().__init__(limits)
+        self._sheets: defaultdict[str, SheetNotes] = defaultdict(lambda: SheetNotes(merged=[]))
+        self._notes = SheetNotes()
+        self._row = self._column = self._next_row = self._next_column = self._last_column = 0
+        self._rows_above = 0  # in the sheets before this one
+        self._last_row = -1
+        self._number: str | None = None
+        self._shown: list[str] = []
+        parser = parser_for(self._start)
+        parser.CharacterDataHandler, parser.EndElementHandler = self._shown.append, self._end
+        parser.ParseFile(archive.open("content.xml"))
+
+    def notes(self, sheet: str) -> SheetNotes:
+        return self._sheets[sheet]
+
+    def _start(self, tag: str, written: Attributes) -> None:
+        attributes = {local(name): value for name, value in written.items()}
+        match local(tag):
+            case "table":
+                self._notes, self._next_row = self._sheets[attributes.get("name", "")], 0
+                self._rows_above, self._last_row = self._rows_above + self._last_row + 1, -1
+            case "table-row":
+                self._row, self._next_column = self._next_row, 0
+                self._next_row += int(attributes.get("number-rows-repeated", 1))
+            case "table-cell" | "covered-table-cell":
+                self._start_cell(attributes)
+            case "null-date" if attributes.get("date-value", "").startswith("1904"):
+                self.day_zero = 1904
+
+    def _start_cell(self, attributes: Attributes) -> None:
+        self._column, self._number = self._next_column, attributes.get("value")
+        self._next_column += int(attributes.get("number-columns-repeated", 1))
+        self._shown.clear()
+        if "value-type" in attributes or "formula" in attributes:
+            self._last_row, self._last_column = (
+                self._next_row - 1,
+                max(self._last_column, self._next_column - 1),
+            )
+            self.check_grid(self._rows_above + self._last_row, self._last_column)
+        if (rows := int(attributes.get("number-rows-spanned", 1))) > 1 and self._notes.merged is not None:
+            self._notes.merged.append(((self._row, self._column), (self._row + rows - 1, self._column)))
+
+    def _end(self, tag: str) -> None:
+        if local(tag) == "table-cell" and self._number:
+            shown = "".join(self._shown).strip()
+            if _CODE.fullmatch(shown) and shown.replace("-", "").lstrip("0") == self._number:
+                for row in range(self._row, self._next_row):
+                    self._notes.texts |= {
+                        (row, column): shown for column in range(self._column, self._next_column)
+                    }

@@ -1,0 +1,158 @@
+"""Workbooks: .xlsx, .xls, .xlsb and .ods."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import dropwhile, islice
+
+from pydantic import Field as Option
+
+from agent.formats.binary.book import OFFICE, ZIP, Book
+from agent.formats.binary.choice import EVERY_SHEET, Sized, main_sheet, sheets_for, sizes_in, which_sheet
+from agent.formats.binary.sheets import Sheet, TypedCell
+from agent.formats.documents.jsonreader import read_events
+from agent.formats.format import CouldWin, Reading
+from agent.formats.reader import BATCH_RECORDS, Reader, Records
+from agent.formats.sample import Sample
+from agent.formats.tables.cells import Row
+from agent.formats.tables.names import unique_names
+from agent.formats.tables.settle import settled_table
+from agent.formats.tables.source import Tabular
+from agent.formats.tables.table import Table
+from agent.limits import Limits
+from agent.values.times.epochs import CountFormat, DayZero
+
+_ROWS_SEARCHED = 2000
+_SERIAL = CountFormat("serial_time")
+
+
+class Workbook(Tabular):
+    """One sheet, or all that are alike. Any of the names reads any [workbook](#workbooks)."""
+
+    names = ("xlsx", "xls", "xlsb", "ods")
+    title = "A worksheet"
+    cuttable = False
+    signatures = (ZIP, OFFICE)
+
+    sheet: str | None = Option(
+        default=None,
+        title="Sheet",
+        description="The worksheet, or `*` for all that have the columns. By default, the one that has them.",
+    )
+    date_system: DayZero | None = Option(
+        default=None, description="The year from which the workbook counts days."
+    )
+
+    @classmethod
+    def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
+        book = Book(sample.data, sample.limits)
+        source = cls.around(sample, format=book.container.name, date_system=book.container.day_zero)
+        if source.sheet not in (None, EVERY_SHEET):
+            yield source._reading(book.sheet(str(source.sheet)), sample)
+            return
+        sizes = sizes_in(book)
+        main = main_sheet(sizes)
+        reading = source._reading(book.sheet(main), sample)
+        yield (
+            reading
+            if source.sheet or len(book.visible + book.hidden) == 1
+            else _among_others(reading, main, sizes, book)
+        )
+
+    def _reading(self, sheet: Sheet, sample: Sample) -> Reading:
+        rows = sheet.head(self.reach + _ROWS_SEARCHED)
+        return settled_table(self.with_table_in(rows[: self.reach]), rows, sample)
+
+    @property
+    def sheet_field(self) -> str | None:
+        return unique_names([*(self.columns or ()), "sheet"])[-1] if self.sheet == EVERY_SHEET else None
+
+    @property
+    def field_names(self) -> list[str] | None:
+        names = super().field_names
+        return [*names, self.sheet_field] if names and self.sheet_field else names
+
+    @property
+    def day_zero(self) -> DayZero:
+        return self.date_system or 1900
+
+    def reader(self, limits: Limits) -> Reader:
+        return _Reader(self, limits)
+
+    def describe(self) -> str:
+        return f"{self.title} in .{self.format}{self.describe_header()}"
+
+    def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
+        return read_events(texts, limits)
+
+
+def _among_others(reading: Reading, main: str, sizes: list[Sized], book: Book) -> Reading:
+    """The sheet is named only if its columns would not find it, as its name may change from file to file."""
+    source = reading.source
+    assert isinstance(source, Workbook)
+    alike = [sheet.name for sheet in sheets_for(source, book)]
+    reading = reading if alike == [main] else replace(reading, source=source.filled(sheet=main))
+    if question := which_sheet(main, sizes, alike):
+        return replace(reading, questions=(question, *reading.questions))
+    others = ", ".join(name for name in book.visible + book.hidden if name != main)
+    return replace(
+        reading, warnings=(f"Only the sheet {main} was read. Set sheet to read another: {others}.",)
+    )
+
+
+class _Reader(Reader):
+    """A workbook cannot be read in pieces, so its bytes are kept until the last has come."""
+
+    def __init__(self, source: Workbook, limits: Limits) -> None:
+        super().__init__(limits)
+        self._source = source
+        self._pieces: list[bytes] = []
+
+    def batches(self, data: bytes, final: bool) -> Iterator[Records]:
+        self._pieces.append(data)
+        self.limits.check("max_body", sum(map(len, self._pieces)), "The workbook")
+        if not final:
+            return
+        source, book = self._source, Book(b"".join(self._pieces), self.limits)
+        sheets = (
+            sheets_for(source, book)
+            if source.sheet in (None, EVERY_SHEET)
+            else [book.sheet(str(source.sheet))]
+        )
+        has_other_days = source.date_system not in (None, book.container.day_zero)
+        for sheet in sheets:
+            unasked = (
+                f"the sheet {sheet.name} has these columns too. Set the source's sheet to one name, or to *"
+            )
+            doubt = unasked if sheet is not sheets[0] and not source.sheet else None
+            for out in self._records(sheet, has_other_days):
+                yield _as_events(out, {source.sheet_field: sheet.name} if source.sheet_field else {}, doubt)
+
+    def _records(self, sheet: Sheet, has_other_days: bool) -> Iterator[Records]:
+        table, out = Table(self, self._source), Records()
+        body = table.start(sheet.head(self._source.reach), out)
+        rows: Iterator[Row] = dropwhile(lambda row: row.line < body, sheet.rows(body))
+        rows = map(_doubting_serials, rows) if has_other_days else rows
+        while batch := list(islice(rows, BATCH_RECORDS)):
+            table.take(batch, out)
+            yield out
+            out = Records()
+        table.finish(out)
+        yield out
+
+
+def _as_events(out: Records, added: dict[str, str], doubt: str | None) -> Records:
+    for place, event in zip(out.places(), out.events, strict=True):
+        event |= {name: cell.value for name, cell in event.items() if isinstance(cell, TypedCell)} | added
+        out.inputs[place] = dict(event)
+    if doubt:
+        out.faults, out.events = dict.fromkeys(range(len(out.inputs)), doubt), []
+    return out
+
+
+def _doubting_serials(row: Row) -> Row:
+    if not any(isinstance(cell, TypedCell) and _SERIAL.read(cell) for cell in row.cells):
+        return row
+    advice = "Change the source's date_system, and the format of any step that reads such days"
+    return row._replace(
+        fault=f"line {row.line} may hold a serial day, and this workbook counts from another year. {advice}"
+    )

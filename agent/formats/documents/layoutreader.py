@@ -1,0 +1,163 @@
+"""Reading JSON of another layout than objects in a list. Each document is held whole."""
+
+from collections.abc import Callable
+from typing import Any
+
+from agent.errors import Misfit
+from agent.formats.documents.envelope import ELSEWHERE
+from agent.formats.documents.jsonreader import add_record
+from agent.formats.documents.jsonscan import skip, value_end
+from agent.formats.documents.layouts import (
+    Found,
+    columns_in,
+    entries_in,
+    find_layout,
+    from_columns,
+    is_header,
+    is_rows,
+    keyed,
+    members,
+    names_in,
+    reach,
+)
+from agent.formats.reader import Records, TextReader
+from agent.formats.tables.names import unique_names
+from agent.formats.text import Decoder
+from agent.limits import Limits
+from agent.schema.names import Names
+from agent.values import jsontext
+from agent.values.jsontext import as_text
+from agent.values.words import counted
+
+_INDEX = "index"  # beside `columns` and `data`, it holds each row's label
+
+
+class LayoutReader(TextReader):
+    def __init__(self, decoder: Decoder, found: Found, envelope: list[str], limits: Limits) -> None:
+        super().__init__(decoder, limits)
+        self._found, self._envelope = found, envelope
+        self._names = found.names or []
+        self._may_be_a_header = True
+        self._text, self._line, self._retry_at = "", 1, 0
+
+    def read(self, text: str, out: Records, final: bool) -> None:
+        self._text += text
+        if final or len(self._text) >= self._retry_at:
+            self.release(out, final)
+            self.limits.check("max_body", len(self._text), f"The document at line {self._line}")
+
+    def release(self, out: Records, final: bool = False) -> None:
+        text, position = self._text, 0
+        while (start := skip(text, position)) < len(text) and (
+            end := value_end(text, start, final)
+        ) is not None:
+            self._line += text.count("\n", position, start)
+            self._take(text[start:end], out)
+            self._line += text.count("\n", start, end)
+            position = end
+        self._text = text[position:]
+        self._retry_at = 2 * len(self._text)  # so that a large document is not scanned over and over
+
+    def _take(self, text: str, out: Records) -> None:
+        takers: dict[str, Callable[[Any, Any, Records], list[str] | None]] = {
+            "rows": self._take_rows,
+            "columns": self._take_columns,
+            "keyed": self._take_entries,
+        }
+        try:
+            document = jsontext.decode_record(text)
+            if self._found.layout == "rows" and _is_one_row(document):
+                self._take_row(document, out)
+            elif (
+                used := takers[self._found.layout](reach(document, self._found.path), document, out)
+            ) is None:
+                for event in document if isinstance(document, list) else [document]:  # events, sent as such
+                    self._add(event, out)
+            else:
+                self._take_the_rest(document, used, out)
+        except Misfit as fault:
+            out.fail(text, str(fault), fault.discreet)
+
+    def _take_rows(self, rows: Any, document: Any, out: Records) -> list[str] | None:
+        """Like its two fellows, it gives the keys that it used inside its value; or None if that has another form."""
+        if not (is_rows(rows) or rows == []):
+            return None
+        self._may_be_a_header = not self._found.names_path
+        if self._found.names_path:
+            if not (names := names_in(reach(document, self._found.names_path))):
+                raise Misfit(f"the document has no names at {'/'.join(self._found.names_path)}")
+            self._names = unique_names(names)
+        labels = self._labels(document)
+        for place, row in enumerate(rows):
+            self._take_row(row, out, {_INDEX: labels[place]} if labels else None)
+        return []
+
+    def _labels(self, document: Any) -> list[Any] | None:
+        path = self._found.path
+        labels = reach(document, [*path[:-1], _INDEX]) if path and _INDEX not in self._names else None
+        return labels if isinstance(labels, list) and len(labels) == len(reach(document, path)) else None
+
+    def _take_row(self, row: Any, out: Records, label: dict[str, Any] | None = None) -> None:
+        is_first, self._may_be_a_header = self._may_be_a_header, False
+        if row == self._names or (is_first and is_header(row)):
+            if self._names and not Names(self._names).match(row):
+                out.fail(
+                    as_text(row), "the first row has none of the columns' names, and was taken for a header"
+                )
+            self._names = unique_names(row)
+        elif isinstance(row, list) and len(row) == len(self._names):
+            self._add((label or {}) | dict(zip(self._names, row, strict=True)), out)
+        else:
+            out.fail(
+                as_text(row),
+                f"the row is not a list of {counted(len(self._names), 'value')}, one for each name",
+            )
+
+    def _take_columns(self, holder: Any, document: Any, out: Records) -> list[str] | None:
+        if len(columns := columns_in(holder)) < 2:
+            return None
+        if (events := from_columns(columns)) is None:
+            raise Misfit("the document's columns differ in length, so their values cannot be matched")
+        for event in events:
+            self._add(event, out)
+        return list(columns)
+
+    def _take_entries(self, holder: Any, document: Any, out: Records) -> list[str] | None:
+        if not (entries := entries_in(holder)) and holder != {}:
+            return None
+        for key, value in entries.items():
+            self._add(keyed(key, value), out)
+        return list(entries)
+
+    def _take_the_rest(self, document: Any, used: list[str], out: Records) -> None:
+        """What stands beside the records is set aside, unless it is like them and the sample did not have it."""
+        path, names_path = self._found.path, self._found.names_path
+        for depth in range(len(path) + 1):
+            taken = {*(path[depth : depth + 1] or used), *[_INDEX] * self._has_labels_at(depth, document)}
+            for key, value in members(reach(document, path[:depth])).items():
+                if key not in taken and [*path[:depth], key] != names_path:
+                    self._take_member("/".join([*path[:depth], key]), value, out)
+
+    def _has_labels_at(self, depth: int, document: Any) -> bool:
+        return (
+            self._found.layout == "rows"
+            and depth == len(self._found.path) - 1
+            and bool(self._labels(document))
+        )
+
+    def _take_member(self, path: str, value: Any, out: Records) -> None:
+        found = find_layout(value)
+        if is_rows(value) if self._found.layout == "rows" else found and found.layout == self._found.layout:
+            self.shown["envelope"] = sorted({*self.shown.get("envelope", ()), path})
+            if path not in self._envelope:
+                where = f"is like the records, but is not where they are. {ELSEWHERE}"
+                out.fail(as_text(value), f"{path} {where}", f"a member {where}")
+                return
+        out.put_aside(self._line, f"{path}: {jsontext.encode(value).decode()}", "envelope")
+
+    def _add(self, event: Any, out: Records) -> None:
+        add_record(jsontext.encode(event).decode(), out, None, self.limits)
+
+
+def _is_one_row(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and not isinstance(value[0], list | dict)

@@ -1,0 +1,173 @@
+"""JSON whose records are not objects in a list: rows under their names, columns, or entries under their keys."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from agent.formats.documents.envelope import has_id
+from agent.values import jsontext
+from agent.values.jsontext import Event
+from agent.values.syntax import is_figure
+
+Layout = Literal["objects", "rows", "columns", "keyed"]
+
+KEY_FIELD = "key"
+
+_DEPTH = 5
+_SHARE, _SHARE_WITH_NAMES = 0.5, 0.25  # of a document must be its records
+_FEWEST, _MANY = 3, 8  # records; among fewer, a single record with a few lists or parts is as likely
+_NAME_KEYS = ("fieldName", "name", "id", "label", "text", "title")
+_SEEN = 50
+
+
+class Found(NamedTuple):
+    layout: Layout
+    path: list[str]
+    names_path: list[str] | None = None
+    names: list[str] | None = None
+
+
+def find_layout(document: Any) -> Found | None:
+    """The outermost part that has one of the layouts and is most of the document."""
+    parts, size = list(_parts(document, [], _DEPTH)), len(jsontext.encode(document))
+    for path, value in parts:
+        found = _as_rows(path, value, parts) or _as_columns(path, value) or _as_keyed(path, value)
+        if found and found.names_path:
+            if len(jsontext.encode([value, reach(document, found.names_path)])) > _SHARE_WITH_NAMES * size:
+                return found
+        elif found and len(jsontext.encode(value)) > _SHARE * size and (found.names or not has_id(document)):
+            return found
+    return None
+
+
+def reach(document: Any, path: list[str]) -> Any:
+    """The value at the end of some keys, or None."""
+    for key in path:
+        document = members(document).get(key)
+    return document
+
+
+def members(value: Any) -> dict[str, Any]:
+    """Those of an object, also where it stands alone in a list."""
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    return value if isinstance(value, dict) else {}
+
+
+def is_rows(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], list)
+
+
+def names_in(value: Any) -> list[str] | None:
+    """From a list of names, or of objects that describe columns."""
+    if not isinstance(value, list) or not value:
+        return None
+    key = next((key for key in _NAME_KEYS if isinstance(value[0], dict) and value[0].get(key)), None)
+    names: list[Any] = [item.get(key) if key and isinstance(item, dict) else item for item in value]
+    return names if all(isinstance(name, str) for name in names) else None
+
+
+def is_header(row: Any) -> bool:
+    names = row if isinstance(row, list) and all(isinstance(cell, str) for cell in row) else []
+    return len(set(names)) == len(names) > 1 and 2 * sum(map(is_figure, names)) < len(names)
+
+
+def has_a_header(rows: list[Any]) -> bool:
+    """Words over something other than words."""
+    if len(rows) < 2 or not is_header(rows[0]):
+        return False
+    below = (
+        pair for row in rows[1:_SEEN] if isinstance(row, list) for pair in zip(rows[0], row, strict=False)
+    )
+    return any(
+        not is_figure(name) and cell is not None and (not isinstance(cell, str) or is_figure(cell))
+        for name, cell in below
+    )
+
+
+def columns_in(value: Any) -> dict[str, Any]:
+    """The members that are lists; or that are objects, if they have the rows' labels for keys."""
+    found = {name: each for name, each in members(value).items() if isinstance(each, list)}
+    labelled = {
+        name: each for name, each in members(value).items() if isinstance(each, dict) and _are_labels(each)
+    }
+    return found or labelled
+
+
+def from_columns(columns: dict[str, Any]) -> list[Event] | None:
+    """None if the columns differ in length."""
+    if isinstance(next(iter(columns.values())), dict):
+        labels = dict.fromkeys(label for column in columns.values() for label in column)
+        return [
+            keyed(label, {name: column.get(label) for name, column in columns.items()}) for label in labels
+        ]
+    if len(set(map(len, columns.values()))) > 1:
+        return None
+    return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+
+
+def entries_in(value: Any) -> dict[str, Any]:
+    """The members that are records: those that are objects, or all if their keys are dates or numbers."""
+    found = value if isinstance(value, dict) else {}
+    if _are_labels(found):
+        return found
+    objects = {key: each for key, each in found.items() if isinstance(each, dict)}
+    return objects if 2 * len(objects) > len(found) else {}
+
+
+def keyed(key: str, value: Any) -> Event:
+    fields = value if isinstance(value, dict) else {} if value is None else {"value": value}
+    name = KEY_FIELD
+    while name in fields:
+        name = f"_{name}"
+    return {name: key} | fields
+
+
+def _parts(value: Any, path: list[str], depth: int) -> Iterator[tuple[list[str], Any]]:
+    yield path, value
+    for key, member in list(members(value).items())[:_SEEN] if depth else ():
+        if isinstance(member, dict | list):
+            yield from _parts(member, [*path, key], depth - 1)
+
+
+def _as_rows(path: list[str], value: Any, parts: list[tuple[list[str], Any]]) -> Found | None:
+    if not is_rows(value):
+        return None
+    for names_path, other in sorted(parts, key=lambda part: part[0][:-1] != path[:-1]):
+        names = names_in(other)
+        if names and len(names) == len(value[0]) and names_path[-1:] not in ([], ["index"]):
+            return Found("rows", path, names_path)
+    return Found("rows", path, names=value[0]) if has_a_header(value) else None
+
+
+def _as_columns(path: list[str], value: Any) -> Found | None:
+    columns = columns_in(value)
+    if len(columns) < 2 or _are_labels(columns) or len(lengths := set(map(len, columns.values()))) > 1:
+        return None
+    cells = (cell for column in columns.values() for cell in list(_cells_of(column))[:_SEEN])
+    if any(isinstance(cell, dict | list) for cell in cells):
+        return None
+    return (
+        Found("columns", path)
+        if lengths.pop() >= (_FEWEST if len(columns) == len(members(value)) else _MANY)
+        else None
+    )
+
+
+def _cells_of(column: Any) -> Any:
+    return column.values() if isinstance(column, dict) else column
+
+
+def _as_keyed(path: list[str], value: Any) -> Found | None:
+    entries = entries_in(value)
+    looks_like_ids = all(any(map(str.isdigit, key)) for key in entries)
+    has_objects = any(isinstance(each, dict) for each in entries.values())
+    if len(entries) < (_FEWEST if looks_like_ids and has_objects else _MANY):
+        return None
+    fields = Counter(name for each in entries.values() if isinstance(each, dict) for name in each)
+    are_alike = sum(seen for seen in fields.values() if 2 * seen > len(entries)) > _SHARE * fields.total()
+    return Found("keyed", path) if are_alike or not has_objects else None
+
+
+def _are_labels(entries: dict[str, Any]) -> bool:
+    return bool(entries) and all(map(is_figure, entries))

@@ -1,0 +1,121 @@
+"""The type tags that MongoDB and DynamoDB put around their values."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, Literal
+
+from agent.errors import Misfit, shown
+from agent.formats.reader import Reader, Records
+from agent.values.numbers import Notation
+from agent.values.times.epochs import ANY_YEAR, CountFormat
+
+Tags = Literal["mongodb", "dynamodb"]
+
+_NUMBER = Notation()
+_MILLISECONDS = CountFormat("epoch_ms", ANY_YEAR)
+_NOT_NUMBERS = {"NaN": None, "Infinity": "Infinity", "-Infinity": "-Infinity"}
+_SIGNS = {
+    "mongodb": re.compile(r'\{\s*"\$(?:oid|date|number(?:Int|Long|Double|Decimal))"\s*:'),
+    "dynamodb": re.compile(r':\s*\{\s*"(?:S|N)"\s*:\s*"'),
+}
+
+
+def tags_in(text: str, events: list[Any]) -> Tags | None:
+    """Whose tags these first records of the text have."""
+    for tags in ("mongodb", "dynamodb"):
+        try:
+            if _SIGNS[tags].search(text) and any(without_tags(event, tags) != event for event in events):
+                return tags
+        except Misfit:
+            continue
+    return None
+
+
+def without_tags(value: Any, tags: Tags) -> Any:
+    if isinstance(value, list):
+        return [without_tags(item, tags) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if tags == "mongodb" and _is_tagged(value, _MONGO):
+        return _inside(value, _MONGO)
+    # Its tags are ordinary keys too, so they count only where every member of an object has one.
+    if tags == "dynamodb" and value and all(_is_tagged(member, _DYNAMO) for member in value.values()):
+        return _dynamo_map(value)
+    return {name: without_tags(member, tags) for name, member in value.items()}
+
+
+def untagged(out: Records, tags: Tags) -> Records:
+    events = []
+    for place, event in zip(out.places(), out.events, strict=True):
+        try:
+            bare = without_tags(event, tags)
+            events.append(bare if isinstance(bare, dict) else event)
+        except Misfit as misfit:
+            out.faults[place], out.discreet[place] = str(misfit), "a value does not fit its type tag"
+    out.events = events
+    return out
+
+
+def _is_tagged(value: Any, readers: dict[str, Any]) -> bool:
+    return isinstance(value, dict) and len(value) == 1 and next(iter(value)) in readers
+
+
+def _inside(tagged: Any, readers: dict[str, tuple[Any, Callable[[Any], Any]]]) -> Any:
+    if _is_tagged(tagged, readers):
+        [(tag, value)] = tagged.items()
+        kinds, read = readers[tag]
+        if isinstance(value, kinds):
+            return read(value)
+    raise Misfit(f"{shown(tagged)} is not a value with its type tag")
+
+
+def _number(text: Any) -> Any:
+    if not isinstance(text, str):
+        raise Misfit(f"{shown(text)} is not the text of a number")
+    return _NOT_NUMBERS[text] if text in _NOT_NUMBERS else _NUMBER.read(text)
+
+
+def _mongo_date(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if iso := _MILLISECONDS.read(str(_inside(value, _MONGO) if isinstance(value, dict) else value)):
+        return iso
+    raise Misfit(f"{shown(value)} is not a date")
+
+
+def _dynamo_map(members: dict[str, Any]) -> dict[str, Any]:
+    return {name: _inside(member, _DYNAMO) for name, member in members.items()}
+
+
+_MONGO: dict[str, tuple[Any, Callable[[Any], Any]]] = {
+    "$oid": (str, str),
+    "$uuid": (str, str),
+    "$date": (str | int | dict, _mongo_date),
+    **dict.fromkeys(("$numberInt", "$numberLong", "$numberDouble", "$numberDecimal"), (str, _number)),
+}
+_DYNAMO: dict[str, tuple[Any, Callable[[Any], Any]]] = {
+    "S": (str, str),
+    "B": (str, str),
+    "N": (str, _number),
+    "BOOL": (bool, bool),
+    "NULL": (bool, lambda _: None),
+    "SS": (list, list),
+    "BS": (list, list),
+    "NS": (list, lambda texts: list(map(_number, texts))),
+    "L": (list, lambda items: [_inside(item, _DYNAMO) for item in items]),
+    "M": (dict, _dynamo_map),
+}
+
+
+class UntaggingReader(Reader):
+    def __init__(self, inner: Reader, tags: Tags) -> None:
+        super().__init__(inner.limits)
+        self._inner, self._tags = inner, tags
+
+    def batches(self, data: bytes, final: bool) -> Iterator[Records]:
+        for out in self._inner.feed(data, final):
+            self.shown = self._inner.shown
+            yield untagged(out, self._tags)
+
+    def flush(self) -> Records:
+        return self._finished(untagged(self._inner.flush(), self._tags))

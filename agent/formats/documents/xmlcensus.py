@@ -1,0 +1,96 @@
+"""Counting the elements of an XML sample, to find the one that is a record."""
+
+from collections import Counter, defaultdict
+
+from agent.formats.documents.xmlreader import VALUE_ATTRIBUTES
+from agent.formats.documents.xmlwalker import Element, Path, Walker
+from agent.limits import Limits
+
+# How many of a document's values a repeating element must hold, to be its records.
+_SHARE_WITH_FIELDS, _SHARE_OF_TEXT_ALONE = 0.3, 0.9
+_SHARE_OF_ITS_PARENT = 0.5
+_FEWEST_IN_A_PARENT = 3
+_NAMING_ATTRIBUTES = ("name", "key", "k", "n")
+_MOST_NAMES = 500
+
+
+class Census(Walker):
+    def __init__(self, limits: Limits) -> None:
+        super().__init__(limits)
+        self.counts: Counter[Path] = Counter()
+        self.values: Counter[Path] = Counter()
+        self.repeating: set[Path] = set()
+        """Within one parent; or as the root, one after another."""
+        self.structured: set[Path] = set()
+        self._naming: defaultdict[Path, Counter[str]] = defaultdict(Counter)
+        self._names: defaultdict[Path, set[str]] = defaultdict(set)
+
+    def closed(self, element: Element) -> None:
+        path = element.path
+        self.counts[path] += 1
+        for length in range(1, len(path) + 1):
+            self.values[path[:length]] += len(element.attributes) + (not element.children)
+        if element.children or element.attributes:
+            self.structured.add(path)
+        if path[-1] in self.open[-1].children if self.open else self.counts[path] > 1:
+            self.repeating.add(path)
+        if self.open:
+            self.open[-1].children[path[-1]] = []
+            self.open[-1].texts = self.open[-1].all_text = []
+        if element.attributes and not element.children:
+            self._note_name(element)
+
+    def _note_name(self, element: Element) -> None:
+        """For an element that holds nothing but a name and a value."""
+        others = [key for key in element.attributes if key.lower() not in VALUE_ATTRIBUTES]
+        if len(others) == 1 and others[0].lower() in _NAMING_ATTRIBUTES:
+            self._naming[element.path][others[0]] += 1
+            if len(self._names[element.path]) <= _MOST_NAMES:
+                self._names[element.path].add(element.attributes[others[0]])
+
+    def naming_attribute(self, path: Path) -> str | None:
+        """The one that names a field, as in <Data Name="user">. A field's name comes again from record to record."""
+        naming, names = self._naming.get(path), len(self._names.get(path, ()))
+        if (
+            not naming
+            or naming.total() < self.counts[path]
+            or len(naming) > 1
+            or not 1 < names <= _MOST_NAMES
+        ):
+            return None
+        return (
+            next(iter(naming)) if self.counts[path[:-1]] == 1 or names <= 0.75 * self.counts[path] else None
+        )
+
+    def outermost_record(self) -> Path:
+        """The repeating element that holds the most values, and of equals the outermost."""
+        total = max(self.values.values())
+        repeating = [
+            path
+            for path in self.repeating
+            if self.values[path]
+            > total * (_SHARE_WITH_FIELDS if path in self.structured else _SHARE_OF_TEXT_ALONE)
+        ]
+        if repeating:
+            return max(sorted(repeating), key=lambda path: (self.values[path], -len(path)))
+        # One record: go down through elements that hold nothing but one other.
+        whole = [path for path in self.structured if self.values[path] == total]
+        return max(whole, key=len) if whole else min(self.counts, key=len)
+
+    def inside(self, parent: Path) -> list[Path]:
+        return [path for path in self.counts if path[: len(parent)] == parent != path]
+
+    def records_inside(self, parent: Path) -> Path | None:
+        """An element of which this one is mostly a batch."""
+        inside = [
+            path
+            for path in self.repeating & self.structured & set(self.inside(parent))
+            if not self.naming_attribute(path)
+        ]
+        best = max(sorted(inside), key=lambda path: (self.values[path], -len(path)), default=parent)
+        is_most = self.values[best] > _SHARE_OF_ITS_PARENT * self.values[parent]
+        return best if is_most and self.counts[best] >= _FEWEST_IN_A_PARENT * self.counts[parent] else None
+
+    def are_batches(self, parent: Path, inner: Path) -> bool:
+        """There are many orders with a few items each, but few statements with many entries."""
+        return self.counts[inner] / self.counts[parent] >= self.counts[parent]

@@ -1,0 +1,147 @@
+"""Following XML through its elements. A document that declares entities is refused, and nothing is ever fetched."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+from html.entities import name2codepoint
+from typing import Any
+from xml.parsers import expat
+
+from agent.errors import SourceError
+from agent.limits import Limits
+
+Path = tuple[str, ...]
+
+_SLICE = 1 << 13  # bytes; each further root takes a new parser, which is fed the rest of the slice again
+_BETWEEN = "\x1f"
+_NIL = "http://www.w3.org/2001/XMLSchema-instance\x1fnil"
+_PAST_THE_ROOT = expat.errors.codes[expat.errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT]
+_START_TAG = re.compile(rb"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+""")
+_ENTITY = re.compile(rb"&([^#;][^;]*+);")
+_PREDEFINED = ("amp", "lt", "gt", "quot", "apos")
+
+
+@dataclass
+class Element:
+    path: Path
+    line: int
+    attributes: dict[str, str]
+    texts: list[str] = field(default_factory=list)
+    children: dict[str, list[Any]] = field(default_factory=dict)
+    all_text: list[str] = field(default_factory=list)
+
+
+class _UnknownEntityError(Exception):
+    pass
+
+
+class Walker:
+    """It takes one root after another. A namespace keeps the prefix that it was first written with."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.open: list[Element] = []
+        self._element_prefixes: dict[str, str] = {}
+        self._attribute_prefixes: dict[str, str] = {}
+        self._lines_before = self._fed = 0
+        self._since_root, self._has_a_dtd = b"", False
+        self._parser = self._new_parser()
+
+    def closed(self, element: Element) -> None:
+        raise NotImplementedError
+
+    def read(self, text: str, final: bool) -> str | None:
+        """What is wrong with the document, if anything is."""
+        data = text.encode()
+        try:
+            for start in range(0, len(data) or 1, _SLICE):
+                self._feed(data[start : start + _SLICE], final and start + _SLICE >= len(data))
+        except expat.ExpatError as error:
+            where = f"line {self._lines_before + error.lineno}, column {error.offset}"
+            return f"the XML is malformed or cut short: {expat.ErrorString(error.code)}: {where}"
+        except _UnknownEntityError:
+            return f"the XML has an entity that only its DTD knows, which is not fetched: line {self._line}"
+        return None
+
+    @property
+    def _line(self) -> int:
+        return self._lines_before + self._parser.CurrentLineNumber
+
+    def _feed(self, data: bytes, final: bool) -> None:
+        while True:
+            self._fed += len(data)
+            self._since_root = data if self.open else self._since_root + data
+            try:
+                self._parser.Parse(data, final)
+                return
+            except expat.ExpatError as error:
+                if error.code != _PAST_THE_ROOT:
+                    raise
+                data = self._since_root[self._parser.ErrorByteIndex - self._fed :]
+                self._lines_before += error.lineno - 1
+                self._fed, self._since_root, self._has_a_dtd = 0, b"", False
+                self._parser = self._new_parser()
+
+    def _new_parser(self) -> "expat.XMLParserType":
+        parser = expat.ParserCreate("utf-8", _BETWEEN)
+        parser.namespace_prefixes = parser.buffer_text = True
+        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.CharacterDataHandler, parser.EntityDeclHandler = self._data, _refuse_entities
+        parser.ExternalEntityRefHandler, parser.SkippedEntityHandler = self._stand_in_for_dtd, _unknown_entity
+        parser.SetParamEntityParsing(expat.XML_PARAM_ENTITY_PARSING_ALWAYS)
+        return parser
+
+    def _stand_in_for_dtd(self, context: str | None, *_: str | None) -> int:
+        """Nearly all that external DTDs declare are the standard names of characters."""
+        self._has_a_dtd, inner = True, self._parser.ExternalEntityParserCreate(context)
+        inner.EntityDeclHandler = None
+        return inner.Parse(_standard_entities(), True)
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        self.limits.check("max_depth", len(self.open) + 1, "The nesting of the XML")
+        if attributes and self._has_a_dtd:
+            self._check_entities()
+        path = (*(self.open[-1].path if self.open else ()), _name(tag, self._element_prefixes))
+        named = {
+            _name(key, self._attribute_prefixes): value
+            for key, value in attributes.items()
+            if not key.startswith(_NIL)
+        }
+        self.open.append(Element(path, self._line, named))
+
+    def _check_entities(self) -> None:
+        """In an attribute, the parser drops one that it does not know, and says nothing."""
+        tag = _START_TAG.match(self._parser.GetInputContext() or b"")
+        for name in _ENTITY.findall(tag[0]) if tag else ():
+            if (text := name.decode()) not in name2codepoint and text not in _PREDEFINED:
+                raise _UnknownEntityError
+
+    def _data(self, text: str) -> None:
+        self.open[-1].texts.append(text)
+        self.open[-1].all_text.append(text)
+
+    def _end(self, tag: str) -> None:
+        self.closed(self.open.pop())
+
+
+def _name(written: str, prefixes: dict[str, str]) -> str:
+    if _BETWEEN not in written:
+        return written
+    uri, local, *prefix = written.split(_BETWEEN)
+    first = prefixes.setdefault(uri, "".join(prefix))
+    return f"{first}:{local}" if first else local
+
+
+@cache
+def _standard_entities() -> bytes:
+    return "".join(
+        f'<!ENTITY {name} "&#{code};">' for name, code in name2codepoint.items() if name not in _PREDEFINED
+    ).encode()
+
+
+def _refuse_entities(*_: object) -> None:
+    raise SourceError("The XML declares entities, which are never expanded. Remove its DOCTYPE.")
+
+
+def _unknown_entity(*_: object) -> None:
+    raise _UnknownEntityError

@@ -1,0 +1,37 @@
+"""Whether the first row of a table of words is its header, by what the words mean."""
+
+from agent.formats.sample import Sample
+from agent.formats.tables.cells import Row
+from agent.sdk import Column, Recognizer
+from agent.values.vocabulary import WORDS
+
+_MOST_CELLS = 0.6
+_ROWS_SEEN = 20
+_SHORTEST = 4  # `id` is a language and a state, and so is nearly any pair of letters
+_MOST_COLUMNS = 8  # in a wider table, the forms of the cells have told already
+
+
+def has_known_names(first: Row, sample: Sample) -> bool:
+    """Whether some cell is made of words that headers often have."""
+    known = WORDS.union(("id", "of"), *(each.header_words for each in sample.registry.recognizers.values()))
+    cells = (Column(cell).words for cell in first.cells)
+    return any(
+        words and all(word in known or word.removesuffix("s") in known for word in words) for words in cells
+    )
+
+
+def means_what_its_column_does(first: Row, body: list[Row], sample: Sample) -> bool:
+    for place, cell in enumerate(map(str.strip, first.cells[:_MOST_COLUMNS])):
+        column = [
+            text for row in body[:_ROWS_SEEN] for text in map(str.strip, row.cells[place : place + 1]) if text
+        ]
+        recognizers = sample.registry.recognizers.values() if len(cell) >= _SHORTEST and column else ()
+        if any(_takes_all(recognizer, cell, column, sample) for recognizer in recognizers):
+            return True
+    return False
+
+
+def _takes_all(recognizer: Recognizer, cell: str, column: list[str], sample: Sample) -> bool:
+    if not sample.passes(recognizer, cell) or sample.passes(recognizer, "Description"):  # as any word would
+        return False
+    return sum(sample.passes(recognizer, other) for other in column) >= _MOST_CELLS * len(column)

@@ -1,0 +1,83 @@
+"""Headings that part a table's rows into groups. A heading becomes a field of the rows below it."""
+
+import re
+from itertools import pairwise
+from typing import Literal
+
+from agent.formats.tables.cells import Row, figure_columns, is_word
+from agent.formats.tables.totals import has_a_label
+
+_HEADING_PLACES = 3  # a heading inside another may be indented by a column
+_ROWS_SEEN = 50
+_PAGE = re.compile(r"(?i)\b(?:page|seite|p[aá]gina)\b")
+
+
+class Groups:
+    """The headings that hold at some row, outermost first."""
+
+    def __init__(self) -> None:
+        self._headings: list[Row] = []
+        self._closed = 0
+
+    @property
+    def rows(self) -> list[Row]:
+        return self._headings[: len(self._headings) - self._closed]
+
+    @property
+    def text(self) -> str | None:
+        return " > ".join("".join(row.cells).strip() for row in self.rows) or None
+
+    def open(self, headings: list[Row]) -> None:
+        """So many headings in a row take the place of as many inner ones, or of those that totals have closed."""
+        kept = max(0, len(self._headings) - (self._closed or len(headings)))
+        self._headings, self._closed = self._headings[:kept] + headings, 0
+
+    def close(self) -> None:
+        self._closed = min(self._closed + 1, len(self._headings))
+
+
+def could_be_a_heading(row: Row) -> bool:
+    return row.filled == 1 and row.span <= _HEADING_PLACES and not row.fault
+
+
+def headings_among(body: list[Row]) -> Literal["sure", "perhaps", "none"]:
+    """A row of one cell may as well be a record whose other values are missing."""
+    if not body or not could_be_a_heading(body[0]):
+        return "none"
+    starts = [(above, row) for above, row in pairwise(body[:-1]) if row.filled == 1 < above.filled]
+    records = _records(body)
+    totals = sum(row.filled > 1 for row in body) - len(records)
+    if not (starts or totals) or len(records) <= len(starts) + 1:
+        return "none"
+    is_sure = _are_set_off(starts, totals) or _is_no_record(body[0], records[:_ROWS_SEEN])
+    return "sure" if is_sure else "perhaps"
+
+
+def _are_set_off(starts: list[tuple[Row, Row]], totals: int) -> bool:
+    """Whether each group ends in a total or a gap. `starts` has each later heading, after the row above it."""
+    return totals >= max(1, len(starts)) or (
+        bool(starts) and not any(row.follows(above) for above, row in starts)
+    )
+
+
+def headings_above(title: list[Row], header: Row, body: list[Row]) -> bool:
+    """Whether the header is repeated for each group, below its heading."""
+    above = [*title[-1:], *(row for row, below in pairwise(body) if below.cells == header.cells)]
+    texts = {row.text for row in above if could_be_a_heading(row) and not _PAGE.search(row.text)}
+    return bool(title) and len(texts) == len(above) > 1
+
+
+def is_left_to_headings(place: int, body: list[Row]) -> bool:
+    records = _records(body[:_ROWS_SEEN])
+    return not any(cell.strip() for row in records for cell in row.cells[place : place + 1])
+
+
+def _records(body: list[Row]) -> list[Row]:
+    return [row for row in body if row.filled > 1 and not has_a_label(row.cells)]
+
+
+def _is_no_record(heading: Row, records: list[Row]) -> bool:
+    place = heading.span - 1
+    is_short = len(heading.cells) < min(len(row.cells) for row in records)
+    clashes = place in figure_columns(records) and is_word(heading.cells[place])
+    return is_short or clashes or is_left_to_headings(place, records)

@@ -1,0 +1,64 @@
+"""Tables that are stacked in one file, each under its own header."""
+
+from typing import NamedTuple
+
+from agent.formats.tables.cells import Row, could_be_a_header, names_over_figures
+from agent.values.syntax import is_figure
+
+
+class Section(NamedTuple):
+    header: Row
+    records: int
+
+
+def own_rows(header: Row, body: list[Row]) -> list[Row]:
+    """The rows below a header, as far as the next table."""
+    return body[: _next_table(header, body, 0)]
+
+
+def sections_in(rows: list[Row]) -> list[Section]:
+    """Those that have figures, as nothing else tells a header from a row of words."""
+    found: list[Section] = []
+    starts = (at for at in range(len(rows) - 1) if at == 0 or _is_a_break(rows[at - 1], rows[at]))
+    place = next((at for at in starts if _heads_figures(rows[at], rows[at + 1])), len(rows))
+    while place < len(rows):
+        end = _next_table(rows[place], rows, place + 1)
+        found.append(Section(rows[place], end - place - 1))
+        place = end
+    return found
+
+
+def _next_table(header: Row, rows: list[Row], start: int) -> int:
+    for place in range(start + 1, len(rows) - 1):
+        above, row, below = rows[place - 1 : place + 2]
+        if not (_is_a_break(above, row) and _heads_figures(row, below)):
+            continue
+        if _is_another(header, row, below, _are_parted(above, row)) and _has_begun(rows[start:place]):
+            return place
+    return len(rows)
+
+
+def _are_parted(above: Row, row: Row) -> bool:
+    """By a gap or a title."""
+    return not row.follows(above) or (above.filled == 1 if "" in above.cells else len(above.cells) == 1)
+
+
+def _is_a_break(above: Row, row: Row) -> bool:
+    return len(row.cells) != len(above.cells) or _are_parted(above, row)
+
+
+def _heads_figures(row: Row, below: Row) -> bool:
+    return could_be_a_header(row) and below.span <= row.span and names_over_figures(row, below) > 0
+
+
+def _is_another(header: Row, row: Row, below: Row, is_parted: bool) -> bool:
+    """A record may have one word where a figure belongs, such as `pending`."""
+    if sorted(header.cells) == sorted(row.cells):
+        return False
+    shares_a_name = any(cell.strip() and cell in header.cells for cell in row.cells)
+    return names_over_figures(row, below) > 1 or (is_parted and (row.span != header.span or shares_a_name))
+
+
+def _has_begun(body: list[Row]) -> bool:
+    """Until a figure has come, a row of words may be more of the same header."""
+    return any(is_figure(cell) for row in body for cell in row.cells)

@@ -1,0 +1,107 @@
+"""A closer look at the table that won: which of the file's tables it is, its first row, and its groups."""
+
+from typing import Any
+
+from agent.formats.format import Reading, SourceQuestion
+from agent.formats.sample import Sample
+from agent.formats.tables.cells import Row, table_rows
+from agent.formats.tables.firstrow import has_known_names, means_what_its_column_does
+from agent.formats.tables.groups import headings_above, headings_among, is_left_to_headings
+from agent.formats.tables.names import unique_names
+from agent.formats.tables.sections import Section, own_rows, sections_in
+from agent.formats.tables.source import Tabular
+from agent.formats.tables.start import BODY_ROWS, is_header_by_default
+from agent.values.words import counted
+
+ROWS_SEARCHED = 20_000
+
+_CLEARLY_LARGER = 2
+_MOST_CHOICES, _NAMES_SHOWN = 12, 6
+
+Settled = tuple[Tabular, SourceQuestion | None]
+
+
+def settled_table(source: Tabular, rows: list[Row], sample: Sample) -> Reading:
+    rows, questions = table_rows(rows, source.comment), []
+    for settle in (_which_table, _first_row, _groups):
+        source, question = settle(source, rows, sample)
+        questions += [question] if question else []
+    return Reading(source, questions=tuple(questions))
+
+
+def main_among(sizes: list[int], first: int = 0) -> int:
+    """The place of the first of some tables, unless another is clearly larger."""
+    return sizes.index(max(sizes)) if max(sizes) > _CLEARLY_LARGER * sizes[first] else first
+
+
+def _which_table(source: Tabular, rows: list[Row], sample: Sample) -> Settled:
+    header_rows, body = source.parts_of(rows)
+    if not header_rows or not sample.given.keys().isdisjoint(("skip_rows", "columns")):
+        return source, None
+    own = Section(header_rows[0], len(own_rows(header_rows[-1], body)))
+    lines = range(own.header.line, body[own.records - 1].line if own.records else 0)
+    sections = [
+        own,
+        *(each for each in sections_in(rows) if each.header.line not in lines and each.records > 1),
+    ]
+    if len(sections) == 1:
+        return source, None
+    main = sections.pop(main_among([section.records for section in sections]))
+    choices = [(_described(each), {"skip_rows": each.header.line - 1}) for each in (main, *sections)]
+    text = "The sample holds several tables, and the first of these was read. Which is wanted?"
+    chosen = source if main is own else source.found_again(rows, sample.given, skip_rows=main.header.line - 1)
+    return chosen, SourceQuestion(text, choices[:_MOST_CHOICES])
+
+
+def _described(section: Section) -> str:
+    return f"line {section.header.line}, {counted(section.records, 'row')}: {_listed(section.header)}"
+
+
+def _listed(row: Row) -> str:
+    return ", ".join(list(filter(None, map(str.strip, row.cells)))[:_NAMES_SHOWN])
+
+
+def _first_row(source: Tabular, rows: list[Row], sample: Sample) -> Settled:
+    header_rows, body = source.parts_of(rows[: source.reach])
+    if len(header_rows) != 1 or not sample.given.keys().isdisjoint(("header_rows", "columns")):
+        return source, None
+    [first] = header_rows
+    if not is_header_by_default(first, body[:BODY_ROWS]):
+        return source, None
+    is_record, is_header = means_what_its_column_does(first, body, sample), has_known_names(first, sample)
+    choices = [("It is the header", {"header_rows": 1}), ("It is a record", {"header_rows": 0})]
+    if is_record:
+        source = source.found_again(rows, sample.given, header_rows=0)
+    text = f"Is the first row a header or a record? It holds: {_listed(first)}"
+    return source, SourceQuestion(
+        text, choices[::-1] if is_record else choices
+    ) if is_record == is_header else None
+
+
+def _groups(source: Tabular, rows: list[Row], sample: Sample) -> Settled:
+    header_rows, body = source.parts_of(rows)
+    names = source.columns or []
+    if "group_field" in sample.given or len(names) < 2 or not header_rows:
+        return source, None
+    field = unique_names([*names, "group"])[-1]
+    if headings_above(
+        [row for row in rows[: source.reach] if row.line <= source.skip_rows], header_rows[0], body
+    ):
+        return source.filled(group_field=field), None
+    body = own_rows(header_rows[-1], body)
+    if (verdict := headings_among(body)) == "none":
+        return source, None
+    place = body[0].span - 1
+    if (
+        place < len(names)
+        and "".join(header_rows[-1].cells[place : place + 1]).strip()
+        and is_left_to_headings(place, body)
+    ):
+        field = names[place]
+    if verdict == "sure":
+        return source.filled(group_field=field), None
+    choices: list[tuple[str, dict[str, Any]]] = [
+        ("A record", {"group_field": None}),
+        ("The heading of the rows below it", {"group_field": field}),
+    ]
+    return source, SourceQuestion(f"What is a row of one cell, such as {_listed(body[0])}?", choices)

@@ -1,0 +1,153 @@
+"""Telling a total from a record. It is usually called one, and it usually adds up."""
+
+import re
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+from decimal import Decimal
+from typing import NamedTuple
+
+from agent.errors import Misfit
+from agent.values.nulls import is_null_marker
+from agent.values.numbers import Notation
+from agent.values.syntax import UNIT
+
+_LABELS = frozenset({
+    "total", "totals", "subtotal", "sub-total", "grandtotal", "sum", "overall", "all", "gesamt", "summe", "gesamtsumme",
+    "zwischensumme", "insgesamt", "zusammen", "gesamtergebnis", "ergebnis", "totaal", "subtotaal", "totale", "totales",
+    "subtotale", "sous-total", "totaux", "ensemble", "totalt", "summa", "suma", "soma", "razem", "ogółem", "celkem",
+    "yhteensä", "toplam", "összesen", "итого", "всего",
+    "合计", "合計", "总计", "総計", "總計", "小计", "小計", "합계", "소계",
+})  # fmt: skip
+_BESIDE_A_LABEL = frozenset({"grand", "sub", "general", "général", "geral"})
+_LABEL_PLACES = 3
+_NOTATIONS = (Notation(".", ","), Notation(",", "."))
+_AROUND_AN_AMOUNT = re.compile(rf"\s|['’]|{UNIT}")
+
+_ZERO = Decimal(0)
+_RECENT = 2000  # records that are kept unread, in case a total comes
+_LEVELS = 12  # earlier totals from which a further one may count
+_DIGITS_OF_NO_CHANCE = 3
+_PATIENCE = 50  # rows with no label that do not add up, after which such rows are taken for records
+
+Amounts = dict[tuple[int, int], Decimal]
+"""By column, and by the place in `_NOTATIONS` of the one that it was read in."""
+
+
+class _Mark(NamedTuple):
+    records: int
+    sums: Amounts
+
+
+def has_a_label(cells: list[str]) -> bool:
+    """As in `Total`, `Total for Rent` and `North total`."""
+    for cell in cells[:_LABEL_PLACES]:
+        if cell[-1:].isdigit() and cell[0].isdigit():
+            continue
+        if (words := cell.lower().rstrip(": *").split()) and (words[0] in _LABELS or words[-1] in _LABELS):
+            return True
+    return False
+
+
+def is_called_total(cells: list[str]) -> bool:
+    """Whether some cell says that and nothing else."""
+    said = (set(cell.lower().rstrip(": *").split()) - _BESIDE_A_LABEL for cell in cells[:_LABEL_PLACES])
+    return any(words and words <= _LABELS - {"all"} for words in said)
+
+
+class Totals:
+    """The sums of a table's columns. Unless totals are expected, nothing is added up until one seems to have come."""
+
+    def __init__(self, are_expected: bool) -> None:
+        self.unread: deque[list[str]] = deque(maxlen=None if are_expected else _RECENT)
+        """The cells of each record are put here."""
+        self._now = _Mark(0, {})
+        self._marks: deque[_Mark] = deque(maxlen=_LEVELS)
+        self._has_gaps, self._misses = False, 0
+
+    @property
+    def is_patient(self) -> bool:
+        return self._misses < _PATIENCE
+
+    def catch_up(self) -> None:
+        self._has_gaps |= len(self.unread) == self.unread.maxlen
+        self._now = _Mark(self._now.records + len(self.unread), _summed(self.unread, self._now.sums))
+        self.unread.clear()
+
+    def mark(self) -> None:
+        """A group ends or starts here, so the next total may count from here."""
+        self.catch_up()
+        if not self._marks or self._marks[-1].records != self._now.records:
+            self._marks.append(self._now)
+
+    def add_up_to(self, cells: list[str], is_labelled: bool) -> bool:
+        self.catch_up()
+        claimed = _amounts(cells)
+        for start in (_Mark(0, {}), *self._marks):
+            count = self._now.records - start.records
+            sums = {key: self._now.sums.get(key, _ZERO) - start.sums.get(key, _ZERO) for key in claimed}
+            if count >= (1 if is_labelled else 2) and _agree(claimed, sums, count, is_labelled):
+                self._misses = 0
+                return True
+        self._misses += not is_labelled
+        return is_labelled and self._has_gaps and _exceed(claimed, self._now.sums)
+
+
+def leads_as_total(cells: list[str], below: list[list[str]], is_cut_short: bool) -> bool:
+    """Whether a first row is the total of those below it."""
+    if not is_called_total(cells) or len(below) < 2 or any(map(is_called_total, below)):
+        return False
+    claimed, sums = _amounts(cells), _summed(below, {})
+    return _agree(claimed, sums, len(below), True) or (is_cut_short and _exceed(claimed, sums))
+
+
+def is_barer(cells: list[str], record: list[str], words: list[int]) -> bool:
+    """Whether it lacks some of what describes a record, and has at most one word of its own."""
+    described = [place for place in {0, *words} if place < min(len(cells), len(record))]
+    own, usual = (sum(not is_null_marker(row[place]) for place in described) for row in (cells, record))
+    return own < usual and own <= 1
+
+
+def _amounts(cells: list[str]) -> Amounts:
+    found: Amounts = {}
+    for place, cell in enumerate(cells):
+        if any(map(str.isdigit, cell[:6])):
+            bare = _AROUND_AN_AMOUNT.sub("", cell)
+            for number, notation in enumerate(_NOTATIONS):
+                with suppress(Misfit):
+                    found[place, number] = Decimal(str(notation.read(bare)))
+    return found
+
+
+def _summed(records: Iterable[list[str]], before: Amounts) -> Amounts:
+    sums = before.copy()
+    for cells in records:
+        for key, value in _amounts(cells).items():
+            sums[key] = sums.get(key, _ZERO) + value
+    return sums
+
+
+def _agree(claimed: Amounts, sums: Amounts, count: int, is_labelled: bool) -> bool:
+    """A year or an average in a total row does not add up, so half of the amounts will do."""
+    agreeing = {
+        key[0]: value
+        for key, value in claimed.items()
+        if value and _is_near(value, sums.get(key, _ZERO), count, is_labelled)
+    }
+    stated = {place for (place, _), value in claimed.items() if value}
+    digits = sum(len(value.normalize().as_tuple().digits) for value in agreeing.values())
+    if is_labelled:
+        return bool(agreeing) and (2 * len(agreeing) >= len(stated) or digits > _DIGITS_OF_NO_CHANCE)
+    return agreeing.keys() == stated and digits >= _DIGITS_OF_NO_CHANCE
+
+
+def _is_near(claimed: Decimal, found: Decimal, count: int, may_be_rounded: bool) -> bool:
+    """Each of the figures may have been rounded after the total was taken."""
+    step = Decimal(1).scaleb(int(claimed.as_tuple().exponent))
+    slack = min(step * count / 2, abs(claimed) / 1000) if may_be_rounded else 0
+    return abs(claimed - found) <= slack
+
+
+def _exceed(claimed: Amounts, sums: Amounts) -> bool:
+    """No record is more than a great many others together."""
+    return any(0 < sums.get(key, _ZERO) <= value for key, value in claimed.items())

@@ -1,6 +1,7 @@
 """Everything that the agent raises on purpose. The edges turn these into HTTP or terminal text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -80,3 +81,12 @@ def shown(value: object) -> str:
     """A value quoted for a message, cut short if it is long."""
     text = repr(value)
     return text if len(text) <= 60 else text[:57] + "..."
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Says which file could not be read."""
+    try:
+        yield
+    except SourceError as error:
+        raise SourceError(f"{name}: {error}") from None

@@ -12,23 +12,23 @@ from agent.limits import Limits
 from agent.pipeline import Environment, Pipeline, Run
 from agent.pipeline.plain import plain
 from agent.plugins import Registry, load_registry
-from agent.scrutinizer.options import read_options
 from agent.values import jsontext
 
 __all__ = ["enrich", "load_registry", "scrutinize"]
 
 
 def scrutinize(
-    data: bytes | str,
+    data: bytes | str | Mapping[str, bytes | str],
     registry: Registry | None = None,
     *,
     query: Mapping[str, Any] | None = None,
     limits: Limits | None = None,
 ) -> dict[str, Any]:
-    """The report on a sample. `query` holds what the query parameters of `/scrutinize` would."""
+    """The report on a sample, or on several by their names. `query` is as the parameters of `/scrutinize`."""
     environment = Environment(registry or load_registry(), limits or Limits())
-    sample = data.encode() if isinstance(data, str) else data
-    return scrutinizer.scrutinize(sample, read_options((query or {}).items()), environment)
+    named = data.items() if isinstance(data, Mapping) else [(None, data)]
+    files = [(name, each.encode() if isinstance(each, str) else each) for name, each in named]
+    return scrutinizer.scrutinize(files, list((query or {}).items()), environment)
 
 
 def enrich(
@@ -36,18 +36,19 @@ def enrich(
     events: Iterable[Mapping[str, Any]] | bytes | str,
     registry: Registry | None = None,
     *,
+    name: str | None = None,
     lookups: str | Path | None = None,
     limits: Limits | None = None,
 ) -> dict[str, Any]:
-    """The result of a pipeline on some events, which are left untouched, or on the contents of a file."""
+    """The result of a pipeline on some events, which are left untouched, or on the contents of the file `name`."""
     folder = Path(lookups) if lookups else None
     environment = Environment(
         registry or load_registry(), limits or Limits(), folder, os.environ.get("AGENT_MASK_KEY")
     )
     checked = Pipeline(pipeline, environment)
     if isinstance(events, bytes | str):
-        source, batches = checked.read(events.encode() if isinstance(events, str) else events)
-        run = Run(checked, source)
+        source, batches = checked.read(events.encode() if isinstance(events, str) else events, name=name)
+        run = Run(checked, source, name=name)
     else:
         try:
             texts = [jsontext.encode(plain(event)).decode() for event in events]
@@ -56,7 +57,7 @@ def enrich(
         run, batches = Run(checked), read_events(texts, environment.limits)
     outcomes = list(run.over(batches))
     lists = {
-        name: [item for outcome in outcomes for item in getattr(outcome, name)]
-        for name in ("events", "errors", "set_aside")
+        key: [item for outcome in outcomes for item in getattr(outcome, key)]
+        for key in ("events", "errors", "set_aside")
     }
     return lists | {"counts": run.counts, "warnings": run.tally.warnings}

@@ -1,12 +1,16 @@
 """Checking options against their model, with a sentence for each thing that is wrong."""
 
-from typing import Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from agent.errors import did_you_mean
 
 Model = TypeVar("Model", bound=BaseModel)
+DayZero = Annotated[
+    Literal[1900, 1904], BeforeValidator(lambda year: int(year) if year in ("1900", "1904") else year)
+]
+"""The year from which a spreadsheet counts its days. A query gives it as text."""
 
 
 def listed(value: Any) -> Any:

@@ -76,7 +76,7 @@ def agent(context: click.Context, /, workers: int | None, state: Path | None, **
 
 
 @agent.command()
-@click.argument("file")
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("--json", "as_json", is_flag=True, help="Print the report that POST /scrutinize gives.")
 @click.option("--save", metavar="PIPELINE", help="Write the pipeline to this .yaml or .json file.")
 @click.option(
@@ -91,7 +91,7 @@ def agent(context: click.Context, /, workers: int | None, state: Path | None, **
 )
 @shared_options
 def scrutinize(**chosen: Any) -> None:
-    """Say what FILE is, and write its pipeline. FILE may be - for standard input."""
+    """Say what FILE is, and write its pipeline; for several files or a folder, one for all. - is standard input."""
     from agent.cli.scrutinize import run
 
     run(chosen_setup(), **chosen)
@@ -122,7 +122,7 @@ def scrutinize(**chosen: Any) -> None:
 )
 @shared_options
 def enrich(**chosen: Any) -> None:
-    """Run PIPELINE (a file, a saved name or DFS text) on files or standard input, and write JSON lines."""
+    """Run PIPELINE (a file, a saved name or DFS text) on files, folders or standard input, and write JSON lines."""
     from agent.cli.enrich import run
 
     sys.exit(run(chosen_setup(), pipelines_folder(), **chosen))

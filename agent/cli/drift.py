@@ -7,12 +7,13 @@ from rich.console import Console
 
 from agent.cli.files import open_input, output_file, pipeline_text, refuse_to_replace, take_standard_output
 from agent.cli.terminal import console_on, pretty, query_of, show, show_questions
-from agent.connectors.files import naming, pieces_of
+from agent.connectors.files import files_among, pieces_of
 from agent.drift.answers import read_answers
 from agent.drift.compare import drift
 from agent.drift.report import DriftReport
 from agent.drift.revision import before_effects
 from agent.drift.watch import Sampler, Watch, watched_run
+from agent.errors import naming
 from agent.pipeline import Pipeline, Run
 from agent.runtime.inputs import records_of
 from agent.settings import Setup
@@ -36,7 +37,7 @@ def run(
         text, environment = pipeline_text(pipeline, folder), setup.load()
         checked = Pipeline(text, environment, only_check=True)
         trial, watch = before_effects(checked.document.written, environment), Watch()
-        for name in files:
+        for name in files_among(files):
             _watch_file(name, trial, watch)
         watch.watched.options_to_resume = {}  # each file starts afresh
         report = drift(text, watch.watched, given, environment)
@@ -55,7 +56,7 @@ def run(
 
 def _watch_file(name: str, pipeline: Pipeline, watch: Watch) -> None:
     with open_input(name) as file, naming(name):
-        source, batches = records_of(pipeline, pieces_of(file))
+        source, batches = records_of(pipeline, pieces_of(file), name)
         other_source = None if source is pipeline.document.source else source
         run, sampler = Run(pipeline, source), Sampler(watch.first_wanted, other_source, _FROM_EACH_BATCH)
         for _ in sampler.failures(run.over(sampler.picking(filter(None, batches)))):

@@ -17,8 +17,8 @@ from agent.cli.files import (
     refuse_to_replace,
     take_standard_output,
 )
-from agent.connectors.files import naming, pieces_of
-from agent.errors import AgentError
+from agent.connectors.files import files_among, pieces_of
+from agent.errors import AgentError, naming
 from agent.pipeline import Pipeline
 from agent.pipeline.tally import Tally
 from agent.runtime.inputs import Leftovers, outcomes_of
@@ -75,7 +75,7 @@ def run(
     cluster: str | None,
     piece: int,
 ) -> int:
-    names = list(files) or ["-"]
+    names = (list(files) if cluster else files_among(files)) or ["-"]
     refuse_to_replace(output, "--output", [*names, pipeline, errors])
     refuse_to_replace(errors, "--errors", [*names, pipeline])
     if cluster and (not output or "-" in names):
@@ -112,7 +112,7 @@ def _here(
     gc.set_threshold(50_000)  # events hold no cycles, and a batch makes thousands of them
     for name in names:
         with open_input(name) as file, naming(name):
-            for outcome in outcomes_of(pipeline, pieces_of(file, advance), account.tally):
+            for outcome in outcomes_of(pipeline, pieces_of(file, advance), name, account.tally):
                 out.write(jsontext.encode_lines(outcome.events))
                 out.flush()
                 account.note(Leftovers().add(outcome, name))

@@ -7,12 +7,13 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import IO, BinaryIO
 
-from agent.connectors.files import naming, pieces_of, whole_file
-from agent.errors import AgentError, did_you_mean
+from agent.connectors.files import pieces_of, whole_file
+from agent.errors import AgentError, did_you_mean, naming
 from agent.formats.known import signed_format
 from agent.limits import Limits
 from agent.pipeline.documents.dfs import is_dfs
-from agent.runtime.inputs import head_of, is_errors_file, sample_of
+from agent.runtime.inputs import head_of, sample_of
+from agent.runtime.resent import is_errors_file
 from agent.runtime.saved import read_saved, saved_files
 
 

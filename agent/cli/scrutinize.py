@@ -9,12 +9,15 @@ from typing import Any
 from rich import box
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from agent.cli.files import output_file, read_sample, refuse_to_replace, take_standard_output
 from agent.cli.terminal import console_on, plain, pretty, query_of, show, show_questions
+from agent.connectors.files import STANDARD_INPUT, files_among
+from agent.limits import Limits
 from agent.pipeline import to_yaml
 from agent.scrutinizer import scrutinize
-from agent.scrutinizer.options import read_options
+from agent.scrutinizer.scrutinize import Files
 from agent.settings import Setup
 from agent.values import jsontext
 from agent.values.words import counted
@@ -31,18 +34,21 @@ _LISTED = 5
 
 
 def run(
-    setup: Setup, file: str, as_json: bool, save: str | None, answers: tuple[str, ...], sample: int
+    setup: Setup,
+    files: tuple[str, ...],
+    as_json: bool,
+    save: str | None,
+    answers: tuple[str, ...],
+    sample: int,
 ) -> None:
-    refuse_to_replace(save, "--save", [file])
-    options = read_options(query_of(answers))
+    names = files_among(files)
+    refuse_to_replace(save, "--save", names)
     with take_standard_output() as out:
-        data, whole = read_sample(file, sample, setup.limits)
-        report = scrutinize(data, options, setup.load())
-        if not whole:
-            note = f"Only the first {len(data):,} bytes were read; --sample sets how many."
-            report["warnings"].insert(0, note)
-            if as_json:
-                print(note, file=sys.stderr)
+        samples, notes = _samples(names, min(sample, setup.limits.max_body // len(names)), setup.limits)
+        report = scrutinize(samples, query_of(answers), setup.load())
+        report["warnings"][:0] = notes
+        for note in notes if as_json else ():
+            print(note, file=sys.stderr)
         if save:
             with output_file(save) as saved:
                 saved.write(
@@ -54,7 +60,31 @@ def run(
             out.write(pretty(report))
         else:
             with console_on(out) as console:
-                _show(report, console, file, save)
+                _show(report, console, files, save)
+
+
+def _samples(names: list[str], size: int, limits: Limits) -> tuple[Files, list[str]]:
+    """The start of each file, and a note on each that was longer."""
+    samples, notes = [], []
+    for name in names:
+        data, is_whole = read_sample(name, size, limits)
+        samples.append((None if name == STANDARD_INPUT else name, data))
+        if not is_whole:
+            which = f" of {name}" * (len(names) > 1)
+            notes.append(f"Only the first {len(data):,} bytes{which} were read; --sample sets how many.")
+    return samples, notes
+
+
+def _files_table(files: list[dict[str, Any]]) -> Table:
+    table = Table("File", box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in ("Records", "Failed"):
+        table.add_column(heading, justify="right")
+    table.add_column("Differs from the first")
+    for file in files:
+        failed = plain(f"{file['failed']:,}", "red" if file["failed"] else "")
+        differences = Text("\n").join(map(plain, file["differences"]))
+        table.add_row(plain(file["name"]), f"{file['records']:,}", failed, differences)
+    return table
 
 
 def _flattened(columns: list[dict[str, Any]], depth: int = 0) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -81,13 +111,20 @@ def _table(report: dict[str, Any]) -> Table:
     return table
 
 
+def _file_of(entry: dict[str, Any]) -> str:
+    return f"{entry['file']}: " if "file" in entry else ""
+
+
 def _proof_lines(proof: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for entry in proof["set_aside"][:_LISTED]:
-        yield f"Set aside ({entry['why']}), line {entry['line']}: {entry['text'][:80]}", "dim"
+        yield (
+            f"Set aside ({entry['why']}), {_file_of(entry)}line {entry['line']}: {entry['text'][:80]}",
+            "dim",
+        )
     if proof["set_aside_count"] > _LISTED:
         yield f"And {counted(proof['set_aside_count'] - _LISTED, 'more line')} set aside.", "dim"
     for error in proof["errors"][:_LISTED]:
-        yield f"Record {error['index']} fails at {error['step']}: {error['message']}", "red"
+        yield f"{_file_of(error)}Record {error['index']} fails at {error['step']}: {error['message']}", "red"
     events, failed = counted(proof["counts"]["emitted"], "event"), proof["counts"]["failed"]
     yield (
         f"On this sample the pipeline gives {events}; {counted(failed, 'record')} fail{'s' * (failed == 1)}.",
@@ -101,9 +138,11 @@ def _offer_lines(suggestions: list[dict[str, Any]]) -> Iterator[tuple[str, str]]
             yield f"Offered: {offer['text']}.  --set {shlex.quote('apply=' + offer['id'])}", "dim"
 
 
-def _show(report: dict[str, Any], console: Console, file: str, save: str | None) -> None:
+def _show(report: dict[str, Any], console: Console, files: tuple[str, ...], save: str | None) -> None:
     say = partial(show, console)
     say(report["summary"], "bold")
+    if report["files"]:
+        console.print(_files_table(report["files"]))
     console.print(_table(report))
     assumptions = {
         column["assumption"]: None for _, column in _flattened(report["columns"]) if column["assumption"]
@@ -115,7 +154,7 @@ def _show(report: dict[str, Any], console: Console, file: str, save: str | None)
     show_questions(report["questions"], console)
     console.print()
     say(
-        f"Saved. Next: agent enrich {shlex.quote(save)} {shlex.quote(file)}"
+        f"Saved. Next: agent enrich {shlex.quote(save)} {shlex.join(files)}"
         if save
         else "Add --save pipeline.yaml to keep the pipeline."
     )

@@ -6,7 +6,7 @@ import select
 import shutil
 import stat
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, BinaryIO, Protocol
@@ -16,9 +16,29 @@ from agent.formats.compression import without_gzip
 from agent.formats.reader import PIECE
 
 PAUSE = b""
+STANDARD_INPUT = "-"
 DRAFTS = ".*.tmp"
 
 _PAUSE_SECONDS = 0.5
+
+
+def files_among(names: Iterable[str]) -> list[str]:
+    """With each folder as the files below it, in order of name, but for hidden ones and Office's locks."""
+    found = []
+    for name in names:
+        if name == STANDARD_INPUT or not (folder := Path(name)).is_dir():
+            found.append(name)
+            continue
+        below = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+        shown = [
+            str(folder / path)
+            for path in below
+            if not any(part.startswith((".", "~$")) for part in path.parts)
+        ]
+        if not shown:
+            raise SourceError(f"{name}: the folder has no files.")
+        found += shown
+    return found
 
 
 def pieces_of(file: BinaryIO, on_read: Callable[[int], None] | None = None) -> Iterator[bytes]:
@@ -40,15 +60,6 @@ def _raw_pieces(file: BinaryIO, on_read: Callable[[int], None] | None) -> Iterat
         if on_read:
             on_read(len(data))
         yield data
-
-
-@contextmanager
-def naming(name: str) -> Iterator[None]:
-    """Says which file could not be read."""
-    try:
-        yield
-    except SourceError as error:
-        raise SourceError(f"{name}: {error}") from None
 
 
 class Storage(Protocol):

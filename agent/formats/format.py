@@ -12,9 +12,8 @@ from agent.formats.reader import Reader, Records
 from agent.formats.sample import Sample
 from agent.formats.text import Decoder, is_text_encoding
 from agent.limits import Limits
-from agent.validation import listed
+from agent.validation import DayZero, listed
 from agent.values.jsontext import Event
-from agent.values.times.epochs import DayZero
 
 READINGS_TO_SETTLE = 2
 
@@ -64,6 +63,8 @@ class Format(BaseModel):
     """The keys that tell its readings apart. To give one of them is to choose this format."""
     revisable: ClassVar[tuple[str, ...]] = ()
     """The keys that a revision may change, if the latest records can only be read that way."""
+    gathered: ClassVar[dict[str, Callable[[Any, Any], Any]]] = {}
+    """The keys of which one value can suit several files, each with how two values are made one."""
     line_field: ClassVar[str | None] = None
     """The field that holds the whole record, if the steps are left to take that apart."""
 
@@ -78,6 +79,15 @@ class Format(BaseModel):
     changed_fields: Literal["error", "keep"] = Option(
         default="error",
         description="What becomes of a record that lacks a field of the sample and brings an unknown one.",
+    )
+
+    variants: list[dict[str, Any]] = Option(
+        default=[],
+        description="[Other ways](series.md#variants) in which a file may be written, as keys that differ.",
+    )
+    notations: dict[str, dict[str, Any]] = Option(
+        default={},
+        description="In a variant: for a field, the options that its `cast` or `timestamp` takes instead.",
     )
 
     @field_validator("encoding")
@@ -178,3 +188,7 @@ class Format(BaseModel):
     def without_title(self) -> Self:
         """This source, for an input that is known to start with its header or its records."""
         return self
+
+
+def union(one: list[Any], other: list[Any]) -> list[Any]:
+    return [*one, *(item for item in other if item not in one)]

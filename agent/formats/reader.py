@@ -4,12 +4,15 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agent.errors import SourceError
 from agent.formats.text import Decoder, readable
 from agent.limits import Limits
 from agent.values.jsontext import Event
+
+if TYPE_CHECKING:
+    from agent.formats.format import Format
 
 PIECE = 1 << 18  # bytes; small enough that a batch of events stays in the processor's cache
 BATCH_RECORDS = 1000  # in a batch, where records are not read from pieces of bytes
@@ -37,6 +40,9 @@ class Records:
     set_aside: list[dict[str, Any]] = field(default_factory=list)
     headers: dict[int, str] = field(default_factory=dict)
     """From which place in `inputs` each header holds. A record can be read again beneath its header."""
+    file: str | None = None
+    source: "Format | None" = None
+    """These two are given only where the records of one run come from several files."""
 
     def add(self, given: Any, event: Event) -> None:
         self.inputs.append(given)

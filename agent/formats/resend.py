@@ -18,5 +18,6 @@ def read_again(kept: Iterable[Kept], source: Format, limits: Limits) -> Iterator
     for header, group in groupby(kept, key=lambda record: record[0]):
         while texts := [as_text(given) for _, given in islice(group, BATCH_RECORDS)]:
             for records in source.read_again(header, texts, limits):
+                records.source = source
                 records.first, first = first, first + len(records.inputs)
                 yield records

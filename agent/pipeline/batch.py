@@ -1,6 +1,6 @@
 """A batch: the events that go through the steps together."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any, NamedTuple
@@ -49,6 +49,14 @@ class Ledger:
             self.bound.setdefault(origin, []).append(group)
 
 
+@dataclass(frozen=True)
+class Input:
+    """What is known of the file that some events are from."""
+
+    name: str | None = None
+    notations: Mapping[str, dict[str, Any]] = field(default_factory=dict)
+
+
 class Batch:
     """Steps that work on one field use `column`, `convert` and `unpack`, and never see how the events are held.
 
@@ -66,6 +74,7 @@ class Batch:
         """Whether a step that holds events back must let them go now."""
         self.groups: dict[int, int] = {}
         """By origin, the group that a node is to get each event in."""
+        self.input = Input()
         self.held_from: int | None = None
         """The first record that a step has held back for the next batch."""
 
@@ -145,6 +154,8 @@ class Batch:
         In a part, an event's origin is its place in this batch, and nothing may be held back.
         """
         parts = [Batch([], []) for _ in range(count)]
+        for part in parts:
+            part.input = self.input
         for place, (event, branch) in enumerate(zip(self._events, branches, strict=True)):
             parts[branch]._events.append(event)
             parts[branch].origins.append(place)

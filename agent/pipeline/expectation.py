@@ -11,6 +11,7 @@ from agent.schema import TEXT, FieldType
 from agent.schema.names import Names, closest
 from agent.schema.paths import Path, path_text
 from agent.values.jsontext import Event
+from agent.values.words import some_of
 
 _LAYOUTS_REMEMBERED = 256
 _NAMES_SHOWN, _LONGEST_NAME = 5, 200
@@ -129,5 +130,4 @@ def _renamed(found: Difference) -> Misfit:
 
 
 def _listed(paths: list[Path]) -> str:
-    more = f" and {len(paths) - _NAMES_SHOWN} more" * (len(paths) > _NAMES_SHOWN)
-    return ", ".join(repr(path_text(path)[:_LONGEST_NAME]) for path in paths[:_NAMES_SHOWN]) + more
+    return some_of([repr(path_text(path)[:_LONGEST_NAME]) for path in paths], _NAMES_SHOWN)

@@ -5,9 +5,13 @@ from typing import Any, NamedTuple
 
 from agent.errors import AgentError, Misfit, PipelineError
 from agent.formats import JSON_EVENTS, Format, Records, expand, source_in
+from agent.formats.known import signed_format
+from agent.formats.variants import Variant, suits, variants_of
+from agent.pipeline.choosing import Chooser
 from agent.pipeline.documents.document import read_document
 from agent.pipeline.documents.shape import schema_of
 from agent.pipeline.expectation import Expectation
+from agent.pipeline.notations import Notated
 from agent.pipeline.step import Action, Environment, FieldReading, Stateful, Step
 from agent.schema import Field, Schema
 
@@ -33,15 +37,23 @@ class Pipeline:
         self.stages: list[Stage] = []
         self.schemas: list[Schema] = []
         """For each step, that of the events that come to it."""
+        self.variants = (
+            variants_of(self.document.source, self.document.problems) if self.document.source else []
+        )
+        self._notated: dict[str, Notated] = {}
         self.schema = self._source_schema()
         """Of the events that come out."""
         self.expectation = Expectation(self.schema.fields) if self.schema.fields else None
+        self.chooser = Chooser(
+            self.schema.top_names(), lambda field, options: self._notated[field].converter(options)
+        )
         problems = self.document.problems
         for number, step in self.document.steps:
             problems += [
                 f"step {number} ({step.kind}): {each}" for each in self._add(number, step, only_check)
             ]
         environment.registry.announce("")
+        problems += [] if problems else self._unused_notations()
         if problems:
             raise PipelineError(*problems)
         self.masks = any(step.masks for step in self.steps)
@@ -83,6 +95,7 @@ class Pipeline:
     def _start(self, number: int, step: Step, only_check: bool) -> None:
         activity, schema = f"step {number}, {step.label}", self.schema
         self.environment.registry.announce(activity)
+        notated = self._with_notations(step)
         if only_check:
             step.check(schema, self.environment)
             return
@@ -90,10 +103,34 @@ class Pipeline:
             hoped_for = [
                 Field(name) for name in each.needs if schema.unknown or schema.type_of(name).required
             ]
-            self.stages.append(Stage(number, each, activity, each.start(schema, self.environment), hoped_for))
+            action = each.start(schema, self.environment)
+            action = notated.start(action, self.environment) if notated else action
+            self.stages.append(Stage(number, each, activity, action, hoped_for))
+
+    def _with_notations(self, step: Step) -> Notated | None:
+        """For the first step that converts a field which some variant writes another way."""
+        notations = [variant.source.notations for variant in self.variants if variant.source.notations]
+        reading = step.field_reading(self.schema) if notations and not step.unpacks else None
+        if reading is None or reading.address in self._notated:
+            return None
+        if own := [each[reading.address] for each in notations if reading.address in each]:
+            self._notated[reading.address] = Notated(step, reading, own, self.schema)
+        return self._notated.get(reading.address)
+
+    def _unused_notations(self) -> list[str]:
+        fields = {field for variant in self.variants for field in variant.source.notations}
+        return [
+            f"source: notations: no cast or timestamp converts {field!r} under that name. Remove it from each variant."
+            for field in sorted(fields - self._notated.keys())
+        ]
 
     def field_reading(self, place: int) -> FieldReading | None:
-        return self.steps[place].field_reading(self.schemas[place])
+        reading = self.steps[place].field_reading(self.schemas[place])
+        return (
+            self._notated[reading.address].in_any_notation()
+            if reading and reading.address in self._notated
+            else reading
+        )
 
     @property
     def _memories(self) -> dict[int, Stateful]:
@@ -121,12 +158,35 @@ class Pipeline:
             if (options := action.options_to_resume())
         }
 
-    def source_for(self, sample: bytes) -> Format:
-        """The pipeline's own source; if it names no format, the one that the scrutinizer would find."""
-        registry, limits = self.environment.registry, self.environment.limits
-        return self.document.source or source_in(sample, self.document.source_keys, registry, limits)
+    @property
+    def needs_a_sample(self) -> bool:
+        """Whether the source of an input depends on what is in it."""
+        return len(self.variants) != 1
 
-    def read(self, data: bytes, source: Format | None = None) -> tuple[Format, Iterator[Records]]:
+    def source_for(self, sample: bytes, name: str | None = None) -> Format:
+        """The pipeline's own source or one of its variants; with no format, the one that the scrutinizer would find."""
+        registry, limits = self.environment.registry, self.environment.limits
+        if not self.variants:
+            return source_in(sample, self.document.source_keys, registry, limits)
+        return self.chooser.choose(
+            self.variants_for(sample), lambda source: source.read(sample, limits), name
+        )
+
+    def variants_for(self, sample: bytes) -> list[Variant]:
+        """Those that its bytes allow. One bad byte rules out all encodings, and so none."""
+        if not self.needs_a_sample:
+            return self.variants
+        suited = [variant for variant in self.variants if suits(variant.source, sample)]
+        is_binary = signed_format(sample) is not None
+        return (
+            suited
+            or [each for each in self.variants if bool(each.source.signatures) == is_binary]
+            or self.variants[:1]
+        )
+
+    def read(
+        self, data: bytes, source: Format | None = None, name: str | None = None
+    ) -> tuple[Format, Iterator[Records]]:
         data = expand(data, self.environment.limits)
-        source = source or self.source_for(data)
+        source = source or self.source_for(data, name)
         return source, source.read(data, self.environment.limits)

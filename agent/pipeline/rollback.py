@@ -111,7 +111,7 @@ class Rollback:
         unit = Batch(events, origins, whole.ledger, whole.last)
         if is_repeat:
             unit.drop_failed()
-        unit.groups, failed = whole.groups, len(whole.ledger.failures)
+        unit.groups, unit.input, failed = whole.groups, whole.input, len(whole.ledger.failures)
         is_alone = len(set(origins)) == 1 and not self._makes_groups
         self._run(unit, is_repeat)
         after = self._save() if len(whole.ledger.failures) > failed else before

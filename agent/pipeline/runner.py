@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from agent.errors import Misfit
 from agent.formats import JSON_EVENTS, Format, Records
-from agent.pipeline.batch import Batch, Failure, Ledger
+from agent.pipeline.batch import Batch, Failure, Input, Ledger
 from agent.pipeline.pipeline import Pipeline, Stage
 from agent.pipeline.rollback import Rollback, parted_for_rollback
 from agent.pipeline.tally import Tally
@@ -50,9 +50,14 @@ class Run:
     """One pass of a pipeline over one input. With no source, errors give their records back just as they were kept."""
 
     def __init__(
-        self, pipeline: Pipeline, source: Format | None = JSON_EVENTS, tally: Tally | None = None
+        self,
+        pipeline: Pipeline,
+        source: Format | None = JSON_EVENTS,
+        tally: Tally | None = None,
+        name: str | None = None,
     ) -> None:
         self.pipeline, self.source = pipeline, source
+        self._input = Input(name, source.notations if source else {})
         self.tally = tally or Tally()
         self.counts = self.tally.counts
         self.by_step: defaultdict[tuple[str, str], float] = defaultdict(int)
@@ -85,6 +90,9 @@ class Run:
             self._open.append(records)
         self.counts["received"] += len(records.inputs)
         batch = Batch(records.events, records.indexes(), self._ledger, last)
+        if records.source:
+            self._input = Input(records.file, records.source.notations)
+        batch.input = self._input
         self._admit(records, batch)
         self._through(self._stages, batch)
         if self._rollback:
@@ -169,8 +177,10 @@ class Run:
         place = index - records.first
         given = records.inputs[place]
         if self.source and place not in records.faults:
-            given = self.source.shown(given)
+            given = (records.source or self.source).shown(given)
         error = {"index": index, "step": failure.step, "message": failure.message, "input": given}
+        if records.file:
+            error["file"] = records.file
         if raw := records.undecoded.get(place):
             error["input_base64"] = base64.b64encode(raw).decode()
             error["encoding"] = self.source and self.source.encoding

@@ -4,16 +4,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 from pydantic import Field as Option
 
+from agent.errors import Misfit, PipelineError
 from agent.limits import Limits
 from agent.pipeline.batch import Batch
 from agent.plugins import Registry
 from agent.schema import Schema
-from agent.validation import listed
+from agent.validation import listed, validated
 from agent.values.jsontext import Event
 
 Action = Callable[[Batch], object]
@@ -158,6 +159,19 @@ class Step(BaseModel):
     def field_reading(self, schema: Schema) -> FieldReading | None:
         """For a step that parses a field, or converts it in place."""
         return None
+
+    def in_notation(self, options: dict[str, Any]) -> "Step | None":
+        """This step for files that write its field another way. Raises `Misfit` for options of any other kind."""
+        return None
+
+    def _with_instead(self, options: dict[str, Any], replaceable: Sequence[str]) -> Self:
+        if others := options.keys() - set(replaceable):
+            raise Misfit(f"a notation has no {', '.join(sorted(others))}; it takes {', '.join(replaceable)}")
+        kept = self.model_dump(by_alias=True, exclude_unset=True, exclude=set(replaceable))
+        problems: list[str] = []
+        if (step := validated(type(self), kept | options, "notations", problems)) is None:
+            raise PipelineError(*problems)
+        return step
 
     def widened(self, suggested: dict[str, Any]) -> dict[str, Any] | None:
         """The options to change, to also take the values for which a step of its kind was so suggested."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
-from agent.schema.names import closest
+from agent.schema.names import Names, closest
 from agent.schema.paths import Field, Path, path_text
 from agent.values.jsontext import Event, type_name
 
@@ -78,6 +78,10 @@ class Schema:
         if outer is None or self.fields[outer].name not in _MAY_HOLD_FIELDS:
             return False
         return not any(other != outer and _is_in(other, outer) for other in self.fields)
+
+    def top_names(self) -> Names:
+        aliases = {str(path[0]): kind.aliases for path, kind in self.fields.items() if len(path) == 1}
+        return Names(aliases, aliases)
 
     def hint(self, address: str) -> str:
         """A sentence that names the listed field most like this one, if any is."""

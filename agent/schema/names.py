@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 
-from agent.values.words import fold, words_of
+from agent.values.words import fold, without_accents, words_of
 
 MISSPELT = 0.8  # as alike as `emial` and `email`; `name` and `game` are less so
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[\W_]+(?=\d)")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z]|[A-Z]{2})|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})(?=[A-Z])")
+_SPELT_OUT = str.maketrans({"%": " percent ", "#": " no ", "£": " gbp ", "€": " eur ", "'": None, "’": None})
 _SIGNS = re.compile(r"[^\w\0]|_")
 
 
@@ -63,6 +65,12 @@ class Names:
             if len(names) == 1:
                 claims.setdefault(names.pop(), []).append(text)
         return {texts[0]: name for name, texts in claims.items() if len(texts) == 1}
+
+
+def snake_case(name: str) -> str:
+    """`Paid Date` is `paid_date`, `CO2 (%)` is `co2_percent`, and `orderID` is `order_id`."""
+    spaced = _HUMP.sub(" ", without_accents(name)).translate(_SPELT_OUT)
+    return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", spaced).lower())) or "column"
 
 
 def closest(name: str, others: Iterable[str], cutoff: float = 0.6) -> str | None:

@@ -9,8 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from agent.errors import AgentError, did_you_mean
 from agent.formats.keys import Keys, checked_keys, every_key, from_query
 from agent.pipeline.steps.timestamp import Language, Year
-from agent.validation import validated
-from agent.values.times.epochs import DayZero
+from agent.validation import DayZero, validated
 
 
 class Answers(BaseModel):
@@ -66,16 +65,21 @@ class Options:
     source: Keys = field(default_factory=dict)
     settings: Settings = field(default_factory=Settings)
     answers: dict[str, Answers] = field(default_factory=dict)
+    same_as: dict[str, str] = field(default_factory=dict)
+    """For a column of a series, the one in other files that it is; or nothing, if it is none of them."""
 
 
 def read_options(query: Iterable[tuple[str, Any]]) -> Options:
     source: dict[str, Any] = {}
     settings: dict[str, Any] = {}
     answers: dict[str, dict[str, Any]] = {}
+    same_as: dict[str, str] = {}
     problems: list[str] = []
     for name, value in query:
-        option, dot, column = name.partition(".")
-        if dot:
+        option, dot, column = _option_and_column(name)
+        if dot and option == "same_as":
+            same_as[column] = str(value)
+        elif dot:
             answers.setdefault(column, {})[option] = value
         elif name in every_key():
             source[name] = from_query(name, value) if isinstance(value, str) else value
@@ -83,12 +87,8 @@ def read_options(query: Iterable[tuple[str, Any]]) -> Options:
             settings.setdefault(name, []).extend(value if isinstance(value, list) else [value])
         elif name in Settings.model_fields:
             settings[name] = value
-        elif name in Answers.model_fields:
-            problems.append(f"The parameter {name} needs its column, as in {name}.COLUMN={value}.")
         else:
-            problems.append(
-                f"There is no parameter {name!r}.{did_you_mean(name, [*every_key(), *Settings.model_fields])}"
-            )
+            problems.append(_unknown(name, value))
     options = Options(
         checked_keys(source, problems),
         validated(Settings, settings, "settings", problems) or Settings(),
@@ -96,7 +96,21 @@ def read_options(query: Iterable[tuple[str, Any]]) -> Options:
             name: validated(Answers, given, f"column {name}", problems) or Answers()
             for name, given in answers.items()
         },
+        same_as,
     )
     if problems:
         raise AgentError(*problems)
     return options
+
+
+def _option_and_column(name: str) -> tuple[str, str, str]:
+    """In `delimiter@may.csv`, the point is the file's."""
+    return (name, "", "") if "@" in name.partition(".")[0] else name.partition(".")
+
+
+def _unknown(name: str, value: Any) -> str:
+    if name in (*Answers.model_fields, "same_as"):
+        return f"The parameter {name} needs its column, as in {name}.COLUMN={value}."
+    if "@" in name:
+        return f"{name} is for one of several files, and only one was sent."
+    return f"There is no parameter {name!r}.{did_you_mean(name, [*every_key(), *Settings.model_fields])}"

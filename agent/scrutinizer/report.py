@@ -1,6 +1,6 @@
 """The report, as it goes out."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
@@ -99,11 +99,17 @@ class Counts(BaseModel):
 _WITHHELD = "Left out if the pipeline masks, unless the request has raw=true."
 
 
+InSeries = Annotated[
+    str | None, Field(exclude_if=lambda value: value is None, description="In the proof on a series.")
+]
+
+
 class FailedRecord(BaseModel):
     index: int
     step: str
     message: str
     input: Any = Field(default=None, description=_WITHHELD)
+    file: InSeries = None
     input_base64: str | None = Field(
         default=None,
         exclude_if=lambda value: value is None,
@@ -118,6 +124,7 @@ class SetAside(BaseModel):
     line: int
     text: str = Field(default="", description=_WITHHELD)
     why: str
+    file: InSeries = None
 
 
 class Result(BaseModel):
@@ -135,6 +142,13 @@ class Proof(BaseModel):
     set_aside_count: int
 
 
+class FileReport(BaseModel):
+    name: str
+    records: int
+    failed: int
+    differences: list[str] = Field(description="How it differs from the first file.")
+
+
 class Report(BaseModel):
     summary: str
     source: dict[str, Any]
@@ -142,6 +156,7 @@ class Report(BaseModel):
         description="The ways to read the sample that were scored, best first."
     )
     records: int
+    files: list[FileReport] = Field(description="Empty unless several were sent.")
     columns: list[ColumnReport]
     questions: list[Question]
     suggestions: list[Suggestion]

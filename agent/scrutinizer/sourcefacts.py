@@ -18,8 +18,11 @@ _CELLS_SHOWN = 6
 _WORDS_SHOWN, _BYTES_SEARCHED = 4, 1 << 22
 
 
-def summary(source: Format, records: int, columns: int) -> str:
-    return f"{source.describe()}: {counted(records, 'record')}, {counted(columns, 'field')}."
+def summary(source: Format, records: int, columns: int, files: int) -> str:
+    counts = f"{counted(records, 'record')}, {counted(columns, 'field')}"
+    if files == 1:
+        return f"{source.describe()}: {counts}."
+    return f"{files:,} files: {counts}. The first: {source.describe()}."
 
 
 def readings(detection: Detection) -> list[ReadingReport]:

@@ -4,8 +4,11 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
+from agent.formats.tables.names import unique_names
 from agent.pipeline.steps.cast import flag_field_for
 from agent.plugins import Registry
+from agent.schema import Field
+from agent.schema.names import snake_case
 from agent.schema.paths import path_text
 from agent.scrutinizer.columns.columntype import TIMES
 from agent.scrutinizer.columns.reading import ColumnReading
@@ -47,9 +50,20 @@ def questions(studies: list[Study]) -> Iterator[Question]:
             yield Question(column=study.report.name, text=f"{study.field}: {ambiguity.text}", choices=choices)
 
 
-def suggestions(studies: list[Study], options: Options, registry: Registry) -> list[Suggestion]:
+def suggestions(
+    studies: list[Study], options: Options, registry: Registry, is_series: bool
+) -> list[Suggestion]:
     """In an order in which they can also run: a field is unpacked before its parts are converted."""
     every = list(reachable(studies))
+    steps = _converting_and_unpacking(every, options)
+    steps += (suggest(*mask, False, options) for mask in masks(every, registry))
+    top = [study for study in every if len(study.keys) == 1]
+    steps += [*_renames(top, options), *_drops(top, options)]
+    names = _names_after(top, steps)
+    return [*steps, *_snake_case(names, options), *([_file_name(names, options)] if is_series else [])]
+
+
+def _converting_and_unpacking(every: list[Study], options: Options) -> list[Suggestion]:
     conversions = {study: found for study in every if (found := conversion(study, options))}
     offers = {study: found for study in every if (found := _as_dates(study, options))}
     for study in (study for study, offer in offers.items() if offer.applied):
@@ -57,14 +71,10 @@ def suggestions(studies: list[Study], options: Options, registry: Registry) -> l
     steps = []
     for _, group in groupby(sorted(every, key=_depth), key=_depth):
         level = list(group)
-        steps += _of_kind("timestamp", map(conversions.get, level))
-        steps += _of_kind("timestamp", map(offers.get, level))
+        steps += _of_kind("timestamp", [*map(conversions.get, level), *map(offers.get, level)])
         steps += _joined_time(level, every, conversions, options)
         steps += [study.unpacking for study in level if study.unpacking]
-    steps += _of_kind("cast", conversions.values())
-    steps += (suggest(*mask, False, options) for mask in masks(every, registry))
-    top = [study for study in every if len(study.keys) == 1]
-    return [*steps, *_renames(top, options), *_drops(top, options)]
+    return steps + _of_kind("cast", conversions.values())
 
 
 def _of_kind(kind: str, found: Iterable[Suggestion | None]) -> list[Suggestion]:
@@ -146,3 +156,43 @@ def _drops(top: list[Study], options: Options) -> Iterator[Suggestion]:
         if why := next(filter(reasons.get, reasons), None):
             step = {"drop": {"fields": [study.field]}}
             yield suggest(f"drop:{study.field}", f"Drop {study.field}, which {why}", step, False, options)
+
+
+def _names_after(top: list[Study], steps: list[Suggestion]) -> list[str]:
+    """Those at the top of the event, once the steps that are applied have run."""
+    applied = {each.id: next(iter(each.step.values())) for each in steps if each.applied}
+    kept = [
+        applied.get(f"rename:{study.field}", {}).get("as", study.field)
+        for study in top
+        if f"drop:{study.field}" not in applied
+    ]
+    flags = [
+        applied[key]["flag_field"]
+        for study in top
+        if "flag_field" in applied.get(key := f"cast:{study.field}", ())
+    ]
+    joined = [
+        name for name in ("timestamp", "zoned_timestamp") if "as" in applied.get(f"timestamp:{name}", ())
+    ]
+    return [str(Field(address).keys[0]) for address in (*kept, *flags, *joined)]
+
+
+def _snake_case(names: list[str], options: Options) -> list[Suggestion]:
+    untidy = [name for name in names if snake_case(name) != name]
+    tidy = [name for name in names if name not in untidy]
+    new = unique_names([*tidy, *map(snake_case, untidy)])[len(tidy) :]
+    if not untidy or not set(new).isdisjoint(untidy):
+        return []
+    step = {"rename all": {"names": dict(zip(untidy, new, strict=True))}}
+    return [suggest("snake_case", f"Give the columns tidy names, such as {new[0]}", step, False, options)]
+
+
+def _file_name(names: list[str], options: Options) -> Suggestion:
+    field = unique_names([*map(snake_case, names), "file"])[-1]
+    return suggest(
+        "file_name",
+        f"Add the name of each event's file, as {field}",
+        {"file name": {"as": field}},
+        False,
+        options,
+    )

@@ -10,7 +10,7 @@ T = TypeVar("T")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W\d_]+")
 
 
-def _without_accents(text: str) -> str:
+def without_accents(text: str) -> str:
     if text.isascii():
         return text
     letters = unicodedata.normalize("NFD", text.replace("ı", "i"))
@@ -19,16 +19,21 @@ def _without_accents(text: str) -> str:
 
 def fold(text: str) -> str:
     """Without case, accents or outer blanks."""
-    return _without_accents(text.strip()).casefold()
+    return without_accents(text.strip()).casefold()
 
 
 def words_of(header: str) -> tuple[str, ...]:
     """`pickupLatitude`, `pickup_latitude` and `PICKUP LATITUDE` all give (pickup, latitude)."""
-    return tuple(word.casefold() for word in _WORD.findall(_without_accents(header)))
+    return tuple(word.casefold() for word in _WORD.findall(without_accents(header)))
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def some_of(names: Sequence[str], count: int) -> str:
+    """The first few, and how many more there are."""
+    return ", ".join(names[:count]) + f" and {len(names) - count:,} more" * (len(names) > count)
 
 
 def spread(items: Sequence[T], count: int) -> list[T]:

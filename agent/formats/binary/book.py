@@ -38,6 +38,7 @@ class Book:
         with _saying_damage():
             self.container = _container(data, limits)
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        self._last: Sheet | None = None
         worksheets = [each for each in self._book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
         self.visible = [each.name for each in worksheets if each.visible == SheetVisibleEnum.Visible]
         self.hidden = [each.name for each in worksheets if each.name not in self.visible]
@@ -46,6 +47,11 @@ class Book:
         if name not in (names := self.visible + self.hidden):
             hint = did_you_mean(name, names) or f" It has: {', '.join(names)}."
             raise SourceError(f"The workbook has no sheet {name!r}.{hint}")
+        if self._last is None or self._last.name != name:
+            self._last = self._loaded(name)
+        return self._last
+
+    def _loaded(self, name: str) -> Sheet:
         with _saying_damage():
             notes = self.container.notes(name)
             values = self._book.get_sheet_by_name(name, load_merged_cells=notes.merged is None)

@@ -8,7 +8,7 @@ from xml.parsers import expat
 
 from agent.errors import SourceError
 from agent.limits import Limits
-from agent.values.times.epochs import DayZero
+from agent.validation import DayZero
 
 Place = tuple[int, int]
 """A row and a column, from 0."""

@@ -19,7 +19,8 @@ from agent.formats.tables.settle import settled_table
 from agent.formats.tables.source import Tabular
 from agent.formats.tables.table import Table
 from agent.limits import Limits
-from agent.values.times.epochs import CountFormat, DayZero
+from agent.validation import DayZero
+from agent.values.times.epochs import CountFormat
 
 _ROWS_SEARCHED = 2000
 _SERIAL = CountFormat("serial_time")

@@ -50,13 +50,10 @@ class _Cells:
 
     def _start(self, tag: str, attributes: Attributes) -> None:
         if (tag := local(tag) if ":" in tag else tag) == "c":
-            name = attributes.get("r")
-            self._cell, self._column = (
-                attributes,
-                _column(name.rstrip("0123456789")) if name else self._column + 1,
-            )
-            if name:
-                self._row = int(name.lstrip("ABCDEFGHIJKLMNOPQRSTUVWXYZ")) - 1
+            name = attributes.get("r", "")
+            letters = name.rstrip("0123456789")
+            self._cell, self._column = attributes, _column(letters) if letters else self._column + 1
+            self._row = int(name[len(letters) :]) - 1 if name else self._row
         elif tag in ("v", "is"):
             self._has_a_value()
         elif tag == "row":

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field as Option
 
 from agent.formats.documents.jsonreader import read_events
-from agent.formats.format import Format
+from agent.formats.format import Format, union
 from agent.formats.reader import Records
 from agent.limits import Limits
 from agent.values import jsontext
@@ -14,6 +14,7 @@ from agent.values import jsontext
 
 class Nested(Format):
     announces_itself = True
+    gathered = {"envelope": union}
 
     record_path: list[str] | None = Option(
         default=None,

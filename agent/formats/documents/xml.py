@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import dropwhile
+from operator import or_
 from typing import Any
 
 from pydantic import Field as Option
@@ -12,7 +13,7 @@ from agent.formats.documents.nested import Nested
 from agent.formats.documents.xmlcensus import Census
 from agent.formats.documents.xmlreader import XmlKeys, XmlReader
 from agent.formats.documents.xmlwalker import Path
-from agent.formats.format import CouldWin, Reading, SourceQuestion
+from agent.formats.format import CouldWin, Reading, SourceQuestion, union
 from agent.formats.sample import Sample
 from agent.limits import Limits
 
@@ -26,6 +27,7 @@ class Xml(Nested):
     names = ("xml",)
     title = "XML"
     cuttable = False
+    gathered = Nested.gathered | {"lists": union, "parents": union, "named_by": or_}
 
     lists: list[str] | None = Option(
         default=None,

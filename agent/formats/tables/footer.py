@@ -9,6 +9,8 @@ from agent.formats.tables.source import FooterKind
 from agent.formats.tables.totals import is_called_total
 from agent.values.syntax import is_figure
 
+_CELLS_OF_A_FULL_ROW = 4
+
 
 def may_be_a_footer(row: Row, columns: TableColumns, after_gap: bool, is_parted: bool) -> bool:
     """`is_parted` if a gap or another such row stands between the last record and this one."""
@@ -17,6 +19,13 @@ def may_be_a_footer(row: Row, columns: TableColumns, after_gap: bool, is_parted:
     first = row.cells[0]
     if is_called_total([first]):
         return 0 in columns.figures or after_gap or row.filled < sum(map(bool, columns.previous))
+    if (
+        row.filled == 1
+        and not first.strip()
+        and all(columns.previous)
+        and columns.width >= _CELLS_OF_A_FULL_ROW
+    ):
+        return is_word("".join(row.cells))  # it lacks even the first cell of a record
     if 0 in columns.figures and row.filled <= max(1, len(columns.names) / 2):
         return is_word(first)  # such as a closing balance under a column of dates
     return _is_a_remark(row, columns, is_parted) and is_word(first)

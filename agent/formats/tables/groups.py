@@ -9,6 +9,7 @@ from agent.formats.tables.totals import has_a_label
 
 _HEADING_PLACES = 3  # a heading inside another may be indented by a column
 _ROWS_SEEN = 50
+_RECORDS_IN_A_GROUP = 1.5  # on average, at the least
 _PAGE = re.compile(r"(?i)\b(?:page|seite|p[aá]gina)\b")
 
 
@@ -47,10 +48,16 @@ def headings_among(body: list[Row]) -> Literal["sure", "perhaps", "none"]:
     starts = [(above, row) for above, row in pairwise(body[:-1]) if row.filled == 1 < above.filled]
     records = _records(body)
     totals = sum(row.filled > 1 for row in body) - len(records)
-    if not (starts or totals) or len(records) <= len(starts) + 1:
+    if not records or not (totals or (starts and _are_few_and_distinct(body, records))):
         return "none"
-    is_sure = _are_set_off(starts, totals) or _is_no_record(body[0], records[:_ROWS_SEEN])
-    return "sure" if is_sure else "perhaps"
+    if _are_set_off(starts, totals) or _is_no_record(body[0], records[:_ROWS_SEEN]):
+        return "sure"
+    return "perhaps" if is_word("".join(body[0].cells)) else "none"
+
+
+def _are_few_and_distinct(body: list[Row], records: list[Row]) -> bool:
+    headings = [row.text for row in body if row.filled == 1]
+    return len(set(headings)) == len(headings) <= len(records) / _RECORDS_IN_A_GROUP
 
 
 def _are_set_off(starts: list[tuple[Row, Row]], totals: int) -> bool:
@@ -79,5 +86,5 @@ def _records(body: list[Row]) -> list[Row]:
 def _is_no_record(heading: Row, records: list[Row]) -> bool:
     place = heading.span - 1
     is_short = len(heading.cells) < min(len(row.cells) for row in records)
-    clashes = place in figure_columns(records) and is_word(heading.cells[place])
-    return is_short or clashes or is_left_to_headings(place, records)
+    clashes = is_word(heading.cells[place]) and (is_short or place in figure_columns(records))
+    return clashes or is_left_to_headings(place, records)

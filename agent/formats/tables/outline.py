@@ -5,7 +5,14 @@ from agent.formats.tables.cells import Row
 from agent.formats.tables.columns import TableColumns
 from agent.formats.tables.groups import Groups, could_be_a_heading
 from agent.formats.tables.source import HEAD_LINES, Tabular
-from agent.formats.tables.totals import has_a_label, is_barer, is_called_total, leads_as_total
+from agent.formats.tables.totals import (
+    Looks,
+    has_a_label,
+    is_barer,
+    is_called_total,
+    leads_as_total,
+    may_hold_a_label,
+)
 
 
 class Outline:
@@ -14,6 +21,8 @@ class Outline:
         self._groups = Groups()
         self._header = ""
         self._total_lines: set[int] = set()  # of totals that have been found, and not yet taken
+        self._may_have_labels = True
+        self._total_is_a_value = False  # as in a column of Total, Male and Female
         self.has_headings_above = False
         """Whether each heading stands above a header of its own."""
 
@@ -28,6 +37,10 @@ class Outline:
         )
         return title[-1:] if self.has_headings_above else []
 
+    def look_over(self, rows: list[Row]) -> None:
+        """The rows that are about to be taken, and those that are held."""
+        self._may_have_labels = may_hold_a_label("\n".join([row.text for row in rows]))
+
     def is_heading(self, row: Row) -> bool:
         """Provided that a record follows."""
         return bool(self._source.group_field) and could_be_a_heading(row)
@@ -35,26 +48,37 @@ class Outline:
     def could_be_a_total(self, cells: list[str]) -> bool:
         """At a glance."""
         columns = self._columns
-        if has_a_label(cells):
+        if self._may_have_labels and has_a_label(cells):
             return True
-        return "" in cells and columns.totals.is_patient and is_barer(cells, columns.previous, columns.words)
+        blanks = cells.count("")
+        is_sparse = (
+            blanks > 0
+            and len(cells) - blanks <= len(columns.figures) + 1
+            and blanks > columns.previous.count("")
+        )
+        return is_sparse and columns.totals.is_patient and is_barer(cells, columns.previous, columns.words)
 
     def is_total(self, row: Row) -> bool:
-        columns, cells = self._columns, row.cells
-        if row.line not in self._total_lines:
-            if row.filled < 2 - (not cells[0]) or not self.could_be_a_total(cells):
-                return False
-            is_like_the_others = (
-                self._source.totals
-                and is_called_total(cells)
-                and is_barer(cells, columns.previous, columns.words)
-            )
-            if not (columns.totals.add_up_to(cells, has_a_label(cells)) or is_like_the_others):
-                return False
+        if row.line not in self._total_lines and not self._shows_a_total(row):
+            return False
         self._total_lines = {line for line in self._total_lines if line > row.line - HEAD_LINES} | {row.line}
         self._reader.shown["totals"] = True
-        columns.totals.mark()
+        self._columns.totals.mark()
         return True
+
+    def _shows_a_total(self, row: Row) -> bool:
+        columns, cells = self._columns, row.cells
+        if row.filled < 2 - (not cells[0]) or not self.could_be_a_total(cells):
+            return False
+        is_bare, is_named = is_barer(cells, columns.previous, columns.words), is_called_total(cells)
+        if not has_a_label(cells):
+            return columns.totals.add_up_to(cells, Looks.BARE)
+        if is_named and is_bare and self._source.totals:
+            return True  # it may hold averages, or the rows above it may be a few of many
+        if self._total_is_a_value and not is_bare:
+            return False
+        is_plain = is_named or is_bare or self._groups.text is not None
+        return columns.totals.add_up_to(cells, Looks.PLAINLY if is_plain else Looks.LABELLED)
 
     def take_total(self, row: Row, out: Records) -> None:
         out.put_aside(row.line, row.text, "total")
@@ -76,11 +100,12 @@ class Outline:
                 row.text,
                 f"line {row.line} is a total of other rows. To set it aside, give the source totals: true",
             )
-        elif self._source.totals and is_called_total(row.cells):
+        elif (is_named := self._may_have_labels and is_called_total(row.cells)) and self._source.totals:
             out.fail(
                 row.text, f"line {row.line} is called a total, but the rows above it do not add up to it"
             )
         else:
+            self._total_is_a_value |= is_named
             self._columns.record(row, out)
 
     def _name_group(self, out: Records) -> None:

@@ -40,7 +40,7 @@ def _next_table(header: Row, rows: list[Row], start: int) -> int:
 
 def _are_parted(above: Row, row: Row) -> bool:
     """By a gap or a title."""
-    return not row.follows(above) or (above.filled == 1 if "" in above.cells else len(above.cells) == 1)
+    return not row.follows(above) or len(above.cells) - above.cells.count("") == 1
 
 
 def _is_a_break(above: Row, row: Row) -> bool:

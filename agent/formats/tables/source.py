@@ -1,11 +1,12 @@
 """The keys that all tables share, and their detection."""
 
+from collections import Counter
 from collections.abc import Collection
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field as Option
 
-from agent.formats.format import Format
+from agent.formats.format import Format, union
 from agent.formats.tables.cells import Row, table_rows
 from agent.formats.tables.names import Columns, SkipRows, Titled, column_names
 from agent.formats.tables.sections import own_rows
@@ -24,6 +25,13 @@ _FOUND = ("skip_rows", "titled", "header_rows", "columns", "long_rows")
 
 class Tabular(Format):
     hand_made = True
+    gathered = {
+        "skip_rows": max,
+        "min_cells": min,
+        "totals": max,
+        "footer": lambda one, other: dict(Counter(one) | Counter(other)),
+        "other_tables": union,
+    }
 
     comment: Marker | None = Option(
         default=None, title="Comments start with", description="What starts a comment line."

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from agent.formats.tables.cells import (
     Row,
@@ -97,16 +98,13 @@ def _first_table_row(rows: list[Row]) -> int:
 
 def _is_a_title(row: Row, after: list[Row]) -> bool:
     """One with a comma may be as wide as a narrow table. But it is set apart from the true header, or is prose."""
-    if len(after) < 2 or not could_be_a_header(after[0]) or after[0].filled < len(after[0].cells):
+    header, *body = list(dropwhile(lambda later: len(later.cells) == 1, after)) or [row]
+    if not body or header.filled < len(header.cells) or not could_be_a_header(header):
         return False
-    is_prose = ", " in row.text and ", " not in after[0].text and '"' not in row.text
-    figures = figure_columns(after[1:])
-    has_names = bool(figures) and words_over_figures(after[0], figures)[0] == len(figures)
-    return (
-        has_names
-        and (is_prose or not after[0].follows(row))
-        and not any(map(_UNIT.fullmatch, after[0].cells))
-    )
+    is_prose = ", " in row.text and ", " not in header.text and '"' not in row.text
+    is_apart, figures = not header.follows(row), figure_columns(body)
+    has_names = bool(figures) and words_over_figures(header, figures)[0] == len(figures)
+    return is_prose + is_apart + has_names >= 2 and not any(map(_UNIT.fullmatch, header.cells))
 
 
 def _is_like_records(row: Row, width: int, fullness: int) -> bool:

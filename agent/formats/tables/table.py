@@ -1,7 +1,6 @@
 """Sorting a table's rows into records, lines to set aside, and rows of another table."""
 
 from collections import Counter
-from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
@@ -69,8 +68,9 @@ class Table:
         self._outline.take_headings(headings, out)
         return next((row.line for row in head if row.line >= end), _PAST_THE_END)
 
-    def take(self, rows: Iterable[Row], out: Records) -> None:
+    def take(self, rows: list[Row], out: Records) -> None:
         columns = self.columns
+        self._outline.look_over(self._held + rows)
         for row in rows:
             cells = row.cells
             if not (

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from decimal import Decimal
+from enum import Enum, auto
 from typing import NamedTuple
 
 from agent.errors import Misfit
@@ -13,12 +14,13 @@ from agent.values.numbers import Notation
 from agent.values.syntax import UNIT
 
 _LABELS = frozenset({
-    "total", "totals", "subtotal", "sub-total", "grandtotal", "sum", "overall", "all", "gesamt", "summe", "gesamtsumme",
+    "total", "totals", "subtotal", "sub-total", "grandtotal", "sum", "overall", "gesamt", "summe", "gesamtsumme",
     "zwischensumme", "insgesamt", "zusammen", "gesamtergebnis", "ergebnis", "totaal", "subtotaal", "totale", "totales",
     "subtotale", "sous-total", "totaux", "ensemble", "totalt", "summa", "suma", "soma", "razem", "ogółem", "celkem",
     "yhteensä", "toplam", "összesen", "итого", "всего",
     "合计", "合計", "总计", "総計", "總計", "小计", "小計", "합계", "소계",
 })  # fmt: skip
+_STEMS = [label for label in _LABELS if not any(other in label for other in _LABELS - {label})]
 _BESIDE_A_LABEL = frozenset({"grand", "sub", "general", "général", "geral"})
 _LABEL_PLACES = 3
 _NOTATIONS = (Notation(".", ","), Notation(",", "."))
@@ -34,25 +36,45 @@ Amounts = dict[tuple[int, int], Decimal]
 """By column, and by the place in `_NOTATIONS` of the one that it was read in."""
 
 
+class Looks(Enum):
+    """How much a row looks like a total. The less it does, the more its figures must show."""
+
+    PLAINLY = auto()
+    LABELLED = auto()
+    """As `Total Oil Ltd` and `All ages` are too."""
+    BARE = auto()
+
+
 class _Mark(NamedTuple):
     records: int
     sums: Amounts
 
 
-def has_a_label(cells: list[str]) -> bool:
-    """As in `Total`, `Total for Rent` and `North total`."""
-    for cell in cells[:_LABEL_PLACES]:
+def may_hold_a_label(text: str) -> bool:
+    """One look at many rows is far quicker than one at each."""
+    text = text.lower()
+    return any(stem in text for stem in _STEMS) or "all " in text
+
+
+def label_place(cells: list[str]) -> int | None:
+    """That of a cell such as `Total`, `Total for Rent`, `North total` or `All shops`."""
+    for place, cell in enumerate(cells[:_LABEL_PLACES]):
         if cell[-1:].isdigit() and cell[0].isdigit():
             continue
-        if (words := cell.lower().rstrip(": *").split()) and (words[0] in _LABELS or words[-1] in _LABELS):
-            return True
-    return False
+        words = cell.lower().rstrip(": *").split()
+        if words and (words[0] in _LABELS or words[-1] in _LABELS or (words[0] == "all" and len(words) > 1)):
+            return place
+    return None
+
+
+def has_a_label(cells: list[str]) -> bool:
+    return label_place(cells) is not None
 
 
 def is_called_total(cells: list[str]) -> bool:
     """Whether some cell says that and nothing else."""
     said = (set(cell.lower().rstrip(": *").split()) - _BESIDE_A_LABEL for cell in cells[:_LABEL_PLACES])
-    return any(words and words <= _LABELS - {"all"} for words in said)
+    return any(words and words <= _LABELS for words in said)
 
 
 class Totals:
@@ -80,17 +102,19 @@ class Totals:
         if not self._marks or self._marks[-1].records != self._now.records:
             self._marks.append(self._now)
 
-    def add_up_to(self, cells: list[str], is_labelled: bool) -> bool:
+    def add_up_to(self, cells: list[str], looks: Looks) -> bool:
+        """Figures to the left of a label are keys, such as a year."""
         self.catch_up()
-        claimed = _amounts(cells)
+        label = label_place(cells)
+        claimed = {key: value for key, value in _amounts(cells).items() if label is None or key[0] > label}
         for start in (_Mark(0, {}), *self._marks):
             count = self._now.records - start.records
             sums = {key: self._now.sums.get(key, _ZERO) - start.sums.get(key, _ZERO) for key in claimed}
-            if count >= (1 if is_labelled else 2) and _agree(claimed, sums, count, is_labelled):
+            if _agree(claimed, sums, count, looks):
                 self._misses = 0
                 return True
-        self._misses += not is_labelled
-        return is_labelled and self._has_gaps and _exceed(claimed, self._now.sums)
+        self._misses += label is None
+        return looks is Looks.PLAINLY and self._has_gaps and _exceed(claimed, self._now.sums)
 
 
 def leads_as_total(cells: list[str], below: list[list[str]], is_cut_short: bool) -> bool:
@@ -98,7 +122,7 @@ def leads_as_total(cells: list[str], below: list[list[str]], is_cut_short: bool)
     if not is_called_total(cells) or len(below) < 2 or any(map(is_called_total, below)):
         return False
     claimed, sums = _amounts(cells), _summed(below, {})
-    return _agree(claimed, sums, len(below), True) or (is_cut_short and _exceed(claimed, sums))
+    return _agree(claimed, sums, len(below), Looks.PLAINLY) or (is_cut_short and _exceed(claimed, sums))
 
 
 def is_barer(cells: list[str], record: list[str], words: list[int]) -> bool:
@@ -127,25 +151,26 @@ def _summed(records: Iterable[list[str]], before: Amounts) -> Amounts:
     return sums
 
 
-def _agree(claimed: Amounts, sums: Amounts, count: int, is_labelled: bool) -> bool:
-    """A year or an average in a total row does not add up, so half of the amounts will do."""
-    agreeing = {
-        key[0]: value
-        for key, value in claimed.items()
-        if value and _is_near(value, sums.get(key, _ZERO), count, is_labelled)
-    }
+def _agree(claimed: Amounts, sums: Amounts, count: int, looks: Looks) -> bool:
+    """A rate or an average in a total row does not add up, so half of the amounts will do."""
+    agreeing = _agreeing(claimed, sums, count if looks is not Looks.BARE else 0)
     stated = {place for (place, _), value in claimed.items() if value}
-    digits = sum(len(value.normalize().as_tuple().digits) for value in agreeing.values())
-    if is_labelled:
-        return bool(agreeing) and (2 * len(agreeing) >= len(stated) or digits > _DIGITS_OF_NO_CHANCE)
-    return agreeing.keys() == stated and digits >= _DIGITS_OF_NO_CHANCE
+    digits = sum(len(value.as_tuple().digits) for value in agreeing.values())
+    if looks is Looks.PLAINLY:
+        is_enough = count > 1 and (2 * len(agreeing) >= len(stated) or digits > _DIGITS_OF_NO_CHANCE)
+        return bool(agreeing) and (is_enough or len(agreeing) == len(stated))
+    is_most = len(agreeing) == len(stated) if looks is Looks.BARE else 2 * len(agreeing) >= len(stated)
+    return count > 1 and is_most and digits >= _DIGITS_OF_NO_CHANCE
 
 
-def _is_near(claimed: Decimal, found: Decimal, count: int, may_be_rounded: bool) -> bool:
-    """Each of the figures may have been rounded after the total was taken."""
-    step = Decimal(1).scaleb(int(claimed.as_tuple().exponent))
-    slack = min(step * count / 2, abs(claimed) / 1000) if may_be_rounded else 0
-    return abs(claimed - found) <= slack
+def _agreeing(claimed: Amounts, sums: Amounts, roundings: int) -> dict[int, Decimal]:
+    """By column. So many of the figures may have been rounded after the total was taken."""
+    found = {}
+    for key, value in claimed.items():
+        step = Decimal(1).scaleb(int(value.as_tuple().exponent))
+        if value and abs(value - sums.get(key, _ZERO)) <= min(step * roundings / 2, abs(value) / 1000):
+            found[key[0]] = value
+    return found
 
 
 def _exceed(claimed: Amounts, sums: Amounts) -> bool:

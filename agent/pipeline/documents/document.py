@@ -57,6 +57,8 @@ def read_document(given: Any, environment: Environment) -> Document:
     if written.get("source") is not None:
         document.source_keys = checked_keys(written["source"], problems)
         document.source = source_of(document.source_keys)
+        if document.source is None and document.source_keys.keys() & {"variants", "notations"}:
+            problems.append("source: with variants or notations, it needs its format too.")
     if "proved_on" in written:
         validated(ProvedOn, written["proved_on"], "proved_on", problems)
     for name, shape in _of_type(written, "shape", dict, problems).items():

@@ -93,6 +93,9 @@ class Cast(Step):
         answers = {"decimal": self.decimal if shows_its_mark else None, "negative": self.negative}
         return FieldReading(self.field, self.type, self._converter(self._notation(schema)), answers)
 
+    def in_notation(self, options: dict[str, Any]) -> Self:
+        return self._with_instead(options, ("decimal", "group", "unit"))
+
     def widened(self, suggested: dict[str, Any]) -> dict[str, Any] | None:
         if (suggested["type"] == "boolean") != (self.type == "boolean") or suggested.get("unit") != self.unit:
             return None

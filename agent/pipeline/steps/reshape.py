@@ -1,12 +1,15 @@
-"""Steps that rename and remove fields."""
+"""Steps that add, rename and remove fields."""
 
 from functools import reduce
+from typing import Self
 
 from pydantic import Field as Option
+from pydantic import model_validator
 
+from agent.errors import Misfit
 from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Step, Texts
-from agent.schema import Schema
-from agent.schema.paths import Field, add
+from agent.schema import TEXT, Schema
+from agent.schema.paths import Field, add, path_text
 from agent.values.jsontext import Event
 
 
@@ -55,6 +58,68 @@ class Rename(Step):
                 target.put(event, value, self.overwrite)
 
         return lambda batch: batch.each(rename)
+
+
+class RenameAll(Step):
+    """Gives several fields at the top of the event other names. Each keeps its place."""
+
+    kind = "rename all"
+    examples = [
+        Example({"names": {"Paid Date": "paid_date"}}, {"Paid Date": "a", "n": 1}, {"paid_date": "a", "n": 1})
+    ]
+
+    names: dict[str, Name] = Option(min_length=1, description="Each name as it is, with the new one.")
+
+    @model_validator(mode="after")
+    def _are_distinct(self) -> Self:
+        if len({*self.names, *self.names.values()}) < 2 * len(self.names):
+            raise ValueError("each name, old or new, may stand only once")
+        return self
+
+    @property
+    def needs(self) -> list[str]:
+        return list(self.renames.values())
+
+    @property
+    def renames(self) -> dict[str, str]:
+        return {path_text([new]): path_text([old]) for old, new in self.names.items()}
+
+    def schema_after(self, schema: Schema, environment: Environment) -> Schema:
+        for new, old in self.renames.items():
+            schema = schema.renamed(old, new)
+        return schema
+
+    def start(self, schema: Schema, environment: Environment) -> Action:
+        def rename(event: Event) -> None:
+            renamed = {self.names.get(name, name): value for name, value in event.items()}
+            if len(renamed) < len(event):
+                taken = next(new for old, new in self.names.items() if old in event and new in event)
+                raise Misfit(*[f"the event has a field {taken!r} already"] * 2)
+            event.clear()
+            event.update(renamed)
+
+        return lambda batch: batch.each(rename)
+
+
+class FileName(Step):
+    """Adds the name of the file that the event is from, or null if it has none."""
+
+    kind = "file name"
+    examples = [Example({"as": "file"}, {"n": 1}, {"n": 1, "file": None})]
+
+    as_: Name = Option(default="file", alias="as", description="The field for it.")
+    overwrite: Overwrite = False
+
+    @property
+    def needs(self) -> list[str]:
+        return []
+
+    def schema_after(self, schema: Schema, environment: Environment) -> Schema:
+        return schema.with_field(self.as_, TEXT)
+
+    def start(self, schema: Schema, environment: Environment) -> Action:
+        target = Field(self.as_)
+        return lambda batch: batch.each(lambda event: target.put(event, batch.input.name, self.overwrite))
 
 
 class Drop(Step):

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, model_validator
 from pydantic import Field as Option
 
+from agent.errors import Misfit
 from agent.pipeline.batch import Batch
 from agent.pipeline.step import (
     Action,
@@ -126,6 +127,11 @@ class Timestamp(Step):
         answers = {"zone": self.zone, "year": self.year, "century": self.century if is_chosen else None}
         reading = FieldReading(self.field, self._formats()[0].kind, self._converter(self._reader()), answers)
         return None if self.as_ else reading
+
+    def in_notation(self, options: dict[str, Any]) -> Self:
+        if isinstance(self.year, int) and self.runs_on:
+            raise Misfit("a year that runs on allows only one notation")
+        return self._with_instead(options, ("format", "language"))
 
     def widened(self, suggested: dict[str, Any]) -> dict[str, Any] | None:
         """With both orders in one column, 03/04 would be read the old way whichever was meant."""

@@ -12,13 +12,14 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import fsspec
 from distributed import Client, KilledWorker, LocalCluster
 
-from agent.connectors.files import DRAFTS, naming, pieces_of, whole_file
-from agent.errors import AgentError
+from agent.connectors.files import DRAFTS, files_among, pieces_of, whole_file
+from agent.errors import AgentError, naming
 from agent.formats import Format, Reader
 from agent.formats.compression import GZIP
 from agent.pipeline import Outcome, Pipeline, Run
@@ -57,7 +58,7 @@ def run_on_cluster(
     pipeline: Pipeline, bundle: Bundle, names: list[str], output: str, address: str, piece_bytes: int
 ) -> Iterator[PieceResult]:
     """Each piece's result, in order. The marker is written once the last has been taken."""
-    inputs = [_input(name) for name in names]
+    inputs = [file for name in names for file in _inputs(name)]
     storage, folder = fsspec.url_to_fs(output)
     total, parts = Tally(), 0
     with _client(address) as client:
@@ -86,11 +87,13 @@ def run_on_cluster(
     storage.pipe_file(f"{folder}/{DONE}", jsontext.encode({"parts": parts, "counts": total.counts}) + b"\n")
 
 
-def _input(name: str) -> Input:
+def _inputs(name: str) -> list[Input]:
     storage, path = fsspec.url_to_fs(name)
+    if Path(name).is_dir():
+        return [file for each in files_among([name]) for file in _inputs(each)]
     if not storage.isfile(path):
         raise AgentError(f"{name}: there is no such file.")
-    return Input(name, storage.unstrip_protocol(path))
+    return [Input(name, storage.unstrip_protocol(path))]
 
 
 @contextmanager
@@ -160,7 +163,7 @@ def _cuttable(pipeline: Pipeline, file: Input, piece_bytes: int) -> tuple[Format
         if is_packed or size <= piece_bytes or needs_order:
             return None, size
         opened.seek(0)
-        source = opening_of(pipeline, pieces_of(opened)).source
+        source = opening_of(pipeline, pieces_of(opened), file.name).source
     return source if source and source.cuttable else None, size
 
 
@@ -178,7 +181,9 @@ def _skim(reader: Reader, span: Span) -> Reader:
 def _run_span(bundle: Bundle, reader: Reader, span: Span, part: str) -> PieceResult:
     result, reader = PieceResult(), copy.deepcopy(reader)
     with bundle.opened() as pipeline:
-        outcomes = Run(pipeline, span.source, result.tally).over(reader.feed(_read(span), span.last))
+        outcomes = Run(pipeline, span.source, result.tally, span.file.name).over(
+            reader.feed(_read(span), span.last)
+        )
         _write(outcomes, span.file, part, result)
     return result
 
@@ -186,7 +191,7 @@ def _run_span(bundle: Bundle, reader: Reader, span: Span, part: str) -> PieceRes
 def _run_file(bundle: Bundle, file: Input, part: str) -> PieceResult:
     result = PieceResult()
     with bundle.opened() as pipeline, fsspec.open(file.url) as opened, naming(file.name):
-        _write(outcomes_of(pipeline, pieces_of(opened), result.tally), file, part, result)
+        _write(outcomes_of(pipeline, pieces_of(opened), file.name, result.tally), file, part, result)
     return result
 
 

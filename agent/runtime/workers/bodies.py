@@ -1,7 +1,7 @@
 """The forms that a request's body may take."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from python_multipart.exceptions import FormParserError
@@ -19,7 +19,13 @@ class _Inline(msgspec.Struct, forbid_unknown_fields=True):
     events: list[msgspec.Raw] = []
 
 
-def form_parts(body: bytes, content_type: str) -> dict[str, bytes] | None:
+class Part(NamedTuple):
+    key: str
+    file_name: str | None
+    data: bytes
+
+
+def form_parts(body: bytes, content_type: str) -> list[Part] | None:
     """None if the body is not a multipart form."""
     kind, parameters = parse_options_header(content_type)
     if kind != b"multipart/form-data" or b"boundary" not in parameters:
@@ -38,25 +44,32 @@ def form_parts(body: bytes, content_type: str) -> dict[str, bytes] | None:
         ended.clear()
     if not ended:
         raise AgentError("The multipart form is malformed or cut short. Send it again, as curl -F does.")
-    named = {
-        parse_options_header(bytes(headers))[1].get(b"name", b"").decode("latin-1"): b"".join(data)
-        for headers, data in parts
-    }
-    if len(named) < len(parts):
-        raise AgentError("The form has two parts of one name. Send one file in each request.")
-    return named
+    return [_part(bytes(headers), b"".join(data)) for headers, data in parts]
 
 
-def form_part(parts: dict[str, bytes], name: str) -> bytes:
-    if name not in parts:
-        raise AgentError(f"The form has no part {name!r}. Send it as in curl -F {name}=@FILE.")
-    return parts[name]
+def _part(headers: bytes, data: bytes) -> Part:
+    given = parse_options_header(headers)[1]
+    file_name = given.get(b"filename", b"").decode(errors="replace")
+    return Part(given.get(b"name", b"").decode("latin-1"), file_name or None, data)
 
 
-def file_in(body: bytes, content_type: str) -> bytes:
-    """The body itself, or a form's part `file`."""
+def parts_called(parts: list[Part], key: str) -> list[Part]:
+    if not (found := [part for part in parts if part.key == key]):
+        raise AgentError(f"The form has no part {key!r}. Send it as in curl -F {key}=@FILE.")
+    return found
+
+
+def form_part(parts: list[Part], key: str) -> Part:
+    part, *others = parts_called(parts, key)
+    if others:
+        raise AgentError(f"The form has two parts {key!r}. Send one in each request.")
+    return part
+
+
+def parts_in(body: bytes, content_type: str) -> list[Part]:
+    """A form's parts; or the body itself, as the part `file`."""
     parts = form_parts(body, content_type)
-    return body if parts is None else form_part(parts, "file")
+    return [Part("file", None, body)] if parts is None else parts
 
 
 def inline_request(body: bytes, limits: Limits) -> tuple[Any, Iterator[Records]]:

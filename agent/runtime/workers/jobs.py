@@ -15,7 +15,7 @@ from agent.pipeline import Environment, Outcome, Pipeline, Run
 from agent.pipeline.documents.dfs import is_dfs
 from agent.pipeline.result import result_pieces
 from agent.runtime.saved import NAME, check_saved
-from agent.runtime.workers.bodies import file_in, form_part, form_parts, inline_request
+from agent.runtime.workers.bodies import Part, form_part, form_parts, inline_request, parts_called, parts_in
 from agent.runtime.workers.messages import (
     Answer,
     Check,
@@ -32,7 +32,6 @@ from agent.runtime.workers.messages import (
     Scrutinize,
 )
 from agent.scrutinizer import scrutinize
-from agent.scrutinizer.options import read_options
 from agent.values import jsontext
 
 Send = Callable[[bytes | memoryview], None]
@@ -75,8 +74,11 @@ class Jobs:
             case Enrich():
                 return self._enrich_keeping_state(job, body)
             case Scrutinize():
-                options = read_options(job.query)
-                return self._sent(scrutinize(file_in(body, job.content_type), options, self.environment))
+                files = [
+                    (part.file_name, part.data)
+                    for part in parts_called(parts_in(body, job.content_type), "file")
+                ]
+                return self._sent(scrutinize(files, job.query, self.environment))
             case Export():
                 return self._export(job, body)
             case Check():
@@ -101,29 +103,33 @@ class Jobs:
 
     def _enrich(self, job: Enrich, body: bytes) -> Answer:
         parts = form_parts(body, job.content_type)
-        source: Format = JSON_EVENTS
         if parts is None:
             given, batches = inline_request(body, self.environment.limits)
         else:
-            given = form_part(parts, "pipeline")
+            given = form_part(parts, "pipeline").data
         if not job.saved and (name := _saved_name(given)):
             return NamesSaved(name)
         pipeline = self._running(job.saved).pipeline if job.saved else Pipeline(given, self.environment)
         if parts is not None:
-            source, batches = pipeline.read(form_part(parts, "file"))
-        return self._run(pipeline, source, batches, job)
+            return self._run_file(pipeline, form_part(parts, "file"), None, job)
+        return self._run(Run(pipeline), batches, job)
 
     def _enrich_data(self, job: Enrich, body: bytes) -> Ran:
         assert job.saved
         pipeline, kind = self._running(job.saved).pipeline, job.content_type.partition(";")[0].strip().lower()
-        source = pipeline.document.source or JSON_EVENTS
-        if kind.endswith(("json", "jsonl", "jsonlines")) and not source.typed:
-            source = JSON_EVENTS
-        data = file_in(body, job.content_type) if kind.startswith("multipart") else body
-        return self._run(pipeline, *pipeline.read(data, source), job)
+        is_json = kind.endswith(("json", "jsonl", "jsonlines"))
+        are_events = not pipeline.variants or (
+            is_json and not any(each.source.typed for each in pipeline.variants)
+        )
+        file = form_part(parts_in(body, job.content_type), "file")
+        return self._run_file(pipeline, file, JSON_EVENTS if are_events else None, job)
 
-    def _run(self, pipeline: Pipeline, source: Format, batches: Iterable[Records], job: Enrich) -> Ran:
-        run = Run(pipeline, source)
+    def _run_file(self, pipeline: Pipeline, file: Part, source: Format | None, job: Enrich) -> Ran:
+        source, batches = pipeline.read(file.data, source, file.file_name)
+        return self._run(Run(pipeline, source, name=file.file_name), batches, job)
+
+    def _run(self, run: Run, batches: Iterable[Records], job: Enrich) -> Ran:
+        pipeline, source = run.pipeline, run.source
         if job.first_wanted is None:
             sampler, outcomes = None, run.over(batches)
         else:
@@ -155,10 +161,12 @@ class Jobs:
 
     def _export(self, job: Export, body: bytes) -> Answer:
         parts = form_parts(body, job.content_type)
-        given = body if parts is None else form_part(parts, "pipeline")
+        given = body if parts is None else form_part(parts, "pipeline").data
         if not job.saved and (name := _saved_name(given)):
             return NamesSaved(name)
-        sample = (parts or {}).get("file")
+        sample = (
+            form_part(parts, "file").data if parts and any(part.key == "file" for part in parts) else None
+        )
         pipeline = Pipeline(job.saved.text if job.saved else given, self.environment, only_check=not sample)
         self._send(export(pipeline, job.format, job.table, sample).encode())
         return Done()

@@ -12,8 +12,8 @@ from agent.scrutinizer.columns.store import Cells, ColumnStore
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Answers
 from agent.sdk import Column
+from agent.validation import DayZero
 from agent.values.syntax import RESCALED
-from agent.values.times.epochs import DayZero
 
 EACH_ITEM = "[*]"  # the name of the one column inside a list of plain values
 

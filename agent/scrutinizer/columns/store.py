@@ -49,6 +49,15 @@ class ColumnStore:
         for name, (its_rows, its_values) in sparse.items():
             self._chunks.setdefault(name, []).append((array("I", its_rows), jsontext.encode(its_values)))
 
+    def replace(self, name: str, values: list[Any]) -> None:
+        """Put these in the place of a column's values that are not null."""
+        new, chunks = iter(values), self._chunks[name]
+        for place, (rows, packed) in enumerate(chunks):
+            chunks[place] = (
+                rows,
+                jsontext.encode([None if old is None else next(new) for old in jsontext.decode(packed)]),
+            )
+
     def column(self, name: str) -> Cells:
         rows, values = array("I"), []
         for chunk_rows, packed in self._chunks[name]:

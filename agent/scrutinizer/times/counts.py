@@ -23,13 +23,12 @@ def count_formats(probe: list[str], column: Column, answers: Answers) -> list[st
     told = answers.type in ("date", "timestamp")
     unit = _UNITS.get(column.words[-1]) if column.words else None
     of_time = speaks_of_time(column)
-    hinted = {
-        **{name: of_time and unit in (None, name) for name in _EPOCHS},
-        "filetime": of_time or bool(column.says(_WINDOWS_WORDS)),
-        _serial_format(probe, answers): speaks_of_days(column) and not unit,
-        "dotnet": True,
-    }
-    return next(([name] for name, hint in hinted.items() if (hint or told) and _mostly_fit(name, probe)), [])
+    hinted = [name for name in _EPOCHS if told or (of_time and unit in (None, name))]
+    if told or of_time or column.says(_WINDOWS_WORDS):
+        hinted.append("filetime")
+    if told or (speaks_of_days(column) and not unit):
+        hinted.append(_serial_format(probe, answers))
+    return next(([name] for name in (*hinted, "dotnet") if _mostly_fit(name, probe)), [])
 
 
 def as_serial_days(numbers: ColumnReading, answers: Answers) -> ColumnReading | None:
@@ -40,9 +39,9 @@ def as_serial_days(numbers: ColumnReading, answers: Answers) -> ColumnReading | 
         or not numbers.values
     ):
         return None
-    texts = spread(list(numbers.values), _SERIALS_CHECKED)
-    if not compile_format("serial_time").read(texts[0]):
+    if not compile_format("serial_time").read(next(iter(numbers.values))):
         return None
+    texts = spread(list(numbers.values), _SERIALS_CHECKED)
     form = compile_format(_serial_format(texts, answers))
     if numbers.misfits or not all(map(form.read, numbers.values)):
         return None

@@ -12,6 +12,7 @@ from agent.scrutinizer.options import Options
 from agent.scrutinizer.suggestions import suggest
 from agent.scrutinizer.unpacking.unpacker import Unpacker, Unpacking
 from agent.values.syntax import is_figure
+from agent.values.words import some_of
 
 _MAX_NESTING = 12
 _NAMES_LISTED = 6
@@ -56,8 +57,7 @@ class Explorer:
         if way is None or not way.parts.names or not self._has_room(study, way.parts):
             return
         names = [way.level.prefix + name for name in way.parts.names]
-        more = f" and {len(names) - _NAMES_LISTED} more" * (len(names) > _NAMES_LISTED)
-        text = f"Unpack {study.field} into {', '.join(names[:_NAMES_LISTED])}{more}"
+        text = f"Unpack {study.field} into {some_of(names, _NAMES_LISTED)}"
         study.unpacking = suggest(f"unpack:{study.field}", text, way.step, way.is_safe, self.options)
         if study.unpacking.applied:
             study.shape |= way.noted

@@ -3,9 +3,6 @@
 import re
 from datetime import UTC, datetime, timedelta
 from fractions import Fraction
-from typing import Annotated, Literal
-
-from pydantic import BeforeValidator
 
 from agent.values.times.zones import find_zone
 
@@ -26,11 +23,6 @@ _DAY_ZERO = {
 }
 BARE_COUNTS = (*_TICKS, *_DAY_ZERO)
 COUNTS = (*BARE_COUNTS, "dotnet")
-
-DayZero = Annotated[
-    Literal[1900, 1904], BeforeValidator(lambda year: int(year) if year in ("1900", "1904") else year)
-]
-"""The year from which a spreadsheet counts its days."""
 
 USUAL_YEARS = (1990, 2040)
 """Outside them, a count that nobody has described is more likely a placeholder, or in another unit."""

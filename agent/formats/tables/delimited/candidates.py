@@ -28,6 +28,7 @@ _MARK_RUN = re.compile(r"""[^\w\s"'()\[\]{}<>\\.+/$%=-]{1,5}""")
 _NAME_WITH_COMMAS = re.compile(r'[^,"]+(, [^\W\d][^,"]*){1,2}')
 _STEADY_SHARE = 0.7
 _PADDED_SHARE = 0.9
+_NO_CHANCE = 3
 _LINE_CHARACTERS_SEEN, _SEEN_FOR_SINGLE_QUOTES = 2000, 5000
 
 
@@ -55,13 +56,19 @@ def _with_quotes(delimiter: str | None, text: str) -> Iterator[Marks]:
     edge = re.escape(delimiter or "\n")
     has_single = re.search(rf"(?m)(?:^|{edge}) *'.*' *(?:$|{edge})", text[:_SEEN_FOR_SINGLE_QUOTES])
     for quote in "\"'" if has_single else '"':
-        if quote == "'" and '""' in text and '"' not in text.replace('""', "").replace("\"'", ""):
-            yield Marks(delimiter, quote, '"')  # a writer that changed its quote, but still doubles the other
+        if quote == "'" and _has_only_doubled_quotes(text):
+            yield Marks(delimiter, quote, '"')
+            continue
         yield Marks(delimiter, quote, None)
         # Inside quotes a delimiter needs no escape, so there a backslash before it is text.
         unquoted = re.sub(f"{quote}[^{quote}]*{quote}", "", text) if "\\" in text else ""
         if f"\\{quote}" in text or (delimiter and f"\\{delimiter}" in unquoted):
             yield Marks(delimiter, quote, "\\")
+
+
+def _has_only_doubled_quotes(text: str) -> bool:
+    """As a writer leaves them that has changed its quote, and still escapes the usual one."""
+    return text.count('""') >= _NO_CHANCE and '"' not in text.replace('""', "").replace("\"'", "")
 
 
 def _are_distinct(marks: Marks) -> bool:

@@ -188,5 +188,5 @@ class _Reader(TableReader):
         return bool(is_header) and is_padded(table_rows(rows), delimiter)
 
     def take_rows(self, lines: list[str], ends: list[str], number: int, out: Records, final: bool) -> int:
-        self.table.take(self._dialect.rows(lines, ends, number, self.table.columns.width, final), out)
+        self.table.take(list(self._dialect.rows(lines, ends, number, self.table.columns.width, final)), out)
         return self._dialect.used

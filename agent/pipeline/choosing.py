@@ -1,0 +1,112 @@
+"""Choosing the variant that a file is in: by its layout, then by its notation, then by its name."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from agent.errors import Misfit, SourceError
+from agent.formats import Format, Records
+from agent.formats.variants import Variant, first_records, merit
+from agent.schema import Field
+from agent.schema.names import Names
+from agent.values.jsontext import Event
+
+Read = Callable[[Format], Iterable[Records]]
+Converter = Callable[[str, dict[str, Any] | None], Callable[[Any], Any]]
+"""For a field and the options of a notation, what its step would do to a value."""
+
+
+@dataclass
+class Chooser:
+    known: Names
+    converter: Converter
+
+    def choose(self, variants: list[Variant], read: Read, name: str | None) -> Format:
+        best, difference = self.best(variants, read)
+        if claiming := [variant for variant in best if variant.claims(name)]:
+            return claiming[0].source
+        if difference:
+            ways = " and ".join(
+                f"variant {each.number}" if each.number else "the source" for each in best[:2]
+            )
+            raise SourceError(
+                f"The file suits both {ways}, which differ in {difference}. "
+                "Add its name to the files of the right variant, and send it under that name."
+            )
+        return best[0].source
+
+    def best(self, variants: list[Variant], read: Read) -> tuple[list[Variant], str | None]:
+        """Those that suit the file equally well; and in what they differ, if that changes any value."""
+        if len(variants) == 1:
+            return variants, None
+        starts = _starts(variants, read)
+        variants = _with_most(variants, [merit(starts[each.number], self.known) for each in variants])
+        if starts[variants[0].number] is None:
+            return variants[:1], None  # its own refusal says why
+        variants, difference = self._by_notation(variants, read)
+        has_other_cells = any(
+            _values(starts[each.number]) != _values(starts[variants[0].number]) for each in variants
+        )
+        return variants, "how they read its cells" if has_other_cells and len(variants) > 1 else difference
+
+    def _by_notation(self, variants: list[Variant], read: Read) -> tuple[list[Variant], str | None]:
+        """The file is read until some value shows which notation it has."""
+        fields = sorted({field for variant in variants for field in variant.source.notations})
+        difference = None
+        for records in read(variants[0].source) if fields and len(variants) > 1 else ():
+            given = [(field, value) for field in fields for value in self._texts(field, records.events)]
+            made = {variant.number: self._converted(variant, given) for variant in variants}
+            variants = _with_most(variants, [-made[each.number].count(Misfit) for each in variants])
+            if len(variants) == 1:
+                return variants, None
+            difference = difference or _first_difference(
+                given, [made[variant.number] for variant in variants]
+            )
+        return variants, difference
+
+    def _texts(self, field: str, events: list[Event]) -> list[str]:
+        """A column's distinct texts, under whichever name the file has it."""
+        wanted = Field(field).keys[0]
+        names = self.known.match({name: None for event in islice(events, 20) for name in event})
+        name = next((found for found, known in names.items() if known == wanted), None)
+        return list({value: None for event in events if isinstance(value := event.get(name or ""), str)})
+
+    def _converted(self, variant: Variant, given: list[tuple[str, str]]) -> list[Any]:
+        """With `Misfit` itself for a value that does not fit."""
+        converters = {
+            field: self.converter(field, variant.source.notations.get(field)) for field in dict(given)
+        }
+        return [_attempt(converters[field], value) for field, value in given]
+
+
+def _starts(variants: list[Variant], read: Read) -> dict[int, Records | None]:
+    """By each one's number. Those that differ only in their notations share one reading."""
+    layouts = {
+        each.number: repr(each.source.model_dump(exclude={"notations", "variants"})) for each in variants
+    }
+    starts: dict[str, Records | None] = {}
+    for variant in variants:
+        if layouts[variant.number] not in starts:
+            starts[layouts[variant.number]] = first_records(read(variant.source))
+    return {number: starts[layout] for number, layout in layouts.items()}
+
+
+def _first_difference(given: list[tuple[str, str]], made: list[list[Any]]) -> str | None:
+    results = zip(given, *made, strict=True)
+    return next((f"how they write {field}" for (field, _), *ways in results if len(set(ways)) > 1), None)
+
+
+def _with_most(items: list[Variant], scores: list[Any]) -> list[Variant]:
+    return [item for item, each in zip(items, scores, strict=True) if each == max(scores)]
+
+
+def _values(records: Records | None) -> list[Event] | None:
+    return records.events if records else None
+
+
+def _attempt(convert: Callable[[Any], Any], value: str) -> Any:
+    try:
+        return convert(value)
+    except Misfit:
+        return Misfit

@@ -1,0 +1,80 @@
+"""A file of failed records, as an input."""
+
+import base64
+import io
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby, islice
+
+from agent.connectors.files import STANDARD_INPUT
+from agent.errors import SourceError
+from agent.formats import JSON_EVENTS, Format, Records
+from agent.formats.compression import PiecesFile
+from agent.formats.keys import Keys
+from agent.formats.resend import Kept, read_again
+from agent.pipeline import Pipeline
+from agent.values import jsontext
+
+_ERROR_KEYS = {"index", "step", "message", "input", "file"}
+_REMARK = re.compile(rb"[^{].{0,1000}?, line \d+, set aside \(|[\d,]+ received, |warning: ")
+_SAMPLE_RECORDS = 1000
+
+
+def is_errors_file(head: bytes) -> bool:
+    """Whether this is what `--errors` wrote, or what was kept of standard error."""
+    line = next((line for line in io.BytesIO(head) if not _REMARK.match(line)), b"")
+    try:
+        first = jsontext.decode(line) if line.startswith(b'{"index":') else None
+    except jsontext.DECODE_ERRORS:
+        return False
+    return isinstance(first, dict) and first.keys() >= _ERROR_KEYS
+
+
+def resent(pipeline: Pipeline, pieces: Iterable[bytes]) -> tuple[Format, Iterator[Records]]:
+    """The source of the first records, and all the batches."""
+    lines = (
+        line for line in io.BufferedReader(PiecesFile(pieces)) if line.strip() and not _REMARK.match(line)
+    )
+    batches = _batches(pipeline, (_kept(line, pipeline.document.source_keys) for line in lines))
+    first = next(batches, Records())
+    return first.source or JSON_EVENTS, chain([first], batches)
+
+
+def _batches(pipeline: Pipeline, entries: Iterator[tuple[str, Kept]]) -> Iterator[Records]:
+    """Each file's records are read as that file was."""
+    count = 0
+    for name, group in groupby(entries, key=lambda entry: entry[0]):
+        kept = (record for _, record in group)
+        head = list(islice(kept, _SAMPLE_RECORDS))
+        for records in read_again(
+            chain(head, kept), _source_of(pipeline, head, name), pipeline.environment.limits
+        ):
+            records.first, count = count, count + len(records.inputs)
+            records.file = None if name == STANDARD_INPUT else name
+            yield records
+
+
+def _source_of(pipeline: Pipeline, head: list[Kept], name: str) -> Format:
+    limits = pipeline.environment.limits
+    if pipeline.variants:
+        return pipeline.chooser.choose(
+            pipeline.variants, lambda source: read_again(head, source, limits), name
+        )
+    sample = "\n".join([*filter(None, [head[0][0]]), *(jsontext.as_text(given) for _, given in head)])
+    return pipeline.source_for(sample.encode(errors="surrogateescape"))
+
+
+def _kept(line: bytes, keys: Keys) -> tuple[str, Kept]:
+    """The name of a record's file, and the record."""
+    encoding = keys.get("encoding", "utf-8")
+    try:
+        entry = jsontext.decode(line)
+        raw = entry.get("input_base64")
+        if entry.get("encoding") == encoding and keys.get("check_encoding", True):
+            encoding = "utf-8"  # nothing has been mended, so bytes that are not UTF-8 fail again
+        given = base64.b64decode(raw).decode(encoding, "surrogateescape") if raw else entry["input"]
+        return str(entry.get("file", STANDARD_INPUT)), (entry.get("header"), given)
+    except (*jsontext.DECODE_ERRORS, KeyError, AttributeError):
+        raise SourceError(
+            "A line in this file of failed records is not an error with its input. Mend or remove it."
+        ) from None

@@ -1,0 +1,39 @@
+"""Running the new pipeline on its sample."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from agent.formats import Records
+from agent.pipeline import Run
+from agent.pipeline.tally import Tally
+from agent.scrutinizer.report import Proof
+
+_ERRORS_SHOWN = 20
+_SET_ASIDE_SHOWN = 200
+
+
+@dataclass
+class Prover:
+    events_shown: int
+    tally: Tally = field(default_factory=Tally)
+    preview: list[dict[str, Any]] = field(default_factory=list)
+    _errors: list[dict[str, Any]] = field(default_factory=list)
+    _set_aside: list[dict[str, Any]] = field(default_factory=list)
+
+    def prove(self, run: Run, batches: Iterable[Records], in_series: str | None = None) -> None:
+        where = {"file": in_series} if in_series else {}
+        for outcome in run.over(batches):
+            self.preview += outcome.events[: self.events_shown - len(self.preview)]
+            self._errors += [error | where for error in outcome.errors[: _ERRORS_SHOWN - len(self._errors)]]
+            self._set_aside += [entry | where for entry in outcome.set_aside]
+        self.tally.add(run.tally)
+
+    @property
+    def proof(self) -> Proof:
+        found = {
+            "counts": self.tally.counts,
+            "errors": self._errors,
+            "set_aside": self._set_aside[:_SET_ASIDE_SHOWN],
+        }
+        return Proof.model_validate(found | {"set_aside_count": len(self._set_aside)})

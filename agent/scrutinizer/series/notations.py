@@ -1,0 +1,167 @@
+"""Columns whose numbers or dates are written one way in some files, and another way in others."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from agent.scrutinizer.columns.columntype import NUMBERS, Values, read_column
+from agent.scrutinizer.columns.reading import ColumnReading
+from agent.scrutinizer.options import Answers
+from agent.scrutinizer.samples import SampleFile
+from agent.sdk import Column
+from agent.values.jsontext import as_text
+from agent.values.numbers import Notation
+
+NOTATION_KEYS = ("decimal", "group", "unit", "format", "language")
+
+_CAN_DIFFER = {*NOTATION_KEYS, "century", "latest_year", "years"}
+_DAY_AND_MONTH = re.compile(r"(?<!%[Yy].)(?<!%[Yy])%([dm])(\W*)%[dm]")
+
+Answer = tuple[str, str]
+"""An option and its value, such as (order, dmy)."""
+
+
+@dataclass
+class FileColumn:
+    """One column's values in one file."""
+
+    file: SampleFile
+    values: Values
+    view: Column
+    answers: Answers
+    mark_beside: str | None
+    """The decimal mark that the file's other columns prove."""
+    reading: ColumnReading = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.reading = read_column(self.values, self.view, self.answers, textual=True)
+
+    @property
+    def choices(self) -> dict[Answer, str]:
+        """The answers that would settle its notation, each with its label."""
+        offered = self.reading.ambiguity.choices if self.reading.ambiguity else []
+        simple = all(len(answer) == 1 and answer.keys() <= {"order", "decimal"} for _, answer in offered)
+        return {next(iter(answer.items())): label for label, answer in offered} if simple else {}
+
+    @property
+    def shown(self) -> Answer | None:
+        """What it proves of the notation."""
+        if self.reading.ambiguity:
+            return None
+        if self.reading.type in NUMBERS:
+            return ("decimal", mark) if (mark := proved_mark(self.reading)) else None
+        found = _DAY_AND_MONTH.search(self.reading.format or "")
+        return ("order", "dmy" if found[1] == "d" else "mdy") if found else None
+
+    @property
+    def style(self) -> object:
+        """Files that one program wrote have the same. Its numbers go with its delimiter."""
+        if self.reading.type in NUMBERS:
+            return self.file.source.format, self.file.source.keys.get("delimiter")
+        return (found := _DAY_AND_MONTH.search(self.reading.format or "")) and found[2]
+
+    @property
+    def notation(self) -> dict[str, Any]:
+        return {key: value for key, value in self.reading.options.items() if key in NOTATION_KEYS}
+
+    def is_read_by(self, notation: dict[str, Any]) -> bool:
+        """Whether another file's notation gives its numbers just the same values."""
+        if self.reading.type not in NUMBERS:
+            return notation == self.notation
+        return (
+            ColumnReading("").take(self.reading.values, Notation(**notation).read).values
+            == self.reading.values
+        )
+
+    def settle(self, answer: Answer) -> None:
+        self.answers = self.answers.model_copy(update=dict([answer]))
+        self.__post_init__()
+
+    def plain(self) -> list[Any]:
+        """Its values in a notation that every file can share."""
+        converted = self.reading.values
+        return [
+            as_text(converted[value]) if isinstance(value, str) and value in converted else value
+            for value in self.values.typed
+        ]
+
+
+@dataclass
+class ByFile:
+    columns: list[FileColumn]
+    """Of the files that have some value in it."""
+    best_guess: dict[SampleFile, Answer]
+    """For those that leave their notation open."""
+
+    def notation_for(self, column: FileColumn) -> dict[str, Any]:
+        """As few as can be: a file of whole numbers has the notation of the files that are like it."""
+        alike = sorted(self.columns, key=lambda other: (other.style != column.style, other.shown is None))
+        return next(other.notation for other in alike if other is column or column.is_read_by(other.notation))
+
+    @property
+    def usual(self) -> dict[str, Any]:
+        return self.notation_for(self.columns[0])
+
+
+def proved_mark(reading: ColumnReading) -> str | None:
+    shows_one = reading.type == "decimal" or reading.options.get("group") in (".", ",")
+    return str(reading.options.get("decimal", ".")) if shows_one and not reading.ambiguity else None
+
+
+def by_file(columns: list[FileColumn], pooled: ColumnReading) -> ByFile | None:
+    """None if one reading of all the values will do, or if the files do not hold one kind of value."""
+    if not _are_of_one_kind(columns):
+        return None
+    proving = [column for column in columns if column.shown]
+    for column in columns:
+        if column.choices and (answer := _evident(column, proving)):
+            column.settle(answer)
+    open_ones = [column for column in columns if column.choices]
+    if _will_do(pooled, columns):
+        return None
+    votes = Counter(column.shown for column in proving)
+    return ByFile(columns, {each.file: _best_guess(each, votes) for each in open_ones})
+
+
+def _will_do(pooled: ColumnReading, columns: list[FileColumn]) -> bool:
+    """Whether it reads each file as that file shows, and asks just where some file leaves the notation open."""
+    settled = [column for column in columns if not column.choices]
+    has_all = all(pooled.values.keys() >= column.reading.values.keys() for column in columns)
+    asks_rightly = bool(pooled.ambiguity) == (len(settled) < len(columns))
+    return has_all and asks_rightly and all(_agree(pooled, column) for column in settled)
+
+
+def _are_of_one_kind(columns: list[FileColumn]) -> bool:
+    """Pounds and euros are two kinds, and so are 5% and 0.05."""
+    readings = [column.reading for column in columns]
+    units = {reading.options.get("unit") for reading in readings}
+    if len(units - {None}) > 1 or (len(units) > 1 and "%" in units):
+        return False
+    if any(
+        each.reading.options.keys() - _CAN_DIFFER or (each.reading.ambiguity and not each.choices)
+        for each in columns
+    ):
+        return False
+    types = {reading.type for reading in readings}
+    return types <= set(NUMBERS) or types <= {"date", "timestamp"}
+
+
+def _evident(column: FileColumn, proving: list[FileColumn]) -> Answer | None:
+    """What all the files of its own style prove, unless its other columns gainsay that."""
+    beside = (
+        ("decimal", column.mark_beside) if column.mark_beside and column.reading.type in NUMBERS else None
+    )
+    shown = {other.shown for other in proving if other.style == column.style}
+    if beside == ("decimal", ".") and column.reading.type == "decimal":
+        return beside
+    answer = shown.pop() if len(shown) == 1 else None
+    return answer if answer in column.choices and beside in (None, answer) else None
+
+
+def _best_guess(column: FileColumn, votes: "Counter[Answer | None]") -> Answer:
+    return max(column.choices, key=lambda answer: (answer == ("decimal", column.mark_beside), votes[answer]))
+
+
+def _agree(pooled: ColumnReading, column: FileColumn) -> bool:
+    return all(pooled.values.get(text) == value for text, value in column.reading.values.items())

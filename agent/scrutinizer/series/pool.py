@@ -1,0 +1,142 @@
+"""The records of all the files in one store, with one notation for each column."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import Any
+
+from agent.limits import Limits
+from agent.schema.paths import path_text
+from agent.scrutinizer.columns.columntype import NUMBERS, Values, read_column
+from agent.scrutinizer.columns.store import ColumnStore
+from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.options import Answers, Options
+from agent.scrutinizer.report import Choice, Question
+from agent.scrutinizer.samples import SampleFile, fill
+from agent.scrutinizer.series.notations import NOTATION_KEYS, ByFile, FileColumn, by_file, proved_mark
+from agent.scrutinizer.series.profiles import Profile
+from agent.scrutinizer.series.query import for_files
+from agent.scrutinizer.series.source import SeriesSource
+from agent.sdk import Column
+
+Profiles = dict[SampleFile, dict[str, Profile]]
+"""Each file's, by the names of the series."""
+
+_ABOUT_NOTATION = {"order", "decimal", "language", "century"}
+
+
+class Pool:
+    def __init__(self, source: SeriesSource, profiles: Profiles, options: Options, limits: Limits) -> None:
+        self.store, self._profiles, self._options = ColumnStore(), profiles, options
+        self.spans: dict[SampleFile, range] = {}
+        """The indexes of each file's records."""
+        self.records = 0
+        for file in profiles:
+            batches = source.renamed(source.source_for(source.changes[file]).read(file.data, limits))
+            first, self.records = self.records, self.records + fill(self.store, batches, limits, self.records)
+            self.spans[file] = range(first, self.records)
+        self.store.lead_with(source.columns)
+        self.headers = {
+            name: own.header
+            for each in reversed(profiles.values())
+            for name, own in each.items()
+            if own.header
+        }
+        self.headers = {name: self.headers.get(name, "") for name in source.columns}
+        self.by_file = {name: found for name in source.columns if (found := self._by_file(name))}
+
+    def answers(self) -> dict[str, Answers]:
+        """Put each column that differs by file into plain notation, and give the answers for studying it so."""
+        answers = dict(self._options.answers)
+        for name, found in self.by_file.items():
+            told = answers.pop(name, None) or answers.get(path_text([name]), Answers())
+            if found.best_guess:
+                answers[path_text([name])] = Answers(type="text")
+                continue
+            plain = {column.file: column.plain() for column in found.columns}
+            self.store.replace(
+                name, [value for file, own in self._parted(name) for value in plain.get(file, own)]
+            )
+            mark = {"decimal": "."} if found.columns[0].reading.type in NUMBERS else {}
+            answers[path_text([name])] = Answers.model_validate(
+                told.model_dump(exclude=_ABOUT_NOTATION) | mark
+            )
+        return answers
+
+    def restore_notation(self, study: Study) -> None:
+        """After the study, the step gets the notation of the first file."""
+        found = self.by_file.get(str(study.keys[0]))
+        if found is None or study.reading is None or found.best_guess:
+            return
+        others = {
+            key: value
+            for reading in (study.reading, *(column.reading for column in found.columns))
+            for key, value in reading.options.items()
+            if key not in NOTATION_KEYS
+        }
+        study.reading.options = found.usual | others
+        formats = dict.fromkeys(filter(None, (column.reading.format for column in found.columns)))
+        study.reading.format = study.report.format = " or ".join(formats) or None
+        study.is_told = study.field in self._options.answers
+
+    def notations(self, file: SampleFile, converted: set[str]) -> dict[str, dict[str, Any]]:
+        """Where a file differs from the first, among the fields that a step converts."""
+        columns = ((name, found, each) for name, found in self.by_file.items() for each in found.columns)
+        own = {
+            path_text([name]): notation
+            for name, found, column in columns
+            if column.file is file and (notation := found.notation_for(column)) != found.usual
+        }
+        return {address: notation for address, notation in own.items() if address in converted}
+
+    def questions(self) -> Iterator[Question]:
+        for name, found in self.by_file.items():
+            for column in (each for each in found.columns if each.file in found.best_guess):
+                assert column.reading.ambiguity
+                best, labels = found.best_guess[column.file], column.choices
+                choices = [
+                    Choice(
+                        label=labels[option, value],
+                        query=dict.fromkeys(
+                            for_files(f"{option}.{path_text([name])}", [column.file.name]), value
+                        ),
+                    )
+                    for option, value in sorted(labels, key=lambda answer: answer != best)
+                ]
+                text = f"{name} in {column.file.name}: {column.reading.ambiguity.text}"
+                yield Question(column=name, text=text, choices=choices)
+
+    def _by_file(self, name: str) -> ByFile | None:
+        told = _answers_for(name, self._options)
+        seen = [own[name] for own in self._profiles.values() if name in own and own[name].values]
+        if told.format or told.type not in (None, *NUMBERS, "date", "timestamp") or not _may_differ(seen):
+            return None
+        view, columns = Column(self.headers[name]), []
+        for file, own in self._parted(name):
+            if (values := Values(own)).probe and values.held in ("text", "mixed"):
+                answers = Answers(**_answers_for(name, file.options).model_dump(include=_ABOUT_NOTATION))
+                columns.append(FileColumn(file, values, view, answers, self._mark_beside(name, file)))
+        everything = Values(self.store.column(name)[1])
+        pooled = read_column(
+            everything, view, Answers(**told.model_dump(include=_ABOUT_NOTATION)), textual=True
+        )
+        return by_file(columns, pooled) if columns else None
+
+    def _parted(self, name: str) -> Iterator[tuple[SampleFile, list[Any]]]:
+        rows, values = self.store.column(name)
+        for file, span in self.spans.items():
+            yield file, values[bisect_left(rows, span.start) : bisect_left(rows, span.stop)]
+
+    def _mark_beside(self, name: str, file: SampleFile) -> str | None:
+        others = (profile.reading for other, profile in self._profiles[file].items() if other != name)
+        marks = {proved_mark(reading) for reading in others if reading.type in NUMBERS} - {None}
+        return marks.pop() if len(marks) == 1 else None
+
+
+def _answers_for(name: str, options: Options) -> Answers:
+    return options.answers.get(path_text([name])) or options.answers.get(name) or Answers()
+
+
+def _may_differ(profiles: list[Profile]) -> bool:
+    """By the few values of each file that its profile has seen."""
+    readings = [profile.reading for profile in profiles if profile.has_a_notation]
+    return any(each.ambiguity or each.options != readings[0].options for each in readings)

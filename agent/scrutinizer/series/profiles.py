@@ -1,0 +1,61 @@
+"""What one file shows of a column: enough to tell whether another file has it under another name."""
+
+from collections import Counter
+from dataclasses import dataclass
+from statistics import median
+
+from agent.formats.tables.cells import outline
+from agent.scrutinizer.columns.columntype import NUMBERS, TIMES, Values, read_column
+from agent.scrutinizer.columns.reading import ColumnReading
+from agent.scrutinizer.options import Answers
+from agent.scrutinizer.samples import Read
+from agent.sdk import Column
+from agent.values.words import fold, spread
+
+_VALUES_SEEN = 500
+_FAMILIES = dict.fromkeys(NUMBERS, "number") | {"date": "moment", "timestamp": "moment"}
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    name: str
+    header: str
+    """Empty if the name is made up."""
+    place: int
+    reading: ColumnReading
+    values: frozenset[str]
+    forms: Counter[str]
+
+    @property
+    def family(self) -> str:
+        return _FAMILIES.get(self.reading.type, self.reading.type) if self.values else "empty"
+
+    @property
+    def usual_size(self) -> float:
+        """Of its numbers."""
+        return float(median(map(abs, self.reading.values.values())))
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether its numbers are few of those that they could be."""
+        return self.reading.type == "decimal" or len(self.values) < self.usual_size / 2
+
+    @property
+    def has_a_notation(self) -> bool:
+        return self.reading.type in (*NUMBERS, *TIMES)
+
+
+def profiles_in(read: Read) -> list[Profile]:
+    headers = read.reader.headings
+    return [
+        _profile(name, headers.get(name, name), place, read) for place, name in enumerate(read.store.names)
+    ]
+
+
+def _profile(name: str, header: str, place: int, read: Read) -> Profile:
+    values = Values(spread(read.store.column(name)[1], _VALUES_SEEN))
+    reading = read_column(values, Column(header), Answers(), textual=True)
+    texts = [text for text in values.counts if text not in reading.nulls]
+    seen = reading.values.values() if reading.type in NUMBERS else texts
+    shared = frozenset(fold(str(value).removesuffix(".0")) for value in seen)
+    return Profile(name, header, place, reading, shared, Counter(map(outline, texts)))

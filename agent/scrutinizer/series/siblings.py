@@ -1,0 +1,111 @@
+"""What a file leaves open about its layout, the other files of its series may settle."""
+
+from collections import Counter
+from dataclasses import replace
+
+from agent.errors import AgentError
+from agent.formats import Format
+from agent.formats.text import is_unicode
+from agent.formats.variants import suits
+from agent.limits import Limits
+from agent.pipeline import Environment
+from agent.schema.names import Names
+from agent.scrutinizer.samples import SampleFile, open_file, read_file
+from agent.scrutinizer.series.profiles import Profile, profiles_in
+
+Opened = dict[SampleFile, list[Profile]]
+
+_LAYOUTS_TRIED = 3
+
+
+def with_one_legacy_encoding(opened: Opened, environment: Environment) -> Opened:
+    """A few accents may be taken for another alphabet. What most files have holds, unless that is ruled out."""
+    guessed = [
+        each
+        for each in opened
+        if not is_unicode(each.source.encoding) and "encoding" not in each.options.source
+    ]
+    votes, settled = Counter(file.source.encoding for file in guessed), {}
+    common = next((encoding for encoding, count in votes.items() if 2 * count > len(guessed)), None)
+    if common is None:
+        return opened
+    for file, profiles in opened.items():
+        other = file.source.model_copy(update={"encoding": common, "check_encoding": True})
+        if file in guessed and file.source.encoding != common and suits(other, file.data):
+            options = replace(file.options, source=file.options.source | {"encoding": common})
+            again, read = open_file(file.name, file.data, options, environment)
+            settled[replace(again, options=file.options)] = profiles_in(read)
+        else:
+            settled[file] = profiles
+    return settled
+
+
+def with_usual_layouts(opened: Opened, environment: Environment) -> Opened:
+    """A file whose columns no other has is tried in the layouts of the others. A small one shows little by itself."""
+    names = {file: tuple(profile.header for profile in profiles) for file, profiles in opened.items()}
+    counts, examples = (
+        Counter(names.values()),
+        {own: file for file, own in reversed(names.items()) if any(own)},
+    )
+    usual = sorted(examples.values(), key=lambda file: (-counts[names[file]], -len(file.data)))[
+        :_LAYOUTS_TRIED
+    ]
+    for file in opened:
+        if counts[names[file]] == 1 or not any(names[file]):
+            readings = (
+                _as_other(file, other, opened, environment.limits) for other in usual if other is not file
+            )
+            file.source, opened[file] = next(filter(None, readings), (file.source, opened[file]))
+    return opened
+
+
+def _as_other(
+    file: SampleFile, other: SampleFile, opened: Opened, limits: Limits
+) -> tuple[Format, list[Profile]] | None:
+    """The other file's source, if it finds just its own columns here, and fails nothing."""
+    own, wanted = opened[file], opened[other]
+    if (
+        not other.source.field_names
+        or _has_all(own, wanted)
+        or not (tried := _read_as(file, other.source, limits))
+    ):
+        return None
+    source, found = tried
+    if [each.name for each in found] != [each.name for each in wanted] or not _has_types_of(
+        found, wanted, own
+    ):
+        return None
+    if any(profile.header for profile in found):
+        return source, found
+    return (
+        None
+        if any(each.header for each in own)
+        else (source, [replace(each, header=each.name) for each in found])
+    )
+
+
+def _read_as(file: SampleFile, other: Format, limits: Limits) -> tuple[Format, list[Profile]] | None:
+    """In its own encoding, and with what the user has said of it."""
+    if bool(file.source.signatures) != bool(other.signatures):
+        return None
+    given = {key: value for key, value in file.options.source.items() if key in type(other).model_fields}
+    source = other.model_copy(update=given | ({} if other.signatures else {"encoding": file.source.encoding}))
+    try:
+        source = source.proved_on(file.data, given, limits)
+        read = read_file(file.data, source, limits)
+    except AgentError:
+        return None
+    return (source, profiles_in(read)) if read.store.size == read.records else None
+
+
+def _has_all(own: list[Profile], wanted: list[Profile]) -> bool:
+    return len(Names(each.name for each in wanted).match(each.name for each in own if each.header)) == len(
+        wanted
+    )
+
+
+def _has_types_of(found: list[Profile], wanted: list[Profile], own: list[Profile]) -> bool:
+    """The values must bear it out, with no more misfits than the file had in its own reading."""
+    families = ({one.family, other.family} - {"empty"} for one, other in zip(found, wanted, strict=True))
+    misfits = [sum(len(each.reading.misfits) for each in profiles) for profiles in (found, own)]
+    return all(len(pair) < 2 for pair in families) and misfits[0] <= misfits[1]

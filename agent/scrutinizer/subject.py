@@ -1,0 +1,73 @@
+"""What is scrutinized: one file, or a series of them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+from agent.errors import AgentError
+from agent.formats import Format
+from agent.pipeline import Environment, Pipeline, Run
+from agent.scrutinizer.columns.siblings import Level
+from agent.scrutinizer.columns.store import ColumnStore
+from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.options import Options
+from agent.scrutinizer.proof import Prover
+from agent.scrutinizer.report import FileReport, Question, Suggestion
+from agent.scrutinizer.samples import SampleFile, open_file
+from agent.scrutinizer.sourcefacts import source_questions
+from agent.scrutinizer.unpacking.explore import Explorer
+
+
+class Subject(ABC):
+    first: SampleFile
+    records: int
+    questions: list[Question]
+    warnings: list[str]
+
+    @abstractmethod
+    def studies(self, explorer: Explorer) -> list[Study]:
+        """May be asked once, as it lets go of the values."""
+
+    @abstractmethod
+    def source_keys(self, document: dict[str, Any], suggested: list[Suggestion]) -> dict[str, Any]:
+        """For a pipeline that has all but its source."""
+
+    @abstractmethod
+    def prove(self, pipeline: Pipeline, prover: Prover) -> list[FileReport]: ...
+
+
+def level_of(store: ColumnStore, sources: list[Format], headers: Mapping[str, str]) -> Level:
+    return Level(
+        store.size,
+        textual=not all(source.typed for source in sources),
+        headers=headers,
+        machine_written=not any(source.hand_made for source in sources),
+        day_zero=sources[0].day_zero,
+    )
+
+
+class OneFile(Subject):
+    def __init__(self, name: str | None, data: bytes, options: Options, environment: Environment) -> None:
+        if options.same_as:
+            raise AgentError("same_as is for the columns of several files, and one was sent.")
+        self._name, self._limits = name, environment.limits
+        self.first, (self._store, self.records, self._kept, reader) = open_file(
+            name or "", data, options, environment
+        )
+        self._headers = reader.headings
+        self.questions = list(source_questions(data, self.first.detection, options.source))
+        self.warnings = self.first.detection.warnings
+
+    def studies(self, explorer: Explorer) -> list[Study]:
+        store, self._store = self._store, ColumnStore()
+        return explorer.explore(store, level_of(store, [self.first.source], self._headers))
+
+    def source_keys(self, document: dict[str, Any], suggested: list[Suggestion]) -> dict[str, Any]:
+        return self.first.source.keys
+
+    def prove(self, pipeline: Pipeline, prover: Prover) -> list[FileReport]:
+        source = self.first.source
+        prover.prove(
+            Run(pipeline, source, name=self._name), self._kept or source.read(self.first.data, self._limits)
+        )
+        return []

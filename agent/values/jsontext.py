@@ -22,7 +22,7 @@ DECODE_ERRORS = (ValueError, ArithmeticError, RecursionError)
 ENCODE_ERRORS = (TypeError, ValueError, OverflowError, RecursionError, msgspec.EncodeError)
 
 _CONSTANTS = {"NaN": "null", "Infinity": '"Infinity"', "-Infinity": '"-Infinity"'}
-_CONSTANT = re.compile(r'"(?:[^"\\]++|\\.)*+"?|NaN|-?Infinity')  # text is matched too, to be passed over
+_CONSTANT = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"?|NaN|-?Infinity')  # text is matched too, to be passed over
 _TYPES = {
     bool: "boolean",
     int: "integer",

@@ -16,7 +16,7 @@ _SLICE = 1 << 13  # bytes; each further root takes a new parser, which is fed th
 _BETWEEN = "\x1f"
 _NIL = "http://www.w3.org/2001/XMLSchema-instance\x1fnil"
 _PAST_THE_ROOT = expat.errors.codes[expat.errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT]
-_START_TAG = re.compile(rb"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+""")
+_START_TAG = re.compile(rb"""<(?>(?:[^>"']++|"[^"]*+"|'[^']*+')*)""")
 _ENTITY = re.compile(rb"&([^#;][^;]*+);")
 _PREDEFINED = ("amp", "lt", "gt", "quot", "apos")
 

@@ -105,9 +105,13 @@ class Table:
         return [row for row in held if row not in last]
 
     def _is_plainly_a_record(self, cells: list[str]) -> bool:
-        """Most rows are full and have a figure where it belongs, and need no sorting."""
+        """Most rows have all their cells and a figure where it belongs, and need no sorting."""
         columns, first = self.columns, cells[0][:1]
-        if len(cells) != len(columns.names) or not cells[-1] or self._names_start_with_digits:
+        if (
+            len(cells) != len(columns.names)
+            or self._names_start_with_digits
+            or (columns.heading and not cells[-1])
+        ):
             return False
         place = columns.figures[0] if columns.figures else 0
         has_its_figure = first.isdigit() or (

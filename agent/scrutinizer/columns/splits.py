@@ -14,7 +14,9 @@ _FEWEST_CELLS = 3  # fewer may split alike by chance
 # The share of the parts that must be typed or have a meaning. Cells with blanks may be prose or addresses.
 _UNDERSTOOD, _UNDERSTOOD_WITH_BLANKS = 0.5, 0.7
 _MAX_PARTS = 16
-_QUANTITY = re.compile(r"(?=.*[^\d.,])[^\d,;|:]{0,8}\d[\d. ]*+(?:,\d+(?:\.\d+)?)++[^\d,;|:]{0,12}")  # 12,5kg
+_QUANTITY = re.compile(
+    r"(?=.*[^\d.,])[^\d,;|:]{0,8}\d[\d. ]*+(?>(?:,\d+(?:\.\d+)?)+)[^\d,;|:]{0,12}"
+)  # 12,5kg
 _VERSION = re.compile(r"\d{1,2}(\.\d{1,2})?")
 
 

@@ -18,8 +18,8 @@ Joins = Literal["traces", "text", "all"]
 _DATED = rf"(?=.{{0,20}}\d[-/ ]\w)(?:{TIME})"
 _TRACE = re.compile(
     r"\s|$|[\]})]|\.\.\. \d|--- ?[>\w]|#\d+ "
-    r"|(?:[\w$]++[.\\]|\w++::)*+[\w$]*(?:Exception|Error|Throwable|Warning|Interrupt|Exit)\b"
-    r"|(?:[a-z_]\w*+\.)++[A-Z][\w$]*+(?::|$)"  # a class by its full name
+    r"|(?>(?:[\w$]++[.\\]|\w++::)*)[\w$]*(?:Exception|Error|Throwable|Warning|Interrupt|Exit)\b"
+    r"|(?>(?:[a-z_]\w*+\.)+)[A-Z][\w$]*+(?::|$)"  # a class by its full name
     r"|[\w./-]++(?:\(\*?\w++\)[\w.]++)?\(.*\)$"  # a call
     r"|(?:Caused by|Suppressed|Traceback|During handling|The above exception|Stack ?trace|goroutine|created by|at)\b"
 )

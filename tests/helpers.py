@@ -3,6 +3,7 @@ import io
 import os
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 import agent
@@ -36,6 +37,19 @@ def as_csv(**columns):
     out = io.StringIO()
     rows = zip(*columns.values(), strict=True)
     csv.writer(out).writerows([["row", *columns], *([number, *row] for number, row in enumerate(rows))])
+    return out.getvalue()
+
+
+def workbook(change=None, **sheets):
+    """`change` is given the book before it is saved."""
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    if change:
+        change(book)
+    book.save(out)
     return out.getvalue()
 
 

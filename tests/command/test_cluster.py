@@ -118,6 +118,15 @@ def test_parts_equal_one_process(cluster, tmp_path, text):
     )
 
 
+def test_a_series_with_variants_and_totals(cluster, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "a.csv").write_text("part,cost\n" + "bolt,1.5\n" * 3000 + "Total,4500.0\n")
+    (tmp_path / "in" / "b.csv").write_text("Part;Cost\n" + "nut;1.200,25\n" * 3000)
+    command("scrutinize", "in", "--set", "apply=file_name", "--save", "p.yaml", cwd=tmp_path)
+    parts, counts = both_ways(tmp_path, cluster[0], "p.yaml", "in")
+    assert (parts > 4, counts["emitted"], counts["failed"]) == (True, 6000, 0)
+
+
 def test_a_node_that_may_hold_state_is_refused(plugins, tmp_path):
     folder = plugins(fragile=FRAGILE.replace("stateless = True", ""))
     done = command(

@@ -3,8 +3,7 @@
 import pytest
 
 from agent.formats.tables.names import is_sentence
-from tests.helpers import column, enrich, scrutinize, through
-from tests.reading.test_documents import workbook
+from tests.helpers import column, enrich, scrutinize, through, workbook
 from tests.reading.test_properties import read
 
 

@@ -1,14 +1,10 @@
-import datetime
-import io
 import json
-import zipfile
 from decimal import Decimal
 
-import openpyxl
 import pytest
 
-from agent.errors import LimitError, SourceError
-from tests.helpers import enrich, events_of, scrutinize, through
+from agent.errors import SourceError
+from tests.helpers import enrich, events_of, scrutinize, through, workbook
 
 RECORDS = [{"n": 1, "tag": "a"}, {"n": 2, "tag": "b]}"}]
 
@@ -102,81 +98,6 @@ def test_xml_that_was_cut_short_gives_back_the_rest():
 def test_xml_entities_are_never_expanded(entity):
     with pytest.raises(SourceError, match="entities"):
         scrutinize(f"<!DOCTYPE a [<!ENTITY e {entity}>]><a><b>&e;</b><b>2</b></a>")
-
-
-def workbook(**sheets):
-    book, out = openpyxl.Workbook(), io.BytesIO()
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(out)
-    return out.getvalue()
-
-
-STOCK = [
-    ["Stock list"],
-    [],
-    ["n", "code", "day", "price"],
-    [1, "007", datetime.date(2024, 3, 1), 1.234],
-    [2, "010", datetime.date(2024, 3, 2), "2,5"],
-]
-
-
-def test_xlsx_takes_the_first_sheet_with_a_table():
-    _, result = through(workbook(cover=[["Exported today"]], stock=STOCK))
-    assert result["events"] == [
-        {"n": 1, "code": "007", "day": "2024-03-01", "price": 1.234},
-        {"n": 2, "code": "010", "day": "2024-03-02", "price": 2.5},
-    ]
-    assert result["set_aside"] == [{"line": 1, "text": "Stock list", "why": "title"}]
-
-
-def test_xlsx_sheet_by_name_with_an_error_cell():
-    data = workbook(stock=STOCK, other=[[], [None, "a", "b"], [None, 1, "#DIV/0!"]])
-    assert events_of(data, {"sheet": "other"}) == [{"a": 1, "b": "#DIV/0!"}]
-    with pytest.raises(SourceError, match="Did you mean other"):
-        scrutinize(data, {"sheet": "othr"})
-
-
-@pytest.mark.parametrize(
-    ("number_format", "number", "expected"),
-    [
-        ("00000", 2139, "02139"),
-        ("00000\\-0000", 21391234, "02139-1234"),
-        ('000"-"00', 1234567, "12345-67"),
-        ("00000", 2139.5, 2139.5),
-        ("0.00", 2139, 2139),
-    ],
-)
-def test_xlsx_codes_keep_the_zeros_that_their_format_shows(number_format, number, expected):
-    book, out = openpyxl.Workbook(), io.BytesIO()
-    book.active.append(["place", "code"])
-    book.active.append(["depot", number])
-    book.active["B2"].number_format = number_format
-    book.save(out)
-    assert events_of(out.getvalue()) == [{"place": "depot", "code": expected}]
-
-
-def test_xlsx_formula_that_was_never_calculated_is_kept_as_text():
-    data = workbook(sums=[["n", "small"], [1, "=A2<2"], [2, "=A3<2"]])
-    assert events_of(data) == [{"n": 1, "small": "=A2<2"}, {"n": 2, "small": "=A3<2"}]
-
-
-def test_a_small_workbook_with_a_huge_grid_is_refused():
-    book, out = openpyxl.Workbook(), io.BytesIO()
-    book.active["A1"] = book.active["XFD1000000"] = 1
-    book.save(out)
-    with pytest.raises(LimitError, match="--max-body"):
-        scrutinize(out.getvalue())
-
-
-def test_another_zip_is_named():
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w") as archive:
-        archive.writestr("a.csv", "a\n1\n")
-    with pytest.raises(SourceError, match="zip archive"):
-        scrutinize(out.getvalue())
 
 
 def test_w3c_fields_may_change():

@@ -13,6 +13,7 @@ from agent.scrutinizer.series.profiles import Profile
 # Scores, of 7.5 at most.
 _WORTH_ASKING, _LIKELY, _CLEAR = 1.1, 1.75, 3.9
 _CLEAR_LEAD = 1.0
+_SWAPPED = 0.5  # as much as one neighbour
 _MOST_SHARED, _TELLING_VALUES = 0.75, 2
 _MOST_PAIRS, _NEAR_PLACES = 5000, 3  # among more pairs, only columns near in place are compared
 _CHOICES_SHOWN = 4
@@ -85,7 +86,7 @@ class Matching:
         known = Names(self._groups).match(profile.name for profile in profiles)
         self._spellings.append({profile.name: known.get(profile.name, profile.name) for profile in profiles})
         new = [profile for profile in profiles if profile.name not in known]
-        candidates = {profile: self._candidates(profile, number, len(new)) for profile in new}
+        candidates = {profile: self._candidates(profile, number, new) for profile in new}
         for profile in sorted(
             new, key=lambda each: -max((one.alike.score for one in candidates[each]), default=0)
         ):
@@ -110,17 +111,23 @@ class Matching:
             if left := [each for each in doubts[profile] if each.group not in taken]:
                 self.questions.append(_question(profile, self._files[number], left))
 
-    def _candidates(self, new: Profile, number: int, count: int) -> list[_Candidate]:
+    def _candidates(self, new: Profile, number: int, all_new: list[Profile]) -> list[_Candidate]:
         """Best first, with each group's most alike name."""
-        found, are_few = [], count * len(self._groups) <= _MOST_PAIRS
-        for group in dict.fromkeys(self._groups.values()):
-            if self._is_free(group, new):
-                ways = [
-                    _Candidate(name, group, old, likeness(old, new, self._place(old, file, new, number)))
-                    for name, (file, old) in group.seen.items()
-                    if are_few or abs(old.place - new.place) <= _NEAR_PLACES
-                ]
-                found += sorted(ways, key=lambda each: -each.alike.score)[:1]
+        free = [group for group in dict.fromkeys(self._groups.values()) if self._is_free(group, new)]
+        found, are_few = [], len(all_new) * len(free) <= _MOST_PAIRS
+        least_place = _SWAPPED * _is_a_swap(new, all_new, free)
+        for group in free:
+            ways = [
+                _Candidate(
+                    name,
+                    group,
+                    old,
+                    likeness(old, new, max(least_place, self._place(old, file, new, number))),
+                )
+                for name, (file, old) in group.seen.items()
+                if are_few or abs(old.place - new.place) <= _NEAR_PLACES
+            ]
+            found += sorted(ways, key=lambda each: -each.alike.score)[:1]
         return sorted(
             (each for each in found if each.alike.score >= _WORTH_ASKING), key=lambda each: -each.alike.score
         )
@@ -201,6 +208,12 @@ class Matching:
             ),
             None,
         )
+
+
+def _is_a_swap(new: Profile, all_new: list[Profile], free: list[_Group]) -> bool:
+    """Whether just one column of its type has come, and just one has gone."""
+    gone = sum(any(old.family == new.family for _, old in group.seen.values()) for group in free)
+    return gone == 1 == sum(each.family == new.family for each in all_new)
 
 
 def _is_clear(best: _Candidate, new: Profile, rivals: list[_Candidate]) -> bool:

@@ -1,0 +1,89 @@
+"""Later files, for the pipelines of reports with totals and groups, and of documents of other layouts."""
+
+import json
+
+from tests.helpers import enrich, scrutinize
+from tests.running import command
+
+PLAIN = "item,kind,qty\nbolt,hex,10\nnut,wing,25\n"
+GROUPS = "name,qty\nFruit\napple,1\npear,2\nRoots\nbeet,4\nyam,1\n"
+
+
+def later(sample, data):
+    sample, data = (each if isinstance(each, str) else json.dumps(each) for each in (sample, data))
+    return enrich(scrutinize(sample)["pipeline"], data)
+
+
+def failed(result):
+    return [error["input"] for error in result["errors"]]
+
+
+def test_a_total_that_the_sample_did_not_have_fails_wherever_it_stands():
+    result = later(PLAIN, PLAIN + "Subtotal,all,35\npin,split,5\nTotal,all,40\n")
+    assert (failed(result), len(result["events"])) == (["Subtotal,all,35", "Total,all,40"], 3)
+    assert "totals: true" in result["errors"][0]["message"]
+
+
+def test_it_fails_below_more_rows_than_are_kept():
+    result = later(PLAIN, PLAIN + "pin,split,5\n" * 5000 + "Total,all,25035\n")
+    assert failed(result) == ["Total,all,25035"]
+
+
+def test_where_totals_are_expected_a_full_one_must_add_up():
+    sample = PLAIN + "Total,all,35\n"
+    assert later(sample, PLAIN + "pin,split,5\n" * 5000 + "Total,all,25035\n")["errors"] == []
+    assert failed(later(sample, PLAIN + "Total,all,36\n")) == ["Total,all,36"]
+    assert later(sample, PLAIN + "Total Oil,ltd,36\n")["events"][-1]["item"] == "Total Oil"
+
+
+def test_a_record_that_is_sent_again_has_its_heading(tmp_path):
+    (tmp_path / "p.json").write_text(json.dumps(scrutinize(GROUPS)["pipeline"]))
+    command(
+        "enrich", "p.json", "--errors", "bad", cwd=tmp_path, stdin=GROUPS.replace("yam,1", "yam,x").encode()
+    )
+    (tmp_path / "bad").write_text((tmp_path / "bad").read_text().replace("yam,x", "yam,7"))
+    sent = command("enrich", "p.json", "bad", cwd=tmp_path).stdout
+    assert json.loads(sent) == {"name": "yam", "qty": 7, "group": "Roots"}
+
+
+def test_a_section_is_found_below_one_that_has_grown():
+    wanted = "\nid,score\n" + "".join(f"{n},{n}.5\n" for n in range(6))
+    result = later(
+        "key,count,note\nok,3,a\nbad,1,b\n" + wanted, "key,count,note\n" + "ok,3,a\n" * 40 + wanted
+    )
+    assert [event["id"] for event in result["events"]] == list(range(6))
+
+
+def test_a_blank_in_another_column_than_the_overflow_fails():
+    sample = "name id city\nAlder 1 Paris\nBirch 2 New York\nCedar 3 Rome\n"
+    result = later(
+        sample, "name id city\nElm Tree 4 Oslo\nFir 5 San Jose\nOak 6 Bern\nYew 7 Lima\nAsh 8 Riga\n"
+    )
+    assert (failed(result), result["events"][0]["city"]) == (["Elm Tree 4 Oslo"], "San Jose")
+
+
+def test_json_rows_follow_their_own_header_or_else_the_samples():
+    sample = [["part", "qty"], ["bolt", 1]]
+    assert later(sample, [["qty", "part"], [2, "nut"]])["events"] == [{"part": "nut", "qty": 2}]
+    assert later(sample, [["nut", 2]])["events"] == [{"part": "nut", "qty": 2}]
+    assert later(sample, [{"part": "nut", "qty": 2}])["events"] == [{"part": "nut", "qty": 2}]
+    assert later(sample, [["nut", "none"], ["pin", 2]])["counts"]["failed"] == 2
+
+
+def test_json_columns_of_unequal_length_fail_whole():
+    result = later({"a": [1, 2, 3], "b": [4, 5, 6]}, {"a": [1, 2, 3], "b": [4, 5]})
+    assert (result["events"], result["counts"]["failed"]) == ([], 1)
+
+
+def test_further_keyed_records_are_not_set_aside_unseen():
+    days = {f"2024-03-1{n}": {"n": n} for n in range(4)}
+    result = later({"daily": days}, {"daily": days, "weekly": days})
+    assert (len(result["events"]), len(result["errors"])) == (4, 1)
+
+
+def test_a_renamed_record_does_not_become_a_field_of_its_parent():
+    group = "<g><id>{}</id>" + "<i><v>1</v></i>" * 3 + "</g>"
+    result = later(
+        f"<r>{group.format(1)}{group.format(2)}</r>", "<r><g><id>3</id><i><v>1</v></i><j><v>2</v></j></g></r>"
+    )
+    assert (result["events"], failed(result)) == ([{"v": 1, "g": {"id": 3}}], ['{"v":"2"}'])

@@ -91,18 +91,20 @@ def conversion(study: Study, options: Options) -> Suggestion | None:
         return None
     is_lossless = not reading.misfits and (study.textual or reading.type in TIMES)
     caveat = f"; {study.report.misfit_count} of its values would fail" if reading.misfits else ""
-    return _converting(study.field, reading, caveat, study.is_told or is_lossless, options)
+    return _converting(study, reading, caveat, study.is_told or is_lossless, options)
 
 
 def _converting(
-    field: str, reading: ColumnReading, remark: str, by_default: bool, options: Options
+    study: Study, reading: ColumnReading, remark: str, by_default: bool, options: Options
 ) -> Suggestion:
+    field = study.field
     nulls = {"nulls": sorted({text.strip() for text in reading.nulls})} if reading.nulls else {}
     if reading.type in TIMES:
         step = {"timestamp": {"field": field, **reading.options, **nulls}}
         text = f"Read {field} as a {reading.type} ({reading.format}){remark}"
         return suggest(f"timestamp:{field}", text, step, by_default, options)
-    flag_field = {"flag_field": flag_field_for(field)} if "flags" in reading.options else {}
+    taken = [column.header for column in study.view.table]
+    flag_field = {"flag_field": flag_field_for(field, taken)} if "flags" in reading.options else {}
     step = {"cast": {"field": field, "type": reading.type, **reading.options, **flag_field, **nulls}}
     return suggest(f"cast:{field}", f"Cast {field} to {reading.type}{remark}", step, by_default, options)
 
@@ -112,7 +114,7 @@ def _as_dates(study: Study, options: Options) -> Suggestion | None:
     if study.as_dates is None or study.meaning:
         return None
     [(number, day)] = study.as_dates.values.items()
-    return _converting(study.field, study.as_dates, f", so that {number} is {day}", False, options)
+    return _converting(study, study.as_dates, f", so that {number} is {day}", False, options)
 
 
 def _joined_time(

@@ -28,6 +28,15 @@ def test_a_flag_is_kept_in_its_own_field_and_an_unknown_one_fails():
     assert later["counts"]["failed"] == 2
 
 
+def test_a_flag_takes_no_column_that_is_there_and_none_in_a_list():
+    assert events_of("rate,rate_flag\n1.5,x\n2.5 p,y\n")[1] == {
+        "rate": 2.5,
+        "rate_flag": "y",
+        "rate_flag_2": "p",
+    }
+    assert events_of("<r><i><v>1.5</v><v>2.5 p</v></i><i><v>3</v></i></r>")[0] == {"v": ["1.5", "2.5 p"]}
+
+
 def test_a_duration_in_a_log_keeps_its_unit():
     assert events_of("job=a took=12ms\njob=b took=15ms\n")[0]["took"] == "12ms"
 

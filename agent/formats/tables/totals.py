@@ -22,7 +22,6 @@ _LABELS = frozenset({
 })  # fmt: skip
 _STEMS = [label for label in _LABELS if not any(other in label for other in _LABELS - {label})]
 _BESIDE_A_LABEL = frozenset({"grand", "sub", "general", "général", "geral"})
-_LABEL_PLACES = 3
 _NOTATIONS = (Notation(".", ","), Notation(",", "."))
 _AROUND_AN_AMOUNT = re.compile(rf"\s|['’]|{UNIT}")
 
@@ -58,7 +57,7 @@ def may_hold_a_label(text: str) -> bool:
 
 def label_place(cells: list[str]) -> int | None:
     """That of a cell such as `Total`, `Total for Rent`, `North total` or `All shops`."""
-    for place, cell in enumerate(cells[:_LABEL_PLACES]):
+    for place, cell in enumerate(cells):
         if cell[-1:].isdigit() and cell[0].isdigit():
             continue
         words = cell.lower().rstrip(": *").split()
@@ -73,7 +72,7 @@ def has_a_label(cells: list[str]) -> bool:
 
 def is_called_total(cells: list[str]) -> bool:
     """Whether some cell says that and nothing else."""
-    said = (set(cell.lower().rstrip(": *").split()) - _BESIDE_A_LABEL for cell in cells[:_LABEL_PLACES])
+    said = (set(cell.lower().rstrip(": *").split()) - _BESIDE_A_LABEL for cell in cells)
     return any(words and words <= _LABELS for words in said)
 
 
@@ -103,10 +102,11 @@ class Totals:
             self._marks.append(self._now)
 
     def add_up_to(self, cells: list[str], looks: Looks) -> bool:
-        """Figures to the left of a label are keys, such as a year."""
+        """Figures to the left of a label are keys, such as a year, if there are others to its right."""
         self.catch_up()
-        label = label_place(cells)
-        claimed = {key: value for key, value in _amounts(cells).items() if label is None or key[0] > label}
+        label, amounts = label_place(cells), _amounts(cells)
+        claimed = {key: value for key, value in amounts.items() if label is None or key[0] > label}
+        claimed = claimed or (amounts if looks is Looks.PLAINLY and "" in cells else {})
         for start in (_Mark(0, {}), *self._marks):
             count = self._now.records - start.records
             sums = {key: self._now.sums.get(key, _ZERO) - start.sums.get(key, _ZERO) for key in claimed}

@@ -1,6 +1,6 @@
 """Converting a value in place. One that does not fit fails its record."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, model_validator
 from pydantic import Field as Option
 
 from agent.errors import Misfit, shown
+from agent.formats.tables.names import unique_names
 from agent.pipeline.batch import Batch
 from agent.pipeline.step import (
     Action,
@@ -78,6 +79,8 @@ class Cast(Step):
             raise ValueError("decimal and group must be different marks")
         if bool(self.flags) != bool(self.flag_field):
             raise ValueError("flags and flag_field go together, so that no flag is lost")
+        if self.flags and None in Field(self.field).keys:
+            raise ValueError("flags cannot be kept for the items of a list")
         return self
 
     @property
@@ -190,9 +193,9 @@ class Cast(Step):
         return run_after_flags
 
 
-def flag_field_for(address: str) -> str:
+def flag_field_for(address: str, taken: Sequence[str] = ()) -> str:
     *within, name = Field(address).keys
-    return path_text([*within, f"{name}_flag"])
+    return path_text([*within, unique_names([*taken, f"{name}_flag"])[-1]])
 
 
 def _whole(number: Any) -> int:

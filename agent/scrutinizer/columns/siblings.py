@@ -69,10 +69,7 @@ def study_siblings(
 
 def _reconsider(study: Study, cells: Callable[[], Cells], level: Level, point_is_decimal: bool) -> None:
     """Read the column again if its meaning or its neighbours settle what its own values could not."""
-    unit = study.reading.options.get("unit", "") if study.reading else ""
-    keeps_text = (study.meaning and study.meaning.keeps_text) or (
-        level.machine_written and re.fullmatch(RESCALED, unit)
-    )
+    keeps_text = (study.meaning and study.meaning.keeps_text) or _cannot_be_cast(study, level)
     is_code = bool(keeps_text and study.reading and not study.answers.type)
     is_settled = study.lone_point and (point_is_decimal or study.report.meaning in ("latitude", "longitude"))
     if is_code or is_settled:
@@ -80,6 +77,13 @@ def _reconsider(study: Study, cells: Callable[[], Cells], level: Level, point_is
         study.answers = study.answers.model_copy(update={"decimal": "."})
         study.examine(*cells(), level.total, as_written=is_code)
         study.report = study.report.model_copy(update=found)
+
+
+def _cannot_be_cast(study: Study, level: Level) -> bool:
+    """A program's 12ms may be 1.5s next; and the items of a list have no place for their flags."""
+    options = study.reading.options if study.reading else {}
+    is_rescaled = level.machine_written and re.fullmatch(RESCALED, options.get("unit", ""))
+    return bool(is_rescaled) or ("flags" in options and None in study.keys)
 
 
 def _decimal_mark(study: Study) -> str | None:

@@ -200,3 +200,11 @@ a first row that could be either:
   input: "kappa,beta\ngamma,delta\nomega,sigma\n"
   records: 2
   asks: [null]
+a label beside its amount, far to the right:
+  input: "no,part,kind,shelf,note,amount\n1,bolt,hex,a,new,10\n2,nut,wing,b,old,25\n,,,,Total:,35\n"
+  records: 2
+  set_aside: [total]
+a label after its amount:
+  input: "amount,part,region\n10,bolt,North\n25,nut,North\n35,,North total\n7,pin,South\n"
+  records: 3
+  set_aside: [total]

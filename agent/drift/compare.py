@@ -234,6 +234,8 @@ class _Comparison:
         )
 
     def _compare_gaps(self, field: Field, known: FieldShape, flowing: list[Event]) -> None:
+        if known.optional and self._pipeline.document.migrated.get("proved_on", {}).get("files", 1) > 1:
+            return  # some files of a series have it, and others do not
         absent = [not field.slots(event) for event in flowing]
         empty = [value is None for value in field.column(flowing)]
         for changes, gaps in ((self._report.missing, absent), (self._report.nulls, empty)):

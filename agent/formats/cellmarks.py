@@ -5,7 +5,7 @@ from typing import Any
 
 from agent.formats.sample import Sample
 from agent.values.levels import LEVEL_WORD
-from agent.values.syntax import TIME, is_typed
+from agent.values.syntax import TIME, is_measured, is_typed
 
 WHOLE = 1.0
 TEXT = 0.9
@@ -33,7 +33,13 @@ class CellMarks:
         if not isinstance(cell, str):
             return WHOLE
         cell = cell.strip(" ")
-        if not cell or _TOKEN.fullmatch(cell) or is_typed(cell) or is_enclosed(cell, record):
+        if (
+            not cell
+            or _TOKEN.fullmatch(cell)
+            or is_typed(cell)
+            or is_measured(cell)
+            or is_enclosed(cell, record)
+        ):
             return WHOLE
         if _is_unbalanced(cell) or _DEBRIS.search(cell):
             return _SCRAP

@@ -23,6 +23,7 @@ class Detection:
     """The readings that were scored, best first. A binary format needs none."""
     warnings: list[str]
     questions: list[SourceQuestion]
+    as_text: tuple[str, ...]
 
     @property
     def close_calls(self) -> list[Trial]:
@@ -54,7 +55,13 @@ def detect(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Li
         for key in given
         if key not in type(source).model_fields
     ]
-    return Detection(source, trials, [*reading.warnings, *unused], [*reading.questions, *settled.questions])
+    return Detection(
+        source,
+        trials,
+        [*reading.warnings, *unused],
+        [*reading.questions, *settled.questions],
+        settled.as_text,
+    )
 
 
 def source_in(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Limits) -> Format:

@@ -38,6 +38,8 @@ class Reading:
     """The values that a pipeline would make of an event. Raises `Misfit` if the pipeline would fail it."""
     warnings: tuple[str, ...] = ()
     questions: tuple[SourceQuestion, ...] = ()
+    as_text: tuple[str, ...] = ()
+    """The columns that the file marks as text, so that they are no numbers."""
 
 
 class Format(BaseModel):

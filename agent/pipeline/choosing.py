@@ -22,7 +22,14 @@ class Chooser:
     known: Names
     converter: Converter
 
-    def choose(self, variants: list[Variant], read: Read, name: str | None) -> Format:
+    def choose(
+        self, variants: list[Variant], read: Read, name: str | None, before: int | None = None
+    ) -> Format:
+        """`before` is the variant that these records were first read in, with their whole file to go by."""
+        if before is not None and (
+            same := [each for each in self._by_layout(variants, read)[0] if each.number == before]
+        ):
+            return same[0].source
         best, difference = self.best(variants, read)
         if claiming := [variant for variant in best if variant.claims(name)]:
             return claiming[0].source
@@ -40,8 +47,7 @@ class Chooser:
         """Those that suit the file equally well; and in what they differ, if that changes any value."""
         if len(variants) == 1:
             return variants, None
-        starts = _starts(variants, read)
-        variants = _with_most(variants, [merit(starts[each.number], self.known) for each in variants])
+        variants, starts = self._by_layout(variants, read)
         if starts[variants[0].number] is None:
             return variants[:1], None  # its own refusal says why
         variants, difference = self._by_notation(variants, read)
@@ -49,6 +55,12 @@ class Chooser:
             _values(starts[each.number]) != _values(starts[variants[0].number]) for each in variants
         )
         return variants, "how they read its cells" if has_other_cells and len(variants) > 1 else difference
+
+    def _by_layout(
+        self, variants: list[Variant], read: Read
+    ) -> tuple[list[Variant], dict[int, Records | None]]:
+        starts = _starts(variants, read)
+        return _with_most(variants, [merit(starts[each.number], self.known) for each in variants]), starts
 
     def _by_notation(self, variants: list[Variant], read: Read) -> tuple[list[Variant], str | None]:
         """The file is read until some value shows which notation it has."""

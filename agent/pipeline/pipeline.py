@@ -172,6 +172,11 @@ class Pipeline:
             self.variants_for(sample), lambda source: source.read(sample, limits), name
         )
 
+    def number_of(self, source: Format | None) -> int | None:
+        """Which variant it is, if there are several."""
+        numbers = (variant.number for variant in self.variants if variant.source == source)
+        return next(numbers, None) if len(self.variants) > 1 else None
+
     def variants_for(self, sample: bytes) -> list[Variant]:
         """Those that its bytes allow. One bad byte rules out all encodings, and so none."""
         if not self.needs_a_sample:

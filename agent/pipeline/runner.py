@@ -24,6 +24,7 @@ class Detail(NamedTuple):
     record: Any
     """Just as it was kept."""
     discreet_message: str
+    variant: int | None
 
 
 @dataclass
@@ -58,6 +59,7 @@ class Run:
     ) -> None:
         self.pipeline, self.source = pipeline, source
         self._input = Input(name, source.notations if source else {})
+        self._variant = pipeline.number_of(source)
         self.tally = tally or Tally()
         self.counts = self.tally.counts
         self.by_step: defaultdict[tuple[str, str], float] = defaultdict(int)
@@ -186,7 +188,10 @@ class Run:
             error["encoding"] = self.source and self.source.encoding
         self.by_step[failure.step, "failed"] += 1
         outcome.errors.append(error)
-        outcome.details.append(Detail(records.header_of(place), records.inputs[place], failure.discreet))
+        variant = self.pipeline.number_of(records.source) if records.source else self._variant
+        outcome.details.append(
+            Detail(records.header_of(place), records.inputs[place], failure.discreet, variant)
+        )
 
 
 def _fail_unwritable(batch: Batch) -> None:

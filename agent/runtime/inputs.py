@@ -93,11 +93,13 @@ class Leftovers:
     set_aside: list[dict[str, Any]] = field(default_factory=list)
 
     def add(self, outcome: Outcome, name: str) -> Self:
-        pairs = zip(outcome.errors, (detail.header for detail in outcome.details), strict=True)
-        self.errors += [
-            error | {"file": error.get("file", name)} | ({"header": header} if header else {})
-            for error, header in pairs
-        ]
+        for error, detail in zip(outcome.errors, outcome.details, strict=True):
+            context = {
+                "file": error.get("file", name),
+                "header": detail.header or None,
+                "variant": detail.variant,
+            }
+            self.errors.append(error | {key: value for key, value in context.items() if value is not None})
         self.errors_without_values += [error | {"file": name} for error in outcome.without_values().errors]
         self.set_aside += [entry | {"file": name} for entry in outcome.set_aside]
         return self

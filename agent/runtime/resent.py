@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
+from typing import NamedTuple
 
 from agent.connectors.files import STANDARD_INPUT
 from agent.errors import SourceError
@@ -18,6 +19,11 @@ from agent.values import jsontext
 _ERROR_KEYS = {"index", "step", "message", "input", "file"}
 _REMARK = re.compile(rb"[^{].{0,1000}?, line \d+, set aside \(|[\d,]+ received, |warning: ")
 _SAMPLE_RECORDS = 1000
+
+
+class _Origin(NamedTuple):
+    file: str
+    variant: int | None
 
 
 def is_errors_file(head: bytes) -> bool:
@@ -40,32 +46,32 @@ def resent(pipeline: Pipeline, pieces: Iterable[bytes]) -> tuple[Format, Iterato
     return first.source or JSON_EVENTS, chain([first], batches)
 
 
-def _batches(pipeline: Pipeline, entries: Iterator[tuple[str, Kept]]) -> Iterator[Records]:
+def _batches(pipeline: Pipeline, entries: Iterator[tuple[_Origin, Kept]]) -> Iterator[Records]:
     """Each file's records are read as that file was."""
     count = 0
-    for name, group in groupby(entries, key=lambda entry: entry[0]):
+    for origin, group in groupby(entries, key=lambda entry: entry[0]):
         kept = (record for _, record in group)
         head = list(islice(kept, _SAMPLE_RECORDS))
         for records in read_again(
-            chain(head, kept), _source_of(pipeline, head, name), pipeline.environment.limits
+            chain(head, kept), _source_of(pipeline, head, origin), pipeline.environment.limits
         ):
             records.first, count = count, count + len(records.inputs)
-            records.file = None if name == STANDARD_INPUT else name
+            records.file = None if origin.file == STANDARD_INPUT else origin.file
             yield records
 
 
-def _source_of(pipeline: Pipeline, head: list[Kept], name: str) -> Format:
+def _source_of(pipeline: Pipeline, head: list[Kept], origin: _Origin) -> Format:
     limits = pipeline.environment.limits
     if pipeline.variants:
         return pipeline.chooser.choose(
-            pipeline.variants, lambda source: read_again(head, source, limits), name
+            pipeline.variants, lambda source: read_again(head, source, limits), *origin
         )
     sample = "\n".join([*filter(None, [head[0][0]]), *(jsontext.as_text(given) for _, given in head)])
     return pipeline.source_for(sample.encode(errors="surrogateescape"))
 
 
-def _kept(line: bytes, keys: Keys) -> tuple[str, Kept]:
-    """The name of a record's file, and the record."""
+def _kept(line: bytes, keys: Keys) -> tuple[_Origin, Kept]:
+    """Where a record is from, and the record."""
     encoding = keys.get("encoding", "utf-8")
     try:
         entry = jsontext.decode(line)
@@ -73,7 +79,10 @@ def _kept(line: bytes, keys: Keys) -> tuple[str, Kept]:
         if entry.get("encoding") == encoding and keys.get("check_encoding", True):
             encoding = "utf-8"  # nothing has been mended, so bytes that are not UTF-8 fail again
         given = base64.b64decode(raw).decode(encoding, "surrogateescape") if raw else entry["input"]
-        return str(entry.get("file", STANDARD_INPUT)), (entry.get("header"), given)
+        return _Origin(str(entry.get("file", STANDARD_INPUT)), entry.get("variant")), (
+            entry.get("header"),
+            given,
+        )
     except (*jsontext.DECODE_ERRORS, KeyError, AttributeError):
         raise SourceError(
             "A line in this file of failed records is not an error with its input. Mend or remove it."

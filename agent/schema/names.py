@@ -25,14 +25,15 @@ def _blanks_folded(name: str) -> str:
     return " ".join(fold(name).split())
 
 
-def _symbols(name: str) -> set[str]:
-    return {sign for sign in name if sign == "%" or unicodedata.category(sign) in ("Sc", "Sm")}
+def _symbols(name: str, category: str) -> set[str]:
+    return {sign for sign in name if unicodedata.category(sign) == category and sign not in "|~"}
 
 
 def symbols_agree(one: str, other: str) -> bool:
-    """`Price £` may be `price`, but is not `Price $`."""
-    first, second = _symbols(one), _symbols(other)
-    return not first or not second or first == second
+    """`Price £` may be `price`, but is not `Price $`. `Votes %` is not `Votes`, nor `65+` `65`."""
+    first, second = _symbols(one, "Sc"), _symbols(other, "Sc")
+    are_signs_equal = _symbols(one, "Sm") == _symbols(other, "Sm") and ("%" in one) == ("%" in other)
+    return are_signs_equal and (not first or not second or first == second)
 
 
 class Names:

@@ -27,10 +27,16 @@ def masks(every: list[Study], registry: Registry) -> Iterator[OfferedMask]:
     for study in every:
         if study.meaning and study.meaning.personal:
             personal.setdefault(study.meaning.short_name, []).append(study)
+    for columns in personal.values():  # a mask fails closed
+        columns += dict.fromkeys(other for study in columns for other in study.may_be if other not in columns)
     for meaning in _mentioned(every, registry):
         personal.setdefault(meaning, [])
     return (
-        _mask(meaning, columns, _spared(registry.recognizers[meaning], every))
+        _mask(
+            meaning,
+            columns,
+            _spared(registry.recognizers[meaning], [each for each in every if each not in columns]),
+        )
         for meaning, columns in personal.items()
     )
 

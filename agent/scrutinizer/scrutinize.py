@@ -35,7 +35,7 @@ def scrutinize(files: Files, query: Query, environment: Environment) -> dict[str
         "source": None,
         "steps": [suggestion.step for suggestion in suggested if suggestion.applied],
         "shape": {study.field: study.shape for study in reachable(studies)},
-        "proved_on": {"records": subject.records},
+        "proved_on": {"records": subject.records} | ({"files": len(files)} if len(files) > 1 else {}),
     }
     document["source"] = subject.source_keys(document, suggested)
     prover = Prover(options.settings.preview)

@@ -1,7 +1,7 @@
 """What is scrutinized: one file, or a series of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from agent.errors import AgentError
@@ -36,13 +36,16 @@ class Subject(ABC):
     def prove(self, pipeline: Pipeline, prover: Prover) -> list[FileReport]: ...
 
 
-def level_of(store: ColumnStore, sources: list[Format], headers: Mapping[str, str]) -> Level:
+def level_of(
+    store: ColumnStore, sources: list[Format], headers: Mapping[str, str], as_text: Collection[str]
+) -> Level:
     return Level(
         store.size,
         textual=not all(source.typed for source in sources),
         headers=headers,
         machine_written=not any(source.hand_made for source in sources),
         day_zero=sources[0].day_zero,
+        as_text=as_text,
     )
 
 
@@ -60,7 +63,9 @@ class OneFile(Subject):
 
     def studies(self, explorer: Explorer) -> list[Study]:
         store, self._store = self._store, ColumnStore()
-        return explorer.explore(store, level_of(store, [self.first.source], self._headers))
+        return explorer.explore(
+            store, level_of(store, [self.first.source], self._headers, self.first.detection.as_text)
+        )
 
     def source_keys(self, document: dict[str, Any], suggested: list[Suggestion]) -> dict[str, Any]:
         return self.first.source.keys

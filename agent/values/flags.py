@@ -3,20 +3,19 @@
 import re
 from collections.abc import Collection
 
-from agent.values.syntax import MEASURE
-
 _FLAGGED = re.compile(
     r"\s*(.*?[^\s*†‡]) ?([*†‡]{1,3}|\([a-zA-Z]{1,2}\)|\[[a-z0-9]{1,2}\]|(?<= )[a-z]{1,3})\s*"
 )
 _LONGEST = 60
-# These would change the figure's size or its meaning.
-_NO_FLAGS = re.compile(rf" (?:{MEASURE}|k|bn|mn|mil|mio|mln|am|pm|dr|cr)")
+# Those that statistical offices use, in the order in which they are joined. Others may be a unit or a size: 5 k, 6 mo.
+_LETTERS = re.compile(r"(?!dr)a?b?c?d?e?f?i?n?p?r?s?u?x?z?(?<!cr)(?<!bn)")
 
 
 def flag_of(text: str) -> str | None:
     """What follows a figure, if that could be a flag."""
     match = _FLAGGED.fullmatch(text) if len(text) < _LONGEST else None
-    return match[2] if match and not _NO_FLAGS.fullmatch(f" {match[2]}") else None
+    letters = match[2].strip("()[]").lower() if match else ""
+    return match[2] if match and (not letters.isalpha() or _LETTERS.fullmatch(letters)) else None
 
 
 def without_flag(text: str, flags: Collection[str]) -> tuple[str, str | None]:

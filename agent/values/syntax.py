@@ -18,7 +18,7 @@ RESCALED = r"[mµn]?s|min|sec|h|hrs?|[kKMGT]i?B"
 MEASURE = (
     r"[kmµ]g|lbs?|oz|[kcmµn]m|ft|mi|[mk]?m[²³]|ha|m[lL]|km/h|m/s|mph|kts?|°[CF]?|[kMG]?Wh|[kMG]W|[hkM]Pa|m?bar|psi"
     rf"|[kMG]?Hz|[kMG]bps|dBm?|m[AV]|mAh|kV|rpm|ppm|kcal|pcs|(?=\w\w)(?:{RESCALED})"
-    r"|(?<=\s)[gmslLhtVWA]"  # with no blank, 12A is a house and 1990s a decade
+    r"|(?<=\s)[gmslht]"  # with no blank, 1990s is a decade; and 12 A is a seat
 )
 SIDE = "DR|CR|Dr|Cr|dr|cr"
 """Debit or credit, which follows an amount in place of its sign."""
@@ -90,6 +90,9 @@ _LONGEST_FIGURE = 80
 _HINT_OF_A_TIME = re.compile(r"\d[-/.:_ ,年月時时시h]+\w|[^\W\d][-/., ']*\d|\d\s?[^\W\d]{2}|\d{6}")
 _DIGIT = re.compile(r"\d")
 _TYPED = re.compile(rf"{NUMBER}|{TIME}|{DATE}|{CLOCK}{_ANY_ZONE}|{IPV4}")
+_MEASURED = re.compile(
+    rf"{SIGN}?\d[\d.,]*+(?: ?(?:{MEASURE})| [a-z]{{1,2}}| ?\*{{1,3}})"
+)  # with a unit or a flag
 _DIGITS_AND_SIGNS = re.compile(r"[-+(]?\d[\d.,:/' \xa0-]*+\)?")
 _OTHER_FIGURE = re.compile(rf"(?i:true|false)|(?:{_WEB}|{_MAILBOX})\S++")
 # In `09:00:01,120,north` the second comma shows that the first is a delimiter.
@@ -115,10 +118,19 @@ def _is_typed(text: str) -> bool:
     return bool(_DIGIT.search(text) and _TYPED.fullmatch(text))
 
 
+def is_measured(text: str) -> bool:
+    return len(text) <= _LONGEST_FIGURE and _MEASURED.fullmatch(text) is not None
+
+
 def is_figure(text: str) -> bool:
     """A typed value, a code of digits, a link or the like: something that is seldom a name."""
     text = text.strip()
-    return bool(_DIGITS_AND_SIGNS.fullmatch(text) or is_typed(text) or _OTHER_FIGURE.fullmatch(text))
+    return bool(
+        _DIGITS_AND_SIGNS.fullmatch(text)
+        or is_typed(text)
+        or is_measured(text)
+        or _OTHER_FIGURE.fullmatch(text)
+    )
 
 
 def uncuttable_spans(text: str) -> list[tuple[int, int]]:

@@ -22,29 +22,30 @@ SUBJECTS = frozenset(_SUBJECTS.split())
 _PARTS = """
     abbr abbreviation accident account acquired active activity actual added admin admission age agency agent
     alpha alt alternate annual applicant application approval approved area arrest arrival assessment asset
-    assigned author award balance bank base begin bill billing birth board booking borough borrower branch
-    budget build building built business buyer calendar call campus candidate capital card carrier case
-    category cell census center centre change check child claim class client close closed college color colour
-    comment comments company complete completion construction contact contract contractor corporate cost
-    course create created creation credit crime current customer daily data day death debit delivery
-    department departure description destination device diag diagnosis director discharge district doc
-    document domain donor driver drop dropoff due effective election employee employer end entity entry epoch
-    error establishment event expiration expiry facility family fax fee field file filing final firm first
-    fiscal for from full fund geo given grade grant group hire holder home hospital host hour http icd
-    incident index industry info insert inspection inspector invoice iso issue issued item job key kind label
-    land lang last lat legal level licence license licensee line link lng loan loc local location log login
-    lon long mail mailing main manager manufacturer max member merchant method middle min mobile model
-    modified municipal municipality native new note notes off office officer official old open opened operator
-    order organisation organization origin original other owner page paid parcel parent part party path
-    patient pay payee payer payment per percent period permanent permit person physical pickup place plan
-    plant point policy post posted practice premise premises previous price primary principal proc procedure
-    prod product program project prop property provider publication purchase quantity race rate receipt
-    received receiver recipient record reference reg region registered registration release remote report
-    reported reporting request res residence resident response result review sale sales sample school second
-    secondary seller sender sent server service session sex ship shipping short site situs source sponsor
-    staff start station stop store street student study sub submit submitted supplier survey target tax team
-    tel telephone term text title total town trade trans transaction trip type unit update updated user utc
-    value vehicle vendor version visit voter web website week weekday work worker zone
+    assigned author award balance bank base begin beneficiary bill billing birth board booking borough
+    borrower branch budget build building built business buyer calendar call campus candidate capital card
+    carrier case category cell census center centre change check child claim class client close closed college
+    color colour comment comments company complete completion construction contact contract contractor
+    corporate cost course create created creation credit crime current customer daily data day death debit
+    delivery department departure description destination device diag diagnosis director directorate discharge
+    district doc document domain donor driver drop dropoff due effective election employee employer end entity
+    entry epoch error establishment event expenditure expiration expiry export facility family fax fee field
+    file filing final firm first fiscal for from full fund geo given grade grant group hire holder home
+    hospital host hour http icd import incident income index industry info insert inspection inspector invoice
+    iso issue issued item job key kind label land lang last lat legal level licence license licensee line link
+    lng loan loc local location log login lon long mail mailing main manager manufacturer max member merchant
+    method middle min mobile model modified municipal municipality native new note notes off office officer
+    official old open opened operator order organisation organisational organization organizational origin
+    original other owner page paid parcel parent part party path patient pay payee payer payment per percent
+    period permanent permit person physical pickup place plan plant point policy population post posted
+    practice premise premises previous price primary principal proc procedure prod product program project
+    prop property provider publication purchase quantity race rate receipt received receiver recipient record
+    reference reg region registered registration release remote report reported reporting request res
+    residence resident response result revenue review sale sales sample school second secondary seller sender
+    sent server service session sex ship shipping short site situs source sponsor staff start station stock
+    stop store street student study sub submit submitted supplier survey target tax team tel telephone term
+    text title total town trade trans transaction trip type unit update updated user utc value vehicle vendor
+    version visit voter web website week weekday work worker zone
 """
 # These only seem to be made of others.
 _WHOLE = """

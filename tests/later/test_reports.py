@@ -67,7 +67,7 @@ def test_json_rows_follow_their_own_header_or_else_the_samples():
     assert later(sample, [["qty", "part"], [2, "nut"]])["events"] == [{"part": "nut", "qty": 2}]
     assert later(sample, [["nut", 2]])["events"] == [{"part": "nut", "qty": 2}]
     assert later(sample, [{"part": "nut", "qty": 2}])["events"] == [{"part": "nut", "qty": 2}]
-    assert later(sample, [["nut", "none"], ["pin", 2]])["counts"]["failed"] == 2
+    assert later(sample, [["nut", "some"], ["pin", 2]])["counts"]["failed"] == 2
 
 
 def test_json_columns_of_unequal_length_fail_whole():

@@ -40,8 +40,10 @@ def test_another_spelling_needs_none():
     assert matched({"Paid Date": DAYS}, {"paid_date": DAYS}) == ({}, {})
 
 
-def test_shared_values_in_the_same_place_are_an_alias():
-    assert matched({"depot": TOWNS, "n": SUMS}, {"site": TOWNS[::-1], "n": SUMS}) == ({"depot": ["site"]}, {})
+def test_shared_values_are_an_alias_only_under_a_like_name():
+    first = {"town": TOWNS, "n": SUMS}
+    assert matched(first, {"city": TOWNS[::-1], "n": SUMS}) == ({"town": ["city"]}, {})
+    assert matched(first, {"birthplace": TOWNS[::-1], "n": SUMS}) == ({}, {"birthplace": ["town", ""]})
 
 
 def test_the_same_place_and_type_alone_are_a_question():

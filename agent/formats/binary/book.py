@@ -9,10 +9,11 @@ from xml.parsers.expat import ExpatError
 from zipfile import BadZipFile, ZipFile
 
 from agent.errors import SourceError, UnsupportedError, did_you_mean
-from agent.formats.binary.biff import Xls, Xlsb
 from agent.formats.binary.notes import Container
 from agent.formats.binary.ods import Ods
 from agent.formats.binary.sheets import Sheet
+from agent.formats.binary.xls import Xls
+from agent.formats.binary.xlsb import Xlsb
 from agent.formats.binary.xlsx import Xlsx
 from agent.limits import Limits
 

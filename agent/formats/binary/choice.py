@@ -27,6 +27,10 @@ class Sized(NamedTuple):
     figures: float
     words: float
 
+    @property
+    def has_figures(self) -> bool:
+        return self.figures >= _FIGURES_OF_A_TABLE
+
 
 def sizes_in(book: Book) -> list[Sized]:
     """Of the visible sheets that could be tables; failing those, of any."""
@@ -39,14 +43,12 @@ def main_sheet(sizes: list[Sized]) -> str:
 
 
 def which_sheet(main: str, sizes: list[Sized], alike: list[str]) -> SourceQuestion | None:
-    others = [
-        each
-        for each in sizes
-        if each.name != main and (each.figures >= _FIGURES_OF_A_TABLE or each.name in alike)
-    ]
+    [chosen] = (each for each in sizes if each.name == main)
+    rivals = (each for each in sizes if each.has_figures or each.height > chosen.height or each.name in alike)
+    others = [each for each in rivals if each is not chosen]
     if not others:
         return None
-    listed = [*(each for each in sizes if each.name == main), *others[:_MOST_CHOICES]]
+    listed = [chosen, *others[:_MOST_CHOICES]]
     choices: list[tuple[str, dict[str, Any]]] = [
         (f"{each.name}, {counted(each.height, 'row')}", {"sheet": each.name}) for each in listed
     ]
@@ -59,11 +61,15 @@ def which_sheet(main: str, sizes: list[Sized], alike: list[str]) -> SourceQuesti
 
 def sheets_for(source: Tabular, book: Book) -> list[Sheet]:
     """Those that have the source's columns, the one with most of them first; or else the first with data."""
-    for names in (book.visible, book.hidden) if source.columns and source.header_rows else ():
-        found = [(count, sheet) for sheet in book.sheets(names) if (count := _known_names(source, sheet))]
-        if found:
-            return [sheet for _, sheet in sorted(found, key=lambda pair: -pair[0])]
-    return [_first_with_data(book)]
+    by_name = book.sheets(book.visible) if source.columns and source.header_rows else ()
+    found = [(count, sheet) for sheet in by_name if (count := _known_names(source, sheet))]
+    return [sheet for _, sheet in sorted(found, key=lambda pair: -pair[0])] or [_first_with_data(book)]
+
+
+def other_tables(book: Book, read: list[Sheet]) -> list[Sheet]:
+    """The other visible sheets that hold figures."""
+    names = [name for name in book.visible if all(name != sheet.name for sheet in read)]
+    return [sheet for sheet in book.sheets(names) if _sized(sheet).has_figures]
 
 
 def _known_names(source: Tabular, sheet: Sheet) -> int:
@@ -77,15 +83,15 @@ def _known_names(source: Tabular, sheet: Sheet) -> int:
 
 def _first_with_data(book: Book) -> Sheet:
     """A cover note is read only if no table follows it."""
-    for names in (book.visible, book.hidden):
-        note = None
-        for sheet in book.sheets(names):
-            if sheet.could_be_a_table:
-                return sheet
-            note = note or sheet
-        if note:
-            return note
-    raise SourceError("The workbook has no data. Send one with at least a row.")
+    note = None
+    for sheet in book.sheets(book.visible):
+        if sheet.could_be_a_table:
+            return sheet
+        note = note or sheet
+    if note is None:
+        hidden = f" To read a hidden sheet, name it in sheet: {', '.join(book.hidden)}." * bool(book.hidden)
+        raise SourceError(f"The workbook has no data. Send one with at least a row.{hidden}")
+    return note
 
 
 def _sized(sheet: Sheet) -> Sized:

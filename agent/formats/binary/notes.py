@@ -1,12 +1,15 @@
 """What a workbook says of its sheets, and the library that reads their values leaves out."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import IO
 from xml.parsers import expat
+from zipfile import ZipFile
 
 from agent.errors import SourceError
+from agent.formats.binary.numberformats import NumberFormat
 from agent.limits import Limits
 from agent.validation import DayZero
 
@@ -20,13 +23,17 @@ _BYTES_A_CELL = 8
 @dataclass
 class SheetNotes:
     texts: dict[Place, str] = field(default_factory=dict)
-    """Cells that would come out blank or changed: a formula with no result, or the code 02139."""
-    code_formats: dict[Place, str] = field(default_factory=dict)
-    """Numbers whose format, such as 000-00, makes codes of them."""
+    """Cells that would come out blank or changed: a formula with no result, the code 02139, or -1:30."""
     clock_columns: set[int] = field(default_factory=set)
     """Those with a format that shows the time of day."""
     merged: list[tuple[Place, Place]] | None = None
     """The corners of each merged range. None if the library knows them."""
+
+    def note_number(self, place: Place, number: float, shown_as: NumberFormat) -> None:
+        if shown_as.has_clock and shown_as.has_day:
+            self.clock_columns.add(place[1])
+        elif math.isfinite(number) and (text := shown_as.text_for(number)):
+            self.texts[place] = text
 
 
 class Container(ABC):
@@ -67,6 +74,14 @@ def elements(file: IO[bytes]) -> list[tuple[str, Attributes]]:
 
     parser_for(start).ParseFile(file)
     return found
+
+
+def part_names(archive: ZipFile, links: str) -> dict[str, str]:
+    """The file that each of a workbook's links leads to."""
+    targets = {
+        link["Id"]: link["Target"] for tag, link in elements(archive.open(links)) if tag == "Relationship"
+    }
+    return {key: target[1:] if target.startswith("/") else f"xl/{target}" for key, target in targets.items()}
 
 
 def local(name: str) -> str:

@@ -2,11 +2,14 @@
 
 import re
 from collections import defaultdict
+from datetime import timedelta
 from zipfile import ZipFile
 
 from agent.formats.binary.notes import Attributes, Container, SheetNotes, local, parser_for
+from agent.formats.binary.numberformats import duration_text
 from agent.limits import Limits
 
+_DURATION = re.compile(r"(-?)PT(\d{1,6})H(\d\d?)M(\d\d?(?:\.\d+)?)S")
 _CODE = re.compile(r"0[\d-]*\d")
 
 
@@ -23,6 +26,7 @@ class Ods(Container):
         self._rows_above = 0  # in the sheets before this one
         self._last_row = -1
         self._number: str | None = None
+        self._duration: str | None = None
         self._shown: list[str] = []
         parser = parser_for(self._start)
         parser.CharacterDataHandler, parser.EndElementHandler = self._shown.append, self._end
@@ -42,6 +46,8 @@ class Ods(Container):
                 self._next_row += int(attributes.get("number-rows-repeated", 1))
             case "table-cell" | "covered-table-cell":
                 self._start_cell(attributes)
+            case "p":
+                self._shown.clear()  # a comment comes before the cell's own text
             case "null-date" if attributes.get("date-value", "").startswith("1904"):
                 self.day_zero = 1904
 
@@ -49,7 +55,8 @@ class Ods(Container):
         self._column, self._number = self._next_column, attributes.get("value")
         self._next_column += int(attributes.get("number-columns-repeated", 1))
         self._shown.clear()
-        if "value-type" in attributes or "formula" in attributes:
+        self._duration = _beyond_a_day(attributes.get("time-value", ""))
+        if not attributes.keys().isdisjoint(("value-type", "formula", "value", "time-value")):
             self._last_row, self._last_column = (
                 self._next_row - 1,
                 max(self._last_column, self._next_column - 1),
@@ -59,10 +66,22 @@ class Ods(Container):
             self._notes.merged.append(((self._row, self._column), (self._row + rows - 1, self._column)))
 
     def _end(self, tag: str) -> None:
-        if local(tag) == "table-cell" and self._number:
-            shown = "".join(self._shown).strip()
-            if _CODE.fullmatch(shown) and shown.replace("-", "").lstrip("0") == self._number:
-                for row in range(self._row, self._next_row):
-                    self._notes.texts |= {
-                        (row, column): shown for column in range(self._column, self._next_column)
-                    }
+        if local(tag) == "table-cell" and (text := self._duration or self._code()):
+            for row in range(self._row, self._next_row):
+                self._notes.texts |= {
+                    (row, column): text for column in range(self._column, self._next_column)
+                }
+
+    def _code(self) -> str | None:
+        shown = "".join(self._shown).strip()
+        return (
+            shown if _CODE.fullmatch(shown) and shown.replace("-", "").lstrip("0") == self._number else None
+        )
+
+
+def _beyond_a_day(written: str) -> str | None:
+    """A duration that is no time of day."""
+    if not (match := _DURATION.fullmatch(written)):
+        return None
+    length = timedelta(hours=int(match[2]), minutes=int(match[3]), seconds=float(match[4]))
+    return duration_text(-length if match[1] else length) if match[1] or length.days else None

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from agent.formats.binary.notes import Place, SheetNotes
+from agent.formats.binary.numberformats import duration_text
 from agent.formats.tables.cells import Row
 
 if TYPE_CHECKING:
@@ -54,14 +55,14 @@ class Sheet:
     def _cells(self) -> Iterator[list[str]]:
         notes, first, clocks = self._notes, self._first_column, self._clock_places()
         rows: Iterator[list[Any]] = self._values.iter_rows(preserve_errors=True)
-        noted = {row for row, _ in (*notes.texts, *notes.code_formats)}
+        noted = {row for row, _ in notes.texts}
         for row, values in enumerate(rows):
             cells = [value if isinstance(value, str) else _cell(value) for value in values]
             for place in clocks:
                 if type(values[place]) is date:
                     cells[place] += "T00:00:00"
             if row in noted:
-                cells = [_as_noted(cell, (row, first + place), notes) for place, cell in enumerate(cells)]
+                cells = [notes.texts.get((row, first + place), cell) for place, cell in enumerate(cells)]
             yield cells
 
     def _clock_places(self) -> set[int]:
@@ -72,21 +73,11 @@ class Sheet:
         return seen | formatted.intersection(range(self._values.width))
 
 
-def _as_noted(cell: str, place: Place, notes: SheetNotes) -> str:
-    if (code := notes.code_formats.get(place)) and isinstance(cell, TypedCell) and cell.isdigit():
-        # The digits fill the format's zeros from the right, and any left over go in front.
-        digits = list(cell.zfill(code.count("0")))
-        filled = [digits.pop() if sign == "0" else sign for sign in reversed(code)]
-        return "".join([*digits, *reversed(filled)])
-    return notes.texts.get(place, cell)
-
-
 def _cell(value: Any) -> str:
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, timedelta):
-        minutes, seconds = divmod(abs(value), timedelta(minutes=1))
-        return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{str(seconds)[5:]}"
+        return duration_text(value)
     if not isinstance(value, int | float):
         return str(value.value)  # an error, such as #DIV/0!
     if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53:

@@ -3,26 +3,40 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import dropwhile, islice
+from typing import Any
 
 from pydantic import Field as Option
 
 from agent.formats.binary.book import OFFICE, ZIP, Book
-from agent.formats.binary.choice import EVERY_SHEET, Sized, main_sheet, sheets_for, sizes_in, which_sheet
+from agent.formats.binary.choice import (
+    EVERY_SHEET,
+    Sized,
+    main_sheet,
+    other_tables,
+    sheets_for,
+    sizes_in,
+    which_sheet,
+)
 from agent.formats.binary.sheets import Sheet, TypedCell
 from agent.formats.documents.jsonreader import read_events
 from agent.formats.format import CouldWin, Reading
 from agent.formats.reader import BATCH_RECORDS, Reader, Records
 from agent.formats.sample import Sample
-from agent.formats.tables.cells import Row
 from agent.formats.tables.names import unique_names
 from agent.formats.tables.settle import settled_table
 from agent.formats.tables.source import Tabular
 from agent.formats.tables.table import Table
 from agent.limits import Limits
 from agent.validation import DayZero
+from agent.values.numbers import is_number
 from agent.values.times.epochs import CountFormat
 
 _ROWS_SEARCHED = 2000
+_ALIKE = "the sheet {} has these columns too. Set the source's sheet to one name, or to *"
+_OTHER_DAYS = (
+    "a number may be a serial day, and this workbook counts from another year. "
+    "Change the source's date_system, and the format of any step that reads such days"
+)
 _SERIAL = CountFormat("serial_time")
 
 
@@ -32,12 +46,18 @@ class Workbook(Tabular):
     names = ("xlsx", "xls", "xlsb", "ods")
     title = "A worksheet"
     cuttable = False
+    gathered = Tabular.gathered | {"other_sheets": max}
     signatures = (ZIP, OFFICE)
 
     sheet: str | None = Option(
         default=None,
         title="Sheet",
         description="The worksheet, or `*` for all that have the columns. By default, the one that has them.",
+    )
+    other_sheets: int | None = Option(
+        default=None,
+        ge=0,
+        description="Unless `sheet` names one, how many more may hold figures and be left unread.",
     )
     date_system: DayZero | None = Option(
         default=None, description="The year from which the workbook counts days."
@@ -52,7 +72,7 @@ class Workbook(Tabular):
             return
         sizes = sizes_in(book)
         main = main_sheet(sizes)
-        reading = source._reading(book.sheet(main), sample)
+        reading = source.filled(other_sheets=0)._reading(book.sheet(main), sample)
         yield (
             reading
             if source.sheet or len(book.visible + book.hidden) == 1
@@ -83,7 +103,9 @@ class Workbook(Tabular):
         return f"{self.title} in .{self.format}{self.describe_header()}"
 
     def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
-        return read_events(texts, limits)
+        return read_events(
+            texts, limits, advice="a row that had no place under the columns must be mended in its workbook"
+        )
 
 
 def _among_others(reading: Reading, main: str, sizes: list[Sized], book: Book) -> Reading:
@@ -121,18 +143,18 @@ class _Reader(Reader):
         )
         has_other_days = source.date_system not in (None, book.container.day_zero)
         for sheet in sheets:
-            unasked = (
-                f"the sheet {sheet.name} has these columns too. Set the source's sheet to one name, or to *"
-            )
-            doubt = unasked if sheet is not sheets[0] and not source.sheet else None
-            for out in self._records(sheet, has_other_days):
-                yield _as_events(out, {source.sheet_field: sheet.name} if source.sheet_field else {}, doubt)
+            is_unasked = sheet is not sheets[0] and not source.sheet
+            doubt = _ALIKE.format(sheet.name) if is_unasked else None
+            for out in self._records(sheet):
+                _as_events(out, {source.sheet_field: sheet.name} if source.sheet_field else {})
+                yield _doubting(out, doubt, has_other_days)
+        if source.other_sheets is not None and source.sheet in (None, EVERY_SHEET):
+            yield from self._unread(other_tables(book, sheets), source.other_sheets)
 
-    def _records(self, sheet: Sheet, has_other_days: bool) -> Iterator[Records]:
+    def _records(self, sheet: Sheet) -> Iterator[Records]:
         table, out = Table(self, self._source), Records()
         body = table.start(sheet.head(self._source.reach), out)
-        rows: Iterator[Row] = dropwhile(lambda row: row.line < body, sheet.rows(body))
-        rows = map(_doubting_serials, rows) if has_other_days else rows
+        rows = dropwhile(lambda row: row.line < body, sheet.rows(body))
         while batch := list(islice(rows, BATCH_RECORDS)):
             table.take(batch, out)
             yield out
@@ -140,20 +162,35 @@ class _Reader(Reader):
         table.finish(out)
         yield out
 
+    def _unread(self, sheets: list[Sheet], allowed: int) -> Iterator[Records]:
+        """One more than the sample had may hold records under other names."""
+        self.shown["other_sheets"] = len(sheets)
+        for sheet in sheets[allowed:]:
+            out = Records()
+            for row in (row for row in sheet.rows() if row.filled):
+                out.fail(
+                    row.text,
+                    f"the sheet {sheet.name} lacks the columns. If it has no records, raise other_sheets",
+                )
+            yield out
 
-def _as_events(out: Records, added: dict[str, str], doubt: str | None) -> Records:
+
+def _as_events(out: Records, added: dict[str, str]) -> None:
     for place, event in zip(out.places(), out.events, strict=True):
         event |= {name: cell.value for name, cell in event.items() if isinstance(cell, TypedCell)} | added
         out.inputs[place] = dict(event)
-    if doubt:
-        out.faults, out.events = dict.fromkeys(range(len(out.inputs)), doubt), []
+
+
+def _doubting(out: Records, of_all: str | None, has_other_days: bool) -> Records:
+    if of_all or has_other_days:
+        events = dict(zip(out.places(), out.events, strict=True))
+        doubtful = [
+            place for place, event in events.items() if of_all or any(map(_could_be_a_day, event.values()))
+        ]
+        out.faults |= dict.fromkeys(doubtful, of_all or _OTHER_DAYS)
+        out.events = [event for place, event in events.items() if place not in out.faults]
     return out
 
 
-def _doubting_serials(row: Row) -> Row:
-    if not any(isinstance(cell, TypedCell) and _SERIAL.read(cell) for cell in row.cells):
-        return row
-    advice = "Change the source's date_system, and the format of any step that reads such days"
-    return row._replace(
-        fault=f"line {row.line} may hold a serial day, and this workbook counts from another year. {advice}"
-    )
+def _could_be_a_day(value: Any) -> bool:
+    return is_number(value) and _SERIAL.read(str(value)) is not None

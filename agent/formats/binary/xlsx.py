@@ -1,15 +1,19 @@
 """Notes on an .xlsx workbook."""
 
-import re
 from functools import lru_cache
 from zipfile import ZipFile
 
-from agent.formats.binary.notes import Attributes, Container, SheetNotes, elements, local, parser_for
+from agent.formats.binary.notes import (
+    Attributes,
+    Container,
+    SheetNotes,
+    elements,
+    local,
+    parser_for,
+    part_names,
+)
+from agent.formats.binary.numberformats import BUILT_IN, NumberFormat, number_format
 from agent.limits import Limits
-
-_CODE_FORMAT = re.compile(r"0[0-]*0")
-_LITERAL = re.compile(r'"[^"]*"|\\.|\[[^]]*]')
-_BUILT_IN_FORMATS = {"22": "m/d/yy h:mm"}  # the only one with both a date and a time
 
 
 class Xlsx(Container):
@@ -17,32 +21,30 @@ class Xlsx(Container):
 
     def __init__(self, archive: ZipFile, limits: Limits) -> None:
         super().__init__(limits)
-        self._archive = archive
-        book = elements(archive.open("xl/workbook.xml"))
-        links = elements(archive.open("xl/_rels/workbook.xml.rels"))
-        targets = {link["Id"]: link["Target"] for tag, link in links if tag == "Relationship"}
+        self._archive, self._formats = archive, _formats_that_matter(archive)
+        book, parts = (
+            elements(archive.open("xl/workbook.xml")),
+            part_names(archive, "xl/_rels/workbook.xml.rels"),
+        )
         self._parts = {
-            sheet["name"]: targets[sheet["id"]] for tag, sheet in book if tag == "sheet" and sheet["id"]
+            sheet["name"]: parts[sheet["id"]] for tag, sheet in book if tag == "sheet" and sheet["id"]
         }
         if any(tag == "workbookPr" and each.get("date1904") in ("1", "true") for tag, each in book):
             self.day_zero = 1904
-        self._formats = _number_formats(archive)
 
     def notes(self, sheet: str) -> SheetNotes:
-        part, cells = self._parts[sheet], _Cells(self._formats)
-        cells.parser.ParseFile(self._archive.open(part[1:] if part.startswith("/") else f"xl/{part}"))
+        cells = _Cells(self._formats)
+        cells.parser.ParseFile(self._archive.open(self._parts[sheet]))
         self.check_grid(cells.last_row, cells.last_column)
         return cells.notes
 
 
 class _Cells:
-    """Follows a sheet's XML. Only the elements inside a cell show that it holds anything."""
+    """Follows a sheet's XML. For speed, it hears text and end tags only inside a cell that may need a note."""
 
-    def __init__(self, formats: dict[str, str]) -> None:
-        self.notes, self.parser = SheetNotes(), parser_for(self._start)
+    def __init__(self, formats: dict[str, NumberFormat]) -> None:
+        self.notes, self.parser, self._formats = SheetNotes(), parser_for(self._start), formats
         self.last_row = self.last_column = 0
-        self._codes = {style: code for style, form in formats.items() if (code := _as_code(form))}
-        self._clocks = {style for style, form in formats.items() if _shows_day_and_clock(form)}
         self._row = self._column = -1
         self._cell: Attributes = {}
         self._formula: list[str] = []
@@ -54,28 +56,35 @@ class _Cells:
             letters = name.rstrip("0123456789")
             self._cell, self._column = attributes, _column(letters) if letters else self._column + 1
             self._row = int(name[len(letters) :]) - 1 if name else self._row
-        elif tag in ("v", "is"):
-            self._has_a_value()
+        elif tag in ("v", "is"):  # only these show that a cell holds anything
+            self.last_row, self.last_column = (
+                max(self.last_row, self._row),
+                max(self.last_column, self._column),
+            )
+            if self._formula or self._cell.get("s") in self._formats:
+                self._listen(self._result)
         elif tag == "row":
             self._row, self._column = int(attributes.get("r", self._row + 2)) - 1, -1
         elif tag == "f" and self._cell.get("t") != "str":  # which was calculated, even if to nothing
-            self._formula, self._result = [], []
-            self.parser.CharacterDataHandler, self.parser.EndElementHandler = self._formula.append, self._end
+            self._listen(self._formula)
 
-    def _has_a_value(self) -> None:
-        self.last_row, self.last_column = max(self.last_row, self._row), max(self.last_column, self._column)
-        if (style := self._cell.get("s")) in self._codes:
-            self.notes.code_formats[self._row, self._column] = self._codes[style]
-        elif style in self._clocks:
-            self.notes.clock_columns.add(self._column)
+    def _listen(self, texts: list[str]) -> None:
+        self.parser.CharacterDataHandler, self.parser.EndElementHandler = texts.append, self._end
 
     def _end(self, tag: str) -> None:
-        """Only heard from a formula to the end of its cell."""
-        self.parser.CharacterDataHandler = self._result.append
-        if local(tag) == "c":
-            self.parser.CharacterDataHandler = self.parser.EndElementHandler = None
-            if self._formula and not "".join(self._result).strip():
-                self.notes.texts[self._row, self._column] = "=" + "".join(self._formula)
+        self.parser.CharacterDataHandler = None
+        if local(tag) != "c":
+            return
+        place, result = (self._row, self._column), "".join(self._result).strip()
+        if self._formula and not result:
+            self.notes.texts[place] = "=" + "".join(self._formula)
+        elif (
+            result
+            and self._cell.get("t", "n") == "n"
+            and (shown_as := self._formats.get(self._cell.get("s", "")))
+        ):
+            self.notes.note_number(place, float(result), shown_as)
+        self.parser.EndElementHandler, self._formula, self._result = None, [], []
 
 
 @lru_cache(maxsize=1024)
@@ -85,20 +94,17 @@ def _column(letters: str) -> int:
     )
 
 
-def _number_formats(archive: ZipFile) -> dict[str, str]:
+def _formats_that_matter(archive: ZipFile) -> dict[str, NumberFormat]:
     """By the number of each cell style."""
     styles = elements(archive.open("xl/styles.xml")) if "xl/styles.xml" in archive.namelist() else []
     tags = [tag for tag, _ in styles]
     start = tags.index("cellXfs") if "cellXfs" in tags else len(tags)
-    own = {each["numFmtId"]: each["formatCode"] for tag, each in styles[:start] if tag == "numFmt"}
-    used = (each.get("numFmtId", "") for tag, each in styles[start:] if tag == "xf")
-    return {str(style): own.get(key) or _BUILT_IN_FORMATS.get(key, "") for style, key in enumerate(used)}
-
-
-def _as_code(number_format: str) -> str | None:
-    bare = re.sub(r'[\\"]|;@$', "", number_format)
-    return bare if _CODE_FORMAT.fullmatch(bare) else None
-
-
-def _shows_day_and_clock(number_format: str) -> bool:
-    return {"d", "h"} <= set(_LITERAL.sub("", number_format).lower())
+    written = BUILT_IN | {
+        int(each["numFmtId"]): each["formatCode"] for tag, each in styles[:start] if tag == "numFmt"
+    }
+    used = (
+        number_format(written.get(int(each.get("numFmtId", 0)), ""))
+        for tag, each in styles[start:]
+        if tag == "xf"
+    )
+    return {str(style): found for style, found in enumerate(used) if found.matters}

@@ -45,6 +45,11 @@ class Json(Nested):
         description="For `rows`, the keys that lead to the names, unless they are the first row.",
     )
     columns: Columns = None
+    ragged: bool = Option(default=False, description="For `rows`, whether they may lack their last values.")
+    beside: list[str] = Option(
+        default=[],
+        description="For `rows` and `columns`, other lists with a value for each record, as `a/b`.",
+    )
     type_tags: Tags | None = Option(default=None, description="Whose type tags are taken off the values.")
 
     @classmethod
@@ -107,6 +112,7 @@ class Json(Nested):
             "record_path": found.path,
             "names_path": found.names_path,
             "columns": found.names,
+            "beside": list(found.beside),
         }
         return {key: value for key, value in keys.items() if value}
 
@@ -114,7 +120,7 @@ class Json(Nested):
         path = self.record_path or []
         reader: Reader = JsonReader(self.decoder(), path, self.envelope, self.wrap, limits)
         if self.layout != "objects":
-            found = Found(self.layout, path, self.names_path, self.columns)
+            found = Found(self.layout, path, self.names_path, self.columns, tuple(self.beside), self.ragged)
             reader = LayoutReader(self.decoder(), found, self.envelope, limits)
         return UntaggingReader(reader, self.type_tags) if self.type_tags else reader
 
@@ -123,6 +129,8 @@ class Json(Nested):
         return super().describe().replace("JSON", title, 1)
 
     def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
+        if self.layout == "rows":  # a row that failed is still a list, and needs its names
+            return super().read_again(header, texts, limits)
         batches = read_events(texts, limits, self.wrap)
         return (untagged(out, self.type_tags) for out in batches) if self.type_tags else batches
 

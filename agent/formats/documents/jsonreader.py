@@ -60,12 +60,17 @@ class _Lines(LineReader):
         return None if jsontext.depth_of(events) > limit + 1 else events
 
 
-def read_events(texts: list[str], limits: Limits, wrap: str | None = None) -> Iterator[Records]:
-    """Records from the JSON text of each."""
+def read_events(
+    texts: list[str], limits: Limits, wrap: str | None = None, advice: str | None = None
+) -> Iterator[Records]:
+    """Records from the JSON text of each. `advice` is the fault of any text that is no object at all."""
     reader = _Lines(wrap, limits)
     for first in range(0, len(texts), BATCH_RECORDS):
         out = Records(first)
         reader.take(texts[first : first + BATCH_RECORDS], [], out, True)
+        out.faults |= {
+            place: advice for place in out.faults if advice and not out.inputs[place].startswith("{")
+        }
         yield out
 
 

@@ -1,6 +1,7 @@
 """Reading JSON of another layout than objects in a list. Each document is held whole."""
 
 from collections.abc import Callable
+from itertools import zip_longest
 from typing import Any
 
 from agent.errors import Misfit
@@ -26,10 +27,10 @@ from agent.formats.text import Decoder
 from agent.limits import Limits
 from agent.schema.names import Names
 from agent.values import jsontext
-from agent.values.jsontext import as_text
+from agent.values.jsontext import Event, as_text
 from agent.values.words import counted
 
-_INDEX = "index"  # beside `columns` and `data`, it holds each row's label
+_HABIT = 2  # short rows; one alone is damage
 
 
 class LayoutReader(TextReader):
@@ -37,7 +38,7 @@ class LayoutReader(TextReader):
         super().__init__(decoder, limits)
         self._found, self._envelope = found, envelope
         self._names = found.names or []
-        self._may_be_a_header = True
+        self._may_be_a_header, self._short_rows = True, 0
         self._text, self._line, self._retry_at = "", 1, 0
 
     def read(self, text: str, out: Records, final: bool) -> None:
@@ -67,7 +68,7 @@ class LayoutReader(TextReader):
         try:
             document = jsontext.decode_record(text)
             if self._found.layout == "rows" and _is_one_row(document):
-                self._take_row(document, out)
+                self._take_row(document, out, {})
             elif (
                 used := takers[self._found.layout](reach(document, self._found.path), document, out)
             ) is None:
@@ -87,17 +88,21 @@ class LayoutReader(TextReader):
             if not (names := names_in(reach(document, self._found.names_path))):
                 raise Misfit(f"the document has no names at {'/'.join(self._found.names_path)}")
             self._names = unique_names(names)
-        labels = self._labels(document)
-        for place, row in enumerate(rows):
-            self._take_row(row, out, {_INDEX: labels[place]} if labels else None)
+        for row, beside in zip(rows, self._beside(document, len(rows)), strict=True):
+            self._take_row(row, out, beside)
         return []
 
-    def _labels(self, document: Any) -> list[Any] | None:
-        path = self._found.path
-        labels = reach(document, [*path[:-1], _INDEX]) if path and _INDEX not in self._names else None
-        return labels if isinstance(labels, list) and len(labels) == len(reach(document, path)) else None
+    def _beside(self, document: Any, count: int) -> list[Event]:
+        """For each record, its values in the lists that stand apart."""
+        found: list[Event] = [{} for _ in range(count)]
+        for path in (each.split("/") for each in self._found.beside):
+            if not isinstance(values := reach(document, path), list) or len(values) != count:
+                raise Misfit(f"the document's {'/'.join(path)} is not a list with one value for each record")
+            for fields, value in zip(found, values, strict=True):
+                fields[path[-1]] = value
+        return found
 
-    def _take_row(self, row: Any, out: Records, label: dict[str, Any] | None = None) -> None:
+    def _take_row(self, row: Any, out: Records, beside: Event) -> None:
         is_first, self._may_be_a_header = self._may_be_a_header, False
         if row == self._names or (is_first and is_header(row)):
             if self._names and not Names(self._names).match(row):
@@ -105,21 +110,30 @@ class LayoutReader(TextReader):
                     as_text(row), "the first row has none of the columns' names, and was taken for a header"
                 )
             self._names = unique_names(row)
-        elif isinstance(row, list) and len(row) == len(self._names):
-            self._add((label or {}) | dict(zip(self._names, row, strict=True)), out)
+        elif self._fits(row):
+            self._add(_joined(beside, dict(zip_longest(self._names, row))), out)
         else:
+            self.declare(as_text(self._names), out)  # so that it can be sent again
             out.fail(
                 as_text(row),
                 f"the row is not a list of {counted(len(self._names), 'value')}, one for each name",
             )
+
+    def _fits(self, row: Any) -> bool:
+        if not isinstance(row, list) or len(row) > len(self._names):
+            return False
+        self._short_rows += len(row) < len(self._names)
+        if self._short_rows >= _HABIT:
+            self.shown["ragged"] = True
+        return self._found.ragged or len(row) == len(self._names)
 
     def _take_columns(self, holder: Any, document: Any, out: Records) -> list[str] | None:
         if len(columns := columns_in(holder)) < 2:
             return None
         if (events := from_columns(columns)) is None:
             raise Misfit("the document's columns differ in length, so their values cannot be matched")
-        for event in events:
-            self._add(event, out)
+        for beside, event in zip(self._beside(document, len(events)), events, strict=True):
+            self._add(_joined(beside, event), out)
         return list(columns)
 
     def _take_entries(self, holder: Any, document: Any, out: Records) -> list[str] | None:
@@ -131,19 +145,15 @@ class LayoutReader(TextReader):
 
     def _take_the_rest(self, document: Any, used: list[str], out: Records) -> None:
         """What stands beside the records is set aside, unless it is like them and the sample did not have it."""
-        path, names_path = self._found.path, self._found.names_path
+        path = self._found.path
+        read = {"/".join(self._found.names_path or ()), *self._found.beside}
         for depth in range(len(path) + 1):
-            taken = {*(path[depth : depth + 1] or used), *[_INDEX] * self._has_labels_at(depth, document)}
             for key, value in members(reach(document, path[:depth])).items():
-                if key not in taken and [*path[:depth], key] != names_path:
-                    self._take_member("/".join([*path[:depth], key]), value, out)
-
-    def _has_labels_at(self, depth: int, document: Any) -> bool:
-        return (
-            self._found.layout == "rows"
-            and depth == len(self._found.path) - 1
-            and bool(self._labels(document))
-        )
+                if (
+                    key not in (path[depth : depth + 1] or used)
+                    and (name := "/".join([*path[:depth], key])) not in read
+                ):
+                    self._take_member(name, value, out)
 
     def _take_member(self, path: str, value: Any, out: Records) -> None:
         found = find_layout(value)
@@ -157,6 +167,10 @@ class LayoutReader(TextReader):
 
     def _add(self, event: Any, out: Records) -> None:
         add_record(jsontext.encode(event).decode(), out, None, self.limits)
+
+
+def _joined(beside: Event, own: Event) -> Event:
+    return {f"../{name}" if name in own else name: value for name, value in beside.items()} | own
 
 
 def _is_one_row(value: Any) -> bool:

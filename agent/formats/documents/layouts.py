@@ -1,12 +1,15 @@
 """JSON whose records are not objects in a list: rows under their names, columns, or entries under their keys."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from agent.formats.documents.envelope import has_id
+from agent.formats.tables.cells import is_period, is_usual_name, is_word
 from agent.values import jsontext
 from agent.values.jsontext import Event
+from agent.values.numbers import is_number
 from agent.values.syntax import is_figure
 
 Layout = Literal["objects", "rows", "columns", "keyed"]
@@ -17,6 +20,8 @@ _DEPTH = 5
 _SHARE, _SHARE_WITH_NAMES = 0.5, 0.25  # of a document must be its records
 _FEWEST, _MANY = 3, 8  # records; among fewer, a single record with a few lists or parts is as likely
 _NAME_KEYS = ("fieldName", "name", "id", "label", "text", "title")
+_OF_COLUMNS = re.compile(r"(?i)col|field|header|^(names|keys|schema|meta|variables)$")
+_OF_ROWS = re.compile(r"(?i)index|row")
 _SEEN = 50
 
 
@@ -25,6 +30,8 @@ class Found(NamedTuple):
     path: list[str]
     names_path: list[str] | None = None
     names: list[str] | None = None
+    beside: tuple[str, ...] = ()
+    ragged: bool = False
 
 
 def find_layout(document: Any) -> Found | None:
@@ -32,12 +39,40 @@ def find_layout(document: Any) -> Found | None:
     parts, size = list(_parts(document, [], _DEPTH)), len(jsontext.encode(document))
     for path, value in parts:
         found = _as_rows(path, value, parts) or _as_columns(path, value) or _as_keyed(path, value)
-        if found and found.names_path:
-            if len(jsontext.encode([value, reach(document, found.names_path)])) > _SHARE_WITH_NAMES * size:
-                return found
-        elif found and len(jsontext.encode(value)) > _SHARE * size and (found.names or not has_id(document)):
+        if found and _is_most_of(document, size, found := _with_lists_beside(found, document)):
             return found
     return None
+
+
+def _is_most_of(document: Any, size: int, found: Found) -> bool:
+    paths = [found.path, *filter(None, [found.names_path]), *(path.split("/") for path in found.beside)]
+    share = len(jsontext.encode([reach(document, path) for path in paths])) / size
+    if found.names_path:
+        return share > _SHARE_WITH_NAMES
+    return share > _SHARE and bool(found.names or not has_id(document))
+
+
+def _with_lists_beside(found: Found, document: Any) -> Found:
+    """A list on the way to the records that has a plain value for each of them, such as its time."""
+    records = reach(document, found.path)
+    count = len(records) if found.names_path else max(map(len, columns_in(records).values()), default=0)
+    beside = [
+        "/".join(path)
+        for depth in range(len(found.path) * (found.layout != "keyed"))
+        for key, value in members(reach(document, found.path[:depth])).items()
+        if (path := [*found.path[:depth], key]) != found.names_path and _has_one_each(key, value, count)
+    ]
+    return found._replace(beside=tuple(beside))
+
+
+def _has_one_each(key: str, value: Any, count: int) -> bool:
+    is_plain = isinstance(value, list) and not any(isinstance(item, dict | list) for item in value)
+    return (
+        is_plain
+        and len(value) == count > 0
+        and "/" not in key
+        and bool(count >= _MANY or _OF_ROWS.search(key))
+    )
 
 
 def reach(document: Any, path: list[str]) -> Any:
@@ -69,18 +104,23 @@ def names_in(value: Any) -> list[str] | None:
 
 def is_header(row: Any) -> bool:
     names = row if isinstance(row, list) and all(isinstance(cell, str) for cell in row) else []
-    return len(set(names)) == len(names) > 1 and 2 * sum(map(is_figure, names)) < len(names)
+    words = [name for name in names if not is_period(name)]
+    return (
+        len(set(names)) == len(names) > 1 and bool(words) and all(not name or is_word(name) for name in words)
+    )
 
 
 def has_a_header(rows: list[Any]) -> bool:
-    """Words over something other than words."""
+    """Words over something other than words; or usual names over anything."""
     if len(rows) < 2 or not is_header(rows[0]):
         return False
     below = (
         pair for row in rows[1:_SEEN] if isinstance(row, list) for pair in zip(rows[0], row, strict=False)
     )
-    return any(
-        not is_figure(name) and cell is not None and (not isinstance(cell, str) or is_figure(cell))
+    return 2 * sum(map(is_usual_name, rows[0])) > len(rows[0]) or any(
+        is_number(cell)
+        or isinstance(cell, bool)
+        or (is_word(name) and isinstance(cell, str) and is_figure(cell))
         for name, cell in below
     )
 
@@ -108,7 +148,7 @@ def from_columns(columns: dict[str, Any]) -> list[Event] | None:
 
 def entries_in(value: Any) -> dict[str, Any]:
     """The members that are records: those that are objects, or all if their keys are dates or numbers."""
-    found = value if isinstance(value, dict) else {}
+    found = value if isinstance(value, dict) and not isinstance(value.get(KEY_FIELD), str) else {}
     if _are_labels(found):
         return found
     objects = {key: each for key, each in found.items() if isinstance(each, dict)}
@@ -133,9 +173,9 @@ def _parts(value: Any, path: list[str], depth: int) -> Iterator[tuple[list[str],
 def _as_rows(path: list[str], value: Any, parts: list[tuple[list[str], Any]]) -> Found | None:
     if not is_rows(value):
         return None
-    for names_path, other in sorted(parts, key=lambda part: part[0][:-1] != path[:-1]):
-        names = names_in(other)
-        if names and len(names) == len(value[0]) and names_path[-1:] not in ([], ["index"]):
+    called_so = (part for part in parts if part[0] and _OF_COLUMNS.search(part[0][-1]))
+    for names_path, other in sorted(called_so, key=lambda part: part[0][:-1] != path[:-1]):
+        if (names := names_in(other)) and len(names) == len(value[0]):
             return Found("rows", path, names_path)
     return Found("rows", path, names=value[0]) if has_a_header(value) else None
 

@@ -1,14 +1,10 @@
 """What the formats with nested records share. Each record is kept as JSON text."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from pydantic import Field as Option
 
-from agent.formats.documents.jsonreader import read_events
 from agent.formats.format import Format, union
-from agent.formats.reader import Records
-from agent.limits import Limits
 from agent.values import jsontext
 
 
@@ -31,6 +27,3 @@ class Nested(Format):
 
     def shown(self, given: Any) -> Any:
         return jsontext.decode_record(given)
-
-    def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
-        return read_events(texts, limits)

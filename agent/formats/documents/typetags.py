@@ -14,21 +14,29 @@ Tags = Literal["mongodb", "dynamodb"]
 _NUMBER = Notation()
 _MILLISECONDS = CountFormat("epoch_ms", ANY_YEAR)
 _NOT_NUMBERS = {"NaN": None, "Infinity": "Infinity", "-Infinity": "-Infinity"}
-_SIGNS = {
+_SIGNS: dict[Tags, re.Pattern[str]] = {
     "mongodb": re.compile(r'\{\s*"\$(?:oid|date|number(?:Int|Long|Double|Decimal))"\s*:'),
-    "dynamodb": re.compile(r':\s*\{\s*"(?:S|N)"\s*:\s*"'),
+    "dynamodb": re.compile(r':\s*\{\s*"S"\s*:\s*"'),
 }
 
 
 def tags_in(text: str, events: list[Any]) -> Tags | None:
-    """Whose tags these first records of the text have."""
-    for tags in ("mongodb", "dynamodb"):
-        try:
-            if _SIGNS[tags].search(text) and any(without_tags(event, tags) != event for event in events):
-                return tags
-        except Misfit:
-            continue
-    return None
+    """Whose tags these first records of the text have. DynamoDB's are on every record."""
+    changed = {
+        tags: [_is_changed(event, tags) for event in events]
+        for tags, sign in _SIGNS.items()
+        if sign.search(text)
+    }
+    if any(changed.get("mongodb", ())):
+        return "mongodb"
+    return "dynamodb" if changed.get("dynamodb") and all(changed["dynamodb"]) else None
+
+
+def _is_changed(event: Any, tags: Tags) -> bool:
+    try:
+        return bool(without_tags(event, tags) != event)
+    except Misfit:
+        return False
 
 
 def without_tags(value: Any, tags: Tags) -> Any:

@@ -1,7 +1,7 @@
 """XML: finding the element that is a record."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import dropwhile
 from operator import or_
 from typing import Any
@@ -9,16 +9,18 @@ from typing import Any
 from pydantic import Field as Option
 
 from agent.errors import SourceError
+from agent.formats.documents.jsonreader import read_events
 from agent.formats.documents.nested import Nested
 from agent.formats.documents.xmlcensus import Census
-from agent.formats.documents.xmlreader import XmlKeys, XmlReader
+from agent.formats.documents.xmlreader import XmlKeys, XmlReader, declared_in, declares_another
 from agent.formats.documents.xmlwalker import Path
 from agent.formats.format import CouldWin, Reading, SourceQuestion, union
+from agent.formats.reader import Records
 from agent.formats.sample import Sample
 from agent.limits import Limits
 
 _OPENING = re.compile(r"\s*<(\?xml|!DOCTYPE|!--|[A-Za-z_][\w:.-]*(\s+[\w:.-]+=|\s*/?>\s*<))")
-_DECLARATION = re.compile(rb"<\?xml [^>]{0,80}encoding=['\"]([\w-]+)")
+_START = 200
 
 
 class Xml(Nested):
@@ -41,6 +43,10 @@ class Xml(Nested):
     parents: list[str] = Option(
         default=[], description="Elements of `record_path` whose own fields go into each of their records."
     )
+    only_one: list[str] = Option(
+        default=[],
+        description="Elements of `record_path` whose own fields are set aside. Records in a second one fail.",
+    )
 
     @classmethod
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
@@ -53,6 +59,8 @@ class Xml(Nested):
         levels = _levels(census)
         source = cls.around(sample, record_path=list(levels[0]))
         source = source.filled(**_inside(census, tuple(source.record_path or ())))
+        if declares_another(sample.data[:_START].decode("latin-1"), source.encoding):
+            source = source.filled(check_encoding=False)
         choices: list[tuple[str, dict[str, Any]]] = [
             (f"{path[-1]}, of which there are {census.counts[path]:,}", {"record_path": list(path)})
             for path in levels
@@ -62,14 +70,23 @@ class Xml(Nested):
 
     @classmethod
     def declared_encoding(cls, data: bytes) -> str | None:
-        declared = _DECLARATION.match(data)
-        return declared[1].decode().lower() if declared else None
+        return declared_in(data[:_START].decode("latin-1"))
+
+    def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
+        return read_events(texts, limits, advice="what follows a fault in XML must be mended in its file")
 
     def reader(self, limits: Limits) -> XmlReader:
         if not self.record_path:
             raise SourceError("A source of the format xml needs record_path, such as [stock, item].")
-        keys = XmlKeys(tuple(self.record_path), self.lists or [], self.envelope, self.named_by, self.parents)
-        return XmlReader(self.decoder(), keys, limits)
+        keys = XmlKeys(
+            tuple(self.record_path),
+            self.lists or [],
+            self.envelope,
+            self.named_by,
+            self.parents,
+            self.only_one,
+        )
+        return XmlReader(self.decoder(), keys, limits, self.check_encoding)
 
 
 def _levels(census: Census) -> list[Path]:
@@ -78,16 +95,14 @@ def _levels(census: Census) -> list[Path]:
     while inner := census.records_inside(levels[-1]):
         best += best == len(levels) - 1 and census.are_batches(levels[-1], inner)
         levels.append(inner)
-    return [levels.pop(best), *levels]
+    likeliest = levels.pop(best)
+    return [likeliest, *census.siblings_like(likeliest), *levels]
 
 
 def _inside(census: Census, path: Path) -> dict[str, Any]:
     """The keys for what is in a record, and in the parents that it has several of."""
     parents = _parents(census, path)
-    addresses = {inner: "/".join(inner[len(path) :]) for inner in census.inside(path)}
-    for parent in parents:
-        off_the_way = (each for each in census.inside(parent) if each[len(parent)] != path[len(parent)])
-        addresses |= {each: "/".join(each[len(parent) - 1 :]) for each in off_the_way}
+    addresses = _addresses(census, path, parents)
     named_by = {
         address: name for inner, address in addresses.items() if (name := census.naming_attribute(inner))
     }
@@ -97,7 +112,20 @@ def _inside(census: Census, path: Path) -> dict[str, Any]:
         if inner in census.repeating and address not in named_by
     )
     found = {"lists": lists, "named_by": named_by, "parents": [parent[-1] for parent in parents]}
+    if not parents:
+        found["only_one"] = [
+            path[length - 1] for length in range(2, len(path)) if _has_fields(census, path, length)
+        ]
     return {key: value for key, value in found.items() if value}
+
+
+def _addresses(census: Census, path: Path, parents: list[Path]) -> dict[Path, str]:
+    """How the keys name each element that ends up in an event."""
+    addresses = {inner: "/".join(inner[len(path) :]) for inner in census.inside(path)}
+    for parent in parents:
+        off_the_way = (each for each in census.inside(parent) if each[len(parent)] != path[len(parent)])
+        addresses |= {each: "/".join(each[len(parent) - 1 :]) for each in off_the_way}
+    return addresses
 
 
 def _parents(census: Census, path: Path) -> list[Path]:
@@ -105,4 +133,8 @@ def _parents(census: Census, path: Path) -> list[Path]:
     outer = dropwhile(
         lambda each: each not in census.repeating, (path[:length] for length in range(1, len(path)))
     )
-    return [each for each in outer if census.values[each] > census.values[path[: len(each) + 1]]]
+    return [each for each in outer if _has_fields(census, path, len(each))]
+
+
+def _has_fields(census: Census, path: Path, length: int) -> bool:
+    return census.values[path[:length]] > census.values[path[: length + 1]]

@@ -12,6 +12,7 @@ _SHARE_OF_ITS_PARENT = 0.5
 _FEWEST_IN_A_PARENT = 3
 _NAMING_ATTRIBUTES = ("name", "key", "k", "n")
 _MOST_NAMES = 500
+_NEARLY_ALL = 0.75
 
 
 class Census(Walker):
@@ -23,6 +24,7 @@ class Census(Walker):
         """Within one parent; or as the root, one after another."""
         self.structured: set[Path] = set()
         self._naming: defaultdict[Path, Counter[str]] = defaultdict(Counter)
+        self._valued: Counter[Path] = Counter()
         self._names: defaultdict[Path, set[str]] = defaultdict(set)
 
     def closed(self, element: Element) -> None:
@@ -45,21 +47,24 @@ class Census(Walker):
         others = [key for key in element.attributes if key.lower() not in VALUE_ATTRIBUTES]
         if len(others) == 1 and others[0].lower() in _NAMING_ATTRIBUTES:
             self._naming[element.path][others[0]] += 1
+            self._valued[element.path] += len(element.attributes) > 1 or bool("".join(element.texts).strip())
             if len(self._names[element.path]) <= _MOST_NAMES:
                 self._names[element.path].add(element.attributes[others[0]])
 
     def naming_attribute(self, path: Path) -> str | None:
         """The one that names a field, as in <Data Name="user">. A field's name comes again from record to record."""
         naming, names = self._naming.get(path), len(self._names.get(path, ()))
-        if (
-            not naming
-            or naming.total() < self.counts[path]
-            or len(naming) > 1
-            or not 1 < names <= _MOST_NAMES
-        ):
+        if not naming or path not in self.repeating or len(naming) > 1 or not 1 < names <= _MOST_NAMES:
             return None
-        return (
-            next(iter(naming)) if self.counts[path[:-1]] == 1 or names <= 0.75 * self.counts[path] else None
+        count = self.counts[path]
+        hold_fields = naming.total() >= _NEARLY_ALL * count and 2 * self._valued[path] >= count
+        come_again = self.counts[path[:-1]] == 1 or names <= _NEARLY_ALL * count
+        return next(iter(naming)) if hold_fields and come_again else None
+
+    def siblings_like(self, path: Path) -> list[Path]:
+        """Other elements beside the records that repeat, and have fields."""
+        return sorted(
+            each for each in self.repeating & self.structured if each[:-1] == path[:-1] and each != path
         )
 
     def outermost_record(self) -> Path:

@@ -1,19 +1,23 @@
 """Reading XML's records."""
 
+import codecs
+import re
 from collections import Counter
+from collections.abc import Container
 from typing import Any, NamedTuple
 
 from agent.errors import SourceError
 from agent.formats.documents.envelope import ELSEWHERE, are_alike
 from agent.formats.documents.xmlwalker import Element, Path, Walker
 from agent.formats.reader import Records, TextReader
-from agent.formats.text import Decoder
+from agent.formats.text import Decoder, is_text_encoding, is_unicode
 from agent.limits import Limits
 from agent.values import jsontext
 from agent.values.jsontext import Event
 
 VALUE_ATTRIBUTES = ("value", "val", "v")
 
+_DECLARATION = re.compile(r"""<\?xml [^>]{0,80}encoding=['"]([\w-]+)""")
 _STRAYS_HELD = 100  # until the records are known, to compare them with
 _RECORDS_HELD = 10_000  # until their parent ends, as some of its fields may follow them
 
@@ -24,6 +28,7 @@ class XmlKeys(NamedTuple):
     envelope: list[str]
     named_by: dict[str, str]
     parents: list[str]
+    only_one: list[str]
 
 
 class _Stray(NamedTuple):
@@ -46,6 +51,7 @@ class _Builder(Walker):
             keys.path[:length] for length in range(1, len(keys.path)) if keys.path[length - 1] in keys.parents
         ]
         self.records = 0
+        self._ended: str | None = None  # an element that the sample had only one of
         self.like_records: set[str] = set()
         self._strays: list[_Stray] = []
         self._seen: Counter[str] = Counter()
@@ -61,13 +67,30 @@ class _Builder(Walker):
             self._add_to(self.open[-1], element, self._value(element))
             self.open[-1].all_text += element.all_text
         elif path not in self._parents:
+            self._note_end(path)
             self._take_stray(element)
-        elif path == self._parents[0]:
+        else:
+            self._end_parent(element)
+
+    def _note_end(self, path: Path) -> None:
+        if path == self.path[: len(path)] and path[-1] in self._keys.only_one and self.records:
+            self._ended = path[-1]
+
+    def _end_parent(self, parent: Element) -> None:
+        if parent.attributes and not any(parent in parents for _, parents in self._held[-1:]):
+            self.out.put_aside(
+                parent.line, f"{'/'.join(parent.path)}: {jsontext.as_text(parent.attributes)}", "envelope"
+            )
+        if parent.path == self._parents[0]:
             self.release()
 
     def _take_record(self, element: Element) -> None:
         event = self.event(element)
         self._fields, self.records = self._fields or set(event), self.records + 1
+        if self._ended:
+            advice = "To keep the fields of each, move it from the source's only_one to its parents"
+            self.out.fail(jsontext.as_text(event), f"the record is in a second {self._ended}. {advice}")
+            return
         self._held.append((event, [each for each in self.open if each.path in self._parents]))
         self._forget_blanks()
         if not self._parents or len(self._held) >= _RECORDS_HELD:
@@ -89,18 +112,23 @@ class _Builder(Walker):
     def release(self) -> None:
         """Give out the records that waited for their parents' fields. A parent with no records is set aside."""
         with_records = {id(parent): parent for _, parents in self._held for parent in parents}
+        self._hand_over(with_records)
+        values = ((key, self._value(parent)) for key, parent in with_records.items())
+        fields = {key: jsontext.encode(value) for key, value in values if value is not None}
+        for event, parents in self._held:
+            # Each event has a copy, as steps change events in place.
+            for parent in (each for each in parents if id(each) in fields):
+                name = parent.path[-1]
+                event[f"../{name}" if name in event else name] = jsontext.decode(fields[id(parent)])
+            self.out.add(jsontext.encode(event).decode(), event)
+        self._held, self._of_parents = [], []
+
+    def _hand_over(self, with_records: Container[int]) -> None:
         for parent, stray in self._of_parents:
             if id(parent) in with_records and not self._is_misplaced(stray):
                 self._add_to(parent, stray.element, stray.value)
             elif stray.value is not None:
                 self._strays.append(stray)
-        fields = {key: jsontext.encode(self._value(parent)) for key, parent in with_records.items()}
-        for event, parents in self._held:
-            for parent in parents:  # each event has a copy, as steps change events in place
-                name = parent.path[-1]
-                event[f"../{name}" if name in event else name] = jsontext.decode(fields[id(parent)])
-            self.out.add(jsontext.encode(event).decode(), event)
-        self._held, self._of_parents = [], []
 
     def _is_misplaced(self, stray: _Stray) -> bool:
         """Whether a parent's child is like the records, and the sample did not show it to be none."""
@@ -135,6 +163,8 @@ class _Builder(Walker):
     def _is_in_a_stray(self, path: Path) -> bool:
         """An element with the records' name is taken whole, wherever it stands. So is any other at their depth."""
         name, depth = self.path[-1], len(self.path)
+        if path == self.path[: len(path)]:
+            return False
         if name in path[1:-1] or (len(path) > depth and path[-1] != name):
             return True
         holder = path[:-1]
@@ -184,8 +214,9 @@ class _Builder(Walker):
 
 
 class XmlReader(TextReader):
-    def __init__(self, decoder: Decoder, keys: XmlKeys, limits: Limits) -> None:
+    def __init__(self, decoder: Decoder, keys: XmlKeys, limits: Limits, checks_encoding: bool) -> None:
         super().__init__(decoder, limits)
+        self._checks_encoding = checks_encoding
         self._builder = _Builder(keys, limits)
         self._started = self._broken = False
 
@@ -197,6 +228,11 @@ class XmlReader(TextReader):
         if fault := self.decoder.fault(text):
             raise SourceError(f"The XML cannot be read: {fault}.")
         text = text if self._started else text.lstrip()
+        if self._checks_encoding and not self._started and declares_another(text, self.decoder.encoding):
+            raise SourceError(
+                f"The XML says that it is {declared_in(text)}, and not {self.decoder.encoding}. "
+                "Set the source's encoding to that, or its check_encoding to false."
+            )
         self._started = self._started or bool(text)
         self._builder.out, before = out, self._builder.records
         fault = self._builder.read(text, final)
@@ -210,3 +246,16 @@ class XmlReader(TextReader):
             name, done = self._builder.path[-1], self._builder.records - before
             pieces = text.split(f"</{name}>", done) if text.count(f"</{name}>") >= done else [text]
             out.fail(pieces[-1].strip() or text, fault)
+
+
+def declared_in(start: str) -> str | None:
+    declared = _DECLARATION.match(start)
+    return declared[1].lower() if declared else None
+
+
+def declares_another(start: str, encoding: str) -> bool:
+    """Among legacy encodings, nothing else shows that one is wrong. Unicode shows by itself."""
+    declared = declared_in(start)
+    if not declared or not is_text_encoding(declared) or is_unicode(declared) or is_unicode(encoding):
+        return False
+    return codecs.lookup(declared).name not in (codecs.lookup(encoding).name, "ascii")

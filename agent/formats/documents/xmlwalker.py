@@ -21,7 +21,7 @@ _ENTITY = re.compile(rb"&([^#;][^;]*+);")
 _PREDEFINED = ("amp", "lt", "gt", "quot", "apos")
 
 
-@dataclass
+@dataclass(eq=False)
 class Element:
     path: Path
     line: int
@@ -102,11 +102,10 @@ class Walker:
         if attributes and self._has_a_dtd:
             self._check_entities()
         path = (*(self.open[-1].path if self.open else ()), _name(tag, self._element_prefixes))
-        named = {
-            _name(key, self._attribute_prefixes): value
-            for key, value in attributes.items()
-            if not key.startswith(_NIL)
-        }
+        attributes = {key: value for key, value in attributes.items() if not key.startswith(_NIL)}
+        named = {_name(key, self._attribute_prefixes): value for key, value in attributes.items()}
+        if len(named) < len(attributes):  # one prefix has stood for two namespaces
+            named = {_name(key, {}): value for key, value in attributes.items()}
         self.open.append(Element(path, self._line, named))
 
     def _check_entities(self) -> None:

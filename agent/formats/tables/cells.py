@@ -5,11 +5,15 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from agent.values.compounds import parted, spelt_out
 from agent.values.nulls import is_null_marker
 from agent.values.syntax import is_figure
+from agent.values.vocabulary import WORDS
+from agent.values.words import words_of
 
 _FIGURE_SHARE = 0.7  # of a column's filled cells
 _MOST_WEIGHT, _LONE_ROW_WEIGHT = 4, 2  # the cells of one row that count towards its width
+_PERIOD = re.compile(r"(19|20)\d\d(([-/]\d\d){0,2}| ?[a-z*]{1,2}| ?\([a-z]\))|\d\d?/\d\d?/\d{2,4}")
 _RULE = re.compile(r"[-=+|:─┼ \t]{0,20}?[-=─]{3}[-=+|:─┼ \t]*+|```\w*+\s*+")
 
 
@@ -51,10 +55,35 @@ def is_word(cell: str) -> bool:
     return not is_figure(cell) and not is_null_marker(cell)
 
 
+def is_period(cell: str) -> bool:
+    """A year or a date, as it may head a column."""
+    return _PERIOD.fullmatch(cell.strip()) is not None
+
+
+def is_usual_name(cell: str) -> bool:
+    """Whether it is made of words that headers often have."""
+    words = spelt_out(parted(words_of(cell)))
+    return bool(words) and all(
+        word in WORDS or word.removesuffix("s") in WORDS or word in ("id", "of") for word in words
+    )
+
+
 def could_be_a_header(row: Row) -> bool:
     """Several words, all different."""
     cells = list(filter(str.strip, row.cells))
     return len(set(cells)) == len(cells) >= 2 and all(map(is_word, cells))
+
+
+def has_periods_for_names(row: Row) -> bool:
+    """As `Country,2020,2021` has."""
+    first, others = row.cells[0], list(filter(str.strip, row.cells[1:]))
+    return not is_figure(first) and len(set(others)) == len(others) > 1 and all(map(is_period, others))
+
+
+def has_usual_names(row: Row, figures: list[int]) -> bool:
+    """Over every figure; or with none to go by, in every cell."""
+    cells = [row.cells[place] for place in figures if place < len(row.cells)] if figures else row.cells
+    return bool(cells) and all(map(is_usual_name, cells))
 
 
 def names_over_figures(header: Row, below: Row) -> int:

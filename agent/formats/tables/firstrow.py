@@ -1,9 +1,8 @@
 """Whether the first row of a table of words is its header, by what the words mean."""
 
 from agent.formats.sample import Sample
-from agent.formats.tables.cells import Row
-from agent.sdk import Column, Recognizer
-from agent.values.vocabulary import WORDS
+from agent.formats.tables.cells import Row, is_usual_name
+from agent.sdk import Recognizer
 
 _MOST_CELLS = 0.6
 _ROWS_SEEN = 20
@@ -13,11 +12,8 @@ _MOST_COLUMNS = 8  # in a wider table, the forms of the cells have told already
 
 def has_known_names(first: Row, sample: Sample) -> bool:
     """Whether some cell is made of words that headers often have."""
-    known = WORDS.union(("id", "of"), *(each.header_words for each in sample.registry.recognizers.values()))
-    cells = (Column(cell).words for cell in first.cells)
-    return any(
-        words and all(word in known or word.removesuffix("s") in known for word in words) for words in cells
-    )
+    known = {word for each in sample.registry.recognizers.values() for word in each.header_words}
+    return any(is_usual_name(cell) or cell.strip().lower() in known for cell in first.cells)
 
 
 def means_what_its_column_does(first: Row, body: list[Row], sample: Sample) -> bool:

@@ -15,7 +15,7 @@ _CELLS_OF_A_FULL_ROW = 4
 def may_be_a_footer(row: Row, columns: TableColumns, after_gap: bool, is_parted: bool) -> bool:
     """`is_parted` if a gap or another such row stands between the last record and this one."""
     if columns.width == 1 or not columns.previous:
-        return False
+        return _is_a_nil_return(row, columns)
     first = row.cells[0]
     if is_called_total([first]):
         return 0 in columns.figures or after_gap or row.filled < sum(map(bool, columns.previous))
@@ -29,6 +29,11 @@ def may_be_a_footer(row: Row, columns: TableColumns, after_gap: bool, is_parted:
     if 0 in columns.figures and row.filled <= max(1, len(columns.names) / 2):
         return is_word(first)  # such as a closing balance under a column of dates
     return _is_a_remark(row, columns, is_parted) and is_word(first)
+
+
+def _is_a_nil_return(row: Row, columns: TableColumns) -> bool:
+    """A sentence in place of any records, as in `No payments this month`."""
+    return columns.width > 1 and not columns.previous and row.filled == 1 and len(row.text.split()) > 1
 
 
 def _is_a_remark(row: Row, columns: TableColumns, is_parted: bool) -> bool:
@@ -66,7 +71,9 @@ def could_be_a_record(row: Row, columns: TableColumns, after_gap: bool) -> bool:
 
 def _kind(row: Row, columns: TableColumns, after_gap: bool) -> FooterKind:
     if row.filled == 1 or row.is_prose:
-        could_be_cut_off = not after_gap and (0 not in columns.figures or row.fault)
+        could_be_cut_off = not (after_gap or _is_a_nil_return(row, columns)) and (
+            0 not in columns.figures or row.fault
+        )
         return "remark" if could_be_cut_off else "note"
     has_a_records_form = 0 not in columns.figures and len(row.cells) >= len(columns.names)
     return "total" if has_a_records_form else "summary"

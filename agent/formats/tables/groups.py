@@ -16,25 +16,52 @@ _PAGE = re.compile(r"(?i)\b(?:page|seite|p[aá]gina)\b")
 class Groups:
     """The headings that hold at some row, outermost first."""
 
-    def __init__(self) -> None:
-        self._headings: list[Row] = []
-        self._closed = 0
-
-    @property
-    def rows(self) -> list[Row]:
-        return self._headings[: len(self._headings) - self._closed]
+    def __init__(self, end_in_totals: bool = False) -> None:
+        self.rows: list[Row] = []
+        self._end_in_totals = end_in_totals
+        self._closed = 0  # by totals, since the last heading
 
     @property
     def text(self) -> str | None:
         return " > ".join("".join(row.cells).strip() for row in self.rows) or None
 
     def open(self, headings: list[Row]) -> None:
-        """So many headings in a row take the place of as many inner ones, or of those that totals have closed."""
-        kept = max(0, len(self._headings) - (self._closed or len(headings)))
-        self._headings, self._closed = self._headings[:kept] + headings, 0
+        """By their indents, or inside the groups that no total has closed; or else in place of as many others."""
+        indents = [_indent(row) for row in self.rows]
+        if len({*indents, _indent(headings[0])}) > 1:
+            kept = sum(indent < _indent(headings[0]) for indent in indents)
+        else:
+            kept = (
+                len(self.rows)
+                if self._end_in_totals or self._closed
+                else max(0, len(self.rows) - len(headings))
+            )
+        self.rows, self._closed = self.rows[:kept] + headings, 0
 
-    def close(self) -> None:
-        self._closed = min(self._closed + 1, len(self._headings))
+    def close(self, total: Row) -> Row | None:
+        """Gives the innermost heading if the total names an outer one, since it may then have been a record."""
+        named = [place for place, row in enumerate(self.rows) if names_heading(total, row)]
+        passed_over = (
+            self.rows[-1] if named and named[-1] < len(self.rows) - 1 and self._end_in_totals else None
+        )
+        self.rows, self._closed = self.rows[: named[-1] if named else -1], self._closed + 1
+        return passed_over
+
+
+def names_heading(total: Row, heading: Row) -> bool:
+    return "".join(heading.cells).strip().casefold() in total.text.casefold()
+
+
+def end_in_totals(body: list[Row]) -> bool:
+    """Whether most groups end in a total that names them."""
+    headings = list(filter(could_be_a_heading, body))
+    totals = [row for row in body if row.filled > 1 and has_a_label(row.cells)]
+    return 2 * sum(any(names_heading(total, row) for total in totals) for row in headings) > len(headings)
+
+
+def _indent(row: Row) -> tuple[int, int]:
+    cell = row.cells[row.span - 1]
+    return row.span, len(cell) - len(cell.lstrip())
 
 
 def could_be_a_heading(row: Row) -> bool:

@@ -3,14 +3,14 @@
 from agent.formats.reader import Reader, Records
 from agent.formats.tables.cells import Row
 from agent.formats.tables.columns import TableColumns
-from agent.formats.tables.groups import Groups, could_be_a_heading
+from agent.formats.tables.groups import Groups, could_be_a_heading, end_in_totals
 from agent.formats.tables.source import HEAD_LINES, Tabular
 from agent.formats.tables.totals import (
     Looks,
     has_a_label,
     is_barer,
     is_called_total,
-    leads_as_total,
+    leading_totals,
     may_hold_a_label,
 )
 
@@ -21,7 +21,7 @@ class Outline:
         self._groups = Groups()
         self._header = ""
         self._total_lines: set[int] = set()  # of totals that have been found, and not yet taken
-        self._may_have_labels = True
+        self._may_have_labels, self._totals_lead = True, False
         self._total_is_a_value = False  # as in a column of Total, Male and Female
         self.has_headings_above = False
         """Whether each heading stands above a header of its own."""
@@ -29,9 +29,9 @@ class Outline:
     def start(self, title: list[Row], body: list[Row]) -> list[Row]:
         """Gives the row of the title that is the first group's heading, if one is."""
         self._header = self._reader.header or ""
-        is_cut_short = len(body) > HEAD_LINES / 2
-        if body and leads_as_total(body[0].cells, [row.cells for row in body[1:]], is_cut_short):
-            self._total_lines.add(body[0].line)
+        self._groups = Groups(end_in_totals(body) if self._source.group_field else False)
+        leading = leading_totals([self._labelled(row.cells) for row in body], len(body) > HEAD_LINES / 2)
+        self._total_lines, self._totals_lead = {body[place].line for place in leading}, len(leading) > 1
         self.has_headings_above = (
             bool(title and body) and self.is_heading(title[-1]) and not self.is_heading(body[0])
         )
@@ -39,7 +39,9 @@ class Outline:
 
     def look_over(self, rows: list[Row]) -> None:
         """The rows that are about to be taken, and those that are held."""
-        self._may_have_labels = may_hold_a_label("\n".join([row.text for row in rows]))
+        self._may_have_labels = bool(self._source.total_labels) or may_hold_a_label(
+            "\n".join([row.text for row in rows])
+        )
 
     def is_heading(self, row: Row) -> bool:
         """Provided that a record follows."""
@@ -48,7 +50,7 @@ class Outline:
     def could_be_a_total(self, cells: list[str]) -> bool:
         """At a glance."""
         columns = self._columns
-        if self._may_have_labels and has_a_label(cells):
+        if self._may_have_labels and has_a_label(self._labelled(cells)):
             return True
         blanks = cells.count("")
         is_sparse = (
@@ -66,14 +68,18 @@ class Outline:
         self._columns.totals.mark()
         return True
 
+    def _labelled(self, cells: list[str]) -> list[str]:
+        labels = self._source.total_labels
+        return ["Total" if cell.strip() in labels else cell for cell in cells] if labels else cells
+
     def _shows_a_total(self, row: Row) -> bool:
-        columns, cells = self._columns, row.cells
+        columns, cells = self._columns, self._labelled(row.cells)
         if row.filled < 2 - (not cells[0]) or not self.could_be_a_total(cells):
             return False
         is_bare, is_named = is_barer(cells, columns.previous, columns.words), is_called_total(cells)
         if not has_a_label(cells):
             return columns.totals.add_up_to(cells, Looks.BARE)
-        if is_named and is_bare and self._source.totals:
+        if is_named and (self._totals_lead or (is_bare and self._source.totals)):
             return True  # it may hold averages, or the rows above it may be a few of many
         if self._total_is_a_value and not is_bare:
             return False
@@ -81,8 +87,12 @@ class Outline:
         return columns.totals.add_up_to(cells, Looks.PLAINLY if is_plain else Looks.LABELLED)
 
     def take_total(self, row: Row, out: Records) -> None:
-        out.put_aside(row.line, row.text, "total")
-        self._groups.close()
+        if heading := self._groups.close(row):
+            out.fail(
+                row.text, f"line {heading.line} was taken for a heading, but has no total. It may be a record"
+            )
+        else:
+            out.put_aside(row.line, row.text, "total")
         self._name_group(out)
 
     def take_headings(self, rows: list[Row], out: Records) -> None:
@@ -100,7 +110,9 @@ class Outline:
                 row.text,
                 f"line {row.line} is a total of other rows. To set it aside, give the source totals: true",
             )
-        elif (is_named := self._may_have_labels and is_called_total(row.cells)) and self._source.totals:
+        elif (
+            is_named := self._may_have_labels and is_called_total(self._labelled(row.cells))
+        ) and self._source.totals:
             out.fail(
                 row.text, f"line {row.line} is called a total, but the rows above it do not add up to it"
             )

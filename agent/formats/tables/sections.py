@@ -2,8 +2,17 @@
 
 from typing import NamedTuple
 
-from agent.formats.tables.cells import Row, could_be_a_header, names_over_figures
+from agent.formats.tables.cells import (
+    Row,
+    could_be_a_header,
+    figure_columns,
+    has_periods_for_names,
+    has_usual_names,
+    names_over_figures,
+)
 from agent.values.syntax import is_figure
+
+_MOST_HEADER_ROWS = 3  # below its first
 
 
 class Section(NamedTuple):
@@ -17,7 +26,7 @@ def own_rows(header: Row, body: list[Row]) -> list[Row]:
 
 
 def sections_in(rows: list[Row]) -> list[Section]:
-    """Those that have figures, as nothing else tells a header from a row of words."""
+    """Those whose header shows as one: by the figures below it, or by its usual names."""
     found: list[Section] = []
     starts = (at for at in range(len(rows) - 1) if at == 0 or _is_a_break(rows[at - 1], rows[at]))
     place = next((at for at in starts if _heads_figures(rows[at], rows[at + 1])), len(rows))
@@ -44,11 +53,22 @@ def _are_parted(above: Row, row: Row) -> bool:
 
 
 def _is_a_break(above: Row, row: Row) -> bool:
-    return len(row.cells) != len(above.cells) or _are_parted(above, row)
+    if len(row.cells) != len(above.cells) or _are_parted(above, row):
+        return True
+    return (
+        above.cells[-1][:1].isdigit()
+        and row.cells[-1][:1].isalpha()
+        and names_over_figures(row, above) > 1
+        and has_usual_names(row, figure_columns([above]))
+    )
 
 
 def _heads_figures(row: Row, below: Row) -> bool:
-    return could_be_a_header(row) and below.span <= row.span and names_over_figures(row, below) > 0
+    if below.span > row.span:
+        return False
+    if has_periods_for_names(row):
+        return not has_periods_for_names(below)
+    return could_be_a_header(row) and (names_over_figures(row, below) > 0 or has_usual_names(row, []))
 
 
 def _is_another(header: Row, row: Row, below: Row, is_parted: bool) -> bool:
@@ -56,9 +76,10 @@ def _is_another(header: Row, row: Row, below: Row, is_parted: bool) -> bool:
     if sorted(header.cells) == sorted(row.cells):
         return False
     shares_a_name = any(cell.strip() and cell in header.cells for cell in row.cells)
-    return names_over_figures(row, below) > 1 or (is_parted and (row.span != header.span or shares_a_name))
+    is_told_apart = row.span != header.span or shares_a_name or has_usual_names(row, figure_columns([below]))
+    return names_over_figures(row, below) > 1 or (is_parted and is_told_apart)
 
 
 def _has_begun(body: list[Row]) -> bool:
     """Until a figure has come, a row of words may be more of the same header."""
-    return any(is_figure(cell) for row in body for cell in row.cells)
+    return len(body) > _MOST_HEADER_ROWS or any(is_figure(cell) for row in body for cell in row.cells)

@@ -4,18 +4,20 @@ from typing import Any
 
 from agent.formats.format import Reading, SourceQuestion
 from agent.formats.sample import Sample
-from agent.formats.tables.cells import Row, table_rows
+from agent.formats.tables.cells import Row, is_word, table_rows
 from agent.formats.tables.firstrow import has_known_names, means_what_its_column_does
 from agent.formats.tables.groups import headings_above, headings_among, is_left_to_headings
 from agent.formats.tables.names import unique_names
 from agent.formats.tables.sections import Section, own_rows, sections_in
 from agent.formats.tables.source import Tabular
 from agent.formats.tables.start import BODY_ROWS, is_header_by_default
+from agent.formats.tables.totals import Looks, has_a_label, is_their_sum
 from agent.values.words import counted
 
 ROWS_SEARCHED = 20_000
 
 _CLEARLY_LARGER = 2
+_FEWEST_ADDED = 4
 _MOST_CHOICES, _NAMES_SHOWN = 12, 6
 
 Settled = tuple[Tabular, SourceQuestion | None]
@@ -23,7 +25,7 @@ Settled = tuple[Tabular, SourceQuestion | None]
 
 def settled_table(source: Tabular, rows: list[Row], sample: Sample) -> Reading:
     rows, questions = table_rows(rows, source.comment), []
-    for settle in (_which_table, _first_row, _groups):
+    for settle in (_which_table, _first_row, _groups, _unnamed_total):
         source, question = settle(source, rows, sample)
         questions += [question] if question else []
     return Reading(source, questions=tuple(questions))
@@ -105,3 +107,19 @@ def _groups(source: Tabular, rows: list[Row], sample: Sample) -> Settled:
         ("The heading of the rows below it", {"group_field": field}),
     ]
     return source, SourceQuestion(f"What is a row of one cell, such as {_listed(body[0])}?", choices)
+
+
+def _unnamed_total(source: Tabular, rows: list[Row], sample: Sample) -> Settled:
+    """A first or last row with a name of its own, such as a country's, that is just the sum of all the others."""
+    header_rows, body = source.parts_of(rows)
+    records = [
+        row.cells for row in (own_rows(header_rows[-1], body) if header_rows else body) if row.filled > 1
+    ]
+    if len(records) <= _FEWEST_ADDED or sample.given.get("totals") is False:
+        return source, None
+    for cells, others in ((records[-1], records[:-1]), (records[0], records[1:])):
+        name = next(filter(is_word, cells), None)
+        if name and not has_a_label(cells) and is_their_sum(cells, others, Looks.BARE):
+            is_its_own = all(name not in other for other in others)
+            return source.filled(total_labels=[name.strip()]) if is_its_own else source, None
+    return source, None

@@ -29,6 +29,7 @@ class Tabular(Format):
         "skip_rows": max,
         "min_cells": min,
         "totals": max,
+        "total_labels": union,
         "footer": lambda one, other: dict(Counter(one) | Counter(other)),
         "other_tables": union,
     }
@@ -56,6 +57,7 @@ class Tabular(Format):
     totals: bool = Option(
         default=False, description="Whether [totals and subtotals](#totals-and-groups) are set aside."
     )
+    total_labels: list[str] = Option(default=[], description="Further names that mark a row as a total.")
     group_field: Annotated[str, Option(min_length=1)] | None = Option(
         default=None,
         title="Field for headings",

@@ -9,6 +9,7 @@ from agent.formats.tables.cells import (
     Row,
     could_be_a_header,
     figure_columns,
+    is_period,
     is_word,
     outline,
     usual_width,
@@ -22,8 +23,9 @@ _MAX_HEADER_ROWS = 4
 _NEARLY_ALL = 0.6  # of a table's columns
 _FIGURES_PER_WORD = 4  # a header may have this many figures for each word, as in `total,2021,2022,2023,2024`
 _LONGEST_NAME = 60
-_PERIOD = re.compile(r"(19|20)\d\d([-/]\d\d){0,2}|\d\d?/\d\d?/\d{2,4}")
-_UNIT = re.compile(r"\(.*\)|\[.*\]|°.?|[%$€£¥]|EUR|USD|GBP|[kmcµ]?[gmsl]|km/h|m/s|k?Wh?|h?Pa|pcs")
+_UNIT = re.compile(
+    r"\(.*\)|\[.*\]|°.?|[%$€£¥]|[$€£¥]'?000s?|'000s?|000s|EUR|USD|GBP|[kmcµ]?[gmsl]|km/h|m/s|k?Wh?|h?Pa|pcs"
+)
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,10 @@ def _row_of_names(rows: list[Row], top: int, figures: list[int]) -> int | None:
     """The top row; or the next, if the top has years or dates over groups of columns."""
     if _is_header(rows[top], rows[top + 1 :][:BODY_ROWS], figures):
         return top
+    if top and _spans(rows[top - 1], rows[top]) and _are_periods(rows, top, figures):
+        return top
     periods = [cell.strip() for cell in rows[top].cells if is_figure(cell)]
-    if len(periods) < 2 or not all(map(_PERIOD.fullmatch, periods)) or top + 2 >= len(rows):
+    if len(periods) < 2 or not all(map(is_period, periods)) or top + 2 >= len(rows):
         return None
     return top + 1 if words_over_figures(rows[top + 1], figures) == (len(figures), 0) and figures else None
 
@@ -68,9 +72,21 @@ def _header_start(rows: list[Row], top: int) -> int:
 
 def _header_end(rows: list[Row], top: int, figures: list[int]) -> int:
     end, last = top + 1, min(top + _MAX_HEADER_ROWS, len(rows) - 1)
-    while end < last and _continues_header(rows[end], rows[end - 1], figures):
+    while end < last and (
+        _continues_header(rows[end], rows[end - 1], figures) or _are_periods(rows, end, figures)
+    ):
         end += 1
     return end
+
+
+def _are_periods(rows: list[Row], place: int, figures: list[int]) -> bool:
+    """Years below the names of groups of columns."""
+    row, below = rows[place], rows[place + 1 :][:BODY_ROWS]
+    periods = [at for at in figures if at < len(row.cells) and is_period(row.cells[at])]
+    are_all = len(periods) == len(figures) > 1 and _is_unfinished(rows[place - 1], row.filled)
+    return are_all and not any(
+        is_period(cell) for other in below[:3] for cell in other.cells[periods[0] :][:1]
+    )
 
 
 def _is_damaged_header(above: list[Row]) -> bool:
@@ -197,21 +213,21 @@ def are_period_names(cells: list[str], below: list[Row], figures: list[int]) -> 
     """Years or dates across the top, in order, over figures of another kind."""
     places = [place for place in figures if place < len(cells) and is_figure(cells[place])]
     names = [cells[place] for place in places]
-    if len(names) < 2 or len(set(names)) < len(names) or not all(map(_PERIOD.fullmatch, names)):
+    if len(names) < 2 or len(set(names)) < len(names) or not all(map(is_period, names)):
         return False
     under = [row.cells[place].strip() for row in below for place in places if place < len(row.cells)]
-    return sum(bool(_PERIOD.fullmatch(cell)) for cell in under) < len(under) / 4
+    return sum(is_period(cell) for cell in under) < len(under) / 4
 
 
 def _continues_header(row: Row, above: Row, figures: list[int]) -> bool:
-    if row.cells == above.cells and figures:
+    units = sum(bool(_UNIT.fullmatch(cell.strip())) for cell in row.cells)
+    if figures and (row.cells == above.cells or units == row.filled):
         return True
     words, numbers = words_over_figures(row, figures)
     if numbers or not words or any(map(is_figure, row.cells)):
         return False
-    units = sum(bool(_UNIT.fullmatch(cell.strip())) for cell in row.cells)
-    if units == row.filled or words == len(figures) == row.filled > 1:
-        return True
+    if words == row.filled and (words == len(figures) > 1 or not row.cells[0].strip()):
+        return True  # a record would have more than words where its figures belong
     is_named = units > 0 or _has_many_words(row, words, figures) or _is_unfinished(above, row.filled)
     return words >= _NEARLY_ALL * len(figures) and is_named
 

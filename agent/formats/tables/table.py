@@ -8,6 +8,8 @@ from agent.formats.reader import Reader, Records
 from agent.formats.tables.cells import (
     Row,
     could_be_a_header,
+    has_periods_for_names,
+    has_usual_names,
     is_comment,
     names_over_figures,
     table_rows,
@@ -181,7 +183,7 @@ class Table:
     def _names_in(self, row: Row) -> int:
         """How many of its cells are in the header. Most rows show at a glance that none is."""
         columns, cells = self.columns, row.cells
-        if self._has_a_figure(row) and not self._names_start_with_digits:
+        if self._has_a_figure(row) and not (self._names_start_with_digits or self._after_gap):
             return 0
         if not self._after_gap and columns.header_keys.isdisjoint(map(name_key, (*cells[:2], cells[-1]))):
             return 0
@@ -211,9 +213,19 @@ class Table:
         elif self._held_may_be_a_header:
             if self._bears_out(self._held[-1], row):
                 self._enter_other_table(self._held[-1], out)
+        elif self._is_surely_a_header(row, named):
+            self._enter_other_table(row, out)
         elif (self._is_parted or len(row.cells) != self.columns.width) and self._could_be_a_header(row):
             self._weigh_header(row, named, out)
         return self._other
+
+    def _is_surely_a_header(self, row: Row, named: int) -> bool:
+        """By its words: years after one of our names, or usual names where a record would have figures."""
+        figures = self.columns.figures
+        if named and self.columns.previous and has_periods_for_names(row):
+            return True
+        is_set_off = self._after_gap or (len(figures) > 1 and not self._has_a_figure(row))
+        return is_set_off and self._could_be_a_header(row) and has_usual_names(row, figures)
 
     def _weigh_header(self, row: Row, named: int, out: Records) -> None:
         words, has_our_width = self._words(row), len(row.cells) == self.columns.width
@@ -268,7 +280,9 @@ class Table:
         is_ours = len(row.cells) == self.columns.width != other.width and not self._words(row)
         if is_ours and (self._after_gap or row.line == other.line + 1):
             self._leave_other_table(out)
-        elif (self._after_gap or len(row.cells) != other.width) and self._could_be_a_header(row):
+        elif (self._after_gap or len(row.cells) != other.width) and (
+            self._could_be_a_header(row) or has_periods_for_names(row)
+        ):
             self._enter_other_table(row, out)
         elif self._after_gap and len(row.cells) == self.columns.width == other.width:
             self._other = other._replace(is_set_aside=False)  # it could be in either

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from decimal import Decimal
 from enum import Enum, auto
+from itertools import pairwise
 from typing import NamedTuple
 
 from agent.errors import Misfit
 from agent.values.nulls import is_null_marker
 from agent.values.numbers import Notation
-from agent.values.syntax import UNIT
+from agent.values.syntax import UNIT, is_figure
 
 _LABELS = frozenset({
     "total", "totals", "subtotal", "sub-total", "grandtotal", "sum", "overall", "gesamt", "summe", "gesamtsumme",
@@ -28,7 +29,8 @@ _AROUND_AN_AMOUNT = re.compile(rf"\s|['’]|{UNIT}")
 _ZERO = Decimal(0)
 _RECENT = 2000  # records that are kept unread, in case a total comes
 _LEVELS = 12  # earlier totals from which a further one may count
-_DIGITS_OF_NO_CHANCE = 3
+_DIGITS_OF_NO_CHANCE = 3  # without the zeros of a round amount
+_SEEN_FIRST = 30
 _PATIENCE = 50  # rows with no label that do not add up, after which such rows are taken for records
 
 Amounts = dict[tuple[int, int], Decimal]
@@ -102,34 +104,54 @@ class Totals:
             self._marks.append(self._now)
 
     def add_up_to(self, cells: list[str], looks: Looks) -> bool:
-        """Figures to the left of a label are keys, such as a year, if there are others to its right."""
         self.catch_up()
-        label, amounts = label_place(cells), _amounts(cells)
-        claimed = {key: value for key, value in amounts.items() if label is None or key[0] > label}
-        claimed = claimed or (amounts if looks is Looks.PLAINLY and "" in cells else {})
+        claimed = _claimed(cells, looks)
         for start in (_Mark(0, {}), *self._marks):
             count = self._now.records - start.records
             sums = {key: self._now.sums.get(key, _ZERO) - start.sums.get(key, _ZERO) for key in claimed}
             if _agree(claimed, sums, count, looks):
                 self._misses = 0
                 return True
-        self._misses += label is None
+        self._misses += looks is Looks.BARE
         return looks is Looks.PLAINLY and self._has_gaps and _exceed(claimed, self._now.sums)
 
 
-def leads_as_total(cells: list[str], below: list[list[str]], is_cut_short: bool) -> bool:
-    """Whether a first row is the total of those below it."""
-    if not is_called_total(cells) or len(below) < 2 or any(map(is_called_total, below)):
+def leading_totals(rows: list[list[str]], is_cut_short: bool) -> list[int]:
+    """The places of the labelled rows, if the first row is one, and each is the total of those below it."""
+    labelled = [place for place, cells in enumerate(rows) if has_a_label(cells)]
+    if labelled[:1] != [0]:
+        return []
+    spans = list(pairwise([*labelled, len(rows)]))
+    *whole, last = ((rows[start], rows[start + 1 : end]) for start, end in spans)
+    looks = Looks.PLAINLY if is_called_total(rows[0]) else Looks.LABELLED
+    goes_on = is_cut_short and (bool(whole) or (looks is Looks.PLAINLY and _is_more(*last)))
+    return (
+        labelled if all(is_their_sum(*each, looks) for each in (whole if goes_on else [*whole, last])) else []
+    )
+
+
+def is_their_sum(cells: list[str], others: list[list[str]], looks: Looks) -> bool:
+    if len(others) < 2 or (len(others) > _SEEN_FIRST and not _is_more(cells, others[:_SEEN_FIRST])):
         return False
-    claimed, sums = _amounts(cells), _summed(below, {})
-    return _agree(claimed, sums, len(below), Looks.PLAINLY) or (is_cut_short and _exceed(claimed, sums))
+    return _agree(_claimed(cells, looks), _summed(others, {}), len(others), looks)
 
 
 def is_barer(cells: list[str], record: list[str], words: list[int]) -> bool:
-    """Whether it lacks some of what describes a record, and has at most one word of its own."""
+    """Whether it lacks some of what describes a record. Without a label, it has one word at most, and no date or id."""
     described = [place for place in {0, *words} if place < min(len(cells), len(record))]
     own, usual = (sum(not is_null_marker(row[place]) for place in described) for row in (cells, record))
-    return own < usual and own <= 1
+    return own < usual and (has_a_label(cells) or (own <= 1 and not is_figure(cells[0])))
+
+
+def _claimed(cells: list[str], looks: Looks) -> Amounts:
+    """Figures to the left of a label are keys, such as a year, unless the row is bare of any others."""
+    label, amounts = label_place(cells), _amounts(cells)
+    claimed = {key: value for key, value in amounts.items() if label is None or key[0] > label}
+    return claimed or (amounts if looks is Looks.PLAINLY and "" in cells else {})
+
+
+def _is_more(cells: list[str], others: list[list[str]]) -> bool:
+    return _exceed(_amounts(cells), _summed(others, {}))
 
 
 def _amounts(cells: list[str]) -> Amounts:
@@ -155,7 +177,7 @@ def _agree(claimed: Amounts, sums: Amounts, count: int, looks: Looks) -> bool:
     """A rate or an average in a total row does not add up, so half of the amounts will do."""
     agreeing = _agreeing(claimed, sums, count if looks is not Looks.BARE else 0)
     stated = {place for (place, _), value in claimed.items() if value}
-    digits = sum(len(value.as_tuple().digits) for value in agreeing.values())
+    digits = sum(len(value.normalize().as_tuple().digits) for value in agreeing.values())
     if looks is Looks.PLAINLY:
         is_enough = count > 1 and (2 * len(agreeing) >= len(stated) or digits > _DIGITS_OF_NO_CHANCE)
         return bool(agreeing) and (is_enough or len(agreeing) == len(stated))

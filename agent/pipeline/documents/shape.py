@@ -47,6 +47,7 @@ class ProvedOn(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     records: int = Option(ge=0)
+    files: int = Option(default=1, ge=1)
 
 
 def schema_of(shape: dict[str, FieldShape], source: Format) -> Schema:

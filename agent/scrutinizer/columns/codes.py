@@ -10,6 +10,10 @@ _DIALLED = re.compile(r"(?m)^\+\d[\d ]{7,}$")
 _MARKS_OF_A_DECIMAL = (".", ",", "e-", "e+", "E-", "E+")
 _VERSION = re.compile(r"\d{1,3}\.\d{1,3}")
 _CODE_WORDS = ("code", "codes", "id", "guid", "identifier", "sku", "ref", "icd", "codigo", "kode")
+_AMOUNT_WORDS = (
+    "coverage", "count", "rate", "ratio", "score", "size", "total", "amount", "price", "cost", "value", "percent",
+    "share", "average", "mean", "time", "per", "latitude", "longitude", "lat", "lon", "area", "weight",
+)  # fmt: skip
 _LAST_ZERO = re.compile(r"(?m)[.,]\d*0$")
 _FLOAT_OF_AN_INTEGER = re.compile(r"\d+(\.0)?")  # as a data frame writes a column of ids that has gaps
 
@@ -26,7 +30,7 @@ def are_codes(reading: ColumnReading, everything: str, column: Column) -> bool:
 
 def number_or_code(reading: ColumnReading, column: Column) -> Ambiguity | None:
     """An id of 250.00 may be a whole number that a spreadsheet has dressed up. One of 60.88 may be 60.80 next."""
-    if reading.type != "decimal" or not _is_called_a_code(column):
+    if reading.type != "decimal" or not (_is_called_a_code(column) or _speaks_of_a_code(column)):
         return None
     example = next(
         (text for text in reading.values if not _FLOAT_OF_AN_INTEGER.fullmatch(text.strip())), None
@@ -49,6 +53,11 @@ def _is_called_a_code(column: Column) -> bool:
     """By its last word: `icd9_code` and `code_2` are, and `code_coverage` is not."""
     words = [word for word in column.words if not word.isdigit()]
     return bool(words) and words[-1] in _CODE_WORDS
+
+
+def _speaks_of_a_code(column: Column) -> bool:
+    """As `id_produit` and `Code (ICD-9)` do."""
+    return column.says(_CODE_WORDS) is not None and not column.says(_AMOUNT_WORDS)
 
 
 def _are_versions(numbers: dict[str, Number], column: Column) -> bool:

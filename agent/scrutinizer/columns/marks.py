@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
 from agent.scrutinizer.columns.reading import Ambiguity
 from agent.scrutinizer.options import Answers
@@ -15,6 +16,7 @@ _QUANTITY = re.compile(QUANTITY)
 _LONGEST = 400
 _FLAGGED_SHARE = 0.9  # what nearly every figure has is its unit, not a footnote
 _MOST_FLAGS = 30
+_FAR_SMALLER = 30
 _ADDRESS_WORDS = ("house", "address", "street", "apartment", "hausnummer", "huisnummer")  # 12 b is no figure
 
 
@@ -42,7 +44,22 @@ def flags_in(counts: Mapping[str, int], probe: list[str], column: Column) -> lis
         if flag := flag_of(text):
             flags[flag] += seen
     are_footnotes = flags.total() <= _FLAGGED_SHARE * sum(counts.values()) and len(flags) <= _MOST_FLAGS
-    return sorted(flags) if are_footnotes else []
+    return sorted(flags) if are_footnotes and not _stars_hide_digits(probe) else []
+
+
+def _stars_hide_digits(texts: list[str]) -> bool:
+    """As in 941** beside 94107."""
+    are_codes = len(set(map(len, texts))) == 1 and all(text.rstrip("*").isdigit() for text in texts)
+    return are_codes and any(text.endswith("*") for text in texts)
+
+
+def are_of_one_size(numbers: Mapping[str, Any], figures: Mapping[str, str]) -> bool:
+    """Beside 950000, the b in 1.2 b is for billions."""
+    sizes: dict[bool, list[float]] = {True: [], False: []}
+    for text, number in numbers.items():
+        sizes[figures[text] == text].append(float(abs(number)))
+    bare, flagged = sizes[True], sizes[False]
+    return not (bare and flagged) or min(bare) <= _FAR_SMALLER * (max(flagged) + 1)
 
 
 def _usual_unit(numbers: list[re.Match[str]]) -> str | None:

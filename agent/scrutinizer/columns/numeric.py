@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from agent.scrutinizer.columns.codes import are_codes, number_or_code
-from agent.scrutinizer.columns.marks import flags_in, marks_around, numbers_among, which_side
+from agent.scrutinizer.columns.marks import are_of_one_size, flags_in, marks_around, numbers_among, which_side
 from agent.scrutinizer.columns.reading import Ambiguity, ColumnReading
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.times.counts import as_serial_days
@@ -98,10 +98,11 @@ def _read_flagged(
     if reading is None or reading.misfits:
         return None
     reading.options["flags"] = flags
+    reading.assumption = "A footnote flag after a figure is kept in a field of its own."
     reading.values = {
         text: reading.values[figure] for text, figure in figures.items() if figure in reading.values
     }
-    return reading
+    return reading if are_of_one_size(reading.values, figures) else None
 
 
 def _best_on_probe(notations: list[Notation], probe: list[str]) -> tuple[list[Notation], list[str]]:

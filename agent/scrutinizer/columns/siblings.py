@@ -1,11 +1,12 @@
 """Studying the columns that stand side by side, as a meaning can depend on the neighbours."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 
 from agent.schema.paths import Key, path_text
+from agent.scrutinizer.columns.columntype import NUMBERS
 from agent.scrutinizer.columns.meanings import Faults, find_matches, find_meaning
 from agent.scrutinizer.columns.splits import find_splits
 from agent.scrutinizer.columns.store import Cells, ColumnStore
@@ -34,6 +35,7 @@ class Level:
     machine_written: bool = True
     """Whether a point in a number is a decimal point unless something shows otherwise."""
     day_zero: DayZero = 1900
+    as_text: Collection[str] = ()
 
     def inside(
         self, study: Study, textual: bool = True, prefix: str = "", headers: Mapping[str, str] | None = None
@@ -81,6 +83,8 @@ def _reconsider(study: Study, cells: Callable[[], Cells], level: Level, point_is
 
 def _cannot_be_cast(study: Study, level: Level) -> bool:
     """A program's 12ms may be 1.5s next; and the items of a list have no place for their flags."""
+    if study.keys[-1] in level.as_text and study.report.type in NUMBERS:
+        return True
     options = study.reading.options if study.reading else {}
     is_rescaled = level.machine_written and re.fullmatch(RESCALED, options.get("unit", ""))
     return bool(is_rescaled) or ("flags" in options and None in study.keys)

@@ -42,6 +42,8 @@ class Study:
     parts: list["Study"] = attribute(default_factory=list)
     unpacking: Suggestion | None = None
     unpacked_from: list["Study"] = attribute(default_factory=list)
+    may_be: list["Study"] = attribute(default_factory=list)
+    """The columns of other files that it may be, while that is asked about."""
     as_dates: ColumnReading | None = None
     """For numbers that could be a spreadsheet's dates, that reading."""
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from agent.errors import AgentError, did_you_mean
 from agent.schema.names import Names, name_key
 from agent.scrutinizer.report import Choice, Question
-from agent.scrutinizer.series.likeness import MORE_WORDS, SAME_WORDS, Likeness, likeness
+from agent.scrutinizer.series.likeness import Likeness, likeness
 from agent.scrutinizer.series.profiles import Profile
+from agent.scrutinizer.series.wording import MORE_WORDS, SAME_WORDS
 
 # Scores, of 7.5 at most.
 _WORTH_ASKING, _LIKELY, _CLEAR = 1.1, 1.75, 3.9
@@ -47,8 +48,10 @@ class Matching:
         self._groups: dict[str, _Group] = {}
         self._spellings: list[dict[str, str]] = []  # for each file's names, the first spelling of each
         self._links: list[tuple[str, str]] = []
-        self._doubts: dict[Profile, list[_Candidate]] = {}  # in the file that is being added
+        self._open: dict[Profile, list[_Candidate]] = {}  # in the file that is being added
         self.questions: list[Question] = []
+        self.doubts: list[tuple[str, str]] = []
+        """Each new name that is asked about, with each earlier one that it may be."""
         for number in range(len(files)):
             self._add_file(number)
         self._roots = self._joined(same_as)
@@ -56,6 +59,9 @@ class Matching:
     def names_in(self, number: int) -> dict[str, str]:
         """For each column of a file, its name in the series."""
         return {name: self._roots[spelling] for name, spelling in self._spellings[number].items()}
+
+    def name_of(self, spelling: str) -> str:
+        return self._roots[spelling]
 
     @property
     def aliases(self) -> dict[str, list[str]]:
@@ -101,7 +107,7 @@ class Matching:
 
     def _ask(self, number: int) -> None:
         """A column that another of this file has clearly taken is no choice."""
-        doubts, self._doubts = self._doubts, {}
+        doubts, self._open = self._open, {}
         taken = {
             self._groups[self._spellings[number][each.name]]
             for each in self._columns[number]
@@ -110,6 +116,7 @@ class Matching:
         for profile in filter(doubts.__contains__, self._columns[number]):
             if left := [each for each in doubts[profile] if each.group not in taken]:
                 self.questions.append(_question(profile, self._files[number], left))
+                self.doubts += [(profile.name, each.name) for each in left[:_CHOICES_SHOWN]]
 
     def _candidates(self, new: Profile, number: int, all_new: list[Profile]) -> list[_Candidate]:
         """Best first, with each group's most alike name."""
@@ -174,7 +181,7 @@ class Matching:
         if _is_clear(best, new, [*others, *rivals]):
             self._links.append((new.name, best.name))
         else:
-            self._doubts[new] = free
+            self._open[new] = free
         return best.group if best.alike.score >= _LIKELY else None
 
     def _joined(self, answers: dict[str, str]) -> dict[str, str]:
@@ -225,7 +232,7 @@ def _is_clear(best: _Candidate, new: Profile, rivals: list[_Candidate]) -> bool:
     by_values = new.family == "text" and alike.values >= _MOST_SHARED and len(shared) >= _TELLING_VALUES
     if alike.name == SAME_WORDS:
         return alike.score >= _CLEAR
-    return by_values and (alike.place > 0 or alike.name >= MORE_WORDS)
+    return by_values and alike.name >= MORE_WORDS  # alone, they may as well be of a buyer and a seller
 
 
 def _question(new: Profile, file: str, candidates: list[_Candidate]) -> Question:

@@ -30,8 +30,8 @@ class FileColumn:
     values: Values
     view: Column
     answers: Answers
-    mark_beside: str | None
-    """The decimal mark that the file's other columns prove."""
+    beside: list[ColumnReading]
+    """The file's other columns."""
     reading: ColumnReading = field(init=False)
 
     def __post_init__(self) -> None:
@@ -47,19 +47,18 @@ class FileColumn:
     @property
     def shown(self) -> Answer | None:
         """What it proves of the notation."""
-        if self.reading.ambiguity:
-            return None
-        if self.reading.type in NUMBERS:
-            return ("decimal", mark) if (mark := proved_mark(self.reading)) else None
-        found = _DAY_AND_MONTH.search(self.reading.format or "")
-        return ("order", "dmy" if found[1] == "d" else "mdy") if found else None
+        return _shown_by(self.reading)
+
+    @property
+    def shown_beside(self) -> Answer | None:
+        """What the file's other columns of its kind prove, if they agree."""
+        found = {_shown_by(other) for other in self.beside if _form(other) == _form(self.reading)} - {None}
+        return found.pop() if len(found) == 1 else None
 
     @property
     def style(self) -> object:
-        """Files that one program wrote have the same. Its numbers go with its delimiter."""
-        if self.reading.type in NUMBERS:
-            return self.file.source.format, self.file.source.keys.get("delimiter")
-        return (found := _DAY_AND_MONTH.search(self.reading.format or "")) and found[2]
+        """Files that one program wrote have the same."""
+        return self.file.source.format, self.file.source.keys.get("delimiter"), _form(self.reading)
 
     @property
     def notation(self) -> dict[str, Any]:
@@ -104,9 +103,23 @@ class ByFile:
         return self.notation_for(self.columns[0])
 
 
-def proved_mark(reading: ColumnReading) -> str | None:
-    shows_one = reading.type == "decimal" or reading.options.get("group") in (".", ",")
-    return str(reading.options.get("decimal", ".")) if shows_one and not reading.ambiguity else None
+def _shown_by(reading: ColumnReading) -> Answer | None:
+    if reading.ambiguity:
+        return None
+    if reading.type == "decimal" or (
+        reading.type == "integer" and reading.options.get("group") in (".", ",")
+    ):
+        return "decimal", str(reading.options.get("decimal", "."))
+    found = _DAY_AND_MONTH.search(reading.format or "")
+    return ("order", "dmy" if found[1] == "d" else "mdy") if found else None
+
+
+def _form(reading: ColumnReading) -> str | None:
+    """What a column of dates has between its day and its month. Numbers are all of one form."""
+    if reading.type in NUMBERS:
+        return "number"
+    found = _DAY_AND_MONTH.search(reading.format or "")
+    return found[2] if found else None
 
 
 def by_file(columns: list[FileColumn], pooled: ColumnReading) -> ByFile | None:
@@ -148,19 +161,16 @@ def _are_of_one_kind(columns: list[FileColumn]) -> bool:
 
 
 def _evident(column: FileColumn, proving: list[FileColumn]) -> Answer | None:
-    """What all the files of its own style prove, unless its other columns gainsay that."""
-    beside = (
-        ("decimal", column.mark_beside) if column.mark_beside and column.reading.type in NUMBERS else None
-    )
-    shown = {other.shown for other in proving if other.style == column.style}
-    if beside == ("decimal", ".") and column.reading.type == "decimal":
+    """What its own file proves, or else all the files of its style. A decimal comma beside 1.250 is not enough."""
+    beside, shown = column.shown_beside, {other.shown for other in proving if other.style == column.style}
+    if beside in column.choices and beside != ("decimal", ","):
         return beside
     answer = shown.pop() if len(shown) == 1 else None
     return answer if answer in column.choices and beside in (None, answer) else None
 
 
 def _best_guess(column: FileColumn, votes: "Counter[Answer | None]") -> Answer:
-    return max(column.choices, key=lambda answer: (answer == ("decimal", column.mark_beside), votes[answer]))
+    return max(column.choices, key=lambda answer: (answer == column.shown_beside, votes[answer]))
 
 
 def _agree(pooled: ColumnReading, column: FileColumn) -> bool:

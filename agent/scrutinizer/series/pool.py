@@ -12,7 +12,7 @@ from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Answers, Options
 from agent.scrutinizer.report import Choice, Question
 from agent.scrutinizer.samples import SampleFile, fill
-from agent.scrutinizer.series.notations import NOTATION_KEYS, ByFile, FileColumn, by_file, proved_mark
+from agent.scrutinizer.series.notations import NOTATION_KEYS, ByFile, FileColumn, by_file
 from agent.scrutinizer.series.profiles import Profile
 from agent.scrutinizer.series.query import for_files
 from agent.scrutinizer.series.source import SeriesSource
@@ -114,7 +114,8 @@ class Pool:
         for file, own in self._parted(name):
             if (values := Values(own)).probe and values.held in ("text", "mixed"):
                 answers = Answers(**_answers_for(name, file.options).model_dump(include=_ABOUT_NOTATION))
-                columns.append(FileColumn(file, values, view, answers, self._mark_beside(name, file)))
+                beside = [each.reading for other, each in self._profiles[file].items() if other != name]
+                columns.append(FileColumn(file, values, view, answers, beside))
         everything = Values(self.store.column(name)[1])
         pooled = read_column(
             everything, view, Answers(**told.model_dump(include=_ABOUT_NOTATION)), textual=True
@@ -125,11 +126,6 @@ class Pool:
         rows, values = self.store.column(name)
         for file, span in self.spans.items():
             yield file, values[bisect_left(rows, span.start) : bisect_left(rows, span.stop)]
-
-    def _mark_beside(self, name: str, file: SampleFile) -> str | None:
-        others = (profile.reading for other, profile in self._profiles[file].items() if other != name)
-        marks = {proved_mark(reading) for reading in others if reading.type in NUMBERS} - {None}
-        return marks.pop() if len(marks) == 1 else None
 
 
 def _answers_for(name: str, options: Options) -> Answers:

@@ -25,6 +25,10 @@ class Profile:
     reading: ColumnReading
     values: frozenset[str]
     forms: Counter[str]
+    count: int
+    """Of its cells that are not empty."""
+    filled: float
+    """The same, as a share."""
 
     @property
     def family(self) -> str:
@@ -52,10 +56,25 @@ def profiles_in(read: Read) -> list[Profile]:
     ]
 
 
+def have_one_layout(one: list[Profile], other: list[Profile]) -> bool:
+    families = ({a.family, b.family} - {"empty"} for a, b in zip(one, other, strict=False))
+    return len(one) == len(other) and all(len(pair) < 2 for pair in families)
+
+
 def _profile(name: str, header: str, place: int, read: Read) -> Profile:
-    values = Values(spread(read.store.column(name)[1], _VALUES_SEEN))
+    cells = read.store.column(name)[1]
+    values = Values(spread(cells, _VALUES_SEEN))
     reading = read_column(values, Column(header), Answers(), textual=True)
     texts = [text for text in values.counts if text not in reading.nulls]
     seen = reading.values.values() if reading.type in NUMBERS else texts
     shared = frozenset(fold(str(value).removesuffix(".0")) for value in seen)
-    return Profile(name, header, place, reading, shared, Counter(map(outline, texts)))
+    return Profile(
+        name,
+        header,
+        place,
+        reading,
+        shared,
+        Counter(map(outline, texts)),
+        len(cells),
+        len(cells) / max(1, read.store.size),
+    )

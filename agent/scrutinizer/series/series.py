@@ -25,6 +25,7 @@ from agent.scrutinizer.series.profiles import profiles_in
 from agent.scrutinizer.series.query import for_files
 from agent.scrutinizer.series.siblings import Opened, with_one_legacy_encoding, with_usual_layouts
 from agent.scrutinizer.series.source import SeriesSource
+from agent.scrutinizer.series.unnamed import matched_by_place, with_own_names
 from agent.scrutinizer.sourcefacts import source_questions
 from agent.scrutinizer.subject import Subject, level_of
 from agent.scrutinizer.unpacking.explore import Explorer
@@ -41,16 +42,20 @@ class Series(Subject):
         self._environment, self._all_names = environment, list(files)
         self._left_out: dict[str, str] = {}
         opened = with_one_legacy_encoding(self._open(files, by_file), environment)
-        opened, matching = self._matched(with_usual_layouts(opened, environment), options.same_as)
+        opened, matching = self._matched(
+            with_own_names(with_usual_layouts(opened, environment)), options.same_as
+        )
         names = {file: matching.names_in(number) for number, file in enumerate(opened)}
         self._profiles = {
             file: {names[file][each.name]: each for each in own} for file, own in opened.items()
         }
         self._source = SeriesSource(names, matching.aliases, environment.limits)
         self._pool = Pool(self._source, self._profiles, options, environment.limits)
+        self._doubts = [set(map(matching.name_of, pair)) for pair in matching.doubts]
         self.first, self.records = next(iter(opened)), self._pool.records
         self.questions = [*_source_questions(list(opened)), *matching.questions, *self._pool.questions()]
         self.warnings = [f"{file.name}: {warning}" for file in opened for warning in file.detection.warnings]
+        self.warnings += matched_by_place(self._profiles)
         self.warnings += [f"{name} {why}." for name, why in self._left_out.items() if why != _EMPTY]
 
     def _open(self, files: dict[str, bytes], by_file: dict[str, Options]) -> Opened:
@@ -90,11 +95,17 @@ class Series(Subject):
         pool = self._pool
         explorer.options = replace(explorer.options, answers=pool.answers())
         store, pool.store = pool.store, ColumnStore()
-        studies = explorer.explore(
-            store, level_of(store, [file.source for file in self._profiles], pool.headers)
-        )
+        as_text = [
+            name
+            for file, profiles in self._profiles.items()
+            for name, profile in profiles.items()
+            if profile.name in file.detection.as_text
+        ]
+        sources = [file.source for file in self._profiles]
+        studies = explorer.explore(store, level_of(store, sources, pool.headers, as_text))
         for study in studies:
             pool.restore_notation(study)
+            study.may_be = [other for other in studies if {study.keys[0], other.keys[0]} in self._doubts]
         return studies
 
     def source_keys(self, document: dict[str, Any], suggested: list[Suggestion]) -> Keys:

@@ -11,7 +11,7 @@ from agent.limits import Limits
 from agent.pipeline import Environment
 from agent.schema.names import Names
 from agent.scrutinizer.samples import SampleFile, open_file, read_file
-from agent.scrutinizer.series.profiles import Profile, profiles_in
+from agent.scrutinizer.series.profiles import Profile, have_one_layout, profiles_in
 
 Opened = dict[SampleFile, list[Profile]]
 
@@ -47,14 +47,15 @@ def with_usual_layouts(opened: Opened, environment: Environment) -> Opened:
         Counter(names.values()),
         {own: file for file, own in reversed(names.items()) if any(own)},
     )
-    usual = sorted(examples.values(), key=lambda file: (-counts[names[file]], -len(file.data)))[
-        :_LAYOUTS_TRIED
-    ]
+    ranks = {
+        file: (counts[names[file]], max((each.count for each in own), default=0))
+        for file, own in opened.items()
+    }
+    usual = sorted(examples.values(), key=ranks.__getitem__, reverse=True)[:_LAYOUTS_TRIED]
     for file in opened:
         if counts[names[file]] == 1 or not any(names[file]):
-            readings = (
-                _as_other(file, other, opened, environment.limits) for other in usual if other is not file
-            )
+            ahead = (other for other in usual if ranks[other] > ranks[file] or not any(names[file]))
+            readings = (_as_other(file, other, opened, environment.limits) for other in ahead)
             file.source, opened[file] = next(filter(None, readings), (file.source, opened[file]))
     return opened
 
@@ -106,6 +107,5 @@ def _has_all(own: list[Profile], wanted: list[Profile]) -> bool:
 
 def _has_types_of(found: list[Profile], wanted: list[Profile], own: list[Profile]) -> bool:
     """The values must bear it out, with no more misfits than the file had in its own reading."""
-    families = ({one.family, other.family} - {"empty"} for one, other in zip(found, wanted, strict=True))
     misfits = [sum(len(each.reading.misfits) for each in profiles) for profiles in (found, own)]
-    return all(len(pair) < 2 for pair in families) and misfits[0] <= misfits[1]
+    return have_one_layout(found, wanted) and misfits[0] <= misfits[1]

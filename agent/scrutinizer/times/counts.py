@@ -4,7 +4,7 @@ import re
 
 from agent.scrutinizer.columns.reading import ColumnReading
 from agent.scrutinizer.options import Answers
-from agent.scrutinizer.times.hints import speaks_of_days, speaks_of_time
+from agent.scrutinizer.times.hints import speaks_of_dates, speaks_of_time
 from agent.sdk import Column
 from agent.values.syntax import YEAR_AND_MONTH
 from agent.values.times.epochs import NEVER, USUAL_YEARS
@@ -26,7 +26,7 @@ def count_formats(probe: list[str], column: Column, answers: Answers) -> list[st
     hinted = [name for name in _EPOCHS if told or (of_time and unit in (None, name))]
     if told or of_time or column.says(_WINDOWS_WORDS):
         hinted.append("filetime")
-    if told or (speaks_of_days(column) and not unit):
+    if told or (speaks_of_dates(column) and not unit):
         hinted.append(_serial_format(probe, answers))
     return next(([name] for name in (*hinted, "dotnet") if _mostly_fit(name, probe)), [])
 

@@ -18,7 +18,7 @@ _OTHER_WORDS = (
 )  # fmt: skip
 _BIRTH_WORDS = (
     "birth", "birthday", "birthdate", "dob", "born", "nacimiento", "naissance", "nascimento", "nascita",
-    "geburtsdatum", "geburtstag", "geboortedatum",
+    "geburtsdatum", "geburtstag", "geboortedatum", "bdate", "brthdt", "nac", "naiss",
 )  # fmt: skip
 _NOT_CLOCKS = ("ratio", "pace", "verse", "score", "scale", "odds", "duration", "lap", "length", "elapsed")
 _BARE = re.compile(r"\s*\d+(?:[.,]\d+)?\s*")
@@ -34,6 +34,12 @@ def _is_about_something_else(column: Column) -> bool:
 
 def speaks_of_days(column: Column) -> bool:
     return bool(column.says(_DAY_WORDS)) and not _is_about_something_else(column)
+
+
+def speaks_of_dates(column: Column) -> bool:
+    """Beside other words, `day` may be a span of time, as in `day rate`."""
+    is_only_a_day = not column.says(word for word in _DAY_WORDS if word not in ("day", "día"))
+    return speaks_of_days(column) and not (is_only_a_day and len(column.words) > 1)
 
 
 def speaks_of_time(column: Column) -> bool:
@@ -55,11 +61,17 @@ def could_be_times(probe: list[str], column: Column, answers: Answers) -> bool:
     bare = [text.strip() for text in probe if _BARE.fullmatch(text)]
     if len(bare) > len(probe) / 2:
         return _could_be_compact(bare, column)
-    if all_like(r"\d\d?:\d\d") and column.says(_NOT_CLOCKS):
+    if all_like(r"\d\d?:\d\d") and _are_durations(probe, column):
         return False
     like_versions = all_like(r"\d\d?\.\d\d?\.\d\d") and any(len(text) < 8 for text in probe)
     like_case_numbers = all_like(r"\d{4}-\d{3,4}|\d{6,8}[-_]\d{4}")
     return speaks_of_time(column) or not (like_versions or like_case_numbers or column.says(("version",)))
+
+
+def _are_durations(probe: list[str], column: Column) -> bool:
+    """0:06 among its like is minutes and seconds, far more often than just after midnight."""
+    starts_with_nought = sum(text.startswith("0:") for text in probe)
+    return bool(column.says(_NOT_CLOCKS)) or (starts_with_nought > 1 and 2 * starts_with_nought > len(probe))
 
 
 def _could_be_compact(digits: list[str], column: Column) -> bool:

@@ -11,6 +11,7 @@ from agent.values.words import words_of
 
 _DATE_OR_TIME = frozenset(words_of("date time day of local fecha hora datum zeit uhrzeit timestamp datetime"))
 _ZONE_WORDS = frozenset(words_of("zone timezone tz offset utc gmt zeitzone"))
+_OF_ANY_NAME = frozenset(words_of("code name abbr id"))
 _ZONE = re.compile(ZONE)
 
 
@@ -30,10 +31,12 @@ def joined_time(columns: list[Study], converted: list[Study], zone: str | None) 
     options = dict(zip(("field", "time_field"), (part.field for part in parts), strict=False))
     written = "%Y-%m-%d %H:%M:%S" if len(parts) > 1 else "%Y-%m-%dT%H:%M:%S"
     told = {"zone": zone} if zone else {}
-    if zones := next((each for each in columns if _holds_zones(each, parts[-1], zone)), None):
+    if zones := _their_zones(parts, columns, zone):
         options |= {"zone_field": zones.field, "as": "timestamp", "format": f"{written} %z"}
         # Beside created_at, a zone's name may be the user's preference, and the time in UTC.
-        is_sure = len(parts) > 1 or _subject(zones) == _subject(parts[0]) or "/" not in zones.view.cells[0]
+        is_sure = (
+            len(parts) > 1 or _subject(zones) == _subject(parts[0]) or "/" not in "".join(zones.view.cells)
+        )
         return Joined([*parts, zones], options | told, is_sure)
     return Joined(parts, options | {"as": "timestamp", "format": written} | told) if len(parts) > 1 else None
 
@@ -56,14 +59,24 @@ def _date_and_time(columns: list[Study]) -> list[Study]:
 
 def _lone_moment(columns: list[Study]) -> list[Study]:
     moments = [each for each in columns if each.report.type == "timestamp"]
-    if len(moments) != 1 or moments[0].view.says(("utc", "gmt")):
+    if len(moments) != 1:
         return []
     ends = (str(moments[0].report.min), str(moments[0].report.max))
     return [] if any(re.search(r"Z|[-+]\d\d:\d\d$", end) for end in ends) else moments
 
 
+def _their_zones(parts: list[Study], columns: list[Study], zone: str | None) -> Study | None:
+    if any(part.view.says(("utc", "gmt")) for part in parts):
+        return None
+    return next((each for each in columns if _holds_zones(each, parts[-1], zone)), None)
+
+
 def _holds_zones(study: Study, clock: Study, zone: str | None) -> bool:
-    if _ZONE_WORDS.isdisjoint(study.view.words) or _subject(study) - _subject(clock) or study.reading:
+    if (
+        _ZONE_WORDS.isdisjoint(study.view.words)
+        or _subject(study) - _subject(clock) - _OF_ANY_NAME
+        or study.reading
+    ):
         return False
     return bool(study.view.cells) and all(
         _ZONE.fullmatch(cell)

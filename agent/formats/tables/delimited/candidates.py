@@ -10,7 +10,7 @@ from agent.formats.tables.cells import Row, figure_columns, is_comment, usual_wi
 from agent.formats.tables.names import is_sentence, naming
 from agent.formats.tables.source import HEAD_LINES, Tabular
 from agent.formats.tables.start import BODY_ROWS
-from agent.values.syntax import is_typed
+from agent.values.syntax import is_measured, is_typed
 from agent.values.words import spread
 
 # How readily each sign is believed. Spaces and colons are everywhere, so they must explain much more.
@@ -159,7 +159,9 @@ def _is_one_name_over_values(rows: list[Row]) -> bool:
     name, *values = rows
     if len(name.cells) > 1 or " " in name.text or values[0].line != name.line + 1:
         return False
-    return all(is_typed(row.text) or _NAME_WITH_COMMAS.fullmatch(row.text) for row in values)
+    return all(
+        is_typed(row.text) or is_measured(row.text) or _NAME_WITH_COMMAS.fullmatch(row.text) for row in values
+    )
 
 
 def _could_delimit(rows: list[Row], width: int) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Self
 
@@ -121,7 +122,25 @@ class Delimited(Tabular, _Marks):
 
     def settled(self, sample: Sample) -> Reading:
         rows = self.dialect().rows(sample.lines[:ROWS_SEARCHED], sample.ends, 1, 0, True)
-        return settled_table(self, list(map(self.fitted, rows)), sample)
+        reading = settled_table(self, list(map(self.fitted, rows)), sample)
+        return (
+            replace(reading, as_text=self._wrapped(reading.source.field_names or [], sample))
+            if self.excel_text
+            else reading
+        )
+
+    def _wrapped(self, names: list[str], sample: Sample) -> tuple[str, ...]:
+        """The columns that have cells written `="007"`."""
+        rows = self.model_copy(update={"excel_text": False})._first_rows(
+            sample, self.skip_rows + self.header_rows
+        )
+        cells = (
+            pair
+            for row in rows
+            if len(row.cells) == len(names)
+            for pair in zip(names, row.cells, strict=True)
+        )
+        return tuple({name: None for name, cell in cells if cell.startswith('="')})
 
     @property
     def long_row_advice(self) -> str:

@@ -9,7 +9,9 @@ from agent.values.syntax import is_figure
 Segment = tuple[int, int]
 
 _MAX_LINE = 2000
+_TITLE_LINES = 30
 _LINES_PER_OVERFLOW = 20
+_LINES_PER_BRIDGE = (10, 7, 5)
 
 
 def starts_of(widths: list[int]) -> list[int]:
@@ -36,12 +38,28 @@ def measure_widths(lines: list[str]) -> list[int] | None:
 
 def title_length(lines: list[str]) -> int:
     """The lines above an aligned table. A title seldom has a wide gap, and a header without one fills every column."""
+    if (underlined := _underlined_header(lines)) is not None:
+        return underlined
     spaced = _spaced(lines)
     top = spaced[0] if spaced else 0
     starts = [start for start, _ in _segments(_drawn(lines[top : spaced[-1] + 1]))] if spaced else []
     while top and _belongs_to_table(lines[top - 1], starts):
         top -= 1
     return top
+
+
+def _underlined_header(lines: list[str]) -> int | None:
+    """Where the lines start that stand straight above a dash for each column, if a gap parts them from a title."""
+    rule = next(
+        (
+            place
+            for place, line in enumerate(lines[:_TITLE_LINES])
+            if _is_rule(line) and len(line.split()) > 1
+        ),
+        0,
+    )
+    gaps = [place for place, line in enumerate(lines[:rule]) if not line.strip()]
+    return gaps[-1] + 1 if gaps and gaps[-1] + 1 < rule else None
 
 
 def _spaced(lines: list[str]) -> list[int]:
@@ -72,10 +90,16 @@ def _belongs_to_table(line: str, starts: list[int]) -> bool:
 
 
 def _segments(lines: list[str]) -> list[Segment]:
-    """Runs of places that lines use. One line in twenty may overflow, or one of a few if it bridges a wide gap."""
-    segments = _used(lines, len(lines) // _LINES_PER_OVERFLOW)
-    bridged = any("  " in lines[0][start:end].strip() for start, end in segments)
-    return _used(lines, 1) if bridged and 3 < len(lines) < _LINES_PER_OVERFLOW else segments
+    """Runs of places that lines use. A few lines may overflow, and more if they bridge a wide gap in the header."""
+    usual = _used(lines, len(lines) // _LINES_PER_OVERFLOW)
+    if len(lines) <= 3 or not _bridges(usual, lines[0]):
+        return usual
+    lenient = (_used(lines, max(1, len(lines) // each)) for each in _LINES_PER_BRIDGE)
+    return next((segments for segments in lenient if not _bridges(segments, lines[0])), usual)
+
+
+def _bridges(segments: list[Segment], header: str) -> bool:
+    return any("  " in header[start:end].strip() for start, end in segments)
 
 
 def _used(lines: list[str], tolerance: int) -> list[Segment]:

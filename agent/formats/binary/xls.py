@@ -1,0 +1,60 @@
+"""Notes on an .xls workbook."""
+
+import io
+from collections import defaultdict
+from typing import Any
+
+from agent.errors import SourceError
+from agent.formats.binary.notes import Container, SheetNotes
+from agent.formats.binary.numberformats import number_format
+from agent.limits import Limits
+
+_NUMBERS, _EMPTY = (2, 3), (0, 6)  # xlrd's types of cell
+
+
+class Xls(Container):
+    """The library loads all its sheets at once, so all are checked here."""
+
+    name = "xls"
+
+    def __init__(self, data: bytes, limits: Limits) -> None:
+        super().__init__(limits)
+        book = _opened(data)
+        self.day_zero = 1904 if book.datemode else 1900
+        written = (book.format_map.get(style.format_key) for style in book.xf_list)
+        self._formats = [number_format(each.format_str or "" if each else "") for each in written]
+        self._sheets: defaultdict[str, SheetNotes] = defaultdict(SheetNotes)
+        rows = last_column = 0
+        for sheet in book.sheets():
+            last_row, column = self._note(sheet)
+            rows, last_column = rows + last_row, max(last_column, column)
+        self.check_grid(rows, last_column)
+
+    def notes(self, sheet: str) -> SheetNotes:
+        return self._sheets[sheet]
+
+    def _note(self, sheet: Any) -> tuple[int, int]:
+        """Gives the last row and the last column that have a value."""
+        last_row = last_column = 0
+        for row in range(sheet.nrows):
+            for column, kind in enumerate(sheet.row_types(row)):
+                if kind not in _EMPTY:
+                    last_row, last_column = row, max(last_column, column)
+                if kind in _NUMBERS and (shown_as := self._formats[sheet.cell_xf_index(row, column)]).matters:
+                    self._sheets[sheet.name].note_number(
+                        (row, column), sheet.cell_value(row, column), shown_as
+                    )
+        return last_row, last_column
+
+
+def _opened(data: bytes) -> Any:
+    import xlrd
+
+    try:
+        return xlrd.open_workbook(
+            file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
+        )
+    except Exception as error:  # on a damaged file it raises errors of every kind
+        raise SourceError(
+            f"Received an Office file that is no workbook, has a password or is damaged ({error}). Save it as .xlsx."
+        ) from None

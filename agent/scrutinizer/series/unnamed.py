@@ -1,0 +1,48 @@
+"""Columns whose names are made up. That two files have a `column_3` does not make it one column."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from agent.scrutinizer.samples import SampleFile
+from agent.scrutinizer.series.profiles import Profile, have_one_layout
+from agent.scrutinizer.series.siblings import Opened
+
+
+def with_own_names(opened: Opened) -> Opened:
+    """A file with no header shares the names of an earlier one only if it has the same types in the same order."""
+    layouts: list[list[Profile]] = []
+    for file, profiles in opened.items():
+        if not profiles or any(each.header for each in profiles) or "columns" in file.options.source:
+            continue
+        alike = next((layout for layout in layouts if have_one_layout(layout, profiles)), None)
+        first = sum(map(len, layouts)) + 1
+        names = (
+            [each.name for each in alike]
+            if alike
+            else [f"column_{first + at}" for at in range(len(profiles))]
+        )
+        file.source = file.source.model_copy(update={"columns": names})
+        opened[file] = [replace(each, name=name) for each, name in zip(profiles, names, strict=True)]
+        layouts += [] if alike else [opened[file]]
+    return opened
+
+
+def matched_by_place(profiles: dict[SampleFile, dict[str, Profile]]) -> Iterator[str]:
+    """A warning for each blank or repeated header that stands among other columns than it first did."""
+    first: dict[str, tuple[str, list[str]]] = {}
+    for file, own in profiles.items():
+        for name in own:
+            first.setdefault(name, (file.name, list(own)))
+    doubtful = {name for own in profiles.values() for name in _without_own_header(own)}
+    for name in (each for each in first if each in doubtful):
+        where, columns = first[name]
+        moved = (file.name for file, own in profiles.items() if name in own and list(own) != columns)
+        if other := next(moved, None):
+            yield f"{name} has no header of its own, and {where} and {other} differ around it. It may be two columns."
+
+
+def _without_own_header(profiles: dict[str, Profile]) -> list[str]:
+    headers = [each.header for each in profiles.values()]
+    if not any(headers):
+        return []
+    return [name for name, each in profiles.items() if not each.header or headers.count(each.header) > 1]

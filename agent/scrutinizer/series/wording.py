@@ -1,0 +1,119 @@
+"""How alike two headers are."""
+
+from difflib import SequenceMatcher
+from itertools import permutations
+from typing import NamedTuple
+
+from agent.schema.names import MISSPELT, name_key, symbols_agree
+from agent.sdk import Column
+from agent.values.times.calendars import month_names
+from agent.values.vocabulary import WORDS
+
+SAME_WORDS, LIKE_WORDS, MORE_WORDS, _SOME_WORDS = 1.0, 0.85, 0.7, 0.6
+
+_JOINING_WORDS = frozenset({"of", "the", "de", "du", "des", "la", "van", "der"})
+_SHORTEST_STEM, _SHORTEST_MISSPELT = 2, 5
+_LETTERS_CUT = 3  # count is no short form of country
+_SYNONYMS = (
+    "paid payment pay", "supplier vendor payee beneficiary creditor", "amount value total sum spend", "date day",
+    "number no id reference code", "description details narrative memo purpose", "debit out withdrawal",
+    "credit in deposit", "state province", "zip postcode postal", "department directorate service", "town city",
+    "customer client", "type category kind", "quantity count units", "organization organisation body entity",
+)  # fmt: skip
+_CONTRASTS = (
+    "min max minimum maximum average mean median", "high low", "start end", "from to", "first last", "in out",
+    "open close", "net gross", "debit credit", "import export", "male female", "billing shipping", "incl excl",
+    "latitude longitude", "payer payee", "employer employee", "origin destination", "buyer seller",
+    "sender recipient", "kg lb lbs g oz", "km mi miles m ft", "eur usd gbp",
+)  # fmt: skip
+_NEGATIONS = ("un", "in", "non")
+_SCALES = frozenset({"000", "000s", "thousands", "millions"})
+
+
+class Wording(NamedTuple):
+    likeness: float
+    """From 0 to 1."""
+    has_a_clash: bool = False
+    """Whether they share words but each has one of its own, or differ in a figure or a symbol."""
+    are_opposed: bool = False
+    """Whether they name two sides of one thing, as `min` and `max` do."""
+
+
+def wording(old: str, new: str) -> Wording:
+    fewer, more = sorted((_words(old), _words(new)), key=len)
+    if _are_opposed(set(fewer) - set(more), set(more) - set(fewer)):
+        return Wording(0, True, True)
+    has_other_marks = _figures(fewer) != _figures(more) or not symbols_agree(old, new)
+    matches = [best for word in fewer if (best := max(_as_one_word(word, other) for other in more))]
+    if fewer and len(matches) == len(more):
+        return Wording(min(matches), has_other_marks)
+    if _is_shortened(old, new):
+        return Wording(LIKE_WORDS, has_other_marks)
+    if fewer and len(matches) == len(fewer):
+        return Wording(MORE_WORDS * min(matches), has_other_marks)
+    return Wording(_SOME_WORDS * sum(matches) / max(1, len(more)), has_other_marks or bool(matches))
+
+
+def _words(header: str) -> list[str]:
+    return [word for word in Column(header).words if word not in _JOINING_WORDS]
+
+
+def _figures(words: list[str]) -> list[str]:
+    return [word for word in words if word.isdigit()]
+
+
+def _are_opposed(own: set[str], others: set[str]) -> bool:
+    """Each has the words that the other lacks."""
+    contrasts = [*map(str.split, _CONTRASTS), list(month_names("en"))]
+    if any(not own.isdisjoint(words) and not others.isdisjoint(words) for words in contrasts):
+        return True
+    is_negated = any(
+        no + word in other for one, other in permutations((own, others)) for word in one for no in _NEGATIONS
+    )
+    return is_negated or not _SCALES.isdisjoint(own | others)
+
+
+def _as_one_word(one: str, other: str) -> float:
+    """Only a usual word is surely meant by its short form or its misspelling. Johnson is not Johnston."""
+    short, long = sorted((one, other), key=len)
+    if one == other or (short, long) == ("no", "number"):
+        return SAME_WORDS
+    if short.isdigit() or long.isdigit():
+        return 0
+    if as_short_form := _as_short_form(short, long):
+        return as_short_form
+    if _are_spelt_alike(short, long):
+        return SAME_WORDS if _is_a_slip(short, long) else LIKE_WORDS
+    return LIKE_WORDS * any({one, other} <= set(words.split()) for words in _SYNONYMS)
+
+
+def _as_short_form(short: str, long: str) -> float:
+    if len(short) >= _SHORTEST_STEM and long.startswith(short):
+        return SAME_WORDS if long in WORDS and len(long) - len(short) >= _LETTERS_CUT else LIKE_WORDS
+    if len(short) > _SHORTEST_STEM and long in WORDS and short == _without_vowels(long):
+        return LIKE_WORDS if short in WORDS else SAME_WORDS
+    return 0
+
+
+def _are_spelt_alike(short: str, long: str) -> bool:
+    if len(short) < _SHORTEST_MISSPELT or short[0] != long[0]:
+        return False
+    return SequenceMatcher(None, short, long).ratio() >= MISSPELT
+
+
+def _is_a_slip(short: str, long: str) -> bool:
+    """Whether just one is a usual word, and the other drops, adds or swaps letters."""
+    return (short in WORDS) != (long in WORDS) and (len(short) < len(long) or sorted(short) == sorted(long))
+
+
+def _is_shortened(old: str, new: str) -> bool:
+    """Whether one is the other's initials, or the other without its vowels."""
+    return any(
+        len(key := name_key(short)) > _SHORTEST_STEM
+        and key in ("".join(word[0] for word in Column(long).words), _without_vowels(name_key(long)))
+        for short, long in permutations((old, new))
+    )
+
+
+def _without_vowels(key: str) -> str:
+    return key[:1] + "".join(letter for letter in key[1:] if letter not in "aeiou")

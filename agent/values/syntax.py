@@ -90,9 +90,8 @@ _LONGEST_FIGURE = 80
 _HINT_OF_A_TIME = re.compile(r"\d[-/.:_ ,年月時时시h]+\w|[^\W\d][-/., ']*\d|\d\s?[^\W\d]{2}|\d{6}")
 _DIGIT = re.compile(r"\d")
 _TYPED = re.compile(rf"{NUMBER}|{TIME}|{DATE}|{CLOCK}{_ANY_ZONE}|{IPV4}")
-_MEASURED = re.compile(
-    rf"{SIGN}?\d[\d.,]*+(?: ?(?:{MEASURE})| [a-z]{{1,2}}| ?\*{{1,3}})"
-)  # with a unit or a flag
+# With a unit or a flag.
+_MEASURED = re.compile(rf"{SIGN}?\d[\d.,]*+(?: ?(?:{MEASURE})| [a-z]{{1,2}}| ?\*{{1,3}})")
 _DIGITS_AND_SIGNS = re.compile(r"[-+(]?\d[\d.,:/' \xa0-]*+\)?")
 _OTHER_FIGURE = re.compile(rf"(?i:true|false)|(?:{_WEB}|{_MAILBOX})\S++")
 # In `09:00:01,120,north` the second comma shows that the first is a delimiter.

@@ -145,3 +145,25 @@ def test_no_conversion_loses_a_digit(written):
             assert "".join(map(str, Decimal(str(value)).as_tuple().digits)).strip("0") == mantissa.strip(
                 "0"
             ), report["format"]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["950000", "1.2 b", "870000", "640000"],
+        ["34", "6 mo", "27", "51"],
+        ["941**", "94107", "10001", "100**"],
+        ["12 A", "14 A", "3 A"],
+    ],
+)
+def test_a_size_an_age_a_hidden_digit_or_a_seat_is_no_flag_or_unit(values):
+    assert column(values)[1] == values
+
+
+def test_a_header_that_speaks_of_a_code_anywhere_is_asked_about():
+    _, values, [question] = column(["250.00", "401.90"], "code_diagnosis")
+    assert (values, question["column"]) == (["250.00", "401.90"], "code_diagnosis")
+
+
+def test_what_a_spreadsheet_was_told_is_text_stays_text():
+    assert events_of('item,part\na,="1.10"\nb,="2.20"\n')[0]["part"] == "1.10"

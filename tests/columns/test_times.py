@@ -189,3 +189,17 @@ def test_one_formats_order_does_not_settle_anothers():
 
 def test_a_duration_is_not_joined_to_a_date():
     assert "timestamp" not in events_of(as_csv(date=["2024-01-05"], talk_time=["00:02:10"]))[0]
+
+
+@pytest.mark.parametrize("header", ["Sales per day", "daily_steps", "Day total"])
+def test_an_amount_for_each_day_is_no_serial_date(header):
+    assert column(["41000", "41377", "45901"], header)[1] == [41000, 41377, 45901]
+
+
+def test_minutes_and_seconds_with_one_digit_are_kept():
+    assert column(["0:06", "0:01", "1:12"], "TIME")[1] == ["0:06", "0:01", "1:12"]
+
+
+def test_a_time_that_is_called_utc_is_not_moved_by_a_column_of_zones():
+    data = "date_utc,time_utc,timezone\n2024-03-10,10:00:00,Europe/Paris\n2024-03-11,10:00:00,Asia/Tokyo\n"
+    assert scrutinize(data)["preview"][0]["timestamp"] == "2024-03-10T10:00:00"

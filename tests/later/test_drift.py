@@ -203,3 +203,8 @@ def test_a_stale_revision_cannot_replace_newer_work(served, pipeline):
     assert (newer.status_code, save(to_yaml(pipeline), tag).status_code) == (200, 412)
     kept = served.get("/pipelines/tagged", headers={"Accept": "text/plain"})
     assert (kept.text[:7], kept.headers["etag"]) == ("# newer", newer.headers["etag"])
+
+
+def test_a_column_that_only_some_files_of_a_series_have_is_no_drift():
+    files = {"a": "id,town,note\n" + "1,Bath,x\n" * 90, "b": "id,town\n" + "2,Bath\n" * 30}
+    assert report_on(scrutinize(files)["pipeline"], files["b"]).missing == []

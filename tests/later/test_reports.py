@@ -2,6 +2,9 @@
 
 import json
 
+import pytest
+
+from agent.errors import SourceError
 from tests.helpers import enrich, scrutinize
 from tests.running import command
 
@@ -87,3 +90,32 @@ def test_a_renamed_record_does_not_become_a_field_of_its_parent():
         f"<r>{group.format(1)}{group.format(2)}</r>", "<r><g><id>3</id><i><v>1</v></i><j><v>2</v></j></g></r>"
     )
     assert (result["events"], failed(result)) == ([{"v": 1, "g": {"id": 3}}], ['{"v":"2"}'])
+
+
+def test_a_json_row_that_failed_can_be_sent_again(tmp_path):
+    sample = {"columns": ["part", "qty"], "rows": [["bolt", 1], ["nut", 2]]}
+    (tmp_path / "p.json").write_text(json.dumps(scrutinize(json.dumps(sample))["pipeline"]))
+    short = json.dumps(sample | {"rows": [["bolt", 1], ["pin"]]}).encode()
+    command("enrich", "p.json", "--errors", "bad", cwd=tmp_path, stdin=short)
+    entry = json.loads((tmp_path / "bad").read_text())
+    (tmp_path / "bad").write_text(json.dumps(entry | {"input": ["pin", 3]}))
+    assert json.loads(command("enrich", "p.json", "bad", cwd=tmp_path).stdout) == {"part": "pin", "qty": 3}
+
+
+def test_records_under_a_second_parent_fail_if_the_sample_had_one():
+    def statement(currency):
+        return f"<stmt><ccy>{currency}</ccy>" + "<entry><sum>1</sum><ref>a</ref></entry>" * 3 + "</stmt>"
+
+    result = later(f"<doc>{statement('EUR')}</doc>", f"<doc>{statement('EUR')}{statement('USD')}</doc>")
+    assert (len(result["events"]), result["counts"]["failed"]) == (3, 3)
+    assert "only_one" in result["errors"][0]["message"]
+
+
+def test_xml_that_declares_another_legacy_encoding_is_refused():
+    def people(encoding, name):
+        records = f"<p><id>1</id><n>{name}</n></p>" * 2
+        return f'<?xml version="1.0" encoding="{encoding}"?><r>{records}</r>'.encode(encoding)
+
+    pipeline = scrutinize(people("iso-8859-1", "Müller"))["pipeline"]
+    with pytest.raises(SourceError, match="says that it is iso-8859-2"):
+        enrich(pipeline, people("iso-8859-2", "Łódź"))

@@ -141,3 +141,41 @@ def test_keys_that_are_data_stay_out_of_the_pipeline():
 def test_very_deep_json_in_a_cell_stays_text():
     cell = "[" * 400 + "]" * 400
     assert events_of(json.dumps({"a": cell})) == [{"a": cell}]
+
+
+def test_a_list_with_a_value_for_each_record_is_a_field():
+    labelled = {"rowLabels": ["North", "South"], "columns": ["Q1", "Q2"], "data": [[1, 2], [3, 4]]}
+    assert events_of(json.dumps(labelled))[1] == {"rowLabels": "South", "Q1": 3, "Q2": 4}
+    days = list(range(14))
+    chart = {"day": days, "quote": {"open": [n + 0.5 for n in days], "close": [n + 0.25 for n in days]}}
+    assert events_of(json.dumps(chart))[1] == {"day": 1, "open": 1.5, "close": 1.25}
+
+
+def test_words_beside_rows_are_their_names_only_if_called_so():
+    route = {"tags": ["outdoor", "easy"], "points": [[13.4, 52.5], [13.5, 52.6], [13.6, 52.7]]}
+    assert events_of(json.dumps(route)) == [route]
+
+
+def test_json_rows_may_be_short_by_habit():
+    rows = [["name", "qty", "note"], ["a", 1, "late"], ["b", 2], ["c", 3]]
+    assert [event["note"] for event in events_of(json.dumps(rows))] == ["late", None, None]
+
+
+def test_years_may_head_json_rows():
+    assert events_of('[["land","2021","2022"],["AT",1,2]]') == [{"land": "AT", "2021": 1, "2022": 2}]
+
+
+def test_a_key_called_n_is_no_type_tag():
+    events = [{"plot": "a", "spring": {"N": "40"}}, {"plot": "b", "spring": {"N": "41"}}]
+    assert scrutinize(json.dumps(events))["source"].get("type_tags") is None
+
+
+def test_a_name_attribute_of_an_element_that_does_not_repeat_is_a_value():
+    issues = "".join(f'<issue><id>{n}</id><status name="{name}"/></issue>' for n, name in enumerate("ABAB"))
+    assert events_of(f"<issues>{issues}</issues>")[1] == {"id": 1, "status": {"name": "B"}}
+
+
+def test_a_second_kind_of_element_beside_the_records_is_asked_about():
+    data = "<sale><id>1</id><n>a</n></sale>" * 3 + "<refund><id>2</id><n>b</n></refund>" * 2
+    [question] = scrutinize(data)["questions"]
+    assert [choice["query"]["record_path"] for choice in question["choices"]] == ['["sale"]', '["refund"]']

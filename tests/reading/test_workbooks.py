@@ -1,5 +1,6 @@
 import datetime
 import io
+import struct
 import zipfile
 
 import openpyxl
@@ -228,3 +229,70 @@ def test_a_workbook_with_bytes_missing_is_refused(whole):
     for damaged in (whole[:200] + whole[201:], whole[: len(whole) // 3]):
         with pytest.raises(SourceError):
             scrutinize(damaged)
+
+
+def test_a_hidden_sheet_does_not_stand_in_for_one_whose_columns_have_changed():
+    def hide(book):
+        book["old"].sheet_state = "hidden"
+
+    later = workbook(hide, new=[["item", "count"], ["bolt", 7]], old=PARTS)
+    result = enrich(scrutinize(workbook(a=PARTS))["pipeline"], later)
+    assert (result["events"], result["counts"]["failed"]) == ([], 1)
+
+
+def test_a_further_sheet_of_figures_under_other_names_fails():
+    pipeline = scrutinize(workbook(may=PARTS))["pipeline"]
+    later = workbook(may=PARTS, june=[["item", "count"], *PARTS[1:]])
+    assert "other_sheets" in enrich(pipeline, later)["errors"][0]["message"]
+    pipeline["source"]["other_sheets"] = 1
+    assert enrich(pipeline, later)["errors"] == []
+
+
+def formatted_xlsx(number_format, numbers, _folder):
+    def style(book):
+        for cell in book["a"]["B"][1:]:
+            cell.number_format = number_format
+
+    return workbook(style, a=[["id", "x"], *enumerate(numbers)])
+
+
+def formatted_xls(number_format, numbers, _folder):
+    book, out = xlwt.Workbook(), io.BytesIO()
+    sheet = book.add_sheet("a")
+    for row, (key, value) in enumerate([["id", "x"], *enumerate(numbers)]):
+        sheet.write(row, 0, key)
+        sheet.write(row, 1, value, xlwt.easyxf(num_format_str=number_format))
+    book.save(out)
+    return out.getvalue()
+
+
+def formatted_xlsb(number_format, numbers, folder):
+    """The writer has fixed styles, so they are replaced by one for all cells, in the records of [MS-XLSB]."""
+
+    def record(kind, body=b""):
+        return bytes([kind] if kind < 128 else [kind % 128 + 128, kind // 128]) + bytes([len(body)]) + body
+
+    written = struct.pack("<HI", 164, len(number_format)) + number_format.encode("utf-16-le")
+    formats = record(615, struct.pack("<I", 1)) + record(44, written) + record(616)
+    styles = record(617, struct.pack("<I", 4)) + record(47, struct.pack("<HH12x", 0, 164)) * 4 + record(618)
+    with XlsbWriter(str(folder / "a.xlsb")) as writer:
+        writer.add_sheet("a")
+        writer.write_sheet([["id", "x"], *zip("ab", numbers, strict=True)])
+    out = io.BytesIO()
+    with zipfile.ZipFile(folder / "a.xlsb") as old, zipfile.ZipFile(out, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, formats + styles if name == "xl/styles.bin" else old.read(name))
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("formatted", [formatted_xlsx, formatted_xls, formatted_xlsb])
+@pytest.mark.parametrize(
+    ("number_format", "numbers", "expected"),
+    [
+        ("00000", [2139, 77], ["02139", "00077"]),
+        ("h:mm", [-0.0625, 1.25], ["-1:30:00", "30:00:00"]),
+        ("yyyy-mm-dd hh:mm", [45352, 45353], ["2024-03-01T00:00:00", "2024-03-02T00:00:00"]),
+    ],
+)
+def test_a_number_format_means_the_same_in_each_kind(formatted, number_format, numbers, expected, tmp_path):
+    assert [event["x"] for event in events_of(formatted(number_format, numbers, tmp_path))] == expected

@@ -121,3 +121,36 @@ def test_a_tidy_name_never_replaces_a_field():
 )
 def test_snake_case(name, tidy):
     assert snake_case(name) == tidy
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("Johnson", "Johnston"), ("Contract", "Contractor"), ("Price", "Prize")]
+)
+def test_a_name_that_is_only_spelt_alike_is_a_question(old, new):
+    assert matched({old: SUMS}, {new: SUMS[::-1]}) == ({}, {new: [old, ""]})
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("Votes", "Votes %"), ("Age 65", "Age 65+"), ("Employed", "Unemployed"), ("Cost", "Cost (000s)")],
+)
+def test_a_sign_a_negation_or_a_scale_makes_another_column(old, new):
+    preview = scrutinize({"a": as_csv(**{old: SUMS}), "b": as_csv(**{new: SUMS})})["preview"]
+    assert (list(preview[0]), list(preview[-1])) == (["row", old], ["row", new])
+
+
+def test_a_mask_covers_a_column_that_may_be_the_same():
+    people = ["Ann Smith", "John Brown", "Mary Jones", "Paul White"]
+    files = {"a": as_csv(**{"Customer Name": people}), "b": as_csv(Payee=["Ida Weiss", "Jo Roth", "Al Lang"])}
+    assert scrutinize(files, {"apply": "mask:full_name"})["preview"][-1] == {"row": 2, "Payee": "***"}
+
+
+def test_files_with_no_header_share_columns_only_if_their_types_agree():
+    first, moved = "2024-03-10,Leeds,5\n2024-03-11,York,6\n", "7,2024-03-12,Bath\n8,2024-03-13,Hull\n"
+    assert scrutinize({"a": first, "b": first})["source"]["columns"] == ["column_1", "column_2", "column_3"]
+    assert list(scrutinize({"a": first, "b": moved})["preview"][-1]) == ["column_4", "column_5", "column_6"]
+
+
+def test_a_repeated_header_among_other_columns_is_warned_of():
+    report = scrutinize({"a": "dept,code,firm,code\nx,1,y,2\n", "b": "firm,code,sum\ny,2,3\n"})
+    assert report["warnings"][0].startswith("code has no header of its own")

@@ -192,3 +192,26 @@ def test_several_parts_over_http(served):
     assert served.post("/enrich/spending", files=parts).status_code == 400
     assert served.get("/pipelines/spending/drift").json()["drifted"] is False
     served.delete("/pipelines/spending")
+
+
+def test_a_files_other_date_column_outranks_the_other_files():
+    files = {"a": "billed,paid\n13/04/2024,14/04/2024\n", "b": "billed,paid\n05/24/2024,06/03/2024\n"}
+    assert first_events(files)[1] == {"billed": "2024-05-24", "paid": "2024-06-03"}
+
+
+def test_a_file_from_another_program_does_not_borrow_its_order():
+    report = scrutinize({"a": BRITISH, "b": EITHER.replace(",", "\t")})
+    assert [question["column"] for question in report["questions"]] == ["day"]
+
+
+def test_a_month_with_nothing_to_report_has_no_record():
+    report = scrutinize({"a": BRITISH, "b": "day,town,sum\nNo payments this month\n"})
+    assert (report["proof"]["counts"]["failed"], len(report["preview"])) == (0, 2)
+
+
+def test_a_record_that_is_sent_again_keeps_the_variant_of_its_file(tmp_path):
+    (tmp_path / "p.json").write_text(json.dumps(scrutinize({"a": BRITISH, "b": AMERICAN})["pipeline"]))
+    (tmp_path / "c").write_text(AMERICAN.replace("Waco,2", "Waco,x"))
+    command("enrich", "p.json", "c", "--errors", "bad", cwd=tmp_path)
+    (tmp_path / "bad").write_text((tmp_path / "bad").read_text().replace("Waco,x", "Waco,2"))
+    assert json.loads(command("enrich", "p.json", "bad", cwd=tmp_path).stdout)["day"] == "2024-04-06"

@@ -137,9 +137,8 @@ def _open_with_names(lines: list[str]) -> bool:
 
 def _simplicity(layout: Layout, lines: list[str]) -> float:
     after_time = _AFTER_TIME.findall("\n".join(line[:REACH] for line in spread(lines, _LINES_SEEN)))
-    delimiters = (
-        ",;" if layout.has("level") or layout.share < 1 else ",;\t"
-    )  # levels and traces outweigh a tab
+    # Levels and traces outweigh a tab.
+    delimiters = ",;" if layout.has("level") or layout.share < 1 else ",;\t"
     other_signs = [
         (_NO_MESSAGE, not layout.has_message),
         (_PARTED_LIKE_A_TABLE, mostly((mark in tuple(delimiters) for mark in after_time), MOST)),

@@ -11,6 +11,8 @@ from agent.values.syntax import is_figure
 from agent.values.vocabulary import WORDS
 from agent.values.words import words_of
 
+NO_UNIT = "-"
+
 _FIGURE_SHARE = 0.7  # of a column's filled cells
 _MOST_WEIGHT, _LONE_ROW_WEIGHT = 4, 2  # the cells of one row that count towards its width
 _PERIOD = re.compile(r"(19|20)\d\d(([-/]\d\d){0,2}| ?[a-z*]{1,2}| ?\([a-z]\))|\d\d?/\d\d?/\d{2,4}")

@@ -3,9 +3,9 @@
 from agent.formats.reader import Reader, Records
 from agent.formats.tables.cells import Row, figure_columns, is_word
 from agent.formats.tables.names import column_names, unique_names, width_of
+from agent.formats.tables.reports.totals import Totals
 from agent.formats.tables.source import Tabular
 from agent.formats.tables.start import BODY_ROWS
-from agent.formats.tables.totals import Totals
 from agent.schema.names import Names, name_key
 from agent.values.syntax import is_figure
 from agent.values.words import counted

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator
 from pydantic import Field as Option
 
-from agent.formats.tables.cells import Row, figure_columns, usual_width, words_over_figures
+from agent.formats.tables.cells import NO_UNIT, Row, figure_columns, usual_width, words_over_figures
 from agent.values.syntax import ISO_CLOCK, is_figure
 
 _ROWS_FOR_WIDTH = 50
@@ -76,6 +76,7 @@ def headings(rows: list[Row]) -> list[str]:
             new_group = any(above[place] != above[place - 1] for above in grid[:level])
             if not cells[place] and grid[-1][place] and not new_group:
                 cells[place] = cells[place - 1]
+    grid[1:] = [["" if cell == NO_UNIT else cell for cell in cells] for cells in grid[1:]]
     return [" ".join(filter(None, column)) for column in zip(*grid, strict=True)]
 
 

@@ -6,12 +6,12 @@ from agent.formats.format import Reading, SourceQuestion
 from agent.formats.sample import Sample
 from agent.formats.tables.cells import Row, is_word, table_rows
 from agent.formats.tables.firstrow import has_known_names, means_what_its_column_does
-from agent.formats.tables.groups import headings_above, headings_among, is_left_to_headings
 from agent.formats.tables.names import unique_names
-from agent.formats.tables.sections import Section, own_rows, sections_in
+from agent.formats.tables.reports.groups import headings_above, headings_among, is_left_to_headings
+from agent.formats.tables.reports.sections import Section, own_rows, sections_in
+from agent.formats.tables.reports.totals import Looks, has_a_label, is_their_sum
 from agent.formats.tables.source import Tabular
 from agent.formats.tables.start import BODY_ROWS, is_header_by_default
-from agent.formats.tables.totals import Looks, has_a_label, is_their_sum
 from agent.values.words import counted
 
 ROWS_SEARCHED = 20_000

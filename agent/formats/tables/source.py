@@ -9,7 +9,7 @@ from pydantic import Field as Option
 from agent.formats.format import Format, union
 from agent.formats.tables.cells import Row, table_rows
 from agent.formats.tables.names import Columns, SkipRows, Titled, column_names
-from agent.formats.tables.sections import own_rows
+from agent.formats.tables.reports.sections import own_rows
 from agent.formats.tables.start import find_start
 from agent.schema.names import Names
 from agent.values.words import counted

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import dropwhile
 
 from agent.formats.tables.cells import (
+    NO_UNIT,
     Row,
     could_be_a_header,
     figure_columns,
@@ -72,11 +73,19 @@ def _header_start(rows: list[Row], top: int) -> int:
 
 def _header_end(rows: list[Row], top: int, figures: list[int]) -> int:
     end, last = top + 1, min(top + _MAX_HEADER_ROWS, len(rows) - 1)
-    while end < last and (
-        _continues_header(rows[end], rows[end - 1], figures) or _are_periods(rows, end, figures)
+    while (
+        end < last
+        and not _heads_a_group(rows, end)
+        and (_continues_header(rows[end], rows[end - 1], figures) or _are_periods(rows, end, figures))
     ):
         end += 1
     return end
+
+
+def _heads_a_group(rows: list[Row], place: int) -> bool:
+    """A word alone in its row may be a unit, but not if more such rows follow."""
+    alike = [row for row in rows[place:][:BODY_ROWS] if row.filled == 1 and row.span == rows[place].span]
+    return rows[place].filled == 1 and sum(is_word(row.cells[row.span - 1]) for row in alike) > 1
 
 
 def _are_periods(rows: list[Row], place: int, figures: list[int]) -> bool:
@@ -221,7 +230,7 @@ def are_period_names(cells: list[str], below: list[Row], figures: list[int]) -> 
 
 def _continues_header(row: Row, above: Row, figures: list[int]) -> bool:
     units = sum(bool(_UNIT.fullmatch(cell.strip())) for cell in row.cells)
-    if figures and (row.cells == above.cells or units == row.filled):
+    if figures and (row.cells == above.cells or 0 < units == row.filled - row.cells.count(NO_UNIT)):
         return True
     words, numbers = words_over_figures(row, figures)
     if numbers or not words or any(map(is_figure, row.cells)):
@@ -234,9 +243,8 @@ def _continues_header(row: Row, above: Row, figures: list[int]) -> bool:
 
 def _has_many_words(row: Row, words: int, figures: list[int]) -> bool:
     """A record may say `pending` where figures belong, but seldom a different word in each of many columns."""
-    is_varied = (
-        len(set(row.cells)) == len(row.cells) or not row.cells[0].strip()
-    )  # or it lacks a record's key
+    lacks_a_key = not row.cells[0].strip()
+    is_varied = lacks_a_key or len(set(row.cells)) == len(row.cells)
     return words >= (2 if len(figures) == len(row.cells) else 3) and is_varied
 
 

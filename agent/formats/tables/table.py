@@ -16,10 +16,10 @@ from agent.formats.tables.cells import (
     words_over_figures,
 )
 from agent.formats.tables.columns import TableColumns, keys_of
-from agent.formats.tables.footer import close_with, could_be_a_record, may_be_a_footer
 from agent.formats.tables.later import may_start_with_names, records_among, start_of
-from agent.formats.tables.outline import Outline
-from agent.formats.tables.sections import own_rows
+from agent.formats.tables.reports.footer import close_with, could_be_a_record, may_be_a_footer
+from agent.formats.tables.reports.outline import Outline
+from agent.formats.tables.reports.sections import own_rows
 from agent.formats.tables.source import Tabular
 from agent.schema.names import name_key
 

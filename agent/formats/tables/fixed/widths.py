@@ -10,8 +10,7 @@ Segment = tuple[int, int]
 
 _MAX_LINE = 2000
 _TITLE_LINES = 30
-_LINES_PER_OVERFLOW = 20
-_LINES_PER_BRIDGE = (10, 7, 5)
+_LINES_PER_OVERFLOW, _LINES_PER_BRIDGE = 20, 5
 
 
 def starts_of(widths: list[int]) -> list[int]:
@@ -32,8 +31,16 @@ def measure_widths(lines: list[str]) -> list[int] | None:
     has_wide_gap = any(start - end >= 2 for (_, end), (start, _) in pairwise(segments))
     if not (has_wide_gap or len(segments) > 2):
         return None
-    starts = [0] + [start for start, _ in segments[1:]]
+    starts = [0] + [_edge(end, start, table) for (_, end), (start, _) in pairwise(segments)]
     return [end - start for start, end in pairwise([*starts, segments[-1][1]])]
+
+
+def _edge(end: int, start: int, lines: list[str]) -> int:
+    """Where in a gap the next column starts. A line that runs through it is not to be cut at a chance blank."""
+    through = [
+        line for line in lines if len(line) > start > end + 2 and "  " not in line[end - 1 : start + 1]
+    ]
+    return max(range(start, end, -1), key=lambda place: sum(straddles(line, [0, place]) for line in through))
 
 
 def title_length(lines: list[str]) -> int:
@@ -94,8 +101,8 @@ def _segments(lines: list[str]) -> list[Segment]:
     usual = _used(lines, len(lines) // _LINES_PER_OVERFLOW)
     if len(lines) <= 3 or not _bridges(usual, lines[0]):
         return usual
-    lenient = (_used(lines, max(1, len(lines) // each)) for each in _LINES_PER_BRIDGE)
-    return next((segments for segments in lenient if not _bridges(segments, lines[0])), usual)
+    lenient = _used(lines, max(1, len(lines) // _LINES_PER_BRIDGE))
+    return usual if _bridges(lenient, lines[0]) else lenient
 
 
 def _bridges(segments: list[Segment], header: str) -> bool:

@@ -20,7 +20,7 @@ def words_in_a_row(lines: list[str]) -> int | None:
         return None
     count = min(map(len, (rows[0], *body)))
     columns = [[row[place] for row in (rows[0], *body)] for place in range(count)]
-    if count < 3 or not all(map(_is_of_one_kind, columns[:-1])):
+    if count < 3 or not all(map(_is_of_one_kind, columns[:-1])) or _has_strays(columns[-1]):
         return None
     return None if any(map(_are_one_text, columns, columns[1:])) else count
 
@@ -31,6 +31,12 @@ def _starts_with_a_digit(word: str) -> bool:
 
 def _is_of_one_kind(column: Words) -> bool:
     return len({_starts_with_a_digit(word[0]) for word in column[1:] if not is_null_marker(word[0])}) <= 1
+
+
+def _has_strays(column: Words) -> bool:
+    """Words of another kind to the left of its name, which belong to the column before."""
+    name, *cells = column
+    return not _is_of_one_kind(column) and any(cell.end() < name.start() for cell in cells)
 
 
 def _is_in_line(column: Words) -> bool:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Literal
 
 from agent.formats.tables.cells import Row, figure_columns, is_word
-from agent.formats.tables.totals import has_a_label
+from agent.formats.tables.reports.totals import has_a_label
 
 _HEADING_PLACES = 3  # a heading inside another may be indented by a column
 _ROWS_SEEN = 50

@@ -5,8 +5,8 @@ from collections import Counter
 from agent.formats.reader import Records
 from agent.formats.tables.cells import Row, is_word
 from agent.formats.tables.columns import TableColumns
+from agent.formats.tables.reports.totals import is_called_total
 from agent.formats.tables.source import FooterKind
-from agent.formats.tables.totals import is_called_total
 from agent.values.syntax import is_figure
 
 _CELLS_OF_A_FULL_ROW = 4
@@ -16,19 +16,21 @@ def may_be_a_footer(row: Row, columns: TableColumns, after_gap: bool, is_parted:
     """`is_parted` if a gap or another such row stands between the last record and this one."""
     if columns.width == 1 or not columns.previous:
         return _is_a_nil_return(row, columns)
+    if row.fault and not after_gap and "  " in row.text.strip():
+        return False  # it is laid out in columns, and has overflowed
     first = row.cells[0]
     if is_called_total([first]):
         return 0 in columns.figures or after_gap or row.filled < sum(map(bool, columns.previous))
-    if (
-        row.filled == 1
-        and not first.strip()
-        and all(columns.previous)
-        and columns.width >= _CELLS_OF_A_FULL_ROW
-    ):
-        return is_word("".join(row.cells))  # it lacks even the first cell of a record
+    if _lacks_even_its_first_cell(row, columns):
+        return is_word("".join(row.cells))
     if 0 in columns.figures and row.filled <= max(1, len(columns.names) / 2):
         return is_word(first)  # such as a closing balance under a column of dates
     return _is_a_remark(row, columns, is_parted) and is_word(first)
+
+
+def _lacks_even_its_first_cell(row: Row, columns: TableColumns) -> bool:
+    are_records_full = all(columns.previous) and columns.width >= _CELLS_OF_A_FULL_ROW
+    return are_records_full and row.filled == 1 and not row.cells[0].strip()
 
 
 def _is_a_nil_return(row: Row, columns: TableColumns) -> bool:

@@ -3,9 +3,8 @@
 from agent.formats.reader import Reader, Records
 from agent.formats.tables.cells import Row
 from agent.formats.tables.columns import TableColumns
-from agent.formats.tables.groups import Groups, could_be_a_heading, end_in_totals
-from agent.formats.tables.source import HEAD_LINES, Tabular
-from agent.formats.tables.totals import (
+from agent.formats.tables.reports.groups import Groups, could_be_a_heading, end_in_totals
+from agent.formats.tables.reports.totals import (
     Looks,
     has_a_label,
     is_barer,
@@ -13,6 +12,7 @@ from agent.formats.tables.totals import (
     leading_totals,
     may_hold_a_label,
 )
+from agent.formats.tables.source import HEAD_LINES, Tabular
 
 
 class Outline:

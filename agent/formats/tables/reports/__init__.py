@@ -1,0 +1,1 @@
+"""The rows of a report that are no records: totals, headings, footers and further tables."""

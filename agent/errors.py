@@ -1,8 +1,9 @@
 """Everything that the agent raises on purpose. The edges turn these into HTTP or terminal text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from typing import Any
 
 
 class AgentError(Exception):
@@ -68,6 +69,14 @@ class Misfit(ValueError):
         super().__init__(message)
         self.discreet = discreet
         """The message without anything from the record, for a pipeline that masks."""
+
+
+def attempt(convert: Callable[[Any], Any], value: Any) -> Any:
+    """What it makes of the value; or `Misfit` itself, as None may be a result."""
+    try:
+        return convert(value)
+    except Misfit:
+        return Misfit
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -1,13 +1,12 @@
 """Edits to the steps that convert and parse. Unless the user says otherwise, they only widen what is accepted."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from agent.drift.answers import DriftAnswers
 from agent.drift.report import Retyped
 from agent.drift.revision import Edit, Entry, Revision
 from agent.drift.studies import study_values
-from agent.errors import Misfit
+from agent.errors import Misfit, attempt
 from agent.formats.documents.jsonscan import parsed
 from agent.formats.logs.layout import find_layout
 from agent.pipeline.step import FieldReading, Step
@@ -30,7 +29,7 @@ class Conversion(NamedTuple):
     reading: FieldReading
 
     def misfits(self, values: list[Any]) -> list[Any]:
-        return [value for value in values if not _fits(self.reading.read, value)]
+        return [value for value in values if attempt(self.reading.read, value) is Misfit]
 
     def has_become_text(self, values: list[Any]) -> bool:
         """A spreadsheet's `#VALUE!` is a gap, not text. Dates are never let go unasked, as they would be misread."""
@@ -108,8 +107,8 @@ class Conversions:
         if not (changes := suggested and known.step.widened(suggested)):
             return None
         entry = self._changed(known.place, changes)
-        wider = self._reading_after(known, entry)
-        return entry if all(_fits(wider.read, value) for value in values) else None
+        wider = known._replace(reading=self._reading_after(known, entry))
+        return None if wider.misfits(values) else entry
 
     def _replaced(self, known: Conversion, study: Study) -> Entry | None:
         suggested = _safe_step(study).get(known.step.kind)
@@ -157,11 +156,3 @@ def _instead(name: str, study: Study, known: Conversion) -> list[Choice]:
 def _safe_step(study: Study) -> Entry:
     suggestion = conversion(study, Options())
     return suggestion.step if suggestion and suggestion.applied else {}
-
-
-def _fits(convert: Callable[[Any], object], value: Any) -> bool:
-    try:
-        convert(value)
-    except Misfit:
-        return False
-    return True

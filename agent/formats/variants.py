@@ -11,6 +11,7 @@ from agent.formats.known import FORMATS, signed_format
 from agent.formats.reader import Records
 from agent.schema.names import Names
 from agent.validation import listed
+from agent.values.jsontext import Event
 
 _EVENTS_SEEN = 20
 
@@ -74,11 +75,15 @@ def first_records(batches: Iterable[Records]) -> Records | None:
         return None
 
 
+def first_names(events: list[Event]) -> list[str]:
+    return list({name: None for event in events[:_EVENTS_SEEN] for name in event})
+
+
 def merit(records: Records | None, known: Names) -> tuple[Any, ...]:
     """How well a variant has read the start of a file. The first term decides first."""
     if records is None:
         return (False,)
-    names = {name: None for event in records.events[:_EVENTS_SEEN] for name in event}
+    names = first_names(records.events)
     matched = len(known.match(names))
     damaged = len(records.faults) + len(records.mended)
     return True, bool(records.events), matched - (len(names) - matched), bool(records.headers), -damaged

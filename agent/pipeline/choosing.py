@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
-from agent.errors import Misfit, SourceError
+from agent.errors import Misfit, SourceError, attempt
 from agent.formats import Format, Records
-from agent.formats.variants import Variant, first_records, merit
+from agent.formats.variants import Variant, first_names, first_records, merit
 from agent.schema import Field
 from agent.schema.names import Names
 from agent.values.jsontext import Event
@@ -80,7 +79,7 @@ class Chooser:
     def _texts(self, field: str, events: list[Event]) -> list[str]:
         """A column's distinct texts, under whichever name the file has it."""
         wanted = Field(field).keys[0]
-        names = self.known.match({name: None for event in islice(events, 20) for name in event})
+        names = self.known.match(first_names(events))
         name = next((found for found, known in names.items() if known == wanted), None)
         return list({value: None for event in events if isinstance(value := event.get(name or ""), str)})
 
@@ -89,7 +88,7 @@ class Chooser:
         converters = {
             field: self.converter(field, variant.source.notations.get(field)) for field in dict(given)
         }
-        return [_attempt(converters[field], value) for field, value in given]
+        return [attempt(converters[field], value) for field, value in given]
 
 
 def _starts(variants: list[Variant], read: Read) -> dict[int, Records | None]:
@@ -115,10 +114,3 @@ def _with_most(items: list[Variant], scores: list[Any]) -> list[Variant]:
 
 def _values(records: Records | None) -> list[Event] | None:
     return records.events if records else None
-
-
-def _attempt(convert: Callable[[Any], Any], value: str) -> Any:
-    try:
-        return convert(value)
-    except Misfit:
-        return Misfit

@@ -67,8 +67,8 @@ class Workbook(Tabular):
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
         book = Book(sample.data, sample.limits)
         source = cls.around(sample, format=book.container.name, date_system=book.container.day_zero)
-        if source.sheet not in (None, EVERY_SHEET):
-            yield source._reading(book.sheet(str(source.sheet)), sample)
+        if source.named_sheet is not None:
+            yield source._reading(book.sheet(source.named_sheet), sample)
             return
         sizes = sizes_in(book)
         main = main_sheet(sizes)
@@ -82,6 +82,10 @@ class Workbook(Tabular):
     def _reading(self, sheet: Sheet, sample: Sample) -> Reading:
         rows = sheet.head(self.reach + _ROWS_SEARCHED)
         return settled_table(self.with_table_in(rows[: self.reach]), rows, sample)
+
+    @property
+    def named_sheet(self) -> str | None:
+        return None if self.sheet == EVERY_SHEET else self.sheet
 
     @property
     def sheet_field(self) -> str | None:
@@ -136,11 +140,7 @@ class _Reader(Reader):
         if not final:
             return
         source, book = self._source, Book(b"".join(self._pieces), self.limits)
-        sheets = (
-            sheets_for(source, book)
-            if source.sheet in (None, EVERY_SHEET)
-            else [book.sheet(str(source.sheet))]
-        )
+        sheets = sheets_for(source, book) if source.named_sheet is None else [book.sheet(source.named_sheet)]
         has_other_days = source.date_system not in (None, book.container.day_zero)
         for sheet in sheets:
             is_unasked = sheet is not sheets[0] and not source.sheet
@@ -148,7 +148,7 @@ class _Reader(Reader):
             for out in self._records(sheet):
                 _as_events(out, {source.sheet_field: sheet.name} if source.sheet_field else {})
                 yield _doubting(out, doubt, has_other_days)
-        if source.other_sheets is not None and source.sheet in (None, EVERY_SHEET):
+        if source.other_sheets is not None and source.named_sheet is None:
             yield from self._unread(other_tables(book, sheets), source.other_sheets)
 
     def _records(self, sheet: Sheet) -> Iterator[Records]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from agent.errors import Misfit
+from agent.errors import Misfit, attempt
 from agent.pipeline.batch import Batch
 from agent.schema import Field
 
@@ -35,24 +35,19 @@ def convert_unless_turned(
 
 
 def _doubtful(counts: Counter[str], readings: tuple[Read, Read]) -> set[str]:
-    both_ways = {text: [_or_none(read, text) for read in readings] for text in counts}
+    both_ways = {text: [attempt(read, text) for read in readings] for text in counts}
     only_own, only_opposite = (
         sum(
             counts[text]
             for text, values in both_ways.items()
-            if values[side] is not None and values[1 - side] is None
+            if values[side] is not Misfit and values[1 - side] is Misfit
         )
         for side in (0, 1)
     )
     if only_opposite < max(1, only_own):
         return set()
     return {
-        text for text, (own, opposite) in both_ways.items() if None not in (own, opposite) and own != opposite
+        text
+        for text, (own, opposite) in both_ways.items()
+        if Misfit not in (own, opposite) and own != opposite
     }
-
-
-def _or_none(read: Read, text: str) -> Any:
-    try:
-        return read(text)
-    except Misfit:
-        return None

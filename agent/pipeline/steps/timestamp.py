@@ -184,11 +184,16 @@ class Timestamp(Step):
             batch, sources[0], convert, readings, "day and month the other way round"
         )
 
-    def _any_of(self, formats: list[str]) -> Callable[[str], str | None]:
-        return lambda text: next(
-            filter(None, (compile_format(form, self.language, self.century).read(text) for form in formats)),
-            None,
-        )
+    def _any_of(self, formats: list[str]) -> Callable[[str], str]:
+        compiled = [compile_format(form, self.language, self.century) for form in formats]
+
+        def read(text: str) -> str:
+            for form in compiled:
+                if iso := form.read(text):
+                    return iso
+            raise Misfit
+
+        return read
 
     def start(self, schema: Schema, environment: Environment) -> Action:
         reader = self._reader()

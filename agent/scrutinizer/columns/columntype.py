@@ -131,9 +131,8 @@ def _with_typed_in(values: Values, column: Column, answers: Answers) -> ColumnRe
         return None
     if written.probe:
         reading = read_numbers(written.counts, written.probe, column, answers)
-        if (
-            reading is None or reading.misfits
-        ):  # a footnote flag shows as one only beside the figures that have none
+        # A footnote flag shows as one only beside the figures that have none.
+        if reading is None or reading.misfits:
             reading = read_numbers(values.counts, values.probe, column, answers) or reading
     else:
         reading = ColumnReading("integer", nulls=list(written.counts))

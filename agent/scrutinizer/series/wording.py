@@ -14,18 +14,18 @@ SAME_WORDS, LIKE_WORDS, MORE_WORDS, _SOME_WORDS = 1.0, 0.85, 0.7, 0.6
 _JOINING_WORDS = frozenset({"of", "the", "de", "du", "des", "la", "van", "der"})
 _SHORTEST_STEM, _SHORTEST_MISSPELT = 2, 5
 _LETTERS_CUT = 3  # count is no short form of country
-_SYNONYMS = (
+_SYNONYMS = [set(words.split()) for words in (
     "paid payment pay", "supplier vendor payee beneficiary creditor", "amount value total sum spend", "date day",
     "number no id reference code", "description details narrative memo purpose", "debit out withdrawal",
     "credit in deposit", "state province", "zip postcode postal", "department directorate service", "town city",
     "customer client", "type category kind", "quantity count units", "organization organisation body entity",
-)  # fmt: skip
-_CONTRASTS = (
+)]  # fmt: skip
+_CONTRASTS = [words.split() for words in (
     "min max minimum maximum average mean median", "high low", "start end", "from to", "first last", "in out",
     "open close", "net gross", "debit credit", "import export", "male female", "billing shipping", "incl excl",
     "latitude longitude", "payer payee", "employer employee", "origin destination", "buyer seller",
     "sender recipient", "kg lb lbs g oz", "km mi miles m ft", "eur usd gbp",
-)  # fmt: skip
+)]  # fmt: skip
 _NEGATIONS = ("un", "in", "non")
 _SCALES = frozenset({"000", "000s", "thousands", "millions"})
 
@@ -64,7 +64,7 @@ def _figures(words: list[str]) -> list[str]:
 
 def _are_opposed(own: set[str], others: set[str]) -> bool:
     """Each has the words that the other lacks."""
-    contrasts = [*map(str.split, _CONTRASTS), list(month_names("en"))]
+    contrasts = [*_CONTRASTS, list(month_names("en"))]
     if any(not own.isdisjoint(words) and not others.isdisjoint(words) for words in contrasts):
         return True
     is_negated = any(
@@ -84,7 +84,7 @@ def _as_one_word(one: str, other: str) -> float:
         return as_short_form
     if _are_spelt_alike(short, long):
         return SAME_WORDS if _is_a_slip(short, long) else LIKE_WORDS
-    return LIKE_WORDS * any({one, other} <= set(words.split()) for words in _SYNONYMS)
+    return LIKE_WORDS * any({one, other} <= words for words in _SYNONYMS)
 
 
 def _as_short_form(short: str, long: str) -> float:

@@ -19,7 +19,7 @@ class Groups:
     def __init__(self, end_in_totals: bool = False) -> None:
         self.rows: list[Row] = []
         self._end_in_totals = end_in_totals
-        self._closed = 0  # by totals, since the last heading
+        self._after_total = False
 
     @property
     def text(self) -> str | None:
@@ -30,13 +30,11 @@ class Groups:
         indents = [_indent(row) for row in self.rows]
         if len({*indents, _indent(headings[0])}) > 1:
             kept = sum(indent < _indent(headings[0]) for indent in indents)
+        elif self._end_in_totals or self._after_total:
+            kept = len(self.rows)
         else:
-            kept = (
-                len(self.rows)
-                if self._end_in_totals or self._closed
-                else max(0, len(self.rows) - len(headings))
-            )
-        self.rows, self._closed = self.rows[:kept] + headings, 0
+            kept = max(0, len(self.rows) - len(headings))
+        self.rows, self._after_total = self.rows[:kept] + headings, False
 
     def close(self, total: Row) -> Row | None:
         """Gives the innermost heading if the total names an outer one, since it may then have been a record."""
@@ -44,7 +42,7 @@ class Groups:
         passed_over = (
             self.rows[-1] if named and named[-1] < len(self.rows) - 1 and self._end_in_totals else None
         )
-        self.rows, self._closed = self.rows[: named[-1] if named else -1], self._closed + 1
+        self.rows, self._after_total = self.rows[: named[-1] if named else -1], True
         return passed_over
 
 

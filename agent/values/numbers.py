@@ -72,8 +72,8 @@ class Notation:
         if match is None or sign is None or (match["before"] and match["after"]):
             raise Misfit(f"{shown(text)} is not a number written like {self.example}")
         value = _value(sign, *match.group("whole", "fraction", "exponent"))
-        if self.unit == "%" and value and not (match["before"] or match["after"]):
-            raise Misfit(f"{shown(text)} has no % sign, so its scale is unknown")
+        if self._needs_its_unit and value and not (match["before"] or match["after"]):
+            raise Misfit(f"{shown(text)} has no {self.unit} sign, so its scale is unknown")
         return value
 
     def _on_its_side(self, amount: str, side: str) -> Number:
@@ -98,9 +98,14 @@ class Notation:
         return f"{number} {self.unit}" if self.unit else number
 
     @cached_property
+    def _needs_its_unit(self) -> bool:
+        """Beside 5% a bare number may be a fraction, and beside 2kg it may be grams."""
+        return self.unit == "%" or re.fullmatch(f" (?:{syntax.MEASURE})", f" {self.unit}") is not None
+
+    @cached_property
     def _bare(self) -> re.Pattern[str]:
         """The common case, which Python's own int and float can read as it stands."""
-        if self.unit == "%":
+        if self._needs_its_unit:
             return re.compile("0")
         return re.compile(rf"-?(?:0|[1-9][0-9]{{0,99}})([{self.decimal}][0-9]+)?")
 

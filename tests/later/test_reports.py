@@ -119,3 +119,22 @@ def test_xml_that_declares_another_legacy_encoding_is_refused():
     pipeline = scrutinize(people("iso-8859-1", "Müller"))["pipeline"]
     with pytest.raises(SourceError, match="says that it is iso-8859-2"):
         enrich(pipeline, people("iso-8859-2", "Łódź"))
+
+
+def test_a_bare_number_fails_where_the_sample_had_a_unit_of_measure():
+    result = later("part,weight\nbolt,2kg\nnut,3kg\n", "part,weight\npin,500\ncap,0\nrail,4 kg\n")
+    assert (failed(result), [event["weight"] for event in result["events"]]) == (["pin,500"], [0, 4])
+
+
+def test_a_header_with_other_names_and_no_rows_is_no_record():
+    sample = "part,shelf\nbolt,upper\nnut,lower\n"
+    assert failed(later(sample, "item,location\n")) == ["item,location"]
+    assert later(sample, "rail,floor\n")["events"] == [{"part": "rail", "shelf": "floor"}]
+
+
+def test_a_parents_field_that_comes_too_late_for_its_records_is_an_error():
+    def group(size):
+        return "<g>" + "<i><v>1</v></i>" * size + "<ccy>EUR</ccy></g>"
+
+    result = later(f"<r>{group(3)}{group(4)}</r>", f"<r>{group(10_001)}{group(3)}</r>")
+    assert (failed(result), result["events"][-1]) == (["EUR"], {"v": 1, "g": {"ccy": "EUR"}})

@@ -179,3 +179,10 @@ def test_a_second_kind_of_element_beside_the_records_is_asked_about():
     data = "<sale><id>1</id><n>a</n></sale>" * 3 + "<refund><id>2</id><n>b</n></refund>" * 2
     [question] = scrutinize(data)["questions"]
     assert [choice["query"]["record_path"] for choice in question["choices"]] == ['["sale"]', '["refund"]']
+
+
+def test_a_second_large_list_beside_the_records_is_asked_about():
+    sales, refunds = ([{"n": n, "part": "bolt"} for n in range(size)] for size in (9, 4))
+    data = json.dumps({"sales": sales, "refunds": refunds, "links": [{"rel": "next"}]})
+    [question] = scrutinize(data)["questions"]
+    assert [len(events_of(data, choice["query"])) for choice in question["choices"]] == [9, 4]

@@ -78,3 +78,10 @@ def test_a_dash_in_a_row_of_units_is_no_unit():
 def test_a_first_heading_in_the_last_column_is_not_a_unit():
     data = "sum,day\n,Rent\n10.5,2024-03-14\n11.5,2024-03-15\n,Travel\n1.5,2024-03-16\n2.5,2024-03-17\n"
     assert events_of(data)[0] == {"sum": 10.5, "day": "2024-03-14", "group": "Rent"}
+
+
+def test_text_that_spills_into_a_column_of_figures_fails_although_a_blank_is_at_the_edge():
+    rows = [f"A{n:<6} {'Alder':<12}{n * 111:>9}" for n in range(20)]
+    long = [f"B{n:<6} Birch and Cedar Ltd {n}" for n in range(3)]
+    _, result = through("\n".join([f"Account {'Name':<12}{'Due':>9}", *rows, *long]) + "\n")
+    assert (result["events"][-1]["Due"], [error["input"] for error in result["errors"]]) == (2109, long)

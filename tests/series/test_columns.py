@@ -152,5 +152,12 @@ def test_files_with_no_header_share_columns_only_if_their_types_agree():
 
 
 def test_a_repeated_header_among_other_columns_is_warned_of():
-    report = scrutinize({"a": "dept,code,firm,code\nx,1,y,2\n", "b": "firm,code,sum\ny,2,3\n"})
+    report = scrutinize({"a": "dept,code,firm,code\nx,1,y,2\n", "b": "dept,code,sum\nx,2,3\n"})
     assert report["warnings"][0].startswith("code has no header of its own")
+
+
+def test_with_neither_of_its_neighbours_it_is_not_joined_unless_the_user_says_so():
+    files = {"a": "dept,code,firm,code\nx,1,y,2\n", "b": "firm,code,sum\ny,2,3\n"}
+    with pytest.raises(AgentError, match=r"same_as\.code=code"):
+        scrutinize(files)
+    assert [event["code"] for event in scrutinize(files, {"same_as.code": "code"})["preview"]] == [1, 2]

@@ -12,6 +12,7 @@ _ENVELOPE_KEYS = (
 )  # fmt: skip
 # How much of a document a list of objects must be, to be its records.
 _SHARE, _SHARE_UNDER_USUAL_KEY = 0.5, 0.2
+_SHARE_OF_A_RIVAL = 0.15
 _ENVELOPE_DEPTH = 3
 _LONGEST_RECORD = 1 << 16
 
@@ -20,19 +21,19 @@ def are_alike(fields: Iterable[str], of_a_record: set[str]) -> bool:
     return 2 * len(of_a_record.intersection(fields)) > len(of_a_record)
 
 
-def records_path(text: str) -> list[str] | None:
-    """The keys that lead to the list of objects which makes up most of the document."""
-    lists = list(_lists_of_objects(text, skip(text, 0), [], _ENVELOPE_DEPTH))
-    if not lists:
-        return None
-    path, start, end = max(lists, key=lambda found: found[2] - found[1])
-    needed = _SHARE_UNDER_USUAL_KEY if path[-1].lower() in _ENVELOPE_KEYS else _SHARE
-    return (
-        path
-        if end - start > needed * len(text)
-        and not has_id(parsed(text) if len(text) < _LONGEST_RECORD else None)
-        else None
+def record_paths(text: str) -> list[list[str]]:
+    """The keys to the list of objects that is most of the document, then to others large enough to be records."""
+    lists = _lists_of_objects(text, skip(text, 0), [], _ENVELOPE_DEPTH)
+    shares = sorted(
+        (((end - start) / len(text), path) for path, start, end in lists), key=lambda each: -each[0]
     )
+    if not shares:
+        return []
+    share, path = shares[0]
+    needed = _SHARE_UNDER_USUAL_KEY if path[-1].lower() in _ENVELOPE_KEYS else _SHARE
+    if share <= needed or has_id(parsed(text) if len(text) < _LONGEST_RECORD else None):
+        return []
+    return [path for share, path in shares if share > _SHARE_OF_A_RIVAL]
 
 
 def lists_in(text: str) -> dict[str, list[str]]:

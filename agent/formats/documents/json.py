@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field as Option
 
-from agent.formats.documents.envelope import records_path
+from agent.formats.documents.envelope import record_paths
 from agent.formats.documents.jsonreader import START_CHARACTERS, JsonReader, is_json_lines, read_events
 from agent.formats.documents.jsonscan import STRING, parsed
 from agent.formats.documents.layoutreader import LayoutReader
@@ -55,7 +55,15 @@ class Json(Nested):
     @classmethod
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
         if sample.insisted or _looks_like_json(sample.text):
-            yield Reading(cls._for_all_of(sample))
+            lines = sample.text.lstrip().split("\n", 2)
+            by_line = is_json_lines(sample.text) and len(lines) > 1 and bool(lines[1].strip())
+            paths = [] if by_line else _record_paths(sample)
+            source = cls._for_all_of(sample, by_line, next(iter(paths), None))
+            is_open = len(paths) > 1 and source.layout == "objects"
+            choices = [("/".join(path), {"record_path": path}) for path in paths]
+            yield Reading(
+                source, questions=(SourceQuestion("Which list holds the records?", choices),) * is_open
+            )
 
     def settled(self, sample: Sample) -> Reading:
         if (
@@ -71,13 +79,9 @@ class Json(Nested):
         return Reading(self, questions=(SourceQuestion("Is the document many records or one?", choices),))
 
     @classmethod
-    def _for_all_of(cls, sample: Sample) -> Self:
+    def _for_all_of(cls, sample: Sample, by_line: bool, path: list[str] | None) -> Self:
         """An envelope can be told from a record only by all that it holds."""
-        lines = sample.text.lstrip().split("\n", 2)
-        is_lines = is_json_lines(sample.text)
-        by_line = is_lines and len(lines) > 1 and bool(lines[1].strip())
-        path = None if by_line else _record_path(sample)
-        is_one_line = is_lines and sample.text.endswith("\n") and not path
+        is_one_line = not (by_line or path) and sample.text.endswith("\n") and is_json_lines(sample.text)
         source = cls.around(sample, format="jsonl" if by_line or is_one_line else "json")
         plain = source.filled(record_path=path) if path else source
         first = plain._first_records(sample)
@@ -149,5 +153,7 @@ def _has_plain_members(sample: Sample) -> bool:
     return any(not isinstance(member, dict | list) for member in members(parsed(sample.text)).values())
 
 
-def _record_path(sample: Sample) -> list[str] | None:
-    return sample.given["record_path"] if "record_path" in sample.given else records_path(sample.whole_text())
+def _record_paths(sample: Sample) -> list[list[str]]:
+    if "record_path" in sample.given:
+        return [sample.given["record_path"] or []]
+    return record_paths(sample.whole_text())

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from agent.errors import Misfit
-from agent.formats.documents.envelope import ELSEWHERE, are_alike, lists_in, records_path
+from agent.formats.documents.envelope import ELSEWHERE, are_alike, lists_in, record_paths
 from agent.formats.documents.jsonscan import KEY, key_text, parsed, skip, value_end
 from agent.formats.reader import BATCH_RECORDS, LineReader, Records, TextReader
 from agent.formats.text import Decoder
@@ -162,7 +162,7 @@ class _Documents(TextReader):
     def _close_envelope(self, out: Records, cut_short: bool) -> None:
         members, self._members = self._members, []
         whole = "{" + ", ".join(member.text for member in members) + "}" * (not cut_short)
-        if self._found or records_path(whole):
+        if self._found or record_paths(whole):
             for member in members:
                 self._take_member(member, out)
         elif members:  # no envelope after all, but a record sent by itself

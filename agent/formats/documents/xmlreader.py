@@ -58,6 +58,7 @@ class _Builder(Walker):
         self._fields: set[str] | None = None  # of the first record
         self._held: list[tuple[Event, list[Element]]] = []  # records, each with its parents
         self._of_parents: list[tuple[Element, _Stray]] = []
+        self._given_out: set[Element] = set()  # open parents, some of whose records could wait no longer
 
     def closed(self, element: Element) -> None:
         path = element.path
@@ -100,6 +101,9 @@ class _Builder(Walker):
         stray = _Stray(element, self._value(element))
         if element.path[:-1] in self._parents and element.path != self.path[: len(element.path)]:
             self._of_parents.append((self.open[-1], stray))
+            if self.open[-1] in self._given_out and stray.value is not None:
+                late = f"{stray.path} at line {element.line} follows records that have come out without it"
+                self.out.fail(jsontext.as_text(stray.value), f"{late}. Move it above them")
         elif stray.value is not None:
             self._strays.append(stray)
         self._seen[stray.path] += stray.value is not None
@@ -121,6 +125,7 @@ class _Builder(Walker):
                 name = parent.path[-1]
                 event[f"../{name}" if name in event else name] = jsontext.decode(fields[id(parent)])
             self.out.add(jsontext.encode(event).decode(), event)
+        self._given_out = {*self._given_out, *with_records.values()}.intersection(self.open)
         self._held, self._of_parents = [], []
 
     def _hand_over(self, with_records: Container[int]) -> None:

@@ -2,7 +2,15 @@
 
 import re
 
-from agent.formats.tables.cells import Row, figure_columns, is_word, outline, usual_width, words_over_figures
+from agent.formats.tables.cells import (
+    Row,
+    figure_columns,
+    has_usual_names,
+    is_word,
+    outline,
+    usual_width,
+    words_over_figures,
+)
 from agent.formats.tables.names import headings, unique_names
 from agent.formats.tables.source import Tabular
 from agent.formats.tables.start import BODY_ROWS, Start, are_period_names, find_start
@@ -33,9 +41,11 @@ def start_of(rows: list[Row], source: Tabular) -> Start:
 
 def may_start_with_names(rows: list[Row]) -> bool:
     """Whether nothing shows that the first row is a record, as among words alone."""
-    if len(rows) < 2 or not _could_be_names(rows[0]):
+    if not rows or not _could_be_names(rows[0]):
         return False
     first, below = rows[0], rows[1:]
+    if not below:
+        return has_usual_names(first, [])
     columns = (
         (cell, [row.cells[place] for row in below if place < len(row.cells)])
         for place, cell in enumerate(first.cells)

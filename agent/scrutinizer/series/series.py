@@ -55,7 +55,7 @@ class Series(Subject):
         self.first, self.records = next(iter(opened)), self._pool.records
         self.questions = [*_source_questions(list(opened)), *matching.questions, *self._pool.questions()]
         self.warnings = [f"{file.name}: {warning}" for file in opened for warning in file.detection.warnings]
-        self.warnings += matched_by_place(self._profiles)
+        self.warnings += matched_by_place(self._profiles, options.same_as)
         self.warnings += [f"{name} {why}." for name, why in self._left_out.items() if why != _EMPTY]
 
     def _open(self, files: dict[str, bytes], by_file: dict[str, Options]) -> Opened:

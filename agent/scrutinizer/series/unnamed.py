@@ -1,8 +1,10 @@
 """Columns whose names are made up. That two files have a `column_3` does not make it one column."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
+from operator import eq
 
+from agent.errors import SourceError
 from agent.scrutinizer.samples import SampleFile
 from agent.scrutinizer.series.profiles import Profile, have_one_layout
 from agent.scrutinizer.series.siblings import Opened
@@ -27,18 +29,31 @@ def with_own_names(opened: Opened) -> Opened:
     return opened
 
 
-def matched_by_place(profiles: dict[SampleFile, dict[str, Profile]]) -> Iterator[str]:
-    """A warning for each blank or repeated header that stands among other columns than it first did."""
-    first: dict[str, tuple[str, list[str]]] = {}
-    for file, own in profiles.items():
-        for name in own:
-            first.setdefault(name, (file.name, list(own)))
-    doubtful = {name for own in profiles.values() for name in _without_own_header(own)}
-    for name in (each for each in first if each in doubtful):
-        where, columns = first[name]
-        moved = (file.name for file, own in profiles.items() if name in own and list(own) != columns)
-        if other := next(moved, None):
-            yield f"{name} has no header of its own, and {where} and {other} differ around it. It may be two columns."
+def matched_by_place(
+    profiles: dict[SampleFile, dict[str, Profile]], confirmed: Collection[str]
+) -> Iterator[str]:
+    """A warning for each blank or repeated header that stands among other columns than it first did.
+
+    If it has neither of its neighbours, nothing shows that it is the same column, and the series is refused.
+    """
+    doubtful = {name: None for own in profiles.values() for name in _without_own_header(own)}
+    for name in (each for each in doubtful if each not in confirmed):
+        having = {file.name: list(own) for file, own in profiles.items() if name in own and own[name].values}
+        first = next(iter(having), "")
+        moved = [file for file, columns in having.items() if columns != having[first]]
+        for file in moved:
+            if not any(map(eq, _neighbours(name, having[first]), _neighbours(name, having[file]))):
+                raise SourceError(
+                    f"{name} has no header of its own, and stands between other columns in {file} than in {first}. "
+                    f"Give it a header in each; or if it is one column, say same_as.{name}={name}."
+                )
+        if moved:
+            yield f"{name} has no header of its own, and {first} and {moved[0]} differ around it. It may be two."
+
+
+def _neighbours(name: str, columns: list[str]) -> tuple[list[str], list[str]]:
+    place = columns.index(name)
+    return columns[:place][-1:], columns[place + 1 :][:1]
 
 
 def _without_own_header(profiles: dict[str, Profile]) -> list[str]:

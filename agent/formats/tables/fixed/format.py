@@ -108,6 +108,8 @@ class _Reader(TableReader):
 
     def take_rows(self, lines: list[str], ends: list[str], number: int, out: Records, final: bool) -> int:
         rows = list(self._source.rows(lines, number, self._widths))
+        if self._source.aligned and self._widths:
+            rows = list(map(self._unless_spilt, rows))
         if rows and not ends[-1] and self._is_cut_off(rows):
             rows[-1] = rows[-1]._replace(
                 fault=f"line {rows[-1].line} is cut off: it is short, and has no line end"
@@ -115,6 +117,15 @@ class _Reader(TableReader):
         self._has_short_rows |= any(row.filled and not row.cells[-1] for row in rows)
         self.table.take(rows, out)
         return len(lines)
+
+    def _unless_spilt(self, row: Row) -> Row:
+        """Text may run into a column of figures, and have a blank just at its edge: `Birch and Cedar|Ltd 2`."""
+        for place in self.table.columns.figures:
+            if 0 < place < len(row.cells) and " " in (cell := row.cells[place]) and cell[0].isalpha():
+                is_run_on = f"{row.cells[place - 1][-1:]} {cell}" in row.text and row.cells[place - 1]
+                if is_run_on and not is_figure(cell) and is_figure(cell.split()[-1]):
+                    return _crossing(row.line, row.text)
+        return row
 
     def _is_cut_off(self, rows: list[Row]) -> bool:
         """Whether the last row is the only one that ends before the last column."""
@@ -141,6 +152,8 @@ def _rows(lines: list[str], number: int, widths: list[int], aligned: bool) -> It
         elif len(cells := re.split(r" {2,}", line.strip())) == len(starts):
             yield Row(line_number, line, cells, mended=True)
         else:
-            yield Row(
-                line_number, line, [line], f"line {line_number} has a value that crosses a column's edge"
-            )
+            yield _crossing(line_number, line)
+
+
+def _crossing(number: int, line: str) -> Row:
+    return Row(number, line, [line], f"line {number} has a value that crosses a column's edge")

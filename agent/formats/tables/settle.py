@@ -1,6 +1,6 @@
 """A closer look at the table that won: which of the file's tables it is, its first row, and its groups."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent.formats.format import Reading, SourceQuestion
 from agent.formats.sample import Sample
@@ -23,12 +23,28 @@ _MOST_CHOICES, _NAMES_SHOWN = 12, 6
 Settled = tuple[Tabular, SourceQuestion | None]
 
 
+class _Parts(NamedTuple):
+    rows: list[Row]
+    """All of the file's, from its title on."""
+    header_rows: list[Row]
+    body: list[Row]
+    own: list[Row]
+    """The body as far as any further table."""
+
+
 def settled_table(source: Tabular, rows: list[Row], sample: Sample) -> Reading:
-    rows, questions = table_rows(rows, source.comment), []
+    parts, questions = _parted(source, table_rows(rows, source.comment)), []
     for settle in (_which_table, _first_row, _groups, _unnamed_total):
-        source, question = settle(source, rows, sample)
+        before, (source, question) = source, settle(source, parts, sample)
         questions += [question] if question else []
+        if (source.skip_rows, source.header_rows) != (before.skip_rows, before.header_rows):
+            parts = _parted(source, parts.rows)
     return Reading(source, questions=tuple(questions))
+
+
+def _parted(source: Tabular, rows: list[Row]) -> _Parts:
+    header_rows, body = source.parts_of(rows)
+    return _Parts(rows, header_rows, body, own_rows(header_rows[-1], body) if header_rows else body)
 
 
 def main_among(sizes: list[int], first: int = 0) -> int:
@@ -36,12 +52,12 @@ def main_among(sizes: list[int], first: int = 0) -> int:
     return sizes.index(max(sizes)) if max(sizes) > _CLEARLY_LARGER * sizes[first] else first
 
 
-def _which_table(source: Tabular, rows: list[Row], sample: Sample) -> Settled:
-    header_rows, body = source.parts_of(rows)
+def _which_table(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
+    rows, header_rows, _, records = parts
     if not header_rows or not sample.given.keys().isdisjoint(("skip_rows", "columns")):
         return source, None
-    own = Section(header_rows[0], len(own_rows(header_rows[-1], body)))
-    lines = range(own.header.line, body[own.records - 1].line if own.records else 0)
+    own = Section(header_rows[0], len(records))
+    lines = range(own.header.line, records[-1].line if records else 0)
     sections = [
         own,
         *(each for each in sections_in(rows) if each.header.line not in lines and each.records > 1),
@@ -63,8 +79,8 @@ def _listed(row: Row) -> str:
     return ", ".join(list(filter(None, map(str.strip, row.cells)))[:_NAMES_SHOWN])
 
 
-def _first_row(source: Tabular, rows: list[Row], sample: Sample) -> Settled:
-    header_rows, body = source.parts_of(rows[: source.reach])
+def _first_row(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
+    header_rows, body = source.parts_of(parts.rows[: source.reach])
     if len(header_rows) != 1 or not sample.given.keys().isdisjoint(("header_rows", "columns")):
         return source, None
     [first] = header_rows
@@ -73,15 +89,15 @@ def _first_row(source: Tabular, rows: list[Row], sample: Sample) -> Settled:
     is_record, is_header = means_what_its_column_does(first, body, sample), has_known_names(first, sample)
     choices = [("It is the header", {"header_rows": 1}), ("It is a record", {"header_rows": 0})]
     if is_record:
-        source = source.found_again(rows, sample.given, header_rows=0)
+        source = source.found_again(parts.rows, sample.given, header_rows=0)
     text = f"Is the first row a header or a record? It holds: {_listed(first)}"
     return source, SourceQuestion(
         text, choices[::-1] if is_record else choices
     ) if is_record == is_header else None
 
 
-def _groups(source: Tabular, rows: list[Row], sample: Sample) -> Settled:
-    header_rows, body = source.parts_of(rows)
+def _groups(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
+    rows, header_rows, body, own = parts
     names = source.columns or []
     if "group_field" in sample.given or len(names) < 2 or not header_rows:
         return source, None
@@ -90,14 +106,13 @@ def _groups(source: Tabular, rows: list[Row], sample: Sample) -> Settled:
         [row for row in rows[: source.reach] if row.line <= source.skip_rows], header_rows[0], body
     ):
         return source.filled(group_field=field), None
-    body = own_rows(header_rows[-1], body)
-    if (verdict := headings_among(body)) == "none":
+    if (verdict := headings_among(own)) == "none":
         return source, None
-    place = body[0].span - 1
+    place = own[0].span - 1
     if (
         place < len(names)
         and "".join(header_rows[-1].cells[place : place + 1]).strip()
-        and is_left_to_headings(place, body)
+        and is_left_to_headings(place, own)
     ):
         field = names[place]
     if verdict == "sure":
@@ -106,15 +121,12 @@ def _groups(source: Tabular, rows: list[Row], sample: Sample) -> Settled:
         ("A record", {"group_field": None}),
         ("The heading of the rows below it", {"group_field": field}),
     ]
-    return source, SourceQuestion(f"What is a row of one cell, such as {_listed(body[0])}?", choices)
+    return source, SourceQuestion(f"What is a row of one cell, such as {_listed(own[0])}?", choices)
 
 
-def _unnamed_total(source: Tabular, rows: list[Row], sample: Sample) -> Settled:
+def _unnamed_total(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
     """A first or last row with a name of its own, such as a country's, that is just the sum of all the others."""
-    header_rows, body = source.parts_of(rows)
-    records = [
-        row.cells for row in (own_rows(header_rows[-1], body) if header_rows else body) if row.filled > 1
-    ]
+    records = [row.cells for row in parts.own if row.filled > 1]
     if len(records) <= _FEWEST_ADDED or sample.given.get("totals") is False:
         return source, None
     for cells, others in ((records[-1], records[:-1]), (records[0], records[1:])):

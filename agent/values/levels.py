@@ -1,6 +1,7 @@
 """Words that programs use for the severity of a log line."""
 
 import re
+from collections.abc import Sequence
 
 LEVEL = (
     r"(?i:trace|debug[1-5]?|info(?:rmation(?:al)?)?|notice|warn(?:ing)?|error|severe|fatal|crit(?:ical)?"
@@ -11,7 +12,16 @@ LEVEL = (
 )
 # Beside a slash it is part of a path, unless it is in capitals.
 LEVEL_WORD = re.compile(rf"(?<!\w)(?:(?=[A-Z]{{3}})(?:{LEVEL})(?!\w)|(?<!/)(?:{LEVEL})(?![\w/]|\.[A-Za-z]))")
+_MOST_LEVELS, _KNOWN_SHARE = 12, 0.25
 
 
 def is_level(text: str) -> bool:
     return LEVEL_WORD.fullmatch(text) is not None
+
+
+def are_levels(words: Sequence[str]) -> bool:
+    """Whether the words in one place are levels: a few short ones, of which a good share are known."""
+    distinct = set(words)
+    if len(distinct) > _MOST_LEVELS or not all(len(word) > 2 and word.isalnum() for word in distinct):
+        return False
+    return sum(map(is_level, words)) >= _KNOWN_SHARE * len(words) > 0

@@ -1,41 +1,88 @@
 """key=value text, as logfmt and its relatives write it."""
 
+import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
-_KEY = r"[A-Za-z_@][\w.@/-]{0,80}+"
+from agent.values.levels import LEVEL
+from agent.values.syntax import MEASURE
+from agent.values.words import words_of
+
+# A colon may be part of a key, but not that of a link, a clock or `INFO:root:`.
+_KEY = rf"(?:(?!(?:{LEVEL}):)[A-Za-z_@](?>(?:[\w.@/#-]++|:(?=\w)){{0,8}})|\d[\w.#-]{{0,80}}+)"
 _QUOTED = r""""(?>(?:[^"\\]++|\\.)*)"|'(?>(?:[^'\\]++|\\.)*)'"""
 _FIRST = re.compile(rf"(?<![^\s,;|\[(])({_KEY})=")
 _QUOTED_VALUE = re.compile(_QUOTED, re.DOTALL)
 _SEPARATOR = re.compile(rf"(?:([,;|&]) ?|\s){_KEY}=")
 _NEXT_KEY = {"": re.compile(rf"\s({_KEY})=")} | {mark: re.compile(rf"[{mark}] ?({_KEY})=") for mark in ",;|&"}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "'": "'", "\\": "\\"}
+_ESCAPE = re.compile(
+    r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\u(?!d[89a-f])[0-9a-f]{4}|\\.", re.IGNORECASE
+)
+_FLAG = re.compile(r"[a-z][\w.#-]*|[A-Z][A-Z0-9_]+")
+_UNIT = re.compile(rf"{MEASURE}|[AP]M|UTC|GMT|(?:second|minute|hour|day|byte)s?")
+SENTENCE_KEYS = frozenset(words_of("cause command err error message msg reason"))
 
 
-def read_pairs(text: str) -> tuple[dict[str, Any], str]:
+def read_pairs(text: str, bare_keys: bool = False) -> tuple[dict[str, Any], str]:
     """The pairs, and the text before the first of them.
 
     A value without quotes runs to the next key. A repeated key gives a list, an empty value None,
-    and a bare word after a quoted value True.
+    and a bare word after a quoted value True. With `bare_keys`, as in logfmt, every bare word is True.
     """
     key = _FIRST.search(text)
     if key is None:
         return {}, text
     lead = text[: key.start()].strip()
-    next_key = _NEXT_KEY[_separator(text)]
+    separator = _separator(text)
+    next_key, bare_keys = _NEXT_KEY[separator], bare_keys and not separator
     pairs: dict[str, Any] = {}
+    if bare_keys and all(map(_FLAG.fullmatch, lead.split())):
+        pairs, lead = dict.fromkeys(lead.split(), True), ""
     while key:
         name, start = key[1], key.end()
         quoted = _QUOTED_VALUE.match(text, start)
         key = next_key.search(text, quoted.end() if quoted else start)
         end = key.start() if key else len(text)
         if quoted and (quoted.end() == end or text[quoted.end()] in " \t,;"):
-            add_pair(pairs, name, _unescape(quoted[0][1:-1]))
-            for flag in text[quoted.end() : end].strip(",;").split():
-                add_pair(pairs, flag, True)
+            value, flags = _unescape(quoted[0][1:-1]), text[quoted.end() : end].strip(",;").split()
         else:
-            add_pair(pairs, name, text[start:end].strip() or None)
+            value, flags = _unquoted(text[start:end], bare_keys)
+        add_pair(pairs, name, value)
+        for flag in flags:
+            add_pair(pairs, flag, True)
     return pairs, lead
+
+
+def _unquoted(text: str, bare_keys: bool) -> tuple[Any, list[str]]:
+    """Words that could be no keys are left in the value, as in `at=2024-03-17 09:00`."""
+    value, _, rest = text.partition(" ")
+    if bare_keys and rest and _are_flags(rest.split()):
+        return value or None, rest.split()
+    return text.strip() or None, []
+
+
+def _are_flags(words: list[str]) -> bool:
+    return all(_FLAG.fullmatch(word) and not _UNIT.fullmatch(word) for word in words)
+
+
+def has_bare_keys(texts: Sequence[str]) -> tuple[bool, bool]:
+    """Whether words after an unquoted value are keys of their own, and whether the texts leave no doubt of it."""
+    quotes_blanks = any(" " in value for text in texts for value in _QUOTED_VALUE.findall(text))
+    runs = [run for text in texts for run in _values_before_flags(text)]
+    if any(key.lower() in SENTENCE_KEYS for key, _ in runs):
+        return False, True
+    if quotes_blanks or not runs:
+        return quotes_blanks, True
+    return all(any(map(str.isdigit, words[0])) or words[1].isupper() for _, words in runs), False
+
+
+def _values_before_flags(text: str) -> list[tuple[str, list[str]]]:
+    """Each unquoted value whose further words could be keys: its own key, and its words."""
+    pairs = {} if _separator(text) else read_pairs(_QUOTED_VALUE.sub("_", text))[0]
+    runs = [(key, value.split()) for key, value in pairs.items() if isinstance(value, str) and " " in value]
+    return [(key, words) for key, words in runs if _are_flags(words[1:])]
 
 
 def add_pair(pairs: dict[str, Any], key: str, value: Any) -> None:
@@ -64,7 +111,12 @@ def _separator(text: str) -> str:
 
 
 def _unescape(text: str) -> str:
-    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[0]), text) if "\\" in text else text
+    return _ESCAPE.sub(_character, text) if "\\" in text else text
+
+
+def _character(escape: re.Match[str]) -> str:
+    is_a_code = len(escape[0]) > 2 and "U" not in escape[0]
+    return str(json.loads(f'"{escape[0]}"')) if is_a_code else _ESCAPES.get(escape[0][1:], escape[0])
 
 
 def opens_with_pairs(text: str) -> bool:

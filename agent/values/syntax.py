@@ -68,7 +68,7 @@ DATE = (
     rf"|{_MONTH}[-/ ] ?\d\d?,?[-/ ]\d{{4}}|(?:19|20)?\d\d{_MMDD}"
 )
 MONTH_AND_DAY = rf"{_MONTH} {{1,2}}\d\d?"
-CLOCK = r"\d\d?:\d\d(?::\d\d?(?:[.,]\d{1,9}|:\d{1,3})?)?(?: ?[AaPp][Mm]\b)?"
+CLOCK = r"\d\d?:\d\d(?::\d\d?(?:\.\d{1,9}|,\d{1,9}+(?!\.\d)|:\d{1,3})?)?(?: ?[AaPp][Mm]\b)?"
 _YEARLESS = rf"{MONTH_AND_DAY}|\d\d?[-/ ]{_MONTH}|\d\d[-/.]\d\d|(?<=[DIWEF]){_MMDD}"
 _ANY_ZONE = rf"(?: ?(?:{ZONE}))?"
 TIME = (

@@ -1,0 +1,92 @@
+"""Finding the templates of some messages. Those that differ in only a few words share one, with a slot for each."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+from agent.values.messages.names import label_of, label_place
+from agent.values.messages.pieces import USER_WORDS, Piece, is_a_verb, pieces_of
+from agent.values.messages.templates import template_text
+from agent.values.messages.tokens import REACH
+
+MOST_TEMPLATES = 200
+_MOST_PIECES = 120
+_MOST_CLUSTERS = 40  # that one message is compared with
+_ALIKE = 0.6  # the share of their words that two messages must have in common
+_MANY = 3  # different words in one place, which make it a slot whatever they are
+_FEWEST = 2  # messages, for a template
+
+Shape = tuple[Piece, ...]
+"""A message without the text of its values."""
+
+_WORD_SLOT = Piece("", "name")
+
+
+def mine(lines: Iterable[str], is_private: Callable[[str], bool]) -> list[str]:
+    """The commonest first. A word that `is_private` is never written into one, and nor is the name of a user."""
+    cut = [(pieces_of(line), count) for line, count in Counter(lines).items() if len(line) <= REACH]
+    users = {name for pieces, _ in cut for name in _users(pieces)}
+    shapes: defaultdict[Shape, Counter[Shape]] = defaultdict(Counter)
+    for pieces, count in cut:
+        if 0 < len(pieces) <= _MOST_PIECES:
+            shape = tuple(_blanked(piece, lambda word: word in users or is_private(word)) for piece in pieces)
+            shapes[_outline(shape)][shape] += count
+    counts: Counter[Shape] = Counter()
+    for alike in shapes.values():
+        for cluster in _clusters(list(alike)):
+            varying = _slots_of(cluster)
+            for shape in cluster:
+                counts[_with_slots(shape, varying)] += alike[shape]
+    return [template_text(shape) for shape, count in counts.most_common(MOST_TEMPLATES) if count >= _FEWEST]
+
+
+def _users(pieces: list[Piece]) -> Iterator[str]:
+    for at, piece in enumerate(pieces):
+        if piece.kind and label_of(pieces, at) in USER_WORDS and not is_a_verb(piece.text):
+            yield piece.text
+
+
+def _blanked(piece: Piece, is_private: Callable[[str], bool]) -> Piece:
+    if piece.is_word and is_private(piece.text):
+        return _WORD_SLOT._replace(spaced=piece.spaced)
+    return piece._replace(text="") if piece.kind else piece
+
+
+def _outline(shape: Shape) -> Shape:
+    """What messages must have in common to be compared at all: their signs, keys and kinds of value."""
+    words = {at for at, piece in enumerate(shape) if piece.is_word}
+    return _with_slots(shape, words - {at - 1 for at, piece in enumerate(shape) if piece.text == "="})
+
+
+def _with_slots(shape: Shape, places: set[int]) -> Shape:
+    return tuple(
+        _WORD_SLOT._replace(spaced=piece.spaced) if at in places else piece for at, piece in enumerate(shape)
+    )
+
+
+def _clusters(shapes: list[Shape]) -> list[list[Shape]]:
+    clusters: list[list[Shape]] = []
+    for shape in shapes:
+        home = next((each for each in clusters[:_MOST_CLUSTERS] if _are_alike(each[0], shape)), None)
+        if home is None:
+            clusters.append([shape])
+        else:
+            home.append(shape)
+    return clusters
+
+
+def _are_alike(one: Shape, other: Shape) -> bool:
+    pairs = [(a, b) for a, b in zip(one, other, strict=True) if a.is_word or b.is_word]
+    same = sum(a == b for a, b in pairs)
+    return same >= _ALIKE * len(pairs) or same == len(pairs) - 1 > 0
+
+
+def _slots_of(cluster: list[Shape]) -> set[int]:
+    """Two verbs in one place, or two names for a value, make two templates."""
+    labels = {label_place(shape, at) for shape in cluster for at, piece in enumerate(shape) if piece.kind}
+    slots = set()
+    for at, pieces in enumerate(map(set, zip(*cluster, strict=True))):
+        words = [piece.text for piece in pieces if piece.is_word]
+        may_be_values = at > 0 and at not in labels and not any(map(is_a_verb, words))
+        if len(pieces) > 1 and (may_be_values or sum(not is_a_verb(word) for word in words) >= _MANY):
+            slots.add(at)
+    return slots

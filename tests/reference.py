@@ -10,6 +10,7 @@ from agent.formats.known import FORMATS, KINDS
 from agent.limits import Limits
 from agent.pipeline.documents.shape import FieldShape
 from agent.pipeline.steps import STEPS
+from agent.pipeline.steps.logs.layouts import Layout
 from agent.scrutinizer.options import Answers, Settings
 from agent.values.jsontext import encode
 from tests.helpers import BUILT_INS, ROOT
@@ -74,7 +75,7 @@ def recognizers():
         [
             f"`{each.short_name}`",
             each.text_true,
-            f"`{each.examples[0][:40]}`",
+            f"`{next(iter(each.examples))[:40]}`",
             f"`{each.near_misses[0][:40]}`",
             ", ".join(each.header_words[:3]),
         ]
@@ -92,6 +93,7 @@ SECTIONS = {
         ["`format`", "Reads"], [[code(*kind.names), inspect.getdoc(kind)] for kind in KINDS]
     ),
     "source": source_keys,
+    "layout": lambda: options(Layout, defaults=False),
     "shape": lambda: options(FieldShape, defaults=False),
     "answers": lambda: options(Answers, defaults=False),
     "settings": lambda: options(Settings),

@@ -75,6 +75,9 @@ def _changes(report: DriftReport) -> Iterator[str]:
         else:
             yield f"{each.field} was {each.was}, and has {counted(each.count, each.now + ' value')}."
     yield from (f"{each.field} went from {each.was:.0%} to {each.now:.0%} null." for each in report.nulls)
+    yield from (
+        f"{counted(each.count, 'message')} in a new template: {each.template}" for each in report.templates
+    )
     for failures in report.failures:
         yield f"{counted(failures.count, 'record')} failed at {failures.step}: {report.reasons.get(failures.step)}."
 

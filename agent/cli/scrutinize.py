@@ -30,7 +30,7 @@ _COLOURS = {
     "timestamp": "yellow",
     "boolean": "cyan",
 }
-_LISTED = 5
+_LISTED, _TEMPLATES_LISTED = 5, 10
 
 
 def run(
@@ -87,10 +87,10 @@ def _files_table(files: list[dict[str, Any]]) -> Table:
     return table
 
 
-def _flattened(columns: list[dict[str, Any]], depth: int = 0) -> Iterator[tuple[int, dict[str, Any]]]:
+def _flattened(columns: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     for column in columns:
-        yield depth, column
-        yield from _flattened(column["parts"], depth + 1)
+        yield column
+        yield from _flattened(column["parts"])
 
 
 def _table(report: dict[str, Any]) -> Table:
@@ -98,16 +98,36 @@ def _table(report: dict[str, Any]) -> Table:
     for heading in ("Nulls", "Distinct"):
         table.add_column(heading, justify="right")
     table.add_column("Values", no_wrap=True, max_width=48)
-    for depth, column in _flattened(report["columns"]):
-        kind = column["type"] + (f" ({column['misfit_count']} misfit)" if column["misfit_count"] else "")
-        tops = ", ".join(jsontext.as_text(top["value"]) for top in column["top"][:3])
-        values = f"{column['min']} to {column['max']}" if column["histogram"] else tops
-        cells = [
-            plain("  " * depth + column["name"]),
-            plain(kind, _COLOURS.get(column["type"], "")),
-            plain(column["meaning"]),
-        ]
-        table.add_row(*cells, f"{column['nulls']:,}", f"{column['distinct']:,}", plain(values, "dim"))
+    for column in report["columns"]:
+        _add_rows(table, column, "")
+    return table
+
+
+def _add_rows(table: Table, column: dict[str, Any], indent: str) -> None:
+    kind = column["type"] + (f" ({column['misfit_count']} misfit)" if column["misfit_count"] else "")
+    tops = ", ".join(jsontext.as_text(top["value"]) for top in column["top"][:3])
+    values = f"{column['min']} to {column['max']}" if column["histogram"] else tops
+    cells = [
+        plain(indent + column["name"]),
+        plain(kind, _COLOURS.get(column["type"], "")),
+        plain(column["meaning"]),
+    ]
+    table.add_row(*cells, f"{column['nulls']:,}", f"{column['distinct']:,}", plain(values, "dim"))
+    for part in column["parts"]:
+        _add_rows(table, part, indent + "  ")
+    if folded := column["folded"]:
+        names = plain(", ".join(folded["names"]), "dim")
+        table.add_row(plain(f"{indent}  and {folded['count']:,} rare", "dim"), "", "", "", "", names)
+
+
+def _templates_table(templates: list[dict[str, Any]]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    table.add_column("Messages", justify="right")
+    table.add_column("Template")
+    for each in templates[:_TEMPLATES_LISTED]:
+        table.add_row(f"{each['count']:,}", plain(each["template"]))
+    if rest := templates[_TEMPLATES_LISTED:]:
+        table.add_row(f"{sum(each['count'] for each in rest):,}", plain(f"and {len(rest):,} more", "dim"))
     return table
 
 
@@ -144,8 +164,10 @@ def _show(report: dict[str, Any], console: Console, files: tuple[str, ...], save
     if report["files"]:
         console.print(_files_table(report["files"]))
     console.print(_table(report))
+    if report["templates"]:
+        console.print(_templates_table(report["templates"]))
     assumptions = {
-        column["assumption"]: None for _, column in _flattened(report["columns"]) if column["assumption"]
+        column["assumption"]: None for column in _flattened(report["columns"]) if column["assumption"]
     }
     for warning in [*report["warnings"], *assumptions]:
         say(warning, "yellow")

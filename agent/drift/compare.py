@@ -7,6 +7,7 @@ from agent.drift.aliases import Aliases
 from agent.drift.answers import DriftAnswers
 from agent.drift.comments import revised_text
 from agent.drift.conversions import LATEST, Conversions
+from agent.drift.logs import add_layouts, add_templates
 from agent.drift.report import ChangedKey, DriftReport, Failures, MoreGaps, NewField, Retyped, Trial
 from agent.drift.revision import Edit, Entry, Revision
 from agent.drift.studies import study_events
@@ -42,7 +43,7 @@ def drift(text: bytes, watched: Watched, answers: DriftAnswers, environment: Env
     report.received, report.reasons = watched.received, watched.reasons
     report.failures = [Failures(step=step, count=count) for step, count in watched.failures.items()]
     changes = [report.source, report.new, report.missing, report.retyped, report.nulls, report.renamed]
-    report.drifted = any([*changes, report.failures, before])
+    report.drifted = any([*changes, report.templates, report.failures, before])
     report.pipeline = revision.document(_resuming(revision, edits, watched.options_to_resume))
     report.pipeline_yaml = revised_text(text.decode("utf-8-sig"), report.pipeline, environment.limits)
     return report
@@ -76,9 +77,7 @@ class _Comparison:
 
     def compare(self, first: list[Pick], later: list[Pick], failed: list[Pick]) -> DriftReport:
         self._compare_source(self._read(first + later))
-        self._conversions.more_patterns(
-            [event for each in self._read(failed + first + later) for event in each.events]
-        )
+        add_layouts(self._revision, self._read(failed + first + later))
         if not self._shape:
             self._take_as_the_sample(self._unpacked(first))
         while self._aliases.find(self._unpacked(failed + first + later), self._expectation()):
@@ -87,6 +86,7 @@ class _Comparison:
         events = self._unpacked(failed) + flowing
         self._report.sampled, self._report.renamed = len(events), self._aliases.renamed
         self._compare_fields(events)
+        self._report.templates = add_templates(self._revision, events)
         for name, known in self._shape.items():
             if "[*]" not in name:
                 self._compare_gaps(Field(name), known, flowing)

@@ -1,4 +1,4 @@
-"""Edits to the steps that convert and parse. Unless the user says otherwise, they only widen what is accepted."""
+"""Edits to the steps that convert. Unless the user says otherwise, they only widen what is accepted."""
 
 from typing import Any, NamedTuple
 
@@ -7,17 +7,12 @@ from agent.drift.report import Retyped
 from agent.drift.revision import Edit, Entry, Revision
 from agent.drift.studies import study_values
 from agent.errors import Misfit, attempt
-from agent.formats.documents.jsonscan import parsed
-from agent.formats.logs.layout import find_layout
 from agent.pipeline.step import FieldReading, Step
-from agent.schema import Field
 from agent.scrutinizer.columns.columntype import NUMBERS, TIMES
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Answers, Options
 from agent.scrutinizer.report import Choice, Question
 from agent.scrutinizer.suggestions import conversion
-from agent.scrutinizer.unpacking.loglines import patterns_for
-from agent.values.jsontext import Event
 from agent.values.words import counted
 
 LATEST = 10  # records, so that a change that has just begun is not lost among the older ones
@@ -46,7 +41,7 @@ class Conversions:
         first_names: dict[str, str] = {}
         for place, step in enumerate(revision.pipeline.steps):
             first_names |= {new: first_names.get(old, old) for new, old in step.renames.items()}
-            if not step.unpacks and (reading := revision.pipeline.field_reading(place)):
+            if reading := revision.pipeline.field_reading(place):
                 self.by_field[first_names.get(reading.address, reading.address)] = Conversion(
                     place, step, reading
                 )
@@ -85,21 +80,6 @@ class Conversions:
             text = f"{name} has {counted(len(failing), 'value')} that its {known.step.kind} cannot take. What are they?"
             self._ask(name, text, _choices(name, study) or _instead(name, study, known))
         return Retyped(field=name, was=known.reading.type, now=now, count=len(failing), revised=False)
-
-    def more_patterns(self, events: list[Event]) -> None:
-        """Lines that the first step which unpacks no longer fits may give it another pattern."""
-        steps = self._revision.pipeline.steps
-        place = next((place for place, step in enumerate(steps) if step.unpacks), None)
-        if place is None or (reading := self._revision.pipeline.field_reading(place)) is None:
-            return
-        lines = [value for value in Field(reading.address).column(events) if isinstance(value, str)]
-        lines = Conversion(place, steps[place], reading).misfits(lines)
-        lines = [line for line in lines if parsed(line) is None]  # JSON has no layout to learn
-        if (layout := find_layout(lines)) and layout.through("time", "level"):
-            patterns = patterns_for(layout, lines, self._environment.registry, reading.address.__eq__)
-            if changes := patterns and steps[place].widened({"pattern": patterns}):
-                entry = self._changed(place, changes)
-                self._revision.edits.append(Edit("pattern", "Add a pattern", steps={place: entry}))
 
     def _widened(self, known: Conversion, values: list[Any], answers: Answers) -> Entry | None:
         """The step, if it can be made to take these values as well as those that it did."""

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from agent.scrutinizer.report import Question
+from agent.scrutinizer.report import Question, TemplateReport
 
 
 class ChangedKey(BaseModel):
@@ -65,6 +65,9 @@ class DriftReport(BaseModel):
     failures: list[Failures] = []
     reasons: dict[str, str] = Field(default={}, description="For each step in `failures`, a recent message.")
     renamed: list[Renamed] = []
+    templates: list[TemplateReport] = Field(
+        default=[], description="Of messages that fit none of the pipeline's."
+    )
     edits: list[str] = Field(default=[], description="What the revision changes, in words.")
     questions: list[Question] = []
     proof: Trial = Trial()

@@ -17,6 +17,7 @@ _DEBRIS = re.compile(r"""\t|^["']|["']$|\\$|\\"|^[|:~^#]|[|~^]$""")
 _SIGNS_OF_SEVERAL = re.compile(
     r"[;|\x01\x1f]|,(?! )|([#~^]).+\1|[^\W\d]:\w[^:]*:\w[^:]*:\S"  # another delimiter
     r"|\S {2,}\S.* {2,}\S"  # aligned columns
+    r"|^(?:[^\s\d]*+\d\S*+ ){3}(?:\S++ ){3}"  # a log's positional values
     r"|^\w+=\S"  # a key with its value
     rf"|^\[?(?:{TIME}|(?=[A-Z]{{4}}){LEVEL_WORD.pattern})\W+\w"  # a log's header with its message
 )

@@ -24,6 +24,7 @@ class Detection:
     warnings: list[str]
     questions: list[SourceQuestion]
     as_text: tuple[str, ...]
+    zone: str | None
 
     @property
     def close_calls(self) -> list[Trial]:
@@ -61,6 +62,7 @@ def detect(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Li
         [*reading.warnings, *unused],
         [*reading.questions, *settled.questions],
         settled.as_text,
+        reading.zone,
     )
 
 

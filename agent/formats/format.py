@@ -40,6 +40,10 @@ class Reading:
     questions: tuple[SourceQuestion, ...] = ()
     as_text: tuple[str, ...] = ()
     """The columns that the file marks as text, so that they are no numbers."""
+    refines: tuple[str, ...] = ()
+    """The formats whose records it reads too, and more. If it beats one of them, there is nothing to ask."""
+    zone: str | None = None
+    """The zone that the format gives to a record's date and time."""
 
 
 class Format(BaseModel):
@@ -69,6 +73,8 @@ class Format(BaseModel):
     """The keys of which one value can suit several files, each with how two values are made one."""
     line_field: ClassVar[str | None] = None
     """The field that holds the whole record, if the steps are left to take that apart."""
+    message_field: ClassVar[str | None] = None
+    """The field that holds a program's own log line, if the format is an envelope."""
 
     format: str = Option(title="Format", description="The kind of file.")
     encoding: str = Option(default="utf-8", title="Encoding", description="A Python codec name.")

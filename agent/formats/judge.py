@@ -53,7 +53,8 @@ def close_calls(trials: list[Trial]) -> list[Trial]:
     return [
         trial
         for trial in others
-        if trial.terms.score > best.terms.score * (1 - _CLOSE * _difference(trial.result, best.result))
+        if trial.reading.source.format not in best.reading.refines
+        and trial.terms.score > best.terms.score * (1 - _CLOSE * _difference(trial.result, best.result))
     ]
 
 

@@ -9,8 +9,6 @@ from agent.formats.reader import split_lines
 from agent.formats.text import Decoder
 from agent.limits import Limits
 from agent.plugins import Registry
-from agent.plugins.blame import FAULTS
-from agent.sdk import Recognizer
 
 _START_BYTES = 1 << 20
 _FILLED_LINES = 2000
@@ -53,19 +51,10 @@ class Sample:
         """The first lines that are not blank, below any title that the user has pointed out."""
         return list(filter(str.strip, self.lines[self.given.get("skip_rows", 0) :][:_FILLED_LINES]))
 
-    def passes(self, recognizer: Recognizer, cell: str) -> bool:
-        self.registry.announce_plugin(recognizer)
-        try:
-            return bool(recognizer.test(cell))
-        except FAULTS:
-            return False  # the scrutinizer meets the same fault, and reports it
-        finally:
-            self.registry.announce("")
-
     def are_of_one_kind(self, cells: list[str]) -> bool:
         """Whether some recognizer that needs no header accepts them all, so that each is one whole value."""
         return bool(cells) and any(
-            all(cell and self.passes(recognizer, cell) for cell in cells)
+            all(cell and self.registry.passes(recognizer, cell) for cell in cells)
             for recognizer in self.registry.recognizers.values()
             if recognizer.distinctive or not recognizer.header_words
         )

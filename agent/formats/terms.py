@@ -12,6 +12,7 @@ from agent.formats.format import Reading
 from agent.formats.reader import Records
 from agent.limits import Limits
 from agent.values.jsontext import as_text
+from agent.values.messages.continuation import TRACE
 from agent.values.syntax import uncuttable_spans
 from agent.values.words import spread
 
@@ -20,7 +21,7 @@ _FAILED = 0.6
 _SET_ASIDE = 0.6
 _MARKED_ASIDE = 0.95  # its own syntax says that it is no record
 _MARKED = ("comment", "directive", "envelope", "heading", "repeated header", "rule", "total")
-_SWALLOWED = 0.6  # a line that joins the record above although nothing indents or encloses it
+_SWALLOWED = 0.6  # a line that joins the record above although it is of no trace, and nothing encloses it
 _MENDED = 0.6
 _TORN = 0.6
 _RECORDS_SEEN, _CELLS_SEEN, _CHARACTERS_SEEN = 24, 16, 1000
@@ -133,7 +134,8 @@ def _swallowed(record: Record) -> int:
     open_cells = (
         cell for cell in record.cells if isinstance(cell, str) and not is_enclosed(cell, record.text)
     )
-    return sum(len(line) for cell in open_cells for line in cell.split("\n")[1:] if line[:1] not in " \t")
+    further = (line for cell in open_cells for line in cell.split("\n")[1:])
+    return sum(len(line) for line in further if not (TRACE.match(line) or line.startswith(("[", "#"))))
 
 
 def _is_torn(record: Record) -> bool:

@@ -110,7 +110,7 @@ class Pipeline:
     def _with_notations(self, step: Step) -> Notated | None:
         """For the first step that converts a field which some variant writes another way."""
         notations = [variant.source.notations for variant in self.variants if variant.source.notations]
-        reading = step.field_reading(self.schema) if notations and not step.unpacks else None
+        reading = step.field_reading(self.schema) if notations else None
         if reading is None or reading.address in self._notated:
             return None
         if own := [each[reading.address] for each in notations if reading.address in each]:

@@ -157,7 +157,7 @@ class Step(BaseModel):
         return set()
 
     def field_reading(self, schema: Schema) -> FieldReading | None:
-        """For a step that parses a field, or converts it in place."""
+        """For a step that converts a field in place."""
         return None
 
     def in_notation(self, options: dict[str, Any]) -> "Step | None":
@@ -172,6 +172,14 @@ class Step(BaseModel):
         if (step := validated(type(self), kept | options, "notations", problems)) is None:
             raise PipelineError(*problems)
         return step
+
+    def with_layouts(self, added: list[dict[str, Any]]) -> dict[str, Any] | None:
+        """For a step that takes a log's lines apart: the entry of one that also takes these `layouts`."""
+        return None
+
+    def unexplained(self, events: list[Event]) -> list[str]:
+        """For a step with templates: the lines of these events' messages that fit none."""
+        return []
 
     def widened(self, suggested: dict[str, Any]) -> dict[str, Any] | None:
         """The options to change, to also take the values for which a step of its kind was so suggested."""

@@ -16,8 +16,8 @@ FAULTS = (Exception, SystemExit)  # a plug-in's sys.exit() must not end the agen
 
 def class_name(kind: type) -> str:
     """The name that a properties file or a pipeline uses for a class."""
-    package = ".".join(kind.__module__.split(".")[:2])
-    return f"{package if package == 'agent.tokenizers' else kind.__module__}.{kind.__qualname__}"
+    is_listed = getattr(sys.modules.get("agent.tokenizers"), kind.__qualname__, None) is kind
+    return f"{'agent.tokenizers' if is_listed else kind.__module__}.{kind.__qualname__}"
 
 
 def is_built_in(kind: type) -> bool:

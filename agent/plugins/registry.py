@@ -4,10 +4,11 @@ import importlib
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 from agent.errors import PluginError, did_you_mean
-from agent.plugins.blame import class_name, is_built_in
+from agent.plugins.blame import FAULTS, class_name, is_built_in
 from agent.plugins.path import PluginPath
 from agent.sdk import BaseSplitCounter, Faxe, FieldTokenizer, Recognizer, SplitCounter
 from agent.sdk.recognizer import TokenizerName
@@ -73,6 +74,29 @@ class Registry:
         kind = "recognizer" if isinstance(plugin, Recognizer) else "split counter"
         self.announce("" if is_built_in(type(plugin)) else f"the {kind} {class_name(type(plugin))}")
 
+    def passes(self, recognizer: Recognizer, cell: str) -> bool:
+        self.announce_plugin(recognizer)
+        try:
+            return bool(recognizer.test(cell))
+        except FAULTS:
+            return False  # the scrutinizer meets the same fault when it matches the column, and reports it
+        finally:
+            self.announce("")
+
+    def known_layout(self, line: str) -> Recognizer | None:
+        """The recognizer whose tokenizer takes this record of a log apart. A user's goes first."""
+        first = line.strip().partition("\n")[0].strip()
+        return next((each for each in self.layouts if first and self.passes(each, first)), None)
+
+    @cached_property
+    def layouts(self) -> list[Recognizer]:
+        layouts = [
+            each
+            for each in self.recognizers.values()
+            if each.tokenizer and (each.whole_lines or each.in_logs)
+        ]
+        return sorted(layouts, key=lambda each: is_built_in(type(each)))
+
     def tokenizer(self, named: TokenizerName) -> type[FieldTokenizer]:
         name = named if isinstance(named, str) else class_name(named)
         try:
@@ -122,6 +146,6 @@ class Registry:
     def _tokenizers(self) -> list[tuple[str, str]]:
         shipped = importlib.import_module("agent.tokenizers")
         classes = [getattr(shipped, name) for name in shipped.__all__]
-        return [(class_name(kind), inspect.getfile(kind)) for kind in classes] + self.path.declared(
-            "FieldTokenizer"
-        )
+        classes += [type(each) for each in self.recognizers.values() if isinstance(each, FieldTokenizer)]
+        listed = [(class_name(kind), inspect.getfile(kind)) for kind in classes]
+        return list(dict(listed + self.path.declared("FieldTokenizer")).items())

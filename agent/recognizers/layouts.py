@@ -1,109 +1,35 @@
-"""Log lines and packed fields. Each names the tokenizer that takes it apart."""
+"""Packed fields, each with the tokenizer that takes it apart; and log levels."""
 
 import re
-from typing import Any
 
 from agent import tokenizers
 from agent.sdk import (
     LEVEL_WORD,
     Column,
     ColumnExample,
-    FieldTokenizer,
     Misfit,
     Recognizer,
+    TokenizerName,
     Verdict,
+    has_bare_keys,
     is_level,
     is_mostly_pairs,
     read_pairs,
     syntax,
 )
 
-
-class _Decodable(Recognizer):
-    """Passes whatever its tokenizer takes, so that the two cannot disagree."""
-
-    tokenizer: type[FieldTokenizer]
-    min_share = 0.7
-
-    def decoded(self, cell: str) -> dict[str, Any] | None:
-        try:
-            return self.tokenizer().decode(cell)
-        except Misfit:
-            return None
-
-    def test(self, cell: str) -> bool:
-        return self.decoded(cell) is not None
-
-    def judge(self, column: Column) -> Verdict | None:
-        return Verdict("the values have this layout", 3)
+# A known layout is its own recognizer. These are their public names as that.
+AccessLog, Cef = tokenizers.AccessLogDecoder, tokenizers.CefDecoder
+Syslog3164, Syslog5424 = tokenizers.Syslog3164Decoder, tokenizers.Syslog5424Decoder
 
 
-class AccessLog(_Decodable):
-    short_name = "access_log"
-    long_name = "Access log line"
-    text_true = "is an Apache or nginx access log line"
-    tokenizer = tokenizers.AccessLogDecoder
-    examples = ('192.0.2.5 - - [19/Sep/2023:10:00:01 +0200] "GET /a HTTP/1.1" 200 512 "-" "curl/8.5.0"',)
-    near_misses = ('192.0.2.5 - - [yesterday] "GET /a HTTP/1.1" 200 512',)
-    column_examples = (
-        ColumnExample("x", examples),
-        ColumnExample("x", [examples[0], "a remark", "another"], means=False),
-    )
-
-
-class Syslog3164(_Decodable):
-    short_name = "syslog_3164"
-    long_name = "BSD syslog line"
-    text_true = "is an RFC 3164 syslog line"
-    tokenizer = tokenizers.Syslog3164Decoder
-    examples = ("<30>Dec 31 17:15:41 mail2 dhclient[20442]: lease renewed",)
-    near_misses = ("2024-05-14T09:00:01Z INFO loader: started", "Dec 31 17:15:41")
-    column_examples = (
-        ColumnExample("x", examples),
-        ColumnExample("x", [examples[0], "a remark", "another"], means=False),
-    )
-
-    def test(self, cell: str) -> bool:
-        """Many logs start with a time. Syslog has a priority too, or a host and a program."""
-        fields = self.decoded(cell) or {}
-        sender = [fields.get("host"), fields.get("program")]
-        if any(name and is_level(name.rpartition(".")[2]) for name in sender):
-            return False
-        return "priority" in fields or all(sender) or fields.get("message", "").startswith("CEF:")
-
-
-class Syslog5424(_Decodable):
-    short_name = "syslog_5424"
-    long_name = "Syslog line"
-    text_true = "is an RFC 5424 syslog line"
-    tokenizer = tokenizers.Syslog5424Decoder
-    examples = ("<134>1 2024-07-15T12:00:00.250Z store1 backup 410 - - copy started",)
-    near_misses = ("<134>2 2024-07-15T12:00:00.250Z store1 backup 410 - - copy started",)
-    column_examples = (
-        ColumnExample("x", examples),
-        ColumnExample("x", [examples[0], "a remark", "another"], means=False),
-    )
-
-
-class Cef(_Decodable):
-    short_name = "cef"
-    long_name = "Common Event Format line"
-    text_true = "is a CEF event"
-    tokenizer = tokenizers.CefDecoder
-    examples = ("CEF:0|Example|Gateway|2.1|boot|Started|1|src=192.0.2.12",)
-    near_misses = ("CEF:0|Example|Gateway",)
-    column_examples = (
-        ColumnExample("x", examples),
-        ColumnExample("x", [examples[0], "a remark", "another"], means=False),
-    )
-
-
-class JsonText(_Decodable):
+class JsonText(Recognizer):
     short_name = "json"
     long_name = "JSON text"
     text_true = "is a JSON object or array"
     tokenizer = tokenizers.JsonDecoder
-    whole_lines = False
+    whole_lines, in_logs = False, True
+    min_share = 0.7
     examples = ('{"a": 1}', "[1, 2]")
     near_misses = ("{'a': 1}", "12")
     column_examples = (
@@ -112,7 +38,13 @@ class JsonText(_Decodable):
     )
 
     def test(self, cell: str) -> bool:
-        return cell[0] in "{[" and super().test(cell)
+        try:
+            return cell[0] in "{[" and tokenizers.JsonDecoder().decode(cell) is not None
+        except Misfit:
+            return False
+
+    def judge(self, column: Column) -> Verdict | None:
+        return Verdict("the values have this layout", 3)
 
 
 class KeyValue(Recognizer):
@@ -120,7 +52,7 @@ class KeyValue(Recognizer):
     long_name = "key=value pairs"
     text_true = "holds key=value pairs"
     tokenizer = tokenizers.KeyValueDecoder
-    whole_lines = False
+    whole_lines, in_logs = False, True
     min_share = 0.5  # text with no pairs passes through the tokenizer untouched
     examples = ('level=info msg="queue drained"', "a=1;b=2")
     near_misses = ("x=1", "the job ran with retries=2 and then stopped with code=1 after a long wait")
@@ -138,6 +70,10 @@ class KeyValue(Recognizer):
 
     def judge(self, column: Column) -> Verdict | None:
         return Verdict("the values are mostly pairs", 0.5)
+
+    def tokenizers(self, column: Column) -> dict[str, TokenizerName]:
+        are_bare, _ = has_bare_keys(list(filter(self.test, column.cells)))
+        return {self.long_name: tokenizers.LogfmtDecoder if are_bare else self.tokenizer}
 
 
 class LogLevel(Recognizer):

@@ -36,6 +36,8 @@ class FieldType:
     """Whether a revision added it, so that nobody has seen what it holds."""
     unpadded: bool = False
     """Whether the sample showed it with no leading zeros, so that one now is the sign of a code."""
+    holds_pieces: bool = False
+    """Whether it is an object of pieces of some text, in which a mask must also hide the pieces of a value."""
 
     def widened(self, value: Any) -> "FieldType":
         """The type that also holds this value."""
@@ -78,6 +80,9 @@ class Schema:
         if outer is None or self.fields[outer].name not in _MAY_HOLD_FIELDS:
             return False
         return not any(other != outer and _is_in(other, outer) for other in self.fields)
+
+    def holding_pieces(self) -> list[Path]:
+        return [path for path, kind in self.fields.items() if kind.holds_pieces]
 
     def top_names(self) -> Names:
         aliases = {str(path[0]): kind.aliases for path, kind in self.fields.items() if len(path) == 1}

@@ -29,7 +29,7 @@ def masks(every: list[Study], registry: Registry) -> Iterator[OfferedMask]:
             personal.setdefault(study.meaning.short_name, []).append(study)
     for columns in personal.values():  # a mask fails closed
         columns += dict.fromkeys(other for study in columns for other in study.may_be if other not in columns)
-    for meaning in _mentioned(every, registry):
+    for meaning in (*_mentioned(every, registry), *_among_params(every)):
         personal.setdefault(meaning, [])
     return (
         _mask(
@@ -49,6 +49,11 @@ def _mentioned(every: list[Study], registry: Registry) -> Iterator[str]:
             map(registry.recognizers[meaning].test, sign.findall(prose))
         ):
             yield meaning
+
+
+def _among_params(every: list[Study]) -> list[str]:
+    params = (part for study in every for described in study.described for part in described.parts)
+    return [part.meaning.short_name for part in params if part.meaning and part.meaning.personal]
 
 
 def _spared(recognizer: Recognizer, every: list[Study]) -> list[str]:

@@ -56,6 +56,11 @@ class Settings(BaseModel):
     partition_length: int = Field(
         default=64, ge=0, description="The most characters in a value of a partition key."
     )
+    rare_parts: int = Field(
+        default=20,
+        ge=0,
+        description="The most rare parts of one column that the report lists. More are folded.",
+    )
     yaml: bool = Field(default=False, description="Whether the report also gives the pipeline as YAML text.")
     preview: int = Field(default=20, ge=0, le=1000, description="How many events the report shows.")
 

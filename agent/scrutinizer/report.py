@@ -6,6 +6,8 @@ from pydantic import BaseModel, Field
 
 from agent.formats.terms import Terms
 
+_NAMES_OF_FOLDED = 5
+
 
 class Match(BaseModel):
     name: str
@@ -53,6 +55,15 @@ class Identity(BaseModel):
     meaning: str | None = None
 
 
+class Folded(BaseModel):
+    count: int
+    names: list[str] = Field(description="The first few.")
+
+    @classmethod
+    def of(cls, names: list[str]) -> "Folded | None":
+        return cls(count=len(names), names=names[:_NAMES_OF_FOLDED]) if names else None
+
+
 class ColumnReport(Statistics, Identity):
     matches: list[Match] = []
     splits: list[SplitReport] = []
@@ -62,6 +73,12 @@ class ColumnReport(Statistics, Identity):
         default=[], description="The first values that are not of its type, by row."
     )
     parts: list["ColumnReport"] = []
+    folded: Folded | None = Field(default=None, description="The rare parts that are not listed.")
+
+
+class TemplateReport(BaseModel):
+    template: str
+    count: int = Field(description="How many lines of messages fit it.")
 
 
 class Choice(BaseModel):
@@ -158,6 +175,7 @@ class Report(BaseModel):
     records: int
     files: list[FileReport] = Field(description="Empty unless several were sent.")
     columns: list[ColumnReport]
+    templates: list[TemplateReport] = Field(description="Of a log's messages, the commonest first.")
     questions: list[Question]
     suggestions: list[Suggestion]
     warnings: list[str]

@@ -1,6 +1,7 @@
 """From a sample to its report: read it, study it, write the pipeline, and prove that on the same bytes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from agent.errors import SourceError
@@ -8,16 +9,17 @@ from agent.formats import expand
 from agent.pipeline import Environment, Pipeline, to_yaml
 from agent.pipeline.documents.document import VERSION
 from agent.scrutinizer.answers import check_answers
-from agent.scrutinizer.columns.study import Study
-from agent.scrutinizer.options import Options, Settings, read_options
+from agent.scrutinizer.folding import column_report, worth_showing
+from agent.scrutinizer.options import Answers, Options, read_options
 from agent.scrutinizer.proof import Prover
-from agent.scrutinizer.report import ColumnReport, Report
+from agent.scrutinizer.report import Report
 from agent.scrutinizer.series.query import Query, distinct_names, options_by_file
 from agent.scrutinizer.series.series import Series
 from agent.scrutinizer.sourcefacts import readings, summary
 from agent.scrutinizer.subject import OneFile, Subject
 from agent.scrutinizer.suggestions import questions, reachable, suggestions
 from agent.scrutinizer.unpacking.explore import Explorer
+from agent.scrutinizer.unpacking.messages import suggest_params
 
 Files = Sequence[tuple[str | None, bytes]]
 """Each after its name, if it has one."""
@@ -26,9 +28,11 @@ Files = Sequence[tuple[str | None, bytes]]
 def scrutinize(files: Files, query: Query, environment: Environment) -> dict[str, Any]:
     subject, options = _subject(files, query, environment)
     source = subject.first.source
-    explorer = Explorer(environment, options, source.line_field)
+    explorer = Explorer(environment, options, source.line_field, source.message_field)
     studies = subject.studies(explorer)
-    suggested = suggestions(studies, options, environment.registry, is_series=len(files) > 1)
+    params, templates = suggest_params(explorer, studies)
+    zoned = _with_zone(options, subject.first.detection.zone)
+    suggested = suggestions(studies, zoned, environment.registry, params, is_series=len(files) > 1)
     check_answers(options, studies, suggested)
     document: dict[str, Any] = {
         "version": VERSION,
@@ -47,9 +51,10 @@ def scrutinize(files: Files, query: Query, environment: Environment) -> dict[str
         readings=readings(subject.first.detection),
         records=subject.records,
         files=file_reports,
-        columns=[_column(study, options.settings) for study in studies],
+        columns=[column_report(study, options.settings) for study in studies],
+        templates=sorted(templates, key=lambda each: -each.count),
         questions=[*subject.questions, *explorer.unpacker.questions, *questions(studies)],
-        suggestions=suggested,
+        suggestions=worth_showing(suggested, studies, options.settings),
         warnings=[*subject.warnings, *explorer.faults.warnings.values()],
         pipeline=document,
         pipeline_yaml=to_yaml(document) if options.settings.yaml else None,
@@ -73,12 +78,6 @@ def _subject(files: Files, query: Query, environment: Environment) -> tuple[Subj
     ), options
 
 
-def _column(study: Study, settings: Settings) -> ColumnReport:
-    report = study.report
-    few = (
-        0 < report.distinct <= settings.partition_values
-        and (report.max_length or 0) <= settings.partition_length
-    )
-    report.partition_key = few and report.type not in ("object", "list")
-    report.parts = [_column(part, settings) for part in study.parts]
-    return report
+def _with_zone(options: Options, zone: str | None) -> Options:
+    """The format's own zone answers for the joined `timestamp`, unless the user has."""
+    return replace(options, answers={"timestamp": Answers(zone=zone)} | options.answers) if zone else options

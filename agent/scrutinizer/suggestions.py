@@ -1,6 +1,8 @@
 """From what was found to steps, best first. Only those that lose nothing and keep the user's names are applied."""
 
+import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -17,6 +19,7 @@ from agent.scrutinizer.masks import masks
 from agent.scrutinizer.options import Answers, Options
 from agent.scrutinizer.report import Choice, Question, Suggestion
 from agent.scrutinizer.times.joining import joined_time
+from agent.validation import listed
 
 _NOT_NAMES = ("key_value", "json", "epoch_seconds", "epoch_millis")
 
@@ -51,11 +54,12 @@ def questions(studies: list[Study]) -> Iterator[Question]:
 
 
 def suggestions(
-    studies: list[Study], options: Options, registry: Registry, is_series: bool
+    studies: list[Study], options: Options, registry: Registry, params: Suggestion | None, is_series: bool
 ) -> list[Suggestion]:
     """In an order in which they can also run: a field is unpacked before its parts are converted."""
     every = list(reachable(studies))
     steps = _converting_and_unpacking(every, options)
+    steps += [params] if params else []
     steps += (suggest(*mask, False, options) for mask in masks(every, registry))
     top = [study for study in every if len(study.keys) == 1]
     steps += [*_renames(top, options), *_drops(top, options)]
@@ -88,10 +92,26 @@ def _depth(study: Study) -> int:
 def conversion(study: Study, options: Options) -> Suggestion | None:
     reading = study.reading
     if reading is None or reading.ambiguity:
-        return None
+        return _those_with_years(study, reading, options) if reading and study.unpacked_from else None
     is_lossless = not reading.misfits and (study.textual or reading.type in TIMES)
     caveat = f"; {study.report.misfit_count} of its values would fail" if reading.misfits else ""
     return _converting(study, reading, caveat, study.is_told or is_lossless, options)
+
+
+def _those_with_years(study: Study, reading: ColumnReading, options: Options) -> Suggestion | None:
+    """In a log of several layouts, one that lacks its year does not hold up the others."""
+    asked = {key for _, answer in reading.ambiguity.choices for key in answer} if reading.ambiguity else set()
+    formats = listed(reading.options.get("format", []))
+    whole = [form for form in formats if re.search("%Y|epoch", form)]
+    is_in_doubt = (
+        reading.misfits or asked != {"year"} or any(re.match(r"%[dm]\W*%[dm]", form) for form in whole)
+    )
+    if is_in_doubt or not whole:
+        return None
+    partial = {"format": whole, "leave": [form for form in formats if form not in whole]}
+    return _converting(
+        study, replace(reading, options=reading.options | partial), " if it has a year", True, options
+    )
 
 
 def _converting(

@@ -3,6 +3,7 @@
 from agent.errors import Misfit, shown
 from agent.sdk.column import Column, ColumnExample, Verdict
 from agent.sdk.faxe import Faxe
+from agent.sdk.layout import LogLayout
 from agent.sdk.recognizer import NumberRecognizer, Recognizer, TokenizerName
 from agent.sdk.splitcounter import BaseSplitCounter, SplitCounter
 from agent.sdk.tokenizer import FieldTokenizer
@@ -11,7 +12,7 @@ from agent.values.booleans import BOOLEAN_WORDS
 from agent.values.jsontext import decode_whole, depth_of
 from agent.values.levels import LEVEL_WORD, is_level
 from agent.values.numbers import Number, exact
-from agent.values.pairs import add_pair, is_mostly_pairs, read_pairs
+from agent.values.pairs import add_pair, has_bare_keys, is_mostly_pairs, read_pairs
 from agent.values.times.calendars import day_names, month_names, name_key
 from agent.values.times.epochs import CountFormat
 from agent.values.times.format import TimeFormat
@@ -27,6 +28,7 @@ __all__ = [
     "CountFormat",
     "Faxe",
     "FieldTokenizer",
+    "LogLayout",
     "Misfit",
     "Number",
     "NumberRecognizer",
@@ -41,6 +43,7 @@ __all__ = [
     "depth_of",
     "exact",
     "fold",
+    "has_bare_keys",
     "is_level",
     "is_mostly_pairs",
     "month_names",

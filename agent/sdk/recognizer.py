@@ -1,7 +1,7 @@
 """The base classes for recognizers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from agent.errors import Misfit
 from agent.sdk.column import Column, ColumnExample, Verdict
@@ -35,12 +35,14 @@ class Recognizer(ABC):
     """The class that unpacks its values, or that class's full name."""
     whole_lines = True
     """With a tokenizer: a file whose lines all match is read line by line, not as a table."""
+    in_logs = False
+    """Without `whole_lines`: whether it is still one of the layouts of a log that has others, as JSON is."""
     keeps_text = False
     """True for codes that only look like numbers, and must not be cast."""
     personal = False
     """True for personal data, for which masking is offered."""
 
-    examples: Sequence[str] = ()
+    examples: Collection[str] = ()
     near_misses: Sequence[str] = ()
     column_examples: Sequence[ColumnExample] = ()
     """Cells that pass, cells that do not, and whole columns. `agent check` runs them."""

@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 
 class FieldTokenizer(ABC):
     """Takes one field's value apart. The entries that it returns are added to the event."""
 
-    examples: ClassVar[Mapping[str, Any]] = {}
+    examples: Mapping[str, Any] = {}
     """Values, each with what `decode` gives for it. `agent check` runs them."""
 
     named_by_data = False

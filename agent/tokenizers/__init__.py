@@ -3,7 +3,7 @@
 from agent.tokenizers.accesslog import AccessLogDecoder
 from agent.tokenizers.cef import CefDecoder
 from agent.tokenizers.coordinates import LatitudeFirstDecoder, LatitudeLongitudeDecoder
-from agent.tokenizers.packed import JsonDecoder, KeyValueDecoder, UrlDecoder
+from agent.tokenizers.packed import JsonDecoder, KeyValueDecoder, LogfmtDecoder, UrlDecoder
 from agent.tokenizers.syslog import Syslog3164Decoder, Syslog5424Decoder
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "KeyValueDecoder",
     "LatitudeFirstDecoder",
     "LatitudeLongitudeDecoder",
+    "LogfmtDecoder",
     "Syslog3164Decoder",
     "Syslog5424Decoder",
     "UrlDecoder",

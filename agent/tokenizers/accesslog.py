@@ -5,20 +5,22 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from agent.sdk import FieldTokenizer, Misfit, TimeFormat, offset_text, shown, syntax
+from agent.sdk import LogLayout, Misfit, TimeFormat, offset_text, shown, syntax
 
 _QUOTED = r'"([^"\\]*+(?>(?:\\.[^"\\]*+)*))"'
 # Quotes that the server escaped are rare, and a search for one character is much the quicker.
 _UNESCAPED = r'"([^"]*+)"'
 _CLOCK = f"(?:{syntax.HOUR}):{syntax.MINUTE}:{syntax.MINUTE}"
 _LAYOUT = (
-    rf"(?:([^ ]++) )??([^ ]++) ([^ ]++) ([^ ]++) \[([^:]++):({_CLOCK}) ([^\]]++)\] "
+    r"(?:([^ ,]++) (?!- ))??([^ ,]++(?>(?:, ?[^ ,]++)*)) ([^ ]++) ([^ ]++|(?<= - )(?!- )[^\[]+?) "
+    rf"\[([^:]++):({_CLOCK}) ([^\]]++)\] "
     r"{0} ([0-9][0-9][0-9]) ([0-9]{{1,20}}+|-)(?: {0} {0})?(?: (.*))?"
 )
 _LINE = re.compile(_LAYOUT.format(_UNESCAPED))
 _ESCAPED_LINE = re.compile(_LAYOUT.format(_QUOTED))
-_QUOTED_PARTS = (7, 10, 11)  # the request, the referer and the user agent
-_ESCAPE = re.compile(r'(?:\\x[0-9A-Fa-f]{2})+|\\["\\ntr]')
+_ESCAPED_PARTS = (2, 3, 7, 10, 11)  # the two names of the user, the request, the referer and the user agent
+_ESCAPE = re.compile(r'(?:\\x[0-9A-Fa-f]{2})+|\\["\\ntrbv]')
+_REQUEST = re.compile(r"([A-Z][A-Z_-]{2,19}) (\S++) ((?:HTTP|RTSP|SIP)/\d(?:\.\d)?)")
 _DAY = TimeFormat("%d/%b/%Y")
 
 
@@ -31,10 +33,15 @@ def _around_clock(day: str, zone: str) -> tuple[str, str]:
     return f"{iso}T", offset_text(zone)
 
 
-class AccessLogDecoder(FieldTokenizer):
+class AccessLogDecoder(LogLayout):
     """The common, combined and virtual host formats. A `-` is null; further fields are kept as `extra`."""
 
+    short_name = "access_log"
+    long_name = "Access log line"
+    text_true = "is an Apache or nginx access log line"
     typed = True
+    cells_field = "extra"
+    near_misses = ('192.0.2.5 - - [yesterday] "GET /a HTTP/1.1" 200 512',)
     examples = {
         '192.0.2.5 - - [19/Sep/2023:10:00:01 +0200] "GET /a HTTP/1.1" 200 512': {
             "client": "192.0.2.5",
@@ -49,18 +56,16 @@ class AccessLogDecoder(FieldTokenizer):
         }
     }
 
-    def decode(self, value: Any) -> dict[str, Any] | None:
-        if not isinstance(value, str) or not value:
+    def read(self, line: str) -> dict[str, Any] | None:
+        if (parts := _parts(line)) is None:
             return None
-        host, client, ident, user, day, clock, zone, request, status, size, referer, agent, extra = _parts(
-            value
-        )
+        host, client, ident, user, day, clock, zone, request, status, size, referer, agent, extra = parts
         words = request.split(" ")
         method, path, protocol = words if len(words) == 3 else (None, None, None)
         fields = {
             "client": client,
             "ident": None if ident == "-" else ident,
-            "user": None if user == "-" else user,
+            "user": None if user in ("-", '""') else user,
             "timestamp": clock.join(_around_clock(day, zone)),
             "method": method,
             "path": path,
@@ -80,21 +85,38 @@ class AccessLogDecoder(FieldTokenizer):
         return fields
 
 
-def _parts(line: str) -> Sequence[Any]:
+class HttpRequest(LogLayout):
+    """The first line of a request, as logs quote it. Anything else that a client sent is left as it is."""
+
+    short_name = "http_request"
+    long_name = "HTTP request line"
+    text_true = "is the first line of an HTTP request"
+    whole_lines = False
+    typed = True
+    examples = {"GET /a?b=1 HTTP/1.1": {"method": "GET", "path": "/a?b=1", "protocol": "HTTP/1.1"}}
+    near_misses = ("GET /a",)
+
+    def read(self, line: str) -> dict[str, Any] | None:
+        match = _REQUEST.fullmatch(line)
+        return match and dict(zip(("method", "path", "protocol"), match.groups(), strict=True))
+
+    def decode(self, value: Any) -> dict[str, Any] | None:
+        return self.read(value.strip()) if isinstance(value, str) else None
+
+
+def _parts(line: str) -> Sequence[Any] | None:
     """The groups of the layout, without their escapes."""
     escaped = "\\" in line
     match = (_ESCAPED_LINE if escaped else _LINE).fullmatch(line)
-    if match is None:
-        raise Misfit("the line is not in the common, combined or virtual host access log format")
-    if not escaped:
-        return match.groups()
+    if match is None or not escaped:
+        return match and match.groups()
     return [
-        _ESCAPE.sub(_unescape, text) if text and place in _QUOTED_PARTS else text
+        _ESCAPE.sub(_unescape, text) if text and place in _ESCAPED_PARTS else text
         for place, text in enumerate(match.groups())
     ]
 
 
 def _unescape(match: re.Match[str]) -> str:
     if match[0][1] != "x":
-        return {"n": "\n", "t": "\t", "r": "\r"}.get(match[0][1], match[0][1])
+        return {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "v": "\v"}.get(match[0][1], match[0][1])
     return bytes.fromhex(match[0].replace("\\x", "")).decode(errors="backslashreplace")

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from agent.sdk import FieldTokenizer, Misfit, add_pair
+from agent.sdk import LogLayout, add_pair
 
 _HEADER = ("cef_version", "vendor", "product", "product_version", "signature_id", "name", "severity")
 _LINE = re.compile(
@@ -12,9 +12,13 @@ _LINE = re.compile(
 _KEY = re.compile(r"(?:^| )([\w.\[\]-]++)=")
 
 
-class CefDecoder(FieldTokenizer):
-    """The seven header fields, then the extension's keys under their own names."""
+class CefDecoder(LogLayout):
+    """The seven header fields, then the extension's keys. One with a header field's name gets `extension_` first."""
 
+    short_name = "cef"
+    long_name = "Common Event Format line"
+    text_true = "is a CEF event"
+    near_misses = ("CEF:0|Example|Gateway",)
     examples = {
         r"CEF:0|Example|Gate|2.1|cfg\|save|Saved|3|msg=mode\=quiet set spt=51022": {
             "cef_version": "0",
@@ -29,19 +33,17 @@ class CefDecoder(FieldTokenizer):
         }
     }
 
-    def decode(self, value: Any) -> dict[str, Any] | None:
-        if not isinstance(value, str) or not value:
+    def read(self, line: str) -> dict[str, Any] | None:
+        if (match := _LINE.fullmatch(line)) is None:
             return None
-        match = _LINE.fullmatch(value)
-        if match is None:
-            raise Misfit("the line is not CEF: it needs 'CEF:' and seven fields between pipes")
         *header, extension = match.groups()
         fields = {name: re.sub(r"\\([|\\])", r"\1", text) for name, text in zip(_HEADER, header, strict=True)}
         lead, *rest = _KEY.split(extension or "")
         if lead.strip():
             fields["extension"] = lead
         for key, text in zip(rest[::2], rest[1::2], strict=True):
-            add_pair(fields, key, re.sub(r"\\([=\\nr])", _unescape, text.rstrip(" ")) or None)
+            name = f"extension_{key}" if key in _HEADER or key == "extension" else key
+            add_pair(fields, name, re.sub(r"\\([=\\nr])", _unescape, text.rstrip(" ")) or None)
         return fields
 
 

@@ -38,6 +38,16 @@ class KeyValueDecoder(FieldTokenizer):
         return (read_pairs(value)[0] or None) if isinstance(value, str) else None
 
 
+class LogfmtDecoder(FieldTokenizer):
+    """Pairs between blanks, in which a word with no `=` is a key that is true."""
+
+    named_by_data = True
+    examples = {r'id=7 cached who="Zo\u00eb"': {"id": "7", "cached": True, "who": "Zoë"}}
+
+    def decode(self, value: Any) -> dict[str, Any] | None:
+        return (read_pairs(value, bare_keys=True)[0] or None) if isinstance(value, str) else None
+
+
 class UrlDecoder(FieldTokenizer):
     """The parts that a URL or a request path has. Its query becomes an object."""
 

@@ -3,34 +3,45 @@
 import re
 from typing import Any
 
-from agent.sdk import FieldTokenizer, Misfit, add_pair, syntax
+from agent.sdk import LogLayout, add_pair, is_level, syntax
 
 _SEVERITIES = ("emerg", "alert", "crit", "err", "warning", "notice", "info", "debug")
 _ISO = f"{syntax.ISO_DATE}T{syntax.ISO_CLOCK}(?:{syntax.ISO_OFFSET})?"
+PRIORITY = "<(0?[0-9]{1,2}|1[0-8][0-9]|19[01])>"
+_HOST = r"[\w.:@/-]*[\w.]"
+_TAG = r"[^\s\[\]:]++"
+# A relay puts its own name for the sender before the name that the sender gave.
+_RELAYED = rf"(?=(?P=host) |[a-z0-9_-]*[0-9.][a-z0-9._-]*+ ){_HOST}(?= {_TAG}(?:\[[0-9]++\]:|: ))"
 _OLD = re.compile(
-    rf"(?:<([0-9]{{1,3}})> ?)?([A-Z][a-z]{{2}} [ 0-9]?[0-9](?: [0-9]{{4}})? {syntax.ISO_CLOCK}|{_ISO})"
-    r" (?:([\w.:-]*[\w.])(?: |$))?"
-    r"(?:([^\s\[\]:]++(?:(?: [\w.-]++){1,3}(?=\[[0-9]+\]:))?)(?:\[([^\]\s]++)\])?(?::(?: |$)|(?<=\])(?= \()))?(.*)",
+    rf"(?:{PRIORITY} ?)?([A-Z][a-z]{{2}} [ 0-9]?[0-9](?: [0-9]{{4}})? {syntax.ISO_CLOCK}|{_ISO}):? ++"
+    rf"(?:(?P<host>{_HOST})(?: ++|$)(?:({_RELAYED}) )?)?"
+    rf"(?:(?!CEF: ?[0-9]\|)({_TAG}(?:(?: [\w.-]++){{1,3}}(?=\[[0-9]+\]:))?)(?:\[([^\]\s]++)\])?"
+    r"(?::(?: |$)|(?<=\]):|(?<=\])(?= \()|(?<=[a-z]):(?=[A-Za-z]++ |\[)))?(.*)",
     re.DOTALL,
 )
 _VALUE = r'(?>(?:[^"\\]++|\\.)*)'
 _ELEMENT = rf'\[([^\s\]="]++)((?>(?: [^\s\]="]++="{_VALUE}")*))\]'
 _NEW = re.compile(
-    rf"<([0-9]{{1,3}})>1 ({_ISO}|-) (\S++) (\S++) (\S++) (\S++) (?P<data>-|(?>(?:{_ELEMENT})+))(?: (?P<text>.*))?",
+    rf"{PRIORITY}1 ({_ISO}|-) (\S++) (\S++) (\S++) (\S++) (?P<data>-|(?>(?:{_ELEMENT})+))(?: (?P<text>.*))?",
     re.DOTALL,
 )
 
 
-def _priority(written: str | None) -> dict[str, Any]:
+def priority_fields(written: str | None) -> dict[str, Any]:
     if written is None:
         return {}
     facility, severity = divmod(int(written), 8)
     return {"priority": int(written), "facility": facility, "severity": _SEVERITIES[severity]}
 
 
-class Syslog3164Decoder(FieldTokenizer):
+class Syslog3164Decoder(LogLayout):
     """BSD syslog, with or without its priority. The time stays as written, as it seldom has a year."""
 
+    short_name = "syslog_3164"
+    long_name = "BSD syslog line"
+    text_true = "is an RFC 3164 syslog line"
+    message_field = "message"
+    near_misses = ("2024-05-14T09:00:01Z INFO loader: started", "<192>Dec 31 17:15:41 gate1 cron: done")
     examples = {
         "Jan  1 00:00:03 gate1 cron[812]: done": {
             "timestamp": "Jan  1 00:00:03",
@@ -41,20 +52,35 @@ class Syslog3164Decoder(FieldTokenizer):
         }
     }
 
-    def decode(self, value: Any) -> dict[str, Any] | None:
-        if not isinstance(value, str) or not value:
+    def read(self, line: str) -> dict[str, Any] | None:
+        if (match := _OLD.fullmatch(line)) is None:
             return None
-        match = _OLD.fullmatch(value)
-        if match is None:
-            raise Misfit("the line is not RFC 3164 syslog")
-        priority, time, host, program, pid, message = match.groups()
+        priority, time, host, relayed_host, program, pid, message = match.groups()
         header = {"timestamp": time, "host": host, "program": program, "pid": pid}
-        return _priority(priority) | header | {"message": message.strip()}
+        if relayed_host:
+            header["relayed_host"] = relayed_host
+        return priority_fields(priority) | header | {"message": message.strip()}
+
+    def is_sure(self, fields: dict[str, Any]) -> bool:
+        """Many logs start with a time. Syslog has a priority too, or a host and a program."""
+        names = (fields["host"], fields.get("relayed_host"), fields["program"])
+        if any(name and is_level(name.rpartition(".")[2]) for name in names):
+            return False
+        return (
+            "priority" in fields
+            or bool(fields["host"] and fields["program"])
+            or fields["message"].startswith("CEF:")
+        )
 
 
-class Syslog5424Decoder(FieldTokenizer):
+class Syslog5424Decoder(LogLayout):
     """Syslog with structured data, which becomes an object of objects. A `-` is null."""
 
+    short_name = "syslog_5424"
+    long_name = "Syslog line"
+    text_true = "is an RFC 5424 syslog line"
+    message_field = "message"
+    near_misses = ("<134>2 2024-07-15T12:00:00.250Z store1 backup 410 - - copy started",)
     examples = {
         r'<134>1 - store1 backup - RUN [job@1 label="a\]b"] started': {
             "priority": 134,
@@ -70,13 +96,10 @@ class Syslog5424Decoder(FieldTokenizer):
         }
     }
 
-    def decode(self, value: Any) -> dict[str, Any] | None:
-        if not isinstance(value, str) or not value:
+    def read(self, line: str) -> dict[str, Any] | None:
+        if (match := _NEW.fullmatch(line)) is None:
             return None
-        match = _NEW.fullmatch(value)
-        if match is None:
-            raise Misfit("the line is not RFC 5424 syslog")
-        fields = _priority(match[1])
+        fields = priority_fields(match[1])
         for group, name in enumerate(("timestamp", "host", "program", "pid", "message_id"), start=2):
             fields[name] = None if match[group] == "-" else match[group]
         elements: dict[str, dict[str, Any]] = {}

@@ -4,32 +4,52 @@ A field takes its text once and never gives any back, so a match takes time in p
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
 from agent.errors import Misfit, did_you_mean, shown
 from agent.values.levels import LEVEL_WORD
-from agent.values.syntax import TIME
+from agent.values.messages.continuation import RECORD, TRACE
+from agent.values.messages.tokens import (
+    BRACKETS,
+    GROUPED_NUMBER,
+    SHAPES,
+    enclosed,
+    whole_values,
+    without_digits,
+)
+from agent.values.syntax import SIGN, TIME
 
+_NAME = r"(?:[\w$/\\*]|-(?= )|-$)(?>(?:[\w$/\\*+-]|\.(?=\S)|::(?=\w)|://\S++)*)"
+_ADDRESSES = "|".join(SHAPES[kind] for kind in ("email", "mac", "ipv6"))
 KINDS = {
     "time": TIME,
     "level": LEVEL_WORD.pattern,
+    "severity": rf"{LEVEL_WORD.pattern}|[A-Z]{{3,}}+\d?(?![\w/.-])",
     "int": r"\d++",
+    "number": rf"{GROUPED_NUMBER}|{SIGN}?(?:\d++(?:\.\d++)?+|\.\d++)(?:[eE][-+]\d++)?+(?![\w%]|\.\d)|-(?![\w.-])",
     "word": r"\w++",
     "char": r"\S",
-    "name": r"(?:[\w$/\\*]|-(?= )|-$)(?>(?:[\w$/\\*+-]|\.(?=\S)|::(?=\w)|://\S++)*)",
+    "name": _NAME,
+    "value": rf"{_ADDRESSES}|{GROUPED_NUMBER}|(?:{SIGN}(?=\.?\d))?\.?{_NAME}%?",
+    "prose": rf"(?!{TRACE.pattern}|{RECORD.pattern})(?s:.*)",
+    "cell": "",  # its neighbours say where it ends
 }
-BRACKETS = {"[": "]", "(": ")", "<": ">", "{": "}", '"': '"'}
 MAX_OPTIONAL = 6  # each optional part can double the work
 
 _TOKEN = re.compile(r"%\{(?P<name>[^{}:]*)(?::(?P<kind>[^{}]*))?\}|%[()%]|[ \t]+|.", re.DOTALL)
 _PADDING = r"[ \t]*+"
+_LONGEST_VALUE = 400
 
 
 @dataclass(frozen=True)
 class LinePattern:
     regex: re.Pattern[str]
     names: tuple[str, ...]
+    cells: tuple[str, ...]
+    """The names of the fields in which `-` is null."""
+    quotable: tuple[str, ...]
 
     def starts(self, line: str) -> bool:
         return bool(
@@ -44,23 +64,35 @@ class LinePattern:
         )
         if not match:
             return None
-        return dict(
+        parts = dict(
             zip(self.names, [(part and part.strip()) or None for part in match.groups()], strict=True)
         )
+        for name in self.quotable:
+            if (cell := parts[name]) and cell[0] == cell[-1] == '"' and len(cell) > 1:
+                parts[name] = cell[1:-1].replace('""', '"') or None
+        for name in self.cells:
+            if parts[name] == "-":
+                parts[name] = None
+        return parts
+
+    def tears(self, lines: Iterable[str]) -> bool:
+        """Whether one of its fields starts or ends inside a value, in any of these lines that it fits."""
+        seen = set()
+        for line in map(without_colours, lines):
+            match = self.regex.fullmatch(line)
+            edges = {edge for span in match.regs[1:] for edge in span} - {len(line)} if match else set()
+            last = max(edges, default=0)
+            if edges and (header := without_digits(line[: last + 2])) not in seen:
+                seen.add(header)
+                values = whole_values(line.partition("\n")[0][: last + _LONGEST_VALUE])
+                if any(start < edge < end for start, end in values for edge in edges):
+                    return True
+        return False
 
 
 def without_colours(line: str) -> str:
     """Without a terminal's colours, or the no-break spaces of text that was copied from a web page."""
     return re.sub(r"\x1b\[[0-9;]*+m", "", line).replace("\xa0", " ")
-
-
-def enclosed(opener: str) -> str:
-    """A regular expression for what stands between a bracket and its partner."""
-    if opener == '"':
-        return r'(?>(?:[^"\\\n]++|\\.)*)'
-    left, right = re.escape(opener), re.escape(BRACKETS[opener])
-    plain = rf"[^{left}{right}\n]"
-    return rf"(?>(?:{plain}++|{left}(?>(?:{plain}++|{left}{plain}*+{right})*){right})*)"
 
 
 @lru_cache(maxsize=256)
@@ -72,10 +104,32 @@ def compile_pattern(text: str) -> LinePattern:
         if token["name"] is None:
             pieces.append(_literal(tokens, place))
         else:
-            body = KINDS[token["kind"]] if token["kind"] else _open_field(tokens, place)
-            pieces.append(f"{_PADDING if place else ''}({'' if token['name'] else '?:'}(?>{body}))")
-    names = tuple(token["name"] for token in tokens if token["name"])
-    return LinePattern(re.compile("".join(pieces)), names)
+            pieces.append(
+                f"{_PADDING if place else ''}({'' if token['name'] else '?:'}(?>{_field(tokens, place)}))"
+            )
+    kinds = {token["name"]: token["kind"] for token in tokens if token["name"]}
+    cells, nullable = (
+        tuple(name for name, kind in kinds.items() if kind in wanted)
+        for wanted in (["cell"], ["cell", "number"])
+    )
+    return LinePattern(re.compile("".join(pieces)), tuple(kinds), nullable, cells)
+
+
+def _field(tokens: list[re.Match[str]], place: int) -> str:
+    kind = tokens[place]["kind"]
+    if kind == "cell":
+        return _cell(tokens, place)
+    return KINDS[kind] if kind else _open_field(tokens, place)
+
+
+def _cell(tokens: list[re.Match[str]], place: int) -> str:
+    """What a bracket encloses; or all up to a separator like those beside it, unless it is quoted as in CSV."""
+    before, after = (tokens[at][0] if 0 <= at < len(tokens) else "" for at in (place - 1, place + 1))
+    if before and BRACKETS.get(before) == after:
+        return enclosed(before)
+    if separator := next((mark for mark in (after, before) if mark in (",", ";", "|")), None):
+        return rf'"(?>(?:[^"]++|"")*)"(?=[{separator}]|$)|[^{separator}\n]*+'
+    return rf"[^\s{re.escape(after.strip()[:1])}]++"
 
 
 def _literal(tokens: list[re.Match[str]], place: int) -> str:

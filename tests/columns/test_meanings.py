@@ -2,6 +2,7 @@ import pytest
 
 from agent.plugins.examples import check_examples
 from agent.scrutinizer.columns.examples import check_column_examples
+from agent.sdk import LogLayout
 from tests.helpers import BUILT_INS, as_csv, column, events_of, scrutinize, through
 
 
@@ -12,6 +13,11 @@ def test_every_built_in_has_examples_and_passes_them():
 
 def test_every_built_in_is_judged_on_whole_columns():
     for each in BUILT_INS.recognizers.values():
+        if isinstance(each, LogLayout):  # its lines alone say what it is
+            examples = [*each.examples] * 3
+            assert column(examples, unpack="none")[0]["meaning"] == each.short_name
+            assert column([examples[0], "a remark", "another"])[0]["meaning"] is None
+            continue
         is_plain_type = type(each).__module__.endswith(".basic")
         assert {example.means for example in each.column_examples} == {False, not is_plain_type}, (
             each.short_name

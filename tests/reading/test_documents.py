@@ -109,7 +109,7 @@ def test_w3c_fields_may_change():
         "date": "2024-01-16",
         "time": "07:00:05",
         "sc-status": None,
-        "timestamp": "2024-01-16T07:00:05",
+        "timestamp": "2024-01-16T07:00:05Z",
     }
     assert enrich(report["pipeline"], "2024-01-17 01:00:00 -\n")["counts"]["emitted"] == 1
 

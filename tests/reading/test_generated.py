@@ -118,7 +118,7 @@ def test_a_logs_header_is_taken_apart(seed):
     assert [event.get("line") for event in events] == lines
     for event, (moment, level, message, values) in zip(events, records, strict=True):
         assert (event["timestamp"], event["level"], event["message"]) == (moment, level, message)
-        assert values <= set(event.values())
+        assert all(value in event.values() for value in values)
 
 
 @pytest.mark.parametrize("clock", CLOCKS)

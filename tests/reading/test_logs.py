@@ -48,7 +48,7 @@ def test_unknown_layouts(layout, others):
     events = events_of(log(layout))
     assert [event["message"] for event in events] == MESSAGES * 6
     assert (events[1]["timestamp"], events[1]["level"]) == ("2024-03-17T11:30:01", "WARN")
-    assert set(others) <= set(events[1].values())
+    assert all(value in events[1].values() for value in others)
 
 
 def test_a_level_of_one_letter():
@@ -120,7 +120,9 @@ def test_access_logs_and_a_line_that_does_not_fit():
 def test_cef_inside_syslog():
     line = "<13>Aug 13 2024 09:12:16 gate CEF:0|Example|Gate|2.1|cfg\\|save|Saved|3|spt=51022 msg=mode\\=quiet set\n"
     event = events_of(line * 2)[0]
-    assert {"2024-08-13T09:12:16", "cfg|save", 51022, "mode=quiet set"} <= set(event.values())
+    assert all(
+        value in event.values() for value in ("2024-08-13T09:12:16", "cfg|save", 51022, "mode=quiet set")
+    )
 
 
 def test_a_year_runs_on_over_new_year():

@@ -65,7 +65,7 @@ def _take_attached(walk: Walk) -> bool:
             break  # the first word of a message, as in `INFO:root:Started up`
         if walk.blank():
             return True
-        if not (walk.level_mark() or walk.piece()):
+        if not (walk.level() or walk.piece()):
             break
         if walk.parts[-1].text == "|":
             walk.blank()
@@ -89,7 +89,7 @@ def _take_chunk(walk: Walk) -> bool:
     while len(walk.parts) < MAX_PARTS:
         if walk.blank():
             return True
-        if not (walk.level_mark() or walk.piece()):
+        if not (walk.level() or walk.piece()):
             return False
         if walk.parts[-1].text == "|":
             walk.blank()
@@ -104,7 +104,11 @@ def _is_header_like(chunk: list[Part]) -> bool:
         return True
     values = (value for part in chunk for value in part.values)
     return mostly(
-        (value == "-" or re.search(r"^\d+$|^0x|\w[._/]\w|::|[A-Za-z]-?\d", value) for value in values), MOST
+        (
+            value == "-" or re.search(r"^[-+]?\d[\d,]*$|^0x|\w[._/]\w|::|[A-Za-z]-?\d", value)
+            for value in values
+        ),
+        MOST,
     )
 
 

@@ -13,12 +13,13 @@ from agent.errors import Misfit
 from agent.formats.logs.headerend import take_rest_of_header
 from agent.formats.logs.walk import ANCHORS, CLOSERS, MAX_PARTS, MOST, REACH, Part, Walk, mostly
 from agent.values.linepattern import LinePattern, compile_pattern, without_colours
+from agent.values.messages.tokens import scan
 from agent.values.words import spread
 
 _LINES_SEEN, _CHARACTERS_SEEN = 400, 2000
-# How many of the lines that are not indented must start a record. Fewer will do if one of the first has a time.
-_HEADS, _HEADS_AMONG_TRACES = 0.5, 0.1
+_HEADS = 0.5  # of the lines that are not indented must start a record
 _WORDS = re.compile(r"[^\W\d]{2}\S* +\S")
+_MAY_BE_INSIDE = re.compile(r'[{\[] ?"|[-/:]\S*$')
 _WORDS_BEFORE_A_LEVEL = 3  # further into a line, a level is only mentioned
 
 
@@ -31,6 +32,8 @@ class Layout:
     """The part that is the message, in a log that puts its time last."""
     has_message: bool
     """Whether most lines have some words beside their header."""
+    is_positional: bool = False
+    """Whether its parts go to the end of the line."""
 
     def has(self, anchor: str) -> bool:
         return any(part.anchor == anchor for part in self.parts)
@@ -50,16 +53,24 @@ class Layout:
         )
         return pattern_text(self.parts[:end], {}).rstrip(" ")
 
-    def patterns(self, names: dict[int, str], message: str) -> dict[str, LinePattern]:
-        """The full pattern, then simpler ones for the lines that have less of the header. Each by its text."""
-        ending = f"%{{{message}}}" if self.message_at is None else ""
+    def patterns(self, names: dict[int, str], message: str, lines: list[str]) -> dict[str, LinePattern]:
+        """The full pattern, then simpler ones for the lines that have less of the header. Each by its text.
+
+        One that would tear a value of these lines is left out.
+        """
+        ending = f"%{{{message}}}" if self.message_at is None and not self.is_positional else ""
         names = names if self.message_at is None else names | {self.message_at: message}
+        simpler = () if self.is_positional else (self.through("time", "level"), self.through("time"))
         patterns = {}
-        for parts in filter(None, (self.parts, self.through("time", "level"), self.through("time"))):
+        for parts in filter(None, (self.parts, *simpler)):
             text = pattern_text(parts, names) + ending
             with suppress(Misfit):
                 patterns[text] = compile_pattern(text)
-        return patterns
+        return {text: pattern for text, pattern in patterns.items() if not pattern.tears(lines)}
+
+    def unnamed_patterns(self, lines: list[str]) -> list[LinePattern]:
+        names = {place: f"field_{place}" for place in range(len(self.parts))}
+        return list(self.patterns(names, "message", lines).values())
 
 
 def pattern_text(parts: tuple[Part, ...], names: dict[int, str]) -> str:
@@ -77,15 +88,14 @@ def find_layout(lines: list[str]) -> Layout | None:
     """None unless the lines share some header, and have something beside it."""
     flush = _flush_lines(lines)
     heads, anchors = _record_heads(flush)
-    opens_with_a_time = "time" in anchors and len(heads) > 1 and heads[0] in flush[:3]
-    if not heads or len(heads) < (_HEADS_AMONG_TRACES if opens_with_a_time else _HEADS) * len(flush):
+    if not heads or len(heads) < _HEADS * len(flush):
         return None
     walk = Walk(heads, anchors)
     while walk.ahead and len(walk.parts) < MAX_PARTS:
         if not (walk.anchor() or walk.blank() or walk.piece()):
             walk.gap()
     take_rest_of_header(walk)
-    return _layout_of(walk, len(heads) / len(flush))
+    return _layout_of(walk, len(heads) / len(flush), any("\n" in line for line in lines))
 
 
 def _flush_lines(lines: list[str]) -> list[str]:
@@ -104,13 +114,13 @@ def _record_heads(lines: list[str]) -> tuple[list[str], list[str]]:
         levelled = _heads(lines, "level")
         if not heads or len(levelled) > len(heads):
             heads, anchors = levelled or [line for line in lines if line.startswith("[")], []
-    has_level = mostly((ANCHORS["level"].search(line, 0, REACH) for line in heads), MOST)
+    has_level = mostly((find_anchor("level", line) for line in heads), MOST)
     return heads, anchors + ["level"] * has_level
 
 
-def _layout_of(walk: Walk, share: float) -> Layout | None:
+def _layout_of(walk: Walk, share: float, has_further_lines: bool) -> Layout | None:
     fields = [place for place, part in enumerate(walk.parts) if part.is_field]
-    goes_on = any(walk.rests)
+    goes_on = any(walk.rests) or has_further_lines
     if len(fields) + goes_on < 2:
         return None
     gaps = [place for place in fields if walk.parts[place].wide]
@@ -121,21 +131,31 @@ def _layout_of(walk: Walk, share: float) -> Layout | None:
 
 def _heads(lines: list[str], anchor: str) -> list[str]:
     """The lines that have the anchor, less those that only mention a time or a level in passing."""
-    found = [
-        (line, line[: match.start()]) for line in lines if (match := ANCHORS[anchor].search(line, 0, REACH))
-    ]
+    found = [(line, line[: match.start()]) for line in lines if (match := find_anchor(anchor, line))]
     if not found:
         return []
-    usual, count = Counter(_approach(before) for _, before in found).most_common(1)[0]
+    usual, count = Counter(approach(before) for _, before in found).most_common(1)[0]
     if anchor == "level" and (
         count < len(found) / 2
         or mostly((before.count(" ") > _WORDS_BEFORE_A_LEVEL for _, before in found), 0.5)
     ):
         return []
-    return [line for line, before in found if _approach(before) == usual or count < len(found) / 2]
+    return [line for line, before in found if approach(before) == usual or count < len(found) / 2]
 
 
-def _approach(before: str) -> str:
+def approach(before: str) -> str:
     """How the line opens, and what comes just before the anchor."""
     before = before.strip()
     return re.sub(r"[\w-]", "w", before[:1] + before[-1:])
+
+
+def find_anchor(anchor: str, line: str) -> re.Match[str] | None:
+    """The first time or level that is no part of JSON, a link or the like."""
+    for match in ANCHORS[anchor].finditer(line, 0, REACH):
+        before = line[: match.start()]
+        if not _MAY_BE_INSIDE.search(before):
+            return match
+        around = next((token for token in scan(line) if token.start < match.start() < token.end), None)
+        if around is None or around.kind not in ("json", "url", "path", "uuid", "mac", "ipv6"):
+            return match
+    return None

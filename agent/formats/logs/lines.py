@@ -11,8 +11,11 @@ from pydantic import field_validator
 
 from agent.errors import Misfit
 from agent.formats.format import CouldWin, Format, Reading
-from agent.formats.logs.layout import Layout, find_layout
-from agent.formats.logs.linesreader import FIELD, Joins, LinesReader
+from agent.formats.logs.boundaries import block_keys, boundary_keys
+from agent.formats.logs.groups import Group, Sorter, opening_of
+from agent.formats.logs.headerless import are_messages
+from agent.formats.logs.layout import Layout, find_anchor
+from agent.formats.logs.linesreader import FIELD, Boundaries, Joins, LinesReader
 from agent.formats.logs.walk import ANCHORS, MOST, REACH, mostly
 from agent.formats.reader import Records
 from agent.formats.sample import Sample
@@ -22,6 +25,7 @@ from agent.limits import Limits
 from agent.sdk import Recognizer
 from agent.values.jsontext import Event
 from agent.values.linepattern import LinePattern, compile_pattern
+from agent.values.messages.continuation import TRACE
 from agent.values.syntax import TIME
 from agent.values.words import spread
 
@@ -32,10 +36,15 @@ _PARTED_LIKE_A_TABLE = 0.82  # and so are lines whose time is followed by a tabl
 _UNDER_A_HEADER = 0.75  # and lines under one that could hold their names
 _MARKUP = 0.5  # whole elements or objects are better failed as XML or JSON than cut up
 _PROSE, _SHORT_LINES = 0.55, 0.25  # with no layout at all
+_MESSAGES = 0.88  # with no header, but sentences that have figures
+_BLOCKS = 0.9  # for records of several labelled lines
 _KNOWN_SHARE = 0.7
-_LINES_SEEN = 24
+# How many of the lines that are not of a trace must have a layout. Fewer will do if one of the first has a time.
+_HEADS, _HEADS_AMONG_TEXT = 0.5, 0.1
+_LINES_SEEN, _LINES_SORTED = 24, 400
 _AFTER_TIME = re.compile(rf'(?m)^.*?(?>{TIME})"?(, |.|$)')
 _ELEMENT_OR_OBJECT = re.compile(r'<[A-Za-z].*(?:/>|</[\w:.-]+>)\s*|\{\s*".*\},?\s*')
+_OF_A_TRACE_BELOW_A_TIME = re.compile(rf"[\[#]|{TRACE.pattern}")
 _COLUMN_NAMES = re.compile(r"[^\W\d][\w,;\t|-]*( \w+)?")
 
 
@@ -54,35 +63,61 @@ class Lines(Format):
         title="A record starts with",
         description="The pattern that starts a log record.",
     )
+    inner_lines: list[str] = Option(
+        default=[],
+        description="How the lines open that each [record of several lines](logs.md#records) has once.",
+    )
     joins: Joins = Option(
-        default="text", description="Which [other lines](logs.md#stack-traces) join the record above."
+        default="text", description="Which [other lines](logs.md#records) join the record above."
     )
 
-    @field_validator("record_start")
+    @field_validator("record_start", "inner_lines")
     @classmethod
-    def _is_pattern(cls, text: str | None) -> str | None:
-        if text is not None:
+    def _are_patterns(cls, given: Any) -> Any:
+        for text in [given] if isinstance(given, str) else given or ():
             compile_pattern(text)
-        return text
+        return given
 
     @classmethod
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
         lines = sample.filled
-        ceiling = _UNDER_A_HEADER if _open_with_names(lines) else 1
-        if recognizer := _known_layout(sample):
-            indents = {"record_start": "%{:char}"} if any(line[0] in " \t" for line in lines) else {}
-            yield Reading(
-                cls.around(sample, **indents)._titled(sample), cells=partial(_recognised, sample, recognizer)
-            )
-        elif could_win(ceiling * max(_SIMPLICITY.values())) and (layout := _shared_layout(sample)):
-            names = {place: f"field_{place}" for place in range(len(layout.parts))}
-            patterns = list(layout.patterns(names, "message").values())
-            source = cls.around(sample, record_start=layout.record_start, joins="traces")._titled(sample)
-            yield Reading(source, ceiling * _simplicity(layout, lines), partial(_parsed, patterns))
+        is_known = _is_in_known_layouts(sample)
+        ceiling = _UNDER_A_HEADER if _open_with_names(lines) and not is_known else 1
+        may_have_layouts = is_known or could_win(ceiling * max(_SIMPLICITY.values())) or _mixes_layouts(lines)
+        if may_have_layouts and (reading := cls._by_blocks(sample) or cls._by_layouts(sample, ceiling)):
+            yield reading
+        elif could_win(_MESSAGES) and are_messages(spread(lines, _LINES_SEEN)):
+            yield Reading(cls.around(sample), _MESSAGES, _whole)
         elif could_win(_PROSE):
             yield Reading(
                 cls.around(sample), _PROSE if mostly(map(is_sentence, lines), 0.5) else _SHORT_LINES
             )
+
+    @classmethod
+    def _by_blocks(cls, sample: Sample) -> Reading | None:
+        keys = block_keys(sample.filled[:_LINES_SORTED])
+        return Reading(cls.around(sample, **keys)._titled(sample), _BLOCKS, _whole) if keys else None
+
+    @classmethod
+    def _by_layouts(cls, sample: Sample, ceiling: float) -> Reading | None:
+        heads = spread(_possible_heads(sample.filled), _LINES_SORTED)
+        groups = [] if _are_values(sample) else Sorter(sample.registry.known_layout).groups(heads)
+        if not (groups and (_are_a_log(groups, heads) or _is_in_known_layouts(sample))):
+            return None
+        keys, questions = boundary_keys(groups, sample)
+        patterns = [
+            pattern
+            for group in groups
+            if isinstance(group.layout, Layout)
+            for pattern in group.layout.unnamed_patterns([])
+        ]
+        return Reading(
+            cls.around(sample, **keys)._titled(sample),
+            ceiling * _simplicity_of(groups, sample.filled),
+            partial(_cells, sample, patterns),
+            questions=questions,
+            refines=("json", "jsonl", "keyvalue"),
+        )
 
     def _titled(self, sample: Sample) -> Self:
         """If the title can be told from the records, a later input need not have one."""
@@ -91,7 +126,8 @@ class Lines(Format):
         return self.filled(titled=True) if is_plain else self
 
     def reader(self, limits: Limits) -> LinesReader:
-        return LinesReader(self.decoder(), self.skip_rows, self.titled, self.record_start, self.joins, limits)
+        boundaries = Boundaries(self.record_start, self.inner_lines, self.joins)
+        return LinesReader(self.decoder(), self.skip_rows, self.titled, boundaries, limits)
 
     @property
     def field_names(self) -> list[str]:
@@ -108,23 +144,45 @@ class Lines(Format):
         ]  # or they might be joined anew
 
 
-def _known_layout(sample: Sample) -> Recognizer | None:
-    """A recognizer with a tokenizer that takes the lines, unless they are a column under its name."""
+def _is_in_known_layouts(sample: Sample) -> bool:
+    """Unless the lines are a column under its name."""
     lines = spread([line.strip() for line in sample.filled if line[0] not in " \t"], _LINES_SEEN)
-    for recognizer in sample.registry.recognizers.values() if lines else ():
-        if recognizer.tokenizer and recognizer.whole_lines:
-            passed = [sample.passes(recognizer, line) for line in lines]
-            has_header = not passed[0] and _COLUMN_NAMES.fullmatch(lines[0])
-            if any(passed) and mostly(passed, min(recognizer.min_share, _KNOWN_SHARE)) and not has_header:
-                return recognizer
-    return None
+    known = [each if each and each.whole_lines else None for each in map(sample.registry.known_layout, lines)]
+    share = min([_KNOWN_SHARE, *(each.min_share for each in known if each)])
+    return any(known) and mostly(known, share) and bool(known[0] or not _COLUMN_NAMES.fullmatch(lines[0]))
 
 
-def _shared_layout(sample: Sample) -> Layout | None:
+def _mixes_layouts(lines: list[str]) -> bool:
+    """JSON with a few lines of a log scores well as JSON alone."""
+    others = [line for line in lines if not line.startswith("{")]
+    return len(others) < len(lines) and sum(map(bool, map(opening_of, others[:_LINES_SEEN]))) > 1
+
+
+def _are_values(sample: Sample) -> bool:
     """A link may hold a time, but is no log line."""
     lines = spread(sample.filled[1:], _LINES_SEEN)
-    are_values = not any(" " in line.strip() for line in lines) and sample.are_of_one_kind(lines)
-    return None if are_values and not sample.insisted else find_layout(sample.filled)
+    if sample.insisted or any(" " in line.strip() for line in lines) or _is_in_known_layouts(sample):
+        return False
+    return sample.are_of_one_kind(lines)
+
+
+def _possible_heads(lines: list[str]) -> list[str]:
+    """Blanks before a number only pad it."""
+    flush = [line for line in lines if re.match(r"\S| +\d+\W", line)] or lines
+    further = _OF_A_TRACE_BELOW_A_TIME if flush and re.match(rf"\[(?:{TIME})", flush[0]) else TRACE
+    return [line for line in flush if not further.match(line.lstrip()) or opening_of(line)] or flush
+
+
+def _are_a_log(groups: list[Group], heads: list[str]) -> bool:
+    """Nothing but JSON, or nothing but pairs, is a format of its own."""
+    if len(groups) == 1 and isinstance(groups[0].layout, Recognizer) and not groups[0].layout.whole_lines:
+        return False
+    taken = {line for group in groups for line in group.lines}
+    opens_with_a_time = (
+        any(line in taken and find_anchor("time", line) for line in heads[:3]) and len(taken) > 1
+    )
+    share = sum(line in taken for line in heads) / max(1, len(heads))
+    return share >= (_HEADS_AMONG_TEXT if opens_with_a_time else _HEADS)
 
 
 def _open_with_names(lines: list[str]) -> bool:
@@ -135,10 +193,18 @@ def _open_with_names(lines: list[str]) -> bool:
     return bool(re.search(r"[;\t|]|,\S", first) or ANCHORS["time"].search(second, 0, REACH))
 
 
-def _simplicity(layout: Layout, lines: list[str]) -> float:
+def _simplicity_of(groups: list[Group], lines: list[str]) -> float:
+    """Known layouts among the lines show them to be a log, whatever the others are."""
+    first = groups[0].layout
+    if isinstance(first, Recognizer) or any(getattr(group.layout, "whole_lines", False) for group in groups):
+        return 1
+    return _simplicity(first, groups[0].lines, has_traces=any(map(TRACE.match, lines)))
+
+
+def _simplicity(layout: Layout, lines: list[str], has_traces: bool) -> float:
     after_time = _AFTER_TIME.findall("\n".join(line[:REACH] for line in spread(lines, _LINES_SEEN)))
     # Levels and traces outweigh a tab.
-    delimiters = ",;" if layout.has("level") or layout.share < 1 else ",;\t"
+    delimiters = ",;" if layout.has("level") or has_traces else ",;\t"
     other_signs = [
         (_NO_MESSAGE, not layout.has_message),
         (_PARTED_LIKE_A_TABLE, mostly((mark in tuple(delimiters) for mark in after_time), MOST)),
@@ -149,15 +215,14 @@ def _simplicity(layout: Layout, lines: list[str]) -> float:
     )
 
 
-def _recognised(sample: Sample, recognizer: Recognizer, event: Event) -> list[Any]:
-    """The record as one typed value."""
-    line = event[FIELD].partition("\n")[0].strip()
-    if not (line and sample.passes(recognizer, line)):
-        raise Misfit("the line is in another layout")
+def _whole(event: Event) -> list[Event]:
     return [event]
 
 
-def _parsed(patterns: list[LinePattern], event: Event) -> Iterable[Any]:
+def _cells(sample: Sample, patterns: list[LinePattern], event: Event) -> Iterable[Any]:
+    """A record in a known layout is one typed value."""
+    if sample.registry.known_layout(event[FIELD]):
+        return _whole(event)
     for pattern in patterns:
         if (parts := pattern.read(event[FIELD])) is not None:
             return parts.values()

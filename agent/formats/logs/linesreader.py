@@ -1,51 +1,36 @@
 """Reading a log: a record is a line, with any lines that continue it."""
 
-import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
 from agent.formats.reader import LineReader, Records
 from agent.formats.text import Decoder
 from agent.limits import Limits
-from agent.values.levels import LEVEL_WORD
 from agent.values.linepattern import compile_pattern, without_colours
-from agent.values.syntax import IPV4, TIME
+from agent.values.messages.continuation import DATED_RECORD, RECORD, goes_on_from, is_of_a_trace
 
 FIELD = "line"
 
-Joins = Literal["traces", "text", "all"]
+Joins = Literal["traces", "continuations", "text", "all"]
 
-_DATED = rf"(?=.{{0,20}}\d[-/ ]\w)(?:{TIME})"
-_TRACE = re.compile(
-    r"\s|$|[\]})]|\.\.\. \d|--- ?[>\w]|#\d+ "
-    r"|(?>(?:[\w$]++[.\\]|\w++::)*)[\w$]*(?:Exception|Error|Throwable|Warning|Interrupt|Exit)\b"
-    r"|(?>(?:[a-z_]\w*+\.)+)[A-Z][\w$]*+(?::|$)"  # a class by its full name
-    r"|[\w./-]++(?:\(\*?\w++\)[\w.]++)?\(.*\)$"  # a call
-    r"|(?:Caused by|Suppressed|Traceback|During handling|The above exception|Stack ?trace|goroutine|created by|at)\b"
-)
-# How the records of other programs open.
-_RECORD = re.compile(
-    rf"(?:\S+ ){{0,3}}\[?{_DATED}|[DIWEF]\d{{4}} \d\d:|\[?\d\d:\d\d:\d\d|\[ *\d+\.\d{{3,}}\]|1\d{{9}}(?:\d{{3}})?\b"
-    rf'|{IPV4} |\{{ ?".*\}},?\s*$|<\d{{1,3}}>|CEF:\d|\w+=\S* \w+='
-    rf"|(?:\[|(?=[A-Z]{{3}})){LEVEL_WORD.pattern}[\] :|]"
-)
-_DATED_RECORD = re.compile(rf"(?:[A-Za-z]{{2,7}} +)?\[?{_DATED}")
-_EXCEPTION = re.compile(r"[\w.]++(?:: |$)")  # any name, where a Python traceback ends
+
+@dataclass(frozen=True)
+class Boundaries:
+    record_start: str | None
+    inner_lines: list[str]
+    joins: Joins
 
 
 class LinesReader(LineReader):
     def __init__(
-        self,
-        decoder: Decoder,
-        skip_rows: int,
-        titled: bool,
-        record_start: str | None,
-        joins: Joins,
-        limits: Limits,
+        self, decoder: Decoder, skip_rows: int, titled: bool, boundaries: Boundaries, limits: Limits
     ) -> None:
         super().__init__(decoder, limits)
-        self._skip_rows, self._titled, self._joins = skip_rows, titled, joins
-        self._start = compile_pattern(record_start) if record_start else None
+        self._skip_rows, self._titled, self._joins = skip_rows, titled, boundaries.joins
+        self._start = compile_pattern(boundaries.record_start) if boundaries.record_start else None
+        self._inner = list(map(compile_pattern, boundaries.inner_lines))
 
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
         title = min(len(lines), max(0, self._skip_rows + 1 - self.number))
@@ -56,26 +41,17 @@ class LinesReader(LineReader):
         for number, line in enumerate(lines[:title], start=self.number):
             if line.strip():
                 out.put_aside(number, line, "title")
-        texts, held = self._records(lines[title:], final)
+        texts, held = self.records(lines[title:], final)
         out.inputs += texts
         out.events += [{FIELD: text} for text in texts]
         return len(lines) - held
 
     def is_a_record(self, line: str) -> bool:
-        return bool((self._start and self._start.starts(line)) or _RECORD.match(line))
+        return bool((self._start and self._start.starts(line)) or RECORD.match(line))
 
-    def _records(self, lines: list[str], final: bool) -> tuple[list[str], int]:
+    def records(self, lines: list[str], final: bool) -> tuple[list[str], int]:
         """The text of each, and how many lines are held back as the last record may yet be continued."""
-        start = self._start
-        starts = (
-            [
-                at
-                for at, line in enumerate(lines)
-                if start.starts(line) or self._is_foreign(line, lines[at - 1] if at else "")
-            ]
-            if start
-            else []
-        )
+        starts = list(self._starts_of_blocks(lines)) if self._inner else self._starts(lines)
         if not starts:
             return list(filter(str.strip, lines)), 0
         used = len(lines) if final else starts.pop()
@@ -86,8 +62,27 @@ class LinesReader(LineReader):
         ]
         return texts, len(lines) - used
 
-    def _is_foreign(self, line: str, above: str) -> bool:
-        """Whether a line that does not start a record is no part of the one above either. It must fail, not vanish."""
+    def _starts(self, lines: list[str]) -> list[int]:
+        if (start := self._start) is None:
+            return []
+        return [
+            at
+            for at, line in enumerate(lines)
+            if start.starts(line) or self._is_foreign(line, lines[at - 1] if at else None)
+        ]
+
+    def _starts_of_blocks(self, lines: list[str]) -> Iterator[int]:
+        """A record has each of its inner lines once, so a second of one kind starts the next."""
+        others, seen, is_open = set(self._starts(lines)), set[int](), False
+        for at, line in enumerate(lines):
+            kind = next((kind for kind, pattern in enumerate(self._inner) if pattern.starts(line)), None)
+            if at in others if kind is None else kind in seen or not is_open:
+                seen, is_open = set(), True
+                yield at
+            seen |= set() if kind is None else {kind}
+
+    def _is_foreign(self, line: str, above: str | None) -> bool:
+        """Whether a line that does not start a record is no part of the one above either. It must not vanish."""
         if self._joins == "all":
             return False
         line = without_colours(line)
@@ -95,15 +90,19 @@ class LinesReader(LineReader):
             return True
         if line[:1].isspace():
             return bool(
-                self._start and self._start.starts(line.lstrip()) and _DATED_RECORD.match(line.lstrip())
+                self._start and self._start.starts(line.lstrip()) and DATED_RECORD.match(line.lstrip())
             )
-        is_trace = _TRACE.match(line) or (above.startswith("  ") and _EXCEPTION.match(line))
-        if is_trace:
-            return _DATED_RECORD.match(line) is not None
-        if _RECORD.match(line):
+        if is_of_a_trace(line, above or ""):
+            return DATED_RECORD.match(line) is not None
+        if RECORD.match(line):
             return True
-        self.shown["joins"] = "text"
-        return self._joins == "traces"
+        return self._joins != "text" and not self._continues(line, above)
+
+    def _continues(self, line: str, above: str | None) -> bool:
+        if above is None or not goes_on_from(line, without_colours(above)):
+            return False
+        self.shown["joins"] = "continuations"
+        return self._joins == "continuations"
 
 
 def _joined(lines: list[str]) -> str:

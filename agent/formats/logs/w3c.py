@@ -10,11 +10,12 @@ from agent.formats.tables.names import Columns, unique_names
 from agent.limits import Limits
 
 _FIELDS = "#Fields:"
+_LOCAL_TIME = re.compile(r"(?i)#Time[ -]?(?:Format|zone): *+(?!UTC|GMT)")  # as Windows' firewall may say
 _CELL = re.compile(r'"((?>(?:[^"]++|"")*))"(?!\S)|(\S+)')
 
 
 class W3c(Format):
-    """W3C and IIS logs. Each `#Fields` line names the columns from there on, and `-` is null."""
+    """W3C and IIS logs. Each `#Fields` line names the columns from there on, `-` is null, and times are UTC."""
 
     names = ("w3c",)
     title = "A W3C extended log"
@@ -27,7 +28,8 @@ class W3c(Format):
         """The last `#Fields` line is kept, for later pieces of the log that have none of their own."""
         declared = [names for line in sample.lines if line.startswith(_FIELDS) and (names := _names(line))]
         if declared:
-            yield Reading(cls.around(sample, columns=declared[-1]))
+            is_local = any(_LOCAL_TIME.match(line) for line in sample.lines if line.startswith("#"))
+            yield Reading(cls.around(sample, columns=declared[-1]), zone=None if is_local else "UTC")
         elif sample.insisted:
             yield Reading(cls.around(sample))
 

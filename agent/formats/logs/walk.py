@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from agent.values.levels import LEVEL_WORD
-from agent.values.linepattern import BRACKETS, KINDS, MAX_OPTIONAL, enclosed
+from agent.values.levels import LEVEL_WORD, are_levels
+from agent.values.linepattern import KINDS, MAX_OPTIONAL
+from agent.values.messages.tokens import BRACKETS, SHAPES, enclosed
 from agent.values.syntax import TIME
 
 REACH = 200  # how far into a line an anchor is looked for
@@ -19,7 +20,10 @@ _AGREEMENT = 0.95  # the share that must have any other part
 _SOME_WITH_KEYS = 0.15  # enough for an optional bracket that names its own fields
 _CLEAR_OF_ANCHOR = 0.98
 _WORDY, _SAME_DISTANCE = 0.3, 0.8
-_NAME = re.compile(KINDS["name"])
+_NAME, _NUMBER, _VALUE, _WORD = (re.compile(KINDS[kind]) for kind in ("name", "number", "value", "word"))
+_TIME, _JSON = (re.compile(SHAPES[kind]) for kind in ("time", "json"))
+_DASH = re.compile(r"-(?![\d.])")
+_LABELS_A_TIME = re.compile(rf": +(?:{TIME})")
 _ENCLOSED = {
     left: re.compile(f"{re.escape(left)}({enclosed(left)}){re.escape(right)}")
     for left, right in BRACKETS.items()
@@ -66,7 +70,9 @@ class Walk:
         return any(part.anchor == anchor for part in self.parts)
 
     def piece(self) -> bool:
-        return self.bracket() or self.sign() or self.name() or self.optional()
+        if mostly(map(_JSON.match, self.rests), 0.5):
+            return False
+        return self.bracket() or self.time() or self.value() or self.sign() or self.optional()
 
     def anchor(self, after_gap: bool = False) -> bool:
         if "time" in self.ahead and (found := self._take(_LETTER_AND_TIME)):
@@ -76,18 +82,33 @@ class Walk:
             return True
         for name in self.ahead:
             if mostly(map(ANCHORS[name].match, self.rests), MOST):
-                # Where the place is certain, an unknown word among known levels is a level too.
-                kind = "word" if name == "level" and self.has("time") and not after_gap else name
-                found = self._take(re.compile(KINDS["word"]) if kind == "word" else ANCHORS[name], 0)
+                kind = self._kind_of_level() if name == "level" and not after_gap else name
+                found = self._take(ANCHORS[name] if kind == name else re.compile(KINDS[kind]), 0)
                 self.parts.append(Part(kind=kind, values=tuple(match[0] for match in found), anchor=name))
                 self.ahead = [other for other in self.ahead if other != name]
                 return True
         return False
 
-    def level_mark(self) -> bool:
+    def _kind_of_level(self) -> str:
+        """Among known levels, a word in capitals is one too; and so is any word, if a sign closes their place."""
+        after = (rest[match.end() :] for rest in self.rests if (match := _WORD.match(rest)))
+        is_closed = self.has("time") and _start_with([rest.lstrip(" ") for rest in after], "])>|")
+        return "word" if is_closed else "severity"
+
+    def level(self) -> bool:
+        """One that too few lines have in a known spelling for it to be an anchor."""
+        if self.has("level"):
+            return False
+        words = [match[0] if (match := _WORD.match(rest)) else "" for rest in self.rests]
+        if not (are_levels(words) and all(map(str.isupper, words))):
+            return self._level_mark()
+        self.parts.append(Part(kind="severity", values=tuple(words), anchor="level"))
+        return bool(self._take(_WORD))
+
+    def _level_mark(self) -> bool:
         """A level written as one letter or sign, as in `I` or `*`."""
         marks = {rest[0] if re.match(r".[ /|]", rest) else "" for rest in self.rests}
-        if self.has("level") or marks == {"-"} or not (marks <= set("*#.-") or marks <= set("VDINWEFTC")):
+        if marks == {"-"} or not (marks <= set("*#.-") or marks <= set("VDINWEFTC")):
             return False
         self.parts.append(Part(kind="char", values=tuple(sorted(marks)), anchor="level"))
         return bool(self._take(re.compile(".")))
@@ -134,15 +155,47 @@ class Walk:
         self.parts += _bracketed(left, [match[1].strip() for match in found])
         return True
 
-    def name(self) -> bool:
-        if (self.ahead and not self._name_is_clear_of_anchor()) or not (found := self._take(_NAME)):
+    def time(self) -> bool:
+        """A further one."""
+        if "time" in self.ahead or not (found := self._take(_TIME)):
+            return False
+        self.parts.append(Part(kind="time", values=tuple(match[0] for match in found)))
+        return True
+
+    def value(self) -> bool:
+        """A name, a number with its sign, or an address."""
+        follows_a_bracket = self._last.is_field or self._last.text in tuple("])>}")
+        if follows_a_bracket and _start_with(self.rests, "-+."):
+            return False  # a hyphen
+        if (self._last.is_field and _start_with(self.rests, "/$*\\")) or mostly(map(_DASH.match, self.rests)):
+            return False
+        if self.ahead and not self._name_is_clear_of_anchor():
+            return False
+        kind = self._kind_of_value()
+        if not (found := self._take(re.compile(KINDS[kind]))):
             return False
         values = tuple(match[0] for match in found)
-        is_key = (
-            len(set(values)) == 1 and values[0].isalpha() and mostly(rest[:1] == "=" for rest in self.rests)
-        )
-        self.parts.append(Part(values[0]) if is_key else Part(kind="name", values=values))
+        self.parts.append(Part(values[0]) if self._is_a_key(values) else Part(kind=kind, values=values))
         return True
+
+    def _kind_of_value(self) -> str:
+        """The narrowest that takes each value whole."""
+        found = [(match[0], rest) for rest in self.rests if (match := _VALUE.match(rest))]
+        if all(_NUMBER.fullmatch(value) for value, _ in found):
+            return "number"
+        return (
+            "name"
+            if all((name := _NAME.match(rest)) and name[0] == value for value, rest in found)
+            else "value"
+        )
+
+    def _is_a_key(self, values: tuple[str, ...]) -> bool:
+        if len(set(values)) > 1 or not values[0].replace("-", "").isalpha():
+            return False
+        opens_the_line = "time" in self.ahead and not any(part.is_field for part in self.parts)
+        return _start_with(self.rests, "=") or (
+            opens_the_line and mostly(map(_LABELS_A_TIME.match, self.rests))
+        )
 
     def optional(self) -> bool:
         """A bracketed field that only some lines have, as in `sshd[12]:` beside `kernel:`."""
@@ -187,7 +240,8 @@ class Walk:
     def _go_on_alike(self, rests: list[str]) -> bool:
         """With the same sign, or with an anchor still to come."""
         follows = _commonest(rest[:1] for rest in rests)
-        if not follows.isalnum() and mostly(rest[:1] == follows for rest in rests):
+        is_a_sign = not follows.isalnum() and not (follows == " " and self._last.is_field)
+        if is_a_sign and mostly(rest[:1] == follows for rest in rests):
             return True
         return mostly(self._next_anchor(rest) is not None for rest in rests)
 
@@ -211,7 +265,7 @@ class Walk:
         pairs = [
             (match, start)
             for rest in self.rests
-            if (match := _NAME.match(rest)) and (start := self._next_anchor(rest)) is not None
+            if (match := _VALUE.match(rest)) and (start := self._next_anchor(rest)) is not None
         ]
         if not mostly((match.end() <= start for match, start in pairs), _CLEAR_OF_ANCHOR):
             return False

@@ -28,6 +28,7 @@ def means_what_its_column_does(first: Row, body: list[Row], sample: Sample) -> b
 
 
 def _takes_all(recognizer: Recognizer, cell: str, column: list[str], sample: Sample) -> bool:
-    if not sample.passes(recognizer, cell) or sample.passes(recognizer, "Description"):  # as any word would
+    passes = sample.registry.passes
+    if not passes(recognizer, cell) or passes(recognizer, "Description"):  # as any word would
         return False
-    return sum(sample.passes(recognizer, other) for other in column) >= _MOST_CELLS * len(column)
+    return sum(passes(recognizer, other) for other in column) >= _MOST_CELLS * len(column)

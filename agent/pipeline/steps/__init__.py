@@ -7,6 +7,8 @@ from agent.pipeline.step import Step
 _CLASSES = (
     "unpack:TokenizerEnricher",
     "unpack:Parse",
+    "logs.layouts:Layouts",
+    "logs.params:Params",
     "unpack:Split",
     "cast:Cast",
     "timestamp:Timestamp",

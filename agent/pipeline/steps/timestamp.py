@@ -86,6 +86,9 @@ class Timestamp(Step):
         )
     )
     nulls: Nulls = []
+    leave: Texts = Option(
+        default=[], description="Formats whose values stay as written, such as those that lack their year."
+    )
     time_field: Name | None = Option(
         default=None, description="A field with the time of day, to be read after a blank."
     )
@@ -110,7 +113,7 @@ class Timestamp(Step):
         return list(filter(None, (self.field, self.time_field, self.zone_field)))
 
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
-        kinds = set(map(self._type_in, self._formats()))
+        kinds = set(map(self._type_in, self._formats())) | ({"text"} if self.leave else set())
         long = any(schema.type_of(address).long for address in self.needs)
         return schema.with_field(
             self.as_ or self.field, FieldType(kinds.pop() if len(kinds) == 1 else "text", long)
@@ -161,6 +164,8 @@ class Timestamp(Step):
             text = value if type(value) is str else as_text(value)
             return None if text.strip().lower() in blanks else reader.read(text)
 
+        if left := [compile_format(text, self.language, self.century) for text in self.leave]:
+            return lambda value: value if any(form.read(as_text(value)) for form in left) else convert(value)
         if self.year is None and all(form.kind == "date" for form in reader.formats):
             remembered = lru_cache(maxsize=4096)(convert)  # days repeat, as moments do not
             return lambda value: remembered(value) if type(value) is str else convert(value)

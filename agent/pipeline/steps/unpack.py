@@ -15,7 +15,6 @@ from agent.pipeline.step import (
     Action,
     Environment,
     Example,
-    FieldReading,
     Name,
     Overwrite,
     Prefix,
@@ -26,6 +25,7 @@ from agent.plugins.blame import FAULTS, blame, class_name, in_this_process, is_b
 from agent.schema import Parts, Schema
 from agent.schema.paths import Field
 from agent.sdk import BaseSplitCounter, FieldTokenizer
+from agent.validation import listed
 from agent.values.jsontext import Event, as_text
 from agent.values.linepattern import compile_pattern
 
@@ -53,11 +53,11 @@ def guarded(kind: type[FieldTokenizer]) -> Decode:
     return decode if is_built_in(kind) else checked
 
 
-def _prefixed(decode: Decode, prefix: str) -> Decode:
-    def prefixed(value: Any) -> Event:
+def prefixed(decode: Decode, prefix: str) -> Decode:
+    def with_prefix(value: Any) -> Event:
         return {prefix + key: item for key, item in (decode(value) or {}).items()}
 
-    return prefixed if prefix else decode
+    return with_prefix if prefix else decode
 
 
 def _held_to(parts: Parts | None, decode: Decode) -> Decode:
@@ -115,6 +115,14 @@ class TokenizerEnricher(Step):
                 schema = schema.with_unknown(f"{tokenizer} did not run on {address} in its sample")
         return schema
 
+    def with_layouts(self, added: list[dict[str, Any]]) -> dict[str, Any] | None:
+        if len(self.tokenizers) > 1 or self.prefix:
+            return None
+        [(field, tokenizer)] = self.tokenizers.items()
+        return {
+            "layouts": {"field": field, "layouts": [{"name": "original", "tokenizer": tokenizer}, *added]}
+        }
+
     def _known_parts(self, address: str, schema: Schema) -> Parts | None:
         parts = schema.type_of(address).parts
         return parts if (parts.tokenizer, parts.prefix) == (self.tokenizers[address], self.prefix) else None
@@ -125,7 +133,7 @@ class TokenizerEnricher(Step):
             try:
                 kind = environment.registry.tokenizer(tokenizer)
                 parts = self._known_parts(name, schema) if kind.named_by_data else None
-                decoders.append((Field(name), _held_to(parts, _prefixed(guarded(kind), self.prefix))))
+                decoders.append((Field(name), _held_to(parts, prefixed(guarded(kind), self.prefix))))
             except PluginError as error:
                 problems += error.problems
         if problems:
@@ -177,11 +185,19 @@ class Parse(Step):
         names += expression.groupindex if expression else ()
         return schema.with_text_parts(self.field, (self.prefix + name for name in names), self.overwrite)
 
-    def field_reading(self, schema: Schema) -> FieldReading:
-        return FieldReading(self.field, "text", self.decoder())
-
-    def widened(self, suggested: dict[str, Any]) -> dict[str, Any] | None:
-        return {"pattern": self.pattern + Parse.model_validate(suggested).pattern} if self.pattern else None
+    def with_layouts(self, added: list[dict[str, Any]]) -> dict[str, Any] | None:
+        if not self.pattern or self.prefix:
+            return None
+        options = self.model_dump(exclude_unset=True)
+        if all("pattern" in layout for layout in added):
+            more = [text for layout in added for text in listed(layout["pattern"])]
+            return {self.kind: options | {"pattern": self.pattern + more}}
+        return {
+            "layouts": {
+                "field": self.field,
+                "layouts": [{"name": "original", "pattern": self.pattern}, *added],
+            }
+        }
 
     def _expression(self) -> re.Pattern[str] | None:
         try:
@@ -207,7 +223,7 @@ class Parse(Step):
         return decode
 
     def start(self, schema: Schema, environment: Environment) -> Action:
-        source, decode = Field(self.field), _prefixed(self.decoder(), self.prefix)
+        source, decode = Field(self.field), prefixed(self.decoder(), self.prefix)
         return lambda batch: batch.unpack(source, decode, self.overwrite)
 
 

@@ -12,7 +12,7 @@ _VERSION = re.compile(r"\d{1,3}\.\d{1,3}")
 _CODE_WORDS = ("code", "codes", "id", "guid", "identifier", "sku", "ref", "icd", "codigo", "kode")
 _AMOUNT_WORDS = (
     "coverage", "count", "rate", "ratio", "score", "size", "total", "amount", "price", "cost", "value", "percent",
-    "share", "average", "mean", "time", "per", "latitude", "longitude", "lat", "lon", "area", "weight",
+    "share", "average", "mean", "time", "per", "latitude", "longitude", "lat", "lon", "area", "weight", "load",
 )  # fmt: skip
 _LAST_ZERO = re.compile(r"(?m)[.,]\d*0$")
 _FLOAT_OF_AN_INTEGER = re.compile(r"\d+(\.0)?")  # as a data frame writes a column of ids that has gaps
@@ -65,5 +65,6 @@ def _are_versions(numbers: dict[str, Number], column: Column) -> bool:
     has_twins = len(set(numbers.values())) < len(numbers) and any(
         text + "0" in numbers and "." in text and text[-1] != "0" for text in numbers
     )
-    suspected = has_twins or column.says(("version", "ver", "release", "versión")) is not None
+    is_called_so = column.says(("version", "ver", "release", "versión")) is not None
+    suspected = is_called_so or (has_twins and not column.says(_AMOUNT_WORDS))
     return suspected and all(_VERSION.fullmatch(text) or text.isdigit() for text in numbers)

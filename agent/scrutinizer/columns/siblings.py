@@ -36,6 +36,11 @@ class Level:
     """Whether a point in a number is a decimal point unless something shows otherwise."""
     day_zero: DayZero = 1900
     as_text: Collection[str] = ()
+    typed: Collection[str] = ()
+    """The columns that come with types of their own, among others that do not."""
+
+    def is_textual(self, name: str) -> bool:
+        return self.textual and name not in self.typed
 
     def inside(
         self, study: Study, textual: bool = True, prefix: str = "", headers: Mapping[str, str] | None = None
@@ -55,7 +60,9 @@ def study_siblings(
         told = answers.get(path_text(keys)) or answers.get(".".join(map(str, keys))) or Answers()
         told = told if told.day_zero or level.day_zero == 1900 else told.model_copy(update={"day_zero": 1904})
         views.append(Column((level.headers or {}).get(name, name), table=views, position=position))
-        study = studies[name] = Study(keys, views[-1], told, level.textual, unpacked_from=list(level.parents))
+        study = studies[name] = Study(
+            keys, views[-1], told, level.is_textual(name), unpacked_from=list(level.parents)
+        )
         study.examine(*store.column(name), level.total)
         find_matches(study, faults)
     marks = set(map(_decimal_mark, studies.values()))

@@ -40,6 +40,8 @@ class Study:
     shape: dict[str, Any] = attribute(default_factory=dict)
     meaning: Recognizer | None = None
     parts: list["Study"] = attribute(default_factory=list)
+    described: list["Study"] = attribute(default_factory=list)
+    """Parts that the report shows, but that the pipeline neither converts nor expects."""
     unpacking: Suggestion | None = None
     unpacked_from: list["Study"] = attribute(default_factory=list)
     may_be: list["Study"] = attribute(default_factory=list)

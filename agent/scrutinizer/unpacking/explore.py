@@ -1,5 +1,6 @@
 """Studying the columns of a sample, then the columns inside them, and so on down."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,10 @@ from agent.scrutinizer.columns.store import Cells, ColumnStore
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.suggestions import suggest
-from agent.scrutinizer.unpacking.unpacker import Unpacker, Unpacking
+from agent.scrutinizer.unpacking.freetext import Message, free_text_of, is_a_message
+from agent.scrutinizer.unpacking.logs import senders_in
+from agent.scrutinizer.unpacking.parts import Role, Unpacking
+from agent.scrutinizer.unpacking.unpacker import Unpacker
 from agent.values.syntax import is_figure
 from agent.values.words import some_of
 
@@ -19,9 +23,18 @@ _NAMES_LISTED = 6
 
 
 class Explorer:
-    def __init__(self, environment: Environment, options: Options, log_field: str | None = None) -> None:
+    def __init__(
+        self,
+        environment: Environment,
+        options: Options,
+        log_field: str | None = None,
+        message_field: str | None = None,
+    ) -> None:
         self.options, self.faults = options, Faults(environment.registry)
-        self.unpacker = Unpacker(environment, self.faults, log_field, options.settings.apply)
+        roles = {name: role for name, role in ((log_field, Role.RECORD), (message_field, Role.LINE)) if name}
+        self.unpacker = Unpacker(environment, self.faults, roles, options.settings.apply)
+        self.messages: list[Message] = []
+        """The columns that are left as a log's free text."""
         self._most_columns = environment.limits.max_columns
         self._room = 2 * self._most_columns
 
@@ -36,8 +49,17 @@ class Explorer:
             if study.report.type in ("object", "list"):
                 self._open(study, cells(), level)
             elif study.report.type == "text" and may_unpack and study.keys[-1] is not None:
-                self._unpack(study, self.unpacker.propose(study, cells, level))
+                if is_a_message(study, studies.values()):
+                    self.unpacker.roles.setdefault(study.field, Role.MESSAGE)
+                way = self.unpacker.propose(study, cells, level, partial(senders_in, store))
+                self._unpack(study, way)
+                self._note_free_text(study, cells, way if study.parts else None)
         return list(studies.values())
+
+    def _note_free_text(self, study: Study, cells: Callable[[], Cells], way: Unpacking | None) -> None:
+        role = self.unpacker.roles.get(study.field)
+        if role and not study.answers.type and (message := free_text_of(study, role, cells, way)):
+            self.messages.append(message)
 
     def _open(self, study: Study, cells: Cells, level: Level) -> None:
         """The members of objects, or the items of lists."""
@@ -51,7 +73,7 @@ class Explorer:
         # Keys such as addresses or dates are data, not names, and must stay out of the pipeline's shape.
         is_map = any(is_figure(name) and not name.isalnum() for name in inner.names)
         if not is_map and len(keys) < _MAX_NESTING and self._has_room(study, inner):
-            study.parts = self.explore(inner, Level(total, level.textual, keys, parents=level.parents))
+            study.parts = self.explore(inner, Level(total, study.textual, keys, parents=level.parents))
 
     def _unpack(self, study: Study, way: Unpacking | None) -> None:
         if way is None or not way.parts.names or not self._has_room(study, way.parts):
@@ -61,6 +83,7 @@ class Explorer:
         study.unpacking = suggest(f"unpack:{study.field}", text, way.step, way.is_safe, self.options)
         if study.unpacking.applied:
             study.shape |= way.noted
+            self.unpacker.roles |= way.roles
             study.parts = self.explore(way.parts, way.level)
 
     def _has_room(self, study: Study, inner: ColumnStore) -> bool:

@@ -1,107 +1,126 @@
-"""The `parse` step for a log of unknown layout."""
+"""From the groups of a log's lines to the layouts that a step tries in turn."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, count
+from functools import cached_property
+from itertools import count, groupby
+from typing import Any, NamedTuple
 
+from agent.errors import PluginError
+from agent.formats.logs.groups import Group
 from agent.formats.logs.layout import Layout
-from agent.formats.logs.walk import Part
+from agent.pipeline.steps.unpack import guarded
 from agent.plugins import Registry
-from agent.plugins.blame import FAULTS
-from agent.sdk import Column
+from agent.plugins.blame import FAULTS, class_name
+from agent.scrutinizer.columns.store import ColumnStore
+from agent.scrutinizer.unpacking.fieldnames import Namer
+from agent.scrutinizer.unpacking.parts import decoded
+from agent.sdk import Column, FieldTokenizer, Recognizer
+from agent.values.linepattern import LinePattern
+from agent.values.messages.continuation import is_plain_text
+from agent.values.messages.names import free_name
 
-_BY_ANCHOR = {"time": "timestamp", "level": "level"}
-_VALUES_SEEN = 20
+Entry = dict[str, Any]
+"""One of the `layouts` of that step."""
 
 
-@dataclass(frozen=True)
-class _Look:
-    """A name for a field, with the regular expressions that its values and its neighbours must fit."""
+@dataclass
+class Known:
+    """Lines in a layout that has a tokenizer."""
 
     name: str
-    every_value: str | None = None
-    some_value: str | None = None
-    before: str = ""
-    after: str = ""
-    most_values: int = _VALUES_SEEN
+    kind: type[FieldTokenizer]
+    lines: list[str]
+    prefix: str = ""
 
-    def fits(self, before: str, values: list[str], after: str) -> bool:
-        every, some = self.every_value, self.some_value
-        if every and not (values and all(re.fullmatch(every, value) for value in values)):
-            return False
-        if some and not any(re.search(some, value) for value in values):
-            return False
-        placed = re.search(f"(?:{self.before})$", before) and re.match(self.after, after)
-        return bool(placed) and len(values) <= self.most_values
-
-
-_LOOKS = (  # the first that fits gives the name
-    _Look("line_number", every_value=r"\d+", before=r"[_)]:"),
-    _Look("pid", every_value=r"\d+", before=r"[\[(#]"),
-    _Look("pid", every_value=r"\d+", most_values=14),
-    _Look("number", every_value=r"\d+"),
-    _Look("file", every_value=r".*\.(py|go|cc?|cpp|h|java|rs|js|rb|php|cs)(:\d+)?"),
-    _Look("level_code", every_value="[VDIWEF]"),
-    _Look("logger", every_value=r"\w+(\.\w+)+", before=r"\[", after=r"(?![\[(])"),
-    _Look("thread", some_value="(?i)main|thread|pool|worker|exec", before=r"\["),
-    _Look("context", before=r"\["),
-    _Look("program", after=r"[\[(]"),
-    _Look("logger", after=r"[\] ]*[:-]"),
-    _Look("logger", some_value=r"\."),
-    _Look("field"),
-)
-
-
-def patterns_for(
-    layout: Layout, lines: list[str], registry: Registry, is_taken: Callable[[str], bool]
-) -> list[str]:
-    """The full pattern, then any simpler ones that some lines need."""
-    names: dict[int, str] = {}
-
-    def free(wanted: str) -> str:
-        numbered = (f"{wanted}_{number}" for number in count(2))
-        return next(
-            name for name in chain([wanted], numbered) if name not in names.values() and not is_taken(name)
-        )
-
-    for place, part in sorted(enumerate(layout.parts), key=lambda pair: not pair[1].anchor):
-        if part.is_field:
-            names[place] = free(_BY_ANCHOR.get(part.anchor or "") or _name(layout.parts, place, registry))
-    message = free("detail" if is_taken("message") else "message")
-    patterns: list[str] = []
-    for text, pattern in layout.patterns(names, message).items():
-        unmatched = [line for line in lines if pattern.read(line) is None]
-        if len(unmatched) < len(lines):
-            patterns.append(text)
-            lines = unmatched
-    return patterns
-
-
-def _name(parts: tuple[Part, ...], place: int, registry: Registry) -> str:
-    """From the key before it, else from what recognizers make of it, else from its looks and its neighbours."""
-    values = list(dict.fromkeys(filter(None, parts[place].values)))[:_VALUES_SEEN]
-    before, after = (
-        "".join(part.text or "_" for part in side).replace("%(", "")
-        for side in (parts[:place], parts[place + 1 :])
-    )
-    if key := re.search(r"([A-Za-z]+)(?:=\"?|:? ?)$", before):
-        return key[1]
-    if after.startswith("@"):
-        return "user"
-    return _meaning(values, registry) or next(
-        look.name for look in _LOOKS if look.fits(before, values, after)
-    )
-
-
-def _meaning(values: list[str], registry: Registry) -> str | None:
-    column = Column("", values)
-    for recognizer in reversed(registry.recognizers.values()) if values else ():
-        registry.announce_plugin(recognizer)
+    @cached_property
+    def parts(self) -> ColumnStore:
         try:
-            column.shares = {recognizer.short_name: 1.0}
-            if all(map(recognizer.test, values)) and recognizer.judge(column):
-                return re.sub("[{}:]", "_", recognizer.short_name)
+            return decoded(guarded(self.kind), range(len(self.lines)), self.lines)[0]
+        except PluginError:
+            return ColumnStore()
+
+    @property
+    def typed_names(self) -> list[str]:
+        """Of the parts whose text is meant as text."""
+        columns = {name: self.parts.column(name)[1] for name in self.parts.names if self.kind.typed}
+        return [
+            self.prefix + name
+            for name, values in columns.items()
+            if {str, dict, list} & set(map(type, values))
+        ]
+
+    @property
+    def entry(self) -> Entry:
+        entry = {"name": self.name, "recognizer": self.name, "tokenizer": class_name(self.kind)}
+        return entry | ({"prefix": self.prefix} if self.prefix else {})
+
+
+class _Candidate(NamedTuple):
+    stolen: int
+    """How many lines of other groups it would take."""
+    is_simpler: bool
+    """Than its group's full pattern."""
+    name: str
+    text: str
+    pattern: LinePattern
+    lines: list[str]
+
+
+def known_layouts(groups: list[Group], registry: Registry) -> list[Known]:
+    """In the order in which recognizers are asked."""
+    lines_of = {
+        group.layout.short_name: group.lines for group in groups if isinstance(group.layout, Recognizer)
+    }
+    found = []
+    for recognizer in (each for each in registry.layouts if each.short_name in lines_of):
+        lines = lines_of[recognizer.short_name]
+        try:
+            [tokenizer] = recognizer.tokenizers(Column("", [line.strip() for line in lines])).values()
         except FAULTS:
-            continue  # it is reported when the field's column is matched
-    return None
+            continue  # a fault is reported, and a choice asked about, when the column is matched
+        found.append(Known(recognizer.short_name, registry.tokenizer(tokenizer), lines))
+    return found
+
+
+def pattern_entries(groups: list[Group], namer: Namer, names_taken: list[str]) -> list[Entry]:
+    """In an order in which each line meets a pattern of its own group first."""
+    inferred = [(group.layout, group) for group in groups if isinstance(group.layout, Layout)]
+    candidates = sorted(_candidates(inferred, namer, list(names_taken)), key=lambda each: each[:2])
+    entries: list[Entry] = []
+    for name, run in groupby(_needed(candidates), key=lambda each: each.name):
+        texts = [each.text for each in run]
+        entries.append({"name": name, "pattern": texts[0] if len(texts) == 1 else texts})
+    return entries
+
+
+def plain_text_entries(lines: list[str], groups: list[Group], namer: Namer) -> list[Entry]:
+    """For any lines with no header. Among known layouts alone, they are more likely damaged records."""
+    grouped = {line for group in groups for line in group.lines}
+    has_headers = any(isinstance(group.layout, Layout) for group in groups)
+    is_needed = has_headers and any(is_plain_text(line) for line in lines if line not in grouped)
+    return [{"name": "text", "pattern": f"%{{{namer.message}:prose}}"}] if is_needed else []
+
+
+def _candidates(groups: list[tuple[Layout, Group]], namer: Namer, taken: list[str]) -> Iterator[_Candidate]:
+    for layout, group in groups:
+        foreign = [line for _, other in groups if other is not group for line in other.lines]
+        patterns = layout.patterns(namer.names(layout), namer.message, group.lines)
+        stolen = [sum(pattern.read(line) is not None for line in foreign) for pattern in patterns.values()]
+        is_its_senders = group.sender and stolen[:1] == [0]
+        taken.append(free_name(group.sender, taken) if is_its_senders else _numbered(taken))
+        for rank, (text, pattern) in enumerate(patterns.items()):
+            yield _Candidate(stolen[rank], rank > 0, taken[-1], text, pattern, group.lines)
+
+
+def _numbered(taken: list[str]) -> str:
+    return next(name for number in count(1) if (name := f"layout_{number}") not in taken)
+
+
+def _needed(candidates: list[_Candidate]) -> Iterator[_Candidate]:
+    done: set[str] = set()
+    for candidate in candidates:
+        waiting = (line for line in candidate.lines if line not in done)
+        if fitting := {line for line in waiting if candidate.pattern.read(line) is not None}:
+            done |= fitting
+            yield candidate

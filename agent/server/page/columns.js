@@ -109,6 +109,7 @@ export function columnDetail(column, query, answer, select) {
       column.splits.map((split) => [split.name, split.count, split.sql && el("code", {}, split.sql)]))),
     section("Misfits", column.misfits, () => table(["Record", "Value"], column.misfits.map(({ row, value }) => [row, value]))),
     section("Parts", column.parts, () => el("div", { className: "row" }, column.parts.map(part))),
+    column.folded ? el("p", { className: "muted" }, `And ${column.folded.count} rare parts, such as ${column.folded.names.join(", ")}.`) : [],
     el("h4", {}, "Override"),
     overrides(column, query, answer),
   ].flat();

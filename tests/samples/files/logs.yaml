@@ -8,7 +8,7 @@ milliseconds after a comma, with a level:
   input: |
     2024-03-17 09:00:01,120 INFO loader: started
     2024-03-17 09:00:02,045 WARN store: slow disk
-  last: {timestamp: "2024-03-17T09:00:02.045", level: WARN, logger: store, message: slow disk}
+  last: {timestamp: "2024-03-17T09:00:02.045", level: WARN, tag: store, message: slow disk}
 a comma in every message:
   input: |
     2024-03-17 09:00:01 loader started, all well

@@ -11,6 +11,7 @@ from pydantic import model_validator
 from agent.errors import Misfit, PipelineError, did_you_mean
 from agent.pipeline.step import Action, Environment, Example, Step, Texts
 from agent.pipeline.steps.masking.personal import accepts, recognised
+from agent.pipeline.steps.masking.pieces import hide_pieces
 from agent.pipeline.steps.masking.scrubber import REDACTED, Scrubber, Search
 from agent.schema import TEXT, Schema
 from agent.schema.names import MISSPELT, are_alike, closest, name_key
@@ -112,6 +113,7 @@ class _Masker:
             each for each in self._personal if any(_is_named_for(field, each) for field in self._fields)
         ]
         self._listed = frozenset(path for path, kind in schema.fields.items() if not kind.added)
+        self._params = [Field(path_text(path)) for path in schema.holding_pieces()]
         self._top_names = frozenset(path[0] for path in self._listed)
         self._search = self._usual_search(
             [recognizers[name] for name in step.recognizers], step.spare, schema
@@ -125,15 +127,35 @@ class _Masker:
         return Search(named, named + self._implied, known, typed | set(map(schema.path, spare)))
 
     def mask(self, event: Event) -> None:
-        slots = [
-            (holder, key)
-            for field in self._fields
-            for holder, key in self._slots(field, event)
-            if holder[key] is not None
+        params = [found for field in self._params if isinstance(found := field.get(event), dict)]
+        if not params:
+            self._mask(event, [], self._hide)
+            return
+        hidden: set[str] = set()
+
+        def hide(text: str) -> str:
+            hidden.add(text)
+            return self._hide(text)
+
+        self._mask(event, self._alike(params), hide)
+        for each in params if hidden else ():
+            hide_pieces(each, hidden, self._hide)
+
+    def _alike(self, params: list[Event]) -> list[tuple[Any, Any]]:
+        """A message may name a value as the masked field is named."""
+        return [
+            (each, key)
+            for each in params
+            for key, value in each.items()
+            if any(self._may_hold(field, key, value) for field in self._fields)
         ]
+
+    def _mask(self, event: Event, alike: list[tuple[Any, Any]], hide: Callable[[str], str]) -> None:
+        slots = [slot for field in self._fields for slot in self._slots(field, event)]
+        slots = [(holder, key) for holder, key in slots + alike if holder[key] is not None]
         secrets = {text for holder, key in slots for text in _texts(holder[key])}
-        scrubber = Scrubber(secrets, self._search_for(event, secrets), self._hide)
-        hidden = [(holder, key, self._hide(as_text(holder[key]))) for holder, key in slots]
+        scrubber = Scrubber(secrets, self._search_for(event, secrets), hide)
+        hidden = [(holder, key, hide(as_text(holder[key]))) for holder, key in slots]
         for holder, key in (slot for field in self._within for slot in field.slots(event)):
             if holder[key] is not None:
                 hidden.append((holder, key, scrubber.raw(as_text(holder[key]))))
@@ -148,8 +170,11 @@ class _Masker:
         if slots := field.slots(event):
             return slots
         masked = {each.keys for each in self._fields}
+        params = {each.keys for each in self._params}
         others = {
-            path: value for path, value in _leaves(event) if path not in self._listed and path not in masked
+            path: value
+            for path, value in _leaves(event)
+            if path not in self._listed and path not in masked and path[:-1] not in params
         }
         for path, value in others.items():
             if self._may_hold(field, _last_name(path), value):

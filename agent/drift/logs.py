@@ -1,0 +1,73 @@
+"""Edits for a log: layouts for the lines that fail, and templates for the messages that fit none."""
+
+from agent.drift.revision import Edit, Entry, Revision
+from agent.formats import Records
+from agent.formats.logs.groups import Sorter
+from agent.pipeline import Environment, Pipeline, Run
+from agent.schema import Field
+from agent.scrutinizer.report import TemplateReport
+from agent.scrutinizer.unpacking.fieldnames import Namer
+from agent.scrutinizer.unpacking.loglines import known_layouts, pattern_entries
+from agent.scrutinizer.unpacking.messages import templates_of
+from agent.validation import listed
+from agent.values.jsontext import Event
+from agent.values.messages.mining import MOST_TEMPLATES
+from agent.values.words import counted, spread
+
+_SOUND_LINES = 24
+
+
+def add_layouts(revision: Revision, batches: list[Records]) -> None:
+    """Only the first step that unpacks is given any."""
+    pipeline, registry = revision.pipeline, revision.pipeline.environment.registry
+    place = next((place for place, step in enumerate(pipeline.steps) if step.unpacks), None)
+    if place is None:
+        return
+    step, entry = pipeline.steps[place], revision.entries[place]
+    field = Field(step.needs[0])
+    lines = [value for records in batches for value in field.column(records.events) if isinstance(value, str)]
+    failing = _failing(lines, field, entry, pipeline.environment)
+    added = _entries_for(
+        failing, lines, Namer(registry, [field.text]), listed(entry[step.kind].get("layouts", []))
+    )
+    if added and (widened := step.with_layouts(added)):
+        layouts = counted(len({each["name"] for each in added}), "layout")
+        text = f"Add {layouts}" if "layouts" in widened else "Add a pattern"
+        revision.edits.append(Edit("pattern", text, steps={place: widened}))
+
+
+def _entries_for(failing: list[str], lines: list[str], namer: Namer, present: list[Entry]) -> list[Entry]:
+    """Sound lines of known layouts are sorted too, as they show which of the others are only damaged."""
+    registry, failed = namer.registry, set(failing)
+    sound = [
+        line for line in spread(lines, _SOUND_LINES) if line not in failed and registry.known_layout(line)
+    ]
+    groups = Sorter(registry.known_layout).groups(failing + sound) if failing else []
+    groups = [group for group in groups if failed.issuperset(group.lines)]
+    names = [layout["name"] for layout in present]
+    known = [each for each in known_layouts(groups, registry) if each.name not in names]
+    return [each.entry for each in known] + pattern_entries(groups, namer, names)
+
+
+def _failing(lines: list[str], field: Field, entry: Entry, environment: Environment) -> list[str]:
+    events: list[Event] = [{field.text: line} for line in lines]
+    outcomes = Run(Pipeline([entry], environment), None).over([Records(0, lines, events)])
+    return [error["input"] for outcome in outcomes for error in outcome.errors]
+
+
+def add_templates(revision: Revision, events: list[Event]) -> list[TemplateReport]:
+    steps, found = revision.pipeline.steps, list[TemplateReport]()
+    for place, step in enumerate(steps):
+        if not (lines := step.unexplained(events)):
+            continue
+        secrets = {text for each in steps for event in events for text in each.secrets(event)}
+        new = templates_of(lines, revision.pipeline.environment.registry, secrets)
+        options = revision.entries[place][step.kind]
+        new = new[: max(0, 2 * MOST_TEMPLATES - len(listed(options.get("templates", []))))]
+        if new and (changes := step.widened({"templates": [each.template for each in new]})):
+            text = f"Add {counted(len(new), 'template')}"
+            revision.edits.append(
+                Edit(f"templates:{place}", text, steps={place: {step.kind: options | changes}})
+            )
+            found += new
+    return found

@@ -1,0 +1,158 @@
+"""What container runtimes write: each line of a program's output in an envelope, and a long line in several."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from agent.errors import Misfit, attempt
+from agent.formats.format import CouldWin, Format, Reading
+from agent.formats.reader import LineReader, Records
+from agent.formats.sample import Sample
+from agent.limits import Limits
+from agent.values import jsontext
+from agent.values.jsontext import Event
+from agent.values.linepattern import without_colours
+from agent.values.messages.continuation import RECORD, is_of_a_trace
+from agent.values.syntax import ISO_CLOCK, ISO_DATE, ISO_OFFSET
+from agent.values.words import spread
+
+_CRI = re.compile(rf"({ISO_DATE}T{ISO_CLOCK}(?:{ISO_OFFSET})) (stdout|stderr) ([PF])(?::\S*)?(?: (.*))?")
+_LINES_SEEN, _SHARE = 24, 0.7
+_DOCKERS_PART = 16_000  # bytes; it cuts longer lines at 16 KiB
+_PATIENCE = 1000  # lines of the other stream, after which a record is taken to be over
+
+
+class _Line(NamedTuple):
+    event: Event
+    text: str
+    """With its line break, if it is the last part of a line."""
+
+
+class Cri(Format):
+    """[Kubernetes' container logs](logs.md#envelopes), as `timestamp`, `stream` and `message`."""
+
+    names = ("cri",)
+    title = "A container's log"
+    announces_itself = True
+    message_field = "message"
+
+    @classmethod
+    def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
+        lines = spread(sample.filled, _LINES_SEEN)
+        opened = [attempt(cls.opened, line) for line in lines]
+        texts = [each.text for each in opened if each is not Misfit]
+        if sample.insisted or (
+            len(texts) >= _SHARE * len(lines) and any(text.endswith("\n") for text in texts)
+        ):
+            yield Reading(cls.around(sample), cells=lambda event: [event], refines=("jsonl", "json", "lines"))
+
+    @staticmethod
+    def opened(line: str) -> _Line:
+        if not (match := _CRI.fullmatch(line)):
+            raise Misfit("it has no time, stream and tag as CRI writes them")
+        return _Line({"timestamp": match[1], "stream": match[2]}, (match[4] or "") + "\n" * (match[3] == "F"))
+
+    def is_cut_off(self, last_part: str) -> bool:
+        return not last_part.endswith("\n")
+
+    def closed(self, event: Event, text: str) -> Event:
+        return event | {"message": text.rstrip("\n")}
+
+    def reader(self, limits: Limits) -> LineReader:
+        return _Reader(self, limits)
+
+
+class Docker(Cri):
+    """Docker's JSON log files, with their own keys. Parts and traces are joined in `log`."""
+
+    names = ("docker",)
+    typed = True
+    message_field = "log"
+
+    @staticmethod
+    def opened(line: str) -> _Line:
+        event: Any = attempt(jsontext.decode_whole, line) if line.startswith("{") else None
+        has_its_keys = isinstance(event, dict) and event.keys() - {"attrs"} == {"log", "stream", "time"}
+        if not (has_its_keys and isinstance(event["log"], str) and event["stream"] in ("stdout", "stderr")):
+            raise Misfit("it is not a JSON object of log, stream and time, as Docker writes them")
+        return _Line(event, event["log"])
+
+    def is_cut_off(self, last_part: str) -> bool:
+        """A program's last words need no line break."""
+        return super().is_cut_off(last_part) and len(last_part.encode()) >= _DOCKERS_PART
+
+    def closed(self, event: Event, text: str) -> Event:
+        return event | {"log": text}
+
+
+@dataclass
+class _Record:
+    event: Event
+    """Of its first line."""
+    last: int
+    """The number of its last line."""
+    inputs: list[str] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    fault: str | None = None
+
+    def takes(self, text: str) -> bool:
+        text = without_colours(text).rstrip("\r\n")
+        above = self.texts[-1]
+        return not above.endswith("\n") or (is_of_a_trace(text, above) and not RECORD.match(text.lstrip()))
+
+
+class _Reader(LineReader):
+    """Records come out in the order in which they began."""
+
+    def __init__(self, source: Cri, limits: Limits) -> None:
+        super().__init__(source.decoder(), limits)
+        self._source, self._size = source, 0
+        self._waiting: deque[_Record] = deque()
+        self._open: dict[str, _Record] = {}
+
+    def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
+        for number, line in enumerate(lines, start=self.number):
+            if line.strip():
+                self._add(number, line)
+                self._let_go(out, number - _PATIENCE)
+        if final:
+            self._let_go(out, self.number + len(lines))
+        self.limits.check("max_body", self._size, f"The records up to line {self.number + len(lines)}")
+        return len(lines)
+
+    def _add(self, number: int, line: str) -> None:
+        self._size += len(line)
+        try:
+            event, text = self._source.opened(line)
+        except Misfit as misfit:
+            self._waiting.append(_Record({}, number, [line], fault=f"line {number} cannot be read: {misfit}"))
+            return
+        record = self._open.get(event["stream"])
+        if record is None or not record.takes(text):
+            record = self._open[event["stream"]] = _Record(event, number)
+            self._waiting.append(record)
+        record.last = number
+        record.inputs.append(line)
+        record.texts.append(text)
+
+    def _let_go(self, out: Records, before: int) -> None:
+        """The records that are over, or that have had no line since `before`."""
+        while self._waiting:
+            record = self._waiting[0]
+            stream = record.event.get("stream", "")
+            if self._open.get(stream) is record:
+                if record.last >= before:
+                    return
+                del self._open[stream]
+            self._waiting.popleft()
+            self._size -= sum(map(len, record.inputs))
+            given = "\n".join(record.inputs)
+            if record.fault or self._source.is_cut_off(record.texts[-1]):
+                out.fail(
+                    given,
+                    record.fault or f"line {record.last} is part of a longer one, whose end did not come",
+                )
+            else:
+                out.add(given, self._source.closed(record.event, "".join(record.texts)))

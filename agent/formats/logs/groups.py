@@ -1,0 +1,193 @@
+"""Sorting the records of one feed by their layouts: known ones, positional ones, and headers that some share."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
+
+from agent.errors import Misfit, attempt
+from agent.formats.logs.layout import Layout, approach, find_anchor, find_layout
+from agent.formats.logs.positional import FEWEST_CELLS, outline_of, positional_layout
+from agent.formats.logs.walk import MOST, REACH
+from agent.sdk import LogLayout, Recognizer
+from agent.values.levels import LEVEL_WORD
+from agent.values.linepattern import without_colours
+from agent.values.messages.tokens import scan
+from agent.values.syntax import TIME
+from agent.values.words import spread
+
+Key = TypeVar("Key", bound=Hashable)
+
+_MOST_LAYOUTS = 12
+_WORDS_BEFORE = 2  # plain words; after more of them, a time or a level is only mentioned
+_TOKENS_BEFORE, _LEVEL_WITHIN = 14, 60
+_LINES_SEEN = 24
+_OF_THEIR_SENDER = 0.5  # the share of a program's messages that must have a layout, for it to be no accident
+_OF_ALL = 0.1  # the same, for a header with a time in it
+_TIME_AND_LEVEL = re.compile(rf"(?>{TIME})\W{{1,4}}?(?:\[|(?=[A-Z]{{3}})){LEVEL_WORD.pattern}")
+_DAY = re.compile(r"[^\d\W]*\W?\d+\W?")
+
+
+class Opening(NamedTuple):
+    """How a record's header starts."""
+
+    anchor: str
+    approach: str
+    form: str
+    """How its time is written."""
+
+
+@dataclass
+class Group:
+    layout: Layout | Recognizer
+    lines: list[str]
+    sender: str = ""
+
+
+@dataclass
+class Sorter:
+    known_layout: Callable[[str], Recognizer | None]
+    are_messages: bool = False
+    """Whether these came out of an envelope or from behind a header, so that most may be free text."""
+    fewest_cells: int = FEWEST_CELLS
+    may_have_headers: bool = True
+
+    def groups(self, lines: list[str], senders: Mapping[str, str] | None = None) -> list[Group]:
+        """The largest first. `senders` has the program that wrote each line. Lines in no layout are left out."""
+        known = _sorted(lines, self.known_layout)
+        unknown = known.pop(None, [])
+        groups = [Group(recognizer, taken) for recognizer, taken in known.items() if recognizer]
+        openings = {
+            id(group): set(map(opening_of, spread(group.lines, _LINES_SEEN))) for group in groups if unknown
+        }
+        for group in groups if unknown else ():
+            unknown = _without(unknown, _adopted(group, openings[id(group)], unknown))
+        taken = set() if self.are_messages else set().union(*openings.values())
+        for sender, own in _sorted(unknown, lambda line: (senders or {}).get(line, "")).items():
+            groups += [replace(group, sender=sender) for group in self._inferred(own, taken)]
+        if not self.are_messages and not _are_worth_having(groups, len(lines)):
+            return _headers(lines, at_most=1)  # the time may come last, or there may be none
+        return sorted(groups, key=lambda group: -len(group.lines))[:_MOST_LAYOUTS]
+
+    def _inferred(self, lines: list[str], taken: set[Opening | None]) -> list[Group]:
+        """`taken` are the openings of lines in known layouts."""
+        groups: list[Group] = []
+        for opening, alike in list(_sorted(lines, opening_of).items())[: 2 * _MOST_LAYOUTS]:
+            positional = self._positional(alike, len(lines))
+            rest = _without(alike, (line for group in positional for line in group.lines))
+            groups += positional
+            # One line that opens as others do, and has not their layout, is a damaged one of theirs.
+            is_damaged = len(rest) == 1 and (positional or opening in taken)
+            if opening and not is_damaged and self._may_have_a_header(opening, len(rest), len(lines)):
+                groups += [group for some in _by_level(rest) for group in _headers(some, _MOST_LAYOUTS // 2)]
+        return groups
+
+    def _positional(self, lines: list[str], total: int) -> list[Group]:
+        by_outline = _sorted(lines, lambda line: outline_of(without_colours(line).strip(), self.fewest_cells))
+        steady = [alike for outline, alike in by_outline.items() if outline and len(alike) >= min(2, total)]
+        steady = steady[: _MOST_LAYOUTS // 2]
+        if sum(map(len, steady)) < _OF_THEIR_SENDER * (total if self.are_messages else len(lines)):
+            return []
+        groups = [
+            Group(positional_layout([without_colours(line).strip() for line in alike]), alike)
+            for alike in steady
+        ]
+        return [group for group in groups if _fitting(group) == group.lines]
+
+    def _may_have_a_header(self, opening: Opening, count: int, total: int) -> bool:
+        """A few messages may open with a time or a level by accident."""
+        if not self.are_messages:
+            return count > 0
+        share = _OF_ALL if opening.anchor == "time" else _OF_THEIR_SENDER
+        return self.may_have_headers and (
+            count >= max(2, share * total) or (count == total and share == _OF_ALL)
+        )
+
+
+def _are_worth_having(groups: list[Group], total: int) -> bool:
+    """Some have a time or a known layout, or else they hold most lines."""
+    layouts = [group.layout for group in groups]
+    sure = (each.whole_lines if isinstance(each, Recognizer) else each.has("time") for each in layouts)
+    return any(sure) or sum(len(group.lines) for group in groups) >= _OF_THEIR_SENDER * total
+
+
+def _adopted(group: Group, openings: set[Opening | None], lines: list[str]) -> list[str]:
+    """Lines that a known layout can read but is not sure of are its own if their times are written as its are."""
+    layout, forms = group.layout, {opening.form for opening in openings if opening}
+    if not isinstance(layout, LogLayout):
+        return []
+    alike = [line for line in lines if (opening := opening_of(line)) and opening.form in forms]
+    adopted = [
+        line
+        for line in alike
+        if not find_anchor("level", line[:_LEVEL_WITHIN]) and attempt(layout.decode, line) is not Misfit
+    ]
+    group.lines += adopted
+    return adopted
+
+
+def _without(lines: list[str], others: Iterable[str]) -> list[str]:
+    done = set(others)
+    return [line for line in lines if line not in done]
+
+
+def _sorted(lines: Iterable[str], key: Callable[[str], Key]) -> dict[Key, list[str]]:
+    """The commonest key first."""
+    by_key: defaultdict[Key, list[str]] = defaultdict(list)
+    for line in lines:
+        by_key[key(line)].append(line)
+    return dict(sorted(by_key.items(), key=lambda pair: -len(pair[1])))
+
+
+def opening_of(line: str) -> Opening | None:
+    first = without_colours(line.partition("\n")[0])
+    for anchor in ("time", "level"):
+        if (match := find_anchor(anchor, first)) and _is_in_the_header(match, anchor):
+            day = _DAY.match(match[0]) if anchor == "time" else None
+            form = re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", day[0])) if day else ""
+            return Opening(anchor, approach(first[: match.start()]), form)
+    return None
+
+
+def _is_in_the_header(match: re.Match[str], anchor: str) -> bool:
+    before = match.string[: match.start()]
+    kinds = Counter(token.kind for token in scan(before))
+    if anchor == "level" and before.endswith(" ") and not match[0].isupper():
+        return False  # a word of a sentence
+    is_mentioned = kinds["word"] > (_WORDS_BEFORE if anchor == "time" else 1) or before.endswith(
+        (" at ", "=")
+    )
+    return kinds.total() <= _TOKENS_BEFORE and not is_mentioned
+
+
+def _by_level(lines: list[str]) -> list[list[str]]:
+    """Two programs may write their times alike, and only one of them a level."""
+    levelled = [line for line in lines if _TIME_AND_LEVEL.search(without_colours(line), 0, REACH)]
+    if not _OF_ALL * len(lines) <= len(levelled) < MOST * len(lines):
+        return [lines]
+    layout = find_layout(lines)
+    return [lines] if layout and layout.has("level") else [levelled, _without(lines, levelled)]
+
+
+def _headers(lines: list[str], at_most: int) -> list[Group]:
+    """The header that most of the lines share, then that of most of the others, and so on."""
+    groups: list[Group] = []
+    while (
+        len(groups) < at_most
+        and (layout := find_layout(lines))
+        and (fitting := _fitting(Group(layout, lines)))
+    ):
+        groups.append(Group(layout, fitting))
+        lines = _without(lines, fitting)
+    return groups
+
+
+def _fitting(group: Group) -> list[str]:
+    assert isinstance(group.layout, Layout)
+    patterns = group.layout.unnamed_patterns(group.lines)
+    return [
+        line
+        for line in group.lines
+        if any(pattern.read(line.strip("\r\n")) is not None for pattern in patterns)
+    ]

@@ -1,0 +1,125 @@
+"""Lines that are nothing but values in fixed places, between blanks or commas, as a load balancer writes them."""
+
+import re
+from collections.abc import Hashable, Sequence
+
+from agent.formats.logs.layout import Layout
+from agent.formats.logs.walk import ANCHORS, Part
+from agent.values.levels import is_level
+from agent.values.linepattern import KINDS
+from agent.values.messages.tokens import BRACKETS, REACH, SHAPES, enclosed
+from agent.values.syntax import IPV4, is_typed
+
+FEWEST_CELLS, _MOST_CELLS = 5, 160
+_WORDS = 0.34  # the share of the cells that may be plain words, keys or labels
+_SEPARATORS = ",;|"
+
+_ENCLOSED = "|".join(f"{re.escape(left)}{enclosed(left)}{re.escape(BRACKETS[left])}" for left in '"[{')
+_BETWEEN_BLANKS = re.compile(rf"(?:(?:[\w.-]++=)?(?:{_ENCLOSED})|{SHAPES['time']})(?!\S)|\S++")
+_SEPARATED = {
+    mark: re.compile(rf'(?:^|[{mark}])("(?>(?:[^"]++|"")*)"(?=[{mark}]|$)|[^{mark}]*+)')
+    for mark in _SEPARATORS
+}
+_OF_A_SENTENCE = re.compile(r"\W?[^\W\d_]{2,}+\W?|.*[:,;]|[\w.-]++=.*")
+_KEY = re.compile(r"[^\W\d][\w.-]*+=")
+_ENDPOINT = re.compile(rf"({IPV4}):(\d{{1,5}})")
+_TIME, _NUMBER = re.compile(SHAPES["time"]), re.compile(KINDS["number"])
+_SLASHED = re.compile(r"[\w.+<>-]++(?>(?:/[\w.+<>-]++){1,6})")
+# A media type, a product with its version, a network.
+_ONE_VALUE = re.compile(
+    rf"(?:text|application|image|audio|video|font|multipart)/.*|[^\W\d]\w*/\d+\.\d+(?:\.\d+)?|{IPV4}/\d+"
+)
+
+
+def cells_of(line: str) -> tuple[str, list[str]]:
+    """The separator, and the cells."""
+    between_blanks = _BETWEEN_BLANKS.findall(line)
+    mark = max(_SEPARATORS, key=line.count)
+    if line.count(mark) >= max(FEWEST_CELLS - 1, len(between_blanks) / 2):
+        cells = _SEPARATED[mark].findall(line)
+        if len(cells) >= len(between_blanks) and " " not in cells[0].rpartition(":")[2].strip('"'):
+            return mark, cells
+    return " ", between_blanks
+
+
+def outline_of(line: str, fewest: int = FEWEST_CELLS) -> Hashable | None:
+    """What a line must share with others to have their layout. None if it reads as a sentence."""
+    if len(line) > REACH or "\n" in line:
+        return None
+    mark, cells = cells_of(line)
+    if not fewest <= len(cells) <= _MOST_CELLS or (
+        fewest >= FEWEST_CELLS and _is_a_header_and_text(mark, cells)
+    ):
+        return None
+    return tuple(map(_opener, cells)) if mark == " " else (mark, len(cells))
+
+
+def _is_a_header_and_text(mark: str, cells: list[str]) -> bool:
+    if mark != "," and any(is_level(cell.strip("[]<>: ")) for cell in cells):
+        return True
+    bare = [cell for cell in cells if not cell.startswith('"')]
+    if mark == " ":
+        return sum(_OF_A_SENTENCE.fullmatch(cell) is not None for cell in bare) > _WORDS * len(cells)
+    ends_in_text = mark != "," and cells[-1].count(" ") > 1
+    return ends_in_text or sum(cell.startswith(" ") or "=" in cell for cell in bare) > _WORDS * len(cells)
+
+
+def _opener(cell: str) -> str:
+    return cell[0] if len(cell) > 1 and BRACKETS.get(cell[0]) == cell[-1] and cell[0] in '"[{' else ""
+
+
+def positional_layout(lines: list[str]) -> Layout:
+    """Of lines with one outline."""
+    mark = cells_of(lines[0])[0]
+    parts: list[Part] = []
+    for values in zip(*(cells_of(line)[1] for line in lines), strict=True):
+        parts += [Part(mark)] * bool(parts)
+        parts += _between_blanks(values) if mark == " " else [_cell([value.strip('"') for value in values])]
+    if mark == " " and all(map(ANCHORS["time"].fullmatch, parts[0].values)) and parts[0].values:
+        parts[0] = Part(kind="time")  # at the start of a line, an epoch is one too
+    first_time = next((part for part in parts if part.kind == "time"), None)
+    anchored = (Part(kind="time", anchor="time") if part is first_time else part for part in parts)
+    return Layout(tuple(anchored), 1.0, None, has_message=False, is_positional=True)
+
+
+def _cell(values: Sequence[str], kind: str = "cell") -> Part:
+    return Part(kind=kind, values=tuple(value for value in values if value != "-"))
+
+
+def _typed(values: Sequence[str]) -> Part:
+    """Its kind keeps sentences out, which may have as many words as the layout has cells."""
+    if all(map(_TIME.fullmatch, values)):
+        return _cell(values, "time")
+    are_numbers = all(map(_NUMBER.fullmatch, values)) and set(values) != {"-"}
+    return _cell(values, "number" if are_numbers else "cell")
+
+
+def _between_blanks(values: Sequence[str]) -> list[Part]:
+    keys = {key[0] if (key := _KEY.match(value)) else "" for value in values}
+    if len(keys) == 1 and (key_text := keys.pop()) and all(value != key_text for value in values):
+        return [
+            Part(key_text[:-1]),
+            Part("="),
+            *_between_blanks([value[len(key_text) :] for value in values]),
+        ]
+    if len(openers := set(map(_opener, values))) == 1 and (left := openers.pop()):
+        inside = [value[1:-1] for value in values]
+        are_times = all(map(_TIME.fullmatch, inside))
+        return [Part(left), _cell(inside, "time" if are_times else "cell"), Part(BRACKETS[left])]
+    if all(map(_ENDPOINT.fullmatch, values)):
+        return _parted(values, ":")
+    if _are_several(values):
+        return _parted(values, "/")
+    return [_typed(values)]
+
+
+def _are_several(values: Sequence[str]) -> bool:
+    """As the timers `0/0/1/20` are."""
+    return len({value.count("/") for value in values}) == 1 and all(
+        _SLASHED.fullmatch(value) and not (_ONE_VALUE.fullmatch(value) or is_typed(value)) for value in values
+    )
+
+
+def _parted(values: Sequence[str], mark: str) -> list[Part]:
+    columns = zip(*(value.split(mark) for value in values), strict=True)
+    return [part for column in columns for part in (Part(mark), _typed(column))][1:]

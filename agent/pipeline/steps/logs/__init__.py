@@ -1,0 +1,1 @@
+"""The steps for logs of several layouts, and for their messages."""

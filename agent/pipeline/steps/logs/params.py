@@ -1,0 +1,106 @@
+"""Adding the values inside a log's messages."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import Field as Option
+
+from agent.errors import Misfit
+from agent.pipeline.batch import Batch
+from agent.pipeline.step import Action, Environment, Example, Name, Step, Texts
+from agent.schema import Field, FieldType, Schema
+from agent.values.jsontext import Event
+from agent.values.linepattern import without_colours
+from agent.values.messages.continuation import message_lines
+from agent.values.messages.params import add_param
+from agent.values.messages.templates import Templates, compile_templates
+from agent.values.pairs import read_pairs
+
+
+class Params(Step):
+    """Adds the [values inside a message](messages.md), typed, as one object. No message fails."""
+
+    kind = "params"
+    examples = [
+        Example(
+            {"templates": ["moved %{part} to shelf %{shelf:number}"]},
+            {"message": "moved bolts to shelf 4"},
+            {"message": "moved bolts to shelf 4", "params": {"part": "bolts", "shelf": 4}},
+        )
+    ]
+
+    field: Texts = Option(
+        default=["message"],
+        min_length=1,
+        description="The message, or several fields of which the first with text is.",
+    )
+    unless: dict[Name, Name] = Option(
+        default={},
+        description="For such a field, another whose value shows that it has been taken apart already.",
+    )
+    pairs: bool = Option(
+        default=True,
+        description="Whether pairs are read too. If not, only the text before the first pair is.",
+    )
+    templates: Texts = Option(
+        default=[], description="To try in order. A message that fits none is read without."
+    )
+    as_: Name = Option(default="params", alias="as", description="The field for the values.")
+
+    @property
+    def needs(self) -> list[str]:
+        return self.field
+
+    def schema_after(self, schema: Schema, environment: Environment) -> Schema:
+        return schema.with_field(self.as_, FieldType("object", holds_pieces=True))
+
+    def unexplained(self, events: list[Event]) -> list[str]:
+        templates = compile_templates(tuple(self.templates))
+        return [line for line in lines_of(self.messages(Batch(events, []))) if not templates.match(line)]
+
+    def widened(self, suggested: dict[str, Any]) -> dict[str, Any] | None:
+        return {"templates": self.templates + suggested["templates"]}
+
+    def messages(self, batch: Batch) -> list[Any]:
+        """One for each event; None where it has none."""
+        found: list[Any] = []
+        for name in self.field:
+            texts = batch.column(Field(name))
+            if name in self.unless:
+                marks = batch.column(Field(self.unless[name]))
+                texts = [text if mark is None else None for text, mark in zip(texts, marks, strict=True)]
+            found = [one or other for one, other in zip(found, texts, strict=True)] if found else texts
+        return found if self.pairs else [read_pairs(text)[1] if type(text) is str else None for text in found]
+
+    def start(self, schema: Schema, environment: Environment) -> Action:
+        templates, name = compile_templates(tuple(self.templates)), self.as_
+        if len(Field(name).keys) > 1:
+            raise Misfit("as must name a field at the top of the event")
+
+        def run(batch: Batch) -> None:
+            for event, origin, message in zip(batch.events, batch.origins, self.messages(batch), strict=True):
+                if type(message) is not str:
+                    continue
+                if event.get(name) is None:
+                    event[name] = params_of(message, templates)
+                else:
+                    clash = f"the event has another value for {name!r}; set the option as"
+                    batch.ledger.fail(origin, Misfit(clash, clash))
+
+        return run
+
+
+def lines_of(messages: Iterable[Any]) -> list[str]:
+    return [
+        line for text in messages if isinstance(text, str) for line in message_lines(without_colours(text))
+    ]
+
+
+def params_of(message: str, templates: Templates) -> dict[str, Any]:
+    if message.isprintable():  # one line, with no colours
+        return templates.params(message.strip())
+    params: dict[str, Any] = {}
+    for line in lines_of([message]):
+        for name, value in templates.params(line).items():
+            add_param(params, name, value)
+    return params

@@ -1,0 +1,50 @@
+"""Keeping a report readable: the rare parts of a column, such as hundreds of query keys, are folded into one line."""
+
+from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.options import Settings
+from agent.scrutinizer.report import ColumnReport, Folded, Suggestion
+from agent.scrutinizer.suggestions import reachable
+
+_RARE = 0.05  # the share of a column's values that have some part
+
+
+def column_report(study: Study, settings: Settings) -> ColumnReport:
+    report, folded = study.report, _folded_parts(study, settings)
+    few = (
+        0 < report.distinct <= settings.partition_values
+        and (report.max_length or 0) <= settings.partition_length
+    )
+    report.partition_key = few and report.type not in ("object", "list")
+    hidden = set(folded)
+    report.parts = [
+        column_report(part, settings) for part in (*study.parts, *study.described) if part not in hidden
+    ]
+    report.folded = report.folded or Folded.of([part.report.name for part in folded])
+    return report
+
+
+def worth_showing(
+    suggestions: list[Suggestion], studies: list[Study], settings: Settings
+) -> list[Suggestion]:
+    """Without those that are only offered for a folded part."""
+    folded = {
+        part.field for study in reachable(studies) for part in reachable(_folded_parts(study, settings))
+    }
+    return [
+        each
+        for each in suggestions
+        if each.applied or "mask" in each.step or each.id.partition(":")[2] not in folded
+    ]
+
+
+def _folded_parts(whole: Study, settings: Settings) -> list[Study]:
+    rare = [
+        part
+        for part in whole.parts
+        if part.report.count < _RARE * whole.report.count and not _needs_a_look(part)
+    ]
+    return rare if len(rare) > settings.rare_parts else []
+
+
+def _needs_a_look(part: Study) -> bool:
+    return bool((part.meaning and part.meaning.personal) or (part.reading and part.reading.ambiguity))

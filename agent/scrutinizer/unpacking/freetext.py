@@ -1,0 +1,74 @@
+"""Which columns are left as a log's free text, once all that has a layout is taken apart."""
+
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from agent.scrutinizer.columns.store import Cells
+from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.unpacking.parts import Role, Unpacking
+from agent.values.messages.params import values_in
+from agent.values.pairs import read_pairs
+from agent.values.words import spread
+
+_MESSAGE_NAMES = ("message", "msg", "@message", "log_message", "logmessage")
+_LEVEL_NAMES = ("level", "lvl", "severity", "priority")
+_LINES_SEEN = 50
+_SHARE_WITH_VALUES = 0.5  # of lines that have no header, for them to be a log and not prose
+
+
+class Message(NamedTuple):
+    study: Study
+    texts: dict[int, str]
+    """By row."""
+    unless: str | None = None
+    """The field that marks the records in which it has been taken apart, which are not among these."""
+    has_pairs_unpacked: bool = False
+
+
+def is_a_message(study: Study, siblings: Collection[Study]) -> bool:
+    """In a table or JSON that has levels, as a log does. With no header, it is the column with most to say."""
+    levels = [each for each in siblings if _holds_levels(each)]
+    if not levels or len(study.keys) > 1:
+        return False
+    if any(each.view.header for each in levels):
+        return study.view.header.lower() in _MESSAGE_NAMES
+    return _words_in(study) == max(map(_words_in, siblings)) > 0
+
+
+def _holds_levels(study: Study) -> bool:
+    are_numbered = study.view.header.lower() in _LEVEL_NAMES and all(map(str.isdigit, study.view.cells))
+    return are_numbered or study.report.meaning == "log_level"
+
+
+def _words_in(study: Study) -> int:
+    return sum(cell.count(" ") for cell in study.view.cells) if study.report.type == "text" else 0
+
+
+def free_text_of(
+    study: Study, role: Role, cells: Callable[[], Cells], way: Unpacking | None
+) -> Message | None:
+    """`way` is how it has been unpacked, if it has."""
+    if role is Role.CELLS or (way and role is Role.RECORD):
+        return None
+    texts = {row: text for row, text in zip(*cells(), strict=True) if isinstance(text, str)}
+    if way is None:
+        return (
+            Message(study, texts) if role is not Role.RECORD or _read_as_a_log(list(texts.values())) else None
+        )
+    if way.mark:
+        done = set(way.parts.column(way.mark)[0])
+        return Message(study, {row: text for row, text in texts.items() if row not in done}, way.mark)
+    return _before_pairs(study, texts) if study.report.meaning == "key_value" else None
+
+
+def _before_pairs(study: Study, texts: dict[int, str]) -> Message | None:
+    """The tokenizer of pairs passes over any text before them."""
+    if not any(read_pairs(cell)[1] for cell in study.view.cells):
+        return None
+    return Message(study, {row: read_pairs(text)[1] for row, text in texts.items()}, has_pairs_unpacked=True)
+
+
+def _read_as_a_log(lines: list[str]) -> bool:
+    some = spread(lines, _LINES_SEEN)
+    with_figures = [line for line in some if " " in line.strip() and any(map(str.isdigit, line))]
+    return sum(bool(values_in(line)) for line in with_figures) >= _SHARE_WITH_VALUES * len(some) > 1

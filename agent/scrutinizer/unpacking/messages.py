@@ -1,0 +1,128 @@
+"""The `params` step for a log's free text, and what the report says of it."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+from functools import cache
+from itertools import chain
+from typing import Any
+
+from agent.pipeline.steps.logs.params import lines_of, params_of
+from agent.plugins import Registry
+from agent.scrutinizer.columns.columntype import TIMES
+from agent.scrutinizer.columns.meanings import Faults
+from agent.scrutinizer.columns.siblings import Level, study_siblings
+from agent.scrutinizer.columns.store import ColumnStore
+from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.report import Folded, Suggestion, TemplateReport
+from agent.scrutinizer.suggestions import reachable, suggest
+from agent.scrutinizer.unpacking.explore import Explorer
+from agent.scrutinizer.unpacking.freetext import Message
+from agent.values.jsontext import Event
+from agent.values.messages.mining import mine
+from agent.values.messages.names import free_name
+from agent.values.messages.templates import Templates, compile_templates
+from agent.values.words import counted, spread, words_of
+
+_LINES_MINED = 2000
+_PARAMS_STUDIED = 20
+_PERSON_NAMES = ("user", "username", "user_name", "login", "account", "owner", "name")
+# Names of people too, but far more often just words in a log.
+_EVERYDAY = frozenset(
+    words_of(
+        "add all any bad best block bond brand bridge call case cash chain channel check child clean close "
+        "cloud code cross data date day deal done down early else end even field fields file free full good "
+        "grant green guest hand head high home host job key large last line link list little lock long low "
+        "mac made main many mark master max may memory min mode more new next note old only open other page park "
+        "part path peer per pool port post power price read real red root run save seed sell service set "
+        "short small stage start state still stop strong sun task test time true unknown void wait wall want "
+        "way well white will work"
+    )
+)
+
+
+def suggest_params(
+    explorer: Explorer, studies: list[Study]
+) -> tuple[Suggestion | None, list[TemplateReport]]:
+    """One step for all the free text, of which a record has one piece at most: the innermost."""
+    messages = sorted(explorer.messages, key=lambda message: -len(message.study.unpacked_from))
+    if not any(message.texts for message in messages):
+        return None, []
+    name = free_name("params", explorer.unpacker.taken)
+    lines = lines_of(text for message in messages for text in message.texts.values())
+    templates = templates_of(lines, explorer.faults.registry, _personal_values(reachable(studies)))
+    fields = " or ".join(each.study.field for each in messages)
+    text = f"Add the values inside {fields} as {name}, with {counted(len(templates), 'template')}"
+    step = {"params": _options(messages, name, templates)}
+    suggestion = suggest(f"params:{messages[-1].study.field}", text, step, True, explorer.options)
+    if suggestion.applied:
+        compiled = compile_templates(tuple(each.template for each in templates))
+        messages[-1].study.described = [_described(name, messages, compiled, explorer.faults)]
+    return suggestion, templates
+
+
+def _options(messages: list[Message], name: str, templates: list[TemplateReport]) -> dict[str, Any]:
+    fields = [each.study.field for each in messages]
+    options = {
+        "field": fields[0] if len(fields) == 1 else fields,
+        "unless": {each.study.field: each.unless for each in messages if each.unless},
+        "pairs": not all(each.has_pairs_unpacked for each in messages),
+        "as": name,
+        "templates": [each.template for each in templates],
+    }
+    usual = {"unless": {}, "pairs": True, "as": "params", "templates": []}
+    return {key: value for key, value in options.items() if value != usual.get(key)}
+
+
+def templates_of(lines: list[str], registry: Registry, secrets: Collection[str]) -> list[TemplateReport]:
+    """The commonest first. `secrets` are values that no template may hold a word of."""
+    texts = mine(spread(lines, _LINES_MINED), _privacy(registry, secrets))
+    templates = compile_templates(tuple(texts))
+    counts = Counter(found[0].text for found in map(templates.match, lines) if found)
+    return [TemplateReport(template=text, count=counts[text]) for text in texts if counts[text]]
+
+
+def _privacy(registry: Registry, secrets: Collection[str]) -> Callable[[str], bool]:
+    personal = [each for each in registry.recognizers.values() if each.personal]
+    secret_words = {word.strip(".,;:'\"()").casefold() for secret in secrets for word in secret.split()}
+
+    @cache
+    def is_private(word: str) -> bool:
+        if word.casefold() in secret_words:
+            return True
+        is_everyday = len(word) < 3 or word.lower() in _EVERYDAY
+        return not is_everyday and any(registry.passes(each, word) for each in personal)
+
+    return is_private
+
+
+def _personal_values(studies: Iterable[Study]) -> set[str]:
+    """Those of other columns, which a message may repeat."""
+    return {
+        cell
+        for study in studies
+        if (study.meaning and study.meaning.personal) or str(study.keys[-1]).lower() in _PERSON_NAMES
+        for cell in study.view.cells
+    }
+
+
+def _described(name: str, messages: list[Message], templates: Templates, faults: Faults) -> Study:
+    """The column of params in some of the records. Its commonest members are profiled, and none is converted."""
+    some = spread(sorted(pair for each in messages for pair in each.texts.items()), _LINES_MINED)
+    rows, found = [row for row, _ in some], [params_of(text, templates) for _, text in some]
+    keys = [key for key, _ in Counter(chain.from_iterable(found)).most_common()]
+    common = keys[:_PARAMS_STUDIED]
+    [study] = _studied(rows, [{name: params} for params in found], (), faults)
+    study.parts = _studied(
+        rows, [{key: each[key] for key in common if key in each} for each in found], (name,), faults
+    )
+    study.report.folded = Folded.of(keys[_PARAMS_STUDIED:])
+    return study
+
+
+def _studied(rows: list[int], events: list[Event], inside: tuple[str, ...], faults: Faults) -> list[Study]:
+    store = ColumnStore()
+    store.add(rows, events)
+    studies = list(study_siblings(store, Level(len(rows), False, inside), {}, faults).values())
+    for report in (study.report for study in studies if study.report.type in TIMES):
+        report.type, report.format, report.assumption = "text", None, None
+    return studies

@@ -1,0 +1,98 @@
+"""A way to take a column apart, with the parts that it gives."""
+
+from collections.abc import Collection, Container, Mapping, Sequence
+from dataclasses import replace
+from enum import Enum, auto
+from itertools import count
+from typing import Any, NamedTuple
+
+from agent.errors import Misfit, PluginError
+from agent.pipeline import Environment
+from agent.pipeline.steps.unpack import Decode, guarded
+from agent.plugins.blame import class_name
+from agent.scrutinizer.columns.siblings import Level
+from agent.scrutinizer.columns.store import Cells, ColumnStore
+from agent.scrutinizer.columns.study import Study
+from agent.sdk import FieldTokenizer, LogLayout
+from agent.values.jsontext import as_text
+
+_CHUNK = 2000  # values that are unpacked before their parts are packed away
+
+
+class Role(Enum):
+    """What a column is to a log."""
+
+    RECORD = auto()  # the whole of it, which fails if it is in no layout
+    LINE = auto()  # a program's own line, out of an envelope
+    COLUMN = auto()  # the same in a table or JSON, which only its values show to be so
+    MESSAGE = auto()  # what follows a header
+    CELLS = auto()  # values that follow those of a known layout
+
+
+class Unpacking(NamedTuple):
+    step: dict[str, Any]
+    parts: ColumnStore
+    level: Level
+    is_safe: bool
+    """Whether to apply it unasked."""
+    noted: Mapping[str, str] = {}
+    """For the column's entry in the shape."""
+    roles: Mapping[str, Role] = {}
+    failures: Mapping[str, str] = {}
+    """Each value that it cannot take, with the reason."""
+    mark: str | None = None
+    """If it leaves some values as they are, the field that the others get."""
+
+
+def tokenized(
+    study: Study,
+    kind: type[FieldTokenizer],
+    cells: Cells,
+    level: Level,
+    environment: Environment,
+    taken: Container[str],
+) -> Unpacking:
+    environment.registry.announce(f"the tokenizer {class_name(kind)}")
+    try:
+        parts, failures = decoded(guarded(kind), *cells)
+    except PluginError as error:
+        parts, failures = ColumnStore(), dict.fromkeys(map(as_text, cells[1]), str(error))
+    prefix = free_prefix(study, parts.names, taken, always=kind.prefixed)
+    prefixed = {"prefix": prefix} if prefix else {}
+    step = {"tokenizer enricher": {"tokenizers": {study.field: class_name(kind)}} | prefixed}
+    inside = replace(level.inside(study, not kind.typed, prefix), as_text=text_fields(kind, prefix))
+    noted = {"tokenizer": class_name(kind)} | prefixed
+    return Unpacking(step, parts, inside, not failures, noted, roles_of(kind, prefix), failures)
+
+
+def roles_of(kind: type[FieldTokenizer], prefix: str) -> dict[str, Role]:
+    named = (
+        {kind.message_field: Role.LINE, kind.cells_field: Role.CELLS} if issubclass(kind, LogLayout) else {}
+    )
+    return {prefix + name: role for name, role in named.items() if name}
+
+
+def text_fields(kind: type[FieldTokenizer], prefix: str) -> list[str]:
+    return [prefix + name for name in kind.text_fields] if issubclass(kind, LogLayout) else []
+
+
+def free_prefix(study: Study, names: Collection[str], taken: Container[str], always: bool) -> str:
+    stem = "_".join(map(str, study.keys))
+    prefixes = (stem + "_" * length if length else "" for length in count(int(always)))
+    return next(prefix for prefix in prefixes if not any(prefix + name in taken for name in names))
+
+
+def decoded(decode: Decode, rows: Sequence[int], values: list[Any]) -> tuple[ColumnStore, dict[str, str]]:
+    """The parts of every value, and why some values gave none."""
+    store, failures = ColumnStore(), {}
+    for start in range(0, len(values), _CHUNK):
+        found_rows, found = [], []
+        for row, value in zip(rows[start : start + _CHUNK], values[start : start + _CHUNK], strict=True):
+            try:
+                if entries := decode(value):
+                    found_rows.append(row)
+                    found.append(entries)
+            except Misfit as misfit:
+                failures[as_text(value)] = str(misfit)
+        store.add(found_rows, found)
+    return store, failures

@@ -1,0 +1,55 @@
+"""The base class for known layouts of log lines."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from agent.errors import Misfit
+from agent.sdk.column import Column, Verdict
+from agent.sdk.recognizer import Recognizer
+from agent.sdk.tokenizer import FieldTokenizer
+
+
+class LogLayout(Recognizer, FieldTokenizer):
+    """A recognizer that is its own tokenizer, so that the two cannot disagree."""
+
+    min_share = 0.7
+    examples: Mapping[str, Any] = {}
+    """Lines, each with its fields."""
+
+    message_field: str | None = None
+    """The field that holds the sender's own text. It is scrutinized as a log line again."""
+    cells_field: str | None = None
+    """The field that holds any further values, between blanks."""
+    text_fields: Sequence[str] = ()
+    """Fields that only look like numbers."""
+    strength = 3.0
+    """An envelope that other layouts also fit has less."""
+
+    def __init_subclass__(cls) -> None:
+        cls.tokenizer = cls
+
+    @abstractmethod
+    def read(self, line: str) -> dict[str, Any] | None:
+        """Its fields, or None if it is in another layout. It is never blank, and has no padding."""
+
+    def is_sure(self, fields: dict[str, Any]) -> bool:
+        """Whether a line with these fields could be in no other layout. Only such lines are recognised."""
+        return True
+
+    def decode(self, value: Any) -> dict[str, Any] | None:
+        if not isinstance(value, str) or not (line := value.lstrip().rstrip("\r\n")):
+            return None
+        if (fields := self.read(line)) is None:
+            raise Misfit(refusal := f"the line is not in the layout {self.short_name}", refusal)
+        return fields
+
+    def test(self, cell: str) -> bool:
+        try:
+            fields = self.read(cell)
+        except Misfit:
+            return False
+        return fields is not None and self.is_sure(fields)
+
+    def judge(self, column: Column) -> Verdict | None:
+        return Verdict("the values have this layout", self.strength)

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import click
 
-from benchmarks import enriching, footprint, scrutinizing
+from benchmarks import enriching, footprint, messages, scrutinizing
 
 
 @click.command()
-@click.argument("parts", nargs=-1, type=click.Choice(["enrich", "scrutinize", "footprint", "cluster"]))
+@click.argument(
+    "parts", nargs=-1, type=click.Choice(["enrich", "scrutinize", "messages", "footprint", "cluster"])
+)
 @click.option("--rounds", type=click.IntRange(1, 20), default=5, show_default=True)
 @click.option("--node-red", type=Path, help="A folder that has, or is to get, Node-RED 4 from npm.")
 @click.option("--samples", type=Path, help="A folder of real files, for the time that a typical one takes.")
@@ -21,6 +23,7 @@ def main(parts: tuple[str, ...], rounds: int, node_red: Path | None, samples: Pa
             folder, rounds, node_red.resolve() if node_red else folder / "npm"
         ),
         "scrutinize": lambda folder: scrutinizing.run(folder, rounds, samples),
+        "messages": lambda folder: messages.run(folder, rounds),
         "footprint": lambda folder: footprint.run(folder, rounds),
         "cluster": lambda folder: footprint.cluster(folder, rounds),
     }

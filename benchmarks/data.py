@@ -53,6 +53,28 @@ def access_log(count: int, first: int = 0) -> bytes:
     ).encode()
 
 
+def free_text_log(count: int, header: str) -> bytes:
+    """Messages whose ids, users and addresses seldom repeat. `header` is a time format."""
+    chance = random.Random(4)
+
+    def message() -> str:
+        user, number = "".join(chance.choices("bcdfghklmnprstvz", k=6)), chance.randrange(65000)
+        address = ".".join(str(chance.randrange(256)) for _ in range(4))
+        return chance.choice(
+            [
+                f"Accepted password for {user} from {address} port {number} ssh2",
+                f"request {chance.getrandbits(64):016x} took {number % 900}ms for user {user}",
+                f"wrote {number} bytes to /var/data/{chance.getrandbits(32):x}.bin",
+                f'cache miss key="{user}" size={number} ttl={number % 99}',
+                f"connection from {address}:{number} closed (code {number % 500}, after {number % 9} tries)",
+                "queue is empty",
+            ]
+        )
+
+    lines = (f"{_START + timedelta(seconds=number):{header}} {message()}\n" for number in range(count))
+    return "".join(lines).encode()
+
+
 def table(size: int, copies: int = 1) -> bytes:
     """A CSV file of about `size` bytes, with 20 mixed columns, `copies` times over."""
     chance = random.Random(3)

@@ -52,7 +52,7 @@ def _entries_for(failing: list[str], lines: list[str], namer: Namer, present: li
 def _failing(lines: list[str], field: Field, entry: Entry, environment: Environment) -> list[str]:
     events: list[Event] = [{field.text: line} for line in lines]
     outcomes = Run(Pipeline([entry], environment), None).over([Records(0, lines, events)])
-    return [error["input"] for outcome in outcomes for error in outcome.errors]
+    return list(dict.fromkeys(error["input"] for outcome in outcomes for error in outcome.errors))
 
 
 def add_templates(revision: Revision, events: list[Event]) -> list[TemplateReport]:

@@ -40,6 +40,8 @@ SOURCES = [
     {"format": "keyvalue"},
     {"format": "w3c"},
     {"format": "lines", "record_start": "%{:time}"},
+    {"format": "lines", "record_start": "%{:time}", "inner_lines": ["k=", "INFO"], "joins": "continuations"},
+    {"format": "cri"},
 ]
 
 

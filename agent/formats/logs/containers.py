@@ -87,7 +87,7 @@ class Docker(Cri):
         return event | {"log": text}
 
 
-@dataclass
+@dataclass(eq=False)
 class _Record:
     event: Event
     """Of its first line."""
@@ -97,10 +97,9 @@ class _Record:
     texts: list[str] = field(default_factory=list)
     fault: str | None = None
 
-    def takes(self, text: str) -> bool:
-        text = without_colours(text).rstrip("\r\n")
-        above = self.texts[-1]
-        return not above.endswith("\n") or (is_of_a_trace(text, above) and not RECORD.match(text.lstrip()))
+    def is_continued_by(self, other: "_Record") -> bool:
+        line = without_colours(other.texts[0]).rstrip("\r\n")
+        return is_of_a_trace(line, self.texts[-1]) and not RECORD.match(line.lstrip())
 
 
 class _Reader(LineReader):
@@ -110,7 +109,10 @@ class _Reader(LineReader):
         super().__init__(source.decoder(), limits)
         self._source, self._size = source, 0
         self._waiting: deque[_Record] = deque()
-        self._open: dict[str, _Record] = {}
+        self._unfinished: dict[str, _Record] = {}
+        """By stream, the line whose end has not come."""
+        self._latest: dict[str, _Record] = {}
+        """By stream, the record that a trace would join."""
 
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
         for number, line in enumerate(lines, start=self.number):
@@ -129,30 +131,47 @@ class _Reader(LineReader):
         except Misfit as misfit:
             self._waiting.append(_Record({}, number, [line], fault=f"line {number} cannot be read: {misfit}"))
             return
-        record = self._open.get(event["stream"])
-        if record is None or not record.takes(text):
-            record = self._open[event["stream"]] = _Record(event, number)
-            self._waiting.append(record)
+        stream = event["stream"]
+        if stream not in self._unfinished:
+            self._unfinished[stream] = _Record(event, number)
+            self._waiting.append(self._unfinished[stream])
+        record = self._unfinished[stream]
         record.last = number
         record.inputs.append(line)
         record.texts.append(text)
+        if text.endswith("\n"):
+            self._complete(stream, self._unfinished.pop(stream))
+
+    def _complete(self, stream: str, line: _Record) -> None:
+        line.texts, above = ["".join(line.texts)], self._latest.get(stream)
+        if above and above.is_continued_by(line):
+            above.last = line.last
+            above.inputs += line.inputs
+            above.texts += line.texts
+            line.inputs = []
+        else:
+            self._latest[stream] = line
 
     def _let_go(self, out: Records, before: int) -> None:
         """The records that are over, or that have had no line since `before`."""
         while self._waiting:
             record = self._waiting[0]
             stream = record.event.get("stream", "")
-            if self._open.get(stream) is record:
+            if holder := next(
+                (each for each in (self._unfinished, self._latest) if each.get(stream) is record), None
+            ):
                 if record.last >= before:
                     return
-                del self._open[stream]
-            self._waiting.popleft()
-            self._size -= sum(map(len, record.inputs))
-            given = "\n".join(record.inputs)
-            if record.fault or self._source.is_cut_off(record.texts[-1]):
-                out.fail(
-                    given,
-                    record.fault or f"line {record.last} is part of a longer one, whose end did not come",
-                )
-            else:
-                out.add(given, self._source.closed(record.event, "".join(record.texts)))
+                del holder[stream]
+            self._emit(self._waiting.popleft(), out)
+
+    def _emit(self, record: _Record, out: Records) -> None:
+        self._size -= sum(map(len, record.inputs))
+        if not (given := "\n".join(record.inputs)):
+            return  # it has joined the record above
+        if record.fault or self._source.is_cut_off(record.texts[-1]):
+            out.fail(
+                given, record.fault or f"line {record.last} is part of a longer one, whose end did not come"
+            )
+        else:
+            out.add(given, self._source.closed(record.event, "".join(record.texts)))

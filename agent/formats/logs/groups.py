@@ -74,7 +74,7 @@ class Sorter:
         """`taken` are the openings of lines in known layouts."""
         groups: list[Group] = []
         for opening, alike in list(_sorted(lines, opening_of).items())[: 2 * _MOST_LAYOUTS]:
-            positional = self._positional(alike, len(lines))
+            positional = self._positional(alike, len(lines)) if len(alike) > 1 or opening not in taken else []
             rest = _without(alike, (line for group in positional for line in group.lines))
             groups += positional
             # One line that opens as others do, and has not their layout, is a damaged one of theirs.

@@ -196,7 +196,8 @@ def _open_with_names(lines: list[str]) -> bool:
 def _simplicity_of(groups: list[Group], lines: list[str]) -> float:
     """Known layouts among the lines show them to be a log, whatever the others are."""
     first = groups[0].layout
-    if isinstance(first, Recognizer) or any(getattr(group.layout, "whole_lines", False) for group in groups):
+    known = [group.layout for group in groups if isinstance(group.layout, Recognizer)]
+    if isinstance(first, Recognizer) or any(each.whole_lines or first.has("time") for each in known):
         return 1
     return _simplicity(first, groups[0].lines, has_traces=any(map(TRACE.match, lines)))
 

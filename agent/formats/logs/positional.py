@@ -115,9 +115,8 @@ def _between_blanks(values: Sequence[str]) -> list[Part]:
 
 def _are_several(values: Sequence[str]) -> bool:
     """As the timers `0/0/1/20` are."""
-    return len({value.count("/") for value in values}) == 1 and all(
-        _SLASHED.fullmatch(value) and not (_ONE_VALUE.fullmatch(value) or is_typed(value)) for value in values
-    )
+    are_alike = len({value.count("/") for value in values}) == 1 and all(map(_SLASHED.fullmatch, values))
+    return are_alike and not any(map(_ONE_VALUE.fullmatch, values)) and not all(map(is_typed, values))
 
 
 def _parted(values: Sequence[str], mark: str) -> list[Part]:

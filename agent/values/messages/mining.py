@@ -28,7 +28,7 @@ def mine(lines: Iterable[str], is_private: Callable[[str], bool]) -> list[str]:
     shapes: defaultdict[Shape, Counter[Shape]] = defaultdict(Counter)
     for pieces, count in cut:
         if 0 < len(pieces) <= _MOST_PIECES:
-            shape = tuple(_blanked(piece, lambda word: word in users or is_private(word)) for piece in pieces)
+            shape = _shape_of(pieces, lambda word: word in users or is_private(word))
             shapes[_outline(shape)][shape] += count
     counts: Counter[Shape] = Counter()
     for alike in shapes.values():
@@ -45,16 +45,20 @@ def _users(pieces: list[Piece]) -> Iterator[str]:
             yield piece.text
 
 
-def _blanked(piece: Piece, is_private: Callable[[str], bool]) -> Piece:
-    if piece.is_word and is_private(piece.text):
-        return _WORD_SLOT._replace(spaced=piece.spaced)
-    return piece._replace(text="") if piece.kind else piece
+def _shape_of(pieces: list[Piece], is_private: Callable[[str], bool]) -> Shape:
+    blanked = tuple(piece._replace(text="") if piece.kind else piece for piece in pieces)
+    return _with_slots(blanked, {at for at in _plain_words(blanked) if is_private(blanked[at].text)})
 
 
 def _outline(shape: Shape) -> Shape:
     """What messages must have in common to be compared at all: their signs, keys and kinds of value."""
-    words = {at for at, piece in enumerate(shape) if piece.is_word}
-    return _with_slots(shape, words - {at - 1 for at, piece in enumerate(shape) if piece.text == "="})
+    return _with_slots(shape, _plain_words(shape))
+
+
+def _plain_words(shape: Shape) -> set[int]:
+    """The places of the words that are no keys."""
+    keys = {at - 1 for at, piece in enumerate(shape) if piece.text == "="}
+    return {at for at, piece in enumerate(shape) if piece.is_word} - keys
 
 
 def _with_slots(shape: Shape, places: set[int]) -> Shape:

@@ -1,0 +1,162 @@
+import pytest
+
+from agent.errors import Misfit, PipelineError
+from agent.tokenizers import (
+    AccessLogDecoder,
+    CefDecoder,
+    KeyValueDecoder,
+    Syslog3164Decoder,
+    Syslog5424Decoder,
+)
+from agent.values.linepattern import compile_pattern
+from tests.helpers import enrich, events_of, scrutinize, through
+from tests.later.test_drift import report_on
+
+ACCESS = '192.0.2.1 - - [14/Mar/2024:09:15:02 +0000] "GET /a HTTP/1.1" 200 610\n'
+ERROR = "2024/03/14 09:16:16 [error] 29#29: open failed\n"
+
+
+def some(fields, *names):
+    return tuple(fields.get(name) for name in names)
+
+
+@pytest.mark.parametrize(
+    ("rest", "fields"),
+    [
+        (" web1 cron[7]:ran it", ("web1", None, "cron", "7", "ran it")),
+        (" web1 su:session opened", ("web1", None, "su", None, "session opened")),
+        ("  web1 cron[7]: ran", ("web1", None, "cron", "7", "ran")),
+        (" 192.0.2.1 web1 cron[7]: ran", ("192.0.2.1", "web1", "cron", "7", "ran")),
+        (" web1/relay cron: ran", ("web1/relay", None, "cron", None, "ran")),
+        (" web1 Backup Agent[7]: ran", ("web1", None, "Backup Agent", "7", "ran")),
+        (" web1 CEF: 0|a|b", ("web1", None, None, None, "CEF: 0|a|b")),
+        (" web1 http://example.org is down", ("web1", None, None, None, "http://example.org is down")),
+    ],
+)
+def test_bsd_syslog(rest, fields):
+    decoded = Syslog3164Decoder().decode(f"<13>Feb 13 20:07:00{rest}")
+    assert some(decoded, "host", "relayed_host", "program", "pid", "message") == fields
+
+
+@pytest.mark.parametrize(
+    ("decoder", "rest"),
+    [(Syslog3164Decoder, "Feb 13 20:07:00 web1 cron: a"), (Syslog5424Decoder, "1 - h p - - - a")],
+)
+def test_a_priority_past_191_is_none(decoder, rest):
+    assert decoder().decode(f"<191>{rest}")["facility"] == 23
+    with pytest.raises(Misfit):
+        decoder().decode(f"<192>{rest}")
+
+
+def test_a_cef_key_does_not_merge_with_a_header_field():
+    fields = CefDecoder().decode("CEF:0|V|Gate|1|2|n|3|product=Filter")
+    assert some(fields, "product", "extension_product") == ("Gate", "Filter")
+
+
+@pytest.mark.parametrize(
+    ("start", "fields"),
+    [
+        ("192.0.2.4 - front desk", (None, "192.0.2.4", "front desk")),
+        ("shop:443 192.0.2.4 - front desk", ("shop:443", "192.0.2.4", "front desk")),
+        (r"192.0.2.4 - Zo\xc3\xab", (None, "192.0.2.4", "Zoë")),
+        ("192.0.2.4, 192.0.2.5 - -", (None, "192.0.2.4, 192.0.2.5", None)),
+    ],
+)
+def test_an_access_logs_client_and_user(start, fields):
+    decoded = AccessLogDecoder().decode(ACCESS.replace("192.0.2.1 - -", start))
+    assert some(decoded, "virtual_host", "client", "user") == fields
+
+
+def test_keys_and_escapes_of_pairs():
+    assert KeyValueDecoder().decode(
+        r'a#b=1 c:d=2 5xx=3 e="\u00e9\ud83d\ude00 \ud83d" f=see http://a.org/b=1'
+    ) == {
+        "a#b": "1",
+        "c:d": "2",
+        "5xx": "3",
+        "e": r"é😀 \ud83d",
+        "f": "see http://a.org/b=1",
+    }
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line"),
+    [
+        ("%{a:name} -%{b}", "freezer -18.5"),
+        ("%{a:int},%{b}", "1,200 rows"),
+        ("%{a:int}:%{b}", "09:00:01 up"),
+        ("%{a:word}.%{b}", "192.0.2.1 up"),
+        ("%{a:word}:%{b}", "https://example.org up"),
+        ('{"a": %{b}', '{"a": 1}'),
+        ('"%{a:word} %{b}', '"two words" up'),
+    ],
+)
+def test_a_pattern_that_tears_a_value_is_seen_to(pattern, line):
+    assert compile_pattern(pattern).tears([line])
+    assert not compile_pattern("%{all}").tears([line])
+
+
+def test_a_sign_that_the_sample_lacks_is_kept_later():
+    line = "2024-01-05 10:00:00 freezer1 {} INFO door closed\n"
+    pipeline = scrutinize(line.format(4.5) + line.format(3.5))["pipeline"]
+    assert enrich(pipeline, line.format(-18.5))["events"][0]["number"] == -18.5
+
+
+def test_times_with_a_year_are_converted_beside_those_without():
+    text = (ERROR + "Mar 14 09:15:01 web1 cron[7]: ran\n") * 2
+    assert [event["timestamp"] for event in events_of(text)[:2]] == ["2024-03-14T09:16:16", "Mar 14 09:15:01"]
+    assert events_of(text, {"year.timestamp": 2024})[1]["timestamp"] == "2024-03-14T09:15:01"
+
+
+def test_a_damaged_line_fails_and_gets_no_layout():
+    report, result = through(ACCESS * 3 + ACCESS[:50] + "\n" + ERROR)
+    assert [error["input"] for error in result["errors"]] == [ACCESS[:50]]
+    assert report_on(report["pipeline"], ACCESS + ACCESS[:50]).edits == []
+
+
+@pytest.mark.parametrize(
+    ("sample", "new"), [(ACCESS, ERROR), (ERROR, ACCESS), (ACCESS + ERROR, '{"a": 1}\n')]
+)
+def test_drift_gives_a_layout_to_lines_that_fail(sample, new):
+    pipeline = scrutinize(sample * 2)["pipeline"]
+    before = enrich(pipeline, (new + sample) * 2)
+    after = enrich(report_on(pipeline, (new + sample) * 2).pipeline, (new + sample) * 2)
+    assert (before["counts"]["failed"], after["errors"]) == (2, [])
+    assert after["events"][0]["layout"] != after["events"][1]["layout"]
+    assert after["events"][1].items() >= before["events"][0].items()
+
+
+def test_each_program_behind_syslog_has_its_own_layout():
+    inner = {
+        "web": ACCESS,
+        "api": '{"ms": 12}\n',
+        "shop": "[WARN] stock: shelf 4 is low\n",
+        "cron": "ran job 7\n",
+    }
+    events = events_of("".join(f"Mar 14 09:15:01 h1 {name}[7]: {line}" for name, line in inner.items()) * 3)[
+        :4
+    ]
+    assert [event.get("message_layout") for event in events] == ["access_log", "json", "shop", None]
+    assert (events[0]["message_status"], events[1]["ms"], events[2]["level"]) == (200, 12, "WARN")
+    assert [event.get("params") for event in events] == [None, None, {"shelf": 4}, {"job": 7}]
+
+
+def test_a_part_of_a_line_whose_end_does_not_come_fails():
+    whole, part = "2024-03-14T09:15:02Z stdout F up\n", "2024-03-14T09:15:03Z stdout P half of"
+    result = enrich(scrutinize(whole * 2)["pipeline"], whole + "noise\n" + part)
+    assert (len(result["events"]), [error["input"] for error in result["errors"]]) == (1, ["noise", part])
+
+
+@pytest.mark.parametrize(
+    ("layout", "problem"),
+    [
+        ({"name": "a"}, "either a pattern"),
+        (
+            {"name": "a", "tokenizer": "agent.tokenizers.JsonDecoder", "recognizer": "jsn"},
+            "Did you mean json",
+        ),
+    ],
+)
+def test_a_bad_layout_is_refused(layout, problem):
+    with pytest.raises(PipelineError, match=problem):
+        enrich({"layouts": {"layouts": [layout]}}, [])

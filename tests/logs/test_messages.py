@@ -1,0 +1,171 @@
+from decimal import Decimal
+
+import pytest
+
+from agent.errors import PipelineError
+from agent.values.jsontext import encode
+from tests.helpers import enrich, scrutinize, through
+from tests.later.test_drift import report_on
+
+
+def log(*messages):
+    return "".join(f"2024-03-14 09:15:{at % 60:02} INFO {text}\n" for at, text in enumerate(messages))
+
+
+def templates(report):
+    return {each["template"]: each["count"] for each in report["templates"]}
+
+
+VALUES = [
+    (
+        "link from 192.0.2.1:80 to [2001:db8::1]:443",
+        {"from": "192.0.2.1", "from_port": 80, "to": "2001:db8::1", "to_port": 443},
+    ),
+    ("the route 10.0.0.0/24 is gone", {"route": "10.0.0.0/24"}),
+    ("saw 10.1.1.1/5353.", {"saw": "10.1.1.1", "saw_port": 5353}),
+    ("now at -18.5, was +3", {"at": -18.5, "number": "+3"}),
+    ("range 10-20 and x-5", {"range": "10-20", "value": "x-5"}),
+    ("sent 1,200 rows to shelf 007", {"sent": "1,200", "shelf": "007"}),
+    ("loaded version 1.10, ratio 1.10", {"version": "1.10", "ratio": Decimal("1.10")}),
+    ("the id 1234567890123456789 and 1e5", {"id": "1234567890123456789", "value": "1e5"}),
+    ("due at 09:30:05, or 2024-03-17 10:00:00", {"at": "09:30:05", "time": "2024-03-17 10:00:00"}),
+    ("took 1.5s, read 5 MB", {"took": "1.5s", "took_s": 1.5, "read": "5 MB", "read_MB": 5}),
+    ("took 1,5s", {"took": "1,5s"}),
+    ("fetch https://example.org/a?b=1&c=2.", {"fetch": "https://example.org/a?b=1&c=2"}),
+    ("cannot open /srv/a.log: no such file", {"open": "/srv/a.log", "text": "no such file"}),
+    (
+        "mail to=<desk@example.org>, via=mx[192.0.2.3]",
+        {"to": "desk@example.org", "via": "mx[192.0.2.3]", "via_ipv4": "192.0.2.3"},
+    ),
+    ("denied IN=eth0 OUT= LEN=40 LEN=20", {"IN": "eth0", "LEN": 40, "LEN_2": 20}),
+    ("ran dir=/srv ; cmd=ls all files ; n=2", {"dir": "/srv", "cmd": "ls all files", "n": 2}),
+    ("can't find 'row 5' (code 7)", {"find": "row 5", "row": 5, "text": "code 7", "code": 7}),
+    ("closed for user kvetna by root(uid=0)", {"user": "kvetna", "by": "root", "uid": 0}),
+    ("the user is logged out", {}),
+    ("its state is UP, with PID 12", {"state": "UP", "pid": 12}),
+    ('reply {"a": -1, "b": "x }"} sent', {"reply": '{"a": -1, "b": "x }"}'}),
+    ("slow query SELECT a FROM b WHERE c = 1", {"query": "SELECT a FROM b WHERE c = 1"}),
+    ("lost 3 rows\njava.io.IOException: row 9\n\tat a.B(B.java:1)", {"lost": 3}),
+    ("totals are:\n  rows: 4\n  rows: 5", {"rows": 4, "rows_2": 5}),
+]
+
+
+@pytest.mark.parametrize(("message", "params"), VALUES)
+def test_a_message_gives_the_same_values_with_its_template_and_without(message, params):
+    [event] = enrich({"params": {}}, [{"message": message}])["events"]
+    assert encode(sorted(event["params"].items())) == encode(sorted(params.items()))
+    report, result = through(log(message, message, "up", "up", "up", "up"))
+    assert len(report["templates"]) > 1
+    assert (result["events"][0]["message"], result["events"][0]["params"]) == (message, params)
+
+
+def test_words_that_vary_are_slots_and_verbs_make_two_templates():
+    parts = ["bolts", "nuts", "seals"]
+    report, result = through(
+        log(*(f"we {verb} the {part} today" for verb in ("packed", "shipped") for part in parts), "only once")
+    )
+    assert templates(report) == {"we packed the %{packed} today": 3, "we shipped the %{shipped} today": 3}
+    assert result["events"][1]["params"] == {"packed": "nuts"}
+
+
+def test_a_message_in_no_template_gives_its_values_and_does_not_fail():
+    pipeline = scrutinize(log("opened port 22", "opened port 80"))["pipeline"]
+    result = enrich(pipeline, log("opened port -", "lost peer 192.0.2.9 code=x7", "opened port 007"))
+    assert [event["params"] for event in result["events"]] == [
+        {},
+        {"peer": "192.0.2.9", "code": "x7"},
+        {"port": "007"},
+    ]
+
+
+def test_a_value_past_the_limit_is_not_cut():
+    query = "SELECT a FROM b WHERE " + " OR ".join(f"c = {n}" for n in range(900))
+    messages = [{"message": f"n=1 {query}"}, {"message": f"statement: with {query}"}]
+    events = enrich({"params": {}}, messages)["events"]
+    assert [event["params"] for event in events] == [{"n": 1}, {"statement": f"with {query}"}]
+
+
+def test_a_template_holds_no_personal_value():
+    lines = [
+        "Maria Lopez signed in",
+        "mail desk@example.org from 192.0.2.1",
+        "user kvetna left",
+        "kvetna is away",
+    ]
+    report = scrutinize(log(*lines * 3))
+    written = encode([report["pipeline"], report["templates"]]).decode()
+    assert len(report["templates"]) == 4
+    assert [word for word in ("Maria", "Lopez", "desk", "192.0", "kvetna") if word in written] == []
+
+
+@pytest.mark.parametrize(
+    ("mask", "message", "params"),
+    [
+        ({"recognizers": ["ipv4"]}, "from 192.0.2.1:80 try 1", {"from": "***", "from_port": 80, "try": 1}),
+        (
+            {"recognizers": ["phone"]},
+            "ring (212) 555 0142 try 3",
+            {"ring": "***", "number": "***", "number_2": "***", "try": 3},
+        ),
+        ({"recognizers": ["payment_card"]}, "card 378282246310005 used", {"card": "***"}),
+        ({"recognizers": ["full_name"]}, "sent for John Smith 42", {"***": 42}),
+        ({"fields": ["params.user"]}, "user kv1 then user kv2", {"user": "***", "user_2": "***"}),
+        ({"fields": ["message"]}, "(7) x1", {"number": "***", "value": "***"}),
+    ],
+)
+def test_a_mask_reaches_params(mask, message, params):
+    [event] = enrich([{"params": {}}, {"mask": mask}], [{"message": message}])["events"]
+    assert event["params"] == params
+
+
+def test_a_suggested_mask_hides_the_same_field_in_another_layouts_params():
+    access = '192.0.2.1 - - [14/Mar/2024:09:15:02 +0000] "GET /a HTTP/1.1" 200 610\n'
+    result = through((access + log("we sent it back to client 192.0.2.77")) * 3, {"apply": "mask:ipv4"})[1]
+    assert (result["errors"], result["events"][1]["params"]) == ([], {"client": "***"})
+    assert b"192.0.2" not in encode(result)
+
+
+def test_json_with_a_level_has_params_and_other_json_has_none():
+    assert through('{"level": "info", "msg": "port 22"}\n' * 2)[1]["events"][0]["params"] == {"port": 22}
+    assert "params" not in through('{"from": "desk", "message": "port 22"}\n' * 2)[1]["events"][0]
+
+
+def test_text_before_pairs_keeps_its_values():
+    event = through(log(*(f"chain c{n} drop: IN=eth0 SPT={n} DPT=22 TTL=6 ID=1" for n in range(4))))[1][
+        "events"
+    ][1]
+    assert (event["SPT"], event["params"]) == (1, {"chain": "c1"})
+
+
+def test_drift_reports_new_templates_and_the_revision_has_them():
+    sample = log("opened port 22", "opened port 80")
+    pipeline = scrutinize(sample)["pipeline"]
+    assert not report_on(pipeline, sample).drifted
+    later = sample + log("we lost the bolts today", "we lost the nuts today")
+    report = report_on(pipeline, later)
+    assert [(each.template, each.count) for each in report.templates] == [("we lost the %{lost} today", 2)]
+    assert (report.drifted, report_on(report.pipeline, later).drifted) == (True, False)
+
+
+def test_drift_shows_no_word_of_a_masked_message():
+    pipeline = scrutinize(log("opened port 22", "opened port 80"))["pipeline"]
+    pipeline["steps"].append({"mask": {"fields": ["message"]}})
+    assert "secret" not in report_on(pipeline, log("the secret plan", "the secret plan")).model_dump_json()
+
+
+@pytest.mark.parametrize(
+    ("template", "problem"), [("a %{x:numbr}", "Did you mean number"), ("%{x} %{x}", "names a value twice")]
+)
+def test_a_bad_template_is_refused(template, problem):
+    with pytest.raises(PipelineError, match=problem):
+        enrich({"params": {"templates": [template]}}, [])
+
+
+def test_hundreds_of_query_keys_are_one_line_of_the_report():
+    line = '192.0.2.1 - - [14/Mar/2024:09:15:02 +0000] "GET /a?q=x&k{0}={0} HTTP/1.1" 200 610\n'
+    report, result = through("".join(map(line.format, range(300))))
+    [path] = [part for part in report["columns"][0]["parts"] if part["name"] == "path"]
+    query = path["parts"][-1]
+    assert ([part["name"] for part in query["parts"]], query["folded"]["count"]) == (["q"], 300)
+    assert len(report["suggestions"]) < 20
+    assert result["events"][299]["path_query"] == {"q": "x", "k299": "299"}

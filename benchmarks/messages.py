@@ -18,7 +18,7 @@ def run(folder: Path, rounds: int) -> None:
         for label, header in _HEADERS.items():
             lines = data.free_text_log(41_000, header).splitlines(keepends=True)
             sample, *bodies = (b"".join(lines[start : start + 1000]) for start in range(0, len(lines), 1000))
-            for name, query in (("alone", "?skip=params:message"), ("params", "")):
+            for name, query in (("alone", "?skip=params"), ("params", "")):
                 pipeline = json.loads(server.ask("POST", f"/scrutinize{query}", sample))["pipeline"]
                 server.ask("PUT", f"/pipelines/{name}", json.dumps(pipeline).encode())
             events = json.loads(server.ask("POST", "/enrich/params", bodies[0]))["events"]

@@ -10,7 +10,7 @@ from agent.formats.known import FORMATS, KINDS
 from agent.limits import Limits
 from agent.pipeline.documents.shape import FieldShape
 from agent.pipeline.steps import STEPS
-from agent.pipeline.steps.logs.layouts import Layout
+from agent.pipeline.steps.logs.layouts import LayoutOptions
 from agent.scrutinizer.options import Answers, Settings
 from agent.values.jsontext import encode
 from tests.helpers import BUILT_INS, ROOT
@@ -93,7 +93,7 @@ SECTIONS = {
         ["`format`", "Reads"], [[code(*kind.names), inspect.getdoc(kind)] for kind in KINDS]
     ),
     "source": source_keys,
-    "layout": lambda: options(Layout, defaults=False),
+    "layout": lambda: options(LayoutOptions, defaults=False),
     "shape": lambda: options(FieldShape, defaults=False),
     "answers": lambda: options(Answers, defaults=False),
     "settings": lambda: options(Settings),

@@ -60,7 +60,7 @@ def add_templates(revision: Revision, events: list[Event]) -> list[TemplateRepor
     for place, step in enumerate(steps):
         if not (lines := step.unexplained(events)):
             continue
-        secrets = {text for each in steps for event in events for text in each.secrets(event)}
+        secrets = _secrets(revision, place, events) if revision.pipeline.masks else set()
         new = templates_of(lines, revision.pipeline.environment.registry, secrets)
         options = revision.entries[place][step.kind]
         new = new[: max(0, 2 * MOST_TEMPLATES - len(listed(options.get("templates", []))))]
@@ -71,3 +71,20 @@ def add_templates(revision: Revision, events: list[Event]) -> list[TemplateRepor
             )
             found += new
     return found
+
+
+def _secrets(revision: Revision, place: int, events: list[Event]) -> set[str]:
+    """What the masks would hide; and each word that is some message's value, as a mask may reach those."""
+    pipeline = revision.pipeline
+    alone = Pipeline([revision.entries[place]], pipeline.environment)
+    copies = Records(0, [None] * len(events), list(map(dict, events)))
+    filled = [event for outcome in Run(alone, None).over([copies]) for event in outcome.events]
+    words = {
+        word for before, after in zip(events, filled, strict=True) for word in _words_added(before, after)
+    }
+    return words | {text for step in pipeline.steps for event in filled for text in step.secrets(event)}
+
+
+def _words_added(before: Event, after: Event) -> list[str]:
+    values = (value for name in after.keys() - before.keys() for value in after[name].values())
+    return [value for value in values if isinstance(value, str) and " " not in value]

@@ -81,9 +81,6 @@ class Schema:
             return False
         return not any(other != outer and _is_in(other, outer) for other in self.fields)
 
-    def holding_pieces(self) -> list[Path]:
-        return [path for path, kind in self.fields.items() if kind.holds_pieces]
-
     def top_names(self) -> Names:
         aliases = {str(path[0]): kind.aliases for path, kind in self.fields.items() if len(path) == 1}
         return Names(aliases, aliases)

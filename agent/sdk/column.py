@@ -33,6 +33,8 @@ class Column:
     table: Sequence["Column"] = field(default=(), repr=False)
     """All the columns at this level, in order, this one included."""
     position: int = 0
+    is_a_part: bool = False
+    """Whether it was unpacked from another, as a log's fields are."""
 
     @cached_property
     def words(self) -> tuple[str, ...]:

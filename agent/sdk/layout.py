@@ -23,8 +23,8 @@ class LogLayout(Recognizer, FieldTokenizer):
     """The field that holds any further values, between blanks."""
     text_fields: Sequence[str] = ()
     """Fields that only look like numbers."""
-    strength = 3.0
-    """An envelope that other layouts also fit has less."""
+    in_cells = True
+    """False if it is too plain to be the meaning of a table's own column, and only to be looked for in logs."""
 
     def __init_subclass__(cls) -> None:
         cls.tokenizer = cls
@@ -38,9 +38,10 @@ class LogLayout(Recognizer, FieldTokenizer):
         return True
 
     def decode(self, value: Any) -> dict[str, Any] | None:
+        """Text in another layout fails its record only if this is a layout of whole lines."""
         if not isinstance(value, str) or not (line := value.lstrip().rstrip("\r\n")):
             return None
-        if (fields := self.read(line)) is None:
+        if (fields := self.read(line)) is None and self.whole_lines:
             raise Misfit(refusal := f"the line is not in the layout {self.short_name}", refusal)
         return fields
 
@@ -52,4 +53,6 @@ class LogLayout(Recognizer, FieldTokenizer):
         return fields is not None and self.is_sure(fields)
 
     def judge(self, column: Column) -> Verdict | None:
-        return Verdict("the values have this layout", self.strength)
+        if self.in_cells:
+            return Verdict("the values have this layout", 3)
+        return Verdict("the values have this layout", 2) if column.is_a_part else None

@@ -18,9 +18,10 @@ _LAYOUT = (
 )
 _LINE = re.compile(_LAYOUT.format(_UNESCAPED))
 _ESCAPED_LINE = re.compile(_LAYOUT.format(_QUOTED))
-_ESCAPED_PARTS = (2, 3, 7, 10, 11)  # the two names of the user, the request, the referer and the user agent
 _ESCAPE = re.compile(r'(?:\\x[0-9A-Fa-f]{2})+|\\["\\ntrbv]')
-_REQUEST = re.compile(r"([A-Z][A-Z_-]{2,19}) (\S++) ((?:HTTP|RTSP|SIP)/\d(?:\.\d)?)")
+_ESCAPE_IN_A_NAME = re.compile(r'(?:\\x[0-9A-Fa-f]{2})+|\\["\\]')  # some servers leave CORP\tom as it is
+# By their places: the two names of the user, then the request, the referer and the user agent.
+_ESCAPES = dict.fromkeys((2, 3), _ESCAPE_IN_A_NAME) | dict.fromkeys((7, 10, 11), _ESCAPE)
 _DAY = TimeFormat("%d/%b/%Y")
 
 
@@ -85,25 +86,6 @@ class AccessLogDecoder(LogLayout):
         return fields
 
 
-class HttpRequest(LogLayout):
-    """The first line of a request, as logs quote it. Anything else that a client sent is left as it is."""
-
-    short_name = "http_request"
-    long_name = "HTTP request line"
-    text_true = "is the first line of an HTTP request"
-    whole_lines = False
-    typed = True
-    examples = {"GET /a?b=1 HTTP/1.1": {"method": "GET", "path": "/a?b=1", "protocol": "HTTP/1.1"}}
-    near_misses = ("GET /a",)
-
-    def read(self, line: str) -> dict[str, Any] | None:
-        match = _REQUEST.fullmatch(line)
-        return match and dict(zip(("method", "path", "protocol"), match.groups(), strict=True))
-
-    def decode(self, value: Any) -> dict[str, Any] | None:
-        return self.read(value.strip()) if isinstance(value, str) else None
-
-
 def _parts(line: str) -> Sequence[Any] | None:
     """The groups of the layout, without their escapes."""
     escaped = "\\" in line
@@ -111,7 +93,7 @@ def _parts(line: str) -> Sequence[Any] | None:
     if match is None or not escaped:
         return match and match.groups()
     return [
-        _ESCAPE.sub(_unescape, text) if text and place in _ESCAPED_PARTS else text
+        _ESCAPES[place].sub(_unescape, text) if text and place in _ESCAPES else text
         for place, text in enumerate(match.groups())
     ]
 

@@ -8,6 +8,7 @@ from agent.tokenizers.syslog import PRIORITY, priority_fields
 
 _PRIORITY = re.compile(rf"{PRIORITY} ?(.*)", re.DOTALL)
 _TOPIC = re.compile(r"(/?[$\w][\w.:-]*+(?>(?:/[\w.:$@-]++)+)) ++(\S.*)", re.DOTALL)
+_SERVICE = re.compile(r"([a-z][\w.-]*[-_]\d{1,3}) ++\|(?: (.*))?", re.DOTALL)
 
 
 class Priority(LogLayout):
@@ -17,7 +18,7 @@ class Priority(LogLayout):
     long_name = "Line behind a syslog priority"
     text_true = "starts with a syslog priority"
     message_field = "message"
-    strength = 2.0
+    in_cells = False
     examples = {
         "<189>action=deny port=23": {
             "priority": 189,
@@ -40,6 +41,7 @@ class Topic(LogLayout):
     long_name = "MQTT topic with its payload"
     text_true = "is an MQTT topic and its payload"
     message_field = "payload"
+    in_cells = False
     examples = {'hall/2/heat {"c": -4.5}': {"topic": "hall/2/heat", "payload": '{"c": -4.5}'}}
     near_misses = ("src/main.c has changed", '2024/03/17 {"c": 1}')
 
@@ -51,3 +53,25 @@ class Topic(LogLayout):
     def is_sure(self, fields: dict[str, Any]) -> bool:
         """A path and a word could be anything."""
         return fields["payload"].startswith(('{"', '{ "', "[{")) or is_mostly_pairs(fields["payload"])
+
+
+class Service(LogLayout):
+    """As `docker compose logs` prints them."""
+
+    short_name = "service_line"
+    long_name = "Line behind a service's name"
+    text_true = "starts with a service's name and a bar"
+    message_field = "message"
+    in_cells = False
+    examples = {"web-1  | ready for work": {"program": "web-1", "message": "ready for work"}}
+    near_misses = ("bin-1 | bolts | 40",)
+
+    def read(self, line: str) -> dict[str, Any] | None:
+        match = _SERVICE.fullmatch(line)
+        return match and {"program": match[1], "message": match[2] or ""}
+
+    def is_sure(self, fields: dict[str, Any]) -> bool:
+        """A table's row has more bars, or one short value."""
+        return "|" not in fields["message"] and (
+            fields["message"].count(" ") > 1 or fields["message"][:2] == '{"'
+        )

@@ -11,7 +11,10 @@ PRIORITY = "<(0?[0-9]{1,2}|1[0-8][0-9]|19[01])>"
 _HOST = r"[\w.:@/-]*[\w.]"
 _TAG = r"[^\s\[\]:]++"
 # A relay puts its own name for the sender before the name that the sender gave.
-_RELAYED = rf"(?=(?P=host) |[a-z0-9_-]*[0-9.][a-z0-9._-]*+ ){_HOST}(?= {_TAG}(?:\[[0-9]++\]:|: ))"
+_RELAYED = (
+    rf"(?=(?P=host) |[\w-]++(?:\.[\w-]++){{2,9}} |[a-z][a-z_-]*+[0-9.][\w.-]*+ {_TAG}\[[0-9]++\]:)"
+    rf"[\w.-]++(?= {_TAG}(?:\[[0-9]++\]:|: ))"
+)
 _OLD = re.compile(
     rf"(?:{PRIORITY} ?)?([A-Z][a-z]{{2}} [ 0-9]?[0-9](?: [0-9]{{4}})? {syntax.ISO_CLOCK}|{_ISO}):? ++"
     rf"(?:(?P<host>{_HOST})(?: ++|$)(?:({_RELAYED}) )?)?"

@@ -19,14 +19,18 @@ from agent.values.messages.tokens import (
     whole_values,
     without_digits,
 )
-from agent.values.syntax import SIGN, TIME
+from agent.values.syntax import SIGN, TIME, TIME_BEFORE_A_NUMBER
 
 _NAME = r"(?:[\w$/\\*]|-(?= )|-$)(?>(?:[\w$/\\*+-]|\.(?=\S)|::(?=\w)|://\S++)*)"
 _ADDRESSES = "|".join(SHAPES[kind] for kind in ("email", "mac", "ipv6"))
+_NO_LEVELS = (
+    "GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|SELECT|INSERT|UPDATE|HTTPS?|TCP|UDP|DNS|SSL|TLS|SQL|API|URL|CPU"
+)
 KINDS = {
     "time": TIME,
+    "zoneless": TIME_BEFORE_A_NUMBER,
     "level": LEVEL_WORD.pattern,
-    "severity": rf"{LEVEL_WORD.pattern}|[A-Z]{{3,}}+\d?(?![\w/.-])",
+    "severity": rf"{LEVEL_WORD.pattern}|(?!(?:{_NO_LEVELS})\b)[A-Z]{{3,}}+\d?(?![\w/.-])",
     "int": r"\d++",
     "number": rf"{GROUPED_NUMBER}|{SIGN}?(?:\d++(?:\.\d++)?+|\.\d++)(?:[eE][-+]\d++)?+(?![\w%]|\.\d)|-(?![\w.-])",
     "word": r"\w++",
@@ -112,7 +116,7 @@ def compile_pattern(text: str) -> LinePattern:
         tuple(name for name, kind in kinds.items() if kind in wanted)
         for wanted in (["cell"], ["cell", "number"])
     )
-    return LinePattern(re.compile("".join(pieces)), tuple(kinds), nullable, cells)
+    return LinePattern(re.compile("".join(pieces) + r"\s*+"), tuple(kinds), nullable, cells)
 
 
 def _field(tokens: list[re.Match[str]], place: int) -> str:

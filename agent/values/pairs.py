@@ -20,6 +20,9 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "'": "'", "\\": "\\"}
 _ESCAPE = re.compile(
     r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\u(?!d[89a-f])[0-9a-f]{4}|\\.", re.IGNORECASE
 )
+_VALUE_IN_QUOTES = re.compile(f"=(?:{_QUOTED})")
+_QUOTED_BLANK, _FIGURE_OR_QUOTED = re.compile(r'="[^" ]*+ '), re.compile(r"[\d\0]")
+_STRAY_BACKSLASH = re.compile(r"""(?>(?:[^\\]++|\\(?:u[0-9a-fA-F]{4}|[ntrbf"'/\\]))*)\\""")
 _FLAG = re.compile(r"[a-z][\w.#-]*|[A-Z][A-Z0-9_]+")
 _UNIT = re.compile(rf"{MEASURE}|[AP]M|UTC|GMT|(?:second|minute|hour|day|byte)s?")
 SENTENCE_KEYS = frozenset(words_of("cause command err error message msg reason"))
@@ -68,19 +71,26 @@ def _are_flags(words: list[str]) -> bool:
 
 
 def has_bare_keys(texts: Sequence[str]) -> tuple[bool, bool]:
-    """Whether words after an unquoted value are keys of their own, and whether the texts leave no doubt of it."""
-    quotes_blanks = any(" " in value for text in texts for value in _QUOTED_VALUE.findall(text))
+    """Whether words after an unquoted value are keys of their own, and whether the texts leave no doubt of it.
+
+    Such a key follows any value, where the second word of a value follows its first.
+    """
     runs = [run for text in texts for run in _values_before_flags(text)]
-    if any(key.lower() in SENTENCE_KEYS for key, _ in runs):
+    if not runs or any(key.lower() in SENTENCE_KEYS for key, _ in runs):
         return False, True
-    if quotes_blanks or not runs:
-        return quotes_blanks, True
-    return all(any(map(str.isdigit, words[0])) or words[1].isupper() for _, words in runs), False
+    values_before: dict[str, set[str]] = {}
+    for _, words in runs:
+        values_before.setdefault(words[1], set()).add(words[0])
+    are_keys = all(
+        word.isupper() or len(values) > 1 or _FIGURE_OR_QUOTED.search("".join(values))
+        for word, values in values_before.items()
+    )
+    return are_keys, are_keys and any(_QUOTED_BLANK.search(text) for text in texts)
 
 
 def _values_before_flags(text: str) -> list[tuple[str, list[str]]]:
     """Each unquoted value whose further words could be keys: its own key, and its words."""
-    pairs = {} if _separator(text) else read_pairs(_QUOTED_VALUE.sub("_", text))[0]
+    pairs = {} if _separator(text) else read_pairs(_VALUE_IN_QUOTES.sub("=\0", text))[0]
     runs = [(key, value.split()) for key, value in pairs.items() if isinstance(value, str) and " " in value]
     return [(key, words) for key, words in runs if _are_flags(words[1:])]
 
@@ -111,7 +121,12 @@ def _separator(text: str) -> str:
 
 
 def _unescape(text: str) -> str:
-    return _ESCAPE.sub(_character, text) if "\\" in text else text
+    """A writer that leaves some backslash bare, as in a Windows path, has written no codes either."""
+    if "\\" not in text:
+        return text
+    if _STRAY_BACKSLASH.match(text):
+        return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[0]), text)
+    return _ESCAPE.sub(_character, text)
 
 
 def _character(escape: re.Match[str]) -> str:

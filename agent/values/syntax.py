@@ -70,15 +70,23 @@ DATE = (
 MONTH_AND_DAY = rf"{_MONTH} {{1,2}}\d\d?"
 CLOCK = r"\d\d?:\d\d(?::\d\d?(?:\.\d{1,9}|,\d{1,9}+(?!\.\d)|:\d{1,3})?)?(?: ?[AaPp][Mm]\b)?"
 _YEARLESS = rf"{MONTH_AND_DAY}|\d\d?[-/ ]{_MONTH}|\d\d[-/.]\d\d|(?<=[DIWEF]){_MMDD}"
-_ANY_ZONE = rf"(?: ?(?:{ZONE}))?"
-TIME = (
-    rf"(?:{_WEEKDAY})?(?:(?:{DATE})(?:[T:_-]|,? {{1,2}}| [-@] )"
-    rf"(?:{CLOCK}|\d\d[.-]\d\d[.-]\d\d{_FRACTION}|[0-2]\d[0-5]\d[0-5]\d{_FRACTION}){_ANY_ZONE}"
-    rf"|(?:{_YEARLESS}) {{1,2}}{CLOCK}{_ANY_ZONE}(?: (?:19|20)\d\d(?![\w.:/-]))?)(?!\d)"
-    rf"|(?=\d\d?:\d\d:\d\d){CLOCK}(?![\d:])"
-    rf"|20\d\d{_MMDD}\d{{6}}(?:\.\d{{1,9}})?(?!\d)|1\d{{9}}(?:\.\d{{1,9}}|\d{{3}}|\d{{6}})?(?!\w)"
-)
+_ANY_ZONE = rf"(?: ?(?!{SIGN}\d\d\.\d)(?:{ZONE}))?"
+
+
+def moment(zone: str) -> str:
+    return (
+        rf"(?:{_WEEKDAY})?(?:(?:{DATE})(?:[T:_-]|,? {{1,2}}| [-@] )"
+        rf"(?:{CLOCK}|\d\d[.-]\d\d[.-]\d\d{_FRACTION}|[0-2]\d[0-5]\d[0-5]\d{_FRACTION}){zone}"
+        rf"|(?:{_YEARLESS}) {{1,2}}{CLOCK}{zone}(?: (?:19|20)\d\d(?![\w.:/-]))?)(?!\d)"
+        rf"|(?=\d\d?:\d\d:\d\d){CLOCK}(?![\d:])"
+        rf"|20\d\d{_MMDD}\d{{6}}(?:\.\d{{1,9}})?(?!\d)|1\d{{9}}(?:\.\d{{1,9}}|\d{{3}}|\d{{6}})?(?!\w)"
+    )
+
+
+TIME = moment(_ANY_ZONE)
 """A moment, as logs write one. Saved pipelines rely on it as `%{:time}`."""
+TIME_BEFORE_A_NUMBER = moment(rf"(?:(?! {SIGN}){_ANY_ZONE})?")
+"""The same, where `-10` after a blank is no offset."""
 
 # Addresses
 

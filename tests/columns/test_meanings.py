@@ -15,7 +15,9 @@ def test_every_built_in_is_judged_on_whole_columns():
     for each in BUILT_INS.recognizers.values():
         if isinstance(each, LogLayout):  # its lines alone say what it is
             examples = [*each.examples] * 3
-            assert column(examples, unpack="none")[0]["meaning"] == each.short_name
+            assert column(examples, unpack="none")[0]["meaning"] == (
+                each.short_name if each.in_cells else None
+            )
             assert column([examples[0], "a remark", "another"])[0]["meaning"] is None
             continue
         is_plain_type = type(each).__module__.endswith(".basic")

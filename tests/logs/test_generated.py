@@ -76,7 +76,7 @@ def document(random, moment):
 def balancer(random, moment):
     wait, size = signed(random), random.randrange(9999)
     line = f"h2 {moment.isoformat()}Z 192.0.2.{size % 255}:{size} {wait} 200 {size} TLS_1 /a"
-    return line, {"timestamp": f"{moment.isoformat()}Z", "port": size}, [wait]
+    return line, {"timestamp": f"{moment.isoformat()}Z", "endpoint_port": size}, [wait]
 
 
 WRITERS = [application, sensor, syslog, access, document, balancer]

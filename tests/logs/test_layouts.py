@@ -1,6 +1,8 @@
 import pytest
 
 from agent.errors import Misfit, PipelineError
+from agent.formats.keys import source_of
+from agent.limits import Limits
 from agent.tokenizers import (
     AccessLogDecoder,
     CefDecoder,
@@ -29,6 +31,7 @@ def some(fields, *names):
         (" 192.0.2.1 web1 cron[7]: ran", ("192.0.2.1", "web1", "cron", "7", "ran")),
         (" web1/relay cron: ran", ("web1/relay", None, "cron", None, "ran")),
         (" web1 Backup Agent[7]: ran", ("web1", None, "Backup Agent", "7", "ran")),
+        (" web1 eth0 link: up", ("web1", None, None, None, "eth0 link: up")),
         (" web1 CEF: 0|a|b", ("web1", None, None, None, "CEF: 0|a|b")),
         (" web1 http://example.org is down", ("web1", None, None, None, "http://example.org is down")),
     ],
@@ -59,6 +62,7 @@ def test_a_cef_key_does_not_merge_with_a_header_field():
         ("192.0.2.4 - front desk", (None, "192.0.2.4", "front desk")),
         ("shop:443 192.0.2.4 - front desk", ("shop:443", "192.0.2.4", "front desk")),
         (r"192.0.2.4 - Zo\xc3\xab", (None, "192.0.2.4", "Zoë")),
+        (r"192.0.2.4 - CORP\tom", (None, "192.0.2.4", r"CORP\tom")),
         ("192.0.2.4, 192.0.2.5 - -", (None, "192.0.2.4, 192.0.2.5", None)),
     ],
 )
@@ -102,6 +106,51 @@ def test_a_sign_that_the_sample_lacks_is_kept_later():
     assert enrich(pipeline, line.format(-18.5))["events"][0]["number"] == -18.5
 
 
+def test_a_windows_path_holds_no_code():
+    assert KeyValueDecoder().decode(r'a="C:\users\uface0"') == {"a": r"C:\users\uface0"}
+
+
+def test_an_inner_layout_is_only_for_its_program_and_plain_text_does_not_fail():
+    line = "Mar 14 09:15:01 h1 {}[7]: {}\n"
+    sample = line.format("shop", "[WARN] low stock") + line.format("api", '{"message": "port 22"}')
+    later = line.format("cron", "[WARN] late") + line.format("api", "starting on port 80")
+    pipeline = scrutinize(sample * 3)["pipeline"]
+    assert some(enrich(pipeline, sample)["events"][1], "detail", "params") == ("port 22", {"port": 22})
+    events = enrich(pipeline, later)["events"]
+    assert [some(event, "level", "message_layout") for event in events] == [(None, None)] * 2
+    assert events[1]["params"] == {"port": 80}
+
+
+def test_a_programs_own_header_is_not_taken_for_syslog():
+    pipeline = scrutinize((ACCESS + "2024-03-14T09:15:01Z h1 cron[7]: ran\n") * 2)["pipeline"]
+    result = enrich(pipeline, "2024-03-14T09:15:01Z ERROR disk failed\n2024-03-14T09:15:01Z h1 -- MARK --\n")
+    assert (result["counts"]["failed"], result["events"][0]["message"]) == (1, "-- MARK --")
+
+
+def test_a_key_called_line_or_layout_does_not_fail_its_record():
+    pipeline = scrutinize((ACCESS + '{"a": 1}\n') * 2)["pipeline"]
+    [event] = enrich(pipeline, '{"a": 2, "line": 7, "layout": "wide"}\n')["events"]
+    assert some(event, "layout", "a", "line_2", "layout_2") == ("json", 2, 7, "wide")
+
+
+def test_a_pause_does_not_part_a_containers_line():
+    reader = source_of({"format": "cri"}).reader(Limits())
+    batches = [*reader.feed(b"2024-03-14T09:15:03Z stdout P at -\n"), reader.flush()]
+    batches += reader.feed(b"2024-03-14T09:15:03Z stdout F 18.5\n", final=True)
+    assert [event["message"] for batch in batches for event in batch.events] == ["at -18.5"]
+
+
+def test_the_end_of_a_line_that_was_given_up_fails_too():
+    line = "2024-03-14T09:15:03Z {}\n"
+    lines = ["stdout P at -", *["stderr F up"] * 1001, "stdout F 18.5", "stdout F next"]
+    result = enrich({"source": {"format": "cri"}, "steps": []}, "".join(map(line.format, lines)))
+    assert (result["counts"]["failed"], result["events"][-1]["message"], len(result["events"])) == (
+        2,
+        "next",
+        1002,
+    )
+
+
 def test_times_with_a_year_are_converted_beside_those_without():
     text = (ERROR + "Mar 14 09:15:01 web1 cron[7]: ran\n") * 2
     assert [event["timestamp"] for event in events_of(text)[:2]] == ["2024-03-14T09:16:16", "Mar 14 09:15:01"]
@@ -137,7 +186,7 @@ def test_each_program_behind_syslog_has_its_own_layout():
         :4
     ]
     assert [event.get("message_layout") for event in events] == ["access_log", "json", "shop", None]
-    assert (events[0]["message_status"], events[1]["ms"], events[2]["level"]) == (200, 12, "WARN")
+    assert (events[0]["status"], events[1]["ms"], events[2]["level"]) == (200, 12, "WARN")
     assert [event.get("params") for event in events] == [None, None, {"shelf": 4}, {"job": 7}]
 
 

@@ -24,6 +24,12 @@ VALUES = [
     ("the route 10.0.0.0/24 is gone", {"route": "10.0.0.0/24"}),
     ("saw 10.1.1.1/5353.", {"saw": "10.1.1.1", "saw_port": 5353}),
     ("now at -18.5, was +3", {"at": -18.5, "number": "+3"}),
+    ("at -18.5C, paid -$3.20, x->-3", {"at": "-18.5C", "paid": "-$3.20", "number": -3}),
+    ("so temp:-5 min:-7", {"temp": -5, "min": -7}),
+    ("lost peer:2001:db8::1 now", {"peer": "2001:db8::1"}),
+    ("ring +44 20 7946 0958 now", {"ring": "+44 20 7946 0958"}),
+    (r"lost C:\Program Files\a.dll again", {"lost": r"C:\Program Files\a.dll"}),
+    ("the host unreachable, pool(s) full", {}),
     ("range 10-20 and x-5", {"range": "10-20", "value": "x-5"}),
     ("sent 1,200 rows to shelf 007", {"sent": "1,200", "shelf": "007"}),
     ("loaded version 1.10, ratio 1.10", {"version": "1.10", "ratio": Decimal("1.10")}),
@@ -85,17 +91,21 @@ def test_a_value_past_the_limit_is_not_cut():
     assert [event["params"] for event in events] == [{"n": 1}, {"statement": f"with {query}"}]
 
 
-def test_a_template_holds_no_personal_value():
-    lines = [
-        "Maria Lopez signed in",
-        "mail desk@example.org from 192.0.2.1",
-        "user kvetna left",
-        "kvetna is away",
-    ]
-    report = scrutinize(log(*lines * 3))
+@pytest.mark.parametrize(
+    ("lines", "private"),
+    [
+        (["Maria Lopez signed in"], ["Maria", "Lopez"]),
+        (["mail desk@example.org from 192.0.2.1"], ["desk", "192.0"]),
+        (["user=kvetna left", "Kvetna is away"], ["vetna"]),
+        (["user jsterling paid", "user Zorba Quuxley paid"], ["sterling", "Zorba", "Quuxley"]),
+        (["mailbox of kvetna is full", "kvetna : TTY=pts/0"], ["kvetna"]),
+    ],
+)
+def test_a_template_holds_no_personal_value(lines, private):
+    report = scrutinize(log(*[*lines, "up", "all is well"] * 3))
     written = encode([report["pipeline"], report["templates"]]).decode()
-    assert len(report["templates"]) == 4
-    assert [word for word in ("Maria", "Lopez", "desk", "192.0", "kvetna") if word in written] == []
+    assert len(report["templates"]) == len(lines) + 2
+    assert [word for word in private if word in written] == []
 
 
 @pytest.mark.parametrize(
@@ -110,6 +120,9 @@ def test_a_template_holds_no_personal_value():
         ({"recognizers": ["payment_card"]}, "card 378282246310005 used", {"card": "***"}),
         ({"recognizers": ["full_name"]}, "sent for John Smith 42", {"***": 42}),
         ({"fields": ["params.user"]}, "user kv1 then user kv2", {"user": "***", "user_2": "***"}),
+        ({"fields": ["message"]}, "a=12;cvv=987", {"***": "***", "****": "***"}),
+        ({"recognizers": ["phone"]}, "ring (212)555-0142", {"ring": "***", "value": "***"}),
+        ({"recognizers": ["full_name"]}, "to John Smith 12ms", {"***": "12ms", "****": 12}),
         ({"fields": ["message"]}, "(7) x1", {"number": "***", "value": "***"}),
     ],
 )
@@ -147,10 +160,22 @@ def test_drift_reports_new_templates_and_the_revision_has_them():
     assert (report.drifted, report_on(report.pipeline, later).drifted) == (True, False)
 
 
-def test_drift_shows_no_word_of_a_masked_message():
+@pytest.mark.parametrize(
+    ("field", "message"),
+    [("message", "Zorba: has a cold,1"), ("params.buyer", "sold 1 buyer=Zorba, thanks Zorba again")],
+)
+def test_drift_shows_no_word_that_is_masked(field, message):
     pipeline = scrutinize(log("opened port 22", "opened port 80"))["pipeline"]
-    pipeline["steps"].append({"mask": {"fields": ["message"]}})
-    assert "secret" not in report_on(pipeline, log("the secret plan", "the secret plan")).model_dump_json()
+    pipeline["steps"].append({"mask": {"fields": [field]}})
+    report = report_on(pipeline, log(message, message))
+    assert report.templates
+    assert [word for word in ("Zorba", "cold") if word in report.model_dump_json()] == []
+
+
+def test_an_events_own_params_are_kept_and_a_mask_reaches_ours():
+    steps = [{"params": {}}, {"mask": {"fields": ["message"]}}]
+    [event] = enrich(steps, [{"message": "(7)", "params": {"a": 1}}])["events"]
+    assert (event["params"], event["params_2"]) == ({"a": 1}, {"number": "***"})
 
 
 @pytest.mark.parametrize(

@@ -13,23 +13,51 @@ from agent.formats.sample import Sample
 from agent.values.levels import LEVEL_WORD
 from agent.values.linepattern import LinePattern, compile_pattern, without_colours
 from agent.values.messages.continuation import TRACE, goes_on_from, is_plain_text
+from agent.values.syntax import TIME
 
 _LEVEL, _TIME = "%{:level}:", "%{:time}"
-_LABEL = re.compile(r"(?:# ?)?[A-Za-z][A-Za-z@_ -]{0,30}[:=]")
+_LABEL = re.compile(r"(?:# ?| {1,4})?[A-Za-z][A-Za-z@_ -]{0,30}[:=]|[A-Z][a-z]+\[(?=\d+\]:?$)")
 _OPENS_WITH_A_LEVEL = re.compile(rf"{LEVEL_WORD.pattern}:")
+_ONLY_A_TIME = re.compile(rf"(?=.*\d:\d\d:)(?:{TIME})")
 _JOINS_ASKED = {"text": "Part of the record above", "continuations": "Records of their own"}
 _TROUBLE = re.compile(r"(?i)\b(?:warn|err|fatal|severe|crit|exception|fail)")
 
 
 def block_keys(lines: list[str]) -> dict[str, Any]:
     """For a log in which every record has the same few labelled lines, as a slow-query log does. Else nothing."""
+    if _have_times_alone(lines):
+        return {"record_start": _TIME, "joins": "text"}
     labels = list(map(_label, lines))
-    timed = [label for label, line in zip(labels, lines, strict=True) if label and find_anchor("time", line)]
-    opener = next((label for label in timed if label != _LEVEL), None)
+    timed = {
+        label: None for label, line in zip(labels, lines, strict=True) if label and find_anchor("time", line)
+    }
+    timed.pop(_LEVEL, None)
+    opener = next(iter(timed), "")
     inner = _in_every_block(labels, opener) if opener else []
-    # Two programs may take turns, but then each line has its own time.
-    are_whole_records = all(label in timed and label != _LEVEL for label in inner)
-    return {} if are_whole_records else {"record_start": opener, "inner_lines": inner, "joins": "text"}
+    if timed.keys() >= set(inner):  # two programs may take turns, but then each line has its own time
+        return {}
+    start = _first_of_each_block(labels, opener, inner)
+    inner = inner if start == opener else [opener, *(label for label in inner if label != start)]
+    return {"record_start": start, "inner_lines": inner, "joins": "text"}
+
+
+def _first_of_each_block(labels: list[str | None], timed: str, inner: list[str]) -> str:
+    """The time need not be in a record's first line, unless it opens that line or a slow-query log's `#` does."""
+    first = labels[0]
+    is_whole = first in inner and labels.count(first) >= labels.count(timed)
+    return first if first and is_whole and timed != _TIME and not timed.startswith("#") else timed
+
+
+def _have_times_alone(lines: list[str]) -> bool:
+    """Each on a line of its own, with the record's text below it."""
+    alone = [at for at, line in enumerate(lines) if _ONLY_A_TIME.fullmatch(line.strip())]
+    has_text_below = all(after > at + 1 for at, after in pairwise(alone))
+    return (
+        len(alone) > 1
+        and alone[0] == 0
+        and has_text_below
+        and any(" " in line.strip() for line in lines[1:3])
+    )
 
 
 def _in_every_block(labels: list[str | None], opener: str) -> list[str]:
@@ -80,8 +108,7 @@ def _joins_for(lines: list[str], start: LinePattern) -> Joins:
     """`traces` if nothing is in doubt: the reader itself notes the lines that clearly go on from the one above."""
     runs = _runs_with_plain_text(lines, start)
     unclear = [run for run in runs if not _clearly_go_on(run, lines)]
-    # Several lines together, or one after bad news, are more often the rest of a message.
-    lone = [run for run in unclear if len(run) == 1 and not _TROUBLE.search(lines[run[0] - 1])]
+    lone = [run for run in unclear if not _probably_go_on(run, lines)]
     return "traces" if not unclear else "continuations" if 2 * len(lone) >= len(runs) else "text"
 
 
@@ -96,3 +123,8 @@ def _runs_with_plain_text(lines: list[str], start: LinePattern) -> list[list[int
 
 def _clearly_go_on(run: list[int], lines: list[str]) -> bool:
     return all(goes_on_from(lines[at], lines[at - 1]) for at in run if is_plain_text(lines[at]))
+
+
+def _probably_go_on(run: list[int], lines: list[str]) -> bool:
+    """Several lines together, one that starts no sentence, or one after bad news."""
+    return len(run) > 1 or not lines[run[0]][0].isupper() or _TROUBLE.search(lines[run[0] - 1]) is not None

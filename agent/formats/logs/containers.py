@@ -14,7 +14,7 @@ from agent.limits import Limits
 from agent.values import jsontext
 from agent.values.jsontext import Event
 from agent.values.linepattern import without_colours
-from agent.values.messages.continuation import RECORD, is_of_a_trace
+from agent.values.messages.continuation import RECORD, is_surely_of_a_trace
 from agent.values.syntax import ISO_CLOCK, ISO_DATE, ISO_OFFSET
 from agent.values.words import spread
 
@@ -99,7 +99,7 @@ class _Record:
 
     def is_continued_by(self, other: "_Record") -> bool:
         line = without_colours(other.texts[0]).rstrip("\r\n")
-        return is_of_a_trace(line, self.texts[-1]) and not RECORD.match(line.lstrip())
+        return is_surely_of_a_trace(line, self.texts[-1]) and not RECORD.match(line.lstrip())
 
 
 class _Reader(LineReader):
@@ -111,6 +111,8 @@ class _Reader(LineReader):
         self._waiting: deque[_Record] = deque()
         self._unfinished: dict[str, _Record] = {}
         """By stream, the line whose end has not come."""
+        self._broken: set[str] = set()
+        """The streams whose next line will lack its start."""
         self._latest: dict[str, _Record] = {}
         """By stream, the record that a trace would join."""
 
@@ -124,6 +126,11 @@ class _Reader(LineReader):
         self.limits.check("max_body", self._size, f"The records up to line {self.number + len(lines)}")
         return len(lines)
 
+    def release(self, out: Records) -> None:
+        """A line's last part is still waited for: alone, it would pass for a whole line."""
+        self._latest.clear()
+        self._let_go(out, self.number - _PATIENCE)
+
     def _add(self, number: int, line: str) -> None:
         self._size += len(line)
         try:
@@ -133,7 +140,8 @@ class _Reader(LineReader):
             return
         stream = event["stream"]
         if stream not in self._unfinished:
-            self._unfinished[stream] = _Record(event, number)
+            fault = f"line {number} is the end of one that was given up" if stream in self._broken else None
+            self._unfinished[stream] = _Record(event, number, fault=fault)
             self._waiting.append(self._unfinished[stream])
         record = self._unfinished[stream]
         record.last = number
@@ -144,7 +152,8 @@ class _Reader(LineReader):
 
     def _complete(self, stream: str, line: _Record) -> None:
         line.texts, above = ["".join(line.texts)], self._latest.get(stream)
-        if above and above.is_continued_by(line):
+        self._broken.discard(stream)
+        if above and not line.fault and above.is_continued_by(line):
             above.last = line.last
             above.inputs += line.inputs
             above.texts += line.texts
@@ -163,6 +172,7 @@ class _Reader(LineReader):
                 if record.last >= before:
                     return
                 del holder[stream]
+                self._broken |= {stream} if holder is self._unfinished else set()
             self._emit(self._waiting.popleft(), out)
 
     def _emit(self, record: _Record, out: Records) -> None:

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import NamedTuple, TypeVar
 
 from agent.errors import Misfit, attempt
@@ -26,6 +27,7 @@ _LINES_SEEN = 24
 _OF_THEIR_SENDER = 0.5  # the share of a program's messages that must have a layout, for it to be no accident
 _OF_ALL = 0.1  # the same, for a header with a time in it
 _TIME_AND_LEVEL = re.compile(rf"(?>{TIME})\W{{1,4}}?(?:\[|(?=[A-Z]{{3}})){LEVEL_WORD.pattern}")
+_NEXT_WORD = re.compile(r" \w")
 _DAY = re.compile(r"[^\d\W]*\W?\d+\W?")
 
 
@@ -53,24 +55,31 @@ class Sorter:
     fewest_cells: int = FEWEST_CELLS
     may_have_headers: bool = True
 
-    def groups(self, lines: list[str], senders: Mapping[str, str] | None = None) -> list[Group]:
+    def groups(self, lines: list[str], senders: Sequence[str] = ()) -> list[Group]:
         """The largest first. `senders` has the program that wrote each line. Lines in no layout are left out."""
-        known = _sorted(lines, self.known_layout)
-        unknown = known.pop(None, [])
-        groups = [Group(recognizer, taken) for recognizer, taken in known.items() if recognizer]
-        openings = {
-            id(group): set(map(opening_of, spread(group.lines, _LINES_SEEN))) for group in groups if unknown
-        }
-        for group in groups if unknown else ():
-            unknown = _without(unknown, _adopted(group, openings[id(group)], unknown))
-        taken = set() if self.are_messages else set().union(*openings.values())
-        for sender, own in _sorted(unknown, lambda line: (senders or {}).get(line, "")).items():
+        groups, unknown = self._in_known_layouts(lines)
+        are_among_known = unknown and not self.are_messages
+        taken = {opening for group in groups if are_among_known for opening in _openings(group)}
+        left, by_sender = set(unknown), defaultdict[str, list[str]](list)
+        for line, sender in zip_longest(lines, senders, fillvalue=""):
+            by_sender[sender] += [line] * (line in left)
+        for sender, own in by_sender.items():
             groups += [replace(group, sender=sender) for group in self._inferred(own, taken)]
         if not self.are_messages and not _are_worth_having(groups, len(lines)):
             return _headers(lines, at_most=1)  # the time may come last, or there may be none
         return sorted(groups, key=lambda group: -len(group.lines))[:_MOST_LAYOUTS]
 
-    def _inferred(self, lines: list[str], taken: set[Opening | None]) -> list[Group]:
+    def _in_known_layouts(self, lines: list[str]) -> tuple[list[Group], list[str]]:
+        """With the lines that are in none."""
+        known = _sorted(lines, self.known_layout)
+        unknown = known.pop(None, [])
+        groups = [Group(recognizer, taken) for recognizer, taken in known.items() if recognizer]
+        for group in groups:
+            adopted = _adopted(group, unknown) if unknown else []
+            group.lines, unknown = group.lines + adopted, _without(unknown, adopted)
+        return groups, unknown
+
+    def _inferred(self, lines: list[str], taken: set[Opening]) -> list[Group]:
         """`taken` are the openings of lines in known layouts."""
         groups: list[Group] = []
         for opening, alike in list(_sorted(lines, opening_of).items())[: 2 * _MOST_LAYOUTS]:
@@ -112,19 +121,27 @@ def _are_worth_having(groups: list[Group], total: int) -> bool:
     return any(sure) or sum(len(group.lines) for group in groups) >= _OF_THEIR_SENDER * total
 
 
-def _adopted(group: Group, openings: set[Opening | None], lines: list[str]) -> list[str]:
-    """Lines that a known layout can read but is not sure of are its own if their times are written as its are."""
-    layout, forms = group.layout, {opening.form for opening in openings if opening}
+def _openings(group: Group) -> set[Opening]:
+    return set(filter(None, map(opening_of, spread(group.lines, _LINES_SEEN))))
+
+
+def _adopted(group: Group, lines: list[str]) -> list[str]:
+    """Lines that a known layout can read but is not sure of are its own if their times are written as its are.
+
+    Those of an envelope need no time.
+    """
+    layout, forms = group.layout, {opening.form for opening in _openings(group)}
     if not isinstance(layout, LogLayout):
         return []
+    if not layout.in_cells:
+        return [line for line in lines if attempt(layout.decode, line) is not Misfit]
     alike = [line for line in lines if (opening := opening_of(line)) and opening.form in forms]
-    adopted = [
-        line
-        for line in alike
-        if not find_anchor("level", line[:_LEVEL_WITHIN]) and attempt(layout.decode, line) is not Misfit
-    ]
-    group.lines += adopted
-    return adopted
+    return [line for line in alike if not has_a_level(line) and attempt(layout.decode, line) is not Misfit]
+
+
+def has_a_level(line: str) -> bool:
+    """Near its start, as a program's own header has and syslog's has not."""
+    return find_anchor("level", line[:_LEVEL_WITHIN]) is not None
 
 
 def _without(lines: list[str], others: Iterable[str]) -> list[str]:
@@ -153,7 +170,8 @@ def opening_of(line: str) -> Opening | None:
 def _is_in_the_header(match: re.Match[str], anchor: str) -> bool:
     before = match.string[: match.start()]
     kinds = Counter(token.kind for token in scan(before))
-    if anchor == "level" and before.endswith(" ") and not match[0].isupper():
+    is_among_words = before.endswith(" ") or _NEXT_WORD.match(match.string, match.end())
+    if anchor == "level" and is_among_words and not match[0].isupper():
         return False  # a word of a sentence
     is_mentioned = kinds["word"] > (_WORDS_BEFORE if anchor == "time" else 1) or before.endswith(
         (" at ", "=")
@@ -186,8 +204,4 @@ def _headers(lines: list[str], at_most: int) -> list[Group]:
 def _fitting(group: Group) -> list[str]:
     assert isinstance(group.layout, Layout)
     patterns = group.layout.unnamed_patterns(group.lines)
-    return [
-        line
-        for line in group.lines
-        if any(pattern.read(line.strip("\r\n")) is not None for pattern in patterns)
-    ]
+    return [line for line in group.lines if any(pattern.read(line) is not None for pattern in patterns)]

@@ -5,33 +5,41 @@ import re
 from agent.formats.logs.walk import mostly
 from agent.values.messages.pieces import FUNCTION_WORDS, PREPOSITIONS
 from agent.values.messages.tokens import scan
+from agent.values.syntax import is_figure
 
 _SENTENCES, _WITH_FIGURES, _DELIMITED = 0.6, 0.3, 0.5  # shares of the lines
-_VERB = re.compile(r"[A-Za-z]?[a-z]{2,}(?:ed|ing)")
+_VERB = re.compile(r"(?:^[A-Z]|(?<= )|^)[a-z]{2,}(?:ed|ing)(?![\w./-])")
 _WORDY = re.compile(r"\b[a-z]{2,}+ [a-z]{2}|[^\W\d] *+: \S")
 _FEW = 4  # lines
 _COLUMNS = re.compile(r"\t|\S {2,}\S.* {2,}\S")
-_GRAMMAR = (FUNCTION_WORDS | PREPOSITIONS) - {"a", "no", "port"}
+_GRAMMAR = re.compile(rf" (?:{'|'.join(sorted((FUNCTION_WORDS | PREPOSITIONS) - {'a', 'no'}))}) ")
 
 
 def are_messages(lines: list[str]) -> bool:
     """The first must be one too, or else it may be the name of a column."""
-    if len(lines) < 2 or mostly(map(_is_delimited, lines), _DELIMITED) or _have_steady_commas(lines):
-        return False
     has_figures = [any(map(str.isdigit, line)) for line in lines]
-    if not mostly(has_figures, _WITH_FIGURES):
+    if len(lines) < 2 or not mostly(has_figures, _WITH_FIGURES) or _could_be_a_table(lines):
         return False
+    # The more the lines differ in their number of words, the less it takes to be a sentence.
+    lengths = len({len(line.split()) for line in lines})
     if has_figures[0] and " " in lines[0].strip():
-        are_ragged = len({len(line.split()) for line in lines}) > 1 + (len(lines) > _FEW)
-        return mostly(
-            (_has_grammar(line) or (are_ragged and _WORDY.search(line)) for line in lines), _SENTENCES
-        )
-    return _has_grammar(lines[0]) and mostly(map(_has_grammar, lines), _SENTENCES)
+        signs = [_GRAMMAR] + [_VERB] * (lengths > 1) + [_WORDY] * (lengths > 1 + (len(lines) > _FEW))
+        return _are_sentences(lines, signs)
+    return (
+        lengths > 2
+        and _are_sentences(lines[:1], [_GRAMMAR, _VERB])
+        and _are_sentences(lines, [_GRAMMAR, _VERB])
+    )
 
 
-def _has_grammar(line: str) -> bool:
-    words = [token.text for token in scan(line) if token.kind == "word"]
-    return " " in line.strip() and any(word in _GRAMMAR or _VERB.fullmatch(word) for word in words)
+def _are_sentences(lines: list[str], signs: list[re.Pattern[str]]) -> bool:
+    return mostly(
+        (" " in line.strip() and any(sign.search(line) for sign in signs) for line in lines), _SENTENCES
+    )
+
+
+def _could_be_a_table(lines: list[str]) -> bool:
+    return mostly(map(_is_delimited, lines), _DELIMITED) or any(_are_parted_by(mark, lines) for mark in ",;")
 
 
 def _is_delimited(line: str) -> bool:
@@ -41,7 +49,10 @@ def _is_delimited(line: str) -> bool:
     return is_tight or _COLUMNS.search(line) is not None or line.startswith('"')
 
 
-def _have_steady_commas(lines: list[str]) -> bool:
-    """As under a header of names, which has no figures."""
-    counts = {(line.count(","), line.count(";")) for line in lines}
-    return len(counts) == 1 and counts != {(0, 0)} and not any(map(str.isdigit, lines[0]))
+def _are_parted_by(mark: str, lines: list[str]) -> bool:
+    """Steadily: under names, which have no figures, or with a column of figures."""
+    rows = [line.split(f"{mark} ") for line in lines]
+    if len(set(map(len, rows))) > 1 or len(rows[0]) < 2:
+        return False
+    has_a_column_of_figures = any(all(map(is_figure, column)) for column in zip(*rows, strict=True))
+    return has_a_column_of_figures or not any(map(str.isdigit, lines[0]))

@@ -18,6 +18,7 @@ from agent.values.words import spread
 
 _LINES_SEEN, _CHARACTERS_SEEN = 400, 2000
 _HEADS = 0.5  # of the lines that are not indented must start a record
+_OPENS_A_HEADER = re.compile(r"\[|[VDIWEF]/\w")  # with no time or known level
 _WORDS = re.compile(r"[^\W\d]{2}\S* +\S")
 _MAY_BE_INSIDE = re.compile(r'[{\[] ?"|[-/:]\S*$')
 _WORDS_BEFORE_A_LEVEL = 3  # further into a line, a level is only mentioned
@@ -113,7 +114,7 @@ def _record_heads(lines: list[str]) -> tuple[list[str], list[str]]:
     if not heads or (len(heads) < len(lines) / 2 and heads[0] != lines[0]):  # the times may only be mentioned
         levelled = _heads(lines, "level")
         if not heads or len(levelled) > len(heads):
-            heads, anchors = levelled or [line for line in lines if line.startswith("[")], []
+            heads, anchors = levelled or list(filter(_OPENS_A_HEADER.match, lines)), []
     has_level = mostly((find_anchor("level", line) for line in heads), MOST)
     return heads, anchors + ["level"] * has_level
 

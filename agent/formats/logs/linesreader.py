@@ -31,6 +31,8 @@ class LinesReader(LineReader):
         self._skip_rows, self._titled, self._joins = skip_rows, titled, boundaries.joins
         self._start = compile_pattern(boundaries.record_start) if boundaries.record_start else None
         self._inner = list(map(compile_pattern, boundaries.inner_lines))
+        self._above: str | None = None
+        """The last line that was used."""
 
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
         title = min(len(lines), max(0, self._skip_rows + 1 - self.number))
@@ -41,15 +43,17 @@ class LinesReader(LineReader):
         for number, line in enumerate(lines[:title], start=self.number):
             if line.strip():
                 out.put_aside(number, line, "title")
-        texts, held = self.records(lines[title:], final)
+        texts, held = self._records(lines[title:], final)
         out.inputs += texts
         out.events += [{FIELD: text} for text in texts]
+        if len(lines) > held:
+            self._above = lines[-held - 1]
         return len(lines) - held
 
     def is_a_record(self, line: str) -> bool:
         return bool((self._start and self._start.starts(line)) or RECORD.match(line))
 
-    def records(self, lines: list[str], final: bool) -> tuple[list[str], int]:
+    def _records(self, lines: list[str], final: bool) -> tuple[list[str], int]:
         """The text of each, and how many lines are held back as the last record may yet be continued."""
         starts = list(self._starts_of_blocks(lines)) if self._inner else self._starts(lines)
         if not starts:
@@ -68,7 +72,7 @@ class LinesReader(LineReader):
         return [
             at
             for at, line in enumerate(lines)
-            if start.starts(line) or self._is_foreign(line, lines[at - 1] if at else None)
+            if start.starts(line) or self._is_foreign(line, lines[at - 1] if at else self._above)
         ]
 
     def _starts_of_blocks(self, lines: list[str]) -> Iterator[int]:
@@ -76,7 +80,8 @@ class LinesReader(LineReader):
         others, seen, is_open = set(self._starts(lines)), set[int](), False
         for at, line in enumerate(lines):
             kind = next((kind for kind, pattern in enumerate(self._inner) if pattern.starts(line)), None)
-            if at in others if kind is None else kind in seen or not is_open:
+            is_the_next = (at in others) if kind is None else (kind in seen or not is_open)
+            if is_the_next:
                 seen, is_open = set(), True
                 yield at
             seen |= set() if kind is None else {kind}

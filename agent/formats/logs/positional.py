@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Hashable, Sequence
+from itertools import pairwise
 
 from agent.formats.logs.layout import Layout
 from agent.formats.logs.walk import ANCHORS, Part
 from agent.values.levels import is_level
 from agent.values.linepattern import KINDS
-from agent.values.messages.tokens import BRACKETS, REACH, SHAPES, enclosed
+from agent.values.messages.tokens import BRACKETS, LONGEST_LINE, SHAPES, enclosed
 from agent.values.syntax import IPV4, is_typed
 
 FEWEST_CELLS, _MOST_CELLS = 5, 160
@@ -21,8 +22,8 @@ _SEPARATED = {
     for mark in _SEPARATORS
 }
 _OF_A_SENTENCE = re.compile(r"\W?[^\W\d_]{2,}+\W?|.*[:,;]|[\w.-]++=.*")
+_PHRASE = re.compile(r"[A-Za-z][a-z]+ [A-Za-z][a-z]+|[DIWEF]\d{4} \d\d:.*")  # or klog's level and date
 _KEY = re.compile(r"[^\W\d][\w.-]*+=")
-_ENDPOINT = re.compile(rf"({IPV4}):(\d{{1,5}})")
 _TIME, _NUMBER = re.compile(SHAPES["time"]), re.compile(KINDS["number"])
 _SLASHED = re.compile(r"[\w.+<>-]++(?>(?:/[\w.+<>-]++){1,6})")
 # A media type, a product with its version, a network.
@@ -44,7 +45,7 @@ def cells_of(line: str) -> tuple[str, list[str]]:
 
 def outline_of(line: str, fewest: int = FEWEST_CELLS) -> Hashable | None:
     """What a line must share with others to have their layout. None if it reads as a sentence."""
-    if len(line) > REACH or "\n" in line:
+    if len(line) > LONGEST_LINE or "\n" in line:
         return None
     mark, cells = cells_of(line)
     if not fewest <= len(cells) <= _MOST_CELLS or (
@@ -59,7 +60,10 @@ def _is_a_header_and_text(mark: str, cells: list[str]) -> bool:
         return True
     bare = [cell for cell in cells if not cell.startswith('"')]
     if mark == " ":
-        return sum(_OF_A_SENTENCE.fullmatch(cell) is not None for cell in bare) > _WORDS * len(cells)
+        has_a_phrase = any(_PHRASE.fullmatch(f"{one} {other}") for one, other in pairwise(cells))
+        return has_a_phrase or sum(
+            _OF_A_SENTENCE.fullmatch(cell) is not None for cell in bare
+        ) > _WORDS * len(cells)
     ends_in_text = mark != "," and cells[-1].count(" ") > 1
     return ends_in_text or sum(cell.startswith(" ") or "=" in cell for cell in bare) > _WORDS * len(cells)
 
@@ -106,10 +110,8 @@ def _between_blanks(values: Sequence[str]) -> list[Part]:
         inside = [value[1:-1] for value in values]
         are_times = all(map(_TIME.fullmatch, inside))
         return [Part(left), _cell(inside, "time" if are_times else "cell"), Part(BRACKETS[left])]
-    if all(map(_ENDPOINT.fullmatch, values)):
-        return _parted(values, ":")
     if _are_several(values):
-        return _parted(values, "/")
+        return _parted(values)
     return [_typed(values)]
 
 
@@ -119,6 +121,6 @@ def _are_several(values: Sequence[str]) -> bool:
     return are_alike and not any(map(_ONE_VALUE.fullmatch, values)) and not all(map(is_typed, values))
 
 
-def _parted(values: Sequence[str], mark: str) -> list[Part]:
-    columns = zip(*(value.split(mark) for value in values), strict=True)
-    return [part for column in columns for part in (Part(mark), _typed(column))][1:]
+def _parted(values: Sequence[str]) -> list[Part]:
+    columns = zip(*(value.split("/") for value in values), strict=True)
+    return [part for column in columns for part in (Part("/"), _typed(column))][1:]

@@ -22,6 +22,10 @@ _CLEAR_OF_ANCHOR = 0.98
 _WORDY, _SAME_DISTANCE = 0.3, 0.8
 _NAME, _NUMBER, _VALUE, _WORD = (re.compile(KINDS[kind]) for kind in ("name", "number", "value", "word"))
 _TIME, _JSON = (re.compile(SHAPES[kind]) for kind in ("time", "json"))
+_ZONELESS = re.compile(KINDS["zoneless"])
+_NUMBER_AFTER = re.compile(r" ([-+]?\d[\d.:]*+)(?!\S)")
+_OFFSET = re.compile(r"[-+](?:0\d|1[0-4])(?::?(?:00|30|45))?")
+_MOST_OFFSETS = 2
 _DASH = re.compile(r"-(?![\d.])")
 _LABELS_A_TIME = re.compile(rf": +(?:{TIME})")
 _ENCLOSED = {
@@ -82,18 +86,35 @@ class Walk:
             return True
         for name in self.ahead:
             if mostly(map(ANCHORS[name].match, self.rests), MOST):
-                kind = self._kind_of_level() if name == "level" and not after_gap else name
+                kind = (
+                    self._kind_of_time()
+                    if name == "time"
+                    else "level"
+                    if after_gap
+                    else self._kind_of_level()
+                )
                 found = self._take(ANCHORS[name] if kind == name else re.compile(KINDS[kind]), 0)
                 self.parts.append(Part(kind=kind, values=tuple(match[0] for match in found), anchor=name))
                 self.ahead = [other for other in self.ahead if other != name]
                 return True
         return False
 
+    def _kind_of_time(self) -> str:
+        """A program's offset has two values at most, so one that varies is a number, as is what stands in its place."""
+        after = [
+            _NUMBER_AFTER.match(rest, match.end()) for rest in self.rests if (match := _ZONELESS.match(rest))
+        ]
+        numbers = {match[1] for match in after if match}
+        are_offsets = len(numbers) <= _MOST_OFFSETS and all(map(_OFFSET.fullmatch, numbers))
+        return "zoneless" if mostly(after) and not are_offsets else "time"
+
     def _kind_of_level(self) -> str:
         """Among known levels, a word in capitals is one too; and so is any word, if a sign closes their place."""
         after = (rest[match.end() :] for rest in self.rests if (match := _WORD.match(rest)))
-        is_closed = self.has("time") and _start_with([rest.lstrip(" ") for rest in after], "])>|")
-        return "word" if is_closed else "severity"
+        is_closed = _start_with([rest.lstrip(" ") for rest in after], "])>|")
+        if self.has("time"):
+            return "word" if is_closed else "severity"
+        return "severity" if is_closed or "time" in self.ahead else "level"
 
     def level(self) -> bool:
         """One that too few lines have in a known spelling for it to be an anchor."""

@@ -73,6 +73,10 @@ def _held_to(parts: Parts | None, decode: Decode) -> Decode:
     return held if hold else decode
 
 
+def _as_layouts(field: str, layouts: list[dict[str, Any]], overwrite: bool) -> dict[str, Any]:
+    return {"layouts": {"field": field, "layouts": layouts} | ({"overwrite": True} if overwrite else {})}
+
+
 def _paired(value: Any) -> Any:
     """DFS has no maps, so it gives fields and classes in turn."""
     in_turn = isinstance(value, list) and len(value) % 2 == 0 and all(isinstance(item, str) for item in value)
@@ -119,9 +123,7 @@ class TokenizerEnricher(Step):
         if len(self.tokenizers) > 1 or self.prefix:
             return None
         [(field, tokenizer)] = self.tokenizers.items()
-        return {
-            "layouts": {"field": field, "layouts": [{"name": "original", "tokenizer": tokenizer}, *added]}
-        }
+        return _as_layouts(field, [{"name": "original", "tokenizer": tokenizer}, *added], self.overwrite)
 
     def _known_parts(self, address: str, schema: Schema) -> Parts | None:
         parts = schema.type_of(address).parts
@@ -192,12 +194,9 @@ class Parse(Step):
         if all("pattern" in layout for layout in added):
             more = [text for layout in added for text in listed(layout["pattern"])]
             return {self.kind: options | {"pattern": self.pattern + more}}
-        return {
-            "layouts": {
-                "field": self.field,
-                "layouts": [{"name": "original", "pattern": self.pattern}, *added],
-            }
-        }
+        return _as_layouts(
+            self.field, [{"name": "original", "pattern": self.pattern}, *added], self.overwrite
+        )
 
     def _expression(self) -> re.Pattern[str] | None:
         try:

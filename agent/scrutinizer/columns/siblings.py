@@ -59,7 +59,8 @@ def study_siblings(
         keys = (*level.keys, None if name == EACH_ITEM and level.keys else level.prefix + name)
         told = answers.get(path_text(keys)) or answers.get(".".join(map(str, keys))) or Answers()
         told = told if told.day_zero or level.day_zero == 1900 else told.model_copy(update={"day_zero": 1904})
-        views.append(Column((level.headers or {}).get(name, name), table=views, position=position))
+        header = (level.headers or {}).get(name, name)
+        views.append(Column(header, table=views, position=position, is_a_part=bool(level.parents)))
         study = studies[name] = Study(
             keys, views[-1], told, level.is_textual(name), unpacked_from=list(level.parents)
         )

@@ -51,7 +51,7 @@ class Explorer:
             elif study.report.type == "text" and may_unpack and study.keys[-1] is not None:
                 if is_a_message(study, studies.values()):
                     self.unpacker.roles.setdefault(study.field, Role.MESSAGE)
-                way = self.unpacker.propose(study, cells, level, partial(senders_in, store))
+                way = self.unpacker.propose(study, cells, level, partial(senders_in, store, level))
                 self._unpack(study, way)
                 self._note_free_text(study, cells, way if study.parts else None)
         return list(studies.values())

@@ -67,14 +67,15 @@ _LOOKS = (  # the first that fits gives the name
 
 @dataclass
 class Namer:
-    """Names the fields of all the layouts of one column. They share a name only where it says what they hold."""
+    """Names the fields of all the layouts of one column. They share a neutral name only as long as they start alike."""
 
     registry: Registry
     taken: Container[str]
-    _neutral: set[str] = field(default_factory=set)
+    _neutral: dict[tuple[str, ...], str] = field(default_factory=dict)
+    """Each neutral name, by all that stands before its field."""
 
     def free(self, wanted: str, own: Container[str] = ()) -> str:
-        return free_name(wanted, _AnyOf(self.taken, own, self._neutral))
+        return free_name(wanted, _AnyOf(self.taken, own, self._neutral.values()))
 
     @property
     def message(self) -> str:
@@ -83,12 +84,18 @@ class Namer:
     def names(self, layout: Layout) -> dict[int, str]:
         """By the place of each field."""
         names: dict[int, str] = {}
+        wanted = [part.text for part in layout.parts]
         for place, part in sorted(enumerate(layout.parts), key=lambda pair: not pair[1].anchor):
             if part.is_field and place != layout.message_at:
-                wanted = _BY_ANCHOR.get(part.anchor or part.kind or "") or self._name(layout, place, names)
-                names[place] = self.free(wanted, [self.message, *names.values()])
-                if wanted in _NEUTRAL:
-                    self._neutral.add(names[place])
+                wanted[place] = _BY_ANCHOR.get(part.anchor or part.kind or "") or self._name(
+                    layout, place, names
+                )
+                start = tuple(wanted[: place + 1])
+                names[place] = self._neutral.get(start) or self.free(
+                    wanted[place], [self.message, *names.values()]
+                )
+                if wanted[place] in _NEUTRAL:
+                    self._neutral[start] = names[place]
         return names
 
     def _name(self, layout: Layout, place: int, names: dict[int, str]) -> str:
@@ -99,13 +106,14 @@ class Namer:
             return key[1]
         if not layout.has("level") and are_levels(part.values):
             return "level"
+        meaning = self._meaning(values)
+        if layout.is_positional and meaning in ("ipv4", "ipv6"):
+            return "ip"  # its cell may hold the other kind next
         looks = (look for look in _LOOKS if not (look.only_in_headers and layout.is_positional))
-        return self._meaning(values) or next(
-            (look.name for look in looks if look.fits(before, values, after)), "field"
-        )
+        return meaning or next((look.name for look in looks if look.fits(before, values, after)), "field")
 
     def _meaning(self, values: list[str]) -> str | None:
-        column = Column("", values)
+        column = Column("", values, is_a_part=True)
         for recognizer in reversed(self.registry.recognizers.values()) if values else ():
             self.registry.announce_plugin(recognizer)
             try:

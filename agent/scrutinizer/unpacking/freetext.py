@@ -71,4 +71,4 @@ def _before_pairs(study: Study, texts: dict[int, str]) -> Message | None:
 def _read_as_a_log(lines: list[str]) -> bool:
     some = spread(lines, _LINES_SEEN)
     with_figures = [line for line in some if " " in line.strip() and any(map(str.isdigit, line))]
-    return sum(bool(values_in(line)) for line in with_figures) >= _SHARE_WITH_VALUES * len(some) > 1
+    return sum(bool(values_in(line)) for line in with_figures) >= max(2, _SHARE_WITH_VALUES * len(some))

@@ -1,7 +1,7 @@
 """From the groups of a log's lines to the layouts that a step tries in turn."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count, groupby
 from typing import Any, NamedTuple
@@ -31,7 +31,7 @@ class Known:
     name: str
     kind: type[FieldTokenizer]
     lines: list[str]
-    prefix: str = ""
+    rename: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def parts(self) -> ColumnStore:
@@ -40,20 +40,21 @@ class Known:
         except PluginError:
             return ColumnStore()
 
+    def named(self, name: str) -> str:
+        return self.rename.get(name, name)
+
     @property
     def typed_names(self) -> list[str]:
         """Of the parts whose text is meant as text."""
         columns = {name: self.parts.column(name)[1] for name in self.parts.names if self.kind.typed}
         return [
-            self.prefix + name
-            for name, values in columns.items()
-            if {str, dict, list} & set(map(type, values))
+            self.named(name) for name, values in columns.items() if {str, dict, list} & set(map(type, values))
         ]
 
     @property
     def entry(self) -> Entry:
         entry = {"name": self.name, "recognizer": self.name, "tokenizer": class_name(self.kind)}
-        return entry | ({"prefix": self.prefix} if self.prefix else {})
+        return entry | ({"rename": self.rename} if self.rename else {})
 
 
 class _Candidate(NamedTuple):
@@ -62,6 +63,7 @@ class _Candidate(NamedTuple):
     is_simpler: bool
     """Than its group's full pattern."""
     name: str
+    sender: str
     text: str
     pattern: LinePattern
     lines: list[str]
@@ -88,9 +90,10 @@ def pattern_entries(groups: list[Group], namer: Namer, names_taken: list[str]) -
     inferred = [(group.layout, group) for group in groups if isinstance(group.layout, Layout)]
     candidates = sorted(_candidates(inferred, namer, list(names_taken)), key=lambda each: each[:2])
     entries: list[Entry] = []
-    for name, run in groupby(_needed(candidates), key=lambda each: each.name):
+    for (name, sender), run in groupby(_needed(candidates), key=lambda each: (each.name, each.sender)):
         texts = [each.text for each in run]
-        entries.append({"name": name, "pattern": texts[0] if len(texts) == 1 else texts})
+        only = {"sender": sender} if sender else {}
+        entries.append({"name": name, **only, "pattern": texts[0] if len(texts) == 1 else texts})
     return entries
 
 
@@ -98,19 +101,22 @@ def plain_text_entries(lines: list[str], groups: list[Group], namer: Namer) -> l
     """For any lines with no header. Among known layouts alone, they are more likely damaged records."""
     grouped = {line for group in groups for line in group.lines}
     has_headers = any(isinstance(group.layout, Layout) for group in groups)
-    is_needed = has_headers and any(is_plain_text(line) for line in lines if line not in grouped)
+    has_plain_text = any(is_plain_text(line) for line in lines if line not in grouped)
+    # A slow-query log leaves out a time that has not changed.
+    may_lack_their_time = all(line.startswith("#") and "\n" in line for line in lines)
+    is_needed = has_headers and (has_plain_text or may_lack_their_time)
     return [{"name": "text", "pattern": f"%{{{namer.message}:prose}}"}] if is_needed else []
 
 
 def _candidates(groups: list[tuple[Layout, Group]], namer: Namer, taken: list[str]) -> Iterator[_Candidate]:
     for layout, group in groups:
-        foreign = [line for _, other in groups if other is not group for line in other.lines]
+        rivals = [other for _, other in groups if other is not group and other.sender == group.sender]
+        foreign = [line for other in rivals for line in other.lines]
         patterns = layout.patterns(namer.names(layout), namer.message, group.lines)
         stolen = [sum(pattern.read(line) is not None for line in foreign) for pattern in patterns.values()]
-        is_its_senders = group.sender and stolen[:1] == [0]
-        taken.append(free_name(group.sender, taken) if is_its_senders else _numbered(taken))
+        taken.append(free_name(group.sender, taken) if group.sender else _numbered(taken))
         for rank, (text, pattern) in enumerate(patterns.items()):
-            yield _Candidate(stolen[rank], rank > 0, taken[-1], text, pattern, group.lines)
+            yield _Candidate(stolen[rank], rank > 0, taken[-1], group.sender, text, pattern, group.lines)
 
 
 def _numbered(taken: list[str]) -> str:
@@ -118,9 +124,11 @@ def _numbered(taken: list[str]) -> str:
 
 
 def _needed(candidates: list[_Candidate]) -> Iterator[_Candidate]:
-    done: set[str] = set()
+    done: set[tuple[str, str]] = set()
     for candidate in candidates:
-        waiting = (line for line in candidate.lines if line not in done)
-        if fitting := {line for line in waiting if candidate.pattern.read(line) is not None}:
+        waiting = (line for line in candidate.lines if (candidate.sender, line) not in done)
+        if fitting := {
+            (candidate.sender, line) for line in waiting if candidate.pattern.read(line) is not None
+        }:
             done |= fitting
             yield candidate

@@ -1,7 +1,8 @@
 """Taking apart a column of log lines: by one tokenizer, by one layout's patterns, or by a layout for each line."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from agent.formats.logs.groups import Group, Sorter
 from agent.formats.logs.positional import FEWEST_CELLS
@@ -23,7 +24,6 @@ from agent.scrutinizer.unpacking.parts import (
     Role,
     Unpacking,
     decoded,
-    free_prefix,
     roles_of,
     text_fields,
     tokenized,
@@ -32,12 +32,13 @@ from agent.sdk import FieldTokenizer, Recognizer
 from agent.values.words import spread
 
 _LINES_SORTED = 1000
+_SENDER = "program"
 
 
-def senders_in(store: ColumnStore) -> dict[int, str]:
+def senders_in(store: ColumnStore, level: Level) -> dict[int, str]:
     """By row, the program that an envelope names."""
-    rows, names = store.column("program") if "program" in store.names else ((), [])
-    return dict(zip(rows, map(str, names), strict=True))
+    rows, names = store.column(_SENDER) if _SENDER in store.names and not level.prefix else ((), [])
+    return {row: name for row, name in zip(rows, names, strict=True) if isinstance(name, str)}
 
 
 @dataclass
@@ -48,32 +49,39 @@ class LogColumn:
     level: Level
     environment: Environment
     taken: Container[str]
+    senders: Mapping[int, str]
 
-    def unpacking(
-        self, tokenizer: type[FieldTokenizer] | None, senders: Callable[[], Mapping[int, str]]
-    ) -> Unpacking | None:
+    def unpacking(self, tokenizer: type[FieldTokenizer] | None) -> Unpacking | None:
         """`tokenizer` is that of the column's meaning."""
-        if tokenizer and self.role is not Role.RECORD and not self._needs_more_than(tokenizer):
+        if tokenizer and self._is_all_that_it_needs():
             way = tokenized(self.study, tokenizer, self.cells, self.level, self.environment, self.taken)
             if way.is_safe:
                 return way
-        by_row = senders() if self.role is Role.LINE else {}
-        rows = zip(*self.cells, strict=True)
-        lines = [(text.rstrip("\r\n"), by_row.get(row, "")) for row, text in rows if isinstance(text, str)]
+        is_inside = self.role is not Role.RECORD
+        lines = [
+            (text.strip() if is_inside else text, self.senders.get(row, ""))
+            for row, text in zip(*self.cells, strict=True)
+            if isinstance(text, str) and text.strip()
+        ]
         some = spread(lines, _LINES_SORTED)
         found = self._by_groups(some)
         if found and found.failures and len(lines) > len(some):  # a rare layout may have been passed over
-            failing = [(text.rstrip("\r\n"), "") for text in found.failures]
+            failing = [(text, "") for text in found.failures]
             return self._by_groups(some + spread(failing, _LINES_SORTED // 4))
         return found
 
-    def _needs_more_than(self, tokenizer: type[FieldTokenizer]) -> bool:
-        """The tokenizer of pairs would drop the quoted values before them, and misread another layout."""
-        cells = self.study.view.cells
+    def _is_all_that_it_needs(self) -> bool:
+        """Whether the tokenizer of the column's meaning will do alone."""
+        cells, meaning = self.study.view.cells, self.study.meaning
         if self.role is Role.CELLS:
-            return any(cell.startswith('"') for cell in cells)
-        known = set(map(self.environment.registry.known_layout, cells)) - {None, self.study.meaning}
-        return bool(known)
+            return not any(
+                cell.startswith('"') for cell in cells
+            )  # that of pairs would drop what is before them
+        # In an envelope, a later line of plain text must not fail.
+        is_strict = meaning in self.environment.registry.layouts and self.study.report.meaning != "key_value"
+        if self.role is Role.RECORD or (self.role is Role.LINE and is_strict):
+            return False
+        return set(map(self.environment.registry.known_layout, cells)) <= {None, meaning}
 
     def _groups(self, lines: list[tuple[str, str]]) -> list[Group]:
         """Each line comes with its sender."""
@@ -83,7 +91,7 @@ class LogColumn:
             fewest_cells=1 if self.role is Role.CELLS else FEWEST_CELLS,
             may_have_headers=self.role not in (Role.MESSAGE, Role.CELLS),
         )
-        return sorter.groups([line for line, _ in lines if line.strip()], dict(lines))
+        return sorter.groups([line for line, _ in lines], [sender for _, sender in lines])
 
     def _known_layout(self, line: str) -> Recognizer | None:
         """Pairs in only some messages are left to `params`."""
@@ -118,17 +126,39 @@ class LogColumn:
     def _by_layouts(self, known: list[Known], patterns: list[Entry], namer: Namer) -> Unpacking:
         roles, typed, as_text = {namer.message: Role.MESSAGE}, list[str](), list[str]()
         for each in known:
-            each.prefix = free_prefix(self.study, each.parts.names, self.taken, always=each.kind.prefixed)
-            roles |= roles_of(each.kind, each.prefix)
-            as_text += text_fields(each.kind, each.prefix)
+            each.rename = self._other_names(each, namer)
+            roles |= roles_of(each.kind, each.named)
+            as_text += text_fields(each.kind, each.named)
             typed += each.typed_names
         are_records = self.role is Role.RECORD
         own = {name for each in known for name in each.parts.names}
         mark = namer.free("layout" if are_records else f"{self.study.keys[-1]}_layout", own)
-        options = {"field": self.study.field, "layouts": [each.entry for each in known] + patterns}
-        options |= ({} if mark == "layout" else {"as": mark}) | ({} if are_records else {"others": "keep"})
-        parts, failures = decoded(Layouts.model_validate(options).decoder(self.environment), *self.cells)
+        options = self._options(mark, [each.entry for each in known] + patterns)
+        parts, failures = self._decoded(Layouts.model_validate(options))
         inside = replace(self.level.inside(self.study), typed=typed, as_text=as_text)
+        # Drift looks for renamed keys among the parts of a field that has one tokenizer.
+        noted = {"tokenizer": known[0].entry["tokenizer"]} if len(known) == 1 and not patterns else {}
         return Unpacking(
-            {"layouts": options}, parts, inside, are_records or not failures, {}, roles, failures, mark
+            {"layouts": options}, parts, inside, are_records or not failures, noted, roles, failures, mark
         )
+
+    def _other_names(self, known: Known, namer: Namer) -> dict[str, str]:
+        """For the parts whose own are taken: those that a pattern's fields would get."""
+        names = known.parts.names
+        if known.kind.prefixed:
+            return {name: namer.free(f"{self.study.keys[-1]}_{name}") for name in names}
+        wanted = {name: namer.message if name == "message" else name for name in names if name in self.taken}
+        return {name: namer.free(other, names) for name, other in wanted.items()}
+
+    def _options(self, mark: str, entries: list[Entry]) -> dict[str, Any]:
+        options: dict[str, Any] = {"field": self.study.field, "layouts": entries}
+        if any("sender" in entry for entry in entries):
+            options["by"] = _SENDER
+        if mark != "layout":
+            options["as"] = mark
+        return options if self.role is Role.RECORD else options | {"others": "keep"}
+
+    def _decoded(self, step: Layouts) -> tuple[ColumnStore, dict[str, str]]:
+        decode, (rows, values) = step.decoder(self.environment), self.cells
+        senders = map(self.senders.get, rows)
+        return decoded(lambda value: decode(value, next(senders)), rows, values)

@@ -1,5 +1,6 @@
 """The `params` step for a log's free text, and what the report says of it."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from functools import cache
@@ -25,6 +26,7 @@ from agent.values.words import counted, spread, words_of
 
 _LINES_MINED = 2000
 _PARAMS_STUDIED = 20
+_WORD = re.compile(r"[^\W\d_]+(?:[-'][^\W\d_]+)*")
 _PERSON_NAMES = ("user", "username", "user_name", "login", "account", "owner", "name")
 # Names of people too, but far more often just words in a log.
 _EVERYDAY = frozenset(
@@ -45,7 +47,7 @@ def suggest_params(
 ) -> tuple[Suggestion | None, list[TemplateReport]]:
     """One step for all the free text, of which a record has one piece at most: the innermost."""
     messages = sorted(explorer.messages, key=lambda message: -len(message.study.unpacked_from))
-    if not any(message.texts for message in messages):
+    if not messages:
         return None, []
     name = free_name("params", explorer.unpacker.taken)
     lines = lines_of(text for message in messages for text in message.texts.values())
@@ -53,8 +55,8 @@ def suggest_params(
     fields = " or ".join(each.study.field for each in messages)
     text = f"Add the values inside {fields} as {name}, with {counted(len(templates), 'template')}"
     step = {"params": _options(messages, name, templates)}
-    suggestion = suggest(f"params:{messages[-1].study.field}", text, step, True, explorer.options)
-    if suggestion.applied:
+    suggestion = suggest("params", text, step, True, explorer.options)
+    if suggestion.applied and lines:
         compiled = compile_templates(tuple(each.template for each in templates))
         messages[-1].study.described = [_described(name, messages, compiled, explorer.faults)]
     return suggestion, templates
@@ -83,7 +85,7 @@ def templates_of(lines: list[str], registry: Registry, secrets: Collection[str])
 
 def _privacy(registry: Registry, secrets: Collection[str]) -> Callable[[str], bool]:
     personal = [each for each in registry.recognizers.values() if each.personal]
-    secret_words = {word.strip(".,;:'\"()").casefold() for secret in secrets for word in secret.split()}
+    secret_words = {word for secret in secrets for word in _WORD.findall(secret.casefold())}
 
     @cache
     def is_private(word: str) -> bool:

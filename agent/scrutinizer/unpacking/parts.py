@@ -1,6 +1,6 @@
 """A way to take a column apart, with the parts that it gives."""
 
-from collections.abc import Collection, Container, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from itertools import count
@@ -60,20 +60,20 @@ def tokenized(
     prefix = free_prefix(study, parts.names, taken, always=kind.prefixed)
     prefixed = {"prefix": prefix} if prefix else {}
     step = {"tokenizer enricher": {"tokenizers": {study.field: class_name(kind)}} | prefixed}
-    inside = replace(level.inside(study, not kind.typed, prefix), as_text=text_fields(kind, prefix))
+    inside = replace(level.inside(study, not kind.typed, prefix), as_text=text_fields(kind, prefix.__add__))
     noted = {"tokenizer": class_name(kind)} | prefixed
-    return Unpacking(step, parts, inside, not failures, noted, roles_of(kind, prefix), failures)
+    return Unpacking(step, parts, inside, not failures, noted, roles_of(kind, prefix.__add__), failures)
 
 
-def roles_of(kind: type[FieldTokenizer], prefix: str) -> dict[str, Role]:
-    named = (
+def roles_of(kind: type[FieldTokenizer], named: Callable[[str], str]) -> dict[str, Role]:
+    roles = (
         {kind.message_field: Role.LINE, kind.cells_field: Role.CELLS} if issubclass(kind, LogLayout) else {}
     )
-    return {prefix + name: role for name, role in named.items() if name}
+    return {named(name): role for name, role in roles.items() if name}
 
 
-def text_fields(kind: type[FieldTokenizer], prefix: str) -> list[str]:
-    return [prefix + name for name in kind.text_fields] if issubclass(kind, LogLayout) else []
+def text_fields(kind: type[FieldTokenizer], named: Callable[[str], str]) -> list[str]:
+    return list(map(named, kind.text_fields)) if issubclass(kind, LogLayout) else []
 
 
 def free_prefix(study: Study, names: Collection[str], taken: Container[str], always: bool) -> str:

@@ -47,8 +47,9 @@ class Unpacker:
             self.roles[study.field] = Role.COLUMN
         role, tokenizer = self.roles.get(study.field), self._tokenizer(study)
         if role:
-            column = LogColumn(study, role, cells(), level, self.environment, self.taken)
-            if way := column.unpacking(tokenizer, senders):
+            by_row = senders() if role is Role.LINE else {}
+            column = LogColumn(study, role, cells(), level, self.environment, self.taken, by_row)
+            if way := column.unpacking(tokenizer):
                 return way
         if tokenizer:
             return self._tokenize(study, tokenizer, cells(), level)

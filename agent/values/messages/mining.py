@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from agent.values.messages.names import label_of, label_place
-from agent.values.messages.pieces import USER_WORDS, Piece, is_a_verb, pieces_of
+from agent.values.messages.pieces import FUNCTION_WORDS, USER_WORDS, Piece, is_a_verb, pieces_of
 from agent.values.messages.templates import template_text
-from agent.values.messages.tokens import REACH
+from agent.values.messages.tokens import LONGEST_LINE
 
 MOST_TEMPLATES = 200
 _MOST_PIECES = 120
@@ -23,12 +23,12 @@ _WORD_SLOT = Piece("", "name")
 
 def mine(lines: Iterable[str], is_private: Callable[[str], bool]) -> list[str]:
     """The commonest first. A word that `is_private` is never written into one, and nor is the name of a user."""
-    cut = [(pieces_of(line), count) for line, count in Counter(lines).items() if len(line) <= REACH]
+    cut = [(pieces_of(line), count) for line, count in Counter(lines).items() if len(line) <= LONGEST_LINE]
     users = {name for pieces, _ in cut for name in _users(pieces)}
     shapes: defaultdict[Shape, Counter[Shape]] = defaultdict(Counter)
     for pieces, count in cut:
         if 0 < len(pieces) <= _MOST_PIECES:
-            shape = _shape_of(pieces, lambda word: word in users or is_private(word))
+            shape = _shape_of(pieces, lambda word: word.casefold() in users or is_private(word))
             shapes[_outline(shape)][shape] += count
     counts: Counter[Shape] = Counter()
     for alike in shapes.values():
@@ -41,13 +41,28 @@ def mine(lines: Iterable[str], is_private: Callable[[str], bool]) -> list[str]:
 
 def _users(pieces: list[Piece]) -> Iterator[str]:
     for at, piece in enumerate(pieces):
-        if piece.kind and label_of(pieces, at) in USER_WORDS and not is_a_verb(piece.text):
-            yield piece.text
+        label = label_of(pieces, at) if piece.kind else None
+        if label and label.lower() in USER_WORDS:
+            yield from set(piece.text.casefold().split()) - FUNCTION_WORDS
 
 
 def _shape_of(pieces: list[Piece], is_private: Callable[[str], bool]) -> Shape:
     blanked = tuple(piece._replace(text="") if piece.kind else piece for piece in pieces)
-    return _with_slots(blanked, {at for at in _plain_words(blanked) if is_private(blanked[at].text)})
+    words = _plain_words(blanked)
+    private = {at for at in words if is_private(blanked[at].text) or _may_be_a_name(blanked, at)}
+    named = private | {at for at, piece in enumerate(pieces) if piece.kind == "name" and piece.text.istitle()}
+    return _with_slots(
+        blanked, private | {at for at in words if at - 1 in named and blanked[at].text.istitle()}
+    )
+
+
+def _may_be_a_name(shape: Shape, at: int) -> bool:
+    """By its place, as in `mailbox of NAME is full` and sudo's `NAME : …`."""
+    before, after = (shape[place] if 0 <= place < len(shape) else _WORD_SLOT for place in (at - 1, at + 1))
+    is_a_subject = (
+        before.text == "of" and after.text in ("is", "was", "has") and not is_a_verb(shape[at].text)
+    )
+    return is_a_subject or (after.text == ":" and after.spaced and shape[at].text.islower())
 
 
 def _outline(shape: Shape) -> Shape:

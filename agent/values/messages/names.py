@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Container, Sequence
 
 from agent.values.messages.pieces import FILLERS, FUNCTION_WORDS, Piece
+from agent.values.messages.tokens import OPENERS
 
 NEUTRAL = {"name": "value", "bare": "value", "figure": "value", "digits": "value", "percent": "share"}
 """For the kinds that say nothing of what a value is."""
 
-_OPENERS = frozenset("\"'`[(<{/#")
+_BEFORE_A_VALUE = OPENERS | {"/", "#"}
 _ADDRESSES = ("ipv4", "ipv6")
 _PORT_MARKS = frozenset(":/#")
 _UNFIT = re.compile(r"[{}:]")
@@ -53,7 +54,7 @@ def label_of(pieces: Sequence[Piece], at: int) -> str | None:
 
 
 def label_place(pieces: Sequence[Piece], at: int) -> int | None:
-    start = at - (_constant(pieces, at - 1) in _OPENERS and not pieces[at].spaced)
+    start = at - (_constant(pieces, at - 1) in _BEFORE_A_VALUE and not pieces[at].spaced)
     mark = _constant(pieces, start - 1)
     if mark == "=":
         return start - 2 if _constant(pieces, start - 2)[:1].isalnum() else None

@@ -25,13 +25,21 @@ _NOUNS = USER_WORDS | frozenset(
 _QUOTING_WORDS = frozenset(words_of("command query said sql statement"))
 _LEADS_TO_A_NAME = frozenset(words_of("as by for from"))
 _GOES_ON = re.compile(
-    r"(?i)\w{3,}(?:ed|ion)|\w{2,}ing|address|error|failure|id|ip|logs?|name|size|space|state"
+    r"(?i)\w{3,}(?:ed|ion|[ai]ble)|\w{2,}ing|address|down|error|exists|failure|id|ip|logs?|name|number|size|space|state|up"
 )
+# Names end as verbs do, so after a word for a user only these are verbs.
+_SAID_OF_USERS = re.compile(
+    r"(?i)(?:un|dis|re)?(?:log|sign|add|creat|delet|remov|updat|chang|fail|den|lock|block|authent|authori|connect"
+    r"|request|regist|sess|us|exceed|reject|accept|disab|enab|expir|start|stop|cancel|specif|defin|provid|suppl"
+    r"|verif|valid|attempt|tr|clos|open|complet|succeed|finish|requir|miss|inform|configur|permiss|match|load)"
+    r"[a-z]{0,5}(?:ed|ing|ion)|[a-z]{1,8}(?<!ed)(?<!ing)(?<!ion)"
+)
+_LABEL = re.compile(r"[^\W\d]++|[A-Z][a-z]++@[A-Z][a-z]++")
 _HUMP = re.compile("[a-z][A-Z][a-z]")
 _OPENS_WITH_A_KEY = re.compile(r"\w+=")
 _SEPARATORS, _TRAILING = frozenset(",;|&"), frozenset(".:,;")
 _ONE_VALUE = re.compile(
-    "|".join(f"(?P<{kind}>{SHAPES[kind]})" for kind in SHAPES if kind in (*UNCUTTABLE, "figure"))
+    "|".join(f"(?P<{kind}>{SHAPES[kind]})" for kind in SHAPES if kind in (*UNCUTTABLE, "figure", "digits"))
 )
 _SHORTEST_LEAD = 3  # tokens before a colon, for what follows it to be a reason and not the message itself
 
@@ -56,6 +64,12 @@ def is_a_verb(word: str) -> bool:
     return _GOES_ON.fullmatch(word) is not None or word.lower() in FUNCTION_WORDS | PREPOSITIONS
 
 
+def _goes_on(word: str, before: str) -> bool:
+    """Whether it is more of the sentence, and no value."""
+    is_a_users_name = before in USER_WORDS and not _SAID_OF_USERS.fullmatch(word)
+    return word.lower() in _NOUNS or (is_a_verb(word) and not is_a_users_name)
+
+
 _NOTHING = Token("end", "", -1, -1)
 
 
@@ -72,6 +86,8 @@ class _Cutter:
             kind, end = self._longer_value(at)
             if end > at + 1:
                 pieces.append(Piece(self._line[token.start : self._tokens[end - 1].end], kind, spaced))
+            elif token.text == "(s)":
+                pieces.append(Piece(token.text, None, spaced))
             elif token.kind in ("quoted", "bracketed"):
                 pieces += _unwrapped(token, spaced)
             else:
@@ -146,7 +162,7 @@ class _Cutter:
     def _is_a_label(self, at: int) -> bool:
         """As `pam_unix(…)` and `rows_sent: 3` are."""
         following = self._tokens[at + 1]
-        if self._is_after_key(at) or not self._tokens[at].text.replace("_", "").isalpha():
+        if self._is_after_key(at) or not _LABEL.fullmatch(self._tokens[at].text):
             return False
         is_called = following.text.startswith("(") and not self._is_spaced(at + 1)
         return is_called or (following.text == ":" and self._tokens[at + 2].kind != "end")
@@ -158,7 +174,7 @@ class _Cutter:
         if before == ":":
             is_before_a_label = self._tokens[at + 2].text == ":" and self._tokens[at + 1].text[:1].isupper()
             return self._tokens[at - 2].kind in ("word", "name") and (ends_here or is_before_a_label)
-        if is_a_verb(self._tokens[at].text) or self._tokens[at].text.lower() in _NOUNS:
+        if _goes_on(self._tokens[at].text, before):
             return False
         if before in _LEADS_TO_A_NAME:
             return ends_here or following.text in PREPOSITIONS

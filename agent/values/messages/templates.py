@@ -11,19 +11,17 @@ from agent.errors import Misfit, did_you_mean, shown
 from agent.values.messages.names import names_of
 from agent.values.messages.params import Params, Slots, values_in
 from agent.values.messages.pieces import Piece
-from agent.values.messages.tokens import REACH, SHAPES, enclosed
-from agent.values.syntax import IPV4
+from agent.values.messages.tokens import LONGEST_LINE, OPENERS, SHAPES, enclosed
 
 _KEY = r"[^\W\d][\w.-]*+="
 KINDS = {
     kind: shape for kind, shape in SHAPES.items() if kind not in ("word", "quoted", "bracketed", "sign")
 } | {
-    "name": rf"(?![\d.]++(?![\w-]))\w++(?>(?:(?:[-.\\$+@']|::|/(?!{IPV4}))\w++)*)",
+    "name": rf"(?!\W?[\d.]++(?![\w-])){SHAPES['name']}",
     "bare": rf"(?:{SHAPES['bracketed']}|[^\s\[({{])+?(?=[,;|&]{_KEY}|[.:,;]?(?:[\s)\]}}]|$))",
     "text": rf".+?(?= ?[,;|&]? ?(?<!\w){_KEY}|[.:,;]?$)",
 }
 _PART = re.compile(r"%\{(?P<name>[^{}:]+)(?::(?P<kind>[^{}]*))?\}|%%|\s+|.")
-_OPENERS = tuple("[(<{\"'`")
 
 
 def template_text(pieces: Sequence[Piece]) -> str:
@@ -63,7 +61,7 @@ class Template:
         if not part["name"]:
             return r"\s++" if part[0].isspace() else re.escape(part[0][-1])
         before = self._parts[at - 1][0] if at else ""
-        is_enclosed = part["kind"] == "text" and before in _OPENERS
+        is_enclosed = part["kind"] == "text" and before in OPENERS
         return f"((?>{enclosed(before) if is_enclosed else KINDS[part['kind'] or 'name']}))"
 
 
@@ -78,7 +76,7 @@ class Templates:
             self._by_first_word[word] += self._open
 
     def match(self, line: str) -> tuple[Template, re.Match[str]] | None:
-        if len(line) <= REACH:
+        if len(line) <= LONGEST_LINE:
             for template in self._by_first_word.get(line.partition(" ")[0], self._open):
                 if match := template.regex.fullmatch(line):
                     return template, match

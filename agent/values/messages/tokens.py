@@ -5,19 +5,25 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from agent.values.syntax import IPV4, ISO_DATE, TIME
+from agent.values.syntax import IPV4, ISO_DATE, moment
+from agent.values.times.zones import ZONE
 
 BRACKETS = {"[": "]", "(": ")", "<": ">", "{": "}", '"': '"'}
-REACH, MOST_TOKENS = 4000, 200  # how much of a line is looked at
+OPENERS = frozenset([*BRACKETS, "'", "`"])
+LONGEST_LINE, MOST_TOKENS = 4000, 200  # how much of a line is looked at
 
 _HEX = "[0-9A-Fa-f]"
-_GROUP = f"{_HEX}{{1,4}}"
+_GROUP = f"{_HEX}{{1,4}}+(?!{_HEX})"
 _ENDS = r"(?!\w|\.\w)"
-_SIGN = r"(?:(?<![\w)\]>.+-])[-+−])?"  # after a word or a bracket, it is a hyphen
+_SIGN = r"(?:(?:(?<![\w)\]>.+-])|(?<=[-=]>))[-+−–])?"  # after a word or a bracket, it is a hyphen
 _MORE_DIGITS = rf"[-/:.,'](?!{IPV4})\d"
 _AMOUNT = rf"{_SIGN}(?:\d++(?>(?:[.,]\d++)*)|(?<![\w.])\.\d++)"
 _STRING = r'"(?>(?:[^"\\\n]++|\\.)*)"'
+_MOMENT = moment(rf"(?:(?! [-+]\d\d(?![\d:])) ?(?:{ZONE}))?")
 _JSON_DEPTH = 8
+_AFTER_A_UNIT = r"(?![\w/=]|\.\w|:\S)"
+_JOINT = rf"[-.\\$+@]|::|/(?!{IPV4})"
+_IN_A_PATH = r"""[^\s"'`<>()\[\]{},;:|.]++|[.,](?=[\w/.%$])"""
 GROUPED_NUMBER = rf"{_SIGN}\d{{1,3}}(?>(?:[,']\d{{3}})+)(?:\.\d++)?+(?!\w|,\d)"
 
 
@@ -45,7 +51,7 @@ SHAPES = {  # the first that fits wins
     "uuid": rf"{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}(?![\w-])",
     "mac": rf"{_HEX}{{2}}(?>(?::{_HEX}{{2}}){{5}}(?:(?::{_HEX}{{2}}){{3,}})?|(?:-{_HEX}{{2}}){{5}})(?!:?\w)",
     "ipv6": (
-        rf"(?<!:)(?=[A-Fa-f:]{{0,38}}+\d)(?>(?:{_GROUP}:){{7}}{_GROUP}"
+        rf"(?<!::)(?=[A-Fa-f:]{{0,38}}+\d)(?>(?:{_GROUP}:){{7}}{_GROUP}"
         rf"|(?:{_GROUP}(?::{_GROUP}){{0,6}})?::(?:(?:{_GROUP}:){{0,6}}(?:{IPV4}|{_GROUP}))?)(?!\w)"
     ),
     "network": rf"{IPV4}/(?:3[0-2]|[12]?\d){_ENDS}",
@@ -56,11 +62,13 @@ SHAPES = {  # the first that fits wins
     ),
     "duration": (
         rf"{_AMOUNT}(?: ?(?:[nuµm]?s(?:ecs?)?|(?:nano|micro|milli)?seconds?|millis|min(?:ute)?s?|hours?|days?)|h)"
-        r"(?![\w/=]|\.\w)"
+        + _AFTER_A_UNIT
     ),
-    "size": rf"{_AMOUNT}(?: ?(?i:[kmgt]i?b|[kmgt]?bytes?)|[BKMG])(?![\w/=]|\.\w)",
+    "size": rf"{_AMOUNT}(?: ?(?i:[kmgt]i?b|[kmgt]?bytes?)|[BKMG]){_AFTER_A_UNIT}",
     "percent": rf"{_AMOUNT}%(?!\w)",
-    "time": rf"(?!\d++(?:\.\d++)?(?![-/:. ]?\w))(?!\d{{9}})(?>{TIME})(?!\w)",  # an epoch is only a number
+    "amount": rf"{_SIGN}[$€£¥][-−]?{_AMOUNT}(?!\w)",
+    # An epoch is only a number, and so is the -10 after a time.
+    "time": rf"(?!\d{{9}})(?>{_MOMENT})(?!\w)",
     "number": rf"{_SIGN}(?:\d++(?:\.\d++)?+|(?<![\w.])\.\d++)(?:[eE][-+]\d++)?+(?!\w|{_MORE_DIGITS}|[-.@][^\W\d])",
     "figure": rf"{_SIGN}\d++(?>(?:{_MORE_DIGITS}++)+)(?!\w|[-.][^\W\d])",  # 1,200 and 5.2.1 and 0/0/12
     "sql": (
@@ -68,11 +76,11 @@ SHAPES = {  # the first that fits wins
         r"|^(?i:select|insert|update|delete|create|alter|drop|call|show) .*+(?<=;)"
     ),
     "path": (
-        rf"""(?:(?<![\w/.)\]>])(?:~|\.\.?)?/(?!{IPV4})|[A-Za-z]:\\|\\\\\w)"""
-        r"""(?>(?:[^\s"'`<>()\[\]{},;:|.]++|[.,](?=[\w/.%$]))*)(?:(?<=\w/)|(?<!/)|(?<=\s/)(?!\S))"""
+        rf"(?:(?<![\w/.)\]>])(?:~|\.\.?)?/(?!{IPV4})|[A-Za-z]:\\(?>(?:[\w.()-]++(?: [\w.()-]++){{0,3}}\\)*)|\\\\\w)"
+        rf"(?>(?:{_IN_A_PATH})*)(?:(?<=\w/)|(?<!/)|(?<=\s/)(?!\S))"
     ),
-    "word": r"[^\W\d_]++(?>(?:[-'][^\W\d_]++)*)(?!\w|(?:[-.\\$+@]|::|/(?!" + IPV4 + r"))\w)",
-    "name": rf"\w++(?>(?:(?:[-.\\$+@]|::|/(?!{IPV4}))\w++)*)",
+    "word": rf"[^\W\d_]++(?>(?:[-'][^\W\d_]++)*)(?!\w|(?:{_JOINT})\w)",
+    "name": rf"(?:{_SIGN}(?=\d))?\w++(?>(?:(?:{_JOINT}|'(?=[^\W\d]))\w++)*)",
     "json": rf'(?=\{{\s*"|\[\s*[{{"]){_json(_JSON_DEPTH)}',
     "quoted": rf"""(?<![\w\\])(?:{_STRING}|'{enclosed("'")}'(?!\w)|`{enclosed("`")}[`'])""",
     "bracketed": "|".join(rf"{re.escape(left)}{enclosed(left)}{re.escape(BRACKETS[left])}" for left in "[({")
@@ -81,7 +89,7 @@ SHAPES = {  # the first that fits wins
 }
 UNCUTTABLE = (
     *("url", "email", "uuid", "mac", "ipv6", "network", "ipv4", "time", "number", "path", "json"),
-    *("digits", "duration", "size", "percent"),
+    *("amount", "duration", "size", "percent"),
 )
 """The kinds of which a part is a false value. A name or a figure may be several, as `app/web` and `12:0317` are."""
 
@@ -104,7 +112,7 @@ class Token(NamedTuple):
 def scan(line: str) -> list[Token]:
     """What is left of a very long line is one token, of the kind `rest`."""
     line, tokens = line.rstrip(), []
-    for match in islice(_TOKEN.finditer(line, 0, REACH), MOST_TOKENS):
+    for match in islice(_TOKEN.finditer(line, 0, LONGEST_LINE), MOST_TOKENS):
         kind = str(match.lastgroup)
         tokens.append(Token("word" if kind == "plain" else kind, match[kind], *match.span(kind)))
     if tokens and tokens[-1].end < len(line):
@@ -127,7 +135,7 @@ def whole_values(line: str, offset: int = 0) -> Iterator[tuple[int, int]]:
             yield offset + start, offset + start + text.rindex(",")
         elif kind in UNCUTTABLE or (kind == "figure" and _ONE_FIGURE.fullmatch(text)):
             yield offset + start, offset + end
-        elif kind == "figure" and not text[0].isdigit():
+        elif kind in ("figure", "name") and text[0] in "-+−–":
             yield offset + start, offset + start + 2  # its sign
         elif kind == "quoted":
             yield offset + start + 1, offset + end - 1

@@ -91,22 +91,22 @@ positional values behind syslog:
   input: |
     <14>1 - lb1 proxy 8 - - 192.0.2.1:4010 [05/Jan/2024:10:00:00.482] web app/s1 0/1/-1 200 "GET /a HTTP/1.1"
     <14>1 - lb1 proxy 8 - - 192.0.2.2:4011 [05/Jan/2024:10:00:01.482] web app/s2 0/2/21 404 "PUT /b HTTP/1.1"
-  first: {message_layout: proxy, ipv4: 192.0.2.1, port: 4010, field_3: s1, number_3: -1, method: GET, path: /a}
+  first: {message_layout: proxy, endpoint_address: 192.0.2.1, endpoint_port: 4010, field_3: s1, number_3: -1, method: GET, path: /a}
 CSV behind syslog, with an address after a time:
   input: |
     <14>1 - fw1 - - - - 1,2024/01/05 10:00:00,192.0.2.1,0011,allow,443
     <14>1 - fw1 - - - - 1,2024/01/05 10:00:01,192.0.2.2,0012,"allow, log",80
-  last: {timestamp_2: "2024-01-05T10:00:01", ipv4: 192.0.2.2, number_2: "0012", field: "allow, log", number_3: 80}
+  last: {timestamp_2: "2024-01-05T10:00:01", ip: 192.0.2.2, number_2: "0012", field: "allow, log", number_3: 80}
 an access log with a moved field:
   input: |
     192.0.2.1 [05/Jan/2024:10:00:00 +0000] "GET /a HTTP/1.1" 200 610 "shop one"
     192.0.2.2 [05/Jan/2024:10:00:01 +0000] "GET /b HTTP/1.1" 404 - "-"
-  last: {ipv4: 192.0.2.2, path: /b, status: 404, number: null, field: null}
+  last: {ip: 192.0.2.2, path: /b, status: 404, number: null, field: null}
 an access log with added fields:
   input: |
     192.0.2.1 - - [05/Jan/2024:10:00:00 +0000] "GET /a HTTP/1.1" 200 6 "-" "curl/8" "192.0.2.9" rt=0.5
     192.0.2.2 - - [05/Jan/2024:10:00:01 +0000] "GET /b HTTP/1.1" 404 7 "-" "curl/8" "-" rt=1.5
-  first: {status: 200, ipv4: 192.0.2.9, rt: 0.5}
+  first: {status: 200, ip: 192.0.2.9, rt: 0.5}
 Docker's parts and its line breaks:
   input: |
     {"log": "{\"ms\":", "stream": "stdout", "time": "2024-01-05T10:00:00Z"}
@@ -156,3 +156,90 @@ a W3C log that says its times are local:
     2024-01-05 10:00:00 DROP
   set_aside: [directive]
   first: {timestamp: "2024-01-05T10:00:00"}
+a value of two words beside a quoted one:
+  input: |
+    id=1 state=on hold note="a b"
+    id=2 state=on hold note="c d"
+  first: {state: on hold}
+  asks: [null]
+a reading after the time is no offset:
+  input: |
+    2024-01-05 10:00:00 -10 WARN reading taken
+    2024-01-05 10:01:00 -11 WARN reading taken
+    2024-01-05 10:02:00 -12.5 INFO reading taken
+  first: {timestamp: "2024-01-05T10:00:00", number: -10}
+  last: {number: -12.5}
+an offset after the time is one:
+  input: |
+    2024-01-05 10:00:00 -03 WARN reading taken
+    2024-01-05 10:01:00 -03 INFO reading taken
+  first: {timestamp: "2024-01-05T10:00:00-03:00"}
+klog is not positional:
+  input: |
+    I0105 10:00:00.198864    1234 pods.go:130] "Pod added" pod="a/b" node="n1"
+    W0105 10:00:01.198864    1234 pods.go:931] "Pod lost" pod="a/c" node="n2"
+  last: {level: W, timestamp: "0105 10:00:01.198864", node: n2}
+  asks: [timestamp]
+a level as one letter before a slash:
+  input: |
+    E/loader( 720): lost the disk again
+    D/store( 473): opened the shelf
+  first: {level: E, program: loader, pid: 720, message: lost the disk again}
+a sentence's first word is no level behind syslog:
+  input: |
+    <14>1 - h1 clock 8 - - System clock wrong by 0.5 seconds
+    <14>1 - h1 clock 8 - - System clock wrong by 1.5 seconds
+  first: {level: (absent)}
+the services of a composed log keep their own records:
+  input: |
+    web-1  | 2024-01-05 10:00:00 INFO served 34 rows
+    db-1   | 1:M 05 Jan 2024 10:00:01.112 * saved it all
+    web-1  | 2024-01-05 10:00:02 WARN served 2 rows
+    db-1   | done
+  records: 4
+  first: {program: web-1, level: INFO, params: {served: 34}}
+a time alone on its line:
+  input: |
+    2024-01-05T10:00:00+01:00
+    Thread 1 has advanced
+    2024-01-05T10:00:09+01:00
+    Errors in file /srv/a.trc
+    Check it soon
+  last: {timestamp: "2024-01-05T10:00:09+01:00", params: {file: /srv/a.trc}}
+  records: 2
+a record's time need not be in its first line:
+  input: |
+    Name: p1
+    Date: 2024-01-05 10:00:00
+    Qty: 4
+
+    Name: p2
+    Date: 2024-01-06 10:00:00
+    Qty: 5
+  first: {params: {name: p1, date: "2024-01-05 10:00:00", qty: 4}}
+  records: 2
+a container's errors are records of their own:
+  input: |
+    2024-01-05T10:00:00Z stderr F Error: peer 1 refused
+    2024-01-05T10:00:01Z stderr F Error: peer 2 refused
+    2024-01-05T10:00:01Z stderr F     at connect (net.js:12)
+  records: 2
+a table of states is no log:
+  input: |
+    host state updated
+    web1 running 12
+    web2 stopped 4
+    web3 running 7
+  names: [host, state, updated]
+rows with a sentence beside figures are no log:
+  input: |
+    1, Paid to shop, 1.50
+    2, Sent by post, 2.50
+    3, Paid to desk, 4.25
+  source: {format: delimited}
+a table's cell has no priority:
+  input: |
+    id,item
+    1,<1> apples
+    2,<2> pears
+  rows: [[1, <1> apples], [2, <2> pears]]

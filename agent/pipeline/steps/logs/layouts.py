@@ -1,29 +1,35 @@
 """Taking apart a feed whose records are in several layouts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic import Field as Option
 
-from agent.errors import Misfit, PipelineError, did_you_mean
+from agent.errors import Misfit, PipelineError, attempt, did_you_mean
+from agent.formats.logs.groups import has_a_level
+from agent.pipeline.batch import Batch
+from agent.pipeline.expectation import Expectation
 from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Step, Texts
-from agent.pipeline.steps.unpack import Decode, guarded, prefixed
+from agent.pipeline.steps.unpack import guarded
 from agent.plugins import Registry
 from agent.schema import Field, Schema
+from agent.schema.paths import add
 from agent.values.jsontext import Event, as_text
 from agent.values.linepattern import compile_pattern
+from agent.values.messages.names import free_name
 
 _NO_LAYOUT = "the text is in none of the layouts"
 
 
 class _Way(NamedTuple):
     name: str
+    sender: str | None
     read: Callable[[str], Event | None]
     """None if the text is in another layout."""
 
 
-class Layout(BaseModel):
+class LayoutOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
     name: Name = Option(description="What events in this layout are marked with.")
@@ -32,37 +38,41 @@ class Layout(BaseModel):
     recognizer: str | None = Option(
         default=None, description="With a tokenizer: the recognizer that says which lines are for it."
     )
-    prefix: str = Option(default="", description="Put before the names that the tokenizer gives.")
+    rename: dict[Name, Name] = Option(default={}, description="Other names for some of a tokenizer's parts.")
+    sender: str | None = Option(
+        default=None, description="If given, it is only for events with this in `by`."
+    )
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
-        if bool(self.pattern) == bool(self.tokenizer) or (self.pattern and (self.recognizer or self.prefix)):
-            raise ValueError("give either a pattern, or a tokenizer with perhaps its recognizer and prefix")
+        if bool(self.pattern) == bool(self.tokenizer) or (self.pattern and (self.recognizer or self.rename)):
+            raise ValueError("give either a pattern, or a tokenizer with perhaps its recognizer and rename")
         return self
 
     def ways(self, registry: Registry) -> tuple[list[_Way], list[_Way]]:
         """Those that are sure of a line; and those to try once no layout is, as `LogLayout.is_sure` is strict."""
         if not self.tokenizer:
-            return [_Way(self.name, compile_pattern(text).read) for text in self.pattern], []
-        decode = prefixed(guarded(registry.tokenizer(self.tokenizer)), self.prefix)
+            return [_Way(self.name, self.sender, compile_pattern(text).read) for text in self.pattern], []
+        tokenize = guarded(registry.tokenizer(self.tokenizer))
+
+        def decode(text: str) -> Event:
+            return _renamed(tokenize(text) or {}, self.rename)
 
         def tried(text: str) -> Event | None:
-            try:
-                return decode(text) or None
-            except Misfit:
-                return None
+            parts = attempt(decode, text)
+            return None if parts is Misfit else parts or None
 
         if self.recognizer is None:
-            return [_Way(self.name, tried)], []
+            return [_Way(self.name, self.sender, tried)], []
         if (recognizer := registry.recognizers.get(self.recognizer)) is None:
             hint = did_you_mean(self.recognizer, registry.recognizers)
             raise PipelineError(f"there is no recognizer {self.recognizer!r}.{hint}")
 
         def recognised(text: str) -> Event | None:
-            first = text.strip().partition("\n")[0].strip()
-            return (decode(text) or {}) if registry.passes(recognizer, first) else None
+            return decode(text) if registry.passes(recognizer, text.partition("\n")[0].strip()) else None
 
-        return [_Way(self.name, recognised)], [_Way(self.name, tried)] * recognizer.whole_lines
+        lenient = _Way(self.name, self.sender, lambda text: None if has_a_level(text) else tried(text))
+        return [_Way(self.name, self.sender, recognised)], [lenient] * recognizer.whole_lines
 
 
 class Layouts(Step):
@@ -84,16 +94,25 @@ class Layouts(Step):
     ]
 
     field: Name = Option(default="line", description="The field to take apart.")
-    layouts: list[Layout] = Option(min_length=1, description="To try in order. Several may have one name.")
+    layouts: list[LayoutOptions] = Option(
+        min_length=1, description="To try in order. Several may have one name."
+    )
+    by: Name | None = Option(default=None, description="The field that names the sender, such as `program`.")
     as_: Name = Option(default="layout", alias="as", description="The field for the layout's name.")
     others: Literal["fail", "keep"] = Option(
         default="fail", description="What becomes of an event whose field is in none of them."
     )
     overwrite: Overwrite = False
 
+    @model_validator(mode="after")
+    def _knows_its_senders(self) -> Self:
+        if not self.by and any(layout.sender for layout in self.layouts):
+            raise ValueError("a layout has a sender, so give by: the field that names it")
+        return self
+
     @property
     def needs(self) -> list[str]:
-        return [self.field]
+        return [self.field, self.by] if self.by else [self.field]
 
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         patterns = [compile_pattern(text) for layout in self.layouts for text in layout.pattern]
@@ -110,19 +129,18 @@ class Layouts(Step):
         options = self.model_dump(exclude_unset=True, by_alias=True)
         return {self.kind: options | {"layouts": options["layouts"] + added}}
 
-    def decoder(self, environment: Environment) -> Decode:
+    def decoder(self, environment: Environment) -> Callable[[Any, Any], Event | None]:
+        """Of a value and its sender."""
         sure, lenient = zip(*(layout.ways(environment.registry) for layout in self.layouts), strict=True)
         ways = [way for some in (*sure, *lenient) for way in some]
+        own = {self.as_} if self.overwrite else {self.as_, self.field}
 
-        def decode(value: Any) -> Event | None:
-            text = as_text(value)
-            for name, read in ways if text.strip() else ():
-                if (parts := read(text)) is not None:
-                    if self.as_ in parts:
-                        raise Misfit(
-                            clash := f"the record has its own {self.as_!r}; set the option as", clash
-                        )
-                    return {self.as_: name, **parts}
+        def decode(value: Any, sender: Any) -> Event | None:
+            text = as_text(value).strip()
+            for name, only_for, read in ways if text else ():
+                if only_for in (None, sender) and (parts := read(text)) is not None:
+                    clashes = {key: free_name(key, parts) for key in own if key in parts}
+                    return {self.as_: name, **_renamed(parts, clashes)}
             if self.others == "fail":
                 raise Misfit(_NO_LAYOUT, _NO_LAYOUT)
             return None
@@ -131,4 +149,28 @@ class Layouts(Step):
 
     def start(self, schema: Schema, environment: Environment) -> Action:
         source, decode = Field(self.field), self.decoder(environment)
-        return lambda batch: batch.unpack(source, decode, self.overwrite)
+        by = Field(self.by) if self.by else None
+        seen = schema.type_of(self.field).parts.fields
+        expected = (
+            Expectation(seen) if seen and len(self.layouts) == 1 else None
+        )  # no two have the same parts
+
+        def unpack(event: Event) -> None:
+            if (value := source.get(event)) is not None and (parts := decode(value, by and by.get(event))):
+                if expected:
+                    expected.hold(parts)
+                add(event, parts, self.overwrite, "rename")
+
+        def run(batch: Batch) -> None:
+            batch.each(unpack)
+
+        return run
+
+
+def _renamed(parts: Event, names: Mapping[str, str]) -> Event:
+    if not names:
+        return parts
+    renamed = {names.get(key, key): value for key, value in parts.items()}
+    if len(renamed) < len(parts):
+        raise Misfit(clash := "the text has a part with the name that rename gives to another", clash)
+    return renamed

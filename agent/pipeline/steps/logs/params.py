@@ -12,6 +12,7 @@ from agent.schema import Field, FieldType, Schema
 from agent.values.jsontext import Event
 from agent.values.linepattern import without_colours
 from agent.values.messages.continuation import message_lines
+from agent.values.messages.names import free_name
 from agent.values.messages.params import add_param
 from agent.values.messages.templates import Templates, compile_templates
 from agent.values.pairs import read_pairs
@@ -45,7 +46,11 @@ class Params(Step):
     templates: Texts = Option(
         default=[], description="To try in order. A message that fits none is read without."
     )
-    as_: Name = Option(default="params", alias="as", description="The field for the values.")
+    as_: Name = Option(
+        default="params",
+        alias="as",
+        description="The field for the values. `_2` is added where an event has it.",
+    )
 
     @property
     def needs(self) -> list[str]:
@@ -78,14 +83,9 @@ class Params(Step):
             raise Misfit("as must name a field at the top of the event")
 
         def run(batch: Batch) -> None:
-            for event, origin, message in zip(batch.events, batch.origins, self.messages(batch), strict=True):
-                if type(message) is not str:
-                    continue
-                if event.get(name) is None:
-                    event[name] = params_of(message, templates)
-                else:
-                    clash = f"the event has another value for {name!r}; set the option as"
-                    batch.ledger.fail(origin, Misfit(clash, clash))
+            for event, message in zip(batch.events, self.messages(batch), strict=True):
+                if type(message) is str:
+                    event[free_name(name, event) if name in event else name] = params_of(message, templates)
 
         return run
 

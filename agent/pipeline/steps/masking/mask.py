@@ -113,7 +113,7 @@ class _Masker:
             each for each in self._personal if any(_is_named_for(field, each) for field in self._fields)
         ]
         self._listed = frozenset(path for path, kind in schema.fields.items() if not kind.added)
-        self._params = [Field(path_text(path)) for path in schema.holding_pieces()]
+        self._params = _params_in(schema)
         self._top_names = frozenset(path[0] for path in self._listed)
         self._search = self._usual_search(
             [recognizers[name] for name in step.recognizers], step.spare, schema
@@ -205,6 +205,12 @@ class _Masker:
         if not self._top_names.issuperset(event):
             search = replace(search, in_new_fields=self._implied + _accepting(self._personal, secrets))
         return search
+
+
+def _params_in(schema: Schema) -> list[Field]:
+    """Their step takes the second name in an event that has the first."""
+    paths = [path for path, kind in schema.fields.items() if kind.holds_pieces]
+    return [Field(path_text(path) + end) for path in paths for end in ("", "_2")]
 
 
 def _accepting(recognizers: list[Recognizer], secrets: set[str]) -> list[Recognizer]:

@@ -1,4 +1,4 @@
-"""Hiding what a message's `params` hold of a hidden value: a telephone number may be there as four small numbers."""
+"""Hiding what a message's `params` hold of a hidden value: a full name may be there as two words."""
 
 import re
 from collections.abc import Callable, Collection
@@ -6,14 +6,16 @@ from typing import Any
 
 from agent.pipeline.steps.masking.personal import SHORTEST
 from agent.values.jsontext import as_text
+from agent.values.messages.tokens import scan
 
-_WORD = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+_NEVER_PARTED = ("ipv4", "ipv6", "email", "mac", "uuid", "number")
 
 
 def hide_pieces(params: dict[str, Any], hidden: Collection[str], hide: Callable[[str], str]) -> None:
     """`hidden` has each text that was hidden anywhere in the event."""
     wholes = [text.casefold() for text in hidden]
-    words = {word for text in wholes if " " in text for word in _WORD.findall(text)}
+    words = {word for text in hidden if _may_be_parted(text) for word in _WORD.findall(text.casefold())}
     stand_ins = set(map(hide, hidden))
 
     def is_a_piece(text: str) -> bool:
@@ -25,8 +27,13 @@ def hide_pieces(params: dict[str, Any], hidden: Collection[str], hide: Callable[
     entries = list(params.items())
     params.clear()
     for key, value in entries:
-        name = hide(key) if key.casefold() in words else key
+        is_revealing = any(word in words for word in _WORD.findall(key.casefold()) if not word.isdigit())
+        name, text = hide(key) if is_revealing else key, as_text(value)
         while name in params:
             name += "*"
-        text = as_text(value)
         params[name] = hide(text) if text not in stand_ins and is_a_piece(text.casefold()) else value
+
+
+def _may_be_parted(text: str) -> bool:
+    tokens = scan(text)
+    return len(tokens) != 1 or tokens[0].kind not in _NEVER_PARTED

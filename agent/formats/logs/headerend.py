@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from agent.formats.logs.walk import CLOSERS, MAX_PARTS, MOST, Part, Walk, mostly
 from agent.values.pairs import opens_with_pairs
 
+_NEARLY_ALL = 0.98  # after a colon, where a message may open with an address in most lines
 _PAIRED_SHARE = 0.6  # of the lines, for the rest to be left to the key=value tokenizer
 
 
@@ -25,7 +26,8 @@ class _Header:
         signs = [part.text for part in chunk if part.text.strip()]
         if self.closed and not _is_marked_off(signs, walk, start):
             return False
-        if not _is_header_like(chunk):
+        follows_a_colon = [part.text for part in walk.parts[start - 2 : start]] == [":", " "]
+        if not _is_header_like(chunk, _NEARLY_ALL if follows_a_colon else MOST):
             self.words_on_trial += 1
             return not self.closed and self.words_on_trial <= (1 if walk.has("level") else 2)
         if self.words_on_trial and not (signs and _ends_in_a_sign(chunk)):
@@ -99,7 +101,7 @@ def _take_chunk(walk: Walk) -> bool:
     return False
 
 
-def _is_header_like(chunk: list[Part]) -> bool:
+def _is_header_like(chunk: list[Part], share: float) -> bool:
     if chunk[-1].wide or any(part.anchor or part.text.strip() not in ("", ",", "'", ".") for part in chunk):
         return True
     values = (value for part in chunk for value in part.values)
@@ -108,7 +110,7 @@ def _is_header_like(chunk: list[Part]) -> bool:
             value == "-" or re.search(r"^[-+]?\d[\d,]*$|^0x|\w[._/]\w|::|[A-Za-z]-?\d", value)
             for value in values
         ),
-        MOST,
+        share,
     )
 
 

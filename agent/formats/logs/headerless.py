@@ -5,11 +5,12 @@ import re
 from agent.formats.logs.walk import mostly
 from agent.values.messages.pieces import FUNCTION_WORDS, PREPOSITIONS
 from agent.values.messages.tokens import scan
-from agent.values.syntax import is_figure
+from agent.values.syntax import IPV4, is_figure
 
 _SENTENCES, _WITH_FIGURES, _DELIMITED = 0.6, 0.3, 0.5  # shares of the lines
 _VERB = re.compile(r"(?:^[A-Z]|(?<= )|^)[a-z]{2,}(?:ed|ing)(?![\w./-])")
 _WORDY = re.compile(r"\b[a-z]{2,}+ [a-z]{2}|[^\W\d] *+: \S")
+_VALUE = re.compile(rf"{IPV4}|(?<!\w)/\w|\w=\w|[\[(]\d+[\])]|[a-z]:\d")  # as no header or title has
 _FEW = 4  # lines
 _COLUMNS = re.compile(r"\t|\S {2,}\S.* {2,}\S")
 _GRAMMAR = re.compile(rf" (?:{'|'.join(sorted((FUNCTION_WORDS | PREPOSITIONS) - {'a', 'no'}))}) ")
@@ -22,6 +23,8 @@ def are_messages(lines: list[str]) -> bool:
         return False
     # The more the lines differ in their number of words, the less it takes to be a sentence.
     lengths = len({len(line.split()) for line in lines})
+    if _is_no_name(lines[0]) and lengths > 1 and _are_sentences(lines[1:], [_WORDY, _GRAMMAR, _VERB, _VALUE]):
+        return True
     if has_figures[0] and " " in lines[0].strip():
         signs = [_GRAMMAR] + [_VERB] * (lengths > 1) + [_WORDY] * (lengths > 1 + (len(lines) > _FEW))
         return _are_sentences(lines, signs)
@@ -30,6 +33,10 @@ def are_messages(lines: list[str]) -> bool:
         and _are_sentences(lines[:1], [_GRAMMAR, _VERB])
         and _are_sentences(lines, [_GRAMMAR, _VERB])
     )
+
+
+def _is_no_name(line: str) -> bool:
+    return _VALUE.search(line) is not None and " " in line.strip()
 
 
 def _are_sentences(lines: list[str], signs: list[re.Pattern[str]]) -> bool:

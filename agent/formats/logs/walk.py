@@ -11,7 +11,11 @@ from agent.values.messages.tokens import BRACKETS, SHAPES, enclosed
 from agent.values.syntax import TIME
 
 REACH = 200  # how far into a line an anchor is looked for
-ANCHORS = {"time": re.compile(rf"(?:(?<![\w.])|(?<=^[DIWEF]))(?:{TIME})"), "level": LEVEL_WORD}
+_DATE_AHEAD = r"(?=\d{4}[-/]\d\d[-/])"
+ANCHORS = {
+    "time": re.compile(rf"(?:(?<![\w.])|(?<=^[DIWEF])|(?<=[a-z]){_DATE_AHEAD})(?:{TIME})"),
+    "level": LEVEL_WORD,
+}
 MAX_PARTS = 60
 CLOSERS = tuple('])>}":|,;')
 MOST = 0.7  # the share of the lines that must have an anchor; the others get a simpler pattern
@@ -33,6 +37,7 @@ _ENCLOSED = {
     for left, right in BRACKETS.items()
 }
 _LETTER_AND_TIME = re.compile(rf"([DIWEF])(?=\d{{4}} )(?:{TIME})")
+_PREFIX = re.compile(f"[A-Za-z]++{_DATE_AHEAD}")
 _KEYED = re.compile(r"([a-z]+)([ =]|: ?)([^\s,]+?)(?:(, ?|[: ])(?=[a-z]+[ =:])|$)")
 _GAP_END = " \t|:,;-[(</.="
 
@@ -76,7 +81,9 @@ class Walk:
     def piece(self) -> bool:
         if mostly(map(_JSON.match, self.rests), 0.5):
             return False
-        return self.bracket() or self.time() or self.value() or self.sign() or self.optional()
+        return (
+            self.prefix() or self.bracket() or self.time() or self.value() or self.sign() or self.optional()
+        )
 
     def anchor(self, after_gap: bool = False) -> bool:
         if "time" in self.ahead and (found := self._take(_LETTER_AND_TIME)):
@@ -174,6 +181,14 @@ class Walk:
         if not (found := self._take(_ENCLOSED[left])):
             return False
         self.parts += _bracketed(left, [match[1].strip() for match in found])
+        return True
+
+    def prefix(self) -> bool:
+        """A constant word that runs into the date."""
+        words = {match and match[0] for match in map(_PREFIX.match, self.rests)}
+        if "time" not in self.ahead or len(words) > 1 or not (found := self._take(_PREFIX)):
+            return False
+        self.parts.append(Part(found[0][0]))
         return True
 
     def time(self) -> bool:

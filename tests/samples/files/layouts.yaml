@@ -243,3 +243,15 @@ a table's cell has no priority:
     1,<1> apples
     2,<2> pears
   rows: [[1, <1> apples], [2, <2> pears]]
+a word that runs into the date:
+  input: |
+    raft2024/01/05 10:00:00 INFO: node became leader
+    raft2024/01/05 10:00:01 WARN: node lost its lead
+  first: {timestamp: "2024-01-05T10:00:00", level: INFO}
+a message that mostly opens with an address:
+  input: |
+    2024-01-05 10:00:00 info: init of the cache
+    2024-01-05 10:00:01 info: 192.0.2.1 asked for a name
+    2024-01-05 10:00:02 info: 192.0.2.2 asked for a name
+    2024-01-05 10:00:03 info: 192.0.2.3 asked for a name
+  first: {message: init of the cache}

@@ -18,6 +18,11 @@ def listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def one_or_more(item: Any) -> BeforeValidator:
+    """For an option that is a list of texts, of which one will do."""
+    return BeforeValidator(listed, json_schema_input_type=item | list[item])
+
+
 def validated(model: type[Model], given: Any, where: str, problems: list[str]) -> Model | None:
     """The model, or None with a sentence in `problems` for each thing that is wrong."""
     try:

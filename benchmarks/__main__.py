@@ -6,12 +6,14 @@ from pathlib import Path
 
 import click
 
-from benchmarks import enriching, footprint, messages, scrutinizing
+from benchmarks import enriching, expressions, footprint, messages, scrutinizing
 
 
 @click.command()
 @click.argument(
-    "parts", nargs=-1, type=click.Choice(["enrich", "scrutinize", "messages", "footprint", "cluster"])
+    "parts",
+    nargs=-1,
+    type=click.Choice(["enrich", "scrutinize", "messages", "expressions", "footprint", "cluster"]),
 )
 @click.option("--rounds", type=click.IntRange(1, 20), default=5, show_default=True)
 @click.option("--node-red", type=Path, help="A folder that has, or is to get, Node-RED 4 from npm.")
@@ -24,6 +26,7 @@ def main(parts: tuple[str, ...], rounds: int, node_red: Path | None, samples: Pa
         ),
         "scrutinize": lambda folder: scrutinizing.run(folder, rounds, samples),
         "messages": lambda folder: messages.run(folder, rounds),
+        "expressions": lambda folder: expressions.run(rounds),
         "footprint": lambda folder: footprint.run(folder, rounds),
         "cluster": lambda folder: footprint.cluster(folder, rounds),
     }

@@ -9,9 +9,13 @@ from agent.formats.keys import choices_of, every_key, formats_with
 from agent.formats.known import FORMATS, KINDS
 from agent.limits import Limits
 from agent.pipeline.documents.shape import FieldShape
+from agent.pipeline.expressions import lambdas
+from agent.pipeline.expressions.functions import TOPICS
+from agent.pipeline.expressions.functions.declaration import Function
 from agent.pipeline.steps import STEPS
 from agent.pipeline.steps.logs.layouts import LayoutOptions
 from agent.scrutinizer.options import Answers, Settings
+from agent.values.grok.compiler import built_in
 from agent.values.jsontext import encode
 from tests.helpers import BUILT_INS, ROOT
 
@@ -26,6 +30,8 @@ def options(model, defaults=True):
     properties = schema.get("$defs", {}).get(model.__name__, schema)["properties"]
     rows = []
     for name, info in model.model_fields.items():
+        if name == "when":  # every step has it
+            continue
         described = properties[info.alias or name]
         choices = ", ".join(
             f"`{choice}`" for choice in described.get("anyOf", [described])[0].get("enum", ())
@@ -64,7 +70,7 @@ def examples(step):
 
     lines = [
         f"- {step.kind}: {shown(each.options)}\n#   {shown(each.event)}\n#   "
-        + ("is dropped" if each.result is None else f"becomes {shown(each.result)}")
+        + ("is dropped" if each.result is None else "becomes " + " and ".join(map(shown, each.results)))
         for each in step.examples
     ]
     return "```yaml\n" + "\n".join(lines) + "\n```\n"
@@ -84,7 +90,27 @@ def recognizers():
     return table(["Name", "A cell passes if it", "Example", "Near miss", "Some header words"], rows)
 
 
+def functions(module):
+    rows = [
+        [
+            code(each.signature),
+            inspect.getdoc(each.run),
+            "; ".join(f"`{call}` is `{python(value)}`" for call, value in each.examples.items()),
+        ]
+        for each in vars(module).values()
+        if isinstance(each, Function)
+    ]
+    return table(["Function", "Gives", "For example"], rows)
+
+
+def python(value):
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value).replace("'", '"')
+
+
 SECTIONS = {
+    "functions": lambda: "\n".join(f"### {topic}\n\n{functions(module)}" for topic, module in TOPICS.items()),
+    "lambdas": lambda: ", ".join(f"`{name}` ({own})" for name, own in lambdas.FUNCTIONS.items()) + "\n",
+    "grok": lambda: code(*sorted(built_in())) + "\n",
     "steps": lambda: "\n".join(
         f"## {kind}\n\n{inspect.getdoc(step)}\n\n{examples(step)}\n{options(step)}"
         for kind, step in STEPS.items()

@@ -79,6 +79,7 @@ def agent(context: click.Context, /, workers: int | None, state: Path | None, **
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("--json", "as_json", is_flag=True, help="Print the report that POST /scrutinize gives.")
 @click.option("--save", metavar="PIPELINE", help="Write the pipeline to this .yaml or .json file.")
+@click.option("--cases", metavar="FOLDER", help="With --save, put the sample there as a case for agent test.")
 @click.option(
     "--set",
     "answers",
@@ -159,6 +160,43 @@ def export(**chosen: Any) -> None:
     from agent.cli.schemas import run
 
     run(chosen_setup(), pipelines_folder(), **chosen)
+
+
+@agent.command()
+@click.argument("pipeline")
+@click.argument("cases", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--update", is_flag=True, help="Write what each input gives as what is expected of it.")
+@shared_options
+def test(**chosen: Any) -> None:
+    """Run PIPELINE on each input in the folder CASES. The status is 1 if one does not give what is expected."""
+    from agent.cli.testing import run
+
+    sys.exit(run(chosen_setup(), pipelines_folder(), **chosen))
+
+
+@agent.command()
+@click.argument("pipeline")
+@click.argument("file", default="-")
+@click.option(
+    "--record", type=click.IntRange(0), default=0, metavar="INDEX", help="Which one, from 0 as errors count."
+)
+@click.option("--raw", is_flag=True, help="Show the record before its mask too.")
+@click.option("--json", "as_json", is_flag=True, help="Print what POST /trace gives.")
+@shared_options
+def trace(**chosen: Any) -> None:
+    """Show one record of FILE, or of standard input, after each step of PIPELINE."""
+    from agent.cli.trace import run
+
+    run(chosen_setup(), pipelines_folder(), **chosen)
+
+
+@agent.command()
+def schema() -> None:
+    """Print the JSON Schema of a pipeline, for an editor."""
+    from agent.cli.terminal import pretty
+    from agent.pipeline.documents.jsonschema import pipeline_schema
+
+    click.echo(pretty(pipeline_schema()), nl=False)
 
 
 @agent.command()

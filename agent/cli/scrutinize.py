@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from rich import box
@@ -11,9 +12,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from agent.cli.cases import add_cases
 from agent.cli.files import output_file, read_sample, refuse_to_replace, take_standard_output
 from agent.cli.terminal import console_on, plain, pretty, query_of, show, show_questions
 from agent.connectors.files import STANDARD_INPUT, files_among
+from agent.errors import AgentError
 from agent.limits import Limits
 from agent.pipeline import to_yaml
 from agent.scrutinizer import scrutinize
@@ -38,14 +41,17 @@ def run(
     files: tuple[str, ...],
     as_json: bool,
     save: str | None,
+    cases: str | None,
     answers: tuple[str, ...],
     sample: int,
 ) -> None:
     names = files_among(files)
     refuse_to_replace(save, "--save", names)
+    if cases and not save:
+        raise AgentError("--cases goes with --save, as a case belongs to a pipeline.")
     with take_standard_output() as out:
         samples, notes = _samples(names, min(sample, setup.limits.max_body // len(names)), setup.limits)
-        report = scrutinize(samples, query_of(answers), setup.load())
+        report = scrutinize(samples, query_of(answers), environment := setup.load())
         report["warnings"][:0] = notes
         for note in notes if as_json else ():
             print(note, file=sys.stderr)
@@ -56,6 +62,8 @@ def run(
                     if save.endswith(".json")
                     else to_yaml(report["pipeline"]).encode()
                 )
+        if cases:
+            print(add_cases(report["pipeline"], samples, Path(cases), environment), file=sys.stderr)
         if as_json:
             out.write(pretty(report))
         else:

@@ -9,20 +9,23 @@ from agent.drift.comments import revised_text
 from agent.drift.conversions import LATEST, Conversions
 from agent.drift.logs import add_layouts, add_templates
 from agent.drift.report import ChangedKey, DriftReport, Failures, MoreGaps, NewField, Retyped, Trial
-from agent.drift.revision import Edit, Entry, Revision
+from agent.drift.revision import Edit, Revision
 from agent.drift.studies import study_events
 from agent.drift.watch import Pick, Watched, read_picks
 from agent.formats import Records, detect
 from agent.pipeline import Environment, Pipeline, Run
+from agent.pipeline.documents.document import placed_steps
 from agent.pipeline.documents.shape import FieldShape
 from agent.pipeline.expectation import Expectation
+from agent.pipeline.placed import Placed, walk
+from agent.pipeline.step import Entry
 from agent.pipeline.steps.masking.personal import recognised
 from agent.schema import Field, FieldType
 from agent.schema.paths import Path, path_text
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.masks import masks
 from agent.validation import listed
-from agent.values.jsontext import Event, type_name
+from agent.values.jsontext import Event, copy_of, type_name
 
 # The rise in the share of records that lack a value, overall and among the latest, that counts as a change.
 _JUMP, _SUDDEN_JUMP = 0.2, 0.6
@@ -49,20 +52,27 @@ def drift(text: bytes, watched: Watched, answers: DriftAnswers, environment: Env
     return report
 
 
-def _resuming(revision: Revision, edits: list[Edit], options: dict[int, dict[str, Any]]) -> list[Edit]:
-    """Steps are told where the feed has got to, unless that alone would change them and so cost a node its state."""
-    has_nodes = any(step.has_effects for step in revision.pipeline.steps)
-    if has_nodes and not any(edit.steps or edit.conversions or edit.masks for edit in edits):
+def _resuming(revision: Revision, edits: list[Edit], options: dict[str, dict[str, Any]]) -> list[Edit]:
+    """Steps are told where the feed has got to, unless that alone would change them and so cost others their state."""
+    pipeline = revision.pipeline
+    keeping = [
+        each.number for each in walk(pipeline.document.steps) if each.step.keeps_state(pipeline.environment)
+    ]
+    if keeping - options.keys() and not any(edit.steps or edit.conversions or edit.masks for edit in edits):
         return edits
-    entries = dict(enumerate(revision.entries)) | {
-        at: entry for edit in edits for at, entry in edit.steps.items()
-    }
-    resumed: dict[int, Entry | None] = {
-        number - 1: {kind: given | reached for kind, given in entry.items()}
-        for number, reached in options.items()
-        if (entry := entries[number - 1])
-    }
+    changed = {place: entry for edit in edits for place, entry in edit.steps.items()}
+    resumed: dict[int, Entry | None] = {}
+    for place, entry in (dict(enumerate(revision.entries)) | changed).items():
+        copy = copy_of(entry)
+        for each in walk(placed_steps([copy], []) if copy else ()):
+            if reached := options.get(f"{place + 1}{each.number[1:]}"):
+                each.entry[each.step.kind] |= reached
+                resumed[place] = copy
     return [*edits, Edit("resume", "", steps=resumed)]
+
+
+def _tried_on_all(placed: Placed) -> Entry:
+    return {"try": {"steps": [{placed.step.kind: placed.entry[placed.step.kind] | {"when": None}}]}}
 
 
 class _Comparison:
@@ -114,20 +124,26 @@ class _Comparison:
         tokenizer = parent and parent.tokenizer and self._environment.registry.tokenizer(parent.tokenizer)
         return not known.optional and (parent is None or bool(tokenizer and tokenizer.named_by_data))
 
+    def _unpacking_steps(self) -> list[Entry]:
+        changed = {
+            str(place + 1): entry for edit in self._revision.edits for place, entry in edit.steps.items()
+        }
+        unpacked = {known.from_ for known in self._pipeline.document.shape.values()}
+        # A step in a branch counts if the shape has its parts. Its condition may rest on steps that are left out.
+        return [
+            (changed.get(each.number) or each.entry) if each.is_for_all else _tried_on_all(each)
+            for each in walk(self._pipeline.document.steps)
+            if each.step.unpacks and (each.is_for_all or unpacked.intersection(each.step.needs))
+        ]
+
     def _unpacked(self, picks: list[Pick]) -> list[Event]:
         """The events with their parts, under the pipeline's names."""
-        changed = {place: entry for edit in self._revision.edits for place, entry in edit.steps.items()}
-        steps = [
-            changed.get(place, entry)
-            for place, entry in enumerate(self._revision.entries)
-            if self._pipeline.steps[place].unpacks
-        ]
         expectation, batches = self._expectation(), self._read(picks)
         for event in (event for records in batches for event in records.events):
             expectation.difference(event)
         events = [
             event
-            for outcome in Run(Pipeline(steps, self._environment), None).over(batches)
+            for outcome in Run(Pipeline(self._unpacking_steps(), self._environment), None).over(batches)
             for event in outcome.events
         ]
         for event in events:
@@ -150,7 +166,9 @@ class _Comparison:
 
     def _without_secrets(self, events: list[Event]) -> dict[str, Study]:
         """An object's keys may be masked values, or others as personal, which must not be named."""
-        secrets = {text for step in self._pipeline.steps for event in events for text in step.secrets(event)}
+        secrets = {
+            text for step in self._pipeline.all_steps for event in events for text in step.secrets(event)
+        }
         studies = study_events(events, self._answers.columns, self._environment)
         return {
             name: study

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 from agent.drift.answers import DriftAnswers
 from agent.drift.report import Retyped
-from agent.drift.revision import Edit, Entry, Revision
+from agent.drift.revision import Edit, Revision
 from agent.drift.studies import study_values
 from agent.errors import Misfit, attempt
-from agent.pipeline.step import FieldReading, Step
+from agent.pipeline.step import Entry, FieldReading, Step
 from agent.scrutinizer.columns.columntype import NUMBERS, TIMES
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Answers, Options

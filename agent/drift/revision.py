@@ -1,20 +1,17 @@
 """A pipeline with some edits, each of which is taken only if no kept record fails by it."""
 
 import copy
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from itertools import takewhile
 from typing import Any
 
 from agent.drift.watch import Pick, read_picks
 from agent.errors import AgentError
 from agent.pipeline import Environment, Pipeline, Run
+from agent.pipeline.step import Entry, Step
 from agent.scrutinizer.report import Choice, Question
 from agent.validation import listed
 from agent.values.words import counted
-
-Entry = dict[str, Any]
-"""A step as the document writes it."""
 
 
 @dataclass
@@ -81,12 +78,10 @@ class Revision:
 
     def _steps(self, edits: list[Edit]) -> list[Entry]:
         """New conversions follow the last step that reads a field, and new masks the last that reads or masks."""
-        steps = self.pipeline.steps
         replaced = {place: entry for edit in edits for place, entry in edit.steps.items()}
-        reading = _last_place(
-            [bool(step.unpacks or self.pipeline.field_reading(place)) for place, step in enumerate(steps)]
-        )
-        masking = max(reading, _last_place([step.masks for step in steps]))
+        converting = [place for place in range(len(self.entries)) if self.pipeline.field_reading(place)]
+        reading = max(converting + _places(self.pipeline, lambda step: step.unpacks), default=-1)
+        masking = max([reading, *_places(self.pipeline, lambda step: step.masks)])
         placed: list[tuple[int, Entry | None]] = [
             *((place, replaced.get(place, entry)) for place, entry in enumerate(self.entries)),
             *((reading, entry) for edit in edits for entry in edit.conversions),
@@ -98,12 +93,15 @@ class Revision:
 def before_effects(document: dict[str, Any], environment: Environment) -> Pipeline:
     """The pipeline up to its first node, which may write things and so is never run for a trial."""
     checked = Pipeline(document, environment, only_check=True)
-    harmless = len(list(takewhile(lambda step: not step.has_effects, checked.steps)))
+    harmless = min(_places(checked, lambda step: step.has_effects), default=None)
     return Pipeline(document | {"steps": (document.get("steps") or [])[:harmless]}, environment)
 
 
-def _last_place(marks: list[bool]) -> int:
-    return max((place for place, mark in enumerate(marks) if mark), default=-1)
+def _places(pipeline: Pipeline, is_wanted: Callable[[Step], bool]) -> list[int]:
+    """Of the pipeline's own steps that are such a one, or hold one."""
+    return [
+        place for place, placed in enumerate(pipeline.document.steps) if any(map(is_wanted, placed.steps))
+    ]
 
 
 def _change_source(document: dict[str, Any], edit: Edit) -> None:

@@ -48,7 +48,7 @@ class Watched(Struct):
     """By kind of step."""
     reasons: dict[str, str] = {}
     """For each of those, a recent message that shows no value."""
-    options_to_resume: dict[int, dict[str, Any]] = {}
+    options_to_resume: dict[str, dict[str, Any]] = {}
 
 
 class Watch:

@@ -5,14 +5,14 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, field_validator
 from pydantic import Field as Option
 
 from agent.formats.reader import Reader, Records
 from agent.formats.sample import Sample
 from agent.formats.text import Decoder, is_text_encoding
 from agent.limits import Limits
-from agent.validation import DayZero, listed
+from agent.validation import DayZero, one_or_more
 from agent.values.jsontext import Event
 
 READINGS_TO_SETTLE = 2
@@ -81,7 +81,7 @@ class Format(BaseModel):
     check_encoding: bool = Option(
         default=True, description="Whether records fail if they are surely in another legacy encoding."
     )
-    aliases: dict[str, Annotated[list[str], BeforeValidator(listed)]] = Option(
+    aliases: dict[str, Annotated[list[str], one_or_more(str)]] = Option(
         default={}, description="For a field, the other names that it may come under."
     )
     changed_fields: Literal["error", "keep"] = Option(

@@ -26,6 +26,8 @@ class Ledger:
     failures: dict[int, Failure] = field(default_factory=dict)
     bound: dict[int, list[list[int]]] = field(default_factory=dict)
     """Records whose events a node has mixed. If one of them fails, all do."""
+    unparsed: dict[int, set[str]] = field(default_factory=dict)
+    """For a mask: by the index of its record, the text that a `try` gave up taking apart."""
 
     def fail(self, origin: int, misfit: Misfit, where: str = "") -> None:
         """`where` is a field or a class that the pipeline names."""
@@ -55,6 +57,8 @@ class Input:
 
     name: str | None = None
     notations: Mapping[str, dict[str, Any]] = field(default_factory=dict)
+    is_masked: bool = False
+    """Whether its pipeline masks, so that no message that quotes a value may get into an event."""
 
 
 class Batch:
@@ -77,6 +81,11 @@ class Batch:
         self.input = Input()
         self.held_from: int | None = None
         """The first record that a step has held back for the next batch."""
+        self.branches: Sequence[Callable[[Batch], None]] = ()
+        """What runs a part through each branch of the step in hand."""
+        self.reasons: dict[int, str] = {}
+        """By origin, why each event failed the `try` whose `else` it is in."""
+        self._records: list[int] | None = None
 
     def __len__(self) -> int:
         return len(self.origins)
@@ -88,6 +97,10 @@ class Batch:
     def replace(self, events: list[Event], origins: list[int]) -> None:
         self._events, self.origins = events, origins
 
+    def record_of(self, origin: int) -> int:
+        """Its index in the input, which in a part is not the origin itself."""
+        return origin if self._records is None else self._records[origin]
+
     def hold_from(self, origin: int) -> None:
         self.held_from = origin if self.held_from is None else min(origin, self.held_from)
 
@@ -98,14 +111,14 @@ class Batch:
         failures = self.ledger.failures
         self.keep([origin not in failures for origin in self.origins])
 
-    def each(self, change: Callable[[Event], Any]) -> list[Any]:
+    def each(self, change: Callable[[Event], Any], where: str = "") -> list[Any]:
         """What `change` gives for each event; None where it failed the record."""
         results = []
         for event, origin in zip(self._events, self.origins, strict=True):
             try:
                 results.append(change(event))
             except Misfit as misfit:
-                self.ledger.fail(origin, misfit)
+                self.ledger.fail(origin, misfit, where)
                 results.append(None)
         return results
 
@@ -153,28 +166,39 @@ class Batch:
 
         In a part, an event's origin is its place in this batch, and nothing may be held back.
         """
-        parts = [Batch([], []) for _ in range(count)]
-        for part in parts:
-            part.input = self.input
-        for place, (event, branch) in enumerate(zip(self._events, branches, strict=True)):
-            parts[branch]._events.append(event)
+        parts = [Batch([], [], Ledger(unparsed=self.ledger.unparsed)) for _ in range(count)]
+        for place, branch in enumerate(branches):
             parts[branch].origins.append(place)
-            if self.origins[place] in self.groups:
-                parts[branch].groups[place] = self.groups[self.origins[place]]
+        origins = self.origins
+        records = origins if self._records is None else list(map(self.record_of, origins))
+        for part in parts:
+            part.input, part._records = self.input, records
+            part._events = [self._events[place] for place in part.origins]
+            part.groups, part.reasons = (
+                _by_place(known, part, origins) for known in (self.groups, self.reasons)
+            )
         return parts
 
     def join(self, parts: Sequence["Batch"]) -> None:
         """Take back what became of the parts, with the events in the order that they left in."""
         origins = self.origins
         for part in parts:
-            for group in {
-                id(group): group for groups in part.ledger.bound.values() for group in groups
-            }.values():
-                self.ledger.bind(origins[place] for place in group)
-            for place, failure in part.ledger.failures.items():
-                self.ledger.enter(origins[place], failure)
-        placed = sorted(
-            (pair for part in parts for pair in zip(part.origins, part.events, strict=True)),
-            key=lambda pair: pair[0],
-        )
-        self.replace([event for _, event in placed], [origins[place] for place, _ in placed])
+            self._take_account_of(part)
+        places = [place for part in parts for place in part.origins]
+        events = [event for part in parts for event in part.events]
+        order = sorted(range(len(places)), key=places.__getitem__)
+        self.replace([events[at] for at in order], [origins[places[at]] for at in order])
+
+    def _take_account_of(self, part: "Batch") -> None:
+        origins = self.origins
+        for group in {id(group): group for groups in part.ledger.bound.values() for group in groups}.values():
+            self.ledger.bind(origins[place] for place in group)
+        for place, failure in part.ledger.failures.items():
+            self.ledger.enter(origins[place], failure)
+        self.groups |= {origins[place]: group for place, group in part.groups.items()}
+
+
+def _by_place(by_origin: dict[int, Any], part: Batch, origins: list[int]) -> dict[int, Any]:
+    if not by_origin:
+        return {}
+    return {place: by_origin[origins[place]] for place in part.origins if origins[place] in by_origin}

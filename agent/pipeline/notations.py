@@ -19,7 +19,7 @@ class Notated:
     def __init__(
         self, step: Step, reading: FieldReading, notations: Iterable[Options], schema: Schema
     ) -> None:
-        self._reading, self._schema = reading, schema
+        self.address, self._reading, self._schema = reading.address, reading, schema
         self._others = {repr(options): step.in_notation(options) or step for options in notations}
 
     def converter(self, options: Options | None) -> Callable[[Any], Any]:
@@ -42,6 +42,6 @@ class Notated:
         actions = {key: step.start(self._schema, environment) for key, step in self._others.items()}
 
         def run(batch: Batch) -> None:
-            actions.get(repr(batch.input.notations.get(self._reading.address)), usual)(batch)
+            actions.get(repr(batch.input.notations.get(self.address)), usual)(batch)
 
         return run

@@ -1,9 +1,9 @@
 """A checked pipeline, ready to run."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-from agent.errors import AgentError, Misfit, PipelineError
+from agent.errors import PipelineError
 from agent.formats import JSON_EVENTS, Format, Records, expand, source_in
 from agent.formats.known import signed_format
 from agent.formats.variants import Variant, suits, variants_of
@@ -12,19 +12,10 @@ from agent.pipeline.documents.document import read_document
 from agent.pipeline.documents.shape import schema_of
 from agent.pipeline.expectation import Expectation
 from agent.pipeline.notations import Notated
-from agent.pipeline.step import Action, Environment, FieldReading, Stateful, Step
-from agent.schema import Field, Schema
-
-
-class Stage(NamedTuple):
-    """A step that has been started."""
-
-    number: int
-    step: Step
-    activity: str
-    action: Action
-    hoped_for: list[Field]
-    """The fields that it needs, but for those that the sample's records could lack."""
+from agent.pipeline.placed import walk
+from agent.pipeline.stages import Chain, every_stage
+from agent.pipeline.step import Environment, FieldReading, Stateful, Step
+from agent.schema import Schema
 
 
 class Pipeline:
@@ -33,8 +24,9 @@ class Pipeline:
     def __init__(self, given: Any, environment: Environment, *, only_check: bool = False) -> None:
         self.environment = environment
         self.document = read_document(given, environment)
-        self.steps = [step for _, step in self.document.steps]
-        self.stages: list[Stage] = []
+        self.steps = [placed.step for placed in self.document.steps]
+        self.all_steps = [placed.step for placed in walk(self.document.steps)]
+        """With those in branches."""
         self.schemas: list[Schema] = []
         """For each step, that of the events that come to it."""
         self.variants = (
@@ -48,17 +40,23 @@ class Pipeline:
             self.schema.top_names(), lambda field, options: self._notated[field].converter(options)
         )
         problems = self.document.problems
-        for number, step in self.document.steps:
-            problems += [
-                f"step {number} ({step.kind}): {each}" for each in self._add(number, step, only_check)
-            ]
+        chain = Chain(self.schema, environment, self._with_notations, problems, only_check)
+        for placed in self.document.steps:
+            self.schemas.append(chain.schema)
+            chain.add(placed)
+        self.schema, self.stages = chain.schema, chain.stages
         environment.registry.announce("")
         problems += [] if problems else self._unused_notations()
         if problems:
             raise PipelineError(*problems)
-        self.masks = any(step.masks for step in self.steps)
-        self.stateful = any(step.keeps_state(environment) for step in self.steps)
-        self.keeping = [stage for stage in self.stages if stage.step.keeps_state(environment)]
+        self.masks = any(step.masks for step in self.all_steps)
+        self.has_effects = any(step.has_effects for step in self.all_steps)
+        self.stateful = any(step.keeps_state(environment) for step in self.all_steps)
+        self._memories = {
+            stage.number: stage.action
+            for stage in every_stage(self.stages)
+            if isinstance(stage.action, Stateful) and stage.step.keeps_state(environment)
+        }
 
     def _source_schema(self) -> Schema:
         document = self.document
@@ -71,51 +69,16 @@ class Pipeline:
         ]
         return schema.with_unknown("it has problems") if document.problems else schema
 
-    def _add(self, number: int, step: Step, only_check: bool) -> list[str]:
-        """Start a step, and move the schema past it. Gives its problems."""
-        before = self.schema
-        self.schemas.append(before)
-        problems = [
-            f"the events have no field {address!r} here."
-            + (before.hint(address) or " If some will, add it to the shape with optional: true.")
-            for address in step.needs
-            if not before.may_have(address)
-        ]
-        try:
-            self._start(number, step, only_check)
-            self.schema = step.schema_after(before, self.environment)
-            return problems
-        except AgentError as error:
-            problems += error.problems
-        except Misfit as misfit:
-            problems.append(f"{str(misfit).rstrip('.')}.")
-        self.schema = before.with_unknown("it has problems")
-        return problems
-
-    def _start(self, number: int, step: Step, only_check: bool) -> None:
-        activity, schema = f"step {number}, {step.label}", self.schema
-        self.environment.registry.announce(activity)
-        notated = self._with_notations(step)
-        if only_check:
-            step.check(schema, self.environment)
-            return
-        for each in [*step.helpers([stage.step for stage in self.stages], self.environment), step]:
-            hoped_for = [
-                Field(name) for name in each.needs if schema.unknown or schema.type_of(name).required
-            ]
-            action = each.start(schema, self.environment)
-            action = notated.start(action, self.environment) if notated else action
-            self.stages.append(Stage(number, each, activity, action, hoped_for))
-
-    def _with_notations(self, step: Step) -> Notated | None:
-        """For the first step that converts a field which some variant writes another way."""
+    def _with_notations(self, step: Step, schema: Schema) -> Notated | None:
         notations = [variant.source.notations for variant in self.variants if variant.source.notations]
-        reading = step.field_reading(self.schema) if notations else None
-        if reading is None or reading.address in self._notated:
+        reading = step.field_reading(schema) if notations else None
+        if reading is None or not (
+            own := [each[reading.address] for each in notations if reading.address in each]
+        ):
             return None
-        if own := [each[reading.address] for each in notations if reading.address in each]:
-            self._notated[reading.address] = Notated(step, reading, own, self.schema)
-        return self._notated.get(reading.address)
+        notated = Notated(step, reading, own, schema)
+        self._notated.setdefault(reading.address, notated)
+        return notated
 
     def _unused_notations(self) -> list[str]:
         fields = {field for variant in self.variants for field in variant.source.notations}
@@ -125,32 +88,29 @@ class Pipeline:
         ]
 
     def field_reading(self, place: int) -> FieldReading | None:
-        reading = self.steps[place].field_reading(self.schemas[place])
+        """For a step that converts every value of a field."""
+        reading = None if self.steps[place].when else self.steps[place].field_reading(self.schemas[place])
         return (
             self._notated[reading.address].in_any_notation()
             if reading and reading.address in self._notated
             else reading
         )
 
-    @property
-    def _memories(self) -> dict[int, Stateful]:
-        return {stage.number: stage.action for stage in self.keeping if isinstance(stage.action, Stateful)}
-
-    def save_state(self) -> dict[int, Any]:
+    def save_state(self) -> dict[str, Any]:
         """What each step remembers, as JSON values, by the step's number."""
-        return {number: action.save() for number, action in self._memories.items()}
+        return {number: action.store() for number, action in self._memories.items()}
 
-    def restore_state(self, states: dict[int, Any]) -> None:
+    def restore_state(self, states: dict[str, Any]) -> None:
         """A node that has since become stateless has no use for what it had."""
         for number, action in self._memories.items():
             if number in states:
-                action.restore(states[number])
+                action.resume(states[number])
 
     def start_file(self) -> None:
         for action in self._memories.values():
             action.start_file()
 
-    def options_to_resume(self) -> dict[int, dict[str, Any]]:
+    def options_to_resume(self) -> dict[str, dict[str, Any]]:
         """By step, the options with which a new copy of the pipeline would go on from here."""
         return {
             number: options

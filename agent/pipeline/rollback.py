@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from agent.pipeline.batch import Batch
-from agent.pipeline.pipeline import Pipeline, Stage
+from agent.pipeline.pipeline import Pipeline
+from agent.pipeline.stages import Stage, every_stage
 from agent.pipeline.step import Stateful
 from agent.values import jsontext
 from agent.values.jsontext import Event
@@ -22,10 +23,15 @@ def parted_for_rollback(pipeline: Pipeline) -> tuple[list[Stage], list[Stage]]:
     To undo anything across a group, a node must see events twice. That is only worth it for another node's state.
     """
     stages = pipeline.stages
-    for place in map(stages.index, pipeline.keeping):
-        if stages[place].step.has_effects or not any(later.step.groups_events for later in stages[place:]):
+    for place, stage in enumerate(stages):
+        keeping = [each.step for each in every_stage([stage]) if each.step.keeps_state(pipeline.environment)]
+        if keeping and (any(step.has_effects for step in keeping) or not _makes_groups(stages[place:])):
             return stages[:place], stages[place:]
     return stages, []
+
+
+def _makes_groups(stages: Sequence[Stage]) -> bool:
+    return any(stage.step.groups_events for stage in stages)
 
 
 class Rollback:
@@ -36,9 +42,12 @@ class Rollback:
 
     def __init__(self, stages: Sequence[Stage], run: RunStages) -> None:
         self._run = run
-        self._memories = [stage.action for stage in stages if isinstance(stage.action, Stateful)]
-        self._makes_groups = any(stage.step.groups_events for stage in stages)
-        self._has_small_units = any(stage.step.has_effects for stage in stages) and not self._makes_groups
+        self._memories = [stage.action for stage in every_stage(stages) if isinstance(stage.action, Stateful)]
+        self._makes_groups = _makes_groups(stages)
+        steps = [stage.step for stage in every_stage(stages)]
+        self._has_small_units = any(step.has_effects for step in steps) and not any(
+            step.groups_events for step in steps
+        )
         self._bulk = sum(memory.bulk for memory in self._memories)
         self._gathered = Batch([], [])
         self._held: list[int] = []  # the first record that a group still holds, if any
@@ -135,10 +144,12 @@ class Rollback:
 
 
 def _end_of_unit(origins: list[int], groups: dict[int, int], start: int) -> int:
-    """Where the record that starts here ends; or its group, if it is in one."""
+    """Where the record that starts here ends; or its group, which may have events of no group among its own."""
     end = min(start + 1, len(origins))
-    while end < len(origins) and (
-        origins[end] == origins[end - 1] or groups.get(origins[end], -1) == groups.get(origins[start])
-    ):
-        end += 1
+    for place in range(end, len(origins)):
+        own, group = groups.get(origins[start]), groups.get(origins[place])
+        if origins[place] == origins[end - 1] or (own is not None and group == own):
+            end = place + 1
+        elif own is None or group is not None:
+            break
     return end

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 from agent.errors import Misfit
 from agent.formats import JSON_EVENTS, Format, Records
 from agent.pipeline.batch import Batch, Failure, Input, Ledger
-from agent.pipeline.pipeline import Pipeline, Stage
+from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.rollback import Rollback, parted_for_rollback
+from agent.pipeline.stages import Stage
 from agent.pipeline.tally import Tally
 from agent.values import jsontext
 from agent.values.jsontext import Event
@@ -58,14 +59,14 @@ class Run:
         name: str | None = None,
     ) -> None:
         self.pipeline, self.source = pipeline, source
-        self._input = Input(name, source.notations if source else {})
+        self._input = Input(name, source.notations if source else {}, pipeline.masks)
         self._variant = pipeline.number_of(source)
         self.tally = tally or Tally()
         self.counts = self.tally.counts
         self.by_step: defaultdict[tuple[str, str], float] = defaultdict(int)
         """Events received, emitted, failed and dropped, and seconds spent, by kind of step."""
         self._has_plugins = bool(pipeline.environment.registry.path.entries) and any(
-            step.runs_plugins for step in pipeline.steps
+            step.runs_plugins for step in pipeline.all_steps
         )
         self._stages, undoable = parted_for_rollback(pipeline)
         self._rollback = Rollback(undoable, partial(self._through, undoable)) if undoable else None
@@ -93,7 +94,7 @@ class Run:
         self.counts["received"] += len(records.inputs)
         batch = Batch(records.events, records.indexes(), self._ledger, last)
         if records.source:
-            self._input = Input(records.file, records.source.notations)
+            self._input = Input(records.file, records.source.notations, self.pipeline.masks)
         batch.input = self._input
         self._admit(records, batch)
         self._through(self._stages, batch)
@@ -126,9 +127,15 @@ class Run:
         before, failed_before, started = batch.origins, len(failures), time.perf_counter()
         if before:
             self.tally.look_for_needs(stage, batch)
+        if stage.branches:
+            batch.branches = [
+                partial(self._through, branch, is_repeat=is_repeat) for branch in stage.branches
+            ]
         stage.action(batch)
         if len(failures) > failed_before:
             batch.drop_failed()
+        if stage.branches:
+            return  # its steps have been counted
         self.by_step[kind, "seconds"] += time.perf_counter() - started
         if is_repeat:
             return
@@ -146,6 +153,7 @@ class Run:
         for index in sorted(index for index in ledger.failures if index < end):
             self._report(index, ledger.failures.pop(index), outcome)
         ledger.bound = {origin: groups for origin, groups in ledger.bound.items() if origin >= end}
+        ledger.unparsed = {index: texts for index, texts in ledger.unparsed.items() if index >= end}
         self.counts["emitted"] += len(done)
         self.counts["failed"] += len(outcome.errors)
         self.counts["dropped"] += end - self._settled - len(set(done.origins)) - len(outcome.errors)

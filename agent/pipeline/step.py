@@ -1,25 +1,28 @@
 """The contract that every step keeps. A step's model is its validation, its schema and its reference."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, ConfigDict
 from pydantic import Field as Option
 
 from agent.errors import Misfit, PipelineError
 from agent.limits import Limits
 from agent.pipeline.batch import Batch
+from agent.pipeline.expressions import Written
 from agent.plugins import Registry
 from agent.schema import Schema
-from agent.validation import listed, validated
+from agent.validation import one_or_more, validated
 from agent.values.jsontext import Event
 
 Action = Callable[[Batch], object]
+Entry = dict[str, Any]
+"""A step as the document writes it."""
 Name = Annotated[str, Option(min_length=1)]
-Texts = Annotated[list[str], BeforeValidator(listed)]
+Texts = Annotated[list[str], one_or_more(str)]
 Overwrite = Annotated[
     bool, Option(description="Whether a different value that is already there may be replaced.")
 ]
@@ -37,7 +40,7 @@ class Environment:
     limits: Limits = field(default_factory=Limits)
     lookups: Path | None = None
     mask_key: str | None = None
-    indexes: dict[tuple[Path, str], Any] = field(default_factory=dict)
+    indexes: dict[Hashable, Any] = field(default_factory=dict)
     """Lookup files that have been read, so that each is indexed once."""
 
 
@@ -56,7 +59,15 @@ class Stateful(ABC):
 
     @abstractmethod
     def restore(self, state: Any) -> None:
-        """Go on from what `save` gave, in this process or another."""
+        """Go back to what `save` gave."""
+
+    def store(self) -> Any:
+        """What of that is to outlast this process."""
+        return self.save()
+
+    def resume(self, state: Any) -> None:
+        """Go on from what `store` gave, in this process or another."""
+        self.restore(state)
 
     def has_emptied_since(self, state: Any) -> bool:
         """Whether it has let go of all that some collection held then, as a buffer does."""
@@ -71,10 +82,14 @@ class Stateful(ABC):
 
 
 class Example(NamedTuple):
-    options: dict[str, Any]
+    options: Any
     event: Event
-    result: Event | None
+    result: Event | list[Event] | None
     """None if the event is dropped."""
+
+    @property
+    def results(self) -> list[Event]:
+        return [self.result] if isinstance(self.result, dict) else self.result or []
 
 
 @dataclass(frozen=True)
@@ -104,6 +119,14 @@ class Step(BaseModel):
     masks: ClassVar[bool] = False
     groups_events: ClassVar[bool] = False
     """Whether it holds events back until it has enough, so that it matters where an input is cut."""
+    listed_option: ClassVar[str | None] = None
+    """The option that it means if it is given a list instead of its options."""
+    lambda_option: ClassVar[str] = "when"
+    """The option that DFS means by a lambda in the first brackets."""
+
+    when: Written | None = Option(
+        default=None, description="An expression. Events for which it does not hold pass the step by."
+    )
 
     @abstractmethod
     def start(self, schema: Schema, environment: Environment) -> Action:
@@ -115,7 +138,33 @@ class Step(BaseModel):
     @property
     @abstractmethod
     def needs(self) -> list[str]:
-        """The fields that it reads."""
+        """The fields that it reads, beside those that its expressions name."""
+
+    @property
+    def expressions(self) -> list[str]:
+        return [self.when] if self.when else []
+
+    @property
+    def defaults(self) -> list[str]:
+        """The fields that it reads only to fill them in, so that no event need have them."""
+        return []
+
+    @property
+    def branches(self) -> list[list[Entry]]:
+        """The lists of steps that it holds. Its action finds what runs each in `Batch.branches`."""
+        return []
+
+    def holding(self, steps: Sequence[Sequence["Step"]]) -> Self:
+        """This step, once all that lie in each of its branches have been read."""
+        return self
+
+    def schema_joined(self, schema: Schema, branches: Sequence[Schema]) -> Schema:
+        """The schema of its output, given that which `schema_after` gives and that at the end of each branch."""
+        return schema
+
+    def catches(self, branch: int) -> bool:
+        """Whether the events of that branch have failed in another."""
+        return False
 
     @abstractmethod
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from agent.pipeline.batch import Batch
-from agent.pipeline.pipeline import Stage
+from agent.pipeline.placed import order_of
+from agent.pipeline.stages import Stage
 from agent.schema.names import closest
 
 _MET = None
@@ -16,12 +17,13 @@ def no_counts() -> dict[str, int]:
 @dataclass
 class Tally:
     counts: dict[str, int] = field(default_factory=no_counts)
-    needs: dict[tuple[int, str], str | None] = field(default_factory=dict)
+    needs: dict[tuple[str, str], str | None] = field(default_factory=dict)
     """By step and field, a warning for as long as no event that came to the step has had the field."""
 
     @property
     def warnings(self) -> list[str]:
-        return [warning for _, warning in sorted(self.needs.items()) if warning]
+        in_order = sorted(self.needs, key=lambda need: (order_of(need[0]), need[1]))
+        return list(filter(None, map(self.needs.get, in_order)))
 
     def look_for_needs(self, stage: Stage, batch: Batch) -> None:
         for wanted in stage.hoped_for:

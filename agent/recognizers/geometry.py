@@ -12,8 +12,8 @@ from agent.sdk import (
     TokenizerName,
     Verdict,
 )
-from agent.tokenizers import LatitudeFirstDecoder, LatitudeLongitudeDecoder
-from agent.tokenizers.coordinates import read_pair
+from agent.tokenizers import LatitudeFirstDecoder, LatitudeLongitudeDecoder, WktPointDecoder
+from agent.tokenizers.coordinates import read_position
 
 _LATITUDE = ("latitude", "lat", "latitud", "breitengrad")
 _LONGITUDE = ("longitude", "lon", "longitud", "lng", "long", "längengrad")
@@ -129,33 +129,35 @@ class Bearing(NumberRecognizer):
 class CoordinatePair(Recognizer):
     short_name = "coordinate_pair"
     long_name = "Coordinate pair"
-    text_true = "is a latitude and a longitude"
+    text_true = "is a latitude and a longitude, perhaps with an altitude"
     header_words = ("location", "coordinates", "coords", "position", "point", "geo", "gps", "ubicación")
     distinctive = True
     whole_lines = False
-    examples = ("151.2092955,-33.8688", "(41.88, -87.63)")
+    examples = ("151.2092955,-33.8688", "(41.88, -87.63)", "41.88,-87.63,181")
     near_misses = ("1,250", "95.5,120.25", "41.88")
     column_examples = (
         ColumnExample("x", ["151.2093,-33.8688"]),
         ColumnExample("location", ["151.2,-33.8"]),
+        ColumnExample("x", ["41.8827,-87.6233,181.5"]),
+        ColumnExample("x", ["0.0123,-0.4567,9.8123"], means=False),
         ColumnExample("range", ["1.5,2.5"], means=False),
     )
 
     def test(self, cell: str) -> bool:
-        if cell.count(",") != 1 or cell.count(".") != 2:
+        if cell.count(",") not in (1, 2) or cell.count(".") not in (2, 3):
             return False
         try:
-            small, large = sorted(abs(float(half)) for half in read_pair(cell))
+            small, large = sorted(abs(float(half)) for half in read_position(cell)[:2])
         except Misfit:
             return False
         return small <= 90 and large <= 180
 
     def judge(self, column: Column) -> Verdict | None:
-        precise = sum(bool(re.search(r"\.\d{3}", cell)) for cell in column.cells) >= len(column.cells) / 2
+        precise = sum(map(_is_a_precise_position, column.cells)) >= len(column.cells) / 2
         return super().judge(column) if precise or column.says(self.header_words) or _order(column) else None
 
     def tokenizers(self, column: Column) -> dict[str, TokenizerName]:
-        pairs = [read_pair(cell) for cell in column.cells if self.test(cell)]
+        pairs = [read_position(cell) for cell in column.cells if self.test(cell)]
         ways: dict[str, TokenizerName] = {}
         for label, tokenizer, half in (
             ("latitude first", LatitudeFirstDecoder, 0),
@@ -165,6 +167,14 @@ class CoordinatePair(Recognizer):
                 ways[label] = tokenizer
         said = _order(column)
         return {said: ways[said]} if said and said in ways else ways
+
+
+def _is_a_precise_position(cell: str) -> bool:
+    """An altitude has fewer decimals than the degrees before it; a sensor's three axes have as many."""
+    decimals = [len(number.strip(" ([])").partition(".")[2]) for number in cell.split(",")]
+    if len(decimals) == 3:
+        return min(decimals[:2]) >= _PRECISE_DECIMALS > decimals[2] + 1
+    return max(decimals) >= _PRECISE_DECIMALS - 1
 
 
 def _order(column: Column) -> str | None:
@@ -179,6 +189,7 @@ class GeometryWkt(Recognizer):
     short_name = "geometry_wkt"
     long_name = "Geometry"
     text_true = "is a geometry in Well-Known Text"
+    whole_lines = False
     examples = ("POINT (-81.43 28.49)", "MULTIPOLYGON(((0 0,1 0,1 1,0 0)))")
     near_misses = ("POINT (of view)", "(1 2)")
     column_examples = (
@@ -191,3 +202,13 @@ class GeometryWkt(Recognizer):
 
     def test(self, cell: str) -> bool:
         return self._start.match(cell) is not None
+
+    def tokenizers(self, column: Column) -> dict[str, TokenizerName]:
+        """Only for points in degrees. Those of a projected grid are out of range."""
+        decode = WktPointDecoder().decode
+        try:
+            for cell in filter(self.test, column.cells):
+                decode(cell)
+        except Misfit:
+            return {}
+        return {"Point": WktPointDecoder}

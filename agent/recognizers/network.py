@@ -6,7 +6,7 @@ from collections.abc import Callable
 from http import HTTPMethod, HTTPStatus
 
 from agent.sdk import Column, ColumnExample, Number, NumberRecognizer, Recognizer, TokenizerName, Verdict
-from agent.tokenizers import UrlDecoder
+from agent.tokenizers import UrlDecoder, UserAgentDecoder
 
 
 def _parses(parse: Callable[[str], object], cell: str) -> bool:
@@ -169,6 +169,7 @@ class UserAgent(Recognizer):
     header_words = ("agent", "useragent", "ua", "browser")
     min_share = 0.6
     min_share_with_header = 0.5
+    tokenizer, whole_lines = UserAgentDecoder, False
     examples = ("Mozilla/5.0 (X11; Linux x86_64)", "curl/8.5.0")
     near_misses = ("Mozilla", "HTTP/1.1", "12/5.0")
     column_examples = (

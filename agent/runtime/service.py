@@ -25,6 +25,7 @@ from agent.runtime.workers.messages import (
     Ran,
     Revised,
     SavedText,
+    Trace,
 )
 from agent.runtime.workers.pool import Pool
 from agent.runtime.workers.processes import Reply, Template
@@ -101,12 +102,13 @@ class Service:
         pipeline.watch.note(ran.watched)
         return reply
 
-    async def export(self, job: Export, body: list[bytes]) -> Reply:
+    async def look(self, job: Export | Trace, body: list[bytes], name: str | None = None) -> Reply:
+        """Run a job that leaves a saved pipeline as it is."""
+        job.saved = SavedText(name, self.find(name).text) if name else None
         reply = await self.pool.run(job, body)
-        if isinstance(reply.message, NamesSaved):
-            job.saved = SavedText(reply.message.name, self.find(reply.message.name).text)
-            return await self.pool.run(job, body)
-        return reply
+        return (
+            await self.look(job, body, reply.message.name) if isinstance(reply.message, NamesSaved) else reply
+        )
 
     async def drift(self, name: str, query: list[tuple[str, str]]) -> tuple[list[bytes], str]:
         """The report, and the entity tag of the pipeline that it revises."""

@@ -10,7 +10,7 @@ from agent.schema.paths import Field, Path, path_text
 from agent.values.jsontext import Event, type_name
 
 _MAY_HOLD_FIELDS = ("object", "list", "mixed", "empty")
-_WRITTEN_AS_TEXT = ("text", "date", "time", "timestamp", "instant")
+WRITTEN_AS_TEXT = ("text", "date", "time", "timestamp", "instant")
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,28 @@ class FieldType:
     """Whether the sample showed it with no leading zeros, so that one now is the sign of a code."""
     holds_pieces: bool = False
     """Whether it is an object of pieces of some text, in which a mask must also hide the pieces of a value."""
+    is_tried: bool = False
+    """Whether a `try` adds it, so that an event which failed there may hold its value in some raw text."""
+
+    @property
+    def bare(self) -> "FieldType":
+        """The type of its values, without what is known of the field."""
+        return FieldType(self.name, self.long)
+
+    def either(self, other: "FieldType") -> "FieldType":
+        """The type that holds the values of both."""
+        names = {self.name, other.name} - {"empty"} or {"empty"}
+        if len(names) > 1:
+            is_text = names.issubset(WRITTEN_AS_TEXT)
+            names = {"decimal" if names == {"integer", "decimal"} else "text" if is_text else "mixed"}
+        return replace(
+            self,
+            name=names.pop(),
+            long=self.long or other.long,
+            required=self.required and other.required,
+            holds_pieces=self.holds_pieces or other.holds_pieces,
+            is_tried=self.is_tried or other.is_tried,
+        )
 
     def widened(self, value: Any) -> "FieldType":
         """The type that also holds this value."""
@@ -45,7 +67,7 @@ class FieldType:
             return self
         seen = type_name(type(value))
         long = self.long or isinstance(value, Decimal) or (seen == "integer" and abs(value) >= 2**63)
-        if self.name == seen or (seen == "text" and self.name in _WRITTEN_AS_TEXT):
+        if self.name == seen or (seen == "text" and self.name in WRITTEN_AS_TEXT):
             return self if long == self.long else replace(self, long=long)
         if {self.name, seen} == {"integer", "decimal"}:
             return replace(self, name="decimal", long=long)
@@ -62,6 +84,8 @@ class Schema:
     fields: Mapping[Path, FieldType] = field(default_factory=dict)
     unknown: str | None = None
     """Why events may have fields that are not listed, if they may."""
+    has_loose_pieces: bool = False
+    """Whether what an object of pieces held now lies among the other fields, where a mask cannot tell it."""
 
     def path(self, address: str) -> Path:
         """A column that is simply called `a.b` needs no brackets."""
@@ -74,12 +98,12 @@ class Schema:
     def may_have(self, address: str) -> bool:
         """Whether it is listed, or lies inside a value whose insides are not."""
         path = tuple(None if isinstance(key, int) else key for key in self.path(address))
-        if self.unknown or path in self.fields or any(_is_in(other, path) for other in self.fields):
+        if self.unknown or path in self.fields or any(is_in(other, path) for other in self.fields):
             return True
-        outer = max((other for other in self.fields if _is_in(path, other)), key=len, default=None)
+        outer = max((other for other in self.fields if is_in(path, other)), key=len, default=None)
         if outer is None or self.fields[outer].name not in _MAY_HOLD_FIELDS:
             return False
-        return not any(other != outer and _is_in(other, outer) for other in self.fields)
+        return not any(other != outer and is_in(other, outer) for other in self.fields)
 
     def top_names(self) -> Names:
         aliases = {str(path[0]): kind.aliases for path, kind in self.fields.items() if len(path) == 1}
@@ -90,12 +114,41 @@ class Schema:
         close = closest(address, map(path_text, self.fields))
         return f" Did you mean {close}?" if close else ""
 
+    def lack_of(self, address: str) -> str:
+        """What to say of a step that names a field which cannot be there."""
+        advice = self.hint(address) or " If some will, add it to the shape with optional: true."
+        return f"the events have no field {address!r} here.{advice}"
+
+    def either(self, other: "Schema") -> "Schema":
+        """For events that have come one way or the other."""
+        fields = {
+            path: self.fields.get(path, EMPTY).either(other.fields.get(path, EMPTY))
+            if path in self.fields
+            else other.fields[path].either(EMPTY)
+            for path in {**self.fields, **other.fields}
+        }
+        return Schema(fields, self.unknown or other.unknown, self.has_loose_pieces or other.has_loose_pieces)
+
+    def with_value(self, address: str, kind: FieldType, item: FieldType | None = None) -> "Schema":
+        """With a field that is set, and the objects that are created for it."""
+        path, schema = self.path(address), self
+        if any(isinstance(key, int) for key in path):
+            return self
+        for parent in (path[:length] for length in range(1, len(path))):
+            if self.fields.get(parent, EMPTY).name == EMPTY.name:
+                schema = schema.with_field(path_text(parent), FieldType("object"))
+            elif not any(other != parent and is_in(other, parent) for other in self.fields):
+                return self  # to list one of its fields would say that it has no others
+        schema = schema.with_field(address, kind)
+        has_items = kind.name == "list" and item is not None and item.name not in _MAY_HOLD_FIELDS
+        return schema.with_field(path_text([*path, None]), item) if item and has_items else schema
+
     def with_field(self, address: str, kind: FieldType) -> "Schema":
         """With the field replaced where it stands, without any fields inside it; or else added at the end."""
         path = self.path(address)
         kept = dict(self.fields)
         if self.type_of(address).name in _MAY_HOLD_FIELDS:
-            kept = {other: known for other, known in kept.items() if other == path or not _is_in(other, path)}
+            kept = {other: known for other, known in kept.items() if other == path or not is_in(other, path)}
         return replace(self, fields=kept | {path: kind})
 
     def retyped(self, address: str, name: str) -> "Schema":
@@ -104,7 +157,7 @@ class Schema:
     def without(self, address: str) -> "Schema":
         path = self.path(address)
         return replace(
-            self, fields={other: kind for other, kind in self.fields.items() if not _is_in(other, path)}
+            self, fields={other: kind for other, kind in self.fields.items() if not is_in(other, path)}
         )
 
     def renamed(self, old_address: str, new_address: str) -> "Schema":
@@ -112,9 +165,9 @@ class Schema:
         if old == new or old not in self.fields:
             return self
         fields = {
-            new + path[len(old) :] if _is_in(path, old) else path: kind
+            new + path[len(old) :] if is_in(path, old) else path: kind
             for path, kind in self.fields.items()
-            if _is_in(path, old) or not _is_in(path, new)
+            if is_in(path, old) or not is_in(path, new)
         }
         objects = {
             new[:length]: FieldType("object") for length in range(1, len(new)) if new[:length] not in fields
@@ -153,5 +206,5 @@ class Schema:
         return replace(self, fields=fields)
 
 
-def _is_in(path: Path, parent: Path) -> bool:
+def is_in(path: Path, parent: Path) -> bool:
     return path[: len(parent)] == parent

@@ -69,7 +69,11 @@ class Field:
         name = self.name
         return list(map(self.get, events)) if name is None else [event.get(name) for event in events]
 
-    def put(self, event: Event, value: Any, overwrite: bool) -> None:
+    def put(self, event: Event, value: Any, overwrite: bool, option: str = "as") -> None:
+        """`option` is the one that names this field."""
+        if self.name is None and self.text in event and self.keys[0] not in event:
+            add(event, {self.text: value}, overwrite, option)  # a column that is simply called `a.b`
+            return
         holder: Any = event
         for key in self.keys[:-1]:
             if isinstance(holder, dict) and isinstance(key, str) and holder.get(key) is None:
@@ -80,7 +84,7 @@ class Field:
         last = self.keys[-1]
         if not (isinstance(holder, dict) and isinstance(last, str)):
             raise Misfit(f"{self.text} cannot be set: it must name a key of an object")
-        add(holder, {last: value}, overwrite, "as")
+        add(holder, {last: value}, overwrite, option)
 
 
 def _keys_in(holder: Any, key: Key) -> Sequence[str | int]:
@@ -102,6 +106,5 @@ def refuse_overwriting(event: Event, entries: Event, option: str = "prefix") -> 
     for key, value in entries.items():
         old = event.get(key)
         if old is not None and (old != value or isinstance(old, bool) != isinstance(value, bool)):
-            raise Misfit(
-                f"the event has another value for {shown(key)}; set the option {option} or overwrite"
-            )
+            options = f"{option} or overwrite" if option else "overwrite"
+            raise Misfit(f"the event has another value for {shown(key)}; set the option {options}")

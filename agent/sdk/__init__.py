@@ -4,6 +4,7 @@ from agent.errors import Misfit, shown
 from agent.sdk.column import Column, ColumnExample, Verdict
 from agent.sdk.faxe import Faxe
 from agent.sdk.layout import LogLayout
+from agent.sdk.points import Batch, Point
 from agent.sdk.recognizer import NumberRecognizer, Recognizer, TokenizerName
 from agent.sdk.splitcounter import BaseSplitCounter, SplitCounter
 from agent.sdk.tokenizer import FieldTokenizer
@@ -23,6 +24,7 @@ __all__ = [
     "BOOLEAN_WORDS",
     "LEVEL_WORD",
     "BaseSplitCounter",
+    "Batch",
     "Column",
     "ColumnExample",
     "CountFormat",
@@ -32,6 +34,7 @@ __all__ = [
     "Misfit",
     "Number",
     "NumberRecognizer",
+    "Point",
     "Recognizer",
     "SplitCounter",
     "TimeFormat",

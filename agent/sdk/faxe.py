@@ -1,8 +1,16 @@
-"""The base class for nodes, with the callback API of FAXE before its 1.0."""
+"""The base class for nodes, with FAXE's callback API."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections import deque
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from datetime import date
+from decimal import Decimal
 from typing import Any
+
+_LOG_LEVELS = logging.getLevelNamesMapping() | {"ALERT": logging.CRITICAL}
+_KEPT_BY_DEFAULT = (str, bytes, int, float, Decimal, date, list, tuple, set, dict, deque)
 
 
 class Arguments(dict[str, Any]):
@@ -20,6 +28,23 @@ class Arguments(dict[str, Any]):
         return super().get(key.decode() if isinstance(key, bytes) else key, default)
 
 
+class Host:
+    """What runs a node. This one serves a node's own unit tests."""
+
+    def __init__(self, state: Any = None) -> None:
+        self.emitted: list[Any] = []
+        self.state_at_start = self.persisted = state
+
+    def deliver(self, output: Any) -> None:
+        self.emitted.append(output)
+
+    def persist(self, state: Any) -> None:
+        self.persisted = deepcopy(state)
+
+    def note_error(self, text: str) -> None:
+        pass
+
+
 class Faxe:
     """A pipeline step with state of its own. Every method is optional.
 
@@ -29,13 +54,22 @@ class Faxe:
     stateless = False
     """True promises that no event affects another, which lets a cluster run the node."""
 
+    LOG_LEVEL_DEBUG, LOG_LEVEL_INFO, LOG_LEVEL_NOTICE, LOG_LEVEL_WARNING = (
+        "debug",
+        "info",
+        "notice",
+        "warning",
+    )
+    LOG_LEVEL_ERROR, LOG_LEVEL_CRITICAL, LOG_LEVEL_ALERT = "error", "critical", "alert"
+    STATE_MODE_HANDLE, STATE_MODE_EMIT, STATE_MODE_MANUAL = "handle", "emit", "manual"
+
     emitted: list[Any]
-    _deliver: Callable[[Any], None]
+    _faxe_host: Host
 
     def __new__(cls, *_args: Any, **_keywords: Any) -> "Faxe":
         node = super().__new__(cls)
-        node.emitted = []  # here, so that it holds even if a subclass has a constructor of its own
-        node._deliver = node.emitted.append
+        node._faxe_host = Host()  # here, so that it holds even if a subclass has a constructor of its own
+        node.emitted = node._faxe_host.emitted
         return node
 
     def __init__(self, args: Mapping[Any, Any] | None = None) -> None:
@@ -52,11 +86,11 @@ class Faxe:
         """Called once, with the checked options."""
 
     def handle_point(self, point: dict[str, Any]) -> None:
-        """Called with `{"ts": arrival in epoch milliseconds, "data": event}`."""
+        """Called with a point for each event."""
         self.emit(point)
 
-    def handle_batch(self, points: list[dict[str, Any]]) -> None:
-        for point in points:
+    def handle_batch(self, points: Any) -> None:
+        for point in points["points"] if isinstance(points, dict) else points:
             self.handle_point(point)
 
     def save_state(self) -> Any:
@@ -67,13 +101,43 @@ class Faxe:
         """Go on from what `save_state` gave."""
         raise NotImplementedError
 
+    def state_mode(self) -> str:
+        """When `persist_state` is called: after each `handle`, after each `emit`, or only by the node (`manual`)."""
+        return self.STATE_MODE_MANUAL
+
+    def format_state(self) -> Any:
+        """What `persist_state` keeps."""
+        own = {name: value for name, value in vars(self).items() if value is not self._faxe_host.emitted}
+        return {name: value for name, value in own.items() if isinstance(value, _KEPT_BY_DEFAULT)}
+
+    def persist_state(self, state: Any = None) -> None:
+        """Keep plain data, for `get_state` to give when the node next starts."""
+        self._faxe_host.persist(self.format_state() if state is None else state)
+
+    def get_state(self) -> Any:
+        """What had been persisted when the node started, or None."""
+        return self._faxe_host.state_at_start
+
+    def get_state_value(self, key: Any, default: Any = None) -> Any:
+        state = self.get_state()
+        return state.get(key, default) if isinstance(state, dict) else default
+
     def emit(self, output: Any) -> None:
-        """Pass on an event, a whole point, or a list of either."""
-        self._deliver(output)
+        """Pass on an event, a point, a batch or a list of them."""
+        self._faxe_host.deliver(output)
+
+    def error(self, text: object) -> None:
+        """Fail what is in hand with this reason, unless something is emitted for it. Then it is only logged."""
+        self._faxe_host.note_error(str(text_of(text)))
 
     def log(self, text: object, level: str = "info") -> None:
-        number = logging.getLevelNamesMapping().get(text_of(level).upper(), logging.INFO)
+        number = _LOG_LEVELS.get(text_of(level).upper(), logging.INFO)
         logging.getLogger("agent.node").log(number, "%s: %s", type(self).__name__, text_of(text))
+
+    @staticmethod
+    def now() -> int:
+        """In milliseconds since 1970."""
+        return time.time_ns() // 1_000_000
 
 
 def text_of(value: Any) -> Any:

@@ -18,6 +18,10 @@ class FieldTokenizer(ABC):
 
     prefixed = False
     """True if its keys are too plain to stand alone, so that suggested pipelines put the field's name first."""
+    declared_fields: Mapping[str, str] = {}
+    """All its entries, each with its type, if they are always the same. An export then needs no sample."""
+    on_request = False
+    """True if it is slow, so that it is offered and not applied unasked. It needs `declared_fields`."""
 
     @abstractmethod
     def decode(self, value: Any) -> dict[str, Any] | None:

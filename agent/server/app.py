@@ -18,7 +18,13 @@ from agent.runtime.service import Service
 from agent.server import openapi
 from agent.server.gate import problem_reply
 from agent.server.intake import Intake
-from agent.server.routes import add_pipeline_routes, add_status_routes, add_work_routes, enrich
+from agent.server.routes import (
+    add_pipeline_routes,
+    add_status_routes,
+    add_trace_routes,
+    add_work_routes,
+    enrich,
+)
 
 _PAGE = Path(__file__).parent / "page"
 _ENRICH = re.compile("/enrich(?:/([^/]+))?")
@@ -33,7 +39,7 @@ def create_app(service: Service) -> ASGIApp:
         redirect_slashes=False,
     )
     intake = Intake(service.settings)
-    for add_routes in (add_work_routes, add_pipeline_routes, add_status_routes):
+    for add_routes in (add_work_routes, add_trace_routes, add_pipeline_routes, add_status_routes):
         add_routes(app, service, intake)
     _add_page(app)
 

@@ -4,13 +4,11 @@ from typing import Any
 
 from fastapi import FastAPI
 from pydantic import BaseModel
-from pydantic.json_schema import models_json_schema
 
 from agent.formats import FORMATS
 from agent.formats.keys import every_key, is_list
 from agent.formats.known import KINDS
-from agent.pipeline.documents.document import VERSION
-from agent.pipeline.steps import STEPS
+from agent.pipeline.documents.jsonschema import definitions
 from agent.scrutinizer.options import Settings
 from agent.server.replies import ProblemReply
 
@@ -61,6 +59,19 @@ PIPELINE_AND_EVENTS = content(
     },
     {"pipeline": _A_PIPELINE, "events": _SOME_EVENTS},
 )
+TRACE_PARAMETERS = {
+    "parameters": [
+        {"name": name, "in": "query", "description": description, "schema": schema}
+        for name, description, schema in (
+            (
+                "record",
+                "Its index, from 0.",
+                {"type": "integer", "minimum": 0, "maximum": 10**12, "default": 0},
+            ),
+            ("raw", "Show it before its mask too.", {"type": "boolean", "default": False}),
+        )
+    ]
+}
 REFUSALS: dict[int | str, Json] = {
     statuses: {
         "description": "The request cannot run.",
@@ -90,26 +101,9 @@ def _parameters() -> list[Json]:
 
 def document(app: FastAPI) -> Json:
     found = app.openapi()
-    models: list[type[BaseModel]] = [ProblemReply, *KINDS, *STEPS.values()]
-    _, schemas = models_json_schema(
-        [(model, "validation") for model in models], ref_template=_ref("{model}")["$ref"]
-    )
-    steps = [
-        {
-            "type": "object",
-            "properties": {kind: _ref(step.__name__)},
-            "required": [kind],
-            "additionalProperties": False,
-        }
-        for kind, step in STEPS.items()
-    ]
-    keys = {
-        "version": {"const": VERSION},
-        "source": {"anyOf": [*(_ref(kind.__name__) for kind in KINDS), {"type": "object"}]},
-        "steps": {"type": "array", "items": {"anyOf": steps}},
-        "shape": {"type": "object"},
+    found["components"]["schemas"] |= definitions(_ref("{model}")["$ref"]) | {
+        "ProblemReply": ProblemReply.model_json_schema()
     }
-    found["components"]["schemas"] |= schemas["$defs"] | {"Pipeline": {"type": "object", "properties": keys}}
     found["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     found["paths"]["/scrutinize"]["post"]["parameters"] = _parameters()
     return found | {"security": [{}, {"token": []}]}

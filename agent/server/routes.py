@@ -2,7 +2,7 @@
 
 import time
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import FastAPI, Header, Path, Query, Request, Response
 from fastapi.responses import PlainTextResponse
@@ -13,14 +13,24 @@ from agent.errors import AgentError
 from agent.export import EXPORTS
 from agent.formats import FORMATS
 from agent.formats.keys import choices_of
+from agent.pipeline.documents.jsonschema import pipeline_schema
 from agent.plugins.registry import Inventory
 from agent.runtime.saved import NAME, entity_tag
 from agent.runtime.service import Service
-from agent.runtime.workers.messages import Enrich, Export, Scrutinize
+from agent.runtime.workers.messages import Enrich, Export, Scrutinize, Trace
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.report import Counts, Report, Result
 from agent.server.intake import Intake, Pieces
-from agent.server.openapi import DATA, EVENTS, PIPELINE, PIPELINE_AND_EVENTS, body, content, form
+from agent.server.openapi import (
+    DATA,
+    EVENTS,
+    PIPELINE,
+    PIPELINE_AND_EVENTS,
+    TRACE_PARAMETERS,
+    body,
+    content,
+    form,
+)
 from agent.server.replies import (
     FormatReply,
     Formats,
@@ -37,6 +47,8 @@ IfMatch = Annotated[str | None, Header(description="Act only if the pipeline sti
 Raw = Annotated[
     bool, Query(description="Give failed records and set-aside lines back, although the pipeline masks.")
 ]
+
+_LONGEST_INDEX = 16  # digits
 
 
 def _content_type(request: Request) -> str:
@@ -106,12 +118,44 @@ def add_work_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         table: str = "events",
     ) -> Response:
         with intake.place():
-            reply = await service.export(
+            reply = await service.look(
                 Export(_content_type(request), format, table), await intake.body(request)
             )
         return Pieces(
             reply.pieces, "application/schema+json" if format == "jsonschema" else "text/plain; charset=utf-8"
         )
+
+
+def add_trace_routes(app: FastAPI, service: Service, intake: Intake) -> None:
+    async def traced(request: Request, name: str | None) -> Response:
+        record = request.query_params.get("record", "0")
+        if not (record.isascii() and record.isdigit() and len(record) < _LONGEST_INDEX):
+            raise AgentError("The parameter record must be a record's index, from 0.")
+        with intake.place():
+            job = Trace(_content_type(request), name is not None, _wants_raw(request), int(record))
+            return Pieces((await service.look(job, await intake.body(request), name)).pieces)
+
+    described: dict[str, Any] = {
+        "responses": {200: {"content": content("application/json", {"type": "object"})}}
+    }
+
+    @app.post(
+        "/trace",
+        summary="One record after each step",
+        openapi_extra=body(PIPELINE_AND_EVENTS, form("pipeline", "file")) | TRACE_PARAMETERS,
+        **described,
+    )
+    async def trace_inline(request: Request) -> Response:
+        return await traced(request, None)
+
+    @app.post(
+        "/trace/{name}",
+        summary="The same for a saved pipeline, which is left as it is",
+        openapi_extra=body(DATA, EVENTS) | TRACE_PARAMETERS,
+        **described,
+    )
+    async def trace_saved(name: Name, request: Request) -> Response:
+        return await traced(request, name)
 
 
 def add_pipeline_routes(app: FastAPI, service: Service, intake: Intake) -> None:
@@ -178,6 +222,10 @@ def add_status_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     @app.get("/formats", summary="The formats, and the keys of each")
     async def formats() -> Formats:
         return Formats(formats=[FormatReply(name=name, keys=_keys_of(name)) for name in FORMATS])
+
+    @app.get("/schema", summary="The JSON Schema of a pipeline, for editors")
+    async def schema() -> dict[str, Any]:
+        return pipeline_schema()
 
     @app.get("/plugins", summary="What is loaded, and from where")
     async def plugins() -> Inventory:

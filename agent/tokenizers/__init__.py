@@ -2,9 +2,10 @@
 
 from agent.tokenizers.accesslog import AccessLogDecoder
 from agent.tokenizers.cef import CefDecoder
-from agent.tokenizers.coordinates import LatitudeFirstDecoder, LatitudeLongitudeDecoder
+from agent.tokenizers.coordinates import LatitudeFirstDecoder, LatitudeLongitudeDecoder, WktPointDecoder
 from agent.tokenizers.packed import JsonDecoder, KeyValueDecoder, LogfmtDecoder, UrlDecoder
 from agent.tokenizers.syslog import Syslog3164Decoder, Syslog5424Decoder
+from agent.tokenizers.useragent import UserAgentDecoder
 
 __all__ = [
     "AccessLogDecoder",
@@ -17,4 +18,6 @@ __all__ = [
     "Syslog3164Decoder",
     "Syslog5424Decoder",
     "UrlDecoder",
+    "UserAgentDecoder",
+    "WktPointDecoder",
 ]

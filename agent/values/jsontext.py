@@ -23,6 +23,7 @@ ENCODE_ERRORS = (TypeError, ValueError, OverflowError, RecursionError, msgspec.E
 
 _CONSTANTS = {"NaN": "null", "Infinity": '"Infinity"', "-Infinity": '"-Infinity"'}
 _CONSTANT = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"?|NaN|-?Infinity')  # text is matched too, to be passed over
+_CONTAINERS = (dict, list)
 _TYPES = {
     bool: "boolean",
     int: "integer",
@@ -85,3 +86,10 @@ def depth_of(value: Any) -> int:
         depth += 1
         level = [inner for item in level for inner in (item.values() if isinstance(item, dict) else item)]
     return depth
+
+
+def copy_of(value: Any) -> Any:
+    """With lists and objects of its own."""
+    if type(value) is dict:
+        return {key: copy_of(item) if type(item) in _CONTAINERS else item for key, item in value.items()}
+    return list(map(copy_of, value)) if type(value) is list else value

@@ -14,6 +14,8 @@ from agent.errors import Misfit
 from agent.formats.documents.jsonreader import read_events
 from agent.pipeline import Environment, Pipeline, Run
 from agent.pipeline.batch import Batch
+from agent.pipeline.documents.document import placed_steps
+from agent.pipeline.stages import Chain
 from agent.pipeline.state import NotPlain, from_json, to_json
 from agent.pipeline.steps import STEPS
 from agent.schema import Field, Schema
@@ -22,7 +24,7 @@ from tests.helpers import BUILT_INS, ROOT, enrich
 
 @pytest.fixture
 def environment(tmp_path):
-    (tmp_path / "sites.csv").write_text("code,town\n7,Leeds\n")
+    (tmp_path / "sites.csv").write_text("code,network,town\n7,10.7.0.0/16,Leeds\n")
     with agent.load_registry([ROOT / "extra_plugins"]) as registry:
         yield Environment(registry, lookups=tmp_path)
 
@@ -30,14 +32,21 @@ def environment(tmp_path):
 @pytest.mark.parametrize("kind", STEPS)
 def test_a_step_does_what_its_examples_and_its_schema_say(kind, environment):
     assert STEPS[kind].examples
-    for options, event, result in STEPS[kind].examples:
+    for example in STEPS[kind].examples:
+        options, event, _ = example
         events = enrich({kind: options}, [event], environment.registry, lookups=environment.lookups)["events"]
-        assert events == ([result] if result else [])
-        step = STEPS[kind].model_validate(options)
-        assert all(Field(address).slots(event) for address in step.needs)
-        schema = step.schema_after(Schema().observing([event]), environment)
-        assert schema.unknown or schema.observing(events) == schema
-        assert schema.unknown or not result or {path[0] for path in schema.fields} == set(result)
+        assert events == example.results
+        chain = Chain(Schema().observing([event]), environment, lambda *_: None, [], only_check=True)
+        [placed] = placed_steps([{kind: options}], [])
+        chain.add(placed)
+        schema = chain.schema
+        assert all(Field(address).slots(event) for address in placed.step.needs)
+        if not isinstance(
+            next(iter(event.values())), dict
+        ):  # `observing` does not list what is inside objects
+            assert chain.problems == []
+            assert schema.unknown or schema.observing(events) == schema
+            assert schema.unknown or not events or {path[0] for path in schema.fields} == set(events[0])
 
 
 def events_from(pipeline, *events):

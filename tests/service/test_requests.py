@@ -57,7 +57,7 @@ def test_a_bad_class_stops_the_start(plugins):
     assert "line 2: There is no module nowhere" in done.stderr
 
 
-@pytest.mark.parametrize("name", sorted(file.name for file in EXAMPLES.iterdir()))
+@pytest.mark.parametrize("name", sorted(file.name for file in EXAMPLES.glob("*.*")))
 def test_each_example_goes_through_its_own_pipeline(served, name):
     data = (EXAMPLES / name).read_bytes()
     report = served.post("/scrutinize", files={"file": data}).json()

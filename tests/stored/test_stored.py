@@ -21,10 +21,20 @@ def test_a_stored_pipeline_gives_the_same_events_and_table(case):
         assert done.stdout == (case / "table.sql").read_text("utf-8"), done.stderr
 
 
-def test_stored_state_goes_on(start, tmp_path):
-    case = Path(__file__).parent / "state-1"
-    with closing(sqlite3.connect(tmp_path / "state.sqlite")) as database:
+def agent_with_state(start, folder, name):
+    case = Path(__file__).parent / name
+    with closing(sqlite3.connect(folder / "state.sqlite")) as database:
         database.executescript((case / "state.sql").read_text())
-    agent = start("--pipelines", case / "pipelines", "--path", case / "plugins", "--state", tmp_path)
+    return start("--pipelines", case / "pipelines", "--path", case / "plugins", "--state", folder)
+
+
+def test_stored_state_goes_on(start, tmp_path):
+    agent = agent_with_state(start, tmp_path, "state-1")
     events = agent.post("/enrich/totals", json={"at": "Aug 2", "part": "bolt", "weight": 1}).json()["events"]
     assert events == [{"at": "2026-08-02", "part": "bolt", "weight": 1, "total": 4.5}]
+
+
+def test_stored_digests_and_what_a_node_persisted_go_on(start, tmp_path):
+    agent = agent_with_state(start, tmp_path, "state-1-branches")
+    events = [{"id": "a", "size": 1.5}, {"id": {"b": [True, 10]}}, {"id": "c"}]
+    assert agent.post("/enrich/new", json=events).json()["events"] == [{"id": "c", "count": 3}]

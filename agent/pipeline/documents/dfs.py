@@ -6,17 +6,26 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from agent.errors import PipelineError
+from agent.pipeline.expressions.lambdas import is_lambda, unquoted
+from agent.pipeline.step import Entry
+from agent.pipeline.steps import STEPS
 from agent.values.numbers import exact
 
 if TYPE_CHECKING:
     from lark import Lark
+
+_Given = list[tuple[str | None, Any]]
+"""Each option with its value. That of the first brackets has no name."""
 
 _GRAMMAR = r"""
 start: step+
 step: SIGIL NAME arguments option*
 option: "." NAME arguments
 arguments: "(" (value ("," value)*)? ")"
-?value: STRING | DURATION | NUMBER | BOOLEAN | "[" (value ("," value)*)? "]" -> list
+?value: STRING | DURATION | NUMBER | BOOLEAN | expression | "[" (value ("," value)*)? "]" -> list
+expression: "lambda:" _piece+
+_piece: STRING | FIELD | SIGNS | bracketed
+bracketed: "(" (_piece | ",")* ")" | "[" (_piece | ",")* "]"
 
 SIGIL: "@" | "|"
 NAME: /[A-Za-z_]\w*/
@@ -24,6 +33,8 @@ STRING: /'(?:[^'\\]|\\.|'')*'/s
 DURATION.2: /-?[0-9]{1,20}(ms|[smhdw])\b/
 NUMBER: /-?[0-9]{1,100}(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?/
 BOOLEAN: /true|false/i
+FIELD: /"[^"]*"/
+SIGNS: /[^\s'"%,()\[\]]+/
 %ignore /\s+/
 %ignore /%[^\n]*/
 """
@@ -47,11 +58,11 @@ def is_dfs(text: str) -> bool:
 def _parser() -> "Lark":
     from lark import Lark
 
-    return Lark(_GRAMMAR, parser="lalr")
+    return Lark(_GRAMMAR, parser="lalr", propagate_positions=True)
 
 
-def read_dfs(text: str, first_option: Callable[[bool, str], str]) -> list[dict[str, Any]]:
-    """The steps. `first_option(is_node, name)` names the option that a value in the first brackets sets."""
+def read_dfs(text: str, node_options: Callable[[str], list[str]]) -> list[Entry]:
+    """The steps. `node_options` gives the names of the options that a node declares."""
     from lark import UnexpectedInput
 
     try:
@@ -63,30 +74,55 @@ def read_dfs(text: str, first_option: Callable[[bool, str], str]) -> list[dict[s
     steps = []
     for step in tree.children:
         sigil, name, first, *chained = step.children
-        calls = [option.children for option in chained]
-        if first.children:
-            calls.insert(0, (first_option(sigil == "@", str(name)), first))
-        options: dict[str, Any] = {}
-        for option, arguments in calls:
-            if option in options:
-                raise PipelineError(f"DFS line {name.line}: {name} sets the option {option} twice.")
-            values = [_value(child) for child in arguments.children]
-            options[str(option)] = values if len(values) > 1 else values[0] if values else True
-        steps.append(
-            {"node": {"name": str(name), "options": options}}
-            if sigil == "@"
-            else {name.replace("_", " "): options}
-        )
+        calls = [(None, first)] * bool(first.children) + [option.children for option in chained]
+        given = [(option and str(option), _values(arguments, text)) for option, arguments in calls]
+        steps.append(_node(name, given, node_options(str(name))) if sigil == "@" else _built_in(name, given))
     return steps
 
 
-def _value(item: Any) -> Any:
+def _built_in(name: Any, given: _Given) -> Entry:
+    """A step that cannot be found is reported later, with the pipeline's other problems."""
+    kind = "filter" if name == "where" else name.replace("_", " ")
+    if kind not in STEPS:
+        return {kind: _options(name, given, "value")}
+    step, is_a_lambda = STEPS[kind], bool(given) and is_lambda(given[0][1])
+    first = next(option for option in step.model_fields if option != "when")
+    return {
+        kind: _options(
+            name, given, step.lambda_option if is_a_lambda else step.model_fields[first].alias or first
+        )
+    }
+
+
+def _node(name: Any, given: _Given, declared: list[str]) -> Entry:
+    options = _options(name, given, declared[0] if declared else "value")
+    condition = {"when": options.pop("when")} if "when" in options and "when" not in declared else {}
+    return {"node": {"name": str(name), "options": options} | condition}
+
+
+def _options(name: Any, given: _Given, first: str) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for option, value in given:
+        if (option or first) in options:
+            raise PipelineError(f"DFS line {name.line}: {name} sets the option {option} twice.")
+        options[option or first] = value
+    return options
+
+
+def _values(arguments: Any, script: str) -> Any:
+    values = [_value(child, script) for child in arguments.children]
+    return values if len(values) > 1 else values[0] if values else True
+
+
+def _value(item: Any, script: str) -> Any:
     if not isinstance(item, str):
-        return [_value(child) for child in item.children]
+        if item.data == "expression":
+            return script[item.meta.start_pos : item.meta.end_pos]
+        return [_value(child, script) for child in item.children]
     text = str(item)
     match item.type:  # type: ignore[attr-defined]
         case "STRING":
-            return re.sub(r"\\(['\\])|'(')", lambda match: match[1] or match[2], text[1:-1])
+            return unquoted(text)
         case "NUMBER":
             return int(text) if text.lstrip("-").isdigit() else exact(text)
         case "BOOLEAN":

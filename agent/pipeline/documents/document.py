@@ -10,9 +10,10 @@ from agent.pipeline.documents.dfs import is_dfs, read_dfs
 from agent.pipeline.documents.migration import migrated
 from agent.pipeline.documents.shape import FieldShape, ProvedOn
 from agent.pipeline.documents.yamltext import read_yaml
+from agent.pipeline.placed import Placed, walk
 from agent.pipeline.step import Environment, Step
 from agent.pipeline.steps import STEPS
-from agent.pipeline.steps.node import declared_options
+from agent.pipeline.steps.nodes.node import declared_options
 from agent.validation import validated
 from agent.values import jsontext
 
@@ -31,8 +32,8 @@ class Document:
     source_keys: Keys = field(default_factory=dict)
     source: Format | None = None
     """None unless the keys name a format."""
-    steps: list[tuple[int, Step]] = field(default_factory=list)
-    """The steps that are well formed, each with its number."""
+    steps: list[Placed] = field(default_factory=list)
+    """The steps that are well formed."""
     shape: dict[str, FieldShape] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
 
@@ -64,9 +65,7 @@ def read_document(given: Any, environment: Environment) -> Document:
     for name, shape in _of_type(written, "shape", dict, problems).items():
         if field_shape := validated(FieldShape, shape, f"shape, {name}", problems):
             document.shape[name] = field_shape
-    for number, entry in enumerate(_of_type(written, "steps", list, problems), start=1):
-        if step := _step(entry, number, problems):
-            document.steps.append((number, step))
+    document.steps = placed_steps(_of_type(written, "steps", list, problems), problems)
     return document
 
 
@@ -77,22 +76,19 @@ def _parse(given: str | bytes, environment: Environment) -> Any:
     except UnicodeDecodeError:
         raise PipelineError("The pipeline is not UTF-8 text. Save it as UTF-8.") from None
     if is_dfs(text):
-        return read_dfs(text, lambda is_node, name: _first_option(is_node, name, environment))
+        return read_dfs(text, lambda name: _node_options(name, environment))
     try:
         return jsontext.decode_whole(text)
     except Misfit:
         return read_yaml(text, environment.limits)
 
 
-def _first_option(is_node: bool, name: str, environment: Environment) -> str:
-    """A step or node that cannot be found is reported later, with the pipeline's other problems."""
-    if not is_node:
-        step = STEPS.get(name.replace("_", " "))
-        return next(iter(step.model_fields)) if step else "value"
+def _node_options(name: str, environment: Environment) -> list[str]:
+    """A node that cannot be found is reported later, with the pipeline's other problems."""
     try:
-        return str(declared_options(environment.registry.node(name))[0][0])
-    except (AgentError, IndexError):
-        return "value"
+        return [str(option[0]) for option in declared_options(environment.registry.node(name))]
+    except AgentError:
+        return []
 
 
 def _full_form(parsed: Any) -> dict[str, Any]:
@@ -124,7 +120,20 @@ def _of_type(written: dict[str, Any], key: str, kind: type, problems: list[str])
     return value if isinstance(value, kind) else kind()
 
 
-def _step(entry: Any, number: int, problems: list[str]) -> Step | None:
+def placed_steps(entries: list[Any], problems: list[str], within: str = "") -> list[Placed]:
+    placed = []
+    for count, entry in enumerate(entries, start=1):
+        if step := _step(entry, number := f"{within}{count}", problems):
+            branches = [
+                placed_steps(inner, problems, f"{number}.{branch}.")
+                for branch, inner in enumerate(step.branches, start=1)
+            ]
+            inside = [[each.step for each in walk(branch)] for branch in branches]
+            placed.append(Placed(number, step.holding(inside), entry, branches))
+    return placed
+
+
+def _step(entry: Any, number: str, problems: list[str]) -> Step | None:
     if not isinstance(entry, dict) or len(entry) != 1:
         problems.append(f"step {number}: a step is a map with one key, such as cast; check its indentation.")
         return None
@@ -133,4 +142,6 @@ def _step(entry: Any, number: int, problems: list[str]) -> Step | None:
         hint = did_you_mean(str(kind), STEPS) or f" The steps are: {', '.join(STEPS)}."
         problems.append(f"step {number}: there is no step {shown(kind)}.{hint}")
         return None
+    if isinstance(options, list) and (name := STEPS[kind].listed_option):
+        options = {name: options}
     return validated(STEPS[kind], options, f"step {number} ({kind})", problems)

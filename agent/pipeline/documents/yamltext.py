@@ -58,7 +58,9 @@ def read_yaml(text: str, limits: Limits) -> Any:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         where = f" line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-        raise PipelineError(f"YAML{where}: {error.problem}.") from None
+        line = "".join(text.splitlines()[mark.line : mark.line + 1]) if mark else ""
+        advice = " Put an expression in single quotes." if re.search(r"\b(?:to|when|where): ", line) else ""
+        raise PipelineError(f"YAML{where}: {error.problem}.{advice}") from None
     except (yaml.YAMLError, ValueError, KeyError, TypeError, ArithmeticError) as error:
         raise PipelineError(f"The pipeline is not YAML, JSON or DFS: {error}") from None
 

@@ -6,21 +6,28 @@ from agent.pipeline.step import Step
 
 _CLASSES = (
     "unpack:TokenizerEnricher",
-    "unpack:Parse",
+    "parse:Parse",
     "logs.layouts:Layouts",
     "logs.params:Params",
     "unpack:Split",
     "cast:Cast",
     "timestamp:Timestamp",
+    "compute:Set",
     "reshape:Rename",
     "reshape:RenameAll",
     "reshape:Drop",
+    "nesting:Keep",
+    "nesting:Flatten",
+    "nesting:Explode",
     "reshape:FileName",
-    "lookup:Lookup",
+    "lookups.lookup:Lookup",
     "filter:Filter",
+    "dedupe:Dedupe",
+    "branches:Switch",
+    "branches:Try",
     "masking.mask:Mask",
     "group:Group",
-    "node:Node",
+    "nodes.node:Node",
 )
 STEPS: dict[str, type[Step]] = {
     step.kind: step for step in (resolve_name(f"{__name__}.{name}") for name in _CLASSES)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, model_validator
 from pydantic import Field as Option
+from pydantic import model_validator
 
 from agent.errors import Misfit, shown
 from agent.formats.tables.names import unique_names
@@ -24,7 +24,7 @@ from agent.pipeline.step import (
 from agent.pipeline.steps.notation import convert_unless_turned
 from agent.schema import TEXT, Schema
 from agent.schema.paths import Field, path_text
-from agent.validation import listed
+from agent.validation import one_or_more
 from agent.values.booleans import read_boolean
 from agent.values.flags import without_flag
 from agent.values.jsontext import Event, as_text
@@ -67,7 +67,7 @@ class Cast(Step):
     negative: Literal["DR", "CR"] | None = Option(
         default=None, description="For amounts that end in `DR` or `CR`, the one that stands for a minus."
     )
-    flags: Annotated[list[Name], BeforeValidator(listed)] = Option(
+    flags: Annotated[list[Name], one_or_more(Name)] = Option(
         default=[], description="Footnote flags that may follow the number."
     )
     flag_field: Name | None = Option(default=None, description="The field that keeps the flag.")

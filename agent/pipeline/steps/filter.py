@@ -3,7 +3,6 @@
 import operator
 import re
 from collections.abc import Callable
-from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
@@ -11,20 +10,23 @@ from pydantic import BeforeValidator, model_validator
 from pydantic import Field as Option
 
 from agent.errors import Misfit, shown
+from agent.pipeline.expressions import Written, evaluated, parsed
 from agent.pipeline.step import Action, Environment, Example, Name, Step
 from agent.schema import Schema
 from agent.schema.paths import Field
+from agent.values.comparing import comparable, unlike
 from agent.values.jsontext import Event, as_text
-from agent.values.numbers import is_number
-from agent.values.syntax import ISO_CLOCK, ISO_DATE, ISO_OFFSET
 
 Scalar = bool | int | float | Decimal | str
 Scalars = Annotated[
-    list[Scalar], BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+    list[Scalar],
+    BeforeValidator(
+        lambda value: value if isinstance(value, list) else [value],
+        json_schema_input_type=Scalar | list[Scalar],
+    ),
 ]
 
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
-_MOMENT = re.compile(f"{ISO_DATE}T(?P<clock>{ISO_CLOCK})(?P<offset>{ISO_OFFSET})")
 
 
 class Filter(Step):
@@ -35,9 +37,14 @@ class Filter(Step):
 
     kind = "filter"
     examples = [
-        Example({"field": "status", "ge": 500}, {"status": 503}, {"status": 503}),
+        Example(
+            {"where": 'status >= 500 and path != "/health"'},
+            {"status": 503, "path": "/"},
+            {"status": 503, "path": "/"},
+        ),
         Example({"field": "status", "ge": 500}, {"status": 200}, None),
     ]
+    lambda_option = "where"
 
     field: Name | None = Option(default=None, description="The field that the conditions below are about.")
     eq: Scalar | None = Option(default=None, description="It equals this.")
@@ -54,40 +61,55 @@ class Filter(Step):
     all: list["Filter"] | None = Option(default=None, description="Each of these filters passes.")
     any: list["Filter"] | None = Option(default=None, description="One of these filters passes.")
     not_: "Filter | None" = Option(default=None, alias="not", description="This filter does not pass.")
+    where: Written | None = Option(default=None, description="This [expression](expressions.md) holds.")
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
-        given = {name for name in self.model_fields_set if getattr(self, name) is not None}
-        if not given or ("field" in given) != bool(given - {"field", "all", "any", "not_"}):
+        given = {name for name in self.model_fields_set - {"when"} if getattr(self, name) is not None}
+        if not given or ("field" in given) != bool(given - {"field", "all", "any", "not_", "where"}):
             raise ValueError(
-                "give field with a condition such as eq, in, matches or exists; or give all, any or not"
+                "give where; or field with a condition such as eq, in, matches or exists; or all, any or not"
             )
+        if any(inner.when for inner in self._inner):
+            raise ValueError("a filter inside another takes where, not when")
         return self
 
     @property
+    def _inner(self) -> list["Filter"]:
+        return [*(self.all or ()), *(self.any or ()), *([self.not_] if self.not_ else ())]
+
+    @property
+    def expressions(self) -> list[str]:
+        inner = [text for each in self._inner for text in each.expressions]
+        return super().expressions + ([self.where] if self.where else []) + inner
+
+    @property
     def needs(self) -> list[str]:
-        inner = [*(self.all or ()), *(self.any or ()), *([self.not_] if self.not_ else ())]
-        return [*([self.field] if self.field else ()), *(address for each in inner for address in each.needs)]
+        return [
+            *([self.field] if self.field else ()),
+            *(address for each in self._inner for address in each.needs),
+        ]
 
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         return schema
 
     def start(self, schema: Schema, environment: Environment) -> Action:
-        passes = self._test()
-        return lambda batch: batch.keep(batch.each(passes))
+        passes = self._test(schema)
+        return lambda batch: batch.keep(evaluated(batch, passes))
 
-    def _test(self) -> Callable[[Event], bool]:
-        every = [inner._test() for inner in self.all or ()]
-        some = [inner._test() for inner in self.any or ()]
-        refused = self.not_ and self.not_._test()
+    def _test(self, schema: Schema) -> Callable[[Event], bool]:
+        every = [parsed(self.where).condition(schema)] if self.where else []
         if self.field:
             source, checks = Field(self.field), self._checks()
-            every.insert(0, lambda event: all(check(source.get(event)) for check in checks))
-        return lambda event: (
-            all(test(event) for test in every)
-            and (self.any is None or any(test(event) for test in some))
-            and not (refused and refused(event))
-        )
+            every.append(lambda event: all(check(source.get(event)) for check in checks))
+        every += [inner._test(schema) for inner in self.all or ()]
+        if self.any is not None:
+            some = [inner._test(schema) for inner in self.any]
+            every.append(lambda event: any(test(event) for test in some))
+        if self.not_:
+            refused = self.not_._test(schema)
+            every.append(lambda event: not refused(event))
+        return every[0] if len(every) == 1 else lambda event: all(test(event) for test in every)
 
     def _checks(self) -> list[Callable[[Any], bool]]:
         checks = [
@@ -106,43 +128,28 @@ class Filter(Step):
         return checks
 
 
-def _comparable(value: Any) -> tuple[str, Any]:
-    """What kind of value it is, and a form in which values of that kind compare rightly."""
-    if is_number(value):
-        return "a number", Decimal(str(value))
-    if isinstance(value, str) and (match := _MOMENT.fullmatch(value)):
-        try:
-            seconds = datetime.fromisoformat(value[:19] + match["offset"])
-            return "a time", (seconds, Decimal("0" + match["clock"][8:]))  # a datetime would cut the fraction
-        except ValueError:
-            pass
-    if isinstance(value, str | bool):
-        return ("text" if isinstance(value, str) else "a boolean"), value
-    return "a list or an object", None
-
-
 def _comparison(name: str, wanted: Scalar) -> Callable[[Any], bool]:
-    compare, (kind, right) = getattr(operator, name), _comparable(wanted)
+    compare, (kind, right) = getattr(operator, name), comparable(wanted)
 
     def check(value: Any) -> bool:
         if value is None:
             return name == "ne"
-        found, left = _comparable(value)
+        found, left = comparable(value)
         if found == kind:
             return bool(compare(left, right))
         if (found, kind) == ("a time", "text"):  # a bare date, for one
             return bool(compare(value, wanted))
-        raise Misfit(f"{shown(value)} is {found}, but {shown(wanted)} is {kind}; convert the field first")
+        raise unlike(value, wanted)
 
     return check
 
 
 def _membership(wanted: list[Scalar]) -> Callable[[Any], bool]:
-    members = set(map(_comparable, wanted))
+    members = set(map(comparable, wanted))
     kinds = {kind for kind, _ in members}
 
     def check(value: Any) -> bool:
-        member = _comparable(value)
+        member = comparable(value)
         if value is not None and kinds and member[0] not in kinds:
             raise Misfit(
                 f"{shown(value)} is {member[0]}, and nothing in the list is; convert the field first"

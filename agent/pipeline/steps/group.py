@@ -11,6 +11,10 @@ from agent.pipeline.step import Action, Environment, Example, Stateful, Step
 from agent.schema import Schema
 from agent.values.jsontext import Event
 
+LARGEST_GROUP = 10_000  # where the pipeline gives no size; it bounds memory on an endless input
+
+_NUMBERS = count()
+
 
 class Group(Step):
     """Groups events, so that the nodes after it get `handle_batch`. A group ends with its request."""
@@ -32,11 +36,20 @@ class Group(Step):
         return _Grouper(self.size)
 
 
+class Gather(Group):
+    """Nothing can be held back inside a branch. So events wait before one that makes groups, and enter it together."""
+
+    size: int = LARGEST_GROUP
+
+    def start(self, schema: Schema, environment: Environment) -> Action:
+        return _Grouper(self.size, makes_groups=False)
+
+
 class _Grouper(Stateful):
     """It holds nothing between inputs, so its state is saved only to undo a batch."""
 
-    def __init__(self, size: int) -> None:
-        self._size, self._numbers = size, count()
+    def __init__(self, size: int, makes_groups: bool = True) -> None:
+        self._size, self._makes_groups = size, makes_groups
         self._events: list[Event] = []
         self._origins: list[int] = []
 
@@ -45,8 +58,8 @@ class _Grouper(Stateful):
         ready = len(events) if batch.last else len(events) - len(events) % self._size
         batch.replace(events[:ready], origins[:ready])
         self._events, self._origins = events[ready:], origins[ready:]
-        for start in range(0, ready, self._size):
-            batch.groups |= dict.fromkeys(batch.origins[start : start + self._size], next(self._numbers))
+        for start in range(0, ready, self._size) if self._makes_groups else ():
+            batch.groups |= dict.fromkeys(batch.origins[start : start + self._size], next(_NUMBERS))
         if self._origins:
             batch.hold_from(self._origins[0])
 

@@ -29,8 +29,10 @@ from agent.values.jsontext import Event, as_text
 from agent.values.times.calendars import LANGUAGES
 from agent.values.times.epochs import ANY_YEAR
 from agent.values.times.format import CENTURY, LATEST_YEAR, swapped
+from agent.values.times.moments import read_moment
 from agent.values.times.reader import AnyFormat, TimeReader, compile_format, years_for
 from agent.values.times.years import RunningYear
+from agent.values.times.zones import find_zone
 
 
 def _known_language(code: str) -> str:
@@ -71,6 +73,13 @@ class Timestamp(Step):
     )
     zone: str | None = Option(
         default=None, description="The zone of times that name none: `Europe/Paris`, `+01:00` or `UTC`."
+    )
+    repeated_hour: Literal["earlier", "later"] | None = Option(
+        default=None,
+        description="Which is meant by a time that came twice in `zone`. Without it, such a time fails.",
+    )
+    to_zone: str | None = Option(
+        default=None, description="The zone to write each time in, as the same instant."
     )
     year: Year | None = Option(
         default=None, description="The [year](types.md#years) of dates that have none, or `arrival`."
@@ -155,14 +164,31 @@ class Timestamp(Step):
 
     def _reader(self) -> TimeReader:
         latest = self.latest_year or (LATEST_YEAR if self.century == CENTURY else None)
-        return TimeReader(self._formats(), self.zone, years_for(self.year, self.month, self.runs_on), latest)
+        return TimeReader(
+            self._formats(),
+            self.zone,
+            years_for(self.year, self.month, self.runs_on),
+            latest,
+            self.repeated_hour,
+        )
+
+    def _in_wanted_zone(self, read: Callable[[str], str]) -> Callable[[str], str]:
+        if self.to_zone is None:
+            return read
+        zone = find_zone(self.to_zone)
+        if lacking := [form.text for form in self._formats() if self._type_in(form) != "instant"]:
+            raise Misfit(
+                f"to_zone needs a date, a time and a zone, which {lacking[0]} does not give. "
+                "If only the zone is missing, set zone"
+            )
+        return lambda text: read_moment(read(text)).in_zone(zone).text
 
     def _converter(self, reader: TimeReader) -> Callable[[Any], Any]:
-        blanks = null_texts(self.nulls)
+        blanks, read = null_texts(self.nulls), self._in_wanted_zone(reader.read)
 
         def convert(value: Any) -> str | None:
             text = value if type(value) is str else as_text(value)
-            return None if text.strip().lower() in blanks else reader.read(text)
+            return None if text.strip().lower() in blanks else read(text)
 
         if left := [compile_format(text, self.language, self.century) for text in self.leave]:
             return lambda value: value if any(form.read(as_text(value)) for form in left) else convert(value)

@@ -1,6 +1,5 @@
 """Steps that take a field apart and add the parts to the event. The field itself stays."""
 
-import re
 from collections.abc import Callable
 from typing import Annotated, Any, Self
 
@@ -22,16 +21,12 @@ from agent.pipeline.step import (
     Texts,
 )
 from agent.plugins.blame import FAULTS, blame, class_name, in_this_process, is_built_in
-from agent.schema import Parts, Schema
-from agent.schema.paths import Field
+from agent.schema import FieldType, Parts, Schema
+from agent.schema.paths import Field, Path
 from agent.sdk import BaseSplitCounter, FieldTokenizer
-from agent.validation import listed
 from agent.values.jsontext import Event, as_text
-from agent.values.linepattern import compile_pattern
 
 Decode = Callable[[Any], Event | None]
-
-_NO_MATCH = "the text does not fit the pattern"
 
 
 def guarded(kind: type[FieldTokenizer]) -> Decode:
@@ -73,7 +68,7 @@ def _held_to(parts: Parts | None, decode: Decode) -> Decode:
     return held if hold else decode
 
 
-def _as_layouts(field: str, layouts: list[dict[str, Any]], overwrite: bool) -> dict[str, Any]:
+def as_layouts(field: str, layouts: list[dict[str, Any]], overwrite: bool) -> dict[str, Any]:
     return {"layouts": {"field": field, "layouts": layouts} | ({"overwrite": True} if overwrite else {})}
 
 
@@ -96,9 +91,9 @@ class TokenizerEnricher(Step):
         )
     ]
 
-    tokenizers: Annotated[dict[Name, str], BeforeValidator(_paired)] = Option(
-        min_length=1, description="For each field, the full name of a tokenizer class."
-    )
+    tokenizers: Annotated[
+        dict[Name, str], BeforeValidator(_paired, json_schema_input_type=dict[Name, str] | list[str])
+    ] = Option(min_length=1, description="For each field, the full name of a tokenizer class.")
     prefix: Prefix = ""
     overwrite: Overwrite = False
 
@@ -111,10 +106,15 @@ class TokenizerEnricher(Step):
         return list(self.tokenizers)
 
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
-        """What a tokenizer returns is known only where it has run on the sample."""
+        """What a tokenizer returns is known where it has run on the sample, or says so itself."""
         for address, tokenizer in self.tokenizers.items():
             if parts := self._known_parts(address, schema):
                 schema = schema.with_added(parts.fields, self.overwrite, address)
+            elif declared := environment.registry.tokenizer(tokenizer).declared_fields:
+                added: dict[Path, FieldType] = {
+                    (self.prefix + name,): FieldType(kind) for name, kind in declared.items()
+                }
+                schema = schema.with_added(added, self.overwrite, address)
             else:
                 schema = schema.with_unknown(f"{tokenizer} did not run on {address} in its sample")
         return schema
@@ -123,7 +123,7 @@ class TokenizerEnricher(Step):
         if len(self.tokenizers) > 1 or self.prefix:
             return None
         [(field, tokenizer)] = self.tokenizers.items()
-        return _as_layouts(field, [{"name": "original", "tokenizer": tokenizer}, *added], self.overwrite)
+        return as_layouts(field, [{"name": "original", "tokenizer": tokenizer}, *added], self.overwrite)
 
     def _known_parts(self, address: str, schema: Schema) -> Parts | None:
         parts = schema.type_of(address).parts
@@ -146,84 +146,6 @@ class TokenizerEnricher(Step):
                 batch.unpack(source, decode, self.overwrite)
 
         return run
-
-
-class Parse(Step):
-    """Matches a field against patterns, and adds the named parts. A value that fits none fails."""
-
-    kind = "parse"
-    unpacks = True
-    examples = [
-        Example(
-            {"pattern": "%{level:level} %{message}"},
-            {"line": "WARN slow disk"},
-            {"line": "WARN slow disk", "level": "WARN", "message": "slow disk"},
-        )
-    ]
-
-    field: Name = Option(default="line", description="The field to match.")
-    pattern: Texts = Option(
-        default=[], description="A [pattern](logs.md#patterns), or several to try in order."
-    )
-    regex: str | None = Option(
-        default=None, description="Instead, a Python regular expression with named groups."
-    )
-    prefix: Prefix = ""
-    overwrite: Overwrite = False
-
-    @model_validator(mode="after")
-    def _one_way(self) -> Self:
-        if bool(self.pattern) == bool(self.regex):
-            raise ValueError("give either pattern or regex")
-        return self
-
-    @property
-    def needs(self) -> list[str]:
-        return [self.field]
-
-    def schema_after(self, schema: Schema, environment: Environment) -> Schema:
-        expression = self._expression()
-        names = [name for text in self.pattern for name in compile_pattern(text).names]
-        names += expression.groupindex if expression else ()
-        return schema.with_text_parts(self.field, (self.prefix + name for name in names), self.overwrite)
-
-    def with_layouts(self, added: list[dict[str, Any]]) -> dict[str, Any] | None:
-        if not self.pattern or self.prefix:
-            return None
-        options = self.model_dump(exclude_unset=True)
-        if all("pattern" in layout for layout in added):
-            more = [text for layout in added for text in listed(layout["pattern"])]
-            return {self.kind: options | {"pattern": self.pattern + more}}
-        return _as_layouts(
-            self.field, [{"name": "original", "pattern": self.pattern}, *added], self.overwrite
-        )
-
-    def _expression(self) -> re.Pattern[str] | None:
-        try:
-            expression = re.compile(self.regex, re.DOTALL) if self.regex else None
-        except (re.error, RecursionError, OverflowError) as error:
-            raise Misfit(f"regex: {error}") from None
-        if expression and not expression.groupindex:
-            raise Misfit("regex has no named group; write one as (?P<name>...)")
-        return expression
-
-    def decoder(self) -> Decode:
-        expression, patterns = self._expression(), [compile_pattern(text) for text in self.pattern]
-
-        def decode(value: Any) -> Event:
-            text = as_text(value)
-            if expression and (match := expression.search(text)):
-                return match.groupdict()
-            for pattern in patterns:
-                if (parts := pattern.read(text)) is not None:
-                    return parts
-            raise Misfit(_NO_MATCH, _NO_MATCH)
-
-        return decode
-
-    def start(self, schema: Schema, environment: Environment) -> Action:
-        source, decode = Field(self.field), prefixed(self.decoder(), self.prefix)
-        return lambda batch: batch.unpack(source, decode, self.overwrite)
 
 
 class _Separated(BaseSplitCounter):

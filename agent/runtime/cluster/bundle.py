@@ -35,7 +35,7 @@ class Bundle:
             files |= {
                 f"{name}/{file.name}": file.read_bytes() for file in lists if str(file) in registry.files
             }
-        for name in (name for step in pipeline.steps for name in step.files):
+        for name in (name for step in pipeline.all_steps for name in step.files):
             files[f"lookups/{name}"] = Path(setup.lookups or "", name).read_bytes()
         moved = replace(setup, path=tuple(entries), config=setup.config and "config")
         return cls(text, moved, files, pipeline.environment.mask_key if pipeline.masks else None)
@@ -64,7 +64,7 @@ class Bundle:
 
 def _refuse_unfit_steps(pipeline: Pipeline) -> None:
     if problems := list(
-        filter(None, (step.cluster_problem(pipeline.environment) for step in pipeline.steps))
+        filter(None, (step.cluster_problem(pipeline.environment) for step in pipeline.all_steps))
     ):
         raise PipelineError(*problems)
 

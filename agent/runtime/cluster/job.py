@@ -159,7 +159,7 @@ def _cuttable(pipeline: Pipeline, file: Input, piece_bytes: int) -> tuple[Format
     """The file's source if the file is to be cut, and its size. A cut would end a group early, or lose the year."""
     with fsspec.open(file.url) as opened:
         is_packed, size = opened.read(len(GZIP)) == GZIP, opened.seek(0, 2)
-        needs_order = pipeline.stateful or any(step.groups_events for step in pipeline.steps)
+        needs_order = pipeline.stateful or any(step.groups_events for step in pipeline.all_steps)
         if is_packed or size <= piece_bytes or needs_order:
             return None, size
         opened.seek(0)

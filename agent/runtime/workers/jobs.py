@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, cast
+from typing import Any, NamedTuple
 
 from agent.drift.answers import read_answers
 from agent.drift.compare import drift
@@ -14,6 +14,7 @@ from agent.formats import JSON_EVENTS, Format, Records
 from agent.pipeline import Environment, Outcome, Pipeline, Run
 from agent.pipeline.documents.dfs import is_dfs
 from agent.pipeline.result import result_pieces
+from agent.pipeline.trace import trace
 from agent.runtime.saved import NAME, check_saved
 from agent.runtime.workers.bodies import Part, form_part, form_parts, inline_request, parts_called, parts_in
 from agent.runtime.workers.messages import (
@@ -30,6 +31,7 @@ from agent.runtime.workers.messages import (
     Revised,
     SavedText,
     Scrutinize,
+    Trace,
 )
 from agent.scrutinizer import scrutinize
 from agent.values import jsontext
@@ -52,7 +54,7 @@ class _Running:
         known, self._state = self._state, None
         if (state or self._first) != known:
             saved = json.loads(self._first) | json.loads(state or self._first)
-            self.pipeline.restore_state({int(number): each for number, each in saved.items()})
+            self.pipeline.restore_state(saved)
         yield
         self._state = self._saved()
 
@@ -61,6 +63,22 @@ class _Running:
 
     def _saved(self) -> bytes:
         return json.dumps(self.pipeline.save_state()).encode()
+
+
+class _Work(NamedTuple):
+    pipeline: Pipeline
+    source: Format
+    batches: Iterable[Records]
+    name: str | None = None
+
+
+def _work_on(file: Part, pipeline: Pipeline, source: Format | None = None) -> _Work:
+    return _Work(pipeline, *pipeline.read(file.data, source, file.file_name), file.file_name)
+
+
+def _are_events(content_type: str, pipeline: Pipeline) -> bool:
+    is_json = content_type.partition(";")[0].strip().lower().endswith(("json", "jsonl", "jsonlines"))
+    return not pipeline.variants or (is_json and not any(each.source.typed for each in pipeline.variants))
 
 
 class Jobs:
@@ -72,13 +90,15 @@ class Jobs:
         """Send the reply's body, and return what the server itself should know."""
         match job:
             case Enrich():
-                return self._enrich_keeping_state(job, body)
+                return self._enrich(job, body)
             case Scrutinize():
                 files = [
                     (part.file_name, part.data)
                     for part in parts_called(parts_in(body, job.content_type), "file")
                 ]
                 return self._sent(scrutinize(files, job.query, self.environment))
+            case Trace():
+                return self._trace(job, body)
             case Export():
                 return self._export(job, body)
             case Check():
@@ -92,41 +112,42 @@ class Jobs:
         self._send(jsontext.encode(value))
         return Done()
 
-    def _enrich_keeping_state(self, job: Enrich, body: bytes) -> Answer:
-        enrich = self._enrich_data if job.is_data_alone else self._enrich
-        if not job.saved or not (running := self._running(job.saved)).pipeline.stateful:
-            return enrich(job, body)
+    def _enrich(self, job: Enrich, body: bytes) -> Answer:
+        running = self._running(job.saved) if job.saved else None
+        work = self._work(job, body, running.pipeline if running else None)
+        if isinstance(work, NamesSaved):
+            return work
+        if not (job.saved and running and running.pipeline.stateful):
+            return self._run(Run(work.pipeline, work.source, name=work.name), work.batches, job)
         with running.going_on_from(job.saved.state):
-            ran = cast(Ran, enrich(job, body))
+            ran = self._run(Run(work.pipeline, work.source, name=work.name), work.batches, job)
         ran.state = running.state_unless(job.saved.state)
         return ran
 
-    def _enrich(self, job: Enrich, body: bytes) -> Answer:
+    def _trace(self, job: Trace, body: bytes) -> Answer:
+        """On a copy of its own, so that a saved pipeline's state stays as it is."""
+        work = self._work(job, body, Pipeline(job.saved.text, self.environment) if job.saved else None)
+        if isinstance(work, NamesSaved):
+            return work
+        return self._sent(trace(work.pipeline, work.source, work.batches, job.record, work.name, job.raw))
+
+    def _work(self, job: Enrich | Trace, body: bytes, saved: Pipeline | None) -> _Work | NamesSaved:
+        if saved and job.is_data_alone:
+            file = form_part(parts_in(body, job.content_type), "file")
+            return _work_on(file, saved, JSON_EVENTS if _are_events(job.content_type, saved) else None)
         parts = form_parts(body, job.content_type)
         if parts is None:
             given, batches = inline_request(body, self.environment.limits)
         else:
             given = form_part(parts, "pipeline").data
-        if not job.saved and (name := _saved_name(given)):
+        if not saved and (name := _saved_name(given)):
             return NamesSaved(name)
-        pipeline = self._running(job.saved).pipeline if job.saved else Pipeline(given, self.environment)
-        if parts is not None:
-            return self._run_file(pipeline, form_part(parts, "file"), None, job)
-        return self._run(Run(pipeline), batches, job)
-
-    def _enrich_data(self, job: Enrich, body: bytes) -> Ran:
-        assert job.saved
-        pipeline, kind = self._running(job.saved).pipeline, job.content_type.partition(";")[0].strip().lower()
-        is_json = kind.endswith(("json", "jsonl", "jsonlines"))
-        are_events = not pipeline.variants or (
-            is_json and not any(each.source.typed for each in pipeline.variants)
+        pipeline = saved or Pipeline(given, self.environment)
+        return (
+            _Work(pipeline, JSON_EVENTS, batches)
+            if parts is None
+            else _work_on(form_part(parts, "file"), pipeline)
         )
-        file = form_part(parts_in(body, job.content_type), "file")
-        return self._run_file(pipeline, file, JSON_EVENTS if are_events else None, job)
-
-    def _run_file(self, pipeline: Pipeline, file: Part, source: Format | None, job: Enrich) -> Ran:
-        source, batches = pipeline.read(file.data, source, file.file_name)
-        return self._run(Run(pipeline, source, name=file.file_name), batches, job)
 
     def _run(self, run: Run, batches: Iterable[Records], job: Enrich) -> Ran:
         pipeline, source = run.pipeline, run.source

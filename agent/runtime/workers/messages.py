@@ -45,6 +45,16 @@ class Export(_Job):
     saved: SavedText | None = None
 
 
+class Trace(_Job):
+    """The body is as for `Enrich`."""
+
+    content_type: str
+    is_data_alone: bool
+    raw: bool
+    record: int
+    saved: SavedText | None = None
+
+
 class Check(_Job):
     """The body is a pipeline that is about to be saved."""
 
@@ -55,7 +65,7 @@ class Drift(_Job):
     query: list[tuple[str, str]]
 
 
-Job = Scrutinize | Enrich | Export | Check | Drift
+Job = Scrutinize | Enrich | Trace | Export | Check | Drift
 
 
 class Loaded(Message):

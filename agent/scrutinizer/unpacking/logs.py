@@ -8,7 +8,7 @@ from agent.formats.logs.groups import Group, Sorter
 from agent.formats.logs.positional import FEWEST_CELLS
 from agent.pipeline import Environment
 from agent.pipeline.steps.logs.layouts import Layouts
-from agent.pipeline.steps.unpack import Parse
+from agent.pipeline.steps.parse import Parse
 from agent.scrutinizer.columns.siblings import Level
 from agent.scrutinizer.columns.store import Cells, ColumnStore
 from agent.scrutinizer.columns.study import Study

@@ -57,12 +57,26 @@ def tokenized(
         parts, failures = decoded(guarded(kind), *cells)
     except PluginError as error:
         parts, failures = ColumnStore(), dict.fromkeys(map(as_text, cells[1]), str(error))
+    way = _by_tokenizer(study, kind, parts, level, taken)
+    return way._replace(is_safe=not (failures or kind.on_request), failures=failures)
+
+
+def offered(study: Study, kind: type[FieldTokenizer], level: Level, taken: Container[str]) -> Unpacking:
+    """With the names of its parts alone, as the tokenizer is too slow to run for an offer."""
+    parts = ColumnStore()
+    parts.add([0], [dict.fromkeys(kind.declared_fields)])
+    return _by_tokenizer(study, kind, parts, level, taken)
+
+
+def _by_tokenizer(
+    study: Study, kind: type[FieldTokenizer], parts: ColumnStore, level: Level, taken: Container[str]
+) -> Unpacking:
     prefix = free_prefix(study, parts.names, taken, always=kind.prefixed)
     prefixed = {"prefix": prefix} if prefix else {}
     step = {"tokenizer enricher": {"tokenizers": {study.field: class_name(kind)}} | prefixed}
     inside = replace(level.inside(study, not kind.typed, prefix), as_text=text_fields(kind, prefix.__add__))
     noted = {"tokenizer": class_name(kind)} | prefixed
-    return Unpacking(step, parts, inside, not failures, noted, roles_of(kind, prefix.__add__), failures)
+    return Unpacking(step, parts, inside, False, noted, roles_of(kind, prefix.__add__))
 
 
 def roles_of(kind: type[FieldTokenizer], named: Callable[[str], str]) -> dict[str, Role]:

@@ -15,7 +15,7 @@ from agent.scrutinizer.columns.store import Cells
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.report import Choice, Question
 from agent.scrutinizer.unpacking.logs import LogColumn
-from agent.scrutinizer.unpacking.parts import Role, Unpacking, decoded, free_prefix, tokenized
+from agent.scrutinizer.unpacking.parts import Role, Unpacking, decoded, free_prefix, offered, tokenized
 from agent.sdk import FieldTokenizer
 from agent.values.words import spread
 
@@ -69,6 +69,8 @@ class Unpacker:
         return next(iter(ways.values())) if len(ways) == 1 else None
 
     def _tokenize(self, study: Study, kind: type[FieldTokenizer], cells: Cells, level: Level) -> Unpacking:
+        if kind.on_request and f"unpack:{study.field}" not in self.asked_for:
+            return offered(study, kind, level, self.taken)
         way = tokenized(study, kind, cells, level, self.environment, self.taken)
         if self.roles.get(study.field) is Role.RECORD:
             return way._replace(is_safe=True)

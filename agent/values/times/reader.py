@@ -38,9 +38,11 @@ class TimeReader:
         zone: str | None = None,
         years: Years | None = None,
         latest_year: int | None = None,
+        repeated_hour: str | None = None,
     ) -> None:
         """`latest_year` is the last that two digits may stand for."""
         self.formats, self.zone, self.years = formats, zone, years
+        self._repeated_hour = repeated_hour
         self._doubtful = [form for form in formats if latest_year and "%y" in form.text]
         self._too_late = f"{(latest_year or 0) + 1:04}"
         if zone:
@@ -61,7 +63,7 @@ class TimeReader:
         if iso[-1] == "]":
             return self._with_named_zone(*iso[:-1].split("["))
         if self.zone and form.kind == "timestamp" and not form.has_zone:
-            return in_zone(iso, self.zone)
+            return in_zone(iso, self.zone, self._repeated_hour)
         return iso
 
     def _with_year(self, iso: str) -> str:
@@ -78,4 +80,4 @@ class TimeReader:
             name = self.zone
         if "T" not in wall_clock:
             raise Misfit(f"the offset of {name} depends on a date, and {wall_clock} has none")
-        return in_zone(wall_clock, name)
+        return in_zone(wall_clock, name, self._repeated_hour)

@@ -98,11 +98,17 @@ def find_zone(name: str) -> tzinfo:
     return ZoneInfo(name)
 
 
-def in_zone(wall_clock: str, name: str) -> str:
-    """An ISO timestamp with the offset that the zone had then."""
+def in_zone(wall_clock: str, name: str, repeated_hour: str | None = None) -> str:
+    """An ISO timestamp with the offset that the zone had then. `repeated_hour` is `earlier` or `later`."""
     moment, second_time = _moments(wall_clock, name)
-    if moment.utcoffset() != second_time.utcoffset():
-        raise Misfit(f"{wall_clock} was skipped or came twice in {name}, when the clocks changed")
+    change = (second_time.utcoffset() or timedelta()) - (moment.utcoffset() or timedelta())
+    if change > timedelta():
+        raise Misfit(f"{wall_clock} was skipped in {name}, when the clocks changed")
+    if change and not repeated_hour:
+        raise Misfit(
+            f"{wall_clock} came twice in {name}, when the clocks changed; set the option repeated_hour"
+        )
+    moment = second_time if repeated_hour == "later" else moment
     return wall_clock + ("Z" if moment.tzinfo is UTC else moment.isoformat()[19:])
 
 

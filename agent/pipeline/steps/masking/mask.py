@@ -9,6 +9,7 @@ from pydantic import Field as Option
 from pydantic import model_validator
 
 from agent.errors import Misfit, PipelineError, did_you_mean
+from agent.pipeline.batch import Batch
 from agent.pipeline.step import Action, Environment, Example, Step, Texts
 from agent.pipeline.steps.masking.personal import accepts, recognised
 from agent.pipeline.steps.masking.pieces import hide_pieces
@@ -86,8 +87,11 @@ class Mask(Step):
             raise PipelineError(
                 *(f"there is no recognizer {name!r}.{did_you_mean(name, known)}" for name in unknown)
             )
-        masker = _Masker(self, schema, known, self._hider(environment))
-        return lambda batch: batch.each(masker.mask)
+        if schema.has_loose_pieces:
+            raise Misfit(
+                "it cannot find the pieces of a value in params that are flattened. Mask before flatten"
+            )
+        return _Masker(self, schema, known, self._hider(environment))
 
     def _hider(self, environment: Environment) -> Callable[[str], str]:
         if self.method == "last":
@@ -112,6 +116,7 @@ class _Masker:
         self._implied = [
             each for each in self._personal if any(_is_named_for(field, each) for field in self._fields)
         ]
+        self._schema, self._names_recognizers = schema, bool(step.recognizers)
         self._listed = frozenset(path for path, kind in schema.fields.items() if not kind.added)
         self._params = _params_in(schema)
         self._top_names = frozenset(path[0] for path in self._listed)
@@ -126,7 +131,30 @@ class _Masker:
         typed = {path for path in self._listed if schema.fields[path].name not in _MAY_HOLD_TEXT}
         return Search(named, named + self._implied, known, typed | set(map(schema.path, spare)))
 
-    def mask(self, event: Event) -> None:
+    def __call__(self, batch: Batch) -> None:
+        if unparsed := batch.ledger.unparsed:
+            for event, origin in zip(batch.events, batch.origins, strict=True):
+                if texts := unparsed.get(batch.record_of(origin)):
+                    self._mask_unparsed(event, texts)
+        batch.each(self._mask_with_params)
+
+    def _mask_unparsed(self, event: Event, texts: set[str]) -> None:
+        """The value of a field that a `try` did not get to add is still in there. Only a recognizer can find it."""
+        tried = [
+            field
+            for field in self._fields
+            if self._schema.unknown or self._schema.type_of(field.text).is_tried
+        ]
+        if absent := [field for field in tried if not field.slots(event)]:
+            search = Search([] if self._search.anywhere else self._implied, [], None, self._search.spared)
+            Scrubber(
+                set() if all(map(self._is_recognised, absent)) else texts, search, self._hide
+            ).everywhere(event)
+
+    def _is_recognised(self, field: Field) -> bool:
+        return self._names_recognizers or any(_is_named_for(field, each) for each in self._implied)
+
+    def _mask_with_params(self, event: Event) -> None:
         params = [found for field in self._params if isinstance(found := field.get(event), dict)]
         if not params:
             self._mask(event, [], self._hide)

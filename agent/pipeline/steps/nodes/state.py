@@ -1,28 +1,31 @@
 """Saving and restoring what a node remembers."""
 
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
-from agent.errors import PluginError
-from agent.limits import Limits
-from agent.pipeline.state import MUTABLE, Reader, Writer, from_json, size_of, to_json
+from agent.errors import Misfit
+from agent.pipeline.batch import Batch
+from agent.pipeline.state import MUTABLE, NotPlain, Reader, Writer, from_json, size_of, to_json
 from agent.pipeline.step import Stateful
-from agent.pipeline.steps.nodedriver import Driver, defines
-from agent.plugins.blame import FAULTS, blame, class_name
+from agent.pipeline.steps.nodes.driver import Driver, defines
+from agent.pipeline.steps.nodes.forms import persists
+from agent.plugins.blame import FAULTS, class_name
 from agent.sdk import Faxe
 
 log = logging.getLogger("agent.node")
 
 _COMPARING_IS_QUICKER = 10  # than saving
+_PERSISTED = "persisted by the node"  # no attribute has such a name
+_MODES = (Faxe.STATE_MODE_HANDLE, Faxe.STATE_MODE_EMIT, Faxe.STATE_MODE_MANUAL, "none")
 
 
 class AttributesDriver(Driver, Stateful):
     """A node's state is those of its attributes that are plain data, and are no longer as `init` left them."""
 
-    def __init__(self, node: Faxe, limits: Limits) -> None:
-        super().__init__(node, limits)
-        self._originals = dict(vars(node))
+    def _start_node(self) -> None:
+        super()._start_node()
+        self._originals = dict(vars(self._node))
         self._initial = Writer().each_plain(self._originals)
         self._untouched = Reader().each(self._initial)
         self._insides: dict[str, tuple[Any, set[int]]] = {}
@@ -46,7 +49,7 @@ class AttributesDriver(Driver, Stateful):
         self._insides = {name: found for name, found in self._insides.items() if name not in values}
 
     def has_emptied_since(self, state: Any) -> bool:
-        now = self._initial | self.save()
+        now = self._initial | self._written()[0]
         return any(size_of(saved) and not size_of(now.get(name)) for name, saved in state.items())
 
     def _put(self, name: str, value: Any, in_place: bool) -> None:
@@ -61,7 +64,7 @@ class AttributesDriver(Driver, Stateful):
 
     def _written(self) -> tuple[dict[str, Any], Writer]:
         """The attributes that have changed, and those that share a container with them."""
-        attributes = {name: value for name, value in vars(self._node).items() if name != "_deliver"}
+        attributes = {name: value for name, value in vars(self._node).items() if value is not self}
         names = {name for name, value in attributes.items() if self._has_changed(name, value)}
         for name in names:
             self._insides.pop(name, None)
@@ -118,14 +121,58 @@ class HooksDriver(Driver, Stateful):
     def has_emptied_since(self, state: Any) -> bool:
         return bool(size_of(state)) and not size_of(self.save())
 
-    def _hook(self, name: str, call: Callable[[], Any]) -> Any:
+
+class PersistingDriver(AttributesDriver):
+    """For a node that says what is to outlast it, and takes that up in `init`. Its attributes only undo a failure."""
+
+    def save(self) -> dict[str, Any]:
+        return {"attributes": super().save(), "persisted": self.persisted}
+
+    def restore(self, state: Any) -> None:
+        super().restore(state["attributes"])
+        self.persisted = state["persisted"]
+
+    def has_emptied_since(self, state: Any) -> bool:
+        return super().has_emptied_since(state["attributes"])
+
+    def store(self) -> Any:
+        return {_PERSISTED: self.persisted}
+
+    def resume(self, state: Any) -> None:
+        """If the node has only now been given `state_mode`, what it had is its attributes."""
+        is_own = isinstance(state, dict) and _PERSISTED in state
+        self.persisted = state[_PERSISTED] if is_own else to_json(Reader().each(state))
+        self.state_at_start = from_json(self.persisted)
+        self._allowance = None
+        self._start_node()
+
+    def persist(self, state: Any) -> None:
         try:
-            return call()
-        except FAULTS as error:
-            kind = type(self._node)
-            raise PluginError(f"{class_name(kind)}.{name} fails: {blame(error, kind.__module__)}.") from None
+            self.persisted = to_json(state)
+        except NotPlain as error:
+            raise Misfit(f"its state holds {error}, and must be plain data; define format_state") from None
+
+    def deliver(self, output: Any) -> None:
+        super().deliver(output)
+        if self._node.state_mode() == Faxe.STATE_MODE_EMIT:
+            self._node.persist_state()
+
+    def __call__(self, batch: Batch) -> None:
+        """State is stored only between batches, so once for all its points is as good as once for each."""
+        had_events = bool(batch)
+        super().__call__(batch)
+        if had_events and self._hook("state_mode", self._mode) == Faxe.STATE_MODE_HANDLE:
+            self._hook("format_state", self._node.persist_state)
+
+    def _mode(self) -> str:
+        if (mode := self._node.state_mode()) not in _MODES:
+            raise Misfit(f"it must give one of {', '.join(_MODES)}")
+        return mode
 
 
-def driver_for(node: Faxe, limits: Limits) -> Driver:
-    has_hooks = defines(type(node), "save_state") and defines(type(node), "restore_state")
-    return (Driver if node.stateless else HooksDriver if has_hooks else AttributesDriver)(node, limits)
+def driver_for(kind: type[Faxe]) -> type[Driver]:
+    if kind.stateless:
+        return Driver
+    if defines(kind, "save_state") and defines(kind, "restore_state"):
+        return HooksDriver
+    return PersistingDriver if persists(kind) else AttributesDriver

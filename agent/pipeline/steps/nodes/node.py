@@ -3,17 +3,16 @@
 import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
-from functools import partial
 from typing import Any
 
 from pydantic import Field as Option
 
 from agent.errors import Misfit, PipelineError, did_you_mean, shown
 from agent.pipeline.step import Action, Environment, Example, Name, Step
-from agent.pipeline.steps.group import Group
-from agent.pipeline.steps.nodedriver import LARGEST_GROUP, defines
-from agent.pipeline.steps.nodestate import driver_for
-from agent.plugins.blame import FAULTS, blame, class_name, in_this_process
+from agent.pipeline.steps.group import LARGEST_GROUP, Group
+from agent.pipeline.steps.nodes.driver import defines
+from agent.pipeline.steps.nodes.state import driver_for
+from agent.plugins.blame import FAULTS, blame, class_name
 from agent.plugins.registry import node_class_name
 from agent.schema import Schema
 from agent.sdk import Faxe
@@ -75,22 +74,7 @@ class Node(Step):
 
     def start(self, schema: Schema, environment: Environment) -> Action:
         kind = environment.registry.node(self.name)
-        arguments = _checked(declared_options(kind), self.options)
-        try:
-            node = in_this_process(partial(_created, kind), arguments)
-        except FAULTS as error:
-            raise PipelineError(
-                f"{class_name(kind)} fails to start: {blame(error, kind.__module__)}."
-            ) from None
-        return driver_for(node, environment.limits)
-
-
-def _created(kind: type[Faxe], arguments: dict[str, Any]) -> Faxe:
-    own_constructor = kind.__init__ is not Faxe.__init__ and kind.__init__.__code__.co_argcount == 1
-    node = kind() if own_constructor else kind(arguments)
-    if own_constructor:
-        Faxe.__init__(node, arguments)
-    return node
+        return driver_for(kind)(kind, _checked(declared_options(kind), self.options), environment.limits)
 
 
 def declared_options(kind: type[Faxe]) -> list[list[Any]]:

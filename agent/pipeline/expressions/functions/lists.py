@@ -1,0 +1,52 @@
+"""Functions on lists and objects."""
+
+import operator
+from functools import cmp_to_key
+from typing import Annotated, Any
+
+from agent.pipeline.expressions.functions.declaration import List, as_its_items, as_the_first, function
+from agent.pipeline.expressions.terms import Kind
+from agent.values.comparing import identity, ordered
+
+Object = Annotated[dict[str, Any], Kind("an object", ("object",))]
+
+
+@function(as_its_items, {"first([4, 5])": 4, "first([])": None})
+def first(items: List) -> Any:
+    """Its first item."""
+    return items[0] if items else None
+
+
+@function(as_its_items, {"last([4, 5])": 5})
+def last(items: List) -> Any:
+    """Its last item."""
+    return items[-1] if items else None
+
+
+@function(as_the_first, {"compact([1, None, 0])": [1, 0]})
+def compact(items: List) -> list[Any]:
+    """Without the items that are None."""
+    return [item for item in items if item is not None]
+
+
+@function(as_the_first, {"unique([2, 1, 2.0])": [2, 1]})
+def unique(items: List) -> list[Any]:
+    """With only the first of equal items."""
+    firsts: dict[Any, Any] = {}
+    for item in items:
+        firsts.setdefault(identity(item), item)
+    return list(firsts.values())
+
+
+@function(as_the_first, {"sorted([10, 9.5])": [9.5, 10]})
+def sorted_(items: List) -> list[Any] | None:
+    """In rising order."""
+    if None in items:
+        return None
+    return sorted(items, key=cmp_to_key(lambda one, other: -ordered(operator.lt, one, other)))
+
+
+@function("list", {"keys(items[0])": ["qty"]}, item="text")
+def keys(value: Object) -> list[str]:
+    """The names in an object."""
+    return list(value)

@@ -1,0 +1,186 @@
+"""Functions on times. They work on a time as it is written: its own offset stays, and none is made up."""
+
+import re
+import time
+from datetime import timedelta, tzinfo
+from decimal import Decimal
+from functools import partial
+from typing import Annotated
+
+from agent.errors import Misfit, shown
+from agent.pipeline.expressions.functions.declaration import Integer, Number, as_the_first, function
+from agent.pipeline.expressions.terms import TEXTS, Kind
+from agent.values import arithmetic, numbers
+from agent.values.times import moments
+from agent.values.times.moments import Moment, read_moment
+from agent.values.times.zones import find_zone
+
+_DAY = 86_400
+_UNITS = ("year", "month", "week", "day", "hour", "minute", "second")
+_OF_THE_DATE, _OF_THE_CLOCK = "YymdjaAbBGVu", "HIMSfp"
+
+
+def _kind(words: str, *kinds: str) -> Kind:
+    def read(text: str) -> Moment:
+        if (moment := read_moment(text)).kind not in kinds:
+            raise Misfit(f"{shown(text)} is not {words}", f"a value is not {words}")
+        return moment
+
+    return Kind(words, ("text", *kinds), read)
+
+
+def _one_of(units: tuple[str, ...], text: str) -> str:
+    if text not in units:
+        raise Misfit(f"{shown(text)} is not one of {', '.join(units)}")
+    return text
+
+
+def _known_directives(text: str) -> str:
+    known = f"{_OF_THE_DATE}{_OF_THE_CLOCK}z%"
+    for directive in re.findall("(?s)%.?", text):
+        _one_of(tuple(f"%{letter}" for letter in known), directive)
+    return text
+
+
+Time = Annotated[Moment, _kind("a date or a time", "date", "time", "timestamp", "instant")]
+Dated = Annotated[Moment, _kind("a time with a date", "date", "timestamp", "instant")]
+Clocked = Annotated[Moment, _kind("a time with a time of day", "time", "timestamp", "instant")]
+Whole = Annotated[Moment, _kind("a date with its time of day", "timestamp", "instant")]
+Instant = Annotated[Moment, _kind("a time with an offset", "instant")]
+Unit = Annotated[str, Kind("a unit", TEXTS, partial(_one_of, _UNITS))]
+Format = Annotated[str, Kind("a format", TEXTS, _known_directives, is_written=True)]
+Zone = Annotated[tzinfo, Kind("a zone", TEXTS, find_zone)]
+
+
+@function("integer", {'year("2024-03-25")': 2024})
+def year(time: Dated) -> int:
+    """Its year."""
+    return time.minute.year
+
+
+@function("integer", {'month("2024-03-25")': 3})
+def month(time: Dated) -> int:
+    """Its month, from 1 to 12."""
+    return time.minute.month
+
+
+@function("integer", {'day("2024-03-25")': 25})
+def day(time: Dated) -> int:
+    """Its day of the month."""
+    return time.minute.day
+
+
+@function("integer", {'weekday("2024-03-25")': 1})
+def weekday(time: Dated) -> int:
+    """From 1 for Monday to 7 for Sunday."""
+    return time.minute.isoweekday()
+
+
+@function("integer", {'hour("2024-03-25T09:05:30+01:00")': 9})
+def hour(time: Clocked) -> int:
+    """Its hour."""
+    return time.minute.hour
+
+
+@function("integer", {'minute("09:05:30")': 5})
+def minute(time: Clocked) -> int:
+    """Its minute."""
+    return time.minute.minute
+
+
+@function("integer", {'second("09:05:30.25")': 30})
+def second(time: Clocked) -> int:
+    """Its whole seconds."""
+    return int(time.seconds)
+
+
+@function("date", {'date("2024-03-25T23:30:00-05:00")': "2024-03-25"})
+def date(time: Dated) -> str:
+    """Its date alone."""
+    return time._replace(kind="date").text
+
+
+@function(
+    as_the_first,
+    {
+        'truncate("2024-03-27T09:05:30Z", "hour")': "2024-03-27T09:00:00Z",
+        'truncate("2024-03-27", "week")': "2024-03-25",
+    },
+)
+def truncate(time: Dated, unit: Unit) -> str:
+    """The start of its `year`, `month`, `week`, `day`, `hour`, `minute` or `second`, at the same offset."""
+    start = time.minute - timedelta(days=time.minute.weekday() if unit == "week" else 0)
+    resets = {"year": {"month": 1}, "month": {"day": 1}, "day": {"hour": 0}, "hour": {"minute": 0}}
+    for smaller in _UNITS[_UNITS.index(unit) :]:
+        start = start.replace(**resets.get(smaller, {}))  # type: ignore[arg-type]
+    return Moment(time.kind, start, Decimal(int(time.seconds) if unit == "second" else 0)).text
+
+
+@function("decimal", {'seconds_between("2024-03-25T09:00:00Z", "2024-03-25T10:00:01.5+01:00")': 1.5})
+def seconds_between(start: Time, end: Time) -> numbers.Number:
+    """From `start` to `end`. Both have an offset, or neither has."""
+    if len({(each.minute.tzinfo is None, each.kind == "time") for each in (start, end)}) > 1:
+        raise Misfit(why := "only one of the two has an offset, or a date", why)
+    return arithmetic.subtract(end.since_epoch, start.since_epoch)
+
+
+@function("integer", {'days_between("2024-02-28", "2024-03-01T00:30:00Z")': 2})
+def days_between(start: Dated, end: Dated) -> int:
+    """From the date of `start` to that of `end`."""
+    return (end.minute.date() - start.minute.date()).days
+
+
+@function(as_the_first, {'add_seconds("2024-03-25T09:00:00Z", -0.5)': "2024-03-25T08:59:59.5Z"})
+def add_seconds(time: Whole, seconds: Number) -> str:
+    """That much later."""
+    return time.later(seconds).text
+
+
+@function(as_the_first, {'add_days("2024-02-28", 2)': "2024-03-01"})
+def add_days(time: Dated, days: Integer) -> str:
+    """That many days later, at the same offset."""
+    return time.later(days * _DAY).text
+
+
+@function("instant", {'to_zone("2024-07-01T12:00:00Z", "Europe/Paris")': "2024-07-01T14:00:00+02:00"})
+def to_zone(time: Instant, zone: Zone) -> str:
+    """The same instant, as the clocks of that zone show it."""
+    return time.in_zone(zone).text
+
+
+@function("text", {'format_time("2024-03-25T09:05:00Z", "%d %b %Y, %H:%M")': "25 Mar 2024, 09:05"})
+def format_time(time: Time, format: Format) -> str:
+    """With `%Y %y %m %d %j %a %A %b %B %G %V %u %H %I %M %S %f %p %z` as in C, and names in English."""
+    lacking = {"date": _OF_THE_CLOCK, "time": _OF_THE_DATE}.get(time.kind, "") + "z" * (
+        time.minute.tzinfo is None
+    )
+    own = {
+        "Y": f"{time.minute.year:04}",
+        "S": f"{int(time.seconds):02}",
+        "f": f"{int(time.seconds % 1 * 10**6):06}",
+    }
+
+    def part(directive: re.Match[str]) -> str:
+        if directive[1] in lacking:
+            raise Misfit(why := f"the time has nothing for {directive[0]}", why)
+        return own.get(directive[1]) or time.minute.strftime(directive[0])
+
+    return re.sub("%(.)", part, format)
+
+
+@function("decimal", {'epoch_seconds("1970-01-02T00:00:00.25Z")': 86400.25})
+def epoch_seconds(time: Instant) -> numbers.Number:
+    """The seconds since 1970."""
+    return time.since_epoch
+
+
+@function("instant", {"from_epoch(1711357500250 / 1000)": "2024-03-25T09:05:00.25Z"})
+def from_epoch(seconds: Number) -> str:
+    """The time that many seconds after 1970, in UTC."""
+    return moments.from_epoch(seconds).text
+
+
+@function("instant", {'now() > "2024"': True}, is_lazy=True)
+def now() -> str:
+    """This moment, in UTC."""
+    return moments.from_epoch(Decimal(time.time_ns() // 10**6).scaleb(-3)).text

@@ -1,0 +1,158 @@
+"""Starting a pipeline's steps, each on the schema of the events that will come to it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from agent.errors import AgentError, Misfit
+from agent.pipeline.expressions import parsed
+from agent.pipeline.notations import Notated
+from agent.pipeline.placed import Placed
+from agent.pipeline.step import Action, Environment, Step
+from agent.pipeline.steps.branches import routing
+from agent.pipeline.steps.group import Gather
+from agent.schema import Field, Schema
+from agent.schema.model import EMPTY
+
+
+class Stage(NamedTuple):
+    """A step that has been started."""
+
+    number: str
+    step: Step
+    action: Action
+    hoped_for: Sequence[Field] = ()
+    """The fields that it needs, but for those that the sample's records could lack."""
+    branches: Sequence[list["Stage"]] = ()
+    is_helper: bool = False
+    """Whether it only prepares for the step of its number, as its `when` does."""
+
+    @property
+    def activity(self) -> str:
+        return f"step {self.number}, {self.step.label}"
+
+
+def every_stage(stages: Iterable[Stage]) -> Iterator[Stage]:
+    for stage in stages:
+        yield stage
+        for branch in stage.branches:
+            yield from every_stage(branch)
+
+
+@dataclass
+class Chain:
+    """A list of steps as it is started: the pipeline's own, or a branch."""
+
+    schema: Schema
+    """Of the events that have been through the steps so far."""
+    environment: Environment
+    notate: Callable[[Step, Schema], Notated | None]
+    problems: list[str]
+    only_check: bool
+    earlier: list[Step] = field(default_factory=list)
+    converted: set[str] = field(default_factory=set)
+    """The fields whose notations a step has taken on for all these events."""
+    knows_error: bool = False
+    stages: list[Stage] = field(default_factory=list)
+
+    def add(self, placed: Placed) -> None:
+        """Start a step, and move the schema past it."""
+        step, before = placed.step, self.schema
+        for address in (address for address in step.defaults if not before.may_have(address)):
+            self.schema = self.schema.with_value(address, EMPTY)
+        problems = [before.lack_of(address) for address in step.needs if not before.may_have(address)]
+        if not self.knows_error and any(parsed(text).asks_for_error for text in step.expressions):
+            problems.append("error() has a reason to give only in the else of a try.")
+        try:
+            self.schema = self._start(placed)
+        except AgentError as error:
+            problems += error.problems
+            self.schema = before.with_unknown("it has problems")
+        except Misfit as misfit:
+            problems.append(str(misfit))
+            self.schema = before.with_unknown("it has problems")
+        self.problems += [f"step {placed.number} ({step.kind}): {_as_a_sentence(each)}" for each in problems]
+        self.earlier.append(step)
+
+    def _start(self, placed: Placed) -> Schema:
+        step, schema = placed.step, self.schema
+        branches = [self._branch(steps, step.catches(place)) for place, steps in enumerate(placed.branches)]
+        stages = self._stages(placed, [branch.stages for branch in branches])
+        after = step.schema_joined(
+            step.schema_after(schema, self.environment), [each.schema for each in branches]
+        )
+        if step.when:
+            condition, hoped_for = (
+                routing([step.when], schema),
+                self._hoped_for(step, parsed(step.when).fields),
+            )
+            stages = [Stage(placed.number, step, condition, hoped_for, [stages], is_helper=True)]
+            after = after.either(schema)
+        self.stages += self._gathered(stages)
+        return after
+
+    def _gathered(self, stages: list[Stage]) -> list[Stage]:
+        inside = every_stage(stage for stage in stages if stage.branches)
+        if not any(stage.step.groups_events for stage in inside):
+            return stages
+        gather = Gather()
+        return [
+            Stage(stages[0].number, gather, gather.start(self.schema, self.environment), is_helper=True),
+            *stages,
+        ]
+
+    def _branch(self, steps: list[Placed], catches: bool) -> "Chain":
+        branch = replace(
+            self,
+            earlier=list(self.earlier),
+            converted=set(self.converted),
+            knows_error=self.knows_error or catches,
+            stages=[],
+        )
+        for placed in steps:
+            branch.add(placed)
+        return branch
+
+    def _stages(self, placed: Placed, branches: list[list[Stage]]) -> list[Stage]:
+        step, schema, environment = placed.step, self.schema, self.environment
+        environment.registry.announce(f"step {placed.number}, {step.label}")
+        notated = self._notated(step)
+        if self.only_check:
+            step.check(schema, environment)
+            return []
+        action = step.start(schema, environment)
+        read = [address for text in step.expressions if text != step.when for address in parsed(text).fields]
+        return [
+            *(
+                Stage(placed.number, helper, helper.start(schema, environment), is_helper=True)
+                for helper in step.helpers(self.earlier, environment)
+            ),
+            Stage(
+                placed.number,
+                step,
+                notated.start(action, environment) if notated else action,
+                self._hoped_for(step, step.needs + read),
+                branches,
+            ),
+        ]
+
+    def _notated(self, step: Step) -> Notated | None:
+        """For the first step that converts a field which some variant writes another way."""
+        notated = self.notate(step, self.schema)
+        if notated is None or notated.address in self.converted:
+            return None
+        if step.when is None:
+            self.converted.add(notated.address)
+        return notated
+
+    def _hoped_for(self, step: Step, addresses: list[str]) -> list[Field]:
+        needed = [address for address in addresses if address not in step.defaults]
+        return [
+            Field(address)
+            for address in needed
+            if self.schema.unknown or self.schema.type_of(address).required
+        ]
+
+
+def _as_a_sentence(text: str) -> str:
+    return text if text.endswith((".", "?")) else f"{text}."

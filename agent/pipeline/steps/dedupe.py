@@ -1,0 +1,123 @@
+"""Dropping events that have come before."""
+
+import base64
+from collections.abc import Callable
+from decimal import Decimal
+from hashlib import blake2b
+from typing import Any
+
+from pydantic import Field as Option
+
+from agent.pipeline.batch import Batch
+from agent.pipeline.step import Action, Environment, Example, Stateful, Step, Texts
+from agent.schema import Field, Schema
+from agent.values import jsontext
+from agent.values.jsontext import Event
+
+_BYTES = 12  # of a digest: among a million keys, a new one is mistaken for one of them once in 10^22 times
+_WIDTH = _BYTES // 3 * 4  # in base64
+
+
+class Dedupe(Step):
+    """Drops an event whose fields equal those of an earlier one. An event that has none of them passes.
+
+    It [keeps state](operating.md#state): digests of the values, 16 bytes for each event that it remembers.
+    """
+
+    kind = "dedupe"
+    examples = [Example({"fields": ["id"]}, {"id": 7}, {"id": 7})]
+
+    fields: Texts = Option(default=[], description="The fields to compare; by default, the whole event.")
+    last: int = Option(
+        default=100_000,
+        gt=0,
+        le=1_000_000,
+        description="How many of the events that it let through it remembers.",
+    )
+
+    @property
+    def needs(self) -> list[str]:
+        return self.fields
+
+    def schema_after(self, schema: Schema, environment: Environment) -> Schema:
+        return schema
+
+    def keeps_state(self, environment: Environment) -> bool:
+        return True
+
+    def cluster_problem(self, environment: Environment) -> str | None:
+        return "A cluster's workers would each dedupe only their own events. Run without --cluster."
+
+    def start(self, schema: Schema, environment: Environment) -> Action:
+        fields = list(map(Field, self.fields))
+
+        def key_of(event: Event) -> str | None:
+            values = [field.get(event) for field in fields] or [event]
+            if all(value in (None, []) for value in values):
+                return None
+            digest = blake2b(_canonical(values).encode(errors="surrogatepass"), digest_size=_BYTES)
+            return base64.b64encode(digest.digest()).decode()
+
+        return _Recent(key_of, self.last)
+
+
+def _canonical(value: Any) -> str:
+    """The same for equal values. Its digest is stored, so it must be the same in every release."""
+    if isinstance(value, str):
+        return f"{len(value)}'{value}"
+    if isinstance(value, list):
+        return f"[{','.join(map(_canonical, value))}]"
+    if isinstance(value, dict):
+        return f"{{{','.join(_canonical([key, value[key]]) for key in sorted(value))}}}"
+    if value is None or isinstance(value, bool):
+        return jsontext.as_text(value)
+    mantissa, _, exponent = f"{Decimal(str(value)):e}".partition("e")
+    return f"{mantissa.rstrip('0').rstrip('.')}e{exponent}" if value else "0"
+
+
+class _Recent(Stateful):
+    """The keys lie end to end in one text, oldest first, so that saving them before each batch costs nothing."""
+
+    def __init__(self, key_of: Callable[[Event], str | None], last: int) -> None:
+        self._key_of, self._last = key_of, last
+        self._order, self._seen = "", set[str]()
+        self._passed = 0  # so that a batch which brings the keys full circle still counts as a change
+
+    def __call__(self, batch: Batch) -> None:
+        added: list[str] = []
+        forgotten, earlier, wanted = 0, len(self._seen), []
+        for key in map(self._key_of, batch.events):
+            wanted.append(key not in self._seen)
+            if key and wanted[-1]:
+                self._seen.add(key)
+                added.append(key)
+            if len(self._seen) > self._last:
+                start = forgotten * _WIDTH
+                self._seen.remove(self._order[start : start + _WIDTH] or added[forgotten - earlier])
+                forgotten += 1
+        self._order = (self._order + "".join(added))[forgotten * _WIDTH :]
+        self._passed += len(added)
+        batch.keep(wanted)
+
+    def save(self) -> tuple[int, str]:
+        return self._passed, self._order
+
+    def restore(self, state: Any) -> None:
+        self._passed = state[0]
+        self.resume(state[1])
+
+    def store(self) -> str:
+        return self._order
+
+    def resume(self, state: Any) -> None:
+        """To undo a batch, only the two ends need changing."""
+        start = state.find(self._order[:_WIDTH])
+        if start < 0 or start % _WIDTH or not self._order.startswith(state[start:]):
+            start = len(state)
+        self._seen.difference_update(_keys_in(self._order[len(state) - start :]))
+        self._seen.update(_keys_in(state[:start]))
+        self._order = state
+
+
+def _keys_in(text: str) -> list[str]:
+    return [text[start : start + _WIDTH] for start in range(0, len(text), _WIDTH)]

@@ -1,0 +1,1 @@
+"""The `lookup` step, and the files of the `--lookups` folder."""

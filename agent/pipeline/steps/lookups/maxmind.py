@@ -1,0 +1,62 @@
+"""MaxMind's databases, which hold a record for each network."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from agent.errors import Misfit, PipelineError
+from agent.pipeline.steps.lookups.tables import Index, is_blank
+from agent.schema import FieldType
+from agent.schema.model import EMPTY
+from agent.schema.paths import Path as FieldPath
+from agent.schema.paths import path_text
+from agent.values.jsontext import Event, as_text
+from agent.values.networks import read_address
+
+_RECORDS_STUDIED = 500  # for their columns; a city database has millions
+
+
+def read_database(path: Path) -> Index:
+    import maxminddb
+
+    faults = (maxminddb.InvalidDatabaseError, ValueError, TypeError)
+    try:
+        database = maxminddb.open_database(path)
+        records = [record for _, record in islice(database, _RECORDS_STUDIED)]
+        version = database.metadata().ip_version
+    except faults:
+        raise PipelineError(f"{path.name} is not a MaxMind database, or is damaged.") from None
+    columns: dict[str, FieldType] = {}
+    for address, value in (pair for record in records for pair in _fields(record, ())):
+        columns[address] = columns.get(address, EMPTY).widened(value)
+
+    @lru_cache(maxsize=4096)
+    def record_for(text: str) -> Event | None:
+        address = read_address(text)
+        try:
+            record = database.get(address) if address.version <= version else None
+        except faults:
+            raise Misfit(why := f"{path.name} is damaged", why) from None
+        return record if isinstance(record, dict) else None
+
+    return Index(
+        lambda value: None if is_blank(value) else record_for(as_text(value)),
+        columns,
+        len(records) == _RECORDS_STUDIED,
+    )
+
+
+def _fields(record: Any, within: FieldPath) -> Iterator[tuple[str, Any]]:
+    """With the first item of each list, such as the largest subdivision."""
+    inside: Any = (
+        record.items()
+        if isinstance(record, dict)
+        else enumerate(record[:1])
+        if isinstance(record, list)
+        else ()
+    )
+    for key, value in inside:
+        yield path_text((*within, key)), value
+        yield from _fields(value, (*within, key))

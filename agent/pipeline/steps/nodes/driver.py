@@ -1,0 +1,137 @@
+"""Handing a node its points, and working out which record each event that it emits came from."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+from agent.errors import Misfit, PipelineError, PluginError
+from agent.limits import Limits
+from agent.pipeline.batch import Batch
+from agent.pipeline.plain import plain
+from agent.pipeline.steps.nodes.forms import points_for
+from agent.plugins.blame import FAULTS, blame, class_name, in_this_process
+from agent.sdk import Faxe
+from agent.sdk.faxe import Host
+from agent.values.jsontext import Event, copy_of
+
+
+def defines(kind: type[Faxe], method: str) -> bool:
+    return getattr(kind, method) is not getattr(Faxe, method)
+
+
+class Driver(Host):
+    def __init__(self, kind: type[Faxe], arguments: dict[str, Any], limits: Limits) -> None:
+        super().__init__()
+        self._kind, self._arguments, self._limits = kind, arguments, limits
+        self._takes_groups, self._takes_points = (
+            defines(kind, name) for name in ("handle_batch", "handle_point")
+        )
+        self._points = points_for(kind)
+        self._output: list[tuple[int, Event]] = []
+        self._errors: list[str] = []
+        self._allowance: int | None = None  # None outside a call, where there is no record to emit for
+        self._start_node()
+
+    def _start_node(self) -> None:
+        kind = self._kind
+        try:
+            self._node = node = kind.__new__(kind)
+            node._faxe_host, self.emitted = self, node.emitted
+            in_this_process(partial(_initialise, node), copy_of(self._arguments))
+        except FAULTS as error:
+            raise PipelineError(
+                f"{class_name(kind)} fails to start: {blame(error, kind.__module__)}."
+            ) from None
+
+    def __call__(self, batch: Batch) -> None:
+        events, origins = batch.events, batch.origins
+        batch.replace([], [])
+        self._points.arrive(events)
+        if self._takes_groups and (batch.groups or not self._takes_points):
+            for group in _groups(batch.groups, origins):
+                if self._call(
+                    self._node.handle_batch, self._points.batch(events[group]), origins[group], batch
+                ):
+                    self._attribute(events[group], origins[group], batch)
+            return
+        for event, origin in zip(events, origins, strict=True):
+            if self._call(self._node.handle_point, self._points.point(event), [origin], batch):
+                for _, output in self._output:
+                    batch.events.append(output)
+                    batch.origins.append(origin)
+
+    def _call(self, handle: Callable[[Any], None], given: Any, origins: list[int], batch: Batch) -> bool:
+        self._output, self._allowance, fault = [], self._limits.max_emits * len(origins), None
+        try:
+            in_this_process(handle, given)
+        except FAULTS as error:
+            fault = blame(error, self._kind.__module__)
+        if self._errors:
+            fault = fault or self._reported()
+            self._errors.clear()
+        if fault is not None:
+            for origin in origins:
+                batch.ledger.fail(origin, Misfit(fault), class_name(self._kind))
+        return fault is None
+
+    def _reported(self) -> str | None:
+        """A node that calls `error` and emits nothing has not dropped its record on purpose."""
+        if not self._output:
+            return "; ".join(self._errors)
+        for text in self._errors:
+            self._node.log(text, "error")
+        return None
+
+    def note_error(self, text: str) -> None:
+        if self._allowance is None:
+            self._node.log(text, "error")
+        else:
+            self._errors.append(text)
+
+    def deliver(self, output: Any) -> None:
+        if self._allowance is None:
+            return
+        for identity, event in self._points.events_in(output):
+            if len(self._output) >= self._allowance:
+                raise Misfit(f"too many events were emitted. {self._limits.describe('max_emits')}")
+            self._output.append((identity, plain(event)))
+
+    def _hook(self, name: str, call: Callable[[], Any]) -> Any:
+        try:
+            return call()
+        except FAULTS as error:
+            kind = type(self._node)
+            raise PluginError(f"{class_name(kind)}.{name} fails: {blame(error, kind.__module__)}.") from None
+
+    def _attribute(self, handed: list[Event], origins: list[int], batch: Batch) -> None:
+        """An event is its record's if it was handed in, or if it extends the one handed in at its place."""
+        by_identity = dict(zip(map(id, handed), origins, strict=True))
+        emitted = [event for _, event in self._output]
+        if all(identity in by_identity for identity, _ in self._output):
+            owners = [by_identity[identity] for identity, _ in self._output]
+        else:
+            # Dealt out in turn, so that the counts add up. If that is only a guess, the batch stands or falls as one.
+            owners = [origins[min(place, len(origins) - 1)] for place in range(len(emitted))]
+            if len(emitted) != len(handed) or not all(
+                old.items() <= new.items() for old, new in zip(handed, emitted, strict=True)
+            ):
+                batch.ledger.bind(origins)
+        batch.events.extend(emitted)
+        batch.origins.extend(owners)
+
+
+def _initialise(node: Faxe, arguments: dict[str, Any]) -> None:
+    constructor: Any = type(node).__init__
+    if constructor is not Faxe.__init__ and constructor.__code__.co_argcount == 1:
+        constructor(node)
+        constructor = Faxe.__init__
+    constructor(node, arguments)
+
+
+def _groups(groups: dict[int, int], origins: list[int]) -> Iterator[slice]:
+    start = 0
+    for _, members in groupby(origins, groups.get):
+        end = start + len(list(members))
+        yield slice(start, end)
+        start = end

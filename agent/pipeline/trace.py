@@ -1,0 +1,106 @@
+"""Following one record through the real runner, and noting what it is after each step."""
+
+from collections.abc import Iterable
+from itertools import takewhile
+from typing import Any
+
+from agent.errors import AgentError
+from agent.formats import Format, Records
+from agent.pipeline.batch import Batch
+from agent.pipeline.pipeline import Pipeline
+from agent.pipeline.placed import order_of
+from agent.pipeline.runner import Run
+from agent.pipeline.stages import Stage
+from agent.values.jsontext import Event, copy_of
+from agent.values.words import counted
+
+Entry = dict[str, Any]
+
+
+def trace(
+    pipeline: Pipeline,
+    source: Format,
+    batches: Iterable[Records | None],
+    record: int,
+    name: str | None = None,
+    raw: bool = False,
+) -> dict[str, Any]:
+    """Earlier records go through too, as they may bear on it. What a mask has yet to see shows only if `raw`."""
+    is_discreet = pipeline.masks and not raw
+    run = _Tracing(pipeline, source, name, record, is_discreet)
+    errors = [
+        error
+        for outcome in run.over(run.until_read(batches))
+        for error in (outcome.without_values() if is_discreet else outcome).errors
+        if error["index"] == record
+    ]
+    if not run.entries:
+        raise AgentError(
+            f"There is no record {record}: the input has {counted(run.counts['received'], 'record')}, from 0."
+        )
+    entries = list(run.entries.values())
+    events = [] if errors else next(each["events"] for each in reversed(entries) if "." not in each["number"])
+    if is_discreet:
+        _withhold(entries, pipeline)
+    outcome = "failed" if errors else "emitted" if events else "dropped"
+    return {"record": record, "steps": entries, "outcome": outcome, "events": events, "errors": errors}
+
+
+def _withhold(entries: list[Entry], pipeline: Pipeline) -> None:
+    """Events show from the end of the last of the pipeline's own steps that masks, or holds a mask."""
+    last = max(int(each.number) for each in pipeline.document.steps if any(step.masks for step in each.steps))
+    for entry in entries:
+        own, *inside = order_of(entry["number"])
+        if own < last or (own == last and inside):
+            entry["events"] = None
+
+
+class _Tracing(Run):
+    def __init__(
+        self, pipeline: Pipeline, source: Format, name: str | None, record: int, is_discreet: bool
+    ) -> None:
+        super().__init__(pipeline, source, name=name)
+        self._record, self._is_discreet = record, is_discreet
+        self.entries: dict[str, Entry] = {}
+        """By the step's number, in the order that they began in. Reading the record is step 0."""
+
+    def until_read(self, batches: Iterable[Records | None]) -> Iterable[Records | None]:
+        for records in batches:
+            yield records
+            if self.entries:
+                return
+
+    def _admit(self, records: Records, batch: Batch) -> None:
+        super()._admit(records, batch)
+        if self.pipeline.has_effects:  # a node is given no more than it has to be
+            batch.keep([origin <= self._record for origin in batch.origins])
+        if 0 <= self._record - records.first < len(records.inputs):
+            self._note("0", "source", batch, [self._record])
+
+    def _apply(self, stage: Stage, batch: Batch, is_repeat: bool) -> None:
+        number = stage.number
+        origins = [origin for origin in batch.origins if batch.record_of(origin) == self._record]
+        if origins:  # if it is going through again, as others were undone, what followed no longer holds
+            self.entries = dict(takewhile(lambda pair: pair[0] != number, self.entries.items())) | {
+                number: {}
+            }
+        super()._apply(stage, batch, is_repeat)
+        if origins or (stage.step.groups_events and self._events_in(batch)):
+            is_skipped = stage.is_helper and bool(stage.branches) and not self.entries.get(number)
+            self._note(number, stage.step.kind, batch, origins, is_skipped)
+
+    def _events_in(self, batch: Batch) -> list[Event]:
+        pairs = zip(batch.events, batch.origins, strict=True)
+        return [copy_of(event) for event, origin in pairs if batch.record_of(origin) == self._record]
+
+    def _note(
+        self, number: str, kind: str, batch: Batch, origins: list[int], is_skipped: bool = False
+    ) -> None:
+        failure = next(filter(None, map(batch.ledger.failures.get, origins)), None)
+        self.entries[number] = {
+            "number": number,
+            "step": kind,
+            "skipped": is_skipped and not failure,
+            "error": failure and (failure.discreet if self._is_discreet else failure.message),
+            "events": self._events_in(batch),
+        }

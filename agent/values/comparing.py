@@ -1,0 +1,73 @@
+"""Comparing the values of events: numbers by their decimals, and times with offsets as instants."""
+
+from collections.abc import Callable, Hashable
+from decimal import Decimal
+from typing import Any
+
+from agent.errors import Misfit, shown
+from agent.values.booleans import BOOLEAN_WORDS
+from agent.values.numbers import is_number
+from agent.values.times.moments import moment_in
+
+NUMBER, TIME, TEXT, BOOLEAN, CONTAINER = "a number", "a time", "text", "a boolean", "a list or an object"
+
+SHORTEST_INSTANT = len("2024-03-25T09:05Z")
+
+
+def comparable(value: Any) -> tuple[str, Any]:
+    """What kind of value it is, and a form in which values of that kind compare rightly."""
+    if isinstance(value, str):
+        moment = moment_in(value) if len(value) >= SHORTEST_INSTANT and value[4] == "-" else None
+        return (
+            (TIME, (moment.minute, moment.seconds)) if moment and moment.kind == "instant" else (TEXT, value)
+        )
+    if is_number(value):
+        return NUMBER, Decimal(str(value))
+    return (BOOLEAN, value) if isinstance(value, bool) else (CONTAINER, None)
+
+
+def ordered(compare: Callable[[Any, Any], bool], left: Any, right: Any) -> bool:
+    """A time compares with other text as it is written, so that a bare date can bound it."""
+    (kind, one), (other_kind, other) = comparable(left), comparable(right)
+    if kind == other_kind != CONTAINER:
+        return compare(one, other)
+    if isinstance(left, str) and isinstance(right, str):
+        return compare(left, right)
+    raise unlike(left, right)
+
+
+def unlike(left: Any, right: Any) -> Misfit:
+    kind, other = comparable(left)[0], comparable(right)[0]
+    return Misfit(
+        f"{shown(left)} is {kind}, but {shown(right)} is {other}; convert the field first",
+        f"it compares {kind} with {other}; convert the field first",
+    )
+
+
+def equal(left: Any, right: Any) -> bool:
+    """Values of two kinds are unequal, unless a conversion might have made them equal."""
+    if left is None or right is None:
+        return left is right
+    if type(left) is not type(right) and (_may_spell(left, right) or _may_spell(right, left)):
+        raise unlike(left, right)
+    return identity(left) == identity(right)
+
+
+def _may_spell(value: Any, other: Any) -> bool:
+    if isinstance(other, bool):
+        return is_number(value) or (isinstance(value, str) and spelt_boolean(value) is not None)
+    return is_number(other) and isinstance(value, str) and any(map(str.isdigit, value))
+
+
+def spelt_boolean(text: str) -> bool | None:
+    word = text.strip().lower()
+    return word == "1" if word in ("0", "1") else BOOLEAN_WORDS.get(word)
+
+
+def identity(value: Any) -> Hashable:
+    """The same for values that are equal, whatever the order of their keys."""
+    if isinstance(value, list):
+        return "a list", tuple(map(identity, value))
+    if isinstance(value, dict):
+        return "an object", tuple((key, identity(value[key])) for key in sorted(value))
+    return None if value is None else comparable(value)

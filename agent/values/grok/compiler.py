@@ -1,0 +1,115 @@
+"""Expanding a grok pattern into one regular expression, and reading its captures."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from agent.errors import Misfit, did_you_mean, shown
+from agent.values.numbers import Notation, Number
+from agent.values.regexes import compile_regex
+
+_LONGEST, _DEEPEST = 200_000, 50  # characters, and definitions inside definitions
+
+_REFERENCE = re.compile(
+    r"%\{(?P<definition>\w+)(?::(?P<field>[^:{}]+)(?::(?P<type>[^{}]*))?)?\}"
+    r"|\(\?P?<(?P<group>[^=!>][^>]*)>"
+    r"|\\k<(?P<again>[^>]+)>"
+    r"|\\[^%]|(?P<malformed>%\{(?![0-9,]+\}))",
+    re.DOTALL,
+)
+_PLAIN = Notation(padded=True)
+
+
+def _integer(text: str) -> int:
+    if type(number := _PLAIN.read(text)) is not int:
+        raise Misfit(f"{shown(text)} is not a whole number; capture it as :float")
+    return number
+
+
+_TYPES: dict[str, tuple[str, Callable[[str], Number | str]]] = {
+    "": ("text", str),
+    "int": ("integer", _integer),
+    "float": ("decimal", _PLAIN.read),
+}
+
+
+class Capture(NamedTuple):
+    path: tuple[str, ...]
+    type: str
+    convert: Callable[[str], Any]
+
+
+def read_definitions(text: str) -> dict[str, str]:
+    """From a file with a name and its regular expression on each line."""
+    definitions = {}
+    for number, line in enumerate(re.split(r"\r?\n", text), start=1):
+        if match := re.fullmatch(r"\s*(\w+)[ \t]+(\S.*)", line):
+            definitions[match[1]] = match[2]
+        elif line.strip() and not line.lstrip().startswith("#"):
+            raise Misfit(f"line {number} is not a name, a blank and a regular expression")
+    return definitions
+
+
+@cache
+def built_in() -> dict[str, str]:
+    return read_definitions(files(__package__).joinpath("definitions.txt").read_text("utf-8"))
+
+
+class Grok:
+    def __init__(self, pattern: str, definitions: Mapping[str, str]) -> None:
+        self._definitions = built_in() | dict(definitions)
+        self._room = _LONGEST
+        self.captures: dict[str, Capture] = {}
+        """By the name of each group. Several may be for one field."""
+        self._regex = compile_regex(self._expanded(pattern, ()))
+        self.captures = {group: each for group, each in self.captures.items() if group in self._regex.names}
+
+    def read(self, text: str) -> dict[tuple[str, ...], Any] | None:
+        """What the first match captured, but for what is empty. None if there is no match."""
+        if (match := self._regex.search(text)) is None:
+            return None
+        parts: dict[tuple[str, ...], Any] = {}
+        for group, (path, _, convert) in self.captures.items():
+            if (captured := match[group]) and parts.setdefault(path, value := convert(captured)) != value:
+                raise Misfit(why := f"the pattern captures two different values as {'.'.join(path)}", why)
+        return parts
+
+    def _expanded(self, text: str, within: tuple[str, ...]) -> str:
+        self._room -= len(text) + 1
+        if self._room < 0 or len(within) > _DEEPEST:
+            raise Misfit("its definitions expand to too large a pattern")
+        return _REFERENCE.sub(lambda found: self._replacement(found, within), text)
+
+    def _replacement(self, found: re.Match[str], within: tuple[str, ...]) -> str:
+        if found["malformed"]:
+            written = shown(found.string[found.start() :])
+            raise Misfit(f"{written} is not %{{NAME}}, %{{NAME:field}} or %{{NAME:field:type}}")
+        if found["group"]:
+            name, _, kind = found["group"].partition(":")
+            return self._opening(name, kind)
+        if found["again"]:
+            same = [group for group, each in self.captures.items() if each.path == _path(found["again"])]
+            return f"(?P={same[-1]})" if same else found[0]
+        if not (name := found["definition"]):
+            return found[0]
+        if name not in self._definitions:
+            raise Misfit(f"there is no definition {name}.{did_you_mean(name, self._definitions)}")
+        if name in within:
+            raise Misfit(f"the definition {name} holds itself")
+        opening = self._opening(found["field"], found["type"] or "") if found["field"] else "(?:"
+        return f"{opening}{self._expanded(self._definitions[name], (*within, name))})"
+
+    def _opening(self, field: str, kind: str) -> str:
+        if kind not in _TYPES:
+            raise Misfit(f"{field} has the type {shown(kind)}; the types are int and float")
+        group = f"g{len(self.captures)}"
+        self.captures[group] = Capture(_path(field), *_TYPES[kind])
+        return f"(?P<{group}>"
+
+
+def _path(field: str) -> tuple[str, ...]:
+    """`[a][b]` and `a.b` are both the field `b` of the object `a`."""
+    is_bracketed = re.fullmatch(r"(?:\[[^\[\]]+\])+", field)
+    return tuple(re.findall(r"[^\[\]]+" if is_bracketed else r"[^.]+", field)) or (field,)

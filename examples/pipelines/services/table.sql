@@ -1,0 +1,21 @@
+CREATE TABLE "events" (
+  "time" TIMESTAMPTZ,
+  "host" TEXT,
+  "program" TEXT,
+  "pid" BIGINT,
+  "message" TEXT,
+  "tags" JSONB,
+  "client" TEXT,
+  "method" TEXT,
+  "path" TEXT,
+  "status" BIGINT,
+  "seconds" NUMERIC,
+  "failed" BOOLEAN,
+  "user" TEXT,
+  "port" BIGINT,
+  "queue" TEXT,
+  "delivery" TEXT,
+  "query" TEXT,
+  "protocol" TEXT,
+  "reason" TEXT
+);

@@ -1,0 +1,4 @@
+- try:
+    steps:
+      - dedupe: {fields: [id, size]}
+- node: {name: tally}

@@ -70,6 +70,11 @@ class Misfit(ValueError):
         self.discreet = discreet
         """The message without anything from the record, for a pipeline that masks."""
 
+    @classmethod
+    def discreetly(cls, message: str) -> "Misfit":
+        """With a message that holds nothing from the record."""
+        return cls(message, message)
+
 
 def attempt(convert: Callable[[Any], Any], value: Any) -> Any:
     """What it makes of the value; or `Misfit` itself, as None may be a result."""

@@ -14,7 +14,8 @@ class Limits:
     max_body: int = _limit(64 << 20, "bytes in a body, after gzip or xlsx expansion")
     max_depth: int = _limit(64, "levels of nesting in a record or a pipeline")
     max_columns: int = _limit(2000, "columns in a table or a sample")
-    max_emits: int = _limit(10_000, "events that a node may emit for one record")
+    max_emits: int = _limit(10_000, "events that a node or explode may make of one record")
+    max_growth: int = _limit(32 << 20, "characters that set and explode may add to one batch")
     max_pipeline_values: int = _limit(100_000, "values in a pipeline, with YAML aliases expanded")
 
     def describe(self, name: str) -> str:

@@ -78,6 +78,8 @@ def _changes(report: DriftReport) -> Iterator[str]:
     yield from (
         f"{counted(each.count, 'message')} in a new template: {each.template}" for each in report.templates
     )
+    if report.caught:
+        yield f"A try caught {counted(report.caught, 'failure')}."
     for failures in report.failures:
         yield f"{counted(failures.count, 'record')} failed at {failures.step}: {report.reasons.get(failures.step)}."
 

@@ -70,7 +70,7 @@ def shared_options(command: Command) -> Command:
         },
     }
     for limit in fields(Limits):
-        kind = Size() if limit.name == "max_body" else click.IntRange(1)
+        kind = Size() if limit.name in ("max_body", "max_growth") else click.IntRange(1)
         declared["--" + limit.name.replace("_", "-")] = {
             "type": kind,
             "default": limit.default,

@@ -32,7 +32,7 @@ def run(setup: Setup, folder: Path, pipeline: str, cases: Path, update: bool) ->
             show(console, f"{verdict:8}{path.relative_to(cases)}", "red" if verdict == "FAILED" else "green")
             for line in lines[:_LINES_SHOWN] + ["and more"] * (len(lines) > _LINES_SHOWN):
                 show(console, f"  {line}")
-        advice = " If the new results are right, run it with --update." * (bool(failed) and not update)
+        advice = " If the new results are right, run it with --update." if failed and not update else ""
         show(console, f"{counted(len(paths), 'case')}, {failed} failed.{advice}", "bold")
     return int(failed > 0)
 

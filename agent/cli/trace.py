@@ -10,7 +10,7 @@ from agent.cli.terminal import console_on, pretty, show
 from agent.connectors.files import STANDARD_INPUT, pieces_of
 from agent.errors import naming
 from agent.pipeline import Pipeline
-from agent.pipeline.trace import Entry, trace
+from agent.pipeline.trace import Visit, trace
 from agent.runtime.inputs import records_of
 from agent.settings import Setup
 from agent.values.jsontext import Event
@@ -55,7 +55,7 @@ def _step_before(number: str) -> str:
     return ".".join([*outer, str(int(own) - 1)])
 
 
-def _what_happened(entry: Entry, before: list[Event]) -> list[Line]:
+def _what_happened(entry: Visit, before: list[Event]) -> list[Line]:
     events = entry["events"]
     failure = [(f"fails: {entry['error']}", "red")] if entry["error"] else []
     if entry["skipped"]:
@@ -65,7 +65,7 @@ def _what_happened(entry: Entry, before: list[Event]) -> list[Line]:
     if len(events) != len(before):
         return failure + [(as_json(event), "") for event in events]
     changes = [
-        _change(f"event {number}: " * (len(events) > 1), *each)
+        _change(f"event {number}: " if len(events) > 1 else "", *each)
         for number, pair in enumerate(zip(before, events, strict=True), start=1)
         for each in differences(*pair)
     ]

@@ -17,7 +17,7 @@ from agent.pipeline import Environment, Pipeline, Run
 from agent.pipeline.documents.document import placed_steps
 from agent.pipeline.documents.shape import FieldShape
 from agent.pipeline.expectation import Expectation
-from agent.pipeline.placed import Placed, walk
+from agent.pipeline.placed import Placed, order_of, walk
 from agent.pipeline.step import Entry
 from agent.pipeline.steps.masking.personal import recognised
 from agent.schema import Field, FieldType
@@ -43,10 +43,12 @@ def drift(text: bytes, watched: Watched, answers: DriftAnswers, environment: Env
     report.edits, report.questions = [edit.text for edit in edits if edit.text], revision.questions
     before, after = (len(revision.failing(some) or ()) for some in ([], edits))
     report.proof = Trial(records=len(failed + flowing), failed_before=before, failed_after=after)
-    report.received, report.reasons = watched.received, watched.reasons
+    report.received, report.reasons, report.caught = watched.received, watched.reasons, watched.caught
     report.failures = [Failures(step=step, count=count) for step, count in watched.failures.items()]
     changes = [report.source, report.new, report.missing, report.retyped, report.nulls, report.renamed]
-    report.drifted = any([*changes, report.templates, report.failures, before])
+    report.drifted = any(
+        [*changes, report.templates, report.failures, before, 2 * report.caught > report.received]
+    )
     report.pipeline = revision.document(_resuming(revision, edits, watched.options_to_resume))
     report.pipeline_yaml = revised_text(text.decode("utf-8-sig"), report.pipeline, environment.limits)
     return report
@@ -61,14 +63,21 @@ def _resuming(revision: Revision, edits: list[Edit], options: dict[str, dict[str
     if keeping - options.keys() and not any(edit.steps or edit.conversions or edit.masks for edit in edits):
         return edits
     changed = {place: entry for edit in edits for place, entry in edit.steps.items()}
-    resumed: dict[int, Entry | None] = {}
-    for place, entry in (dict(enumerate(revision.entries)) | changed).items():
-        copy = copy_of(entry)
-        for each in walk(placed_steps([copy], []) if copy else ()):
-            if reached := options.get(f"{place + 1}{each.number[1:]}"):
-                each.entry[each.step.kind] |= reached
-                resumed[place] = copy
+    resumed: dict[int, Entry | None] = {
+        place: _told(entry, place, options)
+        for place, entry in (dict(enumerate(revision.entries)) | changed).items()
+        if entry and any(order_of(number)[0] == place + 1 for number in options)
+    }
     return [*edits, Edit("resume", "", steps=resumed)]
+
+
+def _told(entry: Entry, place: int, options: dict[str, dict[str, Any]]) -> Entry:
+    """A copy, in which it and each step in its branches have the options for their numbers."""
+    copy: Entry = copy_of(entry)
+    for each in walk(placed_steps([copy], [], first=place + 1)):
+        if each.number in options:
+            each.entry[each.step.kind].update(options[each.number])
+    return copy
 
 
 def _tried_on_all(placed: Placed) -> Entry:

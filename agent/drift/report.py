@@ -64,6 +64,9 @@ class DriftReport(BaseModel):
     received: int = 0
     failures: list[Failures] = []
     reasons: dict[str, str] = Field(default={}, description="For each step in `failures`, a recent message.")
+    caught: int = Field(
+        default=0, description="Failures that a `try` caught. More than half of `received` is drift."
+    )
     renamed: list[Renamed] = []
     templates: list[TemplateReport] = Field(
         default=[], description="Of messages that fit none of the pipeline's."

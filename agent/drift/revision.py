@@ -68,6 +68,7 @@ class Revision:
         taken: list[Edit] = []
         for edit in self.edits:
             if (after := self.failing([*taken, edit])) is None:
+                self.questions += [_where_to_mask(edit)] if edit.masks else []
                 continue
             if after <= failing or edit.id in insisted:
                 taken.append(edit)
@@ -76,12 +77,20 @@ class Revision:
                 self.questions.append(_whether_to_take(edit, len(after - failing)))
         return taken
 
-    def _steps(self, edits: list[Edit]) -> list[Entry]:
+    def _places_for_new_steps(self) -> tuple[int, int]:
         """New conversions follow the last step that reads a field, and new masks the last that reads or masks."""
-        replaced = {place: entry for edit in edits for place, entry in edit.steps.items()}
         converting = [place for place in range(len(self.entries)) if self.pipeline.field_reading(place)]
         reading = max(converting + _places(self.pipeline, lambda step: step.unpacks), default=-1)
         masking = max([reading, *_places(self.pipeline, lambda step: step.masks)])
+        # New fields are named by their addresses in the record, which hold only until a step moves fields about.
+        moving = min(_places(self.pipeline, lambda step: step.moves_fields), default=len(self.entries))
+        if all(place < moving for place in _places(self.pipeline, lambda step: step.unpacks)):
+            reading, masking = min(reading, moving - 1), min(masking, moving - 1)
+        return reading, masking
+
+    def _steps(self, edits: list[Edit]) -> list[Entry]:
+        replaced = {place: entry for edit in edits for place, entry in edit.steps.items()}
+        reading, masking = self._places_for_new_steps()
         placed: list[tuple[int, Entry | None]] = [
             *((place, replaced.get(place, entry)) for place, entry in enumerate(self.entries)),
             *((reading, entry) for edit in edits for entry in edit.conversions),
@@ -116,3 +125,8 @@ def _whether_to_take(edit: Edit, failures: int) -> Question:
     text = f"{edit.text}? {counted(failures, 'kept record')} that now come out would fail."
     choices = [Choice(label="No", query={}), Choice(label="Yes", query={f"take.{edit.id}": "true"})]
     return Question(column=None, text=text, choices=choices)
+
+
+def _where_to_mask(edit: Edit) -> Question:
+    text = f"{edit.text}? The revision cannot, as the steps move the field. Add the mask yourself."
+    return Question(column=None, text=text, choices=[])

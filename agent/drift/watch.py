@@ -49,6 +49,7 @@ class Watched(Struct):
     reasons: dict[str, str] = {}
     """For each of those, a recent message that shows no value."""
     options_to_resume: dict[str, dict[str, Any]] = {}
+    caught: int = 0
 
 
 class Watch:
@@ -81,6 +82,7 @@ class Watch:
     def note(self, seen: Watched) -> None:
         watched, kept, picks = self.watched, self.watched.picks, seen.picks
         watched.received += seen.received
+        watched.caught += seen.caught
         watched.options_to_resume |= seen.options_to_resume
         if seen.failures:
             watched.reasons |= seen.reasons
@@ -130,7 +132,8 @@ class Sampler:
 def watched_run(run: Run, sampler: Sampler | None) -> Watched:
     failures = {step: int(count) for (step, what), count in run.by_step.items() if what == "failed"}
     picks, reasons = (sampler.picks, sampler.reasons) if sampler else (Picks(), {})
-    return Watched(picks, run.counts["received"], failures, reasons, run.pipeline.options_to_resume())
+    caught = int(sum(count for (_, what), count in run.by_step.items() if what == "caught"))
+    return Watched(picks, run.counts["received"], failures, reasons, run.pipeline.options_to_resume(), caught)
 
 
 def read_picks(picks: list[Pick], own_source: Format | None, limits: Limits) -> list[Records]:

@@ -6,8 +6,11 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 from agent.errors import Misfit
+from agent.limits import Limits
 from agent.schema.paths import Field, refuse_overwriting
 from agent.values.jsontext import Event
+
+_USUAL_LIMITS = Limits()
 
 
 class Failure(NamedTuple):
@@ -15,6 +18,27 @@ class Failure(NamedTuple):
     message: str
     discreet: str
     """The message for a pipeline that masks. It holds nothing from the record."""
+
+
+class Unparsed(NamedTuple):
+    """What a mask needs to know of an event that failed a `try`."""
+
+    texts: list[str]
+    """Those that the steps were to make fields of."""
+    had: Callable[[Field], bool]
+    """Whether a field was known before them, and so is none of theirs."""
+
+
+class Room:
+    """What steps may still add to a batch, so that a few short records cannot fill a worker's memory."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits, self._left = limits, limits.max_growth
+
+    def take(self, size: int) -> None:
+        if size > self._left:
+            raise Misfit.discreetly(f"the events grow too large. {self._limits.describe('max_growth')}")
+        self._left -= size
 
 
 @dataclass
@@ -26,8 +50,9 @@ class Ledger:
     failures: dict[int, Failure] = field(default_factory=dict)
     bound: dict[int, list[list[int]]] = field(default_factory=dict)
     """Records whose events a node has mixed. If one of them fails, all do."""
-    unparsed: dict[int, set[str]] = field(default_factory=dict)
-    """For a mask: by the index of its record, the text that a `try` gave up taking apart."""
+    unparsed: dict[int, list[Unparsed]] = field(default_factory=dict)
+    """By the index of the record, in a pipeline that masks."""
+    room: Room = field(default_factory=lambda: Room(_USUAL_LIMITS))
 
     def fail(self, origin: int, misfit: Misfit, where: str = "") -> None:
         """`where` is a field or a class that the pipeline names."""
@@ -166,7 +191,9 @@ class Batch:
 
         In a part, an event's origin is its place in this batch, and nothing may be held back.
         """
-        parts = [Batch([], [], Ledger(unparsed=self.ledger.unparsed)) for _ in range(count)]
+        parts = [
+            Batch([], [], Ledger(unparsed=self.ledger.unparsed, room=self.ledger.room)) for _ in range(count)
+        ]
         for place, branch in enumerate(branches):
             parts[branch].origins.append(place)
         origins = self.origins

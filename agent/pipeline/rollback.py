@@ -48,7 +48,6 @@ class Rollback:
         self._has_small_units = any(step.has_effects for step in steps) and not any(
             step.groups_events for step in steps
         )
-        self._bulk = sum(memory.bulk for memory in self._memories)
         self._gathered = Batch([], [])
         self._held: list[int] = []  # the first record that a group still holds, if any
 
@@ -59,7 +58,7 @@ class Rollback:
         batch.replace([], [])
         while True:
             before = self._save()
-            is_small = self._has_small_units and self._bulk + len(repr(before)) <= _SMALL_STATE
+            is_small = self._has_small_units and self._cost_of(before) <= _SMALL_STATE
             end = _end_of_unit(origins, batch.groups, start) if is_small else len(origins)
             self._settle(events[start:end], origins[start:end], batch, before)
             if (start := end) >= len(origins):
@@ -138,6 +137,9 @@ class Rollback:
         return any(
             memory.has_emptied_since(state) for memory, state in zip(self._memories, before, strict=True)
         )
+
+    def _cost_of(self, states: list[Any]) -> int:
+        return sum(memory.cost_of(state) for memory, state in zip(self._memories, states, strict=True))
 
     def _save(self) -> list[Any]:
         return [memory.save() for memory in self._memories]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from agent.errors import Misfit
 from agent.formats import JSON_EVENTS, Format, Records
-from agent.pipeline.batch import Batch, Failure, Input, Ledger
+from agent.pipeline.batch import Batch, Failure, Input, Ledger, Room
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.rollback import Rollback, parted_for_rollback
 from agent.pipeline.stages import Stage
@@ -64,12 +64,12 @@ class Run:
         self.tally = tally or Tally()
         self.counts = self.tally.counts
         self.by_step: defaultdict[tuple[str, str], float] = defaultdict(int)
-        """Events received, emitted, failed and dropped, and seconds spent, by kind of step."""
+        """Events received, emitted, failed, dropped and caught, and seconds spent, by kind of step."""
         self._has_plugins = bool(pipeline.environment.registry.path.entries) and any(
             step.runs_plugins for step in pipeline.all_steps
         )
         self._stages, undoable = parted_for_rollback(pipeline)
-        self._rollback = Rollback(undoable, partial(self._through, undoable)) if undoable else None
+        self._rollback = Rollback(undoable, partial(self._from_the_top, undoable)) if undoable else None
         self._open: list[Records] = []
         self._ledger = Ledger()
         self._waiting = Batch([], [], self._ledger)  # events that are through, of records that are still open
@@ -97,7 +97,7 @@ class Run:
             self._input = Input(records.file, records.source.notations, self.pipeline.masks)
         batch.input = self._input
         self._admit(records, batch)
-        self._through(self._stages, batch)
+        self._from_the_top(self._stages, batch)
         if self._rollback:
             self._rollback(batch)
         self.pipeline.environment.registry.announce("")
@@ -114,6 +114,10 @@ class Run:
         if len(ledger.failures) > failed_before:
             batch.drop_failed()
 
+    def _from_the_top(self, stages: list[Stage], batch: Batch, is_repeat: bool = False) -> None:
+        batch.ledger.room = Room(self.pipeline.environment.limits)
+        self._through(stages, batch, is_repeat)
+
     def _through(self, stages: list[Stage], batch: Batch, is_repeat: bool = False) -> None:
         for stage in stages:
             self._apply(stage, batch, is_repeat)
@@ -129,7 +133,7 @@ class Run:
             self.tally.look_for_needs(stage, batch)
         if stage.branches:
             batch.branches = [
-                partial(self._through, branch, is_repeat=is_repeat) for branch in stage.branches
+                partial(self._down, stage, place, is_repeat) for place in range(len(stage.branches))
             ]
         stage.action(batch)
         if len(failures) > failed_before:
@@ -144,6 +148,11 @@ class Run:
             self.by_step[kind, "dropped"] += sum(origin not in failures for origin in gone)
         self.by_step[kind, "received"] += len(before)
         self.by_step[kind, "emitted"] += len(batch)
+
+    def _down(self, stage: Stage, branch: int, is_repeat: bool, part: Batch) -> None:
+        if stage.step.catches(branch) and not is_repeat:
+            self.by_step[stage.step.kind, "caught"] += len(part)
+        self._through(stage.branches[branch], part, is_repeat)
 
     def _settle(self, batch: Batch, outcome: Outcome) -> Outcome:
         """Close the account of each record that no step is still holding."""

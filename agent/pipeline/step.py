@@ -47,9 +47,6 @@ class Environment:
 class Stateful(ABC):
     """An action that remembers earlier events."""
 
-    bulk = 0
-    """Roughly the characters that `save` has to look through, beside those that it gives."""
-
     @abstractmethod
     def __call__(self, batch: Batch) -> None: ...
 
@@ -60,6 +57,10 @@ class Stateful(ABC):
     @abstractmethod
     def restore(self, state: Any) -> None:
         """Go back to what `save` gave."""
+
+    def cost_of(self, state: Any) -> int:
+        """Roughly the characters that `save` has looked through to give this."""
+        return len(repr(state))
 
     def store(self) -> Any:
         """What of that is to outlast this process."""
@@ -116,6 +117,8 @@ class Step(BaseModel):
     """Whether it may act on the world, so that it should not be given an event twice."""
     unpacks: ClassVar[bool] = False
     """Whether it adds the parts of a field."""
+    moves_fields: ClassVar[bool] = False
+    """Whether fields that it does not name may be elsewhere after it, or gone."""
     masks: ClassVar[bool] = False
     groups_events: ClassVar[bool] = False
     """Whether it holds events back until it has enough, so that it matters where an input is cut."""
@@ -143,6 +146,11 @@ class Step(BaseModel):
     @property
     def expressions(self) -> list[str]:
         return [self.when] if self.when else []
+
+    @property
+    def sources(self) -> list[str]:
+        """The fields that it makes other fields of."""
+        return self.needs if self.unpacks or self.renames else []
 
     @property
     def defaults(self) -> list[str]:
@@ -177,6 +185,10 @@ class Step(BaseModel):
     def helpers(self, earlier: Sequence["Step"], environment: Environment) -> list["Step"]:
         """Steps to run just before it, given the earlier ones."""
         return []
+
+    def problem_among(self, steps: Sequence["Step"]) -> str | None:
+        """Why it cannot be one of a pipeline's steps, given them all."""
+        return None
 
     @property
     def label(self) -> str:

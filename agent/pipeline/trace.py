@@ -14,7 +14,8 @@ from agent.pipeline.stages import Stage
 from agent.values.jsontext import Event, copy_of
 from agent.values.words import counted
 
-Entry = dict[str, Any]
+Visit = dict[str, Any]
+"""What became of the record at one step."""
 
 
 def trace(
@@ -46,7 +47,7 @@ def trace(
     return {"record": record, "steps": entries, "outcome": outcome, "events": events, "errors": errors}
 
 
-def _withhold(entries: list[Entry], pipeline: Pipeline) -> None:
+def _withhold(entries: list[Visit], pipeline: Pipeline) -> None:
     """Events show from the end of the last of the pipeline's own steps that masks, or holds a mask."""
     last = max(int(each.number) for each in pipeline.document.steps if any(step.masks for step in each.steps))
     for entry in entries:
@@ -61,7 +62,7 @@ class _Tracing(Run):
     ) -> None:
         super().__init__(pipeline, source, name=name)
         self._record, self._is_discreet = record, is_discreet
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, Visit] = {}
         """By the step's number, in the order that they began in. Reading the record is step 0."""
 
     def until_read(self, batches: Iterable[Records | None]) -> Iterable[Records | None]:

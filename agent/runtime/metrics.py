@@ -42,7 +42,7 @@ class Metrics(Collector):
         for name in _COUNTS:
             rows = {(pipeline,): totals[name] for pipeline, totals in self.pipelines.items()}
             yield _family(f"agent_records_{name}", f"Records {name}.", ["pipeline"], rows)
-        for name in (*_COUNTS, "seconds"):
+        for name in (*_COUNTS, "caught", "seconds"):
             by_step = {
                 (pipeline, key[0]): amount
                 for pipeline, totals in self.pipelines.items()

@@ -38,13 +38,11 @@ class FieldType:
     """Whether the sample showed it with no leading zeros, so that one now is the sign of a code."""
     holds_pieces: bool = False
     """Whether it is an object of pieces of some text, in which a mask must also hide the pieces of a value."""
-    is_tried: bool = False
-    """Whether a `try` adds it, so that an event which failed there may hold its value in some raw text."""
 
     @property
     def bare(self) -> "FieldType":
         """The type of its values, without what is known of the field."""
-        return FieldType(self.name, self.long)
+        return FieldType(self.name, self.long, holds_pieces=self.holds_pieces)
 
     def either(self, other: "FieldType") -> "FieldType":
         """The type that holds the values of both."""
@@ -58,7 +56,6 @@ class FieldType:
             long=self.long or other.long,
             required=self.required and other.required,
             holds_pieces=self.holds_pieces or other.holds_pieces,
-            is_tried=self.is_tried or other.is_tried,
         )
 
     def widened(self, value: Any) -> "FieldType":
@@ -69,9 +66,7 @@ class FieldType:
         long = self.long or isinstance(value, Decimal) or (seen == "integer" and abs(value) >= 2**63)
         if self.name == seen or (seen == "text" and self.name in WRITTEN_AS_TEXT):
             return self if long == self.long else replace(self, long=long)
-        if {self.name, seen} == {"integer", "decimal"}:
-            return replace(self, name="decimal", long=long)
-        return replace(self, name=seen if self.name == "empty" else "mixed", long=long)
+        return self.either(replace(self, name=seen, long=long))
 
 
 TEXT, EMPTY = FieldType("text"), FieldType("empty")
@@ -121,20 +116,35 @@ class Schema:
 
     def either(self, other: "Schema") -> "Schema":
         """For events that have come one way or the other."""
-        fields = {
-            path: self.fields.get(path, EMPTY).either(other.fields.get(path, EMPTY))
-            if path in self.fields
-            else other.fields[path].either(EMPTY)
-            for path in {**self.fields, **other.fields}
-        }
+        fields = {path: kind.either(other.fields.get(path, EMPTY)) for path, kind in self.fields.items()}
+        fields |= {path: kind.either(EMPTY) for path, kind in other.fields.items() if path not in fields}
+        # To list what one side has in an object would say that the other side's has nothing else.
+        open_ = self._open_containers() | other._open_containers()
+        fields = {path: kind for path, kind in fields.items() if open_.isdisjoint(_parents(path))}
         return Schema(fields, self.unknown or other.unknown, self.has_loose_pieces or other.has_loose_pieces)
+
+    def _open_containers(self) -> set[Path]:
+        """Those whose insides are not listed."""
+        described = {parent for path in self.fields for parent in _parents(path)}
+        return {path for path, kind in self.fields.items() if kind.name in ("object", "mixed")} - described
+
+    def with_insides(self, address: str, source: "Schema", original: str) -> "Schema":
+        """For a field that is a copy of one in `source`."""
+        new, old = (
+            self.path(address),
+            tuple(None if isinstance(key, int) else key for key in source.path(original)),
+        )
+        inside = {
+            new + path[len(old) :]: kind.bare for path, kind in source.fields.items() if old in _parents(path)
+        }
+        return replace(self, fields={**self.fields, **inside}) if new in self.fields else self
 
     def with_value(self, address: str, kind: FieldType, item: FieldType | None = None) -> "Schema":
         """With a field that is set, and the objects that are created for it."""
         path, schema = self.path(address), self
         if any(isinstance(key, int) for key in path):
             return self
-        for parent in (path[:length] for length in range(1, len(path))):
+        for parent in _parents(path):
             if self.fields.get(parent, EMPTY).name == EMPTY.name:
                 schema = schema.with_field(path_text(parent), FieldType("object"))
             elif not any(other != parent and is_in(other, parent) for other in self.fields):
@@ -208,3 +218,7 @@ class Schema:
 
 def is_in(path: Path, parent: Path) -> bool:
     return path[: len(parent)] == parent
+
+
+def _parents(path: Path) -> list[Path]:
+    return [path[:length] for length in range(1, len(path))]

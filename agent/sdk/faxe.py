@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from datetime import date
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 _LOG_LEVELS = logging.getLevelNamesMapping() | {"ALERT": logging.CRITICAL}
 _KEPT_BY_DEFAULT = (str, bytes, int, float, Decimal, date, list, tuple, set, dict, deque)
@@ -53,6 +53,8 @@ class Faxe:
 
     stateless = False
     """True promises that no event affects another, which lets a cluster run the node."""
+    point_key: Literal["data", "fields"] | None = None
+    """Where its points are to hold the event. By default, its code shows that."""
 
     LOG_LEVEL_DEBUG, LOG_LEVEL_INFO, LOG_LEVEL_NOTICE, LOG_LEVEL_WARNING = (
         "debug",

@@ -7,32 +7,48 @@ from typing import Any
 from agent.errors import Misfit, shown
 from agent.values.booleans import BOOLEAN_WORDS
 from agent.values.numbers import is_number
-from agent.values.times.moments import moment_in
+from agent.values.times.moments import Moment, moment_in
 
 NUMBER, TIME, TEXT, BOOLEAN, CONTAINER = "a number", "a time", "text", "a boolean", "a list or an object"
 
-SHORTEST_INSTANT = len("2024-03-25T09:05Z")
+SHORTEST_TIME = len("2024-03-25T09:05")
 
 
 def comparable(value: Any) -> tuple[str, Any]:
     """What kind of value it is, and a form in which values of that kind compare rightly."""
     if isinstance(value, str):
-        moment = moment_in(value) if len(value) >= SHORTEST_INSTANT and value[4] == "-" else None
+        moment = moment_of(value)
+        is_instant = moment and moment.kind == "instant"
         return (
-            (TIME, (moment.minute, moment.seconds)) if moment and moment.kind == "instant" else (TEXT, value)
+            (TIME, (moment.minute, moment.seconds))
+            if moment and is_instant
+            else (TEXT, _spelt(value, moment))
         )
     if is_number(value):
         return NUMBER, Decimal(str(value))
     return (BOOLEAN, value) if isinstance(value, bool) else (CONTAINER, None)
 
 
+def moment_of(text: str) -> Moment | None:
+    """If it is a date with a time of day."""
+    return moment_in(text) if len(text) >= SHORTEST_TIME and text[4] == "-" else None
+
+
+def _spelt(text: str, moment: Moment | None) -> str:
+    """A time as its clock shows it, in one spelling, so that neither a blank for the `T` nor a last zero counts."""
+    if moment is None:
+        return text
+    clock = Moment("timestamp", moment.minute.replace(tzinfo=None), moment.seconds).text
+    return clock.rstrip("0").removesuffix(".") if "." in clock else clock
+
+
 def ordered(compare: Callable[[Any, Any], bool], left: Any, right: Any) -> bool:
-    """A time compares with other text as it is written, so that a bare date can bound it."""
+    """A time compares with other text by its own clock, so that a bare date can bound it."""
     (kind, one), (other_kind, other) = comparable(left), comparable(right)
     if kind == other_kind != CONTAINER:
         return compare(one, other)
     if isinstance(left, str) and isinstance(right, str):
-        return compare(left, right)
+        return compare(_spelt(left, moment_of(left)), _spelt(right, moment_of(right)))
     raise unlike(left, right)
 
 

@@ -121,6 +121,10 @@ class Notation:
         return re.compile(syntax.number(whole, self.decimal, re.escape(self.unit) if self.unit else "(?!)"))
 
 
+PLAIN = Notation(padded=True)
+"""For text that a user has said is a number: with a point, no groups, and any zeros before it."""
+
+
 def _value(sign: str, whole: str | None, fraction: str | None, exponent: str | None) -> Number:
     digits = sign + re.sub(r"\D", "", whole or "0")
     if fraction is None and exponent is None:

@@ -15,6 +15,7 @@ _QUOTED = r""""(?>(?:[^"\\]++|\\.)*)"|'(?>(?:[^'\\]++|\\.)*)'"""
 _FIRST = re.compile(rf"(?<![^\s,;|\[(])({_KEY})=")
 _QUOTED_VALUE = re.compile(_QUOTED, re.DOTALL)
 _SEPARATOR = re.compile(rf"(?:([,;|&]) ?|\s){_KEY}=")
+_REMARK = re.compile(r"(?<=\w) \([^()=\s]++ [^()]*+\)")  # as in `status=sent (250 OK id=7)`
 _NEXT_KEY = {"": re.compile(rf"\s({_KEY})=")} | {mark: re.compile(rf"[{mark}] ?({_KEY})=") for mark in ",;|&"}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "'": "'", "\\": "\\"}
 _ESCAPE = re.compile(
@@ -115,7 +116,7 @@ def is_mostly_pairs(text: str) -> bool:
 
 def _separator(text: str) -> str:
     """Punctuation only if no pair follows a plain blank: `url=/a?b=1&c=2 ms=3` has two pairs."""
-    marks = _SEPARATOR.findall(_QUOTED_VALUE.sub("", text))
+    marks = _SEPARATOR.findall(_REMARK.sub("", _QUOTED_VALUE.sub("", text)))
     after_first = marks[1:] if marks and not _FIRST.match(text) else marks
     return "" if not after_first or "" in after_first else str(after_first[0])
 

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from agent.errors import PipelineError
 from agent.export import export
-from agent.pipeline import Environment, Pipeline
+from agent.pipeline import Environment, Pipeline, to_yaml
 from agent.pipeline.steps import STEPS
-from tests.helpers import BUILT_INS, enrich, scrutinize
+from tests.helpers import BUILT_INS, EXAMPLES, enrich, scrutinize
+from tests.later.test_drift import report_on
 from tests.pipelines.test_contract import events_from
 from tests.pipelines.test_nodes import SUMMING, node, numbered
 
@@ -50,6 +51,7 @@ def test_a_condition_that_fails_costs_its_record_alone():
     "script",
     [
         '|filter(lambda: "a.b" > 10)',
+        '|where(lambda: "a.b" > 10, lambda: "a.b" < 20)',
         '|where(lambda: ("a.b" - 1) * 2 > 18 % twice, (with a comma\n)',
         """|filter().where(lambda: member("a.b", [11, 12])) |set(lambda: "a.b").field('a.b')""",
     ],
@@ -251,13 +253,62 @@ def test_a_mask_cannot_be_tried():
 
 
 @pytest.mark.parametrize(
-    ("field", "line"),
-    [("who", "***"), ("email", "login operator7 by ***")],
+    ("tried", "otherwise", "options"),
+    [
+        ([LOGIN], [put("copy", "line")], {}),
+        ([LOGIN], [put("who", "'unknown'")], {}),
+        ([LOGIN], [], {"recognizers": "email"}),
+        ([put("who", "split(line)[1]"), CAST], [], {}),
+        ([{"rename": {"field": "line", "as": "who"}}, CAST], [], {}),
+    ],
 )
-def test_a_mask_reaches_into_what_a_try_left_unparsed(field, line):
-    steps = [{"try": {"steps": [LOGIN], "else": [put("copy", "line")]}}, {"mask": {"fields": field}}]
-    [event] = enrich(steps, [{"line": "login operator7 by desk@example.org", "host": "gate"}])["events"]
-    assert event == {"line": line, "host": "gate", "copy": line}
+def test_a_mask_hides_what_a_try_left_unparsed(tried, otherwise, options):
+    steps = [{"try": {"steps": tried, "else": otherwise}}, {"mask": {"fields": "who", **options}}]
+    [event] = enrich(steps, [{"line": "login operator7 by hand", "host": "gate", "v": "x"}])["events"]
+    assert "operator7" not in str(event)
+    assert (event["line"], event["host"]) == ("***", "gate")
+
+
+def test_unparsed_text_stays_if_the_masked_field_was_there_before():
+    steps = [{"try": {"steps": [LOGIN]}}, {"mask": {"fields": "pin"}}]
+    assert enrich(steps, [{"line": "pin 4711 sent", "pin": "4711"}])["events"] == [
+        {"line": "pin *** sent", "pin": "***"}
+    ]
+
+
+def test_a_mask_knows_the_values_of_all_a_records_events():
+    record = {"note": "pins abcd1 efgh2", "cards": [{"pin": "abcd1"}, {"pin": "efgh2"}]}
+    events = enrich("|explode('cards') |mask('cards.pin')", [record])["events"]
+    assert [event["note"] for event in events] == ["pins *** ***"] * 2
+
+
+def test_dedupe_makes_no_node_see_an_event_twice(load, capsys):
+    registry = node(load, "stateless = True\ndef handle_point(self, point): print('sent'); self.emit(point)")
+    events = [{"id": n, "v": "x" if n == 900 else n} for n in range(1000)]
+    enrich("|dedupe('id') @probe() |cast('v').type('integer')", events, registry)
+    assert capsys.readouterr().out.count("sent") == 1000
+
+
+def test_drift_masks_a_new_field_before_it_is_moved():
+    pipeline = scrutinize('{"id": 1, "user": {"email": "desk@example.org"}}\n' * 2)["pipeline"]
+    pipeline["steps"] += [{"flatten": {}}, {"mask": {"fields": ["user_email"]}}]
+    later = '{"id": 1, "user": {"email": "desk@example.org", "phone": "+44 20 7946 0018"}}\n' * 2
+    assert enrich(report_on(pipeline, later).pipeline, later)["events"][0]["user_phone"] == "***"
+
+
+def test_drift_sees_through_a_try_and_counts_what_it_catches():
+    log = (EXAMPLES / "firewall.jsonl").read_text()
+    pipeline = scrutinize(log)["pipeline"]
+    pipeline["steps"] = [{"try": {"steps": pipeline["steps"]}}]
+    assert not report_on(pipeline, log).drifted
+    report = report_on(to_yaml([{"try": {"steps": [CAST]}}]), "id,v\na,1 EUR\nb,2 EUR\n")
+    assert (report.drifted, report.caught) == (True, 2)
+
+
+def test_a_revision_tells_a_step_in_a_branch_what_year_it_is():
+    steps = [{"try": {"steps": [{"timestamp": {"field": "at", "format": "%b %d", "year": 2024}}]}}]
+    revised = report_on(to_yaml(steps), "id,at\na,Dec 31\nb,Jan 1\n").pipeline
+    assert enrich(revised, [{"at": "Jan 2"}])["events"] == [{"at": "2025-01-02"}]
 
 
 def test_no_reason_quotes_a_value_in_a_pipeline_that_masks():

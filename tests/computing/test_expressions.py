@@ -157,9 +157,16 @@ def test_a_function_gives_none_for_none_and_refuses_what_it_cannot_take(name):
             "[missing < 1, missing >= 1, missing == None, missing != 1, missing in [1], not missing]",
             "[false,false,true,true,false,true]",
         ),
-        ("""lambda: "user.id" > 3 AND !("name" == 'it''s') % why""", "true"),
+        ("""lambda: "user.id" > 3 AND !("name" == 'it''s')""", "true"),
         ("""lambda: if(defined("Paid Date"), str_upcase("name"), 'no')""", '"BOLT"'),
-        ("""lambda: "items[0].qty" =< "n" rem 4 OR FALSE""", "true"),
+        ("""lambda: "items[1].qty" =< "n" rem 4 OR FALSE""", "true"),
+        ("""lambda: ["items[2]", "a*b", -"n" div 2, -"n" rem 2]""", '[{"qty":1},3,-3,-1]'),
+        ("""lambda: [hour(1711357500000), hour("at"), now() > 1711357500000]""", "[9,9,true]"),
+        ('field("items[1]")', '{"qty":1}'),
+        (
+            '[at[:19] > "2024-03-25 12:00:00", at > "2024-03-25 12:00", at[:19] == "2024-03-25 09:00:00.000"]',
+            "[false,false,true]",
+        ),
     ],
 )
 def test_values(expression, expected):
@@ -178,6 +185,14 @@ def test_values(expression, expected):
         ("n + items", "a number and a list"),
         ("n / (n - 7)", "divides by zero"),
         ("price % (n - 7)", "divides by zero"),
+        ('f"{code:05}"', "would pad on the right"),
+        (
+            "len("
+            + "sorted(" * 90
+            + "[n] * 1000 + split('a' * 9999, 'a')[:0] + [1] * 1000 + [2] * 3000 + [3] * 3000"
+            + ")" * 91,
+            "worked through",
+        ),
         ("upper(n)", "7 is a number, not text"),
         ("int(text(price))", "not a whole number"),
         ("hour(field('Paid Date'))", "is not a time with a time of day"),
@@ -225,6 +240,11 @@ def test_what_cannot_be_worked_out_fails_its_record(expression, reason):
         ("matches(name, '(a{9999}){9999}')", 15, "repeats too much"),
         ("in_network(name, '10.0.0.0/33')", 18, "not a network"),
         ("format_time(day, '%s')", 18, "%Y"),
+        ("'x' in [tags]", 8, "write tags"),
+        ("not [name]", 5, "write name"),
+        ("[log][level] == 'error'", 1, "a.b for [a][b]"),
+        ("substitute(name, '(a)', '$1')", 25, "for a group"),
+        ("substitute(name, 'a', r'\\ud800')", 23, "not Unicode"),
         ("9 ** 9 ** 9", 1, "1,000 digits"),
         ("1e999999999", 1, "1,000 digits"),
         ("'a' * 10 ** 10", 1, "10,000 characters"),

@@ -1,6 +1,7 @@
 """Nodes that are written for FAXE since its 1.0."""
 
 import json
+import time
 
 import pytest
 from faxe import Batch, Faxe, Point
@@ -87,6 +88,22 @@ def test_an_older_node_may_read_and_emit_a_field_called_fields(load):
     ]
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def handle_batch(self, points):\n        out = {}\n"
+        "        out['points'] = len(points)\n        self.emit(out)",
+        "def handle_point(self, p): self.emit({'points': p['data']['points']})",
+        "def handle_point(self, p, key='data'):\n        event = p[key]\n"
+        "        self.emit({'points': event['points']})",
+        "point_key = 'fields'\n    def handle_point(self, p): self.emit({'points': len(p) - 3})",
+    ],
+)
+def test_the_word_points_and_a_star_import_decide_nothing(load, code):
+    registry = load(probe=f"from faxe import *\n\n\nclass Probe(Faxe):\n    {code}\n")
+    assert enrich("@probe()", [{"points": 1}], registry)["events"] == [{"points": 1}]
+
+
 def test_a_batch_goes_in_and_out_and_a_failure_finds_its_record(load):
     registry = today(
         load,
@@ -115,13 +132,29 @@ def test_a_batch_goes_in_and_out_and_a_failure_finds_its_record(load):
             {"n": 1},
             {"n": 1, "ts": 60000, "tags": {"site": "x"}},
         ),
-        ("Point.ts(p, 60000)", {"ts": "noon"}, None),
+        ("Point.ts(p, 60000)", {"ts": "noon"}, {"ts": "noon", "ts_2": 60000}),
+        ("Point.tags(p, {'site': 'x'})", {"tags": ["a"]}, {"tags": ["a"], "tags_2": {"site": "x"}}),
     ],
 )
 def test_nothing_that_a_node_put_in_a_point_is_lost(load, emitted, event, expected):
     result = enrich("@probe()", [event], today(load, f"def handle_point(self, p): self.emit({emitted})"))
-    assert result["events"] == ([expected] if expected else [])
-    assert len(result["errors"]) == (expected is None)
+    assert result["events"] == [expected]
+
+
+@pytest.mark.parametrize("mode", ["", "def state_mode(self): return 'handle'"])
+def test_a_point_that_is_held_over_a_restart_gains_no_time(load, mode):
+    body = f"""{mode}
+def init(self, args): self.held = self.get_state_value("held", None)
+def handle_point(self, point):
+    if self.held: self.emit(self.held)
+    self.held = point
+"""
+    environment = Environment(today(load, body))
+    first, second = (Pipeline("@probe()", environment) for _ in range(2))
+    events_from(first, {"n": 1})
+    second.restore_state(json.loads(json.dumps(first.save_state())))
+    time.sleep(0.005)
+    assert events_from(second, {"n": 2}) == [{"n": 1}]
 
 
 def test_error_fails_a_record_for_which_nothing_is_emitted(load, caplog):

@@ -128,6 +128,7 @@ def parts_of(pattern, line, **more):
             {"client": {"ip": "192.0.2.1", "port": 80}, "queue-id": "BEEF"},
         ),
         (r"(?<mark>['|])%{WORD:w}\k<mark> 100%", "'a| |b| 100%", {"mark": "|", "w": "b"}),
+        (r"id=(?<id>[\h-]+)", "id= id=0a-F3 x", {"id": "0a-F3"}),
         ("%{IP:host}|%{WORD:host}", "gate", {"host": "gate"}),
         (["^%{INT:n}$", "%{WORD:w}"], "a1", {"w": "a1"}),
         ("%{NUMBER:n:int}", "1.5", "line: '1.5' is not a whole number; capture it as :float"),
@@ -137,6 +138,15 @@ def parts_of(pattern, line, **more):
 )
 def test_patterns(pattern, line, parts):
     assert parts_of(pattern, line) == parts
+
+
+def test_haproxy():
+    line = (
+        "Mar  5 09:05:00 lb haproxy[14]: 192.0.2.1:33317 [05/Mar/2024:09:05:00.655] in static/srv1 "
+        '10/0/-1/69/+109 200 2750 - - ---- 1/1/1/1/0 0/0 {shop.example} "GET /a HTTP/1.1"'
+    )
+    wanted = {"time_backend_connect": "-1", "captured_request_headers": "shop.example", "http_request": "/a"}
+    assert parts_of("%{HAPROXYHTTP}", line).items() >= wanted.items()
 
 
 def test_a_capture_replaces_the_field_that_is_parsed_and_no_other():
@@ -166,7 +176,7 @@ def test_an_address_is_captured_whole(address, zeros):
     ("pattern", "definitions", "reason"),
     [
         ("%{NUMBR:n}", {}, "Did you mean NUMBER"),
-        ("%{INT:n:long}", {}, "int and float"),
+        ("%{INT:n:date}", {}, "int and float"),
         ("%{INT:n", {}, "is not %{NAME}"),
         ("(%{INT:n}", {}, "malformed"),
         ("%{A}", {"A": "a%{B}", "B": "%{A}"}, "holds itself"),

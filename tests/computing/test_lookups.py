@@ -107,6 +107,7 @@ def test_a_maxmind_database(tmp_path):
     )
     assert [event.get("geo_town") for event in result["events"]] == ["Recife", "Osaka", None]
     assert "not an IP address" in result["errors"][0]["message"]
+    assert run("192.0.2.9", columns={"geo.code": "country.iso_code"})["events"][0]["geo"] == {"code": "GB"}
     with pytest.raises(PipelineError, match=r"Did you mean country\.iso_code"):
         run(columns="country.isocode")
     (tmp_path / "cities.mmdb").write_bytes(b"not one")

@@ -59,7 +59,17 @@ FIREFOX = "Mozilla/5.0 (Windows NT 10.0; Win64; x64; rv:128.0) Gecko/20100101 Fi
             {"a": [{"x": 1, "y": 2}], "b": 1, "c.d": 3, "e": {"f": 4}},
             [{"a": [{"x": 1}], "c.d": 3, "e": {"f": 4}}],
         ),
-        ({"keep": {"fields": "user.id"}}, {"user": "id=7 key=k"}, [{"user": None}]),
+        ({"keep": {"fields": "user.id"}}, {"user": "id=7 key=k"}, [{}]),
+        (
+            {"tokenizer enricher": {"tokenizers": {"a": "agent.tokenizers.KeyValueDecoder"}, "into": "b.c"}},
+            {"a": "to=x, status=sent (250 OK id=7)", "b": {"d": 1}},
+            [
+                {
+                    "a": "to=x, status=sent (250 OK id=7)",
+                    "b": {"d": 1, "c": {"to": "x", "status": "sent (250 OK id=7)"}},
+                }
+            ],
+        ),
         (
             {"timestamp": PARIS | {"to_zone": "UTC"}},
             {"at": "01.07.2024 00:30"},
@@ -98,6 +108,15 @@ def test_a_step_gives_its_events_or_fails_aloud(step, event, expected):
         ({"set": {"field": "a"}}, "either to"),
         ({"set": {"field": "a[*].b", "value": 1}}, "explode the list first"),
         ({"filter": {"where": "'a > 1'"}}, "not a condition"),
+        ({"set": {"field": "a", "value": "%{host}-a"}}, "give to instead"),
+        ("|set('a').value(lambda: 1)", "give to instead"),
+        ({"set": {"field": "[a][b]", "value": 1}}, "write field as a.b"),
+        ({"filter": {"where": 'lambda: "a" % 2 == 0'}}, "write rem"),
+        ({"filter": {"where": 'lambda: "a[0]"'}}, "first item"),
+        (
+            [{"timestamp": {"field": "t", "format": "%b %d", "year": 2024, "when": when}} for when in "ab"],
+            "month too",
+        ),
         ({"filter": {"when": "a"}}, "give where"),
         ({"timestamp": {"field": "at", "format": "%d.%m.%Y %H:%M", "to_zone": "UTC"}}, "set zone"),
         ({"timestamp": PARIS | {"to_zone": "Europe/Pari"}}, "Europe/Paris"),
@@ -124,10 +143,34 @@ def test_a_default_may_be_for_a_field_that_no_event_has(shape):
     assert (result["events"], result["warnings"]) == ([{"n": 1, "tags": ["a"], "meta": {"env": "prod"}}], [])
 
 
-def test_copies_of_a_value_are_bounded_in_a_batch():
-    result = enrich({"set": {"field": "a", "to": "'x' * 1000"}}, [{}] * 20, limits=Limits(max_body=10_000))
-    assert result["counts"]["emitted"] == 10
-    assert "--max-body" in result["errors"][0]["message"]
+@pytest.mark.parametrize(
+    ("steps", "passed"),
+    [
+        ([{"set": {"field": name, "to": "'x' * 500", "when": "True"}} for name in "ab"], 0),
+        ({"set": {"field": "a", "to": "'x' * 1000"}}, 10),
+        ({"explode": {"field": "items"}}, 4),
+    ],
+)
+def test_what_steps_add_to_a_batch_is_bounded(steps, passed):
+    result = enrich(steps, [{"items": [1, 2, 3], "text": "x" * 1000}] * 20, limits=Limits(max_growth=10_000))
+    assert result["counts"]["failed"] == 20 - passed
+    assert "--max-growth" in result["errors"][0]["message"]
+
+
+def test_a_copy_keeps_the_types_inside_it_and_a_branch_closes_no_object():
+    pipeline = scrutinize(json.dumps([{"items": [{"qty": n}]} for n in (1, 2)]))["pipeline"]
+    pipeline["steps"] += [
+        {"set": {"field": "item", "to": "items"}},
+        {"explode": {"field": "item"}},
+        {"flatten": {}},
+    ]
+    assert '"item_qty" BIGINT' in export(Pipeline(pipeline, Environment(BUILT_INS)), "duckdb")
+    cases = [
+        {"when": "True", "steps": [{"set": {"field": "m", "value": {"name": "a"}}}]},
+        {"steps": [{"set": {"field": "m.x", "value": 1}}]},
+    ]
+    pipeline["steps"] += [{"switch": cases}, {"filter": {"where": "m.name == 'a'"}}]
+    assert enrich(pipeline, [{}])["counts"]["emitted"] == 1
 
 
 def test_the_export_follows_lists_and_objects():

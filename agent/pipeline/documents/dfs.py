@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from agent.errors import PipelineError
-from agent.pipeline.expressions.lambdas import is_lambda, unquoted
+from agent.pipeline.expressions.lambdas import is_lambda, unquoted, without_comments
 from agent.pipeline.step import Entry
 from agent.pipeline.steps import STEPS
 from agent.values.numbers import exact
@@ -83,6 +83,8 @@ def read_dfs(text: str, node_options: Callable[[str], list[str]]) -> list[Entry]
 def _built_in(name: Any, given: _Given) -> Entry:
     """A step that cannot be found is reported later, with the pipeline's other problems."""
     kind = "filter" if name == "where" else name.replace("_", " ")
+    if name == "where" and given and isinstance(conditions := given[0][1], list):
+        given = [("all", [{"where": condition} for condition in conditions]), *given[1:]]
     if kind not in STEPS:
         return {kind: _options(name, given, "value")}
     step, is_a_lambda = STEPS[kind], bool(given) and is_lambda(given[0][1])
@@ -117,7 +119,7 @@ def _values(arguments: Any, script: str) -> Any:
 def _value(item: Any, script: str) -> Any:
     if not isinstance(item, str):
         if item.data == "expression":
-            return script[item.meta.start_pos : item.meta.end_pos]
+            return without_comments(script[item.meta.start_pos : item.meta.end_pos])
         return [_value(child, script) for child in item.children]
     text = str(item)
     match item.type:  # type: ignore[attr-defined]

@@ -120,9 +120,9 @@ def _of_type(written: dict[str, Any], key: str, kind: type, problems: list[str])
     return value if isinstance(value, kind) else kind()
 
 
-def placed_steps(entries: list[Any], problems: list[str], within: str = "") -> list[Placed]:
+def placed_steps(entries: list[Any], problems: list[str], within: str = "", first: int = 1) -> list[Placed]:
     placed = []
-    for count, entry in enumerate(entries, start=1):
+    for count, entry in enumerate(entries, start=first):
         if step := _step(entry, number := f"{within}{count}", problems):
             branches = [
                 placed_steps(inner, problems, f"{number}.{branch}.")

@@ -26,10 +26,10 @@ from agent.pipeline.expressions.terms import (
     in_words,
     size_of,
 )
+from agent.pipeline.expressions.work import Work
 from agent.schema import TEXT, FieldType, Schema
 from agent.schema.model import EMPTY
 from agent.values.arithmetic import as_decimal
-from agent.values.jsontext import Event
 
 _BOOLEAN, _LIST, _MIXED = FieldType("boolean"), FieldType("list"), FieldType("mixed")
 _FORMAT = re.compile(r"(?s)(?:.?[<>=^])?[-+ ]?0?\d{0,3},?(?:\.\d{1,2})?[bdeEfFgGosxX%]?")
@@ -41,6 +41,7 @@ _SUBSET = (
 class Builder:
     def __init__(self, source: Source, schema: Schema) -> None:
         self._source, self._schema = source, schema
+        self.work = Work()
         self._unknown = EMPTY if schema.unknown else _MIXED
         self._builders: dict[type, Callable[[Any], Term]] = {
             ast.Constant: self._literal,
@@ -64,7 +65,7 @@ class Builder:
     def term(self, node: ast.expr) -> Term:
         try:
             path = path_in(node, self._source)
-            if path and not isinstance(path[-1], int):
+            if path and not (isinstance(node, ast.Subscript) and isinstance(path[-1], int)):
                 return reference(path, self._schema)
             if type(node) not in self._builders:
                 raise Misfit(f"this cannot be used: {_SUBSET}")
@@ -77,6 +78,7 @@ class Builder:
     def condition(self, node: ast.expr) -> Term:
         if isinstance(node, ast.BoolOp):
             return self._logic(node, self.condition)._replace(type=_BOOLEAN)
+        self._refuse_logstash(node)
         term = self.term(node)
         if isinstance(node, ast.Compare) or (isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)):
             return term
@@ -85,6 +87,15 @@ class Builder:
                 node, "this is text, not a condition. Leave its quotes out, or compare it"
             )
         return self._applied(node, operators.is_true, [term], _BOOLEAN)
+
+    def _refuse_logstash(self, *nodes: ast.expr) -> None:
+        """Its `[level]` is a list to Python, which would be true, and hold no tag."""
+        for node in nodes:
+            match node:
+                case ast.List([ast.Name(name)]) if name not in WORDS:
+                    raise self._source.mistake(
+                        node, f"this is a list. For the field, write {name}, and a.b for [a][b]"
+                    )
 
     def _applied(
         self,
@@ -100,7 +111,9 @@ class Builder:
             if size_of(value) <= LARGEST_REPEAT:
                 return constant(value)._replace(type=gives if gives.name in TEXTS else EMPTY.widened(value))
         return Term(
-            _naming(self._source.quoted(node), operate, [each.evaluate for each in operands]), gives, item
+            self.work.operation(self._source.quoted(node), operate, [each.evaluate for each in operands]),
+            gives,
+            item,
         )
 
     def _literal(self, node: ast.Constant) -> Term:
@@ -148,6 +161,7 @@ class Builder:
         return self._item(node, self.term(node.value), constant(self._source.name(node)))
 
     def _subscript(self, node: ast.Subscript) -> Term:
+        self._refuse_logstash(node.value)
         whole = self.term(node.value)
         if not isinstance(cut := node.slice, ast.Slice):
             return self._item(node, whole, self.term(cut))
@@ -193,6 +207,7 @@ class Builder:
         )
 
     def _comparison(self, node: ast.Compare) -> Term:
+        self._refuse_logstash(node.left, *node.comparators)
         tests = []
         terms = list(map(self.term, [node.left, *node.comparators]))
         for sign, (left, right) in zip(map(type, node.ops), pairwise(terms), strict=True):
@@ -218,7 +233,8 @@ class Builder:
     def _call(self, node: ast.Call) -> Term:
         name = node.func.id if isinstance(node.func, ast.Name) else getattr(node.func, "attr", "")
         if name not in FUNCTIONS:
-            raise Misfit(f"there is no function {name!r}.{did_you_mean(name, FUNCTIONS)}")
+            hint = " Write FIELD != None." if name in ("exists", "defined") else did_you_mean(name, FUNCTIONS)
+            raise Misfit(f"there is no function {name!r}.{hint}")
         function = FUNCTIONS[name]
         if node.keywords or not isinstance(node.func, ast.Name) or not function.takes(len(node.args)):
             raise Misfit(f"it is called as {function.signature}")
@@ -235,20 +251,6 @@ class Builder:
                 lambda event: function.run(*[partial(each, event) for each in evaluators]), gives, item
             )
         return self._applied(node, function.bound(taken), given, gives, item)
-
-
-def _naming(quoted: str, operate: Callable[..., Any], operands: list[Evaluate]) -> Evaluate:
-    """A record that fails is told in which part of the expression."""
-
-    def evaluate(event: Event) -> Any:
-        values = [operand(event) for operand in operands]
-        try:
-            return operate(*values)
-        except Misfit as misfit:
-            discreet = misfit.discreet or "a value does not fit"
-            raise Misfit(f"in `{quoted}`, {misfit}", f"in `{quoted}`, {discreet}") from None
-
-    return evaluate
 
 
 def _all_of(tests: list[Evaluate]) -> Evaluate:

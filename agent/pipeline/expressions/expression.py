@@ -35,12 +35,13 @@ class Expression:
 
     def _built(self, build: Callable[[Builder, ast.expr], Term], schema: Schema) -> Term:
         try:
-            return build(Builder(self._source, schema), self._source.tree)
+            term = build(builder := Builder(self._source, schema), self._source.tree)
         except Mistake:
             if not schema.unknown:
                 raise
-        # What may add any field, as a node may, may also have changed the type of one.
-        return build(Builder(self._source, Schema(unknown=schema.unknown)), self._source.tree)
+            # What may add any field, as a node may, may also have changed the type of one.
+            term = build(builder := Builder(self._source, Schema(unknown=schema.unknown)), self._source.tree)
+        return term._replace(evaluate=builder.work.whole(term.evaluate))
 
 
 parsed = lru_cache(maxsize=1024)(Expression)

@@ -2,6 +2,7 @@
 
 import ast
 import operator
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -22,6 +23,8 @@ from agent.values.comparing import equal, ordered, spelt_boolean
 from agent.values.jsontext import as_text, type_name
 
 Operate = Callable[[Any, Any], Any]
+
+_FOR_NUMBERS = re.compile(r"^0|\.\d")
 
 
 class Overload(NamedTuple):
@@ -92,8 +95,9 @@ def by_types(overloads: Sequence[Overload]) -> Operate:
 
 
 def cannot_combine(left: str, right: str) -> str:
-    advice = "; see seconds_between and add_seconds" if {left, right} & set(TEXTS[1:]) else ""
-    advice = advice or "; convert with cast, number() or text()" * ("text" in (left, right))
+    advice = "; convert with cast, number() or text()" if "text" in (left, right) else ""
+    if {left, right} & set(TEXTS[1:]):
+        advice = "; see seconds_between and add_seconds"
     return f"it cannot be worked out for {in_words(left)} and {in_words(right)}{advice}"
 
 
@@ -185,6 +189,10 @@ def slice_of(whole: Any, *bounds: Any) -> Any:
 def formatted(value: Any, spec: str = "") -> str:
     if not spec:
         return as_text(value)
+    if isinstance(value, str) and _FOR_NUMBERS.search(spec):
+        raise Misfit(
+            f"{shown(value)} is text, which {spec} would pad on the right or cut short; convert it first"
+        )
     try:
         if isinstance(value, str) or (type(value) is int and spec[-1] not in "eEfFgG%"):
             return format(value, spec)

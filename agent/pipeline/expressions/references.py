@@ -61,7 +61,7 @@ def reference(path: Path, schema: Schema) -> Term:
     own, item = (schema.fields.get(each, unlisted).bare for each in (listed, (*listed, None)))
     if None in path:
         return Term(_reader(path), FieldType("list"), own if path.count(None) == 1 else unlisted)
-    return Term(_reader(path), own, item, is_a_field=True)
+    return Term(_reader(path), own, item, path=path)
 
 
 def _reader(path: Path) -> Evaluate:

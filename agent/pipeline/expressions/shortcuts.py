@@ -6,7 +6,7 @@ from typing import Any
 
 from agent.pipeline.expressions.operators import EQUALITIES, ORDERINGS, Operate
 from agent.pipeline.expressions.terms import VARIES, Evaluate, Term
-from agent.values.comparing import SHORTEST_INSTANT, TEXT, comparable
+from agent.values.comparing import SHORTEST_TIME, moment_of
 from agent.values.jsontext import Event
 
 _EXACT_IN_A_FLOAT = 10**15
@@ -21,9 +21,9 @@ _TURNED = {
 
 
 def shortcut(left: Term, sign: type, right: Term, plain: Evaluate) -> Evaluate:
-    if right.is_a_field and left.value is not VARIES and sign in _TURNED:
+    if right.path and left.value is not VARIES and sign in _TURNED:
         left, sign, right = right, _TURNED[sign], left
-    if not left.is_a_field:
+    if not left.path:
         return plain
     read, compare = left.evaluate, (ORDERINGS | EQUALITIES).get(sign)
     if sign in (ast.In, ast.NotIn) and isinstance(right.value, list):
@@ -31,7 +31,7 @@ def shortcut(left: Term, sign: type, right: Term, plain: Evaluate) -> Evaluate:
     if right.value is None and sign in EQUALITIES:
         is_or_not = operator.is_ if sign is ast.Eq else operator.is_not
         return lambda event: is_or_not(read(event), None)
-    if compare and right.is_a_field:
+    if compare and right.path:
         return _with_a_field(read, compare, right.evaluate, plain)
     return (
         _with_a_constant(read, compare, right.value, plain)
@@ -55,7 +55,7 @@ def _with_a_field(read: Evaluate, compare: Operate, read_other: Evaluate, plain:
         one, other = read(event), read_other(event)
         kind = type(one)
         if kind is type(other) and (
-            kind is int or kind is float or (kind is str and len(one) < SHORTEST_INSTANT)
+            kind is int or kind is float or (kind is str and len(one) < SHORTEST_TIME)
         ):
             return compare(one, other)
         return plain(event)
@@ -82,4 +82,4 @@ def _compared_as_in_python(wanted: Any) -> tuple[type, ...]:
         return (int, float) if abs(wanted) < _EXACT_IN_A_FLOAT else ()
     if type(wanted) is bool:
         return (bool,)
-    return (str,) if isinstance(wanted, str) and comparable(wanted)[0] == TEXT else ()
+    return (str,) if isinstance(wanted, str) and not moment_of(wanted) else ()

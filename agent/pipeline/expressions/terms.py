@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from agent.errors import Misfit, shown
 from agent.schema import FieldType
 from agent.schema.model import EMPTY, WRITTEN_AS_TEXT
+from agent.schema.paths import Path
 from agent.values import jsontext
 from agent.values.jsontext import Event, type_name
 
@@ -41,7 +42,8 @@ class Term(NamedTuple):
     """The same for the items of a list."""
     value: Any = VARIES
     """If it is the same for every event."""
-    is_a_field: bool = False
+    path: Path = ()
+    """If it is just a field."""
 
     def may_be(self, types: Collection[str]) -> bool:
         return self.type.name in types or self.type.name in UNKNOWN
@@ -74,7 +76,7 @@ class Kind:
 
     def refusal(self, subject: str, found: str) -> Misfit:
         words = "a decimal" if found == "decimal" and "integer" in self.types else in_words(found)
-        fault = f"is {words}, not {self.words}" + "; convert it first" * (found == "text")
+        fault = f"is {words}, not {self.words}" + ("; convert it first" if found == "text" else "")
         return Misfit(f"{subject} {fault}", f"a value {fault}")
 
 
@@ -89,7 +91,7 @@ def size_of(value: Any) -> int:
 
 def check_size(size: int, largest: int = LARGEST_VALUE) -> None:
     if size > largest:
-        raise Misfit(why := f"the result would have more than {largest:,} characters", why)
+        raise Misfit.discreetly(f"the result would have more than {largest:,} characters")
 
 
 def either(terms: Sequence[Term]) -> tuple[FieldType, FieldType]:

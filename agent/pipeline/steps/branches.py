@@ -1,15 +1,14 @@
 """Steps that hold other steps. A branch is a list of them, run by the same runner on a part of the batch."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr, WithJsonSchema, model_validator
 from pydantic import Field as Option
 
 from agent.errors import Misfit
-from agent.pipeline.batch import Batch
+from agent.pipeline.batch import Batch, Unparsed
 from agent.pipeline.expressions import Written, evaluated, parsed
 from agent.pipeline.step import Action, Entry, Environment, Example, Step
 from agent.schema import Field, Schema
@@ -140,12 +139,7 @@ class Try(_Branching):
         return copy
 
     def schema_joined(self, schema: Schema, branches: Sequence[Schema]) -> Schema:
-        passed, caught = branches
-        fields = {
-            path: kind if path in schema.fields else replace(kind, is_tried=True)
-            for path, kind in passed.fields.items()
-        }
-        return replace(passed, fields=fields).either(caught)
+        return reduce(Schema.either, branches)
 
     def catches(self, branch: int) -> bool:
         return branch == 1
@@ -155,11 +149,11 @@ class Try(_Branching):
             raise Misfit(
                 "it holds a mask, which an event that fails would get past. Put the mask after the try"
             )
-        raw_fields = [Field(address) for step in self._tried if step.unpacks for address in step.needs]
-        return lambda batch: _attempt(batch, raw_fields)
+        sources = [Field(address) for step in self._tried for address in step.sources]
+        return lambda batch: _attempt(batch, sources, schema)
 
 
-def _attempt(batch: Batch, raw_fields: list[Field]) -> None:
+def _attempt(batch: Batch, sources: list[Field], schema: Schema) -> None:
     run_steps, run_else = batch.branches
     tried, caught = batch.parted([0] * len(batch), 2)
     tried.replace(list(map(copy_of, tried.events)), tried.origins)
@@ -172,12 +166,16 @@ def _attempt(batch: Batch, raw_fields: list[Field]) -> None:
             for place, failure in failures.items()
         }
         if batch.input.is_masked:
-            _note_unparsed(caught, raw_fields)
+            _note_unparsed(caught, sources, schema)
         run_else(caught)
     batch.join([tried, caught])
 
 
-def _note_unparsed(caught: Batch, raw_fields: list[Field]) -> None:
+def _note_unparsed(caught: Batch, sources: list[Field], schema: Schema) -> None:
+    def had(event: Event, field: Field) -> bool:
+        return field.get(event) is not None or schema.type_of(field.text).name != "empty"
+
     for event, origin in zip(caught.events, caught.origins, strict=True):
-        texts = [as_text(value) for field in raw_fields if (value := field.get(event)) is not None]
-        caught.ledger.unparsed.setdefault(caught.record_of(origin), set()).update(texts)
+        texts = [as_text(value) for field in sources if (value := field.get(event)) is not None]
+        note = Unparsed(texts, partial(had, copy_of(event)))
+        caught.ledger.unparsed.setdefault(caught.record_of(origin), []).append(note)

@@ -1,5 +1,6 @@
 """Setting a field."""
 
+import re
 from functools import partial
 from typing import Any, Self
 
@@ -7,15 +8,17 @@ from pydantic import Field as Option
 from pydantic import model_validator
 
 from agent.errors import Misfit
-from agent.limits import Limits
-from agent.pipeline.batch import Batch
+from agent.pipeline.batch import Batch, Room
 from agent.pipeline.expressions import Written, evaluated, parsed
+from agent.pipeline.expressions.lambdas import is_lambda
 from agent.pipeline.expressions.terms import Term, check_size, constant, size_of
 from agent.pipeline.plain import plain
 from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Step
 from agent.schema import Field, Schema
 from agent.schema.paths import path_text
-from agent.values.jsontext import Event, copy_of, depth_of
+from agent.values.jsontext import copy_of, depth_of
+
+_LOGSTASH_FIELD, _LOGSTASH_VALUE = re.compile(r"(\[[^\W\d]\w*\]){2,}"), re.compile(r"%\{[\w@.\[\]]+\}")
 
 
 class Set(Step):
@@ -49,6 +52,12 @@ class Set(Step):
     def _is_usable(self) -> Self:
         if (self.to is None) != ("value" in self.model_fields_set):
             raise ValueError("give either to, with an expression, or value")
+        if isinstance(self.value, str) and (is_lambda(self.value) or _LOGSTASH_VALUE.search(self.value)):
+            raise ValueError(
+                """value is taken as it is. To put fields in, give to instead, as in f"{host}-a\""""
+            )
+        if _LOGSTASH_FIELD.fullmatch(self.field):
+            raise ValueError("write field as a.b, not as [a][b]")
         keys = Field(self.field).keys
         if None in keys or not isinstance(keys[-1], str):
             raise ValueError(
@@ -65,6 +74,10 @@ class Set(Step):
         return super().expressions + ([self.to] if self.to else [])
 
     @property
+    def sources(self) -> list[str]:
+        return [address for address in parsed(self.to).fields if address != self.field] if self.to else []
+
+    @property
     def defaults(self) -> list[str]:
         keys = Field(self.field).keys
         return [path_text(keys)] * any(keys in parsed(text).optional for text in self.expressions)
@@ -74,7 +87,8 @@ class Set(Step):
 
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         term = self._term(schema)
-        return schema.with_value(self.field, term.type, term.item)
+        after = schema.with_value(self.field, term.type, term.item)
+        return after.with_insides(self.field, schema, path_text(term.path)) if term.path else after
 
     def start(self, schema: Schema, environment: Environment) -> Action:
         evaluate, target = self._term(schema).evaluate, Field(self.field)
@@ -83,32 +97,20 @@ class Set(Step):
         put = partial(target.put, overwrite=may_replace, option="")
 
         def run(batch: Batch) -> None:
-            budget = _Budget(environment.limits, len(target.keys))
-            evaluated(batch, lambda event: put(event, budget.taken(evaluate(event))))
+            room, levels = batch.ledger.room, environment.limits.max_depth - len(target.keys)
+            evaluated(batch, lambda event: put(event, _taken(evaluate(event), room, levels)))
 
         return run
 
 
-class _Budget:
-    """What one step may add to one batch, so that a few short records cannot fill a worker's memory."""
-
-    def __init__(self, limits: Limits, depth: int) -> None:
-        self._limits, self._left, self._depth = limits, limits.max_body, depth
-
-    def taken(self, value: Any) -> Any:
-        if type(value) is str:
-            self._left -= len(value)
-        elif isinstance(value, list | dict):
-            value = self._copied(value)
-        if self._left < 0:
-            why = f"the values set in this batch are too large. {self._limits.describe('max_body')}"
-            raise Misfit(why, why)
-        return value
-
-    def _copied(self, value: Event | list[Any]) -> Any:
-        """A later step must not change two fields at once."""
-        if depth_of(value) + self._depth > self._limits.max_depth:
-            raise Misfit(why := f"the value is nested too deeply. {self._limits.describe('max_depth')}", why)
+def _taken(value: Any, room: Room, levels: int) -> Any:
+    """A list or an object is copied, so that no later step changes two fields at once."""
+    if type(value) is str:
+        room.take(len(value))
+    elif isinstance(value, list | dict):
+        if depth_of(value) > levels:
+            raise Misfit.discreetly("the value would be nested deeper than --max-depth allows")
         check_size(size := size_of(value))
-        self._left -= size
+        room.take(size)
         return copy_of(value)
+    return value

@@ -1,6 +1,7 @@
 """Dropping events that have come before."""
 
 import base64
+from collections import OrderedDict
 from collections.abc import Callable
 from decimal import Decimal
 from hashlib import blake2b
@@ -76,48 +77,44 @@ def _canonical(value: Any) -> str:
 
 
 class _Recent(Stateful):
-    """The keys lie end to end in one text, oldest first, so that saving them before each batch costs nothing."""
+    """Only its last batch is ever undone, so it saves no more than how many batches have changed it."""
 
     def __init__(self, key_of: Callable[[Event], str | None], last: int) -> None:
         self._key_of, self._last = key_of, last
-        self._order, self._seen = "", set[str]()
-        self._passed = 0  # so that a batch which brings the keys full circle still counts as a change
+        self._keys: OrderedDict[str, None] = OrderedDict()  # oldest first
+        self._changes = 0
+        self._last_change: list[
+            tuple[str, str | None]
+        ] = []  # each key that came, with any that made way for it
 
     def __call__(self, batch: Batch) -> None:
-        added: list[str] = []
-        forgotten, earlier, wanted = 0, len(self._seen), []
+        change, wanted = [], []
         for key in map(self._key_of, batch.events):
-            wanted.append(key not in self._seen)
-            if key and wanted[-1]:
-                self._seen.add(key)
-                added.append(key)
-            if len(self._seen) > self._last:
-                start = forgotten * _WIDTH
-                self._seen.remove(self._order[start : start + _WIDTH] or added[forgotten - earlier])
-                forgotten += 1
-        self._order = (self._order + "".join(added))[forgotten * _WIDTH :]
-        self._passed += len(added)
+            wanted.append(key not in self._keys)
+            if key and key not in self._keys:
+                self._keys[key] = None
+                change.append(
+                    (key, self._keys.popitem(last=False)[0] if len(self._keys) > self._last else None)
+                )
+        if change:
+            self._changes, self._last_change = self._changes + 1, change
         batch.keep(wanted)
 
-    def save(self) -> tuple[int, str]:
-        return self._passed, self._order
+    def save(self) -> int:
+        return self._changes
 
     def restore(self, state: Any) -> None:
-        self._passed = state[0]
-        self.resume(state[1])
+        for key, forgotten in reversed(self._last_change if state != self._changes else []):
+            del self._keys[key]
+            if forgotten:
+                self._keys[forgotten] = None
+                self._keys.move_to_end(forgotten, last=False)
+        self._changes = state
 
     def store(self) -> str:
-        return self._order
+        return "".join(self._keys)
 
     def resume(self, state: Any) -> None:
-        """To undo a batch, only the two ends need changing."""
-        start = state.find(self._order[:_WIDTH])
-        if start < 0 or start % _WIDTH or not self._order.startswith(state[start:]):
-            start = len(state)
-        self._seen.difference_update(_keys_in(self._order[len(state) - start :]))
-        self._seen.update(_keys_in(state[:start]))
-        self._order = state
-
-
-def _keys_in(text: str) -> list[str]:
-    return [text[start : start + _WIDTH] for start in range(0, len(text), _WIDTH)]
+        self._keys = OrderedDict.fromkeys(
+            state[start : start + _WIDTH] for start in range(0, len(state), _WIDTH)
+        )

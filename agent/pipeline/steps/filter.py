@@ -14,7 +14,7 @@ from agent.pipeline.expressions import Written, evaluated, parsed
 from agent.pipeline.step import Action, Environment, Example, Name, Step
 from agent.schema import Schema
 from agent.schema.paths import Field
-from agent.values.comparing import comparable, unlike
+from agent.values.comparing import TEXT, TIME, comparable, ordered, unlike
 from agent.values.jsontext import Event, as_text
 
 Scalar = bool | int | float | Decimal | str
@@ -137,8 +137,8 @@ def _comparison(name: str, wanted: Scalar) -> Callable[[Any], bool]:
         found, left = comparable(value)
         if found == kind:
             return bool(compare(left, right))
-        if (found, kind) == ("a time", "text"):  # a bare date, for one
-            return bool(compare(value, wanted))
+        if (found, kind) == (TIME, TEXT):  # a bare date, for one
+            return ordered(compare, value, wanted)
         raise unlike(value, wanted)
 
     return check

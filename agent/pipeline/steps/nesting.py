@@ -10,15 +10,13 @@ from pydantic import model_validator
 
 from agent.errors import Misfit, shown
 from agent.limits import Limits
-from agent.pipeline.batch import Batch
+from agent.pipeline.batch import Batch, Room
 from agent.pipeline.expressions.terms import size_of
 from agent.pipeline.step import Action, Environment, Example, Name, Step, Texts
 from agent.schema import Field, FieldType, Schema
 from agent.schema.model import EMPTY, is_in
 from agent.schema.paths import Key, Path, path_text
 from agent.values.jsontext import Event, copy_of
-
-_FEW_ITEMS = 8  # so few copies of an event need no measuring
 
 
 class Explode(Step):
@@ -28,6 +26,7 @@ class Explode(Step):
     """
 
     kind = "explode"
+    moves_fields = True
     examples = [
         Example(
             {"field": "tags"}, {"n": 1, "tags": ["a", "b"]}, [{"n": 1, "tags": "a"}, {"n": 1, "tags": "b"}]
@@ -78,7 +77,9 @@ class Explode(Step):
 
             def explode(event: Event) -> list[Event]:
                 record = next(records)
-                events = self._exploded(event, source, limits.max_emits - made[record], limits)
+                events = self._exploded(
+                    event, source, limits.max_emits - made[record], limits, batch.ledger.room
+                )
                 made[record] += len(events)
                 return events
 
@@ -88,7 +89,7 @@ class Explode(Step):
 
         return run
 
-    def _exploded(self, event: Event, source: Field, most: int, limits: Limits) -> list[Event]:
+    def _exploded(self, event: Event, source: Field, most: int, limits: Limits, room: Room) -> list[Event]:
         if (items := source.get(event)) is None:
             return [event]
         if not isinstance(items, list):
@@ -97,9 +98,8 @@ class Explode(Step):
         if not items:
             return [event] * (self.empty == "keep")
         if len(items) > most:
-            raise Misfit(why := f"{self.field} has too many items. {limits.describe('max_emits')}", why)
-        if len(items) > _FEW_ITEMS and len(items) * size_of(event) > limits.max_body:
-            raise Misfit(why := f"the copies of the event are too large. {limits.describe('max_body')}", why)
+            raise Misfit.discreetly(f"{self.field} has too many items. {limits.describe('max_emits')}")
+        room.take((len(items) - 1) * size_of(event))
         events = [copy_of(event) for _ in items]
         for place, (copy, item) in enumerate(zip(events, items, strict=True)):
             _put_at(source, copy, item)
@@ -117,6 +117,7 @@ class Flatten(Step):
     """Replaces objects with their fields, under joined names. Lists stay whole. A taken name fails the record."""
 
     kind = "flatten"
+    moves_fields = True
     examples = [
         Example({}, {"user": {"id": 1, "geo": {"town": "Leeds"}}}, {"user_id": 1, "user_geo_town": "Leeds"})
     ]
@@ -188,6 +189,7 @@ class Keep(Step):
     """Removes all fields but some. They stay in the event's order."""
 
     kind = "keep"
+    moves_fields = True
     examples = [
         Example(
             {"fields": ["n", "user.id"]},
@@ -230,11 +232,22 @@ def _tree(paths: list[Path]) -> _Wanted | None:
 
 
 def _only(value: Any, wanted: _Wanted | None) -> Any:
-    """Where something else stands for an object, it is not what was named, and may be what was to go."""
-    if wanted is None:
+    if wanted is None or value is None:
         return value
-    if isinstance(value, list) and None in wanted:
-        return [_only(item, wanted[None]) for item in value]
-    if isinstance(value, dict):
-        return {key: _only(item, wanted[key]) for key, item in value.items() if key in wanted}
-    return None
+    if isinstance(value, list):
+        return [_only(item, wanted[None]) for item in value if _may_hold(item, wanted[None])]
+    return {
+        key: _only(item, wanted[key])
+        for key, item in value.items()
+        if key in wanted and _may_hold(item, wanted[key])
+    }
+
+
+def _may_hold(value: Any, wanted: _Wanted | None) -> bool:
+    """Text that stands for an object has none of its fields, and so goes."""
+    return (
+        wanted is None
+        or value is None
+        or isinstance(value, dict)
+        or (isinstance(value, list) and None in wanted)
+    )

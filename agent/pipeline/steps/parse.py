@@ -98,7 +98,8 @@ class Parse(Step):
         try:
             expression = re.compile(self.regex, re.DOTALL) if self.regex else None
         except (re.error, RecursionError, OverflowError) as error:
-            raise Misfit(f"regex: {error}") from None
+            advice = ". Write (?P<name>...), or give it as grok" if "?<" in str(error) else ""
+            raise Misfit(f"regex: {error}{advice}") from None
         if expression and not expression.groupindex:
             raise Misfit("regex has no named group; write one as (?P<name>...)")
         return expression
@@ -113,7 +114,7 @@ class Parse(Step):
             for pattern in patterns:
                 if (parts := pattern.read(text)) is not None:
                     return parts
-            raise Misfit(_NO_MATCH, _NO_MATCH)
+            raise Misfit.discreetly(_NO_MATCH)
 
         return decode
 
@@ -173,7 +174,7 @@ class _Groks:
         text = as_text(value)
         parts = next((found for grok in self._groks if (found := grok.read(text)) is not None), None)
         if parts is None:
-            raise Misfit(_NO_MATCH, _NO_MATCH)
+            raise Misfit.discreetly(_NO_MATCH)
         for path, part in parts.items():
             field = self._fields[path]
             if field.name is not None and field.name not in event:

@@ -1,6 +1,7 @@
 """Steps that take a field apart and add the parts to the event. The field itself stays."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, model_validator
@@ -22,7 +23,7 @@ from agent.pipeline.step import (
 )
 from agent.plugins.blame import FAULTS, blame, class_name, in_this_process, is_built_in
 from agent.schema import FieldType, Parts, Schema
-from agent.schema.paths import Field, Path
+from agent.schema.paths import Field, Path, add
 from agent.sdk import BaseSplitCounter, FieldTokenizer
 from agent.values.jsontext import Event, as_text
 
@@ -96,6 +97,9 @@ class TokenizerEnricher(Step):
     ] = Option(min_length=1, description="For each field, the full name of a tokenizer class.")
     prefix: Prefix = ""
     overwrite: Overwrite = False
+    into: Name | None = Option(
+        default=None, description="An object to put the parts in, instead of the event."
+    )
 
     @property
     def label(self) -> str:
@@ -107,6 +111,8 @@ class TokenizerEnricher(Step):
 
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         """What a tokenizer returns is known where it has run on the sample, or says so itself."""
+        if self.into:
+            return schema.with_value(self.into, FieldType("object"))
         for address, tokenizer in self.tokenizers.items():
             if parts := self._known_parts(address, schema):
                 schema = schema.with_added(parts.fields, self.overwrite, address)
@@ -120,7 +126,7 @@ class TokenizerEnricher(Step):
         return schema
 
     def with_layouts(self, added: list[dict[str, Any]]) -> dict[str, Any] | None:
-        if len(self.tokenizers) > 1 or self.prefix:
+        if len(self.tokenizers) > 1 or self.prefix or self.into:
             return None
         [(field, tokenizer)] = self.tokenizers.items()
         return as_layouts(field, [{"name": "original", "tokenizer": tokenizer}, *added], self.overwrite)
@@ -143,9 +149,19 @@ class TokenizerEnricher(Step):
 
         def run(batch: Batch) -> None:
             for source, decode in decoders:
-                batch.unpack(source, decode, self.overwrite)
+                if self.into:
+                    batch.each(partial(self._put_inside, Field(self.into), source, decode), source.text)
+                else:
+                    batch.unpack(source, decode, self.overwrite)
 
         return run
+
+    def _put_inside(self, target: Field, source: Field, decode: Decode, event: Event) -> None:
+        if (value := source.get(event)) is not None and (entries := decode(value)):
+            if isinstance(holder := target.get(event), dict):
+                add(holder, entries, self.overwrite)
+            else:
+                target.put(event, entries, self.overwrite, "into")
 
 
 class _Separated(BaseSplitCounter):

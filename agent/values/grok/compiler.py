@@ -7,7 +7,7 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 from agent.errors import Misfit, did_you_mean, shown
-from agent.values.numbers import Notation, Number
+from agent.values.numbers import PLAIN, Number
 from agent.values.regexes import compile_regex
 
 _LONGEST, _DEEPEST = 200_000, 50  # characters, and definitions inside definitions
@@ -16,14 +16,13 @@ _REFERENCE = re.compile(
     r"%\{(?P<definition>\w+)(?::(?P<field>[^:{}]+)(?::(?P<type>[^{}]*))?)?\}"
     r"|\(\?P?<(?P<group>[^=!>][^>]*)>"
     r"|\\k<(?P<again>[^>]+)>"
-    r"|\\[^%]|(?P<malformed>%\{(?![0-9,]+\}))",
+    r"|\\(?P<hex>[hH])|\\[^%]|(?P<malformed>%\{(?![0-9,]+\}))",
     re.DOTALL,
 )
-_PLAIN = Notation(padded=True)
 
 
 def _integer(text: str) -> int:
-    if type(number := _PLAIN.read(text)) is not int:
+    if type(number := PLAIN.read(text)) is not int:
         raise Misfit(f"{shown(text)} is not a whole number; capture it as :float")
     return number
 
@@ -31,7 +30,9 @@ def _integer(text: str) -> int:
 _TYPES: dict[str, tuple[str, Callable[[str], Number | str]]] = {
     "": ("text", str),
     "int": ("integer", _integer),
-    "float": ("decimal", _PLAIN.read),
+    "long": ("integer", _integer),
+    "double": ("decimal", PLAIN.read),
+    "float": ("decimal", PLAIN.read),
 }
 
 
@@ -73,7 +74,7 @@ class Grok:
         parts: dict[tuple[str, ...], Any] = {}
         for group, (path, _, convert) in self.captures.items():
             if (captured := match[group]) and parts.setdefault(path, value := convert(captured)) != value:
-                raise Misfit(why := f"the pattern captures two different values as {'.'.join(path)}", why)
+                raise Misfit.discreetly(f"the pattern captures two different values as {'.'.join(path)}")
         return parts
 
     def _expanded(self, text: str, within: tuple[str, ...]) -> str:
@@ -86,6 +87,8 @@ class Grok:
         if found["malformed"]:
             written = shown(found.string[found.start() :])
             raise Misfit(f"{written} is not %{{NAME}}, %{{NAME:field}} or %{{NAME:field:type}}")
+        if found["hex"]:  # as Oniguruma has it; to the `regex` package it is a blank
+            return r"\p{AHex}" if found["hex"] == "h" else r"\P{AHex}"
         if found["group"]:
             name, _, kind = found["group"].partition(":")
             return self._opening(name, kind)
@@ -94,6 +97,9 @@ class Grok:
             return f"(?P={same[-1]})" if same else found[0]
         if not (name := found["definition"]):
             return found[0]
+        return self._defined(name, found, within)
+
+    def _defined(self, name: str, found: re.Match[str], within: tuple[str, ...]) -> str:
         if name not in self._definitions:
             raise Misfit(f"there is no definition {name}.{did_you_mean(name, self._definitions)}")
         if name in within:

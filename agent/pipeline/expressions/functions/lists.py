@@ -1,12 +1,11 @@
 """Functions on lists and objects."""
 
-import operator
-from functools import cmp_to_key
 from typing import Annotated, Any
 
+from agent.errors import Misfit
 from agent.pipeline.expressions.functions.declaration import List, as_its_items, as_the_first, function
 from agent.pipeline.expressions.terms import Kind
-from agent.values.comparing import identity, ordered
+from agent.values.comparing import comparable, identity
 
 Object = Annotated[dict[str, Any], Kind("an object", ("object",))]
 
@@ -43,7 +42,10 @@ def sorted_(items: List) -> list[Any] | None:
     """In rising order."""
     if None in items:
         return None
-    return sorted(items, key=cmp_to_key(lambda one, other: -ordered(operator.lt, one, other)))
+    forms = list(map(comparable, items))
+    if len({kind for kind, _ in forms}) > 1 or (items and isinstance(items[0], list | dict)):
+        raise Misfit.discreetly("only a list of numbers, of texts or of times can be sorted")
+    return [items[place] for place in sorted(range(len(items)), key=forms.__getitem__)]
 
 
 @function("list", {"keys(items[0])": ["qty"]}, item="text")

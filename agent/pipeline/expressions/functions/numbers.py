@@ -14,7 +14,6 @@ from agent.schema.model import EMPTY
 from agent.values import arithmetic, numbers
 from agent.values.comparing import ordered
 
-_PLAIN = numbers.Notation(padded=True)
 _A_NUMBER = Kind("a number", NUMBERS)
 
 Numbers = Annotated[
@@ -28,7 +27,7 @@ Convertible = Annotated[Any, Kind("text, a number or a boolean", (*TEXTS, *NUMBE
 
 def _read(value: Any) -> numbers.Number:
     return (
-        _PLAIN.read(value.strip())
+        numbers.PLAIN.read(value.strip())
         if isinstance(value, str)
         else int(value)
         if isinstance(value, bool)
@@ -85,6 +84,19 @@ def ceil(number: Number) -> int:
     return int(arithmetic.to_places(number, 0, ROUND_CEILING))
 
 
+@function("integer", {"div(-7, 2)": -3})
+def div(number: Integer, divisor: Integer) -> int:
+    """The quotient toward zero, where `//` goes downward."""
+    whole = int(arithmetic.floor_divide(abs(number), abs(divisor)))
+    return whole if (number < 0) == (divisor < 0) else -whole
+
+
+@function("integer", {"rem(-7, 2)": -1})
+def rem(number: Integer, divisor: Integer) -> int:
+    """What `div` leaves over."""
+    return int(number - divisor * div.run(number, divisor))
+
+
 @function(as_the_first, {"abs(-2.5)": 2.5})
 def abs_(number: Number) -> numbers.Number:
     """Without its sign."""
@@ -120,7 +132,7 @@ def sum_(numbers: Numbers) -> Any:
 def sum_product(numbers: Numbers, factors: Numbers) -> Any:
     """The sum of each number times its factor, such as prices by quantities."""
     if len(numbers) != len(factors):
-        raise Misfit(why := "the two lists differ in length", why)
+        raise Misfit.discreetly("the two lists differ in length")
     if None in numbers or None in factors:
         return None
     return _total(map(arithmetic.multiply, numbers, factors))

@@ -29,10 +29,18 @@ def _as_meant(text: str) -> str:
     return text
 
 
+def _replacement(text: str) -> str:
+    if re.search(r"\$\{?[0-9]", text):
+        raise Misfit('for a group, write r"\\1". For a dollar sign before a digit, write r"\\x24"')
+    if re.search(r"(?i)\\u(?:0000)?d[89a-f]", text):
+        raise Misfit("the text is not Unicode")
+    return _as_meant(text)
+
+
 Pattern = Annotated[
     Regex, Kind("a regular expression", TEXTS, lambda text: compile_regex(_as_meant(text)), True)
 ]
-Replacement = Annotated[str, Kind("the replacement", TEXTS, _as_meant, True)]
+Replacement = Annotated[str, Kind("the replacement", TEXTS, _replacement, True)]
 Texts = Annotated[tuple[str, ...], one_or_more("text", str)]
 
 
@@ -51,7 +59,7 @@ def lower(text: Text) -> str:
 @function("text", {'trim(" a ")': "a", 'trim("[a]", "[]")': "a"})
 def trim(text: Text, characters: Text = "") -> str:
     """Without the blanks, or those characters, at either end."""
-    return text.strip(characters or None)
+    return text.strip("".join(set(characters)) or None)
 
 
 @function("text", {'replace("a.b.c", ".", "/")': "a/b/c"})
@@ -130,7 +138,7 @@ def substitute(text: Text, pattern: Pattern, new: Replacement) -> str:
         try:
             return match.expand(new)
         except Exception as error:  # the package has no one class for them
-            raise Misfit(why := f"the replacement is malformed: {error}", why) from None
+            raise Misfit.discreetly(f"the replacement is malformed: {error}") from None
 
     return pattern.substitute(replaced, text)
 

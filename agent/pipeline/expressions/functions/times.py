@@ -2,7 +2,7 @@
 
 import re
 import time
-from datetime import timedelta, tzinfo
+from datetime import timedelta, timezone, tzinfo
 from decimal import Decimal
 from functools import partial
 from typing import Annotated
@@ -16,6 +16,7 @@ from agent.values.times.moments import Moment, read_moment
 from agent.values.times.zones import find_zone
 
 _DAY = 86_400
+_ITS_OWN = timezone(timedelta(), "the time's own")
 _UNITS = ("year", "month", "week", "day", "hour", "minute", "second")
 _OF_THE_DATE, _OF_THE_CLOCK = "YymdjaAbBGVu", "HIMSfp"
 
@@ -105,10 +106,15 @@ def date(time: Dated) -> str:
     {
         'truncate("2024-03-27T09:05:30Z", "hour")': "2024-03-27T09:00:00Z",
         'truncate("2024-03-27", "week")': "2024-03-25",
+        'truncate("2024-03-31T12:00:00Z", "day", "Europe/Paris")': "2024-03-31T00:00:00+01:00",
     },
 )
-def truncate(time: Dated, unit: Unit) -> str:
-    """The start of its `year`, `month`, `week`, `day`, `hour`, `minute` or `second`, at the same offset."""
+def truncate(time: Dated, unit: Unit, zone: Zone = _ITS_OWN) -> str:
+    """The start of its `year`, `month`, `week`, `day`, `hour`, `minute` or `second`, at its offset or in a zone."""
+    if zone is not _ITS_OWN:
+        if time.kind != "instant":
+            raise Misfit.discreetly("a time with no offset cannot be moved to a zone")
+        time = time.in_zone(zone)
     start = time.minute - timedelta(days=time.minute.weekday() if unit == "week" else 0)
     resets = {"year": {"month": 1}, "month": {"day": 1}, "day": {"hour": 0}, "hour": {"minute": 0}}
     for smaller in _UNITS[_UNITS.index(unit) :]:
@@ -120,7 +126,7 @@ def truncate(time: Dated, unit: Unit) -> str:
 def seconds_between(start: Time, end: Time) -> numbers.Number:
     """From `start` to `end`. Both have an offset, or neither has."""
     if len({(each.minute.tzinfo is None, each.kind == "time") for each in (start, end)}) > 1:
-        raise Misfit(why := "only one of the two has an offset, or a date", why)
+        raise Misfit.discreetly("only one of the two has an offset, or a date")
     return arithmetic.subtract(end.since_epoch, start.since_epoch)
 
 
@@ -151,9 +157,8 @@ def to_zone(time: Instant, zone: Zone) -> str:
 @function("text", {'format_time("2024-03-25T09:05:00Z", "%d %b %Y, %H:%M")': "25 Mar 2024, 09:05"})
 def format_time(time: Time, format: Format) -> str:
     """With `%Y %y %m %d %j %a %A %b %B %G %V %u %H %I %M %S %f %p %z` as in C, and names in English."""
-    lacking = {"date": _OF_THE_CLOCK, "time": _OF_THE_DATE}.get(time.kind, "") + "z" * (
-        time.minute.tzinfo is None
-    )
+    lacking = {"date": _OF_THE_CLOCK, "time": _OF_THE_DATE}.get(time.kind, "")
+    lacking += "" if time.minute.tzinfo else "z"
     own = {
         "Y": f"{time.minute.year:04}",
         "S": f"{int(time.seconds):02}",
@@ -162,7 +167,7 @@ def format_time(time: Time, format: Format) -> str:
 
     def part(directive: re.Match[str]) -> str:
         if directive[1] in lacking:
-            raise Misfit(why := f"the time has nothing for {directive[0]}", why)
+            raise Misfit.discreetly(f"the time has nothing for {directive[0]}")
         return own.get(directive[1]) or time.minute.strftime(directive[0])
 
     return re.sub("%(.)", part, format)
@@ -178,6 +183,12 @@ def epoch_seconds(time: Instant) -> numbers.Number:
 def from_epoch(seconds: Number) -> str:
     """The time that many seconds after 1970, in UTC."""
     return moments.from_epoch(seconds).text
+
+
+@function("text", {"as_time(1711357500250)": "2024-03-25T09:05:00.25Z"})
+def as_time(value: Annotated[int | str, Kind("a time or a whole number", (*TEXTS, "integer"))]) -> str:
+    """A time as it is, and a whole number as milliseconds since 1970."""
+    return value if isinstance(value, str) else moments.from_epoch(arithmetic.divide(value, 1000)).text
 
 
 @function("instant", {'now() > "2024"': True}, is_lazy=True)

@@ -142,7 +142,7 @@ class Layouts(Step):
                     clashes = {key: free_name(key, parts) for key in own if key in parts}
                     return {self.as_: name, **_renamed(parts, clashes)}
             if self.others == "fail":
-                raise Misfit(_NO_LAYOUT, _NO_LAYOUT)
+                raise Misfit.discreetly(_NO_LAYOUT)
             return None
 
         return decode
@@ -172,5 +172,5 @@ def _renamed(parts: Event, names: Mapping[str, str]) -> Event:
         return parts
     renamed = {names.get(key, key): value for key, value in parts.items()}
     if len(renamed) < len(parts):
-        raise Misfit(clash := "the text has a part with the name that rename gives to another", clash)
+        raise Misfit.discreetly("the text has a part with the name that rename gives to another")
     return renamed

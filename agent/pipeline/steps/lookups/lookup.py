@@ -58,7 +58,7 @@ class Lookup(Step):
     until: Name | None = Option(default=None, description="Instead, the one with the first value past it.")
     columns: Texts | dict[Name, Name] = Option(
         default=[],
-        description="The columns to add, or a map of new names to them; by default, all but the key.",
+        description="The columns to add, or a map of new fields to them; by default, all but the key.",
     )
     prefix: Prefix = ""
     overwrite: Overwrite = False
@@ -100,7 +100,11 @@ class Lookup(Step):
         }
         if index.has_others and (not self.columns or EMPTY in added.values()):
             schema = schema.with_unknown(f"not every record of {self.file} has been looked at")
-        return schema.with_added(added, self.overwrite)
+        if not isinstance(self.columns, dict):
+            return schema.with_added(added, self.overwrite)
+        for (address,), kind in added.items():
+            schema = schema.with_value(str(address), kind.either(schema.type_of(str(address))))
+        return schema
 
     def _file(self, environment: Environment) -> LookupFile[Index]:
         read: Callable[[Path], Index] = read_database
@@ -123,9 +127,21 @@ class Lookup(Step):
             name: row.get(each.text) if each.text in row else each.get(row) for name, each in fields.items()
         }
 
+    def _putter(self) -> Callable[[Event, Event], None]:
+        """A column's own name is just a name. One that the step gives is an address."""
+        if not isinstance(self.columns, dict):
+            return lambda event, entries: add(event, entries, self.overwrite)
+        targets = {self.prefix + name: Field(self.prefix + name) for name in self.columns}
+
+        def put(event: Event, entries: Event) -> None:
+            for address, value in entries.items():
+                targets[address].put(event, value, self.overwrite, "prefix")
+
+        return put
+
     def start(self, schema: Schema, environment: Environment) -> Action:
         file, source, entries_of = self._file(environment), Field(self.field), self._entries()
-        index = file.current()
+        index, put = file.current(), self._putter()
         if not index.has_others and (
             unknown := [name for name in self._chosen.values() if name not in index.columns]
         ):
@@ -138,7 +154,7 @@ class Lookup(Step):
 
         def join(find: Find, event: Event) -> None:
             if (value := source.get(event)) is not None and (row := find(value)):
-                add(event, _as_json(entries_of(row)), self.overwrite)
+                put(event, _as_json(entries_of(row)))
 
         def run(batch: Batch) -> None:
             batch.each(partial(join, file.current().find), self.field)
@@ -150,4 +166,4 @@ def _as_json(entries: Event) -> Any:
     try:
         return plain(entries)
     except UnicodeDecodeError:
-        raise Misfit(why := "the row holds bytes that are not text; leave their column out", why) from None
+        raise Misfit.discreetly("the row holds bytes that are not text; leave their column out") from None

@@ -38,7 +38,7 @@ def read_database(path: Path) -> Index:
         try:
             record = database.get(address) if address.version <= version else None
         except faults:
-            raise Misfit(why := f"{path.name} is damaged", why) from None
+            raise Misfit.discreetly(f"{path.name} is damaged") from None
         return record if isinstance(record, dict) else None
 
     return Index(

@@ -15,12 +15,11 @@ from agent.schema import FieldType, Schema
 from agent.values.arithmetic import as_decimal
 from agent.values.jsontext import Event, as_text
 from agent.values.networks import Network, number_of, read_address, read_network
-from agent.values.numbers import Notation, is_number
+from agent.values.numbers import PLAIN, is_number
 from agent.values.times.moments import moment_in
 
 Find = Callable[[Any], Event | None]
 
-_PLAIN = Notation(padded=True)
 _ENDLESS = Decimal("Infinity")
 
 
@@ -114,9 +113,8 @@ def _refuse_overlaps(ranges: list[_Range], first: str, includes_last: bool) -> N
             raise Misfit(f"the range from {shown(each.row.get(first))} ends before it starts")
     for one, other in pairwise(ranges):
         if one.row != other.row and (other.low < one.high or (includes_last and other.low == one.high)):
-            advice = ". If each ends where the next starts, give until instead of to" * (
-                other.low == one.high
-            )
+            touch = other.low == one.high
+            advice = ". If each ends where the next starts, give until instead of to" if touch else ""
             raise Misfit(
                 f"the ranges from {shown(one.row.get(first))} and {shown(other.row.get(first))} overlap{advice}"
             )
@@ -141,7 +139,7 @@ def _place_among(value: Any, kinds: set[str]) -> Decimal:
 def _position(value: Any) -> tuple[str, Decimal]:
     """What kind of values it lies among, and where."""
     text = as_text(value).strip()
-    if (number := value if is_number(value) else attempt(_PLAIN.read, text)) is not Misfit:
+    if (number := value if is_number(value) else attempt(PLAIN.read, text)) is not Misfit:
         return "numbers", as_decimal(number)
     if moment := moment_in(text):
         kinds = {

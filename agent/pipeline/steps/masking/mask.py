@@ -1,6 +1,7 @@
 """Hiding personal data."""
 
 import hmac
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Literal, Self
@@ -116,7 +117,6 @@ class _Masker:
         self._implied = [
             each for each in self._personal if any(_is_named_for(field, each) for field in self._fields)
         ]
-        self._schema, self._names_recognizers = schema, bool(step.recognizers)
         self._listed = frozenset(path for path, kind in schema.fields.items() if not kind.added)
         self._params = _params_in(schema)
         self._top_names = frozenset(path[0] for path in self._listed)
@@ -132,32 +132,27 @@ class _Masker:
         return Search(named, named + self._implied, known, typed | set(map(schema.path, spare)))
 
     def __call__(self, batch: Batch) -> None:
-        if unparsed := batch.ledger.unparsed:
-            for event, origin in zip(batch.events, batch.origins, strict=True):
-                if texts := unparsed.get(batch.record_of(origin)):
-                    self._mask_unparsed(event, texts)
-        batch.each(self._mask_with_params)
+        shared = self._shared_secrets(batch)
+        records = map(batch.record_of, batch.origins)
+        batch.each(lambda event: self._mask_with_params(event, shared.get(next(records), set())))
 
-    def _mask_unparsed(self, event: Event, texts: set[str]) -> None:
-        """The value of a field that a `try` did not get to add is still in there. Only a recognizer can find it."""
-        tried = [
-            field
-            for field in self._fields
-            if self._schema.unknown or self._schema.type_of(field.text).is_tried
-        ]
-        if absent := [field for field in tried if not field.slots(event)]:
-            search = Search([] if self._search.anywhere else self._implied, [], None, self._search.spared)
-            Scrubber(
-                set() if all(map(self._is_recognised, absent)) else texts, search, self._hide
-            ).everywhere(event)
+    def _shared_secrets(self, batch: Batch) -> dict[int, set[str]]:
+        """By record: the values of all its events, if it has several; and text in which a value may lie unparsed."""
+        shared: defaultdict[int, set[str]] = defaultdict(set)
+        for record, notes in batch.ledger.unparsed.items():
+            shared[record].update(
+                text for note in notes if not all(map(note.had, self._fields)) for text in note.texts
+            )
+        counts = Counter(records := list(map(batch.record_of, batch.origins)))
+        for event, record in zip(batch.events, records, strict=True) if len(counts) < len(records) else ():
+            if counts[record] > 1:
+                shared[record].update(text for field in self._fields for text in _texts(field.get(event)))
+        return shared
 
-    def _is_recognised(self, field: Field) -> bool:
-        return self._names_recognizers or any(_is_named_for(field, each) for each in self._implied)
-
-    def _mask_with_params(self, event: Event) -> None:
+    def _mask_with_params(self, event: Event, shared: set[str]) -> None:
         params = [found for field in self._params if isinstance(found := field.get(event), dict)]
         if not params:
-            self._mask(event, [], self._hide)
+            self._mask(event, [], shared, self._hide)
             return
         hidden: set[str] = set()
 
@@ -165,7 +160,7 @@ class _Masker:
             hidden.add(text)
             return self._hide(text)
 
-        self._mask(event, self._alike(params), hide)
+        self._mask(event, self._alike(params), shared, hide)
         for each in params if hidden else ():
             hide_pieces(each, hidden, self._hide)
 
@@ -178,11 +173,13 @@ class _Masker:
             if any(self._may_hold(field, key, value) for field in self._fields)
         ]
 
-    def _mask(self, event: Event, alike: list[tuple[Any, Any]], hide: Callable[[str], str]) -> None:
+    def _mask(
+        self, event: Event, alike: list[tuple[Any, Any]], shared: set[str], hide: Callable[[str], str]
+    ) -> None:
         slots = [slot for field in self._fields for slot in self._slots(field, event)]
         slots = [(holder, key) for holder, key in slots + alike if holder[key] is not None]
         secrets = {text for holder, key in slots for text in _texts(holder[key])}
-        scrubber = Scrubber(secrets, self._search_for(event, secrets), hide)
+        scrubber = Scrubber(secrets | shared, self._search_for(event, secrets), hide)
         hidden = [(holder, key, hide(as_text(holder[key]))) for holder, key in slots]
         for holder, key in (slot for field in self._within for slot in field.slots(event)):
             if holder[key] is not None:

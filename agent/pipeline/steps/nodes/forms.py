@@ -3,21 +3,21 @@
 import ast
 import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 from agent.pipeline.steps.nodes.points import DataPoints, FieldPoints
-from agent.sdk import Batch, Faxe, Point
+from agent.sdk import Faxe
 
-_USES_FIELDS: WeakKeyDictionary[type, bool] = WeakKeyDictionary()
+_HELPERS = ("Point", "Batch")
+_SHOWN: WeakKeyDictionary[type, bool] = WeakKeyDictionary()
 
 
 def points_for(kind: type[Faxe]) -> DataPoints:
-    if kind not in _USES_FIELDS:
-        classes = _own_classes(kind)
-        _USES_FIELDS[kind] = any(map(_imports_helpers, classes)) or _reads_fields(classes)
-    return FieldPoints() if _USES_FIELDS[kind] else DataPoints()
+    if kind.point_key is None and kind not in _SHOWN:
+        _SHOWN[kind] = _reads_fields(list(_code_of(kind)))
+    return FieldPoints() if kind.point_key == "fields" or _SHOWN.get(kind) else DataPoints()
 
 
 def persists(kind: type[Faxe]) -> bool:
@@ -33,38 +33,52 @@ def _own_classes(kind: type[Faxe]) -> list[type]:
     return [each for each in kind.__mro__ if each not in (Faxe, object)]
 
 
-def _imports_helpers(kind: type) -> bool:
-    imported = getattr(sys.modules.get(kind.__module__), "__dict__", {}).values()
-    return any(each is Point or each is Batch for each in imported)
-
-
-def _reads_fields(classes: list[type]) -> bool:
-    """What the handlers read of their argument decides. If that says nothing, what any other code reads does."""
-    functions: list[ast.FunctionDef] = []
-    for kind in classes:
+def _code_of(kind: type[Faxe]) -> Iterator[ast.AST]:
+    for module in {each.__module__ for each in _own_classes(kind)}:
         with suppress(OSError, TypeError, SyntaxError, KeyError):
-            tree = ast.parse(inspect.getsource(sys.modules[kind.__module__]))
-            functions += [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
-    reads = [
-        (function, *read) for function in functions if function.name != "init" for read in _reads(function)
+            yield from ast.walk(ast.parse(inspect.getsource(sys.modules[module])))
+
+
+def _reads_fields(code: list[ast.AST]) -> bool:
+    """The evidence, from the surest to the least sure."""
+    functions = [node for node in code if isinstance(node, ast.FunctionDef)]
+    handlers = [function for function in functions if function.name in ("handle_point", "handle_batch")]
+    of_handlers = _keys_read_of_arguments(handlers)
+    if "data" in of_handlers:
+        return False
+    if "fields" in of_handlers or "points" in of_handlers or _uses_helpers(code):
+        return True
+    mentions_data = any(isinstance(node, ast.Constant) and node.value in ("data", b"data") for node in code)
+    others = (function for function in functions if function.name != "init")
+    return not mentions_data and "fields" in _keys_read_of_arguments(others)
+
+
+def _keys_read_of_arguments(functions: Iterable[ast.FunctionDef]) -> set[object]:
+    keys: set[object] = set()
+    for function in functions:
+        arguments = {argument.arg for argument in function.args.args}
+        for node in ast.walk(function):
+            match node:
+                case ast.Subscript(ast.Name(name), ast.Constant(key), ast.Load()) if name in arguments:
+                    keys.add(key)
+                case ast.Call(ast.Attribute(ast.Name(name), "get"), [ast.Constant(key), *_]) if (
+                    name in arguments
+                ):
+                    keys.add(key)
+    return keys
+
+
+def _uses_helpers(code: list[ast.AST]) -> bool:
+    """A node may have a class `Point` of its own, so it counts only where it comes from the SDK."""
+    imports = [
+        node for node in code if isinstance(node, ast.ImportFrom) and node.module in ("faxe", "agent.sdk")
     ]
-    by_handlers = {key for function, name, key in reads if name == _point_argument(function)}
-    keys = by_handlers & {"data", "fields", "points"} or {key for _, _, key in reads}
-    return "data" not in keys and not keys.isdisjoint({"fields", "points"})
-
-
-def _point_argument(function: ast.FunctionDef) -> str | None:
-    arguments = function.args.args
-    return arguments[-1].arg if function.name in ("handle_point", "handle_batch") and arguments else None
-
-
-def _reads(function: ast.FunctionDef) -> Iterator[tuple[str, object]]:
-    """Each variable that is read by a key, with that key."""
-    for node in ast.walk(function):
+    imported = {alias.name for node in imports for alias in node.names}
+    own = {node.name for node in code if isinstance(node, ast.ClassDef)}
+    for node in code:
         match node:
-            case ast.Subscript(ast.Name(name), ast.Constant(key)):
-                yield name, key
-            case ast.Call(ast.Attribute(ast.Name(name), "get"), [ast.Constant(key), *_]):
-                yield name, key
-            case ast.Attribute(ast.Name("faxe"), "Point" | "Batch"):
-                yield "faxe", "fields"
+            case ast.Attribute(ast.Name("faxe"), name) if name in _HELPERS:
+                return True
+            case ast.Attribute(ast.Name(name)) if name in _HELPERS and name not in own and "*" in imported:
+                return True
+    return not imported.isdisjoint(_HELPERS)

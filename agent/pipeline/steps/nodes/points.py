@@ -1,18 +1,18 @@
 """The two forms of FAXE's points: how events are handed to a node, and how what it emits becomes events again."""
 
-from collections import deque
+from collections import OrderedDict
 from collections.abc import Iterator
 from typing import Any
 
 from agent.errors import Misfit, shown
 from agent.pipeline.steps.group import LARGEST_GROUP
-from agent.schema.paths import add
 from agent.sdk import Batch, Faxe, Point
 from agent.values.jsontext import Event
+from agent.values.messages.names import free_name
 
 _POINT_KEYS, _BATCH_KEYS = frozenset(Point.new()), frozenset(Batch.new())
 _MILLISECONDS = range(10**11, 10**14)  # from 1973 on; a smaller number is more likely to count seconds
-_ARRIVALS_REMEMBERED = 1000
+_ARRIVALS_REMEMBERED = 100_000
 
 
 class DataPoints:
@@ -27,6 +27,9 @@ class DataPoints:
         if len(self._look_alikes) > LARGEST_GROUP:
             self._look_alikes.clear()
         self._look_alikes |= {id(event): event for event in filter(self._is_wrapped, events)}
+
+    def remember(self, state: Any) -> None:
+        """Take note of the points in a node's stored state, which it may yet emit."""
 
     def point(self, event: Event) -> dict[str, Any]:
         return {"ts": self._arrival, "data": event}
@@ -56,18 +59,26 @@ class FieldPoints(DataPoints):
 
     def __init__(self) -> None:
         super().__init__()
-        self._arrivals: deque[int] = deque(maxlen=_ARRIVALS_REMEMBERED)
+        self._arrivals: OrderedDict[int, None] = OrderedDict()
         self._own_times: set[int] = set()
 
     def arrive(self, events: list[Event]) -> None:
         super().arrive(events)
-        self._arrivals.append(self._arrival)
-        self._own_times = set()
+        self._arrivals[self._arrival] = None
+        if len(self._arrivals) > _ARRIVALS_REMEMBERED:
+            self._arrivals.popitem(last=False)
+        self._own_times = {ts for ts in map(_own_time, events) if ts}
+
+    def remember(self, state: Any) -> None:
+        match state:
+            case ["ts", int(ts)] if ts in _MILLISECONDS:
+                self._arrivals[ts] = None
+            case list() | dict():
+                for inner in state.values() if isinstance(state, dict) else state:
+                    self.remember(inner)
 
     def point(self, event: Event) -> dict[str, Any]:
-        if has_its_own := type(event.get("ts")) is int and event["ts"] in _MILLISECONDS:
-            self._own_times.add(event["ts"])
-        return Point.new(event["ts"] if has_its_own else self._arrival) | {"fields": event}
+        return Point.new(_own_time(event) or self._arrival) | {"fields": event}
 
     def batch(self, events: list[Event]) -> Any:
         points = super().batch(events)
@@ -85,16 +96,25 @@ class FieldPoints(DataPoints):
         if not _POINT_KEYS.issuperset(item):
             yield id(item), item
             return
-        event = dict(item["fields"])
-        if self._is_news(item.get("ts"), event):
-            add(event, {"ts": item["ts"]}, type(event.get("ts")) is int and event["ts"] in _MILLISECONDS, "")
-        if tags := item.get("tags"):
-            own = event.get("tags")
-            add(event, {"tags": own | tags if isinstance(own, dict) else tags}, isinstance(own, dict), "")
-        yield id(item["fields"]), event
+        yield id(item["fields"]), self._event_of(item)
 
-    def _is_news(self, ts: Any, event: Event) -> bool:
-        """Whether it is a time that the node chose, or that the event no longer holds; and not just the clock's."""
-        if ts is None or ts in self._own_times:
-            return ts is not None and "ts" not in event
-        return not (self._arrival <= ts <= Faxe.now() or ts in self._arrivals)
+    def _event_of(self, point: dict[str, Any]) -> Event:
+        """A field of the event's own is never replaced by something of another kind."""
+        event, ts, tags = dict(point["fields"]), point.get("ts"), point.get("tags")
+        is_known = ts in self._own_times and "ts" in event
+        if ts is not None and not is_known and not self._is_the_clocks(ts):
+            event["ts" if _own_time(event) else free_name("ts", event)] = ts
+        if tags and isinstance(event.get("tags"), dict):
+            event["tags"] = event["tags"] | tags
+        elif tags:
+            event[free_name("tags", event)] = tags
+        return event
+
+    def _is_the_clocks(self, ts: Any) -> bool:
+        """Whether it only says when the point came, or was made."""
+        return ts not in self._own_times and (ts in self._arrivals or self._arrival <= ts <= Faxe.now())
+
+
+def _own_time(event: Event) -> int | None:
+    ts = event.get("ts")
+    return ts if type(ts) is int and ts in _MILLISECONDS else None

@@ -30,7 +30,7 @@ class AttributesDriver(Driver, Stateful):
         self._untouched = Reader().each(self._initial)
         self._insides: dict[str, tuple[Any, set[int]]] = {}
         self._warned_of: set[str] = set()
-        self.bulk = len(repr(self._initial)) // _COMPARING_IS_QUICKER
+        self._bulk = len(repr(self._initial)) // _COMPARING_IS_QUICKER
 
     def save(self) -> dict[str, Any]:
         return self._written()[0]
@@ -47,6 +47,13 @@ class AttributesDriver(Driver, Stateful):
         for name, value in values.items():
             self._put(name, value, in_place=not (writer.has_shared or reader.has_shared))
         self._insides = {name: found for name, found in self._insides.items() if name not in values}
+
+    def cost_of(self, state: Any) -> int:
+        return self._bulk + len(repr(state))
+
+    def resume(self, state: Any) -> None:
+        self._points.remember(state)
+        self.restore(state)
 
     def has_emptied_since(self, state: Any) -> bool:
         now = self._initial | self._written()[0]
@@ -118,6 +125,10 @@ class HooksDriver(Driver, Stateful):
     def restore(self, state: Any) -> None:
         self._hook("restore_state", lambda: self._node.restore_state(from_json(state)))
 
+    def resume(self, state: Any) -> None:
+        self._points.remember(state)
+        self.restore(state)
+
     def has_emptied_since(self, state: Any) -> bool:
         return bool(size_of(state)) and not size_of(self.save())
 
@@ -143,6 +154,7 @@ class PersistingDriver(AttributesDriver):
         is_own = isinstance(state, dict) and _PERSISTED in state
         self.persisted = state[_PERSISTED] if is_own else to_json(Reader().each(state))
         self.state_at_start = from_json(self.persisted)
+        self._points.remember(state)
         self._allowance = None
         self._start_node()
 

@@ -201,7 +201,7 @@ class GeometryWkt(Recognizer):
     )
 
     def test(self, cell: str) -> bool:
-        return self._start.match(cell) is not None
+        return self._start.match(" ".join(cell[:200].split())) is not None
 
     def tokenizers(self, column: Column) -> dict[str, TokenizerName]:
         """Only for points in degrees. Those of a projected grid are out of range."""

@@ -80,7 +80,7 @@ class WktPointDecoder(FieldTokenizer):
     def decode(self, value: Any) -> dict[str, Any] | None:
         if not isinstance(value, str) or not value.strip():
             return None
-        if (match := _POINT.fullmatch(value.strip())) is None:
+        if (match := _POINT.fullmatch(" ".join(value.split()))) is None:
             raise Misfit(f"{shown(value)} is not a point such as POINT (151.2 -33.8), with no SRID but 4326")
         if match["numbers"] is None:
             return None

@@ -244,6 +244,7 @@ def test_a_user_agent_is_offered_and_unpacked_on_request():
     ("name", "cell", "parts"),
     [
         ("geom", "POINT (-87.6233 41.8827)", {"longitude": -87.6233, "latitude": 41.8827}),
+        ("geom", "point\xa0(1.5\xa02.5)", {"longitude": 1.5, "latitude": 2.5}),
         ("geom", "POINT Z(151.2 -33.8 12)", {"longitude": 151.2, "latitude": -33.8, "altitude": 12}),
         ("geom", "POINT (530047 180422)", {}),
         ("geom", "SRID=27700;POINT (53 18)", {}),

@@ -1,7 +1,6 @@
 """An expression as a step holds it."""
 
 import ast
-from collections.abc import Callable
 from decimal import Decimal
 from functools import lru_cache
 from typing import Annotated, Any
@@ -9,11 +8,9 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator
 
 from agent.pipeline.batch import Batch
-from agent.pipeline.expressions.builder import Builder
-from agent.pipeline.expressions.functions.values import REASON
 from agent.pipeline.expressions.references import addresses_in, optional_in
 from agent.pipeline.expressions.source import Mistake, Source
-from agent.pipeline.expressions.terms import Evaluate, Term
+from agent.pipeline.expressions.terms import REASON, Evaluate, Term
 from agent.schema import Schema
 from agent.values.jsontext import Event
 
@@ -27,13 +24,18 @@ class Expression:
         self.asks_for_error = any(isinstance(name, ast.Name) and name.id == "error" for name in calls)
 
     def value(self, schema: Schema) -> Term:
-        return self._built(Builder.term, schema)
+        return self._built(schema, as_a_condition=False)
 
     def condition(self, schema: Schema) -> Evaluate:
         """It gives True or False."""
-        return self._built(Builder.condition, schema).evaluate
+        return self._built(schema, as_a_condition=True).evaluate
 
-    def _built(self, build: Callable[[Builder, ast.expr], Term], schema: Schema) -> Term:
+    def _built(self, schema: Schema, as_a_condition: bool) -> Term:
+        from agent.pipeline.expressions.builder import (
+            Builder,
+        )  # a process that runs no expression is spared it
+
+        build = Builder.condition if as_a_condition else Builder.term
         try:
             term = build(builder := Builder(self._source, schema), self._source.tree)
         except Mistake:

@@ -1,6 +1,7 @@
 """What a part of an expression is built into, and the kinds of value that a function or an operator takes."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, NamedTuple
@@ -20,6 +21,9 @@ LARGEST_REPEAT = 10_000
 NUMBERS, TEXTS = ("integer", "decimal"), WRITTEN_AS_TEXT
 UNKNOWN = ("mixed", "empty")
 VARIES: Any = object()
+
+REASON: ContextVar[str | None] = ContextVar("reason", default=None)
+"""Why the event in hand failed the `try` that it has come through."""
 
 _IN_WORDS = {
     "integer": "a number",

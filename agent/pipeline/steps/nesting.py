@@ -18,6 +18,8 @@ from agent.schema.model import EMPTY, is_in
 from agent.schema.paths import Key, Path, path_text
 from agent.values.jsontext import Event, copy_of
 
+_AN_EVENT = 100  # characters that even an empty one counts as, for the memory that it takes
+
 
 class Explode(Step):
     """Makes one event of each item of a list. The item takes the list's place.
@@ -99,7 +101,7 @@ class Explode(Step):
             return [event] * (self.empty == "keep")
         if len(items) > most:
             raise Misfit.discreetly(f"{self.field} has too many items. {limits.describe('max_emits')}")
-        room.take((len(items) - 1) * size_of(event))
+        room.take((len(items) - 1) * (size_of(event) + _AN_EVENT))
         events = [copy_of(event) for _ in items]
         for place, (copy, item) in enumerate(zip(events, items, strict=True)):
             _put_at(source, copy, item)

@@ -1,15 +1,11 @@
 """Functions on any value."""
 
-from contextvars import ContextVar
 from typing import Annotated, Any
 
 from agent.errors import Misfit
 from agent.pipeline.expressions.functions.declaration import Anything, function
-from agent.pipeline.expressions.terms import TEXTS, Kind, check_size, either
+from agent.pipeline.expressions.terms import REASON, TEXTS, Kind, check_size, either
 from agent.values.jsontext import as_text, type_name
-
-REASON: ContextVar[str | None] = ContextVar("reason", default=None)
-"""Why the event in hand failed the `try` that it has come through."""
 
 Sized = Annotated[
     str | list[Any] | dict[str, Any], Kind("text, a list or an object", (*TEXTS, "list", "object"))

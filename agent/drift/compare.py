@@ -56,11 +56,8 @@ def drift(text: bytes, watched: Watched, answers: DriftAnswers, environment: Env
 
 def _resuming(revision: Revision, edits: list[Edit], options: dict[str, dict[str, Any]]) -> list[Edit]:
     """Steps are told where the feed has got to, unless that alone would change them and so cost others their state."""
-    pipeline = revision.pipeline
-    keeping = [
-        each.number for each in walk(pipeline.document.steps) if each.step.keeps_state(pipeline.environment)
-    ]
-    if keeping - options.keys() and not any(edit.steps or edit.conversions or edit.masks for edit in edits):
+    would_lose = revision.pipeline.steps_with_state() - options.keys()
+    if would_lose and not any(edit.steps or edit.conversions or edit.masks for edit in edits):
         return edits
     changed = {place: entry for edit in edits for place, entry in edit.steps.items()}
     resumed: dict[int, Entry | None] = {

@@ -1,14 +1,14 @@
 """A pipeline with some edits, each of which is taken only if no kept record fails by it."""
 
 import copy
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from agent.drift.watch import Pick, read_picks
 from agent.errors import AgentError
 from agent.pipeline import Environment, Pipeline, Run
-from agent.pipeline.step import Entry, Step
+from agent.pipeline.step import Entry
 from agent.scrutinizer.report import Choice, Question
 from agent.validation import listed
 from agent.values.words import counted
@@ -80,11 +80,11 @@ class Revision:
     def _places_for_new_steps(self) -> tuple[int, int]:
         """New conversions follow the last step that reads a field, and new masks the last that reads or masks."""
         converting = [place for place in range(len(self.entries)) if self.pipeline.field_reading(place)]
-        reading = max(converting + _places(self.pipeline, lambda step: step.unpacks), default=-1)
-        masking = max([reading, *_places(self.pipeline, lambda step: step.masks)])
+        reading = max(converting + self.pipeline.places_of(lambda step: step.unpacks), default=-1)
+        masking = max([reading, *self.pipeline.places_of(lambda step: step.masks)])
         # New fields are named by their addresses in the record, which hold only until a step moves fields about.
-        moving = min(_places(self.pipeline, lambda step: step.moves_fields), default=len(self.entries))
-        if all(place < moving for place in _places(self.pipeline, lambda step: step.unpacks)):
+        moving = min(self.pipeline.places_of(lambda step: step.moves_fields), default=len(self.entries))
+        if all(place < moving for place in self.pipeline.places_of(lambda step: step.unpacks)):
             reading, masking = min(reading, moving - 1), min(masking, moving - 1)
         return reading, masking
 
@@ -102,15 +102,8 @@ class Revision:
 def before_effects(document: dict[str, Any], environment: Environment) -> Pipeline:
     """The pipeline up to its first node, which may write things and so is never run for a trial."""
     checked = Pipeline(document, environment, only_check=True)
-    harmless = min(_places(checked, lambda step: step.has_effects), default=None)
+    harmless = min(checked.places_of(lambda step: step.has_effects), default=None)
     return Pipeline(document | {"steps": (document.get("steps") or [])[:harmless]}, environment)
-
-
-def _places(pipeline: Pipeline, is_wanted: Callable[[Step], bool]) -> list[int]:
-    """Of the pipeline's own steps that are such a one, or hold one."""
-    return [
-        place for place, placed in enumerate(pipeline.document.steps) if any(map(is_wanted, placed.steps))
-    ]
 
 
 def _change_source(document: dict[str, Any], edit: Edit) -> None:

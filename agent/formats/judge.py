@@ -32,9 +32,8 @@ def ranked(kinds: Iterable[type[Format]], sample: Sample) -> list[Trial]:
     def could_win(simplicity: float) -> bool:
         return all(simplicity >= trial.terms.score * (1 - _CLOSE) for trial in trials)
 
-    for kind in sorted(
-        kinds, key=lambda kind: not kind.announces_itself
-    ):  # they make most other trials needless
+    # Those that announce themselves make most other trials needless.
+    for kind in sorted(kinds, key=lambda kind: not kind.announces_itself):
         for reading in kind.propose(sample, could_win):
             result = read_head(reading, head, is_whole, sample.given, limits)
             trials.append(Trial(reading, result, measure(result, reading.simplicity, marks)))

@@ -1,6 +1,6 @@
 """A checked pipeline, ready to run."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from agent.errors import PipelineError
@@ -52,7 +52,8 @@ class Pipeline:
             raise PipelineError(*problems)
         self.masks = any(step.masks for step in self.all_steps)
         self.has_effects = any(step.has_effects for step in self.all_steps)
-        self.stateful = any(step.keeps_state(environment) for step in self.all_steps)
+        self.runs_plugins = any(step.runs_plugins for step in self.all_steps)
+        self.stateful = bool(self.steps_with_state())
         self._memories = {
             stage.number: stage.action
             for stage in every_stage(self.stages)
@@ -93,6 +94,16 @@ class Pipeline:
         return [
             f"source: notations: no cast or timestamp converts {field!r} under that name. Remove it from each variant."
             for field in sorted(fields - self._notated.keys())
+        ]
+
+    def steps_with_state(self) -> set[str]:
+        """Their numbers."""
+        return {each.number for each in walk(self.document.steps) if each.step.keeps_state(self.environment)}
+
+    def places_of(self, is_wanted: Callable[[Step], bool]) -> list[int]:
+        """Of its own steps that are such a one, or hold one."""
+        return [
+            place for place, placed in enumerate(self.document.steps) if any(map(is_wanted, placed.steps))
         ]
 
     def field_reading(self, place: int) -> FieldReading | None:

@@ -23,6 +23,8 @@ def parted_for_rollback(pipeline: Pipeline) -> tuple[list[Stage], list[Stage]]:
     To undo anything across a group, a node must see events twice. That is only worth it for another node's state.
     """
     stages = pipeline.stages
+    if not pipeline.stateful:
+        return stages, []
     for place, stage in enumerate(stages):
         keeping = [each.step for each in every_stage([stage]) if each.step.keeps_state(pipeline.environment)]
         if keeping and (any(step.has_effects for step in keeping) or not _makes_groups(stages[place:])):

@@ -65,9 +65,7 @@ class Run:
         self.counts = self.tally.counts
         self.by_step: defaultdict[tuple[str, str], float] = defaultdict(int)
         """Events received, emitted, failed, dropped and caught, and seconds spent, by kind of step."""
-        self._has_plugins = bool(pipeline.environment.registry.path.entries) and any(
-            step.runs_plugins for step in pipeline.all_steps
-        )
+        self._has_plugins = pipeline.runs_plugins and bool(pipeline.environment.registry.path.entries)
         self._stages, undoable = parted_for_rollback(pipeline)
         self._rollback = Rollback(undoable, partial(self._from_the_top, undoable)) if undoable else None
         self._open: list[Records] = []

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from functools import cached_property
 
 from agent.errors import AgentError, Misfit
 from agent.pipeline.expressions import parsed
@@ -15,7 +15,8 @@ from agent.schema import Field, Schema
 from agent.schema.model import EMPTY
 
 
-class Stage(NamedTuple):
+@dataclass(frozen=True)
+class Stage:
     """A step that has been started."""
 
     number: str
@@ -27,7 +28,7 @@ class Stage(NamedTuple):
     is_helper: bool = False
     """Whether it only prepares for the step of its number, as its `when` does."""
 
-    @property
+    @cached_property
     def activity(self) -> str:
         return f"step {self.number}, {self.step.label}"
 
@@ -65,11 +66,8 @@ class Chain:
             problems.append("error() has a reason to give only in the else of a try.")
         try:
             self.schema = self._start(placed)
-        except AgentError as error:
-            problems += error.problems
-            self.schema = before.with_unknown("it has problems")
-        except Misfit as misfit:
-            problems.append(str(misfit))
+        except (AgentError, Misfit) as error:
+            problems += error.problems if isinstance(error, AgentError) else [str(error)]
             self.schema = before.with_unknown("it has problems")
         self.problems += [f"step {placed.number} ({step.kind}): {_as_a_sentence(each)}" for each in problems]
         self.earlier.append(step)
@@ -82,10 +80,8 @@ class Chain:
             step.schema_after(schema, self.environment), [each.schema for each in branches]
         )
         if step.when:
-            condition, hoped_for = (
-                routing([step.when], schema),
-                self._hoped_for(step, parsed(step.when).fields),
-            )
+            condition = routing([step.when], schema)
+            hoped_for = self._hoped_for(step, parsed(step.when).fields)
             stages = [Stage(placed.number, step, condition, hoped_for, [stages], is_helper=True)]
             after = after.either(schema)
         self.stages += self._gathered(stages)

@@ -49,7 +49,7 @@ def trace(
 
 def _withhold(entries: list[Visit], pipeline: Pipeline) -> None:
     """Events show from the end of the last of the pipeline's own steps that masks, or holds a mask."""
-    last = max(int(each.number) for each in pipeline.document.steps if any(step.masks for step in each.steps))
+    last = max(pipeline.places_of(lambda step: step.masks)) + 1
     for entry in entries:
         own, *inside = order_of(entry["number"])
         if own < last or (own == last and inside):

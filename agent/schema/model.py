@@ -87,18 +87,25 @@ class Schema:
         keys = Field(address).keys
         return (address,) if keys not in self.fields and (address,) in self.fields else keys
 
+    def listed_path(self, address: str) -> Path:
+        """One item of a list is listed as all its items are."""
+        return tuple(None if isinstance(key, int) else key for key in self.path(address))
+
+    def _lists_insides_of(self, path: Path) -> bool:
+        return any(other != path and is_in(other, path) for other in self.fields)
+
     def type_of(self, address: str) -> FieldType:
         return self.fields.get(self.path(address), EMPTY)
 
     def may_have(self, address: str) -> bool:
         """Whether it is listed, or lies inside a value whose insides are not."""
-        path = tuple(None if isinstance(key, int) else key for key in self.path(address))
+        path = self.listed_path(address)
         if self.unknown or path in self.fields or any(is_in(other, path) for other in self.fields):
             return True
         outer = max((other for other in self.fields if is_in(path, other)), key=len, default=None)
         if outer is None or self.fields[outer].name not in _MAY_HOLD_FIELDS:
             return False
-        return not any(other != outer and is_in(other, outer) for other in self.fields)
+        return not self._lists_insides_of(outer)
 
     def top_names(self) -> Names:
         aliases = {str(path[0]): kind.aliases for path, kind in self.fields.items() if len(path) == 1}
@@ -130,10 +137,7 @@ class Schema:
 
     def with_insides(self, address: str, source: "Schema", original: str) -> "Schema":
         """For a field that is a copy of one in `source`."""
-        new, old = (
-            self.path(address),
-            tuple(None if isinstance(key, int) else key for key in source.path(original)),
-        )
+        new, old = self.path(address), source.listed_path(original)
         inside = {
             new + path[len(old) :]: kind.bare for path, kind in source.fields.items() if old in _parents(path)
         }
@@ -147,7 +151,7 @@ class Schema:
         for parent in _parents(path):
             if self.fields.get(parent, EMPTY).name == EMPTY.name:
                 schema = schema.with_field(path_text(parent), FieldType("object"))
-            elif not any(other != parent and is_in(other, parent) for other in self.fields):
+            elif not self._lists_insides_of(parent):
                 return self  # to list one of its fields would say that it has no others
         schema = schema.with_field(address, kind)
         has_items = kind.name == "list" and item is not None and item.name not in _MAY_HOLD_FIELDS
@@ -179,9 +183,7 @@ class Schema:
             for path, kind in self.fields.items()
             if is_in(path, old) or not is_in(path, new)
         }
-        objects = {
-            new[:length]: FieldType("object") for length in range(1, len(new)) if new[:length] not in fields
-        }
+        objects = {parent: FieldType("object") for parent in _parents(new) if parent not in fields}
         return replace(self, fields=fields | objects)
 
     def with_added(

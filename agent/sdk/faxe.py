@@ -31,9 +31,10 @@ class Arguments(dict[str, Any]):
 class Host:
     """What runs a node. This one serves a node's own unit tests."""
 
-    def __init__(self, state: Any = None) -> None:
+    def __init__(self) -> None:
         self.emitted: list[Any] = []
-        self.state_at_start = self.persisted = state
+        self.state_at_start: Any = None
+        self.persisted: Any = None
 
     def deliver(self, output: Any) -> None:
         self.emitted.append(output)

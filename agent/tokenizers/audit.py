@@ -19,18 +19,8 @@ class AuditRecord(LogLayout):
     long_name = "Linux audit record"
     text_true = "is a Linux audit record"
     named_by_data = True
-    text_fields = (
-        "arch",
-        "a0",
-        "a1",
-        "a2",
-        "a3",
-        "mode",
-        "proctitle",
-        "saddr",
-        "cap_fp",
-        "cap_fi",
-    )  # hexadecimal
+    # These are hexadecimal.
+    text_fields = ("arch", "a0", "a1", "a2", "a3", "mode", "proctitle", "saddr", "cap_fp", "cap_fi")
     examples = {
         'type=CWD msg=audit(1710407702.260:31): cwd="/srv"': {
             "type": "CWD",

@@ -116,9 +116,8 @@ def _exact_or_rounded(operate: _InContext, left: Decimal, right: Decimal) -> Num
     whole_digits = as_decimal(near).adjusted() + 1
     if whole_digits <= ROUNDED_DIGITS // 2:
         return near
-    return _rounded(
-        operate, left, right, whole_digits + ROUNDED_DIGITS // 2
-    )  # no whole digit is rounded away
+    # No whole digit is rounded away.
+    return _rounded(operate, left, right, whole_digits + ROUNDED_DIGITS // 2)
 
 
 def _rounded(operate: _InContext, left: Decimal, right: Decimal, digits: int) -> Number:

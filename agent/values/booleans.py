@@ -19,8 +19,11 @@ PAIRS = (
 BOOLEAN_WORDS = {word: word == pair[0] for pair in PAIRS for word in pair}
 
 
+def spelt_boolean(text: str) -> bool | None:
+    return {"1": True, "0": False}.get(text, BOOLEAN_WORDS.get(text.strip().lower()))
+
+
 def read_boolean(text: str) -> bool:
-    value = {"1": True, "0": False}.get(text, BOOLEAN_WORDS.get(text.strip().lower()))
-    if value is None:
+    if (value := spelt_boolean(text)) is None:
         raise Misfit(f"{shown(text)} is not a word for true or false")
     return value

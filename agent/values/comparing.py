@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from agent.errors import Misfit, shown
-from agent.values.booleans import BOOLEAN_WORDS
+from agent.values.booleans import spelt_boolean
 from agent.values.numbers import is_number
 from agent.values.times.moments import Moment, moment_in
 
@@ -71,13 +71,8 @@ def equal(left: Any, right: Any) -> bool:
 
 def _may_spell(value: Any, other: Any) -> bool:
     if isinstance(other, bool):
-        return is_number(value) or (isinstance(value, str) and spelt_boolean(value) is not None)
+        return is_number(value) or (isinstance(value, str) and spelt_boolean(value.strip()) is not None)
     return is_number(other) and isinstance(value, str) and any(map(str.isdigit, value))
-
-
-def spelt_boolean(text: str) -> bool | None:
-    word = text.strip().lower()
-    return word == "1" if word in ("0", "1") else BOOLEAN_WORDS.get(word)
 
 
 def identity(value: Any) -> Hashable:

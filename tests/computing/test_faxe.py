@@ -26,8 +26,7 @@ def handle_point(self, point):
 
 
 def today(load, body):
-    lines = "".join(f"    {line}\n" for line in body.strip().split("\n"))
-    return load(probe=f"from faxe import Faxe, Point, Batch\n\n\nclass Probe(Faxe):\n{lines}")
+    return node(load, body, "Faxe, Point, Batch")
 
 
 def test_the_helpers_get_and_set():
@@ -184,8 +183,7 @@ def test_a_node_starts_again_from_what_its_mode_persisted(load, mode, persisted)
 
 
 def test_state_outlasts_the_agent(plugins, start):
-    lines = "".join(f"    {line}\n" for line in COUNTER.format(mode="HANDLE").strip().split("\n"))
-    folder = plugins(probe=f"from faxe import Faxe, Point\n\n\nclass Probe(Faxe):\n{lines}")
+    folder = today(plugins, COUNTER.format(mode="HANDLE"))
     for expected in ([1, 2], [3]):
         with start("--path", folder) as agent:
             agent.save("p", "|dedupe('id') @probe()")

@@ -41,9 +41,8 @@ def test_a_step_does_what_its_examples_and_its_schema_say(kind, environment):
         chain.add(placed)
         schema = chain.schema
         assert all(Field(address).slots(event) for address in placed.step.needs)
-        if not isinstance(
-            next(iter(event.values())), dict
-        ):  # `observing` does not list what is inside objects
+        # `observing` does not list what is inside objects.
+        if not isinstance(next(iter(event.values())), dict):
             assert chain.problems == []
             assert schema.unknown or schema.observing(events) == schema
             assert schema.unknown or not events or {path[0] for path in schema.fields} == set(events[0])

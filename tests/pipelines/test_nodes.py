@@ -5,9 +5,9 @@ from agent.errors import PipelineError
 from tests.helpers import ROOT, enrich
 
 
-def node(load, body):
+def node(load, body, imports="Faxe"):
     lines = "".join(f"    {line}\n" for line in body.strip().split("\n"))
-    return load(probe=f"from faxe import Faxe\n\n\nclass Probe(Faxe):\n{lines}")
+    return load(probe=f"from faxe import {imports}\n\n\nclass Probe(Faxe):\n{lines}")
 
 
 def numbered(count):

@@ -139,9 +139,8 @@ class Lines(Format):
     def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
         if any(map(Decoder("utf-8").fault, texts)):
             return super().read_again(header, texts, limits)
-        return [
-            Records(inputs=texts, events=[{FIELD: text} for text in texts])
-        ]  # or they might be joined anew
+        # Read as lines, they might be joined anew.
+        return [Records(inputs=texts, events=[{FIELD: text} for text in texts])]
 
 
 def _is_in_known_layouts(sample: Sample) -> bool:

@@ -31,9 +31,8 @@ class Expression:
         return self._built(schema, as_a_condition=True).evaluate
 
     def _built(self, schema: Schema, as_a_condition: bool) -> Term:
-        from agent.pipeline.expressions.builder import (
-            Builder,
-        )  # a process that runs no expression is spared it
+        # Here, so that a process which runs no expression is spared it.
+        from agent.pipeline.expressions.builder import Builder
 
         build = Builder.condition if as_a_condition else Builder.term
         try:

@@ -19,7 +19,8 @@ from agent.pipeline.expressions.terms import (
 )
 from agent.schema import TEXT, FieldType
 from agent.values import arithmetic
-from agent.values.comparing import equal, ordered, spelt_boolean
+from agent.values.booleans import spelt_boolean
+from agent.values.comparing import equal, ordered
 from agent.values.jsontext import as_text, type_name
 
 Operate = Callable[[Any, Any], Any]
@@ -160,7 +161,7 @@ def check_comparable(sign: type, left: Term, right: Term) -> None:
 
 def is_true(value: Any) -> bool:
     """As in Python, but for text that says it is false."""
-    if isinstance(value, str) and spelt_boolean(value) is False:
+    if isinstance(value, str) and spelt_boolean(value.strip()) is False:
         advice = "Cast it to boolean, or compare it"
         raise Misfit(
             f"{shown(value)} is text, and so would count as true. {advice}", f"a condition is text. {advice}"

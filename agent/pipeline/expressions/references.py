@@ -56,7 +56,7 @@ def reference(path: Path, schema: Schema) -> Term:
     address = path_text(path)
     if not schema.may_have(address):
         raise Misfit(schema.lack_of(address))
-    listed = tuple(None if isinstance(key, int) else key for key in schema.path(address))
+    listed = schema.listed_path(address)
     unlisted = EMPTY if schema.unknown else FieldType("mixed")
     own, item = (schema.fields.get(each, unlisted).bare for each in (listed, (*listed, None)))
     if None in path:

@@ -83,9 +83,8 @@ class _Recent(Stateful):
         self._key_of, self._last = key_of, last
         self._keys: OrderedDict[str, None] = OrderedDict()  # oldest first
         self._changes = 0
-        self._last_change: list[
-            tuple[str, str | None]
-        ] = []  # each key that came, with any that made way for it
+        self._last_change: list[tuple[str, str | None]] = []
+        """Each key that came, with any that made way for it."""
 
     def __call__(self, batch: Batch) -> None:
         change, wanted = [], []

@@ -103,10 +103,11 @@ class Explode(Step):
             raise Misfit.discreetly(f"{self.field} has too many items. {limits.describe('max_emits')}")
         room.take((len(items) - 1) * (size_of(event) + _AN_EVENT))
         events = [copy_of(event) for _ in items]
+        index = Field(self.index) if self.index else None
         for place, (copy, item) in enumerate(zip(events, items, strict=True)):
             _put_at(source, copy, item)
-            if self.index:
-                Field(self.index).put(copy, place, False, "index")
+            if index:
+                index.put(copy, place, False, "index")
         return events
 
 

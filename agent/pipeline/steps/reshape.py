@@ -94,7 +94,7 @@ class RenameAll(Step):
             renamed = {self.names.get(name, name): value for name, value in event.items()}
             if len(renamed) < len(event):
                 taken = next(new for old, new in self.names.items() if old in event and new in event)
-                raise Misfit(*[f"the event has a field {taken!r} already"] * 2)
+                raise Misfit.discreetly(f"the event has a field {taken!r} already")
             event.clear()
             event.update(renamed)
 

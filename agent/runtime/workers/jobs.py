@@ -117,10 +117,11 @@ class Jobs:
         work = self._work(job, body, running.pipeline if running else None)
         if isinstance(work, NamesSaved):
             return work
+        run = Run(work.pipeline, work.source, name=work.name)
         if not (job.saved and running and running.pipeline.stateful):
-            return self._run(Run(work.pipeline, work.source, name=work.name), work.batches, job)
+            return self._run(run, work.batches, job)
         with running.going_on_from(job.saved.state):
-            ran = self._run(Run(work.pipeline, work.source, name=work.name), work.batches, job)
+            ran = self._run(run, work.batches, job)
         ran.state = running.state_unless(job.saved.state)
         return ran
 

@@ -74,9 +74,8 @@ class LogColumn:
         """Whether the tokenizer of the column's meaning will do alone."""
         cells, meaning = self.study.view.cells, self.study.meaning
         if self.role is Role.CELLS:
-            return not any(
-                cell.startswith('"') for cell in cells
-            )  # that of pairs would drop what is before them
+            # That of pairs would drop what is before them.
+            return not any(cell.startswith('"') for cell in cells)
         # In an envelope, a later line of plain text must not fail.
         is_strict = meaning in self.environment.registry.layouts and self.study.report.meaning != "key_value"
         if self.role is Role.RECORD or (self.role is Role.LINE and is_strict):

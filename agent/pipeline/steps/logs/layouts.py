@@ -151,9 +151,8 @@ class Layouts(Step):
         source, decode = Field(self.field), self.decoder(environment)
         by = Field(self.by) if self.by else None
         seen = schema.type_of(self.field).parts.fields
-        expected = (
-            Expectation(seen) if seen and len(self.layouts) == 1 else None
-        )  # no two have the same parts
+        # No two layouts have the same parts.
+        expected = Expectation(seen) if seen and len(self.layouts) == 1 else None
 
         def unpack(event: Event) -> None:
             if (value := source.get(event)) is not None and (parts := decode(value, by and by.get(event))):

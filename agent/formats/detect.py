@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent.errors import SourceError
+from agent.formats.doubts import whether_a_log
 from agent.formats.format import Format, SourceQuestion
 from agent.formats.judge import Trial, close_calls, ranked
 from agent.formats.known import FORMATS, KINDS, signed_format
@@ -60,7 +61,7 @@ def detect(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Li
         source,
         trials,
         [*reading.warnings, *unused],
-        [*reading.questions, *settled.questions],
+        [*reading.questions, *settled.questions, *whether_a_log(source, trials, sample)],
         settled.as_text,
         reading.zone,
     )

@@ -40,6 +40,7 @@ def read_pairs(text: str, bare_keys: bool = False) -> tuple[dict[str, Any], str]
         return {}, text
     lead = text[: key.start()].strip()
     separator = _separator(text)
+    text = text.rstrip().removesuffix(separator) if separator else text  # it may end the last pair too
     next_key, bare_keys = _NEXT_KEY[separator], bare_keys and not separator
     pairs: dict[str, Any] = {}
     if bare_keys and all(map(_FLAG.fullmatch, lead.split())):

@@ -106,6 +106,26 @@ def test_a_sign_that_the_sample_lacks_is_kept_later():
     assert enrich(pipeline, line.format(-18.5))["events"][0]["number"] == -18.5
 
 
+@pytest.mark.parametrize("text", ["a=1, b=2,", "a=1;b=2; ", "a=1|b=2|", 'a=1|b="2"|'])
+def test_a_separator_may_end_the_last_pair(text):
+    assert KeyValueDecoder().decode(text) == {"a": "1", "b": "2"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Loading the store configs\nlibstore version 0.10.4\nkey:STORES value:\n",
+        "started\nrecovered [1] shelves into the store\nhealth changed from [RED], by force\nnow at 85%, and rising\n",
+        "[gc][3] duration [3.8s], total [8.8h]\n[gc][4] overhead, spent [1.6s] in all\n[gc][5] failed, on node[a]\n",
+    ],
+)
+def test_a_first_message_is_not_taken_for_a_header_unasked(text):
+    report = scrutinize(text)
+    offered = [choice["query"] for question in report["questions"] for choice in question["choices"]]
+    assert report["source"]["format"] == "lines" or {"format": "lines"} in offered
+    assert len(events_of(text, {"format": "lines"})) == text.count("\n")
+
+
 def test_a_windows_path_holds_no_code():
     assert KeyValueDecoder().decode(r'a="C:\users\uface0"') == {"a": r"C:\users\uface0"}
 

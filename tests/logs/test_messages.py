@@ -96,6 +96,7 @@ def test_a_value_past_the_limit_is_not_cut():
     [
         (["Maria Lopez signed in"], ["Maria", "Lopez"]),
         (["mail desk@example.org from 192.0.2.1"], ["desk", "192.0"]),
+        (["welcome back Zorba Quuxley", "kvetna logged in"], ["Zorba", "Quuxley", "kvetna"]),
         (["user=kvetna left", "Kvetna is away"], ["vetna"]),
         (["user jsterling paid", "user Zorba Quuxley paid"], ["sterling", "Zorba", "Quuxley"]),
         (["mailbox of kvetna is full", "kvetna : TTY=pts/0"], ["kvetna"]),

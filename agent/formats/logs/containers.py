@@ -22,6 +22,10 @@ _CRI = re.compile(rf"({ISO_DATE}T{ISO_CLOCK}(?:{ISO_OFFSET})) (stdout|stderr) ([
 _LINES_SEEN, _SHARE = 24, 0.7
 _DOCKERS_PART = 16_000  # bytes; it cuts longer lines at 16 KiB
 _PATIENCE = 1000  # lines of the other stream, after which a record is taken to be over
+_CUT_OFF = (
+    "line {} is part of a longer one, whose end did not come. "
+    "If the next input has the end, its event will lack this part"
+)
 
 
 class _Line(NamedTuple):
@@ -180,8 +184,6 @@ class _Reader(LineReader):
         if not (given := "\n".join(record.inputs)):
             return  # it has joined the record above
         if record.fault or self._source.is_cut_off(record.texts[-1]):
-            out.fail(
-                given, record.fault or f"line {record.last} is part of a longer one, whose end did not come"
-            )
+            out.fail(given, record.fault or _CUT_OFF.format(record.last))
         else:
             out.add(given, self._source.closed(record.event, "".join(record.texts)))

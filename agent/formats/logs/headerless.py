@@ -3,6 +3,7 @@
 import re
 
 from agent.formats.logs.walk import mostly
+from agent.formats.tables.names import is_sentence
 from agent.values.messages.pieces import FUNCTION_WORDS, PREPOSITIONS
 from agent.values.messages.tokens import scan
 from agent.values.syntax import IPV4, is_figure
@@ -33,6 +34,18 @@ def are_messages(lines: list[str]) -> bool:
         and _are_sentences(lines[:1], [_GRAMMAR, _VERB])
         and _are_sentences(lines, [_GRAMMAR, _VERB])
     )
+
+
+def may_be_messages(lines: list[str]) -> bool:
+    """Too little to read them so, but enough to ask before the first is taken for a header or a title."""
+    if _is_no_name(lines[0]) and not _is_delimited(lines[0]):
+        return True
+    has_words = (any(sign.search(line) for sign in (_WORDY, _GRAMMAR, _VERB, _VALUE)) for line in lines)
+    return mostly(has_words, _DELIMITED) and not mostly(map(_is_delimited, lines), _DELIMITED)
+
+
+def could_be_a_name(cell: str) -> bool:
+    return not (is_sentence(cell) or _VALUE.search(cell))
 
 
 def _is_no_name(line: str) -> bool:

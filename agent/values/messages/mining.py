@@ -7,6 +7,7 @@ from agent.values.messages.names import label_of, label_place
 from agent.values.messages.pieces import FUNCTION_WORDS, USER_WORDS, Piece, is_a_verb, pieces_of
 from agent.values.messages.templates import template_text
 from agent.values.messages.tokens import LONGEST_LINE
+from agent.values.words import words_of
 
 MOST_TEMPLATES = 200
 _MOST_PIECES = 120
@@ -19,6 +20,7 @@ Shape = tuple[Piece, ...]
 """A message without the text of its values."""
 
 _WORD_SLOT = Piece("", "name")
+_DONE_BY_PEOPLE = frozenset(words_of("bought joined left logged ordered paid said signed wrote"))
 
 
 def mine(lines: Iterable[str], is_private: Callable[[str], bool]) -> list[str]:
@@ -57,12 +59,17 @@ def _shape_of(pieces: list[Piece], is_private: Callable[[str], bool]) -> Shape:
 
 
 def _may_be_a_name(shape: Shape, at: int) -> bool:
-    """By its place, as in `mailbox of NAME is full` and sudo's `NAME : …`."""
+    """By its place, as in `welcome back Name`, `NAME logged in`, `mailbox of NAME is full` and sudo's `NAME : …`."""
     before, after = (shape[place] if 0 <= place < len(shape) else _WORD_SLOT for place in (at - 1, at + 1))
-    is_a_subject = (
-        before.text == "of" and after.text in ("is", "was", "has") and not is_a_verb(shape[at].text)
+    word = shape[at].text
+    is_an_owner = before.text == "of" and after.text in ("is", "was", "has")
+    is_a_subject = (is_an_owner or after.text in _DONE_BY_PEOPLE) and not is_a_verb(word)
+    is_a_proper_noun = word.istitle() and before.is_word and before.text.islower() and not is_a_verb(word)
+    return (
+        (is_a_subject and word.lower() not in USER_WORDS)
+        or is_a_proper_noun
+        or (after.text == ":" and after.spaced and word.islower())
     )
-    return is_a_subject or (after.text == ":" and after.spaced and shape[at].text.islower())
 
 
 def _outline(shape: Shape) -> Shape:

@@ -1,7 +1,7 @@
 """A batch: the events that go through the steps together."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -29,6 +29,13 @@ class Unparsed(NamedTuple):
     """Whether a field was known before them, and so is none of theirs."""
 
 
+class Exploded(NamedTuple):
+    """What a mask needs to know of an event whose list was exploded, as some items may be dropped on the way."""
+
+    event: Event
+    items: Field
+
+
 class Room:
     """What steps may still add to a batch, so that a few short records cannot fill a worker's memory."""
 
@@ -52,6 +59,8 @@ class Ledger:
     """Records whose events a node has mixed. If one of them fails, all do."""
     unparsed: dict[int, list[Unparsed]] = field(default_factory=dict)
     """By the index of the record, in a pipeline that masks."""
+    exploded: dict[int, list[Exploded]] = field(default_factory=dict)
+    """Likewise."""
     room: Room = field(default_factory=lambda: Room(_USUAL_LIMITS))
 
     def fail(self, origin: int, misfit: Misfit, where: str = "") -> None:
@@ -191,9 +200,7 @@ class Batch:
 
         In a part, an event's origin is its place in this batch, and nothing may be held back.
         """
-        parts = [
-            Batch([], [], Ledger(unparsed=self.ledger.unparsed, room=self.ledger.room)) for _ in range(count)
-        ]
+        parts = [Batch([], [], replace(self.ledger, failures={}, bound={})) for _ in range(count)]
         for place, branch in enumerate(branches):
             parts[branch].origins.append(place)
         origins = self.origins

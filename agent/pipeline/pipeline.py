@@ -45,7 +45,6 @@ class Pipeline:
             self.schemas.append(chain.schema)
             chain.add(placed)
         self.schema, self.stages = chain.schema, chain.stages
-        problems += self._clashes()
         environment.registry.announce("")
         problems += [] if problems else self._unused_notations()
         if problems:
@@ -70,13 +69,6 @@ class Pipeline:
             if address not in document.shape and not schema.may_have(address)
         ]
         return schema.with_unknown("it has problems") if document.problems else schema
-
-    def _clashes(self) -> list[str]:
-        return [
-            f"step {each.number} ({each.step.kind}): {problem}"
-            for each in walk(self.document.steps)
-            if not each.is_for_all and (problem := each.step.problem_among(self.all_steps))
-        ]
 
     def _with_notations(self, step: Step, schema: Schema) -> Notated | None:
         notations = [variant.source.notations for variant in self.variants if variant.source.notations]

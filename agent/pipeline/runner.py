@@ -161,6 +161,7 @@ class Run:
             self._report(index, ledger.failures.pop(index), outcome)
         ledger.bound = {origin: groups for origin, groups in ledger.bound.items() if origin >= end}
         ledger.unparsed = {index: texts for index, texts in ledger.unparsed.items() if index >= end}
+        ledger.exploded = {index: lists for index, lists in ledger.exploded.items() if index >= end}
         self.counts["emitted"] += len(done)
         self.counts["failed"] += len(outcome.errors)
         self.counts["dropped"] += end - self._settled - len(set(done.origins)) - len(outcome.errors)

@@ -54,6 +54,8 @@ class Chain:
     converted: set[str] = field(default_factory=set)
     """The fields whose notations a step has taken on for all these events."""
     knows_error: bool = False
+    is_for_some: bool = False
+    """Whether some events go another way."""
     stages: list[Stage] = field(default_factory=list)
 
     def add(self, placed: Placed) -> None:
@@ -61,9 +63,7 @@ class Chain:
         step, before = placed.step, self.schema
         for address in (address for address in step.defaults if not before.may_have(address)):
             self.schema = self.schema.with_value(address, EMPTY)
-        problems = [before.lack_of(address) for address in step.needs if not before.may_have(address)]
-        if not self.knows_error and any(parsed(text).asks_for_error for text in step.expressions):
-            problems.append("error() has a reason to give only in the else of a try.")
+        problems = list(self._out_of_place(step, before))
         try:
             self.schema = self._start(placed)
         except (AgentError, Misfit) as error:
@@ -72,9 +72,16 @@ class Chain:
         self.problems += [f"step {placed.number} ({step.kind}): {_as_a_sentence(each)}" for each in problems]
         self.earlier.append(step)
 
+    def _out_of_place(self, step: Step, schema: Schema) -> Iterator[str]:
+        yield from (schema.lack_of(address) for address in step.needs if not schema.may_have(address))
+        if not self.knows_error and any(parsed(text).asks_for_error for text in step.expressions):
+            yield "error() has a reason to give only in the else of a try."
+        if (self.is_for_some or step.when) and step.problem_for_some:
+            yield step.problem_for_some
+
     def _start(self, placed: Placed) -> Schema:
         step, schema = placed.step, self.schema
-        branches = [self._branch(steps, step.catches(place)) for place, steps in enumerate(placed.branches)]
+        branches = [self._branch(placed, number) for number in range(len(placed.branches))]
         stages = self._stages(placed, [branch.stages for branch in branches])
         after = step.schema_joined(
             step.schema_after(schema, self.environment), [each.schema for each in branches]
@@ -97,15 +104,17 @@ class Chain:
             *stages,
         ]
 
-    def _branch(self, steps: list[Placed], catches: bool) -> "Chain":
+    def _branch(self, holder: Placed, number: int) -> "Chain":
+        step = holder.step
         branch = replace(
             self,
             earlier=list(self.earlier),
             converted=set(self.converted),
-            knows_error=self.knows_error or catches,
+            knows_error=self.knows_error or step.catches(number),
+            is_for_some=self.is_for_some or bool(step.when) or not step.takes_all(number),
             stages=[],
         )
-        for placed in steps:
+        for placed in holder.branches[number]:
             branch.add(placed)
         return branch
 

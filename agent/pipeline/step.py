@@ -170,6 +170,10 @@ class Step(BaseModel):
         """The schema of its output, given that which `schema_after` gives and that at the end of each branch."""
         return schema
 
+    def takes_all(self, branch: int) -> bool:
+        """Whether every event that comes to it goes down that branch."""
+        return False
+
     def catches(self, branch: int) -> bool:
         """Whether the events of that branch have failed in another."""
         return False
@@ -186,8 +190,9 @@ class Step(BaseModel):
         """Steps to run just before it, given the earlier ones."""
         return []
 
-    def problem_among(self, steps: Sequence["Step"]) -> str | None:
-        """Why it cannot be one of a pipeline's steps, given them all."""
+    @property
+    def problem_for_some(self) -> str | None:
+        """Why it cannot work on only some of the events."""
         return None
 
     @property

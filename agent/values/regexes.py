@@ -52,6 +52,10 @@ def _in_time(run: Callable[..., Result], *arguments: Any) -> Result:
         raise Misfit.discreetly(why) from None
 
 
+def sets_in(text: str) -> list[str]:
+    return [part[0] for part in _PART.finditer(text) if part[0].startswith("[")]
+
+
 def _size(text: str) -> int:
     """At least as many parts as it compiles to."""
     if _MAY_HIDE_BRACKETS.search(text):

@@ -282,6 +282,41 @@ def test_a_mask_knows_the_values_of_all_a_records_events():
     assert [event["note"] for event in events] == ["pins *** ***"] * 2
 
 
+@pytest.mark.parametrize(
+    "rest", ["|mask('cards.pin')", "|rename('cards').as('card') |flatten() |mask('card_pin')"]
+)
+def test_a_mask_knows_the_values_of_items_that_were_dropped_before_it(rest):
+    cards = [{"pin": "abcd1", "kind": "debit"}, {"pin": "efgh2", "kind": "credit"}]
+    record = {"note": "pins abcd1 efgh2, for credit", "cards": cards}
+    [event] = enrich(f"""|explode('cards') |where(lambda: "cards.kind" == 'debit') {rest}""", [record])[
+        "events"
+    ]
+    assert event["note"] == "pins *** ***, for credit"
+
+
+def test_items_keep_what_is_only_named_like_a_masked_field_or_beside_its_copy():
+    record = {"name": "Alder", "items": [{"name": "Alder"}, {"name": "Birch"}]}
+    events = enrich("|explode('items') |mask('name')", [record])["events"]
+    assert [event["items"]["name"] for event in events] == ["***", "Birch"]
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        lambda step: {"timestamp": step["timestamp"] | {"when": "a"}},
+        lambda step: {"switch": [{"when": "a", "steps": [{"try": {"steps": [step]}}]}]},
+        lambda step: {"try": {"steps": [CAST], "else": [step]}},
+    ],
+)
+def test_a_year_that_runs_on_needs_its_month_where_only_some_events_come(holder):
+    options = {"field": "at", "format": "%b %d", "year": 2024}
+    assert "month too" in problems_of(holder({"timestamp": options}))[0]
+    [event] = enrich(holder({"timestamp": options | {"month": 12}}), [{"a": 1, "v": "x", "at": "Jan 2"}])[
+        "events"
+    ]
+    assert event["at"] == "2025-01-02"
+
+
 def test_dedupe_makes_no_node_see_an_event_twice(load, capsys):
     registry = node(load, "stateless = True\ndef handle_point(self, point): print('sent'); self.emit(point)")
     events = [{"id": n, "v": "x" if n == 900 else n} for n in range(1000)]

@@ -179,6 +179,8 @@ def test_an_address_is_captured_whole(address, zeros):
         ("%{INT:n:date}", {}, "int and float"),
         ("%{INT:n", {}, "is not %{NAME}"),
         ("(%{INT:n}", {}, "malformed"),
+        ("(?<a>[a-z&&[^aeiou]]+)", {}, "one plain set"),
+        ("%{A}", {"A": "[0-9[a-f]]"}, "one plain set"),
         ("%{A}", {"A": "a%{B}", "B": "%{A}"}, "holds itself"),
         ("%{A0}", {f"A{n}": f"%{{A{n + 1}}}" * 2 for n in range(40)} | {"A40": "a"}, "too large"),
     ],

@@ -1,4 +1,6 @@
 import pytest
+from mmdb_writer import MMDBWriter
+from netaddr import IPSet
 
 from agent.errors import PipelineError
 from tests.geo import write_database
@@ -113,3 +115,19 @@ def test_a_maxmind_database(tmp_path):
     (tmp_path / "cities.mmdb").write_bytes(b"not one")
     with pytest.raises(PipelineError, match="not a MaxMind database"):
         run()
+
+
+def test_a_large_database_refuses_a_misspelt_column_and_takes_a_rare_one(tmp_path):
+    writer = MMDBWriter()
+    for n in range(600):
+        record = {"country": {"iso_code": "GB"}, "n": n} | ({"carrier": "Alder"} if n == 599 else {})
+        writer.insert_network(IPSet([f"10.{n // 256}.{n % 256}.0/24"]), record)
+    writer.to_db_file(str(tmp_path / "large.mmdb"))
+
+    def run(column):
+        step = {"lookup": {"field": "ip", "file": "large.mmdb", "columns": {"found": column}}}
+        return enrich(step, [{"ip": "10.2.87.1"}], lookups=tmp_path)
+
+    assert run("carrier")["events"][0]["found"] == "Alder"
+    with pytest.raises(PipelineError, match=r"Did you mean country\.iso_code"):
+        run("country.iso_cod")

@@ -141,6 +141,9 @@ class Try(_Branching):
     def schema_joined(self, schema: Schema, branches: Sequence[Schema]) -> Schema:
         return reduce(Schema.either, branches)
 
+    def takes_all(self, branch: int) -> bool:
+        return branch == 0
+
     def catches(self, branch: int) -> bool:
         return branch == 1
 

@@ -10,7 +10,7 @@ from pydantic import model_validator
 
 from agent.errors import Misfit, shown
 from agent.limits import Limits
-from agent.pipeline.batch import Batch, Room
+from agent.pipeline.batch import Batch, Exploded, Room
 from agent.pipeline.expressions.terms import size_of
 from agent.pipeline.step import Action, Environment, Example, Name, Step, Texts
 from agent.schema import Field, FieldType, Schema
@@ -79,6 +79,8 @@ class Explode(Step):
 
             def explode(event: Event) -> list[Event]:
                 record = next(records)
+                if batch.input.is_masked:
+                    batch.ledger.exploded.setdefault(record, []).append(Exploded(copy_of(event), source))
                 events = self._exploded(
                     event, source, limits.max_emits - made[record], limits, batch.ledger.room
                 )

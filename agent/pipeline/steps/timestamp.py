@@ -1,7 +1,7 @@
 """Converting dates and times. A value that does not fit fails its record."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
@@ -162,18 +162,11 @@ class Timestamp(Step):
     def keeps_state(self, environment: Environment) -> bool:
         return isinstance(self.year, int) and self.runs_on
 
-    def problem_among(self, steps: Sequence[Step]) -> str | None:
-        """A step that sees only some of the events may meet its first after New Year."""
-        if not (isinstance(self.year, int) and self.runs_on) or self.month:
+    @property
+    def problem_for_some(self) -> str | None:
+        if self.month or not (isinstance(self.year, int) and self.runs_on):
             return None
-        if (
-            sum(
-                isinstance(step, Timestamp) and step.field == self.field and bool(step.year) for step in steps
-            )
-            == 1
-        ):
-            return None
-        return f"another step also gives {self.field} its year, so this one may miss New Year. Give it month too."
+        return "it sees only some of the events, so its first may come after New Year. Give it month too."
 
     def _reader(self) -> TimeReader:
         latest = self.latest_year or (LATEST_YEAR if self.century == CENTURY else None)

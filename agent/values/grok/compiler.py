@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from agent.errors import Misfit, did_you_mean, shown
 from agent.values.numbers import PLAIN, Number
-from agent.values.regexes import compile_regex
+from agent.values.regexes import compile_regex, sets_in
 
 _LONGEST, _DEEPEST = 200_000, 50  # characters, and definitions inside definitions
 
@@ -19,6 +19,7 @@ _REFERENCE = re.compile(
     r"|\\(?P<hex>[hH])|\\[^%]|(?P<malformed>%\{(?![0-9,]+\}))",
     re.DOTALL,
 )
+_ESCAPE_OR_CLASS = re.compile(r"\\.|\[:\^?\w+:\]", re.DOTALL)
 
 
 def _integer(text: str) -> int:
@@ -64,7 +65,9 @@ class Grok:
         self._room = _LONGEST
         self.captures: dict[str, Capture] = {}
         """By the name of each group. Several may be for one field."""
-        self._regex = compile_regex(self._expanded(pattern, ()))
+        expanded = self._expanded(pattern, ())
+        _refuse_sets_of_sets(expanded)
+        self._regex = compile_regex(expanded)
         self.captures = {group: each for group, each in self.captures.items() if group in self._regex.names}
 
     def read(self, text: str) -> dict[tuple[str, ...], Any] | None:
@@ -113,6 +116,14 @@ class Grok:
         group = f"g{len(self.captures)}"
         self.captures[group] = Capture(_path(field), *_TYPES[kind])
         return f"(?P<{group}>"
+
+
+def _refuse_sets_of_sets(text: str) -> None:
+    """Oniguruma joins and intersects them, where the `regex` package would see only more characters."""
+    for written in sets_in(text):
+        if re.search(r"\[|&&", _ESCAPE_OR_CLASS.sub("_", written[1:])):
+            advice = r"Write one plain set, with \[ for a bracket"
+            raise Misfit(f"the set {shown(written)} holds another, or &&, which are not read. {advice}")
 
 
 def _path(field: str) -> tuple[str, ...]:

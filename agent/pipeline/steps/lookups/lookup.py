@@ -98,7 +98,7 @@ class Lookup(Step):
         added: dict[FieldPath, FieldType] = {
             (self.prefix + name,): index.columns.get(column, EMPTY) for name, column in chosen.items()
         }
-        if index.has_others and (not self.columns or EMPTY in added.values()):
+        if index.could_have and (not self.columns or EMPTY in added.values()):
             schema = schema.with_unknown(f"not every record of {self.file} has been looked at")
         if not isinstance(self.columns, dict):
             return schema.with_added(added, self.overwrite)
@@ -142,9 +142,7 @@ class Lookup(Step):
     def start(self, schema: Schema, environment: Environment) -> Action:
         file, source, entries_of = self._file(environment), Field(self.field), self._entries()
         index, put = file.current(), self._putter()
-        if not index.has_others and (
-            unknown := [name for name in self._chosen.values() if name not in index.columns]
-        ):
+        if unknown := list(filter(index.lacks, self._chosen.values())):
             raise PipelineError(
                 *(
                     f"{self.file} has no column {name!r}.{did_you_mean(name, index.columns)}"

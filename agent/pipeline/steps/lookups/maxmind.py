@@ -1,14 +1,15 @@
 """MaxMind's databases, which hold a record for each network."""
 
+import mmap
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from agent.errors import Misfit, PipelineError
 from agent.pipeline.steps.lookups.tables import Index, is_blank
-from agent.schema import FieldType
+from agent.schema import Field, FieldType
 from agent.schema.model import EMPTY
 from agent.schema.paths import Path as FieldPath
 from agent.schema.paths import path_text
@@ -16,6 +17,7 @@ from agent.values.jsontext import Event, as_text
 from agent.values.networks import read_address
 
 _RECORDS_STUDIED = 500  # for their columns; a city database has millions
+_TEXT, _LONGEST_SHORT_TEXT = 0b010_00000, 28  # one byte before a short text has its type and its length
 
 
 def read_database(path: Path) -> Index:
@@ -44,8 +46,19 @@ def read_database(path: Path) -> Index:
     return Index(
         lambda value: None if is_blank(value) else record_for(as_text(value)),
         columns,
-        len(records) == _RECORDS_STUDIED,
+        lru_cache(partial(_has_keys, path)) if len(records) == _RECORDS_STUDIED else None,
     )
+
+
+def _has_keys(path: Path, column: str) -> bool:
+    """Whether the file spells each key of the address somewhere, which is far quicker than reading every record."""
+    keys = [key.encode() for key in Field(column).keys if isinstance(key, str)]
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return all(data.find(_as_stored(key)) >= 0 for key in keys)
+
+
+def _as_stored(text: bytes) -> bytes:
+    return bytes([_TEXT | len(text)]) + text if len(text) <= _LONGEST_SHORT_TEXT else text
 
 
 def _fields(record: Any, within: FieldPath) -> Iterator[tuple[str, Any]]:

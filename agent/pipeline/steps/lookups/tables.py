@@ -27,8 +27,11 @@ class Index(NamedTuple):
     find: Find
     columns: Mapping[str, FieldType]
     """By address."""
-    has_others: bool = False
-    """Whether some rows may have further columns."""
+    could_have: Callable[[str], bool] | None = None
+    """If some rows may have further columns: whether this could be one."""
+
+    def lacks(self, column: str) -> bool:
+        return column not in self.columns and not (self.could_have and self.could_have(column))
 
 
 def read_table(

@@ -10,12 +10,13 @@ from pydantic import Field as Option
 from pydantic import model_validator
 
 from agent.errors import Misfit, PipelineError, did_you_mean
-from agent.pipeline.batch import Batch
+from agent.pipeline.batch import Batch, Exploded
 from agent.pipeline.step import Action, Environment, Example, Step, Texts
 from agent.pipeline.steps.masking.personal import accepts, recognised
 from agent.pipeline.steps.masking.pieces import hide_pieces
 from agent.pipeline.steps.masking.scrubber import REDACTED, Scrubber, Search
 from agent.schema import TEXT, Schema
+from agent.schema.model import is_in
 from agent.schema.names import MISSPELT, are_alike, closest, name_key
 from agent.schema.paths import Field, Path, path_text
 from agent.sdk import Column, Recognizer
@@ -144,10 +145,26 @@ class _Masker:
                 text for note in notes if not all(map(note.had, self._fields)) for text in note.texts
             )
         counts = Counter(records := list(map(batch.record_of, batch.origins)))
-        for event, record in zip(batch.events, records, strict=True) if len(counts) < len(records) else ():
-            if counts[record] > 1:
+        exploded = batch.ledger.exploded
+        for event, record in zip(batch.events, records, strict=True):
+            if counts[record] > 1 or record in exploded:
                 shared[record].update(text for field in self._fields for text in _texts(field.get(event)))
+        for record in exploded.keys() & counts.keys():
+            for each in exploded[record]:
+                shared[record] |= self._in_all_items(each, shared[record])
         return shared
+
+    def _in_all_items(self, exploded: Exploded, secrets: set[str]) -> set[str]:
+        """What they held in a masked place. If that has been renamed, a value that only items had shows it."""
+        inside, outside = [], set()
+        for path, value in _leaves(exploded.event):
+            if is_in(names := _names(path), _names(exploded.items.keys)):
+                inside += [(names, text) for text in _texts(value)]
+            else:
+                outside.update(_texts(value))
+        places = {_names(field.keys) for field in self._fields}
+        places |= {names for names, text in inside if text in secrets and text not in outside}
+        return {text for names, text in inside if any(is_in(names, place) for place in places)}
 
     def _mask_with_params(self, event: Event, shared: set[str]) -> None:
         params = [found for field in self._params if isinstance(found := field.get(event), dict)]
@@ -248,8 +265,12 @@ def _is_named_for(field: Field, recognizer: Recognizer) -> bool:
     return bool(is_close or column.says(recognizer.header_words)) and not column.says(recognizer.veto_words)
 
 
+def _names(path: Path) -> tuple[str, ...]:
+    return tuple(key for key in path if isinstance(key, str))
+
+
 def _last_name(path: Path) -> str:
-    return next(key for key in reversed(path) if isinstance(key, str))
+    return _names(path)[-1]
 
 
 def _leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:

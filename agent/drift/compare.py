@@ -243,7 +243,7 @@ class _Comparison:
     def _retyped(self, study: Study, values: list[Any]) -> Retyped | None:
         name, known = study.field, self._shape[study.field].type
         shape = self._shape[name].written | {
-            key: study.shape[key] for key in study.shape.keys() & {"type", "long"}
+            key: study.shape[key] for key in study.shape.keys() & {"type", "long", "distant", "nul"}
         }
         if name in self._conversions.by_field:
             return self._conversions.mend(name, values, shape)

@@ -38,11 +38,17 @@ class FieldType:
     """Whether the sample showed it with no leading zeros, so that one now is the sign of a code."""
     holds_pieces: bool = False
     """Whether it is an object of pieces of some text, in which a mask must also hide the pieces of a value."""
+    distant: bool = False
+    """Whether some time lay outside the years that 64 bits of nanoseconds reach."""
+    nul: bool = False
+    """Whether some text held a NUL."""
 
     @property
     def bare(self) -> "FieldType":
         """The type of its values, without what is known of the field."""
-        return FieldType(self.name, self.long, holds_pieces=self.holds_pieces)
+        return FieldType(
+            self.name, self.long, holds_pieces=self.holds_pieces, distant=self.distant, nul=self.nul
+        )
 
     def either(self, other: "FieldType") -> "FieldType":
         """The type that holds the values of both."""
@@ -56,6 +62,8 @@ class FieldType:
             long=self.long or other.long,
             required=self.required and other.required,
             holds_pieces=self.holds_pieces or other.holds_pieces,
+            distant=self.distant or other.distant,
+            nul=self.nul or other.nul,
         )
 
     def widened(self, value: Any) -> "FieldType":
@@ -81,6 +89,11 @@ class Schema:
     """Why events may have fields that are not listed, if they may."""
     has_loose_pieces: bool = False
     """Whether what an object of pieces held now lies among the other fields, where a mask cannot tell it."""
+
+    @property
+    def top(self) -> dict[str, FieldType]:
+        """The fields of the event itself, which are the columns of its table."""
+        return {str(path[0]): kind for path, kind in self.fields.items() if len(path) == 1}
 
     def path(self, address: str) -> Path:
         """A column that is simply called `a.b` needs no brackets."""
@@ -108,7 +121,7 @@ class Schema:
         return not self._lists_insides_of(outer)
 
     def top_names(self) -> Names:
-        aliases = {str(path[0]): kind.aliases for path, kind in self.fields.items() if len(path) == 1}
+        aliases = {name: kind.aliases for name, kind in self.top.items()}
         return Names(aliases, aliases)
 
     def hint(self, address: str) -> str:

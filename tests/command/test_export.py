@@ -178,3 +178,23 @@ def test_names_that_a_database_would_confuse_are_refused(served):
     for form, header in (("duckdb", "a,A"), ("postgresql", f"b,{'a' * 64}")):
         pipeline = served.post("/scrutinize", content=f"{header}\n1,2\n").json()["pipeline"]
         assert "Rename it" in served.post(f"/export?format={form}", json=pipeline).json()["detail"]
+
+
+def test_year_one_loads_into_duckdb_beside_nanoseconds(tmp_path):
+    times = ["0001-01-01T00:00:00.0000000", "2024-03-17T09:00:00.1234567"]
+    table, _ = exported(tmp_path, "\n".join(["at", *times]).encode(), "duckdb")
+    with duckdb.connect() as database:
+        database.execute(table)
+        database.execute(f'''COPY "my ""events""" FROM '{tmp_path / "events.jsonl"}' (FORMAT json)''')
+        assert database.execute('SELECT * FROM "my ""events"""').fetchall() == [(each,) for each in times]
+
+
+def test_a_system_columns_name_and_a_nul_get_columns_that_postgresql_has(tmp_path):
+    table, _ = exported(tmp_path, b'{"xmin": 1, "xmin_": 2, "xmax": 3, "note": "a\\u0000b"}', "postgresql")
+    assert re.findall(r'(?m)^  "(\w+)" (\w+)', table) == [
+        ("xmin__", "BIGINT"),
+        ("xmin_", "BIGINT"),
+        ("xmax_", "BIGINT"),
+        ("note", "BYTEA"),
+    ]
+    assert "that field's column is xmax_" in table

@@ -31,6 +31,11 @@ class FieldShape(BaseModel):
         default=False,
         description="Whether some value had more digits than a 64-bit number or a microsecond time holds.",
     )
+    distant: bool = Option(
+        default=False,
+        description="Whether some time was before 1678 or after 2261, as year 0001 for none is.",
+    )
+    nul: bool = Option(default=False, description="Whether some text held a NUL character.")
     padded: bool = Option(
         default=False, description="Whether zeros may lead its numbers. If not, a `cast` fails them."
     )
@@ -67,7 +72,8 @@ def schema_of(shape: dict[str, FieldShape], source: Format) -> Schema:
         is_read = declared is None or known.from_ in shape or Field(address).keys[0] in declared
         aliases = tuple(source.aliases.get(address, ()))
         is_required = is_held and is_read and not known.optional
-        return FieldType(known.type, known.long, parts, is_required, aliases, known.added, not known.padded)
+        kind = FieldType(known.type, known.long, parts, is_required, aliases, known.added, not known.padded)
+        return replace(kind, distant=known.distant, nul=known.nul)
 
     fields = fields_from(None)
     for name in declared or ():

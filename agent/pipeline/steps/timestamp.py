@@ -123,10 +123,13 @@ class Timestamp(Step):
 
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         kinds = set(map(self._type_in, self._formats())) | ({"text"} if self.leave else set())
-        long = any(schema.type_of(address).long for address in self.needs)
-        return schema.with_field(
-            self.as_ or self.field, FieldType(kinds.pop() if len(kinds) == 1 else "text", long)
+        given = list(map(schema.type_of, self.needs))
+        kind = FieldType(
+            kinds.pop() if len(kinds) == 1 else "text",
+            long=any(each.long for each in given),
+            distant=any(each.distant for each in given),
         )
+        return schema.with_field(self.as_ or self.field, kind)
 
     def _type_in(self, form: AnyFormat) -> str:
         """No database has a type for a month alone, or a good one for a time of day with an offset."""

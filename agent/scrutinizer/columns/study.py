@@ -12,12 +12,13 @@ from agent.errors import AgentError, Misfit
 from agent.schema.paths import Key, path_text
 from agent.scrutinizer.columns.columntype import CONTAINERS, NUMBERS, TIMES, Values, read_column
 from agent.scrutinizer.columns.profile import clipped, statistics
-from agent.scrutinizer.columns.reading import PROBE, ColumnReading
+from agent.scrutinizer.columns.reading import ColumnReading
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.report import ColumnReport, Suggestion
 from agent.scrutinizer.times.counts import as_serial_days
 from agent.sdk import Column, Recognizer
 from agent.values.numbers import is_padded
+from agent.values.times.moments import has_distant
 from agent.values.words import spread
 
 _SAMPLE = 60  # distinct values that recognizers see
@@ -94,6 +95,8 @@ class Study:
         marks = {
             "nulls": round(1 - len(values.typed) / total, 2) if total else 0,
             "long": _is_long(reading),
+            "distant": reading.type == "timestamp" and has_distant(reading.values.values()),
+            "nul": reading.type == "text" and "\0" in "".join(values.counts),
             "padded": reading.type in ("text", *NUMBERS) and _has_padding(values),
             "from": self.unpacked_from and self.unpacked_from[-1].field,
         }
@@ -145,7 +148,7 @@ def _is_long(reading: ColumnReading) -> bool:
     """Whether some value has more digits than a 64-bit number or a microsecond time can hold."""
     values = reading.values.values()
     if reading.type in TIMES:
-        return any(re.search(r"\.\d{7}", iso) for iso in spread(list(values), PROBE))
+        return re.search(r"\.\d{7}", " ".join(values)) is not None
     if reading.type not in NUMBERS or not values:
         return False
     largest = 2**63 if reading.type == "integer" else 2**53

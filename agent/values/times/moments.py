@@ -1,6 +1,7 @@
 """Working with the ISO 8601 text that events hold times as. No digit of a fraction is lost."""
 
 import re
+from collections.abc import Collection
 from datetime import UTC, datetime, timedelta, tzinfo
 from decimal import Decimal
 from typing import NamedTuple
@@ -14,6 +15,12 @@ _CLOCK = r"(?P<minute>\d\d:\d\d)(?::(?P<seconds>(?:[0-5]\d|60)(?:\.\d{1,30})?))?
 _ISO = re.compile(rf"(?P<date>{ISO_DATE})?(?:(?(date)[T ]){_CLOCK}(?P<offset>{ISO_OFFSET})?)?", re.ASCII)
 _EPOCH = datetime(1970, 1, 1)
 _OUT_OF_RANGE = "the time is not between the years 1 and 9999"
+_FIRST_NANOSECOND_YEAR, _AFTER_NANOSECOND_YEARS = "1678", "2262"
+
+
+def has_distant(texts: Collection[str]) -> bool:
+    """Whether one of these dates or timestamps lies outside the years that 64 bits of nanoseconds reach."""
+    return bool(texts) and (min(texts) < _FIRST_NANOSECOND_YEAR or max(texts) >= _AFTER_NANOSECOND_YEARS)
 
 
 class Moment(NamedTuple):

@@ -39,7 +39,7 @@ class Reading:
     warnings: tuple[str, ...] = ()
     questions: tuple[SourceQuestion, ...] = ()
     as_text: tuple[str, ...] = ()
-    """The columns that the file marks as text, so that they are no numbers."""
+    """The columns whose type the file gives, so that text in them is no number, and a number no time."""
     refines: tuple[str, ...] = ()
     """The formats whose records it reads too, and more. If it beats one of them, there is nothing to ask."""
     zone: str | None = None
@@ -61,6 +61,8 @@ class Format(BaseModel):
     """Whether people write it, in their own country's notation."""
     cuttable: ClassVar[bool] = True
     """Whether its reader can be copied in mid-file, so that a cluster can share a file out."""
+    cuts_records_up: ClassVar[bool] = False
+    """Whether it writes a long record as several lines, which may then come as several messages."""
     signatures: ClassVar[tuple[bytes, ...]] = ()
     """The first bytes of a binary format. Such a file is only ever read whole."""
     announces_itself: ClassVar[bool] = False
@@ -121,6 +123,11 @@ class Format(BaseModel):
     @classmethod
     def declared_encoding(cls, data: bytes) -> str | None:
         """The encoding that data in this format names for itself."""
+        return None
+
+    @classmethod
+    def shortened(cls, pieces: Iterable[bytes], size: int) -> tuple[bytes, bool] | None:
+        """For a binary format that can: a file of its first records, and whether those are all."""
         return None
 
     @classmethod
@@ -192,6 +199,14 @@ class Format(BaseModel):
         """Records from the `input` of their errors, and the header that they stood under."""
         data = "\n".join([header, *texts] if header else texts).encode(errors="surrogateescape")
         return self.without_title().model_copy(update={"encoding": "utf-8"}).read(data, limits)
+
+    def is_plain_record(self, text: str) -> bool:
+        """Whether this message can be given to `read_each`, which is far quicker than a reader for each."""
+        return False
+
+    def read_each(self, texts: list[str], limits: Limits) -> Records:
+        """One record of each text."""
+        raise NotImplementedError
 
     def without_title(self) -> Self:
         """This source, for an input that is known to start with its header or its records."""

@@ -8,6 +8,8 @@ _CLASSES = (
     "tables.delimited.format:Delimited",
     "tables.fixed.format:Fixed",
     "binary.workbook:Workbook",
+    "binary.parquet.format:Parquet",
+    "binary.avro:Avro",
     "logs.containers:Cri",
     "logs.containers:Docker",
     "documents.json:Json",

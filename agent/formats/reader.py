@@ -40,6 +40,8 @@ class Records:
     set_aside: list[dict[str, Any]] = field(default_factory=list)
     headers: dict[int, str] = field(default_factory=dict)
     """From which place in `inputs` each header holds. A record can be read again beneath its header."""
+    beside: dict[int, Event] = field(default_factory=dict)
+    """By place, the fields that came with a record but are not in it, such as its topic."""
     file: str | None = None
     source: "Format | None" = None
     """These two are given only where the records of one run come from several files."""
@@ -56,6 +58,30 @@ class Records:
 
     def put_aside(self, line: int, text: str, why: str) -> None:
         self.set_aside.append({"line": line, "text": text, "why": why})
+
+    def extend(self, other: "Records", start: int = 0) -> None:
+        """With the other's records from the place `start` on."""
+        shift = len(self.inputs) - start
+
+        def moved(by_place: dict[int, Any]) -> dict[int, Any]:
+            return {place + shift: value for place, value in by_place.items() if place >= start}
+
+        if self.headers or other.headers:
+            self.headers |= {len(self.inputs): other.header_of(start) or ""} | moved(other.headers)
+        self.inputs += other.inputs[start:]
+        self.events += other.events[start - sum(place < start for place in other.faults) :]
+        self.faults |= moved(other.faults)
+        self.discreet |= moved(other.discreet)
+        self.undecoded |= moved(other.undecoded)
+        self.beside |= moved(other.beside)
+        self.set_aside += [] if start else other.set_aside
+
+    def after(self, count: int) -> "Records":
+        """Without so many of its first records."""
+        start = max(0, min(count, len(self.inputs)))
+        rest = Records(self.first + start, file=self.file, source=self.source)
+        rest.extend(self, start)
+        return rest
 
     def places(self, first: int = 0) -> list[int]:
         """For each event, its place in `inputs`, counted from `first`."""

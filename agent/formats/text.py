@@ -14,7 +14,6 @@ _CANDIDATES = (
 LIKELY = ("cp1252", "cp1250", "cp1251", "utf-8", "mac-roman", "cp850", "cp932", "gb18030", "cp949")
 # Delimiters and terminal colours are control characters too, but no sign of a binary file.
 _TEXT_CONTROLS = bytes.maketrans(b"\x01\x02\x03\x1b\x1c\x1d\x1e\x1f", b" " * 8)
-_UNNAMED_BINARIES = {b"Obj\x01": "an Avro file"}
 _WORD = re.compile(rb"[\x40-\xff]{3,}")  # a letter or two alone are a word in any alphabet
 _WORDS_SHOWN = 200
 # chardet's confidence in names and places is low. On text in their own encoding, no other led by as much as this.
@@ -35,12 +34,11 @@ def _guesses(data: bytes) -> list[Any]:
 
 
 def guess_encoding(data: bytes) -> str:
-    guess, kind = _guesses(data)[0], _UNNAMED_BINARIES.get(data[:4])
-    if kind or guess["encoding"] is None:
-        kind = kind or f"binary data ({guess['mime_type']})"
+    guess = _guesses(data)[0]
+    if guess["encoding"] is None:
         raise UnsupportedError(
-            f"Received {kind}. Send delimited or fixed-width text, JSON, XML, a log "
-            "or a workbook, with or without gzip; if it is text after all, name its encoding."
+            f"Received binary data ({guess['mime_type']}). Send delimited or fixed-width text, JSON, XML, a log, "
+            "a workbook, Parquet or Avro, with or without gzip; if it is text after all, name its encoding."
         )
     name = codecs.lookup(guess["encoding"]).name
     return "utf-8" if name in ("ascii", "utf-8-sig") else name

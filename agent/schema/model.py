@@ -219,6 +219,10 @@ class Schema:
         seen = self.type_of(address).parts.fields
         return self.with_added({(name,): seen.get((name,), TEXT) for name in names}, overwrite, address)
 
+    def untyped(self) -> "Schema":
+        """For columns that hold any value."""
+        return Schema({(name,): FieldType("mixed") for name in self.top}, self.unknown)
+
     def with_unknown(self, why: str) -> "Schema":
         return replace(self, unknown=self.unknown or why)
 

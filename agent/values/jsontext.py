@@ -1,6 +1,7 @@
 """JSON in and out, with every number keeping its exact value."""
 
 import json
+import math
 import re
 from collections import Counter
 from decimal import Decimal
@@ -65,6 +66,11 @@ def decode_record(text: str) -> Any:
         if "NaN" not in text and "Infinity" not in text:
             raise
         return decode_whole(_CONSTANT.sub(lambda found: _CONSTANTS.get(found[0], found[0]), text))
+
+
+def without_infinity(number: float) -> float | str | None:
+    """As `decode_record` has it, for formats whose floats are binary."""
+    return number if math.isfinite(number) else decode(_CONSTANTS[json.dumps(number)])
 
 
 def may_have_lost_keys(text: str, value: Any) -> bool:

@@ -1,6 +1,7 @@
 """Text to numbers, exactly."""
 
 import re
+import struct
 from collections.abc import Collection
 from dataclasses import dataclass
 from decimal import Decimal
@@ -15,6 +16,7 @@ Number = int | float | Decimal
 
 _FLOAT_DIGITS = 15  # a float always prints this many digits back unchanged
 _LONGEST = 400
+_LARGEST_SINGLE = 3.4028235e38
 _SIGNS = {"": "", "+": "", "-": "-", "−": "-", "()": "-"}  # all the marks around a number, and what they mean
 _PADDED = re.compile(r"\s*-?0\d+(?:[.,]\d+)?\s*")
 _SIDE = re.compile(rf"(.*\S)\s?({syntax.SIDE})\s*")
@@ -31,6 +33,16 @@ def exact(text: str) -> float | Decimal:
         return near
     precise = Decimal(text)
     return near if Decimal(printed) == precise else precise
+
+
+def shortest_single(number: float) -> float:
+    """The shortest number with the same 32 bits, which is how such a float is shown. Raises `OverflowError`."""
+    bits = struct.pack("f", number)
+    [single] = struct.unpack("f", bits)
+    shorter = (float(f"{single:.{digits}g}") for digits in range(1, 10))
+    return next(
+        (each for each in shorter if abs(each) <= _LARGEST_SINGLE and struct.pack("f", each) == bits), number
+    )
 
 
 def narrow(text: str) -> str:

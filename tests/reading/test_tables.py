@@ -203,8 +203,6 @@ def test_one_key_can_be_overridden_and_the_rest_is_detected():
 @pytest.mark.parametrize(
     ("data", "named"),
     [
-        (b"PAR1\x15\x04\0\0", "parquet"),
-        (b"Obj\x01\x04\x16avro", "Avro"),
         (b"%PDF-1.7\n1 0 obj", "pdf"),
         (b"\x89PNG\r\n\x1a\n\0\0", "image/png"),
     ],

@@ -132,6 +132,15 @@ class Json(Nested):
         title = ("JSON lines" if self.format == "jsonl" else "JSON") + _LAYOUT_NAMES[self.layout]
         return super().describe().replace("JSON", title, 1)
 
+    def is_plain_record(self, text: str) -> bool:
+        return text.startswith("{") and self.layout == "objects" and not self.record_path
+
+    def read_each(self, texts: list[str], limits: Limits) -> Records:
+        out = Records()
+        for records in self.read_again(None, texts, limits):
+            out.extend(records)
+        return out
+
     def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
         if self.layout == "rows":  # a row that failed is still a list, and needs its names
             return super().read_again(header, texts, limits)

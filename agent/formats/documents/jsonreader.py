@@ -214,7 +214,7 @@ class JsonReader(TextReader):
         self._reader.read(text, out, final)
 
     def release(self, out: Records) -> None:
-        if self._reader is None and self._start.endswith("\n"):
+        if self._reader is None and (self._start.endswith("\n") or _opens_with_a_line(self._start)):
             text = self._start
             self._choose().read(text, out, False)
         if self._reader:
@@ -244,6 +244,11 @@ def is_json_lines(text: str) -> bool:
         any(line[0] == "{" and value for line, value in zip(lines, values, strict=True))
         and "[" not in lines[0][-3:]
     )
+
+
+def _opens_with_a_line(text: str) -> bool:
+    first, ending, _ = text.lstrip().partition("\n")
+    return bool(ending) and isinstance(parsed(first), dict)
 
 
 def _is_row(value: Any) -> bool:

@@ -40,6 +40,7 @@ class Cri(Format):
     names = ("cri",)
     title = "A container's log"
     announces_itself = True
+    cuts_records_up = True
     message_field = "message"
 
     @classmethod

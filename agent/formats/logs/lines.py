@@ -125,6 +125,12 @@ class Lines(Format):
         is_plain = self.skip_rows and not any(map(is_a_record, sample.lines[: self.skip_rows]))
         return self.filled(titled=True) if is_plain else self
 
+    def is_plain_record(self, text: str) -> bool:
+        return True
+
+    def read_each(self, texts: list[str], limits: Limits) -> Records:
+        return Records(inputs=texts, events=[{FIELD: text} for text in texts])
+
     def reader(self, limits: Limits) -> LinesReader:
         boundaries = Boundaries(self.record_start, self.inner_lines, self.joins)
         return LinesReader(self.decoder(), self.skip_rows, self.titled, boundaries, limits)

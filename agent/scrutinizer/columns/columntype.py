@@ -55,6 +55,11 @@ def read_column(values: Values, column: Column, answers: Answers, textual: bool)
     return next(holding, ColumnReading("text"))
 
 
+def as_it_is_held(values: Values) -> ColumnReading:
+    """For a column whose type the file gives."""
+    return (values.held in (*NUMBERS, "boolean") and _as_typed(values)) or ColumnReading("text")
+
+
 def _without_values(counts: Counter[str], answers: Answers) -> ColumnReading:
     """Nothing, or only markers such as NA."""
     if answers.type in TIMES:

@@ -91,7 +91,7 @@ def _reconsider(study: Study, cells: Callable[[], Cells], level: Level, point_is
 
 def _cannot_be_cast(study: Study, level: Level) -> bool:
     """A program's 12ms may be 1.5s next; and the items of a list have no place for their flags."""
-    if study.keys[-1] in level.as_text and study.report.type in NUMBERS:
+    if study.keys[-1] in level.as_text and (study.report.type in NUMBERS or not level.textual):
         return True
     options = study.reading.options if study.reading else {}
     is_rescaled = level.machine_written and re.fullmatch(RESCALED, options.get("unit", ""))

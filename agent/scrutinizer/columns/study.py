@@ -10,7 +10,14 @@ from typing import Any
 
 from agent.errors import AgentError, Misfit
 from agent.schema.paths import Key, path_text
-from agent.scrutinizer.columns.columntype import CONTAINERS, NUMBERS, TIMES, Values, read_column
+from agent.scrutinizer.columns.columntype import (
+    CONTAINERS,
+    NUMBERS,
+    TIMES,
+    Values,
+    as_it_is_held,
+    read_column,
+)
 from agent.scrutinizer.columns.profile import clipped, statistics
 from agent.scrutinizer.columns.reading import ColumnReading
 from agent.scrutinizer.options import Answers
@@ -63,7 +70,7 @@ class Study:
         values = Values(given)
         try:
             reading = (
-                ColumnReading("text")
+                as_it_is_held(values)
                 if as_written
                 else read_column(values, self.view, self.answers, self.textual)
             )

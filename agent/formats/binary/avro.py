@@ -1,0 +1,77 @@
+"""Avro's container files, as a source."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+from functools import cache
+from itertools import islice
+from types import ModuleType
+from typing import IO, Any
+
+from agent.extras import needing
+from agent.formats.binary.typedfile import TypedFile, spooled
+from agent.formats.reader import BATCH_RECORDS
+from agent.values.jsontext import Event
+from agent.values.numbers import shortest_single
+
+_EPOCH = datetime(1970, 1, 1)
+
+
+class Avro(TypedFile):
+    """Avro's container files, [with their types](#parquet-and-avro)."""
+
+    names = ("avro",)
+    title = "An Avro file"
+    signatures = (b"Obj\x01",)
+
+    def rows(self, file: IO[bytes]) -> Iterator[list[Event]]:
+        reader = _fastavro().reader(file)
+        singles = [field["name"] for field in _fields(reader) if _named_types(field) == {"float"}]
+        while batch := list(islice(reader, BATCH_RECORDS)):
+            for name in singles:
+                for record in batch:
+                    record[name] = record[name] and shortest_single(record[name])
+            yield batch if _fields(reader) else [{"value": each} for each in batch]
+
+    def plain_columns(self, file: IO[bytes]) -> list[str]:
+        plain = {"string", "int", "long", "float", "double", "decimal", "enum", "bytes", "fixed", "uuid"}
+        return [field["name"] for field in _fields(_fastavro().reader(file)) if _named_types(field) <= plain]
+
+    @classmethod
+    def shortened(cls, pieces: Iterable[bytes], size: int) -> tuple[bytes, bool]:
+        """Its blocks stand alone, so it can be cut after any."""
+        with spooled(pieces) as file, cls.reading():
+            end = None
+            for block in _fastavro().block_reader(file):
+                if size <= 0:
+                    end = block.offset
+                    break
+                size -= len(repr(list(block)))
+            file.seek(0)
+            return file.read(end or -1), end is None
+
+
+@cache
+def _fastavro() -> ModuleType:
+    with needing("avro", "Avro"):
+        import fastavro
+        from fastavro.read import LOGICAL_READERS
+    # Python's own times have no nanoseconds, so the library leaves these as bare numbers.
+    LOGICAL_READERS["long-timestamp-nanos"] = lambda count, *_: _from_nanoseconds(count) + "Z"
+    LOGICAL_READERS["long-local-timestamp-nanos"] = lambda count, *_: _from_nanoseconds(count)
+    return fastavro
+
+
+def _from_nanoseconds(count: int) -> str:
+    seconds, fraction = divmod(count, 10**9)
+    return f"{(_EPOCH + timedelta(seconds=seconds)).isoformat()}.{fraction:09}"
+
+
+def _fields(reader: Any) -> list[dict[str, Any]]:
+    return list(reader.writer_schema.get("fields", ())) if isinstance(reader.writer_schema, dict) else []
+
+
+def _named_types(field: dict[str, Any]) -> set[str]:
+    """Each that it may have besides null, by its logical name if it has one."""
+    kinds = field["type"] if isinstance(field["type"], list) else [field["type"]]
+    names = {each.get("logicalType", each["type"]) if isinstance(each, dict) else each for each in kinds}
+    return set(map(str, names)) - {"null"}

@@ -1,0 +1,108 @@
+"""Reading Parquet. Times become text inside Arrow, as Python's own would lose their nanoseconds."""
+
+import io
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import islice
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from pyarrow import types
+
+from agent.errors import SourceError
+from agent.formats.reader import BATCH_RECORDS, PIECE
+from agent.values import jsontext
+from agent.values.jsontext import Event
+
+_PER_SECOND = {"s": 0, "ms": 3, "us": 6, "ns": 9}  # as powers of ten
+
+
+def _batches(file: IO[bytes]) -> Iterator[pa.RecordBatch]:
+    opened = pq.ParquetFile(file, buffer_size=PIECE, pre_buffer=False)
+    names = opened.schema_arrow.names
+    if len(set(names)) < len(names):
+        raise SourceError("The Parquet file has two columns of one name. Rename one.")
+    yield from opened.iter_batches(BATCH_RECORDS, use_threads=False)
+
+
+def rows_in(file: IO[bytes]) -> Iterator[list[Event]]:
+    for batch in _batches(file):
+        yield _rows(batch)
+
+
+def _rows(batch: pa.RecordBatch) -> list[Event]:
+    return _values(batch.to_struct_array())
+
+
+def plain_columns(file: IO[bytes]) -> list[str]:
+    return [
+        field.name
+        for field in pq.read_schema(file)
+        if not types.is_temporal(field.type)
+        and not types.is_nested(field.type)
+        and not isinstance(field.type, pa.JsonType)
+    ]
+
+
+def first_rows(file: IO[bytes], size: int) -> tuple[bytes, bool]:
+    """A file of as many as make about `size` bytes of JSON, and whether that is all."""
+    out, is_whole = io.BytesIO(), True
+    with pq.ParquetWriter(out, pq.read_schema(file)) as writer:
+        for batch in _batches(file):
+            if not (is_whole := size > 0):
+                break
+            writer.write_batch(batch)
+            size -= len(repr(_rows(batch)))
+    return out.getvalue(), is_whole
+
+
+def _values(array: pa.Array) -> list[Any]:
+    kind = array.type
+    if types.is_dictionary(kind):
+        return _values(array.dictionary_decode())
+    if types.is_nested(kind):
+        return _nested(array)
+    if types.is_temporal(kind):
+        return _times(array)
+    if isinstance(kind, pa.JsonType):
+        return [text and jsontext.decode_record(text) for text in array.to_pylist()]
+    if types.is_float32(kind):  # by its shortest text, as 0.1 would widen to 0.10000000149
+        return _values(array.cast(pa.string()).cast(pa.float64()))
+    return list(array.to_pylist())
+
+
+def _nested(array: pa.Array) -> list[Any]:
+    kind, are_valid = array.type, array.is_valid().to_pylist()
+    if types.is_struct(kind):
+        names, members = [field.name for field in kind], zip(*map(_values, array.flatten()), strict=True)
+        return [
+            dict(zip(names, each, strict=True)) if is_valid else None
+            for each, is_valid in zip(members, are_valid, strict=True)
+        ]
+    if types.is_map(kind):
+        entries = pa.list_(pa.struct([kind.key_field, kind.item_field]))
+        return [None if each is None else _object_of(each) for each in _nested(array.cast(entries))]
+    items = iter(_values(array.flatten()))
+    return [
+        None if length is None else list(islice(items, length))
+        for length in pc.list_value_length(array).to_pylist()
+    ]
+
+
+def _object_of(entries: list[Event]) -> Event | list[Event]:
+    """A map that repeats a key stays the list of its entries."""
+    found = {jsontext.as_text(key): value for key, value in map(dict.values, entries)}
+    return found if len(found) == len(entries) else entries
+
+
+def _times(array: pa.Array) -> list[Any]:
+    kind = array.type
+    if types.is_duration(kind):
+        counts = array.cast(pa.int64()).to_pylist()
+        return [None if count is None else Decimal(count).scaleb(-_PER_SECOND[kind.unit]) for count in counts]
+    if types.is_timestamp(kind) and kind.tz:
+        array = array.cast(pa.timestamp(kind.unit, "UTC"))
+    texts = pc.replace_substring(array.cast(pa.string()), " ", "T")
+    return list(pc.replace_substring_regex(texts, r"(?:(\.[0-9]*[1-9])0*|\.0+)(Z?)$", r"\1\2").to_pylist())

@@ -1,0 +1,125 @@
+"""What Parquet and Avro share: their records come with types, and are read as JSON events."""
+
+import base64
+import io
+import tempfile
+from abc import abstractmethod
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import date, time
+from decimal import Decimal
+from typing import IO, Any, Self
+
+from agent.errors import AgentError, SourceError
+from agent.formats.documents.jsonreader import add_record, read_events
+from agent.formats.format import CouldWin, Format, Reading
+from agent.formats.reader import Reader, Records
+from agent.formats.sample import Sample
+from agent.limits import Limits
+from agent.values import jsontext
+from agent.values.jsontext import Event
+
+
+class TypedFile(Format):
+    typed = True
+    cuttable = False
+
+    @abstractmethod
+    def rows(self, file: IO[bytes]) -> Iterator[list[Event]]:
+        """A batch at a time, with the values of the library that reads them."""
+
+    @abstractmethod
+    def plain_columns(self, file: IO[bytes]) -> list[str]:
+        """Those of text or numbers, in which no time is to be looked for: the file would say so."""
+
+    @classmethod
+    def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
+        yield Reading(cls.around(sample))
+
+    def settled(self, sample: Sample) -> Reading:
+        """A sample that is cut short has no columns to show. Reading it says so."""
+        with suppress(SourceError), self.reading():
+            return Reading(self, as_text=tuple(self.plain_columns(io.BytesIO(sample.data))))
+        return Reading(self)
+
+    def proved_on(self, data: bytes, given: Collection[str], limits: Limits) -> Self:
+        return self
+
+    def reader(self, limits: Limits) -> Reader:
+        return _Reader(self, limits)
+
+    def describe(self) -> str:
+        return self.title
+
+    def shown(self, given: Any) -> Any:
+        return jsontext.decode_record(given)
+
+    def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
+        return read_events(texts, limits)
+
+    @classmethod
+    @contextmanager
+    def reading(cls) -> Iterator[None]:
+        try:
+            yield
+        except AgentError:
+            raise
+        except Exception as error:  # what the libraries raise for damaged bytes has no common class
+            raise SourceError(
+                f"{cls.title} came, and is damaged, cut short or of a kind that cannot be read ({str(error)[:200]})."
+            ) from None
+
+
+@contextmanager
+def spooled(pieces: Iterable[bytes]) -> Iterator[IO[bytes]]:
+    with tempfile.TemporaryFile() as file:
+        file.writelines(pieces)
+        file.seek(0)
+        yield file
+
+
+class _Reader(Reader):
+    """A file that comes in pieces waits on the disk, as the libraries must seek. A request's comes whole."""
+
+    def __init__(self, source: TypedFile, limits: Limits) -> None:
+        super().__init__(limits)
+        self._source = source
+        self._spool: IO[bytes] | None = None
+
+    def batches(self, data: bytes, final: bool) -> Iterator[Records]:
+        if final and self._spool is None:
+            size = 0
+            for out in self._records(io.BytesIO(data)) if data else ():
+                size += sum(map(len, out.inputs))
+                self.limits.check("max_body", size, f"{self._source.title}, as JSON,")
+                yield out
+            return
+        self._spool = self._spool or tempfile.TemporaryFile()  # noqa: SIM115
+        self._spool.write(data)
+        if final:
+            with self._spool as file:
+                file.seek(0)
+                yield from self._records(file)
+
+    def _records(self, file: IO[bytes]) -> Iterator[Records]:
+        with self._source.reading():
+            for rows in self._source.rows(file):
+                out = Records()
+                for row in rows:
+                    add_record(jsontext.encode(_plain(row)).decode(), out, None, self.limits)
+                yield out
+
+
+def _plain(value: Any) -> Any:
+    kind = type(value)
+    if kind is dict:
+        return {jsontext.as_text(_plain(key)): _plain(item) for key, item in value.items()}
+    if kind is list or kind is tuple:
+        return list(map(_plain, value))
+    if kind is float:
+        return jsontext.without_infinity(value)
+    if kind is bytes:
+        return base64.b64encode(value).decode()
+    if isinstance(value, date | time):
+        return value.isoformat().replace("+00:00", "Z")
+    return value if value is None or kind in (str, int, bool, Decimal) else str(value)

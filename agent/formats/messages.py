@@ -1,0 +1,80 @@
+"""Reading messages, such as a broker's. Each is an input of its own, so that a bad one cannot swallow the next."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+from agent.errors import AgentError
+from agent.formats.compression import expand
+from agent.formats.format import Format
+from agent.formats.reader import Records
+from agent.formats.text import readable
+from agent.limits import Limits
+from agent.values.jsontext import Event
+
+
+class MessageReader:
+    """For one batch of them."""
+
+    def __init__(self, source: Format, limits: Limits, are_records: bool) -> None:
+        self._source, self._limits, self._are_records = source, limits, are_records
+        self._shared = source.reader(limits) if source.cuts_records_up else None
+
+    def read(self, payloads: list[bytes], faults: Mapping[int, str], beside: Sequence[Event]) -> Records:
+        out = Records()
+        texts = [
+            None if place in faults else self._as_one_record(each) for place, each in enumerate(payloads)
+        ]
+        for are_plain, group in groupby(range(len(payloads)), key=lambda place: texts[place] is not None):
+            places = list(group)
+            if are_plain:
+                out.beside |= {
+                    len(out.inputs) + at: beside[place] for at, place in enumerate(places) if beside
+                }
+                out.extend(self._source.read_each([texts[place] or "" for place in places], self._limits))
+                continue
+            for place in places:
+                start = len(out.inputs)
+                out.extend(
+                    _failed(payloads[place], faults[place])
+                    if place in faults
+                    else self._alone(payloads[place])
+                )
+                out.beside |= dict.fromkeys(range(start, len(out.inputs)), beside[place]) if beside else {}
+        for records in self._shared.feed(b"", final=True) if self._shared else ():
+            out.extend(records)
+        return out
+
+    def _as_one_record(self, payload: bytes) -> str | None:
+        """Its text, if it plainly is one. Most are, and they are read together."""
+        try:
+            text = payload.decode().removesuffix("\n").removesuffix("\r")
+        except UnicodeDecodeError:
+            return None
+        is_sound = (text.isascii() or self._source.encoding == "utf-8") and not text.startswith("\ufeff")
+        is_one = self._are_records or not ("\n" in text or "\r" in text)
+        return text if is_sound and is_one and text.strip() and self._source.is_plain_record(text) else None
+
+    def _alone(self, payload: bytes) -> Records:
+        out = Records()
+        try:
+            for records in self._batches(expand(payload, self._limits)):
+                out.extend(records)
+        except AgentError as error:
+            return _failed(payload, str(error).rstrip("."), "the message cannot be read")
+        return out
+
+    def _batches(self, data: bytes) -> Iterator[Records]:
+        if self._shared:
+            yield from self._shared.feed(data.rstrip(b"\n") + b"\n")
+            yield self._shared.flush()
+        elif data.strip():
+            has_no_room_for_a_title = b"\n" not in data.strip()
+            source = self._source.without_title() if has_no_room_for_a_title else self._source
+            yield from source.read(data, self._limits)
+
+
+def _failed(payload: bytes, fault: str, discreet: str | None = None) -> Records:
+    out, text = Records(), payload.decode(errors="surrogateescape")
+    out.fail(readable(text), fault, discreet)
+    out.undecoded = {0: payload} if out.inputs[0] != text else {}
+    return out

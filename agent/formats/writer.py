@@ -1,0 +1,47 @@
+"""What every format's writer does."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from typing import IO, ClassVar
+
+from agent.schema.census import Census
+from agent.values.jsontext import Event
+
+EXTRA = "_extra"
+"""The JSON column for the fields that have none of their own."""
+
+
+class TableWriter(ABC):
+    """Its columns are fixed before its first row."""
+
+    is_typed: ClassVar[bool] = False
+    """Whether a value must be of its column's kind."""
+
+    def __init__(self, file: IO[bytes], census: Census) -> None:
+        self.file, self.census = file, census
+        self.escaped = 0
+        """The cells that were kept from running as formulas."""
+
+    @abstractmethod
+    def write(self, events: list[Event]) -> None: ...
+
+    def close(self) -> None:  # noqa: B027
+        """It leaves the file itself open."""
+
+
+def extra_name(fields: Collection[str]) -> str:
+    name = EXTRA
+    while name in fields:
+        name += "_"
+    return name
+
+
+def extras_of(events: list[Event], fields: Collection[str]) -> list[Event | None]:
+    """For each event, its other fields, if it has any."""
+    known = set(fields)
+    return [
+        None
+        if known.issuperset(event)
+        else {name: value for name, value in event.items() if name not in known}
+        for event in events
+    ]

@@ -1,0 +1,68 @@
+"""Whether a value can stand in a typed column as it is. Databases and Parquet would round or guess instead."""
+
+import re
+from collections.abc import Callable
+from datetime import date, datetime, time
+from typing import Any
+
+from agent.errors import Misfit, shown
+from agent.values.jsontext import Event
+
+_DATE, _CLOCK = r"[0-9]{4}-[0-9]{2}-[0-9]{2}", r"(?:[01][0-9]|2[0-3]):[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?"
+_TIMES: dict[str, tuple[re.Pattern[str], Callable[[str], object]]] = {
+    "date": (re.compile(_DATE), date.fromisoformat),
+    "time": (re.compile(_CLOCK), time.fromisoformat),
+    "timestamp": (re.compile(f"{_DATE}[T ]{_CLOCK}"), datetime.fromisoformat),
+    "instant": (re.compile(f"{_DATE}[T ]{_CLOCK}(?:Z|[-+][0-9]{{2}}:?[0-9]{{2}})"), datetime.fromisoformat),
+}
+TIMES = tuple(_TIMES)
+_FRACTION = re.compile(r"\.([0-9]*[1-9])")
+_WANTED = {
+    "boolean": "true or false",
+    "integer": "whole numbers",
+    "decimal": "numbers",
+    "date": "ISO dates",
+    "time": "ISO times of day",
+    "timestamp": "ISO timestamps with no offset",
+    "instant": "ISO timestamps with an offset",
+    "object": "objects",
+    "list": "lists",
+}
+
+Refused = dict[int, Misfit]
+"""Why an output does not take some events, by their places."""
+
+
+def is_time(value: Any, kind: str) -> bool:
+    """A leap second is none, as no column type has it."""
+    pattern, parse = _TIMES[kind]
+    try:
+        return type(value) is str and pattern.fullmatch(value) is not None and parse(value) is not None
+    except ValueError:
+        return False
+
+
+def places_of_seconds(text: str) -> int:
+    """The most that any time in the text needs."""
+    return max(map(len, _FRACTION.findall(text)), default=0)
+
+
+def unfit(value: Any, kind: str) -> Misfit:
+    wanted = f"the column holds {_WANTED[kind]}"
+    return Misfit(f"{wanted}, not {shown(value)}", f"{wanted}, which the value is not")
+
+
+def within(field: str, misfit: Misfit) -> Misfit:
+    return Misfit(f"{field}: {misfit}", f"{field}: {misfit.discreet}")
+
+
+def refused_by(write: Callable[[list[Event]], object], events: list[Event], first: int = 0) -> Refused:
+    """`write` takes all that it is given, or raises `Misfit` and takes none. Halving finds those to blame."""
+    try:
+        write(events)
+    except Misfit as misfit:
+        if len(events) == 1:
+            return {first: misfit}
+        half = len(events) // 2
+        return refused_by(write, events[:half], first) | refused_by(write, events[half:], first + half)
+    return {}

@@ -1,0 +1,153 @@
+"""The columns of a file: those that the schema declares, made wide enough for the values that really come."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import chain
+from typing import Any
+
+from agent.errors import Misfit
+from agent.schema.cells import TIMES, Refused, is_time, places_of_seconds, refused_by, unfit, within
+from agent.schema.model import FieldType, Schema
+from agent.schema.paths import Path
+from agent.values.jsontext import Event, type_name
+from agent.values.times.moments import has_distant
+
+_NUMBERS = ("integer", "decimal")
+_MOST_COLUMNS, _MOST_MEMBERS = 2000, 100  # an object with more keys than that is a map, whose keys are data
+_LARGEST_INTEGER = 2**63 - 1
+
+
+@dataclass
+class Census:
+    """Of one field, or of whole events."""
+
+    kind: str = "empty"
+    is_declared: bool = False
+    """If so, a value of another kind is refused. If not, it makes the field `mixed`."""
+    whole_digits: int = 0
+    places: int = 0
+    """After the point, in a number or in seconds."""
+    beyond_integers: bool = False
+    beyond_floats: bool = False
+    """Whether some number is one that 64 bits of each kind do not hold."""
+    distant: bool = False
+    members: dict[str, "Census"] = field(default_factory=dict)
+    item: "Census | None" = None
+    room: int = _MOST_MEMBERS
+    has_unlisted: bool = False
+    """Whether members have come for which there was no room."""
+
+    @classmethod
+    def of(cls, schema: Schema) -> "Census":
+        events = cls("object", is_declared=True, room=_MOST_COLUMNS)
+        for path, kind in sorted(schema.fields.items(), key=lambda entry: len(entry[0])):
+            events._declare(path, "mixed" if kind.holds_pieces else kind.name)
+        return events
+
+    def _declare(self, path: Path, kind: str) -> None:
+        """A schema need not list the objects and lists on the way to a field."""
+        own = kind if not path else "object" if isinstance(path[0], str) else "list"
+        if self.kind == "empty":
+            self.kind, self.is_declared = own, own != "empty"
+        if path and self.kind == own:
+            inner = self.members.setdefault(path[0], Census()) if isinstance(path[0], str) else self._items()
+            inner._declare(path[1:], kind)
+
+    def _items(self) -> "Census":
+        self.item = self.item or Census()
+        return self.item
+
+    def admit(self, events: list[Event]) -> tuple[list[Event], Refused]:
+        """Those that fit, for which there is room from now on; and why the others do not."""
+        refused = refused_by(self._check, events)
+        taken = [event for place, event in enumerate(events) if place not in refused]
+        self._count(taken)
+        return taken, refused
+
+    def _check(self, values: list[Any]) -> None:
+        """Raises `Misfit` for a value that is not of its declared kind. Text holds any."""
+        values = [value for value in values if value is not None]
+        if not self.is_declared or self.kind in ("text", "mixed"):
+            return
+        if not self._takes_all(values):
+            raise unfit(next(value for value in values if not self._takes_all([value])), self.kind)
+        if self.kind == "list":
+            self._items()._check(list(chain.from_iterable(values)))
+        for name, member in self.members.items() if self.kind == "object" else ():
+            try:
+                member._check([value.get(name) for value in values])
+            except Misfit as misfit:
+                raise within(name, misfit) from None
+
+    def _takes_all(self, values: list[Any]) -> bool:
+        if self.kind in TIMES:
+            return all(is_time(value, self.kind) for value in set(map(str, values)))
+        return _kinds_of(values) <= (set(_NUMBERS) if self.kind in _NUMBERS else {self.kind})
+
+    def _count(self, values: list[Any]) -> None:
+        """Make room for values that have passed the check."""
+        if not (values := [value for value in values if value is not None]):
+            return
+        if not self.is_declared or self.kind in _NUMBERS:
+            for kind in _kinds_of(values):
+                self.kind = _either(self.kind, kind)
+        if self.kind in _NUMBERS:
+            self._count_digits(values)
+        elif self.kind in TIMES:
+            self.places = max(self.places, places_of_seconds(" ".join(values)))
+            self.distant |= self.kind != "time" and has_distant(values)
+        elif self.kind == "list":
+            self._items()._count(list(chain.from_iterable(values)))
+        elif self.kind == "object":
+            self._count_members(values)
+
+    def _count_digits(self, numbers: list[Any]) -> None:
+        largest = max(map(abs, numbers))
+        self.whole_digits = max(self.whole_digits, Decimal(largest).adjusted() + 1)
+        self.beyond_integers |= largest > _LARGEST_INTEGER
+        self.beyond_floats |= any(
+            type(number) is Decimal or abs(number) > 2**53 for number in numbers if type(number) is not float
+        )
+        if self.kind == "decimal":
+            self.places = max(self.places, *map(places_of, set(numbers)))
+
+    def _count_members(self, objects: list[Any]) -> None:
+        if not all(map(set(self.members).issuperset, objects)):
+            for name in dict.fromkeys(chain.from_iterable(objects)):
+                self._member(name)
+        for name, member in self.members.items():
+            member._count([each.get(name) for each in objects])
+
+    def _member(self, name: str) -> "Census | None":
+        if name not in self.members and len(self.members) >= self.room:
+            self.has_unlisted = True
+            return None
+        return self.members.setdefault(name, Census())
+
+    def add(self, other: "Census") -> None:
+        """Make room for what another has counted, from the same schema."""
+        self.kind = _either(self.kind, other.kind)
+        self.whole_digits = max(self.whole_digits, other.whole_digits)
+        self.places = max(self.places, other.places)
+        self.beyond_integers |= other.beyond_integers
+        self.beyond_floats |= other.beyond_floats
+        self.distant |= other.distant
+        self.has_unlisted |= other.has_unlisted
+        if other.item:
+            self._items().add(other.item)
+        for name, theirs in other.members.items():
+            if ours := self._member(name):
+                ours.add(theirs)
+
+
+def places_of(number: int | float | Decimal) -> int:
+    digits, _, exponent = str(number).lower().partition("e")
+    return max(0, len(digits.partition(".")[2].rstrip("0")) - int(exponent or 0))
+
+
+def _kinds_of(values: list[Any]) -> set[str]:
+    return set(map(type_name, set(map(type, values))))
+
+
+def _either(one: str, other: str) -> str:
+    return FieldType(one).either(FieldType(other)).name

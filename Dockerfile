@@ -7,7 +7,7 @@ WORKDIR /source
 COPY pyproject.toml constraints.txt README.md recognizer.properties splitcounters.properties ./
 COPY agent agent
 COPY examples examples
-RUN /opt/agent/bin/pip install --no-cache-dir --constraint constraints.txt .
+RUN /opt/agent/bin/pip install --no-cache-dir --constraint constraints.txt '.[all]'
 
 FROM ${BASE}
 COPY --from=build /opt/agent /opt/agent

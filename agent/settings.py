@@ -45,3 +45,4 @@ class Settings:
     max_stateful: int
     reload: bool
     drift: bool
+    feeds: Path | None

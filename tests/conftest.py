@@ -1,3 +1,4 @@
+import json
 import os
 import textwrap
 from contextlib import ExitStack
@@ -6,6 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import agent
+from tests import services
+from tests.helpers import ROOT, needs
 from tests.running import RunningAgent
 
 _QUIET = {"deadline": 20_000, "database": None, "suppress_health_check": list(HealthCheck)}
@@ -46,7 +49,49 @@ def start(tmp_path):
 @pytest.fixture(scope="session")
 def served(tmp_path_factory):
     """One agent with the shipped plug-ins, for tests that do it no harm."""
-    from tests.helpers import ROOT
-
     with RunningAgent(tmp_path_factory.mktemp("served"), "--path", ROOT / "extra_plugins") as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    needs(services.Postgresql.programs(), "PostgreSQL's server")
+    with services.Postgresql() as server:
+        yield server
+
+
+@pytest.fixture
+def database(postgresql):
+    """A new one, in a server that is running."""
+    return postgresql.new_database()
+
+
+@pytest.fixture
+def mosquitto(tmp_path):
+    """Starts a broker, with these lines in its configuration."""
+    needs(services.program("mosquitto"), "Mosquitto")
+    with ExitStack() as stack:
+        yield lambda *lines: stack.enter_context(services.Mosquitto(tmp_path, *lines))
+
+
+@pytest.fixture
+def kafka():
+    with services.Kafka() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def feeds(start, tmp_path):
+    """Starts the agent with these feeds, each of which has the pipeline `p` unless it names another."""
+
+    def started(pipeline, *arguments, env=None, **named):
+        (tmp_path / "pipelines").mkdir(exist_ok=True)
+        (tmp_path / "pipelines/p.yaml").write_text(
+            pipeline if isinstance(pipeline, str) else json.dumps(pipeline)
+        )
+        (tmp_path / "feeds.yaml").write_text(
+            json.dumps({name: {"pipeline": "p"} | each for name, each in named.items()})
+        )
+        return start("--feeds", "feeds.yaml", *arguments, env=env)
+
+    return started

@@ -1,10 +1,12 @@
 """The real `agent` process."""
 
+import json
 import os
 import re
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -28,8 +30,26 @@ def command(*arguments, cwd=None, stdin=b"", env=None):
         timeout=120,
     )
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
-    assert "Traceback" not in done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+@contextmanager
+def in_background(*arguments, cwd):
+    """A command that does not end by itself."""
+    line = [COMMAND, *map(str, arguments)]
+    with subprocess.Popen(
+        line, cwd=cwd, env=environment(), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def lines_in(file):
+    """The JSON lines that have been written whole."""
+    return [json.loads(line) for line in file.read_bytes().split(b"\n")[:-1]] if file.exists() else []
 
 
 def eventually(check, seconds=20):
@@ -67,6 +87,20 @@ class RunningAgent:
     def save(self, name, text):
         reply = self.put(f"/pipelines/{name}", **{"content" if isinstance(text, str) else "json": text})
         assert reply.status_code in (200, 201), reply.text
+
+    def feed(self, name="f"):
+        return next(each for each in self.get("/status").json()["feeds"] if each["name"] == name)
+
+    def wait_for(self, count, name="f"):
+        """Until the feed has received so many records."""
+        try:
+            eventually(lambda: self.feed(name)["counts"]["received"] >= count, 60)
+        except AssertionError:
+            raise AssertionError(f"{self.feed(name)}\n{self.log[-2000:]}") from None
+
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait(40) == 0, self.log
 
     def __enter__(self):
         return self

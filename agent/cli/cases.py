@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent.cli.files import output_file
-from agent.connectors.files import files_among, pieces_of
+from agent.connectors.files.reading import files_among, pieces_of
 from agent.errors import AgentError, Misfit, naming
 from agent.pipeline import Environment, Pipeline
 from agent.pipeline.tally import Tally

@@ -1,17 +1,23 @@
 """The commands and their options. Each imports its work only when it runs, so that `--help` is quick."""
 
+import io
 import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
 from agent.cli.options import Size, chosen_setup, option, pipelines_folder, shared_options
+from agent.connectors.addresses import without_passwords
 from agent.errors import AgentError
 from agent.settings import Settings
 
 MISTAKE, INTERRUPTED = 2, 130
+
+_field_option = click.option(
+    "--field", metavar="NAME", help="With a URL, the field that holds each message's line."
+)
 
 
 @click.group(
@@ -54,7 +60,13 @@ MISTAKE, INTERRUPTED = 2, 130
     type=click.Path(path_type=Path),
     metavar="DIR",
     show_default=".state in --pipelines",
-    help="Where saved pipelines keep their state.",
+    help="Where saved pipelines keep their state, and feeds their positions and failures.",
+)
+@option(
+    "--feeds",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="The feeds to run: for each, a pipeline, an input and an output.",
 )
 @option("--reload", is_flag=True, help="Pick up changed plug-ins and pipelines without a signal.")
 @option("--drift/--no-drift", default=True, help="Whether to watch saved pipelines for drift.")
@@ -90,9 +102,21 @@ def agent(context: click.Context, /, workers: int | None, state: Path | None, **
 @click.option(
     "--sample", type=Size(), default="16M", show_default=True, help="How much of a large file to read."
 )
+@click.option(
+    "--wait",
+    type=click.FloatRange(0, min_open=True),
+    default=10,
+    show_default=True,
+    metavar="SECONDS",
+    help="With a URL, how long to listen.",
+)
+@_field_option
 @shared_options
 def scrutinize(**chosen: Any) -> None:
-    """Say what FILE is, and write its pipeline; for several files or a folder, one for all. - is standard input."""
+    """Say what FILE is, and write its pipeline; for several files or a folder, one for all.
+
+    FILE may be - for standard input, or a kafka://, mqtt:// or syslog:// URL to listen to.
+    """
     from agent.cli.scrutinize import run
 
     run(chosen_setup(), **chosen)
@@ -100,14 +124,24 @@ def scrutinize(**chosen: Any) -> None:
 
 @agent.command()
 @click.argument("pipeline")
-@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.argument("inputs", nargs=-1, metavar="[INPUT]...")
 @click.option(
-    "--output", metavar="PATH", help="Write here, not to standard output. With --cluster, a new folder."
+    "--output",
+    metavar="TARGET",
+    help="A .jsonl, .csv or .parquet file, or a postgresql://, kafka:// or mqtt:// URL. With --cluster, a new folder.",
 )
 @click.option(
     "--errors",
-    metavar="PATH",
-    help="Add failed records to this file, not to standard error. Give it as a FILE to send them again.",
+    metavar="TARGET",
+    help="Add failed records here, not to standard error. Give the file as an INPUT to send them again.",
+)
+@click.option("--follow", is_flag=True, help="Go on reading a file as it grows, or a folder as it fills.")
+@_field_option
+@click.option(
+    "--state",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="With --follow or a URL, where to keep the position and the pipeline's state for the next run.",
 )
 @click.option(
     "--cluster",
@@ -123,10 +157,13 @@ def scrutinize(**chosen: Any) -> None:
 )
 @shared_options
 def enrich(**chosen: Any) -> None:
-    """Run PIPELINE (a file, a saved name or DFS text) on files, folders or standard input, and write JSON lines."""
-    from agent.cli.enrich import run
+    """Run PIPELINE (a file, a saved name or DFS text) on each INPUT, and write JSON lines or to --output.
 
-    sys.exit(run(chosen_setup(), pipelines_folder(), **chosen))
+    An INPUT is a file, a folder, - for standard input, or a kafka://, mqtt:// or syslog:// URL.
+    """
+    from agent.cli.enrich import Request, run
+
+    sys.exit(run(chosen_setup(), pipelines_folder(), Request(**chosen)))
 
 
 @agent.command()
@@ -212,15 +249,17 @@ def main() -> None:
     try:
         sys.exit(agent.main(prog_name="agent", standalone_mode=False))
     except click.ClickException as error:
-        error.show()
+        error.show(text := io.StringIO())
+        click.echo(without_passwords(text.getvalue()), err=True, nl=False)
         sys.exit(MISTAKE)
     except click.Abort:
         sys.exit(INTERRUPTED)
     except AgentError as error:
-        click.echo("\n".join(f"agent: {problem}" for problem in error.problems), err=True)
-        sys.exit(MISTAKE)
+        _end_with(*error.problems)
     except OSError as error:
-        click.echo(
-            f"agent: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.", err=True
-        )
-        sys.exit(MISTAKE)
+        _end_with(f"{f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")
+
+
+def _end_with(*problems: str) -> NoReturn:
+    click.echo("\n".join(f"agent: {without_passwords(problem)}" for problem in problems), err=True)
+    sys.exit(MISTAKE)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from rich.console import Console
 
-from agent.cli.files import open_input, output_file, pipeline_text, refuse_to_replace, take_standard_output
+from agent.cli.files import output_file, pipeline_text, refuse_to_replace, take_standard_output
 from agent.cli.terminal import console_on, pretty, query_of, show, show_questions
-from agent.connectors.files import files_among, pieces_of
+from agent.connectors.files.reading import files_among, open_input, pieces_of
 from agent.drift.answers import read_answers
 from agent.drift.compare import drift
 from agent.drift.report import DriftReport
@@ -56,6 +56,7 @@ def run(
 
 def _watch_file(name: str, pipeline: Pipeline, watch: Watch) -> None:
     with open_input(name) as file, naming(name):
+        pipeline.start_file()
         source, batches = records_of(pipeline, pieces_of(file), name)
         other_source = None if source is pipeline.document.source else source
         run, sampler = Run(pipeline, source), Sampler(watch.first_wanted, other_source, _FROM_EACH_BATCH)

@@ -5,117 +5,148 @@ import logging
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import IO
 
-from agent.cli.files import (
-    errors_file,
-    open_input,
-    output_file,
-    pipeline_text,
-    refuse_to_replace,
-    take_standard_output,
-)
-from agent.connectors.files import files_among, pieces_of
+from agent.cli.account import Account
+from agent.cli.files import pipeline_text, refuse_to_replace, take_standard_output
+from agent.connectors.addresses import is_url, with_variables
+from agent.connectors.contract import Output
+from agent.connectors.files.places import place_of
+from agent.connectors.files.reading import files_among, open_input, pieces_of
+from agent.connectors.files.whole import LinesOutput
+from agent.connectors.known import is_live, open_output
 from agent.errors import AgentError, naming
+from agent.extras import needing
 from agent.pipeline import Pipeline
-from agent.pipeline.tally import Tally
-from agent.runtime.inputs import Leftovers, outcomes_of
+from agent.runtime.destination import Destination, ErrorsTarget
+from agent.runtime.feeds.feed import check_ends
+from agent.runtime.inputs import outcomes_of
+from agent.runtime.loop import Patience, flow
+from agent.runtime.running import Running
 from agent.settings import Setup
-from agent.values import jsontext
 
 _CLOSED_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
 
 
-class _Account:
-    """Where failed records and set-aside lines go. A pipeline that masks keeps their text off the terminal."""
+@dataclass(frozen=True)
+class Request:
+    pipeline: str
+    inputs: tuple[str, ...]
+    output: str | None
+    errors: str | None
+    follow: bool
+    field: str | None
+    state: Path | None
+    cluster: str | None
+    piece: int
 
-    def __init__(self, errors: str | None, masks: bool, stack: ExitStack) -> None:
-        self._errors = stack.enter_context(errors_file(errors)) if errors else None
-        self._masks = masks
-        self.tally, self.set_aside = Tally(), 0
+    @property
+    def is_endless(self) -> bool:
+        return self.follow or any(map(is_live, self.inputs))
 
-    def note(self, leftovers: Leftovers) -> None:
-        for entry in leftovers.set_aside:
-            text = "" if self._masks else f": {jsontext.encode(entry['text']).decode()}"
-            print(f"{entry['file']}, line {entry['line']}, set aside ({entry['why']}){text}", file=sys.stderr)
-        self.set_aside += len(leftovers.set_aside)
-        if self._errors:
-            self._errors.write(jsontext.encode_lines(leftovers.errors))
-            self._errors.flush()
-        else:
-            shown = leftovers.errors_without_values if self._masks else leftovers.errors
-            sys.stderr.write(jsontext.encode_lines(shown).decode())
+    def with_variables(self) -> "Request":
+        def filled(name: str) -> str:
+            return with_variables(name) if is_url(name) else name
 
-    def close(self) -> int:
-        for warning in self.tally.warnings:
-            print(f"warning: {warning}", file=sys.stderr)
-        counts = self.tally.counts
-        words = [f"{count:,} {name}" for name, count in counts.items()]
-        print(
-            ", ".join(words) + (f"; {self.set_aside:,} lines set aside" if self.set_aside else ""),
-            file=sys.stderr,
-        )
-        if counts["failed"] and self._masks and not self._errors:
-            print(
-                "This pipeline masks, so the failed records were not shown. Keep them with --errors.",
-                file=sys.stderr,
+        output, errors = self.output and filled(self.output), self.errors and filled(self.errors)
+        return replace(self, inputs=tuple(map(filled, self.inputs)), output=output, errors=errors)
+
+    def check(self) -> None:
+        if self.cluster and (not self.output or self.is_endless or "-" in (self.inputs or ["-"])):
+            raise AgentError(
+                "--cluster needs files that the workers can reach, and --output with a new folder."
             )
-        return int(counts["failed"] > 0)
+        if not self.is_endless:
+            if self.field or self.state:
+                raise AgentError(
+                    "--field and --state are for an input that does not end: a URL, or with --follow."
+                )
+        elif len(self.inputs) != 1 or self.inputs == ("-",):
+            raise AgentError("Give one broker, port, or file or folder to follow. For several, run feeds.")
+        else:
+            check_ends(self.inputs[0], list(filter(None, [self.output, self.errors])), self.field)
 
 
-def run(
-    setup: Setup,
-    folder: Path,
-    pipeline: str,
-    files: tuple[str, ...],
-    output: str | None,
-    errors: str | None,
-    cluster: str | None,
-    piece: int,
-) -> int:
-    names = (list(files) if cluster else files_among(files)) or ["-"]
-    refuse_to_replace(output, "--output", [*names, pipeline, errors])
-    refuse_to_replace(errors, "--errors", [*names, pipeline])
-    if cluster and (not output or "-" in names):
-        raise AgentError("--cluster needs files that the workers can reach, and --output with a new folder.")
-    for name in () if cluster else files:
-        if name != "-":
-            Path(name).stat()  # a missing file is reported before any output
+def run(setup: Setup, folder: Path, request: Request) -> int:
+    request = request.with_variables()
+    request.check()
+    names = _checked_names(request)
     logging.getLogger("agent").addHandler(logging.StreamHandler())
     logging.getLogger("agent").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with ExitStack() as stack:
             out: IO[bytes] = stack.enter_context(take_standard_output())
-            text = pipeline_text(pipeline, folder)
-            checked = Pipeline(text, setup.load(), only_check=bool(cluster))
-            account = _Account(errors, checked.masks, stack)
-            if cluster and output:
-                _on_cluster(checked, text, setup, names, output, cluster, piece, account)
+            text, environment = pipeline_text(request.pipeline, folder), setup.load()
+            if request.cluster and request.output:
+                pipeline = Pipeline(text, environment, only_check=True)
+                account = _account(request, pipeline, stack)
+                _on_cluster(
+                    pipeline, text, setup, names, request.output, request.cluster, request.piece, account
+                )
             else:
-                out = stack.enter_context(output_file(output)) if output else out
-                _here(checked, names, out, account, stack.enter_context(_progress(names, out)))
+                account = _here(Running(text, environment), names, request, out, stack)
     except BrokenPipeError:
         return _CLOSED_PIPE
     return account.close()
 
 
-def _here(
+def _checked_names(request: Request) -> list[str]:
+    """A missing file is reported before any output."""
+    as_given = request.cluster or request.is_endless
+    names = (list(request.inputs) if as_given else files_among(request.inputs)) or ["-"]
+    refuse_to_replace(request.output, "--output", [*names, request.pipeline, request.errors])
+    refuse_to_replace(request.errors, "--errors", [*names, request.pipeline])
+    for name in () if as_given else set(names) - {"-"}:
+        place_of(name).size()
+    return names
+
+
+def _account(request: Request, pipeline: Pipeline, stack: ExitStack) -> Account:
+    if request.is_endless and pipeline.masks and not request.errors:
+        raise AgentError("This pipeline masks, so its failed records would be lost. Keep them with --errors.")
+    errors = stack.enter_context(closing(ErrorsTarget(request.errors))) if request.errors else None
+    if errors:
+        errors.prepare()
+    return Account(errors, pipeline.masks)
+
+
+def _here(running: Running, names: list[str], request: Request, out: IO[bytes], stack: ExitStack) -> Account:
+    """An output that cannot be reached at the start is a mistake. One that fails later is waited for."""
+    output = open_output(request.output, request.is_endless) if request.output else LinesOutput(out)
+    stack.enter_context(closing(output)).prepare(running.pipeline.schema)
+    account = _account(request, running.pipeline, stack)
+    gc.set_threshold(50_000)  # events hold no cycles, and a batch makes thousands of them
+    if request.is_endless:
+        from agent.cli.live import LiveRun, name_of_run
+
+        LiveRun(running, names[0], name_of_run(names[0], request.output), request.state).run(
+            output, account, request.field
+        )
+    else:
+        with _progress(names, shows_events=not request.output and out.isatty()) as advance:
+            _through_files(running.pipeline, names, output, account, advance)
+    output.finish()
+    account.escaped = output.escaped
+    return account
+
+
+def _through_files(
     pipeline: Pipeline,
     names: list[str],
-    out: IO[bytes],
-    account: _Account,
+    output: Output,
+    account: Account,
     advance: Callable[[int], None] | None,
 ) -> None:
-    gc.set_threshold(50_000)  # events hold no cycles, and a batch makes thousands of them
+    destination, patience = Destination(output, account.note), Patience(account.complain)
     for name in names:
         with open_input(name) as file, naming(name):
-            for outcome in outcomes_of(pipeline, pieces_of(file, advance), name, account.tally):
-                out.write(jsontext.encode_lines(outcome.events))
-                out.flush()
-                account.note(Leftovers().add(outcome, name))
+            outcomes = outcomes_of(pipeline, pieces_of(file, advance), name, account.tally)
+            flow(outcomes, partial(destination.deliver, name=name), patience)
 
 
 def _on_cluster(
@@ -126,31 +157,28 @@ def _on_cluster(
     output: str,
     address: str,
     piece: int,
-    account: _Account,
+    account: Account,
 ) -> None:
-    try:
+    with needing("cluster", "--cluster"):
         from agent.runtime.cluster.bundle import Bundle
         from agent.runtime.cluster.job import run_on_cluster
-    except ImportError:
-        raise AgentError(
-            "--cluster needs Dask. Install the agent with its extra: pip install '.[cluster]'"
-        ) from None
     bundle = Bundle.pack(text, pipeline, setup)
     pipeline.environment.registry.path.close()  # or local workers would inherit the path, beside their copy
     for result in run_on_cluster(pipeline, bundle, names, output, address, piece):
         account.tally.add(result.tally)
-        account.note(result.leftovers)
+        account.escaped += result.escaped
+        Patience(account.complain).insist(partial(account.note, result.leftovers))
 
 
 @contextmanager
-def _progress(names: list[str], out: IO[bytes]) -> Iterator[Callable[[int], None] | None]:
-    if not sys.stderr.isatty() or out.isatty():
+def _progress(names: list[str], shows_events: bool) -> Iterator[Callable[[int], None] | None]:
+    if not sys.stderr.isatty() or shows_events:
         yield None
         return
     from rich.console import Console
     from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn, TransferSpeedColumn
 
-    total = None if "-" in names else sum(Path(name).stat().st_size for name in names)
+    total = None if "-" in names else sum(place_of(name).size() for name in names)
     columns = (BarColumn(), DownloadColumn(), TransferSpeedColumn(), TimeRemainingColumn())
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
         task = progress.add_task("", total=total)

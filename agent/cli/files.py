@@ -4,29 +4,30 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from itertools import chain
 from pathlib import Path
 from typing import IO, BinaryIO
 
-from agent.connectors.files import pieces_of, whole_file
+from agent.connectors.files.places import OnDisk
+from agent.connectors.files.reading import open_input, pieces_of
 from agent.errors import AgentError, did_you_mean, naming
 from agent.formats.known import signed_format
 from agent.limits import Limits
 from agent.pipeline.documents.dfs import is_dfs
 from agent.runtime.inputs import head_of, sample_of
-from agent.runtime.resent import is_errors_file
 from agent.runtime.saved import read_saved, saved_files
-
-
-def open_input(name: str) -> BinaryIO:
-    """Unbuffered, so that a pipe gives what it has at once."""
-    return open(sys.stdin.fileno() if name == "-" else name, "rb", buffering=0, closefd=name != "-")
 
 
 def read_sample(name: str, size: int, limits: Limits) -> tuple[bytes, bool]:
     """The start of a file, and whether that is all of it."""
     size = min(size, limits.max_body)
     with open_input(name) as file, naming(name):
-        head, whole = head_of(filter(None, pieces_of(file)), size, limits.max_body)
+        pieces = filter(None, pieces_of(file))
+        first = next(pieces, b"")
+        pieces, binary = filter(None, chain([first], pieces)), signed_format(first)
+        if binary and (short := binary.shortened(pieces, size)):
+            return short
+        head, whole = head_of(pieces, size, limits.max_body)
     return (head if whole or signed_format(head) else sample_of(head[:size], whole)), whole
 
 
@@ -58,29 +59,7 @@ def refuse_to_replace(target: str | None, option: str, inputs: Iterable[str | No
 
 
 def output_file(name: str) -> AbstractContextManager[IO[bytes]]:
-    """A device or a pipe is written as it is. Any other file appears only when it is whole."""
-    target = Path(name).resolve()
-    if Path(name).exists() and not Path(name).is_file():
-        return Path(name).open("wb")
-    if not target.parent.is_dir():
-        raise AgentError(f"{name}: there is no folder {target.parent}.")
-    return whole_file(str(target))
-
-
-def errors_file(name: str) -> BinaryIO:
-    """Open to add to, as the failures of earlier runs may be the only copy of their records."""
-    path, ending = Path(name), b""
-    if path.is_file() and path.stat().st_size:
-        with path.open("rb") as earlier:
-            if not is_errors_file(earlier.readline()):
-                raise AgentError(
-                    f"--errors {name} holds something other than failed records. Choose another name."
-                )
-            earlier.seek(-1, os.SEEK_END)
-            ending = b"\n" * (earlier.read() != b"\n")  # a run that was killed may have left half a line
-    file = path.open("ab")
-    file.write(ending)
-    return file
+    return OnDisk(name).writing()
 
 
 def take_standard_output() -> BinaryIO:

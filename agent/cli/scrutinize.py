@@ -14,8 +14,11 @@ from rich.text import Text
 
 from agent.cli.cases import add_cases
 from agent.cli.files import output_file, read_sample, refuse_to_replace, take_standard_output
+from agent.cli.live import sample_of_live
 from agent.cli.terminal import console_on, plain, pretty, query_of, show, show_questions
-from agent.connectors.files import STANDARD_INPUT, files_among
+from agent.connectors.addresses import with_variables, without_passwords
+from agent.connectors.files.reading import STANDARD_INPUT, files_among
+from agent.connectors.known import is_live
 from agent.errors import AgentError
 from agent.limits import Limits
 from agent.pipeline import to_yaml
@@ -44,35 +47,59 @@ def run(
     cases: str | None,
     answers: tuple[str, ...],
     sample: int,
+    wait: float,
+    field: str | None,
 ) -> None:
-    names = files_among(files)
+    names = _names_among(files, field)
     refuse_to_replace(save, "--save", names)
     if cases and not save:
         raise AgentError("--cases goes with --save, as a case belongs to a pipeline.")
     with take_standard_output() as out:
-        samples, notes = _samples(names, min(sample, setup.limits.max_body // len(names)), setup.limits)
+        size = min(sample, setup.limits.max_body // len(names))
+        samples, notes, beside = _samples(names, size, setup.limits, wait, field)
         report = scrutinize(samples, query_of(answers), environment := setup.load())
         report["warnings"][:0] = notes
+        report["pipeline"]["shape"] |= {
+            name: {"type": kind, "optional": True} for name, kind in beside.items()
+        }
         for note in notes if as_json else ():
             print(note, file=sys.stderr)
         if save:
-            with output_file(save) as saved:
-                saved.write(
-                    pretty(report["pipeline"])
-                    if save.endswith(".json")
-                    else to_yaml(report["pipeline"]).encode()
-                )
+            _save(report["pipeline"], save)
         if cases:
             print(add_cases(report["pipeline"], samples, Path(cases), environment), file=sys.stderr)
         if as_json:
             out.write(pretty(report))
         else:
             with console_on(out) as console:
-                _show(report, console, files, save)
+                _show(
+                    report,
+                    console,
+                    [*map(without_passwords, files), *(["--field", field] if field else [])],
+                    save,
+                )
 
 
-def _samples(names: list[str], size: int, limits: Limits) -> tuple[Files, list[str]]:
-    """The start of each file, and a note on each that was longer."""
+def _names_among(files: tuple[str, ...], field: str | None) -> list[str]:
+    if len(files) == 1 and is_live(files[0]):
+        return [with_variables(files[0])]
+    if field or any(map(is_live, files)):
+        raise AgentError("A broker or a port is scrutinized by itself, and --field is only for those.")
+    return files_among(files)
+
+
+def _save(pipeline: dict[str, Any], name: str) -> None:
+    with output_file(name) as saved:
+        saved.write(pretty(pipeline) if name.endswith(".json") else to_yaml(pipeline).encode())
+
+
+def _samples(
+    names: list[str], size: int, limits: Limits, wait: float, field: str | None
+) -> tuple[Files, list[str], dict[str, str]]:
+    """The start of each file; a note on each that was longer; and the fields that a feed would add."""
+    if is_live(names[0]):
+        data, beside = sample_of_live(names[0], field, wait, size, limits)
+        return [(None, data)], [], beside
     samples, notes = [], []
     for name in names:
         data, is_whole = read_sample(name, size, limits)
@@ -80,7 +107,7 @@ def _samples(names: list[str], size: int, limits: Limits) -> tuple[Files, list[s
         if not is_whole:
             which = f" of {name}" * (len(names) > 1)
             notes.append(f"Only the first {len(data):,} bytes{which} were read; --sample sets how many.")
-    return samples, notes
+    return samples, notes, {}
 
 
 def _files_table(files: list[dict[str, Any]]) -> Table:
@@ -166,7 +193,7 @@ def _offer_lines(suggestions: list[dict[str, Any]]) -> Iterator[tuple[str, str]]
             yield f"Offered: {offer['text']}.  --set {shlex.quote('apply=' + offer['id'])}", "dim"
 
 
-def _show(report: dict[str, Any], console: Console, files: tuple[str, ...], save: str | None) -> None:
+def _show(report: dict[str, Any], console: Console, arguments: list[str], save: str | None) -> None:
     say = partial(show, console)
     say(report["summary"], "bold")
     if report["files"]:
@@ -184,7 +211,7 @@ def _show(report: dict[str, Any], console: Console, files: tuple[str, ...], save
     show_questions(report["questions"], console)
     console.print()
     say(
-        f"Saved. Next: agent enrich {shlex.quote(save)} {shlex.join(files)}"
+        f"Saved. Next: agent enrich {shlex.quote(save)} {shlex.join(arguments)}"
         if save
         else "Add --save pipeline.yaml to keep the pipeline."
     )

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from agent.cli.differences import ABSENT, as_json, differences
-from agent.cli.files import open_input, pipeline_text, take_standard_output
+from agent.cli.files import pipeline_text, take_standard_output
 from agent.cli.terminal import console_on, pretty, show
-from agent.connectors.files import STANDARD_INPUT, pieces_of
+from agent.connectors.files.reading import STANDARD_INPUT, open_input, pieces_of
 from agent.errors import naming
 from agent.pipeline import Pipeline
 from agent.pipeline.trace import Visit, trace

@@ -12,7 +12,7 @@ from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.keys import source_of
 from agent.formats.resend import read_again
 from agent.limits import Limits
-from agent.pipeline import Outcome, Run
+from agent.pipeline import Outcome, Pipeline, Run
 from agent.values import jsontext
 from agent.values.jsontext import as_text
 from agent.values.words import spread
@@ -104,6 +104,12 @@ class Sampler:
         self.reasons: dict[str, str] = {}
         self.picks = Picks()
 
+    @classmethod
+    def of(cls, pipeline: Pipeline, source: Format | None, first_wanted: int | None) -> "Sampler | None":
+        """`first_wanted` is as `Watch.wanted` gives it."""
+        is_own = source is (pipeline.document.source or JSON_EVENTS)
+        return None if first_wanted is None else cls(first_wanted, None if is_own else source)
+
     def picking(self, batches: Iterable[Records]) -> Iterator[Records]:
         for records in batches:
             lead = min(self._first, len(records.inputs))
@@ -116,11 +122,14 @@ class Sampler:
 
     def failures(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
         for outcome in outcomes:
-            for detail in spread(outcome.details, self._from_each_batch):
-                self._keep(self.picks.failed, detail.header, detail.record)
-            for error, detail in zip(outcome.errors, outcome.details, strict=True):
-                self.reasons.setdefault(error["step"], detail.discreet_message)
+            self.note_failures(outcome)
             yield outcome
+
+    def note_failures(self, outcome: Outcome) -> None:
+        for detail in spread(outcome.details, self._from_each_batch):
+            self._keep(self.picks.failed, detail.header, detail.record)
+        for error, detail in zip(outcome.errors, outcome.details, strict=True):
+            self.reasons.setdefault(error["step"], detail.discreet_message)
 
     def _keep(self, picks: list[Pick], header: str | None, given: Any) -> None:
         if len(text := as_text(given)) <= _LONGEST_PICK:

@@ -28,7 +28,7 @@ _LONG_TYPES = {
     "instant": ("TEXT", "VARCHAR"),
 }
 _POSTGRESQL_NAME_BYTES = 63
-_POSTGRESQL_SYSTEM_COLUMNS = ("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid")
+SYSTEM_COLUMNS = ("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid")
 _DUCKDB_ROUNDS = (
     "-- DuckDB's JSON reader rounds long decimals. To keep every digit, cast them to text first.\n"
 )
@@ -74,7 +74,7 @@ def postgresql_names(fields: Collection[str], taken: Collection[str] = ()) -> di
     names = {}
     for field in filter(is_postgresql_name, fields):
         name = field
-        while name in _POSTGRESQL_SYSTEM_COLUMNS or name in taken or (name != field and name in fields):
+        while name in SYSTEM_COLUMNS or name in taken or (name != field and name in fields):
             name += "_"
         names[field] = name
     return names

@@ -3,7 +3,7 @@
 import base64
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.rollback import Rollback, parted_for_rollback
 from agent.pipeline.stages import Stage
 from agent.pipeline.tally import Tally
+from agent.schema.cells import Refused
 from agent.values import jsontext
 from agent.values.jsontext import Event
 
@@ -37,6 +38,8 @@ class Outcome:
     set_aside: list[dict[str, Any]] = field(default_factory=list)
     details: list[Detail] = field(default_factory=list)
     """One for each error."""
+    refuse: Callable[[Refused], None] = field(default=lambda _: None, compare=False, repr=False)
+    """Makes errors of the records whose events an output would not take."""
 
     def without_values(self) -> "Outcome":
         """As a pipeline that masks may show it: with nothing in it that the mask has not seen."""
@@ -109,6 +112,13 @@ class Run:
             ledger.fail(records.first + place, Misfit(fault, records.discreet.get(place, fault)))
         if self.pipeline.expectation:
             self.pipeline.expectation.hold_all(batch)
+        for event, origin in zip(batch.events, batch.origins, strict=True) if records.beside else ():
+            beside = records.beside.get(origin - records.first, {})
+            if taken := next(filter(event.__contains__, beside), None):
+                ledger.fail(
+                    origin, Misfit.discreetly(f"the record has a field {taken!r}, which its input adds")
+                )
+            event |= jsontext.copy_of(beside)
         if len(ledger.failures) > failed_before:
             batch.drop_failed()
 
@@ -157,8 +167,9 @@ class Run:
         end, ledger = self._first_still_open(batch), self._ledger
         done = self._take_done(batch, end)
         outcome.events = done.events
+        outcome.refuse = partial(self._refuse, self._open[:], done, outcome.errors, outcome.details)
         for index in sorted(index for index in ledger.failures if index < end):
-            self._report(index, ledger.failures.pop(index), outcome)
+            self._report(self._open, index, ledger.failures.pop(index), outcome)
         ledger.bound = {origin: groups for origin, groups in ledger.bound.items() if origin >= end}
         ledger.unparsed = {index: texts for index, texts in ledger.unparsed.items() if index >= end}
         ledger.exploded = {index: lists for index, lists in ledger.exploded.items() if index >= end}
@@ -190,8 +201,19 @@ class Run:
             done.keep([origin < end for origin in done.origins])
         return done
 
-    def _report(self, index: int, failure: Failure, outcome: Outcome) -> None:
-        records = next(records for records in reversed(self._open) if records.first <= index)
+    def _refuse(
+        self, read: list[Records], done: Batch, errors: list[Event], details: list[Detail], refused: Refused
+    ) -> None:
+        """It is given an outcome's lists and not the outcome, which would make a cycle of every batch."""
+        reasons = {done.origins[place]: misfit for place, misfit in sorted(refused.items())}
+        for index, misfit in reasons.items():
+            failure = Failure("output", str(misfit), misfit.discreet or "the output refuses the event")
+            self._report(read, index, failure, Outcome(errors=errors, details=details))
+        self.counts["emitted"] -= len(refused)
+        self.counts["failed"] += len(reasons)
+
+    def _report(self, read: list[Records], index: int, failure: Failure, outcome: Outcome) -> None:
+        records = next(records for records in reversed(read) if records.first <= index)
         place = index - records.first
         given = records.inputs[place]
         if self.source and place not in records.faults:
@@ -199,6 +221,8 @@ class Run:
         error = {"index": index, "step": failure.step, "message": failure.message, "input": given}
         if records.file:
             error["file"] = records.file
+        if beside := records.beside.get(place):
+            error["beside"] = beside
         if raw := records.undecoded.get(place):
             error["input_base64"] = base64.b64encode(raw).decode()
             error["encoding"] = self.source and self.source.encoding

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
-from agent.connectors.files import PAUSE, STANDARD_INPUT
+from agent.connectors.files.reading import PAUSE, STANDARD_INPUT
 from agent.formats import JSON_EVENTS, Format, Reader, Records
 from agent.formats.known import signed_format
 from agent.pipeline import Outcome, Pipeline, Run
@@ -60,7 +60,6 @@ def records_of(
     pipeline: Pipeline, pieces: Iterator[bytes], name: str | None
 ) -> tuple[Format, Iterator[Records | None]]:
     """An input's source, and its batches. None follows the last batch before a pause."""
-    pipeline.start_file()
     source, head, is_whole = opening_of(pipeline, pieces, name)
     if source is None:
         return resent(pipeline, chain([head], pieces))
@@ -79,6 +78,7 @@ def _batches(reader: Reader, pieces: Iterable[bytes]) -> Iterator[Records | None
 
 def outcomes_of(pipeline: Pipeline, pieces: Iterator[bytes], name: str, tally: Tally) -> Iterator[Outcome]:
     """Run one input through the pipeline, and add to `tally`."""
+    pipeline.start_file()
     source, batches = records_of(pipeline, pieces, name)
     return Run(pipeline, source, tally, None if name == STANDARD_INPUT else name).over(batches)
 
@@ -103,3 +103,8 @@ class Leftovers:
         self.errors_without_values += [error | {"file": name} for error in outcome.without_values().errors]
         self.set_aside += [entry | {"file": name} for entry in outcome.set_aside]
         return self
+
+    def extend(self, other: "Leftovers") -> None:
+        self.errors += other.errors
+        self.errors_without_values += other.errors_without_values
+        self.set_aside += other.set_aside

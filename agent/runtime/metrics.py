@@ -1,17 +1,34 @@
 """Counts for `/metrics`. Labels are saved names, kinds of step, routes and statuses, so their number is bounded."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from prometheus_client.core import CounterMetricFamily, Metric
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from agent.runtime.feeds.health import FeedStatus
 from agent.runtime.workers.messages import Ran
+
+_Kind = type[CounterMetricFamily | GaugeMetricFamily]
 
 INLINE = "(inline)"
 
 _COUNTS = ("received", "emitted", "failed", "dropped")
+_FEED_COUNTS = {
+    "set_aside": "Lines set aside, such as titles.",
+    "escaped": "CSV cells that got an apostrophe.",
+    "lost": "Datagrams that the system dropped.",
+    "retries": "Attempts that failed.",
+}
+_FEED_GAUGES: dict[str, tuple[str, Callable[[FeedStatus], Any]]] = {
+    "up": ("Whether nothing holds it up.", lambda feed: not feed.problems),
+    "backlog": ("Messages, requests or bytes of files that wait.", lambda feed: feed.backlog),
+    "last_error_timestamp_seconds": (
+        "When an attempt last failed, or 0.",
+        lambda feed: feed.last_error.time.timestamp() if feed.last_error else 0,
+    ),
+}
 
 
 class Metrics(Collector):
@@ -22,6 +39,7 @@ class Metrics(Collector):
         self.request_seconds: defaultdict[str, float] = defaultdict(float)
         self.restarts: Counter[str] = Counter({"crash": 0, "timeout": 0})
         self.resets: Counter[str] = Counter()
+        self.feeds: list[FeedStatus] = []
 
     def count_run(self, pipeline: str, ran: Ran) -> None:
         totals = self.pipelines[pipeline]
@@ -56,10 +74,28 @@ class Metrics(Collector):
         yield _family(
             "agent_state_resets", "Times that a pipeline lost its state.", ["pipeline"], self.resets
         )
+        yield from self._of_feeds() if self.feeds else ()
+
+    def _of_feeds(self) -> Iterator[Metric]:
+        for name in _COUNTS:
+            rows = {feed.name: feed.counts[name] for feed in self.feeds}
+            yield _family(f"agent_feed_{name}", f"Records {name}.", ["feed"], rows)
+        for name, meaning in _FEED_COUNTS.items():
+            yield _family(
+                f"agent_feed_{name}",
+                meaning,
+                ["feed"],
+                {feed.name: getattr(feed, name) for feed in self.feeds},
+            )
+        for name, (meaning, measure) in _FEED_GAUGES.items():
+            rows = {feed.name: measure(feed) for feed in self.feeds}
+            yield _family(f"agent_feed_{name}", meaning, ["feed"], rows, GaugeMetricFamily)
 
 
-def _family(name: str, meaning: str, labels: list[str], rows: dict[Any, Any]) -> Metric:
-    family = CounterMetricFamily(name, meaning, labels=labels)
+def _family(
+    name: str, meaning: str, labels: list[str], rows: dict[Any, Any], kind: _Kind = CounterMetricFamily
+) -> Metric:
+    family = kind(name, meaning, labels=labels)
     for key, amount in rows.items():
         family.add_metric(key if isinstance(key, tuple) else [key], amount)
     return family

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 from typing import NamedTuple
 
-from agent.connectors.files import STANDARD_INPUT
+from agent.connectors.files.reading import STANDARD_INPUT
 from agent.errors import SourceError
 from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.compression import PiecesFile
@@ -15,6 +15,7 @@ from agent.formats.keys import Keys
 from agent.formats.resend import Kept, read_again
 from agent.pipeline import Pipeline
 from agent.values import jsontext
+from agent.values.jsontext import Event
 
 _ERROR_KEYS = {"index", "step", "message", "input", "file"}
 _REMARK = re.compile(rb"[^{].{0,1000}?, line \d+, set aside \(|[\d,]+ received, |warning: ")
@@ -24,6 +25,7 @@ _SAMPLE_RECORDS = 1000
 class _Origin(NamedTuple):
     file: str
     variant: int | None
+    beside: Event | None
 
 
 def is_errors_file(head: bytes) -> bool:
@@ -57,6 +59,7 @@ def _batches(pipeline: Pipeline, entries: Iterator[tuple[_Origin, Kept]]) -> Ite
         ):
             records.first, count = count, count + len(records.inputs)
             records.file = None if origin.file == STANDARD_INPUT else origin.file
+            records.beside = dict.fromkeys(range(len(records.inputs)), origin.beside) if origin.beside else {}
             yield records
 
 
@@ -64,7 +67,7 @@ def _source_of(pipeline: Pipeline, head: list[Kept], origin: _Origin) -> Format:
     limits = pipeline.environment.limits
     if pipeline.variants:
         return pipeline.chooser.choose(
-            pipeline.variants, lambda source: read_again(head, source, limits), *origin
+            pipeline.variants, lambda source: read_again(head, source, limits), origin.file, origin.variant
         )
     sample = "\n".join([*filter(None, [head[0][0]]), *(jsontext.as_text(given) for _, given in head)])
     return pipeline.source_for(sample.encode(errors="surrogateescape"))
@@ -79,10 +82,8 @@ def _kept(line: bytes, keys: Keys) -> tuple[_Origin, Kept]:
         if entry.get("encoding") == encoding and keys.get("check_encoding", True):
             encoding = "utf-8"  # nothing has been mended, so bytes that are not UTF-8 fail again
         given = base64.b64decode(raw).decode(encoding, "surrogateescape") if raw else entry["input"]
-        return _Origin(str(entry.get("file", STANDARD_INPUT)), entry.get("variant")), (
-            entry.get("header"),
-            given,
-        )
+        origin = _Origin(str(entry.get("file", STANDARD_INPUT)), entry.get("variant"), entry.get("beside"))
+        return origin, (entry.get("header"), given)
     except (*jsontext.DECODE_ERRORS, KeyError, AttributeError):
         raise SourceError(
             "A line in this file of failed records is not an error with its input. Mend or remove it."

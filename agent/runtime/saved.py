@@ -4,7 +4,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from agent.connectors.files import DISK, whole_file
+from agent.connectors.files.places import move, whole_file
 from agent.errors import AgentError, PipelineError
 from agent.pipeline import Pipeline
 from agent.pipeline.step import Environment
@@ -57,11 +57,11 @@ def save(folder: Path, name: str, text: bytes, suffix: str) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     wanted = folder / f"{name}{suffix}"
     present, *others = saved_files(folder).get(name, [wanted])
-    with whole_file(str(present)) as file:
+    with whole_file(present) as file:
         file.write(text)
     for other in others:
         other.unlink()
     if (present.suffix, suffix) == (".yml", ".yaml"):
         wanted = present
-    DISK.mv(str(present), str(wanted))
+    move(present, wanted)
     return wanted

@@ -5,17 +5,23 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
 
+from agent.connectors.contract import Delivery, Messages
 from agent.drift.watch import Watch
 from agent.errors import AgentError, NotFoundError, PipelineError, Refusal, did_you_mean
 from agent.plugins.path import split_entries
 from agent.runtime import saved
+from agent.runtime.feeds.feed import Feed, read_feeds
+from agent.runtime.feeds.supervisor import Supervisor
 from agent.runtime.metrics import INLINE, Metrics
 from agent.runtime.states import States
 from agent.runtime.workers.messages import (
+    Carried,
+    Carry,
     Check,
     Checked,
     Drift,
@@ -57,12 +63,37 @@ class Service:
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # with each pipeline's state
         self._changing = asyncio.Lock()
         self._plugin_files = self._plugin_versions()
+        self.feeds = {feed.name: Supervisor(feed, settings.state, self._carry) for feed in self._read_feeds()}
+        self.metrics.feeds = [feed.status for feed in self.feeds.values()]
+
+    def _read_feeds(self) -> list[Feed]:
+        settings = self.settings
+        if settings.feeds and self.states.problem:
+            raise AgentError(
+                f"Feeds keep their failures and positions under --state, and {self.states.problem}."
+            )
+        return read_feeds(settings.feeds, settings.state, settings.setup.limits) if settings.feeds else []
 
     async def start(self) -> None:
         await self.pool.template.ready(max(30, self.settings.timeout))
         self._say_what_was_loaded()
         await self.pool.start()
         await self._read_folder()
+
+    def start_feeds(self) -> None:
+        for feed in self.feeds.values():
+            feed.start()
+
+    async def stop_feeds(self) -> None:
+        await asyncio.gather(*(feed.stop(self.settings.timeout) for feed in self.feeds.values()))
+
+    def feed_for_requests(self, name: str) -> Supervisor:
+        if name not in self.feeds:
+            hint = did_you_mean(name, self.feeds) or " The operator names feeds in the file of --feeds."
+            raise NotFoundError(f"There is no feed {name[:100]!r}.{hint}")
+        if self.feeds[name].feed.input:
+            raise NotFoundError(f"The feed {name} has an input of its own, and takes no requests.")
+        return self.feeds[name]
 
     def find(self, name: str) -> Saved:
         if name in self.pipelines:
@@ -80,27 +111,41 @@ class Service:
             reply = await self.pool.run(job, body)
             if isinstance(reply.message, NamesSaved):
                 return await self.enrich(job, body, reply.message.name)
-        elif self.find(name).facts.stateful:
-            async with self._turns[name]:
-                reply = await self._run_saved(job, body, name)
         else:
-            reply = await self._run_saved(job, body, name)
+            async with self._turn_of(name):
+                pipeline = self._make_ready(job, name)
+                reply = await self.pool.run(job, body, name if pipeline.facts.stateful else None)
+                await self._keep(cast(Ran, reply.message), name, pipeline)
         ran = cast(Ran, reply.message)
         if name is None or name in self.pipelines:
             self.metrics.count_run(name or INLINE, ran)
         return ran, reply.pieces
 
-    async def _run_saved(self, job: Enrich, body: list[bytes], name: str) -> Reply:
-        """State is kept before anything is answered, and only then."""
+    async def _carry(self, feed: Feed, delivery: Delivery, body: list[bytes]) -> Carried:
+        job, name = Carry(feed, delivery), feed.pipeline
+        if isinstance(delivery, Messages) and delivery.is_given_up:
+            return cast(Carried, (await self.pool.run_for_feed(job, body, feed.name)).message)
+        async with self._turn_of(name):
+            pipeline = self._make_ready(job, name)
+            carried = cast(Carried, (await self.pool.run_for_feed(job, body, feed.name)).message)
+            await self._keep(carried.ran, name, pipeline)
+        self.metrics.count_run(name, carried.ran)
+        return carried
+
+    def _turn_of(self, name: str) -> AbstractAsyncContextManager[object]:
+        return self._turns[name] if self.find(name).facts.stateful else nullcontext()
+
+    def _make_ready(self, job: Enrich | Carry, name: str) -> Saved:
         pipeline, kept = self.find(name), self.states.get(name)
         job.saved = SavedText(name, pipeline.text, kept.state if kept else None)
         job.first_wanted = pipeline.watch.wanted() if self.settings.drift else None
-        reply = await self.pool.run(job, body, name if pipeline.facts.stateful else None)
-        ran = cast(Ran, reply.message)
+        return pipeline
+
+    async def _keep(self, ran: Ran, name: str, pipeline: Saved) -> None:
+        """State is kept before anything is answered or acknowledged, and only then."""
         if ran.state is not None:
             await asyncio.to_thread(self.states.put, name, pipeline.facts.digest, ran.state)
         pipeline.watch.note(ran.watched)
-        return reply
 
     async def look(self, job: Export | Trace, body: list[bytes], name: str | None = None) -> Reply:
         """Run a job that leaves a saved pipeline as it is."""

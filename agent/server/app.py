@@ -16,6 +16,7 @@ from agent.errors import AgentError, Refusal
 from agent.plugins.loader import shipped
 from agent.runtime.service import Service
 from agent.server import openapi
+from agent.server.feeds import add_feed_routes
 from agent.server.gate import problem_reply
 from agent.server.intake import Intake
 from agent.server.routes import (
@@ -39,7 +40,13 @@ def create_app(service: Service) -> ASGIApp:
         redirect_slashes=False,
     )
     intake = Intake(service.settings)
-    for add_routes in (add_work_routes, add_trace_routes, add_pipeline_routes, add_status_routes):
+    for add_routes in (
+        add_work_routes,
+        add_feed_routes,
+        add_trace_routes,
+        add_pipeline_routes,
+        add_status_routes,
+    ):
         add_routes(app, service, intake)
     _add_page(app)
 

@@ -47,6 +47,7 @@ _NAMED = {"anyOf": [_ref("Pipeline"), TEXT], "description": "A document, YAML or
 
 DATA = content("application/octet-stream", _BYTES, "item;price\nPump;1.480,50\n")
 EVENTS = content("application/json", _EVENTS, _SOME_EVENTS)
+OTLP = content("application/json", {"type": "object"}) | content("application/x-protobuf", _BYTES)
 PIPELINE = content("application/json", _ref("Pipeline"), _A_PIPELINE) | content(
     "text/plain", TEXT, "|cast('price').type('decimal')"
 )

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from agent.runtime.feeds.health import FeedStatus
 from agent.runtime.workers.pool import WorkerStatus
 from agent.scrutinizer.report import Counts
 
@@ -31,6 +32,11 @@ class SavedPipelines(BaseModel):
     pipelines: list[SavedPipeline]
 
 
+class Delivered(BaseModel):
+    counts: Counts
+    warnings: list[str]
+
+
 class Health(BaseModel):
     status: Literal["ok"] = "ok"
 
@@ -48,6 +54,7 @@ class Status(BaseModel):
     worker_restarts: dict[str, int]
     pipelines: list[str]
     broken_pipelines: dict[str, list[str]]
+    feeds: list[FeedStatus]
     reload_problems: list[str]
     state: StateStatus
     limits: dict[str, int | float]

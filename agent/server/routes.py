@@ -235,7 +235,7 @@ def add_status_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     async def health() -> Health:
         return Health()
 
-    @app.get("/status", summary="Workers, pipelines and limits")
+    @app.get("/status", summary="Workers, pipelines, feeds and limits")
     async def status() -> Status:
         settings, states = service.settings, service.states
         own_limits = {
@@ -251,6 +251,7 @@ def add_status_routes(app: FastAPI, service: Service, intake: Intake) -> None:
             worker_restarts=service.metrics.restarts,
             pipelines=sorted(service.pipelines),
             broken_pipelines=service.broken,
+            feeds=service.metrics.feeds,
             reload_problems=service.reload_problems,
             state=StateStatus(
                 kept_in="memory" if states.problem else str(states.file), problem=states.problem

@@ -92,7 +92,9 @@ async def _serve(settings: Settings, template: Template) -> None:
         log.info("Listening on http://%s:%d", f"[{host}]" if ":" in host else host, port)
         gc.freeze()
         tune_for_batches()
+        service.start_feeds()
         await server.serve([listener])
+        await service.stop_feeds()
         gate.requests.flush()
     finally:
         service.pool.stop()

@@ -1,15 +1,20 @@
 """A real scheduler and two worker processes, on loopback."""
 
 import gzip
+import io
 import json
 import subprocess
 import sys
 from contextlib import contextmanager
 
+import boto3
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
+from tests import services
 from tests.helpers import EXAMPLES
-from tests.running import command, eventually
+from tests.running import command, eventually, in_background
 
 FRAGILE = """
 import os, pathlib, signal
@@ -50,12 +55,17 @@ def dask(folder, *arguments):
             process.kill()
 
 
+@contextmanager
+def scheduler(folder):
+    file = folder / "scheduler.json"
+    with dask(folder, "scheduler", "--port", "0", "--scheduler-file", file):
+        yield json.loads(eventually(lambda: file.exists() and file.read_text(), 60))["address"]
+
+
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cluster")
-    file = folder / "scheduler.json"
-    with dask(folder, "scheduler", "--port", "0", "--scheduler-file", file):
-        address = json.loads(eventually(lambda: file.exists() and file.read_text(), 60))["address"]
+    with scheduler(folder) as address:
         worker = ("worker", address, "--no-nanny", "--nthreads", "1")
         with dask(folder, *worker) as one, dask(folder, *worker) as other:
             yield address, [one, other]
@@ -169,3 +179,85 @@ def test_plug_ins_and_lookups_travel_and_a_killed_worker_loses_nothing(cluster, 
     assert counts == {"received": 3000, "emitted": 2996, "failed": 4, "dropped": 0}
     assert sorted(worker.poll() is None for worker in workers) == [False, True]
     assert '"name":"last"' in max((tmp_path / "out").glob("*.jsonl")).read_text("utf-8")
+
+
+def test_parquet_parts_share_the_columns_that_any_needs(cluster, tmp_path):
+    (tmp_path / "in").write_text(
+        '{"n": 1, "cost": 1.5}\n' * 3000 + '{"n": 2, "cost": 1e-12, "late": [true]}\n'
+    )
+    command("enrich", "|cast('n').type('integer')", "in", "--output", "one.parquet", cwd=tmp_path)
+    done = on_cluster(cluster, "|cast('n').type('integer')", "in", "--output", "out[1].parquet", cwd=tmp_path)
+    parts = sorted((tmp_path / "out[1].parquet").iterdir())
+    assert [part.name for part in parts[:3]] == ["_JOB", "_SUCCESS", "part-00000000.parquet"], done.stderr
+    assert pa.concat_tables(map(pq.read_table, parts[2:])) == pq.read_table(tmp_path / "one.parquet")
+
+
+def test_pieces_load_one_table(cluster, database, tmp_path):
+    (tmp_path / "in").write_text(table(3000), "utf-8")
+    on_cluster(cluster, "|cast('n').type('integer')", "in", "--output", database.url, cwd=tmp_path)
+    assert database.rows("SELECT count(*), count(DISTINCT n) FROM events") == [(2996, 2996)]
+
+
+def on_cluster(cluster, *arguments, **more):
+    return command("enrich", *arguments, "--cluster", cluster[0], "--piece", "9001", **more)
+
+
+def test_an_object_store(tmp_path):
+    with services.s3() as env:
+        store = boto3.client(
+            "s3",
+            "us-east-1",
+            endpoint_url=env["AWS_ENDPOINT_URL"],
+            aws_access_key_id="dummy",
+            aws_secret_access_key="dummy",
+        )
+        store.create_bucket(Bucket="feeds")
+        for key, body in (("in[1]/", ""), ("in[1]/a[1].csv", table(3000)), ("out[1]/", "")):
+            store.put_object(Bucket="feeds", Key=key, Body=body)
+
+        def run(*more):
+            return command("enrich", "|cast('n').type('integer')", "s3://feeds/in[1]", *more, env=env)
+
+        def contents(prefix):
+            keys = [each["Key"] for each in store.list_objects_v2(Bucket="feeds", Prefix=prefix)["Contents"]]
+            return {key: store.get_object(Bucket="feeds", Key=key)["Body"].read() for key in keys}
+
+        spread = ("--cluster", "local", "--piece", "9001")
+        single, many = run(), run("--output", "s3://feeds/out[1]", *spread)
+        parts = contents("out[1]/part")
+        assert (len(parts) > 5, b"".join(parts.values()).decode(), many.stderr) == (
+            True,
+            single.stdout,
+            single.stderr,
+        )
+        assert json.loads(contents("out[1]/")["out[1]/_SUCCESS"])["counts"]["emitted"] == 2996
+
+        run("--output", "s3://feeds/all.parquet", *spread)
+        written, parts = contents("all.parquet/"), contents("all.parquet/part")
+        assert sum(pq.read_table(io.BytesIO(part)).num_rows for part in parts.values()) == 2996
+        assert written.keys() - parts.keys() == {"all.parquet/_JOB", "all.parquet/_SUCCESS"}
+
+        for more in ((), spread):
+            assert "there is no bucket fedds" in run("--output", "s3://fedds/out", *more).stderr
+        assert [bucket["Name"] for bucket in store.list_buckets()["Buckets"]] == ["feeds"]
+        store.close()
+
+
+def test_a_missing_backend_gets_a_sentence():
+    done = command(
+        "enrich", "|keep('n')", "gs://feeds/a.csv", "--cluster", "local", "--output", "gs://feeds/out"
+    )
+    assert (done.returncode, "gcsfs" in done.stderr) == (2, True)
+
+
+def test_a_job_says_that_it_has_no_workers_and_runs_once_one_comes(tmp_path):
+    (tmp_path / "in").write_text("n\n1\n")
+    with (
+        scheduler(tmp_path) as address,
+        in_background(
+            "enrich", "|keep('n')", "in", "--cluster", address, "--output", "out", cwd=tmp_path
+        ) as job,
+    ):
+        assert "no workers" in job.stderr.readline()
+        with dask(tmp_path, "worker", address, "--no-nanny"):
+            assert job.wait(60) == 0

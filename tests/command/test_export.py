@@ -1,6 +1,5 @@
 import datetime
 import json
-import os
 import re
 from decimal import Decimal
 
@@ -9,7 +8,7 @@ import jsonschema
 import psycopg
 import pytest
 
-from tests.helpers import EXAMPLES, ROOT, needs
+from tests.helpers import EXAMPLES, ROOT
 from tests.running import command
 
 AWKWARD = """"a"";DROP TABLE t;--",big,exact,at,nanos,day,ok,meta
@@ -130,18 +129,16 @@ def test_the_events_load_into_duckdb(tmp_path):
     )
 
 
-def test_the_events_load_into_postgresql(tmp_path):
-    address = needs(os.environ.get("TEST_POSTGRESQL"), "PostgreSQL (set TEST_POSTGRESQL to its address)")
+def test_the_events_load_into_postgresql(tmp_path, database):
     table, lines = exported(tmp_path, AWKWARD.encode(), "postgresql")
-    with psycopg.connect(address) as database:
-        database.execute(table)
+    with psycopg.connect(database.url) as connection:
+        connection.execute(table)
         for line in lines:
-            database.execute(
+            connection.execute(
                 'INSERT INTO "my ""events""" SELECT * FROM jsonb_populate_record(NULL::"my ""events""", %s)',
                 [line],
             )
-        row = database.execute('SELECT * FROM "my ""events""" ORDER BY ok DESC').fetchone()
-        database.rollback()
+        row = connection.execute('SELECT * FROM "my ""events""" ORDER BY ok DESC').fetchone()
     at = datetime.datetime(2024, 3, 17, 7, tzinfo=datetime.UTC)
     assert row[:7] == (
         "x",

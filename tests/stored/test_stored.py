@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.running import command
+from tests.running import command, lines_in
 
 CASES = sorted(file.parent for file in Path(__file__).parent.glob("*/*/events.jsonl"))
 
@@ -38,3 +38,12 @@ def test_stored_digests_and_what_a_node_persisted_go_on(start, tmp_path):
     agent = agent_with_state(start, tmp_path, "state-1-branches")
     events = [{"id": "a", "size": 1.5}, {"id": {"b": [True, 10]}}, {"id": "c"}]
     assert agent.post("/enrich/new", json=events).json()["events"] == [{"id": "c", "count": 3}]
+
+
+def test_a_stored_position_goes_on(feeds, tmp_path):
+    stored, positions = Path(__file__).with_name("position-1"), tmp_path / "pipelines/.state/positions"
+    positions.mkdir(parents=True)
+    (positions / "f.json").write_text((stored / "f.json").read_text().replace("FOLDER", str(tmp_path)))
+    (tmp_path / "app.log").write_bytes((stored / "app.log").read_bytes() + b'{"n": 3}\n')
+    feeds("{source: {format: jsonl}, steps: []}", f={"from": "app.log", "to": "out.jsonl"}).wait_for(1)
+    assert lines_in(tmp_path / "out.jsonl") == [{"n": 3}]

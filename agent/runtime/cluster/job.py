@@ -6,94 +6,86 @@ at that offset, with any half-read record inside it. Pieces therefore agree with
 
 import copy
 import logging
-import sys
-import uuid
 from collections import deque
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
-from dataclasses import dataclass, field
-from pathlib import Path
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count, islice
 from typing import Any
 
-import fsspec
 from distributed import Client, KilledWorker, LocalCluster
 
-from agent.connectors.files import DRAFTS, files_among, pieces_of, whole_file
-from agent.errors import AgentError, naming
-from agent.formats import Format, Reader
+from agent.connectors.files.places import place_of
+from agent.connectors.files.reading import files_among, pieces_of
+from agent.errors import AgentError
+from agent.formats import Format
 from agent.formats.compression import GZIP
-from agent.pipeline import Outcome, Pipeline, Run
+from agent.pipeline import Pipeline
 from agent.pipeline.tally import Tally
 from agent.runtime.cluster.bundle import Bundle
-from agent.runtime.inputs import Leftovers, opening_of, outcomes_of
-from agent.values import jsontext
+from agent.runtime.cluster.parts import Parts, parts_for
+from agent.runtime.cluster.pieces import File, PieceResult, Span, run_file, run_span, skim
+from agent.runtime.inputs import opening_of
 
-CLAIM, DONE = "_JOB", "_SUCCESS"
+log = logging.getLogger("agent")
 
 _TASKS_PER_CORE = 3  # submitted ahead, so that finished pieces do not pile up
-
-
-@dataclass(frozen=True)
-class Input:
-    name: str
-    url: str
-
-
-@dataclass(frozen=True)
-class Span:
-    file: Input
-    source: Format
-    start: int
-    end: int
-    last: bool
-
-
-@dataclass
-class PieceResult:
-    tally: Tally = field(default_factory=Tally)
-    leftovers: Leftovers = field(default_factory=Leftovers)
+_LOOK_SECONDS = 2  # between looks at whether there are workers
 
 
 def run_on_cluster(
     pipeline: Pipeline, bundle: Bundle, names: list[str], output: str, address: str, piece_bytes: int
 ) -> Iterator[PieceResult]:
     """Each piece's result, in order. The marker is written once the last has been taken."""
-    inputs = [file for name in names for file in _inputs(name)]
-    storage, folder = fsspec.url_to_fs(output)
-    total, parts = Tally(), 0
+    files, parts = list(map(_file_called, files_among(names))), parts_for(output, pipeline.schema)
+    total, results = Tally(), 0
     with _client(address) as client:
-        _claim(storage, folder, output)
+        parts.claim()
         shared = client.submit(copy.copy, bundle, pure=False)
-        ahead = _TASKS_PER_CORE * max(1, sum(client.nthreads().values()))
-        tasks = _tasks(client, shared, pipeline, inputs, storage.unstrip_protocol(folder), piece_bytes)
-        waiting: deque[Any] = deque()
-        while True:
-            while len(waiting) < ahead and (task := next(tasks, None)) is not None:
-                waiting.append(task)
-            if not waiting:
-                break
-            try:
-                result: PieceResult = waiting.popleft().result()
-            except KilledWorker:
-                raise AgentError(
-                    f"Part {parts} ended every worker that tried it. The job is not finished."
-                ) from None
+        for result in _results(client, _tasks(client, shared, pipeline, files, parts, piece_bytes)):
             total.add(result.tally)
-            parts += 1
+            parts.note(result.census)
+            results += 1
             yield result
-    for leftover in storage.glob(f"{folder}/{DRAFTS}"):
-        with suppress(FileNotFoundError):
-            storage.rm(leftover)
-    storage.pipe_file(f"{folder}/{DONE}", jsontext.encode({"parts": parts, "counts": total.counts}) + b"\n")
+        finishing = (client.submit(task, pure=False) for task in parts.last_tasks(results))
+        yield PieceResult(escaped=sum(_results(client, finishing)))
+    parts.mark_done(results, total.counts)
 
 
-def _inputs(name: str) -> list[Input]:
-    storage, path = fsspec.url_to_fs(name)
-    if Path(name).is_dir():
-        return [file for each in files_among([name]) for file in _inputs(each)]
-    if not storage.isfile(path):
-        raise AgentError(f"{name}: there is no such file.")
-    return [Input(name, storage.unstrip_protocol(path))]
+def _file_called(name: str) -> File:
+    try:
+        place = place_of(name).absolute()
+        return File(name, place, place.size())
+    except FileNotFoundError:
+        raise AgentError(f"{name}: there is no such file.") from None
+
+
+def _results(client: Client, tasks: Iterator[Any]) -> Iterator[Any]:
+    waiting: deque[Any] = deque()
+    for number in count():
+        ahead = _TASKS_PER_CORE * max(1, sum(client.nthreads().values()))
+        waiting.extend(islice(tasks, max(0, ahead - len(waiting))))
+        if not waiting:
+            return
+        try:
+            yield _result_of(waiting.popleft(), client)
+        except KilledWorker:
+            raise AgentError(
+                f"Part {number} ended every worker that tried it. The job is not finished."
+            ) from None
+
+
+def _result_of(task: Any, client: Client) -> Any:
+    """It goes on waiting with no workers, as a cluster may start them only once it has tasks."""
+    has_said = False
+    while not task.done():
+        with suppress(TimeoutError):
+            task.result(_LOOK_SECONDS)
+        if not (has_said or task.done() or client.nthreads()):
+            log.warning(
+                "The scheduler has no workers. The job waits for one; start it with: dask worker ADDRESS"
+            )
+            has_said = True
+    return task.result()
 
 
 @contextmanager
@@ -121,84 +113,28 @@ def _client(address: str) -> Iterator[Client]:
         yield stack.enter_context(client)
 
 
-def _claim(storage: Any, folder: str, output: str) -> None:
-    """Parts of two jobs must never mix, even if both start at once."""
-    try:
-        storage.makedirs(folder, exist_ok=True)
-        if storage.ls(folder):
-            raise FileExistsError
-    except FileNotFoundError:
-        pass  # an object store has no empty folders
-    except FileExistsError:
-        raise AgentError(f"{output} is not an empty folder. Give each job a new one.") from None
-    try:
-        with storage.open(f"{folder}/{CLAIM}", "xb") as claim:
-            claim.write(uuid.uuid4().hex.encode())
-    except FileExistsError:
-        raise AgentError(f"Another job has just taken {output}. Give each job a new folder.") from None
-
-
 def _tasks(
-    client: Client, bundle: Any, pipeline: Pipeline, inputs: list[Input], folder: str, piece_bytes: int
+    client: Client, bundle: Any, pipeline: Pipeline, files: list[File], parts: Parts, piece_bytes: int
 ) -> Iterator[Any]:
-    parts = (f"{folder}/part-{number:08}.jsonl" for number in range(10**8))
-    for file in inputs:
-        source, size = _cuttable(pipeline, file, piece_bytes)
+    targets = map(parts.target, count())
+    for file in files:
+        source, size = _cuttable(pipeline, file, piece_bytes), file.size
         if source is None:
-            yield client.submit(_run_file, bundle, file, next(parts), pure=False)
+            yield client.submit(run_file, bundle, file, next(targets), pure=False)
             continue
         reader: Any = source.reader(pipeline.environment.limits)
         for start in range(0, size, piece_bytes):
             span = Span(file, source, start, min(size, start + piece_bytes), start + piece_bytes >= size)
-            following = None if span.last else client.submit(_skim, reader, span, pure=False, priority=1)
-            yield client.submit(_run_span, bundle, reader, span, next(parts), pure=False)
+            following = None if span.last else client.submit(skim, reader, span, pure=False, priority=1)
+            yield client.submit(run_span, bundle, reader, span, next(targets), pure=False)
             reader = following
 
 
-def _cuttable(pipeline: Pipeline, file: Input, piece_bytes: int) -> tuple[Format | None, int]:
-    """The file's source if the file is to be cut, and its size. A cut would end a group early, or lose the year."""
-    with fsspec.open(file.url) as opened:
-        is_packed, size = opened.read(len(GZIP)) == GZIP, opened.seek(0, 2)
-        needs_order = pipeline.stateful or any(step.groups_events for step in pipeline.all_steps)
-        if is_packed or size <= piece_bytes or needs_order:
-            return None, size
-        opened.seek(0)
+def _cuttable(pipeline: Pipeline, file: File, piece_bytes: int) -> Format | None:
+    """The file's source, if the file is to be cut. A cut would end a group early, or lose the year."""
+    needs_order = pipeline.stateful or any(step.groups_events for step in pipeline.all_steps)
+    if file.size <= piece_bytes or needs_order or file.place.read(0, len(GZIP)) == GZIP:
+        return None
+    with file.place.open() as opened:
         source = opening_of(pipeline, pieces_of(opened), file.name).source
-    return source if source and source.cuttable else None, size
-
-
-def _read(span: Span) -> bytes:
-    storage, path = fsspec.url_to_fs(span.file.url)
-    return bytes(storage.cat_file(path, span.start, span.end))
-
-
-def _skim(reader: Reader, span: Span) -> Reader:
-    reader = copy.deepcopy(reader)
-    reader.skim(_read(span))
-    return reader
-
-
-def _run_span(bundle: Bundle, reader: Reader, span: Span, part: str) -> PieceResult:
-    result, reader = PieceResult(), copy.deepcopy(reader)
-    with bundle.opened() as pipeline:
-        outcomes = Run(pipeline, span.source, result.tally, span.file.name).over(
-            reader.feed(_read(span), span.last)
-        )
-        _write(outcomes, span.file, part, result)
-    return result
-
-
-def _run_file(bundle: Bundle, file: Input, part: str) -> PieceResult:
-    result = PieceResult()
-    with bundle.opened() as pipeline, fsspec.open(file.url) as opened, naming(file.name):
-        _write(outcomes_of(pipeline, pieces_of(opened), file.name, result.tally), file, part, result)
-    return result
-
-
-def _write(outcomes: Iterator[Outcome], file: Input, part: str, result: PieceResult) -> None:
-    """A part appears only when it is whole. A task that runs twice writes the same bytes twice."""
-    storage, path = fsspec.url_to_fs(part)
-    with whole_file(path, storage) as out, redirect_stdout(sys.stderr):
-        for outcome in outcomes:
-            out.write(jsontext.encode_lines(outcome.events))
-            result.leftovers.add(outcome, file.name)
+    return source if source and source.cuttable else None

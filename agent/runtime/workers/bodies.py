@@ -11,6 +11,7 @@ from agent.errors import AgentError
 from agent.formats import Records
 from agent.formats.documents.jsonreader import read_events
 from agent.limits import Limits
+from agent.pipeline import Pipeline
 from agent.values import jsontext
 
 
@@ -83,3 +84,9 @@ def inline_request(body: bytes, limits: Limits) -> tuple[Any, Iterator[Records]]
             f'The body must be JSON like {{"pipeline": ..., "events": [...]}}, '
             f"or a form with the parts pipeline and file: {error}."
         ) from None
+
+
+def are_events(content_type: str, pipeline: Pipeline) -> bool:
+    """Whether data for this pipeline is to be read as JSON events, and not by its source."""
+    is_json = content_type.partition(";")[0].strip().lower().endswith(("json", "jsonl", "jsonlines"))
+    return not pipeline.variants or (is_json and not any(each.source.typed for each in pipeline.variants))

@@ -1,9 +1,6 @@
 """What a worker does with each kind of job."""
 
-import hashlib
-import json
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from agent.drift.answers import read_answers
@@ -15,10 +12,23 @@ from agent.pipeline import Environment, Outcome, Pipeline, Run
 from agent.pipeline.documents.dfs import is_dfs
 from agent.pipeline.result import result_pieces
 from agent.pipeline.trace import trace
+from agent.runtime.feeds.carrier import Task
+from agent.runtime.feeds.inworker import FeedWork
+from agent.runtime.running import Running, digest_of_steps
 from agent.runtime.saved import NAME, check_saved
-from agent.runtime.workers.bodies import Part, form_part, form_parts, inline_request, parts_called, parts_in
+from agent.runtime.workers.bodies import (
+    Part,
+    are_events,
+    form_part,
+    form_parts,
+    inline_request,
+    parts_called,
+    parts_in,
+)
 from agent.runtime.workers.messages import (
     Answer,
+    Carried,
+    Carry,
     Check,
     Checked,
     Done,
@@ -39,30 +49,7 @@ from agent.values import jsontext
 Send = Callable[[bytes | memoryview], None]
 
 _CACHED_PIPELINES = 256
-
-
-class _Running:
-    """A saved pipeline in this worker. The server has the last word on its state: it knows what was answered."""
-
-    def __init__(self, text: bytes, environment: Environment) -> None:
-        self.text, self.pipeline = text, Pipeline(text, environment)
-        self._first = self._saved()
-        self._state: bytes | None = self._first
-
-    @contextmanager
-    def going_on_from(self, state: bytes | None) -> Iterator[None]:
-        known, self._state = self._state, None
-        if (state or self._first) != known:
-            saved = json.loads(self._first) | json.loads(state or self._first)
-            self.pipeline.restore_state(saved)
-        yield
-        self._state = self._saved()
-
-    def state_unless(self, given: bytes | None) -> bytes | None:
-        return None if self._state == (given or self._first) else self._state
-
-    def _saved(self) -> bytes:
-        return json.dumps(self.pipeline.save_state()).encode()
+_NO_STEPS = SavedText("", b"[]")
 
 
 class _Work(NamedTuple):
@@ -76,21 +63,20 @@ def _work_on(file: Part, pipeline: Pipeline, source: Format | None = None) -> _W
     return _Work(pipeline, *pipeline.read(file.data, source, file.file_name), file.file_name)
 
 
-def _are_events(content_type: str, pipeline: Pipeline) -> bool:
-    is_json = content_type.partition(";")[0].strip().lower().endswith(("json", "jsonl", "jsonlines"))
-    return not pipeline.variants or (is_json and not any(each.source.typed for each in pipeline.variants))
-
-
 class Jobs:
     def __init__(self, environment: Environment, send: Send) -> None:
         self.environment, self._send = environment, send
-        self._saved: dict[str, _Running] = {}
+        self._saved: dict[str, Running] = {}
+        self._feed: FeedWork | None = None
+        """A feed has a worker to itself."""
 
     def run(self, job: Job, body: bytes) -> Answer:
         """Send the reply's body, and return what the server itself should know."""
         match job:
             case Enrich():
                 return self._enrich(job, body)
+            case Carry():
+                return self._carry(job, body)
             case Scrutinize():
                 files = [
                     (part.file_name, part.data)
@@ -118,12 +104,17 @@ class Jobs:
         if isinstance(work, NamesSaved):
             return work
         run = Run(work.pipeline, work.source, name=work.name)
-        if not (job.saved and running and running.pipeline.stateful):
+        if not (job.saved and running):
             return self._run(run, work.batches, job)
         with running.going_on_from(job.saved.state):
             ran = self._run(run, work.batches, job)
         ran.state = running.state_unless(job.saved.state)
         return ran
+
+    def _carry(self, job: Carry, body: bytes) -> Carried:
+        self._feed = self._feed or FeedWork(job.feed)
+        saved = job.saved or _NO_STEPS
+        return self._feed.carry(Task(job.delivery, body, self._running(saved), saved.state), job.first_wanted)
 
     def _trace(self, job: Trace, body: bytes) -> Answer:
         """On a copy of its own, so that a saved pipeline's state stays as it is."""
@@ -135,7 +126,7 @@ class Jobs:
     def _work(self, job: Enrich | Trace, body: bytes, saved: Pipeline | None) -> _Work | NamesSaved:
         if saved and job.is_data_alone:
             file = form_part(parts_in(body, job.content_type), "file")
-            return _work_on(file, saved, JSON_EVENTS if _are_events(job.content_type, saved) else None)
+            return _work_on(file, saved, JSON_EVENTS if are_events(job.content_type, saved) else None)
         parts = form_parts(body, job.content_type)
         if parts is None:
             given, batches = inline_request(body, self.environment.limits)
@@ -151,24 +142,19 @@ class Jobs:
         )
 
     def _run(self, run: Run, batches: Iterable[Records], job: Enrich) -> Ran:
-        pipeline, source = run.pipeline, run.source
-        if job.first_wanted is None:
-            sampler, outcomes = None, run.over(batches)
-        else:
-            is_own = source is (pipeline.document.source or JSON_EVENTS)
-            sampler = Sampler(job.first_wanted, None if is_own else source)
-            outcomes = sampler.failures(run.over(sampler.picking(batches)))
-        if pipeline.masks and not job.raw:
+        sampler = Sampler.of(run.pipeline, run.source, job.first_wanted)
+        outcomes = sampler.failures(run.over(sampler.picking(batches))) if sampler else run.over(batches)
+        if run.pipeline.masks and not job.raw:
             outcomes = map(Outcome.without_values, outcomes)
         for piece in result_pieces(run, outcomes):
             self._send(piece)
         return Ran(run.counts, list(run.by_step.items()), watched_run(run, sampler))
 
-    def _running(self, saved: SavedText) -> _Running:
+    def _running(self, saved: SavedText) -> Running:
         if saved.name not in self._saved or self._saved[saved.name].text != saved.text:
             if len(self._saved) >= _CACHED_PIPELINES:
                 self._saved.clear()
-            self._saved[saved.name] = _Running(saved.text, self.environment)
+            self._saved[saved.name] = Running(saved.text, self.environment)
         return self._saved[saved.name]
 
     def _check(self, body: bytes) -> Checked:
@@ -178,7 +164,7 @@ class Jobs:
             suffix=".dfs" if is_dfs(text) else ".json" if text[0] in "{[" else ".yaml",
             steps=[step.kind for step in pipeline.steps],
             stateful=pipeline.stateful,
-            digest=_digest(pipeline.document.written.get("steps")),
+            digest=digest_of_steps(pipeline),
         )
 
     def _export(self, job: Export, body: bytes) -> Answer:
@@ -192,11 +178,6 @@ class Jobs:
         pipeline = Pipeline(job.saved.text if job.saved else given, self.environment, only_check=not sample)
         self._send(export(pipeline, job.format, job.table, sample).encode())
         return Done()
-
-
-def _digest(steps: Any) -> str:
-    """It is stored, so it must be the same in every release."""
-    return hashlib.sha256(json.dumps(steps, sort_keys=True, default=str).encode()).hexdigest()
 
 
 def _saved_name(given: Any) -> str | None:

@@ -2,9 +2,11 @@
 
 from msgspec import Struct
 
+from agent.connectors.contract import Delivery, Progress
 from agent.drift.watch import Watched
 from agent.errors import AgentError, Refusal
 from agent.plugins.registry import Inventory
+from agent.runtime.feeds.feed import Feed
 
 
 class Message(Struct, tag=True):
@@ -65,7 +67,15 @@ class Drift(_Job):
     query: list[tuple[str, str]]
 
 
-Job = Scrutinize | Enrich | Trace | Export | Check | Drift
+class Carry(_Job):
+    feed: Feed
+    delivery: Delivery
+    saved: SavedText | None = None
+    """None for messages that have been given up, which need no pipeline."""
+    first_wanted: int | None = None
+
+
+Job = Carry | Scrutinize | Enrich | Trace | Export | Check | Drift
 
 
 class Loaded(Message):
@@ -92,6 +102,14 @@ class Ran(Message):
     watched: Watched
     state: bytes | None = None
     """None if it has not changed."""
+
+
+class Carried(Message):
+    ran: Ran
+    progress: Progress | None
+    set_aside: int
+    escaped: int
+    warnings: list[str]
 
 
 class Revised(Message):
@@ -124,4 +142,4 @@ class Problem(Message):
         return Refusal(self.status, self.title, *self.problems)
 
 
-Answer = Loaded | Started | Done | NamesSaved | Ran | Revised | Checked | Problem
+Answer = Loaded | Started | Done | NamesSaved | Ran | Carried | Revised | Checked | Problem

@@ -15,6 +15,12 @@ from agent.settings import Settings
 log = logging.getLogger("agent.pool")
 
 
+class WorkerLost(Refusal):
+    def __init__(self, status: int, title: str, detail: str, activity: str) -> None:
+        super().__init__(status, title, detail)
+        self.activity = activity
+
+
 @dataclass
 class _Slot:
     """A place for one worker. Requests take it in the order in which they came."""
@@ -22,6 +28,7 @@ class _Slot:
     pipeline: str | None = None
     worker: Worker | None = None
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    feed: str | None = None
 
 
 @dataclass
@@ -29,6 +36,7 @@ class WorkerStatus:
     pid: int | None
     pipeline: str | None
     busy: bool
+    feed: str | None
 
 
 class Pool:
@@ -37,6 +45,7 @@ class Pool:
         self._shared = [_Slot() for _ in range(settings.workers)]
         self._free: asyncio.LifoQueue[_Slot] = asyncio.LifoQueue()
         self._own: dict[str, _Slot] = {}
+        self._of_feeds: dict[str, _Slot] = {}
         self._reviving = asyncio.Lock()
 
     async def start(self) -> None:
@@ -48,15 +57,7 @@ class Pool:
         """`own` names a pipeline that must have a worker to itself."""
         slot = self._own_slot(own) if own else await self._free.get()
         try:
-            async with slot.lock:
-                worker = await self._worker(slot)
-                try:
-                    return await self._ask(worker, job, body)
-                except Refusal:
-                    if worker.began or worker.timed_out:
-                        raise
-                # It had just died, and never saw this job.
-                return await self._ask(await self._worker(slot), job, body)
+            return await self._run_in(slot, job, body)
         except Refusal as refusal:
             if own and refusal.title == PipelineError.title and self._own.get(own) is slot:
                 del self._own[own]  # its nodes never started, so it has no state to keep a worker for
@@ -66,6 +67,23 @@ class Pool:
         finally:
             if not own:
                 self._free.put_nowait(slot)
+
+    async def run_for_feed(self, job: Job, body: list[bytes], feed: str) -> Reply:
+        """A feed's worker holds its connections and its files."""
+        if feed not in self._of_feeds:
+            self._of_feeds[feed] = _Slot(feed=feed)
+        return await self._run_in(self._of_feeds[feed], job, body)
+
+    async def _run_in(self, slot: _Slot, job: Job, body: list[bytes]) -> Reply:
+        async with slot.lock:
+            worker = await self._worker(slot)
+            try:
+                return await self._ask(worker, job, body)
+            except Refusal:
+                if worker.began or worker.timed_out:
+                    raise
+            # It had just died, and never saw this job.
+            return await self._ask(await self._worker(slot), job, body)
 
     async def trial(self, template: Template, pipeline: bytes) -> Checked:
         """Check a pipeline against plug-ins that are not in use yet."""
@@ -88,12 +106,9 @@ class Pool:
             where = f" in {worker.activity}" if worker.activity else ""
             if worker.timed_out:
                 detail = f"Stopped{where} after {self.settings.timeout:g} s. Send less at a time, or raise --timeout."
-                raise Refusal(504, "The request took too long", detail) from None
-            raise Refusal(
-                500,
-                "The worker ended",
-                f"The worker's process ended{where}. No event was returned; send the request again.",
-            ) from None
+                raise WorkerLost(504, "The request took too long", detail, worker.activity) from None
+            detail = f"The worker's process ended{where}. No event was returned; send the request again."
+            raise WorkerLost(500, "The worker ended", detail, worker.activity) from None
         if isinstance(reply.message, Problem):
             raise reply.message.refusal()
         return reply
@@ -107,23 +122,27 @@ class Pool:
     async def switch(self, template: Template) -> None:
         """Move to newly loaded plug-ins. Each worker finishes the request that it has."""
         old, self.template = self.template, template
-        for slot in [*self._shared, *self._own.values()]:
+        for slot in self._slots():
             async with slot.lock:
                 if slot.worker and slot.worker.template is old:
                     self._retire(slot)
         old.stop()
 
     def stop(self) -> None:
-        for slot in [*self._shared, *self._own.values()]:
+        for slot in self._slots():
             self._retire(slot)
         self.template.stop()
 
     def status(self) -> list[WorkerStatus]:
-        slots = [*self._shared, *self._own.values()]
         return [
-            WorkerStatus(slot.worker.pid if slot.worker else None, slot.pipeline, slot.lock.locked())
-            for slot in slots
+            WorkerStatus(
+                slot.worker.pid if slot.worker else None, slot.pipeline, slot.lock.locked(), slot.feed
+            )
+            for slot in self._slots()
         ]
+
+    def _slots(self) -> list[_Slot]:
+        return [*self._shared, *self._own.values(), *self._of_feeds.values()]
 
     def _own_slot(self, name: str) -> _Slot:
         if name not in self._own:

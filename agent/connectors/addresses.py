@@ -1,0 +1,91 @@
+"""The URLs that name brokers and databases. Their passwords are never shown."""
+
+import os
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from urllib.parse import quote, unquote, urlsplit
+
+from agent.errors import AgentError, did_you_mean
+
+_SCHEME = r"[A-Za-z][A-Za-z0-9+]+://"
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_SECRET_OPTION = re.compile("(?i)password|secret|passphrase|token|pem")
+_IN_A_URL = re.compile(rf"({_SCHEME}[^\s:/@]*:)\S*@|((?:password|secret)=)[^\s&]*")
+
+
+def is_url(name: str) -> bool:
+    return re.match(_SCHEME, name) is not None
+
+
+def without_passwords(text: str) -> str:
+    """For text that may quote a URL."""
+    return _IN_A_URL.sub(lambda found: f"{found[1]}***@" if found[1] else f"{found[2]}***", text)
+
+
+def with_variables(text: str) -> str:
+    """With each `${NAME}` from the environment. As a user, a password or an option, it may hold any character."""
+
+    def value_of(variable: re.Match[str]) -> str:
+        if (value := os.environ.get(variable[1])) is None:
+            raise AgentError(f"The environment variable {variable[1]} is not set.")
+        before, after = text[: variable.start()], text[variable.end() :]
+        is_login = re.fullmatch(f"{_SCHEME}[^/]*", before) and re.match("[^/]*@", after)
+        return quote(value, safe="") if is_login or re.search("[?&][^&]*=", before) else value
+
+    return _VARIABLE.sub(value_of, text)
+
+
+@dataclass(frozen=True)
+class Address:
+    scheme: str
+    hosts: str
+    """One or more, with their ports, as written."""
+    path: str
+    user: str | None = None
+    password: str | None = field(default=None, repr=False)
+    options: dict[str, str] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, url: str) -> "Address":
+        scheme, _, rest = url.partition("://")
+        authority, path, query = re.fullmatch(r"([^/?]*)/?([^?]*)\??(.*)", rest, re.DOTALL).groups()  # type: ignore[union-attr]
+        if "@" in path + query:
+            raise AgentError(
+                f"A {scheme}:// URL has an @ after its host. In a password or a name, write / ? @ as %2F %3F %40."
+            )
+        login, _, hosts = authority.rpartition("@")
+        user, _, password = map(unquote, login.partition(":"))
+        pairs = (pair.partition("=") for pair in filter(None, query.split("&")))
+        options = {unquote(name): unquote(value) for name, _, value in pairs}
+        return cls(scheme.lower(), hosts, unquote(path), user or None, password or None, options)
+
+    def __str__(self) -> str:
+        return f"{self.scheme}://{self.hosts}/{self.path}".removesuffix("/")
+
+    def host_and_port(self, usual_port: int) -> tuple[str, int]:
+        try:
+            parts = urlsplit(f"//{self.hosts}")
+            if parts.hostname:
+                return parts.hostname, parts.port or usual_port
+        except ValueError:
+            pass
+        raise AgentError(
+            f"A {self.scheme}:// URL needs a host and a port, as in {self.scheme}://127.0.0.1:{usual_port}."
+        )
+
+    def check_options(self, known: Collection[str]) -> None:
+        for name in self.options.keys() - known:
+            hint = did_you_mean(name, known) or f" It takes: {', '.join(known) or 'none'}."
+            raise AgentError(f"{self}: there is no option {name!r}.{hint}")
+
+    def sentence(self, reason: object) -> str:
+        """What a client said of it, on one line and with no secret."""
+        text = " ".join(str(reason).split()).rstrip(".")
+        secrets = [
+            self.password,
+            *(value for name, value in self.options.items() if _SECRET_OPTION.search(name)),
+        ]
+        for secret in filter(None, secrets):
+            text = text.replace(secret, "***")
+        return f"{self}: {text}."

@@ -1,0 +1,166 @@
+"""Where a file is: on this machine, or at an fsspec URL. No name is ever taken for a pattern."""
+
+import os
+import shutil
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import IO, BinaryIO, Self
+
+from agent.connectors.addresses import is_url
+from agent.errors import AgentError
+from agent.extras import needing
+
+DRAFTS = ".*.tmp"
+
+
+@dataclass(frozen=True)
+class Place(ABC):
+    name: str
+    """As the user gave it."""
+
+    def __truediv__(self, inside: str) -> Self:
+        return type(self)(f"{self.name.rstrip('/')}/{inside}")
+
+    @abstractmethod
+    def absolute(self) -> "Place":
+        """As another process finds it."""
+
+    @abstractmethod
+    def is_folder(self) -> bool: ...
+
+    @abstractmethod
+    def is_file(self) -> bool: ...
+
+    @abstractmethod
+    def check_room(self) -> None:
+        """That the folder or the bucket to write it in is there."""
+
+    @abstractmethod
+    def files_below(self) -> list[PurePath]: ...
+
+    @abstractmethod
+    def size(self) -> int: ...
+
+    @abstractmethod
+    def open(self) -> BinaryIO:
+        """To read."""
+
+    @abstractmethod
+    def read(self, start: int, end: int) -> bytes: ...
+
+    @abstractmethod
+    def writing(self) -> AbstractContextManager[IO[bytes]]:
+        """A file that appears under its name only once everything has been written."""
+
+    @abstractmethod
+    def create(self, data: bytes) -> None:
+        """With the folders above it. Raises `FileExistsError` if it is there."""
+
+    @abstractmethod
+    def remove(self) -> None: ...
+
+    @property
+    def scratch(self) -> Path | None:
+        """A folder on this machine with room for a file of its size, if one is known."""
+        return None
+
+
+def place_of(name: str) -> Place:
+    if not is_url(name) or name.startswith("file://"):
+        return OnDisk(name.removeprefix("file://"))
+    with needing("s3" if name.startswith("s3") else "cluster", f"A {name.partition(':')[0]}:// URL"):
+        from agent.connectors.files.stores import InStore
+    return InStore(name)
+
+
+class OnDisk(Place):
+    def __truediv__(self, inside: str) -> Self:
+        return type(self)(str(self.path / inside))
+
+    @property
+    def path(self) -> Path:
+        return Path(self.name)
+
+    def absolute(self) -> "OnDisk":
+        return OnDisk(str(self.path.absolute()))
+
+    def is_folder(self) -> bool:
+        return self.path.is_dir()
+
+    def is_file(self) -> bool:
+        return self.path.is_file()
+
+    def check_room(self) -> None:
+        if self.is_folder():
+            raise AgentError(f"{self.name} is a folder. Name a file.")
+        if not (self.is_special() or (folder := self.path.resolve().parent).is_dir()):
+            raise AgentError(f"{self.name}: there is no folder {folder}.")
+
+    def files_below(self) -> list[PurePath]:
+        return [path.relative_to(self.path) for path in self.path.rglob("*") if path.is_file()]
+
+    def size(self) -> int:
+        return self.path.stat().st_size
+
+    def open(self) -> BinaryIO:
+        return self.path.open("rb", buffering=0)
+
+    def read(self, start: int, end: int) -> bytes:
+        with self.path.open("rb") as file:
+            file.seek(start)
+            return file.read(end - start)
+
+    def writing(self) -> AbstractContextManager[IO[bytes]]:
+        """A device or a pipe is written as it is."""
+        self.check_room()
+        return self.path.open("wb") if self.is_special() else whole_file(self.path.resolve())
+
+    def is_special(self) -> bool:
+        return self.path.exists() and not self.path.is_file()
+
+    def create(self, data: bytes) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.path.open("xb") as file:
+            file.write(data)
+
+    def remove(self) -> None:
+        self.path.unlink(missing_ok=True)
+
+    @property
+    def scratch(self) -> Path | None:
+        return None if self.is_special() else self.path.resolve().parent
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[IO[bytes]]:
+    draft = path.with_name(DRAFTS.replace("*", uuid.uuid4().hex))
+    try:
+        with draft.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)  # before anything is written, as the old file may be private
+            yield file
+        move(draft, path)
+    except BaseException:
+        with suppress(OSError):
+            draft.unlink()
+        raise
+
+
+def move(draft: Path, path: Path) -> None:
+    """It survives a power cut."""
+    sync(draft)
+    draft.replace(path)
+    sync(path.parent)
+
+
+def sync(path: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,119 @@
+"""Outputs for an input that ends: files that appear only when they are whole."""
+
+import gzip
+import io
+import tempfile
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import partial
+from typing import IO, cast
+
+from agent.connectors.contract import Output
+from agent.connectors.files.places import Place
+from agent.connectors.files.suffixes import FileKind
+from agent.formats.compression import PiecesFile
+from agent.formats.reader import PIECE
+from agent.schema import Schema
+from agent.schema.cells import Refused
+from agent.schema.census import Census
+from agent.values import jsontext
+from agent.values.jsontext import Event
+
+GZIP_LEVEL = 6  # gzip's own default; Python's 9 takes three times as long
+
+
+class LinesOutput(Output):
+    """JSON lines, to a stream that someone else opens and closes."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def write(self, events: list[Event]) -> Refused:
+        self._file.write(jsontext.encode_lines(events))
+        self._file.flush()
+        return {}
+
+
+class WholeFile(Output):
+    """JSON lines. They are thrown away unless it is finished."""
+
+    def __init__(self, place: Place) -> None:
+        self._place, self._stack = place, ExitStack()
+
+    def prepare(self, schema: Schema) -> None:
+        self._lines = self._stack.enter_context(self._opened())
+
+    def _opened(self) -> AbstractContextManager[IO[bytes]]:
+        return _writing(self._place)
+
+    def write(self, events: list[Event]) -> Refused:
+        self._lines.write(jsontext.encode_lines(events))
+        if not isinstance(self._lines, gzip.GzipFile):
+            self._lines.flush()  # it may be a pipe
+        return {}
+
+    def finish(self) -> None:
+        self._stack.close()
+
+    def close(self) -> None:
+        self._stack.__exit__(GeneratorExit, GeneratorExit(), None)
+
+
+class CountedFile(WholeFile):
+    """The events of a table, as JSON lines, with the columns that they need."""
+
+    census: Census
+
+    def __init__(self, place: Place, kind: FileKind) -> None:
+        super().__init__(place)
+        self._is_typed = bool((writer := kind.table_writer) and writer.is_typed)
+
+    def prepare(self, schema: Schema) -> None:
+        super().prepare(schema)
+        self.census = Census.of(schema if self._is_typed else schema.untyped())
+
+    def write(self, events: list[Event]) -> Refused:
+        taken, refused = self.census.admit(events)
+        super().write(taken)
+        return refused
+
+
+class WholeTable(CountedFile):
+    """Its columns are known only once the last event has come, so the events wait on the disk until then."""
+
+    def _opened(self) -> AbstractContextManager[IO[bytes]]:
+        self._place.check_room()
+        return tempfile.TemporaryFile(dir=self._place.scratch)
+
+    def finish(self) -> None:
+        self._lines.seek(0)
+        self.escaped = write_table(self._lines, self.census, self._place)
+        super().finish()
+
+
+def whole_output(place: Place) -> Output:
+    kind = FileKind.of(place.name)
+    return WholeTable(place, kind) if kind.table_writer else WholeFile(place)
+
+
+def write_table(lines: IO[bytes], census: Census, place: Place) -> int:
+    """From what a `CountedFile` wrote. Gives the number of escaped cells."""
+    buffered, kind = (
+        io.BufferedReader(PiecesFile(iter(partial(lines.read, PIECE), b""))),
+        FileKind.of(place.name),
+    )
+    assert kind.table_writer
+    with _writing(place) as file, closing(kind.table_writer(file, census)) as writer:
+        while batch := buffered.readlines(4 * PIECE):
+            writer.write(list(map(jsontext.decode, batch)))
+    return writer.escaped
+
+
+@contextmanager
+def _writing(place: Place) -> Iterator[IO[bytes]]:
+    with place.writing() as file:
+        if not FileKind.of(place.name).is_packed:
+            yield file
+            return
+        with gzip.GzipFile("", "wb", GZIP_LEVEL, file, mtime=0) as packed:
+            yield cast(IO[bytes], packed)

@@ -1,0 +1,89 @@
+"""The connectors, by the scheme or the suffix that names them. A client is loaded only when it is used."""
+
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+from agent.connectors.addresses import Address, is_url
+from agent.connectors.contract import Input, Output
+from agent.connectors.files.growing import GrowingCsv, GrowingFile, GrowingLines
+from agent.connectors.files.places import place_of
+from agent.connectors.files.suffixes import FileKind
+from agent.connectors.files.whole import whole_output
+from agent.errors import AgentError, did_you_mean
+from agent.extras import needing
+
+
+class _Connector(NamedTuple):
+    title: str
+    extra: str
+    input: str | None
+    output: str | None
+
+
+_POSTGRESQL = _Connector("PostgreSQL", "postgresql", None, "postgresql.output:PostgresqlOutput")
+_KAFKA = _Connector("Kafka", "kafka", "kafka:KafkaInput", "kafka:KafkaOutput")
+_MQTT = _Connector("MQTT", "mqtt", "mqtt:MqttInput", "mqtt:MqttOutput")
+_BY_SCHEME = {
+    "postgresql": _POSTGRESQL,
+    "postgres": _POSTGRESQL,
+    "kafka": _KAFKA,
+    "kafkas": _KAFKA,
+    "mqtt": _MQTT,
+    "mqtts": _MQTT,
+    "syslog": _Connector("Syslog", "", "syslog.listener:SyslogInput", None),
+}
+
+
+def is_live(name: str) -> bool:
+    """Whether it names a broker, a port or a database, and not a file."""
+    return is_url(name) and _scheme_of(name) in _BY_SCHEME
+
+
+def shown_name(name: str) -> str:
+    return str(Address.of(name)) if is_live(name) else name
+
+
+def open_live(url: str, name: str | None, is_sample: bool = False) -> Input:
+    """`name` is what the broker knows this reader by. With none, it is to remember nothing."""
+    opened: Input = _class_for(url, "input")(Address.of(url), name, is_sample)
+    return opened
+
+
+def open_output(target: str, is_endless: bool, mode: int = 0o666) -> Output:
+    """Nothing is connected to or created until it is prepared. `mode` is for a new file that grows."""
+    if is_live(target):
+        opened: Output = _class_for(target, "output")(Address.of(target))
+        return opened
+    if not is_endless:
+        return whole_output(place_of(target))
+    path, kind = local_path(target), FileKind.of(target)
+    if kind.suffix == ".parquet":
+        with needing("parquet", "Parquet"):
+            from agent.connectors.files.parts import GrowingParquet
+        return GrowingParquet(path)
+    file = GrowingFile(path, mode)
+    return (
+        GrowingLines(file)
+        if kind.suffix == ".jsonl"
+        else GrowingCsv(file, "," if kind.suffix == ".csv" else "\t")
+    )
+
+
+def local_path(name: str) -> Path:
+    if not is_url(name) or name.startswith("file://"):
+        return Path(name.removeprefix("file://"))
+    hint = did_you_mean(_scheme_of(name), _BY_SCHEME) or f" It can use a path, or {', '.join(_BY_SCHEME)}."
+    raise AgentError(f"What runs without end cannot use a {_scheme_of(name)}:// URL.{hint}")
+
+
+def _scheme_of(url: str) -> str:
+    return url.partition("://")[0].lower()
+
+
+def _class_for(url: str, role: str) -> Any:
+    connector = _BY_SCHEME[_scheme_of(url)]
+    if (name := getattr(connector, role)) is None:
+        raise AgentError(f"{connector.title} cannot be an {role}.")
+    with needing(connector.extra, connector.title):
+        return resolve_name(f"agent.connectors.{name}")

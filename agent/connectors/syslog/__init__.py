@@ -1,0 +1,1 @@
+"""Syslog over TCP and UDP, as an input."""

@@ -1,0 +1,99 @@
+"""Where a job's pieces write: a folder of parts, or a database or a broker that all of them share."""
+
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+
+from agent.connectors.files.places import DRAFTS, Place, place_of
+from agent.connectors.files.reading import CLAIM, DONE
+from agent.connectors.files.suffixes import FileKind
+from agent.connectors.files.whole import CountedFile, WholeFile, write_table
+from agent.connectors.known import is_live, open_output
+from agent.errors import AgentError
+from agent.runtime.cluster.pieces import Target
+from agent.schema import Schema
+from agent.schema.census import Census
+from agent.values import jsontext
+
+
+class Parts:
+    """Each piece has a connection of its own."""
+
+    def __init__(self, output: str, schema: Schema) -> None:
+        self._output, self._schema = output, schema
+
+    def claim(self) -> None:
+        with closing(open_output(self._output, is_endless=False)) as output:
+            output.prepare(self._schema)
+
+    def target(self, number: int) -> Target:
+        return partial(open_output, self._output, is_endless=False)
+
+    def note(self, census: Census | None) -> None:
+        pass
+
+    def last_tasks(self, count: int) -> Iterator[Callable[[], int]]:
+        """To run once all pieces have. Each gives its number of escaped cells."""
+        return iter(())
+
+    def mark_done(self, count: int, counts: dict[str, int]) -> None:
+        pass
+
+
+class _Folder(Parts):
+    """Tables are written in a second round, so that all parts have the columns that any of them needs."""
+
+    def __init__(self, output: str, schema: Schema) -> None:
+        super().__init__(output, schema)
+        self._folder, self._kind = place_of(output).absolute(), FileKind.of(output)
+        self._is_a_table = self._kind.table_writer is not None
+        self._census: Census | None = None
+
+    def claim(self) -> None:
+        """Parts of two jobs must never mix, even if both start at once."""
+        if self._folder.files_below() or self._folder.is_file():
+            raise AgentError(f"{self._output} is not an empty folder. Give each job a new one.")
+        try:
+            (self._folder / CLAIM).create(uuid.uuid4().hex.encode())
+        except FileExistsError:
+            raise AgentError(
+                f"Another job has just taken {self._output}. Give each job a new folder."
+            ) from None
+
+    def target(self, number: int) -> Target:
+        if self._is_a_table:
+            return partial(CountedFile, self._draft(number), self._kind)
+        return partial(WholeFile, self._part(number))
+
+    def note(self, census: Census | None) -> None:
+        if self._census and census:
+            self._census.add(census)
+        self._census = self._census or census
+
+    def last_tasks(self, count: int) -> Iterator[Callable[[], int]]:
+        if census := self._census:
+            yield from (
+                partial(_write_part, self._draft(each), self._part(each), census) for each in range(count)
+            )
+
+    def mark_done(self, count: int, counts: dict[str, int]) -> None:
+        for draft in (path for path in self._folder.files_below() if path.match(DRAFTS)):
+            (self._folder / str(draft)).remove()
+        with (self._folder / DONE).writing() as marker:
+            marker.write(jsontext.encode({"parts": count, "counts": counts}) + b"\n")
+
+    def _part(self, number: int) -> Place:
+        return self._folder / f"part-{number:08}{self._kind.ending}"
+
+    def _draft(self, number: int) -> Place:
+        return self._folder / DRAFTS.replace("*", f"part-{number:08}")
+
+
+def parts_for(output: str, schema: Schema) -> Parts:
+    return (Parts if is_live(output) else _Folder)(output, schema)
+
+
+def _write_part(draft: Place, part: Place, census: Census) -> int:
+    with draft.open() as lines:
+        return write_table(lines, census, part)

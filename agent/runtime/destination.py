@@ -1,0 +1,79 @@
+"""Making what became of some records durable: the events in the output, and the failures where those are kept."""
+
+import io
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from agent.connectors.contract import Output, Unavailable
+from agent.connectors.files.positions import open_unpacked
+from agent.connectors.known import is_live, local_path, open_output
+from agent.errors import AgentError
+from agent.pipeline import Outcome
+from agent.runtime.inputs import Leftovers
+from agent.runtime.resent import is_errors_file
+from agent.schema import TEXT, FieldType, Schema
+from agent.schema.cells import Refused
+from agent.values.jsontext import Event
+
+_ERRORS = Schema(
+    {("index",): FieldType("integer"), ("step",): TEXT, ("message",): TEXT, ("input",): TEXT, ("file",): TEXT}
+)
+_ERRORS_HEADER = re.compile(rb"index[,\t]step[,\t]message[,\t]")
+_PRIVATE = 0o600  # a failed record has not been masked
+
+
+class Destination:
+    def __init__(self, output: Output, keep: Callable[[Leftovers], None]) -> None:
+        self.output, self._keep = output, keep
+        self._written: Outcome | None = None
+        self._has_worked = False
+
+    def deliver(self, outcome: Outcome, name: str) -> None:
+        """After `Unavailable` it may be given the same outcome again, and goes on where it was."""
+        if outcome is not self._written and outcome.events:
+            outcome.refuse(self._write(outcome.events))
+        self._written = outcome
+        if outcome.errors or outcome.set_aside:
+            self._keep(Leftovers().add(outcome, name))
+
+    def _write(self, events: list[Event]) -> Refused:
+        """A connection that has lain idle may only have gone stale, so its first failure does not count."""
+        had_worked, self._has_worked = self._has_worked, False
+        try:
+            refused = self.output.write(events)
+        except Unavailable:
+            if not had_worked:
+                raise
+            refused = self.output.write(events)
+        self._has_worked = True
+        return refused
+
+
+class ErrorsTarget:
+    """It is always added to, as earlier failures may be the only copy of their records."""
+
+    def __init__(self, target: str, is_private: bool = False) -> None:
+        if not is_live(target):
+            _refuse_other_contents(local_path(target))
+        self._output = open_output(target, True, _PRIVATE if is_private else 0o666)
+
+    def prepare(self) -> None:
+        self._output.prepare(_ERRORS)
+
+    def add(self, errors: list[Event]) -> list[int]:
+        """Gives the places of those that it refuses, which need another home."""
+        if not errors:
+            return []
+        self.prepare()
+        return list(self._output.write(errors))
+
+    def close(self) -> None:
+        self._output.close()
+
+
+def _refuse_other_contents(path: Path) -> None:
+    if path.is_file() and path.stat().st_size:
+        with io.BufferedReader(open_unpacked(path)) as earlier:  # type: ignore[type-var]
+            if not (is_errors_file(first := earlier.readline()) or _ERRORS_HEADER.match(first)):
+                raise AgentError(f"{path} holds something other than failed records. Choose another name.")

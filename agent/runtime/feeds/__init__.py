@@ -1,0 +1,1 @@
+"""Feeds: inputs that never end, each through a pipeline into an output."""

@@ -1,0 +1,119 @@
+"""The operator's file of feeds. Besides the command line, it is the only place that names hosts."""
+
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from pydantic import BaseModel, ConfigDict
+from pydantic import Field as Option
+
+from agent.connectors.addresses import with_variables, without_passwords
+from agent.connectors.files.reading import is_hidden
+from agent.connectors.known import is_live, local_path, open_output, shown_name
+from agent.errors import AgentError
+from agent.limits import Limits
+from agent.pipeline.documents.yamltext import read_yaml
+from agent.runtime.destination import ErrorsTarget
+from agent.runtime.saved import NAME
+from agent.validation import validated
+
+
+class FeedOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    pipeline: str = Option(description="A saved pipeline. Saving it again changes the running feed.")
+    from_: str | None = Option(
+        default=None,
+        alias="from",
+        description="The [input](connectors.md#inputs). Left out, the feed [takes requests](#over-http).",
+    )
+    to: str = Option(description="The [output](connectors.md#outputs).")
+    errors: str | None = Option(
+        default=None,
+        description="An output for failed records; by default `failed/NAME.jsonl` under `--state`.",
+    )
+    field: str | None = Option(
+        default=None,
+        description="The field that holds the line, if each record is [a shipper's](#a-shippers-envelope).",
+    )
+
+
+class Feed(Struct, frozen=True):
+    """With its variables filled in, and its paths absolute."""
+
+    name: str
+    pipeline: str
+    input: str | None
+    output: str
+    errors: str
+    last_resort: str
+    """The file under `--state`, which also takes the failures that `errors` refuses."""
+    field: str | None = None
+
+    def __repr__(self) -> str:
+        return f"Feed({self.name!r})"
+
+
+def read_feeds(file: Path, state: Path, limits: Limits) -> list[Feed]:
+    """All that is wrong is said at once. Nothing is connected to."""
+    problems: list[str] = []
+    try:
+        given = read_yaml(file.read_text("utf-8-sig", "replace"), limits)
+    except AgentError as error:
+        raise AgentError(without_passwords(f"{file}: {error}")) from None
+    if not isinstance(given, dict) or not given:
+        raise AgentError(f"{file}: it must be a map from each feed's name to its pipeline, from and to.")
+    feeds = [_checked(str(name), options, file, state, problems) for name, options in given.items()]
+    if problems:
+        raise AgentError(*(without_passwords(f"{file}: {problem}") for problem in problems))
+    return list(filter(None, feeds))
+
+
+def _checked(name: str, given: Any, file: Path, state: Path, problems: list[str]) -> Feed | None:
+    if not NAME.fullmatch(name):
+        problems.append(
+            f"{name!r}: a feed's name is up to 100 letters, digits, dots, hyphens and underscores."
+        )
+    if (options := validated(FeedOptions, given, name, problems)) is None:
+        return None
+
+    def resolved(target: str) -> str:
+        if (target := with_variables(target)) == "-":
+            raise AgentError("a feed cannot use -. Name a file or a URL.")
+        return target if is_live(target) else str(file.absolute().parent / local_path(target))
+
+    own = str(state.absolute() / "failed" / f"{name}.jsonl")
+    try:
+        source, errors = (
+            options.from_ and resolved(options.from_),
+            options.errors and resolved(options.errors),
+        )
+        feed = Feed(name, options.pipeline, source, resolved(options.to), errors or own, own, options.field)
+        check_ends(feed.input, [feed.output, feed.errors], feed.field)
+        open_output(feed.output, is_endless=True).close()
+        ErrorsTarget(feed.errors).close()
+    except AgentError as error:
+        problems.append(f"{name}: {error}")
+        return None
+    return feed
+
+
+def check_ends(source: str | None, targets: list[str], field: str | None) -> None:
+    """What is written must not be read again, nor events and failures mixed."""
+    if field and source and not is_live(source):
+        raise AgentError("field is for a broker, syslog or requests. For a file, let the pipeline unpack it.")
+    if len(set(map(_place, targets))) < len(targets):
+        raise AgentError("The events and the failures must go to different places.")
+    if source and any(_is_read(target, source) for target in targets):
+        raise AgentError("The input would take in what is written. Write somewhere else.")
+
+
+def _place(name: str) -> str | Path:
+    return name if is_live(name) else Path(name).resolve()
+
+
+def _is_read(target: str, source: str) -> bool:
+    if is_live(target) or is_live(source):
+        return shown_name(target) == shown_name(source)
+    written, read = Path(target).resolve(), Path(source).resolve()
+    return written.is_relative_to(read) and not is_hidden(written.relative_to(read))

@@ -1,0 +1,74 @@
+"""From what an input delivers to a pipeline's records."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from agent.connectors.contract import Messages, Posted
+from agent.formats import FORMATS, JSON_EVENTS, Format, Records, expand
+from agent.formats.documents.jsonreader import read_events
+from agent.formats.messages import MessageReader
+from agent.pipeline import Pipeline
+from agent.runtime.feeds import otlp
+from agent.runtime.feeds.envelopes import lines_among, lines_in
+from agent.runtime.workers.bodies import are_events, form_part, parts_in
+
+_LINES = FORMATS["lines"](format="lines")
+_SAMPLED = 200  # messages, by which a variant is chosen
+
+
+class Reading(NamedTuple):
+    source: Format
+    batches: Iterable[Records]
+    file: str | None = None
+
+
+NOTHING = Reading(JSON_EVENTS, ())
+
+
+def read_messages(messages: Messages, pipeline: Pipeline, field: str | None) -> Reading:
+    if field:
+        return _read_lines(iter([lines_among(messages, field, pipeline.environment.limits)]), pipeline)
+    source = _source_for(messages, pipeline)
+    return Reading(source, [_records(messages, source, pipeline)])
+
+
+def read_posted(posted: Posted, body: bytes, pipeline: Pipeline, field: str | None) -> Reading:
+    limits = pipeline.environment.limits
+    if posted.is_otlp:
+        envelopes = read_events(otlp.log_records(expand(body, limits), posted.content_type, limits), limits)
+        if not field and all(variant.source.typed for variant in pipeline.variants):
+            return Reading(JSON_EVENTS, envelopes)
+        return _read_lines((lines_in(each, otlp.LINE_FIELD) for each in envelopes), pipeline)
+    file = form_part(parts_in(body, posted.content_type), "file")
+    if field:
+        envelopes = JSON_EVENTS.read(expand(file.data, limits), limits)
+        return _read_lines((lines_in(each, field) for each in envelopes if each.inputs), pipeline)
+    given = JSON_EVENTS if are_events(posted.content_type, pipeline) else None
+    return Reading(*pipeline.read(file.data, given, file.file_name), file.file_name)
+
+
+def _read_lines(batches: Iterator[Messages], pipeline: Pipeline) -> Reading:
+    """The shipper has decoded them, so they are UTF-8 whatever their file was."""
+    first = next(batches, Messages())
+    source = _source_for(first, pipeline)
+    source = source if source.encoding == "utf-8" else source.model_copy(update={"encoding": "utf-8"})
+    return Reading(source, numbered(_records(each, source, pipeline) for each in chain([first], batches)))
+
+
+def _source_for(messages: Messages, pipeline: Pipeline) -> Format:
+    """A pipeline with no source takes JSON events, but lines from syslog and from a shipper's field."""
+    if not pipeline.variants:
+        return _LINES if messages.are_records else JSON_EVENTS
+    return pipeline.source_for(b"\n".join(messages.payloads[:_SAMPLED]))
+
+
+def _records(messages: Messages, source: Format, pipeline: Pipeline) -> Records:
+    reader = MessageReader(source, pipeline.environment.limits, messages.are_records)
+    return reader.read(messages.payloads, messages.faults, messages.beside)
+
+
+def numbered(batches: Iterable[Records], first: int = 0) -> Iterator[Records]:
+    for records in batches:
+        records.first, first = first, first + len(records.inputs)
+        yield records

@@ -1,0 +1,59 @@
+"""The routes of feeds that take requests. A 200 says that every record is durable, as an event or as a failure."""
+
+from typing import Annotated
+
+from fastapi import FastAPI, Path, Request, Response
+
+from agent.connectors.contract import Posted, Unavailable
+from agent.errors import AgentError, UnsupportedError
+from agent.runtime.feeds import otlp
+from agent.runtime.service import Service
+from agent.runtime.workers.messages import Carried
+from agent.scrutinizer.report import Counts
+from agent.server.intake import Intake
+from agent.server.openapi import DATA, EVENTS, OTLP, body
+from agent.server.replies import Delivered
+
+FeedName = Annotated[str, Path(examples=["web"])]
+
+
+def add_feed_routes(app: FastAPI, service: Service, intake: Intake) -> None:
+    async def delivered(name: str, request: Request, is_otlp: bool) -> Carried:
+        feed, content_type = service.feed_for_requests(name), request.headers.get("content-type", "")
+        if request.headers.get("content-encoding", "gzip").strip().lower() not in (
+            "gzip",
+            "x-gzip",
+            "identity",
+        ):
+            raise UnsupportedError("The only Content-Encoding that a feed takes is gzip.")
+        if "msgpack" in content_type:
+            raise UnsupportedError("A feed does not take MessagePack. Set Fluent Bit's format to json.")
+        with intake.place(f"feed {name}"):
+            carried = await feed.post(Posted(content_type, is_otlp), await intake.body(request))
+        request.scope["agent.facts"] = {"feed": name, **carried.ran.counts}
+        return carried
+
+    @app.post("/feeds/{name}", summary="Deliver data through a feed", openapi_extra=body(DATA, EVENTS))
+    async def post(name: FeedName, request: Request) -> Delivered:
+        carried = await delivered(name, request, is_otlp=False)
+        return Delivered(counts=Counts(**carried.ran.counts), warnings=carried.warnings)
+
+    @app.post(
+        "/feeds/{name}/v1/logs",
+        summary="The same for OpenTelemetry's logs, as OTLP",
+        openapi_extra=body(OTLP),
+        responses={
+            statuses: {"description": "As OTLP specifies.", "content": OTLP}
+            for statuses in (200, "4XX", "5XX")
+        },
+    )
+    async def post_logs(name: FeedName, request: Request) -> Response:
+        kind = otlp.JSON
+        try:
+            kind = otlp.media_type(request.headers.get("content-type", ""))
+            ran = (await delivered(name, request, is_otlp=True)).ran
+        except AgentError as error:
+            headers = {"Retry-After": "1"} if error.status == Unavailable.status else None
+            return Response(otlp.failure(kind, str(error)), error.status, headers, kind)
+        message = f"They failed at {', '.join(ran.watched.failures)}, and are kept with the feed's errors."
+        return Response(otlp.success(kind, ran.counts["failed"], message), media_type=kind)

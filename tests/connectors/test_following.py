@@ -1,0 +1,126 @@
+"""A growing file, and a folder that fills."""
+
+import gzip
+import json
+import random
+import shutil
+
+import msgspec
+import pytest
+
+from agent.connectors.files.positions import Position
+from agent.pipeline import Environment, Pipeline
+from agent.runtime.feeds import following
+from agent.runtime.feeds.following import Follower
+from tests.helpers import BUILT_INS, scrutinize
+from tests.running import eventually, in_background, lines_in
+
+CAST = "|cast('n').type('integer')"
+LOG = {"source": {"format": "lines", "record_start": "#%{n}"}, "steps": []}
+TABLE = scrutinize('n,note\n1,"a\nb"\n2,c\n')["pipeline"]
+
+
+def add(file, numbers):
+    with file.open("a") as opened:
+        opened.writelines(f'{{"n": {number}}}\n' for number in numbers)
+
+
+def numbers_in(file):
+    return [event["n"] for event in lines_in(file)]
+
+
+def test_a_log_is_followed_across_rotations_and_kills(feeds, tmp_path):
+    log, out, feed = tmp_path / "app.log", tmp_path / "out.jsonl", {"from": "app.log", "to": "out.jsonl"}
+
+    def reaches(end):
+        eventually(lambda: len(numbers_in(out)) >= end)
+        assert numbers_in(out) == list(range(end))
+
+    agent = feeds(CAST, f=feed)
+    assert "no such file yet" in eventually(lambda: agent.feed()["problems"])["delivery"]
+    add(log, range(10))
+    reaches(10)
+
+    old = log.rename(tmp_path / "app.log.1")
+    add(log, range(20, 30))
+    add(old, range(10, 20))  # its writer had not noticed
+    reaches(30)
+
+    add(log, range(30, 40))
+    shutil.copy(log, old)
+    log.write_text("")
+    add(log, range(40, 99))
+    reaches(99)
+
+    agent.stop()
+    add(log, range(99, 110))
+    (tmp_path / "app.log.2.gz").write_bytes(gzip.compress(log.read_bytes()))
+    log.unlink()
+    eventually(
+        lambda: old.write_text("") + 1 and old.stat().st_mtime > (tmp_path / "app.log.2.gz").stat().st_mtime
+    )
+    add(old, range(110, 120))
+    add(log, range(120, 130))
+    agent = feeds(CAST, f=feed)
+    reaches(130)
+
+    log.write_text('{"n": 130}\n')
+    reaches(131)
+    assert "was emptied or replaced" in agent.log
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_follower_that_starts_anew_from_any_position_gives_each_record_once(tmp_path, monkeypatch, seed):
+    chance, file = random.Random(seed), tmp_path / "in"
+    document, head, record = chance.choice(
+        [(LOG, "", "#{0}\n  at é{0}\n"), (TABLE, "n,note\n", '{0},"é\n{0}"\n')]
+    )
+    records = [record.format(number).encode() for number in range(300)]
+    pipeline, position, found = Pipeline(document, Environment(BUILT_INS)), Position(str(file)), []
+    file.write_text(head)
+    monkeypatch.setattr(following, "MOST_BYTES", 97)
+    monkeypatch.setattr(following, "_PAUSE_SECONDS", 0)
+    while records:
+        with file.open("ab") as opened:
+            opened.writelines(records.pop(0) for _ in range(min(len(records), chance.randint(1, 30))))
+        follower = Follower(msgspec.json.decode(msgspec.json.encode(position), type=Position), pipeline)
+        for _ in range(chance.randint(1, 15) if records else 200):
+            found += [text for batch in follower.turn().batches for text in batch.inputs]
+        position = follower.position
+        follower.close()
+    assert found == [record.format(number).rstrip("\n") for number in range(300)]
+
+
+def test_half_a_line_waits_for_its_end_and_the_command_resumes(tmp_path):
+    (tmp_path / "in").write_text('{"n": 1}\n{"n": 2')
+    line = ("enrich", "|dedupe('n')", "in", "--follow", "--state", "state")
+    for wanted, more in ((1, '0}\n{"n": 1}\n'), (20, '{"n": 20}\n{"n": 3}\n'), (3, "")):
+        with in_background(*line, cwd=tmp_path) as process:
+            assert json.loads(process.stdout.readline()) == {"n": wanted}
+            process.terminate()
+            assert (process.wait(30), process.stdout.read()) == (0, "")
+        with (tmp_path / "in").open("a") as file:
+            file.write(more)
+
+
+def test_a_folders_files_are_each_read_once(feeds, tmp_path):
+    folder, out = tmp_path / "drop", tmp_path / "out.jsonl"
+    feed = {"from": "drop", "to": "out.jsonl", "errors": "failed.jsonl"}
+    (folder / "may").mkdir(parents=True)
+    (folder / "a.csv").write_text("n,note\n1,a\n2,b")
+    (folder / "bad.csv.gz").write_bytes(gzip.compress(b"n,note\n9,z\n")[:20])
+    (folder / "may/b.csv.gz").write_bytes(gzip.compress(b"n,note\n3,c\n"))
+    (folder / "c.csv").write_text("n,note\n4,d\n")
+    (folder / "d.csv.part").write_text("n,note\n6,f\n")
+    agent = feeds(TABLE, f=feed)
+    agent.wait_for(5)
+    agent.stop()
+    (folder / "a.csv").rename(folder / "may/a.csv")
+    (folder / "d.csv.part").rename(folder / "d.csv")
+    (folder / "may/b.csv.gz").touch()
+    with (folder / "c.csv").open("a") as file:
+        file.write("5,e\n")
+    agent = feeds(TABLE, f=feed)
+    eventually(lambda: len(numbers_in(out)) >= 6 and not agent.feed()["backlog"])
+    assert sorted(numbers_in(out)) == [1, 2, 3, 4, 5, 6]
+    assert [error["file"] for error in lines_in(tmp_path / "failed.jsonl")] == [str(folder / "bad.csv.gz")]

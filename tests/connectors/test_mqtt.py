@@ -1,0 +1,131 @@
+import json
+import subprocess
+
+import pytest
+import trustme
+
+from tests.running import command, eventually, in_background, lines_in
+from tests.services import PASSWORD, free_port, program
+
+CAST = "|cast('n').type('integer')"
+FATAL = """
+import os
+from faxe import Faxe
+
+class Fatal(Faxe):
+    stateless = True
+
+    def handle_point(self, point):
+        if point["data"]["n"] == 13:
+            os._exit(1)
+        self.emit(point)
+"""
+
+
+def numbered(numbers):
+    return [json.dumps({"n": number}) for number in numbers]
+
+
+def subscribed(feeds, *arguments, **named):
+    """The output is first tried once the subscription stands."""
+    agent = feeds(*arguments, **named)
+    eventually(lambda: any(worker["feed"] for worker in agent.get("/status").json()["workers"]))
+    return agent
+
+
+@pytest.mark.parametrize("version", ["5", "3.1.1"])
+def test_nothing_is_acknowledged_before_it_is_durable(feeds, mosquitto, database, version):
+    broker = mosquitto()
+    feed = {"from": f"{broker.url}/plant/+/heat?version={version}", "to": database.url}
+    agent = subscribed(feeds, CAST, f=feed)
+    broker.publish("plant/a/heat", numbered(range(100)))
+    agent.wait_for(100)
+    with database.server.down():
+        broker.publish("plant/b/heat", numbered(range(100, 200)))
+        eventually(lambda: agent.feed()["problems"] and agent.feed()["backlog"])
+        agent.process.kill()
+        broker.publish("plant/c/heat", numbered(range(200, 300)))
+    feeds(CAST, f=feed).wait_for(200)
+    assert database.rows("SELECT n, mqtt_topic FROM events ORDER BY n") == [
+        (number, f"plant/{'abc'[number // 100]}/heat") for number in range(300)
+    ]
+
+
+def test_a_bad_message_and_one_that_ends_its_worker_fail_alone(feeds, mosquitto, plugins, tmp_path):
+    broker = mosquitto()
+    feed = {"from": f"{broker.url}/t", "to": "out.jsonl", "errors": "failed.jsonl"}
+    agent = subscribed(feeds, "@fatal()", "--path", plugins(fatal=FATAL), f=feed)
+    broker.publish("t", ['{"n": [', b"\xff", '[{"n": -2},\n {"n": -1}]', *numbered(range(20))])
+    agent.wait_for(24)
+    assert [event["n"] for event in lines_in(tmp_path / "out.jsonl")] == [*range(-2, 13), *range(14, 20)]
+    errors = lines_in(tmp_path / "failed.jsonl")
+    assert [error["input"] for error in errors] == ['{"n": [', "\\xff", '{"n": 13}']
+    assert "ended its worker" in errors[2]["message"]
+
+
+def test_from_topic_to_topic_across_a_restart_of_the_broker(feeds, mosquitto, tmp_path):
+    broker = mosquitto(f"persistence_location {tmp_path}/", "persistence true", "max_packet_size 2000")
+    pipeline = [{"set": {"field": "twice", "to": "pad + pad", "when": "pad != None"}}]
+    agent = subscribed(feeds, pipeline, f={"from": f"{broker.url}/in", "to": f"{broker.url}/out"})
+    broker.stop()
+    eventually(lambda: agent.feed()["problems"])
+    broker.start()
+    with broker.listening("out") as payloads:
+        broker.publish("in", [json.dumps({"pad": "x" * 1000}), *numbered(range(500))])
+        eventually(lambda: len(payloads) >= 500)
+    assert [json.loads(payload)["n"] for payload in payloads] == list(range(500))
+    [error] = eventually(lambda: lines_in(tmp_path / "pipelines/.state/failed/f.jsonl"))
+    assert "at most" in error["message"]
+
+
+def test_tls_and_a_password(mosquitto, tmp_path):
+    authority, port = trustme.CA(), free_port()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(
+        server := tmp_path / "server.pem"
+    )
+    subprocess.run(
+        [program("mosquitto_passwd"), "-c", "-b", tmp_path / "users", "loader", PASSWORD], check=True
+    )
+    broker = mosquitto(
+        f"listener {port} 127.0.0.1",
+        f"certfile {server}",
+        f"keyfile {server}",
+        f"password_file {tmp_path}/users",
+    )
+    url = f"mqtts://loader:${{SECRET}}@127.0.0.1:{port}/t"
+
+    def publish(target, secret):
+        return command(
+            "enrich", CAST, "--output", target, stdin=b'{"n": "1"}', env={"SECRET": secret}, cwd=tmp_path
+        )
+
+    with broker.listening("t") as payloads:
+        assert publish(f"{url}?ca=ca.pem", PASSWORD).returncode == 0
+        assert eventually(lambda: payloads) == [b'{"n":1}']
+    wrong, untrusted = publish(f"{url}?ca=ca.pem", "hunter2"), publish(url, PASSWORD)
+    assert ("Not authorized" in wrong.stderr, "hunter2" in wrong.stderr) == (True, False), wrong.stderr
+    assert "certificate verify failed" in untrusted.stderr
+
+
+def test_a_topic_is_scrutinized_and_then_enriched_by_the_command(mosquitto, tmp_path):
+    broker = mosquitto()
+    with broker.client() as client:
+        for number in range(20):
+            client.publish(
+                f"plant/{number}", f"2025-03-01T10:00:{number:02}Z;{number},5", 1, retain=True
+            ).wait_for_publish()
+    assert (
+        command(
+            "scrutinize", f"{broker.url}/plant/#", "--wait", "1", "--save", "p.yaml", cwd=tmp_path
+        ).returncode
+        == 0
+    )
+    assert '"mqtt_topic" TEXT' in command("export", "p.yaml", "--format", "postgresql", cwd=tmp_path).stdout
+    with in_background("enrich", "p.yaml", f"{broker.url}/plant/3", cwd=tmp_path) as process:
+        assert list(json.loads(process.stdout.readline()).values()) == ["2025-03-01T10:00:03Z", 3.5]
+        process.terminate()
+        assert (process.wait(30), process.stderr.read()) == (
+            0,
+            "1 received, 1 emitted, 0 failed, 0 dropped\n",
+        )

@@ -1,0 +1,163 @@
+import datetime
+import json
+from decimal import Decimal
+from urllib.parse import quote
+
+import psycopg
+import pytest
+
+from tests.helpers import EXAMPLES, scrutinize
+from tests.running import command, eventually, in_background, lines_in
+from tests.services import PASSWORD, free_port
+
+
+def load(folder, url, data, pipeline=None, *more):
+    """With the pipeline that is suggested for the data, unless another is given. Gives the failures too."""
+    data = data if isinstance(data, str) else "".join(json.dumps(event) + "\n" for event in data)
+    (folder / "in").write_text(data, "utf-8")
+    (folder / "p.json").write_text(json.dumps(scrutinize(data)["pipeline"] if pipeline is None else pipeline))
+    (folder / "failed").unlink(missing_ok=True)
+    done = command("enrich", "p.json", "in", "--output", url, "--errors", "failed", *more, cwd=folder)
+    assert done.returncode in (0, 1), done.stderr
+    return done, lines_in(folder / "failed")
+
+
+def test_a_file_becomes_a_typed_table(tmp_path, database):
+    command("scrutinize", EXAMPLES / "bank-export.csv", "--save", "p.yaml", cwd=tmp_path)
+    done = command(
+        "enrich",
+        "p.yaml",
+        EXAMPLES / "bank-export.csv",
+        "--output",
+        f"{database.url}?table=bank",
+        cwd=tmp_path,
+    )
+    assert done.returncode == 0, done.stderr
+    assert database.rows('SELECT "Buchungstag", "Beleg", "Betrag", _extra FROM bank LIMIT 1') == [
+        (datetime.date(2025, 3, 3), "0013523", Decimal("-7.54"), None)
+    ]
+    assert database.values("SELECT count(*) FROM bank") == [24]
+
+
+def test_names_and_values_stay_data(tmp_path, database):
+    texts = ["\\.", "\\N", "a\tb\nc\r\\", "'); DROP TABLE t; --", "", "é😀"]
+    names = ['a"; DROP TABLE t; --', "100%s {}", "xmin", "_extra", "n" * 64]
+    load(tmp_path, database.url + "?table=" + quote('x"; --'), [dict.fromkeys(names, text) for text in texts])
+    assert list(database.columns('"x""; --"')) == [*names[:2], "xmin_", "_extra_", "_extra"]
+    assert database.rows('SELECT * FROM "x""; --"') == [(*[text] * 4, {names[-1]: text}) for text in texts]
+
+
+def test_a_new_field_is_kept_as_json_until_a_revision_gives_it_a_column(tmp_path, database):
+    old, new = [{"n": 1}, {"n": 2}], [{"n": 3, "tags": ["a"], "cost": 1.5}]
+    load(tmp_path, database.url, new, scrutinize(json.dumps(old))["pipeline"])
+    load(tmp_path, database.url, new)
+    assert database.rows("SELECT n, _extra, tags, cost FROM events") == [
+        (3, {"tags": ["a"], "cost": 1.5}, None, None),
+        (3, None, ["a"], Decimal("1.5")),
+    ]
+
+
+def test_a_pipeline_with_no_shape_takes_its_columns_from_the_first_events(tmp_path, database):
+    load(
+        tmp_path,
+        database.url,
+        [{"heat": 20, "at": "2025-03-01"}],
+        [{"timestamp": {"field": "at", "format": "%Y-%m-%d"}}],
+    )
+    load(tmp_path, database.url, [{"heat": 20.5, "late": True}], [])
+    assert database.columns() == {"heat": "numeric", "at": "date", "_extra": "jsonb"}
+    assert database.rows("SELECT heat, _extra FROM events") == [(20, None), (Decimal("20.5"), {"late": True})]
+
+
+def test_a_nul_loads_if_the_sample_had_one_and_fails_alone_if_not(tmp_path, database):
+    events = [{"n": 1, "note": "a"}, {"n": 2, "note": "b\0"}, {"n": 3, "note": "c", "more": "\0"}]
+    load(tmp_path, f"{database.url}?table=known", events[:2])
+    assert database.values("SELECT note FROM known") == [b"a", b"b\0"]
+    done, errors = load(tmp_path, database.url, events, scrutinize(json.dumps(events[0]))["pipeline"])
+    assert database.values("SELECT n FROM events") == [1]
+    assert [(error["index"], error["step"], error["input"]) for error in errors] == [
+        (1, "output", events[1]),
+        (2, "output", events[2]),
+    ]
+    assert "3 received, 1 emitted, 2 failed" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("kind", "held", "changed"),
+    [
+        ("numeric(8,2)", [1.25, 3, "4.50"], [1.255, "007", True]),
+        ("integer", [7, 8.0, "9"], [7.5, "007", 2**40]),
+        ("real", [0.1, 16777216], [16777217, 0.123456789, 1e300]),
+        ("double precision", [0.1, 2**53], [2**53 + 1]),
+        ("boolean", [False], ["y", 1]),
+        ("varchar(3)", ["abc"], ["abc ", "abcd"]),
+        ("date", ["0001-01-01"], ["01/02/2025", "2025-03-01T10:00:00", "today"]),
+        ("timestamp(0)", ["2025-03-01T10:00:00.000"], ["2025-03-01T10:00:00.5", "2025-03-01T10:00:00+02:00"]),
+        ("timestamptz", ["2025-03-01T10:00:00.123456Z"], ["2025-03-01T10:00:00", "2016-12-31T23:59:60Z"]),
+        ("inet", ["192.0.2.1"], ["nowhere"]),
+    ],
+)
+def test_a_value_that_a_column_would_change_is_refused(tmp_path, database, kind, held, changed):
+    database.rows(f"CREATE TABLE events (id serial, x {kind})")
+    _, errors = load(tmp_path, database.url, [{"x": value} for value in held + changed], [])
+    assert [error["input"]["x"] for error in errors] == changed
+    assert database.values("SELECT count(x) FROM events WHERE id IS NOT NULL") == [len(held)]
+
+
+def test_a_row_that_breaks_a_constraint_fails_alone_and_can_be_sent_again(tmp_path, database):
+    database.rows(
+        "CREATE TABLE events (n bigint UNIQUE DEFERRABLE INITIALLY DEFERRED CONSTRAINT odd CHECK (n % 1000 != 7))"
+    )
+    _, errors = load(tmp_path, database.url, "n\n" + "".join(f"{n}\n" for n in [*range(3000), 5]))
+    assert [error["input"] for error in errors] == ["7", "1007", "2007", "5"]
+    database.rows("ALTER TABLE events DROP CONSTRAINT odd")
+    command("enrich", "p.json", "failed", "--output", database.url, cwd=tmp_path)
+    assert database.values("SELECT n FROM events ORDER BY n") == list(range(3000))
+
+
+def test_failures_can_go_to_a_table_too(tmp_path, database):
+    targets = ("--output", database.url, "--errors", f"{database.url}?table=failed")
+    command("enrich", "|cast('n').type('integer')", *targets, stdin=b'{"n": "1"}\n{"n": "x"}\n')
+    assert database.rows("SELECT index, step, input FROM failed") == [(1, "cast", '{"n":"x"}')]
+
+
+def test_a_restart_and_a_lock_are_waited_out(tmp_path, database):
+    (tmp_path / "in").write_text('{"n": 0}\n')
+
+    def add(number):
+        with (tmp_path / "in").open("a") as file:
+            file.write(f'{{"n": {number}}}\n')
+
+    with in_background(
+        "enrich", "|cast('n').type('integer')", "in", "--follow", "--output", database.url, cwd=tmp_path
+    ) as process:
+        eventually(lambda: database.values("SELECT to_regclass('events')") != [None])
+        with database.server.down():
+            add(1)
+            assert "Trying again" in process.stderr.readline()
+        with psycopg.connect(database.url) as holder:
+            holder.execute("LOCK events")
+            add(2)
+            eventually(lambda: database.values("SELECT count(*) FROM pg_locks WHERE NOT granted") == [1])
+        eventually(lambda: database.values("SELECT n FROM events ORDER BY n") == [0, 1, 2])
+        process.terminate()
+        assert process.wait(30) == 0
+
+
+def test_a_password_works_and_is_never_shown(database):
+    url = database.url.replace("tester", "loader:${SECRET}")
+    assert (
+        command(
+            "enrich", "|keep('n')", "--output", url, stdin=b'{"n": 1}', env={"SECRET": PASSWORD}
+        ).returncode
+        == 0
+    )
+    for wrong in (
+        url,
+        url.replace("${SECRET}", "hunter2/x"),
+        f"postgresql://loader:hunter2@127.0.0.1:{free_port()}/x",
+        "postgresql://loader:hunter2@127.0.0.1/x?password=hunter2&sslmod=require",
+        "postgre://loader:hunter2@127.0.0.1/x",
+    ):
+        done = command("enrich", "|keep('n')", "--output", wrong, env={"SECRET": "hunter2"})
+        assert (done.returncode, "hunter2" in done.stderr) == (2, False), done.stderr

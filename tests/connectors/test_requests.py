@@ -1,0 +1,265 @@
+"""Feeds that take requests: from shippers, and as OTLP."""
+
+import gzip
+import json
+import subprocess
+import sys
+
+import pyarrow.parquet as pq
+import pytest
+from google.rpc.status_pb2 import Status
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import (
+    ExportLogsServiceRequest,
+    ExportLogsServiceResponse,
+)
+
+from tests.helpers import scrutinize
+from tests.running import command, environment, eventually, lines_in
+from tests.services import PASSWORD
+
+CAST = "|cast('n').type('integer')"
+JSON, PROTOBUF = {"content-type": "application/json"}, {"content-type": "application/x-protobuf"}
+
+
+def access_line(number):
+    return (
+        f'192.0.2.{number} - - [17/Mar/2025:09:00:0{number} +0100] "GET /a/{number} HTTP/1.1" 200 51{number}'
+    )
+
+
+def access_pipeline(**query):
+    return scrutinize("\n".join(map(access_line, range(1, 9))), query)["pipeline"]
+
+
+def test_a_reply_comes_once_events_and_failures_are_on_the_disk(feeds, tmp_path):
+    agent = feeds(CAST, f={"to": "out/events.parquet"})
+    lines = gzip.compress(b'{"n": "3"}\n{"n": "4"}\n')
+    reply = agent.post("/feeds/f", json=[{"n": "1"}, {"n": "x"}])
+    agent.post(
+        "/feeds/f",
+        content=lines,
+        headers={"content-type": "application/x-ndjson", "content-encoding": "gzip"},
+    )
+    agent.post("/feeds/f", content='{"n": "5"}{"n": "6"}', headers=JSON)
+    agent.process.kill()
+    assert reply.json()["counts"] == {"received": 2, "emitted": 1, "failed": 1, "dropped": 0}
+    assert pq.read_table(tmp_path / "out/events.parquet")["n"].to_pylist() == [1, 3, 4, 5, 6]
+    [error] = lines_in(failed := tmp_path / "pipelines/.state/failed/f.jsonl")
+    assert (error["input"], error["file"], failed.stat().st_mode & 0o777) == ({"n": "x"}, "/feeds/f", 0o600)
+
+
+def test_an_output_that_is_down_gives_503_and_leaves_no_trace_in_the_state(feeds, database):
+    url = database.url.replace("tester", "loader:${SECRET}")
+    agent = feeds("|dedupe('n')", env={"SECRET": PASSWORD}, f={"to": url})
+    assert agent.post("/feeds/f", json=[{"n": 1}]).status_code == 200
+    with database.server.down():
+        replies = [agent.post("/feeds/f", json=[{"n": number}]) for number in (2, 3)]
+        otlp = agent.post("/feeds/f/v1/logs", content=b"", headers=PROTOBUF)
+        shown = agent.get("/status").text + agent.get("/metrics").text + replies[0].text
+    assert [(each.status_code, each.headers["retry-after"]) for each in [*replies, otlp]] == [(503, "1")] * 3
+    assert "postgresql://127.0.0.1" in Status.FromString(otlp.content).message
+    assert 'agent_feed_up{feed="f"} 0' in shown
+    assert "s3cret" not in shown + agent.log
+    eventually(lambda: not agent.feed()["problems"])
+    assert agent.post("/feeds/f", json=[{"n": 1}, {"n": 2}, {"n": 3}]).json()["counts"]["dropped"] == 1
+    assert database.values("SELECT n FROM events ORDER BY n") == [1, 2, 3]
+    assert "connection" in agent.feed()["last_error"]["message"]
+
+
+def test_a_stale_connection_costs_no_request(feeds, database):
+    agent = feeds(CAST, f={"to": database.url})
+    agent.post("/feeds/f", json=[{"n": "1"}])
+    with database.server.down():
+        pass
+    assert agent.post("/feeds/f", json=[{"n": "2"}]).status_code == 200
+
+
+def test_drift_covers_a_feed_and_its_revision_adds_the_column(feeds, database):
+    agent = feeds(scrutinize('{"n": 1}\n{"n": 2}')["pipeline"], f={"to": database.url})
+    agent.post("/feeds/f", json=[{"n": number, "day": "2025-03-01"} for number in range(50)])
+    drift = agent.get("/pipelines/p/drift").json()
+    agent.save("p", drift["pipeline"])
+    agent.post("/feeds/f", json=[{"n": 50, "day": "2025-03-02"}])
+    assert [each["field"] for each in drift["new"]] == ["day"]
+    assert database.columns() == {"n": "bigint", "_extra": "jsonb", "day": "date"}
+    assert database.rows("SELECT count(_extra), count(day) FROM events") == [(50, 1)]
+
+
+def test_a_shippers_line_is_parsed_and_its_envelope_kept_and_masked(feeds, tmp_path):
+    pipeline = access_pipeline(apply="mask:ipv4")
+    agent = feeds(
+        pipeline, env={"AGENT_MASK_KEY": "k"}, f={"to": "out.jsonl", "errors": "failed.jsonl", "field": "log"}
+    )
+    pod = {"date": 1742198400.5, "kubernetes": {"pod_name": "web-1"}}
+    records = [pod | {"log": access_line(1) + "\n", "peer": "192.0.2.1"}, pod | {"log": "starting up"}, pod]
+    assert agent.post("/feeds/f", json=records).json()["counts"]["failed"] == 2
+    [event], errors = lines_in(tmp_path / "out.jsonl"), lines_in(tmp_path / "failed.jsonl")
+    assert (event["status"], event["shipper"]["kubernetes"]) == (200, pod["kubernetes"])
+    assert "192.0.2.1" not in json.dumps(event)
+    assert [(error["input"], error.get("beside")) for error in errors] == [
+        ("starting up", {"shipper": pod}),
+        (json.dumps(pod, separators=(",", ":")), None),
+    ]
+    (tmp_path / "lines.yaml").write_text("{source: {format: lines}, steps: []}")
+    again = command("enrich", "lines.yaml", "failed.jsonl", cwd=tmp_path)
+    assert json.loads(again.stdout.splitlines()[0]) == {"line": "starting up", "shipper": pod}
+
+
+def test_what_a_feed_cannot_take_is_refused_with_its_cause(feeds, tmp_path):
+    (tmp_path / "in.log").touch()
+    agent = feeds(
+        CAST,
+        f={"to": "a.jsonl"},
+        g={"from": "in.log", "to": "b.jsonl"},
+        h={"to": "c.jsonl", "pipeline": "later"},
+    )
+    for path, headers, body, status, words in (
+        ("ff", {}, b"{}", 404, "Did you mean f?"),
+        ("g", {}, b"{}", 404, "input of its own"),
+        ("h", {}, b"{}", 503, "no saved pipeline 'later'"),
+        ("f", {"content-encoding": "zstd"}, b"{}", 415, "gzip"),
+        ("f", {"content-type": "application/msgpack"}, b"\x80", 415, "format to json"),
+        ("f", {"content-encoding": "gzip"}, gzip.compress(b"{}" * 999)[:-5], 422, "cut short"),
+        ("f/v1/logs", {"content-type": "text/plain"}, b"{}", 415, "Content-Type"),
+        ("f/v1/logs", JSON, b'{"resourceSpans": []}', 400, "no resourceLogs"),
+        ("f/v1/logs", PROTOBUF, b"\xff\xff", 400, "no OTLP request"),
+    ):
+        reply = agent.post(f"/feeds/{path}", content=body, headers=headers)
+        assert (reply.status_code, words in reply.text) == (status, True), reply.text
+    assert agent.feed()["problems"] == {}
+    agent.save("later", CAST)
+    assert agent.post("/feeds/h", json={"n": "1"}).status_code == 200
+
+
+EXPORTER = """
+from opentelemetry.exporter.otlp.proto.http.log_exporter import OTLPLogExporter
+from opentelemetry.sdk.logs import LoggerProvider
+from opentelemetry.sdk.logs.export import BatchLogRecordProcessor
+from opentelemetry.sdk.trace import TracerProvider
+
+provider = LoggerProvider()
+provider.add_log_record_processor(BatchLogRecordProcessor(OTLPLogExporter()))
+with TracerProvider().get_tracer("shop").start_as_current_span("order") as span:
+    for number in range(1000):
+        provider.get_logger("shop").emit(body=f"order {number} paid", severity_text="INFO", attributes={"n": number})
+    print(f"{span.get_span_context().trace_id:032x}")
+provider.shutdown()
+"""
+
+
+def test_the_opentelemetry_sdks_own_exporter(feeds, tmp_path):
+    agent = feeds("[]", env={"AGENT_TOKEN": "t"}, f={"to": "out.jsonl"})
+    settings = {
+        "OTEL_EXPORTER_OTLP_ENDPOINT": f"{agent.url}/feeds/f",
+        "OTEL_EXPORTER_OTLP_HEADERS": "authorization=Bearer%20t",
+        "OTEL_EXPORTER_OTLP_COMPRESSION": "gzip",
+        "OTEL_SERVICE_NAME": "till",
+        "NO_PROXY": "*",
+    }
+    done = subprocess.run(
+        [sys.executable, "-c", EXPORTER], env=environment(settings), capture_output=True, text=True
+    )
+    events = lines_in(tmp_path / "out.jsonl")
+    assert (done.stderr, [event["attributes"]["n"] for event in events]) == ("", list(range(1000)))
+    assert (events[7]["body"], events[7]["level"], events[7]["trace_id"]) == (
+        "order 7 paid",
+        "INFO",
+        done.stdout.strip(),
+    )
+    assert (events[7]["resource"]["service.name"], events[7]["scope"]) == ("till", {"name": "shop"})
+
+
+def test_otlp_as_json_keeps_every_value(feeds, tmp_path):
+    values = {
+        "big": ({"intValue": "9007199254740993"}, 9007199254740993),
+        "zero": ({"intValue": 0}, 0),
+        "no": ({"boolValue": False}, False),
+        "far": ({"doubleValue": "Infinity"}, "Infinity"),
+        "none": ({}, None),
+        "list": ({"arrayValue": {"values": [{"stringValue": ""}, {"kvlistValue": {}}]}}, ["", {}]),
+    }
+    record = {
+        "timeUnixNano": "1742198400000000001",
+        "traceId": "5B8EFFF798038103D269B633813FC60C",
+        "body": {"intValue": 0},
+        "attributes": [{"key": key, "value": value} for key, (value, _) in values.items()],
+        "ofALaterVersion": 1,
+    }
+    reply = feeds("[]", f={"to": "out.jsonl"}).post(
+        "/feeds/f/v1/logs", json={"resourceLogs": [{"scopeLogs": [{"logRecords": [record]}]}]}
+    )
+    assert (reply.status_code, reply.json()) == (200, {})
+    assert lines_in(tmp_path / "out.jsonl") == [
+        {
+            "timestamp": "2025-03-17T08:00:00.000000001Z",
+            "body": 0,
+            "attributes": {key: plain for key, (_, plain) in values.items()},
+            "trace_id": record["traceId"].lower(),
+        }
+    ]
+
+
+def test_a_logs_pipeline_reads_otlps_body_and_reports_a_partial_success(feeds, tmp_path):
+    agent, request = (
+        feeds(access_pipeline(), f={"to": "out.jsonl", "errors": "failed.jsonl"}),
+        ExportLogsServiceRequest(),
+    )
+    records = request.resource_logs.add().scope_logs.add().log_records
+    for line in (access_line(1), "starting up", ""):
+        records.add(severity_text="INFO").body.string_value = line
+    reply = agent.post("/feeds/f/v1/logs", content=request.SerializeToString(), headers=PROTOBUF)
+    assert (reply.status_code, reply.headers["content-type"]) == (200, "application/x-protobuf")
+    assert ExportLogsServiceResponse.FromString(reply.content).partial_success.rejected_log_records == 2
+    [event] = lines_in(tmp_path / "out.jsonl")
+    assert (event["status"], event["shipper"], len(lines_in(tmp_path / "failed.jsonl"))) == (
+        200,
+        {"level": "INFO"},
+        2,
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("f: {pipeline: p, too: a.jsonl}", "Did you mean to?"),
+        ("f: {pipeline: p, to: a.xlsx}", "cannot write .xlsx"),
+        ("f:\n  pipeline: p\n  to: postgresql://u:${UNSET}@127.0.0.1/d", "UNSET is not set"),
+        ("f: {pipeline: p, to: 'postgre://u:hunter2@127.0.0.1/d'}", "Did you mean postgres?"),
+        ("f: {pipeline: p, to: 'mqtt://u:hunter2@127.0.0.1/t?tsl=1'}", "no option 'tsl'"),
+        ("f: {pipeline: p, to: 'syslog://127.0.0.1:514'}", "cannot be an output"),
+        ("f: {pipeline: p, from: 'syslog://:5514', to: a.jsonl}", "needs a host"),
+        ("f: {pipeline: p, from: in, to: in/a.jsonl}", "would take in what is written"),
+        ("f: {pipeline: p, to: a.jsonl, errors: feeds.yaml}", "cannot write .yaml"),
+        ("f: {pipeline: p, to: 'mqtt://u:hunter2@127.0.0.1/t}", "YAML line"),
+        ("../f: {pipeline: p, to: a.jsonl}", "a feed's name"),
+    ],
+)
+def test_a_mistake_in_the_feeds_file_stops_the_start(tmp_path, text, words):
+    (tmp_path / "feeds.yaml").write_text(text)
+    done = command("--port", "0", "--feeds", "feeds.yaml", cwd=tmp_path)
+    assert (done.returncode, words in done.stderr, "hunter2" in done.stderr) == (2, True, False), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("module", "extra", "target"),
+    [
+        ("psycopg", "postgresql", "postgresql://127.0.0.1/d"),
+        ("pyarrow", "parquet", "a.parquet"),
+        ("confluent_kafka", "kafka", "kafka://127.0.0.1/t"),
+        ("paho", "mqtt", "mqtt://127.0.0.1/t"),
+        ("s3fs", "s3", "s3://bucket/a.jsonl"),
+    ],
+)
+def test_a_client_loads_only_when_used_and_a_missing_one_gets_its_install_line(
+    tmp_path, module, extra, target
+):
+    (tmp_path / f"{module}.py").write_text("raise ImportError")
+    plain, needing = (
+        command("enrich", CAST, "--output", each, cwd=tmp_path, env={"PYTHONPATH": str(tmp_path)})
+        for each in ("a.csv", target)
+    )
+    assert (plain.returncode, needing.returncode, f"pip install '.[{extra}]'" in needing.stderr) == (
+        0,
+        2,
+        True,
+    )

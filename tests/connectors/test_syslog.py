@@ -1,0 +1,168 @@
+import socket
+import threading
+from itertools import pairwise
+
+import httpx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agent.connectors.addresses import Address
+from agent.connectors.syslog.framing import LONGEST, Framer
+from agent.connectors.syslog.listener import SyslogInput
+from tests.connectors.test_requests import access_line, access_pipeline
+from tests.helpers import needs
+from tests.running import eventually, in_background, lines_in
+from tests.services import free_port, is_listening, program, serving
+
+DECODE = [{"tokenizer enricher": {"tokenizers": {"line": "agent.tokenizers.Syslog3164Decoder"}}}]
+NGINX = """
+daemon off; master_process off; pid {folder}/nginx.pid;
+events {{}}
+http {{
+  client_body_temp_path {folder}; proxy_temp_path {folder}; fastcgi_temp_path {folder};
+  uwsgi_temp_path {folder}; scgi_temp_path {folder};
+  access_log syslog:server=127.0.0.1:{relay},tag=nginx combined;
+  server {{ listen 127.0.0.1:{port}; return 200 ok; }}
+}}
+"""
+RSYSLOG = """
+global(workDirectory="{folder}")
+module(load="imudp")
+module(load="imtcp")
+input(type="imudp" address="127.0.0.1" port="{relay}")
+input(type="imtcp" address="127.0.0.1" port="{relay}")
+if $programname == "nginx" then action(type="omfwd" target="127.0.0.1" port="{agent}" {forwarding}
+  queue.type="LinkedList" queue.filename="agent" queue.saveOnShutdown="on"
+  action.resumeRetryCount="-1" action.resumeInterval="1")
+"""
+
+
+def message(number):
+    return f"<13>Mar 17 09:00:00 gate1 app: number {number}".encode()
+
+
+def send(port, data):
+    with socket.create_connection(("127.0.0.1", port)) as connection:
+        connection.sendall(data)
+
+
+@pytest.mark.parametrize(
+    "forwarding",
+    [
+        'protocol="tcp"',
+        'protocol="tcp" TCP_Framing="octet-counted" template="RSYSLOG_SyslogProtocol23Format"',
+        'protocol="udp"',
+    ],
+)
+def test_nginx_through_rsyslog_into_postgresql(feeds, database, tmp_path, forwarding):
+    ports = {name: free_port() for name in ("port", "relay", "agent")}
+    for name, text in (("nginx", NGINX), ("rsyslog", RSYSLOG)):
+        (tmp_path / name).write_text(text.format(folder=tmp_path, forwarding=forwarding, **ports))
+    rsyslog = [
+        needs(program("rsyslogd"), "rsyslog"),
+        "-n",
+        "-f",
+        tmp_path / "rsyslog",
+        "-i",
+        tmp_path / "pid",
+    ]
+    nginx = [needs(program("nginx"), "nginx"), "-c", tmp_path / "nginx", "-e", "stderr"]
+    feed = {"from": f"syslog://127.0.0.1:{ports['agent']}", "field": "message", "to": database.url}
+    agent = feeds(access_pipeline(), f=feed)
+    with (
+        serving(rsyslog, ports["relay"]),
+        serving(nginx, ports["port"]),
+        httpx.Client(trust_env=False) as client,
+    ):
+        for number in range(50):
+            client.get(f"http://127.0.0.1:{ports['port']}/item/{number}")
+        agent.wait_for(50)
+    rows = database.rows("SELECT path, status, _extra->'shipper'->>'program' FROM events")
+    assert sorted(rows) == sorted((f"/item/{number}", 200, "nginx") for number in range(50))
+
+
+def test_a_port_is_scrutinized_and_its_pipeline_runs_on_it(feeds, tmp_path):
+    port = free_port()
+    lines = "".join(
+        f"<190>Mar 17 09:00:00 web1 nginx: {access_line(number)}\n" for number in range(1, 9)
+    ).encode()
+    with in_background(
+        "scrutinize", f"syslog://127.0.0.1:{port}", "--wait", "2", "--save", "s.yaml", cwd=tmp_path
+    ) as process:
+        eventually(lambda: is_listening(port))
+        send(port, lines)
+        assert process.wait(60) == 0
+    agent = feeds(
+        (tmp_path / "s.yaml").read_text(), f={"from": f"syslog://127.0.0.1:{port}", "to": "out.jsonl"}
+    )
+    send(port, lines)
+    agent.wait_for(8)
+    assert [(event["host"], event["status"]) for event in lines_in(tmp_path / "out.jsonl")] == [
+        ("web1", 200)
+    ] * 8
+
+
+def test_a_message_stays_one_record_and_a_torn_one_fails(feeds, tmp_path):
+    port, trace = free_port(), message(1) + b"\nTraceback\n  here"
+    agent = feeds(
+        DECODE, f={"from": f"syslog://127.0.0.1:{port}", "to": "out.jsonl", "errors": "failed.jsonl"}
+    )
+    send(port, b"%d %s%s\n99 %s" % (len(trace), trace, message(2), message(3)))
+    agent.wait_for(3)
+    assert [event["message"] for event in lines_in(tmp_path / "out.jsonl")] == [
+        "number 1\nTraceback\n  here",
+        "number 2",
+    ]
+    assert [error["input"] for error in lines_in(tmp_path / "failed.jsonl")] == [message(3).decode()]
+
+
+def test_what_waits_when_the_agent_is_stopped_is_kept_as_failures(feeds, tmp_path):
+    port, nowhere = free_port(), f"postgresql://127.0.0.1:{free_port()}/d"
+    agent = feeds(
+        DECODE, f={"from": f"syslog://127.0.0.1:{port}", "to": nowhere, "errors": f"{nowhere}?table=failed"}
+    )
+    send(port, b"\n".join(map(message, range(12_000))))
+    eventually(lambda: agent.feed()["backlog"] == 12_000)
+    agent.stop()
+    kept = lines_in(tmp_path / "pipelines/.state/failed/f.jsonl")
+    assert [error["input"].encode() for error in kept] == list(map(message, range(12_000)))
+
+
+def test_a_sender_is_held_up_while_nothing_is_taken():
+    port, count = free_port(), 3000
+    source = SyslogInput(Address.of(f"syslog://127.0.0.1:{port}"), None, False)
+    sender = threading.Thread(target=send, args=[port, (b"x" * 30_000 + b"\n") * count])
+    sender.start()
+    sender.join(2)
+    assert (sender.is_alive(), source.backlog < count / 2) == (True, True)
+    while count:
+        count -= len(source.take().payloads)
+    source.close()
+
+
+@given(
+    st.lists(st.tuples(st.binary(max_size=30), st.sampled_from(["counted", "line"])), max_size=6),
+    st.lists(st.integers(0, 250), max_size=5),
+)
+def test_frames_are_the_same_however_the_stream_is_cut(given_messages, cuts):
+    payloads = [
+        b"<1>" + (text if way == "counted" else text.translate(None, b"\n\0")) for text, way in given_messages
+    ]
+    stream = b"".join(
+        b"%d %s" % (len(payload), payload) if way == "counted" else payload + b"\n"
+        for payload, (_, way) in zip(payloads, given_messages, strict=True)
+    )
+    framer, pieces = Framer(), (stream[a:b] for a, b in pairwise([0, *sorted(cuts), None]))
+    assert [frame for piece in pieces for frame in framer.feed(piece)] == [(each, None) for each in payloads]
+
+
+@pytest.mark.parametrize("frame", [b"%s\n", b"%d %%s" % (3 * LONGEST)])
+def test_a_message_past_the_limit_fails_in_pieces_and_spares_the_next(frame):
+    long, framer = b"<1>" + b"x" * (3 * LONGEST - 3), Framer()
+    stream = frame % long + b"<1>next\n"
+    *pieces, last = (
+        each for at in range(0, len(stream), 60_000) for each in framer.feed(stream[at : at + 60_000])
+    )
+    assert (b"".join(piece.payload for piece in pieces), last) == (long, (b"<1>next", None))
+    assert all(piece.fault for piece in pieces)

@@ -1,0 +1,226 @@
+"""Real servers on loopback, for the tests and the benchmarks."""
+
+import logging
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import AbstractContextManager, contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+import psycopg
+from confluent_kafka import Consumer, Producer, TopicPartition
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+
+from tests.running import eventually
+
+PASSWORD = "s3cret/p@ss#word"
+
+
+def program(name):
+    return shutil.which(name, path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def is_listening(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
+        return True
+    return False
+
+
+@contextmanager
+def serving(line, port):
+    with subprocess.Popen(
+        list(map(str, line)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
+        try:
+            eventually(lambda: is_listening(port) or process.poll() is not None, 60)
+            assert process.poll() is None, f"{line[0]} did not start"
+            yield process
+        finally:
+            process.terminate()
+
+
+class Postgresql(AbstractContextManager):
+    """`tester` needs no password; `loader` does."""
+
+    @staticmethod
+    def programs():
+        found = program("pg_ctl") or max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default=None)
+        return found and Path(found).parent
+
+    def __init__(self):
+        self.port, self._folder, self._numbers = free_port(), Path(tempfile.mkdtemp(dir="/tmp")), count()
+        self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self._run("initdb", "-U", "tester", "-E", "UTF8", "--locale", "C", "--no-sync", "-A", "trust")
+        rules = "host all loader 127.0.0.1/32 scram-sha-256\nhost all tester 127.0.0.1/32 trust\n"
+        (self._folder / "data/pg_hba.conf").write_text(rules)
+        self.start()
+        Database(self, "postgres").rows(f"CREATE ROLE loader LOGIN SUPERUSER PASSWORD '{PASSWORD}'")
+
+    def _run(self, name, *arguments):
+        line = [self.programs() / name, "-D", self._folder / "data", *arguments]
+        subprocess.run(line, user=self._user, cwd=self._folder, check=True, stdout=subprocess.DEVNULL)
+
+    def start(self):
+        options = f"-c listen_addresses=127.0.0.1 -p {self.port} -k {self._folder} -c timezone=UTC"
+        self._run("pg_ctl", "-w", "-l", self._folder / "log", "-o", options, "start")
+
+    def stop(self):
+        """As in a crash."""
+        self._run("pg_ctl", "-w", "-m", "immediate", "stop")
+
+    @contextmanager
+    def down(self):
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
+    def new_database(self):
+        Database(self, "postgres").rows(f"CREATE DATABASE {(name := f'test{next(self._numbers)}')}")
+        return Database(self, name)
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self._folder)
+
+
+class Database:
+    def __init__(self, server, name):
+        self.server, self.url = server, f"postgresql://tester@127.0.0.1:{server.port}/{name}"
+
+    def rows(self, statement):
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            cursor = connection.execute(statement)
+            return cursor.fetchall() if cursor.description else None
+
+    def values(self, statement):
+        return [value for (value,) in self.rows(statement)]
+
+    def columns(self, table="events"):
+        described = "SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute"
+        return dict(
+            self.rows(f"{described} WHERE attrelid = '{table}'::regclass AND attnum > 0 ORDER BY attnum")
+        )
+
+
+class Mosquitto(AbstractContextManager):
+    """`port` is open to all. The given lines may add another listener."""
+
+    def __init__(self, folder, *lines):
+        self.port = free_port()
+        self.url, self._file = f"mqtt://127.0.0.1:{self.port}", folder / f"mosquitto-{self.port}.conf"
+        own = [
+            "per_listener_settings true",
+            "user root",
+            f"listener {self.port} 127.0.0.1",
+            "allow_anonymous true",
+        ]
+        self._file.write_text("\n".join([*own, *lines, ""]))
+        self.start()
+
+    def start(self):
+        self._running = serving([program("mosquitto"), "-c", self._file], self.port)
+        self._running.__enter__()
+
+    def stop(self):
+        self._running.__exit__(None, None, None)
+
+    @contextmanager
+    def client(self):
+        client = Client(CallbackAPIVersion.VERSION2)
+        client.connect("127.0.0.1", self.port)
+        client.loop_start()
+        try:
+            yield client
+        finally:
+            client.disconnect()
+            client.loop_stop()
+
+    def publish(self, topic, payloads):
+        with self.client() as client:
+            for sent in [client.publish(topic, payload, qos=1) for payload in payloads]:
+                sent.wait_for_publish(60)
+
+    @contextmanager
+    def listening(self, topic):
+        """Gives a list that fills with payloads."""
+        payloads, answers = [], []
+        with self.client() as client:
+            client.on_message = lambda _, __, message: payloads.append(message.payload)
+            client.on_subscribe = lambda *_: answers.append(True)
+            client.subscribe(topic, 1)
+            eventually(lambda: answers)
+            yield payloads
+
+    def __exit__(self, *_):
+        self.stop()
+
+
+class Kafka(AbstractContextManager):
+    """librdkafka's mock cluster. It makes topics of four partitions, and keeps the last 5 MB of each."""
+
+    def __init__(self):
+        quiet = logging.Logger("mock cluster")
+        quiet.addHandler(logging.NullHandler())
+        self._producer = Producer({"test.mock.num.brokers": 1, "enable.idempotence": True, "logger": quiet})
+        [broker] = self._producer.list_topics(timeout=30).brokers.values()
+        self.port, self.url = broker.port, f"kafka://127.0.0.1:{broker.port}"
+
+    def publish(self, topic, payloads):
+        for number, payload in enumerate(payloads):
+            self._producer.produce(topic, payload, partition=number % 4)
+        assert self._producer.flush(60) == 0
+
+    @contextmanager
+    def _consumer(self, group):
+        consumer = Consumer(
+            {"bootstrap.servers": f"127.0.0.1:{self.port}", "group.id": group, "enable.auto.commit": False}
+        )
+        try:
+            yield consumer
+        finally:
+            consumer.close()
+
+    def committed(self, topic, group):
+        with self._consumer(group) as consumer:
+            places = consumer.committed([TopicPartition(topic, each) for each in range(4)], 30)
+            return sum(max(0, place.offset) for place in places)
+
+    def messages(self, topic):
+        with self._consumer("reader") as consumer:
+            places = [TopicPartition(topic, each, 0) for each in range(4)]
+            total = sum(consumer.get_watermark_offsets(place, 30)[1] for place in places)
+            consumer.assign(places)
+            return consumer.consume(total, 30) if total else []
+
+    def __exit__(self, *_):
+        self._producer.close()
+
+
+@contextmanager
+def s3():
+    """moto's server. Gives the variables that lead a client to it, and to nothing else."""
+    port = free_port()
+    with serving([sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", port], port):
+        yield {
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
+            "AWS_ACCESS_KEY_ID": "dummy",
+            "AWS_SECRET_ACCESS_KEY": "dummy",
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "NO_PROXY": "127.0.0.1",
+            "no_proxy": "127.0.0.1",
+        }

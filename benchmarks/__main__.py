@@ -6,20 +6,20 @@ from pathlib import Path
 
 import click
 
-from benchmarks import enriching, expressions, footprint, messages, scrutinizing
+from benchmarks import enriching, expressions, footprint, loading, messages, scrutinizing
 
 
 @click.command()
 @click.argument(
     "parts",
     nargs=-1,
-    type=click.Choice(["enrich", "scrutinize", "messages", "expressions", "footprint", "cluster"]),
+    type=click.Choice(["enrich", "scrutinize", "messages", "expressions", "footprint", "cluster", "load"]),
 )
 @click.option("--rounds", type=click.IntRange(1, 20), default=5, show_default=True)
 @click.option("--node-red", type=Path, help="A folder that has, or is to get, Node-RED 4 from npm.")
 @click.option("--samples", type=Path, help="A folder of real files, for the time that a typical one takes.")
 def main(parts: tuple[str, ...], rounds: int, node_red: Path | None, samples: Path | None) -> None:
-    """Measure the agent beside its peers, on loopback. Needs the `test` extra, Node.js and 2 GB of disk."""
+    """Measure the agent beside its peers, on loopback. Needs the `test` extra, Node.js, PostgreSQL and 6 GB of disk."""
     runs: dict[str, Callable[[Path], None]] = {
         "enrich": lambda folder: enriching.run(
             folder, rounds, node_red.resolve() if node_red else folder / "npm"
@@ -29,6 +29,7 @@ def main(parts: tuple[str, ...], rounds: int, node_red: Path | None, samples: Pa
         "expressions": lambda folder: expressions.run(rounds),
         "footprint": lambda folder: footprint.run(folder, rounds),
         "cluster": lambda folder: footprint.cluster(folder, rounds),
+        "load": lambda folder: loading.run(folder, rounds),
     }
     for part in parts or runs:
         print(f"\n## {part}\n")

@@ -36,7 +36,7 @@ def _added_by(folder: Path, path: str, body: bytes) -> float:
     return (peak - idle) / len(body)
 
 
-def _write(file: Path, block: bytes, size: int) -> None:
+def write_copies(file: Path, block: bytes, size: int) -> None:
     with file.open("wb") as out:
         for _ in range(size // len(block)):
             out.write(block)
@@ -68,23 +68,26 @@ def run(folder: Path, rounds: int) -> None:
     ):
         print(f"- 64 MiB of {kind} to {path} adds {_added_by(folder, path, body):.1f} times its size")
 
-    _write(folder / "big", data.positions(5000), 10**9)
+    write_copies(folder / "big", data.positions(5000), 10**9)
+    print(f"- agent enrich on 1 GB: {peak_of([AGENT, 'enrich', 'position', 'big'], folder) / MB:.0f} MB")
+
+
+def peak_of(line: list[str], folder: Path) -> int:
+    """A command's most resident bytes."""
     peak = 0
-    with psutil.Popen(
-        [AGENT, "enrich", "position", "big"], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as process:
+    with psutil.Popen(line, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 peak = max(peak, process.memory_info().rss)
-            time.sleep(0.05)
+            time.sleep(0.01)
     if process.returncode:
         raise SystemExit("agent enrich failed.")
-    print(f"- agent enrich on 1 GB: {peak / MB:.0f} MB")
+    return peak
 
 
 def cluster(folder: Path, rounds: int) -> None:
     (folder / "p.json").write_text(json.dumps(data.PIPELINES["access"]))
-    _write(folder / "big", data.access_log(5000), 5 * 10**8)
+    write_copies(folder / "big", data.access_log(5000), 5 * 10**8)
 
     def enrich(*options: str) -> None:
         shutil.rmtree(folder / "parts", ignore_errors=True)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -12,6 +11,8 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 import psutil
+
+from tests.services import free_port
 
 ROOT = Path(__file__).resolve().parent.parent
 AGENT = str(Path(sys.executable).with_name("agent"))
@@ -50,11 +51,6 @@ class Server:
             with suppress(psutil.NoSuchProcess):
                 total += process.memory_info().rss
         return total
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
 
 
 @contextmanager

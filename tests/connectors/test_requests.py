@@ -229,7 +229,7 @@ def test_a_logs_pipeline_reads_otlps_body_and_reports_a_partial_success(feeds, t
         ("f: {pipeline: p, to: 'syslog://127.0.0.1:514'}", "cannot be an output"),
         ("f: {pipeline: p, from: 'syslog://:5514', to: a.jsonl}", "needs a host"),
         ("f: {pipeline: p, from: in, to: in/a.jsonl}", "would take in what is written"),
-        ("f: {pipeline: p, to: a.jsonl, errors: feeds.yaml}", "cannot write .yaml"),
+        ("f: {pipeline: p, to: a.jsonl, errors: feeds.yaml}", "other than failed records"),
         ("f: {pipeline: p, to: 'mqtt://u:hunter2@127.0.0.1/t}", "YAML line"),
         ("../f: {pipeline: p, to: a.jsonl}", "a feed's name"),
     ],

@@ -1,9 +1,9 @@
 """Everything that the agent raises on purpose. The edges turn these into HTTP or terminal text."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, Self
 
 
 class AgentError(Exception):
@@ -11,10 +11,16 @@ class AgentError(Exception):
 
     status = 400
     title = "Bad request"
+    parameters: Sequence[str] = ()
+    """The answers that do not fit the sample, as the query has them. `apply` comes with its value."""
 
     def __init__(self, *problems: str) -> None:
         super().__init__(*problems)
         self.problems = list(problems)
+
+    def blaming(self, parameters: Iterable[str]) -> Self:
+        self.parameters = list(parameters)
+        return self
 
     def __str__(self) -> str:
         return "\n".join(self.problems)

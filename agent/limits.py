@@ -4,6 +4,8 @@ from dataclasses import dataclass, field, fields
 
 from agent.errors import LimitError
 
+_MEBIBYTE = 1 << 20
+
 
 def _limit(default: int, meaning: str) -> int:
     return field(default=default, metadata={"help": meaning})
@@ -21,7 +23,10 @@ class Limits:
     def describe(self, name: str) -> str:
         """The sentence that a refusal ends with."""
         meaning = next(item.metadata["help"] for item in fields(self) if item.name == name)
-        return f"The limit is {getattr(self, name)} {meaning}; --{name.replace('_', '-')} sets it."
+        amount = getattr(self, name)
+        if meaning.startswith("bytes") and not amount % _MEBIBYTE:
+            amount, meaning = amount // _MEBIBYTE, meaning.replace("bytes", "MiB")
+        return f"The limit is {amount} {meaning}; --{name.replace('_', '-')} sets it."
 
     def check(self, name: str, amount: int, subject: str) -> None:
         if amount > getattr(self, name):

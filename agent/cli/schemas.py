@@ -12,5 +12,5 @@ from agent.settings import Setup
 def run(setup: Setup, folder: Path, pipeline: str, sample: str | None, form: str, table: str) -> None:
     with take_standard_output() as out:
         checked = Pipeline(pipeline_text(pipeline, folder), setup.load(), only_check=not sample)
-        data = read_sample(sample, SAMPLE_BYTES, setup.limits)[0] if sample else None
-        out.write(export(checked, form, table, data).encode())
+        samples = [read_sample(sample, SAMPLE_BYTES, setup.limits)[0]] if sample else []
+        out.write(export(checked, form, table, *filter(None, samples)).encode())

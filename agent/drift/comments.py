@@ -2,7 +2,7 @@
 
 import io
 import re
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, unified_diff
 from typing import Any
 
 import yaml
@@ -25,6 +25,11 @@ def revised_text(original: str, document: dict[str, Any], limits: Limits) -> str
         text = (comments and _edited_in_place(original, document, limits)) or to_yaml(document)
     kept = _comments(text)
     return "".join(f"{comment}\n" for comment in comments if comment not in kept) + text
+
+
+def difference(before: str, after: str) -> list[str]:
+    """Without the two lines that would name the files."""
+    return list(unified_diff(before.splitlines(), after.splitlines(), n=2, lineterm=""))[2:]
 
 
 def _comments(text: str) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from agent.drift.aliases import Aliases
 from agent.drift.answers import DriftAnswers
-from agent.drift.comments import revised_text
+from agent.drift.comments import difference, revised_text
 from agent.drift.conversions import LATEST, Conversions
 from agent.drift.logs import add_layouts, add_templates
 from agent.drift.report import ChangedKey, DriftReport, Failures, MoreGaps, NewField, Retyped, Trial
@@ -50,7 +50,11 @@ def drift(text: bytes, watched: Watched, answers: DriftAnswers, environment: Env
         [*changes, report.templates, report.failures, before, 2 * report.caught > report.received]
     )
     report.pipeline = revision.document(_resuming(revision, edits, watched.options_to_resume))
-    report.pipeline_yaml = revised_text(text.decode("utf-8-sig"), report.pipeline, environment.limits)
+    unrevised, report.pipeline_yaml = (
+        revised_text(text.decode("utf-8-sig"), document, environment.limits)
+        for document in (revision.document([]), report.pipeline)
+    )
+    report.difference = difference(unrevised, report.pipeline_yaml)
     return report
 
 

@@ -75,3 +75,7 @@ class DriftReport(BaseModel):
     questions: list[Question] = []
     proof: Trial = Trial()
     pipeline_yaml: str = ""
+    difference: list[str] = Field(
+        default=[],
+        description="Between the pipeline and the revision, both as YAML: the lines of a unified diff.",
+    )

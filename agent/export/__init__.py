@@ -9,21 +9,19 @@ from agent.schema import Schema
 EXPORTS = ("jsonschema", *DIALECTS)
 
 
-def export(pipeline: Pipeline, form: str, table: str = "events", sample: bytes | None = None) -> str:
+def export(pipeline: Pipeline, form: str, table: str = "events", *samples: bytes) -> str:
     if form not in EXPORTS:
         raise AgentError(f"There is no export format {form!r}. The formats are {', '.join(EXPORTS)}.")
-    schema = _output_schema(pipeline, sample)
+    schema = _output_schema(pipeline, samples)
     return json_schema(schema, table) if form == "jsonschema" else create_table(schema, table, form)
 
 
-def _output_schema(pipeline: Pipeline, sample: bytes | None) -> Schema:
+def _output_schema(pipeline: Pipeline, samples: tuple[bytes, ...]) -> Schema:
     schema = pipeline.schema
-    if sample:
-        source, batches = pipeline.read(sample)
-        return schema.observing(
-            event for outcome in Run(pipeline, source).over(batches) for event in outcome.events
-        )
-    if schema.unknown:
+    for source, batches in map(pipeline.read, samples):
+        outcomes = Run(pipeline, source).over(batches)
+        schema = schema.observing(event for outcome in outcomes for event in outcome.events)
+    if schema.unknown and not samples:
         raise PipelineError(
             f"The pipeline's fields show only when it runs, as {schema.unknown}. Give a sample too."
         )

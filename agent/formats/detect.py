@@ -26,6 +26,7 @@ class Detection:
     questions: list[SourceQuestion]
     as_text: tuple[str, ...]
     zone: str | None
+    choices: Mapping[str, list[str]]
 
     @property
     def close_calls(self) -> list[Trial]:
@@ -45,9 +46,7 @@ def detect(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Li
             data, unchecked | dict(given), encoding, registry, limits, insisted=chosen is not None
         )
         if not sample.text.strip():
-            raise SourceError(
-                "Received an empty body. Send the sample as the body, or as the multipart part 'file'."
-            )
+            raise SourceError("Received an empty body, or only blanks. Send a sample that has some records.")
         trials = ranked([chosen] if chosen else _contenders(given), sample) or ranked(_TEXT_KINDS, sample)
         reading = trials[0].reading
     settled = reading.source.settled(sample)
@@ -64,6 +63,7 @@ def detect(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Li
         [*reading.questions, *settled.questions, *whether_a_log(source, trials, sample)],
         settled.as_text,
         reading.zone,
+        reading.choices,
     )
 
 

@@ -1,8 +1,8 @@
 """The contract that every format keeps. An instance of a format is a pipeline's `source`."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, field_validator
@@ -44,6 +44,8 @@ class Reading:
     """The formats whose records it reads too, and more. If it beats one of them, there is nothing to ask."""
     zone: str | None = None
     """The zone that the format gives to a record's date and time."""
+    choices: Mapping[str, list[str]] = field(default_factory=dict)
+    """For a key, the values that this file allows, the one in use first."""
 
 
 class Format(BaseModel):

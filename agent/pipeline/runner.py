@@ -38,6 +38,8 @@ class Outcome:
     set_aside: list[dict[str, Any]] = field(default_factory=list)
     details: list[Detail] = field(default_factory=list)
     """One for each error."""
+    origins: list[int] = field(default_factory=list)
+    """For each event, the index of its record."""
     refuse: Callable[[Refused], None] = field(default=lambda _: None, compare=False, repr=False)
     """Makes errors of the records whose events an output would not take."""
 
@@ -48,7 +50,7 @@ class Outcome:
             for error, detail in zip(self.errors, self.details, strict=True)
         ]
         set_aside = [{"line": entry["line"], "why": entry["why"]} for entry in self.set_aside]
-        return Outcome(self.events, errors, set_aside)
+        return Outcome(self.events, errors, set_aside, origins=self.origins)
 
 
 class Run:
@@ -166,7 +168,7 @@ class Run:
         """Close the account of each record that no step is still holding."""
         end, ledger = self._first_still_open(batch), self._ledger
         done = self._take_done(batch, end)
-        outcome.events = done.events
+        outcome.events, outcome.origins = done.events, done.origins
         outcome.refuse = partial(self._refuse, self._open[:], done, outcome.errors, outcome.details)
         for index in sorted(index for index in ledger.failures if index < end):
             self._report(self._open, index, ledger.failures.pop(index), outcome)

@@ -30,7 +30,9 @@ from agent.runtime.workers.messages import (
     NamesSaved,
     Ran,
     Revised,
+    Rows,
     SavedText,
+    ToFile,
     Trace,
 )
 from agent.runtime.workers.pool import Pool
@@ -103,6 +105,11 @@ class Service:
         hint = did_you_mean(name, self.pipelines) or " Save one with PUT /pipelines/NAME."
         raise NotFoundError(f"There is no saved pipeline {name[:100]!r}.{hint}")
 
+    def text_of(self, name: str) -> bytes:
+        """Of a broken one, the file's own, so that it can be mended."""
+        files = saved.saved_files(self.settings.pipelines).get(name) if name in self.broken else None
+        return saved.read_saved(files) if files else self.find(name).text
+
     async def enrich(
         self, job: Enrich, body: list[bytes], name: str | None = None
     ) -> tuple[Ran, list[bytes]]:
@@ -147,7 +154,9 @@ class Service:
             await asyncio.to_thread(self.states.put, name, pipeline.facts.digest, ran.state)
         pipeline.watch.note(ran.watched)
 
-    async def look(self, job: Export | Trace, body: list[bytes], name: str | None = None) -> Reply:
+    async def look(
+        self, job: Export | Trace | Rows | ToFile, body: list[bytes], name: str | None = None
+    ) -> Reply:
         """Run a job that leaves a saved pipeline as it is."""
         job.saved = SavedText(name, self.find(name).text) if name else None
         reply = await self.pool.run(job, body)

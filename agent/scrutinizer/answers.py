@@ -20,22 +20,23 @@ def check_answers(options: Options, studies: list[Study], suggested: list[Sugges
     every = list(reachable(studies))
     fields = {"timestamp", *(study.field for study in every), *(study.report.name for study in studies)}
     ids = [suggestion.id for suggestion in suggested]
-    problems = [
-        f"The sample has no column {name!r}.{did_you_mean(name, fields)}"
-        for name in options.answers
+    problems = {
+        parameter: f"The sample has no column {name!r}.{did_you_mean(name, fields)}"
+        for name, answers in options.answers.items()
+        for parameter in answers.parameters(name)
         if name not in fields
-    ]
-    problems += [
-        f"There is no suggestion {name!r}.{did_you_mean(name, ids)}"
+    }
+    problems |= {
+        f"apply={name}": f"There is no suggestion {name!r}.{did_you_mean(name, ids)}"
         for name in options.settings.apply
         if name not in ids
-    ]
-    problems += [problem for study in every for problem in _unused(study, options)]
+    }
+    problems |= dict(entry for study in every for entry in _unused(study, options))
     if problems:
-        raise AgentError(*problems)
+        raise AgentError(*dict.fromkeys(problems.values())).blaming(problems)
 
 
-def _unused(study: Study, options: Options) -> Iterator[str]:
+def _unused(study: Study, options: Options) -> Iterator[tuple[str, str]]:
     answers = options.answers.get(study.field)
     found = study.reading.type if study.reading else study.report.type
     if answers is None or answers.type or found == "empty":
@@ -43,4 +44,5 @@ def _unused(study: Study, options: Options) -> Iterator[str]:
     for what, (types, names) in _ABOUT.items():
         for name in names if found not in types else ():
             if getattr(answers, name) is not None:
-                yield f"{name}.{study.field} is for {what}, and the column holds {found}. Give its type too."
+                problem = f"The {name} of {study.field} is for {what}, and the column holds {found}. Give its type too."
+                yield f"{name}.{study.field}", problem

@@ -43,6 +43,10 @@ class Answers(BaseModel):
         default=None, description="The tokenizer class that takes it apart, or `none`."
     )
 
+    def parameters(self, column: str) -> list[str]:
+        """As a query gives them."""
+        return [f"{option}.{column}" for option in self.model_dump(exclude_none=True)]
+
 
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid")

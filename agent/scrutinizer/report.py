@@ -81,6 +81,13 @@ class TemplateReport(BaseModel):
     count: int = Field(description="How many lines of messages fit it.")
 
 
+class LayoutReport(BaseModel):
+    field: str = Field(description="The one that is taken apart.")
+    name: str
+    read_by: list[str] = Field(description="Its patterns, or its tokenizer.")
+    count: int
+
+
 class Choice(BaseModel):
     label: str
     query: dict[str, str]
@@ -185,3 +192,7 @@ class Report(BaseModel):
     )
     proof: Proof
     preview: list[dict[str, Any]]
+    layouts: list[LayoutReport] = Field(description="Of a log's records, and of the lines inside them.")
+    source_choices: dict[str, list[str]] = Field(
+        description="For a key such as `sheet`, the values that the sample allows, the one in use first."
+    )

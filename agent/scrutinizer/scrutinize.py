@@ -60,6 +60,8 @@ def scrutinize(files: Files, query: Query, environment: Environment) -> dict[str
         pipeline_yaml=to_yaml(document) if options.settings.yaml else None,
         proof=prover.proof,
         preview=prover.preview,
+        layouts=explorer.layouts,
+        source_choices=dict(subject.first.detection.choices),
     )
     return report.model_dump()
 

@@ -26,6 +26,7 @@ from agent.server.routes import (
     add_work_routes,
     enrich,
 )
+from agent.server.views import add_view_routes
 
 _PAGE = Path(__file__).parent / "page"
 _ENRICH = re.compile("/enrich(?:/([^/]+))?")
@@ -44,6 +45,7 @@ def create_app(service: Service) -> ASGIApp:
         add_work_routes,
         add_feed_routes,
         add_trace_routes,
+        add_view_routes,
         add_pipeline_routes,
         add_status_routes,
     ):

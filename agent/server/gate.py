@@ -46,6 +46,7 @@ def problem_reply(error: AgentError) -> Response:
         status=found.status,
         detail="\n".join(found.problems),
         problems=found.problems,
+        parameters=found.parameters,
         request_id=request_id.get(),
     )
     headers = {503: {"Retry-After": "1"}, 401: {"WWW-Authenticate": "Bearer"}}.get(found.status)

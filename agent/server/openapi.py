@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from agent.formats import FORMATS
 from agent.formats.keys import every_key, is_list
 from agent.formats.known import KINDS
+from agent.pipeline import to_yaml
 from agent.pipeline.documents.jsonschema import definitions
 from agent.scrutinizer.options import Settings
 from agent.server.replies import ProblemReply
@@ -42,6 +43,7 @@ _EVENTS, _SOME_EVENTS = (
 _A_PIPELINE = {
     "source": {"format": "delimited", "delimiter": ";"},
     "steps": [{"cast": {"field": "price", "type": "decimal", "decimal": ",", "group": "."}}],
+    "shape": {"item": {"type": "text"}, "price": {"type": "text"}},
 }
 _NAMED = {"anyOf": [_ref("Pipeline"), TEXT], "description": "A document, YAML or DFS text, or a saved name."}
 
@@ -49,7 +51,7 @@ DATA = content("application/octet-stream", _BYTES, "item;price\nPump;1.480,50\n"
 EVENTS = content("application/json", _EVENTS, _SOME_EVENTS)
 OTLP = content("application/json", {"type": "object"}) | content("application/x-protobuf", _BYTES)
 PIPELINE = content("application/json", _ref("Pipeline"), _A_PIPELINE) | content(
-    "text/plain", TEXT, "|cast('price').type('decimal')"
+    "text/plain", TEXT, to_yaml(_A_PIPELINE)
 )
 PIPELINE_AND_EVENTS = content(
     "application/json",

@@ -15,6 +15,9 @@ class ProblemReply(BaseModel):
     status: int
     detail: str = Field(description="Where, what, and what to do.")
     problems: list[str]
+    parameters: list[str] = Field(
+        exclude_if=lambda names: not names, default=[], description="Answers that do not fit the sample."
+    )
     request_id: str | None
 
 

@@ -9,7 +9,6 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from agent.drift.report import DriftReport
-from agent.errors import AgentError
 from agent.export import EXPORTS
 from agent.formats import FORMATS
 from agent.formats.keys import choices_of
@@ -31,6 +30,7 @@ from agent.server.openapi import (
     content,
     form,
 )
+from agent.server.parameters import content_type_of, flag, index
 from agent.server.replies import (
     FormatReply,
     Formats,
@@ -48,19 +48,6 @@ Raw = Annotated[
     bool, Query(description="Give failed records and set-aside lines back, although the pipeline masks.")
 ]
 
-_LONGEST_INDEX = 16  # digits
-
-
-def _content_type(request: Request) -> str:
-    return request.headers.get("content-type", "")
-
-
-def _wants_raw(request: Request) -> bool:
-    answer = request.query_params.get("raw", "false").lower() if request.scope["query_string"] else "false"
-    if answer not in ("true", "false"):
-        raise AgentError("The parameter raw must be true or false.")
-    return answer == "true"
-
 
 async def enrich(request: Request, name: str | None, service: Service, intake: Intake) -> Response:
     facts = request.scope["agent.facts"] = dict[str, object](
@@ -68,7 +55,7 @@ async def enrich(request: Request, name: str | None, service: Service, intake: I
     )
     has_own_worker = name is not None and service.find(name).facts.stateful
     with intake.place(name if has_own_worker else None):
-        job = Enrich(_content_type(request), is_data_alone=name is not None, raw=_wants_raw(request))
+        job = Enrich(content_type_of(request), is_data_alone=name is not None, raw=flag(request, "raw"))
         ran, pieces = await service.enrich(job, await intake.body(request), name)
     facts |= {"pipeline": job.saved and job.saved.name, **ran.counts}
     return Pieces(pieces)
@@ -84,7 +71,7 @@ def add_work_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     )
     async def scrutinize(request: Request) -> Response:
         with intake.place():
-            job = Scrutinize(_content_type(request), request.query_params.multi_items())
+            job = Scrutinize(content_type_of(request), request.query_params.multi_items())
             return Pieces((await service.pool.run(job, await intake.body(request))).pieces)
 
     @app.post(
@@ -119,7 +106,7 @@ def add_work_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     ) -> Response:
         with intake.place():
             reply = await service.look(
-                Export(_content_type(request), format, table), await intake.body(request)
+                Export(content_type_of(request), format, table), await intake.body(request)
             )
         return Pieces(
             reply.pieces, "application/schema+json" if format == "jsonschema" else "text/plain; charset=utf-8"
@@ -128,11 +115,10 @@ def add_work_routes(app: FastAPI, service: Service, intake: Intake) -> None:
 
 def add_trace_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     async def traced(request: Request, name: str | None) -> Response:
-        record = request.query_params.get("record", "0")
-        if not (record.isascii() and record.isdigit() and len(record) < _LONGEST_INDEX):
-            raise AgentError("The parameter record must be a record's index, from 0.")
         with intake.place():
-            job = Trace(_content_type(request), name is not None, _wants_raw(request), int(record))
+            job = Trace(
+                content_type_of(request), name is not None, flag(request, "raw"), index(request, "record")
+            )
             return Pieces((await service.look(job, await intake.body(request), name)).pieces)
 
     described: dict[str, Any] = {
@@ -170,11 +156,12 @@ def add_pipeline_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         responses={200: {"content": PIPELINE}},
     )
     async def read_pipeline(name: Name, request: Request) -> Response:
-        found = service.find(name)
-        headers = {"ETag": entity_tag(found.text), "Vary": "Accept"}
-        if request.headers.get("accept") == "text/plain":
-            return Response(found.text, media_type="text/plain", headers=headers)
-        return Response(found.facts.document, media_type="application/json", headers=headers)
+        as_written = request.headers.get("accept") == "text/plain"
+        text = service.text_of(name) if as_written else service.find(name).text
+        headers = {"ETag": entity_tag(text), "Vary": "Accept", "Cache-Control": "no-store"}
+        if as_written:
+            return Response(text, media_type="text/plain", headers=headers)
+        return Response(service.find(name).facts.document, media_type="application/json", headers=headers)
 
     @app.put(
         "/pipelines/{name}",

@@ -67,17 +67,15 @@ class Workbook(Tabular):
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
         book = Book(sample.data, sample.limits)
         source = cls.around(sample, format=book.container.name, date_system=book.container.day_zero)
-        if source.named_sheet is not None:
-            yield source._reading(book.sheet(source.named_sheet), sample)
-            return
-        sizes = sizes_in(book)
-        main = main_sheet(sizes)
-        reading = source.filled(other_sheets=0)._reading(book.sheet(main), sample)
-        yield (
-            reading
-            if source.sheet or len(book.visible + book.hidden) == 1
-            else _among_others(reading, main, sizes, book)
-        )
+        if (main := source.named_sheet) is not None:
+            reading = source._reading(book.sheet(main), sample)
+        else:
+            main = main_sheet(sizes := sizes_in(book))
+            reading = source.filled(other_sheets=0)._reading(book.sheet(main), sample)
+            if not source.sheet and len(book.visible + book.hidden) > 1:
+                reading = _among_others(reading, main, sizes, book)
+        sheets = dict.fromkeys([source.sheet or main, *book.visible, *book.hidden, EVERY_SHEET])
+        yield replace(reading, choices={"sheet": list(sheets)})
 
     def _reading(self, sheet: Sheet, sample: Sample) -> Reading:
         rows = sheet.head(self.reach + _ROWS_SEARCHED)

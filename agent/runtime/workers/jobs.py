@@ -16,6 +16,9 @@ from agent.runtime.feeds.carrier import Task
 from agent.runtime.feeds.inworker import FeedWork
 from agent.runtime.running import Running, digest_of_steps
 from agent.runtime.saved import NAME, check_saved
+from agent.runtime.views.download import download
+from agent.runtime.views.preview import preview
+from agent.runtime.views.record import record_view
 from agent.runtime.workers.bodies import (
     Part,
     are_events,
@@ -32,6 +35,7 @@ from agent.runtime.workers.messages import (
     Check,
     Checked,
     Done,
+    Downloaded,
     Drift,
     Enrich,
     Export,
@@ -39,8 +43,10 @@ from agent.runtime.workers.messages import (
     NamesSaved,
     Ran,
     Revised,
+    Rows,
     SavedText,
     Scrutinize,
+    ToFile,
     Trace,
 )
 from agent.scrutinizer import scrutinize
@@ -77,6 +83,8 @@ class Jobs:
                 return self._enrich(job, body)
             case Carry():
                 return self._carry(job, body)
+            case Rows() | ToFile():
+                return self._view(job, body)
             case Scrutinize():
                 files = [
                     (part.file_name, part.data)
@@ -121,7 +129,18 @@ class Jobs:
         work = self._work(job, body, Pipeline(job.saved.text, self.environment) if job.saved else None)
         if isinstance(work, NamesSaved):
             return work
-        return self._sent(trace(work.pipeline, work.source, work.batches, job.record, work.name, job.raw))
+        traced = trace(work.pipeline, work.source, work.batches, job.record, work.name, job.raw)
+        return self._sent(record_view(traced).model_dump() if job.as_view else traced)
+
+    def _view(self, job: Rows | ToFile, body: bytes) -> Answer:
+        parts = form_parts(body, job.content_type) or []
+        given, files = form_part(parts, "pipeline").data, parts_called(parts, "file")
+        if not job.saved and (name := _saved_name(given)):
+            return NamesSaved(name)
+        pipeline = Pipeline(job.saved.text if job.saved else given, self.environment)
+        if isinstance(job, ToFile):
+            return Downloaded(download(pipeline, files, job.format, job.raw, self._send))
+        return self._sent(preview(pipeline, files, job.start, job.only_failed, job.raw).model_dump())
 
     def _work(self, job: Enrich | Trace, body: bytes, saved: Pipeline | None) -> _Work | NamesSaved:
         if saved and job.is_data_alone:
@@ -172,11 +191,9 @@ class Jobs:
         given = body if parts is None else form_part(parts, "pipeline").data
         if not job.saved and (name := _saved_name(given)):
             return NamesSaved(name)
-        sample = (
-            form_part(parts, "file").data if parts and any(part.key == "file" for part in parts) else None
-        )
-        pipeline = Pipeline(job.saved.text if job.saved else given, self.environment, only_check=not sample)
-        self._send(export(pipeline, job.format, job.table, sample).encode())
+        samples = [part.data for part in parts or () if part.key == "file" and part.data]
+        pipeline = Pipeline(job.saved.text if job.saved else given, self.environment, only_check=not samples)
+        self._send(export(pipeline, job.format, job.table, *samples).encode())
         return Done()
 
 

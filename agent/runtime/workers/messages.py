@@ -55,6 +55,25 @@ class Trace(_Job):
     raw: bool
     record: int
     saved: SavedText | None = None
+    as_view: bool = False
+
+
+class _View(_Job, kw_only=False):
+    """The body is a form of a pipeline and any number of files."""
+
+    content_type: str
+    raw: bool
+
+
+class Rows(_View):
+    start: int
+    only_failed: bool
+    saved: SavedText | None = None
+
+
+class ToFile(_View):
+    format: str
+    saved: SavedText | None = None
 
 
 class Check(_Job):
@@ -75,7 +94,7 @@ class Carry(_Job):
     first_wanted: int | None = None
 
 
-Job = Carry | Scrutinize | Enrich | Trace | Export | Check | Drift
+Job = Rows | ToFile | Carry | Scrutinize | Enrich | Trace | Export | Check | Drift
 
 
 class Loaded(Message):
@@ -112,6 +131,10 @@ class Carried(Message):
     warnings: list[str]
 
 
+class Downloaded(Message):
+    counts: dict[str, int]
+
+
 class Revised(Message):
     document: bytes
 
@@ -129,6 +152,7 @@ class Problem(Message):
     status: int
     title: str
     problems: list[str]
+    parameters: list[str] = []
 
     @classmethod
     def of(cls, error: AgentError) -> "Problem":
@@ -136,10 +160,11 @@ class Problem(Message):
             error.status,
             error.title,
             [text.encode(errors="backslashreplace").decode() for text in error.problems],
+            list(error.parameters),
         )
 
     def refusal(self) -> Refusal:
-        return Refusal(self.status, self.title, *self.problems)
+        return Refusal(self.status, self.title, *self.problems).blaming(self.parameters)
 
 
-Answer = Loaded | Started | Done | NamesSaved | Ran | Carried | Revised | Checked | Problem
+Answer = Loaded | Started | Done | NamesSaved | Ran | Carried | Downloaded | Revised | Checked | Problem

@@ -21,7 +21,7 @@ TIMES = ("date", "time", "timestamp")
 NUMBERS = ("integer", "decimal")
 CONTAINERS = ("object", "list")
 
-_GIVE_A_FORMAT = "give one, as in format.COLUMN=%d/%m/%Y"
+_GIVE_A_FORMAT = "give its time format, such as %d/%m/%Y"
 
 
 class Values:

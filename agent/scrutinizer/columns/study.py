@@ -75,7 +75,9 @@ class Study:
                 else read_column(values, self.view, self.answers, self.textual)
             )
         except Misfit as misfit:
-            raise AgentError(f"column {self.field}: {misfit}.") from None
+            raise AgentError(f"column {self.field}: {misfit}.").blaming(
+                self.answers.parameters(self.field)
+            ) from None
         for marker in reading.nulls:
             del values.counts[marker]
         self.report = self._report(reading, rows, values, total)

@@ -188,22 +188,26 @@ class Matching:
         """For each name, the first that its column had. Only clear matches and answers count."""
         order = list(dict.fromkeys(name for spellings in self._spellings for name in spellings.values()))
         roots = {name: name for name in order}
-        told = [(self._known(name), self._known(other or name)) for name, other in answers.items()]
+        told = [
+            (self._known(name, name), self._known(other or name, name)) for name, other in answers.items()
+        ]
         for one, other in [*told, *self._links]:
             first, later = sorted((roots[one], roots[other]), key=order.index)
             if file := self._file_with_both(first, later, roots):
                 if (one, other) in told:
                     raise AgentError(
                         f"same_as.{one}: {first} and {later} both stand in {file}, so they are two columns."
-                    )
+                    ).blaming([f"same_as.{one}"])
                 continue
             roots = {name: first if root == later else root for name, root in roots.items()}
         return roots
 
-    def _known(self, name: str) -> str:
+    def _known(self, name: str, answered_for: str) -> str:
         if found := Names(self._groups).match([name]).get(name):
             return found
-        raise AgentError(f"No file has a column {name!r}.{did_you_mean(name, self._groups)}")
+        raise AgentError(f"No file has a column {name!r}.{did_you_mean(name, self._groups)}").blaming(
+            [f"same_as.{answered_for}"]
+        )
 
     def _file_with_both(self, one: str, other: str, roots: dict[str, str]) -> str | None:
         columns = ({roots[name] for name in spellings.values()} for spellings in self._spellings)

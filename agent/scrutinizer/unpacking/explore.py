@@ -10,8 +10,10 @@ from agent.scrutinizer.columns.siblings import EACH_ITEM, Level, study_siblings
 from agent.scrutinizer.columns.store import Cells, ColumnStore
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Options
+from agent.scrutinizer.report import LayoutReport
 from agent.scrutinizer.suggestions import suggest
 from agent.scrutinizer.unpacking.freetext import Message, free_text_of, is_a_message
+from agent.scrutinizer.unpacking.layoutcounts import layouts_in
 from agent.scrutinizer.unpacking.logs import senders_in
 from agent.scrutinizer.unpacking.parts import Role, Unpacking
 from agent.scrutinizer.unpacking.unpacker import Unpacker
@@ -35,6 +37,7 @@ class Explorer:
         self.unpacker = Unpacker(environment, self.faults, roles, options.settings.apply)
         self.messages: list[Message] = []
         """The columns that are left as a log's free text."""
+        self.layouts: list[LayoutReport] = []
         self._most_columns = environment.limits.max_columns
         self._room = 2 * self._most_columns
 
@@ -82,6 +85,8 @@ class Explorer:
         text = f"Unpack {study.field} into {some_of(names, _NAMES_LISTED)}"
         study.unpacking = suggest(f"unpack:{study.field}", text, way.step, way.is_safe, self.options)
         if study.unpacking.applied:
+            if way.mark or self.unpacker.roles.get(study.field) in (Role.RECORD, Role.LINE):
+                self.layouts += layouts_in(study.field, way)
             study.shape |= way.noted
             self.unpacker.roles |= way.roles
             study.parts = self.explore(way.parts, way.level)

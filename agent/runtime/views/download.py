@@ -1,0 +1,64 @@
+"""A pipeline's events or failures as a file, with the same bytes that `agent enrich` would write."""
+
+import io
+from collections.abc import Callable
+from contextlib import closing
+
+from agent.connectors.files.suffixes import FileKind
+from agent.errors import AgentError, PipelineError
+from agent.formats.writer import TableWriter
+from agent.pipeline import Pipeline
+from agent.pipeline.tally import Tally
+from agent.runtime.inputs import Leftovers
+from agent.runtime.views.files import outcomes_in
+from agent.runtime.workers.bodies import Part
+from agent.schema.census import Census
+from agent.values import jsontext
+
+MEDIA_TYPES = {
+    "jsonl": "application/jsonl",
+    "csv": "text/csv; charset=utf-8",
+    "parquet": "application/vnd.apache.parquet",
+    "errors": "application/jsonl",
+}
+
+
+def download(
+    pipeline: Pipeline, files: list[Part], form: str, raw: bool, send: Callable[[bytes], None]
+) -> dict[str, int]:
+    """Gives the counts, with that of the escaped cells."""
+    if form not in MEDIA_TYPES:
+        raise AgentError(
+            f"There is no format {form!r} to download. The formats are {', '.join(MEDIA_TYPES)}."
+        )
+    tally = Tally()
+    if writer := FileKind.of(f"events.{form}").table_writer:
+        escaped = _as_table(pipeline, files, tally, writer, send)
+        return tally.counts | {"escaped": escaped}
+    for _, name, outcome in outcomes_in(pipeline, files, tally):
+        failures = Leftovers().add(outcome, name)
+        shown = failures.errors_without_values if pipeline.masks and not raw else failures.errors
+        send(jsontext.encode_lines(shown if form == "errors" else outcome.events))
+    return tally.counts | {"escaped": 0}
+
+
+def _as_table(
+    pipeline: Pipeline,
+    files: list[Part],
+    tally: Tally,
+    kind: type[TableWriter],
+    send: Callable[[bytes], None],
+) -> int:
+    """An event that the table refuses would be in neither download, so it refuses the whole."""
+    census, batches = Census.of(pipeline.schema if kind.is_typed else pipeline.schema.untyped()), []
+    for _, _, outcome in outcomes_in(pipeline, files, tally):
+        for misfit in census.admit(outcome.events)[1].values():
+            raise PipelineError(
+                f"An event does not fit the table: {misfit}. Cast the field, or take JSON lines."
+            )
+        batches += [jsontext.encode(outcome.events)] if outcome.events else []
+    with closing(kind(file := io.BytesIO(), census)) as writer:
+        for batch in batches:
+            writer.write(jsontext.decode(batch))
+    send(file.getvalue())
+    return writer.escaped

@@ -1,0 +1,102 @@
+"""A page of the rows that a pipeline makes: its events and its failed records, in their order."""
+
+from collections.abc import Iterator
+from heapq import merge
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from agent.pipeline import Outcome, Pipeline
+from agent.pipeline.tally import Tally
+from agent.runtime.views.files import outcomes_in
+from agent.runtime.workers.bodies import Part
+from agent.schema import Schema
+from agent.scrutinizer.report import Counts, SetAside
+from agent.values import jsontext
+from agent.values.jsontext import Event
+
+ROWS = 50
+_SET_ASIDE_SHOWN = 200
+_LONGEST_CELL = 2000
+
+
+class Row(BaseModel):
+    file: int = Field(description="Its place among the files.")
+    index: int = Field(description="Of its record in that file, from 0.")
+    cells: list[str | None] = Field(
+        default=[], description="One for each of the `fields`; long ones are cut."
+    )
+    text: str | None = Field(default=None, description="The event as JSON, or the failed record as it came.")
+    error: str | None = None
+
+
+class FieldOfRows(BaseModel):
+    name: str
+    type: str
+
+
+class Preview(BaseModel):
+    counts: Counts
+    warnings: list[str]
+    steps: list[Any] = Field(description="As they are written.")
+    fields: list[FieldOfRows]
+    rows: list[Row]
+    total: int = Field(description="The rows on all pages.")
+    set_aside: list[SetAside]
+    set_aside_count: int
+
+
+def preview(pipeline: Pipeline, files: list[Part], start: int, only_failed: bool, raw: bool) -> Preview:
+    tally, total, aside = Tally(), 0, list[Event]()
+    shown: list[tuple[int, int, Event | None, Event | None]] = []
+    for place, name, outcome in outcomes_in(pipeline, files, tally):
+        if pipeline.masks and not raw:
+            outcome = outcome.without_values()
+        count = len(outcome.errors) + (0 if only_failed else len(outcome.events))
+        if total < start + ROWS and total + count > start:
+            rows = list(_in_order(outcome, only_failed))[max(0, start - total) : start + ROWS - total]
+            shown += [(place, *row) for row in rows]
+        total += count
+        aside += [entry | {"file": name} for entry in outcome.set_aside]
+    fields = _fields(pipeline.schema, [event for _, _, event, _ in shown if event])
+    return Preview(
+        counts=Counts(**tally.counts),
+        warnings=tally.warnings,
+        steps=pipeline.document.written.get("steps") or [],
+        fields=fields,
+        rows=[_row(*each, fields) for each in shown],
+        total=total,
+        set_aside=[SetAside(**entry) for entry in aside[:_SET_ASIDE_SHOWN]],
+        set_aside_count=len(aside),
+    )
+
+
+def _in_order(outcome: Outcome, only_failed: bool) -> Iterator[tuple[int, Event | None, Event | None]]:
+    """Each record's index, with an event or an error."""
+    events = () if only_failed else zip(outcome.origins, outcome.events, strict=True)
+    return merge(
+        ((origin, event, None) for origin, event in events),
+        ((error["index"], None, error) for error in outcome.errors),
+        key=lambda row: row[0],
+    )
+
+
+def _fields(schema: Schema, events: list[Event]) -> list[FieldOfRows]:
+    return [FieldOfRows(name=name, type=kind.name) for name, kind in schema.observing(events).top.items()]
+
+
+def _row(file: int, index: int, event: Event | None, error: Event | None, fields: list[FieldOfRows]) -> Row:
+    if error:
+        return Row(
+            file=file,
+            index=index,
+            text=_cell(error.get("input")),
+            error=f"{error['step']}: {error['message']}",
+        )
+    cells = [_cell((event or {}).get(field.name)) for field in fields]
+    return Row(file=file, index=index, cells=cells, text=jsontext.as_text(event))
+
+
+def _cell(value: Any) -> str | None:
+    text = None if value is None else jsontext.as_text(value)
+    return text if text is None or len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…"

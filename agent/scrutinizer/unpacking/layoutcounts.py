@@ -1,0 +1,26 @@
+"""The layouts of a log, for the report."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from agent.scrutinizer.report import LayoutReport
+from agent.scrutinizer.unpacking.parts import Unpacking
+from agent.validation import listed
+
+
+def layouts_in(field: str, way: Unpacking) -> Iterator[LayoutReport]:
+    [options] = way.step.values()
+    if way.mark is None:
+        entry = options if "pattern" in options else {"tokenizer": options["tokenizers"][field]}
+        yield LayoutReport(field=field, name=field, read_by=_read_by(entry), count=way.parts.size)
+        return
+    counts = Counter(way.parts.column(way.mark)[1] if way.mark in way.parts.names else ())
+    for entry in sorted(options["layouts"], key=lambda each: -counts[each["name"]]):
+        yield LayoutReport(
+            field=field, name=entry["name"], read_by=_read_by(entry), count=counts[entry["name"]]
+        )
+
+
+def _read_by(entry: dict[str, Any]) -> list[str]:
+    return list(listed(entry.get("pattern") or entry["tokenizer"]))

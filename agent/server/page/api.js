@@ -1,63 +1,77 @@
-// The agent's public routes, with the token if it asks for one.
+// The agent's public routes, with the token if it asks for one. Whatever goes wrong becomes a `Problem`.
 
-import { el } from "./dom.js";
+import { draw, el } from "./dom.js";
 
 export const token = () => sessionStorage.getItem("token");
+
+export class Problem extends Error {
+  constructor(sentences, { status = 0, parameters = [] } = {}) {
+    super(sentences.join("\n"));
+    Object.assign(this, { sentences, status, parameters });
+  }
+}
+
+const notTheAgent = ({ status, statusText }) => new Problem([
+  `Something between this page and the agent, such as a proxy, answered instead: ${status} ${statusText}`.trim() + ".",
+]);
 
 let asking = null;
 
 function askForToken(wasRefused) {
   asking ??= new Promise((resolve) => {
-    const input = el("input", { type: "password", required: true, autocomplete: "off", "aria-label": "Token" });
-    const form = el(
-      "form",
-      { method: "dialog" },
+    const dialog = document.body.appendChild(document.createElement("dialog"));
+    draw(dialog, el("dialog", {}, el("form", { method: "dialog" },
       el("h2", {}, "This agent needs its token"),
       el("p", {}, wasRefused ? "That token was refused. Try again." : "It is AGENT_TOKEN, or was printed at start."),
-      el("div", { className: "row" }, input, el("button", { className: "primary" }, "Continue")),
-    );
-    const dialog = el("dialog", {}, form);
+      el("div", { class: "row" },
+        el("input", { type: "password", required: true, autocomplete: "off", "aria-label": "Token" }),
+        el("button", { class: "primary" }, "Continue")))));
     dialog.onclose = () => {
-      sessionStorage.setItem("token", input.value.replace(/[^!-~]/g, ""));
+      sessionStorage.setItem("token", dialog.querySelector("input").value.trim());
       dialog.remove();
       asking = null;
       resolve();
     };
-    document.body.append(dialog);
     dialog.showModal();
   });
   return asking;
 }
 
+// A header holds bytes, and the agent compares the token's UTF-8.
+const bearer = (text) => `Bearer ${String.fromCharCode(...new TextEncoder().encode(text))}`;
+
+// Gives the reply's headers, and its whole body as a blob and as text.
 export async function call(path, options = {}) {
   for (;;) {
     const sent = token();
-    const headers = { ...options.headers, ...(sent && { Authorization: `Bearer ${sent}` }) };
-    const reply = await fetch(path, { ...options, headers }).catch(() => {
-      throw new Error("The agent does not answer. Is it still running?");
-    });
-    if (reply.ok) return reply;
-    if (reply.status !== 401) throw new Error((await reply.json()).detail);
+    const headers = { ...options.headers, ...(sent && { Authorization: bearer(sent) }) };
+    const [reply, blob] = await fetch(path, { ...options, headers })
+      .then(async (reply) => [reply, await reply.blob()])
+      .catch(() => []);
+    const text = blob && !options.isFile ? await blob.text() : "";
+    options.signal?.throwIfAborted();
+    if (!reply) throw new Problem(["The agent does not answer. Is it still running?"]);
+    if (blob.type.startsWith("text/html") || !(reply.ok || blob.type.startsWith("application/problem"))) throw notTheAgent(reply);
+    if (reply.ok) return { headers: reply.headers, blob, text };
+    const problem = JSON.parse(await blob.text());
+    options.signal?.throwIfAborted();
+    if (reply.status !== 401) throw new Problem(problem.problems, problem);
     if (sent === token()) await askForToken(Boolean(sent));
   }
 }
 
-// JSON.parse alone would round a 19-digit id, so numbers that it cannot hold keep their own text.
+// JSON.parse alone would round a 19-digit id, so a number that it cannot hold keeps its own text.
 function exactly(key, value, context) {
-  return typeof value === "number" && context?.source.length > 15 ? JSON.rawJSON(context.source) : value;
+  const isLost = typeof value === "number" && context && (context.source.length > 15 || !Number.isFinite(value));
+  return isLost ? JSON.rawJSON(context.source) : value;
 }
 
-export async function parsed(reply) {
-  return JSON.parse(await reply.text(), exactly);
-}
+export const parsed = ({ text }) => JSON.parse(text, exactly);
+export const json = async (path, options) => parsed(await call(path, options));
 
-export async function json(path, options) {
-  return parsed(await call(path, options));
-}
-
-export function form(pipeline, file) {
+export function form(files, pipeline, more = {}) {
   const body = new FormData();
-  body.append("pipeline", new Blob([pipeline]));
-  body.append("file", file);
-  return { method: "POST", body };
+  if (pipeline !== undefined) body.append("pipeline", new Blob([pipeline]));
+  for (const file of files) body.append("file", file);
+  return { method: "POST", body, ...more };
 }

@@ -1,6 +1,6 @@
-import { call, token } from "./api.js";
+import { json, token } from "./api.js";
 
-const spec = await (await call("/openapi.json")).json();
+const spec = await json("/openapi.json");
 const ui = SwaggerUIBundle({
   spec,
   dom_id: "#api",

@@ -1,56 +1,102 @@
-// The saved pipelines, with their counts and drift.
+// Saved pipelines: reading them with their drift, and changing them only if nobody else has meanwhile.
 
-import { call, json, parsed } from "./api.js";
-import { $, el, fill, table } from "./dom.js";
+import { Problem, call, json, parsed } from "./api.js";
+import { merged } from "./merge.js";
+import { latest, setProblem, state, update } from "./state.js";
 
-function changes(drift) {
-  const share = (value) => `${Math.round(100 * value)}%`;
-  return [
-    ...drift.source.map((each) => `the ${each.key} was ${each.was}, now ${each.now}`),
-    ...drift.renamed.map((each) => `${each.field} is now called ${each.now}`),
-    ...drift.new.map((each) => `${each.field} is new`),
-    ...drift.missing.map((each) => `${each.field} is missing`),
-    ...drift.retyped.map((each) => `${each.field} was ${each.was}, now ${each.now}`),
-    ...drift.nulls.map((each) => `${each.field} went from ${share(each.was)} to ${share(each.now)} null`),
-    ...drift.failures.map((each) => `${each.count} failed at ${each.step}`),
-    ...(drift.proof.failed_after ? [`${drift.proof.failed_after} kept records would still fail`] : []),
-  ];
+export const pathOf = (name) => `/pipelines/${encodeURIComponent(name)}`;
+export const hasDraft = (name) => state.drafts[name]?.draft !== state.drafts[name]?.text;
+
+const setDraft = (name, entry) => update({ drafts: { ...state.drafts, [name]: entry } });
+const setDrift = (name, entry) => update({ drifts: { ...state.drifts, [name]: entry } });
+
+// Null if there is none of that name.
+export async function savedText(name, signal) {
+  const { pipelines } = await json("/pipelines", { signal });
+  if (!pipelines.some((each) => each.name === name)) return null;
+  const { text, headers } = await call(pathOf(name), { headers: { Accept: "text/plain" }, signal });
+  return { text, tag: headers.get("ETag") };
 }
 
-async function showDrift(name, place, answers = {}) {
-  const path = `/pipelines/${encodeURIComponent(name)}`;
+export function loadSaved() {
+  const { opened } = state;
+  return latest("saved", "saved", async (signal) => {
+    const [{ pipelines }, status, { formats }] = await Promise.all(["/pipelines", "/status", "/formats"].map((path) => json(path, { signal })));
+    update({ pipelines, status, formats });
+    setProblem("saved");
+    if (opened) await loadText(opened, signal);
+    // One at a time, so that the page never takes every worker.
+    for (const { name, running, counts } of pipelines.filter((each) => !opened || each.name === opened)) {
+      if (running && counts.received) await loadDrift(name, state.drifts[name]?.answers ?? {}, signal);
+      else setDrift(name, undefined);
+    }
+  });
+}
+
+// Unsaved edits move onto the newer text. If they cannot, the old tag stays, so that saving them is refused.
+async function loadText(name, signal) {
+  const saved = await savedText(name, signal);
+  if (!hasDraft(name)) return setDraft(name, saved ? { ...saved, draft: saved.text } : undefined);
+  const draft = saved && merged(state.drafts[name].text, state.drafts[name].draft, saved.text);
+  if (draft !== null) setDraft(name, { ...saved, draft });
+}
+
+async function loadDrift(name, answers, signal) {
   try {
-    const reply = await call(`${path}/drift?${new URLSearchParams(answers)}`);
-    const drift = await parsed(reply);
-    if (!drift.drifted) return fill(place, "None");
-    const take = async () => {
-      try {
-        await call(path, { method: "PUT", body: drift.pipeline_yaml, headers: { "If-Match": reply.headers.get("ETag") } });
-        await showSaved();
-      } catch (error) {
-        fill(place, error.message);
-      }
-    };
-    const revision = el("details", {}, el("summary", {}, "The revised pipeline"), el("pre", {}, drift.pipeline_yaml),
-      el("button", { onclick: take }, "Take the revision"));
-    const answer = ({ label, query }) => el("button", { onclick: () => showDrift(name, place, { ...answers, ...query }) }, label);
-    const questions = drift.questions.map(({ text, choices }) =>
-      el("div", {}, el("p", {}, text), el("div", { className: "row" }, choices.filter(({ query }) => Object.keys(query).length).map(answer))));
-    fill(place, el("ul", { className: "notes" }, changes(drift).map((text) => el("li", {}, text))), ...questions, revision);
+    const reply = await call(`${pathOf(name)}/drift?${new URLSearchParams(answers)}`, { signal });
+    setDrift(name, { report: parsed(reply), tag: reply.headers.get("ETag"), answers });
   } catch (error) {
-    fill(place, error.message);
+    if (!(error instanceof Problem)) throw error;
+    setDrift(name, { problem: error.sentences, answers: {} });
   }
 }
 
-export async function showSaved() {
-  const { pipelines } = await json("/pipelines");
-  if (!pipelines.length) return fill($("saved-list"), el("p", { className: "muted" }, "None yet. Scrutinize a sample, then save its pipeline."));
-  const places = pipelines.map((each) => el("div", {}, each.problems.join(" ") || (each.counts.received ? "…" : "No records yet")));
-  const rows = pipelines.map(({ name, counts }, row) =>
-    [el("b", {}, name), ...Object.values(counts).map((count) => count.toLocaleString("en")), places[row]]);
-  fill($("saved-list"), table(["Name", "Received", "Emitted", "Failed", "Dropped", "Drift"], rows));
-  // One at a time, so that the page never takes every worker.
-  for (const [row, each] of pipelines.entries()) {
-    if (each.counts.received && !each.problems.length) await showDrift(each.name, places[row]);
-  }
+export function answerDrift(name, more) {
+  setDrift(name, { ...state.drifts[name], answers: more ? { ...state.drifts[name].answers, ...more } : {} });
+  loadSaved();
+}
+
+export function editDraft(name, draft) {
+  setDraft(name, { ...state.drafts[name], draft });
+  setProblem("draft");
+}
+
+export function discardDraft(name) {
+  editDraft(name, state.drafts[name].text);
+  loadSaved();
+}
+
+// Gives the reply, or null if it was refused.
+async function replace(name, place, tag, request) {
+  let reply = null;
+  setProblem(place);
+  await latest("replacing", place, async () => {
+    reply = await call(pathOf(name), { ...request, headers: { "If-Match": tag } }).catch((error) => {
+      if (error.status !== 412 && error.status !== 404) throw error;
+      throw new Problem([`${name} was changed or deleted after you opened it, so nothing was done. Refresh to see it as it is.`]);
+    });
+    setDrift(name, undefined);
+  });
+  return reply;
+}
+
+export async function saveDraft(name) {
+  const { draft, tag } = state.drafts[name];
+  const reply = await replace(name, "draft", tag, { method: "PUT", body: draft });
+  if (!reply) return;
+  setDraft(name, { ...state.drafts[name], text: draft, tag: reply.headers.get("ETag") });
+  loadSaved();
+}
+
+export async function takeRevision(name) {
+  const { report, tag } = state.drifts[name];
+  if (await replace(name, "revision", tag, { method: "PUT", body: report.pipeline_yaml })) loadSaved();
+}
+
+export async function remove(name) {
+  const feeds = state.status.feeds.filter((feed) => feed.pipeline === name).map((feed) => feed.name);
+  if (!confirm(`Delete ${name}, and all that it remembers?${feeds.length ? ` These feeds will wait: ${feeds.join(", ")}.` : ""}`)) return;
+  if (!(await replace(name, "delete", state.drafts[name].tag, { method: "DELETE" }))) return;
+  setDraft(name, undefined);
+  location.hash = "";
 }

@@ -1,0 +1,157 @@
+// Working on a sample: opening it, changing its report, editing its pipeline, and seeing what that makes.
+
+import { Problem, form, json } from "./api.js";
+import { copiesOf } from "./files.js";
+import { merged } from "./merge.js";
+import { cancel, latest, newWork, setProblem, state, update } from "./state.js";
+
+const TYPING_MS = 350;
+
+export const isEdited = () => state.report !== null && state.text !== state.report.pipeline_yaml;
+export const isUnsaved = () => state.files.length > 0 && (state.text !== state.keptText || state.pending.length > 0);
+const hasOwnWork = () => isUnsaved() && (isEdited() || wanted().size > 0);
+
+// `files` is a promise of them. A slip of the hand, such as a paste, asks even if nothing was answered yet.
+export function open(files, mayBeASlip = false) {
+  const mustAsk = mayBeASlip ? isUnsaved() : hasOwnWork();
+  if (mustAsk && !confirm("This replaces the sample, with your answers and edits. Go on?")) return;
+  latest("opening", "intake", async (signal) => {
+    const copies = await copiesOf(await files, state.status?.limits.max_body);
+    signal.throwIfAborted();
+    cancel("rows", "record", "action");
+    const name = copies[0].name.replace(/\..*/, "").replace(/[^\w-]+/g, "-").replace(/^-+/, "").slice(0, 100) || "feed";
+    update({ ...newWork(copies), name, problems: {} });
+    change({ place: "source", edit() {} });
+    location.hash = "";
+  });
+}
+
+// The query as the user has asked for it, whether or not the agent has answered yet.
+export function wanted(changes = state.pending) {
+  const query = new URLSearchParams(state.query);
+  for (const { edit } of changes) edit(query);
+  return query;
+}
+
+// Each change has the `place` where its problem would show, and the `parameters` that it gives.
+function change(...changes) {
+  const { yaml, saved } = state.problems;
+  update({ pending: [...state.pending, ...changes], dropped: [], done: null, problems: { yaml, saved } });
+  latest("report", "source", async (signal) => {
+    while (state.pending.length) await applyPending(signal);
+  });
+}
+
+// A value of null takes the answer back.
+export function answer(place, answers) {
+  const edit = (query) => Object.entries(answers).forEach(([name, value]) => (value === null ? query.delete(name) : query.set(name, value)));
+  change({ place, edit, parameters: Object.keys(answers) });
+}
+
+export function choose(question, choice) {
+  const others = question.choices.flatMap(({ query }) => Object.keys(query).map((name) => [name, null]));
+  update({ answered: [...state.answered.filter((each) => each.question.text !== question.text), { question, choice }] });
+  answer(`question ${question.text}`, { ...Object.fromEntries(others), ...choice.query });
+}
+
+export function reset() {
+  if (isEdited() && !confirm("This also takes back your edits to the pipeline. Go on?")) return;
+  update({ answered: [], text: state.report?.pipeline_yaml ?? "" });
+  change({ place: "source", edit: (query) => [...query.keys()].forEach((name) => query.delete(name)) });
+}
+
+function switching(id, isOn) {
+  const edit = (query) => {
+    for (const name of ["apply", "skip"]) query.delete(name, id);
+    query.append(isOn ? "apply" : "skip", id);
+  };
+  return { place: "suggestions", edit, parameters: [`apply=${id}`], id, isOn };
+}
+
+// If a hand edit has overruled the suggestion, the suggestion first follows the edit. It can then take that back.
+export function toggle({ id, applied }, isOn) {
+  const isOverruled = applied === isOn && !state.pending.some((each) => each.id === id);
+  change(...(isOverruled ? [{ ...switching(id, !isOn), goesAlone: true }] : []), switching(id, isOn));
+}
+
+// Changes go together. If that is refused they go one by one, so that only the one at fault is taken back.
+async function applyPending(signal) {
+  const changes = state.pending.slice(0, state.pending.findIndex((each) => each.goesAlone) + 1 || undefined);
+  const query = wanted(changes);
+  const rest = () => state.pending.slice(changes.length);
+  try {
+    const { report, dropped } = await reportFor(query, changes, signal);
+    const text = withEdits(report);
+    const isStillThere = (row) => row && JSON.stringify(report.source) === JSON.stringify(state.report.source);
+    const view = isStillThere(state.row) ? {} : { row: null, record: null, page: newWork().page };
+    update({ query, report, text, dropped: [...state.dropped, ...dropped], pending: rest(), ...view });
+    showRows();
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    if (changes.length > 1 && error.status >= 400 && error.status < 500) {
+      return update({ pending: state.pending.map((each) => ({ ...each, goesAlone: true })) });
+    }
+    // With no report yet, settings add up until the sample can be read.
+    update({ pending: rest(), query: state.report ? state.query : query });
+    for (const { place } of changes) setProblem(place, error.sentences);
+  }
+}
+
+// Earlier answers that no longer fit are taken out of `query`.
+async function reportFor(query, changes, signal) {
+  const given = changes.flatMap((each) => each.parameters ?? []);
+  for (const dropped = []; ; ) {
+    try {
+      return { report: await json(`/scrutinize?yaml=true&preview=0&${query}`, form(state.files, undefined, { signal })), dropped };
+    } catch (error) {
+      const stale = [...query].filter(([name, value]) => {
+        const parameter = name === "apply" ? `apply=${value}` : name;
+        return error.parameters?.includes(parameter) && !given.includes(parameter);
+      });
+      if (!stale.length) throw error;
+      for (const [name, value] of stale) query.delete(name, value);
+      dropped.push(...stale.map(([name, value]) => (name === "apply" ? value : `${name} = ${value}`)));
+    }
+  }
+}
+
+function withEdits({ pipeline_yaml: suggested }) {
+  const text = state.report ? merged(state.report.pipeline_yaml, state.text, suggested) : suggested;
+  if (text !== null) return text;
+  if (confirm("This change touches lines of the pipeline that you have edited. Take back your edits?")) return suggested;
+  throw new Problem(["This was not changed, as it touches lines of the pipeline that you have edited."]);
+}
+
+export function editPipeline(text) {
+  update({ text, done: null });
+  setProblem("actions");
+  showRows(TYPING_MS);
+}
+
+export function turnTo(page) {
+  update({ page });
+  showRows();
+}
+
+function showRows(delay = 0) {
+  latest("rows", "yaml", async (signal) => {
+    await new Promise((resolve) => setTimeout(resolve, delay));
+    signal.throwIfAborted();
+    const result = await json(`/preview?raw=true&${new URLSearchParams(state.page)}`, form(state.files, state.text, { signal }));
+    if (state.page.start && !result.rows.length) return turnTo({ ...state.page, start: 0 });
+    if (state.page.failed && !result.counts.failed) return turnTo(newWork().page);
+    update({ result: { ...result, report: state.report } });
+    setProblem("yaml");
+    selectRow(state.row ?? result.rows[0] ?? null);
+  });
+}
+
+export function selectRow(row) {
+  update({ row, record: row?.file === state.row?.file && row?.index === state.row?.index ? state.record : null });
+  setProblem("record");
+  if (!row) return cancel("record");
+  latest("record", "record", async (signal) => {
+    const request = form([state.files[row.file]], state.text, { signal });
+    update({ record: await json(`/preview/record?raw=true&record=${row.index}`, request) });
+  });
+}

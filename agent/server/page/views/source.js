@@ -1,0 +1,83 @@
+// How the sample is read, with each setting open to correction.
+
+import { el } from "../dom.js";
+import { answer, isEdited, reset, wanted } from "../sample.js";
+import { state } from "../state.js";
+import { asText, figure } from "../words.js";
+import { everyColumn } from "./column.js";
+import { button, notes, problemAt, setting, table } from "./parts.js";
+
+const OF_ONE_SHEET = ["skip_rows", "header_rows", "columns", "group_field"];
+const FILES_NAMED = 3;
+
+function written(key, value) {
+  if (Array.isArray(value)) return value.join(key.name === "record_path" ? "/" : ",");
+  return { "\t": "tab", " ": "space" }[value] ?? String(value ?? key.choices[0] ?? "");
+}
+
+const keysOf = (format) => state.formats.find(({ name }) => name === format)?.keys;
+const everyKey = () => state.formats.flatMap((format) => format.keys);
+
+// A key that the format lacks goes with it, as does a place in the sheet that was read before.
+function set(name, value) {
+  const isForeign = (key) => name === "format" && !keysOf(value).some((own) => own.name === key.name);
+  const gone = [...everyKey().filter(isForeign).map((key) => key.name), ...(name === "sheet" ? OF_ONE_SHEET : [])];
+  answer("source", { ...Object.fromEntries(gone.map((each) => [each, null])), [name]: value });
+}
+
+function keySetting(key, query) {
+  const offered = state.report?.source_choices[key.name];
+  const choices = offered ? offered.map((name) => [name, name === "*" ? "All that are alike" : name]) : key.choices;
+  const value = query.get(key.name) ?? offered?.[0] ?? written(key, state.report?.source[key.name]);
+  return setting(key.title, value, (given) => set(key.name, given), { choices, title: key.description });
+}
+
+function settings(query) {
+  const isShared = ({ name }) => state.formats.every(({ keys }) => keys.some((key) => key.name === name));
+  const keys = (keysOf(query.get("format") ?? state.report?.source.format) ?? state.formats[0]?.keys.filter(isShared) ?? [])
+    .filter((key) => key.title);
+  const isAChoice = (key) => state.report?.source_choices[key.name]?.length > 2;
+  const fields = (some) => some.length > 0 && el("div", { class: "fields" }, some.map((key) => keySetting(key, query)));
+  return [
+    fields(keys.filter(isAChoice)),
+    problemAt("source"),
+    el("details", { id: "reading", ...(!state.report && { open: true }) },
+      el("summary", {}, "Correct how it is read"),
+      fields(keys.filter((key) => !isAChoice(key))),
+      scores(state.report?.readings ?? [])),
+  ];
+}
+
+function scores(readings) {
+  if (!readings.length) return null;
+  const terms = Object.keys(readings[0].terms).map((term) => term.replace("_", " "));
+  const rows = readings.map((each) => [each.summary, ...[each.score, ...Object.values(each.terms)].map((n) => (+asText(n)).toFixed(2))]);
+  return el("div", { id: "scores" }, table(["Reading", "score", ...terms], rows));
+}
+
+function givenAnswers(query) {
+  const chips = [...query].filter(([name]) => name !== "apply" && name !== "skip").map(([name, value]) =>
+    button(`${name} = ${value} ✕`, () => answer("answers", { [name]: null }), { class: "chip", "aria-label": `Undo ${name} = ${value}` }));
+  const canReset = query.size > 0 || isEdited();
+  return el("div", { id: "answers", class: "row", tabindex: -1 }, chips, canReset && button("Reset all", reset, { class: "quiet" }));
+}
+
+const filesTable = (files) => files.length > 0 && el("div", { id: "files" }, table(
+  ["File", "Records", "Failed", "Differs from the first"],
+  files.map((file) => [file.name, figure(file.records), figure(file.failed), file.differences.map((text) => el("div", {}, text))])));
+
+export function source() {
+  const { report, files, dropped } = state;
+  const query = wanted();
+  const assumptions = everyColumn(report?.columns ?? []).map((column) => column.assumption);
+  const names = files.slice(0, FILES_NAMED).map((file) => file.name).join(", ") + (files.length > FILES_NAMED ? ", …" : "");
+  return el("section", { id: "found", class: "card", "aria-labelledby": "summary" },
+    el("p", { id: "sample-name", class: "muted" }, names),
+    el("h2", { id: "summary", "aria-live": "polite" }, report?.summary ?? (state.pending.length ? "Reading…" : "This sample could not be read.")),
+    notes([...new Set([...(report?.warnings ?? []), ...assumptions.filter(Boolean)])]),
+    filesTable(report?.files ?? []),
+    givenAnswers(query),
+    problemAt("answers"),
+    dropped.length > 0 && el("p", { id: "dropped", class: "notice", role: "status" }, `These no longer fit, and were dropped: ${dropped.join(", ")}.`),
+    (report || !state.pending.length || query.size > 0) && settings(query));
+}

@@ -1,0 +1,154 @@
+"""Nothing that the user did is lost, however late a reply comes."""
+
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.helpers import EXAMPLES
+from tests.page.browsing import (
+    add_step,
+    answering,
+    arrived,
+    choose,
+    delaying,
+    downloaded,
+    edit,
+    editor,
+    enter,
+    open_sample,
+    press,
+    settle,
+    switch,
+)
+from tests.running import eventually
+
+HOSTS = "ip,n,cost\n" + "".join(f"192.0.2.{n},{n},{n}.5\n" for n in range(1, 30))
+DATES = "due,paid\n03/07/2022,04/08/2022\n05/06/2022,01/02/2022\n"
+
+
+def test_a_download_and_a_save_wait_for_the_mask(page, start):
+    agent = start()
+    open_sample(page, agent, firewall_jsonl=(EXAMPLES / "firewall.jsonl").read_bytes() * 200)
+    with delaying(page, "/scrutinize"):
+        switch(page, "Mask").first.click()
+        press(page, "JSON lines")
+    masked = arrived(page).decode()
+    switch(page, "Mask").first.click()
+    clear = downloaded(page, "JSON lines").decode()
+    assert (masked.count("\n"), "192.0.2." in masked, "192.0.2." in clear) == (clear.count("\n"), False, True)
+    with delaying(page, "/scrutinize"):
+        switch(page, "Mask").first.click()
+        press(page, "Save pipeline")
+    expect(page.locator("#done")).to_contain_text("Saved as firewall")
+    assert "mask" in agent.get("/pipelines").json()["pipelines"][0]["steps"]
+
+
+def test_nothing_is_saved_if_the_change_before_it_fails(page, start):
+    agent = start()
+    open_sample(page, agent, HOSTS)
+    page.evaluate("""() => { const usual = fetch; window.fetch = (path, more) =>
+        path.startsWith("/scrutinize") ? usual(path, more).then(() => Promise.reject()) : usual(path, more); }""")
+    with delaying(page, "/scrutinize"):
+        switch(page, "Mask").click()
+        press(page, "Save pipeline")
+    expect(page.locator("#actions")).to_contain_text("Nothing was done")
+    expect(page.locator("#switches")).to_contain_text("does not answer")
+    expect(switch(page, "Mask")).not_to_be_checked()
+    assert agent.get("/pipelines").json()["pipelines"] == []
+
+
+def test_two_switches_and_typing_are_all_kept(page, served):
+    open_sample(page, served, HOSTS)
+    with delaying(page, "/scrutinize"):
+        switch(page, "Mask").click()
+        switch(page, "Cast cost").click()
+        add_step(page, "set: {field: twice, to: n * 2}")
+    settle(page)
+    expect(switch(page, "Mask")).to_be_checked()
+    expect(switch(page, "Cast cost")).not_to_be_checked()
+    event = json.loads(downloaded(page, "JSON lines").splitlines()[0])
+    assert (event["cost"], event["twice"], "192" in event["ip"]) == ("1.5", 2, False)
+
+
+def test_two_answers_are_both_kept(page, served):
+    open_sample(page, served, DATES)
+    with delaying(page, "/scrutinize"):
+        page.locator(".question", has_text="due").get_by_role("button").first.click()
+        page.locator(".question", has_text="paid").get_by_role("button").nth(1).click()
+    expect(page.locator(".chip")).to_have_count(2)
+    expect(page.locator(".data td").nth(1)).to_contain_text("2022-")
+    expect(page.locator(".data td").first).to_contain_text("2022-")
+
+
+def test_a_change_that_is_refused_does_not_take_its_neighbour_along(page, served):
+    open_sample(page, served, HOSTS)
+    page.locator(".column", has_text="cost").click()
+    with delaying(page, "/scrutinize"):
+        enter(page, "Zone", "UTC")
+        switch(page, "Mask").click()
+    expect(page.locator("#detail .problem")).to_contain_text("is for dates or times")
+    expect(page.locator("#detail .problem")).to_be_in_viewport()
+    expect(editor(page)).to_have_value(re.compile("mask"))
+    switch(page, "Cast cost").click()
+    expect(page.locator(".problem")).to_have_count(0)
+
+
+def test_the_latest_edit_and_the_latest_file_win(page, served):
+    open_sample(page, served, HOSTS)
+    with delaying(page, "/preview?"):
+        add_step(page, "set: {field: old, value: 1}")
+        eventually(lambda: page.evaluate("held.waiting.length") == 1)
+        edit(page, "field: old", "field: new")
+        eventually(lambda: page.evaluate("held.waiting.length") == 2)
+    expect(page.locator(".name").last).to_have_text("new")
+    answering(page, accept=True)
+    with delaying(page, "/scrutinize"):
+        choose(page, first_csv="a,b\n1,2\n")
+        expect(page.locator("#report")).to_have_count(0)
+        choose(page, second_csv="c,d\n1,2\n")
+        eventually(lambda: page.evaluate("held.waiting.length") == 2)
+    expect(page.locator(".name")).to_have_text(["c", "d"])
+
+
+def test_the_grid_and_the_switches_follow_a_hand_edit(page, served):
+    open_sample(page, served, HOSTS)
+    edit(page, "- cast: {field: cost, type: decimal}\n", "- drop: {fields: ip}\n")
+    expect(page.locator(".name")).to_have_text(["n", "cost"])
+    expect(page.locator(".type")).to_have_text(["integer", "text"])
+    expect(switch(page, "Cast cost")).not_to_be_checked()
+    edit(page, "- drop: {fields: ip}\n", "")
+    edit(page, "version: 1", "version: 1  # mine")
+    settle(page)
+    switch(page, "Cast cost").click()
+    expect(page.locator(".type").last).to_have_text("decimal")
+    assert "# mine" in editor(page).input_value()
+
+
+@pytest.mark.parametrize("accept", [False, True])
+def test_a_switch_that_touches_an_edited_line_asks(page, served, accept):
+    open_sample(page, served, HOSTS)
+    asked = answering(page, accept)
+    edit(page, "field: cost, type: decimal", "field: cost, type: decimal, nulls: [none]")
+    settle(page)
+    switch(page, "Cast cost").click()
+    settle(page)
+    expect(switch(page, "Cast cost")).to_be_checked(checked=not accept)
+    assert (asked, "none" in editor(page).input_value()) == (["confirm"], not accept)
+
+
+def test_a_paste_or_a_reload_asks_first_and_the_api_opens_beside(page, served):
+    open_sample(page, served, HOSTS)
+    asked = answering(page, accept=False)
+    switch(page, "Mask").click()
+    page.evaluate(
+        """() => document.onpaste({ target: document.body, clipboardData: { getData: () => "a,b", files: [] } })"""
+    )
+    assert asked == ["confirm"]
+    assert page.evaluate("() => !dispatchEvent(new Event('beforeunload', { cancelable: true }))")
+    with page.expect_popup():
+        page.get_by_role("link", name="API").click()
+    expect(switch(page, "Mask")).to_be_checked()
+    downloaded(page, "Download pipeline")
+    assert page.evaluate("() => dispatchEvent(new Event('beforeunload', { cancelable: true }))")

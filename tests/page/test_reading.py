@@ -1,0 +1,128 @@
+"""Taking a sample in, and correcting how it is read."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.helpers import EXAMPLES, workbook
+from tests.page.browsing import choose, downloaded, enter, open_sample, press, settle, switch
+
+DATES = "due;ip\n03/07/2022;192.0.2.1\n05/06/2022;192.0.2.2\n"
+DROP_A_FOLDER = """(files) => {
+  const entries = Object.entries(files).map(([name, text]) =>
+    ({ name, isFile: true, file: (give) => give(new File([text], name)) }));
+  const folder = { isDirectory: true, createReader: () => ({ readEntries: (give) => give(entries.splice(0, 2)) }) };
+  const dataTransfer = { types: ["Files"], files: [], items: [{ kind: "file", webkitGetAsEntry: () => folder }] };
+  document.ondrop({ preventDefault() {}, dataTransfer });
+}"""
+
+
+def test_a_file_that_changes_on_the_disk_goes_on_working(page, served, tmp_path):
+    (file := tmp_path / "bank.csv").write_bytes((EXAMPLES / "bank-export.csv").read_bytes())
+    page.goto(served.url)
+    page.set_input_files("#file", file)
+    expect(page.locator("#summary")).to_contain_text("semicolon-separated table in cp1252")
+    file.write_text("something else")
+    page.get_by_role("button", name="cp1252: Empfänger").click()
+    expect(page.locator(".question")).to_have_count(0)
+    switch(page, "Cast Betrag").click()
+    expect(page.locator("#preview")).to_contain_text('"Betrag":"-1.180,02"')
+    page.locator(".column", has_text="Währung").click()
+    expect(page.locator("#detail")).to_contain_text("the header says 'währung'")
+    expect(page.locator("#detail h3")).to_be_in_viewport()
+
+
+def test_answers_that_no_longer_fit_are_dropped_and_all_can_be_reset(page, served):
+    open_sample(page, served, DATES)
+    page.locator(".question").get_by_role("button").first.click()
+    switch(page, "Mask").click()
+    settle(page)
+    page.get_by_text("Correct how it is read").click()
+    expect(page.locator("#scores")).to_contain_text("A semicolon-separated table")
+    enter(page, "Delimiter", "|")
+    expect(page.locator("#summary")).to_contain_text("1 field")
+    expect(page.locator("#dropped")).to_contain_text("order.due")
+    expect(page.locator(".chip")).to_have_text(["delimiter = | ✕"])
+    page.get_by_label("Format").select_option("lines")
+    expect(page.locator("#summary")).to_contain_text("A log in utf-8: 3 records")
+    press(page, "Reset all")
+    expect(page.locator(".question")).to_contain_text("due")
+    expect(page.locator("#dropped, .chip")).to_have_count(0)
+
+
+def test_the_focus_stays_near_after_an_undo(page, served):
+    open_sample(page, served, DATES)
+    page.locator(".question").get_by_role("button").first.click()
+    page.locator(".chip").press("Enter")
+    expect(page.locator(".question")).to_have_count(1)
+    expect(page.locator("#answers")).to_be_focused()
+
+
+def test_the_sheets_are_a_list(page, served):
+    north = [["due", "n"], ["03/07/2022", 1], ["05/06/2022", 2], ["01/02/2022", 3]]
+    open_sample(
+        page, served, book_xlsx=workbook(North=north, South=[["part", "cost"], ["bolt", 1.5], ["nut", 2]])
+    )
+    page.locator(".question", has_text="due:").get_by_role("button").first.click()
+    expect(page.get_by_role("combobox", name="Sheet").locator("option")).to_contain_text(
+        ["North", "South", "All that are alike"]
+    )
+    page.get_by_role("combobox", name="Sheet").select_option("South")
+    expect(page.locator(".name")).to_have_text(["part", "cost"])
+
+
+def test_a_files_tables_can_be_chosen_in_turn(page, served):
+    open_sample(
+        page,
+        served,
+        "part,count\nbolt,4\nnut,5\npin,6\n\nsite,staff,share\nUlm,7,0.5\nBonn,8,0.25\nKiel,9,0.25\n",
+    )
+    page.get_by_role("button", name="site, staff").click()
+    expect(page.locator(".name")).to_have_text(["site", "staff", "share"])
+    page.get_by_role("button", name="part, count").click()
+    expect(page.locator(".name")).to_have_text(["part", "count"])
+
+
+def test_a_dropped_folder_is_a_series_with_its_differences(page, served):
+    page.goto(served.url)
+    files = {
+        ".hidden": "x",
+        "a.csv": "Day,Amount\n2025-03-01,7.50\n",
+        "b.csv": "day;amount\n2025-04-01;1.200,25\n",
+    }
+    page.evaluate(DROP_A_FOLDER, files)
+    expect(page.locator("#files tbody tr")).to_contain_text(["a.csv", re.compile("b.csv.*;")])
+    press(page, "Record b.csv 1")
+    expect(page.locator("#trace")).to_contain_text('"1.200,25" → 1200.25')
+    assert downloaded(page, "CSV") == b"Day,Amount\r\n2025-03-01,7.5\r\n2025-04-01,1200.25\r\n"
+
+
+def test_what_cannot_be_taken_is_said_in_the_users_words(page, start):
+    page.goto(start("--max-body", "1M").url)
+    expect(page.locator("#saved")).to_contain_text("None yet")
+    for data, place, words in (
+        ("", "#intake", "a.csv is empty."),
+        ("x" * 2**21, "#intake", "The sample is 2 MiB, and this agent takes 1 MiB."),
+        (" \n", "#found", "only blanks"),
+    ):
+        choose(page, a_csv=data)
+        expect(page.locator(f"{place} .problem")).to_contain_text(words)
+    page.evaluate("""() => { window.fetch = async () => new Response("<h1>Bad Gateway</h1>",
+        { status: 502, statusText: "Bad Gateway", headers: { "Content-Type": "text/html" } }); }""")
+    press(page, "Paste text")
+    page.get_by_label("Sample", exact=True).fill("a,b")
+    press(page, "Scrutinize")
+    expect(page.locator(".problem")).to_have_text(
+        [re.compile("such as a proxy, answered instead: 502 Bad Gateway")]
+    )
+
+
+def test_the_page_and_the_api_docs_ask_for_the_token(page, start):
+    page.goto(start(env={"AGENT_TOKEN": "open sesame é"}).url)
+    enter(page, "Token", "wrong")
+    expect(page.locator("dialog")).to_contain_text("refused")
+    enter(page, "Token", "open sesame é")
+    expect(page.locator("#saved")).to_contain_text("None yet")
+    with page.expect_popup() as docs:
+        page.get_by_role("link", name="API").click()
+    expect(docs.value.get_by_text("Say what a sample is")).to_be_visible()

@@ -135,6 +135,9 @@ def scrutinize(**chosen: Any) -> None:
     metavar="TARGET",
     help="Add failed records here, not to standard error. Give the file as an INPUT to send them again.",
 )
+@click.option(
+    "--append", is_flag=True, help="Add to the file of --output as a feed does, and do not replace it."
+)
 @click.option("--follow", is_flag=True, help="Go on reading a file as it grows, or a folder as it fills.")
 @_field_option
 @click.option(

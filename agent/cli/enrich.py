@@ -38,6 +38,7 @@ class Request:
     inputs: tuple[str, ...]
     output: str | None
     errors: str | None
+    append: bool
     follow: bool
     field: str | None
     state: Path | None
@@ -50,13 +51,14 @@ class Request:
 
     def with_variables(self) -> "Request":
         def filled(name: str) -> str:
-            return with_variables(name) if is_url(name) else name
+            return with_variables(name) if is_url(name) or name.startswith("${") else name
 
         output, errors = self.output and filled(self.output), self.errors and filled(self.errors)
         return replace(self, inputs=tuple(map(filled, self.inputs)), output=output, errors=errors)
 
     def check(self) -> None:
-        if self.cluster and (not self.output or self.is_endless or "-" in (self.inputs or ["-"])):
+        has_files = not self.is_endless and "-" not in (self.inputs or ["-"])
+        if self.cluster and not (has_files and self.output and not self.append):
             raise AgentError(
                 "--cluster needs files that the workers can reach, and --output with a new folder."
             )
@@ -117,7 +119,11 @@ def _account(request: Request, pipeline: Pipeline, stack: ExitStack) -> Account:
 
 def _here(running: Running, names: list[str], request: Request, out: IO[bytes], stack: ExitStack) -> Account:
     """An output that cannot be reached at the start is a mistake. One that fails later is waited for."""
-    output = open_output(request.output, request.is_endless) if request.output else LinesOutput(out)
+    output = (
+        open_output(request.output, request.is_endless or request.append)
+        if request.output
+        else LinesOutput(out)
+    )
     stack.enter_context(closing(output)).prepare(running.pipeline.schema)
     account = _account(request, running.pipeline, stack)
     gc.set_threshold(50_000)  # events hold no cycles, and a batch makes thousands of them

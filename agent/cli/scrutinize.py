@@ -60,7 +60,7 @@ def run(
         report = scrutinize(samples, query_of(answers), environment := setup.load())
         report["warnings"][:0] = notes
         report["pipeline"]["shape"] |= {
-            name: {"type": kind, "optional": True} for name, kind in beside.items()
+            name: {"type": kind, "nulls": 1.0, "optional": True} for name, kind in beside.items()
         }
         for note in notes if as_json else ():
             print(note, file=sys.stderr)

@@ -11,7 +11,7 @@ from agent.errors import AgentError, did_you_mean
 _SCHEME = r"[A-Za-z][A-Za-z0-9+]+://"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_OPTION = re.compile("(?i)password|secret|passphrase|token|pem")
-_IN_A_URL = re.compile(rf"({_SCHEME}[^\s:/@]*:)\S*@|((?:password|secret)=)[^\s&]*")
+_IN_A_URL = re.compile(r"([A-Za-z]:/+[^\s:/@]*:)\S*@|((?:password|secret)=)[^\s&]*")
 
 
 def is_url(name: str) -> bool:
@@ -81,11 +81,12 @@ class Address:
 
     def sentence(self, reason: object) -> str:
         """What a client said of it, on one line and with no secret."""
-        text = " ".join(str(reason).split()).rstrip(".")
+        text = " ".join(str(reason).split()).rstrip(".?")
         secrets = [
             self.password,
             *(value for name, value in self.options.items() if _SECRET_OPTION.search(name)),
         ]
         for secret in filter(None, secrets):
-            text = text.replace(secret, "***")
+            # Only as a word of its own, or the gaps in other words would spell a short one out.
+            text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
         return f"{self}: {text}."

@@ -117,13 +117,14 @@ class KafkaInput(Input):
             raise AgentError(address.sentence(failure.args[0].str())) from None
         self._has_started = False
         self._trouble: KafkaError | None = None
+        self._payloads: list[bytes] = []
+        """Kept until they are acknowledged, so that a failure in taking more cannot lose them."""
         self._taken: dict[int, int] = {}
         self._acknowledged: dict[int, int] = {}
         """By partition, the offsets of the next messages."""
 
     def take(self) -> Messages:
-        payloads: list[bytes] = []
-        size = 0
+        payloads, size = self._payloads, 0
         for seconds in waits():
             if not (came := self._consume(seconds)):
                 break
@@ -139,7 +140,7 @@ class KafkaInput(Input):
             raise self._connection.unavailable(trouble)
         if not (payloads or self._connection.is_sound):
             self._reach()
-        return Messages(payloads)
+        return Messages(payloads[:])
 
     def _consume(self, seconds: float) -> list[Any]:
         came = self._consumer.consume(_AT_A_TIME, 0) or self._consumer.consume(1, seconds)
@@ -180,7 +181,7 @@ class KafkaInput(Input):
             offsets = [TopicPartition(self._connection.topic, *each) for each in self._taken.items()]
             with suppress(KafkaException):
                 self._consumer.commit(offsets=offsets, asynchronous=True)
-        self._acknowledged = dict(self._taken)
+        self._acknowledged, self._payloads = dict(self._taken), []
 
     @property
     def backlog(self) -> int:

@@ -37,7 +37,12 @@ _BY_SCHEME = {
 
 def is_live(name: str) -> bool:
     """Whether it names a broker, a port or a database, and not a file."""
-    return is_url(name) and _scheme_of(name) in _BY_SCHEME
+    scheme, colon, _ = name.lower().partition(":")
+    if colon and scheme in _BY_SCHEME and not is_url(name):
+        raise AgentError(
+            f"A {scheme} URL starts with {scheme}:// and its host. For a file, put ./ before the name."
+        )
+    return bool(colon) and scheme in _BY_SCHEME
 
 
 def shown_name(name: str) -> str:
@@ -50,8 +55,11 @@ def open_live(url: str, name: str | None, is_sample: bool = False) -> Input:
     return opened
 
 
-def open_output(target: str, is_endless: bool, mode: int = 0o666) -> Output:
-    """Nothing is connected to or created until it is prepared. `mode` is for a new file that grows."""
+def open_output(
+    target: str,
+    is_endless: bool,
+) -> Output:
+    """Nothing is connected to or created until it is prepared."""
     if is_live(target):
         opened: Output = _class_for(target, "output")(Address.of(target))
         return opened
@@ -62,7 +70,7 @@ def open_output(target: str, is_endless: bool, mode: int = 0o666) -> Output:
         with needing("parquet", "Parquet"):
             from agent.connectors.files.parts import GrowingParquet
         return GrowingParquet(path)
-    file = GrowingFile(path, mode)
+    file = GrowingFile(path, is_guarded=True)
     return (
         GrowingLines(file)
         if kind.suffix == ".jsonl"

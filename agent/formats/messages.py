@@ -56,6 +56,9 @@ class MessageReader:
 
     def _alone(self, payload: bytes) -> Records:
         out = Records()
+        if not payload.strip():
+            out.put_aside(1, "", "empty")
+            return out
         try:
             for records in self._batches(expand(payload, self._limits)):
                 out.extend(records)
@@ -65,12 +68,21 @@ class MessageReader:
 
     def _batches(self, data: bytes) -> Iterator[Records]:
         if self._shared:
-            yield from self._shared.feed(data.rstrip(b"\n") + b"\n")
-            yield self._shared.flush()
-        elif data.strip():
+            batches = [*self._shared.feed(data.rstrip(b"\n") + b"\n"), self._shared.flush()]
+            yield from (_only_from(data, records) for records in batches)
+        else:
             has_no_room_for_a_title = b"\n" not in data.strip()
             source = self._source.without_title() if has_no_room_for_a_title else self._source
             yield from source.read(data, self._limits)
+
+
+def _only_from(message: bytes, records: Records) -> Records:
+    """A record that was joined from several messages may be of several senders, so it fails with all its parts."""
+    events, text = dict(zip(records.places(), records.events, strict=True)), message.decode(errors="replace")
+    joined = [place for place in events if records.inputs[place].partition("\n")[0] not in text]
+    records.faults |= dict.fromkeys(joined, "the line came in parts. If they belong together, send it again")
+    records.events = [event for place, event in events.items() if place not in joined]
+    return records
 
 
 def _failed(payload: bytes, fault: str, discreet: str | None = None) -> Records:

@@ -1,6 +1,6 @@
 """A checked pipeline, ready to run."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import Any
 
 from agent.errors import PipelineError
@@ -116,6 +116,10 @@ class Pipeline:
         for number, action in self._memories.items():
             if number in states:
                 action.resume(states[number])
+
+    def forget(self, records: Container[int]) -> None:
+        for action in self._memories.values():
+            action.forget(records)
 
     def start_file(self) -> None:
         for action in self._memories.values():

@@ -211,6 +211,8 @@ class Run:
         for index, misfit in reasons.items():
             failure = Failure("output", str(misfit), misfit.discreet or "the output refuses the event")
             self._report(read, index, failure, Outcome(errors=errors, details=details))
+        if reasons:
+            self.pipeline.forget(reasons)
         self.counts["emitted"] -= len(refused)
         self.counts["failed"] += len(reasons)
 

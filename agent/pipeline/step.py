@@ -1,7 +1,7 @@
 """The contract that every step keeps. A step's model is its validation, its schema and its reference."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
@@ -73,6 +73,9 @@ class Stateful(ABC):
     def has_emptied_since(self, state: Any) -> bool:
         """Whether it has let go of all that some collection held then, as a buffer does."""
         return False
+
+    def forget(self, records: Container[int]) -> None:  # noqa: B027
+        """The output has refused these records of the latest input, so they may come again."""
 
     def start_file(self) -> None:  # noqa: B027
         """Another file begins, which need not follow on from the last."""

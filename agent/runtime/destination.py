@@ -1,12 +1,12 @@
 """Making what became of some records durable: the events in the output, and the failures where those are kept."""
 
 import io
-import re
 from collections.abc import Callable
-from pathlib import Path
 
 from agent.connectors.contract import Output, Unavailable
+from agent.connectors.files.growing import GrowingFile, GrowingLines
 from agent.connectors.files.positions import open_unpacked
+from agent.connectors.files.suffixes import FileKind
 from agent.connectors.known import is_live, local_path, open_output
 from agent.errors import AgentError
 from agent.pipeline import Outcome
@@ -19,7 +19,6 @@ from agent.values.jsontext import Event
 _ERRORS = Schema(
     {("index",): FieldType("integer"), ("step",): TEXT, ("message",): TEXT, ("input",): TEXT, ("file",): TEXT}
 )
-_ERRORS_HEADER = re.compile(rb"index[,\t]step[,\t]message[,\t]")
 _PRIVATE = 0o600  # a failed record has not been masked
 
 
@@ -54,9 +53,7 @@ class ErrorsTarget:
     """It is always added to, as earlier failures may be the only copy of their records."""
 
     def __init__(self, target: str, is_private: bool = False) -> None:
-        if not is_live(target):
-            _refuse_other_contents(local_path(target))
-        self._output = open_output(target, True, _PRIVATE if is_private else 0o666)
+        self._output = open_output(target, True) if is_live(target) else _errors_file(target, is_private)
 
     def prepare(self) -> None:
         self._output.prepare(_ERRORS)
@@ -72,8 +69,13 @@ class ErrorsTarget:
         self._output.close()
 
 
-def _refuse_other_contents(path: Path) -> None:
-    if path.is_file() and path.stat().st_size:
+def _errors_file(name: str, is_private: bool) -> Output:
+    if (path := local_path(name)).is_file() and path.stat().st_size:
         with io.BufferedReader(open_unpacked(path)) as earlier:  # type: ignore[type-var]
-            if not (is_errors_file(first := earlier.readline()) or _ERRORS_HEADER.match(first)):
+            if not is_errors_file(earlier.readline()):
                 raise AgentError(f"{path} holds something other than failed records. Choose another name.")
+    if FileKind.of(name).suffix != ".jsonl":
+        raise AgentError(
+            f"{name}: failed records are JSON lines, so that they can be sent again. Name a .jsonl file."
+        )
+    return GrowingLines(GrowingFile(path, _PRIVATE if is_private else 0o666))

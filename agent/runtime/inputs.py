@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
-from agent.connectors.files.reading import PAUSE, STANDARD_INPUT
+from agent.connectors.files.reading import PAUSE, STANDARD_INPUT, name_in_events
 from agent.formats import JSON_EVENTS, Format, Reader, Records
 from agent.formats.known import signed_format
 from agent.pipeline import Outcome, Pipeline, Run
@@ -80,7 +80,9 @@ def outcomes_of(pipeline: Pipeline, pieces: Iterator[bytes], name: str, tally: T
     """Run one input through the pipeline, and add to `tally`."""
     pipeline.start_file()
     source, batches = records_of(pipeline, pieces, name)
-    return Run(pipeline, source, tally, None if name == STANDARD_INPUT else name).over(batches)
+    return Run(pipeline, source, tally, None if name == STANDARD_INPUT else name_in_events(name)).over(
+        batches
+    )
 
 
 @dataclass
@@ -93,6 +95,7 @@ class Leftovers:
     set_aside: list[dict[str, Any]] = field(default_factory=list)
 
     def add(self, outcome: Outcome, name: str) -> Self:
+        name = name_in_events(name)
         for error, detail in zip(outcome.errors, outcome.details, strict=True):
             context = {
                 "file": error.get("file", name),

@@ -62,13 +62,20 @@ def flow_until_stopped(
         while not patience.stopping.is_set():
             yield patience.insist(take)
 
-    with suppress(Stopped):
-        flow(deliveries(), deliver, patience, source.acknowledge)
-    is_up = True
+    try:
+        with suppress(Stopped):
+            flow(deliveries(), deliver, patience, source.acknowledge)
+    except Exception:
+        _let_go(source, deliver, is_up=False)
+        raise
+    _let_go(source, deliver, is_up=True)
+
+
+def _let_go(source: Input, deliver: Callable[[Delivery], object], is_up: bool) -> None:
     for held in source.stop():
         is_up = is_up and _is_delivered(held, deliver)
         if not is_up:
-            deliver(held.given_up("the agent was stopped before the output took this"))
+            deliver(held.given_up("the agent stopped before the output took this"))
 
 
 def _is_delivered(held: Messages, deliver: Callable[[Delivery], object]) -> bool:

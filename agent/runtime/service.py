@@ -15,6 +15,7 @@ from agent.drift.watch import Watch
 from agent.errors import AgentError, NotFoundError, PipelineError, Refusal, did_you_mean
 from agent.plugins.path import split_entries
 from agent.runtime import saved
+from agent.runtime.feeds.carrier import WRITING
 from agent.runtime.feeds.feed import Feed, read_feeds
 from agent.runtime.feeds.supervisor import Supervisor
 from agent.runtime.metrics import INLINE, Metrics
@@ -65,7 +66,9 @@ class Service:
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # with each pipeline's state
         self._changing = asyncio.Lock()
         self._plugin_files = self._plugin_versions()
-        self.feeds = {feed.name: Supervisor(feed, settings.state, self._carry) for feed in self._read_feeds()}
+        self.feeds = {feed.name: Supervisor(feed, settings, self._carry) for feed in self._read_feeds()}
+        self._unsaved: dict[str, tuple[Carry, Carried]] = {}
+        """By feed, what was written but whose state could not be saved. Only the saving is tried again."""
         self.metrics.feeds = [feed.status for feed in self.feeds.values()]
 
     def _read_feeds(self) -> list[Feed]:
@@ -131,13 +134,22 @@ class Service:
     async def _carry(self, feed: Feed, delivery: Delivery, body: list[bytes]) -> Carried:
         job, name = Carry(feed, delivery), feed.pipeline
         if isinstance(delivery, Messages) and delivery.is_given_up:
-            return cast(Carried, (await self.pool.run_for_feed(job, body, feed.name)).message)
+            return await self._in_its_worker(job, body)
         async with self._turn_of(name):
             pipeline = self._make_ready(job, name)
-            carried = cast(Carried, (await self.pool.run_for_feed(job, body, feed.name)).message)
+            earlier, carried = self._unsaved.pop(feed.name, (None, None))
+            if not (carried and earlier and earlier.delivery is delivery and earlier.saved == job.saved):
+                carried = await self._in_its_worker(job, body)
+            self._unsaved[feed.name] = job, carried
             await self._keep(carried.ran, name, pipeline)
+            del self._unsaved[feed.name]
         self.metrics.count_run(name, carried.ran)
         return carried
+
+    async def _in_its_worker(self, job: Carry, body: list[bytes]) -> Carried:
+        """A slow output is waited for, unless a sender waits too."""
+        slow_in = WRITING if job.feed.input else None
+        return cast(Carried, (await self.pool.run_for_feed(job, body, job.feed.name, slow_in)).message)
 
     def _turn_of(self, name: str) -> AbstractAsyncContextManager[object]:
         return self._turns[name] if self.find(name).facts.stateful else nullcontext()

@@ -13,7 +13,7 @@ _TIMES: dict[str, tuple[re.Pattern[str], Callable[[str], object]]] = {
     "date": (re.compile(_DATE), date.fromisoformat),
     "time": (re.compile(_CLOCK), time.fromisoformat),
     "timestamp": (re.compile(f"{_DATE}[T ]{_CLOCK}"), datetime.fromisoformat),
-    "instant": (re.compile(f"{_DATE}[T ]{_CLOCK}(?:Z|[-+][0-9]{{2}}:?[0-9]{{2}})"), datetime.fromisoformat),
+    "instant": (re.compile(f"{_DATE}[T ]{_CLOCK}(?:Z|[-+][0-9]{{2}}:?[0-5][0-9])"), datetime.fromisoformat),
 }
 TIMES = tuple(_TIMES)
 _FRACTION = re.compile(r"\.([0-9]*[1-9])")

@@ -13,7 +13,9 @@ from agent.values.jsontext import Event, type_name
 from agent.values.times.moments import has_distant
 
 _NUMBERS = ("integer", "decimal")
-_MOST_COLUMNS, _MOST_MEMBERS = 2000, 100  # an object with more keys than that is a map, whose keys are data
+# An object with more keys than that is a map, whose keys are data. Each member of one takes a column in the file.
+_MOST_COLUMNS, _MOST_MEMBERS, _MOST_INNER_COLUMNS = 2000, 100, 300
+_DEEPEST = 16  # Parquet's readers give up on deep schemas
 _LARGEST_INTEGER = 2**63 - 1
 
 
@@ -33,13 +35,15 @@ class Census:
     distant: bool = False
     members: dict[str, "Census"] = field(default_factory=dict)
     item: "Census | None" = None
-    room: int = _MOST_MEMBERS
+    depth: int = 0
+    inner_columns: list[str] = field(default_factory=list)
+    """Those that came with the values, anywhere in the events. All of one table share the list."""
     has_unlisted: bool = False
     """Whether members have come for which there was no room."""
 
     @classmethod
     def of(cls, schema: Schema) -> "Census":
-        events = cls("object", is_declared=True, room=_MOST_COLUMNS)
+        events = cls("object", is_declared=True)
         for path, kind in sorted(schema.fields.items(), key=lambda entry: len(entry[0])):
             events._declare(path, "mixed" if kind.holds_pieces else kind.name)
         return events
@@ -50,11 +54,20 @@ class Census:
         if self.kind == "empty":
             self.kind, self.is_declared = own, own != "empty"
         if path and self.kind == own:
-            inner = self.members.setdefault(path[0], Census()) if isinstance(path[0], str) else self._items()
+            inner = (
+                self.members.setdefault(path[0], self._inner()) if isinstance(path[0], str) else self._items()
+            )
             inner._declare(path[1:], kind)
 
+    def _inner(self) -> "Census":
+        return Census(
+            "mixed" if self.depth >= _DEEPEST else "empty",
+            depth=self.depth + 1,
+            inner_columns=self.inner_columns,
+        )
+
     def _items(self) -> "Census":
-        self.item = self.item or Census()
+        self.item = self.item or self._inner()
         return self.item
 
     def admit(self, events: list[Event]) -> tuple[list[Event], Refused]:
@@ -102,9 +115,11 @@ class Census:
             self._count_members(values)
 
     def _count_digits(self, numbers: list[Any]) -> None:
-        largest = max(map(abs, numbers))
-        self.whole_digits = max(self.whole_digits, Decimal(largest).adjusted() + 1)
-        self.beyond_integers |= largest > _LARGEST_INTEGER
+        extremes = min(numbers), max(numbers)
+        self.whole_digits = max(
+            self.whole_digits, *(Decimal(str(each)).adjusted() + 1 for each in extremes if each), 0
+        )
+        self.beyond_integers |= extremes[0] < -_LARGEST_INTEGER or extremes[1] > _LARGEST_INTEGER
         self.beyond_floats |= any(
             type(number) is Decimal or abs(number) > 2**53 for number in numbers if type(number) is not float
         )
@@ -115,14 +130,23 @@ class Census:
         if not all(map(set(self.members).issuperset, objects)):
             for name in dict.fromkeys(chain.from_iterable(objects)):
                 self._member(name)
-        for name, member in self.members.items():
+        is_json = self.has_unlisted and self.depth
+        for name, member in () if is_json else self.members.items():
             member._count([each.get(name) for each in objects])
 
     def _member(self, name: str) -> "Census | None":
-        if name not in self.members and len(self.members) >= self.room:
-            self.has_unlisted = True
-            return None
-        return self.members.setdefault(name, Census())
+        if name not in self.members:
+            if not self._has_room():
+                self.has_unlisted = True
+                return None
+            self.inner_columns += [name] if self.depth else []
+            self.members[name] = self._inner()
+        return self.members[name]
+
+    def _has_room(self) -> bool:
+        if not self.depth:
+            return len(self.members) < _MOST_COLUMNS
+        return len(self.members) < _MOST_MEMBERS and len(self.inner_columns) < _MOST_INNER_COLUMNS
 
     def add(self, other: "Census") -> None:
         """Make room for what another has counted, from the same schema."""

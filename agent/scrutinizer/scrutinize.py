@@ -32,7 +32,13 @@ def scrutinize(files: Files, query: Query, environment: Environment) -> dict[str
     studies = subject.studies(explorer)
     params, templates = suggest_params(explorer, studies)
     zoned = _with_zone(options, subject.first.detection.zone)
-    suggested = suggestions(studies, zoned, environment.registry, params, is_series=len(files) > 1)
+    suggested = suggestions(
+        studies,
+        zoned,
+        environment.registry,
+        params,
+        is_series=len(files) > 1 or "file_name" in options.settings.apply,
+    )
     check_answers(options, studies, suggested)
     document: dict[str, Any] = {
         "version": VERSION,

@@ -103,7 +103,7 @@ def test_an_answer_converts_the_column_and_its_misfit_fails():
         ("id,x\n1,\n", {"type.x": "date"}, "no value to show a format"),
         ('{"x": {"a": 1}}', {"type.x": "integer"}, "it holds objects"),
         ("id,x\n1,a\n", {"zone.x": "UTC"}, "The zone of x is for dates or times"),
-        ("id,x\n1,a\n", {"decimal.x": ","}, "decimal.x is for numbers"),
+        ("id,x\n1,a\n", {"decimal.x": ","}, "The decimal of x is for numbers"),
     ],
 )
 def test_an_override_that_cannot_be_followed_is_refused(data, query, reason):

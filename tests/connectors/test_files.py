@@ -4,6 +4,7 @@ import csv
 import datetime
 import gzip
 import json
+import subprocess
 from decimal import Decimal
 
 import duckdb
@@ -17,7 +18,7 @@ from agent.connectors.known import open_output
 from agent.schema import Schema
 from agent.values import jsontext
 from tests.helpers import as_csv, enrich, scrutinize
-from tests.running import command, lines_in
+from tests.running import COMMAND, command, lines_in
 
 
 def write(folder, target, data, sample=None):
@@ -88,6 +89,47 @@ def test_a_late_field_or_digit_widens_the_file_and_another_type_fails_alone(tmp_
         30_000,
         "n: the column holds whole numbers, not 'many'",
     )
+
+
+@pytest.mark.parametrize("number", ["1e29", "1e37", "1e38", "1e-300", "1.5" + "0" * 60, "0e99", "1e99999"])
+def test_a_number_at_an_edge_comes_back_from_parquet(tmp_path, number):
+    command(
+        "enrich", "|keep('a')", "--output", "out.parquet", stdin=f'{{"a": {number}}}'.encode(), cwd=tmp_path
+    )
+    assert Decimal(str(pq.read_table(tmp_path / "out.parquet")["a"][0].as_py())) == Decimal(number)
+
+
+def test_keys_that_are_data_and_deep_lists_become_json(tmp_path):
+    deep = json.loads("[" * 60 + "]" * 60)
+    events = [{"by": {f"u{n % 90}": {f"p{n // 90}": 1}}, "deep": deep} for n in range(8100)]
+    command(
+        "enrich",
+        "|keep('by', 'deep')",
+        "--output",
+        "out.parquet",
+        stdin=json.dumps(events).encode(),
+        cwd=tmp_path,
+    )
+    assert pq.read_metadata(tmp_path / "out.parquet").num_columns < 400
+    assert is_same(events[::999], enrich([], (tmp_path / "out.parquet").read_bytes())["events"][::999])
+
+
+def test_what_a_feed_wrote_is_added_to_and_never_replaced(tmp_path):
+    def run(*more):
+        return command(
+            "enrich", "|keep('n')", "--output", "out.jsonl", *more, stdin=b'{"n": 1}', cwd=tmp_path
+        )
+
+    assert [run("--append").returncode, run().returncode, run("--append").returncode] == [0, 2, 0]
+    assert lines_in(tmp_path / "out.jsonl") == [{"n": 1}] * 2
+
+
+def test_failures_go_to_a_named_pipe_or_a_descriptor(tmp_path):
+    run = f"""echo '{{"n": "x"}}' | timeout 60 {COMMAND} enrich "|cast('n').type('integer')" --errors"""
+    subprocess.run(
+        ["bash", "-c", f"mkfifo pipe; cat pipe > a & {run} pipe; wait; {run} /dev/fd/3 3> b"], cwd=tmp_path
+    )
+    assert [error["input"] for name in "ab" for error in lines_in(tmp_path / name)] == [{"n": "x"}] * 2
 
 
 NUMBERS = (

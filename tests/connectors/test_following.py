@@ -2,8 +2,10 @@
 
 import gzip
 import json
+import os
 import random
 import shutil
+import time
 
 import msgspec
 import pytest
@@ -41,8 +43,10 @@ def test_a_log_is_followed_across_rotations_and_kills(feeds, tmp_path):
     add(log, range(10))
     reaches(10)
 
+    time.sleep(2.1)
     old = log.rename(tmp_path / "app.log.1")
     add(log, range(20, 30))
+    time.sleep(0.5)
     add(old, range(10, 20))  # its writer had not noticed
     reaches(30)
 
@@ -124,3 +128,31 @@ def test_a_folders_files_are_each_read_once(feeds, tmp_path):
     eventually(lambda: len(numbers_in(out)) >= 6 and not agent.feed()["backlog"])
     assert sorted(numbers_in(out)) == [1, 2, 3, 4, 5, 6]
     assert [error["file"] for error in lines_in(tmp_path / "failed.jsonl")] == [str(folder / "bad.csv.gz")]
+
+
+def test_a_log_that_was_empty_at_the_stop_is_read_after_its_rotation(feeds, tmp_path):
+    log, feed = tmp_path / "app.log", {"from": "app.log", "to": "out.jsonl"}
+    add(tmp_path / "app.log.5", [-1])
+    log.touch()
+    agent = feeds(CAST, f=feed)
+    eventually(lambda: list(tmp_path.glob("pipelines/.state/positions/f.json")))
+    agent.stop()
+    add(log, [0, 1])
+    log.rename(tmp_path / "app.log.1")
+    log.write_bytes(bytes(2**21) + b'{"n": 2}\n')  # as a writer leaves it that kept its offset
+    feeds(CAST, "--max-body", "1M", f=feed).wait_for(3)
+    assert numbers_in(tmp_path / "out.jsonl") == [0, 1, 2]
+
+
+def test_a_folder_with_an_odd_name_a_damaged_file_and_a_last_line_that_gains_its_end(feeds, tmp_path):
+    (folder := tmp_path / "drop").mkdir()
+    (folder / os.fsdecode(b"caf\xe9.jsonl")).write_text('{"n": -2}\n{"n": -1}')
+    packed = gzip.compress("".join(f'{{"n": {n}}}\n' for n in range(9000)).encode())
+    (folder / "d.jsonl.gz").write_bytes(packed[: len(packed) // 2])
+    agent = feeds({"source": {"format": "jsonl"}, "steps": []}, f={"from": "drop", "to": "out.jsonl"})
+    eventually(lambda: agent.feed()["counts"]["failed"])
+    with (folder / os.fsdecode(b"caf\xe9.jsonl")).open("a") as file:
+        file.write('\n{"n": -3}\n')
+    eventually(lambda: -3 in numbers_in(tmp_path / "out.jsonl"))
+    numbers = sorted(numbers_in(tmp_path / "out.jsonl"))
+    assert (numbers, len(numbers) > 3000) == (list(range(-3, len(numbers) - 3)), True)

@@ -60,7 +60,7 @@ def test_a_bad_message_and_one_that_ends_its_worker_fail_alone(feeds, mosquitto,
     assert [event["n"] for event in lines_in(tmp_path / "out.jsonl")] == [*range(-2, 13), *range(14, 20)]
     errors = lines_in(tmp_path / "failed.jsonl")
     assert [error["input"] for error in errors] == ['{"n": [', "\\xff", '{"n": 13}']
-    assert "ended its worker" in errors[2]["message"]
+    assert "process ended in" in errors[2]["message"]
 
 
 def test_from_topic_to_topic_across_a_restart_of_the_broker(feeds, mosquitto, tmp_path):

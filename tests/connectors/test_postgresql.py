@@ -94,6 +94,9 @@ def test_a_nul_loads_if_the_sample_had_one_and_fails_alone_if_not(tmp_path, data
         ("date", ["0001-01-01"], ["01/02/2025", "2025-03-01T10:00:00", "today"]),
         ("timestamp(0)", ["2025-03-01T10:00:00.000"], ["2025-03-01T10:00:00.5", "2025-03-01T10:00:00+02:00"]),
         ("timestamptz", ["2025-03-01T10:00:00.123456Z"], ["2025-03-01T10:00:00", "2016-12-31T23:59:60Z"]),
+        ("money", [1.25], [1.255]),
+        ("interval", ["00:00:01.5"], ["00:00:01.1234567"]),
+        ("jsonb", ["\\u0000"], ["\0"]),
         ("inet", ["192.0.2.1"], ["nowhere"]),
     ],
 )
@@ -158,6 +161,30 @@ def test_a_password_works_and_is_never_shown(database):
         f"postgresql://loader:hunter2@127.0.0.1:{free_port()}/x",
         "postgresql://loader:hunter2@127.0.0.1/x?password=hunter2&sslmod=require",
         "postgre://loader:hunter2@127.0.0.1/x",
+        "postgresql:/loader:hunter2@127.0.0.1/x",
     ):
         done = command("enrich", "|keep('n')", "--output", wrong, env={"SECRET": "hunter2"})
         assert (done.returncode, "hunter2" in done.stderr) == (2, False), done.stderr
+
+
+def test_nanoseconds_are_text_unless_a_step_rounds_them(tmp_path, database):
+    data = '{"timestamp": "2025-03-17T08:00:00.123456789Z"}'
+    pipeline = scrutinize(data)["pipeline"]
+    load(tmp_path, f"{database.url}?table=exact", data, pipeline)
+    pipeline["steps"].append(
+        {"set": {"field": "timestamp", "to": "from_epoch(round(epoch_seconds(timestamp), 6))"}}
+    )
+    load(tmp_path, database.url, data, pipeline)
+    assert database.values("SELECT timestamp FROM exact") == ["2025-03-17T08:00:00.123456789Z"]
+    assert database.values("SELECT timestamp FROM events")[0].microsecond == 123457
+
+
+def test_an_output_that_is_slower_than_the_timeout_is_waited_for(feeds, database, tmp_path):
+    database.rows("CREATE TABLE events (n bigint CHECK (pg_sleep(3)::text = ''))")
+    (tmp_path / "in").write_text('{"n": 1}\n')
+    agent = feeds("[]", "--timeout", "2", f={"from": "in", "to": database.url})
+    agent.wait_for(1)
+    assert (database.values("SELECT n FROM events"), "slow" in agent.feed()["last_error"]["message"]) == (
+        [1],
+        True,
+    )

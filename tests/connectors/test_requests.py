@@ -184,6 +184,7 @@ def test_otlp_as_json_keeps_every_value(feeds, tmp_path):
         "body": {"intValue": 0},
         "attributes": [{"key": key, "value": value} for key, (value, _) in values.items()],
         "ofALaterVersion": 1,
+        "spanId": None,
     }
     reply = feeds("[]", f={"to": "out.jsonl"}).post(
         "/feeds/f/v1/logs", json={"resourceLogs": [{"scopeLogs": [{"logRecords": [record]}]}]}
@@ -231,6 +232,9 @@ def test_a_logs_pipeline_reads_otlps_body_and_reports_a_partial_success(feeds, t
         ("f: {pipeline: p, from: in, to: in/a.jsonl}", "would take in what is written"),
         ("f: {pipeline: p, to: a.jsonl, errors: feeds.yaml}", "other than failed records"),
         ("f: {pipeline: p, to: 'mqtt://u:hunter2@127.0.0.1/t}", "YAML line"),
+        ("f: {pipeline: pipelines/p.yaml, to: a.jsonl}", "no folder or suffix: p"),
+        ("f: {pipeline: p, from: 'mqtt://127.0.0.1/a/#', to: 'mqtt://127.0.0.1/a/b'}", "would take in"),
+        ("f: {pipeline: p, to: a.jsonl, errors: b.csv}", "failed records are JSON lines"),
         ("../f: {pipeline: p, to: a.jsonl}", "a feed's name"),
     ],
 )
@@ -263,3 +267,20 @@ def test_a_client_loads_only_when_used_and_a_missing_one_gets_its_install_line(
         2,
         True,
     )
+
+
+def test_dedupe_lets_a_refused_event_come_again(feeds, database):
+    database.rows("CREATE TABLE events (id bigint, cost numeric(4,1))")
+    agent, events = feeds("|dedupe('id')", f={"to": database.url}), [{"id": 1, "cost": 1.25}, {"id": 2}]
+    agent.post("/feeds/f", json=events)
+    database.rows("ALTER TABLE events ALTER cost TYPE numeric")
+    agent.post("/feeds/f", json=events)
+    assert database.values("SELECT id FROM events") == [2, 1]
+
+
+def test_parts_of_a_containers_line_are_never_joined_across_messages(feeds, tmp_path):
+    agent = feeds({"source": {"format": "cri"}, "steps": []}, f={"to": "out.jsonl", "field": "log"})
+    lines = [f"2025-03-17T08:00:00Z stdout {text}" for text in ("P of a", "F of b", "F whole")]
+    reply = agent.post("/feeds/f", json=[{"log": line} for line in [*lines, ""]])
+    assert [event["message"] for event in lines_in(tmp_path / "out.jsonl")] == ["whole"]
+    assert (reply.json()["counts"]["failed"], agent.feed()["set_aside"]) == (1, 1)

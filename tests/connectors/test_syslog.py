@@ -1,3 +1,4 @@
+import json
 import socket
 import threading
 from itertools import pairwise
@@ -12,7 +13,7 @@ from agent.connectors.syslog.framing import LONGEST, Framer
 from agent.connectors.syslog.listener import SyslogInput
 from tests.connectors.test_requests import access_line, access_pipeline
 from tests.helpers import needs
-from tests.running import eventually, in_background, lines_in
+from tests.running import command, eventually, in_background, lines_in
 from tests.services import free_port, is_listening, program, serving
 
 DECODE = [{"tokenizer enricher": {"tokenizers": {"line": "agent.tokenizers.Syslog3164Decoder"}}}]
@@ -166,3 +167,14 @@ def test_a_message_past_the_limit_fails_in_pieces_and_spares_the_next(frame):
     )
     assert (b"".join(piece.payload for piece in pieces), last) == (long, (b"<1>next", None))
     assert all(piece.fault for piece in pieces)
+
+
+def test_what_is_kept_at_a_stop_can_be_sent_again_without_its_envelope(feeds, tmp_path):
+    port, nowhere = free_port(), f"postgresql://127.0.0.1:{free_port()}/d"
+    feed = {"from": f"syslog://127.0.0.1:{port}", "field": "message", "to": nowhere, "errors": "failed.jsonl"}
+    agent = feeds(access_pipeline(), f=feed)
+    send(port, f"<190>Mar 17 09:00:00 web1 nginx: {access_line(1)}\n".encode())
+    eventually(lambda: agent.feed()["backlog"])
+    agent.stop()
+    event = json.loads(command("enrich", "p", "failed.jsonl", cwd=tmp_path).stdout)
+    assert (event["status"], event["shipper"]["host"]) == (200, "web1")

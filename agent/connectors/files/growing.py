@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, BinaryIO
 
 from agent.connectors.contract import Output, Unavailable
-from agent.connectors.files.places import sync
+from agent.connectors.files.places import OnDisk, note_beside, sync
 from agent.connectors.files.suffixes import FileKind
 from agent.connectors.files.whole import GZIP_LEVEL
 from agent.errors import Misfit
@@ -34,17 +34,24 @@ def on_disk(path: Path) -> Iterator[None]:
 class GrowingFile:
     """It is opened anew for each batch, so it may be moved away at any time, and several feeds may share it."""
 
-    def __init__(self, path: Path, mode: int) -> None:
-        self.path, self._mode, self._is_packed = path, mode, FileKind.of(str(path)).is_packed
-        self._note = path.with_name(f".{path.name}.adding")
-        """Where the batch that is being added starts and ends. A kill may tear it, and it is then taken off."""
+    def __init__(self, path: Path, mode: int = 0o666, is_guarded: bool = False) -> None:
+        """If it is guarded, its note stays, and keeps a later command from replacing it."""
+        self.path, self._mode, self._is_guarded = path, mode, is_guarded
+        self._is_packed, self._note = FileKind.of(str(path)).is_packed, note_beside(path)
+        """The note says where the batch that is being added starts and ends. If a kill tears that, it is taken off."""
+        self._pipe: BinaryIO | None = None
+
+    def close(self) -> None:
+        if self._pipe:
+            self._pipe.close()
 
     def add(self, make: Callable[[], bytes]) -> None:
         """`make` is called once no other process can add to the file."""
         with on_disk(self.path):
-            if self.path.exists() and not self.path.is_file():
-                with self.path.open("ab") as device:
-                    device.write(make())
+            if self._pipe or OnDisk(str(self.path)).is_special():
+                self._pipe = self._pipe or self.path.open("ab")
+                self._pipe.write(make())
+                self._pipe.flush()
                 return
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with open(
@@ -63,8 +70,9 @@ class GrowingFile:
 
     def _append(self, file: BinaryIO, data: bytes) -> None:
         status = os.fstat(file.fileno())
-        self._note.write_text(f"{status.st_ino} {status.st_size} {status.st_size + len(data)}")
-        sync(self._note)
+        with suppress(OSError):  # a file may be writable where its folder is not
+            self._note.write_text(f"{status.st_ino} {status.st_size} {status.st_size + len(data)}")
+            sync(self._note)
         try:
             rest = memoryview(data)
             while rest:
@@ -74,17 +82,22 @@ class GrowingFile:
             file.truncate(status.st_size)
             raise
         finally:
-            self._note.unlink()
-        if not status.st_size:
-            sync(self.path.parent)
+            self._clear_note()
+        with suppress(OSError):
+            if not status.st_size:
+                sync(self.path.parent)
+
+    def _clear_note(self) -> None:
+        with suppress(OSError):
+            self._note.write_text("") if self._is_guarded else self._note.unlink()
 
     def _take_off_torn_batch(self, file: BinaryIO) -> None:
-        with suppress(FileNotFoundError, ValueError):
+        with suppress(OSError, ValueError):
             inode, start, end = map(int, self._note.read_text().split())
             status = os.fstat(file.fileno())
             if status.st_ino == inode and start < status.st_size < end:
                 file.truncate(start)
-            self._note.unlink()
+            self._clear_note()
 
 
 def _lock(file: BinaryIO) -> None:
@@ -110,6 +123,9 @@ class GrowingLines(Output):
     def write(self, events: list[Event]) -> Refused:
         self._file.add(lambda: jsontext.encode_lines(events))
         return {}
+
+    def close(self) -> None:
+        self._file.close()
 
 
 class GrowingCsv(Output):

@@ -96,7 +96,11 @@ class OnDisk(Place):
 
     def check_room(self) -> None:
         if self.is_folder():
-            raise AgentError(f"{self.name} is a folder. Name a file.")
+            raise AgentError(
+                f"{self.name} is a folder. Name a file; or to add to a feed's parts, give --append."
+            )
+        if self.path.exists() and note_beside(self.path).exists():
+            raise AgentError(f"{self.name} is what a feed has written. Give --append, or remove it first.")
         if not (self.is_special() or (folder := self.path.resolve().parent).is_dir()):
             raise AgentError(f"{self.name}: there is no folder {folder}.")
 
@@ -133,6 +137,11 @@ class OnDisk(Place):
     @property
     def scratch(self) -> Path | None:
         return None if self.is_special() else self.path.resolve().parent
+
+
+def note_beside(path: Path) -> Path:
+    """Of a file that is added to."""
+    return path.with_name(f".{path.name}.adding")
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import stat
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -67,6 +68,7 @@ def open_unpacked(path: Path) -> IO[bytes]:
 class FollowedInput(Input):
     def __init__(self, path: Path, kept_in: Path | None) -> None:
         self._kept_in, self._left, self._is_idle = kept_in, 0, False
+        self._path, self._seen = path, _status_of(path)
         self._position = self._saved = _kept_position(kept_in, path)
 
     def take(self) -> Onward:
@@ -79,12 +81,15 @@ class FollowedInput(Input):
         assert progress
         self._is_idle = (progress.position, progress.bytes_left) == (self._position, self._left)
         self._position, self._left = progress.position, progress.bytes_left
+        self._seen = _status_of(self._path)
         with suppress(Unavailable):  # the next take tries again, and says why it cannot
             self._save()
 
     @property
     def backlog(self) -> int:
-        return self._left
+        """With what a file has gained since the last delivery, as the output may be down."""
+        (inode, size), (old_inode, old_size) = _status_of(self._path), self._seen
+        return self._left + (size - old_size if inode == old_inode and size >= old_size else size)
 
     def _save(self) -> None:
         if self._kept_in and self._position != self._saved:
@@ -93,6 +98,14 @@ class FollowedInput(Input):
                 with whole_file(self._kept_in) as file:
                     file.write(self._position)
             self._saved = self._position
+
+
+def _status_of(path: Path) -> tuple[int, int]:
+    """The inode and the size of a file."""
+    with suppress(OSError):
+        if stat.S_ISREG((status := path.stat()).st_mode):
+            return status.st_ino, status.st_size
+    return 0, 0
 
 
 def _kept_position(kept_in: Path | None, path: Path) -> bytes:

@@ -9,10 +9,12 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 from typing import BinaryIO
 
+from agent.connectors.addresses import without_passwords
 from agent.connectors.files.places import Place, place_of
 from agent.errors import SourceError
 from agent.formats.compression import without_gzip
 from agent.formats.reader import PIECE
+from agent.formats.text import readable
 
 PAUSE = b""
 STANDARD_INPUT = "-"
@@ -40,6 +42,11 @@ def files_in(folder: Place) -> list[str]:
 
 def is_hidden(path: PurePath) -> bool:
     return any(part.startswith((".", "~$")) for part in path.parts) or path.name in JOB_MARKERS
+
+
+def name_in_events(name: str) -> str:
+    """A file's name may hold bytes that are no text, and a URL a password."""
+    return readable(without_passwords(name))
 
 
 def open_input(name: str) -> BinaryIO:

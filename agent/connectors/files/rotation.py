@@ -26,13 +26,21 @@ def find_again(path: Path, mark: Mark) -> IO[bytes] | None:
 
 def rotated_since(path: Path, mark: Mark) -> Path | None:
     """The oldest file that logrotate has made of the log after the one with this mark."""
-    is_rotated = re.compile(rf"{re.escape(path.name)}[-._][0-9][-._0-9T]*(?:\.gz)?").fullmatch
-    later = sorted(
-        (status.st_mtime_ns, each)
-        for each, status in _files_beside(path).items()
-        if is_rotated(each.name) and status.st_mtime_ns > mark.modified
-    )
+    later = sorted(entry for entry in _rotated(path) if entry[0] > mark.modified)
     return next((each for _, each in later if _has_data(each) and not _holds(each, mark)), None)
+
+
+def mark_before(path: Path) -> Mark:
+    """For a log that has nothing yet: all that is rotated from now on is to be read."""
+    return Mark(modified=max((modified for modified, _ in _rotated(path)), default=1), is_done=True)
+
+
+def _rotated(path: Path) -> list[tuple[int, Path]]:
+    """Each after its time."""
+    is_rotated = re.compile(rf"{re.escape(path.name)}[-._][0-9][-._0-9T]*(?:\.gz)?").fullmatch
+    return [
+        (status.st_mtime_ns, each) for each, status in _files_beside(path).items() if is_rotated(each.name)
+    ]
 
 
 def _holds(path: Path, mark: Mark) -> bool:

@@ -45,10 +45,13 @@ class Column(NamedTuple):
             "integer": _integer,
             "bigint": _integer,
             "numeric": self._numeric,
+            "money": self._replace(scale=2)._numeric,
+            "time with time zone": self._with_seconds,
+            "interval": self._with_seconds,
             "real": self._real,
             "double precision": self._double,
             "json": _json,
-            "jsonb": _json,
+            "jsonb": _jsonb,
             "bytea": lambda value: jsontext.as_text(value).encode(),
         }
         return converters.get(self.type, self._short_text if self.length else _text)
@@ -56,9 +59,12 @@ class Column(NamedTuple):
     def _time(self, value: Any) -> Any:
         if not is_time(value, _TIMES[self.type]):
             raise unfit(value, _TIMES[self.type])
-        if "." in value and places_of_seconds(value) > (self.places or 0):
+        return self._with_seconds(value)
+
+    def _with_seconds(self, value: Any) -> str:
+        if "." in (text := _text(value)) and places_of_seconds(text) > (self.places or 0):
             raise self._would_change(value)
-        return value
+        return text
 
     def _numeric(self, value: Any) -> Number:
         number = _number(value, "decimal")
@@ -100,6 +106,14 @@ def _json(value: Any) -> str:
     return jsontext.encode(value).decode()
 
 
+def _jsonb(value: Any) -> str:
+    if "\\u0000" in (text := _json(value)).replace("\\\\", ""):
+        raise Misfit.discreetly(
+            "PostgreSQL's JSONB cannot hold a NUL. Drop the field, or make the column JSON"
+        )
+    return text
+
+
 def _boolean(value: Any) -> bool:
     if type(value) is not bool:
         raise unfit(value, "boolean")
@@ -119,5 +133,6 @@ def _integer(value: Any) -> int:
         return value
     number = _number(value, "integer")
     if not -(2**63) <= number < 2**63 or number != int(number):
-        raise unfit(value, "integer")
+        misfit, cure = unfit(value, "integer"), "Widen it with ALTER TABLE ... ALTER ... TYPE numeric"
+        raise Misfit(f"{misfit}. {cure}", f"{misfit.discreet}. {cure}")
     return int(number)

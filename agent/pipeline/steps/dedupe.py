@@ -1,15 +1,15 @@
 """Dropping events that have come before."""
 
 import base64
-from collections import OrderedDict
-from collections.abc import Callable
+from collections import OrderedDict, deque
+from collections.abc import Callable, Container
 from decimal import Decimal
 from hashlib import blake2b
 from typing import Any
 
 from pydantic import Field as Option
 
-from agent.pipeline.batch import Batch
+from agent.pipeline.batch import Batch, Ledger
 from agent.pipeline.step import Action, Environment, Example, Stateful, Step, Texts
 from agent.schema import Field, Schema
 from agent.values import jsontext
@@ -85,19 +85,31 @@ class _Recent(Stateful):
         self._changes = 0
         self._last_change: list[tuple[str, str | None]] = []
         """Each key that came, with any that made way for it."""
+        self._latest: deque[tuple[int, str]] = deque(maxlen=last)
+        """The keys of this input, each after its record."""
+        self._ledger: Ledger | None = None
 
     def __call__(self, batch: Batch) -> None:
         change, wanted = [], []
-        for key in map(self._key_of, batch.events):
+        if batch.ledger is not self._ledger:
+            self._ledger = batch.ledger
+            self._latest.clear()
+        for origin, key in zip(batch.origins, map(self._key_of, batch.events), strict=True):
             wanted.append(key not in self._keys)
             if key and key not in self._keys:
                 self._keys[key] = None
+                self._latest.append((batch.record_of(origin), key))
                 change.append(
                     (key, self._keys.popitem(last=False)[0] if len(self._keys) > self._last else None)
                 )
         if change:
             self._changes, self._last_change = self._changes + 1, change
         batch.keep(wanted)
+
+    def forget(self, records: Container[int]) -> None:
+        for record, key in self._latest:
+            if record in records:
+                self._keys.pop(key, None)
 
     def save(self) -> int:
         return self._changes

@@ -9,7 +9,7 @@ from functools import partial
 
 from agent.connectors.contract import Output
 from agent.connectors.files.places import Place
-from agent.connectors.files.reading import pieces_of
+from agent.connectors.files.reading import name_in_events, pieces_of
 from agent.errors import SourceError, naming
 from agent.formats import Format, Reader
 from agent.pipeline import Outcome, Pipeline, Run
@@ -63,7 +63,7 @@ def skim(reader: Reader, span: Span) -> Reader:
 def run_span(bundle: Bundle, reader: Reader, span: Span, target: Target) -> PieceResult:
     result, reader = PieceResult(), copy.deepcopy(reader)
     with bundle.opened() as pipeline:
-        run = Run(pipeline, span.source, result.tally, span.file.name)
+        run = Run(pipeline, span.source, result.tally, name_in_events(span.file.name))
         _deliver(run.over(reader.feed(span.read(), span.last)), pipeline, span.file, target, result)
     return result
 

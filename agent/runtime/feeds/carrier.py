@@ -38,15 +38,11 @@ class Carrier:
         self._name, self._field, self._destination = name, field, Destination(output, keep)
         self.tally = Tally()
         self._unfinished: tuple[Task, Generator[Unavailable, None, Carried]] | None = None
-        self._unsaved: tuple[Task, Carried] | None = None
-        """The last task that changed the state. If it comes again, only saving that state has failed."""
         self._files: Follower | FolderReader | None = None
         self._files_are_at: tuple[Pipeline, bytes] | None = None
 
     def carry(self, task: Task, first_wanted: int | None = None) -> Carried:
         """After `Unavailable`, the same task goes on where it was: no step runs twice, and nothing is written twice."""
-        if self._unsaved and self._unsaved[0] == task:
-            return self._unsaved[1]
         if self._unfinished and self._unfinished[0] != task:
             self._unfinished[1].close()
             self._unfinished = None
@@ -55,7 +51,6 @@ class Carrier:
             hindrance = next(work)
         except StopIteration as done:
             carried: Carried = done.value
-            self._unsaved = (task, carried) if carried.ran.state else None
             return carried
         self._unfinished = task, work
         raise hindrance

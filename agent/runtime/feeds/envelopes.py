@@ -1,5 +1,7 @@
 """Taking a log's line out of what a shipper wrapped it in. The rest is kept beside the line's own fields."""
 
+from msgspec.structs import replace
+
 from agent.connectors.contract import Messages
 from agent.formats import JSON_EVENTS, Records
 from agent.formats.messages import MessageReader
@@ -13,6 +15,8 @@ SHIPPER_FIELD = "shipper"
 
 
 def lines_among(messages: Messages, field: str, limits: Limits) -> Messages:
+    if messages.is_given_up:  # kept as lines all the same, or the pipeline could not take them again
+        return lines_among(replace(messages, faults={}), field, limits).given_up(messages.faults[0])
     if messages.are_syslog:
         return lines_in(_syslog_headers(messages), field)
     reader = MessageReader(JSON_EVENTS, limits, are_records=False)

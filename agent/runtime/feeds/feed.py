@@ -1,5 +1,6 @@
 """The operator's file of feeds. Besides the command line, it is the only place that names hosts."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,14 @@ from agent.errors import AgentError
 from agent.limits import Limits
 from agent.pipeline.documents.yamltext import read_yaml
 from agent.runtime.destination import ErrorsTarget
-from agent.runtime.saved import NAME
+from agent.runtime.saved import NAME, SUFFIXES
 from agent.validation import validated
 
 
 class FeedOptions(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    pipeline: str = Option(description="A saved pipeline. Saving it again changes the running feed.")
+    pipeline: str = Option(description="The name of a [saved pipeline](operating.md#saved-pipelines).")
     from_: str | None = Option(
         default=None,
         alias="from",
@@ -76,6 +77,10 @@ def _checked(name: str, given: Any, file: Path, state: Path, problems: list[str]
         )
     if (options := validated(FeedOptions, given, name, problems)) is None:
         return None
+    if not NAME.fullmatch(options.pipeline) or options.pipeline.endswith(SUFFIXES):
+        problems.append(
+            f"{name}: pipeline is a name in --pipelines, with no folder or suffix: {Path(options.pipeline).stem}."
+        )
 
     def resolved(target: str) -> str:
         if (target := with_variables(target)) == "-":
@@ -114,6 +119,7 @@ def _place(name: str) -> str | Path:
 
 def _is_read(target: str, source: str) -> bool:
     if is_live(target) or is_live(source):
-        return shown_name(target) == shown_name(source)
+        topics = re.escape(shown_name(source)).replace(r"\+", "[^/]*").replace(r"/\#", "(/.*)?")
+        return re.fullmatch(topics, shown_name(target)) is not None
     written, read = Path(target).resolve(), Path(source).resolve()
     return written.is_relative_to(read) and not is_hidden(written.relative_to(read))

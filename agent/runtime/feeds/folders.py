@@ -5,14 +5,15 @@ import os
 import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import IO
 
+from msgspec.structs import replace
+
 from agent.connectors.files.places import OnDisk
 from agent.connectors.files.positions import Mark, Position
-from agent.connectors.files.reading import files_in
-from agent.errors import AgentError, LimitError, SourceError
+from agent.connectors.files.reading import files_in, name_in_events
+from agent.errors import LimitError, SourceError
 from agent.formats import JSON_EVENTS, Records
 from agent.formats.compression import without_gzip
 from agent.formats.reader import PIECE
@@ -30,14 +31,16 @@ class FolderReader:
     def __init__(self, position: Position, pipeline: Pipeline) -> None:
         self.position, self._pipeline = position, pipeline
         self._folder = Path(position.path)
-        self._waiting: dict[str, int] = {}
-        """The size of each file that is to be read."""
+        self._waiting: dict[str, tuple[Path, int]] = {}
+        """Each file that is to be read, with its size."""
+        self._locked: set[str] = set()
+        """Those that could not be opened. They are tried again, but fail only once."""
         self._scanned = -_SCAN_SECONDS
         self._turns = self._all_turns()
 
     @property
     def bytes_left(self) -> int:
-        return sum(self._waiting.values())
+        return sum(size for _, size in self._waiting.values())
 
     def turn(self) -> Reading:
         return next(self._turns)
@@ -49,24 +52,33 @@ class FolderReader:
         while True:
             if time.monotonic() - self._scanned >= _SCAN_SECONDS:
                 self._scan()
-            for name in list(self._waiting):
-                with suppress(FileNotFoundError), (self._folder / name).open("rb") as file:
-                    yield from self._turns_of(name, file)
+            for name, (path, _) in list(self._waiting.items()):
+                try:
+                    with path.open("rb") as file:
+                        yield from self._turns_of(name, file)
+                except FileNotFoundError:
+                    pass
+                except PermissionError as error:
+                    if name not in self._locked:
+                        yield Reading(JSON_EVENTS, [_unreadable(error.strerror, 0)], str(self._folder / name))
+                    self._locked.add(name)
                 del self._waiting[name]
             yield NOTHING
 
     def _scan(self) -> None:
-        """A file that was only renamed keeps its mark. One that has gone loses it."""
+        """A file that was only renamed keeps its mark, once its content bears that out. One that has gone loses it."""
         self._scanned, old, self.position.marks = time.monotonic(), self.position.marks, {}
         by_version = {(mark.inode, mark.offset, mark.modified): mark for mark in old.values()}
         for path in map(Path, files_in(OnDisk(str(self._folder)))):
             with suppress(FileNotFoundError):
-                name, status = str(path.relative_to(self._folder)), path.stat()
+                name, status = name_in_events(str(path.relative_to(self._folder))), path.stat()
                 same = by_version.get((status.st_ino, status.st_size, status.st_mtime_ns))
                 if mark := same or old.get(name):
-                    self.position.marks[name] = mark
-                if not (same and same.is_done) and _is_ready(path, status):
-                    self._waiting[name] = status.st_size
+                    self.position.marks[name] = (
+                        mark if mark is old.get(name) else replace(mark, is_done=False)
+                    )
+                if not (same and self.position.marks[name].is_done) and _is_ready(path, status):
+                    self._waiting[name] = path, status.st_size
 
     def _turns_of(self, name: str, file: IO[bytes]) -> Iterator[Reading]:
         status, path = os.fstat(file.fileno()), str(self._folder / name)
@@ -79,13 +91,28 @@ class FolderReader:
             known = mark.records = known if earlier.source == mark.source else 0
             if not known:
                 self._pipeline.start_file()
-            while turn := list(islice(filter(None, batches), _BATCHES_A_TURN)):
+            for turn in _turns(filter(None, batches)):
                 mark.records = max(known, turn[-1].first + len(turn[-1].inputs))
                 yield Reading(source, [each.after(known - each.first) for each in turn], path)
         except (SourceError, LimitError) as error:
             mark.is_done, self.position.marks[name] = True, mark
             yield Reading(JSON_EVENTS, [_unreadable(error, mark.records)], path)
         mark.is_done = True
+
+
+def _turns(batches: Iterator[Records]) -> Iterator[list[Records]]:
+    """What was read before any damage is given before its error."""
+    turn: list[Records] = []
+    try:
+        for records in batches:
+            turn.append(records)
+            if len(turn) == _BATCHES_A_TURN:
+                yield turn
+                turn = []
+    except (SourceError, LimitError):
+        yield from filter(None, [turn])
+        raise
+    yield from filter(None, [turn])
 
 
 def _is_ready(path: Path, status: os.stat_result) -> bool:
@@ -100,7 +127,7 @@ def _records_in_common(file: IO[bytes], earlier: Mark, now: Mark) -> int:
     if not 0 < earlier.offset < now.offset or _digest(file, earlier.offset) != earlier.fingerprint:
         return 0
     file.seek(earlier.offset - 1)
-    return max(0, earlier.records - (file.read(1) != b"\n"))
+    return max(0, earlier.records - (b"\n" not in file.read(3).replace(b"\r", b"")[:2]))
 
 
 def _start_of(file: IO[bytes], size: int) -> Iterator[bytes]:
@@ -117,7 +144,7 @@ def _digest(file: IO[bytes], size: int) -> str:
     return digest.hexdigest()[:32]
 
 
-def _unreadable(error: AgentError, index: int) -> Records:
+def _unreadable(error: object, index: int) -> Records:
     """It stands for the rest of the file, so that one bad file does not hold up the others."""
     out = Records(index)
     out.fail("", f"the file cannot be read from here on: {str(error).rstrip('.')}", "the file cannot be read")

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from agent.connectors.contract import MOST_BYTES, Unavailable
 from agent.connectors.files.positions import EDGE, Mark, Position, fingerprint, open_unpacked
-from agent.connectors.files.rotation import find_again, rotated_since
+from agent.connectors.files.rotation import find_again, mark_before, rotated_since
 from agent.errors import AgentError
 from agent.formats import Format, Records
 from agent.pipeline import Pipeline
@@ -24,6 +24,7 @@ log = logging.getLogger("agent.feed")
 
 _PAUSE_SECONDS = 0.5  # of quiet, after which the last record is taken to be whole
 _HANDOVER_SECONDS = 2.0  # for which a rotated file may still get lines from a writer that has not noticed
+_HOLE = bytes(8)  # a writer that keeps its offset when its file is truncated leaves one of any length
 
 
 def digest_of(source: Format) -> str:
@@ -37,6 +38,9 @@ class _Cursor:
         self.file, self._delivered = file, delivered
         file.seek(0)
         head = file.read(MOST_BYTES)
+        self._is_in_a_hole = head.startswith(_HOLE)
+        while head.startswith(_HOLE):
+            head = head.lstrip(b"\0") or file.read(MOST_BYTES)
         self.source = pipeline.source_for(sample_of(head, False), name)
         if self.source.signatures:
             raise AgentError(f"{name}: a {self.source.format} file does not grow. Name its folder instead.")
@@ -45,6 +49,7 @@ class _Cursor:
         self._paused_at, self._records = delivered.paused_at, 0
         self._to_skip = delivered.records if delivered.source == self._digest else 0
         self.status, self._last_data = os.fstat(file.fileno()), time.monotonic()
+        self.succeeded_at: float | None = None
 
     @property
     def mark(self) -> Mark:
@@ -84,6 +89,9 @@ class _Cursor:
     def feed(self, data: bytes, final: bool = False) -> list[Records]:
         self._offset, self._last_data = self._offset + len(data), time.monotonic()
         self._head, self._tail = (self._head + data[:EDGE])[:EDGE], (self._tail + data[-EDGE:])[-EDGE:]
+        if self._is_in_a_hole:
+            data = data.lstrip(b"\0")
+            self._is_in_a_hole = not data
         if self._offset > self._paused_at or final:
             return list(map(self._new_in, self._reader.feed(data, final)))
         self._reader.skim(data)
@@ -131,7 +139,7 @@ class Follower:
             batches = self._go_on_in_its_copy(cursor)
         elif data:
             batches = cursor.feed(data)
-        elif cursor.quiet_seconds >= _HANDOVER_SECONDS and self._has_a_successor(cursor):
+        elif self._is_handed_over(cursor):
             batches = self._finish(cursor)
         else:
             batches = cursor.pause() if cursor.quiet_seconds >= _PAUSE_SECONDS else []
@@ -148,10 +156,11 @@ class Follower:
             if file := find_again(self._path, mark):
                 return _Cursor(file, self._pipeline, name, mark)
             self._note_loss(mark)
-        following = (mark.offset and rotated_since(self._path, mark)) or self._path
+        following = (mark.modified and rotated_since(self._path, mark)) or self._path
         if following == self._path and not self._size():
             if not (mark.offset or self._path.exists()):
                 raise Unavailable(f"{self._path}: there is no such file yet.")
+            self._mark = self._mark if mark.modified else mark_before(self._path)
             return None
         return _Cursor(open_unpacked(following), self._pipeline, name, Mark())
 
@@ -177,9 +186,12 @@ class Follower:
         )
         self._mark = replace(mark, is_done=True)
 
-    def _has_a_successor(self, cursor: _Cursor) -> bool:
-        """While the new file is empty, the writer may still have the old one open."""
-        return not self._is_current(cursor) and bool(self._size() or rotated_since(self._path, cursor.mark))
+    def _is_handed_over(self, cursor: _Cursor) -> bool:
+        """While the new file is empty, and for a moment after, a writer may still have the old one open."""
+        if self._is_current(cursor) or not (self._size() or rotated_since(self._path, cursor.mark)):
+            return False
+        cursor.succeeded_at = cursor.succeeded_at or time.monotonic()
+        return min(cursor.quiet_seconds, time.monotonic() - cursor.succeeded_at) >= _HANDOVER_SECONDS
 
     def _is_current(self, cursor: _Cursor) -> bool:
         try:

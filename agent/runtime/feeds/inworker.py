@@ -11,7 +11,7 @@ from agent.runtime.workers.messages import Carried
 
 class FeedWork:
     def __init__(self, feed: Feed) -> None:
-        self._errors = ErrorsTarget(feed.errors, is_private=feed.errors == feed.last_resort)
+        self._errors = ErrorsTarget(feed.errors, is_private=True)
         self._last_resort = ErrorsTarget(feed.last_resort, is_private=True)
         self._cannot_wait = False
         name = shown_name(feed.input) if feed.input else f"/feeds/{feed.name}"

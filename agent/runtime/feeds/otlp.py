@@ -19,7 +19,7 @@ from agent.values.pairs import add_pair
 PROTOBUF, JSON = "application/x-protobuf", "application/json"
 LINE_FIELD = "body"
 
-_Nanoseconds = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
+_Nanoseconds = Annotated[int, msgspec.Meta(ge=0)]
 
 
 class _Part(Struct, rename="camel"):
@@ -104,7 +104,7 @@ def log_records(body: bytes, content_type: str, limits: Limits) -> list[str]:
     """The JSON text of each."""
     is_protobuf = media_type(content_type) == PROTOBUF
     try:
-        given = _from_protobuf(body) if is_protobuf else msgspec.json.decode(body or b"{}")
+        given = _from_protobuf(body) if is_protobuf else _without_nulls(msgspec.json.decode(body or b"{}"))
         request = msgspec.convert(given, _Request, strict=False)
     except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
         raise AgentError(f"The body is no OTLP request for logs: {error}.") from None
@@ -116,6 +116,13 @@ def log_records(body: bytes, content_type: str, limits: Limits) -> list[str]:
         size += len(texts[-1])
         limits.check("max_body", size, "The body, with the resource in each of its records,")
     return texts
+
+
+def _without_nulls(value: Any) -> Any:
+    """In protobuf's JSON, a null is as if the field were left out."""
+    if isinstance(value, dict):
+        return {name: _without_nulls(inner) for name, inner in value.items() if inner is not None}
+    return list(map(_without_nulls, value)) if isinstance(value, list) else value
 
 
 def _from_protobuf(body: bytes) -> Any:
@@ -174,6 +181,8 @@ def _object_of(pairs: list[_Pair]) -> Event:
 
 
 def _iso(nanoseconds: int) -> str | None:
+    if nanoseconds >= 2**64:
+        raise AgentError("The body is no OTLP request for logs: a time has more than 64 bits.")
     seconds, fraction = divmod(nanoseconds, 10**9)
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%S}.{fraction:09}Z" if nanoseconds else None
 

@@ -5,25 +5,28 @@ import logging
 import threading
 import time
 from collections.abc import Awaitable, Callable
+from concurrent.futures import wait
 from contextlib import closing
 from pathlib import Path
 
 from agent.connectors.contract import IDLE_SECONDS, Delivery, Input, Messages, Posted, Progress, Unavailable
 from agent.connectors.files.positions import FollowedInput
 from agent.connectors.known import is_live, open_live, shown_name
-from agent.errors import AgentError, PipelineError
+from agent.errors import AgentError, PipelineError, Refusal
 from agent.runtime.feeds.carrier import WRITING
 from agent.runtime.feeds.feed import Feed
 from agent.runtime.feeds.health import FeedStatus
 from agent.runtime.loop import Patience, flow, flow_until_stopped
 from agent.runtime.workers.messages import Carried
 from agent.runtime.workers.pool import WorkerLost
+from agent.settings import Settings
 
 log = logging.getLogger("agent.feed")
 
 Carry = Callable[[Feed, Delivery, list[bytes]], Awaitable[Carried]]
 
 _STRIKES = 3  # workers that one message may end, before it is taken to be the cause
+_SLOW = 1.1  # timeouts; only a worker that is in the output lasts so long
 _SENDERS_FAULTS = (400, 413, 415, 422)
 
 
@@ -43,13 +46,13 @@ class _Requests(Input):
 
 
 class Supervisor:
-    def __init__(self, feed: Feed, state: Path, carry: Carry) -> None:
-        self.feed, self._carry = feed, carry
+    def __init__(self, feed: Feed, settings: Settings, carry: Carry) -> None:
+        self.feed, self._carry, self._timeout = feed, carry, settings.timeout
         source, output, errors = map(
             shown_name, (feed.input or f"/feeds/{feed.name}", feed.output, feed.errors)
         )
         self.status = FeedStatus(feed.name, feed.pipeline, source, output, errors)
-        self._input = _input_of(feed, state)
+        self._input = _input_of(feed, settings.state)
         self._patience, self._is_prepared = Patience(), False
         self._turn = asyncio.Lock()
         self._thread = threading.Thread(target=self._run, name=f"feed {feed.name}", daemon=True)
@@ -102,9 +105,8 @@ class Supervisor:
 
     def _take(self) -> Delivery:
         with self.status.watching("input"):
-            delivery = self._input.take()
             self._note_backlog()
-            return delivery
+            return self._input.take()
 
     def _deliver(self, delivery: Delivery) -> Progress | None:
         if delivery == Messages() and self._is_prepared and "delivery" not in self.status.problems:
@@ -118,14 +120,9 @@ class Supervisor:
     def _despite_poison(self, delivery: Delivery, strikes: int = _STRIKES) -> Progress | None:
         """A message that hangs or ends the worker is found by halving, and fails alone."""
         try:
-            carried = asyncio.run_coroutine_threadsafe(self._carried(delivery), self._loop).result()
-        except WorkerLost as lost:
-            if (
-                lost.activity == WRITING
-                or not isinstance(delivery, Messages)
-                or delivery.is_given_up
-                or not delivery.payloads
-            ):
+            carried = self._waited_for(delivery)
+        except Refusal as lost:
+            if not (isinstance(delivery, Messages) and _may_be_the_cause(delivery, lost)):
                 raise
             self.status.note_problem("delivery", str(lost))
             if (count := len(delivery.payloads)) > 1:
@@ -135,16 +132,30 @@ class Supervisor:
                     self._patience,
                 )
                 return None
-            fault = f"the message hung or ended its worker{f' in {lost.activity}' * bool(lost.activity)}"
+            fault = f"the message could not be run: {str(lost).partition('. ')[0].rstrip('.')}"
             return self._despite_poison(delivery if strikes > 1 else delivery.given_up(fault), strikes - 1)
         self.status.count(carried)
         return carried.progress
+
+    def _waited_for(self, delivery: Delivery) -> Carried:
+        work = asyncio.run_coroutine_threadsafe(self._carried(delivery), self._loop)
+        while not wait([work], _SLOW * self._timeout).done:
+            self._note_backlog()
+            self.status.note_problem(
+                "delivery", "The output is slow: a batch has taken longer than --timeout."
+            )
+        return work.result()
 
     async def _carried(self, delivery: Delivery) -> Carried:
         return await self._carry(self.feed, delivery, [])
 
     def _note_backlog(self) -> None:
         self.status.backlog, self.status.lost = self._input.backlog, self._input.lost
+
+
+def _may_be_the_cause(messages: Messages, error: Refusal) -> bool:
+    is_fatal = error.activity != WRITING if isinstance(error, WorkerLost) else error.status == 500
+    return is_fatal and bool(messages.payloads) and not messages.is_given_up
 
 
 def _input_of(feed: Feed, state: Path) -> Input:

@@ -68,22 +68,22 @@ class Pool:
             if not own:
                 self._free.put_nowait(slot)
 
-    async def run_for_feed(self, job: Job, body: list[bytes], feed: str) -> Reply:
+    async def run_for_feed(self, job: Job, body: list[bytes], feed: str, slow_in: str | None) -> Reply:
         """A feed's worker holds its connections and its files."""
         if feed not in self._of_feeds:
             self._of_feeds[feed] = _Slot(feed=feed)
-        return await self._run_in(self._of_feeds[feed], job, body)
+        return await self._run_in(self._of_feeds[feed], job, body, slow_in)
 
-    async def _run_in(self, slot: _Slot, job: Job, body: list[bytes]) -> Reply:
+    async def _run_in(self, slot: _Slot, job: Job, body: list[bytes], slow_in: str | None = None) -> Reply:
         async with slot.lock:
             worker = await self._worker(slot)
             try:
-                return await self._ask(worker, job, body)
+                return await self._ask(worker, job, body, slow_in)
             except Refusal:
                 if worker.began or worker.timed_out:
                     raise
             # It had just died, and never saw this job.
-            return await self._ask(await self._worker(slot), job, body)
+            return await self._ask(await self._worker(slot), job, body, slow_in)
 
     async def trial(self, template: Template, pipeline: bytes) -> Checked:
         """Check a pipeline against plug-ins that are not in use yet."""
@@ -98,10 +98,10 @@ class Pool:
         template.preload(pipeline)
         return facts
 
-    async def _ask(self, worker: Worker, job: Job, body: list[bytes]) -> Reply:
+    async def _ask(self, worker: Worker, job: Job, body: list[bytes], slow_in: str | None = None) -> Reply:
         job.request_id = request_id.get()
         try:
-            reply = await worker.ask(job, body, self.settings.timeout)
+            reply = await worker.ask(job, body, self.settings.timeout, slow_in)
         except Gone:
             where = f" in {worker.activity}" if worker.activity else ""
             if worker.timed_out:

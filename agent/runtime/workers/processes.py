@@ -20,6 +20,8 @@ from agent.runtime.workers import wire
 from agent.runtime.workers.messages import Answer, Job, Loaded, Problem, Started
 from agent.settings import Setup
 
+SLOW_TIMEOUTS = 10
+
 
 @dataclass
 class Reply:
@@ -164,7 +166,8 @@ class Worker:
     def began(self) -> bool:
         return bool(self._activity[wire.BEGUN])
 
-    async def ask(self, job: Job, body: list[bytes], timeout: float) -> Reply:
+    async def ask(self, job: Job, body: list[bytes], timeout: float, slow_in: str | None = None) -> Reply:
+        """While it is in the activity `slow_in`, it may take several times as long."""
         loop, packed = asyncio.get_running_loop(), wire.pack(job)
         self.link.reply, self._activity[wire.BEGUN] = loop.create_future(), 0
         frames = [
@@ -174,18 +177,23 @@ class Worker:
             packed,
         ]
         self.link.transport.writelines(frames)
-        alarm = loop.call_later(timeout, self._time_out)
+        self._alarm = loop.call_later(timeout, self._time_out, timeout, slow_in, SLOW_TIMEOUTS)
         try:
             return await self.link.reply
         except asyncio.CancelledError:
             self.stop()  # or its reply would reach the next request
             raise
         finally:
-            alarm.cancel()
+            self._alarm.cancel()
             self.link.reply = loop.create_future()
             self.link.reply.cancel()  # and so let go of the reply's bytes
 
-    def _time_out(self) -> None:
+    def _time_out(self, timeout: float, slow_in: str | None, left: int) -> None:
+        if left > 1 and self.activity == slow_in:
+            self._alarm = asyncio.get_running_loop().call_later(
+                timeout, self._time_out, timeout, slow_in, left - 1
+            )
+            return
         self.timed_out = True
         self.stop()
 

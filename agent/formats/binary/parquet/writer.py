@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from decimal import Decimal
 from itertools import accumulate, chain
 from typing import IO, Any
 
@@ -9,10 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from agent.formats.reader import BATCH_RECORDS
 from agent.formats.writer import TableWriter, extra_name, extras_of
 from agent.schema.census import Census
 from agent.values import jsontext
 from agent.values.jsontext import Event
+from agent.values.numbers import Number
 
 _DIGITS = 38  # the most that DuckDB, Spark and most others read exactly
 _SCALE_STEP = 9  # so that the files of one feed seldom differ in their scale
@@ -62,6 +65,8 @@ def _array(values: list[Any], kind: pa.DataType) -> pa.Array:
         return pa.array(_each(jsontext.encode, values), pa.string()).cast(kind)
     if kind == pa.float64():
         return pa.array(_each(float, values), kind)
+    if pa.types.is_decimal(kind):
+        return pa.array(_each(_without_padding, values), pa.string()).cast(kind)
     return pa.array(values, kind) if kind in (pa.bool_(), pa.int64()) else _from_text(values, kind)
 
 
@@ -75,12 +80,18 @@ def _nested(values: list[Any], kind: pa.DataType) -> pa.Array:
     return pa.ListArray.from_arrays(ends, items, kind, mask=nulls)
 
 
+def _without_padding(number: Number) -> str:
+    """Arrow counts trailing zeros as digits."""
+    text = f"{Decimal(str(number or 0)):f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
 def _each(convert: Callable[[Any], Any], values: list[Any]) -> list[Any]:
     return [None if value is None else convert(value) for value in values]
 
 
 def _from_text(values: list[Any], kind: pa.DataType) -> pa.Array:
-    """Arrow reads decimals and ISO times from text exactly, and raises where a digit would be lost."""
+    """Arrow reads ISO times from text exactly, and raises where a digit would be lost."""
     are_texts = set(map(type, values)) <= {str, type(None)}
     texts = pa.array(values if are_texts else _each(jsontext.as_text, values), pa.string())
     if not (pa.types.is_time(kind) or pa.types.is_timestamp(kind)):
@@ -111,10 +122,11 @@ class ParquetWriter(TableWriter):
         self._size = 0
 
     def write(self, events: list[Event]) -> None:
-        self._waiting.append(arrow_table(events, self.census))
-        self._size += self._waiting[-1].nbytes
-        if self._size >= _ROW_GROUP_BYTES:
-            self._write_row_group()
+        for start in range(0, len(events), BATCH_RECORDS):  # sparse events take far more room as columns
+            self._waiting.append(arrow_table(events[start : start + BATCH_RECORDS], self.census))
+            self._size += self._waiting[-1].nbytes
+            if self._size >= _ROW_GROUP_BYTES:
+                self._write_row_group()
 
     def close(self) -> None:
         if self._waiting:

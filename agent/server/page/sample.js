@@ -129,7 +129,7 @@ export function editPipeline(text) {
 }
 
 export function turnTo(page) {
-  update({ page });
+  update({ page, row: null, record: null });
   showRows();
 }
 

@@ -4,7 +4,7 @@ import { copyCurlLine, download, downloadPipeline, exportSchema, save } from "..
 import { el } from "../dom.js";
 import { setProblem, state, update } from "../state.js";
 import { counted, countsText } from "../words.js";
-import { button, card, problemAt, table } from "./parts.js";
+import { button, card, muted, problemAt, table } from "./parts.js";
 
 const FILES = { "JSON lines": "jsonl", CSV: "csv", Parquet: "parquet" };
 const SCHEMAS = { "JSON Schema": "jsonschema", "PostgreSQL table": "postgresql", "DuckDB table": "duckdb" };
@@ -19,11 +19,8 @@ function setAside({ set_aside: lines, set_aside_count: count }) {
 function shown(result) {
   const texts = result.rows.filter((row) => !row.error).map((row) => row.text);
   const label = `${counted(texts.length, "event")} of the rows above, as JSON`;
-  return [
-    el("p", { class: "muted" }, `The ${label}:`),
-    el("pre", { id: "preview", class: `scroll ${state.problems.yaml ? "stale" : ""}`, tabindex: 0, role: "region", "aria-label": label }, texts.join("\n")),
-    setAside(result),
-  ];
+  const look = { class: `scroll ${state.problems.yaml ? "stale" : ""}`, tabindex: 0, role: "region", "aria-label": label };
+  return [texts.length > 0 && [muted(`The ${label}:`), el("pre", { id: "preview", ...look }, texts.join("\n"))], setAside(result)];
 }
 
 function saving() {

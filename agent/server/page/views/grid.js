@@ -28,7 +28,8 @@ const dataTable = remembering((report, { fields, rows }, search, selectedField, 
   const places = [...fields.keys()].filter((place) => fields[place].name.toLowerCase().includes(search.trim().toLowerCase()));
   const family = (place) => FAMILY[fields[place].type] ?? "text";
   const cell = (text, place) => el("td", { class: family(place), title: text ?? undefined }, text ?? el("span", { class: "muted" }, "null"));
-  const failure = (row) => el("td", { colspan: places.length || 1 }, el("span", { class: "why" }, row.error), el("code", {}, row.text));
+  const failure = (row) => el("td", { colspan: places.length || 1 },
+    el("div", {}, el("span", { class: "why" }, row.error), el("code", {}, row.text)));
 
   function line(row) {
     const isSelected = row.file === selectedRow?.file && row.index === selectedRow?.index;

@@ -14,7 +14,7 @@ export const problemAt = (place) => alert(state.problems[place]);
 
 export function table(headings, rows) {
   const head = el("tr", {}, headings.map((text) => el("th", { scope: "col" }, text)));
-  const body = rows.map((cells) => el("tr", {}, cells.map((cell) => el("td", {}, cell))));
+  const body = rows.map((cells) => el("tr", {}, cells.map((cell, place) => el("td", { "data-heading": headings[place] }, cell))));
   return el("div", { class: "scroll" }, el("table", { class: "list" }, el("thead", {}, head), el("tbody", {}, body)));
 }
 

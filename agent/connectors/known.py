@@ -23,7 +23,7 @@ class _Connector(NamedTuple):
 
 _POSTGRESQL = _Connector("PostgreSQL", "postgresql", None, "postgresql.output:PostgresqlOutput")
 _KAFKA = _Connector("Kafka", "kafka", "kafka:KafkaInput", "kafka:KafkaOutput")
-_MQTT = _Connector("MQTT", "mqtt", "mqtt:MqttInput", "mqtt:MqttOutput")
+_MQTT = _Connector("MQTT", "mqtt", "mqtt.input:MqttInput", "mqtt.output:MqttOutput")
 _BY_SCHEME = {
     "postgresql": _POSTGRESQL,
     "postgres": _POSTGRESQL,

@@ -129,3 +129,11 @@ def test_a_topic_is_scrutinized_and_then_enriched_by_the_command(mosquitto, tmp_
             0,
             "1 received, 1 emitted, 0 failed, 0 dropped\n",
         )
+
+
+def test_an_event_past_a_limit_that_the_broker_does_not_announce_fails_alone(mosquitto):
+    broker, events = mosquitto("message_size_limit 100"), json.dumps([{"n": 1}, {"n": "x" * 500}, {"n": 3}])
+    with broker.listening("t") as payloads:
+        done = command("enrich", "|keep('n')", "--output", f"{broker.url}/t", stdin=events.encode())
+        eventually(lambda: set(payloads) == {b'{"n":1}', b'{"n":3}'})
+    assert "3 received, 2 emitted, 1 failed" in done.stderr

@@ -1,0 +1,88 @@
+"""Publishing each event, and waiting until the broker has it."""
+
+from contextlib import suppress
+
+from paho.mqtt.client import Client
+from paho.mqtt.reasoncodes import ReasonCode
+
+from agent.connectors.addresses import Address
+from agent.connectors.contract import (
+    MOST_MESSAGES,
+    Output,
+)
+from agent.connectors.mqtt.link import HungUp, Link
+from agent.errors import AgentError, Misfit
+from agent.schema import Schema
+from agent.schema.cells import Refused
+from agent.values import jsontext
+from agent.values.jsontext import Event
+
+_LARGEST_PACKET = (256 << 20) - 1
+_PACKET_OVERHEAD = 10  # bytes, besides the topic and the payload
+_STRIKES = 3
+_BAD_PAYLOAD = 0x99
+_USUAL_RECEIVE_MAXIMUM = 20  # Mosquitto's; a broker of version 5 names its own
+
+
+class MqttOutput(Output):
+    def __init__(self, address: Address) -> None:
+        self._link, self._topic = Link(address), address.path
+        if "#" in self._topic or "+" in self._topic:
+            raise AgentError(f"{address}: a topic to publish to has no # or +.")
+        self._answers: dict[int, ReasonCode] = {}
+
+    def prepare(self, schema: Schema) -> None:
+        self._client()
+
+    def _client(self) -> Client:
+        if self._link.client is None:
+            self._link.connect(None).on_publish = lambda _, __, mid, reason, ___: self._answers.update(
+                {mid: reason}
+            )
+        assert self._link.client
+        return self._link.client
+
+    def write(self, events: list[Event]) -> Refused:
+        self._client()
+        granted = self._link.granted
+        room = (
+            getattr(granted, "MaximumPacketSize", _LARGEST_PACKET)
+            - len(self._topic.encode())
+            - _PACKET_OVERHEAD
+        )
+        payloads = list(enumerate(map(jsontext.encode, events)))
+        too_large = Misfit.discreetly(f"the broker takes at most {room:,} bytes in a message")
+        refused = {place: too_large for place, payload in payloads if len(payload) > room}
+        fitting = [entry for entry in payloads if entry[0] not in refused]
+        window = min(MOST_MESSAGES, getattr(granted, "ReceiveMaximum", _USUAL_RECEIVE_MAXIMUM))
+        for start in range(0, len(fitting), window):
+            try:
+                refused |= self._publish(fitting[start : start + window])
+            except HungUp:
+                for entry in fitting[start : start + window]:
+                    refused |= self._publish_alone(entry)
+        return refused
+
+    def _publish_alone(self, entry: tuple[int, bytes]) -> Refused:
+        """A broker may hang up on a message past a limit that it has not announced."""
+        for _ in range(_STRIKES):
+            self._client()
+            with suppress(HungUp):
+                return self._publish([entry])
+        return {entry[0]: Misfit.discreetly("the broker hangs up on the event, which may be too large")}
+
+    def _publish(self, payloads: list[tuple[int, bytes]]) -> Refused:
+        client = self._client()
+        self._answers.clear()
+        places = {client.publish(self._topic, payload, qos=1).mid: place for place, payload in payloads}
+        self._link.serve_until(lambda: len(self._answers) == len(payloads))
+        failures = {places[mid]: reason for mid, reason in self._answers.items() if reason.is_failure}
+        if other := next((reason for reason in failures.values() if reason.value != _BAD_PAYLOAD), None):
+            raise self._link.broken(f"the broker refuses to publish: {other}")
+        return {
+            place: Misfit.discreetly(f"the broker refuses the event: {why}")
+            for place, why in failures.items()
+        }
+
+    def close(self) -> None:
+        self._link.close()

@@ -42,5 +42,6 @@ def validated(model: type[Model], given: Any, where: str, problems: list[str]) -
                 )
             else:
                 message = error["msg"].removeprefix("Value error, ").rstrip(".")
+                message = "it must be a whole number" if error["type"] == "int_parsing" else message
                 problems.append(f"{where}: {option + ': ' if option else ''}{message}.")
         return None

@@ -6,7 +6,7 @@ from typing import Any
 
 from agent.errors import SourceError
 from agent.formats.doubts import whether_a_log
-from agent.formats.format import Format, SourceQuestion
+from agent.formats.format import Choices, Format, SourceQuestion
 from agent.formats.judge import Trial, close_calls, ranked
 from agent.formats.known import FORMATS, KINDS, signed_format
 from agent.formats.sample import Sample
@@ -26,7 +26,7 @@ class Detection:
     questions: list[SourceQuestion]
     as_text: tuple[str, ...]
     zone: str | None
-    choices: Mapping[str, list[str]]
+    choices: Mapping[str, Choices]
 
     @property
     def close_calls(self) -> list[Trial]:

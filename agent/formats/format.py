@@ -28,6 +28,13 @@ class SourceQuestion(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Choices:
+    values: list[str]
+    """Those that this file allows for a key."""
+    chosen: str
+
+
+@dataclass(frozen=True)
 class Reading:
     """One way to read a sample."""
 
@@ -44,8 +51,8 @@ class Reading:
     """The formats whose records it reads too, and more. If it beats one of them, there is nothing to ask."""
     zone: str | None = None
     """The zone that the format gives to a record's date and time."""
-    choices: Mapping[str, list[str]] = field(default_factory=dict)
-    """For a key, the values that this file allows, the one in use first."""
+    choices: Mapping[str, Choices] = field(default_factory=dict)
+    """By key."""
 
 
 class Format(BaseModel):

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
+from agent.formats.format import Choices
 from agent.formats.terms import Terms
 
 _NAMES_OF_FOLDED = 5
@@ -193,6 +194,6 @@ class Report(BaseModel):
     proof: Proof
     preview: list[dict[str, Any]]
     layouts: list[LayoutReport] = Field(description="Of a log's records, and of the lines inside them.")
-    source_choices: dict[str, list[str]] = Field(
-        description="For a key such as `sheet`, the values that the sample allows, the one in use first."
+    source_choices: dict[str, Choices] = Field(
+        description="For a key such as `sheet`, the values that the sample allows."
     )

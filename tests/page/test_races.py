@@ -127,14 +127,16 @@ def test_the_grid_and_the_switches_follow_a_hand_edit(page, served):
 
 
 @pytest.mark.parametrize("accept", [False, True])
-def test_a_switch_that_touches_an_edited_line_asks(page, served, accept):
+def test_an_answer_that_touches_an_edited_step_asks(page, served, accept):
     open_sample(page, served, HOSTS)
     asked = answering(page, accept)
     edit(page, "field: cost, type: decimal", "field: cost, type: decimal, nulls: [none]")
+    expect(switch(page, "Cast cost")).to_be_disabled()
+    page.locator(".column", has_text="cost").click()
+    page.get_by_role("combobox", name="Type").select_option("text")
+    eventually(lambda: page.wait_for_timeout(50) or asked)
     settle(page)
-    switch(page, "Cast cost").click()
-    settle(page)
-    expect(switch(page, "Cast cost")).to_be_checked(checked=not accept)
+    expect(page.locator(".type").last).to_have_text("text" if accept else "decimal")
     assert (asked, "none" in editor(page).input_value()) == (["confirm"], not accept)
 
 
@@ -152,3 +154,70 @@ def test_a_paste_or_a_reload_asks_first_and_the_api_opens_beside(page, served):
     expect(switch(page, "Mask")).to_be_checked()
     downloaded(page, "Download pipeline")
     assert page.evaluate("() => dispatchEvent(new Event('beforeunload', { cancelable: true }))")
+
+
+def test_an_option_added_by_hand_stays_with_its_step(page, served):
+    open_sample(
+        page, served, "".join(f'{{"ip": "192.0.2.{n}", "ts": {1742198400 + n}}}\n' for n in range(1, 9))
+    )
+    edit(page, "\nshape:", "\n    when: ts > 1742198405\nshape:")
+    switch(page, "Mask").click()
+    events = list(map(json.loads, downloaded(page, "JSON lines").splitlines()))
+    assert ([event for event in events if "192" in event["ip"]], events[0]["ts"]) == ([], 1742198401)
+
+
+def test_a_hand_written_first_step_and_a_switch_are_both_kept(page, served):
+    open_sample(page, served, '{"ip": "192.0.2.1", "a": 1}\n{"ip": "192.0.2.2", "a": 2}\n')
+    edit(page, "steps: []", "steps:\n- drop: {fields: a}")
+    switch(page, "Mask").click()
+    expect(page.locator(".name")).to_have_text(["ip"])
+    expect(page.locator(".data tbody")).not_to_contain_text("192")
+
+
+def test_buttons_take_turns_and_a_download_that_a_mask_overtakes_is_withheld(page, start):
+    agent = start()
+    open_sample(page, agent, HOSTS)
+    with delaying(page, "/scrutinize"):
+        switch(page, "Cast cost").click()
+        press(page, "Save pipeline")
+        press(page, "CSV")
+    assert (arrived(page)[:9], agent.get("/pipelines/sample").status_code) == (b"ip,n,cost", 200)
+    with delaying(page, "/download"):
+        press(page, "CSV")
+        eventually(lambda: page.evaluate("held.waiting.length"))
+        switch(page, "Mask").click()
+    expect(page.locator("#actions .problem")).to_contain_text("changed meanwhile")
+    assert list(page.downloads.iterdir()) == []
+
+
+def test_a_mask_that_was_deleted_by_hand_never_shows_as_on(page, served):
+    open_sample(page, served, HOSTS)
+    unmasked = editor(page).input_value()
+    switch(page, "Mask").click()
+    expect(editor(page)).to_have_value(re.compile("mask"))
+    with delaying(page, "/preview?"):
+        editor(page).fill(unmasked)
+        switch(page, "Cast cost").click()
+        expect(editor(page)).not_to_have_value(re.compile("field: cost"))
+        assert not switch(page, "Mask").is_checked()
+
+
+def test_a_slow_click_lands_although_it_commits_what_was_typed(page, served):
+    open_sample(page, served, "due,ip\n03/07/2022,192.0.2.1\n05/06/2022,192.0.2.2\n")
+    page.locator(".column", has_text="due").click()
+    page.get_by_label("Time format").press_sequentially("%d/%m/%Y")
+    switch(page, "Mask").click(delay=300)
+    expect(page.locator(".data tbody tr").first).to_contain_text("2022-07-03")
+    expect(switch(page, "Mask")).to_be_checked()
+
+
+def test_rows_that_did_not_come_can_be_asked_for_again_and_hold_up_nothing(page, served):
+    open_sample(page, served, HOSTS)
+    page.evaluate(
+        "() => { const usual = fetch; window.fetch = () => (window.fetch = usual, Promise.reject()); }"
+    )
+    add_step(page, "drop: {fields: ip}")
+    expect(page.locator("#rows .problem")).to_contain_text("does not answer")
+    assert downloaded(page, "CSV").startswith(b"n,cost")
+    press(page, "Try again")
+    expect(page.locator(".name")).to_have_text(["n", "cost"])

@@ -59,16 +59,20 @@ def test_the_focus_stays_near_after_an_undo(page, served):
 
 
 def test_the_sheets_are_a_list(page, served):
-    north = [["due", "n"], ["03/07/2022", 1], ["05/06/2022", 2], ["01/02/2022", 3]]
-    open_sample(
-        page, served, book_xlsx=workbook(North=north, South=[["part", "cost"], ["bolt", 1.5], ["nut", 2]])
-    )
+    north = [["due", "ip"], *([f"0{n}/07/2022", f"192.0.2.{n}"] for n in range(1, 6))]
+    south, west = [["part", "cost"], ["bolt", 1.5], ["nut", 2]], [["site", "staff"], ["Ulm", 1], ["Kiel", 2]]
+    open_sample(page, served, book_xlsx=workbook(North=north, South=south, West=west))
+    sheets = page.get_by_role("combobox", name="Sheet")
     page.locator(".question", has_text="due:").get_by_role("button").first.click()
-    expect(page.get_by_role("combobox", name="Sheet").locator("option")).to_contain_text(
-        ["North", "South", "All that are alike"]
-    )
-    page.get_by_role("combobox", name="Sheet").select_option("South")
-    expect(page.locator(".name")).to_have_text(["part", "cost"])
+    switch(page, "Mask").click()
+    settle(page)
+    for name, header in (("South", south[0]), ("West", west[0]), ("North", north[0])):
+        sheets.select_option(name)
+        expect(page.locator(".name")).to_have_text(header)
+        expect(sheets).to_have_value(name)
+        expect(page.locator("#idle")).to_have_count(int(name != "North"))
+    expect(sheets.locator("option")).to_contain_text(["North", "South", "West", "All that are alike"])
+    expect(page.locator(".data tbody")).not_to_contain_text("192.0.2")
 
 
 def test_a_files_tables_can_be_chosen_in_turn(page, served):

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import scrutinize
-from tests.page.browsing import add_step, answering, edit, editor, open_sample, press
+from tests.page.browsing import add_step, answering, delaying, edit, editor, open_sample, press
 
 PARTS = scrutinize("id,weight,ip\n1,4,192.0.2.1\n2,7,192.0.2.2\n", {"yaml": "true"})["pipeline_yaml"]
 MASKED = PARTS.replace("shape:", "- mask: {fields: ip}\nshape:")
@@ -95,3 +95,17 @@ def test_a_name_is_refused_with_its_rule_and_the_sample_waits_while_the_pipeline
     page.get_by_role("link", name="parts").click()
     page.get_by_role("link", name="Back to the sample").click()
     expect(page.locator(".name")).to_have_text(["a", "b"])
+
+
+def test_edits_that_clash_with_a_newer_version_are_shown_beside_it(page, drifted):
+    edit(page, "version: 1", "version: 1  # mine")
+    drifted.save("p", PARTS.replace("version: 1", "version: 1  # theirs"))
+    press(page, "Save")
+    expect(page.locator("#yaml-problems")).to_contain_text("was changed or deleted")
+    press(page, "Refresh")
+    expect(page.locator("#rival")).to_contain_text("# theirs")
+    with delaying(page, "/pipelines/p"):
+        page.get_by_role("button", name="Save mine over that").dblclick()
+    expect(page.locator("#pipeline h2")).to_contain_text("as saved")
+    expect(page.locator(".problem, #rival")).to_have_count(0)
+    assert "# mine" in text_of(drifted)

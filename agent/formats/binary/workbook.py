@@ -19,7 +19,7 @@ from agent.formats.binary.choice import (
 )
 from agent.formats.binary.sheets import Sheet, TypedCell
 from agent.formats.documents.jsonreader import read_events
-from agent.formats.format import CouldWin, Reading
+from agent.formats.format import Choices, CouldWin, Reading
 from agent.formats.reader import BATCH_RECORDS, Reader, Records
 from agent.formats.sample import Sample
 from agent.formats.tables.names import unique_names
@@ -74,8 +74,8 @@ class Workbook(Tabular):
             reading = source.filled(other_sheets=0)._reading(book.sheet(main), sample)
             if not source.sheet and len(book.visible + book.hidden) > 1:
                 reading = _among_others(reading, main, sizes, book)
-        sheets = dict.fromkeys([source.sheet or main, *book.visible, *book.hidden, EVERY_SHEET])
-        yield replace(reading, choices={"sheet": list(sheets)})
+        sheets = Choices([*book.visible, *book.hidden, EVERY_SHEET], source.sheet or main)
+        yield replace(reading, choices={"sheet": sheets})
 
     def _reading(self, sheet: Sheet, sample: Sample) -> Reading:
         rows = sheet.head(self.reach + _ROWS_SEARCHED)

@@ -3,33 +3,39 @@
 import { Problem, call, form, token } from "./api.js";
 import { offer } from "./files.js";
 import { loadSaved, pathOf, savedText } from "./saved.js";
-import { latest, setProblem, settled, state, update } from "./state.js";
+import { inTurn, settled, state, update } from "./state.js";
 import { counted } from "./words.js";
 
 const NAME = /^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$/;
 const NAME_RULE = "A name is up to 100 letters, digits, dots, hyphens and underscores, and starts with neither a dot nor a hyphen.";
 
 // `action` gives a sentence on what it did, and perhaps some text to show.
-function act(action) {
-  const { pending, dropped } = state;
-  setProblem("actions");
-  update({ done: null });
-  latest("action", "actions", async (signal) => {
+function act(action, mustRun = true) {
+  const { pending, dropped, idleMasks } = state;
+  if (!state.running.action) update({ done: [], problems: { ...state.problems, actions: undefined } });
+  inTurn("action", "actions", async (signal) => {
     await settled("opening", "report", "rows");
     signal.throwIfAborted();
-    if (state.problems.yaml) throw new Problem(["Nothing was done, as the pipeline does not run. Its problem is shown beneath it."]);
-    if (pending.some(({ place }) => state.problems[place]) || state.dropped.length > dropped.length) {
+    if (mustRun && state.problems.yaml) throw new Problem(["Nothing was done, as the pipeline does not run. Its problem is shown beneath it."]);
+    const hasLostSome = state.dropped.length > dropped.length || state.idleMasks.length > idleMasks.length;
+    if (hasLostSome || pending.some(({ place }) => state.problems[place])) {
       throw new Problem(["Nothing was done, as your last change did not go through as you made it. Look at it, then try again."]);
     }
     const [sentence, output] = await action(state.text, state.name, signal);
-    update({ done: { sentence, output } });
+    update({ done: [...state.done, { sentence, output }] });
   });
+}
+
+// A reply may come after the pipeline has changed again, as when a mask was switched on meanwhile.
+function checkUnchanged(text) {
+  if (state.text !== text || state.pending.length) throw new Problem(["Nothing was done, as the pipeline changed meanwhile. Try again."]);
 }
 
 export const save = () => act(async (text, name) => {
   if (!NAME.test(name)) throw new Problem([NAME_RULE]);
   const existing = await savedText(name);
   if (existing && !confirm(`Replace the saved pipeline ${name}?`)) return ["Nothing was saved."];
+  checkUnchanged(text);
   await call(pathOf(name), { method: "PUT", body: text, headers: existing ? { "If-Match": existing.tag } : {} });
   update({ keptText: text });
   loadSaved();
@@ -54,6 +60,7 @@ export const copyCurlLine = () => act(async (text, name) => {
 export const download = (format) => act(async (text, name, signal) => {
   const { blob, headers } = await call(`/download?raw=true&format=${format}`, form(state.files, text, { signal, isFile: true }));
   const { emitted, failed, escaped } = JSON.parse(headers.get("X-Counts"));
+  checkUnchanged(text);
   offer(blob, `${name || "events"}.${format === "errors" ? "failed.jsonl" : format}`);
   if (format === "errors") return [`Downloaded ${counted(failed, "failed record")}, as they came and with no mask.`];
   const remarks = [
@@ -67,7 +74,7 @@ export const downloadPipeline = () => act(async (text, name) => {
   offer(new Blob([text]), `${name || "pipeline"}.yaml`);
   update({ keptText: text });
   return ["Downloaded the pipeline."];
-});
+}, false);
 
 export const exportSchema = (format) => act(async (text, name, signal) => {
   const query = new URLSearchParams({ format, table: name || "events" });

@@ -7,7 +7,7 @@ export const token = () => sessionStorage.getItem("token");
 export class Problem extends Error {
   constructor(sentences, { status = 0, parameters = [] } = {}) {
     super(sentences.join("\n"));
-    Object.assign(this, { sentences, status, parameters });
+    Object.assign(this, { sentences, status, parameters, isARefusal: status >= 400 && status < 500 });
   }
 }
 
@@ -60,9 +60,9 @@ export async function call(path, options = {}) {
   }
 }
 
-// JSON.parse alone would round a 19-digit id, so a number that it cannot hold keeps its own text.
+// JSON.parse alone would round a 19-digit id and write 10.0 as 10, so such a number keeps its own text.
 function exactly(key, value, context) {
-  const isLost = typeof value === "number" && context && (context.source.length > 15 || !Number.isFinite(value));
+  const isLost = typeof value === "number" && context && context.source !== String(value);
   return isLost ? JSON.rawJSON(context.source) : value;
 }
 

@@ -3,7 +3,7 @@
 import { draw, el } from "./dom.js";
 import { dropped } from "./files.js";
 import { isUnsaved, open } from "./sample.js";
-import { hasDraft, loadSaved } from "./saved.js";
+import { hasDraft, refresh } from "./saved.js";
 import { onUpdate, state, update } from "./state.js";
 import { pipelineEditor } from "./views/editor.js";
 import { events } from "./views/events.js";
@@ -16,6 +16,7 @@ import { trace } from "./views/record.js";
 import { source } from "./views/source.js";
 import { suggestions } from "./views/suggestions.js";
 
+const LONGEST_PRESS_MS = 800; // a list that drops down keeps the release to itself
 const DOING = { opening: "Reading…", report: "Reading…", rows: "Running…", action: "Working…", replacing: "Saving…" };
 
 const workbench = () => [
@@ -35,18 +36,31 @@ const page = () => el("div", {},
 
 function followAddress() {
   const opened = location.hash.match(/^#pipelines\/([\w.-]+)$/)?.[1] ?? null;
-  const { draft, revision, delete: _, ...problems } = state.problems;
-  update({ opened, problems });
-  loadSaved();
+  update({ opened });
+  refresh();
   requestAnimationFrame(() => (location.hash === "#saved" ? document.getElementById("saved").scrollIntoView() : scrollTo(0, 0)));
 }
 
 const hasFiles = (event) => event.dataTransfer.types.includes("Files");
 
-onUpdate(() => draw(document.getElementById("app"), page()));
+// Pressing one control commits what was typed in another. Nothing may move until the click has landed.
+let press = null;
+const show = () => press || draw(document.getElementById("app"), page());
+function endPress(delay) {
+  clearTimeout(press);
+  press = setTimeout(() => {
+    press = null;
+    show();
+  }, delay);
+}
+
+onUpdate(show);
+document.onpointerdown = () => endPress(LONGEST_PRESS_MS);
+document.onpointerup = () => endPress(0);
 window.onhashchange = followAddress;
 window.onbeforeunload = (event) => {
-  if (isUnsaved() || Object.keys(state.drafts).some(hasDraft)) event.preventDefault();
+  const isTyped = !state.files.length && document.getElementById("pasted")?.value;
+  if (isTyped || isUnsaved() || Object.keys(state.drafts).some(hasDraft)) event.preventDefault();
 };
 document.onpaste = ({ target, clipboardData }) => {
   const text = clipboardData.getData("text");

@@ -39,7 +39,7 @@ function drawElement(node, { properties, children }, before) {
   drawChildren(node, children);
   for (const name of Object.keys({ ...before, ...properties })) {
     const value = properties[name];
-    if (name === "checked") node.checked = value;
+    if (name === "checked" || (name === "value" && node.tagName === "SELECT")) node[name] = value;
     else if (value === before[name] || name === "key") continue;
     else if (name === "value") replaceValue(node, value ?? "");
     else if (name.startsWith("on")) node[name] = value;

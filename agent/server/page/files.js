@@ -30,7 +30,8 @@ export async function copiesOf(files, limit = Infinity) {
   const total = files.reduce((sum, file) => sum + file.size, 0);
   if (!files.length) throw new Problem(["The folder has no files."]);
   if (total > limit) {
-    throw new Problem([`The sample is ${size(total)}, and this agent takes ${size(limit)}. Its first few thousand lines will do.`]);
+    const larger = size(total) === size(limit) ? "a little too large" : size(total);
+    throw new Problem([`The sample is ${larger}, and this agent takes ${size(limit)}. Its first few thousand lines will do.`]);
   }
   const copies = await Promise.all(files.map(async (file) => {
     const bytes = await file.arrayBuffer().catch(() => {

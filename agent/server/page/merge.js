@@ -1,5 +1,23 @@
 // Keeping both of two changes to one text: the user's typing, and a new suggestion from the agent.
 
+// Its lines; but a step, like any item of a list, is one piece with the lines that are indented under it.
+export function piecesOf(text) {
+  const lines = text.replace(/^steps: \[\]$/m, "steps:").split("\n");
+  const indent = (line) => line.search(/\S/);
+  const isRemark = (line) => /^\s*(#|$)/.test(line);
+  const pieces = [];
+  for (let start = 0, end; start < lines.length; start = end) {
+    end = start + 1;
+    for (let next = end; /^\s*- /.test(lines[start]) && next < lines.length; next++) {
+      if (isRemark(lines[next])) continue;
+      if (indent(lines[next]) <= indent(lines[start])) break;
+      end = next + 1;
+    }
+    pieces.push(lines.slice(start, end).join("\n"));
+  }
+  return pieces;
+}
+
 // The stretches of `base` that differ in `changed`, each as { from, to, lines }.
 function hunks(base, changed) {
   // For each pair of places, how many lines the two have in common from there on.
@@ -22,11 +40,11 @@ function hunks(base, changed) {
   return found;
 }
 
-// Null if both change the same lines. Where both add lines at one place, theirs come first: a mask then guards ours.
+// Null if both change the same piece. Where both add some at one place, theirs come first: a mask then guards ours.
 export function merged(baseText, ours, theirs) {
   if (ours === baseText || ours === theirs) return theirs;
-  const base = baseText.split("\n");
-  const both = [theirs, ours].flatMap((text) => hunks(base, text.split("\n")));
+  const base = piecesOf(baseText);
+  const both = [theirs, ours].flatMap((text) => hunks(base, piecesOf(text)));
   const distinct = new Map(both.map((hunk) => [JSON.stringify(hunk), hunk]));
   const lines = [];
   let place = 0;
@@ -35,5 +53,5 @@ export function merged(baseText, ours, theirs) {
     lines.push(...base.slice(place, from), ...added);
     place = to;
   }
-  return [...lines, ...base.slice(place)].join("\n");
+  return [...lines, ...base.slice(place)].join("\n").replace(/^steps:(?=\n\w)/m, "steps: []");
 }

@@ -35,8 +35,8 @@ export function wanted(changes = state.pending) {
 
 // Each change has the `place` where its problem would show, and the `parameters` that it gives.
 function change(...changes) {
-  const { yaml, saved } = state.problems;
-  update({ pending: [...state.pending, ...changes], dropped: [], done: null, problems: { yaml, saved } });
+  const { yaml, rows, saved } = state.problems;
+  update({ pending: [...state.pending, ...changes], dropped: [], done: [], problems: { yaml, rows, saved } });
   latest("report", "source", async (signal) => {
     while (state.pending.length) await applyPending(signal);
   });
@@ -80,15 +80,15 @@ async function applyPending(signal) {
   const query = wanted(changes);
   const rest = () => state.pending.slice(changes.length);
   try {
-    const { report, dropped } = await reportFor(query, changes, signal);
+    const { report, dropped, idleMasks } = await reportFor(query, changes, signal);
     const text = withEdits(report);
     const isStillThere = (row) => row && JSON.stringify(report.source) === JSON.stringify(state.report.source);
     const view = isStillThere(state.row) ? {} : { row: null, record: null, page: newWork().page };
-    update({ query, report, text, dropped: [...state.dropped, ...dropped], pending: rest(), ...view });
+    update({ query, report, text, idleMasks, dropped: [...state.dropped, ...dropped], pending: rest(), ...view });
     showRows();
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    if (changes.length > 1 && error.status >= 400 && error.status < 500) {
+    if (changes.length > 1 && error.isARefusal) {
       return update({ pending: state.pending.map((each) => ({ ...each, goesAlone: true })) });
     }
     // With no report yet, settings add up until the sample can be read.
@@ -97,20 +97,29 @@ async function applyPending(signal) {
   }
 }
 
-// Earlier answers that no longer fit are taken out of `query`.
+// Earlier answers that no longer fit are taken out of `query`. A mask stays in it, for when its values come back.
 async function reportFor(query, changes, signal) {
   const given = changes.flatMap((each) => each.parameters ?? []);
-  for (const dropped = []; ; ) {
+  const [sent, dropped, idleMasks] = [new URLSearchParams(query), [], []];
+  for (;;) {
     try {
-      return { report: await json(`/scrutinize?yaml=true&preview=0&${query}`, form(state.files, undefined, { signal })), dropped };
+      const report = await json(`/scrutinize?yaml=true&preview=0&${sent}`, form(state.files, undefined, { signal }));
+      return { report, dropped, idleMasks };
     } catch (error) {
-      const stale = [...query].filter(([name, value]) => {
+      const stale = [...sent].filter(([name, value]) => {
         const parameter = name === "apply" ? `apply=${value}` : name;
         return error.parameters?.includes(parameter) && !given.includes(parameter);
       });
       if (!stale.length) throw error;
-      for (const [name, value] of stale) query.delete(name, value);
-      dropped.push(...stale.map(([name, value]) => (name === "apply" ? value : `${name} = ${value}`)));
+      for (const [name, value] of stale) {
+        sent.delete(name, value);
+        if (name === "apply" && value.startsWith("mask:")) {
+          idleMasks.push(value.replace("mask:", "").replaceAll("_", " "));
+        } else {
+          query.delete(name, value);
+          dropped.push(name === "apply" ? value.replace(":", " ") : `${name} = ${value}`);
+        }
+      }
     }
   }
 }
@@ -123,7 +132,7 @@ function withEdits({ pipeline_yaml: suggested }) {
 }
 
 export function editPipeline(text) {
-  update({ text, done: null });
+  update({ text, done: [] });
   setProblem("actions");
   showRows(TYPING_MS);
 }
@@ -133,14 +142,20 @@ export function turnTo(page) {
   showRows();
 }
 
-function showRows(delay = 0) {
-  latest("rows", "yaml", async (signal) => {
+export function showRows(delay = 0) {
+  setProblem("rows");
+  latest("rows", "rows", async (signal) => {
     await new Promise((resolve) => setTimeout(resolve, delay));
     signal.throwIfAborted();
-    const result = await json(`/preview?raw=true&${new URLSearchParams(state.page)}`, form(state.files, state.text, { signal }));
-    if (state.page.start && !result.rows.length) return turnTo({ ...state.page, start: 0 });
-    if (state.page.failed && !result.counts.failed) return turnTo(newWork().page);
-    update({ result: { ...result, report: state.report } });
+    const { page, text } = state;
+    const result = await json(`/preview?raw=true&${new URLSearchParams(page)}`, form(state.files, text, { signal })).catch((error) => {
+      if (!error.isARefusal) throw error;
+      setProblem("yaml", error.sentences);
+    });
+    if (!result) return;
+    if (page.start && !result.rows.length) return turnTo({ ...page, start: 0 });
+    if (page.failed && !result.counts.failed) return turnTo(newWork().page);
+    update({ result: { ...result, page } });
     setProblem("yaml");
     selectRow(state.row ?? result.rows[0] ?? null);
   });

@@ -2,13 +2,13 @@
 
 import { Problem, call, json, parsed } from "./api.js";
 import { merged } from "./merge.js";
-import { latest, setProblem, state, update } from "./state.js";
+import { inTurn, latest, setProblem, state, update } from "./state.js";
 
 export const pathOf = (name) => `/pipelines/${encodeURIComponent(name)}`;
 export const hasDraft = (name) => state.drafts[name]?.draft !== state.drafts[name]?.text;
 
-const setDraft = (name, entry) => update({ drafts: { ...state.drafts, [name]: entry } });
-const setDrift = (name, entry) => update({ drifts: { ...state.drifts, [name]: entry } });
+const setDraft = (name, entry) => update({ drafts: { __proto__: null, ...state.drafts, [name]: entry } });
+const setDrift = (name, entry) => update({ drifts: { __proto__: null, ...state.drifts, [name]: entry } });
 
 // Null if there is none of that name.
 export async function savedText(name, signal) {
@@ -33,12 +33,17 @@ export function loadSaved() {
   });
 }
 
-// Unsaved edits move onto the newer text. If they cannot, the old tag stays, so that saving them is refused.
+export function refresh() {
+  for (const place of ["draft", "revision", "delete"]) setProblem(place);
+  loadSaved();
+}
+
+// Unsaved edits move onto the newer text. If they cannot, that is their `rival`, which has no text if it was deleted.
 async function loadText(name, signal) {
   const saved = await savedText(name, signal);
   if (!hasDraft(name)) return setDraft(name, saved ? { ...saved, draft: saved.text } : undefined);
   const draft = saved && merged(state.drafts[name].text, state.drafts[name].draft, saved.text);
-  if (draft !== null) setDraft(name, { ...saved, draft });
+  setDraft(name, draft === null ? { ...state.drafts[name], rival: saved ?? {} } : { ...saved, draft });
 }
 
 async function loadDrift(name, answers, signal) {
@@ -66,37 +71,41 @@ export function discardDraft(name) {
   loadSaved();
 }
 
-// Gives the reply, or null if it was refused.
-async function replace(name, place, tag, request) {
-  let reply = null;
-  setProblem(place);
-  await latest("replacing", place, async () => {
-    reply = await call(pathOf(name), { ...request, headers: { "If-Match": tag } }).catch((error) => {
-      if (error.status !== 412 && error.status !== 404) throw error;
-      throw new Problem([`${name} was changed or deleted after you opened it, so nothing was done. Refresh to see it as it is.`]);
-    });
-    setDrift(name, undefined);
+async function replace(name, tag, request) {
+  const reply = await call(pathOf(name), { ...request, headers: tag ? { "If-Match": tag } : {} }).catch((error) => {
+    if (error.status !== 412 && error.status !== 404) throw error;
+    throw new Problem([`${name} was changed or deleted after you opened it, so nothing was done. Refresh to see it as it is.`]);
   });
+  setDrift(name, undefined);
   return reply;
 }
 
-export async function saveDraft(name) {
-  const { draft, tag } = state.drafts[name];
-  const reply = await replace(name, "draft", tag, { method: "PUT", body: draft });
-  if (!reply) return;
-  setDraft(name, { ...state.drafts[name], text: draft, tag: reply.headers.get("ETag") });
+// One after the other, so that a second click finds its work done.
+function changing(place, work) {
+  setProblem(place);
+  inTurn("replacing", place, work);
+}
+
+export const saveDraft = (name, isOverItsRival = false) => changing("draft", async () => {
+  if (!hasDraft(name)) return;
+  const { draft, tag, rival } = state.drafts[name];
+  const reply = await replace(name, isOverItsRival ? rival.tag : tag, { method: "PUT", body: draft });
+  setDraft(name, { draft: state.drafts[name].draft, text: draft, tag: reply.headers.get("ETag") });
   loadSaved();
-}
+});
 
-export async function takeRevision(name) {
-  const { report, tag } = state.drifts[name];
-  if (await replace(name, "revision", tag, { method: "PUT", body: report.pipeline_yaml })) loadSaved();
-}
+export const takeRevision = (name) => changing("revision", async () => {
+  if (!state.drifts[name]?.report) return;
+  await replace(name, state.drifts[name].tag, { method: "PUT", body: state.drifts[name].report.pipeline_yaml });
+  loadSaved();
+});
 
-export async function remove(name) {
+export function remove(name) {
   const feeds = state.status.feeds.filter((feed) => feed.pipeline === name).map((feed) => feed.name);
   if (!confirm(`Delete ${name}, and all that it remembers?${feeds.length ? ` These feeds will wait: ${feeds.join(", ")}.` : ""}`)) return;
-  if (!(await replace(name, "delete", state.drafts[name].tag, { method: "DELETE" }))) return;
-  setDraft(name, undefined);
-  location.hash = "";
+  changing("delete", async () => {
+    await replace(name, state.drafts[name].tag, { method: "DELETE" });
+    setDraft(name, undefined);
+    location.hash = "";
+  });
 }

@@ -9,6 +9,7 @@ export const newWork = (files = []) => ({
   pending: [], // changes to those that the agent has not answered yet
   answered: [], // questions, each with the choice that was made
   dropped: [], // answers that the last change left without a use
+  idleMasks: [], // those that are switched on, with nothing to hide in this reading of the sample
   report: null,
   text: "", // the pipeline in the editor
   keptText: null, // what of that was last saved
@@ -19,7 +20,7 @@ export const newWork = (files = []) => ({
   row: null,
   record: null, // the trace of `row`
   name: "",
-  done: null, // what the last button did
+  done: [], // what the last buttons did
 });
 
 export const state = {
@@ -29,9 +30,9 @@ export const state = {
   isPasting: false,
   isDropping: false,
   pipelines: null,
-  drifts: {}, // by the name of a saved pipeline
+  drifts: { __proto__: null }, // by the name of a saved pipeline
   opened: null, // the name of the one that has the page to itself
-  drafts: {}, // by name: its saved text, the tag of that, and the text in its editor
+  drafts: { __proto__: null }, // by name: its saved text, the tag of that, and the text in its editor
   problems: {}, // by the place on the page that caused them
   running: {}, // by lane
 };
@@ -56,13 +57,11 @@ export function update(changes) {
 // `sentences` may be undefined, which clears the place.
 export const setProblem = (place, sentences) => update({ problems: { ...state.problems, [place]: sentences } });
 
-// A lane runs one piece of work at a time, and the latest wins. A problem that ends it shows at `place`.
-export function latest(lane, place, work) {
-  state.running[lane]?.controller.abort();
-  const controller = new AbortController();
+// A lane runs one piece of work at a time. A problem that ends it shows at `place`.
+function run(lane, place, work, controller, earlier) {
   const ended = (async () => {
     try {
-      await undefined; // so that the lane is taken before the work begins
+      await earlier; // even if there is none, so that the lane is taken before the work begins
       controller.signal.throwIfAborted();
       await work(controller.signal);
     } catch (error) {
@@ -70,11 +69,23 @@ export function latest(lane, place, work) {
       if (!(error instanceof Problem)) throw error;
       setProblem(place, error.sentences);
     } finally {
-      if (!controller.signal.aborted) update({ running: { ...state.running, [lane]: undefined } });
+      if (state.running[lane]?.ended === ended) update({ running: { ...state.running, [lane]: undefined } });
     }
   })();
   update({ running: { ...state.running, [lane]: { controller, ended } } });
   return ended;
+}
+
+// For what is shown: the latest request wins.
+export function latest(lane, place, work) {
+  state.running[lane]?.controller.abort();
+  return run(lane, place, work, new AbortController());
+}
+
+// For what is done: each waits for the one before.
+export function inTurn(lane, place, work) {
+  const { controller = new AbortController(), ended } = state.running[lane] ?? {};
+  return run(lane, place, work, controller, ended);
 }
 
 export function cancel(...lanes) {

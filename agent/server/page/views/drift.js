@@ -53,7 +53,8 @@ export function drift(name, hasRecords) {
   const body = () => {
     if (!found) return muted(hasRecords ? "Looking…" : "No records yet.");
     if (found.problem) return alert(found.problem);
-    if (!found.report.drifted) return muted(`None in ${counted(found.report.received, "record")}.`);
+    const { drifted, received } = found.report;
+    if (!drifted) return muted(received ? `None in ${counted(received, "record")}.` : "No records since it was saved.");
     return [notes(changesIn(found.report)), questions(name, found), revision(name, found.report)];
   };
   return card("drift", "Drift", body());

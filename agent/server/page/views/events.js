@@ -43,6 +43,7 @@ const group = (title, ...buttons) => el("div", { class: "row", role: "group", "a
 
 export function events() {
   const { result, done } = state;
+  const output = done.map((each) => each.output).filter(Boolean).join("\n\n");
   return card("result", ["Events", el("span", { id: "counts", class: "muted", role: "status" }, result && countsText(result.counts))],
     result && shown(result),
     el("div", { id: "actions" },
@@ -51,6 +52,6 @@ export function events() {
         result?.counts.failed > 0 && button("Failed records", () => download("errors"), { class: "bad" })),
       group("Download a schema", Object.entries(SCHEMAS).map(([label, format]) => button(label, () => exportSchema(format)))),
       problemAt("actions"),
-      el("p", { id: "done", role: "status" }, done?.sentence),
-      done?.output && el("pre", { id: "output", class: "scroll", tabindex: 0 }, done.output)));
+      el("p", { id: "done", role: "status" }, done.map((each) => each.sentence).join("\n")),
+      output && el("pre", { id: "output", class: "scroll", tabindex: 0 }, output)));
 }

@@ -1,16 +1,17 @@
 // The rows that the pipeline in the editor makes, with the failed records in their places.
 
 import { el, remembering } from "../dom.js";
-import { selectRow, turnTo } from "../sample.js";
+import { selectRow, showRows, turnTo } from "../sample.js";
 import { state, update } from "../state.js";
 import { counted, figure } from "../words.js";
 import { columnDetail, everyColumn, heading, selectColumn } from "./column.js";
-import { button, card, muted } from "./parts.js";
+import { button, card, muted, problemAt } from "./parts.js";
 import { wholeRecord } from "./record.js";
 
 const FAMILY = { integer: "number", decimal: "number", date: "time", time: "time", timestamp: "time", instant: "time", boolean: "boolean" };
 const ROWS = 50;
 
+const matches = ({ name }, search) => name.toLowerCase().includes(search.trim().toLowerCase());
 const loosely = (name) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
 // For each field of the events, the sample's column that it comes from, also if a step has renamed that.
@@ -25,7 +26,7 @@ const columnsOf = remembering((report, fields) => {
 
 const dataTable = remembering((report, { fields, rows }, search, selectedField, selectedRow) => {
   const columns = columnsOf(report, fields);
-  const places = [...fields.keys()].filter((place) => fields[place].name.toLowerCase().includes(search.trim().toLowerCase()));
+  const places = [...fields.keys()].filter((place) => matches(fields[place], search));
   const family = (place) => FAMILY[fields[place].type] ?? "text";
   const cell = (text, place) => el("td", { class: family(place), title: text ?? undefined }, text ?? el("span", { class: "muted" }, "null"));
   const failure = (row) => el("td", { colspan: places.length || 1 },
@@ -44,8 +45,8 @@ const dataTable = remembering((report, { fields, rows }, search, selectedField, 
   return el("table", { class: "data" }, el("thead", {}, el("tr", {}, el("th", { scope: "col" }), head)), el("tbody", {}, rows.map(line)));
 });
 
-function pager({ counts, total, rows }) {
-  const { start, failed } = state.page;
+function pager({ counts, total, rows, page: { start } }) {
+  const { failed } = state.page;
   const turn = (label, to) => button(label, () => to >= 0 && to < total && turnTo({ failed, start: to }), { "aria-disabled": to < 0 || to >= total });
   const onlyFailed = el("input", { type: "checkbox", checked: failed, onchange: () => turnTo({ start: 0, failed: !failed }) });
   return el("div", { id: "pager", class: "row" },
@@ -63,15 +64,18 @@ function leftOut(report, { fields }) {
 
 export function grid() {
   const { report, result, search } = state;
-  if (!result) return card("rows", "Columns", muted(state.problems.yaml ? "The pipeline does not run." : "Running…"));
+  const failure = state.problems.rows && [problemAt("rows"), button("Try again", () => showRows())];
+  if (!result) return card("rows", "Columns", failure ?? muted(state.problems.yaml ? "The pipeline does not run." : "Running…"));
   const column = everyColumn(report.columns).find((each) => each.field === state.column);
   const finder = el("input", { type: "search", placeholder: "Find a column", "aria-label": "Find a column", value: search,
     oninput: (event) => update({ search: event.target.value }) });
   return card("rows", ["Columns", el("span", { class: "muted" }, "Select one for its evidence, or a row for its trace.")],
     el("div", { class: "row spread" }, finder, pager(result)),
+    failure,
+    search && !result.fields.some((field) => matches(field, search)) && muted("No column has that in its name."),
     state.problems.yaml && el("p", { class: "notice" }, "The pipeline in the editor does not run, so these are the last rows that it gave."),
     el("div", { class: "with-detail" },
-      el("div", { id: "data", class: `scroll ${state.problems.yaml ? "stale" : ""}`, tabindex: 0, role: "region", "aria-label": "The data" },
+      el("div", { id: "data", class: `scroll ${state.problems.yaml || failure ? "stale" : ""}`, tabindex: 0, role: "region", "aria-label": "The data" },
         dataTable(report, result, search, state.column, state.row)),
       column && columnDetail(column)),
     leftOut(report, result),

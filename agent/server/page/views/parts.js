@@ -20,7 +20,7 @@ export function table(headings, rows) {
 
 // A list if there are `choices`, each a value or a pair of a value and its label; and else a box to type in.
 export function setting(label, value, onchange, { choices = [], ...more } = {}) {
-  const options = choices.map((choice) => [choice].flat()).map(([own, text = own]) => el("option", { value: own }, text));
+  const options = choices.map((choice) => [choice].flat()).map(([own, text = own]) => el("option", { key: own, value: own }, text));
   const properties = { ...more, value, onchange: (event) => onchange(event.target.value) };
   return el("label", { key: label }, el("span", {}, label), el(choices.length ? "select" : "input", properties, options));
 }

@@ -1,20 +1,14 @@
 // The list of saved pipelines, and the view of one.
 
 import { el } from "../dom.js";
-import { discardDraft, editDraft, hasDraft, loadSaved, remove, saveDraft } from "../saved.js";
-import { state, update } from "../state.js";
+import { discardDraft, editDraft, hasDraft, refresh, remove, saveDraft } from "../saved.js";
+import { state } from "../state.js";
 import { countsText, figure } from "../words.js";
 import { changesIn, drift } from "./drift.js";
 import { editor } from "./editor.js";
 import { alert, button, card, muted, notes, problemAt, table } from "./parts.js";
 
 const CHANGES_LISTED = 4;
-
-function refresh() {
-  const { revision, delete: _, ...problems } = state.problems;
-  update({ problems });
-  loadSaved();
-}
 
 const refreshButton = () => button("Refresh", refresh, { class: "quiet" });
 
@@ -57,15 +51,24 @@ function failures(name, counts) {
     muted(counts.failed ? "The records themselves went back to their senders, or to each feed's failures." : "None."));
 }
 
+function rivalOf(name) {
+  const { rival } = state.drafts[name];
+  return rival && el("div", { id: "rival" },
+    el("p", { class: "notice" }, rival.tag ? "It was changed on lines that you have edited. It now reads:" : "It has been deleted."),
+    rival.tag && el("pre", { class: "scroll", tabindex: 0 }, rival.text),
+    button(rival.tag ? "Save mine over that" : "Save mine anew", () => saveDraft(name, true)));
+}
+
 function text(name) {
   const isChanged = hasDraft(name);
   return card("pipeline", ["Pipeline", el("span", { class: "muted" }, isChanged ? "not saved" : "as saved")],
     editor(state.drafts[name].draft, state.problems.draft, (draft) => editDraft(name, draft)),
     el("div", { class: "row" },
-      button("Save", () => isChanged && saveDraft(name), { class: "primary", "aria-disabled": !isChanged }),
+      button("Save", () => saveDraft(name), { class: "primary", "aria-disabled": !isChanged }),
       isChanged && button("Take back my edits", () => confirm("Take back all your edits?") && discardDraft(name)),
       button("Delete", () => remove(name), { class: "bad" })),
-    problemAt("delete"));
+    problemAt("delete"),
+    isChanged && rivalOf(name));
 }
 
 export function savedPipeline(name) {

@@ -5,7 +5,7 @@ import { answer, isEdited, reset, wanted } from "../sample.js";
 import { state } from "../state.js";
 import { asText, figure } from "../words.js";
 import { everyColumn } from "./column.js";
-import { button, notes, problemAt, setting, table } from "./parts.js";
+import { alert, button, notes, problemAt, setting, table } from "./parts.js";
 
 const OF_ONE_SHEET = ["skip_rows", "header_rows", "columns", "group_field"];
 const FILES_NAMED = 3;
@@ -18,6 +18,9 @@ function written(key, value) {
 const keysOf = (format) => state.formats.find(({ name }) => name === format)?.keys;
 const everyKey = () => state.formats.flatMap((format) => format.keys);
 
+const withTitles = (sentence) => sentence.replace(/^source: (\w+):/, (whole, name) => `${everyKey().find((key) => key.name === name)?.title ?? name}:`);
+const sourceIn = (text) => text.match(/^source:.*(\n .*)*/m)?.[0];
+
 // A key that the format lacks goes with it, as does a place in the sheet that was read before.
 function set(name, value) {
   const isForeign = (key) => name === "format" && !keysOf(value).some((own) => own.name === key.name);
@@ -27,8 +30,8 @@ function set(name, value) {
 
 function keySetting(key, query) {
   const offered = state.report?.source_choices[key.name];
-  const choices = offered ? offered.map((name) => [name, name === "*" ? "All that are alike" : name]) : key.choices;
-  const value = query.get(key.name) ?? offered?.[0] ?? written(key, state.report?.source[key.name]);
+  const choices = offered ? offered.values.map((name) => [name, name === "*" ? "All that are alike" : name]) : key.choices;
+  const value = query.get(key.name) ?? offered?.chosen ?? written(key, state.report?.source[key.name]);
   return setting(key.title, value, (given) => set(key.name, given), { choices, title: key.description });
 }
 
@@ -36,11 +39,11 @@ function settings(query) {
   const isShared = ({ name }) => state.formats.every(({ keys }) => keys.some((key) => key.name === name));
   const keys = (keysOf(query.get("format") ?? state.report?.source.format) ?? state.formats[0]?.keys.filter(isShared) ?? [])
     .filter((key) => key.title);
-  const isAChoice = (key) => state.report?.source_choices[key.name]?.length > 2;
+  const isAChoice = (key) => state.report?.source_choices[key.name]?.values.length > 2;
   const fields = (some) => some.length > 0 && el("div", { class: "fields" }, some.map((key) => keySetting(key, query)));
   return [
     fields(keys.filter(isAChoice)),
-    problemAt("source"),
+    alert(state.problems.source?.map(withTitles)),
     el("details", { id: "reading", ...(!state.report && { open: true }) },
       el("summary", {}, "Correct how it is read"),
       fields(keys.filter((key) => !isAChoice(key))),
@@ -67,7 +70,7 @@ const filesTable = (files) => files.length > 0 && el("div", { id: "files" }, tab
   files.map((file) => [file.name, figure(file.records), figure(file.failed), file.differences.map((text) => el("div", {}, text))])));
 
 export function source() {
-  const { report, files, dropped } = state;
+  const { report, files, dropped, idleMasks } = state;
   const query = wanted();
   const assumptions = everyColumn(report?.columns ?? []).map((column) => column.assumption);
   const names = files.slice(0, FILES_NAMED).map((file) => file.name).join(", ") + (files.length > FILES_NAMED ? ", …" : "");
@@ -79,5 +82,9 @@ export function source() {
     givenAnswers(query),
     problemAt("answers"),
     dropped.length > 0 && el("p", { id: "dropped", class: "notice", role: "status" }, `These no longer fit, and were dropped: ${dropped.join(", ")}.`),
+    idleMasks.length > 0 && el("p", { id: "idle", class: "notice", role: "status" },
+      `Read like this, the sample has nothing for these masks, so they are left out: ${idleMasks.join(", ")}.`),
+    report && sourceIn(state.text) !== sourceIn(report.pipeline_yaml) &&
+      el("p", { class: "notice" }, "You have edited the pipeline's source. This is the suggested one; the rows below follow yours."),
     (report || !state.pending.length || query.size > 0) && settings(query));
 }

@@ -1,28 +1,39 @@
-// The switches. Each shows whether its step is in the editor's pipeline, or is about to be.
+// The switches. One is on only if its step stands in the editor just as it was suggested, or is about to.
 
-import { el } from "../dom.js";
+import { el, remembering } from "../dom.js";
+import { piecesOf } from "../merge.js";
 import { isEdited, toggle } from "../sample.js";
 import { state } from "../state.js";
 import { card, muted, problemAt } from "./parts.js";
 
-const sorted = (key, value) => (value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort()) : value);
+const stepsIn = (text) => piecesOf(text.slice(text.search(/^steps:/m))).filter((piece) => /^\s*- /.test(piece));
 
-// A step on one field is still the same with other options. Any other, such as a mask, must be just as suggested.
-function identity(step) {
+// The applied suggestions are the suggested pipeline's steps, in their order.
+const stillWritten = remembering(({ suggestions, pipeline_yaml: suggested }, text) => {
+  const [own, written] = [stepsIn(suggested), new Set(stepsIn(text))];
+  return new Set(suggestions.filter((each) => each.applied).filter((_, place) => written.has(own[place])));
+});
+
+// Its kind and the first field that it works on, which it keeps when its options are edited.
+function subject(step) {
   const [[kind, options]] = Object.entries(step);
-  return JSON.stringify([kind, options?.field ? [options.field, options.as] : options], sorted);
+  return JSON.stringify([kind, options?.as, [options?.field ?? options?.fields ?? Object.keys(options?.tokenizers ?? {})].flat()[0]]);
+}
+
+function item(suggestion) {
+  const wish = state.pending.findLast((each) => each.id === suggestion.id);
+  const isOn = wish?.isOn ?? stillWritten(state.report, state.text).has(suggestion);
+  const isByHand = !wish && !isOn && isEdited() && !state.running.report && !state.running.rows &&
+    Boolean(state.result?.steps.some((step) => subject(step) === subject(suggestion.step)));
+  const onchange = (event) => toggle(suggestion, event.target.checked);
+  return el("li", { key: suggestion.id }, el("label", {},
+    el("input", { type: "checkbox", role: "switch", checked: isOn, disabled: isByHand, onchange }),
+    el("span", {}, suggestion.text, isByHand && el("b", {}, " (your own version is in the pipeline)"))));
 }
 
 export function suggestions() {
-  // Steps that were read before the latest report would show its switches as they were.
-  const written = isEdited() && state.result?.report === state.report && new Set(state.result.steps.map(identity));
-  const isOn = ({ id, step, applied }) =>
-    state.pending.findLast((each) => each.id === id)?.isOn ?? (written ? written.has(identity(step)) : applied);
-  const item = (suggestion) => el("li", { key: suggestion.id }, el("label", {},
-    el("input", { type: "checkbox", role: "switch", checked: isOn(suggestion), onchange: (event) => toggle(suggestion, event.target.checked) }),
-    el("span", {}, suggestion.text)));
-  const { suggestions } = state.report;
+  const offered = state.report.suggestions;
   return card("switches", "Suggestions",
     problemAt("suggestions"),
-    suggestions.length ? el("ul", { id: "suggestions" }, suggestions.map(item)) : muted("Nothing needs converting."));
+    offered.length ? el("ul", { id: "suggestions" }, offered.map(item)) : muted("Nothing needs converting."));
 }

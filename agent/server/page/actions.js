@@ -7,7 +7,8 @@ import { inTurn, settled, state, update } from "./state.js";
 import { counted } from "./words.js";
 
 const NAME = /^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$/;
-const NAME_RULE = "A name is up to 100 letters, digits, dots, hyphens and underscores, and starts with neither a dot nor a hyphen.";
+const NAME_RULE =
+  "A name is up to 100 letters, digits, dots, hyphens and underscores, and starts with neither a dot nor a hyphen.";
 
 // `action` gives a sentence on what it did, and perhaps some text to show.
 function act(action, mustRun = true) {
@@ -16,10 +17,13 @@ function act(action, mustRun = true) {
   inTurn("action", "actions", async (signal) => {
     await settled("opening", "report", "rows");
     signal.throwIfAborted();
-    if (mustRun && state.problems.yaml) throw new Problem(["Nothing was done, as the pipeline does not run. Its problem is shown beneath it."]);
+    if (mustRun && state.problems.yaml)
+      throw new Problem(["Nothing was done, as the pipeline does not run. Its problem is shown beneath it."]);
     const hasLostSome = state.dropped.length > dropped.length || state.idleMasks.length > idleMasks.length;
     if (hasLostSome || pending.some(({ place }) => state.problems[place])) {
-      throw new Problem(["Nothing was done, as your last change did not go through as you made it. Look at it, then try again."]);
+      throw new Problem([
+        "Nothing was done, as your last change did not go through as you made it. Look at it, then try again.",
+      ]);
     }
     const [sentence, output] = await action(state.text, state.name, signal);
     update({ done: [...state.done, { sentence, output }] });
@@ -28,19 +32,21 @@ function act(action, mustRun = true) {
 
 // A reply may come after the pipeline has changed again, as when a mask was switched on meanwhile.
 function checkUnchanged(text) {
-  if (state.text !== text || state.pending.length) throw new Problem(["Nothing was done, as the pipeline changed meanwhile. Try again."]);
+  if (state.text !== text || state.pending.length)
+    throw new Problem(["Nothing was done, as the pipeline changed meanwhile. Try again."]);
 }
 
-export const save = () => act(async (text, name) => {
-  if (!NAME.test(name)) throw new Problem([NAME_RULE]);
-  const existing = await savedText(name);
-  if (existing && !confirm(`Replace the saved pipeline ${name}?`)) return ["Nothing was saved."];
-  checkUnchanged(text);
-  await call(pathOf(name), { method: "PUT", body: text, headers: existing ? { "If-Match": existing.tag } : {} });
-  update({ keptText: text });
-  loadSaved();
-  return [`Saved as ${name}. Send it data like this:`, curlLine(text, name, true)];
-});
+export const save = () =>
+  act(async (text, name) => {
+    if (!NAME.test(name)) throw new Problem([NAME_RULE]);
+    const existing = await savedText(name);
+    if (existing && !confirm(`Replace the saved pipeline ${name}?`)) return ["Nothing was saved."];
+    checkUnchanged(text);
+    await call(pathOf(name), { method: "PUT", body: text, headers: existing ? { "If-Match": existing.tag } : {} });
+    update({ keptText: text });
+    loadSaved();
+    return [`Saved as ${name}. Send it data like this:`, curlLine(text, name, true)];
+  });
 
 // By name if this very text is saved, and otherwise with the pipeline inside the line.
 function curlLine(text, name, isSaved) {
@@ -51,35 +57,45 @@ function curlLine(text, name, isSaved) {
   return `${start} ${file} --form-string ${quoted(`pipeline=${text}`)} ${quoted(`${location.origin}/enrich`)}`;
 }
 
-export const copyCurlLine = () => act(async (text, name) => {
-  const line = curlLine(text, name, NAME.test(name) && (await savedText(name))?.text === text);
-  const isCopied = await navigator.clipboard?.writeText(line).then(() => true, () => false);
-  return [isCopied ? "Copied:" : "Copy this:", line];
-});
+export const copyCurlLine = () =>
+  act(async (text, name) => {
+    const line = curlLine(text, name, NAME.test(name) && (await savedText(name))?.text === text);
+    const isCopied = await navigator.clipboard?.writeText(line).then(
+      () => true,
+      () => false,
+    );
+    return [isCopied ? "Copied:" : "Copy this:", line];
+  });
 
-export const download = (format) => act(async (text, name, signal) => {
-  const { blob, headers } = await call(`/download?raw=true&format=${format}`, form(state.files, text, { signal, isFile: true }));
-  const { emitted, failed, escaped } = JSON.parse(headers.get("X-Counts"));
-  checkUnchanged(text);
-  offer(blob, `${name || "events"}.${format === "errors" ? "failed.jsonl" : format}`);
-  if (format === "errors") return [`Downloaded ${counted(failed, "failed record")}, as they came and with no mask.`];
-  const remarks = [
-    failed > 0 && `It lacks the ${counted(failed, "failed record")}.`,
-    escaped > 0 && `${counted(escaped, "cell")} got an apostrophe, so as not to run as a formula.`,
-  ];
-  return [[`Downloaded ${counted(emitted, "event")}.`, ...remarks.filter(Boolean)].join(" ")];
-});
+export const download = (format) =>
+  act(async (text, name, signal) => {
+    const { blob, headers } = await call(
+      `/download?raw=true&format=${format}`,
+      form(state.files, text, { signal, isFile: true }),
+    );
+    const { emitted, failed, escaped } = JSON.parse(headers.get("X-Counts"));
+    checkUnchanged(text);
+    offer(blob, `${name || "events"}.${format === "errors" ? "failed.jsonl" : format}`);
+    if (format === "errors") return [`Downloaded ${counted(failed, "failed record")}, as they came and with no mask.`];
+    const remarks = [
+      failed > 0 && `It lacks the ${counted(failed, "failed record")}.`,
+      escaped > 0 && `${counted(escaped, "cell")} got an apostrophe, so as not to run as a formula.`,
+    ];
+    return [[`Downloaded ${counted(emitted, "event")}.`, ...remarks.filter(Boolean)].join(" ")];
+  });
 
-export const downloadPipeline = () => act(async (text, name) => {
-  offer(new Blob([text]), `${name || "pipeline"}.yaml`);
-  update({ keptText: text });
-  return ["Downloaded the pipeline."];
-}, false);
+export const downloadPipeline = () =>
+  act(async (text, name) => {
+    offer(new Blob([text]), `${name || "pipeline"}.yaml`);
+    update({ keptText: text });
+    return ["Downloaded the pipeline."];
+  }, false);
 
-export const exportSchema = (format) => act(async (text, name, signal) => {
-  const query = new URLSearchParams({ format, table: name || "events" });
-  const reply = await call(`/export?${query}`, form(state.files, text, { signal }));
-  const file = `${name || "events"}.${format === "jsonschema" ? "schema.json" : `${format}.sql`}`;
-  offer(reply.blob, file);
-  return [`Downloaded ${file}:`, reply.text];
-});
+export const exportSchema = (format) =>
+  act(async (text, name, signal) => {
+    const query = new URLSearchParams({ format, table: name || "events" });
+    const reply = await call(`/export?${query}`, form(state.files, text, { signal }));
+    const file = `${name || "events"}.${format === "jsonschema" ? "schema.json" : `${format}.sql`}`;
+    offer(reply.blob, file);
+    return [`Downloaded ${file}:`, reply.text];
+  });

@@ -11,21 +11,40 @@ export class Problem extends Error {
   }
 }
 
-const notTheAgent = ({ status, statusText }) => new Problem([
-  `Something between this page and the agent, such as a proxy, answered instead: ${status} ${statusText}`.trim() + ".",
-]);
+const notTheAgent = ({ status, statusText }) =>
+  new Problem([
+    `Something between this page and the agent, such as a proxy, answered instead: ${status} ${statusText}`.trim() +
+      ".",
+  ]);
 
 let asking = null;
 
 function askForToken(wasRefused) {
   asking ??= new Promise((resolve) => {
     const dialog = document.body.appendChild(document.createElement("dialog"));
-    draw(dialog, el("dialog", {}, el("form", { method: "dialog" },
-      el("h2", {}, "This agent needs its token"),
-      el("p", {}, wasRefused ? "That token was refused. Try again." : "It is AGENT_TOKEN, or was printed at start."),
-      el("div", { class: "row" },
-        el("input", { type: "password", required: true, autocomplete: "off", "aria-label": "Token" }),
-        el("button", { class: "primary" }, "Continue")))));
+    draw(
+      dialog,
+      el(
+        "dialog",
+        {},
+        el(
+          "form",
+          { method: "dialog" },
+          el("h2", {}, "This agent needs its token"),
+          el(
+            "p",
+            {},
+            wasRefused ? "That token was refused. Try again." : "It is AGENT_TOKEN, or was printed at start.",
+          ),
+          el(
+            "div",
+            { class: "row" },
+            el("input", { type: "password", required: true, autocomplete: "off", "aria-label": "Token" }),
+            el("button", { class: "primary" }, "Continue"),
+          ),
+        ),
+      ),
+    );
     dialog.onclose = () => {
       sessionStorage.setItem("token", dialog.querySelector("input").value.trim());
       dialog.remove();
@@ -51,7 +70,8 @@ export async function call(path, options = {}) {
     const text = blob && !options.isFile ? await blob.text() : "";
     options.signal?.throwIfAborted();
     if (!reply) throw new Problem(["The agent does not answer. Is it still running?"]);
-    if (blob.type.startsWith("text/html") || !(reply.ok || blob.type.startsWith("application/problem"))) throw notTheAgent(reply);
+    if (blob.type.startsWith("text/html") || !(reply.ok || blob.type.startsWith("application/problem")))
+      throw notTheAgent(reply);
     if (reply.ok) return { headers: reply.headers, blob, text };
     const problem = JSON.parse(await blob.text());
     options.signal?.throwIfAborted();

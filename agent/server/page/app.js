@@ -22,23 +22,49 @@ const DOING = { opening: "Reading…", report: "Reading…", rows: "Running…",
 const workbench = () => [
   intake(),
   state.files.length > 0 && source(),
-  state.report && el("div", { id: "report", tabindex: -1 },
-    questions(), grid(), layouts(state.report), el("div", { class: "bench" }, suggestions(), pipelineEditor(), trace()), events()),
+  state.report &&
+    el(
+      "div",
+      { id: "report", tabindex: -1 },
+      questions(),
+      grid(),
+      layouts(state.report),
+      el("div", { class: "bench" }, suggestions(), pipelineEditor(), trace()),
+      events(),
+    ),
   savedList(),
 ];
 
-const page = () => el("div", {},
-  el("header", {},
-    el("h1", {}, el("a", { href: "#" }, el("img", { src: "/static/icon.svg", alt: "", width: 22, height: 22 }), "Scrutinizer")),
-    el("p", { id: "busy", role: "status" }, Object.entries(DOING).find(([lane]) => state.running[lane])?.[1]),
-    el("nav", {}, el("a", { href: "#saved" }, "Saved pipelines"), el("a", { href: "/docs", target: "_blank", rel: "opener" }, "API"))),
-  el("main", { tabindex: -1 }, state.opened ? savedPipeline(state.opened) : workbench()));
+const page = () =>
+  el(
+    "div",
+    {},
+    el(
+      "header",
+      {},
+      el(
+        "h1",
+        {},
+        el("a", { href: "#" }, el("img", { src: "/static/icon.svg", alt: "", width: 22, height: 22 }), "Scrutinizer"),
+      ),
+      el("p", { id: "busy", role: "status" }, Object.entries(DOING).find(([lane]) => state.running[lane])?.[1]),
+      el(
+        "nav",
+        {},
+        el("a", { href: "#saved" }, "Saved pipelines"),
+        el("a", { href: "/docs", target: "_blank", rel: "opener" }, "API"),
+      ),
+    ),
+    el("main", { tabindex: -1 }, state.opened ? savedPipeline(state.opened) : workbench()),
+  );
 
 function followAddress() {
   const opened = location.hash.match(/^#pipelines\/([\w.-]+)$/)?.[1] ?? null;
   update({ opened });
   refresh();
-  requestAnimationFrame(() => (location.hash === "#saved" ? document.getElementById("saved").scrollIntoView() : scrollTo(0, 0)));
+  requestAnimationFrame(() =>
+    location.hash === "#saved" ? document.getElementById("saved").scrollIntoView() : scrollTo(0, 0),
+  );
 }
 
 const hasFiles = (event) => event.dataTransfer.types.includes("Files");

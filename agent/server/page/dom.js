@@ -64,7 +64,9 @@ export function draw(root, view) {
   for (let node = document.activeElement; node && node !== root; node = node.parentElement) around.push(node);
   drawChildren(root, view.children);
   if (document.activeElement !== document.body) return;
-  around.find((node) => node.isConnected && (node === around[0] || node.hasAttribute("tabindex")))?.focus({ preventScroll: true });
+  around
+    .find((node) => node.isConnected && (node === around[0] || node.hasAttribute("tabindex")))
+    ?.focus({ preventScroll: true });
 }
 
 // For a large view: it is described again only when something that it is given has changed.

@@ -10,7 +10,8 @@ async function filesIn(entry) {
   if (entry.isFile) return [await new Promise((resolve, reject) => entry.file(resolve, reject))];
   const reader = entry.createReader();
   const entries = [];
-  for (let some; (some = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length; ) entries.push(...some);
+  for (let some; (some = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length;)
+    entries.push(...some);
   const shown = entries.filter((each) => !isHidden(each)).sort((one, other) => one.name.localeCompare(other.name));
   return (await Promise.all(shown.map(filesIn))).flat();
 }
@@ -31,14 +32,18 @@ export async function copiesOf(files, limit = Infinity) {
   if (!files.length) throw new Problem(["The folder has no files."]);
   if (total > limit) {
     const larger = size(total) === size(limit) ? "a little too large" : size(total);
-    throw new Problem([`The sample is ${larger}, and this agent takes ${size(limit)}. Its first few thousand lines will do.`]);
+    throw new Problem([
+      `The sample is ${larger}, and this agent takes ${size(limit)}. Its first few thousand lines will do.`,
+    ]);
   }
-  const copies = await Promise.all(files.map(async (file) => {
-    const bytes = await file.arrayBuffer().catch(() => {
-      throw new Problem([`${file.name} cannot be read. It may have changed or moved; choose it again.`]);
-    });
-    return new File([bytes], file.name);
-  }));
+  const copies = await Promise.all(
+    files.map(async (file) => {
+      const bytes = await file.arrayBuffer().catch(() => {
+        throw new Problem([`${file.name} cannot be read. It may have changed or moved; choose it again.`]);
+      });
+      return new File([bytes], file.name);
+    }),
+  );
   if (!total) throw new Problem([`${files[0].name} is empty.`]);
   return copies;
 }

@@ -28,13 +28,14 @@ function hunks(base, changed) {
     }
   }
   const found = [];
-  for (let a = 0, b = 0, open = null; a < base.length || b < changed.length; ) {
+  for (let a = 0, b = 0, open = null; a < base.length || b < changed.length;) {
     if (base[a] === changed[b]) {
       [a, b, open] = [a + 1, b + 1, null];
       continue;
     }
     if (!open) found.push((open = { from: a, to: a, lines: [] }));
-    if (a === base.length || (b < changed.length && common[a][b + 1] >= common[a + 1][b])) open.lines.push(changed[b++]);
+    if (a === base.length || (b < changed.length && common[a][b + 1] >= common[a + 1][b]))
+      open.lines.push(changed[b++]);
     else open.to = ++a;
   }
   return found;
@@ -48,7 +49,9 @@ export function merged(baseText, ours, theirs) {
   const distinct = new Map(both.map((hunk) => [JSON.stringify(hunk), hunk]));
   const lines = [];
   let place = 0;
-  for (const { from, to, lines: added } of [...distinct.values()].sort((one, other) => one.from - other.from || one.to - other.to)) {
+  for (const { from, to, lines: added } of [...distinct.values()].sort(
+    (one, other) => one.from - other.from || one.to - other.to,
+  )) {
     if (from < place) return null;
     lines.push(...base.slice(place, from), ...added);
     place = to;

@@ -19,7 +19,12 @@ export function open(files, mayBeASlip = false) {
     const copies = await copiesOf(await files, state.status?.limits.max_body);
     signal.throwIfAborted();
     cancel("rows", "record", "action");
-    const name = copies[0].name.replace(/\..*/, "").replace(/[^\w-]+/g, "-").replace(/^-+/, "").slice(0, 100) || "feed";
+    const name =
+      copies[0].name
+        .replace(/\..*/, "")
+        .replace(/[^\w-]+/g, "-")
+        .replace(/^-+/, "")
+        .slice(0, 100) || "feed";
     update({ ...newWork(copies), name, problems: {} });
     change({ place: "source", edit() {} });
     location.hash = "";
@@ -44,13 +49,16 @@ function change(...changes) {
 
 // A value of null takes the answer back.
 export function answer(place, answers) {
-  const edit = (query) => Object.entries(answers).forEach(([name, value]) => (value === null ? query.delete(name) : query.set(name, value)));
+  const edit = (query) =>
+    Object.entries(answers).forEach(([name, value]) => (value === null ? query.delete(name) : query.set(name, value)));
   change({ place, edit, parameters: Object.keys(answers) });
 }
 
 export function choose(question, choice) {
   const others = question.choices.flatMap(({ query }) => Object.keys(query).map((name) => [name, null]));
-  update({ answered: [...state.answered.filter((each) => each.question.text !== question.text), { question, choice }] });
+  update({
+    answered: [...state.answered.filter((each) => each.question.text !== question.text), { question, choice }],
+  });
   answer(`question ${question.text}`, { ...Object.fromEntries(others), ...choice.query });
 }
 
@@ -127,7 +135,8 @@ async function reportFor(query, changes, signal) {
 function withEdits({ pipeline_yaml: suggested }) {
   const text = state.report ? merged(state.report.pipeline_yaml, state.text, suggested) : suggested;
   if (text !== null) return text;
-  if (confirm("This change touches lines of the pipeline that you have edited. Take back your edits?")) return suggested;
+  if (confirm("This change touches lines of the pipeline that you have edited. Take back your edits?"))
+    return suggested;
   throw new Problem(["This was not changed, as it touches lines of the pipeline that you have edited."]);
 }
 
@@ -148,7 +157,10 @@ export function showRows(delay = 0) {
     await new Promise((resolve) => setTimeout(resolve, delay));
     signal.throwIfAborted();
     const { page, text } = state;
-    const result = await json(`/preview?raw=true&${new URLSearchParams(page)}`, form(state.files, text, { signal })).catch((error) => {
+    const result = await json(
+      `/preview?raw=true&${new URLSearchParams(page)}`,
+      form(state.files, text, { signal }),
+    ).catch((error) => {
       if (!error.isARefusal) throw error;
       setProblem("yaml", error.sentences);
     });

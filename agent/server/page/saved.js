@@ -21,7 +21,9 @@ export async function savedText(name, signal) {
 export function loadSaved() {
   const { opened } = state;
   return latest("saved", "saved", async (signal) => {
-    const [{ pipelines }, status, { formats }] = await Promise.all(["/pipelines", "/status", "/formats"].map((path) => json(path, { signal })));
+    const [{ pipelines }, status, { formats }] = await Promise.all(
+      ["/pipelines", "/status", "/formats"].map((path) => json(path, { signal })),
+    );
     update({ pipelines, status, formats });
     setProblem("saved");
     if (opened) await loadText(opened, signal);
@@ -74,7 +76,9 @@ export function discardDraft(name) {
 async function replace(name, tag, request) {
   const reply = await call(pathOf(name), { ...request, headers: tag ? { "If-Match": tag } : {} }).catch((error) => {
     if (error.status !== 412 && error.status !== 404) throw error;
-    throw new Problem([`${name} was changed or deleted after you opened it, so nothing was done. Refresh to see it as it is.`]);
+    throw new Problem([
+      `${name} was changed or deleted after you opened it, so nothing was done. Refresh to see it as it is.`,
+    ]);
   });
   setDrift(name, undefined);
   return reply;
@@ -86,23 +90,30 @@ function changing(place, work) {
   inTurn("replacing", place, work);
 }
 
-export const saveDraft = (name, isOverItsRival = false) => changing("draft", async () => {
-  if (!hasDraft(name)) return;
-  const { draft, tag, rival } = state.drafts[name];
-  const reply = await replace(name, isOverItsRival ? rival.tag : tag, { method: "PUT", body: draft });
-  setDraft(name, { draft: state.drafts[name].draft, text: draft, tag: reply.headers.get("ETag") });
-  loadSaved();
-});
+export const saveDraft = (name, isOverItsRival = false) =>
+  changing("draft", async () => {
+    if (!hasDraft(name)) return;
+    const { draft, tag, rival } = state.drafts[name];
+    const reply = await replace(name, isOverItsRival ? rival.tag : tag, { method: "PUT", body: draft });
+    setDraft(name, { draft: state.drafts[name].draft, text: draft, tag: reply.headers.get("ETag") });
+    loadSaved();
+  });
 
-export const takeRevision = (name) => changing("revision", async () => {
-  if (!state.drifts[name]?.report) return;
-  await replace(name, state.drifts[name].tag, { method: "PUT", body: state.drifts[name].report.pipeline_yaml });
-  loadSaved();
-});
+export const takeRevision = (name) =>
+  changing("revision", async () => {
+    if (!state.drifts[name]?.report) return;
+    await replace(name, state.drifts[name].tag, { method: "PUT", body: state.drifts[name].report.pipeline_yaml });
+    loadSaved();
+  });
 
 export function remove(name) {
   const feeds = state.status.feeds.filter((feed) => feed.pipeline === name).map((feed) => feed.name);
-  if (!confirm(`Delete ${name}, and all that it remembers?${feeds.length ? ` These feeds will wait: ${feeds.join(", ")}.` : ""}`)) return;
+  if (
+    !confirm(
+      `Delete ${name}, and all that it remembers?${feeds.length ? ` These feeds will wait: ${feeds.join(", ")}.` : ""}`,
+    )
+  )
+    return;
   changing("delete", async () => {
     await replace(name, state.drafts[name].tag, { method: "DELETE" });
     setDraft(name, undefined);

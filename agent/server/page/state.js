@@ -96,5 +96,5 @@ export function cancel(...lanes) {
 }
 
 export async function settled(...lanes) {
-  for (let lane; (lane = lanes.find((each) => state.running[each])); ) await state.running[lane].ended;
+  for (let lane; (lane = lanes.find((each) => state.running[each]));) await state.running[lane].ended;
 }

@@ -3,7 +3,10 @@
 export const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 export const figure = (number) => number.toLocaleString("en");
 export const counted = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
-export const countsText = (counts) => Object.entries(counts).map(([name, count]) => `${figure(count)} ${name}`).join(" · ");
+export const countsText = (counts) =>
+  Object.entries(counts)
+    .map(([name, count]) => `${figure(count)} ${name}`)
+    .join(" · ");
 
 export function percent(part, whole = 1) {
   const share = (100 * asText(part)) / (whole || 1);

@@ -17,49 +17,81 @@ export function selectColumn(field) {
 
 function sketch(column) {
   if (!column.histogram.length) {
-    const tops = column.top.slice(0, 2).map(({ value, count }) =>
-      el("span", { class: "top" }, el("span", {}, asText(value)), el("span", {}, percent(count, column.count))));
+    const tops = column.top
+      .slice(0, 2)
+      .map(({ value, count }) =>
+        el("span", { class: "top" }, el("span", {}, asText(value)), el("span", {}, percent(count, column.count))),
+      );
     return el("span", { class: "sketch" }, tops);
   }
   const tallest = Math.max(...column.histogram.map((bin) => bin.count));
   const bars = column.histogram.map((bin) =>
-    el("i", { title: `${asText(bin.from)} to ${asText(bin.to)}: ${bin.count}`, style: `height: ${(100 * bin.count) / tallest}%` }));
-  return el("span", { class: "sketch bars", role: "img", "aria-label": `from ${asText(column.min)} to ${asText(column.max)}` }, bars);
+    el("i", {
+      title: `${asText(bin.from)} to ${asText(bin.to)}: ${bin.count}`,
+      style: `height: ${(100 * bin.count) / tallest}%`,
+    }),
+  );
+  return el(
+    "span",
+    { class: "sketch bars", role: "img", "aria-label": `from ${asText(column.min)} to ${asText(column.max)}` },
+    bars,
+  );
 }
 
 // A field that a step has made has no column.
 export function heading({ name, type }, column, isSelected) {
   const title = [
     el("span", { class: "name" }, name),
-    el("span", { class: "tags" },
+    el(
+      "span",
+      { class: "tags" },
       el("span", { class: "type" }, type),
-      column?.meaning && el("span", { class: "meaning" }, column.meaning.replaceAll("_", " "))),
+      column?.meaning && el("span", { class: "meaning" }, column.meaning.replaceAll("_", " ")),
+    ),
   ];
   if (!column) return el("div", { class: "column" }, title, el("span", { class: "nulls" }, "made by a step"));
-  return el("button", { class: "column", onclick: () => selectColumn(column.field), "aria-pressed": isSelected },
+  return el(
+    "button",
+    { class: "column", onclick: () => selectColumn(column.field), "aria-pressed": isSelected },
     title,
     sketch(column),
-    el("span", { class: "nulls" }, `${percent(column.nulls, column.nulls + column.count)} null`,
-      column.misfit_count > 0 && el("b", {}, ` · ${counted(column.misfit_count, "misfit")}`)));
+    el(
+      "span",
+      { class: "nulls" },
+      `${percent(column.nulls, column.nulls + column.count)} null`,
+      column.misfit_count > 0 && el("b", {}, ` · ${counted(column.misfit_count, "misfit")}`),
+    ),
+  );
 }
 
-const facts = (column) => [
-  counted(column.distinct, "distinct value"),
-  column.min !== null && column.type !== "text" && `${asText(column.min)} to ${asText(column.max)}`,
-  column.format && `written like ${column.format}`,
-  column.rising && "only rises",
-  column.partition_key && "could be a partition key",
-].filter(Boolean).join(" · ");
+const facts = (column) =>
+  [
+    counted(column.distinct, "distinct value"),
+    column.min !== null && column.type !== "text" && `${asText(column.min)} to ${asText(column.max)}`,
+    column.format && `written like ${column.format}`,
+    column.rising && "only rises",
+    column.partition_key && "could be a partition key",
+  ]
+    .filter(Boolean)
+    .join(" · ");
 
 function overrides({ field }) {
   const query = wanted();
   const option = (name, label, more) =>
-    setting(label, query.get(`${name}.${field}`) ?? "", (value) => answer(`column ${field}`, { [`${name}.${field}`]: value || null }), more);
-  return el("div", { class: "fields" },
+    setting(
+      label,
+      query.get(`${name}.${field}`) ?? "",
+      (value) => answer(`column ${field}`, { [`${name}.${field}`]: value || null }),
+      more,
+    );
+  return el(
+    "div",
+    { class: "fields" },
     option("type", "Type", { choices: [["", "as detected"], ...TYPES] }),
     option("format", "Time format", { placeholder: "%d/%m/%Y" }),
     option("zone", "Zone", { placeholder: "Europe/Paris" }),
-    option("year", "Year, if it has none", { inputmode: "numeric" }));
+    option("year", "Year, if it has none", { inputmode: "numeric" }),
+  );
 }
 
 export function columnDetail(column) {
@@ -71,14 +103,33 @@ export function columnDetail(column) {
   ]);
   const splits = column.splits.map((split) => [split.name, split.count, split.sql && el("code", {}, split.sql)]);
   const parts = column.parts.map((part) => button(`${part.name}: ${part.type}`, () => selectColumn(part.field)));
-  return el("aside", { id: "detail", "aria-label": "The selected column" }, el("div", { key: column.field },
-    el("div", { class: "row spread" }, el("h3", {}, column.field), button("Close", () => update({ column: null }), { class: "quiet" })),
-    muted(facts(column)),
-    overrides(column),
-    problemAt(`column ${column.field}`),
-    section("Matches", matches, table(["Recognizer", "Cells", "Evidence"], matches)),
-    section("Splits", splits, table(["Counter", "Parts", "s-Server call"], splits)),
-    section("Misfits", column.misfits, table(["Record", "Value"], column.misfits.map(({ row, value }) => [row + 1, value]))),
-    section("Parts", parts, el("div", { class: "row" }, parts)),
-    column.folded && muted(`And ${column.folded.count} rare parts, such as ${column.folded.names.join(", ")}.`)));
+  return el(
+    "aside",
+    { id: "detail", "aria-label": "The selected column" },
+    el(
+      "div",
+      { key: column.field },
+      el(
+        "div",
+        { class: "row spread" },
+        el("h3", {}, column.field),
+        button("Close", () => update({ column: null }), { class: "quiet" }),
+      ),
+      muted(facts(column)),
+      overrides(column),
+      problemAt(`column ${column.field}`),
+      section("Matches", matches, table(["Recognizer", "Cells", "Evidence"], matches)),
+      section("Splits", splits, table(["Counter", "Parts", "s-Server call"], splits)),
+      section(
+        "Misfits",
+        column.misfits,
+        table(
+          ["Record", "Value"],
+          column.misfits.map(({ row, value }) => [row + 1, value]),
+        ),
+      ),
+      section("Parts", parts, el("div", { class: "row" }, parts)),
+      column.folded && muted(`And ${column.folded.count} rare parts, such as ${column.folded.names.join(", ")}.`),
+    ),
+  );
 }

@@ -13,7 +13,10 @@ export const changesIn = (drift) => [
   ...drift.renamed.map((each) => `${each.field} is now called ${each.now}`),
   ...drift.new.map((each) => `${each.field} is new`),
   ...drift.missing.map((each) => `${each.field} is missing`),
-  ...drift.retyped.map((each) => `${each.field} ${each.was === each.now ? "has values in another form" : `was ${each.was}, and has ${each.now} values`}`),
+  ...drift.retyped.map(
+    (each) =>
+      `${each.field} ${each.was === each.now ? "has values in another form" : `was ${each.was}, and has ${each.now} values`}`,
+  ),
   ...drift.nulls.map((each) => `${each.field} went from ${percent(each.was)} to ${percent(each.now)} null`),
   ...drift.templates.map((each) => `A new template: ${each.template}`),
   ...drift.failures.map((each) => `${counted(each.count, "record")} failed at ${each.step}`),
@@ -23,15 +26,35 @@ export const changesIn = (drift) => [
 const unmended = ({ retyped, missing, proof }) => [
   ...retyped.filter((each) => !each.revised).map((each) => `The ${each.now} values of ${each.field}`),
   ...missing.map((each) => `That ${each.field} is missing`),
-  ...(proof.failed_after ? [`${figure(proof.failed_after)} of the ${counted(proof.records, "kept record")} would still fail`] : []),
+  ...(proof.failed_after
+    ? [`${figure(proof.failed_after)} of the ${counted(proof.records, "kept record")} would still fail`]
+    : []),
 ];
 
 function questions(name, { report, answers }) {
-  const asked = report.questions.map(({ text, choices }) => el("div", { key: text, class: "card question" },
-    el("h2", {}, text),
-    el("div", { class: "row" }, choices.filter(({ query }) => Object.keys(query).length).map(({ label, query }) => button(label, () => answerDrift(name, query))))));
+  const asked = report.questions.map(({ text, choices }) =>
+    el(
+      "div",
+      { key: text, class: "card question" },
+      el("h2", {}, text),
+      el(
+        "div",
+        { class: "row" },
+        choices
+          .filter(({ query }) => Object.keys(query).length)
+          .map(({ label, query }) => button(label, () => answerDrift(name, query))),
+      ),
+    ),
+  );
   const given = Object.entries(answers).map((pair) => pair.join(" = "));
-  return [asked, given.length > 0 && muted(`With ${given.join(", ")}.`, button("Take back the answers", () => answerDrift(name, null), { class: "quiet" }))];
+  return [
+    asked,
+    given.length > 0 &&
+      muted(
+        `With ${given.join(", ")}.`,
+        button("Take back the answers", () => answerDrift(name, null), { class: "quiet" }),
+      ),
+  ];
 }
 
 function revision(name, report) {
@@ -40,10 +63,18 @@ function revision(name, report) {
   return [
     el("h3", {}, report.difference.length ? "The revision" : "No revision would change anything"),
     notes(report.edits),
-    report.difference.length > 0 && el("pre", { id: "difference", class: "scroll", tabindex: 0 },
-      report.difference.map((line) => el("div", { class: LINES[line[0]] }, line.startsWith("@") ? "⋯" : line))),
+    report.difference.length > 0 &&
+      el(
+        "pre",
+        { id: "difference", class: "scroll", tabindex: 0 },
+        report.difference.map((line) => el("div", { class: LINES[line[0]] }, line.startsWith("@") ? "⋯" : line)),
+      ),
     left.length > 0 && el("div", { id: "unmended" }, el("h3", {}, "What it does not mend"), notes(left)),
-    report.difference.length > 0 && button("Take the revision", () => isAnswering || takeRevision(name), { class: "primary", "aria-disabled": isAnswering }),
+    report.difference.length > 0 &&
+      button("Take the revision", () => isAnswering || takeRevision(name), {
+        class: "primary",
+        "aria-disabled": isAnswering,
+      }),
     problemAt("revision"),
   ];
 }

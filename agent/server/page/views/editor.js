@@ -27,18 +27,39 @@ export function editor(text, problems = [], onEdit) {
   const places = problems.map((problem) => lineOf(problem, lines));
   return [
     el("textarea", {
-      id: "yaml", spellcheck: "false", wrap: lines.length > 2 ? "off" : "soft", "aria-label": "Pipeline as YAML", "aria-describedby": "yaml-problems",
-      "aria-invalid": problems.length > 0, style: `--bad-line: ${places.find((line) => line !== undefined) ?? -10}`,
-      value: text, oninput: (event) => onEdit(event.target.value),
+      id: "yaml",
+      spellcheck: "false",
+      wrap: lines.length > 2 ? "off" : "soft",
+      "aria-label": "Pipeline as YAML",
+      "aria-describedby": "yaml-problems",
+      "aria-invalid": problems.length > 0,
+      style: `--bad-line: ${places.find((line) => line !== undefined) ?? -10}`,
+      value: text,
+      oninput: (event) => onEdit(event.target.value),
     }),
-    el("div", { id: "yaml-problems", role: "alert" }, problems.map((problem, at) => el("p", { class: "problem" },
-      places[at] !== undefined && button(`Line ${places[at] + 1}`, () => goTo(places[at], lines), { class: "quiet" }), problem))),
+    el(
+      "div",
+      { id: "yaml-problems", role: "alert" },
+      problems.map((problem, at) =>
+        el(
+          "p",
+          { class: "problem" },
+          places[at] !== undefined &&
+            button(`Line ${places[at] + 1}`, () => goTo(places[at], lines), { class: "quiet" }),
+          problem,
+        ),
+      ),
+    ),
   ];
 }
 
 export function pipelineEditor() {
-  const takeBack = () => confirm("Take back all your edits to the pipeline?") && editPipeline(state.report.pipeline_yaml);
-  return card("pipeline", ["Pipeline", isEdited() && button("Take back my edits", takeBack, { class: "quiet" })],
+  const takeBack = () =>
+    confirm("Take back all your edits to the pipeline?") && editPipeline(state.report.pipeline_yaml);
+  return card(
+    "pipeline",
+    ["Pipeline", isEdited() && button("Take back my edits", takeBack, { class: "quiet" })],
     editor(state.text, state.problems.yaml, editPipeline),
-    notes(state.result?.warnings ?? []));
+    notes(state.result?.warnings ?? []),
+  );
 }

@@ -8,7 +8,15 @@ import { columnDetail, everyColumn, heading, selectColumn } from "./column.js";
 import { button, card, muted, problemAt } from "./parts.js";
 import { wholeRecord } from "./record.js";
 
-const FAMILY = { integer: "number", decimal: "number", date: "time", time: "time", timestamp: "time", instant: "time", boolean: "boolean" };
+const FAMILY = {
+  integer: "number",
+  decimal: "number",
+  date: "time",
+  time: "time",
+  timestamp: "time",
+  instant: "time",
+  boolean: "boolean",
+};
 const ROWS = 50;
 
 const matches = ({ name }, search) => name.toLowerCase().includes(search.trim().toLowerCase());
@@ -18,9 +26,13 @@ const loosely = (name) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 const columnsOf = remembering((report, fields) => {
   const columns = everyColumn(report.columns);
   const renames = report.suggestions.flatMap(({ step }) => step.rename ?? []);
-  const exact = (name) => columns.find((column) => column.field === name) ?? report.columns.find((column) => column.name === name);
+  const exact = (name) =>
+    columns.find((column) => column.field === name) ?? report.columns.find((column) => column.name === name);
   const renamed = (name) => exact(renames.find((each) => each.as === name)?.field);
-  const respelt = (name) => columns.find((column) => loosely(column.field) === loosely(name) && !fields.some((own) => own.name === column.field));
+  const respelt = (name) =>
+    columns.find(
+      (column) => loosely(column.field) === loosely(name) && !fields.some((own) => own.name === column.field),
+    );
   return fields.map(({ name }) => exact(name) ?? renamed(name) ?? respelt(name));
 });
 
@@ -28,56 +40,118 @@ const dataTable = remembering((report, { fields, rows }, search, selectedField, 
   const columns = columnsOf(report, fields);
   const places = [...fields.keys()].filter((place) => matches(fields[place], search));
   const family = (place) => FAMILY[fields[place].type] ?? "text";
-  const cell = (text, place) => el("td", { class: family(place), title: text ?? undefined }, text ?? el("span", { class: "muted" }, "null"));
-  const failure = (row) => el("td", { colspan: places.length || 1 },
-    el("div", {}, el("span", { class: "why" }, row.error), el("code", {}, row.text)));
+  const cell = (text, place) =>
+    el("td", { class: family(place), title: text ?? undefined }, text ?? el("span", { class: "muted" }, "null"));
+  const failure = (row) =>
+    el(
+      "td",
+      { colspan: places.length || 1 },
+      el("div", {}, el("span", { class: "why" }, row.error), el("code", {}, row.text)),
+    );
 
   function line(row) {
     const isSelected = row.file === selectedRow?.file && row.index === selectedRow?.index;
     const label = `${state.files.length > 1 ? `${state.files[row.file].name} ` : ""}${figure(row.index + 1)}`;
-    return el("tr", { class: row.error ? "failed" : undefined, "aria-selected": isSelected, onclick: () => selectRow(row) },
+    return el(
+      "tr",
+      { class: row.error ? "failed" : undefined, "aria-selected": isSelected, onclick: () => selectRow(row) },
       el("th", { scope: "row" }, el("button", { class: "quiet", "aria-label": `Record ${label}` }, label)),
-      row.error ? failure(row) : places.map((place) => cell(row.cells[place], place)));
+      row.error ? failure(row) : places.map((place) => cell(row.cells[place], place)),
+    );
   }
 
-  const head = places.map((place) => el("th", { key: fields[place].name, class: family(place), scope: "col" },
-    heading(fields[place], columns[place], Boolean(selectedField) && columns[place]?.field === selectedField)));
-  return el("table", { class: "data" }, el("thead", {}, el("tr", {}, el("th", { scope: "col" }), head)), el("tbody", {}, rows.map(line)));
+  const head = places.map((place) =>
+    el(
+      "th",
+      { key: fields[place].name, class: family(place), scope: "col" },
+      heading(fields[place], columns[place], Boolean(selectedField) && columns[place]?.field === selectedField),
+    ),
+  );
+  return el(
+    "table",
+    { class: "data" },
+    el("thead", {}, el("tr", {}, el("th", { scope: "col" }), head)),
+    el("tbody", {}, rows.map(line)),
+  );
 });
 
 function pager({ counts, total, rows, page: { start } }) {
   const { failed } = state.page;
-  const turn = (label, to) => button(label, () => to >= 0 && to < total && turnTo({ failed, start: to }), { "aria-disabled": to < 0 || to >= total });
-  const onlyFailed = el("input", { type: "checkbox", checked: failed, onchange: () => turnTo({ start: 0, failed: !failed }) });
-  return el("div", { id: "pager", class: "row" },
-    counts.failed > 0 && el("label", { class: "row bad" }, onlyFailed, `Only the ${counted(counts.failed, "failed record")}`),
-    el("span", { class: "muted" }, total ? `Rows ${figure(start + 1)} to ${figure(start + rows.length)} of ${figure(total)}` : "No rows"),
-    total > ROWS && [turn("Previous", start - ROWS), turn("Next", start + ROWS)]);
+  const turn = (label, to) =>
+    button(label, () => to >= 0 && to < total && turnTo({ failed, start: to }), {
+      "aria-disabled": to < 0 || to >= total,
+    });
+  const onlyFailed = el("input", {
+    type: "checkbox",
+    checked: failed,
+    onchange: () => turnTo({ start: 0, failed: !failed }),
+  });
+  return el(
+    "div",
+    { id: "pager", class: "row" },
+    counts.failed > 0 &&
+      el("label", { class: "row bad" }, onlyFailed, `Only the ${counted(counts.failed, "failed record")}`),
+    el(
+      "span",
+      { class: "muted" },
+      total ? `Rows ${figure(start + 1)} to ${figure(start + rows.length)} of ${figure(total)}` : "No rows",
+    ),
+    total > ROWS && [turn("Previous", start - ROWS), turn("Next", start + ROWS)],
+  );
 }
 
 function leftOut(report, { fields }) {
   const shown = columnsOf(report, fields);
   const gone = report.columns.filter((column) => !shown.includes(column));
-  return gone.length > 0 && el("div", { class: "row muted" }, "Not in the events:",
-    gone.map((column) => button(column.name, () => selectColumn(column.field), { class: "quiet" })));
+  return (
+    gone.length > 0 &&
+    el(
+      "div",
+      { class: "row muted" },
+      "Not in the events:",
+      gone.map((column) => button(column.name, () => selectColumn(column.field), { class: "quiet" })),
+    )
+  );
 }
 
 export function grid() {
   const { report, result, search } = state;
   const failure = state.problems.rows && [problemAt("rows"), button("Try again", () => showRows())];
-  if (!result) return card("rows", "Columns", failure ?? muted(state.problems.yaml ? "The pipeline does not run." : "Running…"));
+  if (!result)
+    return card("rows", "Columns", failure ?? muted(state.problems.yaml ? "The pipeline does not run." : "Running…"));
   const column = everyColumn(report.columns).find((each) => each.field === state.column);
-  const finder = el("input", { type: "search", placeholder: "Find a column", "aria-label": "Find a column", value: search,
-    oninput: (event) => update({ search: event.target.value }) });
-  return card("rows", ["Columns", el("span", { class: "muted" }, "Select one for its evidence, or a row for its trace.")],
+  const finder = el("input", {
+    type: "search",
+    placeholder: "Find a column",
+    "aria-label": "Find a column",
+    value: search,
+    oninput: (event) => update({ search: event.target.value }),
+  });
+  return card(
+    "rows",
+    ["Columns", el("span", { class: "muted" }, "Select one for its evidence, or a row for its trace.")],
     el("div", { class: "row spread" }, finder, pager(result)),
     failure,
     search && !result.fields.some((field) => matches(field, search)) && muted("No column has that in its name."),
-    state.problems.yaml && el("p", { class: "notice" }, "The pipeline in the editor does not run, so these are the last rows that it gave."),
-    el("div", { class: "with-detail" },
-      el("div", { id: "data", class: `scroll ${state.problems.yaml || failure ? "stale" : ""}`, tabindex: 0, role: "region", "aria-label": "The data" },
-        dataTable(report, result, search, state.column, state.row)),
-      column && columnDetail(column)),
+    state.problems.yaml &&
+      el("p", { class: "notice" }, "The pipeline in the editor does not run, so these are the last rows that it gave."),
+    el(
+      "div",
+      { class: "with-detail" },
+      el(
+        "div",
+        {
+          id: "data",
+          class: `scroll ${state.problems.yaml || failure ? "stale" : ""}`,
+          tabindex: 0,
+          role: "region",
+          "aria-label": "The data",
+        },
+        dataTable(report, result, search, state.column, state.row),
+      ),
+      column && columnDetail(column),
+    ),
     leftOut(report, result),
-    report.layouts.length > 0 && wholeRecord());
+    report.layouts.length > 0 && wholeRecord(),
+  );
 }

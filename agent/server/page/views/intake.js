@@ -31,17 +31,34 @@ function togglePasting() {
 }
 
 export const intake = () =>
-  el("section", { id: "intake", class: `${state.files.length ? "small" : ""} ${state.isDropping ? "dropping" : ""}`, "aria-label": "Intake" },
+  el(
+    "section",
+    {
+      id: "intake",
+      class: `${state.files.length ? "small" : ""} ${state.isDropping ? "dropping" : ""}`,
+      "aria-label": "Intake",
+    },
     el("h2", {}, "What is in this feed?"),
-    el("p", { class: "lead" }, "Drop a sample anywhere on this page: a file, several, or a folder. " +
-      "You get its columns, their types and meanings, and a pipeline that has already run on it."),
-    el("div", { class: "row" },
+    el(
+      "p",
+      { class: "lead" },
+      "Drop a sample anywhere on this page: a file, several, or a folder. " +
+        "You get its columns, their types and meanings, and a pipeline that has already run on it.",
+    ),
+    el(
+      "div",
+      { class: "row" },
       button("Choose files", () => document.getElementById("file").click(), { class: "primary" }),
       el("input", { id: "file", type: "file", multiple: true, hidden: true, onchange: chosen }),
       button("Paste text", togglePasting, { "aria-expanded": state.isPasting }),
       el("span", { class: "muted" }, "or try"),
-      Object.entries(EXAMPLES).map(([label, name]) => button(label, () => open(example(name)), { class: "quiet" }))),
-    el("form", { id: "pasting", hidden: !state.isPasting, onsubmit: pasted },
+      Object.entries(EXAMPLES).map(([label, name]) => button(label, () => open(example(name)), { class: "quiet" })),
+    ),
+    el(
+      "form",
+      { id: "pasting", hidden: !state.isPasting, onsubmit: pasted },
       el("textarea", { id: "pasted", rows: 6, "aria-label": "Sample", spellcheck: "false", required: true }),
-      el("button", { class: "primary" }, "Scrutinize")),
-    problemAt("intake"));
+      el("button", { class: "primary" }, "Scrutinize"),
+    ),
+    problemAt("intake"),
+  );

@@ -4,26 +4,57 @@ import { el } from "../dom.js";
 import { state } from "../state.js";
 
 export const card = (id, title, ...content) =>
-  el("section", { id, class: "card", tabindex: -1, "aria-labelledby": `${id}-title` }, el("h2", { id: `${id}-title` }, title), content);
+  el(
+    "section",
+    { id, class: "card", tabindex: -1, "aria-labelledby": `${id}-title` },
+    el("h2", { id: `${id}-title` }, title),
+    content,
+  );
 
 export const muted = (...content) => el("p", { class: "muted" }, content);
-export const button = (label, onclick, more = {}) => el("button", { type: "button", key: label, onclick, ...more }, label);
-export const notes = (sentences) => sentences.length > 0 && el("ul", { class: "notes" }, sentences.map((text) => el("li", {}, text)));
-export const alert = (sentences) => sentences && el("p", { key: "problem", class: "problem", role: "alert" }, sentences.join("\n"));
+export const button = (label, onclick, more = {}) =>
+  el("button", { type: "button", key: label, onclick, ...more }, label);
+export const notes = (sentences) =>
+  sentences.length > 0 &&
+  el(
+    "ul",
+    { class: "notes" },
+    sentences.map((text) => el("li", {}, text)),
+  );
+export const alert = (sentences) =>
+  sentences && el("p", { key: "problem", class: "problem", role: "alert" }, sentences.join("\n"));
 export const problemAt = (place) => alert(state.problems[place]);
 
 export function table(headings, rows) {
-  const head = el("tr", {}, headings.map((text) => el("th", { scope: "col" }, text)));
-  const body = rows.map((cells) => el("tr", {}, cells.map((cell, place) => el("td", { "data-heading": headings[place] }, cell))));
+  const head = el(
+    "tr",
+    {},
+    headings.map((text) => el("th", { scope: "col" }, text)),
+  );
+  const body = rows.map((cells) =>
+    el(
+      "tr",
+      {},
+      cells.map((cell, place) => el("td", { "data-heading": headings[place] }, cell)),
+    ),
+  );
   return el("div", { class: "scroll" }, el("table", { class: "list" }, el("thead", {}, head), el("tbody", {}, body)));
 }
 
 // A list if there are `choices`, each a value or a pair of a value and its label; and else a box to type in.
 export function setting(label, value, onchange, { choices = [], ...more } = {}) {
-  const options = choices.map((choice) => [choice].flat()).map(([own, text = own]) => el("option", { key: own, value: own }, text));
+  const options = choices
+    .map((choice) => [choice].flat())
+    .map(([own, text = own]) => el("option", { key: own, value: own }, text));
   const properties = { ...more, value, onchange: (event) => onchange(event.target.value) };
-  return el("label", { key: label }, el("span", {}, label), el(choices.length ? "select" : "input", properties, options));
+  return el(
+    "label",
+    { key: label },
+    el("span", {}, label),
+    el(choices.length ? "select" : "input", properties, options),
+  );
 }
 
 // Once it has been drawn.
-export const bringIntoView = (id) => requestAnimationFrame(() => document.getElementById(id)?.scrollIntoView({ block: "nearest" }));
+export const bringIntoView = (id) =>
+  requestAnimationFrame(() => document.getElementById(id)?.scrollIntoView({ block: "nearest" }));

@@ -7,9 +7,15 @@ import { button, problemAt } from "./parts.js";
 
 function question(asked, chosen) {
   const choices = asked.choices.map((choice) =>
-    button(choice.label, () => choose(asked, choice), { "aria-pressed": choice.label === chosen?.label }));
-  return el("div", { key: asked.text, class: `card ${chosen ? "answered" : "question"}` },
-    el("h2", {}, asked.text), el("div", { class: "row" }, choices), problemAt(`question ${asked.text}`));
+    button(choice.label, () => choose(asked, choice), { "aria-pressed": choice.label === chosen?.label }),
+  );
+  return el(
+    "div",
+    { key: asked.text, class: `card ${chosen ? "answered" : "question"}` },
+    el("h2", {}, asked.text),
+    el("div", { class: "row" }, choices),
+    problemAt(`question ${asked.text}`),
+  );
 }
 
 export function questions() {
@@ -17,7 +23,9 @@ export function questions() {
   const holds = ({ choice }) => Object.entries(choice.query).every(([name, value]) => query.get(name) === value);
   const answered = state.answered.filter((each) => holds(each) || state.problems[`question ${each.question.text}`]);
   // By their text, so that none moves from under the pointer when it is answered.
-  const every = new Map([...answered.map((each) => each.question), ...state.report.questions].map((each) => [each.text, each]));
+  const every = new Map(
+    [...answered.map((each) => each.question), ...state.report.questions].map((each) => [each.text, each]),
+  );
   const chosen = (text) => answered.find((each) => each.question.text === text && holds(each))?.choice;
   const shown = [...every.keys()].sort().map((text) => question(every.get(text), chosen(text)));
   return el("section", { id: "questions", "aria-label": "Questions" }, shown);

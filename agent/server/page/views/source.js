@@ -18,73 +18,147 @@ function written(key, value) {
 const keysOf = (format) => state.formats.find(({ name }) => name === format)?.keys;
 const everyKey = () => state.formats.flatMap((format) => format.keys);
 
-const withTitles = (sentence) => sentence.replace(/^source: (\w+):/, (whole, name) => `${everyKey().find((key) => key.name === name)?.title ?? name}:`);
+const withTitles = (sentence) =>
+  sentence.replace(
+    /^source: (\w+):/,
+    (whole, name) => `${everyKey().find((key) => key.name === name)?.title ?? name}:`,
+  );
 const sourceIn = (text) => text.match(/^source:.*(\n .*)*/m)?.[0];
 
 // A key that the format lacks goes with it, as does a place in the sheet that was read before.
 function set(name, value) {
   const isForeign = (key) => name === "format" && !keysOf(value).some((own) => own.name === key.name);
-  const gone = [...everyKey().filter(isForeign).map((key) => key.name), ...(name === "sheet" ? OF_ONE_SHEET : [])];
+  const gone = [
+    ...everyKey()
+      .filter(isForeign)
+      .map((key) => key.name),
+    ...(name === "sheet" ? OF_ONE_SHEET : []),
+  ];
   answer("source", { ...Object.fromEntries(gone.map((each) => [each, null])), [name]: value });
 }
 
 function keySetting(key, query) {
   const offered = state.report?.source_choices[key.name];
-  const choices = offered ? offered.values.map((name) => [name, name === "*" ? "All that are alike" : name]) : key.choices;
+  const choices = offered
+    ? offered.values.map((name) => [name, name === "*" ? "All that are alike" : name])
+    : key.choices;
   const value = query.get(key.name) ?? offered?.chosen ?? written(key, state.report?.source[key.name]);
   return setting(key.title, value, (given) => set(key.name, given), { choices, title: key.description });
 }
 
 function settings(query) {
   const isShared = ({ name }) => state.formats.every(({ keys }) => keys.some((key) => key.name === name));
-  const keys = (keysOf(query.get("format") ?? state.report?.source.format) ?? state.formats[0]?.keys.filter(isShared) ?? [])
-    .filter((key) => key.title);
+  const keys = (
+    keysOf(query.get("format") ?? state.report?.source.format) ??
+    state.formats[0]?.keys.filter(isShared) ??
+    []
+  ).filter((key) => key.title);
   const isAChoice = (key) => state.report?.source_choices[key.name]?.values.length > 2;
-  const fields = (some) => some.length > 0 && el("div", { class: "fields" }, some.map((key) => keySetting(key, query)));
+  const fields = (some) =>
+    some.length > 0 &&
+    el(
+      "div",
+      { class: "fields" },
+      some.map((key) => keySetting(key, query)),
+    );
   return [
     fields(keys.filter(isAChoice)),
     alert(state.problems.source?.map(withTitles)),
-    el("details", { id: "reading", ...(!state.report && { open: true }) },
+    el(
+      "details",
+      { id: "reading", ...(!state.report && { open: true }) },
       el("summary", {}, "Correct how it is read"),
       fields(keys.filter((key) => !isAChoice(key))),
-      scores(state.report?.readings ?? [])),
+      scores(state.report?.readings ?? []),
+    ),
   ];
 }
 
 function scores(readings) {
   if (!readings.length) return null;
   const terms = Object.keys(readings[0].terms).map((term) => term.replace("_", " "));
-  const rows = readings.map((each) => [each.summary, ...[each.score, ...Object.values(each.terms)].map((n) => (+asText(n)).toFixed(2))]);
+  const rows = readings.map((each) => [
+    each.summary,
+    ...[each.score, ...Object.values(each.terms)].map((n) => (+asText(n)).toFixed(2)),
+  ]);
   return el("div", { id: "scores" }, table(["Reading", "score", ...terms], rows));
 }
 
 function givenAnswers(query) {
-  const chips = [...query].filter(([name]) => name !== "apply" && name !== "skip").map(([name, value]) =>
-    button(`${name} = ${value} ✕`, () => answer("answers", { [name]: null }), { class: "chip", "aria-label": `Undo ${name} = ${value}` }));
+  const chips = [...query]
+    .filter(([name]) => name !== "apply" && name !== "skip")
+    .map(([name, value]) =>
+      button(`${name} = ${value} ✕`, () => answer("answers", { [name]: null }), {
+        class: "chip",
+        "aria-label": `Undo ${name} = ${value}`,
+      }),
+    );
   const canReset = query.size > 0 || isEdited();
-  return el("div", { id: "answers", class: "row", tabindex: -1 }, chips, canReset && button("Reset all", reset, { class: "quiet" }));
+  return el(
+    "div",
+    { id: "answers", class: "row", tabindex: -1 },
+    chips,
+    canReset && button("Reset all", reset, { class: "quiet" }),
+  );
 }
 
-const filesTable = (files) => files.length > 0 && el("div", { id: "files" }, table(
-  ["File", "Records", "Failed", "Differs from the first"],
-  files.map((file) => [file.name, figure(file.records), figure(file.failed), file.differences.map((text) => el("div", {}, text))])));
+const filesTable = (files) =>
+  files.length > 0 &&
+  el(
+    "div",
+    { id: "files" },
+    table(
+      ["File", "Records", "Failed", "Differs from the first"],
+      files.map((file) => [
+        file.name,
+        figure(file.records),
+        figure(file.failed),
+        file.differences.map((text) => el("div", {}, text)),
+      ]),
+    ),
+  );
 
 export function source() {
   const { report, files, dropped, idleMasks } = state;
   const query = wanted();
   const assumptions = everyColumn(report?.columns ?? []).map((column) => column.assumption);
-  const names = files.slice(0, FILES_NAMED).map((file) => file.name).join(", ") + (files.length > FILES_NAMED ? ", …" : "");
-  return el("section", { id: "found", class: "card", "aria-labelledby": "summary" },
+  const names =
+    files
+      .slice(0, FILES_NAMED)
+      .map((file) => file.name)
+      .join(", ") + (files.length > FILES_NAMED ? ", …" : "");
+  return el(
+    "section",
+    { id: "found", class: "card", "aria-labelledby": "summary" },
     el("p", { id: "sample-name", class: "muted" }, names),
-    el("h2", { id: "summary", "aria-live": "polite" }, report?.summary ?? (state.pending.length ? "Reading…" : "This sample could not be read.")),
+    el(
+      "h2",
+      { id: "summary", "aria-live": "polite" },
+      report?.summary ?? (state.pending.length ? "Reading…" : "This sample could not be read."),
+    ),
     notes([...new Set([...(report?.warnings ?? []), ...assumptions.filter(Boolean)])]),
     filesTable(report?.files ?? []),
     givenAnswers(query),
     problemAt("answers"),
-    dropped.length > 0 && el("p", { id: "dropped", class: "notice", role: "status" }, `These no longer fit, and were dropped: ${dropped.join(", ")}.`),
-    idleMasks.length > 0 && el("p", { id: "idle", class: "notice", role: "status" },
-      `Read like this, the sample has nothing for these masks, so they are left out: ${idleMasks.join(", ")}.`),
-    report && sourceIn(state.text) !== sourceIn(report.pipeline_yaml) &&
-      el("p", { class: "notice" }, "You have edited the pipeline's source. This is the suggested one; the rows below follow yours."),
-    (report || !state.pending.length || query.size > 0) && settings(query));
+    dropped.length > 0 &&
+      el(
+        "p",
+        { id: "dropped", class: "notice", role: "status" },
+        `These no longer fit, and were dropped: ${dropped.join(", ")}.`,
+      ),
+    idleMasks.length > 0 &&
+      el(
+        "p",
+        { id: "idle", class: "notice", role: "status" },
+        `Read like this, the sample has nothing for these masks, so they are left out: ${idleMasks.join(", ")}.`,
+      ),
+    report &&
+      sourceIn(state.text) !== sourceIn(report.pipeline_yaml) &&
+      el(
+        "p",
+        { class: "notice" },
+        "You have edited the pipeline's source. This is the suggested one; the rows below follow yours.",
+      ),
+    (report || !state.pending.length || query.size > 0) && settings(query),
+  );
 }

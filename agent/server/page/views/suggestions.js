@@ -17,23 +17,42 @@ const stillWritten = remembering(({ suggestions, pipeline_yaml: suggested }, tex
 // Its kind and the first field that it works on, which it keeps when its options are edited.
 function subject(step) {
   const [[kind, options]] = Object.entries(step);
-  return JSON.stringify([kind, options?.as, [options?.field ?? options?.fields ?? Object.keys(options?.tokenizers ?? {})].flat()[0]]);
+  return JSON.stringify([
+    kind,
+    options?.as,
+    [options?.field ?? options?.fields ?? Object.keys(options?.tokenizers ?? {})].flat()[0],
+  ]);
 }
 
 function item(suggestion) {
   const wish = state.pending.findLast((each) => each.id === suggestion.id);
   const isOn = wish?.isOn ?? stillWritten(state.report, state.text).has(suggestion);
-  const isByHand = !wish && !isOn && isEdited() && !state.running.report && !state.running.rows &&
+  const isByHand =
+    !wish &&
+    !isOn &&
+    isEdited() &&
+    !state.running.report &&
+    !state.running.rows &&
     Boolean(state.result?.steps.some((step) => subject(step) === subject(suggestion.step)));
   const onchange = (event) => toggle(suggestion, event.target.checked);
-  return el("li", { key: suggestion.id }, el("label", {},
-    el("input", { type: "checkbox", role: "switch", checked: isOn, disabled: isByHand, onchange }),
-    el("span", {}, suggestion.text, isByHand && el("b", {}, " (your own version is in the pipeline)"))));
+  return el(
+    "li",
+    { key: suggestion.id },
+    el(
+      "label",
+      {},
+      el("input", { type: "checkbox", role: "switch", checked: isOn, disabled: isByHand, onchange }),
+      el("span", {}, suggestion.text, isByHand && el("b", {}, " (your own version is in the pipeline)")),
+    ),
+  );
 }
 
 export function suggestions() {
   const offered = state.report.suggestions;
-  return card("switches", "Suggestions",
+  return card(
+    "switches",
+    "Suggestions",
     problemAt("suggestions"),
-    offered.length ? el("ul", { id: "suggestions" }, offered.map(item)) : muted("Nothing needs converting."));
+    offered.length ? el("ul", { id: "suggestions" }, offered.map(item)) : muted("Nothing needs converting."),
+  );
 }

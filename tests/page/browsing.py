@@ -1,6 +1,6 @@
 """What the tests do on the page."""
 
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from playwright.sync_api import expect
 
@@ -16,6 +16,12 @@ window.fetch = async (path, options) => {
   const reply = await realFetch(path, { ...options, signal: undefined });
   await turn;
   return reply;
+};
+const realClick = HTMLAnchorElement.prototype.click;
+window.offered = [];
+HTMLAnchorElement.prototype.click = function () {
+  offered.push(this.download);
+  realClick.call(this);
 };
 """
 _LET_GO = """async () => {
@@ -66,13 +72,16 @@ def open_sample(page, agent, data=None, **files):
 def arrived(page):
     """Takes the next download from its folder, as Firefox announces none of a blob."""
 
-    def whole_files():
-        page.wait_for_timeout(50)
-        files = list(page.downloads.iterdir())
-        return all(file.suffix not in (".part", ".crdownload") for file in files) and files
+    name = eventually(lambda: page.wait_for_timeout(100) or page.evaluate("offered.shift()"), 60)
 
-    [file] = eventually(whole_files)
-    data = eventually(file.read_bytes)
+    def whole_file():
+        """Firefox gives it its own name in the end, and Chromium an id with no suffix."""
+        page.wait_for_timeout(50)
+        named = (file for file in page.downloads.iterdir() if file.name == name or not file.suffix)
+        with suppress(FileNotFoundError):
+            return next((file for file in named if file.stat().st_size), None)
+
+    data = (file := eventually(whole_file)).read_bytes()
     file.unlink()
     return data
 

@@ -40,6 +40,8 @@ def page(browser, downloads):
     """No script may throw, and nothing may be asked of another host."""
     page, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
     page.downloads = downloads
+    for left_by_a_failure in downloads.iterdir():
+        left_by_a_failure.unlink()
     page.add_init_script(HOLDING)
     page.on("pageerror", lambda error: faults.append(error))
     page.on(

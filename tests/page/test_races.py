@@ -30,7 +30,7 @@ DATES = "due,paid\n03/07/2022,04/08/2022\n05/06/2022,01/02/2022\n"
 
 def test_a_download_and_a_save_wait_for_the_mask(page, start):
     agent = start()
-    open_sample(page, agent, firewall_jsonl=(EXAMPLES / "firewall.jsonl").read_bytes() * 200)
+    open_sample(page, agent, firewall_jsonl=(EXAMPLES / "firewall.jsonl").read_bytes() * 10)
     with delaying(page, "/scrutinize"):
         switch(page, "Mask").first.click()
         press(page, "JSON lines")
@@ -187,7 +187,7 @@ def test_buttons_take_turns_and_a_download_that_a_mask_overtakes_is_withheld(pag
         eventually(lambda: page.evaluate("held.waiting.length"))
         switch(page, "Mask").click()
     expect(page.locator("#actions .problem")).to_contain_text("changed meanwhile")
-    assert list(page.downloads.iterdir()) == []
+    assert page.evaluate("offered") == []
 
 
 def test_a_mask_that_was_deleted_by_hand_never_shows_as_on(page, served):

@@ -45,7 +45,7 @@ class LiveRun:
         """Until SIGINT or SIGTERM. An input that is wrong from the start is a mistake, and is not waited for."""
         patience = Patience(account.complain)
         self._carrier = Carrier(shown_name(self._source), field, output, account.note)
-        self._carrier.tally, self._account = account.tally, account
+        self._carrier.tally = account.tally
         with closing(self._opened()) as source:
             first = [source.take()]
             for number in (signal.SIGINT, signal.SIGTERM):

@@ -6,7 +6,7 @@ from itertools import groupby
 from agent.errors import AgentError
 from agent.formats.compression import expand
 from agent.formats.format import Format
-from agent.formats.reader import Records
+from agent.formats.reader import Records, split_lines
 from agent.formats.text import readable
 from agent.limits import Limits
 from agent.values.jsontext import Event
@@ -78,10 +78,11 @@ class MessageReader:
 
 def _only_from(message: bytes, records: Records) -> Records:
     """A record that was joined from several messages may be of several senders, so it fails with all its parts."""
-    events, text = dict(zip(records.places(), records.events, strict=True)), message.decode(errors="replace")
-    joined = [place for place in events if records.inputs[place].partition("\n")[0] not in text]
-    records.faults |= dict.fromkeys(joined, "the line came in parts. If they belong together, send it again")
-    records.events = [event for place, event in events.items() if place not in joined]
+    lines = set(split_lines(message.decode(errors="replace"))[0])
+    joined = [place for place in records.places() if records.inputs[place].partition("\n")[0] not in lines]
+    records.fail_after_all(
+        dict.fromkeys(joined, "the line came in parts. If they belong together, send it again")
+    )
     return records
 
 

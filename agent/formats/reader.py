@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -56,6 +56,12 @@ class Records:
         self.faults[len(self.inputs)] = message
         self.inputs.append(given)
 
+    def fail_after_all(self, faults: dict[int, str]) -> None:
+        """Of records that had been read, by their places."""
+        events = zip(self.places(), self.events, strict=True)
+        self.events = [event for place, event in events if place not in faults]
+        self.faults |= faults
+
     def put_aside(self, line: int, text: str, why: str) -> None:
         self.set_aside.append({"line": line, "text": text, "why": why})
 
@@ -94,6 +100,13 @@ class Records:
 
     def header_of(self, place: int) -> str | None:
         return next((text for start, text in reversed(self.headers.items()) if start <= place), None)
+
+
+def numbered(batches: Iterable[Records], first: int = 0) -> Iterator[Records]:
+    """As one input, although each was read by itself."""
+    for records in batches:
+        records.first, first = first, first + len(records.inputs)
+        yield records
 
 
 class Reader(ABC):

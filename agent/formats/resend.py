@@ -5,7 +5,7 @@ from itertools import groupby, islice
 from typing import Any
 
 from agent.formats.format import Format
-from agent.formats.reader import BATCH_RECORDS, Records
+from agent.formats.reader import BATCH_RECORDS, Records, numbered
 from agent.limits import Limits
 from agent.values.jsontext import as_text
 
@@ -14,10 +14,12 @@ Kept = tuple[str | None, Any]
 
 
 def read_again(kept: Iterable[Kept], source: Format, limits: Limits) -> Iterator[Records]:
-    first = 0
+    return numbered(_batches(kept, source, limits))
+
+
+def _batches(kept: Iterable[Kept], source: Format, limits: Limits) -> Iterator[Records]:
     for header, group in groupby(kept, key=lambda record: record[0]):
         while texts := [as_text(given) for _, given in islice(group, BATCH_RECORDS)]:
             for records in source.read_again(header, texts, limits):
                 records.source = source
-                records.first, first = first, first + len(records.inputs)
                 yield records

@@ -12,6 +12,7 @@ from agent.errors import SourceError
 from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.compression import PiecesFile
 from agent.formats.keys import Keys
+from agent.formats.reader import numbered
 from agent.formats.resend import Kept, read_again
 from agent.pipeline import Pipeline
 from agent.values import jsontext
@@ -43,21 +44,19 @@ def resent(pipeline: Pipeline, pieces: Iterable[bytes]) -> tuple[Format, Iterato
     lines = (
         line for line in io.BufferedReader(PiecesFile(pieces)) if line.strip() and not _REMARK.match(line)
     )
-    batches = _batches(pipeline, (_kept(line, pipeline.document.source_keys) for line in lines))
+    batches = numbered(_batches(pipeline, (_kept(line, pipeline.document.source_keys) for line in lines)))
     first = next(batches, Records())
     return first.source or JSON_EVENTS, chain([first], batches)
 
 
 def _batches(pipeline: Pipeline, entries: Iterator[tuple[_Origin, Kept]]) -> Iterator[Records]:
     """Each file's records are read as that file was."""
-    count = 0
     for origin, group in groupby(entries, key=lambda entry: entry[0]):
         kept = (record for _, record in group)
         head = list(islice(kept, _SAMPLE_RECORDS))
         for records in read_again(
             chain(head, kept), _source_of(pipeline, head, origin), pipeline.environment.limits
         ):
-            records.first, count = count, count + len(records.inputs)
             records.file = None if origin.file == STANDARD_INPUT else origin.file
             records.beside = dict.fromkeys(range(len(records.inputs)), origin.beside) if origin.beside else {}
             yield records

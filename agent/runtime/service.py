@@ -15,12 +15,12 @@ from agent.drift.watch import Watch
 from agent.errors import AgentError, NotFoundError, PipelineError, Refusal, did_you_mean
 from agent.plugins.path import split_entries
 from agent.runtime import saved
-from agent.runtime.feeds.carrier import WRITING
 from agent.runtime.feeds.feed import Feed, read_feeds
 from agent.runtime.feeds.supervisor import Supervisor
 from agent.runtime.metrics import INLINE, Metrics
 from agent.runtime.states import States
 from agent.runtime.workers.messages import (
+    WRITING,
     Carried,
     Carry,
     Check,

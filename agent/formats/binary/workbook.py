@@ -185,8 +185,7 @@ def _doubting(out: Records, of_all: str | None, has_other_days: bool) -> Records
         doubtful = [
             place for place, event in events.items() if of_all or any(map(_could_be_a_day, event.values()))
         ]
-        out.faults |= dict.fromkeys(doubtful, of_all or _OTHER_DAYS)
-        out.events = [event for place, event in events.items() if place not in out.faults]
+        out.fail_after_all(dict.fromkeys(doubtful, of_all or _OTHER_DAYS))
     return out
 
 

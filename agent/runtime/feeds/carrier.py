@@ -9,19 +9,17 @@ from msgspec import Struct
 from agent.connectors.contract import Delivery, Messages, Onward, Output, Posted, Progress, Unavailable
 from agent.connectors.files.positions import Position
 from agent.connectors.files.rotation import UNREADABLE
-from agent.drift.watch import Sampler, watched_run
+from agent.drift.watch import Sampler
+from agent.formats.reader import numbered
 from agent.pipeline import Pipeline, Run
 from agent.pipeline.tally import Tally
 from agent.runtime.destination import Destination
 from agent.runtime.feeds.folders import FolderReader
 from agent.runtime.feeds.following import Follower
-from agent.runtime.feeds.reading import Reading, numbered, read_messages, read_posted
+from agent.runtime.feeds.reading import Reading, read_messages, read_posted
 from agent.runtime.inputs import Leftovers
 from agent.runtime.running import Running
-from agent.runtime.workers.messages import Carried, Ran
-
-WRITING = "the output"
-"""What a worker is said to be in meanwhile, so that a slow output is not blamed on a record."""
+from agent.runtime.workers.messages import WRITING, Carried, Ran
 
 
 class Task(Struct):
@@ -78,12 +76,7 @@ class Carrier:
                 if sampler:
                     sampler.note_failures(outcome)
         self.tally.add(run.tally)
-        ran = Ran(
-            run.counts,
-            list(run.by_step.items()),
-            watched_run(run, sampler),
-            task.running.state_unless(task.state),
-        )
+        ran = Ran.of(run, sampler, task.running.state_unless(task.state))
         return Carried(ran, self._progress(task), set_aside, output.escaped - escaped, self.tally.warnings)
 
     def _read(self, task: Task) -> Reading:

@@ -8,6 +8,7 @@ from agent.connectors.contract import Messages, Posted
 from agent.formats import FORMATS, JSON_EVENTS, Format, Records, expand
 from agent.formats.documents.jsonreader import read_events
 from agent.formats.messages import MessageReader
+from agent.formats.reader import numbered
 from agent.pipeline import Pipeline
 from agent.runtime.feeds import otlp
 from agent.runtime.feeds.envelopes import lines_among, lines_in
@@ -66,9 +67,3 @@ def _source_for(messages: Messages, pipeline: Pipeline) -> Format:
 def _records(messages: Messages, source: Format, pipeline: Pipeline) -> Records:
     reader = MessageReader(source, pipeline.environment.limits, messages.are_records)
     return reader.read(messages.payloads, messages.faults, messages.beside)
-
-
-def numbered(batches: Iterable[Records], first: int = 0) -> Iterator[Records]:
-    for records in batches:
-        records.first, first = first, first + len(records.inputs)
-        yield records

@@ -13,11 +13,10 @@ from agent.connectors.contract import IDLE_SECONDS, Delivery, Input, Messages, P
 from agent.connectors.files.positions import FollowedInput
 from agent.connectors.known import is_live, open_live, shown_name
 from agent.errors import AgentError, PipelineError, Refusal
-from agent.runtime.feeds.carrier import WRITING
 from agent.runtime.feeds.feed import Feed
 from agent.runtime.feeds.health import FeedStatus
 from agent.runtime.loop import Patience, flow, flow_until_stopped
-from agent.runtime.workers.messages import Carried
+from agent.runtime.workers.messages import WRITING, Carried
 from agent.runtime.workers.pool import WorkerLost
 from agent.settings import Settings
 

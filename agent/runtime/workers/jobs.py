@@ -1,19 +1,17 @@
 """What a worker does with each kind of job."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agent.drift.answers import read_answers
 from agent.drift.compare import drift
-from agent.drift.watch import Sampler, watched_run
+from agent.drift.watch import Sampler
 from agent.export import export
 from agent.formats import JSON_EVENTS, Format, Records
 from agent.pipeline import Environment, Outcome, Pipeline, Run
 from agent.pipeline.documents.dfs import is_dfs
 from agent.pipeline.result import result_pieces
 from agent.pipeline.trace import trace
-from agent.runtime.feeds.carrier import Task
-from agent.runtime.feeds.inworker import FeedWork
 from agent.runtime.running import Running, digest_of_steps
 from agent.runtime.saved import NAME, check_saved
 from agent.runtime.views.download import download
@@ -51,6 +49,9 @@ from agent.runtime.workers.messages import (
 )
 from agent.scrutinizer import scrutinize
 from agent.values import jsontext
+
+if TYPE_CHECKING:
+    from agent.runtime.feeds.inworker import FeedWork
 
 Send = Callable[[bytes | memoryview], None]
 
@@ -120,6 +121,9 @@ class Jobs:
         return ran
 
     def _carry(self, job: Carry, body: bytes) -> Carried:
+        from agent.runtime.feeds.carrier import Task  # so that an agent with no feeds starts without them
+        from agent.runtime.feeds.inworker import FeedWork
+
         self._feed = self._feed or FeedWork(job.feed)
         saved = job.saved or _NO_STEPS
         return self._feed.carry(Task(job.delivery, body, self._running(saved), saved.state), job.first_wanted)
@@ -167,7 +171,7 @@ class Jobs:
             outcomes = map(Outcome.without_values, outcomes)
         for piece in result_pieces(run, outcomes):
             self._send(piece)
-        return Ran(run.counts, list(run.by_step.items()), watched_run(run, sampler))
+        return Ran.of(run, sampler)
 
     def _running(self, saved: SavedText) -> Running:
         if saved.name not in self._saved or self._saved[saved.name].text != saved.text:

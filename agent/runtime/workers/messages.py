@@ -3,10 +3,14 @@
 from msgspec import Struct
 
 from agent.connectors.contract import Delivery, Progress
-from agent.drift.watch import Watched
+from agent.drift.watch import Sampler, Watched, watched_run
 from agent.errors import AgentError, Refusal
+from agent.pipeline import Run
 from agent.plugins.registry import Inventory
 from agent.runtime.feeds.feed import Feed
+
+WRITING = "the output"
+"""The activity of a feed's worker meanwhile, so that a slow output is not blamed on a record."""
 
 
 class Message(Struct, tag=True):
@@ -121,6 +125,10 @@ class Ran(Message):
     watched: Watched
     state: bytes | None = None
     """None if it has not changed."""
+
+    @classmethod
+    def of(cls, run: Run, sampler: Sampler | None, state: bytes | None = None) -> "Ran":
+        return cls(run.counts, list(run.by_step.items()), watched_run(run, sampler), state)
 
 
 class Carried(Message):

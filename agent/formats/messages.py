@@ -13,10 +13,10 @@ from agent.values.jsontext import Event
 
 
 class MessageReader:
-    """For one batch of them."""
+    """For one input. Between its batches it remembers only which lines will lack their start."""
 
     def __init__(self, source: Format, limits: Limits, are_records: bool) -> None:
-        self._source, self._limits, self._are_records = source, limits, are_records
+        self.source, self._limits, self.are_records = source, limits, are_records
         self._shared = source.reader(limits) if source.cuts_records_up else None
 
     def read(self, payloads: list[bytes], faults: Mapping[int, str], beside: Sequence[Event]) -> Records:
@@ -30,7 +30,7 @@ class MessageReader:
                 out.beside |= {
                     len(out.inputs) + at: beside[place] for at, place in enumerate(places) if beside
                 }
-                out.extend(self._source.read_each([texts[place] or "" for place in places], self._limits))
+                out.extend(self.source.read_each([texts[place] or "" for place in places], self._limits))
                 continue
             for place in places:
                 start = len(out.inputs)
@@ -50,9 +50,9 @@ class MessageReader:
             text = payload.decode().removesuffix("\n").removesuffix("\r")
         except UnicodeDecodeError:
             return None
-        is_sound = (text.isascii() or self._source.encoding == "utf-8") and not text.startswith("\ufeff")
-        is_one = self._are_records or not ("\n" in text or "\r" in text)
-        return text if is_sound and is_one and text.strip() and self._source.is_plain_record(text) else None
+        is_sound = (text.isascii() or self.source.encoding == "utf-8") and not text.startswith("\ufeff")
+        is_one = self.are_records or not ("\n" in text or "\r" in text)
+        return text if is_sound and is_one and text.strip() and self.source.is_plain_record(text) else None
 
     def _alone(self, payload: bytes) -> Records:
         out = Records()
@@ -72,7 +72,7 @@ class MessageReader:
             yield from (_only_from(data, records) for records in batches)
         else:
             has_no_room_for_a_title = b"\n" not in data.strip()
-            source = self._source.without_title() if has_no_room_for_a_title else self._source
+            source = self.source.without_title() if has_no_room_for_a_title else self.source
             yield from source.read(data, self._limits)
 
 

@@ -156,3 +156,16 @@ def test_a_folder_with_an_odd_name_a_damaged_file_and_a_last_line_that_gains_its
     eventually(lambda: -3 in numbers_in(tmp_path / "out.jsonl"))
     numbers = sorted(numbers_in(tmp_path / "out.jsonl"))
     assert (numbers, len(numbers) > 3000) == (list(range(-3, len(numbers) - 3)), True)
+
+
+def test_a_row_that_a_stalled_upload_cut_is_named_among_the_failures(feeds, tmp_path):
+    (folder := tmp_path / "drop").mkdir()
+    (folder / "a.csv").write_text("n,note\n1,a\n2,ha")
+    agent = feeds(TABLE, f={"from": "drop", "to": "out.jsonl", "errors": "failed.jsonl"})
+    agent.wait_for(2)
+    with (folder / "a.csv").open("a") as file:
+        file.write("lf\n")
+    agent.wait_for(4)
+    [error] = lines_in(tmp_path / "failed.jsonl")
+    assert (error["index"], "cut short" in error["message"]) == (1, True)
+    assert [event["note"] for event in lines_in(tmp_path / "out.jsonl")] == ["a", "ha", "half"]

@@ -284,3 +284,13 @@ def test_parts_of_a_containers_line_are_never_joined_across_messages(feeds, tmp_
     reply = agent.post("/feeds/f", json=[{"log": line} for line in [*lines, ""]])
     assert [event["message"] for event in lines_in(tmp_path / "out.jsonl")] == ["whole"]
     assert (reply.json()["counts"]["failed"], agent.feed()["set_aside"]) == (1, 1)
+
+
+@pytest.mark.parametrize("field", [None, "log"])
+def test_the_end_of_a_containers_line_fails_if_its_start_was_in_the_last_request(feeds, tmp_path, field):
+    agent = feeds({"source": {"format": "cri"}, "steps": []}, f={"to": "out.jsonl", "field": field})
+    for texts in (["F one", "P start"], ["F end", "F two"]):
+        lines = [f"2025-03-17T08:00:00Z stdout {text}" for text in texts]
+        body = json.dumps([{"log": line} for line in lines]) if field else "\n".join(lines)
+        assert agent.post("/feeds/f", content=body).json()["counts"]["failed"] == 1
+    assert [event["message"] for event in lines_in(tmp_path / "out.jsonl")] == ["one", "two"]

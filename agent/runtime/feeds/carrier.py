@@ -16,7 +16,7 @@ from agent.pipeline.tally import Tally
 from agent.runtime.destination import Destination
 from agent.runtime.feeds.folders import FolderReader
 from agent.runtime.feeds.following import Follower
-from agent.runtime.feeds.reading import Reading, read_messages, read_posted
+from agent.runtime.feeds.reading import DeliveryReader, Reading
 from agent.runtime.inputs import Leftovers
 from agent.runtime.running import Running
 from agent.runtime.workers.messages import WRITING, Carried, Ran
@@ -33,7 +33,7 @@ class Carrier:
     def __init__(
         self, name: str, field: str | None, output: Output, keep: Callable[[Leftovers], None]
     ) -> None:
-        self._name, self._field, self._destination = name, field, Destination(output, keep)
+        self._name, self._reader, self._destination = name, DeliveryReader(field), Destination(output, keep)
         self.tally = Tally()
         self._unfinished: tuple[Task, Generator[Unavailable, None, Carried]] | None = None
         self._files: Follower | FolderReader | None = None
@@ -83,11 +83,11 @@ class Carrier:
         pipeline = task.running.pipeline
         match task.delivery:
             case Posted():
-                return read_posted(task.delivery, task.body, pipeline, self._field)
+                return self._reader.posted(task.delivery, task.body, pipeline)
             case Onward(position):
                 return self._read_on(position, pipeline)
             case Messages():
-                source, batches, _ = read_messages(task.delivery, pipeline, self._field)
+                source, batches, _ = self._reader.messages(task.delivery, pipeline)
                 return Reading(source, numbered(batches, self.tally.counts["received"]))
 
     def _read_on(self, position: bytes, pipeline: Pipeline) -> Reading:

@@ -25,6 +25,10 @@ from agent.runtime.inputs import records_of
 _SETTLED_SECONDS, _SCAN_SECONDS = 2.0, 1.0
 _UNFINISHED = (".tmp", ".part", ".partial", ".filepart", ".crdownload")
 _BATCHES_A_TURN = 8
+_WAS_CUT = (
+    "the file grew after it was read, so this record may have come out cut short, and now comes again. "
+    "Remove its first copy, and upload under a name that ends in .part"
+)
 
 
 class FolderReader:
@@ -84,7 +88,9 @@ class FolderReader:
         status, path = os.fstat(file.fileno()), str(self._folder / name)
         earlier = self.position.marks.get(name, Mark())
         mark = Mark(status.st_size, _digest(file, status.st_size), status.st_ino, status.st_mtime_ns)
-        known = _records_in_common(file, earlier, mark)
+        known, was_cut = _records_in_common(file, earlier, mark)
+        if was_cut:
+            yield Reading(JSON_EVENTS, [_failure(known, _WAS_CUT)], path)
         try:
             source, batches = records_of(self._pipeline, without_gzip(_start_of(file, mark.offset)), path)
             mark.source, self.position.marks[name] = digest_of(source), mark
@@ -120,14 +126,15 @@ def _is_ready(path: Path, status: os.stat_result) -> bool:
     return abs(time.time() - status.st_ctime) >= _SETTLED_SECONDS and path.suffix.lower() not in _UNFINISHED
 
 
-def _records_in_common(file: IO[bytes], earlier: Mark, now: Mark) -> int:
-    """Those that were delivered, if the file has at most grown. A last line that had no end may have grown too."""
+def _records_in_common(file: IO[bytes], earlier: Mark, now: Mark) -> tuple[int, bool]:
+    """Those that were delivered whole, if the file has at most grown; and whether it grew inside the next."""
     if earlier.fingerprint == now.fingerprint:
-        return earlier.records
+        return earlier.records, False
     if not 0 < earlier.offset < now.offset or _digest(file, earlier.offset) != earlier.fingerprint:
-        return 0
+        return 0, False
     file.seek(earlier.offset - 1)
-    return max(0, earlier.records - (b"\n" not in file.read(3).replace(b"\r", b"")[:2]))
+    is_inside_a_line = earlier.records > 0 and b"\n" not in file.read(3).replace(b"\r", b"")[:2]
+    return earlier.records - is_inside_a_line, is_inside_a_line
 
 
 def _start_of(file: IO[bytes], size: int) -> Iterator[bytes]:
@@ -146,6 +153,12 @@ def _digest(file: IO[bytes], size: int) -> str:
 
 def _unreadable(error: object, index: int) -> Records:
     """It stands for the rest of the file, so that one bad file does not hold up the others."""
+    return _failure(
+        index, f"the file cannot be read from here on: {str(error).rstrip('.')}", "the file cannot be read"
+    )
+
+
+def _failure(index: int, message: str, discreet: str | None = None) -> Records:
     out = Records(index)
-    out.fail("", f"the file cannot be read from here on: {str(error).rstrip('.')}", "the file cannot be read")
+    out.fail("", message, discreet)
     return out

@@ -27,34 +27,55 @@ class Reading(NamedTuple):
 NOTHING = Reading(JSON_EVENTS, ())
 
 
-def read_messages(messages: Messages, pipeline: Pipeline, field: str | None) -> Reading:
-    if field:
-        return _read_lines(iter([lines_among(messages, field, pipeline.environment.limits)]), pipeline)
-    source = _source_for(messages, pipeline)
-    return Reading(source, [_records(messages, source, pipeline)])
+class DeliveryReader:
+    def __init__(self, field: str | None) -> None:
+        self._field = field
+        self._reader: MessageReader | None = None
 
+    def messages(self, messages: Messages, pipeline: Pipeline) -> Reading:
+        if self._field:
+            return self._lines(
+                iter([lines_among(messages, self._field, pipeline.environment.limits)]), pipeline
+            )
+        source = _source_for(messages, pipeline)
+        return Reading(source, [self._records(messages, source, pipeline)])
 
-def read_posted(posted: Posted, body: bytes, pipeline: Pipeline, field: str | None) -> Reading:
-    limits = pipeline.environment.limits
-    if posted.is_otlp:
-        envelopes = read_events(otlp.log_records(expand(body, limits), posted.content_type, limits), limits)
-        if not field and all(variant.source.typed for variant in pipeline.variants):
-            return Reading(JSON_EVENTS, envelopes)
-        return _read_lines((lines_in(each, otlp.LINE_FIELD) for each in envelopes), pipeline)
-    file = form_part(parts_in(body, posted.content_type), "file")
-    if field:
-        envelopes = JSON_EVENTS.read(expand(file.data, limits), limits)
-        return _read_lines((lines_in(each, field) for each in envelopes if each.inputs), pipeline)
-    given = JSON_EVENTS if are_events(posted.content_type, pipeline) else None
-    return Reading(*pipeline.read(file.data, given, file.file_name), file.file_name)
+    def posted(self, posted: Posted, body: bytes, pipeline: Pipeline) -> Reading:
+        limits, field = pipeline.environment.limits, self._field
+        if posted.is_otlp:
+            envelopes = read_events(
+                otlp.log_records(expand(body, limits), posted.content_type, limits), limits
+            )
+            if not field and all(variant.source.typed for variant in pipeline.variants):
+                return Reading(JSON_EVENTS, envelopes)
+            return self._lines((lines_in(each, otlp.LINE_FIELD) for each in envelopes), pipeline)
+        file = form_part(parts_in(body, posted.content_type), "file")
+        if field:
+            envelopes = JSON_EVENTS.read(expand(file.data, limits), limits)
+            return self._lines((lines_in(each, field) for each in envelopes if each.inputs), pipeline)
+        given = JSON_EVENTS if are_events(posted.content_type, pipeline) else None
+        source, batches = pipeline.read(file.data, given, file.file_name)
+        if source.cuts_records_up:  # its first line may be the end of one in the last request
+            return Reading(source, [self._records(Messages([file.data]), source, pipeline)], file.file_name)
+        return Reading(source, batches, file.file_name)
 
+    def _lines(self, batches: Iterator[Messages], pipeline: Pipeline) -> Reading:
+        """The shipper has decoded them, so they are UTF-8 whatever their file was."""
+        first = next(batches, Messages())
+        source = _source_for(first, pipeline)
+        source = source if source.encoding == "utf-8" else source.model_copy(update={"encoding": "utf-8"})
+        return Reading(
+            source, numbered(self._records(each, source, pipeline) for each in chain([first], batches))
+        )
 
-def _read_lines(batches: Iterator[Messages], pipeline: Pipeline) -> Reading:
-    """The shipper has decoded them, so they are UTF-8 whatever their file was."""
-    first = next(batches, Messages())
-    source = _source_for(first, pipeline)
-    source = source if source.encoding == "utf-8" else source.model_copy(update={"encoding": "utf-8"})
-    return Reading(source, numbered(_records(each, source, pipeline) for each in chain([first], batches)))
+    def _records(self, messages: Messages, source: Format, pipeline: Pipeline) -> Records:
+        if not messages.payloads:
+            return Records()
+        if not (
+            self._reader and (self._reader.source, self._reader.are_records) == (source, messages.are_records)
+        ):
+            self._reader = MessageReader(source, pipeline.environment.limits, messages.are_records)
+        return self._reader.read(messages.payloads, messages.faults, messages.beside)
 
 
 def _source_for(messages: Messages, pipeline: Pipeline) -> Format:
@@ -62,8 +83,3 @@ def _source_for(messages: Messages, pipeline: Pipeline) -> Format:
     if not pipeline.variants:
         return _LINES if messages.are_records else JSON_EVENTS
     return pipeline.source_for(b"\n".join(messages.payloads[:_SAMPLED]))
-
-
-def _records(messages: Messages, source: Format, pipeline: Pipeline) -> Records:
-    reader = MessageReader(source, pipeline.environment.limits, messages.are_records)
-    return reader.read(messages.payloads, messages.faults, messages.beside)

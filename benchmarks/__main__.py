@@ -6,14 +6,14 @@ from pathlib import Path
 
 import click
 
-from benchmarks import enriching, expressions, footprint, loading, messages, scrutinizing
+from benchmarks import enriching, expressions, footprint, loading, messages, scrutinizing, suggested
 
 
 @click.command()
 @click.argument(
     "parts",
     nargs=-1,
-    type=click.Choice(["enrich", "scrutinize", "messages", "expressions", "footprint", "cluster", "load"]),
+    type=click.Choice(["suggested", "enrich", "scrutinize", "messages", "expressions", "footprint", "cluster", "load"]),
 )
 @click.option("--rounds", type=click.IntRange(1, 20), default=5, show_default=True)
 @click.option("--node-red", type=Path, help="A folder that has, or is to get, Node-RED 4 from npm.")
@@ -21,6 +21,7 @@ from benchmarks import enriching, expressions, footprint, loading, messages, scr
 def main(parts: tuple[str, ...], rounds: int, node_red: Path | None, samples: Path | None) -> None:
     """Measure the agent beside its peers, on loopback. Needs the `test` extra, Node.js, PostgreSQL and 6 GB of disk."""
     runs: dict[str, Callable[[Path], None]] = {
+        "suggested": lambda folder: suggested.run(folder, rounds),
         "enrich": lambda folder: enriching.run(
             folder, rounds, node_red.resolve() if node_red else folder / "npm"
         ),

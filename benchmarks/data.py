@@ -1,5 +1,6 @@
 """Seeded data."""
 
+from typing import Literal
 import csv
 import io
 import json
@@ -75,17 +76,35 @@ def free_text_log(count: int, header: str) -> bytes:
     return "".join(lines).encode()
 
 
-def table(size: int, copies: int = 1) -> bytes:
-    """A CSV file of about `size` bytes, with 20 mixed columns, `copies` times over."""
+def access_log_in_json(size: int) -> bytes:
+    """About `size` bytes of what a shipper sends. Every third request has a query."""
+    lines, written = [], 0
+    for number, line in enumerate(access_log(size // 200).decode().splitlines()):
+        query = f"?page={number % 40}&sort={_WORDS[number % 10]}" if number % 3 == 0 else ""
+        event = {"server": f"web-{number % 12}", "message": line.replace(" HTTP/", f"{query} HTTP/")}
+        lines.append(json.dumps(event, separators=(",", ":")) + "\n")
+        if (written := written + len(lines[-1])) >= size:
+            break
+    return "".join(lines).encode()
+
+
+def table(size: int, copies: int = 1, style: Literal["plain", "usual", "quoted"] = "usual") -> bytes:
+    """A CSV file of about `size` bytes, with 20 mixed columns, `copies` times over.
+
+    A plain one has no quotes, and ISO dates. A usual one has day-first dates, and quotes where a cell needs them.
+    A quoted one has them around every cell, and its times are day-first too.
+    """
     chance = random.Random(3)
+    moment_format = "%d/%m/%Y %H:%M:%S" if style == "quoted" else "%Y-%m-%dT%H:%M:%S"
+    day_format, joins = ("%Y-%m-%d", [" "]) if style == "plain" else ("%d/%m/%Y", [" ", " ", " ", ", "])
 
     def moment() -> datetime:
         return _START + timedelta(seconds=chance.randrange(10**8))
 
     columns: dict[str, Callable[[], object]] = {
         "id": lambda: chance.randrange(10**9),
-        "created": lambda: moment().isoformat(),
-        "due": lambda: f"{moment():%d/%m/%Y}",
+        "created": lambda: f"{moment():{moment_format}}",
+        "due": lambda: f"{moment():{day_format}}",
         "opens": lambda: f"{moment():%H:%M:%S}",
         "quantity": lambda: chance.randrange(100),
         "views": lambda: chance.randrange(10**5),
@@ -102,10 +121,10 @@ def table(size: int, copies: int = 1) -> bytes:
         "ip": lambda: f"10.{chance.randrange(255)}.{chance.randrange(255)}.{chance.randrange(255)}",
         "sku": lambda: f"SKU-{chance.randrange(10**4)}",
         "score": lambda: chance.choice(["", chance.randrange(10)]),
-        "note": lambda: chance.choice([" ", " ", " ", ", "]).join(chance.choices(_WORDS, k=3)),
+        "note": lambda: chance.choice(joins).join(chance.choices(_WORDS, k=3)),
     }
     out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
+    writer = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_ALL if style == "quoted" else csv.QUOTE_MINIMAL)
     writer.writerow(f"{name}{copy or ''}" for copy in range(copies) for name in columns)
     while out.tell() < size:
         writer.writerow(make() for _ in range(copies) for make in columns.values())

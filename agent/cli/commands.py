@@ -1,5 +1,7 @@
 """The commands and their options. Each imports its work only when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -249,6 +251,8 @@ def check() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # neither modules nor events leave garbage, and they come in thousands
+    atexit.register(gc.freeze)  # or Python looks through them all once more
     try:
         sys.exit(agent.main(prog_name="agent", standalone_mode=False))
     except click.ClickException as error:

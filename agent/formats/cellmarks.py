@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from agent.formats.sample import Sample
+from agent.values.lazy import compile_lazily
 from agent.values.levels import LEVEL_WORD
 from agent.values.syntax import TIME, is_measured, is_typed
 
@@ -14,7 +15,7 @@ _SCRAP = 0.3
 
 _TOKEN = re.compile(r"[\w.+/@$%&*-]+")
 _DEBRIS = re.compile(r"""\t|^["']|["']$|\\$|\\"|^[|:~^#]|[|~^]$""")
-_SIGNS_OF_SEVERAL = re.compile(
+_SIGNS_OF_SEVERAL = compile_lazily(
     r"[;|\x01\x1f]|,(?! )|([#~^]).+\1|[^\W\d]:\w[^:]*:\w[^:]*:\S"  # another delimiter
     r"|\S {2,}\S.* {2,}\S"  # aligned columns
     r"|^(?:[^\s\d]*+\d\S*+ ){3}(?:\S++ ){3}"  # a log's positional values

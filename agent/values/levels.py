@@ -1,7 +1,8 @@
 """Words that programs use for the severity of a log line."""
 
-import re
 from collections.abc import Sequence
+
+from agent.values.lazy import compile_lazily
 
 LEVEL = (
     r"(?i:trace|debug[1-5]?|info(?:rmation(?:al)?)?|notice|warn(?:ing)?|error|severe|fatal|crit(?:ical)?"
@@ -11,7 +12,9 @@ LEVEL = (
     r"|FAIL|fail(?=:)"
 )
 # Beside a slash it is part of a path, unless it is in capitals.
-LEVEL_WORD = re.compile(rf"(?<!\w)(?:(?=[A-Z]{{3}})(?:{LEVEL})(?!\w)|(?<!/)(?:{LEVEL})(?![\w/]|\.[A-Za-z]))")
+LEVEL_WORD = compile_lazily(
+    rf"(?<!\w)(?:(?=[A-Z]{{3}})(?:{LEVEL})(?!\w)|(?<!/)(?:{LEVEL})(?![\w/]|\.[A-Za-z]))"
+)
 _MOST_LEVELS, _KNOWN_SHARE = 12, 0.25
 
 

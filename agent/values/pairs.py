@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from agent.values.lazy import compile_lazily
 from agent.values.levels import LEVEL
 from agent.values.syntax import MEASURE
 from agent.values.words import words_of
@@ -16,7 +17,9 @@ _FIRST = re.compile(rf"(?<![^\s,;|\[(])({_KEY})=")
 _QUOTED_VALUE = re.compile(_QUOTED, re.DOTALL)
 _SEPARATOR = re.compile(rf"(?:([,;|&]) ?|\s){_KEY}=")
 _REMARK = re.compile(r"(?<=\w) \([^()=\s]++ [^()]*+\)")  # as in `status=sent (250 OK id=7)`
-_NEXT_KEY = {"": re.compile(rf"\s({_KEY})=")} | {mark: re.compile(rf"[{mark}] ?({_KEY})=") for mark in ",;|&"}
+_NEXT_KEY = {"": re.compile(rf"\s({_KEY})=")} | {
+    mark: compile_lazily(rf"[{mark}] ?({_KEY})=") for mark in ",;|&"
+}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "'": "'", "\\": "\\"}
 _ESCAPE = re.compile(
     r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\u(?!d[89a-f])[0-9a-f]{4}|\\.", re.IGNORECASE

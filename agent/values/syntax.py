@@ -6,6 +6,7 @@ Whatever looks for such a value, or converts one, is built from these pieces.
 import re
 from functools import lru_cache
 
+from agent.values.lazy import compile_lazily
 from agent.values.times.zones import ZONE
 
 # Numbers
@@ -97,7 +98,7 @@ _MAILBOX = r"[\w.+-]++@[\w-]++\."
 _LONGEST_FIGURE = 80
 _HINT_OF_A_TIME = re.compile(r"\d[-/.:_ ,年月時时시h]+\w|[^\W\d][-/., ']*\d|\d\s?[^\W\d]{2}|\d{6}")
 _DIGIT = re.compile(r"\d")
-_TYPED = re.compile(rf"{NUMBER}|{TIME}|{DATE}|{CLOCK}{_ANY_ZONE}|{IPV4}")
+_TYPED = compile_lazily(rf"{NUMBER}|{TIME}|{DATE}|{CLOCK}{_ANY_ZONE}|{IPV4}")
 # With a unit or a flag.
 _MEASURED = re.compile(rf"{SIGN}?\d[\d.,]*+(?: ?(?:{MEASURE})| [a-z]{{1,2}}| ?\*{{1,3}})")
 _DIGITS_AND_SIGNS = re.compile(r"[-+(]?\d[\d.,:/' \xa0-]*+\)?")

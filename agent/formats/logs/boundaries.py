@@ -10,6 +10,7 @@ from agent.formats.logs.groups import Group
 from agent.formats.logs.layout import Layout, find_anchor
 from agent.formats.logs.linesreader import Joins
 from agent.formats.sample import Sample
+from agent.values.lazy import compile_lazily
 from agent.values.levels import LEVEL_WORD
 from agent.values.linepattern import LinePattern, compile_pattern, without_colours
 from agent.values.messages.continuation import TRACE, goes_on_from, is_plain_text
@@ -18,7 +19,7 @@ from agent.values.syntax import TIME
 _LEVEL, _TIME = "%{:level}:", "%{:time}"
 _LABEL = re.compile(r"(?:# ?| {1,4})?[A-Za-z][A-Za-z@_ -]{0,30}[:=]|[A-Z][a-z]+\[(?=\d+\]:?$)")
 _OPENS_WITH_A_LEVEL = re.compile(rf"{LEVEL_WORD.pattern}:")
-_ONLY_A_TIME = re.compile(rf"(?=.*\d:\d\d:)(?:{TIME})")
+_ONLY_A_TIME = compile_lazily(rf"(?=.*\d:\d\d:)(?:{TIME})")
 _JOINS_ASKED = {"text": "Part of the record above", "continuations": "Records of their own"}
 _TROUBLE = re.compile(r"(?i)\b(?:warn|err|fatal|severe|crit|exception|fail)")
 

@@ -12,6 +12,7 @@ from agent.formats.logs.layout import Layout, approach, find_anchor, find_layout
 from agent.formats.logs.positional import FEWEST_CELLS, outline_of, positional_layout
 from agent.formats.logs.walk import MOST, REACH
 from agent.sdk import LogLayout, Recognizer
+from agent.values.lazy import compile_lazily
 from agent.values.levels import LEVEL_WORD
 from agent.values.linepattern import without_colours
 from agent.values.messages.tokens import scan
@@ -26,7 +27,7 @@ _TOKENS_BEFORE, _LEVEL_WITHIN = 14, 60
 _LINES_SEEN = 24
 _OF_THEIR_SENDER = 0.5  # the share of a program's messages that must have a layout, for it to be no accident
 _OF_ALL = 0.1  # the same, for a header with a time in it
-_TIME_AND_LEVEL = re.compile(rf"(?>{TIME})\W{{1,4}}?(?:\[|(?=[A-Z]{{3}})){LEVEL_WORD.pattern}")
+_TIME_AND_LEVEL = compile_lazily(rf"(?>{TIME})\W{{1,4}}?(?:\[|(?=[A-Z]{{3}})){LEVEL_WORD.pattern}")
 _NEXT_WORD = re.compile(r" \w")
 _DAY = re.compile(r"[^\d\W]*\W?\d+\W?")
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from agent.formats.logs.layout import Layout
 from agent.formats.logs.walk import ANCHORS, Part
+from agent.values.lazy import compile_lazily
 from agent.values.levels import is_level
 from agent.values.linepattern import KINDS
 from agent.values.messages.tokens import BRACKETS, LONGEST_LINE, SHAPES, enclosed
@@ -16,7 +17,7 @@ _WORDS = 0.34  # the share of the cells that may be plain words, keys or labels
 _SEPARATORS = ",;|"
 
 _ENCLOSED = "|".join(f"{re.escape(left)}{enclosed(left)}{re.escape(BRACKETS[left])}" for left in '"[{')
-_BETWEEN_BLANKS = re.compile(rf"(?:(?:[\w.-]++=)?(?:{_ENCLOSED})|{SHAPES['time']})(?!\S)|\S++")
+_BETWEEN_BLANKS = compile_lazily(rf"(?:(?:[\w.-]++=)?(?:{_ENCLOSED})|{SHAPES['time']})(?!\S)|\S++")
 _SEPARATED = {
     mark: re.compile(rf'(?:^|[{mark}])("(?>(?:[^"]++|"")*)"(?=[{mark}]|$)|[^{mark}]*+)')
     for mark in _SEPARATORS

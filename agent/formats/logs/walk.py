@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from agent.values.lazy import compile_lazily
 from agent.values.levels import LEVEL_WORD, are_levels
 from agent.values.linepattern import KINDS, MAX_OPTIONAL
 from agent.values.messages.tokens import BRACKETS, SHAPES, enclosed
@@ -13,7 +14,7 @@ from agent.values.syntax import TIME
 REACH = 200  # how far into a line an anchor is looked for
 _DATE_AHEAD = r"(?=\d{4}[-/]\d\d[-/])"
 ANCHORS = {
-    "time": re.compile(rf"(?:(?<![\w.])|(?<=^[DIWEF])|(?<=[a-z]){_DATE_AHEAD})(?:{TIME})"),
+    "time": compile_lazily(rf"(?:(?<![\w.])|(?<=^[DIWEF])|(?<=[a-z]){_DATE_AHEAD})(?:{TIME})"),
     "level": LEVEL_WORD,
 }
 MAX_PARTS = 60
@@ -24,19 +25,19 @@ _AGREEMENT = 0.95  # the share that must have any other part
 _SOME_WITH_KEYS = 0.15  # enough for an optional bracket that names its own fields
 _CLEAR_OF_ANCHOR = 0.98
 _WORDY, _SAME_DISTANCE = 0.3, 0.8
-_NAME, _NUMBER, _VALUE, _WORD = (re.compile(KINDS[kind]) for kind in ("name", "number", "value", "word"))
-_TIME, _JSON = (re.compile(SHAPES[kind]) for kind in ("time", "json"))
-_ZONELESS = re.compile(KINDS["zoneless"])
+_NAME, _NUMBER, _VALUE, _WORD = (compile_lazily(KINDS[kind]) for kind in ("name", "number", "value", "word"))
+_TIME, _JSON = (compile_lazily(SHAPES[kind]) for kind in ("time", "json"))
+_ZONELESS = compile_lazily(KINDS["zoneless"])
 _NUMBER_AFTER = re.compile(r" ([-+]?\d[\d.:]*+)(?!\S)")
 _OFFSET = re.compile(r"[-+](?:0\d|1[0-4])(?::?(?:00|30|45))?")
 _MOST_OFFSETS = 2
 _DASH = re.compile(r"-(?![\d.])")
-_LABELS_A_TIME = re.compile(rf": +(?:{TIME})")
+_LABELS_A_TIME = compile_lazily(rf": +(?:{TIME})")
 _ENCLOSED = {
     left: re.compile(f"{re.escape(left)}({enclosed(left)}){re.escape(right)}")
     for left, right in BRACKETS.items()
 }
-_LETTER_AND_TIME = re.compile(rf"([DIWEF])(?=\d{{4}} )(?:{TIME})")
+_LETTER_AND_TIME = compile_lazily(rf"([DIWEF])(?=\d{{4}} )(?:{TIME})")
 _PREFIX = re.compile(f"[A-Za-z]++{_DATE_AHEAD}")
 _KEYED = re.compile(r"([a-z]+)([ =]|: ?)([^\s,]+?)(?:(, ?|[: ])(?=[a-z]+[ =:])|$)")
 _GAP_END = " \t|:,;-[(</.="

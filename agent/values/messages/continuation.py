@@ -2,6 +2,7 @@
 
 import re
 
+from agent.values.lazy import compile_lazily
 from agent.values.levels import LEVEL_WORD
 from agent.values.syntax import IPV4, TIME
 
@@ -19,13 +20,13 @@ _OF_A_STACK = (
 )
 _INDENTED_OR_CLOSING = r"\s|$|\"?[\]})]"
 TRACE = re.compile(f"{_INDENTED_OR_CLOSING}|{_OF_A_STACK}")
-RECORD = re.compile(
+RECORD = compile_lazily(
     rf"(?:\S++ ++){{0,3}}\[?{_DATED}|[DIWEF]\d{{4}} \d\d:|\[?\d\d:\d\d:\d\d|\[ *\d+\.\d{{3,}}\]|1\d{{9}}(?:\d{{3}})?\b"
     rf'|{IPV4} |\{{ ?".*\}},?\s*$|<\d{{1,3}}>|CEF: ?\d|\w+=\S* \w+='
     rf"|(?:\[|(?=[A-Z]{{3}})){LEVEL_WORD.pattern}[\] :|]"
 )
 """How the records of any program open."""
-DATED_RECORD = re.compile(rf"(?:[A-Za-z]{{2,7}} +)?\[?{_DATED}")
+DATED_RECORD = compile_lazily(rf"(?:[A-Za-z]{{2,7}} +)?\[?{_DATED}")
 
 _SURELY_A_TRACE = re.compile(f"{_INDENTED_OR_CLOSING}|{_ONLY_OF_A_STACK}")
 _STACK = re.compile(rf'\s*+(?:{_OF_A_STACK}|File "|\[0x)')
@@ -33,7 +34,7 @@ _SQL = re.compile(r"\b(?:SELECT|INSERT INTO|UPDATE|DELETE FROM)\s")
 _EXCEPTION = re.compile(r"[\w.]++(?:: |$)")  # any name, where a Python traceback ends
 _OPEN_END = tuple(":,([{\\=+|>")
 _OPENS_NO_SENTENCE = re.compile(r"[^\w\s]|[A-Za-z]++: ")
-_HAS_A_TIME = re.compile(rf".{{0,60}}?(?<![\w.])(?=.{{0,30}}\d:\d\d:\d\d){_DATED}")
+_HAS_A_TIME = compile_lazily(rf".{{0,60}}?(?<![\w.])(?=.{{0,30}}\d:\d\d:\d\d){_DATED}")
 _MESSAGE_LINES = 12
 
 

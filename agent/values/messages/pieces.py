@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from agent.values.lazy import compile_lazily
 from agent.values.messages.tokens import SHAPES, UNCUTTABLE, Token, scan
 from agent.values.pairs import SENTENCE_KEYS
 from agent.values.words import words_of
@@ -38,7 +39,7 @@ _LABEL = re.compile(r"[^\W\d]++|[A-Z][a-z]++@[A-Z][a-z]++")
 _HUMP = re.compile("[a-z][A-Z][a-z]")
 _OPENS_WITH_A_KEY = re.compile(r"\w+=")
 _SEPARATORS, _TRAILING = frozenset(",;|&"), frozenset(".:,;")
-_ONE_VALUE = re.compile(
+_ONE_VALUE = compile_lazily(
     "|".join(f"(?P<{kind}>{SHAPES[kind]})" for kind in SHAPES if kind in (*UNCUTTABLE, "figure", "digits"))
 )
 _SHORTEST_LEAD = 3  # tokens before a colon, for what follows it to be a reason and not the message itself

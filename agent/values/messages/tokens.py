@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from agent.values.lazy import compile_lazily
 from agent.values.syntax import IPV4, ISO_DATE, moment
 from agent.values.times.zones import ZONE
 
@@ -93,7 +94,7 @@ UNCUTTABLE = (
 )
 """The kinds of which a part is a false value. A name or a figure may be several, as `app/web` and `12:0317` are."""
 
-_TOKEN = re.compile(
+_TOKEN = compile_lazily(
     r"\s*+(?:(?P<plain>(?!^)[a-z]++(?= |$))|"
     + "|".join(f"(?P<{kind}>{shape})" for kind, shape in SHAPES.items())
     + ")"

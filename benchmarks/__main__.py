@@ -1,19 +1,22 @@
 """python -m benchmarks [PART]..."""
 
+import compileall
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 import click
 
-from benchmarks import enriching, expressions, footprint, loading, messages, scrutinizing, suggested
+from benchmarks import enriching, expressions, footprint, loading, messages, scrutinizing, servers, suggested
 
 
 @click.command()
 @click.argument(
     "parts",
     nargs=-1,
-    type=click.Choice(["suggested", "enrich", "scrutinize", "messages", "expressions", "footprint", "cluster", "load"]),
+    type=click.Choice(
+        ["suggested", "enrich", "scrutinize", "messages", "expressions", "footprint", "cluster", "load"]
+    ),
 )
 @click.option("--rounds", type=click.IntRange(1, 20), default=5, show_default=True)
 @click.option("--node-red", type=Path, help="A folder that has, or is to get, Node-RED 4 from npm.")
@@ -32,6 +35,7 @@ def main(parts: tuple[str, ...], rounds: int, node_red: Path | None, samples: Pa
         "cluster": lambda folder: footprint.cluster(folder, rounds),
         "load": lambda folder: loading.run(folder, rounds),
     }
+    compileall.compile_dir(servers.ROOT / "agent", quiet=1)  # as installing does
     for part in parts or runs:
         print(f"\n## {part}\n")
         with tempfile.TemporaryDirectory() as folder:

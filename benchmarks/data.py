@@ -1,12 +1,12 @@
 """Seeded data."""
 
-from typing import Literal
 import csv
 import io
 import json
 import random
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from typing import Literal
 
 POSITION = {"tokenizer enricher": {"tokenizers": {"longlat": "agent.tokenizers.LatitudeLongitudeDecoder"}}}
 PIPELINES = {
@@ -124,7 +124,9 @@ def table(size: int, copies: int = 1, style: Literal["plain", "usual", "quoted"]
         "note": lambda: chance.choice(joins).join(chance.choices(_WORDS, k=3)),
     }
     out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_ALL if style == "quoted" else csv.QUOTE_MINIMAL)
+    writer = csv.writer(
+        out, lineterminator="\n", quoting=csv.QUOTE_ALL if style == "quoted" else csv.QUOTE_MINIMAL
+    )
     writer.writerow(f"{name}{copy or ''}" for copy in range(copies) for name in columns)
     while out.tell() < size:
         writer.writerow(make() for _ in range(copies) for make in columns.values())

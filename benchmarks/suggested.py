@@ -40,8 +40,8 @@ def _table_query(moment: str, day: str) -> str:
 
 _ACCESS_QUERY = r"""
     WITH lines AS (
-        SELECT *, regexp_extract(
-            message, '^(\S+) (\S+) (\S+) \[(\S+) ([-+]\d\d)(\d\d)\] "(\S+) (\S+) (\S+)" (\d+) (\S+) "([^"]*)" "([^"]*)"$',
+        SELECT *, regexp_extract(message,
+            '^(\S+) (\S+) (\S+) \[(\S+) ([-+]\d\d)(\d\d)\] "(\S+) (\S+) (\S+)" (\d+) (\S+) "([^"]*)" "([^"]*)"$',
             ['client', 'ident', 'user', 'at', 'hours', 'minutes', 'method', 'path', 'protocol', 'status', 'bytes',
              'referer', 'agent']) AS line
         FROM read_json('input', format = 'newline_delimited', columns = {server: 'VARCHAR', message: 'VARCHAR'})
@@ -56,7 +56,8 @@ _ACCESS_QUERY = r"""
         line.method, line.path, line.protocol, line.status::INTEGER AS status, nullif(line.bytes, '-')::BIGINT AS bytes,
         nullif(line.referer, '-') AS referer, nullif(line.agent, '-') AS user_agent, asked.path AS path_path,
         CASE WHEN asked.query != '' THEN map_from_entries(list_transform(string_split(asked.query, '&'),
-            lambda pair: (url_decode(split_part(pair, '=', 1)), url_decode(split_part(pair, '=', 2))))) END AS path_query,
+            lambda pair: (url_decode(split_part(pair, '=', 1)), url_decode(split_part(pair, '=', 2))))) END
+            AS path_query,
         came_from.scheme AS referer_scheme, came_from.host AS referer_host, came_from.path AS referer_path
     FROM urls
 """
@@ -79,7 +80,9 @@ _WORKLOADS = [
         lambda: data.table(_SIZE, style="quoted"),
         _table_query("%d/%m/%Y %H:%M:%S", "%d/%m/%Y"),
     ),
-    _Workload("Access lines inside JSON, URLs unpacked", lambda: data.access_log_in_json(_SIZE), _ACCESS_QUERY),
+    _Workload(
+        "Access lines inside JSON, URLs unpacked", lambda: data.access_log_in_json(_SIZE), _ACCESS_QUERY
+    ),
 ]
 
 

@@ -1,6 +1,5 @@
 """`agent enrich`."""
 
-import gc
 import logging
 import signal
 import sys
@@ -26,6 +25,7 @@ from agent.runtime.destination import Destination, ErrorsTarget
 from agent.runtime.feeds.feed import check_ends
 from agent.runtime.inputs import outcomes_of
 from agent.runtime.loop import Patience, flow
+from agent.runtime.memory import tune_for_batches
 from agent.runtime.running import Running
 from agent.settings import Setup
 
@@ -126,7 +126,7 @@ def _here(running: Running, names: list[str], request: Request, out: IO[bytes], 
     )
     stack.enter_context(closing(output)).prepare(running.pipeline.schema)
     account = _account(request, running.pipeline, stack)
-    gc.set_threshold(50_000)  # events hold no cycles, and a batch makes thousands of them
+    tune_for_batches()
     if request.is_endless:
         from agent.cli.live import LiveRun, name_of_run
 

@@ -11,6 +11,7 @@ from agent.errors import AgentError
 from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.schema.census import Census
+from agent.values.columns import Events
 from agent.values.jsontext import Event
 
 PATIENCE_SECONDS = 10
@@ -113,7 +114,7 @@ class Output(ABC):
         """Connect if need be, and get ready for such events. Raises `Unavailable`."""
 
     @abstractmethod
-    def write(self, events: list[Event]) -> Refused:
+    def write(self, events: Events) -> Refused:
         """All others are durable on return, unless this is a file that appears only whole. Raises `Unavailable`."""
 
     def finish(self) -> None:  # noqa: B027

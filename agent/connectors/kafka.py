@@ -23,6 +23,7 @@ from agent.errors import AgentError, Misfit
 from agent.schema import Field, Schema
 from agent.schema.cells import Refused
 from agent.values import jsontext
+from agent.values.columns import Events, as_dicts
 from agent.values.jsontext import Event
 
 _OPTIONS = {
@@ -217,8 +218,8 @@ class KafkaOutput(Output):
         if not self._connection.is_sound:
             self._connection.partitions(self._producer)
 
-    def write(self, events: list[Event]) -> Refused:
-        errors = self._send(events)
+    def write(self, events: Events) -> Refused:
+        errors = self._send(as_dicts(events))
         if len(errors) > 1:  # a broker refuses a whole request for one of its messages
             errors = {place: error for place in errors for error in self._send([events[place]]).values()}
         return {

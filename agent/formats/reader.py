@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from agent.errors import SourceError
 from agent.formats.text import Decoder, readable
 from agent.limits import Limits
+from agent.values.columns import Events, as_dicts, extended, kept
 from agent.values.jsontext import Event
 
 if TYPE_CHECKING:
@@ -28,7 +29,8 @@ class Records:
     """The index of the first of them in the whole input."""
     inputs: list[Any] = field(default_factory=list)
     """Every record as it came."""
-    events: list[Event] = field(default_factory=list)
+    held: Events = field(default_factory=list)
+    """The events, as dicts or by field."""
     faults: dict[int, str] = field(default_factory=dict)
     """Why a record could not be read, by its place in `inputs`."""
     discreet: dict[int, str] = field(default_factory=dict)
@@ -46,9 +48,21 @@ class Records:
     source: "Format | None" = None
     """These two are given only where the records of one run come from several files."""
 
+    @property
+    def events(self) -> list[Event]:
+        self.held = as_dicts(self.held)
+        return self.held
+
     def add(self, given: Any, event: Event) -> None:
         self.inputs.append(given)
-        self.events.append(event)
+        if isinstance(self.held, list):
+            self.held.append(event)
+        else:
+            self.held = extended(self.held, [event])
+
+    def add_all(self, given: list[Any], events: Events) -> None:
+        self.inputs += given
+        self.held = extended(self.held, events)
 
     def fail(self, given: Any, message: str, discreet: str | None = None) -> None:
         if discreet:
@@ -58,8 +72,7 @@ class Records:
 
     def fail_after_all(self, faults: dict[int, str]) -> None:
         """Of records that had been read, by their places."""
-        events = zip(self.places(), self.events, strict=True)
-        self.events = [event for place, event in events if place not in faults]
+        self.held = kept(self.held, [place not in faults for place in self.places()])
         self.faults |= faults
 
     def put_aside(self, line: int, text: str, why: str) -> None:
@@ -74,8 +87,7 @@ class Records:
 
         if self.headers or other.headers:
             self.headers |= {len(self.inputs): other.header_of(start) or ""} | moved(other.headers)
-        self.inputs += other.inputs[start:]
-        self.events += other.events[start - sum(place < start for place in other.faults) :]
+        self.add_all(other.inputs[start:], other.held[start - sum(place < start for place in other.faults) :])
         self.faults |= moved(other.faults)
         self.discreet |= moved(other.discreet)
         self.undecoded |= moved(other.undecoded)
@@ -187,13 +199,14 @@ class TextReader(Reader):
         for header in out.headers.values():
             if fault := self.decoder.fault(header):
                 raise SourceError(f"The header cannot be read: {fault}.")
-        events: dict[int, Any] = dict(zip(out.places(), out.events, strict=True))
-        for place, given in enumerate(out.inputs):
-            if fault := self.decoder.fault(given):
-                out.faults[place], out.inputs[place] = fault, readable(given)
-                out.undecoded[place] = self.decoder.original(given)
-                events.pop(place, None)
-        out.events = list(events.values())
+        if self.decoder.may_be_garbled(out.inputs):
+            faults = {
+                place: fault for place, given in enumerate(out.inputs) if (fault := self.decoder.fault(given))
+            }
+            out.fail_after_all(faults)
+            for place in faults:
+                out.undecoded[place] = self.decoder.original(out.inputs[place])
+                out.inputs[place] = readable(out.inputs[place])
         for entry in out.set_aside:
             entry["text"] = readable(entry["text"])
 

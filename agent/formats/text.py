@@ -104,6 +104,10 @@ class Decoder:
             text, self._started = text.removeprefix("\ufeff"), True
         return text + "\udcff" if final and self._state[0] else text
 
+    def may_be_garbled(self, texts: list[str]) -> bool:
+        """Whether any could have a `fault`."""
+        return not self.encoding.startswith("utf") or _UNDECODED.search("".join(texts)) is not None
+
     def fault(self, text: str) -> str | None:
         """Why this text cannot be trusted, if it cannot."""
         if text.isascii():

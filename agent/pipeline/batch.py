@@ -2,15 +2,22 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
 
 from agent.errors import Misfit
 from agent.limits import Limits
 from agent.schema.paths import Field, refuse_overwriting
+from agent.sdk import Entries
+from agent.values.columns import Columns, Events, as_dicts, kept
 from agent.values.jsontext import Event
 
 _USUAL_LIMITS = Limits()
+_FEWEST_TOGETHER = 8  # events; fewer are quicker one by one
+
+ConvertAll = Callable[[list[str]], list[Any] | None]
+DecodeAll = Callable[[list[str]], Entries | None]
 
 
 class Failure(NamedTuple):
@@ -98,13 +105,13 @@ class Input:
 class Batch:
     """Steps that work on one field use `column`, `convert` and `unpack`, and never see how the events are held.
 
-    So a batch is free to hold columns, and to build its `events` only for a step that asks for them.
+    A batch that came by field stays so until a step asks for its `events`.
     """
 
     def __init__(
-        self, events: list[Event], origins: list[int], ledger: Ledger | None = None, last: bool = True
+        self, events: Events, origins: list[int], ledger: Ledger | None = None, last: bool = True
     ) -> None:
-        self._events = events
+        self.held = events
         self.origins = origins
         """For each event, the index of the record that it came from."""
         self.ledger = ledger or Ledger()
@@ -126,10 +133,11 @@ class Batch:
 
     @property
     def events(self) -> list[Event]:
-        return self._events
+        self.held = as_dicts(self.held)
+        return self.held
 
-    def replace(self, events: list[Event], origins: list[int]) -> None:
-        self._events, self.origins = events, origins
+    def replace(self, events: Events, origins: list[int]) -> None:
+        self.held, self.origins = events, origins
 
     def record_of(self, origin: int) -> int:
         """Its index in the input, which in a part is not the origin itself."""
@@ -139,7 +147,7 @@ class Batch:
         self.held_from = origin if self.held_from is None else min(origin, self.held_from)
 
     def keep(self, wanted: Sequence[bool]) -> None:
-        self.replace(list(compress(self._events, wanted)), list(compress(self.origins, wanted)))
+        self.replace(kept(self.held, wanted), list(compress(self.origins, wanted)))
 
     def drop_failed(self) -> None:
         failures = self.ledger.failures
@@ -148,7 +156,7 @@ class Batch:
     def each(self, change: Callable[[Event], Any], where: str = "") -> list[Any]:
         """What `change` gives for each event; None where it failed the record."""
         results = []
-        for event, origin in zip(self._events, self.origins, strict=True):
+        for event, origin in zip(self.events, self.origins, strict=True):
             try:
                 results.append(change(event))
             except Misfit as misfit:
@@ -156,35 +164,61 @@ class Batch:
                 results.append(None)
         return results
 
+    def has(self, wanted: Field) -> bool:
+        """Whether any event has the field."""
+        return bool(self._own_column(wanted)) or any(map(wanted.slots, self.events))
+
     def column(self, source: Field) -> list[Any]:
-        return source.column(self._events)
+        """It is not to be changed."""
+        return self._own_column(source) or source.column(self.events)
+
+    def _own_column(self, source: Field) -> list[Any] | None:
+        return self.held.by_name.get(source.name) if isinstance(self.held, Columns) and source.name else None
 
     def convert(self, target: Field, convert: Callable[[Any], Any]) -> None:
         """Replace each value of a field that is not null."""
-        name = target.name
-        for event, origin in zip(self._events, self.origins, strict=True):
+        if target.name is None:
+            self.each(partial(_convert_inside, target, convert), target.text)
+            return
+        values = self.column(target)[:]
+        for place, value in enumerate(values):
             try:
-                if name is None:
-                    for holder, key in target.slots(event):
-                        if holder[key] is not None:
-                            holder[key] = convert(holder[key])
-                elif (value := event.get(name)) is not None:
-                    event[name] = convert(value)
+                if value is not None:
+                    values[place] = convert(value)
             except Misfit as misfit:
-                self.ledger.fail(origin, misfit, target.text)
+                self.ledger.fail(self.origins[place], misfit, target.text)
+        self._put(target.name, values)
 
-    def convert_together(self, name: str, convert_all: Callable[[list[Any]], list[Any] | None]) -> bool:
-        """The same for a field at the top of the event, in one call. False if that call declines."""
-        holders = [event for event in self._events if event.get(name) is not None]
-        converted = convert_all([event[name] for event in holders])
-        for event, value in zip(holders, converted or (), strict=False):
-            event[name] = value
-        return converted is not None
+    def convert_together(self, target: Field, convert_all: ConvertAll) -> bool:
+        """The same in one call, for texts at the top of the event. False if they are not, or that call declines."""
+        if target.name is None or len(self) < _FEWEST_TOGETHER:
+            return False
+        given = values = self.column(target)
+        if not _are_texts(given) and not _are_texts(
+            given := [value for value in values if value is not None]
+        ):
+            return False
+        if not (converted := given and convert_all(given)):
+            return False
+        if len(given) < len(values):
+            following = iter(converted).__next__
+            converted = [None if value is None else following() for value in values]
+        self._put(target.name, converted)
+        return True
+
+    def _put(self, name: str, values: list[Any]) -> None:
+        """A field that an event lacks is not added to it."""
+        if isinstance(self.held, Columns) and name in self.held.by_name:
+            self.held = Columns(self.held.by_name | {name: values})
+            return
+        for event, value in zip(self.events, values, strict=True):
+            if name in event:
+                event[name] = value
 
     def unpack(self, source: Field, decode: Callable[[Any], Event | None], overwrite: bool) -> None:
         """Add the parts of each value of a field that is not null."""
-        events = self._events
-        for place, value in enumerate(self.column(source)):
+        values, events = self.column(source), self.events
+        for place, value in enumerate(values):
             try:
                 if value is None or not (entries := decode(value)):
                     continue
@@ -194,6 +228,25 @@ class Batch:
                     refuse_overwriting(event, entries)
             except Misfit as misfit:
                 self.ledger.fail(self.origins[place], misfit, source.text)
+
+    def unpack_together(self, source: Field, decode_all: DecodeAll) -> bool:
+        """The same in one call. False if the values are not all texts, that call declines, or a name is taken."""
+        if len(self) < _FEWEST_TOGETHER or not _are_texts(texts := self.column(source)):
+            return False
+        entries, held = decode_all(texts), self.held
+        if entries is None or not all(
+            map(set(entries).isdisjoint, held[:1] if isinstance(held, Columns) else held)
+        ):
+            return False
+        whole = {name: values for name, values in entries.items() if isinstance(values, list)}
+        if isinstance(held, Columns) and len(whole) == len(entries):
+            self.held = Columns(held.by_name | whole)
+            return True
+        events = self.events
+        for name, values in entries.items():
+            for place, value in enumerate(values) if isinstance(values, list) else values.items():
+                events[place][name] = value
+        return True
 
     def parted(self, branches: Sequence[int], count: int) -> list["Batch"]:
         """A batch for each of `count` branches, given the branch of each event.
@@ -207,7 +260,7 @@ class Batch:
         records = origins if self._records is None else list(map(self.record_of, origins))
         for part in parts:
             part.input, part._records = self.input, records
-            part._events = [self._events[place] for place in part.origins]
+            part.held = list(map(self.events.__getitem__, part.origins))
             part.groups, part.reasons = (
                 _by_place(known, part, origins) for known in (self.groups, self.reasons)
             )
@@ -230,6 +283,20 @@ class Batch:
         for place, failure in part.ledger.failures.items():
             self.ledger.enter(origins[place], failure)
         self.groups |= {origins[place]: group for place, group in part.groups.items()}
+
+
+def _convert_inside(target: Field, convert: Callable[[Any], Any], event: Event) -> None:
+    for holder, key in target.slots(event):
+        if holder[key] is not None:
+            holder[key] = convert(holder[key])
+
+
+def _are_texts(values: list[Any]) -> bool:
+    try:
+        "".join(values)  # far quicker than a look at each one's type
+    except TypeError:
+        return False
+    return True
 
 
 def _by_place(by_origin: dict[int, Any], part: Batch, origins: list[int]) -> dict[int, Any]:

@@ -10,6 +10,7 @@ from agent.pipeline.batch import Batch
 from agent.schema import TEXT, FieldType
 from agent.schema.names import Names, closest
 from agent.schema.paths import Path, path_text
+from agent.values.columns import Columns
 from agent.values.jsontext import Event
 from agent.values.words import some_of
 
@@ -38,8 +39,10 @@ class _Level:
         self._required = [name for name, kind in own.items() if kind.required]
         self._compared = lru_cache(_LAYOUTS_REMEMBERED)(self._compare)
 
-    def knows_all(self, objects: list[Any]) -> bool:
+    def knows_all(self, objects: list[Any] | Columns) -> bool:
         """Whether none has an unknown field. This is far quicker than `conform`, and nearly always so."""
+        if isinstance(objects, Columns) and not self._inner:
+            return self._known.issuperset(objects.by_name)
         return all(map(self._known.issuperset, objects)) and all(
             level._knows_inside([each.get(name) for each in objects]) for name, level in self._inner.items()
         )
@@ -110,7 +113,7 @@ class Expectation:
             raise _renamed(found)
 
     def hold_all(self, batch: Batch) -> None:
-        if not self._top.knows_all(batch.events):
+        if not self._top.knows_all(batch.held):
             batch.each(self.hold)
 
 

@@ -1,6 +1,7 @@
 """A checked pipeline, ready to run."""
 
 from collections.abc import Callable, Container, Iterator
+from functools import cached_property
 from typing import Any
 
 from agent.errors import PipelineError
@@ -51,13 +52,18 @@ class Pipeline:
             raise PipelineError(*problems)
         self.masks = any(step.masks for step in self.all_steps)
         self.has_effects = any(step.has_effects for step in self.all_steps)
-        self.runs_plugins = any(step.runs_plugins for step in self.all_steps)
         self.stateful = bool(self.steps_with_state())
         self._memories = {
             stage.number: stage.action
             for stage in every_stage(self.stages)
             if isinstance(stage.action, Stateful) and stage.step.keeps_state(environment)
         }
+
+    @cached_property
+    def runs_plugins(self) -> bool:
+        return bool(self.environment.registry.path.entries) and any(
+            step.runs_plugins for step in self.all_steps
+        )
 
     def _source_schema(self) -> Schema:
         document = self.document

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from agent.pipeline.runner import Outcome, Run
 from agent.values import jsontext
+from agent.values.columns import writable
 
 
 def result_pieces(run: Run, outcomes: Iterable[Outcome]) -> Iterator[bytes | memoryview]:
@@ -13,8 +14,8 @@ def result_pieces(run: Run, outcomes: Iterable[Outcome]) -> Iterator[bytes | mem
     separator = b""
     yield b'{"events":['
     for outcome in outcomes:
-        if outcome.events:
-            yield from (separator, memoryview(jsontext.encode(outcome.events))[1:-1])
+        if outcome.held:
+            yield from (separator, memoryview(jsontext.encode(writable(outcome.held)))[1:-1])
             separator = b","
         for pieces, items in ((errors, outcome.errors), (set_aside, outcome.set_aside)):
             if items:

@@ -17,6 +17,7 @@ from agent.pipeline.stages import Stage
 from agent.pipeline.tally import Tally
 from agent.schema.cells import Refused
 from agent.values import jsontext
+from agent.values.columns import Events, as_dicts, extended, writable
 from agent.values.jsontext import Event
 
 
@@ -33,7 +34,8 @@ class Detail(NamedTuple):
 class Outcome:
     """What became of some records."""
 
-    events: list[Event] = field(default_factory=list)
+    held: Events = field(default_factory=list)
+    """The events, as dicts or by field."""
     errors: list[dict[str, Any]] = field(default_factory=list)
     set_aside: list[dict[str, Any]] = field(default_factory=list)
     details: list[Detail] = field(default_factory=list)
@@ -43,6 +45,11 @@ class Outcome:
     refuse: Callable[[Refused], None] = field(default=lambda _: None, compare=False, repr=False)
     """Makes errors of the records whose events an output would not take."""
 
+    @property
+    def events(self) -> list[Event]:
+        self.held = as_dicts(self.held)
+        return self.held
+
     def without_values(self) -> "Outcome":
         """As a pipeline that masks may show it: with nothing in it that the mask has not seen."""
         errors = [
@@ -50,7 +57,7 @@ class Outcome:
             for error, detail in zip(self.errors, self.details, strict=True)
         ]
         set_aside = [{"line": entry["line"], "why": entry["why"]} for entry in self.set_aside]
-        return Outcome(self.events, errors, set_aside, origins=self.origins)
+        return Outcome(self.held, errors, set_aside, origins=self.origins)
 
 
 class Run:
@@ -70,7 +77,6 @@ class Run:
         self.counts = self.tally.counts
         self.by_step: defaultdict[tuple[str, str], float] = defaultdict(int)
         """Events received, emitted, failed, dropped and caught, and seconds spent, by kind of step."""
-        self._has_plugins = pipeline.runs_plugins and bool(pipeline.environment.registry.path.entries)
         self._stages, undoable = parted_for_rollback(pipeline)
         self._rollback = Rollback(undoable, partial(self._from_the_top, undoable)) if undoable else None
         self._open: list[Records] = []
@@ -95,7 +101,7 @@ class Run:
         if records.inputs:
             self._open.append(records)
         self.counts["received"] += len(records.inputs)
-        batch = Batch(records.events, records.indexes(), self._ledger, last)
+        batch = Batch(records.held, records.indexes(), self._ledger, last)
         if records.source:
             self._input = Input(records.file, records.source.notations, self.pipeline.masks)
         batch.input = self._input
@@ -131,7 +137,7 @@ class Run:
     def _through(self, stages: list[Stage], batch: Batch, is_repeat: bool = False) -> None:
         for stage in stages:
             self._apply(stage, batch, is_repeat)
-        if self._has_plugins:
+        if self.pipeline.runs_plugins:
             _fail_unwritable(batch)
 
     def _apply(self, stage: Stage, batch: Batch, is_repeat: bool) -> None:
@@ -168,7 +174,7 @@ class Run:
         """Close the account of each record that no step is still holding."""
         end, ledger = self._first_still_open(batch), self._ledger
         done = self._take_done(batch, end)
-        outcome.events, outcome.origins = done.events, done.origins
+        outcome.held, outcome.origins = done.held, done.origins
         outcome.refuse = partial(self._refuse, self._open[:], done, outcome.errors, outcome.details)
         for index in sorted(index for index in ledger.failures if index < end):
             self._report(self._open, index, ledger.failures.pop(index), outcome)
@@ -193,12 +199,14 @@ class Run:
 
     def _take_done(self, batch: Batch, end: int) -> Batch:
         """The events of the records before `end` that did not fail. Later ones go on waiting."""
-        done = Batch(self._waiting.events + batch.events, self._waiting.origins + batch.origins, self._ledger)
+        done = Batch(
+            extended(self._waiting.held, batch.held), self._waiting.origins + batch.origins, self._ledger
+        )
         if self._ledger.failures:
             done.drop_failed()
         self._waiting.replace([], [])
         if batch.held_from is not None:
-            self._waiting.replace(done.events, done.origins)
+            self._waiting.replace(done.held, done.origins)
             self._waiting.keep([origin >= end for origin in done.origins])
             done.keep([origin < end for origin in done.origins])
         return done
@@ -248,7 +256,7 @@ def _fail_unwritable(batch: Batch) -> None:
             raise Misfit(f"the event cannot be written as JSON: {type(error).__name__}") from None
 
     try:
-        write(batch.events)
+        write(writable(batch.held))
     except Misfit:
         batch.each(write)
         batch.drop_failed()

@@ -11,7 +11,7 @@ from pydantic import Field as Option
 
 from agent.errors import Misfit, PipelineError
 from agent.limits import Limits
-from agent.pipeline.batch import Batch
+from agent.pipeline.batch import Batch, ConvertAll
 from agent.pipeline.expressions import Written
 from agent.plugins import Registry
 from agent.schema import Schema
@@ -115,7 +115,6 @@ class Step(BaseModel):
     kind: ClassVar[str]
     examples: ClassVar[Sequence[Example]]
     """They are shown in the manual, and run as tests."""
-    runs_plugins: ClassVar[bool] = False
     has_effects: ClassVar[bool] = False
     """Whether it may act on the world, so that it should not be given an event twice."""
     unpacks: ClassVar[bool] = False
@@ -133,6 +132,11 @@ class Step(BaseModel):
     when: Written | None = Option(
         default=None, description="An expression. Events for which it does not hold pass the step by."
     )
+
+    @property
+    def runs_plugins(self) -> bool:
+        """Whether it may call a user's class."""
+        return False
 
     @abstractmethod
     def start(self, schema: Schema, environment: Environment) -> Action:
@@ -257,3 +261,16 @@ class Step(BaseModel):
 
 def null_texts(nulls: list[str]) -> frozenset[str]:
     return frozenset(text.strip().lower() for text in ("", *nulls))
+
+
+def each_distinct_once(convert: Callable[[str], Any]) -> ConvertAll:
+    """For a conversion that remembers nothing. It declines if any text does not fit."""
+
+    def convert_all(texts: list[str]) -> list[Any] | None:
+        try:
+            known = {text: convert(text) for text in set(texts)}
+        except Misfit:
+            return None
+        return list(map(known.__getitem__, texts))
+
+    return convert_all

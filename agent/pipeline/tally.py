@@ -30,7 +30,7 @@ class Tally:
             need = (stage.number, wanted.text)
             if self.needs.get(need, "") is _MET:
                 continue
-            if any(map(wanted.slots, batch.events)):
+            if batch.has(wanted):
                 self.needs[need] = _MET
             elif need not in self.needs:
                 close = closest(wanted.text, batch.events[0])

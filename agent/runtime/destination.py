@@ -14,6 +14,7 @@ from agent.runtime.inputs import Leftovers
 from agent.runtime.resent import is_errors_file
 from agent.schema import TEXT, FieldType, Schema
 from agent.schema.cells import Refused
+from agent.values.columns import Events
 from agent.values.jsontext import Event
 
 _ERRORS = Schema(
@@ -30,13 +31,13 @@ class Destination:
 
     def deliver(self, outcome: Outcome, name: str) -> None:
         """After `Unavailable` it may be given the same outcome again, and goes on where it was."""
-        if outcome is not self._written and outcome.events:
-            outcome.refuse(self._write(outcome.events))
+        if outcome is not self._written and outcome.held:
+            outcome.refuse(self._write(outcome.held))
         self._written = outcome
         if outcome.errors or outcome.set_aside:
             self._keep(Leftovers().add(outcome, name))
 
-    def _write(self, events: list[Event]) -> Refused:
+    def _write(self, events: Events) -> Refused:
         """A connection that has lain idle may only have gone stale, so its first failure does not count."""
         had_worked, self._has_worked = self._has_worked, False
         try:

@@ -24,7 +24,7 @@ class Prover:
     def prove(self, run: Run, batches: Iterable[Records], in_series: str | None = None) -> None:
         where = {"file": in_series} if in_series else {}
         for outcome in run.over(batches):
-            self.preview += outcome.events[: self.events_shown - len(self.preview)]
+            self.preview += outcome.held[: self.events_shown - len(self.preview)]
             self._errors += [error | where for error in outcome.errors[: _ERRORS_SHOWN - len(self._errors)]]
             self._set_aside += [entry | where for entry in outcome.set_aside]
         self.tally.add(run.tally)

@@ -7,12 +7,12 @@ from agent.sdk.layout import LogLayout
 from agent.sdk.points import Batch, Point
 from agent.sdk.recognizer import NumberRecognizer, Recognizer, TokenizerName
 from agent.sdk.splitcounter import BaseSplitCounter, SplitCounter
-from agent.sdk.tokenizer import FieldTokenizer
+from agent.sdk.tokenizer import Entries, FieldTokenizer
 from agent.values import syntax
 from agent.values.booleans import BOOLEAN_WORDS
 from agent.values.jsontext import decode_whole, depth_of
 from agent.values.levels import LEVEL_WORD, is_level
-from agent.values.numbers import Number, exact
+from agent.values.numbers import Notation, Number, exact
 from agent.values.pairs import add_pair, has_bare_keys, is_mostly_pairs, read_pairs
 from agent.values.times.calendars import day_names, month_names, name_key
 from agent.values.times.epochs import CountFormat
@@ -28,10 +28,12 @@ __all__ = [
     "Column",
     "ColumnExample",
     "CountFormat",
+    "Entries",
     "Faxe",
     "FieldTokenizer",
     "LogLayout",
     "Misfit",
+    "Notation",
     "Number",
     "NumberRecognizer",
     "Point",

@@ -4,6 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
+Entries = dict[str, list[Any] | dict[int, Any]]
+"""Those of many values, by name. Where only some values have an entry, it is given by their places."""
+
 
 class FieldTokenizer(ABC):
     """Takes one field's value apart. The entries that it returns are added to the event."""
@@ -26,3 +29,7 @@ class FieldTokenizer(ABC):
     @abstractmethod
     def decode(self, value: Any) -> dict[str, Any] | None:
         """None leaves the event as it is. An exception sends the record to `errors`."""
+
+    def decode_together(self, texts: list[str]) -> Entries | None:
+        """What `decode` gives for each, or None to leave them to it. Only built-in classes are asked."""
+        return None

@@ -3,8 +3,9 @@
 from agent.tokenizers.accesslog import AccessLogDecoder
 from agent.tokenizers.cef import CefDecoder
 from agent.tokenizers.coordinates import LatitudeFirstDecoder, LatitudeLongitudeDecoder, WktPointDecoder
-from agent.tokenizers.packed import JsonDecoder, KeyValueDecoder, LogfmtDecoder, UrlDecoder
+from agent.tokenizers.packed import JsonDecoder, KeyValueDecoder, LogfmtDecoder
 from agent.tokenizers.syslog import Syslog3164Decoder, Syslog5424Decoder
+from agent.tokenizers.url import UrlDecoder
 from agent.tokenizers.useragent import UserAgentDecoder
 
 __all__ = [

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from agent.sdk import LogLayout, Misfit, TimeFormat, offset_text, shown, syntax
+from agent.sdk import Entries, LogLayout, Misfit, TimeFormat, offset_text, shown, syntax
 
 _QUOTED = r'"([^"\\]*+(?>(?:\\.[^"\\]*+)*))"'
 # Quotes that the server escaped are rare, and a search for one character is much the quicker.
@@ -22,6 +22,7 @@ _ESCAPE = re.compile(r'(?:\\x[0-9A-Fa-f]{2})+|\\["\\ntrbv]')
 _ESCAPE_IN_A_NAME = re.compile(r'(?:\\x[0-9A-Fa-f]{2})+|\\["\\]')  # some servers leave CORP\tom as it is
 # By their places: the two names of the user, then the request, the referer and the user agent.
 _ESCAPES = dict.fromkeys((2, 3), _ESCAPE_IN_A_NAME) | dict.fromkeys((7, 10, 11), _ESCAPE)
+_NO_USER = ("-", '""')
 _DAY = TimeFormat("%d/%b/%Y")
 
 
@@ -66,7 +67,7 @@ class AccessLogDecoder(LogLayout):
         fields = {
             "client": client,
             "ident": None if ident == "-" else ident,
-            "user": None if user in ("-", '""') else user,
+            "user": None if user in _NO_USER else user,
             "timestamp": clock.join(_around_clock(day, zone)),
             "method": method,
             "path": path,
@@ -84,6 +85,69 @@ class AccessLogDecoder(LogLayout):
         if extra:
             fields["extra"] = extra
         return fields
+
+    def decode_together(self, texts: list[str]) -> Entries | None:
+        """For usual lines, all in the common or all in the combined format."""
+        if (parts := _parts_by_column(texts)) is None:
+            return None
+        (
+            hosts,
+            clients,
+            idents,
+            users,
+            days,
+            clocks,
+            zones,
+            requests,
+            statuses,
+            sizes,
+            referers,
+            agents,
+            extras,
+        ) = parts
+        words = " \n ".join(requests).split(" ")
+        if any(hosts) or not (_are_absent(extras) and _are_threes(words, len(texts))):
+            return None
+        try:
+            moments = list(map(str.join, clocks, map(_around_clock, days, zones)))
+        except Misfit:
+            return None
+        entries: Entries = {
+            "client": list(clients),
+            "ident": _without_dashes(idents),
+            "user": [None if user in _NO_USER else user for user in users],
+            "timestamp": moments,
+            "method": words[::4],
+            "path": words[1::4],
+            "protocol": words[2::4],
+            "status": list(map(int, statuses)),
+            "bytes": [None if size == "-" else int(size) for size in sizes],
+        }
+        if all(agents):
+            return entries | {"referer": _without_dashes(referers), "user_agent": _without_dashes(agents)}
+        return entries if _are_absent(agents) else None
+
+
+def _parts_by_column(lines: list[str]) -> list[Sequence[Any]] | None:
+    """None unless all are in the layout, with no escape, line break or padding."""
+    text, matches = "".join(lines), list[Any](map(_LINE.fullmatch, lines))
+    if "\\" in text or "\n" in text or not all(matches):
+        return None
+    parts: list[Sequence[Any]] = list(zip(*map(re.Match.groups, matches), strict=True))
+    return parts if "".join(parts[1]).isprintable() else None
+
+
+def _are_absent(groups: Sequence[str | None]) -> bool:
+    return groups.count(None) == len(groups)
+
+
+def _are_threes(words: list[str], requests: int) -> bool:
+    """A line feed stands between two requests."""
+    return len(words) == 4 * requests - 1 and words[3::4].count("\n") == requests - 1
+
+
+def _without_dashes(texts: Sequence[str]) -> list[Any]:
+    return [None if text == "-" else text for text in texts]
 
 
 def _parts(line: str) -> Sequence[Any] | None:

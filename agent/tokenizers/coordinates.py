@@ -1,15 +1,18 @@
 """A position in one value."""
 
 import re
+from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
-from agent.sdk import FieldTokenizer, Misfit, Number, exact, shown
+from agent.sdk import Entries, FieldTokenizer, Misfit, Notation, Number, exact, shown
 
 _NUMBER = r"[-+]?(?:[0-9]{1,40}(?:\.[0-9]{0,40})?|\.[0-9]{1,40})(?:e[-+]?[0-9]{1,2})?"
 _POINT = re.compile(
     rf"(?:SRID=4326;)?POINT ?(?P<extra>ZM|Z|M)? ?(?:EMPTY|\( *(?P<numbers>{_NUMBER}(?: +{_NUMBER}){{1,3}}) *\))",
     re.IGNORECASE,
 )
+_BARE = Notation()
 _BEYOND_THE_TWO = {
     "": ("altitude", "measure"),
     "Z": ("altitude",),
@@ -41,6 +44,13 @@ def _position(longitude: Number, latitude: Number) -> dict[str, Any]:
     raise Misfit(f"the latitude {latitude} is not between -90 and 90; are the two the other way round?")
 
 
+def _degrees(texts: Sequence[str], most: int) -> list[Any] | None:
+    """None unless all are plain decimals in range."""
+    numbers = _BARE.read_together(texts)
+    are_decimals = numbers and "".join(texts).count(".") == len(texts)
+    return numbers if numbers and are_decimals and -most <= min(numbers) <= max(numbers) <= most else None
+
+
 class LatitudeLongitudeDecoder(FieldTokenizer):
     """Text `longitude,latitude`, longitude first, to two numbers. A third is the altitude."""
 
@@ -56,6 +66,12 @@ class LatitudeLongitudeDecoder(FieldTokenizer):
             _position(numbers[0], numbers[1]) if self.longitude_first else _position(numbers[1], numbers[0])
         )
         return position if len(numbers) == 2 else position | {"altitude": numbers[2]}
+
+    def decode_together(self, texts: list[str]) -> Entries | None:
+        firsts, _, seconds = zip(*map(str.partition, texts, repeat(",")), strict=True)
+        longitudes, latitudes = (firsts, seconds) if self.longitude_first else (seconds, firsts)
+        entries = _degrees(longitudes, 180), _degrees(latitudes, 90)
+        return {"longitude": entries[0], "latitude": entries[1]} if entries[0] and entries[1] else None
 
 
 class LatitudeFirstDecoder(LatitudeLongitudeDecoder):

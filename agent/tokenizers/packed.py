@@ -1,9 +1,8 @@
-"""Fields packed into one value: JSON text, key=value pairs and URLs."""
+"""Fields packed into one value: JSON text, and key=value pairs."""
 
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
 
-from agent.sdk import FieldTokenizer, Misfit, add_pair, decode_whole, depth_of, read_pairs, shown
+from agent.sdk import FieldTokenizer, Misfit, decode_whole, depth_of, read_pairs, shown
 
 _MAX_DEPTH = 64
 
@@ -46,39 +45,3 @@ class LogfmtDecoder(FieldTokenizer):
 
     def decode(self, value: Any) -> dict[str, Any] | None:
         return (read_pairs(value, bare_keys=True)[0] or None) if isinstance(value, str) else None
-
-
-class UrlDecoder(FieldTokenizer):
-    """The parts that a URL or a request path has. Its query becomes an object."""
-
-    typed = True
-    prefixed = True
-    examples = {
-        "https://example.org/a?q=x+y&q=z": {
-            "scheme": "https",
-            "host": "example.org",
-            "path": "/a",
-            "query": {"q": ["x y", "z"]},
-        }
-    }
-
-    def decode(self, value: Any) -> dict[str, Any] | None:
-        if not isinstance(value, str):
-            return None
-        text = value.strip()
-        # A request path may start with two slashes and still name no host.
-        lead = "//" if text.startswith(("/", "www.")) else ""
-        try:
-            url = urlsplit(lead + text)
-            port = url.port
-        except ValueError:
-            return None
-        if not url.netloc and not lead:
-            return None
-        query: dict[str, Any] = {}
-        for key, item in parse_qsl(url.query, keep_blank_values=True, errors="backslashreplace"):
-            add_pair(query, key, item)
-        parts = {"scheme": url.scheme, "host": url.hostname, "port": port, "path": url.path}
-        return {
-            name: part for name, part in (parts | {"query": query, "fragment": url.fragment}).items() if part
-        }

@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -88,9 +89,14 @@ def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
 
 def depth_of(value: Any) -> int:
     depth, level = 0, [value]
-    while level := [item for item in level if isinstance(item, dict | list)]:
+    while any(issubclass(kind, _CONTAINERS) for kind in set(map(type, level))):
         depth += 1
-        level = [inner for item in level for inner in (item.values() if isinstance(item, dict) else item)]
+        inside = (
+            item.values() if isinstance(item, dict) else item
+            for item in level
+            if isinstance(item, _CONTAINERS)
+        )
+        level = list(chain.from_iterable(inside))
     return depth
 
 

@@ -21,6 +21,12 @@ _SIGNS = {"": "", "+": "", "-": "-", "−": "-", "()": "-"}  # all the marks aro
 _PADDED = re.compile(r"\s*-?0\d+(?:[.,]\d+)?\s*")
 _SIDE = re.compile(rf"(.*\S)\s?({syntax.SIDE})\s*")
 _FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
+_AS_JSON = bytes.maketrans(b",\n", b".,")
+# By decimal mark: each sign of a bare number becomes 9, and any other but the line feed a question mark.
+_OUTLINES = {
+    mark: re.sub(f"[0-9{mark}-]".encode(), b"9", re.sub(f"[^0-9{mark}\n-]".encode(), b"?", bytes(range(256))))
+    for mark in ".,"
+}
 
 
 def exact(text: str) -> float | Decimal:
@@ -98,10 +104,14 @@ class Notation:
 
     def read_together(self, texts: Collection[str]) -> list[Number] | None:
         """What `read` gives for each, if all are bare and short; None if not. Bare numbers are JSON numbers."""
-        joined = "\n" + "\n".join(texts)
-        if self._line_not_bare.search(joined) or max(map(len, texts)) > _FLOAT_DIGITS:
+        joined = "\n".join(texts).encode(errors="replace")
+        outline = joined.translate(_OUTLINES[self.decimal])
+        if self._needs_its_unit or b"?" in outline or b"9" * (_FLOAT_DIGITS + 1) in outline:
             return None
-        values: list[Number] = msgspec.json.decode(f"[{joined[1:].replace(',', '.').replace(chr(10), ',')}]")
+        try:
+            values: list[Number] = msgspec.json.decode(b"[%s]" % joined.translate(_AS_JSON))
+        except msgspec.DecodeError:
+            return None
         return values if len(values) == len(texts) else None
 
     @property
@@ -120,10 +130,6 @@ class Notation:
         if self._needs_its_unit:
             return re.compile("0")
         return re.compile(rf"-?(?:0|[1-9][0-9]{{0,99}})([{self.decimal}][0-9]+)?")
-
-    @cached_property
-    def _line_not_bare(self) -> re.Pattern[str]:
-        return re.compile(rf"\n(?!{self._bare.pattern}$)", re.MULTILINE)
 
     @cached_property
     def _written(self) -> re.Pattern[str]:

@@ -19,6 +19,7 @@ from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.schema.census import Census
 from agent.values import jsontext
+from agent.values.columns import Events, as_dicts, writable
 from agent.values.jsontext import Event
 
 
@@ -120,8 +121,8 @@ class GrowingLines(Output):
     def prepare(self, schema: Schema) -> None:
         self._file.add(bytes)
 
-    def write(self, events: list[Event]) -> Refused:
-        self._file.add(lambda: jsontext.encode_lines(events))
+    def write(self, events: Events) -> Refused:
+        self._file.add(lambda: jsontext.encode_lines(writable(events)))
         return {}
 
     def close(self) -> None:
@@ -138,9 +139,9 @@ class GrowingCsv(Output):
         self._schema = schema
         self._file.add(bytes)
 
-    def write(self, events: list[Event]) -> Refused:
+    def write(self, events: Events) -> Refused:
         refused: Refused = {}
-        self._file.add(lambda: self._lines(events, refused))
+        self._file.add(lambda: self._lines(as_dicts(events), refused))
         return refused
 
     def _lines(self, events: list[Event], refused: Refused) -> bytes:
@@ -159,7 +160,7 @@ class GrowingCsv(Output):
 
     def _first_header(self, events: list[Event]) -> list[str]:
         census = Census.of(self._schema.untyped())
-        census.admit(events)
+        census.admit(as_dicts(events))
         return [*census.members, extra_name(census.members)]
 
 

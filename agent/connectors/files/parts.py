@@ -14,7 +14,7 @@ from agent.formats.binary.parquet.writer import arrow_table
 from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.schema.census import Census
-from agent.values.jsontext import Event
+from agent.values.columns import Events, as_dicts
 
 _PART_BYTES = 8 << 20  # in memory; it bounds what one batch has to write again
 
@@ -32,8 +32,8 @@ class GrowingParquet(Output):
         if schema != self._schema:
             self._schema, self._census = schema, Census.of(schema)
 
-    def write(self, events: list[Event]) -> Refused:
-        events, refused = self._census.admit(events)
+    def write(self, events: Events) -> Refused:
+        events, refused = self._census.admit(as_dicts(events))
         if events:
             path, rows = self._part_with(arrow_table(events, self._census))
             with on_disk(self._folder), whole_file(path) as file:

@@ -17,7 +17,7 @@ from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.schema.census import Census
 from agent.values import jsontext
-from agent.values.jsontext import Event
+from agent.values.columns import Events, as_dicts, writable
 
 GZIP_LEVEL = 6  # gzip's own default; Python's 9 takes three times as long
 
@@ -28,8 +28,8 @@ class LinesOutput(Output):
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
 
-    def write(self, events: list[Event]) -> Refused:
-        self._file.write(jsontext.encode_lines(events))
+    def write(self, events: Events) -> Refused:
+        self._file.write(jsontext.encode_lines(writable(events)))
         self._file.flush()
         return {}
 
@@ -46,8 +46,8 @@ class WholeFile(Output):
     def _opened(self) -> AbstractContextManager[IO[bytes]]:
         return _writing(self._place)
 
-    def write(self, events: list[Event]) -> Refused:
-        self._lines.write(jsontext.encode_lines(events))
+    def write(self, events: Events) -> Refused:
+        self._lines.write(jsontext.encode_lines(writable(events)))
         if not isinstance(self._lines, gzip.GzipFile):
             self._lines.flush()  # it may be a pipe
         return {}
@@ -72,8 +72,8 @@ class CountedFile(WholeFile):
         super().prepare(schema)
         self.census = Census.of(schema if self._is_typed else schema.untyped())
 
-    def write(self, events: list[Event]) -> Refused:
-        taken, refused = self.census.admit(events)
+    def write(self, events: Events) -> Refused:
+        taken, refused = self.census.admit(as_dicts(events))
         super().write(taken)
         return refused
 

@@ -15,7 +15,7 @@ from agent.errors import AgentError, Misfit
 from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.values import jsontext
-from agent.values.jsontext import Event
+from agent.values.columns import Events
 
 _LARGEST_PACKET = (256 << 20) - 1
 _PACKET_OVERHEAD = 10  # bytes, besides the topic and the payload
@@ -42,7 +42,7 @@ class MqttOutput(Output):
         assert self._link.client
         return self._link.client
 
-    def write(self, events: list[Event]) -> Refused:
+    def write(self, events: Events) -> Refused:
         self._client()
         granted = self._link.granted
         room = (

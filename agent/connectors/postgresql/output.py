@@ -16,6 +16,7 @@ from agent.errors import AgentError, Misfit
 from agent.export.sql import is_postgresql_name
 from agent.schema import Schema
 from agent.schema.cells import Refused, refused_by
+from agent.values.columns import Events, as_dicts
 from agent.values.jsontext import Event
 
 _USUAL = {
@@ -58,7 +59,8 @@ class PostgresqlOutput(Output):
             with self._transaction() as database:
                 Table(database, self._name, schema).settle([])
 
-    def write(self, events: list[Event]) -> Refused:
+    def write(self, events: Events) -> Refused:
+        events = as_dicts(events)
         with self._transaction() as database:
             table = Table(database, self._name, self._schema)
             table.settle(events)

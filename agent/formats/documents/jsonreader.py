@@ -38,8 +38,7 @@ class _Lines(LineReader):
         if self.skimming:
             out.inputs += filter(str.strip, lines)
         elif events := self._all_sound(lines):
-            out.inputs += lines
-            out.events += events
+            out.add_all(lines, events)
         else:
             for line in filter(str.strip, lines):
                 add_record(line, out, self._wrap, self.limits)

@@ -60,7 +60,7 @@ def untagged(out: Records, tags: Tags) -> Records:
             events.append(bare if isinstance(bare, dict) else event)
         except Misfit as misfit:
             out.faults[place], out.discreet[place] = str(misfit), "a value does not fit its type tag"
-    out.events = events
+    out.held = events
     return out
 
 

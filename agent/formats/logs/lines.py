@@ -24,6 +24,7 @@ from agent.formats.text import Decoder
 from agent.limits import Limits
 from agent.sdk import Recognizer
 from agent.values.jsontext import Event
+from agent.values.lazy import compile_lazily
 from agent.values.linepattern import LinePattern, compile_pattern
 from agent.values.messages.continuation import TRACE
 from agent.values.syntax import TIME
@@ -42,7 +43,7 @@ _KNOWN_SHARE = 0.7
 # How many of the lines that are not of a trace must have a layout. Fewer will do if one of the first has a time.
 _HEADS, _HEADS_AMONG_TEXT = 0.5, 0.1
 _LINES_SEEN, _LINES_SORTED = 24, 400
-_AFTER_TIME = re.compile(rf'(?m)^.*?(?>{TIME})"?(, |.|$)')
+_AFTER_TIME = compile_lazily(rf'(?m)^.*?(?>{TIME})"?(, |.|$)')
 _ELEMENT_OR_OBJECT = re.compile(r'<[A-Za-z].*(?:/>|</[\w:.-]+>)\s*|\{\s*".*\},?\s*')
 _OF_A_TRACE_BELOW_A_TIME = re.compile(rf"[\[#]|{TRACE.pattern}")
 _COLUMN_NAMES = re.compile(r"[^\W\d][\w,;\t|-]*( \w+)?")
@@ -129,7 +130,7 @@ class Lines(Format):
         return True
 
     def read_each(self, texts: list[str], limits: Limits) -> Records:
-        return Records(inputs=texts, events=[{FIELD: text} for text in texts])
+        return Records(inputs=texts, held=[{FIELD: text} for text in texts])
 
     def reader(self, limits: Limits) -> LinesReader:
         boundaries = Boundaries(self.record_start, self.inner_lines, self.joins)
@@ -146,7 +147,7 @@ class Lines(Format):
         if any(map(Decoder("utf-8").fault, texts)):
             return super().read_again(header, texts, limits)
         # Read as lines, they might be joined anew.
-        return [Records(inputs=texts, events=[{FIELD: text} for text in texts])]
+        return [Records(inputs=texts, held=[{FIELD: text} for text in texts])]
 
 
 def _is_in_known_layouts(sample: Sample) -> bool:

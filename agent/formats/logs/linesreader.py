@@ -8,6 +8,7 @@ from typing import Literal
 from agent.formats.reader import LineReader, Records
 from agent.formats.text import Decoder
 from agent.limits import Limits
+from agent.values.columns import Columns
 from agent.values.linepattern import compile_pattern, without_colours
 from agent.values.messages.continuation import DATED_RECORD, RECORD, goes_on_from, is_of_a_trace
 
@@ -44,8 +45,7 @@ class LinesReader(LineReader):
             if line.strip():
                 out.put_aside(number, line, "title")
         texts, held = self._records(lines[title:], final)
-        out.inputs += texts
-        out.events += [{FIELD: text} for text in texts]
+        out.add_all(texts, Columns({FIELD: texts}))
         if len(lines) > held:
             self._above = lines[-held - 1]
         return len(lines) - held

@@ -1,12 +1,16 @@
 """Putting a row's cells under their columns' names."""
 
+from typing import Any
+
 from agent.formats.reader import Reader, Records
 from agent.formats.tables.cells import Row, figure_columns, is_word
+from agent.formats.tables.grid import Grid
 from agent.formats.tables.names import column_names, unique_names, width_of
 from agent.formats.tables.reports.totals import Totals
 from agent.formats.tables.source import Tabular
 from agent.formats.tables.start import BODY_ROWS
 from agent.schema.names import Names, name_key
+from agent.values.columns import Columns
 from agent.values.syntax import is_figure
 from agent.values.words import counted
 
@@ -83,13 +87,27 @@ class TableColumns:
 
     def _emit(self, text: str, names: list[str], cells: list[str], out: Records) -> None:
         self.previous = cells
-        self.totals.unread.append(cells)
+        self.totals.add(cells)
         self._whole_rows += 1
         event = dict(zip(names, [cell or None for cell in cells] if "" in cells else cells, strict=False))
         if self.heading:
             event |= {name: heading for name, heading in self.heading.items() if event.get(name) is None}
-        out.inputs.append(text)
-        out.events.append(event)
+        out.add(text, event)
+
+    @property
+    def are_regular(self) -> bool:
+        """Whether a row with a cell for each name is an event of just those cells."""
+        return len(self.names) == self.usual_width and not (self.doubt or self.heading)
+
+    def record_all(self, grid: Grid, out: Records) -> None:
+        """As `record` does for each row, if the columns `are_regular`."""
+        self.previous = grid.row(-1).cells
+        self.totals.add_all(grid.columns)
+        self._whole_rows += len(grid.texts)
+        values: list[list[Any]] = grid.columns[:]
+        for place in grid.with_blanks:
+            values[place] = [cell or None for cell in values[place]]
+        out.add_all(grid.texts, Columns(dict(zip(self.names, values, strict=True))))
 
     def _fitted(self, row: Row) -> Row:
         fitted = self._source.fitted(row)

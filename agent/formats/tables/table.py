@@ -16,6 +16,7 @@ from agent.formats.tables.cells import (
     words_over_figures,
 )
 from agent.formats.tables.columns import TableColumns, keys_of
+from agent.formats.tables.grid import FEWEST_TOGETHER, Grid, Habits, labelled_rows, unusual_rows
 from agent.formats.tables.later import may_start_with_names, records_among, start_of
 from agent.formats.tables.reports.footer import close_with, could_be_a_record, may_be_a_footer
 from agent.formats.tables.reports.outline import Outline
@@ -71,21 +72,47 @@ class Table:
         return next((row.line for row in head if row.line >= end), _PAST_THE_END)
 
     def take(self, rows: list[Row], out: Records) -> None:
-        columns = self.columns
         self._outline.look_over(self._held + rows)
         for row in rows:
-            cells = row.cells
-            if not (
-                self._after_gap or self._held or self._other or self._after_total
-            ) and self._is_plainly_a_record(cells):
-                columns.record(row, out)
-            elif cells[0].strip() or row.filled:
-                self._sort(row, out)
-                self._after_gap &= bool(self._other) and row.filled == 1  # a title between further tables
-            else:
-                self._after_gap = True
+            self._take_row(row, out)
+        self._add_up()
+
+    def take_grid(self, grid: Grid, out: Records) -> None:
+        """As `take`, but the rows that need no sorting are taken together."""
+        columns, start = self.columns, 0
+        habits = Habits(columns.figures, columns.words, columns.header_keys)
+        labelled = labelled_rows(grid, self._source)
+        self._outline.look_over(self._held + [grid.row(place) for place in labelled])
+        for end in sorted(labelled | unusual_rows(grid, habits, self._source.comment) | {len(grid.texts)}):
+            while start < end and not (end - start >= FEWEST_TOGETHER and self._is_among_records(habits)):
+                self._take_row(grid.row(start), out)
+                start += 1
+            if start < end:
+                columns.record_all(grid.part(start, end), out)
+            if end < len(grid.texts):
+                self._take_row(grid.row(end), out)
+            start = end + 1
+        self._add_up()
+
+    def _is_among_records(self, habits: Habits) -> bool:
+        """With the columns still in the order that these habits are of."""
+        columns = self.columns
+        is_unchanged = columns.are_regular and columns.figures is habits.figures
+        is_in_doubt = self._is_parted or self._other or self._held_may_be_a_header
+        return is_unchanged and bool(columns.previous) and not is_in_doubt
+
+    def _take_row(self, row: Row, out: Records) -> None:
+        if not (self._is_parted or self._other) and self._is_plainly_a_record(row.cells):
+            self.columns.record(row, out)
+        elif row.cells[0].strip() or row.filled:
+            self._sort(row, out)
+            self._after_gap &= bool(self._other) and row.filled == 1  # a title between further tables
+        else:
+            self._after_gap = True
+
+    def _add_up(self) -> None:
         if self._source.totals:
-            columns.totals.catch_up()
+            self.columns.totals.catch_up()
 
     def finish(self, out: Records) -> None:
         if self._held_may_be_a_header and not all(row.is_prose for row in self._held):

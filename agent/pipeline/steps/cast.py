@@ -10,7 +10,7 @@ from pydantic import model_validator
 
 from agent.errors import Misfit, shown
 from agent.formats.tables.names import unique_names
-from agent.pipeline.batch import Batch
+from agent.pipeline.batch import Batch, ConvertAll
 from agent.pipeline.step import (
     Action,
     Environment,
@@ -19,6 +19,7 @@ from agent.pipeline.step import (
     Name,
     Nulls,
     Step,
+    each_distinct_once,
     null_texts,
 )
 from agent.pipeline.steps.notation import convert_unless_turned
@@ -31,6 +32,7 @@ from agent.values.jsontext import Event, as_text
 from agent.values.numbers import Notation, Number, is_number, is_padded
 
 _EXACT_IN_A_FLOAT = 1e15
+_NUMBERS = ("integer", "decimal")
 
 
 def _or_null(read: Callable[[str], Any], nulls: list[str]) -> Callable[[str], Any]:
@@ -151,28 +153,32 @@ class Cast(Step):
 
         return convert
 
+    def _converter_of_many(self, notation: Notation, convert: Callable[[Any], Any]) -> ConvertAll:
+        one_by_one = each_distinct_once(convert)
+        # A null marker such as -999 is a bare number too, and must not be read as one.
+        if self.type not in _NUMBERS or any(notation.read_together([text.strip()]) for text in self.nulls):
+            return one_by_one
+
+        def convert_all(texts: list[str]) -> list[Any] | None:
+            has_a_fraction = self.type == "integer" and self.decimal in "".join(texts)
+            return (None if has_a_fraction else notation.read_together(texts)) or one_by_one(texts)
+
+        return convert_all
+
     def start(self, schema: Schema, environment: Environment) -> Action:
         target, notation = Field(self.field), self._notation(schema)
         convert = self._converter(notation)
-        # A null marker such as -999 is a bare number too, and must not be read as one.
-        together = self.type in ("integer", "decimal") and not any(
-            map(notation.read_together, zip(self.nulls))
-        )
-
-        def convert_all(values: list[Any]) -> list[Any] | None:
-            numbers = notation.read_together(values) if set(map(type, values)) == {str} else None
-            return None if numbers and self.type == "integer" and float in map(type, numbers) else numbers
-
+        convert_all = self._converter_of_many(notation, convert)
         opposite = replace(notation, decimal="," if self.decimal == "." else ".", group=self.decimal)
         readings = (notation.read, opposite.read)
 
         def run(batch: Batch) -> None:
-            if self.type not in ("integer", "decimal"):
-                batch.convert(target, convert)
-            elif not (
-                together and target.name is not None and batch.convert_together(target.name, convert_all)
-            ):
+            if batch.convert_together(target, convert_all):
+                return
+            if self.type in _NUMBERS:
                 convert_unless_turned(batch, target, convert, readings, "the other decimal mark")
+            else:
+                batch.convert(target, convert)
 
         return self._keeping_flags(run) if self.flag_field else run
 

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, model_validator
 from pydantic import Field as Option
 
 from agent.errors import Misfit
-from agent.pipeline.batch import Batch
+from agent.pipeline.batch import Batch, ConvertAll
 from agent.pipeline.step import (
     Action,
     Environment,
@@ -21,6 +21,7 @@ from agent.pipeline.step import (
     Stateful,
     Step,
     Texts,
+    each_distinct_once,
     null_texts,
 )
 from agent.pipeline.steps.notation import convert_unless_turned
@@ -237,8 +238,25 @@ class Timestamp(Step):
 
     def start(self, schema: Schema, environment: Environment) -> Action:
         reader = self._reader()
-        run = self._action(self._converter(reader))
-        return _FollowsTheYear(run, reader.years) if isinstance(reader.years, RunningYear) else run
+        convert, source = self._converter(reader), Field(self.field)
+        one_by_one = self._action(convert)
+        if isinstance(reader.years, RunningYear):
+            return _FollowsTheYear(one_by_one, reader.years)
+        convert_all = self._converter_of_many(reader, convert)
+
+        def run(batch: Batch) -> None:
+            if self.as_ or not batch.convert_together(source, convert_all):
+                one_by_one(batch)
+
+        return run
+
+    def _converter_of_many(self, reader: TimeReader, convert: Callable[[Any], Any]) -> ConvertAll:
+        one_by_one = each_distinct_once(convert)
+        # A null marker such as 1900-01-01 is a date too, and must not be read as one.
+        markers = [spelling for text in self.nulls for spelling in (text, text.upper())]
+        if self.leave or self.to_zone or any(map(reader.formats[0].read, markers)):
+            return one_by_one
+        return lambda texts: reader.read_together(texts) or one_by_one(texts)
 
 
 class _FollowsTheYear(Stateful):

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, model_validator
 from pydantic import Field as Option
 
 from agent.errors import Misfit, PipelineError, PluginError, shown
-from agent.pipeline.batch import Batch
+from agent.pipeline.batch import Batch, DecodeAll
 from agent.pipeline.expectation import Expectation
 from agent.pipeline.plain import plain
 from agent.pipeline.step import (
@@ -24,7 +24,7 @@ from agent.pipeline.step import (
 from agent.plugins.blame import FAULTS, blame, class_name, in_this_process, is_built_in
 from agent.schema import FieldType, Parts, Schema
 from agent.schema.paths import Field, Path, add
-from agent.sdk import BaseSplitCounter, FieldTokenizer
+from agent.sdk import BaseSplitCounter, Entries, FieldTokenizer
 from agent.values.jsontext import Event, as_text
 
 Decode = Callable[[Any], Event | None]
@@ -56,6 +56,19 @@ def prefixed(decode: Decode, prefix: str) -> Decode:
     return with_prefix if prefix else decode
 
 
+def _together(kind: type[FieldTokenizer], prefix: str) -> DecodeAll | None:
+    """A user's class may have inherited a `decode_together` that knows nothing of its `decode`."""
+    if not is_built_in(kind) or kind.decode_together is FieldTokenizer.decode_together:
+        return None
+    decode_all = kind().decode_together
+
+    def with_prefix(texts: list[str]) -> Entries | None:
+        entries = decode_all(texts)
+        return entries and {prefix + name: values for name, values in entries.items()}
+
+    return with_prefix
+
+
 def _held_to(parts: Parts | None, decode: Decode) -> Decode:
     """The parts of a value are held to the sample as the fields of a record are."""
     hold = Expectation(parts.fields).hold if parts and parts.fields else None
@@ -83,7 +96,7 @@ class TokenizerEnricher(Step):
     """Runs a field tokenizer on each named field, and adds what it returns to the event."""
 
     kind = "tokenizer enricher"
-    runs_plugins = unpacks = True
+    unpacks = True
     examples = [
         Example(
             {"tokenizers": {"at": "agent.tokenizers.LatitudeLongitudeDecoder"}},
@@ -100,6 +113,10 @@ class TokenizerEnricher(Step):
     into: Name | None = Option(
         default=None, description="An object to put the parts in, instead of the event."
     )
+
+    @property
+    def runs_plugins(self) -> bool:
+        return not all(name.startswith("agent.") for name in self.tokenizers.values())
 
     @property
     def label(self) -> str:
@@ -141,17 +158,18 @@ class TokenizerEnricher(Step):
             try:
                 kind = environment.registry.tokenizer(tokenizer)
                 parts = self._known_parts(name, schema) if kind.named_by_data else None
-                decoders.append((Field(name), _held_to(parts, prefixed(guarded(kind), self.prefix))))
+                decode = _held_to(parts, prefixed(guarded(kind), self.prefix))
+                decoders.append((Field(name), decode, _together(kind, self.prefix)))
             except PluginError as error:
                 problems += error.problems
         if problems:
             raise PipelineError(*problems)
 
         def run(batch: Batch) -> None:
-            for source, decode in decoders:
+            for source, decode, decode_all in decoders:
                 if self.into:
                     batch.each(partial(self._put_inside, Field(self.into), source, decode), source.text)
-                else:
+                elif not (decode_all and batch.unpack_together(source, decode_all)):
                     batch.unpack(source, decode, self.overwrite)
 
         return run
@@ -173,7 +191,7 @@ class Split(Step):
     """Splits a field, minding quotes and escapes, and adds the parts."""
 
     kind = "split"
-    runs_plugins = unpacks = True
+    unpacks = True
     examples = [
         Example(
             {"field": "peer", "counter": "colon", "into": ["host", "port"]},
@@ -191,6 +209,10 @@ class Split(Step):
         "By default, as many as there are: `FIELD_1`, `FIELD_2` and so on.",
     )
     overwrite: Overwrite = False
+
+    @property
+    def runs_plugins(self) -> bool:
+        return self.separator is None
 
     @property
     def label(self) -> str:

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from agent.errors import Misfit, shown
 from agent.values.syntax import HALF_DAY, HOUR, MINUTE, ORDINAL
+from agent.values.times import together
 from agent.values.times.calendars import EASTERN_DAY, NAME, month_names, name_key, weekday_of
 from agent.values.times.zones import ZONE, offset_text
 
@@ -52,6 +53,8 @@ class TimeFormat:
         self.kind = "date" if not self._has_clock else "timestamp" if self._date_parts else "time"
         self.has_zone = "z" in parts
         self.whole_days = bool(parts & set("djV"))
+        is_whole = self.kind == "time" or parts >= set("Ymd")
+        self._is_all_digits = is_whole and parts <= together.PARTS and ":%f" not in text
 
     def read(self, text: str) -> str | None:
         """None if the text is not a real date or time in this format."""
@@ -65,6 +68,12 @@ class TimeFormat:
                 return day or None
             day += "T"
         return self._with_clock(day, match)
+
+    def read_together(self, texts: list[str]) -> list[str] | None:
+        """What `read` gives for each, if all are laid out alike and are real; None if that is not plain to see."""
+        match = self._match(texts[0]) if self._is_all_digits else None
+        iso = self.read(texts[0]) if match else None
+        return together.read_alike(texts, match, iso, self.kind) if match and iso else None
 
     def _with_clock(self, day: str, match: re.Match[str]) -> str | None:
         hour, minute, second, fraction, half, zone = match.group("H", "M", "S", "f", "p", "z")

@@ -66,6 +66,12 @@ class TimeReader:
             return in_zone(iso, self.zone, self._repeated_hour)
         return iso
 
+    def read_together(self, texts: list[str]) -> list[str] | None:
+        """The same for each, or None."""
+        form = self.formats[0]
+        needs_the_zone = self.zone and form.kind == "timestamp" and not form.has_zone
+        return form.read_together(texts) if isinstance(form, TimeFormat) and not needs_the_zone else None
+
     def _with_year(self, iso: str) -> str:
         if self.years is None:
             raise Misfit("the date has no year; give the option year")

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 
 from agent.formats.tables.cells import Row
+from agent.formats.tables.delimited.together import Cells, cut_bare, cut_quoted
+from agent.formats.tables.grid import Grid
 from agent.values.syntax import is_figure
 
 _NEVER = "(?!)"
@@ -68,6 +70,24 @@ class Dialect:
             place += span
             yield row
         self.used = place
+
+    def grid(self, lines: list[str], number: int, width: int) -> Grid | None:
+        """The same rows by column, if each line is a sound row of this width."""
+        if (columns := self._cut_together(lines, width)) is None:
+            return None
+        if self.trim:
+            columns = [[cell.strip(" ") for cell in column] for column in columns]
+        self.used, self._previous = len(lines), [column[-1] for column in columns]
+        return Grid.of(number, lines, columns)
+
+    def _cut_together(self, lines: list[str], width: int) -> Cells | None:
+        text = "".join(lines)
+        if self.escape and self.escape in text:
+            return None
+        delimiter = "\0" if self.delimiter == _NO_DELIMITER and width == 1 else self.delimiter
+        if not (self.quote and self.quote in text):
+            return cut_bare(lines, delimiter, width)
+        return None if self.trim or self._excel_text else cut_quoted(lines, delimiter, self.quote, width)
 
     def _with_open_quote(
         self, lines: list[str], ends: list[str], place: int, span: int, number: int, width: int

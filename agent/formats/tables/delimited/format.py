@@ -22,6 +22,7 @@ from agent.formats.tables.delimited.candidates import (
 )
 from agent.formats.tables.delimited.dialect import Dialect
 from agent.formats.tables.delimited.overflow import has_long_rows, joined_at, overflowing_column
+from agent.formats.tables.grid import FEWEST_TOGETHER
 from agent.formats.tables.names import unique_names
 from agent.formats.tables.reader import TableReader
 from agent.formats.tables.settle import ROWS_SEARCHED, settled_table
@@ -207,5 +208,10 @@ class _Reader(TableReader):
         return bool(is_header) and is_padded(table_rows(rows), delimiter)
 
     def take_rows(self, lines: list[str], ends: list[str], number: int, out: Records, final: bool) -> int:
-        self.table.take(list(self._dialect.rows(lines, ends, number, self.table.columns.width, final)), out)
+        columns = self.table.columns
+        are_many = len(lines) >= FEWEST_TOGETHER and columns.are_regular
+        if are_many and (grid := self._dialect.grid(lines, number, columns.width)):
+            self.table.take_grid(grid, out)
+        else:
+            self.table.take(list(self._dialect.rows(lines, ends, number, columns.width, final)), out)
         return self._dialect.used

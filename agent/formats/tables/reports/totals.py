@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from enum import Enum, auto
@@ -21,7 +21,10 @@ _LABELS = frozenset({
     "yhteensä", "toplam", "összesen", "итого", "всего",
     "合计", "合計", "总计", "総計", "總計", "小计", "小計", "합계", "소계",
 })  # fmt: skip
-_STEMS = [label for label in _LABELS if not any(other in label for other in _LABELS - {label})]
+_STEMS = ["all ", *(label for label in _LABELS if not any(other in label for other in _LABELS - {label}))]
+_ASCII_STEMS = [stem.encode() for stem in _STEMS if stem.isascii()]
+_IN_NO_STEM = bytes(sign for sign in range(128) if bytes([sign]).lower() not in b"\n".join(_ASCII_STEMS))
+_SMALL_LETTERS = bytes(range(256)).lower()
 _BESIDE_A_LABEL = frozenset({"grand", "sub", "general", "général", "geral"})
 _NOTATIONS = (Notation(".", ","), Notation(",", "."))
 _AROUND_AN_AMOUNT = re.compile(rf"\s|['’]|{UNIT}")
@@ -53,8 +56,10 @@ class _Mark(NamedTuple):
 
 def may_hold_a_label(text: str) -> bool:
     """One look at many rows is far quicker than one at each."""
-    text = text.lower()
-    return any(stem in text for stem in _STEMS) or "all " in text
+    if not text.isascii():
+        return any(map(text.lower().__contains__, _STEMS))
+    letters = text.encode().translate(_SMALL_LETTERS, _IN_NO_STEM)  # of a table, a fraction is left to search
+    return any(map(letters.__contains__, _ASCII_STEMS))
 
 
 def label_place(cells: list[str]) -> int | None:
@@ -82,8 +87,8 @@ class Totals:
     """The sums of a table's columns. Unless totals are expected, nothing is added up until one seems to have come."""
 
     def __init__(self, are_expected: bool) -> None:
-        self.unread: deque[list[str]] = deque(maxlen=None if are_expected else _RECENT)
-        """The cells of each record are put here."""
+        self._unread: deque[Sequence[str]] = deque(maxlen=None if are_expected else _RECENT)
+        self._by_column: list[list[list[str]]] = []  # later than those, and not yet parted into rows
         self._now = _Mark(0, {})
         self._marks: deque[_Mark] = deque(maxlen=_LEVELS)
         self._has_gaps, self._misses = False, 0
@@ -92,10 +97,27 @@ class Totals:
     def is_patient(self) -> bool:
         return self._misses < _PATIENCE
 
+    def add(self, cells: list[str]) -> None:
+        if self._by_column:
+            self._part_into_rows()
+        self._unread.append(cells)
+
+    def add_all(self, columns: list[list[str]]) -> None:
+        waiting = self._by_column
+        waiting.append([column[-(self._unread.maxlen or 0) :] for column in columns])
+        while self._unread.maxlen and sum(len(each[0]) for each in waiting[1:]) >= _RECENT:
+            del waiting[0]
+
+    def _part_into_rows(self) -> None:
+        for columns in self._by_column:
+            self._unread.extend(zip(*columns, strict=True))
+        self._by_column = []
+
     def catch_up(self) -> None:
-        self._has_gaps |= len(self.unread) == self.unread.maxlen
-        self._now = _Mark(self._now.records + len(self.unread), _summed(self.unread, self._now.sums))
-        self.unread.clear()
+        self._part_into_rows()
+        self._has_gaps |= len(self._unread) == self._unread.maxlen
+        self._now = _Mark(self._now.records + len(self._unread), _summed(self._unread, self._now.sums))
+        self._unread.clear()
 
     def mark(self) -> None:
         """A group ends or starts here, so the next total may count from here."""
@@ -154,7 +176,7 @@ def _is_more(cells: list[str], others: list[list[str]]) -> bool:
     return _exceed(_amounts(cells), _summed(others, {}))
 
 
-def _amounts(cells: list[str]) -> Amounts:
+def _amounts(cells: Sequence[str]) -> Amounts:
     found: Amounts = {}
     for place, cell in enumerate(cells):
         if any(map(str.isdigit, cell[:6])):
@@ -165,7 +187,7 @@ def _amounts(cells: list[str]) -> Amounts:
     return found
 
 
-def _summed(records: Iterable[list[str]], before: Amounts) -> Amounts:
+def _summed(records: Iterable[Sequence[str]], before: Amounts) -> Amounts:
     sums = before.copy()
     for cells in records:
         for key, value in _amounts(cells).items():

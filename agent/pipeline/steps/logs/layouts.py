@@ -79,7 +79,7 @@ class Layouts(Step):
     """Takes a field apart by the first of several [layouts](logs.md#several-layouts) that fits, and says which."""
 
     kind = "layouts"
-    runs_plugins = unpacks = True
+    unpacks = True
     examples = [
         Example(
             {
@@ -109,6 +109,10 @@ class Layouts(Step):
         if not self.by and any(layout.sender for layout in self.layouts):
             raise ValueError("a layout has a sender, so give by: the field that names it")
         return self
+
+    @property
+    def runs_plugins(self) -> bool:
+        return True
 
     @property
     def needs(self) -> list[str]:

@@ -35,11 +35,15 @@ class Node(Step):
     """Runs a [node](plugins.md#a-node) from a `--path` entry."""
 
     kind = "node"
-    runs_plugins = has_effects = True
+    has_effects = True
     examples = [Example({"name": "double", "options": {"field": "n"}}, {"n": 21}, {"n": 21, "double": 42})]
 
     name: Name = Option(description="The node's module. `double` is the class `Double` in `double.py`.")
     options: dict[str, Any] = Option(default={}, description="The options that the node declares.")
+
+    @property
+    def runs_plugins(self) -> bool:
+        return True
 
     @property
     def label(self) -> str:

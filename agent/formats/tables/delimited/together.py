@@ -1,0 +1,49 @@
+"""Cutting many lines into cells at once. Where they allow that, the cells are those that `Dialect` finds."""
+
+import csv
+import re
+
+Cells = list[list[str]]
+"""By column."""
+
+
+def cut_bare(lines: list[str], delimiter: str, width: int) -> Cells | None:
+    """For lines with no quotes. None unless each has that many cells."""
+    return _in_columns(f"{delimiter}\n{delimiter}".join(lines).split(delimiter), len(lines), width)
+
+
+def cut_quoted(lines: list[str], delimiter: str, quote: str, width: int) -> Cells | None:
+    """None unless each line is a sound row of that many cells."""
+    return _all_in_quotes(lines, delimiter, quote, width) or _some_in_quotes(lines, delimiter, quote, width)
+
+
+def _all_in_quotes(lines: list[str], delimiter: str, quote: str, width: int) -> Cells | None:
+    if lines[0].count(quote) != 2 * width:
+        return None
+    text = f"{delimiter}{quote}\n{quote}{delimiter}".join(lines)
+    cells = text[1:-1].split(f"{quote}{delimiter}{quote}")
+    has_none_inside = text[0] == text[-1] == quote and text.count(quote) == 2 * len(cells)
+    return _in_columns(cells, len(lines), width) if has_none_inside else None
+
+
+def _some_in_quotes(lines: list[str], delimiter: str, quote: str, width: int) -> Cells | None:
+    """Python's reader knows neither a longer delimiter nor blanks before a quote."""
+    text = delimiter + delimiter.join(lines)
+    if len(delimiter) > 1 or (
+        f" {quote}" in text and re.search(f"{re.escape(delimiter)} +{re.escape(quote)}", text)
+    ):
+        return None
+    try:
+        rows = list(csv.reader(lines, delimiter=delimiter, quotechar=quote, strict=True))
+    except csv.Error:
+        return None
+    are_whole = len(rows) == len(lines) and set(map(len, rows)) == {width}
+    return list(map(list, zip(*rows, strict=True))) if are_whole else None
+
+
+def _in_columns(cells: list[str], rows: int, width: int) -> Cells | None:
+    """`cells` has a line feed as a cell of its own between rows. Those show whether every row has the width."""
+    stride = width + 1
+    if len(cells) != rows * stride - 1 or cells[width::stride].count("\n") != rows - 1:
+        return None
+    return [cells[place::stride] for place in range(width)]

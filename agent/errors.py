@@ -10,7 +10,6 @@ class AgentError(Exception):
     """A request that cannot run at all. Each problem says where, what, and what to do."""
 
     status = 400
-    title = "Bad request"
     parameters: Sequence[str] = ()
     """The answers that do not fit the sample, as the query has them. `apply` comes with its value."""
 
@@ -28,44 +27,38 @@ class AgentError(Exception):
 
 class PluginError(AgentError):
     status = 422
-    title = "A plug-in cannot be loaded"
 
 
 class PipelineError(AgentError):
     status = 422
-    title = "The pipeline cannot run"
 
 
 class SourceError(AgentError):
     status = 422
-    title = "The data cannot be read"
 
 
 class UnsupportedError(SourceError):
     status = 415
-    title = "The data is of a kind that the agent does not read"
 
 
 class NotFoundError(AgentError):
     status = 404
-    title = "Not found"
 
 
 class LimitError(AgentError):
     status = 413
-    title = "A limit was passed"
 
 
 class Refusal(AgentError):
     """An error whose status does not follow from its class, such as one that a worker reported."""
 
-    def __init__(self, status: int, title: str, *problems: str) -> None:
+    def __init__(self, status: int, *problems: str) -> None:
         super().__init__(*problems)
-        self.status, self.title = status, title
+        self.status = status
 
 
 def internal_error() -> Refusal:
-    return Refusal(500, "Internal error", "The agent failed. Its log has the place, under this request's id.")
+    return Refusal(500, "The agent failed. Its log has the place, under this request's id.")
 
 
 class Misfit(ValueError):

@@ -8,7 +8,6 @@ from agent.errors import AgentError
 
 class MissingExtra(AgentError):
     status = 501
-    title = "A client is not installed"
 
 
 @contextmanager

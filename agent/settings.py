@@ -42,6 +42,7 @@ class Settings:
     workers: int
     timeout: float
     max_queue: int
+    max_held: int
     max_stateful: int
     reload: bool
     drift: bool

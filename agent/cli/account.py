@@ -2,12 +2,14 @@
 
 import sys
 
+from agent.cli.files import remark
 from agent.connectors.contract import Unavailable
 from agent.errors import AgentError
 from agent.pipeline.tally import Tally
 from agent.runtime.destination import ErrorsTarget
 from agent.runtime.inputs import Leftovers
 from agent.values import jsontext
+from agent.values.printable import printable_lines
 from agent.values.words import counted
 
 
@@ -26,18 +28,20 @@ class Account:
             )
         for entry in leftovers.set_aside:
             text = "" if self._masks else f": {jsontext.encode(entry['text']).decode()}"
-            print(f"{entry['file']}, line {entry['line']}, set aside ({entry['why']}){text}", file=sys.stderr)
+            remark(f"{entry['file']}, line {entry['line']}, set aside ({entry['why']}){text}")
         self.set_aside += len(leftovers.set_aside)
         shown = leftovers.errors_without_values if self._masks else leftovers.errors
-        sys.stderr.write(jsontext.encode_lines([shown[place] for place in homeless]).decode())
+        sys.stderr.write(
+            printable_lines(jsontext.encode_lines([shown[place] for place in homeless]).decode())
+        )
 
     def complain(self, error: Unavailable) -> None:
-        print(f"warning: {error} Trying again until it works.", file=sys.stderr)
+        remark(f"warning: {error} Trying again until it works.")
 
     def close(self) -> int:
         """Gives the exit status."""
         for warning in self.tally.warnings:
-            print(f"warning: {warning}", file=sys.stderr)
+            remark(f"warning: {warning}")
         counts = self.tally.counts
         remarks = [", ".join(f"{count:,} {name}" for name, count in counts.items())]
         if self.set_aside:
@@ -46,10 +50,7 @@ class Account:
             remarks.append(
                 f"{counted(self.escaped, 'cell')} got an apostrophe, so as not to run as a formula"
             )
-        print("; ".join(remarks), file=sys.stderr)
+        remark("; ".join(remarks))
         if counts["failed"] and self._masks and not self._errors:
-            print(
-                "This pipeline masks, so the failed records were not shown. Keep them with --errors.",
-                file=sys.stderr,
-            )
+            remark("This pipeline masks, so the failed records were not shown. Keep them with --errors.")
         return int(counts["failed"] > 0)

@@ -10,6 +10,7 @@ from agent.plugins.examples import check_examples
 from agent.runtime.saved import check_saved, read_saved, saved_files
 from agent.scrutinizer.columns.examples import check_column_examples
 from agent.settings import Setup
+from agent.values.printable import printable_lines
 from agent.values.words import counted
 
 
@@ -18,7 +19,7 @@ def run(setup: Setup, folder: Path) -> int:
     try:
         environment = setup.load(problems)
     except PluginError as error:
-        click.echo(error)
+        click.echo(printable_lines(str(error)))
         return 1
     registry = environment.registry
     problems += [*registry.warnings, *registry.path.unreadable()]
@@ -34,7 +35,7 @@ def run(setup: Setup, folder: Path) -> int:
         except AgentError as error:
             problems += [f"{files[0]}: {problem}" for problem in error.problems]
     for problem in problems:
-        click.echo(problem)
+        click.echo(printable_lines(problem))
     loaded = [f"{len(names)} {kind}" for kind, names in registry.inventory().names().items()]
     verdict = counted(len(problems), "problem") if problems else "no problems"
     click.echo(

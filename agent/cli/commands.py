@@ -14,6 +14,7 @@ from agent.cli.options import Size, chosen_setup, option, pipelines_folder, shar
 from agent.connectors.addresses import without_passwords
 from agent.errors import AgentError
 from agent.settings import Settings
+from agent.values.printable import printable_lines
 
 MISTAKE, INTERRUPTED = 2, 130
 
@@ -51,6 +52,13 @@ _field_option = click.option(
     help="The most requests that may wait for a worker.",
 )
 @option(
+    "--max-held",
+    type=Size(),
+    metavar="N",
+    show_default="8 times --max-body, and at least 64M",
+    help="The most bytes in all waiting bodies and unread replies.",
+)
+@option(
     "--max-stateful",
     type=click.IntRange(0),
     default=16,
@@ -74,7 +82,9 @@ _field_option = click.option(
 @option("--drift/--no-drift", default=True, help="Whether to watch saved pipelines for drift.")
 @shared_options
 @click.pass_context
-def agent(context: click.Context, /, workers: int | None, state: Path | None, **serving: Any) -> None:
+def agent(
+    context: click.Context, /, workers: int | None, state: Path | None, max_held: int | None, **serving: Any
+) -> None:
     """Say what a feed is, and turn it into typed events. With no command, serve HTTP.
 
     The options below can also be set as variables: --max-body is AGENT_MAX_BODY.
@@ -83,9 +93,17 @@ def agent(context: click.Context, /, workers: int | None, state: Path | None, **
         from agent.server.run import serve
 
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        folder = pipelines_folder()
+        setup, folder = chosen_setup(), pipelines_folder()
+        max_held = max_held or max(8 * setup.limits.max_body, 64 << 20)
         serve(
-            Settings(chosen_setup(), folder, state or folder / ".state", workers=workers or cores, **serving)
+            Settings(
+                setup,
+                folder,
+                state or folder / ".state",
+                workers=workers or cores,
+                max_held=max_held,
+                **serving,
+            )
         )
 
 
@@ -257,7 +275,7 @@ def main() -> None:
         sys.exit(agent.main(prog_name="agent", standalone_mode=False))
     except click.ClickException as error:
         error.show(text := io.StringIO())
-        click.echo(without_passwords(text.getvalue()), err=True, nl=False)
+        click.echo(printable_lines(without_passwords(text.getvalue())), err=True, nl=False)
         sys.exit(MISTAKE)
     except click.Abort:
         sys.exit(INTERRUPTED)
@@ -268,5 +286,7 @@ def main() -> None:
 
 
 def _end_with(*problems: str) -> NoReturn:
-    click.echo("\n".join(f"agent: {without_passwords(problem)}" for problem in problems), err=True)
+    click.echo(
+        printable_lines("\n".join(f"agent: {without_passwords(problem)}" for problem in problems)), err=True
+    )
     sys.exit(MISTAKE)

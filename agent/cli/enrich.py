@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from agent.cli.account import Account
-from agent.cli.files import pipeline_text, refuse_to_replace, take_standard_output
+from agent.cli.files import pipeline_text, refuse_to_replace, remark, take_standard_output
 from agent.connectors.addresses import is_url, with_variables
 from agent.connectors.contract import Output
 from agent.connectors.files.places import place_of
@@ -73,11 +73,16 @@ class Request:
             check_ends(self.inputs[0], list(filter(None, [self.output, self.errors])), self.field)
 
 
+class _Remarks(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        remark(record.getMessage())
+
+
 def run(setup: Setup, folder: Path, request: Request) -> int:
     request = request.with_variables()
     request.check()
     names = _checked_names(request)
-    logging.getLogger("agent").addHandler(logging.StreamHandler())
+    logging.getLogger("agent").addHandler(_Remarks())
     logging.getLogger("agent").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -2,12 +2,12 @@
 
 import hashlib
 import signal
-import sys
 import time
 from contextlib import closing, suppress
 from pathlib import Path
 
 from agent.cli.account import Account
+from agent.cli.files import remark
 from agent.connectors.addresses import Address
 from agent.connectors.contract import Delivery, Input, Messages, Output, Progress
 from agent.connectors.files.positions import FollowedInput
@@ -89,10 +89,7 @@ def sample_of_live(
     payloads: list[bytes] = []
     with closing(open_live(url, None, is_sample=True)) as source, suppress(KeyboardInterrupt):
         beside = dict.fromkeys(source.beside, "text") | ({SHIPPER_FIELD: "object"} if field else {})
-        print(
-            f"Listening to {shown_name(url)} for up to {seconds:g} s. Ctrl-C ends that sooner.",
-            file=sys.stderr,
-        )
+        remark(f"Listening to {shown_name(url)} for up to {seconds:g} s. Ctrl-C ends that sooner.")
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline and len(payloads) < _SAMPLE_MESSAGES and size > 0:
             messages = source.take()

@@ -13,4 +13,4 @@ def run(setup: Setup, folder: Path, pipeline: str, sample: str | None, form: str
     with take_standard_output() as out:
         checked = Pipeline(pipeline_text(pipeline, folder), setup.load(), only_check=not sample)
         samples = [read_sample(sample, SAMPLE_BYTES, setup.limits)[0]] if sample else []
-        out.write(export(checked, form, table, *filter(None, samples)).encode())
+        out.write(export(checked, form, table, *map(checked.read, filter(None, samples))).encode())

@@ -1,7 +1,6 @@
 """`agent scrutinize`."""
 
 import shlex
-import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from agent.cli.cases import add_cases
-from agent.cli.files import output_file, read_sample, refuse_to_replace, take_standard_output
+from agent.cli.files import output_file, read_sample, refuse_to_replace, remark, take_standard_output
 from agent.cli.live import sample_of_live
 from agent.cli.terminal import console_on, plain, pretty, query_of, show, show_questions
 from agent.connectors.addresses import with_variables, without_passwords
@@ -63,11 +62,11 @@ def run(
             name: {"type": kind, "nulls": 1.0, "optional": True} for name, kind in beside.items()
         }
         for note in notes if as_json else ():
-            print(note, file=sys.stderr)
+            remark(note)
         if save:
             _save(report["pipeline"], save)
         if cases:
-            print(add_cases(report["pipeline"], samples, Path(cases), environment), file=sys.stderr)
+            remark(add_cases(report["pipeline"], samples, Path(cases), environment))
         if as_json:
             out.write(pretty(report))
         else:

@@ -1,6 +1,5 @@
 """What the commands that report share: showing text and questions, and taking answers."""
 
-import io
 import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,7 +15,8 @@ from agent.values import jsontext
 
 @contextmanager
 def console_on(out: BinaryIO) -> Iterator[Console]:
-    with io.TextIOWrapper(out, "utf-8") as text:
+    """It writes its own control codes, and data only through `plain`."""
+    with open(out.fileno(), "w", encoding="utf-8", closefd=False) as text:
         yield Console(file=text, highlight=False, width=None if text.isatty() else 120)
 
 

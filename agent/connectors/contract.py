@@ -26,7 +26,6 @@ class Unavailable(AgentError):
     """The other end is down, or lets nothing in. It is worth trying again."""
 
     status = 503
-    title = "The feed cannot deliver"
 
 
 class Messages(Struct, tag=True):

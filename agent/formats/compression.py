@@ -1,4 +1,4 @@
-"""Gzip, which any format may come in."""
+"""Gzip, which any format may come in; and the codings of HTTP."""
 
 import gzip
 import io
@@ -7,11 +7,14 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from agent.errors import SourceError
+from agent.errors import SourceError, UnsupportedError, shown
 from agent.formats.reader import PIECE
 from agent.limits import Limits
 
 GZIP = b"\x1f\x8b"
+
+_WINDOWS = {"identity": 0, "deflate": 15, "gzip": 31, "x-gzip": 31}  # as zlib takes them
+_MOST_STREAMS = 10_000  # one after the other; each costs time, however little it holds
 
 
 class CutShortError(SourceError):
@@ -45,6 +48,34 @@ def without_gzip(pieces: Iterator[bytes]) -> Iterator[bytes]:
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         kind = CutShortError if isinstance(error, EOFError) else SourceError
         raise kind(f"The gzip data is damaged or cut short ({error}). Send it whole.") from None
+
+
+def without_coding(body: list[bytes], content_encoding: str) -> Iterator[bytes]:
+    coding, pieces = content_encoding.strip().lower(), filter(None, body)
+    if coding not in _WINDOWS:
+        raise UnsupportedError(
+            f"The Content-Encoding {shown(coding)} is unknown. Send gzip, deflate or none."
+        )
+    return _inflated(pieces, coding) if _WINDOWS[coding] else pieces
+
+
+def _inflated(pieces: Iterator[bytes], coding: str) -> Iterator[bytes]:
+    damaged = f"The {coding} data that Content-Encoding declares is damaged or cut short. Send it whole."
+    streams = (zlib.decompressobj(_WINDOWS[coding]) for _ in range(_MOST_STREAMS))
+    stream = None
+    try:
+        for data in pieces:
+            while data:
+                if (stream is None or stream.eof) and (stream := next(streams, None)) is None:
+                    raise SourceError(
+                        f"The body is more than {_MOST_STREAMS:,} {coding} streams. Pack it as one."
+                    )
+                yield from filter(None, [stream.decompress(data, PIECE)])
+                data = stream.unused_data if stream.eof else stream.unconsumed_tail
+    except zlib.error:
+        raise SourceError(damaged) from None
+    if stream and not stream.eof:
+        raise SourceError(damaged)
 
 
 def expand(data: bytes, limits: Limits, *, is_sample: bool = False) -> bytes:

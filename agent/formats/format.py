@@ -1,5 +1,6 @@
 """The contract that every format keeps. An instance of a format is a pipeline's `source`."""
 
+import codecs
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -190,6 +191,11 @@ class Format(BaseModel):
     def day_zero(self) -> DayZero:
         """The year from which the serial days in its data count."""
         return 1900
+
+    def in_charset(self, charset: str | None) -> Self:
+        """This source, for data that is known to be in that encoding."""
+        is_own = charset is None or self.signatures or codecs.lookup(self.encoding).name == charset
+        return self if is_own else self.model_copy(update={"encoding": charset})
 
     def decoder(self) -> Decoder:
         return Decoder(self.encoding, self.check_encoding)

@@ -144,13 +144,14 @@ class Pipeline:
         """Whether the source of an input depends on what is in it."""
         return len(self.variants) != 1
 
-    def source_for(self, sample: bytes, name: str | None = None) -> Format:
+    def source_for(self, sample: bytes, name: str | None = None, charset: str | None = None) -> Format:
         """The pipeline's own source or one of its variants; with no format, the one that the scrutinizer would find."""
         registry, limits = self.environment.registry, self.environment.limits
         if not self.variants:
-            return source_in(sample, self.document.source_keys, registry, limits)
+            keys = self.document.source_keys | ({"encoding": charset} if charset else {})
+            return source_in(sample, keys, registry, limits)
         return self.chooser.choose(
-            self.variants_for(sample), lambda source: source.read(sample, limits), name
+            self.variants_for(sample, charset), lambda source: source.read(sample, limits), name
         )
 
     def number_of(self, source: Format | None) -> int | None:
@@ -158,21 +159,24 @@ class Pipeline:
         numbers = (variant.number for variant in self.variants if variant.source == source)
         return next(numbers, None) if len(self.variants) > 1 else None
 
-    def variants_for(self, sample: bytes) -> list[Variant]:
+    def variants_for(self, sample: bytes, charset: str | None = None) -> list[Variant]:
         """Those that its bytes allow. One bad byte rules out all encodings, and so none."""
+        variants = (
+            [each._replace(source=each.source.in_charset(charset)) for each in self.variants]
+            if charset
+            else self.variants
+        )
         if not self.needs_a_sample:
-            return self.variants
-        suited = [variant for variant in self.variants if suits(variant.source, sample)]
+            return variants
+        suited = [variant for variant in variants if suits(variant.source, sample)]
         is_binary = signed_format(sample) is not None
         return (
-            suited
-            or [each for each in self.variants if bool(each.source.signatures) == is_binary]
-            or self.variants[:1]
+            suited or [each for each in variants if bool(each.source.signatures) == is_binary] or variants[:1]
         )
 
     def read(
-        self, data: bytes, source: Format | None = None, name: str | None = None
+        self, data: bytes, source: Format | None = None, name: str | None = None, charset: str | None = None
     ) -> tuple[Format, Iterator[Records]]:
         data = expand(data, self.environment.limits)
-        source = source or self.source_for(data, name)
+        source = source.in_charset(charset) if source else self.source_for(data, name, charset)
         return source, source.read(data, self.environment.limits)

@@ -12,6 +12,8 @@ from typing import Any
 
 import msgspec
 
+from agent.values.printable import printable_lines
+
 _FLUSH_SECONDS = 0.02
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
@@ -34,7 +36,7 @@ class _Formatter(logging.Formatter):
         when = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         if self._plain:
             pairs = "".join(f" {name}={value}" for name, value in facts.items())
-            return f"{when[11:19]} {record.levelname:<7} {record.getMessage()}{pairs}"
+            return printable_lines(f"{when[11:19]} {record.levelname:<7} {record.getMessage()}{pairs}")
         return json.dumps(
             {"time": when, "level": record.levelname.lower(), "message": record.getMessage()} | facts
         )

@@ -4,7 +4,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from agent.connectors.files.places import move, whole_file
+from agent.connectors.files.drafts import move, whole_file
 from agent.errors import AgentError, PipelineError
 from agent.pipeline import Pipeline
 from agent.pipeline.step import Environment

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,12 +13,12 @@ from typing import cast
 from agent.connectors.contract import Delivery, Messages
 from agent.drift.watch import Watch
 from agent.errors import AgentError, NotFoundError, PipelineError, Refusal, did_you_mean
-from agent.plugins.path import split_entries
 from agent.runtime import saved
 from agent.runtime.feeds.feed import Feed, read_feeds
 from agent.runtime.feeds.supervisor import Supervisor
 from agent.runtime.metrics import INLINE, Metrics
 from agent.runtime.states import States
+from agent.runtime.versions import plugin_versions, versions_of
 from agent.runtime.workers.messages import (
     WRITING,
     Carried,
@@ -38,6 +38,7 @@ from agent.runtime.workers.messages import (
 )
 from agent.runtime.workers.pool import Pool
 from agent.runtime.workers.processes import Reply, Template
+from agent.runtime.workers.small import SmallJobs, is_small
 from agent.settings import Settings
 
 log = logging.getLogger("agent")
@@ -57,6 +58,7 @@ class Service:
     def __init__(self, settings: Settings, template: Template) -> None:
         self.settings, self.metrics = settings, Metrics()
         self.pool = Pool(settings, template, self.metrics)
+        self._small_jobs = SmallJobs(self.pool)
         self.pipelines: dict[str, Saved] = {}
         self.broken: dict[str, list[str]] = {}
         """Files that cannot be used, by name. An older version that still runs is in `pipelines` too."""
@@ -65,7 +67,7 @@ class Service:
         self.states = States(settings.state)
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # with each pipeline's state
         self._changing = asyncio.Lock()
-        self._plugin_files = self._plugin_versions()
+        self._plugin_files = plugin_versions(self.settings.setup)
         self.feeds = {feed.name: Supervisor(feed, settings, self._carry) for feed in self._read_feeds()}
         self._unsaved: dict[str, tuple[Carry, Carried]] = {}
         """By feed, what was written but whose state could not be saved. Only the saving is tried again."""
@@ -89,8 +91,8 @@ class Service:
         for feed in self.feeds.values():
             feed.start()
 
-    async def stop_feeds(self) -> None:
-        await asyncio.gather(*(feed.stop(self.settings.timeout) for feed in self.feeds.values()))
+    async def stop_feeds(self, seconds: float) -> None:
+        await asyncio.gather(*(feed.stop(seconds) for feed in self.feeds.values()))
 
     def feed_for_requests(self, name: str) -> Supervisor:
         if name not in self.feeds:
@@ -124,12 +126,17 @@ class Service:
         else:
             async with self._turn_of(name):
                 pipeline = self._make_ready(job, name)
-                reply = await self.pool.run(job, body, name if pipeline.facts.stateful else None)
+                reply = await self._run_saved(job, body, name, pipeline.facts)
                 await self._keep(cast(Ran, reply.message), name, pipeline)
         ran = cast(Ran, reply.message)
         if name is None or name in self.pipelines:
             self.metrics.count_run(name or INLINE, ran)
         return ran, reply.pieces
+
+    def _run_saved(self, job: Enrich, body: list[bytes], name: str, facts: Checked) -> Awaitable[Reply]:
+        if is_small(body) and not (facts.stateful or facts.runs_plugins):
+            return self._small_jobs.run(job, body)
+        return self.pool.run(job, body, name if facts.stateful else None)
 
     async def _carry(self, feed: Feed, delivery: Delivery, body: list[bytes]) -> Carried:
         job, name = Carry(feed, delivery), feed.pipeline
@@ -208,7 +215,7 @@ class Service:
         )
         if not files or not ("*" in tags or saved.entity_tag(saved.read_saved(files)) in tags):
             detail = f"{name} is no longer the version that If-Match names. Read it again, and revise that."
-            raise Refusal(412, "The pipeline has changed", detail)
+            raise Refusal(412, detail)
 
     async def delete(self, name: str, if_match: str | None = None) -> None:
         async with self._changing:
@@ -223,7 +230,7 @@ class Service:
     async def reload(self) -> None:
         """Plug-ins are loaded again only if their files changed, as every node then starts anew."""
         async with self._changing:
-            versions = await asyncio.to_thread(self._plugin_versions)
+            versions = await asyncio.to_thread(plugin_versions, self.settings.setup)
             self.reload_problems = []
             if versions != self._plugin_files:
                 try:
@@ -238,7 +245,10 @@ class Service:
         seen = None
         while True:
             files = await asyncio.to_thread(
-                lambda: self._plugin_versions() | _versions([*self.settings.pipelines.glob("[!.]*")])
+                lambda: (
+                    plugin_versions(self.settings.setup)
+                    | versions_of([*self.settings.pipelines.glob("[!.]*")])
+                )
             )
             if files != seen:
                 await self.reload()
@@ -335,20 +345,8 @@ class Service:
         except OSError as error:
             raise Refusal(
                 507,
-                "The folder cannot be changed",
                 f"The --pipelines folder cannot be written to: {error.strerror}.",
             ) from None
-
-    def _plugin_versions(self) -> dict[Path, tuple[int, int]]:
-        setup = self.settings.setup
-        files = [
-            file
-            for folder in filter(None, (setup.config, setup.current))
-            for file in Path(folder).glob("*.properties")
-        ]
-        for entry in split_entries(setup.path):
-            files += [*entry.rglob("*.py"), *entry.glob("*.properties")] if entry.is_dir() else [entry]
-        return _versions(files)
 
     def _say_what_was_loaded(self) -> None:
         inventory = self.pool.template.inventory
@@ -358,14 +356,3 @@ class Service:
             log.info("%d %s: %s", len(names), kind, ", ".join(names) or "none")
         for warning in inventory.warnings + inventory.unreadable:
             log.warning("%s", warning)
-
-
-def _versions(files: list[Path]) -> dict[Path, tuple[int, int]]:
-    versions = {}
-    for file in files:
-        try:
-            status = file.stat()
-        except OSError:
-            continue  # it went while we looked
-        versions[file] = (status.st_mtime_ns, status.st_size)
-    return versions

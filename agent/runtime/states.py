@@ -63,7 +63,7 @@ class States:
                 row = self._opened().execute("SELECT * FROM state WHERE pipeline = ?", [name]).fetchone()
             self._kept[name] = State(*row[1:])
             detail = "Another agent has changed this pipeline's state. Send again, and to one agent only."
-            raise Refusal(503, "The state cannot be saved", detail)
+            raise Refusal(503, detail)
         self._kept[name] = kept
 
     def forget(self, name: str) -> None:
@@ -82,7 +82,7 @@ class States:
                 return self._opened().execute(statement, values).rowcount
         except (sqlite3.Error, OSError, OverflowError) as error:
             detail = f"The --state folder cannot be written to: {error}. Nothing was changed; send again."
-            raise Refusal(507, "The state cannot be saved", detail) from None
+            raise Refusal(507, detail) from None
 
     def _opened(self) -> sqlite3.Connection:
         """The file is made only when there is something to keep. It may hold what a later step masks."""

@@ -59,7 +59,7 @@ def create_app(service: Service) -> ASGIApp:
     @app.exception_handler(HTTPException)
     async def unrouted(request: Request, error: HTTPException) -> Response:
         detail = f"There is no {request.method} here. /docs lists the routes."
-        reply = problem_reply(Refusal(error.status_code, error.detail, detail))
+        reply = problem_reply(Refusal(error.status_code, detail))
         routes = (
             route
             for route in app.routes

@@ -20,16 +20,10 @@ FeedName = Annotated[str, Path(examples=["web"])]
 def add_feed_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     async def delivered(name: str, request: Request, is_otlp: bool) -> Carried:
         feed, content_type = service.feed_for_requests(name), request.headers.get("content-type", "")
-        if request.headers.get("content-encoding", "gzip").strip().lower() not in (
-            "gzip",
-            "x-gzip",
-            "identity",
-        ):
-            raise UnsupportedError("The only Content-Encoding that a feed takes is gzip.")
         if "msgpack" in content_type:
             raise UnsupportedError("A feed does not take MessagePack. Set Fluent Bit's format to json.")
-        with intake.place(f"feed {name}"):
-            carried = await feed.post(Posted(content_type, is_otlp), await intake.body(request))
+        async with intake.body_of(request, f"feed {name}", has_a_reply=False) as data:
+            carried = await feed.post(Posted(content_type, is_otlp), data)
         request.scope["agent.facts"] = {"feed": name, **carried.ran.counts}
         return carried
 

@@ -1,5 +1,6 @@
 """What every request passes through: who may ask, the request's id, its log line, and errors as problem replies."""
 
+import asyncio
 import hmac
 import ipaddress
 import logging
@@ -42,7 +43,7 @@ def is_loopback(host: str) -> bool:
 def problem_reply(error: AgentError) -> Response:
     found = Problem.of(error)
     body = ProblemReply(
-        title=found.title,
+        title=HTTPStatus(found.status).phrase,
         status=found.status,
         detail="\n".join(found.problems),
         problems=found.problems,
@@ -81,6 +82,11 @@ class Gate:
             await self._app(scope, receive, send_with_id)
         except AgentError as error:
             await problem_reply(error)(scope, receive, send_with_id)
+        except asyncio.CancelledError:
+            if not status:
+                await problem_reply(Refusal(503, "The agent is stopping. Send the request again."))(
+                    scope, receive, send_with_id
+                )
         except Exception:
             log.exception("A request failed unexpectedly.")
             if not status:
@@ -96,7 +102,6 @@ class Gate:
             ):
                 raise Refusal(
                     401,
-                    "A token is needed",
                     "Send the header Authorization: Bearer TOKEN, with AGENT_TOKEN or the token printed at start.",
                 )
             return
@@ -106,13 +111,11 @@ class Gate:
         if not name or not is_loopback((name[1] or name[2]).decode("latin-1").lower()):
             raise Refusal(
                 403,
-                "Foreign host",
                 "The Host header must be localhost or a loopback address. Behind a proxy, set AGENT_TOKEN.",
             )
         if origin is not None and origin != b"http://" + host:
             raise Refusal(
                 403,
-                "Foreign origin",
                 "Requests from other web pages are refused. Use the agent's own page, or a program.",
             )
 

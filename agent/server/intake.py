@@ -2,79 +2,141 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from types import TracebackType
 
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from agent.errors import AgentError, Refusal
+from agent.formats.compression import without_coding
+from agent.runtime.workers.pool import before_work
+from agent.server.connection import Connection
+from agent.server.room import Room
 from agent.settings import Settings
 
 
 class Intake:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self.settings, self.room = settings, Room(settings.max_held)
         self.admitted: Counter[str | None] = Counter()
 
-    @contextmanager
-    def place(self, own: str | None = None) -> Iterator[None]:
-        """A place in the shared queue, or in that of a pipeline with its own worker.
+    def body_of(self, request: Request, own: str | None = None, has_a_reply: bool = True) -> "_Ticket":
+        """With a place in the shared queue, or in that of a pipeline or a feed that has its own worker."""
+        return _Ticket(self, request, own, has_a_reply)
 
-        It is taken before the body is read, which also bounds memory.
-        """
-        if self.admitted[own] >= (1 if own else self._settings.workers) + self._settings.max_queue:
-            detail = (
-                f"The limit is {self._settings.max_queue} waiting requests; --max-queue sets it. Try again."
-            )
-            raise Refusal(503, "The agent is busy", detail)
-        self.admitted[own] += 1
-        try:
-            yield
-        finally:
-            self.admitted[own] -= 1
+    def reply(self, pieces: list[bytes], media_type: str = "application/json") -> Response:
+        return _Pieces(pieces, media_type, self.room)
 
-    async def body(self, request: Request) -> list[bytes]:
-        limits = self._settings.setup.limits
-        promised = int(request.headers.get("content-length", 0))
-        limits.check("max_body", promised, "The body")
-        pieces, size, more = [], 0, True
+    def check_queue(self, own: str | None) -> None:
+        settings = self.settings
+        if self.admitted[own] >= (1 if own else settings.workers) + settings.max_queue:
+            limit = f"The limit is {settings.max_queue} waiting requests; --max-queue sets it."
+            raise Refusal(503, f"The agent is busy. {limit} Try again.")
+
+
+class _Ticket:
+    """A request takes its place only once its body has come. Until a worker has it, its connection may withdraw it."""
+
+    def __init__(self, intake: Intake, request: Request, own: str | None, has_a_reply: bool) -> None:
+        self._intake, self._request, self._own, self._has_a_reply = intake, request, own, has_a_reply
+        self._connection: Connection = request.scope["agent.connection"]
+        self._task = asyncio.current_task()
+        self._withdrawn: AgentError | None = None
+        self._pieces: list[bytes] = []
+        self._size, self._is_admitted = 0, False
+
+    async def __aenter__(self) -> list[bytes]:
+        self._connection.withdraw = self._withdraw
         try:
-            async with asyncio.timeout(self._settings.timeout) as deadline:
-                while more:
-                    message = await request.receive()
-                    if message["type"] != "http.request":
-                        raise AgentError("The client left before its body had come.")
-                    pieces.append(message.get("body", b""))
-                    size, more = size + len(pieces[-1]), message.get("more_body", False)
-                    limits.check("max_body", size, "The body")
-                    if more:
-                        deadline.reschedule(asyncio.get_running_loop().time() + self._settings.timeout)
-        except TimeoutError:
-            detail = "No more of the body came within --timeout. Send it again."
-            raise Refusal(408, "The body stopped coming", detail) from None
-        if size < promised:
+            self._intake.check_queue(self._own)
+            await self._receive()
+            if coding := self._request.headers.get("content-encoding"):
+                await self._decode(coding)
+            self._intake.check_queue(self._own)
+        except BaseException:
+            self._close()
+            raise
+        self._intake.admitted[self._own] += 1
+        self._is_admitted = True
+        before_work.set(self._before_work)
+        return self._pieces
+
+    async def __aexit__(self, kind: object, error: object, trace: TracebackType | None) -> None:
+        self._close()
+
+    async def _receive(self) -> None:
+        promised = int(self._request.headers.get("content-length", 0))
+        self._check(promised)
+        while True:
+            message = await self._request.receive()
+            if message["type"] != "http.request":
+                raise AgentError("The client left before its body had come.")
+            self._add(message.get("body", b""))
+            if not message.get("more_body"):
+                break
+        if self._size < promised:
             raise AgentError(
-                f"The body has {size:,} bytes, and not the {promised:,} of its Content-Length. Send it again."
+                f"The body has {self._size:,} bytes, and not the {promised:,} of its Content-Length. Send it again."
             )
-        return pieces
+
+    async def _decode(self, coding: str) -> None:
+        decoded = without_coding(self._pieces, coding)
+        self._pieces, self._size = [], 0
+        while piece := await asyncio.to_thread(next, decoded, b""):
+            self._add(piece)
+
+    def _check(self, size: int) -> None:
+        self._intake.settings.setup.limits.check("max_body", size, "The body")
+        self._intake.room.check_body(self._connection, size)
+
+    def _add(self, piece: bytes) -> None:
+        self._size += len(piece)
+        self._check(self._size)
+        self._pieces.append(piece)
+        self._intake.room.bodies.set(self._connection, self._size)
+
+    async def _before_work(self) -> None:
+        if self._has_a_reply:
+            await self._intake.room.wait_for_readers(self._connection)
+        self._connection.withdraw = None
+
+    def _withdraw(self, why: AgentError) -> None:
+        assert self._task
+        self._connection.withdraw, self._withdrawn = None, why
+        self._task.cancel()
+
+    def _close(self) -> None:
+        before_work.set(None)
+        self._connection.withdraw = None
+        self._pieces.clear()  # an error's traceback would keep them
+        self._intake.room.bodies.set(self._connection, 0)
+        self._intake.admitted[self._own] -= self._is_admitted
+        if self._withdrawn and self._task:
+            self._task.uncancel()
+            raise self._withdrawn from None
 
 
-class Pieces(Response):
+class _Pieces(Response):
     """A reply that is sent as it came from the worker, with no copy made to join it."""
 
-    def __init__(self, pieces: list[bytes], media_type: str = "application/json") -> None:
-        self._pieces, self.status_code, self.background = pieces[::-1], 200, None
-        self.raw_headers = [
-            (b"content-type", media_type.encode()),
-            (b"content-length", b"%d" % sum(map(len, pieces))),
-        ]
+    def __init__(self, pieces: list[bytes], media_type: str, room: Room) -> None:
+        self._pieces, self._size, self._room = pieces[::-1], sum(map(len, pieces)), room
+        self.status_code, self.background = 200, None
+        self.raw_headers = [(b"content-type", media_type.encode()), (b"content-length", b"%d" % self._size)]
         pieces.clear()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
-        while self._pieces:
+        connection, held = scope["agent.connection"], self._room.replies
+        try:
+            held.set(connection, self._size)
             await send(
-                {"type": "http.response.body", "body": self._pieces.pop(), "more_body": bool(self._pieces)}
+                {"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers}
             )
+            while self._pieces and not connection.transport.is_closing():
+                piece = self._pieces.pop()
+                await send({"type": "http.response.body", "body": piece, "more_body": bool(self._pieces)})
+                self._size -= len(piece)
+                held.set(connection, self._size)
+        finally:
+            held.set(connection, 0)

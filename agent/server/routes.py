@@ -16,10 +16,11 @@ from agent.pipeline.documents.jsonschema import pipeline_schema
 from agent.plugins.registry import Inventory
 from agent.runtime.saved import NAME, entity_tag
 from agent.runtime.service import Service
+from agent.runtime.workers.bodies import whole_body
 from agent.runtime.workers.messages import Enrich, Export, Scrutinize, Trace
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.report import Counts, Report, Result
-from agent.server.intake import Intake, Pieces
+from agent.server.intake import Intake
 from agent.server.openapi import (
     DATA,
     EVENTS,
@@ -54,11 +55,11 @@ async def enrich(request: Request, name: str | None, service: Service, intake: I
         route="/enrich" if name is None else "/enrich/{name}"
     )
     has_own_worker = name is not None and service.find(name).facts.stateful
-    with intake.place(name if has_own_worker else None):
+    async with intake.body_of(request, name if has_own_worker else None) as data:
         job = Enrich(content_type_of(request), is_data_alone=name is not None, raw=flag(request, "raw"))
-        ran, pieces = await service.enrich(job, await intake.body(request), name)
+        ran, pieces = await service.enrich(job, data, name)
     facts |= {"pipeline": job.saved and job.saved.name, **ran.counts}
-    return Pieces(pieces)
+    return intake.reply(pieces)
 
 
 def add_work_routes(app: FastAPI, service: Service, intake: Intake) -> None:
@@ -70,9 +71,9 @@ def add_work_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         openapi_extra=body(DATA, form("file")),
     )
     async def scrutinize(request: Request) -> Response:
-        with intake.place():
+        async with intake.body_of(request) as data:
             job = Scrutinize(content_type_of(request), request.query_params.multi_items())
-            return Pieces((await service.pool.run(job, await intake.body(request))).pieces)
+            return intake.reply((await service.pool.run(job, data)).pieces)
 
     @app.post(
         "/enrich",
@@ -104,22 +105,20 @@ def add_work_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         format: Annotated[str, Query(json_schema_extra={"enum": list(EXPORTS)})] = "jsonschema",
         table: str = "events",
     ) -> Response:
-        with intake.place():
-            reply = await service.look(
-                Export(content_type_of(request), format, table), await intake.body(request)
-            )
-        return Pieces(
+        async with intake.body_of(request) as data:
+            reply = await service.look(Export(content_type_of(request), format, table), data)
+        return intake.reply(
             reply.pieces, "application/schema+json" if format == "jsonschema" else "text/plain; charset=utf-8"
         )
 
 
 def add_trace_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     async def traced(request: Request, name: str | None) -> Response:
-        with intake.place():
+        async with intake.body_of(request) as data:
             job = Trace(
                 content_type_of(request), name is not None, flag(request, "raw"), index(request, "record")
             )
-            return Pieces((await service.look(job, await intake.body(request), name)).pieces)
+            return intake.reply((await service.look(job, data, name)).pieces)
 
     described: dict[str, Any] = {
         "responses": {200: {"content": content("application/json", {"type": "object"})}}
@@ -172,8 +171,8 @@ def add_pipeline_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     async def save_pipeline(
         name: Name, request: Request, response: Response, if_match: IfMatch = None
     ) -> SavedPipeline:
-        with intake.place():
-            text = b"".join(await intake.body(request))
+        async with intake.body_of(request) as data:
+            text = whole_body(b"".join(data), content_type_of(request)).in_utf8
             is_new = await service.save(name, text, if_match)
         response.headers["ETag"] = entity_tag(text)
         response.status_code = 201 if is_new else 200
@@ -185,9 +184,9 @@ def add_pipeline_routes(app: FastAPI, service: Service, intake: Intake) -> None:
 
     @app.get("/pipelines/{name}/drift", summary="How the feed has changed", response_model=DriftReport)
     async def drift(name: Name, request: Request) -> Response:
-        with intake.place():
+        async with intake.body_of(request):
             pieces, tag = await service.drift(name, request.query_params.multi_items())
-        reply = Pieces(pieces)
+        reply = intake.reply(pieces)
         reply.headers["ETag"] = tag
         return reply
 
@@ -228,6 +227,7 @@ def add_status_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         own_limits = {
             "timeout": settings.timeout,
             "max_queue": settings.max_queue,
+            "max_held": settings.max_held,
             "max_stateful": settings.max_stateful,
         }
         return Status(

@@ -10,6 +10,7 @@ import socket
 import sys
 from collections.abc import Coroutine
 from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 from agent.errors import AgentError
@@ -20,6 +21,8 @@ from agent.settings import Settings
 
 log = logging.getLogger("agent")
 
+_SECONDS_TO_EXIT = 1.0  # of --timeout, once the requests have had the rest
+
 
 def serve(settings: Settings) -> None:
     if sys.platform == "win32":
@@ -27,6 +30,10 @@ def serve(settings: Settings) -> None:
     import uvloop
 
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until there is something to reload
+    if (
+        os.getpid() == 1
+    ):  # in a container, ended workers leave their subprocesses to us; the kernel then reaps them
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     start_logging()
     template = Template(settings.setup)  # it loads while this process imports the web framework
     try:
@@ -50,8 +57,8 @@ async def _serve(settings: Settings, template: Template) -> None:
 
     from agent.runtime.service import Service
     from agent.server.app import create_app
+    from agent.server.connection import Connection, keep_checking
     from agent.server.gate import Gate, is_loopback
-    from agent.server.protocol import WithoutUpgrades
 
     loop, tasks = asyncio.get_running_loop(), set()
 
@@ -70,9 +77,11 @@ async def _serve(settings: Settings, template: Template) -> None:
             token = secrets.token_urlsafe(24)
             print(f"No AGENT_TOKEN is set, so this run's token is: {token}", flush=True)
         gate = Gate(create_app(service), token, service.metrics)
+        grace = max(settings.timeout - _SECONDS_TO_EXIT, settings.timeout / 2)
         config = uvicorn.Config(
             gate,
-            http=WithoutUpgrades,
+            http=partial(Connection, timeout=settings.timeout),  # type: ignore[arg-type]
+            timeout_graceful_shutdown=grace,  # type: ignore[arg-type]
             ws="none",
             lifespan="off",
             log_config=None,
@@ -84,8 +93,19 @@ async def _serve(settings: Settings, template: Template) -> None:
         server = uvicorn.Server(config)
         # Uvicorn would raise the signal again once it has stopped, and so end with a failing status.
         server.capture_signals = nullcontext  # type: ignore[method-assign, assignment]
+        stopping = asyncio.Event()
+
+        def stop(number: int) -> None:
+            server.handle_exit(number, None)
+            stopping.set()
+
+        async def stop_feeds() -> None:
+            await stopping.wait()
+            await service.stop_feeds(grace)
+
         for number in (signal.SIGINT, signal.SIGTERM):
-            loop.add_signal_handler(number, server.handle_exit, number, None)
+            loop.add_signal_handler(number, stop, number)
+        in_background(keep_checking(server.server_state.connections, settings.timeout))
         loop.add_signal_handler(signal.SIGHUP, lambda: in_background(service.reload()))
         if settings.reload:
             in_background(service.reload_on_change())
@@ -93,8 +113,8 @@ async def _serve(settings: Settings, template: Template) -> None:
         gc.freeze()
         tune_for_batches()
         service.start_feeds()
-        await server.serve([listener])
-        await service.stop_feeds()
+        await asyncio.gather(server.serve([listener]), stop_feeds())
+        await asyncio.sleep(0.02)  # for the requests that were cut off to say so
         gate.requests.flush()
     finally:
         service.pool.stop()

@@ -10,7 +10,7 @@ from agent.runtime.views.download import MEDIA_TYPES
 from agent.runtime.views.preview import ROWS, Preview
 from agent.runtime.views.record import RecordView
 from agent.runtime.workers.messages import Downloaded, Rows, ToFile, Trace
-from agent.server.intake import Intake, Pieces
+from agent.server.intake import Intake
 from agent.server.openapi import TRACE_PARAMETERS, body, form
 from agent.server.parameters import content_type_of, flag, index
 
@@ -50,8 +50,8 @@ def add_view_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         job = Rows(
             content_type_of(request), flag(request, "raw"), index(request, "start"), flag(request, "failed")
         )
-        with intake.place():
-            return Pieces((await service.look(job, await intake.body(request))).pieces)
+        async with intake.body_of(request) as data:
+            return intake.reply((await service.look(job, data)).pieces)
 
     @app.post(
         "/preview/record",
@@ -63,8 +63,8 @@ def add_view_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         job = Trace(
             content_type_of(request), False, flag(request, "raw"), index(request, "record"), as_view=True
         )
-        with intake.place():
-            return Pieces((await service.look(job, await intake.body(request))).pieces)
+        async with intake.body_of(request) as data:
+            return intake.reply((await service.look(job, data)).pieces)
 
     @app.post(
         "/download",
@@ -77,8 +77,8 @@ def add_view_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         job = ToFile(
             content_type_of(request), flag(request, "raw"), request.query_params.get("format", "jsonl")
         )
-        with intake.place():
-            answer = await service.look(job, await intake.body(request))
-        reply = Pieces(answer.pieces, MEDIA_TYPES[job.format])
+        async with intake.body_of(request) as data:
+            answer = await service.look(job, data)
+        reply = intake.reply(answer.pieces, MEDIA_TYPES[job.format])
         reply.headers["X-Counts"] = json.dumps(cast(Downloaded, answer.message).counts)
         return reply

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import IO, BinaryIO
 
 from agent.connectors.contract import Output, Unavailable
-from agent.connectors.files.places import OnDisk, note_beside, sync
+from agent.connectors.files.drafts import sync
+from agent.connectors.files.places import OnDisk, note_beside
 from agent.connectors.files.suffixes import FileKind
 from agent.connectors.files.whole import GZIP_LEVEL
 from agent.errors import Misfit

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from agent.connectors.contract import Output
+from agent.connectors.files.drafts import whole_file
 from agent.connectors.files.growing import on_disk
-from agent.connectors.files.places import whole_file
 from agent.formats.binary.parquet.writer import arrow_table
 from agent.schema import Schema
 from agent.schema.cells import Refused

@@ -1,20 +1,15 @@
 """Where a file is: on this machine, or at an fsspec URL. No name is ever taken for a pattern."""
 
-import os
-import shutil
-import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, BinaryIO, Self
 
 from agent.connectors.addresses import is_url
+from agent.connectors.files.drafts import whole_file
 from agent.errors import AgentError
 from agent.extras import needing
-
-DRAFTS = ".*.tmp"
 
 
 @dataclass(frozen=True)
@@ -142,34 +137,3 @@ class OnDisk(Place):
 def note_beside(path: Path) -> Path:
     """Of a file that is added to."""
     return path.with_name(f".{path.name}.adding")
-
-
-@contextmanager
-def whole_file(path: Path) -> Iterator[IO[bytes]]:
-    draft = path.with_name(DRAFTS.replace("*", uuid.uuid4().hex))
-    try:
-        with draft.open("wb") as file:
-            if path.exists():
-                shutil.copymode(path, draft)  # before anything is written, as the old file may be private
-            yield file
-        move(draft, path)
-    except BaseException:
-        with suppress(OSError):
-            draft.unlink()
-        raise
-
-
-def move(draft: Path, path: Path) -> None:
-    """It survives a power cut."""
-    sync(draft)
-    draft.replace(path)
-    sync(path.parent)
-
-
-def sync(path: Path) -> None:
-    if os.name == "posix":
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

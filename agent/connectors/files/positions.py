@@ -12,8 +12,8 @@ import msgspec
 from msgspec import Struct
 
 from agent.connectors.contract import IDLE_SECONDS, Input, Onward, Progress, Unavailable
+from agent.connectors.files.drafts import whole_file
 from agent.connectors.files.growing import on_disk
-from agent.connectors.files.places import whole_file
 from agent.errors import AgentError
 from agent.formats.compression import GZIP
 

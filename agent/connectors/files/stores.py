@@ -3,11 +3,12 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from pathlib import PurePath, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any, BinaryIO, cast
 
 import fsspec
 
+from agent.connectors.files.drafts import draft_in
 from agent.connectors.files.places import Place
 from agent.errors import AgentError
 from agent.extras import MissingExtra, needing
@@ -57,11 +58,11 @@ class InStore(Place):
     def writing(self) -> Iterator[IO[bytes]]:
         """The upload starts once all is written, as fsspec would publish a file that a failure had cut short."""
         self.check_room()
-        with tempfile.NamedTemporaryFile() as draft:
-            yield draft
-            draft.flush()
+        with draft_in(Path(tempfile.gettempdir()), 0o600) as (draft, file):
+            yield file
+            file.flush()
             with self._reaching() as (storage, path):
-                storage.put_file(draft.name, path)
+                storage.put_file(str(draft), path)
 
     def create(self, data: bytes) -> None:
         self.check_room()

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from distributed import get_worker
+
 from agent.errors import PipelineError
 from agent.pipeline import Pipeline
 from agent.settings import Setup
@@ -42,7 +44,8 @@ class Bundle:
 
     @contextmanager
     def opened(self) -> Iterator[Pipeline]:
-        with _IMPORTS, tempfile.TemporaryDirectory() as folder:
+        """In the worker's own folder, which Dask clears even after a kill."""
+        with _IMPORTS, tempfile.TemporaryDirectory(dir=get_worker().local_directory) as folder:
             for name in (
                 "current",
                 "lookups",

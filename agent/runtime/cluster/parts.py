@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 
-from agent.connectors.files.places import DRAFTS, Place, place_of
+from agent.connectors.files.places import Place, place_of
 from agent.connectors.files.reading import CLAIM, DONE
 from agent.connectors.files.suffixes import FileKind
 from agent.connectors.files.whole import CountedFile, WholeFile, write_table
@@ -15,6 +15,8 @@ from agent.runtime.cluster.pieces import Target
 from agent.schema import Schema
 from agent.schema.census import Census
 from agent.values import jsontext
+
+_DRAFTS = ".*.tmp"
 
 
 class Parts:
@@ -78,7 +80,7 @@ class _Folder(Parts):
             )
 
     def mark_done(self, count: int, counts: dict[str, int]) -> None:
-        for draft in (path for path in self._folder.files_below() if path.match(DRAFTS)):
+        for draft in (path for path in self._folder.files_below() if path.match(_DRAFTS)):
             (self._folder / str(draft)).remove()
         with (self._folder / DONE).writing() as marker:
             marker.write(jsontext.encode({"parts": count, "counts": counts}) + b"\n")
@@ -87,7 +89,7 @@ class _Folder(Parts):
         return self._folder / f"part-{number:08}{self._kind.ending}"
 
     def _draft(self, number: int) -> Place:
-        return self._folder / DRAFTS.replace("*", f"part-{number:08}")
+        return self._folder / _DRAFTS.replace("*", f"part-{number:08}")
 
 
 def parts_for(output: str, schema: Schema) -> Parts:

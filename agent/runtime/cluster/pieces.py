@@ -19,6 +19,7 @@ from agent.runtime.destination import Destination
 from agent.runtime.inputs import Leftovers, outcomes_of
 from agent.runtime.loop import Patience, flow
 from agent.schema.census import Census
+from agent.values.printable import printable
 
 Target = Callable[[], Output]
 
@@ -81,7 +82,7 @@ def _deliver(
     outcomes: Iterator[Outcome], pipeline: Pipeline, file: File, target: Target, result: PieceResult
 ) -> None:
     """A part appears only when it is whole. A task that runs twice writes the same bytes twice."""
-    patience = Patience(lambda error: print(f"{error} Trying again.", file=sys.stderr))
+    patience = Patience(lambda error: print(printable(f"{error} Trying again."), file=sys.stderr))
     with closing(target()) as output, redirect_stdout(sys.stderr):
         patience.insist(partial(output.prepare, pipeline.schema))
         flow(

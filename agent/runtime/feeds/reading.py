@@ -51,10 +51,10 @@ class DeliveryReader:
             return self._lines((lines_in(each, otlp.LINE_FIELD) for each in envelopes), pipeline)
         file = form_part(parts_in(body, posted.content_type), "file")
         if field:
-            envelopes = JSON_EVENTS.read(expand(file.data, limits), limits)
+            envelopes = JSON_EVENTS.in_charset(file.charset).read(expand(file.data, limits), limits)
             return self._lines((lines_in(each, field) for each in envelopes if each.inputs), pipeline)
         given = JSON_EVENTS if are_events(posted.content_type, pipeline) else None
-        source, batches = pipeline.read(file.data, given, file.file_name)
+        source, batches = pipeline.read(file.data, given, file.file_name, file.charset)
         if source.cuts_records_up:  # its first line may be the end of one in the last request
             return Reading(source, [self._records(Messages([file.data]), source, pipeline)], file.file_name)
         return Reading(source, batches, file.file_name)
@@ -62,8 +62,7 @@ class DeliveryReader:
     def _lines(self, batches: Iterator[Messages], pipeline: Pipeline) -> Reading:
         """The shipper has decoded them, so they are UTF-8 whatever their file was."""
         first = next(batches, Messages())
-        source = _source_for(first, pipeline)
-        source = source if source.encoding == "utf-8" else source.model_copy(update={"encoding": "utf-8"})
+        source = _source_for(first, pipeline).in_charset("utf-8")
         return Reading(
             source, numbered(self._records(each, source, pipeline) for each in chain([first], batches))
         )

@@ -83,7 +83,7 @@ class Supervisor:
         try:
             carried = await self._carry(self.feed, posted, body)
         except AgentError as error:
-            if error.status in (*_SENDERS_FAULTS, 501) and error.title != PipelineError.title:
+            if error.status in (*_SENDERS_FAULTS, 501) and not isinstance(error, PipelineError):
                 raise
             self.status.note_problem("delivery", str(error))
             raise Unavailable(*error.problems) from None

@@ -21,6 +21,6 @@ def outcomes_in(pipeline: Pipeline, files: list[Part], tally: Tally) -> Iterator
         name = file.file_name or "-"
         with naming(name):
             pipeline.start_file()
-            source, batches = pipeline.read(file.data, None, file.file_name)
+            source, batches = pipeline.read(file.data, None, file.file_name, file.charset)
             for outcome in Run(pipeline, source, tally, file.file_name).over(batches):
                 yield FileOutcome(place, name, outcome)

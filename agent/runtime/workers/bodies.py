@@ -1,18 +1,27 @@
 """The forms that a request's body may take."""
 
+import codecs
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
-from agent.errors import AgentError
+from agent.errors import AgentError, UnsupportedError, shown
 from agent.formats import Records
 from agent.formats.documents.jsonreader import read_events
+from agent.formats.known import signed_format
+from agent.formats.text import is_text_encoding
 from agent.limits import Limits
 from agent.pipeline import Pipeline
+from agent.scrutinizer.series.query import Query, distinct_names, for_files
 from agent.values import jsontext
+
+_READ_AS = {"ascii": "utf-8", "iso8859-1": "cp1252"}
+
+_parameters = lru_cache(maxsize=64)(parse_options_header)
 
 
 class _Inline(msgspec.Struct, forbid_unknown_fields=True):
@@ -24,11 +33,37 @@ class Part(NamedTuple):
     key: str
     file_name: str | None
     data: bytes
+    content_type: str
+
+    @property
+    def charset(self) -> str | None:
+        """The encoding that its sender declares. As in a browser, Latin-1 is cp1252; and ASCII is UTF-8."""
+        name = _parameters(self.content_type)[1].get(b"charset", b"binary").decode("latin-1").lower()
+        if name == "binary" or signed_format(self.data):
+            return None
+        if not is_text_encoding(name):
+            raise UnsupportedError(
+                f"The charset {shown(name)} is unknown. Declare another, such as utf-8, or none."
+            )
+        codec = codecs.lookup(name).name
+        return _READ_AS.get(codec, codec)
+
+    @property
+    def in_utf8(self) -> bytes:
+        """For a pipeline or a request, which is read whole."""
+        try:
+            return (
+                self.data
+                if (charset := self.charset) in (None, "utf-8")
+                else self.data.decode(charset or "").encode()
+            )
+        except UnicodeError:
+            raise AgentError(f"The text is not {self.charset}, which its Content-Type declares.") from None
 
 
 def form_parts(body: bytes, content_type: str) -> list[Part] | None:
     """None if the body is not a multipart form."""
-    kind, parameters = parse_options_header(content_type)
+    kind, parameters = _parameters(content_type)
     if kind != b"multipart/form-data" or b"boundary" not in parameters:
         return None
     parts: list[tuple[bytearray, list[bytes]]] = []
@@ -36,7 +71,10 @@ def form_parts(body: bytes, content_type: str) -> list[Part] | None:
     try:
         callbacks: Any = {
             "on_part_begin": lambda: parts.append((bytearray(), [])),
-            "on_header_value": lambda data, start, end: parts[-1][0].extend(data[start:end] + b";"),
+            "on_header_field": lambda data, start, end: parts[-1][0].extend(
+                b"\n" + data[start:end].lower() + b":"
+            ),
+            "on_header_value": lambda data, start, end: parts[-1][0].extend(data[start:end]),
             "on_part_data": lambda data, start, end: parts[-1][1].append(data[start:end]),
             "on_end": lambda: ended.append(True),
         }
@@ -48,10 +86,27 @@ def form_parts(body: bytes, content_type: str) -> list[Part] | None:
     return [_part(bytes(headers), b"".join(data)) for headers, data in parts]
 
 
-def _part(headers: bytes, data: bytes) -> Part:
-    given = parse_options_header(headers)[1]
+def _part(head: bytes, data: bytes) -> Part:
+    headers = dict(line.partition(b":")[::2] for line in head.split(b"\n"))
+    given = parse_options_header(headers.get(b"content-disposition"))[1]
     file_name = given.get(b"filename", b"").decode(errors="replace")
-    return Part(given.get(b"name", b"").decode("latin-1"), file_name or None, data)
+    content_type = headers.get(b"content-type", b"").decode("latin-1")
+    return Part(given.get(b"name", b"").decode("latin-1"), file_name or None, data, content_type)
+
+
+def whole_body(body: bytes, content_type: str) -> Part:
+    return Part("file", None, body, content_type)
+
+
+def with_charsets(query: Query, files: list[Part]) -> Query:
+    """With what each file declares as its encoding, unless the query gives one."""
+    given = {key for key, _ in query}
+    names = distinct_names([file.file_name for file in files])
+    keys = for_files("encoding", names) if len(files) > 1 else ["encoding"]
+    undecided = [
+        (key, file) for key, file in zip(keys, files, strict=True) if given.isdisjoint(("encoding", key))
+    ]
+    return [*((key, file.charset) for key, file in undecided if file.charset), *query]
 
 
 def parts_called(parts: list[Part], key: str) -> list[Part]:
@@ -70,7 +125,7 @@ def form_part(parts: list[Part], key: str) -> Part:
 def parts_in(body: bytes, content_type: str) -> list[Part]:
     """A form's parts; or the body itself, as the part `file`."""
     parts = form_parts(body, content_type)
-    return [Part("file", None, body)] if parts is None else parts
+    return [whole_body(body, content_type)] if parts is None else parts
 
 
 def inline_request(body: bytes, limits: Limits) -> tuple[Any, Iterator[Records]]:

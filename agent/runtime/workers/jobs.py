@@ -1,17 +1,20 @@
 """What a worker does with each kind of job."""
 
+import logging
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from agent.drift.answers import read_answers
 from agent.drift.compare import drift
 from agent.drift.watch import Sampler
+from agent.errors import AgentError, internal_error
 from agent.export import export
 from agent.formats import JSON_EVENTS, Format, Records
 from agent.pipeline import Environment, Outcome, Pipeline, Run
 from agent.pipeline.documents.dfs import is_dfs
 from agent.pipeline.result import result_pieces
 from agent.pipeline.trace import trace
+from agent.runtime.logs import request_id
 from agent.runtime.running import Running, digest_of_steps
 from agent.runtime.saved import NAME, check_saved
 from agent.runtime.views.download import download
@@ -25,8 +28,11 @@ from agent.runtime.workers.bodies import (
     inline_request,
     parts_called,
     parts_in,
+    whole_body,
+    with_charsets,
 )
 from agent.runtime.workers.messages import (
+    AllRan,
     Answer,
     Carried,
     Carry,
@@ -39,11 +45,14 @@ from agent.runtime.workers.messages import (
     Export,
     Job,
     NamesSaved,
+    OneJob,
+    Problem,
     Ran,
     Revised,
     Rows,
     SavedText,
     Scrutinize,
+    Several,
     ToFile,
     Trace,
 )
@@ -54,6 +63,8 @@ if TYPE_CHECKING:
     from agent.runtime.feeds.inworker import FeedWork
 
 Send = Callable[[bytes | memoryview], None]
+
+log = logging.getLogger("agent.worker")
 
 _CACHED_PIPELINES = 256
 _NO_STEPS = SavedText("", b"[]")
@@ -67,7 +78,7 @@ class _Work(NamedTuple):
 
 
 def _work_on(file: Part, pipeline: Pipeline, source: Format | None = None) -> _Work:
-    return _Work(pipeline, *pipeline.read(file.data, source, file.file_name), file.file_name)
+    return _Work(pipeline, *pipeline.read(file.data, source, file.file_name, file.charset), file.file_name)
 
 
 class Jobs:
@@ -77,8 +88,27 @@ class Jobs:
         self._feed: FeedWork | None = None
         """A feed has a worker to itself."""
 
-    def run(self, job: Job, body: bytes) -> Answer:
+    def answer(self, job: Job, body: bytes) -> Answer:
         """Send the reply's body, and return what the server itself should know."""
+        request_id.set(job.request_id)
+        try:
+            return self._all_of(job) if isinstance(job, Several) else self._do(job, body)
+        except AgentError as error:
+            return Problem.of(error)
+        except Exception:
+            log.exception("A job failed unexpectedly.")
+            return Problem.of(internal_error())
+
+    def _all_of(self, several: Several) -> AllRan:
+        send, results = self._send, []
+        for job, body in several.jobs:
+            pieces: list[bytes | memoryview] = []
+            self._send = pieces.append
+            results.append((cast(Ran | Problem, self.answer(job, body)), b"".join(pieces)))
+        self._send = send
+        return AllRan(results)
+
+    def _do(self, job: OneJob, body: bytes) -> Answer:
         match job:
             case Enrich():
                 return self._enrich(job, body)
@@ -87,11 +117,9 @@ class Jobs:
             case Rows() | ToFile():
                 return self._view(job, body)
             case Scrutinize():
-                files = [
-                    (part.file_name, part.data)
-                    for part in parts_called(parts_in(body, job.content_type), "file")
-                ]
-                return self._sent(scrutinize(files, job.query, self.environment))
+                files = parts_called(parts_in(body, job.content_type), "file")
+                named = [(part.file_name, part.data) for part in files]
+                return self._sent(scrutinize(named, with_charsets(job.query, files), self.environment))
             case Trace():
                 return self._trace(job, body)
             case Export():
@@ -138,7 +166,7 @@ class Jobs:
 
     def _view(self, job: Rows | ToFile, body: bytes) -> Answer:
         parts = form_parts(body, job.content_type) or []
-        given, files = form_part(parts, "pipeline").data, parts_called(parts, "file")
+        given, files = form_part(parts, "pipeline").in_utf8, parts_called(parts, "file")
         if not job.saved and (name := _saved_name(given)):
             return NamesSaved(name)
         pipeline = Pipeline(job.saved.text if job.saved else given, self.environment)
@@ -152,9 +180,11 @@ class Jobs:
             return _work_on(file, saved, JSON_EVENTS if are_events(job.content_type, saved) else None)
         parts = form_parts(body, job.content_type)
         if parts is None:
-            given, batches = inline_request(body, self.environment.limits)
+            given, batches = inline_request(
+                whole_body(body, job.content_type).in_utf8, self.environment.limits
+            )
         else:
-            given = form_part(parts, "pipeline").data
+            given = form_part(parts, "pipeline").in_utf8
         if not saved and (name := _saved_name(given)):
             return NamesSaved(name)
         pipeline = saved or Pipeline(given, self.environment)
@@ -187,17 +217,23 @@ class Jobs:
             suffix=".dfs" if is_dfs(text) else ".json" if text[0] in "{[" else ".yaml",
             steps=[step.kind for step in pipeline.steps],
             stateful=pipeline.stateful,
+            runs_plugins=pipeline.runs_plugins,
             digest=digest_of_steps(pipeline),
         )
 
     def _export(self, job: Export, body: bytes) -> Answer:
         parts = form_parts(body, job.content_type)
-        given = body if parts is None else form_part(parts, "pipeline").data
+        given = (
+            whole_body(body, job.content_type).in_utf8
+            if parts is None
+            else form_part(parts, "pipeline").in_utf8
+        )
         if not job.saved and (name := _saved_name(given)):
             return NamesSaved(name)
-        samples = [part.data for part in parts or () if part.key == "file" and part.data]
+        samples = [part for part in parts or () if part.key == "file" and part.data]
         pipeline = Pipeline(job.saved.text if job.saved else given, self.environment, only_check=not samples)
-        self._send(export(pipeline, job.format, job.table, *samples).encode())
+        read = (pipeline.read(part.data, charset=part.charset) for part in samples)
+        self._send(export(pipeline, job.format, job.table, *read).encode())
         return Done()
 
 

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from agent.connectors.contract import Delivery, Progress
 from agent.drift.watch import Sampler, Watched, watched_run
-from agent.errors import AgentError, Refusal
+from agent.errors import AgentError, PipelineError, Refusal
 from agent.pipeline import Run
 from agent.plugins.registry import Inventory
 from agent.runtime.feeds.feed import Feed
@@ -42,6 +42,11 @@ class Enrich(_Job):
     saved: SavedText | None = None
     first_wanted: int | None = None
     """As `Watch.wanted` gives it."""
+
+
+class Several(_Job):
+    jobs: list[tuple[Enrich, bytes]]
+    """Each with its body."""
 
 
 class Export(_Job):
@@ -98,7 +103,8 @@ class Carry(_Job):
     first_wanted: int | None = None
 
 
-Job = Rows | ToFile | Carry | Scrutinize | Enrich | Trace | Export | Check | Drift
+OneJob = Rows | ToFile | Carry | Scrutinize | Enrich | Trace | Export | Check | Drift
+Job = OneJob | Several
 
 
 class Loaded(Message):
@@ -152,27 +158,38 @@ class Checked(Message):
     suffix: str
     steps: list[str]
     stateful: bool
+    runs_plugins: bool
     digest: str
     """Of the steps. State belongs to them."""
 
 
 class Problem(Message):
     status: int
-    title: str
     problems: list[str]
     parameters: list[str] = []
+    is_of_the_pipeline: bool = False
 
     @classmethod
     def of(cls, error: AgentError) -> "Problem":
         return cls(
             error.status,
-            error.title,
             [text.encode(errors="backslashreplace").decode() for text in error.problems],
             list(error.parameters),
+            isinstance(error, PipelineError),
         )
 
-    def refusal(self) -> Refusal:
-        return Refusal(self.status, self.title, *self.problems).blaming(self.parameters)
+    def refusal(self) -> AgentError:
+        error = (
+            PipelineError(*self.problems) if self.is_of_the_pipeline else Refusal(self.status, *self.problems)
+        )
+        return error.blaming(self.parameters)
 
 
-Answer = Loaded | Started | Done | NamesSaved | Ran | Carried | Downloaded | Revised | Checked | Problem
+class AllRan(Message):
+    results: list[tuple[Ran | Problem, bytes]]
+    """For each of `Several`, with its reply."""
+
+
+Answer = (
+    Loaded | Started | Done | NamesSaved | Ran | AllRan | Carried | Downloaded | Revised | Checked | Problem
+)

@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -14,10 +16,13 @@ from agent.settings import Settings
 
 log = logging.getLogger("agent.pool")
 
+before_work: ContextVar[Callable[[], Awaitable[None]] | None] = ContextVar("before_work", default=None)
+"""What the request in hand has to do when its turn comes. Until then it can be cancelled at no cost."""
+
 
 class WorkerLost(Refusal):
-    def __init__(self, status: int, title: str, detail: str, activity: str) -> None:
-        super().__init__(status, title, detail)
+    def __init__(self, status: int, detail: str, activity: str) -> None:
+        super().__init__(status, detail)
         self.activity = activity
 
 
@@ -58,8 +63,8 @@ class Pool:
         slot = self._own_slot(own) if own else await self._free.get()
         try:
             return await self._run_in(slot, job, body)
-        except Refusal as refusal:
-            if own and refusal.title == PipelineError.title and self._own.get(own) is slot:
+        except PipelineError:
+            if own and self._own.get(own) is slot:
                 del self._own[own]  # its nodes never started, so it has no state to keep a worker for
                 async with slot.lock:
                     self._retire(slot)
@@ -67,6 +72,14 @@ class Pool:
         finally:
             if not own:
                 self._free.put_nowait(slot)
+
+    async def run_when_free(self, make: Callable[[], Job]) -> Reply:
+        """A job that is made only once a shared worker can take it."""
+        slot = await self._free.get()
+        try:
+            return await self._run_in(slot, make(), [])
+        finally:
+            self._free.put_nowait(slot)
 
     async def run_for_feed(self, job: Job, body: list[bytes], feed: str, slow_in: str | None) -> Reply:
         """A feed's worker holds its connections and its files."""
@@ -76,10 +89,12 @@ class Pool:
 
     async def _run_in(self, slot: _Slot, job: Job, body: list[bytes], slow_in: str | None = None) -> Reply:
         async with slot.lock:
+            if prepare := before_work.get():
+                await prepare()
             worker = await self._worker(slot)
             try:
                 return await self._ask(worker, job, body, slow_in)
-            except Refusal:
+            except WorkerLost:
                 if worker.began or worker.timed_out:
                     raise
             # It had just died, and never saw this job.
@@ -90,7 +105,7 @@ class Pool:
         try:
             worker = await template.fork(self.settings.timeout)
         except Gone:
-            raise Refusal(503, "No worker is free", "No worker could be started.") from None
+            raise Refusal(503, "No worker could be started.") from None
         try:
             facts = cast(Checked, (await self._ask(worker, Check(), [pipeline])).message)
         finally:
@@ -106,9 +121,9 @@ class Pool:
             where = f" in {worker.activity}" if worker.activity else ""
             if worker.timed_out:
                 detail = f"Stopped{where} after {self.settings.timeout:g} s. Send less at a time, or raise --timeout."
-                raise WorkerLost(504, "The request took too long", detail, worker.activity) from None
+                raise WorkerLost(504, detail, worker.activity) from None
             detail = f"The worker's process ended{where}. No event was returned; send the request again."
-            raise WorkerLost(500, "The worker ended", detail, worker.activity) from None
+            raise WorkerLost(500, detail, worker.activity) from None
         if isinstance(reply.message, Problem):
             raise reply.message.refusal()
         return reply
@@ -150,7 +165,7 @@ class Pool:
                 detail = (
                     f"{len(self._own)} pipelines have their own workers. Delete one, or raise --max-stateful."
                 )
-                raise Refusal(503, "No worker is free", detail)
+                raise Refusal(503, detail)
             self._own[name] = _Slot(name)
         return self._own[name]
 
@@ -163,7 +178,7 @@ class Pool:
             try:
                 worker = await self._fork()
             except Gone:
-                raise Refusal(503, "No worker is free", "No worker could be started. Try again.") from None
+                raise Refusal(503, "No worker could be started. Try again.") from None
         worker.link.on_loss = lambda: self._lost(slot, worker)
         slot.worker = worker
         return worker

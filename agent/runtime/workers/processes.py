@@ -85,7 +85,8 @@ async def _connect(ours: socket.socket) -> _Link:
 
 def _scratch_file() -> IO[bytes]:
     """In memory where the system allows, so that the agent runs on a read-only root."""
-    return os.fdopen(os.memfd_create("agent"), "w+b") if sys.platform == "linux" else tempfile.TemporaryFile()
+    in_memory = getattr(os, "memfd_create", None)
+    return os.fdopen(in_memory("agent"), "w+b") if in_memory else tempfile.TemporaryFile()
 
 
 class Template:
@@ -114,7 +115,7 @@ class Template:
             message = (await asyncio.wait_for(link.reply, timeout)).message
         except (Gone, TimeoutError):
             detail = "A plug-in hung or ended the process while it was imported."
-            message = Problem(500, "A plug-in cannot be loaded", [detail])
+            message = Problem(500, [detail])
         link.transport.close()
         if isinstance(message, Problem):
             self.stop()

@@ -3,7 +3,6 @@
 A worker that is replaced therefore starts at once, and runs the code that was loaded, whatever is on disk by then.
 """
 
-import ctypes
 import gc
 import io
 import logging
@@ -12,31 +11,28 @@ import os
 import signal
 import socket
 import sys
-import threading
-import time
 from contextlib import suppress
 from functools import partial
 
 import msgspec
 
-from agent.errors import AgentError, internal_error
+from agent.errors import AgentError
 from agent.pipeline import Environment, Pipeline
-from agent.runtime.logs import request_id, start_logging
+from agent.runtime.logs import start_logging
 from agent.runtime.memory import tune_for_batches
 from agent.runtime.workers import wire
+from agent.runtime.workers.family import die_with, keep_from_forks, take_subprocesses_along
 from agent.runtime.workers.jobs import Jobs
 from agent.runtime.workers.messages import Loaded, Problem, Started
 from agent.settings import Setup
 
-_PR_SET_PDEATHSIG = 1
 _REPLY_BUFFER = 1 << 20  # so that a batch's reply wakes the server once
-
-log = logging.getLogger("agent.worker")
 
 
 def main() -> None:
     control = socket.socket(fileno=int(sys.argv[1]))
-    _die_with(int(sys.argv[2]))
+    die_with(int(sys.argv[2]))
+    take_subprocesses_along()
     # Only the server decides when work stops, even if a signal goes to the whole group.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
@@ -60,7 +56,7 @@ def main() -> None:
         elif os.fork() == 0:
             os.close(control.detach())
             try:
-                _die_with(template)
+                die_with(template)
                 _work(socket.socket(fileno=files[0]), mmap.mmap(files[1], wire.ACTIVITY_BYTES), environment)
             finally:
                 os._exit(0)
@@ -74,36 +70,14 @@ def _preload(file: int, environment: Environment) -> None:
         Pipeline(os.pread(file, os.fstat(file).st_size, 0), environment, only_check=True)
 
 
-def _die_with(parent: int) -> None:
-    if sys.platform == "linux":  # the kernel's way works even while a pattern holds the interpreter
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    else:
-        threading.Thread(target=_watch, args=[parent], daemon=True).start()
-    if os.getppid() != parent:
-        os._exit(0)
-
-
-def _watch(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(0)
-
-
-def _cut_off(link: int) -> None:
-    """A process that a plug-in forks must never take a request, or answer one."""
-    nothing = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nothing, link, inheritable=False)
-    os.close(nothing)
-
-
 def _work(link: socket.socket, activity: mmap.mmap, environment: Environment) -> None:
     def announce(text: str) -> None:
         data = text.encode()[: wire.BEGUN - 1] + b"\0"
         activity[: len(data)] = data
 
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    link.set_inheritable(False)
-    os.register_at_fork(after_in_child=partial(_cut_off, link.fileno()))
+    take_subprocesses_along()
+    keep_from_forks(link.fileno())  # a process that a plug-in forks must never take a request, or answer one
     tune_for_batches()
     environment.registry.announce = announce
     replies = os.fdopen(link.fileno(), "wb", _REPLY_BUFFER, closefd=False)
@@ -111,14 +85,7 @@ def _work(link: socket.socket, activity: mmap.mmap, environment: Environment) ->
     wire.send_message(replies, Started(os.getpid()))
     while received := wire.receive(requests):
         activity[wire.BEGUN] = 1
-        request_id.set(received[0].request_id)
-        try:
-            message = jobs.run(*received)
-        except AgentError as error:
-            message = Problem.of(error)
-        except Exception:
-            log.exception("A job failed unexpectedly.")
-            message = Problem.of(internal_error())
+        message = jobs.answer(*received)
         del received
         announce("")
         wire.send_message(replies, message)

@@ -1,0 +1,87 @@
+"""Files that appear only when they are whole. A draft is locked while its run lasts, and cleared by a later run."""
+
+import os
+import shutil
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import IO
+
+_NAME = ".agent-*.tmp"
+
+
+@contextmanager
+def draft_in(folder: Path, mode: int = 0o666) -> Iterator[tuple[Path, IO[bytes]]]:
+    """It is removed at the end, unless it has been moved."""
+    _clear(folder)
+    path, file = _locked_draft(folder, mode)
+    try:
+        with file:
+            yield path, file
+    finally:
+        with suppress(OSError):
+            path.unlink()
+
+
+def _locked_draft(folder: Path, mode: int) -> tuple[Path, IO[bytes]]:
+    while True:
+        path = folder / _NAME.replace("*", uuid.uuid4().hex)
+        file = open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode))  # noqa: SIM115
+        with suppress(OSError):  # where there are no locks, nothing is cleared either
+            _lock(file, waits=True)
+        if path.exists():  # or another run has cleared it before it was locked
+            return path, file
+        file.close()
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[IO[bytes]]:
+    with draft_in(path.parent) as (draft, file):
+        if path.exists():
+            shutil.copymode(path, draft)  # before anything is written, as the old file may be private
+        yield file
+        if not file.closed:
+            file.flush()
+        _let_go(file)
+        move(draft, path)
+
+
+def move(draft: Path, path: Path) -> None:
+    """It survives a power cut."""
+    sync(draft)
+    draft.replace(path)
+    sync(path.parent)
+
+
+def sync(path: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@lru_cache(maxsize=256)  # once, as a feed's folder may grow large
+def _clear(folder: Path) -> None:
+    for path in folder.glob(_NAME):
+        with suppress(OSError), path.open("r+b") as file:
+            _lock(file, waits=False)
+            _let_go(file)
+            path.unlink()
+
+
+def _lock(file: IO[bytes], waits: bool) -> None:
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | (0 if waits else fcntl.LOCK_NB))
+
+
+def _let_go(file: IO[bytes]) -> None:
+    """Windows neither moves nor removes an open file, and so needs no lock."""
+    if sys.platform == "win32":
+        file.close()

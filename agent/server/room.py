@@ -1,0 +1,74 @@
+"""The memory that clients take up with their bodies and their unread replies."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from agent.errors import Refusal
+from agent.server.connection import Connection
+
+SMALL = 1 << 20  # bytes in a body
+
+_FOR_LARGE_BODIES, _FOR_THEIR_REPLIES = 0.75, 0.5  # of the room; the rest is kept for small requests
+_STALLED = 1.0  # seconds behind its pace, after which a transfer gives way to others
+_WAIT, _LOOK_AGAIN = 2.0, 0.05  # seconds
+
+
+class Room:
+    def __init__(self, most: int) -> None:
+        self.most = most
+        self.bodies, self.replies = _Held(), _Held()
+
+    def check_body(self, connection: Connection, size: int) -> None:
+        """That it could grow to this size. One that is alone always can."""
+        most = self.most * (1 if size <= SMALL else _FOR_LARGE_BODIES)
+
+        def fits() -> bool:
+            others = self.bodies.total + self.replies.total - self.bodies.of(connection)
+            return not others or others + size <= most
+
+        if not self._made(fits, connection):
+            raise self._full()
+
+    async def wait_for_readers(self, connection: Connection) -> None:
+        """The size of a reply is not known beforehand, so no work starts while many bytes lie unread."""
+        most = self.most * (1 if self.bodies.of(connection) <= SMALL else _FOR_THEIR_REPLIES)
+        deadline = time.monotonic() + _WAIT
+        while not self._made(lambda: self.replies.total < most, connection):
+            if time.monotonic() > deadline:
+                raise self._full()
+            await asyncio.sleep(_LOOK_AGAIN)
+
+    def _made(self, is_enough: Callable[[], bool], asking: Connection) -> bool:
+        if is_enough():
+            return True
+        stalled = [
+            each for each in {*self.bodies.sizes, *self.replies.sizes} - {asking} if each.lag > _STALLED
+        ]
+        for connection in sorted(stalled, key=lambda each: -each.lag):
+            connection.cut()
+            self.bodies.set(connection, 0)
+            self.replies.set(connection, 0)
+            if is_enough():
+                return True
+        return False
+
+    def _full(self) -> Refusal:
+        limit = (
+            f"The limit is {self.most >> 20} MiB of waiting bodies and unread replies; --max-held sets it."
+        )
+        return Refusal(503, f"The agent is busy. {limit} Try again.")
+
+
+class _Held:
+    def __init__(self) -> None:
+        self.sizes: dict[Connection, int] = {}
+        self.total = 0
+
+    def of(self, connection: Connection) -> int:
+        return self.sizes.get(connection, 0)
+
+    def set(self, connection: Connection, size: int) -> None:
+        self.total += size - self.sizes.pop(connection, 0)
+        if size:
+            self.sizes[connection] = size

@@ -1,0 +1,14 @@
+"""Text for a terminal, which would obey the control characters in it."""
+
+import re
+
+_CONTROL = re.compile("[\0-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(line: str) -> str:
+    """They are written as JSON escapes them, so that JSON stays the same JSON."""
+    return _CONTROL.sub(lambda sign: f"\\u{ord(sign[0]):04x}", line)
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))

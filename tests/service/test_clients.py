@@ -1,0 +1,214 @@
+"""No client can hold the service, by sending slowly, by not reading, or by leaving."""
+
+import json
+import select
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from http.client import HTTPResponse, parse_headers
+
+import psutil
+import pytest
+
+from tests.running import eventually
+
+WAITS = """
+import pathlib, subprocess, time
+from faxe import Faxe
+
+class Waits(Faxe):
+    stateless = True
+
+    def handle_point(self, point):
+        name = point["data"]["name"]
+        child = subprocess.Popen(["sleep", "60"]).pid if name == "parent" else 0
+        pathlib.Path(name).write_text(str(child))
+        while not pathlib.Path("go").exists():
+            time.sleep(0.02)
+        self.emit(point)
+"""
+EVENTS = b'{"text":"%s"}\n' % (b"x" * 1000)
+
+
+@pytest.fixture
+def connect():
+    """Opens a connection that takes in little unless it is read, and sends something."""
+    with ExitStack() as stack:
+
+        def opened(agent, data=b""):
+            client = stack.enter_context(socket.socket())
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 16)
+            client.settimeout(20)
+            client.connect(("127.0.0.1", int(agent.url.rpartition(":")[2])))
+            client.sendall(data)
+            return client
+
+        yield opened
+
+
+@pytest.fixture
+def serving(start, plugins):
+    def started(*arguments):
+        agent = start("--path", plugins(waits=WAITS), *arguments)
+        agent.save("as-is", "|drop('none')")
+        agent.save("waits", "@waits()")
+        return agent
+
+    return started
+
+
+def request(body, name="as-is", length=None):
+    head = f"POST /enrich/{name} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length or len(body)}\r\n\r\n"
+    return head.encode() + body
+
+
+def waiting(name):
+    return request(json.dumps({"name": name}).encode(), "waits")
+
+
+def reply_on(client):
+    with HTTPResponse(client) as reply:
+        reply.begin()
+        return reply.status, json.load(reply)
+
+
+def bytes_until_closed(client):
+    size = 0
+    with suppress(ConnectionResetError):
+        while data := client.recv(1 << 20):
+            size += len(data)
+    return size
+
+
+def in_hand(agent):
+    return agent.get("/status").json()["requests_in_hand"]
+
+
+def test_uploads_take_no_place_in_the_queue(serving, connect):
+    agent = serving()
+    uploads = [connect(agent, request(b"{", length=2)) for _ in range(80)]
+    assert agent.post("/enrich/as-is", content="{}").status_code == 200
+    uploads[-1].sendall(b"}")
+    assert reply_on(uploads[-1])[1]["events"] == [{}]
+
+
+def test_a_trickling_header_or_body_has_a_deadline_and_a_steady_body_has_not(serving, connect):
+    agent = serving("--timeout", 1)
+    silent, header, body = (connect(agent, data) for data in (b"", b"POST /en", request(b"", length=999)))
+    steady = connect(agent, request(b"", length=len(EVENTS) * 30 * 25))
+    for _ in range(25):
+        steady.sendall(EVENTS * 30)
+        for client in (header, body) if not select.select([header, body], [], [], 0)[0] else ():
+            client.sendall(b"a")
+        time.sleep(0.1)
+    assert select.select([header, body], [], [], 0)[0]
+    assert [reply_on(client)[0] for client in (header, body, steady)] == [408, 408, 200]
+    assert bytes_until_closed(silent) == bytes_until_closed(body) == 0
+
+
+def test_an_endless_header_is_refused(served, connect):
+    status, problem = reply_on(connect(served, b"GET / HTTP/1.1\r\nCookie: " + b"a" * (128 << 10)))
+    assert (status, "128 KiB" in problem["detail"]) == (431, True)
+
+
+def test_an_unread_reply_has_a_deadline(serving, connect):
+    agent, body = serving("--timeout", 2), EVENTS * 12_000
+    client = connect(agent, request(body))
+    eventually(lambda: agent.log.count('"route":"/enrich/{name}"'))
+    assert 0 < bytes_until_closed(client) < len(body)
+
+
+def test_bodies_are_held_within_a_limit_and_a_stalled_one_gives_way(serving, connect):
+    agent, body = serving("--max-held", "8M", "--workers", 1), EVENTS * 4000
+    connect(agent, waiting("first"))
+    eventually((agent.folder / "first").exists)
+    held = connect(agent, request(body))
+    eventually(lambda: in_hand(agent) == 2)
+    refused, small = agent.post("/enrich/as-is", content=body), connect(agent, request(b"{}"))
+    assert (refused.status_code, refused.headers["retry-after"], "--max-held" in refused.text) == (
+        503,
+        "1",
+        True,
+    )
+    (agent.folder / "go").touch()
+    assert [reply_on(client)[0] for client in (held, small)] == [200, 200]
+    stalled = connect(agent, request(body, length=len(body) + 1))
+    time.sleep(1.5)
+    assert agent.post("/enrich/as-is", content=body).status_code == 200
+    assert reply_on(stalled)[0] == 408
+
+
+def test_unread_replies_count_and_give_way(serving, connect):
+    agent, body = serving("--max-held", "8M"), EVENTS * 16_000
+    unread = connect(agent, request(body))
+    unread.recv(1)
+    eventually(lambda: agent.post("/enrich/as-is", content=EVENTS * 4000).status_code == 200)
+    assert bytes_until_closed(unread) < len(body)
+
+
+def test_a_waiting_request_is_dropped_when_its_client_leaves(serving, connect):
+    agent = serving("--workers", 1)
+    first = connect(agent, waiting("first"))
+    eventually((agent.folder / "first").exists)
+    padded = request(b'{"name": "padded"}' + b" " * 500_000, "waits")
+    leaving = [connect(agent, data) for data in (waiting("second"), padded, request(b"{}"))]
+    eventually(lambda: in_hand(agent) == 4)
+    for client in leaving:
+        client.close()
+    eventually(lambda: in_hand(agent) == 1)
+    (agent.folder / "go").touch()
+    assert reply_on(first)[0] == reply_on(connect(agent, waiting("last")))[0] == 200
+    assert not any((agent.folder / name).exists() for name in ("second", "padded"))
+
+
+def test_requests_that_are_sent_ahead_are_answered_in_turn(serving, connect):
+    bodies = [b'{"n": %d}' % number + b" " * (number % 3 * 50_000) for number in range(20)]
+    with connect(serving(), b"".join(map(request, bodies))).makefile("rb") as replies:
+        for number in range(20):
+            assert b" 200 " in replies.readline()
+            size = int(parse_headers(replies)["content-length"])
+            assert json.loads(replies.read(size))["events"] == [{"n": number}]
+
+
+def test_small_requests_that_share_a_worker_each_get_their_own_reply(serving):
+    agent = serving("--workers", 1)
+
+    def post(number):
+        form = {"content-type": "multipart/form-data; boundary=b"} if number % 5 == 0 else {}
+        reply = agent.post("/enrich/as-is", content=json.dumps({"n": number}), headers=form)
+        return reply.json().get("events", reply.status_code)
+
+    with ThreadPoolExecutor(16) as clients:
+        assert list(clients.map(post, range(200))) == [[{"n": n}] if n % 5 else 400 for n in range(200)]
+
+
+def test_sigterm_ends_the_service_whatever_its_clients_do(serving, connect):
+    agent = serving("--timeout", 3, "--workers", 1)
+    connect(agent, request(EVENTS * 12_000)).recv(1)
+    connect(agent, request(b"{", length=99))
+    queued = [connect(agent, waiting(f"hangs-{number}")) for number in range(20)]
+    eventually(lambda: in_hand(agent) == 20)
+    agent.process.terminate()
+    assert agent.process.wait(10) == 0  # they would take a minute
+    assert reply_on(queued[-1])[0] == 503
+    assert "Traceback" not in agent.log
+
+
+@pytest.mark.parametrize("end", ["timeout", "kill"])
+def test_a_plugins_subprocess_ends_with_its_worker(serving, connect, end):
+    agent, note = serving("--timeout", 1 if end == "timeout" else 30), "parent"
+    connect(agent, waiting(note))
+    child = psutil.Process(
+        int(eventually(lambda: (agent.folder / note).exists() and (agent.folder / note).read_text()))
+    )
+    if end == "kill":
+        agent.process.kill()
+
+    def has_ended():
+        try:
+            return child.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    eventually(has_ended)

@@ -3,8 +3,9 @@
 import json
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import repeat
 from pathlib import Path
 
 import duckdb
@@ -12,15 +13,17 @@ import duckdb
 from benchmarks import data, servers
 
 
-def medians(rounds: int, *works: Callable[[], object]) -> list[float]:
-    """Seconds for each. They take turns, after one round to warm up."""
+def medians(
+    rounds: int, *works: Callable[[], object], clocks: Sequence[Callable[[], float]] = ()
+) -> list[float]:
+    """Seconds for each, by its own clock or else by the wall's. They take turns, after one round to warm up."""
 
-    def timed(work: Callable[[], object]) -> float:
-        started = time.perf_counter()
+    def timed(work: Callable[[], object], clock: Callable[[], float]) -> float:
+        started = clock()
         work()
-        return time.perf_counter() - started
+        return clock() - started
 
-    results = [list(map(timed, works)) for _ in range(rounds + 1)]
+    results = [list(map(timed, works, clocks or repeat(time.perf_counter))) for _ in range(rounds + 1)]
     return [statistics.median(each) for each in zip(*results[1:], strict=True)]
 
 
@@ -33,7 +36,7 @@ def _duckdb(file: Path) -> list[tuple[object, ...]]:
 def run(folder: Path, rounds: int, samples: Path | None) -> None:
     with servers.agent(folder, "--workers", "1") as server:
         scrutinize = partial(server.ask, "POST", "/scrutinize")
-        for megabytes in (1, 10):
+        for megabytes in (1, 10, 60):
             body, file = data.table(megabytes * 10**6), folder / "table.csv"
             file.write_bytes(body)
             report, summary = json.loads(scrutinize(body)), _duckdb(file)
@@ -42,8 +45,13 @@ def run(folder: Path, rounds: int, samples: Path | None) -> None:
                 str(summary[0][3])
             ):
                 raise SystemExit("The agent and DuckDB disagree about the table.")
-            ours, theirs = medians(rounds, partial(scrutinize, body), partial(_duckdb, file))
-            print(f"- {megabytes} MB: {ours:.2f} s, DuckDB {theirs:.2f} s: {ours / theirs:.1f} times")
+            ours, theirs = medians(
+                rounds,
+                partial(scrutinize, body),
+                partial(_duckdb, file),
+                clocks=(server.cpu_seconds, time.process_time),
+            )
+            print(f"- {megabytes} MB: {ours:.2f} s of CPU, DuckDB {theirs:.2f} s: {ours / theirs:.2f} times")
         files = [file.read_bytes() for file in sorted(samples.iterdir())] if samples else []
         bodies = [body for body in files if 48 << 10 <= len(body) <= 64 << 10] or [data.table(64 << 10)]
         times = medians(1, *(partial(scrutinize, body) for body in bodies))

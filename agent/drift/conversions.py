@@ -8,8 +8,8 @@ from agent.drift.revision import Edit, Revision
 from agent.drift.studies import study_values
 from agent.errors import Misfit, attempt
 from agent.pipeline.step import Entry, FieldReading, Step
-from agent.scrutinizer.columns.columntype import NUMBERS, TIMES
 from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.columns.values import NUMBERS, TIMES
 from agent.scrutinizer.options import Answers, Options
 from agent.scrutinizer.report import Choice, Question
 from agent.scrutinizer.suggestions import conversion

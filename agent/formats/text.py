@@ -16,6 +16,7 @@ LIKELY = ("cp1252", "cp1250", "cp1251", "utf-8", "mac-roman", "cp850", "cp932", 
 _TEXT_CONTROLS = bytes.maketrans(b"\x01\x02\x03\x1b\x1c\x1d\x1e\x1f", b" " * 8)
 _WORD = re.compile(rb"[\x40-\xff]{3,}")  # a letter or two alone are a word in any alphabet
 _WORDS_SHOWN = 200
+_ENOUGH_OF_ASCII = 200_000  # bytes; the rest can show no encoding
 # chardet's confidence in names and places is low. On text in their own encoding, no other led by as much as this.
 _SURE_MARGIN = 0.065
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -25,10 +26,11 @@ def _guesses(data: bytes) -> list[Any]:
     """The likeliest first."""
     import chardet
 
+    shown = data[:_ENOUGH_OF_ASCII] if data.isascii() else data
     return chardet.detect_all(
-        data.translate(_TEXT_CONTROLS),
+        shown.translate(_TEXT_CONTROLS),
         ignore_threshold=True,
-        max_bytes=len(data),
+        max_bytes=len(shown),
         include_encodings=_CANDIDATES,
     )
 

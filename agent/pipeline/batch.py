@@ -10,7 +10,7 @@ from agent.errors import Misfit
 from agent.limits import Limits
 from agent.schema.paths import Field, refuse_overwriting
 from agent.sdk import Entries
-from agent.values.columns import Columns, Events, as_dicts, kept
+from agent.values.columns import Columns, Events, are_texts, as_dicts, kept
 from agent.values.jsontext import Event
 
 _USUAL_LIMITS = Limits()
@@ -194,9 +194,7 @@ class Batch:
         if target.name is None or len(self) < _FEWEST_TOGETHER:
             return False
         given = values = self.column(target)
-        if not _are_texts(given) and not _are_texts(
-            given := [value for value in values if value is not None]
-        ):
+        if not are_texts(given) and not are_texts(given := [value for value in values if value is not None]):
             return False
         if not (converted := given and convert_all(given)):
             return False
@@ -231,7 +229,7 @@ class Batch:
 
     def unpack_together(self, source: Field, decode_all: DecodeAll) -> bool:
         """The same in one call. False if the values are not all texts, that call declines, or a name is taken."""
-        if len(self) < _FEWEST_TOGETHER or not _are_texts(texts := self.column(source)):
+        if len(self) < _FEWEST_TOGETHER or not are_texts(texts := self.column(source)):
             return False
         entries, held = decode_all(texts), self.held
         if entries is None or not all(
@@ -289,14 +287,6 @@ def _convert_inside(target: Field, convert: Callable[[Any], Any], event: Event) 
     for holder, key in target.slots(event):
         if holder[key] is not None:
             holder[key] = convert(holder[key])
-
-
-def _are_texts(values: list[Any]) -> bool:
-    try:
-        "".join(values)  # far quicker than a look at each one's type
-    except TypeError:
-        return False
-    return True
 
 
 def _by_place(by_origin: dict[int, Any], part: Batch, origins: list[int]) -> dict[int, Any]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from agent.errors import AgentError, did_you_mean
-from agent.scrutinizer.columns.columntype import NUMBERS, TIMES
 from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.columns.values import NUMBERS, TIMES
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.report import Suggestion
 from agent.scrutinizer.suggestions import reachable

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agent.formats import Records
-from agent.pipeline import Run
+from agent.pipeline import Outcome, Run
 from agent.pipeline.tally import Tally
 from agent.scrutinizer.report import Proof
 
@@ -24,10 +24,27 @@ class Prover:
     def prove(self, run: Run, batches: Iterable[Records], in_series: str | None = None) -> None:
         where = {"file": in_series} if in_series else {}
         for outcome in run.over(batches):
-            self.preview += outcome.held[: self.events_shown - len(self.preview)]
-            self._errors += [error | where for error in outcome.errors[: _ERRORS_SHOWN - len(self._errors)]]
-            self._set_aside += [entry | where for entry in outcome.set_aside]
+            self._note(outcome, where)
         self.tally.add(run.tally)
+
+    def prove_unless_it_fails(self, run: Run, batches: Iterable[Records]) -> bool:
+        """For records that no longer have their input. False, and as if it had not run, if one is to be shown."""
+        for outcome in run.over(batches):
+            self._note(outcome, {})
+            if any(error["input"] is None for error in self._errors):
+                self.preview, self._errors, self._set_aside = [], [], []
+                return False
+        self.tally.add(run.tally)
+        return True
+
+    def _note(self, outcome: Outcome, where: dict[str, str]) -> None:
+        self.preview += outcome.held[: self.events_shown - len(self.preview)]
+        self._errors += [error | where for error in outcome.errors[: _ERRORS_SHOWN - len(self._errors)]]
+        self._set_aside += [entry | where for entry in outcome.set_aside]
+
+    @property
+    def has_its_preview(self) -> bool:
+        return len(self.preview) == self.events_shown
 
     @property
     def proof(self) -> Proof:

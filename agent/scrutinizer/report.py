@@ -44,6 +44,11 @@ class Statistics(BaseModel):
     max_length: int | None = None
     histogram: list[dict[str, Any]] = []
     rising: bool = Field(default=False, description="Whether no value is less than the one before it.")
+    estimates: list[str] = Field(
+        default=[],
+        exclude_if=lambda names: not names,
+        description="The statistics that are not exact, if any.",
+    )
 
 
 class Identity(BaseModel):

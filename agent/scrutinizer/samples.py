@@ -1,18 +1,17 @@
 """One file of a sample: its source, and its records."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from agent.formats import Detection, Format, Reader, Records, detect
 from agent.formats.format import READINGS_TO_SETTLE
 from agent.limits import Limits
 from agent.pipeline import Environment
-from agent.scrutinizer.columns.store import ColumnStore
+from agent.scrutinizer.columns.store import Chunk, ColumnStore
 from agent.scrutinizer.options import Options
-
-# Records take some 15 times their bytes, so a larger sample, or a packed one, is read again for its proof.
-_KEPT_BYTES = 12 << 20
+from agent.values import jsontext
+from agent.values.columns import Columns
 
 
 @dataclass(eq=False)
@@ -25,10 +24,37 @@ class SampleFile:
     """How it is read. In a series, that is at first on its own, and in the end as a variant."""
 
 
+class Packed(NamedTuple):
+    """A batch, as small as it can be kept. Of the records as they came, it has only those that could not be read."""
+
+    bare: Records
+    size: int
+    events: dict[str, Chunk] | bytes
+    unread: dict[int, Any]
+
+    @classmethod
+    def of(cls, batch: Records, chunks: dict[str, Chunk] | None) -> "Packed":
+        unread = {place: batch.inputs[place] for place in batch.faults}
+        events = chunks or jsontext.encode(batch.events)
+        return cls(replace(batch, inputs=[], held=[]), len(batch.inputs), events, unread)
+
+    def unpacked(self, only: Collection[str] | None = None) -> Records:
+        """With `only`, other fields may be left out."""
+        inputs, events = [None] * self.size, self.events
+        for place, given in self.unread.items():
+            inputs[place] = given
+        if isinstance(events, bytes):
+            return replace(self.bare, inputs=inputs, held=jsontext.decode(events))
+        names = [name for name in events if only is None or name in only] or list(events)
+        return replace(
+            self.bare, inputs=inputs, held=Columns({name: events[name].values() for name in names})
+        )
+
+
 class Read(NamedTuple):
     store: ColumnStore
     records: int
-    kept: list[Records] | None
+    packed: list[Packed]
     reader: Reader
 
 
@@ -46,18 +72,15 @@ def open_file(name: str, data: bytes, options: Options, environment: Environment
 
 def read_file(data: bytes, source: Format, limits: Limits) -> Read:
     reader, store = source.reader(limits), ColumnStore()
-    batches = reader.feed(data, final=True)
-    kept = list(batches) if len(data) <= _KEPT_BYTES and not source.signatures else None
-    records = fill(store, kept or batches, limits)
+    packed = list(fill(store, reader.feed(data, final=True), limits))
     store.lead_with(reader.headings)
-    return Read(store, records, kept, reader)
+    return Read(store, sum(batch.size for batch in packed), packed, reader)
 
 
-def fill(store: ColumnStore, batches: Iterable[Records], limits: Limits, first: int = 0) -> int:
-    """Gives the number of records. `first` is the index that the first of them has in the store."""
-    records = 0
+def fill(store: ColumnStore, batches: Iterable[Records], limits: Limits, first: int = 0) -> Iterator[Packed]:
+    """`first` is the index that the first record has in the store."""
     for batch in batches:
-        store.add(batch.places(first + batch.first), batch.events)
-        records += len(batch.inputs)
+        start = first + batch.first
+        rows = batch.places(start) if batch.faults else range(start, start + len(batch.inputs))
+        yield Packed.of(batch, store.add(rows, batch.held))
         limits.check("max_columns", len(store.names), f"A sample of {len(store.names)} columns")
-    return records

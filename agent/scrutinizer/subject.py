@@ -7,6 +7,7 @@ from typing import Any
 from agent.errors import AgentError
 from agent.formats import Format
 from agent.pipeline import Environment, Pipeline, Run
+from agent.schema import Field
 from agent.scrutinizer.columns.siblings import Level
 from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
@@ -54,7 +55,7 @@ class OneFile(Subject):
         if options.same_as:
             raise AgentError("same_as is for the columns of several files, and one was sent.")
         self._name, self._limits = name, environment.limits
-        self.first, (self._store, self.records, self._kept, reader) = open_file(
+        self.first, (self._store, self.records, self._packed, reader) = open_file(
             name or "", data, options, environment
         )
         self._headers = reader.headings
@@ -71,8 +72,18 @@ class OneFile(Subject):
         return self.first.source.keys
 
     def prove(self, pipeline: Pipeline, prover: Prover) -> list[FileReport]:
+        """The file is read again only for a binary format's own types, or to show a record that fails a step."""
         source = self.first.source
-        prover.prove(
-            Run(pipeline, source, name=self._name), self._kept or source.read(self.first.data, self._limits)
-        )
+        converted = _converted_by(pipeline)
+        batches = (each.unpacked(converted if prover.has_its_preview else None) for each in self._packed)
+        if source.signatures or not prover.prove_unless_it_fails(
+            Run(pipeline, None, name=self._name), batches
+        ):
+            prover.prove(Run(pipeline, source, name=self._name), source.read(self.first.data, self._limits))
         return []
+
+
+def _converted_by(pipeline: Pipeline) -> set[str] | None:
+    """The fields at the top that it converts, if it looks at no other."""
+    readings = list(map(pipeline.field_reading, range(len(pipeline.steps))))
+    return {str(Field(each.address).keys[0]) for each in readings if each} if all(readings) else None

@@ -12,9 +12,9 @@ from agent.plugins import Registry
 from agent.schema import Field
 from agent.schema.names import snake_case
 from agent.schema.paths import path_text
-from agent.scrutinizer.columns.columntype import TIMES
 from agent.scrutinizer.columns.reading import ColumnReading
 from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.columns.values import TIMES
 from agent.scrutinizer.masks import masks
 from agent.scrutinizer.options import Answers, Options
 from agent.scrutinizer.report import Choice, Question, Suggestion

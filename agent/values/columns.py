@@ -72,6 +72,14 @@ def kept(events: Events, wanted: Sequence[bool]) -> Events:
     return Columns({name: list(compress(values, wanted)) for name, values in events.by_name.items()})
 
 
+def are_texts(values: list[Any]) -> bool:
+    try:
+        "".join(values)  # far quicker than a look at each one's type
+    except TypeError:
+        return False
+    return True
+
+
 def writable(events: Sequence[Event]) -> list[Any]:
     """What `jsontext` writes as these events."""
     if isinstance(events, Columns) and (row := _row_type(tuple(events.by_name))):

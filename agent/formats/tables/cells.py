@@ -32,6 +32,12 @@ class Row(NamedTuple):
         return sum(map(bool, map(str.strip, self.cells)))
 
     @property
+    def has_several_filled(self) -> bool:
+        return (
+            bool(len(self.cells) > 1 and self.cells[0].strip() and self.cells[1].strip()) or self.filled > 1
+        )
+
+    @property
     def span(self) -> int:
         """The number of cells up to the last that is filled."""
         return next(
@@ -40,7 +46,7 @@ class Row(NamedTuple):
 
     def follows(self, above: "Row") -> bool:
         """Whether no line lies between them."""
-        return above.line + above.text.count("\n") + 1 >= self.line
+        return above.line + 1 == self.line or above.line + above.text.count("\n") + 1 >= self.line
 
     @property
     def is_prose(self) -> bool:
@@ -133,7 +139,7 @@ def usual_width(rows: Iterable[Row]) -> int:
 
 def table_rows(rows: Iterable[Row], comment: str | None = None) -> list[Row]:
     """The rows that could be a header or a record."""
-    filled = [row for row in rows if row.filled and not row.is_rule]
+    filled = [row for row in rows if row.cells[0][:1].isalnum() or (row.filled and not row.is_rule)]
     if not comment:
         return filled
     width = usual_width(row for row in filled if not row.text.startswith(comment))

@@ -102,7 +102,7 @@ class TableColumns:
     def record_all(self, grid: Grid, out: Records) -> None:
         """As `record` does for each row, if the columns `are_regular`."""
         self.previous = grid.row(-1).cells
-        self.totals.add_all(grid.columns)
+        self.totals.add_lines(grid.texts, grid.cut)
         self._whole_rows += len(grid.texts)
         values: list[list[Any]] = grid.columns[:]
         for place in grid.with_blanks:

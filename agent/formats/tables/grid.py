@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import compress, count
 from typing import NamedTuple
 
@@ -19,32 +19,40 @@ _NO_FIGURE = re.compile(rf"(?m)\n(?![0-9]|{_SIGNED})(.*)")
 _NO_NUMBER = re.compile(rf"(?m)\n(?!{_SIGNED})(.*)")
 _BLANK_OR_RULE = r"(?=\s|\Z|[-=+|─`](?![0-9]))"
 
+Cells = list[list[str]]
+"""By column."""
+
 
 class Grid(NamedTuple):
     """Consecutive lines, each of which is one whole row with all its cells."""
 
     line: int
     texts: list[str]
-    columns: list[list[str]]
+    columns: Cells
     with_blanks: list[int]
     """The places of the columns that may have an empty cell."""
+    cut: Callable[[list[str]], Iterable[list[str]]]
+    """Gives the cells of each of some of the texts again."""
 
     @classmethod
-    def of(cls, line: int, texts: list[str], columns: list[list[str]]) -> "Grid":
-        return cls(line, texts, columns, [place for place, column in enumerate(columns) if not all(column)])
+    def of(
+        cls, line: int, texts: list[str], columns: Cells, cut: Callable[[list[str]], Iterable[list[str]]]
+    ) -> "Grid":
+        return cls(
+            line, texts, columns, [place for place, column in enumerate(columns) if not all(column)], cut
+        )
 
     def row(self, place: int) -> Row:
         return Row(self.line + place, self.texts[place], [column[place] for column in self.columns])
 
+    def rows(self) -> list[Row]:
+        return list(map(Row, count(self.line), self.texts, map(list, zip(*self.columns, strict=True))))
+
     def part(self, start: int, end: int) -> "Grid":
         if end - start == len(self.texts):
             return self
-        return Grid(
-            self.line + start,
-            self.texts[start:end],
-            [column[start:end] for column in self.columns],
-            self.with_blanks,
-        )
+        columns = [column[start:end] for column in self.columns]
+        return self._replace(line=self.line + start, texts=self.texts[start:end], columns=columns)
 
 
 class Habits(NamedTuple):

@@ -54,7 +54,8 @@ def main_among(sizes: list[int], first: int = 0) -> int:
 
 def _which_table(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
     rows, header_rows, _, records = parts
-    if not header_rows or not sample.given.keys().isdisjoint(("skip_rows", "columns")):
+    is_alone = len(header_rows) + len(records) == len(rows)
+    if is_alone or not header_rows or not sample.given.keys().isdisjoint(("skip_rows", "columns")):
         return source, None
     own = Section(header_rows[0], len(records))
     lines = range(own.header.line, records[-1].line if records else 0)
@@ -126,7 +127,7 @@ def _groups(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
 
 def _unnamed_total(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
     """A first or last row with a name of its own, such as a country's, that is just the sum of all the others."""
-    records = [row.cells for row in parts.own if row.filled > 1]
+    records = [row.cells for row in parts.own if row.has_several_filled]
     if len(records) <= _FEWEST_ADDED or sample.given.get("totals") is False:
         return source, None
     for cells, others in ((records[-1], records[:-1]), (records[0], records[1:])):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, model_validator
@@ -31,7 +31,7 @@ from agent.values.times.calendars import LANGUAGES
 from agent.values.times.epochs import ANY_YEAR
 from agent.values.times.format import CENTURY, LATEST_YEAR, swapped
 from agent.values.times.moments import read_moment
-from agent.values.times.reader import AnyFormat, TimeReader, compile_format, years_for
+from agent.values.times.reader import AnyFormat, TimeReader, compile_format, read_as_written, years_for
 from agent.values.times.years import RunningYear
 from agent.values.times.zones import find_zone
 
@@ -226,15 +226,9 @@ class Timestamp(Step):
         )
 
     def _any_of(self, formats: list[str]) -> Callable[[str], str]:
-        compiled = [compile_format(form, self.language, self.century) for form in formats]
-
-        def read(text: str) -> str:
-            for form in compiled:
-                if iso := form.read(text):
-                    return iso
-            raise Misfit
-
-        return read
+        return partial(
+            read_as_written, [compile_format(form, self.language, self.century) for form in formats]
+        )
 
     def start(self, schema: Schema, environment: Environment) -> Action:
         reader = self._reader()

@@ -62,9 +62,10 @@ def _speaks_of_a_code(column: Column) -> bool:
 
 def _are_versions(numbers: dict[str, Number], column: Column) -> bool:
     """1.1 and 1.10 are one number, but two versions."""
+    if not all(_VERSION.fullmatch(text) or text.isdigit() for text in numbers):
+        return False
     has_twins = len(set(numbers.values())) < len(numbers) and any(
         text + "0" in numbers and "." in text and text[-1] != "0" for text in numbers
     )
     is_called_so = column.says(("version", "ver", "release", "versión")) is not None
-    suspected = is_called_so or (has_twins and not column.says(_AMOUNT_WORDS))
-    return suspected and all(_VERSION.fullmatch(text) or text.isdigit() for text in numbers)
+    return is_called_so or (has_twins and not column.says(_AMOUNT_WORDS))

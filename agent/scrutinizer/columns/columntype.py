@@ -3,45 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any
 
 from agent.errors import Misfit
 from agent.scrutinizer.columns.numeric import read_booleans, read_numbers
-from agent.scrutinizer.columns.reading import PROBE, ColumnReading
+from agent.scrutinizer.columns.reading import ColumnReading
+from agent.scrutinizer.columns.values import CONTAINERS, NUMBERS, TIMES, Values
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.times.column import read_times
 from agent.sdk import Column
 from agent.values.booleans import read_boolean
-from agent.values.jsontext import as_text, type_name
-from agent.values.nulls import is_null_marker
+from agent.values.jsontext import type_name
 from agent.values.numbers import is_number
-from agent.values.words import spread
-
-TIMES = ("date", "time", "timestamp")
-NUMBERS = ("integer", "decimal")
-CONTAINERS = ("object", "list")
 
 _GIVE_A_FORMAT = "give its time format, such as %d/%m/%Y"
-
-
-class Values:
-    """A column's values that are not null, as they came and as text."""
-
-    def __init__(self, values: list[Any]) -> None:
-        self.typed = values
-        self.held = _held(set(map(type_name, set(map(type, values)))))
-        """The type that they came with."""
-        self.texts: list[str] = values if self.held == "text" else list(map(as_text, values))
-        self.counts = Counter(self.texts)
-        for blank in ["", *filter(str.isspace, self.counts)]:
-            del self.counts[blank]
-        self.probe = [text for text in spread(list(self.counts), PROBE) if not is_null_marker(text)]
-
-
-def _held(kinds: set[str]) -> str:
-    if kinds == set(NUMBERS):
-        return "decimal"
-    return "mixed" if len(kinds) > 1 else next(iter(kinds), "empty")
 
 
 def read_column(values: Values, column: Column, answers: Answers, textual: bool) -> ColumnReading:
@@ -107,18 +81,16 @@ def _as_told(values: Values, column: Column, answers: Answers) -> ColumnReading:
 
 def _as_typed(values: Values) -> ColumnReading | None:
     """Values that came with a type keep it. The column's type is the usual one, with all numbers as one."""
-    kinds = Counter(map(type, values.typed))
+    kinds = values.kinds
     names: Counter[str] = Counter()
     for kind, seen in kinds.items():
         names[type_name(kind).replace("decimal", "integer")] += seen
     [(usual, seen)] = names.most_common(1)
-    if usual == "text" or 2 * seen < len(values.typed):
+    if usual == "text" or 2 * seen < kinds.total():
         return None
     reading = ColumnReading("decimal" if usual == "integer" and kinds.keys() & {float, Decimal} else usual)
     fitting = {kind for kind in kinds if type_name(kind) in (usual, reading.type)}
-    fits = {
-        text: value for value, text in zip(values.typed, values.texts, strict=True) if type(value) in fitting
-    }
+    fits = {text: value for text, value in values.typed.items() if type(value) in fitting}
     for text in values.counts:
         if text not in fits:
             reading.reject(text)
@@ -128,10 +100,8 @@ def _as_typed(values: Values) -> ColumnReading | None:
 
 def _with_typed_in(values: Values, column: Column, answers: Answers) -> ColumnReading | None:
     """A spreadsheet's column of numbers, some of which were typed in as text."""
-    numbers = {
-        text: value for value, text in zip(values.typed, values.texts, strict=True) if is_number(value)
-    }
-    written = Values([text for text in values.texts if text not in numbers])
+    numbers = {text: value for text, value in values.typed.items() if is_number(value)}
+    written = Values(Counter({text: seen for text, seen in values.counts.items() if text not in numbers}))
     if not numbers:
         return None
     if written.probe:

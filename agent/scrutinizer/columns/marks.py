@@ -13,6 +13,7 @@ from agent.values.numbers import Notation, narrow
 from agent.values.syntax import QUANTITY, UNIT
 
 _QUANTITY = re.compile(QUANTITY)
+_MAY_END_IN_A_FLAG = re.compile(r"\n(?<![0-9]\n)")
 _LONGEST = 400
 _FLAGGED_SHARE = 0.9  # what nearly every figure has is its unit, not a footnote
 _MOST_FLAGS = 30
@@ -38,6 +39,8 @@ def flags_in(counts: Mapping[str, int], probe: list[str], column: Column) -> lis
     if 2 * sum(text.lstrip("-−( ")[:1].isdigit() for text in probe) < len(probe) or column.says(
         _ADDRESS_WORDS
     ):
+        return []
+    if not _MAY_END_IN_A_FLAG.search("\n".join([*counts, ""])):
         return []
     flags: Counter[str] = Counter()
     for text, seen in counts.items():

@@ -34,7 +34,7 @@ def read_booleans(counts: Mapping[str, int], probe: list[str]) -> ColumnReading 
         or probe in (["NO"], ["n"], ["y"])
     ):
         return None
-    reading = ColumnReading("boolean")
+    reading = ColumnReading("boolean", read=read_boolean)
     for text in counts:
         if text.strip().lower() in pair:
             reading.values[text] = read_boolean(text)
@@ -97,6 +97,8 @@ def _read_flagged(
     reading = _read_plain(bare, shown, column, answers) if shown else None
     if reading is None or reading.misfits:
         return None
+    read_figure = reading.read or str
+    reading.read = lambda text: read_figure(without_flag(text, flags)[0])
     reading.options["flags"] = flags
     reading.assumption = "A footnote flag after a figure is kept in a field of its own."
     reading.values = {
@@ -131,11 +133,7 @@ def _notations(everything: str, marks: Notation, decimal: str | None) -> list[No
 
 
 def _reading(counts: Mapping[str, int], notation: Notation) -> ColumnReading:
-    reading = ColumnReading("integer")
-    if values := notation.read_together(counts):
-        reading.values = dict(zip(counts, values, strict=True))
-    else:
-        reading.take(counts, notation.read)
+    reading = ColumnReading("integer", read_together=notation.read_together).take(counts, notation.read)
     if set(map(type, reading.values.values())) - {int}:
         reading.type = "decimal"
     marks = {
@@ -163,7 +161,12 @@ def _number_or_date(reading: ColumnReading, column: Column, answers: Answers) ->
 def _which_notation(one: ColumnReading, readings: list[ColumnReading]) -> Ambiguity | None:
     """The question to ask, if another notation reads the same cells as other numbers."""
     other = next(
-        (each for each in readings if each.misfits == one.misfits and each.values != one.values), None
+        (
+            each
+            for each in readings
+            if each is not one and each.misfits == one.misfits and each.values != one.values
+        ),
+        None,
     )
     if other is None:
         return None

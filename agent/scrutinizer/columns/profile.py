@@ -2,17 +2,17 @@
 
 import math
 import operator
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime
-from itertools import accumulate, islice, pairwise, starmap
+from itertools import islice, pairwise, starmap
 from typing import Any
 
 from agent.scrutinizer.report import Statistics
 
 _BINS = 10
-_TOP = 5
+TOP = 5
 _SHOWN_LENGTH = 200
 
 
@@ -21,7 +21,7 @@ def clipped(value: Any) -> Any:
 
 
 def statistics(
-    texts: list[str], counts: Counter[str], values: dict[str, Any] | None, kind: str, rows: int
+    texts: Iterable[str], counts: Counter[str], values: dict[str, Any] | None, kind: str, rows: int
 ) -> Statistics:
     """`texts` is the column in order; `values` holds what each text that fits becomes, unless all stay text."""
     count = counts.total()
@@ -34,7 +34,7 @@ def statistics(
         distinct=len(counts),
         top=[
             {"value": clipped((values or {}).get(text, text)), "count": seen}
-            for text, seen in _commonest(counts)
+            for text, seen in commonest(counts, TOP)
         ],
         min_length=min(lengths),
         max_length=max(lengths),
@@ -43,22 +43,29 @@ def statistics(
         found.min, found.max = clipped(min(counts)), clipped(max(counts))
         found.rising = len(counts) > 1 and _rises(filter(counts.__contains__, texts))
     elif values:
-        keys = _sort_keys(values, kind)
-        ordered = sorted(keys, key=keys.__getitem__)
-        found.min, found.max = values[ordered[0]], values[ordered[-1]]
-        found.rising = len(ordered) > 1 and _rises(keys[text] for text in texts if text in keys)
-        found.histogram = _histogram(ordered, counts, keys, values) if kind != "boolean" else []
+        key = sort_key(values.values(), kind)
+        ordered = sorted(values.values(), key=key)
+        found.min, found.max = ordered[0], ordered[-1]
+        in_turn = map(values.__getitem__, filter(values.__contains__, texts))
+        found.rising = len(ordered) > 1 and _rises(map(key, in_turn) if key else in_turn)
+        again = ((values[text], seen - 1) for text, seen in counts.items() if seen > 1 and text in values)
+        found.histogram = histogram(ordered, kind, again) if kind != "boolean" else []
     return found
 
 
-def _sort_keys(values: dict[str, Any], kind: str) -> dict[str, Any]:
-    has_offsets = kind == "timestamp" and any(iso[-6] in "+-" for iso in values.values())
-    return {text: _instant(iso) for text, iso in values.items()} if has_offsets else values
+def sort_key(values: Iterable[Any], kind: str) -> Callable[[Any], Any] | None:
+    """None where they sort as they are."""
+    has_offsets = kind == "timestamp" and not {"+", "-"}.isdisjoint(map(operator.itemgetter(-6), values))
+    return _instant if has_offsets else None
 
 
-def _commonest(counts: Counter[str]) -> list[tuple[str, int]]:
+def _itself(value: Any) -> Any:
+    return value
+
+
+def commonest(counts: Counter[str], count: int) -> list[tuple[str, int]]:
     all_differ = counts.total() == len(counts)
-    return list(islice(counts.items(), _TOP)) if all_differ else counts.most_common(_TOP)
+    return list(islice(counts.items(), count)) if all_differ else counts.most_common(count)
 
 
 def _rises(sequence: Iterable[Any]) -> bool:
@@ -83,25 +90,24 @@ def _position(value: Any) -> float:
     return date.fromisoformat(f"{day}-01"[:10]).toordinal() * 86_400 + seconds
 
 
-def _histogram(
-    ordered: list[str], counts: Counter[str], keys: dict[str, Any], values: dict[str, Any]
-) -> list[dict[str, Any]]:
-    """Bins of equal width, each with the least and the greatest value in it."""
-    low, high = _position(keys[ordered[0]]), _position(keys[ordered[-1]])
+def histogram(values: list[Any], kind: str, again: Iterable[tuple[Any, int]] = ()) -> list[dict[str, Any]]:
+    """Bins of equal width, each with the least and the greatest value in it. `again` says how often some came again."""
+    ordered = sorted(values, key=(key := sort_key(values, kind)))
+    key = key or _itself
+    low, high = _position(key(ordered[0])), _position(key(ordered[-1]))
     if not low < high or math.isinf(high - low):
         return []
     edges = [low + (high - low) * step / _BINS for step in range(1, _BINS)]
-    cuts = [
-        0,
-        *(bisect_left(ordered, edge, key=lambda text: _position(keys[text])) for edge in edges),
-        len(ordered),
-    ]
-    totals = [0, *accumulate(map(counts.__getitem__, ordered))]
-    return [
+    cuts = [bisect_left(ordered, edge, key=lambda value: _position(key(value))) for edge in edges]
+    bins: list[dict[str, Any]] = [
         {
-            "from": values[ordered[start]] if end > start else None,
-            "to": values[ordered[end - 1]] if end > start else None,
-            "count": totals[end] - totals[start],
+            "from": ordered[start] if end > start else None,
+            "to": ordered[end - 1] if end > start else None,
+            "count": end - start,
         }
-        for start, end in pairwise(cuts)
+        for start, end in pairwise([0, *cuts, len(ordered)])
     ]
+    firsts = [key(ordered[cut]) for cut in cuts if cut < len(ordered)]
+    for value, times in again:
+        bins[bisect_right(firsts, key(value))]["count"] += times
+    return bins

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import compress, filterfalse
 from typing import Any
 
-from agent.errors import Misfit
+from agent.errors import Misfit, attempt
 from agent.values.nulls import is_null_marker
 
 PROBE = 40  # distinct values tried before a reading is tried on all
+_TOGETHER = 2048  # values; one misfit among them has all read one by one
 _MISFIT_SHARE = 0.1
 _ENOUGH_FOR_ONE_MISFIT = 5  # values; among fewer, one that differs may be the rule and not the exception
 
@@ -32,15 +34,27 @@ class ColumnReading:
     format: str | None = None
     ambiguity: Ambiguity | None = None
     assumption: str | None = None
+    read: Callable[[str], Any] | None = None
+    """How a further text would be read. None where only values that came with their type fit."""
+    read_together: Callable[[list[str]], list[Any] | None] | None = None
 
     def take(self, texts: Iterable[str], read: Callable[[str], Any]) -> "ColumnReading":
-        values = self.values
-        for text in texts:
-            try:
-                values[text] = read(text)
-            except Misfit:
+        self.read, listed = read, list(texts)
+        for start in range(0, len(listed), _TOGETHER):
+            block = listed[start : start + _TOGETHER]
+            fitting, values = self.converted(block)
+            self.values.update(zip(fitting, values, strict=True))
+            for text in filterfalse(set(fitting).__contains__, block) if len(fitting) < len(block) else ():
                 self.reject(text)
         return self
+
+    def converted(self, texts: list[str]) -> tuple[list[str], list[Any]]:
+        """Those that fit, and what each becomes."""
+        if texts and self.read_together and (values := self.read_together(texts)):
+            return texts, values
+        results = [attempt(self.read, text) for text in texts] if self.read else []
+        fits = [result is not Misfit for result in results]
+        return list(compress(texts, fits)), list(compress(results, fits))
 
     def reject(self, text: str) -> None:
         (self.nulls if is_null_marker(text) else self.misfits).append(text)

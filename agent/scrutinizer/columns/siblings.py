@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from agent.schema.paths import Key, path_text
-from agent.scrutinizer.columns.columntype import NUMBERS
 from agent.scrutinizer.columns.meanings import Faults, find_matches, find_meaning
 from agent.scrutinizer.columns.splits import find_splits
 from agent.scrutinizer.columns.store import Cells, ColumnStore
 from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.columns.values import NUMBERS
 from agent.scrutinizer.options import Answers
 from agent.sdk import Column
 from agent.validation import DayZero

@@ -1,24 +1,61 @@
-"""A sample held by column, packed, so that only the column being studied is in memory as Python objects."""
+"""A sample held by column, packed, so that no more than the column being studied is in memory as Python objects."""
 
 from array import array
-from collections.abc import Iterable, Sequence
-from typing import Any
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import accumulate, chain, compress, islice
+from typing import Any, NamedTuple
 
 from agent.values import jsontext
-from agent.values.jsontext import Event
+from agent.values.columns import Columns, Events, as_columns
 
-Cells = tuple[Sequence[int], list[Any]]
+Cells = tuple[Sequence[int], Sequence[Any]]
 """A column's values that are not null, after the index of each one's record."""
+
+_MOST_UNPACKED = 100_000  # values; a longer column is unpacked a chunk at a time
+
+
+class Chunk(NamedTuple):
+    """One column of one batch."""
+
+    rows: Sequence[int]
+    packed: bytes | str
+    """As JSON; or, which is quicker, as plain ASCII texts between NULs."""
+    filled: int
+
+    @classmethod
+    def of(cls, rows: Sequence[int], values: list[Any]) -> "Chunk":
+        with suppress(TypeError):
+            if (text := "\0".join(values)).isascii() and text.count("\0") == len(values) - 1:
+                return cls(rows, text, len(values))
+        packed = jsontext.encode(values)
+        return cls(rows, packed, len(values) - (values.count(None) if b"null" in packed else 0))
+
+    def values(self) -> list[Any]:
+        return self.packed.split("\0") if isinstance(self.packed, str) else jsontext.decode(self.packed)
+
+    def filled_values(self) -> list[Any]:
+        return (
+            self.values()
+            if self.filled == len(self.rows)
+            else [each for each in self.values() if each is not None]
+        )
+
+    def filled_rows(self) -> Sequence[int]:
+        if self.filled == len(self.rows):
+            return self.rows
+        return list(compress(self.rows, [value is not None for value in self.values()]))
 
 
 class ColumnStore:
     def __init__(self) -> None:
-        self._chunks: dict[str, list[tuple[Sequence[int], bytes]]] = {}
+        self._chunks: dict[str, list[Chunk]] = {}
         self.size = 0
         """The number of events."""
 
     def is_in_every_event(self, name: str) -> bool:
-        return sum(len(rows) for rows, _ in self._chunks[name]) == self.size
+        return sum(len(chunk.rows) for chunk in self._chunks[name]) == self.size
 
     @property
     def names(self) -> list[str]:
@@ -28,43 +65,76 @@ class ColumnStore:
         """Put these columns first, even those that no record has."""
         self._chunks = {name: self._chunks.get(name, []) for name in names} | self._chunks
 
-    def add(self, rows: Sequence[int], events: list[Event]) -> None:
-        """`rows` has the index of each event's record."""
+    def add(self, rows: Sequence[int], events: Events) -> dict[str, Chunk] | None:
+        """`rows` has the index of each event's record. Gives the chunks, if the events can be made of them again."""
         if not events:
-            return
+            return None
         self.size += len(events)
-        names = tuple(events[0])
-        if all(map(names.__eq__, map(tuple, events))):
-            packed = array("I", rows)
-            for name, values in zip(names, zip(*map(dict.values, events), strict=True), strict=True):
-                self._chunks.setdefault(name, []).append((packed, jsontext.encode(values)))
-            return
-        sparse: dict[str, tuple[list[int], list[Any]]] = {}
-        for row, event in zip(rows, events, strict=True):
-            for name, value in event.items():
-                if name not in sparse:
-                    sparse[name] = ([], [])
-                sparse[name][0].append(row)
-                sparse[name][1].append(value)
-        for name, (its_rows, its_values) in sparse.items():
-            self._chunks.setdefault(name, []).append((array("I", its_rows), jsontext.encode(its_values)))
+        columns = as_columns(events)
+        chunks = _whole_chunks(rows, columns) if columns else _sparse_chunks(rows, events)
+        for name, chunk in chunks.items():
+            self._chunks.setdefault(name, []).append(chunk)
+        return chunks if columns else None
 
     def replace(self, name: str, values: list[Any]) -> None:
         """Put these in the place of a column's values that are not null."""
-        new, chunks = iter(values), self._chunks[name]
-        for place, (rows, packed) in enumerate(chunks):
-            chunks[place] = (
-                rows,
-                jsontext.encode([None if old is None else next(new) for old in jsontext.decode(packed)]),
-            )
+        new = iter(values)
+        self._chunks[name] = [
+            Chunk.of(chunk.rows, [None if old is None else next(new) for old in chunk.values()])
+            for chunk in self._chunks[name]
+        ]
 
     def column(self, name: str) -> Cells:
-        rows, values = array("I"), []
-        for chunk_rows, packed in self._chunks[name]:
-            chunk = jsontext.decode(packed)
-            if None in chunk:
-                chunk_rows = [row for row, value in zip(chunk_rows, chunk, strict=True) if value is not None]
-                chunk = [value for value in chunk if value is not None]
-            rows.extend(chunk_rows)
-            values += chunk
-        return rows, values
+        chunks = [chunk for chunk in self._chunks[name] if chunk.filled]
+        values = _Chained(chunks, Chunk.filled_values)
+        return _Chained(chunks, Chunk.filled_rows), values if len(values) > _MOST_UNPACKED else list(values)
+
+
+def _whole_chunks(rows: Sequence[int], columns: Columns) -> dict[str, Chunk]:
+    rows = rows if isinstance(rows, range) else array("I", rows)
+    return {name: Chunk.of(rows, values) for name, values in columns.by_name.items()}
+
+
+def _sparse_chunks(rows: Sequence[int], events: Events) -> dict[str, Chunk]:
+    sparse: dict[str, tuple[array[int], list[Any]]] = {}
+    for row, event in zip(rows, events, strict=True):
+        for name, value in event.items():
+            if name not in sparse:
+                sparse[name] = (array("I"), [])
+            sparse[name][0].append(row)
+            sparse[name][1].append(value)
+    return {name: Chunk.of(*cells) for name, cells in sparse.items()}
+
+
+class _Chained(Sequence[Any]):
+    """The items of one chunk after another. It keeps the last chunk that it unpacked, so it is best read in order."""
+
+    def __init__(self, chunks: list[Chunk], unpack: Callable[[Chunk], Sequence[Any]]) -> None:
+        self._chunks, self._unpack = chunks, unpack
+        self._starts = [0, *accumulate(chunk.filled for chunk in chunks)]
+        self._last: tuple[int, Sequence[Any]] = (-1, ())
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __iter__(self) -> Iterator[Any]:
+        return chain.from_iterable(map(self._unpack, self._chunks))
+
+    def __getitem__(self, place: int | slice) -> Any:
+        wanted = range(len(self))[place]
+        if isinstance(wanted, int):
+            return self._from(wanted, 1)[0]
+        if wanted.step != 1:
+            return list(islice(self, wanted.start, wanted.stop, wanted.step))
+        items: list[Any] = []
+        while len(items) < len(wanted):
+            items += self._from(wanted.start + len(items), len(wanted) - len(items))
+        return items
+
+    def _from(self, place: int, most: int) -> Sequence[Any]:
+        """No further than the end of its chunk."""
+        number = bisect_right(self._starts, place) - 1
+        if number != self._last[0]:
+            self._last = number, self._unpack(self._chunks[number])
+        start = place - self._starts[number]
+        return self._last[1][start : start + most]

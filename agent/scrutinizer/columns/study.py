@@ -1,7 +1,7 @@
 """One column: its type, its profile, and what is known of it so far."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from dataclasses import field as attribute
 from decimal import Decimal
@@ -10,16 +10,12 @@ from typing import Any
 
 from agent.errors import AgentError, Misfit
 from agent.schema.paths import Key, path_text
-from agent.scrutinizer.columns.columntype import (
-    CONTAINERS,
-    NUMBERS,
-    TIMES,
-    Values,
-    as_it_is_held,
-    read_column,
-)
+from agent.scrutinizer.columns.columntype import as_it_is_held, read_column
+from agent.scrutinizer.columns.crowded import LONG, MANY, Crowded
 from agent.scrutinizer.columns.profile import clipped, statistics
 from agent.scrutinizer.columns.reading import ColumnReading
+from agent.scrutinizer.columns.store import Cells
+from agent.scrutinizer.columns.values import CONTAINERS, NUMBERS, TIMES, Values, texts_in
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.report import ColumnReport, Suggestion
 from agent.scrutinizer.times.counts import as_serial_days
@@ -65,29 +61,33 @@ class Study:
     def field(self) -> str:
         return path_text(self.keys)
 
-    def examine(self, rows: Sequence[int], given: list[Any], total: int, as_written: bool = False) -> None:
+    def examine(
+        self, rows: Sequence[int], given: Sequence[Any], total: int, as_written: bool = False
+    ) -> None:
         """`given` leaves out nulls; `total` is how many values there would be with them."""
-        values = Values(given)
-        try:
-            reading = (
-                as_it_is_held(values)
-                if as_written
-                else read_column(values, self.view, self.answers, self.textual)
-            )
-        except Misfit as misfit:
-            raise AgentError(f"column {self.field}: {misfit}.").blaming(
-                self.answers.parameters(self.field)
-            ) from None
+        values, reading, crowded = _typed(given, as_it_is_held if as_written else self._read)
         for marker in reading.nulls:
             del values.counts[marker]
-        self.report = self._report(reading, rows, values, total)
+        self.report = self._report(reading, (rows, given), values, total)
+        if crowded:
+            crowded.correct(self.report, total)
         if values.held == "text" and not (self.textual or self.answers.type or reading.type in TIMES):
             self.report.type = "text"  # a quoted number stays text
-        self._show_recognizers(reading, values)
+        sample = [] if reading.type in CONTAINERS else spread(list(values.counts), _SAMPLE)
+        converted = crowded.values_of(sample) if crowded else reading.values
+        self._show_recognizers(sample, values, converted if reading.type in NUMBERS else {})
         self.shape = self._shape(reading, values, total)
         self.as_dates = None if self.answers.type else as_serial_days(reading, self.answers)
         reading.values = {}
         self.reading = reading if self._would_change(reading, values.held) else None
+
+    def _read(self, values: Values) -> ColumnReading:
+        try:
+            return read_column(values, self.view, self.answers, self.textual)
+        except Misfit as misfit:
+            raise AgentError(f"column {self.field}: {misfit}.").blaming(
+                self.answers.parameters(self.field)
+            ) from None
 
     @property
     def lone_point(self) -> bool:
@@ -102,14 +102,21 @@ class Study:
 
     def _shape(self, reading: ColumnReading, values: Values, total: int) -> dict[str, Any]:
         marks = {
-            "nulls": round(1 - len(values.typed) / total, 2) if total else 0,
+            "nulls": round(1 - values.kinds.total() / total, 2) if total else 0,
             "long": _is_long(reading),
             "distant": reading.type == "timestamp" and has_distant(reading.values.values()),
             "nul": reading.type == "text" and "\0" in "".join(values.counts),
-            "padded": reading.type in ("text", *NUMBERS) and _has_padding(values),
+            "padded": self._has_padding(reading, values),
             "from": self.unpacked_from and self.unpacked_from[-1].field,
         }
         return {"type": values.held} | {key: mark for key, mark in marks.items() if mark}
+
+    def _has_padding(self, reading: ColumnReading, values: Values) -> bool:
+        """Unless the user has given the type, a padded number is a misfit."""
+        if reading.type not in ("text", *NUMBERS):
+            return False
+        texts = values.counts if reading.type == "text" or self.answers.type else reading.misfits
+        return min(texts, default="1") < "1" and any(is_padded(text) for text in texts if text[0] in "0- ")
 
     def _would_change(self, reading: ColumnReading, held: str) -> bool:
         if reading.type in TIMES:
@@ -118,16 +125,14 @@ class Study:
             return reading.type not in (held, "empty")
         return reading.type in (*NUMBERS, "boolean") and held in ("text", "mixed")
 
-    def _report(
-        self, reading: ColumnReading, rows: Sequence[int], values: Values, total: int
-    ) -> ColumnReport:
+    def _report(self, reading: ColumnReading, cells: Cells, values: Values, total: int) -> ColumnReport:
         settled = reading.type != "text" and reading.ambiguity is None
         profile = statistics(
-            values.texts, values.counts, reading.values if settled else None, reading.type, total
+            texts_in(cells[1]), values.counts, reading.values if settled else None, reading.type, total
         )
         misfits = set(reading.misfits)
-        cells = zip(rows, values.texts, strict=True) if misfits else ()
-        found = ({"row": row, "value": clipped(text)} for row, text in cells if text in misfits)
+        in_turn = zip(cells[0], texts_in(cells[1]), strict=True) if misfits else ()
+        found = ({"row": row, "value": clipped(text)} for row, text in in_turn if text in misfits)
         return ColumnReport.model_construct(
             **dict(profile),
             name="[*]" if self.keys[-1] is None else str(self.keys[-1]),
@@ -140,17 +145,21 @@ class Study:
             misfits=list(islice(found, _MISFITS_SHOWN)),
         )
 
-    def _show_recognizers(self, reading: ColumnReading, values: Values) -> None:
-        sample = [] if reading.type in CONTAINERS else spread(list(values.counts), _SAMPLE)
-        numeric = reading.values if reading.type in NUMBERS else {}
+    def _show_recognizers(self, sample: list[str], values: Values, numeric: dict[str, Any]) -> None:
         self.weights = [values.counts[text] for text in sample]
         self.numbers = {text.strip(): numeric[text] for text in sample if text in numeric}
         self.view.type, self.view.cells = self.report.type, [text.strip() for text in sample]
         self.view.numbers = list(self.numbers.values())
 
 
-def _has_padding(values: Values) -> bool:
-    return any(is_padded(text) for text in values.counts if text[0] in "0- ")
+def _typed(
+    cells: Sequence[Any], read: Callable[[Values], ColumnReading]
+) -> tuple[Values, ColumnReading, Crowded | None]:
+    values = Values.of_at_most(MANY, cells) if len(cells) > LONG else Values.of(cells)
+    if values is None and not (crowded := Crowded(cells, read)).needs_all_values:
+        return crowded.values, crowded.reading, crowded
+    values = values or Values.of(cells)
+    return values, read(values), None
 
 
 def _is_long(reading: ColumnReading) -> bool:

@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from agent.scrutinizer.columns.columntype import NUMBERS, Values, read_column
+from agent.scrutinizer.columns.columntype import read_column
 from agent.scrutinizer.columns.reading import ColumnReading
+from agent.scrutinizer.columns.values import NUMBERS, Values
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.samples import SampleFile
 from agent.sdk import Column
@@ -27,6 +29,7 @@ class FileColumn:
     """One column's values in one file."""
 
     file: SampleFile
+    cells: Sequence[Any]
     values: Values
     view: Column
     answers: Answers
@@ -82,7 +85,7 @@ class FileColumn:
         converted = self.reading.values
         return [
             as_text(converted[value]) if isinstance(value, str) and value in converted else value
-            for value in self.values.typed
+            for value in self.cells
         ]
 
 

@@ -1,14 +1,15 @@
 """The records of all the files in one store, with one notation for each column."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from agent.limits import Limits
 from agent.schema.paths import path_text
-from agent.scrutinizer.columns.columntype import NUMBERS, Values, read_column
+from agent.scrutinizer.columns.columntype import read_column
 from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.columns.values import NUMBERS, Values
 from agent.scrutinizer.options import Answers, Options
 from agent.scrutinizer.report import Choice, Question
 from agent.scrutinizer.samples import SampleFile, fill
@@ -32,7 +33,8 @@ class Pool:
         self.records = 0
         for file in profiles:
             batches = source.renamed(source.source_for(source.changes[file]).read(file.data, limits))
-            first, self.records = self.records, self.records + fill(self.store, batches, limits, self.records)
+            first = self.records
+            self.records += sum(batch.size for batch in fill(self.store, batches, limits, first))
             self.spans[file] = range(first, self.records)
         self.store.lead_with(source.columns)
         self.headers = {
@@ -112,17 +114,17 @@ class Pool:
             return None
         view, columns = Column(self.headers[name]), []
         for file, own in self._parted(name):
-            if (values := Values(own)).probe and values.held in ("text", "mixed"):
+            if (values := Values.of(own)).probe and values.held in ("text", "mixed"):
                 answers = Answers(**_answers_for(name, file.options).model_dump(include=_ABOUT_NOTATION))
                 beside = [each.reading for other, each in self._profiles[file].items() if other != name]
-                columns.append(FileColumn(file, values, view, answers, beside))
-        everything = Values(self.store.column(name)[1])
+                columns.append(FileColumn(file, own, values, view, answers, beside))
+        everything = Values.of(self.store.column(name)[1])
         pooled = read_column(
             everything, view, Answers(**told.model_dump(include=_ABOUT_NOTATION)), textual=True
         )
         return by_file(columns, pooled) if columns else None
 
-    def _parted(self, name: str) -> Iterator[tuple[SampleFile, list[Any]]]:
+    def _parted(self, name: str) -> Iterator[tuple[SampleFile, Sequence[Any]]]:
         rows, values = self.store.column(name)
         for file, span in self.spans.items():
             yield file, values[bisect_left(rows, span.start) : bisect_left(rows, span.stop)]

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from statistics import median
 
 from agent.formats.tables.cells import outline
-from agent.scrutinizer.columns.columntype import NUMBERS, TIMES, Values, read_column
+from agent.scrutinizer.columns.columntype import read_column
 from agent.scrutinizer.columns.reading import ColumnReading
+from agent.scrutinizer.columns.values import NUMBERS, TIMES, Values
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.samples import Read
 from agent.sdk import Column
@@ -63,7 +64,7 @@ def have_one_layout(one: list[Profile], other: list[Profile]) -> bool:
 
 def _profile(name: str, header: str, place: int, read: Read) -> Profile:
     cells = read.store.column(name)[1]
-    values = Values(spread(cells, _VALUES_SEEN))
+    values = Values.of(spread(cells, _VALUES_SEEN))
     reading = read_column(values, Column(header), Answers(), textual=True)
     texts = [text for text in values.counts if text not in reading.nulls]
     seen = reading.values.values() if reading.type in NUMBERS else texts

@@ -86,7 +86,8 @@ def _which_hypothesis(hypotheses: list[Hypothesis]) -> Ambiguity:
 
 def _which_year(best: Hypothesis, answers: Answers) -> Ambiguity | None:
     values = best.reading.values
-    text = None if answers.year else next((text for text, iso in values.items() if iso[0] == "-"), None)
+    may_lack_it = not answers.year and any("%Y" not in form.text for form in best.formats)
+    text = next((text for text, iso in values.items() if iso[0] == "-"), None) if may_lack_it else None
     if text is None:
         return None
     this_year = date.today().year

@@ -7,6 +7,7 @@ misfits wins. If two are left that read the values differently, the report asks.
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date
+from functools import partial
 from itertools import islice, pairwise
 from typing import Any
 
@@ -21,7 +22,7 @@ from agent.sdk import Column
 from agent.values.times.calendars import LANGUAGES, NAME, day_names, month_names, name_key
 from agent.values.times.epochs import ANY_YEAR, BARE_COUNTS, NEVER, USUAL_YEARS
 from agent.values.times.format import CENTURY
-from agent.values.times.reader import TimeReader, compile_format, kind_of, years_for
+from agent.values.times.reader import TimeReader, compile_format, kind_of, read_as_written, years_for
 from agent.values.times.shape import ORDERS, is_year
 from agent.values.times.years import HALF_A_YEAR, months_ahead
 
@@ -131,6 +132,11 @@ def _concluded(
     reading.ambiguity = ambiguity_of(hypotheses, answers, are_births)
     if reading.ambiguity is None and _needs_completing(reading, answers):
         _complete(reading, best, texts, answers)
+    else:
+        reading.read, reading.read_together = (
+            partial(read_as_written, best.formats),
+            best.formats[0].read_together,
+        )
     return reading
 
 
@@ -143,7 +149,7 @@ def _two_digit_years(century: int, answers: Answers, are_births: bool) -> dict[s
 
 
 def _needs_completing(reading: ColumnReading, answers: Answers) -> bool:
-    return bool(answers.zone or answers.year) or any(iso[-1] == "]" for iso in reading.values.values())
+    return bool(answers.zone or answers.year) or "]" in "".join(reading.values.values())
 
 
 def _complete(reading: ColumnReading, best: Hypothesis, texts: list[str], answers: Answers) -> None:

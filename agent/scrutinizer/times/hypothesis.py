@@ -10,6 +10,7 @@ from agent.values.times.reader import AnyFormat, compile_format
 from agent.values.times.shape import formats_for
 
 _MAX_FORMATS = 6
+_TOGETHER = 2048
 _ORDER_IS_SHOWN = re.compile(r"%Y.*%m|%Y.*%b|%b.*%Y|%G|%j")
 
 
@@ -23,6 +24,14 @@ class Hypothesis:
 
     def read(self, texts: list[str], learn: bool, patience: int) -> None:
         """Read the texts, taking up a new format wherever none so far fits."""
+        for start in range(0, len(texts), _TOGETHER):
+            block = texts[start : start + _TOGETHER]
+            if self.formats and (isos := self.formats[0].read_together(block)):
+                self.reading.values.update(zip(block, isos, strict=True))
+            else:
+                self._read_each(block, learn, patience)
+
+    def _read_each(self, texts: list[str], learn: bool, patience: int) -> None:
         values, formats, misfits = self.reading.values, self.formats, self.reading.misfits
         for text in texts:
             for form in formats:

@@ -9,11 +9,11 @@ from typing import Any
 
 from agent.pipeline.steps.logs.params import lines_of, params_of
 from agent.plugins import Registry
-from agent.scrutinizer.columns.columntype import TIMES
 from agent.scrutinizer.columns.meanings import Faults
 from agent.scrutinizer.columns.siblings import Level, study_siblings
 from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.columns.values import TIMES
 from agent.scrutinizer.report import Folded, Suggestion, TemplateReport
 from agent.scrutinizer.suggestions import reachable, suggest
 from agent.scrutinizer.unpacking.explore import Explorer

@@ -96,7 +96,7 @@ def free_prefix(study: Study, names: Collection[str], taken: Container[str], alw
     return next(prefix for prefix in prefixes if not any(prefix + name in taken for name in names))
 
 
-def decoded(decode: Decode, rows: Sequence[int], values: list[Any]) -> tuple[ColumnStore, dict[str, str]]:
+def decoded(decode: Decode, rows: Sequence[int], values: Sequence[Any]) -> tuple[ColumnStore, dict[str, str]]:
     """The parts of every value, and why some values gave none."""
     store, failures = ColumnStore(), {}
     for start in range(0, len(values), _CHUNK):

@@ -56,6 +56,9 @@ class CountFormat:
         self.has_zone = text not in _DAY_ZERO
         self._first, self._last = (f"{year:04}" for year in years)
 
+    def read_together(self, texts: list[str]) -> None:
+        """Counts are read one by one."""
+
     def read(self, text: str) -> str | None:
         if self.text == "dotnet":
             return _dotnet(text)

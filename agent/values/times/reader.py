@@ -20,6 +20,14 @@ def compile_format(
     return CountFormat(text, years) if text in COUNTS else TimeFormat(text, language, century)
 
 
+def read_as_written(formats: Sequence[AnyFormat], text: str) -> str:
+    """By the first that fits, with no year or zone added."""
+    for form in formats:
+        if iso := form.read(text):
+            return iso
+    raise Misfit
+
+
 def kind_of(formats: Sequence[AnyFormat]) -> str:
     kinds = {form.kind for form in formats}
     return kinds.pop() if len(kinds) == 1 else "timestamp"
@@ -70,7 +78,7 @@ class TimeReader:
         """The same for each, or None."""
         form = self.formats[0]
         needs_the_zone = self.zone and form.kind == "timestamp" and not form.has_zone
-        return form.read_together(texts) if isinstance(form, TimeFormat) and not needs_the_zone else None
+        return None if needs_the_zone else form.read_together(texts)
 
     def _with_year(self, iso: str) -> str:
         if self.years is None:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from agent.formats.tables.cells import Row
-from agent.formats.tables.delimited.together import Cells, cut_bare, cut_quoted
-from agent.formats.tables.grid import Grid
+from agent.formats.tables.delimited.together import cut_bare, cut_quoted
+from agent.formats.tables.grid import Cells, Grid
 from agent.values.syntax import is_figure
 
 _NEVER = "(?!)"
@@ -78,7 +79,13 @@ class Dialect:
         if self.trim:
             columns = [[cell.strip(" ") for cell in column] for column in columns]
         self.used, self._previous = len(lines), [column[-1] for column in columns]
-        return Grid.of(number, lines, columns)
+        return Grid.of(number, lines, columns, partial(map, self._cells_of))
+
+    def _cells_of(self, sound_line: str) -> list[str]:
+        if self.quote and self.quote in sound_line:
+            return self._split(sound_line)
+        cells = sound_line.split(self.delimiter)
+        return [cell.strip(" ") for cell in cells] if self.trim else cells
 
     def _cut_together(self, lines: list[str], width: int) -> Cells | None:
         text = "".join(lines)

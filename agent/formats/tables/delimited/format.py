@@ -122,8 +122,10 @@ class Delimited(Tabular, _Marks):
         )
 
     def settled(self, sample: Sample) -> Reading:
-        rows = self.dialect().rows(sample.lines[:ROWS_SEARCHED], sample.ends, 1, 0, True)
-        reading = settled_table(self, list(map(self.fitted, rows)), sample)
+        dialect, lines = self.dialect(), sample.lines[:ROWS_SEARCHED]
+        grid = dialect.grid(lines, 1, len(self.columns)) if self.columns else None
+        rows = grid.rows() if grid else list(map(self.fitted, dialect.rows(lines, sample.ends, 1, 0, True)))
+        reading = settled_table(self, rows, sample)
         return (
             replace(reading, as_text=self._wrapped(reading.source.field_names or [], sample))
             if self.excel_text

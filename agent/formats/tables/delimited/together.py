@@ -3,8 +3,7 @@
 import csv
 import re
 
-Cells = list[list[str]]
-"""By column."""
+from agent.formats.tables.grid import Cells
 
 
 def cut_bare(lines: list[str], delimiter: str, width: int) -> Cells | None:
@@ -14,7 +13,8 @@ def cut_bare(lines: list[str], delimiter: str, width: int) -> Cells | None:
 
 def cut_quoted(lines: list[str], delimiter: str, quote: str, width: int) -> Cells | None:
     """None unless each line is a sound row of that many cells."""
-    return _all_in_quotes(lines, delimiter, quote, width) or _some_in_quotes(lines, delimiter, quote, width)
+    ways = (_all_in_quotes, _some_in_quotes, _with_quotes_inside)  # the quickest first
+    return next(filter(None, (cut(lines, delimiter, quote, width) for cut in ways)), None)
 
 
 def _all_in_quotes(lines: list[str], delimiter: str, quote: str, width: int) -> Cells | None:
@@ -27,6 +27,17 @@ def _all_in_quotes(lines: list[str], delimiter: str, quote: str, width: int) -> 
 
 
 def _some_in_quotes(lines: list[str], delimiter: str, quote: str, width: int) -> Cells | None:
+    """The delimiters outside the quotes become NULs, and the quotes go."""
+    text = f"{delimiter}\n{delimiter}".join(lines)
+    parts = text.split(quote)
+    outside = quote.join(parts[::2]).replace(delimiter, "\0")  # with one quote for each quoted cell
+    if "\0" in text or len(parts) % 2 == 0 or re.search(f"{re.escape(quote)}(?:[^\0]|(?<=[^\0].))", outside):
+        return None
+    parts[::2] = outside.split(quote)
+    return _in_columns("".join(parts).split("\0"), len(lines), width)
+
+
+def _with_quotes_inside(lines: list[str], delimiter: str, quote: str, width: int) -> Cells | None:
     """Python's reader knows neither a longer delimiter nor blanks before a quote."""
     text = delimiter + delimiter.join(lines)
     if len(delimiter) > 1 or (

@@ -94,9 +94,11 @@ def _are_set_off(starts: list[tuple[Row, Row]], totals: int) -> bool:
 
 def headings_above(title: list[Row], header: Row, body: list[Row]) -> bool:
     """Whether the header is repeated for each group, below its heading."""
-    above = [*title[-1:], *(row for row, below in pairwise(body) if below.cells == header.cells)]
+    if not title:
+        return False
+    above = [title[-1], *(row for row, below in pairwise(body) if below.cells == header.cells)]
     texts = {row.text for row in above if could_be_a_heading(row) and not _PAGE.search(row.text)}
-    return bool(title) and len(texts) == len(above) > 1
+    return len(texts) == len(above) > 1
 
 
 def is_left_to_headings(place: int, body: list[Row]) -> bool:

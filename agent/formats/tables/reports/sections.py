@@ -49,7 +49,8 @@ def _next_table(header: Row, rows: list[Row], start: int) -> int:
 
 def _are_parted(above: Row, row: Row) -> bool:
     """By a gap or a title."""
-    return not row.follows(above) or len(above.cells) - above.cells.count("") == 1
+    may_be_a_title = not all(above.cells[:2]) or len(above.cells) == 1
+    return not row.follows(above) or (may_be_a_title and len(above.cells) - above.cells.count("") == 1)
 
 
 def _is_a_break(above: Row, row: Row) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from decimal import Decimal
 from enum import Enum, auto
@@ -28,6 +28,7 @@ _SMALL_LETTERS = bytes(range(256)).lower()
 _BESIDE_A_LABEL = frozenset({"grand", "sub", "general", "général", "geral"})
 _NOTATIONS = (Notation(".", ","), Notation(",", "."))
 _AROUND_AN_AMOUNT = re.compile(rf"\s|['’]|{UNIT}")
+_NO_AMOUNT = re.compile(r"[/:@]|\d-\d")
 
 _ZERO = Decimal(0)
 _RECENT = 2000  # records that are kept unread, in case a total comes
@@ -36,6 +37,7 @@ _DIGITS_OF_NO_CHANCE = 3  # without the zeros of a round amount
 _SEEN_FIRST = 30
 _PATIENCE = 50  # rows with no label that do not add up, after which such rows are taken for records
 
+_Cut = Callable[[list[str]], Iterable[list[str]]]
 Amounts = dict[tuple[int, int], Decimal]
 """By column, and by the place in `_NOTATIONS` of the one that it was read in."""
 
@@ -87,8 +89,10 @@ class Totals:
     """The sums of a table's columns. Unless totals are expected, nothing is added up until one seems to have come."""
 
     def __init__(self, are_expected: bool) -> None:
-        self._unread: deque[Sequence[str]] = deque(maxlen=None if are_expected else _RECENT)
-        self._by_column: list[list[list[str]]] = []  # later than those, and not yet parted into rows
+        self._unread: deque[list[str]] = deque(maxlen=None if are_expected else _RECENT)
+        self._uncut: list[
+            tuple[list[str], _Cut]
+        ] = []  # later than those; lines cost far less to keep than cells
         self._now = _Mark(0, {})
         self._marks: deque[_Mark] = deque(maxlen=_LEVELS)
         self._has_gaps, self._misses = False, 0
@@ -98,23 +102,22 @@ class Totals:
         return self._misses < _PATIENCE
 
     def add(self, cells: list[str]) -> None:
-        if self._by_column:
-            self._part_into_rows()
+        if self._uncut:
+            self._cut_into_cells()
         self._unread.append(cells)
 
-    def add_all(self, columns: list[list[str]]) -> None:
-        waiting = self._by_column
-        waiting.append([column[-(self._unread.maxlen or 0) :] for column in columns])
-        while self._unread.maxlen and sum(len(each[0]) for each in waiting[1:]) >= _RECENT:
-            del waiting[0]
+    def add_lines(self, lines: list[str], cut: _Cut) -> None:
+        self._uncut.append((lines[-(self._unread.maxlen or 0) :], cut))
+        while self._unread.maxlen and sum(len(each) for each, _ in self._uncut[1:]) >= _RECENT:
+            del self._uncut[0]
 
-    def _part_into_rows(self) -> None:
-        for columns in self._by_column:
-            self._unread.extend(zip(*columns, strict=True))
-        self._by_column = []
+    def _cut_into_cells(self) -> None:
+        for lines, cut in self._uncut:
+            self._unread.extend(cut(lines))
+        self._uncut = []
 
     def catch_up(self) -> None:
-        self._part_into_rows()
+        self._cut_into_cells()
         self._has_gaps |= len(self._unread) == self._unread.maxlen
         self._now = _Mark(self._now.records + len(self._unread), _summed(self._unread, self._now.sums))
         self._unread.clear()
@@ -155,7 +158,17 @@ def leading_totals(rows: list[list[str]], is_cut_short: bool) -> list[int]:
 def is_their_sum(cells: list[str], others: list[list[str]], looks: Looks) -> bool:
     if len(others) < 2 or (len(others) > _SEEN_FIRST and not _is_more(cells, others[:_SEEN_FIRST])):
         return False
-    return _agree(_claimed(cells, looks), _summed(others, {}), len(others), looks)
+    claimed = _claimed(cells, looks)
+    if looks is Looks.BARE and not _first_agrees(claimed, others):
+        return False
+    return _agree(claimed, _summed(others, {}), len(others), looks)
+
+
+def _first_agrees(claimed: Amounts, others: list[list[str]]) -> bool:
+    """Where every column has to add up, one is enough to show that they do not."""
+    first = min((place for (place, _), value in claimed.items() if value), default=0)
+    own = {(0, notation): value for (place, notation), value in claimed.items() if place == first}
+    return bool(_agreeing(own, _summed((cells[first : first + 1] for cells in others), {}), 0))
 
 
 def is_barer(cells: list[str], record: list[str], words: list[int]) -> bool:
@@ -176,10 +189,10 @@ def _is_more(cells: list[str], others: list[list[str]]) -> bool:
     return _exceed(_amounts(cells), _summed(others, {}))
 
 
-def _amounts(cells: Sequence[str]) -> Amounts:
+def _amounts(cells: list[str]) -> Amounts:
     found: Amounts = {}
     for place, cell in enumerate(cells):
-        if any(map(str.isdigit, cell[:6])):
+        if any(map(str.isdigit, cell[:6])) and not _NO_AMOUNT.search(cell):
             bare = _AROUND_AN_AMOUNT.sub("", cell)
             for number, notation in enumerate(_NOTATIONS):
                 with suppress(Misfit):
@@ -187,7 +200,7 @@ def _amounts(cells: Sequence[str]) -> Amounts:
     return found
 
 
-def _summed(records: Iterable[Sequence[str]], before: Amounts) -> Amounts:
+def _summed(records: Iterable[list[str]], before: Amounts) -> Amounts:
     sums = before.copy()
     for cells in records:
         for key, value in _amounts(cells).items():

@@ -1,0 +1,91 @@
+"""A column's distinct values, which are all that its type depends on."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from itertools import chain
+from typing import Any, cast
+
+from agent.scrutinizer.columns.reading import PROBE
+from agent.values.columns import are_texts
+from agent.values.jsontext import as_text, encode, type_name
+from agent.values.nulls import is_null_marker
+from agent.values.words import spread
+
+TIMES = ("date", "time", "timestamp")
+NUMBERS = ("integer", "decimal")
+CONTAINERS = ("object", "list")
+
+_BLOCK = 2048  # values; they stay in the processor's cache
+
+
+@dataclass
+class Values:
+    counts: Counter[str] = field(default_factory=Counter)
+    """Each as text, in the order in which they first came, but for blanks."""
+    typed: dict[str, Any] = field(default_factory=dict)
+    """By their text, those that did not come as text."""
+    kinds: Counter[type] = field(default_factory=Counter)
+
+    @classmethod
+    def of(cls, cells: Sequence[Any]) -> "Values":
+        values = cls.of_at_most(len(cells), cells)
+        assert values is not None
+        return values
+
+    @classmethod
+    def of_at_most(cls, distinct: int, cells: Sequence[Any]) -> "Values | None":
+        """`cells` has no nulls. None if they hold more distinct values than that."""
+        values = cls()
+        for block in blocks_of(cells):
+            values.add(block)
+            if len(values.counts) > distinct:
+                return None
+        return values.without_blanks()
+
+    def add(self, block: list[Any]) -> None:
+        texts = texts_of(block)
+        self.counts.update(texts)
+        if texts is block:
+            self.kinds[str] += len(block)
+        else:
+            self.kinds.update(map(type, block))
+            self.typed.update(
+                (text, value) for text, value in zip(texts, block, strict=True) if text is not value
+            )
+
+    def without_blanks(self) -> "Values":
+        for blank in ["", *filter(str.isspace, self.counts)]:
+            del self.counts[blank]
+        return self
+
+    @property
+    def held(self) -> str:
+        """The type that they came with."""
+        names = set(map(type_name, self.kinds))
+        return (
+            "decimal" if names == set(NUMBERS) else "mixed" if len(names) > 1 else next(iter(names), "empty")
+        )
+
+    @cached_property
+    def probe(self) -> list[str]:
+        return [text for text in spread(list(self.counts), PROBE) if not is_null_marker(text)]
+
+
+def blocks_of(cells: Sequence[Any]) -> Iterator[list[Any]]:
+    """The cells are a list, or give one for a slice."""
+    return (cast(list[Any], cells[start : start + _BLOCK]) for start in range(0, len(cells), _BLOCK))
+
+
+def texts_in(cells: Sequence[Any]) -> Iterator[str]:
+    return chain.from_iterable(map(texts_of, blocks_of(cells)))
+
+
+def texts_of(block: list[Any]) -> list[str]:
+    """The block itself, if it has only text."""
+    if are_texts(block):
+        return block
+    are_numbers = set(map(type, block)) <= {int, float, Decimal}
+    return encode(block)[1:-1].decode().split(",") if are_numbers else list(map(as_text, block))

@@ -49,6 +49,9 @@ def detect(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Li
             raise SourceError("Received an empty body, or only blanks. Send a sample that has some records.")
         trials = ranked([chosen] if chosen else _contenders(given), sample) or ranked(_TEXT_KINDS, sample)
         reading = trials[0].reading
+    width = len(reading.source.field_names or ())
+    if sample.is_cut_short and len(sample.lines) == 1:  # not even its first line has been seen whole
+        limits.check("max_columns", width, f"A table of more than {width} columns")
     settled = reading.source.settled(sample)
     source = settled.source
     unused = [

@@ -221,6 +221,7 @@ class LineReader(TextReader):
         self._lines: list[str] = []
         self._ends: list[str] = []
         self._partial: list[str] = []
+        self._held = self._retry_at = 0  # characters in those lines
 
     @abstractmethod
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
@@ -241,7 +242,9 @@ class LineReader(TextReader):
             ends.append("")
         self._lines += lines
         self._ends += ends
-        self._advance(out, final)
+        self._held += len(text) - len(last)
+        if final or self._held >= self._retry_at:
+            self._advance(out, final)
 
     def release(self, out: Records) -> None:
         self._advance(out, True)
@@ -250,7 +253,10 @@ class LineReader(TextReader):
         used = self.take(self._lines, self._ends, out, final)
         self._lines, self._ends = self._lines[used:], self._ends[used:]
         self.number += used
-        self.limits.check("max_body", sum(map(len, self._lines)), f"The record at line {self.number}")
+        self._held = sum(map(len, self._lines))
+        self.limits.check("max_body", self._held, f"The record at line {self.number}")
+        # So that one huge record is not gone through over and over.
+        self._retry_at = min(2 * self._held, self.limits.max_body) if self._held > PIECE else 0
 
 
 def split_lines(text: str) -> tuple[list[str], list[str]]:

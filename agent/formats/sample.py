@@ -28,11 +28,15 @@ class Sample:
     @cached_property
     def text(self) -> str:
         """The start of the sample, and all of most samples."""
-        return Decoder(self.encoding).decode(self.data[:_START_BYTES], False)
+        return self.first_text(_START_BYTES)
 
     @property
     def is_cut_short(self) -> bool:
         return len(self.data) > _START_BYTES
+
+    def first_text(self, size: int) -> str:
+        """Of so many bytes."""
+        return Decoder(self.encoding).decode(self.data[:size], False)
 
     def whole_text(self) -> str:
         return Decoder(self.encoding).decode(self.data, True)

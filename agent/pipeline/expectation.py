@@ -32,6 +32,7 @@ class _Level:
         inside: dict[Any, dict[Path, FieldType]] = {}
         for other, kind in fields.items():
             inside.setdefault(other[depth], {}).update({other: kind} if len(other) > depth + 1 else {})
+        self._is_a_list = None in inside
         self._inner = {key: _Level((*path, key), deeper) for key, deeper in inside.items() if deeper}
         own = {key: fields.get((*path, key), TEXT) for key in inside if isinstance(key, str)}
         self._names = Names(own, {name: kind.aliases for name, kind in own.items()})
@@ -48,10 +49,15 @@ class _Level:
         )
 
     def _knows_inside(self, values: list[Any]) -> bool:
-        if (dict if None in self._inner else list) in map(type, values):
+        if (dict if self._is_a_list else list) in map(type, values):
             return False
-        if items := self._inner.get(None):
-            return items._knows_inside([item for value in values if type(value) is list for item in value])
+        if self._is_a_list:
+            items = [item for value in values if type(value) is list for item in value]
+            return (
+                self._inner[None]._knows_inside(items)
+                if None in self._inner
+                else dict not in map(type, items)
+            )
         return self.knows_all([value for value in values if type(value) is dict])
 
     def conform(self, value: Any, found: Difference) -> None:

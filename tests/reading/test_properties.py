@@ -115,7 +115,7 @@ def test_any_bytes_after_a_signature_are_refused_by_name(data, kind):
 @given(st.binary(max_size=200), st.sampled_from([b"", b"\xff\xfe", b"a,b\n"]))
 def test_any_other_bytes_are_accounted_for_unless_they_are_not_text(data, start):
     refusal = refusal_of(start + data)
-    assert refusal is None or re.search("binary data|empty body|encoding|No element|Office file", refusal)
+    assert refusal is None or re.search("binary data|empty body|encoding|No element|damaged", refusal)
     assert refusal is None or not re.fullmatch(rb"[\w,\n]*\w", start + data)
 
 

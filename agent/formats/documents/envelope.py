@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from agent.formats.documents.jsonscan import KEY, key_text, parsed, skip, value_end
+from agent.formats.documents.jsonscan import KEY, items_together, key_text, parsed, skip, value_end
 
 ELSEWHERE = "If these are the records, change the source's record_path; if not, add them to its envelope"
 
@@ -15,6 +15,7 @@ _SHARE, _SHARE_UNDER_USUAL_KEY = 0.5, 0.2
 _SHARE_OF_A_RIVAL = 0.15
 _ENVELOPE_DEPTH = 3
 _LONGEST_RECORD = 1 << 16
+_LIST_OF_OBJECTS = re.compile(r"\[\s*\{")
 
 
 def are_alike(fields: Iterable[str], of_a_record: set[str]) -> bool:
@@ -52,21 +53,25 @@ def has_id(value: object) -> bool:
 def _lists_of_objects(
     text: str, start: int, path: list[str], depth: int
 ) -> Iterator[tuple[list[str], int, int]]:
-    if path and re.compile(r"\[\s*\{").match(text, start):
-        yield path, start, _span(text, start)
-    elif depth and text.startswith("{", start):
-        position = start + 1
-        while key := KEY.match(text, skip(text, position)):
-            inner = skip(text, key.end())
-            yield from _lists_of_objects(text, inner, [*path, key_text(key[1]) or ""], depth - 1)
-            position = _span(text, inner)
+    """Those among the members of the object that starts here."""
+    position = start + 1
+    while depth and text.startswith("{", start) and (key := KEY.match(text, skip(text, position))):
+        inner, inside = skip(text, key.end()), [*path, key_text(key[1]) or ""]
+        position = _span(text, inner)
+        if _LIST_OF_OBJECTS.match(text, inner):
+            yield inside, inner, position
+        else:
+            yield from _lists_of_objects(text, inner, inside, depth - 1)
 
 
 def _span(text: str, start: int) -> int:
-    """The end of a value. A list is passed element by element, so that it is never all in memory."""
+    """The end of a value. A list is passed some items at a time, so that it is never all in memory."""
     if not text.startswith("[", start):
         return value_end(text, start, True) or len(text)
-    return skip(text, max((end for _, end in _items(text, start)), default=start + 1)) + 1
+    position = start + 1
+    while (position := skip(text, position)) < len(text) and (together := items_together(text, position)):
+        position = together[1]
+    return skip(text, max((end for _, end in _items(text, position - 1)), default=position)) + 1
 
 
 def _items(text: str, start: int) -> Iterator[tuple[int, int]]:

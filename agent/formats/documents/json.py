@@ -23,6 +23,7 @@ from agent.values import jsontext
 _LINES_SEEN = 20
 _LAYOUT_NAMES = {"objects": "", "rows": " rows", "columns": " columns", "keyed": " entries"}
 _OPENING = re.compile(rf'(\[?\s*\{{\s*({STRING}\s*:|\}})|\[\s*\[\s*["\d-])|\[\s*\]\s*$')
+_MANY_PLAIN_ITEMS = re.compile(rf"\s*+\[(?:\s*+(?:{STRING}|-?\d[\d.eE+-]*+|true|false|null)\s*+,){{100}}")
 
 
 class Json(Nested):
@@ -54,7 +55,7 @@ class Json(Nested):
 
     @classmethod
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
-        if sample.insisted or _looks_like_json(sample.text):
+        if sample.insisted or _looks_like_json(sample.text) or _is_a_long_plain_list(sample):
             lines = sample.text.lstrip().split("\n", 2)
             by_line = is_json_lines(sample.text) and len(lines) > 1 and bool(lines[1].strip())
             paths = [] if by_line else _record_paths(sample)
@@ -105,20 +106,13 @@ class Json(Nested):
         """A large document that gives objects at once is not decoded whole for this."""
         if sample.given.get("layout") == "objects" or "wrap" in sample.given:
             return None
-        if len(first.events) > 1 and (by_line or sample.is_cut_short):
+        if (len(first.events) > 1 and (by_line or sample.is_cut_short)) or _is_a_long_plain_list(sample):
             return None
         document = list(map(parsed, sample.filled[:_LINES_SEEN])) if by_line else parsed(sample.whole_text())
         found = find_layout(document) if jsontext.depth_of(document) <= sample.limits.max_depth else None
         if found is None or found.path != (sample.given.get("record_path", found.path) or []):
             return None
-        keys = {
-            "layout": found.layout,
-            "record_path": found.path,
-            "names_path": found.names_path,
-            "columns": found.names,
-            "beside": list(found.beside),
-        }
-        return {key: value for key, value in keys.items() if value}
+        return found.keys
 
     def reader(self, limits: Limits) -> Reader:
         path = self.record_path or []
@@ -146,6 +140,10 @@ class Json(Nested):
             return super().read_again(header, texts, limits)
         batches = read_events(texts, limits, self.wrap)
         return (untagged(out, self.type_tags) for out in batches) if self.type_tags else batches
+
+
+def _is_a_long_plain_list(sample: Sample) -> bool:
+    return sample.is_cut_short and _MANY_PLAIN_ITEMS.match(sample.text) is not None
 
 
 def _looks_like_json(text: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from agent.errors import Misfit
 from agent.formats.documents.envelope import ELSEWHERE, are_alike, lists_in, record_paths
-from agent.formats.documents.jsonscan import KEY, key_text, parsed, skip, value_end
+from agent.formats.documents.jsonscan import KEY, TOGETHER, items_together, key_text, parsed, skip, value_end
 from agent.formats.reader import BATCH_RECORDS, LineReader, Records, TextReader
 from agent.formats.text import Decoder
 from agent.limits import Limits
@@ -29,6 +29,32 @@ def add_record(text: str, out: Records, wrap: str | None, limits: Limits) -> Non
         out.add(text, value)
 
 
+def add_records(texts: list[str], out: Records, wrap: str | None, limits: Limits) -> None:
+    """Blank ones are none."""
+    if events := _all_sound(texts, wrap, limits.max_depth):
+        out.add_all(texts, events)
+    else:
+        for text in filter(str.strip, texts):
+            add_record(text, out, wrap, limits)
+
+
+def _all_sound(texts: list[str], wrap: str | None, max_depth: int) -> list[Any] | None:
+    """The checks of `add_record`, made on a whole batch at once. None if any text may fail them."""
+    try:
+        values, joined = list(map(jsontext.decode, texts)), "".join(texts)
+        if jsontext.may_have_lost_keys(joined, values):
+            return None
+    except jsontext.DECODE_ERRORS:
+        return None
+    kinds = set(map(type, values))
+    own_brackets = len(texts) if kinds == {dict} else 1
+    if joined.count("{") + joined.count("[") - own_brackets >= max_depth < jsontext.depth_of(values) - 1:
+        return None
+    if kinds == {dict}:
+        return values
+    return [{wrap: value} for value in values] if wrap and dict not in kinds else None
+
+
 class _Lines(LineReader):
     def __init__(self, wrap: str | None, limits: Limits) -> None:
         super().__init__(Decoder("utf-8"), limits)
@@ -37,26 +63,9 @@ class _Lines(LineReader):
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
         if self.skimming:
             out.inputs += filter(str.strip, lines)
-        elif events := self._all_sound(lines):
-            out.add_all(lines, events)
         else:
-            for line in filter(str.strip, lines):
-                add_record(line, out, self._wrap, self.limits)
+            add_records(lines, out, self._wrap, self.limits)
         return len(lines)
-
-    def _all_sound(self, lines: list[str]) -> list[Any] | None:
-        """The checks of `add_record`, made on a whole batch at once. None if any line may fail them."""
-        try:
-            events = list(map(jsontext.decode, lines))
-            text = "".join(lines)
-            if set(map(type, events)) != {dict} or jsontext.may_have_lost_keys(text, events):
-                return None
-        except jsontext.DECODE_ERRORS:
-            return None
-        limit = self.limits.max_depth
-        if text.count("{") + text.count("[") - len(lines) < limit:
-            return events
-        return None if jsontext.depth_of(events) > limit + 1 else events
 
 
 def read_events(
@@ -93,7 +102,7 @@ class _Documents(TextReader):
         self._depth = 0  # envelope objects that are open
         self._in_array = self._found = False
         self._members: list[_Member] = []
-        self._retry_at = 0
+        self._retry_at = self._one_by_one_until = 0
 
     def read(self, text: str, out: Records, final: bool) -> None:
         self._text += text
@@ -103,7 +112,7 @@ class _Documents(TextReader):
         self.limits.check("max_body", len(self._text), f"The record at line {self._line}")
 
     def release(self, out: Records, final: bool = False) -> None:
-        text, position = self._text, 0
+        text, position, self._one_by_one_until = self._text, 0, 0
         while (start := skip(text, position)) < len(text):
             self._line += text.count("\n", position, start)
             position = start
@@ -134,6 +143,14 @@ class _Documents(TextReader):
         elif first == "[" or (first == "{" and path):
             self._in_array, self._depth = first == "[", int(first == "{")
             return start + 1
+        return self._records(text, start, out, final)
+
+    def _records(self, text: str, start: int, out: Records, final: bool) -> int | None:
+        if self._in_array and start >= self._one_by_one_until and (self._fields or not self._depth):
+            if together := items_together(text, start):
+                add_records(together[0], out, self._wrap, self.limits)
+                return together[1]
+            self._one_by_one_until = start + TOGETHER
         end = value_end(text, start, final)
         if end is not None:
             add_record(text[start:end].rstrip(), out, self._wrap, self.limits)

@@ -5,13 +5,19 @@ import re
 from contextlib import suppress
 from typing import Any
 
+import msgspec
+
 from agent.errors import Misfit
 from agent.values import jsontext
 
 STRING = r'"(?>(?:[^"\\\n]++|\\.)*)"'
 KEY = re.compile(rf"({STRING})\s*+:")
 _SKIP = re.compile(r"[\s,]*+")
-_STRUCTURE = re.compile(rf"{STRING}|[\[\]{{}},\n]|\"[^\n]*+")
+_STRUCTURE = re.compile(rf"{STRING}|([\[\]{{}},\n])|\"[^\n]*+")
+# Inside brackets, all else is passed over; in stretches, as the matcher keeps a mark for each repeat.
+_NEXT_BRACKET = re.compile(rf"(?!\Z)(?>(?:[^\"\[\]{{}}]++|{STRING}|\"[^\n]*+){{0,1000}})([\[\]{{}}])?")
+TOGETHER, _GUESSES = 1 << 16, 30  # characters; cuts that are tried
+_items_of = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _WINDOW = 4096
 _scan = json.JSONDecoder(parse_float=len, parse_int=len).raw_decode  # only to find where a value ends
 
@@ -37,14 +43,29 @@ def value_end(text: str, start: int, final: bool) -> int | None:
             return end
     except (ValueError, RecursionError):
         pass
-    depth = 0
-    for mark in _STRUCTURE.finditer(text, start):
-        depth += (mark[0] in "[{") - (mark[0] in "]}")
-        if depth == 0 and mark[0] in "]}":
-            return mark.end()
-        if depth < 0 or (depth == 0 and mark[0] in ",\n"):
+    depth, position = 0, start
+    while mark := (_NEXT_BRACKET.match if depth else _STRUCTURE.search)(text, position):
+        sign, position = mark[1] or '"', mark.end()
+        depth += (sign in "[{") - (sign in "]}")
+        if depth == 0 and sign in "]}":
+            return position
+        if depth < 0 or (depth == 0 and sign in ",\n"):
             return max(mark.start(), start + 1)
     return len(text) if final else None
+
+
+def items_together(text: str, start: int) -> tuple[list[str], int] | None:
+    """Many sound items of a list from here on, each as its text, and where they end. None if that is not plain."""
+    some = text[start : start + TOGETHER]
+    before_a_comma = {"{": "},", "[": "],"}.get(some[0], ",")
+    end = len(some)
+    for _ in range(_GUESSES):  # a cut inside an item leaves malformed JSON
+        if (end := some.rfind(before_a_comma, 0, end)) < 0:
+            break
+        with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+            items = _items_of(f"[{some[: end + len(before_a_comma) - 1]}]")
+            return [str(item, "utf-8") for item in items], start + end + len(before_a_comma) - 1
+    return None
 
 
 def parsed(text: str) -> Any:

@@ -33,6 +33,18 @@ class Found(NamedTuple):
     beside: tuple[str, ...] = ()
     ragged: bool = False
 
+    @property
+    def keys(self) -> dict[str, Any]:
+        """For a source."""
+        keys = {
+            "layout": self.layout,
+            "record_path": self.path,
+            "names_path": self.names_path,
+            "columns": self.names,
+            "beside": list(self.beside),
+        }
+        return {key: value for key, value in keys.items() if value}
+
 
 def find_layout(document: Any) -> Found | None:
     """The outermost part that has one of the layouts and is most of the document."""

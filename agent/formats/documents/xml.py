@@ -21,6 +21,7 @@ from agent.limits import Limits
 
 _OPENING = re.compile(r"\s*<(\?xml|!DOCTYPE|!--|[A-Za-z_][\w:.-]*(\s+[\w:.-]+=|\s*/?>\s*<))")
 _START = 200
+_COUNTED = 16 << 20  # bytes, by whose elements the record is chosen
 
 
 class Xml(Nested):
@@ -53,7 +54,7 @@ class Xml(Nested):
         if not (sample.insisted or _OPENING.match(sample.text)):
             return
         census = Census(sample.limits)
-        fault = census.read(sample.whole_text().lstrip().encode(errors="replace").decode(), True)
+        fault = census.read(sample.first_text(_COUNTED).lstrip().encode(errors="replace").decode(), True)
         if not census.counts:
             raise SourceError(f"No element can be read: {fault}. If it is not XML, give its format.")
         levels = _levels(census)

@@ -1,6 +1,7 @@
 """Counting the elements of an XML sample, to find the one that is a record."""
 
 from collections import Counter, defaultdict
+from functools import cached_property
 
 from agent.formats.documents.xmlreader import VALUE_ATTRIBUTES
 from agent.formats.documents.xmlwalker import Element, Path, Walker
@@ -19,7 +20,7 @@ class Census(Walker):
     def __init__(self, limits: Limits) -> None:
         super().__init__(limits)
         self.counts: Counter[Path] = Counter()
-        self.values: Counter[Path] = Counter()
+        self._own_values: Counter[Path] = Counter()
         self.repeating: set[Path] = set()
         """Within one parent; or as the root, one after another."""
         self.structured: set[Path] = set()
@@ -30,8 +31,7 @@ class Census(Walker):
     def closed(self, element: Element) -> None:
         path = element.path
         self.counts[path] += 1
-        for length in range(1, len(path) + 1):
-            self.values[path[:length]] += len(element.attributes) + (not element.children)
+        self._own_values[path] += len(element.attributes) + (not element.children)
         if element.children or element.attributes:
             self.structured.add(path)
         if path[-1] in self.open[-1].children if self.open else self.counts[path] > 1:
@@ -41,6 +41,14 @@ class Census(Walker):
             self.open[-1].texts = self.open[-1].all_text = []
         if element.attributes and not element.children:
             self._note_name(element)
+
+    @cached_property
+    def values(self) -> Counter[Path]:
+        """In each element and all that is inside it, once everything has been read."""
+        values: Counter[Path] = Counter()
+        for path, count in self._own_values.items():
+            values.update({path[:length]: count for length in range(1, len(path) + 1)})
+        return values
 
     def _note_name(self, element: Element) -> None:
         """For an element that holds nothing but a name and a value."""

@@ -92,9 +92,12 @@ class _Builder(Walker):
             advice = "To keep the fields of each, move it from the source's only_one to its parents"
             self.out.fail(jsontext.as_text(event), f"the record is in a second {self._ended}. {advice}")
             return
-        self._held.append((event, [each for each in self.open if each.path in self._parents]))
         self._forget_blanks()
-        if not self._parents or len(self._held) >= _RECORDS_HELD:
+        if not self._parents:
+            self.out.add(jsontext.encode(event).decode(), event)
+            return
+        self._held.append((event, [each for each in self.open if each.path in self._parents]))
+        if len(self._held) >= _RECORDS_HELD:
             self.release()
 
     def _take_stray(self, element: Element) -> None:
@@ -178,7 +181,8 @@ class _Builder(Walker):
 
     def _add_to(self, holder: Element, element: Element, value: Any) -> None:
         """Under its own name, or the one that an attribute gives it."""
-        name, attribute = element.path[-1], self._keys.named_by.get(self._address(element.path))
+        name, named_by = element.path[-1], self._keys.named_by
+        attribute = named_by and named_by.get(self._address(element.path))
         if attribute and isinstance(value, dict) and (given := element.attributes.get(attribute)):
             name, rest = given, {key: item for key, item in value.items() if key != attribute}
             is_plain = len(rest) == 1 and next(iter(rest)).lower() in ("text", *VALUE_ATTRIBUTES)

@@ -1,7 +1,6 @@
 """Following XML through its elements. A document that declares entities is refused, and nothing is ever fetched."""
 
 import re
-from dataclasses import dataclass, field
 from functools import cache
 from html.entities import name2codepoint
 from typing import Any
@@ -21,14 +20,14 @@ _ENTITY = re.compile(rb"&([^#;][^;]*+);")
 _PREDEFINED = ("amp", "lt", "gt", "quot", "apos")
 
 
-@dataclass(eq=False)
 class Element:
-    path: Path
-    line: int
-    attributes: dict[str, str]
-    texts: list[str] = field(default_factory=list)
-    children: dict[str, list[Any]] = field(default_factory=dict)
-    all_text: list[str] = field(default_factory=list)
+    __slots__ = ("all_text", "attributes", "children", "line", "path", "texts")
+
+    def __init__(self, path: Path, line: int, attributes: dict[str, str]) -> None:
+        self.path, self.line, self.attributes = path, line, attributes
+        self.texts: list[str] = []
+        self.children: dict[str, list[Any]] = {}
+        self.all_text: list[str] = []
 
 
 class _UnknownEntityError(Exception):
@@ -98,15 +97,24 @@ class Walker:
         return inner.Parse(_standard_entities(), True)
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        self.limits.check("max_depth", len(self.open) + 1, "The nesting of the XML")
-        if attributes and self._has_a_dtd:
+        opened = self.open
+        if len(opened) >= self.limits.max_depth:
+            self.limits.check("max_depth", len(opened) + 1, "The nesting of the XML")
+        name = _name(tag, self._element_prefixes) if _BETWEEN in tag else tag
+        path = (*opened[-1].path, name) if opened else (name,)
+        line = self._lines_before + self._parser.CurrentLineNumber
+        opened.append(Element(path, line, attributes and self._named(attributes)))
+
+    def _named(self, attributes: dict[str, str]) -> dict[str, str]:
+        if self._has_a_dtd:
             self._check_entities()
-        path = (*(self.open[-1].path if self.open else ()), _name(tag, self._element_prefixes))
+        if _BETWEEN not in "".join(attributes):
+            return attributes
         attributes = {key: value for key, value in attributes.items() if not key.startswith(_NIL)}
         named = {_name(key, self._attribute_prefixes): value for key, value in attributes.items()}
         if len(named) < len(attributes):  # one prefix has stood for two namespaces
-            named = {_name(key, {}): value for key, value in attributes.items()}
-        self.open.append(Element(path, self._line, named))
+            return {_name(key, {}): value for key, value in attributes.items()}
+        return named
 
     def _check_entities(self) -> None:
         """In an attribute, the parser drops one that it does not know, and says nothing."""
@@ -116,8 +124,9 @@ class Walker:
                 raise _UnknownEntityError
 
     def _data(self, text: str) -> None:
-        self.open[-1].texts.append(text)
-        self.open[-1].all_text.append(text)
+        element = self.open[-1]
+        element.texts.append(text)
+        element.all_text.append(text)
 
     def _end(self, tag: str) -> None:
         self.closed(self.open.pop())

@@ -26,6 +26,7 @@ from agent.schema.names import name_key
 
 _MAX_FOOTER_ROWS, _MOST_OTHER_TABLES = 30, 50
 _WORDS_OF_A_HEADER = 3  # over figures; a record may have one or two, such as `pending`
+_FAR_TOO_WIDE = 5  # times the limit
 _PAST_THE_END = 1 << 62
 _UNKNOWN_HEADER = (
     "the first row has none of the columns' names, and may be a header with others or a record. "
@@ -55,6 +56,7 @@ class Table:
         """Find the header among the first rows. Returns the number of the first line after it."""
         source = self._source
         rows = table_rows(head, source.comment)
+        self._refuse_if_far_too_wide(rows)
         start = start_of(rows, source)
         header_rows, body = rows[start.header : start.body], rows[start.body :]
         body = own_rows(header_rows[-1], body) if header_rows else body
@@ -70,6 +72,11 @@ class Table:
         self._take_title(title, body, out)
         self._outline.take_headings(headings, out)
         return next((row.line for row in head if row.line >= end), _PAST_THE_END)
+
+    def _refuse_if_far_too_wide(self, rows: list[Row]) -> None:
+        """Before a million names are compared. One that is only a little too wide is refused once it is named."""
+        width = next((row.filled for row in rows if row.line > self._source.skip_rows), 0)
+        self._reader.limits.check("max_columns", width // _FAR_TOO_WIDE, f"A table of {width} columns")
 
     def take(self, rows: list[Row], out: Records) -> None:
         self._outline.look_over(self._held + rows)

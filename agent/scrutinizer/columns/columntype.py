@@ -20,7 +20,7 @@ _GIVE_A_FORMAT = "give its time format, such as %d/%m/%Y"
 
 def read_column(values: Values, column: Column, answers: Answers, textual: bool) -> ColumnReading:
     counts, probe = values.counts, values.probe
-    if not probe and not answers.format:
+    if not probe and not answers.format and values.held not in CONTAINERS:
         return _without_values(counts, answers)
     if answers.type or answers.format:
         return _as_told(values, column, answers)
@@ -40,7 +40,10 @@ def _without_values(counts: Counter[str], answers: Answers) -> ColumnReading:
         raise Misfit(f"it has no value to show a format; {_GIVE_A_FORMAT}")
     if answers.type in (None, "text"):
         return ColumnReading("text" if counts or answers.type else "empty")
-    return ColumnReading(str(answers.type), nulls=list(counts))
+    reading = ColumnReading(str(answers.type))
+    for text in counts:
+        reading.reject(text)
+    return reading
 
 
 def _possible_readings(

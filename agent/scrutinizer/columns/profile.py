@@ -83,7 +83,7 @@ def _instant(iso: str) -> str:
 
 def _position(value: Any) -> float:
     if not isinstance(value, str):
-        return float(value) if abs(value) < 1e300 else math.inf
+        return float(value) if -1e300 < value < 1e300 else math.inf
     day, _, clock = (f"2000-01-01T{value}" if value[2] == ":" else value).partition("T")
     # By hand, as Python has neither 24:00 nor leap seconds.
     seconds = sum(int(clock[at : at + 2] or 0) * size for at, size in ((0, 3600), (3, 60), (6, 1)))

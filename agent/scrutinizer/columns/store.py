@@ -13,7 +13,7 @@ from agent.values.columns import Columns, Events, as_columns
 Cells = tuple[Sequence[int], Sequence[Any]]
 """A column's values that are not null, after the index of each one's record."""
 
-_MOST_UNPACKED = 100_000  # values; a longer column is unpacked a chunk at a time
+_MOST_UNPACKED = 500_000  # bytes; a larger column is unpacked a chunk at a time
 
 
 class Chunk(NamedTuple):
@@ -87,7 +87,8 @@ class ColumnStore:
     def column(self, name: str) -> Cells:
         chunks = [chunk for chunk in self._chunks[name] if chunk.filled]
         values = _Chained(chunks, Chunk.filled_values)
-        return _Chained(chunks, Chunk.filled_rows), values if len(values) > _MOST_UNPACKED else list(values)
+        is_large = len(chunks) > 1 and sum(len(chunk.packed) for chunk in chunks) > _MOST_UNPACKED
+        return _Chained(chunks, Chunk.filled_rows), values if is_large else list(values)
 
 
 def _whole_chunks(rows: Sequence[int], columns: Columns) -> dict[str, Chunk]:

@@ -22,7 +22,6 @@ from agent.scrutinizer.times.counts import as_serial_days
 from agent.sdk import Column, Recognizer
 from agent.values.numbers import is_padded
 from agent.values.times.moments import has_distant
-from agent.values.words import spread
 
 _SAMPLE = 60  # distinct values that recognizers see
 _MISFITS_SHOWN = 20
@@ -73,7 +72,7 @@ class Study:
             crowded.correct(self.report, total)
         if values.held == "text" and not (self.textual or self.answers.type or reading.type in TIMES):
             self.report.type = "text"  # a quoted number stays text
-        sample = [] if reading.type in CONTAINERS else spread(list(values.counts), _SAMPLE)
+        sample = [] if reading.type in CONTAINERS else values.spread(_SAMPLE)
         converted = crowded.values_of(sample) if crowded else reading.values
         self._show_recognizers(sample, values, converted if reading.type in NUMBERS else {})
         self.shape = self._shape(reading, values, total)

@@ -18,6 +18,8 @@ TIMES = ("date", "time", "timestamp")
 NUMBERS = ("integer", "decimal")
 CONTAINERS = ("object", "list")
 
+LONGEST_STUDIED = 1 << 20  # characters; a longer value is text, and what is inside it is not looked for
+
 _BLOCK = 2048  # values; they stay in the processor's cache
 
 
@@ -69,9 +71,13 @@ class Values:
             "decimal" if names == set(NUMBERS) else "mixed" if len(names) > 1 else next(iter(names), "empty")
         )
 
+    def spread(self, count: int) -> list[str]:
+        """Some to look at closely."""
+        return [text for text in spread(list(self.counts), count) if len(text) <= LONGEST_STUDIED]
+
     @cached_property
     def probe(self) -> list[str]:
-        return [text for text in spread(list(self.counts), PROBE) if not is_null_marker(text)]
+        return [text for text in self.spread(PROBE) if not is_null_marker(text)]
 
 
 def blocks_of(cells: Sequence[Any]) -> Iterator[list[Any]]:

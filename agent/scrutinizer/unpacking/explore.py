@@ -1,7 +1,9 @@
 """Studying the columns of a sample, then the columns inside them, and so on down."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from agent.pipeline import Environment
@@ -15,7 +17,7 @@ from agent.scrutinizer.suggestions import suggest
 from agent.scrutinizer.unpacking.freetext import Message, free_text_of, is_a_message
 from agent.scrutinizer.unpacking.layoutcounts import layouts_in
 from agent.scrutinizer.unpacking.logs import senders_in
-from agent.scrutinizer.unpacking.parts import Role, Unpacking
+from agent.scrutinizer.unpacking.parts import CHUNK, Role, Unpacking
 from agent.scrutinizer.unpacking.unpacker import Unpacker
 from agent.values.syntax import is_figure
 from agent.values.words import some_of
@@ -66,13 +68,16 @@ class Explorer:
 
     def _open(self, study: Study, cells: Cells, level: Level) -> None:
         """The members of objects, or the items of lists."""
-        pairs, keys, total = list(zip(*cells, strict=True)), study.keys, level.total
+        pairs: Iterator[tuple[int, Any]] = zip(*cells, strict=True)
+        keys, total = study.keys, level.total
         if study.report.type == "list":
-            pairs, are_objects = _items(pairs)
-            keys, total = (*keys, None) if are_objects else keys, len(pairs)
-        pairs = [(row, value) for row, value in pairs if isinstance(value, dict)]
-        inner = ColumnStore()
-        inner.add([row for row, _ in pairs], [value for _, value in pairs])
+            kinds = Counter(type(item) for _, item in _items(cells))
+            are_objects, total = kinds.keys() <= {dict}, kinds.total()
+            keys = (*keys, None) if are_objects else keys
+            pairs = (
+                _items(cells) if are_objects else ((row, {EACH_ITEM: item}) for row, item in _items(cells))
+            )
+        inner = _members(pairs)
         # Keys such as addresses or dates are data, not names, and must stay out of the pipeline's shape.
         is_map = any(is_figure(name) and not name.isalnum() for name in inner.names)
         if not is_map and len(keys) < _MAX_NESTING and self._has_room(study, inner):
@@ -100,9 +105,16 @@ class Explorer:
         return fits
 
 
-def _items(lists: list[tuple[int, Any]]) -> tuple[list[tuple[int, Any]], bool]:
-    """Each item as an object, after its record's index; and whether all were objects to begin with."""
-    items = [(row, item) for row, value in lists if isinstance(value, list) for item in value]
-    if all(isinstance(item, dict) for _, item in items):
-        return items, True
-    return [(row, {EACH_ITEM: item}) for row, item in items], False
+def _members(pairs: Iterator[tuple[int, Any]]) -> ColumnStore:
+    """Of those values that are objects. Each comes after its record's index."""
+    store, objects = ColumnStore(), (pair for pair in pairs if isinstance(pair[1], dict))
+    while some := list(islice(objects, CHUNK)):
+        store.add([row for row, _ in some], [value for _, value in some])
+    return store
+
+
+def _items(lists: Cells) -> Iterator[tuple[int, Any]]:
+    """Each after its record's index."""
+    return (
+        (row, item) for row, value in zip(*lists, strict=True) if isinstance(value, list) for item in value
+    )

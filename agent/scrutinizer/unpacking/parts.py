@@ -16,7 +16,7 @@ from agent.scrutinizer.columns.study import Study
 from agent.sdk import FieldTokenizer, LogLayout
 from agent.values.jsontext import as_text
 
-_CHUNK = 2000  # values that are unpacked before their parts are packed away
+CHUNK = 2000  # values that are unpacked before their parts are packed away
 
 
 class Role(Enum):
@@ -99,9 +99,9 @@ def free_prefix(study: Study, names: Collection[str], taken: Container[str], alw
 def decoded(decode: Decode, rows: Sequence[int], values: Sequence[Any]) -> tuple[ColumnStore, dict[str, str]]:
     """The parts of every value, and why some values gave none."""
     store, failures = ColumnStore(), {}
-    for start in range(0, len(values), _CHUNK):
+    for start in range(0, len(values), CHUNK):
         found_rows, found = [], []
-        for row, value in zip(rows[start : start + _CHUNK], values[start : start + _CHUNK], strict=True):
+        for row, value in zip(rows[start : start + CHUNK], values[start : start + CHUNK], strict=True):
             try:
                 if entries := decode(value):
                     found_rows.append(row)

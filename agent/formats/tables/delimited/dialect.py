@@ -45,7 +45,7 @@ class Dialect:
         self._opens = re.compile(rf"(?>(?:{cell}{d})*){pad}{q}{inside}", re.DOTALL)
         self._inside = re.compile(inside, re.DOTALL)
         self._cells = re.compile(rf"{d}(?:{opening}({inside}){q}{pad}|({bare}))", re.DOTALL)
-        self._loose = re.compile(rf"{pad}{q}((?:{e}.|.)*?){q}{pad}(?={d}|\Z)")
+        self._loose = re.compile(rf"{pad}{q}((?>{e}.|.)*?){q}{pad}(?={d}|\Z)")
         self._quoted = re.compile(rf"{pad}{q}({inside}){q}{pad}(?={d}|\Z)")
         self._bare = re.compile(bare)
         self._escapes = re.compile(rf"{e}({d}|{q}|{e})")
@@ -57,6 +57,9 @@ class Dialect:
         place = 0
         while place < len(lines):
             line, span = lines[place], 1
+            if not line and place and not lines[place - 1]:  # one row stands for a gap of any length
+                place += 1
+                continue
             if quote not in line and escape not in line:
                 cells = line.split(self.delimiter)
                 row = Row(number + place, line, [cell.strip(" ") for cell in cells] if self.trim else cells)

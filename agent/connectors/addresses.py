@@ -11,7 +11,8 @@ from agent.errors import AgentError, did_you_mean
 _SCHEME = r"[A-Za-z][A-Za-z0-9+]+://"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_OPTION = re.compile("(?i)password|secret|passphrase|token|pem")
-_IN_A_URL = re.compile(r"([A-Za-z]:/+[^\s:/@]*:)\S*@|((?:password|secret)=)[^\s&]*")
+_IN_A_LOGIN = re.compile(r"([A-Za-z]:/++[^\s:/@]*+:)(?:(\S*)@|\S*+)")
+_IN_AN_OPTION = re.compile(r"((?:password|secret)=)[^\s&]*")
 
 
 def is_url(name: str) -> bool:
@@ -20,7 +21,8 @@ def is_url(name: str) -> bool:
 
 def without_passwords(text: str) -> str:
     """For text that may quote a URL."""
-    return _IN_A_URL.sub(lambda found: f"{found[1]}***@" if found[1] else f"{found[2]}***", text)
+    text = _IN_A_LOGIN.sub(lambda found: found[0] if found[2] is None else f"{found[1]}***@", text)
+    return _IN_AN_OPTION.sub(r"\1***", text)
 
 
 def with_variables(text: str) -> str:
@@ -31,7 +33,7 @@ def with_variables(text: str) -> str:
             raise AgentError(f"The environment variable {variable[1]} is not set.")
         before, after = text[: variable.start()], text[variable.end() :]
         is_login = re.fullmatch(f"{_SCHEME}[^/]*", before) and re.match("[^/]*@", after)
-        return quote(value, safe="") if is_login or re.search("[?&][^&]*=", before) else value
+        return quote(value, safe="") if is_login or re.search("[?&][^?&]*=", before) else value
 
     return _VARIABLE.sub(value_of, text)
 

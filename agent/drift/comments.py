@@ -12,7 +12,7 @@ from agent.limits import Limits
 from agent.pipeline.documents.dfs import is_dfs
 from agent.pipeline.documents.yamltext import read_yaml, to_yaml
 
-_DFS_COMMENT = re.compile(r"'(?>(?:[^'\\]|\\.)*)'|%(.*)")
+_DFS_COMMENT = re.compile(r"'(?>(?:[^'\\]|\\.)*)'?|%(.*)")
 _WIDTH = 100
 
 

@@ -197,7 +197,7 @@ class GeometryWkt(Recognizer):
         ColumnExample("x", ["POINT (1 2)", "unknown"], means=False),
     )
     _start = re.compile(
-        r"(?i)(SRID=\d+;)?(MULTI)?(POINT|LINESTRING|POLYGON) ?(Z|M|ZM)? ?[( ]*\( ?-?[\d.]+\S* -?[\d.]"
+        r"(?i)(SRID=\d+;)?(MULTI)?(POINT|LINESTRING|POLYGON) ?(Z|M|ZM)? ?[( ]*\( ?-?[\d.]\S*+ -?[\d.]"
     )
 
     def test(self, cell: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 _FLAGGED = re.compile(
-    r"\s*(.*?[^\s*†‡]) ?([*†‡]{1,3}|\([a-zA-Z]{1,2}\)|\[[a-z0-9]{1,2}\]|(?<= )[a-z]{1,3})\s*"
+    r"\s*+(.*?[^\s*†‡]) ?([*†‡]{1,3}|\([a-zA-Z]{1,2}\)|\[[a-z0-9]{1,2}\]|(?<= )[a-z]{1,3})\s*"
 )
 _LONGEST = 60
 # Those that statistical offices use, in the order in which they are joined. Others may be a unit or a size: 5 k, 6 mo.

@@ -14,7 +14,7 @@ from agent.values.words import words_of
 _KEY = rf"(?:(?!(?:{LEVEL}):)[A-Za-z_@](?>(?:[\w.@/#-]++|:(?=\w)){{0,8}})|\d[\w.#-]{{0,80}}+)"
 _QUOTED = r""""(?>(?:[^"\\]++|\\.)*)"|'(?>(?:[^'\\]++|\\.)*)'"""
 _FIRST = re.compile(rf"(?<![^\s,;|\[(])({_KEY})=")
-_QUOTED_VALUE = re.compile(_QUOTED, re.DOTALL)
+_QUOTED_VALUE = re.compile(rf"(?<!\\)(?:{_QUOTED})", re.DOTALL)
 _SEPARATOR = re.compile(rf"(?:([,;|&]) ?|\s){_KEY}=")
 _REMARK = re.compile(r"(?<=\w) \([^()=\s]++ [^()]*+\)")  # as in `status=sent (250 OK id=7)`
 _NEXT_KEY = {"": re.compile(rf"\s({_KEY})=")} | {

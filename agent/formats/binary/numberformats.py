@@ -17,7 +17,7 @@ BUILT_IN = {
 """Those that matter here, by their numbers in ECMA-376."""
 
 _CODE = re.compile(r"0[0-]*0")
-_LITERAL = re.compile(r'"[^"]*"|\\.|\[[^]]*]')
+_LITERAL = re.compile(r'"[^"]*"|\\.|\[[^]\[]*]')
 _LONGEST_DURATION = 1000  # days; more is a date whose format shows only its time
 
 

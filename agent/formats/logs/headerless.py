@@ -13,7 +13,7 @@ _VERB = re.compile(r"(?:^[A-Z]|(?<= )|^)[a-z]{2,}(?:ed|ing)(?![\w./-])")
 _WORDY = re.compile(r"\b[a-z]{2,}+ [a-z]{2}|[^\W\d] *+: \S")
 _VALUE = re.compile(rf"{IPV4}|(?<!\w)/\w|\w=\w|[\[(]\d+[\])]|[a-z]:\d")  # as no header or title has
 _FEW = 4  # lines
-_COLUMNS = re.compile(r"\t|\S {2,}\S.* {2,}\S")
+_COLUMNS = re.compile(r"\t|\S {2,}+\S.*  \S")
 _GRAMMAR = re.compile(rf" (?:{'|'.join(sorted((FUNCTION_WORDS | PREPOSITIONS) - {'a', 'no'}))}) ")
 
 

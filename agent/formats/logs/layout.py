@@ -19,8 +19,8 @@ from agent.values.words import spread
 _LINES_SEEN, _CHARACTERS_SEEN = 400, 2000
 _HEADS = 0.5  # of the lines that are not indented must start a record
 _OPENS_A_HEADER = re.compile(r"\[|[VDIWEF]/\w")  # with no time or known level
-_WORDS = re.compile(r"[^\W\d]{2}\S* +\S")
-_MAY_BE_INSIDE = re.compile(r'[{\[] ?"|[-/:]\S*$')
+_WORDS = re.compile(r"(?<!\S)(?>\S*?[^\W\d]{2})\S*+ ++\S")
+_MAY_BE_INSIDE = re.compile(r'[{\[] ?"|[-/:][^\s/:-]*+$')
 _WORDS_BEFORE_A_LEVEL = 3  # further into a line, a level is only mentioned
 
 

@@ -39,7 +39,7 @@ _ENCLOSED = {
 }
 _LETTER_AND_TIME = compile_lazily(rf"([DIWEF])(?=\d{{4}} )(?:{TIME})")
 _PREFIX = re.compile(f"[A-Za-z]++{_DATE_AHEAD}")
-_KEYED = re.compile(r"([a-z]+)([ =]|: ?)([^\s,]+?)(?:(, ?|[: ])(?=[a-z]+[ =:])|$)")
+_KEYED = re.compile(r"(?<![a-z])([a-z]++)([ =]|: ?)([^\s,]+?)(?:(, ?|[: ])(?=[a-z]+[ =:])|$)")
 _GAP_END = " \t|:,;-[(</.="
 
 

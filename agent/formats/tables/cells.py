@@ -15,6 +15,7 @@ NO_UNIT = "-"
 
 _FIGURE_SHARE = 0.7  # of a column's filled cells
 _MOST_WEIGHT, _LONE_ROW_WEIGHT = 4, 2  # the cells of one row that count towards its width
+_MOST_PLACES = 5000  # that are looked at; a long line of text may be cut into far more
 _PERIOD = re.compile(r"(19|20)\d\d(([-/]\d\d){0,2}| ?[a-z*]{1,2}| ?\([a-z]\))|\d\d?/\d\d?/\d{2,4}")
 _RULE = re.compile(r"[-=+|:─┼ \t]{0,20}?[-=─]{3}[-=+|:─┼ \t]*+|```\w*+\s*+")
 
@@ -101,11 +102,11 @@ def names_over_figures(header: Row, below: Row) -> int:
 
 def figure_columns(rows: list[Row]) -> list[int]:
     """The places where nearly every filled cell is a figure."""
-    with_figures = [row for row in rows if any(map(is_figure, row.cells))]
+    with_figures = [row for row in rows if any(map(is_figure, row.cells[:_MOST_PLACES]))]
     if 2 * len(with_figures) >= len(rows):
         rows = with_figures  # the others may be headers and titles
     found = []
-    for place in range(max((len(row.cells) for row in rows), default=0)):
+    for place in range(min(_MOST_PLACES, max((len(row.cells) for row in rows), default=0))):
         cells = [
             row.cells[place]
             for row in rows

@@ -22,7 +22,7 @@ _SPELLINGS = {
     "/=": "!=",
     "!": "~",
 }
-_TOKEN = re.compile(r"""'(?:[^'\\]|\\.|'')*'|"[^"]*"|%[^\n]*|\w+|=<|/=|!(?!=)""", re.DOTALL)
+_TOKEN = re.compile(r"""(?<!\\)'(?:[^'\\]|\\.|'')*'|"[^"]*"|%[^\n]*|\w+|=<|/=|!(?!=)""", re.DOTALL)
 FUNCTIONS = {
     "day_of_week": "weekday",
     "float": "number",

@@ -11,7 +11,7 @@ from agent.values.times.shape import formats_for
 
 _MAX_FORMATS = 6
 _TOGETHER = 2048
-_ORDER_IS_SHOWN = re.compile(r"%Y.*%m|%Y.*%b|%b.*%Y|%G|%j")
+_ORDER_IS_SHOWN = re.compile(r"^(?>.*?%Y).*%[mb]|^(?>.*?%b).*%Y|%G|%j")
 
 
 @dataclass

@@ -11,7 +11,9 @@ _SORTED_BY_DESIGN = 5  # distinct dates; fewer may be sorted by chance
 _MOST_DATES = 100  # that count as evidence, which keeps the odds within a float
 _MANY_YEARS = 8
 _MANY_MONTHS, _SEVERAL_YEARS = 6, 5
-_NEVER_YEAR_FIRST = re.compile(r"%d.?%b.?%y|%b.*%d.*%y|%d\.%m\.%y")  # 28-Nov-14, Nov 28 14 and 28.11.14
+_NEVER_YEAR_FIRST = re.compile(
+    r"%d.?%b.?%y|^(?>.*?%b)(?>.*?%d).*%y|%d\.%m\.%y"
+)  # 28-Nov-14, Nov 28 14 and 28.11.14
 
 
 @dataclass(frozen=True)

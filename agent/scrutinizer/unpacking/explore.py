@@ -14,7 +14,7 @@ from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.report import LayoutReport
 from agent.scrutinizer.suggestions import suggest
-from agent.scrutinizer.unpacking.freetext import Message, free_text_of, is_a_message
+from agent.scrutinizer.unpacking.freetext import Message, free_text_of, messages_among
 from agent.scrutinizer.unpacking.layoutcounts import layouts_in
 from agent.scrutinizer.unpacking.logs import senders_in
 from agent.scrutinizer.unpacking.parts import CHUNK, Role, Unpacking
@@ -49,12 +49,13 @@ class Explorer:
         if not level.keys:
             self.unpacker.taken |= {level.prefix + name for name in studies}
         may_unpack = None not in level.keys and len(level.parents) < self.options.settings.depth
+        messages = messages_among(studies.values())
         for name, study in studies.items():
             cells = partial(store.column, name)
             if study.report.type in ("object", "list"):
                 self._open(study, cells(), level)
             elif study.report.type == "text" and may_unpack and study.keys[-1] is not None:
-                if is_a_message(study, studies.values()):
+                if study in messages:
                     self.unpacker.roles.setdefault(study.field, Role.MESSAGE)
                 way = self.unpacker.propose(study, cells, level, partial(senders_in, store, level))
                 self._unpack(study, way)

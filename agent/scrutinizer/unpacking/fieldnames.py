@@ -15,7 +15,7 @@ from agent.values.messages.tokens import SHAPES
 
 _BY_ANCHOR = {"time": "timestamp", "level": "level"}
 _VALUES_SEEN = 20
-_KEY = re.compile(r"([A-Za-z][\w.-]*)(?:=\"?|:? ?)$")
+_KEY = re.compile(r"(?<![\w.-])(?>[\w.-]*?(?=[A-Za-z]))([\w.-]++)(?:=\"?|:? ?)$")
 _NEUTRAL = ("number", "field")
 
 

@@ -25,14 +25,13 @@ class Message(NamedTuple):
     has_pairs_unpacked: bool = False
 
 
-def is_a_message(study: Study, siblings: Collection[Study]) -> bool:
+def messages_among(siblings: Collection[Study]) -> set[Study]:
     """In a table or JSON that has levels, as a log does. With no header, it is the column with most to say."""
-    levels = [each for each in siblings if _holds_levels(each)]
-    if not levels or len(study.keys) > 1:
-        return False
+    levels = [each for each in siblings if len(each.keys) == 1 and _holds_levels(each)]
     if any(each.view.header for each in levels):
-        return study.view.header.lower() in _MESSAGE_NAMES
-    return _words_in(study) == max(map(_words_in, siblings)) > 0
+        return {each for each in siblings if each.view.header.lower() in _MESSAGE_NAMES}
+    most = max(map(_words_in, siblings)) if levels else 0
+    return {each for each in siblings if most and _words_in(each) == most}
 
 
 def _holds_levels(study: Study) -> bool:

@@ -14,8 +14,8 @@ _LONGEST, _DEEPEST = 200_000, 50  # characters, and definitions inside definitio
 
 _REFERENCE = re.compile(
     r"%\{(?P<definition>\w+)(?::(?P<field>[^:{}]+)(?::(?P<type>[^{}]*))?)?\}"
-    r"|\(\?P?<(?P<group>[^=!>][^>]*)>"
-    r"|\\k<(?P<again>[^>]+)>"
+    r"|\(\?P?<(?P<group>[^=!<>][^<>]*)>"
+    r"|\\k<(?P<again>[^<>]+)>"
     r"|\\(?P<hex>[hH])|\\[^%]|(?P<malformed>%\{(?![0-9,]+\}))",
     re.DOTALL,
 )

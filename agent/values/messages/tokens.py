@@ -95,7 +95,7 @@ UNCUTTABLE = (
 """The kinds of which a part is a false value. A name or a figure may be several, as `app/web` and `12:0317` are."""
 
 _TOKEN = compile_lazily(
-    r"\s*+(?:(?P<plain>(?!^)[a-z]++(?= |$))|"
+    r"(?!(?<=\s)\s)\s*+(?:(?P<plain>(?!^)[a-z]++(?= |$))|"
     + "|".join(f"(?P<{kind}>{shape})" for kind, shape in SHAPES.items())
     + ")"
 )

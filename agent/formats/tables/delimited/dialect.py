@@ -14,7 +14,7 @@ _EXCEL_TEXT = re.compile(r'\A="([^"]*)"\Z')  # once more inside quotes, as a car
 _NO_DELIMITER = "\n\n"  # no line holds it
 _MAX_CELL_LINES = 10_000
 _MAX_OPEN_CELLS = 100  # with line breaks in one row, while the table's width is unknown
-_MAX_DAMAGED_LENGTH = 20_000  # mending a line takes more than linear time
+_MAX_DAMAGED_LENGTH = 20_000  # a longer line is not worth mending
 
 
 class Dialect:
@@ -47,6 +47,7 @@ class Dialect:
         self._cells = re.compile(rf"{d}(?:{opening}({inside}){q}{pad}|({bare}))", re.DOTALL)
         self._loose = re.compile(rf"{pad}{q}((?>{e}.|.)*?){q}{pad}(?={d}|\Z)")
         self._quoted = re.compile(rf"{pad}{q}({inside}){q}{pad}(?={d}|\Z)")
+        self._opening = re.compile(f"{pad}{q}")
         self._bare = re.compile(bare)
         self._escapes = re.compile(rf"{e}({d}|{q}|{e})")
         self._inner_escapes = re.compile(rf"(?:{e}|{q}(?={q}))({d}|{q}|{e})")
@@ -191,6 +192,8 @@ class Dialect:
             if match := self._quoted.match(line, position) or quoted_cell.match(line, position):
                 cells.append(self._inner_escapes.sub(r"\1", match[1]))
             else:
+                if self._opening.match(line, position):
+                    quoted_cell = self._quoted  # nothing closes it, so nothing would close a later one
                 match = self._bare.match(line, position)
                 assert match  # it may be empty
                 cells.append(self._escapes.sub(r"\1", match[0].strip(" ") if self.trim else match[0]))

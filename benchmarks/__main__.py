@@ -7,17 +7,35 @@ from pathlib import Path
 
 import click
 
-from benchmarks import enriching, expressions, footprint, loading, messages, scrutinizing, servers, suggested
+from benchmarks import (
+    enriching,
+    expressions,
+    extremes,
+    footprint,
+    loading,
+    masks,
+    messages,
+    scrutinizing,
+    servers,
+    suggested,
+)
+
+_PARTS = (
+    "suggested",
+    "enrich",
+    "scrutinize",
+    "masks",
+    "extremes",
+    "messages",
+    "expressions",
+    "footprint",
+    "cluster",
+    "load",
+)
 
 
 @click.command()
-@click.argument(
-    "parts",
-    nargs=-1,
-    type=click.Choice(
-        ["suggested", "enrich", "scrutinize", "messages", "expressions", "footprint", "cluster", "load"]
-    ),
-)
+@click.argument("parts", nargs=-1, type=click.Choice(_PARTS))
 @click.option("--rounds", type=click.IntRange(1, 20), default=5, show_default=True)
 @click.option("--node-red", type=Path, help="A folder that has, or is to get, Node-RED 4 from npm.")
 @click.option("--samples", type=Path, help="A folder of real files, for the time that a typical one takes.")
@@ -29,6 +47,8 @@ def main(parts: tuple[str, ...], rounds: int, node_red: Path | None, samples: Pa
             folder, rounds, node_red.resolve() if node_red else folder / "npm"
         ),
         "scrutinize": lambda folder: scrutinizing.run(folder, rounds, samples),
+        "masks": lambda folder: masks.run(folder, rounds),
+        "extremes": extremes.run,
         "messages": lambda folder: messages.run(folder, rounds),
         "expressions": lambda folder: expressions.run(rounds),
         "footprint": lambda folder: footprint.run(folder, rounds),

@@ -5,7 +5,6 @@ import shutil
 import statistics
 import subprocess
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -15,25 +14,6 @@ import psutil
 from benchmarks import data, servers
 from benchmarks.scrutinizing import medians
 from benchmarks.servers import AGENT, MB
-
-_BODY = 64 << 20
-
-
-def _added_by(folder: Path, path: str, body: bytes) -> float:
-    with servers.agent(folder, "--workers", "2", "--timeout", "120") as server, ThreadPoolExecutor() as pool:
-        server.ask("PUT", "/pipelines/position", json.dumps(data.PIPELINES["position"]).encode())
-        server.ask(
-            "PUT",
-            "/pipelines/table",
-            json.dumps(json.loads(server.ask("POST", "/scrutinize", data.table(10**5)))["pipeline"]).encode(),
-        )
-        idle = peak = server.memory()
-        request = pool.submit(server.ask, "POST", path, body)
-        while not request.done():
-            peak = max(peak, server.memory())
-            time.sleep(0.01)
-        request.result()
-    return (peak - idle) / len(body)
 
 
 def write_copies(file: Path, block: bytes, size: int) -> None:
@@ -58,15 +38,6 @@ def run(folder: Path, rounds: int) -> None:
     )
     flags = medians(rounds, partial(quiet, [AGENT, "--help"]), partial(quiet, [AGENT, "--version"]))
     print(f"- --help: {flags[0]:.2f} s; --version: {flags[1]:.2f} s")
-
-    events, table = data.positions(_BODY // 200), data.table(_BODY - 1000)
-    for path, kind, body in (
-        ("/enrich/position", "JSON lines", events),
-        ("/enrich/table", "CSV", table),
-        ("/scrutinize", "JSON lines", events),
-        ("/scrutinize", "CSV", table),
-    ):
-        print(f"- 64 MiB of {kind} to {path} adds {_added_by(folder, path, body):.1f} times its size")
 
     write_copies(folder / "big", data.positions(5000), 10**9)
     print(f"- agent enrich on 1 GB: {peak_of([AGENT, 'enrich', 'position', 'big'], folder) / MB:.0f} MB")

@@ -86,7 +86,7 @@ _WORKLOADS = [
 ]
 
 
-def _cpu_seconds(line: list[str], folder: Path) -> float:
+def cpu_seconds(line: list[str], folder: Path) -> float:
     """Of the whole command, with its start."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     subprocess.run(line, cwd=folder, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -112,12 +112,12 @@ def run(folder: Path, rounds: int) -> None:
         body = make()
         (folder / "input").write_bytes(body)
         (folder / "sample").write_bytes(b"".join(body.splitlines(keepends=True)[:_SAMPLE_LINES]))
-        _cpu_seconds([AGENT, "scrutinize", "sample", "--save", "pipeline.yaml"], folder)
+        cpu_seconds([AGENT, "scrutinize", "sample", "--save", "pipeline.yaml"], folder)
         lines = (
             [AGENT, "enrich", "pipeline.yaml", "input", "--output", "ours.jsonl"],
             [sys.executable, "-c", _DUCKDB, query],
         )
-        seconds = [[_cpu_seconds(line, folder) for line in lines] for _ in range(rounds)]
+        seconds = [[cpu_seconds(line, folder) for line in lines] for _ in range(rounds)]
         _check(folder)
         ours, theirs = map(statistics.median, zip(*seconds, strict=True))
         print(f"| {label} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f} |")

@@ -19,7 +19,7 @@ from agent.pipeline.documents.shape import FieldShape
 from agent.pipeline.expectation import Expectation
 from agent.pipeline.placed import Placed, order_of, walk
 from agent.pipeline.step import Entry
-from agent.pipeline.steps.masking.personal import recognised
+from agent.pipeline.steps.masking.personal import Finder
 from agent.schema import Field, FieldType
 from agent.schema.paths import Path, path_text
 from agent.scrutinizer.columns.study import Study
@@ -188,8 +188,8 @@ class _Comparison:
 
     def _may_name(self, path: Path) -> bool:
         recognizers = self._environment.registry.recognizers.values() if self._pipeline.masks else ()
-        personal = [each for each in recognizers if each.personal]
-        return not any(recognised(str(key), personal, True) for key in path)
+        personal = Finder([each for each in recognizers if each.personal])
+        return not any(personal.spans(str(key), True) for key in path)
 
     def _compare_source(self, batches: list[Records]) -> None:
         """If the latest records could not be read at all, see whether they can be with other marks."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import compress
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 from agent.errors import Misfit
@@ -14,7 +14,7 @@ from agent.values.columns import Columns, Events, are_texts, as_dicts, kept
 from agent.values.jsontext import Event
 
 _USUAL_LIMITS = Limits()
-_FEWEST_TOGETHER = 8  # events; fewer are quicker one by one
+FEWEST_TOGETHER = 8  # events; fewer are quicker one by one
 
 ConvertAll = Callable[[list[str]], list[Any] | None]
 DecodeAll = Callable[[list[str]], Entries | None]
@@ -172,6 +172,13 @@ class Batch:
         """It is not to be changed."""
         return self._own_column(source) or source.column(self.events)
 
+    def by_name(self) -> dict[str, list[Any]]:
+        """Every field at the top, as `column` gives it."""
+        if isinstance(self.held, Columns):
+            return self.held.by_name
+        names = dict.fromkeys(chain.from_iterable(self.held))
+        return {name: [event.get(name) for event in self.held] for name in names}
+
     def _own_column(self, source: Field) -> list[Any] | None:
         return self.held.by_name.get(source.name) if isinstance(self.held, Columns) and source.name else None
 
@@ -187,11 +194,11 @@ class Batch:
                     values[place] = convert(value)
             except Misfit as misfit:
                 self.ledger.fail(self.origins[place], misfit, target.text)
-        self._put(target.name, values)
+        self.put(target.name, values)
 
     def convert_together(self, target: Field, convert_all: ConvertAll) -> bool:
         """The same in one call, for texts at the top of the event. False if they are not, or that call declines."""
-        if target.name is None or len(self) < _FEWEST_TOGETHER:
+        if target.name is None or len(self) < FEWEST_TOGETHER:
             return False
         given = values = self.column(target)
         if not are_texts(given) and not are_texts(given := [value for value in values if value is not None]):
@@ -201,10 +208,10 @@ class Batch:
         if len(given) < len(values):
             following = iter(converted).__next__
             converted = [None if value is None else following() for value in values]
-        self._put(target.name, converted)
+        self.put(target.name, converted)
         return True
 
-    def _put(self, name: str, values: list[Any]) -> None:
+    def put(self, name: str, values: list[Any]) -> None:
         """A field that an event lacks is not added to it."""
         if isinstance(self.held, Columns) and name in self.held.by_name:
             self.held = Columns(self.held.by_name | {name: values})
@@ -229,7 +236,7 @@ class Batch:
 
     def unpack_together(self, source: Field, decode_all: DecodeAll) -> bool:
         """The same in one call. False if the values are not all texts, that call declines, or a name is taken."""
-        if len(self) < _FEWEST_TOGETHER or not are_texts(texts := self.column(source)):
+        if len(self) < FEWEST_TOGETHER or not are_texts(texts := self.column(source)):
             return False
         entries, held = decode_all(texts), self.held
         if entries is None or not all(

@@ -162,6 +162,7 @@ class Iban(Recognizer):
     long_name = "IBAN"
     text_true = "is an international bank account number"
     personal = True
+    clue = r"[^\W\d]{2}\d\d"
     examples = ("GB82 WEST 1234 5698 7654 32", "DE89370400440532013000")
     near_misses = ("GB83 WEST 1234 5698 7654 32",)
     column_examples = (
@@ -185,6 +186,7 @@ class PaymentCard(Recognizer):
     veto_words = ("imei",)
     keeps_text = True
     personal = True
+    clue = r"[2-6](?:[ -]?[0-9]){12}"
     examples = ("4111 1111 1111 1111", "5555555555554444")
     near_misses = ("4111 1111 1111 1112", "1111111111111117")
     column_examples = (

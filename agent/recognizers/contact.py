@@ -64,6 +64,7 @@ class StreetAddress(Recognizer):
     min_share = 0.7
     min_share_with_header = 0.35
     personal = True
+    clue = r"\d"
     examples = ("528 N. Grand Street", "PO BOX 7796", "Calle 45 # 12-30")
     near_misses = ("3 large boxes", "Grand")
     column_examples = (
@@ -115,6 +116,7 @@ class Phone(Recognizer):
     min_share_with_header = 0.6
     keeps_text = True
     personal = True
+    clue = r"[\d(][\d ().\-/]{5}"
     examples = ("(212) 555-0142", "+44 20 7946 0958", "2125550142")
     near_misses = ("12345", "2024-05-14", "+1 23")
     column_examples = (
@@ -160,6 +162,7 @@ class Email(Recognizer):
     min_share = 0.8
     min_share_with_header = 0.5
     personal = True
+    clue, is_one_word = r"@", True
     examples = ("desk@example.org",)
     near_misses = ("desk@example", "@example.org")
     column_examples = (

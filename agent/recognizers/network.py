@@ -25,6 +25,7 @@ class Ipv4(Recognizer):
     min_share = 0.6  # the rest are often IPv6 addresses or host names
     keeps_text = True
     personal = True
+    clue, is_one_word = r"\.\d{1,3}\.\d{1,3}\.\d", True
     examples = ("192.0.2.44",)
     near_misses = ("192.0.2.256", "192.0.2")
     column_examples = (
@@ -32,8 +33,10 @@ class Ipv4(Recognizer):
         ColumnExample("version", ["10.2.0.1"], means=False),
     )
 
+    _shape = re.compile(r"\.".join(["(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"] * 4))
+
     def test(self, cell: str) -> bool:
-        return cell.count(".") == 3 and _parses(ipaddress.IPv4Address, cell)
+        return self._shape.fullmatch(cell) is not None
 
 
 class Ipv6(Recognizer):
@@ -42,6 +45,7 @@ class Ipv6(Recognizer):
     text_true = "is an IPv6 address"
     min_share = 0.4
     personal = True
+    clue, is_one_word = r":(?::|\w{1,4}:\w{1,4}:\w{1,4}:\w{1,4}:)", True
     examples = ("2001:db8::7",)
     near_misses = ("10:00:05", "00:00:5e:00:53:01")
     column_examples = (
@@ -73,6 +77,7 @@ class MacAddress(Recognizer):
     long_name = "MAC address"
     text_true = "is a MAC address"
     personal = True
+    clue, is_one_word = r"[:-]\w\w[:-]\w\w[:-]\w\w[:-]\w\w[:-]|\.\w{4}\.\w{4}", True
     examples = ("00:00:5e:00:53:01", "00-00-5E-00-53-AF", "0000.5e00.5301")
     near_misses = ("00:00:5e:00:53", "00005e005301")
     column_examples = (

@@ -41,6 +41,10 @@ class Recognizer(ABC):
     """True for codes that only look like numbers, and must not be cast."""
     personal = False
     """True for personal data, for which masking is offered."""
+    clue = ""
+    """A regular expression that is found in every cell that passes. A mask goes by those of built-in classes alone."""
+    is_one_word = False
+    """With a clue: whether such a cell is unmistakable, and has no blank, quote, bracket, comma or equals sign."""
 
     examples: Collection[str] = ()
     near_misses: Sequence[str] = ()

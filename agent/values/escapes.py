@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 _ESCAPE = re.compile(
-    r"(?i)%[cd][0-9a-f]%[89ab][0-9a-f]|%e[0-9a-f](?:%[89ab][0-9a-f]){2}|%f[0-4](?:%[89ab][0-9a-f]){3}|%[0-9a-f]{2}"
-    r'|(?-i:\\u)d[89ab][0-9a-f]{2}(?-i:\\u)d[c-f][0-9a-f]{2}|(?-i:\\u)[0-9a-f]{4}|(?-i:\\["\\/nrt])'
+    r"%(?i:[cd][0-9a-f]%[89ab][0-9a-f]|e[0-9a-f](?:%[89ab][0-9a-f]){2}|f[0-4](?:%[89ab][0-9a-f]){3}|[0-9a-f]{2})"
+    r'|\\(?:u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2})|u[0-9a-fA-F]{4}|["\\/nrt])'
 )
 _LAYERS = 3  # such as JSON inside a URL inside a URL
 
@@ -18,14 +19,28 @@ class View(NamedTuple):
     """For each character and for the end, its place in the text as it was written."""
 
 
-def views(text: str) -> Iterator[View]:
+def has_escapes(text: str) -> bool:
+    return ("%" in text or "\\" in text) and _ESCAPE.search(text) is not None
+
+
+def in_all_layers(text: str) -> str:
+    """For a first look: the texts of its views, but for the blanks, between NULs."""
+    if "%" not in text and "\\" not in text:
+        return text
+    layers = [text]
+    while len(layers) <= _LAYERS and has_escapes(layers[-1]):
+        layers.append(_ESCAPE.sub(lambda escape: _character(escape[0]), layers[-1]))
+    return "\0".join(layers)
+
+
+def views(text: str, with_blanks: bool = True) -> Iterator[View]:
     """The text as it is, then with one layer of escapes after another taken off. A plus may be a blank in any."""
     view = View(text, range(len(text) + 1))
     for _ in range(_LAYERS + 1):
         yield view
-        if "+" in view.text:
+        if with_blanks and "+" in view.text:
             yield view._replace(text=view.text.replace("+", " "))
-        if ("%" not in view.text and "\\" not in view.text) or not _ESCAPE.search(view.text):
+        if not has_escapes(view.text):
             return
         view = _unescaped(view)
 
@@ -39,6 +54,7 @@ def _unescaped(view: View) -> View:
     return View("".join(pieces) + view.text[position:], [*places, *view.places[position:]])
 
 
+@lru_cache(maxsize=1024)
 def _character(escape: str) -> str:
     if escape[0] == "\\":
         return str(json.loads(f'"{escape}"'))[0]

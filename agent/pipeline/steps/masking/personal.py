@@ -1,23 +1,21 @@
-"""Finding personal values in text: copies of known ones, and whatever some recognizers accept."""
+"""Finding in text whatever some recognizers accept."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import cast
 
 from agent.errors import Misfit
-from agent.plugins.blame import FAULTS, blame
+from agent.pipeline.steps.masking.copies import SHORTEST, Span
+from agent.plugins.blame import FAULTS, blame, is_built_in
 from agent.sdk import Recognizer
-from agent.values.escapes import views
+from agent.values.escapes import has_escapes, in_all_layers, views
 from agent.values.syntax import IPV4
 
-Span = tuple[int, int]
-
-SHORTEST = 4  # a shorter value turns up in other text by chance, and hiding it there would give it away
-
-_SHORTEST_NUMBER, _LONGEST_VALUE = 7, 120
-_GROUPING = re.compile(r"[ ()+./:_\xa0\u2010-\u2015-]")
-_NATIONAL_DIGITS = (10, 9)  # what is left of a telephone number without its country
-_DIALLED_FIRST = re.compile(r"(?:(?:\+|\b00)\d{1,3}[ .-]?(?:\(0\) ?)?|\b1[.-]?|\+)?\(?$")
-_LONGEST_LEAD = 11
+_LONGEST_VALUE = 120
+_LONGEST_REMEMBERED = 400
+BETWEEN_WORDS = '=,;"<>()[]{}|\0'
+_REST_OF_A_WORD = re.compile(rf"[^\s{re.escape(BETWEEN_WORDS)}]*+")
 _NAME = r"[^\W\d_a-zß-ÿ][^\W\d_]*+(?:['-][^\W\d_]++)?\.?"
 # Where in a text a personal value may stand. Each is bounded, so the search takes linear time.
 _CANDIDATES = [
@@ -42,48 +40,71 @@ _OPEN_ENDED = [
 _GOES_ON_BEFORE, _GOES_ON_AFTER = re.compile(r"\d[.:/-]|[0-9a-f]-"), re.compile(r"[.:/]\d|-[0-9a-f]|[^\W_]")
 
 
-class Copies:
-    """Finds some values in any letter case, however they are escaped, and long numbers however they are grouped."""
+class Finder:
+    """Where all its recognizers have clues, it looks only where one is."""
 
-    def __init__(self, secrets: Iterable[str]) -> None:
-        self._secrets = [secret for secret in secrets if len(secret) >= SHORTEST]
-        self._numbers = {number for secret in self._secrets for number in _ungrouped(secret)}
+    def __init__(self, recognizers: Sequence[Recognizer]) -> None:
+        self.recognizers = recognizers
+        # A user's class may have inherited a clue that its own values lack.
+        clues = [each.clue if is_built_in(type(each)) else "" for each in recognizers]
+        self._clue = re.compile("|".join(clues) if clues else "(?!)")
+        self.finds_words = all(clues) and all(each.is_one_word for each in recognizers)
+        self._remembered = lru_cache(maxsize=8192)(self._in_stretch)
 
-    def spans(self, text: str) -> list[Span]:
+    def may_find(self, text: str) -> bool:
+        layers = in_all_layers(text) if self.recognizers else ""
+        has_blanks = not self.finds_words and "+" in layers
+        return self._clue.search(layers.replace("+", " ") if has_blanks else layers) is not None
+
+    def spans(self, text: str, only_unmistakable: bool) -> list[Span]:
+        if not has_escapes(text) and (self.finds_words or "+" not in text):
+            return self._in_one_view(text, only_unmistakable)
         return [
             (view.places[start], view.places[end])
-            for view in (views(text) if self._secrets else ())
-            for start, end in self._in_plain(view.text)
+            for view in views(text, with_blanks=not self.finds_words)
+            for start, end in self._in_one_view(view.text, only_unmistakable)
         ]
 
-    def _in_plain(self, text: str) -> Iterator[Span]:
-        lower = text.lower() if len(text.lower()) == len(text) else text
-        for secret in self._secrets:
-            needle = secret.lower() if lower == text.lower() else secret
-            yield from (span for span in _occurrences(needle, lower) if _stands_alone(lower, *span))
-        if self._numbers:
-            yield from self._regrouped(lower)
+    def _in_one_view(self, text: str, only_unmistakable: bool) -> list[Span]:
+        if not (stretches := self._stretches(text)):
+            return []
+        found, length = [], len(text.strip())
+        for start, end in stretches:
+            find = self._remembered if end - start <= _LONGEST_REMEMBERED else self._in_stretch
+            word = text[start:end]
+            spans = find(word, len(word) >= length, only_unmistakable)
+            if self.finds_words and "+" in word:
+                spans = spans + self._in_one_view(word.replace("+", " "), only_unmistakable)
+            found += [(start + first, start + last) for first, last in spans]
+        return found
 
-    def _regrouped(self, lower: str) -> Iterator[Span]:
-        bare = _GROUPING.sub("", lower)
-        if found := [span for number in self._numbers for span in _occurrences(number, bare)]:
-            places = [place for place, sign in enumerate(lower) if not _GROUPING.match(sign)]
-            for start, end in ((places[at], places[last - 1] + 1) for at, last in found):
-                lead = _DIALLED_FIRST.search(lower, max(0, start - _LONGEST_LEAD), start)
-                if _stands_alone(lower, first := lead.start() if lead else start, end):
-                    yield first, end
+    def _stretches(self, text: str) -> list[Span]:
+        """The words with a clue; or, if a value may have blanks, all of a text that has one."""
+        if not self.finds_words:
+            return [(0, len(text))] if self._clue.search(text) else []
+        words, end = [], 0
+        while clue := self._clue.search(text, end):
+            start = clue.start()
+            while start > end and not (text[start - 1] in BETWEEN_WORDS or text[start - 1].isspace()):
+                start -= 1
+            end = cast(re.Match[str], _REST_OF_A_WORD.match(text, clue.end())).end()
+            words.append((start, end))
+        return words
+
+    def _in_stretch(self, text: str, is_whole: bool, only_unmistakable: bool) -> list[Span]:
+        if (
+            self.finds_words
+            and _CANDIDATES[0].fullmatch(text)
+            and any(accepts(each, text) for each in self.recognizers)
+        ):
+            return [(0, len(text))]
+        return list(_recognised(text, is_whole, self.recognizers, only_unmistakable))
 
 
-def recognised(text: str, recognizers: Sequence[Recognizer], only_unmistakable: bool) -> list[Span]:
-    return [
-        (view.places[start], view.places[end])
-        for view in (views(text) if recognizers else ())
-        for start, end in _recognised(view.text, recognizers, only_unmistakable)
-    ]
-
-
-def _recognised(text: str, recognizers: Sequence[Recognizer], only_unmistakable: bool) -> Iterator[Span]:
-    for shorter_and_shorter in _candidates(text):
+def _recognised(
+    text: str, is_whole: bool, recognizers: Sequence[Recognizer], only_unmistakable: bool
+) -> Iterator[Span]:
+    for shorter_and_shorter in _candidates(text, is_whole):
         for start, end in shorter_and_shorter:
             word = text[start:end]
             accepting = [each for each in recognizers if len(word) >= SHORTEST and accepts(each, word)]
@@ -93,9 +114,9 @@ def _recognised(text: str, recognizers: Sequence[Recognizer], only_unmistakable:
                 break
 
 
-def _candidates(text: str) -> Iterator[list[Span]]:
+def _candidates(text: str, is_whole: bool) -> Iterator[list[Span]]:
     whole = text.strip()
-    if len(whole) <= _LONGEST_VALUE and (whole.count(" ") < 2 or any(map(str.isdigit, whole))):
+    if is_whole and len(whole) <= _LONGEST_VALUE and (whole.count(" ") < 2 or any(map(str.isdigit, whole))):
         yield [(text.index(whole), text.index(whole) + len(whole))]
     for pattern in _CANDIDATES:
         yield from ([match.span(pattern.groups)] for match in pattern.finditer(text))
@@ -117,27 +138,3 @@ def accepts(recognizer: Recognizer, word: str, unmistakably: bool = False) -> bo
         return recognizer.is_unmistakable(word) if unmistakably else recognizer.test(word)
     except FAULTS as error:
         raise Misfit(f"{recognizer.short_name}: {blame(error, type(recognizer).__module__)}") from None
-
-
-def _ungrouped(secret: str) -> list[str]:
-    """Other groups make another address of an IP address."""
-    bare = _GROUPING.sub("", secret).lower()
-    if sum(map(str.isdigit, bare)) < _SHORTEST_NUMBER or re.fullmatch(IPV4, secret):
-        return []
-    national = [bare[-count:] for count in _NATIONAL_DIGITS if secret[0] == "+" and bare.isdigit()]
-    if secret.lstrip("(").startswith("0") and len(bare) > _NATIONAL_DIGITS[-1] and bare.isdigit():
-        national = [bare[1:]]
-    return [bare, *national, *(f"0{digits}" for digits in national)]
-
-
-def _occurrences(needle: str, haystack: str) -> Iterator[Span]:
-    start = haystack.find(needle)
-    while start >= 0:
-        yield start, start + len(needle)
-        start = haystack.find(needle, start + len(needle))
-
-
-def _stands_alone(text: str, start: int, end: int) -> bool:
-    """Whether it is not the start or end of a longer word or number."""
-    pairs = (text[start - 1 : start + 1] if start else "", text[end - 1 : end + 1])
-    return not any(len(pair) == 2 and pair.isascii() and (pair.isalpha() or pair.isdigit()) for pair in pairs)

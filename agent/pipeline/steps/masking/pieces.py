@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Collection
 from typing import Any
 
-from agent.pipeline.steps.masking.personal import SHORTEST
+from agent.pipeline.steps.masking.copies import SHORTEST
 from agent.values.jsontext import as_text
 from agent.values.messages.tokens import scan
+from agent.values.syntax import IPV4
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
+_IPV4 = re.compile(IPV4)
 _NEVER_PARTED = ("ipv4", "ipv6", "email", "mac", "uuid", "number")
 
 
@@ -21,13 +23,15 @@ def hide_pieces(params: dict[str, Any], hidden: Collection[str], hide: Callable[
     def is_a_piece(text: str) -> bool:
         if any(text == whole or (len(text) >= SHORTEST and text in whole) for whole in wholes):
             return True
-        own = set(_WORD.findall(text))
+        own = set(_WORD.findall(text)) if words else set()
         return bool(own) and (own <= words or any(len(word) >= SHORTEST for word in own & words))
 
     entries = list(params.items())
     params.clear()
     for key, value in entries:
-        is_revealing = any(word in words for word in _WORD.findall(key.casefold()) if not word.isdigit())
+        is_revealing = words and any(
+            word in words for word in _WORD.findall(key.casefold()) if not word.isdigit()
+        )
         name, text = hide(key) if is_revealing else key, as_text(value)
         while name in params:
             name += "*"
@@ -35,5 +39,7 @@ def hide_pieces(params: dict[str, Any], hidden: Collection[str], hide: Callable[
 
 
 def _may_be_parted(text: str) -> bool:
+    if _IPV4.fullmatch(text):  # the usual case, and far quicker to see
+        return False
     tokens = scan(text)
     return len(tokens) != 1 or tokens[0].kind not in _NEVER_PARTED

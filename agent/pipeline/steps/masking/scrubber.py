@@ -1,25 +1,26 @@
 """Hiding one event's personal values in the rest of it."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any
 
-from agent.pipeline.steps.masking.personal import SHORTEST, Copies, Span, recognised
+from agent.pipeline.steps.masking.copies import SHORTEST, Copies, Span
+from agent.pipeline.steps.masking.personal import Finder
 from agent.schema.paths import Path
-from agent.sdk import Recognizer
 from agent.values.jsontext import Event
 from agent.values.numbers import is_number
 
 REDACTED = "***"
+
+_MOST_STARS = 16  # that tell hidden keys apart; further ones are numbered
 
 
 @dataclass(frozen=True)
 class Search:
     """What to look for, beside copies of the masked values."""
 
-    anywhere: Sequence[Recognizer]
-    in_new_fields: Sequence[Recognizer]
+    anywhere: Finder
+    in_new_fields: Finder
     known: Collection[Path] | None
     """The fields that the pipeline knows, if it does."""
     spared: Collection[Path]
@@ -27,22 +28,32 @@ class Search:
     spares_whole_values: bool = False
     """Whether a known field may hold one such value and nothing else, as the user has chosen not to mask it."""
 
+    def is_new(self, path: Path) -> bool:
+        return self.known is not None and path not in self.known
+
+    def spans_in(self, text: str, path: Path, is_text: bool = True) -> Sequence[Span]:
+        if self.is_new(path):
+            return self.in_new_fields.spans(text, path in self.spared)
+        found = self.anywhere.spans(text, path in self.spared) if is_text else ()
+        return () if self.spares_whole_values and (0, len(text)) in found else found
+
 
 @dataclass
 class Scrubber:
-    secrets: set[str]
+    copies: list[Copies]
     search: Search
     hide: Callable[[str], str]
-
-    @cached_property
-    def _copies(self) -> Copies:
-        return Copies(self.secrets)
+    _renamed: dict[tuple[int, str], int] = field(default_factory=dict)
 
     def raw(self, text: str) -> str:
         """The text that the secrets were unpacked from. One that cannot be found may be there in another form."""
-        if not all(Copies([secret]).spans(text) for secret in self.secrets):
-            return REDACTED
-        return self._hidden(text, self._copies.spans(text) + recognised(text, self.search.anywhere, False))
+        spans = list(self.search.anywhere.spans(text, False))
+        for copies in self.copies:
+            found = copies.found_in(text)
+            if len({secret for _, _, secrets in found for secret in secrets}) < len(copies.secrets):
+                return REDACTED
+            spans += [(start, end) for start, end, _ in found]
+        return hidden(text, spans, self.hide)
 
     def everywhere(self, holder: Event | list[Any], path: Path = ()) -> None:
         is_list = isinstance(holder, list)
@@ -56,33 +67,44 @@ class Scrubber:
             if isinstance(key, str) and inner not in (self.search.known or ()):
                 self._scrub_key(items, key, is_at_top=not path)
 
+    def _copies_in(self, text: str) -> list[Span]:
+        return [found[:2] for copies in self.copies if copies.secrets for found in copies.found_in(text)]
+
     def _scrubbed(self, value: Any, path: Path) -> Any:
-        search, is_text = self.search, isinstance(value, str)
+        is_text = isinstance(value, str)
         if not (is_text or is_number(value)) or len(text := str(value)) < SHORTEST:
             return value
-        is_new = search.known is not None and path not in search.known
-        recognizers = search.in_new_fields if is_new else search.anywhere if is_text else ()
-        found = recognised(text, recognizers, path in search.spared)
-        is_spared = search.spares_whole_values and not is_new and (0, len(text)) in found
-        spans = self._copies.spans(text) + ([] if is_spared else found)
+        spans = [*self._copies_in(text), *self.search.spans_in(text, path, is_text)]
         if is_text:
-            return self._hidden(text, spans)
+            return hidden(text, spans, self.hide) if spans else text
         return self.hide(text) if (0, len(text)) in spans else value
 
     def _scrub_key(self, holder: Event, key: str, is_at_top: bool) -> None:
-        """At the top, a key that is a plain word is the name of a field, even if it is somebody's name too."""
-        if len(key) < SHORTEST or (is_at_top and key.isidentifier() and not any(map(str.isdigit, key))):
+        if len(key) < SHORTEST or (is_at_top and is_a_fields_name(key)):
             return
-        spans = self._copies.spans(key) + recognised(key, self.search.in_new_fields, key.isalpha())
-        if (name := self._hidden(key, spans)) != key:
-            while name in holder:
-                name += "*"
-            holder[name] = holder.pop(key)
+        spans = [*self._copies_in(key), *self.search.in_new_fields.spans(key, key.isalpha())]
+        if (stem := hidden(key, spans, self.hide)) != key:
+            holder[self._free_name(stem, holder)] = holder.pop(key)
 
-    def _hidden(self, text: str, spans: list[Span]) -> str:
-        pieces, position = [], 0
-        for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
-            if start >= position:
-                pieces += [text[position:start], self.hide(text[start:end])]
-            position = max(position, end)
-        return "".join(pieces) + text[position:]
+    def _free_name(self, stem: str, holder: Event) -> str:
+        while True:
+            taken = self._renamed[id(holder), stem] = self._renamed.get((id(holder), stem), -1) + 1
+            if (name := stem + ("*" * taken if taken <= _MOST_STARS else str(taken))) not in holder:
+                return name
+
+
+def is_a_fields_name(key: str) -> bool:
+    """At the top, a key that is a plain word is the name of a field, even if it is somebody's name too."""
+    return key.isidentifier() and not any(map(str.isdigit, key))
+
+
+def hidden(text: str, spans: Sequence[Span], hide: Callable[[str], str]) -> str:
+    if len(spans) == 1:
+        [(start, end)] = spans
+        return f"{text[:start]}{hide(text[start:end])}{text[end:]}"
+    pieces, position = [], 0
+    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if start >= position:
+            pieces += [text[position:start], hide(text[start:end])]
+        position = max(position, end)
+    return "".join(pieces) + text[position:]

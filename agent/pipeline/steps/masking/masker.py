@@ -1,0 +1,263 @@
+"""Which values of an event a mask hides, and where it looks for them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from itertools import count
+from typing import Any, NamedTuple
+
+from agent.errors import Misfit
+from agent.pipeline.batch import FEWEST_TOGETHER, Batch, Exploded
+from agent.pipeline.steps.masking.copies import Copies
+from agent.pipeline.steps.masking.personal import Finder, accepts
+from agent.pipeline.steps.masking.pieces import hide_pieces
+from agent.pipeline.steps.masking.scrubber import Scrubber, Search
+from agent.pipeline.steps.masking.together import ByColumn, Fields
+from agent.schema import Schema
+from agent.schema.model import is_in
+from agent.schema.names import MISSPELT, are_alike, closest, name_key
+from agent.schema.paths import Field, Path, path_text
+from agent.sdk import Column, Recognizer
+from agent.values.jsontext import Event, as_text
+
+_MAY_HOLD_TEXT = ("text", "mixed", "empty")
+_are_alike = lru_cache(maxsize=4096)(are_alike)
+
+
+class Wanted(NamedTuple):
+    """The step's options."""
+
+    fields: list[str]
+    within: list[str]
+    recognizers: list[str] | None
+    spare: list[str]
+
+
+class Masker:
+    def __init__(
+        self, step: Wanted, schema: Schema, recognizers: Mapping[str, Recognizer], hide: Callable[[str], str]
+    ) -> None:
+        self._hide = hide
+        self._fields, self._within = ([Field(name) for name in names] for names in (step.fields, step.within))
+        # With no word on recognizers, a field's name and its values say what kind of data it is.
+        may_infer = step.recognizers is None
+        self._personal = [each for each in recognizers.values() if each.personal and may_infer]
+        self._implied = [
+            each for each in self._personal if any(_is_named_for(field, each) for field in self._fields)
+        ]
+        self._of_its_kind = Finder(self._implied)
+        self._finder_of = lru_cache(maxsize=64)(Finder)
+        self._listed = frozenset(path for path, kind in schema.fields.items() if not kind.added)
+        self._params = _params_in(schema)
+        self._top_names = frozenset(path[0] for path in self._listed)
+        self._search = self._usual_search(
+            [recognizers[name] for name in step.recognizers or ()], step.spare, schema
+        )
+
+    def _usual_search(self, named: list[Recognizer], spare: list[str], schema: Schema) -> Search:
+        known = None if schema.unknown else self._listed
+        if known and self._personal:
+            return Search(self._of_its_kind, self._of_its_kind, known, known, spares_whole_values=True)
+        typed = {path for path in self._listed if schema.fields[path].name not in _MAY_HOLD_TEXT}
+        return Search(
+            Finder(named), Finder(named + self._implied), known, typed | set(map(schema.path, spare))
+        )
+
+    def __call__(self, batch: Batch) -> None:
+        shared = {record: [Copies(texts)] for record, texts in self._shared_secrets(batch).items()}
+        if shared or not self._mask_by_column(batch):
+            records = map(batch.record_of, batch.origins)
+            batch.each(lambda event: self._mask_with_params(event, shared.get(next(records), [])))
+
+    def _mask_by_column(self, batch: Batch) -> bool:
+        """False, with nothing changed, unless its events are as the pipeline knows them."""
+        if len(batch) < FEWEST_TOGETHER or (self._params and self._fields + self._within):
+            return False
+        fields = Fields(batch, self._search)
+        if not (
+            fields.are_known and all(fields.has_text_at(each.keys) for each in self._fields + self._within)
+        ):
+            return False
+        try:
+            result = self._by_column(fields.columns)
+        except Misfit:
+            return False
+        for path, values in result.changed.items():
+            fields.put(path, values, but_for=result.unusual)
+        if result.unusual:
+            are_unusual = map(result.unusual.__contains__, count())
+            batch.each(lambda event: self._mask_with_params(event, []) if next(are_unusual) else None)
+        return True
+
+    def _by_column(self, columns: dict[Path, list[Any]]) -> ByColumn:
+        masked, within = ([each.keys for each in some] for some in (self._fields, self._within))
+        result = ByColumn(columns, masked, self._search, self._hide, bool(self._params))
+        for path in (path for path in columns if path not in masked):
+            (result.add_raw if path in within else result.add_other)(path, columns[path])
+        result.look_for_copies()
+        result.unusual.update(self._of_another_kind([columns[path] for path in masked]))
+        return result
+
+    def _of_another_kind(self, masked: list[list[Any]]) -> Iterator[int]:
+        """The places of the events for which `_search_for` would widen the search."""
+        if self._search.spares_whole_values and self._implied:
+            for place, values in enumerate(zip(*masked, strict=True)):
+                if not _accepting(self._implied, {text for value in values for text in texts_of(value)}):
+                    yield place
+
+    def _shared_secrets(self, batch: Batch) -> dict[int, set[str]]:
+        """By record: the values of all its events, if it has several; and text in which a value may lie unparsed."""
+        shared: defaultdict[int, set[str]] = defaultdict(set)
+        for record, notes in batch.ledger.unparsed.items():
+            shared[record].update(
+                text for note in notes if not all(map(note.had, self._fields)) for text in note.texts
+            )
+        counts = Counter(records := list(map(batch.record_of, batch.origins)))
+        exploded = batch.ledger.exploded
+        for event, record in (
+            zip(batch.events, records, strict=True) if exploded or len(counts) < len(records) else ()
+        ):
+            if counts[record] > 1 or record in exploded:
+                shared[record].update(text for field in self._fields for text in texts_of(field.get(event)))
+        for record in exploded.keys() & counts.keys():
+            for each in exploded[record]:
+                shared[record] |= self._in_all_items(each, shared[record])
+        return shared
+
+    def _in_all_items(self, exploded: Exploded, secrets: set[str]) -> set[str]:
+        """What they held in a masked place. If that has been renamed, a value that only items had shows it."""
+        inside, outside = [], set()
+        for path, value in _leaves(exploded.event):
+            if is_in(names := _names(path), _names(exploded.items.keys)):
+                inside += [(names, text) for text in texts_of(value)]
+            else:
+                outside.update(texts_of(value))
+        places = {_names(field.keys) for field in self._fields}
+        places |= {names for names, text in inside if text in secrets and text not in outside}
+        return {text for names, text in inside if any(is_in(names, place) for place in places)}
+
+    def _mask_with_params(self, event: Event, shared: list[Copies]) -> None:
+        params = [found for field in self._params if isinstance(found := field.get(event), dict)]
+        if not params:
+            self._mask(event, [], shared, self._hide)
+            return
+        hidden: set[str] = set()
+
+        def hide(text: str) -> str:
+            hidden.add(text)
+            return self._hide(text)
+
+        self._mask(event, self._alike(params), shared, hide)
+        for each in params if hidden else ():
+            hide_pieces(each, hidden, self._hide)
+
+    def _alike(self, params: list[Event]) -> list[tuple[Any, Any]]:
+        """A message may name a value as the masked field is named."""
+        return [
+            (each, key)
+            for each in params
+            for key, value in each.items()
+            if any(self._may_hold(field, key, value) for field in self._fields)
+        ]
+
+    def _mask(
+        self, event: Event, alike: list[tuple[Any, Any]], shared: list[Copies], hide: Callable[[str], str]
+    ) -> None:
+        slots = [slot for field in self._fields for slot in self._slots(field, event)]
+        slots = [(holder, key) for holder, key in slots + alike if holder[key] is not None]
+        secrets = {text for holder, key in slots for text in texts_of(holder[key])}
+        scrubber = Scrubber([Copies(secrets), *shared], self._search_for(event, secrets), hide)
+        hidden = [(holder, key, hide(as_text(holder[key]))) for holder, key in slots]
+        for holder, key in (slot for field in self._within for slot in field.slots(event)):
+            if holder[key] is not None:
+                hidden.append((holder, key, scrubber.raw(as_text(holder[key]))))
+        for holder, key, _ in hidden:
+            holder[key] = None
+        scrubber.everywhere(event)
+        for holder, key, text in hidden:
+            holder[key] = text
+
+    def _slots(self, field: Field, event: Event) -> list[tuple[Any, Any]]:
+        """If the field is not there, its value must not seem to be under another name."""
+        if slots := field.slots(event):
+            return slots
+        masked = {each.keys for each in self._fields}
+        params = {each.keys for each in self._params}
+        others = {
+            path: value
+            for path, value in _leaves(event)
+            if path not in self._listed and path not in masked and path[:-1] not in params
+        }
+        for path, value in others.items():
+            if self._may_hold(field, _last_name(path), value):
+                absent, other = f"there is no field {field.text!r}", path_text(path)
+                message = f"{absent}, and {other!r} may hold its value. Mask that too, or make it an alias"
+                is_a_plain_name = other.replace(".", "_").isidentifier()
+                raise Misfit(
+                    message, message if is_a_plain_name else f"{absent}, and another may hold its value"
+                )
+        return []
+
+    def _may_hold(self, field: Field, name: str, value: Any) -> bool:
+        if isinstance(value, bool):
+            return False
+        is_alike = _are_alike(_last_name(field.keys), name) or any(
+            name_key(name).endswith(each.short_name) for each in self._implied
+        )
+        return is_alike or bool(self._of_its_kind.spans(as_text(value), True))
+
+    def _search_for(self, event: Event, secrets: set[str]) -> Search:
+        """Where a field is new, or the masked value is not of its kind, such values may have gone elsewhere."""
+        search = self._search
+        if search.known is None or not self._personal:
+            return search
+        if self._implied and not _accepting(self._implied, secrets):
+            search = replace(search, spares_whole_values=False)
+        if not self._top_names.issuperset(event):
+            kinds = (*self._implied, *_accepting(self._personal, secrets))
+            search = replace(search, in_new_fields=self._finder_of(kinds))
+        return search
+
+
+def _params_in(schema: Schema) -> list[Field]:
+    """Their step takes the second name in an event that has the first."""
+    paths = [path for path, kind in schema.fields.items() if kind.holds_pieces]
+    return [Field(path_text(path) + end) for path in paths for end in ("", "_2")]
+
+
+def _accepting(recognizers: list[Recognizer], secrets: set[str]) -> list[Recognizer]:
+    return [each for each in recognizers if any(accepts(each, secret) for secret in secrets)]
+
+
+def _is_named_for(field: Field, recognizer: Recognizer) -> bool:
+    column = Column(_last_name(field.keys))
+    is_close = closest(column.header, [recognizer.short_name], MISSPELT)
+    return bool(is_close or column.says(recognizer.header_words)) and not column.says(recognizer.veto_words)
+
+
+def _names(path: Path) -> tuple[str, ...]:
+    return tuple(key for key in path if isinstance(key, str))
+
+
+def _last_name(path: Path) -> str:
+    return _names(path)[-1]
+
+
+def _leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _leaves(item, (*path, key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _leaves(item, (*path, None))
+    elif value is not None:
+        yield path, value
+
+
+def texts_of(value: Any) -> list[str]:
+    if isinstance(value, dict | list):
+        return [
+            text for item in (value.values() if isinstance(value, dict) else value) for text in texts_of(item)
+        ]
+    return [] if value is None or not as_text(value).strip() else [as_text(value).strip()]

@@ -70,6 +70,7 @@ const facts = (column) =>
     column.min !== null && column.type !== "text" && `${asText(column.min)} to ${asText(column.max)}`,
     column.format && `written like ${column.format}`,
     column.rising && "only rises",
+    column.estimates && `estimated: ${column.estimates.join(", ")}`,
     column.partition_key && "could be a partition key",
   ]
     .filter(Boolean)

@@ -159,7 +159,7 @@ def _is_at(place: int, keys: list[str], old_place: int, old_keys: list[Any]) -> 
 def _is_clear(old: str, likely: list[_Candidate]) -> bool:
     """The values fit, and it alone has a like name; or it has the place, and no other field's values fit."""
     best, *others = likely
-    rivals = [other for other in others if other.fits]
-    by_name = best.has_its_name and not any(other.has_its_name for other in rivals)
-    by_place = best.has_its_place and best.is_a_swap and not rivals
+    competitors = [other for other in others if other.fits]
+    by_name = best.has_its_name and not any(other.has_its_name for other in competitors)
+    by_place = best.has_its_place and best.is_a_swap and not competitors
     return best.fits and (by_name or by_place) and symbols_agree(old, best.name)

@@ -106,8 +106,10 @@ class CurrencyCode(Recognizer):
         return len(cell) == 3 and cell.isalpha() and cell.upper() in _currencies()
 
     def judge(self, column: Column) -> Verdict | None:
-        telling = sum(map(self.test, column.cells)) >= 6 or not {"USD", "EUR", "GBP"}.isdisjoint(column.cells)
-        return super().judge(column) or (Verdict("the values are currencies") if telling else None)
+        is_evident = sum(map(self.test, column.cells)) >= 6 or not {"USD", "EUR", "GBP"}.isdisjoint(
+            column.cells
+        )
+        return super().judge(column) or (Verdict("the values are currencies") if is_evident else None)
 
 
 class LanguageCode(Recognizer):

@@ -44,8 +44,10 @@ def main_sheet(sizes: list[Sized]) -> str:
 
 def which_sheet(main: str, sizes: list[Sized], alike: list[str]) -> SourceQuestion | None:
     [chosen] = (each for each in sizes if each.name == main)
-    rivals = (each for each in sizes if each.has_figures or each.height > chosen.height or each.name in alike)
-    others = [each for each in rivals if each is not chosen]
+    competitors = (
+        each for each in sizes if each.has_figures or each.height > chosen.height or each.name in alike
+    )
+    others = [each for each in competitors if each is not chosen]
     if not others:
         return None
     listed = [chosen, *others[:_MOST_CHOICES]]

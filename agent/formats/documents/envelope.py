@@ -12,7 +12,7 @@ _ENVELOPE_KEYS = (
 )  # fmt: skip
 # How much of a document a list of objects must be, to be its records.
 _SHARE, _SHARE_UNDER_USUAL_KEY = 0.5, 0.2
-_SHARE_OF_A_RIVAL = 0.15
+_SHARE_TO_ASK_ABOUT = 0.15
 _ENVELOPE_DEPTH = 3
 _LONGEST_RECORD = 1 << 16
 _LIST_OF_OBJECTS = re.compile(r"\[\s*\{")
@@ -34,7 +34,7 @@ def record_paths(text: str) -> list[list[str]]:
     needed = _SHARE_UNDER_USUAL_KEY if path[-1].lower() in _ENVELOPE_KEYS else _SHARE
     if share <= needed or has_id(parsed(text) if len(text) < _LONGEST_RECORD else None):
         return []
-    return [path for share, path in shares if share > _SHARE_OF_A_RIVAL]
+    return [path for share, path in shares if share > _SHARE_TO_ASK_ABOUT]
 
 
 def lists_in(text: str) -> dict[str, list[str]]:

@@ -68,14 +68,14 @@ class Survey:
         """Gives the places of the cells that its reading or its statistics could depend on."""
         texts = texts_of(block)
         self.kinds.update({str: len(block)} if texts is block else map(type, block))
-        telling = self._checked(block, texts) if self._is_converted else []
+        picked = self._checked(block, texts) if self._is_converted else []
         filled = texts if self._is_converted and not self.nulls else list(filter(str.strip, texts))
         if not self._is_converted:
             self.nulls += len(texts) - len(filled)
         if filled and (self._is_in_doubt or not self._is_converted):
-            telling += self._as_text(filled)
+            picked += self._as_text(filled)
         self.occurrences.add(filled)
-        return map(texts.index, {*telling, *self._of_new_lengths(filled)})
+        return map(texts.index, {*picked, *self._of_new_lengths(filled)})
 
     def _as_text(self, texts: list[str]) -> list[str]:
         self._follow(texts)
@@ -85,16 +85,16 @@ class Survey:
     def _checked(self, block: list[Any], texts: list[str]) -> list[str]:
         """The least and the greatest, those that do not fit, and those that are written in a new way."""
         fitting, values, are_alike = self._converted(block, texts)
-        telling = self._rejected(texts, set(fitting)) if len(fitting) < len(texts) else []
+        picked = self._rejected(texts, set(fitting)) if len(fitting) < len(texts) else []
         if not values:
-            return telling
+            return picked
         key = sort_key(values, self._reading.type)
         self.binned += values[:: self.stride]
         if not self._is_in_doubt:
             self._follow(list(map(key, values)) if key and self.rises else values)
         ends = [fitting[values.index(end(values, key=key))] for end in (min, max)]
         return [
-            *telling,
+            *picked,
             *ends,
             *self._of_new_outlines(_one_of_each_type(fitting, values) if are_alike else fitting),
         ]

@@ -45,8 +45,8 @@ def _of_texts(old: Profile, new: Profile) -> float:
 
 def _of_numbers(old: Profile, new: Profile) -> float:
     """Row numbers and small counts fill their range, and so are shared by chance."""
-    are_telling = all(len(each.values) >= _SHARED_BY_DESIGN and each.is_sparse for each in (old, new))
-    return max(_shared(old, new) * are_telling, _ONLY_IN_FORM if _are_near(old, new) else _ONLY_IN_TYPE)
+    are_distinctive = all(len(each.values) >= _SHARED_BY_DESIGN and each.is_sparse for each in (old, new))
+    return max(_shared(old, new) * are_distinctive, _ONLY_IN_FORM if _are_near(old, new) else _ONLY_IN_TYPE)
 
 
 def _shared(old: Profile, new: Profile) -> float:

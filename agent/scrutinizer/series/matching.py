@@ -171,14 +171,14 @@ class Matching:
         if not free:
             return None
         best, *others = free
-        rivals = [
+        competitors = [
             each
             for other, own in candidates.items()
             if other is not new
             for each in own[:1]
             if each.group is best.group
         ]
-        if _is_clear(best, new, [*others, *rivals]):
+        if _is_clear(best, new, [*others, *competitors]):
             self._links.append((new.name, best.name))
         else:
             self._open[new] = free
@@ -227,10 +227,12 @@ def _is_a_swap(new: Profile, all_new: list[Profile], free: list[_Group]) -> bool
     return gone == 1 == sum(each.family == new.family for each in all_new)
 
 
-def _is_clear(best: _Candidate, new: Profile, rivals: list[_Candidate]) -> bool:
+def _is_clear(best: _Candidate, new: Profile, competitors: list[_Candidate]) -> bool:
     """Two kinds of evidence agree, nothing speaks against it, and no other match comes near."""
     alike = best.alike
-    if alike.has_a_clash or any(alike.score - rival.alike.score < _CLEAR_LEAD for rival in rivals):
+    if alike.has_a_clash or any(
+        alike.score - competitor.alike.score < _CLEAR_LEAD for competitor in competitors
+    ):
         return False
     shared = [value for value in new.values & best.old.values if len(value) > 1]
     by_values = new.family == "text" and alike.values >= _MOST_SHARED and len(shared) >= _TELLING_VALUES

@@ -110,8 +110,8 @@ def plain_text_entries(lines: list[str], groups: list[Group], namer: Namer) -> l
 
 def _candidates(groups: list[tuple[Layout, Group]], namer: Namer, taken: list[str]) -> Iterator[_Candidate]:
     for layout, group in groups:
-        rivals = [other for _, other in groups if other is not group and other.sender == group.sender]
-        foreign = [line for other in rivals for line in other.lines]
+        competitors = [other for _, other in groups if other is not group and other.sender == group.sender]
+        foreign = [line for other in competitors for line in other.lines]
         patterns = layout.patterns(namer.names(layout), namer.message, group.lines)
         stolen = [sum(pattern.read(line) is not None for line in foreign) for pattern in patterns.values()]
         taken.append(free_name(group.sender, taken) if group.sender else _numbered(taken))

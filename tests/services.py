@@ -207,7 +207,7 @@ class Kafka(AbstractContextManager):
             return consumer.consume(total, 30) if total else []
 
     def __exit__(self, *_):
-        self._producer.close()
+        del self._producer  # and with it the brokers
 
 
 @contextmanager

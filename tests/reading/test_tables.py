@@ -155,7 +155,7 @@ def test_long_rows_can_keep_their_cells():
         written(rows=[row[::-1] for row in ROWS]),
         CLEAN.replace("id,item,price", "ID, Item ,PRICE"),
         written(rows=ROWS[1:]),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
     ],
 )
 def test_a_source_outlives_its_sample(later):

@@ -36,9 +36,9 @@ from agent.runtime.workers.messages import (
     ToFile,
     Trace,
 )
-from agent.runtime.workers.pool import Pool
+from agent.runtime.workers.pool import Pool, ticket_in_hand
 from agent.runtime.workers.processes import Reply, Template
-from agent.runtime.workers.small import SmallJobs, is_small
+from agent.runtime.workers.small import SmallJobs, can_share
 from agent.settings import Settings
 
 log = logging.getLogger("agent")
@@ -122,6 +122,8 @@ class Service:
         if name is None:
             reply = await self.pool.run(job, body)
             if isinstance(reply.message, NamesSaved):
+                if ticket := ticket_in_hand.get():
+                    ticket.wait_again()
                 return await self.enrich(job, body, reply.message.name)
         else:
             async with self._turn_of(name):
@@ -134,7 +136,7 @@ class Service:
         return ran, reply.pieces
 
     def _run_saved(self, job: Enrich, body: list[bytes], name: str, facts: Checked) -> Awaitable[Reply]:
-        if is_small(body) and not (facts.stateful or facts.runs_plugins):
+        if can_share(body) and not (facts.stateful or facts.runs_plugins):
             return self._small_jobs.run(job, body)
         return self.pool.run(job, body, name if facts.stateful else None)
 

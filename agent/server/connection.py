@@ -1,16 +1,20 @@
 """One client's connection, which it cannot hold by sending or reading slowly."""
 
 import asyncio
+import socket
 from collections.abc import Callable, Sized
+from contextlib import suppress
 from typing import Any
 
 from uvicorn.protocols.http.flow_control import FlowControl
-from uvicorn.protocols.http.httptools_impl import STATUS_LINE
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, RequestResponseCycle
 
 from agent.errors import AgentError, Refusal
 from agent.server.gate import problem_reply
 from agent.server.pace import SLOWEST, Pace
 from agent.server.protocol import WithoutUpgrades
+
+CLIENT_LEFT = "The client left before its request was run."
 
 _LARGEST_HEAD = 128 << 10  # bytes
 _TOO_SLOW = (
@@ -19,7 +23,7 @@ _TOO_SLOW = (
 )
 
 
-class _InTurn(FlowControl):
+class _OneRequestAtATime(FlowControl):
     """Nothing more is read while requests that were sent ahead still wait, or they would pile up."""
 
     def __init__(self, transport: asyncio.Transport, sent_ahead: Sized) -> None:
@@ -38,6 +42,8 @@ class Connection(WithoutUpgrades):
         self._receiving: Pace | None = Pace(timeout)
         self._sending: Pace | None = None
         self._unsent = 0
+        self._overtaken: list[RequestResponseCycle] = []
+        """Unanswered requests that another has followed. Uvicorn tells only the newest that its client has gone."""
         self._is_in_body = False
         self._head_bytes = 0  # since the last byte of a body, so a trailer's too
         self.withdraw: Callable[[AgentError], None] | None = None
@@ -45,7 +51,7 @@ class Connection(WithoutUpgrades):
 
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
-        self.flow = _InTurn(transport, self.pipeline)
+        self.flow = _OneRequestAtATime(transport, self.pipeline)
 
     def data_received(self, data: bytes) -> None:
         self._receiving = self._receiving or Pace(self._timeout)
@@ -62,6 +68,8 @@ class Connection(WithoutUpgrades):
         self.scope["agent.connection"] = self  # type: ignore[typeddict-unknown-key]
 
     def on_headers_complete(self) -> None:
+        if self._is_answering:
+            self._overtaken = [each for each in (*self._overtaken, self.cycle) if not each.response_complete]
         super().on_headers_complete()
         self._receiving, self._is_in_body, self._head_bytes = Pace(self._timeout), True, 0
 
@@ -73,7 +81,9 @@ class Connection(WithoutUpgrades):
 
     def on_message_complete(self) -> None:
         super().on_message_complete()
-        self._receiving, self._is_in_body, self._head_bytes = None, False, 0
+        self._is_in_body, self._head_bytes = False, 0
+        # After an early refusal, the wait for the next header has begun.
+        self._receiving = None if self._is_answering else Pace(self._timeout)
         self.flow.resume_reading()  # or we would not learn that the client has gone
 
     def on_response_complete(self) -> None:
@@ -82,20 +92,24 @@ class Connection(WithoutUpgrades):
 
     def pause_writing(self) -> None:
         super().pause_writing()
-        self._sending, self._unsent = (
-            self._sending or Pace(self._timeout),
-            self.transport.get_write_buffer_size(),
-        )
+        self._sending = self._sending or Pace(self._timeout)
+        self._count_sent()
 
     def resume_writing(self) -> None:
         super().resume_writing()
-        if self._sending:
-            self._sending.moved(self._unsent)
+        self._count_sent()
+
+    def _count_sent(self) -> None:
+        before, self._unsent = self._unsent, self.transport.get_write_buffer_size()
+        if self._sending and self._unsent < before:
+            self._sending.moved(before - self._unsent)
 
     def connection_lost(self, error: Exception | None) -> None:
         super().connection_lost(error)
+        for cycle in self._overtaken:
+            cycle.disconnected = True
         if self.withdraw:
-            self.withdraw(AgentError("The client left before its request was run."))
+            self.withdraw(AgentError(CLIENT_LEFT))
 
     def send_400_response(self, message: str) -> None:
         self._refuse(AgentError("The request is not valid HTTP."))
@@ -105,8 +119,8 @@ class Connection(WithoutUpgrades):
         return max((pace.lag for pace in (self._receiving, self._sending) if pace), default=0)
 
     def check_pace(self) -> None:
-        has_unsent = self.transport.get_write_buffer_size() > 0
-        self._sending = (self._sending or Pace(self._timeout)) if has_unsent else None
+        self._count_sent()
+        self._sending = (self._sending or Pace(self._timeout)) if self._unsent else None
         if self._receiving and (self.pipeline or (self._is_answering and not self._is_in_body)):
             self._receiving = Pace(self._timeout)  # it is the client that waits
         if self.lag > self._timeout:
@@ -133,6 +147,13 @@ class Connection(WithoutUpgrades):
         if not self.transport.is_closing():
             self.transport.write(b"".join([STATUS_LINE[reply.status_code], *headers, b"\r\n", reply.body]))
         self.transport.close()
+
+
+def show_progress_of_replies(listener: socket.socket) -> None:
+    """Left to itself, the kernel takes megabytes at a time, and a steady reader seems to stall in between."""
+    option = getattr(socket, "TCP_NOTSENT_LOWAT", 25)  # Linux's number, for which some builds lack the name
+    with suppress(OSError):
+        listener.setsockopt(socket.IPPROTO_TCP, option, SLOWEST)
 
 
 async def keep_checking(connections: set[Any], timeout: float) -> None:

@@ -10,8 +10,8 @@ from starlette.types import Receive, Scope, Send
 
 from agent.errors import AgentError, Refusal
 from agent.formats.compression import without_coding
-from agent.runtime.workers.pool import before_work
-from agent.server.connection import Connection
+from agent.runtime.workers.pool import ticket_in_hand
+from agent.server.connection import CLIENT_LEFT, Connection
 from agent.server.room import Room
 from agent.settings import Settings
 
@@ -59,14 +59,14 @@ class _Ticket:
             raise
         self._intake.admitted[self._own] += 1
         self._is_admitted = True
-        before_work.set(self._before_work)
+        ticket_in_hand.set(self)
         return self._pieces
 
     async def __aexit__(self, kind: object, error: object, trace: TracebackType | None) -> None:
         self._close()
 
     async def _receive(self) -> None:
-        promised = int(self._request.headers.get("content-length", 0))
+        promised = int(self._request.headers.get("content-length", "").lstrip("0") or 0)
         self._check(promised)
         while True:
             message = await self._request.receive()
@@ -96,10 +96,20 @@ class _Ticket:
         self._pieces.append(piece)
         self._intake.room.bodies.set(self._connection, self._size)
 
-    async def _before_work(self) -> None:
+    def has_room(self) -> bool:
+        return not self._has_a_reply or self._intake.room.allows_work(self._connection)
+
+    async def wait_for_room(self) -> None:
         if self._has_a_reply:
             await self._intake.room.wait_for_readers(self._connection)
+
+    def start_work(self) -> None:
         self._connection.withdraw = None
+
+    def wait_again(self) -> None:
+        if self._connection.transport.is_closing():
+            raise AgentError(CLIENT_LEFT)
+        self._connection.withdraw = self._withdraw
 
     def _withdraw(self, why: AgentError) -> None:
         assert self._task
@@ -107,11 +117,12 @@ class _Ticket:
         self._task.cancel()
 
     def _close(self) -> None:
-        before_work.set(None)
+        ticket_in_hand.set(None)
         self._connection.withdraw = None
         self._pieces.clear()  # an error's traceback would keep them
         self._intake.room.bodies.set(self._connection, 0)
-        self._intake.admitted[self._own] -= self._is_admitted
+        if self._is_admitted:
+            self._intake.admitted[self._own] -= 1
         if self._withdrawn and self._task:
             self._task.uncancel()
             raise self._withdrawn from None

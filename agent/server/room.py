@@ -7,7 +7,7 @@ from collections.abc import Callable
 from agent.errors import Refusal
 from agent.server.connection import Connection
 
-SMALL = 1 << 20  # bytes in a body
+_LARGE_FROM = 1 << 20  # bytes in a body
 
 _FOR_LARGE_BODIES, _FOR_THEIR_REPLIES = 0.75, 0.5  # of the room; the rest is kept for small requests
 _STALLED = 1.0  # seconds behind its pace, after which a transfer gives way to others
@@ -21,25 +21,29 @@ class Room:
 
     def check_body(self, connection: Connection, size: int) -> None:
         """That it could grow to this size. One that is alone always can."""
-        most = self.most * (1 if size <= SMALL else _FOR_LARGE_BODIES)
+        most = self.most * (1 if size <= _LARGE_FROM else _FOR_LARGE_BODIES)
 
         def fits() -> bool:
             others = self.bodies.total + self.replies.total - self.bodies.of(connection)
             return not others or others + size <= most
 
-        if not self._made(fits, connection):
+        if not self._make_room(fits, connection):
             raise self._full()
 
-    async def wait_for_readers(self, connection: Connection) -> None:
+    def allows_work(self, connection: Connection) -> bool:
         """The size of a reply is not known beforehand, so no work starts while many bytes lie unread."""
-        most = self.most * (1 if self.bodies.of(connection) <= SMALL else _FOR_THEIR_REPLIES)
+        most = self.most * (1 if self.bodies.of(connection) <= _LARGE_FROM else _FOR_THEIR_REPLIES)
+        return self._make_room(lambda: self.replies.total < most, connection)
+
+    async def wait_for_readers(self, connection: Connection) -> None:
         deadline = time.monotonic() + _WAIT
-        while not self._made(lambda: self.replies.total < most, connection):
+        while not self.allows_work(connection):
             if time.monotonic() > deadline:
                 raise self._full()
             await asyncio.sleep(_LOOK_AGAIN)
 
-    def _made(self, is_enough: Callable[[], bool], asking: Connection) -> bool:
+    def _make_room(self, is_enough: Callable[[], bool], asking: Connection) -> bool:
+        """Cuts stalled transfers off until there is enough. False if there never is."""
         if is_enough():
             return True
         stalled = [

@@ -30,9 +30,8 @@ def serve(settings: Settings) -> None:
     import uvloop
 
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until there is something to reload
-    if (
-        os.getpid() == 1
-    ):  # in a container, ended workers leave their subprocesses to us; the kernel then reaps them
+    if os.getpid() == 1:
+        # In a container, ended workers leave their subprocesses to us. The kernel then reaps them.
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     start_logging()
     template = Template(settings.setup)  # it loads while this process imports the web framework
@@ -57,7 +56,7 @@ async def _serve(settings: Settings, template: Template) -> None:
 
     from agent.runtime.service import Service
     from agent.server.app import create_app
-    from agent.server.connection import Connection, keep_checking
+    from agent.server.connection import Connection, keep_checking, show_progress_of_replies
     from agent.server.gate import Gate, is_loopback
 
     loop, tasks = asyncio.get_running_loop(), set()
@@ -71,6 +70,7 @@ async def _serve(settings: Settings, template: Template) -> None:
     try:
         await service.start()
         listener = _listen(settings)
+        show_progress_of_replies(listener)
         host, port = listener.getsockname()[:2]
         token = os.environ.get("AGENT_TOKEN", "").strip() or None
         if token is None and not is_loopback(host):

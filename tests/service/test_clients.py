@@ -183,6 +183,66 @@ def test_small_requests_that_share_a_worker_each_get_their_own_reply(serving):
         assert list(clients.map(post, range(200))) == [[{"n": n}] if n % 5 else 400 for n in range(200)]
 
 
+def test_a_slow_pipeline_holds_up_no_small_request_for_another(serving, connect):
+    agent = serving("--workers", 2, "--timeout", 4)
+    agent.save("slow", "[{parse: {field: line, regex: '(?P<w>(a|aa|a?)+)+(?P=w)b$'}}]")
+    busy = [connect(agent, waiting(name)) for name in ("one", "two")]
+    eventually(lambda: (agent.folder / "one").exists() and (agent.folder / "two").exists())
+    slow, other = (
+        connect(agent, request(b'{"line":"%sc b"}' % (b"a" * 60), "slow")),
+        connect(agent, request(b"{}")),
+    )
+    eventually(lambda: in_hand(agent) == 4)
+    (agent.folder / "go").touch()
+    assert [reply_on(client)[0] for client in (*busy, other)] == [200, 200, 200]
+    assert "will be replaced" not in agent.log
+    assert reply_on(slow)[0] == 504
+    eventually(lambda: "will be replaced" in agent.log)
+    assert agent.log.count("will be replaced") == 1
+
+
+def test_a_small_requests_large_reply_counts_as_held(serving, connect):
+    agent, body = (
+        serving("--max-held", "4M", "--workers", 1),
+        json.dumps({"a": [0] * 50, "b": [0] * 50, "p": "x" * 3000}),
+    )
+    agent.save("grows", "[{explode: {field: a}}, {explode: {field: b}}]")
+    unread = connect(agent, request(body.encode(), "grows"))
+    unread.recv(1)
+    eventually(lambda: len(agent.post("/enrich/grows", content=body).json().get("events", ())) == 2500)
+    assert bytes_until_closed(unread) < 2500 * 3000
+
+
+def test_a_steady_reader_gets_all_of_a_long_reply(serving, connect):
+    client = connect(serving("--timeout", 2), request(EVENTS * 8000))
+    with HTTPResponse(client) as reply:
+        reply.begin()
+        start = b"".join(time.sleep(0.1) or reply.read(20_000) for _ in range(40))
+        assert len(json.loads(start + reply.read())["events"]) == 8000
+
+
+def test_a_connection_that_was_refused_early_has_a_deadline(serving, connect):
+    client = connect(serving("--timeout", 1), request(b"", "nosuch", length=2))
+    assert reply_on(client)[0] == 404
+    client.sendall(b"{}")
+    assert bytes_until_closed(client) == 0
+
+
+def test_a_request_that_names_its_pipeline_in_its_body_is_dropped_too(serving, plugins, connect):
+    plugins(waits=WAITS, keeps=WAITS.replace("stateless = True", "").replace("Waits", "Keeps"))
+    agent = serving()
+    agent.save("keeps", "@keeps()")
+    first = connect(agent, request(b'{"name": "first"}', "keeps"))
+    eventually((agent.folder / "first").exists)
+    body = b'{"pipeline": "keeps", "events": [{"name": "second"}]}'
+    with connect(agent, request(body).replace(b"/as-is", b"")):
+        eventually(lambda: in_hand(agent) == 2)
+    eventually(lambda: in_hand(agent) == 1)
+    (agent.folder / "go").touch()
+    assert reply_on(first)[0] == reply_on(connect(agent, request(b'{"name": "last"}', "keeps")))[0] == 200
+    assert not (agent.folder / "second").exists()
+
+
 def test_sigterm_ends_the_service_whatever_its_clients_do(serving, connect):
     agent = serving("--timeout", 3, "--workers", 1)
     connect(agent, request(EVENTS * 12_000)).recv(1)
@@ -192,7 +252,7 @@ def test_sigterm_ends_the_service_whatever_its_clients_do(serving, connect):
     agent.process.terminate()
     assert agent.process.wait(10) == 0  # they would take a minute
     assert reply_on(queued[-1])[0] == 503
-    assert "Traceback" not in agent.log
+    assert "Traceback" not in agent.log and "will be replaced" not in agent.log
 
 
 @pytest.mark.parametrize("end", ["timeout", "kill"])

@@ -51,12 +51,10 @@ class Part(NamedTuple):
     @property
     def in_utf8(self) -> bytes:
         """For a pipeline or a request, which is read whole."""
+        if self.charset is None or self.charset == "utf-8":
+            return self.data
         try:
-            return (
-                self.data
-                if (charset := self.charset) in (None, "utf-8")
-                else self.data.decode(charset or "").encode()
-            )
+            return self.data.decode(self.charset).encode()
         except UnicodeError:
             raise AgentError(f"The text is not {self.charset}, which its Content-Type declares.") from None
 

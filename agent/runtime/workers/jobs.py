@@ -67,6 +67,7 @@ Send = Callable[[bytes | memoryview], None]
 log = logging.getLogger("agent.worker")
 
 _CACHED_PIPELINES = 256
+_LARGEST_SHARED_REPLY = 64 << 10  # bytes
 _NO_STEPS = SavedText("", b"[]")
 
 
@@ -104,7 +105,10 @@ class Jobs:
         for job, body in several.jobs:
             pieces: list[bytes | memoryview] = []
             self._send = pieces.append
-            results.append((cast(Ran | Problem, self.answer(job, body)), b"".join(pieces)))
+            answer = cast(Ran | Problem, self.answer(job, body))
+            results.append(
+                (answer, b"".join(pieces)) if sum(map(len, pieces)) <= _LARGEST_SHARED_REPLY else None
+            )
         self._send = send
         return AllRan(results)
 

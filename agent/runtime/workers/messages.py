@@ -186,8 +186,8 @@ class Problem(Message):
 
 
 class AllRan(Message):
-    results: list[tuple[Ran | Problem, bytes]]
-    """For each of `Several`, with its reply."""
+    results: list[tuple[Ran | Problem, bytes] | None]
+    """For each of `Several`, with its reply. None for one whose reply is too large to come this way."""
 
 
 Answer = (

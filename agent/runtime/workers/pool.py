@@ -2,10 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import cast
+from typing import Protocol, cast
 
 from agent.errors import PipelineError, Refusal
 from agent.runtime.logs import request_id
@@ -16,8 +16,22 @@ from agent.settings import Settings
 
 log = logging.getLogger("agent.pool")
 
-before_work: ContextVar[Callable[[], Awaitable[None]] | None] = ContextVar("before_work", default=None)
-"""What the request in hand has to do when its turn comes. Until then it can be cancelled at no cost."""
+
+class Ticket(Protocol):
+    """A client's request. While it waits, it can be cancelled at no cost."""
+
+    def has_room(self) -> bool:
+        """For its reply."""
+
+    async def wait_for_room(self) -> None: ...
+
+    def start_work(self) -> None: ...
+
+    def wait_again(self) -> None:
+        """After work that changed nothing."""
+
+
+ticket_in_hand: ContextVar[Ticket | None] = ContextVar("ticket_in_hand", default=None)
 
 
 class WorkerLost(Refusal):
@@ -60,7 +74,7 @@ class Pool:
 
     async def run(self, job: Job, body: list[bytes], own: str | None = None) -> Reply:
         """`own` names a pipeline that must have a worker to itself."""
-        slot = self._own_slot(own) if own else await self._free.get()
+        slot = self._own_slot(own) if own else await self._free_slot()
         try:
             return await self._run_in(slot, job, body)
         except PipelineError:
@@ -72,6 +86,15 @@ class Pool:
         finally:
             if not own:
                 self._free.put_nowait(slot)
+
+    async def _free_slot(self) -> _Slot:
+        """A request that must wait for room lets others go first."""
+        slot, ticket = await self._free.get(), ticket_in_hand.get()
+        while ticket and not ticket.has_room():
+            self._free.put_nowait(slot)
+            await ticket.wait_for_room()
+            slot = await self._free.get()
+        return slot
 
     async def run_when_free(self, make: Callable[[], Job]) -> Reply:
         """A job that is made only once a shared worker can take it."""
@@ -89,8 +112,9 @@ class Pool:
 
     async def _run_in(self, slot: _Slot, job: Job, body: list[bytes], slow_in: str | None = None) -> Reply:
         async with slot.lock:
-            if prepare := before_work.get():
-                await prepare()
+            if ticket := ticket_in_hand.get():
+                await ticket.wait_for_room()
+                ticket.start_work()
             worker = await self._worker(slot)
             try:
                 return await self._ask(worker, job, body, slow_in)

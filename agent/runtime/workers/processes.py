@@ -146,9 +146,9 @@ class Template:
             raise Gone from None
 
     def stop(self) -> None:
-        self._control.close()
         self._process.kill()
         self._process.wait()
+        self._control.close()  # last, or it would complain of the broken link
 
 
 @dataclass
@@ -182,6 +182,7 @@ class Worker:
         try:
             return await self.link.reply
         except asyncio.CancelledError:
+            self.link.on_loss = lambda: None
             self.stop()  # or its reply would reach the next request
             raise
         finally:

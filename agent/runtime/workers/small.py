@@ -2,7 +2,7 @@
 
 import asyncio
 import contextvars
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from typing import cast
 
 from agent.errors import AgentError
@@ -12,12 +12,21 @@ from agent.runtime.workers.messages import AllRan, Enrich, Problem, Ran, Several
 from agent.runtime.workers.pool import Pool
 from agent.runtime.workers.processes import Reply
 
-_SMALL, _MOST = 4096, 32  # bytes in a body; requests in a message
+_LARGEST_SHARED_BODY = 4096  # bytes
+_MOST_IN_A_MESSAGE = 32
+
+_Promise = asyncio.Future[Reply | None]
+"""None if the job is to go again, by itself."""
 
 
-def is_small(body: list[bytes]) -> bool:
-    """Too small for any built-in step to take long, and no packed or binary file that could unfold."""
-    return len(body) == 1 and len(body[0]) <= _SMALL and GZIP not in body[0] and b"\0" not in body[0]
+def can_share(body: list[bytes]) -> bool:
+    """It is small, and no packed or binary file that could unfold."""
+    return (
+        len(body) == 1
+        and len(body[0]) <= _LARGEST_SHARED_BODY
+        and GZIP not in body[0]
+        and b"\0" not in body[0]
+    )
 
 
 class SmallJobs:
@@ -25,48 +34,57 @@ class SmallJobs:
 
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        self._waiting: dict[asyncio.Future[Reply | None], tuple[Enrich, bytes]] = {}
+        self._waiting: dict[_Promise, tuple[Enrich, bytes]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
-        self._is_due = False
+        self._is_waiting_for_a_worker = False
 
     async def run(self, job: Enrich, body: list[bytes]) -> Reply:
-        reply: asyncio.Future[Reply | None] = asyncio.get_running_loop().create_future()
+        reply: _Promise = asyncio.get_running_loop().create_future()
         job.request_id = request_id.get()
         self._waiting[reply] = job, body[0]
-        self._call_a_worker()
+        self._ask_for_a_worker()
         try:
-            return await reply or await self._pool.run(job, body)
+            shared = await reply
         finally:
             self._waiting.pop(reply, None)
+        return shared or await self._pool.run(job, body)
 
-    def _call_a_worker(self) -> None:
-        if self._waiting and not self._is_due:
-            self._is_due = True
+    def _ask_for_a_worker(self) -> None:
+        if self._waiting and not self._is_waiting_for_a_worker:
+            self._is_waiting_for_a_worker = True
             task = asyncio.create_task(self._take_some(), context=contextvars.Context())
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
 
     async def _take_some(self) -> None:
         """If the worker is lost, each goes again by itself, so that only the cause fails."""
-        taken: list[asyncio.Future[Reply | None]] = []
+        taken: list[_Promise] = []
 
         def several() -> Several:
-            taken.extend(islice(self._waiting, _MOST))
+            taken.extend(self._next_of_one_pipeline())
             jobs = list(map(self._waiting.pop, taken))
-            self._is_due = False
-            self._call_a_worker()
+            self._is_waiting_for_a_worker = False
+            self._ask_for_a_worker()
             return Several(jobs)
 
         try:
             results = cast(AllRan, (await self._pool.run_when_free(several)).message).results
-        except AgentError:
-            results = []
+        except AgentError as error:
+            results = [(Problem.of(error), b"")] if len(taken) == 1 else []
         for reply, result in zip_longest(taken, results):
             if not reply.done():
                 _settle(reply, result)
 
+    def _next_of_one_pipeline(self) -> list[_Promise]:
+        """So that a slow one holds up no other."""
+        jobs = {reply: job for reply, (job, _) in self._waiting.items()}
+        first = next(iter(jobs.values()), None)
+        return [reply for reply, job in jobs.items() if first and job.saved == first.saved][
+            :_MOST_IN_A_MESSAGE
+        ]
 
-def _settle(reply: asyncio.Future[Reply | None], result: tuple[Ran | Problem, bytes] | None) -> None:
+
+def _settle(reply: _Promise, result: tuple[Ran | Problem, bytes] | None) -> None:
     if result is None:
         reply.set_result(None)
     elif isinstance(result[0], Problem):

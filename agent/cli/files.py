@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, BinaryIO
+from typing import IO, BinaryIO
 
 from agent.connectors.files.places import OnDisk
 from agent.connectors.files.reading import open_input, pieces_of
@@ -17,7 +17,7 @@ from agent.limits import Limits
 from agent.pipeline.documents.dfs import is_dfs
 from agent.runtime.inputs import head_of, sample_of
 from agent.runtime.saved import read_saved, saved_files
-from agent.values.printable import printable, printable_lines
+from agent.values.printable import printable, writer_to
 
 
 def read_sample(name: str, size: int, limits: Limits) -> tuple[bytes, bool]:
@@ -68,16 +68,10 @@ def remark(line: str) -> None:
     print(printable(line), file=sys.stderr)
 
 
-class _Terminal(io.BufferedWriter):
-    def write(self, data: Any) -> int:
-        super().write(printable_lines(bytes(data).decode(errors="backslashreplace")).encode())
-        return len(data)
-
-
 def take_standard_output() -> BinaryIO:
     """The real standard output. From now on, whatever a plug-in prints goes to standard error."""
     sys.stdout.flush()
-    real = (_Terminal if os.isatty(1) else io.BufferedWriter)(io.FileIO(os.dup(1), "w"))
+    real = writer_to(io.FileIO(os.dup(1), "w"))
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     return real

@@ -146,7 +146,8 @@ def _add_rows(table: Table, column: dict[str, Any], indent: str) -> None:
         plain(kind, _COLOURS.get(column["type"], "")),
         plain(column["meaning"]),
     ]
-    distinct = f"{'about ' * ('distinct' in column.get('estimates', ()))}{column['distinct']:,}"
+    about = "about " if "distinct" in column.get("estimates", ()) else ""
+    distinct = f"{about}{column['distinct']:,}"
     table.add_row(*cells, f"{column['nulls']:,}", distinct, plain(values, "dim"))
     for part in column["parts"]:
         _add_rows(table, part, indent + "  ")

@@ -1,6 +1,8 @@
 """Text for a terminal, which would obey the control characters in it."""
 
+import io
 import re
+from typing import Any
 
 _CONTROL = re.compile("[\0-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -12,3 +14,14 @@ def printable(line: str) -> str:
 
 def printable_lines(text: str) -> str:
     return "\n".join(map(printable, text.split("\n")))
+
+
+class _Terminal(io.BufferedWriter):
+    def write(self, data: Any) -> int:
+        super().write(printable_lines(bytes(data).decode(errors="backslashreplace")).encode())
+        return len(data)
+
+
+def writer_to(device: io.FileIO) -> io.BufferedWriter:
+    """A pipe gets the bytes as they are."""
+    return _Terminal(device) if device.isatty() else io.BufferedWriter(device)

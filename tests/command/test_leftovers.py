@@ -46,6 +46,7 @@ def on_a_terminal(*arguments, cwd):
         ["scrutinize", f"{HOSTILE}.csv"],
         ["scrutinize", f"{HOSTILE}.csv", "--json"],
         ["enrich", "p.yaml", f"{HOSTILE}.csv"],
+        ["enrich", "p.yaml", f"{HOSTILE}.csv", "--errors", "/dev/stderr"],
         ["enrich", "p.yaml", f"{HOSTILE}.missing"],
         ["trace", "p.yaml", f"{HOSTILE}.csv"],
         ["export", "p.yaml", "--format", "duckdb"],

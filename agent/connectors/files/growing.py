@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import io
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -22,6 +23,7 @@ from agent.schema.census import Census
 from agent.values import jsontext
 from agent.values.columns import Events, as_dicts, writable
 from agent.values.jsontext import Event
+from agent.values.printable import writer_to
 
 
 @contextmanager
@@ -51,7 +53,7 @@ class GrowingFile:
         """`make` is called once no other process can add to the file."""
         with on_disk(self.path):
             if self._pipe or OnDisk(str(self.path)).is_special():
-                self._pipe = self._pipe or self.path.open("ab")
+                self._pipe = self._pipe or writer_to(io.FileIO(self.path, "a"))
                 self._pipe.write(make())
                 self._pipe.flush()
                 return
@@ -161,7 +163,7 @@ class GrowingCsv(Output):
 
     def _first_header(self, events: list[Event]) -> list[str]:
         census = Census.of(self._schema.untyped())
-        census.admit(as_dicts(events))
+        census.admit(events)
         return [*census.members, extra_name(census.members)]
 
 

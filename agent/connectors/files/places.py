@@ -1,5 +1,6 @@
 """Where a file is: on this machine, or at an fsspec URL. No name is ever taken for a pattern."""
 
+import io
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from agent.connectors.addresses import is_url
 from agent.connectors.files.drafts import whole_file
 from agent.errors import AgentError
 from agent.extras import needing
+from agent.values.printable import writer_to
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,7 @@ class OnDisk(Place):
     def writing(self) -> AbstractContextManager[IO[bytes]]:
         """A device or a pipe is written as it is."""
         self.check_room()
-        return self.path.open("wb") if self.is_special() else whole_file(self.path.resolve())
+        return writer_to(io.FileIO(self.path, "w")) if self.is_special() else whole_file(self.path.resolve())
 
     def is_special(self) -> bool:
         return self.path.exists() and not self.path.is_file()

@@ -9,10 +9,11 @@ from agent.drift.studies import study_values
 from agent.errors import Misfit, attempt
 from agent.pipeline.step import Entry, FieldReading, Step
 from agent.scrutinizer.columns.study import Study
-from agent.scrutinizer.columns.values import NUMBERS, TIMES
+from agent.scrutinizer.columns.values import TIMES
 from agent.scrutinizer.options import Answers, Options
 from agent.scrutinizer.report import Choice, Question
 from agent.scrutinizer.suggestions import conversion
+from agent.values.numbers import NUMBERS
 from agent.values.words import counted
 
 LATEST = 10  # records, so that a change that has just begun is not lost among the older ones

@@ -3,18 +3,17 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain, compress
+from itertools import compress
 from typing import Any, NamedTuple
 
 from agent.errors import Misfit
 from agent.limits import Limits
 from agent.schema.paths import Field, refuse_overwriting
 from agent.sdk import Entries
-from agent.values.columns import Columns, Events, are_texts, as_dicts, kept
+from agent.values.columns import FEWEST_TOGETHER, Columns, Events, are_texts, as_dicts, kept
 from agent.values.jsontext import Event
 
 _USUAL_LIMITS = Limits()
-FEWEST_TOGETHER = 8  # events; fewer are quicker one by one
 
 ConvertAll = Callable[[list[str]], list[Any] | None]
 DecodeAll = Callable[[list[str]], Entries | None]
@@ -171,13 +170,6 @@ class Batch:
     def column(self, source: Field) -> list[Any]:
         """It is not to be changed."""
         return self._own_column(source) or source.column(self.events)
-
-    def by_name(self) -> dict[str, list[Any]]:
-        """Every field at the top, as `column` gives it."""
-        if isinstance(self.held, Columns):
-            return self.held.by_name
-        names = dict.fromkeys(chain.from_iterable(self.held))
-        return {name: [event.get(name) for event in self.held] for name in names}
 
     def _own_column(self, source: Field) -> list[Any] | None:
         return self.held.by_name.get(source.name) if isinstance(self.held, Columns) and source.name else None

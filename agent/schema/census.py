@@ -10,9 +10,9 @@ from agent.schema.cells import TIMES, Refused, is_time, places_of_seconds, refus
 from agent.schema.model import FieldType, Schema
 from agent.schema.paths import Path
 from agent.values.jsontext import Event, type_name
+from agent.values.numbers import NUMBERS
 from agent.values.times.moments import has_distant
 
-_NUMBERS = ("integer", "decimal")
 # An object with more keys than that is a map, whose keys are data. Each member of one takes a column in the file.
 _MOST_COLUMNS, _MOST_MEMBERS, _MOST_INNER_COLUMNS = 2000, 100, 300
 _DEEPEST = 16  # Parquet's readers give up on deep schemas
@@ -95,16 +95,16 @@ class Census:
     def _takes_all(self, values: list[Any]) -> bool:
         if self.kind in TIMES:
             return all(is_time(value, self.kind) for value in set(map(str, values)))
-        return _kinds_of(values) <= (set(_NUMBERS) if self.kind in _NUMBERS else {self.kind})
+        return _kinds_of(values) <= (set(NUMBERS) if self.kind in NUMBERS else {self.kind})
 
     def _count(self, values: list[Any]) -> None:
         """Make room for values that have passed the check."""
         if not (values := [value for value in values if value is not None]):
             return
-        if not self.is_declared or self.kind in _NUMBERS:
+        if not self.is_declared or self.kind in NUMBERS:
             for kind in _kinds_of(values):
                 self.kind = _either(self.kind, kind)
-        if self.kind in _NUMBERS:
+        if self.kind in NUMBERS:
             self._count_digits(values)
         elif self.kind in TIMES:
             self.places = max(self.places, places_of_seconds(" ".join(values)))

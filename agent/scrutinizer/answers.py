@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from agent.errors import AgentError, did_you_mean
 from agent.scrutinizer.columns.study import Study
-from agent.scrutinizer.columns.values import NUMBERS, TIMES
+from agent.scrutinizer.columns.values import TIMES
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.report import Suggestion
 from agent.scrutinizer.suggestions import reachable
+from agent.values.numbers import NUMBERS
 
 _ABOUT = {
     "dates or times": (TIMES, ("format", "order", "language", "year", "century", "day_zero", "zone")),

@@ -31,7 +31,7 @@ class Prover:
         """For records that no longer have their input. False, and as if it had not run, if one is to be shown."""
         for outcome in run.over(batches):
             self._note(outcome, {})
-            if any(error["input"] is None for error in self._errors):
+            if any(error["input"] is None or "input_base64" in error for error in self._errors):
                 self.preview, self._errors, self._set_aside = [], [], []
                 return False
         self.tally.add(run.tally)

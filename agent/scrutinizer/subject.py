@@ -72,13 +72,15 @@ class OneFile(Subject):
         return self.first.source.keys
 
     def prove(self, pipeline: Pipeline, prover: Prover) -> list[FileReport]:
-        """The file is read again only for a binary format's own types, or to show a record that fails a step."""
+        """The file is read again for a binary format's own types, or to show a record that fails.
+
+        A pipeline with state can run only once, and so always reads it.
+        """
         source = self.first.source
         converted = _converted_by(pipeline)
         batches = (each.unpacked(converted if prover.has_its_preview else None) for each in self._packed)
-        if source.signatures or not prover.prove_unless_it_fails(
-            Run(pipeline, None, name=self._name), batches
-        ):
+        needs_the_file = source.signatures or pipeline.stateful
+        if needs_the_file or not prover.prove_unless_it_fails(Run(pipeline, None, name=self._name), batches):
             prover.prove(Run(pipeline, source, name=self._name), source.read(self.first.data, self._limits))
         return []
 

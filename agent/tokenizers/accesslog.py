@@ -90,21 +90,8 @@ class AccessLogDecoder(LogLayout):
         """For usual lines, all in the common or all in the combined format."""
         if (parts := _parts_by_column(texts)) is None:
             return None
-        (
-            hosts,
-            clients,
-            idents,
-            users,
-            days,
-            clocks,
-            zones,
-            requests,
-            statuses,
-            sizes,
-            referers,
-            agents,
-            extras,
-        ) = parts
+        hosts, clients, idents, users, days, clocks, zones = parts[:7]
+        requests, statuses, sizes, referers, agents, extras = parts[7:]
         words = " \n ".join(requests).split(" ")
         if any(hosts) or not (_are_absent(extras) and _are_threes(words, len(texts))):
             return None

@@ -8,7 +8,8 @@ from agent.sdk import Entries, FieldTokenizer, add_pair
 
 _NAMES = ("scheme", "host", "port", "path", "query", "fragment")
 _NO_PARTS = (None,) * len(_NAMES)
-# Most need none of the library's care: they have nothing to fold, strip or check.
+# Most need none of the library's care: they have nothing to fold, strip or check. The empty groups are
+# their port and fragment.
 _PLAIN = re.compile(r"(?:(https?)://([a-z0-9.-]++)|(?=/))()((?:/[!\"$->@-~]*+)?)(?:\?([!\"$-~]*+))?()")
 
 

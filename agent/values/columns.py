@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import compress, repeat
-from typing import Any, overload
+from typing import Any, cast, overload
 
 import msgspec
 
 from agent.values.jsontext import Event
+
+FEWEST_TOGETHER = 8  # rows or events; fewer are quicker one by one
+_BLOCK = 2048  # values: they stay in the processor's cache, and one misfit has no more read one by one
 
 
 class Columns(Sequence[Event]):
@@ -95,3 +98,8 @@ def _row_type(names: tuple[str, ...]) -> type[msgspec.Struct] | None:
         return msgspec.defstruct("Row", list(renamed), rename=renamed, gc=False)
     except ValueError:
         return None
+
+
+def blocks_of(values: Sequence[Any]) -> Iterator[list[Any]]:
+    """The values are a list, or give one for a slice."""
+    return (cast(list[Any], values[start : start + _BLOCK]) for start in range(0, len(values), _BLOCK))

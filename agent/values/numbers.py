@@ -13,6 +13,8 @@ from agent.errors import Misfit, shown
 from agent.values import syntax
 
 Number = int | float | Decimal
+NUMBERS = ("integer", "decimal")
+"""The names of their types."""
 
 _FLOAT_DIGITS = 15  # a float always prints this many digits back unchanged
 _LONGEST = 400

@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 
 from agent.errors import LimitError, SourceError
+from agent.formats.documents import xml
 from tests.helpers import enrich, scrutinize, through, workbook
 
 TABLE = {"source": {"format": "delimited", "escape": "\\"}}
@@ -49,3 +50,24 @@ def test_a_trace_of_many_pieces_is_one_record():
 def test_a_value_too_long_to_study_stays_text():
     report, result = through('{"a": "%s"}' % ("1" * (2 << 20)))
     assert (report["columns"][0]["type"], len(result["events"][0]["a"])) == ("text", 2 << 20)
+
+
+def test_an_element_that_first_repeats_late_is_a_list_throughout(monkeypatch):
+    monkeypatch.setattr(xml, "_COUNTED", 300)
+    sample = "<r>" + "<i><n>1</n><t>a</t></i>" * 20 + "<i><n>1</n><t>a</t><t>b</t></i></r>"
+    report = scrutinize(sample)
+    assert (report["pipeline"]["source"]["lists"], report["preview"][0]["t"]) == (["t"], ["a"])
+
+
+def test_a_proof_with_a_failure_starts_in_the_given_year():
+    rows = "".join(
+        f"{month} 1 10:00:00,{n}\n"
+        for month, n in zip(("Nov", "Jan", "Mar", "May", "Jul"), "123x5", strict=True)
+    )
+    report = scrutinize("t,n\n" + rows, {"year.t": "2023", "type.n": "integer"})
+    assert [event["t"][:7] for event in report["preview"]] == ["2023-11", "2024-01", "2024-03", "2024-07"]
+
+
+def test_a_proof_names_the_encoding_of_what_it_could_not_decode():
+    [error] = scrutinize(b"a,b\nx,1\nx\xff,3\ny,4\n", {"encoding": "utf-8"})["proof"]["errors"]
+    assert error["encoding"] == "utf-8"

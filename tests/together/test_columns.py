@@ -41,17 +41,17 @@ CASES = [
 ]
 
 
-def comparable(report):
-    [column] = [each for each in report["columns"] if each["name"] == "x"]
+def comparable(report, name="x"):
+    [column] = [each for each in report["columns"] if each["name"] == name]
     return report | {
         "columns": {key: column[key] for key in column.keys() - {"histogram", "estimates"}}
     }, column
 
 
-def assert_as_by_all_values(sample, monkeypatch, query=None):
-    found, column = comparable(scrutinize(sample, query))
-    monkeypatch.setattr(study, "LONG", 10**9)
-    expected, exact = comparable(scrutinize(sample, query))
+def assert_as_by_all_values(sample, monkeypatch, query=None, name="x"):
+    found, column = comparable(scrutinize(sample, query), name)
+    monkeypatch.setattr(study, "_LONG_FROM_CELLS", 10**9)
+    expected, exact = comparable(scrutinize(sample, query), name)
     assert found == expected
     assert column["histogram"] == exact["histogram"] or column["estimates"] == ["histogram"]
     for one, other in zip(column["histogram"], exact["histogram"], strict=True):
@@ -66,8 +66,36 @@ def test_one_odd_cell_among_thousands_counts_as_it_would(make, odd, monkeypatch)
     assert_as_by_all_values(as_csv(x=cells), monkeypatch)
 
 
+@pytest.mark.parametrize(
+    ("name", "make"),
+    [
+        ("x", lambda row: f"{row // 50}.{row % 50}"),
+        ("x", lambda row: "7.10" if row == 7001 else f"{row // 9 % 999}.{row % 9 + 1}"),
+        ("id", lambda row: "7001.5" if row == 7001 else f"{row}.0"),
+        ("id", lambda row: "701.00" if row == 7001 else f"{row}.0"),
+        ("x", lambda row: f"bad{row}x" if row % 14 == 1 else row),
+        ("x", lambda row: f"bad{row}x" if row % 13 == 0 else row),
+        ("x", lambda row: f"bad{row}x" if row % 21 in (3, 4) else row),
+        ("x", lambda row: f"bad{row}x" if row % 9 == 0 else row),
+        (
+            "x",
+            lambda row: moments("%F %T ", 600)(row, None) + ("Europe/Berlin" if row == 7001 else "UTC"),
+        ),
+    ],
+)
+def test_cells_that_a_spread_misses_or_overrates_count_as_they_would(name, make, monkeypatch):
+    sample = as_csv(k=["a"] * ROWS, **{name: list(map(make, range(ROWS)))})
+    assert_as_by_all_values(sample, monkeypatch, name=name)
+
+
+@pytest.mark.parametrize("odd", ["x", "NA", " ", 5])
+def test_a_misfit_among_lists_is_counted(odd, monkeypatch):
+    values = [odd if row == 7001 else [row] for row in range(ROWS)]
+    assert_as_by_all_values("".join(json.dumps({"x": value}) + "\n" for value in values), monkeypatch)
+
+
 @pytest.mark.parametrize("odd", [5, 1.5, "5", True, [1]])
-def test_so_does_one_among_typed_values(odd, monkeypatch):
+def test_one_odd_value_among_typed_ones_counts_as_it_would(odd, monkeypatch):
     values = [odd if row == 7001 else row * 3 for row in range(ROWS)]
     assert_as_by_all_values("".join(json.dumps({"x": value}) + "\n" for value in values), monkeypatch)
 

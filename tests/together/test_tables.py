@@ -121,7 +121,7 @@ def test_lines_cut_together_have_the_cells_that_each_has(delimiter):
             )
             for _ in range(2)
         ]
-        if grid := dialect.grid(lines, 1, width):
+        if any(lines) and (grid := dialect.grid(lines, 1, width)):
             grids += 1
             assert [grid.row(0), grid.row(1)] == list(dialect.rows(lines, ["\n", "\n"], 1, width, True))
     assert grids > 200

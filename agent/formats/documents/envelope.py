@@ -3,7 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from agent.formats.documents.jsonscan import KEY, items_together, key_text, parsed, skip, value_end
+from agent.formats.documents.jsonscan import (
+    KEY,
+    items_together,
+    key_text,
+    parsed,
+    short_value_end,
+    skip,
+    value_end,
+)
 
 ELSEWHERE = "If these are the records, change the source's record_path; if not, add them to its envelope"
 
@@ -68,6 +76,8 @@ def _span(text: str, start: int) -> int:
     """The end of a value. A list is passed some items at a time, so that it is never all in memory."""
     if not text.startswith("[", start):
         return value_end(text, start, True) or len(text)
+    if end := short_value_end(text, start):
+        return end
     position = start + 1
     while (position := skip(text, position)) < len(text) and (together := items_together(text, position)):
         position = together[1]

@@ -5,7 +5,15 @@ from typing import Any, NamedTuple
 
 from agent.errors import Misfit
 from agent.formats.documents.envelope import ELSEWHERE, are_alike, lists_in, record_paths
-from agent.formats.documents.jsonscan import KEY, TOGETHER, items_together, key_text, parsed, skip, value_end
+from agent.formats.documents.jsonscan import (
+    CHARACTERS_TOGETHER,
+    KEY,
+    items_together,
+    key_text,
+    parsed,
+    skip,
+    value_end,
+)
 from agent.formats.reader import BATCH_RECORDS, LineReader, Records, TextReader
 from agent.formats.text import Decoder
 from agent.limits import Limits
@@ -48,7 +56,8 @@ def _all_sound(texts: list[str], wrap: str | None, max_depth: int) -> list[Any] 
         return None
     kinds = set(map(type, values))
     own_brackets = len(texts) if kinds == {dict} else 1
-    if joined.count("{") + joined.count("[") - own_brackets >= max_depth < jsontext.depth_of(values) - 1:
+    could_be_too_deep = joined.count("{") + joined.count("[") - own_brackets >= max_depth
+    if could_be_too_deep and jsontext.depth_of(values) - 1 > max_depth:
         return None
     if kinds == {dict}:
         return values
@@ -150,7 +159,7 @@ class _Documents(TextReader):
             if together := items_together(text, start):
                 add_records(together[0], out, self._wrap, self.limits)
                 return together[1]
-            self._one_by_one_until = start + TOGETHER
+            self._one_by_one_until = start + CHARACTERS_TOGETHER
         end = value_end(text, start, final)
         if end is not None:
             add_record(text[start:end].rstrip(), out, self._wrap, self.limits)

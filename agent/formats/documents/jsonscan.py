@@ -16,7 +16,8 @@ _SKIP = re.compile(r"[\s,]*+")
 _STRUCTURE = re.compile(rf"{STRING}|([\[\]{{}},\n])|\"[^\n]*+")
 # Inside brackets, all else is passed over; in stretches, as the matcher keeps a mark for each repeat.
 _NEXT_BRACKET = re.compile(rf"(?!\Z)(?>(?:[^\"\[\]{{}}]++|{STRING}|\"[^\n]*+){{0,1000}})([\[\]{{}}])?")
-TOGETHER, _GUESSES = 1 << 16, 30  # characters; cuts that are tried
+CHARACTERS_TOGETHER = 1 << 16
+_CUTS_TRIED = 30
 _items_of = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _WINDOW = 4096
 _scan = json.JSONDecoder(parse_float=len, parse_int=len).raw_decode  # only to find where a value ends
@@ -34,15 +35,19 @@ def skip(text: str, position: int) -> int:
     return match.end() if match else position
 
 
+def short_value_end(text: str, start: int) -> int | None:
+    """Of a sound object, list or text that ends within a window. The error for a malformed one counts all its lines."""
+    try:
+        end: int = start + _scan(text[start : start + _WINDOW])[1]
+    except (ValueError, RecursionError):
+        return None
+    return end if text[start] in '{["' else None
+
+
 def value_end(text: str, start: int, final: bool) -> int | None:
     """Where the value ends; if it is malformed, where its brackets close. None if more must come."""
-    try:
-        # In a window, because the error for a malformed value counts the lines before it.
-        end: int = start + _scan(text[start : start + _WINDOW])[1]
-        if text[start] in '{["':
-            return end
-    except (ValueError, RecursionError):
-        pass
+    if end := short_value_end(text, start):
+        return end
     depth, position = 0, start
     while mark := (_NEXT_BRACKET.match if depth else _STRUCTURE.search)(text, position):
         sign, position = mark[1] or '"', mark.end()
@@ -56,10 +61,10 @@ def value_end(text: str, start: int, final: bool) -> int | None:
 
 def items_together(text: str, start: int) -> tuple[list[str], int] | None:
     """Many sound items of a list from here on, each as its text, and where they end. None if that is not plain."""
-    some = text[start : start + TOGETHER]
+    some = text[start : start + CHARACTERS_TOGETHER]
     before_a_comma = {"{": "},", "[": "],"}.get(some[0], ",")
     end = len(some)
-    for _ in range(_GUESSES):  # a cut inside an item leaves malformed JSON
+    for _ in range(_CUTS_TRIED):  # a cut inside an item leaves malformed JSON
         if (end := some.rfind(before_a_comma, 0, end)) < 0:
             break
         with suppress(msgspec.DecodeError, UnicodeError, RecursionError):

@@ -53,12 +53,18 @@ class _Builder(Walker):
         self.records = 0
         self._ended: str | None = None  # an element that the sample had only one of
         self.like_records: set[str] = set()
+        self.lists = set(keys.lists)
+        """With those that have repeated inside a record."""
         self._strays: list[_Stray] = []
         self._seen: Counter[str] = Counter()
         self._fields: set[str] | None = None  # of the first record
         self._held: list[tuple[Event, list[Element]]] = []  # records, each with its parents
         self._of_parents: list[tuple[Element, _Stray]] = []
         self._given_out: set[Element] = set()  # open parents, some of whose records could wait no longer
+
+    @property
+    def has_new_lists(self) -> bool:
+        return not self.lists.issubset(self._keys.lists)
 
     def closed(self, element: Element) -> None:
         path = element.path
@@ -187,6 +193,8 @@ class _Builder(Walker):
             name, rest = given, {key: item for key, item in value.items() if key != attribute}
             is_plain = len(rest) == 1 and next(iter(rest)).lower() in ("text", *VALUE_ATTRIBUTES)
             value = next(iter(rest.values())) if is_plain else rest or None
+        if name in holder.children and not attribute and element.path[: len(self.path)] == self.path:
+            self.lists.add(self._address(element.path))
         holder.children.setdefault(name, []).append(value)
 
     def _address(self, path: Path) -> str:
@@ -246,15 +254,21 @@ class XmlReader(TextReader):
         self._builder.out, before = out, self._builder.records
         fault = self._builder.read(text, final)
         if fault or final:
-            self._builder.release()
-            self._builder.settle()
-            self.shown["envelope"] = sorted(self._builder.like_records)
+            self._finish()
         if fault:
             # XML has no way to find the next record after a fault, so the rest goes back unread.
             self._broken = True
             name, done = self._builder.path[-1], self._builder.records - before
             pieces = text.split(f"</{name}>", done) if text.count(f"</{name}>") >= done else [text]
             out.fail(pieces[-1].strip() or text, fault)
+
+    def _finish(self) -> None:
+        builder = self._builder
+        builder.release()
+        builder.settle()
+        self.shown["envelope"] = sorted(builder.like_records)
+        if builder.has_new_lists:
+            self.shown["lists"] = sorted(builder.lists)
 
 
 def declared_in(start: str) -> str | None:

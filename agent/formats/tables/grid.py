@@ -12,15 +12,12 @@ from agent.formats.tables.source import Tabular
 from agent.schema.names import name_key
 from agent.values.nulls import is_null_marker
 
-FEWEST_TOGETHER = 8  # rows; fewer are quicker one by one
-
 _SIGNED = r"[-+$£€]?[0-9][0-9.,]*+$"
 _NO_FIGURE = re.compile(rf"(?m)\n(?![0-9]|{_SIGNED})(.*)")
 _NO_NUMBER = re.compile(rf"(?m)\n(?!{_SIGNED})(.*)")
 _BLANK_OR_RULE = r"(?=\s|\Z|[-=+|─`](?![0-9]))"
 
-Cells = list[list[str]]
-"""By column."""
+CellsByColumn = list[list[str]]
 
 
 class Grid(NamedTuple):
@@ -28,7 +25,7 @@ class Grid(NamedTuple):
 
     line: int
     texts: list[str]
-    columns: Cells
+    columns: CellsByColumn
     with_blanks: list[int]
     """The places of the columns that may have an empty cell."""
     cut: Callable[[list[str]], Iterable[list[str]]]
@@ -36,7 +33,11 @@ class Grid(NamedTuple):
 
     @classmethod
     def of(
-        cls, line: int, texts: list[str], columns: Cells, cut: Callable[[list[str]], Iterable[list[str]]]
+        cls,
+        line: int,
+        texts: list[str],
+        columns: CellsByColumn,
+        cut: Callable[[list[str]], Iterable[list[str]]],
     ) -> "Grid":
         return cls(
             line, texts, columns, [place for place, column in enumerate(columns) if not all(column)], cut
@@ -55,7 +56,7 @@ class Grid(NamedTuple):
         return self._replace(line=self.line + start, texts=self.texts[start:end], columns=columns)
 
 
-class Habits(NamedTuple):
+class ColumnKinds(NamedTuple):
     """What a table's first rows showed, as `TableColumns` has it."""
 
     figures: list[int]
@@ -80,49 +81,49 @@ def labelled_rows(grid: Grid, source: Tabular) -> set[int]:
     return places
 
 
-def unusual_rows(grid: Grid, habits: Habits, comment: str | None) -> set[int]:
+def unusual_rows(grid: Grid, kinds: ColumnKinds, comment: str | None) -> set[int]:
     """The places of all that could be blank, a comment, a rule, a header, a footer or a total with no label."""
     first = grid.columns[0]
     opening = f"(?:{_BLANK_OR_RULE}|(?={re.escape(comment)}))" if comment else _BLANK_OR_RULE
     odd = _found(re.compile(rf"\n{opening}(.*)"), first)
     return {
         *_places_of(odd, first),
-        *_without_a_figure(grid, habits),
-        *_named(grid, habits),
-        *_bare(grid, habits),
+        *_without_a_figure(grid, kinds),
+        *_named(grid, kinds),
+        *_bare(grid, kinds),
     }
 
 
-def _without_a_figure(grid: Grid, habits: Habits) -> Iterator[int]:
+def _without_a_figure(grid: Grid, kinds: ColumnKinds) -> Iterator[int]:
     """A marker of no value is as far from a header's word as a figure is."""
-    for place in habits.figures[:1]:
+    for place in kinds.figures[:1]:
         column = grid.columns[place]
-        others = _found(_NO_NUMBER if _has_figures_for_names(habits) else _NO_FIGURE, column)
+        others = _found(_NO_NUMBER if _has_figures_for_names(kinds) else _NO_FIGURE, column)
         markers = {cell for cell in others if cell.strip() and is_null_marker(cell)}
-        markers -= {cell for cell in markers if name_key(cell) in habits.header_keys}
+        markers -= {cell for cell in markers if name_key(cell) in kinds.header_keys}
         yield from _places_of(others - markers, column)
 
 
-def _named(grid: Grid, habits: Habits) -> Iterator[int]:
+def _named(grid: Grid, kinds: ColumnKinds) -> Iterator[int]:
     """Where a figure does not tell a record from the header, its cells must."""
-    if _has_figures_for_names(habits) if habits.figures else len(grid.columns) > 1:
+    if _has_figures_for_names(kinds) if kinds.figures else len(grid.columns) > 1:
         for column in (*grid.columns[:2], grid.columns[-1]):
             yield from _places_of(
-                {cell for cell in set(column) if name_key(cell) in habits.header_keys}, column
+                {cell for cell in set(column) if name_key(cell) in kinds.header_keys}, column
             )
 
 
-def _has_figures_for_names(habits: Habits) -> bool:
-    return any(key[:1].isdigit() for key in habits.header_keys)
+def _has_figures_for_names(kinds: ColumnKinds) -> bool:
+    return any(key[:1].isdigit() for key in kinds.header_keys)
 
 
-def _bare(grid: Grid, habits: Habits) -> set[int]:
+def _bare(grid: Grid, kinds: ColumnKinds) -> set[int]:
     """Those with hardly more than figures, which lack some of what describes a record."""
-    fewest_blanks = max(1, len(grid.columns) - len(habits.figures) - 1)
+    fewest_blanks = max(1, len(grid.columns) - len(kinds.figures) - 1)
     if len(grid.with_blanks) < fewest_blanks:
         return set()
     blanks = Counter(place for at in grid.with_blanks for place in _places_of({""}, grid.columns[at]))
-    described = [grid.columns[place] for place in {0, *habits.words} if place < len(grid.columns)]
+    described = [grid.columns[place] for place in {0, *kinds.words} if place < len(grid.columns)]
     return {
         place
         for column in described

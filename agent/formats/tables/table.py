@@ -16,13 +16,14 @@ from agent.formats.tables.cells import (
     words_over_figures,
 )
 from agent.formats.tables.columns import TableColumns, keys_of
-from agent.formats.tables.grid import FEWEST_TOGETHER, Grid, Habits, labelled_rows, unusual_rows
+from agent.formats.tables.grid import ColumnKinds, Grid, labelled_rows, unusual_rows
 from agent.formats.tables.later import may_start_with_names, records_among, start_of
 from agent.formats.tables.reports.footer import close_with, could_be_a_record, may_be_a_footer
 from agent.formats.tables.reports.outline import Outline
 from agent.formats.tables.reports.sections import own_rows
 from agent.formats.tables.source import Tabular
 from agent.schema.names import name_key
+from agent.values.columns import FEWEST_TOGETHER
 
 _MAX_FOOTER_ROWS, _MOST_OTHER_TABLES = 30, 50
 _WORDS_OF_A_HEADER = 3  # over figures; a record may have one or two, such as `pending`
@@ -86,25 +87,29 @@ class Table:
 
     def take_grid(self, grid: Grid, out: Records) -> None:
         """As `take`, but the rows that need no sorting are taken together."""
-        columns, start = self.columns, 0
-        habits = Habits(columns.figures, columns.words, columns.header_keys)
+        kinds = ColumnKinds(self.columns.figures, self.columns.words, self.columns.header_keys)
         labelled = labelled_rows(grid, self._source)
         self._outline.look_over(self._held + [grid.row(place) for place in labelled])
-        for end in sorted(labelled | unusual_rows(grid, habits, self._source.comment) | {len(grid.texts)}):
-            while start < end and not (end - start >= FEWEST_TOGETHER and self._is_among_records(habits)):
-                self._take_row(grid.row(start), out)
-                start += 1
-            if start < end:
-                columns.record_all(grid.part(start, end), out)
-            if end < len(grid.texts):
-                self._take_row(grid.row(end), out)
-            start = end + 1
+        start = 0
+        for place in sorted(labelled | unusual_rows(grid, kinds, self._source.comment)):
+            self._take_usual(grid, range(start, place), kinds, out)
+            self._take_row(grid.row(place), out)
+            start = place + 1
+        self._take_usual(grid, range(start, len(grid.texts)), kinds, out)
         self._add_up()
 
-    def _is_among_records(self, habits: Habits) -> bool:
-        """With the columns still in the order that these habits are of."""
+    def _take_usual(self, grid: Grid, places: range, kinds: ColumnKinds, out: Records) -> None:
+        """One by one, until the rest can go together."""
+        for place in places:
+            if places.stop - place >= FEWEST_TOGETHER and self._is_among_records(kinds):
+                self.columns.record_all(grid.part(place, places.stop), out)
+                return
+            self._take_row(grid.row(place), out)
+
+    def _is_among_records(self, kinds: ColumnKinds) -> bool:
+        """With the columns still in the order that these kinds are of."""
         columns = self.columns
-        is_unchanged = columns.are_regular and columns.figures is habits.figures
+        is_unchanged = columns.are_regular and columns.figures is kinds.figures
         is_in_doubt = self._is_parted or self._other or self._held_may_be_a_header
         return is_unchanged and bool(columns.previous) and not is_in_doubt
 

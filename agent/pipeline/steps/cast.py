@@ -29,10 +29,9 @@ from agent.validation import one_or_more
 from agent.values.booleans import read_boolean
 from agent.values.flags import without_flag
 from agent.values.jsontext import Event, as_text
-from agent.values.numbers import Notation, Number, is_number, is_padded
+from agent.values.numbers import NUMBERS, Notation, Number, is_number, is_padded
 
 _EXACT_IN_A_FLOAT = 1e15
-_NUMBERS = ("integer", "decimal")
 
 
 def _or_null(read: Callable[[str], Any], nulls: list[str]) -> Callable[[str], Any]:
@@ -156,7 +155,7 @@ class Cast(Step):
     def _converter_of_many(self, notation: Notation, convert: Callable[[Any], Any]) -> ConvertAll:
         one_by_one = each_distinct_once(convert)
         # A null marker such as -999 is a bare number too, and must not be read as one.
-        if self.type not in _NUMBERS or any(notation.read_together([text.strip()]) for text in self.nulls):
+        if self.type not in NUMBERS or any(notation.read_together([text.strip()]) for text in self.nulls):
             return one_by_one
 
         def convert_all(texts: list[str]) -> list[Any] | None:
@@ -175,7 +174,7 @@ class Cast(Step):
         def run(batch: Batch) -> None:
             if batch.convert_together(target, convert_all):
                 return
-            if self.type in _NUMBERS:
+            if self.type in NUMBERS:
                 convert_unless_turned(batch, target, convert, readings, "the other decimal mark")
             else:
                 batch.convert(target, convert)

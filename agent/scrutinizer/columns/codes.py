@@ -1,6 +1,7 @@
 """Whether values that read as numbers are codes, and would lose something as numbers."""
 
 import re
+from collections.abc import Collection
 
 from agent.scrutinizer.columns.reading import Ambiguity, ColumnReading
 from agent.sdk import Column
@@ -16,6 +17,7 @@ _AMOUNT_WORDS = (
 )  # fmt: skip
 _LAST_ZERO = re.compile(r"(?m)[.,]\d*0$")
 _FLOAT_OF_AN_INTEGER = re.compile(r"\d+(\.0)?")  # as a data frame writes a column of ids that has gaps
+_DECIDING_FORMS = (_LAST_ZERO, re.compile(r"[.,]\d*[1-9]"), re.compile(r"[.,]\d\d"))
 
 
 def are_codes(reading: ColumnReading, everything: str, column: Column) -> bool:
@@ -45,6 +47,16 @@ def number_or_code(reading: ColumnReading, column: Column) -> Ambiguity | None:
     return Ambiguity(f"What is {example.strip()}?", choices)
 
 
+def deciding_forms(column: Column) -> tuple[re.Pattern[str], ...]:
+    """Under this header, one decimal of such a form may decide whether all are codes."""
+    return _DECIDING_FORMS if _is_called_a_code(column) or _speaks_of_a_code(column) else ()
+
+
+def has_twins(texts: Collection[str]) -> bool:
+    """Such as 1.1 and 1.10."""
+    return any(text + "0" in texts and "." in text and text[-1] != "0" for text in texts)
+
+
 def _has_fractions(reading: ColumnReading) -> bool:
     return any(value != int(value) for value in reading.values.values())
 
@@ -64,8 +76,5 @@ def _are_versions(numbers: dict[str, Number], column: Column) -> bool:
     """1.1 and 1.10 are one number, but two versions."""
     if not all(_VERSION.fullmatch(text) or text.isdigit() for text in numbers):
         return False
-    has_twins = len(set(numbers.values())) < len(numbers) and any(
-        text + "0" in numbers and "." in text and text[-1] != "0" for text in numbers
-    )
     is_called_so = column.says(("version", "ver", "release", "versión")) is not None
-    return is_called_so or (has_twins and not column.says(_AMOUNT_WORDS))
+    return is_called_so or (not column.says(_AMOUNT_WORDS) and has_twins(numbers))

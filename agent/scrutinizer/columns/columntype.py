@@ -7,13 +7,13 @@ from decimal import Decimal
 from agent.errors import Misfit
 from agent.scrutinizer.columns.numeric import read_booleans, read_numbers
 from agent.scrutinizer.columns.reading import ColumnReading
-from agent.scrutinizer.columns.values import CONTAINERS, NUMBERS, TIMES, Values
+from agent.scrutinizer.columns.values import CONTAINERS, TIMES, Values
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.times.column import read_times
 from agent.sdk import Column
 from agent.values.booleans import read_boolean
 from agent.values.jsontext import type_name
-from agent.values.numbers import is_number
+from agent.values.numbers import NUMBERS, is_number
 
 _GIVE_A_FORMAT = "give its time format, such as %d/%m/%Y"
 
@@ -25,7 +25,11 @@ def read_column(values: Values, column: Column, answers: Answers, textual: bool)
     if answers.type or answers.format:
         return _as_told(values, column, answers)
     possible = _possible_readings(values, column, answers, textual)
-    holding = (each for each in possible if each and (each.type in CONTAINERS or each.holds_for(counts)))
+    holding = (
+        each
+        for each in possible
+        if each and (each.type in CONTAINERS or each.holds_for(counts, values.misfit_share))
+    )
     return next(holding, ColumnReading("text"))
 
 

@@ -4,63 +4,95 @@ It is typed by a spread of its cells. Every cell is then checked against that ty
 that did not fit, that are written in a new way, or that lie at its ends.
 """
 
+import random
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from agent.formats.documents.jsonscan import parsed
+from agent.scrutinizer.columns.codes import deciding_forms, has_twins
 from agent.scrutinizer.columns.profile import TOP, clipped, commonest, histogram
 from agent.scrutinizer.columns.reading import ColumnReading
 from agent.scrutinizer.columns.survey import Survey
-from agent.scrutinizer.columns.values import NUMBERS, Values, blocks_of, texts_of
+from agent.scrutinizer.columns.values import Values, texts_of
 from agent.scrutinizer.report import ColumnReport
-from agent.values.numbers import is_number
-
-LONG, MANY = 12_000, 4000  # cells, and distinct values among them
+from agent.sdk import Column
+from agent.values.columns import blocks_of
+from agent.values.numbers import NUMBERS, is_number
 
 _SPREAD = 1000  # cells, at the least
-_ROUNDS = 4  # after which a column whose reading keeps changing stays text
+_MISFIT_SHARE_OF_A_SPREAD = 0.2  # by chance, it may have more than the column
+_ROUNDS = 4  # after which a column whose reading keeps changing is typed by all its values
 
 
-class Crowded:
-    def __init__(self, cells: Sequence[Any], read: Callable[[Values], ColumnReading]) -> None:
-        self._cells, self._step = cells, (len(cells) // _SPREAD - 1) | 1
-        self._picked: dict[int, Any] = dict(
-            zip(range(0, len(cells), self._step), cells[:: self._step], strict=True)
-        )
-        """By their places."""
+class LongColumn:
+    def __init__(self, cells: Sequence[Any], read: Callable[[Values], ColumnReading], view: Column) -> None:
+        self._cells, self._view, self._step = cells, view, len(cells) // _SPREAD
+        self._spread = {place: cells[place] for place in _one_in_each(self._step, len(cells))}
+        self._picked = dict(self._spread)
+        """By their places: the spread, and those that stood out."""
         self.values = self._picked_values()
+        self.values.misfit_share = _MISFIT_SHARE_OF_A_SPREAD
         self.reading = read(self.values)
+        self.needs_all_values = not self._settles(read) or self._leaves_a_doubt()
+
+    def _settles(self, read: Callable[[Values], ColumnReading]) -> bool:
+        """Whether a check of every cell comes to bear a reading out. A year that runs on cannot be checked so."""
         for _ in range(_ROUNDS):
+            if isinstance(self.reading.options.get("year"), int):
+                return False
             checked = self.reading
             self._check()
             self.reading = read(self.values)
-            if _way_of(self.reading) == _way_of(checked):
-                return
-        self.reading = ColumnReading("text")
-        self._check()
+            if self._is_still(checked):
+                return True
+        return False
 
-    @property
-    def needs_all_values(self) -> bool:
-        """For a year that runs on; or to settle what these leave open, if they are few enough to hold."""
-        is_open = self.reading.ambiguity is not None and self._survey.occurrences.is_exact
-        return is_open or isinstance(self.reading.options.get("year"), int)
+    def _is_still(self, checked: ColumnReading) -> bool:
+        """Whether the reading does what that one did, with the cells that stood out too."""
+        reading = self.reading
+        if (reading.type, reading.options, not reading.ambiguity) != (
+            checked.type,
+            checked.options,
+            not checked.ambiguity,
+        ):
+            return False
+        odd = texts_of([cell for place, cell in self._picked.items() if place not in self._spread])
+        are_still_misfits = self._survey.picked_misfits.issubset(reading.misfits)
+        return are_still_misfits and reading.converted(odd) == checked.converted(odd)
+
+    def _leaves_a_doubt(self) -> bool:
+        """One that all the values could settle, if they are few enough to hold."""
+        reading, occurrences = self.reading, self._survey.occurrences
+        if not occurrences.is_exact:
+            return False
+        return reading.ambiguity is not None or (reading.type == "decimal" and has_twins(occurrences.counts))
 
     def _picked_values(self) -> Values:
         """A cell of the spread stands for those that were passed over."""
         values, places = Values(), sorted(self._picked)
         values.add(picked := [self._picked[place] for place in places])
         for place, text in zip(places, texts_of(picked), strict=True):
-            values.counts[text] += 0 if place % self._step else self._step - 1
+            values.counts[text] += self._step - 1 if place in self._spread else 0
         return values.without_blanks()
 
     def _check(self) -> None:
-        self._survey, start = Survey(self.reading, self.values.counts, len(self._cells)), 0
+        sought = deciding_forms(self._view) if self.reading.type == "decimal" else ()
+        self._survey, start = Survey(self.reading, self.values.counts, len(self._cells), sought), 0
         for block in blocks_of(self._cells):
             self._picked |= {start + place: block[place] for place in self._survey.look_at(block)}
             start += len(block)
         self.values = self._picked_values()
         self.values.kinds = self._survey.kinds
+        self._weigh_misfits()
+
+    def _weigh_misfits(self) -> None:
+        """So that the picked ones count for as many as were found."""
+        survey, counts = self._survey, self.values.counts
+        known = survey.picked_misfits.union(self.reading.misfits)
+        misfits = [text for text in counts if text in known]
+        for place, text in enumerate(misfits):
+            counts[text] = max(1, len(range(place, survey.misfits, len(misfits))))
 
     def correct(self, report: ColumnReport, total: int) -> None:
         """With what is known of all the cells. From then on, `values` has true counts."""
@@ -84,19 +116,23 @@ class Crowded:
     def values_of(self, texts: list[str]) -> dict[str, Any]:
         """Of those that fit."""
         came_as_numbers = self.reading.type in NUMBERS and self.values.held != "text"
-        numbers = {text: number for text in texts if came_as_numbers and is_number(number := parsed(text))}
+        fitting = set(texts).difference(self.reading.misfits) if came_as_numbers else ()
+        numbers = {text: number for text in fitting if is_number(number := parsed(text))}
         return dict(zip(*self.reading.converted(texts), strict=True)) | numbers
 
     def _bin(self, report: ColumnReport) -> None:
         survey = self._survey
         is_thinned = survey.stride > 1
-        report.histogram = histogram([report.min, report.max] * is_thinned + survey.binned, report.type)
+        ends = [report.min, report.max] if is_thinned else []
+        report.histogram = histogram(ends + survey.binned, report.type)
         if is_thinned:
             report.estimates.append("histogram")
-            scale = (report.count - report.misfit_count) / (len(survey.binned) + 2)
+            scale = (report.count - report.misfit_count) / len(ends + survey.binned)
             for each in report.histogram:
                 each["count"] = round(each["count"] * scale)
 
 
-def _way_of(reading: ColumnReading) -> object:
-    return reading.type, reading.options, reading.ambiguity is None
+def _one_in_each(step: int, length: int) -> list[int]:
+    """The first place, and one of each further stretch: a fixed stride could meet a period of the data."""
+    chance = random.Random(0)
+    return [0, *(chance.randrange(start, min(start + step, length)) for start in range(step, length, step))]

@@ -95,9 +95,9 @@ def _read_flagged(
     bare = Counter(figures.values())
     shown = [figures[text] for text in probe if not is_null_marker(figures[text])]
     reading = _read_plain(bare, shown, column, answers) if shown else None
-    if reading is None or reading.misfits:
+    if reading is None or reading.read is None or reading.misfits:
         return None
-    read_figure = reading.read or str
+    read_figure = reading.read
     reading.read = lambda text: read_figure(without_flag(text, flags)[0])
     reading.options["flags"] = flags
     reading.assumption = "A footnote flag after a figure is kept in a field of its own."

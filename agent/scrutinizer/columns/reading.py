@@ -6,11 +6,11 @@ from itertools import compress, filterfalse
 from typing import Any
 
 from agent.errors import Misfit, attempt
+from agent.values.columns import blocks_of
 from agent.values.nulls import is_null_marker
 
 PROBE = 40  # distinct values tried before a reading is tried on all
-_TOGETHER = 2048  # values; one misfit among them has all read one by one
-_MISFIT_SHARE = 0.1
+MISFIT_SHARE = 0.1
 _ENOUGH_FOR_ONE_MISFIT = 5  # values; among fewer, one that differs may be the rule and not the exception
 
 
@@ -39,9 +39,8 @@ class ColumnReading:
     read_together: Callable[[list[str]], list[Any] | None] | None = None
 
     def take(self, texts: Iterable[str], read: Callable[[str], Any]) -> "ColumnReading":
-        self.read, listed = read, list(texts)
-        for start in range(0, len(listed), _TOGETHER):
-            block = listed[start : start + _TOGETHER]
+        self.read = read
+        for block in blocks_of(list(texts)):
             fitting, values = self.converted(block)
             self.values.update(zip(fitting, values, strict=True))
             for text in filterfalse(set(fitting).__contains__, block) if len(fitting) < len(block) else ():
@@ -68,8 +67,8 @@ class ColumnReading:
     def misfit_count(self, counts: Mapping[str, int]) -> int:
         return sum(counts[text] for text in self.misfits)
 
-    def holds_for(self, counts: Mapping[str, int]) -> bool:
-        """Whether nearly all values fit: nine in ten, or all but one of five or more."""
+    def holds_for(self, counts: Mapping[str, int], misfit_share: float) -> bool:
+        """Whether nearly all values fit: all but that share, or all but one of five or more."""
         misfits = self.misfit_count(counts)
         total = sum(counts.values()) - sum(counts[text] for text in self.nulls)
-        return bool(self.values) and misfits <= max(_MISFIT_SHARE * total, total >= _ENOUGH_FOR_ONE_MISFIT)
+        return bool(self.values) and misfits <= max(misfit_share * total, total >= _ENOUGH_FOR_ONE_MISFIT)

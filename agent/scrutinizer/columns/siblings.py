@@ -10,10 +10,10 @@ from agent.scrutinizer.columns.meanings import Faults, find_matches, find_meanin
 from agent.scrutinizer.columns.splits import find_splits
 from agent.scrutinizer.columns.store import Cells, ColumnStore
 from agent.scrutinizer.columns.study import Study
-from agent.scrutinizer.columns.values import NUMBERS
 from agent.scrutinizer.options import Answers
 from agent.sdk import Column
 from agent.validation import DayZero
+from agent.values.numbers import NUMBERS
 from agent.values.syntax import RESCALED
 
 EACH_ITEM = "[*]"  # the name of the one column inside a list of plain values

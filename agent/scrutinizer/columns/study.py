@@ -11,20 +11,21 @@ from typing import Any
 from agent.errors import AgentError, Misfit
 from agent.schema.paths import Key, path_text
 from agent.scrutinizer.columns.columntype import as_it_is_held, read_column
-from agent.scrutinizer.columns.crowded import LONG, MANY, Crowded
+from agent.scrutinizer.columns.long import LongColumn
 from agent.scrutinizer.columns.profile import clipped, statistics
 from agent.scrutinizer.columns.reading import ColumnReading
 from agent.scrutinizer.columns.store import Cells
-from agent.scrutinizer.columns.values import CONTAINERS, NUMBERS, TIMES, Values, texts_in
+from agent.scrutinizer.columns.values import CONTAINERS, TIMES, Values, texts_in
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.report import ColumnReport, Suggestion
 from agent.scrutinizer.times.counts import as_serial_days
 from agent.sdk import Column, Recognizer
-from agent.values.numbers import is_padded
+from agent.values.numbers import NUMBERS, is_padded
 from agent.values.times.moments import has_distant
 
 _SAMPLE = 60  # distinct values that recognizers see
 _MISFITS_SHOWN = 20
+_LONG_FROM_CELLS, _LONG_FROM_DISTINCT = 12_000, 4000
 
 
 @dataclass(eq=False)
@@ -64,21 +65,34 @@ class Study:
         self, rows: Sequence[int], given: Sequence[Any], total: int, as_written: bool = False
     ) -> None:
         """`given` leaves out nulls; `total` is how many values there would be with them."""
-        values, reading, crowded = _typed(given, as_it_is_held if as_written else self._read)
+        read = as_it_is_held if as_written else self._read
+        values, long = self._to_type_by(given, read)
+        reading = long.reading if long else read(values)
         for marker in reading.nulls:
             del values.counts[marker]
         self.report = self._report(reading, (rows, given), values, total)
-        if crowded:
-            crowded.correct(self.report, total)
+        if long:
+            long.correct(self.report, total)
         if values.held == "text" and not (self.textual or self.answers.type or reading.type in TIMES):
             self.report.type = "text"  # a quoted number stays text
         sample = [] if reading.type in CONTAINERS else values.spread(_SAMPLE)
-        converted = crowded.values_of(sample) if crowded else reading.values
+        converted = long.values_of(sample) if long else reading.values
         self._show_recognizers(sample, values, converted if reading.type in NUMBERS else {})
         self.shape = self._shape(reading, values, total)
         self.as_dates = None if self.answers.type else as_serial_days(reading, self.answers)
         reading.values = {}
         self.reading = reading if self._would_change(reading, values.held) else None
+
+    def _to_type_by(
+        self, cells: Sequence[Any], read: Callable[[Values], ColumnReading]
+    ) -> tuple[Values, LongColumn | None]:
+        """All the values; or some of a long column's, with what is known of the rest."""
+        if len(cells) <= _LONG_FROM_CELLS:
+            return Values.of(cells), None
+        if few := Values.of_at_most(_LONG_FROM_DISTINCT, cells):
+            return few, None
+        long = LongColumn(cells, read, self.view)
+        return (Values.of(cells), None) if long.needs_all_values else (long.values, long)
 
     def _read(self, values: Values) -> ColumnReading:
         try:
@@ -102,7 +116,7 @@ class Study:
     def _shape(self, reading: ColumnReading, values: Values, total: int) -> dict[str, Any]:
         marks = {
             "nulls": round(1 - values.kinds.total() / total, 2) if total else 0,
-            "long": _is_long(reading),
+            "long": _has_too_many_digits(reading),
             "distant": reading.type == "timestamp" and has_distant(reading.values.values()),
             "nul": reading.type == "text" and "\0" in "".join(values.counts),
             "padded": self._has_padding(reading, values),
@@ -151,17 +165,7 @@ class Study:
         self.view.numbers = list(self.numbers.values())
 
 
-def _typed(
-    cells: Sequence[Any], read: Callable[[Values], ColumnReading]
-) -> tuple[Values, ColumnReading, Crowded | None]:
-    values = Values.of_at_most(MANY, cells) if len(cells) > LONG else Values.of(cells)
-    if values is None and not (crowded := Crowded(cells, read)).needs_all_values:
-        return crowded.values, crowded.reading, crowded
-    values = values or Values.of(cells)
-    return values, read(values), None
-
-
-def _is_long(reading: ColumnReading) -> bool:
+def _has_too_many_digits(reading: ColumnReading) -> bool:
     """Whether some value has more digits than a 64-bit number or a microsecond time can hold."""
     values = reading.values.values()
     if reading.type in TIMES:

@@ -1,6 +1,7 @@
 """One look at every cell of a long column, a block at a time and in bounded memory."""
 
 import operator
+import re
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -9,9 +10,10 @@ from typing import Any
 
 from agent.scrutinizer.columns.profile import TOP, commonest, sort_key
 from agent.scrutinizer.columns.reading import ColumnReading
-from agent.scrutinizer.columns.values import CONTAINERS, NUMBERS, TIMES, texts_of
+from agent.scrutinizer.columns.values import CONTAINERS, TIMES, kinds_of, texts_of
 from agent.values.jsontext import type_name
 from agent.values.nulls import is_null_marker
+from agent.values.numbers import NUMBERS
 
 _MOST_COUNTED = 60_000  # distinct values
 _HASHES_KEPT = 30_000  # about; the estimate of distinct values is then within some 1%
@@ -32,15 +34,15 @@ class Occurrences:
     def add(self, texts: list[str]) -> None:
         if not self.is_exact:
             self.counts.update(filter(self.counts.__contains__, texts))
-            self._hash(texts)
+            self._keep_hashes(texts)
             return
         self.counts.update(texts)
         if len(self.counts) > _MOST_COUNTED:
-            self._hash(self.counts)
+            self._keep_hashes(self.counts)
             kept = [*dict(commonest(self.counts, 4 * TOP)), *self._wanted]
             self.counts, self.is_exact = Counter({text: self.counts[text] for text in kept}), False
 
-    def _hash(self, texts: Iterable[str]) -> None:
+    def _keep_hashes(self, texts: Iterable[str]) -> None:
         self._hashes.update(filter(self._below.__gt__, map(zlib.crc32, map(str.encode, texts))))
 
     @property
@@ -49,33 +51,47 @@ class Occurrences:
 
 
 class Survey:
-    def __init__(self, reading: ColumnReading, wanted: Collection[str], cells: int) -> None:
-        self._reading = reading
+    def __init__(
+        self, reading: ColumnReading, wanted: Collection[str], cells: int, sought: Collection[re.Pattern[str]]
+    ) -> None:
+        """`wanted` texts are always counted. Of each `sought` form, the first cell is picked."""
+        self._reading, self._sought = reading, sought
         self._is_converted = reading.type not in ("text", *CONTAINERS)
         self._is_in_doubt = reading.ambiguity is not None
         self.occurrences, self.kinds = Occurrences(wanted, cells), Counter[type]()
         self.nulls = self.misfits = 0
+        self.picked_misfits: set[str] = set()
         self.rises = True
         self.binned: list[Any] = []
         """Every `stride`th value."""
         self.stride = (cells // _MOST_BINNED) | 1
         self._last: list[Any] = []
-        self._odd: set[str] = set()
+        self._picked_nulls: set[str] = set()
         self._outlines: set[bytes] = set()
         self._lengths: set[int] = set()
 
     def look_at(self, block: list[Any]) -> Iterable[int]:
         """Gives the places of the cells that its reading or its statistics could depend on."""
         texts = texts_of(block)
-        self.kinds.update({str: len(block)} if texts is block else map(type, block))
-        picked = self._checked(block, texts) if self._is_converted else []
+        self.kinds.update(kinds_of(block, texts))
+        picked = self._checked(block, texts) if self._is_converted else self._among_containers(block, texts)
         filled = texts if self._is_converted and not self.nulls else list(filter(str.strip, texts))
         if not self._is_converted:
             self.nulls += len(texts) - len(filled)
         if filled and (self._is_in_doubt or not self._is_converted):
             picked += self._as_text(filled)
         self.occurrences.add(filled)
-        return map(texts.index, {*picked, *self._of_new_lengths(filled)})
+        return map(texts.index, {*picked, *self._of_new_lengths(filled), *self._of_sought_forms(filled)})
+
+    def _among_containers(self, block: list[Any], texts: list[str]) -> list[str]:
+        """The misfits in a column of objects or of lists."""
+        usual = CONTAINERS.get(self._reading.type)
+        others = (
+            [text for text, value in zip(texts, block, strict=True) if type(value) is not usual]
+            if usual
+            else []
+        )
+        return self._rejected(filter(str.strip, others))
 
     def _as_text(self, texts: list[str]) -> list[str]:
         self._follow(texts)
@@ -85,7 +101,9 @@ class Survey:
     def _checked(self, block: list[Any], texts: list[str]) -> list[str]:
         """The least and the greatest, those that do not fit, and those that are written in a new way."""
         fitting, values, are_alike = self._converted(block, texts)
-        picked = self._rejected(texts, set(fitting)) if len(fitting) < len(texts) else []
+        picked = (
+            self._rejected(filterfalse(set(fitting).__contains__, texts)) if len(fitting) < len(texts) else []
+        )
         if not values:
             return picked
         key = sort_key(values, self._reading.type)
@@ -122,15 +140,23 @@ class Survey:
         in_turn = self._last + values if self.rises else []
         self.rises, self._last = self.rises and all(map(operator.le, in_turn, in_turn[1:])), values[-1:]
 
-    def _rejected(self, texts: list[str], fitting: set[str]) -> list[str]:
-        new = []
-        for text, seen in Counter(filterfalse(fitting.__contains__, texts)).items():
-            is_null = is_null_marker(text) or text in self._reading.nulls
-            self.nulls, self.misfits = self.nulls + seen * is_null, self.misfits + seen * (not is_null)
-            if text not in self._odd and (is_null or len(self._odd) < _MOST_ODD):
-                self._odd.add(text)
-                new.append(text)
-        return new
+    def _rejected(self, texts: Iterable[str]) -> list[str]:
+        """Counts those that do not fit, and gives the new ones."""
+        counts = Counter(texts)
+        nulls = [text for text in counts if is_null_marker(text) or text in self._reading.nulls]
+        self.nulls += sum(map(counts.pop, nulls))
+        self.misfits += counts.total()
+        new_nulls = [text for text in nulls if text not in self._picked_nulls]
+        room = _MOST_ODD - len(self.picked_misfits)
+        new_misfits = [text for text in counts if text not in self.picked_misfits][:room]
+        self._picked_nulls.update(new_nulls)
+        self.picked_misfits.update(new_misfits)
+        return new_nulls + new_misfits
+
+    def _of_sought_forms(self, texts: list[str]) -> list[str]:
+        found = {form: next(filter(form.search, texts), None) for form in self._sought}
+        self._sought = [form for form, text in found.items() if text is None]
+        return list(filter(None, found.values()))
 
     def _of_new_outlines(self, texts: list[str]) -> list[str]:
         outlines = "\0".join(texts).encode().translate(_DIGITS_ALIKE).split(b"\0")

@@ -6,21 +6,19 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from itertools import chain
-from typing import Any, cast
+from typing import Any
 
-from agent.scrutinizer.columns.reading import PROBE
-from agent.values.columns import are_texts
+from agent.scrutinizer.columns.reading import MISFIT_SHARE, PROBE
+from agent.values.columns import are_texts, blocks_of
 from agent.values.jsontext import as_text, encode, type_name
 from agent.values.nulls import is_null_marker
+from agent.values.numbers import NUMBERS
 from agent.values.words import spread
 
 TIMES = ("date", "time", "timestamp")
-NUMBERS = ("integer", "decimal")
-CONTAINERS = ("object", "list")
+CONTAINERS = {"object": dict, "list": list}
 
 LONGEST_STUDIED = 1 << 20  # characters; a longer value is text, and what is inside it is not looked for
-
-_BLOCK = 2048  # values; they stay in the processor's cache
 
 
 @dataclass
@@ -30,6 +28,8 @@ class Values:
     typed: dict[str, Any] = field(default_factory=dict)
     """By their text, those that did not come as text."""
     kinds: Counter[type] = field(default_factory=Counter)
+    misfit_share: float = MISFIT_SHARE
+    """How many of them may misfit a type."""
 
     @classmethod
     def of(cls, cells: Sequence[Any]) -> "Values":
@@ -50,10 +50,8 @@ class Values:
     def add(self, block: list[Any]) -> None:
         texts = texts_of(block)
         self.counts.update(texts)
-        if texts is block:
-            self.kinds[str] += len(block)
-        else:
-            self.kinds.update(map(type, block))
+        self.kinds.update(kinds := kinds_of(block, texts))
+        if kinds.keys() != {str}:
             self.typed.update(
                 (text, value) for text, value in zip(texts, block, strict=True) if text is not value
             )
@@ -80,11 +78,6 @@ class Values:
         return [text for text in self.spread(PROBE) if not is_null_marker(text)]
 
 
-def blocks_of(cells: Sequence[Any]) -> Iterator[list[Any]]:
-    """The cells are a list, or give one for a slice."""
-    return (cast(list[Any], cells[start : start + _BLOCK]) for start in range(0, len(cells), _BLOCK))
-
-
 def texts_in(cells: Sequence[Any]) -> Iterator[str]:
     return chain.from_iterable(map(texts_of, blocks_of(cells)))
 
@@ -95,3 +88,8 @@ def texts_of(block: list[Any]) -> list[str]:
         return block
     are_numbers = set(map(type, block)) <= {int, float, Decimal}
     return encode(block)[1:-1].decode().split(",") if are_numbers else list(map(as_text, block))
+
+
+def kinds_of(block: list[Any], texts: list[str]) -> Counter[type]:
+    """How many are of each type, given their `texts_of`."""
+    return Counter({str: len(block)} if texts is block else map(type, block))

@@ -8,12 +8,12 @@ from typing import Any
 
 from agent.scrutinizer.columns.columntype import read_column
 from agent.scrutinizer.columns.reading import ColumnReading
-from agent.scrutinizer.columns.values import NUMBERS, Values
+from agent.scrutinizer.columns.values import Values
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.samples import SampleFile
 from agent.sdk import Column
 from agent.values.jsontext import as_text
-from agent.values.numbers import Notation
+from agent.values.numbers import NUMBERS, Notation
 
 NOTATION_KEYS = ("decimal", "group", "unit", "format", "language")
 

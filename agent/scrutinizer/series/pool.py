@@ -9,7 +9,7 @@ from agent.schema.paths import path_text
 from agent.scrutinizer.columns.columntype import read_column
 from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
-from agent.scrutinizer.columns.values import NUMBERS, Values
+from agent.scrutinizer.columns.values import Values
 from agent.scrutinizer.options import Answers, Options
 from agent.scrutinizer.report import Choice, Question
 from agent.scrutinizer.samples import SampleFile, fill
@@ -18,6 +18,7 @@ from agent.scrutinizer.series.profiles import Profile
 from agent.scrutinizer.series.query import for_files
 from agent.scrutinizer.series.source import SeriesSource
 from agent.sdk import Column
+from agent.values.numbers import NUMBERS
 
 Profiles = dict[SampleFile, dict[str, Profile]]
 """Each file's, by the names of the series."""

@@ -7,10 +7,11 @@ from statistics import median
 from agent.formats.tables.cells import outline
 from agent.scrutinizer.columns.columntype import read_column
 from agent.scrutinizer.columns.reading import ColumnReading
-from agent.scrutinizer.columns.values import NUMBERS, TIMES, Values
+from agent.scrutinizer.columns.values import TIMES, Values
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.samples import Read
 from agent.sdk import Column
+from agent.values.numbers import NUMBERS
 from agent.values.words import fold, spread
 
 _VALUES_SEEN = 500

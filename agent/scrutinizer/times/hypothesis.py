@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from agent.errors import Misfit
 from agent.scrutinizer.columns.reading import ColumnReading
+from agent.values.columns import blocks_of
 from agent.values.syntax import is_time_like
 from agent.values.times.reader import AnyFormat, compile_format
 from agent.values.times.shape import formats_for
 
 _MAX_FORMATS = 6
-_TOGETHER = 2048
 _ORDER_IS_SHOWN = re.compile(r"^(?>.*?%Y).*%[mb]|^(?>.*?%b).*%Y|%G|%j")
 
 
@@ -24,8 +24,7 @@ class Hypothesis:
 
     def read(self, texts: list[str], learn: bool, patience: int) -> None:
         """Read the texts, taking up a new format wherever none so far fits."""
-        for start in range(0, len(texts), _TOGETHER):
-            block = texts[start : start + _TOGETHER]
+        for block in blocks_of(texts):
             if self.formats and (isos := self.formats[0].read_together(block)):
                 self.reading.values.update(zip(block, isos, strict=True))
             else:

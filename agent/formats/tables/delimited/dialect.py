@@ -6,7 +6,7 @@ from functools import partial
 
 from agent.formats.tables.cells import Row
 from agent.formats.tables.delimited.together import cut_bare, cut_quoted
-from agent.formats.tables.grid import Cells, Grid
+from agent.formats.tables.grid import CellsByColumn, Grid
 from agent.values.syntax import is_figure
 
 _NEVER = "(?!)"
@@ -91,7 +91,7 @@ class Dialect:
         cells = sound_line.split(self.delimiter)
         return [cell.strip(" ") for cell in cells] if self.trim else cells
 
-    def _cut_together(self, lines: list[str], width: int) -> Cells | None:
+    def _cut_together(self, lines: list[str], width: int) -> CellsByColumn | None:
         text = "".join(lines)
         if self.escape and self.escape in text:
             return None

@@ -22,13 +22,13 @@ from agent.formats.tables.delimited.candidates import (
 )
 from agent.formats.tables.delimited.dialect import Dialect
 from agent.formats.tables.delimited.overflow import has_long_rows, joined_at, overflowing_column
-from agent.formats.tables.grid import FEWEST_TOGETHER
 from agent.formats.tables.names import unique_names
 from agent.formats.tables.reader import TableReader
 from agent.formats.tables.settle import ROWS_SEARCHED, settled_table
 from agent.formats.tables.source import Marker, Tabular
 from agent.formats.tables.start import BODY_ROWS
 from agent.limits import Limits
+from agent.values.columns import FEWEST_TOGETHER
 from agent.values.syntax import ISO_CLOCK
 
 Character = Annotated[str, Option(min_length=1, max_length=1, pattern=r"^[^\r\n]$")]

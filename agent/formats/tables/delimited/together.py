@@ -3,21 +3,21 @@
 import csv
 import re
 
-from agent.formats.tables.grid import Cells
+from agent.formats.tables.grid import CellsByColumn
 
 
-def cut_bare(lines: list[str], delimiter: str, width: int) -> Cells | None:
+def cut_bare(lines: list[str], delimiter: str, width: int) -> CellsByColumn | None:
     """For lines with no quotes. None unless each has that many cells."""
     return _in_columns(f"{delimiter}\n{delimiter}".join(lines).split(delimiter), len(lines), width)
 
 
-def cut_quoted(lines: list[str], delimiter: str, quote: str, width: int) -> Cells | None:
+def cut_quoted(lines: list[str], delimiter: str, quote: str, width: int) -> CellsByColumn | None:
     """None unless each line is a sound row of that many cells."""
     ways = (_all_in_quotes, _some_in_quotes, _with_quotes_inside)  # the quickest first
     return next(filter(None, (cut(lines, delimiter, quote, width) for cut in ways)), None)
 
 
-def _all_in_quotes(lines: list[str], delimiter: str, quote: str, width: int) -> Cells | None:
+def _all_in_quotes(lines: list[str], delimiter: str, quote: str, width: int) -> CellsByColumn | None:
     if lines[0].count(quote) != 2 * width:
         return None
     text = f"{delimiter}{quote}\n{quote}{delimiter}".join(lines)
@@ -26,7 +26,7 @@ def _all_in_quotes(lines: list[str], delimiter: str, quote: str, width: int) -> 
     return _in_columns(cells, len(lines), width) if has_none_inside else None
 
 
-def _some_in_quotes(lines: list[str], delimiter: str, quote: str, width: int) -> Cells | None:
+def _some_in_quotes(lines: list[str], delimiter: str, quote: str, width: int) -> CellsByColumn | None:
     """The delimiters outside the quotes become NULs, and the quotes go."""
     text = f"{delimiter}\n{delimiter}".join(lines)
     parts = text.split(quote)
@@ -37,7 +37,7 @@ def _some_in_quotes(lines: list[str], delimiter: str, quote: str, width: int) ->
     return _in_columns("".join(parts).split("\0"), len(lines), width)
 
 
-def _with_quotes_inside(lines: list[str], delimiter: str, quote: str, width: int) -> Cells | None:
+def _with_quotes_inside(lines: list[str], delimiter: str, quote: str, width: int) -> CellsByColumn | None:
     """Python's reader knows neither a longer delimiter nor blanks before a quote."""
     text = delimiter + delimiter.join(lines)
     if len(delimiter) > 1 or (
@@ -52,7 +52,7 @@ def _with_quotes_inside(lines: list[str], delimiter: str, quote: str, width: int
     return list(map(list, zip(*rows, strict=True))) if are_whole else None
 
 
-def _in_columns(cells: list[str], rows: int, width: int) -> Cells | None:
+def _in_columns(cells: list[str], rows: int, width: int) -> CellsByColumn | None:
     """`cells` has a line feed as a cell of its own between rows. Those show whether every row has the width."""
     stride = width + 1
     if len(cells) != rows * stride - 1 or cells[width::stride].count("\n") != rows - 1:

@@ -107,8 +107,9 @@ class Totals:
         self._unread.append(cells)
 
     def add_lines(self, lines: list[str], cut: _Cut) -> None:
-        self._uncut.append((lines[-(self._unread.maxlen or 0) :], cut))
-        while self._unread.maxlen and sum(len(each) for each, _ in self._uncut[1:]) >= _RECENT:
+        only_recent = self._unread.maxlen is not None
+        self._uncut.append((lines[-_RECENT:] if only_recent else lines, cut))
+        while only_recent and sum(len(each) for each, _ in self._uncut[1:]) >= _RECENT:
             del self._uncut[0]
 
     def _cut_into_cells(self) -> None:

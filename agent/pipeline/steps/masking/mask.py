@@ -10,7 +10,7 @@ from pydantic import model_validator
 
 from agent.errors import Misfit, PipelineError, did_you_mean
 from agent.pipeline.step import Action, Environment, Example, Step, Texts
-from agent.pipeline.steps.masking.masker import Masker, Wanted, texts_of
+from agent.pipeline.steps.masking.masker import Masker, Wanted, secrets_in
 from agent.pipeline.steps.masking.scrubber import REDACTED
 from agent.schema import TEXT, Schema
 from agent.schema.paths import Field
@@ -73,7 +73,7 @@ class Mask(Step):
         return schema
 
     def secrets(self, event: Event) -> set[str]:
-        return {text for name in self.fields for text in texts_of(Field(name).get(event))}
+        return {text for name in self.fields for text in secrets_in(Field(name).get(event))}
 
     def start(self, schema: Schema, environment: Environment) -> Action:
         known = environment.registry.recognizers

@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from agent.errors import Misfit
-from agent.pipeline.batch import FEWEST_TOGETHER, Batch, Exploded
+from agent.pipeline.batch import Batch, Exploded
 from agent.pipeline.steps.masking.copies import Copies
 from agent.pipeline.steps.masking.personal import Finder, accepts
 from agent.pipeline.steps.masking.pieces import hide_pieces
@@ -19,6 +19,7 @@ from agent.schema.model import is_in
 from agent.schema.names import MISSPELT, are_alike, closest, name_key
 from agent.schema.paths import Field, Path, path_text
 from agent.sdk import Column, Recognizer
+from agent.values.columns import FEWEST_TOGETHER
 from agent.values.jsontext import Event, as_text
 
 _MAY_HOLD_TEXT = ("text", "mixed", "empty")
@@ -103,7 +104,7 @@ class Masker:
         """The places of the events for which `_search_for` would widen the search."""
         if self._search.spares_whole_values and self._implied:
             for place, values in enumerate(zip(*masked, strict=True)):
-                if not _accepting(self._implied, {text for value in values for text in texts_of(value)}):
+                if not _accepting(self._implied, {text for value in values for text in secrets_in(value)}):
                     yield place
 
     def _shared_secrets(self, batch: Batch) -> dict[int, set[str]]:
@@ -119,7 +120,7 @@ class Masker:
             zip(batch.events, records, strict=True) if exploded or len(counts) < len(records) else ()
         ):
             if counts[record] > 1 or record in exploded:
-                shared[record].update(text for field in self._fields for text in texts_of(field.get(event)))
+                shared[record].update(text for field in self._fields for text in secrets_in(field.get(event)))
         for record in exploded.keys() & counts.keys():
             for each in exploded[record]:
                 shared[record] |= self._in_all_items(each, shared[record])
@@ -130,9 +131,9 @@ class Masker:
         inside, outside = [], set()
         for path, value in _leaves(exploded.event):
             if is_in(names := _names(path), _names(exploded.items.keys)):
-                inside += [(names, text) for text in texts_of(value)]
+                inside += [(names, text) for text in secrets_in(value)]
             else:
-                outside.update(texts_of(value))
+                outside.update(secrets_in(value))
         places = {_names(field.keys) for field in self._fields}
         places |= {names for names, text in inside if text in secrets and text not in outside}
         return {text for names, text in inside if any(is_in(names, place) for place in places)}
@@ -166,7 +167,7 @@ class Masker:
     ) -> None:
         slots = [slot for field in self._fields for slot in self._slots(field, event)]
         slots = [(holder, key) for holder, key in slots + alike if holder[key] is not None]
-        secrets = {text for holder, key in slots for text in texts_of(holder[key])}
+        secrets = {text for holder, key in slots for text in secrets_in(holder[key])}
         scrubber = Scrubber([Copies(secrets), *shared], self._search_for(event, secrets), hide)
         hidden = [(holder, key, hide(as_text(holder[key]))) for holder, key in slots]
         for holder, key in (slot for field in self._within for slot in field.slots(event)):
@@ -255,9 +256,11 @@ def _leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
         yield path, value
 
 
-def texts_of(value: Any) -> list[str]:
+def secrets_in(value: Any) -> list[str]:
     if isinstance(value, dict | list):
         return [
-            text for item in (value.values() if isinstance(value, dict) else value) for text in texts_of(item)
+            text
+            for item in (value.values() if isinstance(value, dict) else value)
+            for text in secrets_in(item)
         ]
     return [] if value is None or not as_text(value).strip() else [as_text(value).strip()]

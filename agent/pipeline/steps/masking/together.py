@@ -17,6 +17,8 @@ from agent.values.escapes import in_all_layers
 _NUMBER = re.compile(r"-?\d++(?:\.\d++)?(?:[eE][-+]?\d++)?")
 _EDGES = frozenset(["", " ", *BETWEEN_WORDS])
 _GAP = "\0"
+_IN_NO_ROW = "A"  # as rows are searched in small letters
+_CELLS_FOR_A_VALUE = 8  # at the most, empty ones included
 
 
 class Fields:
@@ -26,10 +28,22 @@ class Fields:
         self._batch, self._known = batch, search.known
         self.columns: dict[Path, list[Any]] = {}
         self._holders: dict[Path, list[Any]] = {}
-        top = batch.by_name()
-        self.are_known = all(self._knows((name,)) for name in top)
+        held = batch.held
+        if isinstance(held, Columns):
+            top = held.by_name if all(self._knows((name,)) for name in held.by_name) else {}
+        else:
+            top = self._by_name((), held)
+        self.are_known = bool(top)
         for name, values in top.items():
             self._add((name,), values)
+
+    def _by_name(self, path: Path, objects: list[dict[str, Any]]) -> dict[str, list[Any]]:
+        """Nothing if a name is not known, or if the objects have too few in common for columns to pay."""
+        names = dict.fromkeys(chain.from_iterable(objects))
+        are_sparse = len(names) * len(objects) > _CELLS_FOR_A_VALUE * (len(objects) + sum(map(len, objects)))
+        if are_sparse or not all(self._knows((*path, name)) for name in names):
+            return {}
+        return {name: [each.get(name) for each in objects] for name in names}
 
     def _knows(self, path: Path) -> bool:
         return (
@@ -41,13 +55,13 @@ class Fields:
             dict,
             NoneType,
         }
-        names = dict.fromkeys(chain.from_iterable(filter(None, values))) if are_objects else {}
-        if not (names and all(self._knows((*path, name)) for name in names)):
+        holders = [value or {} for value in values] if are_objects else []
+        if not (inside := self._by_name(path, holders)):
             self.columns[path] = values
             return
-        holders = self._holders[path] = [value or {} for value in values]
-        for name in names:
-            self._add((*path, name), [holder.get(name) for holder in holders])
+        self._holders[path] = holders
+        for name, column in inside.items():
+            self._add((*path, name), column)
 
     def has_text_at(self, path: Path) -> bool:
         """Whether every event has that field, as text or null."""
@@ -115,25 +129,26 @@ class ByColumn:
 
     def add_raw(self, path: Path, values: list[Any]) -> None:
         """A field that the masked ones were unpacked from."""
-        finder, hide, masked = self._search.anywhere, self._hide, list[str | None]()
-        rests = (
-            list(map(_without_it, values, self._secrets[0]))
-            if len(self._secrets) == 1 and finder.finds_words
-            else []
-        )
+        finder = self._search.anywhere
+        has_one_secret = len(self._secrets) == 1 and finder.finds_words
+        rests = list(map(_without_it, values, self._secrets[0])) if has_one_secret else [""] * len(values)
         has_others = finder.may_find(_GAP.join(rests))
-        for place, (text, *secrets) in enumerate(zip(values, *self._secrets, strict=True)):
-            if rests and (rest := rests[place]):
-                spans = finder.spans(rest, False) if has_others else ()
-                masked.append((hidden(rest, spans, hide) if spans else rest).replace(_GAP, hide(secrets[0])))
-            else:
-                masked.append(
-                    None
-                    if text is None
-                    else Scrubber([Copies(filter(None, secrets))], self._search, hide).raw(text)
-                )
-        self.changed[path] = masked
-        self._texts += [rests] if rests else []
+        self.changed[path] = [
+            self._with_gap_filled(rest, secrets[0], has_others) if rest else self._scrubbed(text, secrets)
+            for text, rest, *secrets in zip(values, rests, *self._secrets, strict=True)
+        ]
+        self._texts += [rests] if has_one_secret else []
+
+    def _with_gap_filled(self, rest: str, secret: str, may_have_others: bool) -> str:
+        spans = self._search.anywhere.spans(rest, False) if may_have_others else ()
+        return (hidden(rest, spans, self._hide) if spans else rest).replace(_GAP, self._hide(secret))
+
+    def _scrubbed(self, text: str | None, secrets: list[str]) -> str | None:
+        return (
+            None
+            if text is None
+            else Scrubber([Copies(filter(None, secrets))], self._search, self._hide).raw(text)
+        )
 
     def look_for_copies(self) -> None:
         rows = [in_all_layers(row).lower() for row in map(_GAP.join, zip(*self._texts, strict=True))]
@@ -145,8 +160,7 @@ class ByColumn:
 
 
 def _needles(secrets: list[str]) -> list[str]:
-    """One that is too short to look for becomes a capital, which no row has."""
-    return [secret.lower() if len(secret) >= SHORTEST else "A" for secret in secrets]
+    return [secret.lower() if len(secret) >= SHORTEST else _IN_NO_ROW for secret in secrets]
 
 
 def _may_hold(row: str, secret: str) -> bool:
@@ -175,14 +189,14 @@ def _as_texts(values: list[Any], with_numbers: bool) -> list[str]:
         return values
     if not with_numbers and {str, dict, list}.isdisjoint(map(type, values)):
         return []
-    return [value if type(value) is str else _GAP.join(_texts_in(value)) for value in values]
+    return [value if type(value) is str else _GAP.join(_keys_and_leaves(value)) for value in values]
 
 
-def _texts_in(value: Any) -> Iterator[str]:
+def _keys_and_leaves(value: Any) -> Iterator[str]:
     if isinstance(value, dict):
         yield from value
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts_in(item)
+            yield from _keys_and_leaves(item)
     elif value is not None:
         yield str(value)

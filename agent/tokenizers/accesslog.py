@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+import msgspec
+
 from agent.sdk import Entries, LogLayout, Misfit, TimeFormat, offset_text, shown, syntax
 
 _QUOTED = r'"([^"\\]*+(?>(?:\\.[^"\\]*+)*))"'
@@ -18,6 +20,12 @@ _LAYOUT = (
 )
 _LINE = re.compile(_LAYOUT.format(_UNESCAPED))
 _ESCAPED_LINE = re.compile(_LAYOUT.format(_QUOTED))
+# Among many lines. At the first that is not usual it takes all the rest, so that the search is linear.
+_USUAL_LINE = re.compile(
+    rf"([^ ,]++) ([^ ]++) ([^ ]++) \[([^:]++):({_CLOCK}) ([^\]]++)\] "
+    r'"([^ "]++) ([^ "]++) ([^ "]++)" ([0-9][0-9][0-9]) ([0-9]{1,18}+|-)'
+    rf"(?: {_UNESCAPED} {_UNESCAPED})?\n|(?s:.+)"
+)
 _ESCAPE = re.compile(r'(?:\\x[0-9A-Fa-f]{2})+|\\["\\ntrbv]')
 _ESCAPE_IN_A_NAME = re.compile(r'(?:\\x[0-9A-Fa-f]{2})+|\\["\\]')  # some servers leave CORP\tom as it is
 # By their places: the two names of the user, then the request, the referer and the user agent.
@@ -90,51 +98,55 @@ class AccessLogDecoder(LogLayout):
         """For usual lines, all in the common or all in the combined format."""
         if (parts := _parts_by_column(texts)) is None:
             return None
-        hosts, clients, idents, users, days, clocks, zones = parts[:7]
-        requests, statuses, sizes, referers, agents, extras = parts[7:]
-        words = " \n ".join(requests).split(" ")
-        if any(hosts) or not (_are_absent(extras) and _are_threes(words, len(texts))):
-            return None
+        clients, idents, users, days, clocks, zones = parts[:6]
+        methods, paths, protocols, statuses, sizes, referers, agents = parts[6:]
         try:
-            moments = list(map(str.join, clocks, map(_around_clock, days, zones)))
-        except Misfit:
+            entries: Entries = {
+                "client": clients,
+                "ident": _with_nulls(idents),
+                "user": _with_nulls(users, _NO_USER),
+                "timestamp": _moments(days, clocks, zones),
+                "method": methods,
+                "path": paths,
+                "protocol": protocols,
+                "status": _numbers(statuses),
+                "bytes": _numbers(sizes),
+            }
+        except (Misfit, msgspec.DecodeError):
             return None
-        entries: Entries = {
-            "client": list(clients),
-            "ident": _without_dashes(idents),
-            "user": [None if user in _NO_USER else user for user in users],
-            "timestamp": moments,
-            "method": words[::4],
-            "path": words[1::4],
-            "protocol": words[2::4],
-            "status": list(map(int, statuses)),
-            "bytes": [None if size == "-" else int(size) for size in sizes],
-        }
         if all(agents):
-            return entries | {"referer": _without_dashes(referers), "user_agent": _without_dashes(agents)}
-        return entries if _are_absent(agents) else None
+            return entries | {"referer": _with_nulls(referers), "user_agent": _with_nulls(agents)}
+        return entries if agents.count(None) == len(agents) else None
 
 
-def _parts_by_column(lines: list[str]) -> list[Sequence[Any]] | None:
-    """None unless all are in the layout, with no escape, line break or padding."""
-    text, matches = "".join(lines), list[Any](map(_LINE.fullmatch, lines))
-    if "\\" in text or "\n" in text or not all(matches):
+def _parts_by_column(lines: list[str]) -> list[list[Any]] | None:
+    """None unless all are usual, with no escape, line break or padding."""
+    text = "\n".join(lines) + "\n"
+    if "\\" in text or text.count("\n") != len(lines):
         return None
-    parts: list[Sequence[Any]] = list(zip(*map(re.Match.groups, matches), strict=True))
-    return parts if "".join(parts[1]).isprintable() else None
+    pieces, stride = _USUAL_LINE.split(text), _USUAL_LINE.groups + 1
+    parts = [pieces[group::stride] for group in range(1, stride)]
+    clients = parts[0]
+    return parts if len(clients) == len(lines) and clients[-1] and "".join(clients).isprintable() else None
 
 
-def _are_absent(groups: Sequence[str | None]) -> bool:
-    return groups.count(None) == len(groups)
+def _moments(days: list[str], clocks: list[str], zones: list[str]) -> list[str]:
+    if days.count(days[0]) + zones.count(zones[0]) < 2 * len(clocks):
+        return list(map(str.join, clocks, map(_around_clock, days, zones)))
+    before, after = _around_clock(days[0], zones[0])
+    return (before + f"{after} {before}".join(clocks) + after).split(" ")
 
 
-def _are_threes(words: list[str], requests: int) -> bool:
-    """A line feed stands between two requests."""
-    return len(words) == 4 * requests - 1 and words[3::4].count("\n") == requests - 1
+def _numbers(texts: list[str]) -> list[int | None]:
+    """JSON refuses a padded one."""
+    return msgspec.json.decode(f"[{','.join(texts).replace('-', 'null')}]", type=list[int | None])
 
 
-def _without_dashes(texts: Sequence[str]) -> list[Any]:
-    return [None if text == "-" else text for text in texts]
+def _with_nulls(texts: list[str], markers: tuple[str, ...] = ("-",)) -> list[Any]:
+    if texts.count("-") == len(texts):
+        return [None] * len(texts)
+    has_any = any(marker in texts for marker in markers)
+    return [None if text in markers else text for text in texts] if has_any else texts
 
 
 def _parts(line: str) -> Sequence[Any] | None:

@@ -35,9 +35,10 @@ def position(chance):
 def access_line(end):
     return one_of(
         *(
-            f'192.0.2.5 - {user} [19/Sep/2023:10:00:01 +0200] "GET /a?b=1 HTTP/1.1" 200 {size}{end}'
+            f'192.0.2.5 - {user} [{moment}] "GET /a?b=1 HTTP/1.1" 200 {size}{end}'
             for user in ("-", "desk", '""')
             for size in ("512", "-")
+            for moment in ["19/Sep/2023:10:00:01 +0200"] * 9 + ["20/Sep/2023:00:00:02 -0100"]
         )
     )
 

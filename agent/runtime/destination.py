@@ -36,6 +36,7 @@ class Destination:
         self._written = outcome
         if outcome.errors or outcome.set_aside:
             self._keep(Leftovers().add(outcome, name))
+        self._written = None
 
     def _write(self, events: Events) -> Refused:
         """A connection that has lain idle may only have gone stale, so its first failure does not count."""

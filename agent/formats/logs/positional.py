@@ -19,16 +19,16 @@ _SEPARATORS = ",;|"
 _ENCLOSED = "|".join(f"{re.escape(left)}{enclosed(left)}{re.escape(BRACKETS[left])}" for left in '"[{')
 _BETWEEN_BLANKS = compile_lazily(rf"(?:(?:[\w.-]++=)?(?:{_ENCLOSED})|{SHAPES['time']})(?!\S)|\S++")
 _SEPARATED = {
-    mark: re.compile(rf'(?:^|[{mark}])("(?>(?:[^"]++|"")*)"(?=[{mark}]|$)|[^{mark}]*+)')
+    mark: compile_lazily(rf'(?:^|[{mark}])("(?>(?:[^"]++|"")*)"(?=[{mark}]|$)|[^{mark}]*+)')
     for mark in _SEPARATORS
 }
-_OF_A_SENTENCE = re.compile(r"\W?[^\W\d_]{2,}+\W?|.*[:,;]|[\w.-]++=.*")
-_PHRASE = re.compile(r"[A-Za-z][a-z]+ [A-Za-z][a-z]+|[DIWEF]\d{4} \d\d:.*")  # or klog's level and date
-_KEY = re.compile(r"[^\W\d][\w.-]*+=")
-_TIME, _NUMBER = re.compile(SHAPES["time"]), re.compile(KINDS["number"])
-_SLASHED = re.compile(r"[\w.+<>-]++(?>(?:/[\w.+<>-]++){1,6})")
+_OF_A_SENTENCE = compile_lazily(r"\W?[^\W\d_]{2,}+\W?|.*[:,;]|[\w.-]++=.*")
+_PHRASE = compile_lazily(r"[A-Za-z][a-z]+ [A-Za-z][a-z]+|[DIWEF]\d{4} \d\d:.*")  # or klog's level and date
+_KEY = compile_lazily(r"[^\W\d][\w.-]*+=")
+_TIME, _NUMBER = compile_lazily(SHAPES["time"]), compile_lazily(KINDS["number"])
+_SLASHED = compile_lazily(r"[\w.+<>-]++(?>(?:/[\w.+<>-]++){1,6})")
 # A media type, a product with its version, a network.
-_ONE_VALUE = re.compile(
+_ONE_VALUE = compile_lazily(
     rf"(?:text|application|image|audio|video|font|multipart)/.*|[^\W\d]\w*/\d+\.\d+(?:\.\d+)?|{IPV4}/\d+"
 )
 

@@ -52,9 +52,14 @@ def deciding_forms(column: Column) -> tuple[re.Pattern[str], ...]:
     return _DECIDING_FORMS if _is_called_a_code(column) or _speaks_of_a_code(column) else ()
 
 
-def has_twins(texts: Collection[str]) -> bool:
-    """Such as 1.1 and 1.10."""
-    return any(text + "0" in texts and "." in text and text[-1] != "0" for text in texts)
+def may_be_versions(numbers: Collection[str]) -> bool:
+    return all(_VERSION.fullmatch(text) or text.isdigit() for text in numbers)
+
+
+def have_twins(numbers: Collection[str], column: Column) -> bool:
+    """1.1 and 1.10 are one amount, but two versions."""
+    shorter = (text[:-1] for text in numbers if text[-1] == "0" and "." in text)
+    return not column.says(_AMOUNT_WORDS) and any(text in numbers and text[-1] != "0" for text in shorter)
 
 
 def _has_fractions(reading: ColumnReading) -> bool:
@@ -73,8 +78,5 @@ def _speaks_of_a_code(column: Column) -> bool:
 
 
 def _are_versions(numbers: dict[str, Number], column: Column) -> bool:
-    """1.1 and 1.10 are one number, but two versions."""
-    if not all(_VERSION.fullmatch(text) or text.isdigit() for text in numbers):
-        return False
     is_called_so = column.says(("version", "ver", "release", "versión")) is not None
-    return is_called_so or (not column.says(_AMOUNT_WORDS) and has_twins(numbers))
+    return may_be_versions(numbers) and (is_called_so or have_twins(numbers, column))

@@ -7,10 +7,11 @@ that did not fit, that are written in a new way, or that lie at its ends.
 import random
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from agent.formats.documents.jsonscan import parsed
-from agent.scrutinizer.columns.codes import deciding_forms, has_twins
+from agent.scrutinizer.columns.codes import deciding_forms, have_twins, may_be_versions
 from agent.scrutinizer.columns.profile import TOP, clipped, commonest, histogram
 from agent.scrutinizer.columns.reading import ColumnReading
 from agent.scrutinizer.columns.survey import Survey
@@ -66,7 +67,8 @@ class LongColumn:
         reading, occurrences = self.reading, self._survey.occurrences
         if not occurrences.is_exact:
             return False
-        return reading.ambiguity is not None or (reading.type == "decimal" and has_twins(occurrences.counts))
+        is_dotted = reading.type == "decimal" and may_be_versions(reading.values)
+        return reading.ambiguity is not None or (is_dotted and have_twins(occurrences.counts, self._view))
 
     def _picked_values(self) -> Values:
         """A cell of the spread stands for those that were passed over."""
@@ -132,6 +134,7 @@ class LongColumn:
                 each["count"] = round(each["count"] * scale)
 
 
+@lru_cache(maxsize=4)
 def _one_in_each(step: int, length: int) -> list[int]:
     """The first place, and one of each further stretch: a fixed stride could meet a period of the data."""
     chance = random.Random(0)

@@ -64,8 +64,11 @@ def _itself(value: Any) -> Any:
 
 
 def commonest(counts: Counter[str], count: int) -> list[tuple[str, int]]:
-    all_differ = counts.total() == len(counts)
-    return list(islice(counts.items(), count)) if all_differ else counts.most_common(count)
+    """What `most_common` gives, but quicker where most values occur once."""
+    repeated = Counter({text: seen for text, seen in counts.items() if seen > 1})
+    first = repeated.most_common(count)
+    others = (item for item in counts.items() if item[1] == 1)
+    return first + list(islice(others, count - len(first)))
 
 
 def _rises(sequence: Iterable[Any]) -> bool:

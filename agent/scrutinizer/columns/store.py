@@ -13,7 +13,7 @@ from agent.values.columns import Columns, Events, as_columns
 Cells = tuple[Sequence[int], Sequence[Any]]
 """A column's values that are not null, after the index of each one's record."""
 
-_MOST_UNPACKED = 500_000  # bytes; a larger column is unpacked a chunk at a time
+_MOST_UNPACKED = 2_000_000  # bytes; a larger column is unpacked a chunk at a time
 
 
 class Chunk(NamedTuple):

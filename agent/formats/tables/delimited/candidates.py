@@ -54,7 +54,8 @@ def dialects(lines: list[str], given: Mapping[str, Any], separators: list[str]) 
 
 def _with_quotes(delimiter: str | None, text: str) -> Iterator[Marks]:
     edge = re.escape(delimiter or "\n")
-    has_single = re.search(rf"(?m)(?:^|{edge}) *'.*' *(?:$|{edge})", text[:_SEEN_FOR_SINGLE_QUOTES])
+    start = text[:_SEEN_FOR_SINGLE_QUOTES]
+    has_single = "'" in start and re.search(rf"(?m)(?:^|{edge}) *'.*' *(?:$|{edge})", start)
     for quote in "\"'" if has_single else '"':
         if quote == "'" and _has_only_doubled_quotes(text):
             yield Marks(delimiter, quote, '"')

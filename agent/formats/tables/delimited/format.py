@@ -105,7 +105,7 @@ class Delimited(Tabular, _Marks):
     def _has_excel_text(self, sample: Sample) -> bool:
         edge = re.escape(self.delimiter or "\n")
         cell = rf'(?m)(?:^|{edge})(?:="[^"\n]*"|"=""[^"\n]*""")(?:\r?$|{edge})'
-        return '="' in sample.text and re.search(cell, sample.text) is not None
+        return "=" in sample.text and '="' in sample.text and re.search(cell, sample.text) is not None
 
     def _between_blanks(self, rows: list[Row], sample: Sample) -> Self:
         """A blank too many is more likely inside a cell than before a further one, so a long row never just passes."""

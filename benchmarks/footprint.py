@@ -39,8 +39,9 @@ def run(folder: Path, rounds: int) -> None:
     flags = medians(rounds, partial(quiet, [AGENT, "--help"]), partial(quiet, [AGENT, "--version"]))
     print(f"- --help: {flags[0]:.2f} s; --version: {flags[1]:.2f} s")
 
+    (folder / "p.json").write_text(json.dumps(data.PIPELINES["position"]))
     write_copies(folder / "big", data.positions(5000), 10**9)
-    print(f"- agent enrich on 1 GB: {peak_of([AGENT, 'enrich', 'position', 'big'], folder) / MB:.0f} MB")
+    print(f"- agent enrich on 1 GB: {peak_of([AGENT, 'enrich', 'p.json', 'big'], folder) / MB:.0f} MB")
 
 
 def peak_of(line: list[str], folder: Path) -> int:

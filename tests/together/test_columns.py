@@ -88,6 +88,12 @@ def test_cells_that_a_spread_misses_or_overrates_count_as_they_would(name, make,
     assert_as_by_all_values(sample, monkeypatch, name=name)
 
 
+def test_versions_stay_text_among_more_values_than_are_counted(monkeypatch):
+    monkeypatch.setattr(survey, "_MOST_COUNTED", 5000)
+    cells = ["7.10" if row == 7001 else f"{row // 9 % 999}.{row % 9 + 1}" for row in range(ROWS)]
+    assert comparable(scrutinize(as_csv(k=["a"] * ROWS, x=cells)))[1]["type"] == "text"
+
+
 @pytest.mark.parametrize("odd", ["x", "NA", " ", 5])
 def test_a_misfit_among_lists_is_counted(odd, monkeypatch):
     values = [odd if row == 7001 else [row] for row in range(ROWS)]

@@ -52,14 +52,18 @@ def deciding_forms(column: Column) -> tuple[re.Pattern[str], ...]:
     return _DECIDING_FORMS if _is_called_a_code(column) or _speaks_of_a_code(column) else ()
 
 
-def may_be_versions(numbers: Collection[str]) -> bool:
-    return all(_VERSION.fullmatch(text) or text.isdigit() for text in numbers)
-
-
-def have_twins(numbers: Collection[str], column: Column) -> bool:
+def twins_would_decide(numbers: Collection[str], column: Column) -> bool:
     """1.1 and 1.10 are one amount, but two versions."""
+    return not column.says(_AMOUNT_WORDS) and _look_like_versions(numbers)
+
+
+def have_twins(numbers: Collection[str]) -> bool:
     shorter = (text[:-1] for text in numbers if text[-1] == "0" and "." in text)
-    return not column.says(_AMOUNT_WORDS) and any(text in numbers and text[-1] != "0" for text in shorter)
+    return any(text in numbers and text[-1] != "0" for text in shorter)
+
+
+def _look_like_versions(numbers: Collection[str]) -> bool:
+    return all(_VERSION.fullmatch(text) or text.isdigit() for text in numbers)
 
 
 def _has_fractions(reading: ColumnReading) -> bool:
@@ -78,5 +82,6 @@ def _speaks_of_a_code(column: Column) -> bool:
 
 
 def _are_versions(numbers: dict[str, Number], column: Column) -> bool:
-    is_called_so = column.says(("version", "ver", "release", "versión")) is not None
-    return may_be_versions(numbers) and (is_called_so or have_twins(numbers, column))
+    if column.says(("version", "ver", "release", "versión")) is not None:
+        return _look_like_versions(numbers)
+    return twins_would_decide(numbers, column) and have_twins(numbers)

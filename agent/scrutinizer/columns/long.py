@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 from agent.formats.documents.jsonscan import parsed
-from agent.scrutinizer.columns.codes import deciding_forms, have_twins, may_be_versions
+from agent.scrutinizer.columns.codes import deciding_forms, have_twins, twins_would_decide
 from agent.scrutinizer.columns.profile import TOP, clipped, commonest, histogram
 from agent.scrutinizer.columns.reading import ColumnReading
 from agent.scrutinizer.columns.survey import Survey
@@ -63,12 +63,12 @@ class LongColumn:
         return are_still_misfits and reading.converted(odd) == checked.converted(odd)
 
     def _leaves_a_doubt(self) -> bool:
-        """One that all the values could settle, if they are few enough to hold."""
+        """One that all the values could settle. A question may stay open if they are too many; a cast may not."""
         reading, occurrences = self.reading, self._survey.occurrences
-        if not occurrences.is_exact:
-            return False
-        is_dotted = reading.type == "decimal" and may_be_versions(reading.values)
-        return reading.ambiguity is not None or (is_dotted and have_twins(occurrences.counts, self._view))
+        if reading.ambiguity:
+            return occurrences.is_exact
+        may_be_versions = reading.type == "decimal" and twins_would_decide(reading.values, self._view)
+        return may_be_versions and (not occurrences.is_exact or have_twins(occurrences.counts))
 
     def _picked_values(self) -> Values:
         """A cell of the spread stands for those that were passed over."""

@@ -31,7 +31,7 @@ def _locked_draft(folder: Path, mode: int) -> tuple[Path, IO[bytes]]:
         path = folder / _NAME.replace("*", uuid.uuid4().hex)
         file = open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode))  # noqa: SIM115
         with suppress(OSError):  # where there are no locks, nothing is cleared either
-            _lock(file, waits=True)
+            lock(file, waits=True)
         if path.exists():  # or another run has cleared it before it was locked
             return path, file
         file.close()
@@ -69,12 +69,12 @@ def sync(path: Path) -> None:
 def _clear(folder: Path) -> None:
     for path in folder.glob(_NAME):
         with suppress(OSError), path.open("r+b") as file:
-            _lock(file, waits=False)
+            lock(file, waits=False)
             _let_go(file)
             path.unlink()
 
 
-def _lock(file: IO[bytes], waits: bool) -> None:
+def lock(file: IO[bytes], waits: bool) -> None:
     if sys.platform != "win32":
         import fcntl
 

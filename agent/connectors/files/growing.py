@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, BinaryIO
 
 from agent.connectors.contract import Output, Unavailable
-from agent.connectors.files.drafts import sync
+from agent.connectors.files.drafts import lock, sync
 from agent.connectors.files.places import OnDisk, note_beside
 from agent.connectors.files.suffixes import FileKind
 from agent.connectors.files.whole import GZIP_LEVEL
@@ -61,7 +61,7 @@ class GrowingFile:
             with open(
                 self.path, "a+b", 0, opener=lambda path, flags: os.open(path, flags, self._mode)
             ) as file:
-                _lock(file)
+                lock(file, waits=True)
                 self._take_off_torn_batch(file)
                 if data := make():
                     self._append(
@@ -102,13 +102,6 @@ class GrowingFile:
             if status.st_ino == inode and start < status.st_size < end:
                 file.truncate(start)
             self._clear_note()
-
-
-def _lock(file: BinaryIO) -> None:
-    if os.name == "posix":
-        import fcntl
-
-        fcntl.flock(file, fcntl.LOCK_EX)
 
 
 def _open_line(file: BinaryIO) -> bytes:

@@ -51,12 +51,12 @@ class Part(NamedTuple):
     @property
     def in_utf8(self) -> bytes:
         """For a pipeline or a request, which is read whole."""
-        if self.charset is None or self.charset == "utf-8":
+        if (charset := self.charset) is None or charset == "utf-8":
             return self.data
         try:
-            return self.data.decode(self.charset).encode()
+            return self.data.decode(charset).encode()
         except UnicodeError:
-            raise AgentError(f"The text is not {self.charset}, which its Content-Type declares.") from None
+            raise AgentError(f"The text is not {charset}, which its Content-Type declares.") from None
 
 
 def form_parts(body: bytes, content_type: str) -> list[Part] | None:

@@ -77,11 +77,9 @@ class SmallJobs:
 
     def _next_of_one_pipeline(self) -> list[_Promise]:
         """So that a slow one holds up no other."""
-        jobs = {reply: job for reply, (job, _) in self._waiting.items()}
-        first = next(iter(jobs.values()), None)
-        return [reply for reply, job in jobs.items() if first and job.saved == first.saved][
-            :_MOST_IN_A_MESSAGE
-        ]
+        pipelines = {reply: job.saved for reply, (job, _) in self._waiting.items()}
+        first = next(iter(pipelines.values()), None)
+        return [reply for reply, saved in pipelines.items() if saved == first][:_MOST_IN_A_MESSAGE]
 
 
 def _settle(reply: _Promise, result: tuple[Ran | Problem, bytes] | None) -> None:

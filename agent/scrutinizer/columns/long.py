@@ -12,7 +12,7 @@ from typing import Any
 
 from agent.formats.documents.jsonscan import parsed
 from agent.scrutinizer.columns.codes import deciding_forms, have_twins, twins_would_decide
-from agent.scrutinizer.columns.profile import TOP, clipped, commonest, histogram
+from agent.scrutinizer.columns.profile import TOP, clipped, commonest, histogram, sort_key
 from agent.scrutinizer.columns.reading import ColumnReading
 from agent.scrutinizer.columns.survey import Survey
 from agent.scrutinizer.columns.values import Values, texts_of
@@ -126,10 +126,12 @@ class LongColumn:
         survey = self._survey
         is_thinned = survey.stride > 1
         ends = [report.min, report.max] if is_thinned else []
-        report.histogram = histogram(ends + survey.binned, report.type)
+        binned = ends + survey.binned
+        key = sort_key(binned, report.type)
+        report.histogram = histogram(sorted(binned, key=key), key)
         if is_thinned:
             report.estimates.append("histogram")
-            scale = (report.count - report.misfit_count) / len(ends + survey.binned)
+            scale = (report.count - report.misfit_count) / len(binned)
             for each in report.histogram:
                 each["count"] = round(each["count"] * scale)
 

@@ -49,7 +49,7 @@ def statistics(
         in_turn = map(values.__getitem__, filter(values.__contains__, texts))
         found.rising = len(ordered) > 1 and _rises(map(key, in_turn) if key else in_turn)
         again = ((values[text], seen - 1) for text, seen in counts.items() if seen > 1 and text in values)
-        found.histogram = histogram(ordered, kind, again) if kind != "boolean" else []
+        found.histogram = histogram(ordered, key, again) if kind != "boolean" else []
     return found
 
 
@@ -93,9 +93,10 @@ def _position(value: Any) -> float:
     return date.fromisoformat(f"{day}-01"[:10]).toordinal() * 86_400 + seconds
 
 
-def histogram(values: list[Any], kind: str, again: Iterable[tuple[Any, int]] = ()) -> list[dict[str, Any]]:
+def histogram(
+    ordered: list[Any], key: Callable[[Any], Any] | None, again: Iterable[tuple[Any, int]] = ()
+) -> list[dict[str, Any]]:
     """Bins of equal width, each with the least and the greatest value in it. `again` says how often some came again."""
-    ordered = sorted(values, key=(key := sort_key(values, kind)))
     key = key or _itself
     low, high = _position(key(ordered[0])), _position(key(ordered[-1]))
     if not low < high or math.isinf(high - low):

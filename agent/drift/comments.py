@@ -37,6 +37,7 @@ def _comments(text: str) -> list[str]:
     found, position = [], 0
     try:
         for token in yaml.scan(text):
+            assert token.start_mark and token.end_mark  # only a token that is made by hand has none
             found += re.findall(r"#.*\S|#", text[position : token.start_mark.index])
             position = max(position, token.end_mark.index)
     except yaml.YAMLError:

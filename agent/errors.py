@@ -64,13 +64,13 @@ def internal_error() -> Refusal:
 class Misfit(ValueError):
     """One value or record that cannot be handled. It costs that record alone."""
 
-    def __init__(self, message: str = "", discreet: str | None = None) -> None:
+    def __init__(self, message: str = "", redacted: str | None = None) -> None:
         super().__init__(message)
-        self.discreet = discreet
+        self.redacted = redacted
         """The message without anything from the record, for a pipeline that masks."""
 
     @classmethod
-    def discreetly(cls, message: str) -> "Misfit":
+    def without_values(cls, message: str) -> "Misfit":
         """With a message that holds nothing from the record."""
         return cls(message, message)
 

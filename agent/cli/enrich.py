@@ -14,8 +14,7 @@ from agent.cli.account import Account
 from agent.cli.files import pipeline_text, refuse_to_replace, remark, take_standard_output
 from agent.connectors.addresses import is_url, with_variables
 from agent.connectors.contract import Output
-from agent.connectors.files.places import place_of
-from agent.connectors.files.reading import files_among, open_input, pieces_of
+from agent.connectors.files.reading import files_among, open_input, pieces_of, place_of
 from agent.connectors.files.whole import LinesOutput
 from agent.connectors.known import is_live, open_output
 from agent.errors import AgentError, naming

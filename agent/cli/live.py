@@ -88,7 +88,7 @@ def sample_of_live(
     """Its messages as lines, and the type of each field that a feed would add to them."""
     payloads: list[bytes] = []
     with closing(open_live(url, None, is_sample=True)) as source, suppress(KeyboardInterrupt):
-        beside = dict.fromkeys(source.beside, "text") | ({SHIPPER_FIELD: "object"} if field else {})
+        metadata = dict.fromkeys(source.metadata, "text") | ({SHIPPER_FIELD: "object"} if field else {})
         remark(f"Listening to {shown_name(url)} for up to {seconds:g} s. Ctrl-C ends that sooner.")
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline and len(payloads) < _SAMPLE_MESSAGES and size > 0:
@@ -102,7 +102,7 @@ def sample_of_live(
         raise SourceError(
             f"{shown_name(url)}: no message{held} came in {seconds:g} s. --wait sets how long to listen."
         )
-    return b"\n".join(payloads) + b"\n", beside
+    return b"\n".join(payloads) + b"\n", metadata
 
 
 def _whole_ones(messages: Messages, limits: Limits) -> list[bytes]:

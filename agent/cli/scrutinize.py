@@ -55,11 +55,11 @@ def run(
         raise AgentError("--cases goes with --save, as a case belongs to a pipeline.")
     with take_standard_output() as out:
         size = min(sample, setup.limits.max_body // len(names))
-        samples, notes, beside = _samples(names, size, setup.limits, wait, field)
+        samples, notes, metadata = _samples(names, size, setup.limits, wait, field)
         report = scrutinize(samples, query_of(answers), environment := setup.load())
         report["warnings"][:0] = notes
         report["pipeline"]["shape"] |= {
-            name: {"type": kind, "nulls": 1.0, "optional": True} for name, kind in beside.items()
+            name: {"type": kind, "nulls": 1.0, "optional": True} for name, kind in metadata.items()
         }
         for note in notes if as_json else ():
             remark(note)
@@ -97,8 +97,8 @@ def _samples(
 ) -> tuple[Files, list[str], dict[str, str]]:
     """The start of each file; a note on each that was longer; and the fields that a feed would add."""
     if is_live(names[0]):
-        data, beside = sample_of_live(names[0], field, wait, size, limits)
-        return [(None, data)], [], beside
+        data, metadata = sample_of_live(names[0], field, wait, size, limits)
+        return [(None, data)], [], metadata
     samples, notes = [], []
     for name in names:
         data, is_whole = read_sample(name, size, limits)

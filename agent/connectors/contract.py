@@ -14,7 +14,7 @@ from agent.schema.census import Census
 from agent.values.columns import Events
 from agent.values.jsontext import Event
 
-PATIENCE_SECONDS = 10
+TIMEOUT_SECONDS = 10
 """How long a client waits for an answer, before it is left to the loop to try again."""
 
 MOST_MESSAGES, MOST_BYTES = 5000, 2 << 20  # in one delivery
@@ -32,7 +32,7 @@ class Messages(Struct, tag=True):
     payloads: list[bytes] = []
     are_records: bool = False
     """Whether each is one record, even if it has several lines."""
-    beside: list[Event] = []
+    metadata: list[Event] = []
     """If given: for each, the fields that its events get besides their own."""
     faults: dict[int, str] = {}
     """Why some are no whole messages, by their places."""
@@ -49,7 +49,9 @@ class Messages(Struct, tag=True):
 
     def part(self, start: int, end: int) -> "Messages":
         faults = {place - start: fault for place, fault in self.faults.items() if start <= place < end}
-        return replace(self, payloads=self.payloads[start:end], beside=self.beside[start:end], faults=faults)
+        return replace(
+            self, payloads=self.payloads[start:end], metadata=self.metadata[start:end], faults=faults
+        )
 
 
 class Onward(Struct, tag=True):
@@ -78,7 +80,7 @@ class Progress(Struct):
 class Input(ABC):
     """It never ends. It connects when it is first asked, and again after any failure."""
 
-    beside: tuple[str, ...] = ()
+    metadata: tuple[str, ...] = ()
     """The fields of text that it adds to each event."""
     lost = 0
     """Messages that it knows to have missed."""

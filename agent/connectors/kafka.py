@@ -11,7 +11,7 @@ from agent.connectors.addresses import Address
 from agent.connectors.contract import (
     MOST_BYTES,
     MOST_MESSAGES,
-    PATIENCE_SECONDS,
+    TIMEOUT_SECONDS,
     Input,
     Messages,
     Output,
@@ -103,7 +103,7 @@ class KafkaInput(Input):
         self._group = None if is_sample else address.options.get("group", name)
         usual = {
             "auto.offset.reset": "earliest",
-            "session.timeout.ms": 1000 * PATIENCE_SECONDS,  # for which a killed agent's partitions lie idle
+            "session.timeout.ms": 1000 * TIMEOUT_SECONDS,  # for which a killed agent's partitions lie idle
             "queued.max.messages.kbytes": 16_384,
             "fetch.queue.backoff.ms": 20,
         }
@@ -168,7 +168,7 @@ class KafkaInput(Input):
 
     def _first_offset(self, partition: int) -> int:
         place = TopicPartition(self._connection.topic, partition)
-        first, end = self._consumer.get_watermark_offsets(place, PATIENCE_SECONDS)
+        first, end = self._consumer.get_watermark_offsets(place, TIMEOUT_SECONDS)
         return max(first, end - _SAMPLED) if self._is_sample else first
 
     def _forget(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
@@ -206,7 +206,7 @@ class KafkaOutput(Output):
         self._producer = self._new_producer()
 
     def _new_producer(self) -> Producer:
-        usual = {"enable.idempotence": True, "message.timeout.ms": 1000 * PATIENCE_SECONDS}
+        usual = {"enable.idempotence": True, "message.timeout.ms": 1000 * TIMEOUT_SECONDS}
         try:
             return Producer(
                 self._connection.settings(usual, {"acks": "all", "queue.buffering.max.messages": 0})
@@ -223,7 +223,7 @@ class KafkaOutput(Output):
         if len(errors) > 1:  # a broker refuses a whole request for one of its messages
             errors = {place: error for place in errors for error in self._send([events[place]]).values()}
         return {
-            place: Misfit.discreetly(f"Kafka refuses the event: {error.str()}")
+            place: Misfit.without_values(f"Kafka refuses the event: {error.str()}")
             for place, error in errors.items()
         }
 

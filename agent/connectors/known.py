@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from agent.connectors.addresses import Address, is_url
 from agent.connectors.contract import Input, Output
 from agent.connectors.files.growing import GrowingCsv, GrowingFile, GrowingLines
-from agent.connectors.files.places import place_of
+from agent.connectors.files.reading import place_of
 from agent.connectors.files.suffixes import FileKind
 from agent.connectors.files.whole import whole_output
 from agent.errors import AgentError, did_you_mean

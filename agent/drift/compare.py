@@ -13,7 +13,9 @@ from agent.drift.revision import Edit, Revision
 from agent.drift.studies import study_events
 from agent.drift.watch import Pick, Watched, read_picks
 from agent.formats import Records, detect
+from agent.formats.abilities import Revisable
 from agent.pipeline import Environment, Pipeline, Run
+from agent.pipeline.abilities import Masks, Unpacks
 from agent.pipeline.documents.document import placed_steps
 from agent.pipeline.documents.shape import FieldShape
 from agent.pipeline.expectation import Expectation
@@ -143,7 +145,7 @@ class _Comparison:
         return [
             (changed.get(each.number) or each.entry) if each.is_for_all else _tried_on_all(each)
             for each in walk(self._pipeline.document.steps)
-            if each.step.unpacks and (each.is_for_all or unpacked.intersection(each.step.needs))
+            if isinstance(each.step, Unpacks) and (each.is_for_all or unpacked.intersection(each.step.needs))
         ]
 
     def _unpacked(self, picks: list[Pick]) -> list[Event]:
@@ -177,7 +179,10 @@ class _Comparison:
     def _without_secrets(self, events: list[Event]) -> dict[str, Study]:
         """An object's keys may be masked values, or others as personal, which must not be named."""
         secrets = {
-            text for step in self._pipeline.all_steps for event in events for text in step.secrets(event)
+            text
+            for step in self._pipeline.steps_that(Masks)
+            for event in events
+            for text in step.secrets(event)
         }
         studies = study_events(events, self._answers.columns, self._environment)
         return {
@@ -197,7 +202,7 @@ class _Comparison:
         latest = [(text, place in each.faults) for each in batches for place, text in enumerate(each.inputs)][
             -2:
         ]
-        if not (source and source.revisable and latest and all(failed for _, failed in latest)):
+        if not (isinstance(source, Revisable) and latest and all(failed for _, failed in latest)):
             return
         sample = "\n".join(text for text, _ in latest).encode(errors="replace")
         found = detect(

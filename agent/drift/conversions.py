@@ -7,7 +7,8 @@ from agent.drift.report import Retyped
 from agent.drift.revision import Edit, Revision
 from agent.drift.studies import study_values
 from agent.errors import Misfit, attempt
-from agent.pipeline.step import Entry, FieldReading, Step
+from agent.pipeline.abilities import Converts, FieldReading, Renames
+from agent.pipeline.step import Entry
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.columns.values import TIMES
 from agent.scrutinizer.options import Answers, Options
@@ -21,7 +22,7 @@ LATEST = 10  # records, so that a change that has just begun is not lost among t
 
 class Conversion(NamedTuple):
     place: int
-    step: Step
+    step: Converts
     reading: FieldReading
 
     def misfits(self, values: list[Any]) -> list[Any]:
@@ -41,8 +42,9 @@ class Conversions:
         """By the name that the field has before any step renames it."""
         first_names: dict[str, str] = {}
         for place, step in enumerate(revision.pipeline.steps):
-            first_names |= {new: first_names.get(old, old) for new, old in step.renames.items()}
-            if reading := revision.pipeline.field_reading(place):
+            if isinstance(step, Renames):
+                first_names |= {new: first_names.get(old, old) for new, old in step.renames.items()}
+            if isinstance(step, Converts) and (reading := revision.pipeline.field_reading(place)):
                 self.by_field[first_names.get(reading.address, reading.address)] = Conversion(
                     place, step, reading
                 )

@@ -4,6 +4,7 @@ from agent.drift.revision import Edit, Revision
 from agent.formats import Records
 from agent.formats.logs.groups import Sorter
 from agent.pipeline import Environment, Pipeline, Run
+from agent.pipeline.abilities import HasTemplates, Masks, Unpacks
 from agent.pipeline.step import Entry
 from agent.schema import Field
 from agent.scrutinizer.report import TemplateReport
@@ -21,10 +22,11 @@ _SOUND_LINES = 24
 def add_layouts(revision: Revision, batches: list[Records]) -> None:
     """Only the first step that unpacks is given any."""
     pipeline, registry = revision.pipeline, revision.pipeline.environment.registry
-    place = next((place for place, step in enumerate(pipeline.steps) if step.unpacks), None)
-    if place is None or pipeline.steps[place].when:
+    unpacking = ((place, step) for place, step in enumerate(pipeline.steps) if isinstance(step, Unpacks))
+    place, step = next(unpacking, (0, None))
+    if step is None or step.when:
         return
-    step, entry = pipeline.steps[place], revision.entries[place]
+    entry = revision.entries[place]
     field = Field(step.needs[0])
     lines = [value for records in batches for value in field.column(records.events) if isinstance(value, str)]
     failing = _failing(lines, field, entry, pipeline.environment)
@@ -59,7 +61,7 @@ def _failing(lines: list[str], field: Field, entry: Entry, environment: Environm
 def add_templates(revision: Revision, events: list[Event]) -> list[TemplateReport]:
     steps, found = revision.pipeline.steps, list[TemplateReport]()
     for place, step in enumerate(steps):
-        if step.when or not (lines := step.unexplained(events)):
+        if step.when or not isinstance(step, HasTemplates) or not (lines := step.unexplained(events)):
             continue
         secrets = _secrets(revision, place, events) if revision.pipeline.masks else set()
         new = templates_of(lines, revision.pipeline.environment.registry, secrets)
@@ -83,7 +85,9 @@ def _secrets(revision: Revision, place: int, events: list[Event]) -> set[str]:
     words = {
         word for before, after in zip(events, filled, strict=True) for word in _words_added(before, after)
     }
-    return words | {text for step in pipeline.all_steps for event in filled for text in step.secrets(event)}
+    return words | {
+        text for step in pipeline.steps_that(Masks) for event in filled for text in step.secrets(event)
+    }
 
 
 def _words_added(before: Event, after: Event) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 from agent.drift.watch import Pick, read_picks
 from agent.errors import AgentError
 from agent.pipeline import Environment, Pipeline, Run
+from agent.pipeline.abilities import HasEffects, Masks, MovesFields, Unpacks
 from agent.pipeline.step import Entry
 from agent.scrutinizer.report import Choice, Question
 from agent.validation import listed
@@ -80,11 +81,11 @@ class Revision:
     def _places_for_new_steps(self) -> tuple[int, int]:
         """New conversions follow the last step that reads a field, and new masks the last that reads or masks."""
         converting = [place for place in range(len(self.entries)) if self.pipeline.field_reading(place)]
-        reading = max(converting + self.pipeline.places_of(lambda step: step.unpacks), default=-1)
-        masking = max([reading, *self.pipeline.places_of(lambda step: step.masks)])
+        reading = max(converting + self.pipeline.places_of(Unpacks), default=-1)
+        masking = max([reading, *self.pipeline.places_of(Masks)])
         # New fields are named by their addresses in the record, which hold only until a step moves fields about.
-        moving = min(self.pipeline.places_of(lambda step: step.moves_fields), default=len(self.entries))
-        if all(place < moving for place in self.pipeline.places_of(lambda step: step.unpacks)):
+        moving = min(self.pipeline.places_of(MovesFields), default=len(self.entries))
+        if all(place < moving for place in self.pipeline.places_of(Unpacks)):
             reading, masking = min(reading, moving - 1), min(masking, moving - 1)
         return reading, masking
 
@@ -102,7 +103,7 @@ class Revision:
 def before_effects(document: dict[str, Any], environment: Environment) -> Pipeline:
     """The pipeline up to its first node, which may write things and so is never run for a trial."""
     checked = Pipeline(document, environment, only_check=True)
-    harmless = min(checked.places_of(lambda step: step.has_effects), default=None)
+    harmless = min(checked.places_of(HasEffects), default=None)
     return Pipeline(document | {"steps": (document.get("steps") or [])[:harmless]}, environment)
 
 

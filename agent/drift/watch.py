@@ -129,7 +129,7 @@ class Sampler:
         for detail in spread(outcome.details, self._from_each_batch):
             self._keep(self.picks.failed, detail.header, detail.record)
         for error, detail in zip(outcome.errors, outcome.details, strict=True):
-            self.reasons.setdefault(error["step"], detail.discreet_message)
+            self.reasons.setdefault(error["step"], detail.redacted_message)
 
     def _keep(self, picks: list[Pick], header: str | None, given: Any) -> None:
         if len(text := as_text(given)) <= _LONGEST_PICK:

@@ -22,7 +22,7 @@ _SIGNS_OF_SEVERAL = compile_lazily(
     r"|^\w+=\S"  # a key with its value
     rf"|^\[?(?:{TIME}|(?=[A-Z]{{4}}){LEVEL_WORD.pattern})\W+\w"  # a log's header with its message
 )
-_PATIENCE = 60  # cells that the recognizers are asked about, as they are slow beside the rest
+_MOST_ASKED = 60  # cells that the recognizers are asked about, as they are slow beside the rest
 _LONGEST = 400
 
 
@@ -51,7 +51,7 @@ class CellMarks:
         return _SEVERAL_VALUES if several else TEXT
 
     def _is_recognised(self, cell: str) -> bool:
-        if cell not in self._recognised and len(self._recognised) < _PATIENCE:
+        if cell not in self._recognised and len(self._recognised) < _MOST_ASKED:
             self._recognised[cell] = self._sample.are_of_one_kind([cell])
         return self._recognised.get(cell, False)
 

@@ -5,16 +5,22 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent.errors import SourceError
+from agent.formats.abilities import (
+    Binary,
+    DeclaresEncoding,
+    ImpliedByKeys,
+)
 from agent.formats.doubts import whether_a_log
 from agent.formats.format import Choices, Format, SourceQuestion
 from agent.formats.judge import Trial, close_calls, ranked
 from agent.formats.known import FORMATS, KINDS, signed_format
+from agent.formats.proving import proved_on
 from agent.formats.sample import Sample
 from agent.formats.text import guess_encoding, is_text_encoding, is_unicode, other_encoding
 from agent.limits import Limits
 from agent.plugins import Registry
 
-_TEXT_KINDS = [kind for kind in KINDS if not kind.signatures]
+_TEXT_KINDS = [kind for kind in KINDS if not issubclass(kind, Binary)]
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,7 @@ class Detection:
 
 def detect(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Limits) -> Detection:
     chosen = signed_format(data) or _chosen_format(given)
-    if chosen and chosen.signatures:
+    if chosen and issubclass(chosen, Binary):
         trials, sample = [], Sample(data, given, "", registry, limits, insisted=True)
         reading = next(chosen.propose(sample, lambda _: True))
     else:
@@ -72,13 +78,14 @@ def detect(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Li
 
 def source_in(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Limits) -> Format:
     """The source that the scrutinizer would give."""
-    return detect(data, given, registry, limits).source.proved_on(data, given, limits)
+    return proved_on(detect(data, given, registry, limits).source, data, given, limits)
 
 
 def _chosen_format(given: Mapping[str, Any]) -> type[Format] | None:
     if "format" in given:
         return FORMATS[given["format"]]
-    return next((kind for kind in KINDS if not given.keys().isdisjoint(kind.implied_by)), None)
+    implied = (kind for kind in KINDS if issubclass(kind, ImpliedByKeys))
+    return next((kind for kind in implied if not given.keys().isdisjoint(kind.implied_by)), None)
 
 
 def _contenders(given: Mapping[str, Any]) -> list[type[Format]]:
@@ -92,7 +99,7 @@ def _encoding(data: bytes, given: Mapping[str, Any]) -> str:
     guess = guess_encoding(data)
     # Text that is valid Unicode has been converted since it declared anything else.
     for kind in () if is_unicode(guess) else KINDS:
-        declared = kind.declared_encoding(data)
+        declared = issubclass(kind, DeclaresEncoding) and kind.declared_encoding(data)
         if declared and is_text_encoding(declared) and not is_unicode(declared):
             return declared
     return guess

@@ -2,6 +2,7 @@
 
 from pkgutil import resolve_name
 
+from agent.formats.abilities import Binary
 from agent.formats.format import Format
 
 _CLASSES = (
@@ -20,11 +21,12 @@ _CLASSES = (
 )
 KINDS: list[type[Format]] = [resolve_name(f"agent.formats.{name}") for name in _CLASSES]
 FORMATS = {name: kind for kind in KINDS for name in kind.names}
+_BINARY = [kind for kind in KINDS if issubclass(kind, Binary)]
 
 JSON_EVENTS = FORMATS["json"](format="json")
 """The source of events that are sent as such."""
 
 
-def signed_format(data: bytes) -> type[Format] | None:
+def signed_format(data: bytes) -> type[Binary] | None:
     """The binary format whose signature the data starts with."""
-    return next((kind for kind in KINDS if data.startswith(kind.signatures)), None)
+    return next((kind for kind in _BINARY if data.startswith(kind.signatures)), None)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from agent.errors import AgentError
+from agent.formats.abilities import Envelope, HasTitle, ReadsMessages
 from agent.formats.compression import expand
 from agent.formats.format import Format
 from agent.formats.reader import Records, split_lines
@@ -17,20 +18,21 @@ class MessageReader:
 
     def __init__(self, source: Format, limits: Limits, are_records: bool) -> None:
         self.source, self._limits, self.are_records = source, limits, are_records
-        self._shared = source.reader(limits) if source.cuts_records_up else None
+        self._quick = source if isinstance(source, ReadsMessages) else None
+        self._shared = source.reader(limits) if isinstance(source, Envelope) else None
 
-    def read(self, payloads: list[bytes], faults: Mapping[int, str], beside: Sequence[Event]) -> Records:
+    def read(self, payloads: list[bytes], faults: Mapping[int, str], metadata: Sequence[Event]) -> Records:
         out = Records()
         texts = [
             None if place in faults else self._as_one_record(each) for place, each in enumerate(payloads)
         ]
         for are_plain, group in groupby(range(len(payloads)), key=lambda place: texts[place] is not None):
             places = list(group)
-            if are_plain:
-                out.beside |= {
-                    len(out.inputs) + at: beside[place] for at, place in enumerate(places) if beside
+            if are_plain and self._quick:
+                out.metadata |= {
+                    len(out.inputs) + at: metadata[place] for at, place in enumerate(places) if metadata
                 }
-                out.extend(self.source.read_each([texts[place] or "" for place in places], self._limits))
+                out.extend(self._quick.read_each([texts[place] or "" for place in places], self._limits))
                 continue
             for place in places:
                 start = len(out.inputs)
@@ -39,20 +41,24 @@ class MessageReader:
                     if place in faults
                     else self._alone(payloads[place])
                 )
-                out.beside |= dict.fromkeys(range(start, len(out.inputs)), beside[place]) if beside else {}
+                out.metadata |= (
+                    dict.fromkeys(range(start, len(out.inputs)), metadata[place]) if metadata else {}
+                )
         for records in self._shared.feed(b"", final=True) if self._shared else ():
             out.extend(records)
         return out
 
     def _as_one_record(self, payload: bytes) -> str | None:
         """Its text, if it plainly is one. Most are, and they are read together."""
+        if not self._quick:
+            return None
         try:
             text = payload.decode().removesuffix("\n").removesuffix("\r")
         except UnicodeDecodeError:
             return None
         is_sound = (text.isascii() or self.source.encoding == "utf-8") and not text.startswith("\ufeff")
         is_one = self.are_records or not ("\n" in text or "\r" in text)
-        return text if is_sound and is_one and text.strip() and self.source.is_plain_record(text) else None
+        return text if is_sound and is_one and text.strip() and self._quick.is_plain_record(text) else None
 
     def _alone(self, payload: bytes) -> Records:
         out = Records()
@@ -71,8 +77,9 @@ class MessageReader:
             batches = [*self._shared.feed(data.rstrip(b"\n") + b"\n"), self._shared.flush()]
             yield from (_only_from(data, records) for records in batches)
         else:
-            has_no_room_for_a_title = b"\n" not in data.strip()
-            source = self.source.without_title() if has_no_room_for_a_title else self.source
+            source, has_no_room_for_a_title = self.source, b"\n" not in data.strip()
+            if has_no_room_for_a_title and isinstance(source, HasTitle):
+                source = source.without_title()
             yield from source.read(data, self._limits)
 
 
@@ -86,8 +93,8 @@ def _only_from(message: bytes, records: Records) -> Records:
     return records
 
 
-def _failed(payload: bytes, fault: str, discreet: str | None = None) -> Records:
+def _failed(payload: bytes, fault: str, redacted: str | None = None) -> Records:
     out, text = Records(), payload.decode(errors="surrogateescape")
-    out.fail(readable(text), fault, discreet)
+    out.fail(readable(text), fault, redacted)
     out.undecoded = {0: payload} if out.inputs[0] != text else {}
     return out

@@ -4,16 +4,13 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 from agent.errors import SourceError
 from agent.formats.text import Decoder, readable
 from agent.limits import Limits
 from agent.values.columns import Events, as_dicts, extended, kept
 from agent.values.jsontext import Event
-
-if TYPE_CHECKING:
-    from agent.formats.format import Format
 
 PIECE = 1 << 18  # bytes; small enough that a batch of events stays in the processor's cache
 BATCH_RECORDS = 1000  # in a batch, where records are not read from pieces of bytes
@@ -33,7 +30,7 @@ class Records:
     """The events, as dicts or by field."""
     faults: dict[int, str] = field(default_factory=dict)
     """Why a record could not be read, by its place in `inputs`."""
-    discreet: dict[int, str] = field(default_factory=dict)
+    redacted: dict[int, str] = field(default_factory=dict)
     """For a fault that quotes its record, the same without that."""
     mended: set[int] = field(default_factory=set)
     """The places of records that were read although they were not quite as the source says."""
@@ -42,11 +39,8 @@ class Records:
     set_aside: list[dict[str, Any]] = field(default_factory=list)
     headers: dict[int, str] = field(default_factory=dict)
     """From which place in `inputs` each header holds. A record can be read again beneath its header."""
-    beside: dict[int, Event] = field(default_factory=dict)
+    metadata: dict[int, Event] = field(default_factory=dict)
     """By place, the fields that came with a record but are not in it, such as its topic."""
-    file: str | None = None
-    source: "Format | None" = None
-    """These two are given only where the records of one run come from several files."""
 
     @property
     def events(self) -> list[Event]:
@@ -64,9 +58,9 @@ class Records:
         self.inputs += given
         self.held = extended(self.held, events)
 
-    def fail(self, given: Any, message: str, discreet: str | None = None) -> None:
-        if discreet:
-            self.discreet[len(self.inputs)] = discreet
+    def fail(self, given: Any, message: str, redacted: str | None = None) -> None:
+        if redacted:
+            self.redacted[len(self.inputs)] = redacted
         self.faults[len(self.inputs)] = message
         self.inputs.append(given)
 
@@ -89,15 +83,15 @@ class Records:
             self.headers |= {len(self.inputs): other.header_of(start) or ""} | moved(other.headers)
         self.add_all(other.inputs[start:], other.held[start - sum(place < start for place in other.faults) :])
         self.faults |= moved(other.faults)
-        self.discreet |= moved(other.discreet)
+        self.redacted |= moved(other.redacted)
         self.undecoded |= moved(other.undecoded)
-        self.beside |= moved(other.beside)
+        self.metadata |= moved(other.metadata)
         self.set_aside += [] if start else other.set_aside
 
     def after(self, count: int) -> "Records":
         """Without so many of its first records."""
         start = max(0, min(count, len(self.inputs)))
-        rest = Records(self.first + start, file=self.file, source=self.source)
+        rest = Records(self.first + start)
         rest.extend(self, start)
         return rest
 
@@ -114,7 +108,10 @@ class Records:
         return next((text for start, text in reversed(self.headers.items()) if start <= place), None)
 
 
-def numbered(batches: Iterable[Records], first: int = 0) -> Iterator[Records]:
+AnyRecords = TypeVar("AnyRecords", bound=Records)
+
+
+def numbered(batches: Iterable[AnyRecords], first: int = 0) -> Iterator[AnyRecords]:
     """As one input, although each was read by itself."""
     for records in batches:
         records.first, first = first, first + len(records.inputs)

@@ -9,6 +9,7 @@ from typing import Any
 from agent.errors import Misfit
 from agent.formats.cellmarks import TEXT, CellMarks, is_enclosed
 from agent.formats.format import Reading
+from agent.formats.proving import allowing
 from agent.formats.reader import Records
 from agent.limits import Limits
 from agent.values.jsontext import as_text
@@ -83,7 +84,7 @@ class Result:
 def read_head(reading: Reading, head: str, is_whole: bool, given: Collection[str], limits: Limits) -> Result:
     """With the reader that the pipeline would have."""
     result, shown = _read(reading, head, is_whole, limits)
-    source = reading.source.allowing(shown, given)
+    source = allowing(reading.source, shown, given)
     return (
         result
         if source is reading.source

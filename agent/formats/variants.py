@@ -5,6 +5,7 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from agent.errors import AgentError
+from agent.formats.abilities import Binary
 from agent.formats.format import Format
 from agent.formats.keys import Keys, checked_keys, source_of
 from agent.formats.known import FORMATS, signed_format
@@ -58,8 +59,10 @@ def variants_of(source: Format, problems: list[str]) -> list[Variant]:
 
 def suits(source: Format, data: bytes) -> bool:
     """Whether the data is of its kind, binary or text, and its encoding garbles none of it."""
-    if source.signatures or signed_format(data):
+    if isinstance(source, Binary):
         return data.startswith(source.signatures)
+    if signed_format(data):
+        return False
     decoder = source.decoder()
     try:
         return decoder.fault(decoder.decode(data, False)) is None

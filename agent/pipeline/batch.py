@@ -22,7 +22,7 @@ DecodeAll = Callable[[list[str]], Entries | None]
 class Failure(NamedTuple):
     step: str
     message: str
-    discreet: str
+    redacted: str
     """The message for a pipeline that masks. It holds nothing from the record."""
 
 
@@ -42,7 +42,7 @@ class Exploded(NamedTuple):
     items: Field
 
 
-class Room:
+class GrowthAllowance:
     """What steps may still add to a batch, so that a few short records cannot fill a worker's memory."""
 
     def __init__(self, limits: Limits) -> None:
@@ -50,7 +50,7 @@ class Room:
 
     def take(self, size: int) -> None:
         if size > self._left:
-            raise Misfit.discreetly(f"the events grow too large. {self._limits.describe('max_growth')}")
+            raise Misfit.without_values(f"the events grow too large. {self._limits.describe('max_growth')}")
         self._left -= size
 
 
@@ -67,13 +67,13 @@ class Ledger:
     """By the index of the record, in a pipeline that masks."""
     exploded: dict[int, list[Exploded]] = field(default_factory=dict)
     """Likewise."""
-    room: Room = field(default_factory=lambda: Room(_USUAL_LIMITS))
+    growth: GrowthAllowance = field(default_factory=lambda: GrowthAllowance(_USUAL_LIMITS))
 
     def fail(self, origin: int, misfit: Misfit, where: str = "") -> None:
         """`where` is a field or a class that the pipeline names."""
         lead = f"{where}: " if where else ""
-        discreet = misfit.discreet or "the record does not fit this step"
-        self.enter(origin, Failure(self.step, lead + str(misfit), lead + discreet))
+        redacted = misfit.redacted or "the record does not fit this step"
+        self.enter(origin, Failure(self.step, lead + str(misfit), lead + redacted))
 
     def enter(self, origin: int, failure: Failure) -> None:
         waiting, seen = [origin], set()
@@ -92,7 +92,7 @@ class Ledger:
 
 
 @dataclass(frozen=True)
-class Input:
+class Provenance:
     """What is known of the file that some events are from."""
 
     name: str | None = None
@@ -118,7 +118,7 @@ class Batch:
         """Whether a step that holds events back must let them go now."""
         self.groups: dict[int, int] = {}
         """By origin, the group that a node is to get each event in."""
-        self.input = Input()
+        self.provenance = Provenance()
         self.held_from: int | None = None
         """The first record that a step has held back for the next batch."""
         self.branches: Sequence[Callable[[Batch], None]] = ()
@@ -256,7 +256,7 @@ class Batch:
         origins = self.origins
         records = origins if self._records is None else list(map(self.record_of, origins))
         for part in parts:
-            part.input, part._records = self.input, records
+            part.provenance, part._records = self.provenance, records
             part.held = list(map(self.events.__getitem__, part.origins))
             part.groups, part.reasons = (
                 _by_place(known, part, origins) for known in (self.groups, self.reasons)

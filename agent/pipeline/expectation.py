@@ -127,15 +127,15 @@ def _renamed(found: Difference) -> Misfit:
     lacking, unknown = (list(dict.fromkeys(paths)) for paths in found)
     lacks = f"the record lacks {_listed(lacking)}, which every record of the sample had"
     brings = f"{lacks}, and brings {_listed(unknown)}, which the pipeline does not know"
-    discreet = f"{lacks}, and brings a field that the pipeline does not know"  # a key may be personal too
+    redacted = f"{lacks}, and brings a field that the pipeline does not know"  # a key may be personal too
     old = lacking[0]
     beside = [str(path[-1]) for path in unknown if path[:-1] == old[:-1]]
     if not beside:
-        return Misfit(f"{brings}. If that is normal, set optional in the shape", discreet)
+        return Misfit(f"{brings}. If that is normal, set optional in the shape", redacted)
     close = closest(str(old[-1]), beside)
     alias = json.dumps({path_text(old): [(close or beside[0])[:_LONGEST_NAME]]}, ensure_ascii=False)
     advice = f"If they are the same, give the source aliases: {alias}"
-    return Misfit(f"{brings}. {advice}", f"{discreet}. {advice}" if close else discreet)
+    return Misfit(f"{brings}. {advice}", f"{redacted}. {advice}" if close else redacted)
 
 
 def _listed(paths: list[Path]) -> str:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from agent.errors import Misfit
+from agent.pipeline.abilities import Converts, FieldReading
 from agent.pipeline.batch import Batch
-from agent.pipeline.step import Action, Environment, FieldReading, Step
+from agent.pipeline.step import Action, Environment
 from agent.schema import Schema
 
 Options = dict[str, Any]
@@ -17,10 +18,10 @@ class Notated:
     """One step, in each of its field's notations."""
 
     def __init__(
-        self, step: Step, reading: FieldReading, notations: Iterable[Options], schema: Schema
+        self, step: Converts, reading: FieldReading, notations: Iterable[Options], schema: Schema
     ) -> None:
         self.address, self._reading, self._schema = reading.address, reading, schema
-        self._others = {repr(options): step.in_notation(options) or step for options in notations}
+        self._others = {repr(options): step.in_notation(options) for options in notations}
 
     def converter(self, options: Options | None) -> Callable[[Any], Any]:
         other = self._others.get(repr(options))
@@ -42,6 +43,6 @@ class Notated:
         actions = {key: step.start(self._schema, environment) for key, step in self._others.items()}
 
         def run(batch: Batch) -> None:
-            actions.get(repr(batch.input.notations.get(self.address)), usual)(batch)
+            actions.get(repr(batch.provenance.notations.get(self.address)), usual)(batch)
 
         return run

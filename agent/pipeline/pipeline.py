@@ -1,13 +1,15 @@
 """A checked pipeline, ready to run."""
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from agent.errors import PipelineError
 from agent.formats import JSON_EVENTS, Format, Records, expand, source_in
+from agent.formats.abilities import Binary
 from agent.formats.known import signed_format
 from agent.formats.variants import Variant, suits, variants_of
+from agent.pipeline.abilities import Converts, FieldReading, Masks, RunsPlugins, keeps_state
 from agent.pipeline.choosing import Chooser
 from agent.pipeline.documents.document import read_document
 from agent.pipeline.documents.shape import schema_of
@@ -15,8 +17,10 @@ from agent.pipeline.expectation import Expectation
 from agent.pipeline.notations import Notated
 from agent.pipeline.placed import walk
 from agent.pipeline.stages import Chain, every_stage
-from agent.pipeline.step import Environment, FieldReading, Stateful, Step
+from agent.pipeline.step import Environment, Stateful, Step
 from agent.schema import Schema
+
+Able = TypeVar("Able", bound=Step)
 
 
 class Pipeline:
@@ -50,19 +54,18 @@ class Pipeline:
         problems += [] if problems else self._unused_notations()
         if problems:
             raise PipelineError(*problems)
-        self.masks = any(step.masks for step in self.all_steps)
-        self.has_effects = any(step.has_effects for step in self.all_steps)
+        self.masks = bool(self.steps_that(Masks))
         self.stateful = bool(self.steps_with_state())
         self._memories = {
             stage.number: stage.action
             for stage in every_stage(self.stages)
-            if isinstance(stage.action, Stateful) and stage.step.keeps_state(environment)
+            if isinstance(stage.action, Stateful) and keeps_state(stage.step, environment)
         }
 
     @cached_property
     def runs_plugins(self) -> bool:
         return bool(self.environment.registry.path.entries) and any(
-            step.runs_plugins for step in self.all_steps
+            step.runs_plugins for step in self.steps_that(RunsPlugins)
         )
 
     def _source_schema(self) -> Schema:
@@ -78,7 +81,9 @@ class Pipeline:
 
     def _with_notations(self, step: Step, schema: Schema) -> Notated | None:
         notations = [variant.source.notations for variant in self.variants if variant.source.notations]
-        reading = step.field_reading(schema) if notations else None
+        if not (notations and isinstance(step, Converts)):
+            return None
+        reading = step.field_reading(schema)
         if reading is None or not (
             own := [each[reading.address] for each in notations if reading.address in each]
         ):
@@ -96,17 +101,25 @@ class Pipeline:
 
     def steps_with_state(self) -> set[str]:
         """Their numbers."""
-        return {each.number for each in walk(self.document.steps) if each.step.keeps_state(self.environment)}
+        return {each.number for each in walk(self.document.steps) if keeps_state(each.step, self.environment)}
 
-    def places_of(self, is_wanted: Callable[[Step], bool]) -> list[int]:
-        """Of its own steps that are such a one, or hold one."""
+    def steps_that(self, ability: type[Able]) -> list[Able]:
+        """Also those in branches."""
+        return [step for step in self.all_steps if isinstance(step, ability)]
+
+    def places_of(self, ability: type[Step]) -> list[int]:
+        """Of the pipeline's own steps that have the ability, or hold a step that has."""
         return [
-            place for place, placed in enumerate(self.document.steps) if any(map(is_wanted, placed.steps))
+            place
+            for place, placed in enumerate(self.document.steps)
+            if any(isinstance(step, ability) for step in placed.steps)
         ]
 
     def field_reading(self, place: int) -> FieldReading | None:
         """For a step that converts every value of a field."""
-        reading = None if self.steps[place].when else self.steps[place].field_reading(self.schemas[place])
+        if not isinstance(step := self.steps[place], Converts) or step.when:
+            return None
+        reading = step.field_reading(self.schemas[place])
         return (
             self._notated[reading.address].in_any_notation()
             if reading and reading.address in self._notated
@@ -171,7 +184,9 @@ class Pipeline:
         suited = [variant for variant in variants if suits(variant.source, sample)]
         is_binary = signed_format(sample) is not None
         return (
-            suited or [each for each in variants if bool(each.source.signatures) == is_binary] or variants[:1]
+            suited
+            or [each for each in variants if isinstance(each.source, Binary) == is_binary]
+            or variants[:1]
         )
 
     def read(

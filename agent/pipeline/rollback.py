@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from agent.pipeline.abilities import HasEffects, MakesGroups, keeps_state
 from agent.pipeline.batch import Batch
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.stages import Stage, every_stage
-from agent.pipeline.step import Stateful
+from agent.pipeline.step import Stateful, Step
 from agent.values import jsontext
 from agent.values.jsontext import Event
 
@@ -26,14 +27,18 @@ def parted_for_rollback(pipeline: Pipeline) -> tuple[list[Stage], list[Stage]]:
     if not pipeline.stateful:
         return stages, []
     for place, stage in enumerate(stages):
-        keeping = [each.step for each in every_stage([stage]) if each.step.keeps_state(pipeline.environment)]
-        if keeping and (any(step.has_effects for step in keeping) or not _makes_groups(stages[place:])):
+        keeping = [each.step for each in every_stage([stage]) if keeps_state(each.step, pipeline.environment)]
+        if keeping and (_any_can(HasEffects, keeping) or not _makes_groups(stages[place:])):
             return stages[:place], stages[place:]
     return stages, []
 
 
+def _any_can(ability: type[Step], steps: Sequence[Step]) -> bool:
+    return any(isinstance(step, ability) for step in steps)
+
+
 def _makes_groups(stages: Sequence[Stage]) -> bool:
-    return any(stage.step.groups_events for stage in stages)
+    return any(stage.makes_groups for stage in stages)
 
 
 class Rollback:
@@ -47,9 +52,7 @@ class Rollback:
         self._memories = [stage.action for stage in every_stage(stages) if isinstance(stage.action, Stateful)]
         self._makes_groups = _makes_groups(stages)
         steps = [stage.step for stage in every_stage(stages)]
-        self._has_small_units = any(step.has_effects for step in steps) and not any(
-            step.groups_events for step in steps
-        )
+        self._has_small_units = _any_can(HasEffects, steps) and not _any_can(MakesGroups, steps)
         self._gathered = Batch([], [])
         self._held: list[int] = []  # the first record that a group still holds, if any
 
@@ -121,7 +124,7 @@ class Rollback:
         unit = Batch(events, origins, whole.ledger, whole.last)
         if is_repeat:
             unit.drop_failed()
-        unit.groups, unit.input, failed = whole.groups, whole.input, len(whole.ledger.failures)
+        unit.groups, unit.provenance, failed = whole.groups, whole.provenance, len(whole.ledger.failures)
         is_alone = len(set(origins)) == 1 and not self._makes_groups
         self._run(unit, is_repeat)
         after = self._save() if len(whole.ledger.failures) > failed else before

@@ -10,7 +10,11 @@ from typing import Any, NamedTuple
 
 from agent.errors import Misfit
 from agent.formats import JSON_EVENTS, Format, Records
-from agent.pipeline.batch import Batch, Failure, Input, Ledger, Room
+from agent.formats.resend import Resent
+from agent.pipeline.abilities import (
+    Branches,
+)
+from agent.pipeline.batch import Batch, Failure, GrowthAllowance, Ledger, Provenance
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.rollback import Rollback, parted_for_rollback
 from agent.pipeline.stages import Stage
@@ -26,7 +30,7 @@ class Detail(NamedTuple):
     """The one that the record stood under."""
     record: Any
     """Just as it was kept."""
-    discreet_message: str
+    redacted_message: str
     variant: int | None
 
 
@@ -53,7 +57,7 @@ class Outcome:
     def without_values(self) -> "Outcome":
         """As a pipeline that masks may show it: with nothing in it that the mask has not seen."""
         errors = [
-            {"index": error["index"], "step": error["step"], "message": detail.discreet_message}
+            {"index": error["index"], "step": error["step"], "message": detail.redacted_message}
             for error, detail in zip(self.errors, self.details, strict=True)
         ]
         set_aside = [{"line": entry["line"], "why": entry["why"]} for entry in self.set_aside]
@@ -71,7 +75,7 @@ class Run:
         name: str | None = None,
     ) -> None:
         self.pipeline, self.source = pipeline, source
-        self._input = Input(name, source.notations if source else {}, pipeline.masks)
+        self._provenance = Provenance(name, source.notations if source else {}, pipeline.masks)
         self._variant = pipeline.number_of(source)
         self.tally = tally or Tally()
         self.counts = self.tally.counts
@@ -102,9 +106,9 @@ class Run:
             self._open.append(records)
         self.counts["received"] += len(records.inputs)
         batch = Batch(records.held, records.indexes(), self._ledger, last)
-        if records.source:
-            self._input = Input(records.file, records.source.notations, self.pipeline.masks)
-        batch.input = self._input
+        if isinstance(records, Resent):
+            self._provenance = Provenance(records.file, records.source.notations, self.pipeline.masks)
+        batch.provenance = self._provenance
         self._admit(records, batch)
         self._from_the_top(self._stages, batch)
         if self._rollback:
@@ -117,21 +121,21 @@ class Run:
         ledger = self._ledger
         ledger.step, failed_before = "source", len(ledger.failures)
         for place, fault in records.faults.items():
-            ledger.fail(records.first + place, Misfit(fault, records.discreet.get(place, fault)))
+            ledger.fail(records.first + place, Misfit(fault, records.redacted.get(place, fault)))
         if self.pipeline.expectation:
             self.pipeline.expectation.hold_all(batch)
-        for event, origin in zip(batch.events, batch.origins, strict=True) if records.beside else ():
-            beside = records.beside.get(origin - records.first, {})
-            if taken := next(filter(event.__contains__, beside), None):
+        for event, origin in zip(batch.events, batch.origins, strict=True) if records.metadata else ():
+            metadata = records.metadata.get(origin - records.first, {})
+            if taken := next(filter(event.__contains__, metadata), None):
                 ledger.fail(
-                    origin, Misfit.discreetly(f"the record has a field {taken!r}, which its input adds")
+                    origin, Misfit.without_values(f"the record has a field {taken!r}, which its input adds")
                 )
-            event |= jsontext.copy_of(beside)
+            event |= jsontext.copy_of(metadata)
         if len(ledger.failures) > failed_before:
             batch.drop_failed()
 
     def _from_the_top(self, stages: list[Stage], batch: Batch, is_repeat: bool = False) -> None:
-        batch.ledger.room = Room(self.pipeline.environment.limits)
+        batch.ledger.growth = GrowthAllowance(self.pipeline.environment.limits)
         self._through(stages, batch, is_repeat)
 
     def _through(self, stages: list[Stage], batch: Batch, is_repeat: bool = False) -> None:
@@ -159,14 +163,14 @@ class Run:
         self.by_step[kind, "seconds"] += time.perf_counter() - started
         if is_repeat:
             return
-        if batch.origins is not before and not stage.step.groups_events:
+        if batch.origins is not before and not stage.makes_groups:
             gone = set(before).difference(batch.origins)
             self.by_step[kind, "dropped"] += sum(origin not in failures for origin in gone)
         self.by_step[kind, "received"] += len(before)
         self.by_step[kind, "emitted"] += len(batch)
 
     def _down(self, stage: Stage, branch: int, is_repeat: bool, part: Batch) -> None:
-        if stage.step.catches(branch) and not is_repeat:
+        if isinstance(stage.step, Branches) and stage.step.catches(branch) and not is_repeat:
             self.by_step[stage.step.kind, "caught"] += len(part)
         self._through(stage.branches[branch], part, is_repeat)
 
@@ -217,7 +221,7 @@ class Run:
         """It is given an outcome's lists and not the outcome, which would make a cycle of every batch."""
         reasons = {done.origins[place]: misfit for place, misfit in sorted(refused.items())}
         for index, misfit in reasons.items():
-            failure = Failure("output", str(misfit), misfit.discreet or "the output refuses the event")
+            failure = Failure("output", str(misfit), misfit.redacted or "the output refuses the event")
             self._report(read, index, failure, Outcome(errors=errors, details=details))
         if reasons:
             self.pipeline.forget(reasons)
@@ -227,22 +231,23 @@ class Run:
     def _report(self, read: list[Records], index: int, failure: Failure, outcome: Outcome) -> None:
         records = next(records for records in reversed(read) if records.first <= index)
         place = index - records.first
+        resent = records if isinstance(records, Resent) else None
         given = records.inputs[place]
         if self.source and place not in records.faults:
-            given = (records.source or self.source).shown(given)
+            given = (resent.source if resent else self.source).shown(given)
         error = {"index": index, "step": failure.step, "message": failure.message, "input": given}
-        if records.file:
-            error["file"] = records.file
-        if beside := records.beside.get(place):
-            error["beside"] = beside
+        if resent and resent.file:
+            error["file"] = resent.file
+        if metadata := records.metadata.get(place):
+            error["beside"] = metadata
         if raw := records.undecoded.get(place):
             error["input_base64"] = base64.b64encode(raw).decode()
             error["encoding"] = self.source and self.source.encoding
         self.by_step[failure.step, "failed"] += 1
         outcome.errors.append(error)
-        variant = self.pipeline.number_of(records.source) if records.source else self._variant
+        variant = self.pipeline.number_of(resent.source) if resent else self._variant
         outcome.details.append(
-            Detail(records.header_of(place), records.inputs[place], failure.discreet, variant)
+            Detail(records.header_of(place), records.inputs[place], failure.redacted, variant)
         )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from agent.errors import AgentError, Misfit
+from agent.pipeline.abilities import Branches, FillsIn, HasEffects, MakesGroups, Remembers
 from agent.pipeline.expressions import parsed
 from agent.pipeline.notations import Notated
 from agent.pipeline.placed import Placed
@@ -31,6 +32,10 @@ class Stage:
     @cached_property
     def activity(self) -> str:
         return f"step {self.number}, {self.step.label}"
+
+    @cached_property
+    def makes_groups(self) -> bool:
+        return isinstance(self.step, MakesGroups)
 
 
 def every_stage(stages: Iterable[Stage]) -> Iterator[Stage]:
@@ -61,7 +66,7 @@ class Chain:
     def add(self, placed: Placed) -> None:
         """Start a step, and move the schema past it."""
         step, before = placed.step, self.schema
-        for address in (address for address in step.defaults if not before.may_have(address)):
+        for address in (address for address in _defaults_of(step) if not before.may_have(address)):
             self.schema = self.schema.with_value(address, EMPTY)
         problems = list(self._out_of_place(step, before))
         try:
@@ -76,16 +81,16 @@ class Chain:
         yield from (schema.lack_of(address) for address in step.needs if not schema.may_have(address))
         if not self.knows_error and any(parsed(text).asks_for_error for text in step.expressions):
             yield "error() has a reason to give only in the else of a try."
-        if (self.is_for_some or step.when) and step.problem_for_some:
+        if (self.is_for_some or step.when) and isinstance(step, Remembers) and step.problem_for_some:
             yield step.problem_for_some
 
     def _start(self, placed: Placed) -> Schema:
         step, schema = placed.step, self.schema
         branches = [self._branch(placed, number) for number in range(len(placed.branches))]
         stages = self._stages(placed, [branch.stages for branch in branches])
-        after = step.schema_joined(
-            step.schema_after(schema, self.environment), [each.schema for each in branches]
-        )
+        after = step.schema_after(schema, self.environment)
+        if isinstance(step, Branches):
+            after = step.schema_joined(after, [each.schema for each in branches])
         if step.when:
             condition = routing([step.when], schema)
             hoped_for = self._hoped_for(step, parsed(step.when).fields)
@@ -96,7 +101,7 @@ class Chain:
 
     def _gathered(self, stages: list[Stage]) -> list[Stage]:
         inside = every_stage(stage for stage in stages if stage.branches)
-        if not any(stage.step.groups_events for stage in inside):
+        if not any(stage.makes_groups for stage in inside):
             return stages
         gather = Gather()
         return [
@@ -106,6 +111,7 @@ class Chain:
 
     def _branch(self, holder: Placed, number: int) -> "Chain":
         step = holder.step
+        assert isinstance(step, Branches)
         branch = replace(
             self,
             earlier=list(self.earlier),
@@ -123,14 +129,15 @@ class Chain:
         environment.registry.announce(f"step {placed.number}, {step.label}")
         notated = self._notated(step)
         if self.only_check:
-            step.check(schema, environment)
+            (step.check if isinstance(step, HasEffects) else step.start)(schema, environment)
             return []
         action = step.start(schema, environment)
         read = [address for text in step.expressions if text != step.when for address in parsed(text).fields]
+        helpers = step.helpers(self.earlier, environment) if isinstance(step, HasEffects) else []
         return [
             *(
                 Stage(placed.number, helper, helper.start(schema, environment), is_helper=True)
-                for helper in step.helpers(self.earlier, environment)
+                for helper in helpers
             ),
             Stage(
                 placed.number,
@@ -151,12 +158,16 @@ class Chain:
         return notated
 
     def _hoped_for(self, step: Step, addresses: list[str]) -> list[Field]:
-        needed = [address for address in addresses if address not in step.defaults]
+        needed = [address for address in addresses if address not in _defaults_of(step)]
         return [
             Field(address)
             for address in needed
             if self.schema.unknown or self.schema.type_of(address).required
         ]
+
+
+def _defaults_of(step: Step) -> list[str]:
+    return step.defaults if isinstance(step, FillsIn) else []
 
 
 def _as_a_sentence(text: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from agent.errors import AgentError
 from agent.formats import Format, Records
+from agent.pipeline.abilities import HasEffects, Masks
 from agent.pipeline.batch import Batch
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.placed import order_of
@@ -27,12 +28,12 @@ def trace(
     raw: bool = False,
 ) -> dict[str, Any]:
     """Earlier records go through too, as they may bear on it. What a mask has yet to see shows only if `raw`."""
-    is_discreet = pipeline.masks and not raw
-    run = _Tracing(pipeline, source, name, record, is_discreet)
+    is_redacted = pipeline.masks and not raw
+    run = _Tracing(pipeline, source, name, record, is_redacted)
     errors = [
         error
         for outcome in run.over(run.until_read(batches))
-        for error in (outcome.without_values() if is_discreet else outcome).errors
+        for error in (outcome.without_values() if is_redacted else outcome).errors
         if error["index"] == record
     ]
     if not run.entries:
@@ -41,7 +42,7 @@ def trace(
         )
     entries = list(run.entries.values())
     events = [] if errors else next(each["events"] for each in reversed(entries) if "." not in each["number"])
-    if is_discreet:
+    if is_redacted:
         _withhold(entries, pipeline)
     outcome = "failed" if errors else "emitted" if events else "dropped"
     return {"record": record, "steps": entries, "outcome": outcome, "events": events, "errors": errors}
@@ -49,7 +50,7 @@ def trace(
 
 def _withhold(entries: list[Visit], pipeline: Pipeline) -> None:
     """Events show from the end of the last of the pipeline's own steps that masks, or holds a mask."""
-    last = max(pipeline.places_of(lambda step: step.masks)) + 1
+    last = max(pipeline.places_of(Masks)) + 1
     for entry in entries:
         own, *inside = order_of(entry["number"])
         if own < last or (own == last and inside):
@@ -58,10 +59,10 @@ def _withhold(entries: list[Visit], pipeline: Pipeline) -> None:
 
 class _Tracing(Run):
     def __init__(
-        self, pipeline: Pipeline, source: Format, name: str | None, record: int, is_discreet: bool
+        self, pipeline: Pipeline, source: Format, name: str | None, record: int, is_redacted: bool
     ) -> None:
         super().__init__(pipeline, source, name=name)
-        self._record, self._is_discreet = record, is_discreet
+        self._record, self._is_redacted = record, is_redacted
         self.entries: dict[str, Visit] = {}
         """By the step's number, in the order that they began in. Reading the record is step 0."""
 
@@ -73,7 +74,7 @@ class _Tracing(Run):
 
     def _admit(self, records: Records, batch: Batch) -> None:
         super()._admit(records, batch)
-        if self.pipeline.has_effects:  # a node is given no more than it has to be
+        if self.pipeline.steps_that(HasEffects):  # a node is given no more than it has to be
             batch.keep([origin <= self._record for origin in batch.origins])
         if 0 <= self._record - records.first < len(records.inputs):
             self._note("0", "source", batch, [self._record])
@@ -86,7 +87,7 @@ class _Tracing(Run):
                 number: {}
             }
         super()._apply(stage, batch, is_repeat)
-        if origins or (stage.step.groups_events and self._events_in(batch)):
+        if origins or (stage.makes_groups and self._events_in(batch)):
             is_skipped = stage.is_helper and bool(stage.branches) and not self.entries.get(number)
             self._note(number, stage.step.kind, batch, origins, is_skipped)
 
@@ -102,6 +103,6 @@ class _Tracing(Run):
             "number": number,
             "step": kind,
             "skipped": is_skipped and not failure,
-            "error": failure and (failure.discreet if self._is_discreet else failure.message),
+            "error": failure and (failure.redacted if self._is_redacted else failure.message),
             "events": self._events_in(batch),
         }

@@ -100,7 +100,7 @@ class Registry:
     def tokenizer(self, named: TokenizerName) -> type[FieldTokenizer]:
         name = named if isinstance(named, str) else class_name(named)
         try:
-            return self.path.load(name, FieldTokenizer)  # type: ignore[type-abstract]
+            return self.path.load(name, FieldTokenizer)
         except PluginError as error:
             known = [known for known, _ in self._tokenizers() if known != name]
             namesakes = [other for other in known if other.rpartition(".")[2] == name.rpartition(".")[2]]

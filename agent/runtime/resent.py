@@ -13,7 +13,7 @@ from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.compression import PiecesFile
 from agent.formats.keys import Keys
 from agent.formats.reader import numbered
-from agent.formats.resend import Kept, read_again
+from agent.formats.resend import Kept, Resent, read_again
 from agent.pipeline import Pipeline
 from agent.values import jsontext
 from agent.values.jsontext import Event
@@ -26,7 +26,7 @@ _SAMPLE_RECORDS = 1000
 class _Origin(NamedTuple):
     file: str
     variant: int | None
-    beside: Event | None
+    metadata: Event | None
 
 
 def is_errors_file(head: bytes) -> bool:
@@ -45,11 +45,11 @@ def resent(pipeline: Pipeline, pieces: Iterable[bytes]) -> tuple[Format, Iterato
         line for line in io.BufferedReader(PiecesFile(pieces)) if line.strip() and not _REMARK.match(line)
     )
     batches = numbered(_batches(pipeline, (_kept(line, pipeline.document.source_keys) for line in lines)))
-    first = next(batches, Records())
-    return first.source or JSON_EVENTS, chain([first], batches)
+    first = next(batches, Resent(source=JSON_EVENTS))
+    return first.source, chain([first], batches)
 
 
-def _batches(pipeline: Pipeline, entries: Iterator[tuple[_Origin, Kept]]) -> Iterator[Records]:
+def _batches(pipeline: Pipeline, entries: Iterator[tuple[_Origin, Kept]]) -> Iterator[Resent]:
     """Each file's records are read as that file was."""
     for origin, group in groupby(entries, key=lambda entry: entry[0]):
         kept = (record for _, record in group)
@@ -58,7 +58,9 @@ def _batches(pipeline: Pipeline, entries: Iterator[tuple[_Origin, Kept]]) -> Ite
             chain(head, kept), _source_of(pipeline, head, origin), pipeline.environment.limits
         ):
             records.file = None if origin.file == STANDARD_INPUT else origin.file
-            records.beside = dict.fromkeys(range(len(records.inputs)), origin.beside) if origin.beside else {}
+            records.metadata = (
+                dict.fromkeys(range(len(records.inputs)), origin.metadata) if origin.metadata else {}
+            )
             yield records
 
 

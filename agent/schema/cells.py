@@ -53,7 +53,7 @@ def unfit(value: Any, kind: str) -> Misfit:
 
 
 def within(field: str, misfit: Misfit) -> Misfit:
-    return Misfit(f"{field}: {misfit}", f"{field}: {misfit.discreet}")
+    return Misfit(f"{field}: {misfit}", f"{field}: {misfit.redacted}")
 
 
 def refused_by(write: Callable[[list[Event]], object], events: list[Event], first: int = 0) -> Refused:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from agent.formats import Detection, Format, Reader, Records, detect
-from agent.formats.format import READINGS_TO_SETTLE
+from agent.formats.proving import READINGS_TO_SETTLE, allowing
 from agent.limits import Limits
 from agent.pipeline import Environment
 from agent.scrutinizer.columns.store import Chunk, ColumnStore
@@ -63,10 +63,10 @@ def open_file(name: str, data: bytes, options: Options, environment: Environment
     detection = detect(data, options.source, environment.registry, environment.limits)
     source, read = detection.source, read_file(data, detection.source, environment.limits)
     for _ in range(READINGS_TO_SETTLE):
-        if (allowing := source.allowing(read.reader.shown, options.source)) is source:
+        if (wider := allowing(source, read.reader.shown, options.source)) is source:
             break
         del read
-        source, read = allowing, read_file(data, allowing, environment.limits)
+        source, read = wider, read_file(data, wider, environment.limits)
     return SampleFile(name, data, options, detection, source), read
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from agent.errors import SourceError
 from agent.formats import expand
+from agent.formats.abilities import Envelope, WholeLines
 from agent.pipeline import Environment, Pipeline, to_yaml
 from agent.pipeline.documents.document import VERSION
 from agent.scrutinizer.answers import check_answers
@@ -28,7 +29,9 @@ Files = Sequence[tuple[str | None, bytes]]
 def scrutinize(files: Files, query: Query, environment: Environment) -> dict[str, Any]:
     subject, options = _subject(files, query, environment)
     source = subject.first.source
-    explorer = Explorer(environment, options, source.line_field, source.message_field)
+    line_field = source.line_field if isinstance(source, WholeLines) else None
+    message_field = source.message_field if isinstance(source, Envelope) else None
+    explorer = Explorer(environment, options, line_field, message_field)
     studies = subject.studies(explorer)
     params, templates = suggest_params(explorer, studies)
     zoned = _with_zone(options, subject.first.detection.zone)
@@ -50,7 +53,7 @@ def scrutinize(files: Files, query: Query, environment: Environment) -> dict[str
     document["source"] = subject.source_keys(document, suggested)
     prover = Prover(options.settings.preview)
     file_reports = subject.prove(Pipeline(document, environment), prover)
-    fields = len(studies[0].parts if source.line_field and studies else studies) or 1
+    fields = len(studies[0].parts if line_field and studies else studies) or 1
     report = Report.model_construct(
         summary=summary(source, subject.records, fields, len(files)),
         source=document["source"],

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import astuple
 
 from agent.formats import Detection, Format
+from agent.formats.abilities import ImpliedByKeys
 from agent.formats.judge import Trial
 from agent.formats.keys import Keys, to_query
 from agent.formats.terms import Terms
@@ -51,9 +52,8 @@ def source_questions(data: bytes, detection: Detection, given: Keys) -> Iterator
 
 
 def _query(source: Format) -> dict[str, str]:
-    return {
-        key: to_query(value) for key, value in source.keys.items() if key in ("format", *source.implied_by)
-    }
+    telling = source.implied_by if isinstance(source, ImpliedByKeys) else ()
+    return {key: to_query(value) for key, value in source.keys.items() if key in ("format", *telling)}
 
 
 def _which_reading(trials: list[Trial]) -> Question:

@@ -6,6 +6,7 @@ from typing import Any
 
 from agent.errors import AgentError
 from agent.formats import Format
+from agent.formats.abilities import Binary, HandMade
 from agent.pipeline import Environment, Pipeline, Run
 from agent.schema import Field
 from agent.scrutinizer.columns.siblings import Level
@@ -44,8 +45,8 @@ def level_of(
         store.size,
         textual=not all(source.typed for source in sources),
         headers=headers,
-        machine_written=not any(source.hand_made for source in sources),
-        day_zero=sources[0].day_zero,
+        machine_written=not any(isinstance(source, HandMade) for source in sources),
+        day_zero=sources[0].day_zero if isinstance(sources[0], HandMade) else 1900,
         as_text=as_text,
     )
 
@@ -79,7 +80,7 @@ class OneFile(Subject):
         source = self.first.source
         converted = _converted_by(pipeline)
         batches = (each.unpacked(converted if prover.has_its_preview else None) for each in self._packed)
-        needs_the_file = source.signatures or pipeline.stateful
+        needs_the_file = isinstance(source, Binary) or pipeline.stateful
         if needs_the_file or not prover.prove_unless_it_fails(Run(pipeline, None, name=self._name), batches):
             prover.prove(Run(pipeline, source, name=self._name), source.read(self.first.data, self._limits))
         return []

@@ -42,7 +42,7 @@ class LogLayout(Recognizer, FieldTokenizer):
         if not isinstance(value, str) or not (line := value.lstrip().rstrip("\r\n")):
             return None
         if (fields := self.read(line)) is None and self.whole_lines:
-            raise Misfit.discreetly(f"the line is not in the layout {self.short_name}")
+            raise Misfit.without_values(f"the line is not in the layout {self.short_name}")
         return fields
 
     def test(self, cell: str) -> bool:

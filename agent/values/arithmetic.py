@@ -36,7 +36,7 @@ def as_decimal(number: Number) -> Decimal:
         return Decimal(repr(number))
     value = Decimal(number)
     if abs(value.adjusted()) >= MOST_DIGITS:
-        raise Misfit.discreetly(_TOO_LONG)
+        raise Misfit.without_values(_TOO_LONG)
     return value
 
 
@@ -55,14 +55,14 @@ def _operation(
             return as_held(on_decimals(as_decimal(left), as_decimal(right)))
         except ArithmeticError:
             why = _TOO_LONG if right else _BY_ZERO
-            raise Misfit.discreetly(why) from None
+            raise Misfit.without_values(why) from None
 
     return operate
 
 
 def _bounded(number: int) -> int:
     if abs(number) >= _LARGEST:
-        raise Misfit.discreetly(_TOO_LONG)
+        raise Misfit.without_values(_TOO_LONG)
     return number
 
 
@@ -83,24 +83,24 @@ remainder = _operation(operator.mod, lambda left, right: _floored(left, right)[1
 
 def divide(left: Number, right: Number) -> Number:
     if not right:
-        raise Misfit.discreetly(_BY_ZERO)
+        raise Misfit.without_values(_BY_ZERO)
     return _exact_or_rounded(Context.divide, as_decimal(left), as_decimal(right))
 
 
 def power(base: Number, exponent: Number) -> Number:
     if not base and exponent <= 0:
         if exponent:
-            raise Misfit.discreetly(_BY_ZERO)
+            raise Misfit.without_values(_BY_ZERO)
         return 1
     if type(base) is int and type(exponent) is int and exponent >= 0:
         if (abs(base).bit_length() - 1) * exponent > _LARGEST.bit_length():
-            raise Misfit.discreetly(_TOO_LONG)
+            raise Misfit.without_values(_TOO_LONG)
         return _bounded(base**exponent)
     times = as_decimal(exponent)
     if times == times.to_integral_value():
         return _exact_or_rounded(Context.power, as_decimal(base), times)
     if base < 0:
-        raise Misfit.discreetly("a negative number has no such root")
+        raise Misfit.without_values("a negative number has no such root")
     return _rounded(Context.power, as_decimal(base), times, ROUNDED_DIGITS)
 
 
@@ -126,14 +126,14 @@ def _rounded(operate: _InContext, left: Decimal, right: Decimal, digits: int) ->
     try:
         return as_held(operate(context, left, right))
     except ArithmeticError:
-        raise Misfit.discreetly(_TOO_LONG) from None
+        raise Misfit.without_values(_TOO_LONG) from None
 
 
 def to_places(number: Number, places: int, rounding: str = ROUND_HALF_UP) -> Decimal:
     try:
         return as_decimal(number).quantize(Decimal((0, (1,), -places)), rounding, _ROUNDING)
     except (ArithmeticError, ValueError):
-        raise Misfit.discreetly(_TOO_LONG) from None
+        raise Misfit.without_values(_TOO_LONG) from None
 
 
 def written_as(number: Number, spec: str) -> str:

@@ -49,7 +49,7 @@ def _in_time(run: Callable[..., Result], *arguments: Any) -> Result:
         return run(*arguments, timeout=SECONDS)
     except (TimeoutError, MemoryError):
         why = f"the regular expression took more than {SECONDS} s. Anchor it, or make its repeats stricter"
-        raise Misfit.discreetly(why) from None
+        raise Misfit.without_values(why) from None
 
 
 def sets_in(text: str) -> list[str]:

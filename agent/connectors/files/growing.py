@@ -160,6 +160,6 @@ class GrowingCsv(Output):
         return [*census.members, extra_name(census.members)]
 
 
-_NO_COLUMN = Misfit.discreetly(
+_NO_COLUMN = Misfit.without_values(
     f"the file's header lacks some of the event's fields, and has no {EXTRA} at its end"
 )

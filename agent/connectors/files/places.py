@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, BinaryIO, Self
 
-from agent.connectors.addresses import is_url
 from agent.connectors.files.drafts import whole_file
 from agent.errors import AgentError
-from agent.extras import needing
 from agent.values.printable import writer_to
 
 
@@ -64,14 +62,6 @@ class Place(ABC):
     def scratch(self) -> Path | None:
         """A folder on this machine with room for a file of its size, if one is known."""
         return None
-
-
-def place_of(name: str) -> Place:
-    if not is_url(name) or name.startswith("file://"):
-        return OnDisk(name.removeprefix("file://"))
-    with needing("s3" if name.startswith("s3") else "cluster", f"A {name.partition(':')[0]}:// URL"):
-        from agent.connectors.files.stores import InStore
-    return InStore(name)
 
 
 class OnDisk(Place):

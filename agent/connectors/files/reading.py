@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 from typing import BinaryIO
 
-from agent.connectors.addresses import without_passwords
-from agent.connectors.files.places import Place, place_of
+from agent.connectors.addresses import is_url, without_passwords
+from agent.connectors.files.places import OnDisk, Place
 from agent.errors import SourceError
+from agent.extras import needing
 from agent.formats.compression import without_gzip
 from agent.formats.reader import PIECE
 from agent.formats.text import readable
@@ -21,6 +22,14 @@ STANDARD_INPUT = "-"
 JOB_MARKERS = CLAIM, DONE = "_JOB", "_SUCCESS"
 
 _PAUSE_SECONDS = 0.5
+
+
+def place_of(name: str) -> Place:
+    if not is_url(name) or name.startswith("file://"):
+        return OnDisk(name.removeprefix("file://"))
+    with needing("s3" if name.startswith("s3") else "cluster", f"A {name.partition(':')[0]}:// URL"):
+        from agent.connectors.files.stores import InStore
+    return InStore(name)
 
 
 def files_among(names: Iterable[str]) -> list[str]:

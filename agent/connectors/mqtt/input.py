@@ -31,7 +31,7 @@ class MqttInput(Input):
         # A session keeps its subscriptions, so one for another topic must be another session.
         usual = name and f"{name}-{hashlib.sha256(self._filter.encode()).hexdigest()[:6]}"
         self._name = None if is_sample else address.options.get("client", usual)
-        self.beside = (TOPIC_FIELD,) if {"#", "+"} & set(self._filter.split("/")) else ()
+        self.metadata = (TOPIC_FIELD,) if {"#", "+"} & set(self._filter.split("/")) else ()
         self._came: list[MQTTMessage] = []
         self._size = 0
 
@@ -49,8 +49,8 @@ class MqttInput(Input):
             if len(self._came) == count:
                 break
             seconds = 0.002
-        topics = [{TOPIC_FIELD: message.topic} for message in self._came] if self.beside else []
-        return Messages([bytes(message.payload) for message in self._came], beside=topics)
+        topics = [{TOPIC_FIELD: message.topic} for message in self._came] if self.metadata else []
+        return Messages([bytes(message.payload) for message in self._came], metadata=topics)
 
     def _on_message(self, client: Client, _: Any, message: MQTTMessage) -> None:
         self._came.append(message)

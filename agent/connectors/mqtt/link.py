@@ -17,7 +17,7 @@ from paho.mqtt.properties import Properties
 from agent.connectors.addresses import Address
 from agent.connectors.contract import (
     IDLE_SECONDS,
-    PATIENCE_SECONDS,
+    TIMEOUT_SECONDS,
     Unavailable,
 )
 from agent.errors import AgentError
@@ -61,7 +61,7 @@ class Link:
             manual_ack=True,
         )
         client.on_connect = lambda _, __, ___, reason, granted: answers.append((reason, granted))
-        client.on_message, client.connect_timeout = on_message, PATIENCE_SECONDS
+        client.on_message, client.connect_timeout = on_message, TIMEOUT_SECONDS
         client.max_inflight_messages = 0  # the output counts them itself
         client.username_pw_set(self.address.user, self.address.password)
         if self._tls:
@@ -85,7 +85,7 @@ class Link:
             raise self.broken(error, HungUp) from None
 
     def serve_until(self, is_done: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while not is_done():
             if (code := self.serve(IDLE_SECONDS)) and not is_done():
                 raise self.broken(error_string(code), HungUp)

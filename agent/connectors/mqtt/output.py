@@ -51,7 +51,7 @@ class MqttOutput(Output):
             - _PACKET_OVERHEAD
         )
         payloads = list(enumerate(map(jsontext.encode, events)))
-        too_large = Misfit.discreetly(f"the broker takes at most {room:,} bytes in a message")
+        too_large = Misfit.without_values(f"the broker takes at most {room:,} bytes in a message")
         refused = {place: too_large for place, payload in payloads if len(payload) > room}
         fitting = [entry for entry in payloads if entry[0] not in refused]
         window = min(MOST_MESSAGES, getattr(granted, "ReceiveMaximum", _USUAL_RECEIVE_MAXIMUM))
@@ -69,7 +69,7 @@ class MqttOutput(Output):
             self._client()
             with suppress(HungUp):
                 return self._publish([entry])
-        return {entry[0]: Misfit.discreetly("the broker hangs up on the event, which may be too large")}
+        return {entry[0]: Misfit.without_values("the broker hangs up on the event, which may be too large")}
 
     def _publish(self, payloads: list[tuple[int, bytes]]) -> Refused:
         client = self._client()
@@ -80,7 +80,7 @@ class MqttOutput(Output):
         if other := next((reason for reason in failures.values() if reason.value != _BAD_PAYLOAD), None):
             raise self._link.broken(f"the broker refuses to publish: {other}")
         return {
-            place: Misfit.discreetly(f"the broker refuses the event: {why}")
+            place: Misfit.without_values(f"the broker refuses the event: {why}")
             for place, why in failures.items()
         }
 

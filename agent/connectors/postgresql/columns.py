@@ -98,7 +98,7 @@ def _text(value: Any) -> str:
     if type(value) is not str:
         return jsontext.as_text(value)
     if "\0" in value:
-        raise Misfit.discreetly(_HOLDS_NUL)
+        raise Misfit.without_values(_HOLDS_NUL)
     return value
 
 
@@ -108,7 +108,7 @@ def _json(value: Any) -> str:
 
 def _jsonb(value: Any) -> str:
     if "\\u0000" in (text := _json(value)).replace("\\\\", ""):
-        raise Misfit.discreetly(
+        raise Misfit.without_values(
             "PostgreSQL's JSONB cannot hold a NUL. Drop the field, or make the column JSON"
         )
     return text
@@ -134,5 +134,5 @@ def _integer(value: Any) -> int:
     number = _number(value, "integer")
     if not -(2**63) <= number < 2**63 or number != int(number):
         misfit, cure = unfit(value, "integer"), "Widen it with ALTER TABLE ... ALTER ... TYPE numeric"
-        raise Misfit(f"{misfit}. {cure}", f"{misfit.discreet}. {cure}")
+        raise Misfit(f"{misfit}. {cure}", f"{misfit.redacted}. {cure}")
     return int(number)

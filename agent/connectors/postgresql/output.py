@@ -10,7 +10,7 @@ from psycopg.conninfo import make_conninfo
 from psycopg.sql import Identifier
 
 from agent.connectors.addresses import Address
-from agent.connectors.contract import PATIENCE_SECONDS, Output, Unavailable
+from agent.connectors.contract import TIMEOUT_SECONDS, Output, Unavailable
 from agent.connectors.postgresql.table import Table
 from agent.errors import AgentError, Misfit
 from agent.export.sql import is_postgresql_name
@@ -20,15 +20,15 @@ from agent.values.columns import Events, as_dicts
 from agent.values.jsontext import Event
 
 _USUAL = {
-    "connect_timeout": PATIENCE_SECONDS,
-    "keepalives_idle": PATIENCE_SECONDS,
-    "keepalives_interval": PATIENCE_SECONDS,
-    "tcp_user_timeout": 6000 * PATIENCE_SECONDS,
+    "connect_timeout": TIMEOUT_SECONDS,
+    "keepalives_idle": TIMEOUT_SECONDS,
+    "keepalives_interval": TIMEOUT_SECONDS,
+    "tcp_user_timeout": 6000 * TIMEOUT_SECONDS,
     "fallback_application_name": "scrutinizer-agent",
 }
 # A lock is not waited for without end, and a commit is on the disk whatever the server's own setting.
 _SESSION = f"""
-SELECT set_config('lock_timeout', '{PATIENCE_SECONDS}s', false),
+SELECT set_config('lock_timeout', '{TIMEOUT_SECONDS}s', false),
        set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)"""
 # The classes of SQLSTATE that blame a row: its data, a constraint, a view's check, its size, a trigger's RAISE.
 _OF_A_ROW = ("22", "23", "44", "54", "P0")

@@ -4,15 +4,16 @@ import base64
 import io
 import tempfile
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import date, time
 from decimal import Decimal
-from typing import IO, Any, Self
+from typing import IO, Any
 
 from agent.errors import AgentError, SourceError
+from agent.formats.abilities import Binary
 from agent.formats.documents.jsonreader import add_record, read_events
-from agent.formats.format import CouldWin, Format, Reading
+from agent.formats.format import CouldWin, Reading
 from agent.formats.reader import Reader, Records
 from agent.formats.sample import Sample
 from agent.limits import Limits
@@ -20,9 +21,8 @@ from agent.values import jsontext
 from agent.values.jsontext import Event
 
 
-class TypedFile(Format):
+class TypedFile(Binary):
     typed = True
-    cuttable = False
 
     @abstractmethod
     def rows(self, file: IO[bytes]) -> Iterator[list[Event]]:
@@ -41,9 +41,6 @@ class TypedFile(Format):
         with suppress(SourceError), self.reading():
             return Reading(self, as_text=tuple(self.plain_columns(io.BytesIO(sample.data))))
         return Reading(self)
-
-    def proved_on(self, data: bytes, given: Collection[str], limits: Limits) -> Self:
-        return self
 
     def reader(self, limits: Limits) -> Reader:
         return _Reader(self, limits)

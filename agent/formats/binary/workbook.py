@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import Field as Option
 
+from agent.formats.abilities import Binary
 from agent.formats.binary.book import OFFICE, ZIP, Book
 from agent.formats.binary.choice import (
     EVERY_SHEET,
@@ -40,12 +41,11 @@ _OTHER_DAYS = (
 _SERIAL = CountFormat("serial_time")
 
 
-class Workbook(Tabular):
+class Workbook(Tabular, Binary):
     """One sheet, or all that are alike. Any of the names reads any [workbook](#workbooks)."""
 
     names = ("xlsx", "xls", "xlsb", "ods")
     title = "A worksheet"
-    cuttable = False
     gathered = Tabular.gathered | {"other_sheets": max}
     signatures = (ZIP, OFFICE)
 

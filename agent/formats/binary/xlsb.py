@@ -69,7 +69,7 @@ def _number(kind: int, cell: bytes) -> float:
 
 
 def _text(body: bytes, start: int) -> tuple[str, int]:
-    """It, and where it ends."""
+    """The text that starts there, and the place where it ends."""
     end = start + 4 + 2 * max(0, unpack_from("<i", body, start)[0])
     return body[start + 4 : end].decode("utf-16-le"), end
 

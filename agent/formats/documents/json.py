@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field as Option
 
+from agent.formats.abilities import ReadsMessages
 from agent.formats.documents.envelope import record_paths
 from agent.formats.documents.jsonreader import START_CHARACTERS, JsonReader, is_json_lines, read_events
 from agent.formats.documents.jsonscan import STRING, parsed
@@ -26,7 +27,7 @@ _OPENING = re.compile(rf'(\[?\s*\{{\s*({STRING}\s*:|\}})|\[\s*\[\s*["\d-])|\[\s*
 _MANY_PLAIN_ITEMS = re.compile(rf"\s*+\[(?:\s*+(?:{STRING}|-?\d[\d.eE+-]*+|true|false|null)\s*+,){{100}}")
 
 
-class Json(Nested):
+class Json(Nested, ReadsMessages):
     """An object, an array, lines, or records inside an envelope. Either name reads all of these."""
 
     names = ("json", "jsonl")

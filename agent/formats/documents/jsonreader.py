@@ -32,7 +32,7 @@ def add_record(text: str, out: Records, wrap: str | None, limits: Limits) -> Non
                 raise Misfit("the record is not a JSON object")
             value = {wrap: value}
     except Misfit as fault:
-        out.fail(text, str(fault), fault.discreet)
+        out.fail(text, str(fault), fault.redacted)
     else:
         out.add(text, value)
 

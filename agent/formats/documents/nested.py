@@ -4,11 +4,11 @@ from typing import Any
 
 from pydantic import Field as Option
 
-from agent.formats.format import Format, union
+from agent.formats.abilities import JoinsKeys, union
 from agent.values import jsontext
 
 
-class Nested(Format):
+class Nested(JoinsKeys):
     announces_itself = True
     gathered = {"envelope": union}
 

@@ -9,12 +9,13 @@ from typing import Any
 from pydantic import Field as Option
 
 from agent.errors import SourceError
+from agent.formats.abilities import DeclaresEncoding, Uncuttable, union
 from agent.formats.documents.jsonreader import read_events
 from agent.formats.documents.nested import Nested
 from agent.formats.documents.xmlcensus import Census
 from agent.formats.documents.xmlreader import XmlKeys, XmlReader, declared_in, declares_another
 from agent.formats.documents.xmlwalker import Path
-from agent.formats.format import CouldWin, Reading, SourceQuestion, union
+from agent.formats.format import CouldWin, Reading, SourceQuestion
 from agent.formats.reader import Records
 from agent.formats.sample import Sample
 from agent.limits import Limits
@@ -24,12 +25,11 @@ _START = 200
 _COUNTED = 16 << 20  # bytes, by whose elements the record is chosen
 
 
-class Xml(Nested):
+class Xml(Nested, DeclaresEncoding, Uncuttable):
     """The repeating element, with its attributes."""
 
     names = ("xml",)
     title = "XML"
-    cuttable = False
     gathered = Nested.gathered | {"lists": union, "parents": union, "named_by": or_}
 
     lists: list[str] | None = Option(

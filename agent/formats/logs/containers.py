@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from agent.errors import Misfit, attempt
-from agent.formats.format import CouldWin, Format, Reading
+from agent.formats.abilities import Envelope
+from agent.formats.format import CouldWin, Reading
 from agent.formats.reader import LineReader, Records
 from agent.formats.sample import Sample
 from agent.limits import Limits
@@ -21,7 +22,7 @@ from agent.values.words import spread
 _CRI = re.compile(rf"({ISO_DATE}T{ISO_CLOCK}(?:{ISO_OFFSET})) (stdout|stderr) ([PF])(?::\S*)?(?: (.*))?")
 _LINES_SEEN, _SHARE = 24, 0.7
 _DOCKERS_PART = 16_000  # bytes; it cuts longer lines at 16 KiB
-_PATIENCE = 1000  # lines of the other stream, after which a record is taken to be over
+_LINES_WAITED = 1000  # lines of the other stream, after which a record is taken to be over
 _CUT_OFF = (
     "line {} is part of a longer one, whose end did not come. "
     "If the next input has the end, its event will lack this part"
@@ -34,13 +35,12 @@ class _Line(NamedTuple):
     """With its line break, if it is the last part of a line."""
 
 
-class Cri(Format):
+class Cri(Envelope):
     """[Kubernetes' container logs](logs.md#envelopes), as `timestamp`, `stream` and `message`."""
 
     names = ("cri",)
     title = "A container's log"
     announces_itself = True
-    cuts_records_up = True
     message_field = "message"
 
     @classmethod
@@ -125,7 +125,7 @@ class _Reader(LineReader):
         for number, line in enumerate(lines, start=self.number):
             if line.strip():
                 self._add(number, line)
-                self._let_go(out, number - _PATIENCE)
+                self._let_go(out, number - _LINES_WAITED)
         if final:
             self._let_go(out, self.number + len(lines))
         self.limits.check("max_body", self._size, f"The records up to line {self.number + len(lines)}")
@@ -134,7 +134,7 @@ class _Reader(LineReader):
     def release(self, out: Records) -> None:
         """A line's last part is still waited for: alone, it would pass for a whole line."""
         self._latest.clear()
-        self._let_go(out, self.number - _PATIENCE)
+        self._let_go(out, self.number - _LINES_WAITED)
 
     def _add(self, number: int, line: str) -> None:
         self._size += len(line)

@@ -10,7 +10,8 @@ from pydantic import Field as Option
 from pydantic import field_validator
 
 from agent.errors import Misfit
-from agent.formats.format import CouldWin, Format, Reading
+from agent.formats.abilities import HasTitle, ImpliedByKeys, ReadsMessages, WholeLines
+from agent.formats.format import CouldWin, Reading
 from agent.formats.logs.boundaries import block_keys, boundary_keys
 from agent.formats.logs.groups import Group, Sorter, opening_of
 from agent.formats.logs.headerless import are_messages
@@ -49,7 +50,7 @@ _OF_A_TRACE_BELOW_A_TIME = re.compile(rf"[\[#]|{TRACE.pattern}")
 _COLUMN_NAMES = re.compile(r"[^\W\d][\w,;\t|-]*( \w+)?")
 
 
-class Lines(Format):
+class Lines(WholeLines, HasTitle, ImpliedByKeys, ReadsMessages):
     """[Logs](logs.md). Each record is the field `line`."""
 
     names = ("lines",)

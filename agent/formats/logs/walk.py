@@ -193,7 +193,7 @@ class Walk:
         return True
 
     def time(self) -> bool:
-        """A further one."""
+        """A second time in the header, after the record's own."""
         if "time" in self.ahead or not (found := self._take(_TIME)):
             return False
         self.parts.append(Part(kind="time", values=tuple(match[0] for match in found)))

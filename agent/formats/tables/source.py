@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field as Option
 
-from agent.formats.format import Format, union
+from agent.formats.abilities import HandMade, HasTitle, JoinsKeys, union
 from agent.formats.tables.cells import Row, table_rows
 from agent.formats.tables.names import Columns, SkipRows, Titled, column_names
 from agent.formats.tables.reports.sections import own_rows
@@ -23,8 +23,7 @@ _RAGGED_SHARE = 0.1
 _FOUND = ("skip_rows", "titled", "header_rows", "columns", "long_rows")
 
 
-class Tabular(Format):
-    hand_made = True
+class Tabular(HandMade, HasTitle, JoinsKeys):
     gathered = {
         "skip_rows": max,
         "min_cells": min,

@@ -172,7 +172,8 @@ def _is_header(row: Row, below: list[Row], figures: list[int]) -> bool:
     cells = [cell.strip() for cell in row.cells]
     words, numbers = words_over_figures(row, figures)
     if words or numbers:
-        return 0 < words * _FIGURES_PER_WORD >= numbers or are_period_names(cells, below, figures)
+        has_enough_words = words > 0 and numbers <= words * _FIGURES_PER_WORD
+        return has_enough_words or are_period_names(cells, below, figures)
     if any(cells[place] for place in figures if place < len(cells)):
         return False  # null markers where figures belong
     if not below:

@@ -281,10 +281,8 @@ class Table:
         """Whether the row after a possible header shows that it is one."""
         if len(header.cells) == self.columns.width:
             return self._words(row) > 0
-        return (
-            len(row.cells) == len(header.cells)
-            and names_over_figures(header, row) >= 2 - self._held_after_gap
-        )
+        names_needed = 1 if self._held_after_gap else 2  # a blank line above a header is evidence too
+        return len(row.cells) == len(header.cells) and names_over_figures(header, row) >= names_needed
 
     def _heads_more_records(self, row: Row, named: int) -> bool:
         """As where two exports were joined: it has our names, or follows straight on with a word over every figure."""

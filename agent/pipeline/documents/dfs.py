@@ -6,6 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from agent.errors import PipelineError
+from agent.pipeline.abilities import HasShorthand
 from agent.pipeline.expressions.lambdas import is_lambda, unquoted, without_comments
 from agent.pipeline.step import Entry
 from agent.pipeline.steps import STEPS
@@ -89,11 +90,9 @@ def _built_in(name: Any, given: _Given) -> Entry:
         return {kind: _options(name, given, "value")}
     step, is_a_lambda = STEPS[kind], bool(given) and is_lambda(given[0][1])
     first = next(option for option in step.model_fields if option != "when")
-    return {
-        kind: _options(
-            name, given, step.lambda_option if is_a_lambda else step.model_fields[first].alias or first
-        )
-    }
+    lambda_option = step.lambda_option if issubclass(step, HasShorthand) else "when"
+    unnamed = lambda_option if is_a_lambda else step.model_fields[first].alias or first
+    return {kind: _options(name, given, unnamed)}
 
 
 def _node(name: Any, given: _Given, declared: list[str]) -> Entry:

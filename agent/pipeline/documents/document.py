@@ -6,6 +6,7 @@ from typing import Any
 from agent.errors import AgentError, Misfit, PipelineError, did_you_mean, shown
 from agent.formats import Format
 from agent.formats.keys import Keys, checked_keys, source_of
+from agent.pipeline.abilities import Branches, HasShorthand
 from agent.pipeline.documents.dfs import is_dfs, read_dfs
 from agent.pipeline.documents.migration import migrated
 from agent.pipeline.documents.shape import FieldShape, ProvedOn
@@ -124,13 +125,19 @@ def placed_steps(entries: list[Any], problems: list[str], within: str = "", firs
     placed = []
     for count, entry in enumerate(entries, start=first):
         if step := _step(entry, number := f"{within}{count}", problems):
-            branches = [
-                placed_steps(inner, problems, f"{number}.{branch}.")
-                for branch, inner in enumerate(step.branches, start=1)
-            ]
-            inside = [[each.step for each in walk(branch)] for branch in branches]
-            placed.append(Placed(number, step.holding(inside), entry, branches))
+            placed.append(_with_branches(Placed(number, step, entry), problems))
     return placed
+
+
+def _with_branches(placed: Placed, problems: list[str]) -> Placed:
+    if not isinstance(step := placed.step, Branches):
+        return placed
+    branches = [
+        placed_steps(inner, problems, f"{placed.number}.{branch}.")
+        for branch, inner in enumerate(step.branches, start=1)
+    ]
+    inside = [[each.step for each in walk(branch)] for branch in branches]
+    return placed._replace(step=step.holding(inside), branches=branches)
 
 
 def _step(entry: Any, number: str, problems: list[str]) -> Step | None:
@@ -142,6 +149,7 @@ def _step(entry: Any, number: str, problems: list[str]) -> Step | None:
         hint = did_you_mean(str(kind), STEPS) or f" The steps are: {', '.join(STEPS)}."
         problems.append(f"step {number}: there is no step {shown(kind)}.{hint}")
         return None
-    if isinstance(options, list) and (name := STEPS[kind].listed_option):
-        options = {name: options}
-    return validated(STEPS[kind], options, f"step {number} ({kind})", problems)
+    model = STEPS[kind]
+    if isinstance(options, list) and issubclass(model, HasShorthand) and model.listed_option:
+        options = {model.listed_option: options}
+    return validated(model, options, f"step {number} ({kind})", problems)

@@ -8,6 +8,7 @@ from pydantic.json_schema import models_json_schema
 
 from agent.formats import FORMATS
 from agent.formats.known import KINDS
+from agent.pipeline.abilities import HasShorthand
 from agent.pipeline.documents.document import VERSION
 from agent.pipeline.documents.shape import FieldShape, ProvedOn
 from agent.pipeline.step import Step
@@ -63,7 +64,7 @@ def _or_null(schema: Json) -> Json:
 
 
 def _options(step: type[Step], reference: Json, schema: Json) -> Json:
-    if step.listed_option:
+    if issubclass(step, HasShorthand) and step.listed_option:
         return {"anyOf": [reference, schema["properties"][step.listed_option]]}
     return reference if schema.get("required") else _or_null(reference)
 

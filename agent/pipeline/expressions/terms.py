@@ -95,7 +95,7 @@ def size_of(value: Any) -> int:
 
 def check_size(size: int, largest: int = LARGEST_VALUE) -> None:
     if size > largest:
-        raise Misfit.discreetly(f"the result would have more than {largest:,} characters")
+        raise Misfit.without_values(f"the result would have more than {largest:,} characters")
 
 
 def either(terms: Sequence[Term]) -> tuple[FieldType, FieldType]:

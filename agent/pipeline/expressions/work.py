@@ -28,8 +28,8 @@ class Work:
                 if self._is_counted:
                     self._count(result, *values)
             except Misfit as misfit:
-                discreet = misfit.discreet or "a value does not fit"
-                raise Misfit(f"in `{quoted}`, {misfit}", f"in `{quoted}`, {discreet}") from None
+                redacted = misfit.redacted or "a value does not fit"
+                raise Misfit(f"in `{quoted}`, {misfit}", f"in `{quoted}`, {redacted}") from None
             return result
 
         return evaluate
@@ -53,4 +53,6 @@ class Work:
             elif type(value) is list or type(value) is dict:
                 self._left -= _ITEM * len(value)
         if self._left < 0:
-            raise Misfit.discreetly(f"the expression has worked through more than {MOST_WORK:,} characters")
+            raise Misfit.without_values(
+                f"the expression has worked through more than {MOST_WORK:,} characters"
+            )

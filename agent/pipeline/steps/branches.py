@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, PrivateAttr, WithJsonSchema, model_v
 from pydantic import Field as Option
 
 from agent.errors import Misfit
+from agent.pipeline.abilities import Branches, Derives, HasShorthand, Masks
 from agent.pipeline.batch import Batch, Unparsed
 from agent.pipeline.expressions import Written, evaluated, parsed
 from agent.pipeline.step import Action, Entry, Environment, Example, Step
@@ -44,15 +45,6 @@ def routing(conditions: Sequence[str | None], schema: Schema) -> Action:
     return run
 
 
-class _Branching(Step):
-    @property
-    def needs(self) -> list[str]:
-        return []
-
-    def schema_after(self, schema: Schema, environment: Environment) -> Schema:
-        return schema
-
-
 class Case(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
@@ -62,7 +54,7 @@ class Case(BaseModel):
     steps: Entries = Option(description="The steps for its events.")
 
 
-class Switch(_Branching):
+class Switch(Branches, HasShorthand):
     """Sends each event through the steps of the first case whose `when` holds. One that meets none passes on.
 
     Its options may be just the list of cases. Events keep their order.
@@ -106,7 +98,7 @@ class Switch(_Branching):
         return routing([case.when for case in self.cases], schema)
 
 
-class Try(_Branching):
+class Try(Branches):
     """Runs some steps. An event that fails in them goes on as it was before them, through the steps of `else`.
 
     There, `error()` gives the reason. A failure in `else` fails the record.
@@ -148,11 +140,12 @@ class Try(_Branching):
         return branch == 1
 
     def start(self, schema: Schema, environment: Environment) -> Action:
-        if any(step.masks for step in self._tried):
+        if any(isinstance(step, Masks) for step in self._tried):
             raise Misfit(
                 "it holds a mask, which an event that fails would get past. Put the mask after the try"
             )
-        sources = [Field(address) for step in self._tried for address in step.sources]
+        deriving = [step for step in self._tried if isinstance(step, Derives)]
+        sources = [Field(address) for step in deriving for address in step.sources]
         return lambda batch: _attempt(batch, sources, schema)
 
 
@@ -165,10 +158,10 @@ def _attempt(batch: Batch, sources: list[Field], schema: Schema) -> None:
     if places := sorted(failures):
         caught.replace([batch.events[place] for place in places], places)
         caught.reasons = {
-            place: failure.discreet if batch.input.is_masked else failure.message
+            place: failure.redacted if batch.provenance.is_masked else failure.message
             for place, failure in failures.items()
         }
-        if batch.input.is_masked:
+        if batch.provenance.is_masked:
             _note_unparsed(caught, sources, schema)
         run_else(caught)
     batch.join([tried, caught])

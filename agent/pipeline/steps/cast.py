@@ -10,15 +10,14 @@ from pydantic import model_validator
 
 from agent.errors import Misfit, shown
 from agent.formats.tables.names import unique_names
+from agent.pipeline.abilities import Converts, FieldReading
 from agent.pipeline.batch import Batch, ConvertAll
 from agent.pipeline.step import (
     Action,
     Environment,
     Example,
-    FieldReading,
     Name,
     Nulls,
-    Step,
     each_distinct_once,
     null_texts,
 )
@@ -39,7 +38,7 @@ def _or_null(read: Callable[[str], Any], nulls: list[str]) -> Callable[[str], An
     return lambda text: None if text.strip().lower() in blanks else read(text)
 
 
-class Cast(Step):
+class Cast(Converts):
     """Converts a field to a number, a boolean or text."""
 
     kind = "cast"

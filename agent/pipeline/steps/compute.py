@@ -8,12 +8,13 @@ from pydantic import Field as Option
 from pydantic import model_validator
 
 from agent.errors import Misfit
-from agent.pipeline.batch import Batch, Room
+from agent.pipeline.abilities import Derives, FillsIn, HasShorthand
+from agent.pipeline.batch import Batch, GrowthAllowance
 from agent.pipeline.expressions import Written, evaluated, parsed
 from agent.pipeline.expressions.lambdas import is_lambda
 from agent.pipeline.expressions.terms import Term, check_size, constant, size_of
 from agent.pipeline.plain import plain
-from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Step
+from agent.pipeline.step import Action, Environment, Example, Name, Overwrite
 from agent.schema import Field, Schema
 from agent.schema.paths import path_text
 from agent.values.jsontext import copy_of, depth_of
@@ -21,7 +22,7 @@ from agent.values.jsontext import copy_of, depth_of
 _LOGSTASH_FIELD, _LOGSTASH_VALUE = re.compile(r"(\[[^\W\d]\w*\]){2,}"), re.compile(r"%\{[\w@.\[\]]+\}")
 
 
-class Set(Step):
+class Set(Derives, FillsIn, HasShorthand):
     """Gives a field a value, or the value of an [expression](expressions.md). Missing objects are created.
 
     It may replace a field that `to` or `when` reads.
@@ -97,20 +98,20 @@ class Set(Step):
         put = partial(target.put, overwrite=may_replace, option="")
 
         def run(batch: Batch) -> None:
-            room, levels = batch.ledger.room, environment.limits.max_depth - len(target.keys)
-            evaluated(batch, lambda event: put(event, _taken(evaluate(event), room, levels)))
+            growth, levels = batch.ledger.growth, environment.limits.max_depth - len(target.keys)
+            evaluated(batch, lambda event: put(event, _taken(evaluate(event), growth, levels)))
 
         return run
 
 
-def _taken(value: Any, room: Room, levels: int) -> Any:
+def _taken(value: Any, growth: GrowthAllowance, levels: int) -> Any:
     """A list or an object is copied, so that no later step changes two fields at once."""
     if type(value) is str:
-        room.take(len(value))
+        growth.take(len(value))
     elif isinstance(value, list | dict):
         if depth_of(value) > levels:
-            raise Misfit.discreetly("the value would be nested deeper than --max-depth allows")
+            raise Misfit.without_values("the value would be nested deeper than --max-depth allows")
         check_size(size := size_of(value))
-        room.take(size)
+        growth.take(size)
         return copy_of(value)
     return value

@@ -9,8 +9,9 @@ from typing import Any
 
 from pydantic import Field as Option
 
+from agent.pipeline.abilities import Remembers
 from agent.pipeline.batch import Batch, Ledger
-from agent.pipeline.step import Action, Environment, Example, Stateful, Step, Texts
+from agent.pipeline.step import Action, Environment, Example, Stateful, Texts
 from agent.schema import Field, Schema
 from agent.values import jsontext
 from agent.values.jsontext import Event
@@ -19,7 +20,7 @@ _BYTES = 12  # of a digest: among a million keys, a new one is mistaken for one 
 _WIDTH = _BYTES // 3 * 4  # in base64
 
 
-class Dedupe(Step):
+class Dedupe(Remembers):
     """Drops an event whose fields equal those of an earlier one. An event that has none of them passes.
 
     It [keeps state](operating.md#state): digests of the values, 16 bytes for each event that it remembers.
@@ -42,9 +43,6 @@ class Dedupe(Step):
 
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         return schema
-
-    def keeps_state(self, environment: Environment) -> bool:
-        return True
 
     def cluster_problem(self, environment: Environment) -> str | None:
         return "A cluster's workers would each dedupe only their own events. Run without --cluster."

@@ -10,8 +10,9 @@ from pydantic import BeforeValidator, model_validator
 from pydantic import Field as Option
 
 from agent.errors import Misfit, shown
+from agent.pipeline.abilities import HasShorthand
 from agent.pipeline.expressions import Written, evaluated, parsed
-from agent.pipeline.step import Action, Environment, Example, Name, Step
+from agent.pipeline.step import Action, Environment, Example, Name
 from agent.schema import Schema
 from agent.schema.paths import Field
 from agent.values.comparing import TEXT, TIME, comparable, ordered, unlike
@@ -29,7 +30,7 @@ Scalars = Annotated[
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 
-class Filter(Step):
+class Filter(HasShorthand):
     """Keeps the events that meet every condition given, and counts the others as dropped.
 
     A missing value meets only `ne` and `exists: false`. Comparing text with a number fails the record.

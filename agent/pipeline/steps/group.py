@@ -5,9 +5,10 @@ from typing import Any
 
 from pydantic import Field as Option
 
+from agent.pipeline.abilities import MakesGroups
 from agent.pipeline.batch import Batch
 from agent.pipeline.state import from_json, to_json
-from agent.pipeline.step import Action, Environment, Example, Stateful, Step
+from agent.pipeline.step import Action, Environment, Example, Stateful
 from agent.schema import Schema
 from agent.values.jsontext import Event
 
@@ -16,11 +17,10 @@ LARGEST_GROUP = 10_000  # where the pipeline gives no size; it bounds memory on 
 _NUMBERS = count()
 
 
-class Group(Step):
+class Group(MakesGroups):
     """Groups events, so that the nodes after it get `handle_batch`. A group ends with its request."""
 
     kind = "batch"
-    groups_events = True
     examples = [Example({"size": 100}, {"n": 1}, {"n": 1})]
 
     size: int = Option(gt=0, le=1_000_000, description="Events in each group.")

@@ -10,9 +10,10 @@ from pydantic import model_validator
 
 from agent.errors import Misfit, shown
 from agent.limits import Limits
-from agent.pipeline.batch import Batch, Exploded, Room
+from agent.pipeline.abilities import MovesFields
+from agent.pipeline.batch import Batch, Exploded, GrowthAllowance
 from agent.pipeline.expressions.terms import size_of
-from agent.pipeline.step import Action, Environment, Example, Name, Step, Texts
+from agent.pipeline.step import Action, Environment, Example, Name, Texts
 from agent.schema import Field, FieldType, Schema
 from agent.schema.model import EMPTY, is_in
 from agent.schema.paths import Key, Path, path_text
@@ -21,14 +22,13 @@ from agent.values.jsontext import Event, copy_of
 _AN_EVENT = 100  # characters that even an empty one counts as, for the memory that it takes
 
 
-class Explode(Step):
+class Explode(MovesFields):
     """Makes one event of each item of a list. The item takes the list's place.
 
     If one of them fails later, the record fails, and none comes out.
     """
 
     kind = "explode"
-    moves_fields = True
     examples = [
         Example(
             {"field": "tags"}, {"n": 1, "tags": ["a", "b"]}, [{"n": 1, "tags": "a"}, {"n": 1, "tags": "b"}]
@@ -79,10 +79,10 @@ class Explode(Step):
 
             def explode(event: Event) -> list[Event]:
                 record = next(records)
-                if batch.input.is_masked:
+                if batch.provenance.is_masked:
                     batch.ledger.exploded.setdefault(record, []).append(Exploded(copy_of(event), source))
                 events = self._exploded(
-                    event, source, limits.max_emits - made[record], limits, batch.ledger.room
+                    event, source, limits.max_emits - made[record], limits, batch.ledger.growth
                 )
                 made[record] += len(events)
                 return events
@@ -93,7 +93,9 @@ class Explode(Step):
 
         return run
 
-    def _exploded(self, event: Event, source: Field, most: int, limits: Limits, room: Room) -> list[Event]:
+    def _exploded(
+        self, event: Event, source: Field, most: int, limits: Limits, growth: GrowthAllowance
+    ) -> list[Event]:
         if (items := source.get(event)) is None:
             return [event]
         if not isinstance(items, list):
@@ -102,8 +104,8 @@ class Explode(Step):
         if not items:
             return [event] * (self.empty == "keep")
         if len(items) > most:
-            raise Misfit.discreetly(f"{self.field} has too many items. {limits.describe('max_emits')}")
-        room.take((len(items) - 1) * (size_of(event) + _AN_EVENT))
+            raise Misfit.without_values(f"{self.field} has too many items. {limits.describe('max_emits')}")
+        growth.take((len(items) - 1) * (size_of(event) + _AN_EVENT))
         events = [copy_of(event) for _ in items]
         index = Field(self.index) if self.index else None
         for place, (copy, item) in enumerate(zip(events, items, strict=True)):
@@ -118,11 +120,10 @@ def _put_at(field: Field, event: Event, value: Any) -> None:
     holder[key] = value
 
 
-class Flatten(Step):
+class Flatten(MovesFields):
     """Replaces objects with their fields, under joined names. Lists stay whole. A taken name fails the record."""
 
     kind = "flatten"
-    moves_fields = True
     examples = [
         Example({}, {"user": {"id": 1, "geo": {"town": "Leeds"}}}, {"user_id": 1, "user_geo_town": "Leeds"})
     ]
@@ -190,11 +191,10 @@ _Wanted = dict[Key, "_Wanted | None"]
 """For each key, what is wanted of its value; None for all of it."""
 
 
-class Keep(Step):
+class Keep(MovesFields):
     """Removes all fields but some. They stay in the event's order."""
 
     kind = "keep"
-    moves_fields = True
     examples = [
         Example(
             {"fields": ["n", "user.id"]},

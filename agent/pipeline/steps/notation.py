@@ -31,7 +31,7 @@ def convert_unless_turned(
     message = f"other values here have {what}, so this one may too"
     for origin, some in zip(batch.origins, texts, strict=True):
         if not doubtful.isdisjoint(some):
-            batch.ledger.fail(origin, Misfit.discreetly(message), target.text)
+            batch.ledger.fail(origin, Misfit.without_values(message), target.text)
 
 
 def _doubtful(counts: Counter[str], readings: tuple[Read, Read]) -> set[str]:

@@ -11,8 +11,9 @@ from pydantic import model_validator
 
 from agent.errors import Misfit, PipelineError
 from agent.limits import Limits
+from agent.pipeline.abilities import ReadsFiles, Unpacks
 from agent.pipeline.batch import Batch
-from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Prefix, Step, Texts
+from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Prefix, Texts
 from agent.pipeline.steps.lookups.folder import LookupFile, bytes_of, lookup_file
 from agent.pipeline.steps.unpack import Decode, as_layouts, prefixed
 from agent.schema import Field, FieldType, Schema
@@ -26,11 +27,10 @@ from agent.values.linepattern import compile_pattern
 _NO_MATCH = "the text does not fit the pattern"
 
 
-class Parse(Step):
+class Parse(Unpacks, ReadsFiles):
     """Matches a field against patterns, and adds the named parts. A value that fits none fails."""
 
     kind = "parse"
-    unpacks = True
     examples = [
         Example(
             {"pattern": "%{level:level} %{message}"},
@@ -114,7 +114,7 @@ class Parse(Step):
             for pattern in patterns:
                 if (parts := pattern.read(text)) is not None:
                     return parts
-            raise Misfit.discreetly(_NO_MATCH)
+            raise Misfit.without_values(_NO_MATCH)
 
         return decode
 
@@ -174,7 +174,7 @@ class _Groks:
         text = as_text(value)
         parts = next((found for grok in self._groks if (found := grok.read(text)) is not None), None)
         if parts is None:
-            raise Misfit.discreetly(_NO_MATCH)
+            raise Misfit.without_values(_NO_MATCH)
         for path, part in parts.items():
             field = self._fields[path]
             if field.name is not None and field.name not in event:

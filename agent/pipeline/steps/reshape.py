@@ -7,13 +7,14 @@ from pydantic import Field as Option
 from pydantic import model_validator
 
 from agent.errors import Misfit
+from agent.pipeline.abilities import Renames
 from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Step, Texts
 from agent.schema import TEXT, Schema
 from agent.schema.paths import Field, add, path_text
 from agent.values.jsontext import Event
 
 
-class Rename(Step):
+class Rename(Renames):
     """Gives a field another name. A field at the top of the event keeps its place."""
 
     kind = "rename"
@@ -60,7 +61,7 @@ class Rename(Step):
         return lambda batch: batch.each(rename)
 
 
-class RenameAll(Step):
+class RenameAll(Renames):
     """Gives several fields at the top of the event other names. Each keeps its place."""
 
     kind = "rename all"
@@ -94,7 +95,7 @@ class RenameAll(Step):
             renamed = {self.names.get(name, name): value for name, value in event.items()}
             if len(renamed) < len(event):
                 taken = next(new for old, new in self.names.items() if old in event and new in event)
-                raise Misfit.discreetly(f"the event has a field {taken!r} already")
+                raise Misfit.without_values(f"the event has a field {taken!r} already")
             event.clear()
             event.update(renamed)
 
@@ -119,7 +120,9 @@ class FileName(Step):
 
     def start(self, schema: Schema, environment: Environment) -> Action:
         target = Field(self.as_)
-        return lambda batch: batch.each(lambda event: target.put(event, batch.input.name, self.overwrite))
+        return lambda batch: batch.each(
+            lambda event: target.put(event, batch.provenance.name, self.overwrite)
+        )
 
 
 class Drop(Step):

@@ -9,17 +9,16 @@ from pydantic import AfterValidator, model_validator
 from pydantic import Field as Option
 
 from agent.errors import Misfit
+from agent.pipeline.abilities import Converts, FieldReading, Remembers
 from agent.pipeline.batch import Batch, ConvertAll
 from agent.pipeline.step import (
     Action,
     Environment,
     Example,
-    FieldReading,
     Name,
     Nulls,
     Overwrite,
     Stateful,
-    Step,
     Texts,
     each_distinct_once,
     null_texts,
@@ -46,7 +45,7 @@ Language = Annotated[str, AfterValidator(_known_language)]
 Year = Annotated[int, Option(ge=1, le=9998)] | Literal["arrival"]
 
 
-class Timestamp(Step):
+class Timestamp(Converts, Remembers):
     """Converts a date or time to ISO 8601 text. No zone or year is added unless it is given here."""
 
     kind = "timestamp"

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, model_validator
 from pydantic import Field as Option
 
 from agent.errors import Misfit, PipelineError, PluginError, shown
+from agent.pipeline.abilities import RunsPlugins, Unpacks
 from agent.pipeline.batch import Batch, DecodeAll
 from agent.pipeline.expectation import Expectation
 from agent.pipeline.plain import plain
@@ -18,7 +19,6 @@ from agent.pipeline.step import (
     Name,
     Overwrite,
     Prefix,
-    Step,
     Texts,
 )
 from agent.plugins.blame import FAULTS, blame, class_name, in_this_process, is_built_in
@@ -92,11 +92,10 @@ def _paired(value: Any) -> Any:
     return dict(zip(value[::2], value[1::2], strict=True)) if in_turn else value
 
 
-class TokenizerEnricher(Step):
+class TokenizerEnricher(Unpacks, RunsPlugins):
     """Runs a field tokenizer on each named field, and adds what it returns to the event."""
 
     kind = "tokenizer enricher"
-    unpacks = True
     examples = [
         Example(
             {"tokenizers": {"at": "agent.tokenizers.LatitudeLongitudeDecoder"}},
@@ -187,11 +186,10 @@ class _Separated(BaseSplitCounter):
         self.separator = separator
 
 
-class Split(Step):
+class Split(Unpacks, RunsPlugins):
     """Splits a field, minding quotes and escapes, and adds the parts."""
 
     kind = "split"
-    unpacks = True
     examples = [
         Example(
             {"field": "peer", "counter": "colon", "into": ["host", "port"]},

@@ -11,6 +11,7 @@ from distributed import get_worker
 
 from agent.errors import PipelineError
 from agent.pipeline import Pipeline
+from agent.pipeline.abilities import ReadsFiles, Remembers
 from agent.settings import Setup
 
 _IMPORTS = threading.Lock()  # Python has one table of modules, so a process runs one job's plug-ins at a time
@@ -37,7 +38,7 @@ class Bundle:
             files |= {
                 f"{name}/{file.name}": file.read_bytes() for file in lists if str(file) in registry.files
             }
-        for name in (name for step in pipeline.all_steps for name in step.files):
+        for name in (name for step in pipeline.steps_that(ReadsFiles) for name in step.files):
             files[f"lookups/{name}"] = Path(setup.lookups or "", name).read_bytes()
         moved = replace(setup, path=tuple(entries), config=setup.config and "config")
         return cls(text, moved, files, pipeline.environment.mask_key if pipeline.masks else None)
@@ -67,7 +68,7 @@ class Bundle:
 
 def _refuse_unfit_steps(pipeline: Pipeline) -> None:
     if problems := list(
-        filter(None, (step.cluster_problem(pipeline.environment) for step in pipeline.all_steps))
+        filter(None, (step.cluster_problem(pipeline.environment) for step in pipeline.steps_that(Remembers)))
     ):
         raise PipelineError(*problems)
 

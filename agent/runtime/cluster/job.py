@@ -14,12 +14,13 @@ from typing import Any
 
 from distributed import Client, KilledWorker, LocalCluster
 
-from agent.connectors.files.places import place_of
-from agent.connectors.files.reading import files_among, pieces_of
+from agent.connectors.files.reading import files_among, pieces_of, place_of
 from agent.errors import AgentError
 from agent.formats import Format
+from agent.formats.abilities import Uncuttable
 from agent.formats.compression import GZIP
 from agent.pipeline import Pipeline
+from agent.pipeline.abilities import MakesGroups
 from agent.pipeline.tally import Tally
 from agent.runtime.cluster.bundle import Bundle
 from agent.runtime.cluster.parts import Parts, parts_for
@@ -132,9 +133,9 @@ def _tasks(
 
 def _cuttable(pipeline: Pipeline, file: File, piece_bytes: int) -> Format | None:
     """The file's source, if the file is to be cut. A cut would end a group early, or lose the year."""
-    needs_order = pipeline.stateful or any(step.groups_events for step in pipeline.all_steps)
+    needs_order = pipeline.stateful or pipeline.steps_that(MakesGroups)
     if file.size <= piece_bytes or needs_order or file.place.read(0, len(GZIP)) == GZIP:
         return None
     with file.place.open() as opened:
         source = opening_of(pipeline, pieces_of(opened), file.name).source
-    return source if source and source.cuttable else None
+    return source if not isinstance(source, Uncuttable) else None

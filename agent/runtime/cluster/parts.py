@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 
-from agent.connectors.files.places import Place, place_of
-from agent.connectors.files.reading import CLAIM, DONE
+from agent.connectors.files.places import Place
+from agent.connectors.files.reading import CLAIM, DONE, place_of
 from agent.connectors.files.suffixes import FileKind
 from agent.connectors.files.whole import CountedFile, WholeFile, write_table
 from agent.connectors.known import is_live, open_output

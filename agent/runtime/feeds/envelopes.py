@@ -20,7 +20,7 @@ def lines_among(messages: Messages, field: str, limits: Limits) -> Messages:
     if messages.are_syslog:
         return lines_in(_syslog_headers(messages), field)
     reader = MessageReader(JSON_EVENTS, limits, are_records=False)
-    return lines_in(reader.read(messages.payloads, messages.faults, messages.beside), field)
+    return lines_in(reader.read(messages.payloads, messages.faults, messages.metadata), field)
 
 
 def _syslog_headers(messages: Messages) -> Records:
@@ -42,12 +42,12 @@ def lines_in(envelopes: Records, field: str) -> Messages:
         line = _take_out(wanted, events[place]) if place in events else None
         rest = {SHIPPER_FIELD: events[place]} if line is not None and events[place] else {}
         if line is None:
-            lines.faults[place] = envelopes.discreet.get(place) or envelopes.faults.get(
+            lines.faults[place] = envelopes.redacted.get(place) or envelopes.faults.get(
                 place, f"the record has no {field!r} to hold its line"
             )
         text = given if line is None else line
         lines.payloads.append(envelopes.undecoded.get(place) or text.encode(errors="surrogateescape"))
-        lines.beside.append(envelopes.beside.get(place, {}) | rest)
+        lines.metadata.append(envelopes.metadata.get(place, {}) | rest)
     return lines
 
 

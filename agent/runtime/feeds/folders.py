@@ -158,7 +158,7 @@ def _unreadable(error: object, index: int) -> Records:
     )
 
 
-def _failure(index: int, message: str, discreet: str | None = None) -> Records:
+def _failure(index: int, message: str, redacted: str | None = None) -> Records:
     out = Records(index)
-    out.fail("", message, discreet)
+    out.fail("", message, redacted)
     return out

@@ -15,6 +15,7 @@ from agent.connectors.files.positions import EDGE, Mark, Position, fingerprint, 
 from agent.connectors.files.rotation import find_again, mark_before, rotated_since
 from agent.errors import AgentError
 from agent.formats import Format, Records
+from agent.formats.abilities import Binary
 from agent.pipeline import Pipeline
 from agent.runtime.feeds.reading import NOTHING, Reading
 from agent.runtime.inputs import sample_of
@@ -42,7 +43,7 @@ class _Cursor:
         while head.startswith(_HOLE):
             head = head.lstrip(b"\0") or file.read(MOST_BYTES)
         self.source = pipeline.source_for(sample_of(head, False), name)
-        if self.source.signatures:
+        if isinstance(self.source, Binary):
             raise AgentError(f"{name}: a {self.source.format} file does not grow. Name its folder instead.")
         self._reader, self._digest = self.source.reader(pipeline.environment.limits), digest_of(self.source)
         self._offset, self._head, self._tail = 0, b"", b""

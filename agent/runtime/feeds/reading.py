@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from agent.connectors.contract import Messages, Posted
 from agent.formats import FORMATS, JSON_EVENTS, Format, Records, expand
+from agent.formats.abilities import Envelope
 from agent.formats.documents.jsonreader import read_events
 from agent.formats.messages import MessageReader
 from agent.formats.reader import numbered
@@ -55,7 +56,7 @@ class DeliveryReader:
             return self._lines((lines_in(each, field) for each in envelopes if each.inputs), pipeline)
         given = JSON_EVENTS if are_events(posted.content_type, pipeline) else None
         source, batches = pipeline.read(file.data, given, file.file_name, file.charset)
-        if source.cuts_records_up:  # its first line may be the end of one in the last request
+        if isinstance(source, Envelope):  # its first line may be the end of one in the last request
             return Reading(source, [self._records(Messages([file.data]), source, pipeline)], file.file_name)
         return Reading(source, batches, file.file_name)
 
@@ -74,7 +75,7 @@ class DeliveryReader:
             self._reader and (self._reader.source, self._reader.are_records) == (source, messages.are_records)
         ):
             self._reader = MessageReader(source, pipeline.environment.limits, messages.are_records)
-        return self._reader.read(messages.payloads, messages.faults, messages.beside)
+        return self._reader.read(messages.payloads, messages.faults, messages.metadata)
 
 
 def _source_for(messages: Messages, pipeline: Pipeline) -> Format:

@@ -143,7 +143,7 @@ class Matching:
         return group.files.isdisjoint(self._having[name_key(new.name)])
 
     def _place(self, old: Profile, old_file: int, new: Profile, new_file: int) -> float:
-        """Half for each neighbour that is the same; or for each end that it is as far from."""
+        """From 0 to 1: the share of its two neighbours, or of its distances from the two ends, that a column kept."""
         sides = sum(
             self._neighbour(old_file, old.place + step) is self._neighbour(new_file, new.place + step)
             for step in (-1, 1)

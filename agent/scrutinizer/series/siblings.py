@@ -5,6 +5,10 @@ from dataclasses import replace
 
 from agent.errors import AgentError
 from agent.formats import Format
+from agent.formats.abilities import (
+    Binary,
+)
+from agent.formats.proving import proved_on
 from agent.formats.text import is_unicode
 from agent.formats.variants import suits
 from agent.limits import Limits
@@ -87,12 +91,14 @@ def _as_other(
 
 def _read_as(file: SampleFile, other: Format, limits: Limits) -> tuple[Format, list[Profile]] | None:
     """In its own encoding, and with what the user has said of it."""
-    if bool(file.source.signatures) != bool(other.signatures):
+    if isinstance(file.source, Binary) != isinstance(other, Binary):
         return None
     given = {key: value for key, value in file.options.source.items() if key in type(other).model_fields}
-    source = other.model_copy(update=given | ({} if other.signatures else {"encoding": file.source.encoding}))
+    source = other.model_copy(
+        update=given | ({} if isinstance(other, Binary) else {"encoding": file.source.encoding})
+    )
     try:
-        source = source.proved_on(file.data, given, limits)
+        source = proved_on(source, file.data, given, limits)
         read = read_file(file.data, source, limits)
     except AgentError:
         return None

@@ -7,7 +7,7 @@ from typing import Any
 
 from agent.errors import AgentError
 from agent.formats import FORMATS, Format, Records
-from agent.formats.format import union
+from agent.formats.abilities import Binary, JoinsKeys, union
 from agent.formats.keys import Keys
 from agent.formats.variants import changed, suits
 from agent.limits import Limits
@@ -53,10 +53,9 @@ class SeriesSource:
 
     def _own_keys(self, file: SampleFile) -> Keys:
         """As the file is read alone, but with the names and the allowances of the series."""
-        kind, keys = type(file.source), file.source.keys
-        keys |= {
-            key: value for key, value in self._gathered.items() if key in kind.gathered and key != "skip_rows"
-        }
+        keys = file.source.keys
+        joined = file.source.gathered if isinstance(file.source, JoinsKeys) else {}
+        keys |= {key: value for key, value in self._gathered.items() if key in joined and key != "skip_rows"}
         if keys.get("columns"):
             keys["columns"] = [self._names[file].get(name, name) for name in keys["columns"]]
         return keys | ({"aliases": self._aliases} if self._aliases else {})
@@ -96,7 +95,7 @@ class SeriesSource:
     def _reads_alike(self, file: SampleFile, changes: Keys, alone: Format, whole: bool) -> bool:
         """Where only the names may differ, the first records tell."""
         source = self.source_for(changes)
-        if bool(source.signatures) != bool(alone.signatures) or (
+        if isinstance(source, Binary) != isinstance(alone, Binary) or (
             not suits(source, file.data) and suits(alone, file.data)
         ):
             return False
@@ -113,9 +112,10 @@ class SeriesSource:
 
 
 def _gathered(sources: list[Format]) -> Keys:
-    ways = {key: join for source in sources for key, join in source.gathered.items()}
+    joining = [source for source in sources if isinstance(source, JoinsKeys)]
+    ways = {key: join for source in joining for key, join in source.gathered.items()}
     values = {
-        key: [each.keys[key] for each in sources if key in each.gathered and each.keys.get(key)]
+        key: [each.keys[key] for each in joining if key in each.gathered and each.keys.get(key)]
         for key in ways
     }
     return {key: reduce(ways[key], found) for key, found in values.items() if found}

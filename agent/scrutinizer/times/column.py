@@ -27,7 +27,7 @@ from agent.values.times.shape import ORDERS, is_year
 from agent.values.times.years import HALF_A_YEAR, months_ahead
 
 # The misfits after which a hypothesis stops looking for new formats, which is slow.
-_PATIENCE_WITH_PROBE, _PATIENCE_WITH_ALL = 8, 50
+_MOST_MISFITS_IN_PROBE, _MOST_MISFITS_IN_ALL = 8, 50
 _MOST_WORDS = 30  # twelve months, seven days and a few joining words; with more, it is prose
 _MAY_HOLD_A_YEAR = re.compile(r"\d{4}|\d\W+\w+\W+\d\d")
 _YEARS_CHECKED = 500
@@ -48,7 +48,7 @@ def read_times(
     probed = set(probe)
     rest = [text for text in counts if text not in probed]
     for hypothesis in hypotheses:
-        hypothesis.read(rest, learn=not given, patience=_PATIENCE_WITH_ALL)
+        hypothesis.read(rest, learn=not given, most_misfits=_MOST_MISFITS_IN_ALL)
     best = _distinct(_with_fewest(hypotheses, lambda reading: reading.misfit_count(counts)))
     if not best[0].formats or (not (given or answers.type) and _are_codes(best[0])):
         return None
@@ -67,7 +67,7 @@ def _hypotheses(probe: list[str], given: list[str], answers: Answers) -> Iterato
                 for text in given
             ]
             hypothesis = Hypothesis(order, language, century, formats)
-            hypothesis.read(probe, learn=not given, patience=_PATIENCE_WITH_PROBE)
+            hypothesis.read(probe, learn=not given, most_misfits=_MOST_MISFITS_IN_PROBE)
             yield hypothesis
             if given or hypothesis.holds_in_any_order:
                 break

@@ -22,15 +22,15 @@ class Hypothesis:
     formats: list[AnyFormat] = field(default_factory=list)
     reading: ColumnReading = field(default_factory=lambda: ColumnReading("date"))
 
-    def read(self, texts: list[str], learn: bool, patience: int) -> None:
+    def read(self, texts: list[str], learn: bool, most_misfits: int) -> None:
         """Read the texts, taking up a new format wherever none so far fits."""
         for block in blocks_of(texts):
             if self.formats and (isos := self.formats[0].read_together(block)):
                 self.reading.values.update(zip(block, isos, strict=True))
             else:
-                self._read_each(block, learn, patience)
+                self._read_each(block, learn, most_misfits)
 
-    def _read_each(self, texts: list[str], learn: bool, patience: int) -> None:
+    def _read_each(self, texts: list[str], learn: bool, most_misfits: int) -> None:
         values, formats, misfits = self.reading.values, self.formats, self.reading.misfits
         for text in texts:
             for form in formats:
@@ -38,7 +38,7 @@ class Hypothesis:
                     values[text] = iso
                     break
             else:
-                if not (learn and len(misfits) < patience and self._learn(text)):
+                if not (learn and len(misfits) < most_misfits and self._learn(text)):
                     self.reading.reject(text)
 
     def _learn(self, text: str) -> bool:

@@ -77,7 +77,7 @@ class Grok:
         parts: dict[tuple[str, ...], Any] = {}
         for group, (path, _, convert) in self.captures.items():
             if (captured := match[group]) and parts.setdefault(path, value := convert(captured)) != value:
-                raise Misfit.discreetly(f"the pattern captures two different values as {'.'.join(path)}")
+                raise Misfit.without_values(f"the pattern captures two different values as {'.'.join(path)}")
         return parts
 
     def _expanded(self, text: str, within: tuple[str, ...]) -> str:

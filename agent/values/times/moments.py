@@ -53,16 +53,16 @@ class Moment(NamedTuple):
                 minutes=int(arithmetic.as_decimal(arithmetic.floor_divide(total, 60)))
             )
         except OverflowError:
-            raise Misfit.discreetly(_OUT_OF_RANGE) from None
+            raise Misfit.without_values(_OUT_OF_RANGE) from None
         return Moment(self.kind, minute, Decimal(int(rest)) if rest == int(rest) else rest)
 
     def in_zone(self, zone: tzinfo) -> "Moment":
         try:
             local = self.minute.astimezone(zone)
         except OverflowError:
-            raise Misfit.discreetly(_OUT_OF_RANGE) from None
+            raise Misfit.without_values(_OUT_OF_RANGE) from None
         if local.second:
-            raise Misfit.discreetly(
+            raise Misfit.without_values(
                 "the zone's offset was not whole minutes then, which ISO 8601 cannot write"
             )
         return Moment(self.kind, local, self.seconds)

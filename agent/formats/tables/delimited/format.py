@@ -9,6 +9,7 @@ from typing import Annotated, Self
 from pydantic import Field as Option
 from pydantic import model_validator
 
+from agent.formats.abilities import ImpliedByKeys, Revisable
 from agent.formats.format import CouldWin, Format, Reading
 from agent.formats.reader import Records
 from agent.formats.sample import Sample
@@ -70,7 +71,7 @@ class _Marks(Format):
         return Dialect(self.delimiter, self.quote, self.escape, self.trim, self.excel_text)
 
 
-class Delimited(Tabular, _Marks):
+class Delimited(Tabular, _Marks, ImpliedByKeys, Revisable):
     """Any delimiter, also of several characters; one column; `sep=` and comment lines; line breaks in cells."""
 
     names = ("delimited",)

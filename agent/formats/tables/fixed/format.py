@@ -8,6 +8,7 @@ from typing import Annotated, Self
 from pydantic import Field as Option
 
 from agent.errors import SourceError
+from agent.formats.abilities import ImpliedByKeys
 from agent.formats.format import CouldWin, Format, Reading
 from agent.formats.reader import Records
 from agent.formats.sample import Sample
@@ -42,7 +43,7 @@ class _Widths(Format):
     )
 
 
-class Fixed(Tabular, _Widths):
+class Fixed(Tabular, _Widths, ImpliedByKeys):
     """Fixed-width and space-aligned tables. Columns with no blank between them need `widths`."""
 
     names = ("fixed",)

@@ -35,7 +35,7 @@ _RECENT = 2000  # records that are kept unread, in case a total comes
 _LEVELS = 12  # earlier totals from which a further one may count
 _DIGITS_OF_NO_CHANCE = 3  # without the zeros of a round amount
 _SEEN_FIRST = 30
-_PATIENCE = 50  # rows with no label that do not add up, after which such rows are taken for records
+_MOST_MISSES = 50  # rows with no label that do not add up, after which such rows are taken for records
 
 _Cut = Callable[[list[str]], Iterable[list[str]]]
 Amounts = dict[tuple[int, int], Decimal]
@@ -99,7 +99,7 @@ class Totals:
 
     @property
     def is_patient(self) -> bool:
-        return self._misses < _PATIENCE
+        return self._misses < _MOST_MISSES
 
     def add(self, cells: list[str]) -> None:
         if self._uncut:

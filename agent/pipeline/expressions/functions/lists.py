@@ -44,7 +44,7 @@ def sorted_(items: List) -> list[Any] | None:
         return None
     forms = list(map(comparable, items))
     if len({kind for kind, _ in forms}) > 1 or (items and isinstance(items[0], list | dict)):
-        raise Misfit.discreetly("only a list of numbers, of texts or of times can be sorted")
+        raise Misfit.without_values("only a list of numbers, of texts or of times can be sorted")
     return [items[place] for place in sorted(range(len(items)), key=forms.__getitem__)]
 
 

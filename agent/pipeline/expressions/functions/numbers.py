@@ -132,7 +132,7 @@ def sum_(numbers: Numbers) -> Any:
 def sum_product(numbers: Numbers, factors: Numbers) -> Any:
     """The sum of each number times its factor, such as prices by quantities."""
     if len(numbers) != len(factors):
-        raise Misfit.discreetly("the two lists differ in length")
+        raise Misfit.without_values("the two lists differ in length")
     if None in numbers or None in factors:
         return None
     return _total(map(arithmetic.multiply, numbers, factors))

@@ -138,7 +138,7 @@ def substitute(text: Text, pattern: Pattern, new: Replacement) -> str:
         try:
             return match.expand(new)
         except Exception as error:  # the package has no one class for them
-            raise Misfit.discreetly(f"the replacement is malformed: {error}") from None
+            raise Misfit.without_values(f"the replacement is malformed: {error}") from None
 
     return pattern.substitute(replaced, text)
 

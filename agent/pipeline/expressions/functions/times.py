@@ -113,7 +113,7 @@ def truncate(time: Dated, unit: Unit, zone: Zone = _ITS_OWN) -> str:
     """The start of its `year`, `month`, `week`, `day`, `hour`, `minute` or `second`, at its offset or in a zone."""
     if zone is not _ITS_OWN:
         if time.kind != "instant":
-            raise Misfit.discreetly("a time with no offset cannot be moved to a zone")
+            raise Misfit.without_values("a time with no offset cannot be moved to a zone")
         time = time.in_zone(zone)
     start = time.minute - timedelta(days=time.minute.weekday() if unit == "week" else 0)
     resets = {"year": {"month": 1}, "month": {"day": 1}, "day": {"hour": 0}, "hour": {"minute": 0}}
@@ -126,7 +126,7 @@ def truncate(time: Dated, unit: Unit, zone: Zone = _ITS_OWN) -> str:
 def seconds_between(start: Time, end: Time) -> numbers.Number:
     """From `start` to `end`. Both have an offset, or neither has."""
     if len({(each.minute.tzinfo is None, each.kind == "time") for each in (start, end)}) > 1:
-        raise Misfit.discreetly("only one of the two has an offset, or a date")
+        raise Misfit.without_values("only one of the two has an offset, or a date")
     return arithmetic.subtract(end.since_epoch, start.since_epoch)
 
 
@@ -167,7 +167,7 @@ def format_time(time: Time, format: Format) -> str:
 
     def part(directive: re.Match[str]) -> str:
         if directive[1] in lacking:
-            raise Misfit.discreetly(f"the time has nothing for {directive[0]}")
+            raise Misfit.without_values(f"the time has nothing for {directive[0]}")
         return own.get(directive[1]) or time.minute.strftime(directive[0])
 
     return re.sub("%(.)", part, format)

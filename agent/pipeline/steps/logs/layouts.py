@@ -8,9 +8,10 @@ from pydantic import Field as Option
 
 from agent.errors import Misfit, PipelineError, attempt, did_you_mean
 from agent.formats.logs.groups import has_a_level
+from agent.pipeline.abilities import RunsPlugins, Unpacks
 from agent.pipeline.batch import Batch
 from agent.pipeline.expectation import Expectation
-from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Step, Texts
+from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Texts
 from agent.pipeline.steps.unpack import guarded
 from agent.plugins import Registry
 from agent.schema import Field, Schema
@@ -75,11 +76,10 @@ class LayoutOptions(BaseModel):
         return [_Way(self.name, self.sender, recognised)], [lenient] * recognizer.whole_lines
 
 
-class Layouts(Step):
+class Layouts(Unpacks, RunsPlugins):
     """Takes a field apart by the first of several [layouts](logs.md#several-layouts) that fits, and says which."""
 
     kind = "layouts"
-    unpacks = True
     examples = [
         Example(
             {
@@ -109,10 +109,6 @@ class Layouts(Step):
         if not self.by and any(layout.sender for layout in self.layouts):
             raise ValueError("a layout has a sender, so give by: the field that names it")
         return self
-
-    @property
-    def runs_plugins(self) -> bool:
-        return True
 
     @property
     def needs(self) -> list[str]:
@@ -146,7 +142,7 @@ class Layouts(Step):
                     clashes = {key: free_name(key, parts) for key in own if key in parts}
                     return {self.as_: name, **_renamed(parts, clashes)}
             if self.others == "fail":
-                raise Misfit.discreetly(_NO_LAYOUT)
+                raise Misfit.without_values(_NO_LAYOUT)
             return None
 
         return decode
@@ -175,5 +171,5 @@ def _renamed(parts: Event, names: Mapping[str, str]) -> Event:
         return parts
     renamed = {names.get(key, key): value for key, value in parts.items()}
     if len(renamed) < len(parts):
-        raise Misfit.discreetly("the text has a part with the name that rename gives to another")
+        raise Misfit.without_values("the text has a part with the name that rename gives to another")
     return renamed

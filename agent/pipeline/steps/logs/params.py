@@ -6,8 +6,9 @@ from typing import Any
 from pydantic import Field as Option
 
 from agent.errors import Misfit
+from agent.pipeline.abilities import HasTemplates
 from agent.pipeline.batch import Batch
-from agent.pipeline.step import Action, Environment, Example, Name, Step, Texts
+from agent.pipeline.step import Action, Environment, Example, Name, Texts
 from agent.schema import Field, FieldType, Schema
 from agent.values.jsontext import Event
 from agent.values.linepattern import without_colours
@@ -18,7 +19,7 @@ from agent.values.messages.templates import Templates, compile_templates
 from agent.values.pairs import read_pairs
 
 
-class Params(Step):
+class Params(HasTemplates):
     """Adds the [values inside a message](messages.md), typed, as one object. No message fails."""
 
     kind = "params"

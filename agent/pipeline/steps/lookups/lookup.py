@@ -9,9 +9,10 @@ from pydantic import Field as Option
 from pydantic import model_validator
 
 from agent.errors import Misfit, PipelineError, did_you_mean
+from agent.pipeline.abilities import ReadsFiles
 from agent.pipeline.batch import Batch
 from agent.pipeline.plain import plain
-from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Prefix, Step, Texts
+from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Prefix, Texts
 from agent.pipeline.steps.lookups import tables
 from agent.pipeline.steps.lookups.folder import LookupFile, lookup_file
 from agent.pipeline.steps.lookups.maxmind import read_database
@@ -23,7 +24,7 @@ from agent.schema.paths import Path as FieldPath
 from agent.values.jsontext import Event
 
 
-class Lookup(Step):
+class Lookup(ReadsFiles):
     """Adds the columns of the row that a field's value [finds in a file](lookups.md). A miss leaves the event as it is.
 
     Values from a CSV file arrive as text; follow with `cast` for numbers.
@@ -164,4 +165,4 @@ def _as_json(entries: Event) -> Any:
     try:
         return plain(entries)
     except UnicodeDecodeError:
-        raise Misfit.discreetly("the row holds bytes that are not text; leave their column out") from None
+        raise Misfit.without_values("the row holds bytes that are not text; leave their column out") from None

@@ -40,7 +40,7 @@ def read_database(path: Path) -> Index:
         try:
             record = database.get(address) if address.version <= version else None
         except faults:
-            raise Misfit.discreetly(f"{path.name} is damaged") from None
+            raise Misfit.without_values(f"{path.name} is damaged") from None
         return record if isinstance(record, dict) else None
 
     return Index(

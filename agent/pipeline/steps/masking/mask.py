@@ -9,7 +9,8 @@ from pydantic import Field as Option
 from pydantic import model_validator
 
 from agent.errors import Misfit, PipelineError, did_you_mean
-from agent.pipeline.step import Action, Environment, Example, Step, Texts
+from agent.pipeline.abilities import Masks
+from agent.pipeline.step import Action, Environment, Example, Texts
 from agent.pipeline.steps.masking.masker import Masker, Wanted, secrets_in
 from agent.pipeline.steps.masking.scrubber import REDACTED
 from agent.schema import TEXT, Schema
@@ -17,14 +18,13 @@ from agent.schema.paths import Field
 from agent.values.jsontext import Event
 
 
-class Mask(Step):
+class Mask(Masks):
     """Hides the values of fields, and the same values wherever else in the event they occur.
 
     It [fails closed](pipelines.md#masks).
     """
 
     kind = "mask"
-    masks = True
     examples = [
         Example(
             {"fields": ["email"]},

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import Field as Option
 
 from agent.errors import Misfit, PipelineError, did_you_mean, shown
+from agent.pipeline.abilities import HasEffects, MakesGroups, Remembers, RunsPlugins
 from agent.pipeline.step import Action, Environment, Example, Name, Step
 from agent.pipeline.steps.group import LARGEST_GROUP, Group
 from agent.pipeline.steps.nodes.driver import defines
@@ -31,19 +32,14 @@ _FITS: dict[str, Callable[[Any], bool]] = {
 _LISTS = ("list", "string_list", "integer_list", "float_list", "number_list")
 
 
-class Node(Step):
+class Node(HasEffects, Remembers, RunsPlugins):
     """Runs a [node](plugins.md#a-node) from a `--path` entry."""
 
     kind = "node"
-    has_effects = True
     examples = [Example({"name": "double", "options": {"field": "n"}}, {"n": 21}, {"n": 21, "double": 42})]
 
     name: Name = Option(description="The node's module. `double` is the class `Double` in `double.py`.")
     options: dict[str, Any] = Option(default={}, description="The options that the node declares.")
-
-    @property
-    def runs_plugins(self) -> bool:
-        return True
 
     @property
     def label(self) -> str:
@@ -70,7 +66,7 @@ class Node(Step):
     def helpers(self, earlier: Sequence[Step], environment: Environment) -> list[Step]:
         kind = environment.registry.node(self.name)
         only_takes_groups = defines(kind, "handle_batch") and not defines(kind, "handle_point")
-        is_grouped = any(step.groups_events for step in earlier)
+        is_grouped = any(isinstance(step, MakesGroups) for step in earlier)
         return [Group(size=LARGEST_GROUP)] if only_takes_groups and not is_grouped else []
 
     def check(self, schema: Schema, environment: Environment) -> None:

@@ -1,0 +1,189 @@
+"""What only some steps can do. Other code asks whether a step has an ability, and never which step it is."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+from agent.errors import Misfit, PipelineError
+from agent.pipeline.step import Entry, Environment, Step
+from agent.schema import Schema
+from agent.validation import validated
+from agent.values.jsontext import Event
+
+
+class HasShorthand(Step):
+    """A step whose main option may be written without its name."""
+
+    listed_option: ClassVar[str | None] = None
+    """The option that is meant if the step is given a list instead of its options."""
+    lambda_option: ClassVar[str] = "when"
+    """The option that DFS means by a lambda in the first brackets."""
+
+
+class Branches(Step):
+    """A step that holds lists of other steps. Its action finds what runs each list in `Batch.branches`."""
+
+    @property
+    @abstractmethod
+    def branches(self) -> list[list[Entry]]: ...
+
+    @abstractmethod
+    def schema_joined(self, schema: Schema, branches: Sequence[Schema]) -> Schema:
+        """The schema of the step's output, given that of its input and that at the end of each branch."""
+
+    def holding(self, steps: Sequence[Sequence[Step]]) -> Self:
+        """This step, once the steps in each of its branches have been read."""
+        return self
+
+    def takes_all(self, branch: int) -> bool:
+        """Whether every event that comes to the step goes down that branch."""
+        return False
+
+    def catches(self, branch: int) -> bool:
+        """Whether the events of that branch have failed in another."""
+        return False
+
+    @property
+    def needs(self) -> list[str]:
+        return []
+
+    def schema_after(self, schema: Schema, environment: Environment) -> Schema:
+        return schema
+
+
+class Derives(Step):
+    """A step that makes fields of other fields."""
+
+    @property
+    def sources(self) -> list[str]:
+        return self.needs
+
+
+class Unpacks(Derives):
+    """A step that adds the parts of a field."""
+
+    def with_layouts(self, added: list[dict[str, Any]]) -> Entry | None:
+        """If the field is a log's line: a step that also takes these `layouts` apart."""
+        return None
+
+
+class Renames(Derives):
+    @property
+    @abstractmethod
+    def renames(self) -> dict[str, str]:
+        """Each new name, with the old one."""
+
+
+class FillsIn(Step):
+    @property
+    @abstractmethod
+    def defaults(self) -> list[str]:
+        """The fields that the step reads only to fill them in, so that no event need have them."""
+
+
+class MovesFields(Step):
+    """After such a step, fields that it does not name may be elsewhere, or gone."""
+
+
+class Widens(Step):
+    """A step that a revision can teach further values."""
+
+    @abstractmethod
+    def widened(self, suggested: dict[str, Any]) -> dict[str, Any] | None:
+        """The options to change, to also take the values for which a step of this kind was so suggested."""
+
+
+class HasTemplates(Widens):
+    @abstractmethod
+    def unexplained(self, events: list[Event]) -> list[str]:
+        """The lines of these events' messages that fit no template."""
+
+
+@dataclass(frozen=True)
+class FieldReading:
+    """How a step reads the values of its field, so that a revision can tell which no longer fit."""
+
+    address: str
+    type: str
+    read: Callable[[Any], Any]
+    answers: dict[str, Any] = field(default_factory=dict)
+    """What the step has settled about the field, as the answers to a report's questions would."""
+
+
+class Converts(Widens):
+    """A step that converts the values of one field."""
+
+    @abstractmethod
+    def field_reading(self, schema: Schema) -> FieldReading | None:
+        """None if the result goes to another field."""
+
+    @abstractmethod
+    def in_notation(self, options: dict[str, Any]) -> Self:
+        """This step for files that write its field another way. Raises `Misfit` for options of any other kind."""
+
+    def _with_instead(self, options: dict[str, Any], replaceable: Sequence[str]) -> Self:
+        if others := options.keys() - set(replaceable):
+            raise Misfit(f"a notation has no {', '.join(sorted(others))}; it takes {', '.join(replaceable)}")
+        kept = self.model_dump(by_alias=True, exclude_unset=True, exclude=set(replaceable))
+        problems: list[str] = []
+        if (step := validated(type(self), kept | options, "notations", problems)) is None:
+            raise PipelineError(*problems)
+        return step
+
+
+class Masks(Step):
+    @abstractmethod
+    def secrets(self, event: Event) -> set[str]:
+        """The values that the step would hide."""
+
+
+class MakesGroups(Step):
+    """A step that holds events back until it has enough, so that it matters where an input is cut."""
+
+
+class ReadsFiles(Step):
+    @property
+    @abstractmethod
+    def files(self) -> list[str]:
+        """Their names in the lookup folder."""
+
+
+class RunsPlugins(Step):
+    @property
+    def runs_plugins(self) -> bool:
+        """Whether, with these options, the step may call a user's class."""
+        return True
+
+
+class HasEffects(Step):
+    """A step that may act on the world, so that it should not be started in vain, nor given an event twice."""
+
+    @abstractmethod
+    def check(self, schema: Schema, environment: Environment) -> None:
+        """Raise what `start` would, but start nothing."""
+
+    @abstractmethod
+    def helpers(self, earlier: Sequence[Step], environment: Environment) -> list[Step]:
+        """Steps to run just before this one, given the earlier ones."""
+
+
+class Remembers(Step):
+    """A step in which one event can affect a later one."""
+
+    def keeps_state(self, environment: Environment) -> bool:
+        """Whether that is so with these options. If it is, the step's action is `Stateful`."""
+        return True
+
+    def cluster_problem(self, environment: Environment) -> str | None:
+        """Why a cluster must not run the step."""
+        return None
+
+    @property
+    def problem_for_some(self) -> str | None:
+        """Why the step cannot work on only some of the events."""
+        return None
+
+
+def keeps_state(step: Step, environment: Environment) -> bool:
+    return isinstance(step, Remembers) and step.keeps_state(environment)

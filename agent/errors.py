@@ -49,6 +49,12 @@ class LimitError(AgentError):
     status = 413
 
 
+class Unavailable(AgentError):
+    """The other end is down, or lets nothing in. It is worth trying again."""
+
+    status = 503
+
+
 class Refusal(AgentError):
     """An error whose status does not follow from its class, such as one that a worker reported."""
 

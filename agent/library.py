@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from agent import scrutinizer
+from agent.engine import Engine
+from agent.engine.inputs import Finite, InputFile
 from agent.errors import Misfit, SourceError
+from agent.formats import JSON_EVENTS
 from agent.formats.documents.jsonreader import read_events
 from agent.limits import Limits
-from agent.pipeline import Environment, Pipeline, Run
+from agent.pipeline import Environment, Pipeline
 from agent.pipeline.plain import plain
 from agent.plugins import Registry, load_registry
 from agent.values import jsontext
@@ -48,16 +51,16 @@ def enrich(
     checked = Pipeline(pipeline, environment)
     if isinstance(events, bytes | str):
         source, batches = checked.read(events.encode() if isinstance(events, str) else events, name=name)
-        run = Run(checked, source, name=name)
     else:
         try:
             texts = [jsontext.encode(plain(event)).decode() for event in events]
         except Misfit as misfit:
             raise SourceError(f"The events must be JSON values: {misfit}.") from None
-        run, batches = Run(checked), read_events(texts, environment.limits)
-    outcomes = list(run.over(batches))
+        source, batches, name = JSON_EVENTS, read_events(texts, environment.limits), None
+    engine = Engine(checked, Finite([InputFile(source, batches, file=name)]))
+    outcomes = list(engine.run())
     lists = {
         key: [item for outcome in outcomes for item in getattr(outcome, key)]
         for key in ("events", "errors", "set_aside")
     }
-    return lists | {"counts": run.counts, "warnings": run.tally.warnings}
+    return lists | {"counts": engine.tally.counts, "warnings": engine.tally.warnings}

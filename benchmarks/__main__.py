@@ -12,6 +12,7 @@ from benchmarks import (
     expressions,
     extremes,
     footprint,
+    idle,
     loading,
     masks,
     messages,
@@ -31,6 +32,7 @@ _PARTS = (
     "footprint",
     "cluster",
     "load",
+    "idle",
 )
 
 
@@ -54,6 +56,7 @@ def main(parts: tuple[str, ...], rounds: int, node_red: Path | None, samples: Pa
         "footprint": lambda folder: footprint.run(folder, rounds),
         "cluster": lambda folder: footprint.cluster(folder, rounds),
         "load": lambda folder: loading.run(folder, rounds),
+        "idle": idle.run,
     }
     compileall.compile_dir(servers.ROOT / "agent", quiet=1)  # as installing does
     for part in parts or runs:

@@ -1,12 +1,13 @@
 import json
 import os
 import textwrap
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import agent
+from agent.engine.store import Database
 from tests import services
 from tests.helpers import ROOT, needs
 from tests.running import RunningAgent
@@ -37,6 +38,13 @@ def load(plugins):
     """A registry with these plug-in files, which is unloaded after the test."""
     with ExitStack() as stack:
         yield lambda **files: stack.enter_context(agent.load_registry([plugins(**files)]))
+
+
+@pytest.fixture
+def states():
+    """An agent's database of state, in memory."""
+    with closing(Database(None)) as database:
+        yield database
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import os
 from pathlib import Path
 
@@ -7,6 +8,11 @@ import openpyxl
 import pytest
 
 import agent
+from agent.engine import Engine
+from agent.engine.inputs import Finite, InputFile
+from agent.engine.store import Store
+from agent.formats import JSON_EVENTS
+from agent.formats.documents.jsonreader import read_events
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = ROOT / "examples"
@@ -58,6 +64,15 @@ def column(values, name="x", **answers):
     query = {"delimiter": ",", "header_rows": 1} | {f"{option}.{name}": v for option, v in answers.items()}
     report, result = through(as_csv(**{name: values}), query)
     return report["columns"][1], [event[name] for event in result["events"]], report["questions"]
+
+
+def events_with_state(pipeline, events, database, owner="test"):
+    """As a feed would run it: from the stored state, which it then changes."""
+    batches = read_events(list(map(json.dumps, events)), pipeline.environment.limits)
+    engine = Engine(
+        pipeline, Finite([InputFile(JSON_EVENTS, batches, follows_on=True)]), store=Store(database, owner)
+    )
+    return [event for outcome in engine.run() for event in outcome.events]
 
 
 def needs(program, name):

@@ -7,10 +7,14 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from contextlib import AbstractContextManager, contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
 
+import httpx
 import psycopg
 from confluent_kafka import Consumer, Producer, TopicPartition
 from paho.mqtt.client import Client
@@ -185,9 +189,10 @@ class Kafka(AbstractContextManager):
         assert self._producer.flush(60) == 0
 
     @contextmanager
-    def _consumer(self, group):
+    def _consumer(self, group, **more):
         consumer = Consumer(
             {"bootstrap.servers": f"127.0.0.1:{self.port}", "group.id": group, "enable.auto.commit": False}
+            | more
         )
         try:
             yield consumer
@@ -198,6 +203,15 @@ class Kafka(AbstractContextManager):
         with self._consumer(group) as consumer:
             places = consumer.committed([TopicPartition(topic, each) for each in range(4)], 30)
             return sum(max(0, place.offset) for place in places)
+
+    def reset(self, topic, group, offset):
+        """As kafka-consumer-groups would, but as a member, since the mock takes no commit from outside a group."""
+        with self._consumer(group, **{"session.timeout.ms": 3000, "heartbeat.interval.ms": 300}) as consumer:
+            consumer.subscribe([topic])
+            eventually(lambda: (consumer.poll(0.1), consumer.assignment())[1], 60)
+            consumer.commit(
+                offsets=[TopicPartition(topic, each, offset) for each in range(4)], asynchronous=False
+            )
 
     def messages(self, topic):
         with self._consumer("reader") as consumer:
@@ -224,3 +238,37 @@ def s3():
             "NO_PROXY": "127.0.0.1",
             "no_proxy": "127.0.0.1",
         }
+
+
+@contextmanager
+def limited_to(prefix, env):
+    """In front of `s3`: as for a role that may only list and use that prefix of the bucket `feeds`."""
+
+    class Door(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"  # or it ignores Expect
+
+        def answer(self):
+            body = self.rfile.read(int(self.headers.get("content-length", 0)))
+            url = urlsplit(self.path)
+            listed = parse_qs(url.query).get("prefix", [""])[0]
+            reply = httpx.Response(
+                403, content=b"<Error><Code>AccessDenied</Code><Message>No</Message></Error>"
+            )
+            if url.path.startswith(f"/feeds/{prefix}") or listed.startswith(prefix):
+                target, headers = env["AWS_ENDPOINT_URL"] + self.path, dict(self.headers)
+                headers.pop("Expect", None)
+                reply = httpx.request(self.command, target, content=body, headers=headers, trust_env=False)
+            self.send_response_only(reply.status_code)
+            for header in reply.headers.items():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(reply.content * (self.command != "HEAD"))
+
+        do_GET = do_HEAD = do_PUT = answer
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Door) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            yield env | {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{server.server_port}"}
+        finally:
+            server.shutdown()

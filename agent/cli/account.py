@@ -3,37 +3,66 @@
 import sys
 
 from agent.cli.files import remark
-from agent.connectors.contract import Unavailable
-from agent.errors import AgentError
+from agent.engine import Engine
+from agent.engine.outputs import BatchId, Buffered, Output, Outputs
+from agent.engine.retry import Retry
+from agent.errors import Unavailable
+from agent.pipeline import Outcome
 from agent.pipeline.tally import Tally
-from agent.runtime.destination import ErrorsTarget
-from agent.runtime.inputs import Leftovers
+from agent.schema.cells import Refused
 from agent.values import jsontext
+from agent.values.columns import Events, as_dicts
+from agent.values.jsontext import Event
 from agent.values.printable import printable_lines
 from agent.values.words import counted
+
+
+class _StandardError(Buffered[Event]):
+    def write(self, events: Events) -> Refused:
+        self.written += as_dicts(events)
+        return {}
+
+    def send(self, written: list[Event], batch: BatchId) -> None:
+        _show(written)
+
+
+def _show(errors: list[Event]) -> None:
+    sys.stderr.write(printable_lines(jsontext.encode_lines(errors).decode()))
 
 
 class Account:
     """A pipeline that masks keeps the text of its failures and set-aside lines off the terminal."""
 
-    def __init__(self, errors: ErrorsTarget | None, masks: bool) -> None:
-        self._errors, self._masks = errors, masks
+    def __init__(self, errors: Output | None, masks: bool, has_state: bool) -> None:
+        terminal = None if masks else _StandardError()
+        # With state, failures on the terminal go through the outbox, or a kill after the commit would lose them.
+        self._errors, self._spare = errors or (terminal if has_state else None), terminal
+        self._masks, self.redacts = masks, masks and errors is None
         self.tally, self.set_aside, self.escaped = Tally(), 0, 0
 
-    def note(self, leftovers: Leftovers) -> None:
-        homeless = self._errors.add(leftovers.errors) if self._errors else range(len(leftovers.errors))
-        if homeless and self._errors and self._masks:
-            raise AgentError(
-                "--errors refuses a failed record, and the pipeline masks it here. Name a .jsonl file."
-            )
-        for entry in leftovers.set_aside:
+    def outputs(self, events: Output | None) -> Outputs:
+        return Outputs(events, self._errors, self._spare)
+
+    def follow(self, engine: Engine, retry: Retry) -> None:
+        """Run the engine until it ends or is stopped."""
+        engine.tally = self.tally
+        for outcome in engine.run(retry):
+            self.note(outcome)
+
+    def note(self, outcome: Outcome) -> None:
+        self.note_set_aside([entry | {"file": outcome.input_name} for entry in outcome.set_aside])
+        if not self._errors:
+            self.note_errors((outcome.without_values() if self.redacts else outcome).kept_errors)
+
+    def note_errors(self, errors: list[Event]) -> None:
+        if not self._errors:
+            _show(errors)
+
+    def note_set_aside(self, entries: list[Event]) -> None:
+        for entry in entries:
             text = "" if self._masks else f": {jsontext.encode(entry['text']).decode()}"
             remark(f"{entry['file']}, line {entry['line']}, set aside ({entry['why']}){text}")
-        self.set_aside += len(leftovers.set_aside)
-        shown = leftovers.errors_without_values if self._masks else leftovers.errors
-        sys.stderr.write(
-            printable_lines(jsontext.encode_lines([shown[place] for place in homeless]).decode())
-        )
+        self.set_aside += len(entries)
 
     def complain(self, error: Unavailable) -> None:
         remark(f"warning: {error} Trying again until it works.")
@@ -51,6 +80,6 @@ class Account:
                 f"{counted(self.escaped, 'cell')} got an apostrophe, so as not to run as a formula"
             )
         remark("; ".join(remarks))
-        if counts["failed"] and self._masks and not self._errors:
+        if counts["failed"] and self.redacts:
             remark("This pipeline masks, so the failed records were not shown. Keep them with --errors.")
         return int(counts["failed"] > 0)

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 from agent.cli.files import output_file
 from agent.connectors.files.reading import files_among, pieces_of
-from agent.errors import AgentError, Misfit, naming
+from agent.engine import Engine
+from agent.engine.inputs import Finite
+from agent.errors import AgentError, Misfit
 from agent.pipeline import Environment, Pipeline
-from agent.pipeline.tally import Tally
-from agent.runtime.inputs import outcomes_of
+from agent.runtime.inputs import input_file
 from agent.scrutinizer.scrutinize import Files
 from agent.values import jsontext
 from agent.values.words import counted
@@ -30,8 +31,8 @@ def inputs_in(folder: Path) -> list[Path]:
 def result_of(given: Any, path: Path, environment: Environment) -> Result:
     """Each case has a new pipeline, and knows its file by the name alone. Errors hold no value that is masked."""
     pipeline, result = Pipeline(given, environment), Result([], [])
-    with path.open("rb") as file, naming(path.name):
-        for outcome in outcomes_of(pipeline, pieces_of(file), path.name, Tally()):
+    with path.open("rb") as file:
+        for outcome in Engine(pipeline, Finite([input_file(pipeline, pieces_of(file), path.name)])).run():
             errors = (outcome.without_values() if pipeline.masks else outcome).errors
             result.events.extend(outcome.events)
             result.errors.extend(

@@ -12,10 +12,11 @@ from agent.drift.answers import read_answers
 from agent.drift.compare import drift
 from agent.drift.report import DriftReport
 from agent.drift.revision import before_effects
-from agent.drift.watch import Sampler, Watch, watched_run
-from agent.errors import naming
-from agent.pipeline import Pipeline, Run
-from agent.runtime.inputs import records_of
+from agent.drift.watch import Sampler, Watch
+from agent.engine import Engine
+from agent.engine.inputs import Finite
+from agent.pipeline import Pipeline
+from agent.runtime.inputs import input_file
 from agent.settings import Setup
 from agent.values.words import counted
 
@@ -55,14 +56,12 @@ def run(
 
 
 def _watch_file(name: str, pipeline: Pipeline, watch: Watch) -> None:
-    with open_input(name) as file, naming(name):
-        pipeline.start_file()
-        source, batches = records_of(pipeline, pieces_of(file), name)
-        other_source = None if source is pipeline.document.source else source
-        run, sampler = Run(pipeline, source), Sampler(watch.first_wanted, other_source, _FROM_EACH_BATCH)
-        for _ in sampler.failures(run.over(sampler.picking(filter(None, batches)))):
-            pass
-    watch.note(watched_run(run, sampler))
+    sampler = Sampler(pipeline, watch.first_wanted, _FROM_EACH_BATCH)
+    with open_input(name) as file:
+        engine = Engine(pipeline, Finite([input_file(pipeline, pieces_of(file), name)]))
+        for outcome in engine.run():
+            sampler.note(outcome)
+    watch.note(sampler.watched(engine.tally))
 
 
 def _changes(report: DriftReport) -> Iterator[str]:

@@ -3,29 +3,30 @@
 import logging
 import signal
 import sys
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import IO
 
 from agent.cli.account import Account
 from agent.cli.files import pipeline_text, refuse_to_replace, remark, take_standard_output
 from agent.connectors.addresses import is_url, with_variables
-from agent.connectors.contract import Output
 from agent.connectors.files.reading import files_among, open_input, pieces_of, place_of
 from agent.connectors.files.whole import LinesOutput
 from agent.connectors.known import is_live, open_output
-from agent.errors import AgentError, naming
+from agent.engine import Engine
+from agent.engine.inputs import Finite, InputFile
+from agent.engine.outbox import FAILURES, Outbox
+from agent.engine.retry import Retry
+from agent.errors import AgentError
 from agent.extras import needing
 from agent.pipeline import Pipeline
-from agent.runtime.destination import Destination, ErrorsTarget
+from agent.runtime.failures import open_errors
 from agent.runtime.feeds.feed import check_ends
-from agent.runtime.inputs import outcomes_of
-from agent.runtime.loop import Patience, flow
+from agent.runtime.inputs import input_file
 from agent.runtime.memory import tune_for_batches
-from agent.runtime.running import Running
 from agent.settings import Setup
 
 _CLOSED_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
@@ -95,7 +96,7 @@ def run(setup: Setup, folder: Path, request: Request) -> int:
                     pipeline, text, setup, names, request.output, request.cluster, request.piece, account
                 )
             else:
-                account = _here(Running(text, environment), names, request, out, stack)
+                account = _here(Pipeline(text, environment), names, request, out, stack)
     except BrokenPipeError:
         return _CLOSED_PIPE
     return account.close()
@@ -115,48 +116,43 @@ def _checked_names(request: Request) -> list[str]:
 def _account(request: Request, pipeline: Pipeline, stack: ExitStack) -> Account:
     if request.is_endless and pipeline.masks and not request.errors:
         raise AgentError("This pipeline masks, so its failed records would be lost. Keep them with --errors.")
-    errors = stack.enter_context(closing(ErrorsTarget(request.errors))) if request.errors else None
+    errors = stack.enter_context(closing(open_errors(request.errors))) if request.errors else None
     if errors:
-        errors.prepare()
-    return Account(errors, pipeline.masks)
+        errors.prepare(FAILURES)
+    return Account(errors, pipeline.masks, request.state is not None)
 
 
-def _here(running: Running, names: list[str], request: Request, out: IO[bytes], stack: ExitStack) -> Account:
+def _here(
+    pipeline: Pipeline, names: list[str], request: Request, out: IO[bytes], stack: ExitStack
+) -> Account:
     """An output that cannot be reached at the start is a mistake. One that fails later is waited for."""
     output = (
         open_output(request.output, request.is_endless or request.append)
         if request.output
         else LinesOutput(out)
     )
-    stack.enter_context(closing(output)).prepare(running.pipeline.schema)
-    account = _account(request, running.pipeline, stack)
+    stack.enter_context(closing(output)).prepare(pipeline.schema)
+    account = _account(request, pipeline, stack)
     tune_for_batches()
     if request.is_endless:
-        from agent.cli.live import LiveRun, name_of_run
+        from agent.cli.live import EndlessRun
 
-        LiveRun(running, names[0], name_of_run(names[0], request.output), request.state).run(
-            output, account, request.field
-        )
+        EndlessRun(pipeline, names[0], request.output, request.field).run(output, account, request.state)
     else:
         with _progress(names, shows_events=not request.output and out.isatty()) as advance:
-            _through_files(running.pipeline, names, output, account, advance)
-    output.finish()
+            files = stack.enter_context(closing(_files(pipeline, names, advance)))
+            engine = stack.enter_context(closing(Engine(pipeline, Finite(files), account.outputs(output))))
+            account.follow(engine, Retry(account.complain))
     account.escaped = output.escaped
     return account
 
 
-def _through_files(
-    pipeline: Pipeline,
-    names: list[str],
-    output: Output,
-    account: Account,
-    advance: Callable[[int], None] | None,
-) -> None:
-    destination, patience = Destination(output, account.note), Patience(account.complain)
+def _files(
+    pipeline: Pipeline, names: list[str], advance: Callable[[int], None] | None
+) -> Generator[InputFile, None, None]:
     for name in names:
-        with open_input(name) as file, naming(name):
-            outcomes = outcomes_of(pipeline, pieces_of(file, advance), name, account.tally)
-            flow(outcomes, partial(destination.deliver, name=name), patience)
+        with open_input(name) as file:
+            yield input_file(pipeline, pieces_of(file, advance), name)
 
 
 def _on_cluster(
@@ -174,10 +170,15 @@ def _on_cluster(
         from agent.runtime.cluster.job import run_on_cluster
     bundle = Bundle.pack(text, pipeline, setup)
     pipeline.environment.registry.path.close()  # or local workers would inherit the path, beside their copy
-    for result in run_on_cluster(pipeline, bundle, names, output, address, piece):
-        account.tally.add(result.tally)
-        account.escaped += result.escaped
-        Patience(account.complain).insist(partial(account.note, result.leftovers))
+    with closing(Outbox(pipeline, account.outputs(None), None, time.time)) as outbox:
+        for result in run_on_cluster(pipeline, bundle, names, output, address, piece, account.redacts):
+            account.tally.add(result.tally)
+            account.escaped += result.escaped
+            account.note_set_aside(result.set_aside)
+            account.note_errors(result.errors)
+            outbox.add_failures(result.errors)
+            outbox.commit({})
+            Retry(account.complain)(outbox.drain)
 
 
 @contextmanager

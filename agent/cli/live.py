@@ -1,110 +1,135 @@
-"""`agent enrich` on an input that never ends, and `agent scrutinize` on a sample of one."""
+"""`agent enrich` on an input that never ends."""
 
 import hashlib
+import re
 import signal
-import time
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from agent.cli.account import Account
 from agent.cli.files import remark
 from agent.connectors.addresses import Address
-from agent.connectors.contract import Delivery, Input, Messages, Output, Progress
-from agent.connectors.files.positions import FollowedInput
-from agent.connectors.known import is_live, local_path, open_live, shown_name
-from agent.errors import SourceError
-from agent.formats import expand
-from agent.limits import Limits
-from agent.runtime.feeds.carrier import Carrier, Task
-from agent.runtime.feeds.envelopes import SHIPPER_FIELD, lines_among
-from agent.runtime.loop import Patience, flow_until_stopped
-from agent.runtime.running import Running, digest_of_steps
-from agent.runtime.states import States
+from agent.connectors.contract import POSITION, Receiver, Subscriber
+from agent.connectors.known import is_live, local_path, open_receiver, shown_name
+from agent.engine import Engine
+from agent.engine.inputs import Input
+from agent.engine.outputs import Output
+from agent.engine.retry import Retry
+from agent.engine.states import Read
+from agent.engine.store import Store
+from agent.errors import AgentError, Unavailable
+from agent.pipeline import Pipeline
+from agent.pipeline.state.contract import Entries
+from agent.runtime.feeds.arrivals import Handed, MessageInput
+from agent.runtime.feeds.followed import open_followed
+from agent.runtime.states import StateFolder, say_lost
+from agent.runtime.upgrade import upgrade_command
 
-_SAMPLE_MESSAGES = 2000
-
-
-def name_of_run(source: str, output: str | None) -> str | None:
-    """The same again for the same two ends, so that a run goes on from the last. A look at a topic leaves no trace."""
-    ends = [
-        shown_name(each) if is_live(each) else str(Path(each).absolute()) for each in (source, output or "")
-    ]
-    table = Address.of(output).options.get("table", "") if output and is_live(output) else ""
-    return output and "agent-" + hashlib.sha256(repr([*ends, table]).encode()).hexdigest()[:10]
+# They say how to get in, and not where events go. A new password or certificate must not start a new group.
+_OF_THE_CONNECTION = re.compile(r"ssl.*|sasl\..*|.*password|passfile|ca|cert|key|mechanism")
 
 
-class LiveRun:
-    def __init__(self, running: Running, source: str, name: str | None, state: Path | None) -> None:
-        self._running, self._source, self._name, self._folder = running, source, name, state
-        self._key, self._steps = f"({name or shown_name(source)})", digest_of_steps(running.pipeline)
-        self._states = States(state) if state else None
-        kept = self._states.get(self._key) if self._states else None
-        self._state = kept.state if kept and kept.steps == self._steps else None
+class EndlessRun:
+    def __init__(self, pipeline: Pipeline, source: str, target: str | None, field: str | None) -> None:
+        self._pipeline, self._source, self._target, self._field = pipeline, source, target, field
+        self._name = name_of_run(source, target)
+        self._receiver: Receiver | None = None
 
-    def run(self, output: Output, account: Account, field: str | None) -> None:
+    def run(self, output: Output, account: Account, folder: Path | None) -> None:
         """Until SIGINT or SIGTERM. An input that is wrong from the start is a mistake, and is not waited for."""
-        patience = Patience(account.complain)
-        self._carrier = Carrier(shown_name(self._source), field, output, account.note)
-        self._carrier.tally = account.tally
-        with closing(self._opened()) as source:
-            first = [source.take()]
-            for number in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(number, lambda *_: _stop(patience))
-            flow_until_stopped(
-                source, self._deliver, patience, lambda: first.pop() if first else source.take()
+        retry = Retry(account.complain)
+        with ExitStack() as stack:
+            state = stack.enter_context(closing(_state_in(folder))) if folder else None
+            store = self._store_in(state) if state else None
+            source = self._open(state, store.entries if store else lambda scope: {}, stack)
+            engine = stack.enter_context(
+                closing(Engine(self._pipeline, source, account.outputs(output), store))
             )
-        if self._states:
-            self._states.close()
+            say_lost("command", engine.lost_states)
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, lambda *_: _stop(retry))
+            try:
+                account.follow(engine, retry)
+                self._deliver_the_rest(engine, account)
+            finally:
+                if not store:
+                    self._fail_the_rest(account)
 
-    def _opened(self) -> Input:
-        if is_live(self._source):
-            return open_live(self._source, self._name)
-        path = local_path(self._source)
-        path.stat()
-        digest = hashlib.sha256(repr([self._name, str(path.absolute())]).encode()).hexdigest()[:10]
-        return FollowedInput(path, self._folder and self._folder / "positions" / f"({digest}).json")
-
-    def _deliver(self, delivery: Delivery) -> Progress | None:
-        if delivery == Messages():
-            return None
-        carried = self._carrier.carry(Task(delivery, b"", self._running, self._state))
-        if carried.ran.state is not None:
-            if self._states:
-                self._states.put(self._key, self._steps, carried.ran.state)
-            self._state = carried.ran.state
-        return carried.progress
-
-
-def _stop(patience: Patience) -> None:
-    """The batch in hand is finished first, unless the signal comes again."""
-    if patience.stopping.is_set():
-        raise KeyboardInterrupt
-    patience.stopping.set()
-
-
-def sample_of_live(
-    url: str, field: str | None, seconds: float, size: int, limits: Limits
-) -> tuple[bytes, dict[str, str]]:
-    """Its messages as lines, and the type of each field that a feed would add to them."""
-    payloads: list[bytes] = []
-    with closing(open_live(url, None, is_sample=True)) as source, suppress(KeyboardInterrupt):
-        metadata = dict.fromkeys(source.metadata, "text") | ({SHIPPER_FIELD: "object"} if field else {})
-        remark(f"Listening to {shown_name(url)} for up to {seconds:g} s. Ctrl-C ends that sooner.")
-        deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline and len(payloads) < _SAMPLE_MESSAGES and size > 0:
-            messages = source.take()
-            assert isinstance(messages, Messages)
-            lines = _whole_ones(lines_among(messages, field, limits) if field else messages, limits)
-            payloads, size = payloads + lines, size - sum(map(len, lines))
-            source.acknowledge(None)
-    if not payloads:
-        held = f" with a {field}" if field else ""
-        raise SourceError(
-            f"{shown_name(url)}: no message{held} came in {seconds:g} s. --wait sets how long to listen."
+    def _store_in(self, state: StateFolder) -> Store:
+        owner, source = f"command {self._name or shown_name(self._source)}", self._source
+        earlier = name_of_run(source, self._target, only_table=True)
+        path = source if is_live(source) else str(local_path(source).absolute())
+        upgrade_command(
+            state, owner, f"({earlier or shown_name(source)})", f"({_digest(earlier, path)}).json"
         )
-    return b"\n".join(payloads) + b"\n", metadata
+        return state.store(owner)
+
+    def _open(self, state: StateFolder | None, read: Read, stack: ExitStack) -> Input:
+        if not is_live(self._source):
+            (path := local_path(self._source)).stat()
+            return stack.enter_context(closing(open_followed(path.absolute(), self._pipeline, read)))
+        spool = state.spool(f"({_digest(self._name, shown_name(self._source))})") if state else None
+        receiver = open_receiver(self._source, Subscriber(self._name, position=read(POSITION), spool=spool))
+        self._receiver = stack.enter_context(closing(receiver))
+        receiver.receive()  # it gives the same messages again until they are acknowledged
+        if receiver.problem:
+            remark(f"warning: {receiver.problem}")
+        return self._input_from(receiver, read(POSITION))
+
+    def _input_from(self, receiver: Receiver, position: Entries) -> Input:
+        return MessageInput(receiver, shown_name(self._source), self._field, self._pipeline, position)
+
+    def _deliver_the_rest(self, engine: Engine, account: Account) -> None:
+        """Of what nobody would send again, for as long as the output is up."""
+        with suppress(Unavailable):
+            while self._receiver and self._receiver.stop() and self._receiver.backlog:
+                _step(engine, account)
+
+    def _fail_the_rest(self, account: Account) -> None:
+        """With no --state, there is nowhere else for it to wait."""
+        receiver, handed = self._receiver, Handed()
+        with closing(Engine(self._pipeline, self._input_from(handed, {}), account.outputs(None))) as engine:
+            engine.tally = account.tally
+            while receiver and receiver.stop() and (messages := receiver.receive()).payloads:
+                handed.messages = messages.given_up("the agent stopped before the output took this")
+                _step(engine, account)
+                receiver.acknowledge()
 
 
-def _whole_ones(messages: Messages, limits: Limits) -> list[bytes]:
-    whole = (each for place, each in enumerate(messages.payloads) if place not in messages.faults)
-    return [expand(each, limits).rstrip(b"\r\n") for each in whole if each.strip()]
+def _step(engine: Engine, account: Account) -> None:
+    done = engine.step()
+    for outcome in done if isinstance(done, list) else ():
+        account.note(outcome)
+
+
+def name_of_run(source: str, target: str | None, only_table: bool = False) -> str | None:
+    """The same again for the same two ends, so that a run goes on from the last. A look at a topic leaves no trace.
+
+    State of version 1 is under a name that took no other option than the table into account.
+    """
+    ends = [
+        shown_name(each) if is_live(each) else str(Path(each).absolute()) for each in (source, target or "")
+    ]
+    options = dict(Address.of(target).options) if target and is_live(target) else {}
+    table = options.pop("table", "")
+    others = sorted(
+        each for each in options.items() if not (only_table or _OF_THE_CONNECTION.fullmatch(each[0]))
+    )
+    return target and f"agent-{_digest(*ends, table, *others)}"
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(list(parts)).encode()).hexdigest()[:10]
+
+
+def _state_in(folder: Path) -> StateFolder:
+    if (state := StateFolder(folder)).problem:
+        raise AgentError(f"{state.problem}.")
+    return state
+
+
+def _stop(retry: Retry) -> None:
+    """The batch in hand is finished first, unless the signal comes again."""
+    if retry.is_stopping:
+        raise KeyboardInterrupt
+    retry.stop()

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from agent.cli.cases import add_cases
 from agent.cli.files import output_file, read_sample, refuse_to_replace, remark, take_standard_output
-from agent.cli.live import sample_of_live
+from agent.cli.listening import sample_of_live
 from agent.cli.terminal import console_on, plain, pretty, query_of, show, show_questions
 from agent.connectors.addresses import with_variables, without_passwords
 from agent.connectors.files.reading import STANDARD_INPUT, files_among

@@ -1,15 +1,18 @@
 """The connectors, by the scheme or the suffix that names them. A client is loaded only when it is used."""
 
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from agent.connectors.addresses import Address, is_url
-from agent.connectors.contract import Input, Output
-from agent.connectors.files.growing import GrowingCsv, GrowingFile, GrowingLines
+from agent.connectors.contract import Receiver, Subscriber
+from agent.connectors.files.appending import GrowingFile
+from agent.connectors.files.growing import GrowingCsv, GrowingLines
 from agent.connectors.files.reading import place_of
 from agent.connectors.files.suffixes import FileKind
 from agent.connectors.files.whole import whole_output
+from agent.engine.outputs import Output
 from agent.errors import AgentError, did_you_mean
 from agent.extras import needing
 
@@ -22,8 +25,8 @@ class _Connector(NamedTuple):
 
 
 _POSTGRESQL = _Connector("PostgreSQL", "postgresql", None, "postgresql.output:PostgresqlOutput")
-_KAFKA = _Connector("Kafka", "kafka", "kafka:KafkaInput", "kafka:KafkaOutput")
-_MQTT = _Connector("MQTT", "mqtt", "mqtt.input:MqttInput", "mqtt.output:MqttOutput")
+_KAFKA = _Connector("Kafka", "kafka", "kafka.input:KafkaReceiver", "kafka.output:KafkaOutput")
+_MQTT = _Connector("MQTT", "mqtt", "mqtt.input:MqttReceiver", "mqtt.output:MqttOutput")
 _BY_SCHEME = {
     "postgresql": _POSTGRESQL,
     "postgres": _POSTGRESQL,
@@ -31,8 +34,9 @@ _BY_SCHEME = {
     "kafkas": _KAFKA,
     "mqtt": _MQTT,
     "mqtts": _MQTT,
-    "syslog": _Connector("Syslog", "", "syslog.listener:SyslogInput", None),
+    "syslog": _Connector("Syslog", "", "syslog.listener:SyslogReceiver", None),
 }
+_USUAL_PORTS = {"mqtt": 1883, "mqtts": 8883, "kafka": 9092, "kafkas": 9092}
 
 
 def is_live(name: str) -> bool:
@@ -49,16 +53,21 @@ def shown_name(name: str) -> str:
     return str(Address.of(name)) if is_live(name) else name
 
 
-def open_live(url: str, name: str | None, is_sample: bool = False) -> Input:
-    """`name` is what the broker knows this reader by. With none, it is to remember nothing."""
-    opened: Input = _class_for(url, "input")(Address.of(url), name, is_sample)
+def brokers_of(address: Address) -> set[tuple[str, str, int]]:
+    """Each after its kind, and spelt one way: with its port, and with one name for this machine."""
+    kind, usual_port = _BY_SCHEME[address.scheme].title, _USUAL_PORTS.get(address.scheme, 0)
+    places = (
+        replace(address, hosts=each).host_and_port(usual_port) for each in address.hosts.split(",") if each
+    )
+    return {(kind, "localhost" if host in ("127.0.0.1", "::1") else host, port) for host, port in places}
+
+
+def open_receiver(url: str, subscriber: Subscriber) -> Receiver:
+    opened: Receiver = _class_for(url, "input")(Address.of(url), subscriber)
     return opened
 
 
-def open_output(
-    target: str,
-    is_endless: bool,
-) -> Output:
+def open_output(target: str, is_endless: bool) -> Output:
     """Nothing is connected to or created until it is prepared."""
     if is_live(target):
         opened: Output = _class_for(target, "output")(Address.of(target))

@@ -61,10 +61,7 @@ def drift(text: bytes, watched: Watched, answers: DriftAnswers, environment: Env
 
 
 def _resuming(revision: Revision, edits: list[Edit], options: dict[str, dict[str, Any]]) -> list[Edit]:
-    """Steps are told where the feed has got to, unless that alone would change them and so cost others their state."""
-    would_lose = revision.pipeline.steps_with_state() - options.keys()
-    if would_lose and not any(edit.steps or edit.conversions or edit.masks for edit in edits):
-        return edits
+    """Steps are told where the feed has got to, for wherever the revision runs with no state."""
     changed = {place: entry for edit in edits for place, entry in edit.steps.items()}
     resumed: dict[int, Entry | None] = {
         place: _told(entry, place, options)

@@ -2,7 +2,6 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
@@ -12,7 +11,8 @@ from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.keys import source_of
 from agent.formats.resend import read_again
 from agent.limits import Limits
-from agent.pipeline import Outcome, Pipeline, Run
+from agent.pipeline import Outcome, Pipeline
+from agent.pipeline.tally import Tally
 from agent.values import jsontext
 from agent.values.jsontext import as_text
 from agent.values.words import spread
@@ -48,8 +48,8 @@ class Watched(Struct):
     """By kind of step."""
     reasons: dict[str, str] = {}
     """For each of those, a recent message that shows no value."""
-    options_to_resume: dict[str, dict[str, Any]] = {}
     caught: int = 0
+    options_to_resume: dict[str, dict[str, Any]] = {}
 
 
 class Watch:
@@ -98,51 +98,43 @@ class Watch:
 class Sampler:
     """Keeps a few records of one request. They are scrutinized only when someone asks about drift."""
 
-    def __init__(self, first: int, other_source: Format | None, from_each_batch: int = _PICKS) -> None:
-        self._first, self._source = first, other_source.keys if other_source else None
-        self._from_each_batch = from_each_batch
-        self.reasons: dict[str, str] = {}
-        self.picks = Picks()
-
-    @classmethod
-    def of(cls, pipeline: Pipeline, source: Format | None, first_wanted: int | None) -> "Sampler | None":
+    def __init__(self, pipeline: Pipeline, first_wanted: int | None, from_each_batch: int = _PICKS) -> None:
         """`first_wanted` is as `Watch.wanted` gives it."""
-        is_own = source is (pipeline.document.source or JSON_EVENTS)
-        return None if first_wanted is None else cls(first_wanted, None if is_own else source)
+        self._own_source, self._first = pipeline.document.source or JSON_EVENTS, first_wanted
+        self._pipeline, self._from_each_batch = pipeline, from_each_batch
+        self._reasons: dict[str, str] = {}
+        self._picks = Picks()
 
-    def picking(self, batches: Iterable[Records]) -> Iterator[Records]:
-        for records in batches:
-            lead = min(self._first, len(records.inputs))
-            self._first -= lead
-            later = spread(range(lead, len(records.inputs)), self._from_each_batch)
-            for picks, places in ((self.picks.first, range(lead)), (self.picks.later, later)):
-                for place in places:
-                    self._keep(picks, records.header_of(place), records.inputs[place])
-            yield records
+    def note(self, outcome: Outcome) -> Outcome:
+        if self._first is None or not outcome.excerpts:
+            return outcome
+        records, provenance = outcome.excerpts[-1]
+        source = provenance.source
+        keys = source.keys if source and source is not self._own_source else None
+        lead = min(self._first, outcome.received)
+        self._first -= lead
+        later = spread(range(lead, outcome.received), self._from_each_batch)
+        for picks, places in ((self._picks.first, range(lead)), (self._picks.later, later)):
+            for place in places:
+                _keep(picks, Pick(keys, records.header_of(place), as_text(records.inputs[place])))
+        for each in spread(outcome.failed, self._from_each_batch):
+            _keep(self._picks.failed, Pick(keys, each.header, as_text(each.raw)))
+        for each in outcome.failed:
+            self._reasons.setdefault(each.failure.step, each.failure.redacted)
+        return outcome
 
-    def failures(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
-        for outcome in outcomes:
-            self.note_failures(outcome)
-            yield outcome
-
-    def note_failures(self, outcome: Outcome) -> None:
-        for detail in spread(outcome.details, self._from_each_batch):
-            self._keep(self.picks.failed, detail.header, detail.record)
-        for error, detail in zip(outcome.errors, outcome.details, strict=True):
-            self.reasons.setdefault(error["step"], detail.redacted_message)
-
-    def _keep(self, picks: list[Pick], header: str | None, given: Any) -> None:
-        if len(text := as_text(given)) <= _LONGEST_PICK:
-            picks.append(Pick(self._source, header, text))
-            if len(picks) > _MOST_PICKS:
-                del picks[::2]
+    def watched(self, tally: Tally) -> Watched:
+        failures = {step: int(count) for (step, what), count in tally.by_step.items() if what == "failed"}
+        caught = int(sum(count for (_, what), count in tally.by_step.items() if what == "caught"))
+        reached = self._pipeline.options_to_resume()
+        return Watched(self._picks, tally.counts["received"], failures, self._reasons, caught, reached)
 
 
-def watched_run(run: Run, sampler: Sampler | None) -> Watched:
-    failures = {step: int(count) for (step, what), count in run.by_step.items() if what == "failed"}
-    picks, reasons = (sampler.picks, sampler.reasons) if sampler else (Picks(), {})
-    caught = int(sum(count for (_, what), count in run.by_step.items() if what == "caught"))
-    return Watched(picks, run.counts["received"], failures, reasons, run.pipeline.options_to_resume(), caught)
+def _keep(picks: list[Pick], pick: Pick) -> None:
+    if len(pick.text) <= _LONGEST_PICK:
+        picks.append(pick)
+        if len(picks) > _MOST_PICKS:
+            del picks[::2]
 
 
 def read_picks(picks: list[Pick], own_source: Format | None, limits: Limits) -> list[Records]:

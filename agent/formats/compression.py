@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -11,9 +12,15 @@ from agent.errors import SourceError, UnsupportedError, shown
 from agent.formats.reader import PIECE
 from agent.limits import Limits
 
-GZIP = b"\x1f\x8b"
+if sys.version_info >= (3, 14):
+    from compression import zstd as zstd
+else:
+    from backports import zstd as zstd
+
+GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 
 _WINDOWS = {"identity": 0, "deflate": 15, "gzip": 31, "x-gzip": 31}  # as zlib takes them
+_ZSTD_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 25}  # 32 MiB for each body
 _MOST_STREAMS = 10_000  # one after the other; each costs time, however little it holds
 
 
@@ -52,15 +59,30 @@ def without_gzip(pieces: Iterator[bytes]) -> Iterator[bytes]:
 
 def without_coding(body: list[bytes], content_encoding: str) -> Iterator[bytes]:
     coding, pieces = content_encoding.strip().lower(), filter(None, body)
+    if coding == "zstd":
+        return _without_zstd(pieces)
     if coding not in _WINDOWS:
         raise UnsupportedError(
-            f"The Content-Encoding {shown(coding)} is unknown. Send gzip, deflate or none."
+            f"The Content-Encoding {shown(coding)} is unknown. Send gzip, deflate, zstd or none."
         )
     return _inflated(pieces, coding) if _WINDOWS[coding] else pieces
 
 
+def _without_zstd(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    try:
+        with zstd.ZstdFile(PiecesFile(pieces), options=_ZSTD_WINDOW) as unpacked:
+            yield from iter(lambda: unpacked.read1(PIECE), b"")
+    except (zstd.ZstdError, EOFError):
+        raise _damaged("zstd") from None
+
+
+def _damaged(coding: str) -> SourceError:
+    return SourceError(
+        f"The {coding} data that Content-Encoding declares is damaged or cut short. Send it whole."
+    )
+
+
 def _inflated(pieces: Iterator[bytes], coding: str) -> Iterator[bytes]:
-    damaged = f"The {coding} data that Content-Encoding declares is damaged or cut short. Send it whole."
     streams = (zlib.decompressobj(_WINDOWS[coding]) for _ in range(_MOST_STREAMS))
     stream = None
     try:
@@ -73,9 +95,9 @@ def _inflated(pieces: Iterator[bytes], coding: str) -> Iterator[bytes]:
                 yield from filter(None, [stream.decompress(data, PIECE)])
                 data = stream.unused_data if stream.eof else stream.unconsumed_tail
     except zlib.error:
-        raise SourceError(damaged) from None
+        raise _damaged(coding) from None
     if stream and not stream.eof:
-        raise SourceError(damaged)
+        raise _damaged(coding)
 
 
 def expand(data: bytes, limits: Limits, *, is_sample: bool = False) -> bytes:

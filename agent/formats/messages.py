@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from agent.errors import AgentError
-from agent.formats.abilities import Envelope, HasTitle, ReadsMessages
+from agent.formats.abilities import Envelope, HasTitle, ReadsMessages, WholeLines
 from agent.formats.compression import expand
 from agent.formats.format import Format
 from agent.formats.reader import Records, split_lines
@@ -21,7 +21,14 @@ class MessageReader:
         self._quick = source if isinstance(source, ReadsMessages) else None
         self._shared = source.reader(limits) if isinstance(source, Envelope) else None
 
-    def read(self, payloads: list[bytes], faults: Mapping[int, str], metadata: Sequence[Event]) -> Records:
+    def read(
+        self,
+        payloads: list[bytes],
+        faults: Mapping[int, str],
+        metadata: Sequence[Event],
+        keeps_empty: bool = False,
+    ) -> Records:
+        """With `keeps_empty`, a message that has nothing but its metadata is a record all the same."""
         out = Records()
         texts = [
             None if place in faults else self._as_one_record(each) for place, each in enumerate(payloads)
@@ -29,21 +36,13 @@ class MessageReader:
         for are_plain, group in groupby(range(len(payloads)), key=lambda place: texts[place] is not None):
             places = list(group)
             if are_plain and self._quick:
-                out.metadata |= {
-                    len(out.inputs) + at: metadata[place] for at, place in enumerate(places) if metadata
-                }
-                out.extend(self._quick.read_each([texts[place] or "" for place in places], self._limits))
-                continue
-            for place in places:
-                start = len(out.inputs)
-                out.extend(
-                    _failed(payloads[place], faults[place])
-                    if place in faults
-                    else self._alone(payloads[place])
-                )
-                out.metadata |= (
-                    dict.fromkeys(range(start, len(out.inputs)), metadata[place]) if metadata else {}
-                )
+                plain = self._quick.read_each([texts[place] or "" for place in places], self._limits)
+                plain.metadata = dict(enumerate(map(metadata.__getitem__, places))) if metadata else {}
+                out.extend(plain)
+            else:
+                for place in places:
+                    own = metadata[place] if metadata else None
+                    out.extend(self._read_one(payloads[place], faults.get(place), own, keeps_empty))
         for records in self._shared.feed(b"", final=True) if self._shared else ():
             out.extend(records)
         return out
@@ -59,6 +58,19 @@ class MessageReader:
         is_sound = (text.isascii() or self.source.encoding == "utf-8") and not text.startswith("\ufeff")
         is_one = self.are_records or not ("\n" in text or "\r" in text)
         return text if is_sound and is_one and text.strip() and self._quick.is_plain_record(text) else None
+
+    def _read_one(
+        self, payload: bytes, fault: str | None, metadata: Event | None, keeps_empty: bool
+    ) -> Records:
+        if fault is not None:
+            out = _failed(payload, fault)
+        elif keeps_empty and metadata and not payload.strip():
+            out, text = Records(), payload.decode()
+            out.add(text, {self.source.line_field: text} if isinstance(self.source, WholeLines) else {})
+        else:
+            out = self._alone(payload)
+        out.metadata = dict.fromkeys(range(len(out.inputs)), metadata) if metadata else {}
+        return out
 
     def _alone(self, payload: bytes) -> Records:
         out = Records()

@@ -47,6 +47,11 @@ class Records:
         self.held = as_dicts(self.held)
         return self.held
 
+    @property
+    def end(self) -> int:
+        """The index of the record after the last of them."""
+        return self.first + len(self.inputs)
+
     def add(self, given: Any, event: Event) -> None:
         self.inputs.append(given)
         if isinstance(self.held, list):
@@ -114,7 +119,8 @@ AnyRecords = TypeVar("AnyRecords", bound=Records)
 def numbered(batches: Iterable[AnyRecords], first: int = 0) -> Iterator[AnyRecords]:
     """As one input, although each was read by itself."""
     for records in batches:
-        records.first, first = first, first + len(records.inputs)
+        records.first = first
+        first = records.end
         yield records
 
 

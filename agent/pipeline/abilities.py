@@ -36,6 +36,10 @@ class Branches(Step):
         """This step, once the steps in each of its branches have been read."""
         return self
 
+    def condition_of(self, branch: int) -> str | None:
+        """The expression that sends an event down that branch, if there is one."""
+        return None
+
     def takes_all(self, branch: int) -> bool:
         """Whether every event that comes to the step goes down that branch."""
         return False
@@ -174,6 +178,11 @@ class Remembers(Step):
     def keeps_state(self, environment: Environment) -> bool:
         """Whether that is so with these options. If it is, the step's action is `Stateful`."""
         return True
+
+    @property
+    @abstractmethod
+    def state_options(self) -> list[Any]:
+        """The options that give the state its meaning. If one is edited, the state starts afresh."""
 
     def cluster_problem(self, environment: Environment) -> str | None:
         """Why a cluster must not run the step."""

@@ -1,12 +1,13 @@
 """A batch: the events that go through the steps together."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
 
 from agent.errors import Misfit
+from agent.formats import Format
 from agent.limits import Limits
 from agent.schema.paths import Field, refuse_overwriting
 from agent.sdk import Entries
@@ -67,6 +68,10 @@ class Ledger:
     """By the index of the record, in a pipeline that masks."""
     exploded: dict[int, list[Exploded]] = field(default_factory=dict)
     """Likewise."""
+    repeats: dict[int, int] = field(default_factory=dict)
+    """By the index of a record that was dropped as a repeat, the record of the same run that it repeats."""
+    refused: set[int] = field(default_factory=set)
+    """The indexes of records that the output is known to refuse."""
     growth: GrowthAllowance = field(default_factory=lambda: GrowthAllowance(_USUAL_LIMITS))
 
     def fail(self, origin: int, misfit: Misfit, where: str = "") -> None:
@@ -85,18 +90,24 @@ class Ledger:
                     seen.add(id(group))
                     waiting += group
 
+    def close_before(self, end: int) -> None:
+        """Drop the notes on the records before this one."""
+        self.bound = {origin: groups for origin, groups in self.bound.items() if origin >= end}
+        self.unparsed = {index: texts for index, texts in self.unparsed.items() if index >= end}
+        self.exploded = {index: lists for index, lists in self.exploded.items() if index >= end}
+
     def bind(self, origins: Iterable[int]) -> None:
         group = sorted(set(origins))
         for origin in group:
             self.bound.setdefault(origin, []).append(group)
 
 
-@dataclass(frozen=True)
-class Provenance:
+class Provenance(NamedTuple):
     """What is known of the file that some events are from."""
 
     name: str | None = None
-    notations: Mapping[str, dict[str, Any]] = field(default_factory=dict)
+    source: Format | None = None
+    variant: int | None = None
     is_masked: bool = False
     """Whether its pipeline masks, so that no message that quotes a value may get into an event."""
 

@@ -43,6 +43,7 @@ class Notated:
         actions = {key: step.start(self._schema, environment) for key, step in self._others.items()}
 
         def run(batch: Batch) -> None:
-            actions.get(repr(batch.provenance.notations.get(self.address)), usual)(batch)
+            source = batch.provenance.source
+            actions.get(repr(source and source.notations.get(self.address)), usual)(batch)
 
         return run

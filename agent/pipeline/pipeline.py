@@ -1,5 +1,7 @@
 """A checked pipeline, ready to run."""
 
+import hashlib
+import json
 from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import Any, TypeVar
@@ -17,7 +19,12 @@ from agent.pipeline.expectation import Expectation
 from agent.pipeline.notations import Notated
 from agent.pipeline.placed import walk
 from agent.pipeline.stages import Chain, every_stage
-from agent.pipeline.step import Environment, Stateful, Step
+from agent.pipeline.state.contract import (
+    Forgetful,
+    HasAStart,
+    Stateful,
+)
+from agent.pipeline.step import Environment, Step
 from agent.schema import Schema
 
 Able = TypeVar("Able", bound=Step)
@@ -55,12 +62,19 @@ class Pipeline:
         if problems:
             raise PipelineError(*problems)
         self.masks = bool(self.steps_that(Masks))
-        self.stateful = bool(self.steps_with_state())
-        self._memories = {
+        self.stateful = any(keeps_state(step, environment) for step in self.all_steps)
+        self.states = {
             stage.number: stage.action
             for stage in every_stage(self.stages)
-            if isinstance(stage.action, Stateful) and keeps_state(stage.step, environment)
+            if isinstance(stage.action, Stateful)
         }
+        """The actions that keep state, by the numbers of their steps."""
+        self.drops_repeats = any(isinstance(action, Forgetful) for action in self.states.values())
+
+    @cached_property
+    def version(self) -> str:
+        """A short digest of the document, which comments and layout do not change."""
+        return hashlib.sha256(json.dumps(self.document.written, default=str).encode()).hexdigest()[:12]
 
     @cached_property
     def runs_plugins(self) -> bool:
@@ -99,10 +113,6 @@ class Pipeline:
             for field in sorted(fields - self._notated.keys())
         ]
 
-    def steps_with_state(self) -> set[str]:
-        """Their numbers."""
-        return {each.number for each in walk(self.document.steps) if keeps_state(each.step, self.environment)}
-
     def steps_that(self, ability: type[Able]) -> list[Able]:
         """Also those in branches."""
         return [step for step in self.all_steps if isinstance(step, ability)]
@@ -126,30 +136,22 @@ class Pipeline:
             else reading
         )
 
-    def save_state(self) -> dict[str, Any]:
-        """What each step remembers, as JSON values, by the step's number."""
-        return {number: action.store() for number, action in self._memories.items()}
-
-    def restore_state(self, states: dict[str, Any]) -> None:
-        """A node that has since become stateless has no use for what it had."""
-        for number, action in self._memories.items():
-            if number in states:
-                action.resume(states[number])
-
     def forget(self, records: Container[int]) -> None:
-        for action in self._memories.values():
-            action.forget(records)
+        for action in self.states.values():
+            if isinstance(action, Forgetful):
+                action.forget(records)
 
     def start_file(self) -> None:
-        for action in self._memories.values():
-            action.start_file()
+        for action in self.states.values():
+            if isinstance(action, HasAStart):
+                action.start_file()
 
     def options_to_resume(self) -> dict[str, dict[str, Any]]:
-        """By step, the options with which a new copy of the pipeline would go on from here."""
+        """By the number of each step that has got somewhere."""
         return {
             number: options
-            for number, action in self._memories.items()
-            if (options := action.options_to_resume())
+            for number, action in self.states.items()
+            if isinstance(action, HasAStart) and (options := action.options_to_resume())
         }
 
     @property

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from agent.pipeline.runner import Outcome, Run
+from agent.pipeline.outcome import Outcome
+from agent.pipeline.tally import Tally
 from agent.values import jsontext
 from agent.values.columns import writable
 
 
-def result_pieces(run: Run, outcomes: Iterable[Outcome]) -> Iterator[bytes | memoryview]:
+def result_pieces(outcomes: Iterable[Outcome], tally: Tally) -> Iterator[bytes | memoryview]:
     """Pieces that join to the result. Each batch is written as it is done, so events never pile up."""
     errors: list[bytes] = []
     set_aside: list[bytes] = []
@@ -21,4 +22,4 @@ def result_pieces(run: Run, outcomes: Iterable[Outcome]) -> Iterator[bytes | mem
             if items:
                 pieces.append(b"," * bool(pieces) + jsontext.encode(items)[1:-1])
     yield from (b'],"errors":[', *errors, b'],"set_aside":[', *set_aside)
-    yield b'],"counts":%s,"warnings":%s}' % (jsontext.encode(run.counts), jsontext.encode(run.tally.warnings))
+    yield b'],"counts":%s,"warnings":%s}' % (jsontext.encode(tally.counts), jsontext.encode(tally.warnings))

@@ -7,7 +7,8 @@ from agent.pipeline.abilities import HasEffects, MakesGroups, keeps_state
 from agent.pipeline.batch import Batch
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.stages import Stage, every_stage
-from agent.pipeline.step import Stateful, Step
+from agent.pipeline.state.contract import RunsUsersCode, Undoable
+from agent.pipeline.step import Step
 from agent.values import jsontext
 from agent.values.jsontext import Event
 
@@ -49,7 +50,7 @@ class Rollback:
 
     def __init__(self, stages: Sequence[Stage], run: RunStages) -> None:
         self._run = run
-        self._memories = [stage.action for stage in every_stage(stages) if isinstance(stage.action, Stateful)]
+        self._memories = [stage.action for stage in every_stage(stages) if isinstance(stage.action, Undoable)]
         self._makes_groups = _makes_groups(stages)
         steps = [stage.step for stage in every_stage(stages)]
         self._has_small_units = _any_can(HasEffects, steps) and not _any_can(MakesGroups, steps)
@@ -139,12 +140,14 @@ class Rollback:
         return True
 
     def _has_emptied_since(self, before: list[Any]) -> bool:
-        return any(
-            memory.has_emptied_since(state) for memory, state in zip(self._memories, before, strict=True)
-        )
+        return any(node.has_emptied_since(savepoint) for node, savepoint in self._of_nodes(before))
 
-    def _cost_of(self, states: list[Any]) -> int:
-        return sum(memory.cost_of(state) for memory, state in zip(self._memories, states, strict=True))
+    def _cost_of(self, savepoints: list[Any]) -> int:
+        return sum(node.cost_of(savepoint) for node, savepoint in self._of_nodes(savepoints))
+
+    def _of_nodes(self, savepoints: list[Any]) -> list[tuple[RunsUsersCode, Any]]:
+        pairs = zip(self._memories, savepoints, strict=True)
+        return [(action, savepoint) for action, savepoint in pairs if isinstance(action, RunsUsersCode)]
 
     def _save(self) -> list[Any]:
         return [memory.save() for memory in self._memories]

@@ -1,7 +1,7 @@
 """The contract that every step keeps. A step's model is its validation, its schema and its reference."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Hashable, Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple
@@ -42,47 +42,6 @@ class Environment:
     mask_key: str | None = None
     indexes: dict[Hashable, Any] = field(default_factory=dict)
     """Lookup files that have been read, so that each is indexed once."""
-
-
-class Stateful(ABC):
-    """An action that remembers earlier events."""
-
-    @abstractmethod
-    def __call__(self, batch: Batch) -> None: ...
-
-    @abstractmethod
-    def save(self) -> Any:
-        """What it remembers, as JSON values."""
-
-    @abstractmethod
-    def restore(self, state: Any) -> None:
-        """Go back to what `save` gave."""
-
-    def cost_of(self, state: Any) -> int:
-        """Roughly the characters that `save` has looked through to give this."""
-        return len(repr(state))
-
-    def store(self) -> Any:
-        """What of that is to outlast this process."""
-        return self.save()
-
-    def resume(self, state: Any) -> None:
-        """Go on from what `store` gave, in this process or another."""
-        self.restore(state)
-
-    def has_emptied_since(self, state: Any) -> bool:
-        """Whether it has let go of all that some collection held then, as a buffer does."""
-        return False
-
-    def forget(self, records: Container[int]) -> None:  # noqa: B027
-        """The output has refused these records of the latest input, so they may come again."""
-
-    def start_file(self) -> None:  # noqa: B027
-        """Another file begins, which need not follow on from the last."""
-
-    def options_to_resume(self) -> dict[str, Any]:
-        """Options with which a new instance of its step would start where it now is."""
-        return {}
 
 
 class Example(NamedTuple):

@@ -1,13 +1,17 @@
 """What one or more runs of a pipeline add up to."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from agent.pipeline.batch import Batch
+from agent.pipeline.outcome import Outcome
 from agent.pipeline.placed import order_of
 from agent.pipeline.stages import Stage
 from agent.schema.names import closest
 
 _MET = None
+
+ByStep = defaultdict[tuple[str, str], float]
 
 
 def no_counts() -> dict[str, int]:
@@ -17,6 +21,8 @@ def no_counts() -> dict[str, int]:
 @dataclass
 class Tally:
     counts: dict[str, int] = field(default_factory=no_counts)
+    by_step: ByStep = field(default_factory=lambda: defaultdict(int))
+    """Events received, emitted, failed, dropped and caught, and seconds spent, by kind of step."""
     needs: dict[tuple[str, str], str | None] = field(default_factory=dict)
     """By step and field, a warning for as long as no event that came to the step has had the field."""
 
@@ -24,6 +30,15 @@ class Tally:
     def warnings(self) -> list[str]:
         in_order = sorted(self.needs, key=lambda need: (order_of(need[0]), need[1]))
         return list(filter(None, map(self.needs.get, in_order)))
+
+    def count(self, outcome: Outcome) -> None:
+        counts = self.counts
+        counts["received"] += outcome.received
+        counts["emitted"] += len(outcome.origins)
+        counts["failed"] += len(outcome.failed)
+        counts["dropped"] += outcome.dropped
+        for each in outcome.failed:
+            self.by_step[each.failure.step, "failed"] += 1
 
     def look_for_needs(self, stage: Stage, batch: Batch) -> None:
         for wanted in stage.hoped_for:

@@ -1,15 +1,15 @@
-"""Running one input through a pipeline, batch by batch and in constant memory."""
+"""From the bytes of a file or a pipe to its records, batch by batch and in constant memory."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 from agent.connectors.files.reading import PAUSE, STANDARD_INPUT, name_in_events
+from agent.engine.inputs import InputFile
+from agent.errors import naming
 from agent.formats import JSON_EVENTS, Format, Reader, Records
 from agent.formats.known import signed_format
-from agent.pipeline import Outcome, Pipeline, Run
-from agent.pipeline.tally import Tally
+from agent.pipeline import Pipeline
 from agent.runtime.resent import is_errors_file, resent
 
 SAMPLE_BYTES = 8 << 20  # read to find the source, for a pipeline that has none or several
@@ -44,7 +44,9 @@ class Opening(NamedTuple):
     is_whole: bool
 
 
-def opening_of(pipeline: Pipeline, pieces: Iterator[bytes], name: str | None) -> Opening:
+def opening_of(
+    pipeline: Pipeline, pieces: Iterator[bytes], name: str | None, given: Format | None = None
+) -> Opening:
     declared, first = pipeline.document.source, next(pieces, b"")
     size = SAMPLE_BYTES if pipeline.needs_a_sample or first.startswith(b'{"index":') else 0
     head, is_whole = (
@@ -52,15 +54,16 @@ def opening_of(pipeline: Pipeline, pieces: Iterator[bytes], name: str | None) ->
     )
     if is_errors_file(head):
         return Opening(None, head, is_whole)
-    source = pipeline.source_for(sample_of(head, is_whole), name) if head.strip() else declared or JSON_EVENTS
-    return Opening(source, head, is_whole)
+    if given or not head.strip():
+        return Opening(given or declared or JSON_EVENTS, head, is_whole)
+    return Opening(pipeline.source_for(sample_of(head, is_whole), name), head, is_whole)
 
 
 def records_of(
-    pipeline: Pipeline, pieces: Iterator[bytes], name: str | None
+    pipeline: Pipeline, pieces: Iterator[bytes], name: str | None, given: Format | None = None
 ) -> tuple[Format, Iterator[Records | None]]:
     """An input's source, and its batches. None follows the last batch before a pause."""
-    source, head, is_whole = opening_of(pipeline, pieces, name)
+    source, head, is_whole = opening_of(pipeline, pieces, name, given)
     if source is None:
         return resent(pipeline, chain([head], pieces))
     # A short head that is not the whole was ended by a pause.
@@ -76,38 +79,14 @@ def _batches(reader: Reader, pieces: Iterable[bytes]) -> Iterator[Records | None
     yield from reader.feed(b"", final=True)
 
 
-def outcomes_of(pipeline: Pipeline, pieces: Iterator[bytes], name: str, tally: Tally) -> Iterator[Outcome]:
-    """Run one input through the pipeline, and add to `tally`."""
-    pipeline.start_file()
-    source, batches = records_of(pipeline, pieces, name)
-    return Run(pipeline, source, tally, None if name == STANDARD_INPUT else name_in_events(name)).over(
-        batches
-    )
+def input_file(pipeline: Pipeline, pieces: Iterator[bytes], name: str) -> InputFile:
+    """An error in reading it says which file it is."""
+    with naming(name):
+        source, batches = records_of(pipeline, pieces, name)
+    shown = name_in_events(name)
+    return InputFile(source, named(batches, name), shown, None if name == STANDARD_INPUT else shown)
 
 
-@dataclass
-class Leftovers:
-    """The failed records and the set-aside lines of some files."""
-
-    errors: list[dict[str, Any]] = field(default_factory=list)
-    """As they are written to a file, which `agent enrich` takes back as an input."""
-    errors_without_values: list[dict[str, Any]] = field(default_factory=list)
-    set_aside: list[dict[str, Any]] = field(default_factory=list)
-
-    def add(self, outcome: Outcome, name: str) -> Self:
-        name = name_in_events(name)
-        for error, detail in zip(outcome.errors, outcome.details, strict=True):
-            context = {
-                "file": error.get("file", name),
-                "header": detail.header or None,
-                "variant": detail.variant,
-            }
-            self.errors.append(error | {key: value for key, value in context.items() if value is not None})
-        self.errors_without_values += [error | {"file": name} for error in outcome.without_values().errors]
-        self.set_aside += [entry | {"file": name} for entry in outcome.set_aside]
-        return self
-
-    def extend(self, other: "Leftovers") -> None:
-        self.errors += other.errors
-        self.errors_without_values += other.errors_without_values
-        self.set_aside += other.set_aside
+def named(batches: Iterable[Records | None], name: str) -> Iterator[Records | None]:
+    with naming(name):
+        yield from batches

@@ -5,29 +5,32 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
 
-from agent.connectors.contract import Delivery, Messages
+from agent.connectors.contract import Messages
 from agent.drift.watch import Watch
+from agent.engine.states import all_of
+from agent.engine.store import Store
 from agent.errors import AgentError, NotFoundError, PipelineError, Refusal, did_you_mean
 from agent.runtime import saved
 from agent.runtime.feeds.feed import Feed, read_feeds
-from agent.runtime.feeds.supervisor import Supervisor
+from agent.runtime.feeds.reading import Posted
+from agent.runtime.feeds.supervisor import RequestFeed, supervisor_of
 from agent.runtime.metrics import INLINE, Metrics
-from agent.runtime.states import States
+from agent.runtime.states import StateFolder, feed_owner, requests_owner, say_lost
+from agent.runtime.upgrade import upgrade_service
 from agent.runtime.versions import plugin_versions, versions_of
+from agent.runtime.workers.hosts import Hosts
 from agent.runtime.workers.messages import (
-    WRITING,
-    Carried,
-    Carry,
     Check,
     Checked,
     Drift,
     Enrich,
     Export,
+    LacksState,
     NamesSaved,
     Ran,
     Revised,
@@ -35,6 +38,8 @@ from agent.runtime.workers.messages import (
     SavedText,
     ToFile,
     Trace,
+    Turn,
+    Turned,
 )
 from agent.runtime.workers.pool import Pool, ticket_in_hand
 from agent.runtime.workers.processes import Reply, Template
@@ -64,13 +69,19 @@ class Service:
         """Files that cannot be used, by name. An older version that still runs is in `pipelines` too."""
         self.reload_problems: list[str] = []
         self.started = time.time()
-        self.states = States(settings.state)
+        self.states = StateFolder(settings.state)
+        if self.states.problem:
+            log.warning("State stays in memory, and is lost when the agent stops: %s.", self.states.problem)
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # with each pipeline's state
+        self._stores: dict[str, Store] = {}
         self._changing = asyncio.Lock()
         self._plugin_files = plugin_versions(self.settings.setup)
-        self.feeds = {feed.name: Supervisor(feed, settings, self._carry) for feed in self._read_feeds()}
-        self._unsaved: dict[str, tuple[Carry, Carried]] = {}
-        """By feed, what was written but whose state could not be saved. Only the saving is tried again."""
+        self._hosts, feeds = Hosts(self.pool), self._read_feeds()
+        if feeds or settings.state.parent.exists() or settings.pipelines.exists():  # or no folder is made yet
+            upgrade_service(self.states, feeds)
+        self.feeds = {
+            each.name: supervisor_of(each, self._take_turn, settings.timeout, self.states) for each in feeds
+        }
         self.metrics.feeds = [feed.status for feed in self.feeds.values()]
 
     def _read_feeds(self) -> list[Feed]:
@@ -94,13 +105,13 @@ class Service:
     async def stop_feeds(self, seconds: float) -> None:
         await asyncio.gather(*(feed.stop(seconds) for feed in self.feeds.values()))
 
-    def feed_for_requests(self, name: str) -> Supervisor:
+    def feed_for_requests(self, name: str) -> RequestFeed:
         if name not in self.feeds:
             hint = did_you_mean(name, self.feeds) or " The operator names feeds in the file of --feeds."
             raise NotFoundError(f"There is no feed {name[:100]!r}.{hint}")
-        if self.feeds[name].feed.input:
+        if not isinstance(feed := self.feeds[name], RequestFeed):
             raise NotFoundError(f"The feed {name} has an input of its own, and takes no requests.")
-        return self.feeds[name]
+        return feed
 
     def find(self, name: str) -> Saved:
         if name in self.pipelines:
@@ -126,54 +137,56 @@ class Service:
                     ticket.wait_again()
                 return await self.enrich(job, body, reply.message.name)
         else:
-            async with self._turn_of(name):
-                pipeline = self._make_ready(job, name)
-                reply = await self._run_saved(job, body, name, pipeline.facts)
-                await self._keep(cast(Ran, reply.message), name, pipeline)
+            async with self._turns[name] if self.find(name).facts.stateful else nullcontext():
+                pipeline = self.find(name)
+                job.saved, job.first_wanted = SavedText(name, pipeline.text), self._first_wanted(pipeline)
+                reply = await self._run_saved(job, body, job.saved, pipeline.facts)
+            pipeline.watch.note(cast(Ran, reply.message).watched)
         ran = cast(Ran, reply.message)
         if name is None or name in self.pipelines:
             self.metrics.count_run(name or INLINE, ran)
         return ran, reply.pieces
 
-    def _run_saved(self, job: Enrich, body: list[bytes], name: str, facts: Checked) -> Awaitable[Reply]:
-        if can_share(body) and not (facts.stateful or facts.runs_plugins):
+    def _first_wanted(self, pipeline: Saved) -> int | None:
+        return pipeline.watch.wanted() if self.settings.drift else None
+
+    def _run_saved(
+        self, job: Enrich, body: list[bytes], saved: SavedText, facts: Checked
+    ) -> Awaitable[Reply]:
+        if facts.stateful:
+            return self._run_with_state(job, body, saved)
+        if can_share(body) and not facts.runs_plugins:
             return self._small_jobs.run(job, body)
-        return self.pool.run(job, body, name if facts.stateful else None)
+        return self.pool.run(job, body)
 
-    async def _carry(self, feed: Feed, delivery: Delivery, body: list[bytes]) -> Carried:
-        job, name = Carry(feed, delivery), feed.pipeline
-        if isinstance(delivery, Messages) and delivery.is_given_up:
-            return await self._in_its_worker(job, body)
-        async with self._turn_of(name):
-            pipeline = self._make_ready(job, name)
-            earlier, carried = self._unsaved.pop(feed.name, (None, None))
-            if not (carried and earlier and earlier.delivery is delivery and earlier.saved == job.saved):
-                carried = await self._in_its_worker(job, body)
-            self._unsaved[feed.name] = job, carried
-            await self._keep(carried.ran, name, pipeline)
-            del self._unsaved[feed.name]
-        self.metrics.count_run(name, carried.ran)
-        return carried
+    async def _run_with_state(self, job: Enrich, body: list[bytes], saved: SavedText) -> Reply:
+        """The changes are committed before anything is answered, and only then."""
+        if saved.name not in self._stores:
+            self._stores[saved.name] = await asyncio.to_thread(self.states.store, requests_owner(saved.name))
+        store = self._stores[saved.name]
+        saved.revision = store.number
+        if isinstance((reply := await self.pool.run(job, body, saved.name)).message, LacksState):
+            saved.state = await asyncio.to_thread(all_of, store.entries)
+            reply = await self.pool.run(job, body, saved.name)
+        if (ran := cast(Ran, reply.message)).changes:
+            await asyncio.to_thread(store.commit, ran.changes, number=store.number + 1)
+        self._note_lost(saved.name, store.owner, ran.lost_states)
+        return reply
 
-    async def _in_its_worker(self, job: Carry, body: list[bytes]) -> Carried:
-        """A slow output is waited for, unless a sender waits too."""
-        slow_in = WRITING if job.feed.input else None
-        return cast(Carried, (await self.pool.run_for_feed(job, body, job.feed.name, slow_in)).message)
+    async def _take_turn(self, feed: Feed, arrival: Messages | Posted | None, body: list[bytes]) -> Turned:
+        pipeline, database = self.find(feed.pipeline), str(self.states.file.absolute())
+        turned = await self._hosts.run(
+            Turn(feed, database, pipeline.text, arrival, self._first_wanted(pipeline)), body
+        )
+        pipeline.watch.note(turned.ran.watched)
+        self.metrics.count_run(feed.pipeline, turned.ran)
+        self._note_lost(feed.pipeline, feed_owner(feed.name), turned.ran.lost_states)
+        return turned
 
-    def _turn_of(self, name: str) -> AbstractAsyncContextManager[object]:
-        return self._turns[name] if self.find(name).facts.stateful else nullcontext()
-
-    def _make_ready(self, job: Enrich | Carry, name: str) -> Saved:
-        pipeline, kept = self.find(name), self.states.get(name)
-        job.saved = SavedText(name, pipeline.text, kept.state if kept else None)
-        job.first_wanted = pipeline.watch.wanted() if self.settings.drift else None
-        return pipeline
-
-    async def _keep(self, ran: Ran, name: str, pipeline: Saved) -> None:
-        """State is kept before anything is answered or acknowledged, and only then."""
-        if ran.state is not None:
-            await asyncio.to_thread(self.states.put, name, pipeline.facts.digest, ran.state)
-        pipeline.watch.note(ran.watched)
+    def _note_lost(self, pipeline: str, owner: str, steps: list[str]) -> None:
+        if steps:
+            say_lost(owner, steps)
+            self.metrics.resets[pipeline] += 1
 
     async def look(
         self, job: Export | Trace | Rows | ToFile, body: list[bytes], name: str | None = None
@@ -202,7 +215,7 @@ class Service:
             self._check_unchanged(name, if_match)
             is_new = name not in self.pipelines and name not in self.broken
             if is_new:
-                await asyncio.to_thread(self.states.forget, name)
+                await asyncio.to_thread(self.states.keep_only, requests_owner(name), None)
             await self._on_disk(lambda: saved.save(self.settings.pipelines, name, text, facts.suffix))
             await self._adopt(name, text, facts)
         return is_new
@@ -227,7 +240,11 @@ class Service:
             for file in saved.saved_files(self.settings.pipelines).get(name, []):
                 await self._on_disk(file.unlink)
             await self._forget(name)
-            await asyncio.to_thread(self.states.forget, name)
+            await asyncio.to_thread(self.states.keep_only, requests_owner(name), None)
+            for feed in (each.feed for each in self.feeds.values() if each.feed.pipeline == name):
+                owner = feed_owner(feed.name)
+                say_lost(owner, await asyncio.to_thread(self.states.keep_only, owner, None))
+                self._hosts.restart(feed.name)
 
     async def reload(self) -> None:
         """Plug-ins are loaded again only if their files changed, as every node then starts anew."""
@@ -324,12 +341,10 @@ class Service:
 
     async def _replace(self, name: str, pipeline: Saved) -> None:
         async with self._turns[name]:
-            if (kept := self.states.get(name)) and kept.steps != pipeline.facts.digest:
-                await asyncio.to_thread(self.states.forget, name)
-                log.warning(
-                    "A pipeline's state was reset, as its steps changed.", extra={"facts": {"pipeline": name}}
-                )
-                self.metrics.resets[name] += 1
+            owner = requests_owner(name)
+            self._note_lost(
+                name, owner, await asyncio.to_thread(self.states.keep_only, owner, pipeline.facts.states)
+            )
             self.pipelines[name] = pipeline
             await self.pool.release(name)
 

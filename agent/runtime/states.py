@@ -1,104 +1,98 @@
-"""What saved pipelines remember, kept in SQLite. Only the server's own process opens the file."""
+"""The --state folder. One agent holds it, and everything in it belongs to one feed, pipeline or command."""
 
 import logging
 import os
-import sqlite3
 import threading
+import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO
 
-from agent.errors import AgentError, Refusal
+from agent.connectors.files.drafts import lock
+from agent.engine.migration import EARLIER
+from agent.engine.states import Identity, heirs, stored_steps, without
+from agent.engine.store import Database, Store
+from agent.errors import AgentError
 
 log = logging.getLogger("agent.state")
 
-FILE, VERSION = "state.sqlite", 1
-
-_TABLE = """
-CREATE TABLE IF NOT EXISTS state (
-    pipeline TEXT PRIMARY KEY, steps TEXT NOT NULL, revision INTEGER NOT NULL, state BLOB NOT NULL
-)"""
-_WRITE = """
-INSERT INTO state VALUES (:name, :steps, :revision, :state)
-ON CONFLICT (pipeline) DO UPDATE SET steps = :steps, revision = :revision, state = :state
-WHERE revision = :revision - 1"""
+_OPENING = threading.Lock()
+_HANDOVER_SECONDS = 2  # for an agent that has just been killed to let go
 
 
-class State(NamedTuple):
-    steps: str
-    """A digest of the steps that it belongs to."""
-    revision: int
-    state: bytes
-    """JSON, by the number of each step."""
+def feed_owner(name: str) -> str:
+    return f"feed {name}"
 
 
-class States:
+def requests_owner(pipeline: str) -> str:
+    return f"pipeline {pipeline}"
+
+
+def say_lost(owner: str, steps: list[str]) -> None:
+    for step in steps:
+        log.warning(
+            "The %s had state in %s. That state was reset, as the step has changed or gone.", owner, step
+        )
+
+
+class StateFolder:
     """Its methods wait for the disk, so the server calls those that write from a thread."""
 
-    def __init__(self, folder: Path) -> None:
-        self.file = folder / FILE
+    def __init__(self, path: Path) -> None:
+        self.path, self.file = path.absolute(), path / "state.sqlite"
         self.problem = _why_unwritable(self.file)
         """Why the state is only in memory, if it is."""
-        self._kept: dict[str, State] = {}
-        self._database: sqlite3.Connection | None = None
-        self._lock = threading.Lock()
-        if self.problem:
-            log.warning("State stays in memory, and is lost when the agent stops: %s.", self.problem)
-        elif self.file.exists():
-            try:
-                rows = self._opened().execute("SELECT * FROM state")
-                self._kept = {name: State(*others) for name, *others in rows}
-            except sqlite3.Error as error:
-                raise AgentError(
-                    f"{self.file} cannot be read: {error}. Move it away to start afresh."
-                ) from None
+        self._lock: IO[bytes] | None = None
+        self._database: Database | None = None
 
-    def get(self, name: str) -> State | None:
-        return self._kept.get(name)
+    def hold(self) -> Database:
+        """From the first call on, no other agent can."""
+        with _OPENING:
+            if self._database is None:
+                self._lock = self._lock or (None if self.problem else _held(self.file.parent))
+                self._database = Database(None if self.problem else self.file)
+        return self._database
 
-    def put(self, name: str, steps: str, state: bytes) -> None:
-        """It is on the disk when this returns."""
-        kept = State(steps, self._kept[name].revision + 1 if name in self._kept else 1, state)
-        if not self.problem and not self._write(_WRITE, kept._asdict() | {"name": name}):
-            with self._lock:
-                row = self._opened().execute("SELECT * FROM state WHERE pipeline = ?", [name]).fetchone()
-            self._kept[name] = State(*row[1:])
-            detail = "Another agent has changed this pipeline's state. Send again, and to one agent only."
-            raise Refusal(503, detail)
-        self._kept[name] = kept
+    def store(self, owner: str) -> Store:
+        return Store(self.hold(), owner)
 
-    def forget(self, name: str) -> None:
-        if name in self._kept and not self.problem:
-            self._write("DELETE FROM state WHERE pipeline = :name", {"name": name})
-        self._kept.pop(name, None)
+    def spool(self, name: str) -> Path:
+        return self.path / "syslog" / f"{name}.sqlite"
+
+    def keep_only(self, owner: str, steps: list[Identity] | None) -> list[str]:
+        """Delete the state that none of these steps would go on from; with None, all. Gives the steps that had some."""
+        with self.hold().reading():
+            store = self.store(owner)
+            stored = stored_steps(store.entries)
+            orphans = stored.keys() - heirs(stored, steps or []).keys()
+            changes = without(orphans) | ({EARLIER: None} if steps is None and store.entries(EARLIER) else {})
+            lost = [str(stored[scope]) for scope in sorted(orphans) if store.entries(scope)]
+            if changes:
+                with self.hold().transaction():  # a feed's worker may have moved on since
+                    self.store(owner).commit(changes)
+        return lost
 
     def close(self) -> None:
-        with self._lock:
-            if self._database:
-                self._database.close()
+        if self._database:
+            self._database.close()
+        if self._lock:
+            self._lock.close()
 
-    def _write(self, statement: str, values: dict[str, object]) -> int:
+
+def _held(folder: Path) -> IO[bytes]:
+    """The system lets go of the lock however this process ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    file, deadline = (folder / "lock").open("ab"), time.monotonic() + _HANDOVER_SECONDS
+    while True:
         try:
-            with self._lock:
-                return self._opened().execute(statement, values).rowcount
-        except (sqlite3.Error, OSError, OverflowError) as error:
-            detail = f"The --state folder cannot be written to: {error}. Nothing was changed; send again."
-            raise Refusal(507, detail) from None
-
-    def _opened(self) -> sqlite3.Connection:
-        """The file is made only when there is something to keep. It may hold what a later step masks."""
-        if self._database is None:
-            self.file.parent.mkdir(parents=True, exist_ok=True)
-            self.file.touch(mode=0o600)
-            database = sqlite3.connect(self.file, isolation_level=None, check_same_thread=False)
-            if (version := database.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
+            lock(file, waits=False)
+            return file
+        except BlockingIOError:
+            if time.monotonic() > deadline:
+                file.close()
                 raise AgentError(
-                    f"{self.file} has version {version}, from a later release. Upgrade the agent."
-                )
-            database.executescript(
-                f"PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; {_TABLE}; PRAGMA user_version = {VERSION}"
-            )
-            self._database = database
-        return self._database
+                    f"Another agent is using {folder}. Stop that one, or give this one its own folder with --state."
+                ) from None
+        time.sleep(0.05)
 
 
 def _why_unwritable(file: Path) -> str | None:

@@ -44,9 +44,13 @@ class Census:
     @classmethod
     def of(cls, schema: Schema) -> "Census":
         events = cls("object", is_declared=True)
-        for path, kind in sorted(schema.fields.items(), key=lambda entry: len(entry[0])):
-            events._declare(path, "mixed" if kind.holds_pieces else kind.name)
+        events.declare(schema)
         return events
+
+    def declare(self, schema: Schema) -> None:
+        """Add the schema's fields. A column that has a kind keeps it."""
+        for path, kind in sorted(schema.fields.items(), key=lambda entry: len(entry[0])):
+            self._declare(path, "mixed" if kind.holds_pieces else kind.name)
 
     def _declare(self, path: Path, kind: str) -> None:
         """A schema need not list the objects and lists on the way to a field."""
@@ -72,12 +76,12 @@ class Census:
 
     def admit(self, events: list[Event]) -> tuple[list[Event], Refused]:
         """Those that fit, for which there is room from now on; and why the others do not."""
-        refused = refused_by(self._check, events)
+        refused = refused_by(self.check, events)
         taken = [event for place, event in enumerate(events) if place not in refused]
-        self._count(taken)
+        self.count(taken)
         return taken, refused
 
-    def _check(self, values: list[Any]) -> None:
+    def check(self, values: list[Any]) -> None:
         """Raises `Misfit` for a value that is not of its declared kind. Text holds any."""
         values = [value for value in values if value is not None]
         if not self.is_declared or self.kind in ("text", "mixed"):
@@ -85,10 +89,10 @@ class Census:
         if not self._takes_all(values):
             raise unfit(next(value for value in values if not self._takes_all([value])), self.kind)
         if self.kind == "list":
-            self._items()._check(list(chain.from_iterable(values)))
+            self._items().check(list(chain.from_iterable(values)))
         for name, member in self.members.items() if self.kind == "object" else ():
             try:
-                member._check([value.get(name) for value in values])
+                member.check([value.get(name) for value in values])
             except Misfit as misfit:
                 raise within(name, misfit) from None
 
@@ -97,7 +101,7 @@ class Census:
             return all(is_time(value, self.kind) for value in set(map(str, values)))
         return _kinds_of(values) <= (set(NUMBERS) if self.kind in NUMBERS else {self.kind})
 
-    def _count(self, values: list[Any]) -> None:
+    def count(self, values: list[Any]) -> None:
         """Make room for values that have passed the check."""
         if not (values := [value for value in values if value is not None]):
             return
@@ -110,7 +114,7 @@ class Census:
             self.places = max(self.places, places_of_seconds(" ".join(values)))
             self.distant |= self.kind != "time" and has_distant(values)
         elif self.kind == "list":
-            self._items()._count(list(chain.from_iterable(values)))
+            self._items().count(list(chain.from_iterable(values)))
         elif self.kind == "object":
             self._count_members(values)
 
@@ -132,7 +136,7 @@ class Census:
                 self._member(name)
         is_json = self.has_unlisted and self.depth
         for name, member in () if is_json else self.members.items():
-            member._count([each.get(name) for each in objects])
+            member.count([each.get(name) for each in objects])
 
     def _member(self, name: str) -> "Census | None":
         if name not in self.members:

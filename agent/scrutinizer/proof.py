@@ -39,7 +39,8 @@ class Prover:
 
     def _note(self, outcome: Outcome, where: dict[str, str]) -> None:
         self.preview += outcome.held[: self.events_shown - len(self.preview)]
-        self._errors += [error | where for error in outcome.errors[: _ERRORS_SHOWN - len(self._errors)]]
+        shown = outcome.failed[: _ERRORS_SHOWN - len(self._errors)]
+        self._errors += [each.as_error() | where for each in shown]
         self._set_aside += [entry | where for entry in outcome.set_aside]
 
     @property

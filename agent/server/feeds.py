@@ -4,11 +4,11 @@ from typing import Annotated
 
 from fastapi import FastAPI, Path, Request, Response
 
-from agent.connectors.contract import Posted, Unavailable
-from agent.errors import AgentError, UnsupportedError
+from agent.errors import AgentError, Unavailable, UnsupportedError
 from agent.runtime.feeds import otlp
+from agent.runtime.feeds.reading import Posted
 from agent.runtime.service import Service
-from agent.runtime.workers.messages import Carried
+from agent.runtime.workers.messages import Turned
 from agent.scrutinizer.report import Counts
 from agent.server.intake import Intake
 from agent.server.openapi import DATA, EVENTS, OTLP, body
@@ -18,19 +18,19 @@ FeedName = Annotated[str, Path(examples=["web"])]
 
 
 def add_feed_routes(app: FastAPI, service: Service, intake: Intake) -> None:
-    async def delivered(name: str, request: Request, is_otlp: bool) -> Carried:
+    async def delivered(name: str, request: Request, is_otlp: bool) -> Turned:
         feed, content_type = service.feed_for_requests(name), request.headers.get("content-type", "")
         if "msgpack" in content_type:
             raise UnsupportedError("A feed does not take MessagePack. Set Fluent Bit's format to json.")
         async with intake.body_of(request, f"feed {name}", has_a_reply=False) as data:
-            carried = await feed.post(Posted(content_type, is_otlp), data)
-        request.scope["agent.facts"] = {"feed": name, **carried.ran.counts}
-        return carried
+            turned = await feed.post(Posted(content_type, is_otlp), data)
+        request.scope["agent.facts"] = {"feed": name, **turned.ran.counts}
+        return turned
 
     @app.post("/feeds/{name}", summary="Deliver data through a feed", openapi_extra=body(DATA, EVENTS))
     async def post(name: FeedName, request: Request) -> Delivered:
-        carried = await delivered(name, request, is_otlp=False)
-        return Delivered(counts=Counts(**carried.ran.counts), warnings=carried.warnings)
+        turned = await delivered(name, request, is_otlp=False)
+        return Delivered(counts=Counts(**turned.ran.counts), warnings=turned.warnings)
 
     @app.post(
         "/feeds/{name}/v1/logs",

@@ -37,6 +37,16 @@ def priority_fields(written: str | None) -> dict[str, Any]:
     return {"priority": int(written), "facility": facility, "severity": _SEVERITIES[severity]}
 
 
+def _old_fields(line: str) -> dict[str, Any] | None:
+    if (match := _OLD.fullmatch(line)) is None:
+        return None
+    priority, time, host, relayed_host, program, pid, message = match.groups()
+    header = {"timestamp": time, "host": host, "program": program, "pid": pid}
+    if relayed_host:
+        header["relayed_host"] = relayed_host
+    return priority_fields(priority) | header | {"message": message}
+
+
 class Syslog3164Decoder(LogLayout):
     """BSD syslog, with or without its priority. The time stays as written, as it seldom has a year."""
 
@@ -56,13 +66,9 @@ class Syslog3164Decoder(LogLayout):
     }
 
     def read(self, line: str) -> dict[str, Any] | None:
-        if (match := _OLD.fullmatch(line)) is None:
-            return None
-        priority, time, host, relayed_host, program, pid, message = match.groups()
-        header = {"timestamp": time, "host": host, "program": program, "pid": pid}
-        if relayed_host:
-            header["relayed_host"] = relayed_host
-        return priority_fields(priority) | header | {"message": message.strip()}
+        if (fields := _old_fields(line)) is not None:
+            fields["message"] = fields["message"].strip()
+        return fields
 
     def is_sure(self, fields: dict[str, Any]) -> bool:
         """Many logs start with a time. Syslog has a priority too, or a host and a program."""
@@ -113,3 +119,13 @@ class Syslog5424Decoder(LogLayout):
         fields["structured_data"] = elements or None
         fields["message"] = match["text"] and match["text"].removeprefix("\ufeff")
         return fields
+
+
+def split_message(line: str) -> dict[str, Any]:
+    """Whatever header a message from a syslog port has, if only a priority or none; and the rest, byte for byte."""
+    if fields := Syslog5424Decoder().read(line) or _old_fields(line):
+        return fields | {"message": fields["message"] or ""}
+    priority = re.match(PRIORITY, line)
+    return (
+        priority_fields(priority[1]) | {"message": line[priority.end() :]} if priority else {"message": line}
+    )

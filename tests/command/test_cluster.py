@@ -240,6 +240,17 @@ def test_an_object_store(tmp_path):
         for more in ((), spread):
             assert "there is no bucket fedds" in run("--output", "s3://fedds/out", *more).stderr
         assert [bucket["Name"] for bucket in store.list_buckets()["Buckets"]] == ["feeds"]
+
+        with services.limited_to("team/", env) as limited:
+            command(
+                "enrich",
+                "|keep('n')",
+                "--output",
+                "s3://feeds/team/in/a.jsonl",
+                stdin=b'{"n": 1}',
+                env=limited,
+            )
+            assert command("enrich", "|keep('n')", "s3://feeds/team/in", env=limited).stdout == '{"n":1}\n'
         store.close()
 
 

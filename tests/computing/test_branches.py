@@ -1,5 +1,3 @@
-import json
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,9 +6,8 @@ from agent.errors import PipelineError
 from agent.export import export
 from agent.pipeline import Environment, Pipeline, to_yaml
 from agent.pipeline.steps import STEPS
-from tests.helpers import BUILT_INS, EXAMPLES, enrich, scrutinize
+from tests.helpers import BUILT_INS, EXAMPLES, enrich, events_with_state, scrutinize
 from tests.later.test_drift import report_on
-from tests.pipelines.test_contract import events_from
 from tests.pipelines.test_nodes import SUMMING, node, numbered
 
 CAST = {"cast": {"field": "v", "type": "integer"}}
@@ -204,14 +201,13 @@ def test_nested_branches_keep_the_order_and_account_for_every_record(steps):
     assert result["counts"]["dropped"] == dropped
 
 
-def test_state_in_a_branch_is_undone_and_saved(load):
+def test_state_in_a_branch_is_undone_and_saved(load, states):
     registry = node(load, COUNTER)
     steps = [{"switch": [{"when": "n > 0", "steps": [{"node": {"name": "probe"}}]}]}, CAST]
     first, second = (Pipeline(steps, Environment(registry)) for _ in range(2))
-    events = events_from(first, {"n": 0}, {"n": 1}, {"n": 2, "v": "x"}, {"n": 3})
+    events = events_with_state(first, [{"n": 0}, {"n": 1}, {"n": 2, "v": "x"}, {"n": 3}], states)
     assert [event.get("count") for event in events] == [None, 1, 2]
-    second.restore_state(json.loads(json.dumps(first.save_state())))
-    assert events_from(second, {"n": 4}) == [{"n": 4, "count": 3}]
+    assert events_with_state(second, [{"n": 4}], states) == [{"n": 4, "count": 3}]
 
 
 @pytest.mark.parametrize(
@@ -340,10 +336,13 @@ def test_drift_sees_through_a_try_and_counts_what_it_catches():
     assert (report.drifted, report.caught) == (True, 2)
 
 
-def test_a_revision_tells_a_step_in_a_branch_what_year_it_is():
+def test_a_revision_tells_a_step_in_a_branch_what_year_it_is_and_moves_no_other_feed(states):
     steps = [{"try": {"steps": [{"timestamp": {"field": "at", "format": "%b %d", "year": 2024}}]}}]
+    events_with_state(Pipeline(steps, Environment(BUILT_INS)), [{"at": "Mar 1"}], states)
     revised = report_on(to_yaml(steps), "id,at\na,Dec 31\nb,Jan 1\n").pipeline
     assert enrich(revised, [{"at": "Jan 2"}])["events"] == [{"at": "2025-01-02"}]
+    behind = events_with_state(Pipeline(revised, Environment(BUILT_INS)), [{"at": "Apr 2"}], states)
+    assert behind == [{"at": "2024-04-02"}]
 
 
 def test_no_reason_quotes_a_value_in_a_pipeline_that_masks():

@@ -1,14 +1,13 @@
 """Nodes that are written for FAXE since its 1.0."""
 
-import json
 import time
 
 import pytest
 from faxe import Batch, Faxe, Point
 
-from agent.pipeline import Environment, Pipeline
-from tests.helpers import enrich
-from tests.pipelines.test_contract import events_from
+from agent.formats import Records
+from agent.pipeline import Environment, Pipeline, Run
+from tests.helpers import enrich, events_with_state
 from tests.pipelines.test_nodes import node, numbered
 
 COUNTER = """
@@ -141,7 +140,7 @@ def test_nothing_that_a_node_put_in_a_point_is_lost(load, emitted, event, expect
 
 
 @pytest.mark.parametrize("mode", ["", "def state_mode(self): return 'handle'"])
-def test_a_point_that_is_held_over_a_restart_gains_no_time(load, mode):
+def test_a_point_that_is_held_over_a_restart_gains_no_time(load, mode, states):
     body = f"""{mode}
 def init(self, args): self.held = self.get_state_value("held", None)
 def handle_point(self, point):
@@ -150,10 +149,9 @@ def handle_point(self, point):
 """
     environment = Environment(today(load, body))
     first, second = (Pipeline("@probe()", environment) for _ in range(2))
-    events_from(first, {"n": 1})
-    second.restore_state(json.loads(json.dumps(first.save_state())))
+    events_with_state(first, [{"n": 1}], states)
     time.sleep(0.005)
-    assert events_from(second, {"n": 2}) == [{"n": 1}]
+    assert events_with_state(second, [{"n": 2}], states) == [{"n": 1}]
 
 
 def test_error_fails_a_record_for_which_nothing_is_emitted(load, caplog):
@@ -172,14 +170,13 @@ def handle_point(self, p):
 
 
 @pytest.mark.parametrize(("mode", "persisted"), [("HANDLE", 3), ("EMIT", 2), ("MANUAL", 1)])
-def test_a_node_starts_again_from_what_its_mode_persisted(load, mode, persisted):
+def test_a_node_starts_again_from_what_its_mode_persisted(load, mode, persisted, states):
     environment = Environment(today(load, COUNTER.format(mode=mode)))
     first, second = (Pipeline("@probe() |cast('v').type('integer')", environment) for _ in range(2))
-    events = events_from(first, {"persist": 1}, {"persist": 1, "v": "x"}, {}, {"quiet": 1})
+    events = events_with_state(first, [{"persist": 1}, {"persist": 1, "v": "x"}, {}, {"quiet": 1}], states)
     assert [event["count"] for event in events] == [1, 2]
-    second.restore_state(json.loads(json.dumps(first.save_state())))
-    assert events_from(second, {}) == [{"count": persisted + 1, "twice": 2 * persisted + 2}]
-    assert events_from(first, {})[0]["count"] == 4
+    assert events_with_state(second, [{}], states) == [{"count": persisted + 1, "twice": 2 * persisted + 2}]
+    assert next(Run(first).over([Records(0, [{}], [{}])])).events[0]["count"] == 4
 
 
 def test_state_outlasts_the_agent(plugins, start):

@@ -1,4 +1,5 @@
 import json
+from uuid import uuid4
 
 import pytest
 from hypothesis import given
@@ -8,8 +9,7 @@ from agent.errors import PipelineError
 from agent.export import export
 from agent.limits import Limits
 from agent.pipeline import Environment, Pipeline
-from tests.helpers import BUILT_INS, column, enrich, events_of, scrutinize
-from tests.pipelines.test_contract import events_from
+from tests.helpers import BUILT_INS, column, enrich, events_of, events_with_state, scrutinize
 
 PARIS = {"field": "at", "format": "%d.%m.%Y %H:%M", "zone": "Europe/Paris"}
 FIREFOX = "Mozilla/5.0 (Windows NT 10.0; Win64; x64; rv:128.0) Gecko/20100101 Firefox/128.0"
@@ -208,20 +208,20 @@ def test_dedupe_compares_values_and_not_their_spelling():
     st.lists(st.lists(st.tuples(st.integers(0, 5), st.booleans(), st.booleans()), max_size=8), max_size=4),
     st.integers(1, 4),
 )
-def test_dedupe_remembers_only_what_came_out(requests, last):
+def test_dedupe_remembers_only_what_came_out(states, requests, last):
     steps = [{"dedupe": {"fields": "id", "last": last}}, {"cast": {"field": "v", "type": "integer"}}]
-    pipeline, recent = Pipeline(steps, Environment(BUILT_INS)), []
+    pipeline, recent, owner = Pipeline(steps, Environment(BUILT_INS)), [], uuid4().hex
     for request in requests:
         expected = []
         for key, is_bad, _ in request:
             if key not in recent and not is_bad:
                 expected.append(key)
                 recent = [*recent, key][-last:]
-        found = events_from(pipeline, *({"id": key, "v": "x" if is_bad else 1} for key, is_bad, _ in request))
+        events = [{"id": key, "v": "x" if is_bad else 1} for key, is_bad, _ in request]
+        found = events_with_state(pipeline, events, states, owner)
         assert [event["id"] for event in found] == expected
         if request and request[0][2]:
-            saved, pipeline = json.dumps(pipeline.save_state()), Pipeline(steps, Environment(BUILT_INS))
-            pipeline.restore_state(json.loads(saved))
+            pipeline = Pipeline(steps, Environment(BUILT_INS))
 
 
 def test_a_user_agent_is_offered_and_unpacked_on_request():

@@ -4,6 +4,7 @@ import csv
 import datetime
 import gzip
 import json
+import os
 import subprocess
 from decimal import Decimal
 
@@ -13,8 +14,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.connectors.files.growing import GrowingFile
+from agent.connectors.files.appending import GrowingFile
 from agent.connectors.known import open_output
+from agent.engine.outputs import BatchId
 from agent.schema import Schema
 from agent.values import jsontext
 from tests.helpers import as_csv, enrich, scrutinize
@@ -26,6 +28,13 @@ def write(folder, target, data, sample=None):
     return command(
         "enrich", "p.json", "--output", target, "--errors", "failed", stdin=data.encode(), cwd=folder
     )
+
+
+def deliver(output, events, number=1):
+    """Gives what it refuses."""
+    refused = output.write(events)
+    assert output.commit(BatchId("test", number)) == {}
+    return refused
 
 
 def rows_of(file, delimiter=","):
@@ -158,7 +167,7 @@ def test_any_events_come_back_from_parquet(tmp_path, events):
     events = jsontext.decode(jsontext.encode(events))
     output = open_output(str(tmp_path / "out.parquet"), is_endless=False)
     output.prepare(Schema())
-    assert [output.write([event]) for event in events] == [{}] * len(events)
+    assert [deliver(output, [event]) for event in events] == [{}] * len(events)
     output.finish()
     assert is_same(events, enrich([], (tmp_path / "out.parquet").read_bytes())["events"])
 
@@ -207,29 +216,36 @@ def test_a_growing_csv_keeps_its_header_and_loses_no_field(tmp_path):
     for events in ([{"=a": 1}], [{"b": 2, "=a": 3}]):
         output = open_output(str(tmp_path / "out.csv.gz"), is_endless=True)
         output.prepare(Schema())
-        output.write(events)
+        deliver(output, events)
     assert rows_of(tmp_path / "out.csv.gz") == [["'=a", "_extra"], ["1", ""], ["3", '{"b":2}']]
     (tmp_path / "own.csv").write_text("a,b")
-    assert list(open_output(str(tmp_path / "own.csv"), True).write([{"b": 1}, {"c": 2}])) == [1]
+    assert list(deliver(open_output(str(tmp_path / "own.csv"), True), [{"b": 1}, {"c": 2}])) == [1]
     assert rows_of(tmp_path / "own.csv") == [["a", "b"], ["", "1"]]
 
 
-def test_a_batch_that_a_kill_tore_is_taken_off(tmp_path, monkeypatch):
-    file = GrowingFile(path := tmp_path / "out.jsonl.gz", 0o600)
-    file.add(lambda: b"one\n")
-    with monkeypatch.context() as killed:
-        killed.setattr("pathlib.Path.unlink", lambda _: None)
-        file.add(lambda: b"torn\n")
-    path.write_bytes(path.read_bytes()[:-9])
-    file.add(lambda: b"two\n")
-    assert (gzip.decompress(path.read_bytes()), list(tmp_path.iterdir())) == (b"one\ntwo\n", [path])
+@pytest.mark.parametrize(("torn", "is_renamed"), [(0, False), (9, False), (0, True), (9, True)])
+def test_after_a_kill_a_batch_is_in_the_file_whole_or_not_at_all(tmp_path, monkeypatch, torn, is_renamed):
+    file, synced = GrowingFile(path := tmp_path / "out.jsonl.gz"), []
+    file.add(lambda: b"one\n", BatchId("a", 1))
+
+    def sync_until_killed(descriptor):
+        synced.append(descriptor)
+        if len(synced) == 2:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as killed, pytest.raises(KeyboardInterrupt):
+        killed.setattr("os.fsync", sync_until_killed)
+        file.add(lambda: b"two\n", BatchId("a", 2))
+    os.truncate(path, path.stat().st_size - torn)
+    moved = path.rename(tmp_path / "old.gz") if is_renamed else path
+    GrowingFile(path).add(lambda: b"", BatchId("b", 1))  # another feed comes first
+    assert (file.last_batch("a"), gzip.decompress(moved.read_bytes())) == (
+        (1, b"one\n") if torn else (2, b"one\ntwo\n")
+    )
 
 
-def test_growing_parquet_is_readable_after_each_batch_in_few_parts(tmp_path):
-    output = open_output(str(tmp_path / "out.parquet"), is_endless=True)
-    output.prepare(Schema())
-    for number in range(5):
-        output.write([{"n": number}])
-        assert pq.read_table(tmp_path / "out.parquet")["n"].to_pylist() == list(range(number + 1))
-    output.write([{"n": 5, "late": True}])
-    assert [pq.read_table(part).num_rows for part in sorted((tmp_path / "out.parquet").iterdir())] == [5, 1]
+def test_a_batch_that_was_torn_under_version_1_is_taken_off(tmp_path):
+    (path := tmp_path / "out.jsonl").write_bytes(b"one\ntw")
+    (tmp_path / ".out.jsonl.adding").write_text(f"{path.stat().st_ino} 4 8")
+    GrowingFile(path).add(lambda: b"two\n", None)
+    assert (path.read_bytes(), list(tmp_path.iterdir())) == (b"one\ntwo\n", [path])

@@ -1,30 +1,29 @@
-"""A growing file, and a folder that fills."""
+"""A growing file and a folder that fills, through the real process."""
 
 import gzip
 import json
 import os
-import random
 import shutil
 import time
 
-import msgspec
-import pytest
-
-from agent.connectors.files.positions import Position
-from agent.pipeline import Environment, Pipeline
-from agent.runtime.feeds import following
-from agent.runtime.feeds.following import Follower
-from tests.helpers import BUILT_INS, scrutinize
+from agent.pipeline import to_yaml
+from tests.connectors.followed import add
+from tests.helpers import scrutinize
 from tests.running import eventually, in_background, lines_in
 
 CAST = "|cast('n').type('integer')"
-LOG = {"source": {"format": "lines", "record_start": "#%{n}"}, "steps": []}
 TABLE = scrutinize('n,note\n1,"a\nb"\n2,c\n')["pipeline"]
+CARD = '{{"n": {}, "card": "s3cret"}}\n'
+COUNT = """
+from faxe import Faxe
 
+class Count(Faxe):
+    count = 0
 
-def add(file, numbers):
-    with file.open("a") as opened:
-        opened.writelines(f'{{"n": {number}}}\n' for number in numbers)
+    def handle_point(self, point):
+        self.count += 1
+        self.emit(point["data"] | {"count": self.count})
+"""
 
 
 def numbers_in(file):
@@ -73,28 +72,6 @@ def test_a_log_is_followed_across_rotations_and_kills(feeds, tmp_path):
     assert "was emptied or replaced" in agent.log
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_a_follower_that_starts_anew_from_any_position_gives_each_record_once(tmp_path, monkeypatch, seed):
-    chance, file = random.Random(seed), tmp_path / "in"
-    document, head, record = chance.choice(
-        [(LOG, "", "#{0}\n  at é{0}\n"), (TABLE, "n,note\n", '{0},"é\n{0}"\n')]
-    )
-    records = [record.format(number).encode() for number in range(300)]
-    pipeline, position, found = Pipeline(document, Environment(BUILT_INS)), Position(str(file)), []
-    file.write_text(head)
-    monkeypatch.setattr(following, "MOST_BYTES", 97)
-    monkeypatch.setattr(following, "_PAUSE_SECONDS", 0)
-    while records:
-        with file.open("ab") as opened:
-            opened.writelines(records.pop(0) for _ in range(min(len(records), chance.randint(1, 30))))
-        follower = Follower(msgspec.json.decode(msgspec.json.encode(position), type=Position), pipeline)
-        for _ in range(chance.randint(1, 15) if records else 200):
-            found += [text for batch in follower.turn().batches for text in batch.inputs]
-        position = follower.position
-        follower.close()
-    assert found == [record.format(number).rstrip("\n") for number in range(300)]
-
-
 def test_half_a_line_waits_for_its_end_and_the_command_resumes(tmp_path):
     (tmp_path / "in").write_text('{"n": 1}\n{"n": 2')
     line = ("enrich", "|dedupe('n')", "in", "--follow", "--state", "state")
@@ -135,7 +112,7 @@ def test_a_log_that_was_empty_at_the_stop_is_read_after_its_rotation(feeds, tmp_
     add(tmp_path / "app.log.5", [-1])
     log.touch()
     agent = feeds(CAST, f=feed)
-    eventually(lambda: list(tmp_path.glob("pipelines/.state/positions/f.json")))
+    eventually((tmp_path / "out.jsonl").exists)
     agent.stop()
     add(log, [0, 1])
     log.rename(tmp_path / "app.log.1")
@@ -158,14 +135,37 @@ def test_a_folder_with_an_odd_name_a_damaged_file_and_a_last_line_that_gains_its
     assert (numbers, len(numbers) > 3000) == (list(range(-3, len(numbers) - 3)), True)
 
 
-def test_a_row_that_a_stalled_upload_cut_is_named_among_the_failures(feeds, tmp_path):
+def test_an_upload_that_stalls_for_three_seconds_is_waited_for(feeds, tmp_path):
     (folder := tmp_path / "drop").mkdir()
     (folder / "a.csv").write_text("n,note\n1,a\n2,ha")
-    agent = feeds(TABLE, f={"from": "drop", "to": "out.jsonl", "errors": "failed.jsonl"})
-    agent.wait_for(2)
+    agent = feeds(TABLE, f={"from": "drop", "to": "out.jsonl"})
+    time.sleep(3)
     with (folder / "a.csv").open("a") as file:
         file.write("lf\n")
-    agent.wait_for(4)
-    [error] = lines_in(tmp_path / "failed.jsonl")
-    assert (error["index"], "cut short" in error["message"]) == (1, True)
-    assert [event["note"] for event in lines_in(tmp_path / "out.jsonl")] == ["a", "ha", "half"]
+    agent.wait_for(2)
+    assert [event["note"] for event in lines_in(tmp_path / "out.jsonl")] == ["a", "half"]
+    assert agent.feed()["counts"]["failed"] == 0
+
+
+def test_a_busy_file_through_kills_and_revisions_beside_a_second_feed(feeds, plugins, tmp_path):
+    """Both have a pipeline that counts, drops repeats and masks."""
+    steps = [{"dedupe": {"fields": "n"}}, {"node": {"name": "count"}}, {"mask": {"fields": "card"}}]
+    named = {name: {"from": "app.log", "to": f"{name}.jsonl"} for name in "fg"}
+    arguments, written = ("--path", plugins(count=COUNT)), 0
+    for round_ in range(4):
+        pipeline = {"source": {"format": "jsonl", "aliases": {"n": f"n{round_}"}}, "steps": steps}
+        agent = feeds(pipeline, *arguments, **named)
+        agent.post("/enrich/p", json={"n": written, "card": "x"})
+        for turn in range(20 + 3 * round_):
+            add(tmp_path / "app.log", [written, *range(written, written := written + 100)], CARD)
+            time.sleep(0.02)
+            if turn == 10:
+                agent.save("p", to_yaml(pipeline | {"source": {"format": "jsonl"}}))
+        agent.process.kill()
+    agent = feeds(pipeline, *arguments, **named)
+    for name in named:
+        eventually(lambda name=name: len(lines_in(tmp_path / f"{name}.jsonl")) >= written, 60)
+        events = lines_in(tmp_path / f"{name}.jsonl")
+        assert [(event["n"], event["count"]) for event in events] == [(n, n + 1) for n in range(written)]
+    kept = [*tmp_path.glob("?.jsonl"), *tmp_path.glob("pipelines/.state/state.*")]
+    assert not any(b"s3cret" in file.read_bytes() for file in kept)

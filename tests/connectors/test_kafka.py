@@ -1,10 +1,21 @@
 """Against librdkafka's mock cluster."""
 
 import json
+from contextlib import closing
 
+import pytest
 import trustme
 
+from agent.cli.live import name_of_run
+from agent.connectors.contract import POSITION, Subscriber
+from agent.connectors.known import open_receiver
+from agent.engine import Engine
+from agent.engine.store import Store
+from agent.errors import Unavailable
+from agent.pipeline import Environment, Pipeline
+from agent.runtime.feeds.arrivals import MessageInput
 from tests.connectors.kafka_door import door
+from tests.helpers import BUILT_INS
 from tests.running import RunningAgent, command, eventually, lines_in
 from tests.services import PASSWORD, free_port
 
@@ -89,3 +100,89 @@ def test_brokers_that_do_not_answer_show_in_the_status(feeds):
     agent = feeds(CAST, f={"from": f"kafka://127.0.0.1:{free_port()}/t", "to": "out.jsonl"})
     assert "Connection refused" in eventually(lambda: agent.feed()["problems"])["input"]
     agent.stop()
+
+
+def opened(kafka, options="", position=None, topic="t"):
+    subscriber = Subscriber("g", position=position or {})
+    return closing(open_receiver(f"{kafka.url}/{topic}?{options or QUICK}", subscriber))
+
+
+def read_until(receiver, count, states):
+    """The numbers that a feed gets. The group hears of none of them, as if the agent were killed each time."""
+    receiver.acknowledge, store = lambda: receiver._came.clear(), Store(states, "feed f")
+    pipeline, numbers = Pipeline([], Environment(BUILT_INS)), []
+    engine = Engine(
+        pipeline, MessageInput(receiver, "t", None, pipeline, store.entries(POSITION)), store=store
+    )
+
+    def has_enough():
+        done = engine.step()
+        numbers.extend(
+            event["n"] for each in (done if isinstance(done, list) else ()) for event in each.events
+        )
+        return len(numbers) >= count
+
+    eventually(has_enough, 60)
+    return sorted(numbers)
+
+
+def test_the_store_knows_better_than_the_group_unless_the_group_was_reset(kafka, states):
+    kafka.publish("t", numbered(range(8)))
+    with opened(kafka) as receiver:
+        assert read_until(receiver, 8, states) == list(range(8))
+    kafka.publish("t", numbered(range(8, 12)))
+    with opened(kafka) as receiver:
+        assert (kafka.committed("t", "g"), read_until(receiver, 4, states)) == (0, list(range(8, 12)))
+    kafka.reset("t", "g", 0)
+    with opened(kafka) as receiver:
+        assert read_until(receiver, 12, states) == list(range(12))
+
+
+def test_a_group_that_has_lost_its_offsets_holds_the_feed(kafka):
+    kafka.publish("t", numbered([0]))
+    position = {f"{kafka.url}/t g 2": "agent-0 41"}
+    with opened(kafka, position=position) as receiver, pytest.raises(Unavailable, match="41 in partition 2"):
+        receiver.receive()
+
+
+@pytest.mark.parametrize("options", [QUICK, "group.protocol=consumer"])
+def test_a_group_that_starts_at_the_end_misses_nothing_after_a_restart(kafka, states, options):
+    kafka.publish("t", numbered([-1] * 4))
+    with opened(kafka, f"auto.offset.reset=latest&{options}") as receiver:
+        eventually(lambda: not receiver.receive().payloads and kafka.committed("t", "g") == 4, 60)
+    kafka.publish("t", numbered(range(4)))
+    with opened(kafka, f"auto.offset.reset=latest&{options}") as receiver:
+        assert read_until(receiver, 4, states) == list(range(4))
+
+
+def test_what_retention_took_is_counted(kafka, caplog):
+    kafka.publish("t", [b""] * 4)
+    kafka.reset("t", "g", 0)
+    for _ in range(10):
+        kafka.publish("t", [b"x" * 900_000] * 4)
+    with opened(kafka, f"auto.offset.reset=latest&{QUICK}") as receiver:
+        count = 0
+        while count + receiver.lost < 44:
+            count += len(eventually(lambda: receiver.receive().payloads, 30))
+            receiver.acknowledge()
+    assert (count + receiver.lost, 0 < count < 44, "retention took" in caplog.text) == (44, True, True)
+
+
+def test_keys_are_partitioned_as_java_does(kafka):
+    """Kafka's own tests give murmur2 of these keys: -973932308, -790332482, -985981536 and 479470107."""
+    keys = {"21": 0, "foobar": 2, "a-little-bit-long-string": 0, "abc": 3}
+    events = json.dumps([{"id": key} for key in keys]).encode()
+    command("enrich", "|keep('id')", "--output", f"{kafka.url}/t?key_field=id", stdin=events)
+    assert {each.key().decode(): each.partition() for each in kafka.messages("t")} == keys
+
+
+def test_confluents_wire_format_is_named(kafka):
+    kafka.publish("t", [b"\0\0\0\0\x07\x06abc"])
+    assert "Confluent's wire format" in command("scrutinize", f"{kafka.url}/t", "--wait", "2").stderr
+
+
+def test_targets_that_differ_in_an_option_do_not_share_a_group():
+    options = ["", "schema=a", "schema=b", "table=t", "table=t&schema=a"]
+    names = [name_of_run("kafka://k/t", f"postgresql://db/shop?{each}") for each in options]
+    assert len(set(names)) == len(options)
+    assert name_of_run("kafka://k/t", "postgresql://me:new@db/shop?sslmode=require&table=t") == names[3]

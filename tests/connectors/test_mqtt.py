@@ -1,4 +1,6 @@
 import json
+import re
+import shutil
 import subprocess
 
 import pytest
@@ -137,3 +139,43 @@ def test_an_event_past_a_limit_that_the_broker_does_not_announce_fails_alone(mos
         done = command("enrich", "|keep('n')", "--output", f"{broker.url}/t", stdin=events.encode())
         eventually(lambda: set(payloads) == {b'{"n":1}', b'{"n":3}'})
     assert "3 received, 2 emitted, 1 failed" in done.stderr
+
+
+@pytest.mark.parametrize("options", ["", "client=own", "client=own&version=3.1.1"])
+def test_a_changed_topic_ends_the_old_subscription(feeds, mosquitto, tmp_path, options):
+    broker = mosquitto(f"log_dest file {tmp_path}/broker.log", "log_type all")
+    for number, topic in enumerate(["old", "new"]):
+        agent = subscribed(feeds, CAST, f={"from": f"{broker.url}/{topic}?{options}", "to": "out.jsonl"})
+        broker.publish("old", numbered([-1] * number))
+        broker.publish(topic, numbered([number]))
+        agent.wait_for(1)
+        agent.stop()
+        broker.publish("old", numbered([-2]))
+    assert lines_in(tmp_path / "out.jsonl") == [{"n": 0}, {"n": 1}]
+    broker.stop()
+    log = (tmp_path / "broker.log").read_text()
+    assert "Received UNSUBSCRIBE from own" in log if options else re.search(r"as agent-f-\w+ \(p5, c1", log)
+
+
+def test_retained_messages_come_once_under_the_old_protocol(feeds, mosquitto, tmp_path):
+    broker = mosquitto()
+    with broker.client() as client:
+        client.publish("t", '{"n": -1}', 1, retain=True).wait_for_publish()
+    for number in range(3):
+        if number == 2:
+            shutil.rmtree(tmp_path / "pipelines/.state")  # as a command has none
+        agent = subscribed(feeds, CAST, f={"from": f"{broker.url}/t?version=3.1.1", "to": "out.jsonl"})
+        broker.publish("t", numbered([number]))
+        eventually(lambda number=number: {"n": number} in lines_in(tmp_path / "out.jsonl"))
+        agent.stop()
+    assert [event["n"] for event in lines_in(tmp_path / "out.jsonl")] == [-1, 0, 1, 2]
+
+
+def test_a_broker_with_only_qos_0_is_used_and_reported(feeds, mosquitto):
+    broker = mosquitto("max_qos 0")
+    agent = subscribed(feeds, CAST, f={"from": f"{broker.url}/in", "to": f"{broker.url}/out"})
+    with broker.listening("out") as payloads, broker.client() as client:
+        client.publish("in", '{"n": "1"}').wait_for_publish()
+        assert eventually(lambda: payloads) == [b'{"n":1}']
+    assert "grants only QoS 0" in agent.feed()["problems"]["receipt"]
+    assert "takes only QoS 0" in agent.log

@@ -1,11 +1,15 @@
 import datetime
 import json
+from contextlib import closing
 from decimal import Decimal
 from urllib.parse import quote
 
 import psycopg
 import pytest
 
+from agent.connectors.known import open_output
+from agent.schema import Schema
+from tests.connectors.test_files import deliver
 from tests.helpers import EXAMPLES, scrutinize
 from tests.running import command, eventually, in_background, lines_in
 from tests.services import PASSWORD, free_port
@@ -95,13 +99,21 @@ def test_a_nul_loads_if_the_sample_had_one_and_fails_alone_if_not(tmp_path, data
         ("timestamp(0)", ["2025-03-01T10:00:00.000"], ["2025-03-01T10:00:00.5", "2025-03-01T10:00:00+02:00"]),
         ("timestamptz", ["2025-03-01T10:00:00.123456Z"], ["2025-03-01T10:00:00", "2016-12-31T23:59:60Z"]),
         ("money", [1.25], [1.255]),
+        ("numeric(6,-2)", [1200, "300"], [1250, 100.5]),
+        ("interval hour", ["02:00:00", "1 day"], ["01:30:00", "soon"]),
+        ("interval(1)", ["1.5 seconds"], ["1.25 seconds"]),
+        ("name", ["n" * 63], ["n" * 64, "é" * 32]),
+        ('"char"', ["a"], ["ab", "é"]),
+        ("numeric(3,1)[]", [[1.5, None], [[1], [2]], "{1.5}"], [[1.25], [[1], [2, 3]]]),
+        ("name[]", [["a"]], [["n" * 64]]),
+        ("cents", [1.25], [1.255]),
         ("interval", ["00:00:01.5"], ["00:00:01.1234567"]),
         ("jsonb", ["\\u0000"], ["\0"]),
         ("inet", ["192.0.2.1"], ["nowhere"]),
     ],
 )
 def test_a_value_that_a_column_would_change_is_refused(tmp_path, database, kind, held, changed):
-    database.rows(f"CREATE TABLE events (id serial, x {kind})")
+    database.rows(f"CREATE DOMAIN cents AS numeric(8,2); CREATE TABLE events (id serial, x {kind})")
     _, errors = load(tmp_path, database.url, [{"x": value} for value in held + changed], [])
     assert [error["input"]["x"] for error in errors] == changed
     assert database.values("SELECT count(x) FROM events WHERE id IS NOT NULL") == [len(held)]
@@ -188,3 +200,62 @@ def test_an_output_that_is_slower_than_the_timeout_is_waited_for(feeds, database
         [1],
         True,
     )
+
+
+def test_lists_load_into_arrays_and_a_generated_column_is_left_to_the_table(tmp_path, database):
+    columns = "n int, twice int GENERATED ALWAYS AS (2 * n) STORED, tags text[], flags bool[], more jsonb[]"
+    database.rows(f"CREATE TABLE events ({columns})")
+    tags = ['a,"b"\\', "NULL", None, "", " {} "]
+    load(
+        tmp_path,
+        database.url,
+        [{"n": 1, "twice": 3, "tags": tags, "flags": [True], "more": [[1], {"a": 2}]}],
+        [],
+    )
+    assert database.rows("SELECT twice, tags, flags, array_to_json(more), _extra FROM events") == [
+        (2, tags, [True], [[1], {"a": 2}], {"twice": 3})
+    ]
+
+
+def test_a_batch_that_the_table_has_is_not_taken_again(database):
+    database.rows("CREATE TABLE events (n int)")
+    with closing(open_output(database.url, is_endless=True)) as output:
+        output.prepare(Schema())
+        for number in (1, 2, 2, 1):
+            deliver(output, [{"n": number}], number)
+        assert (database.values("SELECT n FROM events"), output.last_batch("test")) == ([1, 2], 2)
+
+
+def test_a_command_leaves_no_row_of_its_own_and_a_role_needs_only_its_table(tmp_path, database):
+    role = f"inserter_{database.url.rpartition('/')[2]}"
+    database.rows(f"CREATE TABLE events (n int); CREATE ROLE {role}; GRANT INSERT ON events TO {role}")
+    done, _ = load(tmp_path, f"{database.url}?options=-crole%3D{role}", [{"n": 1}], [])
+    assert "a crash may load one batch twice" in done.stderr
+    load(tmp_path, database.url, [{"n": 2}], [])
+    assert database.rows("SELECT (SELECT sum(n) FROM events), (SELECT count(*) FROM _agent_batches)") == [
+        (3, 0)
+    ]
+
+
+def test_a_kill_after_the_tables_commit_loads_nothing_twice(feeds, database, tmp_path):
+    """The commit takes three seconds, and is still under way when the next agent asks what the table has."""
+    function = "CREATE FUNCTION {}() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN {}; RETURN NEW; END'"
+    slow, later = (
+        function.format("slow", "PERFORM pg_sleep(3)"),
+        function.format("later", "SET CONSTRAINTS slow DEFERRED"),
+    )
+    database.rows(
+        f"{slow}; {later}; CREATE TABLE events (n int);"
+        "CREATE TRIGGER later BEFORE INSERT ON events FOR EACH ROW EXECUTE FUNCTION later();"
+        "CREATE CONSTRAINT TRIGGER slow AFTER INSERT ON events DEFERRABLE FOR EACH ROW WHEN (NEW.n = 1) "
+        "EXECUTE FUNCTION slow()"
+    )
+    (tmp_path / "in").write_text('{"n": 1}\n')
+    agent = feeds("[]", f={"from": "in", "to": database.url})
+    committing = "SELECT 1 FROM pg_stat_activity WHERE query = 'COMMIT' AND state = 'active'"
+    eventually(lambda: database.rows(committing))
+    agent.process.kill()
+    with (tmp_path / "in").open("a") as file:
+        file.write('{"n": 2}\n')
+    feeds("[]", f={"from": "in", "to": database.url}).wait_for(1)
+    assert database.values("SELECT n FROM events ORDER BY n") == [1, 2]

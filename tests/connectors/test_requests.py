@@ -2,17 +2,21 @@
 
 import gzip
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pyarrow.parquet as pq
 import pytest
+from google.protobuf.json_format import MessageToJson
 from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import (
     ExportLogsServiceRequest,
     ExportLogsServiceResponse,
 )
 
+from agent.formats.compression import zstd
 from tests.helpers import scrutinize
 from tests.running import command, environment, eventually, lines_in
 from tests.services import PASSWORD
@@ -117,7 +121,7 @@ def test_what_a_feed_cannot_take_is_refused_with_its_cause(feeds, tmp_path):
         ("ff", {}, b"{}", 404, "Did you mean f?"),
         ("g", {}, b"{}", 404, "input of its own"),
         ("h", {}, b"{}", 503, "no saved pipeline 'later'"),
-        ("f", {"content-encoding": "zstd"}, b"{}", 415, "gzip"),
+        ("f", {"content-encoding": "br"}, b"{}", 415, "gzip"),
         ("f", {"content-type": "application/msgpack"}, b"\x80", 415, "format to json"),
         ("f", {"content-encoding": "gzip"}, gzip.compress(b"{}" * 999)[:-5], 422, "cut short"),
         ("f/v1/logs", {"content-type": "text/plain"}, b"{}", 415, "Content-Type"),
@@ -234,6 +238,15 @@ def test_a_logs_pipeline_reads_otlps_body_and_reports_a_partial_success(feeds, t
         ("f: {pipeline: p, to: 'mqtt://u:hunter2@127.0.0.1/t}", "YAML line"),
         ("f: {pipeline: pipelines/p.yaml, to: a.jsonl}", "no folder or suffix: p"),
         ("f: {pipeline: p, from: 'mqtt://127.0.0.1/a/#', to: 'mqtt://127.0.0.1/a/b'}", "would take in"),
+        ("f: {pipeline: p, from: 'mqtt://127.0.0.1/a', to: 'mqtt://127.0.0.1:1883/a'}", "would take in"),
+        (
+            "f: {pipeline: p, from: 'mqtt://LOCALHOST:1883/$share/g/#', to: 'mqtt://127.0.0.1/a'}",
+            "would take in",
+        ),
+        (
+            "f: {pipeline: p, from: 'kafka://127.0.0.1:1,127.0.0.1/a', to: 'kafka://127.0.0.1:9092/a'}",
+            "would take in",
+        ),
         ("f: {pipeline: p, to: a.jsonl, errors: b.csv}", "failed records are JSON lines"),
         ("../f: {pipeline: p, to: a.jsonl}", "a feed's name"),
     ],
@@ -294,3 +307,73 @@ def test_the_end_of_a_containers_line_fails_if_its_start_was_in_the_last_request
         body = json.dumps([{"log": line} for line in lines]) if field else "\n".join(lines)
         assert agent.post("/feeds/f", content=body).json()["counts"]["failed"] == 1
     assert [event["message"] for event in lines_in(tmp_path / "out.jsonl")] == ["one", "two"]
+
+
+def test_a_good_twin_takes_the_place_of_an_event_that_the_output_refuses(feeds, database):
+    database.rows("CREATE TABLE events (id bigint, cost numeric(4,1))")
+    events = [{"id": 1, "cost": 1.25}, {"id": 2}, {"id": 1, "cost": 1.5}, {"id": 1, "cost": 2}]
+    reply = feeds("|dedupe('id')", f={"to": database.url}).post("/feeds/f", json=events)
+    assert reply.json()["counts"] == {"received": 4, "emitted": 2, "failed": 1, "dropped": 1}
+    assert database.rows("SELECT id, cost FROM events") == [(2, None), (1, 1.5)]
+
+
+def test_a_request_writes_nothing_while_the_state_cannot_be_written(feeds, tmp_path):
+    agent = feeds("|dedupe('n')", f={"to": "out.jsonl"})
+    agent.post("/feeds/f", json={"n": 1})
+    with closing(
+        sqlite3.connect(tmp_path / "pipelines/.state/state.sqlite", isolation_level=None)
+    ) as database:
+        database.execute(
+            "CREATE TRIGGER full BEFORE UPDATE ON owners BEGIN SELECT RAISE(FAIL, 'disk full'); END"
+        )
+        assert [agent.post("/feeds/f", json={"n": 2}).status_code for _ in range(3)] == [503] * 3
+        assert lines_in(tmp_path / "out.jsonl") == [{"n": 1}]
+        database.execute("DROP TRIGGER full")
+    assert agent.post("/feeds/f", json={"n": 2}).status_code == 200
+    assert lines_in(tmp_path / "out.jsonl") == [{"n": 1}, {"n": 2}]
+
+
+def test_a_large_request_that_is_refused_near_its_end_writes_nothing(feeds, tmp_path):
+    pipeline = {
+        "source": {"format": "delimited", "long_rows": "keep"},
+        "steps": [{"dedupe": {"fields": "a"}}],
+    }
+    agent, body = feeds(pipeline, "--max-columns", 3, f={"to": "out.jsonl"}), "a,b\n"
+    body += "".join(f"{n},{'x' * 1000}\n" for n in range(900))
+    assert agent.post("/feeds/f", content=body + "1,2,3,4,5\n").status_code == 413
+    assert agent.post("/feeds/f", content=body).json()["counts"]["emitted"] == 900
+    assert len(lines_in(tmp_path / "out.jsonl")) == 900
+
+
+def test_deleting_a_pipeline_resets_its_feeds_aloud(feeds, tmp_path):
+    agent = feeds("|dedupe('n')", f={"to": "out.jsonl"})
+    agent.post("/feeds/f", json={"n": 1, "m": 1})
+    agent.delete("/pipelines/p")
+    for steps in ("|dedupe('n')", "|dedupe('m')"):
+        agent.save("p", steps)
+        assert agent.post("/feeds/f", json={"n": 1, "m": 1}).json()["counts"]["emitted"] == 1
+    assert agent.log.count("The feed f had state in step 1, dedupe") == 2
+    assert "state of step 1, dedupe was reset" in agent.feed()["warnings"][0]
+
+
+@pytest.mark.parametrize("headers", [PROTOBUF, JSON])
+def test_one_bad_string_in_otlp_fails_its_record_alone(feeds, tmp_path, headers):
+    request = ExportLogsServiceRequest()
+    records = request.resource_logs.add().scope_logs.add().log_records
+    for text in ("one", "caf?", "half????", "é"):
+        records.add(trace_id=b"\x01" * 16).body.string_value = text
+    body = request.SerializeToString() if headers is PROTOBUF else MessageToJson(request).encode()
+    body = body.replace(b"caf?", b"caf\xe9").replace(
+        b"f????", b"f\xed\xa0\xbd!" if headers is PROTOBUF else b"f\\ud83d"
+    )
+    agent = feeds("[]", f={"to": "out.jsonl", "errors": "failed.jsonl"})
+    reply = agent.post(
+        "/feeds/f/v1/logs", content=zstd.compress(body), headers=headers | {"content-encoding": "zstd"}
+    )
+    assert (reply.status_code, [event["body"] for event in lines_in(tmp_path / "out.jsonl")]) == (
+        200,
+        ["one", "é"],
+    )
+    assert ["caf\\udce9" in error["input"] for error in lines_in(tmp_path / "failed.jsonl")] == [True, False]
+    cut = agent.post("/feeds/f", content=zstd.compress(body)[:-3], headers={"content-encoding": "zstd"})
+    assert (cut.status_code, "cut short" in cut.text) == (422, True)

@@ -1,7 +1,11 @@
 import json
+import logging
 import socket
 import threading
+import time
+from contextlib import closing
 from itertools import pairwise
+from logging.handlers import SysLogHandler
 
 import httpx
 import pytest
@@ -9,8 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.connectors.addresses import Address
+from agent.connectors.contract import Subscriber
 from agent.connectors.syslog.framing import LONGEST, Framer
-from agent.connectors.syslog.listener import SyslogInput
+from agent.connectors.syslog.listener import SyslogReceiver
 from tests.connectors.test_requests import access_line, access_pipeline
 from tests.helpers import needs
 from tests.running import command, eventually, in_background, lines_in
@@ -118,27 +123,49 @@ def test_a_message_stays_one_record_and_a_torn_one_fails(feeds, tmp_path):
     assert [error["input"] for error in lines_in(tmp_path / "failed.jsonl")] == [message(3).decode()]
 
 
-def test_what_waits_when_the_agent_is_stopped_is_kept_as_failures(feeds, tmp_path):
+@pytest.mark.parametrize("ending", ["kill", "terminate"])
+def test_what_has_come_outlasts_the_agent_while_the_output_is_down(feeds, tmp_path, ending):
     port, nowhere = free_port(), f"postgresql://127.0.0.1:{free_port()}/d"
-    agent = feeds(
-        DECODE, f={"from": f"syslog://127.0.0.1:{port}", "to": nowhere, "errors": f"{nowhere}?table=failed"}
-    )
+    agent = feeds(DECODE, f={"from": f"syslog://127.0.0.1:{port}", "to": nowhere})
     send(port, b"\n".join(map(message, range(12_000))))
     eventually(lambda: agent.feed()["backlog"] == 12_000)
+    time.sleep(1)
+    getattr(agent.process, ending)()
+    agent.process.wait(40)
+    agent = feeds(DECODE, f={"from": f"syslog://127.0.0.1:{port}", "to": "out.jsonl"})
+    agent.wait_for(12_000)
     agent.stop()
-    kept = lines_in(tmp_path / "pipelines/.state/failed/f.jsonl")
-    assert [error["input"].encode() for error in kept] == list(map(message, range(12_000)))
+    assert [event["message"] for event in lines_in(tmp_path / "out.jsonl")] == [
+        f"number {n}" for n in range(12_000)
+    ]
+    assert b"number" not in (tmp_path / "pipelines/.state/syslog/f.sqlite").read_bytes()
+
+
+def test_a_message_needs_no_header_and_keeps_every_byte(feeds, tmp_path):
+    port = free_port()
+    agent = feeds("[]", f={"from": f"syslog://127.0.0.1:{port}", "field": "message", "to": "out.jsonl"})
+    with closing(SysLogHandler(("127.0.0.1", port))) as handler:
+        handler.emit(logging.makeLogRecord({"msg": "disk full", "levelname": "ERROR"}))
+    agent.wait_for(1)
+    data, tabs = b'<14>1 - gate1 app - - [job@1 id="7"]', b"<13>Mar 17 09:00:00 gate1 app: \ta\t\xc3\xa0\t"
+    send(port, b"%s\n%s\nno priority \xc2\xa0\n6 <1>a\0\0" % (data, tabs))
+    agent.wait_for(5)
+    events = lines_in(tmp_path / "out.jsonl")
+    assert [event["line"] for event in events] == ["disk full", "", "\ta\tà\t", "no priority \xa0", "a\0"]
+    assert events[0]["shipper"] == {"priority": 11, "facility": 1, "severity": "err"}
+    assert events[1]["shipper"]["structured_data"] == {"job@1": {"id": "7"}}
 
 
 def test_a_sender_is_held_up_while_nothing_is_taken():
     port, count = free_port(), 3000
-    source = SyslogInput(Address.of(f"syslog://127.0.0.1:{port}"), None, False)
+    source = SyslogReceiver(Address.of(f"syslog://127.0.0.1:{port}"), Subscriber())
     sender = threading.Thread(target=send, args=[port, (b"x" * 30_000 + b"\n") * count])
     sender.start()
     sender.join(2)
     assert (sender.is_alive(), source.backlog < count / 2) == (True, True)
     while count:
-        count -= len(source.take().payloads)
+        count -= len(source.receive().payloads)
+        source.acknowledge()
     source.close()
 
 
@@ -169,12 +196,16 @@ def test_a_message_past_the_limit_fails_in_pieces_and_spares_the_next(frame):
     assert all(piece.fault for piece in pieces)
 
 
-def test_what_is_kept_at_a_stop_can_be_sent_again_without_its_envelope(feeds, tmp_path):
-    port, nowhere = free_port(), f"postgresql://127.0.0.1:{free_port()}/d"
-    feed = {"from": f"syslog://127.0.0.1:{port}", "field": "message", "to": nowhere, "errors": "failed.jsonl"}
-    agent = feeds(access_pipeline(), f=feed)
-    send(port, f"<190>Mar 17 09:00:00 web1 nginx: {access_line(1)}\n".encode())
-    eventually(lambda: agent.feed()["backlog"])
-    agent.stop()
-    event = json.loads(command("enrich", "p", "failed.jsonl", cwd=tmp_path).stdout)
+def test_a_command_with_no_state_fails_what_waits_at_its_stop(database, tmp_path):
+    port = free_port()
+    (tmp_path / "p.json").write_text(json.dumps(access_pipeline()))
+    ends = (f"syslog://127.0.0.1:{port}", "--output", database.url, "--errors", "failed.jsonl")
+    with in_background("enrich", "p.json", *ends, "--field", "message", cwd=tmp_path) as process:
+        eventually(lambda: is_listening(port))
+        with database.server.down():
+            send(port, f"<190>Mar 17 09:00:00 web1 nginx: {access_line(1)}\n".encode())
+            assert "Trying again" in process.stderr.readline()
+            process.terminate()
+            assert process.wait(30) == 1
+    event = json.loads(command("enrich", "p.json", "failed.jsonl", cwd=tmp_path).stdout)
     assert (event["status"], event["shipper"]["host"]) == (200, "web1")

@@ -6,7 +6,7 @@ import pytest
 
 from agent.drift.answers import read_answers
 from agent.drift.compare import drift
-from agent.drift.watch import Sampler, watched_run
+from agent.drift.watch import Sampler
 from agent.pipeline import Environment, Pipeline, Run, to_yaml
 from tests.helpers import BUILT_INS, enrich, scrutinize
 from tests.running import command
@@ -17,11 +17,12 @@ SAMPLE = HEADER + "13/04/2016,Alder,4\n14/04/2016,Birch,7\n"
 
 def report_on(pipeline, later, **answers):
     text = (pipeline if isinstance(pipeline, str) else to_yaml(pipeline)).encode()
-    checked, sampler = Pipeline(text, Environment(BUILT_INS)), Sampler(200, None)
+    checked = Pipeline(text, Environment(BUILT_INS))
+    sampler = Sampler(checked, 200)
     source, batches = checked.read(later.encode())
     run = Run(checked, source)
-    list(sampler.failures(run.over(sampler.picking(batches))))
-    return drift(text, watched_run(run, sampler), read_answers(answers.items()), checked.environment)
+    list(map(sampler.note, run.over(batches)))
+    return drift(text, sampler.watched(run.tally), read_answers(answers.items()), checked.environment)
 
 
 @pytest.fixture

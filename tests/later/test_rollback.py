@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from agent.pipeline.state import from_json, to_json
+from agent.pipeline.state.encoding import from_json, to_json
 from tests.helpers import enrich
 
 NODES = {

@@ -11,15 +11,14 @@ from hypothesis import strategies as st
 
 import agent
 from agent.errors import Misfit
-from agent.formats.documents.jsonreader import read_events
-from agent.pipeline import Environment, Pipeline, Run
+from agent.pipeline import Environment, Pipeline
 from agent.pipeline.batch import Batch
 from agent.pipeline.documents.document import placed_steps
 from agent.pipeline.stages import Chain
-from agent.pipeline.state import NotPlain, from_json, to_json
+from agent.pipeline.state.encoding import NotPlain, from_json, to_json
 from agent.pipeline.steps import STEPS
 from agent.schema import Field, Schema
-from tests.helpers import BUILT_INS, ROOT, enrich
+from tests.helpers import BUILT_INS, ROOT, enrich, events_with_state
 
 
 @pytest.fixture
@@ -48,11 +47,6 @@ def test_a_step_does_what_its_examples_and_its_schema_say(kind, environment):
             assert schema.unknown or not events or {path[0] for path in schema.fields} == set(events[0])
 
 
-def events_from(pipeline, *events):
-    batches = read_events(list(map(json.dumps, events)), pipeline.environment.limits)
-    return [event for outcome in Run(pipeline).over(batches) for event in outcome.events]
-
-
 SEEN = """
 from faxe import Faxe
 
@@ -66,19 +60,17 @@ class Seen(Faxe):
 """
 
 
-def test_state_goes_on_in_another_copy_of_the_pipeline(plugins):
+def test_state_goes_on_in_another_copy_of_the_pipeline(plugins, states):
     text = "|timestamp('at').format('%b %d').year(2024) @seen()"
     with agent.load_registry([plugins(seen=SEEN.replace("LIMIT", "1"))]) as registry:
         first = Pipeline(text, Environment(registry))
-        events_from(first, {"at": "Dec 31", "name": "a"})
-        saved = json.dumps(list(first.save_state().items()))
+        events_with_state(first, [{"at": "Dec 31", "name": "a"}], states)
     with agent.load_registry([plugins(seen=SEEN.replace("LIMIT", "22"))]) as registry:
         second = Pipeline(text, Environment(registry))
-        second.restore_state(dict(json.loads(saved)))
-        assert events_from(second, {"at": "Jan 1", "name": "b"}) == [
+        assert events_with_state(second, [{"at": "Jan 1", "name": "b"}], states) == [
             {"at": "2025-01-01", "name": "b", "names": 2, "limit": 22}
         ]
-    assert Pipeline("|drop('a')", Environment(BUILT_INS)).save_state() == {}
+    assert Pipeline("|drop('a')", Environment(BUILT_INS)).states == {}
 
 
 @pytest.mark.parametrize(

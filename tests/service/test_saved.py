@@ -21,7 +21,7 @@ def test_saving_serving_and_deleting(start, tmp_path):
     assert agent.get("/pipelines").json()["pipelines"][0]["counts"]["emitted"] == 3
 
     assert agent.put("/pipelines/n", json=agent.get("/pipelines/n").json()).status_code == 200
-    assert [file.name for file in (tmp_path / "pipelines").iterdir()] == ["n.json"]
+    assert [file.name for file in (tmp_path / "pipelines").glob("[!.]*")] == ["n.json"]
     assert start().post("/enrich/n", json=[{"n": "4"}]).json()["events"] == [{"n": 4}]
     assert agent.delete("/pipelines/n").status_code == 204
     assert (agent.post("/enrich/n", json={}).status_code, list((tmp_path / "pipelines").iterdir())) == (

@@ -25,7 +25,6 @@ def test_state_survives_a_kill_a_crash_and_an_edit_outside_the_steps(start, plug
     path = ("--path", plugins(tally=TALLY))
     agent = start(*path)
     agent.save("count", STEPS)
-    assert not (tmp_path / "pipelines/.state").exists()
     assert [seen(agent), seen(agent, crash=1), seen(agent)] == [1, 500, 2]
     agent = restarted(agent, start, *path)
     assert seen(agent) == 3
@@ -36,19 +35,19 @@ def test_state_survives_a_kill_a_crash_and_an_edit_outside_the_steps(start, plug
     assert (tmp_path / "pipelines/.state/state.sqlite").stat().st_mode & 0o077 == 0
 
 
-def test_other_steps_and_a_deletion_start_afresh(start, plugins, tmp_path):
+def test_a_step_keeps_its_state_until_it_is_edited_or_deleted(start, plugins, tmp_path):
     arguments = ("--path", plugins(tally=TALLY), "--state", tmp_path / "elsewhere")
     agent = start(*arguments)
-    agent.save("count", STEPS)
-    seen(agent)
-    agent.save("count", "@tally()")
-    assert (seen(agent), agent.get("/pipelines").json()["pipelines"][0]["resets"]) == (1, 1)
-    assert "state was reset" in agent.log
+    agent.save("count", f"|dedupe('id') {STEPS}")
+    seen(agent, id=1)
+    agent.save("count", "|drop('x') |dedupe('key') @tally()")
+    assert (seen(agent, id=1), agent.get("/pipelines").json()["pipelines"][0]["resets"]) == (2, 1)
+    assert "had state in step 1, dedupe. That state was reset" in agent.log
     agent.delete("/pipelines/count")
     agent.save("count", "@tally()")
     assert [seen(agent), seen(agent)] == [1, 2]
     (tmp_path / "pipelines/count.dfs").write_text(STEPS)
-    assert seen(restarted(agent, start, *arguments)) == 1
+    assert seen(restarted(agent, start, *arguments)) == 3
 
 
 def test_a_request_that_is_refused_halfway_leaves_no_trace(start, plugins):
@@ -90,17 +89,31 @@ def test_nothing_is_answered_that_was_not_committed(start, plugins, tmp_path):
         sqlite3.connect(tmp_path / "pipelines/.state/state.sqlite", isolation_level=None)
     ) as database:
         database.execute(
-            "CREATE TRIGGER full BEFORE UPDATE ON state BEGIN SELECT RAISE(FAIL, 'disk full'); END"
+            "CREATE TRIGGER full BEFORE INSERT ON entries BEGIN SELECT RAISE(FAIL, 'disk full'); END"
         )
         assert seen(agent) == 507
         database.execute("DROP TRIGGER full")
-    other = start(*path)
-    assert [seen(agent), seen(other), seen(other)] == [2, 503, 3]
+    assert seen(agent) == 2
+
+
+def test_a_second_agent_does_not_start_on_the_same_state(start, tmp_path):
+    start().save("p", "[]")
+    (tmp_path / "in").touch()
+    for line in (("--port", 0), ("enrich", "|keep('n')", "in", "--follow", "--state", "pipelines/.state")):
+        done = command(*line, cwd=tmp_path)
+        assert (done.returncode, "Another agent is using pipelines/.state" in done.stderr) == (2, True)
+
+
+def test_a_locked_file_is_not_called_damaged(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "state.sqlite", isolation_level=None)) as database:
+        database.execute("BEGIN EXCLUSIVE")
+        said = command("--port", 0, "--state", tmp_path, cwd=tmp_path).stderr
+    assert ("is locked by another program" in said, "away" in said) == (True, False)
 
 
 def test_a_file_that_cannot_be_used_stops_the_start(tmp_path):
     with closing(sqlite3.connect(tmp_path / "state.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     assert "later release" in command("--port", 0, "--state", tmp_path, cwd=tmp_path).stderr
     (tmp_path / "state.sqlite").write_text("not a database, but long enough to be read as one" * 9)
     assert "cannot be read" in command("--port", 0, "--state", tmp_path, cwd=tmp_path).stderr

@@ -1,12 +1,16 @@
 """What each release saved keeps opening. The folders were written by that release, and are never edited."""
 
+import json
+import os
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import duckdb
 import pytest
 
-from tests.running import command, lines_in
+from tests.running import command, eventually, lines_in
 
 CASES = sorted(file.parent for file in Path(__file__).parent.glob("*/*/events.jsonl"))
 
@@ -47,3 +51,36 @@ def test_a_stored_position_goes_on(feeds, tmp_path):
     (tmp_path / "app.log").write_bytes((stored / "app.log").read_bytes() + b'{"n": 3}\n')
     feeds("{source: {format: jsonl}, steps: []}", f={"from": "app.log", "to": "out.jsonl"}).wait_for(1)
     assert lines_in(tmp_path / "out.jsonl") == [{"n": 3}]
+
+
+def test_feeds_that_were_killed_go_on(start, tmp_path):
+    """One was in a busy file, and shared its pipeline's state with one in a folder. A third wrote unlike parts."""
+    shutil.copytree(Path(__file__).with_name("feeds-1"), tmp_path, dirs_exist_ok=True)
+    for file in (tmp_path / "state").glob("*/*"):
+        file.write_text(file.read_text().replace("FOLDER", str(tmp_path)))
+    with closing(sqlite3.connect(tmp_path / "state/state.sqlite")) as database:
+        database.executescript((tmp_path / "state/state.sql").read_text())
+    os.utime(tmp_path / "app.log.1", (1, 1))
+    (tmp_path / "app.log").rename(tmp_path / "app.log.2")
+    (tmp_path / "app.log").write_text(
+        '{"n": 9, "at": "Mar 1"}\n{"n": 20, "at": "Mar 1"}\n{"n": 21, "at": "x"}\n'
+    )
+    with (tmp_path / "drop/b.jsonl").open("a") as file:
+        file.write('{"n": 14, "at": "Mar 2"}\n')
+    for starts in range(2):
+        agent = start("--feeds", "feeds.yaml", "--state", "state")
+        agent.post("/feeds/lake", json={"lat": 2, "v": "c"})
+        eventually(lambda: lines_in(tmp_path / "log.jsonl") and lines_in(tmp_path / "drop.jsonl"))
+        asked = agent.post("/enrich/p", json=[{"n": 13}, {"n": 30 + starts, "at": "Mar 3"}]).json()["events"]
+        agent.stop()
+        assert asked == [{"n": 30 + starts, "at": "2025-03-03"}]
+        assert lines_in(tmp_path / "log.jsonl") == [{"n": 20, "at": "2025-03-01"}]
+        assert lines_in(tmp_path / "drop.jsonl") == [{"n": 14, "at": "2025-03-02"}]
+        assert [error["input"]["n"] for error in lines_in(tmp_path / "state/failed/log.jsonl")] == [2, 21]
+    rows = duckdb.sql(f"SELECT lat::TEXT, v FROM '{tmp_path}/lake.parquet/*.parquet' LIMIT 4").fetchall()
+    assert [(float(lat), json.loads(v)) for lat, v in rows] == [
+        (51.5, "a"),
+        (51.507351234567, "b"),
+        (1, 5),
+        (2, "c"),
+    ]

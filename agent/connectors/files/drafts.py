@@ -5,7 +5,7 @@ import shutil
 import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import IO
@@ -74,7 +74,17 @@ def _clear(folder: Path) -> None:
             path.unlink()
 
 
-def lock(file: IO[bytes], waits: bool) -> None:
+@contextmanager
+def locked_folder(folder: Path) -> Iterator[None]:
+    """Against other processes that ask for the same, where the system has such locks."""
+    with ExitStack() as stack:
+        with suppress(OSError):
+            stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+            lock(descriptor, waits=True)
+        yield
+
+
+def lock(file: IO[bytes] | int, waits: bool) -> None:
     if sys.platform != "win32":
         import fcntl
 

@@ -1,64 +1,189 @@
-"""Finding a log again after it was renamed, copied or packed, and the files that came after it."""
+"""Finding a log again after it was renamed, copied or packed, and the files that were made of it since."""
 
 import os
 import re
 import stat
-import zlib
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
 
-from agent.connectors.files.positions import Mark, edges_of, fingerprint, open_unpacked
+from msgspec import Struct
 
-UNREADABLE = (OSError, EOFError, zlib.error)
+from agent.connectors.files.marks import (
+    HEAD,
+    UNREADABLE,
+    Mark,
+    digest_of,
+    fingerprint_at,
+    open_unpacked,
+    start_of,
+)
+from agent.errors import Unavailable
 
-
-def find_again(path: Path, mark: Mark) -> IO[bytes] | None:
-    """The file that holds what was read, under the log's own name or any that starts like it."""
-    relatives = {
-        each: status for each, status in _files_beside(path).items() if each.name.startswith(path.stem)
-    }
-    likeliest_first = sorted(
-        relatives, key=lambda each: (relatives[each].st_ino != mark.inode, each != path, each.suffix == ".gz")
-    )
-    return next((open_unpacked(each) for each in likeliest_first if _holds(each, mark)), None)
-
-
-def rotated_since(path: Path, mark: Mark) -> Path | None:
-    """The oldest file that logrotate has made of the log after the one with this mark."""
-    later = sorted(entry for entry in _rotated(path) if entry[0] > mark.modified)
-    return next((each for _, each in later if _has_data(each) and not _holds(each, mark)), None)
+_PACKED, _OTHERWISE_PACKED = (".gz", ".bz2", ".xz", ".zst"), (".lz4", ".zip", ".Z", ".br", ".7z", ".lzo")
+_NUMBER = r"[0-9](?:[-._0-9T]*[0-9])?"
+_DATE = r"(?:19|20)[0-9]{2}[-._]?[01][0-9][-._0-9T]*"
+_MOST_GONE = 20  # files that are remembered although they are not to be seen, as they may be on their way
 
 
-def mark_before(path: Path) -> Mark:
-    """For a log that has nothing yet: all that is rotated from now on is to be read."""
-    return Mark(modified=max((modified for modified, _ in _rotated(path)), default=1), is_done=True)
+class Finished(Struct):
+    """A file that has been read, or that was there before the feed began."""
+
+    head: str
+    head_length: int
+    inode: int
+    modified: int
+    has_records: bool = True
 
 
-def _rotated(path: Path) -> list[tuple[int, Path]]:
-    """Each after its time."""
-    is_rotated = re.compile(rf"{re.escape(path.name)}[-._][0-9][-._0-9T]*(?:\.gz)?").fullmatch
-    return [
-        (status.st_mtime_ns, each) for each, status in _files_beside(path).items() if is_rotated(each.name)
-    ]
+class History(Struct):
+    finished: list[Finished] = []
+    since: int = 0
+    """When the last of them was last written to. What is older was not made of the log afterwards."""
+    naming: str | None = None
+    """A pattern for the names that the log has been seen to get."""
+
+
+class Rotations:
+    def __init__(self, path: Path, history: History) -> None:
+        self._path, self.history = path, history
+        name, stem, suffix = map(re.escape, (path.name, path.stem, path.suffix))
+        self._usual = rf"{name}[-._]{_NUMBER}|{stem}[-._]{_DATE}{suffix}"
+        self._numbered = re.compile(rf"{stem}[-._][0-9]+{suffix}")
+        """`app-1.log` may be a rotation of `app.log`, or another program's log."""
+        self._own_number = 0
+
+    def begin(self, mark: Mark, until: int | None = None) -> None:
+        """What is there already is not to be read: all of it, or that which is no newer than `until`."""
+        for path, status in self._relatives().items():
+            if status.st_size and (until is None or status.st_mtime_ns <= until or _holds(path, mark)):
+                self.history.finished.append(_finished(_head_of(path), status, has_records=True))
+
+    def find(self, mark: Mark) -> Path | None:
+        """The file that holds what was read. Its name shows how the log is rotated."""
+        files = _files_in(self._path.parent)
+        by_inode = [path for path, status in files.items() if status.st_ino == mark.inode]
+        relatives = sorted(self._relatives(), key=lambda path: path.suffix in _PACKED)
+        likeliest_first = [*sorted(by_inode, key=lambda path: path != self._path), self._path, *relatives]
+        holding = (path for path in likeliest_first if _holds(path, mark))
+        found = next(holding if mark.has_records else iter(likeliest_first[: len(by_inode)]), None)
+        if found and found != self._path:
+            pieces = re.split(f"({_NUMBER})", _unpacked_name(found).replace(self._path.stem, "\0", 1))
+            naming = _NUMBER.join(map(re.escape, pieces[::2]))
+            self.history.naming = naming.replace("\0", re.escape(self._path.stem))
+            self._own_number = _number_in(found)
+        return found
+
+    def finish(self, mark: Mark) -> None:
+        finished = Finished(mark.head, mark.head_length, mark.inode, mark.modified, mark.has_records)
+        self.history.finished.append(finished)
+        self.history.since = max(self.history.since, mark.modified)
+
+    def oldest_unread(self, is_in_doubt: bool = False) -> Path | None:
+        """`is_in_doubt` if the log has gone, nobody knows where."""
+        for path in self._unknown():
+            if self._is_rotated(path):
+                return _readable(path)
+            if is_in_doubt and not self.history.naming and self._numbered.fullmatch(_unpacked_name(path)):
+                raise Unavailable(
+                    f"{self._path} was replaced, and the feed cannot tell whether {path.name} is a rotation of it. "
+                    f"If it is, rename it to {self._path.name}.{_number_in(path)}; if not, move it to another folder."
+                )
+        return None
+
+    def has_unread_but(self, mark: Mark, status: os.stat_result) -> bool:
+        """Whether there is one besides the file that is being read, which then gets no more lines."""
+        others = (path for path in self._unknown() if not os.path.samestat(path.stat(), status))
+        return any(
+            self._is_rotated(path) and not (mark.has_records and _holds(path, mark)) for path in others
+        )
+
+    def _is_rotated(self, path: Path) -> bool:
+        namings = filter(None, [self._usual, self.history.naming])
+        return any(re.fullmatch(naming, _unpacked_name(path)) for naming in namings)
+
+    def _unknown(self) -> list[Path]:
+        """The files beside the log that no finished one accounts for, oldest first."""
+        files, history = self._relatives(), self.history
+        by_age = sorted(
+            files, key=lambda path: (files[path].st_mtime_ns, abs(_number_in(path) - self._own_number))
+        )
+        gone, present, unknown = list(history.finished), [], []
+        for path in by_age:
+            status = files[path]
+            if not status.st_size or (path.suffix in _PACKED and path.with_suffix("") in files):
+                continue  # one that is still being packed is passed over for its original
+            head = _head_of(path)
+            if known := next((each for each in gone if _is_same(each, head, status)), None):
+                gone.remove(known)
+                present.append(_finished(head, status, known.has_records))
+            elif (
+                head != b"" and status.st_mtime_ns >= history.since and not _is_a_copy(head, history.finished)
+            ):
+                unknown.append(path)
+        history.finished = gone[-_MOST_GONE:] + present
+        return unknown
+
+    def _relatives(self) -> dict[Path, os.stat_result]:
+        """Not the log itself, which may be a link to one of them."""
+        files = _files_in(self._path.parent)
+        live, naming = files.get(self._path), self.history.naming
+        return {
+            path: status
+            for path, status in files.items()
+            if (self._path.stem in path.name or (naming and re.fullmatch(naming, _unpacked_name(path))))
+            and not (live and os.path.samestat(live, status))
+        }
+
+
+def _files_in(folder: Path) -> dict[Path, os.stat_result]:
+    found = {}
+    for each in folder.glob("*"):
+        with suppress(FileNotFoundError):
+            found[each] = each.stat()
+    return {each: status for each, status in found.items() if stat.S_ISREG(status.st_mode)}
+
+
+def _unpacked_name(path: Path) -> str:
+    return path.stem if path.suffix in (*_PACKED, *_OTHERWISE_PACKED) else path.name
+
+
+def _number_in(path: Path) -> int:
+    return int("".join(re.findall("[0-9]", _unpacked_name(path))) or 0)
 
 
 def _holds(path: Path, mark: Mark) -> bool:
     with suppress(*UNREADABLE), open_unpacked(path) as file:
-        return fingerprint(*edges_of(file, mark.offset)) == mark.fingerprint
+        return fingerprint_at(file, mark.offset) == mark.fingerprint
     return False
 
 
-def _has_data(path: Path) -> bool:
-    """A file that is still being packed is passed over for its original."""
+def _head_of(path: Path) -> bytes | None:
+    """None if it cannot be read."""
     with suppress(*UNREADABLE), open_unpacked(path) as file:
-        return bool(file.read(1)) and not (path.suffix == ".gz" and path.with_suffix("").exists())
-    return False
+        return None if path.suffix in _OTHERWISE_PACKED else start_of(file, HEAD)
+    return None
 
 
-def _files_beside(path: Path) -> dict[Path, os.stat_result]:
-    found = {}
-    for each in path.parent.glob("*"):
-        with suppress(FileNotFoundError):
-            found[each] = each.stat()
-    return {each: status for each, status in found.items() if stat.S_ISREG(status.st_mode)}
+def _readable(path: Path) -> Path:
+    if path.suffix in _OTHERWISE_PACKED:
+        raise Unavailable(f"{path} may hold records that have not been read. Unpack it, or move it away.")
+    return path
+
+
+def _finished(head: bytes | None, status: os.stat_result, has_records: bool) -> Finished:
+    return Finished(digest_of(head or b""), len(head or b""), status.st_ino, status.st_mtime_ns, has_records)
+
+
+def _is_same(finished: Finished, head: bytes | None, status: os.stat_result) -> bool:
+    """A file that has had a late line is the same file. One that only has the same header is not."""
+    has_its_inode = finished.inode == status.st_ino
+    if not (head and finished.head_length):
+        return has_its_inode and finished.modified == status.st_mtime_ns
+    may_have_grown = has_its_inode and finished.has_records
+    is_as_long = len(head) == finished.head_length or may_have_grown
+    return is_as_long and digest_of(head[: finished.head_length]) == finished.head
+
+
+def _is_a_copy(head: bytes | None, finished: list[Finished]) -> bool:
+    """Two short files may be alike by chance."""
+    return head is not None and len(head) == HEAD and digest_of(head) in {each.head for each in finished}

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any, BinaryIO, cast
 
@@ -27,10 +27,15 @@ class InStore(Place):
             return bool(storage.isfile(path))
 
     def check_room(self) -> None:
-        """fsspec would create a bucket that was mistyped."""
-        with self._reaching() as (storage, path):
-            if (bucket := path.partition("/")[0]) and not storage.exists(bucket):
-                raise AgentError(f"{self.name}: there is no bucket {bucket}. Create it, or mend its name.")
+        """fsspec would create a bucket that was mistyped. A role may be let into a prefix, and not the bucket."""
+        with self._reaching() as (storage, path), suppress(PermissionError):
+            try:
+                if bucket := path.partition("/")[0]:
+                    storage.info(bucket)
+            except FileNotFoundError:
+                raise AgentError(
+                    f"{self.name}: there is no bucket {bucket}. Create it, or mend its name."
+                ) from None
 
     def files_below(self) -> list[PurePath]:
         """The marker that a console makes for an empty folder is none."""

@@ -8,9 +8,9 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from functools import partial
 from typing import IO, cast
 
-from agent.connectors.contract import Output
 from agent.connectors.files.places import Place
 from agent.connectors.files.suffixes import FileKind
+from agent.engine.outputs import BatchId, Buffered, Output
 from agent.formats.compression import PiecesFile
 from agent.formats.reader import PIECE
 from agent.schema import Schema
@@ -22,35 +22,40 @@ from agent.values.columns import Events, as_dicts, writable
 GZIP_LEVEL = 6  # gzip's own default; Python's 9 takes three times as long
 
 
-class LinesOutput(Output):
+class _Lines(Buffered[bytes]):
+    _lines: IO[bytes]
+
+    def write(self, events: Events) -> Refused:
+        self.written.append(jsontext.encode_lines(writable(events)))
+        return {}
+
+    def send(self, written: list[bytes], batch: BatchId) -> None:
+        self._lines.writelines(written)
+        if not isinstance(self._lines, gzip.GzipFile):
+            self._lines.flush()  # it may be a pipe
+
+
+class LinesOutput(_Lines):
     """JSON lines, to a stream that someone else opens and closes."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-
-    def write(self, events: Events) -> Refused:
-        self._file.write(jsontext.encode_lines(writable(events)))
-        self._file.flush()
-        return {}
+        super().__init__()
+        self._lines = file
 
 
-class WholeFile(Output):
+class WholeFile(_Lines):
     """JSON lines. They are thrown away unless it is finished."""
 
     def __init__(self, place: Place) -> None:
-        self._place, self._stack = place, ExitStack()
+        super().__init__()
+        self._place, self._stack, self._is_open = place, ExitStack(), False
 
     def prepare(self, schema: Schema) -> None:
-        self._lines = self._stack.enter_context(self._opened())
+        if not self._is_open:
+            self._lines, self._is_open = self._stack.enter_context(self._opened()), True
 
     def _opened(self) -> AbstractContextManager[IO[bytes]]:
         return _writing(self._place)
-
-    def write(self, events: Events) -> Refused:
-        self._lines.write(jsontext.encode_lines(writable(events)))
-        if not isinstance(self._lines, gzip.GzipFile):
-            self._lines.flush()  # it may be a pipe
-        return {}
 
     def finish(self) -> None:
         self._stack.close()
@@ -69,8 +74,9 @@ class CountedFile(WholeFile):
         self._is_typed = bool((writer := kind.table_writer) and writer.is_typed)
 
     def prepare(self, schema: Schema) -> None:
+        if not self._is_open:
+            self.census = Census.of(schema if self._is_typed else schema.untyped())
         super().prepare(schema)
-        self.census = Census.of(schema if self._is_typed else schema.untyped())
 
     def write(self, events: Events) -> Refused:
         taken, refused = self.census.admit(as_dicts(events))

@@ -18,9 +18,8 @@ from agent.connectors.addresses import Address
 from agent.connectors.contract import (
     IDLE_SECONDS,
     TIMEOUT_SECONDS,
-    Unavailable,
 )
-from agent.errors import AgentError
+from agent.errors import AgentError, Unavailable
 
 _OPTIONS = ("ca", "cert", "key", "version")
 _VERSIONS = {"5": MQTTv5, "3.1.1": MQTTv311}
@@ -39,7 +38,7 @@ class Link:
         address.check_options([*own_options, *_OPTIONS])
         self.address, options = address, address.options
         is_tls = address.scheme == "mqtts" or "ca" in options or "cert" in options
-        self._place = address.host_and_port(8883 if is_tls else 1883)
+        self.place = address.host_and_port(8883 if is_tls else 1883)
         if not address.path:
             raise AgentError(f"{address}: it needs a topic, as in mqtt://127.0.0.1:1883/sensors/north.")
         if options.get("version", "5") not in _VERSIONS:
@@ -48,31 +47,39 @@ class Link:
         self._tls = _tls_context(address) if is_tls else None
         self.client: Client | None = None
         self.granted: Properties | None = None
+        self.has_session = False
+        """Whether the broker had kept one."""
 
-    def connect(self, name: str | None, on_message: Callable[..., None] | None = None) -> Client:
-        """With a name, the broker keeps the session."""
+    def connect(
+        self, name: str | None, on_message: Callable[..., None] | None = None, ends_session: bool = False
+    ) -> Client:
+        """With a name, the broker keeps the session, unless this connection is to end it."""
+        is_kept = bool(name) and not ends_session
         is_old, answers = self.protocol == MQTTv311, []
         client = self.client = Client(
             CallbackAPIVersion.VERSION2,
             name or "",
-            clean_session=not name if is_old else None,
+            clean_session=not is_kept if is_old else None,
             protocol=self.protocol,
             reconnect_on_failure=False,
             manual_ack=True,
         )
-        client.on_connect = lambda _, __, ___, reason, granted: answers.append((reason, granted))
+        client.on_connect = lambda _, __, flags, reason, granted: answers.append((flags, reason, granted))
         client.on_message, client.connect_timeout = on_message, TIMEOUT_SECONDS
         client.max_inflight_messages = 0  # the output counts them itself
         client.username_pw_set(self.address.user, self.address.password)
         if self._tls:
             client.tls_set_context(self._tls)
-        session: dict[str, Any] = {} if is_old else {"clean_start": not name, "properties": _session(name)}
+        session: dict[str, Any] = (
+            {} if is_old else {"clean_start": not is_kept, "properties": _session(is_kept)}
+        )
         try:
-            client.connect(*self._place, **session)
+            client.connect(*self.place, **session)
         except OSError as error:
             raise self.broken(error) from None
         self.serve_until(lambda: bool(answers))
-        reason, self.granted = answers[0]
+        flags, reason, self.granted = answers[0]
+        self.has_session = flags.session_present
         if reason.is_failure:
             raise self.broken(f"the broker refuses the connection: {reason}")
         return client
@@ -102,9 +109,9 @@ class Link:
             client.disconnect()
 
 
-def _session(name: str | None) -> Properties:
+def _session(is_kept: bool) -> Properties:
     properties = Properties(PacketTypes.CONNECT)
-    properties.SessionExpiryInterval, properties.ReceiveMaximum = _FOR_EVER if name else 0, _IN_FLIGHT
+    properties.SessionExpiryInterval, properties.ReceiveMaximum = _FOR_EVER if is_kept else 0, _IN_FLIGHT
     return properties
 
 

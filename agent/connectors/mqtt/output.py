@@ -1,5 +1,6 @@
 """Publishing each event, and waiting until the broker has it."""
 
+import logging
 from contextlib import suppress
 
 from paho.mqtt.client import Client
@@ -8,14 +9,16 @@ from paho.mqtt.reasoncodes import ReasonCode
 from agent.connectors.addresses import Address
 from agent.connectors.contract import (
     MOST_MESSAGES,
-    Output,
 )
 from agent.connectors.mqtt.link import HungUp, Link
+from agent.engine.outputs import BatchId, Buffered
 from agent.errors import AgentError, Misfit
 from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.values import jsontext
 from agent.values.columns import Events
+
+log = logging.getLogger("agent.feed")
 
 _LARGEST_PACKET = (256 << 20) - 1
 _PACKET_OVERHEAD = 10  # bytes, besides the topic and the payload
@@ -24,8 +27,9 @@ _BAD_PAYLOAD = 0x99
 _USUAL_RECEIVE_MAXIMUM = 20  # Mosquitto's; a broker of version 5 names its own
 
 
-class MqttOutput(Output):
+class MqttOutput(Buffered[bytes]):
     def __init__(self, address: Address) -> None:
+        super().__init__()
         self._link, self._topic = Link(address), address.path
         if "#" in self._topic or "+" in self._topic:
             raise AgentError(f"{address}: a topic to publish to has no # or +.")
@@ -39,8 +43,14 @@ class MqttOutput(Output):
             self._link.connect(None).on_publish = lambda _, __, mid, reason, ___: self._answers.update(
                 {mid: reason}
             )
+            if not self._qos:
+                log.warning("%s: the broker takes only QoS 0, so it confirms no event.", self._link.address)
         assert self._link.client
         return self._link.client
+
+    @property
+    def _qos(self) -> int:
+        return min(1, getattr(self._link.granted, "MaximumQoS", 1))
 
     def write(self, events: Events) -> Refused:
         self._client()
@@ -53,8 +63,13 @@ class MqttOutput(Output):
         payloads = list(enumerate(map(jsontext.encode, events)))
         too_large = Misfit.without_values(f"the broker takes at most {room:,} bytes in a message")
         refused = {place: too_large for place, payload in payloads if len(payload) > room}
-        fitting = [entry for entry in payloads if entry[0] not in refused]
-        window = min(MOST_MESSAGES, getattr(granted, "ReceiveMaximum", _USUAL_RECEIVE_MAXIMUM))
+        self.written += [payload for place, payload in payloads if place not in refused]
+        return refused
+
+    def send(self, written: list[bytes], batch: BatchId) -> Refused:
+        self._client()
+        fitting, refused = list(enumerate(written)), dict[int, Misfit]()
+        window = min(MOST_MESSAGES, getattr(self._link.granted, "ReceiveMaximum", _USUAL_RECEIVE_MAXIMUM))
         for start in range(0, len(fitting), window):
             try:
                 refused |= self._publish(fitting[start : start + window])
@@ -74,7 +89,7 @@ class MqttOutput(Output):
     def _publish(self, payloads: list[tuple[int, bytes]]) -> Refused:
         client = self._client()
         self._answers.clear()
-        places = {client.publish(self._topic, payload, qos=1).mid: place for place, payload in payloads}
+        places = {client.publish(self._topic, payload, self._qos).mid: place for place, payload in payloads}
         self._link.serve_until(lambda: len(self._answers) == len(payloads))
         failures = {places[mid]: reason for mid, reason in self._answers.items() if reason.is_failure}
         if other := next((reason for reason in failures.values() if reason.value != _BAD_PAYLOAD), None):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
+from functools import partial
 from typing import Any, NamedTuple
 
 from agent.errors import Misfit, shown
@@ -19,78 +20,102 @@ _TIMES = {
     "timestamp without time zone": "timestamp",
     "timestamp with time zone": "instant",
 }
+_USUAL_PLACES = 6  # of seconds
+# `money` follows the server's locale, `interval hour` drops minutes, and the last two are cut to a number of bytes.
+_EXACTLY_AS = {"money": "numeric", "interval": "interval", "name": "text", '"char"': "text"}
 _HOLDS_NUL = (
     "PostgreSQL's text cannot hold a NUL. Take it out with a set step and replace(), or make the column BYTEA"
 )
 
 
 class Column(NamedTuple):
-    """As `information_schema.columns` describes it."""
-
     name: str
     type: str
-    length: int | None
-    scale: int | None
-    places: int | None
-    """Of seconds."""
+    """Of its items, if it is an array."""
+    declared: str
+    """The same with its limits, such as `numeric(8,2)`."""
+    is_array: bool
+    is_generated: bool
 
     @property
     def converter(self) -> Callable[[Any], Any]:
         """For values that are not null. It raises `Misfit` for one that the column would change."""
+        return partial(_array, self._of_items) if self.is_array else self._of_items
+
+    @property
+    def query_for_changed(self) -> str | None:
+        """For a type whose rules only the server knows: a query for the first of some cells that it would change."""
+        if self.type not in _EXACTLY_AS:
+            return None
+        exact = _EXACTLY_AS[self.type] + "[]" * self.is_array
+        own = self.declared + "[]" * self.is_array
+        return (
+            f"SELECT cell FROM unnest(%s::text[]) AS cell WHERE cell::{own}::{exact} <> cell::{exact} LIMIT 1"
+        )
+
+    @property
+    def _of_items(self) -> Callable[[Any], Any]:
+        limits = [int(each) for each in re.findall(r"-?[0-9]+", self.declared)]
+        places = limits[0] if limits else _USUAL_PLACES
         if self.type in _TIMES:
-            return self._time
+            return partial(self._time, places)
+        if self.type in ("character", "character varying") and limits:
+            return partial(self._short_text, limits[0])
         converters: dict[str, Callable[[Any], Any]] = {
             "boolean": _boolean,
             "smallint": _integer,
             "integer": _integer,
             "bigint": _integer,
-            "numeric": self._numeric,
-            "money": self._replace(scale=2)._numeric,
-            "time with time zone": self._with_seconds,
-            "interval": self._with_seconds,
+            "numeric": partial(self._numeric, limits[-1] if limits else None),
+            "money": partial(self._numeric, None),
+            "time with time zone": partial(self._with_seconds, places),
+            "interval": partial(self._with_seconds, places),
             "real": self._real,
             "double precision": self._double,
             "json": _json,
             "jsonb": _jsonb,
             "bytea": lambda value: jsontext.as_text(value).encode(),
         }
-        return converters.get(self.type, self._short_text if self.length else _text)
+        return converters.get(self.type, _text)
 
-    def _time(self, value: Any) -> Any:
+    def _time(self, places: int, value: Any) -> Any:
         if not is_time(value, _TIMES[self.type]):
             raise unfit(value, _TIMES[self.type])
-        return self._with_seconds(value)
+        return self._with_seconds(places, value)
 
-    def _with_seconds(self, value: Any) -> str:
-        if "." in (text := _text(value)) and places_of_seconds(text) > (self.places or 0):
-            raise self._would_change(value)
+    def _with_seconds(self, places: int, value: Any) -> str:
+        if "." in (text := _text(value)) and places_of_seconds(text) > places:
+            raise self.would_change(value)
         return text
 
-    def _numeric(self, value: Any) -> Number:
+    def _numeric(self, scale: int | None, value: Any) -> Number:
+        """A scale below 0 rounds to tens, hundreds and so on."""
         number = _number(value, "decimal")
-        if self.scale is not None and places_of(number) > self.scale:
-            raise self._would_change(value)
+        if scale is not None and (
+            places_of(number) > max(0, scale) or (scale < 0 and int(number) % 10**-scale)
+        ):
+            raise self.would_change(value)
         return number
 
     def _double(self, value: Any) -> Number:
         number = _number(value, "decimal")
         if type(number) is not float and Decimal(repr(float(Decimal(number)))) != number:
-            raise self._would_change(value)
+            raise self.would_change(value)
         return number
 
     def _real(self, value: Any) -> Number:
         with suppress(OverflowError):
             if shortest_single(number := float(self._double(value))) == number:
                 return number
-        raise self._would_change(value)
+        raise self.would_change(value)
 
-    def _short_text(self, value: Any) -> str:
-        if len(text := _text(value)) > (self.length or 0):
-            raise self._would_change(value)
+    def _short_text(self, length: int, value: Any) -> str:
+        if len(text := _text(value)) > length:
+            raise self.would_change(value)
         return text
 
-    def _would_change(self, value: Any) -> Misfit:
-        start = f"the column's {self.type} would round or cut"
+    def would_change(self, value: Any) -> Misfit:
+        start = f"the column's {self.declared} would round or cut"
         return Misfit(f"{start} {shown(value)}. Widen the column", f"{start} the value. Widen the column")
 
 
@@ -100,6 +125,23 @@ def _text(value: Any) -> str:
     if "\0" in value:
         raise Misfit.without_values(_HOLDS_NUL)
     return value
+
+
+def _array(convert: Callable[[Any], Any], value: Any) -> str:
+    """Text is taken to be in PostgreSQL's own notation."""
+    if type(value) is not list:
+        return _text(value)
+
+    def written(item: Any) -> str:
+        if item is None:
+            return "NULL"
+        if type(item) is list and convert not in (_json, _jsonb):
+            return _array(convert, item)
+        cell = convert(item)
+        text = f"\\x{cell.hex()}" if type(cell) is bytes else str(cell)
+        return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+    return "{" + ",".join(map(written, value)) + "}"
 
 
 def _json(value: Any) -> str:

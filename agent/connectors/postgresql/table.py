@@ -1,6 +1,6 @@
 """A table that takes events: creating it, adding columns to it, and copying rows into it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
 import psycopg
@@ -15,16 +15,22 @@ from agent.schema.cells import within
 from agent.values.jsontext import Event
 
 _MOST_COLUMNS = 1500  # of PostgreSQL's 1600, which also counts those that were dropped
+# Each column's type, followed through any domains and into an array's items.
 _COLUMNS = """
-SELECT column_name, data_type, character_maximum_length, numeric_scale, datetime_precision
-FROM information_schema.columns
-JOIN pg_namespace ON nspname = table_schema
-JOIN pg_class ON relname = table_name AND relnamespace = pg_namespace.oid
-WHERE pg_class.oid = to_regclass(%s) ORDER BY ordinal_position"""
+WITH RECURSIVE typed (place, name, is_generated, depth, type, modifier, is_array) AS (
+    SELECT attnum, attname, attgenerated <> '', 0, atttypid, atttypmod, false FROM pg_attribute
+    WHERE attrelid = to_regclass(%s) AND attnum > 0 AND NOT attisdropped
+  UNION ALL
+    SELECT place, name, is_generated, depth + 1, CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END,
+           greatest(modifier, typtypmod), is_array OR typtype <> 'd'
+    FROM typed JOIN pg_type ON pg_type.oid = type WHERE typtype = 'd' OR typcategory = 'A'
+)
+SELECT DISTINCT ON (place) name, format_type(type, NULL), format_type(type, modifier), is_array, is_generated
+FROM typed ORDER BY place, depth DESC"""
 
 
 class Table:
-    """Its methods run inside a transaction."""
+    """It lasts for one transaction."""
 
     def __init__(self, database: psycopg.Connection[Any], name: Identifier, schema: Schema) -> None:
         self._database, self._name, self._schema = database, name, schema
@@ -32,7 +38,7 @@ class Table:
 
     def settle(self, events: list[Event]) -> None:
         """Have a column for each of the schema's fields, and one for any others that these events bring."""
-        self._columns = self._read_columns()
+        self._columns = self._columns or self._read_columns()
         if not self._lacking(events):
             return
         self._database.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [self._name.as_string()])
@@ -69,7 +75,8 @@ class Table:
 
     def _fields(self, coming: Collection[str] = ()) -> dict[str, str]:
         """For each field that has a column, the column's name."""
-        present = {*self._columns, *coming} - {EXTRA}
+        writable = (name for name, column in self._columns.items() if not column.is_generated)
+        present = {*writable, *coming} - {EXTRA}
         renamed = postgresql_names({*self._schema.top, *SYSTEM_COLUMNS, EXTRA}, taken=[EXTRA])
         by_column = {name: name for name in present} | {
             name: field for field, name in renamed.items() if name in present
@@ -81,27 +88,33 @@ class Table:
         fields = self._fields()
         present = set[str]().union(*events)
         cells = {
-            name: _converted(field, [event.get(field) for event in events], self._columns[name].converter)
+            name: self._cells(field, name, [event.get(field) for event in events])
             for field, name in fields.items()
             if field in present
         }
         if not cells or not present <= fields.keys():
-            name = EXTRA if EXTRA in self._columns else next(iter(self._columns))
-            cells[name] = _converted(name, extras_of(events, fields), self._columns[name].converter)
+            name = EXTRA if EXTRA in self._columns else next(iter(fields.values()))
+            cells[name] = self._cells(name, name, extras_of(events, fields))
         statement = SQL("COPY {} ({}) FROM STDIN").format(self._name, SQL(", ").join(map(Identifier, cells)))
         with self._database.cursor().copy(statement) as copy:
             for row in zip(*cells.values(), strict=True):
                 copy.write_row(row)
+
+    def _cells(self, field: str, name: str, values: list[Any]) -> list[Any]:
+        column = self._columns[name]
+        try:
+            convert = column.converter
+            cells = [None if value is None else convert(value) for value in values]
+            if query := column.query_for_changed:
+                texts = [None if cell is None else str(cell) for cell in cells]
+                for [changed] in self._database.execute(query, [texts]):
+                    raise column.would_change(changed)
+        except Misfit as misfit:
+            raise within(field, misfit) from None
+        return cells
 
 
 def _guessed_types(events: list[Event]) -> dict[str, str]:
     """A few events cannot show that a number is always whole."""
     types = column_types(Schema().observing(events), "postgresql")
     return {field: "NUMERIC" if kind == "BIGINT" else kind for field, kind in types.items()}
-
-
-def _converted(field: str, values: list[Any], convert: Callable[[Any], Any]) -> list[Any]:
-    try:
-        return [None if value is None else convert(value) for value in values]
-    except Misfit as misfit:
-        raise within(field, misfit) from None

@@ -17,6 +17,11 @@ class Frame(NamedTuple):
     fault: str | None = None
 
 
+def without_trailer(message: bytes) -> bytes:
+    """Senders add one NUL or one line break, even to a datagram or after a length. Any other byte is the message's."""
+    return message[:-1] if message.endswith(b"\0") else message.removesuffix(b"\n").removesuffix(b"\r")
+
+
 class Framer:
     """For one connection."""
 

@@ -1,36 +1,42 @@
-"""Listening for syslog. Senders wait for no acknowledgement, so what has come is only in memory until it is written."""
+"""Listening for syslog on TCP and UDP, in a thread of its own."""
 
 import selectors
 import socket
 import sys
 import threading
 import time
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 
 from agent.connectors.addresses import Address
-from agent.connectors.contract import IDLE_SECONDS, MOST_BYTES, MOST_MESSAGES, Input, Messages, Progress
-from agent.connectors.syslog.framing import Frame, Framer
-from agent.errors import AgentError
+from agent.connectors.contract import IDLE_SECONDS, MOST_BYTES, MOST_MESSAGES, Messages, Receiver, Subscriber
+from agent.connectors.syslog.framing import Frame, Framer, without_trailer
+from agent.connectors.syslog.spool import IN_MEMORY, Spool
+from agent.errors import AgentError, Unavailable
 
-_ROOM = 32 << 20  # bytes that may wait; past it, nothing is read, and TCP senders are held up
-_OVERHEAD = 150  # bytes that a waiting message takes besides its own
+_STREAM = "syslog"
+_GATHER_SECONDS = 0.05  # of messages that go to the spool together
+_OVERHEAD = 150  # bytes that a message in memory takes besides its own
 _MOST_CONNECTIONS = 800  # under the usual limit of 1,024 open files
 _READ = 1 << 16
 _UDP_BUFFER = 8 << 20
 _SO_RXQ_OVFL = 40  # Linux then tells how many datagrams it has dropped
-_LAST_CALL_SECONDS = 1.0
+_QUIET_SECONDS, _LAST_CALL_SECONDS = 1.0, 2.0
 
 
-class SyslogInput(Input):
-    def __init__(self, address: Address, name: str | None, is_sample: bool) -> None:
+class SyslogReceiver(Receiver):
+    """While the spool is full nothing is read, so TCP senders are held up, and datagrams are lost."""
+
+    def __init__(self, address: Address, subscriber: Subscriber) -> None:
         address.check_options([])
+        self._spool = Spool(subscriber.spool)
         self._tcp, self._udp = _sockets(address)
-        self._waiting: deque[Frame] = deque()
-        self._size, self._taken = 0, Messages()
-        self._changed = threading.Condition()
+        self._fresh: list[Frame] = []
+        """Those that have yet to go to the spool."""
+        self._fresh_size, self._fresh_since = 0, 0.0
+        self._received_until = 0
+        self._spooled = threading.Event()
         self._stop_at: float | None = None
         self._connections: dict[socket.socket, Framer] = {}
         self._selector = selectors.DefaultSelector()
@@ -39,54 +45,76 @@ class SyslogInput(Input):
         self._thread = threading.Thread(target=self._listen, daemon=True)
         self._thread.start()
 
-    def take(self) -> Messages:
-        with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._stop_at, IDLE_SECONDS)
-            frames, size = list[Frame](), 0
-            while self._waiting and len(frames) < MOST_MESSAGES and size < MOST_BYTES:
-                frames.append(self._waiting.popleft())
-                size += len(frames[-1].payload) + _OVERHEAD
-            self._size -= size
-            self._changed.notify_all()
-        faults = {place: frame.fault for place, frame in enumerate(frames) if frame.fault}
-        self._taken = Messages(
-            [frame.payload for frame in frames], are_records=True, faults=faults, are_syslog=True
+    def receive(self) -> Messages:
+        self._spooled.clear()
+        if not (self._spool.waiting or self._stop_at or self._spooled.wait(IDLE_SECONDS)):
+            return Messages()
+        first, frames = self._spool.oldest()
+        if not frames:
+            return Messages()
+        self._received_until = first + len(frames)
+        return Messages(
+            [frame.payload for frame in frames],
+            [(_STREAM, number) for number in range(first, self._received_until)],
+            {_STREAM: self._spool.epoch},
+            are_records=True,
+            faults={place: frame.fault for place, frame in enumerate(frames) if frame.fault},
+            are_syslog=True,
         )
-        return self._taken
 
-    def acknowledge(self, progress: Progress | None) -> None:
-        self._taken = Messages()
+    def acknowledge(self) -> None:
+        if self._received_until:
+            with suppress(Unavailable):  # they come again, and the feed's position passes over them
+                self._spool.remove_before(self._received_until)
+        self._received_until = 0
 
     @property
     def backlog(self) -> int:
-        return len(self._waiting) + len(self._taken.payloads)
+        return self._spool.waiting + len(self._fresh)
 
-    def stop(self) -> Iterator[Messages]:
-        self.close()
-        while self._taken.payloads or self.take().payloads:
-            yield self._taken
-            self.acknowledge(None)
+    def stop(self) -> bool:
+        self._stop_at = self._stop_at or time.monotonic() + _LAST_CALL_SECONDS
+        self._thread.join()
+        return True
 
     def close(self) -> None:
-        with self._changed:
-            self._stop_at = self._stop_at or time.monotonic() + _LAST_CALL_SECONDS
-            self._changed.notify_all()
-        self._thread.join()
+        self.stop()
+        self._spool.close()
 
     def _listen(self) -> None:
         """Once it is told to stop, it still reads what the system has accepted."""
         while not self._stop_at or time.monotonic() < self._stop_at:
-            with self._changed:
-                self._changed.wait_for(lambda: self._size < _ROOM or self._stop_at)
-            ready = self._selector.select(IDLE_SECONDS)
-            for key, _ in ready:
-                key.data()
-            if self._stop_at and not ready:
+            if (self._spool.is_full or self._fresh_size >= IN_MEMORY) and not self._stop_at:
+                time.sleep(_GATHER_SECONDS)
+            elif not self._read() and self._stop_at:
                 break
+            is_much = len(self._fresh) >= MOST_MESSAGES or self._fresh_size >= MOST_BYTES
+            if is_much or time.monotonic() - self._fresh_since >= _GATHER_SECONDS:
+                self._spool_fresh()
         for connection in list(self._connections):
             self._hang_up(connection, is_orderly=False)
+        self._spool_fresh()
         for each in (self._selector, self._tcp, self._udp):
             each.close()
+
+    def _read(self) -> bool:
+        """False if nothing came."""
+        ready = self._selector.select(_GATHER_SECONDS if self._fresh or self._stop_at else _QUIET_SECONDS)
+        for key, _ in ready:
+            key.data()
+        return bool(ready)
+
+    def _spool_fresh(self) -> None:
+        if not self._fresh:
+            return
+        try:
+            self._spool.add(self._fresh)
+        except Unavailable as error:
+            self.problem = str(error)
+            time.sleep(_GATHER_SECONDS)
+            return
+        self._fresh, self._fresh_size, self.problem = [], 0, None
+        self._spooled.set()
 
     def _accept(self) -> None:
         try:
@@ -127,11 +155,11 @@ class SyslogInput(Input):
         self._add(frames)
 
     def _add(self, frames: Iterable[Frame]) -> None:
-        trimmed = [Frame(payload.rstrip(b"\r\n\0"), fault) for payload, fault in frames]
-        with self._changed:
-            self._waiting += trimmed
-            self._size += sum(len(frame.payload) + _OVERHEAD for frame in trimmed)
-            self._changed.notify_all()
+        if not self._fresh:
+            self._fresh_since = time.monotonic()
+        for payload, fault in frames:
+            self._fresh.append(Frame(without_trailer(payload), fault))
+            self._fresh_size += len(payload) + _OVERHEAD
 
 
 def _sockets(address: Address) -> tuple[socket.socket, socket.socket]:

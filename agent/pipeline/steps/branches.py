@@ -87,6 +87,9 @@ class Switch(Branches, HasShorthand):
     def branches(self) -> list[list[Entry]]:
         return [case.steps for case in self.cases]
 
+    def condition_of(self, branch: int) -> str | None:
+        return self.cases[branch].when
+
     def schema_joined(self, schema: Schema, branches: Sequence[Schema]) -> Schema:
         return reduce(Schema.either, [*branches, schema] if self.cases[-1].when else branches)
 

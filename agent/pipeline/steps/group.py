@@ -7,8 +7,9 @@ from pydantic import Field as Option
 
 from agent.pipeline.abilities import MakesGroups
 from agent.pipeline.batch import Batch
-from agent.pipeline.state import from_json, to_json
-from agent.pipeline.step import Action, Environment, Example, Stateful
+from agent.pipeline.state.contract import Undoable
+from agent.pipeline.state.encoding import from_json, to_json
+from agent.pipeline.step import Action, Environment, Example
 from agent.schema import Schema
 from agent.values.jsontext import Event
 
@@ -45,8 +46,8 @@ class Gather(Group):
         return _Grouper(self.size, makes_groups=False)
 
 
-class _Grouper(Stateful):
-    """It holds nothing between inputs, so its state is saved only to undo a batch."""
+class _Grouper(Undoable):
+    """It holds nothing once a delivery has ended, so it has no state to store."""
 
     def __init__(self, size: int, makes_groups: bool = True) -> None:
         self._size, self._makes_groups = size, makes_groups
@@ -66,5 +67,5 @@ class _Grouper(Stateful):
     def save(self) -> list[Any]:
         return [to_json(self._events), list(self._origins)]
 
-    def restore(self, state: Any) -> None:
-        self._events, self._origins = from_json(state[0]), list(state[1])
+    def restore(self, savepoint: Any) -> None:
+        self._events, self._origins = from_json(savepoint[0]), list(savepoint[1])

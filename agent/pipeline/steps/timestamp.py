@@ -11,6 +11,8 @@ from pydantic import Field as Option
 from agent.errors import Misfit
 from agent.pipeline.abilities import Converts, FieldReading, Remembers
 from agent.pipeline.batch import Batch, ConvertAll
+from agent.pipeline.state.contract import HasAStart
+from agent.pipeline.state.whole import WholeState
 from agent.pipeline.step import (
     Action,
     Environment,
@@ -18,7 +20,6 @@ from agent.pipeline.step import (
     Name,
     Nulls,
     Overwrite,
-    Stateful,
     Texts,
     each_distinct_once,
     null_texts,
@@ -86,6 +87,10 @@ class Timestamp(Converts, Remembers):
     )
     month: int | None = Option(
         default=None, ge=1, le=12, description="The month of `year` that the feed starts in."
+    )
+    moved: Annotated[list[str], Option(min_length=2, max_length=2)] | None = Option(
+        default=None,
+        description="Set by a [revision](drift.md): from which `year` and `month`, and to which, it moved the start.",
     )
     runs_on: bool = Option(default=True, description="Whether `year` advances when the dates pass New Year.")
     years: Annotated[list[Annotated[int, Option(ge=1, le=9999)]], Option(min_length=2, max_length=2)] = (
@@ -166,6 +171,16 @@ class Timestamp(Converts, Remembers):
         return isinstance(self.year, int) and self.runs_on
 
     @property
+    def state_options(self) -> list[Any]:
+        return [self._first_start]
+
+    @property
+    def _first_start(self) -> str:
+        """A revision that moves the start leaves each feed its own year. An edit of `year` or `month` does not."""
+        start = _month_text(self.year, self.month)
+        return self.moved[0] if self.moved and self.moved[1] == start else start
+
+    @property
     def problem_for_some(self) -> str | None:
         if self.month or not (isinstance(self.year, int) and self.runs_on):
             return None
@@ -234,7 +249,7 @@ class Timestamp(Converts, Remembers):
         convert, source = self._converter(reader), Field(self.field)
         one_by_one = self._action(convert)
         if isinstance(reader.years, RunningYear):
-            return _FollowsTheYear(one_by_one, reader.years)
+            return _FollowsTheYear(one_by_one, reader.years, self._first_start)
         convert_all = self._converter_of_many(reader, convert)
 
         def run(batch: Batch) -> None:
@@ -252,10 +267,10 @@ class Timestamp(Converts, Remembers):
         return lambda texts: reader.read_together(texts) or one_by_one(texts)
 
 
-class _FollowsTheYear(Stateful):
-    def __init__(self, run: Action, years: RunningYear) -> None:
-        self._run, self._years = run, years
-        self._first = self.save()
+class _FollowsTheYear(WholeState, HasAStart):
+    def __init__(self, run: Action, years: RunningYear, first_start: str) -> None:
+        self._run, self._years, self._first_start = run, years, first_start
+        self._at_the_start = self.save()
 
     def __call__(self, batch: Batch) -> None:
         self._run(batch)
@@ -263,11 +278,18 @@ class _FollowsTheYear(Stateful):
     def save(self) -> dict[str, Any]:
         return dict(vars(self._years))
 
-    def restore(self, state: Any) -> None:
-        vars(self._years).update(state)
+    def restore(self, savepoint: Any) -> None:
+        vars(self._years).update(savepoint)
 
     def start_file(self) -> None:
-        self.restore(self._first)
+        self.restore(self._at_the_start)
 
     def options_to_resume(self) -> dict[str, Any]:
-        return {"year": self._years.year, "month": self._years.month} if self._years.month else {}
+        year, month = self._years.year, self._years.month
+        if (year, month) == (self._at_the_start["year"], self._at_the_start["month"]):
+            return {}
+        return {"year": year, "month": month, "moved": [self._first_start, _month_text(year, month)]}
+
+
+def _month_text(year: object, month: int | None) -> str:
+    return f"{year}-{month:02}" if month else str(year)

@@ -23,8 +23,8 @@ from agent.pipeline import Pipeline
 from agent.pipeline.abilities import MakesGroups
 from agent.pipeline.tally import Tally
 from agent.runtime.cluster.bundle import Bundle
-from agent.runtime.cluster.parts import Parts, parts_for
-from agent.runtime.cluster.pieces import File, PieceResult, Span, run_file, run_span, skim
+from agent.runtime.cluster.parts import parts_for
+from agent.runtime.cluster.pieces import File, PieceResult, Span, Target, run_file, run_span, skim
 from agent.runtime.inputs import opening_of
 
 log = logging.getLogger("agent")
@@ -34,7 +34,13 @@ _LOOK_SECONDS = 2  # between looks at whether there are workers
 
 
 def run_on_cluster(
-    pipeline: Pipeline, bundle: Bundle, names: list[str], output: str, address: str, piece_bytes: int
+    pipeline: Pipeline,
+    bundle: Bundle,
+    names: list[str],
+    output: str,
+    address: str,
+    piece_bytes: int,
+    redacts: bool,
 ) -> Iterator[PieceResult]:
     """Each piece's result, in order. The marker is written once the last has been taken."""
     files, parts = list(map(_file_called, files_among(names))), parts_for(output, pipeline.schema)
@@ -42,7 +48,8 @@ def run_on_cluster(
     with _client(address) as client:
         parts.claim()
         shared = client.submit(copy.copy, bundle, pure=False)
-        for result in _results(client, _tasks(client, shared, pipeline, files, parts, piece_bytes)):
+        targets = (Target(parts.opener(number), f"{parts.job}-{number}", redacts) for number in count())
+        for result in _results(client, _tasks(client, shared, pipeline, files, targets, piece_bytes)):
             total.add(result.tally)
             parts.note(result.census)
             results += 1
@@ -115,9 +122,13 @@ def _client(address: str) -> Iterator[Client]:
 
 
 def _tasks(
-    client: Client, bundle: Any, pipeline: Pipeline, files: list[File], parts: Parts, piece_bytes: int
+    client: Client,
+    bundle: Any,
+    pipeline: Pipeline,
+    files: list[File],
+    targets: Iterator[Target],
+    piece_bytes: int,
 ) -> Iterator[Any]:
-    targets = map(parts.target, count())
     for file in files:
         source, size = _cuttable(pipeline, file, piece_bytes), file.size
         if source is None:

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 
 from agent.connectors.files.places import Place
@@ -10,8 +10,8 @@ from agent.connectors.files.reading import CLAIM, DONE, place_of
 from agent.connectors.files.suffixes import FileKind
 from agent.connectors.files.whole import CountedFile, WholeFile, write_table
 from agent.connectors.known import is_live, open_output
-from agent.errors import AgentError
-from agent.runtime.cluster.pieces import Target
+from agent.engine.outputs import Output, RemembersBatches
+from agent.errors import AgentError, Unavailable
 from agent.schema import Schema
 from agent.schema.census import Census
 from agent.values import jsontext
@@ -24,12 +24,13 @@ class Parts:
 
     def __init__(self, output: str, schema: Schema) -> None:
         self._output, self._schema = output, schema
+        self.job = uuid.uuid4().hex
 
     def claim(self) -> None:
         with closing(open_output(self._output, is_endless=False)) as output:
             output.prepare(self._schema)
 
-    def target(self, number: int) -> Target:
+    def opener(self, number: int) -> Callable[[], Output]:
         return partial(open_output, self._output, is_endless=False)
 
     def note(self, census: Census | None) -> None:
@@ -40,7 +41,10 @@ class Parts:
         return iter(())
 
     def mark_done(self, count: int, counts: dict[str, int]) -> None:
-        pass
+        with closing(open_output(self._output, is_endless=False)) as output, suppress(Unavailable):
+            if isinstance(output, RemembersBatches):
+                output.prepare(self._schema)
+                output.forget(self.job)
 
 
 class _Folder(Parts):
@@ -57,13 +61,13 @@ class _Folder(Parts):
         if self._folder.files_below() or self._folder.is_file():
             raise AgentError(f"{self._output} is not an empty folder. Give each job a new one.")
         try:
-            (self._folder / CLAIM).create(uuid.uuid4().hex.encode())
+            (self._folder / CLAIM).create(self.job.encode())
         except FileExistsError:
             raise AgentError(
                 f"Another job has just taken {self._output}. Give each job a new folder."
             ) from None
 
-    def target(self, number: int) -> Target:
+    def opener(self, number: int) -> Callable[[], Output]:
         if self._is_a_table:
             return partial(CountedFile, self._draft(number), self._kind)
         return partial(WholeFile, self._part(number))

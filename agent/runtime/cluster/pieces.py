@@ -2,26 +2,35 @@
 
 import copy
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing, redirect_stdout
 from dataclasses import dataclass, field
-from functools import partial
+from typing import NamedTuple
 
-from agent.connectors.contract import Output
 from agent.connectors.files.places import Place
 from agent.connectors.files.reading import name_in_events, pieces_of
-from agent.errors import SourceError, naming
+from agent.connectors.files.whole import CountedFile
+from agent.engine import Engine
+from agent.engine.inputs import Finite, InputFile
+from agent.engine.outputs import Output, Outputs
+from agent.engine.retry import Retry
+from agent.errors import SourceError
 from agent.formats import Format, Reader
-from agent.pipeline import Outcome, Pipeline, Run
+from agent.pipeline import Pipeline
 from agent.pipeline.tally import Tally
 from agent.runtime.cluster.bundle import Bundle
-from agent.runtime.destination import Destination
-from agent.runtime.inputs import Leftovers, outcomes_of
-from agent.runtime.loop import Patience, flow
+from agent.runtime.inputs import input_file
 from agent.schema.census import Census
+from agent.values.jsontext import Event
 from agent.values.printable import printable
 
-Target = Callable[[], Output]
+
+class Target(NamedTuple):
+    open: Callable[[], Output]
+    sender: str
+    """A piece that is run again sends the same batches under the same name, so a table takes each only once."""
+    redacts: bool
+    """Whether failures are to come back without their records."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +59,8 @@ class Span:
 @dataclass
 class PieceResult:
     tally: Tally = field(default_factory=Tally)
-    leftovers: Leftovers = field(default_factory=Leftovers)
+    errors: list[Event] = field(default_factory=list)
+    set_aside: list[Event] = field(default_factory=list)
     census: Census | None = None
     escaped: int = 0
 
@@ -62,31 +72,25 @@ def skim(reader: Reader, span: Span) -> Reader:
 
 
 def run_span(bundle: Bundle, reader: Reader, span: Span, target: Target) -> PieceResult:
-    result, reader = PieceResult(), copy.deepcopy(reader)
+    batches, name = copy.deepcopy(reader).feed(span.read(), span.last), name_in_events(span.file.name)
     with bundle.opened() as pipeline:
-        run = Run(pipeline, span.source, result.tally, name_in_events(span.file.name))
-        _deliver(run.over(reader.feed(span.read(), span.last)), pipeline, span.file, target, result)
-    return result
+        return _run(pipeline, InputFile(span.source, batches, name, name), target)
 
 
 def run_file(bundle: Bundle, file: File, target: Target) -> PieceResult:
-    result = PieceResult()
-    with bundle.opened() as pipeline, file.place.open() as opened, naming(file.name):
-        _deliver(
-            outcomes_of(pipeline, pieces_of(opened), file.name, result.tally), pipeline, file, target, result
-        )
-    return result
+    with bundle.opened() as pipeline, file.place.open() as opened:
+        return _run(pipeline, input_file(pipeline, pieces_of(opened), file.name), target)
 
 
-def _deliver(
-    outcomes: Iterator[Outcome], pipeline: Pipeline, file: File, target: Target, result: PieceResult
-) -> None:
+def _run(pipeline: Pipeline, file: InputFile, target: Target) -> PieceResult:
     """A part appears only when it is whole. A task that runs twice writes the same bytes twice."""
-    patience = Patience(lambda error: print(printable(f"{error} Trying again."), file=sys.stderr))
-    with closing(target()) as output, redirect_stdout(sys.stderr):
-        patience.insist(partial(output.prepare, pipeline.schema))
-        flow(
-            outcomes, partial(Destination(output, result.leftovers.extend).deliver, name=file.name), patience
-        )
-        output.finish()
-        result.census = output.census
+    retry = Retry(lambda error: print(printable(f"{error} Trying again."), file=sys.stderr))
+    with closing(target.open()) as output, redirect_stdout(sys.stderr):
+        engine = Engine(pipeline, Finite([file]), Outputs(output, sender=target.sender))
+        result = PieceResult(engine.tally)
+        for outcome in engine.run(retry):
+            shown = outcome.without_values() if target.redacts else outcome
+            result.errors += shown.kept_errors
+            result.set_aside += [entry | {"file": file.name} for entry in outcome.set_aside]
+    result.census = output.census if isinstance(output, CountedFile) else None
+    return result

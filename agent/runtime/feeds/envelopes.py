@@ -7,7 +7,7 @@ from agent.formats import JSON_EVENTS, Records
 from agent.formats.messages import MessageReader
 from agent.limits import Limits
 from agent.schema import Field
-from agent.tokenizers import Syslog3164Decoder, Syslog5424Decoder
+from agent.tokenizers.syslog import split_message
 from agent.values import jsontext
 from agent.values.jsontext import Event
 
@@ -18,18 +18,23 @@ def lines_among(messages: Messages, field: str, limits: Limits) -> Messages:
     if messages.is_given_up:  # kept as lines all the same, or the pipeline could not take them again
         return lines_among(replace(messages, faults={}), field, limits).given_up(messages.faults[0])
     if messages.are_syslog:
-        return lines_in(_syslog_headers(messages), field)
+        return replace(lines_in(_syslog_headers(messages), field), are_syslog=True)
     reader = MessageReader(JSON_EVENTS, limits, are_records=False)
     return lines_in(reader.read(messages.payloads, messages.faults, messages.metadata), field)
 
 
 def _syslog_headers(messages: Messages) -> Records:
-    out, decoders = Records(), (Syslog5424Decoder(), Syslog3164Decoder())
+    out = Records()
     for place, payload in enumerate(messages.payloads):
         line = payload.decode(errors="surrogateescape")
-        fields = next(filter(None, (decoder.read(line) for decoder in decoders)), None)
-        if fields is None or place in messages.faults:
-            out.fail(line, messages.faults.get(place, "the message has no syslog header"))
+        if place in messages.faults:
+            out.fail(line, messages.faults[place])
+            continue
+        fields = split_message(line)
+        try:
+            jsontext.encode(fields | {"message": None})
+        except UnicodeError:
+            out.fail(line, "the message's syslog header is not UTF-8")
         else:
             out.add(line, fields)
     return out

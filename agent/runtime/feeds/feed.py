@@ -8,13 +8,14 @@ from msgspec import Struct
 from pydantic import BaseModel, ConfigDict
 from pydantic import Field as Option
 
-from agent.connectors.addresses import with_variables, without_passwords
+from agent.connectors.addresses import Address, with_variables, without_passwords
 from agent.connectors.files.reading import is_hidden
-from agent.connectors.known import is_live, local_path, open_output, shown_name
+from agent.connectors.known import brokers_of, is_live, local_path, open_output, shown_name
+from agent.connectors.mqtt.topics import unshared
 from agent.errors import AgentError
 from agent.limits import Limits
 from agent.pipeline.documents.yamltext import read_yaml
-from agent.runtime.destination import ErrorsTarget
+from agent.runtime.failures import open_errors
 from agent.runtime.saved import NAME, SUFFIXES
 from agent.validation import validated
 
@@ -47,9 +48,13 @@ class Feed(Struct, frozen=True):
     input: str | None
     output: str
     errors: str
-    last_resort: str
+    spare: str
     """The file under `--state`, which also takes the failures that `errors` refuses."""
     field: str | None = None
+
+    @property
+    def shown_input(self) -> str:
+        return shown_name(self.input) if self.input else f"/feeds/{self.name}"
 
     def __repr__(self) -> str:
         return f"Feed({self.name!r})"
@@ -96,7 +101,7 @@ def _checked(name: str, given: Any, file: Path, state: Path, problems: list[str]
         feed = Feed(name, options.pipeline, source, resolved(options.to), errors or own, own, options.field)
         check_ends(feed.input, [feed.output, feed.errors], feed.field)
         open_output(feed.output, is_endless=True).close()
-        ErrorsTarget(feed.errors).close()
+        open_errors(feed.errors).close()
     except AgentError as error:
         problems.append(f"{name}: {error}")
         return None
@@ -119,7 +124,19 @@ def _place(name: str) -> str | Path:
 
 def _is_read(target: str, source: str) -> bool:
     if is_live(target) or is_live(source):
-        topics = re.escape(shown_name(source)).replace(r"\+", "[^/]*").replace(r"/\#", "(/.*)?")
-        return re.fullmatch(topics, shown_name(target)) is not None
+        return is_live(target) and is_live(source) and _is_its_topic(Address.of(target), Address.of(source))
     written, read = Path(target).resolve(), Path(source).resolve()
     return written.is_relative_to(read) and not is_hidden(written.relative_to(read))
+
+
+def _is_its_topic(target: Address, source: Address) -> bool:
+    topics = (
+        re.escape(unshared(source.path))
+        .replace(r"\+", "[^/]*")
+        .replace(r"/\#", "(/.*)?")
+        .replace(r"\#", ".*")
+    )
+    return (
+        not brokers_of(target).isdisjoint(brokers_of(source))
+        and re.fullmatch(topics, target.path) is not None
+    )

@@ -1,183 +1,194 @@
-"""Reading a growing file, a turn at a time, across its rotations."""
+"""A growing file as an input, across its rotations."""
 
-import hashlib
-import io
 import logging
 import os
 import time
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO
 
+import msgspec
 from msgspec.structs import replace
 
-from agent.connectors.contract import MOST_BYTES, Unavailable
-from agent.connectors.files.positions import EDGE, Mark, Position, fingerprint, open_unpacked
-from agent.connectors.files.rotation import find_again, mark_before, rotated_since
-from agent.errors import AgentError
-from agent.formats import Format, Records
+from agent.connectors.contract import MOST_BYTES
+from agent.connectors.files.marks import HEAD, UNREADABLE, Mark, digest_of, open_unpacked, start_of
+from agent.connectors.files.reading import name_in_events
+from agent.connectors.files.rotation import History, Rotations
+from agent.engine.inputs import Delivery, Idle, Input
+from agent.errors import AgentError, Unavailable
+from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.abilities import Binary
 from agent.pipeline import Pipeline
-from agent.runtime.feeds.reading import NOTHING, Reading
+from agent.pipeline.state.contract import Changes, Entries
+from agent.runtime.feeds.counting import Misaligned, counted_by, lost_its_place, source_entry
+from agent.runtime.feeds.cursor import Cursor
 from agent.runtime.inputs import sample_of
-from agent.values import jsontext
 
 log = logging.getLogger("agent.feed")
 
+MARK, HISTORY = "mark", "history"
+
 _PAUSE_SECONDS = 0.5  # of quiet, after which the last record is taken to be whole
 _HANDOVER_SECONDS = 2.0  # for which a rotated file may still get lines from a writer that has not noticed
-_HOLE = bytes(8)  # a writer that keeps its offset when its file is truncated leaves one of any length
+_SOON, _LATER, _UNTIL_IT_CHANGES = 0.2, 5.0, 60.0  # seconds
 
 
-def digest_of(source: Format) -> str:
-    return hashlib.sha256(jsontext.encode(source.keys)).hexdigest()[:16]
+def file_scope(path: Path) -> str:
+    return f"file {name_in_events(str(path))}"
 
 
-class _Cursor:
-    """One file and its reader. A reader cannot be stored, so it gets back to a mark by reading up to it."""
+class Follower(Input):
+    def __init__(self, path: Path, pipeline: Pipeline, position: Entries) -> None:
+        self._path, self._pipeline, self._stored = path, pipeline, dict(position)
+        self._mark = msgspec.json.decode(position.get(MARK, "{}"), type=Mark)
+        """As of the last delivery."""
+        self._rotations = Rotations(path, msgspec.json.decode(position.get(HISTORY, "{}"), type=History))
+        if HISTORY not in position:
+            self._rotations.begin(self._mark)
+        self._cursor: Cursor | None = None
+        self._earlier_source: Format | None = None
+        """It reads on until the file next pauses, if the pipeline's own cuts the file into other records."""
 
-    def __init__(self, file: IO[bytes], pipeline: Pipeline, name: str, delivered: Mark) -> None:
-        self.file, self._delivered = file, delivered
-        file.seek(0)
-        head = file.read(MOST_BYTES)
-        self._is_in_a_hole = head.startswith(_HOLE)
-        while head.startswith(_HOLE):
-            head = head.lstrip(b"\0") or file.read(MOST_BYTES)
-        self.source = pipeline.source_for(sample_of(head, False), name)
-        if isinstance(self.source, Binary):
-            raise AgentError(f"{name}: a {self.source.format} file does not grow. Name its folder instead.")
-        self._reader, self._digest = self.source.reader(pipeline.environment.limits), digest_of(self.source)
-        self._offset, self._head, self._tail = 0, b"", b""
-        self._paused_at, self._records = delivered.paused_at, 0
-        self._to_skip = delivered.records if delivered.source == self._digest else 0
-        self.status, self._last_data = os.fstat(file.fileno()), time.monotonic()
-        self.succeeded_at: float | None = None
+    def take(self) -> Delivery | Idle:
+        try:
+            cursor = self._cursor = self._cursor or self._open()
+            batches = self._read_on(cursor) if cursor else []
+        except Misaligned:
+            self._fall_back()
+            return Idle()
+        except UNREADABLE as error:
+            self.close()
+            raise Unavailable(f"{self._path} cannot be read: {error}.") from None
+        except Unavailable:
+            self.close()
+            raise
+        return self._delivery_of(batches, cursor)
 
-    @property
-    def mark(self) -> Mark:
-        if self._offset < self._delivered.offset:
-            return self._delivered
-        return Mark(
-            self._offset,
-            fingerprint(self._head, self._tail),
-            self.status.st_ino,
-            self.status.st_mtime_ns,
-            self._paused_at,
-            max(self._records, self._to_skip),
-            self._digest,
-        )
-
-    @property
-    def quiet_seconds(self) -> float:
-        return time.monotonic() - self._last_data
-
-    @property
-    def bytes_left(self) -> int:
-        return max(0, self.status.st_size - self._offset)
-
-    def more_bytes(self) -> bytes | None:
-        """None if the file no longer holds what was read, as after a truncation."""
-        to_pause = self._paused_at - self._offset
-        is_packed = not isinstance(self.file, io.FileIO)  # so it does not change, and is slow to go back in
-        again = b"" if is_packed else self._tail
-        self.file.seek(self._offset - len(again))
-        status = os.fstat(self.file.fileno())
-        data = self.file.read(len(again) + (min(to_pause, 8 * MOST_BYTES) if to_pause > 0 else MOST_BYTES))
-        if not data.startswith(again):
-            return None
-        self.status = status
-        return data[len(again) :]
-
-    def feed(self, data: bytes, final: bool = False) -> list[Records]:
-        self._offset, self._last_data = self._offset + len(data), time.monotonic()
-        self._head, self._tail = (self._head + data[:EDGE])[:EDGE], (self._tail + data[-EDGE:])[-EDGE:]
-        if self._is_in_a_hole:
-            data = data.lstrip(b"\0")
-            self._is_in_a_hole = not data
-        if self._offset > self._paused_at or final:
-            return list(map(self._new_in, self._reader.feed(data, final)))
-        self._reader.skim(data)
-        if self._offset == self._paused_at:
-            self._reader.flush()
-        return []
-
-    def pause(self) -> list[Records]:
-        if self._offset <= self._paused_at:
-            return []
-        held = self._new_in(self._reader.flush())
-        self._paused_at, self._records, self._to_skip = self._offset, 0, 0
-        return [held]
-
-    def _new_in(self, records: Records) -> Records:
-        known = self._to_skip - self._records
-        self._records += len(records.inputs)
-        return records.after(known) if known > 0 else records
-
-
-class Follower:
-    def __init__(self, position: Position, pipeline: Pipeline) -> None:
-        self._path, self._pipeline = Path(position.path), pipeline
-        self._mark = position.marks.get("", Mark())
-        self._cursor: _Cursor | None = None
-
-    @property
-    def position(self) -> Position:
-        mark = self._cursor.mark if self._cursor else self._mark
-        return Position(str(self._path), {"": mark if mark.offset else self._mark})
-
-    @property
-    def bytes_left(self) -> int:
-        cursor = self._cursor
-        return (cursor.bytes_left if cursor else 0) + (
-            0 if cursor and self._is_current(cursor) else self._size()
-        )
-
-    def turn(self) -> Reading:
-        if (cursor := self._cursor or self._open()) is None:
-            return NOTHING
-        self._cursor = cursor
-        data = cursor.more_bytes()
-        if data is None:
-            batches = self._go_on_in_its_copy(cursor)
-        elif data:
-            batches = cursor.feed(data)
-        elif self._is_handed_over(cursor):
-            batches = self._finish(cursor)
-        else:
-            batches = cursor.pause() if cursor.quiet_seconds >= _PAUSE_SECONDS else []
-        return Reading(cursor.source, batches, str(self._path))
-
-    def close(self) -> None:
+    def _delivery_of(self, batches: list[Records], cursor: Cursor | None) -> Delivery | Idle:
         if self._cursor:
-            self._cursor.file.close()
-        self._cursor = None
+            self._mark = self._cursor.mark
+            if self._earlier_source and self._cursor.is_paused and batches:
+                self._earlier_source = None
+                self.close()
+        source, name = cursor.source if cursor else JSON_EVENTS, name_in_events(str(self._path))
+        if (changes := self._changes(cursor)) or batches:
+            return Delivery(source, batches, name, name, {file_scope(self._path): changes})
+        return Idle(self._seconds_to_wait() if cursor is self._cursor else 0)
 
-    def _open(self) -> _Cursor | None:
-        mark, name = self._mark, str(self._path)
-        if mark.offset and not mark.is_done:
-            if file := find_again(self._path, mark):
-                return _Cursor(file, self._pipeline, name, mark)
+    def _changes(self, cursor: Cursor | None) -> Changes:
+        written = {MARK: self._mark, HISTORY: self._rotations.history}
+        now = {key: msgspec.json.encode(value).decode() for key, value in written.items()}
+        now |= source_entry(cursor.source) if cursor else {}
+        changed = dict(now.items() - self._stored.items())
+        self._stored |= changed
+        return dict(changed)
+
+    def _seconds_to_wait(self) -> float:
+        """Whoever asks watches the log's own name meanwhile."""
+        if (cursor := self._cursor) is None:
+            return _UNTIL_IT_CHANGES
+        if cursor.quiet_seconds < _SOON and self.bytes_left:
+            return 0
+        if not cursor.is_paused:
+            return _SOON
+        is_handing_over = cursor.succeeded_at or cursor.quiet_seconds < _LATER
+        return _UNTIL_IT_CHANGES if self._is_live(cursor) else _SOON if is_handing_over else _LATER
+
+    @property
+    def bytes_left(self) -> int:
+        cursor, live = self._cursor, self._live_status()
+        is_ahead = live and not (cursor and self._is_live(cursor))
+        return (cursor.bytes_left if cursor else 0) + (live.st_size if live and is_ahead else 0)
+
+    def _read_on(self, cursor: Cursor) -> list[Records]:
+        is_live = self._is_live(cursor)
+        data = cursor.more_bytes(is_live)
+        if data is None:
+            return self._go_on_in_its_copy(cursor)
+        if data and is_live and not self._mark.has_records and self._rotations.oldest_unread():
+            self.close()  # a file that has only its header looks the same after it was copied and truncated
+            return []
+        if data:
+            return cursor.feed(data)
+        if not is_live and self._is_handed_over(cursor):
+            return self._hand_over(cursor)
+        return cursor.pause() if cursor.quiet_seconds >= _PAUSE_SECONDS and not cursor.is_paused else []
+
+    def _open(self) -> Cursor | None:
+        mark, live = self._mark, self._live_status()
+        found = self._rotations.find(mark)
+        if mark.has_records and found:
+            return self._cursor_in(found, mark)
+        if live is None and mark.has_records:
+            raise Unavailable(f"{self._path} has gone, and no file beside it holds what was read.")
+        if mark.has_records:
+            self._check_not_edited(mark)
+        unread = self._rotations.oldest_unread(is_in_doubt=bool(mark.inode and not found))
+        if mark.has_records:
             self._note_loss(mark)
-        following = (mark.modified and rotated_since(self._path, mark)) or self._path
-        if following == self._path and not self._size():
-            if not (mark.offset or self._path.exists()):
-                raise Unavailable(f"{self._path}: there is no such file yet.")
-            self._mark = self._mark if mark.modified else mark_before(self._path)
-            return None
-        return _Cursor(open_unpacked(following), self._pipeline, name, Mark())
+            self._rotations.finish(mark)
+        self._mark = Mark(inode=live.st_ino if live else 0)
+        following = unread or (self._path if live and live.st_size else None)
+        return self._cursor_in(following, Mark()) if following else None
 
-    def _go_on_in_its_copy(self, cursor: _Cursor) -> list[Records]:
-        if (copy := find_again(self._path, cursor.mark)) is None:
+    def _cursor_in(self, path: Path, mark: Mark) -> Cursor:
+        with ExitStack() as stack:
+            file = stack.enter_context(open_unpacked(path))
+            source = self._earlier_source or self._source_for(file)
+            cursor = Cursor(file, source, self._pipeline.environment.limits, mark)
+            stack.pop_all()
+        return cursor
+
+    def _source_for(self, file: IO[bytes]) -> Format:
+        source = self._pipeline.source_for(sample_of(start_of(file, MOST_BYTES), False), str(self._path))
+        if isinstance(source, Binary):
+            raise AgentError(f"{self._path}: a {source.format} file does not grow. Name its folder instead.")
+        return source
+
+    def _fall_back(self) -> None:
+        self.close()
+        earlier = None if self._earlier_source else counted_by(self._mark.count, self._stored)
+        self._earlier_source = earlier
+        if earlier is None:
+            raise lost_its_place(self._path)
+
+    def _go_on_in_its_copy(self, cursor: Cursor) -> list[Records]:
+        """After a truncation."""
+        if not cursor.mark.has_records and self._rotations.oldest_unread():
+            self.close()
+            return []
+        if (copy := self._rotations.find(replace(cursor.mark, has_records=True))) is None:
+            self._check_not_edited(cursor.mark)
             self._note_loss(cursor.mark)
             return self._finish(cursor)
-        cursor.file.close()
-        cursor.file = copy
+        self._move(cursor, copy)
         return []
 
-    def _finish(self, cursor: _Cursor) -> list[Records]:
+    def _hand_over(self, cursor: Cursor) -> list[Records]:
+        """To the next file, unless that is this one over again, as when a folder is put back from a copy."""
+        if self._rotations.find(cursor.mark) == self._path and cursor.mark.has_records:
+            self._move(cursor, self._path)
+            return []
+        return self._finish(cursor)
+
+    def _move(self, cursor: Cursor, path: Path) -> None:
+        cursor.file.close()
+        cursor.go_on_in(open_unpacked(path))
+
+    def _finish(self, cursor: Cursor) -> list[Records]:
         batches = cursor.feed(b"", final=True)
-        self._mark = replace(cursor.mark, is_done=True)
+        self._rotations.finish(cursor.mark)
+        self._mark, self._earlier_source = Mark(), None
         self.close()
         return batches
+
+    def _check_not_edited(self, mark: Mark) -> None:
+        with suppress(FileNotFoundError), open_unpacked(self._path) as file:
+            if mark.head_length == HEAD and digest_of(start_of(file, HEAD)) == mark.head:
+                raise Unavailable(
+                    f"{self._path} starts as it did, but has changed before byte {mark.offset}, so the feed cannot "
+                    "tell what it has read. Put it back as it was; or move it away, and the rest of it is not read."
+                )
 
     def _note_loss(self, mark: Mark) -> None:
         log.warning(
@@ -185,23 +196,27 @@ class Follower:
             self._path,
             mark.offset,
         )
-        self._mark = replace(mark, is_done=True)
 
-    def _is_handed_over(self, cursor: _Cursor) -> bool:
+    def _is_handed_over(self, cursor: Cursor) -> bool:
         """While the new file is empty, and for a moment after, a writer may still have the old one open."""
-        if self._is_current(cursor) or not (self._size() or rotated_since(self._path, cursor.mark)):
+        live = self._live_status()
+        if cursor.is_packed or self._rotations.has_unread_but(cursor.mark, cursor.status):
+            return True
+        if not (live and live.st_size):
             return False
         cursor.succeeded_at = cursor.succeeded_at or time.monotonic()
         return min(cursor.quiet_seconds, time.monotonic() - cursor.succeeded_at) >= _HANDOVER_SECONDS
 
-    def _is_current(self, cursor: _Cursor) -> bool:
-        try:
-            return os.path.samestat(self._path.stat(), cursor.status)
-        except FileNotFoundError:
-            return False
+    def _is_live(self, cursor: Cursor) -> bool:
+        return (live := self._live_status()) is not None and os.path.samestat(live, cursor.status)
 
-    def _size(self) -> int:
+    def _live_status(self) -> os.stat_result | None:
         try:
-            return self._path.stat().st_size
+            return self._path.stat()
         except FileNotFoundError:
-            return 0
+            return None
+
+    def close(self) -> None:
+        if self._cursor:
+            self._cursor.file.close()
+        self._cursor = None

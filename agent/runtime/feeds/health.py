@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from agent.connectors.contract import Unavailable
-from agent.errors import AgentError
+from agent.engine.retry import Stopped
+from agent.errors import AgentError, Unavailable
 from agent.pipeline.tally import no_counts
-from agent.runtime.loop import Stopped
-from agent.runtime.workers.messages import Carried
+from agent.runtime.workers.messages import Turned
 
 log = logging.getLogger("agent.feed")
+
+_RESETS_SHOWN = 5
 
 
 @dataclass
@@ -35,20 +36,26 @@ class FeedStatus:
     backlog: int = 0
     retries: int = 0
     problems: dict[str, str] = field(default_factory=dict)
-    """What holds it up now: in taking its `input`, or in its `delivery`."""
+    """What holds it up now: in taking its `input`, or in its `delivery`. Under `receipt`, why it may lose messages."""
     last_error: LastError | None = None
     warnings: list[str] = field(default_factory=list)
 
-    def count(self, carried: Carried) -> None:
-        for name, amount in carried.ran.counts.items():
+    def __post_init__(self) -> None:
+        self._resets: list[str] = []
+
+    def count(self, turned: Turned) -> None:
+        for name, amount in turned.ran.counts.items():
             self.counts[name] += amount
-        self.set_aside += carried.set_aside
-        self.escaped += carried.escaped
-        self.warnings = carried.warnings
+        self.set_aside += turned.set_aside
+        self.escaped += turned.escaped
+        self._resets += [
+            f"The state of {step} was reset, as the step changed." for step in turned.ran.lost_states
+        ]
+        self.warnings = [*self._resets[-_RESETS_SHOWN:], *turned.warnings]
 
     def note_problem(self, part: str, message: str) -> None:
         if self.problems.get(part) != message:
-            log.error("The feed %s is held up: %s", self.name, message)
+            log.error("The feed %s has a problem: %s", self.name, message)
         self.problems = self.problems | {part: message}  # replaced, as another thread may be reading it
         self.last_error, self.retries = LastError(datetime.now(UTC), message), self.retries + 1
 

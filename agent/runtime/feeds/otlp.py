@@ -1,6 +1,7 @@
 """OpenTelemetry's logs over HTTP: each log record as one flat object, and the replies that its exporters expect."""
 
 import base64
+import json
 import math
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
@@ -101,39 +102,42 @@ def media_type(content_type: str) -> str:
 
 
 def log_records(body: bytes, content_type: str, limits: Limits) -> list[str]:
-    """The JSON text of each."""
+    """The JSON text of each. One with a string that is not Unicode has escapes for it, and so will fail alone."""
     is_protobuf = media_type(content_type) == PROTOBUF
     try:
-        given = _from_protobuf(body) if is_protobuf else _without_nulls(msgspec.json.decode(body or b"{}"))
+        given = _from_protobuf(body) if is_protobuf else _from_json(body)
         request = msgspec.convert(given, _Request, strict=False)
-    except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
+    except (ValueError, msgspec.MsgspecError, RecursionError) as error:
         raise AgentError(f"The body is no OTLP request for logs: {error}.") from None
     if given and "resourceLogs" not in given:
         raise AgentError("The body is no OTLP request for logs: it has no resourceLogs.")
     texts, size = [], 0
     for event in _events(request, _hex_of_base64 if is_protobuf else str.lower):
-        texts.append(jsontext.encode(event).decode())
+        texts.append(_text_of(event))
         size += len(texts[-1])
         limits.check("max_body", size, "The body, with the resource in each of its records,")
     return texts
 
 
-def _without_nulls(value: Any) -> Any:
+def _text_of(event: Event) -> str:
+    try:
+        return jsontext.encode(event).decode()
+    except UnicodeError:
+        return json.dumps(event)
+
+
+def _from_json(body: bytes) -> Any:
     """In protobuf's JSON, a null is as if the field were left out."""
-    if isinstance(value, dict):
-        return {name: _without_nulls(inner) for name, inner in value.items() if inner is not None}
-    return list(map(_without_nulls, value)) if isinstance(value, list) else value
+    text = body.decode(errors="surrogateescape") or "{}"
+    return json.loads(
+        text, object_pairs_hook=lambda pairs: {name: each for name, each in pairs if each is not None}
+    )
 
 
 def _from_protobuf(body: bytes) -> Any:
     with needing("otlp", "OTLP as protobuf"):
-        from google.protobuf.json_format import MessageToDict
-        from google.protobuf.message import DecodeError
-        from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
-    try:
-        return MessageToDict(ExportLogsServiceRequest.FromString(body), use_integers_for_enums=True)
-    except DecodeError as error:
-        raise msgspec.DecodeError(str(error)) from None
+        from agent.runtime.feeds.otlpwire import read_request
+    return read_request(body)
 
 
 def _hex_of_base64(text: str) -> str:

@@ -1,59 +1,44 @@
-"""A feed in the service. Its input is read by a thread of the server; its pipeline and output run in a worker."""
+"""A feed in the server: a thread that waits for its input, and gives its engine a turn in a worker."""
 
 import asyncio
-import logging
+import os
+import stat
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from concurrent.futures import wait
-from contextlib import closing
-from pathlib import Path
+from contextlib import closing, suppress
+from functools import partial
 
-from agent.connectors.contract import IDLE_SECONDS, Delivery, Input, Messages, Posted, Progress, Unavailable
-from agent.connectors.files.positions import FollowedInput
-from agent.connectors.known import is_live, open_live, shown_name
-from agent.errors import AgentError, PipelineError, Refusal
+from agent.connectors.contract import POSITION, Messages, Receiver, Subscriber
+from agent.connectors.known import is_live, open_receiver, shown_name
+from agent.engine.engine import WRITING
+from agent.engine.retry import Retry, Stopped
+from agent.errors import AgentError, Refusal, Unavailable
 from agent.runtime.feeds.feed import Feed
 from agent.runtime.feeds.health import FeedStatus
-from agent.runtime.loop import Patience, flow, flow_until_stopped
-from agent.runtime.workers.messages import WRITING, Carried
+from agent.runtime.feeds.reading import Posted, is_senders_fault
+from agent.runtime.states import StateFolder, feed_owner
+from agent.runtime.workers.messages import Turned
 from agent.runtime.workers.pool import WorkerLost
-from agent.settings import Settings
 
-log = logging.getLogger("agent.feed")
-
-Carry = Callable[[Feed, Delivery, list[bytes]], Awaitable[Carried]]
+TakeTurn = Callable[[Feed, Messages | Posted | None, list[bytes]], Awaitable[Turned]]
 
 _STRIKES = 3  # workers that one message may end, before it is taken to be the cause
 _SLOW = 1.1  # timeouts; only a worker that is in the output lasts so long
-_SENDERS_FAULTS = (400, 413, 415, 422)
+_FIRST_LOOK, _LAST_LOOK = (
+    0.05,
+    0.5,
+)  # seconds between looks at a file: just after a change, and when it is quiet
 
 
-class _Requests(Input):
-    """Requests do not come through the loop. It only tries the output again while that is down."""
-
-    def __init__(self) -> None:
-        self.in_hand = 0
-
-    def take(self) -> Messages:
-        time.sleep(IDLE_SECONDS)
-        return Messages()
-
-    @property
-    def backlog(self) -> int:
-        return self.in_hand
-
-
-class Supervisor:
-    def __init__(self, feed: Feed, settings: Settings, carry: Carry) -> None:
-        self.feed, self._carry, self._timeout = feed, carry, settings.timeout
-        source, output, errors = map(
-            shown_name, (feed.input or f"/feeds/{feed.name}", feed.output, feed.errors)
-        )
-        self.status = FeedStatus(feed.name, feed.pipeline, source, output, errors)
-        self._input = _input_of(feed, settings.state)
-        self._patience, self._is_prepared = Patience(), False
-        self._turn = asyncio.Lock()
+class Supervisor(ABC):
+    def __init__(self, feed: Feed, take_turn: TakeTurn, timeout: float) -> None:
+        self.feed, self._take_turn, self._timeout = feed, take_turn, timeout
+        output, errors = shown_name(feed.output), shown_name(feed.errors)
+        self.status = FeedStatus(feed.name, feed.pipeline, feed.shown_input, output, errors)
+        self._retry, self._lock = Retry(), asyncio.Lock()
         self._thread = threading.Thread(target=self._run, name=f"feed {feed.name}", daemon=True)
 
     def start(self) -> None:
@@ -61,105 +46,179 @@ class Supervisor:
         self._thread.start()
 
     async def stop(self, seconds: float) -> None:
-        self._patience.stopping.set()
+        self._retry.stop()
         deadline = time.monotonic() + seconds
         while self._thread.is_alive() and time.monotonic() < deadline:
             await asyncio.sleep(0.02)
 
-    async def post(self, posted: Posted, body: list[bytes]) -> Carried:
-        """It is tried once, as its sender has it still. Those who waited behind a failure share it."""
-        assert isinstance(self._input, _Requests)
-        status, retries = self.status, self.status.retries
-        self._input.in_hand += 1
-        try:
-            async with self._turn:
-                if status.retries > retries and (problem := status.problems.get("delivery")):
-                    raise Unavailable(problem)
-                return await self._posted(posted, body)
-        finally:
-            self._input.in_hand -= 1
-
-    async def _posted(self, posted: Posted, body: list[bytes]) -> Carried:
-        try:
-            carried = await self._carry(self.feed, posted, body)
-        except AgentError as error:
-            if error.status in (*_SENDERS_FAULTS, 501) and not isinstance(error, PipelineError):
-                raise
-            self.status.note_problem("delivery", str(error))
-            raise Unavailable(*error.problems) from None
-        self.status.note_success("delivery")
-        self.status.count(carried)
-        return carried
-
     def _run(self) -> None:
-        with closing(self._input):
-            try:
-                flow_until_stopped(self._input, self._deliver, self._patience, self._take)
-            except AgentError:
-                log.error(
-                    "The feed %s stopped with %d messages that it could put nowhere.",
-                    self.feed.name,
-                    self._input.backlog,
-                )
+        with suppress(Stopped):
+            while not self._retry.is_stopping:
+                self._work()
 
-    def _take(self) -> Delivery:
-        with self.status.watching("input"):
-            self._note_backlog()
-            return self._input.take()
+    @abstractmethod
+    def _work(self) -> None:
+        """Wait a moment for something to do, and do it."""
 
-    def _deliver(self, delivery: Delivery) -> Progress | None:
-        if delivery == Messages() and self._is_prepared and "delivery" not in self.status.problems:
-            return None
+    def _note_backlog(self) -> None:  # noqa: B027
+        pass
+
+    def _turn(self, messages: Messages | None = None) -> Turned:
+        """One attempt. Raises `Unavailable`."""
         with self.status.watching("delivery"):
-            self._note_backlog()
-            progress = self._despite_poison(delivery)
-        self._is_prepared = True
-        return progress
+            return self._waited_for(messages)
 
-    def _despite_poison(self, delivery: Delivery, strikes: int = _STRIKES) -> Progress | None:
-        """A message that hangs or ends the worker is found by halving, and fails alone."""
-        try:
-            carried = self._waited_for(delivery)
-        except Refusal as lost:
-            if not (isinstance(delivery, Messages) and _may_be_the_cause(delivery, lost)):
-                raise
-            self.status.note_problem("delivery", str(lost))
-            if (count := len(delivery.payloads)) > 1:
-                flow(
-                    [delivery.part(0, count // 2), delivery.part(count // 2, count)],
-                    self._deliver,
-                    self._patience,
-                )
-                return None
-            fault = f"the message could not be run: {str(lost).partition('. ')[0].rstrip('.')}"
-            return self._despite_poison(delivery if strikes > 1 else delivery.given_up(fault), strikes - 1)
-        self.status.count(carried)
-        return carried.progress
+    def _waited_for(self, messages: Messages | None) -> Turned:
+        async def in_turn() -> Turned:
+            async with self._lock:
+                return await self._take_turn(self.feed, messages, [])
 
-    def _waited_for(self, delivery: Delivery) -> Carried:
-        work = asyncio.run_coroutine_threadsafe(self._carried(delivery), self._loop)
+        self._note_backlog()
+        work = asyncio.run_coroutine_threadsafe(in_turn(), self._loop)
         while not wait([work], _SLOW * self._timeout).done:
             self._note_backlog()
             self.status.note_problem(
                 "delivery", "The output is slow: a batch has taken longer than --timeout."
             )
-        return work.result()
+        self.status.count(turned := work.result())
+        return turned
 
-    async def _carried(self, delivery: Delivery) -> Carried:
-        return await self._carry(self.feed, delivery, [])
+
+class RequestFeed(Supervisor):
+    """Its thread only tries the outputs: at the start, and while they are down."""
+
+    _is_prepared = False
+
+    def _work(self) -> None:
+        if not self._is_prepared or "delivery" in self.status.problems:
+            self._retry(self._turn)
+            self._is_prepared = True
+        self._retry.wait(_LAST_LOOK)
+
+    async def post(self, posted: Posted, body: list[bytes]) -> Turned:
+        """It is tried once, as its sender has it still. Those who waited behind a failure share it."""
+        status, retries = self.status, self.status.retries
+        status.backlog += 1
+        try:
+            async with self._lock:
+                if status.retries > retries and (problem := status.problems.get("delivery")):
+                    raise Unavailable(problem)
+                return await self._posted(posted, body)
+        finally:
+            status.backlog -= 1
+
+    async def _posted(self, posted: Posted, body: list[bytes]) -> Turned:
+        try:
+            turned = await self._take_turn(self.feed, posted, body)
+        except AgentError as error:
+            if is_senders_fault(error):
+                raise
+            self.status.note_problem("delivery", str(error))
+            raise Unavailable(*error.problems) from None
+        if turned.problem:
+            self.status.note_problem("delivery", turned.problem)
+        else:
+            self.status.note_success("delivery")
+        self.status.count(turned)
+        return turned
+
+
+class FileFeed(Supervisor):
+    """Files are read where the engine runs. It is woken when the path changes, or when it has asked to be."""
+
+    _bytes_left, _seen = 0, (0, 0, 0)
+
+    def _work(self) -> None:
+        before = self._look()
+        turned = self._retry(self._turn)
+        self._bytes_left, self._seen = turned.bytes_left, self._look()
+        self._note_backlog()
+        due, seconds = time.monotonic() + turned.idle_seconds, _FIRST_LOOK
+        while (left := due - time.monotonic()) > 0 and not self._retry.wait(min(seconds, left)):
+            if self._look() != before:
+                return
+            seconds = min(2 * seconds, _LAST_LOOK)
+
+    def _look(self) -> tuple[int, int, int]:
+        """The path's inode, its size if it is a file, and the time of its last change."""
+        try:
+            status = os.stat(self.feed.input or "")  # noqa: PTH116
+        except OSError:
+            return 0, 0, 0
+        return status.st_ino, status.st_size if stat.S_ISREG(status.st_mode) else 0, status.st_ctime_ns
 
     def _note_backlog(self) -> None:
-        self.status.backlog, self.status.lost = self._input.backlog, self._input.lost
+        """With what a file has gained since the last turn, as the output may be down."""
+        (inode, size, _), (old_inode, old_size, _) = self._look(), self._seen
+        self.status.backlog = self._bytes_left + (
+            size - old_size if inode == old_inode and size >= old_size else size
+        )
 
 
-def _may_be_the_cause(messages: Messages, error: Refusal) -> bool:
-    is_fatal = error.activity != WRITING if isinstance(error, WorkerLost) else error.status == 500
-    return is_fatal and bool(messages.payloads) and not messages.is_given_up
+class MessageFeed(Supervisor):
+    """The receiver is in the server, so a plug-in that hangs costs no datagram, and no place in a consumer group."""
+
+    def __init__(self, feed: Feed, take_turn: TakeTurn, timeout: float, receiver: Receiver) -> None:
+        super().__init__(feed, take_turn, timeout)
+        self._receiver, self._is_prepared = receiver, False
+
+    def _run(self) -> None:
+        """At the end, what only the agent has is delivered if the output is up, and otherwise at the next start."""
+        with closing(self._receiver), suppress(Stopped):
+            super()._run()
+            while self._receiver.stop() and not self.status.problems and self._receiver.backlog:
+                self._work()
+
+    def _work(self) -> None:
+        messages = self._retry(self._receive)
+        if messages != Messages() or not self._is_prepared:
+            self._deliver(messages)
+        self._is_prepared = True
+        self._receiver.acknowledge()
+
+    def _receive(self) -> Messages:
+        with self.status.watching("input"):
+            self._note_backlog()
+            return self._receiver.receive()
+
+    def _deliver(self, messages: Messages, strikes: int = _STRIKES) -> None:
+        """A message that hangs or ends the worker is found by halving, and fails alone."""
+        if (lost := self._retry(partial(self._turn_unless_fatal, messages))) is None:
+            return
+        self.status.note_problem("delivery", str(lost))
+        self._retry(self._turn)  # no message is blamed for a pipeline that cannot even start
+        if (count := len(messages.payloads)) > 1:
+            self._deliver(messages.only(range(count // 2)))
+            self._deliver(messages.only(range(count // 2, count)))
+        else:
+            fault = f"the message could not be run: {str(lost).partition('. ')[0].rstrip('.')}"
+            self._deliver(messages if strikes > 1 else messages.given_up(fault), strikes - 1)
+
+    def _turn_unless_fatal(self, messages: Messages) -> Refusal | None:
+        with self.status.watching("delivery"):
+            try:
+                self._waited_for(messages)
+            except Refusal as error:
+                is_fatal = error.activity != WRITING if isinstance(error, WorkerLost) else error.status == 500
+                if is_fatal and messages.payloads and not messages.is_given_up:
+                    return error
+                raise
+        return None
+
+    def _note_backlog(self) -> None:
+        status, receiver = self.status, self._receiver
+        status.backlog, status.lost = receiver.backlog, receiver.lost
+        if not receiver.problem:
+            status.note_success("receipt")
+        elif status.problems.get("receipt") != receiver.problem:
+            status.note_problem("receipt", receiver.problem)
 
 
-def _input_of(feed: Feed, state: Path) -> Input:
+def supervisor_of(feed: Feed, take_turn: TakeTurn, timeout: float, state: StateFolder) -> Supervisor:
     if feed.input is None:
-        return _Requests()
-    if is_live(feed.input):
-        return open_live(feed.input, f"agent-{feed.name}")
-    return FollowedInput(Path(feed.input), state / "positions" / f"{feed.name}.json")
+        return RequestFeed(feed, take_turn, timeout)
+    if not is_live(feed.input):
+        return FileFeed(feed, take_turn, timeout)
+    position = state.store(feed_owner(feed.name)).entries(POSITION)
+    subscriber = Subscriber(f"agent-{feed.name}", position=position, spool=state.spool(feed.name))
+    return MessageFeed(feed, take_turn, timeout, open_receiver(feed.input, subscriber))

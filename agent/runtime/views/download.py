@@ -9,7 +9,6 @@ from agent.errors import AgentError, PipelineError
 from agent.formats.writer import TableWriter
 from agent.pipeline import Pipeline
 from agent.pipeline.tally import Tally
-from agent.runtime.inputs import Leftovers
 from agent.runtime.views.files import outcomes_in
 from agent.runtime.workers.bodies import Part
 from agent.schema.census import Census
@@ -35,10 +34,9 @@ def download(
     if writer := FileKind.of(f"events.{form}").table_writer:
         escaped = _as_table(pipeline, files, tally, writer, send)
         return tally.counts | {"escaped": escaped}
-    for _, name, outcome in outcomes_in(pipeline, files, tally):
-        failures = Leftovers().add(outcome, name)
-        shown = failures.errors_without_values if pipeline.masks and not raw else failures.errors
-        send(jsontext.encode_lines(shown if form == "errors" else outcome.events))
+    for _, outcome in outcomes_in(pipeline, files, tally):
+        shown = outcome.without_values() if pipeline.masks and not raw else outcome
+        send(jsontext.encode_lines(shown.kept_errors if form == "errors" else shown.events))
     return tally.counts | {"escaped": 0}
 
 
@@ -51,7 +49,7 @@ def _as_table(
 ) -> int:
     """An event that the table refuses would be in neither download, so it refuses the whole."""
     census, batches = Census.of(pipeline.schema if kind.is_typed else pipeline.schema.untyped()), []
-    for _, _, outcome in outcomes_in(pipeline, files, tally):
+    for _, outcome in outcomes_in(pipeline, files, tally):
         for misfit in census.admit(outcome.events)[1].values():
             raise PipelineError(
                 f"An event does not fit the table: {misfit}. Cast the field, or take JSON lines."

@@ -1,26 +1,21 @@
 """Running a pipeline over the files of a request, one after the other."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from agent.engine import Engine
+from agent.engine.inputs import UNNAMED, Finite, InputFile
 from agent.errors import naming
-from agent.pipeline import Outcome, Pipeline, Run
+from agent.pipeline import Outcome, Pipeline
 from agent.pipeline.tally import Tally
+from agent.runtime.inputs import named
 from agent.runtime.workers.bodies import Part
 
 
-class FileOutcome(NamedTuple):
-    place: int
-    """Of its file among the files."""
-    name: str
-    outcome: Outcome
-
-
-def outcomes_in(pipeline: Pipeline, files: list[Part], tally: Tally) -> Iterator[FileOutcome]:
+def outcomes_in(pipeline: Pipeline, files: list[Part], tally: Tally) -> Iterator[tuple[int, Outcome]]:
+    """Each after the place of its file among the files."""
     for place, file in enumerate(files):
-        name = file.file_name or "-"
-        with naming(name):
-            pipeline.start_file()
+        with naming(name := file.file_name or UNNAMED):
             source, batches = pipeline.read(file.data, None, file.file_name, file.charset)
-            for outcome in Run(pipeline, source, tally, file.file_name).over(batches):
-                yield FileOutcome(place, name, outcome)
+        engine = Engine(pipeline, Finite([InputFile(source, named(batches, name), name, file.file_name)]))
+        yield from ((place, outcome) for outcome in engine.run())
+        tally.add(engine.tally)

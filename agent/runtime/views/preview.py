@@ -49,15 +49,15 @@ class Preview(BaseModel):
 def preview(pipeline: Pipeline, files: list[Part], start: int, only_failed: bool, raw: bool) -> Preview:
     tally, total, aside = Tally(), 0, list[Event]()
     shown: list[tuple[int, int, Event | None, Event | None]] = []
-    for place, name, outcome in outcomes_in(pipeline, files, tally):
+    for place, outcome in outcomes_in(pipeline, files, tally):
         if pipeline.masks and not raw:
             outcome = outcome.without_values()
-        count = len(outcome.errors) + (0 if only_failed else len(outcome.events))
+        count = len(outcome.failed) + (0 if only_failed else len(outcome.events))
         if total < start + ROWS and total + count > start:
             rows = list(_in_order(outcome, only_failed))[max(0, start - total) : start + ROWS - total]
             shown += [(place, *row) for row in rows]
         total += count
-        aside += [entry | {"file": name} for entry in outcome.set_aside]
+        aside += [entry | {"file": outcome.input_name} for entry in outcome.set_aside]
     fields = _fields(pipeline.schema, [event for _, _, event, _ in shown if event])
     return Preview(
         counts=Counts(**tally.counts),

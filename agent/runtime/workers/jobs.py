@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from agent.drift.answers import read_answers
 from agent.drift.compare import drift
 from agent.drift.watch import Sampler
+from agent.engine import Engine
+from agent.engine.inputs import Finite, InputFile
+from agent.engine.states import identities_in
 from agent.errors import AgentError, internal_error
 from agent.export import export
 from agent.formats import JSON_EVENTS, Format, Records
-from agent.pipeline import Environment, Outcome, Pipeline, Run
+from agent.pipeline import Environment, Outcome, Pipeline
 from agent.pipeline.documents.dfs import is_dfs
 from agent.pipeline.result import result_pieces
 from agent.pipeline.trace import trace
 from agent.runtime.logs import request_id
-from agent.runtime.running import Running, digest_of_steps
 from agent.runtime.saved import NAME, check_saved
 from agent.runtime.views.download import download
 from agent.runtime.views.preview import preview
@@ -34,8 +36,6 @@ from agent.runtime.workers.bodies import (
 from agent.runtime.workers.messages import (
     AllRan,
     Answer,
-    Carried,
-    Carry,
     Check,
     Checked,
     Done,
@@ -44,31 +44,32 @@ from agent.runtime.workers.messages import (
     Enrich,
     Export,
     Job,
+    LacksState,
     NamesSaved,
     OneJob,
     Problem,
     Ran,
     Revised,
     Rows,
-    SavedText,
     Scrutinize,
     Several,
     ToFile,
     Trace,
+    Turn,
+    Turned,
 )
+from agent.runtime.workers.savedpipelines import SavedPipelines
 from agent.scrutinizer import scrutinize
 from agent.values import jsontext
 
 if TYPE_CHECKING:
-    from agent.runtime.feeds.inworker import FeedWork
+    from agent.runtime.feeds.inworker import HostedFeeds
 
 Send = Callable[[bytes | memoryview], None]
 
 log = logging.getLogger("agent.worker")
 
-_CACHED_PIPELINES = 256
 _LARGEST_SHARED_REPLY = 64 << 10  # bytes
-_NO_STEPS = SavedText("", b"[]")
 
 
 class _Work(NamedTuple):
@@ -85,9 +86,8 @@ def _work_on(file: Part, pipeline: Pipeline, source: Format | None = None) -> _W
 class Jobs:
     def __init__(self, environment: Environment, send: Send) -> None:
         self.environment, self._send = environment, send
-        self._saved: dict[str, Running] = {}
-        self._feed: FeedWork | None = None
-        """A feed has a worker to itself."""
+        self._saved = SavedPipelines(environment)
+        self._feeds: HostedFeeds | None = None
 
     def answer(self, job: Job, body: bytes) -> Answer:
         """Send the reply's body, and return what the server itself should know."""
@@ -116,8 +116,8 @@ class Jobs:
         match job:
             case Enrich():
                 return self._enrich(job, body)
-            case Carry():
-                return self._carry(job, body)
+            case Turn():
+                return self._turn(job, body)
             case Rows() | ToFile():
                 return self._view(job, body)
             case Scrutinize():
@@ -140,25 +140,24 @@ class Jobs:
         return Done()
 
     def _enrich(self, job: Enrich, body: bytes) -> Answer:
-        running = self._running(job.saved) if job.saved else None
-        work = self._work(job, body, running.pipeline if running else None)
+        started = self._saved.started(job.saved) if job.saved else None
+        work = self._work(job, body, started.pipeline if started else None)
         if isinstance(work, NamesSaved):
             return work
-        run = Run(work.pipeline, work.source, name=work.name)
-        if not (job.saved and running):
-            return self._run(run, work.batches, job)
-        with running.going_on_from(job.saved.state):
-            ran = self._run(run, work.batches, job)
-        ran.state = running.state_unless(job.saved.state)
+        if not (job.saved and started):
+            return self._run(work, job)
+        if not started.has_state_for(job.saved):
+            return LacksState()
+        started.note_changes(job.saved, ran := self._run(work, job))
         return ran
 
-    def _carry(self, job: Carry, body: bytes) -> Carried:
-        from agent.runtime.feeds.carrier import Task  # so that an agent with no feeds starts without them
-        from agent.runtime.feeds.inworker import FeedWork
+    def _turn(self, turn: Turn, body: bytes) -> Turned:
+        from agent.runtime.feeds.inworker import (
+            HostedFeeds,  # so that an agent with no feeds starts without them
+        )
 
-        self._feed = self._feed or FeedWork(job.feed)
-        saved = job.saved or _NO_STEPS
-        return self._feed.carry(Task(job.delivery, body, self._running(saved), saved.state), job.first_wanted)
+        self._feeds = self._feeds or HostedFeeds(self.environment)
+        return self._feeds.take_turn(turn, body)
 
     def _trace(self, job: Trace, body: bytes) -> Answer:
         """On a copy of its own, so that a saved pipeline's state stays as it is."""
@@ -198,21 +197,17 @@ class Jobs:
             else _work_on(form_part(parts, "file"), pipeline)
         )
 
-    def _run(self, run: Run, batches: Iterable[Records], job: Enrich) -> Ran:
-        sampler = Sampler.of(run.pipeline, run.source, job.first_wanted)
-        outcomes = sampler.failures(run.over(sampler.picking(batches))) if sampler else run.over(batches)
-        if run.pipeline.masks and not job.raw:
+    def _run(self, work: _Work, job: Enrich) -> Ran:
+        pipeline, sampler = work.pipeline, Sampler(work.pipeline, job.first_wanted)
+        engine = Engine(
+            pipeline, Finite([InputFile(work.source, work.batches, file=work.name, follows_on=True)])
+        )
+        outcomes = map(sampler.note, engine.run())
+        if pipeline.masks and not job.raw:
             outcomes = map(Outcome.without_values, outcomes)
-        for piece in result_pieces(run, outcomes):
+        for piece in result_pieces(outcomes, engine.tally):
             self._send(piece)
-        return Ran.of(run, sampler)
-
-    def _running(self, saved: SavedText) -> Running:
-        if saved.name not in self._saved or self._saved[saved.name].text != saved.text:
-            if len(self._saved) >= _CACHED_PIPELINES:
-                self._saved.clear()
-            self._saved[saved.name] = Running(saved.text, self.environment)
-        return self._saved[saved.name]
+        return Ran.of(engine.tally, sampler)
 
     def _check(self, body: bytes) -> Checked:
         pipeline, text = check_saved(body, self.environment), body.decode("utf-8-sig").lstrip()
@@ -220,9 +215,8 @@ class Jobs:
             document=jsontext.encode(pipeline.document.written),
             suffix=".dfs" if is_dfs(text) else ".json" if text[0] in "{[" else ".yaml",
             steps=[step.kind for step in pipeline.steps],
-            stateful=pipeline.stateful,
             runs_plugins=pipeline.runs_plugins,
-            digest=digest_of_steps(pipeline),
+            states=identities_in(pipeline),
         )
 
     def _export(self, job: Export, body: bytes) -> Answer:

@@ -2,15 +2,15 @@
 
 from msgspec import Struct
 
-from agent.connectors.contract import Delivery, Progress
-from agent.drift.watch import Sampler, Watched, watched_run
+from agent.connectors.contract import Messages
+from agent.drift.watch import Sampler, Watched
+from agent.engine.states import Identity
 from agent.errors import AgentError, PipelineError, Refusal
-from agent.pipeline import Run
+from agent.pipeline.state.contract import Changes, Entries
+from agent.pipeline.tally import Tally
 from agent.plugins.registry import Inventory
 from agent.runtime.feeds.feed import Feed
-
-WRITING = "the output"
-"""The activity of a feed's worker meanwhile, so that a slow output is not blamed on a record."""
+from agent.runtime.feeds.reading import Posted
 
 
 class Message(Struct, tag=True):
@@ -20,8 +20,10 @@ class Message(Struct, tag=True):
 class SavedText(Struct):
     name: str
     text: bytes
-    state: bytes | None = None
-    """What it is to go on from. None at its start."""
+    revision: int | None = None
+    """Of the state that it is to go on from, if it keeps any."""
+    state: dict[str, Entries] | None = None
+    """By scope. It is sent only to a worker that has said that it lacks this revision."""
 
 
 class _Job(Message, kw_only=True):
@@ -95,15 +97,19 @@ class Drift(_Job):
     query: list[tuple[str, str]]
 
 
-class Carry(_Job):
+class Turn(_Job):
+    """One step of a feed's engine."""
+
     feed: Feed
-    delivery: Delivery
-    saved: SavedText | None = None
-    """None for messages that have been given up, which need no pipeline."""
-    first_wanted: int | None = None
+    database: str
+    pipeline: bytes
+    arrival: Messages | Posted | None
+    first_wanted: int | None
+    left: list[str] = []
+    """The feeds whose engines this worker is to drop first."""
 
 
-OneJob = Rows | ToFile | Carry | Scrutinize | Enrich | Trace | Export | Check | Drift
+OneJob = Rows | ToFile | Turn | Scrutinize | Enrich | Trace | Export | Check | Drift
 Job = OneJob | Several
 
 
@@ -125,24 +131,32 @@ class NamesSaved(Message):
     name: str
 
 
+class LacksState(Message):
+    pass
+
+
 class Ran(Message):
     counts: dict[str, int]
     by_step: list[tuple[tuple[str, str], int | float]]
     watched: Watched
-    state: bytes | None = None
-    """None if it has not changed."""
+    lost_states: list[str] = []
+    changes: dict[str, Changes | None] = {}
+    """To a saved pipeline's state, by scope. The server commits them, as only it knows whether the reply goes out."""
 
     @classmethod
-    def of(cls, run: Run, sampler: Sampler | None, state: bytes | None = None) -> "Ran":
-        return cls(run.counts, list(run.by_step.items()), watched_run(run, sampler), state)
+    def of(cls, tally: Tally, sampler: Sampler, lost_states: list[str] | None = None) -> "Ran":
+        return cls(tally.counts, list(tally.by_step.items()), sampler.watched(tally), lost_states or [])
 
 
-class Carried(Message):
+class Turned(Message):
     ran: Ran
-    progress: Progress | None
     set_aside: int
     escaped: int
     warnings: list[str]
+    idle_seconds: float = 0
+    bytes_left: int = 0
+    problem: str | None = None
+    """Why the outputs do not have the records yet, although the store does."""
 
 
 class Downloaded(Message):
@@ -157,10 +171,13 @@ class Checked(Message):
     document: bytes
     suffix: str
     steps: list[str]
-    stateful: bool
     runs_plugins: bool
-    digest: str
-    """Of the steps. State belongs to them."""
+    states: list[Identity]
+    """Of the steps that keep state."""
+
+    @property
+    def stateful(self) -> bool:
+        return bool(self.states)
 
 
 class Problem(Message):
@@ -191,5 +208,16 @@ class AllRan(Message):
 
 
 Answer = (
-    Loaded | Started | Done | NamesSaved | Ran | AllRan | Carried | Downloaded | Revised | Checked | Problem
+    Loaded
+    | Started
+    | Done
+    | NamesSaved
+    | Ran
+    | AllRan
+    | LacksState
+    | Turned
+    | Downloaded
+    | Revised
+    | Checked
+    | Problem
 )

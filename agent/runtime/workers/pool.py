@@ -1,4 +1,4 @@
-"""Supervising the workers: shared ones for most requests, and one for each pipeline that keeps state."""
+"""Supervising the workers: shared ones for most requests, one for each pipeline that keeps state, and the feeds'."""
 
 import asyncio
 import logging
@@ -40,14 +40,14 @@ class WorkerLost(Refusal):
         self.activity = activity
 
 
-@dataclass
-class _Slot:
+@dataclass(eq=False)
+class Slot:
     """A place for one worker. Requests take it in the order in which they came."""
 
     pipeline: str | None = None
     worker: Worker | None = None
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
-    feed: str | None = None
+    feeds: set[str] = field(default_factory=set)
 
 
 @dataclass
@@ -61,10 +61,10 @@ class WorkerStatus:
 class Pool:
     def __init__(self, settings: Settings, template: Template, metrics: Metrics) -> None:
         self.settings, self.template, self.metrics = settings, template, metrics
-        self._shared = [_Slot() for _ in range(settings.workers)]
-        self._free: asyncio.LifoQueue[_Slot] = asyncio.LifoQueue()
-        self._own: dict[str, _Slot] = {}
-        self._of_feeds: dict[str, _Slot] = {}
+        self._shared = [Slot() for _ in range(settings.workers)]
+        self._free: asyncio.LifoQueue[Slot] = asyncio.LifoQueue()
+        self._own: dict[str, Slot] = {}
+        self.of_feeds: list[Slot] = []
         self._reviving = asyncio.Lock()
 
     async def start(self) -> None:
@@ -76,18 +76,18 @@ class Pool:
         """`own` names a pipeline that must have a worker to itself."""
         slot = self._own_slot(own) if own else await self._free_slot()
         try:
-            return await self._run_in(slot, job, body)
+            return await self.run_in(slot, job, body)
         except PipelineError:
             if own and self._own.get(own) is slot:
                 del self._own[own]  # its nodes never started, so it has no state to keep a worker for
                 async with slot.lock:
-                    self._retire(slot)
+                    self.retire(slot)
             raise
         finally:
             if not own:
                 self._free.put_nowait(slot)
 
-    async def _free_slot(self) -> _Slot:
+    async def _free_slot(self) -> Slot:
         """A request that must wait for room lets others go first."""
         slot, ticket = await self._free.get(), ticket_in_hand.get()
         while ticket and not ticket.has_room():
@@ -100,17 +100,11 @@ class Pool:
         """A job that is made only once a shared worker can take it."""
         slot = await self._free.get()
         try:
-            return await self._run_in(slot, make(), [])
+            return await self.run_in(slot, make(), [])
         finally:
             self._free.put_nowait(slot)
 
-    async def run_for_feed(self, job: Job, body: list[bytes], feed: str, slow_in: str | None) -> Reply:
-        """A feed's worker holds its connections and its files."""
-        if feed not in self._of_feeds:
-            self._of_feeds[feed] = _Slot(feed=feed)
-        return await self._run_in(self._of_feeds[feed], job, body, slow_in)
-
-    async def _run_in(self, slot: _Slot, job: Job, body: list[bytes], slow_in: str | None = None) -> Reply:
+    async def run_in(self, slot: Slot, job: Job, body: list[bytes], slow_in: str | None = None) -> Reply:
         async with slot.lock:
             if ticket := ticket_in_hand.get():
                 await ticket.wait_for_room()
@@ -156,7 +150,7 @@ class Pool:
         """End a pipeline's own worker, after the requests that already wait for it."""
         if slot := self._own.pop(name, None):
             async with slot.lock:
-                self._retire(slot)
+                self.retire(slot)
 
     async def switch(self, template: Template) -> None:
         """Move to newly loaded plug-ins. Each worker finishes the request that it has."""
@@ -164,36 +158,36 @@ class Pool:
         for slot in self._slots():
             async with slot.lock:
                 if slot.worker and slot.worker.template is old:
-                    self._retire(slot)
+                    self.retire(slot)
         old.stop()
 
     def stop(self) -> None:
         for slot in self._slots():
-            self._retire(slot)
+            self.retire(slot)
         self.template.stop()
 
     def status(self) -> list[WorkerStatus]:
+        """A worker that hosts several feeds is listed for each."""
         return [
-            WorkerStatus(
-                slot.worker.pid if slot.worker else None, slot.pipeline, slot.lock.locked(), slot.feed
-            )
+            WorkerStatus(slot.worker.pid if slot.worker else None, slot.pipeline, slot.lock.locked(), feed)
             for slot in self._slots()
+            for feed in list[str | None](sorted(slot.feeds)) or [None]
         ]
 
-    def _slots(self) -> list[_Slot]:
-        return [*self._shared, *self._own.values(), *self._of_feeds.values()]
+    def _slots(self) -> list[Slot]:
+        return [*self._shared, *self._own.values(), *self.of_feeds]
 
-    def _own_slot(self, name: str) -> _Slot:
+    def _own_slot(self, name: str) -> Slot:
         if name not in self._own:
             if len(self._own) >= self.settings.max_stateful:
                 detail = (
                     f"{len(self._own)} pipelines have their own workers. Delete one, or raise --max-stateful."
                 )
                 raise Refusal(503, detail)
-            self._own[name] = _Slot(name)
+            self._own[name] = Slot(name)
         return self._own[name]
 
-    async def _worker(self, slot: _Slot) -> Worker:
+    async def _worker(self, slot: Slot) -> Worker:
         if slot.worker and slot.worker.link.alive:
             return slot.worker
         try:
@@ -217,7 +211,7 @@ class Pool:
                 self.template = template
         return await self.template.fork(self.settings.timeout)
 
-    def _lost(self, slot: _Slot, worker: Worker) -> None:
+    def _lost(self, slot: Slot, worker: Worker) -> None:
         why = "timeout" if worker.timed_out else "crash"
         log.warning(
             "A worker ended, and will be replaced.", extra={"facts": {"why": why, "in": worker.activity}}
@@ -226,7 +220,7 @@ class Pool:
         if slot.worker is worker:
             slot.worker = None
 
-    def _retire(self, slot: _Slot) -> None:
+    def retire(self, slot: Slot) -> None:
         if slot.worker:
             slot.worker.link.on_loss = lambda: None
             slot.worker.stop()

@@ -33,7 +33,7 @@ def rows_in(file: IO[bytes]) -> Iterator[list[Event]]:
 
 
 def _rows(batch: pa.RecordBatch) -> list[Event]:
-    return _values(batch.to_struct_array())
+    return values_of(batch.to_struct_array())
 
 
 def plain_columns(file: IO[bytes]) -> list[str]:
@@ -58,10 +58,10 @@ def first_rows(file: IO[bytes], size: int) -> tuple[bytes, bool]:
     return out.getvalue(), is_whole
 
 
-def _values(array: pa.Array) -> list[Any]:
+def values_of(array: pa.Array) -> list[Any]:
     kind = array.type
     if types.is_dictionary(kind):
-        return _values(array.dictionary_decode())
+        return values_of(array.dictionary_decode())
     if types.is_nested(kind):
         return _nested(array)
     if types.is_temporal(kind):
@@ -69,14 +69,14 @@ def _values(array: pa.Array) -> list[Any]:
     if isinstance(kind, pa.JsonType):
         return [text and jsontext.decode_record(text) for text in array.to_pylist()]
     if types.is_float32(kind):  # by its shortest text, as 0.1 would widen to 0.10000000149
-        return _values(array.cast(pa.string()).cast(pa.float64()))
+        return values_of(array.cast(pa.string()).cast(pa.float64()))
     return list(array.to_pylist())
 
 
 def _nested(array: pa.Array) -> list[Any]:
     kind, are_valid = array.type, array.is_valid().to_pylist()
     if types.is_struct(kind):
-        names, members = [field.name for field in kind], zip(*map(_values, array.flatten()), strict=True)
+        names, members = [field.name for field in kind], zip(*map(values_of, array.flatten()), strict=True)
         return [
             dict(zip(names, each, strict=True)) if is_valid else None
             for each, is_valid in zip(members, are_valid, strict=True)
@@ -84,7 +84,7 @@ def _nested(array: pa.Array) -> list[Any]:
     if types.is_map(kind):
         entries = pa.list_(pa.struct([kind.key_field, kind.item_field]))
         return [None if each is None else _object_of(each) for each in _nested(array.cast(entries))]
-    items = iter(_values(array.flatten()))
+    items = iter(values_of(array.flatten()))
     return [
         None if length is None else list(islice(items, length))
         for length in pc.list_value_length(array).to_pylist()

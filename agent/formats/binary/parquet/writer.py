@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from agent.formats.binary.parquet.reader import values_of
 from agent.formats.reader import BATCH_RECORDS
 from agent.formats.writer import TableWriter, extra_name, extras_of
 from agent.schema.census import Census
@@ -110,6 +111,18 @@ def arrow_table(events: list[Event], census: Census) -> pa.Table:
     if census.has_unlisted or not columns:
         columns[extra_name(columns)] = _array(extras_of(events, columns), pa.json_())
     return pa.table(columns)
+
+
+def widened(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """The same rows, in columns that were made for them and more."""
+
+    def column(field: pa.Field) -> pa.Array | pa.ChunkedArray:
+        if field.name not in table.schema.names:
+            return pa.nulls(len(table), field.type)
+        old = table[field.name]
+        return old if old.type == field.type else _array(values_of(old.combine_chunks()), field.type)
+
+    return pa.table(list(map(column, schema)), schema=schema)
 
 
 class ParquetWriter(TableWriter):

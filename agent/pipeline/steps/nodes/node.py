@@ -48,6 +48,10 @@ class Node(HasEffects, Remembers, RunsPlugins):
     def keeps_state(self, environment: Environment) -> bool:
         return not environment.registry.node(self.name).stateless
 
+    @property
+    def state_options(self) -> list[Any]:
+        return [self.name, self.options]
+
     def cluster_problem(self, environment: Environment) -> str | None:
         if not self.keeps_state(environment):
             return None

@@ -6,8 +6,11 @@ from typing import Any
 
 from agent.errors import Misfit
 from agent.pipeline.batch import Batch
-from agent.pipeline.state import MUTABLE, NotPlain, Reader, Writer, from_json, size_of, to_json
-from agent.pipeline.step import Stateful
+from agent.pipeline.state.contract import (
+    RunsUsersCode,
+)
+from agent.pipeline.state.encoding import MUTABLE, NotPlain, Reader, Writer, from_json, size_of, to_json
+from agent.pipeline.state.whole import WholeState
 from agent.pipeline.steps.nodes.driver import Driver, defines
 from agent.pipeline.steps.nodes.forms import persists
 from agent.plugins.blame import FAULTS, class_name
@@ -20,7 +23,7 @@ _PERSISTED = "persisted by the node"  # no attribute has such a name
 _MODES = (Faxe.STATE_MODE_HANDLE, Faxe.STATE_MODE_EMIT, Faxe.STATE_MODE_MANUAL, "none")
 
 
-class AttributesDriver(Driver, Stateful):
+class AttributesDriver(Driver, WholeState, RunsUsersCode):
     """A node's state is those of its attributes that are plain data, and are no longer as `init` left them."""
 
     def _start_node(self) -> None:
@@ -51,7 +54,7 @@ class AttributesDriver(Driver, Stateful):
     def cost_of(self, state: Any) -> int:
         return self._bulk + len(repr(state))
 
-    def resume(self, state: Any) -> None:
+    def load(self, state: Any) -> None:
         self._points.remember(state)
         self.restore(state)
 
@@ -116,7 +119,7 @@ class AttributesDriver(Driver, Stateful):
             self._warned_of.add(name)
 
 
-class HooksDriver(Driver, Stateful):
+class HooksDriver(Driver, WholeState, RunsUsersCode):
     """For a node that saves and restores its state itself."""
 
     def save(self) -> Any:
@@ -125,9 +128,12 @@ class HooksDriver(Driver, Stateful):
     def restore(self, state: Any) -> None:
         self._hook("restore_state", lambda: self._node.restore_state(from_json(state)))
 
-    def resume(self, state: Any) -> None:
+    def load(self, state: Any) -> None:
         self._points.remember(state)
         self.restore(state)
+
+    def cost_of(self, state: Any) -> int:
+        return len(repr(state))
 
     def has_emptied_since(self, state: Any) -> bool:
         return bool(size_of(state)) and not size_of(self.save())
@@ -146,10 +152,10 @@ class PersistingDriver(AttributesDriver):
     def has_emptied_since(self, state: Any) -> bool:
         return super().has_emptied_since(state["attributes"])
 
-    def store(self) -> Any:
+    def dump(self) -> Any:
         return {_PERSISTED: self.persisted}
 
-    def resume(self, state: Any) -> None:
+    def load(self, state: Any) -> None:
         """If the node has only now been given `state_mode`, what it had is its attributes."""
         is_own = isinstance(state, dict) and _PERSISTED in state
         self.persisted = state[_PERSISTED] if is_own else to_json(Reader().each(state))

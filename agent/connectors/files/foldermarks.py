@@ -1,0 +1,112 @@
+"""What has been read of each file in a followed folder, also of those that have gone."""
+
+import time
+from collections.abc import Collection
+
+import msgspec
+from msgspec import Struct, field
+
+from agent.connectors.files.listing import Version
+from agent.connectors.files.marks import Count
+from agent.pipeline.state.contract import Changes, Entries
+
+_REMEMBERED_SECONDS = 30 * 24 * 3600
+_PREFIX = "file "
+
+
+class FileMark(Struct):
+    name: str
+    version: Version
+    digest: str
+    """Of all its bytes."""
+    count: Count = field(default_factory=Count)
+    is_done: bool = False
+    has_failed: bool = False
+    """Whether its rest could not be read. It is tried again if it is touched."""
+    gone_at: int = 0
+
+    @property
+    def key(self) -> str:
+        return f"{_PREFIX}{self.digest} {self.name}"
+
+
+class FolderMarks:
+    def __init__(self, entries: Entries) -> None:
+        self.changes: Changes = {}
+        self.done: dict[str, Version] = {}
+        """By name, the files that are there and need no further look."""
+        self.sources = {key: text for key, text in entries.items() if not key.startswith(_PREFIX)}
+        """Those by which the files' records were counted."""
+        self._all: dict[str, FileMark] = {}
+        self._by_name: dict[str, FileMark] = {}
+        self._by_digest: dict[str, FileMark] = {}
+        self._by_inode: dict[int, FileMark] = {}
+        decode = msgspec.json.Decoder(FileMark).decode
+        marks = [decode(text) for key, text in entries.items() if key.startswith(_PREFIX)]
+        for mark in sorted(marks, key=lambda each: each.gone_at or float("inf")):
+            self._add(mark)
+
+    def _add(self, mark: FileMark) -> None:
+        self._all[mark.key] = self._by_name[mark.name] = self._by_inode[mark.version.inode] = mark
+        other = self._by_digest.get(mark.digest)
+        if other is None or _progress(mark) >= _progress(other):
+            self._by_digest[mark.digest] = mark
+        if mark.is_done and not mark.gone_at:
+            self.done[mark.name] = mark.version
+        else:
+            self.done.pop(mark.name, None)
+
+    def named(self, name: str) -> FileMark | None:
+        return self._by_name.get(name)
+
+    def with_content(self, digest: str) -> FileMark | None:
+        return self._by_digest.get(digest)
+
+    def forerunners(self, name: str, version: Version) -> list[FileMark]:
+        """The shorter files that this one may have grown from, where it is or after a move."""
+        found = (self._by_name.get(name), self._by_inode.get(version.inode))
+        return [each for each in found if each and 0 < each.version.size < version.size]
+
+    def put(self, mark: FileMark, grown_from: FileMark | None = None) -> None:
+        earlier = self._by_name.get(mark.name)
+        if grown_from and grown_from.key in self._all:
+            self._remove(grown_from)
+        if earlier and earlier.key != mark.key and earlier.key in self._all:
+            self._note_gone(earlier)
+        self._add(mark)
+        self.changes[mark.key] = msgspec.json.encode(mark).decode()
+
+    def keep_source(self, entry: Entries) -> None:
+        if not entry.keys() <= self.sources.keys():
+            self.sources |= entry
+            self.changes |= entry
+
+    def note_present(self, names: Collection[str]) -> None:
+        """The others have gone, perhaps only for a moment. They are forgotten after a month."""
+        oldest = time.time() - _REMEMBERED_SECONDS
+        for mark in [each for each in self._all.values() if each.gone_at or each.name not in names]:
+            if mark.gone_at and mark.gone_at < oldest:
+                self._remove(mark)
+            else:
+                self._note_gone(mark)
+
+    def _note_gone(self, mark: FileMark) -> None:
+        if not mark.gone_at:
+            mark.gone_at = int(time.time())
+            self.done.pop(mark.name, None)
+            self.changes[mark.key] = msgspec.json.encode(mark).decode()
+
+    def _remove(self, mark: FileMark) -> None:
+        self.changes[mark.key] = None
+        if self._by_name.get(mark.name) is mark:
+            del self._by_name[mark.name]
+            self.done.pop(mark.name, None)
+        if self._by_inode.get(mark.version.inode) is mark:
+            del self._by_inode[mark.version.inode]
+        del self._all[mark.key]
+        if self._by_digest.get(mark.digest) is mark:
+            del self._by_digest[mark.digest]
+
+
+def _progress(mark: FileMark) -> tuple[bool, int, bool]:
+    return mark.is_done and not mark.has_failed, mark.count.records, not mark.gone_at

@@ -1,0 +1,244 @@
+"""A member of a consumer group.
+
+The feed's store has the true offsets, and the group's may be a batch behind. Each commit to the group carries the
+name of an epoch. An operator's reset of the offsets drops that name, and the stored ones then no longer count.
+"""
+
+import logging
+import re
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
+
+from agent.connectors.addresses import Address
+from agent.connectors.contract import (
+    MOST_BYTES,
+    MOST_MESSAGES,
+    TIMEOUT_SECONDS,
+    Messages,
+    Receiver,
+    Subscriber,
+    waits,
+)
+from agent.connectors.kafka.connection import Connection
+from agent.errors import AgentError, Unavailable
+
+log = logging.getLogger("agent.feed")
+
+_AT_A_TIME = 500  # messages; few, so that large ones cannot make a delivery much larger than its bound
+_SAMPLED = 2000  # from the end of each partition
+_EPOCH = re.compile("agent-[0-9a-f]{16}")
+_FROM_THE_END = ("latest", "largest", "end")
+_CONFLUENT = re.compile(rb"\0\0...", re.DOTALL)  # a magic byte, and a schema's id in four
+_IS_CONFLUENT = (
+    "the message is in Confluent's wire format (a schema registry's id, then Avro, Protobuf or JSON), "
+    "which the agent does not read"
+)
+
+
+@dataclass
+class _Partition:
+    epoch: str
+    acknowledged: int
+    received: int
+    """Both are the offset of the next message."""
+
+
+class KafkaReceiver(Receiver):
+    """With no name, it joins no group and commits nothing."""
+
+    def __init__(self, address: Address, subscriber: Subscriber) -> None:
+        self._connection, self._subscriber = Connection(address, "group"), subscriber
+        self._group = None if subscriber.is_sample else address.options.get("group", subscriber.name)
+        self._reset = address.options.get("auto.offset.reset", "earliest")
+        usual: dict[str, Any] = {"queued.max.messages.kbytes": 16_384, "fetch.queue.backoff.ms": 20}
+        if address.options.get("group.protocol") != "consumer":  # under which the broker sets this
+            usual["session.timeout.ms"] = (
+                1000 * TIMEOUT_SECONDS
+            )  # for which a killed agent's partitions lie idle
+        fixed = {
+            "group.id": self._group or address.options.get("group", "agent-sample"),
+            "enable.auto.commit": False,
+            "enable.auto.offset.store": False,
+            # `latest` only says where a new group starts. After retention, it would skip what is still there.
+            "auto.offset.reset": "earliest" if self._reset in _FROM_THE_END else self._reset,
+        }
+        try:
+            self._consumer = Consumer(self._connection.settings(usual, fixed))
+        except KafkaException as failure:
+            raise AgentError(address.sentence(failure.args[0].str())) from None
+        self._has_started = False
+        self._trouble: KafkaError | None = None
+        self._partitions: dict[int, _Partition] = {}
+        self._came: list[Any] = []
+        """Kept until they are acknowledged, so that a failure in taking more cannot lose them."""
+
+    def receive(self) -> Messages:
+        try:
+            if not self._has_started:
+                self._start()
+            self._gather()
+            trouble, self._trouble = self._trouble, None
+            if trouble and not self._came:
+                raise self._connection.unavailable(trouble)
+            if not (self._came or self._connection.is_sound):
+                self._connection.partitions(self._consumer, may_poll=False)
+        except KafkaException as failure:
+            raise self._connection.unavailable(failure.args[0]) from None
+        return self._messages() if self._came else Messages()
+
+    def _messages(self) -> Messages:
+        payloads = [message.value() or b"" for message in self._came]
+        streams = {number: self._stream(number) for number in self._partitions}
+        return Messages(
+            payloads,
+            [(streams[message.partition()], message.offset()) for message in self._came],
+            {streams[number]: partition.epoch for number, partition in self._partitions.items()},
+            faults={
+                place: _IS_CONFLUENT for place, payload in enumerate(payloads) if _CONFLUENT.match(payload)
+            },
+        )
+
+    def _stream(self, partition: int) -> str:
+        return f"{self._connection.address} {self._group} {partition}"
+
+    def _gather(self) -> None:
+        size = 0
+        for seconds in waits():
+            came = self._consumer.consume(_AT_A_TIME, 0) or self._consumer.consume(1, seconds)
+            self._trouble = next(filter(None, (message.error() for message in came)), self._trouble)
+            sound = [message for message in came if not message.error()]
+            for message in sound:
+                self._add(message)
+            size += sum(map(len, sound))
+            if not sound or len(self._came) >= MOST_MESSAGES or size >= MOST_BYTES:
+                break
+
+    def _add(self, message: Any) -> None:
+        number, offset = message.partition(), message.offset()
+        if (partition := self._partitions.get(number)) is None:
+            return  # it was revoked during the same call, and its next owner starts from the group's offset
+        if offset > partition.received:
+            self._note_loss(number, partition.received, min(offset, self._ends(number, is_cached=True)[0]))
+        elif offset < partition.received:
+            log.warning("%s: partition %d went back to offset %d.", self._connection.address, number, offset)
+            partition.epoch = _new_epoch()
+        partition.received = offset + 1
+        self._came.append(message)
+
+    def _note_loss(self, number: int, wanted: int, oldest: int) -> None:
+        """Other gaps are the markers of transactions, or come of compaction."""
+        if oldest > wanted:
+            self.lost += oldest - wanted
+            log.warning(
+                "%s: retention took %d messages of partition %d before they were read.",
+                *(self._connection.address, oldest - wanted, number),
+            )
+
+    def _place(self, partition: int, *offset: Any) -> TopicPartition:
+        return TopicPartition(self._connection.topic, partition, *offset)
+
+    def _ends(self, partition: int, is_cached: bool = False) -> tuple[int, int]:
+        first, end = self._consumer.get_watermark_offsets(self._place(partition), TIMEOUT_SECONDS, is_cached)
+        return first, end
+
+    def _start(self) -> None:
+        numbers = self._connection.partitions(self._consumer)
+        if self._group:
+            self._check_group([each for each in numbers if self._stream(each) in self._subscriber.position])
+            self._consumer.subscribe(
+                [self._connection.topic], on_assign=self._assigned, on_revoke=self._revoked
+            )
+        else:
+            for number, (first, end) in zip(numbers, map(self._ends, numbers), strict=True):
+                start = max(first, end - _SAMPLED) if self._subscriber.is_sample else first
+                self._partitions[number] = _Partition(_new_epoch(), start, start)
+            self._consumer.assign(
+                [self._place(number, each.received) for number, each in self._partitions.items()]
+            )
+        self._has_started = True
+
+    def _check_group(self, read_before: list[int]) -> None:
+        """Before joining the group, as its offsets can only be set while it has no member."""
+        committed = read_before and self._consumer.committed(
+            list(map(self._place, read_before)), TIMEOUT_SECONDS
+        )
+        if forgotten := [each.partition for each in committed or () if each.offset < 0]:
+            offsets = {each: self._subscriber.position[self._stream(each)].split()[-1] for each in forgotten}
+            raise Unavailable(
+                self._connection.address.sentence(
+                    f"the group {self._group} has lost its offsets, or the topic is a new one. This feed had got to "
+                    f"{', '.join(f'{offset} in partition {each}' for each, offset in offsets.items())}. "
+                    "Set the offsets with kafka-consumer-groups, or name another group to read all again"
+                )
+            )
+
+    def _assigned(self, consumer: Consumer, assigned: list[TopicPartition]) -> None:
+        """The starting offsets are committed at once, or a restart would choose them anew."""
+        try:
+            committed = consumer.committed(assigned, TIMEOUT_SECONDS) if assigned else []
+            self._partitions |= {each.partition: self._starting_from(each) for each in committed}
+            self._commit([each.partition for each in committed], waits=True)
+        except KafkaException:
+            self._has_started = False  # the subscription is made again
+            consumer.unsubscribe()
+            raise
+
+    def _starting_from(self, committed: TopicPartition) -> _Partition:
+        first, end = self._ends(committed.partition)
+        if committed.offset < 0:
+            if self._reset == "error":
+                raise KafkaException(KafkaError(KafkaError._AUTO_OFFSET_RESET, "the group has no offset"))
+            start = end if self._reset in _FROM_THE_END else first
+            return _Partition(_new_epoch(), start, start)
+        ours = _EPOCH.fullmatch(committed.metadata or "")
+        epoch = ours[0] if ours else _new_epoch()
+        return _Partition(epoch, committed.offset, committed.offset)
+
+    def _revoked(self, consumer: Consumer, revoked: list[TopicPartition]) -> None:
+        """Their next owner starts from what was acknowledged."""
+        numbers = {each.partition for each in revoked} & self._partitions.keys()
+        with suppress(KafkaException):
+            self._commit(sorted(numbers), waits=True)
+        self._came = [message for message in self._came if message.partition() not in numbers]
+        self._partitions = {
+            number: each for number, each in self._partitions.items() if number not in numbers
+        }
+
+    def _commit(self, numbers: list[int], waits: bool) -> None:
+        partitions = self._partitions
+        offsets = [
+            self._place(each, partitions[each].acknowledged, partitions[each].epoch) for each in numbers
+        ]
+        if offsets and waits:
+            self._consumer.commit(offsets=offsets, asynchronous=False)
+        elif offsets:
+            self._consumer.commit(offsets=offsets, asynchronous=True)
+
+    def acknowledge(self) -> None:
+        moved = [number for number, each in self._partitions.items() if each.received != each.acknowledged]
+        for number in moved:
+            self._partitions[number].acknowledged = self._partitions[number].received
+        self._came = []
+        if self._group:
+            with suppress(KafkaException):
+                self._commit(moved, waits=False)
+
+    @property
+    def backlog(self) -> int:
+        """As of the brokers' last answers."""
+        ahead = (
+            self._ends(number, is_cached=True)[1] - each.acknowledged
+            for number, each in self._partitions.items()
+        )
+        return sum(max(0, each) for each in ahead)
+
+    def close(self) -> None:
+        self._consumer.close()
+
+
+def _new_epoch() -> str:
+    return f"agent-{uuid.uuid4().hex[:16]}"

@@ -1,0 +1,84 @@
+"""A JSON message for each event."""
+
+from functools import partial
+
+from confluent_kafka import KafkaError, KafkaException, Message, Producer
+
+from agent.connectors.addresses import Address
+from agent.connectors.contract import TIMEOUT_SECONDS
+from agent.connectors.kafka.connection import Connection
+from agent.engine.outputs import BatchId, Buffered
+from agent.errors import AgentError, Misfit
+from agent.schema import Field, Schema
+from agent.schema.cells import Refused
+from agent.values import jsontext
+from agent.values.columns import Events
+
+_OF_A_MESSAGE = (KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.INVALID_RECORD, KafkaError.RECORD_LIST_TOO_LARGE)
+_USUAL = {
+    "enable.idempotence": True,
+    "message.timeout.ms": 1000 * TIMEOUT_SECONDS,
+    "message.max.bytes": 1_000_000,
+    "partitioner": "murmur2_random",  # as Java's producers, so that a key has one partition whoever sends it
+}
+_FIXED = {"acks": "all", "queue.buffering.max.messages": 0}
+
+_Message = tuple[bytes, bytes | None]
+"""A value and its key."""
+
+
+class KafkaOutput(Buffered[_Message]):
+    def __init__(self, address: Address) -> None:
+        super().__init__()
+        self._connection = Connection(address, "key_field")
+        self._key = Field(address.options["key_field"]) if "key_field" in address.options else None
+        self._settings = self._connection.settings(_USUAL, _FIXED)
+        self._producer = self._new_producer()
+
+    def _new_producer(self) -> Producer:
+        try:
+            return Producer(self._settings)
+        except KafkaException as failure:
+            raise AgentError(self._connection.address.sentence(failure.args[0].str())) from None
+
+    def prepare(self, schema: Schema) -> None:
+        if not self._connection.is_sound:
+            self._connection.partitions(self._producer)
+
+    def write(self, events: Events) -> Refused:
+        refused, largest = {}, int(self._settings["message.max.bytes"])
+        for place, event in enumerate(events):
+            value, key = jsontext.encode(event), self._key.get(event) if self._key else None
+            if len(value) > largest:
+                refused[place] = _refusal(KafkaError(KafkaError.MSG_SIZE_TOO_LARGE))
+            else:
+                self.written.append((value, None if key is None else jsontext.as_text(key).encode()))
+        return refused
+
+    def send(self, written: list[_Message], batch: BatchId) -> Refused:
+        errors = self._produce(written)
+        if len(errors) > 1:  # a broker refuses a whole request for one of its messages
+            errors = {place: error for place in errors for error in self._produce([written[place]]).values()}
+        return {place: _refusal(error) for place, error in errors.items()}
+
+    def _produce(self, messages: list[_Message]) -> dict[int, KafkaError]:
+        errors: dict[int, KafkaError] = {}
+
+        def note(place: int, error: KafkaError | None, message: Message | None) -> None:
+            if error:
+                errors[place] = error
+
+        for place, (value, key) in enumerate(messages):
+            try:
+                self._producer.produce(self._connection.topic, value, key, on_delivery=partial(note, place))
+            except KafkaException as failure:
+                note(place, failure.args[0], None)
+        self._producer.flush()
+        if other := next((error for error in errors.values() if error.code() not in _OF_A_MESSAGE), None):
+            self._producer = self._new_producer()  # an idempotent one may be beyond repair
+            raise self._connection.unavailable(other)
+        return errors
+
+
+def _refusal(error: KafkaError) -> Misfit:
+    return Misfit.without_values(f"Kafka refuses the event: {error.str()}")

@@ -1,0 +1,84 @@
+"""What the engine asks of an output."""
+
+from abc import ABC, abstractmethod
+from typing import Generic, NamedTuple, TypeVar
+
+from agent.schema import Schema
+from agent.schema.cells import Refused
+from agent.values.columns import Events
+
+Written = TypeVar("Written")
+
+
+class BatchId(NamedTuple):
+    sender: str
+    """Stands for one feed, or one run of the command. It has no blank."""
+    number: int
+    """Each of a sender's batches has a higher one than the last."""
+
+
+class Output(ABC):
+    """It takes events in transactions. Whatever raises `Unavailable` is followed by `rollback`."""
+
+    escaped = 0
+    """The cells that were kept from running as formulas."""
+
+    def prepare(self, schema: Schema) -> None:  # noqa: B027
+        """Connect if need be, and get ready for such events."""
+
+    @abstractmethod
+    def write(self, events: Events) -> Refused:
+        """Add to the open transaction all but the events that it names. Nothing shows yet."""
+
+    @abstractmethod
+    def commit(self, batch: BatchId) -> Refused:
+        """Make the transaction durable. A broker may refuse events only now: they are counted over all writes."""
+
+    @abstractmethod
+    def rollback(self) -> None:
+        """Drop the open transaction, if there is one. It never fails."""
+
+    def finish(self) -> None:  # noqa: B027
+        """The input has ended well."""
+
+    def close(self) -> None:  # noqa: B027
+        pass
+
+
+class RemembersBatches(Output):
+    """An output that commits each batch's number with its events, so that no batch need be sent twice."""
+
+    @abstractmethod
+    def last_batch(self, sender: str) -> int:
+        """0 if it has taken none."""
+
+    def forget(self, sender: str) -> None:
+        """The sender has gone for good, and so have any whose names start with its name."""
+
+
+class Buffered(Output, Generic[Written]):
+    """An output whose transaction is a list in memory."""
+
+    def __init__(self) -> None:
+        self.written: list[Written] = []
+
+    @abstractmethod
+    def send(self, written: list[Written], batch: BatchId) -> Refused | None: ...
+
+    def commit(self, batch: BatchId) -> Refused:
+        written, self.written = self.written, []
+        return self.send(written, batch) or {}
+
+    def rollback(self) -> None:
+        self.written = []
+
+
+class Outputs(NamedTuple):
+    """Where there is none for events or for failures, whoever runs the engine takes them from the outcomes."""
+
+    events: Output | None = None
+    errors: Output | None = None
+    spare: Output | None = None
+    """For the failures that `errors` refuses."""
+    sender: str | None = None
+    """For a run with no store that may be made again, and would then send the same batches."""

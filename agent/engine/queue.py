@@ -1,0 +1,91 @@
+"""What one output has yet to take, and how far its open transaction has got."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from agent.engine.outputs import BatchId, Output, RemembersBatches
+from agent.engine.parcels import Parcel
+from agent.errors import Unavailable
+from agent.schema import Schema
+from agent.schema.cells import Refused
+from agent.values.columns import Events
+
+Refusals = Iterator[tuple[Parcel, Refused]]
+
+
+class OutputQueue:
+    def __init__(self, name: str, output: Output, schema: Schema, sender: str, parcels: list[Parcel]) -> None:
+        """`parcels` are those that an earlier process left."""
+        self.name, self.output, self.parcels = name, output, parcels
+        self.is_stored = True
+        """Whether the store has the parcels as they are now."""
+        self._schema, self._sender = schema, f"{sender}/{name}"
+        self._written = 0  # parcels in the open transaction
+        self._is_prepared = self._has_committed = False
+        self._is_in_doubt = bool(parcels)  # the output may have committed them, unseen by us
+
+    @contextmanager
+    def _using(self) -> Iterator[Output]:
+        try:
+            if not self._is_prepared:
+                self.output.prepare(self._schema)
+                self._is_prepared = True
+            yield self.output
+        except Unavailable:
+            self._is_prepared = False
+            self.rollback()
+            raise
+
+    def prepare(self) -> None:
+        if not self._is_prepared:
+            with self._using():
+                pass
+
+    def last_batch(self) -> int:
+        """0 for an output that cannot know."""
+        with self._using() as output:
+            return output.last_batch(self._sender) if isinstance(output, RemembersBatches) else 0
+
+    def has_taken(self, number: int) -> bool:
+        return self._is_in_doubt and self.last_batch() >= number
+
+    def write(self, events: Events) -> Refused:
+        """Of a parcel that is yet to be added. All earlier ones must have been written."""
+        with self._using() as output:
+            return output.write(events) if events else {}
+
+    def add(self, parcel: Parcel, is_written: bool = False) -> None:
+        self.parcels.append(parcel)
+        self._written += is_written
+        self.is_stored = False
+
+    def write_rest(self) -> Refusals:
+        """The parcels that the open transaction lacks: all of them, if it was lost."""
+        for parcel in self.parcels[self._written :]:
+            refused = self.write(parcel.events)
+            self._written += 1
+            if refused:
+                yield parcel, refused
+
+    def commit(self, number: int) -> Refusals:
+        self._is_in_doubt = self._has_committed = True
+        with self._using() as output:
+            refused = output.commit(BatchId(self._sender, number))
+        start = 0
+        for parcel in self.parcels if refused else ():
+            places = range(start, start := start + len(parcel))
+            if own := {place - places.start: why for place, why in refused.items() if place in places}:
+                yield parcel, own
+
+    def rollback(self) -> None:
+        self._written = 0
+        self.output.rollback()
+
+    def clear(self) -> None:
+        self.parcels, self._written, self._is_in_doubt, self.is_stored = [], 0, False, False
+
+    def sign_off(self) -> None:
+        """No batch of this sender will come again."""
+        if self._has_committed and isinstance(self.output, RemembersBatches):
+            with suppress(Unavailable):
+                self.output.forget(self._sender)

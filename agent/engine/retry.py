@@ -1,0 +1,46 @@
+"""The one way to try again."""
+
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+from agent.errors import Unavailable
+
+Result = TypeVar("Result")
+
+_FIRST_WAIT, _LONGEST_WAIT = 0.1, 5.0  # seconds
+
+
+class Stopped(Exception):
+    """The order to stop came while an attempt waited to be made again."""
+
+
+class Retry:
+    """Makes an attempt until it works, ever less often. Meanwhile nothing more is taken, so memory stays bounded."""
+
+    def __init__(self, complain: Callable[[Unavailable], None] = lambda _: None) -> None:
+        self.is_stopping, self._complain = False, complain
+        self._going_on = threading.Lock()  # unlike an `Event`, it may be used by a signal's handler
+        self._going_on.acquire()
+
+    def __call__(self, attempt: Callable[[], Result]) -> Result:
+        seconds, said = _FIRST_WAIT, None
+        while True:
+            try:
+                return attempt()
+            except Unavailable as error:
+                if str(error) != said:
+                    said = str(error)
+                    self._complain(error)
+            if self.wait(seconds):
+                raise Stopped
+            seconds = min(2 * seconds, _LONGEST_WAIT)
+
+    def wait(self, seconds: float) -> bool:
+        """True, and at once, if the order to stop has come."""
+        return self.is_stopping or self._going_on.acquire(timeout=seconds)
+
+    def stop(self) -> None:
+        if not self.is_stopping:
+            self.is_stopping = True
+            self._going_on.release()

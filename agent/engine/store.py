@@ -1,0 +1,155 @@
+"""Positions, steps' state and undelivered batches, in one SQLite file. A commit changes all three, or none."""
+
+import sqlite3
+import threading
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from agent.errors import AgentError, Refusal, Unavailable
+from agent.pipeline.state.contract import Changes, Entries
+
+VERSION = 2
+
+_TABLES = f"""
+PRAGMA journal_mode = WAL;
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS owners (owner TEXT PRIMARY KEY, id TEXT NOT NULL, number INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS entries (
+    owner TEXT, scope TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (owner, scope, key)
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS outbox (
+    owner TEXT, output TEXT, place INTEGER, parcel BLOB NOT NULL, PRIMARY KEY (owner, output, place)
+);
+PRAGMA user_version = {VERSION};
+COMMIT"""
+_ADVANCE = """
+INSERT INTO owners VALUES (:owner, :id, :next)
+ON CONFLICT DO UPDATE SET number = :next WHERE id = :id AND number = :number"""
+_LOCK_SECONDS = 5
+_LARGEST_LOG = 32 << 20  # bytes that the write-ahead log keeps after a large commit
+
+Scoped = Mapping[str, Changes | None]
+"""Changes by scope. None deletes the whole scope."""
+Parcels = Mapping[str, list[bytes]]
+"""By output, all that it has yet to take."""
+
+
+class StoreUnavailable(Unavailable):
+    status = 507
+
+
+class Database:
+    """One connection, which threads take in turn. With no file, it is in memory."""
+
+    def __init__(self, file: Path | None) -> None:
+        self.file, self._lock = file, threading.RLock()
+        try:
+            if file:
+                file.touch(mode=0o600)  # it may hold what a later step masks
+            self._connection = sqlite3.connect(
+                file or ":memory:", _LOCK_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            self._set_up()
+        except (sqlite3.OperationalError, OSError) as error:
+            raise self._unavailable(error) from None
+        except sqlite3.Error as error:
+            raise AgentError(
+                f"{file} cannot be read: {error}. Restore it; or move it away, and all feeds start afresh."
+            ) from None
+
+    def _set_up(self) -> None:
+        [version] = self._connection.execute("PRAGMA user_version").fetchone()
+        if version > VERSION:
+            raise AgentError(f"{self.file} has version {version}, from a later release. Upgrade the agent.")
+        if version < VERSION:
+            self._connection.executescript(_TABLES)
+        self._connection.execute(f"PRAGMA journal_size_limit = {_LARGEST_LOG}")
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            try:
+                yield self._connection
+            except sqlite3.Error as error:
+                raise self._unavailable(error) from None
+
+    @contextmanager
+    def transaction(self, is_synced: bool = True) -> Iterator[sqlite3.Connection]:
+        """One that is not synced outlasts a kill, but perhaps not a power cut. One inside another is part of it."""
+        with self.reading() as connection:
+            if connection.in_transaction:
+                yield connection
+                return
+            connection.execute(f"PRAGMA synchronous = {'FULL' if is_synced else 'NORMAL'}")
+            connection.execute("BEGIN IMMEDIATE")
+            with connection:
+                yield connection
+
+    def _unavailable(self, error: Exception) -> StoreUnavailable:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+            return StoreUnavailable(f"{self.file} is locked by another program. End that, or let it finish.")
+        return StoreUnavailable(f"The --state folder cannot be written to: {error}.")
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+
+class Store:
+    """What one owner has stored: a feed, a saved pipeline's requests, or a command."""
+
+    def __init__(self, database: Database, owner: str) -> None:
+        self._database, self.owner = database, owner
+        with database.reading() as connection:
+            row = connection.execute("SELECT id, number FROM owners WHERE owner = ?", [owner]).fetchone()
+        self.is_new = row is None
+        self.id: str = row[0] if row else uuid.uuid4().hex
+        """Outputs know the owner by this, so an owner that starts afresh is not taken for the old one."""
+        self.number: int = row[1] if row else 0
+        """Of the last batch."""
+
+    def entries(self, scope: str) -> Entries:
+        query = "SELECT key, value FROM entries WHERE owner = ? AND scope = ?"
+        with self._database.reading() as connection:
+            return dict(connection.execute(query, [self.owner, scope]))
+
+    def parcels(self) -> dict[str, list[bytes]]:
+        query = "SELECT output, parcel FROM outbox WHERE owner = ? ORDER BY place"
+        found: dict[str, list[bytes]] = {}
+        with self._database.reading() as connection:
+            for output, parcel in connection.execute(query, [self.owner]):
+                found.setdefault(output, []).append(parcel)
+        return found
+
+    def commit(
+        self,
+        changes: Scoped,
+        parcels: Parcels | None = None,
+        number: int | None = None,
+        is_synced: bool = True,
+    ) -> None:
+        """With `number`, it begins that batch. `parcels` replace those that the same outputs had."""
+        following = self.number if number is None else number
+        numbers = {"owner": self.owner, "id": self.id, "number": self.number, "next": following}
+        with self._database.transaction(is_synced) as connection:
+            if not connection.execute(_ADVANCE, numbers).rowcount:
+                raise Refusal(503, f"Another process has changed the state of the {self.owner}.")
+            for scope, changed in changes.items():
+                self._change(connection, scope, changed)
+            for output, waiting in (parcels or {}).items():
+                connection.execute("DELETE FROM outbox WHERE owner = ? AND output = ?", [self.owner, output])
+                rows = ((self.owner, output, *each) for each in enumerate(waiting))
+                connection.executemany("INSERT INTO outbox VALUES (?, ?, ?, ?)", rows)
+        self.number = following
+
+    def _change(self, connection: sqlite3.Connection, scope: str, changes: Changes | None) -> None:
+        where = (self.owner, scope)
+        if changes is None:
+            connection.execute("DELETE FROM entries WHERE owner = ? AND scope = ?", where)
+            return
+        gone = ((*where, key) for key, value in changes.items() if value is None)
+        connection.executemany("DELETE FROM entries WHERE owner = ? AND scope = ? AND key = ?", gone)
+        changed = ((*where, key, value) for key, value in changes.items() if value is not None)
+        connection.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", changed)

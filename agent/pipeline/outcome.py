@@ -1,0 +1,135 @@
+"""What became of some records: their events, and those that failed."""
+
+import base64
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from agent.formats import Records
+from agent.pipeline.batch import Failure, Provenance
+from agent.schema.cells import Refused
+from agent.values.columns import Events, as_dicts, kept
+from agent.values.jsontext import Event
+
+OUTPUT = "output"
+"""Stands for the step, in the failure of a record whose event the output refused."""
+
+
+class Excerpt(NamedTuple):
+    """Some consecutive records, and the file that they are from."""
+
+    records: Records
+    provenance: Provenance
+
+
+class FailedRecord(NamedTuple):
+    record: int
+    """Its index in the input."""
+    failure: Failure
+    excerpt: Excerpt
+
+    @classmethod
+    def among(cls, excerpts: list[Excerpt], record: int, failure: Failure) -> "FailedRecord":
+        return cls(record, failure, next(each for each in reversed(excerpts) if each.records.first <= record))
+
+    @property
+    def raw(self) -> Any:
+        return self.excerpt.records.inputs[self._place]
+
+    @property
+    def header(self) -> str | None:
+        return self.excerpt.records.header_of(self._place)
+
+    @property
+    def _place(self) -> int:
+        return self.record - self.excerpt.records.first
+
+    def redacted(self) -> Event:
+        """With nothing in it that a mask has not seen."""
+        return {"index": self.record, "step": self.failure.step, "message": self.failure.redacted}
+
+    def as_error(self) -> Event:
+        """As a reply gives it."""
+        records, source, place = self.excerpt.records, self.excerpt.provenance.source, self._place
+        given = source.shown(self.raw) if source and place not in records.faults else self.raw
+        error = self.redacted() | {"message": self.failure.message, "input": given}
+        if metadata := records.metadata.get(place):
+            error["beside"] = metadata
+        if undecoded := records.undecoded.get(place):
+            error["input_base64"] = base64.b64encode(undecoded).decode()
+            error["encoding"] = source and source.encoding
+        return error
+
+    def as_kept(self, input_name: str) -> Event:
+        """As a file of failures has it, with all that it takes to send the record again."""
+        provenance = self.excerpt.provenance
+        context = {"header": self.header or None, "variant": provenance.variant}
+        known = {key: value for key, value in context.items() if value is not None}
+        return self.as_error() | {"file": provenance.name or input_name} | known
+
+
+@dataclass
+class Outcome:
+    held: Events = field(default_factory=list)
+    """The events, as dicts or by field."""
+    origins: list[int] = field(default_factory=list)
+    """For each event, the index of its record."""
+    failed: list[FailedRecord] = field(default_factory=list)
+    set_aside: list[dict[str, Any]] = field(default_factory=list)
+    excerpts: list[Excerpt] = field(default_factory=list)
+    """They hold all these records as they came. The last has those that were just `received`."""
+    received: int = 0
+    dropped: int = 0
+    repeats: dict[int, int] = field(default_factory=dict)
+    """By each record that was dropped as a repeat, the one that it repeats."""
+    input_name: str = "-"
+    is_redacted: bool = False
+
+    @property
+    def events(self) -> list[Event]:
+        self.held = as_dicts(self.held)
+        return self.held
+
+    @property
+    def errors(self) -> list[Event]:
+        return list(map(FailedRecord.redacted if self.is_redacted else FailedRecord.as_error, self.failed))
+
+    @property
+    def kept_errors(self) -> list[Event]:
+        """As they are written to a file or to standard error."""
+        if self.is_redacted:
+            return [each.redacted() | {"file": self.input_name} for each in self.failed]
+        return [each.as_kept(self.input_name) for each in self.failed]
+
+    def without_values(self) -> "Outcome":
+        """As a pipeline that masks may show it."""
+        set_aside = [{"line": entry["line"], "why": entry["why"]} for entry in self.set_aside]
+        return replace(self, set_aside=set_aside, is_redacted=True)
+
+    def records_of(self, refused: Refused) -> set[int]:
+        return {self.origins[place] for place in refused}
+
+    def repeats_of(self, refused: Refused) -> dict[int, int]:
+        """The `repeats` that were dropped for the sake of a refused event."""
+        records = self.records_of(refused)
+        return {repeat: first for repeat, first in self.repeats.items() if first in records}
+
+    def refuse(self, refused: Refused) -> list[FailedRecord]:
+        """Take these events out, and fail their records. Their repeats fail too, or nothing would be left of them."""
+        failures = {repeat: repeat_of_refused(first) for repeat, first in self.repeats_of(refused).items()}
+        for place, misfit in sorted(refused.items()):
+            redacted = misfit.redacted or "the output refuses the event"
+            failures[self.origins[place]] = Failure(OUTPUT, str(misfit), redacted)
+        for each in self.failed:
+            failures.pop(each.record, None)
+        self.dropped -= len(failures.keys() - set(self.origins))
+        wanted = [place not in refused for place in range(len(self.origins))]
+        self.held = kept(self.held, wanted)
+        self.origins = [origin for place, origin in enumerate(self.origins) if place not in refused]
+        failed = [FailedRecord.among(self.excerpts, *each) for each in sorted(failures.items())]
+        self.failed = sorted(self.failed + failed, key=lambda each: each.record)
+        return failed
+
+
+def repeat_of_refused(record: int) -> Failure:
+    message = f"it was dropped as a repeat of record {record}, which the output then refused"
+    return Failure(OUTPUT, message, message)

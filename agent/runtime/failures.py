@@ -1,0 +1,33 @@
+"""Where failed records are kept. It is always added to, as earlier failures may be the only copy of their records."""
+
+import io
+
+from agent.connectors.files.appending import GrowingFile
+from agent.connectors.files.growing import GrowingLines
+from agent.connectors.files.marks import open_unpacked
+from agent.connectors.files.suffixes import FileKind
+from agent.connectors.known import is_live, local_path, open_output
+from agent.engine.outputs import Output
+from agent.errors import AgentError
+from agent.runtime.resent import is_errors_file
+
+_PRIVATE = 0o600  # a failed record has not been masked
+
+
+def open_errors(target: str, is_private: bool = False) -> Output:
+    if is_live(target):
+        return open_output(target, is_endless=True)
+    if (path := local_path(target)).is_file() and path.stat().st_size:
+        with io.BufferedReader(open_unpacked(path)) as earlier:  # type: ignore[type-var]
+            # A line with no end may be a batch that a kill has torn, which is about to be taken off.
+            if not (is_errors_file(line := earlier.readline()) or _is_torn(line)):
+                raise AgentError(f"{path} holds something other than failed records. Choose another name.")
+    if FileKind.of(target).suffix != ".jsonl":
+        raise AgentError(
+            f"{target}: failed records are JSON lines, so that they can be sent again. Name a .jsonl file."
+        )
+    return GrowingLines(GrowingFile(path, _PRIVATE if is_private else 0o666))
+
+
+def _is_torn(line: bytes) -> bool:
+    return line.startswith(b'{"index":') and not line.endswith(b"\n")

@@ -1,0 +1,79 @@
+"""Inputs for what comes unasked: a broker's or a port's messages, and requests."""
+
+from agent.connectors.contract import POSITION, Messages, Receiver
+from agent.engine.inputs import Delivery, Idle, Input
+from agent.formats.reader import numbered
+from agent.pipeline import Pipeline
+from agent.pipeline.state.contract import Entries
+from agent.runtime.feeds.reading import Posted, Unwrapper
+
+_RECORDS = "records"  # so far; failures are numbered on from there
+
+
+class MessageInput(Input):
+    """Its position has each stream's epoch and next offset, so a message that comes again is passed over."""
+
+    def __init__(
+        self, receiver: Receiver, name: str, field: str | None, pipeline: Pipeline, position: Entries
+    ) -> None:
+        self._receiver, self._name, self._pipeline = receiver, name, pipeline
+        self._unwrapper, self._position = Unwrapper(field), dict(position)
+
+    def take(self) -> Delivery | Idle:
+        messages = self._new_among(self._receiver.receive())
+        if not (messages.payloads or messages.notes):
+            self._receiver.acknowledge()
+            return Idle()
+        delivery = self._unwrapper.messages(messages, self._pipeline)
+        count = int(self._position.get(_RECORDS, 0))
+        batches = list(numbered(delivery.batches, count))
+        changes = messages.notes | {_RECORDS: str(batches[-1].end if batches else count)}
+        for stream, offset in dict(messages.offsets).items():
+            changes[stream] = f"{messages.epochs[stream]} {offset + 1}"
+        self._position |= changes
+        return delivery._replace(batches=batches, name=self._name, position={POSITION: dict(changes)})
+
+    def _new_among(self, messages: Messages) -> Messages:
+        following = {stream: self._next_offset(stream, epoch) for stream, epoch in messages.epochs.items()}
+        new = [
+            place for place, (stream, offset) in enumerate(messages.offsets) if offset >= following[stream]
+        ]
+        return messages if len(new) == len(messages.offsets) else messages.only(new)
+
+    def _next_offset(self, stream: str, epoch: str) -> int:
+        stored_epoch, _, offset = self._position.get(stream, "").partition(" ")
+        return int(offset) if stored_epoch == epoch else 0
+
+    def acknowledge(self) -> None:
+        self._receiver.acknowledge()
+
+
+class Handed(Receiver):
+    """Messages that another process has received, and will acknowledge once it hears back."""
+
+    def __init__(self) -> None:
+        self.messages = Messages()
+
+    def receive(self) -> Messages:
+        return self.messages
+
+    def acknowledge(self) -> None:
+        self.messages = Messages()
+
+    @property
+    def backlog(self) -> int:
+        return len(self.messages.payloads)
+
+
+class RequestInput(Input):
+    """A request has no position. Its sender keeps it until the reply."""
+
+    def __init__(self, name: str, field: str | None, pipeline: Pipeline) -> None:
+        self._name, self._unwrapper, self._pipeline = name, Unwrapper(field), pipeline
+        self.request: tuple[Posted, bytes] | None = None
+
+    def take(self) -> Delivery | Idle:
+        request, self.request = self.request, None
+        return (
+            self._unwrapper.posted(*request, self._pipeline)._replace(name=self._name) if request else Idle()
+        )

@@ -1,0 +1,198 @@
+"""One file of a followed folder: finding out how much of it has been read before, and reading the rest."""
+
+import hashlib
+import logging
+import os
+import time
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import IO
+
+from msgspec.structs import replace
+
+from agent.connectors.files.foldermarks import FileMark, FolderMarks
+from agent.connectors.files.listing import Version
+from agent.connectors.files.marks import Count
+from agent.connectors.files.reading import name_in_events
+from agent.engine.inputs import Delivery, Idle
+from agent.errors import LimitError, SourceError
+from agent.formats import JSON_EVENTS, Format, Records
+from agent.formats.abilities import Binary, Envelope, WholeLines
+from agent.formats.compression import GZIP, without_gzip
+from agent.formats.documents.nested import Nested
+from agent.formats.reader import PIECE
+from agent.pipeline import Pipeline
+from agent.runtime.feeds.counting import (
+    Counter,
+    Misaligned,
+    Overlap,
+    counted_by,
+    lost_its_place,
+    source_entry,
+)
+from agent.runtime.inputs import records_of
+
+log = logging.getLogger("agent.feed")
+
+_STALL_SECONDS = 10.0  # of quiet, after which an end that may have been cut is taken for the file's own
+_LOOK_SECONDS = 0.5
+_BATCHES_A_TURN, _PIECES_HASHED_A_TURN = 8, 128
+_WAS_CUT = (
+    "the file grew after it was read, so this record may have come out cut short, and now comes again. "
+    "Remove its first copy, and upload under a name that ends in .part"
+)
+
+Turns = Iterator[Delivery | Idle]
+
+
+class FolderFile:
+    def __init__(
+        self, file: IO[bytes], path: Path, name: str, marks: FolderMarks, pipeline: Pipeline
+    ) -> None:
+        self._file, self._marks, self._pipeline = file, marks, pipeline
+        self._shown = name_in_events(str(path))
+        self._mark = FileMark(name, Version.of(os.fstat(file.fileno())), "")
+        self._grown_from: FileMark | None = None
+
+    def turns(self) -> Turns:
+        earlier = yield from self._recognise()
+        is_whole = earlier is not None and earlier.is_done and not earlier.has_failed
+        if earlier and is_whole and not self._grown_from:
+            if earlier.name != self._mark.name and not earlier.gone_at:
+                log.info("%s holds the same as %s, and is not read again.", self._shown, earlier.name)
+            self._put(earlier.count, is_done=True)
+            return
+        count = earlier.count if earlier else Count()
+        for source in (None, *filter(None, [counted_by(count, self._marks.sources)])):
+            try:
+                return (yield from self._read(source, count, is_whole))
+            except Misaligned:
+                continue
+        raise lost_its_place(self._shown)
+
+    def _recognise(self) -> Generator[Idle, None, FileMark | None]:
+        """The mark of a file with the same bytes, or of one that this has grown from."""
+        mark = self._mark
+        if (named := self._marks.named(mark.name)) and named.version == mark.version:
+            mark.digest = named.digest
+            return named
+        digest, start = hashlib.sha256(), 0
+        forerunners = self._marks.forerunners(mark.name, mark.version)
+        for end in sorted({mark.version.size, *(each.version.size for each in forerunners)}):
+            for number, piece in enumerate(self._pieces(start, end), start=1):
+                digest.update(piece)
+                if not number % _PIECES_HASHED_A_TURN:
+                    yield Idle()
+            mark.digest, start = digest.hexdigest()[:32], end
+            self._grown_from = next(
+                (each for each in forerunners if each.digest == mark.digest), self._grown_from
+            )
+        if same := self._marks.with_content(mark.digest):
+            self._grown_from = None
+        return same or self._grown_from
+
+    def _read(self, source: Format | None, count: Count, has_grown: bool) -> Turns:
+        """By the pipeline's source, unless another is given. What came before any damage is delivered first."""
+        try:
+            source, batches = self._batches(self._mark.version.size, source)
+        except (SourceError, LimitError) as error:
+            return (yield from self._fail(error, count))
+        counter = Overlap(self._shorter(source), source) if has_grown else Counter(count, source)
+        self._marks.keep_source(source_entry(source))
+        for turn, damage, is_last in _in_turns(batches):
+            if is_last and not damage and turn and self._may_end_too_soon(turn[-1], source):
+                yield from self._deliver(turn[:-1], source, counter)
+                if not (yield from self._stays_as_it_is()):
+                    return
+                turn = turn[-1:]
+            yield from self._deliver(turn, source, counter, is_last and not damage)
+            if damage:
+                yield from self._fail(damage, counter.count if counter.has_caught_up else count)
+
+    def _deliver(self, turn: list[Records], source: Format, counter: Counter, is_done: bool = False) -> Turns:
+        batches = list(map(counter.new_in, turn))
+        if is_done:
+            counter.check_caught_up()
+        if not counter.has_caught_up:
+            yield Idle()
+            return
+        if isinstance(counter, Overlap) and counter.cut is not None:
+            batches.insert(0, _failure(counter.cut, _WAS_CUT))
+            counter.cut = None
+        self._put(counter.count, is_done)
+        yield Delivery(source, batches, self._shown, self._shown)
+
+    def _fail(self, error: Exception, count: Count) -> Turns:
+        if (yield from self._stays_as_it_is()):
+            self._put(count, is_done=True, has_failed=True)
+            yield unreadable(self._shown, error, count.records)
+
+    def _may_end_too_soon(self, last: Records, source: Format) -> bool:
+        """Whether an upload that has stalled could have given this last batch."""
+        if not last.inputs or isinstance(source, Binary) or self._bytes_at(0, len(GZIP)) == GZIP:
+            return False
+        is_damaged = len(last.inputs) - 1 in last.faults or last.mended  # as by a quote that is still open
+        if is_damaged or isinstance(source, WholeLines | Envelope):
+            return True
+        ending = self._bytes_at(max(0, self._mark.version.size - 2), 2)
+        return not (isinstance(source, Nested) or b"\n" in ending)
+
+    def _stays_as_it_is(self) -> Generator[Idle, None, bool]:
+        """Waits until the file has been quiet for longer than an upload stalls."""
+        version = self._mark.version
+        while True:
+            now = Version.of(os.fstat(self._file.fileno()))
+            if (now.size, now.modified) != (version.size, version.modified):
+                return False
+            if abs(time.time() - version.changed / 1e9) >= _STALL_SECONDS:
+                return True
+            yield Idle(_LOOK_SECONDS)
+
+    def _put(self, count: Count, is_done: bool, has_failed: bool = False) -> None:
+        mark = replace(self._mark, count=count, is_done=is_done, has_failed=has_failed)
+        self._marks.put(mark, self._grown_from)
+
+    def _batches(self, size: int, source: Format | None) -> tuple[Format, Iterator[Records]]:
+        pieces = without_gzip(self._pieces(0, size))
+        source, batches = records_of(self._pipeline, pieces, self._shown, source)
+        return source, filter(None, batches)
+
+    def _shorter(self, source: Format) -> Iterator[Records]:
+        assert self._grown_from
+        yield from self._batches(self._grown_from.version.size, source)[1]
+
+    def _pieces(self, start: int, end: int) -> Iterator[bytes]:
+        while start < end and (piece := self._bytes_at(start, min(PIECE, end - start))):
+            start += len(piece)
+            yield piece
+
+    def _bytes_at(self, start: int, size: int) -> bytes:
+        self._file.seek(start)
+        return self._file.read(size)
+
+
+def _in_turns(batches: Iterator[Records]) -> Iterator[tuple[list[Records], Exception | None, bool]]:
+    """Some batches at a time; then any damage that follows them, and whether they are the last."""
+    turn: list[Records] = []
+    try:
+        for records in batches:
+            if len(turn) == _BATCHES_A_TURN:
+                yield turn, None, False
+                turn = []
+            turn.append(records)
+    except (SourceError, LimitError) as damage:
+        yield turn, damage, True
+    else:
+        yield turn, None, True
+
+
+def unreadable(name: str, error: object, index: int) -> Delivery:
+    """One failure stands for the rest of the file, so that it does not hold up the others."""
+    why = f"the file cannot be read from here on: {str(error).rstrip('.')}"
+    return Delivery(JSON_EVENTS, [_failure(index, why, "the file cannot be read")], name, name)
+
+
+def _failure(index: int, message: str, redacted: str | None = None) -> Records:
+    out = Records(index)
+    out.fail("", message, redacted)
+    return out

@@ -1,0 +1,91 @@
+"""Going on from a state folder of version 1, in which positions were files and feeds shared a pipeline's state."""
+
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from agent.connectors.files.foldermarks import FileMark
+from agent.connectors.files.listing import Version
+from agent.connectors.files.marks import Count, Mark
+from agent.connectors.files.rotation import History, Rotations
+from agent.engine.migration import earlier_rows, hand_over
+from agent.engine.store import Scoped, Store
+from agent.errors import AgentError
+from agent.runtime.feeds.feed import Feed
+from agent.runtime.feeds.folders import folder_scope
+from agent.runtime.feeds.following import HISTORY, MARK, file_scope
+from agent.runtime.states import StateFolder, feed_owner, requests_owner
+
+
+class _Mark(Struct):
+    offset: int = 0
+    fingerprint: str = ""
+    inode: int = 0
+    modified: int = 0
+    paused_at: int = 0
+    records: int = 0
+    source: str = ""
+    is_done: bool = False
+
+    @property
+    def count(self) -> Count:
+        return Count(self.records, source=self.source)
+
+
+class _Position(Struct):
+    path: str
+    marks: dict[str, _Mark] = {}
+    """For a folder, by the name of each file in it. A followed file has one, with no name."""
+
+
+def upgrade_service(state: StateFolder, feeds: list[Feed]) -> None:
+    """An agent with no feeds leaves the old rows where they are, for a later start that has some."""
+    for pipeline in earlier_rows(state.hold()):
+        if not pipeline.startswith("("):
+            owners = [
+                requests_owner(pipeline),
+                *(feed_owner(each.name) for each in feeds if each.pipeline == pipeline),
+            ]
+            hand_over(state.hold(), pipeline, list(map(state.store, owners)), keeps_row=not feeds)
+    for feed in feeds:
+        _take_position(state.path / "positions" / f"{feed.name}.json", state.store(feed_owner(feed.name)))
+
+
+def upgrade_command(state: StateFolder, owner: str, row: str, position: str) -> None:
+    """`row` and `position` are the names that the command's state and its position had."""
+    hand_over(state.hold(), row, [state.store(owner)])
+    _take_position(state.path / "positions" / position, state.store(owner))
+
+
+def _take_position(file: Path, store: Store) -> None:
+    if not file.exists():
+        return
+    try:
+        position = msgspec.json.decode(file.read_bytes(), type=_Position)
+    except msgspec.DecodeError as error:
+        raise AgentError(f"{file} cannot be read: {error}. Remove it to read from the start.") from None
+    path, marks = Path(position.path), position.marks
+    changes = _of_a_file(path, marks[""]) if "" in marks else _of_a_folder(path, marks)
+    if not any(map(store.entries, changes)):  # or a kill came between the commit and the file's removal
+        store.commit(changes)
+    file.unlink()
+
+
+def _of_a_file(path: Path, old: _Mark) -> Scoped:
+    """Version 1 took whatever was rotated later than the mark's time for unread."""
+    mark = Mark(old.offset, old.fingerprint, "", 0, old.inode, old.modified, old.paused_at, old.count, True)
+    rotations = Rotations(path, History())
+    rotations.begin(mark if old.is_done else Mark(), until=old.modified or None)
+    written = {MARK: mark if old.offset and not old.is_done else Mark(), HISTORY: rotations.history}
+    return {file_scope(path): {key: msgspec.json.encode(value).decode() for key, value in written.items()}}
+
+
+def _of_a_folder(path: Path, marks: dict[str, _Mark]) -> Scoped:
+    converted = (
+        FileMark(
+            name, Version(old.inode, old.offset, old.modified, 0), old.fingerprint, old.count, old.is_done
+        )
+        for name, old in marks.items()
+    )
+    return {folder_scope(path): {mark.key: msgspec.json.encode(mark).decode() for mark in converted}}

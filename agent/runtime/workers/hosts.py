@@ -1,0 +1,130 @@
+"""Which worker hosts which feed. Feeds share a few, and move out of one that another feed holds up.
+
+A move costs no record, as a feed's engine goes on from the store wherever it is started.
+"""
+
+import asyncio
+import time
+from dataclasses import dataclass, field
+from typing import cast
+
+from agent.engine.engine import WRITING
+from agent.runtime.workers.messages import Turn, Turned
+from agent.runtime.workers.pool import Pool, Slot, WorkerLost
+
+_STALLED = 2.0  # seconds of one turn, or of one feed's waiting over several turns in a row
+_SHUNNED = 30.0  # seconds for which a worker that has stalled or died gets no further feeds
+_UNUSED = 30.0  # seconds with no records, after which a worker beyond the usual number is ended
+_LONG_AGO = -float("inf")
+
+
+@dataclass(eq=False)
+class _Host:
+    slot: Slot = field(default_factory=Slot)
+    left: set[str] = field(default_factory=set)
+    """The feeds whose engines it is to drop."""
+    is_busy: bool = False
+    is_stalled: bool = False
+    troubled_at: float = _LONG_AGO
+    worked_at: float = _LONG_AGO
+    changed: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def is_shunned(self) -> bool:
+        return self.is_stalled or time.monotonic() - self.troubled_at < _SHUNNED
+
+    def has_rested(self, seconds: float) -> bool:
+        return not (self.is_busy or self.is_shunned) and time.monotonic() - self.worked_at >= seconds
+
+    def wake_waiters(self) -> None:
+        self.changed.set()
+        self.changed.clear()
+
+    def stall(self) -> None:
+        self.is_stalled = True
+        self.wake_waiters()
+
+
+class Hosts:
+    def __init__(self, pool: Pool) -> None:
+        self._pool, self._usual = pool, pool.settings.workers
+        self._hosts: list[_Host] = []
+        self._homes: dict[str, _Host] = {}
+        self._waited: dict[str, float] = {}
+
+    async def run(self, turn: Turn, body: list[bytes]) -> Turned:
+        """A slow output is waited for, unless a sender waits too. Each feed asks for one turn at a time."""
+        host = await self._free_host(turn.feed.name)
+        host.is_busy, alarm = True, asyncio.get_running_loop().call_later(_STALLED, host.stall)
+        turn.left, host.left = sorted(host.left), set()
+        try:
+            reply = await self._pool.run_in(host.slot, turn, body, WRITING if turn.feed.input else None)
+        except asyncio.CancelledError:  # a request was withdrawn, perhaps before the worker heard of it
+            host.left.update(turn.left)
+            raise
+        except WorkerLost:
+            host.is_stalled = True
+            for other in host.slot.feeds - {turn.feed.name}:
+                self._move_out(other)
+            raise
+        finally:
+            alarm.cancel()
+            host.troubled_at = time.monotonic() if host.is_stalled else host.troubled_at
+            host.is_busy = host.is_stalled = False
+            host.wake_waiters()
+        turned = cast(Turned, reply.message)
+        host.worked_at = time.monotonic() if turned.ran.counts["received"] else host.worked_at
+        return turned
+
+    def restart(self, feed: str) -> None:
+        """Its next turn gets a new engine."""
+        if host := self._homes.get(feed):
+            host.left.add(feed)
+
+    async def _free_host(self, feed: str) -> _Host:
+        if self._waited.get(feed, 0) >= _STALLED and (
+            idle := next((each for each in self._hosts if each.has_rested(_STALLED)), None)
+        ):
+            self._move_in(feed, idle)
+        waited = 0.0
+        while (host := self._homes.get(feed) or self._move_in(feed, self._least_used())).is_busy:
+            if host.is_stalled:
+                self._move_out(feed)
+            else:
+                started = time.monotonic()
+                await host.changed.wait()
+                waited += time.monotonic() - started
+        self._waited[feed] = waited and self._waited.get(feed, 0) + waited
+        return host
+
+    def _least_used(self) -> _Host:
+        sound = [host for host in self._hosts if not host.is_shunned]
+        if sound and len(self._hosts) >= self._usual:
+            return min(sound, key=lambda host: len(host.slot.feeds))
+        self._hosts.append(host := _Host())
+        self._pool.of_feeds.append(host.slot)
+        if len(self._hosts) == self._usual + 1:
+            asyncio.get_running_loop().call_later(_UNUSED, self._end_unused)
+        return host
+
+    def _move_in(self, feed: str, host: _Host) -> _Host:
+        self._move_out(feed)
+        self._homes[feed], self._waited[feed] = host, 0
+        host.slot.feeds.add(feed)
+        return host
+
+    def _move_out(self, feed: str) -> None:
+        if host := self._homes.pop(feed, None):
+            host.slot.feeds.remove(feed)
+            host.left.add(feed)
+
+    def _end_unused(self) -> None:
+        for host in sorted(self._hosts, key=lambda each: len(each.slot.feeds)):
+            if len(self._hosts) > self._usual and host.has_rested(_UNUSED):
+                for feed in list(host.slot.feeds):
+                    self._move_out(feed)
+                self._hosts.remove(host)
+                self._pool.of_feeds.remove(host.slot)
+                self._pool.retire(host.slot)
+        if len(self._hosts) > self._usual:
+            asyncio.get_running_loop().call_later(_UNUSED, self._end_unused)

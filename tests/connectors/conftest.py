@@ -1,0 +1,3 @@
+from tests.connectors.followed import follow
+
+__all__ = ["follow"]

@@ -1,0 +1,85 @@
+"""A followed path on the real engine and store, in this process and with no waiting."""
+
+from contextlib import closing
+
+import pytest
+
+from agent.connectors.files import listing
+from agent.engine import Engine
+from agent.engine.inputs import Idle
+from agent.engine.store import Store
+from agent.pipeline import Environment, Pipeline
+from agent.runtime.feeds import cursor, folderfile, folders, following
+from agent.runtime.feeds.followed import open_followed
+from tests.helpers import BUILT_INS
+
+JSONL = {"source": {"format": "jsonl"}, "steps": []}
+LOG = {"source": {"format": "lines", "record_start": "#%{n}"}, "steps": []}
+TABLE = {"source": {"format": "delimited", "delimiter": ",", "columns": ["n", "note"]}, "steps": []}
+
+
+class Followed:
+    def __init__(self, path, pipeline, database):
+        self.path, self._pipeline, self._database = path, pipeline, database
+        self.events, self.errors, self._running = [], [], None
+
+    def restart(self, pipeline=None):
+        self.close()
+        self._pipeline = pipeline or self._pipeline
+        return self
+
+    def step(self):
+        """False if it has nothing to do."""
+        if not self._running:
+            pipeline, store = (
+                Pipeline(self._pipeline, Environment(BUILT_INS)),
+                Store(self._database, "feed f"),
+            )
+            source = open_followed(self.path, pipeline, store.entries)
+            self._running = Engine(pipeline, source, store=store), source
+        if isinstance(done := self._running[0].step(), Idle):
+            return False
+        self.events += [event for outcome in done for event in outcome.events]
+        self.errors += [error for outcome in done for error in outcome.kept_errors]
+        return True
+
+    def catch_up(self):
+        """Reading up to a mark gives nothing for some steps."""
+        idle = 0
+        while idle < 5 or (self._running[1].bytes_left and idle < 500):
+            idle = 0 if self.step() else idle + 1
+        return self
+
+    def values(self, field="n"):
+        return [event[field] for event in self.events]
+
+    def close(self):
+        for each in self._running or ():
+            each.close()
+        self._running = None
+
+
+@pytest.fixture
+def follow(monkeypatch, states):
+    for module, names in (
+        (following, ["_PAUSE_SECONDS", "_HANDOVER_SECONDS"]),
+        (folders, ["_SETTLED_SECONDS"]),
+        (folderfile, ["_STALL_SECONDS"]),
+        (listing, ["_SOONEST", "_LATEST", "_WHILE_CHANGING", "_WHILE_QUIET"]),
+    ):
+        for name in names:
+            monkeypatch.setattr(module, name, 0)
+    with closing(Followed(None, None, states)) as followed:
+
+        def following_path(path, pipeline=JSONL, piece=None):
+            if piece:
+                monkeypatch.setattr(cursor, "MOST_BYTES", piece)
+            followed.path = path
+            return followed.restart(pipeline)
+
+        yield following_path
+
+
+def add(file, numbers, form='{{"n": {}}}\n'):
+    with file.open("a") as opened:
+        opened.writelines(form.format(number) for number in numbers)

@@ -1,0 +1,134 @@
+"""A feed's folder of Parquet parts has one schema."""
+
+from decimal import Decimal
+from itertools import count
+
+import duckdb
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agent.connectors.files import parts
+from agent.connectors.known import open_output
+from agent.engine.outputs import BatchId
+from agent.errors import Unavailable
+from agent.schema import FieldType, Schema
+from agent.values import jsontext
+from tests.connectors.test_files import VALUES, deliver, is_same
+from tests.helpers import enrich
+
+FOLDERS = count()
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "out.parquet"
+
+
+def opened(folder, **types):
+    """As after a restart."""
+    output = open_output(str(folder), is_endless=True)
+    output.prepare(Schema({tuple(name.split("__")): FieldType(kind) for name, kind in types.items()}))
+    return output
+
+
+def rows_in(folder):
+    files = sorted(folder.iterdir())
+    assert len({str(pq.read_schema(file).remove_metadata()) for file in files}) == 1
+    return [event for file in files for event in enrich([], file.read_bytes())["events"]]
+
+
+def test_it_is_readable_after_each_batch_in_few_parts(folder):
+    output = opened(folder)
+    for number in range(5):
+        deliver(output, [{"n": number}], number + 1)
+        assert pq.read_table(folder)["n"].to_pylist() == list(range(number + 1))
+    assert (len(list(folder.iterdir())), opened(folder).last_batch("test"), output.last_batch("other")) == (
+        1,
+        5,
+        0,
+    )
+
+
+def test_earlier_parts_are_widened_and_keep_their_names_and_times(folder):
+    deliver(opened(folder), [{"lat": 51, "none": None}], 7)
+    [first] = folder.iterdir()
+    modified = first.stat().st_mtime_ns
+    for lat in (51.5, 51.507351234567, 1):
+        deliver(opened(folder), [{"lat": lat}])
+    deliver(opened(folder, day="date"), [{"none": 5, "day": "2025-03-01"}])
+    found = duckdb.sql(f"SELECT lat, none FROM '{folder}/*.parquet'").fetchall()
+    assert found == [
+        (51, None),
+        (Decimal("51.5"), None),
+        (Decimal("51.507351234567"), None),
+        (1, None),
+        (None, 5),
+    ]
+    assert (len(rows_in(folder)), first.stat().st_mtime_ns, opened(folder).last_batch("test")) == (
+        5,
+        modified,
+        7,
+    )
+
+
+def test_a_column_keeps_its_kind(folder):
+    deliver(opened(folder), [{"n": 1.5, "text": "a"}])
+    refused = deliver(opened(folder), [{"n": "many"}, {"n": 1e-40}, {"n": 2, "text": 5}])
+    assert [str(why)[:21] for why in refused.values()] == ["n: the column holds n", "n: no type of Parquet"]
+    assert rows_in(folder) == [{"n": 1.5, "text": "a"}, {"n": 2, "text": "5"}]
+
+
+def test_new_keys_make_no_new_parts_or_columns(folder):
+    output = opened(folder, user__id="integer")
+    deliver(output, [{"user": {"id": 0}, "tags": {"a": 1}}])
+    events = [{"user": {"id": n, f"u{n}": 1}, "tags": {f"t{n}": 1}, f"k{n}": n} for n in range(300)]
+    for event in events:
+        deliver(output, [event])
+    assert (len(list(folder.iterdir())), pq.read_table(folder).column_names) == (
+        1,
+        ["user", "tags", "_extra"],
+    )
+    assert rows_in(folder)[-1] == {
+        "user": {"id": 299},
+        "tags": {"t299": 1},
+        "_extra": {"user": {"id": 299, "u299": 1}, "k299": 299},
+    }
+
+
+def test_two_feeds_share_a_folder(folder):
+    one, other = opened(folder), opened(folder)
+    one.write([{"n": 1}])
+    deliver(other, [{"n": 0.5, "own": True}])
+    one.commit(BatchId("one", 1))
+    deliver(other, [{"n": 2}])
+    assert sorted(row["n"] for row in rows_in(folder)) == [0.5, 1, 2]
+
+
+def test_a_large_folder_is_widened_a_little_at_a_time(folder, monkeypatch):
+    for number in range(3):
+        deliver(opened(folder), [{"n": number}])
+    monkeypatch.setattr(parts.time, "monotonic", count(step=1.5).__next__)
+    for _ in range(2):
+        with pytest.raises(Unavailable, match="wider columns"):
+            opened(folder).write([{"n": 0.5}])
+    deliver(opened(folder), [{"n": 0.5}])
+    assert rows_in(folder) == [{"n": n} for n in (0, 1, 2, 0.5)]
+
+
+def is_kept(written, read):
+    """Text takes any value, as its JSON."""
+    if isinstance(written, dict) and isinstance(read, dict):
+        return all(is_kept(written.get(key), read.get(key)) for key in {*written, *read})
+    if isinstance(written, list) and isinstance(read, list):
+        return len(written) == len(read) and all(map(is_kept, written, read))
+    return read == jsontext.as_text(written) or is_same(written, read)
+
+
+@given(events=st.lists(st.dictionaries(st.sampled_from("xy"), VALUES, min_size=1), min_size=1, max_size=5))
+def test_any_events_come_back_or_are_refused(tmp_path, events):
+    folder, events = tmp_path / f"{next(FOLDERS)}.parquet", jsontext.decode(jsontext.encode(events))
+    taken = [event for event in events if not deliver(opened(folder), [event])]
+    rows = [row | (row.pop("_extra", None) or {}) for row in rows_in(folder)]
+    assert (taken[0], is_kept(taken, rows)) == (events[0], True)

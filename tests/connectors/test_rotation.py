@@ -1,0 +1,202 @@
+"""A growing file gives each record once, however it is rotated, restarted or revised."""
+
+import bz2
+import gzip
+import lzma
+import os
+import random
+import shutil
+from itertools import count
+
+import pytest
+
+from agent.errors import Unavailable
+from agent.formats.compression import zstd
+from agent.runtime.feeds import following
+from tests.connectors.followed import JSONL, LOG, TABLE, add
+
+PACKERS = {".gz": gzip, ".xz": lzma, ".bz2": bz2, ".zst": zstd}
+NAMES = {
+    "logrotate": lambda number: f"app.log.{number}",
+    "dateext": lambda number: f"app.log-202503{number:02}",
+    "log4j": lambda number: f"app.2025-03-{number:02}.log",
+    "numbered": lambda number: f"app-{number}.log",
+    "odd": lambda number: f"old_app_{number}.txt",
+}
+
+
+class Log:
+    """Each change gets a later time than the last, as a clock's ticks may be too coarse for a test."""
+
+    def __init__(self, folder, naming=NAMES["logrotate"], header="", form='{{"n": {}}}\n'):
+        self.path, self.written = folder / "app.log", 0
+        self._naming, self._header, self._form = naming, header, form
+        self._times, self._numbers = count(1_700_000_000), count(1)
+        self.path.write_text(header)
+        self._touch(self.path)
+
+    def _touch(self, path):
+        os.utime(path, (now := next(self._times), now))
+
+    def write(self, records):
+        add(self.path, range(self.written, self.written + records), self._form)
+        self.written += records
+        self._touch(self.path)
+        return self
+
+    def rotate(self, copies=False, packing=None):
+        old = self.path.with_name(self._naming(next(self._numbers)))
+        if copies:
+            self._touch(shutil.copy(self.path, old))
+        else:
+            self.path.rename(old)
+        self.path.write_text(self._header)
+        if packing:
+            self.pack(old, packing)
+        self._touch(self.path)
+        return old
+
+    def pack(self, old, suffix):
+        packed = old.with_name(old.name + suffix)
+        packed.write_bytes(PACKERS[suffix].compress(old.read_bytes()))
+        self._touch(packed)
+        old.unlink()
+
+
+@pytest.mark.parametrize("packing", [None, *PACKERS])
+@pytest.mark.parametrize("naming", NAMES)
+def test_three_rotations_while_the_agent_is_away(follow, tmp_path, naming, packing):
+    add(tmp_path / NAMES[naming](28), [-1])  # it was there before the feed
+    log = Log(tmp_path, NAMES[naming]).write(5)
+    feed = follow(log.path).catch_up().restart()
+    for _ in range(3):
+        log.write(5).rotate(packing=packing)
+    log.write(5)
+    assert feed.catch_up().restart().catch_up().values() == list(range(25))
+
+
+@pytest.mark.parametrize("copies", [False, True])
+@pytest.mark.parametrize("sizes", [(0, 3, 3, 3), (3, 0, 3, 3), (3, 3, 0, 0), (0, 0, 0, 3)])
+@pytest.mark.parametrize("is_away", [False, True])
+def test_a_table_that_holds_only_its_header(follow, tmp_path, sizes, copies, is_away):
+    log = Log(tmp_path, header="n,note\n", form="{},x\n").write(sizes[0])
+    feed = follow(log.path, TABLE).catch_up()
+    if is_away:
+        feed.restart()
+    for size in sizes[1:]:
+        log.rotate(copies)
+        log.write(size)
+    assert (feed.catch_up().values(), feed.errors) == (list(map(str, range(sum(sizes)))), [])
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_any_mix_of_writes_rotations_and_restarts(follow, tmp_path, seed):
+    chance = random.Random(seed)
+    pipeline, header, form = chance.choice(
+        [(LOG, "", "#{0}\n  at é{0}\n"), (TABLE, "n,note\n", '{0},"é\n{0}"\n'), (JSONL, "", '{{"n": {}}}\n')]
+    )
+    log = Log(tmp_path, NAMES[chance.choice(["logrotate", "dateext", "log4j"])], header, form)
+    feed, copies, unpacked = follow(log.path, pipeline, piece=97), chance.random() < 0.5, []
+    packing = chance.choice([None, ".gz", ".xz"])
+    feed.step()
+    for _ in range(25):
+        log.write(chance.choice([0, 1, 9, 30]))
+        if chance.random() < 0.3:
+            for old in unpacked if packing else ():
+                log.pack(old, packing)
+            unpacked = [log.rotate(copies)]
+        if chance.random() < 0.4:
+            feed.restart()
+        for _ in range(chance.randint(0, 8)):
+            feed.step()
+    found = [str(each.get("n", each.get("line"))).lstrip("#").split()[0] for each in feed.catch_up().events]
+    assert (sorted(map(int, found)), feed.errors) == (list(range(log.written)), [])
+
+
+def test_a_revised_source_repeats_nothing_of_a_busy_file(follow, tmp_path, monkeypatch):
+    monkeypatch.setattr(following, "_PAUSE_SECONDS", 99)
+    log = Log(tmp_path).write(50)
+    feed = follow(log.path).catch_up()
+    log.write(50)
+    feed.restart({"source": {"format": "jsonl", "aliases": {"n": "number"}}, "steps": []})
+    assert feed.catch_up().values() == list(range(100))
+
+
+def test_a_source_that_cuts_other_records_takes_over_at_the_next_pause(follow, tmp_path, monkeypatch):
+    log = Log(tmp_path, form="#{0}\n  at {0}\n").write(2)
+    with monkeypatch.context() as busy:
+        busy.setattr(following, "_PAUSE_SECONDS", 99)
+        feed = follow(log.path, {"source": {"format": "lines"}, "steps": []}).catch_up()
+    log.write(1)
+    feed.restart(LOG).catch_up()
+    log.write(1)
+    lines = ["#0", "  at 0", "#1", "  at 1", "#2", "  at 2", "#3\n  at 3"]
+    assert feed.catch_up().values("line") == lines
+
+
+@pytest.mark.parametrize("is_running", [False, True])
+def test_a_folder_that_is_away_and_comes_back_as_a_copy(follow, tmp_path, is_running):
+    (folder := tmp_path / "logs").mkdir()
+    log = Log(folder).write(3)
+    log.rotate()
+    log.write(3)
+    feed = follow(log.path).catch_up()
+    folder.rename(tmp_path / "away")
+    if is_running:
+        feed.catch_up()
+    else:
+        with pytest.raises(Unavailable, match="has gone"):
+            feed.restart().step()
+    shutil.copytree(tmp_path / "away", folder, copy_function=shutil.copy)
+    log.write(1)
+    feed.catch_up()
+    log.rotate()
+    log.write(1)
+    assert feed.catch_up().values() == [3, 4, 5, 6, 7]
+
+
+def test_another_programs_log_is_not_taken_for_a_rotation(follow, tmp_path):
+    log = Log(tmp_path).write(2)
+    feed = follow(log.path).catch_up()
+    log.rotate()
+    add(tmp_path / "app-2.log", [-1])
+    log.write(2)
+    assert feed.catch_up().values() == [0, 1, 2, 3]
+
+
+def test_a_file_that_may_be_a_rotation_holds_the_feed_until_it_is_named(follow, tmp_path):
+    log = Log(tmp_path, NAMES["numbered"]).write(2)
+    feed = follow(log.path).catch_up().restart()
+    first = log.rotate()
+    second = log.write(2).rotate()
+    first.unlink()
+    log.write(2)
+    with pytest.raises(Unavailable, match=r"cannot tell whether app-2.log .* rename it to app.log.2"):
+        feed.catch_up()
+    second.rename(tmp_path / "app.log.2")
+    assert feed.catch_up().values() == list(range(6))
+
+
+def test_a_rotation_that_cannot_be_unpacked_holds_the_feed(follow, tmp_path):
+    log = Log(tmp_path).write(2)
+    feed = follow(log.path).catch_up().restart()
+    log.rotate()
+    second = log.write(2).rotate()
+    packed = second.rename(tmp_path / "app.log.2.lz4")
+    log.write(2)
+    with pytest.raises(Unavailable, match="Unpack it"):
+        feed.catch_up()
+    packed.rename(second)
+    assert feed.catch_up().values() == list(range(6))
+
+
+def test_a_log_that_was_edited_holds_the_feed(follow, tmp_path):
+    log = Log(tmp_path).write(9000)
+    feed, whole = follow(log.path).catch_up(), log.path.read_bytes()
+    log.path.write_bytes(whole.replace(b'{"n": 8990}\n', b""))
+    for _ in range(2):
+        with pytest.raises(Unavailable, match="cannot tell what it has read"):
+            feed.catch_up()
+    log.path.write_bytes(whole)
+    log.write(1)
+    assert feed.catch_up().values() == list(range(9001))

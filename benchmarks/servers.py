@@ -77,9 +77,8 @@ def _running(line: list[str], port: int, folder: Path) -> Iterator[Server]:
 @contextmanager
 def agent(folder: Path, *options: str) -> Iterator[Server]:
     port = free_port()
-    with _running(
-        [AGENT, "--port", str(port), "--path", str(ROOT / "extra_plugins"), *options], port, folder
-    ) as server:
+    line = [AGENT, "--port", str(port), "--state", f"state-{port}", "--path", str(ROOT / "extra_plugins")]
+    with _running([*line, *options], port, folder) as server:
         yield server
 
 

@@ -5,11 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent.errors import SourceError
-from agent.formats.abilities import (
-    Binary,
-    DeclaresEncoding,
-    ImpliedByKeys,
-)
+from agent.formats.abilities import Binary, DeclaresEncoding, ImpliedByKeys
 from agent.formats.doubts import whether_a_log
 from agent.formats.format import Choices, Format, SourceQuestion
 from agent.formats.judge import Trial, close_calls, ranked

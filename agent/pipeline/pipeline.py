@@ -19,11 +19,7 @@ from agent.pipeline.expectation import Expectation
 from agent.pipeline.notations import Notated
 from agent.pipeline.placed import walk
 from agent.pipeline.stages import Chain, every_stage
-from agent.pipeline.state.contract import (
-    Forgetful,
-    HasAStart,
-    Stateful,
-)
+from agent.pipeline.state.contract import Forgetful, HasAStart, Stateful
 from agent.pipeline.step import Environment, Step
 from agent.schema import Schema
 

@@ -10,9 +10,7 @@ from typing import Any, NamedTuple
 from agent.errors import Misfit
 from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.resend import Resent
-from agent.pipeline.abilities import (
-    Branches,
-)
+from agent.pipeline.abilities import Branches
 from agent.pipeline.batch import Batch, GrowthAllowance, Ledger, Provenance
 from agent.pipeline.outcome import Excerpt, FailedRecord, Outcome, repeat_of_refused
 from agent.pipeline.pipeline import Pipeline

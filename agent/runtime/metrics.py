@@ -18,7 +18,7 @@ _COUNTS = ("received", "emitted", "failed", "dropped")
 _FEED_COUNTS = {
     "set_aside": "Lines set aside, such as titles.",
     "escaped": "CSV cells that got an apostrophe.",
-    "lost": "Datagrams that the system dropped.",
+    "lost": "Messages that the system or a broker's retention dropped.",
     "retries": "Attempts that failed.",
 }
 _FEED_GAUGES: dict[str, tuple[str, Callable[[FeedStatus], Any]]] = {

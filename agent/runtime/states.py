@@ -11,7 +11,7 @@ from agent.connectors.files.drafts import lock
 from agent.engine.migration import EARLIER
 from agent.engine.states import Identity, heirs, stored_steps, without
 from agent.engine.store import Database, Store
-from agent.errors import AgentError
+from agent.errors import Refusal
 
 log = logging.getLogger("agent.state")
 
@@ -89,8 +89,9 @@ def _held(folder: Path) -> IO[bytes]:
         except BlockingIOError:
             if time.monotonic() > deadline:
                 file.close()
-                raise AgentError(
-                    f"Another agent is using {folder}. Stop that one, or give this one its own folder with --state."
+                raise Refusal(
+                    409,
+                    f"Another agent is using {folder}. Stop that one, or give this one its own folder with --state.",
                 ) from None
         time.sleep(0.05)
 

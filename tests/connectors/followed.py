@@ -29,7 +29,7 @@ class Followed:
         return self
 
     def step(self):
-        """False if it has nothing to do."""
+        """False if it would wait."""
         if not self._running:
             pipeline, store = (
                 Pipeline(self._pipeline, Environment(BUILT_INS)),
@@ -38,15 +38,14 @@ class Followed:
             source = open_followed(self.path, pipeline, store.entries)
             self._running = Engine(pipeline, source, store=store), source
         if isinstance(done := self._running[0].step(), Idle):
-            return False
+            return not done.seconds
         self.events += [event for outcome in done for event in outcome.events]
         self.errors += [error for outcome in done for error in outcome.kept_errors]
         return True
 
     def catch_up(self):
-        """Reading up to a mark gives nothing for some steps."""
         idle = 0
-        while idle < 5 or (self._running[1].bytes_left and idle < 500):
+        while idle < 3:
             idle = 0 if self.step() else idle + 1
         return self
 
@@ -68,7 +67,7 @@ def follow(monkeypatch, states):
         (listing, ["_SOONEST", "_LATEST", "_WHILE_CHANGING", "_WHILE_QUIET"]),
     ):
         for name in names:
-            monkeypatch.setattr(module, name, 0)
+            monkeypatch.setattr(module, name, 1e-9)
     with closing(Followed(None, None, states)) as followed:
 
         def following_path(path, pipeline=JSONL, piece=None):

@@ -190,9 +190,12 @@ def test_a_rotation_that_cannot_be_unpacked_holds_the_feed(follow, tmp_path):
     assert feed.catch_up().values() == list(range(6))
 
 
-def test_a_log_that_was_edited_holds_the_feed(follow, tmp_path):
+@pytest.mark.parametrize("in_place", [True, False])
+def test_a_log_that_was_edited_holds_the_feed(follow, tmp_path, in_place):
     log = Log(tmp_path).write(9000)
     feed, whole = follow(log.path).catch_up(), log.path.read_bytes()
+    if not in_place:  # as sed -i does it
+        log.path.unlink()
     log.path.write_bytes(whole.replace(b'{"n": 8990}\n', b""))
     for _ in range(2):
         with pytest.raises(Unavailable, match="cannot tell what it has read"):

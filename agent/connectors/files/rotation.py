@@ -34,6 +34,10 @@ class Finished(Struct):
     modified: int
     has_records: bool = True
 
+    @property
+    def version(self) -> tuple[int, int]:
+        return self.inode, self.modified
+
 
 class History(Struct):
     finished: list[Finished] = []
@@ -103,25 +107,35 @@ class Rotations:
 
     def _unknown(self) -> list[Path]:
         """The files beside the log that no finished one accounts for, oldest first."""
-        files, history = self._relatives(), self.history
-        by_age = sorted(
-            files, key=lambda path: (files[path].st_mtime_ns, abs(_number_in(path) - self._own_number))
-        )
-        gone, present, unknown = list(history.finished), [], []
-        for path in by_age:
-            status = files[path]
-            if not status.st_size or (path.suffix in _PACKED and path.with_suffix("") in files):
-                continue  # one that is still being packed is passed over for its original
+        history, files = self.history, self._whole_relatives()
+        versions = {(status.st_ino, status.st_mtime_ns) for status in files.values()}
+        present = [each for each in history.finished if each.version in versions]
+        gone = [each for each in history.finished if each.version not in versions]
+        untouched, unknown = {each.version for each in present}, []
+        for path, status in files.items():
+            if (status.st_ino, status.st_mtime_ns) in untouched:
+                continue
             head = _head_of(path)
             if known := next((each for each in gone if _is_same(each, head, status)), None):
                 gone.remove(known)
                 present.append(_finished(head, status, known.has_records))
-            elif (
-                head != b"" and status.st_mtime_ns >= history.since and not _is_a_copy(head, history.finished)
-            ):
+            elif status.st_mtime_ns >= history.since and _may_be_new(head, history.finished):
                 unknown.append(path)
         history.finished = gone[-_MOST_GONE:] + present
         return unknown
+
+    def _whole_relatives(self) -> dict[Path, os.stat_result]:
+        """Oldest first. One that is still being packed is passed over for its original."""
+        files = self._relatives()
+        whole = (
+            path
+            for path, status in files.items()
+            if status.st_size and not (path.suffix in _PACKED and path.with_suffix("") in files)
+        )
+        by_age = sorted(
+            whole, key=lambda path: (files[path].st_mtime_ns, abs(_number_in(path) - self._own_number))
+        )
+        return {path: files[path] for path in by_age}
 
     def _relatives(self) -> dict[Path, os.stat_result]:
         """Not the log itself, which may be a link to one of them."""
@@ -176,14 +190,15 @@ def _finished(head: bytes | None, status: os.stat_result, has_records: bool) -> 
 
 def _is_same(finished: Finished, head: bytes | None, status: os.stat_result) -> bool:
     """A file that has had a late line is the same file. One that only has the same header is not."""
-    has_its_inode = finished.inode == status.st_ino
-    if not (head and finished.head_length):
-        return has_its_inode and finished.modified == status.st_mtime_ns
-    may_have_grown = has_its_inode and finished.has_records
+    if not head:
+        return False
+    may_have_grown = finished.inode == status.st_ino and finished.has_records and finished.head_length > 0
     is_as_long = len(head) == finished.head_length or may_have_grown
     return is_as_long and digest_of(head[: finished.head_length]) == finished.head
 
 
-def _is_a_copy(head: bytes | None, finished: list[Finished]) -> bool:
-    """Two short files may be alike by chance."""
-    return head is not None and len(head) == HEAD and digest_of(head) in {each.head for each in finished}
+def _may_be_new(head: bytes | None, finished: list[Finished]) -> bool:
+    """A long file with a known start is a copy. Two short ones may be alike by chance."""
+    if head is None or 0 < len(head) < HEAD:
+        return True
+    return bool(head) and digest_of(head) not in {each.head for each in finished}

@@ -15,10 +15,7 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
 from agent.connectors.addresses import Address
-from agent.connectors.contract import (
-    IDLE_SECONDS,
-    TIMEOUT_SECONDS,
-)
+from agent.connectors.contract import IDLE_SECONDS, TIMEOUT_SECONDS
 from agent.errors import AgentError, Unavailable
 
 _OPTIONS = ("ca", "cert", "key", "version")

@@ -7,9 +7,7 @@ from paho.mqtt.client import Client
 from paho.mqtt.reasoncodes import ReasonCode
 
 from agent.connectors.addresses import Address
-from agent.connectors.contract import (
-    MOST_MESSAGES,
-)
+from agent.connectors.contract import MOST_MESSAGES
 from agent.connectors.mqtt.link import HungUp, Link
 from agent.engine.outputs import BatchId, Buffered
 from agent.errors import AgentError, Misfit

@@ -12,15 +12,7 @@ from agent.errors import Misfit, shown
 from agent.formats.tables.names import unique_names
 from agent.pipeline.abilities import Converts, FieldReading
 from agent.pipeline.batch import Batch, ConvertAll
-from agent.pipeline.step import (
-    Action,
-    Environment,
-    Example,
-    Name,
-    Nulls,
-    each_distinct_once,
-    null_texts,
-)
+from agent.pipeline.step import Action, Environment, Example, Name, Nulls, each_distinct_once, null_texts
 from agent.pipeline.steps.notation import convert_unless_turned
 from agent.schema import TEXT, Schema
 from agent.schema.paths import Field, path_text

@@ -13,12 +13,7 @@ from pydantic import Field as Option
 
 from agent.pipeline.abilities import Remembers
 from agent.pipeline.batch import Batch
-from agent.pipeline.state.contract import (
-    Changes,
-    Entries,
-    Forgetful,
-    Stateful,
-)
+from agent.pipeline.state.contract import Changes, Entries, Forgetful, Stateful
 from agent.pipeline.step import Action, Environment, Example, Texts
 from agent.schema import Field, Schema
 from agent.values import jsontext

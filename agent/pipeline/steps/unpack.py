@@ -12,15 +12,7 @@ from agent.pipeline.abilities import RunsPlugins, Unpacks
 from agent.pipeline.batch import Batch, DecodeAll
 from agent.pipeline.expectation import Expectation
 from agent.pipeline.plain import plain
-from agent.pipeline.step import (
-    Action,
-    Environment,
-    Example,
-    Name,
-    Overwrite,
-    Prefix,
-    Texts,
-)
+from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Prefix, Texts
 from agent.plugins.blame import FAULTS, blame, class_name, in_this_process, is_built_in
 from agent.schema import FieldType, Parts, Schema
 from agent.schema.paths import Field, Path, add

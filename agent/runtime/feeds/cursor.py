@@ -22,7 +22,7 @@ class Cursor:
         self._counter, self._reader = Counter(delivered.count, source), source.reader(limits)
         self._offset, self._paused_at, self._has_records = 0, delivered.paused_at, delivered.has_records
         self._first_edge = self._last_edge = self._head = b""
-        self._is_in_a_hole = False
+        self._is_in_a_hole = self.is_at_the_end = False
         self._modified, self._last_data = delivered.modified, time.monotonic()
         self.succeeded_at: float | None = None
         """When another file was first seen in its place."""
@@ -72,8 +72,8 @@ class Cursor:
         data = self.file.read(len(again) + (min(to_pause, _SKIMMED_BYTES) if to_pause > 0 else MOST_BYTES))
         if not data.startswith(again):
             return None
-        self.status = status
-        if len(data) > len(again) and is_live:
+        self.status, self.is_at_the_end = status, len(data) == len(again)
+        if is_live and not self.is_at_the_end:
             self._modified = status.st_mtime_ns
         return data[len(again) :]
 

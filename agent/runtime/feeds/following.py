@@ -87,7 +87,7 @@ class Follower(Input):
         """Whoever asks watches the log's own name meanwhile."""
         if (cursor := self._cursor) is None:
             return _UNTIL_IT_CHANGES
-        if cursor.quiet_seconds < _SOON and self.bytes_left:
+        if not cursor.is_at_the_end:
             return 0
         if not cursor.is_paused:
             return _SOON
@@ -166,9 +166,12 @@ class Follower(Input):
 
     def _hand_over(self, cursor: Cursor) -> list[Records]:
         """To the next file, unless that is this one over again, as when a folder is put back from a copy."""
-        if self._rotations.find(cursor.mark) == self._path and cursor.mark.has_records:
+        found = self._rotations.find(cursor.mark)
+        if found == self._path and cursor.mark.has_records:
             self._move(cursor, self._path)
             return []
+        if found is None:
+            self._check_not_edited(cursor.mark)
         return self._finish(cursor)
 
     def _move(self, cursor: Cursor, path: Path) -> None:

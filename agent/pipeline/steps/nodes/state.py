@@ -6,9 +6,7 @@ from typing import Any
 
 from agent.errors import Misfit
 from agent.pipeline.batch import Batch
-from agent.pipeline.state.contract import (
-    RunsUsersCode,
-)
+from agent.pipeline.state.contract import RunsUsersCode
 from agent.pipeline.state.encoding import MUTABLE, NotPlain, Reader, Writer, from_json, size_of, to_json
 from agent.pipeline.state.whole import WholeState
 from agent.pipeline.steps.nodes.driver import Driver, defines

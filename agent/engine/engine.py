@@ -175,13 +175,12 @@ class Engine:
 
 
 def _trying(attempt: Callable[[], Result]) -> Work[Result]:
+    """The first failure does not count, as a connection that lay idle may only be stale."""
     has_failed = False
     while True:
         try:
             return attempt()
         except Unavailable as hindrance:
-            if (
-                has_failed
-            ):  # the first failure does not count, as a connection that lay idle may only be stale
+            if has_failed:
                 yield hindrance
             has_failed = True

@@ -22,7 +22,7 @@ class Intake:
         self.admitted: Counter[str | None] = Counter()
 
     def body_of(self, request: Request, own: str | None = None, has_a_reply: bool = True) -> "_Ticket":
-        """With a place in the shared queue, or in that of a pipeline or a feed that has its own worker."""
+        """With a place in the shared queue, or in that of a feed, or of a pipeline that has its own worker."""
         return _Ticket(self, request, own, has_a_reply)
 
     def reply(self, pieces: list[bytes], media_type: str = "application/json") -> Response:

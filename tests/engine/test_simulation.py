@@ -6,10 +6,12 @@ from contextlib import suppress
 
 import pytest
 
+from agent.connectors.contract import Messages
+from agent.engine.retry import Retry
 from agent.engine.store import Store
 from agent.errors import Unavailable
 from agent.pipeline import Environment
-from tests.engine.world import Crash, Fate, Unhurried, World
+from tests.engine.world import Crash, Fate, Topic, Unhurried, World
 
 TOTAL = """
 from faxe import Faxe
@@ -126,6 +128,60 @@ def crash(*_):
     raise Crash
 
 
+def test_what_a_broker_refuses_at_the_commit_fails_with_its_record(environment):
+    given, steps = records(120), [YEAR, NODE, UNCOUNTED, CAST]
+    world = World(given, environment, largest=30)
+    world.table = Topic()
+    assert world.run(steps).result == World(given, environment).run(steps).result
+
+
+def test_a_record_that_a_broker_refused_may_come_again(environment):
+    given = [{"id": 1, "refused": True}, {"id": 1, "refused": False}, {"id": 1, "refused": False}]
+    world = World(given, environment)
+    world.table = Topic()
+    world.run([DEDUPE], until=1).run([DEDUPE])
+    assert (world.table.rows, [each["index"] for each in world.failures]) == ([given[1]], [0])
+
+
+def test_a_batch_writes_its_own_changes_alone(environment):
+    world = World([{"id": n} for n in range(300)], environment)
+    engine, costs = world.engine([{"dedupe": {"fields": "id"}}]), []
+    while world.broker.backlog:
+        world.disk.entries_written = 0
+        engine.step()
+        costs.append(world.disk.entries_written)
+    assert (len(costs), len(world.state["dedupe"]) >= 300, max(costs[1:]) <= 4) == (300, True, True)
+
+
+def test_no_table_stays_locked_while_the_disk_is_full(environment):
+    world = World([{"n": 1}], environment)
+    engine = world.engine([])
+    commit, world.disk.commit = world.disk.commit, go_down
+    with pytest.raises(Unavailable):
+        engine.step()
+    assert (world.table.open, world.table.rows) == ([], [])
+    world.disk.commit = commit
+    engine.step()
+    assert world.table.rows == [{"n": 1}]
+
+
+def test_a_request_that_is_sent_again_after_a_full_disk_counts_once(environment):
+    world = World([{"n": 5, "id": 1}], environment)
+    engine = world.engine([DEDUPE, NODE, UNCOUNTED])
+    world.broker.receive = lambda: Messages(world.broker.payloads)  # as a request, it has no offsets
+    commit, world.disk.commit = world.disk.commit, go_down
+    with pytest.raises(Unavailable):
+        engine.step()
+    assert engine.give_up() is None
+    world.disk.commit = commit
+    engine.step()
+    assert world.table.rows == [{"n": 5, "id": 1, "total": 5}]
+
+
+def go_down(*_):
+    raise Unavailable("down")
+
+
 def test_nothing_is_acknowledged_before_the_output_has_it(environment):
     for point in range(1, 12):
         world = World([{"n": 1}], environment, Fate(only_at=point))
@@ -152,9 +208,15 @@ def test_a_delivery_that_is_given_up_is_either_committed_or_leaves_no_trace(envi
     assert ends == {True, False}
 
 
+def test_the_first_twin_that_the_output_takes_arrives(environment):
+    given = [{"n": n, "id": 1, "refused": n < 3} for n in range(5)]
+    world = World(given, environment, largest=10**6, batch=5).run([DEDUPE])
+    assert (world.table.rows, [each["index"] for each in world.failures]) == ([given[3]], [0, 1, 2])
+
+
 def test_a_long_chain_of_refused_twins_fails_aloud(environment):
     given = [{"n": n, "id": 1, "refused": n < 20} for n in range(21)]
-    world = World(given, environment, largest=10**6).run([DEDUPE])
+    world = World(given, environment, largest=10**6, batch=21).run([DEDUPE])
     assert [each["index"] for each in world.failures] == list(range(21))
     assert "dropped as a repeat of record 5, which the output then refused" in world.failures[-1]["message"]
 
@@ -174,6 +236,25 @@ def test_the_outbox_of_a_pipeline_that_masks_has_no_raw_record(environment):
         world.engine([{"mask": {"fields": "card"}}]).step()
     [parcel] = Store(world.database, "feed f").parcels()["events"]
     assert (b'"n":1' in parcel, b"secret" in parcel) == (True, False)
+
+
+def test_a_connection_that_went_stale_holds_nothing_up(environment):
+    world = World([{"n": 1}], environment)
+    write = world.table.write
+
+    def fail_once(events):
+        world.table.write = write
+        go_down()
+
+    world.table.write = fail_once
+    world.engine([]).step()
+    assert world.table.rows == [{"n": 1}]
+
+
+def test_the_order_to_stop_ends_a_run_that_waits_for_its_output(environment):
+    world = World([{"n": 1}], environment)
+    world.table.write, retry = go_down, Retry(lambda _: retry.stop())
+    assert (list(world.engine([]).run(retry)), world.broker.acknowledged) == ([], 0)
 
 
 def test_waits_grow_and_each_new_problem_is_said_once():

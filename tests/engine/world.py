@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from agent.connectors.contract import POSITION, Messages, Receiver
 from agent.engine import Engine
-from agent.engine.outputs import Outputs, RemembersBatches
+from agent.engine.outputs import Buffered, Outputs, RemembersBatches
 from agent.engine.retry import Retry
 from agent.engine.states import stored_steps
 from agent.engine.store import Database, Store
@@ -14,6 +14,7 @@ from agent.errors import Misfit, Unavailable
 from agent.pipeline import Pipeline
 from agent.pipeline.state.whole import from_entries
 from agent.runtime.feeds.arrivals import MessageInput
+from agent.runtime.feeds.reading import Unwrapper
 
 
 class Crash(BaseException):
@@ -76,45 +77,83 @@ class Broker(Receiver):
         return self.end - self.next
 
 
+class InBatches(Unwrapper):
+    """A delivery has several batches, as a large request has."""
+
+    def __init__(self, size):
+        super().__init__(None)
+        self._size = size
+
+    def messages(self, messages, pipeline):
+        places, read, size = range(len(messages.payloads)), super().messages, self._size
+        parts = [read(messages.only(places[start : start + size]), pipeline) for start in places[::size]]
+        return parts[0]._replace(batches=[batch for part in parts for batch in part.batches])
+
+
 class Table(RemembersBatches):
     """It takes a batch twice if it is sent twice. A commit may work although its answer is lost."""
 
     def __init__(self, fate, refuses):
         self.rows, self.refuses, self._fate = [], refuses, fate
-        self._open, self._batches = [], {}
+        self.open, self._batches, self._is_connected = [], {}, False
+
+    def _point(self):
+        """An outage ends the connection."""
+        assert self._is_connected
+        self._is_connected = False
+        self._fate.point()
+        self._is_connected = True
 
     def prepare(self, schema):
-        self._fate.point()
+        self._is_connected = True
+        self._point()
 
     def write(self, events):
-        self._fate.point()
-        self._open += [event for event in events if not self.refuses(event)]
-        self._fate.point()
+        self._point()
+        self.open += [event for event in events if not self.refuses(event)]
+        self._point()
         return {place: Misfit("no") for place, event in enumerate(events) if self.refuses(event)}
 
     def commit(self, batch):
-        self._fate.point()
-        self.rows, self._open = self.rows + json.loads(json.dumps(self._open)), []
+        self._point()
+        self.rows, self.open = self.rows + json.loads(json.dumps(self.open)), []
         self._batches[batch.sender] = batch.number
-        self._fate.point()
+        self._point()
         return {}
 
     def rollback(self):
-        self._open = []
+        self.open = []
 
     def last_batch(self, sender):
-        self._fate.point()
+        self._point()
         return self._batches.get(sender, 0)
+
+
+class Topic(Buffered):
+    """It says what it refuses only at the commit, as a broker does."""
+
+    def __init__(self):
+        super().__init__()
+        self.rows = []
+
+    def write(self, events):
+        self.written += events
+        return {}
+
+    def send(self, written, batch):
+        self.rows += [event for event in written if not event["refused"]]
+        return {place: Misfit("no") for place, event in enumerate(written) if event["refused"]}
 
 
 class Disk(Store):
     def __init__(self, database, fate):
         super().__init__(database, "feed f")
-        self._fate = fate
+        self._fate, self.entries_written = fate, 0
 
-    def commit(self, *arguments, **more):
+    def commit(self, changes, *arguments):
         self._fate.point()
-        super().commit(*arguments, **more)
+        super().commit(changes, *arguments)
+        self.entries_written += sum(len(each or ()) for each in changes.values())
         self._fate.quiet_point()
 
 
@@ -124,13 +163,13 @@ class Unhurried(Retry):
 
 
 class World:
-    def __init__(self, records, environment, fate=None, largest=1):
-        self.fate, self._environment = fate or Fate(), environment
+    def __init__(self, records, environment, fate=None, largest=1, batch=4):
+        self.fate, self._environment, self._batch = fate or Fate(), environment, batch
         self.broker = Broker([json.dumps(record).encode() for record in records], self.fate, largest)
         self.table = Table(self.fate, lambda event: event.get("refused"))
         self.errors = Table(self.fate, lambda failure: failure["index"] % 5 == 0)
         self.spare = Table(self.fate, lambda failure: False)
-        self.database, self.lost_states = Database(None), []
+        self.database, self.lost_states, self.disk = Database(None), [], None
 
     def engine(self, steps):
         """As after a kill: only the store, the broker and the outputs have anything of the last."""
@@ -138,8 +177,10 @@ class World:
         outputs = Outputs(self.table, self.errors, self.spare)
         for output in (self.table, self.errors, self.spare):
             output.rollback()
-        pipeline, store = Pipeline(steps, self._environment), Disk(self.database, self.fate)
+        pipeline = Pipeline(steps, self._environment)
+        store = self.disk = Disk(self.database, self.fate)
         source = MessageInput(self.broker, "topic", None, pipeline, store.entries(POSITION))
+        source._unwrapper = InBatches(self._batch)
         engine = Engine(pipeline, source, outputs, store, clock=lambda: 86_400.0)
         self.lost_states += engine.lost_states
         return engine

@@ -18,9 +18,8 @@ from agent.values.jsontext import Event
 class FolderColumns:
     def __init__(self, of_parts: Census | None, schema: Schema) -> None:
         self._census = copy.deepcopy(of_parts) or Census("object")
-        self._is_open = (
-            of_parts is None
-        )  # only the first events bring columns that the pipeline does not declare
+        # Only the first events bring columns that the pipeline does not declare.
+        self._is_open = of_parts is None
         self._extra = extra_name(schema.top)
         _fix_kinds(self._census)
         self._census.declare(schema)

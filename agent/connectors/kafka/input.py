@@ -56,9 +56,8 @@ class KafkaReceiver(Receiver):
         self._reset = address.options.get("auto.offset.reset", "earliest")
         usual: dict[str, Any] = {"queued.max.messages.kbytes": 16_384, "fetch.queue.backoff.ms": 20}
         if address.options.get("group.protocol") != "consumer":  # under which the broker sets this
-            usual["session.timeout.ms"] = (
-                1000 * TIMEOUT_SECONDS
-            )  # for which a killed agent's partitions lie idle
+            # A killed agent's partitions lie idle for so long.
+            usual["session.timeout.ms"] = 1000 * TIMEOUT_SECONDS
         fixed = {
             "group.id": self._group or address.options.get("group", "agent-sample"),
             "enable.auto.commit": False,

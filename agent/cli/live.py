@@ -25,8 +25,11 @@ from agent.runtime.feeds.followed import open_followed
 from agent.runtime.states import StateFolder, say_lost
 from agent.runtime.upgrade import upgrade_command
 
-# They say how to get in, and not where events go. A new password or certificate must not start a new group.
-_OF_THE_CONNECTION = re.compile(r"ssl.*|sasl\..*|.*password|passfile|ca|cert|key|mechanism")
+# They say how to connect, and not where events go. A new password or timeout must not load everything again.
+_OF_THE_CONNECTION = re.compile(
+    r"ssl.*|sasl\..*|gss.*|krb.*|require.*|.*password|passfile|channel_binding|ca|cert|key|mechanism"
+    r"|.*timeout|keepalives.*|.*\.ms|.*application_name|target_session_attrs|load_balance_hosts"
+)
 
 
 class EndlessRun:

@@ -38,13 +38,11 @@ class Messages(Struct, tag=True):
     """Whether what wraps each line is a syslog header, and not a JSON object."""
     notes: dict[str, str] = {}
     """What the receiver wants to find in its position at the next start."""
-
-    @property
-    def is_given_up(self) -> bool:
-        return 0 < len(self.payloads) == len(self.faults)
+    is_given_up: bool = False
+    """Whether they are sound, but are to fail without being run."""
 
     def given_up(self, why: str) -> "Messages":
-        return replace(self, faults=dict.fromkeys(range(len(self.payloads)), why))
+        return replace(self, faults=dict.fromkeys(range(len(self.payloads)), why), is_given_up=True)
 
     def only(self, places: Sequence[int]) -> "Messages":
         return replace(
@@ -66,6 +64,10 @@ class Subscriber(NamedTuple):
     """As it was last committed."""
     spool: Path | None = None
     """A file for messages that their senders do not keep."""
+
+    @property
+    def has_state(self) -> bool:
+        return self.spool is not None
 
 
 class Receiver(ABC):

@@ -13,7 +13,7 @@ from agent.errors import AgentError, Unavailable
 from agent.pipeline import Outcome, Pipeline
 from agent.pipeline.state.contract import Changes
 from agent.schema import TEXT, FieldType, Schema
-from agent.schema.cells import Refused
+from agent.schema.cells import Refused, within
 from agent.values.columns import Events
 from agent.values.jsontext import Event
 
@@ -21,6 +21,7 @@ FAILURES = Schema(
     {("index",): FieldType("integer"), ("step",): TEXT, ("message",): TEXT, ("input",): TEXT, ("file",): TEXT}
 )
 _EVENTS, _ERRORS, _SPARE = "events", "errors", "spare"
+_SENT_BEFORE = "the table has this batch from a worker that was lost, so the row may be there already"
 
 Clock = Callable[[], float]
 
@@ -37,7 +38,8 @@ class Outbox:
         self.lost_states = self._states.lost if self._states else []
         self._unsaved: dict[str, Changes | None] = {}
         self._number = store.number if store else 0
-        self._is_checked = store is None or store.is_new
+        self._may_have_sent = not store.is_new if store else outputs.sender is not None
+        self._sent_before = 0  # batches that the output has from an earlier run of the same input
         sender = store.id if store else outputs.sender or uuid.uuid4().hex
         self._signs_off = not (store or outputs.sender)
         waiting = store.parcels() if store else {}
@@ -56,20 +58,30 @@ class Outbox:
     def prepare(self) -> None:
         if queue := self._queues.get(_EVENTS):
             queue.prepare()
-            if not self._is_checked and (taken := queue.last_batch()) > self._number:
-                raise Unavailable(
-                    f"The output has taken batch {taken} from this state, which knows only of {self._number}. "
-                    "So --state is an old backup or a copy, and records would come twice. "
-                    "Put the newest state back; or remove the state, to load everything again."
-                )
-        self._is_checked = True
+            if self._may_have_sent:
+                self._compare_with(queue)
+        self._may_have_sent = False
+
+    def _compare_with(self, queue: OutputQueue) -> None:
+        """A table drops a batch whose number it has had, which is right only if it is the same batch."""
+        if (taken := queue.last_batch()) > self._number and self._store:
+            self.rollback()
+            raise Unavailable(
+                f"The output has taken batch {taken} from this state, which knows only of {self._number}. "
+                "So --state is an old backup or a copy, and records would come twice. "
+                "Put the newest state back; or remove the state, to load everything again."
+            )
+        self._sent_before = taken
 
     def write(self, events: Events) -> Refused:
         """Into the output's open transaction. `add` or `rollback` must follow."""
         if not (queue := self._queues.get(_EVENTS)):
             return {}
         self._pass_on(queue.write_rest(), queue)
-        return queue.write(events)
+        refused = queue.write(events)
+        if self._number < self._sent_before:
+            return {place: within(_SENT_BEFORE, why) for place, why in refused.items()}
+        return refused
 
     def rollback(self) -> None:
         for queue in self._queues.values():
@@ -95,6 +107,8 @@ class Outbox:
 
     def commit(self, position: Scoped) -> None:
         """The position, the steps' changes, the failures and the events, in one transaction of the store."""
+        if self._store and (queue := self._queues.get(_EVENTS)) and queue.parcels:
+            self._compare_with(queue)
         self._note(position)
         self._save(self._number + 1)
         self._number, self.is_committed = self._number + 1, True

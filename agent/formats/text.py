@@ -104,7 +104,7 @@ class Decoder:
             self._other = other_encoding(data, self.encoding)
         if text and not self._started:
             text, self._started = text.removeprefix("\ufeff"), True
-        return text + "\udcff" if final and self._state[0] else text
+        return text + _as_undecoded(self._state[0]) if final else text
 
     def may_be_garbled(self, texts: list[str]) -> bool:
         """Whether any could have a `fault`."""
@@ -153,3 +153,8 @@ class Decoder:
 def readable(text: str) -> str:
     """The text, with each byte that could not be decoded written as `\\xNN`."""
     return _UNDECODED.sub(lambda mark: f"\\x{ord(mark[0]) - 0xDC00:02x}", text)
+
+
+def _as_undecoded(cut: bytes) -> str:
+    """The start of a character at the end of the data. Only bytes past ASCII have escapes."""
+    return bytes(byte if byte > 0x7F else 0xFF for byte in cut).decode("ascii", "surrogateescape")

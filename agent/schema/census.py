@@ -138,9 +138,9 @@ class Census:
         for name, member in () if is_json else self.members.items():
             member.count([each.get(name) for each in objects])
 
-    def _member(self, name: str) -> "Census | None":
+    def _member(self, name: str, has_limit: bool = True) -> "Census | None":
         if name not in self.members:
-            if not self._has_room():
+            if has_limit and not self._has_room():
                 self.has_unlisted = True
                 return None
             self.inner_columns += [name] if self.depth else []
@@ -152,8 +152,8 @@ class Census:
             return len(self.members) < _MOST_COLUMNS
         return len(self.members) < _MOST_MEMBERS and len(self.inner_columns) < _MOST_INNER_COLUMNS
 
-    def add(self, other: "Census") -> None:
-        """Make room for what another has counted, from the same schema."""
+    def add(self, other: "Census", has_limit: bool = True) -> None:
+        """Make room for what another has counted. With no limit, each of its columns is kept, however many."""
         self.kind = _either(self.kind, other.kind)
         self.whole_digits = max(self.whole_digits, other.whole_digits)
         self.places = max(self.places, other.places)
@@ -162,10 +162,10 @@ class Census:
         self.distant |= other.distant
         self.has_unlisted |= other.has_unlisted
         if other.item:
-            self._items().add(other.item)
+            self._items().add(other.item, has_limit)
         for name, theirs in other.members.items():
-            if ours := self._member(name):
-                ours.add(theirs)
+            if ours := self._member(name, has_limit):
+                ours.add(theirs, has_limit)
 
 
 def places_of(number: int | float | Decimal) -> int:

@@ -7,13 +7,15 @@ import pytest
 import trustme
 
 from agent.cli.live import name_of_run
-from agent.connectors.contract import POSITION, Subscriber
+from agent.connectors.contract import POSITION, Messages, Subscriber
 from agent.connectors.known import open_receiver
 from agent.engine import Engine
 from agent.engine.store import Store
 from agent.errors import Unavailable
+from agent.limits import Limits
 from agent.pipeline import Environment, Pipeline
 from agent.runtime.feeds.arrivals import MessageInput
+from agent.runtime.feeds.envelopes import lines_among
 from tests.connectors.kafka_door import door
 from tests.helpers import BUILT_INS
 from tests.running import RunningAgent, command, eventually, lines_in
@@ -181,8 +183,15 @@ def test_confluents_wire_format_is_named(kafka):
     assert "Confluent's wire format" in command("scrutinize", f"{kafka.url}/t", "--wait", "2").stderr
 
 
+def test_a_message_with_a_fault_fails_whole_although_its_line_is_in_a_field():
+    messages = Messages([b"\0\0\0\0\n\x06a\nb"], faults={0: "not read"})
+    lines = lines_among(messages, "log", Limits())
+    assert (lines.payloads, lines.faults) == (messages.payloads, messages.faults)
+
+
 def test_targets_that_differ_in_an_option_do_not_share_a_group():
     options = ["", "schema=a", "schema=b", "table=t", "table=t&schema=a"]
     names = [name_of_run("kafka://k/t", f"postgresql://db/shop?{each}") for each in options]
     assert len(set(names)) == len(options)
-    assert name_of_run("kafka://k/t", "postgresql://me:new@db/shop?sslmode=require&table=t") == names[3]
+    reconnected = "postgresql://me:new@db/shop?sslmode=require&connect_timeout=9&table=t"
+    assert name_of_run("kafka://k/t", reconnected) == names[3]

@@ -1,11 +1,18 @@
 import json
 import re
-import shutil
 import subprocess
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 import trustme
 
+from agent.connectors.addresses import Address
+from agent.connectors.contract import Subscriber
+from agent.connectors.known import open_output, open_receiver
+from agent.connectors.mqtt.link import Link
+from agent.schema import Schema
+from tests.connectors.test_files import deliver
 from tests.running import command, eventually, in_background, lines_in
 from tests.services import PASSWORD, free_port, program
 
@@ -162,13 +169,68 @@ def test_retained_messages_come_once_under_the_old_protocol(feeds, mosquitto, tm
     with broker.client() as client:
         client.publish("t", '{"n": -1}', 1, retain=True).wait_for_publish()
     for number in range(3):
-        if number == 2:
-            shutil.rmtree(tmp_path / "pipelines/.state")  # as a command has none
         agent = subscribed(feeds, CAST, f={"from": f"{broker.url}/t?version=3.1.1", "to": "out.jsonl"})
         broker.publish("t", numbered([number]))
         eventually(lambda number=number: {"n": number} in lines_in(tmp_path / "out.jsonl"))
         agent.stop()
     assert [event["n"] for event in lines_in(tmp_path / "out.jsonl")] == [-1, 0, 1, 2]
+
+
+def received(url, position, until=()):
+    """The payloads of one delivery, or of as many as bring these. The notes go into `position`."""
+    subscriber, payloads = Subscriber("s", position=position, spool=Path("unused")), set()
+
+    def has_them():
+        messages = receiver.receive()
+        payloads.update(messages.payloads)
+        position.update(messages.notes)
+        receiver.acknowledge()
+        return payloads.issuperset(until)
+
+    with closing(open_receiver(url, subscriber)) as receiver:
+        eventually(has_them)
+    return payloads
+
+
+def test_retained_messages_that_a_stop_left_with_the_broker_are_not_skipped(mosquitto):
+    broker, position, payloads = mosquitto(), {}, {b"%d" % number for number in range(100)}
+    with broker.client() as client:
+        for payload in payloads:
+            client.publish(f"t/{int(payload)}", payload, 1, retain=True).wait_for_publish()
+    rest = payloads - received(url := f"{broker.url}/t/#?version=3.1.1", position)
+    assert (len(rest) > 50, received(url, position, until=rest) >= rest) == (True, True)
+
+
+def test_a_session_that_has_lost_its_subscription_gets_it_again(mosquitto):
+    broker, position = mosquitto(), {}
+    received(url := f"{broker.url}/t?version=3.1.1&client=own", position)
+    broker.publish("t", ["first"])
+    received(url, position, until=[b"first"])
+    with closing(Link(Address.of(url), "client")) as link:
+        link.connect("own")
+        link.unsubscribe("t")
+    received(url, position)
+    broker.publish("t", ["new"])
+    assert b"new" in received(url, position, until=[b"new"])
+
+
+def test_what_an_unknown_subscription_of_the_session_brings_fails(mosquitto):
+    broker = mosquitto()
+    received(f"{broker.url}/old?client=own", {})
+    broker.publish("old", ["left over"])
+    with closing(open_receiver(f"{broker.url}/new?client=own", Subscriber("s"))) as receiver:
+        assert "of the topic 'old'" in receiver.receive().faults[0]
+
+
+def test_an_output_at_qos_0_notices_a_connection_that_has_ended(mosquitto):
+    broker = mosquitto("max_qos 0")
+    with closing(open_output(f"{broker.url}/out", is_endless=True)) as output:
+        output.prepare(Schema())
+        broker.stop()
+        broker.start()
+        with broker.listening("out") as payloads:
+            assert not deliver(output, [{"n": 1}])
+            assert eventually(lambda: payloads) == [b'{"n":1}']
 
 
 def test_a_broker_with_only_qos_0_is_used_and_reported(feeds, mosquitto):

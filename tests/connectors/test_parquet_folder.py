@@ -4,16 +4,19 @@ from decimal import Decimal
 from itertools import count
 
 import duckdb
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.connectors.files import parts
+from agent.connectors.files import part, parts
 from agent.connectors.known import open_output
 from agent.engine.outputs import BatchId
 from agent.errors import Unavailable
+from agent.formats.binary.parquet.writer import arrow_table
 from agent.schema import FieldType, Schema
+from agent.schema.census import Census
 from agent.values import jsontext
 from tests.connectors.test_files import VALUES, deliver, is_same
 from tests.helpers import enrich
@@ -74,10 +77,10 @@ def test_earlier_parts_are_widened_and_keep_their_names_and_times(folder):
 
 
 def test_a_column_keeps_its_kind(folder):
-    deliver(opened(folder), [{"n": 1.5, "text": "a"}])
+    deliver(opened(folder), [{"n": 10**20 + 1, "text": "a"}])
     refused = deliver(opened(folder), [{"n": "many"}, {"n": 1e-40}, {"n": 2, "text": 5}])
-    assert [str(why)[:21] for why in refused.values()] == ["n: the column holds n", "n: no type of Parquet"]
-    assert rows_in(folder) == [{"n": 1.5, "text": "a"}, {"n": 2, "text": "5"}]
+    assert [str(why)[:21] for why in refused.values()] == ["n: the column holds w", "n: no type of Parquet"]
+    assert rows_in(folder) == [{"n": 10**20 + 1, "text": "a"}, {"n": 2, "text": "5"}]
 
 
 def test_new_keys_make_no_new_parts_or_columns(folder):
@@ -109,12 +112,96 @@ def test_two_feeds_share_a_folder(folder):
 def test_a_large_folder_is_widened_a_little_at_a_time(folder, monkeypatch):
     for number in range(3):
         deliver(opened(folder), [{"n": number}])
-    monkeypatch.setattr(parts.time, "monotonic", count(step=1.5).__next__)
-    for _ in range(2):
-        with pytest.raises(Unavailable, match="wider columns"):
-            opened(folder).write([{"n": 0.5}])
-    deliver(opened(folder), [{"n": 0.5}])
+    monkeypatch.setattr(parts, "_SECONDS_AT_A_TIME", -1)
+    output = opened(folder)
+    for task in ["read"] * 2 + ["given new or wider columns"] * 2:
+        with pytest.raises(Unavailable, match=f"being {task}"):
+            output.write([{"n": 0.5}])
+    deliver(output, [{"n": 0.5}])
     assert rows_in(folder) == [{"n": n} for n in (0, 1, 2, 0.5)]
+
+
+def test_a_tiny_float_leaves_room_for_large_ones(folder):
+    values = [12.5, 0.1 + 0.2 - 0.3, 1013.25, 1e12]
+    assert not any(deliver(opened(folder), [{"x": value}]) for value in values)
+    assert rows_in(folder) == [{"x": value} for value in values]
+
+
+def test_a_column_that_another_feed_added_to_its_part_is_kept(folder):
+    one, other = opened(folder), opened(folder)
+    deliver(one, [{"n": 1}])
+    other.last_batch("test")
+    one.prepare(Schema({("added",): FieldType("text")}))
+    deliver(one, [{"n": 2, "added": "kept"}])  # written twice, the part may have its first inode again
+    deliver(other, [{"n": 0.5}])
+    assert [row["added"] for row in rows_in(folder)] == [None, "kept", None]
+
+
+def write_as_before(folder, *batches):
+    """As version 0.2.0 did: each part has its own types, and its footer has no notes."""
+    folder.mkdir(exist_ok=True)
+    for events in batches:
+        (census := Census("object")).count(events)
+        pq.write_table(arrow_table(events, census), folder / part.new_name())
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [12.5, 0.1 + 0.2 - 0.3, 1013.25],
+        [1.5, 1e-40],
+        [7, 10**30, Decimal("0.1234567")],
+        [200, "n/a"],
+        [[1], [0.5, None], None],
+        [{"a": 1}, {"b": "text"}, {"a": "other"}],
+    ],
+)
+def test_parts_with_types_of_their_own_get_one_schema_and_keep_their_values(folder, values):
+    write_as_before(folder, *([{"x": value}] for value in values))
+    assert not deliver(opened(folder), [{"x": values[0]}])
+    found = [row["x"] for row in rows_in(folder)]
+    assert is_kept([*values, values[0]], found)
+    assert [type(each) is str for each in found[:-1]] == [type(each) is str for each in values]
+
+
+def test_parts_keep_all_their_columns_however_many(folder, monkeypatch):
+    monkeypatch.setattr(parts, "_SECONDS_AT_A_TIME", 1000)
+    write_as_before(folder, *([{f"{letter}{n}": 1 for n in range(1200)}] for letter in "ab"))
+    for event in ({"a0": 1}, {"new": 1}, {"a0": 0.5}):
+        deliver(opened(folder), [event])
+    assert [sum(value is not None for value in row.values()) for row in rows_in(folder)] == [
+        1200,
+        1200,
+        1,
+        1,
+        1,
+    ]
+    assert len(rows_in(folder)[0]) == 2401
+
+
+def test_parts_that_no_schema_holds_are_left_as_they_are(folder):
+    write_as_before(folder, [{"x": 10**30 + 1}], [{"x": 1e-20}])
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    with pytest.raises(Unavailable, match=r"x: no type of Parquet.*Move it out"):
+        opened(folder).write([{"x": 1}])
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_part_is_not_replaced_by_one_with_other_values(folder):
+    deliver(opened(folder), [{"x": 1}])
+    (output := opened(folder)).last_batch("test")
+    write_as_before(folder, [{"x": 2**60 + 1}])  # moved in later, so no census covers it
+    with pytest.raises(Unavailable, match="does not fit"):
+        output.write([{"x": 1e-40}])
+    assert pq.read_table(max(folder.iterdir()))["x"].to_pylist() == [2**60 + 1]
+
+
+def test_the_files_of_other_tools_are_left_alone(folder):
+    folder.mkdir()
+    pq.write_table(pa.table({"raw": [b"\xff"]}), foreign := folder / "part-00000-abc.snappy.parquet")
+    before = foreign.read_bytes()
+    deliver(opened(folder), [{"n": 1}])
+    assert foreign.read_bytes() == before
 
 
 def is_kept(written, read):

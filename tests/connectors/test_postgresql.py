@@ -104,7 +104,9 @@ def test_a_nul_loads_if_the_sample_had_one_and_fails_alone_if_not(tmp_path, data
         ("interval(1)", ["1.5 seconds"], ["1.25 seconds"]),
         ("name", ["n" * 63], ["n" * 64, "é" * 32]),
         ('"char"', ["a"], ["ab", "é"]),
-        ("numeric(3,1)[]", [[1.5, None], [[1], [2]], "{1.5}"], [[1.25], [[1], [2, 3]]]),
+        ("numeric(3,1)[]", [[1.5, None], [[1], [2]], "{1.5, NULL}"], [[1.25], [[1], [2, 3]], "{1.25}"]),
+        ("timestamp[]", ['{"2025-03-01 10:00"}'], ['{"2025-03-01 10:00+05:00"}', "{01/02/2025}"]),
+        ("boolean[]", ["{t,f}"], ["{maybe}"]),
         ("name[]", [["a"]], [["n" * 64]]),
         ("cents", [1.25], [1.255]),
         ("interval", ["00:00:01.5"], ["00:00:01.1234567"]),
@@ -235,6 +237,15 @@ def test_a_command_leaves_no_row_of_its_own_and_a_role_needs_only_its_table(tmp_
     assert database.rows("SELECT (SELECT sum(n) FROM events), (SELECT count(*) FROM _agent_batches)") == [
         (3, 0)
     ]
+
+
+def test_a_field_with_no_column_fails_if_the_role_may_not_add_one(tmp_path, database):
+    role = f"guest_{database.url.rpartition('/')[2]}"
+    database.rows("CREATE TABLE events (n int, twice int GENERATED ALWAYS AS (2 * n) STORED)")
+    database.rows(f"CREATE ROLE {role}; GRANT INSERT ON events TO {role}")
+    events = [{"n": 1, "twice": 3}, {"n": 2}]
+    _, [error] = load(tmp_path, f"{database.url}?options=-crole%3D{role}", events, [])
+    assert ("may not add _extra" in error["message"], database.rows("TABLE events")) == (True, [(2, 4)])
 
 
 def test_a_kill_after_the_tables_commit_loads_nothing_twice(feeds, database, tmp_path):

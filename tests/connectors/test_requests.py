@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import os
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -377,3 +379,30 @@ def test_one_bad_string_in_otlp_fails_its_record_alone(feeds, tmp_path, headers)
     assert ["caf\\udce9" in error["input"] for error in lines_in(tmp_path / "failed.jsonl")] == [True, False]
     cut = agent.post("/feeds/f", content=zstd.compress(body)[:-3], headers={"content-encoding": "zstd"})
     assert (cut.status_code, "cut short" in cut.text) == (422, True)
+
+
+def test_one_bad_record_in_otlp_fails_alone(feeds, tmp_path):
+    records = [
+        b'{"body": {"intValue": ""}}',
+        b'{"body": {"stringValue": "a\x1bb"}}',
+        b'{"timeUnixNano": "-1"}',
+        b'{"timeUnixNano": "%d"}' % 2**64,
+    ]
+    body = b'{"resourceLogs": [{"scopeLogs": [{"logRecords": [%s]}]}]}' % b",".join(records)
+    agent = feeds("[]", f={"to": "out.jsonl", "errors": "failed.jsonl"})
+    reply = agent.post("/feeds/f/v1/logs", content=body, headers=JSON)
+    assert reply.json()["partialSuccess"]["rejectedLogRecords"] == "3"
+    assert lines_in(tmp_path / "out.jsonl") == [{"body": "a\x1bb"}]
+    assert lines_in(tmp_path / "failed.jsonl")[1]["input"] == '{"record":{"timeUnixNano":"-1"}}'
+
+
+def test_a_sender_is_not_blamed_for_a_file_of_errors_that_was_spoilt(feeds, tmp_path):
+    agent = feeds("[]", f={"to": "out.jsonl", "errors": "failed.jsonl"})
+    assert agent.post("/feeds/f", json=[{"n": 1}]).status_code == 200
+    (tmp_path / "failed.jsonl").write_text("# looked at on Monday\n")
+    [host] = [worker["pid"] for worker in agent.get("/status").json()["workers"] if worker["feed"]]
+    os.kill(host, signal.SIGKILL)
+    reply = eventually(
+        lambda: "other than failed" in (each := agent.post("/feeds/f", json=[{}])).text and each
+    )
+    assert (reply.status_code, list(agent.feed()["problems"])) == (503, ["delivery"])

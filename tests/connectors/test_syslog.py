@@ -1,8 +1,10 @@
 import json
 import logging
 import socket
+import sqlite3
 import threading
 import time
+from base64 import b64decode
 from contextlib import closing
 from itertools import pairwise
 from logging.handlers import SysLogHandler
@@ -154,6 +156,31 @@ def test_a_message_needs_no_header_and_keeps_every_byte(feeds, tmp_path):
     assert [event["line"] for event in events] == ["disk full", "", "\ta\tà\t", "no priority \xa0", "a\0"]
     assert events[0]["shipper"] == {"priority": 11, "facility": 1, "severity": "err"}
     assert events[1]["shipper"]["structured_data"] == {"job@1": {"id": "7"}}
+
+
+def test_a_last_byte_that_is_not_utf8_is_kept_in_the_failure(feeds, tmp_path):
+    port = free_port()
+    agent = feeds("[]", f={"from": f"syslog://127.0.0.1:{port}", "to": "out.jsonl", "errors": "failed.jsonl"})
+    send(port, b"<14>caf\xe9\n")
+    agent.wait_for(1)
+    [failure] = lines_in(tmp_path / "failed.jsonl")
+    assert b64decode(failure["input_base64"]) == b"<14>caf\xe9"
+
+
+def test_a_spool_that_cannot_be_emptied_goes_on_and_says_so(tmp_path):
+    address, file = Address.of(f"syslog://127.0.0.1:{(port := free_port())}"), tmp_path / "spool"
+    with closing(SyslogReceiver(address, Subscriber(spool=file))) as source:
+        send(port, b"one\n")
+        assert eventually(lambda: source.receive().payloads) == [b"one"]
+        with closing(sqlite3.connect(file)) as other:
+            other.executescript(
+                "CREATE TRIGGER t BEFORE DELETE ON chunks BEGIN SELECT RAISE(FAIL, 'full'); END"
+            )
+            source.acknowledge()
+            assert ("full" in source.problem, source.receive().payloads, source.backlog) == (True, [], 0)
+            other.executescript("DROP TRIGGER t")
+            source.acknowledge()
+            assert (source.problem, other.execute("SELECT * FROM chunks").fetchall()) == (None, [])
 
 
 def test_a_sender_is_held_up_while_nothing_is_taken():

@@ -7,11 +7,15 @@ from contextlib import suppress
 import pytest
 
 from agent.connectors.contract import Messages
+from agent.engine import Engine
+from agent.engine.inputs import Finite, InputFile
+from agent.engine.outputs import BatchId, Outputs
 from agent.engine.retry import Retry
 from agent.engine.store import Store
 from agent.errors import Unavailable
-from agent.pipeline import Environment
-from tests.engine.world import Crash, Fate, Topic, Unhurried, World
+from agent.formats import JSON_EVENTS
+from agent.pipeline import Environment, Pipeline
+from tests.engine.world import Crash, Fate, Table, Topic, Unhurried, World
 
 TOTAL = """
 from faxe import Faxe
@@ -227,6 +231,24 @@ def test_a_state_that_is_behind_its_output_holds_the_feed(environment):
         connection.execute("UPDATE owners SET number = 3")
     with pytest.raises(Unavailable, match="old backup or a copy"):
         world.engine([]).step()
+
+
+def test_a_copy_of_a_state_that_is_in_use_holds_before_it_commits(environment):
+    world = World([{"n": 1}, {"n": 2}], environment)
+    (engine := world.engine([])).step()
+    world.table.commit(BatchId(f"{world.disk.id}/events", 2))  # as the agent with the other copy does
+    with pytest.raises(Unavailable, match="old backup or a copy"):
+        engine.step()
+    assert (engine.give_up(), world.disk.number, world.table.open) == (None, 1, [])
+
+
+def test_a_refusal_says_so_if_the_table_has_the_batch_from_an_earlier_run(environment):
+    table, messages = Table(Fate(), lambda event: event["n"]), []
+    for _ in range(2):
+        file = InputFile(JSON_EVENTS, JSON_EVENTS.read(b'{"n": 0}\n{"n": 1}', environment.limits))
+        engine = Engine(Pipeline([], environment), Finite([file]), Outputs(table, sender="piece"))
+        messages += [each["message"] for outcome in engine.run() for each in outcome.kept_errors]
+    assert ["may be there already" in message for message in messages] == [False, True]
 
 
 def test_the_outbox_of_a_pipeline_that_masks_has_no_raw_record(environment):

@@ -17,41 +17,41 @@ from agent.values.jsontext import Event
 
 class FolderColumns:
     def __init__(self, of_parts: Census | None, schema: Schema) -> None:
-        self._census = copy.deepcopy(of_parts) or Census("object")
+        self.census = copy.deepcopy(of_parts) or Census("object")
         # Only the first events bring columns that the pipeline does not declare.
         self._is_open = of_parts is None
         self._extra = extra_name(schema.top)
-        _fix_kinds(self._census)
-        self._census.declare(schema)
+        _fix_kinds(self.census)
+        self.census.declare(schema)
 
     @property
     def schema(self) -> pa.Schema:
-        return arrow_table([], self._census).schema
+        return arrow_table([], self.census).schema
 
     def add(self, of_parts: Census) -> None:
-        self._census.add(of_parts)
+        self.census = together(self.census, of_parts)
 
     def table_of(self, events: list[Event]) -> tuple[pa.Table, Refused]:
         """The rows of those that fit, for which there is room from now on; and why the others do not."""
         if self._is_open:
             self._open_columns_for(events)
-        if not all(_has_room_for(self._census, event) for event in events):
-            self._census.members.setdefault(self._extra, Census("mixed", is_declared=True))
+        if not all(_has_room_for(self.census, event) for event in events):
+            self.census.members.setdefault(self._extra, Census("mixed", is_declared=True))
         events = list(map(self._in_columns, events))
         refused = refused_by(self._make_room, events)
         taken = [event for place, event in enumerate(events) if place not in refused]
-        return arrow_table(taken, self._census), refused
+        return arrow_table(taken, self.census), refused
 
     def _open_columns_for(self, events: list[Event]) -> None:
-        seen = copy.deepcopy(self._census)
+        seen = copy.deepcopy(self.census)
         seen.admit(events)
-        for name in [name for name in seen.members if name not in (*self._census.members, self._extra)]:
-            self._census.members[name] = Census(depth=1)
+        for name in [name for name in seen.members if name not in (*self.census.members, self._extra)]:
+            self.census.members[name] = Census(depth=1)
         self._is_open = False
 
     def _in_columns(self, event: Event) -> Event:
         """A field for which there is no column goes to `_extra`; so does an object with a member that has none."""
-        members = self._census.members
+        members = self.census.members
         if self._extra not in members:
             return event
         others = {
@@ -65,17 +65,31 @@ class FolderColumns:
         return known | {self._extra: others}
 
     def _make_room(self, events: list[Event]) -> None:
-        wider = copy.deepcopy(self._census)
-        wider.check(events)
+        self.census.check(events)
+        wider = copy.deepcopy(self.census)
         wider.count(events)
-        for name, member in self._census.members.items():
+        for name, member in self.census.members.items():
             _open_objects_to_json(member, wider.members[name])
-            if any(_turns_to_text(member, wider.members[name])):
-                raise Misfit.without_values(
-                    f"{name}: no type of Parquet holds this value beside those that the folder has"
-                )
+        _check_types(self.census, wider)
         _fix_kinds(wider)
-        self._census = wider
+        self.census = wider
+
+
+def together(one: Census, other: Census) -> Census:
+    """Raises `Misfit` if a column of either would turn into text."""
+    both = copy.deepcopy(one)
+    both.add(other, has_limit=False)
+    _check_types(one, both)
+    _check_types(other, both)
+    return both
+
+
+def _check_types(before: Census, after: Census) -> None:
+    for name, member in before.members.items():
+        if any(_turns_to_text(member, after.members[name])):
+            raise Misfit.without_values(
+                f"{name}: no type of Parquet holds this value beside those that the folder has"
+            )
 
 
 def _fix_kinds(census: Census) -> None:

@@ -180,7 +180,7 @@ class KafkaReceiver(Receiver):
         try:
             committed = consumer.committed(assigned, TIMEOUT_SECONDS) if assigned else []
             self._partitions |= {each.partition: self._starting_from(each) for each in committed}
-            self._commit([each.partition for each in committed], waits=True)
+            self._commit([each.partition for each in committed], is_awaited=True)
         except KafkaException:
             self._has_started = False  # the subscription is made again
             consumer.unsubscribe()
@@ -201,21 +201,19 @@ class KafkaReceiver(Receiver):
         """Their next owner starts from what was acknowledged."""
         numbers = {each.partition for each in revoked} & self._partitions.keys()
         with suppress(KafkaException):
-            self._commit(sorted(numbers), waits=True)
+            self._commit(sorted(numbers), is_awaited=True)
         self._came = [message for message in self._came if message.partition() not in numbers]
         self._partitions = {
             number: each for number, each in self._partitions.items() if number not in numbers
         }
 
-    def _commit(self, numbers: list[int], waits: bool) -> None:
+    def _commit(self, numbers: list[int], is_awaited: bool) -> None:
         partitions = self._partitions
         offsets = [
             self._place(each, partitions[each].acknowledged, partitions[each].epoch) for each in numbers
         ]
-        if offsets and waits:
-            self._consumer.commit(offsets=offsets, asynchronous=False)
-        elif offsets:
-            self._consumer.commit(offsets=offsets, asynchronous=True)
+        if offsets:
+            self._consumer.commit(offsets=offsets, asynchronous=not is_awaited)  # type: ignore[call-overload]
 
     def acknowledge(self) -> None:
         moved = [number for number, each in self._partitions.items() if each.received != each.acknowledged]
@@ -224,7 +222,7 @@ class KafkaReceiver(Receiver):
         self._came = []
         if self._group:
             with suppress(KafkaException):
-                self._commit(moved, waits=False)
+                self._commit(moved, is_awaited=False)
 
     @property
     def backlog(self) -> int:

@@ -1,12 +1,13 @@
 """A subscription, in a session that the broker keeps."""
 
 import hashlib
-import logging
+import time
 import uuid
 from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 from paho.mqtt.client import Client, MQTTMessage, MQTTv5, error_string, topic_matches_sub
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
@@ -16,13 +17,12 @@ from agent.connectors.contract import IDLE_SECONDS, MOST_BYTES, MOST_MESSAGES, M
 from agent.connectors.mqtt.link import Link
 from agent.connectors.mqtt.topics import unshared
 
-log = logging.getLogger("agent.feed")
-
 TOPIC_FIELD = "mqtt_topic"
 
 _STREAM = "mqtt"
 _LINGER_SECONDS = 0.002
 _ONLY_QOS_0 = "the broker grants only QoS 0, so what is published while the agent is away or busy may be lost"
+_STRAY = "the message is of the topic {!r}, which the session is left with from an earlier subscription"
 
 
 class _Subscription(Struct):
@@ -30,30 +30,30 @@ class _Subscription(Struct):
 
     client: str | None
     filter: str
-    qos: int = 1
+    is_past_retained: bool = False
+    """Under 3.1.1, each SUBSCRIBE brings the retained messages again. They are skipped once all have come."""
 
 
 class MqttReceiver(Receiver):
     """With no name, it has no session, and gets only what is published while it runs."""
 
     def __init__(self, address: Address, subscriber: Subscriber) -> None:
-        self._link = Link(address, "client")
+        self._link, self._name = Link(address, "client"), subscriber.name
         # A sample must not take the messages of a feed that shares the subscription.
-        topic = unshared(address.path) if subscriber.is_sample else address.path
-        self._name = subscriber.name
-        usual = self._usual_client(topic)
-        self._wanted = _Subscription(
-            None if subscriber.is_sample else address.options.get("client", usual), topic
-        )
-        self.metadata = (TOPIC_FIELD,) if {"#", "+"} & set(topic.split("/")) else ()
+        self._filter = unshared(address.path) if subscriber.is_sample else address.path
+        usual = self._usual_client(self._filter)
+        self._client = None if subscriber.is_sample else address.options.get("client", usual)
+        self.metadata = (TOPIC_FIELD,) if {"#", "+"} & set(self._filter.split("/")) else ()
         self._note = "subscription at {}:{}".format(*self._link.place)
         noted = subscriber.position.get(self._note)
-        self._known = self._noted = msgspec.json.decode(noted, type=_Subscription) if noted else None
+        self._noted = msgspec.json.decode(noted, type=_Subscription) if noted else None
+        # With no state to tell, a session that the broker has kept is taken to have had its retained messages.
+        unknown = _Subscription(self._client, self._filter, is_past_retained=not subscriber.has_state)
+        self._subscription = self._noted or unknown
         self._came: list[MQTTMessage] = []
-        self._wanted_of_those: list[MQTTMessage] = []
+        """Until they are acknowledged."""
         self._size, self._count, self._epoch = 0, 0, uuid.uuid4().hex
-        self._skips_retained = False
-        self._has_said_strays = False
+        self._quiet_since, self._is_quiet = 0.0, False
 
     def _usual_client(self, topic: str) -> str | None:
         return self._name and f"{self._name}-{hashlib.sha256(topic.encode()).hexdigest()[:6]}"
@@ -63,19 +63,37 @@ class MqttReceiver(Receiver):
             self._connect()
         if self._link.client:
             self._gather()
-        came, notes = self._wanted_of_those, {}
-        if self._known != self._noted:
-            notes[self._note] = msgspec.json.encode(self._known).decode()
-        if not (came or notes):
-            return Messages()
+        self._is_quiet = not self._came and time.monotonic() - self._quiet_since >= IDLE_SECONDS
+        came, notes = list(filter(self._is_new, self._came)), {}
+        if (subscription := self._subscription_after_these()) != self._noted:
+            notes[self._note] = msgspec.json.encode(subscription).decode()
+        return self._messages_of(came, notes) if came or notes else Messages()
+
+    def _messages_of(self, came: list[MQTTMessage], notes: dict[str, str]) -> Messages:
         numbers = range(self._count, self._count + len(came))
         return Messages(
             [bytes(message.payload) for message in came],
             [(_STREAM, number) for number in numbers],
             {_STREAM: self._epoch},
             metadata=[{TOPIC_FIELD: message.topic} for message in came] if self.metadata else [],
+            faults={
+                place: _STRAY.format(each.topic) for place, each in enumerate(came) if self._is_stray(each)
+            },
             notes=notes,
         )
+
+    def _is_new(self, message: MQTTMessage) -> bool:
+        may_repeat = self._link.protocol != MQTTv5 and self._subscription.is_past_retained
+        return not (may_repeat and message.retain and not message.dup)
+
+    def _is_stray(self, message: MQTTMessage) -> bool:
+        return not topic_matches_sub(unshared(self._filter), message.topic)
+
+    def _subscription_after_these(self) -> _Subscription:
+        """The retained messages come first, so they are over when a live one has come, or none for a moment."""
+        if self._is_quiet or any(not (each.retain or self._is_stray(each)) for each in self._came):
+            return replace(self._subscription, is_past_retained=True)
+        return self._subscription
 
     def _gather(self) -> None:
         seconds = IDLE_SECONDS
@@ -92,49 +110,32 @@ class MqttReceiver(Receiver):
     def _on_message(self, client: Client, _: Any, message: MQTTMessage) -> None:
         self._came.append(message)
         self._size += len(message.payload)
-        if not topic_matches_sub(unshared(self._wanted.filter), message.topic):
-            if not self._has_said_strays:
-                log.warning(
-                    "%s: the session has messages of an earlier topic. They are dropped.", self._link.address
-                )
-            self._has_said_strays = True
-        elif not (self._skips_retained and message.retain and not message.dup):
-            self._wanted_of_those.append(message)
 
     def _connect(self) -> None:
-        link, known, wanted = self._link, self._known, self._wanted
-        moved_from = known if known and known.filter != wanted.filter else None
-        if moved_from:
-            self._end_session_of(moved_from)
-        self._skips_retained = False
-        client = link.connect(wanted.client, self._on_message)
-        if moved_from and moved_from.client == wanted.client:
-            self._unsubscribe(client, moved_from.filter)
-        # Under 3.1.1, each SUBSCRIBE brings the retained messages again.
-        would_repeat = link.protocol != MQTTv5 and link.has_session and not moved_from
-        if not (would_repeat and known == wanted):
-            self._skips_retained = would_repeat
-            self._known = _Subscription(wanted.client, wanted.filter, self._subscribe(client))
-            self.problem = None if self._known.qos else link.address.sentence(_ONLY_QOS_0)
+        link, old = self._link, self._subscription
+        has_moved = old.filter != self._filter
+        if has_moved:
+            self._end_session_of(old)
+        client = link.connect(self._client, self._on_message)
+        if has_moved and old.client == self._client:
+            link.unsubscribe(old.filter)
+        goes_on = link.has_session and (old.client, old.filter) == (self._client, self._filter)
+        self._subscription = _Subscription(self._client, self._filter, goes_on and old.is_past_retained)
+        self.problem = None if self._subscribe(client) else link.address.sentence(_ONLY_QOS_0)
+        self._quiet_since = time.monotonic()
 
     def _end_session_of(self, old: _Subscription) -> None:
         """If it was named after its topic. One that the operator named may now be another feed's."""
-        if old.client and old.client == self._usual_client(old.filter) != self._wanted.client:
+        if old.client and old.client == self._usual_client(old.filter) != self._client:
             self._link.connect(old.client, ends_session=True)
             self._link.close()
-
-    def _unsubscribe(self, client: Client, topic: str) -> None:
-        answers: list[object] = []
-        client.on_unsubscribe = lambda *answer: answers.append(answer)
-        client.unsubscribe(topic)
-        self._link.serve_until(lambda: bool(answers))
 
     def _subscribe(self, client: Client) -> int:
         """Gives the QoS that the broker grants."""
         answers: list[ReasonCode] = []
         client.on_subscribe = lambda _, __, ___, reasons, ____: answers.extend(reasons)
         once = SubscribeOptions(qos=1, retainHandling=SubscribeOptions.RETAIN_SEND_IF_NEW_SUB)
-        topic = self._wanted.filter
+        topic = self._filter
         try:
             client.subscribe((topic, once) if self._link.protocol == MQTTv5 else (topic, 1))
         except ValueError as error:
@@ -148,8 +149,10 @@ class MqttReceiver(Receiver):
         if client := self._link.client:
             for message in self._came:
                 client.ack(message.mid, message.qos)
-        self._count += len(self._wanted_of_those)
-        self._came, self._wanted_of_those, self._size, self._noted = [], [], 0, self._known
+        self._count += len(self._came)
+        self._subscription = self._noted = self._subscription_after_these()
+        if self._came:
+            self._came, self._size, self._quiet_since = [], 0, time.monotonic()
 
     @property
     def backlog(self) -> int:

@@ -96,6 +96,14 @@ class Link:
             if time.monotonic() > deadline:
                 raise self.broken("the broker does not answer")
 
+    def unsubscribe(self, topic: str) -> None:
+        """It returns once the broker has answered, and so has read all that was sent before."""
+        assert self.client
+        answers: list[object] = []
+        self.client.on_unsubscribe = lambda *answer: answers.append(answer)
+        self.client.unsubscribe(topic)
+        self.serve_until(lambda: bool(answers))
+
     def broken(self, reason: object, kind: type[Unavailable] = Unavailable) -> Unavailable:
         self.close()
         return kind(self.address.sentence(reason))

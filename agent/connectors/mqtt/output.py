@@ -42,7 +42,10 @@ class MqttOutput(Buffered[bytes]):
                 {mid: reason}
             )
             if not self._qos:
-                log.warning("%s: the broker takes only QoS 0, so it confirms no event.", self._link.address)
+                log.warning(
+                    "%s: the broker takes only QoS 0, and may drop events unseen.",
+                    self._link.address,
+                )
         assert self._link.client
         return self._link.client
 
@@ -89,6 +92,8 @@ class MqttOutput(Buffered[bytes]):
         self._answers.clear()
         places = {client.publish(self._topic, payload, self._qos).mid: place for place, payload in payloads}
         self._link.serve_until(lambda: len(self._answers) == len(payloads))
+        if not self._qos:  # which has no answers, so a dead connection would seem to take all
+            self._link.unsubscribe(self._topic)
         failures = {places[mid]: reason for mid, reason in self._answers.items() if reason.is_failure}
         if other := next((reason for reason in failures.values() if reason.value != _BAD_PAYLOAD), None):
             raise self._link.broken(f"the broker refuses to publish: {other}")

@@ -1,6 +1,10 @@
 """MQTT's topic filters."""
 
+import re
+
+_SHARED = re.compile(r"^\$(?:share/[^/]*|queue)/")
+
 
 def unshared(topic_filter: str) -> str:
-    """Without the `$share/GROUP/` of a shared subscription."""
-    return topic_filter.split("/", 2)[-1] if topic_filter.startswith("$share/") else topic_filter
+    """Without the `$share/GROUP/` of a shared subscription, or EMQX's `$queue/`."""
+    return _SHARED.sub("", topic_filter)

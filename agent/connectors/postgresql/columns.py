@@ -14,6 +14,7 @@ from agent.values import jsontext
 from agent.values.numbers import Number, shortest_single
 
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
+_ITEM = re.compile(r'"((?:[^"\\]|\\.)*)"|([^\s{},"](?:[^{},]*[^\s{},])?)')
 _TIMES = {
     "date": "date",
     "time without time zone": "time",
@@ -128,9 +129,13 @@ def _text(value: Any) -> str:
 
 
 def _array(convert: Callable[[Any], Any], value: Any) -> str:
-    """Text is taken to be in PostgreSQL's own notation."""
+    """Text is taken to be in PostgreSQL's own notation, and its items are checked as a list's are."""
     if type(value) is not list:
-        return _text(value)
+        text = _text(value)
+        for quoted, bare in _ITEM.findall(text) if convert is not _boolean else ():
+            if bare.upper() != "NULL":
+                convert(quoted or bare)
+        return text
 
     def written(item: Any) -> str:
         if item is None:

@@ -7,7 +7,7 @@ import psycopg
 from psycopg.sql import SQL, Identifier
 
 from agent.connectors.postgresql.columns import Column
-from agent.errors import Misfit
+from agent.errors import Misfit, shown
 from agent.export.sql import SYSTEM_COLUMNS, column_types, postgresql_names
 from agent.formats.writer import EXTRA, extras_of
 from agent.schema import Schema
@@ -27,6 +27,7 @@ WITH RECURSIVE typed (place, name, is_generated, depth, type, modifier, is_array
 )
 SELECT DISTINCT ON (place) name, format_type(type, NULL), format_type(type, modifier), is_array, is_generated
 FROM typed ORDER BY place, depth DESC"""
+_IS_OURS = "SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = to_regclass(%s)"
 
 
 class Table:
@@ -41,6 +42,8 @@ class Table:
         self._columns = self._columns or self._read_columns()
         if not self._lacking(events):
             return
+        if self._lacking(events).keys() == {EXTRA} and self._columns and not self._is_ours():
+            return  # the events that need it are refused
         self._database.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [self._name.as_string()])
         self._columns = self._read_columns()  # a replica may just have been here
         if lacking := self._lacking(events):
@@ -53,6 +56,10 @@ class Table:
                     SQL("CREATE TABLE {} ({})").format(self._name, SQL(", ").join(columns))
                 )
             self._columns = self._read_columns()
+
+    def _is_ours(self) -> bool:
+        [[answer]] = self._database.execute(_IS_OURS, [self._name.as_string()])
+        return bool(answer)
 
     def _read_columns(self) -> dict[str, Column]:
         rows = self._database.execute(_COLUMNS, [self._name.as_string()])
@@ -93,8 +100,12 @@ class Table:
             if field in present
         }
         if not cells or not present <= fields.keys():
+            extras = extras_of(events, fields)
+            if EXTRA not in self._columns and (other := next(filter(None, extras), None)):
+                lack = f"no column that can be written, and this role may not add {EXTRA} JSONB to the table"
+                raise Misfit(f"{shown(next(iter(other)))} has {lack}", f"a field has {lack}")
             name = EXTRA if EXTRA in self._columns else next(iter(fields.values()))
-            cells[name] = self._cells(name, name, extras_of(events, fields))
+            cells[name] = self._cells(name, name, extras)
         statement = SQL("COPY {} ({}) FROM STDIN").format(self._name, SQL(", ").join(map(Identifier, cells)))
         with self._database.cursor().copy(statement) as copy:
             for row in zip(*cells.values(), strict=True):

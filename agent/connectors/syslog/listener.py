@@ -1,5 +1,6 @@
 """Listening for syslog on TCP and UDP, in a thread of its own."""
 
+import logging
 import selectors
 import socket
 import sys
@@ -14,6 +15,8 @@ from agent.connectors.contract import IDLE_SECONDS, MOST_BYTES, MOST_MESSAGES, M
 from agent.connectors.syslog.framing import Frame, Framer, without_trailer
 from agent.connectors.syslog.spool import IN_MEMORY, Spool
 from agent.errors import AgentError, Unavailable
+
+log = logging.getLogger("agent.feed")
 
 _STREAM = "syslog"
 _GATHER_SECONDS = 0.05  # of messages that go to the spool together
@@ -63,10 +66,12 @@ class SyslogReceiver(Receiver):
         )
 
     def acknowledge(self) -> None:
-        if self._received_until:
-            with suppress(Unavailable):  # they come again, and the feed's position passes over them
-                self._spool.remove_before(self._received_until)
-        self._received_until = 0
+        try:
+            self._spool.remove_before(self._received_until)
+        except Unavailable as error:  # after a restart, the feed's position passes over them
+            self.problem = str(error)
+        else:
+            self.problem = self.problem if self._fresh else None
 
     @property
     def backlog(self) -> int:
@@ -94,6 +99,9 @@ class SyslogReceiver(Receiver):
         for connection in list(self._connections):
             self._hang_up(connection, is_orderly=False)
         self._spool_fresh()
+        if self._fresh:
+            log.error("%d messages are lost at this stop. %s", len(self._fresh), self.problem)
+            self._fresh = []
         for each in (self._selector, self._tcp, self._udp):
             each.close()
 

@@ -39,12 +39,18 @@ class Spool:
             if not database.execute("SELECT 1 FROM spool").fetchone():
                 database.execute("INSERT INTO spool VALUES (?, 0)", [uuid.uuid4().hex])
             self.epoch, self._count = database.execute("SELECT * FROM spool").fetchone()
-            totals = "SELECT total(count), total(length(frames)) FROM chunks"
-            self.waiting, self._size = map(int, database.execute(totals).fetchone())
+            totals = "SELECT min(first), total(length(frames)) FROM chunks"
+            oldest, self._size = database.execute(totals).fetchone()
+        self._delivered = self._removed = self._count if oldest is None else oldest
+        """Both are numbers of the next message. They differ while the disk cannot be written to."""
+
+    @property
+    def waiting(self) -> int:
+        return int(self._count - self._delivered)
 
     @property
     def is_full(self) -> bool:
-        return self._size >= self._room
+        return bool(self._size >= self._room)
 
     def add(self, frames: list[Frame]) -> None:
         chunk = msgspec.msgpack.encode(frames)
@@ -52,28 +58,30 @@ class Spool:
             database.execute("INSERT INTO chunks VALUES (?, ?, ?)", [self._count, len(frames), chunk])
             database.execute("UPDATE spool SET count = count + ?", [len(frames)])
             database.commit()
-            self._count += len(frames)
-            self.waiting, self._size = self.waiting + len(frames), self._size + len(chunk)
+            self._count, self._size = self._count + len(frames), self._size + len(chunk)
 
     def oldest(self) -> tuple[int, list[Frame]]:
         """As many as make a delivery, after the number of the first."""
-        start, frames, size = 0, list[Frame](), 0
+        frames, size = list[Frame](), 0
+        query = "SELECT frames FROM chunks WHERE first >= ? ORDER BY first"
         with self._transaction() as database:
-            for first, chunk in database.execute("SELECT first, frames FROM chunks ORDER BY first"):
-                start = start if frames else first
+            for [chunk] in database.execute(query, [self._delivered]):
                 frames += _unpack(chunk)
                 size += len(chunk)
                 if len(frames) >= MOST_MESSAGES or size >= MOST_BYTES:
                     break
-        return start, frames
+        return self._delivered, frames
 
     def remove_before(self, end: int) -> None:
+        """They are not given again, even if this raises."""
+        self._delivered = end = max(end, self._delivered)
+        if end == self._removed:
+            return
         with self._transaction() as database:
-            totals = "SELECT total(count), total(length(frames)) FROM chunks WHERE first < ?"
-            count, size = map(int, database.execute(totals, [end]).fetchone())
+            [[size]] = database.execute("SELECT total(length(frames)) FROM chunks WHERE first < ?", [end])
             database.execute("DELETE FROM chunks WHERE first < ?", [end])
             database.commit()
-            self.waiting, self._size = self.waiting - count, self._size - size
+            self._removed, self._size = end, self._size - size
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:

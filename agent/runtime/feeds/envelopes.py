@@ -16,7 +16,8 @@ SHIPPER_FIELD = "shipper"
 
 def lines_among(messages: Messages, field: str, limits: Limits) -> Messages:
     if messages.is_given_up:  # kept as lines all the same, or the pipeline could not take them again
-        return lines_among(replace(messages, faults={}), field, limits).given_up(messages.faults[0])
+        sound = replace(messages, faults={}, is_given_up=False)
+        return lines_among(sound, field, limits).given_up(messages.faults[0])
     if messages.are_syslog:
         return replace(lines_in(_syslog_headers(messages), field), are_syslog=True)
     reader = MessageReader(JSON_EVENTS, limits, are_records=False)

@@ -1,6 +1,7 @@
 """The operator's file of feeds. Besides the command line, it is the only place that names hosts."""
 
 import re
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
@@ -118,8 +119,11 @@ def check_ends(source: str | None, targets: list[str], field: str | None) -> Non
         raise AgentError("The input would take in what is written. Write somewhere else.")
 
 
-def _place(name: str) -> str | Path:
-    return name if is_live(name) else Path(name).resolve()
+def _place(name: str) -> Hashable:
+    if not is_live(name):
+        return Path(name).resolve()
+    address = Address.of(name)
+    return frozenset(brokers_of(address)), address.path, frozenset(address.options.items())
 
 
 def _is_read(target: str, source: str) -> bool:

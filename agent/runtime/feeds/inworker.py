@@ -11,7 +11,7 @@ from agent.engine import Engine
 from agent.engine.inputs import Idle, Input
 from agent.engine.outputs import Outputs
 from agent.engine.store import Database, Store
-from agent.errors import Unavailable
+from agent.errors import AgentError, Unavailable
 from agent.pipeline import Environment, Outcome, Pipeline
 from agent.pipeline.tally import Tally
 from agent.runtime.failures import open_errors
@@ -36,7 +36,10 @@ class HostedFeeds:
             self._feeds.pop(name).close()
         self._database = self._database or Database(Path(turn.database))
         if turn.feed.name not in self._feeds:
-            self._feeds[turn.feed.name] = _Hosted(turn.feed, self._database, self._environment)
+            try:
+                self._feeds[turn.feed.name] = _Hosted(turn.feed, self._database, self._environment)
+            except AgentError as error:  # a sender must not take it for a fault of its request
+                raise Unavailable(*error.problems) from None
         return self._feeds[turn.feed.name].take_turn(turn, body)
 
 

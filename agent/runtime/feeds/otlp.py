@@ -12,6 +12,8 @@ from msgspec import Struct, field
 
 from agent.errors import AgentError, UnsupportedError
 from agent.extras import needing
+from agent.formats import Records
+from agent.formats.documents.jsonreader import read_events
 from agent.limits import Limits
 from agent.values import jsontext
 from agent.values.jsontext import Event
@@ -83,7 +85,8 @@ class _Record(_Part):
 
 class _ScopeLogs(_Part):
     scope: _Origin = field(default_factory=_Origin)
-    log_records: list[_Record] = []
+    log_records: list[Any] = []
+    """Each is converted alone, so that a bad one fails alone."""
 
 
 class _ResourceLogs(_Part):
@@ -101,8 +104,8 @@ def media_type(content_type: str) -> str:
     return kind
 
 
-def log_records(body: bytes, content_type: str, limits: Limits) -> list[str]:
-    """The JSON text of each. One with a string that is not Unicode has escapes for it, and so will fail alone."""
+def log_records(body: bytes, content_type: str, limits: Limits) -> Iterator[Records]:
+    """One that cannot be read fails alone."""
     is_protobuf = media_type(content_type) == PROTOBUF
     try:
         given = _from_protobuf(body) if is_protobuf else _from_json(body)
@@ -111,15 +114,27 @@ def log_records(body: bytes, content_type: str, limits: Limits) -> list[str]:
         raise AgentError(f"The body is no OTLP request for logs: {error}.") from None
     if given and "resourceLogs" not in given:
         raise AgentError("The body is no OTLP request for logs: it has no resourceLogs.")
-    texts, size = [], 0
-    for event in _events(request, _hex_of_base64 if is_protobuf else str.lower):
+    texts, faults, size = list[str](), {}, 0
+    for event, fault in _events(request, _hex_of_base64 if is_protobuf else str.lower):
+        if fault:
+            faults[len(texts)] = fault
         texts.append(_text_of(event))
         size += len(texts[-1])
         limits.check("max_body", size, "The body, with the resource in each of its records,")
-    return texts
+    return (_failing(records, faults) for records in read_events(texts, limits))
+
+
+def _failing(records: Records, faults: dict[int, str]) -> Records:
+    if faults:
+        places = records.places()
+        records.fail_after_all(
+            {at: faults[records.first + at] for at in places if records.first + at in faults}
+        )
+    return records
 
 
 def _text_of(event: Event) -> str:
+    """A string that is not Unicode gets escapes, on which the JSON reader fails."""
     try:
         return jsontext.encode(event).decode()
     except UnicodeError:
@@ -130,7 +145,9 @@ def _from_json(body: bytes) -> Any:
     """In protobuf's JSON, a null is as if the field were left out."""
     text = body.decode(errors="surrogateescape") or "{}"
     return json.loads(
-        text, object_pairs_hook=lambda pairs: {name: each for name, each in pairs if each is not None}
+        text,
+        strict=False,
+        object_pairs_hook=lambda pairs: {name: each for name, each in pairs if each is not None},
     )
 
 
@@ -144,7 +161,8 @@ def _hex_of_base64(text: str) -> str:
     return base64.b64decode(text).hex()
 
 
-def _events(request: _Request, as_hex: Callable[[str], str]) -> Iterator[Event]:
+def _events(request: _Request, as_hex: Callable[[str], str]) -> Iterator[tuple[Event, str | None]]:
+    """A record that has a fault stays as it was given."""
     for of_resource in request.resource_logs:
         resource = _object_of(of_resource.resource.attributes)
         for of_scope in of_resource.scope_logs:
@@ -153,7 +171,11 @@ def _events(request: _Request, as_hex: Callable[[str], str]) -> Iterator[Event]:
                 name=scope.name, version=scope.version, attributes=_object_of(scope.attributes)
             )
             for record in of_scope.log_records:
-                yield _event(record, as_hex) | _given(resource=resource, scope=described)
+                try:
+                    event, fault = _event(msgspec.convert(record, _Record, strict=False), as_hex), None
+                except (ValueError, msgspec.MsgspecError, RecursionError) as error:
+                    event, fault = {"record": record}, f"the record is no OTLP log record: {error}"
+                yield event | _given(resource=resource, scope=described), fault
 
 
 def _event(record: _Record, as_hex: Callable[[str], str]) -> Event:
@@ -186,7 +208,7 @@ def _object_of(pairs: list[_Pair]) -> Event:
 
 def _iso(nanoseconds: int) -> str | None:
     if nanoseconds >= 2**64:
-        raise AgentError("The body is no OTLP request for logs: a time has more than 64 bits.")
+        raise ValueError("a time has more than 64 bits")
     seconds, fraction = divmod(nanoseconds, 10**9)
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%S}.{fraction:09}Z" if nanoseconds else None
 

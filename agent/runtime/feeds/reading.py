@@ -10,7 +10,6 @@ from agent.engine.inputs import Delivery
 from agent.errors import AgentError, PipelineError, PluginError
 from agent.formats import FORMATS, JSON_EVENTS, Format, Records, expand
 from agent.formats.abilities import Envelope
-from agent.formats.documents.jsonreader import read_events
 from agent.formats.messages import MessageReader
 from agent.formats.reader import numbered
 from agent.pipeline import Pipeline
@@ -51,9 +50,7 @@ class Unwrapper:
     def posted(self, posted: Posted, body: bytes, pipeline: Pipeline) -> Delivery:
         limits, field = pipeline.environment.limits, self._field
         if posted.is_otlp:
-            envelopes = read_events(
-                otlp.log_records(expand(body, limits), posted.content_type, limits), limits
-            )
+            envelopes = otlp.log_records(expand(body, limits), posted.content_type, limits)
             if not field and all(variant.source.typed for variant in pipeline.variants):
                 return Delivery(JSON_EVENTS, envelopes)
             return self._lines((lines_in(each, otlp.LINE_FIELD) for each in envelopes), pipeline)

@@ -67,7 +67,7 @@ def _array(values: list[Any], kind: pa.DataType) -> pa.Array:
     if kind == pa.float64():
         return pa.array(_each(float, values), kind)
     if pa.types.is_decimal(kind):
-        return pa.array(_each(_without_padding, values), pa.string()).cast(kind)
+        return pa.array(_each(without_padding, values), pa.string()).cast(kind)
     return pa.array(values, kind) if kind in (pa.bool_(), pa.int64()) else _from_text(values, kind)
 
 
@@ -81,7 +81,7 @@ def _nested(values: list[Any], kind: pa.DataType) -> pa.Array:
     return pa.ListArray.from_arrays(ends, items, kind, mask=nulls)
 
 
-def _without_padding(number: Number) -> str:
+def without_padding(number: Number) -> str:
     """Arrow counts trailing zeros as digits."""
     text = f"{Decimal(str(number or 0)):f}"
     return text.rstrip("0").rstrip(".") if "." in text else text

@@ -56,6 +56,10 @@ class Outbox:
         """Whether what waits has its number, and so must not be dropped."""
 
     def prepare(self) -> None:
+        if self._states and self._states.is_of_version_1:
+            self._note_states()  # at once, as no later version of the pipeline could read it
+        if self._store and self._unsaved:
+            self._save(self._number)
         if queue := self._queues.get(_EVENTS):
             queue.prepare()
             if self._may_have_sent:
@@ -110,6 +114,7 @@ class Outbox:
         if self._store and (queue := self._queues.get(_EVENTS)) and queue.parcels:
             self._compare_with(queue)
         self._note(position)
+        self._note_states()
         self._save(self._number + 1)
         self._number, self.is_committed = self._number + 1, True
 
@@ -120,12 +125,12 @@ class Outbox:
         for queue in self._queues.values():
             if queue.parcels and not queue.has_taken(self._number):
                 self._pass_on(queue.write_rest(), queue)
-                self._save(self._number)  # or a kill after the output's commit would lose what it refused
+                self._save_parcels()  # or a kill after the output's commit would lose what it refused
                 self._pass_on(queue.commit(self._number), queue)
             if queue.parcels:
                 queue.clear()
-                self._save(self._number, is_synced=False)
-        self._save(self._number, is_synced=False)
+                self._save_parcels(is_synced=False)
+        self._save_parcels(is_synced=False)
         self.is_committed = False
 
     def _pass_on(self, refusals: Refusals, queue: OutputQueue) -> None:
@@ -146,12 +151,21 @@ class Outbox:
         for scope, changed in changes.items():
             self._unsaved[scope] = None if changed is None else (self._unsaved.get(scope) or {}) | changed
 
-    def _save(self, number: int, is_synced: bool = True) -> None:
-        stale = [queue for queue in self._queues.values() if not queue.is_stored]
-        if not (self._store and self._states and (stale or number > self._number)):
-            return
-        if number > self._number or self._pipeline.drops_repeats:
+    def _note_states(self) -> None:
+        if self._states:
             self._note(self._states.changes())
+
+    def _save_parcels(self, is_synced: bool = True) -> None:
+        """Of the batch that is committed, if any have been delivered or refused since."""
+        if not all(queue.is_stored for queue in self._queues.values()):
+            if self._pipeline.drops_repeats:  # it has forgotten what was refused
+                self._note_states()
+            self._save(self._number, is_synced)
+
+    def _save(self, number: int, is_synced: bool = True) -> None:
+        if not self._store:
+            return
+        stale = [queue for queue in self._queues.values() if not queue.is_stored]
         parcels = {queue.name: [parcel.pack() for parcel in queue.parcels] for queue in stale}
         try:
             self._store.commit(self._unsaved, parcels, number, is_synced)

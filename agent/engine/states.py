@@ -117,6 +117,11 @@ class StepStates:
         for scope, step in self._steps.items():
             self._unsaved[scope] = dict(states.get(step.number, {}))
 
+    @property
+    def is_of_version_1(self) -> bool:
+        """Until its changes have been asked for."""
+        return EARLIER in self._unsaved
+
     def changes(self) -> Scoped:
         """Since this was last asked. If they are not stored, this object is of no more use."""
         changes, self._unsaved = self._unsaved, {}

@@ -215,7 +215,7 @@ class Service:
             self._check_unchanged(name, if_match)
             is_new = name not in self.pipelines and name not in self.broken
             if is_new:
-                await asyncio.to_thread(self.states.keep_only, requests_owner(name), None)
+                await asyncio.to_thread(self.states.forget, name)
             await self._on_disk(lambda: saved.save(self.settings.pipelines, name, text, facts.suffix))
             await self._adopt(name, text, facts)
         return is_new
@@ -240,7 +240,7 @@ class Service:
             for file in saved.saved_files(self.settings.pipelines).get(name, []):
                 await self._on_disk(file.unlink)
             await self._forget(name)
-            await asyncio.to_thread(self.states.keep_only, requests_owner(name), None)
+            await asyncio.to_thread(self.states.forget, name)
             for feed in (each.feed for each in self.feeds.values() if each.feed.pipeline == name):
                 owner = feed_owner(feed.name)
                 say_lost(owner, await asyncio.to_thread(self.states.keep_only, owner, None))

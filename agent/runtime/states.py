@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from agent.connectors.files.drafts import lock
-from agent.engine.migration import EARLIER
+from agent.engine.migration import EARLIER, earlier_rows, hand_over
 from agent.engine.states import Identity, heirs, stored_steps, without
 from agent.engine.store import Database, Store
 from agent.errors import Refusal
@@ -57,6 +57,12 @@ class StateFolder:
 
     def spool(self, name: str) -> Path:
         return self.path / "syslog" / f"{name}.sqlite"
+
+    def forget(self, pipeline: str) -> None:
+        """All that it has stored outside its feeds."""
+        self.keep_only(requests_owner(pipeline), None)
+        if pipeline in earlier_rows(self.hold()):
+            hand_over(self.hold(), pipeline, stores=[])
 
     def keep_only(self, owner: str, steps: list[Identity] | None) -> list[str]:
         """Delete the state that none of these steps would go on from; with None, all. Gives the steps that had some."""

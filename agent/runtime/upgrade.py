@@ -1,14 +1,16 @@
 """Going on from a state folder of version 1, in which positions were files and feeds shared a pipeline's state."""
 
+import logging
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
 from agent.connectors.files.foldermarks import FileMark
+from agent.connectors.files.history import History
 from agent.connectors.files.listing import Version
 from agent.connectors.files.marks import Count, Mark
-from agent.connectors.files.rotation import History, Rotations
+from agent.connectors.files.rotation import Rotations
 from agent.engine.migration import earlier_rows, hand_over
 from agent.engine.store import Scoped, Store
 from agent.errors import AgentError
@@ -16,6 +18,12 @@ from agent.runtime.feeds.feed import Feed
 from agent.runtime.feeds.folders import folder_scope
 from agent.runtime.feeds.following import HISTORY, MARK, file_scope
 from agent.runtime.states import StateFolder, feed_owner, requests_owner
+
+log = logging.getLogger("agent.state")
+
+_HANDED_OVER = (
+    "The pipeline %s has passed its state on to: %s. Any feed that is added later starts with none."
+)
 
 
 class _Mark(Struct):
@@ -40,14 +48,14 @@ class _Position(Struct):
 
 
 def upgrade_service(state: StateFolder, feeds: list[Feed]) -> None:
-    """An agent with no feeds leaves the old rows where they are, for a later start that has some."""
+    """The old state of a pipeline that no feed runs is kept, for a later start at which one does."""
     for pipeline in earlier_rows(state.hold()):
         if not pipeline.startswith("("):
-            owners = [
-                requests_owner(pipeline),
-                *(feed_owner(each.name) for each in feeds if each.pipeline == pipeline),
-            ]
-            hand_over(state.hold(), pipeline, list(map(state.store, owners)), keeps_row=not feeds)
+            of_feeds = [feed_owner(each.name) for each in feeds if each.pipeline == pipeline]
+            stores = list(map(state.store, [requests_owner(pipeline), *of_feeds]))
+            hand_over(state.hold(), pipeline, stores, keeps_row=not of_feeds)
+            if of_feeds:
+                log.warning(_HANDED_OVER, pipeline, ", ".join(of_feeds))
     for feed in feeds:
         _take_position(state.path / "positions" / f"{feed.name}.json", state.store(feed_owner(feed.name)))
 

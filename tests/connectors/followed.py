@@ -10,7 +10,7 @@ from agent.engine.inputs import Idle
 from agent.engine.store import Store
 from agent.pipeline import Environment, Pipeline
 from agent.runtime.feeds import cursor, folderfile, folders, following
-from agent.runtime.feeds.followed import open_followed
+from agent.runtime.feeds.followed import note_if_absent, open_followed
 from tests.helpers import BUILT_INS
 
 JSONL = {"source": {"format": "jsonl"}, "steps": []}
@@ -35,6 +35,7 @@ class Followed:
                 Pipeline(self._pipeline, Environment(BUILT_INS)),
                 Store(self._database, "feed f"),
             )
+            note_if_absent(self.path, store)
             source = open_followed(self.path, pipeline, store.entries)
             self._running = Engine(pipeline, source, store=store), source
         if isinstance(done := self._running[0].step(), Idle):

@@ -9,7 +9,7 @@ import time
 import pytest
 
 from agent.errors import Unavailable
-from agent.runtime.feeds import folderfile
+from agent.runtime.feeds import folderfile, folders
 from tests.connectors.followed import JSONL, LOG, TABLE, add
 from tests.helpers import enrich, scrutinize
 
@@ -23,6 +23,7 @@ UPLOADS = {
     "lines": (JSONL, b'{"n": 1}\n{"n": 22}\n{"n": 3}\n{"n": 4}\n'),
     "xml": (scrutinize(XML)["pipeline"], XML),
     "cell": (TABLE, b'n,note\n1,a\n2,"b\nc\nd"\n3,eee\n'),
+    "column": ({"source": {"format": "delimited", "columns": ["n"]}, "steps": []}, b"n\n11\n22\n33\n"),
     "gzip": (TABLE, gzip.compress(b"n,note\n1,a\n2,b\n", mtime=0)),
 }
 
@@ -160,3 +161,43 @@ def test_a_file_that_could_not_be_read_is_tried_again_when_it_is_touched(follow,
     time.sleep(0.02)
     file.touch()
     assert feed.catch_up().values() == ["1"]
+
+
+def test_a_file_stays_known_when_its_copy_grows(follow, folder):
+    add(folder / "a", [1])
+    feed = follow(folder).catch_up()
+    shutil.copy(folder / "a", folder / "b")
+    feed.catch_up()
+    add(folder / "b", [2])
+    feed.catch_up()
+    os.utime(folder / "a", (1, 1))
+    assert feed.catch_up().values() == [1, 2]
+
+
+def test_a_file_that_is_uploaded_again_and_stalls_is_not_read_again(follow, folder, monkeypatch):
+    add(folder / "a", range(4))
+    feed = follow(folder).catch_up()
+    monkeypatch.setattr(folderfile, "_STALL_SECONDS", 99)
+    (folder / "a").unlink()
+    add(folder / "a", range(2))
+    feed.catch_up()
+    add(folder / "a", range(2, 4))
+    assert feed.catch_up().values() == [0, 1, 2, 3]
+
+
+def test_files_are_read_oldest_first_and_by_name_within_a_burst(follow, folder):
+    for number, (name, seconds) in enumerate([("z", 0.1), ("a", 0.201), ("b", 0.2), ("0", 0.3)]):
+        add(folder / name, [number])
+        os.utime(folder / name, (seconds, seconds))
+    (folder / "loop").symlink_to("loop")
+    assert follow(folder).catch_up().values() == [0, 1, 2, 3]
+
+
+def test_files_that_are_only_known_again_are_passed_over_in_turns(follow, folder, monkeypatch):
+    for number in range(5):
+        add(folder / str(number), [number])
+    feed = follow(folder).catch_up()
+    for file in folder.iterdir():
+        os.utime(file, (1, 1))
+    monkeypatch.setattr(folders, "_LONGEST_TURN", -1)
+    assert (sum(feed.step() for _ in range(20)) >= 5, feed.values()) == (True, list(range(5)))

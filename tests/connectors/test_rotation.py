@@ -6,14 +6,19 @@ import lzma
 import os
 import random
 import shutil
+import time
+from contextlib import closing
 from itertools import count
 
 import pytest
 
+from agent.connectors.files import history
+from agent.connectors.known import open_output
 from agent.errors import Unavailable
 from agent.formats.compression import zstd
 from agent.runtime.feeds import following
 from tests.connectors.followed import JSONL, LOG, TABLE, add
+from tests.connectors.test_files import deliver
 
 PACKERS = {".gz": gzip, ".xz": lzma, ".bz2": bz2, ".zst": zstd}
 NAMES = {
@@ -45,7 +50,7 @@ class Log:
         return self
 
     def rotate(self, copies=False, packing=None):
-        old = self.path.with_name(self._naming(next(self._numbers)))
+        old = self.path.parent / self._naming(next(self._numbers))
         if copies:
             self._touch(shutil.copy(self.path, old))
         else:
@@ -190,16 +195,116 @@ def test_a_rotation_that_cannot_be_unpacked_holds_the_feed(follow, tmp_path):
     assert feed.catch_up().values() == list(range(6))
 
 
+@pytest.mark.parametrize("line", [0, 100, 8990])
 @pytest.mark.parametrize("in_place", [True, False])
-def test_a_log_that_was_edited_holds_the_feed(follow, tmp_path, in_place):
+def test_a_log_that_was_edited_holds_the_feed(follow, tmp_path, in_place, line):
     log = Log(tmp_path).write(9000)
     feed, whole = follow(log.path).catch_up(), log.path.read_bytes()
     if not in_place:  # as sed -i does it
         log.path.unlink()
-    log.path.write_bytes(whole.replace(b'{"n": 8990}\n', b""))
+    log.path.write_bytes(whole.replace(b'{"n": %d}\n' % line, b""))
     for _ in range(2):
         with pytest.raises(Unavailable, match="cannot tell what it has read"):
             feed.catch_up()
     log.path.write_bytes(whole)
     log.write(1)
     assert feed.catch_up().values() == list(range(9001))
+
+
+def test_a_log_that_was_cut_down_to_its_last_lines_holds_the_feed(follow, tmp_path):
+    log = Log(tmp_path).write(9000)
+    feed = follow(log.path).catch_up().restart()
+    log.path.write_text("".join(log.path.read_text().splitlines(keepends=True)[-100:]))
+    with pytest.raises(Unavailable, match="has been edited"):
+        feed.catch_up()
+
+
+def test_another_log_that_gets_the_inode_of_an_empty_one_is_not_read(follow, tmp_path):
+    log = Log(tmp_path)
+    feed = follow(log.path).catch_up().restart()
+    add(log.path.rename(tmp_path / "other_app.log.1"), [-1])
+    log.write(2)
+    assert feed.catch_up().values() == [0, 1]
+
+
+@pytest.mark.parametrize("copy", ["app.log.bak", "app.log.20250301", "app-clean.jsonl"])
+def test_an_earlier_copy_is_not_taken_for_the_rotation(follow, tmp_path, copy):
+    log = Log(tmp_path).write(9000)
+    feed = follow(log.path).catch_up().restart()
+    shutil.copy2(log.path, tmp_path / copy)
+    log.write(5).rotate(packing=".gz")
+    log.write(5)
+    assert feed.catch_up().values() == list(range(9010))
+
+
+def test_a_feeds_output_is_no_copy_of_its_log(follow, tmp_path):
+    log = Log(tmp_path).write(3)
+    feed = follow(log.path).catch_up()
+    with closing(open_output(str(tmp_path / "app.jsonl"), is_endless=True)) as output:
+        deliver(output, [{"n": 0}])
+    (tmp_path / "app.jsonl").write_text(log.path.read_text() + '{"n": -1}\n')
+    log.path.write_text("")
+    assert feed.catch_up().values() == [0, 1, 2]
+
+
+def test_more_rotations_than_are_remembered_are_away_for_a_moment(follow, tmp_path, monkeypatch):
+    monkeypatch.setattr(history, "_MOST_GONE", 3)
+    (folder := tmp_path / "logs").mkdir()
+    log = Log(folder).write(1)
+    feed = follow(log.path).catch_up().restart()
+    for _ in range(8):
+        log.write(1).rotate(packing=".gz")
+    feed.catch_up().restart()
+    folder.rename(tmp_path / "away")
+    feed.catch_up()
+    (tmp_path / "away").rename(folder)
+    log.write(1)
+    assert feed.catch_up().values() == list(range(10))
+
+
+@pytest.mark.parametrize("packing", [None, ".gz"])
+@pytest.mark.parametrize("size", [100, 9000])
+def test_late_lines_of_a_rotated_file_come_at_the_next_rotation(follow, tmp_path, packing, size):
+    log = Log(tmp_path).write(size)
+    feed, old = follow(log.path).catch_up(), log.rotate()
+    log.write(1)
+    feed.catch_up()
+    add(old, [-1])
+    if packing:
+        log.pack(old, packing)
+    for _ in range(2):
+        log.rotate()
+        log.write(1)
+        feed.catch_up().restart()
+    assert feed.values() == [*range(size + 1), -1, size + 1, size + 2]
+
+
+def test_a_log_that_is_first_written_and_rotated_while_the_agent_is_away(follow, tmp_path):
+    feed = follow(tmp_path / "app.log")
+    with pytest.raises(Unavailable, match="no such file yet"):
+        feed.step()
+    add(tmp_path / "app.log.1", [0])
+    os.utime(tmp_path / "app.log.1", (later := time.time() + 1, later))
+    add(tmp_path / "app.log", [1])
+    assert feed.catch_up().values() == [0, 1]
+
+
+@pytest.mark.parametrize("packing", [None, ".gz"])
+def test_rotations_into_a_folder_below_while_the_agent_is_away(follow, tmp_path, packing):
+    (tmp_path / "old").mkdir()
+    log = Log(tmp_path, lambda number: f"old/app.log.{number}").write(1)
+    log.rotate(packing=packing)
+    feed = follow(log.write(99).path).catch_up().restart()
+    for _ in range(3):
+        log.write(100).rotate(packing=packing)
+    assert feed.catch_up().restart().catch_up().values() == list(range(1, 400))
+
+
+def test_a_log_that_was_replaced_with_no_copy_is_a_warning_of_the_feed(feeds, tmp_path):
+    log = Log(tmp_path).write(2)
+    (agent := feeds("[]", f={"from": "app.log", "to": "out.jsonl"})).wait_for(2)
+    agent.stop()
+    log.path.unlink()
+    log.write(1)
+    (agent := feeds("[]", f={"from": "app.log", "to": "out.jsonl"})).wait_for(1)
+    assert "past byte 18 was not read" in agent.feed()["warnings"][0]

@@ -53,13 +53,17 @@ def test_a_stored_position_goes_on(feeds, tmp_path):
     assert lines_in(tmp_path / "out.jsonl") == [{"n": 3}]
 
 
+def put_the_stored_feeds_in(folder):
+    shutil.copytree(Path(__file__).with_name("feeds-1"), folder, dirs_exist_ok=True)
+    for file in (folder / "state").glob("*/*"):
+        file.write_text(file.read_text().replace("FOLDER", str(folder)))
+    with closing(sqlite3.connect(folder / "state/state.sqlite")) as database:
+        database.executescript((folder / "state/state.sql").read_text())
+
+
 def test_feeds_that_were_killed_go_on(start, tmp_path):
     """One was in a busy file, and shared its pipeline's state with one in a folder. A third wrote unlike parts."""
-    shutil.copytree(Path(__file__).with_name("feeds-1"), tmp_path, dirs_exist_ok=True)
-    for file in (tmp_path / "state").glob("*/*"):
-        file.write_text(file.read_text().replace("FOLDER", str(tmp_path)))
-    with closing(sqlite3.connect(tmp_path / "state/state.sqlite")) as database:
-        database.executescript((tmp_path / "state/state.sql").read_text())
+    put_the_stored_feeds_in(tmp_path)
     os.utime(tmp_path / "app.log.1", (1, 1))
     (tmp_path / "app.log").rename(tmp_path / "app.log.2")
     (tmp_path / "app.log").write_text(
@@ -84,3 +88,18 @@ def test_feeds_that_were_killed_go_on(start, tmp_path):
         (1, 5),
         (2, "c"),
     ]
+
+
+def test_a_feeds_state_outlasts_a_start_without_it_and_an_edit_before_its_first_batch(start, tmp_path):
+    put_the_stored_feeds_in(tmp_path)
+    for name, pipeline in (("other", "plain"), ("f", "p")):
+        (tmp_path / "feeds.yaml").write_text(f"{name}: {{pipeline: {pipeline}, to: {name}.jsonl}}")
+        agent = start("--feeds", "feeds.yaml", "--state", "state")
+        eventually((tmp_path / f"{name}.jsonl").exists)
+        agent.stop()
+    with (tmp_path / "pipelines/p.yaml").open("a") as file:
+        file.write("  - drop: {fields: [unwanted]}\n")
+    start("--feeds", "feeds.yaml", "--state", "state").post(
+        "/feeds/f", json=[{"n": 13}, {"n": 30, "at": "Mar 3"}]
+    )
+    assert lines_in(tmp_path / "f.jsonl") == [{"n": 30, "at": "2025-03-03"}]

@@ -17,12 +17,8 @@ from agent.engine.outputs import BatchId
 from agent.errors import Unavailable
 from agent.values.printable import writer_to
 
-_NO_PLACE_FOR_A_NOTE = (
-    errno.EACCES,
-    errno.EPERM,
-    errno.EROFS,
-    errno.ENOENT,
-)  # though the file can be written
+# Though the file itself can be written.
+_NO_PLACE_FOR_A_NOTE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOENT)
 _MOST_SENDERS = 60  # so that the note stays within one block of the disk
 
 

@@ -39,7 +39,7 @@ class FolderMarks:
         """Those by which the files' records were counted."""
         self._all: dict[str, FileMark] = {}
         self._by_name: dict[str, FileMark] = {}
-        self._by_digest: dict[str, FileMark] = {}
+        self._by_digest: dict[str, dict[str, FileMark]] = {}
         self._by_inode: dict[int, FileMark] = {}
         decode = msgspec.json.Decoder(FileMark).decode
         marks = [decode(text) for key, text in entries.items() if key.startswith(_PREFIX)]
@@ -48,9 +48,7 @@ class FolderMarks:
 
     def _add(self, mark: FileMark) -> None:
         self._all[mark.key] = self._by_name[mark.name] = self._by_inode[mark.version.inode] = mark
-        other = self._by_digest.get(mark.digest)
-        if other is None or _progress(mark) >= _progress(other):
-            self._by_digest[mark.digest] = mark
+        self._by_digest.setdefault(mark.digest, {})[mark.name] = mark
         if mark.is_done and not mark.gone_at:
             self.done[mark.name] = mark.version
         else:
@@ -60,7 +58,10 @@ class FolderMarks:
         return self._by_name.get(name)
 
     def with_content(self, digest: str) -> FileMark | None:
-        return self._by_digest.get(digest)
+        """Of all the copies, one that has been read to its end, or else the furthest."""
+        copies = self._by_digest.get(digest, {}).values()
+        whole = (each for each in reversed(copies) if each.is_done and not each.has_failed)
+        return next(whole, None) or max(copies, key=lambda each: each.count.records, default=None)
 
     def forerunners(self, name: str, version: Version) -> list[FileMark]:
         """The shorter files that this one may have grown from, where it is or after a move."""
@@ -104,9 +105,6 @@ class FolderMarks:
         if self._by_inode.get(mark.version.inode) is mark:
             del self._by_inode[mark.version.inode]
         del self._all[mark.key]
-        if self._by_digest.get(mark.digest) is mark:
+        del self._by_digest[mark.digest][mark.name]
+        if not self._by_digest[mark.digest]:
             del self._by_digest[mark.digest]
-
-
-def _progress(mark: FileMark) -> tuple[bool, int, bool]:
-    return mark.is_done and not mark.has_failed, mark.count.records, not mark.gone_at

@@ -9,10 +9,8 @@ from typing import NamedTuple
 from agent.connectors.files.reading import is_hidden
 from agent.errors import Unavailable
 
-_SOONEST, _LATEST = (
-    0.5,
-    5.0,
-)  # seconds between two scans of a small folder: while it changes, and while it does not
+# Seconds between two scans of a small folder: while it changes, and while it does not.
+_SOONEST, _LATEST = 0.5, 5.0
 _WHILE_CHANGING, _WHILE_QUIET = 10, 150  # times what a scan takes, for a large folder
 _UNFINISHED = (".tmp", ".part", ".partial", ".filepart", ".crdownload")
 
@@ -82,6 +80,11 @@ class Listing:
                 if entry.is_dir(follow_symlinks=False):
                     with suppress(FileNotFoundError, PermissionError):
                         self._scan(entry.path, f"{prefix}{name}/", files)
-                elif entry.is_file() and not name.lower().endswith(_UNFINISHED):
+                elif _is_a_file(entry) and not name.lower().endswith(_UNFINISHED):
                     with suppress(FileNotFoundError):
                         files[prefix + name] = Version.of(entry.stat())
+
+
+def _is_a_file(entry: os.DirEntry[str]) -> bool:
+    """A link that leads nowhere, or in a circle, is none."""
+    return os.path.isfile(entry) if entry.is_symlink() else entry.is_file()  # noqa: PTH113

@@ -3,7 +3,10 @@
 import bz2
 import gzip
 import hashlib
+import io
 import lzma
+import os
+import re
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +17,7 @@ from msgspec import Struct, field
 from agent.formats.compression import GZIP, ZSTD, zstd
 
 EDGE, HEAD = 2048, 1 << 16  # bytes
+_TAIL, _SEARCHED = 512, 4 << 20  # bytes
 HOLE = bytes(8)  # a writer that keeps its offset when its file is truncated leaves one of any length
 UNREADABLE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError)
 
@@ -53,10 +57,34 @@ class Mark(Struct):
     """Since then."""
     has_records: bool = False
     """Until it has, a file cannot be told from others with the same header, and need not be."""
+    tail: str = ""
+    """A digest of the last lines that were read, by which a file is known to have been edited."""
+
+    def is_in(self, file: IO[bytes]) -> bool:
+        """A packed file is known by a long head alone, as it is slow to get far into."""
+        if self.head_length == HEAD and not isinstance(file, io.FileIO):
+            return digest_of(start_of(file, HEAD)) == self.head
+        return fingerprint_at(file, self.offset) == self.fingerprint
+
+    def has_traces_in(self, file: IO[bytes]) -> bool:
+        """Whether the file starts as this one did, or has its last lines near their old place or its own end."""
+        if self.head_length == HEAD and digest_of(start_of(file, HEAD)) == self.head:
+            return True
+        end = min(file.seek(0, os.SEEK_END), self.offset + _SEARCHED // 4)
+        file.seek(max(0, end - _SEARCHED))
+        near = file.read(_SEARCHED) if self.tail else b""
+        ends = (found.end() for found in re.finditer(b"\n", near))
+        return any(digest_of(near[max(0, end - _TAIL) : end]) == self.tail for end in ends)
 
 
 def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
+
+
+def tail_of(edge: bytes) -> str:
+    """Nothing if the lines are so few that another file might have them by chance."""
+    lines = edge[: edge.rfind(b"\n") + 1]
+    return digest_of(lines[-_TAIL:]) if len(lines) >= _TAIL else ""
 
 
 def fingerprint_at(file: IO[bytes], offset: int) -> str:

@@ -6,7 +6,7 @@ import time
 from typing import IO
 
 from agent.connectors.contract import MOST_BYTES
-from agent.connectors.files.marks import EDGE, HEAD, HOLE, Count, Mark, digest_of
+from agent.connectors.files.marks import EDGE, HEAD, HOLE, Count, Mark, digest_of, tail_of
 from agent.formats import Format, Records
 from agent.limits import Limits
 from agent.runtime.feeds.counting import Counter
@@ -34,7 +34,7 @@ class Cursor:
 
     @property
     def mark(self) -> Mark:
-        if self._offset < self._paused_at or not self._counter.has_caught_up:
+        if self.is_short_of_its_mark or not self._counter.has_caught_up:
             return self._delivered
         return Mark(
             self._offset,
@@ -46,7 +46,12 @@ class Cursor:
             self._paused_at,
             self._counter.count,
             self._has_records,
+            tail_of(self._last_edge),
         )
+
+    @property
+    def is_short_of_its_mark(self) -> bool:
+        return self._offset < self._paused_at
 
     @property
     def quiet_seconds(self) -> float:

@@ -62,6 +62,8 @@ class FolderFile:
                 log.info("%s holds the same as %s, and is not read again.", self._shown, earlier.name)
             self._put(earlier.count, is_done=True)
             return
+        if not earlier and self._has_shrunk and not (yield from self._stays_as_it_is()):
+            return
         count = earlier.count if earlier else Count()
         for source in (None, *filter(None, [counted_by(count, self._marks.sources)])):
             try:
@@ -69,6 +71,12 @@ class FolderFile:
             except Misaligned:
                 continue
         raise lost_its_place(self._shown)
+
+    @property
+    def _has_shrunk(self) -> bool:
+        """As it has while the same file is being uploaded again."""
+        named = self._marks.named(self._mark.name)
+        return named is not None and named.version.size > self._mark.version.size
 
     def _recognise(self) -> Generator[Idle, None, FileMark | None]:
         """The mark of a file with the same bytes, or of one that this has grown from."""
@@ -134,8 +142,8 @@ class FolderFile:
         is_damaged = len(last.inputs) - 1 in last.faults or last.mended  # as by a quote that is still open
         if is_damaged or isinstance(source, WholeLines | Envelope):
             return True
-        ending = self._bytes_at(max(0, self._mark.version.size - 2), 2)
-        return not (isinstance(source, Nested) or b"\n" in ending)
+        ending = self._bytes_at(max(0, self._mark.version.size - 2), 2)  # a line break has two in UTF-16
+        return not (isinstance(source, Nested) or ending.removesuffix(b"\0").endswith(b"\n"))
 
     def _stays_as_it_is(self) -> Generator[Idle, None, bool]:
         """Waits until the file has been quiet for longer than an upload stalls."""

@@ -17,6 +17,10 @@ from agent.runtime.feeds.folderfile import FolderFile, unreadable
 
 _SETTLED_SECONDS = 2.0
 _MOST_CHANGES = 500  # to the marks, before they are committed although no record has come
+_LONGEST_TURN = 0.25  # seconds, of passing over files that are known
+_BURST = (
+    20_000_000  # nanoseconds; files that were written closer together are in no true order, as from `cp -r`
+)
 
 
 def folder_scope(path: Path) -> str:
@@ -29,10 +33,11 @@ class FolderInput(Input):
         self._marks, self._listing = FolderMarks(position), Listing(folder)
         self._locked: set[str] = set()
         """The files that could not be opened. They are tried again, but fail only once."""
-        self.bytes_left = 0
+        self.bytes_left, self._turn_ends = 0, 0.0
         self._turns = self._all_turns()
 
     def take(self) -> Delivery | Idle:
+        self._turn_ends = time.monotonic() + _LONGEST_TURN
         try:
             turn = next(self._turns)
         except (OSError, Unavailable) as error:
@@ -57,12 +62,11 @@ class FolderInput(Input):
             for name, version in ready:
                 yield from self._turns_of(name)
                 self.bytes_left -= version.size
-                if len(self._marks.changes) >= _MOST_CHANGES:
+                if len(self._marks.changes) >= _MOST_CHANGES or time.monotonic() > self._turn_ends:
                     yield Idle()
             yield Idle(self._listing.seconds_to_wait)
 
     def _ready(self, files: dict[str, Version] | None) -> list[tuple[str, Version]]:
-        """In the order that they came in, and by name within a second."""
         if files is None:
             return []
         names = {name if name.isascii() else readable(name): name for name in files}
@@ -72,7 +76,7 @@ class FolderInput(Input):
         # By the time of the last change of any kind, as a copy may be given its original's time.
         ready = [each for each in waiting if abs(time.time() - each[1].changed / 1e9) >= _SETTLED_SECONDS]
         self._listing.is_changing = len(ready) < len(waiting)
-        return sorted(ready, key=lambda each: (each[1].modified // 10**9, each[0]))
+        return _oldest_first(ready)
 
     def _turns_of(self, name: str) -> Iterator[Delivery | Idle]:
         path = self._folder / name
@@ -87,3 +91,13 @@ class FolderInput(Input):
             return
         with file:
             yield from FolderFile(file, path, readable(name), self._marks, self._pipeline).turns()
+
+
+def _oldest_first(files: list[tuple[str, Version]]) -> list[tuple[str, Version]]:
+    """By name within a burst."""
+    bursts: list[list[tuple[str, Version]]] = []
+    for name, version in sorted(files, key=lambda each: each[1].modified):
+        if not bursts or version.modified - bursts[-1][-1][1].modified > _BURST:
+            bursts.append([])
+        bursts[-1].append((name, version))
+    return [file for burst in bursts for file in sorted(burst)]

@@ -11,9 +11,10 @@ import msgspec
 from msgspec.structs import replace
 
 from agent.connectors.contract import MOST_BYTES
-from agent.connectors.files.marks import HEAD, UNREADABLE, Mark, digest_of, open_unpacked, start_of
+from agent.connectors.files.history import History
+from agent.connectors.files.marks import UNREADABLE, Count, Mark, open_unpacked, start_of
 from agent.connectors.files.reading import name_in_events
-from agent.connectors.files.rotation import History, Rotations
+from agent.connectors.files.rotation import Rotations, Unread
 from agent.engine.inputs import Delivery, Idle, Input
 from agent.errors import AgentError, Unavailable
 from agent.formats import JSON_EVENTS, Format, Records
@@ -48,6 +49,8 @@ class Follower(Input):
         self._cursor: Cursor | None = None
         self._earlier_source: Format | None = None
         """It reads on until the file next pauses, if the pipeline's own cuts the file into other records."""
+        self.loss: str | None = None
+        """The last time that records may have been missed."""
 
     def take(self) -> Delivery | Idle:
         try:
@@ -119,21 +122,30 @@ class Follower(Input):
         found = self._rotations.find(mark)
         if mark.has_records and found:
             return self._cursor_in(found, mark)
-        if live is None and mark.has_records:
-            raise Unavailable(f"{self._path} has gone, and no file beside it holds what was read.")
         if mark.has_records:
-            self._check_not_edited(mark)
+            self._check_replaced(mark)
         unread = self._rotations.oldest_unread(is_in_doubt=bool(mark.inode and not found))
         if mark.has_records:
             self._note_loss(mark)
-            self._rotations.finish(mark)
+            self._rotations.finish(mark, mark.modified)
         self._mark = Mark(inode=live.st_ino if live else 0)
-        following = unread or (self._path if live and live.st_size else None)
-        return self._cursor_in(following, Mark()) if following else None
+        if unread:
+            return self._cursor_for(unread)
+        return self._cursor_in(self._path, Mark()) if live and live.st_size else None
+
+    def _cursor_for(self, unread: Unread) -> Cursor:
+        path, earlier = unread
+        if not (earlier and earlier.read_to):
+            return self._cursor_in(path, Mark())
+        cursor = self._cursor_in(path, earlier.read_to)
+        self._rotations.history.finished.remove(earlier)
+        return cursor
 
     def _cursor_in(self, path: Path, mark: Mark) -> Cursor:
         with ExitStack() as stack:
             file = stack.enter_context(open_unpacked(path))
+            if mark.has_records and not mark.is_in(file):
+                raise Unavailable(f"{path} is being rotated.")
             source = self._earlier_source or self._source_for(file)
             cursor = Cursor(file, source, self._pipeline.environment.limits, mark)
             stack.pop_all()
@@ -179,26 +191,34 @@ class Follower(Input):
         cursor.go_on_in(open_unpacked(path))
 
     def _finish(self, cursor: Cursor) -> list[Records]:
-        batches = cursor.feed(b"", final=True)
-        self._rotations.finish(cursor.mark)
+        if cursor.is_short_of_its_mark:
+            self._note_loss(cursor.mark)
+        batches = [] if cursor.is_short_of_its_mark else cursor.feed(b"", final=True)
+        at_its_end = replace(cursor.mark, paused_at=cursor.mark.offset, count=Count())
+        self._rotations.finish(at_its_end, cursor.status.st_mtime_ns)
         self._mark, self._earlier_source = Mark(), None
         self.close()
         return batches
 
+    def _check_replaced(self, mark: Mark) -> None:
+        if self._live_status() is None:
+            raise Unavailable(f"{self._path} has gone, and no file beside it holds what was read.")
+        self._check_not_edited(mark)
+
     def _check_not_edited(self, mark: Mark) -> None:
         with suppress(FileNotFoundError), open_unpacked(self._path) as file:
-            if mark.head_length == HEAD and digest_of(start_of(file, HEAD)) == mark.head:
+            if mark.has_traces_in(file):
                 raise Unavailable(
-                    f"{self._path} starts as it did, but has changed before byte {mark.offset}, so the feed cannot "
-                    "tell what it has read. Put it back as it was; or move it away, and the rest of it is not read."
+                    f"{self._path} has been edited before byte {mark.offset}, so the feed cannot tell what it has "
+                    "read. Put it back as it was; or move it away, and the rest of it is not read."
                 )
 
     def _note_loss(self, mark: Mark) -> None:
-        log.warning(
-            "%s was emptied or replaced, with no copy beside it. Whatever it had past byte %d was not read.",
-            self._path,
-            mark.offset,
+        self.loss = (
+            f"{self._path} was emptied or replaced, with no copy beside it. "
+            f"Whatever it had past byte {mark.offset} was not read."
         )
+        log.warning("%s", self.loss)
 
     def _is_handed_over(self, cursor: Cursor) -> bool:
         """While the new file is empty, and for a moment after, a writer may still have the old one open."""

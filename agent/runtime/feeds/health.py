@@ -49,7 +49,7 @@ class FeedStatus:
         self.set_aside += turned.set_aside
         self.escaped += turned.escaped
         self._resets += [
-            f"The state of {step} was reset, as the step changed." for step in turned.ran.lost_states
+            f"The state of {step} was reset, as the pipeline was edited." for step in turned.ran.lost_states
         ]
         self.warnings = [*self._resets[-_RESETS_SHOWN:], *turned.warnings]
 

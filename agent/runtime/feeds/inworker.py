@@ -18,7 +18,7 @@ from agent.runtime.failures import open_errors
 from agent.runtime.feeds.arrivals import Handed, MessageInput, RequestInput
 from agent.runtime.feeds.feed import Feed
 from agent.runtime.feeds.folders import FolderInput
-from agent.runtime.feeds.followed import open_followed
+from agent.runtime.feeds.followed import note_if_absent, open_followed
 from agent.runtime.feeds.following import Follower
 from agent.runtime.feeds.reading import Posted, is_senders_fault
 from agent.runtime.states import feed_owner
@@ -72,6 +72,7 @@ class _Hosted:
         turned = self._report(turn, engine, done if isinstance(done, list) else [])
         turned.idle_seconds = done.seconds if isinstance(done, Idle) else 0
         turned.bytes_left = source.bytes_left if isinstance(source, Follower | FolderInput) else 0
+        turned.warnings += [source.loss] if isinstance(source, Follower) and source.loss else []
         return turned
 
     def _answer(self, turn: Turn, engine: Engine, source: RequestInput, body: bytes) -> Turned:
@@ -103,6 +104,7 @@ class _Hosted:
                 self._handed, feed.shown_input, feed.field, pipeline, store.entries(POSITION)
             )
         else:
+            note_if_absent(Path(feed.input), store)
             source = open_followed(Path(feed.input), pipeline, store.entries)
         engine = Engine(pipeline, source, Outputs(self._events, self._errors, self._spare), store)
         self._lost_states = engine.lost_states

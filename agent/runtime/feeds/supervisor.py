@@ -27,10 +27,8 @@ TakeTurn = Callable[[Feed, Messages | Posted | None, list[bytes]], Awaitable[Tur
 
 _STRIKES = 3  # workers that one message may end, before it is taken to be the cause
 _SLOW = 1.1  # timeouts; only a worker that is in the output lasts so long
-_FIRST_LOOK, _LAST_LOOK = (
-    0.05,
-    0.5,
-)  # seconds between looks at a file: just after a change, and when it is quiet
+# Seconds between looks at a file: just after a change, and when it is quiet.
+_FIRST_LOOK, _LAST_LOOK = 0.05, 0.5
 
 
 class Supervisor(ABC):

@@ -8,8 +8,7 @@ from agent.errors import PipelineError
 from agent.pipeline import Environment, Pipeline
 from agent.values.grok import Grok
 from agent.values.grok.compiler import built_in
-from tests.helpers import BUILT_INS, enrich
-from tests.pipelines.test_contract import events_from
+from tests.helpers import BUILT_INS, enrich, events_with_state
 
 ACCESS = '192.0.2.1 - op7 [25/Mar/2024:09:05:00 +0100] "GET /a?b=1 HTTP/1.1" 200 512 "-" "curl/8.5.0"'
 SYSLOG = "Mar  5 09:05:00 gate-1 postfix/smtpd[31]: lost: a\n\tconnection"
@@ -197,12 +196,12 @@ def test_a_pattern_that_backtracks_costs_its_record_alone():
     assert "took more than" in result["errors"][0]["message"]
 
 
-def test_pattern_files_are_read_again_and_only_from_their_folder(tmp_path):
+def test_pattern_files_are_read_again_and_only_from_their_folder(tmp_path, states):
     (tmp_path / "mail").write_text("# queues\r\nQUEUE [A-F]{2}\r\n\r\nMAIL %{QUEUE:queue}-%{SIZE:size}\r\n")
     options = {"grok": "%{MAIL}", "pattern_files": "mail", "definitions": {"SIZE": r"\d+"}}
     pipeline = Pipeline({"parse": options}, Environment(BUILT_INS, lookups=tmp_path))
-    assert events_from(pipeline, {"line": "ABC-1"})[0]["queue"] == "BC"
+    assert events_with_state(pipeline, [{"line": "ABC-1"}], states)[0]["queue"] == "BC"
     (tmp_path / "mail").write_text("MAIL %{WORD:queue}-%{SIZE:size}\n")
-    assert events_from(pipeline, {"line": "ABC-1"})[0]["queue"] == "ABC"
+    assert events_with_state(pipeline, [{"line": "ABC-1"}], states)[0]["queue"] == "ABC"
     with pytest.raises(PipelineError, match="no file outside"):
         enrich({"parse": options | {"pattern_files": "../mail"}}, [], lookups=tmp_path)

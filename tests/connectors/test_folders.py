@@ -201,3 +201,12 @@ def test_files_that_are_only_known_again_are_passed_over_in_turns(follow, folder
         os.utime(file, (1, 1))
     monkeypatch.setattr(folders, "_LONGEST_TURN", -1)
     assert (sum(feed.step() for _ in range(20)) >= 5, feed.values()) == (True, list(range(5)))
+
+
+def test_a_file_that_is_overwritten_by_a_shorter_one_does_not_wait(follow, folder, monkeypatch):
+    add(folder / "latest", range(4))
+    feed = follow(folder).catch_up()
+    monkeypatch.setattr(folderfile, "_STALL_SECONDS", 99)
+    (folder / "latest").write_text("")
+    add(folder / "latest", range(4, 7))
+    assert feed.catch_up().values() == list(range(7))

@@ -263,7 +263,7 @@ def test_more_rotations_than_are_remembered_are_away_for_a_moment(follow, tmp_pa
 
 
 @pytest.mark.parametrize("packing", [None, ".gz"])
-@pytest.mark.parametrize("size", [100, 9000])
+@pytest.mark.parametrize("size", [2, 9000])
 def test_late_lines_of_a_rotated_file_come_at_the_next_rotation(follow, tmp_path, packing, size):
     log = Log(tmp_path).write(size)
     feed, old = follow(log.path).catch_up(), log.rotate()
@@ -308,3 +308,73 @@ def test_a_log_that_was_replaced_with_no_copy_is_a_warning_of_the_feed(feeds, tm
     log.write(1)
     (agent := feeds("[]", f={"from": "app.log", "to": "out.jsonl"})).wait_for(1)
     assert "past byte 18 was not read" in agent.feed()["warnings"][0]
+
+
+@pytest.mark.parametrize("is_away", [False, True])
+@pytest.mark.parametrize("backup", ["app.log.bak", "app.log~", None])
+def test_an_edited_log_holds_the_feed_beside_its_backup_and_after_its_rotation(
+    follow, tmp_path, backup, is_away
+):
+    log = Log(tmp_path).write(300)
+    feed, edited = follow(log.path).catch_up(), log.path.read_text().replace('{"n": 9}\n', "")
+    if is_away:
+        feed.restart()
+    if backup:
+        log.path.rename(tmp_path / backup)
+    log.path.write_text(edited)
+    with pytest.raises(Unavailable, match=r"app.log has been edited"):
+        feed.catch_up()
+    rotated = log.rotate()
+    log.write(1)
+    with pytest.raises(Unavailable, match=r"app.log.1 has been edited"):
+        feed.catch_up()
+    rotated.unlink()
+    assert feed.catch_up().values() == list(range(301))
+
+
+def test_a_stack_trace_that_comes_again_is_no_sign_of_an_edit(follow, tmp_path):
+    log = Log(tmp_path, form="#{0}\nError: the same\n" + "  at one.of.many(Frames.java)\n" * 100).write(20)
+    feed = follow(log.path, LOG).catch_up()
+    log.path.unlink()
+    log.write(20)
+    assert len(feed.catch_up().events) == 40
+
+
+def test_a_rotation_is_not_taken_for_a_deleted_one_that_had_only_its_header(follow, tmp_path):
+    log = Log(tmp_path, header="n,note\n", form="{},x\n")
+    earlier = [log.rotate(), log.rotate()]
+    feed = follow(log.write(1).path, TABLE).catch_up().restart()
+    for old in earlier:
+        old.unlink()
+    for _ in range(3):
+        log.write(2).rotate()
+    assert feed.catch_up().values() == list(map(str, range(7)))
+
+
+def test_rotations_into_a_folder_for_each_month_from_an_empty_log(follow, tmp_path):
+    log = Log(tmp_path, lambda month: f"2025-0{month}/app-2025-0{month}-28.log")
+    feed = follow(log.path).catch_up().restart()
+    for folder in ("2025-01", "2025-02", "host2"):
+        (tmp_path / folder).mkdir()
+    for name in ("app.log", "app.log.1"):
+        add(tmp_path / "host2" / name, [-1])
+    for _ in range(2):
+        log.write(2).rotate()
+    assert feed.catch_up().values() == [0, 1, 2, 3]
+
+
+def test_archives_and_backups_of_rotations_are_not_read(follow, tmp_path):
+    log = Log(tmp_path).write(2)
+    feed, rotations = follow(log.path).catch_up(), []
+    for _ in range(3):
+        rotations.append(log.rotate())
+        log.write(2)
+        feed.catch_up()
+    (tmp_path / "backup").mkdir()
+    shutil.copy(rotations.pop(), tmp_path / "backup")
+    (tmp_path / "app-archive.txt").write_text("".join(each.read_text() for each in rotations))
+    for each in rotations:
+        each.unlink()
+    log.rotate()
+    log.write(2)
+    assert feed.catch_up().values() == list(range(10))

@@ -22,12 +22,10 @@ def test_saving_serving_and_deleting(start, tmp_path):
 
     assert agent.put("/pipelines/n", json=agent.get("/pipelines/n").json()).status_code == 200
     assert [file.name for file in (tmp_path / "pipelines").glob("[!.]*")] == ["n.json"]
-    assert start().post("/enrich/n", json=[{"n": "4"}]).json()["events"] == [{"n": 4}]
+    assert start("--state", "own").post("/enrich/n", json=[{"n": "4"}]).json()["events"] == [{"n": 4}]
     assert agent.delete("/pipelines/n").status_code == 204
-    assert (agent.post("/enrich/n", json={}).status_code, list((tmp_path / "pipelines").iterdir())) == (
-        404,
-        [],
-    )
+    assert agent.post("/enrich/n", json={}).status_code == 404
+    assert not any((tmp_path / "pipelines").glob("[!.]*"))
 
 
 def test_data_is_read_by_the_source_and_never_guessed_at(served):

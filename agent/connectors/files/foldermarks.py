@@ -1,6 +1,7 @@
 """What has been read of each file in a followed folder, also of those that have gone."""
 
 import time
+import zlib
 from collections.abc import Collection
 
 import msgspec
@@ -12,6 +13,7 @@ from agent.pipeline.state.contract import Changes, Entries
 
 _REMEMBERED_SECONDS = 30 * 24 * 3600
 _PREFIX = "file "
+STARTS = (16, 64, 256, 1024, 4096)  # bytes
 
 
 class FileMark(Struct):
@@ -24,6 +26,8 @@ class FileMark(Struct):
     has_failed: bool = False
     """Whether its rest could not be read. It is tried again if it is touched."""
     gone_at: int = 0
+    starts: str = ""
+    """Checksums of ever more of its first bytes. Those of a file that it starts with are the start of these."""
 
     @property
     def key(self) -> str:
@@ -108,3 +112,7 @@ class FolderMarks:
         del self._by_digest[mark.digest][mark.name]
         if not self._by_digest[mark.digest]:
             del self._by_digest[mark.digest]
+
+
+def starts_of(first_bytes: bytes) -> str:
+    return "".join(f"{zlib.crc32(first_bytes[:size]):08x}" for size in STARTS if size <= len(first_bytes))

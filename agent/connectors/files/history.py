@@ -1,6 +1,7 @@
 """The rotations of a log that need no reading, and how each is known again once it has been renamed or packed."""
 
 import os
+from collections.abc import Iterable
 from typing import Self
 
 from msgspec import Struct
@@ -8,7 +9,6 @@ from msgspec import Struct
 from agent.connectors.files.marks import HEAD, Mark, digest_of
 
 _MOST_GONE = 100  # files that are remembered although they are not to be seen, as they may be on their way
-_TELLING = 256  # bytes; a shorter start may be another file's by chance
 
 
 class Finished(Struct):
@@ -18,9 +18,8 @@ class Finished(Struct):
     head_length: int
     inode: int
     modified: int
-    has_records: bool = True
     read_to: Mark | None = None
-    """Where any late lines begin."""
+    """Where any late lines begin, if records of it have been read."""
 
     @classmethod
     def unread(cls, head: bytes | None, status: os.stat_result) -> Self:
@@ -30,12 +29,11 @@ class Finished(Struct):
     def version(self) -> tuple[int, int]:
         return self.inode, self.modified
 
-    def is_the_file_with(self, head: bytes | None, status: os.stat_result) -> bool:
+    def is_the_file_with(self, head: bytes | None) -> bool:
         """One that has had a late line is the same file. One that only has the same header is not."""
         if not (head and self.head_length):
             return False
-        may_have_grown = self.has_records and (self.inode == status.st_ino or self.head_length >= _TELLING)
-        is_as_long = len(head) == self.head_length or may_have_grown
+        is_as_long = len(head) == self.head_length or self.read_to is not None
         return is_as_long and digest_of(head[: self.head_length]) == self.head
 
 
@@ -45,16 +43,21 @@ class History(Struct):
     """A time in nanoseconds. No file that was last written before it is unread."""
     naming: str | None = None
     """A pattern for the names that the log has been seen to get."""
-    folder: str | None = None
-    """The one beside the log that it has been seen to be moved into."""
 
-    def may_be_unread(self, head: bytes | None, status: os.stat_result) -> bool:
-        """A long file with a known start is a copy. Two short ones may be alike by chance."""
+    def present_and_gone(self, files: Iterable[os.stat_result]) -> tuple[list[Finished], list[Finished]]:
+        """A file that has been changed or packed counts as gone. Those are given newest first."""
+        versions = {(status.st_ino, status.st_mtime_ns) for status in files}
+        gone = (each for each in self.finished if each.version not in versions)
+        present = [each for each in self.finished if each.version in versions]
+        return present, sorted(gone, key=lambda each: -each.modified)
+
+    def may_be_unread(self, head: bytes | None, status: os.stat_result, is_beside_the_log: bool) -> bool:
+        """A file with a known start is a copy. But two short ones beside the log may be alike by chance."""
         if status.st_mtime_ns < self.since or head == b"":
             return False
-        return (
-            head is None or len(head) < HEAD or digest_of(head) not in {each.head for each in self.finished}
-        )
+        if head is None or (is_beside_the_log and len(head) < HEAD):
+            return True
+        return digest_of(head) not in {each.head for each in self.finished}
 
     def keep(self, present: list[Finished], gone: list[Finished]) -> None:
         """`gone` has the newest first. A file that is forgotten stays read, by its time."""

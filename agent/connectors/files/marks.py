@@ -10,17 +10,20 @@ import re
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Self
 
 from msgspec import Struct, field
 
 from agent.formats.compression import GZIP, ZSTD, zstd
 
 EDGE, HEAD = 2048, 1 << 16  # bytes
-_TAIL, _SEARCHED = 512, 4 << 20  # bytes
+_SEARCHED, _TAIL_END = 4 << 20, 64  # bytes
+# A stack trace may come again word for word, so a tail has so many bytes, and so many lines that are not indented.
+_LEAST_TAIL, _TAIL_LINES = 512, 12
 HOLE = bytes(8)  # a writer that keeps its offset when its file is truncated leaves one of any length
 UNREADABLE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError)
 
+_LINE_BREAK = re.compile(b"\n")
 _UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
     GZIP: gzip.open,
     ZSTD: zstd.open,
@@ -37,6 +40,34 @@ class Count(Struct):
     """A digest of the last of them."""
     source: str = ""
     """A digest of the source by which they were counted."""
+
+
+class Tail(Struct):
+    """The last whole lines that were read, by which a file is known to have been edited."""
+
+    length: int
+    digest: str
+    ending: int
+    """A checksum of its last bytes, which makes a search quick."""
+
+    @classmethod
+    def of(cls, last_bytes: bytes) -> Self | None:
+        """None if the lines are so few that another file might have them by chance."""
+        start = end = last_bytes.rfind(b"\n") + 1
+        lines = 0
+        while start and (lines < _TAIL_LINES or end - start < _LEAST_TAIL):
+            start = last_bytes.rfind(b"\n", 0, start - 1) + 1
+            lines += not last_bytes[start : start + 1].isspace()
+        if end - start < _LEAST_TAIL or (lines < _TAIL_LINES and len(last_bytes) < HEAD):
+            return None
+        return cls(
+            end - start, digest_of(last_bytes[start:end]), zlib.crc32(last_bytes[end - _TAIL_END : end])
+        )
+
+    def is_among(self, data: bytes) -> bool:
+        ends = (found.end() for found in _LINE_BREAK.finditer(data, self.length - 1))
+        likely = (end for end in ends if zlib.crc32(data[end - _TAIL_END : end]) == self.ending)
+        return any(digest_of(data[end - self.length : end]) == self.digest for end in likely)
 
 
 class Mark(Struct):
@@ -57,8 +88,7 @@ class Mark(Struct):
     """Since then."""
     has_records: bool = False
     """Until it has, a file cannot be told from others with the same header, and need not be."""
-    tail: str = ""
-    """A digest of the last lines that were read, by which a file is known to have been edited."""
+    tail: Tail | None = None
 
     def is_in(self, file: IO[bytes]) -> bool:
         """A packed file is known by a long head alone, as it is slow to get far into."""
@@ -70,21 +100,15 @@ class Mark(Struct):
         """Whether the file starts as this one did, or has its last lines near their old place or its own end."""
         if self.head_length == HEAD and digest_of(start_of(file, HEAD)) == self.head:
             return True
+        if self.tail is None:
+            return False
         end = min(file.seek(0, os.SEEK_END), self.offset + _SEARCHED // 4)
         file.seek(max(0, end - _SEARCHED))
-        near = file.read(_SEARCHED) if self.tail else b""
-        ends = (found.end() for found in re.finditer(b"\n", near))
-        return any(digest_of(near[max(0, end - _TAIL) : end]) == self.tail for end in ends)
+        return self.tail.is_among(file.read(_SEARCHED))
 
 
 def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
-
-
-def tail_of(edge: bytes) -> str:
-    """Nothing if the lines are so few that another file might have them by chance."""
-    lines = edge[: edge.rfind(b"\n") + 1]
-    return digest_of(lines[-_TAIL:]) if len(lines) >= _TAIL else ""
 
 
 def fingerprint_at(file: IO[bytes], offset: int) -> str:

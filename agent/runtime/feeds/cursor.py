@@ -6,7 +6,7 @@ import time
 from typing import IO
 
 from agent.connectors.contract import MOST_BYTES
-from agent.connectors.files.marks import EDGE, HEAD, HOLE, Count, Mark, digest_of, tail_of
+from agent.connectors.files.marks import EDGE, HEAD, HOLE, Count, Mark, Tail, digest_of
 from agent.formats import Format, Records
 from agent.limits import Limits
 from agent.runtime.feeds.counting import Counter
@@ -21,7 +21,8 @@ class Cursor:
         self.source, self._delivered = source, delivered
         self._counter, self._reader = Counter(delivered.count, source), source.reader(limits)
         self._offset, self._paused_at, self._has_records = 0, delivered.paused_at, delivered.has_records
-        self._first_edge = self._last_edge = self._head = b""
+        self._first_edge = self._last_bytes = self._head = b""
+        self._tail: Tail | None = None
         self._is_in_a_hole = self.is_at_the_end = False
         self._modified, self._last_data = delivered.modified, time.monotonic()
         self.succeeded_at: float | None = None
@@ -38,7 +39,7 @@ class Cursor:
             return self._delivered
         return Mark(
             self._offset,
-            digest_of(self._first_edge + self._last_edge),
+            digest_of(self._first_edge + self._last_bytes[-EDGE:]),
             digest_of(self._head),
             len(self._head),
             self.status.st_ino,
@@ -46,7 +47,7 @@ class Cursor:
             self._paused_at,
             self._counter.count,
             self._has_records,
-            tail_of(self._last_edge),
+            self._tail,
         )
 
     @property
@@ -71,7 +72,7 @@ class Cursor:
         Only the time of the log itself is noted, as that of a copy says when the copy was made.
         """
         to_pause = self._paused_at - self._offset
-        again = b"" if self.is_packed else self._last_edge  # a packed file is slow to go back in
+        again = b"" if self.is_packed else self._last_bytes[-EDGE:]  # it is slow to go back in
         self.file.seek(self._offset - len(again))
         status = os.fstat(self.file.fileno())
         data = self.file.read(len(again) + (min(to_pause, _SKIMMED_BYTES) if to_pause > 0 else MOST_BYTES))
@@ -86,7 +87,8 @@ class Cursor:
         self._is_in_a_hole |= not self._offset and data.startswith(HOLE)
         self._offset, self._last_data = self._offset + len(data), time.monotonic()
         self._first_edge = (self._first_edge + data[:EDGE])[:EDGE]
-        self._last_edge = (self._last_edge + data[-EDGE:])[-EDGE:]
+        self._last_bytes = (self._last_bytes + data[-HEAD:])[-HEAD:]
+        self._tail = Tail.of(self._last_bytes)
         if self._is_in_a_hole:
             data = data.lstrip(b"\0")
             self._is_in_a_hole = not data

@@ -10,7 +10,7 @@ from typing import IO
 
 from msgspec.structs import replace
 
-from agent.connectors.files.foldermarks import FileMark, FolderMarks
+from agent.connectors.files.foldermarks import STARTS, FileMark, FolderMarks, starts_of
 from agent.connectors.files.listing import Version
 from agent.connectors.files.marks import Count
 from agent.connectors.files.reading import name_in_events
@@ -52,6 +52,7 @@ class FolderFile:
         self._file, self._marks, self._pipeline = file, marks, pipeline
         self._shown = name_in_events(str(path))
         self._mark = FileMark(name, Version.of(os.fstat(file.fileno())), "")
+        self._mark.starts = starts_of(self._bytes_at(0, STARTS[-1]))
         self._grown_from: FileMark | None = None
 
     def turns(self) -> Turns:
@@ -62,7 +63,7 @@ class FolderFile:
                 log.info("%s holds the same as %s, and is not read again.", self._shown, earlier.name)
             self._put(earlier.count, is_done=True)
             return
-        if not earlier and self._has_shrunk and not (yield from self._stays_as_it_is()):
+        if not earlier and self._may_be_half_uploaded_again and not (yield from self._stays_as_it_is()):
             return
         count = earlier.count if earlier else Count()
         for source in (None, *filter(None, [counted_by(count, self._marks.sources)])):
@@ -73,10 +74,12 @@ class FolderFile:
         raise lost_its_place(self._shown)
 
     @property
-    def _has_shrunk(self) -> bool:
-        """As it has while the same file is being uploaded again."""
-        named = self._marks.named(self._mark.name)
-        return named is not None and named.version.size > self._mark.version.size
+    def _may_be_half_uploaded_again(self) -> bool:
+        """Whether it is shorter than the last file of its name, and starts as that did."""
+        now, before = self._mark, self._marks.named(self._mark.name)
+        if not (before and now.starts):
+            return False
+        return before.version.size > now.version.size and before.starts.startswith(now.starts)
 
     def _recognise(self) -> Generator[Idle, None, FileMark | None]:
         """The mark of a file with the same bytes, or of one that this has grown from."""

@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
@@ -119,11 +119,11 @@ class Follower(Input):
 
     def _open(self) -> Cursor | None:
         mark, live = self._mark, self._live_status()
-        found = self._rotations.find(mark)
+        found = self._rotations.go_to(mark)
         if mark.has_records and found:
             return self._cursor_in(found, mark)
-        if mark.has_records:
-            self._check_replaced(mark)
+        if mark.has_records and live is None:
+            raise Unavailable(f"{self._path} has gone, and no file beside it holds what was read.")
         unread = self._rotations.oldest_unread(is_in_doubt=bool(mark.inode and not found))
         if mark.has_records:
             self._note_loss(mark)
@@ -169,8 +169,7 @@ class Follower(Input):
         if not cursor.mark.has_records and self._rotations.oldest_unread():
             self.close()
             return []
-        if (copy := self._rotations.find(replace(cursor.mark, has_records=True))) is None:
-            self._check_not_edited(cursor.mark)
+        if (copy := self._rotations.go_to(replace(cursor.mark, has_records=True))) is None:
             self._note_loss(cursor.mark)
             return self._finish(cursor)
         self._move(cursor, copy)
@@ -178,12 +177,10 @@ class Follower(Input):
 
     def _hand_over(self, cursor: Cursor) -> list[Records]:
         """To the next file, unless that is this one over again, as when a folder is put back from a copy."""
-        found = self._rotations.find(cursor.mark)
+        found = self._rotations.go_to(cursor.mark)
         if found == self._path and cursor.mark.has_records:
             self._move(cursor, self._path)
             return []
-        if found is None:
-            self._check_not_edited(cursor.mark)
         return self._finish(cursor)
 
     def _move(self, cursor: Cursor, path: Path) -> None:
@@ -199,19 +196,6 @@ class Follower(Input):
         self._mark, self._earlier_source = Mark(), None
         self.close()
         return batches
-
-    def _check_replaced(self, mark: Mark) -> None:
-        if self._live_status() is None:
-            raise Unavailable(f"{self._path} has gone, and no file beside it holds what was read.")
-        self._check_not_edited(mark)
-
-    def _check_not_edited(self, mark: Mark) -> None:
-        with suppress(FileNotFoundError), open_unpacked(self._path) as file:
-            if mark.has_traces_in(file):
-                raise Unavailable(
-                    f"{self._path} has been edited before byte {mark.offset}, so the feed cannot tell what it has "
-                    "read. Put it back as it was; or move it away, and the rest of it is not read."
-                )
 
     def _note_loss(self, mark: Mark) -> None:
         self.loss = (

@@ -108,4 +108,5 @@ def naming(name: str) -> Iterator[None]:
     try:
         yield
     except SourceError as error:
-        raise SourceError(f"{name}: {error}") from None
+        is_named = str(error).startswith(f"{name}/")  # as a file inside it
+        raise SourceError(str(error) if is_named else f"{name}: {error}") from None

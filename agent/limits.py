@@ -13,7 +13,7 @@ def _limit(default: int, meaning: str) -> int:
 
 @dataclass(frozen=True)
 class Limits:
-    max_body: int = _limit(64 << 20, "bytes in a body, after gzip or xlsx expansion")
+    max_body: int = _limit(64 << 20, "bytes in a body, once it is unpacked")
     max_depth: int = _limit(64, "levels of nesting in a record or a pipeline")
     max_columns: int = _limit(2000, "columns in a table or a sample")
     max_emits: int = _limit(10_000, "events that a node or explode may make of one record")

@@ -50,7 +50,7 @@ class Account:
             self.note(outcome)
 
     def note(self, outcome: Outcome) -> None:
-        self.note_set_aside([entry | {"file": outcome.input_name} for entry in outcome.set_aside])
+        self.note_set_aside([{"file": outcome.input_name} | entry for entry in outcome.set_aside])
         if not self._errors:
             self.note_errors((outcome.without_values() if self.redacts else outcome).kept_errors)
 

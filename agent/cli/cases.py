@@ -1,5 +1,6 @@
 """A pipeline's test cases: each an input, with the events and errors that are expected of it in files beside it."""
 
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,8 @@ from agent.values import jsontext
 from agent.values.words import counted
 
 EVENTS, ERRORS = ".events.jsonl", ".errors.jsonl"
+
+_COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|zst)$")
 
 
 class Result(NamedTuple):
@@ -70,7 +73,7 @@ def add_cases(given: Any, samples: Files, folder: Path, environment: Environment
     """Make a case of each sample, and say so."""
     if Pipeline(given, environment, only_check=True).masks:
         return "No case was written, as the sample holds values that the pipeline masks. Write one with made-up values."
-    paths = [folder / Path(name or "sample").name.removesuffix(".gz").lstrip(".") for name, _ in samples]
+    paths = [folder / _COMPRESSED.sub("", Path(name or "sample").name).lstrip(".") for name, _ in samples]
     for path, (_, data) in zip(paths, samples, strict=True):
         if paths.count(path) > 1 or (path.exists() and path.read_bytes() != data):
             raise AgentError(f"--cases would replace {path}. Choose another folder, or rename the sample.")

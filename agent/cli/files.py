@@ -3,15 +3,16 @@
 import io
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from itertools import chain
 from pathlib import Path
-from typing import IO, BinaryIO
+from typing import IO, BinaryIO, NamedTuple
 
 from agent.connectors.files.places import OnDisk
-from agent.connectors.files.reading import open_input, pieces_of
+from agent.connectors.files.reading import STANDARD_INPUT, open_input, pieces_of
 from agent.errors import AgentError, did_you_mean, naming
+from agent.formats.archives import name_inside, opened
 from agent.formats.known import signed_format
 from agent.limits import Limits
 from agent.pipeline.documents.dfs import is_dfs
@@ -19,18 +20,50 @@ from agent.runtime.inputs import head_of, sample_of
 from agent.runtime.saved import read_saved, saved_files
 from agent.values.printable import printable, writer_to
 
+_LEAST_SAMPLE = 1 << 14  # bytes
 
-def read_sample(name: str, size: int, limits: Limits) -> tuple[bytes, bool]:
-    """The start of a file, and whether that is all of it."""
+
+class Start(NamedTuple):
+    name: str
+    data: bytes
+    is_whole: bool
+
+
+def read_samples(name: str, size: int, limits: Limits) -> list[Start]:
+    """The start of a file, or of each file in an archive. Those share the limit on a body."""
     size = min(size, limits.max_body)
     with open_input(name) as file, naming(name):
-        pieces = filter(None, pieces_of(file))
-        first = next(pieces, b"")
-        pieces, binary = filter(None, chain([first], pieces)), signed_format(first)
-        if binary and (short := binary.shortened(pieces, size)):
-            return short
-        head, whole = head_of(pieces, size, limits.max_body)
-    return (head if whole or signed_format(head) else sample_of(head[:size], whole)), whole
+        pieces, members = opened(filter(None, pieces_of(file)))
+        if members is None:
+            return [_start_of(name, pieces, size, limits)]
+        starts: list[Start] = []
+        for path, inner in members:
+            starts.append(
+                _start_of(name_inside(None if name == STANDARD_INPUT else name, path), inner, size, limits)
+            )
+            while _size_of(starts) > limits.max_body and size > _LEAST_SAMPLE:
+                size //= 2
+                starts = [_shortened(each, size, limits) for each in starts]
+            limits.check("max_body", _size_of(starts), "The series")
+        return starts
+
+
+def _size_of(starts: list[Start]) -> int:
+    return sum(len(each.data) for each in starts)
+
+
+def _shortened(start: Start, size: int, limits: Limits) -> Start:
+    shorter = _start_of(start.name, iter([start.data]), size, limits)
+    return shorter._replace(is_whole=start.is_whole and shorter.is_whole)
+
+
+def _start_of(name: str, pieces: Iterator[bytes], size: int, limits: Limits) -> Start:
+    first = next(pieces, b"")
+    pieces, binary = filter(None, chain([first], pieces)), signed_format(first)
+    if binary and (short := binary.shortened(pieces, size)):
+        return Start(name, *short)
+    head, whole = head_of(pieces, size, limits.max_body)
+    return Start(name, head if whole or signed_format(head) else sample_of(head[:size], whole), whole)
 
 
 def pipeline_text(given: str, folder: Path) -> bytes:

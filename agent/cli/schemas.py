@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from agent.cli.files import pipeline_text, read_sample, take_standard_output
+from agent.cli.files import pipeline_text, read_samples, take_standard_output
 from agent.export import export
 from agent.pipeline import Pipeline
 from agent.runtime.inputs import SAMPLE_BYTES
@@ -12,5 +12,6 @@ from agent.settings import Setup
 def run(setup: Setup, folder: Path, pipeline: str, sample: str | None, form: str, table: str) -> None:
     with take_standard_output() as out:
         checked = Pipeline(pipeline_text(pipeline, folder), setup.load(), only_check=not sample)
-        samples = [read_sample(sample, SAMPLE_BYTES, setup.limits)[0]] if sample else []
-        out.write(export(checked, form, table, *map(checked.read, filter(None, samples))).encode())
+        samples = read_samples(sample, SAMPLE_BYTES, setup.limits) if sample else []
+        read = (checked.read(each.data, name=each.name) for each in samples if each.data)
+        out.write(export(checked, form, table, *read).encode())

@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from agent.cli.cases import add_cases
-from agent.cli.files import output_file, read_sample, refuse_to_replace, remark, take_standard_output
+from agent.cli.files import output_file, read_samples, refuse_to_replace, remark, take_standard_output
 from agent.cli.listening import sample_of_live
 from agent.cli.terminal import console_on, plain, pretty, query_of, show, show_questions
 from agent.connectors.addresses import with_variables, without_passwords
@@ -99,14 +99,13 @@ def _samples(
     if is_live(names[0]):
         data, metadata = sample_of_live(names[0], field, wait, size, limits)
         return [(None, data)], [], metadata
-    samples, notes = [], []
-    for name in names:
-        data, is_whole = read_sample(name, size, limits)
-        samples.append((None if name == STANDARD_INPUT else name, data))
-        if not is_whole:
-            which = f" of {name}" * (len(names) > 1)
-            notes.append(f"Only the first {len(data):,} bytes{which} were read; --sample sets how many.")
-    return samples, notes, {}
+    starts = [start for name in names for start in read_samples(name, size, limits)]
+    notes = [
+        f"Only the first {len(data):,} bytes{f' of {name}' * (len(starts) > 1)} were read; --sample sets how many."
+        for name, data, is_whole in starts
+        if not is_whole
+    ]
+    return [(None if name == STANDARD_INPUT else name, data) for name, data, _ in starts], notes, {}
 
 
 def _files_table(files: list[dict[str, Any]]) -> Table:

@@ -10,10 +10,10 @@ from agent.drift.conversions import LATEST, Conversions
 from agent.drift.logs import add_layouts, add_templates
 from agent.drift.report import ChangedKey, DriftReport, Failures, MoreGaps, NewField, Retyped, Trial
 from agent.drift.revision import Edit, Revision
+from agent.drift.sources import changed_keys
 from agent.drift.studies import study_events
 from agent.drift.watch import Pick, Watched, read_picks
-from agent.formats import Records, detect
-from agent.formats.abilities import Revisable
+from agent.formats import Records
 from agent.pipeline import Environment, Pipeline, Run
 from agent.pipeline.abilities import Masks, Unpacks
 from agent.pipeline.documents.document import placed_steps
@@ -43,7 +43,7 @@ def drift(text: bytes, watched: Watched, answers: DriftAnswers, environment: Env
     for change in report.retyped:
         change.revised = any(edit.id == change.field for edit in edits)
     report.edits, report.questions = [edit.text for edit in edits if edit.text], revision.questions
-    before, after = (len(revision.failing(some) or ()) for some in ([], edits))
+    before, after = map(revision.count_failures, ([], edits))
     report.proof = Trial(records=len(failed + flowing), failed_before=before, failed_after=after)
     report.received, report.reasons, report.caught = watched.received, watched.reasons, watched.caught
     report.failures = [Failures(step=step, count=count) for step, count in watched.failures.items()]
@@ -91,11 +91,12 @@ class _Comparison:
         self._revision, self._pipeline, self._answers = revision, revision.pipeline, answers
         self._environment, self._report = revision.pipeline.environment, DriftReport()
         self._conversions = Conversions(revision, answers)
+        self._source = self._pipeline.document.source
         self._shape = dict(self._pipeline.document.shape)
         self._aliases = Aliases(revision, self._shape, self._conversions.by_field, answers, self._may_name)
 
     def compare(self, first: list[Pick], later: list[Pick], failed: list[Pick]) -> DriftReport:
-        self._compare_source(self._read(first + later))
+        self._compare_source(first + later, failed)
         add_layouts(self._revision, self._read(failed + first + later))
         if not self._shape:
             self._take_as_the_sample(self._unpacked(first))
@@ -112,7 +113,7 @@ class _Comparison:
         return self._report
 
     def _read(self, picks: list[Pick]) -> list[Records]:
-        return read_picks(picks, self._pipeline.document.source, self._environment.limits)
+        return read_picks(picks, self._source, self._environment.limits)
 
     def _expectation(self) -> Expectation:
         """Of the events with all their parts, and with the aliases that have been found so far."""
@@ -193,22 +194,15 @@ class _Comparison:
         personal = Finder([each for each in recognizers if each.personal])
         return not any(personal.spans(str(key), True) for key in path)
 
-    def _compare_source(self, batches: list[Records]) -> None:
-        """If the latest records could not be read at all, see whether they can be with other marks."""
-        source, environment = self._pipeline.document.source, self._environment
-        latest = [(text, place in each.faults) for each in batches for place, text in enumerate(each.inputs)][
-            -2:
-        ]
-        if not (isinstance(source, Revisable) and latest and all(failed for _, failed in latest)):
+    def _compare_source(self, flowing: list[Pick], failed: list[Pick]) -> None:
+        """From here on, the kept records are read as the revision will read them."""
+        if self._source is None:
             return
-        sample = "\n".join(text for text, _ in latest).encode(errors="replace")
-        found = detect(
-            sample, {"format": source.format, "encoding": "utf-8"}, environment.registry, environment.limits
-        ).source
-        for key in source.revisable if len(found.field_names or ()) == len(source.field_names or ()) else ():
-            if (was := getattr(source, key)) != (now := getattr(found, key)):
-                self._report.source.append(ChangedKey(key=key, was=was, now=now))
-                self._revision.edits.append(Edit(key, f"Change the {key} to {now!r}", source={key: now}))
+        for key, now in changed_keys(self._source, flowing, failed, self._environment).items():
+            self._report.source.append(ChangedKey(key=key, was=getattr(self._source, key), now=now))
+            self._revision.edits.append(Edit(key, f"Change the {key} to {now!r}", source={key: now}))
+            if key in self._answers.insisted or self._revision.adds_no_failure(self._revision.edits):
+                self._source = self._source.model_copy(update={key: now})
 
     def _compare_fields(self, events: list[Event]) -> None:
         studies = self._without_secrets(events)
@@ -253,6 +247,8 @@ class _Comparison:
         }
         if name in self._conversions.by_field:
             return self._conversions.mend(name, values, shape)
+        if known == "empty" and values:
+            return self._filled(study, shape)
         others = Counter(type_name(type(value)) for value in values)
         for allowed in (known, *["integer"] * (known == "decimal")):
             del others[allowed]
@@ -262,6 +258,16 @@ class _Comparison:
         return Retyped(
             field=name, was=known, now=others.most_common(1)[0][0], count=others.total(), revised=False
         )
+
+    def _filled(self, study: Study, shape: dict[str, Any]) -> Retyped:
+        """A field that was empty in the sample has shown what it holds."""
+        name, now = study.field, study.report.type
+        if (steps := self._conversions.for_new(study)) is not None:
+            shape |= {"nulls": study.shape.get("nulls", 0)}
+            self._revision.edits.append(
+                Edit(name, f"Read {name} as {now}", conversions=steps, shape={name: shape})
+            )
+        return Retyped(field=name, was="empty", now=now, count=study.report.count, revised=False)
 
     def _compare_gaps(self, field: Field, known: FieldShape, flowing: list[Event]) -> None:
         if known.optional and self._pipeline.document.migrated.get("proved_on", {}).get("files", 1) > 1:

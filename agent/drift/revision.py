@@ -61,11 +61,20 @@ class Revision:
         except AgentError:
             return None
 
+    def adds_no_failure(self, edits: Iterable[Edit]) -> bool:
+        return (after := self.failing(edits)) is not None and after <= (self.failing([]) or set())
+
+    def count_failures(self, edits: Iterable[Edit]) -> int:
+        """With those that failed where no trial reaches, as in a node or at the output. No edit can mend those."""
+        failed = {at for at, pick in enumerate(self._picks) if pick.failed_under == self.pipeline.version}
+        before, after = self.failing([]), self.failing(edits)
+        return len(failed if after is None else after | (failed - (before or set())))
+
     def prove(self, insisted: Collection[str]) -> list[Edit]:
         """The edits that add no failure, or that the user insists on. Each other one becomes a question."""
-        failing = self.failing([]) or set()
-        if (with_all := self.failing(self.edits)) is not None and with_all <= failing:
+        if self.adds_no_failure(self.edits):
             return self.edits
+        failing = self.failing([]) or set()
         taken: list[Edit] = []
         for edit in self.edits:
             if (after := self.failing([*taken, edit])) is None:

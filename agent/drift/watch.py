@@ -22,6 +22,7 @@ _BURST, _PER_SECOND = 30, 10  # requests that are sampled
 _PICKS = 12  # from each batch
 _MOST_PICKS = 200  # of each kind from one request
 _LONGEST_PICK = 16_000
+_NOT_DECODED = "\udcff"
 
 
 class Pick(Struct, array_like=True, gc=False):
@@ -31,6 +32,10 @@ class Pick(Struct, array_like=True, gc=False):
     """None if it was read by the pipeline's own."""
     header: str | None
     text: str
+    undecoded: bytes | None = None
+    """Its bytes, if they did not fit the encoding."""
+    failed_under: str | None = None
+    """The version of the pipeline by which it failed, if it did."""
 
 
 class Picks(Struct):
@@ -100,6 +105,7 @@ class Sampler:
 
     def __init__(self, pipeline: Pipeline, first_wanted: int | None, from_each_batch: int = _PICKS) -> None:
         """`first_wanted` is as `Watch.wanted` gives it."""
+        self._version = pipeline.version
         self._own_source, self._first = pipeline.document.source or JSON_EVENTS, first_wanted
         self._pipeline, self._from_each_batch = pipeline, from_each_batch
         self._reasons: dict[str, str] = {}
@@ -111,14 +117,21 @@ class Sampler:
         records, provenance = outcome.excerpts[-1]
         source = provenance.source
         keys = source.keys if source and source is not self._own_source else None
+        failed = {each.record for each in outcome.failed}
+
+        def pick_at(among: Records, place: int) -> Pick:
+            version = self._version if among.first + place in failed else None
+            text = as_text(among.inputs[place])
+            return Pick(keys, among.header_of(place), text, among.undecoded.get(place), version)
+
         lead = min(self._first, outcome.received)
         self._first -= lead
         later = spread(range(lead, outcome.received), self._from_each_batch)
         for picks, places in ((self._picks.first, range(lead)), (self._picks.later, later)):
             for place in places:
-                _keep(picks, Pick(keys, records.header_of(place), as_text(records.inputs[place])))
+                _keep(picks, pick_at(records, place))
         for each in spread(outcome.failed, self._from_each_batch):
-            _keep(self._picks.failed, Pick(keys, each.header, as_text(each.raw)))
+            _keep(self._picks.failed, pick_at(each.excerpt.records, each.record - each.excerpt.records.first))
         for each in outcome.failed:
             self._reasons.setdefault(each.failure.step, each.failure.redacted)
         return outcome
@@ -141,7 +154,16 @@ def read_picks(picks: list[Pick], own_source: Format | None, limits: Limits) -> 
     batches: list[Records] = []
     for other, group in groupby(picks, key=lambda pick: pick.source):
         source = source_of(other or {}) or own_source or JSON_EVENTS
-        for records in read_again(((pick.header, pick.text) for pick in group), source, limits):
+        for records in read_again(((pick.header, _text_of(pick, source)) for pick in group), source, limits):
             records.first = batches[-1].first + len(batches[-1].inputs) if batches else 0
             batches.append(records)
     return batches
+
+
+def _text_of(pick: Pick, source: Format) -> str:
+    """If the source's encoding would still garble its bytes, it is marked so that it fails again."""
+    if pick.undecoded is None:
+        return pick.text
+    decoder = source.decoder()
+    text = decoder.decode(pick.undecoded, True)
+    return pick.text + _NOT_DECODED if decoder.fault(text) else text

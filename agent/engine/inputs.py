@@ -6,6 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from agent.formats import Format, Records
+from agent.formats.reader import FromFile
 from agent.pipeline.state.contract import Changes
 
 UNNAMED = "-"
@@ -75,8 +76,8 @@ class Finite(Input):
 
 def _by_batch(files: Iterable[InputFile]) -> Iterator[Delivery]:
     for source, batches, name, file, follows_on in files:
-        for records in chain(batches, [None]):
-            yield Delivery(
-                source, [records] if records else (), name, file, {}, not follows_on, bool(records)
-            )
-            follows_on = True
+        member: FromFile | None = None
+        for place, records in enumerate(chain(batches, [None])):
+            starts_file = not follows_on and (place == 0 or (records is not None and records.file != member))
+            member = records.file if records else None
+            yield Delivery(source, [records] if records else (), name, file, {}, starts_file, bool(records))

@@ -1,12 +1,14 @@
-"""Gzip, which any format may come in; and the codings of HTTP."""
+"""The compressions that any format may come in, and the codings of HTTP."""
 
+import bz2
 import gzip
 import io
+import lzma
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent.errors import SourceError, UnsupportedError, shown
 from agent.formats.reader import PIECE
@@ -17,15 +19,33 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd as zstd
 
-GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+SIGNATURE_BYTES = 10
+DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError)
+"""What reading a compressed file may raise."""
 
 _WINDOWS = {"identity": 0, "deflate": 15, "gzip": 31, "x-gzip": 31}  # as zlib takes them
 _ZSTD_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 25}  # 32 MiB for each body
 _MOST_STREAMS = 10_000  # one after the other; each costs time, however little it holds
 
 
+class Compression(NamedTuple):
+    name: str
+    signatures: tuple[bytes, ...]
+    open: Callable[[Any], Any]
+
+
+_COMPRESSIONS = (
+    Compression("gzip", (b"\x1f\x8b",), gzip.open),
+    # The second is a frame to skip, with which pzstd starts.
+    Compression("zstd", (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"), zstd.open),
+    Compression("xz", (b"\xfd7zXZ\0",), lzma.open),
+    Compression("bz2", tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)), bz2.open),
+)
+SIGNATURES = tuple(signature for each in _COMPRESSIONS for signature in each.signatures)
+
+
 class CutShortError(SourceError):
-    """The gzip data ends too soon. All that came before the end is sound."""
+    """The packed data ends too soon. All that came before the end is sound."""
 
 
 class PiecesFile(io.RawIOBase):
@@ -44,17 +64,23 @@ class PiecesFile(io.RawIOBase):
         return size
 
 
-def without_gzip(pieces: Iterator[bytes]) -> Iterator[bytes]:
+def compression_of(start: bytes) -> Compression | None:
+    return next((each for each in _COMPRESSIONS if start.startswith(each.signatures)), None)
+
+
+def decompressed(pieces: Iterator[bytes]) -> Iterator[bytes]:
     first = next(filter(None, pieces), b"")
-    if not first.startswith(GZIP):
+    if not (compression := compression_of(first)):
         yield from chain([first] if first else [], pieces)
         return
     try:
-        with gzip.GzipFile(fileobj=PiecesFile(chain([first], pieces))) as unpacked:
+        with compression.open(PiecesFile(chain([first], pieces))) as unpacked:
             yield from iter(lambda: unpacked.read1(PIECE), b"")
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+    except DAMAGE as error:
+        if isinstance(error, OSError) and error.errno:  # the disk has failed, not the data
+            raise
         kind = CutShortError if isinstance(error, EOFError) else SourceError
-        raise kind(f"The gzip data is damaged or cut short ({error}). Send it whole.") from None
+        raise kind(f"The {compression.name} data is damaged or cut short ({error}). Send it whole.") from None
 
 
 def without_coding(body: list[bytes], content_encoding: str) -> Iterator[bytes]:
@@ -101,16 +127,21 @@ def _inflated(pieces: Iterator[bytes], coding: str) -> Iterator[bytes]:
 
 
 def expand(data: bytes, limits: Limits, *, is_sample: bool = False) -> bytes:
-    """The data without its gzip, within the limit. Only a sample may be cut short."""
+    """The data without its compression, within the limit. Only a sample may be cut short."""
     limits.check("max_body", len(data), "The data")
-    if not data.startswith(GZIP):
+    if not data.startswith(SIGNATURES):
         return data
-    unpacked = io.BytesIO()
+    return joined(decompressed(iter([data])), limits, is_sample=is_sample)
+
+
+def joined(pieces: Iterable[bytes], limits: Limits, *, is_sample: bool, earlier: int = 0) -> bytes:
+    """`earlier` bytes count towards the limit too."""
+    whole = io.BytesIO()
     try:
-        for piece in without_gzip(iter([data])):
-            unpacked.write(piece)
-            limits.check("max_body", unpacked.tell(), "The data")
+        for piece in pieces:
+            whole.write(piece)
+            limits.check("max_body", earlier + whole.tell(), "The data")
     except CutShortError:
-        if not (is_sample and unpacked.tell()):
+        if not (is_sample and whole.tell()):
             raise
-    return unpacked.getvalue()
+    return whole.getvalue()

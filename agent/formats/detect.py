@@ -7,6 +7,7 @@ from typing import Any
 from agent.errors import SourceError
 from agent.formats.abilities import Binary, DeclaresEncoding, ImpliedByKeys
 from agent.formats.doubts import whether_a_log
+from agent.formats.folders import partitions_in
 from agent.formats.format import Choices, Format, SourceQuestion
 from agent.formats.judge import Trial, close_calls, ranked
 from agent.formats.known import FORMATS, KINDS, signed_format
@@ -36,7 +37,9 @@ class Detection:
         return close_calls(self.trials)
 
 
-def detect(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Limits) -> Detection:
+def detect(
+    data: bytes, given: Mapping[str, Any], registry: Registry, limits: Limits, name: str | None = None
+) -> Detection:
     chosen = signed_format(data) or _chosen_format(given)
     if chosen and issubclass(chosen, Binary):
         trials, sample = [], Sample(data, given, "", registry, limits, insisted=True)
@@ -55,7 +58,8 @@ def detect(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Li
     if sample.is_cut_short and len(sample.lines) == 1:  # not even its first line has been seen whole
         limits.check("max_columns", width, f"A table of more than {width} columns")
     settled = reading.source.settled(sample)
-    source = settled.source
+    partitions = list(partitions_in(name))
+    source = settled.source.filled(partitions=partitions) if partitions else settled.source
     unused = [
         f"{key} was not used: the sample is {source.format}, which has no such key."
         for key in given
@@ -72,9 +76,11 @@ def detect(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Li
     )
 
 
-def source_in(data: bytes, given: Mapping[str, Any], registry: Registry, limits: Limits) -> Format:
+def source_in(
+    data: bytes, given: Mapping[str, Any], registry: Registry, limits: Limits, name: str | None = None
+) -> Format:
     """The source that the scrutinizer would give."""
-    return proved_on(detect(data, given, registry, limits).source, data, given, limits)
+    return proved_on(detect(data, given, registry, limits, name).source, data, given, limits)
 
 
 def _chosen_format(given: Mapping[str, Any]) -> type[Format] | None:

@@ -88,6 +88,12 @@ class Format(BaseModel):
         default=[],
         description="[Other ways](series.md#variants) in which a file may be written, as keys that differ.",
     )
+    partitions: list[str] = Option(
+        default=[], description="Fields whose values are in the file's path, as in `country=DE/`."
+    )
+    skip_files: Annotated[list[str], one_or_more(str)] = Option(
+        default=[], description="Patterns for the names of files that hold no records, such as `README*`."
+    )
     notations: dict[str, dict[str, Any]] = Option(
         default={},
         description="In a variant: for a field, the options that its `cast` or `timestamp` takes instead.",

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agent.errors import SourceError
 from agent.formats.text import Decoder, readable
@@ -12,10 +12,18 @@ from agent.limits import Limits
 from agent.values.columns import Events, as_dicts, extended, kept
 from agent.values.jsontext import Event
 
+if TYPE_CHECKING:
+    from agent.formats.format import Format
+
 PIECE = 1 << 18  # bytes; small enough that a batch of events stays in the processor's cache
 BATCH_RECORDS = 1000  # in a batch, where records are not read from pieces of bytes
 
 _LINE_END = re.compile(r"(\r\n|\n|\r)")
+
+
+class FromFile(NamedTuple):
+    name: str | None
+    source: "Format"
 
 
 @dataclass
@@ -41,6 +49,8 @@ class Records:
     """From which place in `inputs` each header holds. A record can be read again beneath its header."""
     metadata: dict[int, Event] = field(default_factory=dict)
     """By place, the fields that came with a record but are not in it, such as its topic."""
+    file: FromFile | None = None
+    """Where they are from, if their input holds several files, as an archive or a file of failures does."""
 
     @property
     def events(self) -> list[Event]:
@@ -96,7 +106,7 @@ class Records:
     def after(self, count: int) -> "Records":
         """Without so many of its first records."""
         start = max(0, min(count, len(self.inputs)))
-        rest = Records(self.first + start)
+        rest = Records(self.first + start, file=self.file)
         rest.extend(self, start)
         return rest
 
@@ -113,10 +123,7 @@ class Records:
         return next((text for start, text in reversed(self.headers.items()) if start <= place), None)
 
 
-AnyRecords = TypeVar("AnyRecords", bound=Records)
-
-
-def numbered(batches: Iterable[AnyRecords], first: int = 0) -> Iterator[AnyRecords]:
+def numbered(batches: Iterable[Records], first: int = 0) -> Iterator[Records]:
     """As one input, although each was read by itself."""
     for records in batches:
         records.first = first

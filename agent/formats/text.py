@@ -40,7 +40,7 @@ def guess_encoding(data: bytes) -> str:
     if guess["encoding"] is None:
         raise UnsupportedError(
             f"Received binary data ({guess['mime_type']}). Send delimited or fixed-width text, JSON, XML, a log, "
-            "a workbook, Parquet or Avro, with or without gzip; if it is text after all, name its encoding."
+            "HTML, a workbook, Parquet or Avro, packed or not; if it is text after all, name its encoding."
         )
     name = codecs.lookup(guess["encoding"]).name
     return "utf-8" if name in ("ascii", "utf-8-sig") else name

@@ -72,7 +72,20 @@ class Unpacks(Derives):
         return None
 
 
-class Renames(Derives):
+class CopiesValues(Step):
+    """A step that puts the values of fields into others, as they are or as part of some text."""
+
+    @property
+    @abstractmethod
+    def copied(self) -> dict[str, list[str]]:
+        """Each field that it writes, with those that it reads for it."""
+
+
+class Renames(Derives, CopiesValues):
+    @property
+    def copied(self) -> dict[str, list[str]]:
+        return {new: [old] for new, old in self.renames.items()}
+
     @property
     @abstractmethod
     def renames(self) -> dict[str, str]:
@@ -137,6 +150,10 @@ class Converts(Widens):
 
 
 class Masks(Step):
+    @property
+    @abstractmethod
+    def masked_fields(self) -> list[str]: ...
+
     @abstractmethod
     def secrets(self, event: Event) -> set[str]:
         """The values that the step would hide."""

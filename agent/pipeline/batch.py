@@ -12,7 +12,7 @@ from agent.limits import Limits
 from agent.schema.paths import Field, refuse_overwriting
 from agent.sdk import Entries
 from agent.values.columns import FEWEST_TOGETHER, Columns, Events, are_texts, as_dicts, kept
-from agent.values.jsontext import Event
+from agent.values.jsontext import Event, copy_of
 
 _USUAL_LIMITS = Limits()
 
@@ -68,6 +68,8 @@ class Ledger:
     """By the index of the record, in a pipeline that masks."""
     exploded: dict[int, list[Exploded]] = field(default_factory=dict)
     """Likewise."""
+    earlier: dict[int, list[tuple[str, Any]]] = field(default_factory=dict)
+    """Likewise: each value that a masked field had before some step, after that field."""
     repeats: dict[int, int] = field(default_factory=dict)
     """By the index of a record that was dropped as a repeat, the record of the same run that it repeats."""
     refused: set[int] = field(default_factory=set)
@@ -95,6 +97,7 @@ class Ledger:
         self.bound = {origin: groups for origin, groups in self.bound.items() if origin >= end}
         self.unparsed = {index: texts for index, texts in self.unparsed.items() if index >= end}
         self.exploded = {index: lists for index, lists in self.exploded.items() if index >= end}
+        self.earlier = {index: values for index, values in self.earlier.items() if index >= end}
 
     def bind(self, origins: Iterable[int]) -> None:
         group = sorted(set(origins))
@@ -174,6 +177,14 @@ class Batch:
                 results.append(None)
         return results
 
+    def remember(self, masked: Field) -> None:
+        """For the mask, as the next step may change or move the field."""
+        for origin, value in zip(self.origins, self.column(masked), strict=True):
+            if value is not None:
+                self.ledger.earlier.setdefault(self.record_of(origin), []).append(
+                    (masked.text, copy_of(value))
+                )
+
     def has(self, wanted: Field) -> bool:
         """Whether any event has the field."""
         return bool(self._own_column(wanted)) or any(map(wanted.slots, self.events))
@@ -223,8 +234,14 @@ class Batch:
             if name in event:
                 event[name] = value
 
-    def unpack(self, source: Field, decode: Callable[[Any], Event | None], overwrite: bool) -> None:
-        """Add the parts of each value of a field that is not null."""
+    def unpack(
+        self,
+        source: Field,
+        decode: Callable[[Any], Event | None],
+        overwrite: bool,
+        fit: Callable[[Event, Event], Event] | None = None,
+    ) -> None:
+        """Add the parts of each value of a field that is not null. `fit` may rename parts that clash."""
         values, events = self.column(source), self.events
         for place, value in enumerate(values):
             try:
@@ -233,7 +250,9 @@ class Batch:
                 event = events[place]
                 merged = events[place] = event | entries
                 if len(merged) < len(event) + len(entries) and not overwrite:
+                    entries = fit(event, entries) if fit else entries
                     refuse_overwriting(event, entries)
+                    events[place] = event | entries
             except Misfit as misfit:
                 self.ledger.fail(self.origins[place], misfit, source.text)
 

@@ -10,8 +10,12 @@ from agent.pipeline.batch import Batch
 from agent.schema import TEXT, FieldType
 from agent.schema.names import Names, closest
 from agent.schema.paths import Path, path_text
+from agent.schema.wording import wording
 from agent.values.columns import Columns
 from agent.values.jsontext import Event
+from agent.values.nulls import is_null_marker
+from agent.values.numbers import is_number
+from agent.values.syntax import has_a_digit, is_typed
 from agent.values.words import some_of
 
 _LAYOUTS_REMEMBERED = 256
@@ -106,7 +110,7 @@ class Expectation:
     """
 
     def __init__(self, fields: Mapping[Path, FieldType]) -> None:
-        self._top = _Level((), fields)
+        self._top, self._fields = _Level((), fields), fields
 
     def difference(self, event: Event) -> Difference:
         """What differs, once the event's fields have been given their known names."""
@@ -114,13 +118,36 @@ class Expectation:
         self._top.conform(event, found)
         return found
 
-    def hold(self, event: Event) -> None:
-        if not self._top.knows_all([event]) and all(found := self.difference(event)):
+    def hold(self, event: Event) -> str | None:
+        """Gives a warning if a field has gone while another came that is plainly not it."""
+        if self._top.knows_all([event]) or not all(found := self.difference(event)):
+            return None
+        if not all(self._are_unrelated(old, new, event) for old in found.lacking for new in found.unknown):
             raise _renamed(found)
+        return f"Records lack {_listed(found.lacking)}, which every record of the sample had, and bring another field."
 
-    def hold_all(self, batch: Batch) -> None:
-        if not self._top.knows_all(batch.held):
-            batch.each(self.hold)
+    def hold_all(self, batch: Batch) -> set[str]:
+        """Gives the warnings."""
+        return set() if self._top.knows_all(batch.held) else set(filter(None, batch.each(self.hold)))
+
+    def _are_unrelated(self, old: Path, new: Path, event: Event) -> bool:
+        """Their names have nothing in common, and one holds words where the other held figures."""
+        held = self._fields.get(old, TEXT).holds
+        if not held or len(new) > 1 or _have_like_names(str(old[-1]), str(new[-1])):
+            return False
+        value = event[str(new[0])]
+        return value is None or _kind_of(value) not in (held, None)
+
+
+@lru_cache(_LAYOUTS_REMEMBERED)
+def _have_like_names(old: str, new: str) -> bool:
+    return any(wording(old, new[:_LONGEST_NAME]))
+
+
+def _kind_of(value: Any) -> str | None:
+    if is_number(value) or (isinstance(value, str) and is_typed(value.strip())):
+        return "figures"
+    return "words" if isinstance(value, str) and not (has_a_digit(value) or is_null_marker(value)) else None
 
 
 def _renamed(found: Difference) -> Misfit:
@@ -129,11 +156,18 @@ def _renamed(found: Difference) -> Misfit:
     brings = f"{lacks}, and brings {_listed(unknown)}, which the pipeline does not know"
     redacted = f"{lacks}, and brings a field that the pipeline does not know"  # a key may be personal too
     old = lacking[0]
-    beside = [str(path[-1]) for path in unknown if path[:-1] == old[:-1]]
-    if not beside:
+    beside = {
+        str(path[-1]): wording(str(old[-1]), str(path[-1])[:_LONGEST_NAME])
+        for path in unknown[:_NAMES_SHOWN]
+        if path[:-1] == old[:-1]
+    }
+    possible = sorted(
+        (name for name in beside if not beside[name].are_opposed), key=lambda name: -beside[name].likeness
+    )
+    if not possible:
         return Misfit(f"{brings}. If that is normal, set optional in the shape", redacted)
-    close = closest(str(old[-1]), beside)
-    alias = json.dumps({path_text(old): [(close or beside[0])[:_LONGEST_NAME]]}, ensure_ascii=False)
+    close = closest(str(old[-1]), possible)  # only such a name may be shown where values may not
+    alias = json.dumps({path_text(old): [(close or possible[0])[:_LONGEST_NAME]]}, ensure_ascii=False)
     advice = f"If they are the same, give the source aliases: {alias}"
     return Misfit(f"{brings}. {advice}", f"{redacted}. {advice}" if close else redacted)
 

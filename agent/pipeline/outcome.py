@@ -52,6 +52,8 @@ class FailedRecord(NamedTuple):
         records, source, place = self.excerpt.records, self.excerpt.provenance.source, self._place
         given = source.shown(self.raw) if source and place not in records.faults else self.raw
         error = self.redacted() | {"message": self.failure.message, "input": given}
+        if records.file and records.file.name:
+            error["file"] = records.file.name
         if metadata := records.metadata.get(place):
             error["beside"] = metadata
         if undecoded := records.undecoded.get(place):
@@ -102,7 +104,9 @@ class Outcome:
 
     def without_values(self) -> "Outcome":
         """As a pipeline that masks may show it."""
-        set_aside = [{"line": entry["line"], "why": entry["why"]} for entry in self.set_aside]
+        set_aside = [
+            {key: value for key, value in entry.items() if key != "text"} for entry in self.set_aside
+        ]
         return replace(self, set_aside=set_aside, is_redacted=True)
 
     def records_of(self, refused: Refused) -> set[int]:

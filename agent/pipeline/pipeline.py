@@ -2,16 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Container, Iterator
-from functools import cached_property
+from collections.abc import Container
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from agent.errors import PipelineError
-from agent.formats import JSON_EVENTS, Format, Records, expand, source_in
+from agent.formats import JSON_EVENTS, Format, Records, source_in
 from agent.formats.abilities import Binary
+from agent.formats.archives import Read, as_one_input, unpacked_files
 from agent.formats.known import signed_format
-from agent.formats.variants import Variant, suits, variants_of
-from agent.pipeline.abilities import Converts, FieldReading, Masks, RunsPlugins, keeps_state
+from agent.formats.variants import Variant, is_named, suits, variants_of
+from agent.pipeline.abilities import Converts, FieldReading, Masks, RunsPlugins, Unpacks, keeps_state
 from agent.pipeline.choosing import Chooser
 from agent.pipeline.documents.document import read_document
 from agent.pipeline.documents.shape import schema_of
@@ -21,7 +22,7 @@ from agent.pipeline.placed import walk
 from agent.pipeline.stages import Chain, every_stage
 from agent.pipeline.state.contract import Forgetful, HasAStart, Stateful
 from agent.pipeline.step import Environment, Step
-from agent.schema import Schema
+from agent.schema import Field, Schema
 
 Able = TypeVar("Able", bound=Step)
 
@@ -71,6 +72,16 @@ class Pipeline:
     def version(self) -> str:
         """A short digest of the document, which comments and layout do not change."""
         return hashlib.sha256(json.dumps(self.document.written, default=str).encode()).hexdigest()[:12]
+
+    @cached_property
+    def masked_after(self) -> dict[str, list[Field]]:
+        """By the number of each step that could change them, the fields that later masks hide."""
+        found, later = {}, dict[str, Field]()
+        for placed in reversed(list(walk(self.document.steps))):
+            found[placed.number] = [field for name, field in later.items() if _may_change(placed.step, name)]
+            if isinstance(placed.step, Masks):
+                later |= {name: Field(name) for name in placed.step.masked_fields}
+        return found
 
     @cached_property
     def runs_plugins(self) -> bool:
@@ -160,7 +171,7 @@ class Pipeline:
         registry, limits = self.environment.registry, self.environment.limits
         if not self.variants:
             keys = self.document.source_keys | ({"encoding": charset} if charset else {})
-            return source_in(sample, keys, registry, limits)
+            return source_in(sample, keys, registry, limits, name)
         return self.chooser.choose(
             self.variants_for(sample, charset), lambda source: source.read(sample, limits), name
         )
@@ -189,7 +200,34 @@ class Pipeline:
 
     def read(
         self, data: bytes, source: Format | None = None, name: str | None = None, charset: str | None = None
-    ) -> tuple[Format, Iterator[Records]]:
-        data = expand(data, self.environment.limits)
+    ) -> Read:
+        """An archive's files are read as one input."""
+        files = unpacked_files(name, data, self.environment.limits)
+        if files[0][0] == name:
+            return self._read_file(name, files[0][1], source, charset)
+        return as_one_input(
+            (inner or "", partial(self._read_file, inner, content, source, charset))
+            for inner, content in files
+        )
+
+    def _read_file(self, name: str | None, data: bytes, source: Format | None, charset: str | None) -> Read:
+        if left_out := self.left_out(name):
+            return left_out
         source = source.in_charset(charset) if source else self.source_for(data, name, charset)
         return source, source.read(data, self.environment.limits)
+
+    def left_out(self, name: str | None) -> Read | None:
+        """In place of its records, for a file that the source says to skip."""
+        source = self.document.source
+        if not (source and name and any(is_named(name, pattern) for pattern in source.skip_files)):
+            return None
+        out = Records()
+        out.put_aside(1, name, "skipped file")
+        return source, iter([out])
+
+
+def _may_change(step: Step, address: str) -> bool:
+    """A suggested pipeline has many steps that plainly do not, and they are to cost a mask nothing."""
+    if isinstance(step, Converts | Unpacks | Masks) and not step.model_dump().get("overwrite"):
+        return isinstance(step, Converts) and address in step.needs
+    return True

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from agent.errors import Misfit
 from agent.formats import JSON_EVENTS, Format, Records
-from agent.formats.resend import Resent
+from agent.formats.folders import add_partitions
 from agent.pipeline.abilities import Branches
 from agent.pipeline.batch import Batch, GrowthAllowance, Ledger, Provenance
 from agent.pipeline.outcome import Excerpt, FailedRecord, Outcome, repeat_of_refused
@@ -79,8 +79,10 @@ class Run:
         if not self._open:
             self._settled = records.first
             self._checkpoint = self._checkpoint_before(records, last) if self._may_repeat else None
-        if isinstance(records, Resent):
-            self._provenance = self._provenance_of(records.file, records.source)
+        if records.file:
+            self._provenance = self._provenance_of(*records.file)
+        if source := self._provenance.source:
+            add_partitions(records, source, self._provenance.name)
         if records.inputs:
             self._open.append(Excerpt(records, self._provenance))
         batch = Batch(records.held, records.indexes(), self._ledger, last)
@@ -119,7 +121,7 @@ class Run:
         for place, fault in records.faults.items():
             ledger.fail(records.first + place, Misfit(fault, records.redacted.get(place, fault)))
         if self.pipeline.expectation:
-            self.pipeline.expectation.hold_all(batch)
+            self.tally.note_changes(self.pipeline.expectation.hold_all(batch))
         for event, origin in zip(batch.events, batch.origins, strict=True) if records.metadata else ():
             metadata = records.metadata.get(origin - records.first, {})
             if taken := next(filter(event.__contains__, metadata), None):
@@ -147,6 +149,8 @@ class Run:
         before, failed_before, started = batch.origins, len(failures), time.perf_counter()
         if before:
             self.tally.look_for_needs(stage, batch)
+        for masked in self.pipeline.masked_after.get(stage.number, ()) if not stage.branches else ():
+            batch.remember(masked)
         if stage.branches:
             batch.branches = [
                 partial(self._down, stage, place, is_repeat) for place in range(len(stage.branches))

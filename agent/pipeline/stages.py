@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from agent.errors import AgentError, Misfit
-from agent.pipeline.abilities import Branches, FillsIn, HasEffects, MakesGroups, Remembers
+from agent.pipeline.abilities import Branches, CopiesValues, FillsIn, HasEffects, MakesGroups, Remembers
 from agent.pipeline.expressions import parsed
 from agent.pipeline.notations import Notated
 from agent.pipeline.placed import Placed
@@ -89,6 +89,9 @@ class Chain:
         branches = [self._branch(placed, number) for number in range(len(placed.branches))]
         stages = self._stages(placed, [branch.stages for branch in branches])
         after = step.schema_after(schema, self.environment)
+        after = replace(after, made_from=schema.made_from)
+        for address, sources in step.copied.items() if isinstance(step, CopiesValues) else ():
+            after = after.with_copy(address, sources)
         if isinstance(step, Branches):
             after = step.schema_joined(after, [each.schema for each in branches])
         if step.when:

@@ -1,6 +1,7 @@
 """What one or more runs of a pipeline add up to."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from agent.pipeline.batch import Batch
@@ -10,6 +11,7 @@ from agent.pipeline.stages import Stage
 from agent.schema.names import closest
 
 _MET = None
+_MOST_CHANGES = 20
 
 ByStep = defaultdict[tuple[str, str], float]
 
@@ -25,11 +27,16 @@ class Tally:
     """Events received, emitted, failed, dropped and caught, and seconds spent, by kind of step."""
     needs: dict[tuple[str, str], str | None] = field(default_factory=dict)
     """By step and field, a warning for as long as no event that came to the step has had the field."""
+    changes: list[str] = field(default_factory=list)
+    """A warning for each way in which records differed from the sample, and passed all the same."""
 
     @property
     def warnings(self) -> list[str]:
         in_order = sorted(self.needs, key=lambda need: (order_of(need[0]), need[1]))
-        return list(filter(None, map(self.needs.get, in_order)))
+        return [*self.changes, *filter(None, map(self.needs.get, in_order))]
+
+    def note_changes(self, warnings: Iterable[str]) -> None:
+        self.changes += sorted(set(warnings).difference(self.changes))[: _MOST_CHANGES - len(self.changes)]
 
     def count(self, outcome: Outcome) -> None:
         counts = self.counts
@@ -57,5 +64,6 @@ class Tally:
     def add(self, other: "Tally") -> None:
         for name, count in other.counts.items():
             self.counts[name] += count
+        self.note_changes(other.changes)
         for need, warning in other.needs.items():
             self.needs[need] = warning and self.needs.get(need, warning)

@@ -1,6 +1,7 @@
 """From the bytes of a file or a pipe to its records, batch by batch and in constant memory."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from agent.connectors.files.reading import PAUSE, STANDARD_INPUT, name_in_events
 from agent.engine.inputs import InputFile
 from agent.errors import naming
 from agent.formats import JSON_EVENTS, Format, Reader, Records
+from agent.formats.archives import Member, Read, as_one_input, name_inside, opened
 from agent.formats.known import signed_format
 from agent.pipeline import Pipeline
 from agent.runtime.resent import is_errors_file, resent
@@ -63,6 +65,24 @@ def records_of(
     pipeline: Pipeline, pieces: Iterator[bytes], name: str | None, given: Format | None = None
 ) -> tuple[Format, Iterator[Records | None]]:
     """An input's source, and its batches. None follows the last batch before a pause."""
+    pieces, members = opened(pieces)
+    if members is None:
+        return _records_of_file(pipeline, pieces, name, given)
+
+    def read(path: str, member: Member) -> Read:
+        source, batches = _records_of_file(pipeline, member.pieces, path, given)
+        return source, filter(None, batches)
+
+    archive = None if name in (None, STANDARD_INPUT) else name_in_events(str(name))
+    paths = ((name_inside(archive, member.path), member) for member in members)
+    return as_one_input((path, partial(read, path, member)) for path, member in paths)
+
+
+def _records_of_file(
+    pipeline: Pipeline, pieces: Iterator[bytes], name: str | None, given: Format | None
+) -> tuple[Format, Iterator[Records | None]]:
+    if left_out := pipeline.left_out(name):
+        return left_out
     source, head, is_whole = opening_of(pipeline, pieces, name, given)
     if source is None:
         return resent(pipeline, chain([head], pieces))

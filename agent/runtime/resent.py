@@ -12,8 +12,8 @@ from agent.errors import SourceError
 from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.compression import PiecesFile
 from agent.formats.keys import Keys
-from agent.formats.reader import numbered
-from agent.formats.resend import Kept, Resent, read_again
+from agent.formats.reader import FromFile, numbered
+from agent.formats.resend import Kept, read_again
 from agent.pipeline import Pipeline
 from agent.values import jsontext
 from agent.values.jsontext import Event
@@ -45,19 +45,18 @@ def resent(pipeline: Pipeline, pieces: Iterable[bytes]) -> tuple[Format, Iterato
         line for line in io.BufferedReader(PiecesFile(pieces)) if line.strip() and not _REMARK.match(line)
     )
     batches = numbered(_batches(pipeline, (_kept(line, pipeline.document.source_keys) for line in lines)))
-    first = next(batches, Resent(source=JSON_EVENTS))
-    return first.source, chain([first], batches)
+    first = next(batches, Records())
+    return first.file.source if first.file else JSON_EVENTS, chain([first], batches)
 
 
-def _batches(pipeline: Pipeline, entries: Iterator[tuple[_Origin, Kept]]) -> Iterator[Resent]:
+def _batches(pipeline: Pipeline, entries: Iterator[tuple[_Origin, Kept]]) -> Iterator[Records]:
     """Each file's records are read as that file was."""
     for origin, group in groupby(entries, key=lambda entry: entry[0]):
         kept = (record for _, record in group)
         head = list(islice(kept, _SAMPLE_RECORDS))
-        for records in read_again(
-            chain(head, kept), _source_of(pipeline, head, origin), pipeline.environment.limits
-        ):
-            records.file = None if origin.file == STANDARD_INPUT else origin.file
+        source = _source_of(pipeline, head, origin)
+        for records in read_again(chain(head, kept), source, pipeline.environment.limits):
+            records.file = FromFile(None if origin.file == STANDARD_INPUT else origin.file, source)
             records.metadata = (
                 dict.fromkeys(range(len(records.inputs)), origin.metadata) if origin.metadata else {}
             )

@@ -42,6 +42,8 @@ class FieldType:
     """Whether some time lay outside the years that 64 bits of nanoseconds reach."""
     nul: bool = False
     """Whether some text held a NUL."""
+    holds: str | None = None
+    """`figures` or `words`, if the sample's values were all of one of those kinds."""
 
     @property
     def bare(self) -> "FieldType":
@@ -89,6 +91,8 @@ class Schema:
     """Why events may have fields that are not listed, if they may."""
     has_loose_pieces: bool = False
     """Whether what an object of pieces held now lies among the other fields, where a mask cannot tell it."""
+    made_from: Mapping[Path, frozenset[Path]] = field(default_factory=dict)
+    """For a field that steps have written, every field whose value may have gone into it."""
 
     @property
     def top(self) -> dict[str, FieldType]:
@@ -141,7 +145,34 @@ class Schema:
         # To list what one side has in an object would say that the other side's has nothing else.
         open_ = self._open_containers() | other._open_containers()
         fields = {path: kind for path, kind in fields.items() if open_.isdisjoint(_parents(path))}
-        return Schema(fields, self.unknown or other.unknown, self.has_loose_pieces or other.has_loose_pieces)
+        made_from = {
+            path: self._sources_of(path) | other._sources_of(path)
+            for path in {*self.made_from, *other.made_from}
+        }
+        return Schema(
+            fields, self.unknown or other.unknown, self.has_loose_pieces or other.has_loose_pieces, made_from
+        )
+
+    def _sources_of(self, path: Path) -> frozenset[Path]:
+        return frozenset().union(
+            *(sources for other, sources in self.made_from.items() if _overlap(path, other))
+        )
+
+    def with_copy(self, address: str, sources: Iterable[str]) -> "Schema":
+        path, paths = self.listed_path(address), frozenset(map(self.listed_path, sources))
+        return replace(
+            self, made_from={**self.made_from, path: paths.union(*map(self._sources_of, {path, *paths}))}
+        )
+
+    def copies_of(self, address: str) -> set[Path]:
+        """The other fields that were made from this one, or from one that it was made from."""
+        path = self.listed_path(address)
+        own = {path, *self._sources_of(path)}
+        return {
+            other
+            for other, sources in self.made_from.items()
+            if other != path and any(_overlap(source, each) for source in sources for each in own)
+        }
 
     def _open_containers(self) -> set[Path]:
         """Those whose insides are not listed."""
@@ -221,7 +252,9 @@ class Schema:
 
     def untyped(self) -> "Schema":
         """For columns that hold any value."""
-        return Schema({(name,): FieldType("mixed") for name in self.top}, self.unknown)
+        return Schema(
+            {(name,): FieldType("mixed") for name in self.top}, self.unknown, made_from=self.made_from
+        )
 
     def with_unknown(self, why: str) -> "Schema":
         return replace(self, unknown=self.unknown or why)
@@ -237,6 +270,10 @@ class Schema:
 
 def is_in(path: Path, parent: Path) -> bool:
     return path[: len(parent)] == parent
+
+
+def _overlap(one: Path, other: Path) -> bool:
+    return is_in(one, other) or is_in(other, one)
 
 
 def _parents(path: Path) -> list[Path]:

@@ -1,19 +1,14 @@
 """The masks to offer: one for each kind of personal data, in columns of its own or only mentioned in text."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from agent.errors import Misfit
-from agent.pipeline.steps.masking.personal import accepts
+from agent.pipeline.steps.masking.personal import ADDRESSES, accepts
 from agent.plugins import Registry
 from agent.scrutinizer.columns.study import Study
 from agent.sdk import Recognizer
-from agent.values.syntax import IPV4
-
-_MENTIONS = {"ipv4": re.compile(rf"(?<![\w./]){IPV4}"), "email": re.compile(r"\w@[\w.-]{1,80}\w")}
-_CHARACTERS_SEARCHED = 1000
 
 
 class OfferedMask(NamedTuple):
@@ -29,8 +24,10 @@ def masks(every: list[Study], registry: Registry) -> Iterator[OfferedMask]:
             personal.setdefault(study.meaning.short_name, []).append(study)
     for columns in personal.values():  # a mask fails closed
         columns += dict.fromkeys(other for study in columns for other in study.may_be if other not in columns)
-    for meaning in (*_mentioned(every, registry), *_among_params(every)):
+    for meaning in (*sorted({name for study in every for name in study.mentions}), *_among_params(every)):
         personal.setdefault(meaning, [])
+    addresses = [study for meaning in ADDRESSES for study in personal.get(meaning, ())]
+    personal |= {meaning: addresses for meaning in ADDRESSES if meaning in personal}
     return (
         _mask(
             meaning,
@@ -39,16 +36,6 @@ def masks(every: list[Study], registry: Registry) -> Iterator[OfferedMask]:
         )
         for meaning, columns in personal.items()
     )
-
-
-def _mentioned(every: list[Study], registry: Registry) -> Iterator[str]:
-    free_text = (study for study in every if study.report.type == "text" and not study.meaning)
-    prose = "\n".join(cell[:_CHARACTERS_SEARCHED] for study in free_text for cell in study.view.cells)
-    for meaning, sign in _MENTIONS.items():
-        if meaning in registry.recognizers and any(
-            map(registry.recognizers[meaning].test, sign.findall(prose))
-        ):
-            yield meaning
 
 
 def _among_params(every: list[Study]) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from agent.formats import Detection, Format, Reader, Records, detect
+from agent.formats.folders import with_partitions
 from agent.formats.proving import READINGS_TO_SETTLE, allowing
 from agent.limits import Limits
 from agent.pipeline import Environment
@@ -60,19 +61,19 @@ class Read(NamedTuple):
 
 def open_file(name: str, data: bytes, options: Options, environment: Environment) -> tuple[SampleFile, Read]:
     """With a source that takes as normal all that the file shows."""
-    detection = detect(data, options.source, environment.registry, environment.limits)
-    source, read = detection.source, read_file(data, detection.source, environment.limits)
+    detection = detect(data, options.source, environment.registry, environment.limits, name)
+    source, read = detection.source, read_file(name, data, detection.source, environment.limits)
     for _ in range(READINGS_TO_SETTLE):
         if (wider := allowing(source, read.reader.shown, options.source)) is source:
             break
         del read
-        source, read = wider, read_file(data, wider, environment.limits)
+        source, read = wider, read_file(name, data, wider, environment.limits)
     return SampleFile(name, data, options, detection, source), read
 
 
-def read_file(data: bytes, source: Format, limits: Limits) -> Read:
+def read_file(name: str, data: bytes, source: Format, limits: Limits) -> Read:
     reader, store = source.reader(limits), ColumnStore()
-    packed = list(fill(store, reader.feed(data, final=True), limits))
+    packed = list(fill(store, with_partitions(reader.feed(data, final=True), source, name), limits))
     store.lead_with(reader.headings)
     return Read(store, sum(batch.size for batch in packed), packed, reader)
 

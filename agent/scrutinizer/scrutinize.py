@@ -1,12 +1,16 @@
 """From a sample to its report: read it, study it, write the pipeline, and prove that on the same bytes."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
-from agent.errors import SourceError
-from agent.formats import expand
+from agent.errors import SourceError, naming
 from agent.formats.abilities import Envelope, WholeLines
+from agent.formats.archives import unpacked_files
+from agent.formats.folders import refuse_versioned_table
+from agent.limits import Limits
 from agent.pipeline import Environment, Pipeline, to_yaml
 from agent.pipeline.documents.document import VERSION
 from agent.scrutinizer.answers import check_answers
@@ -27,6 +31,7 @@ Files = Sequence[tuple[str | None, bytes]]
 
 
 def scrutinize(files: Files, query: Query, environment: Environment) -> dict[str, Any]:
+    files = _unpacked(files, environment.limits)
     subject, options = _subject(files, query, environment)
     source = subject.first.source
     line_field = source.line_field if isinstance(source, WholeLines) else None
@@ -75,11 +80,21 @@ def scrutinize(files: Files, query: Query, environment: Environment) -> dict[str
     return report.model_dump()
 
 
+def _unpacked(files: Files, limits: Limits) -> Files:
+    """Without their compression, and with each archive as its files."""
+    found: list[tuple[str | None, bytes]] = []
+    for name, data in files:
+        refuse_versioned_table(PurePath(name or ""))
+        with naming(name or "a file") if len(files) > 1 else nullcontext():
+            found += unpacked_files(name, data, limits, is_sample=True)
+        limits.check("max_body", sum(len(content) for _, content in found), "The series")
+    return found
+
+
 def _subject(files: Files, query: Query, environment: Environment) -> tuple[Subject, Options]:
-    limits = environment.limits
     if len(files) == 1:
         [(name, data)], options = files, read_options(query)
-        return OneFile(name, expand(data, limits, is_sample=True), options, environment), options
+        return OneFile(name, data, options, environment), options
     if not files:
         raise SourceError("Received no file.")
     names = distinct_names([name for name, _ in files])

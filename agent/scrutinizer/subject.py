@@ -41,9 +41,14 @@ class Subject(ABC):
 def level_of(
     store: ColumnStore, sources: list[Format], headers: Mapping[str, str], as_text: Collection[str]
 ) -> Level:
+    are_typed, partitions = (
+        all(each.typed for each in sources),
+        {key for each in sources for key in each.partitions},
+    )
     return Level(
         store.size,
-        textual=not all(source.typed for source in sources),
+        textual=not are_typed or bool(partitions),
+        typed=set(store.names) - partitions if are_typed else (),
         headers=headers,
         machine_written=not any(isinstance(source, HandMade) for source in sources),
         day_zero=sources[0].day_zero if isinstance(sources[0], HandMade) else 1900,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-from agent.values.compounds import parted, spelt_out
+from agent.values.compounds import header_words, parted
 from agent.values.numbers import Number
 from agent.values.words import words_of
 
@@ -39,7 +39,7 @@ class Column:
     @cached_property
     def words(self) -> tuple[str, ...]:
         """The header's words in small letters, parted and spelt out: `CUSTCITY` has customer and city."""
-        return spelt_out(parted(words_of(self.header)))
+        return header_words(self.header)
 
     @cached_property
     def _phrases(self) -> frozenset[str]:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from agent.sdk import LogLayout, add_pair, is_level, syntax
+from agent.sdk import LogLayout, Misfit, add_pair, is_level, syntax
 
 _SEVERITIES = ("emerg", "alert", "crit", "err", "warning", "notice", "info", "debug")
 _ISO = f"{syntax.ISO_DATE}T{syntax.ISO_CLOCK}(?:{syntax.ISO_OFFSET})?"
@@ -47,13 +47,28 @@ def _old_fields(line: str) -> dict[str, Any] | None:
     return priority_fields(priority) | header | {"message": message}
 
 
-class Syslog3164Decoder(LogLayout):
+class _Syslog(LogLayout):
+    """Senders of both forms share a port, so a feed that showed one may bring the other."""
+
+    message_field = "message"
+
+    def decode(self, value: Any) -> dict[str, Any] | None:
+        try:
+            return super().decode(value)
+        except Misfit:
+            line = value.strip()
+            for form in (Syslog5424Decoder(), Syslog3164Decoder()):
+                if form.test(line):
+                    return form.read(line)
+            raise
+
+
+class Syslog3164Decoder(_Syslog):
     """BSD syslog, with or without its priority. The time stays as written, as it seldom has a year."""
 
     short_name = "syslog_3164"
     long_name = "BSD syslog line"
     text_true = "is an RFC 3164 syslog line"
-    message_field = "message"
     near_misses = ("2024-05-14T09:00:01Z INFO loader: started", "<192>Dec 31 17:15:41 gate1 cron: done")
     examples = {
         "Jan  1 00:00:03 gate1 cron[812]: done": {
@@ -82,13 +97,12 @@ class Syslog3164Decoder(LogLayout):
         )
 
 
-class Syslog5424Decoder(LogLayout):
+class Syslog5424Decoder(_Syslog):
     """Syslog with structured data, which becomes an object of objects. A `-` is null."""
 
     short_name = "syslog_5424"
     long_name = "Syslog line"
     text_true = "is an RFC 5424 syslog line"
-    message_field = "message"
     near_misses = ("<134>2 2024-07-15T12:00:00.250Z store1 backup 410 - - copy started",)
     examples = {
         r'<134>1 - store1 backup - RUN [job@1 label="a\]b"] started': {

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from agent.values.vocabulary import SHORT_FORMS, SUBJECTS, WORDS
+from agent.values.words import words_of
 
 Words = tuple[str, ...]
 
@@ -66,3 +67,8 @@ def _with_unknown_end(word: str) -> Words:
         if start and (cut >= _LONG_ENOUGH_TO_LEAD or start[-1] in SUBJECTS) and len(rest) >= _SHORTEST:
             return () if _SUFFIX.fullmatch(rest) else (*start, rest)
     return ()
+
+
+def header_words(header: str) -> tuple[str, ...]:
+    """In small letters, parted and spelt out: `CUSTCITY` has customer and city."""
+    return spelt_out(parted(words_of(header)))

@@ -22,13 +22,16 @@ _MAY_HIDE_BRACKETS = re.compile(r"\(\?(?:#|[a-zA-Z01]*(?:x|V1))")  # comments, a
 
 
 class Regex:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, by_line: bool = False) -> None:
+        """With `by_line`, `^` and `$` match at each line's start and end."""
         import regex
 
         if _size(text) > _LARGEST:
             raise Misfit("the regular expression is too large, or repeats too much")
         try:
-            self._compiled = regex.compile(text, regex.DOTALL, cache_pattern=False)
+            self._compiled = regex.compile(
+                text, regex.DOTALL | regex.MULTILINE * by_line, cache_pattern=False
+            )
         except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
             raise Misfit(f"the regular expression is malformed: {getattr(error, 'msg', error)}") from None
         self.names: list[str] = list(self._compiled.groupindex)

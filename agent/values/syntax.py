@@ -69,7 +69,10 @@ DATE = (
     rf"|{_MONTH}[-/ ] ?\d\d?,?[-/ ]\d{{4}}|(?:19|20)?\d\d{_MMDD}"
 )
 MONTH_AND_DAY = rf"{_MONTH} {{1,2}}\d\d?"
-CLOCK = r"\d\d?:\d\d(?::\d\d?(?:\.\d{1,9}|,\d{1,9}+(?!\.\d)|:\d{1,3})?)?(?: ?[AaPp][Mm]\b)?"
+_SECONDS = r":\d\d?(?:\.\d{1,9}|,\d{1,9}+(?!\.\d)|:\d{1,3})?"
+_AM_OR_PM = r"(?:[ \xa0\u202f\u2009]?[AaPp](?:[Mm]\b|\.\s?[Mm]\.))?"
+CLOCK = rf"\d\d?:\d\d(?:{_SECONDS})?{_AM_OR_PM}"
+_UNPADDED_CLOCK = rf"\d\d?:\d{_SECONDS}{_AM_OR_PM}"  # only after a date, as 1:2:5 alone may be anything
 _YEARLESS = rf"{MONTH_AND_DAY}|\d\d?[-/ ]{_MONTH}|\d\d[-/.]\d\d|(?<=[DIWEF]){_MMDD}"
 _ANY_ZONE = rf"(?: ?(?!{SIGN}\d\d\.\d)(?:{ZONE}))?"
 
@@ -77,8 +80,8 @@ _ANY_ZONE = rf"(?: ?(?!{SIGN}\d\d\.\d)(?:{ZONE}))?"
 def moment(zone: str) -> str:
     return (
         rf"(?:{_WEEKDAY})?(?:(?:{DATE})(?:[T:_-]|,? {{1,2}}| [-@] )"
-        rf"(?:{CLOCK}|\d\d[.-]\d\d[.-]\d\d{_FRACTION}|[0-2]\d[0-5]\d[0-5]\d{_FRACTION}){zone}"
-        rf"|(?:{_YEARLESS}) {{1,2}}{CLOCK}{zone}(?: (?:19|20)\d\d(?![\w.:/-]))?)(?!\d)"
+        rf"(?:{CLOCK}|{_UNPADDED_CLOCK}|\d\d[.-]\d\d[.-]\d\d{_FRACTION}|[0-2]\d[0-5]\d[0-5]\d{_FRACTION}){zone}"
+        rf"|(?:{_YEARLESS}) {{1,2}}(?:{CLOCK}|{_UNPADDED_CLOCK}){zone}(?: (?:19|20)\d\d(?![\w.:/-]))?)(?!\d)"
         rf"|(?=\d\d?:\d\d:\d\d){CLOCK}(?![\d:])"
         rf"|20\d\d{_MMDD}\d{{6}}(?:\.\d{{1,9}})?(?!\d)|1\d{{9}}(?:\.\d{{1,9}}|\d{{3}}|\d{{6}})?(?!\w)"
     )
@@ -124,6 +127,10 @@ def is_typed(text: str) -> bool:
 @lru_cache(maxsize=4096)  # each reading of a sample asks about much the same cells
 def _is_typed(text: str) -> bool:
     return bool(_DIGIT.search(text) and _TYPED.fullmatch(text))
+
+
+def has_a_digit(text: str) -> bool:
+    return _DIGIT.search(text) is not None
 
 
 def is_measured(text: str) -> bool:

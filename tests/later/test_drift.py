@@ -11,7 +11,7 @@ from agent.pipeline import Environment, Pipeline, Run, to_yaml
 from tests.helpers import BUILT_INS, enrich, scrutinize
 from tests.running import command
 
-HEADER = "paid,supplier,weight\n"
+HEADER = "paid,supplier,crates\n"
 SAMPLE = HEADER + "13/04/2016,Alder,4\n14/04/2016,Birch,7\n"
 
 
@@ -19,7 +19,7 @@ def report_on(pipeline, later, **answers):
     text = (pipeline if isinstance(pipeline, str) else to_yaml(pipeline)).encode()
     checked = Pipeline(text, Environment(BUILT_INS))
     sampler = Sampler(checked, 200)
-    source, batches = checked.read(later.encode())
+    source, batches = checked.read(later.encode() if isinstance(later, str) else later)
     run = Run(checked, source)
     list(map(sampler.note, run.over(batches)))
     return drift(text, sampler.watched(run.tally), read_answers(answers.items()), checked.environment)
@@ -37,16 +37,68 @@ def queries(report):
 @pytest.mark.parametrize(
     ("later", "aliases"),
     [
-        ("settled,supplier,weight\n05/04/2016,Cedar,1\n", {"paid": ["settled"]}),
-        ("on,vendor,kg\n05/04/2016,Cedar,1\n", {"paid": ["on"], "supplier": ["vendor"], "weight": ["kg"]}),
-        ("note,weight,supplier,paid_on\nx,1,Cedar,05/04/2016\n", {"paid": ["paid_on"]}),
+        ("paid,Suplier,crates\n05/04/2016,Cedar,1\n", {"supplier": ["Suplier"]}),
+        ("note,crates,supplier,paid_on\nx,1,Cedar,05/04/2016\n", {"paid": ["paid_on"]}),
     ],
 )
 def test_a_clear_rename_becomes_an_alias(pipeline, later, aliases):
     report = report_on(pipeline, later)
     assert (report.pipeline["source"]["aliases"], report.questions) == (aliases, [])
-    assert enrich(report.pipeline, later)["events"][0].items() >= {"paid": "2016-04-05", "weight": 1}.items()
+    assert enrich(report.pipeline, later)["events"][0].items() >= {"paid": "2016-04-05", "crates": 1}.items()
     assert not report_on(report.pipeline, later).drifted
+
+
+def test_a_place_alone_is_asked_about_as_in_a_series(pipeline):
+    report = report_on(pipeline, "settled,supplier,crates\n05/04/2016,Cedar,1\n")
+    assert (report.renamed, queries(report)) == ([], [[{"alias.paid": "settled"}, {"alias.paid": ""}]])
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        ("day,min_temp\n2024-01-13,1.5\n", "day,max_temp\n2024-01-13,2.5\n"),
+        ("a,percent,b\nx,1.5,y\n", "lat,a,b\n51.5,x,y\n"),
+    ],
+)
+def test_what_is_plainly_another_field_is_not_offered_as_a_rename(first, later):
+    pipeline = scrutinize(first)["pipeline"]
+    report = report_on(pipeline, later)
+    assert (report.renamed, report.questions, report.proof.failed_after) == ([], [], 0)
+    assert 'max_temp"]' not in enrich(pipeline, later)["errors"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "event"),
+    [
+        (b"city,n\nBern,1\n", "city,n\nZürich,1\nKöln,2\n".encode("cp1252"), {"city": "Zürich", "n": 1}),
+        (
+            "city,n\nZürich,1\nKöln,2\n".encode("cp1252"),
+            "city,n\nZürich,1\n".encode(),
+            {"city": "Zürich", "n": 1},
+        ),
+        (
+            b"city,n\nBern,1\n",
+            b"city;n;cost\nOslo;2;2.5\nRome;3;3.5\n",
+            {"city": "Oslo", "n": 2, "cost": 2.5},
+        ),
+        (
+            b"city,paid\nBern,\nOslo,\n",
+            b"city,paid\nBern,13/04/2024\n",
+            {"city": "Bern", "paid": "2024-04-13"},
+        ),
+    ],
+)
+def test_a_revision_mends_an_encoding_a_delimiter_with_new_columns_and_an_empty_column(first, later, event):
+    pipeline = scrutinize(first)["pipeline"]
+    report = report_on(pipeline, later)
+    result = enrich(report.pipeline, later)
+    assert (result["events"][0], result["errors"], report.proof.failed_after) == (event, [], 0)
+    assert report.proof.failed_before == enrich(pipeline, later)["counts"]["failed"]
+
+
+def test_the_proof_counts_failures_that_no_trial_can_repeat(pipeline):
+    report = report_on(pipeline, SAMPLE + "ERROR export aborted\n")
+    assert (report.proof.failed_before, report.proof.failed_after) == (1, 1)
 
 
 def test_a_nested_rename_becomes_an_alias():
@@ -56,7 +108,7 @@ def test_a_nested_rename_becomes_an_alias():
 
 
 def test_a_doubtful_rename_is_asked_about_and_goes_on_failing(pipeline):
-    later = "supplier,weight,due,sent\nCedar,1,25/04/2016,26/04/2016\n"
+    later = "supplier,crates,due,sent\nCedar,1,25/04/2016,26/04/2016\n"
     report = report_on(pipeline, later)
     assert queries(report) == [[{"alias.paid": "due"}, {"alias.paid": "sent"}, {"alias.paid": ""}]]
     assert report.proof.failed_after == 1
@@ -68,11 +120,11 @@ def test_a_doubtful_rename_is_asked_about_and_goes_on_failing(pipeline):
 @pytest.mark.parametrize(
     ("row", "answer", "field", "value"),
     [
-        ("13/04/2016,Cedar,2.125", {"decimal.weight": "."}, "weight", 2.125),
-        ("13/04/2016,Cedar,2.125", {"decimal.weight": ","}, "weight", 2125),
-        ("13/04/2016,Cedar,heavy", {"type.weight": "text"}, "weight", "heavy"),
+        ("13/04/2016,Cedar,2.125", {"decimal.crates": "."}, "crates", 2.125),
+        ("13/04/2016,Cedar,2.125", {"decimal.crates": ","}, "crates", 2125),
+        ("13/04/2016,Cedar,heavy", {"type.crates": "text"}, "crates", "heavy"),
         ("04/25/2016,Cedar,2", {"format.paid": "%m/%d/%Y"}, "paid", "2016-04-25"),
-        ("13/04/2016,Cedar,2,05/04/2016", {"order.due": "mdy"}, "due", "2016-05-04"),
+        ("13/04/2016,Cedar,2,05.04.2016", {"order.due": "mdy"}, "due", "2016-05-04"),
     ],
 )
 def test_what_cannot_be_decided_is_asked_without_showing_a_value(pipeline, row, answer, field, value):
@@ -95,7 +147,7 @@ def test_an_edit_that_would_add_failures_is_only_offered(pipeline):
 
 
 def test_a_new_personal_column_is_masked_only_where_the_pipeline_masks(pipeline):
-    later = "paid,supplier,weight,email\n13/04/2016,Cedar,2,desk@example.org\n"
+    later = "paid,supplier,crates,email\n13/04/2016,Cedar,2,desk@example.org\n"
     assert report_on(pipeline, later).pipeline["steps"] == pipeline["steps"]
     pipeline["steps"].append({"mask": {"fields": ["supplier"]}})
     assert enrich(report_on(pipeline, later).pipeline, later)["events"][0]["email"] == "***"
@@ -130,7 +182,7 @@ def test_a_place_alone_does_not_tell_like_columns_apart_nor_a_name_two_currencie
 
 
 def test_a_step_on_a_rare_field_does_not_stop_a_revision():
-    report = report_on("|cast('weight').type('integer') |drop('rare')", '{"weight": "2.5"}')
+    report = report_on("|cast('crates').type('integer') |drop('rare')", '{"crates": "2.5"}')
     assert (report.proof.failed_after, "shape" in report.pipeline) == (0, False)
 
 
@@ -142,8 +194,8 @@ def test_comments_stay_where_they_were(pipeline):
     text = "# The council's payments\n" + to_yaml(pipeline).replace(
         "- cast:", "# in whole kilos\n- cast:"
     ).replace("header_rows: 1", "header_rows: 1  # always")
-    report = report_on(text, "paid,vendor,weight,n\n13/04/2016,Cedar,2.5,1\n")
-    assert "# in whole kilos\n- cast: {field: weight, type: decimal}\n- cast:" in report.pipeline_yaml
+    report = report_on(text, "paid,vendor,crates,n\n13/04/2016,Cedar,2.5,1\n")
+    assert "# in whole kilos\n- cast: {field: crates, type: decimal}\n- cast:" in report.pipeline_yaml
     assert report.pipeline_yaml.startswith("# The council's payments\nversion: 1")
     assert "header_rows: 1  # always" in report.pipeline_yaml
 
@@ -151,12 +203,12 @@ def test_comments_stay_where_they_were(pipeline):
 @pytest.mark.parametrize(
     "text",
     [
-        "% in kilos\n|cast('weight').type('integer').nulls('5%')",
-        "# in kilos\n- cast: {field: weight, type: integer, nulls: '#'}",
+        "% in kilos\n|cast('crates').type('integer').nulls('5%')",
+        "# in kilos\n- cast: {field: crates, type: integer, nulls: '#'}",
     ],
 )
 def test_the_comments_of_a_short_form_move_to_the_top(text):
-    assert report_on(text, '{"weight": "2.5"}').pipeline_yaml.startswith("# in kilos\nversion: 1")
+    assert report_on(text, '{"crates": "2.5"}').pipeline_yaml.startswith("# in kilos\nversion: 1")
 
 
 def test_the_command_revises_a_pipeline_for_several_files_and_runs_no_node(tmp_path, pipeline, plugins):
@@ -166,7 +218,7 @@ def test_the_command_revises_a_pipeline_for_several_files_and_runs_no_node(tmp_p
     (tmp_path / "p.yaml").write_text(
         to_yaml(pipeline | {"steps": [*pipeline["steps"], {"node": {"name": "loud"}}]})
     )
-    (tmp_path / "a.csv").write_text("settled,supplier,weight\n05/04/2016,Cedar,1\n")
+    (tmp_path / "a.csv").write_text("paid_on,supplier,crates\n05/04/2016,Cedar,1\n")
     (tmp_path / "b.csv").write_text(SAMPLE + "13/04/2016,Cedar,1.5\n")
 
     def run(*more):
@@ -189,7 +241,7 @@ def test_a_saved_revision_does_not_hide_what_it_left_unmended(served, pipeline):
     served.post("/enrich/unmended", content="13/04/2016,Cedar,2.125\n")
     served.save("unmended", served.get("/pipelines/unmended/drift").json()["pipeline_yaml"])
     assert served.get("/pipelines/unmended/drift").json()["drifted"]
-    served.save("unmended", served.get("/pipelines/unmended/drift?decimal.weight=.").json()["pipeline_yaml"])
+    served.save("unmended", served.get("/pipelines/unmended/drift?decimal.crates=.").json()["pipeline_yaml"])
     assert not served.get("/pipelines/unmended/drift").json()["drifted"]
 
 

@@ -75,7 +75,7 @@ def test_a_field_may_go_or_come_but_not_both_unless_that_is_allowed(written):
     assert enrich(pipeline, "Paid Date,Supplier,Amount,By\n05/04/2016,Cedar,12,x\n")["events"] == [
         EVENT | {"By": "x"}
     ]
-    both = "Supplier,Amount,By\nCedar,12,x\n"
+    both = "Supplier,Amount,By\nCedar,12,05/04/2016\n"
     assert enrich(pipeline, both)["counts"]["failed"] == 1
     assert enrich(written(pipeline_for(TABLE, changed_fields="keep")), both)["counts"]["emitted"] == 1
     pipeline["shape"]["Paid Date"]["optional"] = True

@@ -74,11 +74,11 @@ def test_a_small_workbook_with_a_huge_grid_is_refused():
         scrutinize(out.getvalue())
 
 
-def test_another_zip_is_named():
+def test_another_office_file_is_named():
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w") as archive:
-        archive.writestr("a.csv", "a\n1\n")
-    with pytest.raises(SourceError, match="zip archive"):
+        archive.writestr("[Content_Types].xml", "<Types/>")
+    with pytest.raises(SourceError, match="no workbook"):
         scrutinize(out.getvalue())
 
 

@@ -156,8 +156,13 @@ def test_a_repeated_header_among_other_columns_is_warned_of():
     assert report["warnings"][0].startswith("code has no header of its own")
 
 
-def test_with_neither_of_its_neighbours_it_is_not_joined_unless_the_user_says_so():
+def test_with_neither_of_its_neighbours_the_report_asks():
     files = {"a": "dept,code,firm,code\nx,1,y,2\n", "b": "firm,code,sum\ny,2,3\n"}
-    with pytest.raises(AgentError, match=r"same_as\.code=code"):
-        scrutinize(files)
+    [question] = scrutinize(files)["questions"]
+    assert [choice["query"] for choice in question["choices"]] == [
+        {"same_as.code": "code"},
+        {"skip_files": '["b"]'},
+    ]
+    without = scrutinize(files, question["choices"][1]["query"])
+    assert (without["records"], enrich(without["pipeline"], files["b"], name="in/b")["events"]) == (1, [])
     assert [event["code"] for event in scrutinize(files, {"same_as.code": "code"})["preview"]] == [1, 2]

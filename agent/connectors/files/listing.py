@@ -6,8 +6,9 @@ from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from agent.connectors.files.reading import is_hidden
-from agent.errors import Unavailable
+from agent.connectors.files.reading import holds_no_data
+from agent.errors import Unavailable, UnsupportedError
+from agent.formats.folders import refuse_versioned_table
 
 # Seconds between two scans of a small folder: while it changes, and while it does not.
 _SOONEST, _LATEST = 0.5, 5.0
@@ -58,6 +59,9 @@ class Listing:
         self._folder_times = {}
         try:
             self._scan(str(self._folder), "", files)
+        except UnsupportedError as error:
+            self._scanned_at = -float("inf")
+            raise Unavailable(f"{self._folder}: {error}") from None
         except OSError as error:
             self._scanned_at = -float("inf")
             raise Unavailable(f"{self._folder} cannot be read: {error.strerror}.") from None
@@ -75,7 +79,9 @@ class Listing:
         with os.scandir(folder) as entries:
             for entry in entries:
                 name = entry.name
-                if name[0] in ".~_" and is_hidden(PurePath(name)):
+                if name[0] in "._" or name.endswith(".metadata.json"):
+                    refuse_versioned_table(PurePath(prefix, name))
+                if name[0] in ".~_" and holds_no_data(PurePath(name)):
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     with suppress(FileNotFoundError, PermissionError):

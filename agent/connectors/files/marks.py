@@ -1,35 +1,24 @@
 """Places in followed files. A file is known by what it holds, as rotation renames, copies and packs it."""
 
-import bz2
-import gzip
 import hashlib
 import io
-import lzma
 import os
 import re
 import zlib
-from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Self
 
 from msgspec import Struct, field
 
-from agent.formats.compression import GZIP, ZSTD, zstd
+from agent.formats.compression import SIGNATURE_BYTES, compression_of
 
 EDGE, HEAD = 2048, 1 << 16  # bytes
 _SEARCHED, _TAIL_END = 4 << 20, 64  # bytes
 # A stack trace may come again word for word, so a tail has so many bytes, and so many lines that are not indented.
 _LEAST_TAIL, _TAIL_LINES = 512, 12
 HOLE = bytes(8)  # a writer that keeps its offset when its file is truncated leaves one of any length
-UNREADABLE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError)
 
 _LINE_BREAK = re.compile(b"\n")
-_UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
-    GZIP: gzip.open,
-    ZSTD: zstd.open,
-    b"\xfd7zXZ\0": lzma.open,
-    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
-}
 
 
 class Count(Struct):
@@ -132,7 +121,6 @@ def start_of(file: IO[bytes], size: int) -> bytes:
 
 def open_unpacked(path: Path) -> IO[bytes]:
     with path.open("rb") as file:
-        start = file.read(10)
-    unpack = next((opener for magic, opener in _UNPACKERS.items() if start.startswith(magic)), None)
-    opened: IO[bytes] = unpack(path) if unpack else path.open("rb", buffering=0)
+        compression = compression_of(file.read(SIGNATURE_BYTES))
+    opened: IO[bytes] = compression.open(path) if compression else path.open("rb", buffering=0)
     return opened

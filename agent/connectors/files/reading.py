@@ -13,7 +13,8 @@ from agent.connectors.addresses import is_url, without_passwords
 from agent.connectors.files.places import OnDisk, Place
 from agent.errors import SourceError
 from agent.extras import needing
-from agent.formats.compression import without_gzip
+from agent.formats.compression import decompressed
+from agent.formats.folders import is_hidden, refuse_versioned_table
 from agent.formats.reader import PIECE
 from agent.formats.text import readable
 
@@ -46,11 +47,14 @@ def files_among(names: Iterable[str]) -> list[str]:
 
 
 def files_in(folder: Place) -> list[str]:
-    return [(folder / str(path)).name for path in sorted(folder.files_below()) if not is_hidden(path)]
+    paths = sorted(folder.files_below())
+    for path in paths:
+        refuse_versioned_table(path)
+    return [(folder / str(path)).name for path in paths if not holds_no_data(path)]
 
 
-def is_hidden(path: PurePath) -> bool:
-    return any(part.startswith((".", "~$")) for part in path.parts) or path.name in JOB_MARKERS
+def holds_no_data(path: PurePath) -> bool:
+    return is_hidden(path) or path.name in JOB_MARKERS
 
 
 def name_in_events(name: str) -> str:
@@ -66,8 +70,8 @@ def open_input(name: str) -> BinaryIO:
 
 
 def pieces_of(file: BinaryIO, on_read: Callable[[int], None] | None = None) -> Iterator[bytes]:
-    """The bytes as they come, without their gzip. `PAUSE` marks where a pipe went quiet."""
-    return without_gzip(_raw_pieces(file, on_read))
+    """The bytes as they come, without their compression. `PAUSE` marks where a pipe went quiet."""
+    return decompressed(_raw_pieces(file, on_read))
 
 
 def _raw_pieces(file: BinaryIO, on_read: Callable[[int], None] | None) -> Iterator[bytes]:

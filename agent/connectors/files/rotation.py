@@ -8,9 +8,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from agent.connectors.files.history import Finished, History
-from agent.connectors.files.marks import HEAD, UNREADABLE, Mark, open_unpacked, start_of
+from agent.connectors.files.marks import HEAD, Mark, open_unpacked, start_of
 from agent.connectors.files.relatives import OTHERWISE_PACKED, PACKED, Relatives, files_in, number_in
 from agent.errors import Unavailable
+from agent.formats.compression import DAMAGE
 
 
 class Unread(NamedTuple):
@@ -57,7 +58,7 @@ class Rotations:
         """The edited log may have been rotated since."""
         rotated = [each.path for each in self._take_stock() if not each.grown_from][:1]
         for path in (self._path, *rotated):
-            with suppress(*UNREADABLE), open_unpacked(path) as file:
+            with suppress(*DAMAGE), open_unpacked(path) as file:
                 if mark.has_traces_in(file):
                     raise Unavailable(
                         f"{path} has been edited before byte {mark.offset}, so the feed cannot tell what it has read. "
@@ -115,14 +116,14 @@ class Rotations:
 
 
 def _holds(path: Path, mark: Mark) -> bool:
-    with suppress(*UNREADABLE), open_unpacked(path) as file:
+    with suppress(*DAMAGE), open_unpacked(path) as file:
         return mark.is_in(file)
     return False
 
 
 def _head_of(path: Path) -> bytes | None:
     """None if it cannot be read."""
-    with suppress(*UNREADABLE), open_unpacked(path) as file:
+    with suppress(*DAMAGE), open_unpacked(path) as file:
         return None if path.suffix in OTHERWISE_PACKED else start_of(file, HEAD)
     return None
 

@@ -1,19 +1,26 @@
 """Avro's container files, as a source."""
 
-from collections.abc import Iterable, Iterator
+import struct
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from types import ModuleType
 from typing import IO, Any
+from uuid import UUID
 
 from agent.extras import needing
-from agent.formats.binary.typedfile import TypedFile, spooled
+from agent.formats.binary.typedfile import OutOfRange, TypedFile, spooled
 from agent.formats.reader import BATCH_RECORDS
 from agent.values.jsontext import Event
 from agent.values.numbers import shortest_single
 
 _EPOCH = datetime(1970, 1, 1)
+_OF_A_DURATION = ("months", "days", "milliseconds")
+_TIMES = (
+    "int-date",
+    *(f"long-{local}timestamp-{unit}" for local in ("", "local-") for unit in ("millis", "micros")),
+)
 
 
 class Avro(TypedFile):
@@ -58,7 +65,23 @@ def _fastavro() -> ModuleType:
     # Python's own times have no nanoseconds, so the library leaves these as bare numbers.
     LOGICAL_READERS["long-timestamp-nanos"] = lambda count, *_: _from_nanoseconds(count) + "Z"
     LOGICAL_READERS["long-local-timestamp-nanos"] = lambda count, *_: _from_nanoseconds(count)
+    LOGICAL_READERS["fixed-uuid"] = lambda data, *_: str(UUID(bytes=data))
+    LOGICAL_READERS["fixed-duration"] = _duration
+    for name in _TIMES:
+        LOGICAL_READERS[name] = partial(_within_range, LOGICAL_READERS[name])
     return fastavro
+
+
+def _duration(data: bytes, *_: Any) -> dict[str, int]:
+    return dict(zip(_OF_A_DURATION, struct.unpack("<3I", data), strict=True))
+
+
+def _within_range(read: Callable[..., Any], count: int, *schemas: Any) -> Any:
+    """The library would give up the whole file for one such time."""
+    try:
+        return read(count, *schemas)
+    except (OverflowError, ValueError):
+        return OutOfRange(count)
 
 
 def _from_nanoseconds(count: int) -> str:

@@ -87,4 +87,7 @@ def _container(data: bytes, limits: Limits) -> Container:
         return Xlsb(archive, limits)
     if "mimetype" in names and b"opendocument.spreadsheet" in archive.read("mimetype"):
         return Ods(archive, limits)
-    raise UnsupportedError("Received a zip archive that is not a workbook. Send a file from inside it.")
+    raise UnsupportedError(
+        "Received a zip file that is no workbook: a document, or an archive inside another. "
+        "Send the data by itself."
+    )

@@ -21,6 +21,10 @@ from agent.values import jsontext
 from agent.values.jsontext import Event
 
 
+class OutOfRange(str):
+    """The count that a file holds for a time that no calendar reaches. Its record fails."""
+
+
 class TypedFile(Binary):
     typed = True
 
@@ -103,20 +107,29 @@ class _Reader(Reader):
             for rows in self._source.rows(file):
                 out = Records()
                 for row in rows:
-                    add_record(jsontext.encode(_plain(row)).decode(), out, None, self.limits)
+                    beyond: list[str] = []
+                    text = jsontext.encode(_plain(row, beyond)).decode()
+                    if beyond:
+                        fault = "a time is not between the years 1 and 9999"
+                        out.fail(text, f"{fault}: the file counts it as {beyond[0]}", fault)
+                    else:
+                        add_record(text, out, None, self.limits)
                 yield out
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, beyond: list[str]) -> Any:
+    """Each time that is out of range is added to `beyond`."""
     kind = type(value)
     if kind is dict:
-        return {jsontext.as_text(_plain(key)): _plain(item) for key, item in value.items()}
+        return {jsontext.as_text(_plain(key, beyond)): _plain(item, beyond) for key, item in value.items()}
     if kind is list or kind is tuple:
-        return list(map(_plain, value))
+        return [_plain(item, beyond) for item in value]
     if kind is float:
         return jsontext.without_infinity(value)
     if kind is bytes:
         return base64.b64encode(value).decode()
+    if kind is OutOfRange:
+        beyond.append(value)
     if isinstance(value, date | time):
         return value.isoformat().replace("+00:00", "Z")
     return value if value is None or kind in (str, int, bool, Decimal) else str(value)

@@ -1,14 +1,17 @@
 """Files whose lines are key=value pairs, such as logfmt. The keys are the columns."""
 
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import Annotated
 
 from pydantic import Field as Option
 
 from agent.formats.format import CouldWin, Format, Reading, SourceQuestion
 from agent.formats.reader import LineReader, Records
 from agent.formats.sample import Sample
-from agent.formats.text import Decoder
 from agent.limits import Limits
+from agent.values.messages.continuation import is_of_a_trace
+from agent.values.messages.names import free_name
 from agent.values.pairs import has_bare_keys, opens_with_pairs, read_pairs
 from agent.values.words import spread
 
@@ -29,10 +32,15 @@ class KeyValue(Format):
         default=False,
         description="Whether a word with no `=` is a key that is true, or else part of the value before it.",
     )
+    trace_field: Annotated[str, Option(min_length=1)] | None = Option(
+        default=None,
+        description="The field for a stack trace below a record. Without it, each such line fails.",
+    )
 
     @classmethod
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
-        lines = [line[:_CHARACTERS_SEEN] for line in spread(sample.filled, _LINES_SEEN) if line[0] != "#"]
+        heads = [line for above, line in pairwise(["", *sample.filled]) if not _continues(line, above)]
+        lines = [line[:_CHARACTERS_SEEN] for line in spread(heads, _LINES_SEEN) if line[0] != "#"]
         known = map(sample.registry.known_layout, filter(opens_with_pairs, lines))
         if (
             sample.insisted
@@ -43,27 +51,48 @@ class KeyValue(Format):
             choices = [(_BARE_KEYS[each], {"bare_keys": each}) for each in (are_bare, not are_bare)]
             question = SourceQuestion("Some words have no = after them. What are they?", choices)
             yield Reading(
-                cls.around(sample, **{"bare_keys": True} if are_bare else {}),
+                cls.around(sample, trace_field="trace", **{"bare_keys": True} if are_bare else {}),
                 questions=() if is_sure or "bare_keys" in sample.given else (question,),
             )
 
     def reader(self, limits: Limits) -> LineReader:
-        return _Reader(self.decoder(), self.bare_keys, limits)
+        return _Reader(self, limits)
+
+
+def _continues(line: str, above: str) -> bool:
+    return bool(above) and not opens_with_pairs(line.lstrip()) and is_of_a_trace(line, above)
 
 
 class _Reader(LineReader):
-    def __init__(self, decoder: Decoder, bare_keys: bool, limits: Limits) -> None:
-        super().__init__(decoder, limits)
-        self._bare_keys = bare_keys
+    def __init__(self, source: KeyValue, limits: Limits) -> None:
+        super().__init__(source.decoder(), limits)
+        self._bare_keys, self._trace_field = source.bare_keys, source.trace_field
 
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
-        for number, line in enumerate(lines, start=self.number):
-            if line.startswith("#"):
-                out.put_aside(number, line, "comment")
-            elif line.strip():
-                pairs, lead = read_pairs(line, self._bare_keys)
-                if lead:
-                    out.fail(line, f"line {number} does not start with a key=value pair")
-                else:
-                    out.add(line, pairs)
-        return len(lines)
+        starts = list(self._starts(lines))
+        used = len(lines) if final or not (starts and self._trace_field) else starts.pop()
+        for start, end in pairwise([*starts, used]):
+            self._take_record(
+                self.number + start, lines[start], "\n".join(lines[start + 1 : end]).rstrip(), out
+            )
+        return used
+
+    def _starts(self, lines: list[str]) -> Iterator[int]:
+        above = ""  # the last line of a record that may go on
+        for place, line in enumerate(lines):
+            if not line.strip():
+                continue
+            is_new = not (self._trace_field and _continues(line, above))
+            if is_new:
+                yield place
+            above = "" if is_new and line.startswith("#") else line
+
+    def _take_record(self, number: int, line: str, trace: str, out: Records) -> None:
+        if line.startswith("#"):
+            out.put_aside(number, line, "comment")
+            return
+        (pairs, lead), text = read_pairs(line, self._bare_keys), f"{line}\n{trace}" if trace else line
+        if lead:
+            out.fail(text, f"line {number} does not start with a key=value pair")
+        else:
+            out.add(text, pairs | {free_name(self._trace_field or "", pairs): trace} if trace else pairs)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from agent.errors import Misfit
 from agent.formats.logs.headerend import take_rest_of_header
 from agent.formats.logs.walk import ANCHORS, CLOSERS, MAX_PARTS, MOST, REACH, Part, Walk, mostly
-from agent.values.linepattern import LinePattern, compile_pattern, without_colours
+from agent.values.linepattern import MAX_OPTIONAL, LinePattern, compile_pattern, without_colours
 from agent.values.messages.tokens import scan
 from agent.values.words import spread
 
@@ -82,7 +82,20 @@ def pattern_text(parts: tuple[Part, ...], names: dict[int, str]) -> str:
             pieces.append(f"%{{{names.get(place, '')}{':' * bool(part.kind)}{part.kind}}}")
         else:
             pieces.append("%%" if part.text == "%" else part.text)
+    room = MAX_OPTIONAL - pieces.count("%(")
+    for place in [place for place in range(len(parts)) if _is_a_second_half(parts, place)][:room]:
+        pieces[place - 1 : place + 1] = f"%({pieces[place - 1]}", f"{pieces[place]}%)"
     return "".join(pieces)
+
+
+def _is_a_second_half(parts: tuple[Part, ...], place: int) -> bool:
+    """As in the host `R02-M1:J12`, of which a later line may have only the first. An anchor shows where it ends."""
+    if not 2 <= place < len(parts) - 1 or not any(part.anchor for part in parts[place + 1 :]):
+        return False
+    first, sign, second, after = parts[place - 2 : place + 2]
+    is_in_an_optional_part = sum((part.text == "%(") - (part.text == "%)") for part in parts[:place]) > 0
+    are_names = {first.kind, second.kind} <= {"name", "value"}
+    return are_names and sign.text == ":" and after.text == " " and not is_in_an_optional_part
 
 
 def find_layout(lines: list[str]) -> Layout | None:

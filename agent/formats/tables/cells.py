@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from agent.values.compounds import parted, spelt_out
+from agent.values.compounds import header_words
 from agent.values.nulls import is_null_marker
 from agent.values.syntax import is_figure
 from agent.values.vocabulary import WORDS
-from agent.values.words import words_of
 
 NO_UNIT = "-"
 
@@ -71,7 +70,7 @@ def is_period(cell: str) -> bool:
 
 def is_usual_name(cell: str) -> bool:
     """Whether it is made of words that headers often have."""
-    words = spelt_out(parted(words_of(cell)))
+    words = header_words(cell)
     return bool(words) and all(
         word in WORDS or word.removesuffix("s") in WORDS or word in ("id", "of") for word in words
     )

@@ -1,11 +1,11 @@
-"""Bringing a pipeline that 0.1.0 suggested to today's form. It is known by a `shape` with no `proved_on`."""
+"""Bringing a pipeline that 0.1.0 suggested to today's form. It has a `shape` and no `proved_on`."""
 
 import copy
 from itertools import takewhile
 from typing import Any
 
 from agent.formats import FORMATS
-from agent.formats.keys import every_key, source_of
+from agent.formats.keys import Keys, every_key, source_of
 from agent.schema import Field
 from agent.validation import listed
 from agent.values.times.epochs import BARE_COUNTS, USUAL_YEARS
@@ -14,6 +14,8 @@ Shape = dict[str, dict[str, Any]]
 
 # It did not say what stood below its sample's table. These kinds of row cannot be records.
 _FOOTER = {"note": 30, "summary": 30}
+_ALWAYS_WRITTEN = {"encoding", "quote", "escape", "skip_rows", "header_rows", "columns"}
+_OF_A_FIELD = {"type", "nulls", "long"}
 
 
 def migrated(written: dict[str, Any]) -> dict[str, Any]:
@@ -23,19 +25,36 @@ def migrated(written: dict[str, Any]) -> dict[str, Any]:
         return written
     if not all(isinstance(known, dict) for known in shape.values()):
         return written
-    document, columns = copy.deepcopy(written), None
-    match document:
-        case {"source": {"format": str(name)}} if name in FORMATS:
-            _drop_unused_keys(document["source"])
-            if "footer" in FORMATS[name].model_fields:
-                document["source"].setdefault("footer", dict(_FOOTER))
-            source = source_of(document["source"])
-            columns = source.field_names if source and isinstance(source.field_names, list) else None
+    document = copy.deepcopy(written)
     steps = document["steps"] if isinstance(document.get("steps"), list) else []
     _bound_counts(steps)
-    _note_parts(document["shape"], steps, columns)
-    _note_optional(document["shape"], columns)
+    match document:
+        case {"source": {"format": str(name)} as keys} if name in FORMATS:
+            _drop_unused_keys(keys)
+            if _was_suggested(keys, shape):
+                _allow_for_its_sample(keys, document["shape"], steps)
     return document
+
+
+def _was_suggested(keys: Keys, shape: Shape) -> bool:
+    """Whether it has all that 0.1.0 always wrote. One that was written by hand must not be loosened."""
+    always = _ALWAYS_WRITTEN & FORMATS[keys["format"]].model_fields.keys()
+    always -= {"encoding"} if keys["format"] == "xlsx" else set()
+    always -= set() if "header_rows" in always else {"skip_rows", "columns"}
+    return (
+        always <= keys.keys()
+        and "footer" not in keys
+        and all(known.keys() <= _OF_A_FIELD for known in shape.values())
+    )
+
+
+def _allow_for_its_sample(keys: Keys, shape: Shape, steps: list[Any]) -> None:
+    if "footer" in FORMATS[keys["format"]].model_fields:
+        keys["footer"] = dict(_FOOTER)
+    source = source_of(keys)
+    columns = source.field_names if source and isinstance(source.field_names, list) else None
+    _note_parts(shape, steps, columns)
+    _note_optional(shape, columns)
 
 
 def _drop_unused_keys(source: dict[str, Any]) -> None:

@@ -11,6 +11,8 @@ from agent.formats import Format
 from agent.schema import TEXT, Field, FieldType, Parts, Schema
 from agent.schema.paths import Path
 
+_HOLDS = {"integer": "figures", "decimal": "figures"}
+
 
 class FieldShape(BaseModel):
     """A field as it was read or unpacked, before any conversion."""
@@ -38,6 +40,10 @@ class FieldShape(BaseModel):
     nul: bool = Option(default=False, description="Whether some text held a NUL character.")
     padded: bool = Option(
         default=False, description="Whether zeros may lead its numbers. If not, a `cast` fails them."
+    )
+    holds: Literal["figures", "words"] | None = Option(
+        default=None,
+        description="Whether its text was all numbers and times, or had no digit. See [later files](#later-files).",
     )
     from_: str | None = Option(default=None, alias="from", description="The field that it was unpacked from.")
     tokenizer: str | None = Option(default=None, description="The tokenizer that unpacked it.")
@@ -73,7 +79,9 @@ def schema_of(shape: dict[str, FieldShape], source: Format) -> Schema:
         aliases = tuple(source.aliases.get(address, ()))
         is_required = is_held and is_read and not known.optional
         kind = FieldType(known.type, known.long, parts, is_required, aliases, known.added, not known.padded)
-        return replace(kind, distant=known.distant, nul=known.nul)
+        return replace(
+            kind, distant=known.distant, nul=known.nul, holds=known.holds or _HOLDS.get(known.type)
+        )
 
     fields = fields_from(None)
     for name in declared or ():

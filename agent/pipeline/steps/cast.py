@@ -20,6 +20,7 @@ from agent.validation import one_or_more
 from agent.values.booleans import read_boolean
 from agent.values.flags import without_flag
 from agent.values.jsontext import Event, as_text
+from agent.values.nulls import ALWAYS_NULL
 from agent.values.numbers import NUMBERS, Notation, Number, is_number, is_padded
 
 _EXACT_IN_A_FLOAT = 1e15
@@ -128,7 +129,9 @@ class Cast(Converts):
             "boolean": read_boolean,
             "text": str,
         }
-        read_text = lru_cache(maxsize=1024)(_or_null(readers[self.type], self.nulls))
+        read_text = lru_cache(maxsize=1024)(
+            _or_null(readers[self.type], [*self.nulls, *(ALWAYS_NULL if self.type in NUMBERS else ())])
+        )
 
         def convert(value: Any) -> Any:
             if isinstance(value, str):

@@ -8,7 +8,7 @@ from pydantic import Field as Option
 from pydantic import model_validator
 
 from agent.errors import Misfit
-from agent.pipeline.abilities import Derives, FillsIn, HasShorthand
+from agent.pipeline.abilities import CopiesValues, Derives, FillsIn, HasShorthand
 from agent.pipeline.batch import Batch, GrowthAllowance
 from agent.pipeline.expressions import Written, evaluated, parsed
 from agent.pipeline.expressions.lambdas import is_lambda
@@ -22,7 +22,7 @@ from agent.values.jsontext import copy_of, depth_of
 _LOGSTASH_FIELD, _LOGSTASH_VALUE = re.compile(r"(\[[^\W\d]\w*\]){2,}"), re.compile(r"%\{[\w@.\[\]]+\}")
 
 
-class Set(Derives, FillsIn, HasShorthand):
+class Set(Derives, CopiesValues, FillsIn, HasShorthand):
     """Gives a field a value, or the value of an [expression](expressions.md). Missing objects are created.
 
     It may replace a field that `to` or `when` reads.
@@ -77,6 +77,10 @@ class Set(Derives, FillsIn, HasShorthand):
     @property
     def sources(self) -> list[str]:
         return [address for address in parsed(self.to).fields if address != self.field] if self.to else []
+
+    @property
+    def copied(self) -> dict[str, list[str]]:
+        return {self.field: self.sources}
 
     @property
     def defaults(self) -> list[str]:

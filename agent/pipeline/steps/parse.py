@@ -149,12 +149,13 @@ class _Groks:
         self._definitions = definitions
         self._captures = [capture for grok in self._groks for capture in grok.captures.values()]
         self._fields = {
-            path: Field(path_text([self._step.prefix + path[0], *path[1:]])) for path, _, _ in self._captures
+            path: Field(path_text([self._step.prefix + path[0], *path[1:]])) for path, *_ in self._captures
         }
+        self._wanted = {each.path for each in self._captures if not each.is_spare}
 
     def schema_after(self, schema: Schema) -> Schema:
         types: dict[str, FieldType] = {}
-        for path, kind, _ in self._captures:
+        for path, kind, *_ in self._captures:
             address = self._fields[path].text
             types[address] = types.get(
                 address, schema.type_of(address) if self._step.overwrite else EMPTY
@@ -179,7 +180,7 @@ class _Groks:
             field = self._fields[path]
             if field.name is not None and field.name not in event:
                 event[field.name] = part
-            else:
+            elif path in self._wanted:
                 field.put(event, part, self._step.overwrite or field.keys == self._source.keys, "prefix")
 
 

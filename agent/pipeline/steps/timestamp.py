@@ -27,6 +27,7 @@ from agent.pipeline.step import (
 from agent.pipeline.steps.notation import convert_unless_turned
 from agent.schema import Field, FieldType, Schema
 from agent.values.jsontext import Event, as_text
+from agent.values.nulls import ALWAYS_NULL
 from agent.values.times.calendars import LANGUAGES
 from agent.values.times.epochs import ANY_YEAR
 from agent.values.times.format import CENTURY, LATEST_YEAR, swapped
@@ -208,7 +209,7 @@ class Timestamp(Converts, Remembers):
         return lambda text: read_moment(read(text)).in_zone(zone).text
 
     def _converter(self, reader: TimeReader) -> Callable[[Any], Any]:
-        blanks, read = null_texts(self.nulls), self._in_wanted_zone(reader.read)
+        blanks, read = null_texts([*self.nulls, *ALWAYS_NULL]), self._in_wanted_zone(reader.read)
 
         def convert(value: Any) -> str | None:
             text = value if type(value) is str else as_text(value)

@@ -1,6 +1,6 @@
 """Steps that take a field apart and add the parts to the event. The field itself stays."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import partial
 from typing import Annotated, Any, Self
 
@@ -18,6 +18,7 @@ from agent.schema import FieldType, Parts, Schema
 from agent.schema.paths import Field, Path, add
 from agent.sdk import BaseSplitCounter, Entries, FieldTokenizer
 from agent.values.jsontext import Event, as_text
+from agent.values.messages.names import free_name
 
 Decode = Callable[[Any], Event | None]
 
@@ -72,6 +73,15 @@ def _held_to(parts: Parts | None, decode: Decode) -> Decode:
         return entries
 
     return held if hold else decode
+
+
+def beside(event: Event, parts: Event, seen: Container[Path]) -> Event:
+    """A key that the sample lacked takes a free name if the event has it already: `host_2` beside `host`."""
+    clashing = [key for key in parts if (key,) not in seen and event.get(key) not in (None, parts[key])]
+    if not clashing:
+        return parts
+    names = {key: free_name(key, event.keys() | parts.keys()) for key in clashing}
+    return {names.get(key, key): value for key, value in parts.items()}
 
 
 def as_layouts(field: str, layouts: list[dict[str, Any]], overwrite: bool) -> dict[str, Any]:
@@ -150,18 +160,19 @@ class TokenizerEnricher(Unpacks, RunsPlugins):
                 kind = environment.registry.tokenizer(tokenizer)
                 parts = self._known_parts(name, schema) if kind.named_by_data else None
                 decode = _held_to(parts, prefixed(guarded(kind), self.prefix))
-                decoders.append((Field(name), decode, _together(kind, self.prefix)))
+                fit = partial(beside, seen=parts.fields) if parts and not self.overwrite else None
+                decoders.append((Field(name), decode, _together(kind, self.prefix), fit))
             except PluginError as error:
                 problems += error.problems
         if problems:
             raise PipelineError(*problems)
 
         def run(batch: Batch) -> None:
-            for source, decode, decode_all in decoders:
+            for source, decode, decode_all, fit in decoders:
                 if self.into:
                     batch.each(partial(self._put_inside, Field(self.into), source, decode), source.text)
                 elif not (decode_all and batch.unpack_together(source, decode_all)):
-                    batch.unpack(source, decode, self.overwrite)
+                    batch.unpack(source, decode, self.overwrite, fit)
 
         return run
 

@@ -18,7 +18,9 @@ from agent.connectors.files.reading import files_among, pieces_of, place_of
 from agent.errors import AgentError
 from agent.formats import Format
 from agent.formats.abilities import Uncuttable
-from agent.formats.compression import GZIP
+from agent.formats.archives import may_be_an_archive
+from agent.formats.compression import SIGNATURES
+from agent.formats.reader import PIECE
 from agent.pipeline import Pipeline
 from agent.pipeline.abilities import MakesGroups
 from agent.pipeline.tally import Tally
@@ -145,7 +147,9 @@ def _tasks(
 def _cuttable(pipeline: Pipeline, file: File, piece_bytes: int) -> Format | None:
     """The file's source, if the file is to be cut. A cut would end a group early, or lose the year."""
     needs_order = pipeline.stateful or pipeline.steps_that(MakesGroups)
-    if file.size <= piece_bytes or needs_order or file.place.read(0, len(GZIP)) == GZIP:
+    if file.size <= piece_bytes or needs_order or pipeline.left_out(file.name):
+        return None
+    if (start := file.place.read(0, PIECE)).startswith(SIGNATURES) or may_be_an_archive(start):
         return None
     with file.place.open() as opened:
         source = opening_of(pipeline, pieces_of(opened), file.name).source

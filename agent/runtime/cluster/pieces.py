@@ -91,6 +91,6 @@ def _run(pipeline: Pipeline, file: InputFile, target: Target) -> PieceResult:
         for outcome in engine.run(retry):
             shown = outcome.without_values() if target.redacts else outcome
             result.errors += shown.kept_errors
-            result.set_aside += [entry | {"file": file.name} for entry in outcome.set_aside]
+            result.set_aside += [{"file": file.name} | entry for entry in outcome.set_aside]
     result.census = output.census if isinstance(output, CountedFile) else None
     return result

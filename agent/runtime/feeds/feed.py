@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from pydantic import Field as Option
 
 from agent.connectors.addresses import Address, with_variables, without_passwords
-from agent.connectors.files.reading import is_hidden
+from agent.connectors.files.reading import holds_no_data
 from agent.connectors.known import brokers_of, is_live, local_path, open_output, shown_name
 from agent.connectors.mqtt.topics import unshared
 from agent.errors import AgentError
@@ -130,7 +130,7 @@ def _is_read(target: str, source: str) -> bool:
     if is_live(target) or is_live(source):
         return is_live(target) and is_live(source) and _is_its_topic(Address.of(target), Address.of(source))
     written, read = Path(target).resolve(), Path(source).resolve()
-    return written.is_relative_to(read) and not is_hidden(written.relative_to(read))
+    return written.is_relative_to(read) and not holds_no_data(written.relative_to(read))
 
 
 def _is_its_topic(target: Address, source: Address) -> bool:

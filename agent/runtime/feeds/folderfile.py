@@ -18,7 +18,7 @@ from agent.engine.inputs import Delivery, Idle
 from agent.errors import LimitError, SourceError
 from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.abilities import Binary, Envelope, WholeLines
-from agent.formats.compression import GZIP, without_gzip
+from agent.formats.compression import SIGNATURE_BYTES, SIGNATURES, decompressed
 from agent.formats.documents.nested import Nested
 from agent.formats.reader import PIECE
 from agent.pipeline import Pipeline
@@ -140,7 +140,8 @@ class FolderFile:
 
     def _may_end_too_soon(self, last: Records, source: Format) -> bool:
         """Whether an upload that has stalled could have given this last batch."""
-        if not last.inputs or isinstance(source, Binary) or self._bytes_at(0, len(GZIP)) == GZIP:
+        is_packed = last.file or self._bytes_at(0, SIGNATURE_BYTES).startswith(SIGNATURES)
+        if not last.inputs or isinstance(source, Binary) or is_packed:
             return False
         is_damaged = len(last.inputs) - 1 in last.faults or last.mended  # as by a quote that is still open
         if is_damaged or isinstance(source, WholeLines | Envelope):
@@ -164,7 +165,7 @@ class FolderFile:
         self._marks.put(mark, self._grown_from)
 
     def _batches(self, size: int, source: Format | None) -> tuple[Format, Iterator[Records]]:
-        pieces = without_gzip(self._pieces(0, size))
+        pieces = decompressed(self._pieces(0, size))
         source, batches = records_of(self._pipeline, pieces, self._shown, source)
         return source, filter(None, batches)
 

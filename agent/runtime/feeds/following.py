@@ -12,13 +12,14 @@ from msgspec.structs import replace
 
 from agent.connectors.contract import MOST_BYTES
 from agent.connectors.files.history import History
-from agent.connectors.files.marks import UNREADABLE, Count, Mark, open_unpacked, start_of
+from agent.connectors.files.marks import Count, Mark, open_unpacked, start_of
 from agent.connectors.files.reading import name_in_events
 from agent.connectors.files.rotation import Rotations, Unread
 from agent.engine.inputs import Delivery, Idle, Input
 from agent.errors import AgentError, Unavailable
 from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.abilities import Binary
+from agent.formats.compression import DAMAGE
 from agent.pipeline import Pipeline
 from agent.pipeline.state.contract import Changes, Entries
 from agent.runtime.feeds.counting import Misaligned, counted_by, lost_its_place, source_entry
@@ -59,7 +60,7 @@ class Follower(Input):
         except Misaligned:
             self._fall_back()
             return Idle()
-        except UNREADABLE as error:
+        except DAMAGE as error:
             self.close()
             raise Unavailable(f"{self._path} cannot be read: {error}.") from None
         except Unavailable:

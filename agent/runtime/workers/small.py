@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import cast
 
 from agent.errors import AgentError
-from agent.formats.compression import GZIP
+from agent.formats.compression import SIGNATURES
 from agent.runtime.logs import request_id
 from agent.runtime.workers.messages import AllRan, Enrich, Problem, Ran, Several
 from agent.runtime.workers.pool import Pool
@@ -24,7 +24,7 @@ def can_share(body: list[bytes]) -> bool:
     return (
         len(body) == 1
         and len(body[0]) <= _LARGEST_SHARED_BODY
-        and GZIP not in body[0]
+        and not any(map(body[0].__contains__, SIGNATURES))
         and b"\0" not in body[0]
     )
 

@@ -58,8 +58,10 @@ def twins_would_decide(numbers: Collection[str], column: Column) -> bool:
 
 
 def have_twins(numbers: Collection[str]) -> bool:
+    """No version has a zero before its second number, as 3.07 has."""
     shorter = (text[:-1] for text in numbers if text[-1] == "0" and "." in text)
-    return any(text in numbers and text[-1] != "0" for text in shorter)
+    has_twins = any(text in numbers and text[-1] != "0" for text in shorter)
+    return has_twins and not any(re.search(r"\.0\d", text) for text in numbers)
 
 
 def _look_like_versions(numbers: Collection[str]) -> bool:

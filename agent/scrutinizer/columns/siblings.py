@@ -7,6 +7,9 @@ from functools import partial
 
 from agent.schema.paths import Key, path_text
 from agent.scrutinizer.columns.meanings import Faults, find_matches, find_meaning
+from agent.scrutinizer.columns.measures import allow_fractions
+from agent.scrutinizer.columns.mentions import mentioned_in
+from agent.scrutinizer.columns.neighbours import evident_answer, offer_year_first
 from agent.scrutinizer.columns.splits import find_splits
 from agent.scrutinizer.columns.store import Cells, ColumnStore
 from agent.scrutinizer.columns.study import Study
@@ -65,6 +68,10 @@ def study_siblings(
             keys, views[-1], told, level.is_textual(name), unpacked_from=list(level.parents)
         )
         study.examine(*store.column(name), level.total)
+        if not level.parents and study.report.type == "text":
+            study.mentions = mentioned_in(store.column(name)[1], faults.registry.recognizers.values())
+    _settle_by_one_another(studies, store, level)
+    for study in studies.values():
         find_matches(study, faults)
     marks = set(map(_decimal_mark, studies.values()))
     point_is_decimal = "," not in marks and (level.machine_written or "." in marks)
@@ -74,7 +81,22 @@ def study_siblings(
         _reconsider(study, partial(store.column, name), level, point_is_decimal)
         if store.size < _NEARLY_ALL * level.total or not store.is_in_every_event(name):
             study.shape["optional"] = True
+    allow_fractions(list(studies.values()))
     return studies
+
+
+def _settle_by_one_another(studies: dict[str, Study], store: ColumnStore, level: Level) -> None:
+    names = {study: name for name, study in studies.items()}
+
+    def cells_of(study: Study) -> Cells:
+        return store.column(names[study])
+
+    for study in [each for each in names if each.reading and each.reading.ambiguity]:
+        others = [other for other in names if other is not study]
+        while answer := evident_answer(study, others, cells_of):
+            study.answers = study.answers.model_copy(update=answer)
+            study.examine(*cells_of(study), level.total)
+        offer_year_first(study, others, cells_of)
 
 
 def _reconsider(study: Study, cells: Callable[[], Cells], level: Level, point_is_decimal: bool) -> None:

@@ -21,6 +21,7 @@ from agent.scrutinizer.report import ColumnReport, Suggestion
 from agent.scrutinizer.times.counts import as_serial_days
 from agent.sdk import Column, Recognizer
 from agent.values.numbers import NUMBERS, is_padded
+from agent.values.syntax import has_a_digit
 from agent.values.times.moments import has_distant
 
 _SAMPLE = 60  # distinct values that recognizers see
@@ -50,6 +51,8 @@ class Study:
     unpacked_from: list["Study"] = attribute(default_factory=list)
     may_be: list["Study"] = attribute(default_factory=list)
     """The columns of other files that it may be, while that is asked about."""
+    mentions: set[str] = attribute(default_factory=set)
+    """The kinds of personal data that stand somewhere in its text."""
     as_dates: ColumnReading | None = None
     """For numbers that could be a spreadsheet's dates, that reading."""
 
@@ -120,6 +123,9 @@ class Study:
             "distant": reading.type == "timestamp" and has_distant(reading.values.values()),
             "nul": reading.type == "text" and "\0" in "".join(values.counts),
             "padded": self._has_padding(reading, values),
+            "holds": values.held == "text"
+            and not self.unpacked_from
+            and _kind_held(reading, self.view.cells),
             "from": self.unpacked_from and self.unpacked_from[-1].field,
         }
         return {"type": values.held} | {key: mark for key, mark in marks.items() if mark}
@@ -163,6 +169,12 @@ class Study:
         self.numbers = {text.strip(): numeric[text] for text in sample if text in numeric}
         self.view.type, self.view.cells = self.report.type, [text.strip() for text in sample]
         self.view.numbers = list(self.numbers.values())
+
+
+def _kind_held(reading: ColumnReading, cells: Sequence[str]) -> str | None:
+    if reading.type in (*NUMBERS, *TIMES):
+        return None if reading.misfits else "figures"
+    return "words" if reading.type == "text" and cells and not any(map(has_a_digit, cells)) else None
 
 
 def _has_too_many_digits(reading: ColumnReading) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from agent.formats import Format
 from agent.formats.keys import to_query
 from agent.schema.names import name_key
-from agent.scrutinizer.series.profiles import Profile
+from agent.scrutinizer.profiles import Profile
 from agent.values.words import counted, some_of
 
 _NAMES_SHOWN = 4

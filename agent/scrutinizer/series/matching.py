@@ -6,16 +6,10 @@ from typing import NamedTuple
 
 from agent.errors import AgentError, did_you_mean
 from agent.schema.names import Names, name_key
+from agent.scrutinizer.likeness import LIKELY, SWAPPED, WORTH_ASKING, Likeness, is_clear, likeness
+from agent.scrutinizer.profiles import Profile
 from agent.scrutinizer.report import Choice, Question
-from agent.scrutinizer.series.likeness import Likeness, likeness
-from agent.scrutinizer.series.profiles import Profile
-from agent.scrutinizer.series.wording import MORE_WORDS, SAME_WORDS
 
-# Scores, of 7.5 at most.
-_WORTH_ASKING, _LIKELY, _CLEAR = 1.1, 1.75, 3.9
-_CLEAR_LEAD = 1.0
-_SWAPPED = 0.5  # as much as one neighbour
-_MOST_SHARED, _TELLING_VALUES = 0.75, 2
 _MOST_PAIRS, _NEAR_PLACES = 5000, 3  # among more pairs, only columns near in place are compared
 _CHOICES_SHOWN = 4
 
@@ -122,7 +116,7 @@ class Matching:
         """Best first, with each group's most alike name."""
         free = [group for group in dict.fromkeys(self._groups.values()) if self._is_free(group, new)]
         found, are_few = [], len(all_new) * len(free) <= _MOST_PAIRS
-        least_place = _SWAPPED * _is_a_swap(new, all_new, free)
+        least_place = SWAPPED * _is_a_swap(new, all_new, free)
         for group in free:
             ways = [
                 _Candidate(
@@ -136,7 +130,7 @@ class Matching:
             ]
             found += sorted(ways, key=lambda each: -each.alike.score)[:1]
         return sorted(
-            (each for each in found if each.alike.score >= _WORTH_ASKING), key=lambda each: -each.alike.score
+            (each for each in found if each.alike.score >= WORTH_ASKING), key=lambda each: -each.alike.score
         )
 
     def _is_free(self, group: _Group, new: Profile) -> bool:
@@ -178,11 +172,11 @@ class Matching:
             for each in own[:1]
             if each.group is best.group
         ]
-        if _is_clear(best, new, [*others, *competitors]):
+        if is_clear(best.alike, best.old, new, (each.alike for each in (*others, *competitors))):
             self._links.append((new.name, best.name))
         else:
             self._open[new] = free
-        return best.group if best.alike.score >= _LIKELY else None
+        return best.group if best.alike.score >= LIKELY else None
 
     def _joined(self, answers: dict[str, str]) -> dict[str, str]:
         """For each name, the first that its column had. Only clear matches and answers count."""
@@ -227,20 +221,6 @@ def _is_a_swap(new: Profile, all_new: list[Profile], free: list[_Group]) -> bool
     return gone == 1 == sum(each.family == new.family for each in all_new)
 
 
-def _is_clear(best: _Candidate, new: Profile, competitors: list[_Candidate]) -> bool:
-    """Two kinds of evidence agree, nothing speaks against it, and no other match comes near."""
-    alike = best.alike
-    if alike.has_a_clash or any(
-        alike.score - competitor.alike.score < _CLEAR_LEAD for competitor in competitors
-    ):
-        return False
-    shared = [value for value in new.values & best.old.values if len(value) > 1]
-    by_values = new.family == "text" and alike.values >= _MOST_SHARED and len(shared) >= _TELLING_VALUES
-    if alike.name == SAME_WORDS:
-        return alike.score >= _CLEAR
-    return by_values and alike.name >= MORE_WORDS  # alone, they may as well be of a buyer and a seller
-
-
 def _question(new: Profile, file: str, candidates: list[_Candidate]) -> Question:
     parameter = f"same_as.{new.name}"
     choices = [
@@ -248,7 +228,7 @@ def _question(new: Profile, file: str, candidates: list[_Candidate]) -> Question
         for each in candidates[:_CHOICES_SHOWN]
     ]
     own = Choice(label="It is a column of its own", query={parameter: ""})
-    choices.insert(len(choices) if candidates[0].alike.score >= _LIKELY else 0, own)
+    choices.insert(len(choices) if candidates[0].alike.score >= LIKELY else 0, own)
     return Question(
         column=new.name, text=f"{file} has a new column, {new.name}. Is it an earlier one?", choices=choices
     )

@@ -1,12 +1,12 @@
 """Columns whose numbers or dates are written one way in some files, and another way in others."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from agent.scrutinizer.columns.columntype import read_column
+from agent.scrutinizer.columns.neighbours import day_and_month_in
 from agent.scrutinizer.columns.reading import ColumnReading
 from agent.scrutinizer.columns.values import Values
 from agent.scrutinizer.options import Answers
@@ -18,7 +18,6 @@ from agent.values.numbers import NUMBERS, Notation
 NOTATION_KEYS = ("decimal", "group", "unit", "format", "language")
 
 _CAN_DIFFER = {*NOTATION_KEYS, "century", "latest_year", "years"}
-_DAY_AND_MONTH = re.compile(r"(?<!%[Yy].)(?<!%[Yy])%([dm])(\W*)%[dm]")
 
 Answer = tuple[str, str]
 """An option and its value, such as (order, dmy)."""
@@ -113,16 +112,16 @@ def _shown_by(reading: ColumnReading) -> Answer | None:
         reading.type == "integer" and reading.options.get("group") in (".", ",")
     ):
         return "decimal", str(reading.options.get("decimal", "."))
-    found = _DAY_AND_MONTH.search(reading.format or "")
-    return ("order", "dmy" if found[1] == "d" else "mdy") if found else None
+    found = day_and_month_in(reading)
+    return ("order", found[0]) if found else None
 
 
 def _form(reading: ColumnReading) -> str | None:
     """What a column of dates has between its day and its month. Numbers are all of one form."""
     if reading.type in NUMBERS:
         return "number"
-    found = _DAY_AND_MONTH.search(reading.format or "")
-    return found[2] if found else None
+    found = day_and_month_in(reading)
+    return found[1] if found else None
 
 
 def by_file(columns: list[FileColumn], pooled: ColumnReading) -> ByFile | None:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from agent.formats.folders import with_partitions
 from agent.limits import Limits
 from agent.schema.paths import path_text
 from agent.scrutinizer.columns.columntype import read_column
@@ -11,10 +12,10 @@ from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.columns.values import Values
 from agent.scrutinizer.options import Answers, Options
+from agent.scrutinizer.profiles import Profile
 from agent.scrutinizer.report import Choice, Question
 from agent.scrutinizer.samples import SampleFile, fill
 from agent.scrutinizer.series.notations import NOTATION_KEYS, ByFile, FileColumn, by_file
-from agent.scrutinizer.series.profiles import Profile
 from agent.scrutinizer.series.query import for_files
 from agent.scrutinizer.series.source import SeriesSource
 from agent.sdk import Column
@@ -33,7 +34,8 @@ class Pool:
         """The indexes of each file's records."""
         self.records = 0
         for file in profiles:
-            batches = source.renamed(source.source_for(source.changes[file]).read(file.data, limits))
+            own = source.source_for(source.changes[file])
+            batches = source.renamed(with_partitions(own.read(file.data, limits), own, file.name))
             first = self.records
             self.records += sum(batch.size for batch in fill(self.store, batches, limits, first))
             self.spans[file] = range(first, self.records)

@@ -8,20 +8,19 @@ from pathlib import PurePath
 from typing import Any
 
 from agent.errors import SourceError, UnsupportedError, naming
-from agent.formats import expand
 from agent.formats.keys import Keys
 from agent.formats.variants import is_named
 from agent.pipeline import Environment, Pipeline, Run
 from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Options
+from agent.scrutinizer.profiles import profiles_in
 from agent.scrutinizer.proof import Prover
 from agent.scrutinizer.report import Choice, FileReport, Question, Suggestion
 from agent.scrutinizer.samples import SampleFile, open_file
 from agent.scrutinizer.series.differences import differences
 from agent.scrutinizer.series.matching import Matching
 from agent.scrutinizer.series.pool import Pool
-from agent.scrutinizer.series.profiles import profiles_in
 from agent.scrutinizer.series.query import for_files
 from agent.scrutinizer.series.siblings import Opened, with_one_legacy_encoding, with_usual_layouts
 from agent.scrutinizer.series.source import SeriesSource
@@ -32,7 +31,8 @@ from agent.scrutinizer.unpacking.explore import Explorer
 from agent.values.words import some_of
 
 _FILES_NAMED = 3
-_EMPTY = "is empty"
+_EMPTY, _SKIPPED = "is empty", "is in skip_files"
+_UNREADABLE = "was left out: it is in no format that can be read"
 
 
 class Series(Subject):
@@ -55,23 +55,29 @@ class Series(Subject):
         self.first, self.records = next(iter(opened)), self._pool.records
         self.questions = [*_source_questions(list(opened)), *matching.questions, *self._pool.questions()]
         self.warnings = [f"{file.name}: {warning}" for file in opened for warning in file.detection.warnings]
-        self.warnings += matched_by_place(self._profiles, options.same_as)
-        self.warnings += [f"{name} {why}." for name, why in self._left_out.items() if why != _EMPTY]
+        for doubt in matched_by_place(self._profiles, options.same_as):
+            if isinstance(doubt, Question):
+                self.questions.append(doubt)
+            else:
+                self.warnings.append(doubt)
+        self.warnings += [
+            f"{name} {why}." for name, why in self._left_out.items() if why not in (_EMPTY, _SKIPPED)
+        ]
 
     def _open(self, files: dict[str, bytes], by_file: dict[str, Options]) -> Opened:
-        opened, size, limits = {}, 0, self._environment.limits
-        for name, packed in files.items():
+        opened = {}
+        for name, data in files.items():
             with naming(name):
-                data = expand(packed, limits, is_sample=True)
-                limits.check("max_body", size := size + len(data), "The series")
-                if not data.removeprefix(BOM_UTF8).strip():
+                if any(is_named(name, pattern) for pattern in by_file[name].source.get("skip_files", ())):
+                    self._left_out[name] = _SKIPPED
+                elif not data.removeprefix(BOM_UTF8).strip():
                     self._left_out[name] = _EMPTY
-                    continue
-                try:
-                    file, read = open_file(name, data, by_file[name], self._environment)
-                    opened[file] = profiles_in(read)
-                except UnsupportedError:
-                    self._left_out[name] = "was left out: it is in no format that can be read"
+                else:
+                    try:
+                        file, read = open_file(name, data, by_file[name], self._environment)
+                        opened[file] = profiles_in(read)
+                    except UnsupportedError:
+                        self._left_out[name] = _UNREADABLE
         if not opened:
             raise SourceError("Each of the files is empty, or in no format that can be read.")
         return opened
@@ -121,9 +127,15 @@ class Series(Subject):
         variants = [
             each for at, each in enumerate(wanted.values()) if each and each not in list(wanted.values())[:at]
         ]
+        skipped = [
+            self._pattern(name) for name, why in self._left_out.items() if why not in (_EMPTY, _SKIPPED)
+        ]
+        keys = self._source.keys | (
+            {"skip_files": [*self.first.source.skip_files, *skipped]} if skipped else {}
+        )
         if not variants:
-            return self._source.keys
-        keys = self._source.keys | {"variants": variants}
+            return keys
+        keys |= {"variants": variants}
         trial = Pipeline(document | {"source": keys}, self._environment, only_check=True)
         return keys | {"variants": self._with_files(trial, [{}, *variants], wanted)}
 

@@ -12,8 +12,8 @@ from agent.formats.variants import suits
 from agent.limits import Limits
 from agent.pipeline import Environment
 from agent.schema.names import Names
+from agent.scrutinizer.profiles import Profile, have_one_layout, profiles_in
 from agent.scrutinizer.samples import SampleFile, open_file, read_file
-from agent.scrutinizer.series.profiles import Profile, have_one_layout, profiles_in
 
 Opened = dict[SampleFile, list[Profile]]
 
@@ -50,7 +50,11 @@ def with_usual_layouts(opened: Opened, environment: Environment) -> Opened:
         {own: file for file, own in reversed(names.items()) if any(own)},
     )
     ranks = {
-        file: (counts[names[file]], max((each.count for each in own), default=0))
+        file: (
+            counts[names[file]],
+            file.source.keys.get("header_rows", 1) <= 1,
+            max((each.count for each in own), default=0),
+        )
         for file, own in opened.items()
     }
     usual = sorted(examples.values(), key=ranks.__getitem__, reverse=True)[:_LAYOUTS_TRIED]
@@ -97,7 +101,7 @@ def _read_as(file: SampleFile, other: Format, limits: Limits) -> tuple[Format, l
     )
     try:
         source = proved_on(source, file.data, given, limits)
-        read = read_file(file.data, source, limits)
+        read = read_file(file.name, file.data, source, limits)
     except AgentError:
         return None
     return (source, profiles_in(read)) if read.store.size == read.records else None

@@ -1,13 +1,15 @@
 """Columns whose names are made up. That two files have a `column_3` does not make it one column."""
 
+import glob
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from operator import eq
 
-from agent.errors import SourceError
+from agent.scrutinizer.profiles import Profile, have_one_layout
+from agent.scrutinizer.report import Choice, Question
 from agent.scrutinizer.samples import SampleFile
-from agent.scrutinizer.series.profiles import Profile, have_one_layout
 from agent.scrutinizer.series.siblings import Opened
+from agent.values.jsontext import as_text
 
 
 def with_own_names(opened: Opened) -> Opened:
@@ -31,24 +33,36 @@ def with_own_names(opened: Opened) -> Opened:
 
 def matched_by_place(
     profiles: dict[SampleFile, dict[str, Profile]], confirmed: Collection[str]
-) -> Iterator[str]:
+) -> Iterator[str | Question]:
     """A warning for each blank or repeated header that stands among other columns than it first did.
 
-    If it has neither of its neighbours, nothing shows that it is the same column, and the series is refused.
+    If it has neither of its neighbours, nothing shows that it is the same column, so that is a question.
     """
     doubtful = {name: None for own in profiles.values() for name in _without_own_header(own)}
     for name in (each for each in doubtful if each not in confirmed):
         having = {file.name: list(own) for file, own in profiles.items() if name in own and own[name].values}
         first = next(iter(having), "")
         moved = [file for file, columns in having.items() if columns != having[first]]
-        for file in moved:
-            if not any(map(eq, _neighbours(name, having[first]), _neighbours(name, having[file]))):
-                raise SourceError(
-                    f"{name} has no header of its own, and stands between other columns in {file} than in {first}. "
-                    f"Give it a header in each; or if it is one column, say same_as.{name}={name}."
-                )
-        if moved:
+        before = _neighbours(name, having[first]) if moved else ()
+        if apart := [file for file in moved if not any(map(eq, before, _neighbours(name, having[file])))]:
+            yield _whether_one_column(name, first, apart)
+        elif moved:
             yield f"{name} has no header of its own, and {first} and {moved[0]} differ around it. It may be two."
+
+
+def _whether_one_column(name: str, first: str, apart: list[str]) -> Question:
+    text = (
+        f"{name} has no header of its own, and stands between other columns in {apart[0]} than in {first}. "
+        "It was read as one column. Is it?"
+    )
+    choices = [
+        Choice(label="Yes", query={f"same_as.{name}": name}),
+        Choice(
+            label=f"No: leave out {', '.join(apart)}",
+            query={"skip_files": as_text(list(map(glob.escape, apart)))},
+        ),
+    ]
+    return Question(column=name, text=text, choices=choices)
 
 
 def _neighbours(name: str, columns: list[str]) -> tuple[list[str], list[str]]:

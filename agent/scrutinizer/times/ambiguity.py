@@ -25,6 +25,7 @@ def ambiguity_of(hypotheses: list[Hypothesis], answers: Answers, are_births: boo
     if len(hypotheses) > 1:
         return _which_hypothesis(hypotheses)
     questions = (
+        _half_converted,
         _borrowed_order,
         _offset_or_clock,
         _which_year,
@@ -32,6 +33,29 @@ def ambiguity_of(hypotheses: list[Hypothesis], answers: Answers, are_births: boo
         _which_zone,
     )
     return next(filter(None, (ask(hypotheses[0], answers) for ask in questions)), None)
+
+
+def _half_converted(best: Hypothesis, answers: Answers) -> Ambiguity | None:
+    """A spreadsheet that expects the other order makes dates of those that fit it, and leaves the rest as text."""
+    own = [form for form in best.formats if form.text.startswith("%Y-%m-%d")]
+    left = [form for form in best.formats if re.match(r"%[dm]\W%[dm]", form.text)]
+    if answers.format or not (own and left):
+        return None
+    values = best.reading.values
+    converted = {text: iso for text, iso in values.items() if any(form.read(text) for form in own)}
+    fit_both_orders = {text for text, iso in values.items() if iso[8:10] <= "12"}
+    example = next((text for text, iso in converted.items() if iso[5:7] != iso[8:10]), None)
+    if example is None or fit_both_orders != converted.keys():
+        return None
+    turned = " or ".join(swapped(form.text) if form in own else form.text for form in best.formats)
+    iso = converted[example]
+    return Ambiguity(
+        f"Only the dates that fit both orders of day and month were converted. Which date is {example}?",
+        [
+            (f"a spreadsheet swapped them: {iso[:5]}{iso[8:10]}-{iso[5:7]}{iso[10:]}", {"format": turned}),
+            (f"as it stands: {iso}", {"format": best.reading.format}),
+        ],
+    )
 
 
 def _borrowed_order(best: Hypothesis, answers: Answers) -> Ambiguity | None:

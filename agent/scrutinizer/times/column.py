@@ -52,9 +52,14 @@ def read_times(
     best = _distinct(_with_fewest(hypotheses, lambda reading: reading.misfit_count(counts)))
     if not best[0].formats or (not (given or answers.type) and _are_codes(best[0])):
         return None
-    return _concluded(
-        without_unlikely_years(best, list(counts)), list(counts), answers, speaks_of_births(column)
-    )
+    likeliest = sorted(without_unlikely_years(best, list(counts)), key=_keeps_to_one_month)
+    return _concluded(likeliest, list(counts), answers, speaks_of_births(column))
+
+
+def _keeps_to_one_month(hypothesis: Hypothesis) -> bool:
+    """Dates that are all in January, of several years, are far less likely than the first of each month."""
+    dates = list(islice(hypothesis.reading.values.values(), _YEARS_CHECKED))
+    return {iso[5:8] for iso in dates} == {"01-"} and len({iso[:4] for iso in dates}) > 1
 
 
 def _hypotheses(probe: list[str], given: list[str], answers: Answers) -> Iterator[Hypothesis]:

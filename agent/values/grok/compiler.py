@@ -41,6 +41,8 @@ class Capture(NamedTuple):
     path: tuple[str, ...]
     type: str
     convert: Callable[[str], Any]
+    is_spare: bool = False
+    """Whether it gives way to any other value of its name, as the port that each URI brings does."""
 
 
 def read_definitions(text: str) -> dict[str, str]:
@@ -67,16 +69,19 @@ class Grok:
         """By the name of each group. Several may be for one field."""
         expanded = self._expanded(pattern, ())
         _refuse_sets_of_sets(expanded)
-        self._regex = compile_regex(expanded)
+        self._regex = compile_regex(expanded, by_line=True)
         self.captures = {group: each for group, each in self.captures.items() if group in self._regex.names}
+        self._spare_last = sorted(self.captures.items(), key=lambda pair: pair[1].is_spare)
 
     def read(self, text: str) -> dict[tuple[str, ...], Any] | None:
         """What the first match captured, but for what is empty. None if there is no match."""
         if (match := self._regex.search(text)) is None:
             return None
         parts: dict[tuple[str, ...], Any] = {}
-        for group, (path, _, convert) in self.captures.items():
-            if (captured := match[group]) and parts.setdefault(path, value := convert(captured)) != value:
+        for group, (path, _, convert, is_spare) in self._spare_last:
+            if not (captured := match[group]):
+                continue
+            if parts.setdefault(path, value := convert(captured)) != value and not is_spare:
                 raise Misfit.without_values(f"the pattern captures two different values as {'.'.join(path)}")
         return parts
 
@@ -107,14 +112,18 @@ class Grok:
             raise Misfit(f"there is no definition {name}.{did_you_mean(name, self._definitions)}")
         if name in within:
             raise Misfit(f"the definition {name} holds itself")
-        opening = self._opening(found["field"], found["type"] or "") if found["field"] else "(?:"
+        opening = (
+            self._opening(found["field"], found["type"] or "", within[-1:] == ("URIHOST",))
+            if found["field"]
+            else "(?:"
+        )
         return f"{opening}{self._expanded(self._definitions[name], (*within, name))})"
 
-    def _opening(self, field: str, kind: str) -> str:
+    def _opening(self, field: str, kind: str, is_spare: bool = False) -> str:
         if kind not in _TYPES:
             raise Misfit(f"{field} has the type {shown(kind)}; the types are int and float")
         group = f"g{len(self.captures)}"
-        self.captures[group] = Capture(_path(field), *_TYPES[kind])
+        self.captures[group] = Capture(_path(field), *_TYPES[kind], is_spare)
         return f"(?P<{group}>"
 
 

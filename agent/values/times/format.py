@@ -34,6 +34,7 @@ _DIRECTIVES = {
     "z": ZONE,
 }
 _PACKED = {"m": "[0-9]{2}", "d": "[0-9]{2}", "H": HOUR, "I": "0[0-9]|1[0-2]"}
+_UNPADDED = {"M": "[0-5]?[0-9]", "S": f"{_DIRECTIVES['S']}|[0-9]"}
 _ENDINGS = {"a": r"\.?", "b": r"\.?", "d": f"(?i:{ORDINAL})?"}
 _SYNONYMS = {"%B": "%b", "%A": "%a", "%e": "%d", "%Z": "%z", "%F": "%Y-%m-%d", "%T": "%H:%M:%S"}
 _DATE_PARTS = "YymdbajGVu"
@@ -80,7 +81,7 @@ class TimeFormat:
         if half:
             afternoon = half[0] in "Pp下" or half[-1] in "後후"
             hour = str(int(hour) % 12 + 12 * afternoon)
-        clock = f"{day}{hour.zfill(2)}:{minute or '00'}:{second or '00'}"
+        clock = f"{day}{hour.zfill(2)}:{(minute or '').zfill(2)}:{(second or '').zfill(2)}"
         if hour == "24" and not (clock := _end_of_day(clock, fraction)):
             return None
         if fraction:
@@ -131,12 +132,15 @@ def _compile(text: str) -> tuple[re.Pattern[str], frozenset[str]]:
     parts = [token[-1] for token in tokens if "%" in token and token != "%%"]
     _check(text, parts)
     neighbours = zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False)
-    source = "".join(_expression(*trio, has_fraction="f" in parts) for trio in neighbours)
+    # Between colons, and after a date, a minute or a second that lacks its zero can mean nothing else.
+    is_loose = "%M:%S" in plain and not set(parts).isdisjoint(_DATE_PARTS)
+    directives = _DIRECTIVES | _UNPADDED if is_loose else _DIRECTIVES
+    source = "".join(_expression(*trio, directives, has_fraction="f" in parts) for trio in neighbours)
     absent = "".join(f"(?P<{part}>)" for part in "MSfpz" if f"(?P<{part}>" not in source)
     return re.compile(rf"\s*+{source}{absent}\s*+"), frozenset(parts)
 
 
-def _expression(before: str, token: str, after: str, has_fraction: bool) -> str:
+def _expression(before: str, token: str, after: str, directives: dict[str, str], has_fraction: bool) -> str:
     """The regular expression for one token of a format."""
     part = token[-1]
     if token.isspace():
@@ -149,7 +153,7 @@ def _expression(before: str, token: str, after: str, has_fraction: bool) -> str:
     if part in _PACKED and (before in _NUMERIC or after in _NUMERIC):
         return f"(?P<{name}>{_PACKED[part]})"
     ending = _optional_fraction("") if part == "S" and not has_fraction else _ENDINGS.get(part, "")
-    return f"(?P<{name}>{_DIRECTIVES[part]}){ending}"
+    return f"(?P<{name}>{directives[part]}){ending}"
 
 
 def _optional_fraction(mark: str) -> str:

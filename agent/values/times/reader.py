@@ -6,6 +6,7 @@ from functools import lru_cache
 from agent.errors import Misfit, shown
 from agent.values.times.epochs import COUNTS, USUAL_YEARS, CountFormat
 from agent.values.times.format import CENTURY, TimeFormat
+from agent.values.times.moments import moment_in
 from agent.values.times.years import FixedYear, RunningYear, YearOfArrival, Years
 from agent.values.times.zones import AMBIGUOUS, find_zone, in_zone, offset_called
 
@@ -61,6 +62,8 @@ class TimeReader:
             if iso := form.read(text):
                 break
         else:
+            if self.years and (whole := moment_in(text.strip())) and whole.kind == "instant":
+                return whole.text  # as from RFC 5424, among lines of syslog that lack their year
             formats = " or ".join(form.text for form in self.formats)
             raise Misfit(f"{shown(text)} is not a date or time in the format {formats}")
         if self._doubtful and iso >= self._too_late and form in self._doubtful:

@@ -15,7 +15,7 @@ with a clock that varies, they are years:
   values: ["2014-03-12T09:00:00", "2014-05-29T10:15:00", "2014-01-21T11:30:00"]
 unless they could be the first of each month:
   cells: ["01/03/13 09:00", "01/05/29 10:15", "01/02/21 11:30"]
-  choices: [dmy, mdy, ymd]
+  choices: [dmy, ymd, mdy]
 five dates that are sorted one way only:
   cells: [13/01/28, 14/02/21, 15/03/25, 16/04/14, 17/05/19]
   values: [2013-01-28, 2014-02-21, 2015-03-25, 2016-04-14, 2017-05-19]

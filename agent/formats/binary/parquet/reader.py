@@ -1,6 +1,7 @@
 """Reading Parquet. Times become text inside Arrow, as Python's own would lose their nanoseconds."""
 
 import io
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from itertools import islice
@@ -12,15 +13,24 @@ import pyarrow.parquet as pq
 from pyarrow import types
 
 from agent.errors import SourceError
+from agent.formats.binary.typedfile import OutOfRange
 from agent.formats.reader import BATCH_RECORDS, PIECE
 from agent.values import jsontext
 from agent.values.jsontext import Event
+from agent.values.times.moments import moment_in
 
 _PER_SECOND = {"s": 0, "ms": 3, "us": 6, "ns": 9}  # as powers of ten
+_WRAP = Decimal(2**64).scaleb(-9)  # seconds, after which 64 bits of nanoseconds start again
 
 
-def _batches(file: IO[bytes]) -> Iterator[pa.RecordBatch]:
-    opened = pq.ParquetFile(file, buffer_size=PIECE, pre_buffer=False)
+def _batches(file: IO[bytes], int96_unit: str = "ns") -> Iterator[pa.RecordBatch]:
+    opened = pq.ParquetFile(
+        file,
+        buffer_size=PIECE,
+        pre_buffer=False,
+        coerce_int96_timestamp_unit=int96_unit,
+        page_checksum_verification=True,
+    )
     names = opened.schema_arrow.names
     if len(set(names)) < len(names):
         raise SourceError("The Parquet file has two columns of one name. Rename one.")
@@ -28,8 +38,31 @@ def _batches(file: IO[bytes]) -> Iterator[pa.RecordBatch]:
 
 
 def rows_in(file: IO[bytes]) -> Iterator[list[Event]]:
-    for batch in _batches(file):
-        yield _rows(batch)
+    """Arrow reads an INT96 time with its nanoseconds or with its true century, so such a file is read both ways."""
+    if not _has_int96(file):
+        return map(_rows, _batches(file))
+    return (_unwrapped(_rows(fine), _rows(coarse)) for fine, coarse in _both_ways(file))
+
+
+def _has_int96(file: IO[bytes]) -> bool:
+    return any(column.physical_type == "INT96" for column in pq.read_metadata(file).schema)
+
+
+def _both_ways(file: IO[bytes]) -> Iterator[tuple[pa.RecordBatch, pa.RecordBatch]]:
+    return zip(_batches(file), _batches(file, "us"), strict=True)
+
+
+def _unwrapped(fine: Any, coarse: Any) -> Any:
+    if fine == coarse:
+        return fine
+    if isinstance(fine, list):
+        return list(map(_unwrapped, fine, coarse))
+    if isinstance(fine, dict):
+        return dict(zip(coarse, map(_unwrapped, fine.values(), coarse.values()), strict=True))
+    if not (isinstance(coarse, str) and (wrapped := moment_in(fine)) and (near := moment_in(coarse))):
+        return coarse
+    turns = round((Decimal(near.since_epoch) - Decimal(wrapped.since_epoch)) / _WRAP)
+    return wrapped.later(turns * _WRAP).text if turns else fine
 
 
 def _rows(batch: pa.RecordBatch) -> list[Event]:
@@ -48,13 +81,17 @@ def plain_columns(file: IO[bytes]) -> list[str]:
 
 def first_rows(file: IO[bytes], size: int) -> tuple[bytes, bool]:
     """A file of as many as make about `size` bytes of JSON, and whether that is all."""
-    out, is_whole = io.BytesIO(), True
-    with pq.ParquetWriter(out, pq.read_schema(file)) as writer:
-        for batch in _batches(file):
-            if not (is_whole := size > 0):
-                break
-            writer.write_batch(batch)
-            size -= len(repr(_rows(batch)))
+    taken, is_whole, has_int96 = list[tuple[pa.RecordBatch, pa.RecordBatch]](), True, _has_int96(file)
+    for fine, coarse in _both_ways(file) if has_int96 else ((batch, batch) for batch in _batches(file)):
+        if not (is_whole := size > 0):
+            break
+        taken.append((fine, coarse))
+        size -= len(repr(_rows(fine)))
+    are_distant = has_int96 and any(
+        _unwrapped(_rows(fine), _rows(coarse)) != _rows(fine) for fine, coarse in taken
+    )
+    batches, out = [coarse if are_distant else fine for fine, coarse in taken], io.BytesIO()
+    pq.write_table(pa.Table.from_batches(batches, None if batches else pq.read_schema(file)), out)
     return out.getvalue(), is_whole
 
 
@@ -105,4 +142,5 @@ def _times(array: pa.Array) -> list[Any]:
     if types.is_timestamp(kind) and kind.tz:
         array = array.cast(pa.timestamp(kind.unit, "UTC"))
     texts = pc.replace_substring(array.cast(pa.string()), " ", "T")
-    return list(pc.replace_substring_regex(texts, r"(?:(\.[0-9]*[1-9])0*|\.0+)(Z?)$", r"\1\2").to_pylist())
+    texts = pc.replace_substring_regex(texts, r"(?:(\.[0-9]*[1-9])0*|\.0+)(Z?)$", r"\1\2").to_pylist()
+    return [OutOfRange(re.sub(r"[^-\d]", "", text)) if text and text[0] == "<" else text for text in texts]

@@ -2,7 +2,7 @@
 
 import re
 import time
-from datetime import timedelta, timezone, tzinfo
+from datetime import UTC, timedelta, timezone, tzinfo
 from decimal import Decimal
 from functools import partial
 from typing import Annotated
@@ -115,11 +115,17 @@ def truncate(time: Dated, unit: Unit, zone: Zone = _ITS_OWN) -> str:
         if time.kind != "instant":
             raise Misfit.without_values("a time with no offset cannot be moved to a zone")
         time = time.in_zone(zone)
-    start = time.minute - timedelta(days=time.minute.weekday() if unit == "week" else 0)
+    start = time.minute
+    if unit == "week":
+        start -= timedelta(days=start.weekday())
     resets = {"year": {"month": 1}, "month": {"day": 1}, "day": {"hour": 0}, "hour": {"minute": 0}}
     for smaller in _UNITS[_UNITS.index(unit) :]:
         start = start.replace(**resets.get(smaller, {}))  # type: ignore[arg-type]
-    return Moment(time.kind, start, Decimal(int(time.seconds) if unit == "second" else 0)).text
+    if _UNITS.index(unit) <= _UNITS.index("day"):  # if midnight came twice, a day starts at the first
+        start = start.replace(fold=0)
+    moment = Moment(time.kind, start, Decimal(int(time.seconds) if unit == "second" else 0))
+    # By way of UTC, as the clocks may have jumped over that time.
+    return (moment if zone is _ITS_OWN else moment.in_zone(UTC).in_zone(zone)).text
 
 
 @function("decimal", {'seconds_between("2024-03-25T09:00:00Z", "2024-03-25T10:00:01.5+01:00")': 1.5})

@@ -12,7 +12,7 @@ from agent.pipeline.abilities import RunsPlugins, Unpacks
 from agent.pipeline.batch import Batch
 from agent.pipeline.expectation import Expectation
 from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Texts
-from agent.pipeline.steps.unpack import guarded
+from agent.pipeline.steps.unpack import beside, guarded
 from agent.plugins import Registry
 from agent.schema import Field, Schema
 from agent.schema.paths import add
@@ -158,7 +158,12 @@ class Layouts(Unpacks, RunsPlugins):
             if (value := source.get(event)) is not None and (parts := decode(value, by and by.get(event))):
                 if expected:
                     expected.hold(parts)
-                add(event, parts, self.overwrite, "rename")
+                add(
+                    event,
+                    beside(event, parts, seen) if seen and not self.overwrite else parts,
+                    self.overwrite,
+                    "rename",
+                )
 
         def run(batch: Batch) -> None:
             batch.each(unpack)

@@ -46,6 +46,12 @@ class Copies:
             for start, end, secrets in self._in_plain(view.text)
         ]
 
+    def anywhere_in(self, text: str) -> list[Span]:
+        """Of any length, and also inside a word."""
+        return [
+            found.span() for secret in self.secrets for found in re.finditer(f"(?i){re.escape(secret)}", text)
+        ]
+
     @cached_property
     def _as_written(self) -> "_Needles":
         return _Needles({secret: [secret] for secret in self.secrets if len(secret) >= SHORTEST})

@@ -66,6 +66,10 @@ class Mask(Masks):
     def needs(self) -> list[str]:
         return self.fields + self.within
 
+    @property
+    def masked_fields(self) -> list[str]:
+        return self.fields
+
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         for address in self.needs:
             if schema.path(address) in schema.fields:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from agent.errors import Misfit
 from agent.pipeline.batch import Batch, Exploded
 from agent.pipeline.steps.masking.copies import Copies
-from agent.pipeline.steps.masking.personal import Finder, accepts
+from agent.pipeline.steps.masking.personal import Finder, accepts, with_their_kin
 from agent.pipeline.steps.masking.pieces import hide_pieces
 from agent.pipeline.steps.masking.scrubber import Scrubber, Search
 from agent.pipeline.steps.masking.together import ByColumn, Fields
@@ -44,17 +44,18 @@ class Masker:
         # With no word on recognizers, a field's name and its values say what kind of data it is.
         may_infer = step.recognizers is None
         self._personal = [each for each in recognizers.values() if each.personal and may_infer]
-        self._implied = [
-            each for each in self._personal if any(_is_named_for(field, each) for field in self._fields)
-        ]
+        self._implied = with_their_kin(
+            [each for each in self._personal if any(_is_named_for(field, each) for field in self._fields)],
+            recognizers,
+        )
         self._of_its_kind = Finder(self._implied)
         self._finder_of = lru_cache(maxsize=64)(Finder)
         self._listed = frozenset(path for path, kind in schema.fields.items() if not kind.added)
         self._params = _params_in(schema)
         self._top_names = frozenset(path[0] for path in self._listed)
-        self._search = self._usual_search(
-            [recognizers[name] for name in step.recognizers or ()], step.spare, schema
-        )
+        named = with_their_kin([recognizers[name] for name in step.recognizers or ()], recognizers)
+        made = {path for name in step.fields for path in schema.copies_of(name)}
+        self._search = replace(self._usual_search(named, step.spare, schema), made_from_masked=made)
 
     def _usual_search(self, named: list[Recognizer], spare: list[str], schema: Schema) -> Search:
         known = None if schema.unknown else self._listed
@@ -66,8 +67,11 @@ class Masker:
         )
 
     def __call__(self, batch: Batch) -> None:
-        shared = {record: [Copies(texts)] for record, texts in self._shared_secrets(batch).items()}
-        if shared or not self._mask_by_column(batch):
+        secrets = self._shared_secrets(batch)
+        for record, text in self._earlier_secrets(batch):
+            secrets.setdefault(record, set()).add(text)
+        shared = {record: [Copies(texts)] for record, texts in secrets.items()}
+        if shared or self._search.made_from_masked or not self._mask_by_column(batch):
             records = map(batch.record_of, batch.origins)
             batch.each(lambda event: self._mask_with_params(event, shared.get(next(records), [])))
 
@@ -125,6 +129,14 @@ class Masker:
             for each in exploded[record]:
                 shared[record] |= self._in_all_items(each, shared[record])
         return shared
+
+    def _earlier_secrets(self, batch: Batch) -> Iterator[tuple[int, str]]:
+        """Each value that a field has had in a record, and has no longer, after that record."""
+        earlier = batch.ledger.earlier
+        for field in self._fields if earlier else ():
+            for record, now in zip(map(batch.record_of, batch.origins), batch.column(field), strict=True):
+                values = [value for name, value in earlier.get(record, ()) if name == field.text]
+                yield from ((record, text) for text in set(secrets_in(values)).difference(secrets_in(now)))
 
     def _in_all_items(self, exploded: Exploded, secrets: set[str]) -> set[str]:
         """What they held in a masked place. If that has been renamed, a value that only items had shows it."""

@@ -1,7 +1,7 @@
 """Finding in text whatever some recognizers accept."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import cast
 
@@ -11,6 +11,8 @@ from agent.plugins.blame import FAULTS, blame, is_built_in
 from agent.sdk import Recognizer
 from agent.values.escapes import has_escapes, in_all_layers, views
 from agent.values.syntax import IPV4
+
+ADDRESSES = ("ipv4", "ipv6")
 
 _LONGEST_VALUE = 120
 _LONGEST_REMEMBERED = 400
@@ -38,6 +40,13 @@ _OPEN_ENDED = [
     )
 ]
 _GOES_ON_BEFORE, _GOES_ON_AFTER = re.compile(r"\d[.:/-]|[0-9a-f]-"), re.compile(r"[.:/]\d|-[0-9a-f]|[^\W_]")
+
+
+def with_their_kin(some: list[Recognizer], every: Mapping[str, Recognizer]) -> list[Recognizer]:
+    """Whoever hides addresses of one version means those of the other too."""
+    has_an_address = any(each.short_name in ADDRESSES for each in some)
+    kin = (every[name] for name in ADDRESSES if has_an_address and name in every)
+    return list(dict.fromkeys([*some, *kin]))
 
 
 class Finder:

@@ -6,6 +6,7 @@ from typing import Any
 
 from agent.pipeline.steps.masking.copies import SHORTEST, Copies, Span
 from agent.pipeline.steps.masking.personal import Finder
+from agent.schema.model import is_in
 from agent.schema.paths import Path
 from agent.values.jsontext import Event
 from agent.values.numbers import is_number
@@ -27,6 +28,16 @@ class Search:
     """Where only what is unmistakable is hidden."""
     spares_whole_values: bool = False
     """Whether a known field may hold one such value and nothing else, as the user has chosen not to mask it."""
+    made_from_masked: Collection[Path] = ()
+    """The fields that steps made from a masked one. There, a copy is one however short it is, and inside a word."""
+
+    def is_made_from_masked(self, path: Path) -> bool:
+        """Also if `flatten` has since joined the keys of its path."""
+        name = str(path[-1])
+        return any(
+            is_in(path, made) or (len(made) > 1 and name.startswith(str(made[0])) and str(made[-1]) in name)
+            for made in self.made_from_masked
+        )
 
     def is_new(self, path: Path) -> bool:
         return self.known is not None and path not in self.known
@@ -72,9 +83,13 @@ class Scrubber:
 
     def _scrubbed(self, value: Any, path: Path) -> Any:
         is_text = isinstance(value, str)
-        if not (is_text or is_number(value)) or len(text := str(value)) < SHORTEST:
+        if not (is_text or is_number(value)):
             return value
-        spans = [*self._copies_in(text), *self.search.spans_in(text, path, is_text)]
+        text, spans = str(value), list[Span]()
+        if self.search.is_made_from_masked(path):
+            spans += [span for copies in self.copies for span in copies.anywhere_in(text)]
+        if len(text) >= SHORTEST:
+            spans += [*self._copies_in(text), *self.search.spans_in(text, path, is_text)]
         if is_text:
             return hidden(text, spans, self.hide) if spans else text
         return self.hide(text) if (0, len(text)) in spans else value

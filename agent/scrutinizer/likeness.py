@@ -1,16 +1,25 @@
-"""How alike two columns of different files are: in name, place and values. Each term is from 0 to 1."""
+"""Whether a column is an earlier one under another name: in a series of files, or in a feed that has drifted."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from agent.scrutinizer.series.profiles import Profile
-from agent.scrutinizer.series.wording import MORE_WORDS, Wording, wording
+from agent.schema.wording import MORE_WORDS, SAME_WORDS, Wording, wording
+from agent.scrutinizer.profiles import Profile
 
+# Scores, of 7.5 at most.
+WORTH_ASKING, LIKELY, _CLEAR = 1.1, 1.75, 3.9
+_CLEAR_LEAD = 1.0
+SWAPPED = 0.5
+"""For its place, if one column of a type has gone and one has come. That counts as much as one neighbour."""
+_MOST_SHARED, _TELLING_VALUES = 0.75, 2
 _SHARED_BY_DESIGN = 10  # distinct numbers; fewer are shared by chance
 _ONLY_IN_FORM, _ONLY_IN_TYPE = 0.35, 0.12
 _NEAR_IN_SIZE = 4
 
 
 class Likeness(NamedTuple):
+    """Each term is from 0 to 1."""
+
     name: float
     place: float
     values: float
@@ -28,14 +37,31 @@ def likeness(old: Profile, new: Profile, place: float) -> Likeness:
     )
     if are_opposed:
         return Likeness(0, place, 0, True)
-    if "empty" in (old.family, new.family):
-        return Likeness(name, place, _ONLY_IN_TYPE, names_clash)
-    if old.family != new.family:  # codes may be numbers in one file, and have a leading zero in the next
+    if not (old.values and new.values):
+        are_of_two_types = len({old.family, new.family} - {"empty"}) > 1
+        values = _ONLY_IN_FORM if old.family == new.family == "moment" else _ONLY_IN_TYPE
+        return Likeness(name, 0 if are_of_two_types else place, values, names_clash or are_of_two_types)
+    if (
+        old.family != new.family and old.is_digits and new.is_digits
+    ):  # a code may have its leading zeros or not
+        return Likeness(name, place, max(_shared(old, new), _ONLY_IN_FORM), names_clash)
+    if old.family != new.family:
         return Likeness(name, place if name >= MORE_WORDS else 0, _of_texts(old, new) / 2, True)
     if old.family == "number":
         as_full = 1 - abs(old.filled - new.filled)  # a debit is not the credit beside it
         return Likeness(name, place, _of_numbers(old, new) * as_full, names_clash or not _are_near(old, new))
     return Likeness(name, place, _of_texts(old, new) if old.family == "text" else _ONLY_IN_FORM, names_clash)
+
+
+def is_clear(alike: Likeness, old: Profile, new: Profile, competitors: Iterable[Likeness]) -> bool:
+    """Two kinds of evidence agree, nothing speaks against it, and no other match comes near."""
+    if alike.has_a_clash or any(alike.score - other.score < _CLEAR_LEAD for other in competitors):
+        return False
+    shared = [value for value in new.values & old.values if len(value) > 1]
+    by_values = new.family == "text" and alike.values >= _MOST_SHARED and len(shared) >= _TELLING_VALUES
+    if alike.name == SAME_WORDS:
+        return alike.score >= _CLEAR
+    return by_values and alike.name >= MORE_WORDS  # alone, they may as well be of a buyer and a seller
 
 
 def _of_texts(old: Profile, new: Profile) -> float:

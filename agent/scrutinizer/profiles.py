@@ -1,8 +1,11 @@
 """What one file shows of a column: enough to tell whether another file has it under another name."""
 
+import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
+from typing import Any
 
 from agent.formats.tables.cells import outline
 from agent.scrutinizer.columns.columntype import read_column
@@ -15,6 +18,7 @@ from agent.values.numbers import NUMBERS
 from agent.values.words import fold, spread
 
 _VALUES_SEEN = 500
+_LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
 _FAMILIES = dict.fromkeys(NUMBERS, "number") | {"date": "moment", "timestamp": "moment"}
 
 
@@ -31,10 +35,17 @@ class Profile:
     """Of its cells that are not empty."""
     filled: float
     """The same, as a share."""
+    known_type: str = "empty"
+    """Its type, if it has no values to show one."""
 
     @property
     def family(self) -> str:
-        return _FAMILIES.get(self.reading.type, self.reading.type) if self.values else "empty"
+        kind = self.reading.type if self.values else self.known_type
+        return _FAMILIES.get(kind, kind)
+
+    @property
+    def is_digits(self) -> bool:
+        return all(map(str.isdigit, self.values))
 
     @property
     def usual_size(self) -> float:
@@ -54,7 +65,8 @@ class Profile:
 def profiles_in(read: Read) -> list[Profile]:
     headers = read.reader.headings
     return [
-        _profile(name, headers.get(name, name), place, read) for place, name in enumerate(read.store.names)
+        profile_of(name, headers.get(name, name), place, read.store.column(name)[1], read.store.size)
+        for place, name in enumerate(read.store.names)
     ]
 
 
@@ -63,13 +75,13 @@ def have_one_layout(one: list[Profile], other: list[Profile]) -> bool:
     return len(one) == len(other) and all(len(pair) < 2 for pair in families)
 
 
-def _profile(name: str, header: str, place: int, read: Read) -> Profile:
-    cells = read.store.column(name)[1]
+def profile_of(name: str, header: str, place: int, cells: Sequence[Any], records: int) -> Profile:
+    """`cells` leaves out nulls."""
     values = Values.of(spread(cells, _VALUES_SEEN))
     reading = read_column(values, Column(header), Answers(), textual=True)
     texts = [text for text in values.counts if text not in reading.nulls]
     seen = reading.values.values() if reading.type in NUMBERS else texts
-    shared = frozenset(fold(str(value).removesuffix(".0")) for value in seen)
+    shared = frozenset(_LEADING_ZEROS.sub("", fold(str(value).removesuffix(".0"))) for value in seen)
     return Profile(
         name,
         header,
@@ -78,5 +90,5 @@ def _profile(name: str, header: str, place: int, read: Read) -> Profile:
         shared,
         Counter(map(outline, texts)),
         len(cells),
-        len(cells) / max(1, read.store.size),
+        len(cells) / max(1, records),
     )

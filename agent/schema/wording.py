@@ -5,13 +5,13 @@ from itertools import permutations
 from typing import NamedTuple
 
 from agent.schema.names import MISSPELT, name_key, symbols_agree
-from agent.sdk import Column
+from agent.values.compounds import header_words
 from agent.values.times.calendars import month_names
 from agent.values.vocabulary import WORDS
 
 SAME_WORDS, LIKE_WORDS, MORE_WORDS, _SOME_WORDS = 1.0, 0.85, 0.7, 0.6
 
-_JOINING_WORDS = frozenset({"of", "the", "de", "du", "des", "la", "van", "der"})
+_JOINING_WORDS = frozenset({"of", "the", "on", "at", "de", "du", "des", "la", "van", "der"})
 _SHORTEST_STEM, _SHORTEST_MISSPELT = 2, 5
 _LETTERS_CUT = 3  # count is no short form of country
 _SYNONYMS = [set(words.split()) for words in (
@@ -55,7 +55,7 @@ def wording(old: str, new: str) -> Wording:
 
 
 def _words(header: str) -> list[str]:
-    return [word for word in Column(header).words if word not in _JOINING_WORDS]
+    return [word for word in header_words(header) if word not in _JOINING_WORDS]
 
 
 def _figures(words: list[str]) -> list[str]:
@@ -110,7 +110,7 @@ def _is_shortened(old: str, new: str) -> bool:
     """Whether one is the other's initials, or the other without its vowels."""
     return any(
         len(key := name_key(short)) > _SHORTEST_STEM
-        and key in ("".join(word[0] for word in Column(long).words), _without_vowels(name_key(long)))
+        and key in ("".join(word[0] for word in header_words(long)), _without_vowels(name_key(long)))
         for short, long in permutations((old, new))
     )
 

@@ -1,0 +1,52 @@
+"""The keys of a source that a feed has left behind: its encoding, and its delimiter."""
+
+from typing import Any
+
+from agent.drift.watch import Pick, read_picks
+from agent.errors import AgentError
+from agent.formats import Format, detect
+from agent.formats.abilities import Revisable
+from agent.formats.text import guess_encoding
+from agent.pipeline import Environment
+from agent.schema.names import Names
+
+_LATEST = 20  # records by which the new marks are found
+
+
+def changed_keys(
+    source: Format, flowing: list[Pick], failed: list[Pick], environment: Environment
+) -> dict[str, Any]:
+    try:
+        changes = _encoding(source, flowing + failed)
+        return changes | _marks(source.model_copy(update=changes), flowing, environment)
+    except AgentError:
+        return {}
+
+
+def _encoding(source: Format, picks: list[Pick]) -> dict[str, Any]:
+    undecoded = [pick.undecoded for pick in picks if pick.undecoded]
+    guess = guess_encoding(b"\n".join(undecoded)) if undecoded else source.encoding
+    return {} if guess == source.encoding else {"encoding": guess}
+
+
+def _marks(source: Format, flowing: list[Pick], environment: Environment) -> dict[str, Any]:
+    """If the latest records cannot be read, those with which they give most of the known columns."""
+    latest = [pick for pick in flowing[-_LATEST:] if pick.header == flowing[-1].header]
+    batches = read_picks(latest[-2:], source, environment.limits)
+    known = source.field_names or []
+    if (
+        not isinstance(source, Revisable)
+        or not latest
+        or any(len(each.events[0]) >= len(known) for each in batches if each.events)
+    ):
+        return {}
+    unread = [pick.text for pick in latest if pick.failed_under]
+    sample = "\n".join(filter(None, [latest[-1].header, *unread])).encode(errors="replace")
+    given = {"format": source.format, "encoding": "utf-8"}
+    found = detect(sample, given, environment.registry, environment.limits).source
+    names = found.field_names or []
+    if len(names) != len(known) and 2 * len(Names(known, source.aliases).match(names)) <= len(known):
+        return {}
+    return {
+        key: getattr(found, key) for key in source.revisable if getattr(found, key) != getattr(source, key)
+    }

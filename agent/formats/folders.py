@@ -1,0 +1,50 @@
+"""What the paths of files say, in a folder or an archive."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import PurePath
+from urllib.parse import unquote
+
+from agent.errors import UnsupportedError
+from agent.formats.format import Format
+from agent.formats.reader import Records
+
+_NO_VALUE = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")
+_LOGS_OF_TABLES = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
+
+
+def is_hidden(path: PurePath) -> bool:
+    """Whether a system or an editor left it there, as Office does its locks."""
+    return any(part.startswith((".", "~$", "__MACOSX")) and part != ".." for part in path.parts)
+
+
+def refuse_versioned_table(path: PurePath) -> None:
+    """Such a table keeps the files of rows that were overwritten, and only its log says which those are."""
+    kinds = [_LOGS_OF_TABLES[part] for part in path.parts if part in _LOGS_OF_TABLES]
+    for kind in kinds or ["Iceberg"] * path.match("metadata/*.metadata.json"):
+        raise UnsupportedError(
+            f"{path} shows that this is a table of {kind}, whose files also hold rows that were deleted or "
+            "overwritten. Export its current rows, to Parquet for example, and send those."
+        )
+
+
+def partitions_in(name: str | None) -> dict[str, str | None]:
+    """The folders in a path that are named as `country=DE` is, as Spark and DuckDB name them."""
+    folders = (part.partition("=") for part in PurePath(name or "").parts[:-1])
+    return {
+        unquote(key): None if value in _NO_VALUE else unquote(value)
+        for key, sign, value in folders
+        if key and sign
+    }
+
+
+def add_partitions(records: Records, source: Format, name: str | None) -> Records:
+    """A record's own field of that name is left as it is."""
+    if source.partitions:
+        found = partitions_in(name)
+        for event in records.events:
+            event |= {key: found.get(key) for key in source.partitions if key not in event}
+    return records
+
+
+def with_partitions(batches: Iterable[Records], source: Format, name: str | None) -> Iterator[Records]:
+    return (add_partitions(records, source, name) for records in batches)

@@ -29,6 +29,14 @@ class Binary(Uncuttable):
         return self
 
 
+class Unmistakable(Format):
+    """A format of text that shows in its first characters, so that no other need be tried."""
+
+    @classmethod
+    @abstractmethod
+    def opens(cls, text: str) -> bool: ...
+
+
 class HandMade(Format):
     """A format that people write, in their own country's notation."""
 

@@ -10,13 +10,13 @@ from typing import IO, NamedTuple, Self
 from zipfile import BadZipFile, ZipFile
 
 from agent.errors import LimitError, SourceError, naming
-from agent.formats.binary.book import ZIP
 from agent.formats.compression import DAMAGE, PiecesFile, decompressed, expand, joined
 from agent.formats.folders import is_hidden, refuse_versioned_table
 from agent.formats.format import Format
 from agent.formats.known import JSON_EVENTS
 from agent.formats.reader import PIECE, FromFile, Records
 from agent.formats.text import readable
+from agent.formats.workbooks.book import ZIP
 from agent.limits import Limits
 
 _TAR_AT, _TAR = 257, (b"ustar\0", b"ustar  \0")

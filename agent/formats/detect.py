@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent.errors import SourceError
-from agent.formats.abilities import Binary, DeclaresEncoding, ImpliedByKeys
+from agent.formats.abilities import Binary, DeclaresEncoding, ImpliedByKeys, Unmistakable
 from agent.formats.doubts import whether_a_log
 from agent.formats.folders import partitions_in
 from agent.formats.format import Choices, Format, SourceQuestion
@@ -17,7 +17,7 @@ from agent.formats.text import guess_encoding, is_text_encoding, is_unicode, oth
 from agent.limits import Limits
 from agent.plugins import Registry
 
-_TEXT_KINDS = [kind for kind in KINDS if not issubclass(kind, Binary)]
+_TEXT_KINDS = [kind for kind in KINDS if not issubclass(kind, Binary | Unmistakable)]
 
 
 @dataclass(frozen=True)
@@ -41,21 +41,19 @@ def detect(
     data: bytes, given: Mapping[str, Any], registry: Registry, limits: Limits, name: str | None = None
 ) -> Detection:
     chosen = signed_format(data) or _chosen_format(given)
-    if chosen and issubclass(chosen, Binary):
-        trials, sample = [], Sample(data, given, "", registry, limits, insisted=True)
-        reading = next(chosen.propose(sample, lambda _: True))
+    sample = _sample(data, given, chosen, registry, limits)
+    chosen = chosen or next(
+        (kind for kind in KINDS if issubclass(kind, Unmistakable) and kind.opens(sample.text)), None
+    )
+    if chosen and issubclass(chosen, Binary | Unmistakable):
+        trials, reading = [], next(chosen.propose(sample, lambda _: True))
     else:
-        encoding = _encoding(data, given)
-        unchecked = {"check_encoding": False} if other_encoding(data, encoding) else {}
-        sample = Sample(
-            data, unchecked | dict(given), encoding, registry, limits, insisted=chosen is not None
-        )
-        if not sample.text.strip():
-            raise SourceError("Received an empty body, or only blanks. Send a sample that has some records.")
         trials = ranked([chosen] if chosen else _contenders(given), sample) or ranked(_TEXT_KINDS, sample)
         reading = trials[0].reading
     width = len(reading.source.field_names or ())
-    if sample.is_cut_short and len(sample.lines) == 1:  # not even its first line has been seen whole
+    if (
+        trials and sample.is_cut_short and len(sample.lines) == 1
+    ):  # not even its first line has been seen whole
         limits.check("max_columns", width, f"A table of more than {width} columns")
     settled = reading.source.settled(sample)
     partitions = list(partitions_in(name))
@@ -81,6 +79,19 @@ def source_in(
 ) -> Format:
     """The source that the scrutinizer would give."""
     return proved_on(detect(data, given, registry, limits, name).source, data, given, limits)
+
+
+def _sample(
+    data: bytes, given: Mapping[str, Any], chosen: type[Format] | None, registry: Registry, limits: Limits
+) -> Sample:
+    if chosen and issubclass(chosen, Binary):
+        return Sample(data, given, "", registry, limits, insisted=True)
+    encoding = _encoding(data, given)
+    unchecked = {"check_encoding": False} if other_encoding(data, encoding) else {}
+    sample = Sample(data, unchecked | dict(given), encoding, registry, limits, insisted=chosen is not None)
+    if not sample.text.strip():
+        raise SourceError("Received an empty body, or only blanks. Send a sample that has some records.")
+    return sample
 
 
 def _chosen_format(given: Mapping[str, Any]) -> type[Format] | None:

@@ -8,7 +8,9 @@ from agent.formats.format import Format
 _CLASSES = (
     "tables.delimited.format:Delimited",
     "tables.fixed.format:Fixed",
-    "binary.workbook:Workbook",
+    "workbooks.workbook:Workbook",
+    "workbooks.spreadsheetml:SpreadsheetMl",
+    "workbooks.html:Html",
     "binary.parquet.format:Parquet",
     "binary.avro:Avro",
     "logs.containers:Cri",
@@ -16,6 +18,7 @@ _CLASSES = (
     "documents.json:Json",
     "documents.xml:Xml",
     "logs.keyvalue:KeyValue",
+    "logs.ltsv:Ltsv",
     "logs.w3c:W3c",
     "logs.lines:Lines",
 )

@@ -228,6 +228,8 @@ class LineReader(TextReader):
         super().__init__(decoder, limits)
         self.number = 1
         """The number of the first line that has not been taken yet."""
+        self.line_end: str | None = None
+        """What ends a line, if the usual line ends do not."""
         self._lines: list[str] = []
         self._ends: list[str] = []
         self._partial: list[str] = []
@@ -239,12 +241,12 @@ class LineReader(TextReader):
 
     def read(self, text: str, out: Records, final: bool) -> None:
         self._partial.append(text)
-        if not final and "\n" not in text and "\r" not in text:
+        if not final and not any(end in text for end in self.line_end or "\n\r"):
             self.limits.check("max_body", sum(map(len, self._partial)), f"Line {self.number}")
             return
         text = "".join(self._partial)
         held = "\r" if text.endswith("\r") and not final else ""  # a line feed may follow
-        lines, ends = split_lines(text.removesuffix(held))
+        lines, ends = split_lines(text.removesuffix(held), self.line_end)
         last = lines.pop()
         self._partial = [] if final else [last + held]
         if final and last:
@@ -269,8 +271,11 @@ class LineReader(TextReader):
         self._retry_at = min(2 * self._held, self.limits.max_body) if self._held > PIECE else 0
 
 
-def split_lines(text: str) -> tuple[list[str], list[str]]:
+def split_lines(text: str, end: str | None = None) -> tuple[list[str], list[str]]:
     """The lines, then what ended each. The last line has no end, and may be empty."""
+    if end:  # a writer may add a usual line end to its own
+        lines = [line.removeprefix("\r\n").removeprefix("\n") for line in text.split(end)]
+        return lines, [end] * (len(lines) - 1)
     if "\r" not in text:
         lines = text.split("\n")
         return lines, ["\n"] * (len(lines) - 1)

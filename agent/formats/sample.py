@@ -41,6 +41,12 @@ class Sample:
     def whole_text(self) -> str:
         return Decoder(self.encoding).decode(self.data, True)
 
+    @cached_property
+    def row_end(self) -> str | None:
+        """ASCII's record separator, if cells end in its unit separator."""
+        is_used = "\x1e" in self.text and "\x1f" in self.text.partition("\x1e")[0]
+        return "\x1e" if self.given.get("row_end", is_used) else None
+
     @property
     def lines(self) -> list[str]:
         return self._split[0]
@@ -65,7 +71,7 @@ class Sample:
 
     @cached_property
     def _split(self) -> tuple[list[str], list[str]]:
-        lines, ends = split_lines(self.text)
+        lines, ends = split_lines(self.text, self.row_end)
         if len(lines) > 1 and (self.is_cut_short or not lines[-1]):
             lines.pop()
         return lines, [*ends, ""]

@@ -15,6 +15,7 @@ LIKELY = ("cp1252", "cp1250", "cp1251", "utf-8", "mac-roman", "cp850", "cp932", 
 # Delimiters and terminal colours are control characters too, but no sign of a binary file.
 _TEXT_CONTROLS = bytes.maketrans(b"\x01\x02\x03\x1b\x1c\x1d\x1e\x1f", b" " * 8)
 _WORD = re.compile(rb"[\x40-\xff]{3,}")  # a letter or two alone are a word in any alphabet
+_HOLE = bytes(4)  # a writer leaves NULs of any length before its next line when its file is truncated
 _WORDS_SHOWN = 200
 _ENOUGH_OF_ASCII = 200_000  # bytes; the rest can show no encoding
 # chardet's confidence in names and places is low. On text in their own encoding, no other led by as much as this.
@@ -36,7 +37,7 @@ def _guesses(data: bytes) -> list[Any]:
 
 
 def guess_encoding(data: bytes) -> str:
-    guess = _guesses(data)[0]
+    guess = _guesses(data.lstrip(b"\0") if data.startswith(_HOLE) else data)[0]
     if guess["encoding"] is None:
         raise UnsupportedError(
             f"Received binary data ({guess['mime_type']}). Send delimited or fixed-width text, JSON, XML, a log, "
@@ -103,7 +104,8 @@ class Decoder:
         if self._is_checked and not self._other:
             self._other = other_encoding(data, self.encoding)
         if text and not self._started:
-            text, self._started = text.removeprefix("\ufeff"), True
+            text = text.lstrip("\0").removeprefix("\ufeff")
+            self._started = bool(text)
         return text + _as_undecoded(self._state[0]) if final else text
 
     def may_be_garbled(self, texts: list[str]) -> bool:
@@ -139,6 +141,7 @@ class Decoder:
         return text.encode(self.encoding, "surrogatepass" if "16" in self.encoding else "surrogateescape")
 
     def _check_mark(self, data: bytes) -> None:
+        data = data.lstrip(b"\0") if data.startswith(_HOLE) else data
         wide = (
             data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
             or data[:40].count(0) >= min(15, len(data) / 3) > 0

@@ -34,7 +34,7 @@ def sample_of(head: bytes, whole: bool) -> bytes:
     """Without the record that was cut in two."""
     if whole or signed_format(head):
         return head
-    end = head.rfind(b"\n") + 1
+    end = (head.rfind(b"\n") + 1) or (head.rfind(b"\x1e") + 1)
     return head[: end + head.startswith(b"\xff\xfe")] if end else head
 
 

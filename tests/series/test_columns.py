@@ -158,7 +158,7 @@ def test_a_repeated_header_among_other_columns_is_warned_of():
 
 def test_with_neither_of_its_neighbours_the_report_asks():
     files = {"a": "dept,code,firm,code\nx,1,y,2\n", "b": "firm,code,sum\ny,2,3\n"}
-    [question] = scrutinize(files)["questions"]
+    [question] = (each for each in scrutinize(files)["questions"] if each["column"] == "code")
     assert [choice["query"] for choice in question["choices"]] == [
         {"same_as.code": "code"},
         {"skip_files": '["b"]'},

@@ -1,1 +1,1 @@
-"""Formats that are not text."""
+"""Files whose records come with their types."""

@@ -20,10 +20,14 @@ _ENVELOPE_KEYS = (
 )  # fmt: skip
 # How much of a document a list of objects must be, to be its records.
 _SHARE, _SHARE_UNDER_USUAL_KEY = 0.5, 0.2
-_SHARE_TO_ASK_ABOUT = 0.15
+SHARE_TO_ASK_ABOUT = 0.15
 _ENVELOPE_DEPTH = 3
 _LONGEST_RECORD = 1 << 16
 _LIST_OF_OBJECTS = re.compile(r"\[\s*\{")
+
+
+def is_a_name_for_records(key: str) -> bool:
+    return key.lower() in _ENVELOPE_KEYS
 
 
 def are_alike(fields: Iterable[str], of_a_record: set[str]) -> bool:
@@ -39,10 +43,10 @@ def record_paths(text: str) -> list[list[str]]:
     if not shares:
         return []
     share, path = shares[0]
-    needed = _SHARE_UNDER_USUAL_KEY if path[-1].lower() in _ENVELOPE_KEYS else _SHARE
+    needed = _SHARE_UNDER_USUAL_KEY if is_a_name_for_records(path[-1]) else _SHARE
     if share <= needed or has_id(parsed(text) if len(text) < _LONGEST_RECORD else None):
         return []
-    return [path for share, path in shares if share > _SHARE_TO_ASK_ABOUT]
+    return [path for share, path in shares if share > SHARE_TO_ASK_ABOUT]
 
 
 def lists_in(text: str) -> dict[str, list[str]]:

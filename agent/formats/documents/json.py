@@ -2,13 +2,21 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, Self
 
 from pydantic import Field as Option
 
 from agent.formats.abilities import ReadsMessages
 from agent.formats.documents.envelope import record_paths
-from agent.formats.documents.jsonreader import START_CHARACTERS, JsonReader, is_json_lines, read_events
+from agent.formats.documents.jsonreader import (
+    START_CHARACTERS,
+    JsonKeys,
+    JsonReader,
+    is_json_lines,
+    read_events,
+    without_separators,
+)
 from agent.formats.documents.jsonscan import STRING, parsed
 from agent.formats.documents.layoutreader import LayoutReader
 from agent.formats.documents.layouts import Found, Layout, find_layout, members
@@ -56,6 +64,11 @@ class Json(Nested, ReadsMessages):
 
     @classmethod
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
+        if sample.text.startswith("\x1e"):
+            sample = replace(
+                sample,
+                data=without_separators(sample.whole_text()).encode(sample.encoding, "surrogateescape"),
+            )
         if sample.insisted or _looks_like_json(sample.text) or _is_a_long_plain_list(sample):
             lines = sample.text.lstrip().split("\n", 2)
             by_line = is_json_lines(sample.text) and len(lines) > 1 and bool(lines[1].strip())
@@ -97,7 +110,7 @@ class Json(Nested, ReadsMessages):
 
     def _first_records(self, sample: Sample) -> Records:
         reader, out = (
-            JsonReader(self.decoder(), self.record_path or [], [], self.wrap, sample.limits),
+            JsonReader(self.decoder(), JsonKeys(self.record_path or [], [], self.wrap), sample.limits),
             Records(),
         )
         reader.read(sample.text[:START_CHARACTERS], out, len(sample.text) <= START_CHARACTERS)
@@ -117,7 +130,9 @@ class Json(Nested, ReadsMessages):
 
     def reader(self, limits: Limits) -> Reader:
         path = self.record_path or []
-        reader: Reader = JsonReader(self.decoder(), path, self.envelope, self.wrap, limits)
+        reader: Reader = JsonReader(
+            self.decoder(), JsonKeys(path, self.envelope, self.wrap, self.most_set_aside), limits
+        )
         if self.layout != "objects":
             found = Found(self.layout, path, self.names_path, self.columns, tuple(self.beside), self.ragged)
             reader = LayoutReader(self.decoder(), found, self.envelope, limits)

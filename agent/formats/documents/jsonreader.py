@@ -1,5 +1,6 @@
 """Reading JSON: one object, an array, lines, or records inside an envelope."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -15,11 +16,14 @@ from agent.formats.documents.jsonscan import (
     value_end,
 )
 from agent.formats.reader import BATCH_RECORDS, LineReader, Records, TextReader
+from agent.formats.setaside import SetAsideBound
 from agent.formats.text import Decoder
 from agent.limits import Limits
 from agent.values import jsontext
 
 START_CHARACTERS = 1 << 16  # enough to tell lines from documents
+
+_SEPARATOR = re.compile(r"(?m)^\x1e+")
 
 
 def add_record(text: str, out: Records, wrap: str | None, limits: Limits) -> None:
@@ -91,6 +95,13 @@ def read_events(
         yield out
 
 
+class JsonKeys(NamedTuple):
+    path: list[str]
+    envelope: list[str]
+    wrap: str | None
+    most_set_aside: int | None = None
+
+
 class _Member(NamedTuple):
     """A key of an envelope, with its value."""
 
@@ -102,9 +113,10 @@ class _Member(NamedTuple):
 class _Documents(TextReader):
     """Walks down to the records' array and takes one element at a time, so the file need not fit in memory."""
 
-    def __init__(self, path: list[str], envelope: list[str], wrap: str | None, limits: Limits) -> None:
+    def __init__(self, keys: JsonKeys, limits: Limits) -> None:
         super().__init__(Decoder("utf-8"), limits)
-        self._path, self._envelope, self._wrap = path, envelope, wrap
+        self._path, self._envelope, self._wrap, most = keys
+        self._bound = SetAsideBound(most, self.shown)
         self._fields: set[str] = set()  # of a record in this envelope
         self._text = ""
         self._line = 1
@@ -201,17 +213,21 @@ class _Documents(TextReader):
         }
         if self._found:
             self.shown["envelope"] = sorted({*self.shown.get("envelope", ()), *lists})
-        strays = {
-            path: items
+        faults = {
+            path: fault
             for path, items in lists.items()
-            if path not in self._envelope and self._could_be_records(items)
+            if (fault := self._why_not_aside(path, items, member.line))
         }
-        for path, items in strays.items():
-            where = f"at line {member.line} is not {'/'.join(self._path)}. {ELSEWHERE}"
-            for item in items:
-                out.fail(item, f"the list {path} {where}", f"a list {where}")
-        if not strays:
+        for path, fault in faults.items():
+            for item in lists[path]:
+                out.fail(item, f"the list {path} {fault}", f"a list {fault}")
+        if not faults:
             out.put_aside(member.line, member.text, "envelope")
+
+    def _why_not_aside(self, path: str, items: list[str], line: int) -> str | None:
+        if path in self._envelope or not self._could_be_records(items):
+            return None if self._bound.allows(len(items)) else self._bound.fault(f"at line {line}")
+        return f"at line {line} is not {'/'.join(self._path)}. {ELSEWHERE}"
 
     def _could_be_records(self, items: list[str]) -> bool:
         return not self._fields or are_alike(parsed(items[0]) or (), self._fields)
@@ -220,15 +236,14 @@ class _Documents(TextReader):
 class JsonReader(TextReader):
     """Tells lines from documents by the first lines, so that either format reads both."""
 
-    def __init__(
-        self, decoder: Decoder, path: list[str], envelope: list[str], wrap: str | None, limits: Limits
-    ) -> None:
+    def __init__(self, decoder: Decoder, keys: JsonKeys, limits: Limits) -> None:
         super().__init__(decoder, limits)
-        self._path, self._envelope, self._wrap = path, envelope, wrap
+        self._keys = keys
         self._reader: TextReader | None = None
         self._start = ""
 
     def read(self, text: str, out: Records, final: bool) -> None:
+        text = without_separators(text)
         if self._reader is None:
             text = self._start = self._start + text
             if not final and len(text) < START_CHARACTERS and text.lstrip().count("\n") < 3:
@@ -246,13 +261,18 @@ class JsonReader(TextReader):
             self._reader.release(out)
 
     def _choose(self) -> TextReader:
-        if not self._path and is_json_lines(self._start):
-            self._reader = _Lines(self._wrap, self.limits)
+        if not self._keys.path and is_json_lines(self._start):
+            self._reader = _Lines(self._keys.wrap, self.limits)
         else:
-            self._reader = _Documents(self._path, self._envelope, self._wrap, self.limits)
+            self._reader = _Documents(self._keys, self.limits)
         self.shown = self._reader.shown
         self._start = ""
         return self._reader
+
+
+def without_separators(text: str) -> str:
+    """Those that stand before each record of a JSON sequence. Inside JSON, one would be escaped."""
+    return _SEPARATOR.sub("", text) if "\x1e" in text else text
 
 
 def is_json_lines(text: str) -> bool:

@@ -5,12 +5,13 @@ from typing import Any
 from pydantic import Field as Option
 
 from agent.formats.abilities import JoinsKeys, union
+from agent.formats.setaside import MostSetAside
 from agent.values import jsontext
 
 
 class Nested(JoinsKeys):
     announces_itself = True
-    gathered = {"envelope": union}
+    gathered = {"envelope": union, "most_set_aside": max}
 
     record_path: list[str] | None = Option(
         default=None,
@@ -20,6 +21,7 @@ class Nested(JoinsKeys):
     envelope: list[str] = Option(
         default=[], description="Other keys or elements that hold what could be records, and are set aside."
     )
+    most_set_aside: MostSetAside = None
 
     def describe(self) -> str:
         where = f", with its records at {'/'.join(self.record_path)}" if self.record_path else ""

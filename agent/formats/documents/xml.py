@@ -10,6 +10,7 @@ from pydantic import Field as Option
 
 from agent.errors import SourceError
 from agent.formats.abilities import DeclaresEncoding, Uncuttable, union
+from agent.formats.documents.envelope import is_a_name_for_records
 from agent.formats.documents.jsonreader import read_events
 from agent.formats.documents.nested import Nested
 from agent.formats.documents.xmlcensus import Census
@@ -86,6 +87,7 @@ class Xml(Nested, DeclaresEncoding, Uncuttable):
             self.named_by,
             self.parents,
             self.only_one,
+            self.most_set_aside,
         )
         return XmlReader(self.decoder(), keys, limits, self.check_encoding)
 
@@ -97,7 +99,10 @@ def _levels(census: Census) -> list[Path]:
         best += best == len(levels) - 1 and census.are_batches(levels[-1], inner)
         levels.append(inner)
     likeliest = levels.pop(best)
-    return [likeliest, *census.siblings_like(likeliest), *levels]
+    named = [path for path in census.called_records() if path[: len(likeliest)] != likeliest[: len(path)]]
+    is_named = is_a_name_for_records(likeliest[-2]) if len(likeliest) > 1 else True
+    first = [likeliest, *named] if is_named else [*named, likeliest]
+    return list(dict.fromkeys([*first, *census.siblings_like(likeliest), *levels]))
 
 
 def _inside(census: Census, path: Path) -> dict[str, Any]:

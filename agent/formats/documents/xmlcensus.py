@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from functools import cached_property
 
+from agent.formats.documents.envelope import SHARE_TO_ASK_ABOUT, is_a_name_for_records
 from agent.formats.documents.xmlreader import VALUE_ATTRIBUTES
 from agent.formats.documents.xmlwalker import Element, Path, Walker
 from agent.limits import Limits
@@ -89,6 +90,18 @@ class Census(Walker):
         # One record: go down through elements that hold nothing but one other.
         whole = [path for path in self.structured if self.values[path] == total]
         return max(whole, key=len) if whole else min(self.counts, key=len)
+
+    def called_records(self) -> list[Path]:
+        """The repeating elements under a name such as `data`, if they hold a fair part of the values."""
+        least = SHARE_TO_ASK_ABOUT * max(self.values.values())
+        return sorted(
+            path
+            for path in self.repeating & self.structured
+            if len(path) > 1
+            and is_a_name_for_records(path[-2])
+            and self.counts[path[:-1]] == 1
+            and self.values[path] > least
+        )
 
     def inside(self, parent: Path) -> list[Path]:
         return [path for path in self.counts if path[: len(parent)] == parent != path]

@@ -10,6 +10,7 @@ from agent.errors import SourceError
 from agent.formats.documents.envelope import ELSEWHERE, are_alike
 from agent.formats.documents.xmlwalker import Element, Path, Walker
 from agent.formats.reader import Records, TextReader
+from agent.formats.setaside import SetAsideBound
 from agent.formats.text import Decoder, is_text_encoding, is_unicode
 from agent.limits import Limits
 from agent.values import jsontext
@@ -29,6 +30,7 @@ class XmlKeys(NamedTuple):
     named_by: dict[str, str]
     parents: list[str]
     only_one: list[str]
+    most_set_aside: int | None
 
 
 class _Stray(NamedTuple):
@@ -43,8 +45,11 @@ class _Stray(NamedTuple):
 
 
 class _Builder(Walker):
-    def __init__(self, keys: XmlKeys, limits: Limits) -> None:
+    def __init__(self, keys: XmlKeys, limits: Limits, shown: dict[str, Any]) -> None:
         super().__init__(limits)
+        self._bound = SetAsideBound(keys.most_set_aside, shown)
+        self._in_a_row: Counter[str] = Counter()  # strays since the last record
+        self._too_many: set[str] = set()
         self.out = Records()
         self.path, self._keys = keys.path, keys
         self._parents = [
@@ -94,6 +99,7 @@ class _Builder(Walker):
     def _take_record(self, element: Element) -> None:
         event = self.event(element)
         self._fields, self.records = self._fields or set(event), self.records + 1
+        self._in_a_row.clear()
         if self._ended:
             advice = "To keep the fields of each, move it from the source's only_one to its parents"
             self.out.fail(jsontext.as_text(event), f"the record is in a second {self._ended}. {advice}")
@@ -115,12 +121,19 @@ class _Builder(Walker):
                 self.out.fail(jsontext.as_text(stray.value), f"{late}. Move it above them")
         elif stray.value is not None:
             self._strays.append(stray)
+            self._count(stray)
         self._seen[stray.path] += stray.value is not None
         self._forget_blanks()
-        if len(self._strays) > _STRAYS_HELD:
+        if len(self._strays) > _STRAYS_HELD + (self._bound.most or 0):
             self.settle()
         if len(self._of_parents) > _RECORDS_HELD:
             self.release()
+
+    def _count(self, stray: _Stray) -> None:
+        self._in_a_row[stray.path] += 1
+        could_be_records = self._in_a_row[stray.path] > 1 or isinstance(stray.value, dict)
+        if could_be_records and not self._bound.allows(self._in_a_row[stray.path]):
+            self._too_many.add(stray.path)
 
     def release(self) -> None:
         """Give out the records that waited for their parents' fields. A parent with no records is set aside."""
@@ -157,17 +170,21 @@ class _Builder(Walker):
             has_fields, repeats = isinstance(stray.value, dict), self._seen[stray.path] > 1
             if has_fields or repeats:
                 self.like_records.add(stray.path)
-            if stray.path not in self._keys.envelope and self._is_a_record(stray, repeats):
-                where = (
-                    f"the element {stray.path} at line {stray.element.line} is not at {'/'.join(self.path)}"
+            if fault := self._why_not_aside(stray, repeats):
+                self.out.fail(
+                    jsontext.as_text(stray.value if has_fields else {self.path[-1]: stray.value}), fault
                 )
-                event = stray.value if has_fields else {self.path[-1]: stray.value}
-                self.out.fail(jsontext.as_text(event), f"{where}. {ELSEWHERE}")
             else:
                 self.out.put_aside(
                     stray.element.line, f"{stray.path}: {jsontext.as_text(stray.value)}", "envelope"
                 )
         self._strays = []
+
+    def _why_not_aside(self, stray: _Stray, repeats: bool) -> str | None:
+        element = f"the element {stray.path} at line {stray.element.line}"
+        if stray.path not in self._keys.envelope and self._is_a_record(stray, repeats):
+            return f"{element} is not at {'/'.join(self.path)}. {ELSEWHERE}"
+        return self._bound.fault(f"the count of {element}") if stray.path in self._too_many else None
 
     def _is_a_record(self, stray: _Stray, repeats: bool) -> bool:
         if not isinstance(stray.value, dict):
@@ -234,7 +251,7 @@ class XmlReader(TextReader):
     def __init__(self, decoder: Decoder, keys: XmlKeys, limits: Limits, checks_encoding: bool) -> None:
         super().__init__(decoder, limits)
         self._checks_encoding = checks_encoding
-        self._builder = _Builder(keys, limits)
+        self._builder = _Builder(keys, limits, self.shown)
         self._started = self._broken = False
 
     def read(self, text: str, out: Records, final: bool) -> None:

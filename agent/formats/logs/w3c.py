@@ -1,4 +1,4 @@
-"""The W3C extended log format, which IIS writes."""
+"""Logs that name their columns in a directive: the W3C's extended format, which IIS writes, and Zeek's."""
 
 import re
 from collections.abc import Iterator
@@ -9,16 +9,16 @@ from agent.formats.sample import Sample
 from agent.formats.tables.names import Columns, unique_names
 from agent.limits import Limits
 
-_FIELDS = "#Fields:"
+_W3C, _ZEEK = _FIELDS = "#Fields:", "#fields\t"
 _LOCAL_TIME = re.compile(r"(?i)#Time[ -]?(?:Format|zone): *+(?!UTC|GMT)")  # as Windows' firewall may say
 _CELL = re.compile(r'"((?>(?:[^"]++|"")*))"(?!\S)|(\S+)')
 
 
 class W3c(Format):
-    """W3C and IIS logs. Each `#Fields` line names the columns from there on, `-` is null, and times are UTC."""
+    """W3C, IIS and Zeek logs. Each `#Fields` line names the columns from there on, `-` is null, and times are UTC."""
 
     names = ("w3c",)
-    title = "A W3C extended log"
+    title = "A W3C or Zeek log"
     announces_itself = True
 
     columns: Columns = None
@@ -70,4 +70,4 @@ class _Reader(LineReader):
 
 
 def _names(line: str) -> list[str]:
-    return unique_names(line.removeprefix(_FIELDS).split())
+    return unique_names(line.removeprefix(_W3C).removeprefix(_ZEEK).split())

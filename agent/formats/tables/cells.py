@@ -16,7 +16,10 @@ _FIGURE_SHARE = 0.7  # of a column's filled cells
 _MOST_WEIGHT, _LONE_ROW_WEIGHT = 4, 2  # the cells of one row that count towards its width
 _MOST_PLACES = 5000  # that are looked at; a long line of text may be cut into far more
 _PERIOD = re.compile(r"(19|20)\d\d(([-/]\d\d){0,2}| ?[a-z*]{1,2}| ?\([a-z]\))|\d\d?/\d\d?/\d{2,4}")
-_RULE = re.compile(r"[-=+|:─┼ \t]{0,20}?[-=─]{3}[-=+|:─┼ \t]*+|```\w*+\s*+")
+_RULE = re.compile(
+    r"[-=+|:─┼ \t]{0,20}?[-=─]{3}[-=+|:─┼ \t]*+|```\w*+\s*+"
+    r"|(?=\s*+\||.*:)\s*+\|?(?: *+:?-++:? *+\|)++(?: *+:?-++:?)?\s*+"  # Markdown's may have one dash a column
+)
 
 
 class Row(NamedTuple):

@@ -40,12 +40,14 @@ class TableColumns:
         """Why no row can be trusted to have its cells in this order."""
         self.words: list[int] = []
         """The places of the columns that never hold a figure."""
+        self.always_filled: list[int] = []
+        """The places of the columns in which none of the first rows is blank."""
         self.totals = Totals(source.totals)
         self.heading: dict[str, str | None] = dict.fromkeys(
             [source.group_field] if source.group_field else ()
         )
         """What the group's heading adds to each event."""
-        self._whole_rows = self._short_rows = self._fewest_cells = 0
+        self._whole_rows = self._short_rows = self._fewest_cells = self._whole_before_short = 0
 
     def find(self, header_rows: list[Row], body: list[Row], out: Records) -> None:
         """Name the columns by this header; or if there is none, as the source does."""
@@ -68,9 +70,9 @@ class TableColumns:
         old = self.names
         self._name(_headings([header], [], self.known), [header], out)
         places = {name: place for place, name in enumerate(self.names)}
-        self.figures, self.words = (
+        self.figures, self.words, self.always_filled = (
             sorted(places[old[place]] for place in kind if place < len(old) and old[place] in places)
-            for kind in (self.figures, self.words)
+            for kind in (self.figures, self.words, self.always_filled)
         )
 
     def record(self, row: Row, out: Records) -> None:
@@ -114,11 +116,17 @@ class TableColumns:
         return row if fitted is row or self._clashes(fitted.cells) else fitted
 
     def note_short_rows(self) -> None:
-        """Tell the reader, once all rows have come, if they are ragged by habit."""
-        if self._short_rows >= max(
-            _FEWEST_SHORT_ROWS * bool(self._whole_rows), _SHORT_SHARE * self._whole_rows, 1
-        ):
+        """Tell the reader, once all rows have come, if they are ragged by habit, or lack only what is optional."""
+        habit = max(_FEWEST_SHORT_ROWS * bool(self._whole_rows), _SHORT_SHARE * self._whole_rows, 1)
+        if self._short_rows >= habit or (self._short_rows and self._are_optional_from(self._fewest_cells)):
             self._reader.shown["min_cells"] = self._fewest_cells
+
+    def _are_optional_from(self, place: int) -> bool:
+        """Whether other rows leave those columns blank; or if they are words after a figure, that nothing has moved."""
+        lacking = set(range(place, len(self.names)))
+        is_a_note = len(lacking) == 1 and place in self.words and place - 1 in self.figures
+        could_be_cut_off = self._whole_rows == self._whole_before_short
+        return place > 1 and (lacking.isdisjoint(self.always_filled) or (is_a_note and not could_be_cut_off))
 
     def _name(self, headings: dict[str, str], header_rows: list[Row], out: Records) -> None:
         self._reader.headings, self.names = headings, list(headings)
@@ -139,6 +147,9 @@ class TableColumns:
     def _learn_kinds(self, body: list[Row]) -> None:
         self.figures = figure_columns(body)
         whole = [row.cells for row in body if len(row.cells) >= len(self.names)]
+        self.always_filled = [
+            place for place, cells in enumerate(zip(*whole, strict=False)) if all(map(str.strip, cells))
+        ]
         self.words = [
             place
             for place, cells in enumerate(zip(*whole, strict=False))
@@ -162,6 +173,7 @@ class TableColumns:
             return "one seems to be missing in the middle"
         self.previous = cells + [""] * (len(self.names) - len(cells))
         self._short_rows += 1
+        self._whole_before_short = self._whole_rows
         self._fewest_cells = min(self._fewest_cells or len(cells), len(cells))
         if len(cells) < (self._source.min_cells or len(self.names)):
             return "set the source's min_cells if that is normal"

@@ -15,7 +15,7 @@ from agent.values.nulls import is_null_marker
 _SIGNED = r"[-+$£€]?[0-9][0-9.,]*+$"
 _NO_FIGURE = re.compile(rf"(?m)\n(?![0-9]|{_SIGNED})(.*)")
 _NO_NUMBER = re.compile(rf"(?m)\n(?!{_SIGNED})(.*)")
-_BLANK_OR_RULE = r"(?=\s|\Z|[-=+|─`](?![0-9]))"
+_BLANK_OR_RULE = r"(?=\s|\Z|[-=+|─`:](?![0-9]))"
 
 CellsByColumn = list[list[str]]
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field as Option
 
 from agent.formats.abilities import HandMade, HasTitle, JoinsKeys, union
+from agent.formats.setaside import MostSetAside
 from agent.formats.tables.cells import Row, table_rows
 from agent.formats.tables.names import Columns, SkipRows, Titled, column_names
 from agent.formats.tables.reports.sections import own_rows
@@ -31,6 +32,7 @@ class Tabular(HandMade, HasTitle, JoinsKeys):
         "total_labels": union,
         "footer": lambda one, other: dict(Counter(one) | Counter(other)),
         "other_tables": union,
+        "most_set_aside": max,
     }
 
     comment: Marker | None = Option(
@@ -65,6 +67,7 @@ class Tabular(HandMade, HasTitle, JoinsKeys):
     other_tables: list[list[str]] = Option(
         default=[], description="The headers of further tables, whose rows are set aside."
     )
+    most_set_aside: MostSetAside = None
     headerless: Literal["error", "keep"] = Option(
         default="error",
         description="What becomes of rows of words under a first row that may be a record or an unknown header.",

@@ -39,7 +39,7 @@ class Start:
 
 def find_start(rows: list[Row], header_rows: int | None, at_top: bool) -> Start:
     """Find the table in rows that are not blank. `at_top` if the title is known to be gone already."""
-    top = 0 if at_top else _first_table_row(rows)
+    top = 0 if at_top else _below_labelled_values(rows, _first_table_row(rows))
     if header_rows:
         return Start(top, min(top + header_rows, len(rows)))
     below = rows[top + 1 :][:BODY_ROWS]
@@ -119,6 +119,37 @@ def _first_table_row(rows: list[Row]) -> int:
         ):
             return place
     return 0
+
+
+def _below_labelled_values(rows: list[Row], top: int) -> int:
+    """Rows such as `Account,5550001111,Type,Debit` may be as full as records. Then a better header stands below."""
+    for place in range(top + 1, min(top + BODY_ROWS, len(rows) - 1)):
+        if not _is_a_note(rows[place - 1]):
+            break
+        row, below = rows[place], rows[place + 1 :][:BODY_ROWS]
+        if could_be_a_header(row) and not _is_a_note(row) and _names_all(row, below):
+            figures = figure_columns(below)
+            has_records_above = any(
+                words_over_figures(each, figures) == (0, len(figures)) for each in rows[top:place]
+            )
+            return top if has_records_above else place
+    return top
+
+
+def _is_a_note(row: Row) -> bool:
+    """It is marked as one; or it has a label before a value, or stands alone."""
+    cells = [cell.strip() for cell in row.cells if cell.strip()]
+    if len(cells) < 2 or cells[0].startswith("#") or cells[0].endswith(":"):
+        return True
+    labels, values = cells[::2], cells[1::2]
+    return all(map(is_word, labels)) and any(is_figure(cell) and not is_period(cell) for cell in values)
+
+
+def _names_all(header: Row, below: list[Row]) -> bool:
+    """Whether it has a word over every column of figures, and a name for nearly all the others."""
+    figures = figure_columns(below)
+    is_full = header.filled >= max(row.filled for row in below) - 1
+    return is_full and words_over_figures(header, figures)[0] == len(figures) > 0
 
 
 def _is_a_title(row: Row, after: list[Row]) -> bool:
@@ -238,8 +269,18 @@ def _continues_header(row: Row, above: Row, figures: list[int]) -> bool:
         return False
     if words == row.filled and (words == len(figures) > 1 or not row.cells[0].strip()):
         return True  # a record would have more than words where its figures belong
+    if _fills_gaps(row, above) and words > 1:
+        return True
     is_named = units > 0 or _has_many_words(row, words, figures) or _is_unfinished(above, row.filled)
     return words >= _NEARLY_ALL * len(figures) and is_named
+
+
+def _fills_gaps(row: Row, other: Row) -> bool:
+    """Whether it has a name where the other row of the header has none, and the reverse."""
+    pairs = {
+        (bool(own.strip()), bool(cell.strip())) for own, cell in zip(row.cells, other.cells, strict=False)
+    }
+    return {(True, False), (False, True)} <= pairs
 
 
 def _has_many_words(row: Row, words: int, figures: list[int]) -> bool:
@@ -259,13 +300,12 @@ def _is_unfinished(header: Row, width: int) -> bool:
 
 def _spans(above: Row, header: Row) -> bool:
     """Whether a sparse row just above the header holds names for groups of its columns."""
-    if len(above.cells) != len(header.cells) or above.line + 1 != header.line:
+    if len(above.cells) != len(header.cells) or not header.follows(above):
         return False
     names = [cell.strip() for cell in header.cells if cell.strip()]
     repeats = len(set(names)) < len(names)
-    grouped = (
-        above.filled >= 2 and all(map(is_word, filter(None, above.cells))) and not above.cells[1].strip()
-    )
+    are_names = above.filled >= 2 and all(map(is_word, filter(None, above.cells))) and not _is_a_note(above)
+    grouped = are_names and (not above.cells[1].strip() or _fills_gaps(above, header))
     names_the_labels = (
         not header.cells[0].strip() and bool(above.cells[0].strip()) and could_be_a_header(above)
     )

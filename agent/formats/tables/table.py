@@ -1,32 +1,32 @@
-"""Sorting a table's rows into records, lines to set aside, and rows of another table."""
+"""Sorting a table's rows into records, lines to set aside, and rows of another table.
+
+Blank rows, comments, rules and the table's own header are taken alike in every state. For any other row:
+
+- RECORDS and AFTER_TOTAL: a record comes out, and a total is set aside. A possible footer or heading is held.
+  A further header starts another table, or is held if it is in doubt. After a total, less shows a row to be one.
+- HOLDING: a record lets the held rows out before it. A further header makes them its title, and the end a footer.
+- HEADER_IN_DOUBT: the row shows that the held one heads another table; or else it is taken as in HOLDING.
+- OTHER_TABLE: the row is of that table, unless a gap comes before it and it fits only ours.
+"""
 
 from collections import Counter
+from enum import Enum, auto
 from itertools import groupby
-from typing import NamedTuple
 
 from agent.formats.reader import Reader, Records
-from agent.formats.tables.cells import (
-    Row,
-    could_be_a_header,
-    has_periods_for_names,
-    has_usual_names,
-    is_comment,
-    names_over_figures,
-    table_rows,
-    words_over_figures,
-)
+from agent.formats.tables.cells import Row, has_periods_for_names, is_comment, table_rows
 from agent.formats.tables.columns import TableColumns, keys_of
 from agent.formats.tables.grid import ColumnKinds, Grid, labelled_rows, unusual_rows
 from agent.formats.tables.later import may_start_with_names, records_among, start_of
 from agent.formats.tables.reports.footer import close_with, could_be_a_record, may_be_a_footer
+from agent.formats.tables.reports.headers import Above, Headers, Heads
+from agent.formats.tables.reports.othertables import OtherTables
 from agent.formats.tables.reports.outline import Outline
 from agent.formats.tables.reports.sections import own_rows
 from agent.formats.tables.source import Tabular
-from agent.schema.names import name_key
 from agent.values.columns import FEWEST_TOGETHER
 
-_MAX_FOOTER_ROWS, _MOST_OTHER_TABLES = 30, 50
-_WORDS_OF_A_HEADER = 3  # over figures; a record may have one or two, such as `pending`
+_MAX_FOOTER_ROWS = 30
 _FAR_TOO_WIDE = 5  # times the limit
 _PAST_THE_END = 1 << 62
 _UNKNOWN_HEADER = (
@@ -35,10 +35,16 @@ _UNKNOWN_HEADER = (
 )
 
 
-class _OtherTable(NamedTuple):
-    width: int
-    line: int
-    is_set_aside: bool
+class State(Enum):
+    """What the last row was."""
+
+    RECORDS = auto()
+    AFTER_TOTAL = auto()
+    HOLDING = auto()
+    """A footer, a heading, or another table's title. What follows will tell."""
+    HEADER_IN_DOUBT = auto()
+    """Another table's header, or a wordy record."""
+    OTHER_TABLE = auto()
 
 
 class Table:
@@ -46,12 +52,10 @@ class Table:
         self._reader, self._source = reader, source
         self.columns = TableColumns(reader, source)
         self._outline = Outline(reader, source, self.columns)
-        self._held: list[Row] = []  # a footer or another table's title, unless records follow
-        self._held_may_be_a_header = False  # or it is a wordy record: the next row will tell
-        self._after_gap = self._held_after_gap = self._after_total = False
-        self._other: _OtherTable | None = None
-        self._own_header = ""
-        self._names_start_with_digits = False
+        self._headers, self._others = Headers(self.columns), OtherTables(reader, source)
+        self._state = State.RECORDS
+        self._held: list[Row] = []
+        self._after_gap = self._held_after_gap = False
 
     def start(self, head: list[Row], out: Records) -> int:
         """Find the header among the first rows. Returns the number of the first line after it."""
@@ -63,7 +67,7 @@ class Table:
         body = own_rows(header_rows[-1], body) if header_rows else body
         self.columns.find(header_rows, body, out)
         headings = self._outline.start(rows[: start.header], body)
-        self._names_start_with_digits = any(name[:1].isdigit() for name in self.columns.names)
+        self._headers.start_with_digits = any(name[:1].isdigit() for name in self.columns.names)
         if start.body == 0:
             if source.header_rows and source.headerless == "error" and may_start_with_names(rows):
                 self.columns.doubt = _UNKNOWN_HEADER
@@ -78,6 +82,18 @@ class Table:
         """Before a million names are compared. One that is only a little too wide is refused once it is named."""
         width = next((row.filled for row in rows if row.line > self._source.skip_rows), 0)
         self._reader.limits.check("max_columns", width // _FAR_TOO_WIDE, f"A table of {width} columns")
+
+    def _take_title(self, title: list[Row], body: list[Row], out: Records) -> None:
+        """A title that is longer than the sample's may have taken in records."""
+        comment, has_grown = self._source.comment, title and title[-1].line > self._source.skip_rows
+        like_records = records_among(table_rows(title, comment), body) if has_grown and body else []
+        for row in title:
+            if row in like_records:
+                out.fail(row.text, f"line {row.line} looks like a record, but stands above the table's start")
+            elif comment and row.text.startswith(comment):
+                out.put_aside(row.line, row.text, "comment")
+            else:
+                out.put_aside(row.line, row.text, "rule" if row.is_rule else "title")
 
     def take(self, rows: list[Row], out: Records) -> None:
         self._outline.look_over(self._held + rows)
@@ -110,47 +126,37 @@ class Table:
         """With the columns still in the order that these kinds are of."""
         columns = self.columns
         is_unchanged = columns.are_regular and columns.figures is kinds.figures
-        is_in_doubt = self._is_parted or self._other or self._held_may_be_a_header
-        return is_unchanged and bool(columns.previous) and not is_in_doubt
-
-    def _take_row(self, row: Row, out: Records) -> None:
-        if not (self._is_parted or self._other) and self._is_plainly_a_record(row.cells):
-            self.columns.record(row, out)
-        elif row.cells[0].strip() or row.filled:
-            self._sort(row, out)
-            self._after_gap &= bool(self._other) and row.filled == 1  # a title between further tables
-        else:
-            self._after_gap = True
+        return (
+            is_unchanged and bool(columns.previous) and self._state is State.RECORDS and not self._after_gap
+        )
 
     def _add_up(self) -> None:
         if self._source.totals:
             self.columns.totals.catch_up()
 
     def finish(self, out: Records) -> None:
-        if self._held_may_be_a_header and not all(row.is_prose for row in self._held):
+        if self._state is State.HEADER_IN_DOUBT and not all(row.is_prose for row in self._held):
             self._release(out)
         self._close_with(self._take_held(), out)
         self.columns.note_short_rows()
         if self._source.totals:
             self._reader.shown.setdefault("footer", {})  # until they were set aside, the last totals were one
 
-    def _close_with(self, rows: list[Row], out: Records) -> None:
-        if footer := close_with(rows, self.columns, self._held_after_gap, self._source.footer, out):
-            self._reader.shown["footer"] = dict(footer | Counter(self._reader.shown.get("footer")))
-
-    def _held_titles(self, out: Records) -> list[Row]:
-        """What stands above a further header is its title, unless it could be the last record before it."""
-        held = self._take_held()
-        last = [row for row in held if could_be_a_record(row, self.columns, self._held_after_gap)]
-        self._close_with(last, out)
-        return [row for row in held if row not in last]
+    def _take_row(self, row: Row, out: Records) -> None:
+        if self._state is State.RECORDS and not self._after_gap and self._is_plainly_a_record(row.cells):
+            self.columns.record(row, out)
+        elif row.cells[0].strip() or row.filled:
+            self._sort(row, out)
+            self._after_gap &= self._state is State.OTHER_TABLE and row.filled == 1  # a title between tables
+        else:
+            self._after_gap = True
 
     def _is_plainly_a_record(self, cells: list[str]) -> bool:
         """Most rows have all their cells and a figure where it belongs, and need no sorting."""
         columns, first = self.columns, cells[0][:1]
         if (
             len(cells) != len(columns.names)
-            or self._names_start_with_digits
+            or self._headers.start_with_digits
             or (columns.heading and not cells[-1])
         ):
             return False
@@ -160,73 +166,86 @@ class Table:
         )
         return has_its_figure and not self._outline.could_be_a_total(cells)
 
-    def _take_title(self, title: list[Row], body: list[Row], out: Records) -> None:
-        """A title that is longer than the sample's may have taken in records."""
-        comment, has_grown = self._source.comment, title and title[-1].line > self._source.skip_rows
-        like_records = records_among(table_rows(title, comment), body) if has_grown and body else []
-        for row in title:
-            if row in like_records:
-                out.fail(row.text, f"line {row.line} looks like a record, but stands above the table's start")
-            elif comment and row.text.startswith(comment):
-                out.put_aside(row.line, row.text, "comment")
-            else:
-                out.put_aside(row.line, row.text, "rule" if row.is_rule else "title")
-
     def _sort(self, row: Row, out: Records) -> None:
-        named = self._names_in(row)
+        named = self._headers.names_in(row, self._after_gap)
         if why := self._decoration(row):
             out.put_aside(row.line, row.text, why)
         elif named and self._repeats_header(row, out):
             self._take_repeated_header(row, out)
-        elif other := self._other_table(row, named, out):
-            is_its_own = self._held_may_be_a_header or not other.is_set_aside
-            for each in [*(self._take_held() if is_its_own else self._held_titles(out)), row]:
-                self._take_foreign(each, other, out)
+        elif self._state is State.OTHER_TABLE:
+            self._in_other_table(row, named, out)
+        elif self._state is State.HEADER_IN_DOUBT:
+            self._below_a_header_in_doubt(row, named, out)
         else:
-            self._sort_in_own_table(row, out)
+            self._in_own_table(row, named, out)
 
-    def _take_repeated_header(self, row: Row, out: Records) -> None:
-        if self._outline.has_headings_above and self._held and self._outline.is_heading(self._held[-1]):
-            self._outline.take_headings([self._held.pop()], out)
-        for title in self._held_titles(out):
-            out.put_aside(title.line, title.text, "title")
-        out.put_aside(row.line, row.text, "repeated header")
+    def _in_own_table(self, row: Row, named: int, out: Records) -> None:
+        match self._headers.heads(row, named, self._above):
+            case Heads.MORE_RECORDS:
+                self._enter_other_table(row, out, has_records=True)
+            case Heads.ANOTHER_TABLE:
+                self._enter_other_table(row, out, has_records=False)
+            case Heads.PERHAPS_ANOTHER if not self._outline.is_total(row):
+                self._hold(row)
+                self._state = State.HEADER_IN_DOUBT
+            case _:
+                self._take_own(row, out)
 
-    def _sort_in_own_table(self, row: Row, out: Records) -> None:
-        is_total = self._outline.is_total(row)
+    def _below_a_header_in_doubt(self, row: Row, named: int, out: Records) -> None:
+        if self._headers.has_our_names(row, named):
+            self._enter_other_table(row, out, has_records=True)
+        elif self._headers.is_borne_out(self._held[-1], row, self._held_after_gap):
+            self._others.enter(self._held[-1], out, has_records=False)
+            for each in [*self._take_held(), row]:
+                self._others.take(each, out)
+            self._state = State.OTHER_TABLE
+        else:
+            self._take_own(row, out)
+
+    def _in_other_table(self, row: Row, named: int, out: Records) -> None:
+        """The first table resumes only after a gap, or if the other one turns out to have no rows."""
+        other, width = self._others.current, len(row.cells)
+        is_ours = width == self.columns.width != other.width and not self._headers.words_over_figures(row)
+        is_set_off = self._after_gap or width != other.width
+        if self._headers.has_our_names(row, named):
+            self._enter_other_table(row, out, has_records=True)
+        elif is_ours and (self._after_gap or row.line == other.line + 1):
+            self._leave_other_table(out)
+            self._take_own(row, out)
+        elif is_set_off and (self._headers.could_be_one(row) or has_periods_for_names(row)):
+            self._enter_other_table(row, out, has_records=False)
+        else:
+            if self._after_gap and width == self.columns.width == other.width:
+                self._others.doubt()
+            self._others.take(row, out)
+
+    def _take_own(self, row: Row, out: Records) -> None:
+        is_total, has_room = self._outline.is_total(row), len(self._held) < _MAX_FOOTER_ROWS
         if is_total and self._source.totals:
             self._release(out)
             self._outline.take_total(row, out)
-        elif self._may_not_be_a_record(row) or (is_total and len(self._held) < _MAX_FOOTER_ROWS):
+            self._state = State.AFTER_TOTAL
+        elif has_room and (
+            is_total
+            or self._outline.is_heading(row)
+            or may_be_a_footer(row, self.columns, self._after_gap, any(self._above))
+        ):
             self._hold(row)
         else:
             self._release(out)
             self._outline.take_record(row, out)
-        self._after_total = is_total
+            self._state = State.AFTER_TOTAL if is_total else State.RECORDS
 
-    def _may_not_be_a_record(self, row: Row) -> bool:
-        if self._held_may_be_a_header and not self._held:
-            return True
-        return len(self._held) < _MAX_FOOTER_ROWS and (
-            self._outline.is_heading(row)
-            or may_be_a_footer(row, self.columns, self._after_gap, self._is_parted)
-        )
+    @property
+    def _above(self) -> Above:
+        return Above(self._after_gap, self._state is State.AFTER_TOTAL, bool(self._held))
 
     def _decoration(self, row: Row) -> str | None:
         if self._source.comment and is_comment(row, self._source.comment, self.columns.width):
             return "comment"
         first = row.cells[0][:1]
-        is_rule = first in "-=+|─` " and row.is_rule and (self.columns.width > 1 or first == "`")
+        is_rule = first in "-=+|─`: " and row.is_rule and (self.columns.width > 1 or first == "`")
         return "rule" if is_rule else None
-
-    def _names_in(self, row: Row) -> int:
-        """How many of its cells are in the header. Most rows show at a glance that none is."""
-        columns, cells = self.columns, row.cells
-        if self._has_a_figure(row) and not (self._names_start_with_digits or self._after_gap):
-            return 0
-        if not self._after_gap and columns.header_keys.isdisjoint(map(name_key, (*cells[:2], cells[-1]))):
-            return 0
-        return sum(name_key(cell) in columns.header_keys for cell in cells)
 
     def _repeats_header(self, row: Row, out: Records) -> bool:
         """If it has the same names in another order or spelling, it holds from here on."""
@@ -238,119 +257,33 @@ class Table:
             return True
         cells = map(str.strip, row.cells[: len(keys)])
         if len(columns.header) == 1 and len(keys) == len(columns.names) == len(columns.known.match(cells)):
-            self._other = None
+            self._leave_other_table(out)
             columns.reorder(row, out)
             return True
         return False
 
-    def _other_table(self, row: Row, named: int, out: Records) -> _OtherTable | None:
-        """The further table that this row is in, if it is in one."""
-        if self._heads_more_records(row, named):
-            self._enter_other_table(row, out, has_records=True)
-        elif self._other:
-            self._go_on_in(self._other, row, out)
-        elif self._held_may_be_a_header:
-            if self._bears_out(self._held[-1], row):
-                self._enter_other_table(self._held[-1], out)
-        elif self._is_surely_a_header(row, named):
-            self._enter_other_table(row, out)
-        elif (self._is_parted or len(row.cells) != self.columns.width) and self._could_be_a_header(row):
-            self._weigh_header(row, named, out)
-        return self._other
+    def _take_repeated_header(self, row: Row, out: Records) -> None:
+        if self._outline.has_headings_above and self._held and self._outline.is_heading(self._held[-1]):
+            self._outline.take_headings([self._held.pop()], out)
+        for title in self._held_titles(out):
+            out.put_aside(title.line, title.text, "title")
+        out.put_aside(row.line, row.text, "repeated header")
 
-    def _is_surely_a_header(self, row: Row, named: int) -> bool:
-        """By its words: years after one of our names, or usual names where a record would have figures."""
-        figures = self.columns.figures
-        if named and self.columns.previous and has_periods_for_names(row):
-            return True
-        is_set_off = self._after_gap or (len(figures) > 1 and not self._has_a_figure(row))
-        return is_set_off and self._could_be_a_header(row) and has_usual_names(row, figures)
-
-    def _weigh_header(self, row: Row, named: int, out: Records) -> None:
-        words, has_our_width = self._words(row), len(row.cells) == self.columns.width
-        if (
-            self._is_parted
-            and words
-            and (words >= _WORDS_OF_A_HEADER or named or not has_our_width or self._held)
-        ):
-            self._enter_other_table(row, out)
-        elif not self._held and (words or not has_our_width):
-            self._held_may_be_a_header = True
-
-    def _bears_out(self, header: Row, row: Row) -> bool:
-        """Whether the row after a possible header shows that it is one."""
-        if len(header.cells) == self.columns.width:
-            return self._words(row) > 0
-        names_needed = 1 if self._held_after_gap else 2  # a blank line above a header is evidence too
-        return len(row.cells) == len(header.cells) and names_over_figures(header, row) >= names_needed
-
-    def _heads_more_records(self, row: Row, named: int) -> bool:
-        """As where two exports were joined: it has our names, or follows straight on with a word over every figure."""
-        if named >= max(2, row.filled / 2):
-            return self._could_be_a_header(row)
-        figures = self.columns.figures
-        if len(figures) < _WORDS_OF_A_HEADER or self._other or self._is_parted or self._has_a_figure(row):
-            return False
-        return self._words(row) == len(figures) and self._could_be_a_header(row)
-
-    def _has_a_figure(self, row: Row) -> bool:
-        """At a glance, from the first column that should have one."""
-        return any(
-            cell[:1].isdigit() for place in self.columns.figures[:1] for cell in row.cells[place : place + 1]
-        )
-
-    def _enter_other_table(self, header: Row, out: Records, has_records: bool = False) -> None:
-        """One with our columns' names holds records, whatever the sample showed. Rows fail under their own header."""
-        names = [cell.strip() for cell in header.cells if cell.strip()]
-        if not has_records and names not in (shown := self._reader.shown.setdefault("other_tables", [])):
-            shown += [names][: _MOST_OTHER_TABLES - len(shown)]
-        if not self._other:
-            self._own_header = self._reader.header or ""
-        is_known = any(
-            list(map(name_key, known)) == list(map(name_key, names)) for known in self._source.other_tables
-        )
-        self._other = _OtherTable(len(header.cells), header.line, is_known and not has_records)
-        self._reader.declare(header.text, out)
-
-    def _go_on_in(self, other: _OtherTable, row: Row, out: Records) -> None:
-        """The first table resumes only after a gap, or if the other one turns out to have no rows."""
-        is_ours = len(row.cells) == self.columns.width != other.width and not self._words(row)
-        if is_ours and (self._after_gap or row.line == other.line + 1):
-            self._leave_other_table(out)
-        elif (self._after_gap or len(row.cells) != other.width) and (
-            self._could_be_a_header(row) or has_periods_for_names(row)
-        ):
-            self._enter_other_table(row, out)
-        elif self._after_gap and len(row.cells) == self.columns.width == other.width:
-            self._other = other._replace(is_set_aside=False)  # it could be in either
+    def _enter_other_table(self, header: Row, out: Records, has_records: bool) -> None:
+        self._others.enter(header, out, has_records)
+        above = self._held_titles(out) if self._others.current.is_set_aside else self._take_held()
+        for row in [*above, header]:
+            self._others.take(row, out)
+        self._state = State.OTHER_TABLE
 
     def _leave_other_table(self, out: Records) -> None:
-        if self._other:
-            self._reader.declare(self._own_header, out)
-        self._other = None
-
-    def _take_foreign(self, row: Row, other: _OtherTable, out: Records) -> None:
-        if other.is_set_aside:
-            out.put_aside(row.line, row.text, "another table")
-        else:
-            advice = "If it holds no records, add that header to the source's other_tables"
-            out.fail(
-                row.text, f"line {row.line} is in another table, whose header is line {other.line}. {advice}"
-            )
-
-    def _could_be_a_header(self, row: Row) -> bool:
-        return bool(self.columns.previous) and could_be_a_header(row)
-
-    @property
-    def _is_parted(self) -> bool:
-        """Whether a gap, a total or a possible footer stands between the last record and this row."""
-        return self._after_gap or self._after_total or bool(self._held)
-
-    def _words(self, row: Row) -> int:
-        return words_over_figures(row, self.columns.figures)[0]
+        if self._state is State.OTHER_TABLE:
+            self._others.leave(out)
+            self._state = State.RECORDS
 
     def _hold(self, row: Row) -> None:
-        self._held_after_gap = self._held_after_gap if self._held else self._after_gap
+        if not self._held:
+            self._held_after_gap, self._state = self._after_gap, State.HOLDING
         self._held.append(row)
 
     def _release(self, out: Records) -> None:
@@ -361,6 +294,19 @@ class Table:
                 for row in rows:
                     self._outline.take_record(row, out)
 
+    def _held_titles(self, out: Records) -> list[Row]:
+        """What stands above a further header is its title, unless it could be the last record before it."""
+        held = self._take_held()
+        last = [row for row in held if could_be_a_record(row, self.columns, self._held_after_gap)]
+        self._close_with(last, out)
+        return [row for row in held if row not in last]
+
+    def _close_with(self, rows: list[Row], out: Records) -> None:
+        if footer := close_with(rows, self.columns, self._held_after_gap, self._source.footer, out):
+            self._reader.shown["footer"] = dict(footer | Counter(self._reader.shown.get("footer")))
+
     def _take_held(self) -> list[Row]:
-        held, self._held, self._held_may_be_a_header = self._held, [], False
+        held, self._held = self._held, []
+        if self._state in (State.HOLDING, State.HEADER_IN_DOUBT):
+            self._state = State.RECORDS
         return held

@@ -86,7 +86,7 @@ def _steady_marks(lines: list[str]) -> list[str]:
 
 
 def comment_mark(rows: list[Row]) -> str | None:
-    return next(filter(None, (_as_comment(mark, rows) for mark in ("#", "//"))), None)
+    return next(filter(None, (_as_comment(mark, rows) for mark in ("#", "//", "--"))), None)
 
 
 def _as_comment(mark: str, rows: list[Row]) -> str | None:

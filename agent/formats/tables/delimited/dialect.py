@@ -25,8 +25,9 @@ class Dialect:
         escape: str | None,
         trim: bool,
         excel_text: bool = False,
+        escaped_line_ends: bool = False,
     ) -> None:
-        self._excel_text = excel_text
+        self._excel_text, self._escaped_line_ends = excel_text, escaped_line_ends
         self.delimiter, self.quote, self.trim = delimiter or _NO_DELIMITER, quote, trim
         self.escape = None if escape == quote else escape
         self.used = 0
@@ -40,16 +41,17 @@ class Dialect:
         inside = rf"(?>(?:[^{special}]++|{q}{q}|{e}(?:.|\Z))*)"
         bare = rf"(?>(?:[^{first}]++|{e}(?:{d}|.)?|(?!{d}).)*)"
         opening = f"{pad}=?{q}" if excel_text else f"{pad}{q}"
-        cell = rf"(?:{opening}{inside}{q}{pad}|(?!{opening}){bare})"
+        after = "[ \t]*+" if self.delimiter.split() == [self.delimiter] else pad
+        cell = rf"(?:{opening}{inside}{q}{after}|(?!{opening}){bare})"
         self._whole = re.compile(rf"{cell}(?>(?:{d}{cell})*)", re.DOTALL)
         self._opens = re.compile(rf"(?>(?:{cell}{d})*){pad}{q}{inside}", re.DOTALL)
         self._inside = re.compile(inside, re.DOTALL)
-        self._cells = re.compile(rf"{d}(?:{opening}({inside}){q}{pad}|({bare}))", re.DOTALL)
+        self._cells = re.compile(rf"{d}(?:{opening}({inside}){q}{after}|({bare}))", re.DOTALL)
         self._loose = re.compile(rf"{pad}{q}((?>{e}.|.)*?){q}{pad}(?={d}|\Z)")
         self._quoted = re.compile(rf"{pad}{q}({inside}){q}{pad}(?={d}|\Z)")
         self._opening = re.compile(f"{pad}{q}")
         self._bare = re.compile(bare)
-        self._escapes = re.compile(rf"{e}({d}|{q}|{e})")
+        self._escapes = re.compile(rf"{e}({d}|{q}|{e}|[\r\n])")
         self._inner_escapes = re.compile(rf"(?:{e}|{q}(?={q}))({d}|{q}|{e})")
 
     def rows(self, lines: list[str], ends: list[str], number: int, width: int, final: bool) -> Iterator[Row]:
@@ -64,6 +66,10 @@ class Dialect:
             if quote not in line and escape not in line:
                 cells = line.split(self.delimiter)
                 row = Row(number + place, line, [cell.strip(" ") for cell in cells] if self.trim else cells)
+            elif self._goes_on(line):
+                if not (span := self._escaped_span(lines, place, final)):
+                    break
+                row = self._joined(lines, ends, place, span, number)
             elif self._whole.fullmatch(line):
                 row = Row(number + place, line, self._split(line))
             else:
@@ -75,6 +81,14 @@ class Dialect:
             place += span
             yield row
         self.used = place
+
+    def _goes_on(self, line: str) -> bool:
+        return self._escaped_line_ends and (len(line) - len(line.rstrip(self.escape or ""))) % 2 == 1
+
+    def _escaped_span(self, lines: list[str], place: int, final: bool) -> int:
+        """How many lines a row with escaped line ends takes; 0 if it is too soon to say."""
+        last = next((at for at in range(place, len(lines)) if not self._goes_on(lines[at])), None)
+        return last + 1 - place if last is not None else (len(lines) - place) * final
 
     def grid(self, lines: list[str], number: int, width: int) -> Grid | None:
         """The same rows by column, if each line is a sound row of this width."""

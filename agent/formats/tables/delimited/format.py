@@ -1,10 +1,10 @@
 """Delimited text. Each dialect that the first lines allow is a reading."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field as Option
 from pydantic import model_validator
@@ -13,7 +13,7 @@ from agent.formats.abilities import ImpliedByKeys, Revisable
 from agent.formats.format import CouldWin, Format, Reading
 from agent.formats.reader import Records
 from agent.formats.sample import Sample
-from agent.formats.tables.cells import Row, table_rows
+from agent.formats.tables.cells import Row, table_rows, usual_width
 from agent.formats.tables.delimited.candidates import (
     comment_mark,
     dialects,
@@ -60,6 +60,13 @@ class _Marks(Format):
     excel_text: bool = Option(
         default=False, description='Whether a cell written `="007"` is the text inside.'
     )
+    escaped_line_ends: bool = Option(
+        default=False,
+        description="Whether an escape at the end of a line makes that line end part of the cell.",
+    )
+    row_end: Literal["\x1e"] | None = Option(
+        default=None, description="ASCII's record separator, if that ends each row in place of a line end."
+    )
 
     @model_validator(mode="after")
     def _differ(self) -> Self:
@@ -68,7 +75,9 @@ class _Marks(Format):
         return self
 
     def dialect(self) -> Dialect:
-        return Dialect(self.delimiter, self.quote, self.escape, self.trim, self.excel_text)
+        return Dialect(
+            self.delimiter, self.quote, self.escape, self.trim, self.excel_text, self.escaped_line_ends
+        )
 
 
 class Delimited(Tabular, _Marks, ImpliedByKeys, Revisable):
@@ -86,8 +95,9 @@ class Delimited(Tabular, _Marks, ImpliedByKeys, Revisable):
         start = sample.given.get("skip_rows") or int(bool(declared))
         for marks in dialects(sample.lines[start:], fixed, sample.registry.separators):
             if could_win(likelihood(marks.delimiter)):
-                source = cls.around(sample, **marks._asdict())._with_late_escape(sample)
-                yield source._reading(sample, start)
+                row_end = {"row_end": sample.row_end} if sample.row_end else {}
+                source = cls.around(sample, **marks._asdict(), **row_end)._with_late_escape(sample)
+                yield source._with_escaped_line_ends(sample)._reading(sample, start)
 
     def _reading(self, sample: Sample, start: int) -> Reading:
         source = self.filled(excel_text=True) if self.quote == '"' and self._has_excel_text(sample) else self
@@ -175,12 +185,33 @@ class Delimited(Tabular, _Marks, ImpliedByKeys, Revisable):
         escaping = self.model_copy(update={"escape": "\\"})
         return escaping if escaping._damaged(lines) < self._damaged(lines) else self
 
+    def _with_escaped_line_ends(self, sample: Sample) -> Self:
+        """As MySQL writes them. A path may end in a backslash too, but then no row is made whole by joining."""
+        if (
+            "\\\n" not in sample.text
+            or self.escape not in (None, "\\")
+            or sample.given.get("escape", "\\") != "\\"
+        ):
+            return self
+        joining = self.model_copy(update={"escape": "\\"}).filled(escaped_line_ends=True)
+        return joining if joining._irregular(sample) == 0 < self._irregular(sample) else self
+
+    def _irregular(self, sample: Sample) -> int:
+        rows = [row for row in self.dialect().rows(sample.lines, sample.ends, 1, 0, True) if row.text]
+        width = usual_width(rows)
+        return sum(len(row.cells) != width for row in rows) if width > 1 else len(rows)
+
     def _damaged(self, lines: list[str]) -> int:
         dialect = self.dialect()
         return sum(row.mended for line in lines for row in dialect.rows([line], [""], 1, 0, True))
 
     def reader(self, limits: Limits) -> TableReader:
         return _Reader(self, limits)
+
+    def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
+        if self.row_end:
+            header, texts = None, [self.row_end.join([header, *texts] if header else texts)]
+        return super().read_again(header, texts, limits)
 
     def describe(self) -> str:
         if self.delimiter is None or len(self.columns or ()) == 1:
@@ -193,7 +224,7 @@ class Delimited(Tabular, _Marks, ImpliedByKeys, Revisable):
 class _Reader(TableReader):
     def __init__(self, source: Delimited, limits: Limits) -> None:
         super().__init__(source, limits)
-        self._source, self._dialect = source, source.dialect()
+        self._source, self._dialect, self.line_end = source, source.dialect(), source.row_end
 
     def head_rows(self, head: list[str], ends: list[str]) -> list[Row]:
         rows = list(self._source.dialect().rows(head, ends, 1, 0, True))

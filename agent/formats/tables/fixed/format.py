@@ -53,10 +53,12 @@ class Fixed(Tabular, _Widths, ImpliedByKeys):
     @classmethod
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
         source = cls.around(sample)
+        if _has_comments(sample.filled):
+            source = source.filled(comment="#")
+        head = source.without_comments(sample.lines[: source.reach])
         if not (source.widths or source.words) and could_win(_WITH_HEADER):
-            source = source._measured(sample.lines[source.skip_rows : source.reach])
+            source = source._measured(head[source.skip_rows :])
         if source.widths or source.words:
-            head = sample.lines[: source.reach]
             title = title_length(head) if source.aligned and "skip_rows" not in sample.given else 0
             rows = list(map(source.fitted, source.rows(head[title:], title + 1, source.widths)))
             source = source.with_table_in(rows)
@@ -74,6 +76,10 @@ class Fixed(Tabular, _Widths, ImpliedByKeys):
         ):
             return self.model_copy(update={"words": words}).filled(aligned=True, long_rows="error")
         return self.model_copy(update={"widths": widths}).filled(aligned=True) if widths else self
+
+    def without_comments(self, lines: list[str]) -> list[str]:
+        """With a blank line for each, as they do not keep to the columns."""
+        return ["" if line.startswith(self.comment) else line for line in lines] if self.comment else lines
 
     def rows(self, lines: list[str], number: int, widths: list[int] | None) -> Iterator[Row]:
         if widths:
@@ -94,6 +100,14 @@ class Fixed(Tabular, _Widths, ImpliedByKeys):
         if not (self.widths or self.words):
             raise SourceError("A source of the format fixed needs widths, such as [5, 22, 20].")
         return _Reader(self, limits)
+
+
+def _has_comments(lines: list[str]) -> bool:
+    """A header may start with the mark too, but is laid out in columns."""
+    marked = [line for line in lines if line.startswith("#")]
+    return len(marked) < len(lines) and any(
+        line.startswith("# ") and "  " not in line.strip() for line in marked
+    )
 
 
 class _Reader(TableReader):
@@ -136,6 +150,7 @@ class _Reader(TableReader):
 
     def _measured_anew(self, head: list[str], known: list[int]) -> list[int]:
         """Programs that align their output widen a column when its values grow."""
+        head = self._source.without_comments(head)
         measured = measure_widths(head) or known
 
         def misfits(widths: list[int]) -> int:

@@ -9,7 +9,7 @@ from agent.values.syntax import is_figure
 Segment = tuple[int, int]
 
 _MAX_LINE = 2000
-_TITLE_LINES = 30
+_TITLE_LINES, _FEWEST_BELOW = 30, 3
 _LINES_PER_OVERFLOW, _LINES_PER_BRIDGE = 20, 5
 
 
@@ -48,11 +48,28 @@ def title_length(lines: list[str]) -> int:
     if (underlined := _underlined_header(lines)) is not None:
         return underlined
     spaced = _spaced(lines)
+    while len(spaced) > _FEWEST_BELOW and _is_a_spaced_title(
+        lines[spaced[0]], _drawn(lines[spaced[1] : spaced[-1] + 1])
+    ):
+        del spaced[0]
     top = spaced[0] if spaced else 0
     starts = [start for start, _ in _segments(_drawn(lines[top : spaced[-1] + 1]))] if spaced else []
     while top and _belongs_to_table(lines[top - 1], starts):
         top -= 1
     return top
+
+
+def _is_a_spaced_title(line: str, below: list[str]) -> bool:
+    """It runs across the edges of the columns below it, and it has figures or they have a header of their own."""
+    segments = _segments(below)
+    is_a_name = not any(map(is_figure, line.split())) and any(map(is_figure, below[0].split()))
+    runs_across = any(
+        line[end - 1 : start + 1].count(" ") == 0
+        for (_, end), (start, _) in pairwise(segments)
+        if start < len(line)
+    )
+    is_short = len(line.rstrip()) < segments[-1][0] and len(line.split()) < len(below[0].split())
+    return runs_across and is_short and not is_a_name
 
 
 def _underlined_header(lines: list[str]) -> int | None:

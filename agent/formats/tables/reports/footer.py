@@ -5,7 +5,7 @@ from collections import Counter
 from agent.formats.reader import Records
 from agent.formats.tables.cells import Row, is_word
 from agent.formats.tables.columns import TableColumns
-from agent.formats.tables.reports.totals import is_called_total
+from agent.formats.tables.reports.totals import has_a_label, is_called_total
 from agent.formats.tables.source import FooterKind
 from agent.values.syntax import is_figure
 
@@ -21,11 +21,24 @@ def may_be_a_footer(row: Row, columns: TableColumns, after_gap: bool, is_parted:
     first = row.cells[0]
     if is_called_total([first]):
         return 0 in columns.figures or after_gap or row.filled < sum(map(bool, columns.previous))
+    if _is_a_total_by_its_gaps(row, columns):
+        return True
     if _lacks_even_its_first_cell(row, columns):
         return is_word("".join(row.cells))
     if 0 in columns.figures and row.filled <= max(1, len(columns.names) / 2):
         return is_word(first)  # such as a closing balance under a column of dates
     return _is_a_remark(row, columns, is_parted) and is_word(first)
+
+
+def _is_a_total_by_its_gaps(row: Row, columns: TableColumns) -> bool:
+    """It has amounts and at most a total's label, where each record says what it is of. It need not add up."""
+    described = [place for place in columns.always_filled if place == 0 or place in columns.words]
+    cells = ["" if has_a_label([cell]) else cell.strip() for cell in row.cells]
+    lacks_them = described and not any(cell for place in described for cell in cells[place : place + 1])
+    is_of_amounts = any(cells) and all(is_figure(cell) for cell in cells if cell)
+    return (
+        bool(lacks_them) and is_of_amounts and (len(described) > 1 or row.filled < len(columns.always_filled))
+    )
 
 
 def _lacks_even_its_first_cell(row: Row, columns: TableColumns) -> bool:

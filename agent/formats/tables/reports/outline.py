@@ -1,5 +1,7 @@
 """The rows that give a report its outline: the headings of groups, and their totals."""
 
+from collections import Counter
+
 from agent.formats.reader import Reader, Records
 from agent.formats.tables.cells import Row
 from agent.formats.tables.columns import TableColumns
@@ -9,10 +11,13 @@ from agent.formats.tables.reports.totals import (
     has_a_label,
     is_barer,
     is_called_total,
+    label_place,
     leading_totals,
     may_hold_a_label,
 )
 from agent.formats.tables.source import HEAD_LINES, Tabular
+
+_TIMES_TO_LEARN, _MOST_LABELS = 2, 1000
 
 
 class Outline:
@@ -23,6 +28,8 @@ class Outline:
         self._total_lines: set[int] = set()  # of totals that have been found, and not yet taken
         self._may_have_labels, self._totals_lead = True, False
         self._total_is_a_value = False  # as in a column of Total, Male and Female
+        self._labels = list(source.total_labels)
+        self._proved: Counter[str] = Counter()  # how often each other label has been on a row that added up
         self.has_headings_above = False
         """Whether each heading stands above a header of its own."""
 
@@ -68,8 +75,21 @@ class Outline:
         self._columns.totals.mark()
         return True
 
+    def _learn_label(self, cells: list[str]) -> None:
+        """One that has been on a total twice is as good as the word itself, even where the figures are few."""
+        if (
+            (place := label_place(cells)) is None
+            or is_called_total(cells)
+            or len(self._proved) > _MOST_LABELS
+        ):
+            return
+        self._proved[label := cells[place].strip()] += 1
+        if self._proved[label] == _TIMES_TO_LEARN:
+            self._labels.append(label)
+            self._reader.shown["total_labels"] = self._labels[:]
+
     def _labelled(self, cells: list[str]) -> list[str]:
-        labels = self._source.total_labels
+        labels = self._labels
         return ["Total" if cell.strip() in labels else cell for cell in cells] if labels else cells
 
     def _shows_a_total(self, row: Row) -> bool:
@@ -84,7 +104,9 @@ class Outline:
         if self._total_is_a_value and not is_bare:
             return False
         is_plain = is_named or is_bare or self._groups.text is not None
-        return columns.totals.add_up_to(cells, Looks.PLAINLY if is_plain else Looks.LABELLED)
+        if adds_up := columns.totals.add_up_to(cells, Looks.PLAINLY if is_plain else Looks.LABELLED):
+            self._learn_label(cells)
+        return adds_up
 
     def take_total(self, row: Row, out: Records) -> None:
         if heading := self._groups.close(row):
@@ -116,6 +138,7 @@ class Outline:
             out.fail(
                 row.text, f"line {row.line} is called a total, but the rows above it do not add up to it"
             )
+            self._columns.totals.mark()
         else:
             self._total_is_a_value |= is_named
             self._columns.record(row, out)

@@ -28,6 +28,7 @@ _SMALL_LETTERS = bytes(range(256)).lower()
 _BESIDE_A_LABEL = frozenset({"grand", "sub", "general", "général", "geral"})
 _NOTATIONS = (Notation(".", ","), Notation(",", "."))
 _AROUND_AN_AMOUNT = re.compile(rf"\s|['’]|{UNIT}")
+_WORD = re.compile(r"[^\s:*()]+")
 _NO_AMOUNT = re.compile(r"[/:@]|\d-\d")
 
 _ZERO = Decimal(0)
@@ -69,7 +70,7 @@ def label_place(cells: list[str]) -> int | None:
     for place, cell in enumerate(cells):
         if cell[-1:].isdigit() and cell[0].isdigit():
             continue
-        words = cell.lower().rstrip(": *").split()
+        words = _WORD.findall(cell.lower())
         if words and (words[0] in _LABELS or words[-1] in _LABELS or (words[0] == "all" and len(words) > 1)):
             return place
     return None
@@ -135,7 +136,9 @@ class Totals:
         for start in (_Mark(0, {}), *self._marks):
             count = self._now.records - start.records
             sums = {key: self._now.sums.get(key, _ZERO) - start.sums.get(key, _ZERO) for key in claimed}
-            if _agree(claimed, sums, count, looks):
+            if _agree(claimed, sums, count, looks) or (
+                looks is Looks.PLAINLY and _are_all_zero(claimed, sums, count)
+            ):
                 self._misses = 0
                 return True
         self._misses += looks is Looks.BARE
@@ -219,6 +222,10 @@ def _agree(claimed: Amounts, sums: Amounts, count: int, looks: Looks) -> bool:
         return bool(agreeing) and (is_enough or len(agreeing) == len(stated))
     is_most = len(agreeing) == len(stated) if looks is Looks.BARE else 2 * len(agreeing) >= len(stated)
     return count > 1 and is_most and digits >= _DIGITS_OF_NO_CHANCE
+
+
+def _are_all_zero(claimed: Amounts, sums: Amounts, count: int) -> bool:
+    return count > 1 and bool(claimed) and not any((*claimed.values(), *sums.values()))
 
 
 def _agreeing(claimed: Amounts, sums: Amounts, roundings: int) -> dict[int, Decimal]:

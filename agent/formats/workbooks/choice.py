@@ -3,14 +3,14 @@
 from typing import Any, NamedTuple
 
 from agent.errors import SourceError
-from agent.formats.binary.book import Book
-from agent.formats.binary.sheets import Sheet
 from agent.formats.format import SourceQuestion
 from agent.formats.tables.cells import table_rows
 from agent.formats.tables.later import start_of
 from agent.formats.tables.names import column_names
 from agent.formats.tables.settle import main_among
 from agent.formats.tables.source import HEAD_LINES, Tabular
+from agent.formats.workbooks.book import Book
+from agent.formats.workbooks.sheets import Sheet
 from agent.values.syntax import is_figure
 from agent.values.words import counted
 

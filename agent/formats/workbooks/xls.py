@@ -5,8 +5,8 @@ from collections import defaultdict
 from typing import Any
 
 from agent.errors import SourceError
-from agent.formats.binary.notes import Container, SheetNotes
-from agent.formats.binary.numberformats import number_format
+from agent.formats.workbooks.notes import Container, SheetNotes, check_grid
+from agent.formats.workbooks.numberformats import number_format
 from agent.limits import Limits
 
 _NUMBERS, _EMPTY = (2, 3), (0, 6)  # xlrd's types of cell
@@ -28,7 +28,7 @@ class Xls(Container):
         for sheet in book.sheets():
             last_row, column = self._note(sheet)
             rows, last_column = rows + last_row, max(last_column, column)
-        self.check_grid(rows, last_column)
+        check_grid(rows, last_column, self.limits)
 
     def notes(self, sheet: str) -> SheetNotes:
         return self._sheets[sheet]

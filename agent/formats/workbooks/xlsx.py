@@ -3,16 +3,17 @@
 from functools import lru_cache
 from zipfile import ZipFile
 
-from agent.formats.binary.notes import (
+from agent.formats.workbooks.notes import (
     Attributes,
     Container,
     SheetNotes,
+    check_grid,
     elements,
     local,
     parser_for,
     part_names,
 )
-from agent.formats.binary.numberformats import BUILT_IN, NumberFormat, number_format
+from agent.formats.workbooks.numberformats import BUILT_IN, NumberFormat, number_format
 from agent.limits import Limits
 
 
@@ -35,7 +36,7 @@ class Xlsx(Container):
     def notes(self, sheet: str) -> SheetNotes:
         cells = _Cells(self._formats)
         cells.parser.ParseFile(self._archive.open(self._parts[sheet]))
-        self.check_grid(cells.last_row, cells.last_column)
+        check_grid(cells.last_row, cells.last_column, self.limits)
         return cells.notes
 
 

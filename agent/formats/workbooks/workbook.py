@@ -1,5 +1,6 @@
-"""Workbooks: .xlsx, .xls, .xlsb and .ods."""
+"""What the formats with sheets share; and .xlsx, .xls, .xlsb and .ods."""
 
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import dropwhile, islice
@@ -7,18 +8,7 @@ from typing import Any
 
 from pydantic import Field as Option
 
-from agent.formats.abilities import Binary
-from agent.formats.binary.book import OFFICE, ZIP, Book
-from agent.formats.binary.choice import (
-    EVERY_SHEET,
-    Sized,
-    main_sheet,
-    other_tables,
-    sheets_for,
-    sizes_in,
-    which_sheet,
-)
-from agent.formats.binary.sheets import Sheet, TypedCell
+from agent.formats.abilities import Binary, Uncuttable
 from agent.formats.documents.jsonreader import read_events
 from agent.formats.format import Choices, CouldWin, Reading
 from agent.formats.reader import BATCH_RECORDS, Reader, Records
@@ -27,6 +17,17 @@ from agent.formats.tables.names import unique_names
 from agent.formats.tables.settle import settled_table
 from agent.formats.tables.source import Tabular
 from agent.formats.tables.table import Table
+from agent.formats.workbooks.book import OFFICE, ZIP, Book, StoredBook
+from agent.formats.workbooks.choice import (
+    EVERY_SHEET,
+    Sized,
+    main_sheet,
+    other_tables,
+    sheets_for,
+    sizes_in,
+    which_sheet,
+)
+from agent.formats.workbooks.sheets import Sheet, TypedCell
 from agent.limits import Limits
 from agent.validation import DayZero
 from agent.values.numbers import is_number
@@ -41,13 +42,8 @@ _OTHER_DAYS = (
 _SERIAL = CountFormat("serial_time")
 
 
-class Workbook(Tabular, Binary):
-    """One sheet, or all that are alike. Any of the names reads any [workbook](#workbooks)."""
-
-    names = ("xlsx", "xls", "xlsb", "ods")
-    title = "A worksheet"
+class Sheets(Tabular, Uncuttable):
     gathered = Tabular.gathered | {"other_sheets": max}
-    signatures = (ZIP, OFFICE)
 
     sheet: str | None = Option(
         default=None,
@@ -63,10 +59,13 @@ class Workbook(Tabular, Binary):
         default=None, description="The year from which the workbook counts days."
     )
 
+    @abstractmethod
+    def opened(self, data: bytes, limits: Limits) -> Book: ...
+
     @classmethod
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
-        book = Book(sample.data, sample.limits)
-        source = cls.around(sample, format=book.container.name, date_system=book.container.day_zero)
+        book = cls.around(sample).opened(sample.data, sample.limits)
+        source = cls.around(sample, format=book.format, date_system=book.day_zero)
         if (main := source.named_sheet) is not None:
             reading = source._reading(book.sheet(main), sample)
         else:
@@ -101,19 +100,30 @@ class Workbook(Tabular, Binary):
     def reader(self, limits: Limits) -> Reader:
         return _Reader(self, limits)
 
-    def describe(self) -> str:
-        return f"{self.title} in .{self.format}{self.describe_header()}"
-
     def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
         return read_events(
             texts, limits, advice="a row that had no place under the columns must be mended in its workbook"
         )
 
 
+class Workbook(Sheets, Binary):
+    """One sheet, or all that are alike. Any of the names reads any [workbook](#workbooks)."""
+
+    names = ("xlsx", "xls", "xlsb", "ods")
+    title = "A worksheet"
+    signatures = (ZIP, OFFICE)
+
+    def opened(self, data: bytes, limits: Limits) -> Book:
+        return StoredBook(data, limits)
+
+    def describe(self) -> str:
+        return f"{self.title} in .{self.format}{self.describe_header()}"
+
+
 def _among_others(reading: Reading, main: str, sizes: list[Sized], book: Book) -> Reading:
     """The sheet is named only if its columns would not find it, as its name may change from file to file."""
     source = reading.source
-    assert isinstance(source, Workbook)
+    assert isinstance(source, Sheets)
     alike = [sheet.name for sheet in sheets_for(source, book)]
     reading = reading if alike == [main] else replace(reading, source=source.filled(sheet=main))
     if question := which_sheet(main, sizes, alike):
@@ -127,7 +137,7 @@ def _among_others(reading: Reading, main: str, sizes: list[Sized], book: Book) -
 class _Reader(Reader):
     """A workbook cannot be read in pieces, so its bytes are kept until the last has come."""
 
-    def __init__(self, source: Workbook, limits: Limits) -> None:
+    def __init__(self, source: Sheets, limits: Limits) -> None:
         super().__init__(limits)
         self._source = source
         self._pieces: list[bytes] = []
@@ -137,9 +147,9 @@ class _Reader(Reader):
         self.limits.check("max_body", sum(map(len, self._pieces)), "The workbook")
         if not final:
             return
-        source, book = self._source, Book(b"".join(self._pieces), self.limits)
+        source, book = self._source, self._source.opened(b"".join(self._pieces), self.limits)
         sheets = sheets_for(source, book) if source.named_sheet is None else [book.sheet(source.named_sheet)]
-        has_other_days = source.date_system not in (None, book.container.day_zero)
+        has_other_days = source.date_system not in (None, book.day_zero)
         for sheet in sheets:
             is_unasked = sheet is not sheets[0] and not source.sheet
             doubt = _ALIKE.format(sheet.name) if is_unasked else None
@@ -148,6 +158,10 @@ class _Reader(Reader):
                 yield _doubting(out, doubt, has_other_days)
         if source.other_sheets is not None and source.named_sheet is None:
             yield from self._unread(other_tables(book, sheets), source.other_sheets)
+        if book.cut_off is not None:
+            out = Records()
+            out.fail(book.cut_off, "the file is cut off inside a table. Send it whole")
+            yield out
 
     def _records(self, sheet: Sheet) -> Iterator[Records]:
         table, out = Table(self, self._source), Records()

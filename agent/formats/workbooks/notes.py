@@ -9,7 +9,7 @@ from xml.parsers import expat
 from zipfile import ZipFile
 
 from agent.errors import SourceError
-from agent.formats.binary.numberformats import NumberFormat
+from agent.formats.workbooks.numberformats import NumberFormat
 from agent.limits import Limits
 from agent.validation import DayZero
 
@@ -48,10 +48,11 @@ class Container(ABC):
     @abstractmethod
     def notes(self, sheet: str) -> SheetNotes: ...
 
-    def check_grid(self, last_row: int, last_column: int) -> None:
-        """A sheet is held as a full grid, so one value in a far corner costs as much as all of them."""
-        size = (last_row + 1) * (last_column + 1) * _BYTES_A_CELL
-        self.limits.check("max_body", size, f"The sheet's grid, at {_BYTES_A_CELL} bytes a cell,")
+
+def check_grid(last_row: int, last_column: int, limits: Limits) -> None:
+    """A sheet is held as a full grid, so one value in a far corner costs as much as all of them."""
+    size = (last_row + 1) * (last_column + 1) * _BYTES_A_CELL
+    limits.check("max_body", size, f"The sheet's grid, at {_BYTES_A_CELL} bytes a cell,")
 
 
 def parser_for(start: Callable[[str, Attributes], None]) -> "expat.XMLParserType":

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from struct import pack, unpack_from
 from zipfile import ZipFile
 
-from agent.formats.binary.notes import Container, SheetNotes, part_names
-from agent.formats.binary.numberformats import BUILT_IN, NumberFormat, number_format
+from agent.formats.workbooks.notes import Container, SheetNotes, check_grid, part_names
+from agent.formats.workbooks.numberformats import BUILT_IN, NumberFormat, number_format
 from agent.limits import Limits
 
 _ROW, _SHORT_NUMBER, _NUMBER, _FORMULA_NUMBER = 0, 2, 5, 9
@@ -40,7 +40,7 @@ class Xlsb(Container):
                     shown_as := self._formats.get(style & 0xFFFFFF)
                 ):
                     notes.note_number((row, column), _number(kind, body), shown_as)
-        self.check_grid(last_row, last_column)
+        check_grid(last_row, last_column, self.limits)
         return notes
 
 

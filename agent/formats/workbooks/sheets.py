@@ -1,14 +1,16 @@
 """A workbook's sheet as rows of text."""
 
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from agent.formats.binary.notes import Place, SheetNotes
-from agent.formats.binary.numberformats import duration_text
 from agent.formats.tables.cells import Row
+from agent.formats.workbooks.notes import Place, SheetNotes, check_grid
+from agent.formats.workbooks.numberformats import duration_text
+from agent.limits import Limits
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
@@ -24,16 +26,21 @@ class TypedCell(str):
     value: Any
 
 
-class Sheet:
-    def __init__(self, values: "CalamineSheet", notes: SheetNotes, merged: list[tuple[Place, Place]]) -> None:
-        self._values, self._notes = values, notes
-        self.name, self.height = values.name, values.height
-        self._first_column = (values.start or (0, 0))[1]
-        self._merged_down = [(top, bottom[0]) for top, bottom in merged if bottom[0] > top[0]]
+class Sheet(ABC):
+    def __init__(self, name: str, height: int, width: int, merged: list[tuple[Place, Place]]) -> None:
+        """`merged` has the corners of each merged range, counted from the first cell that `_cells` gives."""
+        self.name, self.height, self._width = name, height, width
+        self._merged_down = [
+            (top, bottom[0]) for top, bottom in merged if bottom[0] > top[0] and 0 <= top[1] < width
+        ]
+
+    @abstractmethod
+    def _cells(self) -> Iterator[list[str]]:
+        """Each row, at the sheet's full width."""
 
     @property
     def could_be_a_table(self) -> bool:
-        return self.height > _LINES_OF_A_NOTE or min(self.height, self._values.width) > 1
+        return self.height > _LINES_OF_A_NOTE or min(self.height, self._width) > 1
 
     def head(self, count: int) -> list[Row]:
         return list(islice(self.rows(), count))
@@ -42,8 +49,8 @@ class Sheet:
         """From `body_line` on, a cell that is merged downward stands in each of its rows."""
         starts: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
         for (row, column), last_row in self._merged_down:
-            if row + 1 >= body_line and 0 <= column - self._first_column < self._values.width:
-                starts[row].append((column - self._first_column, last_row))
+            if row + 1 >= body_line:
+                starts[row].append((column, last_row))
         carried: dict[int, tuple[str, int]] = {}
         for row, cells in enumerate(self._cells()):
             carried = {place: held for place, held in carried.items() if held[1] >= row}
@@ -52,12 +59,40 @@ class Sheet:
             carried |= {place: (cells[place], last_row) for place, last_row in starts.get(row, ())}
             yield Row(row + 1, "\t".join(cells).rstrip("\t"), cells)
 
+
+class ListedSheet(Sheet):
+    """One whose cells have been read already."""
+
+    def __init__(
+        self, name: str, cells: dict[Place, str], merged: list[tuple[Place, Place]], limits: Limits
+    ) -> None:
+        height, width = (max((place[side] + 1 for place in cells), default=0) for side in (0, 1))
+        check_grid(height - 1, width - 1, limits)
+        super().__init__(name, height, width, merged)
+        self._by_place = cells
+
+    def _cells(self) -> Iterator[list[str]]:
+        return (
+            [self._by_place.get((row, column), "") for column in range(self._width)]
+            for row in range(self.height)
+        )
+
+
+class StoredSheet(Sheet):
+    """One of a binary workbook."""
+
+    def __init__(self, values: "CalamineSheet", notes: SheetNotes, merged: list[tuple[Place, Place]]) -> None:
+        self._values, self._notes = values, notes
+        self._first_column = first = (values.start or (0, 0))[1]
+        moved = [((row, column - first), bottom) for (row, column), bottom in merged]
+        super().__init__(values.name, values.height, values.width, moved)
+
     def _cells(self) -> Iterator[list[str]]:
         notes, first, clocks = self._notes, self._first_column, self._clock_places()
         rows: Iterator[list[Any]] = self._values.iter_rows(preserve_errors=True)
         noted = {row for row, _ in notes.texts}
         for row, values in enumerate(rows):
-            cells = [value if isinstance(value, str) else _cell(value) for value in values]
+            cells = [value if isinstance(value, str) else typed_cell(value) for value in values]
             for place in clocks:
                 if type(values[place]) is date:
                     cells[place] += "T00:00:00"
@@ -73,7 +108,7 @@ class Sheet:
         return seen | formatted.intersection(range(self._values.width))
 
 
-def _cell(value: Any) -> str:
+def typed_cell(value: Any) -> str:
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, timedelta):

@@ -5,8 +5,8 @@ from collections import defaultdict
 from datetime import timedelta
 from zipfile import ZipFile
 
-from agent.formats.binary.notes import Attributes, Container, SheetNotes, local, parser_for
-from agent.formats.binary.numberformats import duration_text
+from agent.formats.workbooks.notes import Attributes, Container, SheetNotes, check_grid, local, parser_for
+from agent.formats.workbooks.numberformats import duration_text
 from agent.limits import Limits
 
 _DURATION = re.compile(r"(-?)PT(\d{1,6})H(\d\d?)M(\d\d?(?:\.\d+)?)S")
@@ -61,7 +61,7 @@ class Ods(Container):
                 self._next_row - 1,
                 max(self._last_column, self._next_column - 1),
             )
-            self.check_grid(self._rows_above + self._last_row, self._last_column)
+            check_grid(self._rows_above + self._last_row, self._last_column, self.limits)
         if (rows := int(attributes.get("number-rows-spanned", 1))) > 1 and self._notes.merged is not None:
             self._notes.merged.append(((self._row, self._column), (self._row + rows - 1, self._column)))
 

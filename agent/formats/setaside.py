@@ -1,0 +1,33 @@
+"""The bound on what could be records, and is set aside only because the sample had its like."""
+
+from typing import Annotated, Any
+
+from pydantic import Field as Option
+
+MostSetAside = Annotated[
+    int | None,
+    Option(
+        ge=0,
+        description="How many items of an `envelope`, or rows of `other_tables`, may be set aside in a row.",
+    ),
+]
+
+_TIMES_THE_SAMPLE, _LEAST = 4, 50
+
+
+class SetAsideBound:
+    def __init__(self, most: int | None, shown: dict[str, Any]) -> None:
+        """`shown` is the reader's, and is told what a source needs in order to take all this as normal."""
+        self.most, self._shown = most, shown
+
+    def allows(self, count: int) -> bool:
+        """Whether so many may be set aside with no record between them."""
+        needed = max(_LEAST, _TIMES_THE_SAMPLE * count)
+        self._shown["most_set_aside"] = max(self._shown.get("most_set_aside", 0), needed)
+        return self.most is None or count <= self.most
+
+    def fault(self, what: str) -> str:
+        return (
+            f"{what} has grown past {self.most:,}, far more than in the sample, and may hold the records. "
+            "If it does not, raise the source's most_set_aside"
+        )

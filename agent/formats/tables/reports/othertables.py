@@ -1,0 +1,58 @@
+"""The rows of further tables in a file. They are set aside only if the sample had that table."""
+
+from typing import NamedTuple
+
+from agent.formats.reader import Reader, Records
+from agent.formats.setaside import SetAsideBound
+from agent.formats.tables.cells import Row
+from agent.formats.tables.source import Tabular
+from agent.schema.names import name_key
+
+_MOST_NOTED = 50
+
+
+class OtherTable(NamedTuple):
+    width: int
+    line: int
+    is_set_aside: bool
+
+
+class OtherTables:
+    def __init__(self, reader: Reader, source: Tabular) -> None:
+        self._reader, self._bound = reader, SetAsideBound(source.most_set_aside, reader.shown)
+        self._known = [list(map(name_key, names)) for names in source.other_tables]
+        self._own_header: str | None = None
+        self._rows = 0
+        self.current = OtherTable(0, 0, False)
+
+    def enter(self, header: Row, out: Records, has_records: bool) -> None:
+        """One with our columns' names holds records, whatever the sample showed. Rows fail under their own header."""
+        names = [cell.strip() for cell in header.cells if cell.strip()]
+        if not has_records and names not in (shown := self._reader.shown.setdefault("other_tables", [])):
+            shown += [names][: _MOST_NOTED - len(shown)]
+        if self._own_header is None:
+            self._own_header = self._reader.header or ""
+        is_known = list(map(name_key, names)) in self._known
+        self.current, self._rows = OtherTable(len(header.cells), header.line, is_known and not has_records), 0
+        self._reader.declare(header.text, out)
+
+    def leave(self, out: Records) -> None:
+        if self._own_header is not None:
+            self._reader.declare(self._own_header, out)
+        self._own_header = None
+
+    def doubt(self) -> None:
+        """The rows from here on could be the first table's."""
+        self.current = self.current._replace(is_set_aside=False)
+
+    def take(self, row: Row, out: Records) -> None:
+        self._rows += 1
+        where = f"line {row.line} is in another table, whose header is line {self.current.line}"
+        if not self.current.is_set_aside:
+            out.fail(
+                row.text, f"{where}. If it holds no records, add that header to the source's other_tables"
+            )
+        elif not self._bound.allows(self._rows):
+            out.fail(row.text, self._bound.fault(f"{where}, and that table"))
+        else:
+            out.put_aside(row.line, row.text, "another table")

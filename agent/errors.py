@@ -41,6 +41,10 @@ class UnsupportedError(SourceError):
     status = 415
 
 
+class UnknownFormatError(UnsupportedError):
+    """The data is text, but in no format that the agent knows."""
+
+
 class NotFoundError(AgentError):
     status = 404
 

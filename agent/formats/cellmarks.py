@@ -14,7 +14,7 @@ _SEVERAL_VALUES = 0.5
 _SCRAP = 0.3
 
 _TOKEN = re.compile(r"[\w.+/@$%&*-]+")
-_DEBRIS = re.compile(r"""\t|^["']|["']$|\\$|\\"|^[|:~^#]|[|~^]$""")
+_DEBRIS = re.compile(r"""\t|^["']|["']$|\\$|\\"|^[|:~^#]|[|~^]$|^\d++:$""")
 _SIGNS_OF_SEVERAL = compile_lazily(
     r"[;|\x01\x1f]|,(?! )|([#~^]).+\1|[^\W\d]:\w[^:]*:\w[^:]*:\S"  # another delimiter
     r"|\S {2,}\S.* {2,}\S"  # aligned columns
@@ -36,7 +36,7 @@ class CellMarks:
             return WHOLE
         cell = cell.strip(" ")
         if (
-            not cell
+            cell in ("", "''")
             or _TOKEN.fullmatch(cell)
             or is_typed(cell)
             or is_measured(cell)

@@ -1,19 +1,19 @@
 """Finding a sample's source, around the keys that the user gave."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from agent.errors import SourceError
+from agent.errors import SourceError, UnknownFormatError
 from agent.formats.abilities import Binary, DeclaresEncoding, ImpliedByKeys, Unmistakable
-from agent.formats.doubts import whether_a_log
 from agent.formats.folders import partitions_in
-from agent.formats.format import Choices, Format, SourceQuestion
+from agent.formats.format import Choices, Format, Reading, SourceQuestion
 from agent.formats.judge import Trial, close_calls, ranked
 from agent.formats.known import FORMATS, KINDS, signed_format
 from agent.formats.proving import proved_on
 from agent.formats.sample import Sample
 from agent.formats.text import guess_encoding, is_text_encoding, is_unicode, other_encoding
+from agent.formats.unknown import Unknown, none_of_these
 from agent.limits import Limits
 from agent.plugins import Registry
 
@@ -30,11 +30,13 @@ class Detection:
     as_text: tuple[str, ...]
     zone: str | None
     choices: Mapping[str, Choices]
+    unknown: Unknown | None = None
+    """If the sample is in no format that the agent knows. The source then gives its lines."""
 
     @property
     def close_calls(self) -> list[Trial]:
         """The readings that nearly won, and would give other records."""
-        return close_calls(self.trials)
+        return [] if self.unknown else close_calls(self.trials)
 
 
 def detect(
@@ -42,43 +44,58 @@ def detect(
 ) -> Detection:
     chosen = signed_format(data) or _chosen_format(given)
     sample = _sample(data, given, chosen, registry, limits)
-    chosen = chosen or next(
-        (kind for kind in KINDS if issubclass(kind, Unmistakable) and kind.opens(sample.text)), None
-    )
-    if chosen and issubclass(chosen, Binary | Unmistakable):
-        trials, reading = [], next(chosen.propose(sample, lambda _: True))
-    else:
-        trials = ranked([chosen] if chosen else _contenders(given), sample) or ranked(_TEXT_KINDS, sample)
-        reading = trials[0].reading
-    width = len(reading.source.field_names or ())
+    marked = (kind for kind in KINDS if issubclass(kind, Unmistakable) and kind.opens(sample.text))
+    if (chosen := chosen or next(marked, None)) and issubclass(chosen, Binary | Unmistakable):
+        return _settled(
+            next(chosen.propose(replace(sample, insisted=True), lambda _: True)), [], sample, name
+        )
+    trials = ranked([chosen] if chosen else _contenders(given), sample) or ranked(_TEXT_KINDS, sample)
     if (
-        trials and sample.is_cut_short and len(sample.lines) == 1
-    ):  # not even its first line has been seen whole
+        not chosen and given.keys() <= Format.model_fields.keys()
+    ):  # any other key says what the user takes it for
+        unknown = none_of_these(sample, trials[0])
+        if unknown.score > trials[0].terms.score:
+            return Detection(FORMATS["lines"].around(sample), trials, [], [], (), None, {}, unknown)
+    width = len(trials[0].reading.source.field_names or ())
+    if sample.is_cut_short and len(sample.lines) == 1:  # not even its first line has been seen whole
         limits.check("max_columns", width, f"A table of more than {width} columns")
-    settled = reading.source.settled(sample)
-    partitions = list(partitions_in(name))
+    return _settled(trials[0].reading, trials, sample, name)
+
+
+def _settled(reading: Reading, trials: list[Trial], sample: Sample, name: str | None) -> Detection:
+    settled, partitions = reading.source.settled(sample), list(partitions_in(name))
     source = settled.source.filled(partitions=partitions) if partitions else settled.source
     unused = [
         f"{key} was not used: the sample is {source.format}, which has no such key."
-        for key in given
+        for key in sample.given
         if key not in type(source).model_fields
     ]
-    return Detection(
-        source,
-        trials,
-        [*reading.warnings, *unused],
-        [*reading.questions, *settled.questions, *whether_a_log(source, trials, sample)],
-        settled.as_text,
-        reading.zone,
-        reading.choices,
-    )
+    # A format that is a close call is asked about as that.
+    offered = [
+        {"format": trial.reading.source.format}
+        for trial in close_calls(trials)
+        if trial.reading.source.format != source.format
+    ]
+    questions = [
+        question
+        for question in (*reading.questions, *settled.questions)
+        if not any(keys in offered for _, keys in question.choices)
+    ]
+    warnings = [*reading.warnings, *unused]
+    return Detection(source, trials, warnings, questions, settled.as_text, reading.zone, reading.choices)
 
 
 def source_in(
     data: bytes, given: Mapping[str, Any], registry: Registry, limits: Limits, name: str | None = None
 ) -> Format:
     """The source that the scrutinizer would give."""
-    return proved_on(detect(data, given, registry, limits, name).source, data, given, limits)
+    detection = detect(data, given, registry, limits, name)
+    if detection.unknown:
+        raise UnknownFormatError(
+            f"{detection.unknown.sentence} To take it as lines of text all the same, give the pipeline "
+            "source: {format: lines}."
+        )
+    return proved_on(detection.source, data, given, limits)
 
 
 def _sample(

@@ -17,7 +17,7 @@ from agent.validation import one_or_more
 from agent.values.jsontext import Event
 
 CouldWin = Callable[[float], bool]
-"""Whether a reading of this simplicity could still come close to the best so far, and so is worth working out."""
+"""Whether a reading that scores this at best could still come close to the best so far, and so is worth working out."""
 
 
 class SourceQuestion(NamedTuple):
@@ -39,7 +39,9 @@ class Reading:
 
     source: "Format"
     simplicity: float = 1.0
-    """From 0 to 1: how little it assumes, and how usual that is."""
+    """From 0 to 1: how far the data names its own fields, so that nothing need be assumed."""
+    separation: float = 1.0
+    """From 0 to 1: how plainly the data sets its values apart."""
     cells: Callable[[Event], Iterable[Any]] = dict.values
     """The values that a pipeline would make of an event. Raises `Misfit` if the pipeline would fail it."""
     warnings: tuple[str, ...] = ()

@@ -36,7 +36,7 @@ def ranked(kinds: Iterable[type[Format]], sample: Sample) -> list[Trial]:
     for kind in sorted(kinds, key=lambda kind: not kind.announces_itself):
         for reading in kind.propose(sample, could_win):
             result = read_head(reading, head, is_whole, sample.given, limits)
-            trials.append(Trial(reading, result, measure(result, reading.simplicity, marks)))
+            trials.append(Trial(reading, result, measure(result, reading, marks)))
     distinct: list[Trial] = []
     for trial in sorted(trials, key=lambda trial: -round(trial.terms.score, 6)):
         if all(_difference(trial.result, better.result) for better in distinct):

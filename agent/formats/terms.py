@@ -1,4 +1,4 @@
-"""How well a reading explains the head of a sample. Its score is the product of five terms, each from 0 to 1."""
+"""How well a reading explains the head of a sample. Its score is the product of six terms, each from 0 to 1."""
 
 import math
 from collections.abc import Collection, Iterable
@@ -18,8 +18,7 @@ from agent.values.syntax import uncuttable_spans
 from agent.values.words import spread
 
 # What text counts for when it gives no event. A record that fails aloud is still better than one read as nonsense.
-_FAILED = 0.6
-_SET_ASIDE = 0.6
+_UNREAD = 0.6
 _MARKED_ASIDE = 0.95  # its own syntax says that it is no record
 _MARKED = ("comment", "directive", "envelope", "heading", "repeated header", "rule", "total")
 _SWALLOWED = 0.6  # a line that joins the record above although it is of no trace, and nothing encloses it
@@ -38,7 +37,10 @@ class Terms:
     """How many cells are one typed value, and not a scrap or several values."""
     untorn: float
     """How few records had a time, a number or an address cut in two."""
+    separation: float
+    """How plainly the data sets its values apart."""
     simplicity: float
+    """How far the data names its own fields."""
 
     @cached_property
     def score(self) -> float:
@@ -65,20 +67,29 @@ class Result:
     records: list[Record] = field(default_factory=list)
     lost: float = 0
     """The characters that gave no event, each less its credit."""
+    unread: list[str] = field(default_factory=list)
+    """What failed, or was set aside although nothing marks it as no record."""
 
     def add(self, batch: Records, reading: Reading) -> None:
         for place in batch.faults:
-            self.lost += (1 - _FAILED) * len(batch.inputs[place])
+            self._leave_unread(batch.inputs[place])
         for entry in batch.set_aside:
-            self.lost += (1 - (_MARKED_ASIDE if entry["why"] in _MARKED else _SET_ASIDE)) * len(entry["text"])
+            if entry["why"] in _MARKED:
+                self.lost += (1 - _MARKED_ASIDE) * len(entry["text"])
+            else:
+                self._leave_unread(entry["text"])
         for place, event in zip(batch.places(), batch.events, strict=True):
             try:
                 record = Record(batch.inputs[place], list(reading.cells(event)), place in batch.mended)
             except Misfit:
-                self.lost += (1 - _FAILED) * len(batch.inputs[place])
+                self._leave_unread(batch.inputs[place])
             else:
                 self.records.append(record)
                 self.lost += (1 - _SWALLOWED) * _swallowed(record)
+
+    def _leave_unread(self, text: str) -> None:
+        self.lost += (1 - _UNREAD) * len(text)
+        self.unread.append(text)
 
 
 def read_head(reading: Reading, head: str, is_whole: bool, given: Collection[str], limits: Limits) -> Result:
@@ -104,7 +115,7 @@ def _read(reading: Reading, head: str, is_whole: bool, limits: Limits) -> tuple[
     return result, reader.shown
 
 
-def measure(result: Result, simplicity: float, marks: CellMarks) -> Terms:
+def measure(result: Result, reading: Reading, marks: CellMarks) -> Terms:
     seen = spread(result.records, _RECORDS_SEEN)
     with_header = [result.header, *seen] if result.header else seen
     cells = ((cell, record.text) for record in with_header for cell in spread(record.cells, _CELLS_SEEN))
@@ -113,7 +124,8 @@ def measure(result: Result, simplicity: float, marks: CellMarks) -> Terms:
         regularity=_mean(map(_regularity, result.records), 1),
         whole_values=_mean((marks.of(cell, text) for cell, text in cells if cell not in (None, "")), TEXT),
         untorn=_mean((_TORN if _is_torn(record) else 1 for record in seen), 1),
-        simplicity=simplicity,
+        separation=reading.separation,
+        simplicity=reading.simplicity,
     )
 
 

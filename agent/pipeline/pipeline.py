@@ -6,11 +6,12 @@ from collections.abc import Container
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
-from agent.errors import PipelineError
+from agent.errors import PipelineError, UnknownFormatError
 from agent.formats import JSON_EVENTS, Format, Records, source_in
 from agent.formats.abilities import Binary
 from agent.formats.archives import Read, as_one_input, unpacked_files
 from agent.formats.known import signed_format
+from agent.formats.logs.linesreader import FIELD as LINE
 from agent.formats.variants import Variant, is_named, suits, variants_of
 from agent.pipeline.abilities import Converts, FieldReading, Masks, RunsPlugins, Unpacks, keeps_state
 from agent.pipeline.choosing import Chooser
@@ -171,7 +172,14 @@ class Pipeline:
         registry, limits = self.environment.registry, self.environment.limits
         if not self.variants:
             keys = self.document.source_keys | ({"encoding": charset} if charset else {})
-            return source_in(sample, keys, registry, limits, name)
+            try:
+                return source_in(sample, keys, registry, limits, name)
+            except UnknownFormatError:
+                if not any(LINE in step.needs for step in self.all_steps):
+                    raise
+                return source_in(
+                    sample, keys | {"format": "lines"}, registry, limits, name
+                )  # the steps know it
         return self.chooser.choose(
             self.variants_for(sample, charset), lambda source: source.read(sample, limits), name
         )

@@ -180,6 +180,7 @@ class FileReport(BaseModel):
 
 
 class Report(BaseModel):
+    known: bool = Field(description="False if the sample is in no format that the agent knows.")
     summary: str
     source: dict[str, Any]
     readings: list[ReadingReport] = Field(

@@ -33,8 +33,10 @@ Files = Sequence[tuple[str | None, bytes]]
 def scrutinize(files: Files, query: Query, environment: Environment) -> dict[str, Any]:
     files = _unpacked(files, environment.limits)
     subject, options = _subject(files, query, environment)
-    source = subject.first.source
-    line_field = source.line_field if isinstance(source, WholeLines) else None
+    source, unknown = subject.first.source, subject.first.detection.unknown
+    if unknown:  # no part of a line that is not understood is taken for a field
+        options = replace(options, settings=options.settings.model_copy(update={"depth": 0}))
+    line_field = source.line_field if isinstance(source, WholeLines) and not unknown else None
     message_field = source.message_field if isinstance(source, Envelope) else None
     explorer = Explorer(environment, options, line_field, message_field)
     studies = subject.studies(explorer)
@@ -60,7 +62,8 @@ def scrutinize(files: Files, query: Query, environment: Environment) -> dict[str
     file_reports = subject.prove(Pipeline(document, environment), prover)
     fields = len(studies[0].parts if line_field and studies else studies) or 1
     report = Report.model_construct(
-        summary=summary(source, subject.records, fields, len(files)),
+        known=not unknown,
+        summary=summary(subject.first.detection, source, subject.records, fields, len(files)),
         source=document["source"],
         readings=readings(subject.first.detection),
         records=subject.records,

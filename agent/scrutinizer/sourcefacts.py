@@ -19,15 +19,31 @@ _CELLS_SHOWN = 6
 _WORDS_SHOWN, _BYTES_SEARCHED = 4, 1 << 22
 
 
-def summary(source: Format, records: int, columns: int, files: int) -> str:
+def summary(detection: Detection, source: Format, records: int, columns: int, files: int) -> str:
+    if detection.unknown:
+        return f"{detection.unknown.sentence} The pipeline gives its {counted(records, 'line')} whole."
     counts = f"{counted(records, 'record')}, {counted(columns, 'field')}"
     if files == 1:
         return f"{source.describe()}: {counts}."
     return f"{files:,} files: {counts}. The first: {source.describe()}."
 
 
-def readings(detection: Detection) -> list[ReadingReport]:
+def advice_on_unknown(detection: Detection) -> list[str]:
+    if not detection.unknown:
+        return []
+    best = detection.trials[0].reading.source
+    keys = " and ".join(
+        f"{key}={value}" for key, value in _query(best).items() if key in ("format", "delimiter")
+    )
     return [
+        "To teach the agent this format, write a plug-in: docs/plugins.md shows how. "
+        f"To have the best reading that it found all the same, give {keys}."
+    ]
+
+
+def readings(detection: Detection) -> list[ReadingReport]:
+    """With "none of these" first, if that has won."""
+    found = [
         ReadingReport(
             summary=trial.reading.source.describe(),
             query=_query(trial.reading.source),
@@ -36,6 +52,13 @@ def readings(detection: Detection) -> list[ReadingReport]:
         )
         for trial in detection.trials[:_READINGS_SHOWN]
     ]
+    if not detection.unknown:
+        return found
+    score = round(detection.unknown.score, 3)
+    none = ReadingReport(
+        summary="None of these", query={"format": "lines"}, score=score, terms=Terms(score, 1, 1, 1, 1, 1)
+    )
+    return [none, *found]
 
 
 def source_questions(data: bytes, detection: Detection, given: Keys) -> Iterator[Question]:

@@ -16,7 +16,7 @@ from agent.scrutinizer.options import Options
 from agent.scrutinizer.proof import Prover
 from agent.scrutinizer.report import FileReport, Question, Suggestion
 from agent.scrutinizer.samples import SampleFile, open_file
-from agent.scrutinizer.sourcefacts import source_questions
+from agent.scrutinizer.sourcefacts import advice_on_unknown, source_questions
 from agent.scrutinizer.unpacking.explore import Explorer
 
 
@@ -66,7 +66,7 @@ class OneFile(Subject):
         )
         self._headers = reader.headings
         self.questions = list(source_questions(data, self.first.detection, options.source))
-        self.warnings = self.first.detection.warnings
+        self.warnings = [*self.first.detection.warnings, *advice_on_unknown(self.first.detection)]
 
     def studies(self, explorer: Explorer) -> list[Study]:
         store, self._store = self._store, ColumnStore()

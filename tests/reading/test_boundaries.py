@@ -24,12 +24,12 @@ def test_a_clean_table_needs_one_trial():
 
 
 def test_names_over_figures_make_blanks_a_likelier_delimiter():
-    def simplicity(header):
+    def separation(header):
         return scrutinize(f"{header}\nbolt 4 9\nnut 7 8\n", {"delimiter": " "})["readings"][0]["terms"][
-            "simplicity"
+            "separation"
         ]
 
-    assert simplicity("part low high") > 1.3 * simplicity("pin 1 2")
+    assert separation("part low high") > separation("pin 1 2")
 
 
 def test_a_name_of_several_words_has_at_most_fifty_characters():

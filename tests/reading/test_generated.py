@@ -8,6 +8,7 @@ from random import Random
 import pytest
 
 from tests.helpers import column, through
+from tests.reading.rewriting import fault_in, rewritten
 
 START = datetime(2024, 3, 17, 9, 5, 7)
 WORDS = ["bolt", "nut", "rail", "split pin", "hook", "washer", "end cap"]
@@ -95,6 +96,15 @@ def test_a_table_is_found_between_its_title_and_its_footer(seed):
         (lines.index(line) + 1, line) for line in title + footer if line
     ]
     assert (result["errors"], report["questions"]) == ([], [])
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_a_table_is_the_same_in_another_dialect_under_labelled_values_with_a_total_or_cut_short(seed):
+    random = Random(seed)
+    header = random.sample(sorted(COLUMNS), random.randrange(3, 7))
+    rows = [[str(COLUMNS[name](random)) for name in header] for _ in range(random.choice([5, 12, 60]))]
+    text, whole = rewritten(header, rows, random)
+    assert fault_in(text, header, whole) is None, text
 
 
 @pytest.mark.parametrize("seed", range(120))

@@ -13,7 +13,14 @@ LOG = "2024-03-17 09:00:01,120 started the loader\n2024-03-17 09:00:02,045 opene
 def test_the_report_shows_the_terms_of_each_reading():
     best, *others = scrutinize(LOG)["readings"]
     assert best["query"] == {"format": "lines", "record_start": "%{:time}"}
-    assert list(best["terms"]) == ["coverage", "regularity", "whole_values", "untorn", "simplicity"]
+    assert list(best["terms"]) == [
+        "coverage",
+        "regularity",
+        "whole_values",
+        "untorn",
+        "separation",
+        "simplicity",
+    ]
     assert best["score"] == pytest.approx(math.prod(best["terms"].values()), abs=0.002)
     [commas] = [each for each in others if each["query"].get("delimiter") == ","]
     assert (best["terms"]["untorn"], commas["terms"]["untorn"]) == (1, 0.6)
@@ -35,7 +42,11 @@ def test_the_report_shows_the_terms_of_each_reading():
         ("a,b\n1,x;y\n", {"delimiter": ","}, "whole_values", 0.875),
         ("a,b\n1,(x\n", {}, "whole_values", 0.825),
         ("a.b\n1.5\nx.y\n", {"delimiter": "."}, "untorn", 0.8),
-        ("1,2\n3,4\n", {}, "simplicity", 0.88 * 0.94),
+        ("1,2\n3,4\n", {}, "simplicity", 0.88),
+        ("a,b\nx,y\n", {}, "separation", 0.94),
+        ("a~b\nx~y\n", {"delimiter": "~"}, "separation", 0.8 * 0.94),
+        ("a~b\n1~2\n", {"delimiter": "~"}, "separation", 0.965 * 0.94),
+        ("a\nx\n", {}, "separation", 0.55),
     ],
 )
 def test_each_term(text, query, term, value):

@@ -36,10 +36,24 @@ def block_keys(lines: list[str]) -> dict[str, Any]:
     opener = next(iter(timed), "")
     inner = _in_every_block(labels, opener) if opener else []
     if timed.keys() >= set(inner):  # two programs may take turns, but then each line has its own time
-        return {}
+        return _blocks_under_comments(labels, list(timed))
     start = _first_of_each_block(labels, opener, inner)
     inner = inner if start == opener else [opener, *(label for label in inner if label != start)]
     return {"record_start": start, "inner_lines": inner, "joins": "text"}
+
+
+def _blocks_under_comments(labels: list[str | None], timed: list[str]) -> dict[str, Any]:
+    """A slow-query log leaves out a time that has not changed, so few of its records may open with one."""
+    first = next((label for label in _repeated(labels) if label.startswith("#") and label not in timed), None)
+    inner = _in_every_block(labels, first) if first else []
+    if not first or set(timed).isdisjoint(inner):
+        return {}
+    start = next((label for label in timed if label.startswith("#")), first)
+    return {
+        "record_start": start,
+        "inner_lines": inner if start == first else [first, *inner],
+        "joins": "text",
+    }
 
 
 def _first_of_each_block(labels: list[str | None], timed: str, inner: list[str]) -> str:

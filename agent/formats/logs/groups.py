@@ -28,6 +28,7 @@ _LINES_SEEN = 24
 _OF_THEIR_SENDER = 0.5  # the share of a program's messages that must have a layout, for it to be no accident
 _OF_ALL = 0.1  # the same, for a header with a time in it
 _TIME_AND_LEVEL = compile_lazily(rf"(?>{TIME})\W{{1,4}}?(?:\[|(?=[A-Z]{{3}})){LEVEL_WORD.pattern}")
+_OF_JSON = re.compile(r'\s*+\{\s*+"[^"]*+"\s*+:')
 _NEXT_WORD = re.compile(r" \w")
 _DAY = re.compile(r"[^\d\W]*\W?\d+\W?")
 
@@ -160,6 +161,8 @@ def _sorted(lines: Iterable[str], key: Callable[[str], Key]) -> dict[Key, list[s
 
 def opening_of(line: str) -> Opening | None:
     first = without_colours(line.partition("\n")[0])
+    if _OF_JSON.match(first):  # even if it is cut short, its keys are no header
+        return None
     for anchor in ("time", "level"):
         if (match := find_anchor(anchor, first)) and _is_in_the_header(match, anchor):
             day = _DAY.match(match[0]) if anchor == "time" else None

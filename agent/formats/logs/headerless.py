@@ -4,14 +4,18 @@ import re
 
 from agent.formats.logs.walk import mostly
 from agent.formats.tables.names import is_sentence
+from agent.values.lazy import compile_lazily
 from agent.values.messages.pieces import FUNCTION_WORDS, PREPOSITIONS
 from agent.values.messages.tokens import scan
-from agent.values.syntax import IPV4, is_figure
+from agent.values.syntax import IPV4, TIME, is_figure
 
 _SENTENCES, _WITH_FIGURES, _DELIMITED = 0.6, 0.3, 0.5  # shares of the lines
 _VERB = re.compile(r"(?:^[A-Z]|(?<= )|^)[a-z]{2,}(?:ed|ing)(?![\w./-])")
 _WORDY = re.compile(r"\b[a-z]{2,}+ [a-z]{2}|[^\W\d] *+: \S")
 _VALUE = re.compile(rf"{IPV4}|(?<!\w)/\w|\w=\w|[\[(]\d+[\])]|[a-z]:\d")  # as no header or title has
+_WORDS_OF_PROSE = 6
+_MOMENT = compile_lazily(rf"\w:? (?=[\w ,/-]{{6,20}}[ T]\d\d:\d\d:\d\d)(?:{TIME})")  # after a word
+_MOMENTS = 2  # among the lines that are looked at
 _FEW = 4  # lines
 _COLUMNS = re.compile(r"\t|\S {2,}+\S.*  \S")
 _GRAMMAR = re.compile(rf" (?:{'|'.join(sorted((FUNCTION_WORDS | PREPOSITIONS) - {'a', 'no'}))}) ")
@@ -22,6 +26,8 @@ def are_messages(lines: list[str]) -> bool:
     has_figures = [any(map(str.isdigit, line)) for line in lines]
     if len(lines) < 2 or not mostly(has_figures, _WITH_FIGURES) or _could_be_a_table(lines):
         return False
+    if sum(_MOMENT.search(line) is not None for line in lines) >= _MOMENTS:
+        return True
     # The more the lines differ in their number of words, the less it takes to be a sentence.
     lengths = len({len(line.split()) for line in lines})
     if _is_no_name(lines[0]) and lengths > 1 and _are_sentences(lines[1:], [_WORDY, _GRAMMAR, _VERB, _VALUE]):
@@ -76,3 +82,12 @@ def _are_parted_by(mark: str, lines: list[str]) -> bool:
         return False
     has_a_column_of_figures = any(all(map(is_figure, column)) for column in zip(*rows, strict=True))
     return has_a_column_of_figures or not any(map(str.isdigit, lines[0]))
+
+
+def is_running_text(line: str) -> bool:
+    """Words as a person writes them, with none of the figures that a program's message has."""
+    words = line.split()
+    is_wordy = len(words) >= _WORDS_OF_PROSE and sum(
+        any(map(str.isdigit, word)) for word in words
+    ) * _WORDS_OF_PROSE < len(words)
+    return is_wordy and not _is_delimited(line)

@@ -20,7 +20,9 @@ from agent.formats.logs.linesreader import FIELD, Boundaries, Joins, LinesReader
 from agent.formats.logs.walk import ANCHORS, MOST, REACH, mostly
 from agent.formats.reader import Records
 from agent.formats.sample import Sample
+from agent.formats.structure import signs_among
 from agent.formats.tables.names import SkipRows, Titled, is_sentence
+from agent.formats.tables.separation import NO_CUT
 from agent.formats.text import Decoder
 from agent.limits import Limits
 from agent.sdk import Recognizer
@@ -31,21 +33,21 @@ from agent.values.messages.continuation import TRACE
 from agent.values.syntax import TIME
 from agent.values.words import spread
 
-# The simplicity of a layout that was inferred, by whether it has a time and a level.
-_SIMPLICITY = {(True, True): 0.95, (True, False): 0.88, (False, True): 0.78, (False, False): 0.72}
-_NO_MESSAGE = 0.88  # lines of nothing but values are more often a table
-_PARTED_LIKE_A_TABLE = 0.82  # and so are lines whose time is followed by a table's delimiter
-_UNDER_A_HEADER = 0.75  # and lines under one that could hold their names
+# An inferred layout's simplicity, and what is left of it without each part that shows a log.
+_INFERRED = 0.95
+_WITHOUT_TIME, _WITHOUT_LEVEL, _WITHOUT_MESSAGE = 0.8, 0.93, 0.88
+_LIKE_A_TABLE = 0.8  # for each sign of one: a table's delimiter after the time, or a first line of names
+_PARTED_BY_SIGNS = 0.55  # values in fixed places between commas or the like are a table, however ragged
 _MARKUP = 0.5  # whole elements or objects are better failed as XML or JSON than cut up
-_PROSE, _SHORT_LINES = 0.55, 0.25  # with no layout at all
-_MESSAGES = 0.88  # with no header, but sentences that have figures
 _BLOCKS = 0.9  # for records of several labelled lines
+_MESSAGES = 0.8  # with no header, but sentences that have figures
+_SHORT_LINES = 0.45  # with no layout at all, they are more likely one column
 _KNOWN_SHARE = 0.7
 # How many of the lines that are not of a trace must have a layout. Fewer will do if one of the first has a time.
 _HEADS, _HEADS_AMONG_TEXT = 0.5, 0.1
 _LINES_SEEN, _LINES_SORTED = 24, 400
 _AFTER_TIME = compile_lazily(rf'(?m)^.*?(?>{TIME})"?(, |.|$)')
-_ELEMENT_OR_OBJECT = re.compile(r'<[A-Za-z].*(?:/>|</[\w:.-]+>)\s*|\{\s*".*\},?\s*')
+_ELEMENT_OR_OBJECT = re.compile(r'<[A-Za-z].*(?:/>|</[\w:.-]+>)\s*|\{\s*"[^"]*+"\s*:.*')
 _OF_A_TRACE_BELOW_A_TIME = re.compile(rf"[\[#]|{TRACE.pattern}")
 _COLUMN_NAMES = re.compile(r"[^\W\d][\w,;\t|-]*( \w+)?")
 
@@ -84,21 +86,20 @@ class Lines(WholeLines, HasTitle, ImpliedByKeys, ReadsMessages):
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
         lines = sample.filled
         is_known = _is_in_known_layouts(sample)
-        ceiling = _UNDER_A_HEADER if _open_with_names(lines) and not is_known else 1
-        may_have_layouts = is_known or could_win(ceiling * max(_SIMPLICITY.values())) or _mixes_layouts(lines)
+        ceiling = _LIKE_A_TABLE if _open_with_names(lines) and not is_known else 1
+        may_have_layouts = is_known or could_win(ceiling * _INFERRED) or _mixes_layouts(lines)
         if may_have_layouts and (reading := cls._by_blocks(sample) or cls._by_layouts(sample, ceiling)):
             yield reading
         elif could_win(_MESSAGES) and are_messages(spread(lines, _LINES_SEEN)):
-            yield Reading(cls.around(sample), _MESSAGES, _whole)
-        elif could_win(_PROSE):
-            yield Reading(
-                cls.around(sample), _PROSE if mostly(map(is_sentence, lines), 0.5) else _SHORT_LINES
-            )
+            yield Reading(cls.around(sample), _MESSAGES, 1 - signs_among(lines)[0] / 2, _whole)
+        elif could_win(NO_CUT):
+            is_prose = mostly(map(is_sentence, lines), 0.5)
+            yield Reading(cls.around(sample), 1 if is_prose else _SHORT_LINES, NO_CUT)
 
     @classmethod
     def _by_blocks(cls, sample: Sample) -> Reading | None:
         keys = block_keys(sample.filled[:_LINES_SORTED])
-        return Reading(cls.around(sample, **keys)._titled(sample), _BLOCKS, _whole) if keys else None
+        return Reading(cls.around(sample, **keys)._titled(sample), _BLOCKS, cells=_whole) if keys else None
 
     @classmethod
     def _by_layouts(cls, sample: Sample, ceiling: float) -> Reading | None:
@@ -116,7 +117,7 @@ class Lines(WholeLines, HasTitle, ImpliedByKeys, ReadsMessages):
         return Reading(
             cls.around(sample, **keys)._titled(sample),
             ceiling * _simplicity_of(groups, sample.filled),
-            partial(_cells, sample, patterns),
+            cells=partial(_cells, sample, patterns),
             questions=questions,
             refines=("json", "jsonl", "keyvalue"),
         )
@@ -213,14 +214,21 @@ def _simplicity(layout: Layout, lines: list[str], has_traces: bool) -> float:
     after_time = _AFTER_TIME.findall("\n".join(line[:REACH] for line in spread(lines, _LINES_SEEN)))
     # Levels and traces outweigh a tab.
     delimiters = ",;" if layout.has("level") or has_traces else ",;\t"
-    other_signs = [
-        (_NO_MESSAGE, not layout.has_message),
-        (_PARTED_LIKE_A_TABLE, mostly((mark in tuple(delimiters) for mark in after_time), MOST)),
-        (_MARKUP, mostly(map(_ELEMENT_OR_OBJECT.fullmatch, spread(lines, _LINES_SEEN)), MOST)),
+    is_parted = mostly((mark in tuple(delimiters) for mark in after_time), MOST)
+    factors = [
+        (_WITHOUT_TIME, not layout.has("time")),
+        (_WITHOUT_LEVEL, not layout.has("level")),
+        (_WITHOUT_MESSAGE, not layout.has_message),
+        (_LIKE_A_TABLE, is_parted),
+        (_PARTED_BY_SIGNS, layout.is_positional and all(part.text != " " for part in layout.parts)),
+        (_MARKUP, mostly(map(_is_markup, spread(lines, _LINES_SEEN)), MOST)),
     ]
-    return _SIMPLICITY[layout.has("time"), layout.has("level")] * math.prod(
-        factor for factor, holds in other_signs if holds
-    )
+    return _INFERRED * math.prod(factor for factor, holds in factors if holds)
+
+
+def _is_markup(line: str) -> bool:
+    """An element or an object, whole or cut short."""
+    return _ELEMENT_OR_OBJECT.fullmatch(line) is not None
 
 
 def _whole(event: Event) -> list[Event]:

@@ -37,7 +37,7 @@ class LinesReader(LineReader):
 
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
         if "\0" in "".join(lines):  # what a writer leaves when its file is truncated
-            lines = [line.lstrip("\0") for line in lines]
+            lines = [bare if self.is_a_record(bare := line.lstrip("\0")) else line for line in lines]
         title = min(len(lines), max(0, self._skip_rows + 1 - self.number))
         if self._titled and (
             found := [at for at, line in enumerate(lines[:title]) if self.is_a_record(line)]
@@ -93,6 +93,8 @@ class LinesReader(LineReader):
         if self._joins == "all":
             return False
         line = without_colours(line)
+        if line.startswith("\0"):  # the rest of a line, after such a hole
+            return True
         if line[:1].isspace():
             return bool(
                 self._start and self._start.starts(line.lstrip()) and DATED_RECORD.match(line.lstrip())

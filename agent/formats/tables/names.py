@@ -7,13 +7,20 @@ from typing import Annotated
 from pydantic import AfterValidator
 from pydantic import Field as Option
 
-from agent.formats.tables.cells import NO_UNIT, Row, figure_columns, usual_width, words_over_figures
+from agent.formats.tables.cells import (
+    NO_UNIT,
+    Row,
+    figure_columns,
+    is_period,
+    usual_width,
+    words_over_figures,
+)
 from agent.values.syntax import ISO_CLOCK, is_figure
 
 _ROWS_FOR_WIDTH = 50
 _WORDS_IN_A_NAME, _CHARACTERS_IN_A_NAME = 3, 50
 _NO_HEADER = 0.88  # every name would be made up
-_UNLIKE_NAMES = 0.55
+_UNLIKE_NAMES = 0.7
 _CLOCK = re.compile(ISO_CLOCK)
 
 
@@ -60,7 +67,8 @@ def naming(header_rows: list[Row], body: list[Row]) -> float:
     has_a_time = any(_CLOCK.search(cell) and not is_figure(cell) for cell in cells)
     is_prose = 2 * sum(map(is_sentence, cells)) >= len(cells)
     is_borne_out = words_over_figures(header_rows[-1], figure_columns(body[:_ROWS_FOR_WIDTH]))[0] > 0
-    return _UNLIKE_NAMES if (has_a_time or is_prose) and not is_borne_out else 1
+    is_figures = 2 * sum(is_figure(cell) and not is_period(cell) for cell in cells) > len(cells)
+    return _UNLIKE_NAMES if (has_a_time or is_prose or is_figures) and not is_borne_out else 1
 
 
 def width_of(header_rows: list[Row], body: list[Row]) -> int:
@@ -74,7 +82,7 @@ def headings(rows: list[Row]) -> list[str]:
     for level, cells in enumerate(grid[:-1]):
         for place in range(1, width):
             new_group = any(above[place] != above[place - 1] for above in grid[:level])
-            if not cells[place] and grid[-1][place] and not new_group:
+            if not cells[place] and any(below[place] for below in grid[level + 1 :]) and not new_group:
                 cells[place] = cells[place - 1]
     grid[1:] = [["" if cell == NO_UNIT else cell for cell in cells] for cells in grid[1:]]
     return [" ".join(filter(None, column)) for column in zip(*grid, strict=True)]

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from agent.formats.format import Reading, SourceQuestion
 from agent.formats.sample import Sample
 from agent.formats.tables.cells import Row, is_word, table_rows
+from agent.formats.tables.doubts import whether_a_log
 from agent.formats.tables.firstrow import has_known_names, means_what_its_column_does
 from agent.formats.tables.names import unique_names
 from agent.formats.tables.reports.groups import headings_above, headings_among, is_left_to_headings
@@ -34,7 +35,7 @@ class _Parts(NamedTuple):
 
 def settled_table(source: Tabular, rows: list[Row], sample: Sample) -> Reading:
     parts, questions = _parted(source, table_rows(rows, source.comment)), []
-    for settle in (_which_table, _first_row, _groups, _unnamed_total):
+    for settle in (_which_table, _first_row, _groups, _unnamed_total, _table_or_log):
         before, (source, question) = source, settle(source, parts, sample)
         questions += [question] if question else []
         if (source.skip_rows, source.header_rows) != (before.skip_rows, before.header_rows):
@@ -136,3 +137,7 @@ def _unnamed_total(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
             is_its_own = all(name not in other for other in others)
             return source.filled(total_labels=[name.strip()]) if is_its_own else source, None
     return source, None
+
+
+def _table_or_log(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
+    return source, whether_a_log(source, parts.rows[: source.reach], sample)

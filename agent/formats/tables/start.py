@@ -1,7 +1,6 @@
 """Where a table starts among the first rows of a file."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 from itertools import dropwhile
 
@@ -106,8 +105,10 @@ def _is_damaged_header(above: list[Row]) -> bool:
 def _first_table_row(rows: list[Row]) -> int:
     """The first row that is about as wide and as full as the records, with more such rows after it."""
     width = usual_width(rows)
-    fillings = Counter(row.filled for row in rows if len(row.cells) == width)
-    fullness = fillings.most_common(1)[0][0] if fillings else 1
+    fillings = sorted(row.filled for row in rows if len(row.cells) == width) or [1]
+    fullness = fillings[
+        len(fillings) * 2 // 3
+    ]  # of a full record, as a report may have more rows that are sparse
     for place, row in enumerate(rows):
         if len(row.cells) == width > 1 and not row.cells[0].strip() and row.filled == width - 1:
             return place  # a header with no name over the row labels
@@ -128,12 +129,14 @@ def _below_labelled_values(rows: list[Row], top: int) -> int:
             break
         row, below = rows[place], rows[place + 1 :][:BODY_ROWS]
         if could_be_a_header(row) and not _is_a_note(row) and _names_all(row, below):
-            figures = figure_columns(below)
-            has_records_above = any(
-                words_over_figures(each, figures) == (0, len(figures)) for each in rows[top:place]
-            )
-            return top if has_records_above else place
+            return top if any(_could_be_a_record(each, below) for each in rows[top:place]) else place
     return top
+
+
+def _could_be_a_record(row: Row, records: list[Row]) -> bool:
+    figures = figure_columns(records)
+    is_marked = row.text.startswith("#") or row.cells[0].rstrip().endswith(":")
+    return bool(figures) and not is_marked and words_over_figures(row, figures) == (0, len(figures))
 
 
 def _is_a_note(row: Row) -> bool:
@@ -149,7 +152,11 @@ def _names_all(header: Row, below: list[Row]) -> bool:
     """Whether it has a word over every column of figures, and a name for nearly all the others."""
     figures = figure_columns(below)
     is_full = header.filled >= max(row.filled for row in below) - 1
-    return is_full and words_over_figures(header, figures)[0] == len(figures) > 0
+    return (
+        is_full
+        and words_over_figures(header, figures)[0] == len(figures)
+        and (bool(figures) or all(header.cells))
+    )
 
 
 def _is_a_title(row: Row, after: list[Row]) -> bool:

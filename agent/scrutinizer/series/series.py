@@ -7,7 +7,7 @@ from operator import methodcaller
 from pathlib import PurePath
 from typing import Any
 
-from agent.errors import SourceError, UnsupportedError, naming
+from agent.errors import SourceError, UnknownFormatError, UnsupportedError, naming
 from agent.formats.keys import Keys
 from agent.formats.variants import is_named
 from agent.pipeline import Environment, Pipeline, Run
@@ -75,6 +75,8 @@ class Series(Subject):
                 else:
                     try:
                         file, read = open_file(name, data, by_file[name], self._environment)
+                        if file.detection.unknown:
+                            raise UnknownFormatError(file.detection.unknown.sentence)
                         opened[file] = profiles_in(read)
                     except UnsupportedError:
                         self._left_out[name] = _UNREADABLE

@@ -18,13 +18,12 @@ from agent.formats.tables.delimited.candidates import (
     comment_mark,
     dialects,
     is_padded,
-    likelihood,
-    simplicity,
 )
 from agent.formats.tables.delimited.dialect import Dialect
 from agent.formats.tables.delimited.overflow import has_long_rows, joined_at, overflowing_column
-from agent.formats.tables.names import unique_names
+from agent.formats.tables.names import naming, unique_names
 from agent.formats.tables.reader import TableReader
+from agent.formats.tables.separation import NO_CUT, UNUSUAL, at_best, separation, strength_of
 from agent.formats.tables.settle import ROWS_SEARCHED, settled_table
 from agent.formats.tables.source import Marker, Tabular
 from agent.formats.tables.start import BODY_ROWS
@@ -94,7 +93,7 @@ class Delimited(Tabular, _Marks, ImpliedByKeys, Revisable):
         fixed = ({"delimiter": declared[1]} if declared else {}) | dict(sample.given)
         start = sample.given.get("skip_rows") or int(bool(declared))
         for marks in dialects(sample.lines[start:], fixed, sample.registry.separators):
-            if could_win(likelihood(marks.delimiter)):
+            if could_win(at_best(strength_of(marks.delimiter)) if marks.delimiter else NO_CUT):
                 row_end = {"row_end": sample.row_end} if sample.row_end else {}
                 source = cls.around(sample, **marks._asdict(), **row_end)._with_late_escape(sample)
                 yield source._with_escaped_line_ends(sample)._reading(sample, start)
@@ -111,7 +110,11 @@ class Delimited(Tabular, _Marks, ImpliedByKeys, Revisable):
             source = source._between_blanks(table_rows(rows, source.comment), sample)
             rows = list(map(source.fitted, rows))
         source = source.with_table_in(rows)
-        return Reading(source, simplicity(source, source.delimiter, table_rows(rows, source.comment), sample))
+        rows, mark = table_rows(rows, source.comment), source.delimiter
+        header_rows, body = source.parts_of(rows)
+        strength = UNUSUAL if mark == "," and source.trim else strength_of(mark)
+        apart = separation(mark or "", strength, rows, body, sample) if rows else NO_CUT
+        return Reading(source, naming(header_rows, body), apart)
 
     def _has_excel_text(self, sample: Sample) -> bool:
         edge = re.escape(self.delimiter or "\n")

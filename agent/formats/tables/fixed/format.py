@@ -17,12 +17,11 @@ from agent.formats.tables.fixed.widths import measure_widths, starts_of, straddl
 from agent.formats.tables.fixed.words import words_in_a_row
 from agent.formats.tables.names import naming
 from agent.formats.tables.reader import TableReader
+from agent.formats.tables.separation import NO_CUT, UNUSUAL, at_best, separation
 from agent.formats.tables.settle import settled_table
 from agent.formats.tables.source import Tabular
 from agent.limits import Limits
 from agent.values.syntax import is_figure
-
-_WITH_HEADER, _WITHOUT_HEADER = 0.9, 0.75  # a log's lines are often aligned too
 
 
 class _Widths(Format):
@@ -56,14 +55,19 @@ class Fixed(Tabular, _Widths, ImpliedByKeys):
         if _has_comments(sample.filled):
             source = source.filled(comment="#")
         head = source.without_comments(sample.lines[: source.reach])
-        if not (source.widths or source.words) and could_win(_WITH_HEADER):
+        if not (source.widths or source.words) and could_win(at_best(UNUSUAL)):
             source = source._measured(head[source.skip_rows :])
         if source.widths or source.words:
             title = title_length(head) if source.aligned and "skip_rows" not in sample.given else 0
             rows = list(map(source.fitted, source.rows(head[title:], title + 1, source.widths)))
             source = source.with_table_in(rows)
-            usual = _WITH_HEADER if source.header_rows else _WITHOUT_HEADER
-            yield Reading(source, usual * naming(*source.parts_of(rows)))
+            header_rows, body = source.parts_of(rows)
+            rows = header_rows + body
+            yield Reading(
+                source,
+                naming(header_rows, body),
+                separation("  ", UNUSUAL, rows, body, sample) if rows else NO_CUT,
+            )
         elif sample.insisted:
             raise SourceError("No fixed columns can be seen. Give widths, such as widths=5,22,20.")
 

@@ -1,0 +1,32 @@
+"""The reading "none of these", which competes with the best of the others."""
+
+from typing import NamedTuple
+
+from agent.formats.judge import Trial
+from agent.formats.sample import Sample
+from agent.formats.signatures import format_named_by
+from agent.formats.structure import signs_among
+
+_LEAST, _MOST = 0.3, 0.88  # its score if no line is part of a larger structure, and if every line is
+_NAMED = 0.99
+
+
+class Unknown(NamedTuple):
+    score: float
+    why: str
+
+    @property
+    def sentence(self) -> str:
+        return f"The data is in no format that the agent knows: {self.why}."
+
+
+def none_of_these(sample: Sample, best: Trial) -> Unknown:
+    """It can claim only the lines that the best reading does not explain by a syntax of its own, as it does JSON."""
+    if name := format_named_by(sample.text):
+        return Unknown(_NAMED, f"it starts as {name} does")
+    result = best.result
+    records = [] if best.reading.source.announces_itself else result.records
+    lines = [text.partition("\n")[0] for text in (*(record.text for record in records), *result.unread)]
+    share, kind = signs_among(lines) if len(result.unread) > len(result.records) or records else (0, "")
+    why = f"most of its lines are {kind}" if share >= 0.5 else "no reading gives records that are alike"
+    return Unknown(_LEAST + (_MOST - _LEAST) * share, why)

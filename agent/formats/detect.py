@@ -50,9 +50,8 @@ def detect(
             next(chosen.propose(replace(sample, insisted=True), lambda _: True)), [], sample, name
         )
     trials = ranked([chosen] if chosen else _contenders(given), sample) or ranked(_TEXT_KINDS, sample)
-    if (
-        not chosen and given.keys() <= Format.model_fields.keys()
-    ):  # any other key says what the user takes it for
+    is_left_open = not chosen and given.keys() <= Format.model_fields.keys()  # other keys imply a format
+    if is_left_open:
         unknown = none_of_these(sample, trials[0])
         if unknown.score > trials[0].terms.score:
             return Detection(FORMATS["lines"].around(sample), trials, [], [], (), None, {}, unknown)

@@ -27,6 +27,7 @@ def none_of_these(sample: Sample, best: Trial) -> Unknown:
     result = best.result
     records = [] if best.reading.source.announces_itself else result.records
     lines = [text.partition("\n")[0] for text in (*(record.text for record in records), *result.unread)]
-    share, kind = signs_among(lines) if len(result.unread) > len(result.records) or records else (0, "")
+    is_explained = not records and len(result.unread) <= len(result.records)
+    share, kind = (0, "") if is_explained else signs_among(lines)
     why = f"most of its lines are {kind}" if share >= 0.5 else "no reading gives records that are alike"
     return Unknown(_LEAST + (_MOST - _LEAST) * share, why)

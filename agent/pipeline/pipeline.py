@@ -175,11 +175,10 @@ class Pipeline:
             try:
                 return source_in(sample, keys, registry, limits, name)
             except UnknownFormatError:
-                if not any(LINE in step.needs for step in self.all_steps):
+                steps_take_lines_apart = any(LINE in step.needs for step in self.all_steps)
+                if not steps_take_lines_apart:
                     raise
-                return source_in(
-                    sample, keys | {"format": "lines"}, registry, limits, name
-                )  # the steps know it
+                return source_in(sample, keys | {"format": "lines"}, registry, limits, name)
         return self.chooser.choose(
             self.variants_for(sample, charset), lambda source: source.read(sample, limits), name
         )

@@ -379,3 +379,16 @@ def test_any_text_is_an_expression_or_a_mistake(pieces):
         assert refusal.problems[0].startswith("step 1 (set): ")
     else:
         assert len(result["events"]) + len(result["errors"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("at", "unit", "start"),
+    [
+        ("2024-10-27T00:30:00Z", "hour", "2024-10-27T02:00:00+02:00"),
+        ("2024-10-27T01:30:00Z", "hour", "2024-10-27T02:00:00+01:00"),
+        ("2024-10-27T01:30:00Z", "day", "2024-10-27T00:00:00+02:00"),
+    ],
+)
+def test_truncate_in_the_hour_that_a_zone_repeats(at, unit, start):
+    step = {"set": {"field": "start", "to": f"truncate(at, '{unit}', 'Europe/Berlin')"}}
+    assert enrich([step], [{"at": at}])["events"][0]["start"] == start

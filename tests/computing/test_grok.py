@@ -205,3 +205,20 @@ def test_pattern_files_are_read_again_and_only_from_their_folder(tmp_path, state
     assert events_with_state(pipeline, [{"line": "ABC-1"}], states)[0]["queue"] == "ABC"
     with pytest.raises(PipelineError, match="no file outside"):
         enrich({"parse": options | {"pattern_files": "../mail"}}, [], lookups=tmp_path)
+
+
+def test_anchors_are_those_of_a_line():
+    assert parts_of("^cause: %{WORD:cause}$", "failed\ncause: disk\nretrying") == {"cause": "disk"}
+
+
+def test_a_uri_gives_its_port_unless_the_pattern_has_one_of_its_own():
+    assert parts_of("%{URI:url}", "http://example.org:8080/a")["port"] == "8080"
+    assert parts_of("%{INT:port} %{URI:url}", "22 http://example.org:8080/a")["port"] == "22"
+
+
+def test_haproxys_pattern_takes_the_closing_quote():
+    line = (
+        "Mar  5 09:05:00 gate haproxy[31]: 192.0.2.1:3317 [05/Mar/2024:09:05:00.655] in app/one "
+        '10/0/30/69/109 200 2750 - - ---- 1/1/1/1/0 0/0 "GET /a HTTP/1.1"'
+    )
+    assert parts_of("%{HAPROXYHTTP}$", line)["http_version"] == "1.1"

@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import struct
 import uuid
 from decimal import Decimal
 
@@ -139,3 +140,46 @@ def test_a_request_is_bounded_by_what_the_file_expands_to(large):
 def test_a_file_that_is_cut_short_is_refused_by_name(large):
     with pytest.raises(SourceError, match=f"{large[0]} file came, and is damaged"):
         scrutinize(large[1][:-50])
+
+
+def test_int96_keeps_its_century_and_its_nanoseconds():
+    def written(times):
+        pq.write_table(pa.table({"at": times}), out := io.BytesIO(), use_deprecated_int96_timestamps=True)
+        return [event["at"] for event in through(out.getvalue())[1]["events"]]
+
+    distant = [datetime.datetime(9999, 12, 31), datetime.datetime(1, 1, 1, 0, 0, 1)]
+    assert written(pa.array(distant, pa.timestamp("us"))) == ["9999-12-31T00:00:00", "0001-01-01T00:00:01"]
+    assert written(pa.array([1710666000123456789], pa.timestamp("ns"))) == ["2024-03-17T09:00:00.123456789"]
+
+
+def test_a_page_that_fails_its_checksum_is_refused():
+    table = pa.table({"part": ["bolt", "washer"]})
+    pq.write_table(
+        table, out := io.BytesIO(), compression="none", write_statistics=False, write_page_checksum=True
+    )
+    with pytest.raises(SourceError, match="checksum"):
+        through(out.getvalue().replace(b"washer", b"wisher"))
+
+
+def fixed(size, meaning):
+    return {"type": "fixed", "name": meaning, "size": size, "logicalType": meaning}
+
+
+def test_avros_fixed_types():
+    record = {"id": uuid.UUID(int=7).bytes, "took": struct.pack("<3I", 1, 2, 3000)}
+    assert through(avro([record], id=fixed(16, "uuid"), took=fixed(12, "duration")))[1]["events"] == [
+        {"id": str(uuid.UUID(int=7)), "took": {"months": 1, "days": 2, "milliseconds": 3000}}
+    ]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        avro([{"at": 0}, {"at": 2**63 - 1}], at={"type": "long", "logicalType": "timestamp-millis"}),
+        parquet(at=pa.array([0, 2**63 - 1], pa.timestamp("ms", "UTC"))),
+    ],
+    ids=["avro", "parquet"],
+)
+def test_a_time_past_the_calendar_fails_alone(data):
+    result = through(data)[1]
+    assert (result["events"], result["counts"]["failed"]) == ([{"at": "1970-01-01T00:00:00Z"}], 1)

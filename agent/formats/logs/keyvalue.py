@@ -72,9 +72,8 @@ class _Reader(LineReader):
         starts = list(self._starts(lines))
         used = len(lines) if final or not (starts and self._trace_field) else starts.pop()
         for start, end in pairwise([*starts, used]):
-            self._take_record(
-                self.number + start, lines[start], "\n".join(lines[start + 1 : end]).rstrip(), out
-            )
+            trace = "\n".join(lines[start + 1 : end]).rstrip()
+            self._take_record(self.number + start, lines[start], trace, out)
         return used
 
     def _starts(self, lines: list[str]) -> Iterator[int]:
@@ -91,8 +90,11 @@ class _Reader(LineReader):
         if line.startswith("#"):
             out.put_aside(number, line, "comment")
             return
-        (pairs, lead), text = read_pairs(line, self._bare_keys), f"{line}\n{trace}" if trace else line
+        pairs, lead = read_pairs(line, self._bare_keys)
+        text = f"{line}\n{trace}" if trace else line
         if lead:
             out.fail(text, f"line {number} does not start with a key=value pair")
+        elif trace and self._trace_field:
+            out.add(text, pairs | {free_name(self._trace_field, pairs): trace})
         else:
-            out.add(text, pairs | {free_name(self._trace_field or "", pairs): trace} if trace else pairs)
+            out.add(text, pairs)

@@ -41,9 +41,9 @@ def at_best(strength: float) -> float:
 def separation(mark: str, strength: float, rows: list[Row], body: list[Row], sample: Sample) -> float:
     """`rows` has the title and the header too."""
     width = usual_width(rows)
-    if width == 1:
-        return NO_CUT
     header = rows[-len(body) - 1] if 0 < len(body) < len(rows) else None
+    if width == 1:  # then the one row that is cut is no header, unless it is the first
+        return NO_CUT if header is None or header is rows[0] or len(header.cells) == 1 else _INSIDE_A_VALUE
     if _are_single_values(mark, rows, sample):
         return _INSIDE_A_VALUE
     seen = spread(body or rows, _ROWS_SEEN)
@@ -70,8 +70,10 @@ def _beyond_chance(rows: list[Row], width: int) -> float:
 
 def _of_row(row: Row, mark: str, strength: float) -> float:
     cells = list(filter(None, map(str.strip, row.cells[:_CELLS_SEEN])))
+    if len(cells) < 2 and len(row.cells) == 2:  # the mark only opens or closes the line
+        return NO_CUT if strength == DELIBERATE else _INSIDE_A_VALUE
     if len(cells) < 2:
-        return strength if len(row.cells) != 2 else NO_CUT if strength == DELIBERATE else _INSIDE_A_VALUE
+        return strength
     are_quoted = [is_enclosed(cell, row.text) for cell in cells]
     bare = "".join(cell for cell, is_quoted in zip(cells, are_quoted, strict=True) if not is_quoted)
     if _leaves_a_plainer_mark(mark, bare):

@@ -46,7 +46,8 @@ def find_start(rows: list[Row], header_rows: int | None, at_top: bool) -> Start:
     figures = figure_columns(below) or figure_columns(below[-1:] if len(below) < _MAX_HEADER_ROWS else [])
     if rows and header_rows is None and (names := _row_of_names(rows, top, figures)) is not None:
         return Start(top if at_top else _header_start(rows, top), _header_end(rows, names, figures))
-    while top and _is_sparse_record(rows[top - 1], rows[top], figures):
+    is_ragged = len({len(row.cells) for row in rows[top:][:BODY_ROWS]}) > 1
+    while top and _is_sparse_record(rows[top - 1], rows[top], figures, is_ragged):
         top -= 1
     return Start(top - (header_rows is None and _is_damaged_header(rows[:top])), top)
 
@@ -58,7 +59,9 @@ def _row_of_names(rows: list[Row], top: int, figures: list[int]) -> int | None:
     if top and _spans(rows[top - 1], rows[top]) and _are_periods(rows, top, figures):
         return top
     periods = [cell.strip() for cell in rows[top].cells if is_figure(cell)]
-    if len(periods) < 2 or not all(map(is_period, periods)) or top + 2 >= len(rows):
+    if not periods or not all(map(is_period, periods)) or top + 2 >= len(rows):
+        return None
+    if len(periods) == 1 and not _fills_gaps(rows[top], rows[top + 1]):
         return None
     return top + 1 if words_over_figures(rows[top + 1], figures) == (len(figures), 0) and figures else None
 
@@ -135,14 +138,20 @@ def _below_labelled_values(rows: list[Row], top: int) -> int:
 
 def _could_be_a_record(row: Row, records: list[Row]) -> bool:
     figures = figure_columns(records)
-    is_marked = row.text.startswith("#") or row.cells[0].rstrip().endswith(":")
-    return bool(figures) and not is_marked and words_over_figures(row, figures) == (0, len(figures))
+    has_their_figures = bool(figures) and words_over_figures(row, figures) == (0, len(figures))
+    return has_their_figures and not _is_marked(row) and _votes(row, records) < 1
+
+
+def _is_marked(row: Row) -> bool:
+    """As a comment, or as a label."""
+    first = next(filter(None, map(str.strip, row.cells)), "")
+    return first.startswith("#") or first.endswith(":")
 
 
 def _is_a_note(row: Row) -> bool:
     """It is marked as one; or it has a label before a value, or stands alone."""
     cells = [cell.strip() for cell in row.cells if cell.strip()]
-    if len(cells) < 2 or cells[0].startswith("#") or cells[0].endswith(":"):
+    if len(cells) < 2 or _is_marked(row):
         return True
     labels, values = cells[::2], cells[1::2]
     return all(map(is_word, labels)) and any(is_figure(cell) and not is_period(cell) for cell in values)
@@ -182,10 +191,11 @@ def _is_followed(row: Row, after: list[Row], width: int) -> bool:
     return goes_on and (len(row.cells) == width or not _header_follows(row, after, width))
 
 
-def _is_sparse_record(row: Row, below: Row, figures: list[int]) -> bool:
+def _is_sparse_record(row: Row, below: Row, figures: list[int], is_ragged: bool) -> bool:
     """With no header to part them, a row that joins on to the records and does not clash with them is one."""
-    joins = row.line + 1 == below.line and len(row.cells) == len(below.cells)
-    return joins and not words_over_figures(row, figures)[0]
+    words, numbers = words_over_figures(row, figures)
+    has_their_form = len(row.cells) == len(below.cells) or (is_ragged and numbers > 0 and not _is_marked(row))
+    return row.line + 1 == below.line and has_their_form and not words
 
 
 def _is_label(row: Row, width: int) -> bool:
@@ -276,7 +286,7 @@ def _continues_header(row: Row, above: Row, figures: list[int]) -> bool:
         return False
     if words == row.filled and (words == len(figures) > 1 or not row.cells[0].strip()):
         return True  # a record would have more than words where its figures belong
-    if _fills_gaps(row, above) and words > 1:
+    if _fills_gaps(row, above) and (words > 1 or row.filled + above.filled == len(row.cells)):
         return True
     is_named = units > 0 or _has_many_words(row, words, figures) or _is_unfinished(above, row.filled)
     return words >= _NEARLY_ALL * len(figures) and is_named
@@ -316,6 +326,4 @@ def _spans(above: Row, header: Row) -> bool:
     names_the_labels = (
         not header.cells[0].strip() and bool(above.cells[0].strip()) and could_be_a_header(above)
     )
-    return (
-        grouped or (repeats and above.filled >= 2) or (names_the_labels and not above.cells[0].endswith(":"))
-    )
+    return grouped or (repeats and above.filled >= 2) or (names_the_labels and not _is_marked(above))

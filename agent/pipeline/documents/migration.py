@@ -14,7 +14,7 @@ Shape = dict[str, dict[str, Any]]
 
 # It did not say what stood below its sample's table. These kinds of row cannot be records.
 _FOOTER = {"note": 30, "summary": 30}
-_ALWAYS_WRITTEN = {"encoding", "quote", "escape", "skip_rows", "header_rows", "columns"}
+_OF_A_TABLE = {"quote", "escape", "skip_rows", "header_rows", "columns"}
 _OF_A_FIELD = {"type", "nulls", "long"}
 
 
@@ -38,9 +38,10 @@ def migrated(written: dict[str, Any]) -> dict[str, Any]:
 
 def _was_suggested(keys: Keys, shape: Shape) -> bool:
     """Whether it has all that 0.1.0 always wrote. One that was written by hand must not be loosened."""
-    always = _ALWAYS_WRITTEN & FORMATS[keys["format"]].model_fields.keys()
-    always -= {"encoding"} if keys["format"] == "xlsx" else set()
-    always -= set() if "header_rows" in always else {"skip_rows", "columns"}
+    name = keys["format"]
+    always = set() if name == "xlsx" else {"encoding"}
+    if "header_rows" in FORMATS[name].model_fields:
+        always |= _OF_A_TABLE & FORMATS[name].model_fields.keys()
     return (
         always <= keys.keys()
         and "footer" not in keys

@@ -25,13 +25,8 @@ def allow_fractions(studies: list[Study]) -> None:
     are_measures = decimals >= max(_FEWEST_BESIDE, _MOSTLY * len(numbers))
     for study in numbers:
         reading, column = study.reading, study.view
-        if (
-            not reading
-            or reading.type != "integer"
-            or reading.ambiguity
-            or study.answers.type
-            or study.meaning
-        ):
+        is_open = not (study.answers.type or study.meaning)
+        if not (is_open and reading and reading.type == "integer" and not reading.ambiguity):
             continue
         is_named = column.says(_MEASURES) or "%" in column.header
         if not column.says(_COUNTS) and (is_named or (are_measures and column.position and column.header)):

@@ -63,9 +63,8 @@ def offer_year_first(study: Study, others: list[Study], cells_of: CellsOf) -> No
         for other in others
         if other.report.type in ("date", "timestamp") and isinstance(other.report.min, str)
     ]
-    if year := next(
-        (int(text) for text in (*stated, *beside, *dated) if len(text) == 4 and text.isdigit()), None
-    ):
+    years = (int(text) for text in (*stated, *beside, *dated) if len(text) == 4 and text.isdigit())
+    if year := next(years, None):
         label = re.sub(r"^\d+: \d+", f"{year}: {year}", ambiguity.choices[0][0])
         ambiguity.choices = [
             (label, {"year": year}),
@@ -128,9 +127,8 @@ def _parts_among(others: list[Study]) -> list[tuple[Study, int]]:
 def _agreeing_with_parts(
     study: Study, choices: list[Answer], others: list[Study], cells_of: CellsOf
 ) -> list[Answer]:
-    if not (
-        parts := [(dict(zip(*cells_of(each), strict=True)), place) for each, place in _parts_among(others)]
-    ):
+    parts = [(dict(zip(*cells_of(each), strict=True)), place) for each, place in _parts_among(others)]
+    if not parts:
         return []
     rows = spread(list(zip(*cells_of(study), strict=True)), _ROWS_COMPARED)
 

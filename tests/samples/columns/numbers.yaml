@@ -148,3 +148,15 @@ a type override holds for a column of markers:
   cells: [NA, NA]
   answers: {type: integer}
   values: [null, null]
+a neighbour shows that the comma groups:
+  cells: ["14", "1,131"]
+  beside: {charge: ["$1,153,210.53", "$12.50"]}
+  values: [14, 1131]
+a neighbour shows that the comma is decimal:
+  cells: ["14", "1,131"]
+  beside: {charge: ["3,5", "12,25"]}
+  values: [14, 1.131]
+a measure with last zeros is no version:
+  header: ERA
+  cells: ["4.5", "4.50", "3.07", "10.5"]
+  values: [4.5, 4.5, 3.07, 10.5]

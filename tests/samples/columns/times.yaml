@@ -239,3 +239,29 @@ a header that is run together speaks of a date:
   header: INVOICEDT
   cells: ["45371", "45402"]
   values: [2024-03-20, 2024-04-20]
+the header states the order:
+  header: Paid (MM/DD/YYYY)
+  cells: [03/04/2024, 05/06/2024]
+  values: [2024-03-04, 2024-05-06]
+dates of the same form beside them show it:
+  cells: [03/04/2024, 05/06/2024]
+  beside: {due: [23/04/2024, 25/06/2024]}
+  values: [2024-04-03, 2024-06-05]
+dates of another form do not:
+  cells: [03/04/2024, 05/06/2024]
+  beside: {due: [23.04.2024, 25.06.2024]}
+  choices: [dmy, mdy]
+a column of months beside them shows it:
+  cells: [03/04/2024, 05/06/2024]
+  beside: {month: [4, 6]}
+  values: [2024-04-03, 2024-06-05]
+the first of each month is likelier than days of January alone:
+  cells: [03/01/2022, 04/01/2022, 02/01/2023]
+  choices: [mdy, dmy]
+a spreadsheet has converted the dates that fit its order:
+  cells: [2024-03-04, 25/04/2024, 2024-05-06, 17/06/2024]
+  choices: ["%Y-%d-%m or %d/%m/%Y", "%Y-%m-%d or %d/%m/%Y"]
+and is told that it swapped them:
+  cells: [2024-03-04, 25/04/2024]
+  answers: {format: "%Y-%d-%m or %d/%m/%Y"}
+  values: [2024-04-03, 2024-04-25]

@@ -176,3 +176,55 @@ padding beside quoted cells that hold the delimiter:
     1, bolt,"4,40,x"
     2, nut,"6,10,x"
   first: {part: bolt}
+ASCII's own separators:
+  input: "part\x1fqty\x1ebolt, hex\x1f4\x1enut\nzinc\x1f7\x1e"
+  rows: [["bolt, hex", 4], ["nut\nzinc", 7]]
+line breaks that MySQL has escaped:
+  input: "1\tbolt\t4\n2\tnut\\\nzinc plated\t\\N\n3\tpin\t9\n4\tcap\t2\n"
+  rows: [[1, bolt, 4], [2, "nut\nzinc plated", null], [3, pin, 9], [4, cap, 2]]
+a tab after a closing quote:
+  input: "day,amount,ref\n2025-04-13,\"-18.14\"\t,a\n2025-04-14,\"-1,099.14\"\t,b\n"
+  rows: [[2025-04-13, -18.14, a], [2025-04-14, -1099.14, b]]
+R's row names:
+  input: |
+    "part" "qty"
+    "1" "bolt" 43
+    "2" "end cap" 85
+    "3" "pin" 70
+  last: {column_1: 3, part: pin, qty: 70}
+Markdown's shortest rule:
+  input: "| part | qty |\n| :-: | -: |\n| bolt | 4 |\n| nut | 7 |\n"
+  first: {part: bolt, qty: 4}
+  set_aside: [rule]
+rows of annotations above the header:
+  input: |
+    #group,false,false,true
+    #datatype,string,double,string
+    #default,_result,,
+    ,result,_value,_field
+    ,,71.5,download
+    ,,72.5,upload
+  last: {_value: 72.5, _field: upload}
+  set_aside: [title, title, title]
+a number format is no delimiter:
+  input: "id;format\n1;#,##0\n2;#,##0.00\n3;#,##0.000\n4;##0\n"
+  last: {id: 4, format: "##0"}
+numbers between blanks are no log:
+  input: "1 0.25 17\n2 0.5 3\n3 0.75 220\n4 1.5 9\n"
+  last: {column_1: 4, column_2: 1.5, column_3: 9}
+a ragged table is no log:
+  input: "north;4;7\nsouth;1\neast;3;9;2\nwest;8;5\nhill;6\n"
+  first: {column_1: north, column_2: 4, column_3: 7, column_4: null}
+  records: 5
+a row may lack a last cell that others leave blank:
+  input: "part,qty,note\nbolt,4,\nnut,7\npin,9,bent\ncap,2,\n"
+  rows: [[bolt, 4, null], [nut, 7, null], [pin, 9, bent], [cap, 2, null]]
+a title does not merge aligned columns:
+  input: |2
+     Aldertown station, 900 m
+     2020   1  0  91.10   -19.1
+     2020   1  1  91.11    -9.2
+     2020  12  2 101.12   -19.3
+     2020  12  3 101.13   -19.4
+  last: {column_1: 2020, column_2: 12, column_3: 3, column_4: 101.13, column_5: -19.4}
+  set_aside: [title]

@@ -156,3 +156,15 @@ one that is unknown is a fault:
   input: <!DOCTYPE r SYSTEM "r.dtd"><r><i by="a">x</i><i by="b">x</i><i by="M&own;ller">y</i></r>
   rows: [[a, x], [b, x]]
   failed: [<i by="M&own;ller">y</i></r>]
+a JSON sequence:
+  input: "\x1e{\"n\": 1}\n\x1e{\"n\": 2}\n"
+  rows: [[1], [2]]
+JSON lines with a level, of which one is cut short:
+  input: |
+    {"at": "2024-03-17T09:00:01Z", "level": "INFO", "n": 1}
+    {"at": "2024-03-17T09:00:02Z", "level": "WARN", "n
+    {"at": "2024-03-17T09:00:03Z", "level": "INFO", "n": 3}
+    {"at": "2024-03-17T09:00:04Z", "level": "ERROR", "n": 4}
+  source: {format: jsonl}
+  last: {level: ERROR, n: 4}
+  failed: ['{"at": "2024-03-17T09:00:02Z", "level": "WARN", "n']

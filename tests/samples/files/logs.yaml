@@ -133,3 +133,29 @@ a second bracket after the program is part of the message:
     2024-03-17 09:00:02 WARN store: [pool] [shelf] stock is nearly out
     2024-03-17 09:00:03 INFO shop: [main] [cart] order sent to the dock
   first: {message: "[cart] order taken at the desk"}
+labelled tab-separated values:
+  input: "host:192.0.2.1\treq:GET /a:b\tsize:12\nhost:192.0.2.2\tsize:7\treq:GET /\n"
+  source: {format: ltsv}
+  first: {host: 192.0.2.1, req: "GET /a:b", size: 12}
+Zeek names its fields in a comment:
+  input: "#separator \\x09\n#fields\tuid\tid.orig_p\tproto\n#types\tstring\tport\tenum\nCq0\t50100\ttcp\nCw1\t-\tudp\n"
+  rows: [[Cq0, 50100, tcp], [Cw1, null, udp]]
+  set_aside: [directive, directive]
+NULs that rotation has left:
+  input: "\0\0\0\0\0\0\0\02024-03-17 09:00:01 INFO started\n2024-03-17 09:00:02 WARN slow disk\n"
+  first: {timestamp: "2024-03-17T09:00:01", message: started}
+a narrow space before pm:
+  input: "13/10/2023, 9:11\u202fam - hall booked\n13/10/2023, 3:45\u202fpm - chairs set\n14/10/2023, 7:02\u202fpm - all done\n"
+  last: {timestamp: "2023-10-14T19:02:00"}
+a trace below key=value lines:
+  input: |
+    level=info msg="rows sent" n=3
+    level=error msg="rows sent" n=4
+    Traceback (most recent call last):
+      File "m.py", line 4, in run
+    ZeroDivisionError: division by zero
+    level=info msg="rows sent" n=5
+  rows:
+    - [info, rows sent, 3]
+    - [error, rows sent, 4, "Traceback (most recent call last):\n  File \"m.py\", line 4, in run\nZeroDivisionError: division by zero"]
+    - [info, rows sent, 5]

@@ -175,7 +175,6 @@ if either of two could, the long rows fail:
   input: "id name city people\n1 Alder Paris 200\n2 Birch New York 800\n3 Cedar Rome 280\n4 Elm San Jose 100\n"
   rows: [[1, Alder, Paris, 200], [3, Cedar, Rome, 280]]
   failed: [2 Birch New York 800, 4 Elm San Jose 100]
-  asks: [null]
 single quotes around doubled double ones:
   input: |
     id,part
@@ -207,4 +206,28 @@ a label beside its amount, far to the right:
 a label after its amount:
   input: "amount,part,region\n10,bolt,North\n25,nut,North\n35,,North total\n7,pin,South\n"
   records: 3
+  set_aside: [total]
+labelled values above a header:
+  input: |
+    Account Number:,5550001111
+    Currency:,EUR
+    Date,Text,Amount
+    2024-03-01,Rent,-500.25
+    2024-03-02,Refund,12.5
+  names: [Date, Text, Amount]
+  records: 2
+  set_aside: [title, title]
+labelled values that fill their row are not joined into the names:
+  input: "Account,5550001111,Type,Debit\ncode,qty,part,shelf\nAB-1,17,hook,upper\nAB-2,8,rail,floor\n"
+  names: [code, qty, part, shelf]
+  set_aside: [title]
+header rows with gaps:
+  input: "Site,,Sold,\n,Part,,Left\nnorth,bolt,4,1\nsouth,nut,7,3\n"
+  rows: [[north, bolt, 4, 1], [south, nut, 7, 3]]
+one year over a group of columns:
+  input: "site,2024,\n,in,out\nnorth,1,2\nsouth,3,4\n"
+  names: [site, 2024 in, 2024 out]
+a total with a longer label:
+  input: "shop,part,qty\nnorth,bolt,120\nsouth,nut,255\nTotal: all shops,,375\n"
+  records: 2
   set_aside: [total]

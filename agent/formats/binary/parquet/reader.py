@@ -1,7 +1,6 @@
 """Reading Parquet. Times become text inside Arrow, as Python's own would lose their nanoseconds."""
 
 import io
-import re
 from collections.abc import Iterator
 from decimal import Decimal
 from itertools import islice
@@ -20,6 +19,7 @@ from agent.values.jsontext import Event
 from agent.values.times.moments import moment_in
 
 _PER_SECOND = {"s": 0, "ms": 3, "us": 6, "ns": 9}  # as powers of ten
+_DAYS = range(-719_528, 2_932_897)  # since 1970
 _WRAP = Decimal(2**64).scaleb(-9)  # seconds, after which 64 bits of nanoseconds start again
 
 
@@ -143,4 +143,19 @@ def _times(array: pa.Array) -> list[Any]:
         array = array.cast(pa.timestamp(kind.unit, "UTC"))
     texts = pc.replace_substring(array.cast(pa.string()), " ", "T")
     texts = pc.replace_substring_regex(texts, r"(?:(\.[0-9]*[1-9])0*|\.0+)(Z?)$", r"\1\2").to_pylist()
-    return [OutOfRange(re.sub(r"[^-\d]", "", text)) if text and text[0] == "<" else text for text in texts]
+    for place, count in _beyond_the_calendar(array):
+        texts[place] = OutOfRange(count)
+    return list(texts)
+
+
+def _beyond_the_calendar(array: pa.Array) -> Iterator[tuple[int, int]]:
+    """The place and the count of each time that is outside the years 0 to 9999. Arrow may write it as any other."""
+    if types.is_timestamp(array.type):
+        counts, per_day = array.cast(pa.int64()), 86_400 * 10 ** _PER_SECOND[array.type.unit]
+    elif types.is_date32(array.type):
+        counts, per_day = array.cast(pa.int32()), 1
+    else:
+        return
+    if any(end is not None and end // per_day not in _DAYS for end in pc.min_max(counts).as_py().values()):
+        numbered = enumerate(counts.to_pylist())
+        yield from ((place, count) for place, count in numbered if count and count // per_day not in _DAYS)

@@ -158,12 +158,9 @@ class Layouts(Unpacks, RunsPlugins):
             if (value := source.get(event)) is not None and (parts := decode(value, by and by.get(event))):
                 if expected:
                     expected.hold(parts)
-                add(
-                    event,
-                    beside(event, parts, seen) if seen and not self.overwrite else parts,
-                    self.overwrite,
-                    "rename",
-                )
+                if seen and not self.overwrite:
+                    parts = beside(event, parts, seen)
+                add(event, parts, self.overwrite, "rename")
 
         def run(batch: Batch) -> None:
             batch.each(unpack)

@@ -5,8 +5,11 @@ import json
 import re
 from dataclasses import fields
 
+from agent.formats import Format
 from agent.formats.keys import choices_of, every_key, formats_with
 from agent.formats.known import FORMATS, KINDS
+from agent.formats.tables.source import Tabular
+from agent.formats.workbooks.workbook import Sheets
 from agent.limits import Limits
 from agent.pipeline.documents.shape import FieldShape
 from agent.pipeline.expressions import lambdas
@@ -53,13 +56,25 @@ def code(*texts):
     return ", ".join(f"`{text}`" for text in texts)
 
 
+def formats_named(names):
+    """With one word for each family that is whole."""
+    words = []
+    for family, base in (("all", Format), ("tables", Tabular), ("workbooks", Sheets)):
+        members = [name for name, kind in FORMATS.items() if issubclass(kind, base)]
+        if set(members) <= set(names):
+            words, names = [*words, family], [name for name in names if name not in members]
+    return ", ".join([*words, *map(code, names)])
+
+
 def source_keys():
     rows = []
     for key, info in every_key().items():
         default = "" if info.is_required() or info.default is None else code(encode(info.default).decode())
-        formats = "all" if formats_with(key) == list(FORMATS) else code(*formats_with(key))
+        formats = formats_named(formats_with(key))
         choices = (
-            f" One of {code(*choices_of(key))}." if choices_of(key) and info.annotation is not bool else ""
+            f" One of {code(*choices_of(key))}."
+            if choices_of(key) and info.annotation is not bool and key != "format"
+            else ""
         )
         rows.append([code(key), formats, default, info.description + choices])
     return table(["Key", "Formats", "Default", "Meaning"], rows)

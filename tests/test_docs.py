@@ -93,10 +93,8 @@ def test_a_new_step_and_a_new_format_are_each_one_file_and_one_line(tmp_path):
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    (tmp_path / "feed").write_text("part:bolt\tcount:4\npart:nut\tcount:25\n")
-    assert "Labelled tab-separated values in utf-8: 2 records" in run(
-        "scrutinize", "feed", "--save", "p.yaml"
-    )
+    (tmp_path / "feed").write_text("part->bolt\tcount->4\npart->nut\tcount->25\n")
+    assert "Labels with arrows in utf-8: 2 records" in run("scrutinize", "feed", "--save", "p.yaml")
     pipeline = (tmp_path / "p.yaml").read_text()
     (tmp_path / "p.yaml").write_text(pipeline.replace("shape:", "- length: {field: part, as: size}\nshape:"))
     assert run("enrich", "p.yaml", "feed").startswith('{"part":"bolt","count":4,"size":4}\n')

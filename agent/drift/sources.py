@@ -32,14 +32,9 @@ def _encoding(source: Format, picks: list[Pick]) -> dict[str, Any]:
 def _marks(source: Format, flowing: list[Pick], environment: Environment) -> dict[str, Any]:
     """If the latest records cannot be read, those with which they give most of the known columns."""
     latest = [pick for pick in flowing[-_LATEST:] if pick.header == flowing[-1].header]
-    batches = read_picks(latest[-2:], source, environment.limits)
-    known = source.field_names or []
-    if (
-        not isinstance(source, Revisable)
-        or not latest
-        or any(len(each.events[0]) >= len(known) for each in batches if each.events)
-    ):
+    if not isinstance(source, Revisable) or not latest or _are_read_whole(latest[-2:], source, environment):
         return {}
+    known = source.field_names or []
     unread = [pick.text for pick in latest if pick.failed_under]
     sample = "\n".join(filter(None, [latest[-1].header, *unread])).encode(errors="replace")
     given = {"format": source.format, "encoding": "utf-8"}
@@ -50,3 +45,8 @@ def _marks(source: Format, flowing: list[Pick], environment: Environment) -> dic
     return {
         key: getattr(found, key) for key in source.revisable if getattr(found, key) != getattr(source, key)
     }
+
+
+def _are_read_whole(picks: list[Pick], source: Format, environment: Environment) -> bool:
+    batches = read_picks(picks, source, environment.limits)
+    return any(len(each.events[0]) >= len(source.field_names or ()) for each in batches if each.events)

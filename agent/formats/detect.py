@@ -44,11 +44,10 @@ def detect(
 ) -> Detection:
     chosen = signed_format(data) or _chosen_format(given)
     sample = _sample(data, given, chosen, registry, limits)
-    marked = (kind for kind in KINDS if issubclass(kind, Unmistakable) and kind.opens(sample.text))
-    if (chosen := chosen or next(marked, None)) and issubclass(chosen, Binary | Unmistakable):
-        return _settled(
-            next(chosen.propose(replace(sample, insisted=True), lambda _: True)), [], sample, name
-        )
+    chosen = chosen or _unmistakable_format(sample)
+    if chosen and issubclass(chosen, Binary | Unmistakable):
+        reading = next(chosen.propose(replace(sample, insisted=True), lambda _: True))
+        return _settled(reading, [], sample, name)
     trials = ranked([chosen] if chosen else _contenders(given), sample) or ranked(_TEXT_KINDS, sample)
     is_left_open = not chosen and given.keys() <= Format.model_fields.keys()  # other keys imply a format
     if is_left_open:
@@ -115,6 +114,10 @@ def _chosen_format(given: Mapping[str, Any]) -> type[Format] | None:
         return FORMATS[given["format"]]
     implied = (kind for kind in KINDS if issubclass(kind, ImpliedByKeys))
     return next((kind for kind in implied if not given.keys().isdisjoint(kind.implied_by)), None)
+
+
+def _unmistakable_format(sample: Sample) -> type[Format] | None:
+    return next((kind for kind in KINDS if issubclass(kind, Unmistakable) and kind.opens(sample.text)), None)
 
 
 def _contenders(given: Mapping[str, Any]) -> list[type[Format]]:

@@ -41,9 +41,12 @@ def likeness(old: Profile, new: Profile, place: float) -> Likeness:
         are_of_two_types = len({old.family, new.family} - {"empty"}) > 1
         values = _ONLY_IN_FORM if old.family == new.family == "moment" else _ONLY_IN_TYPE
         return Likeness(name, 0 if are_of_two_types else place, values, names_clash or are_of_two_types)
-    if (
-        old.family != new.family and old.is_digits and new.is_digits
-    ):  # a code may have its leading zeros or not
+    return _with_values(old, new, name, place, names_clash)
+
+
+def _with_values(old: Profile, new: Profile, name: float, place: float, names_clash: bool) -> Likeness:
+    are_codes = old.is_digits and new.is_digits  # with their leading zeros or without
+    if old.family != new.family and are_codes:
         return Likeness(name, place, max(_shared(old, new), _ONLY_IN_FORM), names_clash)
     if old.family != new.family:
         return Likeness(name, place if name >= MORE_WORDS else 0, _of_texts(old, new) / 2, True)

@@ -18,6 +18,18 @@ class OfferedMask(NamedTuple):
 
 
 def masks(every: list[Study], registry: Registry) -> Iterator[OfferedMask]:
+    return (
+        _mask(
+            meaning,
+            columns,
+            _spared(registry.recognizers[meaning], [each for each in every if each not in columns]),
+        )
+        for meaning, columns in _personal_among(every).items()
+    )
+
+
+def _personal_among(every: list[Study]) -> dict[str, list[Study]]:
+    """Each kind of personal data that the sample holds at all, with the columns that mean it."""
     personal: dict[str, list[Study]] = {}
     for study in every:
         if study.meaning and study.meaning.personal:
@@ -26,16 +38,12 @@ def masks(every: list[Study], registry: Registry) -> Iterator[OfferedMask]:
         columns += dict.fromkeys(other for study in columns for other in study.may_be if other not in columns)
     for meaning in (*sorted({name for study in every for name in study.mentions}), *_among_params(every)):
         personal.setdefault(meaning, [])
+    return _with_addresses_together(personal)
+
+
+def _with_addresses_together(personal: dict[str, list[Study]]) -> dict[str, list[Study]]:
     addresses = [study for meaning in ADDRESSES for study in personal.get(meaning, ())]
-    personal |= {meaning: addresses for meaning in ADDRESSES if meaning in personal}
-    return (
-        _mask(
-            meaning,
-            columns,
-            _spared(registry.recognizers[meaning], [each for each in every if each not in columns]),
-        )
-        for meaning, columns in personal.items()
-    )
+    return personal | {meaning: addresses for meaning in ADDRESSES if meaning in personal}
 
 
 def _among_params(every: list[Study]) -> list[str]:

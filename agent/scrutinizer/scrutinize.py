@@ -14,10 +14,11 @@ from agent.limits import Limits
 from agent.pipeline import Environment, Pipeline, to_yaml
 from agent.pipeline.documents.document import VERSION
 from agent.scrutinizer.answers import check_answers
+from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.folding import column_report, worth_showing
 from agent.scrutinizer.options import Answers, Options, read_options
 from agent.scrutinizer.proof import Prover
-from agent.scrutinizer.report import Report
+from agent.scrutinizer.report import Report, Suggestion
 from agent.scrutinizer.series.query import Query, distinct_names, options_by_file
 from agent.scrutinizer.series.series import Series
 from agent.scrutinizer.sourcefacts import readings, summary
@@ -50,14 +51,7 @@ def scrutinize(files: Files, query: Query, environment: Environment) -> dict[str
         is_series=len(files) > 1 or "file_name" in options.settings.apply,
     )
     check_answers(options, studies, suggested)
-    document: dict[str, Any] = {
-        "version": VERSION,
-        "source": None,
-        "steps": [suggestion.step for suggestion in suggested if suggestion.applied],
-        "shape": {study.field: study.shape for study in reachable(studies)},
-        "proved_on": {"records": subject.records} | ({"files": len(files)} if len(files) > 1 else {}),
-    }
-    document["source"] = subject.source_keys(document, suggested)
+    document = _document(subject, studies, suggested, len(files))
     prover = Prover(options.settings.preview)
     file_reports = subject.prove(Pipeline(document, environment), prover)
     fields = len(studies[0].parts if line_field and studies else studies) or 1
@@ -81,6 +75,20 @@ def scrutinize(files: Files, query: Query, environment: Environment) -> dict[str
         source_choices=dict(subject.first.detection.choices),
     )
     return report.model_dump()
+
+
+def _document(
+    subject: Subject, studies: list[Study], suggested: list[Suggestion], files: int
+) -> dict[str, Any]:
+    document: dict[str, Any] = {
+        "version": VERSION,
+        "source": None,
+        "steps": [suggestion.step for suggestion in suggested if suggestion.applied],
+        "shape": {study.field: study.shape for study in reachable(studies)},
+        "proved_on": {"records": subject.records} | ({"files": files} if files > 1 else {}),
+    }
+    document["source"] = subject.source_keys(document, suggested)
+    return document
 
 
 def _unpacked(files: Files, limits: Limits) -> Files:

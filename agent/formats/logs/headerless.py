@@ -26,7 +26,7 @@ def are_messages(lines: list[str]) -> bool:
     has_figures = [any(map(str.isdigit, line)) for line in lines]
     if len(lines) < 2 or not mostly(has_figures, _WITH_FIGURES) or _could_be_a_table(lines):
         return False
-    if sum(_MOMENT.search(line) is not None for line in lines) >= _MOMENTS:
+    if len(list(filter(_MOMENT.search, lines))) >= _MOMENTS:
         return True
     # The more the lines differ in their number of words, the less it takes to be a sentence.
     lengths = len({len(line.split()) for line in lines})
@@ -35,11 +35,8 @@ def are_messages(lines: list[str]) -> bool:
     if has_figures[0] and " " in lines[0].strip():
         signs = [_GRAMMAR] + [_VERB] * (lengths > 1) + [_WORDY] * (lengths > 1 + (len(lines) > _FEW))
         return _are_sentences(lines, signs)
-    return (
-        lengths > 2
-        and _are_sentences(lines[:1], [_GRAMMAR, _VERB])
-        and _are_sentences(lines, [_GRAMMAR, _VERB])
-    )
+    signs = [_GRAMMAR, _VERB]
+    return lengths > 2 and _are_sentences(lines[:1], signs) and _are_sentences(lines, signs)
 
 
 def may_be_messages(lines: list[str]) -> bool:

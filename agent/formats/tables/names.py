@@ -84,8 +84,11 @@ def headings(rows: list[Row]) -> list[str]:
             new_group = any(above[place] != above[place - 1] for above in grid[:level])
             if not cells[place] and any(below[place] for below in grid[level + 1 :]) and not new_group:
                 cells[place] = cells[place - 1]
-    grid[1:] = [["" if cell == NO_UNIT else cell for cell in cells] for cells in grid[1:]]
-    return [" ".join(filter(None, column)) for column in zip(*grid, strict=True)]
+    return [_joined(*column) for column in zip(*grid, strict=True)]
+
+
+def _joined(top: str, *below: str) -> str:
+    return " ".join(filter(None, [top, *(cell for cell in below if cell != NO_UNIT)]))
 
 
 def unique_names(headers: list[str]) -> list[str]:

@@ -42,8 +42,8 @@ def separation(mark: str, strength: float, rows: list[Row], body: list[Row], sam
     """`rows` has the title and the header too."""
     width = usual_width(rows)
     header = rows[-len(body) - 1] if 0 < len(body) < len(rows) else None
-    if width == 1:  # then the one row that is cut is no header, unless it is the first
-        return NO_CUT if header is None or header is rows[0] or len(header.cells) == 1 else _INSIDE_A_VALUE
+    if width == 1:
+        return _of_one_column(header, rows[0])
     if _are_single_values(mark, rows, sample):
         return _INSIDE_A_VALUE
     seen = spread(body or rows, _ROWS_SEEN)
@@ -56,6 +56,11 @@ def separation(mark: str, strength: float, rows: list[Row], body: list[Row], sam
         for row in seen
     )
     return fmean(by_row) * _beyond_chance([*rows[:BODY_ROWS], *seen], width)
+
+
+def _of_one_column(header: Row | None, first: Row) -> float:
+    """If just one row is cut, it is no header, unless it is the first."""
+    return NO_CUT if header is None or header is first or len(header.cells) == 1 else _INSIDE_A_VALUE
 
 
 def _names_figures(header: Row, body: list[Row], width: int) -> bool:
@@ -97,18 +102,21 @@ def _between(strength: float, sides: float) -> float:
 def _are_single_values(mark: str, rows: list[Row], sample: Sample) -> bool:
     """Such as decimal commas, times, addresses and names, whose own signs are no delimiters."""
     name, *values = rows[:BODY_ROWS]
-    if len(name.cells) == 1 and " " not in name.text and values and values[0].follows(name):
-        has_no_header = not any(map(is_figure, values[-1].cells)) or any(map(is_figure, values[0].cells))
-        if strength_of(mark) < DELIBERATE and has_no_header:
-            return True
-        if all(
-            is_typed(row.text) or is_measured(row.text) or _NAME_WITH_COMMAS.fullmatch(row.text)
-            for row in values
-        ):
-            return True
+    if _is_a_named_column(mark, name, values):
+        return True
     if mark in ",;\t|":
         return False
     if values and all(is_typed(row.text) and ":" in row.text for row in values):
         return True
     cut = [row.text.strip() for row in (name, *values) if len(row.cells) > 1]
     return not any(" " in line for line in cut) and sample.are_of_one_kind(cut)
+
+
+def _is_a_named_column(mark: str, name: Row, values: list[Row]) -> bool:
+    """One word, straight above rows that are cut. It may also be a title over a table."""
+    if len(name.cells) > 1 or " " in name.text or not values or not values[0].follows(name):
+        return False
+    has_no_header = not any(map(is_figure, values[-1].cells)) or any(map(is_figure, values[0].cells))
+    return (strength_of(mark) < DELIBERATE and has_no_header) or all(
+        is_typed(row.text) or is_measured(row.text) or _NAME_WITH_COMMAS.fullmatch(row.text) for row in values
+    )

@@ -284,11 +284,17 @@ def _continues_header(row: Row, above: Row, figures: list[int]) -> bool:
     words, numbers = words_over_figures(row, figures)
     if numbers or not words or any(map(is_figure, row.cells)):
         return False
+    return _are_further_names(row, above, figures, has_units=units > 0)
+
+
+def _are_further_names(row: Row, above: Row, figures: list[int], has_units: bool) -> bool:
+    """For a row that has no figure, and words where some belong."""
+    words = words_over_figures(row, figures)[0]
     if words == row.filled and (words == len(figures) > 1 or not row.cells[0].strip()):
         return True  # a record would have more than words where its figures belong
     if _fills_gaps(row, above) and (words > 1 or row.filled + above.filled == len(row.cells)):
         return True
-    is_named = units > 0 or _has_many_words(row, words, figures) or _is_unfinished(above, row.filled)
+    is_named = has_units or _has_many_words(row, words, figures) or _is_unfinished(above, row.filled)
     return words >= _NEARLY_ALL * len(figures) and is_named
 
 
@@ -319,7 +325,7 @@ def _spans(above: Row, header: Row) -> bool:
     """Whether a sparse row just above the header holds names for groups of its columns."""
     if len(above.cells) != len(header.cells) or not header.follows(above):
         return False
-    names = [cell.strip() for cell in header.cells if cell.strip()]
+    names = list(filter(None, map(str.strip, header.cells)))
     repeats = len(set(names)) < len(names)
     are_names = above.filled >= 2 and all(map(is_word, filter(None, above.cells))) and not _is_a_note(above)
     grouped = are_names and (not above.cells[1].strip() or _fills_gaps(above, header))

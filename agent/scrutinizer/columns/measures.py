@@ -1,6 +1,7 @@
 """Whole numbers that measure something, and so may have a fraction in the next record."""
 
 from agent.scrutinizer.columns.study import Study
+from agent.sdk import Column
 from agent.values.numbers import NUMBERS
 
 _MEASURES = (
@@ -24,11 +25,14 @@ def allow_fractions(studies: list[Study]) -> None:
     decimals = sum(study.report.type == "decimal" for study in numbers)
     are_measures = decimals >= max(_FEWEST_BESIDE, _MOSTLY * len(numbers))
     for study in numbers:
-        reading, column = study.reading, study.view
-        is_open = not (study.answers.type or study.meaning)
-        if not (is_open and reading and reading.type == "integer" and not reading.ambiguity):
-            continue
-        is_named = column.says(_MEASURES) or "%" in column.header
-        if not column.says(_COUNTS) and (is_named or (are_measures and column.position and column.header)):
+        reading, is_open = study.reading, not (study.answers.type or study.meaning)
+        is_whole = reading and reading.type == "integer" and not reading.ambiguity
+        if reading and is_open and is_whole and _measures(study.view, are_measures):
             reading.type = "decimal"
             study.report.assumption = "Whole numbers that measure something are cast to decimal."
+
+
+def _measures(column: Column, is_among_measures: bool) -> bool:
+    is_named = bool(column.says(_MEASURES)) or "%" in column.header
+    is_like_the_others = is_among_measures and bool(column.position and column.header)
+    return not column.says(_COUNTS) and (is_named or is_like_the_others)

@@ -56,6 +56,15 @@ def offer_year_first(study: Study, others: list[Study], cells_of: CellsOf) -> No
     ambiguity = study.reading and study.reading.ambiguity
     if not ambiguity or "year" not in ambiguity.choices[0][1]:
         return
+    if year := _year_nearby(study, others, cells_of):
+        label = re.sub(r"^\d+: \d+", f"{year}: {year}", ambiguity.choices[0][0])
+        ambiguity.choices = [
+            (label, {"year": year}),
+            *(each for each in ambiguity.choices if each[1]["year"] != year),
+        ]
+
+
+def _year_nearby(study: Study, others: list[Study], cells_of: CellsOf) -> int | None:
     stated = re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", study.view.header)
     beside = [str(cells_of(other)[1][0]).strip() for other, part in _parts_among(others) if part == 0]
     dated = [
@@ -64,12 +73,7 @@ def offer_year_first(study: Study, others: list[Study], cells_of: CellsOf) -> No
         if other.report.type in ("date", "timestamp") and isinstance(other.report.min, str)
     ]
     years = (int(text) for text in (*stated, *beside, *dated) if len(text) == 4 and text.isdigit())
-    if year := next(years, None):
-        label = re.sub(r"^\d+: \d+", f"{year}: {year}", ambiguity.choices[0][0])
-        ambiguity.choices = [
-            (label, {"year": year}),
-            *(each for each in ambiguity.choices if each[1]["year"] != year),
-        ]
+    return next(years, None)
 
 
 def _only(shown: Iterable[Answer], choices: list[Answer]) -> Answer | None:

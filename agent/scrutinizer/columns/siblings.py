@@ -60,8 +60,7 @@ def study_siblings(
     views: list[Column] = []
     for position, name in enumerate(store.names):
         keys = (*level.keys, None if name == EACH_ITEM and level.keys else level.prefix + name)
-        told = answers.get(path_text(keys)) or answers.get(".".join(map(str, keys))) or Answers()
-        told = told if told.day_zero or level.day_zero == 1900 else told.model_copy(update={"day_zero": 1904})
+        told = _answers_for(keys, answers, level)
         header = (level.headers or {}).get(name, name)
         views.append(Column(header, table=views, position=position, is_a_part=bool(level.parents)))
         study = studies[name] = Study(
@@ -83,6 +82,11 @@ def study_siblings(
             study.shape["optional"] = True
     allow_fractions(list(studies.values()))
     return studies
+
+
+def _answers_for(keys: tuple[Key, ...], answers: Mapping[str, Answers], level: Level) -> Answers:
+    told = answers.get(path_text(keys)) or answers.get(".".join(map(str, keys))) or Answers()
+    return told if told.day_zero or level.day_zero == 1900 else told.model_copy(update={"day_zero": 1904})
 
 
 def _settle_by_one_another(studies: dict[str, Study], store: ColumnStore, level: Level) -> None:

@@ -41,13 +41,18 @@ def matched_by_place(
     doubtful = {name: None for own in profiles.values() for name in _without_own_header(own)}
     for name in (each for each in doubtful if each not in confirmed):
         having = {file.name: list(own) for file, own in profiles.items() if name in own and own[name].values}
-        first = next(iter(having), "")
-        moved = [file for file, columns in having.items() if columns != having[first]]
-        before = _neighbours(name, having[first]) if moved else ()
-        if apart := [file for file in moved if not any(map(eq, before, _neighbours(name, having[file])))]:
-            yield _whether_one_column(name, first, apart)
-        elif moved:
-            yield f"{name} has no header of its own, and {first} and {moved[0]} differ around it. It may be two."
+        yield from _doubts_about(name, having)
+
+
+def _doubts_about(name: str, having: dict[str, list[str]]) -> Iterator[str | Question]:
+    """`having` has the columns of each file that has this one."""
+    first = next(iter(having), "")
+    moved = [file for file, columns in having.items() if columns != having[first]]
+    before = _neighbours(name, having[first]) if moved else ()
+    if apart := [file for file in moved if not any(map(eq, before, _neighbours(name, having[file])))]:
+        yield _whether_one_column(name, first, apart)
+    elif moved:
+        yield f"{name} has no header of its own, and {first} and {moved[0]} differ around it. It may be two."
 
 
 def _whether_one_column(name: str, first: str, apart: list[str]) -> Question:

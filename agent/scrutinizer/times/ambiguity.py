@@ -1,6 +1,7 @@
 """What a column of times leaves open, as questions."""
 
 import re
+from collections.abc import Mapping
 from datetime import date
 from functools import partial
 from typing import Any
@@ -41,14 +42,10 @@ def _half_converted(best: Hypothesis, answers: Answers) -> Ambiguity | None:
     left = [form for form in best.formats if re.match(r"%[dm]\W%[dm]", form.text)]
     if answers.format or not (own and left):
         return None
-    values = best.reading.values
-    converted = {text: iso for text, iso in values.items() if any(form.read(text) for form in own)}
-    fit_both_orders = {text for text, iso in values.items() if iso[8:10] <= "12"}
-    example = next((text for text, iso in converted.items() if iso[5:7] != iso[8:10]), None)
-    if example is None or fit_both_orders != converted.keys():
+    if (example := _converted_example(best.reading.values, own)) is None:
         return None
     turned = " or ".join(swapped(form.text) if form in own else form.text for form in best.formats)
-    iso = converted[example]
+    iso = best.reading.values[example]
     return Ambiguity(
         f"Only the dates that fit both orders of day and month were converted. Which date is {example}?",
         [
@@ -56,6 +53,15 @@ def _half_converted(best: Hypothesis, answers: Answers) -> Ambiguity | None:
             (f"as it stands: {iso}", {"format": best.reading.format}),
         ],
     )
+
+
+def _converted_example(values: Mapping[str, str], iso_formats: list[AnyFormat]) -> str | None:
+    """One whose day is not its month, if the dates in those formats are just the ones that fit both orders."""
+    converted = {text: iso for text, iso in values.items() if any(form.read(text) for form in iso_formats)}
+    fit_both_orders = {text for text, iso in values.items() if iso[8:10] <= "12"}
+    if fit_both_orders != converted.keys():
+        return None
+    return next((text for text, iso in converted.items() if iso[5:7] != iso[8:10]), None)
 
 
 def _borrowed_order(best: Hypothesis, answers: Answers) -> Ambiguity | None:

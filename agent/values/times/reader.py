@@ -62,10 +62,7 @@ class TimeReader:
             if iso := form.read(text):
                 break
         else:
-            if self.years and (whole := moment_in(text.strip())) and whole.kind == "instant":
-                return whole.text  # as from RFC 5424, among lines of syslog that lack their year
-            formats = " or ".join(form.text for form in self.formats)
-            raise Misfit(f"{shown(text)} is not a date or time in the format {formats}")
+            return self._in_no_format(text)
         if self._doubtful and iso >= self._too_late and form in self._doubtful:
             advice = "set the step's century, or its latest_year"
             raise Misfit(f"{shown(text)} may be in {iso[:4]} or {int(iso[:4]) - 100}; {advice}")
@@ -76,6 +73,12 @@ class TimeReader:
         if self.zone and form.kind == "timestamp" and not form.has_zone:
             return in_zone(iso, self.zone, self._repeated_hour)
         return iso
+
+    def _in_no_format(self, text: str) -> str:
+        if self.years and (whole := moment_in(text.strip())) and whole.kind == "instant":
+            return whole.text  # as from RFC 5424, among lines of syslog that lack their year
+        formats = " or ".join(form.text for form in self.formats)
+        raise Misfit(f"{shown(text)} is not a date or time in the format {formats}")
 
     def read_together(self, texts: list[str]) -> list[str] | None:
         """The same for each, or None."""

@@ -214,8 +214,8 @@ numbers between blanks are no log:
   last: {column_1: 4, column_2: 1.5, column_3: 9}
 a ragged table is no log:
   input: "north;4;7\nsouth;1\neast;3;9;2\nwest;8;5\nhill;6\n"
-  first: {column_1: north, column_2: 4, column_3: 7, column_4: null}
-  records: 5
+  rows: [[north, 4, 7], [south, 1, null], [west, 8, 5], [hill, 6, null]]
+  failed: [east;3;9;2]
 a row may lack a last cell that others leave blank:
   input: "part,qty,note\nbolt,4,\nnut,7\npin,9,bent\ncap,2,\n"
   rows: [[bolt, 4, null], [nut, 7, null], [pin, 9, bent], [cap, 2, null]]

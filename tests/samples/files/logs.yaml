@@ -149,13 +149,13 @@ a narrow space before pm:
   last: {timestamp: "2023-10-14T19:02:00"}
 a trace below key=value lines:
   input: |
-    level=info msg="rows sent" n=3
-    level=error msg="rows sent" n=4
+    level=info job=load n=3
+    level=error job=load n=4
     Traceback (most recent call last):
       File "m.py", line 4, in run
     ZeroDivisionError: division by zero
-    level=info msg="rows sent" n=5
+    level=info job=load n=5
   rows:
-    - [info, rows sent, 3]
-    - [error, rows sent, 4, "Traceback (most recent call last):\n  File \"m.py\", line 4, in run\nZeroDivisionError: division by zero"]
-    - [info, rows sent, 5]
+    - [info, load, 3]
+    - [error, load, 4, "Traceback (most recent call last):\n  File \"m.py\", line 4, in run\nZeroDivisionError: division by zero"]
+    - [info, load, 5]

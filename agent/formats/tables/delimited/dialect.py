@@ -65,7 +65,7 @@ class Dialect:
                 continue
             if quote not in line and escape not in line:
                 cells = line.split(self.delimiter)
-                row = Row(number + place, line, [cell.strip(" ") for cell in cells] if self.trim else cells)
+                row = Row(number + place, line, _trimmed(cells) if self.trim else cells)
             elif self._goes_on(line):
                 if not (span := self._escaped_span(lines, place, final)):
                     break
@@ -213,3 +213,7 @@ class Dialect:
                 cells.append(self._escapes.sub(r"\1", match[0].strip(" ") if self.trim else match[0]))
             position = match.end() + len(self.delimiter)
         return cells
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return [cell.strip(" ") for cell in cells]

@@ -34,11 +34,10 @@ def _is_a_total_by_its_gaps(row: Row, columns: TableColumns) -> bool:
     """It has amounts and at most a total's label, where each record says what it is of. It need not add up."""
     described = [place for place in columns.always_filled if place == 0 or place in columns.words]
     cells = ["" if has_a_label([cell]) else cell.strip() for cell in row.cells]
-    lacks_them = described and not any(cell for place in described for cell in cells[place : place + 1])
-    is_of_amounts = any(cells) and all(is_figure(cell) for cell in cells if cell)
-    return (
-        bool(lacks_them) and is_of_amounts and (len(described) > 1 or row.filled < len(columns.always_filled))
-    )
+    if not described or any(cells[place] for place in described if place < len(cells)):
+        return False
+    is_of_amounts = any(cells) and all(map(is_figure, filter(None, cells)))
+    return is_of_amounts and (len(described) > 1 or row.filled < len(columns.always_filled))
 
 
 def _lacks_even_its_first_cell(row: Row, columns: TableColumns) -> bool:

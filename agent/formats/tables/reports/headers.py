@@ -61,6 +61,9 @@ class Headers:
             return Heads.MORE_RECORDS
         if self._has_telling_words(row, named, above):
             return Heads.ANOTHER_TABLE
+        return self._heads_by_its_form(row, named, above)
+
+    def _heads_by_its_form(self, row: Row, named: int, above: Above) -> Heads:
         has_our_width = len(row.cells) == self._columns.width
         if (has_our_width and not any(above)) or not self.could_be_one(row):
             return Heads.NOTHING

@@ -44,10 +44,7 @@ class Masker:
         # With no word on recognizers, a field's name and its values say what kind of data it is.
         may_infer = step.recognizers is None
         self._personal = [each for each in recognizers.values() if each.personal and may_infer]
-        self._implied = with_their_kin(
-            [each for each in self._personal if any(_is_named_for(field, each) for field in self._fields)],
-            recognizers,
-        )
+        self._implied = with_their_kin(_named_by(self._fields, self._personal), recognizers)
         self._of_its_kind = Finder(self._implied)
         self._finder_of = lru_cache(maxsize=64)(Finder)
         self._listed = frozenset(path for path, kind in schema.fields.items() if not kind.added)
@@ -241,6 +238,10 @@ def _params_in(schema: Schema) -> list[Field]:
 
 def _accepting(recognizers: list[Recognizer], secrets: set[str]) -> list[Recognizer]:
     return [each for each in recognizers if any(accepts(each, secret) for secret in secrets)]
+
+
+def _named_by(fields: list[Field], recognizers: list[Recognizer]) -> list[Recognizer]:
+    return [each for each in recognizers if any(_is_named_for(field, each) for field in fields)]
 
 
 def _is_named_for(field: Field, recognizer: Recognizer) -> bool:

@@ -1,5 +1,6 @@
 """The keys of a source that a feed has left behind: its encoding, and its delimiter."""
 
+from itertools import takewhile
 from typing import Any
 
 from agent.drift.watch import Pick, read_picks
@@ -10,7 +11,7 @@ from agent.formats.text import guess_encoding
 from agent.pipeline import Environment
 from agent.schema.names import Names
 
-_LATEST = 20  # records by which the new marks are found
+_RECORDS_SEEN = 20
 
 
 def changed_keys(
@@ -31,11 +32,16 @@ def _encoding(source: Format, picks: list[Pick]) -> dict[str, Any]:
 
 def _marks(source: Format, flowing: list[Pick], environment: Environment) -> dict[str, Any]:
     """If the latest records cannot be read, those with which they give most of the known columns."""
-    latest = [pick for pick in flowing[-_LATEST:] if pick.header == flowing[-1].header]
+    has_failed_alike = takewhile(
+        lambda pick: pick.failed_under and pick.header == flowing[-1].header, flowing[::-1]
+    )
+    latest = list(has_failed_alike)[::-1]
     if not isinstance(source, Revisable) or not latest or _are_read_whole(latest[-2:], source, environment):
         return {}
     known = source.field_names or []
-    unread = [pick.text for pick in latest if pick.failed_under]
+    unread = [
+        pick.text for pick in latest[:_RECORDS_SEEN]
+    ]  # the first may be a header that was not known for one
     sample = "\n".join(filter(None, [latest[-1].header, *unread])).encode(errors="replace")
     given = {"format": source.format, "encoding": "utf-8"}
     found = detect(sample, given, environment.registry, environment.limits).source

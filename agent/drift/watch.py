@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from agent.formats import JSON_EVENTS, Format, Records
+from agent.formats.folders import add_partitions
 from agent.formats.keys import source_of
 from agent.formats.resend import read_again
 from agent.limits import Limits
@@ -36,6 +37,8 @@ class Pick(Struct, array_like=True, gc=False):
     """Its bytes, if they did not fit the encoding."""
     failed_under: str | None = None
     """The version of the pipeline by which it failed, if it did."""
+    file: str | None = None
+    """Only if its name gives the record fields."""
 
 
 class Picks(Struct):
@@ -118,11 +121,12 @@ class Sampler:
         source = provenance.source
         keys = source.keys if source and source is not self._own_source else None
         failed = {each.record for each in outcome.failed}
+        file = provenance.name if source and source.partitions else None
 
         def pick_at(among: Records, place: int) -> Pick:
             version = self._version if among.first + place in failed else None
             text = as_text(among.inputs[place])
-            return Pick(keys, among.header_of(place), text, among.undecoded.get(place), version)
+            return Pick(keys, among.header_of(place), text, among.undecoded.get(place), version, file)
 
         lead = min(self._first, outcome.received)
         self._first -= lead
@@ -152,11 +156,11 @@ def _keep(picks: list[Pick], pick: Pick) -> None:
 
 def read_picks(picks: list[Pick], own_source: Format | None, limits: Limits) -> list[Records]:
     batches: list[Records] = []
-    for other, group in groupby(picks, key=lambda pick: pick.source):
+    for (other, file), group in groupby(picks, key=lambda pick: (pick.source, pick.file)):
         source = source_of(other or {}) or own_source or JSON_EVENTS
         for records in read_again(((pick.header, _text_of(pick, source)) for pick in group), source, limits):
             records.first = batches[-1].first + len(batches[-1].inputs) if batches else 0
-            batches.append(records)
+            batches.append(add_partitions(records, source, file))
     return batches
 
 

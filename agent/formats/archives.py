@@ -109,13 +109,15 @@ def _numbered_through(files: Iterable[tuple[str, Callable[[], Read]]]) -> Iterat
 
 
 def _visible(members: Iterator[Member]) -> Iterator[Member]:
-    has_any = False
+    seen = set()
     for path, pieces in members:
         refuse_versioned_table(PurePath(path))
         if not is_hidden(PurePath(path)):
-            has_any = True
-            yield Member(readable(PurePath(path).as_posix()), decompressed(pieces))
-    if not has_any:
+            if (name := readable(PurePath(path).as_posix())) in seen:
+                raise SourceError(f"The archive holds {name} twice. Unpack it, and send the folder.")
+            seen.add(name)
+            yield Member(name, decompressed(pieces))
+    if not seen:
         raise SourceError("The archive has no files.")
 
 
@@ -175,6 +177,10 @@ def _in_tar(pieces: Iterator[bytes]) -> Iterator[Member]:
     try:
         with tarfile.open(fileobj=PiecesFile(pieces), mode="r|", tarinfo=_CheckedHeader) as archive:
             for entry in archive:
+                if entry.islnk():  # its bytes have gone by
+                    raise SourceError(
+                        f"{readable(entry.name)} is a hard link. Pack it with tar --hard-dereference."
+                    )
                 if entry.isfile() and (member := archive.extractfile(entry)):
                     yield Member(entry.name, pieces_of(member))
             rest = iter(lambda: archive.fileobj.read(PIECE), b"")

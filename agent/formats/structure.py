@@ -8,6 +8,7 @@ from agent.values.lazy import compile_lazily
 from agent.values.words import spread
 
 _LINES_SEEN, _CHARACTERS_SEEN = 100, 300
+_WORDS_OF_A_TEMPLATE = 3
 _DOUBT = 1  # lines, taken to have no sign, so that one or two prove little
 
 _KEY = r"""["']?[^\W\d][\w.\-/\[\]@]*+(?: \w++){0,3}["']?"""
@@ -27,11 +28,19 @@ _SIGNS = {
 def signs_among(lines: list[str]) -> tuple[float, str]:
     """The share of the lines that have such a sign, and what most of those are."""
     seen = spread(lines, _LINES_SEEN)
-    kinds = Counter(filter(None, (_kind_of(line[:_CHARACTERS_SEEN]) for line in seen)))
+    openings = Counter(map(_first_words, seen))
+    kinds = Counter(
+        filter(None, (_kind_of(line[:_CHARACTERS_SEEN], openings[_first_words(line)] > 1) for line in seen))
+    )
     return kinds.total() / (len(seen) + _DOUBT), max(kinds, key=kinds.__getitem__, default="")
 
 
-def _kind_of(line: str) -> str | None:
+def _first_words(line: str) -> tuple[str, ...]:
+    return tuple(line[:_CHARACTERS_SEEN].split()[:_WORDS_OF_A_TEMPLATE])
+
+
+def _kind_of(line: str, recurs: bool) -> str | None:
+    """A program's messages start alike, as a person's sentences seldom do."""
     found = (kind for kind, sign in _SIGNS.items() if sign.match(line))
-    kind = next(found, "running text" if is_running_text(line) else None)
+    kind = next(found, "running text" if not recurs and is_running_text(line) else None)
     return None if kind is None or opening_of(line) else kind

@@ -1,8 +1,9 @@
 """Holding events to the fields that a pipeline was proved on."""
 
 import json
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Callable, Mapping
+from functools import cache, lru_cache
+from itertools import product
 from typing import Any, NamedTuple
 
 from agent.errors import Misfit
@@ -118,25 +119,41 @@ class Expectation:
         self._top.conform(event, found)
         return found
 
-    def hold(self, event: Event) -> str | None:
-        """Gives a warning if a field has gone while another came that is plainly not it."""
-        if self._top.knows_all([event]) or not all(found := self.difference(event)):
-            return None
-        if not all(self._are_unrelated(old, new, event) for old in found.lacking for new in found.unknown):
+    def hold(self, event: Event) -> None:
+        if not self._top.knows_all([event]) and all(found := self.difference(event)):
             raise _renamed(found)
-        return f"Records lack {_listed(found.lacking)}, which every record of the sample had, and bring another field."
 
-    def hold_all(self, batch: Batch) -> set[str]:
-        """Gives the warnings."""
-        return set() if self._top.knows_all(batch.held) else set(filter(None, batch.each(self.hold)))
+    def hold_all(self, batch: Batch, may_excuse: bool) -> set[str]:
+        """With `may_excuse`, a field may go while another comes that is plainly not it. Gives a warning for each."""
+        if self._top.knows_all(batch.held):
+            return set()
+        events = batch.events[:]
+        kinds_under = cache(
+            lambda name: {_kind_of(each[name]) for each in events if _has_a_value(each, name)}
+        )
 
-    def _are_unrelated(self, old: Path, new: Path, event: Event) -> bool:
-        """Their names have nothing in common, and one holds words where the other held figures."""
+        def hold(event: Event) -> str | None:
+            if self._top.knows_all([event]) or not all(found := self.difference(event)):
+                return None
+            pairs = product(found.lacking, found.unknown)
+            if not (may_excuse and all(self._are_unrelated(*pair, kinds_under) for pair in pairs)):
+                raise _renamed(found)
+            lacking = _listed(found.lacking)
+            return f"Records lack {lacking}, which every record of the sample had, and bring another field."
+
+        return set(filter(None, batch.each(hold)))
+
+    def _are_unrelated(self, old: Path, new: Path, kinds_under: Callable[[str], set[str | None]]) -> bool:
+        """Their names share nothing, and all through the batch one holds words where the other held figures."""
         held = self._fields.get(old, TEXT).holds
         if not held or len(new) > 1 or _have_like_names(str(old[-1]), str(new[-1])):
             return False
-        value = event[str(new[0])]
-        return value is None or _kind_of(value) not in (held, None)
+        return kinds_under(str(new[0])) == {"words" if held == "figures" else "figures"}
+
+
+def _has_a_value(event: Event, name: str) -> bool:
+    value = event.get(name)
+    return value is not None and not (isinstance(value, str) and is_null_marker(value))
 
 
 @lru_cache(_LAYOUTS_REMEMBERED)
@@ -147,7 +164,7 @@ def _have_like_names(old: str, new: str) -> bool:
 def _kind_of(value: Any) -> str | None:
     if is_number(value) or (isinstance(value, str) and is_typed(value.strip())):
         return "figures"
-    return "words" if isinstance(value, str) and not (has_a_digit(value) or is_null_marker(value)) else None
+    return "words" if isinstance(value, str) and not has_a_digit(value) else None
 
 
 def _renamed(found: Difference) -> Misfit:

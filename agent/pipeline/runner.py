@@ -121,7 +121,8 @@ class Run:
         for place, fault in records.faults.items():
             ledger.fail(records.first + place, Misfit(fault, records.redacted.get(place, fault)))
         if self.pipeline.expectation:
-            self.tally.note_changes(self.pipeline.expectation.hold_all(batch))
+            may_excuse = not self.pipeline.masks  # the new field could hold what was masked
+            self.tally.note_changes(self.pipeline.expectation.hold_all(batch, may_excuse))
         for event, origin in zip(batch.events, batch.origins, strict=True) if records.metadata else ():
             metadata = records.metadata.get(origin - records.first, {})
             if taken := next(filter(event.__contains__, metadata), None):

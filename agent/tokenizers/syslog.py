@@ -7,6 +7,7 @@ from agent.sdk import LogLayout, Misfit, add_pair, is_level, syntax
 
 _SEVERITIES = ("emerg", "alert", "crit", "err", "warning", "notice", "info", "debug")
 _ISO = f"{syntax.ISO_DATE}T{syntax.ISO_CLOCK}(?:{syntax.ISO_OFFSET})?"
+_CLOCK = rf"(?:{syntax.ISO_CLOCK}| ?[0-9]{{1,2}}:[0-9]{{1,2}}:[0-9]{{1,2}})"  # perhaps without its zeros
 PRIORITY = "<(0?[0-9]{1,2}|1[0-8][0-9]|19[01])>"
 _HOST = r"[\w.:@/-]*[\w.]"
 _TAG = r"[^\s\[\]:]++"
@@ -16,7 +17,7 @@ _RELAYED = (
     rf"[\w.-]++(?= {_TAG}(?:\[[0-9]++\]:|: ))"
 )
 _OLD = re.compile(
-    rf"(?:{PRIORITY} ?)?([A-Z][a-z]{{2}} [ 0-9]?[0-9](?: [0-9]{{4}})? {syntax.ISO_CLOCK}|{_ISO}):? ++"
+    rf"(?:{PRIORITY} ?)?([A-Z][a-z]{{2}} [ 0-9]?[0-9](?: [0-9]{{4}})? {_CLOCK}|{_ISO}):? ++"
     rf"(?:(?P<host>{_HOST})(?: ++|$)(?:({_RELAYED}) )?)?"
     rf"(?:(?!CEF: ?[0-9]\|)({_TAG}(?:(?: [\w.-]++){{1,3}}(?=\[[0-9]+\]:))?)(?:\[([^\]\s]++)\])?"
     r"(?::(?: |$)|(?<=\]):|(?<=\])(?= \()|(?<=[a-z]):(?=[A-Za-z]++ |\[)))?(.*)",

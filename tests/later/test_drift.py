@@ -78,7 +78,7 @@ def test_what_is_plainly_another_field_is_not_offered_as_a_rename(first, later):
         ),
         (
             b"city,n\nBern,1\n",
-            b"city;n;cost\nOslo;2;2.5\nRome;3;3.5\n",
+            b"city;n;cost\nOslo;2;2.5\n" + b"Rome;3;3.5\n" * 40,
             {"city": "Oslo", "n": 2, "cost": 2.5},
         ),
         (

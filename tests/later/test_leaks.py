@@ -26,9 +26,13 @@ def compute(**fields):
         ),
     ],
 )
-@pytest.mark.parametrize("name", ["Larchwood", "Yo"])
-def test_a_copy_is_hidden(steps, event, name):
-    assert enrich([*steps, MASK], [{"name": name}] * 40)["events"] == [event] * 40
+def test_a_copy_is_hidden(steps, event):
+    assert enrich([*steps, MASK], [{"name": "Larchwood"}] * 40)["events"] == [event] * 40
+
+
+def test_a_short_copy_hides_all_of_a_field_that_was_made_from_it():
+    events = enrich([compute(note='f"{name} lives in Berlin"'), MASK], [{"name": "Li"}])["events"]
+    assert events == [{"name": "***", "note": "***"}]
 
 
 def test_a_field_that_a_branch_renamed_is_hidden():

@@ -53,12 +53,17 @@ def test_a_column_goes_while_another_comes(name, value, passes):
             {"timestamp": "2025-03-14T09:01:00Z", "host": "gate", "pid": 813, "message": "door is open"},
         ),
         (
+            "<38>Mar 14 09:00:0{} gate sshd[812]: step counted",
+            "<38>Mar 15 9:00:01 gate sshd[813]: door is open",
+            {"host": "gate", "message": "door is open"},
+        ),
+        (
             '<14>1 2025-03-14T09:00:0{0}Z web1 shop 77 - - {{"event": "login", "tries": {0}}}',
             '<14>1 2025-03-14T09:00:41Z web1 shop 77 - - {"event": "login", "tries": 41, "host": "other"}',
             {"host": "web1", "host_2": "other", "tries": 41},
         ),
     ],
-    ids=["unpadded clock", "host of fewer parts", "other syslog", "inner key"],
+    ids=["unpadded clock", "host of fewer parts", "other syslog", "unpadded syslog", "inner key"],
 )
 def test_a_later_line_of_a_log_passes(sample, line, parts):
     [event] = later("".join(f"{sample.format(n)}\n" for n in range(10)), line)["events"]
@@ -112,3 +117,24 @@ def test_a_shape_that_was_written_by_hand_allows_no_footer():
 def test_a_year_that_stands_in_the_header_is_offered_first():
     [question] = scrutinize(table("day in 2019,qty", ["Mar 14 09:00:00,1", "Apr 15 10:30:00,2"]))["questions"]
     assert list(question["choices"][0]["query"].values()) == ["2019"]
+
+
+def test_a_new_column_is_judged_by_all_its_values():
+    blank_or_dated = later(STOCK, table("part,qty,weight,ended", ["a,1,2,", "b,1,2,2024-04-01"]))
+    blank_or_words = later(STOCK, table("part,qty,weight,remark", ["a,1,2,", "b,1,2,bent"]))
+    assert (blank_or_dated["counts"]["emitted"], blank_or_words["counts"]["emitted"]) == (0, 2)
+
+
+def test_no_column_is_unrelated_to_a_masked_one():
+    pipeline = scrutinize(STOCK)["pipeline"]
+    pipeline["steps"].append({"mask": {"fields": ["weight"]}})
+    assert enrich(pipeline, table("part,qty,due,remark", ["a,1,,twelve"]))["events"] == []
+
+
+@pytest.mark.parametrize("last", [",3,12.00", ",,12.00", ",30,120.00"])
+def test_a_last_record_may_lack_its_first_cell(last):
+    rows = ["Alder,1,10.50", "Birch,2,13.50", "Cedar,3,16.50", "Dale,4,19.50"]
+    assert (
+        later(table("shop,qty,amount", rows), table("shop,qty,amount", [*rows, last]))["counts"]["emitted"]
+        == 5
+    )

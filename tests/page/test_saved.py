@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests.helpers import scrutinize
 from tests.page.browsing import add_step, answering, delaying, edit, editor, open_sample, press
 
-PARTS = scrutinize("id,weight,ip\n1,4,192.0.2.1\n2,7,192.0.2.2\n", {"yaml": "true"})["pipeline_yaml"]
+PARTS = scrutinize("id,qty,ip\n1,4,192.0.2.1\n2,7,192.0.2.2\n", {"yaml": "true"})["pipeline_yaml"]
 MASKED = PARTS.replace("shape:", "- mask: {fields: ip}\nshape:")
 
 
@@ -19,7 +19,7 @@ def text_of(agent):
 @pytest.fixture
 def drifted(page, feeds):
     agent = feeds(PARTS, web={"to": "out.jsonl"})
-    agent.post("/feeds/web", content="id,weight,ip,site\n3,2.125,192.0.2.3,Ulm\n4,5,192.0.2.4,Ulm\n")
+    agent.post("/feeds/web", content="id,qty,ip,site\n3,2.125,192.0.2.3,Ulm\n4,5,192.0.2.4,Ulm\n")
     page.goto(agent.url)
     page.get_by_role("link", name="p", exact=True).click()
     expect(editor(page)).to_have_value(PARTS)
@@ -38,7 +38,7 @@ def test_its_counts_feeds_and_failures_and_a_revision_as_a_difference(page, drif
     expect(page.locator("#difference .removed")).to_contain_text("type: integer")
     expect(page.locator("#unmended")).to_have_count(0)
     press(page, "Take the revision")
-    expect(editor(page)).to_have_value(re.compile("weight, type: decimal"))
+    expect(editor(page)).to_have_value(re.compile("qty, type: decimal"))
     assert "site" in text_of(drifted)
 
 

@@ -29,11 +29,11 @@ def zipped(files):
     return out.getvalue()
 
 
-def tarred(files):
+def tarred(files, kind=tarfile.REGTYPE):
     with tarfile.open(fileobj=(out := io.BytesIO()), mode="w") as archive:
         for name, data in files.items():
             entry = tarfile.TarInfo(name)
-            entry.size = len(data)
+            entry.size, entry.type = len(data), kind
             archive.addfile(entry, io.BytesIO(data))
     return out.getvalue()
 
@@ -98,9 +98,11 @@ def test_the_command_names_the_file_of_a_failure_and_can_send_it_again(tmp_path,
         (tarred({"a.csv": MARCH, "b.csv": MARCH})[:1024], "tar file is damaged"),
         (tarred({"a.csv": MARCH, "b.csv": MARCH}).replace(b"b.csv", b"c.csv"), "tar file is damaged"),
         (tarred({"a.csv": MARCH}) * 2, "Data follows the end"),
+        (tarred({"a.csv": MARCH})[:1024] + tarred({"a.csv": APRIL}), "holds a.csv twice"),
+        (tarred({"a.csv": b""}, tarfile.LNKTYPE), "is a hard link"),
         (zipped({".hidden": MARCH}), "has no files"),
     ],
-    ids=["zip cut", "tar cut between files", "tar's header", "two tars", "empty"],
+    ids=["zip cut", "tar cut between files", "tar's header", "two tars", "a name twice", "link", "empty"],
 )
 def test_no_file_of_an_archive_is_lost_in_silence(data, reason):
     with pytest.raises(SourceError, match=reason):
@@ -150,7 +152,20 @@ def test_a_folder_named_as_a_partition_is_a_column(feeds, tmp_path):
     assert sorted(lines_in(tmp_path / "out.jsonl"), key=str) == sorted(WITH_PARTITIONS, key=str)
 
 
-def test_so_it_is_in_an_archive():
+def test_the_same_bytes_in_another_partition_are_other_records(feeds, tmp_path):
+    put(tmp_path, {"t/country=DE/a.csv": MARCH, "t/country=DE/copy.csv": MARCH, "t/country=FR/a.csv": MARCH})
+    command("scrutinize", "t", "--save", "p.yaml", cwd=tmp_path)
+    feeds((tmp_path / "p.yaml").read_text(), f={"from": "t", "to": "out.jsonl"}).wait_for(4)
+    assert [event["country"] for event in lines_in(tmp_path / "out.jsonl")] == ["DE", "DE", "FR", "FR"]
+
+
+def test_partitions_are_no_drift(tmp_path):
+    put(tmp_path, PARTITIONED)
+    command("scrutinize", "t", "--save", "p.yaml", cwd=tmp_path)
+    assert command("drift", "p.yaml", "t", cwd=tmp_path).stdout.startswith("No drift in 3 records")
+
+
+def test_a_partition_is_a_column_in_an_archive_too():
     assert events_of(zipped(PARTITIONED)) == WITH_PARTITIONS
 
 

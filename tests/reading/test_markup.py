@@ -24,7 +24,7 @@ BOOK = """<?xml version="1.0"?>
 
 
 @pytest.mark.parametrize(
-    "page", ["{}", "<!DOCTYPE html><h1>Stock</h1>{}<p>End", "<table><tr><td>Menu<td>{}</table>"]
+    "page", ["{}", "<p>Stock{}", "<!DOCTYPE html><h1>Stock</h1>{}<p>End", "<table><tr><td>Menu<td>{}</table>"]
 )
 def test_a_table_is_found_in_its_page(page):
     assert events_of(page.format(TABLE)) == STOCK
@@ -74,3 +74,16 @@ def test_the_row_in_which_a_file_is_cut_off_fails(whole, cut_at):
 def test_entities_are_refused():
     with pytest.raises(SourceError):
         scrutinize(BOOK.replace("<Workbook", '<!DOCTYPE a [<!ENTITY b "c">]><Workbook'))
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ("12<sup>1</sup>", "12^1"),
+        ('<span style="display: none">7002</span>120', "120"),
+        ("<table><tr><td>old<td>new</table>", "old\nnew"),
+    ],
+)
+def test_a_cell_is_read_as_it_is_shown(cell, text):
+    events = events_of(TABLE.replace("</table>", f"<tr><td>{cell}<td>4<td>099</table>"))
+    assert events == [*STOCK, {"part": text, "qty": 4, "code": "099"}]

@@ -54,3 +54,9 @@ def test_a_pipeline_with_no_source_refuses_it(tmp_path):
 def test_unless_its_steps_take_lines_apart():
     result = enrich([{"parse": {"field": "line", "grok": "^:%{WORD:tag}:"}}], STATEMENT)
     assert [event["tag"] for event in result["events"]] == ["20", "25", "28C", "60F", "61", "86", "62F"]
+
+
+def test_so_are_one_named_column_of_sentences_and_messages_that_start_alike():
+    assert scrutinize("comment\n" + UNKNOWN["running text"])["source"]["columns"] == ["comment"]
+    log = "".join(f"Could not reach the server, will try again in {n} seconds.\n" for n in range(20))
+    assert scrutinize(log)["known"]

@@ -119,14 +119,14 @@ def feed(header, row, count=60):
 
 
 def test_drift_and_its_revision(served):
-    sample = feed("n,weight,site,note,email", "{n},4{n},north,ok,desk{n}@example.org")
+    sample = feed("n,qty,site,note,email", "{n},4{n},north,ok,desk{n}@example.org")
     pipeline = served.post("/scrutinize?apply=mask:email", content=sample).json()["pipeline"]
     assert "example.org" not in json.dumps(pipeline)
     served.save("weights", pipeline)
     served.post("/enrich/weights", content=sample * 4)
     assert served.get("/pipelines/weights/drift").json()["drifted"] is False
 
-    changed = feed("n,weight,note,email,due", "{n},4{n}.5,,desk{n}@example.org,25.03.2024")
+    changed = feed("n,qty,note,email,due", "{n},4{n}.5,,desk{n}@example.org,25.03.2024")
     assert served.post("/enrich/weights", content=changed).json()["counts"]["failed"] == 60
     reply = served.get("/pipelines/weights/drift")
     drift = reply.json()
@@ -136,12 +136,12 @@ def test_drift_and_its_revision(served):
         ["site"],
         ["note"],
     ]
-    assert {"field": "weight", "was": "integer", "now": "decimal"}.items() <= drift["retyped"][0].items()
+    assert {"field": "qty", "was": "integer", "now": "decimal"}.items() <= drift["retyped"][0].items()
     assert drift["failures"] == [{"step": "source", "count": 60}]
 
     served.save("weights", drift["pipeline"])
     event = served.post("/enrich/weights", content=changed).json()["events"][0]
-    assert event == {"n": 0, "weight": 40.5, "note": None, "email": "***", "due": "2024-03-25"}
+    assert event == {"n": 0, "qty": 40.5, "note": None, "email": "***", "due": "2024-03-25"}
     assert served.get("/pipelines/weights/drift").json()["drifted"] is False
 
 

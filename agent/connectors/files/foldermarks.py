@@ -2,7 +2,7 @@
 
 import time
 import zlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import msgspec
 from msgspec import Struct, field
@@ -61,9 +61,9 @@ class FolderMarks:
     def named(self, name: str) -> FileMark | None:
         return self._by_name.get(name)
 
-    def with_content(self, digest: str) -> FileMark | None:
-        """Of all the copies, one that has been read to its end, or else the furthest."""
-        copies = self._by_digest.get(digest, {}).values()
+    def with_content(self, digest: str, is_a_copy: Callable[[str], bool]) -> FileMark | None:
+        """Of all the copies, one that has been read to its end, or else the furthest. `is_a_copy` is given names."""
+        copies = [each for each in self._by_digest.get(digest, {}).values() if is_a_copy(each.name)]
         whole = (each for each in reversed(copies) if each.is_done and not each.has_failed)
         return next(whole, None) or max(copies, key=lambda each: each.count.records, default=None)
 

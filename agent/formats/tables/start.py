@@ -46,8 +46,7 @@ def find_start(rows: list[Row], header_rows: int | None, at_top: bool) -> Start:
     figures = figure_columns(below) or figure_columns(below[-1:] if len(below) < _MAX_HEADER_ROWS else [])
     if rows and header_rows is None and (names := _row_of_names(rows, top, figures)) is not None:
         return Start(top if at_top else _header_start(rows, top), _header_end(rows, names, figures))
-    is_ragged = len({len(row.cells) for row in rows[top:][:BODY_ROWS]}) > 1
-    while top and _is_sparse_record(rows[top - 1], rows[top], figures, is_ragged):
+    while top and _is_sparse_record(rows[top - 1], rows[top:][:BODY_ROWS], figures):
         top -= 1
     return Start(top - (header_rows is None and _is_damaged_header(rows[:top])), top)
 
@@ -191,11 +190,14 @@ def _is_followed(row: Row, after: list[Row], width: int) -> bool:
     return goes_on and (len(row.cells) == width or not _header_follows(row, after, width))
 
 
-def _is_sparse_record(row: Row, below: Row, figures: list[int], is_ragged: bool) -> bool:
+def _is_sparse_record(row: Row, below: list[Row], figures: list[int]) -> bool:
     """With no header to part them, a row that joins on to the records and does not clash with them is one."""
     words, numbers = words_over_figures(row, figures)
-    has_their_form = len(row.cells) == len(below.cells) or (is_ragged and numbers > 0 and not _is_marked(row))
-    return row.line + 1 == below.line and has_their_form and not words
+    if words or row.line + 1 != below[0].line:
+        return False
+    is_ragged = len({len(other.cells) for other in below}) > 1
+    has_their_values = numbers > 0 or any(row.cells[0] in other.cells for other in below)
+    return len(row.cells) == len(below[0].cells) or (is_ragged and has_their_values and not _is_marked(row))
 
 
 def _is_label(row: Row, width: int) -> bool:

@@ -1,6 +1,7 @@
 """The tables of an HTML page."""
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from agent.errors import SourceError
@@ -12,11 +13,13 @@ from agent.formats.workbooks.sheets import ListedSheet, Sheet
 from agent.limits import Limits
 
 if TYPE_CHECKING:
-    from selectolax.lexbor import LexborNode
+    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _OPENING = re.compile(
-    r"(?is)\s*+(?:(?:<\?xml.*?>|<!--.*?-->)\s*+)*+<(?:!doctype html|html|head|body|meta|style|div|h[1-6]|table)\b"
+    r"(?is)\s*+(?:(?:<\?xml.*?>|<!--.*?-->)\s*+)*+"
+    r"<(?:!doctype html|html|head|body|meta|style|div|section|center|font|span|p|b|br|h[1-6]|table)[\s/>]"
 )
+_HIDDEN = re.compile(r"(?i)display\s*:\s*none")
 _A_ROW = re.compile(r"(?i)<tr\b[^<>]*+>\s*+<t[dh]\b")
 _WIDEST_SPAN, _TALLEST_SPAN = 1000, 65534  # as browsers have it
 _LINE_BREAK = "\u2028"  # stands for one while the page's own blanks are folded
@@ -38,13 +41,11 @@ class Html(Markup):
 
         page = LexborHTMLParser(text)
         page.strip_tags(["script", "style", "template"])
-        for block in page.css("td br, th br, td p, td div, td li"):
-            block.insert_before(_LINE_BREAK)
-        # A table that holds another only lays the page out.
-        tables = [table for table in page.css("table") if len(table.css("table")) == 1]
+        _as_it_is_shown(page)
+        tables = list(_tables_in(page.root)) if page.root else []
         if not tables:
             raise SourceError("The page has no table.")
-        rows = [table.css("tr") for table in tables]
+        rows = list(map(_rows_of, tables))
         lower = text.lower()
         cut_off = (
             _text_of(rows[-1].pop()) if rows[-1] and lower.rfind("</table") < lower.rfind("<tr") else None
@@ -53,6 +54,36 @@ class Html(Markup):
         book = ListedBook(self.format, [_sheet(*each, limits) for each in zip(names, rows, strict=True)])
         book.cut_off = cut_off
         return book
+
+
+def _as_it_is_shown(page: "LexborHTMLParser") -> None:
+    """So that a hidden key to sort by, or a footnote's number, does not become part of a figure."""
+    for part in reversed(page.css("td [hidden], th [hidden], td [style], th [style]")):
+        if "hidden" in part.attributes or _HIDDEN.search(part.attributes.get("style") or ""):
+            part.remove()
+    for raised in page.css("td sup, th sup"):
+        if raised.text().lstrip("-\u2212")[:1].isdigit():
+            raised.insert_before("^")
+    for block in page.css("td br, th br, td p, td div, td li, td td"):
+        block.insert_before(_LINE_BREAK)
+
+
+def _tables_in(root: "LexborNode") -> Iterator["LexborNode"]:
+    """One that has fewer cells than the tables in it only lays the page out. In any other, they are a cell's text."""
+    inside = set[int]()
+    for table in root.css("table"):
+        own_cells = sum(len(_cells_of(row)) for row in _rows_of(table))
+        if table.mem_id not in inside and 2 * own_cells > len(table.css("td, th")):
+            inside.update(inner.mem_id for inner in table.css("table"))
+            yield table
+
+
+def _rows_of(table: "LexborNode") -> list["LexborNode"]:
+    return [row for section in table.iter() for row in section.iter() if row.tag == "tr"]
+
+
+def _cells_of(row: "LexborNode") -> list["LexborNode"]:
+    return [child for child in row.iter() if child.tag in ("td", "th")]
 
 
 def _name_of(table: "LexborNode", number: int) -> str:
@@ -72,7 +103,7 @@ def _sheet(name: str, rows: list["LexborNode"], limits: Limits) -> Sheet:
     covered_until: dict[int, int] = {}  # by column, the last row that a cell above reaches
     for row, line in enumerate(_with_the_foot_last(rows)):
         column = 0
-        for cell in (child for child in line.iter() if child.tag in ("td", "th")):
+        for cell in _cells_of(line):
             while covered_until.get(column, -1) >= row:
                 column += 1
             width, height = _span(cell, "colspan", _WIDEST_SPAN), _span(cell, "rowspan", _TALLEST_SPAN)

@@ -20,6 +20,7 @@ from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.abilities import Binary, Envelope, WholeLines
 from agent.formats.compression import SIGNATURE_BYTES, SIGNATURES, decompressed
 from agent.formats.documents.nested import Nested
+from agent.formats.folders import partitions_in
 from agent.formats.reader import PIECE
 from agent.pipeline import Pipeline
 from agent.runtime.feeds.counting import (
@@ -98,9 +99,15 @@ class FolderFile:
             self._grown_from = next(
                 (each for each in forerunners if each.digest == mark.digest), self._grown_from
             )
-        if same := self._marks.with_content(mark.digest):
+        if same := self._marks.with_content(mark.digest, self._is_in_its_partition):
             self._grown_from = None
         return same or self._grown_from
+
+    def _is_in_its_partition(self, name: str) -> bool:
+        """The same bytes under `country=FR/` are other records than under `country=DE/`."""
+        own, other = partitions_in(self._mark.name), partitions_in(name)
+        source = self._pipeline.document.source
+        return all(own.get(key) == other.get(key) for key in (source.partitions if source else own | other))
 
     def _read(self, source: Format | None, count: Count, has_grown: bool) -> Turns:
         """By the pipeline's source, unless another is given. What came before any damage is delivered first."""

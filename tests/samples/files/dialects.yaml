@@ -228,3 +228,6 @@ a title does not merge aligned columns:
      2020  12  3 101.13   -19.4
   last: {column_1: 2020, column_2: 12, column_3: 3, column_4: 101.13, column_5: -19.4}
   set_aside: [title]
+ragged rows of words are not a title:
+  input: "tea\njam,rice\nsoap\nrice,tea,jam\njam,soap,tea\ntea,soap\nsoap,jam,rice\njam\n"
+  records: 8

@@ -31,13 +31,20 @@ def may_be_a_footer(row: Row, columns: TableColumns, after_gap: bool, is_parted:
 
 
 def _is_a_total_by_its_gaps(row: Row, columns: TableColumns) -> bool:
-    """It has amounts and at most a total's label, where each record says what it is of. It need not add up."""
+    """It has amounts and at most a total's label, where each record says what it is of.
+
+    It need not add up, as the file may be a part of the table. But with no label, it must be more than the sum.
+    """
     described = [place for place in columns.always_filled if place == 0 or place in columns.words]
     cells = ["" if has_a_label([cell]) else cell.strip() for cell in row.cells]
     if not described or any(cells[place] for place in described if place < len(cells)):
         return False
-    is_of_amounts = any(cells) and all(map(is_figure, filter(None, cells)))
-    return is_of_amounts and (len(described) > 1 or row.filled < len(columns.always_filled))
+    if not any(cells) or not all(map(is_figure, filter(None, cells))):
+        return False
+    gaps = len(columns.always_filled) - row.filled
+    if has_a_label(row.cells):
+        return gaps > 0
+    return gaps > 1 and columns.totals.are_exceeded_by(cells)
 
 
 def _lacks_even_its_first_cell(row: Row, columns: TableColumns) -> bool:

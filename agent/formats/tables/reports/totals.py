@@ -130,6 +130,10 @@ class Totals:
         if not self._marks or self._marks[-1].records != self._now.records:
             self._marks.append(self._now)
 
+    def are_exceeded_by(self, cells: list[str]) -> bool:
+        self.catch_up()
+        return _exceed(_amounts(cells), self._now.sums)
+
     def add_up_to(self, cells: list[str], looks: Looks) -> bool:
         self.catch_up()
         claimed = _claimed(cells, looks)

@@ -34,7 +34,11 @@ _METHODS = ("match", "fullmatch", "search", "finditer", "findall", "sub", "split
 _SIGNS = "aZ09 \t\n.,:;-_/\\\"'=@()[]{}<>|&%+#é"
 _SHORT, _LONG = 3000, 30_000  # characters; only what is slow on the first is tried on the second
 _SLOW, _BOUND = 0.002, 0.25  # seconds for each
-_GIVEN_AT_MOST = {"agent.values.messages.tokens _TOKEN": LONGEST_LINE, "agent.formats.logs.walk _KEYED": 200}
+_GIVEN_AT_MOST = {
+    "agent.values.messages.tokens _TOKEN": LONGEST_LINE,
+    "agent.formats.logs.walk _KEYED": 200,
+    "agent.formats.structure _SIGNS": 300,
+}
 _BOUND_FOR_A_SAMPLE = 2.0
 _PIECES = [
     *_SIGNS.replace("\n", ""),

@@ -30,7 +30,7 @@ _SIGNATURES = {
     "a vCard": r"(?i:BEGIN:VCARD)",
     "a GEDCOM file": r"0 HEAD\s",
     "an LDIF file": rf"{_COMMENTS}(?:version: 1\s++)?dn::? ",
-    "an email or a mailbox": r"From \S++ .*\d{4}\s*+[\w-]++: |(?:Return-Path|Received|Delivered-To|MIME-Version): ",
+    "an email or mailbox": r"From \S++ .{0,60}\d{4}\s*+[\w-]++: |(?:Return-Path|Received|Delivered-To|MIME-Version): ",
     "an RIS file": r"(?:.{0,80}\n\s*+){0,4}TY  - ",
     "a MEDLINE file": r"PMID- ",
     "a BibTeX file": rf"{_COMMENTS}@[A-Za-z]++\s*+\{{",

@@ -1,6 +1,5 @@
 """What one file shows of a column: enough to tell whether another file has it under another name."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +17,6 @@ from agent.values.numbers import NUMBERS
 from agent.values.words import fold, spread
 
 _VALUES_SEEN = 500
-_LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
 _FAMILIES = dict.fromkeys(NUMBERS, "number") | {"date": "moment", "timestamp": "moment"}
 
 
@@ -81,7 +79,7 @@ def profile_of(name: str, header: str, place: int, cells: Sequence[Any], records
     reading = read_column(values, Column(header), Answers(), textual=True)
     texts = [text for text in values.counts if text not in reading.nulls]
     seen = reading.values.values() if reading.type in NUMBERS else texts
-    shared = frozenset(_LEADING_ZEROS.sub("", fold(str(value).removesuffix(".0"))) for value in seen)
+    shared = frozenset(_unpadded(fold(str(value).removesuffix(".0"))) for value in seen)
     return Profile(
         name,
         header,
@@ -92,3 +90,7 @@ def profile_of(name: str, header: str, place: int, cells: Sequence[Any], records
         len(cells),
         len(cells) / max(1, records),
     )
+
+
+def _unpadded(text: str) -> str:
+    return (text.lstrip("0") or "0") if text.isdigit() else text

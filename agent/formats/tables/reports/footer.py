@@ -35,7 +35,7 @@ def _is_a_total_by_its_gaps(row: Row, columns: TableColumns) -> bool:
 
     It need not add up, as the file may be a part of the table. But with no label, it must be more than the sum.
     """
-    described = [place for place in columns.always_filled if place == 0 or place in columns.words]
+    described = {0, *columns.words}.intersection(columns.always_filled)
     cells = ["" if has_a_label([cell]) else cell.strip() for cell in row.cells]
     if not described or any(cells[place] for place in described if place < len(cells)):
         return False

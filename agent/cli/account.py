@@ -7,6 +7,7 @@ from agent.engine import Engine
 from agent.engine.outputs import BatchId, Buffered, Output, Outputs
 from agent.engine.retry import Retry
 from agent.errors import Unavailable
+from agent.formats.folders import without_partition_values
 from agent.pipeline import Outcome
 from agent.pipeline.tally import Tally
 from agent.schema.cells import Refused
@@ -61,7 +62,8 @@ class Account:
     def note_set_aside(self, entries: list[Event]) -> None:
         for entry in entries:
             text = "" if self._masks else f": {jsontext.encode(entry['text']).decode()}"
-            remark(f"{entry['file']}, line {entry['line']}, set aside ({entry['why']}){text}")
+            file = without_partition_values(entry["file"]) if self._masks else entry["file"]
+            remark(f"{file}, line {entry['line']}, set aside ({entry['why']}){text}")
         self.set_aside += len(entries)
 
     def complain(self, error: Unavailable) -> None:

@@ -36,7 +36,7 @@ def _marks(source: Format, flowing: list[Pick], environment: Environment) -> dic
         lambda pick: pick.failed_under and pick.header == flowing[-1].header, flowing[::-1]
     )
     latest = list(has_failed_alike)[::-1]
-    if not isinstance(source, Revisable) or not latest or _are_read_whole(latest[-2:], source, environment):
+    if not isinstance(source, Revisable) or not latest:
         return {}
     known = source.field_names or []
     unread = [
@@ -46,7 +46,8 @@ def _marks(source: Format, flowing: list[Pick], environment: Environment) -> dic
     given = {"format": source.format, "encoding": "utf-8"}
     found = detect(sample, given, environment.registry, environment.limits).source
     names = found.field_names or []
-    if len(names) != len(known) and 2 * len(Names(known, source.aliases).match(names)) <= len(known):
+    has_our_names = 2 * len(Names(known, source.aliases).match(names)) > len(known)
+    if not has_our_names and (len(names) != len(known) or _are_read_whole(latest[-2:], source, environment)):
         return {}
     return {
         key: getattr(found, key) for key in source.revisable if getattr(found, key) != getattr(source, key)

@@ -19,6 +19,7 @@ from agent.formats.text import readable
 from agent.formats.workbooks.book import ZIP
 from agent.limits import Limits
 
+_ZIPS = (ZIP, b"PK\5\6")  # the second is an empty one
 _TAR_AT, _TAR = 257, (b"ustar\0", b"ustar  \0")
 _OF_AN_OFFICE_FILE = {"[Content_Types].xml", "mimetype", "xl/workbook.xml", "xl/workbook.bin"}
 _MOST_HELD = 1000  # files of an archive that is unpacked in memory
@@ -42,7 +43,7 @@ Read = tuple[Format, Iterator[Records]]
 
 
 def may_be_an_archive(start: bytes) -> bool:
-    return start.startswith(ZIP) or start.startswith(_TAR, _TAR_AT)
+    return start.startswith(_ZIPS) or start.startswith(_TAR, _TAR_AT)
 
 
 def opened(pieces: Iterator[bytes]) -> Opened:
@@ -51,7 +52,7 @@ def opened(pieces: Iterator[bytes]) -> Opened:
     pieces = chain([first] if first else [], pieces)
     if not may_be_an_archive(first):
         return Opened(pieces)
-    if not first.startswith(ZIP):
+    if not first.startswith(_ZIPS):
         return Opened(iter(()), _visible(_in_tar(pieces)))
     file = tempfile.TemporaryFile()  # noqa: SIM115
     try:
@@ -73,7 +74,7 @@ def unpacked_files(
     files: list[tuple[str | None, bytes]] = []
     size = 0
     for path, pieces in _visible(
-        _in_zip(io.BytesIO(data)) if data.startswith(ZIP) else _in_tar(iter([data]))
+        _in_zip(io.BytesIO(data)) if data.startswith(_ZIPS) else _in_tar(iter([data]))
     ):
         if len(files) == _MOST_HELD:
             raise LimitError(

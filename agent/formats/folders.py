@@ -1,5 +1,6 @@
 """What the paths of files say, in a folder or an archive."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from urllib.parse import unquote
@@ -44,6 +45,17 @@ def add_partitions(records: Records, source: Format, name: str | None) -> Record
         for event in records.events:
             event |= {key: found.get(key) for key in source.partitions if key not in event}
     return records
+
+
+def lacking_partitions(source: Format, name: str | None) -> set[str]:
+    """A warning for each that the path does not give."""
+    lacking = set(source.partitions).difference(partitions_in(name)) if source.partitions else ()
+    return {f"A file's path has no folder {key}=..., so that field is null." for key in lacking}
+
+
+def without_partition_values(name: str) -> str:
+    """For a pipeline that masks, as they are fields too."""
+    return re.sub(r"=[^/]*+/", "=***/", name)
 
 
 def with_partitions(batches: Iterable[Records], source: Format, name: str | None) -> Iterator[Records]:

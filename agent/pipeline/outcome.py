@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from agent.formats import Records
+from agent.formats.folders import without_partition_values
 from agent.pipeline.batch import Failure, Provenance
 from agent.schema.cells import Refused
 from agent.values.columns import Events, as_dicts, kept
@@ -99,15 +100,14 @@ class Outcome:
     def kept_errors(self) -> list[Event]:
         """As they are written to a file or to standard error."""
         if self.is_redacted:
-            return [each.redacted() | {"file": self.input_name} for each in self.failed]
+            return [
+                each.redacted() | {"file": without_partition_values(self.input_name)} for each in self.failed
+            ]
         return [each.as_kept(self.input_name) for each in self.failed]
 
     def without_values(self) -> "Outcome":
         """As a pipeline that masks may show it."""
-        set_aside = [
-            {key: value for key, value in entry.items() if key != "text"} for entry in self.set_aside
-        ]
-        return replace(self, set_aside=set_aside, is_redacted=True)
+        return replace(self, set_aside=list(map(_without_text, self.set_aside)), is_redacted=True)
 
     def records_of(self, refused: Refused) -> set[int]:
         return {self.origins[place] for place in refused}
@@ -137,3 +137,8 @@ class Outcome:
 def repeat_of_refused(record: int) -> Failure:
     message = f"it was dropped as a repeat of record {record}, which the output then refused"
     return Failure(OUTPUT, message, message)
+
+
+def _without_text(entry: dict[str, Any]) -> dict[str, Any]:
+    file = {"file": without_partition_values(entry["file"])} if "file" in entry else {}
+    return {key: value for key, value in entry.items() if key != "text"} | file

@@ -85,6 +85,11 @@ class Pipeline:
         return found
 
     @cached_property
+    def only_types(self) -> bool:
+        """Whether its steps only convert and unpack. A filter or a mask would go wrong if a field has gone."""
+        return all(isinstance(step, Converts | Unpacks) for step in self.all_steps)
+
+    @cached_property
     def runs_plugins(self) -> bool:
         return bool(self.environment.registry.path.entries) and any(
             step.runs_plugins for step in self.steps_that(RunsPlugins)

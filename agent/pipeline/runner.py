@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from agent.errors import Misfit
 from agent.formats import JSON_EVENTS, Format, Records
-from agent.formats.folders import add_partitions
+from agent.formats.folders import add_partitions, lacking_partitions
 from agent.pipeline.abilities import Branches
 from agent.pipeline.batch import Batch, GrowthAllowance, Ledger, Provenance
 from agent.pipeline.outcome import Excerpt, FailedRecord, Outcome, repeat_of_refused
@@ -83,6 +83,7 @@ class Run:
             self._provenance = self._provenance_of(*records.file)
         if source := self._provenance.source:
             add_partitions(records, source, self._provenance.name)
+            self.tally.note_changes(lacking_partitions(source, self._provenance.name))
         if records.inputs:
             self._open.append(Excerpt(records, self._provenance))
         batch = Batch(records.held, records.indexes(), self._ledger, last)
@@ -121,8 +122,7 @@ class Run:
         for place, fault in records.faults.items():
             ledger.fail(records.first + place, Misfit(fault, records.redacted.get(place, fault)))
         if self.pipeline.expectation:
-            may_excuse = not self.pipeline.masks  # the new field could hold what was masked
-            self.tally.note_changes(self.pipeline.expectation.hold_all(batch, may_excuse))
+            self.tally.note_changes(self.pipeline.expectation.hold_all(batch, self.pipeline.only_types))
         for event, origin in zip(batch.events, batch.origins, strict=True) if records.metadata else ():
             metadata = records.metadata.get(origin - records.first, {})
             if taken := next(filter(event.__contains__, metadata), None):

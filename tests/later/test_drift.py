@@ -82,6 +82,11 @@ def test_what_is_plainly_another_field_is_not_offered_as_a_rename(first, later):
             {"city": "Oslo", "n": 2, "cost": 2.5},
         ),
         (
+            b"id,qty,city\n1,2,Bern\n",
+            b"id;qty;city;note\n1;2;Oslo;a,b,c\n2;3;Rome;d,e,f\n",
+            {"id": 1, "qty": 2, "city": "Oslo", "note": "a,b,c"},
+        ),
+        (
             b"city,paid\nBern,\nOslo,\n",
             b"city,paid\nBern,13/04/2024\n",
             {"city": "Bern", "paid": "2024-04-13"},

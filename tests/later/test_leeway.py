@@ -125,9 +125,10 @@ def test_a_new_column_is_judged_by_all_its_values():
     assert (blank_or_dated["counts"]["emitted"], blank_or_words["counts"]["emitted"]) == (0, 2)
 
 
-def test_no_column_is_unrelated_to_a_masked_one():
+@pytest.mark.parametrize("step", [{"mask": {"fields": ["weight"]}}, {"filter": {"where": "weight != 0"}}])
+def test_no_column_is_unrelated_if_a_step_may_rely_on_it(step):
     pipeline = scrutinize(STOCK)["pipeline"]
-    pipeline["steps"].append({"mask": {"fields": ["weight"]}})
+    pipeline["steps"].append(step)
     assert enrich(pipeline, table("part,qty,due,remark", ["a,1,,twelve"]))["events"] == []
 
 

@@ -100,9 +100,19 @@ def test_the_command_names_the_file_of_a_failure_and_can_send_it_again(tmp_path,
         (tarred({"a.csv": MARCH}) * 2, "Data follows the end"),
         (tarred({"a.csv": MARCH})[:1024] + tarred({"a.csv": APRIL}), "holds a.csv twice"),
         (tarred({"a.csv": b""}, tarfile.LNKTYPE), "is a hard link"),
+        (zipped({}), "has no files"),
         (zipped({".hidden": MARCH}), "has no files"),
     ],
-    ids=["zip cut", "tar cut between files", "tar's header", "two tars", "a name twice", "link", "empty"],
+    ids=[
+        "zip cut",
+        "tar cut between files",
+        "tar's header",
+        "two tars",
+        "a name twice",
+        "link",
+        "empty",
+        "only hidden",
+    ],
 )
 def test_no_file_of_an_archive_is_lost_in_silence(data, reason):
     with pytest.raises(SourceError, match=reason):
@@ -157,6 +167,23 @@ def test_the_same_bytes_in_another_partition_are_other_records(feeds, tmp_path):
     command("scrutinize", "t", "--save", "p.yaml", cwd=tmp_path)
     feeds((tmp_path / "p.yaml").read_text(), f={"from": "t", "to": "out.jsonl"}).wait_for(4)
     assert [event["country"] for event in lines_in(tmp_path / "out.jsonl")] == ["DE", "DE", "FR", "FR"]
+
+
+def test_a_path_that_lacks_a_partition_is_warned_of_and_a_mask_hides_its_value(tmp_path):
+    put(tmp_path, {"t/who=Larchwood/a.csv": MARCH, "a.csv": MARCH})
+    pipeline = json.loads(command("scrutinize", "t", "--json", cwd=tmp_path).stdout)["pipeline"]
+    assert "no folder who=" in enrich(pipeline, MARCH)["warnings"][0]
+    pipeline["steps"].append({"mask": {"fields": ["who"]}})
+    put(
+        tmp_path,
+        {"t/who=Larchwood/a.csv": b"Stock\n" + MARCH + b"pin,x\n", "p.json": json.dumps(pipeline).encode()},
+    )
+    (tmp_path / "t.zip").write_bytes(
+        zipped({"who=Larchwood/a.csv": (tmp_path / "t/who=Larchwood/a.csv").read_bytes()})
+    )
+    for name in ("t", "t.zip"):
+        done = command("enrich", "p.json", name, cwd=tmp_path)
+        assert ("1 failed" in done.stderr, "Larchwood" in done.stdout + done.stderr) == (True, False)
 
 
 def test_partitions_are_no_drift(tmp_path):

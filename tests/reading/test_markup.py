@@ -80,6 +80,8 @@ def test_entities_are_refused():
     ("cell", "text"),
     [
         ("12<sup>1</sup>", "12^1"),
+        ("<s>10</s>8", "10\n8"),
+        ("<table>" + "<tr><td>a<td>b" * 9 + "</table>", "\n".join("ab" * 9)),
         ('<span style="display: none">7002</span>120', "120"),
         ("<table><tr><td>old<td>new</table>", "old\nnew"),
     ],

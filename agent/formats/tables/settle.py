@@ -62,7 +62,7 @@ def _which_table(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
     lines = range(own.header.line, records[-1].line if records else 0)
     sections = [
         own,
-        *(each for each in sections_in(rows) if each.header.line not in lines and each.records > 1),
+        *(each for each in sections_in(rows) if each.header.line not in lines and each.is_a_table),
     ]
     if len(sections) == 1:
         return source, None

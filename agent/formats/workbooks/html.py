@@ -19,6 +19,7 @@ _OPENING = re.compile(
     r"(?is)\s*+(?:(?:<\?xml.*?>|<!--.*?-->)\s*+)*+"
     r"<(?:!doctype html|html|head|body|meta|style|div|section|center|font|span|p|b|br|h[1-6]|table)[\s/>]"
 )
+_IN_A_CELL = re.compile(r'(?im)</table>(?:"?[,;]|"\r?$)')  # of a delimited file
 _HIDDEN = re.compile(r"(?i)display\s*:\s*none")
 _A_ROW = re.compile(r"(?i)<tr\b[^<>]*+>\s*+<t[dh]\b")
 _WIDEST_SPAN, _TALLEST_SPAN = 1000, 65534  # as browsers have it
@@ -34,7 +35,7 @@ class Html(Markup):
 
     @classmethod
     def opens(cls, text: str) -> bool:
-        return bool(_OPENING.match(text) and _A_ROW.search(text))
+        return bool(_OPENING.match(text) and _A_ROW.search(text) and not _IN_A_CELL.search(text))
 
     def parsed(self, text: str, limits: Limits) -> Book:
         from selectolax.lexbor import LexborHTMLParser
@@ -57,25 +58,34 @@ class Html(Markup):
 
 
 def _as_it_is_shown(page: "LexborHTMLParser") -> None:
-    """So that a hidden key to sort by, or a footnote's number, does not become part of a figure."""
+    """So that a hidden key to sort by, a footnote's number or an old price does not become part of a figure."""
     for part in reversed(page.css("td [hidden], th [hidden], td [style], th [style]")):
         if "hidden" in part.attributes or _HIDDEN.search(part.attributes.get("style") or ""):
             part.remove()
-    for raised in page.css("td sup, th sup"):
-        if raised.text().lstrip("-\u2212")[:1].isdigit():
-            raised.insert_before("^")
+    for small in page.css("td sup, th sup, td sub, th sub"):
+        follows_a_figure = small.prev is None or small.prev.text()[-1:].isdigit()
+        if follows_a_figure and small.text().lstrip("-\u2212")[:1].isdigit():
+            small.insert_before("^" if small.tag == "sup" else "_")
+    for struck in page.css("td s, td del, td strike"):
+        struck.insert_before(_LINE_BREAK)
+        struck.insert_after(_LINE_BREAK)
     for block in page.css("td br, th br, td p, td div, td li, td td"):
         block.insert_before(_LINE_BREAK)
 
 
 def _tables_in(root: "LexborNode") -> Iterator["LexborNode"]:
-    """One that has fewer cells than the tables in it only lays the page out. In any other, they are a cell's text."""
+    """A table in a cell of another is that cell's text, unless the other only lays the page out."""
     inside = set[int]()
     for table in root.css("table"):
-        own_cells = sum(len(_cells_of(row)) for row in _rows_of(table))
-        if table.mem_id not in inside and 2 * own_cells > len(table.css("td, th")):
+        if table.mem_id not in inside and not _is_layout(table):
             inside.update(inner.mem_id for inner in table.css("table"))
             yield table
+
+
+def _is_layout(table: "LexborNode") -> bool:
+    """It has no header cells, and no more cells than the tables in it."""
+    own = [cell.tag for row in _rows_of(table) for cell in _cells_of(row)]
+    return "th" not in own and 2 * len(own) <= len(table.css("td, th"))
 
 
 def _rows_of(table: "LexborNode") -> list["LexborNode"]:

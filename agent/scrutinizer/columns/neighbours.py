@@ -30,6 +30,7 @@ _PARTS = {
     ("month", "mon", "monat", "mes", "mois"): 1,
     ("day", "tag", "día", "jour"): 2,
 }
+_COULD_BE_A_LIST = re.compile(r"[1-9]\d*+(?:,[1-9]\d?)?")  # such as the sizes 8,10
 _ROWS_COMPARED = 200
 
 
@@ -93,12 +94,18 @@ def _marks_shown(reading: ColumnReading, others: list[Study]) -> list[str]:
     """The decimal mark of each column that has the same sign in its numbers, and shows what that sign is."""
     assert reading.ambiguity
     sign = "," if "comma" in reading.ambiguity.text else "."
-    marks = ((each, each.options.get("decimal", ".")) for each in _settled(others, NUMBERS))
-    return [
-        mark
-        for each, mark in marks
-        if each.options.get("group") == sign or (mark == sign and each.type == "decimal")
-    ]
+    having = [each for each in others if _has_in_its_numbers(each, sign)]
+    if sign == "," and len(having) == 1 and all(map(_COULD_BE_A_LIST.fullmatch, having[0].view.cells)):
+        return []
+    return [each.options.get("decimal", ".") for each in _settled(having, NUMBERS)]
+
+
+def _has_in_its_numbers(study: Study, sign: str) -> bool:
+    return any(
+        each.options.get("group") == sign
+        or (each.options.get("decimal", ".") == sign and each.type == "decimal")
+        for each in _settled([study], NUMBERS)
+    )
 
 
 def day_and_month_in(reading: ColumnReading) -> tuple[str, str] | None:

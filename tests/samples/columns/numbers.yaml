@@ -154,8 +154,12 @@ a neighbour shows that the comma groups:
   values: [14, 1131]
 a neighbour shows that the comma is decimal:
   cells: ["14", "1,131"]
-  beside: {charge: ["3,5", "12,25"]}
+  beside: {charge: ["3,5", "12,05"]}
   values: [14, 1.131]
+one that may hold lists does not:
+  cells: ["3,400", "1,250"]
+  beside: {sizes: ["8,10", "10,12"]}
+  choices: [".", ","]
 a measure with last zeros is no version:
   header: ERA
   cells: ["4.5", "4.50", "3.07", "10.5"]

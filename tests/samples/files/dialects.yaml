@@ -231,3 +231,17 @@ a title does not merge aligned columns:
 ragged rows of words are not a title:
   input: "tea\njam,rice\nsoap\nrice,tea,jam\njam,soap,tea\ntea,soap\nsoap,jam,rice\njam\n"
   records: 8
+two lines of header do not merge aligned columns:
+  input: |
+    Sales report
+
+                     Units      Net
+    Region  Part      sold    sales
+    North   Nut         12   100.50
+    South   Pin          7    80.00
+    East    Cap        130  1200.25
+  names: [Region, Part, Units sold, Net sales]
+  set_aside: [title]
+HTML in a first cell:
+  input: "<p>Hello</p>,1\n<table><tr><td>x</td><td>5</td></tr></table>,2\n<p>Bye</p>,3\n"
+  records: 3

@@ -231,3 +231,10 @@ a total with a longer label:
   input: "shop,part,qty\nnorth,bolt,120\nsouth,nut,255\nTotal: all shops,,375\n"
   records: 2
   set_aside: [total]
+a block of labelled values is no further table:
+  input: "Name:,Checking\nNumber:,5550001111\nBalance:,12.5\n\nDate,Text,Amount\n2024-03-01,Rent,-5.25\n2024-03-02,Fee,1.5\n"
+  records: 2
+  set_aside: [title, title, title]
+a large last figure of a small table is a record:
+  input: "part,site,qty\nnut,north,1\npin,south,1\ncap,east,2\nbolt,west,3\n,,9\n"
+  records: 5

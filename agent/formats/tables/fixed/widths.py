@@ -156,7 +156,13 @@ def _are_one_column(before: Segment, after: Segment, lines: list[str], has_heade
         return one_blank_apart and (not has_figures or ":" in right[0])
     is_part_of_a_name = edge - before[1] == 1 and not (any(left[1:]) and any(right[1:]))
     are_words_of_one_text = one_blank_apart and not (has_figures or left[0].isupper())
-    return not right[0] or is_part_of_a_name or are_words_of_one_text
+    return not any(right[: _header_height(lines)]) or is_part_of_a_name or are_words_of_one_text
+
+
+def _header_height(lines: list[str]) -> int:
+    """An indented line of names may be the upper of two, and name only some of the columns."""
+    is_upper = lines[0].startswith("  ") and len(lines) > 2 and not any(map(is_figure, lines[1].split()))
+    return 2 if is_upper else 1
 
 
 def _are_figures(cells: list[str]) -> bool:

@@ -19,6 +19,11 @@ class Section(NamedTuple):
     header: Row
     records: int
 
+    @property
+    def is_a_table(self) -> bool:
+        """A block of labelled values, such as `Account:,1234`, is none."""
+        return self.records > 1 and not self.header.cells[0].rstrip().endswith(":")
+
 
 def own_rows(header: Row, body: list[Row]) -> list[Row]:
     """The rows below a header, as far as the next table."""

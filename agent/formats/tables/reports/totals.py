@@ -38,6 +38,8 @@ _DIGITS_OF_NO_CHANCE = 3  # without the zeros of a round amount
 _SEEN_FIRST = 30
 _MOST_MISSES = 50  # rows with no label that do not add up, after which such rows are taken for records
 
+_GREAT_MANY = 10  # records
+
 _Cut = Callable[[list[str]], Iterable[list[str]]]
 Amounts = dict[tuple[int, int], Decimal]
 """By column, and by the place in `_NOTATIONS` of the one that it was read in."""
@@ -94,7 +96,7 @@ class Totals:
         self._uncut: list[
             tuple[list[str], _Cut]
         ] = []  # later than those; lines cost far less to keep than cells
-        self._now = _Mark(0, {})
+        self._now, self._are_expected = _Mark(0, {}), are_expected
         self._marks: deque[_Mark] = deque(maxlen=_LEVELS)
         self._has_gaps, self._misses = False, 0
 
@@ -131,8 +133,10 @@ class Totals:
             self._marks.append(self._now)
 
     def are_exceeded_by(self, cells: list[str]) -> bool:
+        """Among a few records that may be chance, unless the sample had totals."""
         self.catch_up()
-        return _exceed(_amounts(cells), self._now.sums)
+        is_telling = self._are_expected or self._now.records >= _GREAT_MANY
+        return is_telling and _exceed(_amounts(cells), self._now.sums)
 
     def add_up_to(self, cells: list[str], looks: Looks) -> bool:
         self.catch_up()

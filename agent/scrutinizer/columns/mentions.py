@@ -9,13 +9,14 @@ from typing import Any
 from agent.errors import Misfit
 from agent.pipeline.steps.masking.personal import Finder
 from agent.sdk import Recognizer
+from agent.values.columns import are_texts
 
 # The kinds that show in running text, each with what is quick to search for.
 _CLUES = {
     "ipv4": re.compile(r"\.\d{1,3}\.\d{1,3}\.\d"),
     "ipv6": re.compile(r":(?::[0-9a-fA-F]{1,4}\b|\w{1,4}:\w{1,4}:\w{1,4}:\w{1,4}:\w{1,4}:\w)"),
     "email": re.compile(r"@[\w-]++\.\w"),
-    "mac_address": re.compile(r":\w\w:\w\w:\w\w:\w\w:\w\w\b|-\w\w-\w\w-\w\w-\w\w-\w\w\b"),
+    "mac_address": re.compile(r"[:-]\w\w[:-]\w\w[:-]\w\w[:-]\w\w[:-]\w\w\b"),
 }
 _VERSION = re.compile(r"[A-Za-z]/[\d.]*$")  # of a product, as in Chrome/120.0.0.0
 _AROUND = 70  # characters
@@ -27,7 +28,7 @@ def mentioned_in(cells: Sequence[Any], recognizers: Iterable[Recognizer]) -> set
     wanted = {each.short_name: Finder([each]) for each in recognizers if each.short_name in _CLUES}
     found, remaining = set[str](), iter(cells)
     while wanted and (some := list(islice(remaining, _CELLS_TOGETHER))):
-        text = "\n".join(cell for cell in some if type(cell) is str)
+        text = "\n".join(some if are_texts(some) else map(str, some))
         for name in list(wanted):
             with suppress(Misfit):  # the report has a warning for a recognizer that fails
                 if any(wanted[name].spans(place, True) for place in islice(_places(name, text), _MOST_TRIED)):

@@ -66,9 +66,10 @@ def study_siblings(
         study = studies[name] = Study(
             keys, views[-1], told, level.is_textual(name), unpacked_from=list(level.parents)
         )
-        study.examine(*store.column(name), level.total)
+        rows, cells = store.column(name)
+        study.examine(rows, cells, level.total)
         if not level.parents and study.report.type == "text":
-            study.mentions = mentioned_in(store.column(name)[1], faults.registry.recognizers.values())
+            study.mentions = mentioned_in(cells, faults.registry.recognizers.values())
     _settle_by_one_another(studies, store, level)
     for study in studies.values():
         find_matches(study, faults)

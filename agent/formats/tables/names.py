@@ -12,6 +12,7 @@ from agent.formats.tables.cells import (
     Row,
     figure_columns,
     is_period,
+    is_word,
     usual_width,
     words_over_figures,
 )
@@ -109,7 +110,7 @@ def column_names(header_rows: list[Row], body: list[Row]) -> dict[str, str]:
     """Names with their headers. Columns at the right with neither header nor values are padding."""
     texts = headings(header_rows)
     width = width_of(header_rows, body)
-    if len(texts) == width - 1 and _has_row_labels(header_rows + body):
+    if len(texts) == width - 1 and _has_row_labels(header_rows, body):
         texts.insert(0, "")
     texts += [""] * (width - len(texts))
     in_use = (
@@ -122,9 +123,18 @@ def column_names(header_rows: list[Row], body: list[Row]) -> dict[str, str]:
     return dict(zip(unique_names(texts), texts, strict=True))
 
 
-def _has_row_labels(rows: list[Row]) -> bool:
-    """As R writes a table: quoted labels, in a first column that the header has no cell for."""
-    labelled = all(row.text.startswith('"') for row in rows) and len({row.cells[0] for row in rows}) == len(
-        rows
+def _has_row_labels(header_rows: list[Row], body: list[Row]) -> bool:
+    """As R writes a table: labels, in a first column that the header has no cell for."""
+    rows = header_rows + body
+    if len({row.cells[0] for row in rows}) < len(rows):
+        return False
+    if all(row.text.startswith('"') for row in rows):
+        return any(row.text.count('"') < 2 * len(row.cells) for row in rows)
+    return (
+        len(body) > 1 and len(rows[0].cells) > 1 and all(map(_is_a_label_and_figures, body[:_ROWS_FOR_WIDTH]))
     )
-    return labelled and any(row.text.count('"') < 2 * len(row.cells) for row in rows)
+
+
+def _is_a_label_and_figures(row: Row) -> bool:
+    label, *others = row.cells
+    return is_word(label) and all(is_figure(cell) or cell == "NA" for cell in others)

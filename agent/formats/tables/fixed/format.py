@@ -38,7 +38,7 @@ class _Widths(Format):
         default=None,
         ge=2,
         title="Words in a row",
-        description="In place of `widths`, the number of columns if each is one word. The last takes the rest.",
+        description="In place of `widths`, how many columns of one word each, as from `ps`. The last takes the rest.",
     )
 
 

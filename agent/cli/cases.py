@@ -1,11 +1,11 @@
 """A pipeline's test cases: each an input, with the events and errors that are expected of it in files beside it."""
 
-import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent.cli.files import output_file
 from agent.connectors.files.reading import files_among, pieces_of
+from agent.connectors.files.relatives import PACKED
 from agent.engine import Engine
 from agent.engine.inputs import Finite
 from agent.errors import AgentError, Misfit
@@ -16,8 +16,6 @@ from agent.values import jsontext
 from agent.values.words import counted
 
 EVENTS, ERRORS = ".events.jsonl", ".errors.jsonl"
-
-_COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|zst)$")
 
 
 class Result(NamedTuple):
@@ -73,7 +71,7 @@ def add_cases(given: Any, samples: Files, folder: Path, environment: Environment
     """Make a case of each sample, and say so."""
     if Pipeline(given, environment, only_check=True).masks:
         return "No case was written, as the sample holds values that the pipeline masks. Write one with made-up values."
-    paths = [folder / _COMPRESSED.sub("", Path(name or "sample").name).lstrip(".") for name, _ in samples]
+    paths = [folder / _plain_name(name or "sample") for name, _ in samples]
     for path, (_, data) in zip(paths, samples, strict=True):
         if paths.count(path) > 1 or (path.exists() and path.read_bytes() != data):
             raise AgentError(f"--cases would replace {path}. Choose another folder, or rename the sample.")
@@ -82,3 +80,9 @@ def add_cases(given: Any, samples: Files, folder: Path, environment: Environment
         path.write_bytes(data)
         expect(result_of(given, path, environment), path)
     return f"Wrote {counted(len(paths), 'case')} to {folder}."
+
+
+def _plain_name(name: str) -> str:
+    """A case is stored without its compression, and is not hidden."""
+    path = Path(name)
+    return (path.stem if path.suffix in PACKED else path.name).lstrip(".")

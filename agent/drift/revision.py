@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from agent.drift.watch import Pick, read_picks
@@ -61,20 +62,24 @@ class Revision:
         except AgentError:
             return None
 
+    @cached_property
+    def _failing_now(self) -> set[int]:
+        return self.failing([]) or set()
+
     def adds_no_failure(self, edits: Iterable[Edit]) -> bool:
-        return (after := self.failing(edits)) is not None and after <= (self.failing([]) or set())
+        return (after := self.failing(edits)) is not None and after <= self._failing_now
 
     def count_failures(self, edits: Iterable[Edit]) -> int:
         """With those that failed where no trial reaches, as in a node or at the output. No edit can mend those."""
         failed = {at for at, pick in enumerate(self._picks) if pick.failed_under == self.pipeline.version}
-        before, after = self.failing([]), self.failing(edits)
-        return len(failed if after is None else after | (failed - (before or set())))
+        after = self.failing(edits)
+        return len(failed if after is None else after | (failed - self._failing_now))
 
     def prove(self, insisted: Collection[str]) -> list[Edit]:
         """The edits that add no failure, or that the user insists on. Each other one becomes a question."""
         if self.adds_no_failure(self.edits):
             return self.edits
-        failing = self.failing([]) or set()
+        failing = self._failing_now
         taken: list[Edit] = []
         for edit in self.edits:
             if (after := self.failing([*taken, edit])) is None:

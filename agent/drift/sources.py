@@ -39,9 +39,8 @@ def _marks(source: Format, flowing: list[Pick], environment: Environment) -> dic
     if not isinstance(source, Revisable) or not latest:
         return {}
     known = source.field_names or []
-    unread = [
-        pick.text for pick in latest[:_RECORDS_SEEN]
-    ]  # the first may be a header that was not known for one
+    # From their start, as the first record may be a header that the reader did not know.
+    unread = [pick.text for pick in latest[:_RECORDS_SEEN]]
     sample = "\n".join(filter(None, [latest[-1].header, *unread])).encode(errors="replace")
     given = {"format": source.format, "encoding": "utf-8"}
     found = detect(sample, given, environment.registry, environment.limits).source

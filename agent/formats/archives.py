@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import PurePath
 from typing import IO, NamedTuple, Self
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from agent.errors import LimitError, SourceError, naming
 from agent.formats.compression import DAMAGE, PiecesFile, decompressed, expand, joined
@@ -92,7 +92,11 @@ def name_inside(archive: str | None, path: str) -> str:
 
 def as_one_input(files: Iterable[tuple[str, Callable[[], Read]]]) -> Read:
     """The source of the first records, and all the batches. Each file is given as its name and what reads it."""
-    batches = _numbered_through(files)
+    return with_first_source(_numbered_through(files))
+
+
+def with_first_source(batches: Iterator[Records]) -> Read:
+    """For an input of several files, in which each batch names its own source."""
     first = next(batches, Records())
     return first.file.source if first.file else JSON_EVENTS, chain([first], batches)
 
@@ -133,16 +137,20 @@ def _is_an_office_file(file: IO[bytes]) -> bool:
 def _all_of(file: IO[bytes]) -> Iterator[bytes]:
     with file:
         file.seek(0)
-        yield from iter(lambda: file.read(PIECE), b"")
+        yield from _pieces_of(file)
+
+
+def _pieces_of(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: file.read(PIECE), b"")
 
 
 def _in_zip(file: IO[bytes]) -> Iterator[Member]:
     """In order of name, as a folder is read."""
 
-    def pieces_of(entry_at: int) -> Iterator[bytes]:
+    def pieces_of(entry: ZipInfo) -> Iterator[bytes]:
         try:
-            with archive.open(entries[entry_at]) as member:
-                yield from iter(lambda: member.read(PIECE), b"")
+            with archive.open(entry) as member:
+                yield from _pieces_of(member)
         except _ZIP_FAULTS as error:
             raise _damaged("zip", error) from None
 
@@ -152,7 +160,7 @@ def _in_zip(file: IO[bytes]) -> Iterator[Member]:
         )
         for entry in entries:  # before any of its rows has come out
             refuse_versioned_table(PurePath(entry.filename))
-        yield from (Member(entry.filename, pieces_of(at)) for at, entry in enumerate(entries))
+        yield from (Member(entry.filename, pieces_of(entry)) for entry in entries)
 
 
 class _CheckedHeader(tarfile.TarInfo):
@@ -171,7 +179,7 @@ class _CheckedHeader(tarfile.TarInfo):
 def _in_tar(pieces: Iterator[bytes]) -> Iterator[Member]:
     def pieces_of(member: IO[bytes]) -> Iterator[bytes]:
         try:
-            yield from iter(lambda: member.read(PIECE), b"")
+            yield from _pieces_of(member)
         except tarfile.TarError as error:
             raise _damaged("tar", error) from None
 

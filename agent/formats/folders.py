@@ -20,8 +20,8 @@ def is_hidden(path: PurePath) -> bool:
 
 def refuse_versioned_table(path: PurePath) -> None:
     """Such a table keeps the files of rows that were overwritten, and only its log says which those are."""
-    kinds = [_LOGS_OF_TABLES[part] for part in path.parts if part in _LOGS_OF_TABLES]
-    for kind in kinds or ["Iceberg"] * path.match("metadata/*.metadata.json"):
+    by_its_folder = next(filter(None, map(_LOGS_OF_TABLES.get, path.parts)), None)
+    if kind := by_its_folder or (path.match("metadata/*.metadata.json") and "Iceberg"):
         raise UnsupportedError(
             f"{path} shows that this is a table of {kind}, whose files also hold rows that were deleted or "
             "overwritten. Export its current rows, to Parquet for example, and send those."

@@ -29,8 +29,8 @@ def ranked(kinds: Iterable[type[Format]], sample: Sample) -> list[Trial]:
     # Too many columns must get the winner refused, not make it lose.
     limits = replace(sample.limits, max_columns=_ANY_WIDTH)
 
-    def could_win(simplicity: float) -> bool:
-        return all(simplicity >= trial.terms.score * (1 - _CLOSE) for trial in trials)
+    def could_win(at_best: float) -> bool:
+        return all(at_best >= trial.terms.score * (1 - _CLOSE) for trial in trials)
 
     # Those that announce themselves make most other trials needless.
     for kind in sorted(kinds, key=lambda kind: not kind.announces_itself):

@@ -36,8 +36,12 @@ def _guesses(data: bytes) -> list[Any]:
     )
 
 
+def _after_any_hole(data: bytes) -> bytes:
+    return data.lstrip(b"\0") if data.startswith(_HOLE) else data
+
+
 def guess_encoding(data: bytes) -> str:
-    guess = _guesses(data.lstrip(b"\0") if data.startswith(_HOLE) else data)[0]
+    guess = _guesses(_after_any_hole(data))[0]
     if guess["encoding"] is None:
         raise UnsupportedError(
             f"Received binary data ({guess['mime_type']}). Send delimited or fixed-width text, JSON, XML, a log, "
@@ -141,7 +145,7 @@ class Decoder:
         return text.encode(self.encoding, "surrogatepass" if "16" in self.encoding else "surrogateescape")
 
     def _check_mark(self, data: bytes) -> None:
-        data = data.lstrip(b"\0") if data.startswith(_HOLE) else data
+        data = _after_any_hole(data)
         wide = (
             data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
             or data[:40].count(0) >= min(15, len(data) / 3) > 0

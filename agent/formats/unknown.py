@@ -23,7 +23,7 @@ class Unknown(NamedTuple):
 
 
 def none_of_these(sample: Sample, best: Trial) -> Unknown:
-    """It can claim only the lines that the best reading does not explain by a syntax of its own, as it does JSON."""
+    """Scored on the best reading's lines, but for those that a syntax such as JSON has explained."""
     if name := format_named_by(sample.text):
         return Unknown(_NAMED, f"it starts as {name} does")
     result = best.result
@@ -36,6 +36,6 @@ def none_of_these(sample: Sample, best: Trial) -> Unknown:
 
 
 def _is_one_named_column(result: Result) -> bool:
-    """As `comment` is, over sentences."""
+    """Such as the header `comment` over a column of sentences."""
     name = result.header.text if result.header else ""
     return name.isidentifier() and is_usual_name(name) and not result.unread

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from agent.connectors.files.reading import STANDARD_INPUT
 from agent.errors import SourceError
-from agent.formats import JSON_EVENTS, Format, Records
+from agent.formats import Format, Records
+from agent.formats.archives import with_first_source
 from agent.formats.compression import PiecesFile
 from agent.formats.keys import Keys
 from agent.formats.reader import FromFile, numbered
@@ -45,8 +46,7 @@ def resent(pipeline: Pipeline, pieces: Iterable[bytes]) -> tuple[Format, Iterato
         line for line in io.BufferedReader(PiecesFile(pieces)) if line.strip() and not _REMARK.match(line)
     )
     batches = numbered(_batches(pipeline, (_kept(line, pipeline.document.source_keys) for line in lines)))
-    first = next(batches, Records())
-    return first.file.source if first.file else JSON_EVENTS, chain([first], batches)
+    return with_first_source(batches)
 
 
 def _batches(pipeline: Pipeline, entries: Iterator[tuple[_Origin, Kept]]) -> Iterator[Records]:

@@ -51,9 +51,8 @@ class Relatives:
         by_age = sorted(
             whole, key=lambda path: (files[path].st_mtime_ns, abs(number_in(path) - self._own_number))
         )
-        live = files_in(self._log.parent, glob.escape(self._log.name)).get(
-            self._log
-        )  # it may be a link to one
+        # The log may be a link to one of these files.
+        live = files_in(self._log.parent, glob.escape(self._log.name)).get(self._log)
         return {path: files[path] for path in by_age if not (live and os.path.samestat(live, files[path]))}
 
     def _beside(self) -> Files:

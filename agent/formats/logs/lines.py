@@ -221,14 +221,9 @@ def _simplicity(layout: Layout, lines: list[str], has_traces: bool) -> float:
         (_WITHOUT_MESSAGE, not layout.has_message),
         (_LIKE_A_TABLE, is_parted),
         (_PARTED_BY_SIGNS, layout.is_positional and all(part.text != " " for part in layout.parts)),
-        (_MARKUP, mostly(map(_is_markup, spread(lines, _LINES_SEEN)), MOST)),
+        (_MARKUP, mostly(map(_ELEMENT_OR_OBJECT.fullmatch, spread(lines, _LINES_SEEN)), MOST)),
     ]
     return _INFERRED * math.prod(factor for factor, holds in factors if holds)
-
-
-def _is_markup(line: str) -> bool:
-    """An element or an object, whole or cut short."""
-    return _ELEMENT_OR_OBJECT.fullmatch(line) is not None
 
 
 def _whole(event: Event) -> list[Event]:

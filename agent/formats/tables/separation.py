@@ -34,7 +34,7 @@ def strength_of(mark: str | None) -> float:
 
 
 def at_best(strength: float) -> float:
-    """Where another reading does well. A weak mark has figures on both sides only where no other mark is."""
+    """The most that a mark of this strength is likely to score in a sample that another reading explains well."""
     return _between(strength, 1.5)
 
 

@@ -108,9 +108,8 @@ def _first_table_row(rows: list[Row]) -> int:
     """The first row that is about as wide and as full as the records, with more such rows after it."""
     width = usual_width(rows)
     fillings = sorted(row.filled for row in rows if len(row.cells) == width) or [1]
-    fullness = fillings[
-        len(fillings) * 2 // 3
-    ]  # of a full record, as a report may have more rows that are sparse
+    # Of a full record, as a report may have more rows that are sparse.
+    fullness = fillings[len(fillings) * 2 // 3]
     for place, row in enumerate(rows):
         if len(row.cells) == width > 1 and not row.cells[0].strip() and row.filled == width - 1:
             return place  # a header with no name over the row labels

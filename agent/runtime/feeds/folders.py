@@ -18,9 +18,8 @@ from agent.runtime.feeds.folderfile import FolderFile, unreadable
 _SETTLED_SECONDS = 2.0
 _MOST_CHANGES = 500  # to the marks, before they are committed although no record has come
 _LONGEST_TURN = 0.25  # seconds, of passing over files that are known
-_BURST = (
-    20_000_000  # nanoseconds; files that were written closer together are in no true order, as from `cp -r`
-)
+# Nanoseconds. Files that were written closer together are in no true order, as from `cp -r`.
+_BURST = 20_000_000
 
 
 def folder_scope(path: Path) -> str:

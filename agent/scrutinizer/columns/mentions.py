@@ -32,7 +32,8 @@ def mentioned_in(cells: Sequence[Any], recognizers: Iterable[Recognizer]) -> set
         for name in list(wanted):
             with suppress(Misfit):  # the report has a warning for a recognizer that fails
                 if any(wanted[name].spans(place, True) for place in islice(_places(name, text), _MOST_TRIED)):
-                    found.add(wanted.pop(name).recognizers[0].short_name)
+                    found.add(name)
+                    del wanted[name]
     return found
 
 

@@ -7,7 +7,7 @@ from operator import methodcaller
 from pathlib import PurePath
 from typing import Any
 
-from agent.errors import SourceError, UnknownFormatError, UnsupportedError, naming
+from agent.errors import SourceError, UnsupportedError, naming
 from agent.formats.keys import Keys
 from agent.formats.variants import is_named
 from agent.pipeline import Environment, Pipeline, Run
@@ -60,26 +60,32 @@ class Series(Subject):
                 self.questions.append(doubt)
             else:
                 self.warnings.append(doubt)
-        self.warnings += [
-            f"{name} {why}." for name, why in self._left_out.items() if why not in (_EMPTY, _SKIPPED)
-        ]
+        self.warnings += [f"{name} {why}." for name, why in self._rejected.items()]
+
+    def _open_if_known(self, name: str, data: bytes, options: Options) -> Opened:
+        try:
+            file, read = open_file(name, data, options, self._environment)
+        except UnsupportedError:
+            return {}
+        return {} if file.detection.unknown else {file: profiles_in(read)}
+
+    @property
+    def _rejected(self) -> dict[str, str]:
+        """The files that the series itself has left out for what they hold, each with the reason."""
+        return {name: why for name, why in self._left_out.items() if why not in (_EMPTY, _SKIPPED)}
 
     def _open(self, files: dict[str, bytes], by_file: dict[str, Options]) -> Opened:
-        opened = {}
+        opened: Opened = {}
         for name, data in files.items():
             with naming(name):
                 if any(is_named(name, pattern) for pattern in by_file[name].source.get("skip_files", ())):
                     self._left_out[name] = _SKIPPED
                 elif not data.removeprefix(BOM_UTF8).strip():
                     self._left_out[name] = _EMPTY
+                elif found := self._open_if_known(name, data, by_file[name]):
+                    opened |= found
                 else:
-                    try:
-                        file, read = open_file(name, data, by_file[name], self._environment)
-                        if file.detection.unknown:
-                            raise UnknownFormatError(file.detection.unknown.sentence)
-                        opened[file] = profiles_in(read)
-                    except UnsupportedError:
-                        self._left_out[name] = _UNREADABLE
+                    self._left_out[name] = _UNREADABLE
         if not opened:
             raise SourceError("Each of the files is empty, or in no format that can be read.")
         return opened
@@ -129,9 +135,7 @@ class Series(Subject):
         variants = [
             each for at, each in enumerate(wanted.values()) if each and each not in list(wanted.values())[:at]
         ]
-        skipped = [
-            self._pattern(name) for name, why in self._left_out.items() if why not in (_EMPTY, _SKIPPED)
-        ]
+        skipped = list(map(self._pattern, self._rejected))
         keys = self._source.keys | (
             {"skip_files": [*self.first.source.skip_files, *skipped]} if skipped else {}
         )

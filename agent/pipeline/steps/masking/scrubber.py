@@ -88,9 +88,8 @@ class Scrubber:
         text, spans = str(value), list[Span]()
         if self.search.is_made_from_masked(path):
             spans += [span for copies in self.copies for span in copies.anywhere_in(text)]
-            if any(
-                end - start < SHORTEST for start, end in spans
-            ):  # the words around the gaps would spell it
+            # The words around the gaps would spell a short value.
+            if any(end - start < SHORTEST for start, end in spans):
                 spans = [(0, len(text))]
         if len(text) >= SHORTEST:
             spans += [*self._copies_in(text), *self.search.spans_in(text, path, is_text)]

@@ -39,11 +39,11 @@ def partitions_in(name: str | None) -> dict[str, str | None]:
 
 
 def add_partitions(records: Records, source: Format, name: str | None) -> Records:
-    """A record's own field of that name is left as it is."""
+    """A further level of folders is a new field. A record's own field of that name is left as it is."""
     if source.partitions:
-        found = partitions_in(name)
+        fields = dict.fromkeys(source.partitions) | partitions_in(name)
         for event in records.events:
-            event |= {key: found.get(key) for key in source.partitions if key not in event}
+            event |= {key: value for key, value in fields.items() if key not in event}
     return records
 
 

@@ -214,3 +214,10 @@ def test_a_file_that_a_series_leaves_out_stays_out():
     result = through(zipped({"1.csv": MARCH, "2.csv": APRIL, "README": notes}))[1]
     assert (result["events"], result["errors"]) == (PARTS, [])
     assert [(entry["why"], entry["file"]) for entry in result["set_aside"]] == [("skipped file", "README")]
+
+
+def test_a_further_level_of_partitions_is_a_new_field(feeds, tmp_path):
+    pipeline = scrutinize(zipped({"country=DE/a.csv": MARCH}))["pipeline"]
+    put(tmp_path, {f"t/country=DE/month={month}/a.csv": MARCH for month in ("03", "04")})
+    feeds(pipeline, f={"from": "t", "to": "out.jsonl"}).wait_for(4)
+    assert [event["month"] for event in lines_in(tmp_path / "out.jsonl")] == ["03", "03", "04", "04"]

@@ -89,3 +89,10 @@ def test_entities_are_refused():
 def test_a_cell_is_read_as_it_is_shown(cell, text):
     events = events_of(TABLE.replace("</table>", f"<tr><td>{cell}<td>4<td>099</table>"))
     assert events == [*STOCK, {"part": text, "qty": 4, "code": "099"}]
+
+
+def test_a_row_in_a_further_table_is_not_lost():
+    page = TABLE + "<table><tr><td>cap<td>9<td>013</table>"
+    assert enrich(scrutinize(TABLE)["pipeline"], page)["counts"]["failed"] == 1
+    longer = page.removesuffix("</table>") + "<tr><td>nut<td><td></table>"
+    assert "Several sheets" in scrutinize(longer)["questions"][0]["text"]

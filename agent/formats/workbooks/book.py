@@ -41,6 +41,8 @@ class Book(ABC):
     day_zero: DayZero = 1900
     cut_off: str | None = None
     """If the file ends too soon, the text of the row that it ends in."""
+    figures_of_a_table = 4
+    """A sheet with fewer is taken for a cover or a note."""
     _last: Sheet | None = None
 
     @abstractmethod

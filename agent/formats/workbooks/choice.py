@@ -17,7 +17,6 @@ from agent.values.words import counted
 EVERY_SHEET = "*"  # no sheet can be called so
 
 _WEIGHT_OF_A_WORD = 0.1  # beside a figure; covers, contents and notes are all words
-_FIGURES_OF_A_TABLE = 4
 _MOST_CHOICES = 20
 
 
@@ -26,16 +25,13 @@ class Sized(NamedTuple):
     height: int
     figures: float
     words: float
-
-    @property
-    def has_figures(self) -> bool:
-        return self.figures >= _FIGURES_OF_A_TABLE
+    has_figures: bool
 
 
 def sizes_in(book: Book) -> list[Sized]:
     """Of the visible sheets that could be tables; failing those, of any."""
-    sizes = [_sized(sheet) for sheet in book.sheets(book.visible) if sheet.could_be_a_table]
-    return sizes or [_sized(_first_with_data(book))]
+    sizes = [_sized(sheet, book) for sheet in book.sheets(book.visible) if sheet.could_be_a_table]
+    return sizes or [_sized(_first_with_data(book), book)]
 
 
 def main_sheet(sizes: list[Sized]) -> str:
@@ -71,7 +67,7 @@ def sheets_for(source: Tabular, book: Book) -> list[Sheet]:
 def other_tables(book: Book, read: list[Sheet]) -> list[Sheet]:
     """The other visible sheets that hold figures."""
     names = [name for name in book.visible if all(name != sheet.name for sheet in read)]
-    return [sheet for sheet in book.sheets(names) if _sized(sheet).has_figures]
+    return [sheet for sheet in book.sheets(names) if _sized(sheet, book).has_figures]
 
 
 def _known_names(source: Tabular, sheet: Sheet) -> int:
@@ -96,8 +92,9 @@ def _first_with_data(book: Book) -> Sheet:
     return note
 
 
-def _sized(sheet: Sheet) -> Sized:
+def _sized(sheet: Sheet, book: Book) -> Sized:
     rows = [row for row in sheet.head(HEAD_LINES) if row.filled]
     cells, scale = [cell for row in rows for cell in row.cells if cell], max(1, sheet.height / HEAD_LINES)
     figures = sum(map(is_figure, cells))
-    return Sized(sheet.name, sheet.height, figures * scale, (len(cells) - figures) * scale)
+    has_figures = figures * scale >= book.figures_of_a_table
+    return Sized(sheet.name, sheet.height, figures * scale, (len(cells) - figures) * scale, has_figures)

@@ -54,6 +54,7 @@ class Html(Markup):
         names = unique_names([_name_of(table, number) for number, table in enumerate(tables, start=1)])
         book = ListedBook(self.format, [_sheet(*each, limits) for each in zip(names, rows, strict=True)])
         book.cut_off = cut_off
+        book.figures_of_a_table = 1  # a page break may leave one row in a table of its own
         return book
 
 

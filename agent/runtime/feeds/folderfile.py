@@ -105,9 +105,9 @@ class FolderFile:
 
     def _is_in_its_partition(self, name: str) -> bool:
         """The same bytes under `country=FR/` are other records than under `country=DE/`."""
-        own, other = partitions_in(self._mark.name), partitions_in(name)
         source = self._pipeline.document.source
-        return all(own.get(key) == other.get(key) for key in (source.partitions if source else own | other))
+        has_none = source is not None and not source.partitions
+        return has_none or partitions_in(name) == partitions_in(self._mark.name)
 
     def _read(self, source: Format | None, count: Count, has_grown: bool) -> Turns:
         """By the pipeline's source, unless another is given. What came before any damage is delivered first."""

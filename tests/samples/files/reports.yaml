@@ -238,3 +238,7 @@ a block of labelled values is no further table:
 a large last figure of a small table is a record:
   input: "part,site,qty\nnut,north,1\npin,south,1\ncap,east,2\nbolt,west,3\n,,9\n"
   records: 5
+a small total with no label that lacks all else:
+  input: "part,site,qty\nnut,north,4\npin,south,11\ncap,east,7\n\n,,22\n"
+  records: 3
+  set_aside: [footer]

@@ -5,7 +5,7 @@ from collections import Counter
 from agent.formats.reader import Records
 from agent.formats.tables.cells import Row, is_word
 from agent.formats.tables.columns import TableColumns
-from agent.formats.tables.reports.totals import has_a_label, is_called_total
+from agent.formats.tables.reports.totals import Looks, has_a_label, is_called_total
 from agent.formats.tables.source import FooterKind
 from agent.values.syntax import is_figure
 
@@ -33,7 +33,7 @@ def may_be_a_footer(row: Row, columns: TableColumns, after_gap: bool, is_parted:
 def _is_a_total_by_its_gaps(row: Row, columns: TableColumns) -> bool:
     """It has amounts and at most a total's label, where each record says what it is of.
 
-    It need not add up, as the file may be a part of the table. But with no label, it must be more than the sum.
+    It need not add up, as the file may be a part of the table. But with no label, it must reach the sum.
     """
     described = {0, *columns.words}.intersection(columns.always_filled)
     cells = ["" if has_a_label([cell]) else cell.strip() for cell in row.cells]
@@ -44,7 +44,9 @@ def _is_a_total_by_its_gaps(row: Row, columns: TableColumns) -> bool:
     gaps = len(columns.always_filled) - row.filled
     if has_a_label(row.cells):
         return gaps > 0
-    return gaps > 1 and columns.totals.are_exceeded_by(cells)
+    return gaps > 1 and (
+        columns.totals.are_exceeded_by(cells) or columns.totals.add_up_to(cells, Looks.PLAINLY)
+    )
 
 
 def _lacks_even_its_first_cell(row: Row, columns: TableColumns) -> bool:

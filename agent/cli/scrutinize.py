@@ -201,6 +201,8 @@ def _show(report: dict[str, Any], console: Console, arguments: list[str], save: 
     console.print(_table(report))
     if report["templates"]:
         console.print(_templates_table(report["templates"]))
+    if report["keys"]:
+        say(f"Could be a key: {'; '.join(' with '.join(key) for key in report['keys'])}.")
     assumptions = {
         column["assumption"]: None for column in _flattened(report["columns"]) if column["assumption"]
     }

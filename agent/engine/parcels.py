@@ -66,6 +66,7 @@ class _PackedExcerpt(Struct):
     variant: int | None = None
     headers: dict[int, str] = {}
     metadata: dict[int, Event] = {}
+    lines: list[int | None] = []
 
 
 class _Packed(Struct):
@@ -130,13 +131,15 @@ def _packed(excerpt: Excerpt) -> _PackedExcerpt:
     """What a mask has not seen goes to the disk only in a failure."""
     records, (file, source, variant, is_masked) = excerpt
     if is_masked:
-        return _PackedExcerpt(records.first, [""] * len(records.inputs), file)
+        return _PackedExcerpt(records.first, [""] * len(records.inputs), file, lines=records.lines)
     keys = source.keys if source else None
     return _PackedExcerpt(
-        records.first, records.inputs, file, keys, variant, records.headers, records.metadata
+        records.first, records.inputs, file, keys, variant, records.headers, records.metadata, records.lines
     )
 
 
 def _unpacked(packed: _PackedExcerpt) -> Excerpt:
-    records = Records(packed.first, packed.inputs, headers=packed.headers, metadata=packed.metadata)
+    records = Records(
+        packed.first, packed.inputs, headers=packed.headers, metadata=packed.metadata, lines=packed.lines
+    )
     return Excerpt(records, Provenance(packed.file, source_of(packed.source or {}), packed.variant))

@@ -45,6 +45,7 @@ class MessageReader:
                     out.extend(self._read_one(payloads[place], faults.get(place), own, keeps_empty))
         for records in self._shared.feed(b"", final=True) if self._shared else ():
             out.extend(records)
+        out.lines = []  # each message's own would all be 1
         return out
 
     def _as_one_record(self, payload: bytes) -> str | None:

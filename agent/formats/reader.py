@@ -51,6 +51,8 @@ class Records:
     """By place, the fields that came with a record but are not in it, such as its topic."""
     file: FromFile | None = None
     """Where they are from, if their input holds several files, as an archive or a file of failures does."""
+    lines: list[int | None] = field(default_factory=list)
+    """For each record, the line of its file on which it starts, or its row in a sheet. The list may end early."""
 
     @property
     def events(self) -> list[Event]:
@@ -62,22 +64,28 @@ class Records:
         """The index of the record after the last of them."""
         return self.first + len(self.inputs)
 
-    def add(self, given: Any, event: Event) -> None:
-        self.inputs.append(given)
+    def add(self, given: Any, event: Event, line: int | None = None) -> None:
+        self._append([given], [line])
         if isinstance(self.held, list):
             self.held.append(event)
         else:
             self.held = extended(self.held, [event])
 
-    def add_all(self, given: list[Any], events: Events) -> None:
-        self.inputs += given
+    def add_all(self, given: list[Any], events: Events, lines: Iterable[int | None] = ()) -> None:
+        self._append(given, lines)
         self.held = extended(self.held, events)
 
-    def fail(self, given: Any, message: str, redacted: str | None = None) -> None:
+    def fail(self, given: Any, message: str, redacted: str | None = None, line: int | None = None) -> None:
         if redacted:
             self.redacted[len(self.inputs)] = redacted
         self.faults[len(self.inputs)] = message
-        self.inputs.append(given)
+        self._append([given], [line])
+
+    def _append(self, given: list[Any], lines: Iterable[int | None]) -> None:
+        if lacking := len(self.inputs) - len(self.lines):
+            self.lines += [None] * lacking
+        self.lines += lines
+        self.inputs += given
 
     def fail_after_all(self, faults: dict[int, str]) -> None:
         """Of records that had been read, by their places."""
@@ -96,7 +104,8 @@ class Records:
 
         if self.headers or other.headers:
             self.headers |= {len(self.inputs): other.header_of(start) or ""} | moved(other.headers)
-        self.add_all(other.inputs[start:], other.held[start - sum(place < start for place in other.faults) :])
+        events = other.held[start - sum(place < start for place in other.faults) :]
+        self.add_all(other.inputs[start:], events, other.lines[start:])
         self.faults |= moved(other.faults)
         self.redacted |= moved(other.redacted)
         self.undecoded |= moved(other.undecoded)
@@ -118,6 +127,9 @@ class Records:
     def indexes(self) -> list[int]:
         """For each event, the index of its record in the whole input."""
         return self.places(self.first)
+
+    def line_of(self, place: int) -> int | None:
+        return self.lines[place] if place < len(self.lines) else None
 
     def header_of(self, place: int) -> str | None:
         return next((text for start, text in reversed(self.headers.items()) if start <= place), None)

@@ -21,5 +21,5 @@ def _batches(kept: Iterable[Kept], source: Format, limits: Limits) -> Iterator[R
     for header, group in groupby(kept, key=lambda record: record[0]):
         while texts := [as_text(given) for _, given in islice(group, BATCH_RECORDS)]:
             for records in source.read_again(header, texts, limits):
-                records.file = FromFile(None, source)
+                records.file, records.lines = FromFile(None, source), []
                 yield records

@@ -22,6 +22,10 @@ class Excerpt(NamedTuple):
     provenance: Provenance
 
 
+def excerpt_with(record: int, excerpts: list[Excerpt]) -> Excerpt:
+    return next(each for each in reversed(excerpts) if each.records.first <= record)
+
+
 class FailedRecord(NamedTuple):
     record: int
     """Its index in the input."""
@@ -30,7 +34,7 @@ class FailedRecord(NamedTuple):
 
     @classmethod
     def among(cls, excerpts: list[Excerpt], record: int, failure: Failure) -> "FailedRecord":
-        return cls(record, failure, next(each for each in reversed(excerpts) if each.records.first <= record))
+        return cls(record, failure, excerpt_with(record, excerpts))
 
     @property
     def raw(self) -> Any:
@@ -41,12 +45,17 @@ class FailedRecord(NamedTuple):
         return self.excerpt.records.header_of(self._place)
 
     @property
+    def line(self) -> int | None:
+        return self.excerpt.records.line_of(self._place)
+
+    @property
     def _place(self) -> int:
         return self.record - self.excerpt.records.first
 
     def redacted(self) -> Event:
         """With nothing in it that a mask has not seen."""
-        return {"index": self.record, "step": self.failure.step, "message": self.failure.redacted}
+        error = {"index": self.record, "step": self.failure.step, "message": self.failure.redacted}
+        return error | ({"line": self.line} if self.line else {})
 
     def as_error(self) -> Event:
         """As a reply gives it."""

@@ -12,7 +12,7 @@ from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.folders import add_partitions, lacking_partitions
 from agent.pipeline.abilities import Branches
 from agent.pipeline.batch import Batch, GrowthAllowance, Ledger, Provenance
-from agent.pipeline.outcome import Excerpt, FailedRecord, Outcome, repeat_of_refused
+from agent.pipeline.outcome import Excerpt, FailedRecord, Outcome, excerpt_with, repeat_of_refused
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.rollback import Rollback, parted_for_rollback
 from agent.pipeline.stages import Stage, every_stage
@@ -52,7 +52,7 @@ class Run:
         self._stages, undoable = parted_for_rollback(pipeline)
         self._rollback = Rollback(undoable, partial(self._from_the_top, undoable)) if undoable else None
         self._open: list[Excerpt] = []
-        self._ledger = Ledger()
+        self._ledger = Ledger(line_of=partial(_line_of, self._open))
         self._waiting = Batch([], [], self._ledger)  # events that are through, of records that are still open
         self._settled = 0
         self._checkpoint: _Checkpoint | None = None
@@ -177,7 +177,7 @@ class Run:
 
     def _settle(self, batch: Batch, records: Records) -> Outcome:
         """Close the account of each record that no step is still holding."""
-        end, ledger, excerpts = self._first_still_open(batch), self._ledger, self._open
+        end, ledger, excerpts = self._first_still_open(batch), self._ledger, self._open[:]
         done = self._take_done(batch, end)
         failed = [
             FailedRecord.among(excerpts, index, ledger.failures.pop(index))
@@ -188,7 +188,7 @@ class Run:
         ledger.close_before(end)
         dropped = end - self._settled - len(set(done.origins)) - len(failed)
         self._settled = end
-        self._open = [each for each in excerpts if each.records.end > end]
+        self._open[:] = [each for each in excerpts if each.records.end > end]
         return Outcome(
             done.held,
             done.origins,
@@ -227,6 +227,11 @@ class Run:
             self._waiting.keep([origin >= end for origin in done.origins])
             done.keep([origin < end for origin in done.origins])
         return done
+
+
+def _line_of(excerpts: list[Excerpt], record: int) -> int | None:
+    records = excerpt_with(record, excerpts).records
+    return records.line_of(record - records.first)
 
 
 def _fail_unwritable(batch: Batch) -> None:

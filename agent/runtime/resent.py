@@ -3,9 +3,10 @@
 import base64
 import io
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from agent.connectors.files.reading import STANDARD_INPUT
 from agent.errors import SourceError
@@ -22,6 +23,12 @@ from agent.values.jsontext import Event
 _ERROR_KEYS = {"index", "step", "message", "input", "file"}
 _REMARK = re.compile(rb"[^{].{0,1000}?, line \d+, set aside \(|[\d,]+ received, |warning: ")
 _SAMPLE_RECORDS = 1000
+
+
+class _Entry(NamedTuple):
+    origin: "_Origin"
+    record: Kept
+    line: int | None
 
 
 class _Origin(NamedTuple):
@@ -49,18 +56,37 @@ def resent(pipeline: Pipeline, pieces: Iterable[bytes]) -> tuple[Format, Iterato
     return with_first_source(batches)
 
 
-def _batches(pipeline: Pipeline, entries: Iterator[tuple[_Origin, Kept]]) -> Iterator[Records]:
+def _batches(pipeline: Pipeline, entries: Iterator[_Entry]) -> Iterator[Records]:
     """Each file's records are read as that file was."""
-    for origin, group in groupby(entries, key=lambda entry: entry[0]):
-        kept = (record for _, record in group)
+    for origin, group in groupby(entries, key=lambda entry: entry.origin):
+        lines = _Lines()
+        kept = map(lines.note, group)
         head = list(islice(kept, _SAMPLE_RECORDS))
         source = _source_of(pipeline, head, origin)
         for records in read_again(chain(head, kept), source, pipeline.environment.limits):
             records.file = FromFile(None if origin.file == STANDARD_INPUT else origin.file, source)
+            records.lines = list(map(lines.of, records.inputs))
             records.metadata = (
                 dict.fromkeys(range(len(records.inputs)), origin.metadata) if origin.metadata else {}
             )
             yield records
+
+
+class _Lines:
+    """Where records stood in their file. They are known by their texts, as a mended source may cut them anew."""
+
+    def __init__(self) -> None:
+        self._by_text: dict[str, deque[int | None]] = {}
+
+    def note(self, entry: _Entry) -> Kept:
+        self._by_text.setdefault(jsontext.as_text(entry.record[1]), deque()).append(entry.line)
+        return entry.record
+
+    def of(self, given: Any) -> int | None:
+        lines = self._by_text.pop(text := jsontext.as_text(given), None)
+        if lines and len(lines) > 1:
+            self._by_text[text] = lines
+        return lines.popleft() if lines else None
 
 
 def _source_of(pipeline: Pipeline, head: list[Kept], origin: _Origin) -> Format:
@@ -73,8 +99,7 @@ def _source_of(pipeline: Pipeline, head: list[Kept], origin: _Origin) -> Format:
     return pipeline.source_for(sample.encode(errors="surrogateescape"))
 
 
-def _kept(line: bytes, keys: Keys) -> tuple[_Origin, Kept]:
-    """Where a record is from, and the record."""
+def _kept(line: bytes, keys: Keys) -> _Entry:
     encoding = keys.get("encoding", "utf-8")
     try:
         entry = jsontext.decode(line)
@@ -83,7 +108,7 @@ def _kept(line: bytes, keys: Keys) -> tuple[_Origin, Kept]:
             encoding = "utf-8"  # nothing has been mended, so bytes that are not UTF-8 fail again
         given = base64.b64decode(raw).decode(encoding, "surrogateescape") if raw else entry["input"]
         origin = _Origin(str(entry.get("file", STANDARD_INPUT)), entry.get("variant"), entry.get("beside"))
-        return origin, (entry.get("header"), given)
+        return _Entry(origin, (entry.get("header"), given), entry.get("line"))
     except (*jsontext.DECODE_ERRORS, KeyError, AttributeError):
         raise SourceError(
             "A line in this file of failed records is not an error with its input. Mend or remove it."

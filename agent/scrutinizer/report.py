@@ -138,6 +138,9 @@ class FailedRecord(BaseModel):
     index: int
     step: str
     message: str
+    line: int | None = Field(
+        default=None, exclude_if=lambda value: value is None, description="On which the record starts."
+    )
     input: Any = Field(default=None, description=_WITHHELD)
     file: InSeries = None
     input_base64: str | None = Field(
@@ -189,6 +192,9 @@ class Report(BaseModel):
     records: int
     files: list[FileReport] = Field(description="Empty unless several were sent.")
     columns: list[ColumnReport]
+    keys: list[list[str]] = Field(
+        description="Each is a column, or a pair, that tells all the sample's records apart. Best first."
+    )
     templates: list[TemplateReport] = Field(description="Of a log's messages, the commonest first.")
     questions: list[Question]
     suggestions: list[Suggestion]

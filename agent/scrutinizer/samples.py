@@ -1,8 +1,9 @@
 """One file of a sample: its source, and its records."""
 
+from array import array
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from agent.formats import Detection, Format, Reader, Records, detect
 from agent.formats.folders import with_partitions
@@ -37,7 +38,9 @@ class Packed(NamedTuple):
     def of(cls, batch: Records, chunks: dict[str, Chunk] | None) -> "Packed":
         unread = {place: batch.inputs[place] for place in batch.faults}
         events = chunks or jsontext.encode(batch.events)
-        return cls(replace(batch, inputs=[], held=[]), len(batch.inputs), events, unread)
+        return cls(
+            replace(batch, inputs=[], held=[], lines=_compact(batch.lines)), len(batch.inputs), events, unread
+        )
 
     def unpacked(self, only: Collection[str] | None = None) -> Records:
         """With `only`, other fields may be left out."""
@@ -50,6 +53,10 @@ class Packed(NamedTuple):
         return replace(
             self.bare, inputs=inputs, held=Columns({name: events[name].values() for name in names})
         )
+
+
+def _compact(lines: list[int | None]) -> Any:
+    return lines if None in lines else array("Q", cast(list[int], lines))
 
 
 class Read(NamedTuple):

@@ -63,6 +63,7 @@ def scrutinize(files: Files, query: Query, environment: Environment) -> dict[str
         records=subject.records,
         files=file_reports,
         columns=[column_report(study, options.settings) for study in studies],
+        keys=[] if line_field else subject.keys,
         templates=sorted(templates, key=lambda each: -each.count),
         questions=[*subject.questions, *explorer.unpacker.questions, *questions(studies)],
         suggestions=worth_showing(suggested, studies, options.settings),

@@ -12,6 +12,7 @@ from agent.schema import Field
 from agent.scrutinizer.columns.siblings import Level
 from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.keys import keys_among
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.proof import Prover
 from agent.scrutinizer.report import FileReport, Question, Suggestion
@@ -25,6 +26,8 @@ class Subject(ABC):
     records: int
     questions: list[Question]
     warnings: list[str]
+    keys: list[list[str]]
+    """Known once the columns have been studied."""
 
     @abstractmethod
     def studies(self, explorer: Explorer) -> list[Study]:
@@ -70,9 +73,11 @@ class OneFile(Subject):
 
     def studies(self, explorer: Explorer) -> list[Study]:
         store, self._store = self._store, ColumnStore()
-        return explorer.explore(
+        studies = explorer.explore(
             store, level_of(store, [self.first.source], self._headers, self.first.detection.as_text)
         )
+        self.keys = keys_among(studies, store)
+        return studies
 
     def source_keys(self, document: dict[str, Any], suggested: list[Suggestion]) -> dict[str, Any]:
         return self.first.source.keys

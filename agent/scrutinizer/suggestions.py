@@ -64,7 +64,7 @@ def suggestions(
     top = [study for study in every if len(study.keys) == 1]
     steps += [*_renames(top, options), *_drops(top, options)]
     names = _names_after(top, steps)
-    return [*steps, *_snake_case(names, options), *([_file_name(names, options)] if is_series else [])]
+    return [*steps, *_snake_case(names, options), *_origins(names, options, is_series)]
 
 
 def _converting_and_unpacking(every: list[Study], options: Options) -> list[Suggestion]:
@@ -209,12 +209,11 @@ def _snake_case(names: list[str], options: Options) -> list[Suggestion]:
     return [suggest("snake_case", f"Give the columns tidy names, such as {new[0]}", step, False, options)]
 
 
-def _file_name(names: list[str], options: Options) -> Suggestion:
-    field = unique_names([*map(snake_case, names), "file"])[-1]
-    return suggest(
-        "file_name",
-        f"Add the name of each event's file, as {field}",
-        {"file name": {"as": field}},
-        False,
-        options,
-    )
+def _origins(names: list[str], options: Options, is_series: bool) -> Iterator[Suggestion]:
+    """A log's own field is `line`, so the number of the line has another name."""
+    file, line = unique_names([*map(snake_case, names), "file", "line_number"])[-2:]
+    if is_series and "file_and_line" not in options.settings.apply:
+        text = f"Add the name of each event's file, as {file}"
+        yield suggest("file_name", text, {"file name": {"as": file}}, False, options)
+    text = f"Add each event's file and line, as {file} and {line}"
+    yield suggest("file_and_line", text, {"file name": {"as": file, "line": line}}, False, options)

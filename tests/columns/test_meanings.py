@@ -125,6 +125,7 @@ def test_suggestions_are_ordered_and_the_applied_ones_are_the_pipeline():
         ("rename:lat", False),
         ("drop:on", False),
         ("drop:note", False),
+        ("file_and_line", False),
     ]
     assert report["pipeline"]["steps"] == [each["step"] for each in report["suggestions"] if each["applied"]]
     assert events_of(text, {"apply": ["rename:lat", "drop:note"], "skip": "cast:row"})[0] == {

@@ -1,7 +1,8 @@
 """Reading JSON: one object, an array, lines, or records inside an envelope."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from agent.errors import Misfit
@@ -26,7 +27,7 @@ START_CHARACTERS = 1 << 16  # enough to tell lines from documents
 _SEPARATOR = re.compile(r"(?m)^\x1e+")
 
 
-def add_record(text: str, out: Records, wrap: str | None, limits: Limits) -> None:
+def add_record(text: str, out: Records, wrap: str | None, limits: Limits, line: int | None = None) -> None:
     try:
         value = jsontext.decode_record(text)
         if text.count("{") + text.count("[") > limits.max_depth < jsontext.depth_of(value):
@@ -36,18 +37,21 @@ def add_record(text: str, out: Records, wrap: str | None, limits: Limits) -> Non
                 raise Misfit("the record is not a JSON object")
             value = {wrap: value}
     except Misfit as fault:
-        out.fail(text, str(fault), fault.redacted)
+        out.fail(text, str(fault), fault.redacted, line)
     else:
-        out.add(text, value)
+        out.add(text, value, line)
 
 
-def add_records(texts: list[str], out: Records, wrap: str | None, limits: Limits) -> None:
+def add_records(
+    texts: list[str], out: Records, wrap: str | None, limits: Limits, lines: Sequence[int] = ()
+) -> None:
     """Blank ones are none."""
     if events := _all_sound(texts, wrap, limits.max_depth):
-        out.add_all(texts, events)
+        out.add_all(texts, events, lines)
     else:
-        for text in filter(str.strip, texts):
-            add_record(text, out, wrap, limits)
+        for text, line in zip_longest(texts, lines):
+            if text.strip():
+                add_record(text, out, wrap, limits, line)
 
 
 def _all_sound(texts: list[str], wrap: str | None, max_depth: int) -> list[Any] | None:
@@ -77,7 +81,7 @@ class _Lines(LineReader):
         if self.skimming:
             out.inputs += filter(str.strip, lines)
         else:
-            add_records(lines, out, self._wrap, self.limits)
+            add_records(lines, out, self._wrap, self.limits, range(self.number, self.number + len(lines)))
         return len(lines)
 
 
@@ -85,10 +89,9 @@ def read_events(
     texts: list[str], limits: Limits, wrap: str | None = None, advice: str | None = None
 ) -> Iterator[Records]:
     """Records from the JSON text of each. `advice` is the fault of any text that is no object at all."""
-    reader = _Lines(wrap, limits)
     for first in range(0, len(texts), BATCH_RECORDS):
         out = Records(first)
-        reader.take(texts[first : first + BATCH_RECORDS], [], out, True)
+        add_records(texts[first : first + BATCH_RECORDS], out, wrap, limits)
         out.faults |= {
             place: advice for place in out.faults if advice and not out.inputs[place].startswith("{")
         }
@@ -169,12 +172,13 @@ class _Documents(TextReader):
     def _records(self, text: str, start: int, out: Records, final: bool) -> int | None:
         if self._in_array and start >= self._one_by_one_until and (self._fields or not self._depth):
             if together := items_together(text, start):
-                add_records(together[0], out, self._wrap, self.limits)
-                return together[1]
+                items, items_end = together
+                add_records(items, out, self._wrap, self.limits, _lines_of(items, text, start, self._line))
+                return items_end
             self._one_by_one_until = start + CHARACTERS_TOGETHER
         end = value_end(text, start, final)
         if end is not None:
-            add_record(text[start:end].rstrip(), out, self._wrap, self.limits)
+            add_record(text[start:end].rstrip(), out, self._wrap, self.limits, self._line)
             if self._depth and not self._fields and out.events:
                 self._fields = set(out.events[-1])
         return end
@@ -203,7 +207,7 @@ class _Documents(TextReader):
             for member in members:
                 self._take_member(member, out)
         elif members:  # no envelope after all, but a record sent by itself
-            add_record(whole, out, self._wrap, self.limits)
+            add_record(whole, out, self._wrap, self.limits, members[0].line)
         self._found, self._fields = False, set()
 
     def _take_member(self, member: _Member, out: Records) -> None:
@@ -220,7 +224,7 @@ class _Documents(TextReader):
         }
         for path, fault in faults.items():
             for item in lists[path]:
-                out.fail(item, f"the list {path} {fault}", f"a list {fault}")
+                out.fail(item, f"the list {path} {fault}", f"a list {fault}", member.line)
         if not faults:
             out.put_aside(member.line, member.text, "envelope")
 
@@ -231,6 +235,16 @@ class _Documents(TextReader):
 
     def _could_be_records(self, items: list[str]) -> bool:
         return not self._fields or are_alike(parsed(items[0]) or (), self._fields)
+
+
+def _lines_of(items: list[str], text: str, start: int, line: int) -> list[int]:
+    """Of consecutive items of a list, the first of which is at `start` in the text, on that line."""
+    lines, end = [], start
+    for item in items:
+        found = text.index(item[0], end)
+        lines.append(line := line + text.count("\n", start, found))
+        start, end = found, found + len(item)
+    return lines
 
 
 class JsonReader(TextReader):

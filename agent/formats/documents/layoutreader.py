@@ -77,7 +77,7 @@ class LayoutReader(TextReader):
             else:
                 self._take_the_rest(document, used, out)
         except Misfit as fault:
-            out.fail(text, str(fault), fault.redacted)
+            out.fail(text, str(fault), fault.redacted, self._line)
 
     def _take_rows(self, rows: Any, document: Any, out: Records) -> list[str] | None:
         """Like its two fellows, it gives the keys that it used inside its value; or None if that has another form."""

@@ -63,7 +63,7 @@ class _Builder(Walker):
         self._strays: list[_Stray] = []
         self._seen: Counter[str] = Counter()
         self._fields: set[str] | None = None  # of the first record
-        self._held: list[tuple[Event, list[Element]]] = []  # records, each with its parents
+        self._held: list[tuple[Event, int, list[Element]]] = []  # records, each with its line and parents
         self._of_parents: list[tuple[Element, _Stray]] = []
         self._given_out: set[Element] = set()  # open parents, some of whose records could wait no longer
 
@@ -89,7 +89,7 @@ class _Builder(Walker):
             self._ended = path[-1]
 
     def _end_parent(self, parent: Element) -> None:
-        if parent.attributes and not any(parent in parents for _, parents in self._held[-1:]):
+        if parent.attributes and not any(parent in parents for *_, parents in self._held[-1:]):
             self.out.put_aside(
                 parent.line, f"{'/'.join(parent.path)}: {jsontext.as_text(parent.attributes)}", "envelope"
             )
@@ -102,13 +102,17 @@ class _Builder(Walker):
         self._in_a_row.clear()
         if self._ended:
             advice = "To keep the fields of each, move it from the source's only_one to its parents"
-            self.out.fail(jsontext.as_text(event), f"the record is in a second {self._ended}. {advice}")
+            self.out.fail(
+                jsontext.as_text(event),
+                f"the record is in a second {self._ended}. {advice}",
+                line=element.line,
+            )
             return
         self._forget_blanks()
         if not self._parents:
-            self.out.add(jsontext.encode(event).decode(), event)
+            self.out.add(jsontext.encode(event).decode(), event, element.line)
             return
-        self._held.append((event, [each for each in self.open if each.path in self._parents]))
+        self._held.append((event, element.line, [each for each in self.open if each.path in self._parents]))
         if len(self._held) >= _RECORDS_HELD:
             self.release()
 
@@ -118,7 +122,7 @@ class _Builder(Walker):
             self._of_parents.append((self.open[-1], stray))
             if self.open[-1] in self._given_out and stray.value is not None:
                 late = f"{stray.path} at line {element.line} follows records that have come out without it"
-                self.out.fail(jsontext.as_text(stray.value), f"{late}. Move it above them")
+                self.out.fail(jsontext.as_text(stray.value), f"{late}. Move it above them", line=element.line)
         elif stray.value is not None:
             self._strays.append(stray)
             self._count(stray)
@@ -137,16 +141,16 @@ class _Builder(Walker):
 
     def release(self) -> None:
         """Give out the records that waited for their parents' fields. A parent with no records is set aside."""
-        with_records = {id(parent): parent for _, parents in self._held for parent in parents}
+        with_records = {id(parent): parent for *_, parents in self._held for parent in parents}
         self._hand_over(with_records)
         values = ((key, self._value(parent)) for key, parent in with_records.items())
         fields = {key: jsontext.encode(value) for key, value in values if value is not None}
-        for event, parents in self._held:
+        for event, line, parents in self._held:
             # Each event has a copy, as steps change events in place.
             for parent in (each for each in parents if id(each) in fields):
                 name = parent.path[-1]
                 event[f"../{name}" if name in event else name] = jsontext.decode(fields[id(parent)])
-            self.out.add(jsontext.encode(event).decode(), event)
+            self.out.add(jsontext.encode(event).decode(), event, line)
         self._given_out = {*self._given_out, *with_records.values()}.intersection(self.open)
         self._held, self._of_parents = [], []
 
@@ -171,9 +175,8 @@ class _Builder(Walker):
             if has_fields or repeats:
                 self.like_records.add(stray.path)
             if fault := self._why_not_aside(stray, repeats):
-                self.out.fail(
-                    jsontext.as_text(stray.value if has_fields else {self.path[-1]: stray.value}), fault
-                )
+                given = stray.value if has_fields else {self.path[-1]: stray.value}
+                self.out.fail(jsontext.as_text(given), fault, line=stray.element.line)
             else:
                 self.out.put_aside(
                     stray.element.line, f"{stray.path}: {jsontext.as_text(stray.value)}", "envelope"

@@ -96,8 +96,9 @@ class Docker(Cri):
 class _Record:
     event: Event
     """Of its first line."""
+    first: int
     last: int
-    """The number of its last line."""
+    """The numbers of its first line and its last."""
     inputs: list[str] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
     fault: str | None = None
@@ -141,12 +142,14 @@ class _Reader(LineReader):
         try:
             event, text = self._source.opened(line)
         except Misfit as misfit:
-            self._waiting.append(_Record({}, number, [line], fault=f"line {number} cannot be read: {misfit}"))
+            self._waiting.append(
+                _Record({}, number, number, [line], fault=f"line {number} cannot be read: {misfit}")
+            )
             return
         stream = event["stream"]
         if stream not in self._unfinished:
             fault = f"line {number} is the end of one that was given up" if stream in self._broken else None
-            self._unfinished[stream] = _Record(event, number, fault=fault)
+            self._unfinished[stream] = _Record(event, number, number, fault=fault)
             self._waiting.append(self._unfinished[stream])
         record = self._unfinished[stream]
         record.last = number
@@ -185,6 +188,6 @@ class _Reader(LineReader):
         if not (given := "\n".join(record.inputs)):
             return  # it has joined the record above
         if record.fault or self._source.is_cut_off(record.texts[-1]):
-            out.fail(given, record.fault or _CUT_OFF.format(record.last))
+            out.fail(given, record.fault or _CUT_OFF.format(record.last), line=record.first)
         else:
-            out.add(given, self._source.closed(record.event, "".join(record.texts)))
+            out.add(given, self._source.closed(record.event, "".join(record.texts)), record.first)

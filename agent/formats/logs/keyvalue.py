@@ -93,8 +93,8 @@ class _Reader(LineReader):
         pairs, lead = read_pairs(line, self._bare_keys)
         text = f"{line}\n{trace}" if trace else line
         if lead:
-            out.fail(text, f"line {number} does not start with a key=value pair")
+            out.fail(text, f"line {number} does not start with a key=value pair", line=number)
         elif trace and self._trace_field:
-            out.add(text, pairs | {free_name(self._trace_field, pairs): trace})
+            out.add(text, pairs | {free_name(self._trace_field, pairs): trace}, number)
         else:
-            out.add(text, pairs)
+            out.add(text, pairs, number)

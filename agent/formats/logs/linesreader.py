@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, count, pairwise
 from typing import Literal
 
 from agent.formats.reader import LineReader, Records
@@ -46,8 +46,8 @@ class LinesReader(LineReader):
         for number, line in enumerate(lines[:title], start=self.number):
             if line.strip():
                 out.put_aside(number, line, "title")
-        texts, held = self._records(lines[title:], final)
-        out.add_all(texts, Columns({FIELD: texts}))
+        texts, places, held = self._records(lines[title:], final)
+        out.add_all(texts, Columns({FIELD: texts}), map((self.number + title).__add__, places))
         if len(lines) > held:
             self._above = lines[-held - 1]
         return len(lines) - held
@@ -55,18 +55,20 @@ class LinesReader(LineReader):
     def is_a_record(self, line: str) -> bool:
         return bool((self._start and self._start.starts(line)) or RECORD.match(line))
 
-    def _records(self, lines: list[str], final: bool) -> tuple[list[str], int]:
-        """The text of each, and how many lines are held back as the last record may yet be continued."""
+    def _records(self, lines: list[str], final: bool) -> tuple[list[str], list[int], int]:
+        """The text of each, the place of its first line, and how many lines are held back.
+
+        Lines are held back as the last record may yet be continued.
+        """
         starts = list(self._starts_of_blocks(lines)) if self._inner else self._starts(lines)
-        if not starts:
-            return list(filter(str.strip, lines)), 0
-        used = len(lines) if final else starts.pop()
-        texts = list(filter(str.strip, lines[: starts[0] if starts else used]))
+        used = len(lines) if final or not starts else starts.pop()
+        lone = list(compress(count(), map(str.strip, lines[: starts[0] if starts else used])))
+        texts = list(map(lines.__getitem__, lone))
         texts += [
             lines[first] if end == first + 1 else _joined(lines[first:end])
             for first, end in pairwise([*starts, used])
         ]
-        return texts, len(lines) - used
+        return texts, lone + starts, len(lines) - used
 
     def _starts(self, lines: list[str]) -> list[int]:
         if (start := self._start) is None:

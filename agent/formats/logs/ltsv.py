@@ -46,7 +46,7 @@ class _Reader(LineReader):
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
         for number, line in enumerate(lines, start=self.number):
             if pairs := _pairs_in(line):
-                out.add(line, pairs)
+                out.add(line, pairs, number)
             elif line.strip():
-                out.fail(line, f"line {number} has a cell with no label")
+                out.fail(line, f"line {number} has a cell with no label", line=number)
         return len(lines)

@@ -62,11 +62,12 @@ class _Reader(LineReader):
         if len(cells) != len(names) and "\t" in line:
             cells = line.split("\t")
         if len(cells) == len(names):
-            out.add(
-                line, {name: None if cell == "-" else cell for name, cell in zip(names, cells, strict=True)}
-            )
+            event = {name: None if cell == "-" else cell for name, cell in zip(names, cells, strict=True)}
+            out.add(line, event, number)
         else:
-            out.fail(line, f"line {number} has {len(cells)} fields, but #Fields names {len(names)}")
+            out.fail(
+                line, f"line {number} has {len(cells)} fields, but #Fields names {len(names)}", line=number
+            )
 
 
 def _names(line: str) -> list[str]:

@@ -80,21 +80,21 @@ class TableColumns:
         if row.fault or row.mended or self.doubt or not len(cells) == len(names) == self.usual_width:
             row = self._fitted(row)
             if fault := row.fault or self._fault(row) or self.doubt:
-                out.fail(row.text, fault)
+                out.fail(row.text, fault, line=row.line)
                 return
             if row.mended or len(row.cells) != self.usual_width:
                 out.mended.add(len(out.inputs))
             names, cells = self._names_for(row), row.cells + [""] * (len(names) - len(row.cells))
-        self._emit(row.text, names, cells, out)
+        self._emit(row, names, cells, out)
 
-    def _emit(self, text: str, names: list[str], cells: list[str], out: Records) -> None:
+    def _emit(self, row: Row, names: list[str], cells: list[str], out: Records) -> None:
         self.previous = cells
         self.totals.add(cells)
         self._whole_rows += 1
         event = dict(zip(names, [cell or None for cell in cells] if "" in cells else cells, strict=False))
         if self.heading:
             event |= {name: heading for name, heading in self.heading.items() if event.get(name) is None}
-        out.add(text, event)
+        out.add(row.text, event, row.line)
 
     @property
     def are_regular(self) -> bool:
@@ -109,7 +109,8 @@ class TableColumns:
         values: list[list[Any]] = grid.columns[:]
         for place in grid.with_blanks:
             values[place] = [cell or None for cell in values[place]]
-        out.add_all(grid.texts, Columns(dict(zip(self.names, values, strict=True))))
+        events = Columns(dict(zip(self.names, values, strict=True)))
+        out.add_all(grid.texts, events, range(grid.line, grid.line + len(grid.texts)))
 
     def _fitted(self, row: Row) -> Row:
         fitted = self._source.fitted(row)

@@ -89,7 +89,11 @@ class Table:
         like_records = records_among(table_rows(title, comment), body) if has_grown and body else []
         for row in title:
             if row in like_records:
-                out.fail(row.text, f"line {row.line} looks like a record, but stands above the table's start")
+                out.fail(
+                    row.text,
+                    f"line {row.line} looks like a record, but stands above the table's start",
+                    line=row.line,
+                )
             elif comment and row.text.startswith(comment):
                 out.put_aside(row.line, row.text, "comment")
             else:

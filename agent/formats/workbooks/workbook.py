@@ -183,6 +183,7 @@ class _Reader(Reader):
                 out.fail(
                     row.text,
                     f"the sheet {sheet.name} lacks the columns. If it has no records, raise other_sheets",
+                    line=row.line,
                 )
             yield out
 

@@ -8,8 +8,9 @@ from pydantic import model_validator
 
 from agent.errors import Misfit
 from agent.pipeline.abilities import Renames
+from agent.pipeline.batch import Batch
 from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Step, Texts
-from agent.schema import TEXT, Schema
+from agent.schema import TEXT, FieldType, Schema
 from agent.schema.paths import Field, add, path_text
 from agent.values.jsontext import Event
 
@@ -103,12 +104,16 @@ class RenameAll(Renames):
 
 
 class FileName(Step):
-    """Adds the name of the file that the event is from, or null if it has none."""
+    """Adds the name of the file that the event is from, or null if it has none; and if asked, its line."""
 
     kind = "file name"
     examples = [Example({"as": "file"}, {"n": 1}, {"n": 1, "file": None})]
 
     as_: Name = Option(default="file", alias="as", description="The field for it.")
+    line: Name | None = Option(
+        default=None,
+        description="A field for [the line](formats.md#lines) on which the event's record starts.",
+    )
     overwrite: Overwrite = False
 
     @property
@@ -116,13 +121,19 @@ class FileName(Step):
         return []
 
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
-        return schema.with_field(self.as_, TEXT)
+        schema = schema.with_field(self.as_, TEXT)
+        return schema.with_field(self.line, FieldType("integer")) if self.line else schema
 
     def start(self, schema: Schema, environment: Environment) -> Action:
-        target = Field(self.as_)
-        return lambda batch: batch.each(
-            lambda event: target.put(event, batch.provenance.name, self.overwrite)
-        )
+        name_field, line_field = Field(self.as_), self.line and Field(self.line)
+
+        def run(batch: Batch) -> None:
+            batch.each(lambda event: name_field.put(event, batch.provenance.name, self.overwrite))
+            if line_field:
+                lines = map(batch.ledger.line_of, map(batch.record_of, batch.origins))
+                batch.each(lambda event: line_field.put(event, next(lines), self.overwrite))
+
+        return run
 
 
 class Drop(Step):

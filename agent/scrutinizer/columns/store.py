@@ -84,6 +84,10 @@ class ColumnStore:
             for chunk in self._chunks[name]
         ]
 
+    def values(self, name: str) -> Iterator[Any]:
+        """With its nulls. Each chunk is unpacked only when its turn comes."""
+        return chain.from_iterable(map(Chunk.values, self._chunks[name]))
+
     def column(self, name: str) -> Cells:
         chunks = [chunk for chunk in self._chunks[name] if chunk.filled]
         values = _Chained(chunks, Chunk.filled_values)

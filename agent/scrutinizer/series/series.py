@@ -13,6 +13,7 @@ from agent.formats.variants import is_named
 from agent.pipeline import Environment, Pipeline, Run
 from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.keys import keys_among
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.profiles import profiles_in
 from agent.scrutinizer.proof import Prover
@@ -117,6 +118,7 @@ class Series(Subject):
         ]
         sources = [file.source for file in self._profiles]
         studies = explorer.explore(store, level_of(store, sources, pool.headers, as_text))
+        self.keys = keys_among(studies, store)
         for study in studies:
             pool.restore_notation(study)
             study.may_be = [other for other in studies if {study.keys[0], other.keys[0]} in self._doubts]

@@ -82,7 +82,9 @@ def close_with(
         else:
             advice = f"If it is no record, give the source footer: {{{kind}: {kinds.count(kind)}}}"
             out.fail(
-                row.text, f"line {row.line} looks like a {kind}, which the sample did not end with. {advice}"
+                row.text,
+                f"line {row.line} looks like a {kind}, which the sample did not end with. {advice}",
+                line=row.line,
             )
         to_come[kind] -= 1
     return Counter(kinds)

@@ -50,9 +50,11 @@ class OtherTables:
         where = f"line {row.line} is in another table, whose header is line {self.current.line}"
         if not self.current.is_set_aside:
             out.fail(
-                row.text, f"{where}. If it holds no records, add that header to the source's other_tables"
+                row.text,
+                f"{where}. If it holds no records, add that header to the source's other_tables",
+                line=row.line,
             )
         elif not self._bound.allows(self._rows):
-            out.fail(row.text, self._bound.fault(f"{where}, and that table"))
+            out.fail(row.text, self._bound.fault(f"{where}, and that table"), line=row.line)
         else:
             out.put_aside(row.line, row.text, "another table")

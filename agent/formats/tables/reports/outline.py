@@ -111,7 +111,9 @@ class Outline:
     def take_total(self, row: Row, out: Records) -> None:
         if heading := self._groups.close(row):
             out.fail(
-                row.text, f"line {heading.line} was taken for a heading, but has no total. It may be a record"
+                row.text,
+                f"line {heading.line} was taken for a heading, but has no total. It may be a record",
+                line=row.line,
             )
         else:
             out.put_aside(row.line, row.text, "total")
@@ -131,12 +133,15 @@ class Outline:
             out.fail(
                 row.text,
                 f"line {row.line} is a total of other rows. To set it aside, give the source totals: true",
+                line=row.line,
             )
         elif (
             is_named := self._may_have_labels and is_called_total(self._labelled(row.cells))
         ) and self._source.totals:
             out.fail(
-                row.text, f"line {row.line} is called a total, but the rows above it do not add up to it"
+                row.text,
+                f"line {row.line} is called a total, but the rows above it do not add up to it",
+                line=row.line,
             )
             self._columns.totals.mark()
         else:

@@ -59,6 +59,12 @@ class Unavailable(AgentError):
     status = 503
 
 
+class Busy(Unavailable):
+    """Nothing is wrong: long work has paused, or another has the table for a moment. It is tried again at once."""
+
+    status = 425
+
+
 class Refusal(AgentError):
     """An error whose status does not follow from its class, such as one that a worker reported."""
 

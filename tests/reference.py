@@ -18,6 +18,7 @@ from agent.pipeline.expressions.functions.declaration import Function
 from agent.pipeline.steps import STEPS
 from agent.pipeline.steps.logs.layouts import LayoutOptions
 from agent.runtime.feeds.feed import FeedOptions
+from agent.runtime.routes.route import RouteOptions
 from agent.scrutinizer.options import Answers, Settings
 from agent.values.grok.compiler import built_in
 from agent.values.jsontext import encode
@@ -137,6 +138,7 @@ SECTIONS = {
     "source": source_keys,
     "layout": lambda: options(LayoutOptions, defaults=False),
     "feed": lambda: options(FeedOptions),
+    "route": lambda: options(RouteOptions),
     "shape": lambda: options(FieldShape, defaults=False),
     "answers": lambda: options(Answers, defaults=False),
     "settings": lambda: options(Settings),

@@ -80,6 +80,10 @@ class Postgresql(AbstractContextManager):
         options = f"-c listen_addresses=127.0.0.1 -p {self.port} -k {self._folder} -c timezone=UTC"
         self._run("pg_ctl", "-w", "-l", self._folder / "log", "-o", options, "start")
 
+    @property
+    def pid(self):
+        return int((self._folder / "data/postmaster.pid").read_text().split()[0])
+
     def stop(self):
         """As in a crash."""
         self._run("pg_ctl", "-w", "-m", "immediate", "stop")

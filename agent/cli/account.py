@@ -1,15 +1,21 @@
 """What `agent enrich` says on standard error, and where its failed records go."""
 
 import sys
+from collections import Counter
+from contextlib import ExitStack, closing
 
 from agent.cli.files import remark
 from agent.engine import Engine
+from agent.engine.loads import FileReport
+from agent.engine.outbox import FAILURES
 from agent.engine.outputs import BatchId, Buffered, Output, Outputs
 from agent.engine.retry import Retry
 from agent.errors import Unavailable
 from agent.formats.folders import without_partition_values
 from agent.pipeline import Outcome
 from agent.pipeline.tally import Tally
+from agent.runtime.failures import open_errors
+from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.values import jsontext
 from agent.values.columns import Events, as_dicts
@@ -24,40 +30,43 @@ class _StandardError(Buffered[Event]):
         return {}
 
     def send(self, written: list[Event], batch: BatchId) -> None:
-        _show(written)
-
-
-def _show(errors: list[Event]) -> None:
-    sys.stderr.write(printable_lines(jsontext.encode_lines(errors).decode()))
+        sys.stderr.write(printable_lines(jsontext.encode_lines(written).decode()))
 
 
 class Account:
     """A pipeline that masks keeps the text of its failures and set-aside lines off the terminal."""
 
-    def __init__(self, errors: Output | None, masks: bool, has_state: bool) -> None:
-        terminal = None if masks else _StandardError()
-        # With state, failures on the terminal go through the outbox, or a kill after the commit would lose them.
-        self._errors, self._spare = errors or (terminal if has_state else None), terminal
-        self._masks, self.redacts = masks, masks and errors is None
+    def __init__(self, errors: str | None, masks: bool, stack: ExitStack) -> None:
+        self._errors, self._masks, self._stack = errors, masks, stack
+        self.redacts = masks and errors is None
         self.tally, self.set_aside, self.escaped = Tally(), 0, 0
+        self.by_route: dict[str, Tally] = {}
+        self._files = Counter[str]()
 
     def outputs(self, events: Output | None) -> Outputs:
-        return Outputs(events, self._errors, self._spare)
+        """Each engine has its own connection to the place for failures."""
+        if not self._errors:
+            return Outputs(events, _StandardError(), redacts=self.redacts)
+        errors = self._stack.enter_context(closing(open_errors(self._errors)))
+        prepare_at_start(errors, FAILURES)
+        return Outputs(events, errors, None if self._masks else _StandardError())
 
     def follow(self, engine: Engine, retry: Retry) -> None:
         """Run the engine until it ends or is stopped."""
-        engine.tally = self.tally
-        for outcome in engine.run(retry):
-            self.note(outcome)
+        self.listen_to(engine)
+        for _ in engine.run(retry):
+            pass
 
-    def note(self, outcome: Outcome) -> None:
+    def listen_to(self, engine: Engine) -> None:
+        engine.tally, engine.on_outcome, engine.on_file = self.tally, self._note, self.note_file
+
+    def _note(self, outcome: Outcome) -> None:
         self.note_set_aside([{"file": outcome.input_name} | entry for entry in outcome.set_aside])
-        if not self._errors:
-            self.note_errors((outcome.without_values() if self.redacts else outcome).kept_errors)
 
-    def note_errors(self, errors: list[Event]) -> None:
-        if not self._errors:
-            _show(errors)
+    def note_file(self, report: FileReport) -> None:
+        self._files[report.fate] += 1
+        if report.why:
+            remark(str(report))
 
     def note_set_aside(self, entries: list[Event]) -> None:
         for entry in entries:
@@ -71,17 +80,41 @@ class Account:
 
     def close(self) -> int:
         """Gives the exit status."""
-        for warning in self.tally.warnings:
+        for warning in (each for tally in (self.tally, *self.by_route.values()) for each in tally.warnings):
             remark(f"warning: {warning}")
         counts = self.tally.counts
-        remarks = [", ".join(f"{count:,} {name}" for name, count in counts.items())]
+        for route, tally in self.by_route.items():
+            counts["failed"] += tally.counts["failed"]
+            remark(f"{_said(tally.counts)}; for {route}")
+        remark("; ".join([_said(counts), *self._remarks()]))
+        if counts["failed"] and self.redacts:
+            remark("This pipeline masks, so the failed records were not shown. Keep them with --errors.")
+        return int(counts["failed"] > 0 or self._files["held"] > 0)
+
+    def _remarks(self) -> list[str]:
+        fates = {"skipped": "skipped", "held": "held back", "empty": "empty"}
+        remarks = [
+            f"{counted(self._files[fate], 'file')} {said}"
+            for fate, said in fates.items()
+            if self._files[fate]
+        ]
         if self.set_aside:
             remarks.append(f"{self.set_aside:,} lines set aside")
         if self.escaped:
             remarks.append(
                 f"{counted(self.escaped, 'cell')} got an apostrophe, so as not to run as a formula"
             )
-        remark("; ".join(remarks))
-        if counts["failed"] and self.redacts:
-            remark("This pipeline masks, so the failed records were not shown. Keep them with --errors.")
-        return int(counts["failed"] > 0)
+        return remarks
+
+
+def _said(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+
+
+def prepare_at_start(output: Output, schema: Schema) -> None:
+    """An output that cannot be reached at the start is a mistake. One that is busy is waited for."""
+
+    def give_up(error: Unavailable) -> None:
+        raise error
+
+    Retry(give_up)(lambda: output.prepare(schema))

@@ -147,8 +147,16 @@ def scrutinize(**chosen: Any) -> None:
 @click.argument("inputs", nargs=-1, metavar="[INPUT]...")
 @click.option(
     "--output",
+    "outputs",
     metavar="TARGET",
-    help="A .jsonl, .csv or .parquet file, or a postgresql://, kafka:// or mqtt:// URL. With --cluster, a new folder.",
+    multiple=True,
+    help="A .jsonl, .csv, .parquet or .sqlite file; a URL, such as postgresql://; or a route, as {to: ..., when: ...}. "
+    "May be repeated. With --cluster, a new folder.",
+)
+@click.option(
+    "--max-failed",
+    metavar="N",
+    help="Hold a file back whole if more of its records fail: a number, or such as 5%.",
 )
 @click.option(
     "--errors",
@@ -184,9 +192,10 @@ def enrich(**chosen: Any) -> None:
 
     An INPUT is a file, a folder, - for standard input, or a kafka://, mqtt:// or syslog:// URL.
     """
-    from agent.cli.enrich import Request, run
+    from agent.cli.enrich import run
+    from agent.cli.job import Job
 
-    sys.exit(run(chosen_setup(), pipelines_folder(), Request(**chosen)))
+    sys.exit(run(chosen_setup(), pipelines_folder(), Job(**chosen)))
 
 
 @agent.command()
@@ -209,7 +218,7 @@ def drift(**chosen: Any) -> None:
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["jsonschema", "postgresql", "duckdb"]),
+    type=click.Choice(["jsonschema", "postgresql", "duckdb", "sqlite"]),
     default="jsonschema",
     show_default=True,
 )

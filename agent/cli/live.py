@@ -7,16 +7,18 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from agent.cli.account import Account
+from agent.cli.destination import Destination
 from agent.cli.files import remark
-from agent.connectors.addresses import Address
+from agent.connectors.addresses import Address, path_and_options
 from agent.connectors.contract import POSITION, Receiver, Subscriber
 from agent.connectors.known import is_live, local_path, open_receiver, shown_name
+from agent.connectors.targets import is_http
 from agent.engine import Engine
 from agent.engine.inputs import Input
-from agent.engine.outputs import Output
+from agent.engine.outputs import Outputs
 from agent.engine.retry import Retry
 from agent.engine.states import Read
-from agent.engine.store import Store
+from agent.engine.store import Database, Store
 from agent.errors import AgentError, Unavailable
 from agent.pipeline import Pipeline
 from agent.pipeline.state.contract import Entries
@@ -25,10 +27,10 @@ from agent.runtime.feeds.followed import open_followed
 from agent.runtime.states import StateFolder, say_lost
 from agent.runtime.upgrade import upgrade_command
 
-# They say how to connect, and not where events go. A new password or timeout must not load everything again.
+# They say how to connect or write, and not where events go. A new password or mode must not load everything again.
 _OF_THE_CONNECTION = re.compile(
     r"ssl.*|sasl\..*|gss.*|krb.*|require.*|.*password|passfile|channel_binding|ca|cert|key|mechanism"
-    r"|.*timeout|keepalives.*|.*\.ms|.*application_name|target_session_attrs|load_balance_hosts"
+    r"|.*timeout|keepalives.*|.*\.ms|.*application_name|target_session_attrs|load_balance_hosts|mode|again|apostrophes"
 )
 
 
@@ -38,25 +40,28 @@ class EndlessRun:
         self._name = name_of_run(source, target)
         self._receiver: Receiver | None = None
 
-    def run(self, output: Output, account: Account, folder: Path | None) -> None:
+    def run(
+        self, destination: Destination, account: Account, folder: Path | None, scratch: Database | None
+    ) -> None:
         """Until SIGINT or SIGTERM. An input that is wrong from the start is a mistake, and is not waited for."""
         retry = Retry(account.complain)
         with ExitStack() as stack:
             state = stack.enter_context(closing(_state_in(folder))) if folder else None
-            store = self._store_in(state) if state else None
+            store = self._store_in(state) if state else Store(scratch, "command") if scratch else None
+            outputs = destination.open(state.hold() if state else scratch, store.owner if store else "")
+            stack.enter_context(closing(destination))
             source = self._open(state, store.entries if store else lambda scope: {}, stack)
-            engine = stack.enter_context(
-                closing(Engine(self._pipeline, source, account.outputs(output), store))
-            )
+            engine = stack.enter_context(closing(Engine(self._pipeline, source, outputs, store)))
             say_lost("command", engine.lost_states)
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, lambda *_: _stop(retry))
             try:
-                account.follow(engine, retry)
-                self._deliver_the_rest(engine, account)
+                with destination.delivering(retry):
+                    account.follow(engine, retry)
+                    self._deliver_the_rest(engine)
             finally:
-                if not store:
-                    self._fail_the_rest(account)
+                if self._receiver and not state:
+                    self._fail_the_rest(account, outputs._replace(events=None))
 
     def _store_in(self, state: StateFolder) -> Store:
         owner, source = f"command {self._name or shown_name(self._source)}", self._source
@@ -82,27 +87,21 @@ class EndlessRun:
     def _input_from(self, receiver: Receiver, position: Entries) -> Input:
         return MessageInput(receiver, shown_name(self._source), self._field, self._pipeline, position)
 
-    def _deliver_the_rest(self, engine: Engine, account: Account) -> None:
+    def _deliver_the_rest(self, engine: Engine) -> None:
         """Of what nobody would send again, for as long as the output is up."""
         with suppress(Unavailable):
             while self._receiver and self._receiver.stop() and self._receiver.backlog:
-                _step(engine, account)
+                engine.step()
 
-    def _fail_the_rest(self, account: Account) -> None:
+    def _fail_the_rest(self, account: Account, outputs: Outputs) -> None:
         """With no --state, there is nowhere else for it to wait."""
         receiver, handed = self._receiver, Handed()
-        with closing(Engine(self._pipeline, self._input_from(handed, {}), account.outputs(None))) as engine:
-            engine.tally = account.tally
+        with closing(Engine(self._pipeline, self._input_from(handed, {}), outputs)) as engine:
+            account.listen_to(engine)
             while receiver and receiver.stop() and (messages := receiver.receive()).payloads:
                 handed.messages = messages.given_up("the agent stopped before the output took this")
-                _step(engine, account)
+                engine.step()
                 receiver.acknowledge()
-
-
-def _step(engine: Engine, account: Account) -> None:
-    done = engine.step()
-    for outcome in done if isinstance(done, list) else ():
-        account.note(outcome)
 
 
 def name_of_run(source: str, target: str | None, only_table: bool = False) -> str | None:
@@ -110,15 +109,22 @@ def name_of_run(source: str, target: str | None, only_table: bool = False) -> st
 
     State of version 1 is under a name that took no other option than the table into account.
     """
-    ends = [
-        shown_name(each) if is_live(each) else str(Path(each).absolute()) for each in (source, target or "")
-    ]
-    options = dict(Address.of(target).options) if target and is_live(target) else {}
+    where, options = _without_options(target or "")
+    ends = [shown_name(source) if is_live(source) else str(Path(source).absolute()), where]
     table = options.pop("table", "")
     others = sorted(
         each for each in options.items() if not (only_table or _OF_THE_CONNECTION.fullmatch(each[0]))
     )
     return target and f"agent-{_digest(*ends, table, *others)}"
+
+
+def _without_options(target: str) -> tuple[str, dict[str, str]]:
+    if is_http(target):
+        return target, {}
+    if is_live(target):
+        return shown_name(target), dict(Address.of(target).options)
+    path, options = path_and_options(target)
+    return str(Path(path).absolute()), options
 
 
 def _digest(*parts: object) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote, urlsplit
 
@@ -12,6 +12,7 @@ _SCHEME = r"[A-Za-z][A-Za-z0-9+]+://"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_OPTION = re.compile("(?i)password|secret|passphrase|token|pem")
 _IN_A_LOGIN = re.compile(r"([A-Za-z]:/++[^\s:/@]*+:)(?:(\S*)@|\S*+)")
+_BEFORE_OPTIONS = re.compile(r"\?(?=[\w.-]*(?:[=&]|$))")
 _IN_AN_OPTION = re.compile(r"((?:password|secret)=)[^\s&]*")
 
 
@@ -38,6 +39,37 @@ def with_variables(text: str) -> str:
     return _VARIABLE.sub(value_of, text)
 
 
+def _options_in(query: str) -> dict[str, str]:
+    pairs = (pair.partition("=") for pair in filter(None, query.split("&")))
+    return {unquote(name): unquote(value) for name, _, value in pairs}
+
+
+def path_and_options(target: str) -> tuple[str, dict[str, str]]:
+    """Of an output such as `lake.parquet?partition_by=day`."""
+    path, *query = _BEFORE_OPTIONS.split(target, 1)
+    return path, _options_in("".join(query))
+
+
+def check_options(output: str, options: Mapping[str, str], known: Collection[str]) -> None:
+    for name in options.keys() - known:
+        hint = did_you_mean(name, known) or f" It takes: {', '.join(known) or 'none'}."
+        raise AgentError(f"{output}: there is no option {name!r}.{hint}")
+
+
+def fields_in(output: str, options: Mapping[str, str], name: str) -> list[str]:
+    """Of an option such as `key=day,shop`."""
+    fields = [each.strip() for each in options[name].split(",")] if name in options else []
+    if "" in fields or len(set(fields)) < len(fields):
+        raise AgentError(f"{output}: {name} names one or more different fields, as in {name}=day,shop.")
+    return fields
+
+
+def switch_in(output: str, options: Mapping[str, str], name: str, default: bool) -> bool:
+    if (value := options.get(name, str(default)).lower()) not in ("true", "false"):
+        raise AgentError(f"{output}: {name} is true or false.")
+    return value == "true"
+
+
 @dataclass(frozen=True)
 class Address:
     scheme: str
@@ -58,8 +90,7 @@ class Address:
             )
         login, _, hosts = authority.rpartition("@")
         user, _, password = map(unquote, login.partition(":"))
-        pairs = (pair.partition("=") for pair in filter(None, query.split("&")))
-        options = {unquote(name): unquote(value) for name, _, value in pairs}
+        options = _options_in(query)
         return cls(scheme.lower(), hosts, unquote(path), user or None, password or None, options)
 
     def __str__(self) -> str:
@@ -77,9 +108,7 @@ class Address:
         )
 
     def check_options(self, known: Collection[str]) -> None:
-        for name in self.options.keys() - known:
-            hint = did_you_mean(name, known) or f" It takes: {', '.join(known) or 'none'}."
-            raise AgentError(f"{self}: there is no option {name!r}.{hint}")
+        check_options(str(self), self.options, known)
 
     def sentence(self, reason: object) -> str:
         """What a client said of it, on one line and with no secret."""

@@ -5,13 +5,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from agent.connectors.addresses import Address, is_url
+from agent.connectors.addresses import Address, is_url, path_and_options
 from agent.connectors.contract import Receiver, Subscriber
-from agent.connectors.files.appending import GrowingFile
-from agent.connectors.files.growing import GrowingCsv, GrowingLines
-from agent.connectors.files.reading import place_of
-from agent.connectors.files.suffixes import FileKind
-from agent.connectors.files.whole import whole_output
+from agent.connectors.files.opening import growing_output, whole_output
+from agent.connectors.files.suffixes import FileTarget
+from agent.connectors.targets import Target, is_http, is_sqlite, shown_target
 from agent.engine.outputs import Output
 from agent.errors import AgentError, did_you_mean
 from agent.extras import needing
@@ -22,9 +20,14 @@ class _Connector(NamedTuple):
     extra: str
     input: str | None
     output: str | None
+    is_posted_to: bool = False
 
 
-_POSTGRESQL = _Connector("PostgreSQL", "postgresql", None, "postgresql.output:PostgresqlOutput")
+_POSTGRESQL = _Connector("PostgreSQL", "postgresql", None, "postgresql.database:open_postgresql")
+_HTTP = _Connector("HTTP", "http", None, "http.output:HttpOutput", is_posted_to=True)
+_ELASTICSEARCH = _Connector(
+    "Elasticsearch", "http", None, "http.elasticsearch:ElasticsearchOutput", is_posted_to=True
+)
 _KAFKA = _Connector("Kafka", "kafka", "kafka.input:KafkaReceiver", "kafka.output:KafkaOutput")
 _MQTT = _Connector("MQTT", "mqtt", "mqtt.input:MqttReceiver", "mqtt.output:MqttOutput")
 _BY_SCHEME = {
@@ -34,6 +37,8 @@ _BY_SCHEME = {
     "kafkas": _KAFKA,
     "mqtt": _MQTT,
     "mqtts": _MQTT,
+    "elasticsearch": _ELASTICSEARCH,
+    "elasticsearchs": _ELASTICSEARCH,
     "syslog": _Connector("Syslog", "", "syslog.listener:SyslogReceiver", None),
 }
 _USUAL_PORTS = {"mqtt": 1883, "mqtts": 8883, "kafka": 9092, "kafkas": 9092}
@@ -47,6 +52,11 @@ def is_live(name: str) -> bool:
             f"A {scheme} URL starts with {scheme}:// and its host. For a file, put ./ before the name."
         )
     return bool(colon) and scheme in _BY_SCHEME
+
+
+def is_a_service(target: str) -> bool:
+    """Whether an output is no path. As an input, an https:// URL is a file."""
+    return is_live(target) or is_http(target)
 
 
 def shown_name(name: str) -> str:
@@ -67,24 +77,22 @@ def open_receiver(url: str, subscriber: Subscriber) -> Receiver:
     return opened
 
 
-def open_output(target: str, is_endless: bool) -> Output:
+def open_output(given: Target | str, is_endless: bool) -> Output:
     """Nothing is connected to or created until it is prepared."""
-    if is_live(target):
-        opened: Output = _class_for(target, "output")(Address.of(target))
+    target = Target(given) if isinstance(given, str) else given
+    name, connector = target.name, _connector_for(target.name)
+    if (target.body and not is_http(name)) or (target.headers and not (connector and connector.is_posted_to)):
+        raise AgentError(f"{shown_target(name)}: body and headers are for an http:// or https:// URL.")
+    if connector:
+        opened: Output = _class_for(name, "output")(target if connector.is_posted_to else Address.of(name))
         return opened
-    if not is_endless:
-        return whole_output(place_of(target))
-    path, kind = local_path(target), FileKind.of(target)
-    if kind.suffix == ".parquet":
-        with needing("parquet", "Parquet"):
-            from agent.connectors.files.parts import GrowingParquet
-        return GrowingParquet(path)
-    file = GrowingFile(path, is_guarded=True)
-    return (
-        GrowingLines(file)
-        if kind.suffix == ".jsonl"
-        else GrowingCsv(file, "," if kind.suffix == ".csv" else "\t")
-    )
+    if is_sqlite(name):
+        from agent.connectors.sqlite.database import open_sqlite
+
+        path, options = path_and_options(name)
+        return open_sqlite(local_path(path), options)
+    file = FileTarget.of(name)
+    return growing_output(local_path(file.name), file) if is_endless else whole_output(file)
 
 
 def local_path(name: str) -> Path:
@@ -98,8 +106,13 @@ def _scheme_of(url: str) -> str:
     return url.partition("://")[0].lower()
 
 
+def _connector_for(name: str) -> _Connector | None:
+    return _BY_SCHEME[_scheme_of(name)] if is_live(name) else _HTTP if is_http(name) else None
+
+
 def _class_for(url: str, role: str) -> Any:
-    connector = _BY_SCHEME[_scheme_of(url)]
+    connector = _connector_for(url)
+    assert connector
     if (name := getattr(connector, role)) is None:
         raise AgentError(f"{connector.title} cannot be an {role}.")
     with needing(connector.extra, connector.title):

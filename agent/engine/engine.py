@@ -1,17 +1,20 @@
 """The one sequence: take a delivery, run it, commit it, have the outputs commit it, and only then acknowledge it."""
 
 import time
+import uuid
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from agent.engine.inputs import Delivery, Ended, Idle, Input
-from agent.engine.outbox import Clock, Outbox
+from agent.engine.inputs import Begins, Delivery, Ended, Ends, Idle, Input, Turn
+from agent.engine.loads import FileReport, Load, verdict_without_ledger
+from agent.engine.outbox import Clock
 from agent.engine.outputs import Outputs
 from agent.engine.retry import Retry, Stopped
 from agent.engine.store import Store
+from agent.engine.wholefiles import WholeFileOutbox
 from agent.errors import Unavailable
 from agent.formats import Records
 from agent.pipeline import Outcome, Pipeline, Run
@@ -42,9 +45,16 @@ class Engine:
     ) -> None:
         self.pipeline, self.tally = pipeline, Tally()
         self._input, self._announce = source, pipeline.environment.registry.announce
-        self._outbox = Outbox(pipeline, outputs, store, clock) if store or any(outputs) else None
+        self._outbox = WholeFileOutbox(pipeline, outputs, store, clock) if store or any(outputs) else None
         self.lost_states = self._outbox.lost_states if self._outbox else []
         """The steps of an earlier version of the pipeline whose state no step goes on from."""
+        self.on_outcome: Callable[[Outcome], None] = lambda outcome: None
+        """Is told of each as it leaves the steps."""
+        self.on_file: Callable[[FileReport], None] = lambda report: None
+        """Is told what has become of each finished file."""
+        self._outputs = outputs
+        self._load: Load | None = None
+        self._load_has_ended = False
         self._may_repeat = outputs.events is not None and pipeline.drops_repeats
         self._run: Run | None = None
         self._work: Work[list[Outcome] | Idle | Ended] | None = None
@@ -82,18 +92,64 @@ class Engine:
         return self._work is not None
 
     def _next_delivery(self) -> Work[list[Outcome] | Idle | Ended]:
-        if outbox := self._outbox:
+        if (outbox := self._outbox) and not self._load:
             yield from self._writing(outbox.drain)  # what an earlier process left
             yield from self._writing(outbox.prepare)
-        delivery = yield from _trying(self._input.take)
-        if outbox and isinstance(delivery, Ended):
+        while isinstance(turn := (yield from _trying(self._take)), Begins | Ends):
+            yield from self._begin(turn.load) if isinstance(turn, Begins) else self._end(turn.load)
+        if outbox and isinstance(turn, Ended):
             outbox.finish()
-        if not isinstance(delivery, Delivery):
-            return delivery
+        return (yield from self._deliver(turn)) if isinstance(turn, Delivery) else turn
+
+    def _take(self) -> Turn | Ended:
+        try:
+            return self._input.take()
+        except Unavailable:
+            self._let_go()
+            raise
+
+    def _begin(self, load: Load) -> Work[None]:
+        outbox = self._outbox
+        load.file.lacks_repeats |= self.pipeline.drops_repeats and bool(outbox and outbox.is_lasting)
+        if outbox:
+            yield from self._writing(partial(outbox.begin, load))
+        else:
+            load.verdict = verdict_without_ledger(load.file)
+        if load.is_wanted:
+            self._load, self._load_has_ended = load, False
+        else:
+            self._report(load)
+
+    def _end(self, load: Load) -> Work[None]:
+        if load.is_wanted and load.is_whole and self._outbox:
+            yield from self._writing(self._outbox.catch_up)
+        if load.is_wanted:
+            load.judge(self._outputs.max_failed)
+        self._load_has_ended = True
+        if not (load.is_wanted and load.is_whole):
+            self._let_go()
+            self._report(load)
+
+    def _report(self, load: Load) -> None:
+        if not (self._outputs.route and load.verdict.fate == "empty"):  # the feed itself has said that
+            self.on_file(load.report._replace(route=self._outputs.route))
+
+    def _deliver(self, delivery: Delivery) -> Work[list[Outcome]]:
+        outbox, load = self._outbox, self._load
         outcomes = self._outcomes = list[Outcome]()
         for run, outcome in self._through_the_steps(delivery):
             outcome.input_name = delivery.name
+            self.on_outcome(outcome)
+            outcome.stamp = (
+                (load and load.file.digest + load.file.partition) or self._outputs.sender or uuid.uuid4().hex
+            )
             outcomes.append((yield from self._written(outcome, run, outbox)) if outbox else outcome)
+            if load:
+                load.count(outcomes[-1])
+        if outbox and load and load.is_whole and not self._load_has_ended:
+            yield from self._writing(outbox.shelve)
+            self._outcomes = None
+            return outcomes
         if outbox:
             yield from self._writing(partial(outbox.commit, delivery.position))
             yield from self._writing(outbox.drain)
@@ -106,26 +162,29 @@ class Engine:
             self.pipeline, delivery.source, self.tally, delivery.file, may_repeat=self._may_repeat
         )
         for records in delivery.batches:
+            if self._load and (known := self._load.known_among(records)):
+                run.feed(records.before(known), last=True)  # for the steps' sake, as a year runs on
+                records = records.after(known)
             yield run, run.feed(records)
         if not delivery.has_more:
             if run.holds_records:
                 yield run, run.feed(Records(), last=True)
             self._run = None
 
-    def _written(self, outcome: Outcome, run: Run, outbox: Outbox) -> Work[Outcome]:
+    def _written(self, outcome: Outcome, run: Run, outbox: WholeFileOutbox) -> Work[Outcome]:
         """Into the output's open transaction, so that what the output refuses is known before the commit.
 
         If a refused record had a twin that was dropped for its sake, the batch goes through the steps again.
         """
-        refused = yield from self._writing(partial(outbox.write, outcome.held))
+        refused = yield from self._writing(partial(outbox.write, outcome))
         unwanted: set[int] = set()
         for _ in range(_MOST_REPEATS):
             if not (refused and outcome.repeats_of(refused) and run.can_feed_again):
                 break
-            outbox.rollback()
+            outbox.unwrite()
             unwanted |= outcome.records_of(refused)
-            outcome = replace(run.feed_again(unwanted), input_name=outcome.input_name)
-            refused = yield from self._writing(partial(outbox.write, outcome.held))
+            outcome = replace(run.feed_again(unwanted), input_name=outcome.input_name, stamp=outcome.stamp)
+            refused = yield from self._writing(partial(outbox.write, outcome))
         if refused:
             run.forget(outcome.records_of(refused))
             outcome.refuse(refused)
@@ -146,6 +205,10 @@ class Engine:
         outcomes, self._outcomes = self._outcomes or [], None
         for outcome in outcomes:
             self.tally.count(outcome)
+        if (load := self._load) and load.is_whole:
+            self.tally.add(load.tally)
+            self._load = None
+            self._report(load)
         return outcomes
 
     def give_up(self) -> list[Outcome] | None:
@@ -160,9 +223,9 @@ class Engine:
         return None
 
     def _let_go(self) -> None:
-        """Of the delivery in hand. No event that a step holds may turn up in a later one."""
-        run, had_begun = self._run, self._outcomes is not None
-        self._run = self._outcomes = None
+        """Of the delivery or the file in hand. No event that a step holds may turn up in a later one."""
+        run, had_begun = self._run, self._outcomes is not None or (self._load and self._load.is_whole)
+        self._run = self._outcomes = self._load = None
         if run and run.holds_records:
             run.feed(Records(), last=True)
         if had_begun and self._outbox and not self._outbox.is_committed:

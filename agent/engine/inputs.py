@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import NamedTuple
 
-from agent.formats import Format, Records
+from agent.engine.loads import Load
+from agent.errors import LimitError, SourceError
+from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.reader import FromFile
 from agent.pipeline.state.contract import Changes
 
@@ -29,6 +31,18 @@ class Delivery(NamedTuple):
     """Whether steps may hold events back for the next delivery. Never so where there is a position."""
 
 
+class Begins(NamedTuple):
+    """A finished file is next. Its deliveries and `Ends` follow only if the load is then wanted."""
+
+    load: Load
+
+
+class Ends(NamedTuple):
+    """If the load is whole and still wanted, one more delivery follows. That has its position, and commits it."""
+
+    load: Load
+
+
 class Idle(NamedTuple):
     seconds: float = 0
     """For which nothing is due, unless something new arrives."""
@@ -39,12 +53,15 @@ class Ended:
 
 
 ENDED = Ended()
+NOTHING = Delivery(JSON_EVENTS, ())
+
+Turn = Delivery | Begins | Ends | Idle
 
 
 class Input(ABC):
     @abstractmethod
-    def take(self) -> Delivery | Idle | Ended:
-        """Waits a moment at most. Raises `Unavailable`."""
+    def take(self) -> Turn | Ended:
+        """Waits a moment at most. Raises `Unavailable`, after which a load that had begun must begin again."""
 
     def acknowledge(self) -> None:  # noqa: B027
         """The last delivery has been committed, and the outputs have it."""
@@ -62,22 +79,41 @@ class InputFile(NamedTuple):
     file: str | None = None
     follows_on: bool = False
     """Whether it goes on from whatever came before, as one request does from the last."""
+    load: Load | None = None
 
 
 class Finite(Input):
     """Files, one after the other. Each batch is a delivery, so that memory stays constant."""
 
     def __init__(self, files: Iterable[InputFile]) -> None:
-        self._deliveries = _by_batch(files)
+        self._turns = chain.from_iterable(map(turns_of, files))
 
-    def take(self) -> Delivery | Ended:
-        return next(self._deliveries, ENDED)
+    def take(self) -> Turn | Ended:
+        return next(self._turns, ENDED)
 
 
-def _by_batch(files: Iterable[InputFile]) -> Iterator[Delivery]:
-    for source, batches, name, file, follows_on in files:
-        member: FromFile | None = None
-        for place, records in enumerate(chain(batches, [None])):
-            starts_file = not follows_on and (place == 0 or (records is not None and records.file != member))
-            member = records.file if records else None
-            yield Delivery(source, [records] if records else (), name, file, {}, starts_file, bool(records))
+def turns_of(file: InputFile, last: Delivery = NOTHING) -> Iterator[Turn]:
+    """`last` commits a file that is loaded whole."""
+    if not (load := file.load):
+        return (yield from _by_batch(file))
+    yield Begins(load)
+    if not load.is_wanted:
+        return
+    try:
+        yield from _by_batch(file)
+    except (SourceError, LimitError) as damage:
+        if not load.is_whole:
+            raise
+        load.hold_as_damaged(damage)
+    yield Ends(load)
+    if load.is_whole and load.is_wanted:
+        yield last
+
+
+def _by_batch(given: InputFile) -> Iterator[Delivery]:
+    source, batches, name, file, follows_on, _ = given
+    member: FromFile | None = None
+    for place, records in enumerate(chain(batches, [None])):
+        starts_file = not follows_on and (place == 0 or (records is not None and records.file != member))
+        member = records.file if records else None
+        yield Delivery(source, [records] if records else (), name, file, {}, starts_file, bool(records))

@@ -7,21 +7,22 @@ from datetime import UTC, datetime
 from agent.engine.outputs import Outputs
 from agent.engine.parcels import Emitted, Failures
 from agent.engine.queue import OutputQueue, Refusals
+from agent.engine.retry import for_a_while
 from agent.engine.states import StepStates
-from agent.engine.store import Scoped, Store
+from agent.engine.store import Parcels, Scoped, Store
 from agent.errors import AgentError, Unavailable
 from agent.pipeline import Outcome, Pipeline
 from agent.pipeline.state.contract import Changes
 from agent.schema import TEXT, FieldType, Schema
 from agent.schema.cells import Refused, within
-from agent.values.columns import Events
 from agent.values.jsontext import Event
 
 FAILURES = Schema(
-    {("index",): FieldType("integer"), ("step",): TEXT, ("message",): TEXT, ("input",): TEXT, ("file",): TEXT}
+    {("index",): FieldType("integer")} | {(name,): TEXT for name in ("step", "message", "input", "file")}
 )
-_EVENTS, _ERRORS, _SPARE = "events", "errors", "spare"
+EVENTS, _ERRORS, _SPARE = "events", "errors", "spare"
 _SENT_BEFORE = "the table has this batch from a worker that was lost, so the row may be there already"
+DRAINING, SECONDS_AT_A_TIME = "A large file is being written.", 1
 
 Clock = Callable[[], float]
 
@@ -29,38 +30,42 @@ Clock = Callable[[], float]
 class Outbox:
     """Each method may be called again after `Unavailable`, and goes on where it was.
 
+    One batch is in hand at a time. Others are shelved: they are only in the store.
     With no store, a batch outlasts an outage, but not the process.
     """
 
     def __init__(self, pipeline: Pipeline, outputs: Outputs, store: Store | None, clock: Clock) -> None:
-        self._pipeline, self._store, self._clock = pipeline, store, clock
+        self._pipeline, self._outputs, self._store, self._clock = pipeline, outputs, store, clock
         self._states = StepStates(pipeline, store.entries) if store else None
         self.lost_states = self._states.lost if self._states else []
         self._unsaved: dict[str, Changes | None] = {}
         self._number = store.number if store else 0
+        """Of the last batch that was committed."""
+        self._in_hand, self._shelved = self._number + 1, store.waiting() if store else []
         self._may_have_sent = not store.is_new if store else outputs.sender is not None
         self._sent_before = 0  # batches that the output has from an earlier run of the same input
+        self.is_lasting = bool(store and store.is_lasting)
         sender = store.id if store else outputs.sender or uuid.uuid4().hex
-        self._signs_off = not (store or outputs.sender)
-        waiting = store.parcels() if store else {}
         self._queues = {
-            name: OutputQueue(name, output, schema, sender, list(map(kind.unpack, waiting.get(name, ()))))
-            for name, output, schema, kind in (
-                (_EVENTS, outputs.events, pipeline.schema, Emitted),
-                (_ERRORS, outputs.errors, FAILURES, Failures),
-                (_SPARE, outputs.spare, FAILURES, Failures),
+            name: OutputQueue(name, output, schema, sender)
+            for name, output, schema in (
+                (EVENTS, outputs.events, pipeline.schema),
+                (_ERRORS, outputs.errors, FAILURES),
+                (_SPARE, outputs.spare, FAILURES),
             )
             if output
         }
-        self.is_committed = bool(waiting)
+        self.is_committed = bool(self._shelved)
         """Whether what waits has its number, and so must not be dropped."""
+        if store:
+            store.disown_uncommitted()
 
     def prepare(self) -> None:
         if self._states and self._states.is_of_version_1:
             self._note_states()  # at once, as no later version of the pipeline could read it
-        if self._store and self._unsaved:
+        if self._store and (self._unsaved or self._store.has_strays):
             self._save(self._number)
-        if queue := self._queues.get(_EVENTS):
+        if queue := self._queues.get(EVENTS):
             queue.prepare()
             if self._may_have_sent:
                 self._compare_with(queue)
@@ -77,70 +82,98 @@ class Outbox:
             )
         self._sent_before = taken
 
-    def write(self, events: Events) -> Refused:
-        """Into the output's open transaction. `add` or `rollback` must follow."""
-        if not (queue := self._queues.get(_EVENTS)):
+    @property
+    def _writing_queue(self) -> OutputQueue | None:
+        """The events' queue, if events are written as they come."""
+        return self._queues.get(EVENTS)
+
+    def write(self, outcome: Outcome) -> Refused:
+        """Into the output's open transaction. `add` or `unwrite` must follow."""
+        if not (queue := self._writing_queue):
             return {}
         self._pass_on(queue.write_rest(), queue)
-        refused = queue.write(events)
+        refused = queue.write(outcome.held, outcome)
         if self._number < self._sent_before:
             return {place: within(_SENT_BEFORE, why) for place, why in refused.items()}
         return refused
+
+    def unwrite(self) -> None:
+        self._queues[EVENTS].unwrite()
 
     def rollback(self) -> None:
         for queue in self._queues.values():
             queue.rollback()
 
     def add(self, outcome: Outcome) -> None:
-        """One whose events have just been written."""
-        if outcome.origins and (queue := self._queues.get(_EVENTS)):
-            queue.add(parcel := Emitted(outcome), is_written=True)
+        """One that has just been given to `write`."""
+        if outcome.origins and (queue := self._queues.get(EVENTS)):
+            queue.add(parcel := Emitted(outcome), is_written=queue is self._writing_queue)
             if self._store:
                 parcel.compact()
         if outcome.failed and _ERRORS in self._queues:
-            self.add_failures(outcome.kept_errors)
+            self.add_failures((outcome.without_values() if self._outputs.redacts else outcome).kept_errors)
 
     def add_failures(self, entries: list[Event]) -> None:
         if entries and (queue := self._queues.get(_ERRORS)):
-            queue.add(Failures(self._stamped(entries) if self._store else entries))
+            queue.add(Failures(list(map(self._stamped, entries))))
 
-    def _stamped(self, entries: list[Event]) -> list[Event]:
+    def _stamped(self, entry: Event) -> Event:
+        if self._outputs.route:
+            entry = entry | {"output": self._outputs.route}
+        if not self.is_lasting:
+            return entry
         now = datetime.fromtimestamp(self._clock(), UTC).isoformat(timespec="milliseconds")
-        stamp = {"time": now, "version": self._pipeline.version}
-        return [entry | {"id": uuid.uuid4().hex} | stamp for entry in entries]
+        return entry | {"id": uuid.uuid4().hex, "time": now, "version": self._pipeline.version}
 
     def commit(self, position: Scoped) -> None:
         """The position, the steps' changes, the failures and the events, in one transaction of the store."""
-        if self._store and (queue := self._queues.get(_EVENTS)) and queue.parcels:
+        if self._store and (queue := self._queues.get(EVENTS)) and (queue.parcels or self._shelved):
             self._compare_with(queue)
         self._note(position)
         self._note_states()
-        self._save(self._number + 1)
-        self._number, self.is_committed = self._number + 1, True
+        self._save(self._in_hand)
+        self._number, self.is_committed = self._in_hand, True
 
     def drain(self) -> None:
-        """Events first, as what their output refuses joins the failures."""
         if not self.is_committed:
             return
+        self._drain_batch()
+        for number in for_a_while(self._shelved[:], SECONDS_AT_A_TIME, DRAINING):
+            self._take_up(number)
+            self._shelved.remove(number)
+            self._drain_batch()
+        self._in_hand, self.is_committed = self._number + 1, False
+
+    def _drain_batch(self) -> None:
+        """Events first, as what their output refuses joins the failures."""
         for queue in self._queues.values():
-            if queue.parcels and not queue.has_taken(self._number):
+            if queue.parcels and not queue.has_taken(self._in_hand):
                 self._pass_on(queue.write_rest(), queue)
                 self._save_parcels()  # or a kill after the output's commit would lose what it refused
-                self._pass_on(queue.commit(self._number), queue)
+                self._pass_on(queue.commit(self._in_hand), queue)
             if queue.parcels:
                 queue.clear()
                 self._save_parcels(is_synced=False)
         self._save_parcels(is_synced=False)
-        self.is_committed = False
+
+    def _take_up(self, number: int) -> None:
+        assert self._store
+        waiting, self._in_hand = self._store.parcels(number), number
+        for name, queue in self._queues.items():
+            kind = Emitted if name == EVENTS else Failures
+            queue.take_up([kind.unpack(each) for each in waiting.get(name, ())])
 
     def _pass_on(self, refusals: Refusals, queue: OutputQueue) -> None:
         for parcel, refused in refusals:
             queue.is_stored = False
             if isinstance(parcel, Emitted):
-                self._pipeline.forget(parcel.outcome.records_of(refused))
-                self.add_failures(parcel.refuse(refused))
-            else:
+                self._refuse(parcel, refused)
+            elif isinstance(parcel, Failures):
                 self._spare_for(queue).add(Failures(parcel.refuse(refused)))
+
+    def _refuse(self, parcel: Emitted, refused: Refused) -> None:
+        self._pipeline.forget(parcel.outcome.records_of(refused))
+        self.add_failures(parcel.refuse(refused, self._outputs.redacts))
 
     def _spare_for(self, queue: OutputQueue) -> OutputQueue:
         if queue.name == _SPARE or _SPARE not in self._queues:
@@ -156,19 +189,21 @@ class Outbox:
             self._note(self._states.changes())
 
     def _save_parcels(self, is_synced: bool = True) -> None:
-        """Of the batch that is committed, if any have been delivered or refused since."""
+        """Of the batch in hand, if any have come, been delivered or been refused since."""
         if not all(queue.is_stored for queue in self._queues.values()):
-            if self._pipeline.drops_repeats:  # it has forgotten what was refused
+            if self.is_committed and self._pipeline.drops_repeats:  # it has forgotten what was refused
                 self._note_states()
-            self._save(self._number, is_synced)
+            self._save(self._number, is_synced and self.is_committed)
 
-    def _save(self, number: int, is_synced: bool = True) -> None:
+    def _save(self, number: int, is_synced: bool = True, others: Parcels | None = None) -> None:
         if not self._store:
             return
         stale = [queue for queue in self._queues.values() if not queue.is_stored]
-        parcels = {queue.name: [parcel.pack() for parcel in queue.parcels] for queue in stale}
+        parcels = {
+            (self._in_hand, queue.name): [parcel.pack() for parcel in queue.parcels] for queue in stale
+        }
         try:
-            self._store.commit(self._unsaved, parcels, number, is_synced)
+            self._store.commit(self._unsaved, parcels | dict(others or {}), number, is_synced)
         except Unavailable:
             self.rollback()  # so that no table stays locked meanwhile
             raise
@@ -177,11 +212,13 @@ class Outbox:
             queue.is_stored = True
 
     def drop(self) -> None:
-        """Forget a batch that has not been committed, and take the steps back to the stored state."""
+        """Forget all that has not been committed, and take the steps back to the stored state."""
         self.rollback()
         for queue in self._queues.values():
             queue.clear()
+        self._in_hand, self._shelved = self._number + 1, []
         if self._store:
+            self._store.disown_uncommitted()
             self._states, self._unsaved = StepStates(self._pipeline, self._store.entries), {}
 
     def finish(self) -> None:
@@ -190,5 +227,5 @@ class Outbox:
 
     def close(self) -> None:
         self.rollback()
-        for queue in self._queues.values() if self._signs_off else ():
+        for queue in () if self.is_lasting or self._outputs.sender else self._queues.values():
             queue.sign_off()

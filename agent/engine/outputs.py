@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import Generic, NamedTuple, TypeVar
 
+from agent.engine.loads import Load, MaxFailed, Verdict
+from agent.pipeline import Outcome
 from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.values.columns import Events
@@ -22,9 +24,16 @@ class Output(ABC):
 
     escaped = 0
     """The cells that were kept from running as formulas."""
+    wants_digests = False
+    """Of the files that events are from."""
+    takes_only_files = False
+    """Whether it is of no use for a stream."""
 
     def prepare(self, schema: Schema) -> None:  # noqa: B027
         """Connect if need be, and get ready for such events."""
+
+    def locate(self, outcome: Outcome) -> None:  # noqa: B027
+        """It is told where the events of the next write are from. The outcome itself may no longer hold them."""
 
     @abstractmethod
     def write(self, events: Events) -> Refused:
@@ -56,6 +65,20 @@ class RemembersBatches(Output):
         """The sender has gone for good, and so have any whose names start with its name."""
 
 
+class LoadsFiles(RemembersBatches):
+    """An output that takes a whole file in one transaction. It refuses events only as they are written."""
+
+    wants_digests = True
+
+    @abstractmethod
+    def begin(self, load: Load) -> Verdict:
+        """Open the file's transaction. `rollback` follows unless the file is to be loaded."""
+
+    @abstractmethod
+    def unwrite(self) -> None:
+        """Take the last write back."""
+
+
 class Buffered(Output, Generic[Written]):
     """An output whose transaction is a list in memory."""
 
@@ -82,3 +105,13 @@ class Outputs(NamedTuple):
     """For the failures that `errors` refuses."""
     sender: str | None = None
     """For a run with no store that may be made again, and would then send the same batches."""
+    max_failed: MaxFailed | None = None
+    redacts: bool = False
+    """Whether failures go to `errors` without their records."""
+    route: str | None = None
+    """Which of a feed's outputs this is, for its failures to say."""
+
+    @property
+    def take_whole_files(self) -> bool:
+        """If so, an engine that reads files needs a store."""
+        return isinstance(self.events, LoadsFiles) or self.max_failed is not None or bool(self.route)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct
@@ -12,10 +12,12 @@ from agent.formats.keys import source_of
 from agent.pipeline.batch import Provenance
 from agent.pipeline.outcome import Excerpt, Outcome
 from agent.schema.cells import Refused
-from agent.values import jsontext
-from agent.values.columns import Events, writable
+from agent.values import columns, jsontext
+from agent.values.columns import Events
 from agent.values.jsontext import Event
 from agent.values.numbers import exact
+
+Kind = TypeVar("Kind", bound=Records)
 
 
 class Parcel(ABC):
@@ -25,10 +27,6 @@ class Parcel(ABC):
 
     @abstractmethod
     def __len__(self) -> int: ...
-
-    @abstractmethod
-    def refuse(self, refused: Refused) -> list[Event]:
-        """Take these out. Gives the failures that the next output is to keep for them."""
 
     @abstractmethod
     def pack(self) -> bytes: ...
@@ -46,6 +44,7 @@ class Failures(Parcel):
         return len(self._entries)
 
     def refuse(self, refused: Refused) -> list[Event]:
+        """Take these out, for the next output to keep."""
         entries = self._entries
         self._entries = [entry for place, entry in enumerate(entries) if place not in refused]
         return [entries[place] for place in sorted(refused)]
@@ -58,7 +57,7 @@ class Failures(Parcel):
         return cls(jsontext.decode(data))
 
 
-class _PackedExcerpt(Struct):
+class PackedExcerpt(Struct):
     first: int
     inputs: list[Any]
     file: str | None
@@ -67,6 +66,33 @@ class _PackedExcerpt(Struct):
     headers: dict[int, str] = {}
     metadata: dict[int, Event] = {}
     lines: list[int | None] = []
+    numbers: list[int] = []
+
+    @classmethod
+    def of(cls, excerpt: Excerpt) -> Self:
+        """What a mask has not seen goes to the disk only in a failure."""
+        records, (file, source, variant, is_masked) = excerpt
+        packed = cls(
+            records.first, [""] * len(records.inputs), file, lines=records.lines, numbers=records.numbers
+        )
+        if not is_masked:
+            packed.inputs, packed.source, packed.variant = (
+                records.inputs,
+                source.keys if source else None,
+                variant,
+            )
+            packed.headers, packed.metadata = records.headers, records.metadata
+        return packed
+
+    @property
+    def provenance(self) -> Provenance:
+        return Provenance(self.file, source_of(self.source or {}), self.variant)
+
+    def records(self, kind: type[Kind]) -> Kind:
+        known: dict[str, Any] = {
+            name: getattr(self, name) for name in ("headers", "metadata", "lines", "numbers")
+        }
+        return kind(self.first, self.inputs, **known)
 
 
 class _Packed(Struct):
@@ -74,7 +100,8 @@ class _Packed(Struct):
     origins: list[int]
     repeats: dict[int, int]
     input_name: str
-    excerpts: list[_PackedExcerpt]
+    excerpts: list[PackedExcerpt]
+    stamp: str
 
 
 _decode = msgspec.json.Decoder(_Packed, float_hook=exact).decode
@@ -89,7 +116,7 @@ class Emitted(Parcel):
 
     @property
     def events(self) -> Events:
-        return self.outcome.held if self._json is None else jsontext.decode(self._json)
+        return self.outcome.held if self._json is None else columns.unpacked(self._json)
 
     def __len__(self) -> int:
         return len(self.outcome.origins)
@@ -97,49 +124,35 @@ class Emitted(Parcel):
     def compact(self) -> bytes:
         """Keep the events as JSON alone, which takes a tenth of the memory."""
         if self._json is None:
-            self._json, self.outcome.held = jsontext.encode(writable(self.outcome.held)), []
+            self._json, self.outcome.held = columns.packed(self.outcome.held), []
             for excerpt in self.outcome.excerpts:
                 excerpt.records.held = []
         return self._json
 
-    def refuse(self, refused: Refused) -> list[Event]:
+    def refuse(self, refused: Refused, redacts: bool) -> list[Event]:
+        """Take these out. Gives the failures of their records."""
         outcome = self.outcome
         outcome.held, self._json = self.events, None
         events = {outcome.origins[place]: outcome.held[place] for place in refused}
+        failed = outcome.refuse(refused)
+        if redacts:
+            return replace(outcome.without_values(), failed=failed).kept_errors
         return [
             # If the record was not kept, its event stands in for it.
             each.as_kept(outcome.input_name) | ({} if each.raw else {"event": events.get(each.record)})
-            for each in outcome.refuse(refused)
+            for each in failed
         ]
 
     def pack(self) -> bytes:
         outcome, events = self.outcome, Raw(self.compact())
-        excerpts = list(map(_packed, outcome.excerpts))
+        excerpts = list(map(PackedExcerpt.of, outcome.excerpts))
         return jsontext.encode(
-            _Packed(events, outcome.origins, outcome.repeats, outcome.input_name, excerpts)
+            _Packed(events, outcome.origins, outcome.repeats, outcome.input_name, excerpts, outcome.stamp)
         )
 
     @classmethod
     def unpack(cls, data: bytes) -> Self:
         packed = _decode(data)
-        outcome = Outcome(jsontext.decode(packed.events), packed.origins, repeats=packed.repeats)
-        excerpts = list(map(_unpacked, packed.excerpts))
-        return cls(replace(outcome, excerpts=excerpts, input_name=packed.input_name))
-
-
-def _packed(excerpt: Excerpt) -> _PackedExcerpt:
-    """What a mask has not seen goes to the disk only in a failure."""
-    records, (file, source, variant, is_masked) = excerpt
-    if is_masked:
-        return _PackedExcerpt(records.first, [""] * len(records.inputs), file, lines=records.lines)
-    keys = source.keys if source else None
-    return _PackedExcerpt(
-        records.first, records.inputs, file, keys, variant, records.headers, records.metadata, records.lines
-    )
-
-
-def _unpacked(packed: _PackedExcerpt) -> Excerpt:
-    records = Records(
-        packed.first, packed.inputs, headers=packed.headers, metadata=packed.metadata, lines=packed.lines
-    )
-    return Excerpt(records, Provenance(packed.file, source_of(packed.source or {}), packed.variant))
+        outcome = Outcome(columns.unpacked(packed.events), packed.origins, repeats=packed.repeats)
+        excerpts = [Excerpt(each.records(Records), each.provenance) for each in packed.excerpts]
+        return cls(replace(outcome, excerpts=excerpts, input_name=packed.input_name, stamp=packed.stamp))

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from agent.engine.outputs import BatchId, Output, RemembersBatches
-from agent.engine.parcels import Parcel
+from agent.engine.loads import Load, Verdict
+from agent.engine.outputs import BatchId, LoadsFiles, Output, RemembersBatches
+from agent.engine.parcels import Emitted, Parcel
 from agent.errors import Unavailable
+from agent.pipeline import Outcome
 from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.values.columns import Events
@@ -14,15 +16,18 @@ Refusals = Iterator[tuple[Parcel, Refused]]
 
 
 class OutputQueue:
-    def __init__(self, name: str, output: Output, schema: Schema, sender: str, parcels: list[Parcel]) -> None:
-        """`parcels` are those that an earlier process left."""
-        self.name, self.output, self.parcels = name, output, parcels
+    def __init__(self, name: str, output: Output, schema: Schema, sender: str) -> None:
+        self.name, self.output = name, output
+        self.parcels: list[Parcel] = []
+        """Of the batch in hand."""
         self.is_stored = True
         """Whether the store has the parcels as they are now."""
+        self.is_in_a_load = False
+        """Whether the open transaction is a whole file's."""
         self._schema, self._sender = schema, f"{sender}/{name}"
         self._written = 0  # parcels in the open transaction
         self._is_prepared = self._has_committed = False
-        self._is_in_doubt = bool(parcels)  # the output may have committed them, unseen by us
+        self._is_in_doubt = False  # the output may have committed the parcels, unseen by us
 
     @contextmanager
     def _using(self) -> Iterator[Output]:
@@ -49,10 +54,31 @@ class OutputQueue:
     def has_taken(self, number: int) -> bool:
         return self._is_in_doubt and self.last_batch() >= number
 
-    def write(self, events: Events) -> Refused:
+    def begin(self, load: Load) -> Verdict:
+        with self._using() as output:
+            assert isinstance(output, LoadsFiles)
+            verdict, self.is_in_a_load = output.begin(load), True
+        return verdict
+
+    def write(self, events: Events, outcome: Outcome | None) -> Refused:
         """Of a parcel that is yet to be added. All earlier ones must have been written."""
         with self._using() as output:
+            if outcome:
+                output.locate(outcome)
             return output.write(events) if events else {}
+
+    def unwrite(self) -> None:
+        """The last write, and perhaps the whole transaction with it."""
+        if not self.is_in_a_load:
+            self.rollback()
+            return
+        with suppress(Unavailable), self._using() as output:
+            assert isinstance(output, LoadsFiles)
+            output.unwrite()
+
+    def take_up(self, parcels: list[Parcel]) -> None:
+        """Those of a batch that was only in the store."""
+        self.parcels, self._written, self._is_in_doubt, self.is_stored = parcels, 0, True, True
 
     def add(self, parcel: Parcel, is_written: bool = False) -> None:
         self.parcels.append(parcel)
@@ -62,7 +88,7 @@ class OutputQueue:
     def write_rest(self) -> Refusals:
         """The parcels that the open transaction lacks: all of them, if it was lost."""
         for parcel in self.parcels[self._written :]:
-            refused = self.write(parcel.events)
+            refused = self.write(parcel.events, parcel.outcome if isinstance(parcel, Emitted) else None)
             self._written += 1
             if refused:
                 yield parcel, refused
@@ -71,14 +97,14 @@ class OutputQueue:
         self._is_in_doubt = self._has_committed = True
         with self._using() as output:
             refused = output.commit(BatchId(self._sender, number))
-        start = 0
+        start, self.is_in_a_load = 0, False
         for parcel in self.parcels if refused else ():
             places = range(start, start := start + len(parcel))
             if own := {place - places.start: why for place, why in refused.items() if place in places}:
                 yield parcel, own
 
     def rollback(self) -> None:
-        self._written = 0
+        self._written, self.is_in_a_load = 0, False
         self.output.rollback()
 
     def clear(self) -> None:

@@ -1,14 +1,24 @@
 """The one way to try again."""
 
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from agent.errors import Unavailable
+from agent.errors import Busy, Unavailable
 
 Result = TypeVar("Result")
 
-_FIRST_WAIT, _LONGEST_WAIT = 0.1, 5.0  # seconds
+_AFTER_A_PAUSE, _FIRST_WAIT, _LONGEST_WAIT = 0.02, 0.1, 5.0  # seconds
+
+
+def for_a_while(tasks: Iterable[Result], seconds: float, what: str) -> Iterator[Result]:
+    """At least one, and then as many as there is time for. So long work is never taken for a hang."""
+    deadline = time.monotonic() + seconds
+    for done, task in enumerate(tasks):
+        if done and time.monotonic() > deadline:
+            raise Busy(what)
+        yield task
 
 
 class Stopped(Exception):
@@ -29,7 +39,9 @@ class Retry:
             try:
                 return attempt()
             except Unavailable as error:
-                if str(error) != said:
+                if error.status == Busy.status:
+                    seconds = _AFTER_A_PAUSE
+                elif str(error) != said:
                     said = str(error)
                     self._complain(error)
             if self.wait(seconds):

@@ -20,7 +20,19 @@ CREATE TABLE IF NOT EXISTS entries (
     owner TEXT, scope TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (owner, scope, key)
 ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS outbox (
-    owner TEXT, output TEXT, place INTEGER, parcel BLOB NOT NULL, PRIMARY KEY (owner, output, place)
+    owner TEXT, number INTEGER, output TEXT, place INTEGER, parcel BLOB NOT NULL,
+    PRIMARY KEY (owner, number, output, place)
+);
+CREATE TABLE IF NOT EXISTS routes (
+    route TEXT PRIMARY KEY, feed TEXT NOT NULL, place TEXT, choice TEXT, shown TEXT,
+    events INTEGER NOT NULL DEFAULT 0, bytes INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE IF NOT EXISTS routed_batches (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, route TEXT, token TEXT, file TEXT, events INTEGER, bytes INTEGER
+);
+CREATE INDEX IF NOT EXISTS routed_in_order ON routed_batches (route, number);
+CREATE TABLE IF NOT EXISTS routed_parcels (
+    token TEXT, route TEXT, place INTEGER, parcel BLOB NOT NULL, PRIMARY KEY (token, route, place)
 );
 PRAGMA user_version = {VERSION};
 COMMIT"""
@@ -32,8 +44,8 @@ _LARGEST_LOG = 32 << 20  # bytes that the write-ahead log keeps after a large co
 
 Scoped = Mapping[str, Changes | None]
 """Changes by scope. None deletes the whole scope."""
-Parcels = Mapping[str, list[bytes]]
-"""By output, all that it has yet to take."""
+Parcels = Mapping[tuple[int, str], list[bytes]]
+"""By a batch's number and an output, all that the output has yet to take of the batch."""
 
 
 class StoreUnavailable(Unavailable):
@@ -41,15 +53,21 @@ class StoreUnavailable(Unavailable):
 
 
 class Database:
-    """One connection, which threads take in turn. With no file, it is in memory."""
+    """One connection, which threads take in turn.
 
-    def __init__(self, file: Path | None) -> None:
-        self.file, self._lock = file, threading.RLock()
+    With no file, it is in memory; or if it is temporary, in a file that is gone with the process.
+    """
+
+    def __init__(self, file: Path | None, is_temporary: bool = False) -> None:
+        self.file, self.is_temporary, self._lock = file, is_temporary, threading.RLock()
         try:
             if file:
                 file.touch(mode=0o600)  # it may hold what a later step masks
             self._connection = sqlite3.connect(
-                file or ":memory:", _LOCK_SECONDS, isolation_level=None, check_same_thread=False
+                file or ("" if is_temporary else ":memory:"),
+                _LOCK_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
             )
             self._set_up()
         except (sqlite3.OperationalError, OSError) as error:
@@ -60,6 +78,8 @@ class Database:
             ) from None
 
     def _set_up(self) -> None:
+        if self.is_temporary:  # it holds large parcels, and nobody can read it afterwards
+            self._connection.executescript("PRAGMA page_size = 65536; PRAGMA secure_delete = OFF")
         [version] = self._connection.execute("PRAGMA user_version").fetchone()
         if version > VERSION:
             raise AgentError(f"{self.file} has version {version}, from a later release. Upgrade the agent.")
@@ -90,7 +110,12 @@ class Database:
     def _unavailable(self, error: Exception) -> StoreUnavailable:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
             return StoreUnavailable(f"{self.file} is locked by another program. End that, or let it finish.")
-        return StoreUnavailable(f"The --state folder cannot be written to: {error}.")
+        folder = (
+            "The folder for temporary files, which TMPDIR sets,"
+            if self.is_temporary
+            else "The --state folder"
+        )
+        return StoreUnavailable(f"{folder} cannot be written to: {error}.")
 
     def close(self) -> None:
         with self._lock:
@@ -109,19 +134,33 @@ class Store:
         """Outputs know the owner by this, so an owner that starts afresh is not taken for the old one."""
         self.number: int = row[1] if row else 0
         """Of the last batch."""
+        self.is_lasting = not database.is_temporary
+        self.has_strays = False
 
     def entries(self, scope: str) -> Entries:
         query = "SELECT key, value FROM entries WHERE owner = ? AND scope = ?"
         with self._database.reading() as connection:
             return dict(connection.execute(query, [self.owner, scope]))
 
-    def parcels(self) -> dict[str, list[bytes]]:
-        query = "SELECT output, parcel FROM outbox WHERE owner = ? ORDER BY place"
+    def waiting(self) -> list[int]:
+        """The committed batches that some output has yet to take."""
+        query = "SELECT DISTINCT number FROM outbox WHERE owner = ? AND number <= ? ORDER BY number"
+        with self._database.reading() as connection:
+            return [number for [number] in connection.execute(query, [self.owner, self.number])]
+
+    def parcels(self, number: int) -> dict[str, list[bytes]]:
+        query = "SELECT output, parcel FROM outbox WHERE owner = ? AND number = ? ORDER BY output, place"
         found: dict[str, list[bytes]] = {}
         with self._database.reading() as connection:
-            for output, parcel in connection.execute(query, [self.owner]):
+            for output, parcel in connection.execute(query, [self.owner, number]):
                 found.setdefault(output, []).append(parcel)
         return found
+
+    def disown_uncommitted(self) -> None:
+        """Have the next commit delete the parcels of a file that never got to its end."""
+        query = "SELECT 1 FROM outbox WHERE owner = ? AND number > ? LIMIT 1"
+        with self._database.reading() as connection:
+            self.has_strays = bool(connection.execute(query, [self.owner, self.number]).fetchall())
 
     def commit(
         self,
@@ -130,7 +169,7 @@ class Store:
         number: int | None = None,
         is_synced: bool = True,
     ) -> None:
-        """With `number`, it begins that batch. `parcels` replace those that the same outputs had."""
+        """With `number`, it commits the batches up to that. `parcels` replace those that were there."""
         following = self.number if number is None else number
         numbers = {"owner": self.owner, "id": self.id, "number": self.number, "next": following}
         with self._database.transaction(is_synced) as connection:
@@ -138,11 +177,16 @@ class Store:
                 raise Refusal(503, f"Another process has changed the state of the {self.owner}.")
             for scope, changed in changes.items():
                 self._change(connection, scope, changed)
-            for output, waiting in (parcels or {}).items():
-                connection.execute("DELETE FROM outbox WHERE owner = ? AND output = ?", [self.owner, output])
-                rows = ((self.owner, output, *each) for each in enumerate(waiting))
-                connection.executemany("INSERT INTO outbox VALUES (?, ?, ?, ?)", rows)
-        self.number = following
+            if self.has_strays:
+                connection.execute(
+                    "DELETE FROM outbox WHERE owner = ? AND number > ?", [self.owner, self.number]
+                )
+            for key, waiting in (parcels or {}).items():
+                where = (self.owner, *key)
+                connection.execute("DELETE FROM outbox WHERE owner = ? AND number = ? AND output = ?", where)
+                rows = ((*where, *each) for each in enumerate(waiting))
+                connection.executemany("INSERT INTO outbox VALUES (?, ?, ?, ?, ?)", rows)
+        self.number, self.has_strays = following, False
 
     def _change(self, connection: sqlite3.Connection, scope: str, changes: Changes | None) -> None:
         where = (self.owner, scope)

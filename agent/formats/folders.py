@@ -9,7 +9,8 @@ from agent.errors import UnsupportedError
 from agent.formats.format import Format
 from agent.formats.reader import Records
 
-_NO_VALUE = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")
+NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+NO_VALUE = (NULL_PARTITION, "NULL", "")
 _LOGS_OF_TABLES = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 
 
@@ -32,7 +33,7 @@ def partitions_in(name: str | None) -> dict[str, str | None]:
     """The folders in a path that are named as `country=DE` is, as Spark and DuckDB name them."""
     folders = (part.partition("=") for part in PurePath(name or "").parts[:-1])
     return {
-        unquote(key): None if value in _NO_VALUE else unquote(value)
+        unquote(key): None if value in NO_VALUE else unquote(value)
         for key, sign, value in folders
         if key and sign
     }

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agent.errors import SourceError
@@ -53,6 +53,8 @@ class Records:
     """Where they are from, if their input holds several files, as an archive or a file of failures does."""
     lines: list[int | None] = field(default_factory=list)
     """For each record, the line of its file on which it starts, or its row in a sheet. The list may end early."""
+    numbers: list[int] = field(default_factory=list)
+    """Each record's index in its file, if some of the file's records are not among these."""
 
     @property
     def events(self) -> list[Event]:
@@ -119,6 +121,11 @@ class Records:
         rest.extend(self, start)
         return rest
 
+    def before(self, count: int) -> "Records":
+        """So many of its first records."""
+        faults = {place: why for place, why in self.faults.items() if place < count}
+        return replace(self, inputs=self.inputs[:count], held=self.held[: count - len(faults)], faults=faults)
+
     def places(self, first: int = 0) -> list[int]:
         """For each event, its place in `inputs`, counted from `first`."""
         every = range(first, first + len(self.inputs))
@@ -127,6 +134,9 @@ class Records:
     def indexes(self) -> list[int]:
         """For each event, the index of its record in the whole input."""
         return self.places(self.first)
+
+    def number_of(self, place: int) -> int:
+        return self.numbers[place] if self.numbers else self.first + place
 
     def line_of(self, place: int) -> int | None:
         return self.lines[place] if place < len(self.lines) else None

@@ -17,7 +17,8 @@ class TableWriter(ABC):
     is_typed: ClassVar[bool] = False
     """Whether a value must be of its column's kind."""
 
-    def __init__(self, file: IO[bytes], census: Census) -> None:
+    def __init__(self, file: IO[bytes], census: Census, apostrophes: bool = True) -> None:
+        """With `apostrophes`, a format that spreadsheets open keeps text from running as a formula."""
         self.file, self.census = file, census
         self.escaped = 0
         """The cells that were kept from running as formulas."""

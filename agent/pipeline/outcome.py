@@ -2,13 +2,16 @@
 
 import base64
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 from agent.formats import Records
 from agent.formats.folders import without_partition_values
 from agent.pipeline.batch import Failure, Provenance
-from agent.schema.cells import Refused
-from agent.values.columns import Events, as_dicts, kept
+from agent.schema.cells import Refused, Unwanted
+from agent.values import jsontext
+from agent.values.columns import Events, as_dicts, kept, unpacked
 from agent.values.jsontext import Event
 
 OUTPUT = "output"
@@ -20,6 +23,23 @@ class Excerpt(NamedTuple):
 
     records: Records
     provenance: Provenance
+
+
+@dataclass
+class Routed(Records):
+    """Events that an earlier pipeline gave, each with the record that it was made of."""
+
+    provenance: Provenance = field(default_factory=Provenance)
+    given: bytes = b"[]"
+    """The events as JSON, since steps change them in place."""
+
+    def after(self, count: int) -> "Routed":
+        rest: dict[str, Any] = vars(super().after(count)) | {"numbers": self.numbers[count:]}
+        return Routed(**rest, provenance=self.provenance, given=jsontext.encode(self.events_as_given[count:]))
+
+    @cached_property
+    def events_as_given(self) -> list[Event]:
+        return as_dicts(unpacked(self.given))
 
 
 def excerpt_with(record: int, excerpts: list[Excerpt]) -> Excerpt:
@@ -49,18 +69,22 @@ class FailedRecord(NamedTuple):
         return self.excerpt.records.line_of(self._place)
 
     @property
+    def number(self) -> int:
+        return self.excerpt.records.number_of(self._place)
+
+    @property
     def _place(self) -> int:
         return self.record - self.excerpt.records.first
 
     def redacted(self) -> Event:
         """With nothing in it that a mask has not seen."""
-        error = {"index": self.record, "step": self.failure.step, "message": self.failure.redacted}
+        error = {"index": self.number, "step": self.failure.step, "message": self.failure.redacted}
         return error | ({"line": self.line} if self.line else {})
 
     def as_error(self) -> Event:
         """As a reply gives it."""
         records, source, place = self.excerpt.records, self.excerpt.provenance.source, self._place
-        given = source.shown(self.raw) if source and place not in records.faults else self.raw
+        given = source.shown(self.raw) if source and self.raw and place not in records.faults else self.raw
         error = self.redacted() | {"message": self.failure.message, "input": given}
         if records.file and records.file.name:
             error["file"] = records.file.name
@@ -73,8 +97,10 @@ class FailedRecord(NamedTuple):
 
     def as_kept(self, input_name: str) -> Event:
         """As a file of failures has it, with all that it takes to send the record again."""
-        provenance = self.excerpt.provenance
-        context = {"header": self.header or None, "variant": provenance.variant}
+        records, provenance = self.excerpt
+        context: Event = {"header": self.header or None, "variant": provenance.variant}
+        if isinstance(records, Routed) and not self.raw:  # it was not kept, as its pipeline masks
+            context["event"] = records.events_as_given[self._place]
         known = {key: value for key, value in context.items() if value is not None}
         return self.as_error() | {"file": provenance.name or input_name} | known
 
@@ -95,6 +121,8 @@ class Outcome:
     """By each record that was dropped as a repeat, the one that it repeats."""
     input_name: str = "-"
     is_redacted: bool = False
+    stamp: str = ""
+    """With a record's index, it tells the record from all others: the digest of its file, if that is known."""
 
     @property
     def events(self) -> list[Event]:
@@ -119,7 +147,7 @@ class Outcome:
         return replace(self, set_aside=list(map(_without_text, self.set_aside)), is_redacted=True)
 
     def records_of(self, refused: Refused) -> set[int]:
-        return {self.origins[place] for place in refused}
+        return {self.origins[place] for place, why in refused.items() if not isinstance(why, Unwanted)}
 
     def repeats_of(self, refused: Refused) -> dict[int, int]:
         """The `repeats` that were dropped for the sake of a refused event."""
@@ -130,14 +158,16 @@ class Outcome:
         """Take these events out, and fail their records. Their repeats fail too, or nothing would be left of them."""
         failures = {repeat: repeat_of_refused(first) for repeat, first in self.repeats_of(refused).items()}
         for place, misfit in sorted(refused.items()):
-            redacted = misfit.redacted or "the output refuses the event"
-            failures[self.origins[place]] = Failure(OUTPUT, str(misfit), redacted)
+            if not isinstance(misfit, Unwanted):
+                redacted = misfit.redacted or "the output refuses the event"
+                failures[self.origins[place]] = Failure(OUTPUT, str(misfit), redacted)
         for each in self.failed:
             failures.pop(each.record, None)
-        self.dropped -= len(failures.keys() - set(self.origins))
+        before = set(self.origins)
         wanted = [place not in refused for place in range(len(self.origins))]
-        self.held = kept(self.held, wanted)
-        self.origins = [origin for place, origin in enumerate(self.origins) if place not in refused]
+        self.held, self.origins = kept(self.held, wanted), list(compress(self.origins, wanted))
+        gone = before.difference(self.origins, failures, (each.record for each in self.failed))
+        self.dropped += len(gone) - len(failures.keys() - before)
         failed = [FailedRecord.among(self.excerpts, *each) for each in sorted(failures.items())]
         self.failed = sorted(self.failed + failed, key=lambda each: each.record)
         return failed

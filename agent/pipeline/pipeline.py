@@ -20,7 +20,7 @@ from agent.pipeline.documents.shape import schema_of
 from agent.pipeline.expectation import Expectation
 from agent.pipeline.notations import Notated
 from agent.pipeline.placed import walk
-from agent.pipeline.stages import Chain, every_stage
+from agent.pipeline.stages import Chain, Stage, every_stage
 from agent.pipeline.state.contract import Forgetful, HasAStart, Stateful
 from agent.pipeline.step import Environment, Step
 from agent.schema import Field, Schema
@@ -31,7 +31,10 @@ Able = TypeVar("Able", bound=Step)
 class Pipeline:
     """It has one instance of each of its nodes."""
 
-    def __init__(self, given: Any, environment: Environment, *, only_check: bool = False) -> None:
+    def __init__(
+        self, given: Any, environment: Environment, *, only_check: bool = False, after: Schema | None = None
+    ) -> None:
+        """`after` is the schema of the pipeline that gives it its events. It counts if this one has no shape."""
         self.environment = environment
         self.document = read_document(given, environment)
         self.steps = [placed.step for placed in self.document.steps]
@@ -46,6 +49,8 @@ class Pipeline:
         self.schema = self._source_schema()
         """Of the events that come out."""
         self.expectation = Expectation(self.schema.fields) if self.schema.fields else None
+        if after and not self.document.shape and not self.document.problems:
+            self.schema = after
         self.chooser = Chooser(
             self.schema.top_names(), lambda field, options: self._notated[field].converter(options)
         )
@@ -61,11 +66,7 @@ class Pipeline:
             raise PipelineError(*problems)
         self.masks = bool(self.steps_that(Masks))
         self.stateful = any(keeps_state(step, environment) for step in self.all_steps)
-        self.states = {
-            stage.number: stage.action
-            for stage in every_stage(self.stages)
-            if isinstance(stage.action, Stateful)
-        }
+        self.states = _states_among(self.stages)
         """The actions that keep state, by the numbers of their steps."""
         self.drops_repeats = any(isinstance(action, Forgetful) for action in self.states.values())
 
@@ -236,6 +237,10 @@ class Pipeline:
         out = Records()
         out.put_aside(1, name, "skipped file")
         return source, iter([out])
+
+
+def _states_among(stages: list[Stage]) -> dict[str, Stateful]:
+    return {each.number: each.action for each in every_stage(stages) if isinstance(each.action, Stateful)}
 
 
 def _may_change(step: Step, address: str) -> bool:

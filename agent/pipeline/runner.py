@@ -12,7 +12,7 @@ from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.folders import add_partitions, lacking_partitions
 from agent.pipeline.abilities import Branches
 from agent.pipeline.batch import Batch, GrowthAllowance, Ledger, Provenance
-from agent.pipeline.outcome import Excerpt, FailedRecord, Outcome, excerpt_with, repeat_of_refused
+from agent.pipeline.outcome import Excerpt, FailedRecord, Outcome, Routed, excerpt_with, repeat_of_refused
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.rollback import Rollback, parted_for_rollback
 from agent.pipeline.stages import Stage, every_stage
@@ -79,11 +79,7 @@ class Run:
         if not self._open:
             self._settled = records.first
             self._checkpoint = self._checkpoint_before(records, last) if self._may_repeat else None
-        if records.file:
-            self._provenance = self._provenance_of(*records.file)
-        if source := self._provenance.source:
-            add_partitions(records, source, self._provenance.name)
-            self.tally.note_changes(lacking_partitions(source, self._provenance.name))
+        self._note_provenance(records)
         if records.inputs:
             self._open.append(Excerpt(records, self._provenance))
         batch = Batch(records.held, records.indexes(), self._ledger, last)
@@ -94,6 +90,16 @@ class Run:
             self._rollback(batch)
         self.pipeline.environment.registry.announce("")
         return self._settle(batch, records)
+
+    def _note_provenance(self, records: Records) -> None:
+        if isinstance(records, Routed):  # they have had their partitions, and a mask may have hidden those
+            self._provenance = records.provenance
+            return
+        if records.file:
+            self._provenance = self._provenance_of(*records.file)
+        if source := self._provenance.source:
+            add_partitions(records, source, self._provenance.name)
+            self.tally.note_changes(lacking_partitions(source, self._provenance.name))
 
     def _checkpoint_before(self, records: Records, last: bool) -> _Checkpoint:
         actions = (stage.action for stage in every_stage(self.pipeline.stages))
@@ -123,7 +129,8 @@ class Run:
             ledger.fail(records.first + place, Misfit(fault, records.redacted.get(place, fault)))
         if self.pipeline.expectation:
             self.tally.note_changes(self.pipeline.expectation.hold_all(batch, self.pipeline.only_types))
-        for event, origin in zip(batch.events, batch.origins, strict=True) if records.metadata else ():
+        has_metadata = records.metadata and not isinstance(records, Routed)
+        for event, origin in zip(batch.events, batch.origins, strict=True) if has_metadata else ():
             metadata = records.metadata.get(origin - records.first, {})
             if taken := next(filter(event.__contains__, metadata), None):
                 ledger.fail(

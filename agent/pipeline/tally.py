@@ -38,14 +38,15 @@ class Tally:
     def note_changes(self, warnings: Iterable[str]) -> None:
         self.changes += sorted(set(warnings).difference(self.changes))[: _MOST_CHANGES - len(self.changes)]
 
-    def count(self, outcome: Outcome) -> None:
+    def count(self, outcome: Outcome, times: int = 1) -> None:
+        """With -1, it is taken off again."""
         counts = self.counts
-        counts["received"] += outcome.received
-        counts["emitted"] += len(outcome.origins)
-        counts["failed"] += len(outcome.failed)
-        counts["dropped"] += outcome.dropped
+        counts["received"] += times * outcome.received
+        counts["emitted"] += times * len(outcome.origins)
+        counts["failed"] += times * len(outcome.failed)
+        counts["dropped"] += times * outcome.dropped
         for each in outcome.failed:
-            self.by_step[each.failure.step, "failed"] += 1
+            self.by_step[each.failure.step, "failed"] += times
 
     def look_for_needs(self, stage: Stage, batch: Batch) -> None:
         for wanted in stage.hoped_for:
@@ -64,6 +65,8 @@ class Tally:
     def add(self, other: "Tally") -> None:
         for name, count in other.counts.items():
             self.counts[name] += count
+        for measure, amount in other.by_step.items():
+            self.by_step[measure] += amount
         self.note_changes(other.changes)
         for need, warning in other.needs.items():
             self.needs[need] = warning and self.needs.get(need, warning)

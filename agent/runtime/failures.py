@@ -2,11 +2,13 @@
 
 import io
 
+from agent.connectors.addresses import check_options, path_and_options
 from agent.connectors.files.appending import GrowingFile
 from agent.connectors.files.growing import GrowingLines
 from agent.connectors.files.marks import open_unpacked
 from agent.connectors.files.suffixes import FileKind
-from agent.connectors.known import is_live, local_path, open_output
+from agent.connectors.known import is_a_service, local_path, open_output
+from agent.connectors.targets import is_sqlite
 from agent.engine.outputs import Output
 from agent.errors import AgentError
 from agent.runtime.resent import is_errors_file
@@ -15,8 +17,12 @@ _PRIVATE = 0o600  # a failed record has not been masked
 
 
 def open_errors(target: str, is_private: bool = False) -> Output:
-    if is_live(target):
-        return open_output(target, is_endless=True)
+    if is_a_service(target) or is_sqlite(target):
+        output = open_output(target, is_endless=True)
+        if output.takes_only_files:
+            raise AgentError("mode=replace_file is for events, and not for failed records.")
+        return output
+    check_options(*path_and_options(target), known=())
     if (path := local_path(target)).is_file() and path.stat().st_size:
         with io.BufferedReader(open_unpacked(path)) as earlier:  # type: ignore[type-var]
             # A line with no end may be a batch that a kill has torn, which is about to be taken off.

@@ -13,7 +13,6 @@ from agent.errors import SourceError
 from agent.formats import Format, Records
 from agent.formats.archives import with_first_source
 from agent.formats.compression import PiecesFile
-from agent.formats.keys import Keys
 from agent.formats.reader import FromFile, numbered
 from agent.formats.resend import Kept, read_again
 from agent.pipeline import Pipeline
@@ -52,7 +51,7 @@ def resent(pipeline: Pipeline, pieces: Iterable[bytes]) -> tuple[Format, Iterato
     lines = (
         line for line in io.BufferedReader(PiecesFile(pieces)) if line.strip() and not _REMARK.match(line)
     )
-    batches = numbered(_batches(pipeline, (_kept(line, pipeline.document.source_keys) for line in lines)))
+    batches = numbered(_batches(pipeline, (_kept(line, pipeline) for line in lines)))
     return with_first_source(batches)
 
 
@@ -99,7 +98,17 @@ def _source_of(pipeline: Pipeline, head: list[Kept], origin: _Origin) -> Format:
     return pipeline.source_for(sample.encode(errors="surrogateescape"))
 
 
-def _kept(line: bytes, keys: Keys) -> _Entry:
+def _event_in(entry: Event, pipeline: Pipeline) -> Any:
+    """It stands in for a record that was not kept, as its pipeline masks."""
+    if pipeline.variants or pipeline.masks:
+        raise SourceError(
+            'Some of these failures have a masked "event", and no input. Send those lines through the pipeline [].'
+        )
+    return entry["event"]
+
+
+def _kept(line: bytes, pipeline: Pipeline) -> _Entry:
+    keys = pipeline.document.source_keys
     encoding = keys.get("encoding", "utf-8")
     try:
         entry = jsontext.decode(line)
@@ -107,6 +116,8 @@ def _kept(line: bytes, keys: Keys) -> _Entry:
         if entry.get("encoding") == encoding and keys.get("check_encoding", True):
             encoding = "utf-8"  # nothing has been mended, so bytes that are not UTF-8 fail again
         given = base64.b64decode(raw).decode(encoding, "surrogateescape") if raw else entry["input"]
+        if given == "" and "event" in entry:
+            given = _event_in(entry, pipeline)
         origin = _Origin(str(entry.get("file", STANDARD_INPUT)), entry.get("variant"), entry.get("beside"))
         return _Entry(origin, (entry.get("header"), given), entry.get("line"))
     except (*jsontext.DECODE_ERRORS, KeyError, AttributeError):

@@ -20,7 +20,7 @@ from agent.runtime.feeds.feed import Feed, read_feeds
 from agent.runtime.feeds.reading import Posted
 from agent.runtime.feeds.supervisor import RequestFeed, supervisor_of
 from agent.runtime.metrics import INLINE, Metrics
-from agent.runtime.states import StateFolder, feed_owner, requests_owner, say_lost
+from agent.runtime.states import StateFolder, requests_owner, say_lost
 from agent.runtime.upgrade import upgrade_service
 from agent.runtime.versions import plugin_versions, versions_of
 from agent.runtime.workers.hosts import Hosts
@@ -174,13 +174,19 @@ class Service:
         return reply
 
     async def _take_turn(self, feed: Feed, arrival: Messages | Posted | None, body: list[bytes]) -> Turned:
-        pipeline, database = self.find(feed.pipeline), str(self.states.file.absolute())
-        turned = await self._hosts.run(
-            Turn(feed, database, pipeline.text, arrival, self._first_wanted(pipeline)), body
-        )
-        pipeline.watch.note(turned.ran.watched)
-        self.metrics.count_run(feed.pipeline, turned.ran)
-        self._note_lost(feed.pipeline, feed_owner(feed.name), turned.ran.lost_states)
+        name = feed.route.pipeline if feed.route else feed.pipeline
+        own = self.find(name) if name else None  # a route may have none
+        turn = Turn(feed, str(self.states.file.absolute()), self.find(feed.pipeline).text, arrival, None)
+        if own:
+            turn.first_wanted, turn.further = (
+                self._first_wanted(own),
+                own.text if feed.route else turn.further,
+            )
+        turned = await self._hosts.run(turn, body)
+        if name and own:
+            own.watch.note(turned.ran.watched)
+            self.metrics.count_run(name, turned.ran)
+            self._note_lost(name, feed.owner, turned.ran.lost_states)
         return turned
 
     def _note_lost(self, pipeline: str, owner: str, steps: list[str]) -> None:
@@ -241,10 +247,13 @@ class Service:
                 await self._on_disk(file.unlink)
             await self._forget(name)
             await asyncio.to_thread(self.states.forget, name)
-            for feed in (each.feed for each in self.feeds.values() if each.feed.pipeline == name):
-                owner = feed_owner(feed.name)
-                say_lost(owner, await asyncio.to_thread(self.states.keep_only, owner, None))
-                self._hosts.restart(feed.name)
+            for feed in (
+                each.feed for whole in self.feeds.values() for each in (whole, *whole.routes.values())
+            ):
+                if (feed.route or feed).pipeline == name:
+                    say_lost(feed.owner, await asyncio.to_thread(self.states.keep_only, feed.owner, None))
+                if name in (feed.pipeline, (feed.route or feed).pipeline):
+                    self._hosts.restart(feed.key)
 
     async def reload(self) -> None:
         """Plug-ins are loaded again only if their files changed, as every node then starts anew."""

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable
 from datetime import date, datetime, time
-from typing import Any
+from typing import Any, TypeVar
 
 from agent.errors import Misfit, shown
+from agent.values.columns import Events
 from agent.values.jsontext import Event
 
 _DATE, _CLOCK = r"[0-9]{4}-[0-9]{2}-[0-9]{2}", r"(?:[01][0-9]|2[0-3]):[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?"
@@ -29,8 +30,13 @@ _WANTED = {
     "list": "lists",
 }
 
+Some = TypeVar("Some", list[Event], Events)
 Refused = dict[int, Misfit]
 """Why an output does not take some events, by their places."""
+
+
+class Unwanted(Misfit):
+    """Among the refusals, an event that is only dropped."""
 
 
 def is_time(value: Any, kind: str) -> bool:
@@ -39,6 +45,16 @@ def is_time(value: Any, kind: str) -> bool:
     try:
         return type(value) is str and pattern.fullmatch(value) is not None and parse(value) is not None
     except ValueError:
+        return False
+
+
+def are_times(values: list[Any], kind: str) -> bool:
+    """As `is_time` for each that is not null, but three times as quick."""
+    pattern, parse = _TIMES[kind]
+    try:
+        texts = set(values) - {None}
+        return all(map(pattern.fullmatch, texts)) and None not in map(parse, texts)
+    except (TypeError, ValueError):
         return False
 
 
@@ -56,7 +72,7 @@ def within(field: str, misfit: Misfit) -> Misfit:
     return Misfit(f"{field}: {misfit}", f"{field}: {misfit.redacted}")
 
 
-def refused_by(write: Callable[[list[Event]], object], events: list[Event], first: int = 0) -> Refused:
+def refused_by(write: Callable[[Some], object], events: Some, first: int = 0) -> Refused:
     """`write` takes all that it is given, or raises `Misfit` and takes none. Halving finds those to blame."""
     try:
         write(events)

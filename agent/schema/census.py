@@ -6,7 +6,15 @@ from itertools import chain
 from typing import Any
 
 from agent.errors import Misfit
-from agent.schema.cells import TIMES, Refused, is_time, places_of_seconds, refused_by, unfit, within
+from agent.schema.cells import (
+    TIMES,
+    Refused,
+    are_times,
+    places_of_seconds,
+    refused_by,
+    unfit,
+    within,
+)
 from agent.schema.model import FieldType, Schema
 from agent.schema.paths import Path
 from agent.values.jsontext import Event, type_name
@@ -33,6 +41,8 @@ class Census:
     beyond_floats: bool = False
     """Whether some number is one that 64 bits of each kind do not hold."""
     distant: bool = False
+    has_non_objects: bool = False
+    """Of a mixed field, whether it holds anything but objects."""
     members: dict[str, "Census"] = field(default_factory=dict)
     item: "Census | None" = None
     depth: int = 0
@@ -98,16 +108,16 @@ class Census:
 
     def _takes_all(self, values: list[Any]) -> bool:
         if self.kind in TIMES:
-            return all(is_time(value, self.kind) for value in set(map(str, values)))
+            return are_times(values, self.kind)
         return _kinds_of(values) <= (set(NUMBERS) if self.kind in NUMBERS else {self.kind})
 
     def count(self, values: list[Any]) -> None:
         """Make room for values that have passed the check."""
         if not (values := [value for value in values if value is not None]):
             return
-        if not self.is_declared or self.kind in NUMBERS:
+        if not self.is_declared or self.kind in (*NUMBERS, "mixed"):
             for kind in _kinds_of(values):
-                self.kind = _either(self.kind, kind)
+                self._take_kind(kind)
         if self.kind in NUMBERS:
             self._count_digits(values)
         elif self.kind in TIMES:
@@ -117,6 +127,10 @@ class Census:
             self._items().count(list(chain.from_iterable(values)))
         elif self.kind == "object":
             self._count_members(values)
+
+    def _take_kind(self, kind: str) -> None:
+        kinds, self.kind = {self.kind, kind}, _either(self.kind, kind)
+        self.has_non_objects |= self.kind == "mixed" and not kinds <= {"empty", "object", "mixed"}
 
     def _count_digits(self, numbers: list[Any]) -> None:
         extremes = min(numbers), max(numbers)
@@ -154,7 +168,8 @@ class Census:
 
     def add(self, other: "Census", has_limit: bool = True) -> None:
         """Make room for what another has counted. With no limit, each of its columns is kept, however many."""
-        self.kind = _either(self.kind, other.kind)
+        self._take_kind(other.kind)
+        self.has_non_objects |= other.has_non_objects
         self.whole_digits = max(self.whole_digits, other.whole_digits)
         self.places = max(self.places, other.places)
         self.beyond_integers |= other.beyond_integers

@@ -38,8 +38,11 @@ def _may_be_in_a_key(study: Study, store: ColumnStore) -> bool:
 def _all_differ(columns: Iterable[Iterator[Any]]) -> bool:
     """It stops at the first block with a repeat. It keeps hashes alone, as a sample may have millions of records."""
     hashes, seen, count = map(hash, zip(*columns, strict=True)), set[int](), 0
-    while block := list(islice(hashes, _BLOCK)):
-        seen.update(block)
-        if len(seen) < (count := count + len(block)):
-            return False
+    try:
+        while block := list(islice(hashes, _BLOCK)):
+            seen.update(block)
+            if len(seen) < (count := count + len(block)):
+                return False
+    except TypeError:  # a list or an object among texts
+        return False
     return True

@@ -7,6 +7,7 @@ from typing import Any, cast, overload
 
 import msgspec
 
+from agent.values import jsontext
 from agent.values.jsontext import Event
 
 FEWEST_TOGETHER = 8  # rows or events; fewer are quicker one by one
@@ -52,6 +53,17 @@ def as_columns(events: Events) -> Columns | None:
     if not (names and all(map(names.__eq__, map(tuple, events)))):
         return None
     return Columns(dict(zip(names, map(list, zip(*map(dict.values, events), strict=True)), strict=True)))
+
+
+def fields_among(events: Events) -> set[str]:
+    return set(events.by_name) if isinstance(events, Columns) else set[str]().union(*events)
+
+
+def values_of(field: str, events: Events) -> list[Any]:
+    """None for each event that lacks the field."""
+    if isinstance(events, Columns):
+        return events.by_name.get(field) or [None] * len(events)
+    return [event.get(field) for event in events]
 
 
 def extended(events: Events, more: Events) -> Events:
@@ -103,3 +115,13 @@ def _row_type(names: tuple[str, ...]) -> type[msgspec.Struct] | None:
 def blocks_of(values: Sequence[Any]) -> Iterator[list[Any]]:
     """The values are a list, or give one for a slice."""
     return (cast(list[Any], values[start : start + _BLOCK]) for start in range(0, len(values), _BLOCK))
+
+
+def packed(events: Events) -> bytes:
+    """As JSON, and still by field if they were."""
+    return jsontext.encode(events.by_name if isinstance(events, Columns) else events)
+
+
+def unpacked(data: bytes | msgspec.Raw) -> Events:
+    events = jsontext.decode(data)
+    return Columns(events) if isinstance(events, dict) else cast(list[Event], events)

@@ -21,7 +21,7 @@ TABLE = {"source": {"format": "delimited", "delimiter": ",", "columns": ["n", "n
 class Followed:
     def __init__(self, path, pipeline, database):
         self.path, self._pipeline, self._database = path, pipeline, database
-        self.events, self.errors, self._running = [], [], None
+        self.events, self.errors, self.files, self._running = [], [], [], None
 
     def restart(self, pipeline=None):
         self.close()
@@ -38,6 +38,7 @@ class Followed:
             note_if_absent(self.path, store)
             source = open_followed(self.path, pipeline, store.entries)
             self._running = Engine(pipeline, source, store=store), source
+            self._running[0].on_file = self.files.append
         if isinstance(done := self._running[0].step(), Idle):
             return not done.seconds
         self.events += [event for outcome in done for event in outcome.events]

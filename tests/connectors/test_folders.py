@@ -1,7 +1,6 @@
 """A followed folder gives each record once."""
 
 import gzip
-import logging
 import os
 import shutil
 import time
@@ -76,8 +75,7 @@ def test_after_a_longer_stall_each_record_still_comes_whole_and_a_cut_one_is_nam
 
 
 @pytest.mark.parametrize("change", ["move", "copy", "grow", "move and grow", "touch"])
-def test_a_revised_source_loads_no_file_again(follow, folder, change, caplog):
-    caplog.set_level(logging.INFO)
+def test_a_revised_source_loads_no_file_again(follow, folder, change):
     add(file := folder / "a.jsonl", range(3))
     feed = (
         follow(folder).catch_up().restart({"source": {"format": "jsonl", "aliases": {"n": "m"}}, "steps": []})
@@ -88,9 +86,9 @@ def test_a_revised_source_loads_no_file_again(follow, folder, change, caplog):
     if change == "copy":
         shutil.copy(file, folder / "b.jsonl")
     add(file, [3] if "grow" in change else [])
-    file.touch()
+    file.chmod(0o600)
     assert feed.catch_up().values() == list(range(3 + ("grow" in change)))
-    assert ("holds the same as a.jsonl" in caplog.text) == (change == "copy")
+    assert any("holds the same as a.jsonl" in each.why for each in feed.files) == (change == "copy")
 
 
 @pytest.mark.parametrize(

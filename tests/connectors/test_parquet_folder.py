@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.connectors.files import part, parts
+from agent.connectors.files import parts
+from agent.connectors.files.suffixes import FileKind, new_part_name
 from agent.connectors.known import open_output
 from agent.engine.outputs import BatchId
 from agent.errors import Unavailable
@@ -142,7 +143,7 @@ def write_as_before(folder, *batches):
     folder.mkdir(exist_ok=True)
     for events in batches:
         (census := Census("object")).count(events)
-        pq.write_table(arrow_table(events, census), folder / part.new_name())
+        pq.write_table(arrow_table(events, census), folder / new_part_name(FileKind.of("a.parquet")))
 
 
 @pytest.mark.parametrize(

@@ -18,10 +18,10 @@ from tests.services import PASSWORD, free_port
 def load(folder, url, data, pipeline=None, *more):
     """With the pipeline that is suggested for the data, unless another is given. Gives the failures too."""
     data = data if isinstance(data, str) else "".join(json.dumps(event) + "\n" for event in data)
-    (folder / "in").write_text(data, "utf-8")
+    (folder / (name := f"in{len(list(folder.glob('in*')))}")).write_text(data, "utf-8")
     (folder / "p.json").write_text(json.dumps(scrutinize(data)["pipeline"] if pipeline is None else pipeline))
     (folder / "failed").unlink(missing_ok=True)
-    done = command("enrich", "p.json", "in", "--output", url, "--errors", "failed", *more, cwd=folder)
+    done = command("enrich", "p.json", name, "--output", url, "--errors", "failed", *more, cwd=folder)
     assert done.returncode in (0, 1), done.stderr
     return done, lines_in(folder / "failed")
 
@@ -47,14 +47,14 @@ def test_names_and_values_stay_data(tmp_path, database):
     texts = ["\\.", "\\N", "a\tb\nc\r\\", "'); DROP TABLE t; --", "", "é😀"]
     names = ['a"; DROP TABLE t; --', "100%s {}", "xmin", "_extra", "n" * 64]
     load(tmp_path, database.url + "?table=" + quote('x"; --'), [dict.fromkeys(names, text) for text in texts])
-    assert list(database.columns('"x""; --"')) == [*names[:2], "xmin_", "_extra_", "_extra"]
-    assert database.rows('SELECT * FROM "x""; --"') == [(*[text] * 4, {names[-1]: text}) for text in texts]
+    assert list(database.columns('"x""; --"')) == [*names[:2], "xmin_", "_extra_", "_extra", "_agent_file"]
+    assert database.rows('SELECT * FROM "x""; --"') == [(*[text] * 4, {names[-1]: text}, 1) for text in texts]
 
 
 def test_a_new_field_is_kept_as_json_until_a_revision_gives_it_a_column(tmp_path, database):
     old, new = [{"n": 1}, {"n": 2}], [{"n": 3, "tags": ["a"], "cost": 1.5}]
     load(tmp_path, database.url, new, scrutinize(json.dumps(old))["pipeline"])
-    load(tmp_path, database.url, new)
+    load(tmp_path, f"{database.url}?again=true", new)
     assert database.rows("SELECT n, _extra, tags, cost FROM events") == [
         (3, {"tags": ["a"], "cost": 1.5}, None, None),
         (3, None, ["a"], Decimal("1.5")),
@@ -69,7 +69,7 @@ def test_a_pipeline_with_no_shape_takes_its_columns_from_the_first_events(tmp_pa
         [{"timestamp": {"field": "at", "format": "%Y-%m-%d"}}],
     )
     load(tmp_path, database.url, [{"heat": 20.5, "late": True}], [])
-    assert database.columns() == {"heat": "numeric", "at": "date", "_extra": "jsonb"}
+    assert database.columns() == {"heat": "numeric", "at": "date", "_extra": "jsonb", "_agent_file": "bigint"}
     assert database.rows("SELECT heat, _extra FROM events") == [(20, None), (Decimal("20.5"), {"late": True})]
 
 

@@ -209,7 +209,7 @@ class World:
 
     @property
     def result(self):
-        waiting = Store(self.database, "feed f").parcels()
+        waiting = Store(self.database, "feed f").waiting()
         return self.table.rows, self.failures, self.state, waiting
 
     def __del__(self):

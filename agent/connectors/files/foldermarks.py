@@ -28,6 +28,12 @@ class FileMark(Struct):
     gone_at: int = 0
     starts: str = ""
     """Checksums of ever more of its first bytes. Those of a file that it starts with are the start of these."""
+    was_offered: bool = False
+    """Whether the output was told of it as a file. A table has no trace of one that 0.2.0 loaded."""
+
+    @property
+    def was_read_whole(self) -> bool:
+        return self.is_done and not self.has_failed
 
     @property
     def key(self) -> str:
@@ -64,7 +70,7 @@ class FolderMarks:
     def with_content(self, digest: str, is_a_copy: Callable[[str], bool]) -> FileMark | None:
         """Of all the copies, one that has been read to its end, or else the furthest. `is_a_copy` is given names."""
         copies = [each for each in self._by_digest.get(digest, {}).values() if is_a_copy(each.name)]
-        whole = (each for each in reversed(copies) if each.is_done and not each.has_failed)
+        whole = (each for each in reversed(copies) if each.was_read_whole)
         return next(whole, None) or max(copies, key=lambda each: each.count.records, default=None)
 
     def forerunners(self, name: str, version: Version) -> list[FileMark]:

@@ -4,6 +4,7 @@ import csv
 from typing import NamedTuple
 
 from agent.connectors.files.appending import GrowingFile, on_disk
+from agent.connectors.files.suffixes import FileTarget
 from agent.engine.outputs import BatchId, Buffered, RemembersBatches, Written
 from agent.errors import Misfit, Unavailable
 from agent.formats.tables.delimited.writer import Rows, field_under
@@ -58,18 +59,20 @@ class _Rows(NamedTuple):
 class GrowingCsv(_Growing[_Rows]):
     """The header that the file has stays, so fields that come later go to the JSON column."""
 
-    def __init__(self, file: GrowingFile, delimiter: str) -> None:
+    def __init__(self, file: GrowingFile, target: FileTarget, header: list[str] | None = None) -> None:
+        """`header` is for a file that has none yet."""
         super().__init__(file)
-        self._delimiter = delimiter
+        self._delimiter = "," if target.kind.suffix == ".csv" else "\t"
+        self._apostrophes, self._usual_header = target.apostrophes, header
 
     def write(self, events: Events) -> Refused:
         events = as_dicts(events)
-        known = self.written[0].fields if self.written else self._header()
-        fields = known or self._first_header(events)
+        known = self.written[0].fields if self.written else self.header()
+        fields = known or self._usual_header or first_header(self._schema, events)
         extra = fields[-1] if fields[-1].rstrip("_") == EXTRA else None
         others = () if extra else enumerate(extras_of(events, fields))
         refused = {place: _NO_COLUMN for place, other in others if other}
-        rows = Rows(fields[:-1] if extra else fields, extra, self._delimiter)
+        rows = Rows(fields[:-1] if extra else fields, extra, self._delimiter, self._apostrophes)
         lines = rows.lines([event for place, event in enumerate(events) if place not in refused])
         in_lines, header = rows.escaped, rows.header()
         self.written.append(_Rows(fields, header, lines, in_lines if known else rows.escaped))
@@ -77,7 +80,7 @@ class GrowingCsv(_Growing[_Rows]):
 
     def send(self, written: list[_Rows], batch: BatchId) -> None:
         def text() -> bytes:
-            if (header := self._header()) and header != written[0].fields:
+            if (header := self.header()) and header != written[0].fields:
                 raise Unavailable(f"{self._file.path} has just been given another header.")
             return b"".join([b"" if header else written[0].header, *(each.lines for each in written)])
 
@@ -85,13 +88,20 @@ class GrowingCsv(_Growing[_Rows]):
             self._file.add(text, batch)
             self.escaped += sum(each.escaped for each in written)
 
-    def _header(self) -> list[str]:
+    def header(self) -> list[str]:
         if not self._file.path.is_file():
             return []
         with on_disk(self._file.path), self._file.reading() as file:
             return list(map(field_under, next(csv.reader(file, delimiter=self._delimiter), [])))
 
-    def _first_header(self, events: list[Event]) -> list[str]:
-        census = Census.of(self._schema.untyped())
-        census.admit(events)
-        return [*census.members, extra_name(census.members)]
+
+def first_header(schema: Schema, events: list[Event]) -> list[str]:
+    census = Census.of(schema.untyped())
+    census.admit(events)
+    return [*census.members, extra_name(census.members)]
+
+
+def growing_file(
+    file: GrowingFile, target: FileTarget, header: list[str] | None = None
+) -> GrowingCsv | GrowingLines:
+    return GrowingCsv(file, target, header) if target.kind.is_delimited else GrowingLines(file)

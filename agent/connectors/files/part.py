@@ -4,8 +4,6 @@ import hashlib
 import json
 import os
 import re
-import uuid
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -22,7 +20,7 @@ NAME = re.compile(r"part-\d{8}T\d{12}-[0-9a-f]{8}\.parquet")
 """Other tools' files are left alone."""
 
 _BATCHES, _CENSUS = b"agent.batches", b"agent.census"
-_FACTS = ("kind", "whole_digits", "places", "beyond_integers", "beyond_floats", "distant")
+_FACTS = ("kind", "whole_digits", "places", "beyond_integers", "beyond_floats", "distant", "has_non_objects")
 
 
 class Footer(NamedTuple):
@@ -38,10 +36,6 @@ class Footer(NamedTuple):
         notes = footer.metadata or {}
         census = msgspec.json.decode(notes[_CENSUS], type=Census) if _CENSUS in notes else None
         return cls(digest_of(footer.schema.to_arrow_schema()), json.loads(notes.get(_BATCHES, "{}")), census)
-
-
-def new_name() -> str:
-    return f"part-{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex[:8]}.parquet"
 
 
 def digest_of(schema: pa.Schema) -> bytes:

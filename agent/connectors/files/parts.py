@@ -2,6 +2,7 @@
 
 import logging
 import os
+import posixpath
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,7 +15,10 @@ from agent.connectors.files import part
 from agent.connectors.files.appending import on_disk
 from agent.connectors.files.drafts import locked_folder
 from agent.connectors.files.foldercolumns import FolderColumns, together
+from agent.connectors.files.partitions import NOTE, PartitionedFolder, Split
+from agent.connectors.files.suffixes import FileKind, new_part_name
 from agent.engine.outputs import BatchId, Buffered, RemembersBatches
+from agent.engine.retry import for_a_while
 from agent.errors import Misfit, Unavailable
 from agent.formats.binary.parquet.measuring import census_of
 from agent.formats.binary.parquet.writer import widened
@@ -35,57 +39,94 @@ class _Seen(NamedTuple):
     columns: bytes
 
 
-class GrowingParquet(Buffered[pa.Table], RemembersBatches):
+class _Newest(NamedTuple):
+    name: str
+    size: int
+
+
+class GrowingParquet(Buffered[tuple[str, pa.Table]], RemembersBatches):
     """All parts have one schema: before a batch that needs a wider one goes in, the earlier parts are written again.
 
     The newest part is replaced by a longer one until it is full, or a slow feed would make a file of each event.
+    A folder that is not partitioned has the one partition "".
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, partitions: PartitionedFolder | None = None) -> None:
         super().__init__()
-        self._folder, self._schema = folder, Schema()
+        self._folder, self._partitions, self._schema = folder, partitions, Schema()
         self._parts: dict[str, _Seen] = {}
+        """By their paths inside the folder."""
         self._census: Census | None = None
         """Of all the parts that have been seen."""
         self._noted: dict[bytes, Census] = {}
         """By the digest of a part's columns, the census that was last seen with them."""
-        self._batches: dict[str, int] = {}
+        self._batches: dict[tuple[Path, str], int] = {}
+        """By partition and sender."""
         self._columns = FolderColumns(None, self._schema)
-        self._newest: tuple[Path, pa.Table] | None = None
+        self._newest: dict[str, _Newest] = {}
 
     def prepare(self, schema: Schema) -> None:
-        self._schema = schema
+        self._schema = self._partitions.partitioning.inside(schema) if self._partitions else schema
         with on_disk(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
+            if self._partitions:
+                self._partitions.claim()
+            elif (self._folder / NOTE).exists():
+                raise Unavailable(
+                    f"{self._folder} is partitioned. Give its partition_by, or name a new folder."
+                )
 
     def last_batch(self, sender: str) -> int:
+        if self._partitions:
+            with on_disk(self._folder):
+                return self._partitions.last_batch(sender)
         with self._up_to_date():
-            return self._batches.get(sender, 0)
+            return self._batches.get((self._folder, sender), 0)
 
     def write(self, events: Events) -> Refused:
+        split = self._split(events)
         with self._up_to_date():
+            if self._partitions:
+                self._partitions.make_room_for(set(split.folders))
             if not self.written:
                 self._columns = FolderColumns(self._census, self._schema)
-            rows, refused = self._columns.table_of(as_dicts(events))
+            rows, refused = self._columns.table_of(split.events)
             self._widen_parts()
-        self.written.append(rows)
-        return refused
+        split = split.without(refused)
+        self.written += [(folder, rows.take(places)) for folder, places in split.by_folder().items()]
+        return split.refused
 
-    def send(self, written: list[pa.Table], batch: BatchId) -> None:
-        if not any(map(len, written)):
+    def _split(self, events: Events) -> Split:
+        if self._partitions:
+            return self._partitions.partitioning.split(events)
+        return Split(as_dicts(events), list(range(len(events))), [""] * len(events), {})
+
+    def send(self, written: list[tuple[str, pa.Table]], batch: BatchId) -> None:
+        if not written:
             return
         with self._up_to_date():
-            schema = self._widen_parts()
-            path, earlier = self._part_to_extend()
-            rows = pa.concat_tables(widened(each, schema) for each in [*earlier, *written]).combine_chunks()
-            self._newest = None
-            part.write(path, rows, dict([batch]), self._columns.census)
-        self._newest = (path, rows) if rows.nbytes < _PART_BYTES else None
+            schema, lacking = self._widen_parts(), dict[str, list[pa.Table]]()
+            for partition, rows in written:
+                if (
+                    not self._partitions
+                    or self._batches.get((self._folder / partition, batch.sender), 0) < batch.number
+                ):
+                    lacking.setdefault(partition, []).append(rows)
+            for partition in for_a_while(lacking, _SECONDS_AT_A_TIME, "Many partitions are being written."):
+                name, earlier = self._part_to_extend(partition, _PART_BYTES // len(lacking))
+                rows = pa.concat_tables(widened(each, schema) for each in [*earlier, *lacking[partition]])
+                (self._folder / partition).mkdir(parents=True, exist_ok=True)
+                part.write(self._folder / name, rows.combine_chunks(), dict([batch]), self._columns.census)
+                self._newest[partition] = _Newest(name, rows.nbytes)
+        if self._partitions:
+            with on_disk(self._folder):
+                self._partitions.note(batch)
 
-    def _part_to_extend(self) -> tuple[Path, list[pa.Table]]:
-        if self._newest and self._newest[0].name in self._parts:
-            return self._newest[0], [self._newest[1]]
-        return self._folder / part.new_name(), []
+    def _part_to_extend(self, partition: str, full: int) -> tuple[str, list[pa.Table]]:
+        newest = self._newest.pop(partition, None)
+        if newest and newest.name in self._parts and newest.size < full:
+            return newest.name, [part.read(self._folder / newest.name)]
+        return posixpath.join(partition, new_part_name(FileKind(".parquet", is_packed=False))), []
 
     @contextmanager
     def _up_to_date(self) -> Iterator[None]:
@@ -93,11 +134,11 @@ class GrowingParquet(Buffered[pa.Table], RemembersBatches):
         with on_disk(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
             with locked_folder(self._folder):
-                stamps = dict(_stamps_in(self._folder))
+                stamps = dict(_stamps_in(str(self._folder), "", self._partitions is not None))
                 self._parts = {
                     name: seen for name, seen in self._parts.items() if seen.stamp == stamps.get(name)
                 }
-                new = sorted(stamps.keys() - self._parts.keys(), reverse=True)
+                new = sorted(stamps.keys() - self._parts.keys(), key=posixpath.basename, reverse=True)
                 for name in self._for_a_while(new, "read"):
                     with suppress(FileNotFoundError):
                         self._parts[name] = _Seen(stamps[name], self._take_in(self._folder / name))
@@ -118,7 +159,7 @@ class GrowingParquet(Buffered[pa.Table], RemembersBatches):
         except Misfit as misfit:
             raise Unavailable(f"{path}: {misfit}. Move it out of the folder.") from None
         for sender, number in batches.items():
-            self._batches[sender] = max(number, self._batches.get(sender, 0))
+            self._batches[path.parent, sender] = max(number, self._batches.get((path.parent, sender), 0))
         return columns
 
     def _make_room_for(self, census: Census) -> None:
@@ -146,10 +187,12 @@ class GrowingParquet(Buffered[pa.Table], RemembersBatches):
             yield name
 
 
-def _stamps_in(folder: Path) -> Iterator[tuple[str, tuple[int, int, int]]]:
+def _stamps_in(folder: str, prefix: str, is_partitioned: bool) -> Iterator[tuple[str, tuple[int, int, int]]]:
     with os.scandir(folder) as entries:
         for entry in entries:
             if part.NAME.fullmatch(entry.name):
                 with suppress(FileNotFoundError):
                     status = entry.stat()
-                    yield entry.name, (status.st_ino, status.st_ctime_ns, status.st_size)
+                    yield prefix + entry.name, (status.st_ino, status.st_ctime_ns, status.st_size)
+            elif is_partitioned and "=" in entry.name and entry.is_dir():
+                yield from _stamps_in(entry.path, f"{prefix}{entry.name}/", is_partitioned)

@@ -62,6 +62,12 @@ def name_in_events(name: str) -> str:
     return readable(without_passwords(name))
 
 
+def absolute_name(name: str) -> str:
+    """By which a table knows a file. Links are not followed, as `latest.csv` may lead to another file each day."""
+    place = place_of(name) if not is_url(name) or name.startswith("file://") else None
+    return name_in_events(os.path.abspath(place.name) if place else name)  # noqa: PTH100
+
+
 def open_input(name: str) -> BinaryIO:
     """Unbuffered, so that a pipe gives what it has at once."""
     if name == STANDARD_INPUT:
@@ -69,12 +75,14 @@ def open_input(name: str) -> BinaryIO:
     return place_of(name).open()
 
 
-def pieces_of(file: BinaryIO, on_read: Callable[[int], None] | None = None) -> Iterator[bytes]:
+def pieces_of(
+    file: BinaryIO, on_read: Callable[[bytes], None] | None = None, size: int | None = None
+) -> Iterator[bytes]:
     """The bytes as they come, without their compression. `PAUSE` marks where a pipe went quiet."""
-    return decompressed(_raw_pieces(file, on_read))
+    return decompressed(_raw_pieces(file, on_read, sys.maxsize if size is None else size))
 
 
-def _raw_pieces(file: BinaryIO, on_read: Callable[[int], None] | None) -> Iterator[bytes]:
+def _raw_pieces(file: BinaryIO, on_read: Callable[[bytes], None] | None, size: int) -> Iterator[bytes]:
     is_pipe = (
         isinstance(file, io.FileIO)
         and os.name == "posix"
@@ -83,8 +91,9 @@ def _raw_pieces(file: BinaryIO, on_read: Callable[[int], None] | None) -> Iterat
     while True:
         if is_pipe and not select.select([file], [], [], _PAUSE_SECONDS)[0]:
             yield PAUSE
-        if not (data := file.read(PIECE)):
+        if not (data := file.read(min(PIECE, size))):
             return
+        size -= len(data)
         if on_read:
-            on_read(len(data))
+            on_read(data)
         yield data

@@ -3,14 +3,14 @@
 import gzip
 import io
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import partial
 from typing import IO, cast
 
 from agent.connectors.files.places import Place
-from agent.connectors.files.suffixes import FileKind
-from agent.engine.outputs import BatchId, Buffered, Output
+from agent.connectors.files.suffixes import FileKind, FileTarget
+from agent.engine.outputs import BatchId, Buffered
 from agent.formats.compression import PiecesFile
 from agent.formats.reader import PIECE
 from agent.schema import Schema
@@ -55,7 +55,7 @@ class WholeFile(_Lines):
             self._lines, self._is_open = self._stack.enter_context(self._opened()), True
 
     def _opened(self) -> AbstractContextManager[IO[bytes]]:
-        return _writing(self._place)
+        return writing(self._place)
 
     def finish(self) -> None:
         self._stack.close()
@@ -71,11 +71,11 @@ class CountedFile(WholeFile):
 
     def __init__(self, place: Place, kind: FileKind) -> None:
         super().__init__(place)
-        self._is_typed = bool((writer := kind.table_writer) and writer.is_typed)
+        self._kind = kind
 
     def prepare(self, schema: Schema) -> None:
         if not self._is_open:
-            self.census = Census.of(schema if self._is_typed else schema.untyped())
+            self.census = self._kind.census_of(schema)
         super().prepare(schema)
 
     def write(self, events: Events) -> Refused:
@@ -87,36 +87,36 @@ class CountedFile(WholeFile):
 class WholeTable(CountedFile):
     """Its columns are known only once the last event has come, so the events wait on the disk until then."""
 
+    def __init__(self, place: Place, target: FileTarget) -> None:
+        super().__init__(place, target.kind)
+        self._apostrophes = target.apostrophes
+
     def _opened(self) -> AbstractContextManager[IO[bytes]]:
         self._place.check_room()
         return tempfile.TemporaryFile(dir=self._place.scratch)
 
     def finish(self) -> None:
         self._lines.seek(0)
-        self.escaped = write_table(self._lines, self.census, self._place)
+        self.escaped = write_table(pieces_in(self._lines), self.census, self._place, self._apostrophes)
         super().finish()
 
 
-def whole_output(place: Place) -> Output:
-    kind = FileKind.of(place.name)
-    return WholeTable(place, kind) if kind.table_writer else WholeFile(place)
+def pieces_in(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(file.read, PIECE), b"")
 
 
-def write_table(lines: IO[bytes], census: Census, place: Place) -> int:
-    """From what a `CountedFile` wrote. Gives the number of escaped cells."""
-    buffered, kind = (
-        io.BufferedReader(PiecesFile(iter(partial(lines.read, PIECE), b""))),
-        FileKind.of(place.name),
-    )
+def write_table(lines: Iterable[bytes], census: Census, place: Place, apostrophes: bool) -> int:
+    """From what a `CountedFile` wrote, in pieces of any size. Gives the number of escaped cells."""
+    buffered, kind = io.BufferedReader(PiecesFile(lines)), FileKind.of(place.name)
     assert kind.table_writer
-    with _writing(place) as file, closing(kind.table_writer(file, census)) as writer:
+    with writing(place) as file, closing(kind.table_writer(file, census, apostrophes)) as writer:
         while batch := buffered.readlines(4 * PIECE):
             writer.write(list(map(jsontext.decode, batch)))
     return writer.escaped
 
 
 @contextmanager
-def _writing(place: Place) -> Iterator[IO[bytes]]:
+def writing(place: Place) -> Iterator[IO[bytes]]:
     with place.writing() as file:
         if not FileKind.of(place.name).is_packed:
             yield file

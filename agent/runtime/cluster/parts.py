@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import partial
 
+from agent.connectors.addresses import Address, path_and_options
 from agent.connectors.files.places import Place
 from agent.connectors.files.reading import CLAIM, DONE, place_of
-from agent.connectors.files.suffixes import FileKind
-from agent.connectors.files.whole import CountedFile, WholeFile, write_table
-from agent.connectors.known import is_live, open_output
+from agent.connectors.files.suffixes import FileTarget
+from agent.connectors.files.whole import CountedFile, WholeFile, pieces_in, write_table
+from agent.connectors.known import is_a_service, is_live, open_output
+from agent.connectors.tables.options import APPEND
+from agent.connectors.targets import is_http, is_sqlite
 from agent.engine.outputs import Output, RemembersBatches
 from agent.errors import AgentError, Unavailable
 from agent.schema import Schema
@@ -52,7 +55,8 @@ class _Folder(Parts):
 
     def __init__(self, output: str, schema: Schema) -> None:
         super().__init__(output, schema)
-        self._folder, self._kind = place_of(output).absolute(), FileKind.of(output)
+        self._target = FileTarget.of(output)
+        self._folder, self._kind = place_of(self._target.name).absolute(), self._target.kind
         self._is_a_table = self._kind.table_writer is not None
         self._census: Census | None = None
 
@@ -80,7 +84,8 @@ class _Folder(Parts):
     def last_tasks(self, count: int) -> Iterator[Callable[[], int]]:
         if census := self._census:
             yield from (
-                partial(_write_part, self._draft(each), self._part(each), census) for each in range(count)
+                partial(_write_part, self._draft(each), self._part(each), census, self._target.apostrophes)
+                for each in range(count)
             )
 
     def mark_done(self, count: int, counts: dict[str, int]) -> None:
@@ -97,9 +102,20 @@ class _Folder(Parts):
 
 
 def parts_for(output: str, schema: Schema) -> Parts:
-    return (Parts if is_live(output) else _Folder)(output, schema)
+    """Pieces run side by side and in any order, and none of them has a whole file."""
+    options = (
+        {}
+        if is_http(output)
+        else (Address.of(output).options if is_live(output) else path_and_options(output)[1])
+    )
+    is_keyed = "key" in options and output.lower().startswith("elasticsearch")
+    if is_sqlite(output) or is_keyed or "partition_by" in options or options.get("mode", APPEND) != APPEND:
+        raise AgentError(
+            "--cluster cannot write to SQLite, or with mode, key or partition_by. Run without it."
+        )
+    return (Parts if is_a_service(output) else _Folder)(output, schema)
 
 
-def _write_part(draft: Place, part: Place, census: Census) -> int:
+def _write_part(draft: Place, part: Place, census: Census, apostrophes: bool) -> int:
     with draft.open() as lines:
-        return write_table(lines, census, part)
+        return write_table(pieces_in(lines), census, part, apostrophes)

@@ -59,10 +59,10 @@ class Counter:
         self._seen += len(records.inputs)
         if known > len(records.inputs):
             return Records(records.end)
-        if known > 0 and self._last not in ("", _digest(records.inputs[known - 1])):
+        if known > 0 and self._last not in ("", record_digest(records.inputs[known - 1])):
             raise Misaligned
         if records.inputs:
-            self._last = _digest(records.inputs[-1])
+            self._last = record_digest(records.inputs[-1])
         return records.after(known) if known > 0 else records
 
     def check_caught_up(self) -> None:
@@ -109,5 +109,5 @@ def _each_of(batches: Iterator[Records]) -> Iterator[tuple[Any, bool]]:
         return
 
 
-def _digest(given: Any) -> str:
+def record_digest(given: Any) -> str:
     return digest_of(jsontext.as_text(given).encode(errors="surrogatepass"))[:16]

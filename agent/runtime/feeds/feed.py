@@ -1,23 +1,29 @@
 """The operator's file of feeds. Besides the command line, it is the only place that names hosts."""
 
 import re
-from collections.abc import Hashable
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from msgspec import Struct
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 from pydantic import Field as Option
 
-from agent.connectors.addresses import Address, with_variables, without_passwords
+from agent.connectors.addresses import Address, path_and_options, with_variables, without_passwords
 from agent.connectors.files.reading import holds_no_data
-from agent.connectors.known import brokers_of, is_live, local_path, open_output, shown_name
+from agent.connectors.known import brokers_of, is_a_service, is_live, local_path, open_output, shown_name
 from agent.connectors.mqtt.topics import unshared
+from agent.connectors.targets import is_http
+from agent.engine.loads import MaxFailed
+from agent.engine.outputs import Output
 from agent.errors import AgentError
 from agent.limits import Limits
 from agent.pipeline.documents.yamltext import read_yaml
 from agent.runtime.failures import open_errors
+from agent.runtime.routes.queues import route_owner
+from agent.runtime.routes.route import Route, place_of_output, routes_of
 from agent.runtime.saved import NAME, SUFFIXES
+from agent.runtime.states import feed_owner
 from agent.validation import validated
 
 
@@ -30,7 +36,7 @@ class FeedOptions(BaseModel):
         alias="from",
         description="The [input](connectors.md#inputs). Left out, the feed [takes requests](#over-http).",
     )
-    to: str = Option(description="The [output](connectors.md#outputs).")
+    to: Any = Option(description="The [output](connectors.md#outputs), or a list of [routes](#routes).")
     errors: str | None = Option(
         default=None,
         description="An output for failed records; by default `failed/NAME.jsonl` under `--state`.",
@@ -38,6 +44,10 @@ class FeedOptions(BaseModel):
     field: str | None = Option(
         default=None,
         description="The field that holds the line, if each record is [a shipper's](#a-shippers-envelope).",
+    )
+    max_failed: Annotated[str, BeforeValidator(str)] | None = Option(
+        default=None,
+        description="A number, or a share such as `5%`. A file with more failures is [held](loading.md#bad-files).",
     )
 
 
@@ -47,11 +57,28 @@ class Feed(Struct, frozen=True):
     name: str
     pipeline: str
     input: str | None
-    output: str
+    routes: list[Route]
     errors: str
     spare: str
     """The file under `--state`, which also takes the failures that `errors` refuses."""
     field: str | None = None
+    max_failed: str | None = None
+    route: Route | None = None
+    """If given, this stands for the part of the feed that takes events from that route's queue to its output."""
+
+    @property
+    def owner(self) -> str:
+        """Of its state."""
+        return route_owner(feed_owner(self.name), self.route.id) if self.route else feed_owner(self.name)
+
+    @property
+    def key(self) -> str:
+        """By which workers know its engine."""
+        return f"{self.name} to {self.route.id}" if self.route else self.name
+
+    @property
+    def has_queues(self) -> bool:
+        return bool(self.routes[0].id)
 
     @property
     def shown_input(self) -> str:
@@ -83,53 +110,78 @@ def _checked(name: str, given: Any, file: Path, state: Path, problems: list[str]
         )
     if (options := validated(FeedOptions, given, name, problems)) is None:
         return None
-    if not NAME.fullmatch(options.pipeline) or options.pipeline.endswith(SUFFIXES):
-        problems.append(
-            f"{name}: pipeline is a name in --pipelines, with no folder or suffix: {Path(options.pipeline).stem}."
-        )
 
-    def resolved(target: str) -> str:
-        if (target := with_variables(target)) == "-":
+    def absolute(path: str) -> str:
+        if path == "-":
             raise AgentError("a feed cannot use -. Name a file or a URL.")
-        return target if is_live(target) else str(file.absolute().parent / local_path(target))
+        return path if is_live(path) else str(file.absolute().parent / local_path(path))
+
+    def output(target: str) -> str:
+        if is_a_service(filled := with_variables(target)):
+            return filled
+        path, _ = path_and_options(filled)
+        return absolute(path) + filled.removeprefix(path)
 
     own = str(state.absolute() / "failed" / f"{name}.jsonl")
     try:
-        source, errors = (
-            options.from_ and resolved(options.from_),
-            options.errors and resolved(options.errors),
+        source = options.from_ and absolute(with_variables(options.from_))
+        routes, errors = (
+            routes_of(options.to, "to", output),
+            output(options.errors) if options.errors else own,
         )
-        feed = Feed(name, options.pipeline, source, resolved(options.to), errors or own, own, options.field)
-        check_ends(feed.input, [feed.output, feed.errors], feed.field)
-        open_output(feed.output, is_endless=True).close()
-        open_errors(feed.errors).close()
+        feed = Feed(name, options.pipeline, source, routes, errors, own, options.field, options.max_failed)
+        _check(feed)
     except AgentError as error:
-        problems.append(f"{name}: {error}")
+        problems += [f"{name}: {problem}" for problem in error.problems]
         return None
     return feed
 
 
-def check_ends(source: str | None, targets: list[str], field: str | None) -> None:
+def _check(feed: Feed) -> None:
+    for pipeline in (feed.pipeline, *(each.pipeline for each in feed.routes)):
+        if pipeline is not None and (not NAME.fullmatch(pipeline) or pipeline.endswith(SUFFIXES)):
+            raise AgentError(
+                f"pipeline is a name in --pipelines, with no folder or suffix: {Path(pipeline).stem}."
+            )
+    check_ends(feed.input, [each.target.name for each in feed.routes], feed.errors, feed.field)
+    if feed.max_failed is not None:
+        MaxFailed.of(feed.max_failed)
+    is_a_stream = not feed.input or is_live(feed.input) or Path(feed.input).is_file()
+    for route in feed.routes:
+        with closing(open_output(route.target, is_endless=True)) as output:
+            if is_a_stream:
+                refuse_a_stream(output)
+    open_errors(feed.errors).close()
+
+
+def refuse_a_stream(output: Output) -> None:
+    if output.takes_only_files:
+        raise AgentError(
+            "mode=replace_file needs whole files: a folder, or files that agent enrich is given."
+        )
+
+
+def check_ends(source: str | None, outputs: list[str], errors: str | None, field: str | None) -> None:
     """What is written must not be read again, nor events and failures mixed."""
     if field and source and not is_live(source):
         raise AgentError("field is for a broker, syslog or requests. For a file, let the pipeline unpack it.")
-    if len(set(map(_place, targets))) < len(targets):
+    if errors and place_of_output(errors) in map(place_of_output, outputs):
         raise AgentError("The events and the failures must go to different places.")
-    if source and any(_is_read(target, source) for target in targets):
+    lasting = [place_of_output(each) for each in outputs if not _passes_events_on(each)]
+    if len(set(lasting)) < len(lasting):
+        raise AgentError("Two outputs name the same table or file. Join their conditions with or.")
+    if source and any(_is_read(target, source) for target in filter(None, [*outputs, errors])):
         raise AgentError("The input would take in what is written. Write somewhere else.")
 
 
-def _place(name: str) -> Hashable:
-    if not is_live(name):
-        return Path(name).resolve()
-    address = Address.of(name)
-    return frozenset(brokers_of(address)), address.path, frozenset(address.options.items())
+def _passes_events_on(target: str) -> bool:
+    return is_http(target) or target.lower().startswith(("kafka:", "kafkas:", "mqtt:", "mqtts:"))
 
 
 def _is_read(target: str, source: str) -> bool:
-    if is_live(target) or is_live(source):
+    if is_a_service(target) or is_live(source):
         return is_live(target) and is_live(source) and _is_its_topic(Address.of(target), Address.of(source))
-    written, read = Path(target).resolve(), Path(source).resolve()
+    written, read = Path(path_and_options(target)[0]).resolve(), Path(source).resolve()
     return written.is_relative_to(read) and not holds_no_data(written.relative_to(read))
 
 

@@ -1,7 +1,6 @@
 """One file of a followed folder: finding out how much of it has been read before, and reading the rest."""
 
 import hashlib
-import logging
 import os
 import time
 from collections.abc import Generator, Iterator
@@ -14,7 +13,8 @@ from agent.connectors.files.foldermarks import STARTS, FileMark, FolderMarks, st
 from agent.connectors.files.listing import Version
 from agent.connectors.files.marks import Count
 from agent.connectors.files.reading import name_in_events
-from agent.engine.inputs import Delivery, Idle
+from agent.engine.inputs import NOTHING, Begins, Delivery, Ends, Idle, Turn
+from agent.engine.loads import Load, Verdict
 from agent.errors import LimitError, SourceError
 from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.abilities import Binary, Envelope, WholeLines
@@ -32,8 +32,7 @@ from agent.runtime.feeds.counting import (
     source_entry,
 )
 from agent.runtime.inputs import records_of
-
-log = logging.getLogger("agent.feed")
+from agent.runtime.sourcefiles import Reread, measured, source_file
 
 _STALL_SECONDS = 10.0  # of quiet, after which an end that may have been cut is taken for the file's own
 _LOOK_SECONDS = 0.5
@@ -43,7 +42,7 @@ _WAS_CUT = (
     "Remove its first copy, and upload under a name that ends in .part"
 )
 
-Turns = Iterator[Delivery | Idle]
+Turns = Iterator[Turn]
 
 
 class FolderFile:
@@ -55,24 +54,77 @@ class FolderFile:
         self._mark = FileMark(name, Version.of(os.fstat(file.fileno())), "")
         self._mark.starts = starts_of(self._bytes_at(0, STARTS[-1]))
         self._grown_from: FileMark | None = None
+        file_facts = source_file(str(path), name, pipeline)
+        self.load = Load(file_facts, Reread(str(path), file_facts, pipeline))
+        self._count_at_the_end: Count | None = None
+
+    @property
+    def version(self) -> Version:
+        return self._mark.version
 
     def turns(self) -> Turns:
         earlier = yield from self._recognise()
-        is_whole = earlier is not None and earlier.is_done and not earlier.has_failed
-        if earlier and is_whole and not self._grown_from:
-            if earlier.name != self._mark.name and not earlier.gone_at:
-                log.info("%s holds the same as %s, and is not read again.", self._shown, earlier.name)
-            self._put(earlier.count, is_done=True)
-            return
-        if not earlier and self._may_be_half_uploaded_again and not (yield from self._stays_as_it_is()):
-            return
-        count = earlier.count if earlier else Count()
+        same = earlier if earlier and earlier.was_read_whole and not self._grown_from else None
+        self._mark.was_offered = same.was_offered if same else True
+        if same and self._is_the_very_file(same):
+            self._put(same.count, is_done=True)
+        elif self._pipeline.left_out(self._shown):
+            yield from self._read(None, Count(), has_grown=False)
+        elif earlier or not self._may_be_half_uploaded_again or (yield from self._stays_as_it_is()):
+            yield from self._offer(None if same else earlier, same)
+
+    def _offer(self, begun: FileMark | None, same: FileMark | None) -> Turns:
+        """`begun` is the mark of its start, if that has been read; `same` that of a file with all its bytes."""
+        self._describe(begun, same)
+        yield Begins(self.load)
+        if self.load.is_wanted:
+            yield from self._read_by_either_source(
+                begun.count if begun else Count(), bool(begun and begun.was_read_whole)
+            )
+            yield from self._end()
+        elif self.load.verdict.fate == "skipped":
+            self._put(same.count if same else Count(), is_done=True)
+
+    def _is_the_very_file(self, same: FileMark) -> bool:
+        """It has only been moved, or its folder has been away. A move onto another file's name is a change."""
+        named = self._marks.named(self._mark.name)
+        if named and named.digest != same.digest:
+            return False
+        now, before = self.version, (named or same).version
+        return (before.inode, before.modified) == (now.inode, now.modified)
+
+    def _describe(self, begun: FileMark | None, same: FileMark | None) -> None:
+        file, named = self.load.file, self._marks.named(self._mark.name)
+        file.digest, file.size = self._mark.digest, self.version.size
+        file.same_as = same.name if same and same.count.records else None
+        file.grown_from = self._grown_from.digest if self._grown_from else ""
+        file.is_partial = bool(self._grown_from or (begun and begun.count.records))
+        if named and named.digest != file.digest and not self._grown_from:
+            file.has_changed, file.predates_ledger = True, bool(named.count.records and not named.was_offered)
+
+    def _read_by_either_source(self, count: Count, has_grown: bool) -> Turns:
         for source in (None, *filter(None, [counted_by(count, self._marks.sources)])):
             try:
-                return (yield from self._read(source, count, is_whole))
+                return (yield from self._read(source, count, has_grown))
             except Misaligned:
                 continue
         raise lost_its_place(self._shown)
+
+    def _end(self) -> Turns:
+        load, count = self.load, self._count_at_the_end
+        if load.is_wanted and (count is None or (load.is_whole and self._has_changed)):
+            load.verdict = Verdict(
+                "skipped", "it changed while it was read, and will be read when it is quiet"
+            )
+        yield Ends(load)
+        if load.is_whole and load.is_wanted and count is not None:
+            self._put(count, is_done=True)
+            yield NOTHING
+
+    @property
+    def _has_changed(self) -> bool:
+        now = Version.of(os.fstat(self._file.fileno()))
+        return (now.size, now.modified) != (self.version.size, self.version.modified)
 
     @property
     def _may_be_half_uploaded_again(self) -> bool:
@@ -117,7 +169,7 @@ class FolderFile:
             return (yield from self._fail(error, count))
         counter = Overlap(self._shorter(source), source) if has_grown else Counter(count, source)
         self._marks.keep_source(source_entry(source))
-        for turn, damage, is_last in _in_turns(batches):
+        for turn, damage, is_last in _in_turns(measured(batches, self.load.file)):
             if is_last and not damage and turn and self._may_end_too_soon(turn[-1], source):
                 yield from self._deliver(turn[:-1], source, counter)
                 if not (yield from self._stays_as_it_is()):
@@ -137,11 +189,18 @@ class FolderFile:
         if isinstance(counter, Overlap) and counter.cut is not None:
             batches.insert(0, _failure(counter.cut, _WAS_CUT))
             counter.cut = None
-        self._put(counter.count, is_done)
+        self._count_at_the_end = counter.count if is_done else None
+        if not self.load.is_whole:
+            self._put(counter.count, is_done)
         yield Delivery(source, batches, self._shown, self._shown)
 
     def _fail(self, error: Exception, count: Count) -> Turns:
-        if (yield from self._stays_as_it_is()):
+        if not (yield from self._stays_as_it_is()):
+            return
+        self._count_at_the_end = count
+        if self.load.is_whole:
+            self.load.hold_as_damaged(error)
+        else:
             self._put(count, is_done=True, has_failed=True)
             yield unreadable(self._shown, error, count.records)
 
@@ -158,14 +217,11 @@ class FolderFile:
 
     def _stays_as_it_is(self) -> Generator[Idle, None, bool]:
         """Waits until the file has been quiet for longer than an upload stalls."""
-        version = self._mark.version
-        while True:
-            now = Version.of(os.fstat(self._file.fileno()))
-            if (now.size, now.modified) != (version.size, version.modified):
-                return False
-            if abs(time.time() - version.changed / 1e9) >= _STALL_SECONDS:
+        while not self._has_changed:
+            if abs(time.time() - self.version.changed / 1e9) >= _STALL_SECONDS:
                 return True
             yield Idle(_LOOK_SECONDS)
+        return False
 
     def _put(self, count: Count, is_done: bool, has_failed: bool = False) -> None:
         mark = replace(self._mark, count=count, is_done=is_done, has_failed=has_failed)

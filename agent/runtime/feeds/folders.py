@@ -7,9 +7,9 @@ from pathlib import Path
 from agent.connectors.files.foldermarks import FolderMarks
 from agent.connectors.files.listing import Listing, Version
 from agent.connectors.files.reading import name_in_events
-from agent.engine.inputs import Delivery, Idle, Input
+from agent.engine.inputs import NOTHING, Begins, Ends, Idle, Input, Turn
+from agent.engine.loads import Load
 from agent.errors import Unavailable
-from agent.formats import JSON_EVENTS
 from agent.formats.text import readable
 from agent.pipeline import Pipeline
 from agent.pipeline.state.contract import Entries
@@ -32,29 +32,41 @@ class FolderInput(Input):
         self._marks, self._listing = FolderMarks(position), Listing(folder)
         self._locked: set[str] = set()
         """The files that could not be opened. They are tried again, but fail only once."""
+        self._held: dict[str, tuple[Version, str]] = {}
+        """The files that are held back, and why. They are tried again when they change, and by a new engine."""
+        self._load: Load | None = None
         self.bytes_left, self._turn_ends = 0, 0.0
         self._turns = self._all_turns()
 
-    def take(self) -> Delivery | Idle:
-        self._turn_ends = time.monotonic() + _LONGEST_TURN
+    @property
+    def held(self) -> list[str]:
+        return [why for _, why in self._held.values()]
+
+    def take(self) -> Turn:
+        self._turn_ends = self._turn_ends or time.monotonic() + _LONGEST_TURN
         try:
             turn = next(self._turns)
         except (OSError, Unavailable) as error:
-            self._turns, self._listing = self._all_turns(), Listing(self._folder)
+            self._turns, self._listing, self._load = self._all_turns(), Listing(self._folder), None
             raise (
                 error if isinstance(error, Unavailable) else Unavailable(f"{self._folder}: {error}.")
             ) from None
-        if isinstance(turn, Idle):
-            if not self._marks.changes:
-                return turn
-            turn = Delivery(JSON_EVENTS, ())
+        if isinstance(turn, Begins | Ends):
+            self._load = turn.load if isinstance(turn, Begins) else None
+            return turn
+        self._turn_ends = 0
+        is_inside_a_load = self._load and self._load.is_whole and self._load.is_wanted
+        if is_inside_a_load or (isinstance(turn, Idle) and not self._marks.changes):
+            return turn
         changes, self._marks.changes = self._marks.changes, {}
-        return turn._replace(position={folder_scope(self._folder): changes})
+        return (NOTHING if isinstance(turn, Idle) else turn)._replace(
+            position={folder_scope(self._folder): changes}
+        )
 
     def close(self) -> None:
         self._turns.close()
 
-    def _all_turns(self) -> Generator[Delivery | Idle, None, None]:
+    def _all_turns(self) -> Generator[Turn, None, None]:
         while True:
             ready = self._ready(self._listing.files_if_due())
             self.bytes_left = sum(version.size for _, version in ready)
@@ -70,14 +82,16 @@ class FolderInput(Input):
             return []
         names = {name if name.isascii() else readable(name): name for name in files}
         self._marks.note_present(names)
+        self._held = {name: each for name, each in self._held.items() if files.get(name) == each[0]}
         done = self._marks.done
         waiting = [(name, files[name]) for shown, name in names.items() if done.get(shown) != files[name]]
+        waiting = [each for each in waiting if each[0] not in self._held]
         # By the time of the last change of any kind, as a copy may be given its original's time.
         ready = [each for each in waiting if abs(time.time() - each[1].changed / 1e9) >= _SETTLED_SECONDS]
         self._listing.is_changing = len(ready) < len(waiting)
         return _oldest_first(ready)
 
-    def _turns_of(self, name: str) -> Iterator[Delivery | Idle]:
+    def _turns_of(self, name: str) -> Iterator[Turn]:
         path = self._folder / name
         try:
             file = path.open("rb", buffering=0)
@@ -89,7 +103,10 @@ class FolderInput(Input):
                 yield unreadable(name_in_events(str(path)), error.strerror, 0)
             return
         with file:
-            yield from FolderFile(file, path, readable(name), self._marks, self._pipeline).turns()
+            arrival = FolderFile(file, path, readable(name), self._marks, self._pipeline)
+            yield from arrival.turns()
+        if arrival.load.verdict.fate == "held":
+            self._held[name] = arrival.version, str(arrival.load.report)
 
 
 def _oldest_first(files: list[tuple[str, Version]]) -> list[tuple[str, Version]]:

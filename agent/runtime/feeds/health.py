@@ -1,25 +1,36 @@
 """How a feed is doing, for `/status` and `/metrics`."""
 
 import logging
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import chain
 
 from agent.engine.retry import Stopped
-from agent.errors import AgentError, Unavailable
+from agent.errors import AgentError, Busy, Unavailable
 from agent.pipeline.tally import no_counts
 from agent.runtime.workers.messages import Turned
 
 log = logging.getLogger("agent.feed")
 
-_RESETS_SHOWN = 5
+_NOTES_SHOWN = 5
 
 
 @dataclass
 class LastError:
     time: datetime
     message: str
+
+
+@dataclass
+class RouteStatus:
+    output: str
+    counts: dict[str, int] = field(default_factory=no_counts)
+    """Of the events that it was given."""
+    backlog: int = 0
+    """The events that wait for it."""
 
 
 @dataclass
@@ -39,29 +50,50 @@ class FeedStatus:
     """What holds it up now: in taking its `input`, or in its `delivery`. Under `receipt`, why it may lose messages."""
     last_error: LastError | None = None
     warnings: list[str] = field(default_factory=list)
+    routes: list[RouteStatus] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._resets: list[str] = []
+        self._notes: list[str] = []
+        self._warnings: dict[str, list[str]] = {}
+        self._lock = threading.Lock()  # each route has a thread
 
-    def count(self, turned: Turned) -> None:
-        for name, amount in turned.ran.counts.items():
-            self.counts[name] += amount
-        self.set_aside += turned.set_aside
-        self.escaped += turned.escaped
-        self._resets += [
-            f"The state of {step} was reset, as the pipeline was edited." for step in turned.ran.lost_states
-        ]
-        self.warnings = [*self._resets[-_RESETS_SHOWN:], *turned.warnings]
+    def count(self, turned: Turned, route: RouteStatus | None = None) -> None:
+        """What fails in a route counts for the feed too."""
+        with self._lock:
+            for name, amount in turned.ran.counts.items():
+                (route or self).counts[name] += amount
+            self.counts["failed"] += turned.ran.counts["failed"] if route else 0
+            self.set_aside += turned.set_aside
+            self.escaped += turned.escaped
+            self._warnings[route.output if route else ""] = turned.warnings
+        self.warn(
+            [f"The state of {step} was reset, as the pipeline was edited." for step in turned.ran.lost_states]
+        )
+        self._note_held(f"files for {route.output}" if route else "files", turned.held)
+
+    def warn(self, notes: list[str]) -> None:
+        with self._lock:
+            self._notes = [*self._notes, *notes][-_NOTES_SHOWN:]
+            self.warnings = [*self._notes, *chain.from_iterable(self._warnings.values())]
+
+    def _note_held(self, part: str, files: list[str]) -> None:
+        """Each has been logged."""
+        more = [f"So are {len(files) - _NOTES_SHOWN:,} more."] if len(files) > _NOTES_SHOWN else []
+        self._set_problem(part, " ".join([*files[:_NOTES_SHOWN], *more]))
+
+    def _set_problem(self, part: str, message: str) -> None:
+        with self._lock:  # it is replaced, as another thread may be reading it
+            self.problems = {name: text for name, text in (self.problems | {part: message}).items() if text}
 
     def note_problem(self, part: str, message: str) -> None:
         if self.problems.get(part) != message:
             log.error("The feed %s has a problem: %s", self.name, message)
-        self.problems = self.problems | {part: message}  # replaced, as another thread may be reading it
+        self._set_problem(part, message)
         self.last_error, self.retries = LastError(datetime.now(UTC), message), self.retries + 1
 
     def note_success(self, part: str) -> None:
         if part in self.problems:
-            self.problems = {other: message for other, message in self.problems.items() if other != part}
+            self._set_problem(part, "")
             log.info("The feed %s flows again.", self.name)
 
     @contextmanager
@@ -72,6 +104,8 @@ class FeedStatus:
         except Stopped:
             raise
         except AgentError as error:
+            if error.status == Busy.status:
+                raise Busy(*error.problems) from None
             self.note_problem(part, str(error))
             raise Unavailable(*error.problems) from None
         except Exception:

@@ -1,6 +1,8 @@
 """A feed in the server: a thread that waits for its input, and gives its engine a turn in a worker."""
 
 import asyncio
+import logging
+import math
 import os
 import stat
 import threading
@@ -11,17 +13,23 @@ from concurrent.futures import wait
 from contextlib import closing, suppress
 from functools import partial
 
+from msgspec.structs import replace
+
 from agent.connectors.contract import POSITION, Messages, Receiver, Subscriber
-from agent.connectors.known import is_live, open_receiver, shown_name
+from agent.connectors.known import is_live, open_receiver
+from agent.connectors.targets import shown_target
 from agent.engine.engine import WRITING
 from agent.engine.retry import Retry, Stopped
 from agent.errors import AgentError, Refusal, Unavailable
 from agent.runtime.feeds.feed import Feed
-from agent.runtime.feeds.health import FeedStatus
+from agent.runtime.feeds.health import FeedStatus, RouteStatus
 from agent.runtime.feeds.reading import Posted, is_senders_fault
-from agent.runtime.states import StateFolder, feed_owner
+from agent.runtime.routes.registry import with_ids
+from agent.runtime.states import StateFolder
 from agent.runtime.workers.messages import Turned
 from agent.runtime.workers.pool import WorkerLost
+
+log = logging.getLogger("agent.feed")
 
 TakeTurn = Callable[[Feed, Messages | Posted | None, list[bytes]], Awaitable[Turned]]
 
@@ -32,22 +40,38 @@ _FIRST_LOOK, _LAST_LOOK = 0.05, 0.5
 
 
 class Supervisor(ABC):
-    def __init__(self, feed: Feed, take_turn: TakeTurn, timeout: float) -> None:
+    def __init__(
+        self, feed: Feed, take_turn: TakeTurn, timeout: float, status: FeedStatus | None = None
+    ) -> None:
         self.feed, self._take_turn, self._timeout = feed, take_turn, timeout
-        output, errors = shown_name(feed.output), shown_name(feed.errors)
-        self.status = FeedStatus(feed.name, feed.pipeline, feed.shown_input, output, errors)
+        output, errors = ", ".join(each.shown for each in feed.routes), shown_target(feed.errors)
+        self.status = status or FeedStatus(feed.name, feed.pipeline, feed.shown_input, output, errors)
+        self._part = f"delivery to {feed.route.shown}" if feed.route else "delivery"
         self._retry, self._lock = Retry(), asyncio.Lock()
-        self._thread = threading.Thread(target=self._run, name=f"feed {feed.name}", daemon=True)
+        self._thread = threading.Thread(target=self._run, name=feed.owner, daemon=True)
+        queued = feed.routes if feed.has_queues and not feed.route else []
+        self.routes = {
+            each.id: RouteFeed(replace(feed, route=each), take_turn, timeout, self.status) for each in queued
+        }
 
     def start(self) -> None:
         self._loop = asyncio.get_running_loop()
         self._thread.start()
+        for route in self.routes.values():
+            route.start()
 
     async def stop(self, seconds: float) -> None:
         self._retry.stop()
         deadline = time.monotonic() + seconds
         while self._thread.is_alive() and time.monotonic() < deadline:
             await asyncio.sleep(0.02)
+        await asyncio.gather(*(route.stop(deadline - time.monotonic()) for route in self.routes.values()))
+
+    def _count(self, turned: Turned) -> None:
+        self.status.count(turned)
+        for route, events in turned.queued.items():
+            if route in self.routes:
+                self.routes[route].wake(events)
 
     def _run(self) -> None:
         with suppress(Stopped):
@@ -63,7 +87,7 @@ class Supervisor(ABC):
 
     def _turn(self, messages: Messages | None = None) -> Turned:
         """One attempt. Raises `Unavailable`."""
-        with self.status.watching("delivery"):
+        with self.status.watching(self._part):
             return self._waited_for(messages)
 
     def _waited_for(self, messages: Messages | None) -> Turned:
@@ -76,10 +100,48 @@ class Supervisor(ABC):
         while not wait([work], _SLOW * self._timeout).done:
             self._note_backlog()
             self.status.note_problem(
-                "delivery", "The output is slow: a batch has taken longer than --timeout."
+                self._part, "The output is slow: a batch has taken longer than --timeout."
             )
-        self.status.count(turned := work.result())
+        self._count(turned := work.result())
         return turned
+
+
+class RouteFeed(Supervisor):
+    """It takes events from a route's queue to its output, so that an output that is down holds up no other."""
+
+    def __init__(self, feed: Feed, take_turn: TakeTurn, timeout: float, status: FeedStatus) -> None:
+        super().__init__(feed, take_turn, timeout, status)
+        assert feed.route
+        self._id, self._own_status, self._may_have_work = (
+            feed.route.id,
+            RouteStatus(feed.route.shown),
+            threading.Event(),
+        )
+        status.routes.append(self._own_status)
+
+    def wake(self, backlog: int) -> None:
+        self._own_status.backlog = backlog
+        self._may_have_work.set()
+
+    def _count(self, turned: Turned) -> None:
+        self.status.count(turned, self._own_status)
+        self._own_status.backlog = turned.queued.get(self._id, 0)
+
+    def _work(self) -> None:
+        self._may_have_work.clear()
+        turned = self._retry(self._turn)
+        due = time.monotonic() + (turned.idle_seconds if turned.held or not turned.idle_seconds else math.inf)
+        while time.monotonic() < due and not (
+            self._retry.is_stopping or self._may_have_work.wait(_LAST_LOOK)
+        ):
+            pass
+
+    def _run(self) -> None:
+        """At the end, what waits is delivered if the output is up, and otherwise at the next start."""
+        super()._run()
+        with suppress(Unavailable):
+            while self._part not in self.status.problems and not self._turn().idle_seconds:
+                pass
 
 
 class RequestFeed(Supervisor):
@@ -117,7 +179,7 @@ class RequestFeed(Supervisor):
             self.status.note_problem("delivery", turned.problem)
         else:
             self.status.note_success("delivery")
-        self.status.count(turned)
+        self._count(turned)
         return turned
 
 
@@ -164,8 +226,12 @@ class MessageFeed(Supervisor):
         """At the end, what only the agent has is delivered if the output is up, and otherwise at the next start."""
         with closing(self._receiver), suppress(Stopped):
             super()._run()
-            while self._receiver.stop() and not self.status.problems and self._receiver.backlog:
+            while self._receiver.stop() and not self._is_held_up and self._receiver.backlog:
                 self._work()
+
+    @property
+    def _is_held_up(self) -> bool:
+        return not self.status.problems.keys().isdisjoint({"input", "delivery", "receipt"})
 
     def _work(self) -> None:
         messages = self._retry(self._receive)
@@ -213,10 +279,19 @@ class MessageFeed(Supervisor):
 
 
 def supervisor_of(feed: Feed, take_turn: TakeTurn, timeout: float, state: StateFolder) -> Supervisor:
+    routes, warnings = with_ids(feed.routes, state.hold(), feed.owner)
+    supervisor = _for_its_input(replace(feed, routes=routes), take_turn, timeout, state)
+    supervisor.status.warn(warnings)
+    for warning in warnings:
+        log.warning("The feed %s: %s", feed.name, warning)
+    return supervisor
+
+
+def _for_its_input(feed: Feed, take_turn: TakeTurn, timeout: float, state: StateFolder) -> Supervisor:
     if feed.input is None:
         return RequestFeed(feed, take_turn, timeout)
     if not is_live(feed.input):
         return FileFeed(feed, take_turn, timeout)
-    position = state.store(feed_owner(feed.name)).entries(POSITION)
+    position = state.store(feed.owner).entries(POSITION)
     subscriber = Subscriber(f"agent-{feed.name}", position=position, spool=state.spool(feed.name))
     return MessageFeed(feed, take_turn, timeout, open_receiver(feed.input, subscriber))

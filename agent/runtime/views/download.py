@@ -6,12 +6,10 @@ from contextlib import closing
 
 from agent.connectors.files.suffixes import FileKind
 from agent.errors import AgentError, PipelineError
-from agent.formats.writer import TableWriter
 from agent.pipeline import Pipeline
 from agent.pipeline.tally import Tally
 from agent.runtime.views.files import outcomes_in
 from agent.runtime.workers.bodies import Part
-from agent.schema.census import Census
 from agent.values import jsontext
 
 MEDIA_TYPES = {
@@ -31,8 +29,8 @@ def download(
             f"There is no format {form!r} to download. The formats are {', '.join(MEDIA_TYPES)}."
         )
     tally = Tally()
-    if writer := FileKind.of(f"events.{form}").table_writer:
-        escaped = _as_table(pipeline, files, tally, writer, send)
+    if (kind := FileKind.of(f"events.{form}")).table_writer:
+        escaped = _as_table(pipeline, files, tally, kind, send)
         return tally.counts | {"escaped": escaped}
     for _, outcome in outcomes_in(pipeline, files, tally):
         shown = outcome.without_values() if pipeline.masks and not raw else outcome
@@ -44,18 +42,19 @@ def _as_table(
     pipeline: Pipeline,
     files: list[Part],
     tally: Tally,
-    kind: type[TableWriter],
+    kind: FileKind,
     send: Callable[[bytes], None],
 ) -> int:
     """An event that the table refuses would be in neither download, so it refuses the whole."""
-    census, batches = Census.of(pipeline.schema if kind.is_typed else pipeline.schema.untyped()), []
+    assert kind.table_writer
+    census, batches = kind.census_of(pipeline.schema), []
     for _, outcome in outcomes_in(pipeline, files, tally):
         for misfit in census.admit(outcome.events)[1].values():
             raise PipelineError(
                 f"An event does not fit the table: {misfit}. Cast the field, or take JSON lines."
             )
         batches += [jsontext.encode(outcome.events)] if outcome.events else []
-    with closing(kind(file := io.BytesIO(), census)) as writer:
+    with closing(kind.table_writer(file := io.BytesIO(), census)) as writer:
         for batch in batches:
             writer.write(jsontext.decode(batch))
     send(file.getvalue())

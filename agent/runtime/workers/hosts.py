@@ -4,12 +4,15 @@ A move costs no record, as a feed's engine goes on from the store wherever it is
 """
 
 import asyncio
+import contextvars
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import cast
 
 from agent.engine.engine import WRITING
-from agent.runtime.workers.messages import Turn, Turned
+from agent.errors import AgentError
+from agent.runtime.workers.messages import Leave, Turn, Turned
 from agent.runtime.workers.pool import Pool, Slot, WorkerLost
 
 _STALLED = 2.0  # seconds of one turn, or of one feed's waiting over several turns in a row
@@ -51,20 +54,22 @@ class Hosts:
         self._hosts: list[_Host] = []
         self._homes: dict[str, _Host] = {}
         self._waited: dict[str, float] = {}
+        self._telling: set[asyncio.Task[None]] = set()
 
     async def run(self, turn: Turn, body: list[bytes]) -> Turned:
         """A slow output is waited for, unless a sender waits too. Each feed asks for one turn at a time."""
-        host = await self._free_host(turn.feed.name)
+        host = await self._free_host(turn.feed.key)
         host.is_busy, alarm = True, asyncio.get_running_loop().call_later(_STALLED, host.stall)
+        has_a_sender = not (turn.feed.input or turn.feed.route)
         turn.left, host.left = sorted(host.left), set()
         try:
-            reply = await self._pool.run_in(host.slot, turn, body, WRITING if turn.feed.input else None)
+            reply = await self._pool.run_in(host.slot, turn, body, None if has_a_sender else WRITING)
         except asyncio.CancelledError:  # a request was withdrawn, perhaps before the worker heard of it
             host.left.update(turn.left)
             raise
         except WorkerLost:
             host.is_stalled = True
-            for other in host.slot.feeds - {turn.feed.name}:
+            for other in host.slot.feeds - {turn.feed.key}:
                 self._move_out(other)
             raise
         finally:
@@ -79,7 +84,22 @@ class Hosts:
     def restart(self, feed: str) -> None:
         """Its next turn gets a new engine."""
         if host := self._homes.get(feed):
-            host.left.add(feed)
+            self._leave(host, feed)
+
+    def _leave(self, host: _Host, feed: str) -> None:
+        """An engine in the middle of a file has its table locked, and the worker may get no other turn."""
+
+        async def tell() -> None:
+            while host.is_busy:
+                await host.changed.wait()
+            if host.left and host.slot.worker and host in self._hosts:
+                left, host.left = sorted(host.left), set()
+                with suppress(AgentError):  # a worker that was lost has no engines
+                    await self._pool.run_in(host.slot, Leave(left), [])
+
+        host.left.add(feed)
+        self._telling.add(task := asyncio.create_task(tell(), context=contextvars.Context()))
+        task.add_done_callback(self._telling.discard)
 
     async def _free_host(self, feed: str) -> _Host:
         if self._waited.get(feed, 0) >= _STALLED and (
@@ -116,7 +136,7 @@ class Hosts:
     def _move_out(self, feed: str) -> None:
         if host := self._homes.pop(feed, None):
             host.slot.feeds.remove(feed)
-            host.left.add(feed)
+            self._leave(host, feed)
 
     def _end_unused(self) -> None:
         for host in sorted(self._hosts, key=lambda each: len(each.slot.feeds)):

@@ -45,6 +45,7 @@ from agent.runtime.workers.messages import (
     Export,
     Job,
     LacksState,
+    Leave,
     NamesSaved,
     OneJob,
     Problem,
@@ -116,7 +117,7 @@ class Jobs:
         match job:
             case Enrich():
                 return self._enrich(job, body)
-            case Turn():
+            case Turn() | Leave():
                 return self._turn(job, body)
             case Rows() | ToFile():
                 return self._view(job, body)
@@ -151,13 +152,14 @@ class Jobs:
         started.note_changes(job.saved, ran := self._run(work, job))
         return ran
 
-    def _turn(self, turn: Turn, body: bytes) -> Turned:
+    def _turn(self, turn: Turn | Leave, body: bytes) -> Turned | Done:
         from agent.runtime.feeds.inworker import (
             HostedFeeds,  # so that an agent with no feeds starts without them
         )
 
         self._feeds = self._feeds or HostedFeeds(self.environment)
-        return self._feeds.take_turn(turn, body)
+        self._feeds.drop(turn.left)
+        return self._feeds.take_turn(turn, body) if isinstance(turn, Turn) else Done()
 
     def _trace(self, job: Trace, body: bytes) -> Answer:
         """On a copy of its own, so that a saved pipeline's state stays as it is."""

@@ -107,9 +107,17 @@ class Turn(_Job):
     first_wanted: int | None
     left: list[str] = []
     """The feeds whose engines this worker is to drop first."""
+    further: bytes = b"[]"
+    """A route's own pipeline."""
 
 
-OneJob = Rows | ToFile | Turn | Scrutinize | Enrich | Trace | Export | Check | Drift
+class Leave(_Job):
+    """Drop the engines of these feeds, which may have a table locked."""
+
+    left: list[str]
+
+
+OneJob = Rows | ToFile | Turn | Leave | Scrutinize | Enrich | Trace | Export | Check | Drift
 Job = OneJob | Several
 
 
@@ -157,6 +165,10 @@ class Turned(Message):
     bytes_left: int = 0
     problem: str | None = None
     """Why the outputs do not have the records yet, although the store does."""
+    held: list[str] = []
+    """Each file that is held back, and why."""
+    queued: dict[str, int] = {}
+    """By route, the events that wait for it. A route for which nothing waits is left out."""
 
 
 class Downloaded(Message):

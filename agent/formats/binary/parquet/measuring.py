@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from agent.formats.binary.parquet.reader import values_of
+from agent.formats.binary.parquet.reader import JSON_TEXT, values_of
 from agent.formats.binary.parquet.writer import without_padding
 from agent.schema.census import Census
 from agent.values.numbers import Number, exact
@@ -26,7 +26,7 @@ def _census(values: pa.Array) -> Census:
         return Census("list", item=_census(values.flatten()))
     if kind == pa.string():
         return Census("text" if values.null_count < len(values) else "empty")
-    census = Census(_kind_of(kind), is_declared=True)
+    census = Census(_kind_of(kind), is_declared=True, has_non_objects=kind == JSON_TEXT)
     if types.is_decimal(kind):
         census.count([_as_in_an_event(each) for each in values_of(pc.unique(values.drop_null()))])
     elif types.is_floating(kind) or getattr(kind, "unit", None) == "ns":

@@ -20,6 +20,8 @@ from agent.values.times.moments import moment_in
 
 _PER_SECOND = {"s": 0, "ms": 3, "us": 6, "ns": 9}  # as powers of ten
 _DAYS = range(-719_528, 2_932_897)  # since 1970
+JSON_TEXT = pa.opaque(pa.string(), "json", "scrutinizer-agent")
+"""Other tools see text. ClickHouse cannot read Parquet's own JSON, unless each value is an object."""
 _WRAP = Decimal(2**64).scaleb(-9)  # seconds, after which 64 bits of nanoseconds start again
 
 
@@ -69,13 +71,17 @@ def _rows(batch: pa.RecordBatch) -> list[Event]:
     return values_of(batch.to_struct_array())
 
 
+def holds_json(kind: pa.DataType) -> bool:
+    return isinstance(kind, pa.JsonType) or kind == JSON_TEXT
+
+
 def plain_columns(file: IO[bytes]) -> list[str]:
     return [
         field.name
         for field in pq.read_schema(file)
         if not types.is_temporal(field.type)
         and not types.is_nested(field.type)
-        and not isinstance(field.type, pa.JsonType)
+        and not holds_json(field.type)
     ]
 
 
@@ -103,7 +109,7 @@ def values_of(array: pa.Array) -> list[Any]:
         return _nested(array)
     if types.is_temporal(kind):
         return _times(array)
-    if isinstance(kind, pa.JsonType):
+    if holds_json(kind):
         return [text and jsontext.decode_record(text) for text in array.to_pylist()]
     if types.is_float32(kind):  # by its shortest text, as 0.1 would widen to 0.10000000149
         return values_of(array.cast(pa.string()).cast(pa.float64()))

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from agent.formats.binary.parquet.reader import values_of
+from agent.formats.binary.parquet.reader import JSON_TEXT, holds_json, values_of
 from agent.formats.reader import BATCH_RECORDS
 from agent.formats.writer import TableWriter, extra_name, extras_of
 from agent.schema.census import Census
@@ -35,7 +35,7 @@ def arrow_type(census: Census) -> pa.DataType:
         return pa.list_(arrow_type(census.item or Census()))
     if census.kind == "object" and census.members and not census.has_unlisted:
         return pa.struct([(name, arrow_type(member)) for name, member in census.members.items()])
-    return pa.json_()
+    return JSON_TEXT if census.has_non_objects else pa.json_()
 
 
 def _number_type(census: Census) -> pa.DataType:
@@ -62,7 +62,7 @@ def _time_type(census: Census) -> pa.DataType:
 def _array(values: list[Any], kind: pa.DataType) -> pa.Array:
     if pa.types.is_nested(kind):
         return _nested(values, kind)
-    if kind == pa.json_():
+    if holds_json(kind):
         return pa.array(_each(jsontext.encode, values), pa.string()).cast(kind)
     if kind == pa.float64():
         return pa.array(_each(float, values), kind)
@@ -128,7 +128,7 @@ def widened(table: pa.Table, schema: pa.Schema) -> pa.Table:
 class ParquetWriter(TableWriter):
     is_typed = True
 
-    def __init__(self, file: IO[bytes], census: Census) -> None:
+    def __init__(self, file: IO[bytes], census: Census, apostrophes: bool = True) -> None:
         super().__init__(file, census)
         self._writer = pq.ParquetWriter(file, arrow_table([], census).schema)
         self._waiting: list[pa.Table] = []

@@ -16,9 +16,9 @@ _FORMULA = re.compile(r"[\t\r\n]|\s*(?!-(?:[0-9]+(?:\.[0-9]+)?)?\Z)[-=+@＝＋�
 class Rows:
     """Events as lines under a header. Any other fields go to the column `extra`."""
 
-    def __init__(self, fields: list[str], extra: str | None, delimiter: str) -> None:
+    def __init__(self, fields: list[str], extra: str | None, delimiter: str, apostrophes: bool) -> None:
         self._fields, self._extra, self._delimiter = fields, extra, delimiter
-        self.escaped = 0
+        self._apostrophes, self.escaped = apostrophes, 0
 
     def header(self) -> bytes:
         names = [*self._fields, *filter(None, [self._extra])]
@@ -32,7 +32,7 @@ class Rows:
     def _cell(self, value: Any) -> str:
         if type(value) is not str:
             return "" if value is None else as_text(value)
-        if _FORMULA.match(value):
+        if self._apostrophes and _FORMULA.match(value):
             self.escaped += 1
             return "'" + value
         return value
@@ -51,10 +51,10 @@ def field_under(heading: str) -> str:
 class CsvWriter(TableWriter):
     delimiter = ","
 
-    def __init__(self, file: IO[bytes], census: Census) -> None:
+    def __init__(self, file: IO[bytes], census: Census, apostrophes: bool = True) -> None:
         super().__init__(file, census)
         extra = extra_name(census.members) if census.has_unlisted else None
-        self._rows = Rows(list(census.members), extra, self.delimiter)
+        self._rows = Rows(list(census.members), extra, self.delimiter, apostrophes)
         file.write(self._rows.header())
 
     def write(self, events: list[Event]) -> None:

@@ -1,0 +1,116 @@
+"""Where `agent enrich` sends its events: to one output, or by routes to several, each in a thread of its own."""
+
+from collections.abc import Iterator
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from agent.cli.account import Account, prepare_at_start
+from agent.cli.files import remark
+from agent.engine import Engine
+from agent.engine.inputs import Ended
+from agent.engine.loads import MaxFailed
+from agent.engine.outputs import Output, Outputs
+from agent.engine.retry import Retry
+from agent.engine.store import Database, Store
+from agent.errors import Unavailable
+from agent.pipeline import Pipeline
+from agent.runtime.routes.input import RouteInput
+from agent.runtime.routes.queues import Queues, route_owner
+from agent.runtime.routes.registry import with_ids
+from agent.runtime.routes.route import Route, need_queues
+from agent.runtime.routes.router import Router
+from agent.runtime.states import say_lost
+
+
+class End(NamedTuple):
+    """An output that has been opened, and the further pipeline of its route."""
+
+    route: Route
+    output: Output
+    pipeline: Pipeline
+
+
+class _Branch(NamedTuple):
+    engine: Engine
+    source: RouteInput
+    retry: Retry
+
+
+class Destination:
+    def __init__(
+        self, pipeline: Pipeline, ends: list[End], account: Account, max_failed: MaxFailed | None
+    ) -> None:
+        self._pipeline, self.ends, self._account, self._max_failed = pipeline, ends, account, max_failed
+        self._branches: list[_Branch] = []
+
+    def needs_a_store(self, reads_files: bool) -> bool:
+        takes_whole_files = Outputs(self.ends[0].output, max_failed=self._max_failed).take_whole_files
+        return need_queues([each.route for each in self.ends]) or (reads_files and takes_whole_files)
+
+    def open(self, database: Database | None, owner: str) -> Outputs:
+        """The outputs for the command's own engine."""
+        routes, warnings = [each.route for each in self.ends], list[str]()
+        if database:
+            routes, warnings = with_ids(routes, database, owner)
+        for warning in warnings:
+            remark(f"warning: {warning}")
+        if not (database and routes[0].id):
+            return self._outputs(self.ends[0].output)
+        router = Router(routes, queues := Queues(database, owner))
+        prepare_at_start(router, self._pipeline.schema)
+        for route, (_, output, pipeline) in zip(routes, self.ends, strict=True):
+            store = Store(database, route_owner(owner, route.id))
+            source = RouteInput(queues, route.id, store.entries, self._pipeline, pipeline.masks)
+            engine = Engine(pipeline, source, self._outputs(output)._replace(route=route.shown), store)
+            engine.on_file, self._account.by_route[route.shown] = self._account.note_file, engine.tally
+            say_lost(f"route to {route.shown}", engine.lost_states)
+            self._branches.append(_Branch(engine, source, Retry(self._account.complain)))
+        return self._outputs(router)
+
+    def _outputs(self, events: Output) -> Outputs:
+        return self._account.outputs(events)._replace(max_failed=self._max_failed)
+
+    @contextmanager
+    def delivering(self, front: Retry) -> Iterator[None]:
+        """Around the run of the command's own engine, which a route that fails stops.
+
+        If that run ends, the routes are waited for. If it is stopped, they go on only while their outputs are up.
+        """
+        with ThreadPoolExecutor(len(self._branches) or 1) as threads:
+            runs = [threads.submit(_run, branch, front) for branch in self._branches]
+            try:
+                yield
+                for branch in self._branches if not front.is_stopping else ():
+                    branch.source.is_complete = True
+                wait(() if front.is_stopping else runs, return_when=FIRST_EXCEPTION)
+            finally:
+                for branch in self._branches:
+                    branch.retry.stop()
+        try:
+            for run in runs:
+                run.result()
+            for branch in self._branches if front.is_stopping else ():
+                _deliver_what_waits(branch)
+        finally:
+            self._account.escaped = sum(each.output.escaped for each in self.ends)
+
+    def close(self) -> None:
+        for branch in self._branches:
+            branch.engine.close()
+
+
+def _run(branch: _Branch, front: Retry) -> None:
+    try:
+        for _ in branch.engine.run(branch.retry):
+            pass
+    except BaseException:
+        front.stop()
+        raise
+
+
+def _deliver_what_waits(branch: _Branch) -> None:
+    branch.source.is_complete = True
+    with suppress(Unavailable):
+        while not isinstance(branch.engine.step(), Ended):
+            pass

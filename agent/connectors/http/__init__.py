@@ -1,0 +1,1 @@
+"""Outputs that are posted to: any URL, and Elasticsearch."""

@@ -1,0 +1,115 @@
+"""A URL that is posted to, and what its answers mean."""
+
+import logging
+import re
+import ssl
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+import httpx
+
+from agent.connectors.contract import TIMEOUT_SECONDS
+from agent.errors import AgentError, Misfit, Unavailable
+
+logging.getLogger("httpx").setLevel(logging.WARNING)  # it would log each URL whole
+
+_WORTH_A_RETRY = (408, 429)
+_NOT_OF_AN_EVENT = {
+    401: "Check the credentials",
+    403: "Check the credentials",
+    404: "Check the URL",
+    407: "Check the proxy's credentials",
+}
+_ANSWER_SECONDS = 6 * TIMEOUT_SECONDS  # to give up early would send again what may have arrived
+_LONGEST_WAIT = 3600  # seconds
+_QUOTED = 200  # characters of an answer
+_SHORTEST_SECRET = 6  # characters; a shorter part of a URL is a word such as "api"
+_HEADER_NAME, _HEADER_VALUE = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+"), re.compile(r"[\t -~]*")
+
+
+class Endpoint:
+    """Any part of the URL but its host may be a secret, and so may a header."""
+
+    def __init__(
+        self, url: str, shown: str, headers: Mapping[str, str], authority: str | None = None
+    ) -> None:
+        self.shown = shown
+        for name, value in headers.items():
+            if not (_HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
+                raise AgentError(
+                    f"{shown}: the header {name!r} has a line break, or another character that it cannot."
+                )
+        try:
+            self._url = httpx.URL(url)
+            self._verify = ssl.create_default_context(cafile=authority) if authority else True
+        except (httpx.InvalidURL, OSError) as error:
+            problem = (
+                f"ca cannot be read: {error.strerror}" if isinstance(error, OSError) else "it is no valid URL"
+            )
+            raise AgentError(f"{shown}: {problem}.") from None
+        if not self._url.host:
+            raise AgentError(f"{shown}: the URL needs a host.")
+        self._headers = {name: value.strip() for name, value in headers.items()}
+        self._client: httpx.Client | None = None
+        self._not_before, self._last_problem = 0.0, ""
+
+    def post(self, body: bytes, content_type: str) -> httpx.Response:
+        """Raises `Misfit` if the body is to blame, and otherwise `Unavailable`."""
+        if time.monotonic() < self._not_before:
+            raise Unavailable(self._last_problem)
+        if self._client is None:
+            timeout = httpx.Timeout(TIMEOUT_SECONDS, read=_ANSWER_SECONDS)
+            self._client = httpx.Client(timeout=timeout, verify=self._verify, follow_redirects=False)
+        headers = httpx.Headers({"Content-Type": content_type, "User-Agent": "scrutinizer-agent"})
+        headers.update(self._headers)
+        try:
+            answer = self._client.post(self._url, content=body, headers=headers)
+        except httpx.HTTPError as error:
+            raise Unavailable(
+                f"{self.shown}: {self.without_secrets(str(error) or type(error).__name__)}."
+            ) from None
+        if not answer.is_success:
+            raise self._refusal(answer)
+        return answer
+
+    def _refusal(self, answer: httpx.Response) -> Misfit | Unavailable:
+        status = answer.status_code
+        said = f"{self.shown} answers {status} {httpx.codes.get_reason_phrase(status)}".rstrip()
+        if answer.is_client_error and status not in (*_WORTH_A_RETRY, *_NOT_OF_AN_EVENT):
+            text = self.without_secrets(answer.text)[:_QUOTED]
+            return Misfit(f"{said}: {text}" if text else said, said)
+        cure = (
+            "No redirect is followed, so give the final URL" if status < 400 else _NOT_OF_AN_EVENT.get(status)
+        )
+        self._last_problem = f"{said}. {cure}." if cure else f"{said}."
+        self._not_before = time.monotonic() + _seconds_in(answer.headers.get("Retry-After", ""))
+        return Unavailable(self._last_problem)
+
+    def without_secrets(self, text: str) -> str:
+        for secret in sorted(filter(None, self._secrets()), key=len, reverse=True):
+            text = text.replace(secret, "***")
+        return " ".join(text.split()).rstrip(".")
+
+    def _secrets(self) -> Iterable[str]:
+        url = self._url
+        parts = [*re.split("[/?&=]", url.raw_path.decode()), *url.path.split("/"), *url.params.values()]
+        words = " ".join(self._headers.values()).split()
+        return [url.password, *(each for each in [*parts, *words] if len(each) >= _SHORTEST_SECRET)]
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+        self._client = None
+
+
+def _seconds_in(retry_after: str) -> float:
+    """It is a number of seconds, or a date."""
+    with suppress(ValueError, OverflowError):
+        is_a_number = retry_after.isdigit()
+        seconds = (
+            int(retry_after) if is_a_number else parsedate_to_datetime(retry_after).timestamp() - time.time()
+        )
+        return min(seconds, _LONGEST_WAIT)
+    return 0

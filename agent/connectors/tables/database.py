@@ -1,0 +1,142 @@
+"""What a table's output asks of a database."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from agent.errors import Misfit, Unavailable
+from agent.export.sql import quoted
+
+LOCK_SECONDS = 0.4
+"""For which another's load is waited for at one time. That one may need this very process to get on."""
+
+Cells = dict[str, list[Any]]
+"""Rows, by column."""
+
+
+@dataclass(frozen=True)
+class Column(ABC):
+    name: str
+    declared: str
+    """Its type, with any limits, such as `numeric(8,2)`."""
+    is_generated: bool
+    has_default: bool
+    is_own: bool
+    """Whether the agent made it."""
+
+    @abstractmethod
+    def cells(self, values: list[Any]) -> list[Any]:
+        """Raises `Misfit` for a value that the column would change."""
+
+
+class Database(ABC):
+    """A connection, for one table. All its methods but `close` are called inside `connected`."""
+
+    dialect: str
+    commits_may_linger = False
+    """Whether a commit may still be under way after the process that asked for it was killed."""
+
+    def __init__(self, shown: str, schema: str | None, table: str) -> None:
+        self.shown, self.table_name, self._schema = shown, table, schema
+        self.table = self.beside(table)
+
+    def beside(self, table: str) -> str:
+        """A table in the same schema, quoted."""
+        return ".".join(map(quoted, filter(None, [self._schema, table])))
+
+    @abstractmethod
+    def connected(self) -> AbstractContextManager[None]:
+        """It turns the client's errors into `Unavailable`, and then closes the connection."""
+
+    @property
+    @abstractmethod
+    def is_connected(self) -> bool: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def execute(self, statement: str, *values: Any) -> list[Any]:
+        """The values stand for `$1`, `$2` and so on. Gives the rows."""
+
+    @abstractmethod
+    def begin(self, is_for_a_file: bool) -> None:
+        """A file has the table to itself. Raises `Busy`."""
+
+    @abstractmethod
+    def lock_for_changes(self, table: str) -> None:
+        """Before a table is created or altered."""
+
+    @contextmanager
+    def all_or_none(self) -> Iterator[None]:
+        """Raises `Misfit`, and goes back to where it was, if a row is to blame for an error."""
+        self.execute("SAVEPOINT attempt")
+        try:
+            yield
+        except Exception as error:
+            if not (misfit := error if isinstance(error, Misfit) else self.blame_on_a_row(error)):
+                raise
+            self.execute("ROLLBACK TO attempt")
+            self.execute("RELEASE attempt")
+            raise misfit from None
+        self.execute("RELEASE attempt")
+
+    @abstractmethod
+    def blame_on_a_row(self, error: Exception) -> Misfit | None: ...
+
+    @abstractmethod
+    def set_up(self, table: str, statements: list[str]) -> str | None:
+        """Create one of the agent's own tables, if it is missing. If this role cannot use it, gives the SQL to run."""
+
+    @abstractmethod
+    def columns(self) -> dict[str, Column]:
+        """None if there is no such table."""
+
+    @abstractmethod
+    def names_for(self, fields: Collection[str], taken: Collection[str]) -> dict[str, str]:
+        """For each field that can have a column, its name."""
+
+    def folded(self, name: str) -> str:
+        """Two columns cannot have the same."""
+        return name
+
+    def may_alter(self) -> bool:
+        return True
+
+    @abstractmethod
+    def add_columns(self, types: Mapping[str, str], is_new: bool) -> None:
+        """Create the table with them, if it is new."""
+
+    @abstractmethod
+    def widen(self, name: str) -> None:
+        """From whole numbers to decimals."""
+
+    @abstractmethod
+    def make_unique(self, key: list[str]) -> None:
+        """Add an index, unless the table has one that will do."""
+
+    def has_repeats_of(self, key: list[str]) -> Unavailable:
+        return Unavailable(
+            f"{self.shown}: some rows of {self.table} have the same {listed(key)}. Remove those, or choose another key."
+        )
+
+    def is_empty(self) -> bool:
+        """False if that cannot be seen."""
+        return not self.execute(f"SELECT 1 FROM {self.table} LIMIT 1")
+
+    def cells(self, column: Column, values: list[Any]) -> list[Any]:
+        return column.cells(values)
+
+    @abstractmethod
+    def insert(self, cells: Cells, on_conflict: str) -> None:
+        """In `on_conflict`, the row that is there already is called `known`."""
+
+    @abstractmethod
+    def merged(self, old: str, new: str) -> str:
+        """SQL for a JSON object with the members of two others, of which the first may be null."""
+
+
+def listed(names: Collection[str]) -> str:
+    return ", ".join(map(quoted, names))

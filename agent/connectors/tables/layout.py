@@ -1,0 +1,106 @@
+"""A table's columns: creating it, adding and widening columns, and finding the column of each field."""
+
+from collections.abc import Collection
+
+from agent.connectors.tables.database import Column, Database
+from agent.errors import Unavailable
+from agent.export.sql import JSON_TYPES, SYSTEM_COLUMNS, column_types
+from agent.formats.writer import EXTRA
+from agent.schema import Schema
+from agent.values.columns import Events, fields_among
+
+TAG = "_agent_file"
+"""The column with the number that the ledger has for each row's file."""
+
+_OURS = (EXTRA, TAG)
+_MOST_COLUMNS = 1500  # of PostgreSQL's 1600, which also counts those that were dropped
+_WHOLE = ("BIGINT", "INTEGER")
+
+
+class Layout:
+    """It lasts for one transaction."""
+
+    def __init__(self, database: Database, schema: Schema, key: list[str]) -> None:
+        self._database, self._schema, self._key = database, schema, key
+        self._types = column_types(schema, database.dialect)
+        self._has_its_index = not key
+        self._read()
+
+    def _read(self) -> None:
+        self.columns: dict[str, Column] = self._database.columns()
+        self.names = self._names_among([name for name, each in self.columns.items() if not each.is_generated])
+        """For each field that has a column, the column's name."""
+
+    def settle(self, events: Events) -> None:
+        """Have a column for each of the schema's fields, and one for any others that these events bring."""
+        lacking = self._lacking(events)
+        if lacking.keys() - {EXTRA} or ((lacking or self._too_narrow()) and self._may_alter):
+            self._database.lock_for_changes(self._database.table)
+            self._read()  # a replica may just have been here
+            if lacking := self._lacking(events):
+                self._database.add_columns(lacking, is_new=not self.columns)
+            for name in self._too_narrow():
+                self._database.widen(name)
+            self._read()
+        if self.columns and not self._has_its_index:
+            self._index_the_key()
+
+    def add_tag(self, to_any_table: bool) -> None:
+        """Unasked, only a table that the agent made gets it."""
+        is_ours = all(column.is_own for column in self.columns.values())
+        if self.columns and TAG not in self.columns and (to_any_table or (is_ours and self._may_alter)):
+            self._database.add_columns({TAG: "BIGINT"}, is_new=False)
+            self._read()
+
+    @property
+    def _may_alter(self) -> bool:
+        return not self.columns or self._database.may_alter()
+
+    def _index_the_key(self) -> None:
+        for field in (each for each in self._key if each not in self.names):
+            raise Unavailable(
+                f"{self._database.shown}: the table has no column for the key's field {field!r}."
+            )
+        self._database.make_unique([self.names[field] for field in self._key])
+        self._has_its_index = True
+
+    def _too_narrow(self) -> list[str]:
+        own = {field: self.columns[name] for field, name in self.names.items() if self.columns[name].is_own}
+        return [
+            column.name
+            for field, column in own.items()
+            if column.declared.upper() in _WHOLE and self._types.get(field) == "NUMERIC"
+        ]
+
+    def _lacking(self, events: Events) -> dict[str, str]:
+        """Each with its type. Only a new table takes columns from the events, and only if the schema is open."""
+        is_new, types = not self.columns, self._types
+        if is_new and self._schema.unknown:
+            if not events:
+                return {}
+            types = self._guessed_types(events) | types
+        lacking, taken = dict[str, str](), set(map(self._database.folded, [*self.columns, *_OURS]))
+        for field, name in self._database.names_for(types, _OURS).items():
+            if self._database.folded(name) not in taken and len(taken) <= _MOST_COLUMNS:
+                lacking[name] = types[field]
+                taken.add(self._database.folded(name))
+        if EXTRA not in self.columns:
+            coming = self._names_among([*self.names.values(), *lacking])
+            if is_new or not coming.keys() >= fields_among(events):
+                lacking[EXTRA] = JSON_TYPES[self._database.dialect]
+        return lacking
+
+    def _names_among(self, columns: Collection[str]) -> dict[str, str]:
+        """A column that has the very name of one field is not that of another."""
+        folded, present = self._database.folded, [name for name in columns if name not in _OURS]
+        wanted = self._database.names_for(
+            dict.fromkeys([*self._types, *self._key, *SYSTEM_COLUMNS, *_OURS]), _OURS
+        )
+        alike = {folded(name): field for field, name in reversed(wanted.items())}
+        exact = {name: field for field, name in wanted.items()}
+        return {exact.get(name, alike.get(folded(name), name)): name for name in present}
+
+    def _guessed_types(self, events: Events) -> dict[str, str]:
+        """A few events cannot show that a number is always whole."""
+        types = column_types(Schema().observing(events), self._database.dialect)
+        return {field: "NUMERIC" if kind in _WHOLE else kind for field, kind in types.items()}

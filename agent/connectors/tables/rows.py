@@ -1,0 +1,94 @@
+"""Events as a table's rows. They are written together, with the result that one after the other would give."""
+
+from collections.abc import Collection
+from typing import Any
+
+from agent.connectors.tables.database import Cells, Database, listed
+from agent.connectors.tables.layout import TAG, Layout
+from agent.errors import Misfit, shown
+from agent.export.sql import quoted
+from agent.formats.writer import EXTRA, extras_of
+from agent.schema.cells import within
+from agent.values.columns import Columns, Events, as_dicts, fields_among, values_of
+from agent.values.jsontext import Event
+
+
+class Rows:
+    def __init__(self, database: Database, layout: Layout, key: list[str], tag: int | None) -> None:
+        """With a key, rows are upserted. `tag` is the number of their file."""
+        self._database, self._key, self._tag = database, key, tag
+        self._columns, self._names = layout.columns, layout.names
+
+    def write(self, events: Events) -> None:
+        """All of them; or none, with `Misfit`."""
+        with self._database.all_or_none():
+            for group in self._alike(self._merged_by_key(events) if self._key else events):
+                cells = self._cells(group)
+                self._database.insert(cells, self._on_conflict(cells))
+
+    def _merged_by_key(self, events: Events) -> Events:
+        """One statement cannot change a row twice."""
+        keys = list(zip(*(self._of_field(field, events) for field in self._key), strict=True))
+        if len(set(keys)) == len(keys):
+            return events
+        self._cells(
+            events
+        )  # a value that does not fit fails its record, even if a later one would replace it
+        merged: dict[tuple[Any, ...], Event] = {}
+        for key, event in zip(keys, events, strict=True):
+            merged[key] = merged.get(key, {}) | event
+        return list(merged.values())
+
+    def _alike(self, events: Events) -> list[Events]:
+        """A field that an event lacks keeps its value or its default. So events that lack the same go together."""
+        telling = {
+            field for field, name in self._names.items() if self._key or self._columns[name].has_default
+        }
+        if isinstance(events, Columns) or not telling:
+            return [events]
+        groups: dict[frozenset[str], list[Event]] = {}
+        for event in events:
+            groups.setdefault(frozenset(telling.intersection(event)), []).append(event)
+        return list(groups.values())
+
+    def _cells(self, events: Events) -> Cells:
+        present = fields_among(events)
+        cells = {
+            name: self._of_field(field, events) for field, name in self._names.items() if field in present
+        }
+        if not cells or not present <= self._names.keys():
+            cells |= self._extras(events)
+        if self._tag is not None and TAG in self._columns:
+            cells[TAG] = [self._tag] * len(events)
+        return cells
+
+    def _extras(self, events: Events) -> Cells:
+        """A row needs one cell at least, so events with no field get a null."""
+        extras = extras_of(as_dicts(events), self._names)
+        if EXTRA not in self._columns and (other := next(filter(None, extras), None)):
+            lack = f"no column that can be written, and this role may not add {EXTRA} JSONB to the table"
+            raise Misfit(f"{shown(next(iter(other)))} has {lack}", f"a field has {lack}")
+        name = EXTRA if EXTRA in self._columns else next(iter(self._names.values()))
+        return {name: self._converted(name, name, extras)}
+
+    def _of_field(self, field: str, events: Events) -> list[Any]:
+        return self._converted(field, self._names[field], values_of(field, events))
+
+    def _converted(self, field: str, name: str, values: list[Any]) -> list[Any]:
+        try:
+            return self._database.cells(self._columns[name], values)
+        except Misfit as misfit:
+            raise within(field, misfit) from None
+
+    def _on_conflict(self, written: Collection[str]) -> str:
+        if not self._key:
+            return ""
+        key = [self._names[field] for field in self._key]
+        changes = ", ".join(
+            f"{quoted(name)} = {self._new_value(name)}" for name in written if name not in key
+        )
+        return f"ON CONFLICT ({listed(key)}) DO " + (f"UPDATE SET {changes}" if changes else "NOTHING")
+
+    def _new_value(self, name: str) -> str:
+        old, new = f"known.{quoted(name)}", f"excluded.{quoted(name)}"
+        return f"coalesce({self._database.merged(old, new)}, {old})" if name == EXTRA else new

@@ -1,0 +1,75 @@
+"""Conversions that columns of any database share. Each raises `Misfit` for a value that it would change."""
+
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+from agent.errors import Misfit, shown
+from agent.schema.cells import is_time, unfit
+from agent.values import jsontext
+from agent.values.numbers import Number
+
+Convert = Callable[[Any], Any]
+
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
+
+
+def converted(values: list[Any], convert: Convert, plain: tuple[type, ...] = ()) -> list[Any]:
+    """Nulls stay, and so do all the values if they are of the `plain` types. Each text is converted once."""
+    types = set(map(type, values)) - {type(None)}
+    if types.issubset(plain):
+        return values
+    if types == {str}:
+        cells = {value: convert(value) for value in dict.fromkeys(values) if value is not None}
+        return list(map(cells.get, values))
+    return [None if value is None else convert(value) for value in values]
+
+
+def would_change(declared: str, value: Any) -> Misfit:
+    start = f"the column's {declared} would round or cut"
+    return Misfit(f"{start} {shown(value)}. Widen the column", f"{start} the value. Widen the column")
+
+
+def as_json(value: Any) -> str:
+    return jsontext.encode(value).decode()
+
+
+def as_bytes(value: Any) -> bytes:
+    return jsontext.as_text(value).encode()
+
+
+def as_boolean(value: Any) -> bool:
+    if type(value) is not bool:
+        raise unfit(value, "boolean")
+    return value
+
+
+def as_time(kind: str, value: Any) -> str:
+    if not is_time(value, kind):
+        raise unfit(value, kind)
+    return str(value)
+
+
+def as_number(value: Any, kind: str = "decimal") -> Number:
+    if type(value) is not bool and isinstance(value, int | float | Decimal):
+        return value
+    if type(value) is str and _PLAIN_NUMBER.fullmatch(value):
+        return Decimal(value)
+    raise unfit(value, kind)
+
+
+def as_double(declared: str, value: Any) -> float:
+    """One that is written with the same digits."""
+    number = as_number(value)
+    if type(number) is not float and Decimal(repr(float(Decimal(number)))) != number:
+        raise would_change(declared, value)
+    return float(number)
+
+
+def as_integer(cure: str, value: Any) -> int:
+    number = as_number(value, "integer")
+    if not -(2**63) <= number < 2**63 or number != int(number):
+        misfit = unfit(value, "integer")
+        raise Misfit(f"{misfit}. {cure}", f"{misfit.redacted}. {cure}")
+    return int(Decimal(str(number)))

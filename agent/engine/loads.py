@@ -1,0 +1,188 @@
+"""A finished file on its way through the engine, and what becomes of it."""
+
+import re
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Literal, NamedTuple, Self
+
+from msgspec import Struct
+
+from agent.errors import AgentError
+from agent.formats import Records
+from agent.formats.folders import without_partition_values
+from agent.pipeline import Outcome
+from agent.pipeline.tally import Tally
+
+_REASONS_SHOWN = 3
+
+
+class SourceFile(Struct):
+    """What an output may need to know of a file."""
+
+    shown: str
+    """As messages name it."""
+    path: str
+    """Absolute."""
+    name: str
+    """Its path inside the folder that was given, or else its last part."""
+    digest: str = ""
+    """Of its bytes. It is left out if no output wants it."""
+    partition: str = ""
+    """A digest of the fields that its folders give, as the same bytes under `country=FR/` are other records."""
+    size: int = 0
+    is_masked: bool = False
+
+    # What a followed folder remembers.
+    same_as: str | None = None
+    """A file with the same content, which has been read."""
+    has_changed: bool = False
+    """Whether other content has been read under this name."""
+    predates_ledger: bool = False
+    """Whether that was before tables remembered their files."""
+    is_partial: bool = False
+    """Whether its first records are left out, as they came before."""
+    grown_from: str = ""
+    """The digest of the shorter file that gave them."""
+
+    # What shows as it is loaded.
+    known_records: int = 0
+    """So many of its first records are passed over, as the table has them."""
+    records: int = 0
+    last_record: str = ""
+    """A digest."""
+    sketch: list[int] = []
+    """Short checksums of its first records, by which another version of the file is known."""
+    is_void: bool = False
+    """Whether it has no records, or all of them fail."""
+    lacks_repeats: bool = False
+    """Whether records that earlier files had are dropped."""
+
+
+class Extent(NamedTuple):
+    """How far an earlier version of a file went."""
+
+    digest: str
+    size: int
+    records: int
+    last_record: str
+
+
+class Original(ABC):
+    """The file itself, for the rare question that needs it read again."""
+
+    @abstractmethod
+    def has_grown_from(self, earlier: Extent) -> bool: ...
+
+    @abstractmethod
+    def sketch(self) -> list[int]: ...
+
+
+class Verdict(NamedTuple):
+    fate: Literal["loaded", "skipped", "held", "empty"]
+    why: str = ""
+    replaces: bool = False
+    """Whether the rows of an earlier version are removed."""
+
+
+LOADED = Verdict("loaded")
+
+
+class FileReport(NamedTuple):
+    file: str
+    fate: str
+    why: str
+    route: str | None = None
+
+    def __str__(self) -> str:
+        said = {"loaded": "is loaded", "skipped": "is skipped", "held": "is held back", "empty": "is empty"}
+        return f"{self.file} {said[self.fate]}{f' for {self.route}' if self.route else ''}: {self.why}."
+
+
+class MaxFailed(NamedTuple):
+    amount: Decimal
+    is_percent: bool
+
+    @classmethod
+    def of(cls, given: str) -> Self:
+        found = re.fullmatch(r"([0-9]+)|([0-9]+(?:\.[0-9]+)?) ?%", given)
+        if not found or Decimal(found[2] or 0) > 100:
+            raise AgentError(f"max_failed is a number of records, or a share such as 5%, not {given!r}.")
+        return cls(Decimal(found[1] or found[2]), bool(found[2]))
+
+    def allows(self, failed: int, received: int) -> bool:
+        return failed <= (self.amount * received / 100 if self.is_percent else self.amount)
+
+    def __str__(self) -> str:
+        return f"{self.amount}{'%' * self.is_percent}"
+
+
+@dataclass
+class Load:
+    """An input and the engine share it. The input looks at the verdict whenever it has its turn again."""
+
+    file: SourceFile
+    original: Original | None = None
+    verdict: Verdict = LOADED
+    is_whole: bool = False
+    """Whether nothing is committed until the file has ended."""
+    tally: Tally = field(default_factory=Tally)
+    reasons: dict[str, int | None] = field(default_factory=dict)
+    """Why the first records failed, without their values, each with its first line."""
+
+    @property
+    def is_wanted(self) -> bool:
+        return self.verdict.fate in ("loaded", "empty")
+
+    def known_among(self, records: Records) -> int:
+        """How many of these the table has from an earlier version of the file."""
+        return bisect_left(range(len(records.inputs)), self.file.known_records, key=records.number_of)
+
+    def hold(self, why: str) -> None:
+        self.verdict = Verdict("held", why)
+
+    def hold_as_damaged(self, damage: Exception) -> None:
+        why = str(damage).removeprefix(f"{self.file.shown}: ").rstrip(".")
+        self.hold("it cannot be read to its end" + ("" if self.file.is_masked else f": {why}"))
+
+    def count(self, outcome: Outcome, times: int = 1) -> None:
+        self.tally.count(outcome, times)
+        for each in outcome.failed:
+            if len(self.reasons) < _REASONS_SHOWN:
+                self.reasons.setdefault(each.failure.redacted, each.line)
+
+    def judge(self, limit: MaxFailed | None) -> None:
+        """Once all its records have been through."""
+        counts, file = self.tally.counts, self.file
+        file.is_void |= not file.records or bool(counts["failed"] and not counts["emitted"])
+        if self.is_whole and limit and not limit.allows(counts["failed"], counts["received"]):
+            self.hold(f"{self._failures}, and max_failed is {limit}")
+        elif self.verdict.replaces and file.is_void:
+            lack = self._failures if counts["failed"] else "it gives no rows"
+            self.hold(f"{lack}, so the rows of its earlier version stay")
+        elif not (file.records or counts["failed"]):
+            self.verdict = Verdict("empty", "it has no records")
+
+    @property
+    def _failures(self) -> str:
+        counts = self.tally.counts
+        reasons = "; ".join(f"line {line}: {why}" if line else why for why, line in self.reasons.items())
+        return f"{counts['failed']:,} of its {counts['received']:,} records fail ({reasons})"
+
+    @property
+    def report(self) -> FileReport:
+        texts = self.file.shown, self.verdict.why
+        file, why = map(without_partition_values, texts) if self.file.is_masked else texts
+        return FileReport(file, self.verdict.fate, why)
+
+
+def verdict_without_ledger(file: SourceFile) -> Verdict:
+    """For an output that knows nothing of files."""
+    if file.same_as:
+        return Verdict("skipped", f"it holds the same as {file.same_as}, which has been read")
+    if file.has_changed:
+        return Verdict(
+            "loaded", "it has changed, and the output also keeps the events of its earlier version"
+        )
+    return LOADED

@@ -1,0 +1,93 @@
+"""The files that a command is given, as the engine's input."""
+
+from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
+from pathlib import PurePath
+from typing import NamedTuple
+
+from agent.connectors.files.places import OnDisk
+from agent.connectors.files.reading import STANDARD_INPUT, files_among, open_input, pieces_of, place_of
+from agent.engine.inputs import InputFile
+from agent.engine.loads import Load
+from agent.engine.outputs import Outputs
+from agent.errors import LimitError, SourceError
+from agent.formats import JSON_EVENTS, Records
+from agent.pipeline import Pipeline
+from agent.runtime.inputs import input_file
+from agent.runtime.resent import is_errors_file
+from agent.runtime.sourcefiles import Reread, digest_of_start, measured, source_file
+
+OnRead = Callable[[bytes], None] | None
+
+
+class GivenFile(NamedTuple):
+    location: str
+    name: str
+    """Its path inside the folder that was given, or else its last part."""
+
+    @property
+    def is_a_stream(self) -> bool:
+        return self.location == STANDARD_INPUT or not place_of(self.location).is_file()
+
+
+def given_files(names: list[str]) -> list[GivenFile]:
+    def inside(location: str, given: str) -> str:
+        path = PurePath(location)
+        return path.name if location == given else path.relative_to(place_of(given).name).as_posix()
+
+    return [GivenFile(each, inside(each, given)) for given in names for each in files_among([given])]
+
+
+def input_files(
+    pipeline: Pipeline, files: list[GivenFile], outputs: Outputs, on_read: OnRead
+) -> Generator[InputFile, None, None]:
+    for given in files:
+        load = _load_for(given, pipeline, outputs)
+        with open_input(given.location) as file:
+            size = (
+                load.file.size if load and load.file.digest else None
+            )  # what it gains meanwhile is for the next run
+            try:
+                read = input_file(pipeline, pieces_of(file, on_read, size), given.location)
+            except (SourceError, LimitError) as damage:
+                if not (load and outputs.take_whole_files):
+                    raise
+                read = InputFile(JSON_EVENTS, _raising(damage))
+            yield read._replace(batches=_checked(read, given, load), load=load) if load else read
+
+
+def _load_for(given: GivenFile, pipeline: Pipeline, outputs: Outputs) -> Load | None:
+    """Failures that are sent again are no file to a table: the same may be tried again, and the name means nothing."""
+    if given.is_a_stream or pipeline.left_out(given.location):
+        return None
+    if outputs.take_whole_files and _holds_failures(given):
+        return None
+    file = source_file(given.location, given.name, pipeline)
+    if outputs.events and outputs.events.wants_digests:
+        file.size = place_of(given.location).size()
+        file.digest = _digest_of(given, file.size)
+    return Load(file, Reread(given.location, file, pipeline))
+
+
+def _holds_failures(given: GivenFile) -> bool:
+    with open_input(given.location) as file, suppress(SourceError):
+        return is_errors_file(next(pieces_of(file), b""))
+    return False
+
+
+def _digest_of(given: GivenFile, size: int) -> str:
+    with open_input(given.location) as file:
+        return digest_of_start(file, size)
+
+
+def _checked(read: InputFile, given: GivenFile, load: Load) -> Iterator[Records | None]:
+    """An object store's file does not change while it is read."""
+    yield from measured(read.batches, load.file)
+    is_on_disk = isinstance(place_of(given.location), OnDisk)
+    if load.is_whole and is_on_disk and load.file.digest not in ("", _digest_of(given, load.file.size)):
+        raise SourceError("it changed while it was read")
+
+
+def _raising(damage: Exception) -> Iterator[Records]:
+    yield from ()
+    raise damage

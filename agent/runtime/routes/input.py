@@ -1,0 +1,118 @@
+"""A route's queue, as the input of its engine."""
+
+import json
+import logging
+from collections.abc import Iterator
+from itertools import accumulate, takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from agent.connectors.addresses import is_url
+from agent.connectors.contract import MOST_BYTES
+from agent.engine.inputs import ENDED, NOTHING, Delivery, Ended, Idle, Input, InputFile, Turn, turns_of
+from agent.engine.loads import Load, SourceFile
+from agent.engine.states import Read
+from agent.errors import Unavailable
+from agent.formats import JSON_EVENTS, Records
+from agent.formats.reader import numbered
+from agent.pipeline import Pipeline
+from agent.runtime.routes.parcels import RoutedParcel
+from agent.runtime.routes.queues import QueuedBatch, Queues
+from agent.runtime.sourcefiles import Reread
+
+log = logging.getLogger("agent.feed")
+
+_POSITION, _TAKEN = "route", "taken"  # the batches that were last committed, and may still be in the queue
+_MOST_MERGED = 500  # small batches, in one delivery
+_IDLE_SECONDS = 5.0
+
+
+class _Held(NamedTuple):
+    numbers: list[int]
+    report: str
+
+
+class RouteInput(Input):
+    """A file that its output holds back stays in the queue, until the file is replaced or moved away."""
+
+    def __init__(self, queues: Queues, route: str, read: Read, front: Pipeline, masks: bool) -> None:
+        """`front` is the feed's own pipeline, and `masks` says whether the route's does."""
+        self._queues, self._route, self._front, self._masks = queues, route, front, masks
+        self._done: list[int] = json.loads(read(_POSITION).get(_TAKEN, "[]"))
+        self._passed = 0
+        self._held: dict[str, _Held] = {}
+        self._turns: Iterator[Turn] = iter(())
+        self.is_complete = False
+        """Whether nothing more will be queued."""
+
+    @property
+    def held(self) -> list[str]:
+        return [each.report for each in self._held.values()]
+
+    def take(self) -> Turn | Ended:
+        is_complete = self.is_complete
+        try:
+            if (turn := next(self._turns, None)) is None:
+                self._turns = self._next_turns()
+                turn = next(self._turns, None)
+        except Unavailable:
+            self._turns = iter(())
+            raise
+        if turn is None:
+            return ENDED if is_complete else Idle(_IDLE_SECONDS)
+        return turn
+
+    def _next_turns(self) -> Iterator[Turn]:
+        self._drop_files_that_have_gone()
+        if self._done:
+            self._queues.remove(self._route, self._done)
+            self._done = []
+        if not (waiting := self._queues.batches(self._route, self._passed, _MOST_MERGED)):
+            return
+        if waiting[0].file:
+            yield from self._of_a_file(waiting[0], msgspec.json.decode(waiting[0].file, type=SourceFile))
+            yield Idle()
+        else:
+            yield self._merged(list(takewhile(lambda each: not each.file, waiting)))
+
+    def _merged(self, waiting: list[QueuedBatch]) -> Delivery:
+        before = accumulate((each.size for each in waiting), initial=0)
+        taken = [each for each, size in zip(waiting, before, strict=False) if size < MOST_BYTES]
+        parcels = [parcel for each in taken for parcel in self._parcels(each)]
+        batches = numbered(records for parcel in parcels for records in parcel.batches(self._masks))
+        self._done, self._passed = [each.number for each in taken], taken[-1].number
+        return Delivery(JSON_EVENTS, batches, parcels[0].input_name, position=_position(self._done))
+
+    def _of_a_file(self, batch: QueuedBatch, file: SourceFile) -> Iterator[Turn]:
+        if self._masks:
+            file.is_masked, file.sketch, file.last_record = True, [], ""
+        load, earlier = Load(file, Reread(file.path, file, self._front)), self._held.get(file.path)
+        if earlier and file.is_partial:  # it must wait for the start of its file
+            earlier.numbers.append(batch.number)
+        else:
+            superseded = earlier.numbers if earlier else []
+            given = InputFile(JSON_EVENTS, numbered(self._batches(batch)), file.shown, file.shown, load=load)
+            yield from turns_of(given, NOTHING._replace(position=_position([*superseded, batch.number])))
+            self._held.pop(file.path, None)
+            if load.verdict.fate == "held":
+                self._held[file.path], self._done = _Held([batch.number], str(load.report)), superseded
+            else:
+                self._done = [*superseded, batch.number]
+        self._passed = batch.number
+
+    def _batches(self, batch: QueuedBatch) -> Iterator[Records]:
+        return (records for parcel in self._parcels(batch) for records in parcel.batches(self._masks))
+
+    def _parcels(self, batch: QueuedBatch) -> Iterator[RoutedParcel]:
+        return map(RoutedParcel.unpack, self._queues.parcels(self._route, batch))
+
+    def _drop_files_that_have_gone(self) -> None:
+        for path in [each for each in self._held if not (is_url(each) or Path(each).exists())]:
+            log.warning("A file that was held back has gone, and is not loaded: %s", self._held[path].report)
+            self._done = [*self._done, *self._held.pop(path).numbers]
+
+
+def _position(taken: list[int]) -> dict[str, dict[str, str | None]]:
+    return {_POSITION: {_TAKEN: json.dumps(taken)}}

@@ -1,0 +1,70 @@
+"""Events as they wait for a route. Each has its record, so that a failure in the route can give that."""
+
+from bisect import bisect_left
+from itertools import compress
+from typing import Self
+
+import msgspec
+from msgspec import Raw, Struct
+
+from agent.engine.parcels import PackedExcerpt
+from agent.formats import Records
+from agent.pipeline import Outcome
+from agent.pipeline.outcome import Excerpt, Routed
+from agent.values import columns
+from agent.values.columns import Events
+from agent.values.numbers import exact
+
+
+class _Run(Struct):
+    """Events that are from one excerpt."""
+
+    records: PackedExcerpt
+    events: Raw
+
+
+class RoutedParcel(Struct):
+    input_name: str
+    runs: list[_Run]
+
+    @classmethod
+    def of(cls, outcome: Outcome, events: Events, wanted: list[bool]) -> Self:
+        runs = []
+        for records, provenance in outcome.excerpts:
+            own = range(records.first, records.end)
+            chosen = [
+                is_wanted and origin in own for origin, is_wanted in zip(outcome.origins, wanted, strict=True)
+            ]
+            if places := [origin - records.first for origin in compress(outcome.origins, chosen)]:
+                packed = PackedExcerpt.of(Excerpt(_picked(records, places), provenance))
+                runs.append(_Run(packed, Raw(columns.packed(columns.kept(events, chosen)))))
+        return cls(outcome.input_name, runs)
+
+    @staticmethod
+    def unpack(data: bytes) -> "RoutedParcel":
+        return _decode(data)
+
+    def batches(self, masks: bool) -> list[Records]:
+        """`masks` says whether the route's own pipeline does."""
+        batches: list[Records] = []
+        for run in self.runs:
+            records = run.records.records(Routed)
+            records.provenance = run.records.provenance._replace(is_masked=masks)
+            records.given, records.held = bytes(run.events), columns.unpacked(run.events)
+            batches.append(records)
+        return batches
+
+
+_decode = msgspec.json.Decoder(RoutedParcel, float_hook=exact).decode
+
+
+def _picked(records: Records, places: list[int]) -> Records:
+    """A record that gave several events comes as often."""
+    picked = Records(inputs=[records.inputs[place] for place in places])
+    picked.lines, picked.numbers = list(map(records.line_of, places)), list(map(records.number_of, places))
+    picked.metadata = {
+        at: records.metadata[place] for at, place in enumerate(places) if place in records.metadata
+    }
+    for start, header in records.headers.items():
+        picked.headers[bisect_left(places, start)] = header
+    return picked

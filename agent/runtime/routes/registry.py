@@ -1,0 +1,75 @@
+"""Which stored queue belongs to which route, when the feed may have been edited in between."""
+
+import hashlib
+import uuid
+from collections.abc import Callable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from agent.engine.store import Database
+from agent.runtime.routes.route import Route, need_queues, place_of_output
+
+_STORED = """
+SELECT route, place, choice, shown,
+       EXISTS (SELECT 1 FROM routed_batches WHERE route = routes.route)
+       OR EXISTS (SELECT 1 FROM outbox WHERE owner = feed || ' to ' || route)
+FROM routes WHERE feed = ? ORDER BY rowid"""
+_NOTE = """
+INSERT INTO routes (feed, route, place, choice, shown) VALUES (?, ?, ?, ?, ?)
+ON CONFLICT DO UPDATE SET place = excluded.place, choice = excluded.choice, shown = excluded.shown"""
+_ORPHANED = "Events wait under --state for {}, which is no longer an output. Put it back to have them sent."
+
+
+class _Queue(NamedTuple):
+    id: str
+    place: str
+    """A digest of its output's URL, which may hold a secret."""
+    choice: str
+    """A digest of its `when` and its pipeline."""
+    shown: str
+    has_events: bool = False
+
+
+_LIKENESSES: tuple[Callable[[_Queue], object], ...] = (
+    lambda each: (each.place, each.choice),
+    lambda each: each.place,
+    lambda each: each.choice,  # as when the output has moved to another host
+)
+
+
+def with_ids(routes: list[Route], database: Database, feed: str) -> tuple[list[Route], list[str]]:
+    """Routes that need no queue get no id. Also gives a warning for each queue that has lost its route."""
+    with database.reading() as connection:
+        stored = [_Queue(*row) for row in connection.execute(_STORED, [feed])]
+    queues, orphans = _going_on_from(stored, list(map(_new_queue, routes)))
+    warnings = [_ORPHANED.format(each.shown) for each in orphans if each.has_events]
+    if not (need_queues(routes) or queues[0].has_events):
+        return routes, warnings
+    with database.transaction() as connection:
+        needless = [[each.id] for each in orphans if not each.has_events]
+        connection.executemany("DELETE FROM routes WHERE route = ?", needless)
+        connection.executemany(
+            _NOTE, [(feed, each.id, each.place, each.choice, each.shown) for each in queues]
+        )
+    return [replace(route, id=queue.id) for route, queue in zip(routes, queues, strict=True)], warnings
+
+
+def _new_queue(route: Route) -> _Queue:
+    place, choice = place_of_output(route.target.name), repr([route.when, route.pipeline])
+    return _Queue(uuid.uuid4().hex[:8], _digest(place), _digest(choice), route.shown)
+
+
+def _going_on_from(stored: list[_Queue], new: list[_Queue]) -> tuple[list[_Queue], list[_Queue]]:
+    """The new ones, each under the id of the stored one that is most like it; and the stored ones that are left."""
+    heirs: dict[_Queue, _Queue] = {}
+    for likeness in _LIKENESSES:
+        for queue in (each for each in new if each not in heirs):
+            if old := next((each for each in stored if likeness(each) == likeness(queue)), None):
+                heirs[queue] = queue._replace(id=old.id, has_events=old.has_events)
+                stored = [each for each in stored if each != old]
+    return [heirs.get(each, each) for each in new], stored
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

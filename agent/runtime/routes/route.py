@@ -1,0 +1,90 @@
+"""An entry of a feed's `to`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import Field as Option
+
+from agent.connectors.addresses import Address, path_and_options, with_variables, without_passwords
+from agent.connectors.known import brokers_of, is_live
+from agent.connectors.tables.options import USUAL_TABLE
+from agent.connectors.targets import Target, is_http, is_sqlite, shown_target
+from agent.errors import AgentError
+from agent.pipeline.expressions import Written
+from agent.validation import validated
+
+
+class RouteOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    to: str = Option(description="The [output](connectors.md#outputs).")
+    when: Written | None = Option(
+        default=None, description="It gets only the events for which this [expression](expressions.md) holds."
+    )
+    pipeline: str | None = Option(
+        default=None, description="A further saved pipeline, for this output alone."
+    )
+    body: Literal["lines", "array", "each"] | None = Option(
+        default=None, description="For [HTTP](connectors.md#http): `lines` by default, `array` or `each`."
+    )
+    headers: dict[str, str] = Option(
+        default={}, description="For HTTP and Elasticsearch, such as `{Authorization: 'Bearer ${TOKEN}'}`."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _may_be_a_name(cls, given: Any) -> Any:
+        return {"to": given} if isinstance(given, str) else given
+
+
+class Route(Struct, frozen=True):
+    target: Target
+    shown: str
+    """For messages. No other route of its feed has the same."""
+    when: str | None = None
+    pipeline: str | None = None
+    id: str = ""
+    """Under which its queue and its state are stored, if it has any."""
+
+
+def routes_of(given: Any, option: str, resolved: Callable[[str], str]) -> list[Route]:
+    """From one entry or a list. `resolved` fills in an output's variables, and may make its path absolute."""
+    problems = [f"{option}: it names no output."] if not given else []
+    listed = given if isinstance(given, list) else [given]
+    entries = [
+        entry for each in listed if given and (entry := validated(RouteOptions, each, option, problems))
+    ]
+    if problems:
+        raise AgentError(*map(without_passwords, problems))
+    names = [resolved(each.to) for each in entries]
+    shown = list(map(shown_target, names))
+    return [
+        Route(
+            Target(name, entry.body, {key: with_variables(value) for key, value in entry.headers.items()}),
+            f"{own} (output {number})" if shown.count(own) > 1 else own,
+            entry.when,
+            entry.pipeline,
+        )
+        for number, (entry, name, own) in enumerate(zip(entries, names, shown, strict=True), start=1)
+    ]
+
+
+def need_queues(routes: list[Route]) -> bool:
+    """One output that takes every event as it is needs none."""
+    return len(routes) > 1 or any(each.when or each.pipeline for each in routes)
+
+
+def place_of_output(name: str) -> str:
+    """The same for two names of one place, whatever the mode or the password."""
+    if is_http(name):
+        return name
+    if not is_live(name):
+        path, options = path_and_options(name)
+        table = options.get("table", USUAL_TABLE).lower() if is_sqlite(name) else ""
+        return repr([str(Path(path).resolve()), table])
+    address = Address.of(name)
+    where = [address.options.get(each) for each in ("schema", "host", "port", "dbname", "options")]
+    return repr([sorted(brokers_of(address)), address.path, address.options.get("table", USUAL_TABLE), where])

@@ -1,0 +1,102 @@
+import json
+import time
+from email.utils import formatdate
+
+import pytest
+
+from tests.connectors.listener import Answer
+from tests.running import command, eventually, lines_in
+from tests.services import free_port
+
+EVENTS = [{"n": n} for n in range(5)]
+
+
+def post(output, events=EVENTS, *more, **others):
+    lines = "".join(json.dumps(each) + "\n" for each in events).encode()
+    return command("enrich", "|keep('n')", "--output", output, *more, stdin=lines, **others)
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "bodies"),
+    [
+        ("lines", "application/x-ndjson", [b'{"n":0}\n{"n":1}\n']),
+        ("array", "application/json", [b'[{"n":0},{"n":1}]']),
+        ("each", "application/json", [b'{"n":0}', b'{"n":1}']),
+    ],
+)
+def test_the_url_goes_out_as_written_with_its_body_and_headers(listener, body, kind, bodies):
+    path = "/in/a%2Fb?query=INSERT%20INTO%20t&key=a@b"
+    route = {"to": listener.url + path, "body": body, "headers": {"Authorization": "Bearer ${TOKEN}"}}
+    assert post(json.dumps(route), EVENTS[:2], env={"TOKEN": "abc"}).returncode == 0
+    seen = [
+        (each.path, each.headers["content-type"], each.headers["authorization"], each.body)
+        for each, _ in listener.requests
+    ]
+    assert seen == [(path, kind, "Bearer abc", each) for each in bodies]
+
+
+def test_an_outage_sends_again_only_what_did_not_arrive(listener):
+    listener.answer_first(Answer(), Answer(408), Answer(), Answer(429), Answer(500), Answer(503))
+    done = post(json.dumps({"to": listener.url, "body": "each"}))
+    assert (done.returncode, listener.events) == (0, EVENTS)
+
+
+@pytest.mark.parametrize("is_a_date", [False, True])
+def test_retry_after_is_heeded(listener, is_a_date):
+    def answer(request):
+        later = formatdate(time.time() + 3, usegmt=True) if is_a_date else "2"
+        return Answer() if listener.requests else Answer(429, headers={"Retry-After": later})
+
+    listener.answer = answer
+    post(listener.url)
+    [(first, _), (second, _)] = listener.requests
+    assert (second.time - first.time >= 2, listener.events) == (True, EVENTS)
+
+
+def test_another_4xx_fails_its_event_alone_and_quotes_no_secret(listener, tmp_path):
+    listener.answer = lambda request: (
+        Answer(422, f"no 3 at {request.path}") if b"3" in request.body else Answer()
+    )
+    post(f"{listener.url}/hook/hunter2hunter2", EVENTS, "--errors", tmp_path / "failed")
+    assert listener.events == EVENTS[:3] + EVENTS[4:]
+    [failure] = lines_in(tmp_path / "failed")
+    assert (failure["input"], failure["message"].partition(": ")[2]) == ({"n": 3}, "no 3 at /hook/***")
+
+
+def test_large_batches_go_in_requests_of_a_megabyte(listener):
+    events = [{"n": "x" * 100_000} for _ in range(25)] + [{"n": n} for n in range(2500)]
+    post(listener.url, events)
+    sizes = [(len(each.body), len(each.lines)) for each, _ in listener.requests]
+    assert (listener.events, all(size <= 10**6 and count <= 1000 for size, count in sizes)) == (events, True)
+
+
+@pytest.mark.parametrize("status", [401, 403, 404, 307])
+def test_a_refusal_of_the_sender_holds_the_feed_and_no_secret_is_shown(listener, feeds, tmp_path, status):
+    listener.answer = lambda request: Answer(status, "hunter2", {"Location": "/elsewhere"})
+    (tmp_path / "in").write_text('{"n": 1}\n')
+    url = f"http://me:hunter2@{listener.host}/hook/hunter2?token=hunter2"
+    agent = feeds("[]", f={"from": "in", "to": {"to": url, "headers": {"X-Key": "hunter2"}}})
+    assert f"answers {status}" in eventually(lambda: agent.feed()["problems"].get("delivery"))
+    listener.answer_first()
+    agent.wait_for(1)
+    assert (listener.events, agent.feed()["counts"]["failed"]) == ([{"n": 1}], 0)
+    assert {each.path for each, _ in listener.requests} == {"/hook/hunter2?token=hunter2"}
+    assert "hunter2" not in agent.log + agent.get("/status").text + agent.get("/metrics").text
+
+
+@pytest.mark.parametrize(
+    "route",
+    [
+        {"to": "http://me:hunter2/x@host/"},
+        {"to": "http:///hunter2"},
+        {"to": f"http://127.0.0.1:{free_port()}/hunter2", "headers": {"A": "hunter2\r\nB: c"}},
+        {"to": f"http://127.0.0.1:{free_port()}/hunter2", "body": "xml"},
+        {"to": "a.jsonl", "headers": {"A": "hunter2"}},
+        {"to": "elasticsearch://me:hunter2@127.0.0.1:1"},
+        {"to": "elasticsearch://me:hunter2@127.0.0.1:1/events?mode=upsert"},
+    ],
+    ids=["login", "no host", "header", "body", "file", "no index", "option"],
+)
+def test_a_mistake_is_refused_without_its_secret(route, tmp_path):
+    done = post(json.dumps(route), cwd=tmp_path)
+    assert (done.returncode, "hunter2" in done.stderr) == (2, False), done.stderr

@@ -19,6 +19,7 @@ from benchmarks import (
     scrutinizing,
     servers,
     suggested,
+    upserting,
 )
 
 _PARTS = (
@@ -32,6 +33,7 @@ _PARTS = (
     "footprint",
     "cluster",
     "load",
+    "upsert",
     "idle",
 )
 
@@ -40,8 +42,11 @@ _PARTS = (
 @click.argument("parts", nargs=-1, type=click.Choice(_PARTS))
 @click.option("--rounds", type=click.IntRange(1, 20), default=5, show_default=True)
 @click.option("--node-red", type=Path, help="A folder that has, or is to get, Node-RED 4 from npm.")
+@click.option("--dlt", type=Path, help="A virtual environment that has, or is to get, dlt.")
 @click.option("--samples", type=Path, help="A folder of real files, for the time that a typical one takes.")
-def main(parts: tuple[str, ...], rounds: int, node_red: Path | None, samples: Path | None) -> None:
+def main(
+    parts: tuple[str, ...], rounds: int, node_red: Path | None, dlt: Path | None, samples: Path | None
+) -> None:
     """Measure the agent beside its peers, on loopback. Needs the `test` extra, Node.js, PostgreSQL and 6 GB of disk."""
     runs: dict[str, Callable[[Path], None]] = {
         "suggested": lambda folder: suggested.run(folder, rounds),
@@ -56,6 +61,7 @@ def main(parts: tuple[str, ...], rounds: int, node_red: Path | None, samples: Pa
         "footprint": lambda folder: footprint.run(folder, rounds),
         "cluster": lambda folder: footprint.cluster(folder, rounds),
         "load": lambda folder: loading.run(folder, rounds),
+        "upsert": lambda folder: upserting.run(folder, rounds, dlt.absolute() if dlt else folder / "venv"),
         "idle": idle.run,
     }
     compileall.compile_dir(servers.ROOT / "agent", quiet=1)  # as installing does

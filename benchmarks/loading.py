@@ -36,7 +36,7 @@ def _agent(folder: Path, *arguments: str) -> None:
 
 def _into_postgresql(folder: Path, database: Database, rounds: int) -> None:
     def rate(load: Callable[[], object]) -> float:
-        database.rows("TRUNCATE events")
+        database.rows("TRUNCATE events")  # so that it forgets the file too
         started = time.perf_counter()
         load()
         seconds = time.perf_counter() - started

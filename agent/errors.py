@@ -60,9 +60,20 @@ class Unavailable(AgentError):
 
 
 class Busy(Unavailable):
-    """Nothing is wrong: long work has paused, or another has the table for a moment. It is tried again at once."""
+    """Nothing is wrong: long work has paused. It goes on at once."""
 
     status = 425
+
+
+class Locked(Busy):
+    """Nothing is wrong yet: another has the table for now."""
+
+    status = 423
+
+
+def is_only_busy(error: AgentError) -> bool:
+    """By its status, as a worker's error keeps no class."""
+    return error.status in (Busy.status, Locked.status)
 
 
 class Refusal(AgentError):

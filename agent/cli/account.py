@@ -1,7 +1,7 @@
 """What `agent enrich` says on standard error, and where its failed records go."""
 
 import sys
-from collections import Counter
+from collections import defaultdict
 from contextlib import ExitStack, closing
 
 from agent.cli.files import remark
@@ -41,7 +41,8 @@ class Account:
         self.redacts = masks and errors is None
         self.tally, self.set_aside, self.escaped = Tally(), 0, 0
         self.by_route: dict[str, Tally] = {}
-        self._files = Counter[str]()
+        self._files = defaultdict[str, set[str]](set)
+        """By their fates. Each route has its say on a file."""
 
     def outputs(self, events: Output | None) -> Outputs:
         """Each engine has its own connection to the place for failures."""
@@ -64,7 +65,8 @@ class Account:
         self.note_set_aside([{"file": outcome.input_name} | entry for entry in outcome.set_aside])
 
     def note_file(self, report: FileReport) -> None:
-        self._files[report.fate] += 1
+        if report.fate != "loaded":
+            self._files[report.fate].add(report.file)
         if report.why:
             remark(str(report))
 
@@ -89,12 +91,12 @@ class Account:
         remark("; ".join([_said(counts), *self._remarks()]))
         if counts["failed"] and self.redacts:
             remark("This pipeline masks, so the failed records were not shown. Keep them with --errors.")
-        return int(counts["failed"] > 0 or self._files["held"] > 0)
+        return int(counts["failed"] > 0 or bool(self._files["held"]))
 
     def _remarks(self) -> list[str]:
         fates = {"skipped": "skipped", "held": "held back", "empty": "empty"}
         remarks = [
-            f"{counted(self._files[fate], 'file')} {said}"
+            f"{counted(len(self._files[fate]), 'file')} {said}"
             for fate, said in fates.items()
             if self._files[fate]
         ]

@@ -1,16 +1,18 @@
 """Where `agent enrich` sends its events: to one output, or by routes to several, each in a thread of its own."""
 
+import copy
 from collections.abc import Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
-from typing import NamedTuple
+from contextlib import closing, contextmanager, suppress
+from typing import NamedTuple, cast
 
 from agent.cli.account import Account, prepare_at_start
 from agent.cli.files import remark
+from agent.connectors.known import open_output
 from agent.engine import Engine
 from agent.engine.inputs import Ended
-from agent.engine.loads import MaxFailed
-from agent.engine.outputs import Output, Outputs
+from agent.engine.loads import Load, MaxFailed
+from agent.engine.outputs import LoadsFiles, Output, Outputs
 from agent.engine.retry import Retry
 from agent.engine.store import Database, Store
 from agent.errors import Unavailable
@@ -58,15 +60,22 @@ class Destination:
         if not (database and routes[0].id):
             return self._outputs(self.ends[0].output)
         router = Router(routes, queues := Queues(database, owner))
+        router.version, router.is_known = self._pipeline.version, self._every_table_has
         prepare_at_start(router, self._pipeline.schema)
         for route, (_, output, pipeline) in zip(routes, self.ends, strict=True):
             store = Store(database, route_owner(owner, route.id))
-            source = RouteInput(queues, route.id, store.entries, self._pipeline, pipeline.masks)
+            source = RouteInput(queues, route.id, store.entries, self._pipeline, pipeline)
             engine = Engine(pipeline, source, self._outputs(output)._replace(route=route.shown), store)
             engine.on_file, self._account.by_route[route.shown] = self._account.note_file, engine.tally
             say_lost(f"route to {route.shown}", engine.lost_states)
             self._branches.append(_Branch(engine, source, Retry(self._account.complain)))
         return self._outputs(router)
+
+    def _every_table_has(self, load: Load) -> bool:
+        """Then it need not be read, and its failures are not written again."""
+        if not all(isinstance(each.output, LoadsFiles) for each in self.ends):
+            return False
+        return all(_has(end, Load(copy.copy(load.file), load.original)) for end in self.ends)
 
     def _outputs(self, events: Output) -> Outputs:
         return self._account.outputs(events)._replace(max_failed=self._max_failed)
@@ -81,23 +90,35 @@ class Destination:
             runs = [threads.submit(_run, branch, front) for branch in self._branches]
             try:
                 yield
-                for branch in self._branches if not front.is_stopping else ():
-                    branch.source.is_complete = True
-                wait(() if front.is_stopping else runs, return_when=FIRST_EXCEPTION)
+                if not front.is_stopping:
+                    for branch in self._branches:
+                        branch.source.is_complete = True
+                    wait(runs, return_when=FIRST_EXCEPTION)
             finally:
                 for branch in self._branches:
                     branch.retry.stop()
-        try:
-            for run in runs:
-                run.result()
-            for branch in self._branches if front.is_stopping else ():
+        for run in runs:
+            run.result()
+        if front.is_stopping:
+            for branch in self._branches:
                 _deliver_what_waits(branch)
-        finally:
-            self._account.escaped = sum(each.output.escaped for each in self.ends)
+        self._account.escaped = sum(each.output.escaped for each in self.ends)
 
     def close(self) -> None:
         for branch in self._branches:
             branch.engine.close()
+
+
+def _has(end: End, load: Load) -> bool:
+    """On a connection of its own, as the route's may be in use. A table that is down has its turn later."""
+    load.file.is_masked |= end.pipeline.masks
+    with (
+        closing(cast(LoadsFiles, open_output(end.route.target, is_endless=False))) as table,
+        suppress(Unavailable),
+    ):
+        table.prepare(end.pipeline.schema)
+        return table.begin(load).fate == "skipped"
+    return False
 
 
 def _run(branch: _Branch, front: Retry) -> None:

@@ -9,7 +9,7 @@ from agent.connectors.targets import Target, is_sqlite
 from agent.errors import AgentError
 from agent.limits import Limits
 from agent.pipeline.documents.yamltext import read_yaml
-from agent.runtime.feeds.feed import check_ends
+from agent.runtime.ends import check_ends
 from agent.runtime.routes.route import Route, need_queues, routes_of
 
 

@@ -35,9 +35,9 @@ _OF_THE_CONNECTION = re.compile(
 
 
 class EndlessRun:
-    def __init__(self, pipeline: Pipeline, source: str, target: str | None, field: str | None) -> None:
-        self._pipeline, self._source, self._target, self._field = pipeline, source, target, field
-        self._name = name_of_run(source, target)
+    def __init__(self, pipeline: Pipeline, source: str, targets: list[str], field: str | None) -> None:
+        self._pipeline, self._source, self._targets, self._field = pipeline, source, targets, field
+        self._name = name_of_run(source, targets[0] if targets else None)
         self._receiver: Receiver | None = None
 
     def run(
@@ -64,8 +64,11 @@ class EndlessRun:
                     self._fail_the_rest(account, outputs._replace(events=None))
 
     def _store_in(self, state: StateFolder) -> Store:
-        owner, source = f"command {self._name or shown_name(self._source)}", self._source
-        earlier = name_of_run(source, self._target, only_table=True)
+        """Of several outputs, the run is named after the one that it has had, so that they may be reordered."""
+        source, names = self._source, [name_of_run(self._source, each) for each in self._targets]
+        self._name = next((each for each in names if not state.store(f"command {each}").is_new), self._name)
+        owner = f"command {self._name or shown_name(source)}"
+        earlier = name_of_run(source, self._targets[0] if self._targets else None, only_table=True)
         path = source if is_live(source) else str(local_path(source).absolute())
         upgrade_command(
             state, owner, f"({earlier or shown_name(source)})", f"({_digest(earlier, path)}).json"

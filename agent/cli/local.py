@@ -21,7 +21,7 @@ from agent.engine.retry import Retry
 from agent.engine.store import Database, Store
 from agent.errors import AgentError
 from agent.pipeline import Pipeline
-from agent.runtime.feeds.feed import refuse_a_stream
+from agent.runtime.ends import refuse_a_stream
 from agent.runtime.finite import GivenFile, OnRead, input_files
 from agent.runtime.memory import tune_for_batches
 from agent.runtime.routes.route import Route
@@ -87,8 +87,8 @@ class LocalRun:
         from agent.cli.live import EndlessRun
 
         job = self._job
-        target = destination.ends[0].route.target.name if job.outputs else None
-        run = EndlessRun(self._pipeline, job.inputs[0], target, job.field)
+        targets = [each.route.target.name for each in destination.ends] if job.outputs else []
+        run = EndlessRun(self._pipeline, job.inputs[0], targets, job.field)
         run.run(destination, account, job.state, self._scratch_for(destination))
 
     def _to_the_end(self, destination: Destination, account: Account, shows_events: bool) -> None:

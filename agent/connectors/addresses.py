@@ -12,7 +12,7 @@ _SCHEME = r"[A-Za-z][A-Za-z0-9+]+://"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_OPTION = re.compile("(?i)password|secret|passphrase|token|pem")
 _IN_A_LOGIN = re.compile(r"([A-Za-z]:/++[^\s:/@]*+:)(?:(\S*)@|\S*+)")
-_BEFORE_OPTIONS = re.compile(r"\?(?=[\w.-]*(?:[=&]|$))")
+_BEFORE_OPTIONS = re.compile(r"\?(?=[^/]*(?:=|$))")
 _IN_AN_OPTION = re.compile(r"((?:password|secret)=)[^\s&]*")
 
 
@@ -40,8 +40,11 @@ def with_variables(text: str) -> str:
 
 
 def _options_in(query: str) -> dict[str, str]:
-    pairs = (pair.partition("=") for pair in filter(None, query.split("&")))
-    return {unquote(name): unquote(value) for name, _, value in pairs}
+    pairs = [pair.partition("=") for pair in filter(None, query.split("&"))]
+    options = {unquote(name): unquote(value) for name, _, value in pairs}
+    if len(options) < len(pairs):
+        raise AgentError("An option is given twice. Several fields are written as in key=day,shop.")
+    return options
 
 
 def path_and_options(target: str) -> tuple[str, dict[str, str]]:

@@ -15,7 +15,7 @@ from agent.engine.outputs import Outputs
 from agent.engine.retry import Retry, Stopped
 from agent.engine.store import Store
 from agent.engine.wholefiles import WholeFileOutbox
-from agent.errors import Unavailable
+from agent.errors import Busy, Unavailable
 from agent.formats import Records
 from agent.pipeline import Outcome, Pipeline, Run
 from agent.pipeline.tally import Tally
@@ -110,7 +110,8 @@ class Engine:
 
     def _begin(self, load: Load) -> Work[None]:
         outbox = self._outbox
-        load.file.lacks_repeats |= self.pipeline.drops_repeats and bool(outbox and outbox.is_lasting)
+        load.file.drops_repeats |= self.pipeline.drops_repeats
+        load.file.remembers_repeats |= self.pipeline.drops_repeats and bool(outbox and outbox.is_lasting)
         if outbox:
             yield from self._writing(partial(outbox.begin, load))
         else:
@@ -244,6 +245,6 @@ def _trying(attempt: Callable[[], Result]) -> Work[Result]:
         try:
             return attempt()
         except Unavailable as hindrance:
-            if has_failed:
+            if has_failed or isinstance(hindrance, Busy):
                 yield hindrance
             has_failed = True

@@ -37,14 +37,14 @@ class SourceFile(Struct):
     # What a followed folder remembers.
     same_as: str | None = None
     """A file with the same content, which has been read."""
-    has_changed: bool = False
-    """Whether other content has been read under this name."""
+    previous: str = ""
+    """The digest of other content that has been read under this name."""
     predates_ledger: bool = False
     """Whether that was before tables remembered their files."""
     is_partial: bool = False
     """Whether its first records are left out, as they came before."""
-    grown_from: str = ""
-    """The digest of the shorter file that gave them."""
+    has_grown: bool = False
+    """Whether it starts with all of `previous`. That may then have had another name."""
 
     # What shows as it is loaded.
     known_records: int = 0
@@ -56,8 +56,16 @@ class SourceFile(Struct):
     """Short checksums of its first records, by which another version of the file is known."""
     is_void: bool = False
     """Whether it has no records, or all of them fail."""
-    lacks_repeats: bool = False
-    """Whether records that earlier files had are dropped."""
+    failed: int = 0
+    received: int = 0
+    """Of its records in the feed's own pipeline, for a route to add its failures to."""
+    drops_repeats: bool = False
+    remembers_repeats: bool = False
+    """Whether `dedupe` drops records, and whether it knows those of earlier runs."""
+
+    @property
+    def has_changed(self) -> bool:
+        return bool(self.previous) and not self.has_grown
 
 
 class Extent(NamedTuple):
@@ -156,7 +164,8 @@ class Load:
         """Once all its records have been through."""
         counts, file = self.tally.counts, self.file
         file.is_void |= not file.records or bool(counts["failed"] and not counts["emitted"])
-        if self.is_whole and limit and not limit.allows(counts["failed"], counts["received"]):
+        file.failed, file.received = file.failed + counts["failed"], file.received or counts["received"]
+        if self.is_whole and limit and not limit.allows(file.failed, file.received):
             self.hold(f"{self._failures}, and max_failed is {limit}")
         elif self.verdict.replaces and file.is_void:
             lack = self._failures if counts["failed"] else "it gives no rows"
@@ -166,9 +175,8 @@ class Load:
 
     @property
     def _failures(self) -> str:
-        counts = self.tally.counts
         reasons = "; ".join(f"line {line}: {why}" if line else why for why, line in self.reasons.items())
-        return f"{counts['failed']:,} of its {counts['received']:,} records fail ({reasons})"
+        return f"{self.file.failed:,} of its {self.file.received:,} records fail ({reasons})"
 
     @property
     def report(self) -> FileReport:

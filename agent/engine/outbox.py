@@ -1,7 +1,7 @@
 """A batch on its way to the outputs. The store has it before any output commits it, and until all of them have."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 
 from agent.engine.outputs import Outputs
@@ -156,12 +156,13 @@ class Outbox:
                 self._save_parcels(is_synced=False)
         self._save_parcels(is_synced=False)
 
-    def _take_up(self, number: int) -> None:
+    def _take_up(self, number: int, queues: Iterable[OutputQueue] | None = None) -> None:
         assert self._store
-        waiting, self._in_hand = self._store.parcels(number), number
-        for name, queue in self._queues.items():
-            kind = Emitted if name == EVENTS else Failures
-            queue.take_up([kind.unpack(each) for each in waiting.get(name, ())])
+        self._in_hand = number
+        for queue in self._queues.values() if queues is None else queues:
+            kind = Emitted if queue.name == EVENTS else Failures
+            parcels = self._store.parcels(number, queue.name)
+            queue.take_up([kind.unpack(each) for each in parcels], is_in_doubt=self.is_lasting)
 
     def _pass_on(self, refusals: Refusals, queue: OutputQueue) -> None:
         for parcel, refused in refusals:

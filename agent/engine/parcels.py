@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import msgspec
 from msgspec import Raw, Struct
@@ -10,14 +10,12 @@ from msgspec import Raw, Struct
 from agent.formats import Records
 from agent.formats.keys import source_of
 from agent.pipeline.batch import Provenance
-from agent.pipeline.outcome import Excerpt, Outcome
+from agent.pipeline.outcome import Excerpt, Outcome, Routed
 from agent.schema.cells import Refused
 from agent.values import columns, jsontext
 from agent.values.columns import Events
 from agent.values.jsontext import Event
 from agent.values.numbers import exact
-
-Kind = TypeVar("Kind", bound=Records)
 
 
 class Parcel(ABC):
@@ -67,6 +65,8 @@ class PackedExcerpt(Struct):
     metadata: dict[int, Event] = {}
     lines: list[int | None] = []
     numbers: list[int] = []
+    ordinals: list[int] | None = None
+    """Of routed events alone."""
 
     @classmethod
     def of(cls, excerpt: Excerpt) -> Self:
@@ -75,6 +75,7 @@ class PackedExcerpt(Struct):
         packed = cls(
             records.first, [""] * len(records.inputs), file, lines=records.lines, numbers=records.numbers
         )
+        packed.ordinals = records.ordinals if isinstance(records, Routed) else None
         if not is_masked:
             packed.inputs, packed.source, packed.variant = (
                 records.inputs,
@@ -88,11 +89,13 @@ class PackedExcerpt(Struct):
     def provenance(self) -> Provenance:
         return Provenance(self.file, source_of(self.source or {}), self.variant)
 
-    def records(self, kind: type[Kind]) -> Kind:
+    def records(self) -> Records:
         known: dict[str, Any] = {
             name: getattr(self, name) for name in ("headers", "metadata", "lines", "numbers")
         }
-        return kind(self.first, self.inputs, **known)
+        if self.ordinals is None:
+            return Records(self.first, self.inputs, **known)
+        return Routed(self.first, self.inputs, **known, ordinals=self.ordinals)
 
 
 class _Packed(Struct):
@@ -133,15 +136,7 @@ class Emitted(Parcel):
         """Take these out. Gives the failures of their records."""
         outcome = self.outcome
         outcome.held, self._json = self.events, None
-        events = {outcome.origins[place]: outcome.held[place] for place in refused}
-        failed = outcome.refuse(refused)
-        if redacts:
-            return replace(outcome.without_values(), failed=failed).kept_errors
-        return [
-            # If the record was not kept, its event stands in for it.
-            each.as_kept(outcome.input_name) | ({} if each.raw else {"event": events.get(each.record)})
-            for each in failed
-        ]
+        return replace(outcome, failed=outcome.refuse(refused), is_redacted=redacts).kept_errors
 
     def pack(self) -> bytes:
         outcome, events = self.outcome, Raw(self.compact())
@@ -154,5 +149,5 @@ class Emitted(Parcel):
     def unpack(cls, data: bytes) -> Self:
         packed = _decode(data)
         outcome = Outcome(columns.unpacked(packed.events), packed.origins, repeats=packed.repeats)
-        excerpts = [Excerpt(each.records(Records), each.provenance) for each in packed.excerpts]
+        excerpts = [Excerpt(each.records(), each.provenance) for each in packed.excerpts]
         return cls(replace(outcome, excerpts=excerpts, input_name=packed.input_name, stamp=packed.stamp))

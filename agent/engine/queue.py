@@ -76,9 +76,9 @@ class OutputQueue:
             assert isinstance(output, LoadsFiles)
             output.unwrite()
 
-    def take_up(self, parcels: list[Parcel]) -> None:
-        """Those of a batch that was only in the store."""
-        self.parcels, self._written, self._is_in_doubt, self.is_stored = parcels, 0, True, True
+    def take_up(self, parcels: list[Parcel], is_in_doubt: bool = False) -> None:
+        """Those of a batch that was only in the store. An earlier process may have sent them."""
+        self.parcels, self._written, self._is_in_doubt, self.is_stored = parcels, 0, is_in_doubt, True
 
     def add(self, parcel: Parcel, is_written: bool = False) -> None:
         self.parcels.append(parcel)

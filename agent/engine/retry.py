@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from agent.errors import Busy, Unavailable
+from agent.errors import Busy, Locked, Unavailable, is_only_busy
 
 Result = TypeVar("Result")
 
-_AFTER_A_PAUSE, _FIRST_WAIT, _LONGEST_WAIT = 0.02, 0.1, 5.0  # seconds
+_AFTER_A_PAUSE, _FIRST_WAIT, _FOR_A_LOCK, _LONGEST_WAIT = 0.02, 0.1, 1.0, 5.0  # seconds
 
 
 def for_a_while(tasks: Iterable[Result], seconds: float, what: str) -> Iterator[Result]:
@@ -39,8 +39,8 @@ class Retry:
             try:
                 return attempt()
             except Unavailable as error:
-                if error.status == Busy.status:
-                    seconds = _AFTER_A_PAUSE
+                if is_only_busy(error):
+                    seconds = min(seconds, _FOR_A_LOCK if error.status == Locked.status else _AFTER_A_PAUSE)
                 elif str(error) != said:
                     said = str(error)
                     self._complain(error)

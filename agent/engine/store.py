@@ -148,13 +148,10 @@ class Store:
         with self._database.reading() as connection:
             return [number for [number] in connection.execute(query, [self.owner, self.number])]
 
-    def parcels(self, number: int) -> dict[str, list[bytes]]:
-        query = "SELECT output, parcel FROM outbox WHERE owner = ? AND number = ? ORDER BY output, place"
-        found: dict[str, list[bytes]] = {}
+    def parcels(self, number: int, output: str) -> list[bytes]:
+        query = "SELECT parcel FROM outbox WHERE owner = ? AND number = ? AND output = ? ORDER BY place"
         with self._database.reading() as connection:
-            for output, parcel in connection.execute(query, [self.owner, number]):
-                found.setdefault(output, []).append(parcel)
-        return found
+            return [parcel for [parcel] in connection.execute(query, [self.owner, number, output])]
 
     def disown_uncommitted(self) -> None:
         """Have the next commit delete the parcels of a file that never got to its end."""

@@ -1,5 +1,7 @@
 """An outbox that can commit all the batches of a file at once."""
 
+from contextlib import suppress
+
 import msgspec
 
 from agent.engine.loads import Load, SourceFile, verdict_without_ledger
@@ -100,6 +102,8 @@ class WholeFileOutbox(Outbox):
         table, load = self._table, self._load
         if table and load and table.last_batch() < self._number:
             self.catch_up()
+            if not self.is_lasting:
+                self._drain_failures()
             if load.verdict.fate == "held":
                 raise Unavailable(
                     f"{load.file.shown} has been read, but cannot be loaded: {load.verdict.why}."
@@ -110,6 +114,18 @@ class WholeFileOutbox(Outbox):
         self._note({_LOAD: None})
         self._save(self._number, False, {(number, EVENTS): [] for number in self._shelved if table})
         self._table_lacks_it = False
+
+    def _drain_failures(self) -> None:
+        """With no --state, a kill after the table's commit would lose them, and the file is not loaded again.
+
+        It is only tried, as they may be for a table that this very load has locked.
+        """
+        queues = [queue for queue in self._queues.values() if queue is not self._table]
+        with suppress(Unavailable):
+            for number in self._shelved:
+                self._take_up(number, queues)
+                self._drain_batch()
+        self._put_down()
 
     def _refuse(self, parcel: Emitted, refused: Refused) -> None:
         """A file's outcomes are counted as they come, so the count is mended."""

@@ -30,11 +30,16 @@ class Routed(Records):
     """Events that an earlier pipeline gave, each with the record that it was made of."""
 
     provenance: Provenance = field(default_factory=Provenance)
-    given: bytes = b"[]"
+    ordinals: list[int] = field(default_factory=list)
+    """In a whole file, which of its record's events each is."""
+    given: bytes = b""
     """The events as JSON, since steps change them in place."""
 
     def after(self, count: int) -> "Routed":
-        rest: dict[str, Any] = vars(super().after(count)) | {"numbers": self.numbers[count:]}
+        rest: dict[str, Any] = vars(super().after(count)) | {
+            "numbers": self.numbers[count:],
+            "ordinals": self.ordinals[count:],
+        }
         return Routed(**rest, provenance=self.provenance, given=jsontext.encode(self.events_as_given[count:]))
 
     @cached_property
@@ -51,6 +56,8 @@ class FailedRecord(NamedTuple):
     """Its index in the input."""
     failure: Failure
     excerpt: Excerpt
+    event: Event | None = None
+    """The one that an output has refused."""
 
     @classmethod
     def among(cls, excerpts: list[Excerpt], record: int, failure: Failure) -> "FailedRecord":
@@ -99,8 +106,10 @@ class FailedRecord(NamedTuple):
         """As a file of failures has it, with all that it takes to send the record again."""
         records, provenance = self.excerpt
         context: Event = {"header": self.header or None, "variant": provenance.variant}
-        if isinstance(records, Routed) and not self.raw:  # it was not kept, as its pipeline masks
-            context["event"] = records.events_as_given[self._place]
+        if self.raw == "":  # it was not kept, as its pipeline masks
+            context["event"] = self.event
+            if self.event is None and isinstance(records, Routed) and records.given:
+                context["event_before_route"] = records.events_as_given[self._place]
         known = {key: value for key, value in context.items() if value is not None}
         return self.as_error() | {"file": provenance.name or input_name} | known
 
@@ -140,7 +149,9 @@ class Outcome:
             return [
                 each.redacted() | {"file": without_partition_values(self.input_name)} for each in self.failed
             ]
-        return [each.as_kept(self.input_name) for each in self.failed]
+        # In a route, each event of a record may fail. The record is kept once, or it would be sent again twice.
+        once = {(id(each.excerpt), each.number if each.raw else each.record): each for each in self.failed}
+        return [each.as_kept(self.input_name) for each in once.values()]
 
     def without_values(self) -> "Outcome":
         """As a pipeline that masks may show it."""
@@ -163,12 +174,15 @@ class Outcome:
                 failures[self.origins[place]] = Failure(OUTPUT, str(misfit), redacted)
         for each in self.failed:
             failures.pop(each.record, None)
-        before = set(self.origins)
+        before, events = set(self.origins), {self.origins[place]: self.held[place] for place in refused}
         wanted = [place not in refused for place in range(len(self.origins))]
         self.held, self.origins = kept(self.held, wanted), list(compress(self.origins, wanted))
         gone = before.difference(self.origins, failures, (each.record for each in self.failed))
         self.dropped += len(gone) - len(failures.keys() - before)
-        failed = [FailedRecord.among(self.excerpts, *each) for each in sorted(failures.items())]
+        failed = [
+            FailedRecord(record, failure, excerpt_with(record, self.excerpts), events.get(record))
+            for record, failure in sorted(failures.items())
+        ]
         self.failed = sorted(self.failed + failed, key=lambda each: each.record)
         return failed
 

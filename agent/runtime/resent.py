@@ -100,11 +100,16 @@ def _source_of(pipeline: Pipeline, head: list[Kept], origin: _Origin) -> Format:
 
 def _event_in(entry: Event, pipeline: Pipeline) -> Any:
     """It stands in for a record that was not kept, as its pipeline masks."""
-    if pipeline.variants or pipeline.masks:
+    if "event" in entry and (pipeline.variants or pipeline.steps):
         raise SourceError(
-            'Some of these failures have a masked "event", and no input. Send those lines through the pipeline [].'
+            'Some of these failures have an "event", and no input. Send those through the pipeline [].'
         )
-    return entry["event"]
+    if "event" not in entry and not (pipeline.steps and all(each.source.typed for each in pipeline.variants)):
+        raise SourceError(
+            'Some of these failures have an "event_before_route", and no input. '
+            "Send those through the pipeline of their route."
+        )
+    return entry["event"] if "event" in entry else entry["event_before_route"]
 
 
 def _kept(line: bytes, pipeline: Pipeline) -> _Entry:
@@ -116,7 +121,7 @@ def _kept(line: bytes, pipeline: Pipeline) -> _Entry:
         if entry.get("encoding") == encoding and keys.get("check_encoding", True):
             encoding = "utf-8"  # nothing has been mended, so bytes that are not UTF-8 fail again
         given = base64.b64decode(raw).decode(encoding, "surrogateescape") if raw else entry["input"]
-        if given == "" and "event" in entry:
+        if given == "" and not entry.keys().isdisjoint({"event", "event_before_route"}):
             given = _event_in(entry, pipeline)
         origin = _Origin(str(entry.get("file", STANDARD_INPUT)), entry.get("variant"), entry.get("beside"))
         return _Entry(origin, (entry.get("header"), given), entry.get("line"))

@@ -178,10 +178,9 @@ class Service:
         own = self.find(name) if name else None  # a route may have none
         turn = Turn(feed, str(self.states.file.absolute()), self.find(feed.pipeline).text, arrival, None)
         if own:
-            turn.first_wanted, turn.further = (
-                self._first_wanted(own),
-                own.text if feed.route else turn.further,
-            )
+            turn.first_wanted = self._first_wanted(own)
+        if own and feed.route:
+            turn.further = own.text
         turned = await self._hosts.run(turn, body)
         if name and own:
             own.watch.note(turned.ran.watched)

@@ -93,6 +93,8 @@ class Schema:
     """Whether what an object of pieces held now lies among the other fields, where a mask cannot tell it."""
     made_from: Mapping[Path, frozenset[Path]] = field(default_factory=dict)
     """For a field that steps have written, every field whose value may have gone into it."""
+    hidden: frozenset[Path] = frozenset()
+    """The fields in which a mask gives different values the same text."""
 
     @property
     def top(self) -> dict[str, FieldType]:
@@ -149,8 +151,9 @@ class Schema:
             path: self._sources_of(path) | other._sources_of(path)
             for path in {*self.made_from, *other.made_from}
         }
+        has_loose_pieces = self.has_loose_pieces or other.has_loose_pieces
         return Schema(
-            fields, self.unknown or other.unknown, self.has_loose_pieces or other.has_loose_pieces, made_from
+            fields, self.unknown or other.unknown, has_loose_pieces, made_from, self.hidden | other.hidden
         )
 
     def _sources_of(self, path: Path) -> frozenset[Path]:
@@ -220,15 +223,16 @@ class Schema:
 
     def renamed(self, old_address: str, new_address: str) -> "Schema":
         old, new = self.path(old_address), Field(new_address).keys
+        hidden = frozenset(new if path == old else path for path in self.hidden)
         if old == new or old not in self.fields:
-            return self
+            return replace(self, hidden=hidden)
         fields = {
             new + path[len(old) :] if is_in(path, old) else path: kind
             for path, kind in self.fields.items()
             if is_in(path, old) or not is_in(path, new)
         }
         objects = {parent: FieldType("object") for parent in _parents(new) if parent not in fields}
-        return replace(self, fields=fields | objects)
+        return replace(self, fields=fields | objects, hidden=hidden)
 
     def with_added(
         self, added: Mapping[Path, FieldType], overwrite: bool, beside: str | None = None

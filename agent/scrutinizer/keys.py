@@ -1,12 +1,15 @@
 """The columns that tell a sample's records apart, and so could be the key of an upsert."""
 
 import re
+from array import array
 from collections.abc import Iterable, Iterator
 from itertools import combinations, islice
 from typing import Any
 
+from agent.schema import Field
 from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
+from agent.values.columns import Events, values_of
 
 _KEY_TYPES = ("integer", "text", "date", "time", "timestamp")  # an amount is unique only by chance
 _MOST_KEYS, _MOST_PAIRED = 5, 10
@@ -46,3 +49,35 @@ def _all_differ(columns: Iterable[Iterator[Any]]) -> bool:
     except TypeError:  # a list or an object among texts
         return False
     return True
+
+
+def after_renames(keys: list[list[str]], steps: list[dict[str, Any]]) -> list[list[str]]:
+    for step in steps:
+        names = step.get("rename all", {}).get("names", {})
+        if rename := step.get("rename"):
+            names = {str(Field(rename["field"]).keys[0]): str(Field(rename["as"]).keys[0])}
+        keys = [[names.get(name, name) for name in key] for key in keys]
+    return keys
+
+
+class KeyProof:
+    """Texts that differ may be converted to one value, as `2` and `+2` are."""
+
+    def __init__(self, keys: list[list[str]]) -> None:
+        self._hashes = {tuple(key): array("q") for key in keys}
+
+    @property
+    def fields(self) -> set[str]:
+        return {field for key in self._hashes for field in key}
+
+    def note(self, events: Events) -> None:
+        for key in list(self._hashes):
+            columns = [values_of(field, events) for field in key]
+            if any(None in values for values in columns):
+                del self._hashes[key]
+            else:
+                self._hashes[key].extend(map(hash, zip(*columns, strict=True)))
+
+    @property
+    def keys(self) -> list[list[str]]:
+        return [list(key) for key, hashes in self._hashes.items() if len(set(hashes)) == len(hashes)]

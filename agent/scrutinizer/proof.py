@@ -7,6 +7,7 @@ from typing import Any
 from agent.formats import Records
 from agent.pipeline import Outcome, Run
 from agent.pipeline.tally import Tally
+from agent.scrutinizer.keys import KeyProof
 from agent.scrutinizer.report import Proof
 
 _ERRORS_SHOWN = 20
@@ -16,6 +17,7 @@ _SET_ASIDE_SHOWN = 200
 @dataclass
 class Prover:
     events_shown: int
+    key_proof: KeyProof = field(default_factory=lambda: KeyProof([]))
     tally: Tally = field(default_factory=Tally)
     preview: list[dict[str, Any]] = field(default_factory=list)
     _errors: list[dict[str, Any]] = field(default_factory=list)
@@ -29,16 +31,19 @@ class Prover:
 
     def prove_unless_it_fails(self, run: Run, batches: Iterable[Records]) -> bool:
         """For records that no longer have their input. False, and as if it had not run, if one is to be shown."""
+        keys = self.key_proof.keys
         for outcome in run.over(batches):
             self._note(outcome, {})
             if any(error["input"] is None or "input_base64" in error for error in self._errors):
                 self.preview, self._errors, self._set_aside = [], [], []
+                self.key_proof = KeyProof(keys)
                 return False
         self.tally.add(run.tally)
         return True
 
     def _note(self, outcome: Outcome, where: dict[str, str]) -> None:
         self.preview += outcome.held[: self.events_shown - len(self.preview)]
+        self.key_proof.note(outcome.held)
         shown = outcome.failed[: _ERRORS_SHOWN - len(self._errors)]
         self._errors += [each.as_error() | where for each in shown]
         self._set_aside += [entry | where for entry in outcome.set_aside]

@@ -16,6 +16,7 @@ from agent.pipeline.documents.document import VERSION
 from agent.scrutinizer.answers import check_answers
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.folding import column_report, worth_showing
+from agent.scrutinizer.keys import KeyProof, after_renames
 from agent.scrutinizer.options import Answers, Options, read_options
 from agent.scrutinizer.proof import Prover
 from agent.scrutinizer.report import Report, Suggestion
@@ -52,7 +53,8 @@ def scrutinize(files: Files, query: Query, environment: Environment) -> dict[str
     )
     check_answers(options, studies, suggested)
     document = _document(subject, studies, suggested, len(files))
-    prover = Prover(options.settings.preview)
+    keys = after_renames([] if line_field else subject.keys, document["steps"])
+    prover = Prover(options.settings.preview, KeyProof(keys))
     file_reports = subject.prove(Pipeline(document, environment), prover)
     fields = len(studies[0].parts if line_field and studies else studies) or 1
     report = Report.model_construct(
@@ -63,7 +65,7 @@ def scrutinize(files: Files, query: Query, environment: Environment) -> dict[str
         records=subject.records,
         files=file_reports,
         columns=[column_report(study, options.settings) for study in studies],
-        keys=[] if line_field else subject.keys,
+        keys=prover.key_proof.keys,
         templates=sorted(templates, key=lambda each: -each.count),
         questions=[*subject.questions, *explorer.unpacker.questions, *questions(studies)],
         suggestions=worth_showing(suggested, studies, options.settings),

@@ -89,6 +89,7 @@ class OneFile(Subject):
         """
         source = self.first.source
         converted = _converted_by(pipeline)
+        converted = None if converted is None else converted | prover.key_proof.fields
         batches = (each.unpacked(converted if prover.has_its_preview else None) for each in self._packed)
         needs_the_file = isinstance(source, Binary) or pipeline.stateful
         if needs_the_file or not prover.prove_unless_it_fails(Run(pipeline, None, name=self._name), batches):

@@ -130,3 +130,17 @@ def test_a_document_that_is_turned_away_comes_again_and_not_after_its_successor(
     (index := StandIn(listener)).busy_for = [2, 2]
     assert load(tmp_path, index.url + options, [{"id": 1, "n": n} for n in (1, 2, 3)]) == []
     assert sorted(each["n"] for each in index.documents().values()) == expected
+
+
+def test_an_id_does_not_depend_on_routes_or_on_which_other_records_come(index, tmp_path):
+    load(tmp_path, index.url, [{"n": [1, 2]}, {"n": [3]}], steps=[{"explode": {"field": "n"}}])
+    for when in ("n > 2", "n > 1"):
+        command(
+            "enrich",
+            "p.json",
+            "in.jsonl",
+            "--output",
+            json.dumps({"to": index.url, "when": when}),
+            cwd=tmp_path,
+        )
+    assert sorted(each["n"] for each in index.documents().values()) == [1, 2, 3]

@@ -91,12 +91,33 @@ def test_a_refusal_of_the_sender_holds_the_feed_and_no_secret_is_shown(listener,
         {"to": "http:///hunter2"},
         {"to": f"http://127.0.0.1:{free_port()}/hunter2", "headers": {"A": "hunter2\r\nB: c"}},
         {"to": f"http://127.0.0.1:{free_port()}/hunter2", "body": "xml"},
+        {"to": f"http://127.0.0.1:{free_port()}", "headers": {"A: hunter2": None}},
+        {"to": f"http://127.0.0.1:{free_port()}", "headers": {"A: hunter2": "b"}},
+        {"to": f"http://127.0.0.1:{free_port()}", "headers": {"Content-Length": "1"}},
+        {"http://127.0.0.1/hunter2": None},
         {"to": "a.jsonl", "headers": {"A": "hunter2"}},
         {"to": "elasticsearch://me:hunter2@127.0.0.1:1"},
         {"to": "elasticsearch://me:hunter2@127.0.0.1:1/events?mode=upsert"},
     ],
-    ids=["login", "no host", "header", "body", "file", "no index", "option"],
+    ids=[
+        "login",
+        "no host",
+        "header",
+        "body",
+        "as for curl",
+        "name",
+        "length",
+        "no to",
+        "file",
+        "no index",
+        "option",
+    ],
 )
 def test_a_mistake_is_refused_without_its_secret(route, tmp_path):
     done = post(json.dumps(route), cwd=tmp_path)
     assert (done.returncode, "hunter2" in done.stderr) == (2, False), done.stderr
+
+
+def test_a_success_counts_although_its_body_is_damaged(listener):
+    listener.answer_first(Answer(200, "plain", {"Content-Encoding": "gzip"}))
+    assert (post(listener.url).returncode, listener.events) == (0, EVENTS)

@@ -1,8 +1,12 @@
 import gzip
 import shutil
+import subprocess
+import time
+
+import pytest
 
 from tests.connectors.tables import stock
-from tests.running import command, eventually
+from tests.running import COMMAND, command, eventually
 
 MAY, JUNE = [(1, 5), (2, 6), (3, 7)], [(4, 1), (5, 2)]
 FIXED = [(1, 5), (2, 9)]
@@ -205,3 +209,89 @@ def test_two_feeds_load_one_table_in_turns_and_a_kill_leaves_no_half_file(table,
     eventually(lambda: table.rows("SELECT count(*) FROM events")[0][0] >= 600_003, 90)
     eventually(lambda: not any(agent.feed(each)["backlog"] for each in "ab"))
     assert table.rows("SELECT count(*), count(DISTINCT id) FROM events") == [(600_003, 600_003)]
+
+
+def test_a_name_that_was_skipped_is_known_when_it_grows_or_is_corrected(sqlite):
+    sqlite.put("a.csv", stock(*MAY))
+    sqlite.load("a.csv")
+    (sqlite.folder / "a.csv").rename(sqlite.folder / "b.csv")
+    for rows in (MAY, MAY + JUNE):
+        sqlite.put("b.csv", stock(*rows))
+        sqlite.load("b.csv")
+    sqlite.put("c.csv", stock(*MAY, *JUNE))
+    sqlite.load("c.csv")
+    sqlite.put("c.csv", stock(*FIXED))
+    assert (
+        "not clear that this is the same" in sqlite.load("c.csv", options=REPLACE).stderr,
+        sqlite.stock,
+    ) == (True, MAY + JUNE)
+    (sqlite.folder / "b.csv").unlink()
+    assert (sqlite.load("c.csv", options=REPLACE).returncode, sqlite.stock) == (0, FIXED)
+
+
+def test_a_file_that_was_at_first_a_copy_by_mistake_replaces_nothing(sqlite):
+    for name, rows in (("may.csv", MAY), ("june.csv", MAY), ("june.csv", JUNE)):
+        sqlite.put(name, stock(*rows))
+        assert sqlite.load(name, options=REPLACE).returncode == 0
+    sqlite.put("june.csv", stock(*MAY))
+    assert ("now holds the same as" in sqlite.load("june.csv", options=REPLACE).stderr, sqlite.stock) == (
+        True,
+        MAY + JUNE,
+    )
+
+
+def test_a_name_elsewhere_that_shares_few_records_is_held(sqlite):
+    sqlite.put("may/stock.csv", stock(*MAY))
+    sqlite.put("june/stock.csv", stock(MAY[0], *JUNE))
+    assert (sqlite.load("may/stock.csv", "june/stock.csv", options=REPLACE).returncode, sqlite.stock) == (
+        1,
+        MAY,
+    )
+
+
+def test_loading_a_folder_anew_doubles_no_copy(sqlite):
+    for name in ("in/a.csv", "in/b.csv"):
+        sqlite.put(name, stock(*MAY))
+    sqlite.load("in")
+    assert (sqlite.load("in", options=f"{REPLACE}&again=true").returncode, sqlite.stock) == (0, MAY)
+
+
+def test_a_table_that_is_made_anew_for_a_pipe_has_had_no_file(table):
+    table.put("a.csv", stock(*MAY))
+    table.load("a.csv")
+    table.rows("DROP TABLE events")
+    command("enrich", "p.yaml", "--output", table.database.url, stdin=stock(*JUNE).encode(), cwd=table.folder)
+    assert (table.load("a.csv").returncode, table.stock) == (0, MAY + JUNE)
+
+
+def test_a_correction_is_held_if_its_rows_have_lost_their_tags(sqlite):
+    sqlite.put("a.csv", stock(*MAY))
+    sqlite.load("a.csv")
+    sqlite.rows("ALTER TABLE events DROP COLUMN _agent_file")
+    sqlite.put("a.csv", stock(*FIXED))
+    assert (sqlite.load("a.csv", options=REPLACE).returncode, sqlite.stock) == (1, MAY)
+
+
+@pytest.mark.parametrize("mode", [REPLACE, UPSERT])
+def test_a_feed_with_dedupe_holds_a_correction(sqlite, feeds, mode):
+    sqlite.put("in/a.csv", stock(*MAY))
+    agent = feeds([{"dedupe": {"fields": "id"}}], f={"from": "in", "to": f"shop.sqlite?{mode}"})
+    agent.wait_for(3)
+    (sqlite.folder / "in/a.csv").rename(sqlite.folder / "in/b.csv")
+    time.sleep(3)
+    sqlite.put("in/b.csv", stock(*FIXED))
+    assert "dedupe" in eventually(lambda: agent.feed()["problems"].get("files"))
+    assert len(sqlite.stock) == 3
+
+
+def test_a_command_that_cannot_write_its_failures_commits_no_file(sqlite):
+    sqlite.put("a.csv", stock(*MAY))
+    sqlite.put("b.csv", stock((4, 1), *((n, "x") for n in range(5000))))
+    subprocess.run(
+        f"{COMMAND} enrich p.yaml b.csv --output shop.sqlite 2>&1 | true",
+        shell=True,
+        cwd=sqlite.folder,
+        capture_output=True,
+    )
+    sqlite.load("b.csv")
+    assert (sqlite.stock, len(sqlite.failures)) == ([(4, 1)], 5000)

@@ -136,6 +136,7 @@ def test_many_partitions_need_few_open_files(tmp_path, more):
     [
         ("a.parquet?partiton_by=n", "Did you mean partition_by?"),
         ("a.jsonl?apostrophes=false", "no option 'apostrophes'"),
+        ("a.csv?partition by:n", "no option"),
         ("a.csv?table=t", "no option 'table'"),
         ("a.csv?partition_by=", "one or more different fields"),
         ("a.csv?partition_by=_n", "other tools would not read"),
@@ -164,3 +165,8 @@ def test_parquet_calls_a_column_json_only_while_all_its_values_are_objects(tmp_p
     assert [each.logical_type.type for each in pq.read_metadata(file).schema] == ["JSON", "STRING"]
     again = command("enrich", "|keep('free', 'mixed')", file).stdout
     assert list(map(json.loads, again.splitlines())) == events
+
+
+def test_events_with_no_other_field_keep_their_rows(tmp_path):
+    enrich(tmp_path, [{"n": 1}, {"n": 1}], "lake.csv?partition_by=n")
+    assert (tmp_path / "lake.csv/n=1/part.csv").read_text() == '_extra\n""\n""\n'

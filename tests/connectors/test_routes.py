@@ -124,7 +124,8 @@ def test_what_waits_for_an_output_that_was_taken_out_is_kept_for_it(feeds, liste
     agent.post("/feeds/f", json=[{"n": 1}])
     eventually(lambda: listener.requests)
     agent.stop()
-    agent = feeds("[]", f={"to": "a.jsonl"})
+    feeds("[]", f={"to": "a.jsonl"}).stop()
+    agent = feeds("[]", f={"to": ["a.jsonl", "other.jsonl"]})
     assert "no longer an output" in agent.feed()["warnings"][0]
     agent.post("/feeds/f", json=[{"n": 2}])
     agent.stop()
@@ -147,9 +148,9 @@ def test_a_command_that_follows_goes_on_with_its_routes_from_its_state(tmp_path)
     )
     add(tmp_path / "log", [1])
     assert "routes need --state" in command(*line, cwd=tmp_path).stderr
-    for number in (2, 3):
+    for number, outputs in ((2, line[4:]), (3, (*line[6:], *line[4:6]))):
         add(tmp_path / "log", [number])
-        with in_background(*line, "--state", "state", cwd=tmp_path) as process:
+        with in_background(*line[:4], *outputs, "--state", "state", cwd=tmp_path) as process:
             eventually(lambda: number in numbers(tmp_path / "b.jsonl"))  # noqa: B023
             process.terminate()
             assert process.wait(30) == 0
@@ -186,3 +187,72 @@ def test_a_mistake_in_a_route_is_refused(sqlite, outputs, said):
     sqlite.put("a.csv", stock((1, 5), (2, 6)))
     done = command("enrich", "p.yaml", "a.csv", *(f"--output={each}" for each in outputs), cwd=sqlite.folder)
     assert (done.returncode, said in done.stderr, (sqlite.folder / "a.jsonl").exists()) == (2, True, False)
+
+
+def test_with_routes_a_files_failures_are_judged_together_and_written_once(sqlite):
+    sqlite.rows("CREATE TABLE events (id integer, qty integer CHECK (qty < 9))")
+    sqlite.put("a.csv", stock((1, 5), (2, 9)))
+    sqlite.put("a.csv", stock((1, 5), (2, 9), (3, "x")))
+    other = ("--output", "shop.sqlite?table=other")
+    assert "2 of its 3 records fail" in sqlite.load("a.csv", *other, "--max-failed", "1").stderr
+    sqlite.load("a.csv", *other)
+    done = sqlite.load("a.csv", *other)
+    assert (done.returncode, "; 1 file skipped" in done.stderr, sqlite.failures, sqlite.stock) == (
+        0,
+        True,
+        [],
+        [(1, 5)],
+    )
+
+
+def test_a_record_whose_events_fail_in_a_route_is_kept_once(tmp_path):
+    route = json.dumps({"to": "a.jsonl", "pipeline": "|cast('n').type('integer')"})
+    command(
+        "enrich",
+        "|explode('n')",
+        "--output",
+        route,
+        "--errors",
+        "failed",
+        stdin=b'{"n": ["x", "y", "3"]}',
+        cwd=tmp_path,
+    )
+    assert [each["input"] for each in lines_in(tmp_path / "failed")] == [{"n": ["x", "y", "3"]}]
+
+
+def test_a_failure_before_a_routes_mask_is_sent_again_only_through_that_route(tmp_path):
+    steps = [{"cast": {"field": "n", "type": "integer"}}, {"mask": {"fields": "phone"}}]
+    for name, pipeline in (
+        ("main", [{"mask": {"fields": "mail"}}]),
+        ("route", steps),
+        ("none", []),
+        ("mended", steps[1:]),
+    ):
+        (tmp_path / f"{name}.json").write_text(json.dumps(pipeline))
+    output = ("--output", "{to: a.jsonl, pipeline: route.json}", "--errors", "failed")
+    command("enrich", "main.json", *output, stdin=b'{"n": "x", "mail": "ann", "phone": "555"}', cwd=tmp_path)
+    assert command("enrich", "none.json", "failed", cwd=tmp_path).returncode == 2
+    assert json.loads(command("enrich", "mended.json", "failed", cwd=tmp_path).stdout) == {
+        "n": "x",
+        "mail": "***",
+        "phone": "***",
+    }
+
+
+def test_events_that_waited_through_a_revision_do_not_get_past_the_routes_mask(feeds, listener, tmp_path):
+    listener.answer = lambda request: Answer(503)
+    (tmp_path / "pipelines").mkdir()
+    (tmp_path / "pipelines/m.json").write_text('[{"mask": {"fields": "mail"}}]')
+    agent = feeds("[]", f={"to": [{"to": listener.url, "pipeline": "m"}], "errors": "failed.jsonl"})
+    agent.post("/feeds/f", json=[{"n": 1, "mail": "hunter2"}])
+    eventually(lambda: listener.requests)
+    agent.post("/feeds/f", json=[{"n": 2, "mail": "hunter2"}])
+    agent.save("p", [{"rename": {"field": "mail", "as": "contact"}}])
+    agent.save("m", [{"mask": {"fields": "contact"}}])
+    agent.post("/feeds/f", json=[{"n": 3, "mail": "hunter2"}])
+    listener.answer_first()
+    eventually(lambda: len(listener.events) > 1)
+    assert listener.events == [{"n": 1, "mail": "***"}, {"n": 3, "contact": "***"}]
+    assert [
+        json.loads(each["input"])["n"] for each in eventually(lambda: lines_in(tmp_path / "failed.jsonl"))
+    ] == [2]

@@ -95,6 +95,8 @@ def test_a_bad_value_fails_although_a_later_event_has_its_key(table):
         ("mode=upsert&key=qty", 'have the same "qty"'),
         ("tabel=t", "Did you mean table?"),
         ("partition_by=id", "there is no option 'partition_by'"),
+        ("table=a&table=b", "given twice"),
+        ("table=_agent_files", "the agent's own"),
         ("again=1", "again is true or false"),
     ],
 )
@@ -142,3 +144,40 @@ def test_our_csv_loads_into_our_create_table(tmp_path, database):
             ).fetchall()
             == expected
         )
+
+
+def test_an_event_may_lack_a_required_column_of_a_row_that_is_there(table):
+    table.rows(
+        "CREATE TABLE events (id bigint PRIMARY KEY, name text NOT NULL, qty bigint);"
+        "INSERT INTO events VALUES (1, 'a', 1)"
+    )
+    table.steps([])
+    table.put("a.jsonl", [{"id": 1, "qty": 2}, {"id": 2, "qty": 3}])
+    table.load("a.jsonl", options=UPSERT)
+    assert (table.rows("SELECT id, name, qty FROM events"), [each["line"] for each in table.failures]) == (
+        [(1, "a", 2)],
+        [2],
+    )
+
+
+def test_the_last_wins_although_its_key_is_spelt_another_way(table):
+    table.rows("CREATE TABLE events (id timestamptz PRIMARY KEY, qty bigint, note text)")
+    table.steps([])
+    first, second = "2025-01-01T00:00:00Z", "2025-01-02T00:00:00Z"
+    table.put(
+        "a.jsonl",
+        [
+            {"id": first, "qty": 0},
+            {"id": second, "qty": 1, "note": "a"},
+            {"id": "2025-01-02T01:00:00+01:00", "qty": 2},
+        ],
+    )
+    table.load("a.jsonl", options=UPSERT)
+    assert [qty for _, qty in table.stock] == [0, 2]
+
+
+def test_a_key_that_a_mask_makes_the_same_for_all_is_refused(sqlite):
+    sqlite.steps([{"mask": {"fields": "mail"}}, {"rename": {"field": "mail", "as": "id"}}])
+    sqlite.put("a.jsonl", [{"mail": "a"}, {"mail": "b"}])
+    done = sqlite.load("a.jsonl", options=UPSERT)
+    assert (done.returncode, "method: hash" in done.stderr) == (2, True)

@@ -162,7 +162,7 @@ class Site:
                 Pipeline(steps, self._environment),
                 Store(self.state, route_owner("feed f", route.id)),
             )
-            queue = RouteInput(queues, route.id, own.entries, pipeline, masks=False)
+            queue = RouteInput(queues, route.id, own.entries, pipeline, further)
             outputs = self._outputs(route.shown, stack)._replace(route=route.shown)
             running.append((Engine(further, queue, outputs, own), queue))
         return running

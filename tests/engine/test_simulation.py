@@ -256,7 +256,7 @@ def test_the_outbox_of_a_pipeline_that_masks_has_no_raw_record(environment):
     world.table.commit = crash
     with pytest.raises(Crash):
         world.engine([{"mask": {"fields": "card"}}]).step()
-    [parcel] = Store(world.database, "feed f").parcels(1)["events"]
+    [parcel] = Store(world.database, "feed f").parcels(1, "events")
     assert (b'"n":1' in parcel, b"secret" in parcel) == (True, False)
 
 

@@ -44,9 +44,14 @@ def test_a_failure_gives_its_line():
     [
         ("name,order_id,cost,shop\na,1,1.5,x\nb,2,2.5,x\nc,3,3.5,y\n", [["order_id"], ["name"]]),
         ("day,shop,cost\n2025-03-01,x,1.5\n2025-03-01,y,2.5\n2025-03-02,x,3.5\n", [["day", "shop"]]),
+        ("id,shop\n1,x\n2,x\n+2,x\n", []),
         ("id,shop\n1,x\n,x\n3,x\n", []),
         (as_csv(id=[*map(str, range(3000)), "7"]), [["row"]]),
     ],
 )
 def test_the_report_names_what_could_be_a_key(text, keys):
     assert scrutinize(text)["keys"] == keys
+
+
+def test_a_key_has_the_name_that_the_events_have():
+    assert scrutinize("Order ID,shop\n1,x\n2,x\n", {"apply": "snake_case"})["keys"] == [["order_id"]]

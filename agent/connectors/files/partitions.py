@@ -57,9 +57,9 @@ class Split(NamedTuple):
 class Partitioning:
     def __init__(self, output: str, fields: list[str]) -> None:
         self.output, self.fields = output, fields
-        for field in (each for each in fields if each[0] in "._" or _ESCAPED.search(each)):
+        if odd := [each for each in fields if each[0] in "._" or _ESCAPED.search(each)]:
             raise AgentError(
-                f"{output}: other tools would not read a folder for the field {field!r}. Rename it."
+                f"{output}: other tools would not read a folder for the field {odd[0]!r}. Rename it."
             )
 
     def inside(self, schema: Schema) -> Schema:
@@ -67,6 +67,10 @@ class Partitioning:
         check_fields(self.output, "partition_by", self.fields, schema)
         for field in self.fields:
             schema = schema.without(path_text([field]))
+        if alike := [each for each in schema.top if each.lower() in map(str.lower, self.fields)]:
+            raise AgentError(
+                f"{self.output}: other tools would take {alike[0]!r} for a partition's field. Rename it."
+            )
         if not (schema.unknown or schema.top):
             raise AgentError(f"{self.output}: partition_by leaves no field for the files.")
         return schema

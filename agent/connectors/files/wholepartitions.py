@@ -68,6 +68,7 @@ class WholePartitions(Buffered[tuple[str, bytes]]):
 
     def finish(self) -> None:
         kind, name = self._target.kind, new_part_name(self._target.kind)
+        self._census.has_unlisted |= not self._census.members  # a row needs one column at least
         with self._whole_folder() as root:
             for folder in self._spans:
                 if isinstance(place := root / folder / name, OnDisk):

@@ -12,11 +12,11 @@ from agent.connectors.addresses import Address, fields_in
 from agent.connectors.http.endpoint import Endpoint
 from agent.connectors.http.output import LINES
 from agent.connectors.http.posting import Posting
-from agent.connectors.keys import check_fields, without_a_key
+from agent.connectors.keys import check_key, without_a_key
 from agent.connectors.targets import Target
 from agent.errors import AgentError, Misfit, Unavailable
 from agent.pipeline import Outcome
-from agent.pipeline.outcome import excerpt_with
+from agent.pipeline.outcome import Routed, excerpt_with
 from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.values import jsontext
@@ -59,7 +59,7 @@ class ElasticsearchOutput(Posting):
         self._outcome, self._action = Outcome(), b"index"
 
     def prepare(self, schema: Schema) -> None:
-        check_fields(self.endpoint.shown, "key", self._key, schema)
+        check_key(self.endpoint.shown, self._key, schema)
 
     def locate(self, outcome: Outcome) -> None:
         self._outcome = outcome
@@ -75,13 +75,15 @@ class ElasticsearchOutput(Posting):
         return refused
 
     def _ids_by_place(self) -> Iterator[str]:
-        """A record may give several events."""
+        """A record may give several events, and each of those several in a route. Other records do not count."""
         outcome, earlier = self._outcome, Counter[int]()
         for origin in outcome.origins:
             records = excerpt_with(origin, outcome.excerpts).records
-            yield _digest(
-                f"{outcome.stamp} {origin} {records.number_of(origin - records.first)} {earlier[origin]}"
-            )
+            place = origin, earlier[origin], 0
+            if isinstance(records, Routed) and records.ordinals:
+                at = origin - records.first
+                place = records.number_of(at), records.ordinals[at], earlier[origin]
+            yield _digest(f"{outcome.stamp} {place}")
             earlier[origin] += 1
 
     def post(self, items: list[bytes]) -> Iterator[tuple[int, Misfit | None]]:
@@ -108,9 +110,7 @@ class ElasticsearchOutput(Posting):
         answer = self.endpoint.post(b"".join(b'{"%s":%s' % (self._action, item) for item in items), LINES)
         try:
             found = [
-                item
-                for each in msgspec.json.decode(answer.content, type=_Answer).items
-                for item in each.values()
+                item for each in msgspec.json.decode(answer, type=_Answer).items for item in each.values()
             ]
         except msgspec.DecodeError:
             found = []

@@ -1,5 +1,6 @@
 """A URL that is posted to, and what its answers mean."""
 
+import base64
 import logging
 import re
 import ssl
@@ -36,11 +37,7 @@ class Endpoint:
         self, url: str, shown: str, headers: Mapping[str, str], authority: str | None = None
     ) -> None:
         self.shown = shown
-        for name, value in headers.items():
-            if not (_HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
-                raise AgentError(
-                    f"{shown}: the header {name!r} has a line break, or another character that it cannot."
-                )
+        _check_headers(shown, headers)
         try:
             self._url = httpx.URL(url)
             self._verify = ssl.create_default_context(cafile=authority) if authority else True
@@ -49,14 +46,14 @@ class Endpoint:
                 f"ca cannot be read: {error.strerror}" if isinstance(error, OSError) else "it is no valid URL"
             )
             raise AgentError(f"{shown}: {problem}.") from None
-        if not self._url.host:
-            raise AgentError(f"{shown}: the URL needs a host.")
+        if not self._url.host or not 0 < (self._url.port or 1) < 1 << 16:
+            raise AgentError(f"{shown}: the URL needs a host, and any port must be below 65536.")
         self._headers = {name: value.strip() for name, value in headers.items()}
         self._client: httpx.Client | None = None
         self._not_before, self._last_problem = 0.0, ""
 
-    def post(self, body: bytes, content_type: str) -> httpx.Response:
-        """Raises `Misfit` if the body is to blame, and otherwise `Unavailable`."""
+    def post(self, body: bytes, content_type: str) -> bytes:
+        """Gives the answer's body. Raises `Misfit` if the body is to blame, and otherwise `Unavailable`."""
         if time.monotonic() < self._not_before:
             raise Unavailable(self._last_problem)
         if self._client is None:
@@ -65,20 +62,21 @@ class Endpoint:
         headers = httpx.Headers({"Content-Type": content_type, "User-Agent": "scrutinizer-agent"})
         headers.update(self._headers)
         try:
-            answer = self._client.post(self._url, content=body, headers=headers)
+            with self._client.stream("POST", self._url, content=body, headers=headers) as answer:
+                content = _body_of(answer)
         except httpx.HTTPError as error:
             raise Unavailable(
                 f"{self.shown}: {self.without_secrets(str(error) or type(error).__name__)}."
             ) from None
         if not answer.is_success:
-            raise self._refusal(answer)
-        return answer
+            raise self._refusal(answer, content)
+        return content
 
-    def _refusal(self, answer: httpx.Response) -> Misfit | Unavailable:
+    def _refusal(self, answer: httpx.Response, content: bytes) -> Misfit | Unavailable:
         status = answer.status_code
         said = f"{self.shown} answers {status} {httpx.codes.get_reason_phrase(status)}".rstrip()
         if answer.is_client_error and status not in (*_WORTH_A_RETRY, *_NOT_OF_AN_EVENT):
-            text = self.without_secrets(answer.text)[:_QUOTED]
+            text = self.without_secrets(content.decode(errors="replace"))[:_QUOTED]
             return Misfit(f"{said}: {text}" if text else said, said)
         cure = (
             "No redirect is followed, so give the final URL" if status < 400 else _NOT_OF_AN_EVENT.get(status)
@@ -96,12 +94,35 @@ class Endpoint:
         url = self._url
         parts = [*re.split("[/?&=]", url.raw_path.decode()), *url.path.split("/"), *url.params.values()]
         words = " ".join(self._headers.values()).split()
-        return [url.password, *(each for each in [*parts, *words] if len(each) >= _SHORTEST_SECRET)]
+        login = base64.b64encode(f"{url.username}:{url.password}".encode()).decode() if url.userinfo else ""
+        return [url.password, login, *(each for each in [*parts, *words] if len(each) >= _SHORTEST_SECRET)]
 
     def close(self) -> None:
         if self._client:
             self._client.close()
         self._client = None
+
+
+def _check_headers(shown: str, headers: Mapping[str, str]) -> None:
+    for name, value in headers.items():
+        if not _HEADER_NAME.fullmatch(name):
+            raise AgentError(
+                f"{shown}: a header's name has a blank, a colon or another character that it cannot."
+            )
+        if not _HEADER_VALUE.fullmatch(value):
+            raise AgentError(
+                f"{shown}: the header {name} has a line break, or another character that it cannot."
+            )
+        if name.lower() in ("content-length", "transfer-encoding"):
+            raise AgentError(f"{shown}: the agent sets {name} itself.")
+
+
+def _body_of(answer: httpx.Response) -> bytes:
+    """Its status counts, even if the rest is damaged."""
+    try:
+        return answer.read()
+    except httpx.HTTPError:
+        return b""
 
 
 def _seconds_in(retry_after: str) -> float:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -69,6 +70,13 @@ class PostgresqlColumn(Column):
         if self.declared == "text":
             _text("".join(filter(None, cells)))
         return cells
+
+    def comparable(self, cells: list[Any]) -> list[Any]:
+        if self.is_array:
+            return cells
+        if self.type.startswith("timestamp"):
+            return list(map(datetime.fromisoformat, cells))
+        return list(map(str.lower, cells)) if self.type in ("uuid", "citext") else cells
 
     @property
     def full_type(self) -> str:

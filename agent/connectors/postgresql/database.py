@@ -12,11 +12,19 @@ from psycopg.conninfo import make_conninfo
 from agent.connectors.addresses import Address
 from agent.connectors.contract import TIMEOUT_SECONDS
 from agent.connectors.postgresql.columns import PostgresqlColumn
-from agent.connectors.tables.database import LOCK_SECONDS, Cells, Column, Database, listed
+from agent.connectors.tables.database import (
+    BATCH_LOCK_SECONDS,
+    FILE_LOCK_SECONDS,
+    Cells,
+    Column,
+    Database,
+    Upsert,
+    listed,
+)
 from agent.connectors.tables.options import LOADING_OPTIONS, USUAL_TABLE, Loading
 from agent.connectors.tables.output import TableOutput
 from agent.connectors.tables.values import would_change
-from agent.errors import AgentError, Busy, Misfit, Unavailable
+from agent.errors import AgentError, Locked, Misfit, Unavailable
 from agent.export.sql import is_postgresql_name, postgresql_names, quoted
 from agent.values import jsontext
 
@@ -37,16 +45,17 @@ _OF_A_ROW = ("21", "22", "23", "44", "54", "P0")
 _OWN = "Made by scrutinizer-agent, which may widen it."
 # Each column's type, followed through any domains and into an array's items.
 _COLUMNS = f"""
-WITH RECURSIVE typed (place, name, is_generated, has_default, depth, type, modifier, is_array) AS (
-    SELECT attnum, attname, attgenerated <> '', atthasdef OR attidentity <> '', 0, atttypid, atttypmod, false
+WITH RECURSIVE typed (place, name, is_generated, has_default, is_required, depth, type, modifier, is_array) AS (
+    SELECT attnum, attname, attgenerated <> '', atthasdef OR attidentity <> '', attnotnull,
+           0, atttypid, atttypmod, false
     FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped
   UNION ALL
-    SELECT place, name, is_generated, has_default OR typdefault IS NOT NULL, depth + 1,
+    SELECT place, name, is_generated, has_default OR typdefault IS NOT NULL, is_required OR typnotnull, depth + 1,
            CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END,
            greatest(modifier, typtypmod), is_array OR typtype <> 'd'
     FROM typed JOIN pg_type ON pg_type.oid = type WHERE typtype = 'd' OR typcategory = 'A'
 )
-SELECT DISTINCT ON (place) name, format_type(type, modifier), is_generated, has_default,
+SELECT DISTINCT ON (place) name, format_type(type, modifier), is_generated, has_default, is_required,
        col_description(to_regclass($1), place) IS NOT DISTINCT FROM '{_OWN}', format_type(type, NULL), is_array
 FROM typed ORDER BY place, depth DESC"""
 _MAY_ALTER = "SELECT 1 FROM pg_class WHERE oid = to_regclass($1) AND pg_has_role(relowner, 'USAGE')"
@@ -110,11 +119,12 @@ class Postgresql(Database):
 
     def begin(self, is_for_a_file: bool) -> None:
         lock = "pg_advisory_xact_lock" if is_for_a_file else "pg_advisory_xact_lock_shared"
-        self.execute(f"BEGIN; SET CONSTRAINTS ALL IMMEDIATE; SET LOCAL lock_timeout = '{LOCK_SECONDS}s'")
+        seconds = FILE_LOCK_SECONDS if is_for_a_file else BATCH_LOCK_SECONDS
+        self.execute(f"BEGIN; SET CONSTRAINTS ALL IMMEDIATE; SET LOCAL lock_timeout = '{seconds}s'")
         try:
             self.execute(f"SELECT {lock}(hashtext('loading'), hashtext($1))", self.table_name)
         except errors.LockNotAvailable:
-            raise Busy(f"{self.shown}: another feed or command is loading {self.table}.") from None
+            raise Locked(f"{self.shown}: another feed or command is loading {self.table}.") from None
         self.execute(f"SET LOCAL lock_timeout = '{TIMEOUT_SECONDS}s'")
         self._is_filling = is_for_a_file and self.is_empty()
 
@@ -134,9 +144,12 @@ class Postgresql(Database):
             with suppress(errors.InsufficientPrivilege), self._connection.transaction():
                 self.lock_for_changes(table)
                 self.execute(creation)
-        if self.execute(_MAY_USE, name) == [(True,)]:
+        if self.can_use(table):
             return None
         return f"{creation}; GRANT ALL ON {name} TO {quoted(self._connection.info.user)}"
+
+    def can_use(self, table: str) -> bool:
+        return self.execute(_MAY_USE, self.beside(table)) == [(True,)]
 
     def columns(self) -> dict[str, Column]:
         columns = [PostgresqlColumn(*row) for row in self.execute(_COLUMNS, self.table)]
@@ -158,7 +171,13 @@ class Postgresql(Database):
         self.execute(";".join(f"COMMENT ON COLUMN {self.table}.{quoted(name)} IS '{_OWN}'" for name in types))
 
     def widen(self, name: str) -> None:
-        self.execute(f"ALTER TABLE {self.table} ALTER {quoted(name)} TYPE numeric")
+        try:
+            self.execute(f"ALTER TABLE {self.table} ALTER {quoted(name)} TYPE numeric")
+        except errors.FeatureNotSupported as error:
+            raise Unavailable(
+                f"{self.shown}: the column {quoted(name)} is to be widened to numeric, "
+                f"and {error.diag.message_detail}. Drop that, and make it again afterwards."
+            ) from None
 
     def make_unique(self, key: list[str]) -> None:
         if self._can_upsert_by(key):
@@ -193,20 +212,18 @@ class Postgresql(Database):
                 raise would_change(column.declared, changed)
         return cells
 
-    def insert(self, cells: Cells, on_conflict: str) -> None:
+    def insert(self, cells: Cells, upsert: Upsert | None) -> None:
         """`COPY` cannot upsert, so then the rows go by way of a temporary table."""
-        names = listed(cells)
-        if not on_conflict:
+        if not upsert:
             self._copy(self.table, cells)
-            return
-        if self._is_filling and self._copy_unless_known(cells):
-            return
-        self._empty_the_stage()
-        self._copy(_STAGE, cells)
-        self.execute(
-            f"INSERT INTO {self.table} AS known ({names}) OVERRIDING SYSTEM VALUE "
-            f"SELECT {names} FROM {_STAGE} {on_conflict}"
-        )
+        elif not (self._is_filling and self._copy_unless_known(cells)):
+            self._empty_the_stage()
+            self._copy(_STAGE, cells)
+            values = [listed(cells), *self.carried(upsert, [f"new.{quoted(name)}" for name in upsert.key])]
+            self.execute(
+                f"INSERT INTO {self.table} AS known ({listed([*cells, *upsert.carried])}) OVERRIDING SYSTEM VALUE "
+                f"SELECT {', '.join(values)} FROM {_STAGE} AS new {upsert.on_conflict}"
+            )
 
     def _copy_unless_known(self, cells: Cells) -> bool:
         """A first load takes half the server's time so. After one key has come twice, it is not tried again."""

@@ -9,16 +9,24 @@ from typing import Any
 
 from agent.connectors.addresses import check_options
 from agent.connectors.sqlite.columns import SqliteColumn
-from agent.connectors.tables.database import LOCK_SECONDS, Cells, Column, Database, listed
+from agent.connectors.tables.database import (
+    BATCH_LOCK_SECONDS,
+    FILE_LOCK_SECONDS,
+    Cells,
+    Column,
+    Database,
+    Upsert,
+    listed,
+)
 from agent.connectors.tables.options import LOADING_OPTIONS, USUAL_TABLE, Loading
 from agent.connectors.tables.output import TableOutput
 from agent.connectors.tables.values import as_json
-from agent.errors import AgentError, Busy, Misfit, Unavailable
+from agent.errors import AgentError, Locked, Misfit, Unavailable
 from agent.export.sql import quoted
 from agent.values import jsontext
 
 _OWN = "/* made by the agent */"  # SQLite keeps a table's definition as it was written
-_COLUMNS = "SELECT name, type, hidden > 0, dflt_value IS NOT NULL FROM pragma_table_xinfo($1)"
+_COLUMNS = 'SELECT name, type, hidden > 0, dflt_value IS NOT NULL, "notnull" FROM pragma_table_xinfo($1)'
 _THE_TABLE = "type = 'table' AND name = $1 COLLATE NOCASE"
 
 
@@ -49,7 +57,7 @@ class Sqlite(Database):
         except (sqlite3.Error, OSError) as error:
             self.close()
             if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
-                raise Busy(f"{self._path} is locked by another feed, command or program.") from None
+                raise Locked(f"{self._path} is locked by another feed, command or program.") from None
             raise Unavailable(f"{self._path} cannot be written: {error}.") from None
 
     @property
@@ -60,7 +68,7 @@ class Sqlite(Database):
     def _connect(self) -> None:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         self._connection = sqlite3.connect(
-            self._path, LOCK_SECONDS, isolation_level=None, check_same_thread=False
+            self._path, BATCH_LOCK_SECONDS, isolation_level=None, check_same_thread=False
         )
         self._connection.create_function("agent_merged", 2, _merged, deterministic=True)
         if self.execute("PRAGMA page_count") == [(0,)]:
@@ -84,7 +92,12 @@ class Sqlite(Database):
         return self._connection.execute(statement, by_name).fetchall()
 
     def begin(self, is_for_a_file: bool) -> None:
+        self._wait_for_locks(FILE_LOCK_SECONDS if is_for_a_file else BATCH_LOCK_SECONDS)
         self.execute("BEGIN IMMEDIATE")
+        self._wait_for_locks(BATCH_LOCK_SECONDS)
+
+    def _wait_for_locks(self, seconds: float) -> None:
+        self.execute(f"PRAGMA busy_timeout = {round(1000 * seconds)}")
 
     def lock_for_changes(self, table: str) -> None:
         """The first change takes the only lock that there is."""
@@ -103,6 +116,9 @@ class Sqlite(Database):
         for statement in statements:
             self.execute(statement)
 
+    def can_use(self, table: str) -> bool:
+        return bool(self.execute(f"SELECT 1 FROM sqlite_master WHERE {_THE_TABLE}", table))
+
     def _definition(self) -> str:
         rows = self.execute(f"SELECT sql FROM sqlite_master WHERE {_THE_TABLE}", self.table_name)
         return str(rows[0][0]) if rows else ""
@@ -110,10 +126,8 @@ class Sqlite(Database):
     def columns(self) -> dict[str, Column]:
         definition = self._definition()
         return {
-            name: SqliteColumn(
-                name, declared, bool(is_generated), bool(has_default), _own(name) in definition
-            )
-            for name, declared, is_generated, has_default in self.execute(_COLUMNS, self.table_name)
+            name: SqliteColumn(name, declared, *map(bool, [*facts, _own(name) in definition]))
+            for name, declared, *facts in self.execute(_COLUMNS, self.table_name)
         }
 
     def names_for(self, fields: Collection[str], taken: Collection[str]) -> dict[str, str]:
@@ -153,10 +167,17 @@ class Sqlite(Database):
             except sqlite3.IntegrityError:
                 raise self.has_repeats_of(key) from None
 
-    def insert(self, cells: Cells, on_conflict: str) -> None:
+    def insert(self, cells: Cells, upsert: Upsert | None) -> None:
         assert self._connection
-        marks = ", ".join("?" for _ in cells)
-        statement = f"INSERT INTO {self.table} AS known ({listed(cells)}) VALUES ({marks}) {on_conflict}"
+        values = {name: f"?{number}" for number, name in enumerate(cells, start=1)}
+        if upsert:
+            values |= zip(
+                upsert.carried, self.carried(upsert, [values[name] for name in upsert.key]), strict=True
+            )
+        statement = (
+            f"INSERT INTO {self.table} AS known ({listed(values)}) VALUES ({', '.join(values.values())})"
+        )
+        statement += f" {upsert.on_conflict}" if upsert else ""
         self._connection.executemany(statement, zip(*cells.values(), strict=True))
 
     def merged(self, old: str, new: str) -> str:

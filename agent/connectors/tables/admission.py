@@ -1,97 +1,138 @@
 """What a table does with a file, given the ledger: skip it, add it, add its new records, replace rows, or hold it."""
 
 import json
-from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from agent.connectors.tables.ledger import Entry
-from agent.connectors.tables.options import APPEND, UPSERT, Loading
+from agent.connectors.tables.options import APPEND, REPLACE_FILE, UPSERT, Loading
 from agent.engine.loads import LOADED, Load, Verdict
 
 _AGAIN = "again=true loads it all the same"
 _MODES = (
     "Give the output mode=replace_file to swap that file's rows, or mode=upsert&key=... to update them by key"
 )
-_BY_HAND = "Use mode=upsert&key=..., or delete them and load the file with again=true"
 _GROWN = Verdict("loaded", "it has grown, and only its new records are added")
+_CLEARLY_THE_SAME = 0.5  # of the first records of two files
 
 
 class Admission(NamedTuple):
     verdict: Verdict
     earlier: Entry | None = None
-    """The version whose place in the ledger it takes."""
+    """The version whose place in the ledger it takes; or if it is skipped, the one that it is a copy of."""
+    has_grown: bool = False
+    known_records: int = 0
 
 
-def admit(load: Load, entries: list[Entry], loading: Loading) -> Admission:
-    file, current = load.file, [each for each in entries if each.is_current]
-    own = _current_version(load, entries)
-    if not loading.again and (why := _why_it_is_a_duplicate(load, entries, own)):
-        return Admission(Verdict("skipped", f"{why}; {_AGAIN}"))
-    if shorter := next((each for each in current if each.holds(file.grown_from, file)), None):
-        return Admission(_GROWN, shorter)
-    if loading.again and loading.mode == APPEND:
-        return Admission(LOADED)
-    return _after(own or next(filter(partial(_is_from_another_folder, load), current), None), load, loading)
+class Admitter:
+    def __init__(self, load: Load, entries: list[Entry], loading: Loading) -> None:
+        self._load, self._file, self._entries, self._loading = load, load.file, entries, loading
+        self._current = [each for each in entries if each.is_current]
+        self._own = next((each for each in self._current if each.is_at_path_of(load.file)), None)
 
+    def decide(self) -> Admission:
+        file, mode, again = self._file, self._loading.mode, self._loading.again
+        if duplicate := None if again and mode != REPLACE_FILE else self._as_a_duplicate():
+            return duplicate
+        if file.has_grown and (shorter := self._holding(file.previous)):
+            return Admission(_GROWN, shorter, has_grown=True, known_records=file.known_records)
+        if again and mode == APPEND:
+            return Admission(LOADED)
+        if earlier := self._own or self._elsewhere():
+            return self._as_grown(earlier) or Admission(self._as_a_correction(earlier), earlier)
+        return Admission(self._as_a_correction(None) if file.predates_ledger else LOADED)
 
-def _current_version(load: Load, entries: list[Entry]) -> Entry | None:
-    """Of the file that has been at this path. It may have come from elsewhere."""
-    files = {each.file for each in entries if each.is_at_path_of(load.file)}
-    return next((each for each in entries if each.is_current and each.file in files), None)
+    def _holding(self, digest: str) -> Entry | None:
+        return next((each for each in self._current if each.holds(digest, self._file)), None)
 
+    def _as_a_duplicate(self) -> Admission | None:
+        """A file that goes back to an earlier version of its own is none."""
+        file, same = self._file, self._holding(self._file.digest)
+        if same and self._own and same != self._own and self._loading.mode != UPSERT:
+            why = f"the table has other content from this file, and it now holds the same as {same.path}"
+            return Admission(Verdict("held", f"{why}. Put the right file there, or move it away"))
+        if same:
+            return self._as_a_copy_of(same)
+        if self._own:
+            return None
+        if any(each.holds(file.digest, file) for each in self._entries):
+            return Admission(Verdict("skipped", "the table has had it, and then a later version"))
+        why = f"it holds the same as {file.same_as}, which has been read"
+        return Admission(Verdict("skipped", why)) if file.same_as and not self._loading.again else None
 
-def _after(earlier: Entry | None, load: Load, loading: Loading) -> Admission:
-    file = load.file
-    if earlier and not loading.again and load.original and load.original.has_grown_from(earlier.extent):
-        file.grown_from, file.known_records = earlier.digest, earlier.records
-        return Admission(_GROWN, earlier)
-    if earlier or (file.predates_ledger and not file.is_partial):
-        return Admission(_correction(load, earlier, loading), earlier)
-    return Admission(LOADED)
+    def _as_a_copy_of(self, same: Entry) -> Admission:
+        if self._loading.again:  # its rows are replaced, so a copy makes no doubles
+            return Admission(self._as_a_replacement(same, "the table has had it"), same)
+        where = "it" if same == self._own else f"the same from {same.path}"
+        is_known = any(each.file == same.file and each.is_at_path_of(self._file) for each in self._entries)
+        verdict = Verdict("skipped", f"the table has had {where}, at {same.loaded_at}; {_AGAIN}")
+        return Admission(verdict, None if is_known else same)
 
+    def _elsewhere(self) -> Entry | None:
+        """A file that has had this name or this path, and that shares records with it.
 
-def _why_it_is_a_duplicate(load: Load, entries: list[Entry], own: Entry | None) -> str | None:
-    """A file that goes back to an earlier version of its own is none."""
-    file = load.file
-    same = [each for each in entries if each.holds(file.digest, file)]
-    if current := next((each for each in same if each.is_current), None):
-        where = "it" if current.is_at_path_of(file) else f"the same from {current.path}"
-        return f"the table has had {where}, at {current.loaded_at}"
-    if same and not (own and own.is_at_path_of(file)):
-        return "the table has had it, and then a later version"
-    return f"it holds the same as {file.same_as}, which has been read" if file.same_as and not own else None
+        `june/sales.csv` shares none with `may/sales.csv`. Nor does a file that was at first a copy by mistake.
+        """
+        file = self._file
+        related = {
+            each.file
+            for each in self._entries
+            if each.has_name_of(file) or each.is_at_path_of(file) or each.holds(file.previous, file)
+        }
+        return next(
+            (each for each in self._current if each.file in related and self._shared(each) != 0), None
+        )
 
+    def _shared(self, entry: Entry) -> float | None:
+        """The share of their first records that both have. None under a mask, which leaves no sketch."""
+        if not (self._file.sketch or self._file.is_masked) and self._load.original:
+            self._file.sketch = self._load.original.sketch()
+        theirs, ours = set(json.loads(entry.sketch)), set(self._file.sketch)
+        if self._file.is_masked or not theirs:
+            return None
+        return len(theirs & ours) / min(len(theirs), len(ours) or 1)
 
-def _is_from_another_folder(load: Load, entry: Entry) -> bool:
-    """`fixed/may.csv` shares records with `may.csv`, while `june/sales.csv` shares none with `may/sales.csv`.
+    def _as_grown(self, earlier: Entry) -> Admission | None:
+        original = self._load.original
+        if self._loading.again or not (original and original.has_grown_from(earlier.extent)):
+            return None
+        return Admission(_GROWN, earlier, has_grown=True, known_records=earlier.records)
 
-    Under a mask there are no sketches, so the name alone must do.
-    """
-    if not entry.has_name_of(load.file):
-        return False
-    theirs = set(json.loads(entry.sketch))
-    ours = set(load.file.sketch or (load.original.sketch() if load.original else ()))
-    return not (theirs and ours) or 4 * len(theirs & ours) >= min(len(theirs), len(ours))
-
-
-def _correction(load: Load, earlier: Entry | None, loading: Loading) -> Verdict:
-    file = load.file
-    elsewhere = earlier if earlier and not earlier.is_at_path_of(file) else None
-    known = f"the table has other content from {elsewhere.path if elsewhere else 'this file'}"
-    if loading.mode == UPSERT:
+    def _as_a_correction(self, earlier: Entry | None) -> Verdict:
+        other = earlier if earlier != self._own else None
+        known = f"the table has other content from {other.path if other else 'this file'}"
+        if self._loading.mode == APPEND:
+            return Verdict("held", f"{known}. {_MODES}. If it is no correction, {_AGAIN}")
+        if self._loading.mode == REPLACE_FILE:
+            if other and not self._is_clearly_a_version_of(other):
+                cure = "If it corrects that file, put it in its place. If not, give it another name"
+                return Verdict("held", f"{known}, and it is not clear that this is the same file. {cure}")
+            return self._as_a_replacement(earlier, known)
+        if self._file.remembers_repeats and not self._loading.again:
+            return Verdict(
+                "held", f"{known}, and dedupe may drop the corrected records. Take that step out; or {_AGAIN}"
+            )
         return Verdict("loaded", f"{known}, whose rows are updated by key")
-    if loading.mode == APPEND:
-        return Verdict("held", f"{known}. {_MODES}. If it is no correction, {_AGAIN}")
-    if elsewhere and file.is_masked:
-        return Verdict("held", f"{known}. If it is a correction, put it there. If not, give it another name")
-    if not (earlier and earlier.is_tagged):
-        why = f"{known}, in rows that do not say which file they are from. {_BY_HAND}"
-        return LOADED if loading.again else Verdict("held", why)
-    if file.lacks_repeats:
-        why = "dedupe would drop the records that have not changed. Take that step out, or use mode=upsert&key=..."
-        return Verdict("held", f"{known}, and {why}")
-    if file.is_partial:
-        return Verdict("held", f"{known}, and only its end is new to this feed. Load it with agent enrich")
-    return Verdict(
-        "loaded", f"it replaces the rows from {elsewhere.path if elsewhere else 'its earlier version'}", True
-    )
+
+    def _is_clearly_a_version_of(self, other: Entry) -> bool:
+        """Two files that were once alike, and are both still there, may each go their own way."""
+        has_been_renamed = Path(self._file.path).name != Path(other.path).name
+        return (self._shared(other) or 0) >= _CLEARLY_THE_SAME and not (
+            has_been_renamed and Path(other.path).exists()
+        )
+
+    def _as_a_replacement(self, earlier: Entry | None, known: str) -> Verdict:
+        if not (earlier and earlier.is_tagged):
+            cure = "Use mode=upsert&key=...; or delete them, and load the file with mode=append&again=true"
+            return Verdict("held", f"{known}, in rows that do not say which file they are from. {cure}")
+        if self._file.drops_repeats and not self._loading.again:
+            risk = "a record that dedupe has dropped, or will drop, might be lost"
+            return Verdict(
+                "held", f"{known}, and {risk}. Use mode=upsert&key=... in place of that step; or {_AGAIN}"
+            )
+        if self._file.is_partial:
+            return Verdict(
+                "held", f"{known}, and only its end is new to this feed. Load it with agent enrich"
+            )
+        source = "its earlier version" if earlier == self._own else earlier.path
+        return Verdict("loaded", f"it replaces the rows from {source}", replaces=True)

@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from agent.errors import Misfit, Unavailable
+from agent.errors import AgentError, Misfit, Unavailable
 from agent.export.sql import quoted
 
-LOCK_SECONDS = 0.4
-"""For which another's load is waited for at one time. That one may need this very process to get on."""
+BATCH_LOCK_SECONDS, FILE_LOCK_SECONDS = 0.4, 0.01
+"""For which a lock is waited for at one time. Its holder may need this very process; but a request cannot wait."""
 
 Cells = dict[str, list[Any]]
 """Rows, by column."""
@@ -23,12 +23,25 @@ class Column(ABC):
     """Its type, with any limits, such as `numeric(8,2)`."""
     is_generated: bool
     has_default: bool
+    is_required: bool
     is_own: bool
     """Whether the agent made it."""
 
     @abstractmethod
     def cells(self, values: list[Any]) -> list[Any]:
         """Raises `Misfit` for a value that the column would change."""
+
+    def comparable(self, cells: list[Any]) -> list[Any]:
+        """Equal if the database takes them for one key."""
+        return cells
+
+
+class Upsert(NamedTuple):
+    key: list[str]
+    on_conflict: str
+    """In it, the row that is there already is called `known`."""
+    carried: list[str]
+    """Columns that cannot be null, and that the rows lack. A database checks that before it looks for the key."""
 
 
 class Database(ABC):
@@ -39,6 +52,8 @@ class Database(ABC):
     """Whether a commit may still be under way after the process that asked for it was killed."""
 
     def __init__(self, shown: str, schema: str | None, table: str) -> None:
+        if table.lower().startswith("_agent_"):
+            raise AgentError(f"{shown}: tables named _agent_... are the agent's own. Choose another name.")
         self.shown, self.table_name, self._schema = shown, table, schema
         self.table = self.beside(table)
 
@@ -63,7 +78,7 @@ class Database(ABC):
 
     @abstractmethod
     def begin(self, is_for_a_file: bool) -> None:
-        """A file has the table to itself. Raises `Busy`."""
+        """A file has the table to itself. Raises `Locked`."""
 
     @abstractmethod
     def lock_for_changes(self, table: str) -> None:
@@ -89,6 +104,10 @@ class Database(ABC):
     @abstractmethod
     def set_up(self, table: str, statements: list[str]) -> str | None:
         """Create one of the agent's own tables, if it is missing. If this role cannot use it, gives the SQL to run."""
+
+    @abstractmethod
+    def can_use(self, table: str) -> bool:
+        """Whether one of the agent's own tables is there, for this role to read and change."""
 
     @abstractmethod
     def columns(self) -> dict[str, Column]:
@@ -130,8 +149,16 @@ class Database(ABC):
         return column.cells(values)
 
     @abstractmethod
-    def insert(self, cells: Cells, on_conflict: str) -> None:
-        """In `on_conflict`, the row that is there already is called `known`."""
+    def insert(self, cells: Cells, upsert: Upsert | None) -> None: ...
+
+    def carried(self, upsert: Upsert, key_values: list[str]) -> list[str]:
+        """SQL for each carried column's value in the row that has this key."""
+        same = " AND ".join(
+            f"old.{quoted(name)} = {value}" for name, value in zip(upsert.key, key_values, strict=True)
+        )
+        return [
+            f"(SELECT old.{quoted(name)} FROM {self.table} AS old WHERE {same})" for name in upsert.carried
+        ]
 
     @abstractmethod
     def merged(self, old: str, new: str) -> str:

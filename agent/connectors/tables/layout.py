@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from agent.connectors.tables.database import Column, Database
+from agent.connectors.tables.ledger import Ledger
 from agent.errors import Unavailable
 from agent.export.sql import JSON_TYPES, SYSTEM_COLUMNS, column_types
 from agent.formats.writer import EXTRA
@@ -20,8 +21,8 @@ _WHOLE = ("BIGINT", "INTEGER")
 class Layout:
     """It lasts for one transaction."""
 
-    def __init__(self, database: Database, schema: Schema, key: list[str]) -> None:
-        self._database, self._schema, self._key = database, schema, key
+    def __init__(self, database: Database, schema: Schema, key: list[str], ledger: Ledger) -> None:
+        self._database, self._schema, self._key, self._ledger = database, schema, key, ledger
         self._types = column_types(schema, database.dialect)
         self._has_its_index = not key
         self._read()
@@ -39,27 +40,33 @@ class Layout:
             self._read()  # a replica may just have been here
             if lacking := self._lacking(events):
                 self._database.add_columns(lacking, is_new=not self.columns)
+                if not self.columns:  # what a table of this name had has gone with it
+                    self._ledger.forget_all()
             for name in self._too_narrow():
                 self._database.widen(name)
             self._read()
         if self.columns and not self._has_its_index:
             self._index_the_key()
 
-    def add_tag(self, to_any_table: bool) -> None:
-        """Unasked, only a table that the agent made gets it."""
-        is_ours = all(column.is_own for column in self.columns.values())
-        if self.columns and TAG not in self.columns and (to_any_table or (is_ours and self._may_alter)):
-            self._database.add_columns({TAG: "BIGINT"}, is_new=False)
-            self._read()
+    def add_tag(self, to_any_table: bool) -> bool:
+        """Whether it has just been added. Unasked, only a table that the agent made gets it."""
+        if TAG in self.columns or not self.columns:
+            return False
+        if not (to_any_table or (all(each.is_own for each in self.columns.values()) and self._may_alter)):
+            return False
+        self._database.add_columns({TAG: "BIGINT"}, is_new=False)
+        self._ledger.untag_all()  # the column may have been dropped
+        self._read()
+        return True
 
     @property
     def _may_alter(self) -> bool:
         return not self.columns or self._database.may_alter()
 
     def _index_the_key(self) -> None:
-        for field in (each for each in self._key if each not in self.names):
+        if lacking := [each for each in self._key if each not in self.names]:
             raise Unavailable(
-                f"{self._database.shown}: the table has no column for the key's field {field!r}."
+                f"{self._database.shown}: the table has no column for the key's field {lacking[0]!r}."
             )
         self._database.make_unique([self.names[field] for field in self._key])
         self._has_its_index = True

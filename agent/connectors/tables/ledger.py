@@ -21,6 +21,7 @@ SELECT * FROM {0} WHERE table_name = $1 AND file IN (
 _NEXT = "SELECT coalesce(max(version), 0) + 1 FROM {} WHERE table_name = $1"
 _FILE_AT = "SELECT file FROM {} WHERE table_name = $1 AND path_digest = $2 ORDER BY version DESC LIMIT 1"
 _RETIRE = "UPDATE {} SET is_current = false WHERE table_name = $1 AND file = $2"
+_UNTAG = "UPDATE {} SET is_tagged = false WHERE table_name = $1"
 _FORGET = "DELETE FROM {} WHERE table_name = $1"
 
 
@@ -65,7 +66,7 @@ class Ledger(OwnTable):
 
     def related_to(self, file: SourceFile) -> list[Entry]:
         """All versions of the files that have had its content, its path or its name; the newest first."""
-        digests = file.digest, file.grown_from, _digest(file.path), _digest(file.name + file.partition)
+        digests = file.digest, file.previous, _digest(file.path), _digest(file.name + file.partition)
         return [Entry(*row) for row in self._run(_RELATED, self._database.table_name, *digests)]
 
     def next_number(self) -> int:
@@ -81,14 +82,22 @@ class Ledger(OwnTable):
         return None
 
     def enter(self, file: SourceFile, number: int, is_tagged: bool) -> None:
-        entry = Entry(
+        self._run(_RETIRE, self._database.table_name, number)
+        self._add(self._entry_for(file, number)._replace(is_current=True, is_tagged=is_tagged))
+
+    def enter_copy(self, file: SourceFile, number: int) -> None:
+        """So that its name is known, if it comes with other content."""
+        self._add(self._entry_for(file, number))
+
+    def _entry_for(self, file: SourceFile, number: int) -> Entry:
+        return Entry(
             table_name=self._database.table_name,
             version=self.next_number(),
             file=number,
             path=without_partition_values(file.path) if file.is_masked else file.path,
             loaded_at=datetime.now(UTC).isoformat(timespec="seconds"),
-            is_current=True,
-            is_tagged=is_tagged,
+            is_current=False,
+            is_tagged=False,
             digest=file.digest,
             size=file.size,
             records=file.records,
@@ -98,11 +107,20 @@ class Ledger(OwnTable):
             name_digest=_digest(file.name + file.partition),
             sketch=json.dumps(file.sketch),
         )
-        self._run(_RETIRE, entry.table_name, number)
+
+    def _add(self, entry: Entry) -> None:
         self._run(f"INSERT INTO {{}} VALUES ({', '.join(f'${at + 1}' for at in range(len(entry)))})", *entry)
 
     def forget_all(self) -> None:
-        self._run(_FORGET, self._database.table_name)
+        self._if_there(_FORGET)
+
+    def untag_all(self) -> None:
+        self._if_there(_UNTAG)
+
+    def _if_there(self, statement: str) -> None:
+        """Also for an output that has had no file, and so has not set the ledger up."""
+        if self._database.can_use(self.name):
+            self._database.execute(statement.format(self._table), self._database.table_name)
 
 
 def _digest(text: str) -> str:

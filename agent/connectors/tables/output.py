@@ -8,8 +8,8 @@ from itertools import groupby
 
 from agent.connectors.contract import TIMEOUT_SECONDS
 from agent.connectors.files.reading import absolute_name
-from agent.connectors.keys import check_fields, without_a_key
-from agent.connectors.tables.admission import admit
+from agent.connectors.keys import check_key, without_a_key
+from agent.connectors.tables.admission import Admission, Admitter
 from agent.connectors.tables.batches import Batches
 from agent.connectors.tables.database import Database
 from agent.connectors.tables.layout import TAG, Layout
@@ -46,42 +46,55 @@ class TableOutput(LoadsFiles):
         self._busy_since: float | None = None
 
     def prepare(self, schema: Schema) -> None:
-        check_fields(self._database.shown, "key", self.loading.key, schema)
+        check_key(self._database.shown, self.loading.key, schema)
         self._schema, self._has_ledger = schema, False
         with self._connected() as database:
             database.execute("BEGIN")
-            Layout(database, schema, self.loading.key).settle([])
+            self._new_layout().settle([])
             database.execute("COMMIT")
             self._batches.set_up()
 
+    def _new_layout(self) -> Layout:
+        return Layout(self._database, self._schema, self.loading.key, self._ledger)
+
     def begin(self, load: Load) -> Verdict:
-        with self._connected():
+        with self._connected() as database:
             self._set_up_ledger()
             if self.loading.mode == REPLACE_FILE and not self._ledger.is_usable:
                 raise Unavailable(self._ledger.problem)
-            self._forget_files_if_empty(self._begin(is_for_a_file=True))
-            verdict, earlier = admit(load, self._ledger.related_to(load.file), self.loading)
-            has_only_tagged_rows = earlier.is_tagged if earlier else not load.file.is_partial
-            is_tagged = self.loading.mode != UPSERT and (has_only_tagged_rows or not load.file.grown_from)
-            self._file = _OpenFile(
-                load.file, earlier.file if earlier else self._ledger.next_number(), is_tagged
+            if self._add_tag(layout := self._begin(is_for_a_file=True)):
+                database.execute("COMMIT")  # or no query could run until the file is loaded
+                layout = self._begin(is_for_a_file=True)
+            if not layout.columns or database.is_empty():  # whoever empties a table wants to load it anew
+                self._ledger.forget_all()
+            return self._act_on(
+                Admitter(load, self._ledger.related_to(load.file), self.loading).decide(), load.file
             )
-            return self._remove_rows(self._file.number, verdict) if verdict.replaces else verdict
 
     def _set_up_ledger(self) -> None:
         if not self._has_ledger:
             self._ledger.set_up()
             self._has_ledger = True
 
-    def _forget_files_if_empty(self, layout: Layout) -> None:
-        """Whoever drops or empties a table wants to load it anew."""
-        if not layout.columns or self._database.is_empty():
-            self._ledger.forget_all()
+    def _add_tag(self, layout: Layout) -> bool:
+        is_wanted = self.loading.mode != UPSERT and self._ledger.is_usable
+        return bool(is_wanted) and layout.add_tag(to_any_table=self.loading.mode == REPLACE_FILE)
+
+    def _act_on(self, admission: Admission, file: SourceFile) -> Verdict:
+        verdict, earlier = admission.verdict, admission.earlier
+        if verdict.fate == "skipped" and earlier:
+            self._ledger.enter_copy(file, earlier.file)
+            self._database.execute("COMMIT")
+            self._layout = None
+        if earlier and admission.has_grown:  # so that the verdict can be given again without the file
+            file.previous, file.has_grown = earlier.digest, True
+        file.known_records = admission.known_records
+        start_is_tagged = earlier.is_tagged if earlier and admission.has_grown else not file.is_partial
+        number = earlier.file if earlier else self._ledger.next_number()
+        self._file = _OpenFile(file, number, is_tagged=start_is_tagged and self.loading.mode != UPSERT)
+        return self._remove_rows(number, verdict) if verdict.replaces else verdict
 
     def _remove_rows(self, number: int, verdict: Verdict) -> Verdict:
-        assert self._layout
-        if TAG not in self._layout.columns:
-            return Verdict("held", f"it has changed, and the table no longer has the column {TAG}")
         try:
             with self._database.all_or_none():
                 self._database.execute(f"DELETE FROM {self._database.table} WHERE {TAG} = $1", number)
@@ -92,7 +105,7 @@ class TableOutput(LoadsFiles):
     def _begin(self, is_for_a_file: bool) -> Layout:
         self._database.begin(is_for_a_file)
         self._database.execute("SAVEPOINT last_write")
-        self._layout, self._busy_since = Layout(self._database, self._schema, self.loading.key), None
+        self._layout, self._busy_since = self._new_layout(), None
         return self._layout
 
     def locate(self, outcome: Outcome) -> None:
@@ -107,7 +120,8 @@ class TableOutput(LoadsFiles):
             layout = self._layout or self._open_for_a_batch()
             layout.settle(events)
             if self._file and places:
-                self._tag_rows(self._file, layout)
+                self._add_tag(layout)
+                self._file.is_tagged &= TAG in layout.columns
             database.execute("RELEASE last_write")
             database.execute("SAVEPOINT last_write")
             for tag, start, end in self._files_of(places, layout):
@@ -122,11 +136,6 @@ class TableOutput(LoadsFiles):
             self._set_up_ledger()
         return self._begin(is_for_a_file=False)
 
-    def _tag_rows(self, opened: _OpenFile, layout: Layout) -> None:
-        if opened.is_tagged and self._ledger.is_usable:
-            layout.add_tag(to_any_table=self.loading.mode == REPLACE_FILE)
-        opened.is_tagged &= TAG in layout.columns
-
     @property
     def _has_failures_of_files(self) -> bool:
         """Records that are sent again name another file than the input, or than one inside it."""
@@ -135,14 +144,16 @@ class TableOutput(LoadsFiles):
 
     def _files_of(self, places: list[int], layout: Layout) -> Iterator[tuple[int | None, int, int]]:
         """The number of each file that these events are from, with the start and the end of its events."""
-        outcome, start, own = self._outcome, 0, self._file.number if self._file else None
-        if not (TAG in layout.columns and self._has_failures_of_files):
-            yield from [(own, 0, len(places))] if places else ()
-            return
-        names = (excerpt_with(outcome.origins[place], outcome.excerpts).provenance.name for place in places)
+        outcome, own = self._outcome, self._file.number if self._file else None
+        names: list[str | None] = [None] * len(places)
+        if TAG in layout.columns and self._has_failures_of_files:
+            names = [
+                excerpt_with(outcome.origins[place], outcome.excerpts).provenance.name for place in places
+            ]
+        end = 0
         for name, group in groupby(names):
-            number = self._ledger.file_at(absolute_name(name)) if name else None
-            yield number or own, start, (start := start + len(list(group)))
+            start, end = end, end + len(list(group))
+            yield (self._ledger.file_at(absolute_name(name)) if name else None) or own, start, end
 
     def unwrite(self) -> None:
         with self._connected() as database:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from agent.connectors.tables.database import Cells, Database, listed
+from agent.connectors.tables.database import Cells, Database, Upsert, listed
 from agent.connectors.tables.layout import TAG, Layout
 from agent.errors import Misfit, shown
 from agent.export.sql import quoted
@@ -24,11 +24,11 @@ class Rows:
         with self._database.all_or_none():
             for group in self._alike(self._merged_by_key(events) if self._key else events):
                 cells = self._cells(group)
-                self._database.insert(cells, self._on_conflict(cells))
+                self._database.insert(cells, self._upsert(cells) if self._key else None)
 
     def _merged_by_key(self, events: Events) -> Events:
         """One statement cannot change a row twice."""
-        keys = list(zip(*(self._of_field(field, events) for field in self._key), strict=True))
+        keys = list(zip(*(self._comparable(field, events) for field in self._key), strict=True))
         if len(set(keys)) == len(keys):
             return events
         self._cells(
@@ -38,6 +38,9 @@ class Rows:
         for key, event in zip(keys, events, strict=True):
             merged[key] = merged.get(key, {}) | event
         return list(merged.values())
+
+    def _comparable(self, field: str, events: Events) -> list[Any]:
+        return self._columns[self._names[field]].comparable(self._of_field(field, events))
 
     def _alike(self, events: Events) -> list[Events]:
         """A field that an event lacks keeps its value or its default. So events that lack the same go together."""
@@ -80,14 +83,15 @@ class Rows:
         except Misfit as misfit:
             raise within(field, misfit) from None
 
-    def _on_conflict(self, written: Collection[str]) -> str:
-        if not self._key:
-            return ""
+    def _upsert(self, written: Collection[str]) -> Upsert:
         key = [self._names[field] for field in self._key]
         changes = ", ".join(
             f"{quoted(name)} = {self._new_value(name)}" for name in written if name not in key
         )
-        return f"ON CONFLICT ({listed(key)}) DO " + (f"UPDATE SET {changes}" if changes else "NOTHING")
+        action = f"UPDATE SET {changes}" if changes else "NOTHING"
+        needed = (name for name in self._names.values() if self._columns[name].is_required)
+        carried = [name for name in needed if name not in written and not self._columns[name].has_default]
+        return Upsert(key, f"ON CONFLICT ({listed(key)}) DO {action}", carried)
 
     def _new_value(self, name: str) -> str:
         old, new = f"known.{quoted(name)}", f"excluded.{quoted(name)}"

@@ -1,6 +1,5 @@
 """The operator's file of feeds. Besides the command line, it is the only place that names hosts."""
 
-import re
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,19 +8,16 @@ from msgspec import Struct
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 from pydantic import Field as Option
 
-from agent.connectors.addresses import Address, path_and_options, with_variables, without_passwords
-from agent.connectors.files.reading import holds_no_data
-from agent.connectors.known import brokers_of, is_a_service, is_live, local_path, open_output, shown_name
-from agent.connectors.mqtt.topics import unshared
-from agent.connectors.targets import is_http
+from agent.connectors.addresses import path_and_options, with_variables, without_passwords
+from agent.connectors.known import is_a_service, is_live, local_path, open_output, shown_name
 from agent.engine.loads import MaxFailed
-from agent.engine.outputs import Output
 from agent.errors import AgentError
 from agent.limits import Limits
 from agent.pipeline.documents.yamltext import read_yaml
+from agent.runtime.ends import check_ends, refuse_a_stream
 from agent.runtime.failures import open_errors
 from agent.runtime.routes.queues import route_owner
-from agent.runtime.routes.route import Route, place_of_output, routes_of
+from agent.runtime.routes.route import Route, routes_of
 from agent.runtime.saved import NAME, SUFFIXES
 from agent.runtime.states import feed_owner
 from agent.validation import validated
@@ -152,47 +148,3 @@ def _check(feed: Feed) -> None:
             if is_a_stream:
                 refuse_a_stream(output)
     open_errors(feed.errors).close()
-
-
-def refuse_a_stream(output: Output) -> None:
-    if output.takes_only_files:
-        raise AgentError(
-            "mode=replace_file needs whole files: a folder, or files that agent enrich is given."
-        )
-
-
-def check_ends(source: str | None, outputs: list[str], errors: str | None, field: str | None) -> None:
-    """What is written must not be read again, nor events and failures mixed."""
-    if field and source and not is_live(source):
-        raise AgentError("field is for a broker, syslog or requests. For a file, let the pipeline unpack it.")
-    if errors and place_of_output(errors) in map(place_of_output, outputs):
-        raise AgentError("The events and the failures must go to different places.")
-    lasting = [place_of_output(each) for each in outputs if not _passes_events_on(each)]
-    if len(set(lasting)) < len(lasting):
-        raise AgentError("Two outputs name the same table or file. Join their conditions with or.")
-    if source and any(_is_read(target, source) for target in filter(None, [*outputs, errors])):
-        raise AgentError("The input would take in what is written. Write somewhere else.")
-
-
-def _passes_events_on(target: str) -> bool:
-    return is_http(target) or target.lower().startswith(("kafka:", "kafkas:", "mqtt:", "mqtts:"))
-
-
-def _is_read(target: str, source: str) -> bool:
-    if is_a_service(target) or is_live(source):
-        return is_live(target) and is_live(source) and _is_its_topic(Address.of(target), Address.of(source))
-    written, read = Path(path_and_options(target)[0]).resolve(), Path(source).resolve()
-    return written.is_relative_to(read) and not holds_no_data(written.relative_to(read))
-
-
-def _is_its_topic(target: Address, source: Address) -> bool:
-    topics = (
-        re.escape(unshared(source.path))
-        .replace(r"\+", "[^/]*")
-        .replace(r"/\#", "(/.*)?")
-        .replace(r"\#", ".*")
-    )
-    return (
-        not brokers_of(target).isdisjoint(brokers_of(source))
-        and re.fullmatch(topics, target.path) is not None
-    )

@@ -97,10 +97,14 @@ class FolderFile:
         file, named = self.load.file, self._marks.named(self._mark.name)
         file.digest, file.size = self._mark.digest, self.version.size
         file.same_as = same.name if same and same.count.records else None
-        file.grown_from = self._grown_from.digest if self._grown_from else ""
         file.is_partial = bool(self._grown_from or (begun and begun.count.records))
-        if named and named.digest != file.digest and not self._grown_from:
-            file.has_changed, file.predates_ledger = True, bool(named.count.records and not named.was_offered)
+        if self._grown_from:
+            file.previous, file.has_grown = self._grown_from.digest, True
+        elif named and named.digest != file.digest:
+            file.previous, file.predates_ledger = (
+                named.digest,
+                bool(named.count.records and not named.was_offered),
+            )
 
     def _read_by_either_source(self, count: Count, has_grown: bool) -> Turns:
         for source in (None, *filter(None, [counted_by(count, self._marks.sources)])):

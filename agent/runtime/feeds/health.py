@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from itertools import chain
 
 from agent.engine.retry import Stopped
-from agent.errors import AgentError, Busy, Unavailable
+from agent.errors import AgentError, Busy, Locked, Unavailable, is_only_busy
 from agent.pipeline.tally import no_counts
 from agent.runtime.workers.messages import Turned
 
@@ -87,14 +87,14 @@ class FeedStatus:
 
     def note_problem(self, part: str, message: str) -> None:
         if self.problems.get(part) != message:
-            log.error("The feed %s has a problem: %s", self.name, message)
+            log.error("The feed %s has a problem%s: %s", self.name, _of_a_route(part), message)
         self._set_problem(part, message)
         self.last_error, self.retries = LastError(datetime.now(UTC), message), self.retries + 1
 
     def note_success(self, part: str) -> None:
         if part in self.problems:
             self._set_problem(part, "")
-            log.info("The feed %s flows again.", self.name)
+            log.info("The feed %s flows again%s.", self.name, _of_a_route(part))
 
     @contextmanager
     def watching(self, part: str) -> Iterator[None]:
@@ -104,8 +104,8 @@ class FeedStatus:
         except Stopped:
             raise
         except AgentError as error:
-            if error.status == Busy.status:
-                raise Busy(*error.problems) from None
+            if is_only_busy(error):
+                raise (Locked if error.status == Locked.status else Busy)(*error.problems) from None
             self.note_problem(part, str(error))
             raise Unavailable(*error.problems) from None
         except Exception:
@@ -113,3 +113,7 @@ class FeedStatus:
             self.note_problem(part, message := "The agent failed. Its log has the place.")
             raise Unavailable(message) from None
         self.note_success(part)
+
+
+def _of_a_route(part: str) -> str:
+    return f" in its {part}" if " " in part else ""

@@ -17,9 +17,10 @@ from agent.engine.store import Database, Store
 from agent.errors import AgentError, Unavailable
 from agent.pipeline import Environment, Outcome, Pipeline
 from agent.pipeline.tally import Tally
+from agent.runtime.ends import refuse_a_stream
 from agent.runtime.failures import open_errors
 from agent.runtime.feeds.arrivals import Handed, MessageInput, RequestInput
-from agent.runtime.feeds.feed import Feed, refuse_a_stream
+from agent.runtime.feeds.feed import Feed
 from agent.runtime.feeds.folders import FolderInput
 from agent.runtime.feeds.followed import note_if_absent, open_followed
 from agent.runtime.feeds.following import Follower
@@ -117,9 +118,11 @@ class _Hosted:
         source: Input
         if feed.route:
             front, pipeline = pipeline, Pipeline(turn.further, self._environment, after=pipeline.schema)
-            source = RouteInput(self._queues, feed.route.id, store.entries, front, pipeline.masks)
+            source = RouteInput(self._queues, feed.route.id, store.entries, front, pipeline)
         else:
             source = self._input(pipeline, store)
+        if isinstance(self._events, Router):
+            self._events.version = pipeline.version
         limit = MaxFailed.of(feed.max_failed) if feed.max_failed else None
         route = feed.route.shown if feed.route else None
         outputs = Outputs(self._events, self._errors, self._spare, max_failed=limit, route=route)

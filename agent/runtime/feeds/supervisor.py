@@ -112,11 +112,8 @@ class RouteFeed(Supervisor):
     def __init__(self, feed: Feed, take_turn: TakeTurn, timeout: float, status: FeedStatus) -> None:
         super().__init__(feed, take_turn, timeout, status)
         assert feed.route
-        self._id, self._own_status, self._may_have_work = (
-            feed.route.id,
-            RouteStatus(feed.route.shown),
-            threading.Event(),
-        )
+        self._id, self._own_status = feed.route.id, RouteStatus(feed.route.shown)
+        self._may_have_work = threading.Event()
         status.routes.append(self._own_status)
 
     def wake(self, backlog: int) -> None:
@@ -130,11 +127,14 @@ class RouteFeed(Supervisor):
     def _work(self) -> None:
         self._may_have_work.clear()
         turned = self._retry(self._turn)
-        due = time.monotonic() + (turned.idle_seconds if turned.held or not turned.idle_seconds else math.inf)
-        while time.monotonic() < due and not (
-            self._retry.is_stopping or self._may_have_work.wait(_LAST_LOOK)
-        ):
-            pass
+        if turned.idle_seconds:
+            self._sleep(turned.idle_seconds if turned.held else math.inf)  # a held file may be moved away
+
+    def _sleep(self, seconds: float) -> None:
+        due = time.monotonic() + seconds
+        while time.monotonic() < due and not self._retry.is_stopping:
+            if self._may_have_work.wait(_LAST_LOOK):
+                return
 
     def _run(self) -> None:
         """At the end, what waits is delivered if the output is up, and otherwise at the next start."""

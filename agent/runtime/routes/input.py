@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import accumulate, takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -37,10 +38,11 @@ class _Held(NamedTuple):
 class RouteInput(Input):
     """A file that its output holds back stays in the queue, until the file is replaced or moved away."""
 
-    def __init__(self, queues: Queues, route: str, read: Read, front: Pipeline, masks: bool) -> None:
-        """`front` is the feed's own pipeline, and `masks` says whether the route's does."""
-        self._queues, self._route, self._front, self._masks = queues, route, front, masks
+    def __init__(self, queues: Queues, route: str, read: Read, front: Pipeline, own: Pipeline) -> None:
+        """`front` is the feed's own pipeline, and `own` the route's."""
+        self._queues, self._route, self._front, self._own = queues, route, front, own
         self._done: list[int] = json.loads(read(_POSITION).get(_TAKEN, "[]"))
+        """The batches to delete from the queue, once the engine asks for more."""
         self._passed = 0
         self._held: dict[str, _Held] = {}
         self._turns: Iterator[Turn] = iter(())
@@ -81,12 +83,16 @@ class RouteInput(Input):
         before = accumulate((each.size for each in waiting), initial=0)
         taken = [each for each, size in zip(waiting, before, strict=False) if size < MOST_BYTES]
         parcels = [parcel for each in taken for parcel in self._parcels(each)]
-        batches = numbered(records for parcel in parcels for records in parcel.batches(self._masks))
+        batches = numbered(
+            replace(records, ordinals=[])  # their numbers may repeat, as each request's start at 0
+            for parcel in parcels
+            for records in parcel.batches(self._own, self._front.version)
+        )
         self._done, self._passed = [each.number for each in taken], taken[-1].number
         return Delivery(JSON_EVENTS, batches, parcels[0].input_name, position=_position(self._done))
 
     def _of_a_file(self, batch: QueuedBatch, file: SourceFile) -> Iterator[Turn]:
-        if self._masks:
+        if self._own.masks:
             file.is_masked, file.sketch, file.last_record = True, [], ""
         load, earlier = Load(file, Reread(file.path, file, self._front)), self._held.get(file.path)
         if earlier and file.is_partial:  # it must wait for the start of its file
@@ -103,7 +109,11 @@ class RouteInput(Input):
         self._passed = batch.number
 
     def _batches(self, batch: QueuedBatch) -> Iterator[Records]:
-        return (records for parcel in self._parcels(batch) for records in parcel.batches(self._masks))
+        return (
+            records
+            for parcel in self._parcels(batch)
+            for records in parcel.batches(self._own, self._front.version)
+        )
 
     def _parcels(self, batch: QueuedBatch) -> Iterator[RoutedParcel]:
         return map(RoutedParcel.unpack, self._queues.parcels(self._route, batch))

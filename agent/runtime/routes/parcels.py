@@ -1,16 +1,20 @@
 """Events as they wait for a route. Each has its record, so that a failure in the route can give that."""
 
 from bisect import bisect_left
-from itertools import compress
-from typing import Self
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import compress, count
+from typing import Self, cast
 
 import msgspec
 from msgspec import Raw, Struct
 
 from agent.engine.parcels import PackedExcerpt
 from agent.formats import Records
-from agent.pipeline import Outcome
+from agent.pipeline import Outcome, Pipeline
+from agent.pipeline.abilities import Masks
 from agent.pipeline.outcome import Excerpt, Routed
+from agent.schema import Field
 from agent.values import columns
 from agent.values.columns import Events
 from agent.values.numbers import exact
@@ -25,11 +29,13 @@ class _Run(Struct):
 
 class RoutedParcel(Struct):
     input_name: str
+    version: str
+    """Of the pipeline that made the events."""
     runs: list[_Run]
 
     @classmethod
-    def of(cls, outcome: Outcome, events: Events, wanted: list[bool]) -> Self:
-        runs = []
+    def of(cls, outcome: Outcome, events: Events, wanted: list[bool], version: str) -> Self:
+        runs, ordinals = [], _ordinals(outcome.origins)
         for records, provenance in outcome.excerpts:
             own = range(records.first, records.end)
             chosen = [
@@ -37,22 +43,41 @@ class RoutedParcel(Struct):
             ]
             if places := [origin - records.first for origin in compress(outcome.origins, chosen)]:
                 packed = PackedExcerpt.of(Excerpt(_picked(records, places), provenance))
+                packed.ordinals = list(compress(ordinals, chosen))
                 runs.append(_Run(packed, Raw(columns.packed(columns.kept(events, chosen)))))
-        return cls(outcome.input_name, runs)
+        return cls(outcome.input_name, version, runs)
 
     @staticmethod
     def unpack(data: bytes) -> "RoutedParcel":
         return _decode(data)
 
-    def batches(self, masks: bool) -> list[Records]:
-        """`masks` says whether the route's own pipeline does."""
-        batches: list[Records] = []
+    def batches(self, pipeline: Pipeline, version: str) -> list[Routed]:
+        """For the route's own pipeline. `version` is that of the feed's, now."""
+        batches = []
         for run in self.runs:
-            records = run.records.records(Routed)
-            records.provenance = run.records.provenance._replace(is_masked=masks)
+            records = cast(Routed, run.records.records())
+            records.provenance = run.records.provenance._replace(is_masked=pipeline.masks)
             records.given, records.held = bytes(run.events), columns.unpacked(run.events)
+            if pipeline.masks and version != self.version:
+                records.fail_after_all(_out_of_reach_of_masks(records, pipeline))
             batches.append(records)
         return batches
+
+
+def _out_of_reach_of_masks(records: Routed, pipeline: Pipeline) -> dict[int, str]:
+    """A revision may have renamed a field, and the mask with it, while these events waited."""
+    masked = [Field(name) for step in pipeline.steps_that(Masks) for name in step.masked_fields]
+    given = [each for each in masked if pipeline.schemas[0].may_have(each.text)]
+    return {
+        place: f"an earlier version of the feed's pipeline made it, with no {lacking.text} for the mask to hide"
+        for place, event in enumerate(records.events)
+        if (lacking := next((each for each in given if each.keys[0] not in event), None))
+    }
+
+
+def _ordinals(origins: list[int]) -> list[int]:
+    earlier = defaultdict[int, Iterator[int]](count)
+    return [next(earlier[origin]) for origin in origins]
 
 
 _decode = msgspec.json.Decoder(RoutedParcel, float_hook=exact).decode

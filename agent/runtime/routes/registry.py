@@ -1,6 +1,7 @@
 """Which stored queue belongs to which route, when the feed may have been edited in between."""
 
 import hashlib
+import logging
 import uuid
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from msgspec.structs import replace
 
 from agent.engine.store import Database
 from agent.runtime.routes.route import Route, need_queues, place_of_output
+
+log = logging.getLogger("agent.feed")
 
 _STORED = """
 SELECT route, place, choice, shown,
@@ -44,15 +47,21 @@ def with_ids(routes: list[Route], database: Database, feed: str) -> tuple[list[R
         stored = [_Queue(*row) for row in connection.execute(_STORED, [feed])]
     queues, orphans = _going_on_from(stored, list(map(_new_queue, routes)))
     warnings = [_ORPHANED.format(each.shown) for each in orphans if each.has_events]
-    if not (need_queues(routes) or queues[0].has_events):
+    has_queues = need_queues(routes) or queues[0].has_events
+    if has_queues or orphans:
+        _store(database, feed, queues if has_queues else [], orphans)
+    if not has_queues:
         return routes, warnings
+    return [replace(route, id=queue.id) for route, queue in zip(routes, queues, strict=True)], warnings
+
+
+def _store(database: Database, feed: str, queues: list[_Queue], orphans: list[_Queue]) -> None:
+    """From now on an orphan is known by its output alone, or any route that is added would get its events."""
+    kept = [*queues, *(each._replace(choice="") for each in orphans if each.has_events)]
     with database.transaction() as connection:
         needless = [[each.id] for each in orphans if not each.has_events]
         connection.executemany("DELETE FROM routes WHERE route = ?", needless)
-        connection.executemany(
-            _NOTE, [(feed, each.id, each.place, each.choice, each.shown) for each in queues]
-        )
-    return [replace(route, id=queue.id) for route, queue in zip(routes, queues, strict=True)], warnings
+        connection.executemany(_NOTE, [(feed, each.id, each.place, each.choice, each.shown) for each in kept])
 
 
 def _new_queue(route: Route) -> _Queue:
@@ -67,6 +76,8 @@ def _going_on_from(stored: list[_Queue], new: list[_Queue]) -> tuple[list[_Queue
         for queue in (each for each in new if each not in heirs):
             if old := next((each for each in stored if likeness(each) == likeness(queue)), None):
                 heirs[queue] = queue._replace(id=old.id, has_events=old.has_events)
+                if old.has_events and old.place != queue.place:
+                    log.warning("What waited for %s now goes to %s.", old.shown, queue.shown)
                 stored = [each for each in stored if each != old]
     return [heirs.get(each, each) for each in new], stored
 

@@ -1,5 +1,6 @@
 """An entry of a feed's `to`."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
@@ -58,7 +59,7 @@ def routes_of(given: Any, option: str, resolved: Callable[[str], str]) -> list[R
         entry for each in listed if given and (entry := validated(RouteOptions, each, option, problems))
     ]
     if problems:
-        raise AgentError(*map(without_passwords, problems))
+        raise AgentError(*map(_without_secrets, problems))
     names = [resolved(each.to) for each in entries]
     shown = list(map(shown_target, names))
     return [
@@ -70,6 +71,14 @@ def routes_of(given: Any, option: str, resolved: Callable[[str], str]) -> list[R
         )
         for number, (entry, name, own) in enumerate(zip(entries, names, shown, strict=True), start=1)
     ]
+
+
+def _without_secrets(problem: str) -> str:
+    """A URL or a whole header that is written where a name should be is quoted as that name."""
+    problem = re.sub(
+        r"headers\..*", "headers is a map from each header's name to its text.", problem, flags=re.DOTALL
+    )
+    return re.sub(r"(?i)https?://[^\s']*", lambda url: shown_target(url[0]), without_passwords(problem))
 
 
 def need_queues(routes: list[Route]) -> bool:

@@ -27,6 +27,10 @@ _UNWANTED = Unwanted()
 class Router(LoadsFiles):
     def __init__(self, routes: list[Route], queues: Queues) -> None:
         self._routes, self._queues = routes, queues
+        self.version = ""
+        """Of the pipeline whose events it gets."""
+        self.is_known: Callable[[Load], bool] = lambda load: False
+        """Whether every route would skip a file, if that can be asked beforehand."""
         self._conditions: dict[str, Callable[[Event], object]] = {}
         self._outcome = Outcome()
         self.rollback()
@@ -42,14 +46,16 @@ class Router(LoadsFiles):
     def prepare(self, schema: Schema) -> None:
         for route in self._routes:
             if route.when:
-                for address in (each for each in parsed(route.when).fields if not schema.may_have(each)):
-                    raise PipelineError(f"{route.shown}: when: {schema.lack_of(address)}")
+                if absent := [each for each in parsed(route.when).fields if not schema.may_have(each)]:
+                    raise PipelineError(f"{route.shown}: when: {schema.lack_of(absent[0])}")
                 self._conditions[route.id] = parsed(route.when).condition(schema)
 
     def begin(self, load: Load) -> Verdict:
         """Each route's output judges the file for itself. Only a plain copy is not worth reading."""
         if load.file.same_as and not load.file.has_changed:
             return verdict_without_ledger(load.file)
+        if self.is_known(load):
+            return Verdict("skipped", "every table has had it; again=true loads it all the same")
         self._open()
         self._file, self._amounts = (
             load.file,
@@ -59,8 +65,10 @@ class Router(LoadsFiles):
 
     def _open(self) -> None:
         waiting = self._queues.waiting()
-        for route in (each for each in self._routes if waiting[each.id].bytes >= MOST_WAITING):
-            raise Unavailable(f"{MOST_WAITING >> 20:,} MiB wait for {route.shown}, so nothing more is taken.")
+        if full := [each for each in self._routes if waiting[each.id].bytes >= MOST_WAITING]:
+            raise Unavailable(
+                f"{MOST_WAITING >> 20:,} MiB wait for {full[0].shown}, so nothing more is taken."
+            )
         self._token = uuid.uuid4().hex
 
     def locate(self, outcome: Outcome) -> None:
@@ -76,7 +84,7 @@ class Router(LoadsFiles):
         wanted, refused = self._choose(events)
         for route, chosen in wanted.items():
             if any(chosen):
-                data = jsontext.encode(RoutedParcel.of(self._outcome, events, chosen))
+                data = jsontext.encode(RoutedParcel.of(self._outcome, events, chosen, self.version))
                 self._last_write.append((QueuedParcel(route, self._writes, data), sum(chosen)))
         self._writes += 1
         return refused

@@ -74,7 +74,8 @@ class Mask(Masks):
         for address in self.needs:
             if schema.path(address) in schema.fields:
                 schema = schema.with_field(address, replace(TEXT, required=schema.type_of(address).required))
-        return schema
+        hidden = map(schema.path, self.fields if self.method != "hash" else ())
+        return replace(schema, hidden=schema.hidden.union(hidden))
 
     def secrets(self, event: Event) -> set[str]:
         return {text for name in self.fields for text in secrets_in(Field(name).get(event))}

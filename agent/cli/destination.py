@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import NamedTuple, cast
 
 from agent.cli.account import Account, prepare_at_start
@@ -18,6 +18,7 @@ from agent.engine.store import Database, Store
 from agent.errors import Unavailable
 from agent.pipeline import Pipeline
 from agent.runtime.routes.input import RouteInput
+from agent.runtime.routes.makers import Maker
 from agent.runtime.routes.queues import Queues, route_owner
 from agent.runtime.routes.registry import with_ids
 from agent.runtime.routes.route import Route, need_queues
@@ -45,6 +46,7 @@ class Destination:
     ) -> None:
         self._pipeline, self.ends, self._account, self._max_failed = pipeline, ends, account, max_failed
         self._branches: list[_Branch] = []
+        self._tables: dict[str, LoadsFiles] = {}
 
     def needs_a_store(self, reads_files: bool) -> bool:
         takes_whole_files = Outputs(self.ends[0].output, max_failed=self._max_failed).take_whole_files
@@ -60,7 +62,7 @@ class Destination:
         if not (database and routes[0].id):
             return self._outputs(self.ends[0].output)
         router = Router(routes, queues := Queues(database, owner))
-        router.version, router.is_known = self._pipeline.version, self._every_table_has
+        router.maker, router.is_known = Maker.of(self._pipeline), self._every_table_has
         prepare_at_start(router, self._pipeline.schema)
         for route, (_, output, pipeline) in zip(routes, self.ends, strict=True):
             store = Store(database, route_owner(owner, route.id))
@@ -75,7 +77,22 @@ class Destination:
         """Then it need not be read, and its failures are not written again."""
         if not all(isinstance(each.output, LoadsFiles) for each in self.ends):
             return False
-        return all(_has(end, Load(copy.copy(load.file), load.original)) for end in self.ends)
+        return all(self._has(end, Load(copy.copy(load.file), load.original)) for end in self.ends)
+
+    def _has(self, end: End, load: Load) -> bool:
+        """On a connection of its own, as the route's may be in use. A table that is down has its turn later."""
+        load.file.is_masked |= end.pipeline.masks
+        table = self._tables.pop(end.route.shown, None)
+        try:
+            if table is None:
+                table = cast(LoadsFiles, open_output(end.route.target, is_endless=False))
+                table.prepare(end.pipeline.schema)
+            fate = table.begin(load).fate
+        except Unavailable:
+            return False
+        table.rollback()
+        self._tables[end.route.shown] = table
+        return fate == "skipped"
 
     def _outputs(self, events: Output) -> Outputs:
         return self._account.outputs(events)._replace(max_failed=self._max_failed)
@@ -107,18 +124,8 @@ class Destination:
     def close(self) -> None:
         for branch in self._branches:
             branch.engine.close()
-
-
-def _has(end: End, load: Load) -> bool:
-    """On a connection of its own, as the route's may be in use. A table that is down has its turn later."""
-    load.file.is_masked |= end.pipeline.masks
-    with (
-        closing(cast(LoadsFiles, open_output(end.route.target, is_endless=False))) as table,
-        suppress(Unavailable),
-    ):
-        table.prepare(end.pipeline.schema)
-        return table.begin(load).fate == "skipped"
-    return False
+        for table in self._tables.values():
+            table.close()
 
 
 def _run(branch: _Branch, front: Retry) -> None:

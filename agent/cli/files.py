@@ -98,7 +98,7 @@ def output_file(name: str) -> AbstractContextManager[IO[bytes]]:
 
 
 def remark(line: str) -> None:
-    print(printable(line), file=sys.stderr)
+    sys.stderr.write(f"{printable(line)}\n")  # in one piece, as routes have threads
 
 
 def take_standard_output() -> BinaryIO:

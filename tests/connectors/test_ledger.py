@@ -229,15 +229,36 @@ def test_a_name_that_was_skipped_is_known_when_it_grows_or_is_corrected(sqlite):
     assert (sqlite.load("c.csv", options=REPLACE).returncode, sqlite.stock) == (0, FIXED)
 
 
-def test_a_file_that_was_at_first_a_copy_by_mistake_replaces_nothing(sqlite):
+def test_a_copy_that_becomes_quite_another_file_is_held_until_it_has_a_new_name(sqlite):
     for name, rows in (("may.csv", MAY), ("june.csv", MAY), ("june.csv", JUNE)):
         sqlite.put(name, stock(*rows))
-        assert sqlite.load(name, options=REPLACE).returncode == 0
-    sqlite.put("june.csv", stock(*MAY))
-    assert ("now holds the same as" in sqlite.load("june.csv", options=REPLACE).stderr, sqlite.stock) == (
+        done = sqlite.load(name, options=REPLACE)
+    assert (done.returncode, sqlite.load("june.csv").returncode, sqlite.stock) == (1, 1, MAY)
+    sqlite.put("other.csv", stock(*JUNE))
+    sqlite.load("other.csv")
+    sqlite.put("other.csv", stock(*MAY))
+    assert ("now holds the same as" in sqlite.load("other.csv", options=REPLACE).stderr, sqlite.stock) == (
         True,
         MAY + JUNE,
     )
+
+
+def test_a_correction_that_comes_twice_replaces_once(table):
+    table.put("in/a.csv", stock(*MAY))
+    table.load("in")
+    for name in ("in/a.csv", "in/a (1).csv"):
+        table.put(name, stock(*FIXED))
+    for _ in range(2):
+        assert (table.load("in", options=REPLACE).returncode, table.stock) == (0, FIXED)
+
+
+def test_a_file_that_was_renamed_to_make_way_for_another_is_not_lost_in_silence(sqlite):
+    sqlite.put("in/a.csv", stock(*MAY))
+    sqlite.load("in")
+    sqlite.put("in/b.csv", stock(*MAY))
+    sqlite.put("in/a.csv", stock(*JUNE))
+    assert "b.csv is held back: its rows were replaced" in sqlite.load("in", options=REPLACE).stderr
+    assert (sqlite.load("in", options=f"{REPLACE}&again=true").returncode, sqlite.stock) == (0, MAY + JUNE)
 
 
 def test_a_name_elsewhere_that_shares_few_records_is_held(sqlite):

@@ -10,6 +10,7 @@ from agent.errors import Unavailable
 from agent.formats import JSON_EVENTS
 from agent.pipeline import Environment, Pipeline
 from agent.runtime.routes import router
+from agent.runtime.routes.makers import Maker
 from agent.runtime.routes.queues import Queues
 from agent.runtime.routes.registry import with_ids
 from agent.runtime.routes.route import Route
@@ -193,7 +194,12 @@ def test_with_routes_a_files_failures_are_judged_together_and_written_once(sqlit
     sqlite.rows("CREATE TABLE events (id integer, qty integer CHECK (qty < 9))")
     sqlite.put("a.csv", stock((1, 5), (2, 9)))
     sqlite.put("a.csv", stock((1, 5), (2, 9), (3, "x")))
-    other = ("--output", "shop.sqlite?table=other")
+    other = (
+        "--output",
+        "{to: 'shop.sqlite?table=other', when: qty > 8}",
+        "--output",
+        "{to: none.sqlite, when: qty > 99}",
+    )
     assert "2 of its 3 records fail" in sqlite.load("a.csv", *other, "--max-failed", "1").stderr
     sqlite.load("a.csv", *other)
     done = sqlite.load("a.csv", *other)
@@ -239,7 +245,15 @@ def test_a_failure_before_a_routes_mask_is_sent_again_only_through_that_route(tm
     }
 
 
-def test_events_that_waited_through_a_revision_do_not_get_past_the_routes_mask(feeds, listener, tmp_path):
+@pytest.mark.parametrize(
+    ("own", "further"),
+    [
+        ([{"rename": {"field": "mail", "as": "contact"}}], [{"mask": {"fields": "contact"}}]),
+        ([{"rename": {"field": "mail", "as": "contact"}}, {"mask": {"fields": "contact"}}], []),
+    ],
+    ids=["renamed", "moved to the feed"],
+)
+def test_events_that_waited_through_a_revision_get_past_no_mask(feeds, listener, tmp_path, own, further):
     listener.answer = lambda request: Answer(503)
     (tmp_path / "pipelines").mkdir()
     (tmp_path / "pipelines/m.json").write_text('[{"mask": {"fields": "mail"}}]')
@@ -247,8 +261,8 @@ def test_events_that_waited_through_a_revision_do_not_get_past_the_routes_mask(f
     agent.post("/feeds/f", json=[{"n": 1, "mail": "hunter2"}])
     eventually(lambda: listener.requests)
     agent.post("/feeds/f", json=[{"n": 2, "mail": "hunter2"}])
-    agent.save("p", [{"rename": {"field": "mail", "as": "contact"}}])
-    agent.save("m", [{"mask": {"fields": "contact"}}])
+    agent.save("p", own)
+    agent.save("m", further)
     agent.post("/feeds/f", json=[{"n": 3, "mail": "hunter2"}])
     listener.answer_first()
     eventually(lambda: len(listener.events) > 1)
@@ -256,3 +270,30 @@ def test_events_that_waited_through_a_revision_do_not_get_past_the_routes_mask(f
     assert [
         json.loads(each["input"])["n"] for each in eventually(lambda: lines_in(tmp_path / "failed.jsonl"))
     ] == [2]
+
+
+def test_a_revision_that_keeps_the_fields_and_the_masks_fails_no_event_that_waits():
+    def maker(*steps):
+        return Maker.of(
+            Pipeline({"shape": {"mail": {"type": "text"}}, "steps": list(steps)}, Environment(BUILT_INS))
+        )
+
+    mask, more = {"mask": {"fields": "mail"}}, {"set": {"field": "n", "value": 1}}
+    assert maker(mask, more).may_follow(maker(mask), route_masks=True)
+    assert not maker(mask).may_follow(maker(mask, more), route_masks=True)
+
+
+def test_a_file_that_one_output_holds_back_leaves_a_failure_when_it_goes(sqlite, feeds, tmp_path):
+    sqlite.put("in/a.csv", stock((1, 5), (2, 6)))
+    sqlite.load(tmp_path / "in/a.csv")
+    sqlite.put("in/a.csv", stock((1, 5), (2, 7)))
+    agent = feeds("[]", f={"from": "in", "to": ["shop.sqlite", "a.jsonl"], "errors": "failed.jsonl"})
+    eventually(lambda: any(part.startswith("files for") for part in agent.feed()["problems"]))
+    (tmp_path / "in/a.csv").rename(tmp_path / "in/b.csv")
+    [failure] = eventually(lambda: lines_in(tmp_path / "failed.jsonl"))
+    eventually(lambda: not agent.feed()["problems"])
+    assert ("has gone" in failure["message"], len(lines_in(tmp_path / "a.jsonl")), sqlite.stock) == (
+        True,
+        2,
+        [(1, 5), (2, 6)],
+    )

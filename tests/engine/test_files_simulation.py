@@ -20,6 +20,7 @@ from agent.pipeline import Environment, Pipeline
 from agent.runtime.feeds import folderfile
 from agent.runtime.feeds.followed import open_followed
 from agent.runtime.routes.input import RouteInput
+from agent.runtime.routes.makers import Maker
 from agent.runtime.routes.queues import Queues, route_owner
 from agent.runtime.routes.registry import with_ids
 from agent.runtime.routes.route import Route
@@ -154,7 +155,8 @@ class Site:
         if self._mode:
             return [(Engine(pipeline, source, self._outputs(self._mode, stack), store), source)]
         (routes, _), queues = with_ids(ROUTES, self.state, "feed f"), Queues(self.state, "feed f")
-        outputs = self._outputs("log", stack)._replace(events=Router(routes, queues))
+        router = Router(routes, queues)
+        router.maker, outputs = Maker.of(pipeline), self._outputs("log", stack)._replace(events=router)
         running = [(Engine(pipeline, source, outputs, store), source)]
         for route in routes:
             steps = [{"rename": {"field": "seen", "as": "before"}}, COUNT] if route.pipeline else []

@@ -22,6 +22,8 @@ class Admission(NamedTuple):
     """The version whose place in the ledger it takes; or if it is skipped, the one that it is a copy of."""
     has_grown: bool = False
     known_records: int = 0
+    outdated: Entry | None = None
+    """Of a copy, the earlier version at its own path, whose rows are to go."""
 
 
 class Admitter:
@@ -49,16 +51,35 @@ class Admitter:
         """A file that goes back to an earlier version of its own is none."""
         file, same = self._file, self._holding(self._file.digest)
         if same and self._own and same != self._own and self._loading.mode != UPSERT:
-            why = f"the table has other content from this file, and it now holds the same as {same.path}"
-            return Admission(Verdict("held", f"{why}. Put the right file there, or move it away"))
+            return self._as_a_correction_that_came_twice(self._own, same)
         if same:
             return self._as_a_copy_of(same)
         if self._own:
             return None
-        if any(each.holds(file.digest, file) for each in self._entries):
-            return Admission(Verdict("skipped", "the table has had it, and then a later version"))
+        if earlier := {each.file for each in self._entries if each.holds(file.digest, file)}:
+            return self._as_an_earlier_version(next(each for each in self._current if each.file in earlier))
         why = f"it holds the same as {file.same_as}, which has been read"
         return Admission(Verdict("skipped", why)) if file.same_as and not self._loading.again else None
+
+    def _as_a_correction_that_came_twice(self, own: Entry, same: Entry) -> Admission:
+        known = f"the table has other content from this file, and it now holds the same as {same.path}"
+        if self._loading.mode == APPEND:
+            return Admission(Verdict("held", f"{known}. If that is its correction, use mode=replace_file"))
+        if not (self._loading.again or (self._shared(own) or 0) >= _CLEARLY_THE_SAME):
+            return Admission(Verdict("held", f"{known}. If that is its correction, give again=true"))
+        if not (verdict := self._as_a_replacement(own, known)).replaces:
+            return Admission(verdict)
+        why = f"it now holds the same as {same.path}, and the rows of its earlier version are removed"
+        return Admission(Verdict("skipped", why), same, outdated=own)
+
+    def _as_an_earlier_version(self, later: Entry) -> Admission:
+        """It may be a file of its own, which was renamed to make way for another."""
+        if self._loading.mode == UPSERT or self._shared(later) != 0:
+            return Admission(Verdict("skipped", "the table has had it, and then a later version"))
+        why = f"its rows were replaced by those of {later.path}, which shares no record with it"
+        return Admission(
+            LOADED if self._loading.again else Verdict("held", f"{why}. Move it away; or {_AGAIN}")
+        )
 
     def _as_a_copy_of(self, same: Entry) -> Admission:
         if self._loading.again:  # its rows are replaced, so a copy makes no doubles
@@ -69,19 +90,18 @@ class Admitter:
         return Admission(verdict, None if is_known else same)
 
     def _elsewhere(self) -> Entry | None:
-        """A file that has had this name or this path, and that shares records with it.
-
-        `june/sales.csv` shares none with `may/sales.csv`. Nor does a file that was at first a copy by mistake.
-        """
+        """A file that has been at this path; or one of this name that shares records, as `june/sales.csv` does not."""
         file = self._file
-        related = {
-            each.file
-            for each in self._entries
-            if each.has_name_of(file) or each.is_at_path_of(file) or each.holds(file.previous, file)
+        here = {
+            each.file for each in self._entries if each.is_at_path_of(file) or each.holds(file.previous, file)
         }
-        return next(
-            (each for each in self._current if each.file in related and self._shared(each) != 0), None
+        named = {each.file for each in self._entries if each.has_name_of(file)}
+        related = (
+            each
+            for each in self._current
+            if each.file in here or (each.file in named and self._shared(each) != 0)
         )
+        return next(related, None)
 
     def _shared(self, entry: Entry) -> float | None:
         """The share of their first records that both have. None under a mask, which leaves no sketch."""

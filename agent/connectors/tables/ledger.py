@@ -10,8 +10,8 @@ from agent.engine.loads import Extent, SourceFile
 from agent.formats.folders import without_partition_values
 
 _CREATE = """CREATE TABLE IF NOT EXISTS {} (table_name text, version bigint, file bigint NOT NULL, \
-path text, loaded_at text, is_current boolean, is_tagged boolean, digest text, size bigint, records bigint, \
-last_record text, partition_digest text, path_digest text, name_digest text, sketch text, \
+path text, loaded_at text, is_current boolean, is_tagged boolean, has_rows boolean, digest text, size bigint, \
+records bigint, last_record text, partition_digest text, path_digest text, name_digest text, sketch text, \
 PRIMARY KEY (table_name, version))"""
 _INDEX = "CREATE INDEX IF NOT EXISTS _agent_files_{0} ON {{}} ({0})"
 _RELATED = """
@@ -21,8 +21,10 @@ SELECT * FROM {0} WHERE table_name = $1 AND file IN (
 _NEXT = "SELECT coalesce(max(version), 0) + 1 FROM {} WHERE table_name = $1"
 _FILE_AT = "SELECT file FROM {} WHERE table_name = $1 AND path_digest = $2 ORDER BY version DESC LIMIT 1"
 _RETIRE = "UPDATE {} SET is_current = false WHERE table_name = $1 AND file = $2"
-_UNTAG = "UPDATE {} SET is_tagged = false WHERE table_name = $1"
-_FORGET = "DELETE FROM {} WHERE table_name = $1"
+_UNTAG = "UPDATE {} SET is_tagged = false WHERE table_name = $1 AND has_rows"
+_FORGET = """
+DELETE FROM {0} WHERE table_name = $1 AND file IN (SELECT file FROM {0} WHERE table_name = $1 AND has_rows)"""
+_MERGE = "UPDATE {} SET file = $3, is_current = false WHERE table_name = $1 AND file = $2"
 
 
 class Entry(NamedTuple):
@@ -37,6 +39,7 @@ class Entry(NamedTuple):
     is_current: bool
     is_tagged: bool
     """Whether all its rows have the tag."""
+    has_rows: bool
     digest: str
     size: int
     records: int
@@ -81,9 +84,11 @@ class Ledger(OwnTable):
             path = path.rpartition("/")[0]
         return None
 
-    def enter(self, file: SourceFile, number: int, is_tagged: bool) -> None:
+    def enter(self, file: SourceFile, number: int, is_tagged: bool, has_rows: bool) -> None:
         self._run(_RETIRE, self._database.table_name, number)
-        self._add(self._entry_for(file, number)._replace(is_current=True, is_tagged=is_tagged))
+        self._add(
+            self._entry_for(file, number)._replace(is_current=True, is_tagged=is_tagged, has_rows=has_rows)
+        )
 
     def enter_copy(self, file: SourceFile, number: int) -> None:
         """So that its name is known, if it comes with other content."""
@@ -98,6 +103,7 @@ class Ledger(OwnTable):
             loaded_at=datetime.now(UTC).isoformat(timespec="seconds"),
             is_current=False,
             is_tagged=False,
+            has_rows=False,
             digest=file.digest,
             size=file.size,
             records=file.records,
@@ -111,7 +117,12 @@ class Ledger(OwnTable):
     def _add(self, entry: Entry) -> None:
         self._run(f"INSERT INTO {{}} VALUES ({', '.join(f'${at + 1}' for at in range(len(entry)))})", *entry)
 
+    def merge(self, number: int, into: int) -> None:
+        """The versions of one file become earlier versions of another."""
+        self._run(_MERGE, self._database.table_name, number, into)
+
     def forget_all(self) -> None:
+        """But for the files that gave no rows, as under a route's `when`."""
         self._if_there(_FORGET)
 
     def untag_all(self) -> None:

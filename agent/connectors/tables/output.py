@@ -31,6 +31,7 @@ class _OpenFile:
     file: SourceFile
     number: int
     is_tagged: bool
+    has_rows: bool
 
 
 class TableOutput(LoadsFiles):
@@ -83,16 +84,25 @@ class TableOutput(LoadsFiles):
     def _act_on(self, admission: Admission, file: SourceFile) -> Verdict:
         verdict, earlier = admission.verdict, admission.earlier
         if verdict.fate == "skipped" and earlier:
-            self._ledger.enter_copy(file, earlier.file)
-            self._database.execute("COMMIT")
-            self._layout = None
+            return self._note_copy(file, earlier.file, admission)
         if earlier and admission.has_grown:  # so that the verdict can be given again without the file
             file.previous, file.has_grown = earlier.digest, True
         file.known_records = admission.known_records
         start_is_tagged = earlier.is_tagged if earlier and admission.has_grown else not file.is_partial
         number = earlier.file if earlier else self._ledger.next_number()
-        self._file = _OpenFile(file, number, is_tagged=start_is_tagged and self.loading.mode != UPSERT)
+        has_rows = bool(earlier and earlier.has_rows and not verdict.replaces)
+        self._file = _OpenFile(file, number, start_is_tagged and self.loading.mode != UPSERT, has_rows)
         return self._remove_rows(number, verdict) if verdict.replaces else verdict
+
+    def _note_copy(self, file: SourceFile, original: int, admission: Admission) -> Verdict:
+        if outdated := admission.outdated:
+            if (verdict := self._remove_rows(outdated.file, admission.verdict)).fate == "held":
+                return verdict
+            self._ledger.merge(outdated.file, into=original)
+        self._ledger.enter_copy(file, original)
+        self._database.execute("COMMIT")
+        self._layout = None
+        return admission.verdict
 
     def _remove_rows(self, number: int, verdict: Verdict) -> Verdict:
         try:
@@ -122,6 +132,7 @@ class TableOutput(LoadsFiles):
             if self._file and places:
                 self._add_tag(layout)
                 self._file.is_tagged &= TAG in layout.columns
+                self._file.has_rows = True
             database.execute("RELEASE last_write")
             database.execute("SAVEPOINT last_write")
             for tag, start, end in self._files_of(places, layout):
@@ -164,7 +175,7 @@ class TableOutput(LoadsFiles):
         if self._layout:
             with self._connected() as database:
                 if (opened := self._file) and not opened.file.is_void:
-                    self._ledger.enter(opened.file, opened.number, opened.is_tagged)
+                    self._ledger.enter(opened.file, opened.number, opened.is_tagged, opened.has_rows)
                 database.execute("COMMIT" if self._batches.advance(batch) else "ROLLBACK")
         self._layout = self._file = None
         return {}

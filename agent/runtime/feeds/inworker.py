@@ -26,6 +26,7 @@ from agent.runtime.feeds.followed import note_if_absent, open_followed
 from agent.runtime.feeds.following import Follower
 from agent.runtime.feeds.reading import Posted, is_senders_fault
 from agent.runtime.routes.input import RouteInput
+from agent.runtime.routes.makers import Maker
 from agent.runtime.routes.queues import Queues
 from agent.runtime.routes.router import Router
 from agent.runtime.states import feed_owner
@@ -122,7 +123,7 @@ class _Hosted:
         else:
             source = self._input(pipeline, store)
         if isinstance(self._events, Router):
-            self._events.version = pipeline.version
+            self._events.maker = Maker.of(pipeline)
         limit = MaxFailed.of(feed.max_failed) if feed.max_failed else None
         route = feed.route.shown if feed.route else None
         outputs = Outputs(self._events, self._errors, self._spare, max_failed=limit, route=route)

@@ -1,7 +1,6 @@
 """A route's queue, as the input of its engine."""
 
 import json
-import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate, takewhile
@@ -19,14 +18,17 @@ from agent.errors import Unavailable
 from agent.formats import JSON_EVENTS, Records
 from agent.formats.reader import numbered
 from agent.pipeline import Pipeline
+from agent.pipeline.outcome import Routed
+from agent.runtime.routes.makers import OUT_OF_REACH, Maker
 from agent.runtime.routes.parcels import RoutedParcel
 from agent.runtime.routes.queues import QueuedBatch, Queues
 from agent.runtime.sourcefiles import Reread
 
-log = logging.getLogger("agent.feed")
-
 _POSITION, _TAKEN = "route", "taken"  # the batches that were last committed, and may still be in the queue
 _MOST_MERGED = 500  # small batches, in one delivery
+_HAS_GONE = (
+    "the file was held back for this output, and has gone. If it was only moved, load it with agent enrich"
+)
 _IDLE_SECONDS = 5.0
 
 
@@ -43,7 +45,7 @@ class RouteInput(Input):
         self._queues, self._route, self._front, self._own = queues, route, front, own
         self._done: list[int] = json.loads(read(_POSITION).get(_TAKEN, "[]"))
         """The batches to delete from the queue, once the engine asks for more."""
-        self._passed = 0
+        self._passed, self._maker = 0, Maker.of(front)
         self._held: dict[str, _Held] = {}
         self._turns: Iterator[Turn] = iter(())
         self.is_complete = False
@@ -67,10 +69,12 @@ class RouteInput(Input):
         return turn
 
     def _next_turns(self) -> Iterator[Turn]:
-        self._drop_files_that_have_gone()
         if self._done:
             self._queues.remove(self._route, self._done)
             self._done = []
+        if gone := next((each for each in self._held if not (is_url(each) or Path(each).exists())), None):
+            yield self._given_up(gone)
+            return
         if not (waiting := self._queues.batches(self._route, self._passed, _MOST_MERGED)):
             return
         if waiting[0].file:
@@ -83,10 +87,12 @@ class RouteInput(Input):
         before = accumulate((each.size for each in waiting), initial=0)
         taken = [each for each, size in zip(waiting, before, strict=False) if size < MOST_BYTES]
         parcels = [parcel for each in taken for parcel in self._parcels(each)]
-        batches = numbered(
-            replace(records, ordinals=[])  # their numbers may repeat, as each request's start at 0
-            for parcel in parcels
-            for records in parcel.batches(self._own, self._front.version)
+        batches = list(
+            numbered(
+                replace(records, ordinals=[])  # their numbers may repeat, as each request's start at 0
+                for parcel in parcels
+                for records in self._records_of(parcel)
+            )
         )
         self._done, self._passed = [each.number for each in taken], taken[-1].number
         return Delivery(JSON_EVENTS, batches, parcels[0].input_name, position=_position(self._done))
@@ -109,19 +115,23 @@ class RouteInput(Input):
         self._passed = batch.number
 
     def _batches(self, batch: QueuedBatch) -> Iterator[Records]:
-        return (
-            records
-            for parcel in self._parcels(batch)
-            for records in parcel.batches(self._own, self._front.version)
-        )
+        return (records for parcel in self._parcels(batch) for records in self._records_of(parcel))
+
+    def _records_of(self, parcel: RoutedParcel) -> list[Routed]:
+        batches = parcel.batches(self._own.masks)
+        if not self._maker.may_follow(self._queues.maker(parcel.version), self._own.masks):
+            for records in batches:
+                records.fail_after_all(dict.fromkeys(range(len(records.inputs)), OUT_OF_REACH))
+        return batches
 
     def _parcels(self, batch: QueuedBatch) -> Iterator[RoutedParcel]:
         return map(RoutedParcel.unpack, self._queues.parcels(self._route, batch))
 
-    def _drop_files_that_have_gone(self) -> None:
-        for path in [each for each in self._held if not (is_url(each) or Path(each).exists())]:
-            log.warning("A file that was held back has gone, and is not loaded: %s", self._held[path].report)
-            self._done = [*self._done, *self._held.pop(path).numbers]
+    def _given_up(self, path: str) -> Delivery:
+        """One failure stands for the file. The feed has read it, and will not again under another name."""
+        self._done, failure = self._held.pop(path).numbers, Records()
+        failure.fail("", _HAS_GONE, _HAS_GONE)
+        return Delivery(JSON_EVENTS, [failure], path, position=_position(self._done))
 
 
 def _position(taken: list[int]) -> dict[str, dict[str, str | None]]:

@@ -11,10 +11,8 @@ from msgspec import Raw, Struct
 
 from agent.engine.parcels import PackedExcerpt
 from agent.formats import Records
-from agent.pipeline import Outcome, Pipeline
-from agent.pipeline.abilities import Masks
+from agent.pipeline import Outcome
 from agent.pipeline.outcome import Excerpt, Routed
-from agent.schema import Field
 from agent.values import columns
 from agent.values.columns import Events
 from agent.values.numbers import exact
@@ -51,28 +49,15 @@ class RoutedParcel(Struct):
     def unpack(data: bytes) -> "RoutedParcel":
         return _decode(data)
 
-    def batches(self, pipeline: Pipeline, version: str) -> list[Routed]:
-        """For the route's own pipeline. `version` is that of the feed's, now."""
+    def batches(self, masks: bool) -> list[Routed]:
+        """`masks` says whether the route's own pipeline does."""
         batches = []
         for run in self.runs:
             records = cast(Routed, run.records.records())
-            records.provenance = run.records.provenance._replace(is_masked=pipeline.masks)
+            records.provenance = run.records.provenance._replace(is_masked=masks)
             records.given, records.held = bytes(run.events), columns.unpacked(run.events)
-            if pipeline.masks and version != self.version:
-                records.fail_after_all(_out_of_reach_of_masks(records, pipeline))
             batches.append(records)
         return batches
-
-
-def _out_of_reach_of_masks(records: Routed, pipeline: Pipeline) -> dict[int, str]:
-    """A revision may have renamed a field, and the mask with it, while these events waited."""
-    masked = [Field(name) for step in pipeline.steps_that(Masks) for name in step.masked_fields]
-    given = [each for each in masked if pipeline.schemas[0].may_have(each.text)]
-    return {
-        place: f"an earlier version of the feed's pipeline made it, with no {lacking.text} for the mask to hide"
-        for place, event in enumerate(records.events)
-        if (lacking := next((each for each in given if each.keys[0] not in event), None))
-    }
 
 
 def _ordinals(origins: list[int]) -> list[int]:

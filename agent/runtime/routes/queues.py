@@ -4,8 +4,11 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+import msgspec
+
 from agent.engine.outputs import BatchId
 from agent.engine.store import Database
+from agent.runtime.routes.makers import Maker
 
 _COUNT = "UPDATE routes SET events = events + ?, bytes = bytes + ? WHERE route = ?"
 _BATCHES = (
@@ -84,6 +87,14 @@ class Queues:
                 connection.execute(_COUNT, [*amount, route])
             self._note(connection, _OPEN, "")
             self._note(connection, batch.sender, str(batch.number))
+
+    def note_maker(self, maker: Maker) -> None:
+        with self._database.transaction() as connection:
+            self._note(connection, f"version {maker.version}", msgspec.json.encode(maker).decode())
+
+    def maker(self, version: str) -> Maker:
+        with self._database.reading() as connection:
+            return msgspec.json.decode(self._noted(connection, f"version {version}") or "", type=Maker)
 
     def _noted(self, connection: sqlite3.Connection, key: str) -> str | None:
         query = "SELECT value FROM entries WHERE owner = ? AND scope = ? AND key = ?"

@@ -10,6 +10,7 @@ from agent.engine.outputs import BatchId, LoadsFiles
 from agent.errors import Misfit, PipelineError, Unavailable
 from agent.pipeline import Outcome
 from agent.pipeline.expressions import parsed
+from agent.runtime.routes.makers import Maker
 from agent.runtime.routes.parcels import RoutedParcel
 from agent.runtime.routes.queues import Amount, QueuedParcel, Queues
 from agent.runtime.routes.route import Route
@@ -27,8 +28,8 @@ _UNWANTED = Unwanted()
 class Router(LoadsFiles):
     def __init__(self, routes: list[Route], queues: Queues) -> None:
         self._routes, self._queues = routes, queues
-        self.version = ""
-        """Of the pipeline whose events it gets."""
+        self.maker = Maker("", None, [])
+        """The pipeline whose events it gets."""
         self.is_known: Callable[[Load], bool] = lambda load: False
         """Whether every route would skip a file, if that can be asked beforehand."""
         self._conditions: dict[str, Callable[[Event], object]] = {}
@@ -44,6 +45,7 @@ class Router(LoadsFiles):
         """Each parcel with the number of its events."""
 
     def prepare(self, schema: Schema) -> None:
+        self._queues.note_maker(self.maker)
         for route in self._routes:
             if route.when:
                 if absent := [each for each in parsed(route.when).fields if not schema.may_have(each)]:
@@ -84,7 +86,7 @@ class Router(LoadsFiles):
         wanted, refused = self._choose(events)
         for route, chosen in wanted.items():
             if any(chosen):
-                data = jsontext.encode(RoutedParcel.of(self._outcome, events, chosen, self.version))
+                data = jsontext.encode(RoutedParcel.of(self._outcome, events, chosen, self.maker.version))
                 self._last_write.append((QueuedParcel(route, self._writes, data), sum(chosen)))
         self._writes += 1
         return refused

@@ -12,7 +12,8 @@ from agent.scrutinizer.columns.study import Study
 from agent.values.columns import Events, values_of
 
 _KEY_TYPES = ("integer", "text", "date", "time", "timestamp")  # an amount is unique only by chance
-_MOST_KEYS, _MOST_PAIRED = 5, 10
+_MOST_SINGLE, _MOST_PAIRS = 3, 2  # each costs a pass over the sample
+_MOST_PAIRED = 10  # columns
 _FEWEST_RECORDS = 2
 _LONGEST = 200  # characters; longer text is a message
 _BLOCK = 1000
@@ -24,11 +25,11 @@ def keys_among(studies: list[Study], store: ColumnStore) -> list[list[str]]:
     filled = [each for each in studies if _may_be_in_a_key(each, store)]
     names = sorted((str(each.keys[0]) for each in filled), key=lambda name: not _NAMED_AS_A_KEY.search(name))
 
-    def unique(size: int, among: list[str]) -> list[list[str]]:
+    def unique(size: int, among: list[str], most: int) -> list[list[str]]:
         keys = (list(key) for key in combinations(among, size) if _all_differ(map(store.values, key)))
-        return list(islice(keys, _MOST_KEYS))
+        return list(islice(keys, most))
 
-    return unique(1, names) or unique(2, names[:_MOST_PAIRED])
+    return unique(1, names, _MOST_SINGLE) or unique(2, names[:_MOST_PAIRED], _MOST_PAIRS)
 
 
 def _may_be_in_a_key(study: Study, store: ColumnStore) -> bool:

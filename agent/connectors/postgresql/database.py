@@ -265,8 +265,8 @@ class Postgresql(Database):
 
 def _as_csv(rows: list[tuple[Any, ...]]) -> bytes | None:
     """A JSON array without its brackets is a line of CSV, and is made far sooner. None if CSV lacks an escape."""
-    lines = jsontext.encode_lines(rows)
-    return None if _ONLY_IN_JSON.search(lines) else lines[1:-2].replace(b"]\n[", b"\n") + b"\n"
+    lines = b"\n".join([line[1:-1] for line in map(jsontext.encode, rows)]) + b"\n"
+    return None if b"\\" in lines and _ONLY_IN_JSON.search(lines) else lines
 
 
 def _settings_for(address: Address) -> str:

@@ -3,7 +3,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.errors import PipelineError
-from agent.export import export
 from agent.pipeline import Environment, Pipeline, to_yaml
 from agent.pipeline.steps import STEPS
 from tests.helpers import BUILT_INS, EXAMPLES, enrich, events_with_state, scrutinize
@@ -127,8 +126,8 @@ def test_the_schema_holds_what_any_branch_gives():
     ]
     shape = {"kind": {"type": "text"}, "v": {"type": "text"}}
     pipeline = Pipeline({"steps": [{"switch": cases}], "shape": shape}, Environment(BUILT_INS))
-    assert export(pipeline, "postgresql").split()[4:-1] == [
-        *('"kind"', "TEXT,", '"v"', "JSONB,", '"x"', "NUMERIC,", '"y"', "JSONB,", '"on"', "DATE"),
+    assert [(name, kind.name) for name, kind in pipeline.schema.top.items()] == [
+        *(("kind", "text"), ("v", "mixed"), ("x", "decimal"), ("y", "mixed"), ("on", "date")),
     ]
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from agent.cli.account import Account
 from agent.cli.destination import Destination
 from agent.cli.files import remark
-from agent.connectors.addresses import Address, path_and_options
+from agent.connectors.addresses import path_and_options
 from agent.connectors.contract import POSITION, Receiver, Subscriber
-from agent.connectors.known import is_live, local_path, open_receiver, shown_name
+from agent.connectors.known import is_live, local_path, open_receiver, options_of, shown_name
 from agent.connectors.targets import is_http
 from agent.engine import Engine
 from agent.engine.inputs import Input
@@ -112,7 +112,7 @@ def name_of_run(source: str, target: str | None, only_table: bool = False) -> st
 
     State of version 1 is under a name that took no other option than the table into account.
     """
-    where, options = _without_options(target or "")
+    where, options = _without_options(target or ""), options_of(target or "")
     ends = [shown_name(source) if is_live(source) else str(Path(source).absolute()), where]
     table = options.pop("table", "")
     others = sorted(
@@ -121,13 +121,10 @@ def name_of_run(source: str, target: str | None, only_table: bool = False) -> st
     return target and f"agent-{_digest(*ends, table, *others)}"
 
 
-def _without_options(target: str) -> tuple[str, dict[str, str]]:
+def _without_options(target: str) -> str:
     if is_http(target):
-        return target, {}
-    if is_live(target):
-        return shown_name(target), dict(Address.of(target).options)
-    path, options = path_and_options(target)
-    return str(Path(path).absolute()), options
+        return target
+    return shown_name(target) if is_live(target) else str(Path(path_and_options(target)[0]).absolute())
 
 
 def _digest(*parts: object) -> str:

@@ -20,6 +20,10 @@ def is_url(name: str) -> bool:
     return re.match(_SCHEME, name) is not None
 
 
+def is_a_path(name: str) -> bool:
+    return not is_url(name) or name.startswith("file://")
+
+
 def without_passwords(text: str) -> str:
     """For text that may quote a URL."""
     text = _IN_A_LOGIN.sub(lambda found: found[0] if found[2] is None else f"{found[1]}***@", text)

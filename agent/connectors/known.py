@@ -5,7 +5,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from agent.connectors.addresses import Address, is_url, path_and_options
+from agent.connectors.addresses import Address, is_a_path, is_url, path_and_options
 from agent.connectors.contract import Receiver, Subscriber
 from agent.connectors.files.opening import growing_output, whole_output
 from agent.connectors.files.suffixes import FileTarget
@@ -95,8 +95,15 @@ def open_output(given: Target | str, is_endless: bool) -> Output:
     return growing_output(local_path(file.name), file) if is_endless else whole_output(file)
 
 
+def options_of(target: str) -> dict[str, str]:
+    """An output's options. The query of an HTTP URL is the server's, and holds none."""
+    if is_http(target):
+        return {}
+    return dict(Address.of(target).options) if is_live(target) else path_and_options(target)[1]
+
+
 def local_path(name: str) -> Path:
-    if not is_url(name) or name.startswith("file://"):
+    if is_a_path(name):
         return Path(name.removeprefix("file://"))
     hint = did_you_mean(_scheme_of(name), _BY_SCHEME) or f" It can use a path, or {', '.join(_BY_SCHEME)}."
     raise AgentError(f"What runs without end cannot use a {_scheme_of(name)}:// URL.{hint}")

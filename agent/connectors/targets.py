@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from msgspec import Struct
 
-from agent.connectors.addresses import Address, is_url, path_and_options
+from agent.connectors.addresses import Address, is_a_path, path_and_options
 from agent.connectors.files.suffixes import SQLITE
 
 _HTTP = re.compile(r"(?i)(https?://)(?:[^/?#]*@)?([^/?#]*)")
@@ -27,12 +27,11 @@ def is_http(name: str) -> bool:
 
 
 def is_sqlite(name: str) -> bool:
-    is_a_path = not is_url(name) or name.startswith("file://")
-    return is_a_path and PurePath(path_and_options(name)[0]).suffix.lower() in SQLITE
+    return is_a_path(name) and PurePath(path_and_options(name)[0]).suffix.lower() in SQLITE
 
 
 def shown_target(name: str) -> str:
     """A webhook's secret is in its path. And a password with a slash in it would be taken for a host."""
     if found := _HTTP.match(name):
         return found[1].lower() + (found[2] if _HOST.fullmatch(found[2]) else "***")
-    return str(Address.of(name)) if is_url(name) and not name.startswith("file://") else name
+    return name if is_a_path(name) else str(Address.of(name))

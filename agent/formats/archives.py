@@ -10,7 +10,7 @@ from typing import IO, NamedTuple, Self
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from agent.errors import LimitError, SourceError, naming
-from agent.formats.compression import DAMAGE, PiecesFile, decompressed, expand, joined
+from agent.formats.compression import DAMAGE, PiecesFile, decompressed, expand, joined, pieces_in
 from agent.formats.folders import is_hidden, refuse_versioned_table
 from agent.formats.format import Format
 from agent.formats.known import JSON_EVENTS
@@ -137,11 +137,7 @@ def _is_an_office_file(file: IO[bytes]) -> bool:
 def _all_of(file: IO[bytes]) -> Iterator[bytes]:
     with file:
         file.seek(0)
-        yield from _pieces_of(file)
-
-
-def _pieces_of(file: IO[bytes]) -> Iterator[bytes]:
-    return iter(lambda: file.read(PIECE), b"")
+        yield from pieces_in(file)
 
 
 def _in_zip(file: IO[bytes]) -> Iterator[Member]:
@@ -150,7 +146,7 @@ def _in_zip(file: IO[bytes]) -> Iterator[Member]:
     def pieces_of(entry: ZipInfo) -> Iterator[bytes]:
         try:
             with archive.open(entry) as member:
-                yield from _pieces_of(member)
+                yield from pieces_in(member)
         except _ZIP_FAULTS as error:
             raise _damaged("zip", error) from None
 
@@ -179,7 +175,7 @@ class _CheckedHeader(tarfile.TarInfo):
 def _in_tar(pieces: Iterator[bytes]) -> Iterator[Member]:
     def pieces_of(member: IO[bytes]) -> Iterator[bytes]:
         try:
-            yield from _pieces_of(member)
+            yield from pieces_in(member)
         except tarfile.TarError as error:
             raise _damaged("tar", error) from None
 

@@ -8,7 +8,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from agent.errors import SourceError, UnsupportedError, shown
 from agent.formats.reader import PIECE
@@ -62,6 +62,10 @@ class PiecesFile(io.RawIOBase):
         size = min(len(data), len(buffer))
         buffer[:size], self._rest = data[:size], data[size:]
         return size
+
+
+def pieces_in(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: file.read(PIECE), b"")
 
 
 def compression_of(start: bytes) -> Compression | None:

@@ -17,6 +17,7 @@ from agent.pipeline import Pipeline
 from agent.runtime.feeds.counting import record_digest
 from agent.runtime.inputs import records_of
 from agent.values import jsontext
+from agent.values.digests import digest_of
 
 Batch = TypeVar("Batch", Records, Records | None)
 
@@ -28,7 +29,7 @@ def source_file(location: str, name: str, pipeline: Pipeline) -> SourceFile:
     shown, source = name_in_events(location), pipeline.document.source
     file = SourceFile(shown, absolute_name(location), name_in_events(name), is_masked=pipeline.masks)
     if (source is None or source.partitions) and (partitions := partitions_in(shown)):
-        file.partition = hashlib.sha256(jsontext.encode(partitions)).hexdigest()[:16]
+        file.partition = digest_of(jsontext.encode(partitions))[:16]
     return file
 
 

@@ -6,7 +6,8 @@ from typing import Self
 
 from msgspec import Struct
 
-from agent.connectors.files.marks import HEAD, Mark, digest_of
+from agent.connectors.files.marks import HEAD, Mark
+from agent.values.digests import digest_of
 
 _MOST_GONE = 100  # files that are remembered although they are not to be seen, as they may be on their way
 

@@ -1,6 +1,5 @@
 """Places in followed files. A file is known by what it holds, as rotation renames, copies and packs it."""
 
-import hashlib
 import io
 import os
 import re
@@ -11,6 +10,7 @@ from typing import IO, Self
 from msgspec import Struct, field
 
 from agent.formats.compression import SIGNATURE_BYTES, compression_of
+from agent.values.digests import digest_of
 
 EDGE, HEAD = 2048, 1 << 16  # bytes
 _SEARCHED, _TAIL_END = 4 << 20, 64  # bytes
@@ -94,10 +94,6 @@ class Mark(Struct):
         end = min(file.seek(0, os.SEEK_END), self.offset + _SEARCHED // 4)
         file.seek(max(0, end - _SEARCHED))
         return self.tail.is_among(file.read(_SEARCHED))
-
-
-def digest_of(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:32]
 
 
 def fingerprint_at(file: IO[bytes], offset: int) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 from typing import BinaryIO
 
-from agent.connectors.addresses import is_url, without_passwords
+from agent.connectors.addresses import is_a_path, without_passwords
 from agent.connectors.files.places import OnDisk, Place
 from agent.errors import SourceError
 from agent.extras import needing
@@ -26,7 +26,7 @@ _PAUSE_SECONDS = 0.5
 
 
 def place_of(name: str) -> Place:
-    if not is_url(name) or name.startswith("file://"):
+    if is_a_path(name):
         return OnDisk(name.removeprefix("file://"))
     with needing("s3" if name.startswith("s3") else "cluster", f"A {name.partition(':')[0]}:// URL"):
         from agent.connectors.files.stores import InStore
@@ -64,8 +64,7 @@ def name_in_events(name: str) -> str:
 
 def absolute_name(name: str) -> str:
     """By which a table knows a file. Links are not followed, as `latest.csv` may lead to another file each day."""
-    place = place_of(name) if not is_url(name) or name.startswith("file://") else None
-    return name_in_events(os.path.abspath(place.name) if place else name)  # noqa: PTH100
+    return name_in_events(os.path.abspath(place_of(name).name) if is_a_path(name) else name)  # noqa: PTH100
 
 
 def open_input(name: str) -> BinaryIO:

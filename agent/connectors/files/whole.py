@@ -5,13 +5,12 @@ import io
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
-from functools import partial
 from typing import IO, cast
 
 from agent.connectors.files.places import Place
 from agent.connectors.files.suffixes import FileKind, FileTarget
 from agent.engine.outputs import BatchId, Buffered
-from agent.formats.compression import PiecesFile
+from agent.formats.compression import PiecesFile, pieces_in
 from agent.formats.reader import PIECE
 from agent.schema import Schema
 from agent.schema.cells import Refused
@@ -99,10 +98,6 @@ class WholeTable(CountedFile):
         self._lines.seek(0)
         self.escaped = write_table(pieces_in(self._lines), self.census, self._place, self._apostrophes)
         super().finish()
-
-
-def pieces_in(file: IO[bytes]) -> Iterator[bytes]:
-    return iter(partial(file.read, PIECE), b"")
 
 
 def write_table(lines: Iterable[bytes], census: Census, place: Place, apostrophes: bool) -> int:

@@ -1,6 +1,5 @@
 """Documents for Elasticsearch or OpenSearch, by `_bulk`. Each has an id, so that sending it again makes no double."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -21,6 +20,7 @@ from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.values import jsontext
 from agent.values.columns import Events, values_of, writable
+from agent.values.digests import digest_of
 
 _USUAL_PORT = 9200
 _LONGEST_ID = 512  # bytes
@@ -83,7 +83,7 @@ class ElasticsearchOutput(Posting):
             if isinstance(records, Routed) and records.ordinals:
                 at = origin - records.first
                 place = records.number_of(at), records.ordinals[at], earlier[origin]
-            yield _digest(f"{outcome.stamp} {place}")
+            yield digest_of(f"{outcome.stamp} {place}".encode())
             earlier[origin] += 1
 
     def post(self, items: list[bytes]) -> Iterator[tuple[int, Misfit | None]]:
@@ -133,8 +133,4 @@ def _bulk_url(address: Address) -> str:
 def _id_for(key: tuple[Any, ...]) -> str:
     """The value itself, where an id can be that."""
     text = jsontext.as_text(key[0] if len(key) == 1 else list(key))
-    return text if 0 < len(text.encode()) <= _LONGEST_ID else _digest(text)
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+    return text if 0 < len(text.encode()) <= _LONGEST_ID else digest_of(text.encode())

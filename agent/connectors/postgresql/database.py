@@ -77,6 +77,7 @@ def open_postgresql(address: Address) -> TableOutput:
 
 class Postgresql(Database):
     dialect, commits_may_linger = "postgresql", True
+    _connection: psycopg.Connection[Any] | None
 
     def __init__(self, address: Address) -> None:
         table = address.options.get("table", USUAL_TABLE)
@@ -85,7 +86,6 @@ class Postgresql(Database):
             raise AgentError(f"{address}: the table's name is empty, holds a NUL, or has more than 63 bytes.")
         super().__init__(str(address), names[0] if len(names) > 1 else None, names[-1])
         self._address, self._settings = address, _settings_for(address)
-        self._connection: psycopg.Connection[Any] | None = None
         self._types: dict[str, str] = {}
         self._is_filling = False
         """Whether the table was empty when this transaction began."""
@@ -102,15 +102,6 @@ class Postgresql(Database):
         except psycopg.Error as error:
             self.close()
             raise Unavailable(self._address.sentence(error.diag.message_primary or error)) from None
-
-    @property
-    def is_connected(self) -> bool:
-        return self._connection is not None
-
-    def close(self) -> None:
-        if self._connection:
-            self._connection.close()
-        self._connection = None
 
     def execute(self, statement: str, *values: Any) -> list[Any]:
         assert self._connection

@@ -39,11 +39,11 @@ def open_sqlite(path: Path, options: Mapping[str, str]) -> TableOutput:
 
 class Sqlite(Database):
     dialect = "sqlite"
+    _connection: sqlite3.Connection | None
 
     def __init__(self, path: Path, table: str) -> None:
         super().__init__(str(path), None, table)
         self.table_name, self._path = self.folded(table), path
-        self._connection: sqlite3.Connection | None = None
         self._inode = 0
 
     @contextmanager
@@ -76,15 +76,6 @@ class Sqlite(Database):
         self.execute("PRAGMA synchronous = FULL")
         self.execute("PRAGMA foreign_keys = ON")
         self._inode = self._path.stat().st_ino
-
-    @property
-    def is_connected(self) -> bool:
-        return self._connection is not None
-
-    def close(self) -> None:
-        if self._connection:
-            self._connection.close()
-        self._connection = None
 
     def execute(self, statement: str, *values: Any) -> list[Any]:
         assert self._connection

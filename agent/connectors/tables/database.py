@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from agent.errors import AgentError, Misfit, Unavailable
 from agent.export.sql import quoted
 
 BATCH_LOCK_SECONDS, FILE_LOCK_SECONDS = 0.4, 0.01
-"""For which a lock is waited for at one time. Its holder may need this very process; but a request cannot wait."""
+"""How long one attempt waits for a lock. The lock's holder may need this very process, so both are short."""
 
 Cells = dict[str, list[Any]]
 """Rows, by column."""
@@ -32,16 +32,20 @@ class Column(ABC):
         """Raises `Misfit` for a value that the column would change."""
 
     def comparable(self, cells: list[Any]) -> list[Any]:
-        """Equal if the database takes them for one key."""
+        """Two cells come out equal if the database takes them for one key."""
         return cells
 
 
 class Upsert(NamedTuple):
     key: list[str]
     on_conflict: str
-    """In it, the row that is there already is called `known`."""
+    """In this clause, the row that is there already is called `known`."""
     carried: list[str]
     """Columns that cannot be null, and that the rows lack. A database checks that before it looks for the key."""
+
+
+class _Connection(Protocol):
+    def close(self) -> None: ...
 
 
 class Database(ABC):
@@ -56,6 +60,7 @@ class Database(ABC):
             raise AgentError(f"{shown}: tables named _agent_... are the agent's own. Choose another name.")
         self.shown, self.table_name, self._schema = shown, table, schema
         self.table = self.beside(table)
+        self._connection: _Connection | None = None
 
     def beside(self, table: str) -> str:
         """A table in the same schema, quoted."""
@@ -66,11 +71,13 @@ class Database(ABC):
         """It turns the client's errors into `Unavailable`, and then closes the connection."""
 
     @property
-    @abstractmethod
-    def is_connected(self) -> bool: ...
+    def is_connected(self) -> bool:
+        return self._connection is not None
 
-    @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = None
 
     @abstractmethod
     def execute(self, statement: str, *values: Any) -> list[Any]:
@@ -111,14 +118,14 @@ class Database(ABC):
 
     @abstractmethod
     def columns(self) -> dict[str, Column]:
-        """None if there is no such table."""
+        """The table's columns, by name. Empty if there is no such table."""
 
     @abstractmethod
     def names_for(self, fields: Collection[str], taken: Collection[str]) -> dict[str, str]:
         """For each field that can have a column, its name."""
 
     def folded(self, name: str) -> str:
-        """Two columns cannot have the same."""
+        """The name as the database compares it. No two columns can have the same folded name."""
         return name
 
     def may_alter(self) -> bool:
@@ -126,11 +133,11 @@ class Database(ABC):
 
     @abstractmethod
     def add_columns(self, types: Mapping[str, str], is_new: bool) -> None:
-        """Create the table with them, if it is new."""
+        """If the table is new, create it with these columns."""
 
     @abstractmethod
     def widen(self, name: str) -> None:
-        """From whole numbers to decimals."""
+        """Change a column of whole numbers to one of decimals."""
 
     @abstractmethod
     def make_unique(self, key: list[str]) -> None:
@@ -142,7 +149,7 @@ class Database(ABC):
         )
 
     def is_empty(self) -> bool:
-        """False if that cannot be seen."""
+        """False if the role cannot see all the table's rows."""
         return not self.execute(f"SELECT 1 FROM {self.table} LIMIT 1")
 
     def cells(self, column: Column, values: list[Any]) -> list[Any]:

@@ -1,6 +1,5 @@
 """The files that a table has loaded. An entry is committed with the file's rows."""
 
-import hashlib
 import json
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from agent.connectors.tables.batches import OwnTable
 from agent.engine.loads import Extent, SourceFile
 from agent.formats.folders import without_partition_values
+from agent.values.digests import digest_of
 
 _CREATE = """CREATE TABLE IF NOT EXISTS {} (table_name text, version bigint, file bigint NOT NULL, \
 path text, loaded_at text, is_current boolean, is_tagged boolean, has_rows boolean, digest text, size bigint, \
@@ -57,10 +57,10 @@ class Entry(NamedTuple):
         return (self.digest, self.partition_digest) == (digest, file.partition)
 
     def is_at_path_of(self, file: SourceFile) -> bool:
-        return self.path_digest == _digest(file.path)
+        return self.path_digest == digest_of(file.path.encode())
 
     def has_name_of(self, file: SourceFile) -> bool:
-        return self.name_digest == _digest(file.name + file.partition)
+        return self.name_digest == _name_digest(file)
 
 
 class Ledger(OwnTable):
@@ -69,7 +69,7 @@ class Ledger(OwnTable):
 
     def related_to(self, file: SourceFile) -> list[Entry]:
         """All versions of the files that have had its content, its path or its name; the newest first."""
-        digests = file.digest, file.previous, _digest(file.path), _digest(file.name + file.partition)
+        digests = file.digest, file.previous, digest_of(file.path.encode()), _name_digest(file)
         return [Entry(*row) for row in self._run(_RELATED, self._database.table_name, *digests)]
 
     def next_number(self) -> int:
@@ -77,9 +77,9 @@ class Ledger(OwnTable):
         return int(rows[0][0]) if rows else 0
 
     def file_at(self, path: str) -> int | None:
-        """Or at any path above it, which is that of an archive."""
+        """The number of the file that was loaded from this path, or of the archive that the path leads into."""
         while path:
-            for [number] in self._run(_FILE_AT, self._database.table_name, _digest(path)):
+            for [number] in self._run(_FILE_AT, self._database.table_name, digest_of(path.encode())):
                 return int(number)
             path = path.rpartition("/")[0]
         return None
@@ -91,7 +91,7 @@ class Ledger(OwnTable):
         )
 
     def enter_copy(self, file: SourceFile, number: int) -> None:
-        """So that its name is known, if it comes with other content."""
+        """A skipped copy is entered too, so that other content under the copy's name counts as a correction."""
         self._add(self._entry_for(file, number))
 
     def _entry_for(self, file: SourceFile, number: int) -> Entry:
@@ -109,8 +109,8 @@ class Ledger(OwnTable):
             records=file.records,
             last_record=file.last_record,
             partition_digest=file.partition,
-            path_digest=_digest(file.path),
-            name_digest=_digest(file.name + file.partition),
+            path_digest=digest_of(file.path.encode()),
+            name_digest=_name_digest(file),
             sketch=json.dumps(file.sketch),
         )
 
@@ -122,7 +122,7 @@ class Ledger(OwnTable):
         self._run(_MERGE, self._database.table_name, number, into)
 
     def forget_all(self) -> None:
-        """But for the files that gave no rows, as under a route's `when`."""
+        """Files that gave no rows, as under a route's `when`, stay in the ledger."""
         self._if_there(_FORGET)
 
     def untag_all(self) -> None:
@@ -134,5 +134,5 @@ class Ledger(OwnTable):
             self._database.execute(statement.format(self._table), self._database.table_name)
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+def _name_digest(file: SourceFile) -> str:
+    return digest_of((file.name + file.partition).encode())

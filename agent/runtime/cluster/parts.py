@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import partial
 
-from agent.connectors.addresses import Address, path_and_options
 from agent.connectors.files.places import Place
 from agent.connectors.files.reading import CLAIM, DONE, place_of
 from agent.connectors.files.suffixes import FileTarget
-from agent.connectors.files.whole import CountedFile, WholeFile, pieces_in, write_table
-from agent.connectors.known import is_a_service, is_live, open_output
+from agent.connectors.files.whole import CountedFile, WholeFile, write_table
+from agent.connectors.known import is_a_service, open_output, options_of
 from agent.connectors.tables.options import APPEND
-from agent.connectors.targets import is_http, is_sqlite
+from agent.connectors.targets import is_sqlite
 from agent.engine.outputs import Output, RemembersBatches
 from agent.errors import AgentError, Unavailable
+from agent.formats.compression import pieces_in
 from agent.schema import Schema
 from agent.schema.census import Census
 from agent.values import jsontext
@@ -103,11 +103,7 @@ class _Folder(Parts):
 
 def parts_for(output: str, schema: Schema) -> Parts:
     """Pieces run side by side and in any order, and none of them has a whole file."""
-    options = (
-        {}
-        if is_http(output)
-        else (Address.of(output).options if is_live(output) else path_and_options(output)[1])
-    )
+    options = options_of(output)
     is_keyed = "key" in options and output.lower().startswith("elasticsearch")
     if is_sqlite(output) or is_keyed or "partition_by" in options or options.get("mode", APPEND) != APPEND:
         raise AgentError(

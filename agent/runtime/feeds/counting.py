@@ -4,12 +4,13 @@ import hashlib
 from collections.abc import Iterator
 from typing import Any
 
-from agent.connectors.files.marks import Count, digest_of
+from agent.connectors.files.marks import Count
 from agent.errors import LimitError, SourceError, Unavailable
 from agent.formats import Format, Records
 from agent.formats.keys import source_of
 from agent.pipeline.state.contract import Entries
 from agent.values import jsontext
+from agent.values.digests import digest_of
 
 
 class Misaligned(Exception):

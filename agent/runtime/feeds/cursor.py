@@ -6,10 +6,11 @@ import time
 from typing import IO
 
 from agent.connectors.contract import MOST_BYTES
-from agent.connectors.files.marks import EDGE, HEAD, HOLE, Count, Mark, Tail, digest_of
+from agent.connectors.files.marks import EDGE, HEAD, HOLE, Count, Mark, Tail
 from agent.formats import Format, Records
 from agent.limits import Limits
 from agent.runtime.feeds.counting import Counter
+from agent.values.digests import digest_of
 
 _SKIMMED_BYTES = 4 * MOST_BYTES  # at a time
 

@@ -1,6 +1,5 @@
 """Which stored queue belongs to which route, when the feed may have been edited in between."""
 
-import hashlib
 import logging
 import uuid
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 
 from agent.engine.store import Database
 from agent.runtime.routes.route import Route, need_queues, place_of_output
+from agent.values.digests import digest_of
 
 log = logging.getLogger("agent.feed")
 
@@ -66,7 +66,9 @@ def _store(database: Database, feed: str, queues: list[_Queue], orphans: list[_Q
 
 def _new_queue(route: Route) -> _Queue:
     place, choice = place_of_output(route.target.name), repr([route.when, route.pipeline])
-    return _Queue(uuid.uuid4().hex[:8], _digest(place), _digest(choice), route.shown)
+    return _Queue(
+        uuid.uuid4().hex[:8], digest_of(place.encode())[:16], digest_of(choice.encode())[:16], route.shown
+    )
 
 
 def _going_on_from(stored: list[_Queue], new: list[_Queue]) -> tuple[list[_Queue], list[_Queue]]:
@@ -80,7 +82,3 @@ def _going_on_from(stored: list[_Queue], new: list[_Queue]) -> tuple[list[_Queue
                     log.warning("What waited for %s now goes to %s.", old.shown, queue.shown)
                 stored = [each for each in stored if each != old]
     return [heirs.get(each, each) for each in new], stored
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]

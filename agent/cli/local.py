@@ -122,4 +122,4 @@ def _progress(files: list[GivenFile], shows_events: bool) -> Iterator[OnRead]:
     columns = (BarColumn(), DownloadColumn(), TransferSpeedColumn(), TimeRemainingColumn())
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
         task = progress.add_task("", total=total)
-        yield lambda data: progress.advance(task, len(data))
+        yield lambda size: progress.advance(task, size)

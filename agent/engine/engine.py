@@ -141,9 +141,9 @@ class Engine:
         for run, outcome in self._through_the_steps(delivery):
             outcome.input_name = delivery.name
             self.on_outcome(outcome)
-            outcome.stamp = (
-                (load and load.file.digest + load.file.partition) or self._outputs.sender or uuid.uuid4().hex
-            )
+            if outbox:
+                content = load and load.file.digest + load.file.partition
+                outcome.stamp = content or self._outputs.sender or uuid.uuid4().hex
             outcomes.append((yield from self._written(outcome, run, outbox)) if outbox else outcome)
             if load:
                 load.count(outcomes[-1])

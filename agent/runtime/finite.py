@@ -17,7 +17,7 @@ from agent.runtime.inputs import input_file
 from agent.runtime.resent import is_errors_file
 from agent.runtime.sourcefiles import Reread, digest_of_start, measured, source_file
 
-OnRead = Callable[[bytes], None] | None
+OnRead = Callable[[int], None] | None
 
 
 class GivenFile(NamedTuple):
@@ -44,9 +44,8 @@ def input_files(
     for given in files:
         load = _load_for(given, pipeline, outputs)
         with open_input(given.location) as file:
-            size = (
-                load.file.size if load and load.file.digest else None
-            )  # what it gains meanwhile is for the next run
+            # What the file gains after its digest was taken is for the next run.
+            size = load.file.size if load and load.file.digest else None
             try:
                 read = input_file(pipeline, pieces_of(file, on_read, size), given.location)
             except (SourceError, LimitError) as damage:
@@ -81,7 +80,7 @@ def _digest_of(given: GivenFile, size: int) -> str:
 
 
 def _checked(read: InputFile, given: GivenFile, load: Load) -> Iterator[Records | None]:
-    """An object store's file does not change while it is read."""
+    """Raises if a file on disk has changed since its digest was taken. An object store's file cannot."""
     yield from measured(read.batches, load.file)
     is_on_disk = isinstance(place_of(given.location), OnDisk)
     if load.is_whole and is_on_disk and load.file.digest not in ("", _digest_of(given, load.file.size)):

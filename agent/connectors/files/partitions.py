@@ -137,9 +137,8 @@ class PartitionedFolder:
     def make_room_for(self, folders: Collection[str]) -> None:
         if self._known.issuperset(folders):
             return
-        if (
-            not self._known or len(self._known.union(folders)) > MOST_PARTITIONS
-        ):  # some may have been moved away
+        if not self._known or len(self._known.union(folders)) > MOST_PARTITIONS:
+            # Count anew, as some partitions may have been moved away.
             self._known = {each.relative_to(self.path).as_posix() for each in self.path.glob(self.pattern)}
         if len(self._known.union(folders)) > MOST_PARTITIONS:
             raise Unavailable(f"{self.partitioning.too_many}; or move some away.")

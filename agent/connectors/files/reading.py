@@ -75,13 +75,13 @@ def open_input(name: str) -> BinaryIO:
 
 
 def pieces_of(
-    file: BinaryIO, on_read: Callable[[bytes], None] | None = None, size: int | None = None
+    file: BinaryIO, on_read: Callable[[int], None] | None = None, size: int | None = None
 ) -> Iterator[bytes]:
     """The bytes as they come, without their compression. `PAUSE` marks where a pipe went quiet."""
     return decompressed(_raw_pieces(file, on_read, sys.maxsize if size is None else size))
 
 
-def _raw_pieces(file: BinaryIO, on_read: Callable[[bytes], None] | None, size: int) -> Iterator[bytes]:
+def _raw_pieces(file: BinaryIO, on_read: Callable[[int], None] | None, size: int) -> Iterator[bytes]:
     is_pipe = (
         isinstance(file, io.FileIO)
         and os.name == "posix"
@@ -94,5 +94,5 @@ def _raw_pieces(file: BinaryIO, on_read: Callable[[bytes], None] | None, size: i
             return
         size -= len(data)
         if on_read:
-            on_read(data)
+            on_read(len(data))
         yield data

@@ -31,9 +31,8 @@ class Rows:
         keys = list(zip(*(self._comparable(field, events) for field in self._key), strict=True))
         if len(set(keys)) == len(keys):
             return events
-        self._cells(
-            events
-        )  # a value that does not fit fails its record, even if a later one would replace it
+        # A value that does not fit fails its record, even if a later event would replace the value.
+        self._cells(events)
         merged: dict[tuple[Any, ...], Event] = {}
         for key, event in zip(keys, events, strict=True):
             merged[key] = merged.get(key, {}) | event

@@ -17,9 +17,9 @@ class Maker(Struct):
 
     version: str
     fields: list[str] | None
-    """None if they show only when it runs."""
+    """None if the pipeline's fields show only when it runs."""
     masks: list[str]
-    """A digest of each."""
+    """A digest of each step that masks."""
 
     @classmethod
     def of(cls, pipeline: Pipeline) -> Self:
@@ -30,10 +30,16 @@ class Maker(Struct):
         return cls(pipeline.version, None if schema.unknown else list(map(path_text, schema.fields)), masks)
 
     def may_follow(self, earlier: "Maker", route_masks: bool) -> bool:
-        """A mask may have moved from the route to the feed, or a field have been renamed along with its mask."""
+        """Whether events that the earlier version made may go on to a route under this version.
+
+        A mask may have moved from the route to the feed, or a field have been renamed along with its mask.
+        """
         if earlier.version == self.version:
             return True
-        has_its_fields = None not in (self.fields, earlier.fields) and set(earlier.fields or ()) <= set(
-            self.fields or ()
-        )
-        return set(self.masks) <= set(earlier.masks) and (has_its_fields or not route_masks)
+        if not set(self.masks) <= set(earlier.masks):
+            return False
+        if not route_masks:
+            return True
+        if self.fields is None or earlier.fields is None:
+            return False
+        return set(earlier.fields) <= set(self.fields)

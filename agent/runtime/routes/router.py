@@ -59,10 +59,8 @@ class Router(LoadsFiles):
         if self.is_known(load):
             return Verdict("skipped", "every table has had it; again=true loads it all the same")
         self._open()
-        self._file, self._amounts = (
-            load.file,
-            {route.id: Amount(0, len(load.file.path)) for route in self._routes},
-        )
+        self._file = load.file
+        self._amounts = {route.id: Amount(bytes=len(load.file.path)) for route in self._routes}
         return LOADED
 
     def _open(self) -> None:

@@ -74,7 +74,9 @@ def test_after_a_longer_stall_each_record_still_comes_whole_and_a_cut_one_is_nam
         assert len(events) - len(expected) == len(named), data[:cut]
 
 
-@pytest.mark.parametrize("change", ["move", "copy", "grow", "move and grow", "touch"])
+@pytest.mark.parametrize(
+    "change", ["move", "copy", "grow", "move and grow", "chmod", "touch", "move and touch"]
+)
 def test_a_revised_source_loads_no_file_again(follow, folder, change):
     add(file := folder / "a.jsonl", range(3))
     feed = (
@@ -87,8 +89,11 @@ def test_a_revised_source_loads_no_file_again(follow, folder, change):
         shutil.copy(file, folder / "b.jsonl")
     add(file, [3] if "grow" in change else [])
     file.chmod(0o600)
+    if "touch" in change:
+        os.utime(file, (time.time() - 60,) * 2)
     assert feed.catch_up().values() == list(range(3 + ("grow" in change)))
-    assert any("holds the same as a.jsonl" in each.why for each in feed.files) == (change == "copy")
+    is_reported = any("holds the same as a.jsonl" in each.why for each in feed.files)
+    assert is_reported == (change in ("copy", "touch", "move and touch"))
 
 
 @pytest.mark.parametrize(

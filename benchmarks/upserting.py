@@ -30,7 +30,7 @@ _SUMS = (
 
 def run(folder: Path, rounds: int, dlt: Path) -> None:
     header, *rows = data.table(_SIZE, style="plain").splitlines(keepends=True)
-    rows = list({row.partition(b",")[0]: row for row in rows}.values())  # dlt fails on a key that comes twice
+    rows = list({row.partition(b",")[0]: row for row in rows}.values())  # one row for each key
     (folder / "new.csv").write_bytes(b"".join([header, *rows]))
     (folder / "changed.csv").write_bytes(b"".join([header, *rows]).replace(b",true,", b",false,"))
     subprocess.run(

@@ -15,6 +15,7 @@ from agent.pipeline.documents.shape import FieldShape
 from agent.pipeline.expressions import lambdas
 from agent.pipeline.expressions.functions import TOPICS
 from agent.pipeline.expressions.functions.declaration import Function
+from agent.pipeline.step import Step
 from agent.pipeline.steps import STEPS
 from agent.pipeline.steps.logs.layouts import LayoutOptions
 from agent.runtime.feeds.feed import FeedOptions
@@ -35,7 +36,7 @@ def options(model, defaults=True):
     properties = schema.get("$defs", {}).get(model.__name__, schema)["properties"]
     rows = []
     for name, info in model.model_fields.items():
-        if name == "when":  # every step has it
+        if name == "when" and issubclass(model, Step):  # the manual says once that every step has it
             continue
         described = properties[info.alias or name]
         choices = ", ".join(

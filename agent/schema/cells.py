@@ -49,7 +49,7 @@ def is_time(value: Any, kind: str) -> bool:
 
 
 def are_times(values: list[Any], kind: str) -> bool:
-    """As `is_time` for each that is not null, but three times as quick."""
+    """Whether `is_time` holds for each value that is not null. A value that repeats is parsed once."""
     pattern, parse = _TIMES[kind]
     try:
         texts = set(values) - {None}

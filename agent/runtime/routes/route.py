@@ -23,13 +23,15 @@ class RouteOptions(BaseModel):
 
     to: str = Option(description="The [output](connectors.md#outputs).")
     when: Written | None = Option(
-        default=None, description="It gets only the events for which this [expression](expressions.md) holds."
+        default=None,
+        description="The output gets only events for which this [expression](expressions.md) holds.",
     )
     pipeline: str | None = Option(
         default=None, description="A further saved pipeline, for this output alone."
     )
     body: Literal["lines", "array", "each"] | None = Option(
-        default=None, description="For [HTTP](connectors.md#http): `lines` by default, `array` or `each`."
+        default=None,
+        description="How [HTTP](connectors.md#http) requests hold the events; `lines` by default.",
     )
     headers: dict[str, str] = Option(
         default={}, description="For HTTP and Elasticsearch, such as `{Authorization: 'Bearer ${TOKEN}'}`."

@@ -60,6 +60,7 @@ class Router(LoadsFiles):
             return Verdict("skipped", "every table has had it; again=true loads it all the same")
         self._open()
         self._file = load.file
+        # Each route hears of the file, even with no events for it. That too counts towards MOST_WAITING.
         self._amounts = {route.id: Amount(bytes=len(load.file.path)) for route in self._routes}
         return LOADED
 

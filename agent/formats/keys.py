@@ -1,5 +1,6 @@
 """The keys of a source as a user gives them: checked against the formats, and written in a query."""
 
+import hashlib
 from functools import cache
 from typing import Any, Literal, get_args, get_origin
 
@@ -90,3 +91,7 @@ def from_query(key: str, text: str) -> Any:
 def to_query(value: Any) -> str:
     text = "" if value is None else jsontext.as_text(value)
     return {"\t": "tab", " ": "space"}.get(text, text)
+
+
+def source_digest(source: Format) -> str:
+    return hashlib.sha256(jsontext.encode(source.keys)).hexdigest()[:16]

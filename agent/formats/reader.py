@@ -55,6 +55,10 @@ class Records:
     """For each record, the line of its file on which it starts, or its row in a sheet. The list may end early."""
     numbers: list[int] = field(default_factory=list)
     """Each record's index in its file, if some of the file's records are not among these."""
+    notes: dict[str, Any] = field(default_factory=dict)
+    """What steps have learned from these records as a whole, such as their year. It holds none of their values."""
+    are_replayed: bool = False
+    """Whether they have failed before, and now come without their neighbours. Then `notes` stand in for those."""
 
     @property
     def events(self) -> list[Event]:
@@ -117,7 +121,7 @@ class Records:
     def after(self, count: int) -> "Records":
         """Without so many of its first records."""
         start = max(0, min(count, len(self.inputs)))
-        rest = Records(self.first + start, file=self.file)
+        rest = Records(self.first + start, file=self.file, notes=self.notes)
         rest.extend(self, start)
         return rest
 

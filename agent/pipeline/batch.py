@@ -74,6 +74,9 @@ class Ledger:
     """By the index of a record that was dropped as a repeat, the record of the same run that it repeats."""
     refused: set[int] = field(default_factory=set)
     """The indexes of records that the output is known to refuse."""
+    notes: dict[str, Any] = field(default_factory=dict)
+    is_replay: bool = False
+    """These two are those of the `Records` in hand."""
     line_of: Callable[[int], int | None] = lambda record: None
     """Gives the line of its file on which a record starts."""
     growth: GrowthAllowance = field(default_factory=lambda: GrowthAllowance(_USUAL_LIMITS))

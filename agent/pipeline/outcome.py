@@ -1,6 +1,8 @@
 """What became of some records: their events, and those that failed."""
 
 import base64
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -34,13 +36,16 @@ class Routed(Records):
     """In a whole file, which of its record's events each is."""
     given: bytes = b""
     """The events as JSON, since steps change them in place."""
+    made_by: str = ""
+    """The version of that earlier pipeline."""
 
     def after(self, count: int) -> "Routed":
         rest: dict[str, Any] = vars(super().after(count)) | {
             "numbers": self.numbers[count:],
             "ordinals": self.ordinals[count:],
         }
-        return Routed(**rest, provenance=self.provenance, given=jsontext.encode(self.events_as_given[count:]))
+        given = jsontext.encode(self.events_as_given[count:])
+        return Routed(**rest, provenance=self.provenance, given=given, made_by=self.made_by)
 
     @cached_property
     def events_as_given(self) -> list[Event]:
@@ -56,8 +61,10 @@ class FailedRecord(NamedTuple):
     """Its index in the input."""
     failure: Failure
     excerpt: Excerpt
-    event: Event | None = None
-    """The one that an output has refused."""
+    refused: Sequence[Event] = ()
+    """Those of its events that an output has refused."""
+    is_split: bool = False
+    """Whether it has other events, which have gone their own way."""
 
     @classmethod
     def among(cls, excerpts: list[Excerpt], record: int, failure: Failure) -> "FailedRecord":
@@ -65,23 +72,29 @@ class FailedRecord(NamedTuple):
 
     @property
     def raw(self) -> Any:
-        return self.excerpt.records.inputs[self._place]
+        return self.excerpt.records.inputs[self.place]
 
     @property
     def header(self) -> str | None:
-        return self.excerpt.records.header_of(self._place)
+        return self.excerpt.records.header_of(self.place)
 
     @property
     def line(self) -> int | None:
-        return self.excerpt.records.line_of(self._place)
+        return self.excerpt.records.line_of(self.place)
 
     @property
     def number(self) -> int:
-        return self.excerpt.records.number_of(self._place)
+        return self.excerpt.records.number_of(self.place)
 
     @property
-    def _place(self) -> int:
+    def place(self) -> int:
         return self.record - self.excerpt.records.first
+
+    @property
+    def before_route(self) -> Event | None:
+        """The event as it came to a route, if that is still known."""
+        records = self.excerpt.records
+        return records.events_as_given[self.place] if isinstance(records, Routed) and records.given else None
 
     def redacted(self) -> Event:
         """With nothing in it that a mask has not seen."""
@@ -90,7 +103,7 @@ class FailedRecord(NamedTuple):
 
     def as_error(self) -> Event:
         """As a reply gives it."""
-        records, source, place = self.excerpt.records, self.excerpt.provenance.source, self._place
+        records, source, place = self.excerpt.records, self.excerpt.provenance.source, self.place
         given = source.shown(self.raw) if source and self.raw and place not in records.faults else self.raw
         error = self.redacted() | {"message": self.failure.message, "input": given}
         if records.file and records.file.name:
@@ -104,12 +117,12 @@ class FailedRecord(NamedTuple):
 
     def as_kept(self, input_name: str) -> Event:
         """As a file of failures has it, with all that it takes to send the record again."""
-        records, provenance = self.excerpt
+        provenance = self.excerpt.provenance
         context: Event = {"header": self.header or None, "variant": provenance.variant}
         if self.raw == "":  # it was not kept, as its pipeline masks
-            context["event"] = self.event
-            if self.event is None and isinstance(records, Routed) and records.given:
-                context["event_before_route"] = records.events_as_given[self._place]
+            context |= (
+                {"event": self.refused[-1]} if self.refused else {"event_before_route": self.before_route}
+            )
         known = {key: value for key, value in context.items() if value is not None}
         return self.as_error() | {"file": provenance.name or input_name} | known
 
@@ -128,6 +141,8 @@ class Outcome:
     dropped: int = 0
     repeats: dict[int, int] = field(default_factory=dict)
     """By each record that was dropped as a repeat, the one that it repeats."""
+    split: set[int] = field(default_factory=set)
+    """The records of which an output has refused only some events."""
     input_name: str = "-"
     is_redacted: bool = False
     stamp: str = ""
@@ -172,18 +187,24 @@ class Outcome:
             if not isinstance(misfit, Unwanted):
                 redacted = misfit.redacted or "the output refuses the event"
                 failures[self.origins[place]] = Failure(OUTPUT, str(misfit), redacted)
-        for each in self.failed:
-            failures.pop(each.record, None)
-        before, events = set(self.origins), {self.origins[place]: self.held[place] for place in refused}
+        before, events = set(self.origins), defaultdict[int, list[Event]](list)
+        for place in sorted(place for place, misfit in refused.items() if not isinstance(misfit, Unwanted)):
+            events[self.origins[place]].append(self.held[place])
         wanted = [place not in refused for place in range(len(self.origins))]
         self.held, self.origins = kept(self.held, wanted), list(compress(self.origins, wanted))
-        gone = before.difference(self.origins, failures, (each.record for each in self.failed))
-        self.dropped += len(gone) - len(failures.keys() - before)
+        self.split |= events.keys() & self.origins
+        earlier = {each.record for each in self.failed}
+        gone = before.difference(self.origins, failures, earlier)
+        self.dropped += len(gone) - len(failures.keys() - before - earlier)
         failed = [
-            FailedRecord(record, failure, excerpt_with(record, self.excerpts), events.get(record))
+            FailedRecord(
+                record, failure, excerpt_with(record, self.excerpts), events[record], record in self.split
+            )
             for record, failure in sorted(failures.items())
+            if record not in earlier or events[record]
         ]
-        self.failed = sorted(self.failed + failed, key=lambda each: each.record)
+        new = [each for each in failed if each.record not in earlier]
+        self.failed = sorted(self.failed + new, key=lambda each: each.record)
         return failed
 
 

@@ -82,6 +82,7 @@ class Run:
         self._note_provenance(records)
         if records.inputs:
             self._open.append(Excerpt(records, self._provenance))
+            self._ledger.notes, self._ledger.is_replay = records.notes, records.are_replayed
         batch = Batch(records.held, records.indexes(), self._ledger, last)
         batch.provenance = self._provenance
         self._admit(records, batch)

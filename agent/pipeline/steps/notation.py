@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent.errors import Misfit, attempt
 from agent.pipeline.batch import Batch
@@ -11,31 +11,38 @@ from agent.schema import Field
 Read = Callable[[str], Any]
 
 
-def convert_unless_turned(
-    batch: Batch, target: Field, convert: Read, readings: tuple[Read, Read], what: str
-) -> None:
-    """`readings` are the step's own and the opposite one, and remember nothing.
+class Readings(NamedTuple):
+    """A step's own notation and the opposite one. They remember nothing."""
 
-    If as many values fit only the opposite one as fit only its own, those that fit both cannot be trusted.
-    """
-    given, failures = batch.column(target), batch.ledger.failures
-    failed = len(failures)
+    own: Read
+    opposite: Read
+    name: str
+    """Of the step's own, such as its formats."""
+    difference: str
+
+
+def convert_unless_turned(batch: Batch, target: Field, convert: Read, readings: Readings) -> None:
+    """If as many values fit only the opposite notation as fit only its own, those that fit both cannot be trusted."""
+    given, ledger = batch.column(target), batch.ledger
+    failed, note = len(ledger.failures), f"{target.text} may not be in {readings.name}"
+    was_turned = ledger.is_replay and note in ledger.notes
     batch.convert(target, convert)
-    if len(failures) == failed:
+    if len(ledger.failures) == failed and not was_turned:
         return
     texts = [
         [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]
         for value in given
     ]
-    doubtful = _doubtful(Counter(text for some in texts for text in some), readings)
-    message = f"other values here have {what}, so this one may too"
+    doubtful = _doubtful(Counter(text for some in texts for text in some), readings, was_turned)
+    message = f"other values here have {readings.difference}, so this one may too"
     for origin, some in zip(batch.origins, texts, strict=True):
         if not doubtful.isdisjoint(some):
-            batch.ledger.fail(origin, Misfit.without_values(message), target.text)
+            ledger.notes[note] = True
+            ledger.fail(origin, Misfit.without_values(message), target.text)
 
 
-def _doubtful(counts: Counter[str], readings: tuple[Read, Read]) -> set[str]:
-    both_ways = {text: [attempt(read, text) for read in readings] for text in counts}
+def _doubtful(counts: Counter[str], readings: Readings, was_turned: bool) -> set[str]:
+    both_ways = {text: [attempt(readings.own, text), attempt(readings.opposite, text)] for text in counts}
     only_own, only_opposite = (
         sum(
             counts[text]
@@ -44,7 +51,7 @@ def _doubtful(counts: Counter[str], readings: tuple[Read, Read]) -> set[str]:
         )
         for side in (0, 1)
     )
-    if only_opposite < max(1, only_own):
+    if only_opposite < max(1, only_own) and not was_turned:
         return set()
     return {
         text

@@ -24,7 +24,7 @@ from agent.pipeline.step import (
     each_distinct_once,
     null_texts,
 )
-from agent.pipeline.steps.notation import convert_unless_turned
+from agent.pipeline.steps.notation import Readings, convert_unless_turned
 from agent.schema import Field, FieldType, Schema
 from agent.values.jsontext import Event, as_text
 from agent.values.nulls import ALWAYS_NULL
@@ -235,10 +235,9 @@ class Timestamp(Converts, Remembers):
         either_way = [form for form in self.format if re.match(r"%[dm]\W*%[dm]", form)]
         if not either_way:
             return lambda batch: batch.convert(sources[0], convert)
-        readings = (self._any_of(either_way), self._any_of(list(map(swapped, either_way))))
-        return lambda batch: convert_unless_turned(
-            batch, sources[0], convert, readings, "day and month the other way round"
-        )
+        own, opposite = self._any_of(either_way), self._any_of(list(map(swapped, either_way)))
+        readings = Readings(own, opposite, " or ".join(either_way), "day and month the other way round")
+        return lambda batch: convert_unless_turned(batch, sources[0], convert, readings)
 
     def _any_of(self, formats: list[str]) -> Callable[[str], str]:
         return partial(
@@ -274,7 +273,17 @@ class _FollowsTheYear(WholeState, HasAStart):
         self._at_the_start = self.save()
 
     def __call__(self, batch: Batch) -> None:
-        self._run(batch)
+        """A replayed record is dated by the months that its own batch spanned, and does not move the feed's year."""
+        notes, note, before = batch.ledger.notes, f"months from {self._first_start}", self.save()
+        if batch.ledger.is_replay:
+            self._years.look_back(notes.get(note))
+            self._run(batch)
+            self.restore(before)
+        else:
+            start = self._years.months
+            self._run(batch)
+            months = [start, self._years.months, *notes.get(note, ())]
+            notes[note] = [min(months), max(months)]
 
     def save(self) -> dict[str, Any]:
         return dict(vars(self._years))

@@ -60,8 +60,27 @@ class RunningYear:
     has_crossed: bool = False
     lag: int = 0
     """The months by which the last date was behind the furthest, so that a late line does not drag the feed back."""
+    span: list[int] | None = None
+    """The first and the last of the `months` in which dates are known to lie, if they are old."""
+
+    @property
+    def months(self) -> int:
+        """From the year 0 to the month that the feed is in."""
+        return 12 * self.year + (self.month or 1) - 1
+
+    def look_back(self, span: list[int] | None) -> None:
+        """Dates outside the span run on from its end."""
+        if span:
+            self.year, self.month, self.span, self.lag = span[1] // 12, span[1] % 12 + 1, span, 0
 
     def date_of(self, month: int, day: int) -> date:
+        spanned = range(self.span[0], self.span[1] + 1) if self.span else ()
+        if known := [months // 12 for months in spanned if months % 12 == month - 1]:
+            if len(known) > 1:
+                raise Misfit.without_values(
+                    "the records around it span more than a year, so its year is unknown"
+                )
+            return _date(known[0], month, day)
         last = 12 * self.year + (self.month or month) - 1
         years = {year for start in (last, last + self.lag) if (year := self._year_from(start, month, day))}
         if len(years) != 1:

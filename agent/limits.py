@@ -1,10 +1,17 @@
 """Bounds on what one request may ask for. Each field is also a command-line option."""
 
+import re
 from dataclasses import dataclass, field, fields
 
 from agent.errors import LimitError
 
 _MEBIBYTE = 1 << 20
+
+
+def bytes_in(size: object) -> int:
+    if (match := re.fullmatch(r"(?i)([1-9][0-9]*) ?(?:([KMG])i?B?)?", str(size))) is None:
+        raise ValueError(f"{size!r} is not a size such as 500000, 64K, 64M or 1G.")
+    return int(match[1]) << 10 * " KMG".index((match[2] or " ").upper())
 
 
 def _limit(default: int, meaning: str) -> int:

@@ -1,6 +1,5 @@
 """The options that every command shares. They work before or after a subcommand."""
 
-import re
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from agent.errors import AgentError
-from agent.limits import Limits
+from agent.limits import Limits, bytes_in
 from agent.settings import Setup
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -21,10 +20,10 @@ class Size(click.ParamType[int]):
     name = "size"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        match = re.fullmatch(r"(?i)([1-9][0-9]*) ?(?:([KMG])i?B?)?", str(value))
-        if match is None:
-            self.fail(f"{value!r} is not a size such as 500000, 64K, 64M or 1G.", param, ctx)
-        return int(match[1]) << 10 * " KMG".index((match[2] or " ").upper())
+        try:
+            return bytes_in(value)
+        except ValueError as error:
+            self.fail(str(error), param, ctx)
 
 
 def option(name: str, **settings: Any) -> Callable[[Command], Command]:

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from agent.cli.cases import Result, expect, expected_of, inputs_in, result_of
-from agent.cli.differences import ABSENT, as_json, differences
 from agent.cli.files import pipeline_text, take_standard_output
 from agent.cli.terminal import console_on, show
 from agent.errors import AgentError, PipelineError
 from agent.pipeline import Environment, Pipeline
+from agent.schema.differences import ABSENT, as_json, differences
 from agent.settings import Setup
 from agent.values.words import counted
 

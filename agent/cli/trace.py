@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from agent.cli.differences import ABSENT, as_json, differences
 from agent.cli.files import pipeline_text, take_standard_output
 from agent.cli.terminal import console_on, pretty, show
 from agent.connectors.files.reading import STANDARD_INPUT, open_input, pieces_of
@@ -12,6 +11,7 @@ from agent.errors import naming
 from agent.pipeline import Pipeline
 from agent.pipeline.trace import Visit, trace
 from agent.runtime.inputs import records_of
+from agent.schema.differences import ABSENT, as_json, differences
 from agent.settings import Setup
 from agent.values.jsontext import Event
 

@@ -14,6 +14,7 @@ from agent.engine.outbox import Clock
 from agent.engine.outputs import Outputs
 from agent.engine.retry import Retry, Stopped
 from agent.engine.store import Store
+from agent.engine.waiting import SUPERSEDED
 from agent.engine.wholefiles import WholeFileOutbox
 from agent.errors import Busy, Unavailable
 from agent.formats import Records
@@ -91,6 +92,20 @@ class Engine:
         """Whether `step` has more to do. After any other error, the input may be ahead of what was committed."""
         return self._work is not None
 
+    @property
+    def has_a_batch_in_hand(self) -> bool:
+        return self._outcomes is not None
+
+    @property
+    def is_inside_a_whole_file(self) -> bool:
+        return bool(self._load and self._load.is_whole)
+
+    def deliver_what_is_committed(self) -> None:
+        """What an earlier engine left, without taking anything new. Raises `Unavailable`."""
+        if self._outbox and not self._load:
+            self._announce(WRITING)
+            self._outbox.drain()
+
     def _next_delivery(self) -> Work[list[Outcome] | Idle | Ended]:
         if (outbox := self._outbox) and not self._load:
             yield from self._writing(outbox.drain)  # what an earlier process left
@@ -112,8 +127,12 @@ class Engine:
         outbox = self._outbox
         load.file.drops_repeats |= self.pipeline.drops_repeats
         load.file.remembers_repeats |= self.pipeline.drops_repeats and bool(outbox and outbox.is_lasting)
+        if (waiting := self._outputs.waiting) and load.file.has_changed:
+            load.file.predates_ledger |= yield from _trying(partial(waiting.has_replayed, load.file.shown))
         if outbox:
             yield from self._writing(partial(outbox.begin, load))
+            if load.is_wanted and (load.file.has_changed or load.verdict.replaces):
+                outbox.tell_the_list([{SUPERSEDED: load.file.shown}])
         else:
             load.verdict = verdict_without_ledger(load.file)
         if load.is_wanted:
@@ -138,6 +157,8 @@ class Engine:
     def _deliver(self, delivery: Delivery) -> Work[list[Outcome]]:
         outbox, load = self._outbox, self._load
         outcomes = self._outcomes = list[Outcome]()
+        if outbox:
+            outbox.tell_the_list(delivery.for_the_list)
         for run, outcome in self._through_the_steps(delivery):
             outcome.input_name = delivery.name
             self.on_outcome(outcome)
@@ -160,7 +181,11 @@ class Engine:
         if delivery.starts_file:
             self.pipeline.start_file()
         run = self._run = self._run or Run(
-            self.pipeline, delivery.source, self.tally, delivery.file, may_repeat=self._may_repeat
+            delivery.instead or self.pipeline,
+            delivery.source,
+            self.tally,
+            delivery.file,
+            may_repeat=self._may_repeat,
         )
         for records in delivery.batches:
             if self._load and (known := self._load.known_among(records)):
@@ -225,7 +250,7 @@ class Engine:
 
     def _let_go(self) -> None:
         """Of the delivery or the file in hand. No event that a step holds may turn up in a later one."""
-        run, had_begun = self._run, self._outcomes is not None or (self._load and self._load.is_whole)
+        run, had_begun = self._run, self._outcomes is not None or self.is_inside_a_whole_file
         self._run = self._outcomes = self._load = None
         if run and run.holds_records:
             run.feed(Records(), last=True)

@@ -1,7 +1,7 @@
 """What the engine asks of an input."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -9,7 +9,9 @@ from agent.engine.loads import Load
 from agent.errors import LimitError, SourceError
 from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.reader import FromFile
+from agent.pipeline import Pipeline
 from agent.pipeline.state.contract import Changes
+from agent.values.jsontext import Event
 
 UNNAMED = "-"
 
@@ -29,6 +31,10 @@ class Delivery(NamedTuple):
     """Whether a file begins that need not follow on from the last."""
     has_more: bool = False
     """Whether steps may hold events back for the next delivery. Never so where there is a position."""
+    for_the_list: Sequence[Event] = ()
+    """Entries for the list of waiting failures, which it gets once the events are delivered."""
+    instead: Pipeline | None = None
+    """The pipeline to run in place of the engine's own, as for events that have been through that."""
 
 
 class Begins(NamedTuple):

@@ -40,7 +40,7 @@ class SourceFile(Struct):
     previous: str = ""
     """The digest of other content that has been read under this name."""
     predates_ledger: bool = False
-    """Whether that was before tables remembered their files."""
+    """Whether a table may have rows of that content and not know: from an old release, or from a replay."""
     is_partial: bool = False
     """Whether its first records are left out, as they came before."""
     has_grown: bool = False
@@ -92,6 +92,8 @@ class Verdict(NamedTuple):
     why: str = ""
     replaces: bool = False
     """Whether the rows of an earlier version are removed."""
+    detail: str = ""
+    """More than `why`, which may quote the file."""
 
 
 LOADED = Verdict("loaded")
@@ -101,11 +103,17 @@ class FileReport(NamedTuple):
     file: str
     fate: str
     why: str
+    counts: dict[str, int]
+    detail: str = ""
     route: str | None = None
 
     def __str__(self) -> str:
+        return self.sentence(self.why, self.detail)
+
+    def sentence(self, *remarks: str) -> str:
         said = {"loaded": "is loaded", "skipped": "is skipped", "held": "is held back", "empty": "is empty"}
-        return f"{self.file} {said[self.fate]}{f' for {self.route}' if self.route else ''}: {self.why}."
+        start = f"{self.file} {said[self.fate]}{f' for {self.route}' if self.route else ''}"
+        return f"{': '.join(filter(None, [start, *remarks]))}."
 
 
 class MaxFailed(NamedTuple):
@@ -152,7 +160,9 @@ class Load:
 
     def hold_as_damaged(self, damage: Exception) -> None:
         why = str(damage).removeprefix(f"{self.file.shown}: ").rstrip(".")
-        self.hold("it cannot be read to its end" + ("" if self.file.is_masked else f": {why}"))
+        self.verdict = Verdict(
+            "held", "it cannot be read to its end", detail="" if self.file.is_masked else why
+        )
 
     def count(self, outcome: Outcome, times: int = 1) -> None:
         self.tally.count(outcome, times)
@@ -182,7 +192,7 @@ class Load:
     def report(self) -> FileReport:
         texts = self.file.shown, self.verdict.why
         file, why = map(without_partition_values, texts) if self.file.is_masked else texts
-        return FileReport(file, self.verdict.fate, why)
+        return FileReport(file, self.verdict.fate, why, self.tally.counts, self.verdict.detail)
 
 
 def verdict_without_ledger(file: SourceFile) -> Verdict:

@@ -1,8 +1,7 @@
 """A batch on its way to the outputs. The store has it before any output commits it, and until all of them have."""
 
 import uuid
-from collections.abc import Callable, Iterable
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterable, Sequence
 
 from agent.engine.outputs import Outputs
 from agent.engine.parcels import Emitted, Failures
@@ -10,6 +9,7 @@ from agent.engine.queue import OutputQueue, Refusals
 from agent.engine.retry import for_a_while
 from agent.engine.states import StepStates
 from agent.engine.store import Parcels, Scoped, Store
+from agent.engine.waiting import RECALL, new_ids, recalled, time_text
 from agent.errors import AgentError, Unavailable
 from agent.pipeline import Outcome, Pipeline
 from agent.pipeline.state.contract import Changes
@@ -20,7 +20,7 @@ from agent.values.jsontext import Event
 FAILURES = Schema(
     {("index",): FieldType("integer")} | {(name,): TEXT for name in ("step", "message", "input", "file")}
 )
-EVENTS, _ERRORS, _SPARE = "events", "errors", "spare"
+EVENTS, _ERRORS, _SPARE, _WAITING = "events", "errors", "spare", "waiting"
 _SENT_BEFORE = "the table has this batch from a worker that was lost, so the row may be there already"
 DRAINING, SECONDS_AT_A_TIME = "A large file is being written.", 1
 
@@ -52,6 +52,7 @@ class Outbox:
                 (EVENTS, outputs.events, pipeline.schema),
                 (_ERRORS, outputs.errors, FAILURES),
                 (_SPARE, outputs.spare, FAILURES),
+                (_WAITING, outputs.waiting, FAILURES),
             )
             if output
         }
@@ -111,19 +112,40 @@ class Outbox:
             if self._store:
                 parcel.compact()
         if outcome.failed and _ERRORS in self._queues:
+            self._note_failed(outcome)
+
+    def _note_failed(self, outcome: Outcome, steps_remember: bool = False) -> None:
+        if not self._outputs.waiting:
             self.add_failures((outcome.without_values() if self._outputs.redacts else outcome).kept_errors)
+            return
+        found = recalled(outcome, self._pipeline, steps_remember)
+        entries = self._stamped([entry for entry, _ in found])
+        self.tell_the_list(
+            [entry | {RECALL: recall} for entry, (_, recall) in zip(entries, found, strict=True)]
+        )
+        if entries and not any(
+            each.records.are_replayed for each in outcome.excerpts
+        ):  # or `errors` has them
+            self._queues[_ERRORS].add(Failures(entries))
 
     def add_failures(self, entries: list[Event]) -> None:
         if entries and (queue := self._queues.get(_ERRORS)):
-            queue.add(Failures(list(map(self._stamped, entries))))
+            queue.add(Failures(self._stamped(entries)))
 
-    def _stamped(self, entry: Event) -> Event:
+    def tell_the_list(self, entries: Sequence[Event]) -> None:
+        if entries and (queue := self._queues.get(_WAITING)):
+            queue.add(Failures(list(entries)))
+
+    def _stamped(self, entries: list[Event]) -> list[Event]:
         if self._outputs.route:
-            entry = entry | {"output": self._outputs.route}
+            entries = [entry | {"output": self._outputs.route} for entry in entries]
         if not self.is_lasting:
-            return entry
-        now = datetime.fromtimestamp(self._clock(), UTC).isoformat(timespec="milliseconds")
-        return entry | {"id": uuid.uuid4().hex, "time": now, "version": self._pipeline.version}
+            return entries
+        now = time_text(self._clock())
+        return [
+            entry | {"id": id_, "time": now, "version": self._pipeline.version}
+            for entry, id_ in zip(entries, new_ids(), strict=False)
+        ]
 
     def commit(self, position: Scoped) -> None:
         """The position, the steps' changes, the failures and the events, in one transaction of the store."""
@@ -174,7 +196,7 @@ class Outbox:
 
     def _refuse(self, parcel: Emitted, refused: Refused) -> None:
         self._pipeline.forget(parcel.outcome.records_of(refused))
-        self.add_failures(parcel.refuse(refused, self._outputs.redacts))
+        self._note_failed(parcel.refuse(refused), parcel.is_from_the_store and self._pipeline.drops_repeats)
 
     def _spare_for(self, queue: OutputQueue) -> OutputQueue:
         if queue.name == _SPARE or _SPARE not in self._queues:

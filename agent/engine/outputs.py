@@ -79,6 +79,14 @@ class LoadsFiles(RemembersBatches):
         """Take the last write back."""
 
 
+class WaitingList(RemembersBatches):
+    """Where a feed's failures wait to be replayed. It takes the entries that `engine.waiting` describes."""
+
+    @abstractmethod
+    def has_replayed(self, file: str) -> bool:
+        """Whether any failure from this file has been delivered after all."""
+
+
 class Buffered(Output, Generic[Written]):
     """An output whose transaction is a list in memory."""
 
@@ -110,6 +118,7 @@ class Outputs(NamedTuple):
     """Whether failures go to `errors` without their records."""
     route: str | None = None
     """Which of a feed's outputs this is, for its failures to say."""
+    waiting: WaitingList | None = None
 
     @property
     def take_whole_files(self) -> bool:

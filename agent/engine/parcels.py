@@ -67,6 +67,8 @@ class PackedExcerpt(Struct):
     numbers: list[int] = []
     ordinals: list[int] | None = None
     """Of routed events alone."""
+    notes: dict[str, Any] = {}
+    are_replayed: bool = False
 
     @classmethod
     def of(cls, excerpt: Excerpt) -> Self:
@@ -75,6 +77,7 @@ class PackedExcerpt(Struct):
         packed = cls(
             records.first, [""] * len(records.inputs), file, lines=records.lines, numbers=records.numbers
         )
+        packed.notes, packed.are_replayed = records.notes, records.are_replayed
         packed.ordinals = records.ordinals if isinstance(records, Routed) else None
         if not is_masked:
             packed.inputs, packed.source, packed.variant = (
@@ -91,7 +94,8 @@ class PackedExcerpt(Struct):
 
     def records(self) -> Records:
         known: dict[str, Any] = {
-            name: getattr(self, name) for name in ("headers", "metadata", "lines", "numbers")
+            name: getattr(self, name)
+            for name in ("headers", "metadata", "lines", "numbers", "notes", "are_replayed")
         }
         if self.ordinals is None:
             return Records(self.first, self.inputs, **known)
@@ -105,6 +109,7 @@ class _Packed(Struct):
     input_name: str
     excerpts: list[PackedExcerpt]
     stamp: str
+    split: set[int] = set()
 
 
 _decode = msgspec.json.Decoder(_Packed, float_hook=exact).decode
@@ -113,8 +118,8 @@ _decode = msgspec.json.Decoder(_Packed, float_hook=exact).decode
 class Emitted(Parcel):
     """The events of an outcome."""
 
-    def __init__(self, outcome: Outcome) -> None:
-        self.outcome = outcome
+    def __init__(self, outcome: Outcome, is_from_the_store: bool = False) -> None:
+        self.outcome, self.is_from_the_store = outcome, is_from_the_store
         self._json: bytes | None = None
 
     @property
@@ -132,22 +137,33 @@ class Emitted(Parcel):
                 excerpt.records.held = []
         return self._json
 
-    def refuse(self, refused: Refused, redacts: bool) -> list[Event]:
-        """Take these out. Gives the failures of their records."""
+    def refuse(self, refused: Refused) -> Outcome:
+        """Take these out. Gives an outcome whose failures are only those of their records."""
         outcome = self.outcome
         outcome.held, self._json = self.events, None
-        return replace(outcome, failed=outcome.refuse(refused), is_redacted=redacts).kept_errors
+        return replace(outcome, failed=outcome.refuse(refused))
 
     def pack(self) -> bytes:
         outcome, events = self.outcome, Raw(self.compact())
         excerpts = list(map(PackedExcerpt.of, outcome.excerpts))
         return jsontext.encode(
-            _Packed(events, outcome.origins, outcome.repeats, outcome.input_name, excerpts, outcome.stamp)
+            _Packed(
+                events,
+                outcome.origins,
+                outcome.repeats,
+                outcome.input_name,
+                excerpts,
+                outcome.stamp,
+                outcome.split,
+            )
         )
 
     @classmethod
     def unpack(cls, data: bytes) -> Self:
         packed = _decode(data)
-        outcome = Outcome(columns.unpacked(packed.events), packed.origins, repeats=packed.repeats)
+        outcome = Outcome(
+            columns.unpacked(packed.events), packed.origins, repeats=packed.repeats, split=packed.split
+        )
         excerpts = [Excerpt(each.records(), each.provenance) for each in packed.excerpts]
-        return cls(replace(outcome, excerpts=excerpts, input_name=packed.input_name, stamp=packed.stamp))
+        outcome = replace(outcome, excerpts=excerpts, input_name=packed.input_name, stamp=packed.stamp)
+        return cls(outcome, is_from_the_store=True)

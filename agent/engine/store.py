@@ -1,4 +1,4 @@
-"""Positions, steps' state and undelivered batches, in one SQLite file. A commit changes all three, or none."""
+"""All that the agent remembers, in one SQLite file. A commit changes a position, steps' state and batches as one."""
 
 import sqlite3
 import threading
@@ -10,7 +10,7 @@ from pathlib import Path
 from agent.errors import AgentError, Refusal, Unavailable
 from agent.pipeline.state.contract import Changes, Entries
 
-VERSION = 2
+VERSION = 3
 
 _TABLES = f"""
 PRAGMA journal_mode = WAL;
@@ -33,6 +33,26 @@ CREATE TABLE IF NOT EXISTS routed_batches (
 CREATE INDEX IF NOT EXISTS routed_in_order ON routed_batches (route, number);
 CREATE TABLE IF NOT EXISTS routed_parcels (
     token TEXT, route TEXT, place INTEGER, parcel BLOB NOT NULL, PRIMARY KEY (token, route, place)
+);
+CREATE TABLE IF NOT EXISTS failures (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, feed TEXT NOT NULL, id TEXT NOT NULL, route TEXT NOT NULL,
+    reason TEXT NOT NULL, file TEXT, is_superseded INTEGER NOT NULL DEFAULT 0, entry BLOB NOT NULL,
+    UNIQUE (feed, id)
+);
+CREATE INDEX IF NOT EXISTS failures_in_order ON failures (feed);
+CREATE INDEX IF NOT EXISTS failures_by_reason ON failures (feed, reason);
+CREATE TABLE IF NOT EXISTS reasons (
+    feed TEXT, id TEXT, route TEXT, output TEXT, step TEXT, text TEXT, count INTEGER, bytes INTEGER,
+    PRIMARY KEY (feed, id)
+);
+CREATE TABLE IF NOT EXISTS settled_failures (feed TEXT, id TEXT, PRIMARY KEY (feed, id)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS files (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, feed TEXT, file TEXT, output TEXT, fate TEXT, report TEXT
+);
+CREATE INDEX IF NOT EXISTS files_in_order ON files (feed);
+CREATE INDEX IF NOT EXISTS held_files ON files (feed, file) WHERE fate = 'held';
+CREATE TABLE IF NOT EXISTS versions (
+    pipeline TEXT, number INTEGER, time TEXT, origin TEXT, digest TEXT, text BLOB, PRIMARY KEY (pipeline, number)
 );
 PRAGMA user_version = {VERSION};
 COMMIT"""
@@ -106,6 +126,20 @@ class Database:
             connection.execute("BEGIN IMMEDIATE")
             with connection:
                 yield connection
+
+    def noted(self, owner: str, scope: str, key: str) -> str | None:
+        """One entry, of those that are no part of an owner's batches."""
+        query = "SELECT value FROM entries WHERE owner = ? AND scope = ? AND key = ?"
+        with self.reading() as connection:
+            return next(
+                (str(value) for [value] in connection.execute(query, [owner, scope, key]).fetchall()), None
+            )
+
+    def note(self, owner: str, scope: str, key: str, value: str, is_synced: bool = True) -> None:
+        with self.transaction(is_synced) as connection:
+            connection.execute(
+                "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", [owner, scope, key, value]
+            )
 
     def _unavailable(self, error: Exception) -> StoreUnavailable:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:

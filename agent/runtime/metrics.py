@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, get_args
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from agent.runtime.feeds.health import FeedStatus
+from agent.runtime.feeds.health import FeedStatus, State
 from agent.runtime.workers.messages import Ran
 
 _Kind = type[CounterMetricFamily | GaugeMetricFamily]
@@ -19,10 +19,23 @@ _FEED_COUNTS = {
     "set_aside": "Lines set aside, such as titles.",
     "escaped": "CSV cells that got an apostrophe.",
     "lost": "Messages that the system or a broker's retention dropped.",
+    "replayed": "Failures that have left the list by a replay.",
     "retries": "Attempts that failed.",
 }
 _FEED_GAUGES: dict[str, tuple[str, Callable[[FeedStatus], Any]]] = {
-    "up": ("Whether nothing holds it up.", lambda feed: not feed.problems),
+    "up": (
+        "Whether it flows or is idle, and has no problem.",
+        lambda feed: feed.state in ("flowing", "idle") and not feed.problems,
+    ),
+    "waiting_failures": (
+        "Failures that wait to be replayed or discarded.",
+        lambda feed: feed.waiting_failures,
+    ),
+    "drift": ("Ways in which it has drifted from its pipeline.", lambda feed: len(feed.drift)),
+    "last_arrival_timestamp_seconds": (
+        "When a record last came, or 0.",
+        lambda feed: feed.last_arrival.timestamp() if feed.last_arrival else 0,
+    ),
     "backlog": ("Messages, requests or bytes of files that wait.", lambda feed: feed.backlog),
     "last_error_timestamp_seconds": (
         "When an attempt last failed, or 0.",
@@ -39,7 +52,7 @@ class Metrics(Collector):
         self.request_seconds: defaultdict[str, float] = defaultdict(float)
         self.restarts: Counter[str] = Counter({"crash": 0, "timeout": 0})
         self.resets: Counter[str] = Counter()
-        self.feeds: list[FeedStatus] = []
+        self.feeds: Callable[[], list[FeedStatus]] = list
 
     def count_run(self, pipeline: str, ran: Ran) -> None:
         totals = self.pipelines[pipeline]
@@ -74,22 +87,28 @@ class Metrics(Collector):
         yield _family(
             "agent_state_resets", "Times that a pipeline lost its state.", ["pipeline"], self.resets
         )
-        yield from self._of_feeds() if self.feeds else ()
+        if feeds := self.feeds():
+            yield from _of_feeds(feeds)
 
-    def _of_feeds(self) -> Iterator[Metric]:
-        for name in _COUNTS:
-            rows = {feed.name: feed.counts[name] for feed in self.feeds}
-            yield _family(f"agent_feed_{name}", f"Records {name}.", ["feed"], rows)
-        for name, meaning in _FEED_COUNTS.items():
-            yield _family(
-                f"agent_feed_{name}",
-                meaning,
-                ["feed"],
-                {feed.name: getattr(feed, name) for feed in self.feeds},
-            )
-        for name, (meaning, measure) in _FEED_GAUGES.items():
-            rows = {feed.name: measure(feed) for feed in self.feeds}
-            yield _family(f"agent_feed_{name}", meaning, ["feed"], rows, GaugeMetricFamily)
+
+def _of_feeds(feeds: list[FeedStatus]) -> Iterator[Metric]:
+    for name in _COUNTS:
+        rows = {feed.name: feed.counts[name] for feed in feeds}
+        yield _family(f"agent_feed_{name}", f"Records {name}.", ["feed"], rows)
+    for name, meaning in _FEED_COUNTS.items():
+        yield _family(
+            f"agent_feed_{name}",
+            meaning,
+            ["feed"],
+            {feed.name: getattr(feed, name) for feed in feeds},
+        )
+    for name, (meaning, measure) in _FEED_GAUGES.items():
+        rows = {feed.name: measure(feed) for feed in feeds}
+        yield _family(f"agent_feed_{name}", meaning, ["feed"], rows, GaugeMetricFamily)
+    states = {(feed.name, state): feed.state == state for feed in feeds for state in get_args(State)}
+    yield _family(
+        "agent_feed_state", "1 for the state that it is in.", ["feed", "state"], states, GaugeMetricFamily
+    )
 
 
 def _family(

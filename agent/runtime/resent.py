@@ -24,13 +24,13 @@ _REMARK = re.compile(rb"[^{].{0,1000}?, line \d+, set aside \(|[\d,]+ received, 
 _SAMPLE_RECORDS = 1000
 
 
-class _Entry(NamedTuple):
-    origin: "_Origin"
+class Resent(NamedTuple):
+    origin: "Origin"
     record: Kept
     line: int | None
 
 
-class _Origin(NamedTuple):
+class Origin(NamedTuple):
     file: str
     variant: int | None
     metadata: Event | None
@@ -55,13 +55,13 @@ def resent(pipeline: Pipeline, pieces: Iterable[bytes]) -> tuple[Format, Iterato
     return with_first_source(batches)
 
 
-def _batches(pipeline: Pipeline, entries: Iterator[_Entry]) -> Iterator[Records]:
+def _batches(pipeline: Pipeline, entries: Iterator[Resent]) -> Iterator[Records]:
     """Each file's records are read as that file was."""
     for origin, group in groupby(entries, key=lambda entry: entry.origin):
         lines = _Lines()
         kept = map(lines.note, group)
         head = list(islice(kept, _SAMPLE_RECORDS))
-        source = _source_of(pipeline, head, origin)
+        source = source_for(pipeline, head, origin)
         for records in read_again(chain(head, kept), source, pipeline.environment.limits):
             records.file = FromFile(None if origin.file == STANDARD_INPUT else origin.file, source)
             records.lines = list(map(lines.of, records.inputs))
@@ -77,7 +77,7 @@ class _Lines:
     def __init__(self) -> None:
         self._by_text: dict[str, deque[int | None]] = {}
 
-    def note(self, entry: _Entry) -> Kept:
+    def note(self, entry: Resent) -> Kept:
         self._by_text.setdefault(jsontext.as_text(entry.record[1]), deque()).append(entry.line)
         return entry.record
 
@@ -88,7 +88,7 @@ class _Lines:
         return lines.popleft() if lines else None
 
 
-def _source_of(pipeline: Pipeline, head: list[Kept], origin: _Origin) -> Format:
+def source_for(pipeline: Pipeline, head: list[Kept], origin: Origin) -> Format:
     limits = pipeline.environment.limits
     if pipeline.variants:
         return pipeline.chooser.choose(
@@ -112,19 +112,21 @@ def _event_in(entry: Event, pipeline: Pipeline) -> Any:
     return entry["event"] if "event" in entry else entry["event_before_route"]
 
 
-def _kept(line: bytes, pipeline: Pipeline) -> _Entry:
-    keys = pipeline.document.source_keys
+def resent_of(entry: Event, pipeline: Pipeline) -> Resent:
+    keys, raw = pipeline.document.source_keys, entry.get("input_base64")
     encoding = keys.get("encoding", "utf-8")
+    if entry.get("encoding") == encoding and keys.get("check_encoding", True):
+        encoding = "utf-8"  # nothing has been mended, so bytes that are not UTF-8 fail again
+    given = base64.b64decode(raw).decode(encoding, "surrogateescape") if raw else entry["input"]
+    if given == "" and not entry.keys().isdisjoint({"event", "event_before_route"}):
+        given = _event_in(entry, pipeline)
+    origin = Origin(str(entry.get("file", STANDARD_INPUT)), entry.get("variant"), entry.get("beside"))
+    return Resent(origin, (entry.get("header"), given), entry.get("line"))
+
+
+def _kept(line: bytes, pipeline: Pipeline) -> Resent:
     try:
-        entry = jsontext.decode(line)
-        raw = entry.get("input_base64")
-        if entry.get("encoding") == encoding and keys.get("check_encoding", True):
-            encoding = "utf-8"  # nothing has been mended, so bytes that are not UTF-8 fail again
-        given = base64.b64decode(raw).decode(encoding, "surrogateescape") if raw else entry["input"]
-        if given == "" and not entry.keys().isdisjoint({"event", "event_before_route"}):
-            given = _event_in(entry, pipeline)
-        origin = _Origin(str(entry.get("file", STANDARD_INPUT)), entry.get("variant"), entry.get("beside"))
-        return _Entry(origin, (entry.get("header"), given), entry.get("line"))
+        return resent_of(jsontext.decode(line), pipeline)
     except (*jsontext.DECODE_ERRORS, KeyError, AttributeError):
         raise SourceError(
             "A line in this file of failed records is not an error with its input. Mend or remove it."

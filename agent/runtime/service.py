@@ -1,39 +1,32 @@
-"""The running agent: its saved pipelines, and keeping them and the plug-ins up to date."""
+"""The running agent: it runs requests and feeds through saved pipelines, and reloads what has changed."""
 
 import asyncio
 import logging
 import time
-from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from contextlib import nullcontext
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
 
-from agent.connectors.contract import Messages
-from agent.drift.watch import Watch
 from agent.engine.states import all_of
 from agent.engine.store import Store
-from agent.errors import AgentError, NotFoundError, PipelineError, Refusal, did_you_mean
-from agent.runtime import saved
-from agent.runtime.feeds.feed import Feed, read_feeds
-from agent.runtime.feeds.reading import Posted
-from agent.runtime.feeds.supervisor import RequestFeed, supervisor_of
+from agent.errors import AgentError
+from agent.runtime.catalogue import Catalogue, Precondition, Saved
+from agent.runtime.feeds.feed import Feed
+from agent.runtime.fleet import Fleet
 from agent.runtime.metrics import INLINE, Metrics
 from agent.runtime.states import StateFolder, requests_owner, say_lost
-from agent.runtime.upgrade import upgrade_service
 from agent.runtime.versions import plugin_versions, versions_of
+from agent.runtime.waiting.requests import Replay
 from agent.runtime.workers.hosts import Hosts
 from agent.runtime.workers.messages import (
-    Check,
+    Arrival,
     Checked,
-    Drift,
     Enrich,
     Export,
     LacksState,
     NamesSaved,
     Ran,
-    Revised,
     Rows,
     SavedText,
     ToFile,
@@ -51,80 +44,29 @@ log = logging.getLogger("agent")
 _POLL_SECONDS = 0.5
 
 
-@dataclass
-class Saved:
-    text: bytes
-    facts: Checked
-    """What the worker that checked it found."""
-    watch: Watch = field(default_factory=Watch)
-
-
 class Service:
     def __init__(self, settings: Settings, template: Template) -> None:
         self.settings, self.metrics = settings, Metrics()
         self.pool = Pool(settings, template, self.metrics)
         self._small_jobs = SmallJobs(self.pool)
-        self.pipelines: dict[str, Saved] = {}
-        self.broken: dict[str, list[str]] = {}
-        """Files that cannot be used, by name. An older version that still runs is in `pipelines` too."""
         self.reload_problems: list[str] = []
         self.started = time.time()
         self.states = StateFolder(settings.state)
         if self.states.problem:
             log.warning("State stays in memory, and is lost when the agent stops: %s.", self.states.problem)
-        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # with each pipeline's state
+        self.pipelines = Catalogue(settings.pipelines, self.pool, self.states)
+        self.find = self.pipelines.find
         self._stores: dict[str, Store] = {}
-        self._changing = asyncio.Lock()
         self._plugin_files = plugin_versions(self.settings.setup)
-        self._hosts, feeds = Hosts(self.pool), self._read_feeds()
-        if feeds or settings.state.parent.exists() or settings.pipelines.exists():  # or no folder is made yet
-            upgrade_service(self.states, feeds)
-        self.feeds = {
-            each.name: supervisor_of(each, self._take_turn, settings.timeout, self.states) for each in feeds
-        }
-        self.metrics.feeds = [feed.status for feed in self.feeds.values()]
-
-    def _read_feeds(self) -> list[Feed]:
-        settings = self.settings
-        if settings.feeds and self.states.problem:
-            raise AgentError(
-                f"Feeds keep their failures and positions under --state, and {self.states.problem}."
-            )
-        return read_feeds(settings.feeds, settings.state, settings.setup.limits) if settings.feeds else []
+        self._hosts = Hosts(self.pool)
+        self.feeds = Fleet(settings, self.states, self._hosts, self._take_turn)
+        self.metrics.feeds = self.feeds.statuses
 
     async def start(self) -> None:
         await self.pool.template.ready(max(30, self.settings.timeout))
         self._say_what_was_loaded()
         await self.pool.start()
-        await self._read_folder()
-
-    def start_feeds(self) -> None:
-        for feed in self.feeds.values():
-            feed.start()
-
-    async def stop_feeds(self, seconds: float) -> None:
-        await asyncio.gather(*(feed.stop(seconds) for feed in self.feeds.values()))
-
-    def feed_for_requests(self, name: str) -> RequestFeed:
-        if name not in self.feeds:
-            hint = did_you_mean(name, self.feeds) or " The operator names feeds in the file of --feeds."
-            raise NotFoundError(f"There is no feed {name[:100]!r}.{hint}")
-        if not isinstance(feed := self.feeds[name], RequestFeed):
-            raise NotFoundError(f"The feed {name} has an input of its own, and takes no requests.")
-        return feed
-
-    def find(self, name: str) -> Saved:
-        if name in self.pipelines:
-            return self.pipelines[name]
-        if name in self.broken:
-            raise PipelineError(*(f"{name}: {problem}" for problem in self.broken[name]))
-        hint = did_you_mean(name, self.pipelines) or " Save one with PUT /pipelines/NAME."
-        raise NotFoundError(f"There is no saved pipeline {name[:100]!r}.{hint}")
-
-    def text_of(self, name: str) -> bytes:
-        """Of a broken one, the file's own, so that it can be mended."""
-        files = saved.saved_files(self.settings.pipelines).get(name) if name in self.broken else None
-        return saved.read_saved(files) if files else self.find(name).text
+        await self.pipelines.read_folder()
 
     async def enrich(
         self, job: Enrich, body: list[bytes], name: str | None = None
@@ -137,13 +79,13 @@ class Service:
                     ticket.wait_again()
                 return await self.enrich(job, body, reply.message.name)
         else:
-            async with self._turns[name] if self.find(name).facts.stateful else nullcontext():
+            async with self.pipelines.turns[name] if self.find(name).facts.stateful else nullcontext():
                 pipeline = self.find(name)
                 job.saved, job.first_wanted = SavedText(name, pipeline.text), self._first_wanted(pipeline)
                 reply = await self._run_saved(job, body, job.saved, pipeline.facts)
             pipeline.watch.note(cast(Ran, reply.message).watched)
         ran = cast(Ran, reply.message)
-        if name is None or name in self.pipelines:
+        if name is None or name in self.pipelines.running:
             self.metrics.count_run(name or INLINE, ran)
         return ran, reply.pieces
 
@@ -170,28 +112,24 @@ class Service:
             reply = await self.pool.run(job, body, saved.name)
         if (ran := cast(Ran, reply.message)).changes:
             await asyncio.to_thread(store.commit, ran.changes, number=store.number + 1)
-        self._note_lost(saved.name, store.owner, ran.lost_states)
+        self.pipelines.note_lost(saved.name, store.owner, ran.lost_states)
         return reply
 
-    async def _take_turn(self, feed: Feed, arrival: Messages | Posted | None, body: list[bytes]) -> Turned:
-        name = feed.route.pipeline if feed.route else feed.pipeline
-        own = self.find(name) if name else None  # a route may have none
+    async def _take_turn(self, feed: Feed, arrival: Arrival, body: list[bytes]) -> Turned:
+        name, is_replay = feed.own_pipeline, isinstance(arrival, Replay)
+        own = self.find(name) if name else None
         turn = Turn(feed, str(self.states.file.absolute()), self.find(feed.pipeline).text, arrival, None)
-        if own:
+        if own and not is_replay:
             turn.first_wanted = self._first_wanted(own)
         if own and feed.route:
             turn.further = own.text
         turned = await self._hosts.run(turn, body)
         if name and own:
-            own.watch.note(turned.ran.watched)
-            self.metrics.count_run(name, turned.ran)
-            self._note_lost(name, feed.owner, turned.ran.lost_states)
+            self.pipelines.note_lost(name, feed.owner, turned.ran.lost_states)
+            if not is_replay:  # its records have been counted once
+                own.watch.note(turned.ran.watched)
+                self.metrics.count_run(name, turned.ran)
         return turned
-
-    def _note_lost(self, pipeline: str, owner: str, steps: list[str]) -> None:
-        if steps:
-            say_lost(owner, steps)
-            self.metrics.resets[pipeline] += 1
 
     async def look(
         self, job: Export | Trace | Rows | ToFile, body: list[bytes], name: str | None = None
@@ -203,81 +141,44 @@ class Service:
             await self.look(job, body, reply.message.name) if isinstance(reply.message, NamesSaved) else reply
         )
 
-    async def drift(self, name: str, query: list[tuple[str, str]]) -> tuple[list[bytes], str]:
-        """The report, and the entity tag of the pipeline that it revises."""
-        pipeline = self.find(name)
-        if not self.settings.drift:
-            raise NotFoundError("Drift is not being watched. Start the agent without --no-drift.")
-        reply = await self.pool.run(Drift(pipeline.text, pipeline.watch.watched, query), [])
-        pipeline.watch.offer(cast(Revised, reply.message).document)
-        return reply.pieces, saved.entity_tag(pipeline.text)
-
-    async def save(self, name: str, text: bytes, if_match: str | None = None) -> bool:
-        """True if the name is new."""
-        saved.check_name(name)
-        facts = await self._check(text)
-        async with self._changing:
-            self._check_unchanged(name, if_match)
-            is_new = name not in self.pipelines and name not in self.broken
-            if is_new:
-                await asyncio.to_thread(self.states.forget, name)
-            await self._on_disk(lambda: saved.save(self.settings.pipelines, name, text, facts.suffix))
-            await self._adopt(name, text, facts)
-        return is_new
-
-    def _check_unchanged(self, name: str, if_match: str | None) -> None:
-        """The file counts, as it may have been edited and not loaded yet."""
-        if if_match is None:
-            return
-        files, tags = (
-            saved.saved_files(self.settings.pipelines).get(name),
-            [tag.strip() for tag in if_match.split(",")],
-        )
-        if not files or not ("*" in tags or saved.entity_tag(saved.read_saved(files)) in tags):
-            detail = f"{name} is no longer the version that If-Match names. Read it again, and revise that."
-            raise Refusal(412, detail)
-
-    async def delete(self, name: str, if_match: str | None = None) -> None:
-        async with self._changing:
-            if name not in self.broken:
-                self.find(name)
-            self._check_unchanged(name, if_match)
-            for file in saved.saved_files(self.settings.pipelines).get(name, []):
-                await self._on_disk(file.unlink)
-            await self._forget(name)
-            await asyncio.to_thread(self.states.forget, name)
-            for feed in (
-                each.feed for whole in self.feeds.values() for each in (whole, *whole.routes.values())
-            ):
-                if (feed.route or feed).pipeline == name:
+    async def delete(self, name: str, precondition: Precondition) -> None:
+        async with self.pipelines.changing:
+            await self.pipelines.delete(name, precondition)
+            for feed in self.feeds.parts():
+                if feed.own_pipeline == name:
                     say_lost(feed.owner, await asyncio.to_thread(self.states.keep_only, feed.owner, None))
-                if name in (feed.pipeline, (feed.route or feed).pipeline):
+                if name in (feed.pipeline, feed.own_pipeline):
                     self._hosts.restart(feed.key)
 
     async def reload(self) -> None:
         """Plug-ins are loaded again only if their files changed, as every node then starts anew."""
-        async with self._changing:
+        problems = []
+        async with self.pipelines.changing:
             versions = await asyncio.to_thread(plugin_versions, self.settings.setup)
-            self.reload_problems = []
             if versions != self._plugin_files:
                 try:
                     await self._reload_plugins()
                     self._plugin_files = versions
                 except AgentError as error:
-                    self.reload_problems = error.problems
+                    problems += error.problems
                     log.error("The reload failed, so the plug-ins stay as they were: %s", error)
-            await self._read_folder()
+            self.reload_problems = problems
+            await self.pipelines.read_folder()
+        try:
+            await self.feeds.reload()
+        except AgentError as error:
+            problems += error.problems
+            log.error("The reload failed, so the feeds stay as they were: %s", error)
 
     async def reload_on_change(self) -> None:
-        seen = None
+        settings, seen = self.settings, None
+
+        def versions() -> dict[Path, tuple[int, int]]:
+            files = [*settings.pipelines.glob("[!.]*"), *filter(None, [settings.feeds])]
+            return plugin_versions(settings.setup) | versions_of(files)
+
         while True:
-            files = await asyncio.to_thread(
-                lambda: (
-                    plugin_versions(self.settings.setup)
-                    | versions_of([*self.settings.pipelines.glob("[!.]*")])
-                )
-            )
-            if files != seen:
+            if (files := await asyncio.to_thread(versions)) != seen:
                 await self.reload()
             seen = files
             await asyncio.sleep(_POLL_SECONDS)
@@ -286,98 +187,25 @@ class Service:
         """Switch only if every pipeline that is running would go on running."""
         template = Template(self.settings.setup)
         await template.ready(self.settings.timeout)
-        files = saved.saved_files(self.settings.pipelines)
         try:
             if unreadable := set(template.inventory.unreadable) - set(
                 self.pool.template.inventory.unreadable
             ):
                 raise AgentError(*sorted(unreadable))
-            checked = {
-                name: await self._checked_by(template, name, files[name])
-                for name in self.pipelines
-                if name in files
-            }
+            checked = await self.pipelines.checked_by(template)
         except AgentError:
             template.stop()
             raise
         for name, pipeline in checked.items():
-            await self._replace(name, pipeline)
+            await self.pipelines.replace(name, pipeline)
         await self.pool.switch(template)
         self._say_what_was_loaded()
-
-    async def _checked_by(self, template: Template, name: str, files: list[Path]) -> Saved:
-        """The version that is running or, if that no longer suits the plug-ins, the one on disk."""
-        running = self.pipelines[name]
-        try:
-            return Saved(running.text, await self.pool.trial(template, running.text), running.watch)
-        except AgentError as error:
-            try:
-                text = saved.read_saved(files)
-                return Saved(text, await self.pool.trial(template, text))
-            except AgentError:
-                raise AgentError(*(f"{name}: {problem}" for problem in error.problems)) from None
-
-    async def _read_folder(self) -> None:
-        files = saved.saved_files(self.settings.pipelines)
-        for name in (self.pipelines.keys() | self.broken.keys()) - files.keys():
-            await self._forget(name)
-        for name, found in files.items():
-            try:
-                text = saved.read_saved(found)
-                running = self.pipelines.get(name)
-                await self._adopt(
-                    name, text, running.facts if running and running.text == text else await self._check(text)
-                )
-            except AgentError as error:
-                self.broken[name] = error.problems
-                kept = "; its older version keeps running" if name in self.pipelines else ""
-                log.error("The pipeline %s cannot be used%s: %s", found[0], kept, error)
-
-    async def _check(self, text: bytes) -> Checked:
-        return cast(Checked, (await self.pool.run(Check(), [text])).message)
-
-    async def _adopt(self, name: str, text: bytes, facts: Checked) -> None:
-        self.broken.pop(name, None)
-        if name in self.pipelines and self.pipelines[name].text == text:
-            return
-        old = self.pipelines.get(name)
-        await self._replace(
-            name, Saved(text, facts, old.watch.after_saving(facts.document) if old else Watch())
-        )
-        self.pool.template.preload(text)
-        log.info("The pipeline %s is ready.", name)
-
-    async def _replace(self, name: str, pipeline: Saved) -> None:
-        async with self._turns[name]:
-            owner = requests_owner(name)
-            self._note_lost(
-                name, owner, await asyncio.to_thread(self.states.keep_only, owner, pipeline.facts.states)
-            )
-            self.pipelines[name] = pipeline
-            await self.pool.release(name)
-
-    async def _forget(self, name: str) -> None:
-        """Its state stays, as an editor may take a file away for a moment."""
-        async with self._turns[name]:
-            self.pipelines.pop(name, None)
-            self.broken.pop(name, None)
-            await self.pool.release(name)
-        self.metrics.forget(name)
-
-    async def _on_disk(self, change: Callable[[], object]) -> None:
-        try:
-            await asyncio.to_thread(change)
-        except OSError as error:
-            raise Refusal(
-                507,
-                f"The --pipelines folder cannot be written to: {error.strerror}.",
-            ) from None
 
     def _say_what_was_loaded(self) -> None:
         inventory = self.pool.template.inventory
         for file in inventory.files:
             log.info("Read %s", file)
-        for kind, names in inventory.names().items():
-            log.info("%d %s: %s", len(names), kind, ", ".join(names) or "none")
+        counts = ", ".join(f"{len(names)} {kind}" for kind, names in inventory.names().items())
+        log.info("Loaded %s. GET /plugins names them.", counts)
         for warning in inventory.warnings + inventory.unreadable:
             log.warning("%s", warning)

@@ -68,20 +68,29 @@ class StateFolder:
         """Delete the state that none of these steps would go on from; with None, all. Gives the steps that had some."""
         with self.hold().reading():
             store = self.store(owner)
-            stored = stored_steps(store.entries)
-            orphans = stored.keys() - heirs(stored, steps or []).keys()
+            orphans, lost = _orphans(store, steps or [])
             changes = without(orphans) | ({EARLIER: None} if steps is None and store.entries(EARLIER) else {})
-            lost = [str(stored[scope]) for scope in sorted(orphans) if store.entries(scope)]
             if changes:
                 with self.hold().transaction():  # a feed's worker may have moved on since
                     self.store(owner).commit(changes)
         return lost
+
+    def would_lose(self, owner: str, steps: list[Identity]) -> list[str]:
+        """The steps with state that none of these would go on from."""
+        return _orphans(self.store(owner), steps)[1]
 
     def close(self) -> None:
         if self._database:
             self._database.close()
         if self._lock:
             self._lock.close()
+
+
+def _orphans(store: Store, steps: list[Identity]) -> tuple[set[str], list[str]]:
+    """The scopes that none of these steps would go on from, and the steps of those that hold anything."""
+    stored = stored_steps(store.entries)
+    orphans = stored.keys() - heirs(stored, steps).keys()
+    return orphans, [str(stored[scope]) for scope in sorted(orphans) if store.entries(scope)]
 
 
 def _held(folder: Path) -> IO[bytes]:

@@ -19,8 +19,9 @@ from agent.server import openapi
 from agent.server.feeds import add_feed_routes
 from agent.server.gate import problem_reply
 from agent.server.intake import Intake
+from agent.server.mending import add_failure_routes, add_watching_routes
+from agent.server.pipelines import add_pipeline_routes, add_version_routes
 from agent.server.routes import (
-    add_pipeline_routes,
     add_status_routes,
     add_trace_routes,
     add_work_routes,
@@ -47,6 +48,9 @@ def create_app(service: Service) -> ASGIApp:
         add_trace_routes,
         add_view_routes,
         add_pipeline_routes,
+        add_version_routes,
+        add_watching_routes,
+        add_failure_routes,
         add_status_routes,
     ):
         add_routes(app, service, intake)

@@ -1,8 +1,6 @@
 """The routes of feeds that take requests. A 200 says that every record is durable, as an event or as a failure."""
 
-from typing import Annotated
-
-from fastapi import FastAPI, Path, Request, Response
+from fastapi import FastAPI, Request, Response
 
 from agent.errors import AgentError, Unavailable, UnsupportedError
 from agent.runtime.feeds import otlp
@@ -12,14 +10,13 @@ from agent.runtime.workers.messages import Turned
 from agent.scrutinizer.report import Counts
 from agent.server.intake import Intake
 from agent.server.openapi import DATA, EVENTS, OTLP, body
+from agent.server.parameters import FeedName
 from agent.server.replies import Delivered
-
-FeedName = Annotated[str, Path(examples=["web"])]
 
 
 def add_feed_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     async def delivered(name: str, request: Request, is_otlp: bool) -> Turned:
-        feed, content_type = service.feed_for_requests(name), request.headers.get("content-type", "")
+        feed, content_type = service.feeds.for_requests(name), request.headers.get("content-type", "")
         if "msgpack" in content_type:
             raise UnsupportedError("A feed does not take MessagePack. Set Fluent Bit's format to json.")
         async with intake.body_of(request, f"feed {name}", has_a_reply=False) as data:

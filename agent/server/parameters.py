@@ -1,8 +1,18 @@
 """Reading a request's parameters, with a sentence for each that is wrong."""
 
+from typing import Annotated
+
+from fastapi import Path, Query
 from starlette.requests import Request
 
 from agent.errors import AgentError
+from agent.runtime.saved import NAME
+
+Name = Annotated[str, Path(examples=["orders"], json_schema_extra={"pattern": f"^{NAME.pattern}$"})]
+FeedName = Annotated[str, Path(examples=["web"])]
+Raw = Annotated[
+    bool, Query(description="Give failed records and set-aside lines back, although the pipeline masks.")
+]
 
 _LONGEST_INDEX = 16  # digits
 

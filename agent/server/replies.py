@@ -1,10 +1,13 @@
 """The replies that the server makes itself. Reports and results are made by the workers."""
 
-from typing import Literal
+from datetime import datetime
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
 from agent.runtime.feeds.health import FeedStatus
+from agent.runtime.history import Origin
+from agent.runtime.watching.files import FileEntry
 from agent.runtime.workers.pool import WorkerStatus
 from agent.scrutinizer.report import Counts
 
@@ -33,6 +36,57 @@ class SavedPipeline(BaseModel):
 
 class SavedPipelines(BaseModel):
     pipelines: list[SavedPipeline]
+
+
+class VersionReply(BaseModel):
+    number: int
+    time: datetime
+    origin: Origin
+    digest: str | None = Field(description="A failure's `version`. Null for an edit that has never run.")
+    running: bool
+    text: str
+    difference: list[str] = Field(description="From the version before: the lines of a unified diff.")
+
+
+class Versions(BaseModel):
+    versions: list[VersionReply]
+
+
+class Feeds(BaseModel):
+    feeds: list[FeedStatus]
+
+
+class Files(BaseModel):
+    files: list[FileEntry]
+
+
+class ReasonReply(BaseModel):
+    id: str
+    step: str
+    reason: str = Field(description="Without values.")
+    output: str | None = Field(description="The route that lacks the records, if the others have them.")
+    count: int
+
+
+class WaitingFailures(BaseModel):
+    waiting_failures: int
+    reasons: list[ReasonReply] = Field(description="The most frequent, of all that wait.")
+    failures: list[dict[str, Any]] = Field(description="The oldest first.")
+    next: int | None = Field(description="`after`, for the next page.")
+    until: int = Field(
+        description="Give this to a replay or a discard, to spare the failures that come later."
+    )
+
+
+class ReplayReply(BaseModel):
+    counts: Counts
+    waiting_failures: int
+    warnings: list[str] = Field(description="Why some were not replayed.")
+
+
+class Discarded(BaseModel):
+    discarded: int
+    waiting_failures: int
 
 
 class Delivered(BaseModel):

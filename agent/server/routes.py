@@ -4,22 +4,19 @@ import time
 from importlib.metadata import version
 from typing import Annotated, Any
 
-from fastapi import FastAPI, Header, Path, Query, Request, Response
+from fastapi import FastAPI, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from agent.drift.report import DriftReport
 from agent.export import EXPORTS
 from agent.formats import FORMATS
 from agent.formats.keys import choices_of
 from agent.pipeline.documents.jsonschema import pipeline_schema
 from agent.plugins.registry import Inventory
-from agent.runtime.saved import NAME, entity_tag
 from agent.runtime.service import Service
-from agent.runtime.workers.bodies import whole_body
 from agent.runtime.workers.messages import Enrich, Export, Scrutinize, Trace
 from agent.scrutinizer.options import Answers
-from agent.scrutinizer.report import Counts, Report, Result
+from agent.scrutinizer.report import Report, Result
 from agent.server.intake import Intake
 from agent.server.openapi import (
     DATA,
@@ -31,23 +28,15 @@ from agent.server.openapi import (
     content,
     form,
 )
-from agent.server.parameters import content_type_of, flag, index
+from agent.server.parameters import Name, Raw, content_type_of, flag, index
 from agent.server.replies import (
     FormatReply,
     Formats,
     Health,
-    SavedPipeline,
-    SavedPipelines,
     SourceKey,
     StateStatus,
     Status,
 )
-
-Name = Annotated[str, Path(examples=["orders"], json_schema_extra={"pattern": f"^{NAME.pattern}$"})]
-IfMatch = Annotated[str | None, Header(description="Act only if the pipeline still has this ETag.")]
-Raw = Annotated[
-    bool, Query(description="Give failed records and set-aside lines back, although the pipeline masks.")
-]
 
 
 async def enrich(request: Request, name: str | None, service: Service, intake: Intake) -> Response:
@@ -143,67 +132,6 @@ def add_trace_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         return await traced(request, name)
 
 
-def add_pipeline_routes(app: FastAPI, service: Service, intake: Intake) -> None:
-    @app.get("/pipelines", summary="List the saved pipelines")
-    async def list_pipelines() -> SavedPipelines:
-        names = sorted({*service.pipelines, *service.broken})
-        return SavedPipelines(pipelines=[_described(name, service) for name in names])
-
-    @app.get(
-        "/pipelines/{name}",
-        summary="A saved pipeline; as it was written, with Accept: text/plain",
-        responses={200: {"content": PIPELINE}},
-    )
-    async def read_pipeline(name: Name, request: Request) -> Response:
-        as_written = request.headers.get("accept") == "text/plain"
-        text = service.text_of(name) if as_written else service.find(name).text
-        headers = {"ETag": entity_tag(text), "Vary": "Accept", "Cache-Control": "no-store"}
-        if as_written:
-            return Response(text, media_type="text/plain", headers=headers)
-        return Response(service.find(name).facts.document, media_type="application/json", headers=headers)
-
-    @app.put(
-        "/pipelines/{name}",
-        summary="Check a pipeline and save it",
-        responses={201: {"model": SavedPipeline}},
-        openapi_extra=body(PIPELINE),
-    )
-    async def save_pipeline(
-        name: Name, request: Request, response: Response, if_match: IfMatch = None
-    ) -> SavedPipeline:
-        async with intake.body_of(request) as data:
-            text = whole_body(b"".join(data), content_type_of(request)).in_utf8
-            is_new = await service.save(name, text, if_match)
-        response.headers["ETag"] = entity_tag(text)
-        response.status_code = 201 if is_new else 200
-        return _described(name, service)
-
-    @app.delete("/pipelines/{name}", summary="Delete a saved pipeline", status_code=204)
-    async def delete_pipeline(name: Name, if_match: IfMatch = None) -> None:
-        await service.delete(name, if_match)
-
-    @app.get("/pipelines/{name}/drift", summary="How the feed has changed", response_model=DriftReport)
-    async def drift(name: Name, request: Request) -> Response:
-        async with intake.body_of(request):
-            pieces, tag = await service.drift(name, request.query_params.multi_items())
-        reply = intake.reply(pieces)
-        reply.headers["ETag"] = tag
-        return reply
-
-
-def _described(name: str, service: Service) -> SavedPipeline:
-    running = service.pipelines.get(name)
-    return SavedPipeline(
-        name=name,
-        running=running is not None,
-        steps=running.facts.steps if running else [],
-        stateful=running is not None and running.facts.stateful,
-        problems=service.broken.get(name, []),
-        counts=Counts(**service.metrics.counts(name)),
-        resets=service.metrics.resets.get(name, 0),
-    )
-
-
 def add_status_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     @app.get("/formats", summary="The formats, and the keys of each")
     async def formats() -> Formats:
@@ -236,9 +164,9 @@ def add_status_routes(app: FastAPI, service: Service, intake: Intake) -> None:
             requests_in_hand=intake.admitted.total(),
             workers=service.pool.status(),
             worker_restarts=service.metrics.restarts,
-            pipelines=sorted(service.pipelines),
-            broken_pipelines=service.broken,
-            feeds=service.metrics.feeds,
+            pipelines=sorted(service.pipelines.running),
+            broken_pipelines=service.pipelines.broken,
+            feeds=service.feeds.statuses(),
             reload_problems=service.reload_problems,
             state=StateStatus(
                 kept_in="memory" if states.problem else str(states.file), problem=states.problem

@@ -55,6 +55,7 @@ async def _serve(settings: Settings, template: Template) -> None:
     import uvicorn
 
     from agent.runtime.service import Service
+    from agent.runtime.watching.drifting import look_for_drift
     from agent.server.app import create_app
     from agent.server.connection import Connection, keep_checking, show_progress_of_replies
     from agent.server.gate import Gate, is_loopback
@@ -101,7 +102,7 @@ async def _serve(settings: Settings, template: Template) -> None:
 
         async def stop_feeds() -> None:
             await stopping.wait()
-            await service.stop_feeds(grace)
+            await service.feeds.stop(grace)
 
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, stop, number)
@@ -112,7 +113,9 @@ async def _serve(settings: Settings, template: Template) -> None:
         log.info("Listening on http://%s:%d", f"[{host}]" if ":" in host else host, port)
         gc.freeze()
         tune_for_batches()
-        service.start_feeds()
+        service.feeds.start()
+        if settings.feeds and settings.drift:
+            in_background(look_for_drift(service))
         await asyncio.gather(server.serve([listener]), stop_feeds())
         await asyncio.sleep(0.02)  # for the requests that were cut off to say so
         gate.requests.flush()

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, suppress
 
 import pytest
 
@@ -14,7 +14,7 @@ from agent.engine import Engine, outbox, wholefiles
 from agent.engine.inputs import Idle
 from agent.engine.loads import MaxFailed
 from agent.engine.outputs import Outputs
-from agent.engine.store import Database, Store
+from agent.engine.store import Store
 from agent.errors import Unavailable
 from agent.pipeline import Environment, Pipeline
 from agent.runtime.feeds import folderfile
@@ -26,7 +26,7 @@ from agent.runtime.routes.registry import with_ids
 from agent.runtime.routes.route import Route
 from agent.runtime.routes.router import Router
 from tests.connectors.followed import follow  # noqa: F401
-from tests.engine.world import Crash, Fate, Table
+from tests.engine.world import Crash, Fate, Table, UnsteadyState
 
 COUNTER = """
 from faxe import Faxe
@@ -87,21 +87,6 @@ class UnsteadySqlite(Sqlite):
         return rows
 
 
-class UnsteadyState(Database):
-    def __init__(self, fate):
-        super().__init__(None)
-        self._fate = fate
-
-    @contextmanager
-    def transaction(self, is_synced=True):
-        if is_outermost := not self._connection.in_transaction:
-            self._fate.point()
-        with super().transaction(is_synced) as connection:
-            yield connection
-        if is_outermost:
-            self._fate.quiet_point()
-
-
 class Site:
     """With one mode, the feed writes to that table. With none, it has all the routes."""
 
@@ -137,9 +122,7 @@ class Site:
                 while quiet < 3:
                     are_idle = [self._is_idle(engine) for engine, _ in running]
                     quiet = quiet + 1 if all(are_idle) else 0
-                self.held = sorted(
-                    why.partition(" ")[0][-3:].strip("x/") for _, each in running for why in each.held
-                )
+                self.held = sorted(held.file[-3:].strip("x/") for _, each in running for held in each.held)
                 return
 
     def _is_idle(self, engine):

@@ -2,7 +2,7 @@
 
 import json
 import random
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from agent.connectors.contract import POSITION, Messages, Receiver
 from agent.engine import Engine
@@ -48,6 +48,21 @@ class Fate:
             self.point()
             return True
         return False
+
+
+class UnsteadyState(Database):
+    def __init__(self, fate):
+        super().__init__(None)
+        self.fate = fate
+
+    @contextmanager
+    def transaction(self, is_synced=True):
+        if is_outermost := not self._connection.in_transaction:
+            self.fate.point()
+        with super().transaction(is_synced) as connection:
+            yield connection
+        if is_outermost:
+            self.fate.quiet_point()
 
 
 class Broker(Receiver):

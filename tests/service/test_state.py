@@ -113,7 +113,7 @@ def test_a_locked_file_is_not_called_damaged(tmp_path):
 
 def test_a_file_that_cannot_be_used_stops_the_start(tmp_path):
     with closing(sqlite3.connect(tmp_path / "state.sqlite")) as database:
-        database.execute("PRAGMA user_version = 3")
+        database.execute("PRAGMA user_version = 4")
     assert "later release" in command("--port", 0, "--state", tmp_path, cwd=tmp_path).stderr
     (tmp_path / "state.sqlite").write_text("not a database, but long enough to be read as one" * 9)
     assert "cannot be read" in command("--port", 0, "--state", tmp_path, cwd=tmp_path).stderr

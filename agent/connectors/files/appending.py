@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, BinaryIO, NamedTuple
 
-from agent.connectors.files.drafts import lock, sync
+from agent.connectors.files.drafts import lock, sync, whole_file
 from agent.connectors.files.places import OnDisk, note_beside
 from agent.connectors.files.suffixes import FileKind
 from agent.connectors.files.whole import GZIP_LEVEL
@@ -105,6 +105,11 @@ class GrowingFile:
             if data := make():
                 data = gzip.compress(data, GZIP_LEVEL) if self._is_packed else _open_line(file) + data
                 self._append(file, data, note, batch)
+
+    def rewrite(self, change: Callable[[bytes], bytes]) -> None:
+        """Line by line, and all at once. Whoever adds a batch meanwhile waits."""
+        with self._locked(), self.path.open("rb") as lines, whole_file(self.path) as draft:
+            draft.writelines(map(change, lines))
 
     def last_batch(self, sender: str) -> int:
         if self.is_a_pipe:

@@ -1,13 +1,12 @@
 """Passing over the records of a file that have been delivered. A reader cannot be stored, so it reads them again."""
 
-import hashlib
 from collections.abc import Iterator
 from typing import Any
 
 from agent.connectors.files.marks import Count
 from agent.errors import LimitError, SourceError, Unavailable
 from agent.formats import Format, Records
-from agent.formats.keys import source_of
+from agent.formats.keys import source_digest, source_of
 from agent.pipeline.state.contract import Entries
 from agent.values import jsontext
 from agent.values.digests import digest_of
@@ -15,10 +14,6 @@ from agent.values.digests import digest_of
 
 class Misaligned(Exception):
     """The file's records are not those that were counted, as when a revised source cuts it another way."""
-
-
-def source_digest(source: Format) -> str:
-    return hashlib.sha256(jsontext.encode(source.keys)).hexdigest()[:16]
 
 
 def source_entry(source: Format) -> Entries:

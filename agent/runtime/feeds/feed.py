@@ -12,7 +12,7 @@ from agent.connectors.addresses import path_and_options, with_variables, without
 from agent.connectors.known import is_a_service, is_live, local_path, open_output, shown_name
 from agent.engine.loads import MaxFailed
 from agent.errors import AgentError
-from agent.limits import Limits
+from agent.limits import Limits, bytes_in
 from agent.pipeline.documents.yamltext import read_yaml
 from agent.runtime.ends import check_ends, refuse_a_stream
 from agent.runtime.failures import open_errors
@@ -20,7 +20,9 @@ from agent.runtime.routes.queues import route_owner
 from agent.runtime.routes.route import Route, routes_of
 from agent.runtime.saved import NAME, SUFFIXES
 from agent.runtime.states import feed_owner
+from agent.runtime.watching.alerts import open_hook
 from agent.validation import validated
+from agent.values.durations import seconds_in
 
 
 class FeedOptions(BaseModel):
@@ -35,7 +37,7 @@ class FeedOptions(BaseModel):
     to: Any = Option(description="The [output](connectors.md#outputs), or a list of [routes](#routes).")
     errors: str | None = Option(
         default=None,
-        description="An output for failed records; by default `failed/NAME.jsonl` under `--state`.",
+        description="An output that gets a copy of each failure; by default `failed/NAME.jsonl` under `--state`.",
     )
     field: str | None = Option(
         default=None,
@@ -43,7 +45,20 @@ class FeedOptions(BaseModel):
     )
     max_failed: Annotated[str, BeforeValidator(str)] | None = Option(
         default=None,
-        description="A number, or a share such as `5%`. A file with more failures is [held](loading.md#bad-files).",
+        description="A number, or a share such as `5%`. A file with more failures is [held](loading.md#bad-files), "
+        "and a feed with more is [failing](mending.md#states).",
+    )
+    expect_every: Annotated[float, BeforeValidator(seconds_in)] | None = Option(
+        default=None,
+        description="A time such as `26h`. A feed that gets no record for so long is [late](mending.md#states).",
+    )
+    alerts: str | None = Option(
+        default=None, description="A URL that [alerts](mending.md#alerts) are posted to."
+    )
+    failure_room: Annotated[int, BeforeValidator(bytes_in)] = Option(
+        default="1G",
+        validate_default=True,
+        description="How much of [its failures](mending.md#failures-wait) may wait, before the feed holds.",
     )
 
 
@@ -59,6 +74,9 @@ class Feed(Struct, frozen=True):
     """The file under `--state`, which also takes the failures that `errors` refuses."""
     field: str | None = None
     max_failed: str | None = None
+    failure_room: int = 0
+    expect_every: float | None = None
+    alerts: str | None = None
     route: Route | None = None
     """If given, this stands for the part of the feed that takes events from that route's queue to its output."""
 
@@ -71,6 +89,16 @@ class Feed(Struct, frozen=True):
     def key(self) -> str:
         """By which workers know its engine."""
         return f"{self.name} to {self.route.id}" if self.route else self.name
+
+    @property
+    def own_pipeline(self) -> str | None:
+        """The one that its engine runs. A route may have none."""
+        return (self.route or self).pipeline
+
+    @property
+    def stream_name(self) -> str:
+        """What its failures give as their `file`, unless it reads files."""
+        return self.shown_input if self.input is None or is_live(self.input) else ""
 
     @property
     def has_queues(self) -> bool:
@@ -89,6 +117,8 @@ def read_feeds(file: Path, state: Path, limits: Limits) -> list[Feed]:
     problems: list[str] = []
     try:
         given = read_yaml(file.read_text("utf-8-sig", "replace"), limits)
+    except OSError as error:
+        raise AgentError(f"{file} cannot be read: {error.strerror}.") from None
     except AgentError as error:
         raise AgentError(without_passwords(f"{file}: {error}")) from None
     if not isinstance(given, dict) or not given:
@@ -125,7 +155,20 @@ def _checked(name: str, given: Any, file: Path, state: Path, problems: list[str]
             routes_of(options.to, "to", output),
             output(options.errors) if options.errors else own,
         )
-        feed = Feed(name, options.pipeline, source, routes, errors, own, options.field, options.max_failed)
+        alerts = options.alerts and with_variables(options.alerts)
+        feed = Feed(
+            name,
+            options.pipeline,
+            source,
+            routes,
+            errors,
+            own,
+            options.field,
+            options.max_failed,
+            options.failure_room,
+            options.expect_every,
+            alerts,
+        )
         _check(feed)
     except AgentError as error:
         problems += [f"{name}: {problem}" for problem in error.problems]
@@ -142,6 +185,8 @@ def _check(feed: Feed) -> None:
     check_ends(feed.input, [each.target.name for each in feed.routes], feed.errors, feed.field)
     if feed.max_failed is not None:
         MaxFailed.of(feed.max_failed)
+    if feed.alerts is not None:
+        open_hook(feed.alerts)
     is_a_stream = not feed.input or is_live(feed.input) or Path(feed.input).is_file()
     for route in feed.routes:
         with closing(open_output(route.target, is_endless=True)) as output:

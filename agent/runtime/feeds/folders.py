@@ -8,7 +8,7 @@ from agent.connectors.files.foldermarks import FolderMarks
 from agent.connectors.files.listing import Listing, Version
 from agent.connectors.files.reading import name_in_events
 from agent.engine.inputs import NOTHING, Begins, Ends, Idle, Input, Turn
-from agent.engine.loads import Load
+from agent.engine.loads import FileReport, Load
 from agent.errors import Unavailable
 from agent.formats.text import readable
 from agent.pipeline import Pipeline
@@ -32,15 +32,15 @@ class FolderInput(Input):
         self._marks, self._listing = FolderMarks(position), Listing(folder)
         self._locked: set[str] = set()
         """The files that could not be opened. They are tried again, but fail only once."""
-        self._held: dict[str, tuple[Version, str]] = {}
+        self._held: dict[str, tuple[Version, FileReport]] = {}
         """The files that are held back, and why. They are tried again when they change, and by a new engine."""
         self._load: Load | None = None
         self.bytes_left, self._turn_ends = 0, 0.0
         self._turns = self._all_turns()
 
     @property
-    def held(self) -> list[str]:
-        return [why for _, why in self._held.values()]
+    def held(self) -> list[FileReport]:
+        return [report for _, report in self._held.values()]
 
     def take(self) -> Turn:
         self._turn_ends = self._turn_ends or time.monotonic() + _LONGEST_TURN
@@ -106,7 +106,7 @@ class FolderInput(Input):
             arrival = FolderFile(file, path, readable(name), self._marks, self._pipeline)
             yield from arrival.turns()
         if arrival.load.verdict.fate == "held":
-            self._held[name] = arrival.version, str(arrival.load.report)
+            self._held[name] = arrival.version, arrival.load.report
 
 
 def _oldest_first(files: list[tuple[str, Version]]) -> list[tuple[str, Version]]:

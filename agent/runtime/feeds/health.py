@@ -1,4 +1,4 @@
-"""How a feed is doing, for `/status` and `/metrics`."""
+"""How a feed is doing, for `/feeds`, `/status` and `/metrics`."""
 
 import logging
 import threading
@@ -6,14 +6,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import chain
+from itertools import chain, islice
+from typing import Literal
 
+from agent.engine.loads import FileReport
 from agent.engine.retry import Stopped
 from agent.errors import AgentError, Busy, Locked, Unavailable, is_only_busy
 from agent.pipeline.tally import no_counts
+from agent.runtime.watching.recent import Recent, Share
 from agent.runtime.workers.messages import Turned
 
 log = logging.getLogger("agent.feed")
+
+State = Literal["flowing", "idle", "late", "failing", "held"]
 
 _NOTES_SHOWN = 5
 
@@ -40,7 +45,13 @@ class FeedStatus:
     input: str
     output: str
     errors: str
+    backlog_unit: str
+    state: State = "idle"
     counts: dict[str, int] = field(default_factory=no_counts)
+    waiting_failures: int = 0
+    replayed: int = 0
+    """The failures that have left the list by a replay."""
+    last_arrival: datetime | None = None
     set_aside: int = 0
     escaped: int = 0
     lost: int = 0
@@ -48,38 +59,79 @@ class FeedStatus:
     retries: int = 0
     problems: dict[str, str] = field(default_factory=dict)
     """What holds it up now: in taking its `input`, or in its `delivery`. Under `receipt`, why it may lose messages."""
+    troubles: list[str] = field(default_factory=list)
+    """Why it is `held`, `late` or `failing`, as its alerts say it."""
+    drift: list[str] = field(default_factory=list)
     last_error: LastError | None = None
     warnings: list[str] = field(default_factory=list)
     routes: list[RouteStatus] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self.recent: dict[str, Recent] = {}
+        """By each route's output, and under "" for the feed itself."""
+        self.held_files: dict[str, dict[str, FileReport]] = {}
+        """By the part of `problems` that lists them, and then by name."""
+        self.tried: set[str] = set()
+        """The parts whose problems are known, since the start."""
         self._notes: list[str] = []
         self._warnings: dict[str, list[str]] = {}
         self._lock = threading.Lock()  # each route has a thread
 
     def count(self, turned: Turned, route: RouteStatus | None = None) -> None:
         """What fails in a route counts for the feed too."""
+        counts, output = turned.ran.counts, route.output if route else ""
         with self._lock:
-            for name, amount in turned.ran.counts.items():
+            for name, amount in counts.items():
                 (route or self).counts[name] += amount
-            self.counts["failed"] += turned.ran.counts["failed"] if route else 0
+            self.counts["failed"] += counts["failed"] if route else 0
             self.set_aside += turned.set_aside
             self.escaped += turned.escaped
-            self._warnings[route.output if route else ""] = turned.warnings
+            self.waiting_failures = turned.waiting_failures
+            if counts["received"] and not route:
+                self.last_arrival = datetime.now(UTC)
+        self._note_recent(output, Share(counts["failed"], counts["received"]), turned)
+        self.set_warnings(output, turned.warnings)
+        self._note_held(f"files for {output}" if route else "files", turned)
+
+    def count_replay(self, turned: Turned, output: str) -> None:
+        """Its records have been counted once. Those that fail again say nothing new of the feed."""
+        passed = turned.ran.counts["received"] - turned.ran.counts["failed"]
+        self.replayed, self.waiting_failures = self.replayed + passed, turned.waiting_failures
+        self._note_recent(output, Share(0, passed), turned)
+
+    def _note_recent(self, output: str, share: Share, turned: Turned) -> None:
+        with self._lock:
+            self.recent.setdefault(output, Recent(Share())).add(share, turned.version)
         self.warn(
             [f"The state of {step} was reset, as the pipeline was edited." for step in turned.ran.lost_states]
         )
-        self._note_held(f"files for {route.output}" if route else "files", turned.held)
+
+    def shares(self) -> dict[str, Share]:
+        with self._lock:
+            return {output: recent.share() for output, recent in self.recent.items()}
+
+    def set_warnings(self, origin: str, warnings: list[str]) -> None:
+        """In place of those that it gave before."""
+        with self._lock:
+            self._warnings[origin] = warnings
+        self.warn([])
 
     def warn(self, notes: list[str]) -> None:
         with self._lock:
             self._notes = [*self._notes, *notes][-_NOTES_SHOWN:]
             self.warnings = [*self._notes, *chain.from_iterable(self._warnings.values())]
 
-    def _note_held(self, part: str, files: list[str]) -> None:
-        """Each has been logged."""
-        more = [f"So are {len(files) - _NOTES_SHOWN:,} more."] if len(files) > _NOTES_SHOWN else []
-        self._set_problem(part, " ".join([*files[:_NOTES_SHOWN], *more]))
+    def _note_held(self, part: str, turned: Turned) -> None:
+        """A new engine tries the held files again, so none is taken off until the engine has come to rest."""
+        held = {} if turned.idle_seconds else self.held_files.get(part, {})
+        held = held | {report.file: report for report in turned.held}
+        held = {file: report for file, report in held.items() if file not in turned.loaded}
+        with self._lock:
+            self.held_files = self.held_files | {part: held}
+        more = [f"So are {len(held) - _NOTES_SHOWN:,} more."] if len(held) > _NOTES_SHOWN else []
+        self._set_problem(part, " ".join([*map(str, islice(held.values(), _NOTES_SHOWN)), *more]))
+        if turned.idle_seconds:
+            self.tried.add(part)
 
     def _set_problem(self, part: str, message: str) -> None:
         with self._lock:  # it is replaced, as another thread may be reading it
@@ -89,12 +141,14 @@ class FeedStatus:
         if self.problems.get(part) != message:
             log.error("The feed %s has a problem%s: %s", self.name, _of_a_route(part), message)
         self._set_problem(part, message)
+        self.tried.add(part)
         self.last_error, self.retries = LastError(datetime.now(UTC), message), self.retries + 1
 
     def note_success(self, part: str) -> None:
         if part in self.problems:
             self._set_problem(part, "")
             log.info("The feed %s flows again%s.", self.name, _of_a_route(part))
+        self.tried.add(part)
 
     @contextmanager
     def watching(self, part: str) -> Iterator[None]:

@@ -10,11 +10,11 @@ from agent.connectors.contract import POSITION, Messages
 from agent.connectors.known import is_live, open_output
 from agent.drift.watch import Sampler
 from agent.engine import Engine
-from agent.engine.inputs import Idle, Input
+from agent.engine.inputs import Ended, Idle, Input
 from agent.engine.loads import FileReport, MaxFailed
 from agent.engine.outputs import Outputs
 from agent.engine.store import Database, Store
-from agent.errors import AgentError, Unavailable
+from agent.errors import AgentError, Busy, Unavailable
 from agent.pipeline import Environment, Outcome, Pipeline
 from agent.pipeline.tally import Tally
 from agent.runtime.ends import refuse_a_stream
@@ -30,6 +30,12 @@ from agent.runtime.routes.makers import Maker
 from agent.runtime.routes.queues import Queues
 from agent.runtime.routes.router import Router
 from agent.runtime.states import feed_owner
+from agent.runtime.waiting.output import ListOutput
+from agent.runtime.waiting.replay import ReplayInput
+from agent.runtime.waiting.requests import Replay
+from agent.runtime.waiting.table import FailureTable
+from agent.runtime.waiting.upstream import Upstream
+from agent.runtime.watching.files import note_file
 from agent.runtime.workers.messages import Ran, Turn, Turned
 
 log = logging.getLogger("agent.feed")
@@ -41,7 +47,7 @@ class HostedFeeds:
     def __init__(self, environment: Environment) -> None:
         self._environment = environment
         self._database: Database | None = None
-        self._feeds: dict[str, _Hosted] = {}
+        self._feeds: dict[str, HostedFeed] = {}
 
     def drop(self, keys: list[str]) -> None:
         for key in self._feeds.keys() & keys:
@@ -49,51 +55,98 @@ class HostedFeeds:
 
     def take_turn(self, turn: Turn, body: bytes) -> Turned:
         self._database = self._database or Database(Path(turn.database))
-        if (key := turn.feed.key) not in self._feeds:
+        if (key := turn.feed.key) in self._feeds and self._feeds[key].feed != turn.feed:
+            self.drop([key])  # the file of feeds has been read again
+        if key not in self._feeds:
             try:
-                self._feeds[key] = _Hosted(turn.feed, self._database, self._environment)
+                self._feeds[key] = HostedFeed(turn.feed, self._database, self._environment)
             except AgentError as error:  # a sender must not take it for a fault of its request
                 raise Unavailable(*error.problems) from None
         return self._feeds[key].take_turn(turn, body)
 
 
-class _Hosted:
-    """A revised pipeline, or a mishap, gets a new engine. That goes on from the store, as after a kill."""
+class HostedFeed:
+    """A revised pipeline, a replay or a mishap gets a new engine. That goes on from the store, as after a kill."""
 
     def __init__(self, feed: Feed, database: Database, environment: Environment) -> None:
-        self._feed, self._database, self._environment = feed, database, environment
-        self._queues = Queues(database, feed_owner(feed.name))
+        self.feed, self._database, self._environment = feed, database, environment
+        self._queues, self._failures = (
+            Queues(database, feed_owner(feed.name)),
+            FailureTable(database, feed_owner(feed.name)),
+        )
         self._events = (
             Router(feed.routes, self._queues)
             if feed.has_queues and not feed.route
             else open_output((feed.route or feed.routes[0]).target, is_endless=True)
         )
         self._errors, self._spare = (open_errors(each, is_private=True) for each in (feed.errors, feed.spare))
-        self._handed = Handed()
-        self._texts = b"", b""
+        self._list = ListOutput(self._failures, feed.route.id if feed.route else "")
+        self._handed, self._route = Handed(), feed.route.shown if feed.route else None
+        self._purpose, self._version = (b"", b"", False), ""
         self._running: tuple[Engine, Input] | None = None
         self._lost_states: list[str] = []
+        self._loaded: list[str] = []
 
     def take_turn(self, turn: Turn, body: bytes) -> Turned:
-        if self._running is None or (turn.pipeline, turn.further) != self._texts:
+        is_replay = isinstance(turn.arrival, Replay)
+        if is_replay and self._running and self._has_a_batch_of_its_input:
+            return self._report(turn, self._running[0], [])
+        if self._running is None or (turn.pipeline, turn.further, is_replay) != self._purpose:
             self._stop()
-            self._running, self._texts = self._start(turn), (turn.pipeline, turn.further)
+            self._running, self._purpose = self._start(turn), (turn.pipeline, turn.further, is_replay)
         engine, source = self._running
+        if isinstance(turn.arrival, Replay) and isinstance(source, ReplayInput):
+            return self._replay(turn, turn.arrival, engine, source)
+        self._check_room(engine)
         if isinstance(turn.arrival, Posted) and isinstance(source, RequestInput):
             return self._answer(turn, engine, source, body)
         self._handed.messages = turn.arrival if isinstance(turn.arrival, Messages) else Messages()
-        try:
-            done = engine.step()
-        except Exception:
-            if not engine.is_held_up:
-                self._stop()
-            raise
+        done = self._step(engine)
         turned = self._report(turn, engine, done if isinstance(done, list) else [])
         turned.idle_seconds = done.seconds if isinstance(done, Idle) else 0
         turned.bytes_left = source.bytes_left if isinstance(source, Follower | FolderInput) else 0
         turned.warnings += [source.loss] if isinstance(source, Follower) and source.loss else []
-        turned.held = source.held if isinstance(source, FolderInput | RouteInput) else []
+        held = source.held if isinstance(source, FolderInput | RouteInput) else []
+        turned.held = [each._replace(route=self._route) for each in held]
         return turned
+
+    @property
+    def _has_a_batch_of_its_input(self) -> bool:
+        """Then a new engine could get the same messages again."""
+        assert self._running
+        engine, source = self._running
+        return engine.has_a_batch_in_hand and not isinstance(source, ReplayInput)
+
+    def _step(self, engine: Engine) -> list[Outcome] | Idle | Ended:
+        try:
+            return engine.step()
+        except Exception:
+            if not engine.is_held_up:
+                self._stop()
+            raise
+
+    def _check_room(self, engine: Engine) -> None:
+        """Only between batches and whole files, so that a replay can make room."""
+        records, size = self._failures.taken()
+        if size >= self.feed.failure_room and not (
+            engine.has_a_batch_in_hand or engine.is_inside_a_whole_file
+        ):
+            engine.deliver_what_is_committed()
+            raise Unavailable(
+                f"The room for failures is full: {records:,} wait. Replay or discard some, or raise failure_room."
+            )
+
+    def _replay(self, turn: Turn, request: Replay, engine: Engine, source: ReplayInput) -> Turned:
+        """A batch that the output holds up is left to the store, as the next replay may ask for other failures."""
+        source.request = request
+        try:
+            self._step(engine)
+        except Unavailable as hindrance:
+            if not isinstance(hindrance, Busy):
+                self._stop()
+            raise
+        engine.tally.add(Tally(source.counts))
+        return replace(self._report(turn, engine, []), replayed=source.replayed)
 
     def _answer(self, turn: Turn, engine: Engine, source: RequestInput, body: bytes) -> Turned:
         assert isinstance(turn.arrival, Posted)
@@ -114,25 +167,39 @@ class _Hosted:
         return self._report(turn, engine, outcomes)
 
     def _start(self, turn: Turn) -> tuple[Engine, Input]:
-        feed, store = self._feed, Store(self._database, self._feed.owner)
-        pipeline = Pipeline(turn.pipeline, self._environment, only_check=feed.route is not None)
-        source: Input
+        feed, store = self.feed, Store(self._database, self.feed.owner)
+        is_replay = isinstance(turn.arrival, Replay)
+        front = pipeline = Pipeline(
+            turn.pipeline, self._environment, only_check=bool(feed.route) and not is_replay
+        )
         if feed.route:
-            front, pipeline = pipeline, Pipeline(turn.further, self._environment, after=pipeline.schema)
+            pipeline = Pipeline(turn.further, self._environment, after=front.schema)
+        self._version = f"{front.version} {pipeline.version}"
+        self._list.masks = [*{*Maker.of(front).masks, *Maker.of(pipeline).masks}]
+        source: Input
+        if is_replay:
+            source = self._replay_input(front, pipeline)
+        elif feed.route:
             source = RouteInput(self._queues, feed.route.id, store.entries, front, pipeline)
         else:
             source = self._input(pipeline, store)
         if isinstance(self._events, Router):
             self._events.maker = Maker.of(pipeline)
         limit = MaxFailed.of(feed.max_failed) if feed.max_failed else None
-        route = feed.route.shown if feed.route else None
-        outputs = Outputs(self._events, self._errors, self._spare, max_failed=limit, route=route)
+        outputs = Outputs(
+            self._events, self._errors, self._spare, max_failed=limit, route=self._route, waiting=self._list
+        )
         engine = Engine(pipeline, source, outputs, store)
-        engine.on_file, self._lost_states = self._say, engine.lost_states
+        engine.on_file, self._lost_states = self._note_file, engine.lost_states
         return engine, source
 
+    def _replay_input(self, front: Pipeline, own: Pipeline) -> ReplayInput:
+        feed, read = self.feed, Store(self._database, feed_owner(self.feed.name)).entries
+        upstream = Upstream(front, read, feed.route, own.masks, self._queues) if feed.route else None
+        return ReplayInput(self._failures, front, feed.stream_name, self._list.masks, upstream)
+
     def _input(self, pipeline: Pipeline, store: Store) -> Input:
-        feed = self._feed
+        feed = self.feed
         if feed.input is None:
             return RequestInput(feed.shown_input, feed.field, pipeline)
         if is_live(feed.input):
@@ -142,9 +209,20 @@ class _Hosted:
             refuse_a_stream(self._events)
         return source
 
-    def _say(self, report: FileReport) -> None:
-        if report.why:
-            log.log(_LEVELS.get(report.fate, logging.INFO), "The feed %s: %s", self._feed.name, report)
+    def _note_file(self, report: FileReport) -> None:
+        counts = ", ".join(f"{count:,} {name}" for name, count in report.counts.items())
+        text = f"{report} Its records: {counts}." if report.fate == "loaded" else report
+        facts = {"feed": self.feed.name, "fate": report.fate, **report.counts}
+        log.log(
+            _LEVELS.get(report.fate, logging.INFO),
+            "The feed %s: %s",
+            self.feed.name,
+            text,
+            extra={"facts": facts},
+        )
+        self._loaded += [report.file] * (report.fate != "held")
+        with suppress(Unavailable):  # the file has been committed
+            note_file(self._database, feed_owner(self.feed.name), report)
 
     def _report(self, turn: Turn, engine: Engine, outcomes: list[Outcome]) -> Turned:
         tally, engine.tally = engine.tally, Tally(needs=engine.tally.needs)
@@ -153,11 +231,11 @@ class _Hosted:
         escaped, self._events.escaped = self._events.escaped, 0
         lost_states, self._lost_states = self._lost_states, []
         turned = Turned(Ran.of(tally, sampler, lost_states), set_aside, escaped, tally.warnings)
-        if self._feed.has_queues:
-            with suppress(Unavailable):  # what was committed must be reported
-                turned.queued = {
-                    route: each.events for route, each in self._queues.waiting().items() if each.bytes
-                }
+        turned.version, turned.loaded, self._loaded = self._version, self._loaded, []
+        with suppress(Unavailable):  # what was committed must be reported
+            turned.waiting_failures = self._failures.taken().records
+            waiting = self._queues.waiting() if self.feed.has_queues else {}
+            turned.queued = {route: each.events for route, each in waiting.items() if each.bytes}
         return turned
 
     def _stop(self) -> None:

@@ -12,7 +12,7 @@ import msgspec
 from agent.connectors.addresses import is_url
 from agent.connectors.contract import MOST_BYTES
 from agent.engine.inputs import ENDED, NOTHING, Delivery, Ended, Idle, Input, InputFile, Turn, turns_of
-from agent.engine.loads import Load, SourceFile
+from agent.engine.loads import FileReport, Load, SourceFile
 from agent.engine.states import Read
 from agent.errors import Unavailable
 from agent.formats import JSON_EVENTS, Records
@@ -34,7 +34,7 @@ _IDLE_SECONDS = 5.0
 
 class _Held(NamedTuple):
     numbers: list[int]
-    report: str
+    report: FileReport
 
 
 class RouteInput(Input):
@@ -52,7 +52,7 @@ class RouteInput(Input):
         """Whether nothing more will be queued."""
 
     @property
-    def held(self) -> list[str]:
+    def held(self) -> list[FileReport]:
         return [each.report for each in self._held.values()]
 
     def take(self) -> Turn | Ended:
@@ -109,7 +109,7 @@ class RouteInput(Input):
             yield from turns_of(given, NOTHING._replace(position=_position([*superseded, batch.number])))
             self._held.pop(file.path, None)
             if load.verdict.fate == "held":
-                self._held[file.path], self._done = _Held([batch.number], str(load.report)), superseded
+                self._held[file.path], self._done = _Held([batch.number], load.report), superseded
             else:
                 self._done = [*superseded, batch.number]
         self._passed = batch.number

@@ -56,6 +56,7 @@ class RoutedParcel(Struct):
             records = cast(Routed, run.records.records())
             records.provenance = run.records.provenance._replace(is_masked=masks)
             records.given, records.held = bytes(run.events), columns.unpacked(run.events)
+            records.made_by = self.version
             batches.append(records)
         return batches
 
@@ -70,7 +71,7 @@ _decode = msgspec.json.Decoder(RoutedParcel, float_hook=exact).decode
 
 def _picked(records: Records, places: list[int]) -> Records:
     """A record that gave several events comes as often."""
-    picked = Records(inputs=[records.inputs[place] for place in places])
+    picked = Records(inputs=[records.inputs[place] for place in places], notes=records.notes)
     picked.lines, picked.numbers = list(map(records.line_of, places)), list(map(records.number_of, places))
     picked.metadata = {
         at: records.metadata[place] for at, place in enumerate(places) if place in records.metadata

@@ -1,6 +1,5 @@
 """What waits for each route, in the database of the state."""
 
-import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -57,15 +56,14 @@ class Queues:
             return {route: Amount(*amount) for route, *amount in rows}
 
     def last_batch(self, sender: str) -> int:
-        with self._database.reading() as connection:
-            return int(self._noted(connection, sender) or 0)
+        return int(self._noted(sender) or 0)
 
     def store(self, token: str, parcels: Iterable[QueuedParcel]) -> None:
         """No route sees them yet. Those of any earlier token that was never committed are deleted."""
         with self._database.transaction(is_synced=False) as connection:
-            if (earlier := self._noted(connection, _OPEN)) != token:
+            if (earlier := self._noted(_OPEN)) != token:
                 connection.execute("DELETE FROM routed_parcels WHERE token = ?", [earlier])
-                self._note(connection, _OPEN, token)
+                self._note(_OPEN, token)
             connection.executemany(
                 "INSERT INTO routed_parcels VALUES (?, ?, ?, ?)", ((token, *each) for each in parcels)
             )
@@ -85,27 +83,20 @@ class Queues:
                     "INSERT INTO routed_batches VALUES (NULL, ?, ?, ?, ?, ?)", [route, token, file, *amount]
                 )
                 connection.execute(_COUNT, [*amount, route])
-            self._note(connection, _OPEN, "")
-            self._note(connection, batch.sender, str(batch.number))
+            self._note(_OPEN, "")
+            self._note(batch.sender, str(batch.number))
 
     def note_maker(self, maker: Maker) -> None:
-        with self._database.transaction() as connection:
-            self._note(connection, f"version {maker.version}", msgspec.json.encode(maker).decode())
+        self._note(f"version {maker.version}", msgspec.json.encode(maker).decode())
 
     def maker(self, version: str) -> Maker:
-        with self._database.reading() as connection:
-            return msgspec.json.decode(self._noted(connection, f"version {version}") or "", type=Maker)
+        return msgspec.json.decode(self._noted(f"version {version}") or "", type=Maker)
 
-    def _noted(self, connection: sqlite3.Connection, key: str) -> str | None:
-        query = "SELECT value FROM entries WHERE owner = ? AND scope = ? AND key = ?"
-        return next(
-            (str(value) for [value] in connection.execute(query, [self._feed, _ROUTER, key]).fetchall()), None
-        )
+    def _noted(self, key: str) -> str | None:
+        return self._database.noted(self._feed, _ROUTER, key)
 
-    def _note(self, connection: sqlite3.Connection, key: str, value: str) -> None:
-        connection.execute(
-            "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", [self._feed, _ROUTER, key, value]
-        )
+    def _note(self, key: str, value: str) -> None:
+        self._database.note(self._feed, _ROUTER, key, value)
 
     def batches(self, route: str, after: int, most: int) -> list[QueuedBatch]:
         with self._database.reading() as connection:

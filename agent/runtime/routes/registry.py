@@ -17,6 +17,7 @@ _STORED = """
 SELECT route, place, choice, shown,
        EXISTS (SELECT 1 FROM routed_batches WHERE route = routes.route)
        OR EXISTS (SELECT 1 FROM outbox WHERE owner = feed || ' to ' || route)
+       OR EXISTS (SELECT 1 FROM reasons WHERE feed = routes.feed AND route = routes.route)
 FROM routes WHERE feed = ? ORDER BY rowid"""
 _NOTE = """
 INSERT INTO routes (feed, route, place, choice, shown) VALUES (?, ?, ?, ?, ?)

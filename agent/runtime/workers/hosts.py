@@ -86,6 +86,11 @@ class Hosts:
         if host := self._homes.get(feed):
             self._leave(host, feed)
 
+    def forget(self, feed: str) -> None:
+        """It has ended."""
+        self._move_out(feed)
+        self._waited.pop(feed, None)
+
     def _leave(self, host: _Host, feed: str) -> None:
         """An engine in the middle of a file has its table locked, and the worker may get no other turn."""
 

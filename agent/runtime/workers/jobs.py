@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from agent.drift.answers import read_answers
 from agent.drift.compare import drift
+from agent.drift.trial import effects_of
 from agent.drift.watch import Sampler
 from agent.engine import Engine
 from agent.engine.inputs import Finite, InputFile
@@ -22,6 +23,7 @@ from agent.runtime.saved import NAME, check_saved
 from agent.runtime.views.download import download
 from agent.runtime.views.preview import preview
 from agent.runtime.views.record import record_view
+from agent.runtime.waiting.shown import failure_trace
 from agent.runtime.workers.bodies import (
     Part,
     are_events,
@@ -38,6 +40,7 @@ from agent.runtime.workers.messages import (
     Answer,
     Check,
     Checked,
+    Compare,
     Done,
     Downloaded,
     Drift,
@@ -56,6 +59,7 @@ from agent.runtime.workers.messages import (
     Several,
     ToFile,
     Trace,
+    TraceFailure,
     Turn,
     Turned,
 )
@@ -129,12 +133,26 @@ class Jobs:
                 return self._trace(job, body)
             case Export():
                 return self._export(job, body)
-            case Check():
-                return self._check(body)
-            case Drift():
-                report = drift(job.pipeline, job.watched, read_answers(job.query), self.environment)
-                self._sent(report.model_dump())
-                return Revised(jsontext.encode(report.pipeline))
+            case TraceFailure():
+                return self._trace_failure(job)
+            case Check() | Drift() | Compare():
+                return self._judge(job, body)
+
+    def _judge(self, job: Check | Drift | Compare, body: bytes) -> Answer:
+        if isinstance(job, Check):
+            return self._check(body)
+        if isinstance(job, Compare):
+            old, new = (check_saved(each, self.environment) for each in (job.pipeline, body))
+            return self._sent(effects_of(old, new, job.picks).model_dump())
+        report = drift(job.pipeline, job.watched, read_answers(job.query), self.environment)
+        self._sent(report.model_dump())
+        return Revised(jsontext.encode(report.pipeline))
+
+    def _trace_failure(self, job: TraceFailure) -> Done:
+        front = Pipeline(job.pipeline, self.environment)
+        further = Pipeline(job.further, self.environment, after=front.schema) if job.further else None
+        traced = failure_trace(job.failure, front, further, job.input_name)
+        return self._sent(record_view(traced).model_dump())
 
     def _sent(self, value: Any) -> Done:
         self._send(jsontext.encode(value))
@@ -218,6 +236,8 @@ class Jobs:
             suffix=".dfs" if is_dfs(text) else ".json" if text[0] in "{[" else ".yaml",
             steps=[step.kind for step in pipeline.steps],
             runs_plugins=pipeline.runs_plugins,
+            masks=pipeline.masks,
+            version=pipeline.version,
             states=identities_in(pipeline),
         )
 

@@ -3,7 +3,8 @@
 from msgspec import Struct
 
 from agent.connectors.contract import Messages
-from agent.drift.watch import Sampler, Watched
+from agent.drift.watch import Pick, Sampler, Watched
+from agent.engine.loads import FileReport
 from agent.engine.states import Identity
 from agent.errors import AgentError, PipelineError, Refusal
 from agent.pipeline.state.contract import Changes, Entries
@@ -11,6 +12,9 @@ from agent.pipeline.tally import Tally
 from agent.plugins.registry import Inventory
 from agent.runtime.feeds.feed import Feed
 from agent.runtime.feeds.reading import Posted
+from agent.runtime.waiting.requests import Replay, Replayed
+
+Arrival = Messages | Posted | Replay | None
 
 
 class Message(Struct, tag=True):
@@ -97,13 +101,29 @@ class Drift(_Job):
     query: list[tuple[str, str]]
 
 
+class Compare(_Job):
+    """The body is a pipeline that may be saved in place of this one."""
+
+    pipeline: bytes
+    picks: list[Pick]
+
+
+class TraceFailure(_Job):
+    pipeline: bytes
+    further: bytes | None
+    """The pipeline of the failure's route."""
+    failure: bytes
+    """As JSON, with its `Recall`."""
+    input_name: str
+
+
 class Turn(_Job):
     """One step of a feed's engine."""
 
     feed: Feed
     database: str
     pipeline: bytes
-    arrival: Messages | Posted | None
+    arrival: Arrival
     first_wanted: int | None
     left: list[str] = []
     """The feeds whose engines this worker is to drop first."""
@@ -117,7 +137,20 @@ class Leave(_Job):
     left: list[str]
 
 
-OneJob = Rows | ToFile | Turn | Leave | Scrutinize | Enrich | Trace | Export | Check | Drift
+OneJob = (
+    Rows
+    | ToFile
+    | Turn
+    | Leave
+    | Scrutinize
+    | Enrich
+    | Trace
+    | Export
+    | Check
+    | Drift
+    | Compare
+    | TraceFailure
+)
 Job = OneJob | Several
 
 
@@ -165,8 +198,14 @@ class Turned(Message):
     bytes_left: int = 0
     problem: str | None = None
     """Why the outputs do not have the records yet, although the store does."""
-    held: list[str] = []
-    """Each file that is held back, and why."""
+    held: list[FileReport] = []
+    loaded: list[str] = []
+    """The files that have been dealt with in this turn, and are not held back."""
+    version: str = ""
+    """Of the pipelines that it ran."""
+    waiting_failures: int = 0
+    replayed: Replayed | None = None
+    """None after a `Replay`, if the engine must deliver a batch of its input first."""
     queued: dict[str, int] = {}
     """By route, the events that wait for it. A route for which nothing waits is left out."""
 
@@ -184,6 +223,8 @@ class Checked(Message):
     suffix: str
     steps: list[str]
     runs_plugins: bool
+    masks: bool
+    version: str
     states: list[Identity]
     """Of the steps that keep state."""
 

@@ -1,0 +1,185 @@
+"""A supervisor for each kind of input: requests, files and messages."""
+
+import logging
+import os
+import stat
+import time
+from contextlib import closing, suppress
+from functools import partial
+
+from msgspec.structs import replace
+
+from agent.connectors.contract import GIVEN_UP, POSITION, Messages, Receiver, Subscriber
+from agent.connectors.known import is_live, open_receiver
+from agent.engine.engine import WRITING
+from agent.engine.retry import Stopped
+from agent.errors import AgentError, Refusal, Unavailable
+from agent.runtime.feeds.feed import Feed
+from agent.runtime.feeds.reading import Posted, is_senders_fault
+from agent.runtime.feeds.supervisor import FIRST_LOOK, LAST_LOOK, Supervisor, TakeTurn
+from agent.runtime.routes.registry import with_ids
+from agent.runtime.states import StateFolder
+from agent.runtime.workers.messages import Turned
+from agent.runtime.workers.pool import WorkerLost
+
+log = logging.getLogger("agent.feed")
+
+_STRIKES = 3  # workers that one message may end, before it is taken to be the cause
+
+
+class RequestFeed(Supervisor):
+    """Its thread only tries the outputs: at the start, and while they are down."""
+
+    backlog_unit = "requests"
+
+    def _work(self) -> None:
+        if self._needs_a_turn.is_set() or "delivery" in self.status.problems:
+            self._retry(self._turn)
+        self._retry.wait(LAST_LOOK)
+
+    async def post(self, posted: Posted, body: list[bytes]) -> Turned:
+        """It is tried once, as its sender has it still. Those who waited behind a failure share it."""
+        status, retries = self.status, self.status.retries
+        status.backlog += 1
+        try:
+            async with self._lock:
+                self._check_running()
+                if status.retries > retries and (problem := status.problems.get("delivery")):
+                    raise Unavailable(problem)
+                return await self._posted(posted, body)
+        finally:
+            status.backlog -= 1
+
+    async def _posted(self, posted: Posted, body: list[bytes]) -> Turned:
+        try:
+            turned = await self._take_turn(self.feed, posted, body)
+        except AgentError as error:
+            if is_senders_fault(error):
+                raise
+            self.status.note_problem("delivery", str(error))
+            raise Unavailable(*error.problems) from None
+        if turned.problem:
+            self.status.note_problem("delivery", turned.problem)
+        else:
+            self.status.note_success("delivery")
+        self._count(turned)
+        return turned
+
+
+class FileFeed(Supervisor):
+    """Files are read where the engine runs. It is woken when the path changes, or when it has asked to be."""
+
+    backlog_unit = "bytes"
+    _bytes_left, _seen = 0, (0, 0, 0)
+
+    def _work(self) -> None:
+        before = self._look()
+        turned = self._retry(self._turn)
+        self._bytes_left, self._seen = turned.bytes_left, self._look()
+        self._note_backlog()
+        due, seconds = time.monotonic() + turned.idle_seconds, FIRST_LOOK
+        while (left := due - time.monotonic()) > 0 and not self._retry.wait(min(seconds, left)):
+            if self._look() != before or self._needs_a_turn.is_set():
+                return
+            seconds = min(2 * seconds, LAST_LOOK)
+
+    def _look(self) -> tuple[int, int, int]:
+        """The path's inode, its size if it is a file, and the time of its last change."""
+        try:
+            status = os.stat(self.feed.input or "")  # noqa: PTH116
+        except OSError:
+            return 0, 0, 0
+        return status.st_ino, status.st_size if stat.S_ISREG(status.st_mode) else 0, status.st_ctime_ns
+
+    def _note_backlog(self) -> None:
+        """With what a file has gained since the last turn, as the output may be down."""
+        (inode, size, _), (old_inode, old_size, _) = self._look(), self._seen
+        self.status.backlog = self._bytes_left + (
+            size - old_size if inode == old_inode and size >= old_size else size
+        )
+
+
+class MessageFeed(Supervisor):
+    """The receiver is in the server, so a plug-in that hangs costs no datagram, and no place in a consumer group."""
+
+    backlog_unit = "messages"
+
+    def __init__(self, feed: Feed, take_turn: TakeTurn, timeout: float, receiver: Receiver) -> None:
+        super().__init__(feed, take_turn, timeout)
+        self._receiver = receiver
+
+    def close(self) -> None:
+        self._receiver.close()
+
+    def _run(self) -> None:
+        """At the end, what only the agent has is delivered if the output is up, and otherwise at the next start."""
+        with closing(self._receiver), suppress(Stopped):
+            super()._run()
+            while self._receiver.stop() and not self._is_held_up and self._receiver.backlog:
+                self._work()
+
+    @property
+    def _is_held_up(self) -> bool:
+        return not self.status.problems.keys().isdisjoint({"input", "delivery", "receipt"})
+
+    def _work(self) -> None:
+        messages = self._retry(self._receive)
+        if messages != Messages() or self._needs_a_turn.is_set():
+            self._deliver(messages)
+        self._receiver.acknowledge()
+
+    def _receive(self) -> Messages:
+        with self.status.watching("input"):
+            self._note_backlog()
+            return self._receiver.receive()
+
+    def _deliver(self, messages: Messages, strikes: int = _STRIKES) -> None:
+        """A message that hangs or ends the worker is found by halving, and fails alone."""
+        if (lost := self._retry(partial(self._turn_unless_fatal, messages))) is None:
+            return
+        self.status.note_problem("delivery", str(lost))
+        self._retry(self._turn)  # no message is blamed for a pipeline that cannot even start
+        if (count := len(messages.payloads)) > 1:
+            self._deliver(messages.only(range(count // 2)))
+            self._deliver(messages.only(range(count // 2, count)))
+        else:
+            fault = f"{GIVEN_UP}: {str(lost).partition('. ')[0].rstrip('.')}"
+            self._deliver(messages if strikes > 1 else messages.given_up(fault), strikes - 1)
+
+    def _turn_unless_fatal(self, messages: Messages) -> Refusal | None:
+        with self.status.watching("delivery"):
+            try:
+                self._waited_for(messages)
+            except Refusal as error:
+                is_fatal = error.activity != WRITING if isinstance(error, WorkerLost) else error.status == 500
+                if is_fatal and messages.payloads and not messages.is_given_up:
+                    return error
+                raise
+        return None
+
+    def _note_backlog(self) -> None:
+        status, receiver = self.status, self._receiver
+        status.backlog, status.lost = receiver.backlog, receiver.lost
+        if not receiver.problem:
+            status.note_success("receipt")
+        elif status.problems.get("receipt") != receiver.problem:
+            status.note_problem("receipt", receiver.problem)
+
+
+def supervisor_of(feed: Feed, take_turn: TakeTurn, timeout: float, state: StateFolder) -> Supervisor:
+    routes, warnings = with_ids(feed.routes, state.hold(), feed.owner)
+    supervisor = _for_its_input(replace(feed, routes=routes), take_turn, timeout, state)
+    supervisor.status.warn(warnings)
+    for warning in warnings:
+        log.warning("The feed %s: %s", feed.name, warning)
+    return supervisor
+
+
+def _for_its_input(feed: Feed, take_turn: TakeTurn, timeout: float, state: StateFolder) -> Supervisor:
+    if feed.input is None:
+        return RequestFeed(feed, take_turn, timeout)
+    if not is_live(feed.input):
+        return FileFeed(feed, take_turn, timeout)
+    position = state.store(feed.owner).entries(POSITION)
+    subscriber = Subscriber(f"agent-{feed.name}", position=position, spool=state.spool(feed.name))
+    return MessageFeed(feed, take_turn, timeout, open_receiver(feed.input, subscriber))

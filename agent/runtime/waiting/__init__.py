@@ -1,0 +1,1 @@
+"""A feed's failures, which wait under --state until they are replayed or discarded."""

@@ -1,0 +1,92 @@
+"""What the operator does with a feed's failures, in the server."""
+
+import asyncio
+import logging
+from collections import Counter
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from agent.engine.store import Database
+from agent.errors import AgentError, Refusal, Unavailable
+from agent.pipeline.tally import no_counts
+from agent.runtime.feeds.supervisor import Supervisor
+from agent.runtime.waiting.ownfile import list_earlier_failures, prune
+from agent.runtime.waiting.requests import Replay
+from agent.runtime.waiting.table import FailureTable, Selection
+from agent.runtime.workers.messages import Turned
+from agent.values.words import counted
+
+log = logging.getLogger("agent.feed")
+
+
+class Result:
+    """Of a replay."""
+
+    def __init__(self) -> None:
+        self.counts, self.left = no_counts(), Counter[str]()
+        self.problems: list[str] = []
+
+    def add(self, turned: Turned) -> None:
+        for name, count in turned.ran.counts.items():
+            self.counts[name] += count
+        self.left.update(turned.replayed.left if turned.replayed else {})
+
+    @property
+    def summary(self) -> str:
+        return ", ".join(f"{count:,} {name}" for name, count in self.counts.items())
+
+    @property
+    def warnings(self) -> list[str]:
+        return [f"{counted(count, 'failure')} not replayed: {why}." for why, count in self.left.items()]
+
+
+class Failures:
+    def __init__(self, supervisor: Supervisor, database: Database) -> None:
+        self._supervisor, self._name = supervisor, supervisor.feed.name
+        self.table, self._own_file = (
+            FailureTable(database, supervisor.feed.owner),
+            Path(supervisor.feed.spare),
+        )
+        self._replaying = asyncio.Lock()
+        list_earlier_failures(self.table, self._own_file)
+        prune(self.table, self._own_file)
+
+    async def discard(self, selection: Selection) -> int:
+        """Those that wait now, and none that come meanwhile."""
+        discarded = await asyncio.to_thread(self.table.discard, await self._until_now(selection))
+        log.info("The feed %s has discarded %s.", self._name, counted(discarded, "failure"))
+        await self._tidy_up()
+        return discarded
+
+    async def replay(self, selection: Selection, is_forced: bool) -> Result:
+        """An output that is down holds up no other's failures. Then the error says how far it got."""
+        result = Result()
+        async with self._replaying:
+            selection = await self._until_now(selection)
+            routes = await asyncio.to_thread(self.table.routes_among, selection)
+            for route in sorted(routes):
+                await self._replay_to(route, Replay(replace(selection, route=route), is_forced), result)
+            log.info("The feed %s has replayed failures: %s.", self._name, result.summary)
+            await self._tidy_up()
+        if result.problems:
+            rest = f"Before that: {result.summary}. What has not been delivered still waits."
+            raise Refusal(Unavailable.status, *result.problems, rest)
+        return result
+
+    async def _replay_to(self, route: str, request: Replay, result: Result) -> None:
+        if not (supervisor := self._supervisor.routes.get(route) if route else self._supervisor):
+            count = await asyncio.to_thread(lambda: sum(map(len, self.table.pages(request.selection))))
+            result.left["its output is no longer one of the feed's. Put that back"] += count
+            return
+        try:
+            await supervisor.replay(request, result.add)
+        except AgentError as error:
+            result.problems += error.problems
+
+    async def _until_now(self, selection: Selection) -> Selection:
+        return replace(selection, until=min(selection.until, await asyncio.to_thread(self.table.last_number)))
+
+    async def _tidy_up(self) -> None:
+        self._supervisor.status.waiting_failures = (await asyncio.to_thread(self.table.taken)).records
+        await asyncio.to_thread(prune, self.table, self._own_file)

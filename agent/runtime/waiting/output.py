@@ -1,0 +1,87 @@
+"""The list of waiting failures, as the last output of a feed's engine.
+
+So a replayed failure leaves the list only after the events' output has committed, and exactly once.
+"""
+
+from collections import defaultdict
+
+import msgspec
+
+from agent.engine.outputs import BatchId, Buffered, WaitingList
+from agent.engine.waiting import RECALL, REPLAYED, SUPERSEDED, Recall
+from agent.runtime.waiting.table import FailureTable, Selection, Waiting
+from agent.schema.cells import Refused
+from agent.values import jsontext
+from agent.values.columns import Events, as_dicts
+from agent.values.jsontext import Event
+
+_BATCHES, _REPLAYED_FILES = "failures' batches", "replayed files"  # scopes
+_OF_THE_LAST_TRY = ("step", "message", "time", "version", RECALL)
+
+
+class ListOutput(Buffered[Event], WaitingList):
+    def __init__(self, table: FailureTable, route: str) -> None:
+        super().__init__()
+        self._table, self._route = table, route
+        self.masks: list[str] = []
+        """A digest of each mask on the way to the engine's output."""
+
+    def last_batch(self, sender: str) -> int:
+        return int(self._table.database.noted(self._table.feed, _BATCHES, sender) or 0)
+
+    def has_replayed(self, file: str) -> bool:
+        return self._table.database.noted(self._table.feed, _REPLAYED_FILES, file) is not None
+
+    def write(self, events: Events) -> Refused:
+        self.written += as_dicts(events)
+        return {}
+
+    def send(self, written: list[Event], batch: BatchId) -> None:
+        table = self._table
+        failures = [self._with_masks(entry) for entry in written if RECALL in entry]
+        replayed = next((entry[REPLAYED] for entry in written if REPLAYED in entry), None)
+        with table.database.transaction():
+            for file in (entry[SUPERSEDED] for entry in written if SUPERSEDED in entry):
+                table.supersede(self._route, file)
+            if replayed:
+                self._settle(replayed, failures)
+            else:
+                table.add(self._route, ((None, entry) for entry in failures))
+            table.database.note(table.feed, _BATCHES, batch.sender, str(batch.number))
+
+    def _with_masks(self, entry: Event) -> Event:
+        recall = msgspec.convert(entry[RECALL], Recall)
+        recall.masks = self.masks if recall.finished else []
+        return entry | {RECALL: recall}
+
+    def _settle(self, replayed: list[int], failures: list[Event]) -> None:
+        """Those that have failed again keep their ids and their places, unless they were discarded meanwhile."""
+        table, again = self._table, defaultdict[int, list[Event]](list)
+        for entry in failures:
+            again[replayed[entry["index"]]].append(entry)
+        numbers = set(replayed)
+        pages = table.pages(Selection(numbers=sorted(numbers)))
+        rows = [row for page in pages for row in page]
+        delivered = [row for row in rows if row.number not in again or _is_split(again[row.number])]
+        for file in {row.entry.get("file", "") for row in delivered}:
+            table.database.note(table.feed, _REPLAYED_FILES, file, "")
+        table.settle(numbers - again.keys())
+        table.remove(again)
+        table.add(self._route, (each for row in rows for each in _tried_again(row, again[row.number])))
+
+
+def _is_split(failures: list[Event]) -> bool:
+    return any(each[RECALL].finished or each[RECALL].before_route for each in failures)
+
+
+def _tried_again(row: Waiting, failures: list[Event]) -> list[tuple[int | None, Event]]:
+    """It may have become several, as when today's source cuts it in two."""
+    entries: list[tuple[int | None, Event]] = []
+    for failure in failures:
+        entry = row.entry | {key: failure[key] for key in _OF_THE_LAST_TRY}
+        if failure["input"] != "" and jsontext.as_text(failure["input"]) != jsontext.as_text(entry["input"]):
+            entry.pop("input_base64", None)
+            entry |= {key: failure[key] for key in ("input", "input_base64", "encoding") if key in failure}
+        entry[RECALL].is_masked |= row.recall.is_masked
+        entries.append((None, entry | {"id": failure["id"]}) if entries else (row.number, entry))
+    return entries

@@ -1,0 +1,77 @@
+"""Waiting failures, as the input of a feed's engine or of a route's."""
+
+from collections import Counter
+from itertools import takewhile
+from typing import Literal
+
+from agent.engine.inputs import ENDED, Delivery, Ended, Input
+from agent.engine.waiting import REPLAYED
+from agent.formats import JSON_EVENTS
+from agent.pipeline import Pipeline
+from agent.pipeline.tally import no_counts
+from agent.runtime.waiting.reading import NO_RECORD, SUPERSEDED, Rereader
+from agent.runtime.waiting.requests import Replay, Replayed
+from agent.runtime.waiting.table import FailureTable, Selection, Waiting
+from agent.runtime.waiting.upstream import Upstream
+
+_NAME = "(replay)"
+_UNMASKED = (
+    "its event was made before a mask was added or changed, and its record cannot go again. Discard it"
+)
+
+
+class ReplayInput(Input):
+    def __init__(
+        self, table: FailureTable, pipeline: Pipeline, name: str, masks: list[str], upstream: Upstream | None
+    ) -> None:
+        """`pipeline` is the feed's own, and `name` that of its input, unless it reads files. A route has `upstream`."""
+        self._table, self._pipeline, self._name = table, pipeline, name
+        self._masks, self._upstream = masks, upstream
+        self._no_steps = Pipeline(b"[]", pipeline.environment)
+        self.request, self.replayed = Replay(Selection()), Replayed()
+        self.counts = no_counts()
+        """Of the records in the last delivery that never got to the engine."""
+
+    def take(self) -> Delivery | Ended:
+        """Failures of one kind."""
+        self.counts = no_counts()
+        if not (rows := self._table.first(self.request.selection)):
+            self.replayed = Replayed(is_done=True)
+            return ENDED
+        kind = _kind_of(rows[0])
+        rows = list(takewhile(lambda row: _kind_of(row) == kind, rows))
+        reader = Rereader(self._pipeline, self._name, self.request.is_forced)
+        obstacles = list(map(self._obstacle_to, rows))
+        free = [row for row, obstacle in zip(rows, obstacles, strict=True) if not obstacle]
+        delivery = self._delivery(kind, free, reader)
+        left = reader.left + Counter(filter(None, obstacles))
+        self.replayed = Replayed(rows[-1].number, left=dict(left))
+        return delivery._replace(
+            name=self._name or _NAME,
+            for_the_list=[{REPLAYED: reader.failures}, *delivery.for_the_list] if reader.failures else [],
+        )
+
+    def _obstacle_to(self, row: Waiting) -> str | None:
+        recall = row.recall
+        if recall.finished and not set(self._masks) <= set(recall.masks):
+            return _UNMASKED
+        if recall.before_route and not (self._upstream and self._upstream.may_follow(recall.made_by)):
+            return _UNMASKED
+        if _kind_of(row) == "record" and row.entry["input"] == "":
+            return NO_RECORD
+        return SUPERSEDED if row.is_superseded and not self.request.is_forced else None
+
+    def _delivery(self, kind: str, rows: list[Waiting], reader: Rereader) -> Delivery:
+        if kind == "finished":
+            finished = [reader.events(row, row.recall.finished) for row in rows]
+            return Delivery(JSON_EVENTS, finished, instead=self._no_steps)
+        if not self._upstream:
+            return Delivery(JSON_EVENTS, list(reader.records(rows)))
+        if kind == "record":
+            return self._upstream.delivery_of(list(reader.records(rows)), self.counts)
+        events = [(reader.events(row, row.recall.before_route), row.recall.made_by) for row in rows]
+        return Delivery(JSON_EVENTS, [self._upstream.as_routed(*each) for each in events])
+
+
+def _kind_of(row: Waiting) -> Literal["finished", "before the route", "record"]:
+    return "finished" if row.recall.finished else "before the route" if row.recall.before_route else "record"

@@ -1,0 +1,194 @@
+"""The failures that wait, in the database of the state."""
+
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from agent.engine.store import Database
+from agent.engine.waiting import RECALL, Recall
+from agent.values import jsontext
+from agent.values.digests import digest_of
+from agent.values.jsontext import Event
+
+_MOST_ROWS, _MOST_BYTES = 1000, 4 << 20  # in hand at a time
+LAST = 1 << 52  # a number that no failure has, and that JavaScript can hold
+
+_ADD = "INSERT OR IGNORE INTO failures (number, feed, id, route, reason, file, entry) VALUES (?, ?, ?, ?, ?, ?, ?)"
+_COUNT = """
+INSERT INTO reasons VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+ON CONFLICT DO UPDATE SET count = count + excluded.count, bytes = bytes + excluded.bytes"""
+_REMOVE = """
+DELETE FROM failures WHERE feed = ? AND number IN (SELECT value FROM json_each(?))
+RETURNING id, reason, length(entry)"""
+_UNCOUNT = "UPDATE reasons SET count = count - ?, bytes = bytes - ? WHERE feed = ? AND id = ?"
+_SUPERSEDE = """
+UPDATE failures SET is_superseded = 1
+WHERE feed = :feed AND route = :route AND (file = :file OR instr(file, :file || '/') = 1)"""
+
+
+class Selection(Struct, frozen=True):
+    """Some of a feed's failures. By default, all."""
+
+    ids: list[str] | None = None
+    reasons: list[str] | None = None
+    """The ids of reasons."""
+    numbers: list[int] | None = None
+    route: str | None = None
+    """The id of a route, or "" for the failures of the feed's own pipeline and output."""
+    after: int = 0
+    until: int = LAST
+    """These two bound their numbers."""
+
+
+class Waiting(NamedTuple):
+    number: int
+    route: str
+    reason: str
+    is_superseded: bool
+    """Whether another version of its file has been loaded since."""
+    entry: Event
+    """As `errors` has it."""
+    recall: Recall
+
+
+class Reason(NamedTuple):
+    id: str
+    route: str
+    output: str | None
+    step: str
+    text: str
+    records: int
+
+
+class Room(NamedTuple):
+    records: int
+    bytes: int
+
+
+class FailureTable:
+    """Those of one feed. Each has a number, by which they are in the order that they came in."""
+
+    def __init__(self, database: Database, feed: str) -> None:
+        self.database, self.feed = database, feed
+
+    def taken(self) -> Room:
+        query = "SELECT coalesce(sum(count), 0), coalesce(sum(bytes), 0) FROM reasons WHERE feed = ?"
+        with self.database.reading() as connection:
+            return Room(*connection.execute(query, [self.feed]).fetchall()[0])
+
+    def last_number(self) -> int:
+        with self.database.reading() as connection:
+            return int(connection.execute("SELECT max(number) FROM failures").fetchall()[0][0] or 0)
+
+    def reasons(self) -> list[Reason]:
+        """The most frequent first."""
+        query = (
+            "SELECT id, route, output, step, text, count FROM reasons WHERE feed = ? ORDER BY count DESC, id"
+        )
+        with self.database.reading() as connection:
+            return [Reason(*row) for row in connection.execute(query, [self.feed])]
+
+    def latest_reason(self) -> Reason | None:
+        query = "SELECT reason FROM failures WHERE feed = ? ORDER BY number DESC LIMIT 1"
+        with self.database.reading() as connection:
+            latest = [id_ for [id_] in connection.execute(query, [self.feed])]
+        return next((each for each in self.reasons() if each.id in latest), None)
+
+    def first(self, selection: Selection, most: int = _MOST_ROWS) -> list[Waiting]:
+        """Fewer, if they are large."""
+        found, size = list[Waiting](), 0
+        with self.database.reading() as connection:
+            rows = self._select(connection, "number, route, reason, is_superseded, entry", selection, most)
+            while size < _MOST_BYTES and (row := rows.fetchone()):
+                *facts, data = row
+                entry, size = jsontext.decode(data), size + len(data)
+                found.append(Waiting._make([*facts, entry, msgspec.convert(entry.pop(RECALL), Recall)]))
+            rows.close()
+        return found
+
+    def routes_among(self, selection: Selection) -> set[str]:
+        routes = {each.route for each in self.reasons()}
+        return {route for route in routes if self.first(msgspec.structs.replace(selection, route=route), 1)}
+
+    def pages(self, selection: Selection) -> Iterator[list[Waiting]]:
+        while page := self.first(selection):
+            yield page
+            selection = msgspec.structs.replace(selection, after=page[-1].number)
+
+    def _select(
+        self, connection: sqlite3.Connection, columns: str, selection: Selection, most: int
+    ) -> sqlite3.Cursor:
+        lists = {"id": selection.ids, "reason": selection.reasons, "number": selection.numbers}
+        among = {column: json.dumps(values) for column, values in lists.items() if values is not None}
+        conditions = [f"{column} IN (SELECT value FROM json_each(:{column}))" for column in among]
+        conditions += [
+            "feed = :feed",
+            "route = coalesce(:route, route)",
+            "number > :after",
+            "number <= :until",
+        ]
+        bounds = {
+            "feed": self.feed,
+            "route": selection.route,
+            "after": selection.after,
+            "until": selection.until,
+        }
+        query = (
+            f"SELECT {columns} FROM failures WHERE {' AND '.join(conditions)} ORDER BY number LIMIT {most}"
+        )
+        return connection.execute(query, among | bounds)
+
+    def add(self, route: str, entries: Iterable[tuple[int | None, Event]]) -> None:
+        """Each entry has its `Recall`, and may come with the number that it had before."""
+        ids: dict[tuple[str | None, str, str], str] = {}
+        records, sizes = Counter[str](), Counter[str]()
+        with self.database.transaction() as connection:
+            for number, entry in entries:
+                cause = entry.get("output"), entry["step"], entry[RECALL].reason
+                reason = ids.get(cause) or ids.setdefault(
+                    cause, digest_of(repr([route, cause]).encode())[:12]
+                )
+                data = jsontext.encode(entry)
+                row = number, self.feed, entry["id"], route, reason, entry.get("file"), data
+                if connection.execute(_ADD, row).rowcount:
+                    records[reason], sizes[reason] = records[reason] + 1, sizes[reason] + len(data)
+            counts = ((self.feed, id_, route, *cause, records[id_], sizes[id_]) for cause, id_ in ids.items())
+            connection.executemany(_COUNT, counts)
+
+    def remove(self, numbers: Iterable[int]) -> list[str]:
+        """Gives the ids of those that were there."""
+        records, sizes = Counter[str](), Counter[str]()
+        with self.database.transaction() as connection:
+            gone = connection.execute(_REMOVE, [self.feed, json.dumps(list(numbers))]).fetchall()
+            for _, reason, size in gone:
+                records[reason], sizes[reason] = records[reason] + 1, sizes[reason] + size
+            connection.executemany(_UNCOUNT, ((records[id_], sizes[id_], self.feed, id_) for id_ in records))
+            connection.execute("DELETE FROM reasons WHERE feed = ? AND count = 0", [self.feed])
+        return [id_ for id_, _, _ in gone]
+
+    def settle(self, numbers: Iterable[int]) -> int:
+        """Remove them for good, and note that their copies in the feed's own file of failures are to go too."""
+        with self.database.transaction() as connection:
+            gone = [(self.feed, id_) for id_ in self.remove(numbers)]
+            connection.executemany("INSERT OR IGNORE INTO settled_failures VALUES (?, ?)", gone)
+        return len(gone)
+
+    def discard(self, selection: Selection) -> int:
+        """A few at a time, so that no feed waits long for the database."""
+        discarded = 0
+        while True:
+            with self.database.transaction() as connection:
+                rows = self._select(connection, "number", selection, _MOST_ROWS).fetchall()
+                discarded += self.settle(number for [number] in rows)
+            if not rows:
+                return discarded
+            selection = msgspec.structs.replace(selection, after=rows[-1][0])
+
+    def supersede(self, route: str, file: str) -> None:
+        with self.database.transaction() as connection:
+            connection.execute(_SUPERSEDE, {"feed": self.feed, "route": route, "file": file})

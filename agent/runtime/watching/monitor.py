@@ -1,0 +1,169 @@
+"""Keeps a feed's state up to date, and says each change once: in the log, and to its hook."""
+
+import asyncio
+import contextvars
+import logging
+import math
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import msgspec
+from msgspec import Struct, field
+
+from agent.engine.waiting import time_text
+from agent.errors import Unavailable
+from agent.runtime.feeds.feed import Feed
+from agent.runtime.feeds.health import FeedStatus
+from agent.runtime.waiting.table import FailureTable
+from agent.runtime.watching.alerts import Alert, Hook
+from agent.runtime.watching.recent import Recent, Share
+from agent.runtime.watching.troubles import Trouble, state_of, troubles_of
+from agent.values.words import counted
+
+log = logging.getLogger("agent.feed")
+
+_SCOPE = _KEY = "health"
+_LOOK_SECONDS, _STORE_SECONDS = 0.5, 5
+_MOST_SAID = 5  # sentences of one kind, in an alert
+_MOST_DRIFT = 100  # findings, as a feed may bring new keys without end
+_STARTING = 30  # seconds, within which a trouble from before the start must show again
+_FIRST_DELAY, _LONGEST_DELAY = 2, 600  # seconds for which a trouble that keeps coming back must be over
+
+
+class _Memory(Struct):
+    """What outlasts a restart, so that nothing is said twice and a feed is late on time."""
+
+    started: datetime = field(default_factory=lambda: datetime.now(UTC))
+    last_arrival: datetime | None = None
+    shares: dict[str, Share] = {}
+    told: dict[str, Trouble] = {}
+    drift: list[str] = []
+    drift_version: str = ""
+    unsent: list[Alert] = []
+
+
+class _Comeback(Struct):
+    seen: float
+    delay: float = 0
+
+
+class Monitor:
+    def __init__(self, feed: Feed, status: FeedStatus, failures: FailureTable) -> None:
+        self._feed, self._status, self._failures = feed, status, failures
+        self._stored = failures.database.noted(feed.owner, _SCOPE, _KEY) or "{}"
+        self._memory = memory = msgspec.json.decode(self._stored, type=_Memory)
+        outputs = {"", *(route.output for route in status.routes)}
+        status.recent = {
+            output: Recent(share) for output, share in memory.shares.items() if output in outputs
+        }
+        status.last_arrival, status.drift = memory.last_arrival, memory.drift
+        status.waiting_failures = failures.taken().records
+        self._since, self._comebacks = time.monotonic(), dict[str, _Comeback]()
+        self._hook: Hook | None = None
+
+    def start(self) -> None:
+        if url := self._feed.alerts:
+            self._hook = Hook(url, self._memory.unsent, self._note_hook)
+        self._task = asyncio.create_task(self._watch(), context=contextvars.Context())
+
+    async def stop(self) -> None:
+        self._task.cancel()
+        if self._hook:
+            self._hook.stop()
+        await self._store()
+
+    async def _watch(self) -> None:
+        status, stored_at = self._status, -math.inf
+        self.look()
+        said = status.state
+        while True:
+            await asyncio.sleep(_LOOK_SECONDS)
+            begun, over = self._news()
+            if begun or over:
+                await self._say(begun, over)
+            elif status.state != said and not self._memory.told:  # too usual for an alert
+                log.info("The feed %s is %s.", status.name, status.state, extra={"facts": self._facts})
+            said = status.state
+            if begun or over or time.monotonic() - stored_at > _STORE_SECONDS:
+                await self._store()
+                stored_at = time.monotonic()
+
+    @property
+    def _facts(self) -> dict[str, str]:
+        return {"feed": self._feed.name, "state": self._status.state}
+
+    def _note_hook(self, problem: str | None) -> None:
+        self._status.set_warnings("alerts", [problem] if problem else [])
+
+    def look(self) -> dict[str, Trouble]:
+        """Bring the state up to date, and say nothing yet."""
+        status, is_starting = self._status, time.monotonic() - self._since < _STARTING
+        troubles = troubles_of(self._feed, status, self._memory.started)
+        for key, earlier in self._memory.told.items():
+            if is_starting and earlier.part and earlier.part not in status.tried:
+                troubles.setdefault(key, earlier)
+        status.state = state_of(list(troubles.values()), status)
+        status.troubles = _some([each.text for each in troubles.values()])
+        return troubles
+
+    def _news(self) -> tuple[list[Trouble], list[Trouble]]:
+        """The troubles that have begun since this was last asked, and those that are over."""
+        troubles, told, now = self.look(), self._memory.told, time.monotonic()
+        begun = [trouble for key, trouble in troubles.items() if key not in told]
+        self._comebacks = {
+            key: each for key, each in self._comebacks.items() if now - each.seen <= 2 * _LONGEST_DELAY
+        }
+        for key in troubles:
+            if (comeback := self._comebacks.get(key)) and key not in told:
+                comeback.delay = min(max(_FIRST_DELAY, 2 * comeback.delay), _LONGEST_DELAY)
+            self._comebacks.setdefault(key, _Comeback(now)).seen = now
+        unsure = {key for key, each in self._comebacks.items() if now - each.seen < each.delay}
+        over = {key: each for key, each in told.items() if key not in troubles and key not in unsure}
+        self._memory.told = {key: each for key, each in (told | troubles).items() if key not in over}
+        return begun, list(over.values())
+
+    async def _say(self, begun: list[Trouble], over: list[Trouble]) -> None:
+        status, has_recovered = self._status, not self._memory.told
+        start = f"The feed {status.name} {'has recovered, and is' if has_recovered else 'is'} {status.state}."
+        sentences = [start, *_some([each.text for each in begun]), *_some([each.over for each in over])]
+        if any(each.cause == "failing" for each in begun):
+            with suppress(Unavailable):
+                latest = await asyncio.to_thread(self._failures.latest_reason)
+                sentences += (
+                    [f"The latest failed at {latest.step}: {latest.text.rstrip('.')}."] if latest else []
+                )
+        if status.waiting_failures:
+            sentences.append(f"It has {counted(status.waiting_failures, 'waiting failure')}.")
+        causes = sorted({each.cause for each in begun}) or ["recovered"]
+        self._alert(" ".join(sentences), causes, logging.WARNING if begun else logging.INFO)
+
+    def note_drift(self, version: str, findings: list[str]) -> None:
+        """Each is said once, under each version of the pipeline."""
+        memory = self._memory
+        known = memory.drift if memory.drift_version == version else []
+        new = [each for each in findings if each not in known][: _MOST_DRIFT - len(known)]
+        memory.drift, memory.drift_version = [*known, *new], version
+        self._status.drift = memory.drift
+        if new:
+            text = f"The feed {self._feed.name} has drifted from the pipeline {self._feed.pipeline}."
+            self._alert(" ".join([text, *_some(new)]), ["drift"], logging.WARNING)
+
+    def _alert(self, text: str, causes: list[str], level: int) -> None:
+        log.log(level, "%s", text, extra={"facts": self._facts})
+        if self._hook:
+            self._hook.send(Alert(text, self._feed.name, self._status.state, causes, time_text(time.time())))
+
+    async def _store(self) -> None:
+        memory, status, database = self._memory, self._status, self._failures.database
+        memory.last_arrival, memory.shares = status.last_arrival, status.shares()
+        memory.unsent = list(self._hook.unsent.copy()) if self._hook else []
+        if (text := msgspec.json.encode(memory).decode()) != self._stored:
+            with suppress(Unavailable):  # the feed itself says so
+                await asyncio.to_thread(database.note, self._feed.owner, _SCOPE, _KEY, text, is_synced=False)
+                self._stored = text
+
+
+def _some(sentences: list[str]) -> list[str]:
+    more = len(sentences) - _MOST_SAID
+    return sentences[:_MOST_SAID] + [f"There are {more:,} more."] * (more > 0)

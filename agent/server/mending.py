@@ -1,0 +1,165 @@
+"""The routes by which an operator sees feeds, and deals with their failures."""
+
+import asyncio
+from collections.abc import Iterator
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import StreamingResponse
+from msgspec.structs import replace
+
+from agent.errors import NotFoundError, Refusal
+from agent.runtime.feeds.health import FeedStatus
+from agent.runtime.fleet import Running
+from agent.runtime.service import Service
+from agent.runtime.views.record import RecordView
+from agent.runtime.waiting.shown import packed, shown
+from agent.runtime.waiting.table import FailureTable, Selection, Waiting
+from agent.runtime.watching.files import MOST_FILES, files_of
+from agent.runtime.workers.messages import TraceFailure
+from agent.scrutinizer.report import Counts
+from agent.server.intake import Intake
+from agent.server.openapi import content
+from agent.server.parameters import FeedName, flag, index
+from agent.server.replies import Discarded, Feeds, Files, ReplayReply, WaitingFailures
+from agent.server.selections import Some, ToList, ToReplay, asked_for, in_a_query
+from agent.values import jsontext
+
+_MOST_REASONS = 100
+_RAW = {"name": "raw", "in": "query", "schema": {"type": "boolean", "default": False}}
+_LIMIT = {"name": "limit", "in": "query", "schema": {"type": "integer", "minimum": 1, "maximum": MOST_FILES}}
+
+
+def add_watching_routes(app: FastAPI, service: Service, intake: Intake) -> None:
+    @app.get("/feeds", summary="How each feed is doing")
+    async def feeds() -> Feeds:
+        return Feeds(feeds=service.feeds.statuses())
+
+    @app.get("/feeds/{name}", summary="How one feed is doing")
+    async def feed(name: FeedName) -> FeedStatus:
+        return service.feeds.find(name).status
+
+    @app.get(
+        "/feeds/{name}/files",
+        summary="Each file that came, the newest first, and what became of it",
+        openapi_extra={"parameters": [_LIMIT]},
+    )
+    async def files(name: FeedName, request: Request) -> Files:
+        owner, most = service.feeds.find(name).written.owner, index(request, "limit") or MOST_FILES
+        return Files(files=await asyncio.to_thread(files_of, service.states.hold(), owner, most))
+
+
+def add_failure_routes(app: FastAPI, service: Service, intake: Intake) -> None:
+    async def body_of(request: Request, feed: Running) -> bytes:
+        """Its place in the queue is given back at once, as a replay may take long."""
+        async with intake.body_of(request, f"failures of {feed.written.name}", has_a_reply=False) as data:
+            return b"".join(data)
+
+    @app.get(
+        "/feeds/{name}/failures",
+        summary="The failures that wait, and their reasons",
+        response_model=WaitingFailures,
+        responses={200: {"content": {"application/x-ndjson": {}}}},
+        openapi_extra=in_a_query(ToList),
+    )
+    async def failures(name: FeedName, request: Request) -> Response:
+        feed, asked = service.feeds.find(name), asked_for(ToList, request)
+        table, masks = feed.failures.table, _may_mask(feed, service)
+        if asked.format == "json":
+            return Response(
+                await asyncio.to_thread(_page, table, asked, masks), media_type="application/json"
+            )
+        headers = {"Content-Disposition": f'attachment; filename="{name}.failed.jsonl"'}
+        return StreamingResponse(
+            _lines(table, asked, masks), headers=headers, media_type="application/x-ndjson"
+        )
+
+    @app.delete(
+        "/feeds/{name}/failures", summary="Discard all or some of them", openapi_extra=in_a_query(Some)
+    )
+    async def discard(name: FeedName, request: Request) -> Discarded:
+        feed = service.feeds.find(name)
+        discarded = await feed.failures.discard(
+            asked_for(Some, request, await body_of(request, feed)).selection
+        )
+        return Discarded(discarded=discarded, waiting_failures=feed.status.waiting_failures)
+
+    @app.post(
+        "/feeds/{name}/replay",
+        summary="Send all or some of them through today's pipeline",
+        openapi_extra={"requestBody": {"content": content("application/json", ToReplay.model_json_schema())}},
+    )
+    async def replay(name: FeedName, request: Request) -> ReplayReply:
+        feed = service.feeds.find(name)
+        asked = asked_for(ToReplay, request, await body_of(request, feed))
+        result = await feed.failures.replay(asked.selection, asked.force)
+        return ReplayReply(
+            counts=Counts(**result.counts),
+            waiting_failures=feed.status.waiting_failures,
+            warnings=result.warnings,
+        )
+
+    @app.post(
+        "/feeds/{name}/failures/{failure}/trace",
+        summary="What each step of today's pipeline does to one of them",
+        response_model=RecordView,
+        openapi_extra={"parameters": [_RAW]},
+    )
+    async def trace(name: FeedName, failure: str, request: Request) -> Response:
+        feed, raw = service.feeds.find(name), flag(request, "raw")
+        if not (rows := await asyncio.to_thread(feed.failures.table.first, Selection(ids=[failure]))):
+            raise NotFoundError(
+                f"No failure {failure[:100]!r} waits. It may have been replayed or discarded."
+            )
+        if not raw and (rows[0].recall.is_masked or _may_mask(feed, service)):
+            raise Refusal(403, "A pipeline of this feed masks, and a trace shows values. Ask with raw=true.")
+        async with intake.body_of(request):
+            return intake.reply((await service.pool.run(_trace_job(rows[0], feed, service), [])).pieces)
+
+
+def _trace_job(row: Waiting, feed: Running, service: Service) -> TraceFailure:
+    written = feed.written
+    further = next(
+        (each.own_pipeline for each in feed.parts if each.route and each.route.id == row.route), None
+    )
+    return TraceFailure(
+        service.find(written.pipeline).text,
+        service.find(further).text if further else None,
+        packed(row),
+        written.stream_name,
+    )
+
+
+def _may_mask(feed: Running, service: Service) -> bool:
+    """A pipeline that is missing might."""
+    pipelines = (service.pipelines.running.get(name) for part in feed.parts if (name := part.own_pipeline))
+    return any(each is None or each.facts.masks for each in pipelines)
+
+
+def _page(table: FailureTable, asked: ToList, masks: bool) -> bytes:
+    until = min(asked.until, table.last_number())
+    selection = replace(asked.selection, after=asked.after, until=until)
+    rows, reasons = table.first(selection, asked.limit), table.reasons()
+    has_more = rows and table.first(replace(selection, after=rows[-1].number), 1)
+    page = {
+        "waiting_failures": sum(each.records for each in reasons),
+        "reasons": [
+            {
+                "id": each.id,
+                "step": each.step,
+                "reason": each.text,
+                "output": each.output,
+                "count": each.records,
+            }
+            for each in reasons[:_MOST_REASONS]
+        ],
+        "failures": [shown(row, masks, asked.raw) for row in rows],
+        "next": rows[-1].number if has_more else None,
+        "until": until,
+    }
+    return jsontext.encode(page)
+
+
+def _lines(table: FailureTable, asked: ToList, masks: bool) -> Iterator[bytes]:
+    selection = replace(asked.selection, after=asked.after, until=min(asked.until, table.last_number()))
+    for rows in table.pages(selection):
+        yield jsontext.encode_lines([shown(row, masks, asked.raw) for row in rows])

@@ -1,0 +1,3 @@
+from tests.connectors.listener import listener
+
+__all__ = ["listener"]

@@ -92,14 +92,39 @@ class Misfit(ValueError):
     """One value or record that cannot be handled. It costs that record alone."""
 
     def __init__(self, message: str = "", redacted: str | None = None) -> None:
-        super().__init__(message)
+        self.args = (message,)  # as the base class would, but sooner: misfits are raised by the million
         self.redacted = redacted
-        """The message without anything from the record, for a pipeline that masks."""
+        """The reason, with nothing from the record: no value, key, count or line, and no other code's text.
+
+        Records that fail for one cause share it. None if the message has not been vouched for.
+        """
 
     @classmethod
     def without_values(cls, message: str) -> "Misfit":
         """With a message that holds nothing from the record."""
         return cls(message, message)
+
+    @classmethod
+    def of_value(cls, value: object, predicate: str) -> "Misfit":
+        """The predicate, such as "is not a date", holds nothing from the record."""
+        return cls(f"{shown(value)} {predicate}", f"the value {predicate}")
+
+    @classmethod
+    def of_line(cls, number: int, predicate: str) -> "Misfit":
+        return cls(f"line {number} {predicate}", f"the line {predicate}")
+
+    @classmethod
+    def about(cls, subject: str, stand_in: str, predicate: str) -> "Misfit":
+        """Only the subject may hold something from the record."""
+        return cls(f"{subject} {predicate}", f"{stand_in} {predicate}")
+
+    def after(self, lead: str) -> "Misfit":
+        """With words in front that hold nothing from the record."""
+        return Misfit(f"{lead}{self}", self.redacted and lead + self.redacted)
+
+    def in_field(self, address: str) -> "Misfit":
+        """Where only the quoted value shows which field is meant, the reason names it instead."""
+        return Misfit(str(self), self.redacted and f"{address}: {self.redacted}")
 
 
 def attempt(convert: Callable[[Any], Any], value: Any) -> Any:

@@ -171,7 +171,8 @@ def _renamed(found: Difference) -> Misfit:
     lacking, unknown = (list(dict.fromkeys(paths)) for paths in found)
     lacks = f"the record lacks {_listed(lacking)}, which every record of the sample had"
     brings = f"{lacks}, and brings {_listed(unknown)}, which the pipeline does not know"
-    redacted = f"{lacks}, and brings a field that the pipeline does not know"  # a key may be personal too
+    # A key may be personal too.
+    redacted = f"{lacks}, and brings a field that the pipeline does not know. If one was renamed, give the source aliases"
     old = lacking[0]
     beside = {
         str(path[-1]): wording(str(old[-1]), str(path[-1])[:_LONGEST_NAME])
@@ -183,10 +184,10 @@ def _renamed(found: Difference) -> Misfit:
     )
     if not possible:
         return Misfit(f"{brings}. If that is normal, set optional in the shape", redacted)
-    close = closest(str(old[-1]), possible)  # only such a name may be shown where values may not
+    close = closest(str(old[-1]), possible)
     alias = json.dumps({path_text(old): [(close or possible[0])[:_LONGEST_NAME]]}, ensure_ascii=False)
     advice = f"If they are the same, give the source aliases: {alias}"
-    return Misfit(f"{brings}. {advice}", f"{redacted}. {advice}" if close else redacted)
+    return Misfit(f"{brings}. {advice}", redacted)
 
 
 def _listed(paths: list[Path]) -> str:

@@ -36,7 +36,7 @@ def _finite(number: Any) -> Any:
 
 
 def _unfit(value: Any) -> Misfit:
-    return Misfit(f"JSON cannot hold {shown(value)}")
+    return Misfit(f"JSON cannot hold {shown(value)}", "JSON cannot hold one of the values")
 
 
 _CONVERSIONS: list[tuple[Any, Callable[[Any], Any]]] = [
@@ -52,5 +52,5 @@ _CONVERSIONS: list[tuple[Any, Callable[[Any], Any]]] = [
 
 def _key(key: object) -> str:
     if not isinstance(key, str | bytes | int):
-        raise Misfit(f"JSON cannot have {shown(key)} as a key")
+        raise Misfit(f"JSON cannot have {shown(key)} as a key", "JSON cannot have one of the keys")
     return str(plain(key))

@@ -249,7 +249,9 @@ def _fail_unwritable(batch: Batch) -> None:
         try:
             jsontext.encode(events)
         except jsontext.ENCODE_ERRORS as error:
-            raise Misfit(f"the event cannot be written as JSON: {type(error).__name__}") from None
+            raise Misfit.without_values(
+                f"the event cannot be written as JSON: {type(error).__name__}"
+            ) from None
 
     try:
         write(writable(batch.held))

@@ -5,6 +5,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from pathlib import Path
+from types import FrameType
 from typing import Any, TypeVar
 
 from agent.errors import Misfit
@@ -44,12 +45,27 @@ def blame(error: BaseException, module: str) -> str:
         return str(error)
     if isinstance(error, SyntaxError) and error.filename:
         return f"SyntaxError: {error.msg} ({Path(error.filename).name}, line {error.lineno})"
-    frames = list(traceback.walk_tb(error.__traceback__))
-    package = module.partition(".")[0]
-    own = [at for at in frames if str(at[0].f_globals.get("__name__")).partition(".")[0] == package]
     text = f"{type(error).__name__}: {error}".encode(errors="backslashreplace").decode()
-    if own:
+    return text + _place_of(error, module)
+
+
+def as_misfit(error: BaseException, module: str) -> Misfit:
+    """A plug-in's own text may quote the record, so the reason is only the exception's class and place."""
+    *_, (raiser, _) = traceback.walk_tb(error.__traceback__)
+    reason = error.redacted if isinstance(error, Misfit) and _package_of(raiser) == "agent" else None
+    return Misfit(
+        blame(error, module), reason or f"it raises {type(error).__name__}{_place_of(error, module)}"
+    )
+
+
+def _place_of(error: BaseException, module: str) -> str:
+    package = module.partition(".")[0]
+    if own := [at for at in traceback.walk_tb(error.__traceback__) if _package_of(at[0]) == package]:
         frame, line = own[-1]
-        return f"{text} ({Path(frame.f_code.co_filename).name}, line {line})"
+        return f" ({Path(frame.f_code.co_filename).name}, line {line})"
     file = getattr(sys.modules.get(module), "__file__", None)
-    return f"{text} ({Path(file).name})" if file else text
+    return f" ({Path(file).name})" if file else ""
+
+
+def _package_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]

@@ -69,7 +69,7 @@ def unfit(value: Any, kind: str) -> Misfit:
 
 
 def within(field: str, misfit: Misfit) -> Misfit:
-    return Misfit(f"{field}: {misfit}", f"{field}: {misfit.redacted}")
+    return misfit.after(f"{field}: ")
 
 
 def refused_by(write: Callable[[Some], object], events: Some, first: int = 0) -> Refused:

@@ -72,19 +72,26 @@ class Field:
     def put(self, event: Event, value: Any, overwrite: bool, option: str = "as") -> None:
         """`option` is the one that names this field."""
         if self.name is None and self.text in event and self.keys[0] not in event:
-            add(event, {self.text: value}, overwrite, option)  # a column that is simply called `a.b`
+            self._add(event, self.text, value, overwrite, option)  # a column that is simply called `a.b`
             return
         holder: Any = event
         for key in self.keys[:-1]:
             if isinstance(holder, dict) and isinstance(key, str) and holder.get(key) is None:
                 holder[key] = {}
             if key is None or not _keys_in(holder, key):
-                raise Misfit(f"{self.text} cannot be set: there is no object at {path_text([key])}")
+                raise Misfit.without_values(
+                    f"{self.text} cannot be set: there is no object at {path_text([key])}"
+                )
             holder = holder[key]
         last = self.keys[-1]
         if not (isinstance(holder, dict) and isinstance(last, str)):
-            raise Misfit(f"{self.text} cannot be set: it must name a key of an object")
-        add(holder, {last: value}, overwrite, option)
+            raise Misfit.without_values(f"{self.text} cannot be set: it must name a key of an object")
+        self._add(holder, last, value, overwrite, option)
+
+    def _add(self, holder: Event, key: str, value: Any, overwrite: bool, option: str) -> None:
+        if not overwrite:
+            refuse_overwriting(holder, {key: value}, option, self.text)
+        holder[key] = value
 
 
 def _keys_in(holder: Any, key: Key) -> Sequence[str | int]:
@@ -102,9 +109,13 @@ def add(event: Event, entries: Event, overwrite: bool, option: str = "prefix") -
     event.update(entries)
 
 
-def refuse_overwriting(event: Event, entries: Event, option: str = "prefix") -> None:
+def refuse_overwriting(
+    event: Event, entries: Event, option: str = "prefix", named: str = "a field that the step adds"
+) -> None:
+    """`named` stands for the key in the reason, as entries may have their keys from the data."""
     for key, value in entries.items():
         old = event.get(key)
         if old is not None and (old != value or isinstance(old, bool) != isinstance(value, bool)):
             options = f"{option} or overwrite" if option else "overwrite"
-            raise Misfit(f"the event has another value for {shown(key)}; set the option {options}")
+            clash, advice = "the event has another value for", f"set the option {options}"
+            raise Misfit(f"{clash} {shown(key)}; {advice}", f"{clash} {named}; {advice}")

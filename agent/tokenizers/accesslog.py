@@ -39,7 +39,9 @@ def _around_clock(day: str, zone: str) -> tuple[str, str]:
     """The ISO text before and after the time of day. A log has few days, and fewer zones."""
     iso = _DAY.read(day)
     if iso is None or not re.fullmatch("[-+][01][0-9]:?[0-5][0-9]", zone):
-        raise Misfit(f"{shown(day)} with {shown(zone)} is not an access log's date and offset")
+        raise Misfit.about(
+            f"{shown(day)} with {shown(zone)}", "the time", "is not an access log's date and offset"
+        )
     return f"{iso}T", offset_text(zone)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import repeat
 from typing import Any
 
-from agent.sdk import Entries, FieldTokenizer, Misfit, Notation, Number, exact, shown
+from agent.sdk import Entries, FieldTokenizer, Misfit, Notation, Number, exact
 
 _NUMBER = r"[-+]?(?:[0-9]{1,40}(?:\.[0-9]{0,40})?|\.[0-9]{1,40})(?:e[-+]?[0-9]{1,2})?"
 _POINT = re.compile(
@@ -33,15 +33,19 @@ def read_position(text: str) -> tuple[Number, ...]:
                 return exact(first), exact(second), exact(third)
     except (ValueError, ArithmeticError):
         pass
-    raise Misfit(f"{shown(text)} is not two numbers with a comma between them, and perhaps an altitude")
+    raise Misfit.of_value(text, "is not two numbers with a comma between them, and perhaps an altitude")
 
 
 def _position(longitude: Number, latitude: Number) -> dict[str, Any]:
     if -180.0 <= longitude <= 180.0 and -90.0 <= latitude <= 90.0:
         return {"longitude": longitude, "latitude": latitude}
     if not -180 <= longitude <= 180:
-        raise Misfit(f"the longitude {longitude} is not between -180 and 180")
-    raise Misfit(f"the latitude {latitude} is not between -90 and 90; are the two the other way round?")
+        raise Misfit.about(f"the longitude {longitude}", "the longitude", "is not between -180 and 180")
+    raise Misfit.about(
+        f"the latitude {latitude}",
+        "the latitude",
+        "is not between -90 and 90; are the two the other way round?",
+    )
 
 
 def _degrees(texts: Sequence[str], most: int) -> list[Any] | None:
@@ -97,11 +101,11 @@ class WktPointDecoder(FieldTokenizer):
         if not isinstance(value, str) or not value.strip():
             return None
         if (match := _POINT.fullmatch(" ".join(value.split()))) is None:
-            raise Misfit(f"{shown(value)} is not a point such as POINT (151.2 -33.8), with no SRID but 4326")
+            raise Misfit.of_value(value, "is not a point such as POINT (151.2 -33.8), with no SRID but 4326")
         if match["numbers"] is None:
             return None
         longitude, latitude, *others = map(exact, match["numbers"].split())
         names = _BEYOND_THE_TWO[(match["extra"] or "").upper()]
         if len(others) > len(names):
-            raise Misfit(f"{shown(value)} has too many numbers")
+            raise Misfit.of_value(value, "has too many numbers")
         return _position(longitude, latitude) | dict(zip(names, others, strict=False))

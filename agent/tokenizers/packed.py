@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agent.sdk import FieldTokenizer, Misfit, decode_whole, depth_of, read_pairs, shown
+from agent.sdk import FieldTokenizer, Misfit, decode_whole, depth_of, read_pairs
 
 _MAX_DEPTH = 64
 
@@ -19,11 +19,11 @@ class JsonDecoder(FieldTokenizer):
             return None
         decoded = decode_whole(value)
         if depth_of(decoded) > _MAX_DEPTH:
-            raise Misfit(f"the JSON text is nested more than {_MAX_DEPTH} deep")
+            raise Misfit.without_values(f"the JSON text is nested more than {_MAX_DEPTH} deep")
         if isinstance(decoded, list):
             return {"items": decoded}
         if decoded is not None and not isinstance(decoded, dict):
-            raise Misfit(f"{shown(value)} is not a JSON object or array")
+            raise Misfit.of_value(value, "is not a JSON object or array")
         return decoded
 
 

@@ -1,6 +1,6 @@
 """Words for true and false. 0 and 1 are read too, but never make a column boolean by themselves."""
 
-from agent.errors import Misfit, shown
+from agent.errors import Misfit
 
 PAIRS = (
     ("true", "false"),
@@ -25,5 +25,5 @@ def spelt_boolean(text: str) -> bool | None:
 
 def read_boolean(text: str) -> bool:
     if (value := spelt_boolean(text)) is None:
-        raise Misfit(f"{shown(text)} is not a word for true or false")
+        raise Misfit.of_value(text, "is not a word for true or false")
     return value

@@ -55,7 +55,7 @@ def decode_whole(text: str) -> Any:
     except Misfit:
         raise
     except DECODE_ERRORS as error:
-        raise Misfit(f"not valid JSON: {error}") from None
+        raise Misfit(f"not valid JSON: {error}", "not valid JSON") from None
     return value
 
 
@@ -83,8 +83,7 @@ def may_have_lost_keys(text: str, value: Any) -> bool:
 def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
     for key, count in Counter(key for key, _ in pairs).items():
         if count > 1:
-            repeats = f"occurs {count} times in one object"
-            raise Misfit(f"the key {shown(key)} {repeats}", f"a key {repeats}")
+            raise Misfit.about(f"the key {shown(key)} occurs {count} times", "a key repeats", "in one object")
 
 
 def depth_of(value: Any) -> int:

@@ -4,7 +4,7 @@ import ipaddress
 from functools import lru_cache
 from typing import NamedTuple
 
-from agent.errors import Misfit, shown
+from agent.errors import Misfit
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
@@ -24,7 +24,7 @@ def read_address(text: str) -> Address:
     try:
         address = ipaddress.ip_address(text.strip())
     except ValueError:
-        raise Misfit(f"{shown(text)} is not an IP address") from None
+        raise Misfit.of_value(text, "is not an IP address") from None
     return getattr(address, "ipv4_mapped", None) or address
 
 
@@ -37,6 +37,6 @@ def read_network(text: str) -> Network:
     try:
         network = ipaddress.ip_network(text.strip(), strict=False)
     except ValueError:
-        raise Misfit(f"{shown(text)} is not a network such as 192.0.2.0/24") from None
+        raise Misfit.of_value(text, "is not a network such as 192.0.2.0/24") from None
     host_bits = network.max_prefixlen - network.prefixlen
     return Network(number_of(network.network_address) >> host_bits, host_bits)

@@ -90,16 +90,18 @@ class Notation:
         match = self._written.fullmatch(narrow(text).strip()) if len(text) < _LONGEST else None
         sign = match and _SIGNS.get("".join(match.group("lead", "inner", "trail")))
         if match is None or sign is None or (match["before"] and match["after"]):
-            raise Misfit(f"{shown(text)} is not a number written like {self.example}")
+            raise Misfit.of_value(text, f"is not a number written like {self.example}")
         value = _value(sign, *match.group("whole", "fraction", "exponent"))
         if self._needs_its_unit and value and not (match["before"] or match["after"]):
-            raise Misfit(f"{shown(text)} has no {self.unit} sign, so its scale is unknown")
+            raise Misfit.of_value(text, f"has no {self.unit} sign, so its scale is unknown")
         return value
 
     def _on_its_side(self, amount: str, side: str) -> Number:
         value = self._with_marks(amount)
         if value < 0:
-            raise Misfit(f"{shown(amount)} has both a sign and {side}")
+            raise Misfit(
+                f"{shown(amount)} has both a sign and {side}", "the value has both a sign and DR or CR"
+            )
         if side.upper() != self.negative or not value:
             return value
         return value.copy_negate() if isinstance(value, Decimal) else -value

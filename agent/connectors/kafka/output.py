@@ -81,4 +81,4 @@ class KafkaOutput(Buffered[_Message]):
 
 
 def _refusal(error: KafkaError) -> Misfit:
-    return Misfit.without_values(f"Kafka refuses the event: {error.str()}")
+    return Misfit(f"Kafka refuses the event: {error.str()}", f"Kafka refuses the event: {error.name()}")

@@ -69,7 +69,7 @@ class Rows:
         extras = extras_of(as_dicts(events), self._names)
         if EXTRA not in self._columns and (other := next(filter(None, extras), None)):
             lack = f"no column that can be written, and this role may not add {EXTRA} JSONB to the table"
-            raise Misfit(f"{shown(next(iter(other)))} has {lack}", f"a field has {lack}")
+            raise Misfit.about(shown(next(iter(other))), "a field", f"has {lack}")
         name = EXTRA if EXTRA in self._columns else next(iter(self._names.values()))
         return {name: self._converted(name, name, extras)}
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
-from agent.errors import Misfit, shown
+from agent.errors import Misfit
 from agent.formats.reader import Reader, Records
 from agent.values.numbers import Notation
 from agent.values.times.epochs import ANY_YEAR, CountFormat
@@ -74,12 +74,12 @@ def _inside(tagged: Any, readers: dict[str, tuple[Any, Callable[[Any], Any]]]) -
         kinds, read = readers[tag]
         if isinstance(value, kinds):
             return read(value)
-    raise Misfit(f"{shown(tagged)} is not a value with its type tag")
+    raise Misfit.of_value(tagged, "is not a value with its type tag")
 
 
 def _number(text: Any) -> Any:
     if not isinstance(text, str):
-        raise Misfit(f"{shown(text)} is not the text of a number")
+        raise Misfit.of_value(text, "is not the text of a number")
     return _NOT_NUMBERS[text] if text in _NOT_NUMBERS else _NUMBER.read(text)
 
 
@@ -88,7 +88,7 @@ def _mongo_date(value: Any) -> str:
         return value
     if iso := _MILLISECONDS.read(str(_inside(value, _MONGO) if isinstance(value, dict) else value)):
         return iso
-    raise Misfit(f"{shown(value)} is not a date")
+    raise Misfit.of_value(value, "is not a date")
 
 
 def _dynamo_map(members: dict[str, Any]) -> dict[str, Any]:

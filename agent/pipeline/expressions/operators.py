@@ -112,9 +112,9 @@ def contains(whole: Any, part: Any) -> bool:
     if isinstance(whole, list):
         return _is_among(part, whole)
     if not isinstance(whole, str | dict):
-        raise Misfit(f"{shown(whole)} is no text, list or object to look in")
+        raise Misfit.of_value(whole, "is no text, list or object to look in")
     if not isinstance(part, str | None):
-        raise Misfit(f"{shown(part)} is not text, so it cannot be in {in_words(type_name(type(whole)))}")
+        raise Misfit.of_value(part, f"is not text, so it cannot be in {in_words(type_name(type(whole)))}")
     return part is not None and part in whole
 
 
@@ -175,7 +175,7 @@ def item_of(whole: Any, key: Any) -> Any:
     if isinstance(key, str):
         return whole.get(key) if isinstance(whole, dict) else None
     if type(key) is not int or not isinstance(whole, str | list):
-        raise Misfit(f"{shown(whole)} has no item {shown(key)}")
+        raise Misfit(f"{shown(whole)} has no item {shown(key)}", "the value has no such item")
     return whole[key] if -len(whole) <= key < len(whole) else None
 
 
@@ -183,7 +183,8 @@ def slice_of(whole: Any, *bounds: Any) -> Any:
     if whole is None or None in bounds:
         return None
     if not isinstance(whole, str | list) or any(type(bound) is not int for bound in bounds):
-        raise Misfit(f"only text or a list can be cut, and only at whole numbers; not {shown(whole)}")
+        rule = "only text or a list can be cut, and only at whole numbers"
+        raise Misfit(f"{rule}; not {shown(whole)}", rule)
     return whole[slice(*bounds)]
 
 
@@ -191,8 +192,8 @@ def formatted(value: Any, spec: str = "") -> str:
     if not spec:
         return as_text(value)
     if isinstance(value, str) and _FOR_NUMBERS.search(spec):
-        raise Misfit(
-            f"{shown(value)} is text, which {spec} would pad on the right or cut short; convert it first"
+        raise Misfit.of_value(
+            value, f"is text, which {spec} would pad on the right or cut short; convert it first"
         )
     try:
         if isinstance(value, str) or (type(value) is int and spec[-1] not in "eEfFgG%"):
@@ -201,4 +202,4 @@ def formatted(value: Any, spec: str = "") -> str:
             return arithmetic.written_as(value, spec)
     except (ValueError, OverflowError):
         pass
-    raise Misfit(f"{shown(value)} cannot be written as {spec}")
+    raise Misfit.of_value(value, f"cannot be written as {spec}")

@@ -81,7 +81,7 @@ class Kind:
     def refusal(self, subject: str, found: str) -> Misfit:
         words = "a decimal" if found == "decimal" and "integer" in self.types else in_words(found)
         fault = f"is {words}, not {self.words}" + ("; convert it first" if found == "text" else "")
-        return Misfit(f"{subject} {fault}", f"a value {fault}")
+        return Misfit.about(subject, "a value", fault)
 
 
 def size_of(value: Any) -> int:

@@ -28,8 +28,7 @@ class Work:
                 if self._is_counted:
                     self._count(result, *values)
             except Misfit as misfit:
-                redacted = misfit.redacted or "a value does not fit"
-                raise Misfit(f"in `{quoted}`, {misfit}", f"in `{quoted}`, {redacted}") from None
+                raise misfit.after(f"in `{quoted}`, ") from None
             return result
 
         return evaluate

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field as Option
 from pydantic import model_validator
 
-from agent.errors import Misfit, shown
+from agent.errors import Misfit
 from agent.formats.tables.names import unique_names
 from agent.pipeline.abilities import Converts, FieldReading
 from agent.pipeline.batch import Batch, ConvertAll
@@ -119,8 +119,8 @@ class Cast(Converts):
                 if notation.padded or not is_padded(text):
                     raise
                 advice = "If it is no code, give the field padded: true in the shape"
-                raise Misfit(
-                    f"{shown(text)} has a leading zero, as no value of the sample had. {advice}"
+                raise Misfit.of_value(
+                    text, f"has a leading zero, as no value of the sample had. {advice}"
                 ) from None
 
         readers: dict[str, Callable[[str], Any]] = {
@@ -142,7 +142,7 @@ class Cast(Converts):
                 return bool(value)
             if self.type != "boolean" and is_number(value):
                 return _whole(value) if self.type == "integer" else value
-            raise Misfit(f"{shown(value)} cannot become {self.type}")
+            raise Misfit.of_value(value, f"cannot become {self.type}")
 
         return convert
 
@@ -201,5 +201,5 @@ def _whole(number: Any) -> int:
     if type(number) is int:
         return number
     if not -_EXACT_IN_A_FLOAT < number < _EXACT_IN_A_FLOAT or number != int(number):
-        raise Misfit(f"{number} is not a whole number; cast to decimal instead")
+        raise Misfit.about(str(number), "the value", "is not a whole number; cast to decimal instead")
     return int(number)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, model_validator
 from pydantic import Field as Option
 
-from agent.errors import Misfit, shown
+from agent.errors import Misfit
 from agent.pipeline.abilities import HasShorthand
 from agent.pipeline.expressions import Written, evaluated, parsed
 from agent.pipeline.step import Action, Environment, Example, Name
@@ -101,8 +101,7 @@ class Filter(HasShorthand):
     def _test(self, schema: Schema) -> Callable[[Event], bool]:
         every = [parsed(self.where).condition(schema)] if self.where else []
         if self.field:
-            source, checks = Field(self.field), self._checks()
-            every.append(lambda event: all(check(source.get(event)) for check in checks))
+            every.append(_test_of_field(Field(self.field), self._checks()))
         every += [inner._test(schema) for inner in self.all or ()]
         if self.any is not None:
             some = [inner._test(schema) for inner in self.any]
@@ -129,6 +128,16 @@ class Filter(HasShorthand):
         return checks
 
 
+def _test_of_field(source: Field, checks: list[Callable[[Any], bool]]) -> Callable[[Event], bool]:
+    def passes(event: Event) -> bool:
+        try:
+            return all(check(source.get(event)) for check in checks)
+        except Misfit as misfit:
+            raise misfit.in_field(source.text) from None
+
+    return passes
+
+
 def _comparison(name: str, wanted: Scalar) -> Callable[[Any], bool]:
     compare, (kind, right) = getattr(operator, name), comparable(wanted)
 
@@ -152,8 +161,8 @@ def _membership(wanted: list[Scalar]) -> Callable[[Any], bool]:
     def check(value: Any) -> bool:
         member = comparable(value)
         if value is not None and kinds and member[0] not in kinds:
-            raise Misfit(
-                f"{shown(value)} is {member[0]}, and nothing in the list is; convert the field first"
+            raise Misfit.of_value(
+                value, f"is {member[0]}, and nothing in the list is; convert the field first"
             )
         return member in members
 

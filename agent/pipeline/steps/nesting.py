@@ -99,7 +99,7 @@ class Explode(MovesFields):
         if (items := source.get(event)) is None:
             return [event]
         if not isinstance(items, list):
-            raise Misfit(f"{self.field}: {shown(items)} is no list", f"{self.field} is no list")
+            raise Misfit.of_value(items, "is no list").after(f"{self.field}: ")
         _put_at(source, event, None)
         if not items:
             return [event] * (self.empty == "keep")

@@ -227,8 +227,12 @@ class Timestamp(Converts, Remembers):
 
         def add_time(event: Event) -> None:
             parts = [each.get(event) for each in sources]
-            if None not in parts:
+            if None in parts:
+                return
+            try:
                 target.put(event, convert(" ".join(map(as_text, parts))), self.overwrite)
+            except Misfit as misfit:
+                raise misfit.in_field(", ".join(self.needs)) from None
 
         if self.as_:
             return lambda batch: batch.each(add_time)

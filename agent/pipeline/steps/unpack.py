@@ -13,7 +13,7 @@ from agent.pipeline.batch import Batch, DecodeAll
 from agent.pipeline.expectation import Expectation
 from agent.pipeline.plain import plain
 from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Prefix, Texts
-from agent.plugins.blame import FAULTS, blame, class_name, in_this_process, is_built_in
+from agent.plugins.blame import FAULTS, as_misfit, blame, class_name, in_this_process, is_built_in
 from agent.schema import FieldType, Parts, Schema
 from agent.schema.paths import Field, Path, add
 from agent.sdk import BaseSplitCounter, Entries, FieldTokenizer
@@ -34,9 +34,10 @@ def guarded(kind: type[FieldTokenizer]) -> Decode:
         try:
             entries = plain(in_this_process(decode, plain(value)))
         except FAULTS as error:
-            raise Misfit(f"{class_name(kind)}: {blame(error, kind.__module__)}") from None
+            raise as_misfit(error, kind.__module__).after(f"{class_name(kind)}: ") from None
         if entries is not None and not isinstance(entries, dict):
-            raise Misfit(f"{class_name(kind)}.decode must return a dict or None, not {shown(entries)}")
+            rule = f"{class_name(kind)}.decode must return a dict or None"
+            raise Misfit(f"{rule}, not {shown(entries)}", rule)
         return entries
 
     return decode if is_built_in(kind) else checked
@@ -244,12 +245,16 @@ class Split(Unpacks, RunsPlugins):
             try:
                 parts = plain(list(counter.split(as_text(value))))
             except FAULTS as error:
-                raise Misfit(
-                    f"{class_name(type(counter))}: {blame(error, type(counter).__module__)}"
+                raise as_misfit(error, type(counter).__module__).after(
+                    f"{class_name(type(counter))}: "
                 ) from None
             names = self.into or [f"{stem}_{number}" for number in range(1, len(parts) + 1)]
             if len(parts) > len(names):
-                raise Misfit(f"{shown(value)} has {len(parts)} parts, but into names {len(names)}")
+                raise Misfit.about(
+                    f"{shown(value)} has {len(parts)}",
+                    "the value has more",
+                    f"parts, but into names {len(names)}",
+                )
             return dict.fromkeys(names) | {
                 name: part or None for name, part in zip(names, parts, strict=False)
             }

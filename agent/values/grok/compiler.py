@@ -24,7 +24,7 @@ _ESCAPE_OR_CLASS = re.compile(r"\\.|\[:\^?\w+:\]", re.DOTALL)
 
 def _integer(text: str) -> int:
     if type(number := PLAIN.read(text)) is not int:
-        raise Misfit(f"{shown(text)} is not a whole number; capture it as :float")
+        raise Misfit.of_value(text, "is not a whole number; capture it as :float")
     return number
 
 

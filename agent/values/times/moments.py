@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from decimal import Decimal
 from typing import NamedTuple
 
-from agent.errors import Misfit, shown
+from agent.errors import Misfit
 from agent.values import arithmetic
 from agent.values.numbers import Number
 from agent.values.syntax import ISO_DATE, ISO_OFFSET
@@ -83,7 +83,7 @@ def moment_in(text: str) -> Moment | None:
 
 def read_moment(text: str) -> Moment:
     if (moment := moment_in(text)) is None:
-        raise Misfit(f"{shown(text)} is not a time in ISO 8601; convert it with a timestamp step first")
+        raise Misfit.of_value(text, "is not a time in ISO 8601; convert it with a timestamp step first")
     return moment
 
 

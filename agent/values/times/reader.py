@@ -65,7 +65,11 @@ class TimeReader:
             return self._in_no_format(text)
         if self._doubtful and iso >= self._too_late and form in self._doubtful:
             advice = "set the step's century, or its latest_year"
-            raise Misfit(f"{shown(text)} may be in {iso[:4]} or {int(iso[:4]) - 100}; {advice}")
+            raise Misfit.about(
+                f"{shown(text)} may be in {iso[:4]} or {int(iso[:4]) - 100};",
+                "the century is in doubt;",
+                advice,
+            )
         if iso[0] == "-":
             iso = self._with_year(iso)
         if iso[-1] == "]":
@@ -78,7 +82,7 @@ class TimeReader:
         if self.years and (whole := moment_in(text.strip())) and whole.kind == "instant":
             return whole.text  # as from RFC 5424, among lines of syslog that lack their year
         formats = " or ".join(form.text for form in self.formats)
-        raise Misfit(f"{shown(text)} is not a date or time in the format {formats}")
+        raise Misfit.of_value(text, f"is not a date or time in the format {formats}")
 
     def read_together(self, texts: list[str]) -> list[str] | None:
         """The same for each, or None."""
@@ -88,7 +92,7 @@ class TimeReader:
 
     def _with_year(self, iso: str) -> str:
         if self.years is None:
-            raise Misfit("the date has no year; give the option year")
+            raise Misfit.without_values("the date has no year; give the option year")
         return f"{self.years.date_of(int(iso[2:4]), int(iso[5:7])).year:04}{iso[1:]}"
 
     def _with_named_zone(self, wall_clock: str, name: str) -> str:
@@ -96,8 +100,15 @@ class TimeReader:
             return wall_clock + offset
         if name in AMBIGUOUS:
             if self.zone is None:
-                raise Misfit(f"several zones are called {name}; give the option zone")
+                raise Misfit.about(
+                    f"several zones are called {name};",
+                    "several zones have that name;",
+                    "give the option zone",
+                )
             name = self.zone
         if "T" not in wall_clock:
-            raise Misfit(f"the offset of {name} depends on a date, and {wall_clock} has none")
+            raise Misfit(
+                f"the offset of {name} depends on a date, and {wall_clock} has none",
+                "the zone's offset depends on a date, and the time has none",
+            )
         return in_zone(wall_clock, name, self._repeated_hour)

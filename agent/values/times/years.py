@@ -26,7 +26,7 @@ def _date(year: int, month: int, day: int) -> date:
     try:
         return date(year, month, day)
     except ValueError:
-        raise Misfit(f"{year} has no day {month:02}-{day:02}") from None
+        raise Misfit(f"{year} has no day {month:02}-{day:02}", "the year has no such day") from None
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,9 @@ class YearOfArrival:
         latest, horizon = today + _FAST_CLOCK, today + _NEAR_FUTURE
         placed = _date(horizon.year - ((month, day) > (horizon.month, horizon.day)), month, day)
         if placed > latest:
-            raise Misfit(f"{month:02}-{day:02} is either a little in the future or nearly a year ago")
+            raise Misfit.about(
+                f"{month:02}-{day:02}", "the date", "is either a little in the future or nearly a year ago"
+            )
         return placed
 
 
@@ -84,9 +86,10 @@ class RunningYear:
         last = 12 * self.year + (self.month or month) - 1
         years = {year for start in (last, last + self.lag) if (year := self._year_from(start, month, day))}
         if len(years) != 1:
-            raise Misfit(
-                f"{month:02}-{day:02} is too far from the feed's last month, {self.year}-{self.month:02}, for a year. "
-                "Set the step's year and month, or year: arrival"
+            raise Misfit.about(
+                f"{month:02}-{day:02} is too far from the feed's last month, {self.year}-{self.month:02},",
+                "the date is too far from the feed's last month",
+                "for a year. Set the step's year and month, or year: arrival",
             )
         placed = _date(years.pop(), month, day)
         lag = last + self.lag - (12 * placed.year + month - 1)

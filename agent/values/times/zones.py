@@ -94,7 +94,7 @@ def find_zone(name: str) -> tzinfo:
         return timezone(int(match[1] + "1") * timedelta(hours=int(match[2]), minutes=int(match[3])))
     if name not in zone_names():
         hint = did_you_mean(name, zone_names()) or " Give a name like Europe/Paris or an offset like +01:00."
-        raise Misfit(f"{shown(name)} is not a time zone.{hint}")
+        raise Misfit(f"{shown(name)} is not a time zone.{hint}", "the value is not a time zone")
     return ZoneInfo(name)
 
 
@@ -103,10 +103,14 @@ def in_zone(wall_clock: str, name: str, repeated_hour: str | None = None) -> str
     moment, second_time = _moments(wall_clock, name)
     change = (second_time.utcoffset() or timedelta()) - (moment.utcoffset() or timedelta())
     if change > timedelta():
-        raise Misfit(f"{wall_clock} was skipped in {name}, when the clocks changed")
+        raise Misfit.about(
+            f"{wall_clock} was skipped in {name},", "the time was skipped", "when the clocks changed"
+        )
     if change and not repeated_hour:
-        raise Misfit(
-            f"{wall_clock} came twice in {name}, when the clocks changed; set the option repeated_hour"
+        raise Misfit.about(
+            f"{wall_clock} came twice in {name},",
+            "the time came twice",
+            "when the clocks changed; set the option repeated_hour",
         )
     moment = second_time if repeated_hour == "later" else moment
     return wall_clock + ("Z" if moment.tzinfo is UTC else moment.isoformat()[19:])

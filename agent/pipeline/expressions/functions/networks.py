@@ -42,7 +42,7 @@ def is_private(address: Address) -> bool:
 def network(address: Address, bits: Integer) -> str:
     """The network with that prefix which it lies in."""
     if not 0 <= bits <= address.max_prefixlen:
-        raise Misfit.without_values(f"the address has {address.max_prefixlen} bits")
+        raise Misfit(f"the address has {address.max_prefixlen} bits", "the address has no such prefix")
     return str(ipaddress.ip_network(f"{address}/{bits}", strict=False))
 
 

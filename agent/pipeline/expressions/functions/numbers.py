@@ -6,7 +6,7 @@ from decimal import ROUND_CEILING, ROUND_DOWN, ROUND_FLOOR
 from functools import reduce
 from typing import Annotated, Any
 
-from agent.errors import Misfit, shown
+from agent.errors import Misfit
 from agent.pipeline.expressions.functions.declaration import Anything, Integer, Number, as_the_first, function
 from agent.pipeline.expressions.terms import NUMBERS, TEXTS, Kind, Term, either
 from agent.schema import FieldType
@@ -61,7 +61,7 @@ def int_(value: Convertible) -> int:
     read = _read(value)
     whole = arithmetic.to_places(read, 0, ROUND_DOWN)
     if isinstance(value, str) and whole != arithmetic.as_decimal(read):
-        raise Misfit(f"{shown(value)} is not a whole number; use number()")
+        raise Misfit.of_value(value, "is not a whole number; use number()")
     return int(whole)
 
 

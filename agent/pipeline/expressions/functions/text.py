@@ -138,7 +138,7 @@ def substitute(text: Text, pattern: Pattern, new: Replacement) -> str:
         try:
             return match.expand(new)
         except Exception as error:  # the package has no one class for them
-            raise Misfit.without_values(f"the replacement is malformed: {error}") from None
+            raise Misfit(f"the replacement is malformed: {error}", "the replacement is malformed") from None
 
     return pattern.substitute(replaced, text)
 
@@ -149,4 +149,4 @@ def url_decode(text: Text) -> str:
     try:
         return unquote(text, errors="strict")
     except UnicodeDecodeError:
-        raise Misfit(f"the escapes in {shown(text)} are not UTF-8") from None
+        raise Misfit.about(f"the escapes in {shown(text)}", "the value's escapes", "are not UTF-8") from None

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Annotated
 
-from agent.errors import Misfit, shown
+from agent.errors import Misfit
 from agent.pipeline.expressions.functions.declaration import Integer, Number, as_the_first, function
 from agent.pipeline.expressions.terms import TEXTS, Kind
 from agent.values import arithmetic, numbers
@@ -24,7 +24,7 @@ _OF_THE_DATE, _OF_THE_CLOCK = "YymdjaAbBGVu", "HIMSfp"
 def _kind(words: str, *kinds: str) -> Kind:
     def read(text: str) -> Moment:
         if (moment := read_moment(text)).kind not in kinds:
-            raise Misfit(f"{shown(text)} is not {words}", f"a value is not {words}")
+            raise Misfit.of_value(text, f"is not {words}")
         return moment
 
     return Kind(words, ("text", *kinds), read)
@@ -32,7 +32,7 @@ def _kind(words: str, *kinds: str) -> Kind:
 
 def _one_of(units: tuple[str, ...], text: str) -> str:
     if text not in units:
-        raise Misfit(f"{shown(text)} is not one of {', '.join(units)}")
+        raise Misfit.of_value(text, f"is not one of {', '.join(units)}")
     return text
 
 

@@ -135,7 +135,7 @@ def _place_among(value: Any, kinds: set[str]) -> Decimal:
     if kinds == {"numbers"} and kind == "addresses":
         return Decimal(int(read_address(value)))
     if kinds and kind not in kinds:
-        raise Misfit(f"{shown(value)} cannot lie in a range of {min(kinds)}")
+        raise Misfit.of_value(value, f"cannot lie in a range of {min(kinds)}")
     return place
 
 
@@ -154,7 +154,7 @@ def _position(value: Any) -> tuple[str, Decimal]:
         return kinds[moment.kind], as_decimal(moment.since_epoch)
     if (address := attempt(read_address, text)) is not Misfit:
         return "addresses", Decimal(number_of(address))
-    raise Misfit(f"{shown(value)} is not a plain number, an IP address or a time in ISO 8601")
+    raise Misfit.of_value(value, "is not a plain number, an IP address or a time in ISO 8601")
 
 
 def is_blank(value: Any) -> bool:

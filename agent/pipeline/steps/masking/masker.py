@@ -202,11 +202,8 @@ class Masker:
         for path, value in others.items():
             if self._may_hold(field, _last_name(path), value):
                 absent, other = f"there is no field {field.text!r}", path_text(path)
-                message = f"{absent}, and {other!r} may hold its value. Mask that too, or make it an alias"
-                is_a_plain_name = other.replace(".", "_").isidentifier()
-                raise Misfit(
-                    message, message if is_a_plain_name else f"{absent}, and another may hold its value"
-                )
+                doubt = "may hold its value. Mask that too, or make it an alias"
+                raise Misfit.about(f"{absent}, and {other!r}", f"{absent}, and another", doubt)
         return []
 
     def _may_hold(self, field: Field, name: str, value: Any) -> bool:

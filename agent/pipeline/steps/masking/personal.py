@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import cast
 
-from agent.errors import Misfit
 from agent.pipeline.steps.masking.copies import SHORTEST, Span
-from agent.plugins.blame import FAULTS, blame, is_built_in
+from agent.plugins.blame import FAULTS, as_misfit, is_built_in
 from agent.sdk import Recognizer
 from agent.values.escapes import has_escapes, in_all_layers, views
 from agent.values.syntax import IPV4
@@ -146,4 +145,4 @@ def accepts(recognizer: Recognizer, word: str, unmistakably: bool = False) -> bo
     try:
         return recognizer.is_unmistakable(word) if unmistakably else recognizer.test(word)
     except FAULTS as error:
-        raise Misfit(f"{recognizer.short_name}: {blame(error, type(recognizer).__module__)}") from None
+        raise as_misfit(error, type(recognizer).__module__).after(f"{recognizer.short_name}: ") from None

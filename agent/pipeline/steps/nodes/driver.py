@@ -10,7 +10,7 @@ from agent.limits import Limits
 from agent.pipeline.batch import Batch
 from agent.pipeline.plain import plain
 from agent.pipeline.steps.nodes.forms import points_for
-from agent.plugins.blame import FAULTS, blame, class_name, in_this_process
+from agent.plugins.blame import FAULTS, as_misfit, blame, class_name, in_this_process
 from agent.sdk import Faxe
 from agent.sdk.faxe import Host
 from agent.values.jsontext import Event, copy_of
@@ -66,19 +66,19 @@ class Driver(Host):
         try:
             in_this_process(handle, given)
         except FAULTS as error:
-            fault = blame(error, self._kind.__module__)
+            fault = as_misfit(error, self._kind.__module__)
         if self._errors:
             fault = fault or self._reported()
             self._errors.clear()
         if fault is not None:
             for origin in origins:
-                batch.ledger.fail(origin, Misfit(fault), class_name(self._kind))
+                batch.ledger.fail(origin, fault, class_name(self._kind))
         return fault is None
 
-    def _reported(self) -> str | None:
+    def _reported(self) -> Misfit | None:
         """A node that calls `error` and emits nothing has not dropped its record on purpose."""
         if not self._output:
-            return "; ".join(self._errors)
+            return Misfit("; ".join(self._errors), "it reports an error, and emits nothing")
         for text in self._errors:
             self._node.log(text, "error")
         return None
@@ -94,7 +94,9 @@ class Driver(Host):
             return
         for identity, event in self._points.events_in(output):
             if len(self._output) >= self._allowance:
-                raise Misfit(f"too many events were emitted. {self._limits.describe('max_emits')}")
+                raise Misfit.without_values(
+                    f"too many events were emitted. {self._limits.describe('max_emits')}"
+                )
             self._output.append((identity, plain(event)))
 
     def _hook(self, name: str, call: Callable[[], Any]) -> Any:

@@ -41,7 +41,8 @@ class DataPoints:
         """Each after the identity of the dict that it is, or was made from."""
         for item in output if isinstance(output, list | tuple) else (output,):
             if not isinstance(item, dict):
-                raise Misfit(f"emit takes an event, a point or a list of them, not {shown(item)}")
+                rule = "emit takes an event, a point or a list of them"
+                raise Misfit(f"{rule}, not {shown(item)}", rule)
             if self._is_wrapped(item) and id(item) not in self._look_alikes:
                 yield from self._unwrapped(item)
             else:

@@ -166,7 +166,8 @@ class PersistingDriver(AttributesDriver):
         try:
             self.persisted = to_json(state)
         except NotPlain as error:
-            raise Misfit(f"its state holds {error}, and must be plain data; define format_state") from None
+            rule = "must be plain data; define format_state"
+            raise Misfit.about(f"its state holds {error}, and", "its state", rule) from None
 
     def deliver(self, output: Any) -> None:
         super().deliver(output)

@@ -34,7 +34,7 @@ class Messages(Struct, tag=True):
     metadata: list[Event] = []
     """If given: for each, the fields that its events get besides their own."""
     faults: dict[int, str] = {}
-    """Why some are no whole messages, by their places."""
+    """Why some are no whole messages, by their places. Anything from the message must stand in quotes."""
     are_syslog: bool = False
     """Whether what wraps each line is a syslog header, and not a JSON object."""
     notes: dict[str, str] = {}

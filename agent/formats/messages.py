@@ -1,9 +1,10 @@
 """Reading messages, such as a broker's. Each is an input of its own, so that a bad one cannot swallow the next."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
-from agent.errors import AgentError
+from agent.errors import AgentError, Misfit
 from agent.formats.abilities import Envelope, HasTitle, ReadsMessages, WholeLines
 from agent.formats.compression import expand
 from agent.formats.format import Format
@@ -11,6 +12,8 @@ from agent.formats.reader import Records, split_lines
 from agent.formats.text import readable
 from agent.limits import Limits
 from agent.values.jsontext import Event
+
+_QUOTED = re.compile(r""" ['"].*['"]""")  # what an input's fault tells of the message, such as its topic
 
 
 class MessageReader:
@@ -64,7 +67,7 @@ class MessageReader:
         self, payload: bytes, fault: str | None, metadata: Event | None, keeps_empty: bool
     ) -> Records:
         if fault is not None:
-            out = _failed(payload, fault)
+            out = _failed(payload, fault, _QUOTED.sub("", fault))
         elif keeps_empty and metadata and not payload.strip():
             out, text = Records(), payload.decode()
             out.add(text, {self.source.line_field: text} if isinstance(self.source, WholeLines) else {})
@@ -100,13 +103,12 @@ def _only_from(message: bytes, records: Records) -> Records:
     """A record that was joined from several messages may be of several senders, so it fails with all its parts."""
     lines = set(split_lines(message.decode(errors="replace"))[0])
     joined = [place for place in records.places() if records.inputs[place].partition("\n")[0] not in lines]
-    records.fail_after_all(
-        dict.fromkeys(joined, "the line came in parts. If they belong together, send it again")
-    )
+    fault = Misfit.without_values("the line came in parts. If they belong together, send it again")
+    records.fail_after_all(dict.fromkeys(joined, fault))
     return records
 
 
-def _failed(payload: bytes, fault: str, redacted: str | None = None) -> Records:
+def _failed(payload: bytes, fault: str, redacted: str) -> Records:
     out, text = Records(), payload.decode(errors="surrogateescape")
     out.fail(readable(text), fault, redacted)
     out.undecoded = {0: payload} if out.inputs[0] != text else {}

@@ -2,11 +2,11 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from agent.errors import SourceError
+from agent.errors import Misfit, SourceError
 from agent.formats.text import Decoder, readable
 from agent.limits import Limits
 from agent.values.columns import Events, as_dicts, extended, kept
@@ -39,7 +39,7 @@ class Records:
     faults: dict[int, str] = field(default_factory=dict)
     """Why a record could not be read, by its place in `inputs`."""
     redacted: dict[int, str] = field(default_factory=dict)
-    """For a fault that quotes its record, the same without that."""
+    """The same with nothing from the record. A fault that has none is not shown where values may not be."""
     mended: set[int] = field(default_factory=set)
     """The places of records that were read although they were not quite as the source says."""
     undecoded: dict[int, bytes] = field(default_factory=dict)
@@ -81,11 +81,17 @@ class Records:
         self._append(given, lines)
         self.held = extended(self.held, events)
 
-    def fail(self, given: Any, message: str, redacted: str | None = None, line: int | None = None) -> None:
-        if redacted:
-            self.redacted[len(self.inputs)] = redacted
-        self.faults[len(self.inputs)] = message
+    def fail(
+        self, given: Any, fault: Misfit | str, redacted: str | None = None, line: int | None = None
+    ) -> None:
+        """`redacted` is for a fault that is given as text."""
+        self.note_fault(len(self.inputs), Misfit(fault, redacted) if isinstance(fault, str) else fault)
         self._append([given], [line])
+
+    def note_fault(self, place: int, fault: Misfit) -> None:
+        self.faults[place] = str(fault)
+        if fault.redacted:
+            self.redacted[place] = fault.redacted
 
     def _append(self, given: list[Any], lines: Iterable[int | None]) -> None:
         if lacking := len(self.inputs) - len(self.lines):
@@ -93,10 +99,11 @@ class Records:
         self.lines += lines
         self.inputs += given
 
-    def fail_after_all(self, faults: dict[int, str]) -> None:
+    def fail_after_all(self, faults: Mapping[int, Misfit | str]) -> None:
         """Of records that had been read, by their places."""
         self.held = kept(self.held, [place not in faults for place in self.places()])
-        self.faults |= faults
+        for place, fault in faults.items():
+            self.note_fault(place, Misfit(fault) if isinstance(fault, str) else fault)
 
     def put_aside(self, line: int, text: str, why: str) -> None:
         self.set_aside.append({"line": line, "text": text, "why": why})

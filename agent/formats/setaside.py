@@ -4,6 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import Field as Option
 
+from agent.errors import Misfit
+
 MostSetAside = Annotated[
     int | None,
     Option(
@@ -26,8 +28,10 @@ class SetAsideBound:
         self._shown["most_set_aside"] = max(self._shown.get("most_set_aside", 0), needed)
         return self.most is None or count <= self.most
 
-    def fault(self, what: str) -> str:
-        return (
-            f"{what} has grown past {self.most:,}, far more than in the sample, and may hold the records. "
-            "If it does not, raise the source's most_set_aside"
+    def fault(self, what: str, stand_in: str) -> Misfit:
+        return Misfit.about(
+            what,
+            stand_in,
+            f"has grown past {self.most:,}, far more than in the sample, and may hold the records. "
+            "If it does not, raise the source's most_set_aside",
         )

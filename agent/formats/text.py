@@ -5,7 +5,7 @@ import re
 from itertools import islice
 from typing import Any
 
-from agent.errors import SourceError, UnsupportedError
+from agent.errors import Misfit, SourceError, UnsupportedError
 
 _CANDIDATES = (
     "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
@@ -116,26 +116,24 @@ class Decoder:
         """Whether any could have a `fault`."""
         return not self.encoding.startswith("utf") or _UNDECODED.search("".join(texts)) is not None
 
-    def fault(self, text: str) -> str | None:
+    def fault(self, text: str) -> Misfit | None:
         """Why this text cannot be trusted, if it cannot."""
         if text.isascii():
             return None
         if mark := _UNDECODED.search(text):
             byte = ord(mark[0]) - 0xDC00
-            return (
-                f"the byte 0x{byte:02X} is not {self.encoding}; set the source's encoding to the one in use"
-            )
+            predicate = f"is not {self.encoding}; set the source's encoding to the one in use"
+            return Misfit.about(f"the byte 0x{byte:02X}", "a byte", predicate)
         if not self.encoding.startswith("utf"):
             try:
                 as_utf8 = text.encode(self.encoding).decode()
             except UnicodeError:
                 advice = "set the source's encoding to that, or its check_encoding to false"
-                return (
-                    self._other and f"the text is {self._other}, which {self.encoding} would garble; {advice}"
-                )
+                why = f"the text is {self._other}, which {self.encoding} would garble; {advice}"
+                return Misfit.without_values(why) if self._other else None
             # A few East Asian characters can be valid UTF-8 by chance.
             if not self._multibyte or sum(character > "\u07ff" for character in as_utf8) >= 2:
-                return (
+                return Misfit.without_values(
                     f"the bytes are UTF-8, which {self.encoding} would garble; "
                     f"send them as {self.encoding}, or set the source's encoding to utf-8"
                 )

@@ -172,7 +172,9 @@ def _renamed(found: Difference) -> Misfit:
     lacks = f"the record lacks {_listed(lacking)}, which every record of the sample had"
     brings = f"{lacks}, and brings {_listed(unknown)}, which the pipeline does not know"
     # A key may be personal too.
-    redacted = f"{lacks}, and brings a field that the pipeline does not know. If one was renamed, give the source aliases"
+    redacted = (
+        f"{lacks}, and brings a field that the pipeline does not know. If it is a rename, give an alias"
+    )
     old = lacking[0]
     beside = {
         str(path[-1]): wording(str(old[-1]), str(path[-1])[:_LONGEST_NAME])

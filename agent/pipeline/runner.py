@@ -11,7 +11,7 @@ from agent.errors import Misfit
 from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.folders import add_partitions, lacking_partitions
 from agent.pipeline.abilities import Branches
-from agent.pipeline.batch import Batch, GrowthAllowance, Ledger, Provenance
+from agent.pipeline.batch import Batch, Failure, GrowthAllowance, Ledger, Provenance
 from agent.pipeline.outcome import Excerpt, FailedRecord, Outcome, Routed, excerpt_with, repeat_of_refused
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.rollback import Rollback, parted_for_rollback
@@ -127,7 +127,8 @@ class Run:
         ledger = self._ledger
         ledger.step, failed_before = "source", len(ledger.failures)
         for place, fault in records.faults.items():
-            ledger.fail(records.first + place, Misfit(fault, records.redacted.get(place, fault)))
+            redacted = records.redacted.get(place, "the record cannot be read")
+            ledger.enter(records.first + place, Failure(ledger.step, fault, redacted))
         if self.pipeline.expectation:
             self.tally.note_changes(self.pipeline.expectation.hold_all(batch, self.pipeline.only_types))
         has_metadata = records.metadata and not isinstance(records, Routed)

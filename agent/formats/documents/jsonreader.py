@@ -31,13 +31,13 @@ def add_record(text: str, out: Records, wrap: str | None, limits: Limits, line: 
     try:
         value = jsontext.decode_record(text)
         if text.count("{") + text.count("[") > limits.max_depth < jsontext.depth_of(value):
-            raise Misfit(f"the record is nested too deeply. {limits.describe('max_depth')}")
+            raise Misfit.without_values(f"the record is nested too deeply. {limits.describe('max_depth')}")
         if not isinstance(value, dict):
             if wrap is None:
-                raise Misfit("the record is not a JSON object")
+                raise Misfit.without_values("the record is not a JSON object")
             value = {wrap: value}
     except Misfit as fault:
-        out.fail(text, str(fault), fault.redacted, line)
+        out.fail(text, fault, line=line)
     else:
         out.add(text, value, line)
 
@@ -92,9 +92,9 @@ def read_events(
     for first in range(0, len(texts), BATCH_RECORDS):
         out = Records(first)
         add_records(texts[first : first + BATCH_RECORDS], out, wrap, limits)
-        out.faults |= {
-            place: advice for place in out.faults if advice and not out.inputs[place].startswith("{")
-        }
+        for place in out.faults:
+            if advice and not out.inputs[place].startswith("{"):
+                out.note_fault(place, Misfit.without_values(advice))
         yield out
 
 
@@ -224,14 +224,15 @@ class _Documents(TextReader):
         }
         for path, fault in faults.items():
             for item in lists[path]:
-                out.fail(item, f"the list {path} {fault}", f"a list {fault}", member.line)
+                out.fail(item, fault, line=member.line)
         if not faults:
             out.put_aside(member.line, member.text, "envelope")
 
-    def _why_not_aside(self, path: str, items: list[str], line: int) -> str | None:
+    def _why_not_aside(self, path: str, items: list[str], line: int) -> Misfit | None:
+        subject = f"the list {path} at line {line}"
         if path in self._envelope or not self._could_be_records(items):
-            return None if self._bound.allows(len(items)) else self._bound.fault(f"at line {line}")
-        return f"at line {line} is not {'/'.join(self._path)}. {ELSEWHERE}"
+            return None if self._bound.allows(len(items)) else self._bound.fault(subject, "a list")
+        return Misfit.about(subject, "a list", f"is not {'/'.join(self._path)}. {ELSEWHERE}")
 
     def _could_be_records(self, items: list[str]) -> bool:
         return not self._fields or are_alike(parsed(items[0]) or (), self._fields)

@@ -77,7 +77,7 @@ class LayoutReader(TextReader):
             else:
                 self._take_the_rest(document, used, out)
         except Misfit as fault:
-            out.fail(text, str(fault), fault.redacted, self._line)
+            out.fail(text, fault, line=self._line)
 
     def _take_rows(self, rows: Any, document: Any, out: Records) -> list[str] | None:
         """Like its two fellows, it gives the keys that it used inside its value; or None if that has another form."""
@@ -86,7 +86,9 @@ class LayoutReader(TextReader):
         self._may_be_a_header = not self._found.names_path
         if self._found.names_path:
             if not (names := names_in(reach(document, self._found.names_path))):
-                raise Misfit(f"the document has no names at {'/'.join(self._found.names_path)}")
+                raise Misfit.without_values(
+                    f"the document has no names at {'/'.join(self._found.names_path)}"
+                )
             self._names = unique_names(names)
         for row, beside in zip(rows, self._beside(document, len(rows)), strict=True):
             self._take_row(row, out, beside)
@@ -97,7 +99,9 @@ class LayoutReader(TextReader):
         found: list[Event] = [{} for _ in range(count)]
         for path in (each.split("/") for each in self._found.beside):
             if not isinstance(values := reach(document, path), list) or len(values) != count:
-                raise Misfit(f"the document's {'/'.join(path)} is not a list with one value for each record")
+                raise Misfit.without_values(
+                    f"the document's {'/'.join(path)} is not a list with one value for each record"
+                )
             for fields, value in zip(found, values, strict=True):
                 fields[path[-1]] = value
         return found
@@ -106,9 +110,8 @@ class LayoutReader(TextReader):
         is_first, self._may_be_a_header = self._may_be_a_header, False
         if row == self._names or (is_first and is_header(row)):
             if self._names and not Names(self._names).match(row):
-                out.fail(
-                    as_text(row), "the first row has none of the columns' names, and was taken for a header"
-                )
+                why = "the first row has none of the columns' names, and was taken for a header"
+                out.fail(as_text(row), Misfit.without_values(why))
             self._names = unique_names(row)
         elif self._fits(row):
             self._add(_joined(beside, dict(zip_longest(self._names, row))), out)
@@ -117,6 +120,7 @@ class LayoutReader(TextReader):
             out.fail(
                 as_text(row),
                 f"the row is not a list of {counted(len(self._names), 'value')}, one for each name",
+                "the row is not a list with one value for each name",
             )
 
     def _fits(self, row: Any) -> bool:
@@ -131,7 +135,9 @@ class LayoutReader(TextReader):
         if len(columns := columns_in(holder)) < 2:
             return None
         if (events := from_columns(columns)) is None:
-            raise Misfit("the document's columns differ in length, so their values cannot be matched")
+            raise Misfit.without_values(
+                "the document's columns differ in length, so their values cannot be matched"
+            )
         for beside, event in zip(self._beside(document, len(events)), events, strict=True):
             self._add(_joined(beside, event), out)
         return list(columns)
@@ -161,7 +167,7 @@ class LayoutReader(TextReader):
             self.shown["envelope"] = sorted({*self.shown.get("envelope", ()), path})
             if path not in self._envelope:
                 where = f"is like the records, but is not where they are. {ELSEWHERE}"
-                out.fail(as_text(value), f"{path} {where}", f"a member {where}")
+                out.fail(as_text(value), Misfit.about(path, "a member", where))
                 return
         out.put_aside(self._line, f"{path}: {jsontext.encode(value).decode()}", "envelope")
 

@@ -59,7 +59,7 @@ def untagged(out: Records, tags: Tags) -> Records:
             bare = without_tags(event, tags)
             events.append(bare if isinstance(bare, dict) else event)
         except Misfit as misfit:
-            out.faults[place], out.redacted[place] = str(misfit), "a value does not fit its type tag"
+            out.note_fault(place, Misfit(str(misfit), "a value does not fit its type tag"))
     out.held = events
     return out
 

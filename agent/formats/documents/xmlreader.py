@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Container
 from typing import Any, NamedTuple
 
-from agent.errors import SourceError
+from agent.errors import Misfit, SourceError
 from agent.formats.documents.envelope import ELSEWHERE, are_alike
 from agent.formats.documents.xmlwalker import Element, Path, Walker
 from agent.formats.reader import Records, TextReader
@@ -104,7 +104,7 @@ class _Builder(Walker):
             advice = "To keep the fields of each, move it from the source's only_one to its parents"
             self.out.fail(
                 jsontext.as_text(event),
-                f"the record is in a second {self._ended}. {advice}",
+                Misfit.without_values(f"the record is in a second {self._ended}. {advice}"),
                 line=element.line,
             )
             return
@@ -121,8 +121,9 @@ class _Builder(Walker):
         if element.path[:-1] in self._parents and element.path != self.path[: len(element.path)]:
             self._of_parents.append((self.open[-1], stray))
             if self.open[-1] in self._given_out and stray.value is not None:
-                late = f"{stray.path} at line {element.line} follows records that have come out without it"
-                self.out.fail(jsontext.as_text(stray.value), f"{late}. Move it above them", line=element.line)
+                late = "follows records that have come out without it. Move it above them"
+                fault = Misfit.about(f"{stray.path} at line {element.line}", "an element", late)
+                self.out.fail(jsontext.as_text(stray.value), fault, line=element.line)
         elif stray.value is not None:
             self._strays.append(stray)
             self._count(stray)
@@ -183,11 +184,13 @@ class _Builder(Walker):
                 )
         self._strays = []
 
-    def _why_not_aside(self, stray: _Stray, repeats: bool) -> str | None:
+    def _why_not_aside(self, stray: _Stray, repeats: bool) -> Misfit | None:
         element = f"the element {stray.path} at line {stray.element.line}"
         if stray.path not in self._keys.envelope and self._is_a_record(stray, repeats):
-            return f"{element} is not at {'/'.join(self.path)}. {ELSEWHERE}"
-        return self._bound.fault(f"the count of {element}") if stray.path in self._too_many else None
+            return Misfit.about(element, "an element", f"is not at {'/'.join(self.path)}. {ELSEWHERE}")
+        if stray.path in self._too_many:
+            return self._bound.fault(f"the count of {element}", "the count of an element")
+        return None
 
     def _is_a_record(self, stray: _Stray, repeats: bool) -> bool:
         if not isinstance(stray.value, dict):
@@ -260,7 +263,7 @@ class XmlReader(TextReader):
     def read(self, text: str, out: Records, final: bool) -> None:
         if self._broken:
             if text:
-                out.fail(text, "this follows the fault in the XML, and cannot be read")
+                out.fail(text, Misfit.without_values("this follows the fault in the XML, and cannot be read"))
             return
         if fault := self.decoder.fault(text):
             raise SourceError(f"The XML cannot be read: {fault}.")

@@ -6,7 +6,7 @@ from html.entities import name2codepoint
 from typing import Any
 from xml.parsers import expat
 
-from agent.errors import SourceError
+from agent.errors import Misfit, SourceError
 from agent.limits import Limits
 
 Path = tuple[str, ...]
@@ -49,7 +49,7 @@ class Walker:
     def closed(self, element: Element) -> None:
         raise NotImplementedError
 
-    def read(self, text: str, final: bool) -> str | None:
+    def read(self, text: str, final: bool) -> Misfit | None:
         """What is wrong with the document, if anything is."""
         data = text.encode()
         try:
@@ -57,9 +57,11 @@ class Walker:
                 self._feed(data[start : start + _SLICE], final and start + _SLICE >= len(data))
         except expat.ExpatError as error:
             where = f"line {self._lines_before + error.lineno}, column {error.offset}"
-            return f"the XML is malformed or cut short: {expat.ErrorString(error.code)}: {where}"
+            fault = "the XML is malformed or cut short"
+            return Misfit(f"{fault}: {expat.ErrorString(error.code)}: {where}", fault)
         except _UnknownEntityError:
-            return f"the XML has an entity that only its DTD knows, which is not fetched: line {self._line}"
+            fault = "the XML has an entity that only its DTD knows, which is not fetched"
+            return Misfit(f"{fault}: line {self._line}", fault)
         return None
 
     @property

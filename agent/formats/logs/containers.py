@@ -24,7 +24,7 @@ _LINES_SEEN, _SHARE = 24, 0.7
 _DOCKERS_PART = 16_000  # bytes; it cuts longer lines at 16 KiB
 _LINES_WAITED = 1000  # lines of the other stream, after which a record is taken to be over
 _CUT_OFF = (
-    "line {} is part of a longer one, whose end did not come. "
+    "is part of a longer one, whose end did not come. "
     "If the next input has the end, its event will lack this part"
 )
 
@@ -56,7 +56,7 @@ class Cri(Envelope):
     @staticmethod
     def opened(line: str) -> _Line:
         if not (match := _CRI.fullmatch(line)):
-            raise Misfit("it has no time, stream and tag as CRI writes them")
+            raise Misfit.without_values("it has no time, stream and tag as CRI writes them")
         return _Line({"timestamp": match[1], "stream": match[2]}, (match[4] or "") + "\n" * (match[3] == "F"))
 
     def is_cut_off(self, last_part: str) -> bool:
@@ -81,7 +81,9 @@ class Docker(Cri):
         event: Any = attempt(jsontext.decode_whole, line) if line.startswith("{") else None
         has_its_keys = isinstance(event, dict) and event.keys() - {"attrs"} == {"log", "stream", "time"}
         if not (has_its_keys and isinstance(event["log"], str) and event["stream"] in ("stdout", "stderr")):
-            raise Misfit("it is not a JSON object of log, stream and time, as Docker writes them")
+            raise Misfit.without_values(
+                "it is not a JSON object of log, stream and time, as Docker writes them"
+            )
         return _Line(event, event["log"])
 
     def is_cut_off(self, last_part: str) -> bool:
@@ -101,7 +103,7 @@ class _Record:
     """The numbers of its first line and its last."""
     inputs: list[str] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
-    fault: str | None = None
+    fault: Misfit | None = None
 
     def is_continued_by(self, other: "_Record") -> bool:
         line = without_colours(other.texts[0]).rstrip("\r\n")
@@ -142,13 +144,15 @@ class _Reader(LineReader):
         try:
             event, text = self._source.opened(line)
         except Misfit as misfit:
-            self._waiting.append(
-                _Record({}, number, number, [line], fault=f"line {number} cannot be read: {misfit}")
+            unread = Misfit(
+                f"line {number} cannot be read: {misfit}", misfit.after("the line cannot be read: ").redacted
             )
+            self._waiting.append(_Record({}, number, number, [line], fault=unread))
             return
         stream = event["stream"]
         if stream not in self._unfinished:
-            fault = f"line {number} is the end of one that was given up" if stream in self._broken else None
+            is_an_end = stream in self._broken
+            fault = Misfit.of_line(number, "is the end of one that was given up") if is_an_end else None
             self._unfinished[stream] = _Record(event, number, number, fault=fault)
             self._waiting.append(self._unfinished[stream])
         record = self._unfinished[stream]
@@ -188,6 +192,6 @@ class _Reader(LineReader):
         if not (given := "\n".join(record.inputs)):
             return  # it has joined the record above
         if record.fault or self._source.is_cut_off(record.texts[-1]):
-            out.fail(given, record.fault or _CUT_OFF.format(record.last), line=record.first)
+            out.fail(given, record.fault or Misfit.of_line(record.last, _CUT_OFF), line=record.first)
         else:
             out.add(given, self._source.closed(record.event, "".join(record.texts)), record.first)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import Field as Option
 
+from agent.errors import Misfit
 from agent.formats.format import CouldWin, Format, Reading, SourceQuestion
 from agent.formats.reader import LineReader, Records
 from agent.formats.sample import Sample
@@ -93,7 +94,7 @@ class _Reader(LineReader):
         pairs, lead = read_pairs(line, self._bare_keys)
         text = f"{line}\n{trace}" if trace else line
         if lead:
-            out.fail(text, f"line {number} does not start with a key=value pair", line=number)
+            out.fail(text, Misfit.of_line(number, "does not start with a key=value pair"), line=number)
         elif trace and self._trace_field:
             out.add(text, pairs | {free_name(self._trace_field, pairs): trace}, number)
         else:

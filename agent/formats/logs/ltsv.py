@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from agent.errors import Misfit
 from agent.formats.format import CouldWin, Format, Reading
 from agent.formats.logs.walk import MOST, mostly
 from agent.formats.reader import LineReader, Records
@@ -48,5 +49,5 @@ class _Reader(LineReader):
             if pairs := _pairs_in(line):
                 out.add(line, pairs, number)
             elif line.strip():
-                out.fail(line, f"line {number} has a cell with no label", line=number)
+                out.fail(line, Misfit.of_line(number, "has a cell with no label"), line=number)
         return len(lines)

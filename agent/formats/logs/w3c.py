@@ -66,7 +66,10 @@ class _Reader(LineReader):
             out.add(line, event, number)
         else:
             out.fail(
-                line, f"line {number} has {len(cells)} fields, but #Fields names {len(names)}", line=number
+                line,
+                f"line {number} has {len(cells)} fields, but #Fields names {len(names)}",
+                "the line does not have as many fields as #Fields names",
+                line=number,
             )
 
 

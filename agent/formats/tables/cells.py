@@ -27,6 +27,7 @@ class Row(NamedTuple):
     text: str
     cells: list[str]
     fault: str | None = None
+    """What is wrong with its line, as in "is cut off". It holds nothing from the row."""
     mended: bool = False
     """Whether it was read although its quotes or its alignment were not as they should be."""
 

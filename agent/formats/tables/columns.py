@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from agent.errors import Misfit
 from agent.formats.reader import Reader, Records
 from agent.formats.tables.cells import Row, figure_columns, is_word
 from agent.formats.tables.grid import Grid
@@ -36,7 +37,7 @@ class TableColumns:
         """The places of the columns that hold figures."""
         self.previous: list[str] = []
         """The cells of the last record."""
-        self.doubt: str | None = None
+        self.doubt: Misfit | None = None
         """Why no row can be trusted to have its cells in this order."""
         self.words: list[int] = []
         """The places of the columns that never hold a figure."""
@@ -79,7 +80,7 @@ class TableColumns:
         cells, names = row.cells, self.names
         if row.fault or row.mended or self.doubt or not len(cells) == len(names) == self.usual_width:
             row = self._fitted(row)
-            if fault := row.fault or self._fault(row) or self.doubt:
+            if fault := self._fault(row) or self.doubt:
                 out.fail(row.text, fault, line=row.line)
                 return
             if row.mended or len(row.cells) != self.usual_width:
@@ -157,16 +158,21 @@ class TableColumns:
             if any(map(is_word, cells)) and not any(map(is_figure, cells))
         ]
 
-    def _fault(self, row: Row) -> str | None:
+    def _fault(self, row: Row) -> Misfit | None:
+        if row.fault:
+            return Misfit.of_line(row.line, row.fault)
         count, wanted = len(row.cells), len(self.names)
         if count == 1 < wanted and (mark := _other_delimiter(row.text, wanted)):
-            return f"line {row.line} is separated by {mark!r}; change the source's delimiter"
+            return Misfit.of_line(row.line, f"is separated by {mark!r}; change the source's delimiter")
         if count < wanted:
             advice = self._why_too_short(row.cells)
         else:
             is_too_long = self._source.long_rows == "error" and self._is_shifted(row.cells)
             advice = self._source.long_row_advice if is_too_long else None
-        return advice and f"line {row.line} has {counted(count, 'cell')}, not {wanted}; {advice}"
+        if not advice:
+            return None
+        stand_in = f"the line has too {'few' if count < wanted else 'many'} cells;"
+        return Misfit.about(f"line {row.line} has {counted(count, 'cell')}, not {wanted};", stand_in, advice)
 
     def _why_too_short(self, cells: list[str]) -> str | None:
         """The cells that are there must be of their columns' kinds, or the gap is in the middle."""

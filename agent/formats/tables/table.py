@@ -13,6 +13,7 @@ from collections import Counter
 from enum import Enum, auto
 from itertools import groupby
 
+from agent.errors import Misfit
 from agent.formats.reader import Reader, Records
 from agent.formats.tables.cells import Row, has_periods_for_names, is_comment, table_rows
 from agent.formats.tables.columns import TableColumns, keys_of
@@ -29,7 +30,7 @@ from agent.values.columns import FEWEST_TOGETHER
 _MAX_FOOTER_ROWS = 30
 _FAR_TOO_WIDE = 5  # times the limit
 _PAST_THE_END = 1 << 62
-_UNKNOWN_HEADER = (
+_UNKNOWN_HEADER = Misfit.without_values(
     "the first row has none of the columns' names, and may be a header with others or a record. "
     "Give the source aliases for those names, or headerless: keep"
 )
@@ -91,7 +92,7 @@ class Table:
             if row in like_records:
                 out.fail(
                     row.text,
-                    f"line {row.line} looks like a record, but stands above the table's start",
+                    Misfit.of_line(row.line, "looks like a record, but stands above the table's start"),
                     line=row.line,
                 )
             elif comment and row.text.startswith(comment):

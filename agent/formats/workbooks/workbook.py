@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import Field as Option
 
+from agent.errors import Misfit
 from agent.formats.abilities import Binary, Uncuttable
 from agent.formats.documents.jsonreader import read_events
 from agent.formats.format import Choices, CouldWin, Reading
@@ -34,8 +35,8 @@ from agent.values.numbers import is_number
 from agent.values.times.epochs import CountFormat
 
 _ROWS_SEARCHED = 2000
-_ALIKE = "the sheet {} has these columns too. Set the source's sheet to one name, or to *"
-_OTHER_DAYS = (
+_ALIKE = "has these columns too. Set the source's sheet to one name, or to *"
+_OTHER_DAYS = Misfit.without_values(
     "a number may be a serial day, and this workbook counts from another year. "
     "Change the source's date_system, and the format of any step that reads such days"
 )
@@ -152,7 +153,7 @@ class _Reader(Reader):
         has_other_days = source.date_system not in (None, book.day_zero)
         for sheet in sheets:
             is_unasked = sheet is not sheets[0] and not source.sheet
-            doubt = _ALIKE.format(sheet.name) if is_unasked else None
+            doubt = _of_sheet(sheet, _ALIKE) if is_unasked else None
             for out in self._records(sheet):
                 _as_events(out, {source.sheet_field: sheet.name} if source.sheet_field else {})
                 yield _doubting(out, doubt, has_other_days)
@@ -160,7 +161,7 @@ class _Reader(Reader):
             yield from self._unread(other_tables(book, sheets), source.other_sheets)
         if book.cut_off is not None:
             out = Records()
-            out.fail(book.cut_off, "the file is cut off inside a table. Send it whole")
+            out.fail(book.cut_off, Misfit.without_values("the file is cut off inside a table. Send it whole"))
             yield out
 
     def _records(self, sheet: Sheet) -> Iterator[Records]:
@@ -179,13 +180,14 @@ class _Reader(Reader):
         self.shown["other_sheets"] = len(sheets)
         for sheet in sheets[allowed:]:
             out = Records()
+            fault = _of_sheet(sheet, "lacks the columns. If it has no records, raise other_sheets")
             for row in (row for row in sheet.rows() if row.filled):
-                out.fail(
-                    row.text,
-                    f"the sheet {sheet.name} lacks the columns. If it has no records, raise other_sheets",
-                    line=row.line,
-                )
+                out.fail(row.text, fault, line=row.line)
             yield out
+
+
+def _of_sheet(sheet: Sheet, predicate: str) -> Misfit:
+    return Misfit.about(f"the sheet {sheet.name}", "another sheet", predicate)
 
 
 def _as_events(out: Records, added: dict[str, str]) -> None:
@@ -194,7 +196,7 @@ def _as_events(out: Records, added: dict[str, str]) -> None:
         out.inputs[place] = dict(event)
 
 
-def _doubting(out: Records, of_all: str | None, has_other_days: bool) -> Records:
+def _doubting(out: Records, of_all: Misfit | None, has_other_days: bool) -> Records:
     if of_all or has_other_days:
         events = dict(zip(out.places(), out.events, strict=True))
         doubtful = [

@@ -121,7 +121,7 @@ class Dialect:
             return self._joined(lines, ends, place, span, number)
         row = self._mend(number + place, lines[place], width)
         if width and not row.fault and self._is_cut_off(lines, ends, place, width):
-            return row._replace(fault=f"line {row.line} is cut off inside a quoted cell")
+            return row._replace(fault="is cut off inside a quoted cell")
         return row
 
     def _is_cut_off(self, lines: list[str], ends: list[str], place: int, width: int) -> bool:
@@ -197,7 +197,7 @@ class Dialect:
         for cells in readings:
             if len(cells) == width:
                 return Row(number, line, cells, mended=True)
-        fault = f"line {number} has a quote that does not close, and its cells cannot be told apart"
+        fault = "has a quote that does not close, and its cells cannot be told apart"
         return Row(number, line, readings[0] if readings else [line], fault, mended=True)
 
     def _loosely(self, line: str, quoted_cell: re.Pattern[str]) -> list[str]:

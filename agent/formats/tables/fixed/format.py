@@ -130,9 +130,7 @@ class _Reader(TableReader):
         if self._source.aligned and self._widths:
             rows = list(map(self._unless_spilt, rows))
         if rows and not ends[-1] and self._is_cut_off(rows):
-            rows[-1] = rows[-1]._replace(
-                fault=f"line {rows[-1].line} is cut off: it is short, and has no line end"
-            )
+            rows[-1] = rows[-1]._replace(fault="is cut off: it is short, and has no line end")
         self._has_short_rows |= any(row.filled and not row.cells[-1] for row in rows)
         self.table.take(rows, out)
         return len(lines)

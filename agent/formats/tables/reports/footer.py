@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from agent.errors import Misfit
 from agent.formats.reader import Records
 from agent.formats.tables.cells import Row, is_word
 from agent.formats.tables.columns import TableColumns
@@ -80,12 +81,11 @@ def close_with(
         if to_come[kind] <= allowed.get(kind, 0):
             out.put_aside(row.line, row.text, "footer")
         else:
-            advice = f"If it is no record, give the source footer: {{{kind}: {kinds.count(kind)}}}"
-            out.fail(
-                row.text,
-                f"line {row.line} looks like a {kind}, which the sample did not end with. {advice}",
-                line=row.line,
+            advice = "If it is no record, give the source footer"
+            fault = Misfit.of_line(
+                row.line, f"looks like a {kind}, which the sample did not end with. {advice}"
             )
+            out.fail(row.text, f"{fault}: {{{kind}: {kinds.count(kind)}}}", fault.redacted, row.line)
         to_come[kind] -= 1
     return Counter(kinds)
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from agent.errors import Misfit
 from agent.formats.reader import Reader, Records
 from agent.formats.setaside import SetAsideBound
 from agent.formats.tables.cells import Row
@@ -48,13 +49,12 @@ class OtherTables:
     def take(self, row: Row, out: Records) -> None:
         self._rows += 1
         where = f"line {row.line} is in another table, whose header is line {self.current.line}"
+        stand_in = "the line is in another table"
         if not self.current.is_set_aside:
-            out.fail(
-                row.text,
-                f"{where}. If it holds no records, add that header to the source's other_tables",
-                line=row.line,
-            )
+            advice = "If it holds no records, add that header to the source's other_tables"
+            out.fail(row.text, Misfit.about(f"{where}.", f"{stand_in}.", advice), line=row.line)
         elif not self._bound.allows(self._rows):
-            out.fail(row.text, self._bound.fault(f"{where}, and that table"), line=row.line)
+            fault = self._bound.fault(f"{where}, and that table", f"{stand_in}, which")
+            out.fail(row.text, fault, line=row.line)
         else:
             out.put_aside(row.line, row.text, "another table")

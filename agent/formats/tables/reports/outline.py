@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from agent.errors import Misfit
 from agent.formats.reader import Reader, Records
 from agent.formats.tables.cells import Row
 from agent.formats.tables.columns import TableColumns
@@ -112,7 +113,7 @@ class Outline:
         if heading := self._groups.close(row):
             out.fail(
                 row.text,
-                f"line {heading.line} was taken for a heading, but has no total. It may be a record",
+                Misfit.of_line(heading.line, "was taken for a heading, but has no total. It may be a record"),
                 line=row.line,
             )
         else:
@@ -132,7 +133,9 @@ class Outline:
         if row.line in self._total_lines:
             out.fail(
                 row.text,
-                f"line {row.line} is a total of other rows. To set it aside, give the source totals: true",
+                Misfit.of_line(
+                    row.line, "is a total of other rows. To set it aside, give the source totals: true"
+                ),
                 line=row.line,
             )
         elif (
@@ -140,7 +143,7 @@ class Outline:
         ) and self._source.totals:
             out.fail(
                 row.text,
-                f"line {row.line} is called a total, but the rows above it do not add up to it",
+                Misfit.of_line(row.line, "is called a total, but the rows above it do not add up to it"),
                 line=row.line,
             )
             self._columns.totals.mark()

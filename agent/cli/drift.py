@@ -10,7 +10,7 @@ from agent.cli.terminal import console_on, pretty, query_of, show, show_question
 from agent.connectors.files.reading import files_among, open_input, pieces_of
 from agent.drift.answers import read_answers
 from agent.drift.compare import drift
-from agent.drift.report import DriftReport
+from agent.drift.report import DriftReport, Failures
 from agent.drift.revision import before_effects
 from agent.drift.watch import Sampler, Watch
 from agent.engine import Engine
@@ -81,7 +81,14 @@ def _changes(report: DriftReport) -> Iterator[str]:
     if report.caught:
         yield f"A try caught {counted(report.caught, 'failure')}."
     for failures in report.failures:
-        yield f"{counted(failures.count, 'record')} failed at {failures.step}: {report.reasons.get(failures.step)}."
+        yield from _reasons(failures)
+
+
+def _reasons(failures: Failures) -> Iterator[str]:
+    for each in failures.reasons:
+        yield f"{counted(each.count, 'record')} failed at {failures.step}: {each.reason.rstrip('.')}."
+    if others := failures.count - sum(each.count for each in failures.reasons):
+        yield f"{counted(others, 'record')} failed at {failures.step} for other reasons."
 
 
 def _show(report: DriftReport, console: Console, save: str | None) -> None:

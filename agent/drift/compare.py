@@ -8,7 +8,7 @@ from agent.drift.answers import DriftAnswers
 from agent.drift.comments import difference, revised_text
 from agent.drift.conversions import LATEST, Conversions
 from agent.drift.logs import add_layouts, add_templates
-from agent.drift.report import ChangedKey, DriftReport, Failures, MoreGaps, NewField, Retyped, Trial
+from agent.drift.report import ChangedKey, DriftReport, Failures, MoreGaps, NewField, Reason, Retyped, Trial
 from agent.drift.revision import Edit, Revision
 from agent.drift.sources import changed_keys
 from agent.drift.studies import study_events
@@ -31,6 +31,7 @@ from agent.values.jsontext import Event, copy_of, type_name
 
 # The rise in the share of records that lack a value, overall and among the latest, that counts as a change.
 _JUMP, _SUDDEN_JUMP = 0.2, 0.6
+_REASONS_SHOWN = 10
 
 
 def drift(text: bytes, watched: Watched, answers: DriftAnswers, environment: Environment) -> DriftReport:
@@ -45,8 +46,12 @@ def drift(text: bytes, watched: Watched, answers: DriftAnswers, environment: Env
     report.edits, report.questions = [edit.text for edit in edits if edit.text], revision.questions
     before, after = map(revision.count_failures, ([], edits))
     report.proof = Trial(records=len(failed + flowing), failed_before=before, failed_after=after)
-    report.received, report.reasons, report.caught = watched.received, watched.reasons, watched.caught
-    report.failures = [Failures(step=step, count=count) for step, count in watched.failures.items()]
+    report.received, report.caught = watched.received, watched.caught
+    report.failures = [
+        Failures(step=step, count=count, reasons=_most_frequent(watched.reasons.get(step, {})))
+        for step, count in watched.failures.items()
+    ]
+    report.reasons = {each.step: each.reasons[0].reason for each in report.failures if each.reasons}
     changes = [report.source, report.new, report.missing, report.retyped, report.nulls, report.renamed]
     report.drifted = any(
         [*changes, report.templates, report.failures, before, 2 * report.caught > report.received]
@@ -58,6 +63,11 @@ def drift(text: bytes, watched: Watched, answers: DriftAnswers, environment: Env
     )
     report.difference = difference(unrevised, report.pipeline_yaml)
     return report
+
+
+def _most_frequent(counts: dict[str, int]) -> list[Reason]:
+    ranked = Counter(counts).most_common(_REASONS_SHOWN)
+    return [Reason(reason=reason, count=count) for reason, count in ranked if count > 0]
 
 
 def _resuming(revision: Revision, edits: list[Edit], options: dict[str, dict[str, Any]]) -> list[Edit]:

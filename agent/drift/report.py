@@ -39,9 +39,15 @@ class MoreGaps(BaseModel):
     now: float
 
 
+class Reason(BaseModel):
+    reason: str
+    count: int
+
+
 class Failures(BaseModel):
     step: str
     count: int
+    reasons: list[Reason] = Field(default=[], description="The most frequent, in order; ten at most.")
 
 
 class Trial(BaseModel):
@@ -63,7 +69,9 @@ class DriftReport(BaseModel):
     pipeline: dict[str, Any] = Field(default={}, description="The revised pipeline, ready to save.")
     received: int = 0
     failures: list[Failures] = []
-    reasons: dict[str, str] = Field(default={}, description="For each step in `failures`, a recent message.")
+    reasons: dict[str, str] = Field(
+        default={}, description="For each step in `failures`, its most frequent reason."
+    )
     caught: int = Field(
         default=0, description="Failures that a `try` caught. More than half of `received` is drift."
     )

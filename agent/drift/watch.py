@@ -13,7 +13,7 @@ from agent.formats.keys import source_of
 from agent.formats.resend import read_again
 from agent.limits import Limits
 from agent.pipeline import Outcome, Pipeline
-from agent.pipeline.tally import Tally
+from agent.pipeline.tally import Reasons, Tally, add_reasons
 from agent.values import jsontext
 from agent.values.jsontext import as_text
 from agent.values.words import spread
@@ -54,8 +54,7 @@ class Watched(Struct):
     received: int = 0
     failures: dict[str, int] = {}
     """By kind of step."""
-    reasons: dict[str, str] = {}
-    """For each of those, a recent message that shows no value."""
+    reasons: Reasons = {}
     caught: int = 0
     options_to_resume: dict[str, dict[str, Any]] = {}
 
@@ -93,7 +92,7 @@ class Watch:
         watched.caught += seen.caught
         watched.options_to_resume |= seen.options_to_resume
         if seen.failures:
-            watched.reasons |= seen.reasons
+            add_reasons(watched.reasons, seen.reasons)
             watched.failures = dict(Counter(watched.failures) + Counter(seen.failures))
         if picks.first or picks.later or picks.failed:
             watched.picks = Picks(
@@ -111,7 +110,6 @@ class Sampler:
         self._version = pipeline.version
         self._own_source, self._first = pipeline.document.source or JSON_EVENTS, first_wanted
         self._pipeline, self._from_each_batch = pipeline, from_each_batch
-        self._reasons: dict[str, str] = {}
         self._picks = Picks()
 
     def note(self, outcome: Outcome) -> Outcome:
@@ -136,15 +134,13 @@ class Sampler:
                 _keep(picks, pick_at(records, place))
         for each in spread(outcome.failed, self._from_each_batch):
             _keep(self._picks.failed, pick_at(each.excerpt.records, each.record - each.excerpt.records.first))
-        for each in outcome.failed:
-            self._reasons.setdefault(each.failure.step, each.failure.redacted)
         return outcome
 
     def watched(self, tally: Tally) -> Watched:
         failures = {step: int(count) for (step, what), count in tally.by_step.items() if what == "failed"}
         caught = int(sum(count for (_, what), count in tally.by_step.items() if what == "caught"))
         reached = self._pipeline.options_to_resume()
-        return Watched(self._picks, tally.counts["received"], failures, self._reasons, caught, reached)
+        return Watched(self._picks, tally.counts["received"], failures, tally.reasons, caught, reached)
 
 
 def _keep(picks: list[Pick], pick: Pick) -> None:

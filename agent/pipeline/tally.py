@@ -11,9 +11,24 @@ from agent.pipeline.stages import Stage
 from agent.schema.names import closest
 
 _MET = None
-_MOST_CHANGES = 20
+_MOST_CHANGES, _MOST_REASONS = 20, 500
 
 ByStep = defaultdict[tuple[str, str], float]
+Reasons = dict[str, dict[str, int]]
+"""By kind of step, how many records failed for each reason. The reasons hold nothing from the records."""
+
+
+def count_reason(reasons: Reasons, step: str, reason: str, count: int) -> None:
+    """A step's first reasons are kept, and none ever makes way, so that their counts stay exact."""
+    counts = reasons.setdefault(step, {})
+    if reason in counts or len(counts) < _MOST_REASONS:
+        counts[reason] = counts.get(reason, 0) + count
+
+
+def add_reasons(reasons: Reasons, more: Reasons) -> None:
+    for step, counts in more.items():
+        for reason, count in counts.items():
+            count_reason(reasons, step, reason, count)
 
 
 def no_counts() -> dict[str, int]:
@@ -29,6 +44,7 @@ class Tally:
     """By step and field, a warning for as long as no event that came to the step has had the field."""
     changes: list[str] = field(default_factory=list)
     """A warning for each way in which records differed from the sample, and passed all the same."""
+    reasons: Reasons = field(default_factory=dict)
 
     @property
     def warnings(self) -> list[str]:
@@ -47,6 +63,7 @@ class Tally:
         counts["dropped"] += times * outcome.dropped
         for each in outcome.failed:
             self.by_step[each.failure.step, "failed"] += times
+            count_reason(self.reasons, each.failure.step, each.failure.redacted, times)
 
     def look_for_needs(self, stage: Stage, batch: Batch) -> None:
         for wanted in stage.hoped_for:
@@ -67,6 +84,7 @@ class Tally:
             self.counts[name] += count
         for measure, amount in other.by_step.items():
             self.by_step[measure] += amount
+        add_reasons(self.reasons, other.reasons)
         self.note_changes(other.changes)
         for need, warning in other.needs.items():
             self.needs[need] = warning and self.needs.get(need, warning)

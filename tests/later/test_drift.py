@@ -266,3 +266,18 @@ def test_a_stale_revision_cannot_replace_newer_work(served, pipeline):
 def test_a_column_that_only_some_files_of_a_series_have_is_no_drift():
     files = {"a": "id,town,note\n" + "1,Bath,x\n" * 90, "b": "id,town\n" + "2,Bath\n" * 30}
     assert report_on(scrutinize(files)["pipeline"], files["b"]).missing == []
+
+
+def test_failures_are_counted_by_reason(tmp_path):
+    steps = [{"cast": {"field": name, "type": "integer"}} for name in ("crates", "kilos")]
+    later = [{"crates": "few"}, {"kilos": "some"}, {"kilos": "many"}, {"crates": "1", "kilos": "2"}]
+    text, reason = "\n".join(map(json.dumps, later)), "the value is not a number written like 1234.5"
+    report = report_on({"steps": steps}, text).model_dump()
+    reasons = [{"reason": f"kilos: {reason}", "count": 2}, {"reason": f"crates: {reason}", "count": 1}]
+    assert report["failures"] == [{"step": "cast", "count": 3, "reasons": reasons}]
+    assert report["reasons"] == {"cast": f"kilos: {reason}"}
+    (tmp_path / "p.json").write_text(json.dumps({"steps": steps}))
+    (tmp_path / "later.jsonl").write_text(text)
+    (tmp_path / "again.jsonl").write_text(text)
+    shown = command("drift", "p.json", "later.jsonl", "again.jsonl", cwd=tmp_path).stdout
+    assert "4 records failed at cast: kilos:" in shown and "2 records failed at cast: crates:" in shown

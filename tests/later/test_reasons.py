@@ -21,7 +21,7 @@ from tests.helpers import BUILT_INS, scrutinize, workbook
 FALLBACKS = ("the record does not fit this step", "the record cannot be read")
 _random = random.Random(5)
 WORDS = ["".join(_random.choices(string.ascii_lowercase, k=length)) for length in (9, 12)]
-NUMBERS = [_random.randrange(10**6, 10**7) for _ in WORDS]
+NUMBERS = [_random.randrange(10**7, 2 * 10**7) for _ in WORDS]
 
 
 def odd_values(word, number):
@@ -96,7 +96,7 @@ def test_steps_give_reasons(tmp_path):
         "x: the value is not a date or time in the format %d/%m/%Y",
         "x: the value is text, and nothing in the list is; convert the field first",
         "x: the longitude is not between -180 and 180",
-        "the event has another value for x; set the option as or overwrite",
+        "the event has another value for x; set the option overwrite",
     }
 
 

@@ -137,7 +137,8 @@ def test_drift_and_its_revision(served):
         ["note"],
     ]
     assert {"field": "qty", "was": "integer", "now": "decimal"}.items() <= drift["retyped"][0].items()
-    assert drift["failures"] == [{"step": "source", "count": 60}]
+    reasons = [{"reason": drift["reasons"]["source"], "count": 60}]
+    assert drift["failures"] == [{"step": "source", "count": 60, "reasons": reasons}]
 
     served.save("weights", drift["pipeline"])
     event = served.post("/enrich/weights", content=changed).json()["events"][0]

@@ -264,3 +264,13 @@ def test_a_gzipped_sample_may_be_cut_short_but_a_feed_may_not():
     assert report["source"]["columns"] == ROWS[0]
     with pytest.raises(SourceError, match="cut short"):
         enrich(report["pipeline"], cut)
+
+
+def test_the_question_about_stacked_tables_says_which_was_read_and_counts_only_records():
+    stock = "".join(f"bolt {letter},{n}.5,{n + 3}\n" for n, letter in enumerate("abcdefghi"))
+    text = f"Sales\nregion,units\nNorth,4\nSouth,7\nEast,2\n\nStock\nitem,price,held\n{stock}Total,40.5,63\n"
+    [question] = scrutinize(text)["questions"]
+    assert "the one at line 8 was read" in question["text"]
+    labels = [choice["label"] for choice in question["choices"]]
+    assert labels == ["line 8, 9 rows: item, price, held", "line 2, 3 rows: region, units"]
+    assert [len(events_of(text, choice["query"])) for choice in question["choices"]] == [9, 3]

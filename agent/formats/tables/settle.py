@@ -58,7 +58,7 @@ def _which_table(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
     is_alone = len(header_rows) + len(records) == len(rows)
     if is_alone or not header_rows or not sample.given.keys().isdisjoint(("skip_rows", "columns")):
         return source, None
-    own = Section(header_rows[0], len(records))
+    own = Section(header_rows[0], records)
     lines = range(own.header.line, records[-1].line if records else 0)
     sections = [
         own,
@@ -66,9 +66,11 @@ def _which_table(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
     ]
     if len(sections) == 1:
         return source, None
-    main = sections.pop(main_among([section.records for section in sections]))
+    main = sections.pop(main_among([len(section.rows) for section in sections]))
     choices = [(_described(each), {"skip_rows": each.header.line - 1}) for each in (main, *sections)]
-    text = "The sample holds several tables, and the first of these was read. Which is wanted?"
+    text = (
+        f"The sample holds several tables, and the one at line {main.header.line} was read. Which is wanted?"
+    )
     chosen = source if main is own else source.found_again(rows, sample.given, skip_rows=main.header.line - 1)
     return chosen, SourceQuestion(text, choices[:_MOST_CHOICES])
 

@@ -52,9 +52,7 @@ def which_sheet(main: str, sizes: list[Sized], alike: list[str]) -> SourceQuesti
     ]
     if len(alike) > 1:
         choices.insert(1, (f"All {len(alike)} that have its columns", {"sheet": EVERY_SHEET}))
-    return SourceQuestion(
-        "Several sheets hold tables, and the first of these was read. Which is wanted?", choices
-    )
+    return SourceQuestion(f"Several sheets hold tables, and {main} was read. Which is wanted?", choices)
 
 
 def sheets_for(source: Tabular, book: Book) -> list[Sheet]:

@@ -1,5 +1,6 @@
 """Tables that are stacked in one file, each under its own header."""
 
+from itertools import dropwhile
 from typing import NamedTuple
 
 from agent.formats.tables.cells import (
@@ -10,6 +11,7 @@ from agent.formats.tables.cells import (
     has_usual_names,
     names_over_figures,
 )
+from agent.formats.tables.reports.totals import is_called_total
 from agent.values.syntax import is_figure
 
 _MOST_HEADER_ROWS = 3  # below its first
@@ -17,12 +19,24 @@ _MOST_HEADER_ROWS = 3  # below its first
 
 class Section(NamedTuple):
     header: Row
-    records: int
+    rows: list[Row]
+    """All that stand between its header and the next."""
+
+    @property
+    def records(self) -> int:
+        """Without the totals, the notes and the next table's title that follow them."""
+
+        def is_no_record(row: Row) -> bool:
+            return (self.header.has_several_filled and not row.has_several_filled) or is_called_total(
+                row.cells
+            )
+
+        return len(list(dropwhile(is_no_record, reversed(self.rows))))
 
     @property
     def is_a_table(self) -> bool:
         """A block of labelled values, such as `Account:,1234`, is none."""
-        return self.records > 1 and not self.header.cells[0].rstrip().endswith(":")
+        return len(self.rows) > 1 and not self.header.cells[0].rstrip().endswith(":")
 
 
 def own_rows(header: Row, body: list[Row]) -> list[Row]:
@@ -37,7 +51,7 @@ def sections_in(rows: list[Row]) -> list[Section]:
     place = next((at for at in starts if _heads_figures(rows[at], rows[at + 1])), len(rows))
     while place < len(rows):
         end = _next_table(rows[place], rows, place + 1)
-        found.append(Section(rows[place], end - place - 1))
+        found.append(Section(rows[place], rows[place + 1 : end]))
         place = end
     return found
 

@@ -18,6 +18,7 @@ from agent.values.numbers import NUMBERS
 from agent.values.words import counted
 
 LATEST = 10  # records, so that a change that has just begun is not lost among the older ones
+_STRAYS = Choice(label="They are strays, and go on failing", query={})
 
 
 class Conversion(NamedTuple):
@@ -67,11 +68,13 @@ class Conversions:
             return None
         told = self._answers.columns.get(name, Answers())
         answers = Answers(**known.reading.answers | told.model_dump(exclude_none=True))
-        entry = self._widened(known, values, answers) or self._widened(known, failing, answers)
         study = study_values(
             failing,
             answers if told.decimal else answers.model_copy(update={"decimal": None}),
             self._environment,
+        )
+        entry = self._widened(known, values, answers) or self._widened(
+            known, failing, answers, bool(told.year)
         )
         entry = entry or (self._replaced(known, study) if told.model_fields_set else None)
         now = self._reading_after(known, entry).type if entry else study.report.type
@@ -80,18 +83,49 @@ class Conversions:
             edit = Edit(name, text, steps={known.place: entry}, shape={name: shape})
             self._revision.edits.append(edit)
         else:
-            text = f"{name} has {counted(len(failing), 'value')} that its {known.step.kind} cannot take. What are they?"
-            self._ask(name, text, _choices(name, study) or _instead(name, study, known))
+            self._ask_about(name, failing, study, answers)
         return Retyped(field=name, was=known.reading.type, now=now, count=len(failing), revised=False)
 
-    def _widened(self, known: Conversion, values: list[Any], answers: Answers) -> Entry | None:
+    def _widened(
+        self, known: Conversion, values: list[Any], answers: Answers, allows_strays: bool = False
+    ) -> Entry | None:
         """The step, if it can be made to take these values as well as those that it did."""
+        entry, taken = self._widened_for_some(known, values, answers)
+        return entry if allows_strays or taken == len(values) else None
+
+    def _widened_for_some(
+        self, known: Conversion, values: list[Any], answers: Answers
+    ) -> tuple[Entry | None, int]:
+        """The step, if it can be made to take any of these values as well; and how many it then takes."""
         suggested = _safe_step(study_values(values, answers, self._environment)).get(known.step.kind)
         if not (changes := suggested and known.step.widened(suggested)):
-            return None
+            return None, 0
         entry = self._changed(known.place, changes)
         wider = known._replace(reading=self._reading_after(known, entry))
-        return None if wider.misfits(values) else entry
+        taken = len(values) - len(wider.misfits(values))
+        return entry if taken else None, taken
+
+    def _ask_about(self, name: str, failing: list[Any], study: Study, answers: Answers) -> None:
+        known, years = self.by_field[name], _years_in_question(study)
+        text = f"{name} has {counted(len(failing), 'value')} that its {known.step.kind} cannot take. What are they?"
+        if not years:
+            self._ask(name, text, _choices(name, study) or _instead(name, study, known))
+        elif working := self._years_that_work(known, failing, answers, years):
+            labels = {"arrival": "The year in which each arrives"}
+            choices = [Choice(label=labels.get(year, year), query={f"year.{name}": year}) for year in working]
+            self._ask(name, f"{name} now has dates with no year. Which year are they in?", choices)
+        else:
+            self._ask(name, text, [_STRAYS])
+
+    def _years_that_work(
+        self, known: Conversion, failing: list[Any], answers: Answers, years: list[int | str]
+    ) -> list[str]:
+        """Not every year has 29 February, and no date arrives early."""
+        taken = {
+            str(year): self._widened_for_some(known, failing, answers.model_copy(update={"year": year}))[1]
+            for year in years
+        }
+        return [year for year, count in taken.items() if count == max(1, *taken.values())]
 
     def _replaced(self, known: Conversion, study: Study) -> Entry | None:
         suggested = _safe_step(study).get(known.step.kind)
@@ -121,8 +155,13 @@ def _choices(name: str, study: Study) -> list[Choice]:
     ]
 
 
+def _years_in_question(study: Study) -> list[int | str]:
+    ambiguity = study.reading and study.reading.ambiguity
+    return [answer["year"] for _, answer in (ambiguity.choices if ambiguity else ()) if "year" in answer]
+
+
 def _instead(name: str, study: Study, known: Conversion) -> list[Choice]:
-    choices = [Choice(label="They are strays, and go on failing", query={})]
+    choices = [_STRAYS]
     if study.report.type in TIMES and study.report.format:
         label = f"The feed now has the format {study.report.format}"
         choices.append(Choice(label=label, query={f"format.{name}": study.report.format}))

@@ -281,3 +281,33 @@ def test_failures_are_counted_by_reason(tmp_path):
     (tmp_path / "again.jsonl").write_text(text)
     shown = command("drift", "p.json", "later.jsonl", "again.jsonl", cwd=tmp_path).stdout
     assert "4 records failed at cast: kilos:" in shown and "2 records failed at cast: crates:" in shown
+
+
+OLD_LINES = "".join(f"2024-02-27 09:{n:02}:11 INFO worker {n} started\n" for n in range(12))
+
+
+def lines_with_no_year(day):
+    return "".join(f"{day} 10:{n:02}:11 web1 sshd[{100 + n}]: session opened for u{n}\n" for n in range(12))
+
+
+def times_after(query, later):
+    pipeline = scrutinize(OLD_LINES)["pipeline"]
+    answered = report_on(pipeline, later, **query)
+    assert (answered.questions, answered.proof.failed_after) == ([], 0)
+    events = enrich(answered.pipeline, later)["events"]
+    return events[0]["timestamp"], events[-1]["timestamp"]
+
+
+def test_a_new_layout_is_given_its_year_and_the_old_lines_keep_theirs():
+    later = OLD_LINES + lines_with_no_year("Mar  6")
+    assert times_after({"year.timestamp": "2023"}, later) == ("2024-02-27T09:00:11", "2023-03-06T10:11:11")
+
+
+@pytest.mark.parametrize("day", ["Mar  6", "Feb 29"])
+def test_every_year_that_is_offered_works(day):
+    later = OLD_LINES + lines_with_no_year(day)
+    [question] = report_on(scrutinize(OLD_LINES)["pipeline"], later).questions
+    offered = [choice.query for choice in question.choices if choice.query]
+    assert day == "Feb 29" or sum("year.timestamp" in query for query in offered) >= 3
+    for query in offered:
+        assert times_after(query, later)[0].startswith("2024-02-27")

@@ -161,8 +161,12 @@ class Timestamp(Converts, Remembers):
         other_orders = tuple(swapped(form)[:5] for form in self.format if form[1] in "dm")
         if any(form.startswith(other_orders) for form in formats):
             return None
-        years = {"years": wanted.years} if "years" in wanted.model_fields_set - self.model_fields_set else {}
-        return {"format": self.format + formats} | years
+        added = {"years"} - self.model_fields_set
+        if not self.year:  # only dates that lack one are given it, so no date that passed changes
+            added |= {"year", "month", "runs_on"}
+        return {"format": self.format + formats} | {
+            name: suggested[name] for name in suggested if name in added
+        }
 
     def _formats(self) -> list[AnyFormat]:
         first, last = self.years

@@ -13,6 +13,7 @@ from agent.formats.keys import source_of
 from agent.formats.resend import read_again
 from agent.limits import Limits
 from agent.pipeline import Outcome, Pipeline
+from agent.pipeline.outcome import Routed
 from agent.pipeline.tally import Reasons, Tally, add_reasons
 from agent.values import jsontext
 from agent.values.jsontext import as_text
@@ -123,6 +124,8 @@ class Sampler:
 
         def pick_at(among: Records, place: int) -> Pick:
             version = self._version if among.first + place in failed else None
+            if isinstance(among, Routed):  # a route's pipeline starts from the events
+                return Pick(JSON_EVENTS.keys, None, as_text(among.events_as_given[place]), None, version)
             text = as_text(among.inputs[place])
             return Pick(keys, among.header_of(place), text, among.undecoded.get(place), version, file)
 

@@ -210,7 +210,7 @@ class Outcome:
 
 def repeat_of_refused(record: int) -> Failure:
     message = f"it was dropped as a repeat of record {record}, which the output then refused"
-    return Failure(OUTPUT, message, message)
+    return Failure(OUTPUT, message, "it was dropped as a repeat of a record that the output then refused")
 
 
 def _without_text(entry: dict[str, Any]) -> dict[str, Any]:

@@ -141,7 +141,7 @@ def test_versions_are_kept_and_restored_and_a_trial_says_what_a_save_would_cost(
     first = "# by hand\n- dedupe: {fields: n}\n"
     agent = feeds(first, f={"to": "out.jsonl"})
     agent.post("/feeds/f", json=[{"n": 1, "qty": "1"}, {"n": 2, "qty": "x"}, {"n": 3, "qty": "3"}])
-    trial = agent.post("/pipelines/p/trial", json=[*WHOLE, {"filter": {"keep": "n < 3"}}]).json()
+    trial = agent.post("/pipelines/p/trial", json=[*WHOLE, {"filter": {"where": "n < 3"}}]).json()
     assert trial["lost_states"] == [{"owner": "the feed f", "step": "step 1, dedupe"}]
     assert [trial[key] for key in ("records", "broken", "dropped", "changed")] == [3, 1, 1, 1]
     assert trial["fields"] == [{"field": "qty", "change": "changed", "count": 1}]

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from agent.connectors.contract import Messages
+from agent.errors import Misfit
 from agent.formats import JSON_EVENTS, Records
 from agent.formats.messages import MessageReader
 from agent.limits import Limits
@@ -29,13 +30,13 @@ def _syslog_headers(messages: Messages) -> Records:
     for place, payload in enumerate(messages.payloads):
         line = payload.decode(errors="surrogateescape")
         if place in messages.faults:
-            out.fail(line, messages.faults[place])
+            out.fail(line, Misfit.without_values(messages.faults[place]))
             continue
         fields = split_message(line)
         try:
             jsontext.encode(fields | {"message": None})
         except UnicodeError:
-            out.fail(line, "the message's syslog header is not UTF-8")
+            out.fail(line, Misfit.without_values("the message's syslog header is not UTF-8"))
         else:
             out.add(line, fields)
     return out

@@ -191,7 +191,7 @@ class FolderFile:
             yield Idle()
             return
         if isinstance(counter, Overlap) and counter.cut is not None:
-            batches.insert(0, _failure(counter.cut, _WAS_CUT))
+            batches.insert(0, _failure(counter.cut, _WAS_CUT, _WAS_CUT))
             counter.cut = None
         self._count_at_the_end = counter.count if is_done else None
         if not self.load.is_whole:
@@ -271,7 +271,7 @@ def unreadable(name: str, error: object, index: int) -> Delivery:
     return Delivery(JSON_EVENTS, [_failure(index, why, "the file cannot be read")], name, name)
 
 
-def _failure(index: int, message: str, redacted: str | None = None) -> Records:
+def _failure(index: int, message: str, redacted: str) -> Records:
     out = Records(index)
     out.fail("", message, redacted)
     return out

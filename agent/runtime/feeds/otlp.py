@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Struct, field
 
-from agent.errors import AgentError, UnsupportedError
+from agent.errors import AgentError, Misfit, UnsupportedError
 from agent.extras import needing
 from agent.formats import Records
 from agent.formats.documents.jsonreader import read_events
@@ -23,6 +23,7 @@ PROTOBUF, JSON = "application/x-protobuf", "application/json"
 LINE_FIELD = "body"
 
 _Nanoseconds = Annotated[int, msgspec.Meta(ge=0)]
+_NO_RECORD = "the record is no OTLP log record"
 
 
 class _Part(Struct, rename="camel"):
@@ -128,7 +129,11 @@ def _failing(records: Records, faults: dict[int, str]) -> Records:
     if faults:
         places = records.places()
         records.fail_after_all(
-            {at: faults[records.first + at] for at in places if records.first + at in faults}
+            {
+                at: Misfit(faults[records.first + at], _NO_RECORD)
+                for at in places
+                if records.first + at in faults
+            }
         )
     return records
 
@@ -174,7 +179,7 @@ def _events(request: _Request, as_hex: Callable[[str], str]) -> Iterator[tuple[E
                 try:
                     event, fault = _event(msgspec.convert(record, _Record, strict=False), as_hex), None
                 except (ValueError, msgspec.MsgspecError, RecursionError) as error:
-                    event, fault = {"record": record}, f"the record is no OTLP log record: {error}"
+                    event, fault = {"record": record}, f"{_NO_RECORD}: {error}"
                 yield event | _given(resource=resource, scope=described), fault
 
 

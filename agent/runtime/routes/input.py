@@ -14,7 +14,7 @@ from agent.connectors.contract import MOST_BYTES
 from agent.engine.inputs import ENDED, NOTHING, Delivery, Ended, Idle, Input, InputFile, Turn, turns_of
 from agent.engine.loads import FileReport, Load, SourceFile
 from agent.engine.states import Read
-from agent.errors import Unavailable
+from agent.errors import Misfit, Unavailable
 from agent.formats import JSON_EVENTS, Records
 from agent.formats.reader import numbered
 from agent.pipeline import Pipeline
@@ -121,7 +121,9 @@ class RouteInput(Input):
         batches = parcel.batches(self._own.masks)
         if not self._maker.may_follow(self._queues.maker(parcel.version), self._own.masks):
             for records in batches:
-                records.fail_after_all(dict.fromkeys(range(len(records.inputs)), OUT_OF_REACH))
+                records.fail_after_all(
+                    dict.fromkeys(range(len(records.inputs)), Misfit.without_values(OUT_OF_REACH))
+                )
         return batches
 
     def _parcels(self, batch: QueuedBatch) -> Iterator[RoutedParcel]:

@@ -6,9 +6,11 @@ from itertools import groupby
 from typing import Any
 
 from agent.connectors.contract import GIVEN_UP
+from agent.engine.waiting import Recall
 from agent.errors import LimitError, SourceError
 from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.keys import source_digest, source_of
+from agent.formats.messages import INPUT_FAULTS
 from agent.formats.reader import FromFile
 from agent.formats.resend import read_again
 from agent.pipeline import Pipeline
@@ -23,6 +25,7 @@ NO_RECORD = (
 )
 SUPERSEDED = f"another version of its file has been loaded since, and may hold the record too. {_FORCE}"
 _SAME_SOURCE = f"the source could not read it, and has not changed. Alone, it might be misread. {_FORCE}"
+_NOT_WHOLE = f"its message did not come whole, or had no line in it. {_FORCE}"
 _UNREADABLE = "today's source cannot read it, or takes it for no record"
 
 
@@ -56,8 +59,9 @@ class Rereader:
             self.left[_UNREADABLE] += len(pairs)
             return
         digest = source_digest(source)
-        wanted = [pair for pair in pairs if self._is_forced or not _was_unread_by(digest, pair[0])]
-        self.left[_SAME_SOURCE] += len(pairs) - len(wanted)
+        doubts = [None if self._is_forced else _doubt_about(row.recall, digest) for row, _ in pairs]
+        self.left.update(filter(None, doubts))
+        wanted = [pair for pair, doubt in zip(pairs, doubts, strict=True) if not doubt]
         together = self._read(wanted, source)
         texts = [jsontext.as_text(resent.record[1]) for _, resent in wanted]
         if texts == [jsontext.as_text(given) for records in together for given in records.inputs]:
@@ -98,5 +102,8 @@ class Rereader:
         return records
 
 
-def _was_unread_by(source: str, row: Waiting) -> bool:
-    return row.recall.unread_by == source and not row.recall.reason.startswith(GIVEN_UP)
+def _doubt_about(recall: Recall, source: str) -> str | None:
+    """A row of totals, or half a message, may well pass once it is read by itself."""
+    if recall.reason in recall.notes.get(INPUT_FAULTS, ()):
+        return None if recall.reason.startswith(GIVEN_UP) else _NOT_WHOLE
+    return _SAME_SOURCE if recall.unread_by == source else None

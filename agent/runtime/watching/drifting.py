@@ -16,7 +16,8 @@ from agent.runtime.workers.pool import Pool
 
 _LOOK_SECONDS = 1
 _SOONEST, _LATEST = 2, 300  # seconds between two reports
-_REST = 20  # times as long as the last report took, so that reports cost little of a core
+# Times as long as the last report took, so that reports cost little of a core.
+_SHORT_REST, _REST = 4, 20
 
 
 @dataclass
@@ -31,7 +32,11 @@ class _Schedule:
     wait: float = _SOONEST
 
     def is_due(self, signs: object) -> bool:
-        wait = _SOONEST if signs != self.signs else max(self.wait, _REST * self.took)
+        wait = (
+            max(_SOONEST, _SHORT_REST * self.took)
+            if signs != self.signs
+            else max(self.wait, _REST * self.took)
+        )
         return self.watch.watched.received > self.received and time.monotonic() - self.made_at >= wait
 
 
@@ -45,7 +50,8 @@ async def look_for_drift(service: Service) -> None:
             if name not in schedules or schedules[name].watch is not pipeline.watch:
                 schedules[name] = _Schedule(pipeline.watch, made_at=time.monotonic())
             feeds = [feed for feed in service.feeds.running.values() if feed.written.pipeline == name]
-            signs = dict(pipeline.watch.watched.reasons), [feed.supervisor.status.warnings for feed in feeds]
+            reasons = {step: set(counts) for step, counts in pipeline.watch.watched.reasons.items()}
+            signs = reasons, [feed.supervisor.status.warnings for feed in feeds]
             is_due = schedules[name].is_due(signs)
             findings = await _findings_in(pipeline, service.pool, schedules[name], signs) if is_due else []
             for feed in feeds:

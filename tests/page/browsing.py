@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager, suppress
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.running import eventually
@@ -31,6 +32,9 @@ _LET_GO = """async () => {
     await new Promise((done) => setTimeout(done, 300));
   }
 }"""
+
+in_chromium = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+"""For a test of what does not depend on the browser."""
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from tests.page.browsing import (
     edit,
     editor,
     enter,
+    in_chromium,
     open_sample,
     press,
     settle,
@@ -172,6 +173,24 @@ def test_a_hand_written_first_step_and_a_switch_are_both_kept(page, served):
     switch(page, "Mask").click()
     expect(page.locator(".name")).to_have_text(["ip"])
     expect(page.locator(".data tbody")).not_to_contain_text("192")
+
+
+@in_chromium
+def test_a_switch_follows_the_editors_indentation(page, served):
+    open_sample(page, served, HOSTS)
+    plain = editor(page).input_value()
+    indented = plain.replace("\n  ", "\n    ").replace("\n- ", "\n  - ")
+    editor(page).fill(indented)
+    expect(switch(page, "Cast cost")).to_be_checked()
+    switch(page, "Mask").click()
+    expect(page.locator(".data tbody")).not_to_contain_text("192.0.2")
+    expect(switch(page, "Mask")).to_be_checked()
+    switch(page, "Mask").click()
+    expect(editor(page)).to_have_value(indented)
+    answering(page, accept=False)
+    editor(page).fill(re.sub(r"steps:\n(- .*\n)+", "steps: [{drop: {fields: n}}]\n", plain))
+    switch(page, "Mask").click()
+    expect(page.locator("#switches .problem")).to_contain_text("lines of the pipeline that you have edited")
 
 
 def test_buttons_take_turns_and_a_download_that_a_mask_overtakes_is_withheld(page, start):

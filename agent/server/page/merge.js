@@ -1,5 +1,24 @@
 // Keeping both of two changes to one text: the user's typing, and a new suggestion from the agent.
 
+// Each key at the top of the document, with the lines beneath it.
+const blocksOf = (text) => text.split(/^(?=\w+:)/m);
+const keyOf = (block) => block.match(/^\w*/)[0];
+const indentOf = (block) => block?.match(/\n( *)[^\s#]/)?.[1].length;
+
+// `text`, with each of its blocks as far in as `model` has that one.
+export function indentedLike(model, text) {
+  const indents = new Map(blocksOf(model).map((block) => [keyOf(block), indentOf(block)]));
+  const moved = (block) => {
+    const [from, to] = [indentOf(block), indents.get(keyOf(block))];
+    if (from === undefined || to === undefined) return block;
+    return block.replace(new RegExp(`\\n {${from}}(?=.)`, "g"), `\n${" ".repeat(to)}`);
+  };
+  return blocksOf(text).map(moved).join("");
+}
+
+// A list in brackets cannot go on with dashes.
+const mixesLists = (block) => /^steps:\s*\[/.test(block) && /\n *- /.test(block);
+
 // Its lines; but a step, like any item of a list, is one piece with the lines that are indented under it.
 export function piecesOf(text) {
   const lines = text.replace(/^steps: \[\]$/m, "steps:").split("\n");
@@ -44,8 +63,8 @@ function hunks(base, changed) {
 // Null if both change the same piece. Where both add some at one place, theirs come first: a mask then guards ours.
 export function merged(baseText, ours, theirs) {
   if (ours === baseText || ours === theirs) return theirs;
-  const base = piecesOf(baseText);
-  const both = [theirs, ours].flatMap((text) => hunks(base, piecesOf(text)));
+  const base = piecesOf(indentedLike(ours, baseText));
+  const both = [indentedLike(ours, theirs), ours].flatMap((text) => hunks(base, piecesOf(text)));
   const distinct = new Map(both.map((hunk) => [JSON.stringify(hunk), hunk]));
   const lines = [];
   let place = 0;
@@ -56,5 +75,6 @@ export function merged(baseText, ours, theirs) {
     lines.push(...base.slice(place, from), ...added);
     place = to;
   }
-  return [...lines, ...base.slice(place)].join("\n").replace(/^steps:(?=\n\w)/m, "steps: []");
+  const text = [...lines, ...base.slice(place)].join("\n").replace(/^steps:(?=\n\w)/m, "steps: []");
+  return blocksOf(text).some(mixesLists) ? null : text;
 }

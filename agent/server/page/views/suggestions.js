@@ -1,7 +1,7 @@
 // The switches. One is on only if its step stands in the editor just as it was suggested, or is about to.
 
 import { el, remembering } from "../dom.js";
-import { piecesOf } from "../merge.js";
+import { indentedLike, piecesOf } from "../merge.js";
 import { isEdited, toggle } from "../sample.js";
 import { state } from "../state.js";
 import { card, muted, problemAt } from "./parts.js";
@@ -10,7 +10,7 @@ const stepsIn = (text) => piecesOf(text.slice(text.search(/^steps:/m))).filter((
 
 // The applied suggestions are the suggested pipeline's steps, in their order.
 const stillWritten = remembering(({ suggestions, pipeline_yaml: suggested }, text) => {
-  const [own, written] = [stepsIn(suggested), new Set(stepsIn(text))];
+  const [own, written] = [stepsIn(indentedLike(text, suggested)), new Set(stepsIn(text))];
   return new Set(suggestions.filter((each) => each.applied).filter((_, place) => written.has(own[place])));
 });
 

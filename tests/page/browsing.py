@@ -45,6 +45,13 @@ def delaying(page, route):
     page.evaluate(_LET_GO)
 
 
+@contextmanager
+def disconnected(page):
+    page.context.set_offline(True)
+    yield
+    page.context.set_offline(False)
+
+
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 

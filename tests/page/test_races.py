@@ -13,6 +13,7 @@ from tests.page.browsing import (
     arrived,
     choose,
     delaying,
+    disconnected,
     downloaded,
     edit,
     editor,
@@ -230,13 +231,37 @@ def test_a_slow_click_lands_although_it_commits_what_was_typed(page, served):
     expect(switch(page, "Mask")).to_be_checked()
 
 
-def test_rows_that_did_not_come_can_be_asked_for_again_and_hold_up_nothing(page, served):
-    open_sample(page, served, HOSTS)
-    page.evaluate(
-        "() => { const usual = fetch; window.fetch = () => (window.fetch = usual, Promise.reject()); }"
-    )
-    add_step(page, "drop: {fields: ip}")
-    expect(page.locator("#rows .problem")).to_contain_text("does not answer")
-    assert downloaded(page, "CSV").startswith(b"n,cost")
-    press(page, "Try again")
+@in_chromium
+def test_what_had_no_answer_can_be_tried_again_and_leaves_no_old_banner(page, served):
+    def try_again(place):
+        page.locator(place).get_by_role("button", name="Try again").click()
+
+    page.goto(served.url)
+    with disconnected(page):
+        press(page, "parcels")
+        expect(page.locator("#intake .problem")).to_contain_text("does not answer")
+    try_again("#intake")
+    settle(page)
+    with disconnected(page):
+        choose(page, a_csv=HOSTS)
+        expect(page.locator("#found .problem")).to_be_visible()
+    try_again("#found")
+    settle(page)
+    with disconnected(page):
+        switch(page, "Mask").click()
+        expect(page.locator("#switches .problem")).to_be_visible()
+        press(page, "Refresh")
+        expect(page.locator("#saved .problem")).to_be_visible()
+    try_again("#switches")
+    expect(page.locator(".data tbody")).not_to_contain_text("192.0.2")
+    expect(page.locator(".problem")).to_have_count(0)
+    with disconnected(page):
+        add_step(page, "drop: {fields: ip}")
+        press(page, "CSV")
+        expect(page.locator("#rows .problem, #actions .problem")).to_have_count(2)
+    press(page, "Refresh")
     expect(page.locator(".name")).to_have_text(["n", "cost"])
+    assert page.evaluate("offered") == []
+    try_again("#actions")
+    assert arrived(page).startswith(b"n,cost")
+    expect(page.locator(".problem")).to_have_count(0)

@@ -5,17 +5,19 @@ import { draw, el } from "./dom.js";
 export const token = () => sessionStorage.getItem("token");
 
 export class Problem extends Error {
-  constructor(sentences, { status = 0, parameters = [] } = {}) {
+  constructor(sentences, { status = 0, parameters = [], isUnanswered = false } = {}) {
     super(sentences.join("\n"));
-    Object.assign(this, { sentences, status, parameters, isARefusal: status >= 400 && status < 500 });
+    Object.assign(this, { sentences, status, parameters, isUnanswered });
+    this.isARefusal = status >= 400 && status < 500;
+    this.mayPass = isUnanswered || status >= 500;
   }
 }
 
+const unanswered = (sentence) => new Problem([sentence], { isUnanswered: true });
 const notTheAgent = ({ status, statusText }) =>
-  new Problem([
-    `Something between this page and the agent, such as a proxy, answered instead: ${status} ${statusText}`.trim() +
-      ".",
-  ]);
+  unanswered(
+    `Something between this page and the agent, such as a proxy, answered instead: ${`${status} ${statusText}`.trim()}.`,
+  );
 
 let asking = null;
 
@@ -69,7 +71,7 @@ export async function call(path, options = {}) {
       .catch(() => []);
     const text = blob && !options.isFile ? await blob.text() : "";
     options.signal?.throwIfAborted();
-    if (!reply) throw new Problem(["The agent does not answer. Is it still running?"]);
+    if (!reply) throw unanswered("The agent does not answer. Is it still running?");
     if (blob.type.startsWith("text/html") || !(reply.ok || blob.type.startsWith("application/problem")))
       throw notTheAgent(reply);
     if (reply.ok) return { headers: reply.headers, blob, text };

@@ -91,7 +91,7 @@ window.onbeforeunload = (event) => {
 document.onpaste = ({ target, clipboardData }) => {
   const text = clipboardData.getData("text");
   const files = clipboardData.files.length && !text ? [...clipboardData.files] : [new File([text], "pasted.txt")];
-  if (!target.closest?.("input, textarea") && !state.opened && files[0].size) open(files, true);
+  if (!target.closest?.("input, textarea") && !state.opened && files[0].size) open(() => files, true);
 };
 document.ondragover = (event) => {
   if (!hasFiles(event)) return;
@@ -103,6 +103,7 @@ document.ondrop = (event) => {
   update({ isDropping: false });
   if (!hasFiles(event)) return;
   event.preventDefault();
-  open(dropped(event.dataTransfer));
+  const files = dropped(event.dataTransfer); // at once, as the event takes them with it
+  open(() => files);
 };
 followAddress();

@@ -3,7 +3,7 @@
 import { Problem, form, json } from "./api.js";
 import { copiesOf } from "./files.js";
 import { merged } from "./merge.js";
-import { cancel, latest, newWork, setProblem, state, update } from "./state.js";
+import { cancel, fail, latest, newWork, setProblem, state, update } from "./state.js";
 
 const TYPING_MS = 350;
 
@@ -11,12 +11,12 @@ export const isEdited = () => state.report !== null && state.text !== state.repo
 export const isUnsaved = () => state.files.length > 0 && (state.text !== state.keptText || state.pending.length > 0);
 const hasOwnWork = () => isUnsaved() && (isEdited() || wanted().size > 0);
 
-// `files` is a promise of them. A slip of the hand, such as a paste, asks even if nothing was answered yet.
-export function open(files, mayBeASlip = false) {
+// `getFiles` may give a promise. A slip of the hand, such as a paste, asks even if nothing was answered yet.
+export function open(getFiles, mayBeASlip = false) {
   const mustAsk = mayBeASlip ? isUnsaved() : hasOwnWork();
   if (mustAsk && !confirm("This replaces the sample, with your answers and edits. Go on?")) return;
-  latest("opening", "intake", async (signal) => {
-    const copies = await copiesOf(await files, state.status?.limits.max_body);
+  const work = async (signal) => {
+    const copies = await copiesOf(await getFiles(), state.status?.limits.max_body);
     signal.throwIfAborted();
     cancel("rows", "record", "action");
     const name =
@@ -28,7 +28,8 @@ export function open(files, mayBeASlip = false) {
     update({ ...newWork(copies), name, problems: {} });
     change({ place: "source", edit() {} });
     location.hash = "";
-  });
+  };
+  latest("opening", "intake", work, () => open(getFiles, mayBeASlip));
 }
 
 // The query as the user has asked for it, whether or not the agent has answered yet.
@@ -101,7 +102,7 @@ async function applyPending(signal) {
     }
     // With no report yet, settings add up until the sample can be read.
     update({ pending: rest(), query: state.report ? state.query : query });
-    for (const { place } of changes) setProblem(place, error.sentences);
+    for (const { place } of changes) fail(place, error, () => change(...changes));
   }
 }
 
@@ -151,7 +152,7 @@ export function turnTo(page) {
   showRows();
 }
 
-export function showRows(delay = 0) {
+function showRows(delay = 0) {
   setProblem("rows");
   latest("rows", "rows", async (signal) => {
     await new Promise((resolve) => setTimeout(resolve, delay));

@@ -57,17 +57,49 @@ export function update(changes) {
 // `sentences` may be undefined, which clears the place.
 export const setProblem = (place, sentences) => update({ problems: { ...state.problems, [place]: sentences } });
 
+// By a problem's sentences, if it may pass: `again` repeats the work, and `resume` does that unasked.
+const remedies = new WeakMap();
+
+export const canTryAgain = (sentences) => remedies.has(sentences);
+
+// With the means to repeat the work, if that could help. `resume` is only for work that changes nothing.
+export function fail(place, { sentences, mayPass, isUnanswered }, again, resume) {
+  if (mayPass) remedies.set(sentences, { again, resume: isUnanswered && resume });
+  setProblem(place, sentences);
+}
+
+function clear(sentences) {
+  for (const [place, shown] of Object.entries(state.problems)) if (shown && shown === sentences) setProblem(place);
+}
+
+export function tryAgain(sentences) {
+  clear(sentences);
+  remedies.get(sentences).again();
+}
+
+// Work has gone well, which outdates some of the problems that stood when it was asked for.
+function recover(place, standing, isDeed) {
+  clear(standing[place]);
+  for (const sentences of Object.values(standing)) {
+    const remedy = Object.values(state.problems).includes(sentences) && remedies.get(sentences);
+    if (remedy?.resume) remedy.resume();
+    else if (remedy && isDeed) clear(sentences); // a refresh must not hide that something was left undone
+  }
+}
+
 // A lane runs one piece of work at a time. A problem that ends it shows at `place`.
-function run(lane, place, work, controller, earlier) {
+function run(lane, place, work, { controller = new AbortController(), earlier, again, resume }) {
+  const standing = state.problems;
   const ended = (async () => {
     try {
       await earlier; // even if there is none, so that the lane is taken before the work begins
       controller.signal.throwIfAborted();
       await work(controller.signal);
+      if (!controller.signal.aborted) recover(place, standing, !resume);
     } catch (error) {
       if (controller.signal.aborted) return;
       if (!(error instanceof Problem)) throw error;
-      setProblem(place, error.sentences);
+      fail(place, error, again, resume);
     } finally {
       if (state.running[lane]?.ended === ended) update({ running: { ...state.running, [lane]: undefined } });
     }
@@ -76,16 +108,21 @@ function run(lane, place, work, controller, earlier) {
   return ended;
 }
 
-// For what is shown: the latest request wins.
-export function latest(lane, place, work) {
+const newest = {}; // by lane, what asks for its last work again
+
+// For what is shown: the latest request wins, and one with no answer is repeated once other work has had one.
+// Work that is not safe to repeat unasked gives its own `again`.
+export function latest(lane, place, work, again) {
   state.running[lane]?.controller.abort();
-  return run(lane, place, work, new AbortController());
+  newest[lane] = () => latest(lane, place, work, again);
+  const resume = () => state.running[lane] || newest[lane]();
+  return run(lane, place, work, again ? { again } : { again: resume, resume });
 }
 
 // For what is done: each waits for the one before.
 export function inTurn(lane, place, work) {
-  const { controller = new AbortController(), ended } = state.running[lane] ?? {};
-  return run(lane, place, work, controller, ended);
+  const { controller, ended: earlier } = state.running[lane] ?? {};
+  return run(lane, place, work, { controller, earlier, again: () => inTurn(lane, place, work) });
 }
 
 export function cancel(...lanes) {

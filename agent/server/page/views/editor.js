@@ -3,7 +3,7 @@
 import { el } from "../dom.js";
 import { editPipeline, isEdited } from "../sample.js";
 import { state } from "../state.js";
-import { button, card, notes } from "./parts.js";
+import { button, card, notes, retryButton } from "./parts.js";
 
 // Counted from 0.
 function lineOf(problem, lines) {
@@ -47,6 +47,7 @@ export function editor(text, problems = [], onEdit) {
           places[at] !== undefined &&
             button(`Line ${places[at] + 1}`, () => goTo(places[at], lines), { class: "quiet" }),
           problem,
+          at === 0 && retryButton(problems),
         ),
       ),
     ),

@@ -1,7 +1,7 @@
 // The rows that the pipeline in the editor makes, with the failed records in their places.
 
 import { el, remembering } from "../dom.js";
-import { selectRow, showRows, turnTo } from "../sample.js";
+import { selectRow, turnTo } from "../sample.js";
 import { state, update } from "../state.js";
 import { counted, figure } from "../words.js";
 import { columnDetail, everyColumn, heading, selectColumn } from "./column.js";
@@ -116,7 +116,7 @@ function leftOut(report, { fields }) {
 
 export function grid() {
   const { report, result, search } = state;
-  const failure = state.problems.rows && [problemAt("rows"), button("Try again", () => showRows())];
+  const failure = problemAt("rows");
   if (!result)
     return card("rows", "Columns", failure ?? muted(state.problems.yaml ? "The pipeline does not run." : "Running…"));
   const column = everyColumn(report.columns).find((each) => each.field === state.column);

@@ -16,13 +16,15 @@ const EXAMPLES = {
 const example = async (name) => [new File([(await call(`/static/examples/${name}`, { isFile: true })).blob], name)];
 
 function chosen({ target }) {
-  if (target.files.length) open([...target.files]);
+  const files = [...target.files];
+  if (files.length) open(() => files);
   target.value = "";
 }
 
 function pasted(event) {
   event.preventDefault();
-  open([new File([event.target.elements.pasted.value], "pasted.txt")]);
+  const file = new File([event.target.elements.pasted.value], "pasted.txt");
+  open(() => [file]);
 }
 
 function togglePasting() {
@@ -52,7 +54,9 @@ export const intake = () =>
       el("input", { id: "file", type: "file", multiple: true, hidden: true, onchange: chosen }),
       button("Paste text", togglePasting, { "aria-expanded": state.isPasting }),
       el("span", { class: "muted" }, "or try"),
-      Object.entries(EXAMPLES).map(([label, name]) => button(label, () => open(example(name)), { class: "quiet" })),
+      Object.entries(EXAMPLES).map(([label, name]) =>
+        button(label, () => open(() => example(name)), { class: "quiet" }),
+      ),
     ),
     el(
       "form",

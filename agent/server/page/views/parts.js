@@ -1,7 +1,7 @@
 // The pieces that several views are made of.
 
 import { el } from "../dom.js";
-import { state } from "../state.js";
+import { canTryAgain, state, tryAgain } from "../state.js";
 
 export const card = (id, title, ...content) =>
   el(
@@ -21,9 +21,16 @@ export const notes = (sentences) =>
     { class: "notes" },
     sentences.map((text) => el("li", {}, text)),
   );
-export const alert = (sentences) =>
-  sentences && el("p", { key: "problem", class: "problem", role: "alert" }, sentences.join("\n"));
-export const problemAt = (place) => alert(state.problems[place]);
+export const retryButton = (sentences) => canTryAgain(sentences) && button("Try again", () => tryAgain(sentences));
+export const alert = (sentences, reworded = (sentence) => sentence) =>
+  sentences &&
+  el(
+    "p",
+    { key: "problem", class: "problem", role: "alert" },
+    sentences.map(reworded).join("\n"),
+    retryButton(sentences),
+  );
+export const problemAt = (place, reworded) => alert(state.problems[place], reworded);
 
 export function table(headings, rows) {
   const head = el(

@@ -5,7 +5,7 @@ import { answer, isEdited, reset, wanted } from "../sample.js";
 import { state } from "../state.js";
 import { asText, figure } from "../words.js";
 import { everyColumn } from "./column.js";
-import { alert, button, notes, problemAt, setting, table } from "./parts.js";
+import { button, notes, problemAt, setting, table } from "./parts.js";
 
 const OF_ONE_SHEET = ["skip_rows", "header_rows", "columns", "group_field"];
 const FILES_NAMED = 3;
@@ -63,7 +63,7 @@ function settings(query) {
     );
   return [
     fields(keys.filter(isAChoice)),
-    alert(state.problems.source?.map(withTitles)),
+    problemAt("source", withTitles),
     el(
       "details",
       { id: "reading", ...(!state.report && { open: true }) },
@@ -129,7 +129,7 @@ export function source() {
       .join(", ") + (files.length > FILES_NAMED ? ", …" : "");
   return el(
     "section",
-    { id: "found", class: "card", "aria-labelledby": "summary" },
+    { id: "found", class: "card", tabindex: -1, "aria-labelledby": "summary" },
     el("p", { id: "sample-name", class: "muted" }, names),
     el(
       "h2",

@@ -5,7 +5,17 @@ import re
 from playwright.sync_api import expect
 
 from tests.helpers import EXAMPLES, workbook
-from tests.page.browsing import choose, downloaded, enter, open_sample, press, settle, switch
+from tests.page.browsing import (
+    choose,
+    downloaded,
+    editor,
+    enter,
+    in_chromium,
+    open_sample,
+    press,
+    settle,
+    switch,
+)
 
 DATES = "due;ip\n03/07/2022;192.0.2.1\n05/06/2022;192.0.2.2\n"
 DROP_A_FOLDER = """(files) => {
@@ -32,7 +42,7 @@ def test_a_file_that_changes_on_the_disk_goes_on_working(page, served, tmp_path)
     expect(page.locator("#detail h3")).to_be_in_viewport()
 
 
-def test_answers_that_no_longer_fit_are_dropped_and_all_can_be_reset(page, served):
+def test_answers_that_do_not_fit_are_left_out_and_all_can_be_reset(page, served):
     open_sample(page, served, DATES)
     page.locator(".question").get_by_role("button").first.click()
     switch(page, "Mask").click()
@@ -41,13 +51,48 @@ def test_answers_that_no_longer_fit_are_dropped_and_all_can_be_reset(page, serve
     expect(page.locator("#scores")).to_contain_text("A semicolon-separated table")
     enter(page, "Delimiter", "|")
     expect(page.locator("#summary")).to_contain_text("1 field")
-    expect(page.locator("#dropped")).to_contain_text("order.due")
-    expect(page.locator(".chip")).to_have_text(["delimiter = | ✕"])
+    expect(page.locator("#idle")).to_contain_text("order.due")
+    expect(page.locator(".chip")).to_have_text(["order.due = dmy ✕", "delimiter = | ✕"])
     page.get_by_label("Format").select_option("lines")
     expect(page.locator("#summary")).to_contain_text("A log in utf-8: 3 records")
     press(page, "Reset all")
     expect(page.locator(".question")).to_contain_text("due")
-    expect(page.locator("#dropped, .chip")).to_have_count(0)
+    expect(page.locator("#idle, .chip")).to_have_count(0)
+
+
+@in_chromium
+def test_answers_come_back_when_they_fit_again(page, served):
+    open_sample(page, served, "due,n\n03/07/2022,1\n05/06/2022,2\n")
+    page.get_by_role("button", name="month first").click()
+    page.locator(".column").last.click()
+    page.get_by_role("combobox", name="Type").select_option("text")
+    expect(page.locator(".type")).to_have_text(["date", "text"])
+    before = editor(page).input_value()
+    page.get_by_text("Correct how it is read").click()
+    enter(page, "Header rows", "0")
+    expect(page.locator(".chip.idle")).to_have_text(["order.due = mdy ✕", "type.n = text ✕"])
+    press(page, "Undo header_rows = 0")
+    expect(editor(page)).to_have_value(before)
+    expect(page.get_by_role("button", name="month first")).to_have_attribute("aria-pressed", "true")
+    expect(page.locator("#idle, .idle")).to_have_count(0)
+
+
+@in_chromium
+def test_each_sheet_keeps_its_own_answers(page, served):
+    north = [["part", "due"], *([f"p{n}", f"0{n}/07/2022"] for n in range(1, 6))]
+    north += [[], ["site", "staff", "share"], ["Ulm", 7, 0.5], ["Bonn", 8, 0.25], ["Kiel", 9, 0.25]]
+    south = [["item", "due", "n"], *([f"i{n}", f"0{n}/03/2022", n] for n in range(1, 10))]
+    open_sample(page, served, book_xlsx=workbook(North=north, South=south))
+    page.get_by_role("button", name="month first").click()
+    page.get_by_role("button", name="site, staff").click()
+    page.get_by_role("button", name="South, ").click()
+    expect(page.locator("#summary")).to_contain_text("9 records")
+    expect(page.locator(".question")).to_contain_text(["due: Which date"])
+    expect(page.locator("#other-sheets")).to_contain_text("North")
+    press(page, "Undo sheet = South")
+    expect(page.locator(".name")).to_have_text(["site", "staff", "share"])
+    page.get_by_role("button", name="part, due").click()
+    expect(page.locator(".data tbody tr").first).to_contain_text("2022-01-07")
 
 
 def test_the_focus_stays_near_after_an_undo(page, served):

@@ -12,14 +12,14 @@ const NAME_RULE =
 
 // `action` gives a sentence on what it did, and perhaps some text to show.
 function act(action, mustRun = true) {
-  const { pending, dropped, idleMasks } = state;
+  const { pending, idle } = state;
   if (!state.running.action) update({ done: [], problems: { ...state.problems, actions: undefined } });
   inTurn("action", "actions", async (signal) => {
     await settled("opening", "report", "rows");
     signal.throwIfAborted();
     if (mustRun && state.problems.yaml)
       throw new Problem(["Nothing was done, as the pipeline does not run. Its problem is shown beneath it."]);
-    const hasLostSome = state.dropped.length > dropped.length || state.idleMasks.length > idleMasks.length;
+    const hasLostSome = state.idle.some((entry) => !idle.map(String).includes(String(entry)));
     if (hasLostSome || pending.some(({ place }) => state.problems[place])) {
       throw new Problem([
         "Nothing was done, as your last change did not go through as you made it. Look at it, then try again.",

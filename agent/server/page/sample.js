@@ -1,5 +1,6 @@
 // Working on a sample: opening it, changing its report, editing its pipeline, and seeing what that makes.
 
+import { answersAfter, hasAnswers, parameterOf } from "./answers.js";
 import { Problem, form, json } from "./api.js";
 import { copiesOf } from "./files.js";
 import { merged } from "./merge.js";
@@ -9,7 +10,7 @@ const TYPING_MS = 350;
 
 export const isEdited = () => state.report !== null && state.text !== state.report.pipeline_yaml;
 export const isUnsaved = () => state.files.length > 0 && (state.text !== state.keptText || state.pending.length > 0);
-const hasOwnWork = () => isUnsaved() && (isEdited() || wanted().size > 0);
+const hasOwnWork = () => isUnsaved() && (isEdited() || hasAnswers());
 
 // `getFiles` may give a promise. A slip of the hand, such as a paste, asks even if nothing was answered yet.
 export function open(getFiles, mayBeASlip = false) {
@@ -32,17 +33,10 @@ export function open(getFiles, mayBeASlip = false) {
   latest("opening", "intake", work, () => open(getFiles, mayBeASlip));
 }
 
-// The query as the user has asked for it, whether or not the agent has answered yet.
-export function wanted(changes = state.pending) {
-  const query = new URLSearchParams(state.query);
-  for (const { edit } of changes) edit(query);
-  return query;
-}
-
-// Each change has the `place` where its problem would show, and the `parameters` that it gives.
+// Each change has the `place` where its problem would show, an `edit` of the answers, and the `parameters` that it gives.
 function change(...changes) {
   const { yaml, rows, saved } = state.problems;
-  update({ pending: [...state.pending, ...changes], dropped: [], done: [], problems: { yaml, rows, saved } });
+  update({ pending: [...state.pending, ...changes], done: [], problems: { yaml, rows, saved } });
   latest("report", "source", async (signal) => {
     while (state.pending.length) await applyPending(signal);
   });
@@ -57,16 +51,19 @@ export function answer(place, answers) {
 
 export function choose(question, choice) {
   const others = question.choices.flatMap(({ query }) => Object.keys(query).map((name) => [name, null]));
-  update({
-    answered: [...state.answered.filter((each) => each.question.text !== question.text), { question, choice }],
-  });
+  const isAnother = (each) => JSON.stringify(each.question) !== JSON.stringify(question); // sheets share a question's text
+  update({ answered: [...state.answered.filter(isAnother), { question, choice }] });
   answer(`question ${question.text}`, { ...Object.fromEntries(others), ...choice.query });
 }
 
 export function reset() {
   if (isEdited() && !confirm("This also takes back your edits to the pipeline. Go on?")) return;
   update({ answered: [], text: state.report?.pipeline_yaml ?? "" });
-  change({ place: "source", edit: (query) => [...query.keys()].forEach((name) => query.delete(name)) });
+  const edit = (query, otherSheets) => {
+    for (const name of [...query.keys()]) query.delete(name);
+    otherSheets.clear();
+  };
+  change({ place: "source", edit });
 }
 
 function switching(id, isOn) {
@@ -86,14 +83,15 @@ export function toggle({ id, applied }, isOn) {
 // Changes go together. If that is refused they go one by one, so that only the one at fault is taken back.
 async function applyPending(signal) {
   const changes = state.pending.slice(0, state.pending.findIndex((each) => each.goesAlone) + 1 || undefined);
-  const query = wanted(changes);
+  const answers = answersAfter(changes);
   const rest = () => state.pending.slice(changes.length);
   try {
-    const { report, dropped, idleMasks } = await reportFor(query, changes, signal);
+    const { report, idle } = await reportFor(answers.query, changes, signal);
     const text = withEdits(report);
     const isStillThere = (row) => row && JSON.stringify(report.source) === JSON.stringify(state.report.source);
     const view = isStillThere(state.row) ? {} : { row: null, record: null, page: newWork().page };
-    update({ query, report, text, idleMasks, dropped: [...state.dropped, ...dropped], pending: rest(), ...view });
+    const usualSheet = answers.query.has("sheet") ? state.usualSheet : (report.source_choices.sheet?.chosen ?? "");
+    update({ ...answers, report, text, idle, usualSheet, pending: rest(), ...view });
     showRows();
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
@@ -101,34 +99,25 @@ async function applyPending(signal) {
       return update({ pending: state.pending.map((each) => ({ ...each, goesAlone: true })) });
     }
     // With no report yet, settings add up until the sample can be read.
-    update({ pending: rest(), query: state.report ? state.query : query });
+    update({ pending: rest(), ...(!state.report && answers) });
     for (const { place } of changes) fail(place, error, () => change(...changes));
   }
 }
 
-// Earlier answers that no longer fit are taken out of `query`. A mask stays in it, for when its values come back.
+// Earlier answers that do not fit are left out of the request. They stay in `query`, for when they fit again.
 async function reportFor(query, changes, signal) {
   const given = changes.flatMap((each) => each.parameters ?? []);
-  const [sent, dropped, idleMasks] = [new URLSearchParams(query), [], []];
+  const [sent, idle] = [new URLSearchParams(query), []];
   for (;;) {
     try {
       const report = await json(`/scrutinize?yaml=true&preview=0&${sent}`, form(state.files, undefined, { signal }));
-      return { report, dropped, idleMasks };
+      return { report, idle };
     } catch (error) {
-      const stale = [...sent].filter(([name, value]) => {
-        const parameter = name === "apply" ? `apply=${value}` : name;
-        return error.parameters?.includes(parameter) && !given.includes(parameter);
-      });
-      if (!stale.length) throw error;
-      for (const [name, value] of stale) {
-        sent.delete(name, value);
-        if (name === "apply" && value.startsWith("mask:")) {
-          idleMasks.push(value.replace("mask:", "").replaceAll("_", " "));
-        } else {
-          query.delete(name, value);
-          dropped.push(name === "apply" ? value.replace(":", " ") : `${name} = ${value}`);
-        }
-      }
+      const blamed = error.parameters?.filter((parameter) => !given.includes(parameter)) ?? [];
+      const unfit = [...sent].filter((entry) => blamed.includes(parameterOf(...entry)));
+      if (!unfit.length) throw error;
+      for (const entry of unfit) sent.delete(...entry);
+      idle.push(...unfit);
     }
   }
 }

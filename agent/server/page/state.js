@@ -5,11 +5,12 @@ import { Problem } from "./api.js";
 // All that belongs to one sample.
 export const newWork = (files = []) => ({
   files,
-  query: new URLSearchParams(), // the answers and switches that the report was made with
+  query: new URLSearchParams(), // the answers and switches that the agent has taken
   pending: [], // changes to those that the agent has not answered yet
   answered: [], // questions, each with the choice that was made
-  dropped: [], // answers that the last change left without a use
-  idleMasks: [], // those that are switched on, with nothing to hide in this reading of the sample
+  idle: [], // the entries of `query` that do not fit this reading of the sample, and were not sent
+  otherSheets: new Map(), // by each sheet that is not being read, the answers about it
+  usualSheet: "", // the one that is read if none is chosen
   report: null,
   text: "", // the pipeline in the editor
   keptText: null, // what of that was last saved

@@ -1,7 +1,8 @@
 // One column of the sample: its heading in the grid, and its details.
 
+import { wanted } from "../answers.js";
 import { el } from "../dom.js";
-import { answer, wanted } from "../sample.js";
+import { answer } from "../sample.js";
 import { state, update } from "../state.js";
 import { asText, counted, percent } from "../words.js";
 import { bringIntoView, button, muted, problemAt, setting, table } from "./parts.js";

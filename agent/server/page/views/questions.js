@@ -1,7 +1,8 @@
 // The report's questions. One that was answered stays, smaller, so that another choice is one click away.
 
+import { isIdle, wanted } from "../answers.js";
 import { el } from "../dom.js";
-import { choose, wanted } from "../sample.js";
+import { choose } from "../sample.js";
 import { state } from "../state.js";
 import { button, problemAt } from "./parts.js";
 
@@ -20,13 +21,14 @@ function question(asked, chosen) {
 
 export function questions() {
   const query = wanted();
-  const holds = ({ choice }) => Object.entries(choice.query).every(([name, value]) => query.get(name) === value);
+  const holds = ({ choice }) =>
+    Object.entries(choice.query).every(([name, value]) => query.get(name) === value && !isIdle(name));
   const answered = state.answered.filter((each) => holds(each) || state.problems[`question ${each.question.text}`]);
   // By their text, so that none moves from under the pointer when it is answered.
   const every = new Map(
     [...answered.map((each) => each.question), ...state.report.questions].map((each) => [each.text, each]),
   );
-  const chosen = (text) => answered.find((each) => each.question.text === text && holds(each))?.choice;
+  const chosen = (text) => answered.findLast((each) => each.question.text === text && holds(each))?.choice;
   const shown = [...every.keys()].sort().map((text) => question(every.get(text), chosen(text)));
   return el("section", { id: "questions", "aria-label": "Questions" }, shown);
 }

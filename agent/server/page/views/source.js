@@ -1,13 +1,13 @@
 // How the sample is read, with each setting open to correction.
 
+import { hasAnswers, isIdle, wanted } from "../answers.js";
 import { el } from "../dom.js";
-import { answer, isEdited, reset, wanted } from "../sample.js";
+import { answer, isEdited, reset } from "../sample.js";
 import { state } from "../state.js";
 import { asText, figure } from "../words.js";
 import { everyColumn } from "./column.js";
 import { button, notes, problemAt, setting, table } from "./parts.js";
 
-const OF_ONE_SHEET = ["skip_rows", "header_rows", "columns", "group_field"];
 const FILES_NAMED = 3;
 
 function written(key, value) {
@@ -25,16 +25,11 @@ const withTitles = (sentence) =>
   );
 const sourceIn = (text) => text.match(/^source:.*(\n .*)*/m)?.[0];
 
-// A key that the format lacks goes with it, as does a place in the sheet that was read before.
+// A key that the format lacks goes with it.
 function set(name, value) {
   const isForeign = (key) => name === "format" && !keysOf(value).some((own) => own.name === key.name);
-  const gone = [
-    ...everyKey()
-      .filter(isForeign)
-      .map((key) => key.name),
-    ...(name === "sheet" ? OF_ONE_SHEET : []),
-  ];
-  answer("source", { ...Object.fromEntries(gone.map((each) => [each, null])), [name]: value });
+  const gone = everyKey().filter(isForeign);
+  answer("source", { ...Object.fromEntries(gone.map((key) => [key.name, null])), [name]: value });
 }
 
 function keySetting(key, query) {
@@ -89,17 +84,28 @@ function givenAnswers(query) {
     .filter(([name]) => name !== "apply" && name !== "skip")
     .map(([name, value]) =>
       button(`${name} = ${value} ✕`, () => answer("answers", { [name]: null }), {
-        class: "chip",
+        class: isIdle(name) ? "chip idle" : "chip",
         "aria-label": `Undo ${name} = ${value}`,
       }),
     );
-  const canReset = query.size > 0 || isEdited();
+  const canReset = hasAnswers() || isEdited();
   return el(
     "div",
     { id: "answers", class: "row", tabindex: -1 },
     chips,
     canReset && button("Reset all", reset, { class: "quiet" }),
   );
+}
+
+const inWords = ([name, value]) => (name === "apply" ? value.replace(/[:_]/g, " ") : `${name} = ${value}`);
+
+function waitingAnswers({ idle, otherSheets }) {
+  const notice = (id, lead, items) =>
+    items.length > 0 && el("p", { id, class: "notice", role: "status" }, `${lead}: ${items.join(", ")}.`);
+  return [
+    notice("idle", "These do not fit the sample as it is read now, and are left out until they do", idle.map(inWords)),
+    notice("other-sheets", "Your answers about other sheets are kept for when you go back", [...otherSheets.keys()]),
+  ];
 }
 
 const filesTable = (files) =>
@@ -119,7 +125,7 @@ const filesTable = (files) =>
   );
 
 export function source() {
-  const { report, files, dropped, idleMasks } = state;
+  const { report, files } = state;
   const query = wanted();
   const assumptions = everyColumn(report?.columns ?? []).map((column) => column.assumption);
   const names =
@@ -140,18 +146,7 @@ export function source() {
     filesTable(report?.files ?? []),
     givenAnswers(query),
     problemAt("answers"),
-    dropped.length > 0 &&
-      el(
-        "p",
-        { id: "dropped", class: "notice", role: "status" },
-        `These no longer fit, and were dropped: ${dropped.join(", ")}.`,
-      ),
-    idleMasks.length > 0 &&
-      el(
-        "p",
-        { id: "idle", class: "notice", role: "status" },
-        `Read like this, the sample has nothing for these masks, so they are left out: ${idleMasks.join(", ")}.`,
-      ),
+    waitingAnswers(state),
     report &&
       sourceIn(state.text) !== sourceIn(report.pipeline_yaml) &&
       el(

@@ -146,6 +146,31 @@ def test_a_dropped_folder_is_a_series_with_its_differences(page, served):
     assert downloaded(page, "CSV") == b"Day,Amount\r\n2025-03-01,7.5\r\n2025-04-01,1200.25\r\n"
 
 
+@in_chromium
+def test_a_series_leaves_out_pictures_loses_a_file_and_joins_two_columns(page, served):
+    picture = b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4
+    files = [
+        ("a.csv", b"day,who,n\n2025-03-01,Ann,1\n"),
+        ("b.csv", b"day,who,n\n2025-03-02,Bob,2\n"),
+        ("c.csv", b"n,day,k\n3,2025-03-03,77\n"),
+        ("logo.png", picture),
+        ("logo.png", picture),
+        ("torn.zip", b"PK\x03\x04" + picture),
+    ]
+    page.goto(served.url)
+    page.set_input_files("#file", [{"name": name, "mimeType": "", "buffer": data} for name, data in files])
+    expect(page.locator("#found .problem")).to_contain_text("torn.zip")
+    press(page, "Remove torn.zip")
+    expect(page.locator("#counts")).to_contain_text("3 emitted · 0 failed")
+    expect(page.locator("#files tr", has_text="was left out")).to_have_count(2)
+    page.locator(".column").last.click()
+    page.get_by_label("Same column as").select_option("who")
+    expect(page.locator(".name")).to_have_text(["day", "who", "n"])
+    press(page, "Record c.csv 1")
+    press(page, "Remove b.csv")
+    expect(page.locator(".data tbody tr")).to_contain_text(["Ann", "77"])
+
+
 def test_what_cannot_be_taken_is_said_in_the_users_words(page, start):
     page.goto(start("--max-body", "1M").url)
     expect(page.locator("#saved")).to_contain_text("None yet")

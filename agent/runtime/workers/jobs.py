@@ -252,7 +252,7 @@ class Jobs:
             return NamesSaved(name)
         samples = [part for part in parts or () if part.key == "file" and part.data]
         pipeline = Pipeline(job.saved.text if job.saved else given, self.environment, only_check=not samples)
-        read = (pipeline.read(part.data, charset=part.charset) for part in samples)
+        read = (pipeline.read(part.data, None, part.file_name, part.charset) for part in samples)
         self._send(export(pipeline, job.format, job.table, *read).encode())
         return Done()
 

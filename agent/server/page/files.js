@@ -26,6 +26,18 @@ export async function dropped({ items, files }) {
   return found.flat();
 }
 
+// A pipeline and its answers tell files by their names. So each has its own, and one that a form sends as it is.
+function distinctNames(files) {
+  const names = new Set();
+  for (const file of files) {
+    const plain = file.name.replace(/["\r\n]/g, "'");
+    let name = plain;
+    for (let number = 2; names.has(name); number++) name = plain.replace(/\.|$/, ` (${number})$&`);
+    names.add(name);
+  }
+  return [...names];
+}
+
 // Copies in memory, as the sample is sent again with each change, and its files may change or go meanwhile.
 export async function copiesOf(files, limit = Infinity) {
   const total = files.reduce((sum, file) => sum + file.size, 0);
@@ -36,12 +48,13 @@ export async function copiesOf(files, limit = Infinity) {
       `The sample is ${larger}, and this agent takes ${size(limit)}. Its first few thousand lines will do.`,
     ]);
   }
+  const names = distinctNames(files);
   const copies = await Promise.all(
-    files.map(async (file) => {
+    files.map(async (file, place) => {
       const bytes = await file.arrayBuffer().catch(() => {
         throw new Problem([`${file.name} cannot be read. It may have changed or moved; choose it again.`]);
       });
-      return new File([bytes], file.name);
+      return new File([bytes], names[place]);
     }),
   );
   if (!total) throw new Problem([`${files[0].name} is empty.`]);

@@ -66,6 +66,21 @@ export function reset() {
   change({ place: "source", edit });
 }
 
+const filesAfter = (changes) => state.files.filter((file) => !changes.some((each) => each.removed === file));
+
+// The answers about that file go with it. Those about the last one left are then about the whole sample.
+export function removeFile(removed) {
+  const left = filesAfter([...state.pending, { removed }]);
+  const edit = (query) => {
+    for (const [name, value] of [...query]) {
+      const file = [removed, ...(left.length === 1 ? left : [])].find((each) => name.endsWith(`@${each.name}`));
+      if (file) query.delete(name);
+      if (file && file !== removed) query.set(name.slice(0, -`@${file.name}`.length), value);
+    }
+  };
+  if (left.length) change({ place: "files", edit, removed });
+}
+
 function switching(id, isOn) {
   const edit = (query) => {
     for (const name of ["apply", "skip"]) query.delete(name, id);
@@ -83,15 +98,14 @@ export function toggle({ id, applied }, isOn) {
 // Changes go together. If that is refused they go one by one, so that only the one at fault is taken back.
 async function applyPending(signal) {
   const changes = state.pending.slice(0, state.pending.findIndex((each) => each.goesAlone) + 1 || undefined);
-  const answers = answersAfter(changes);
+  const [answers, files] = [answersAfter(changes), filesAfter(changes)];
   const rest = () => state.pending.slice(changes.length);
   try {
-    const { report, idle } = await reportFor(answers.query, changes, signal);
+    const { report, idle } = await reportFor(files, answers.query, changes, signal);
     const text = withEdits(report);
-    const isStillThere = (row) => row && JSON.stringify(report.source) === JSON.stringify(state.report.source);
-    const view = isStillThere(state.row) ? {} : { row: null, record: null, page: newWork().page };
+    const view = viewAfter(report, files);
     const usualSheet = answers.query.has("sheet") ? state.usualSheet : (report.source_choices.sheet?.chosen ?? "");
-    update({ ...answers, report, text, idle, usualSheet, pending: rest(), ...view });
+    update({ ...answers, files, report, text, idle, usualSheet, pending: rest(), ...view });
     showRows();
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
@@ -99,18 +113,28 @@ async function applyPending(signal) {
       return update({ pending: state.pending.map((each) => ({ ...each, goesAlone: true })) });
     }
     // With no report yet, settings add up until the sample can be read.
-    update({ pending: rest(), ...(!state.report && answers) });
+    update({ pending: rest(), ...(!state.report && { ...answers, files }) });
     for (const { place } of changes) fail(place, error, () => change(...changes));
   }
 }
 
+// A row is known by the places of its file and its record, which other files or another reading would move.
+function viewAfter({ source }, files) {
+  const fromTheStart = { row: null, record: null, page: newWork().page };
+  if (files.length !== state.files.length) {
+    cancel("rows", "record");
+    return { ...fromTheStart, result: null };
+  }
+  return state.row && JSON.stringify(source) === JSON.stringify(state.report.source) ? {} : fromTheStart;
+}
+
 // Earlier answers that do not fit are left out of the request. They stay in `query`, for when they fit again.
-async function reportFor(query, changes, signal) {
+async function reportFor(files, query, changes, signal) {
   const given = changes.flatMap((each) => each.parameters ?? []);
   const [sent, idle] = [new URLSearchParams(query), []];
   for (;;) {
     try {
-      const report = await json(`/scrutinize?yaml=true&preview=0&${sent}`, form(state.files, undefined, { signal }));
+      const report = await json(`/scrutinize?yaml=true&preview=0&${sent}`, form(files, undefined, { signal }));
       return { report, idle };
     } catch (error) {
       const blamed = error.parameters?.filter((parameter) => !given.includes(parameter)) ?? [];

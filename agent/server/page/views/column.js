@@ -6,6 +6,7 @@ import { answer } from "../sample.js";
 import { state, update } from "../state.js";
 import { asText, counted, percent } from "../words.js";
 import { bringIntoView, button, muted, problemAt, setting, table } from "./parts.js";
+import { sameAs } from "./series.js";
 
 const TYPES = ["text", "integer", "decimal", "boolean", "date", "time", "timestamp"];
 
@@ -77,7 +78,8 @@ const facts = (column) =>
     .filter(Boolean)
     .join(" · ");
 
-function overrides({ field }) {
+function overrides(column) {
+  const { field } = column;
   const query = wanted();
   const option = (name, label, more) =>
     setting(
@@ -93,6 +95,7 @@ function overrides({ field }) {
     option("format", "Time format", { placeholder: "%d/%m/%Y" }),
     option("zone", "Zone", { placeholder: "Europe/Paris" }),
     option("year", "Year, if it has none", { inputmode: "numeric" }),
+    sameAs(column),
   );
 }
 

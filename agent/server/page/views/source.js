@@ -4,9 +4,10 @@ import { hasAnswers, isIdle, wanted } from "../answers.js";
 import { el } from "../dom.js";
 import { answer, isEdited, reset } from "../sample.js";
 import { state } from "../state.js";
-import { asText, figure } from "../words.js";
+import { asText } from "../words.js";
 import { everyColumn } from "./column.js";
 import { button, notes, problemAt, setting, table } from "./parts.js";
+import { filesTable } from "./series.js";
 
 const FILES_NAMED = 3;
 
@@ -108,22 +109,6 @@ function waitingAnswers({ idle, otherSheets }) {
   ];
 }
 
-const filesTable = (files) =>
-  files.length > 0 &&
-  el(
-    "div",
-    { id: "files" },
-    table(
-      ["File", "Records", "Failed", "Differs from the first"],
-      files.map((file) => [
-        file.name,
-        figure(file.records),
-        figure(file.failed),
-        file.differences.map((text) => el("div", {}, text)),
-      ]),
-    ),
-  );
-
 export function source() {
   const { report, files } = state;
   const query = wanted();
@@ -143,7 +128,7 @@ export function source() {
       report?.summary ?? (state.pending.length ? "Reading…" : "This sample could not be read."),
     ),
     notes([...new Set([...(report?.warnings ?? []), ...assumptions.filter(Boolean)])]),
-    filesTable(report?.files ?? []),
+    filesTable(state),
     givenAnswers(query),
     problemAt("answers"),
     waitingAnswers(state),

@@ -185,7 +185,7 @@ class Jobs:
         if isinstance(work, NamesSaved):
             return work
         traced = trace(work.pipeline, work.source, work.batches, job.record, work.name, job.raw)
-        return self._sent(record_view(traced).model_dump() if job.as_view else traced)
+        return self._sent(record_view(traced, work.pipeline).model_dump() if job.as_view else traced)
 
     def _view(self, job: Rows | ToFile, body: bytes) -> Answer:
         parts = form_parts(body, job.content_type) or []

@@ -2,12 +2,13 @@
 
 import io
 import json
+import re
 
 import pyarrow.parquet as pq
 from playwright.sync_api import expect
 
 from tests.helpers import EXAMPLES
-from tests.page.browsing import add_step, downloaded, edit, open_sample, press, switch
+from tests.page.browsing import add_step, downloaded, edit, in_chromium, open_sample, press, switch
 from tests.running import command
 
 
@@ -54,7 +55,71 @@ def test_a_log_shows_a_whole_record_its_layouts_and_its_trace(page, served):
     expect(page.locator("#layouts tbody tr")).to_contain_text(["22line%{timestamp:time}"])
     expect(page.locator("#templates tbody tr").first).to_have_text("6accepted order %{order:number}")
     add_step(page, "set: {field: level, to: lower(level)}")
-    expect(page.locator("#trace ol > li").last).to_have_text('4. set level "ERROR" → "error"')
+    expect(page.locator("#trace ol > li").last).to_have_text(
+        '4. set {field: level, to: lower(level)}level "ERROR" → "error"'
+    )
+
+
+@in_chromium
+def test_a_logs_parts_are_named_where_they_stand(page, served):
+    lines = (
+        f"<134>Mar 16 09:00:{n} web1 shop[9]: 2025-03-17 09:00:{n} INFO [main] a.B - order {n} paid\n"
+        f'<134>Mar 16 09:00:{n} web1 nginx[7]: 192.0.2.{n} - - [17/Mar/2025:09:00:{n} +0100] "GET /a HTTP/1.1" 200 5\n'
+        for n in range(10, 30)
+    )
+    open_sample(page, served, "".join(lines))
+
+    def part(name):
+        return page.locator(f"#whole mark[data-label='{name}']")
+
+    expect(part("program")).to_have_text("shop")
+    expect(part("timestamp")).to_have_text("Mar 16 09:00:10")
+    expect(part("timestamp_2")).to_have_text("2025-03-17 09:00:10")
+    assert part("host").evaluate("mark => getComputedStyle(mark, '::before').content") == '"host"'
+    press(page, "Record 2")
+    expect(part("timestamp_2")).to_have_text("17/Mar/2025:09:00:10 +0100")
+
+
+@in_chromium
+def test_a_wide_records_trace_is_short_and_near_and_the_search_finds_nested_fields(page, served):
+    record = {f"m{n}": f"2025-03-01 10:00:{n}" for n in range(10, 60)} | {"meter": {"site": {"town": "Ulm"}}}
+    open_sample(page, served, f"{json.dumps(record)}\n" * 3)
+    press(page, "Record 3")
+    expect(page.locator("#trace")).to_contain_text("Record 3emitted")
+    expect(page.locator("#trace .options").last).to_contain_text("field: m59")
+    expect(page.locator("#trace")).to_be_in_viewport(ratio=0.9)
+    assert page.locator("#trace").evaluate("trace => trace.scrollHeight") < 1000
+    page.get_by_label("Find a column").fill("town")
+    expect(page.locator(".name")).to_have_text(["meter"])
+    expect(page.locator("#trace li li")).to_have_text(['meter.site.town "Ulm"'])
+    press(page, "meter.site.town")
+    expect(page.locator("#detail h3")).to_have_text("meter.site.town")
+
+
+def test_the_grid_by_keyboard_with_its_headings_on_top(page, served):
+    is_on_top = """(element) => {
+      const { x, y, width, height } = element.getBoundingClientRect();
+      const shown = [2, height / 2, height - 2].map((down) => document.elementFromPoint(x + width / 2, y + down));
+      return shown.every((each) => element.contains(each));
+    }"""
+
+    def focused_after(*keys):
+        for key in keys:
+            page.keyboard.press(key)
+        return page.locator(":focus")
+
+    open_sample(page, served, "a,b,c\n" + "".join(f"{n},{n},{'x' * (n > 9)}{n}\n" for n in range(40)))
+    add_step(page, "cast: {field: c, type: integer}")
+    expect(page.locator(".failed")).to_have_count(30)
+    page.locator(".column").first.focus()
+    expect(focused_after("ArrowRight", "Enter")).to_have_id("detail")
+    expect(focused_after("Tab", "Tab")).to_have_accessible_name(re.compile("^Type"))
+    expect(focused_after("Escape").locator(".name")).to_have_text("b")
+    expect(focused_after("Home", "Tab", "End")).to_have_text("40")
+    assert page.locator(".column").first.evaluate(is_on_top)
+    assert all(focused_after("ArrowUp").evaluate(is_on_top) for _ in range(16))
+    focused_after("Enter")
+    expect(page.locator("#trace")).to_contain_text("Record 24failed")
 
 
 def test_by_keyboard_with_a_mistake_in_the_pipeline(page, served):

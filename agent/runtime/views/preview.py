@@ -1,5 +1,6 @@
 """A page of the rows that a pipeline makes: its events and its failed records, in their order."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from heapq import merge
 from typing import Any
@@ -9,8 +10,10 @@ from pydantic import BaseModel, Field
 from agent.pipeline import Outcome, Pipeline
 from agent.pipeline.tally import Tally
 from agent.runtime.views.files import outcomes_in
+from agent.runtime.views.record import leaves_of
 from agent.runtime.workers.bodies import Part
 from agent.schema import Schema
+from agent.schema.paths import path_text
 from agent.scrutinizer.report import Counts, SetAside
 from agent.values import jsontext
 from agent.values.jsontext import Event
@@ -33,6 +36,7 @@ class Row(BaseModel):
 class FieldOfRows(BaseModel):
     name: str
     type: str
+    inner: list[str] = Field(description="The addresses of the fields nested in it.")
 
 
 class Preview(BaseModel):
@@ -82,7 +86,18 @@ def _in_order(outcome: Outcome, only_failed: bool) -> Iterator[tuple[int, Event 
 
 
 def _fields(schema: Schema, events: list[Event]) -> list[FieldOfRows]:
-    return [FieldOfRows(name=name, type=kind.name) for name, kind in schema.observing(events).top.items()]
+    """The schema has the nested fields of the whole sample, and the events those that steps have made."""
+    inner = defaultdict[Any, list[str]](list)
+    for path in (path for path in schema.fields if len(path) > 1):
+        inner[path[0]].append(path_text(path))
+    for event in events:
+        for name, value in event.items():
+            if value and isinstance(value, dict):
+                inner[name] += dict(leaves_of(value, (name,)))
+    return [
+        FieldOfRows(name=name, type=kind.name, inner=list(dict.fromkeys(inner[name])))
+        for name, kind in schema.observing(events).top.items()
+    ]
 
 
 def _row(file: int, index: int, event: Event | None, error: Event | None, fields: list[FieldOfRows]) -> Row:

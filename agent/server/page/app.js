@@ -12,7 +12,6 @@ import { intake } from "./views/intake.js";
 import { layouts } from "./views/layouts.js";
 import { savedList, savedPipeline } from "./views/pipelines.js";
 import { questions } from "./views/questions.js";
-import { trace } from "./views/record.js";
 import { source } from "./views/source.js";
 import { suggestions } from "./views/suggestions.js";
 
@@ -29,7 +28,7 @@ const workbench = () => [
       questions(),
       grid(),
       layouts(state.report),
-      el("div", { class: "bench" }, suggestions(), pipelineEditor(), trace()),
+      el("div", { class: "bench" }, suggestions(), pipelineEditor()),
       events(),
     ),
   savedList(),

@@ -20,6 +20,7 @@ export const newWork = (files = []) => ({
   column: null,
   row: null,
   record: null, // the trace of `row`
+  isTraceOpen: true, // unless a column has its place
   name: "",
   done: [], // what the last buttons did
 });

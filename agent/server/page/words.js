@@ -8,6 +8,8 @@ export const countsText = (counts) =>
     .map(([name, count]) => `${figure(count)} ${name}`)
     .join(" · ");
 
+export const hasInIt = (name, search) => name.toLowerCase().includes(search.trim().toLowerCase());
+
 export function percent(part, whole = 1) {
   const share = (100 * asText(part)) / (whole || 1);
   return `${share > 0 && share < 1 ? "<1" : Math.round(share)}%`;

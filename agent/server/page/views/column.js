@@ -5,7 +5,7 @@ import { el } from "../dom.js";
 import { answer } from "../sample.js";
 import { state, update } from "../state.js";
 import { asText, counted, percent } from "../words.js";
-import { bringIntoView, button, muted, problemAt, setting, table } from "./parts.js";
+import { bringIntoView, button, muted, panel, problemAt, setting, table } from "./parts.js";
 import { sameAs } from "./series.js";
 
 const TYPES = ["text", "integer", "decimal", "boolean", "date", "time", "timestamp"];
@@ -14,7 +14,7 @@ export const everyColumn = (columns) => columns.flatMap((column) => [column, ...
 
 export function selectColumn(field) {
   update({ column: state.column === field ? null : field });
-  bringIntoView("detail");
+  bringIntoView("detail", true);
 }
 
 function sketch(column) {
@@ -41,7 +41,7 @@ function sketch(column) {
 }
 
 // A field that a step has made has no column.
-export function heading({ name, type }, column, isSelected) {
+export function heading({ name, type }, column, isSelected, isTabStop) {
   const title = [
     el("span", { class: "name" }, name),
     el(
@@ -54,7 +54,13 @@ export function heading({ name, type }, column, isSelected) {
   if (!column) return el("div", { class: "column" }, title, el("span", { class: "nulls" }, "made by a step"));
   return el(
     "button",
-    { class: "column", onclick: () => selectColumn(column.field), "aria-pressed": isSelected },
+    {
+      class: "column",
+      onclick: () => selectColumn(column.field),
+      "aria-pressed": isSelected,
+      "aria-controls": "detail",
+      tabindex: isTabStop ? 0 : -1,
+    },
     title,
     sketch(column),
     el(
@@ -108,18 +114,13 @@ export function columnDetail(column) {
   ]);
   const splits = column.splits.map((split) => [split.name, split.count, split.sql && el("code", {}, split.sql)]);
   const parts = column.parts.map((part) => button(`${part.name}: ${part.type}`, () => selectColumn(part.field)));
-  return el(
-    "aside",
-    { id: "detail", "aria-label": "The selected column" },
+  return panel(
+    "detail",
+    column.field,
+    () => update({ column: null }),
     el(
       "div",
       { key: column.field },
-      el(
-        "div",
-        { class: "row spread" },
-        el("h3", {}, column.field),
-        button("Close", () => update({ column: null }), { class: "quiet" }),
-      ),
       muted(facts(column)),
       overrides(column),
       problemAt(`column ${column.field}`),

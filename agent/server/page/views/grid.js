@@ -3,10 +3,11 @@
 import { el, remembering } from "../dom.js";
 import { selectRow, turnTo } from "../sample.js";
 import { state, update } from "../state.js";
-import { counted, figure } from "../words.js";
+import { counted, figure, hasInIt } from "../words.js";
 import { columnDetail, everyColumn, heading, selectColumn } from "./column.js";
-import { button, card, muted, problemAt } from "./parts.js";
-import { wholeRecord } from "./record.js";
+import { moveByArrow, uncover } from "./gridkeys.js";
+import { bringIntoView, button, card, muted, problemAt } from "./parts.js";
+import { trace, wholeRecord } from "./selected.js";
 
 const FAMILY = {
   integer: "number",
@@ -18,8 +19,9 @@ const FAMILY = {
   boolean: "boolean",
 };
 const ROWS = 50;
+const NESTED_LISTED = 12;
 
-const matches = ({ name }, search) => name.toLowerCase().includes(search.trim().toLowerCase());
+const matches = ({ name, inner }, search) => [name, ...inner].some((each) => hasInIt(each, search));
 const loosely = (name) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
 // For each field of the events, the sample's column that it comes from, also if a step has renamed that.
@@ -36,6 +38,13 @@ const columnsOf = remembering((report, fields) => {
   return fields.map(({ name }) => exact(name) ?? renamed(name) ?? respelt(name));
 });
 
+function showTrace(row) {
+  update({ column: null, isTraceOpen: true });
+  selectRow(row);
+  bringIntoView("trace");
+}
+
+// The headings are one stop for Tab, and the rows another: the selected one, or else the first.
 const dataTable = remembering((report, { fields, rows }, search, selectedField, selectedRow) => {
   const columns = columnsOf(report, fields);
   const places = [...fields.keys()].filter((place) => matches(fields[place], search));
@@ -46,16 +55,34 @@ const dataTable = remembering((report, { fields, rows }, search, selectedField, 
     el(
       "td",
       { colspan: places.length || 1 },
-      el("div", {}, el("span", { class: "why" }, row.error), el("code", {}, row.text)),
+      el("div", { tabindex: -1 }, el("span", { class: "why" }, row.error), el("code", {}, row.text)),
     );
 
+  const isSelected = (row) => row.file === selectedRow?.file && row.index === selectedRow?.index;
+  const isOpen = (place) => Boolean(selectedField) && columns[place]?.field === selectedField;
+  const rowStop = rows.find(isSelected) ?? rows[0];
+  const headingStop = places.find(isOpen) ?? places.find((place) => columns[place]);
+
   function line(row) {
-    const isSelected = row.file === selectedRow?.file && row.index === selectedRow?.index;
     const label = `${state.files.length > 1 ? `${state.files[row.file].name} ` : ""}${figure(row.index + 1)}`;
     return el(
       "tr",
-      { class: row.error ? "failed" : undefined, "aria-selected": isSelected, onclick: () => selectRow(row) },
-      el("th", { scope: "row" }, el("button", { class: "quiet", "aria-label": `Record ${label}` }, label)),
+      { class: row.error ? "failed" : undefined, "aria-selected": isSelected(row), onclick: () => showTrace(row) },
+      el(
+        "th",
+        { scope: "row" },
+        el(
+          "button",
+          {
+            class: "quiet",
+            "aria-label": `Record ${label}`,
+            "aria-controls": "trace",
+            tabindex: row === rowStop ? 0 : -1,
+            onfocus: uncover,
+          },
+          label,
+        ),
+      ),
       row.error ? failure(row) : places.map((place) => cell(row.cells[place], place)),
     );
   }
@@ -64,12 +91,12 @@ const dataTable = remembering((report, { fields, rows }, search, selectedField, 
     el(
       "th",
       { key: fields[place].name, class: family(place), scope: "col" },
-      heading(fields[place], columns[place], Boolean(selectedField) && columns[place]?.field === selectedField),
+      heading(fields[place], columns[place], isOpen(place), place === headingStop),
     ),
   );
   return el(
     "table",
-    { class: "data" },
+    { class: "data", onkeydown: moveByArrow },
     el("thead", {}, el("tr", {}, el("th", { scope: "col" }), head)),
     el("tbody", {}, rows.map(line)),
   );
@@ -114,6 +141,27 @@ function leftOut(report, { fields }) {
   );
 }
 
+// The nested fields that the search has found, as the grid shows only the columns that hold them.
+function foundInside(report, { fields }, search) {
+  const found = fields
+    .flatMap((field) => (hasInIt(field.name, search) ? [] : field.inner))
+    .filter((name) => hasInIt(name, search));
+  const studied = new Set(everyColumn(report.columns).map((column) => column.field));
+  const link = (name) =>
+    studied.has(name) ? button(name, () => selectColumn(name), { class: "quiet" }) : el("code", {}, name);
+  const more = found.length - NESTED_LISTED;
+  return (
+    found.length > 0 &&
+    el(
+      "div",
+      { id: "nested", class: "row muted" },
+      "Nested:",
+      found.slice(0, NESTED_LISTED).map(link),
+      more > 0 && `and ${figure(more)} more`,
+    )
+  );
+}
+
 export function grid() {
   const { report, result, search } = state;
   const failure = problemAt("rows");
@@ -129,9 +177,17 @@ export function grid() {
   });
   return card(
     "rows",
-    ["Columns", el("span", { class: "muted" }, "Select one for its evidence, or a row for its trace.")],
+    [
+      "Columns",
+      el(
+        "span",
+        { class: "muted" },
+        "Select one for its evidence, or a row for its trace. Arrow keys move among them.",
+      ),
+    ],
     el("div", { class: "row spread" }, finder, pager(result)),
     failure,
+    foundInside(report, result, search),
     search && !result.fields.some((field) => matches(field, search)) && muted("No column has that in its name."),
     state.problems.yaml &&
       el("p", { class: "notice" }, "The pipeline in the editor does not run, so these are the last rows that it gave."),
@@ -149,7 +205,7 @@ export function grid() {
         },
         dataTable(report, result, search, state.column, state.row),
       ),
-      column && columnDetail(column),
+      column ? columnDetail(column) : state.row && state.isTraceOpen && trace(),
     ),
     leftOut(report, result),
     report.layouts.length > 0 && wholeRecord(),

@@ -32,6 +32,33 @@ export const alert = (sentences, reworded = (sentence) => sentence) =>
   );
 export const problemAt = (place, reworded) => alert(state.problems[place], reworded);
 
+// Beside the grid. Closing it, also by Escape, takes the focus back to what it was about.
+export function panel(id, title, close, ...content) {
+  const leave = () => {
+    document.querySelector(`[aria-controls="${id}"][tabindex="0"]`)?.focus();
+    close();
+  };
+  return el(
+    "aside",
+    {
+      id,
+      class: "panel",
+      tabindex: -1,
+      "aria-labelledby": `${id}-title`,
+      onkeydown: ({ key }) => {
+        if (key === "Escape") leave();
+      },
+    },
+    el(
+      "div",
+      { class: "row spread" },
+      el("h3", { id: `${id}-title` }, title),
+      button("Close", leave, { class: "quiet" }),
+    ),
+    content,
+  );
+}
+
 export function table(headings, rows) {
   const head = el(
     "tr",
@@ -63,5 +90,9 @@ export function setting(label, value, onchange, { choices = [], ...more } = {}) 
 }
 
 // Once it has been drawn.
-export const bringIntoView = (id) =>
-  requestAnimationFrame(() => document.getElementById(id)?.scrollIntoView({ block: "nearest" }));
+export const bringIntoView = (id, takesTheFocus = false) =>
+  requestAnimationFrame(() => {
+    const element = document.getElementById(id);
+    element?.scrollIntoView({ block: "nearest" });
+    if (takesTheFocus) element?.focus({ preventScroll: true });
+  });

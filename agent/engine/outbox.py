@@ -176,6 +176,8 @@ class Outbox:
             if queue.parcels:
                 queue.clear()
                 self._save_parcels(is_synced=False)
+            elif queue.name == EVENTS and not queue.is_in_a_load:
+                queue.rollback()  # a table that has refused every event would stay locked
         self._save_parcels(is_synced=False)
 
     def _take_up(self, number: int, queues: Iterable[OutputQueue] | None = None) -> None:

@@ -26,9 +26,13 @@ def trace(
     record: int,
     name: str | None = None,
     raw: bool = False,
+    withholds_all: bool = False,
 ) -> dict[str, Any]:
-    """Earlier records go through too, as they may bear on it. What a mask has yet to see shows only if `raw`."""
-    is_redacted = pipeline.masks and not raw
+    """Earlier records go through too, as they may bear on it. What a mask has yet to see shows only if `raw`.
+
+    With `withholds_all`, no step shows a value, as when another pipeline masks the events.
+    """
+    is_redacted = withholds_all or (pipeline.masks and not raw)
     run = _Tracing(pipeline, source, name, record, is_redacted)
     errors = [
         error
@@ -43,14 +47,13 @@ def trace(
     entries = list(run.entries.values())
     events = [] if errors else next(each["events"] for each in reversed(entries) if "." not in each["number"])
     if is_redacted:
-        _withhold(entries, pipeline)
+        _withhold(entries, len(pipeline.steps) + 1 if withholds_all else max(pipeline.places_of(Masks)) + 1)
     outcome = "failed" if errors else "emitted" if events else "dropped"
     return {"record": record, "steps": entries, "outcome": outcome, "events": events, "errors": errors}
 
 
-def _withhold(entries: list[Visit], pipeline: Pipeline) -> None:
-    """Events show from the end of the last of the pipeline's own steps that masks, or holds a mask."""
-    last = max(pipeline.places_of(Masks)) + 1
+def _withhold(entries: list[Visit], last: int) -> None:
+    """Events show from the end of the step with this number, which is the last that masks, or holds a mask."""
     for entry in entries:
         own, *inside = order_of(entry["number"])
         if own < last or (own == last and inside):

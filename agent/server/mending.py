@@ -7,12 +7,13 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import StreamingResponse
 from msgspec.structs import replace
 
-from agent.errors import NotFoundError, Refusal
+from agent.engine.waiting import RECALL
+from agent.errors import NotFoundError
 from agent.runtime.feeds.health import FeedStatus
 from agent.runtime.fleet import Running
 from agent.runtime.service import Service
 from agent.runtime.views.record import RecordView
-from agent.runtime.waiting.shown import packed, shown
+from agent.runtime.waiting.shown import shown
 from agent.runtime.waiting.table import FailureTable, Selection, Waiting
 from agent.runtime.watching.files import MOST_FILES, files_of
 from agent.runtime.workers.messages import TraceFailure
@@ -110,13 +111,14 @@ def add_failure_routes(app: FastAPI, service: Service, intake: Intake) -> None:
             raise NotFoundError(
                 f"No failure {failure[:100]!r} waits. It may have been replayed or discarded."
             )
-        if not raw and (rows[0].recall.is_masked or _may_mask(feed, service)):
-            raise Refusal(403, "A pipeline of this feed masks, and a trace shows values. Ask with raw=true.")
+        hides = not raw and (rows[0].recall.is_masked or _may_mask(feed, service))
         async with intake.body_of(request):
-            return intake.reply((await service.pool.run(_trace_job(rows[0], feed, service), [])).pieces)
+            return intake.reply(
+                (await service.pool.run(_trace_job(rows[0], feed, service, hides), [])).pieces
+            )
 
 
-def _trace_job(row: Waiting, feed: Running, service: Service) -> TraceFailure:
+def _trace_job(row: Waiting, feed: Running, service: Service, hides: bool) -> TraceFailure:
     written = feed.written
     further = next(
         (each.own_pipeline for each in feed.parts if each.route and each.route.id == row.route), None
@@ -124,8 +126,9 @@ def _trace_job(row: Waiting, feed: Running, service: Service) -> TraceFailure:
     return TraceFailure(
         service.find(written.pipeline).text,
         service.find(further).text if further else None,
-        packed(row),
+        jsontext.encode(row.entry | {RECALL: row.recall}),
         written.stream_name,
+        hides,
     )
 
 

@@ -96,6 +96,9 @@ def _described(name: str, service: Service) -> SavedPipeline:
         stateful=running is not None and running.facts.stateful,
         problems=service.pipelines.broken.get(name, []),
         counts=Counts(**service.metrics.counts(name)),
+        waiting_failures=sum(
+            each.waiting_failures for each in service.feeds.statuses() if each.pipeline == name
+        ),
         resets=service.metrics.resets.get(name, 0),
     )
 
@@ -121,12 +124,16 @@ def add_version_routes(app: FastAPI, service: Service, intake: Intake) -> None:
 
     @app.post("/pipelines/{name}/versions/{number}/restore", summary="Save that version anew, as the newest")
     async def restore(
-        name: Name, number: Number, response: Response, if_match: IfMatch = None
+        name: Name,
+        number: Number,
+        response: Response,
+        if_match: IfMatch = None,
+        if_none_match: IfNoneMatch = None,
     ) -> SavedPipeline:
         texts = {str(each.number): each.text for each in await service.pipelines.versions(name)}
         if number not in texts:
             raise NotFoundError(f"{name} has no version {number[:20]!r}. The last {MOST_VERSIONS} are kept.")
-        await service.pipelines.save(name, texts[number], Precondition(if_match), "restored")
+        await service.pipelines.save(name, texts[number], Precondition(if_match, if_none_match), "restored")
         response.headers["ETag"] = entity_tag(texts[number])
         return _described(name, service)
 

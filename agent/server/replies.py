@@ -31,6 +31,7 @@ class SavedPipeline(BaseModel):
     stateful: bool
     problems: list[str]
     counts: Counts
+    waiting_failures: int = Field(description="Of the feeds that run it.")
     resets: int
 
 

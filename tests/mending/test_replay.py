@@ -123,7 +123,7 @@ def test_a_date_whose_neighbours_were_the_other_way_round_does_not_pass_alone(ho
 
 
 def test_what_the_source_could_not_read_waits_for_another_source(host):
-    feed = host({"p": {"source": {"format": "delimited", "headerless": True, "columns": ["n", "qty"]}}})
+    feed = host({"p": {"source": {"format": "delimited", "columns": ["n", "qty"]}}})
     feed.post("0,1\n1,2,3\n")
     assert "has not changed" in feed.replay().warnings[0]
     assert feed.replay(force=True).counts["failed"] == 1

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import scrutinize
-from tests.page.browsing import add_step, answering, delaying, edit, editor, open_sample, press
+from tests.page.browsing import add_step, answering, delaying, edit, editor, in_chromium, open_sample, press
 
 PARTS = scrutinize("id,qty,ip\n1,4,192.0.2.1\n2,7,192.0.2.2\n", {"yaml": "true"})["pipeline_yaml"]
 MASKED = PARTS.replace("shape:", "- mask: {fields: ip}\nshape:")
@@ -29,8 +29,8 @@ def drifted(page, feeds):
 
 def test_its_counts_feeds_and_failures_and_a_revision_as_a_difference(page, drifted):
     expect(page.locator("#counts")).to_contain_text("2 received · 1 emitted · 1 failed")
-    expect(page.locator("#feeds")).to_contain_text("/feeds/web")
-    expect(page.locator("#failures")).to_contain_text("cast")
+    expect(page.locator("#feeds")).to_contain_text("web")
+    expect(page.locator("#drift")).to_contain_text("1 record failed at cast: qty: the value")
     expect(page.locator("#difference .added")).to_have_text([re.compile("site")])
     expect(page.locator("#difference")).not_to_contain_text("delimiter")
     expect(page.locator("#unmended")).to_contain_text("would still fail")
@@ -109,3 +109,41 @@ def test_edits_that_clash_with_a_newer_version_are_shown_beside_it(page, drifted
     expect(page.locator("#pipeline h2")).to_contain_text("as saved")
     expect(page.locator(".problem, #rival")).to_have_count(0)
     assert "# mine" in text_of(drifted)
+
+
+@in_chromium
+def test_saving_anew_spares_what_another_tab_has_just_made(page, drifted):
+    edit(page, "version: 1", "version: 1  # mine")
+    drifted.delete("/pipelines/p")
+    press(page, "Refresh")
+    expect(page.locator("#rival")).to_contain_text("deleted")
+    drifted.save("p", MASKED)
+    press(page, "Save mine anew")
+    expect(page.locator("#yaml-problems")).to_contain_text("was saved by somebody else")
+    assert text_of(drifted) == MASKED
+
+
+@in_chromium
+def test_an_edit_on_disk_is_a_version_and_a_save_says_what_it_costs(page, feeds, tmp_path):
+    agent = feeds(first := "- dedupe: {fields: id}\n", web={"to": "out.jsonl"})
+    agent.post("/feeds/web", json=[{"id": "1"}, {"id": "x"}])
+    (tmp_path / "pipelines/p.yaml").write_text(edited := "- cast: {field: id, type: integer}\n")
+    page.goto(f"{agent.url}/#pipelines/p")
+    expect(editor(page)).to_have_value(edited)
+    expect(page.locator("#pipeline .notice")).to_contain_text("an earlier version still runs")
+    expect(page.locator("#trial")).to_contain_text(
+        "The state of step 1, dedupe would be lost, for the feed web."
+    )
+    expect(page.locator("#trial")).to_contain_text("1 of 2 recent records would newly fail.")
+    with page.expect_event("dialog", lambda dialog: dialog.dismiss() or "would be lost" in dialog.message):
+        press(page, "Save")
+    assert agent.get("/pipelines").json()["pipelines"][0]["steps"] == ["dedupe"]
+    answering(page, accept=True)
+    press(page, "Save")
+    expect(page.locator("#versions li").first).to_contain_text(re.compile("Version 2.*running"))
+    press(page, "Delete")
+    expect(page.locator("#saved")).to_contain_text("None yet")
+    for link in ("web", "p"):
+        page.get_by_role("link", name=link, exact=True).click()
+    press(page, "Restore version 1")
+    expect(editor(page)).to_have_value(first)

@@ -1,18 +1,10 @@
-"""A waiting failure as replies give it, as a trace, and as a sample for drift."""
+"""A waiting failure as replies give it, and as a sample for drift."""
 
 import base64
-from typing import Any
-
-import msgspec
 
 from agent.drift.watch import Pick
-from agent.engine.waiting import RECALL, Recall
-from agent.errors import AgentError
-from agent.formats import JSON_EVENTS, Records
+from agent.engine.waiting import Recall
 from agent.formats.folders import without_partition_values
-from agent.pipeline import Pipeline
-from agent.pipeline.trace import trace
-from agent.runtime.waiting.reading import Rereader
 from agent.runtime.waiting.table import FailureTable, Selection, Waiting
 from agent.values import jsontext
 from agent.values.jsontext import Event
@@ -47,40 +39,3 @@ def _pick_of(entry: Event, recall: Recall) -> Pick:
     return Pick(
         recall.source or None, entry.get("header"), text, undecoded, entry["version"], entry.get("file")
     )
-
-
-def packed(row: Waiting) -> bytes:
-    return jsontext.encode(row.entry | {RECALL: row.recall})
-
-
-def failure_trace(data: bytes, front: Pipeline, further: Pipeline | None, name: str) -> dict[str, Any]:
-    """Through the feed's pipeline, and then through its route's, as far as the failure has what that takes."""
-    entry = jsontext.decode(data)
-    row = Waiting(0, "", "", False, entry, recall := msgspec.convert(entry.pop(RECALL), Recall))
-    if entry["input"] != "":
-        batches = list(Rereader(front, name, is_forced=True).records([row]))
-        if not batches:
-            raise AgentError("Today's source cannot read this failure, or takes it for no record.")
-        traced = trace(front, JSON_EVENTS, batches, 0, raw=True)
-    elif further and recall.before_route:
-        traced = {"steps": [], "events": recall.before_route}
-    else:
-        raise AgentError("This failure holds no record to trace.")
-    return _through_a_route(traced, further) if further and traced["events"] else traced
-
-
-def _through_a_route(before: dict[str, Any], further: Pipeline) -> dict[str, Any]:
-    """Of the record's events, the first that fails there."""
-    traces = [
-        trace(
-            further,
-            JSON_EVENTS,
-            [Records(inputs=[jsontext.as_text(event)], held=[jsontext.copy_of(event)])],
-            0,
-            raw=True,
-        )
-        for event in before["events"][:_SAMPLED]
-    ]
-    traced = next((each for each in traces if each["errors"]), traces[0])
-    own = [each | {"number": f"route {each['number']}"} for each in traced["steps"][bool(before["steps"]) :]]
-    return traced | {"steps": before["steps"] + own}

@@ -21,9 +21,9 @@ from agent.pipeline.trace import trace
 from agent.runtime.logs import request_id
 from agent.runtime.saved import NAME, check_saved
 from agent.runtime.views.download import download
+from agent.runtime.views.failure import failure_view
 from agent.runtime.views.preview import preview
 from agent.runtime.views.record import record_view
-from agent.runtime.waiting.shown import failure_trace
 from agent.runtime.workers.bodies import (
     Part,
     are_events,
@@ -151,8 +151,7 @@ class Jobs:
     def _trace_failure(self, job: TraceFailure) -> Done:
         front = Pipeline(job.pipeline, self.environment)
         further = Pipeline(job.further, self.environment, after=front.schema) if job.further else None
-        traced = failure_trace(job.failure, front, further, job.input_name)
-        return self._sent(record_view(traced).model_dump())
+        return self._sent(failure_view(job.failure, front, further, job.input_name, job.hides).model_dump())
 
     def _sent(self, value: Any) -> Done:
         self._send(jsontext.encode(value))

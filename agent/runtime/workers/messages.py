@@ -115,6 +115,7 @@ class TraceFailure(_Job):
     failure: bytes
     """As JSON, with its `Recall`."""
     input_name: str
+    hides: bool
 
 
 class Turn(_Job):

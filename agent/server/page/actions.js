@@ -2,8 +2,9 @@
 
 import { Problem, call, form, token } from "./api.js";
 import { offer } from "./files.js";
-import { loadSaved, pathOf, savedText } from "./saved.js";
+import { loadSaved, pathOf, savedText, unlessChanged } from "./saved.js";
 import { inTurn, settled, state, update } from "./state.js";
+import { isAgreed } from "./trials.js";
 import { counted } from "./words.js";
 
 const NAME = /^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$/;
@@ -40,9 +41,12 @@ export const save = () =>
   act(async (text, name) => {
     if (!NAME.test(name)) throw new Problem([NAME_RULE]);
     const existing = await savedText(name);
-    if (existing && !confirm(`Replace the saved pipeline ${name}?`)) return ["Nothing was saved."];
+    if (existing && !(await isAgreed(name, text, `Replace the saved pipeline ${name}?`))) return ["Nothing was saved."];
     checkUnchanged(text);
-    await call(pathOf(name), { method: "PUT", body: text, headers: existing ? { "If-Match": existing.tag } : {} });
+    await call(pathOf(name), { method: "PUT", body: text, headers: unlessChanged(existing?.tag) }).catch((error) => {
+      if (error.status !== 412) throw error;
+      throw new Problem([`Nothing was saved, as somebody has just saved ${name}. Try again to replace that.`]);
+    });
     update({ keptText: text });
     loadSaved();
     return [`Saved as ${name}. Send it data like this:`, curlLine(text, name, true)];

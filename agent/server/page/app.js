@@ -1,12 +1,14 @@
 // The page as a whole: what is drawn, and the events that belong to no one part of it.
 
 import { draw, el } from "./dom.js";
+import { openFeed, watchFeeds } from "./feeds.js";
 import { dropped } from "./files.js";
 import { isUnsaved, open } from "./sample.js";
 import { hasDraft, refresh } from "./saved.js";
 import { onUpdate, state, update } from "./state.js";
 import { pipelineEditor } from "./views/editor.js";
 import { events } from "./views/events.js";
+import { feedList, feedView, isTroubled } from "./views/feeds.js";
 import { grid } from "./views/grid.js";
 import { intake } from "./views/intake.js";
 import { layouts } from "./views/layouts.js";
@@ -16,7 +18,14 @@ import { source } from "./views/source.js";
 import { suggestions } from "./views/suggestions.js";
 
 const LONGEST_PRESS_MS = 800; // a list that drops down keeps the release to itself
-const DOING = { opening: "Reading…", report: "Reading…", rows: "Running…", action: "Working…", replacing: "Saving…" };
+const DOING = {
+  opening: "Reading…",
+  report: "Reading…",
+  rows: "Running…",
+  action: "Working…",
+  replacing: "Saving…",
+  mending: "Working…",
+};
 
 const workbench = () => [
   intake(),
@@ -31,8 +40,21 @@ const workbench = () => [
       el("div", { class: "bench" }, suggestions(), pipelineEditor()),
       events(),
     ),
+  state.feeds?.length > 0 && feedList(),
   savedList(),
 ];
+
+function view() {
+  if (state.opened) return savedPipeline(state.opened);
+  if (state.feed.name) return feedView(state.feed.name);
+  return location.hash === "#feeds" ? feedList() : workbench();
+}
+
+function feedsLink() {
+  const troubled = state.feeds?.filter(isTroubled).length;
+  const count = troubled > 0 && el("span", { class: "state held", title: "Held, late or failing" }, troubled);
+  return el("a", { href: "#feeds" }, "Feeds", count);
+}
 
 const page = () =>
   el(
@@ -50,16 +72,18 @@ const page = () =>
       el(
         "nav",
         {},
-        el("a", { href: "#saved" }, "Saved pipelines"),
+        feedsLink(),
+        el("a", { href: "#saved" }, "Pipelines"),
         el("a", { href: "/docs", target: "_blank", rel: "opener" }, "API"),
       ),
     ),
-    el("main", { tabindex: -1 }, state.opened ? savedPipeline(state.opened) : workbench()),
+    el("main", { tabindex: -1 }, view()),
   );
 
 function followAddress() {
-  const opened = location.hash.match(/^#pipelines\/([\w.-]+)$/)?.[1] ?? null;
-  update({ opened });
+  const [, kind, name] = location.hash.match(/^#(pipelines|feeds)\/([\w.-]+)$/) ?? [];
+  update({ opened: kind === "pipelines" ? name : null, versions: null });
+  openFeed(kind === "feeds" ? name : null);
   refresh();
   requestAnimationFrame(() =>
     location.hash === "#saved" ? document.getElementById("saved").scrollIntoView() : scrollTo(0, 0),
@@ -90,7 +114,8 @@ window.onbeforeunload = (event) => {
 document.onpaste = ({ target, clipboardData }) => {
   const text = clipboardData.getData("text");
   const files = clipboardData.files.length && !text ? [...clipboardData.files] : [new File([text], "pasted.txt")];
-  if (!target.closest?.("input, textarea") && !state.opened && files[0].size) open(() => files, true);
+  if (!target.closest?.("input, textarea") && document.getElementById("intake") && files[0].size)
+    open(() => files, true);
 };
 document.ondragover = (event) => {
   if (!hasFiles(event)) return;
@@ -106,3 +131,4 @@ document.ondrop = (event) => {
   open(() => files);
 };
 followAddress();
+watchFeeds();

@@ -2,7 +2,10 @@
 
 import { Problem, call, json, parsed } from "./api.js";
 import { merged } from "./merge.js";
-import { inTurn, latest, setProblem, state, update } from "./state.js";
+import { fail, inTurn, latest, setProblem, state, update } from "./state.js";
+import { isAgreed, trialOf } from "./trials.js";
+
+const TYPING_MS = 500;
 
 export const pathOf = (name) => `/pipelines/${encodeURIComponent(name)}`;
 export const hasDraft = (name) => state.drafts[name]?.draft !== state.drafts[name]?.text;
@@ -10,33 +13,52 @@ export const hasDraft = (name) => state.drafts[name]?.draft !== state.drafts[nam
 const setDraft = (name, entry) => update({ drafts: { __proto__: null, ...state.drafts, [name]: entry } });
 const setDrift = (name, entry) => update({ drifts: { __proto__: null, ...state.drifts, [name]: entry } });
 
+// The file has been edited, and the agent has not loaded it yet.
+export const isAheadOnDisk = (name) =>
+  Boolean(state.drafts[name] && state.versions?.some((each) => each.running && each.text !== state.drafts[name].text));
+
+export const hasRecords = ({ waiting_failures: waiting, counts }) => counts.received + waiting > 0;
+
+// What `promise` gives, or null if the agent has no such thing.
+const unlessMissing = (promise) =>
+  promise.catch((error) => {
+    if (error.status !== 404) throw error;
+    return null;
+  });
+
 // Null if there is none of that name.
 export async function savedText(name, signal) {
-  const { pipelines } = await json("/pipelines", { signal });
-  if (!pipelines.some((each) => each.name === name)) return null;
-  const { text, headers } = await call(pathOf(name), { headers: { Accept: "text/plain" }, signal });
-  return { text, tag: headers.get("ETag") };
+  const reply = await unlessMissing(call(pathOf(name), { headers: { Accept: "text/plain" }, signal }));
+  return reply && { text: reply.text, tag: reply.headers.get("ETag") };
 }
 
+// The header by which a change is refused if another has come first. With no tag, there was no such pipeline.
+export const unlessChanged = (tag) => (tag ? { "If-Match": tag } : { "If-None-Match": "*" });
+
 export function loadSaved() {
-  const { opened } = state;
+  const { opened, feed } = state;
+  const shown = opened ?? state.feeds?.find((each) => each.name === feed.name)?.pipeline;
   return latest("saved", "saved", async (signal) => {
     const [{ pipelines }, status, { formats }] = await Promise.all(
       ["/pipelines", "/status", "/formats"].map((path) => json(path, { signal })),
     );
     update({ pipelines, status, formats });
-    setProblem("saved");
-    if (opened) await loadText(opened, signal);
+    if (opened) {
+      const kept = await unlessMissing(json(`${pathOf(opened)}/versions`, { signal }));
+      await loadText(opened, signal);
+      update({ versions: kept?.versions });
+      if (hasDraft(opened) || isAheadOnDisk(opened)) tryDraft(opened);
+    }
     // One at a time, so that the page never takes every worker.
-    for (const { name, running, counts } of pipelines.filter((each) => !opened || each.name === opened)) {
-      if (running && counts.received) await loadDrift(name, state.drifts[name]?.answers ?? {}, signal);
-      else setDrift(name, undefined);
+    for (const each of pipelines.filter(({ name }) => (shown ? name === shown : !feed.name))) {
+      if (each.running && hasRecords(each)) await loadDrift(each.name, state.drifts[each.name]?.answers ?? {}, signal);
+      else setDrift(each.name, undefined);
     }
   });
 }
 
 export function refresh() {
-  for (const place of ["draft", "revision", "delete"]) setProblem(place);
+  for (const place of ["draft", "revision", "delete", "restore"]) setProblem(place);
   loadSaved();
 }
 
@@ -55,6 +77,7 @@ async function loadDrift(name, answers, signal) {
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     setDrift(name, { problem: error.sentences, answers: {} });
+    fail(`drift of ${name}`, error, loadSaved);
   }
 }
 
@@ -66,6 +89,18 @@ export function answerDrift(name, more) {
 export function editDraft(name, draft) {
   setDraft(name, { ...state.drafts[name], draft });
   setProblem("draft");
+  tryDraft(name);
+}
+
+// Once the typing has paused. A text that cannot be saved has no trial, and Save says why.
+function tryDraft(name) {
+  const { draft } = state.drafts[name];
+  latest("trial", "trial", async (signal) => {
+    await new Promise((resolve) => setTimeout(resolve, TYPING_MS));
+    signal.throwIfAborted();
+    const report = await trialOf(name, draft, signal).catch(() => null);
+    if (!signal.aborted) update({ trial: { name, draft, report } });
+  });
 }
 
 export function discardDraft(name) {
@@ -73,12 +108,11 @@ export function discardDraft(name) {
   loadSaved();
 }
 
-async function replace(name, tag, request) {
-  const reply = await call(pathOf(name), { ...request, headers: tag ? { "If-Match": tag } : {} }).catch((error) => {
+async function replace(name, tag, request, path = pathOf(name)) {
+  const reply = await call(path, { ...request, headers: unlessChanged(tag) }).catch((error) => {
     if (error.status !== 412 && error.status !== 404) throw error;
-    throw new Problem([
-      `${name} was changed or deleted after you opened it, so nothing was done. Refresh to see it as it is.`,
-    ]);
+    const what = tag ? "was changed or deleted" : "was saved by somebody else";
+    throw new Problem([`${name} ${what} after you opened it, so nothing was done. Refresh to see it as it is.`]);
   });
   setDrift(name, undefined);
   return reply;
@@ -92,25 +126,39 @@ function changing(place, work) {
 
 export const saveDraft = (name, isOverItsRival = false) =>
   changing("draft", async () => {
-    if (!hasDraft(name)) return;
+    if (!hasDraft(name) && !isAheadOnDisk(name)) return;
     const { draft, tag, rival } = state.drafts[name];
+    if (!(await isAgreed(name, draft))) return;
     const reply = await replace(name, isOverItsRival ? rival.tag : tag, { method: "PUT", body: draft });
     setDraft(name, { draft: state.drafts[name].draft, text: draft, tag: reply.headers.get("ETag") });
+    update({ versions: null });
     loadSaved();
   });
 
 export const takeRevision = (name) =>
   changing("revision", async () => {
-    if (!state.drifts[name]?.report) return;
-    await replace(name, state.drifts[name].tag, { method: "PUT", body: state.drifts[name].report.pipeline_yaml });
+    const { report, tag } = state.drifts[name] ?? {};
+    if (!report || !(await isAgreed(name, report.pipeline_yaml))) return;
+    await replace(name, tag, { method: "PUT", body: report.pipeline_yaml });
+    if (state.feed.waiting?.waiting_failures) {
+      update({ feed: { ...state.feed, done: ["The revision is saved. Replay the failures to deliver them."] } });
+    }
+    loadSaved();
+  });
+
+export const restore = (name, { number, text }) =>
+  changing("restore", async () => {
+    const tag = state.drafts[name]?.rival ? state.drafts[name].rival.tag : state.drafts[name]?.tag;
+    if (!(await isAgreed(name, text, `Restore version ${number} of ${name}?`))) return;
+    await replace(name, tag, { method: "POST" }, `${pathOf(name)}/versions/${number}/restore`);
     loadSaved();
   });
 
 export function remove(name) {
-  const feeds = state.status.feeds.filter((feed) => feed.pipeline === name).map((feed) => feed.name);
+  const feeds = (state.feeds ?? []).filter((feed) => feed.pipeline === name).map((feed) => feed.name);
   if (
     !confirm(
-      `Delete ${name}, and all that it remembers?${feeds.length ? ` These feeds will wait: ${feeds.join(", ")}.` : ""}`,
+      `Delete ${name}, and all that it remembers? Its versions are kept.${feeds.length ? ` These feeds will wait: ${feeds.join(", ")}.` : ""}`,
     )
   )
     return;

@@ -25,16 +25,35 @@ export const newWork = (files = []) => ({
   done: [], // what the last buttons did
 });
 
+// All that belongs to the feed that has the page to itself.
+export const newFeedWork = (name = null) => ({
+  name,
+  waiting: null, // its reasons, and a page of its failures
+  reason: null, // the id of the one whose failures are listed
+  after: null, // where that page starts
+  isRaw: false, // whether values show although a pipeline masks
+  files: [],
+  signs: null, // what its drift was last asked for with
+  traced: null, // a failure
+  trace: null,
+  done: [], // what the last button did
+  forceable: null, // the failures of which the last replay left some in doubt
+});
+
 export const state = {
   ...newWork(),
   formats: [],
   status: null,
+  feeds: null,
+  feed: newFeedWork(),
   isPasting: false,
   isDropping: false,
   pipelines: null,
   drifts: { __proto__: null }, // by the name of a saved pipeline
   opened: null, // the name of the one that has the page to itself
   drafts: { __proto__: null }, // by name: its saved text, the tag of that, and the text in its editor
+  trial: null, // what saving the text in that editor would do
+  versions: null, // of the opened one
   problems: {}, // by the place on the page that caused them
   running: {}, // by lane
 };

@@ -14,3 +14,10 @@ export function percent(part, whole = 1) {
   const share = (100 * asText(part)) / (whole || 1);
   return `${share > 0 && share < 1 ? "<1" : Math.round(share)}%`;
 }
+
+export const moment = (time) => new Date(time).toLocaleString();
+
+export function size(bytes) {
+  const power = Math.min(3, Math.floor(Math.log2(bytes || 1) / 10));
+  return power ? `${(bytes / 1024 ** power).toFixed(1)} ${" KMG"[power]}iB` : counted(bytes, "byte");
+}

@@ -1,12 +1,10 @@
 // How a saved pipeline's feed has changed, and the revision for that.
 
 import { el } from "../dom.js";
-import { answerDrift, takeRevision } from "../saved.js";
+import { answerDrift, hasRecords, takeRevision } from "../saved.js";
 import { state } from "../state.js";
 import { asText, counted, figure, percent } from "../words.js";
-import { alert, button, card, muted, notes, problemAt } from "./parts.js";
-
-const LINES = { "+": "added", "-": "removed", "@": "muted" };
+import { button, card, difference, muted, notes, problemAt } from "./parts.js";
 
 export const changesIn = (drift) => [
   ...drift.source.map((each) => `The ${each.key} was ${asText(each.was)}, and is now ${asText(each.now)}`),
@@ -19,7 +17,9 @@ export const changesIn = (drift) => [
   ),
   ...drift.nulls.map((each) => `${each.field} went from ${percent(each.was)} to ${percent(each.now)} null`),
   ...drift.templates.map((each) => `A new template: ${each.template}`),
-  ...drift.failures.map((each) => `${counted(each.count, "record")} failed at ${each.step}`),
+  ...drift.failures.flatMap(({ step, reasons }) =>
+    reasons.map(({ count, reason }) => `${counted(count, "record")} failed at ${step}: ${reason}`),
+  ),
   ...(drift.caught ? [`A try caught ${counted(drift.caught, "failure")}`] : []),
 ];
 
@@ -63,12 +63,7 @@ function revision(name, report) {
   return [
     el("h3", {}, report.difference.length ? "The revision" : "No revision would change anything"),
     notes(report.edits),
-    report.difference.length > 0 &&
-      el(
-        "pre",
-        { id: "difference", class: "scroll", tabindex: 0 },
-        report.difference.map((line) => el("div", { class: LINES[line[0]] }, line.startsWith("@") ? "⋯" : line)),
-      ),
+    report.difference.length > 0 && difference(report.difference, { id: "difference" }),
     left.length > 0 && el("div", { id: "unmended" }, el("h3", {}, "What it does not mend"), notes(left)),
     report.difference.length > 0 &&
       button("Take the revision", () => isAnswering || takeRevision(name), {
@@ -79,11 +74,12 @@ function revision(name, report) {
   ];
 }
 
-export function drift(name, hasRecords) {
+export function drift(pipeline) {
+  const { name } = pipeline;
   const found = state.drifts[name];
   const body = () => {
-    if (!found) return muted(hasRecords ? "Looking…" : "No records yet.");
-    if (found.problem) return alert(found.problem);
+    if (!found) return muted(hasRecords(pipeline) ? "Looking…" : "No records yet.");
+    if (found.problem) return problemAt(`drift of ${name}`);
     const { drifted, received } = found.report;
     if (!drifted) return muted(received ? `None in ${counted(received, "record")}.` : "No records since it was saved.");
     return [notes(changesIn(found.report)), questions(name, found), revision(name, found.report)];

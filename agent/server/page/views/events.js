@@ -7,7 +7,12 @@ import { counted, countsText } from "../words.js";
 import { button, card, muted, problemAt, table } from "./parts.js";
 
 const FILES = { "JSON lines": "jsonl", CSV: "csv", Parquet: "parquet" };
-const SCHEMAS = { "JSON Schema": "jsonschema", "PostgreSQL table": "postgresql", "DuckDB table": "duckdb", "SQLite table": "sqlite" };
+const SCHEMAS = {
+  "JSON Schema": "jsonschema",
+  "PostgreSQL table": "postgresql",
+  "DuckDB table": "duckdb",
+  "SQLite table": "sqlite",
+};
 
 function setAside({ set_aside: lines, set_aside_count: count }) {
   const where = (each) => (state.files.length > 1 ? `${each.file} ${each.line}` : each.line);

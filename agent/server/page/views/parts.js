@@ -32,7 +32,17 @@ export const alert = (sentences, reworded = (sentence) => sentence) =>
   );
 export const problemAt = (place, reworded) => alert(state.problems[place], reworded);
 
-// Beside the grid. Closing it, also by Escape, takes the focus back to what it was about.
+const LINES = { "+": "added", "-": "removed", "@": "muted" };
+
+// From the lines of a unified diff.
+export const difference = (lines, more = {}) =>
+  el(
+    "pre",
+    { class: "difference scroll", tabindex: 0, ...more },
+    lines.map((line) => el("div", { class: LINES[line[0]] }, line.startsWith("@") ? "⋯" : line)),
+  );
+
+// Beside a grid or a list. Closing it, also by Escape, takes the focus back to what it was about.
 export function panel(id, title, close, ...content) {
   const leave = () => {
     document.querySelector(`[aria-controls="${id}"][tabindex="0"]`)?.focus();

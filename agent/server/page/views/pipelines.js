@@ -1,21 +1,25 @@
 // The list of saved pipelines, and the view of one.
 
 import { el } from "../dom.js";
-import { discardDraft, editDraft, hasDraft, refresh, remove, saveDraft } from "../saved.js";
+import { discardDraft, editDraft, hasDraft, hasRecords, isAheadOnDisk, refresh, remove, saveDraft } from "../saved.js";
 import { state } from "../state.js";
+import { costsOf, effectsOf } from "../trials.js";
 import { countsText, figure } from "../words.js";
 import { changesIn, drift } from "./drift.js";
 import { editor } from "./editor.js";
+import { feedTable } from "./feeds.js";
 import { alert, button, card, muted, notes, problemAt, table } from "./parts.js";
+import { versions } from "./versions.js";
 
 const CHANGES_LISTED = 4;
 
 const refreshButton = () => button("Refresh", refresh, { class: "quiet" });
 
-function news({ name, problems, counts }) {
+function news(pipeline) {
+  const { name, problems } = pipeline;
   const report = state.drifts[name]?.report;
   if (problems.length) return el("span", { class: "bad" }, problems.join(" "));
-  if (!report) return state.drifts[name]?.problem ?? (counts.received ? "…" : "No records yet");
+  if (!report) return state.drifts[name]?.problem ?? (hasRecords(pipeline) ? "…" : "No records yet");
   return report.drifted ? notes(changesIn(report).slice(0, CHANGES_LISTED)) : "None";
 }
 
@@ -35,41 +39,24 @@ export function savedList() {
   );
 }
 
-function feedState({ problems, last_error: last }) {
-  if (Object.keys(problems).length) return el("span", { class: "bad" }, Object.values(problems).join(" "));
-  return ["Flowing", last && muted(`Last error, ${new Date(last.time).toLocaleString()}: ${last.message}`)];
-}
-
 function feeds(name) {
-  const rows = state.status.feeds
-    .filter((feed) => feed.pipeline === name)
-    .map((feed) => [
-      el("b", {}, feed.name),
-      [
-        ["From", feed.input],
-        ["To", feed.output],
-        ["Failures to", feed.errors],
-      ].map(([word, place]) => el("div", {}, `${word} `, el("code", {}, place))),
-      `${countsText(feed.counts)} · ${figure(feed.backlog)} waiting`,
-      feedState(feed),
-    ]);
-  return card(
-    "feeds",
-    "Feeds",
-    rows.length
-      ? table(["Name", "Ends", "Records", "State"], rows)
-      : muted(`None. It takes data at POST /enrich/${name}.`),
-  );
+  const own = state.feeds?.filter((feed) => feed.pipeline === name) ?? [];
+  const isSaved = state.pipelines?.some((each) => each.name === name);
+  if (!own.length && !isSaved) return null;
+  return card("feeds", "Feeds", own.length ? feedTable(own) : muted(`None. It takes data at POST /enrich/${name}.`));
 }
 
-function failures(name, counts) {
-  const report = state.drifts[name]?.report;
-  const rows = report?.failures.map((each) => [figure(each.count), each.step, report.reasons[each.step]]) ?? [];
-  return card(
-    "failures",
-    "Failures",
-    rows.length > 0 && table(["Records", "At", "A recent reason"], rows),
-    muted(counts.failed ? "The records themselves went back to their senders, or to each feed's failures." : "None."),
+function trial(name) {
+  const { report, draft } = state.trial?.name === name ? state.trial : {};
+  return (
+    report &&
+    el(
+      "div",
+      { id: "trial", class: draft !== state.drafts[name].draft && "stale" },
+      el("h3", {}, "If you save this"),
+      notes(costsOf(report)),
+      effectsOf(report).map((sentence) => muted(sentence)),
+    )
   );
 }
 
@@ -93,25 +80,34 @@ function rivalOf(name) {
 
 function text(name) {
   const isChanged = hasDraft(name);
+  const maySave = isChanged || isAheadOnDisk(name);
   return card(
     "pipeline",
     ["Pipeline", el("span", { class: "muted" }, isChanged ? "not saved" : "as saved")],
+    isAheadOnDisk(name) &&
+      el(
+        "p",
+        { class: "notice" },
+        "Its file has been edited, and an earlier version still runs. Save to run this text.",
+      ),
     editor(state.drafts[name].draft, state.problems.draft, (draft) => editDraft(name, draft)),
     el(
       "div",
       { class: "row" },
-      button("Save", () => saveDraft(name), { class: "primary", "aria-disabled": !isChanged }),
+      button("Save", () => saveDraft(name), { class: "primary", "aria-disabled": !maySave }),
       isChanged && button("Take back my edits", () => confirm("Take back all your edits?") && discardDraft(name)),
       button("Delete", () => remove(name), { class: "bad" }),
     ),
     problemAt("delete"),
     isChanged && rivalOf(name),
+    maySave && trial(name),
   );
 }
 
 export function savedPipeline(name) {
   const listed = state.pipelines?.find((each) => each.name === name);
-  const isGone = state.pipelines && !listed;
+  const isGone = state.pipelines && !listed && !state.drafts[name];
+  const cure = state.versions?.length ? "Restore a version." : "Scrutinize a sample, and save it under this name.";
   return [
     el(
       "section",
@@ -119,15 +115,21 @@ export function savedPipeline(name) {
       el("a", { href: "#" }, state.files.length ? "← Back to the sample" : "← Back"),
       el("h2", { id: "summary" }, name, refreshButton()),
       listed && el("p", { id: "counts" }, countsText(listed.counts), listed.stateful && " · it keeps state"),
-      alert(isGone ? [`There is no saved pipeline ${name}.`] : listed?.problems.length ? listed.problems : undefined),
+      alert(
+        isGone
+          ? [`There is no saved pipeline ${name}. ${cure}`]
+          : listed?.problems.length
+            ? listed.problems
+            : undefined,
+      ),
       problemAt("saved"),
     ),
     el(
       "div",
       { class: "pair" },
       state.drafts[name] && text(name),
-      listed && el("div", { class: "stack" }, drift(name, listed.counts.received > 0), failures(name, listed.counts)),
+      el("div", { class: "stack" }, listed && drift(listed), versions(name)),
     ),
-    listed && feeds(name),
+    feeds(name),
   ];
 }

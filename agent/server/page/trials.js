@@ -1,0 +1,36 @@
+// What saving a pipeline would do, in sentences.
+
+import { json } from "./api.js";
+import { counted, figure } from "./words.js";
+
+const FIELD_CHANGES = { added: "would be new", removed: "would be gone", changed: "would have another value" };
+
+export const trialOf = (name, text, signal) =>
+  json(`/pipelines/${encodeURIComponent(name)}/trial`, { method: "POST", body: text, signal });
+
+// What a user is asked about.
+export const costsOf = (trial) =>
+  [
+    ...trial.lost_states.map(({ owner, step }) => `The state of ${step} would be lost, for ${owner}.`),
+    trial.broken > 0 && `${figure(trial.broken)} of ${counted(trial.records, "recent record")} would newly fail.`,
+    ...trial.new_failures.map(({ count, step, reason }) => `${figure(count)} at ${step}: ${reason}.`),
+    trial.dropped > 0 && `${figure(trial.dropped)} of ${counted(trial.records, "recent record")} would be dropped.`,
+  ].filter(Boolean);
+
+export function effectsOf(trial) {
+  const { records, mended, changed, failed_after: failing, fields } = trial;
+  if (!records) return ["There are no recent records to try it on."];
+  return [
+    `Of ${counted(records, "recent record")}, ${figure(mended)} would no longer fail, ${figure(changed)} would change, and ${figure(failing)} would fail.`,
+    ...fields.map(({ field, change, count }) => `${field} ${FIELD_CHANGES[change]} in ${figure(count)}.`),
+    trial.stops_at_a_node && "No node was run, nor the steps after one.",
+  ].filter(Boolean);
+}
+
+// With a `question`, it asks even if there is no cost.
+export async function isAgreed(name, text, question) {
+  const trial = await trialOf(name, text);
+  const costs = costsOf(trial);
+  if (!question && !costs.length) return true;
+  return confirm([question ?? `Save ${name} all the same?`, "", ...costs, ...effectsOf(trial)].join("\n"));
+}

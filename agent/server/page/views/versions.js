@@ -1,0 +1,42 @@
+// The versions that a saved pipeline has had, the newest first.
+
+import { el } from "../dom.js";
+import { restore } from "../saved.js";
+import { state } from "../state.js";
+import { moment } from "../words.js";
+import { button, card, difference, problemAt } from "./parts.js";
+
+const ORIGINS = { saved: "saved", "on disk": "found on disk", restored: "restored" };
+
+const version = (name, each) =>
+  el(
+    "li",
+    { key: each.number },
+    el(
+      "details",
+      {},
+      el(
+        "summary",
+        {},
+        `Version ${each.number} `,
+        el("span", { class: "muted" }, `${ORIGINS[each.origin]} ${moment(each.time)}`),
+        each.running && el("span", { class: "state flowing" }, "running"),
+      ),
+      difference(each.difference),
+    ),
+    !each.running &&
+      button("Restore", () => restore(name, each), { class: "quiet", "aria-label": `Restore version ${each.number}` }),
+  );
+
+export const versions = (name) =>
+  state.versions?.length > 0 &&
+  card(
+    "versions",
+    "Versions",
+    problemAt("restore"),
+    el(
+      "ol",
+      {},
+      state.versions.toReversed().map((each) => version(name, each)),
+    ),
+  );

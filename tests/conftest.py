@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 import agent
 from agent.engine.store import Database
 from tests import services
+from tests.connectors.listener import listener  # noqa: F401
 from tests.helpers import ROOT, needs
 from tests.running import RunningAgent
 

@@ -50,11 +50,16 @@ def test_links_lead_somewhere():
 
 
 @pytest.mark.parametrize("name", [name for name, text in PAGES.items() if "```console" in text])
-def test_the_examples_give_the_output_that_is_shown(name, start, tmp_path):
+def test_the_examples_give_the_output_that_is_shown(name, start, listener, tmp_path):
     """A block whose first line names a file is saved as that file. In shown output, `...` stands for anything."""
     for folder in ("examples", "extra_plugins"):
         (tmp_path / folder).symlink_to(ROOT / folder)
-    agent = start("--path", "extra_plugins") if "$ curl" in PAGES[name] else None
+    agent = None
+    if "$ curl" in PAGES[name]:
+        feeds = re.search(r"(?sm)^# feeds.yaml\n.*?(?=^```)", PAGES[name])
+        (tmp_path / "feeds.yaml").write_text(feeds[0] if feeds else "")
+        more = ["--feeds", "feeds.yaml"] if feeds else []
+        agent = start("--path", "extra_plugins", *more, env={"CHAT_HOOK": listener.url})
     env = environment({"PATH": f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}", "NO_PROXY": "*"})
     for kind, block in re.findall(r"(?sm)^```(\w+)\n(.*?)^```", PAGES[name]):
         if file := re.match(r"# (\S+\.\w+)\n", block):

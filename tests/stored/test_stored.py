@@ -76,7 +76,9 @@ def test_feeds_that_were_killed_go_on(start, tmp_path):
         agent.post("/feeds/lake", json={"lat": 2, "v": "c"})
         eventually(lambda: lines_in(tmp_path / "log.jsonl") and lines_in(tmp_path / "drop.jsonl"))
         asked = agent.post("/enrich/p", json=[{"n": 13}, {"n": 30 + starts, "at": "Mar 3"}]).json()["events"]
+        waiting = agent.get("/feeds/log/failures").json()["failures"]
         agent.stop()
+        assert [each["input"]["n"] for each in waiting] == [2, 21]
         assert asked == [{"n": 30 + starts, "at": "2025-03-03"}]
         assert lines_in(tmp_path / "log.jsonl") == [{"n": 20, "at": "2025-03-01"}]
         assert lines_in(tmp_path / "drop.jsonl") == [{"n": 14, "at": "2025-03-02"}]

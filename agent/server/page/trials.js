@@ -18,10 +18,11 @@ export const costsOf = (trial) =>
   ].filter(Boolean);
 
 export function effectsOf(trial) {
-  const { records, mended, changed, failed_after: failing, fields } = trial;
+  const { records, changed, failed_before: before, failed_after: after, fields } = trial;
   if (!records) return ["There are no recent records to try it on."];
   return [
-    `Of ${counted(records, "recent record")}, ${figure(mended)} would no longer fail, ${figure(changed)} would change, and ${figure(failing)} would fail.`,
+    `Tried on ${counted(records, "recent record")}: ${figure(before)} fail now, and ${figure(after)} would.`,
+    changed > 0 && `${figure(changed)} would come out differently.`,
     ...fields.map(({ field, change, count }) => `${field} ${FIELD_CHANGES[change]} in ${figure(count)}.`),
     trial.stops_at_a_node && "No node was run, nor the steps after one.",
   ].filter(Boolean);

@@ -90,7 +90,7 @@ function trace({ traced, trace: view }, feed) {
       deed("Discard this one", () => discard({ ids: [traced.id] }, 1), { class: "quiet bad" }),
     ),
     problemAt("trace"),
-    view?.pieces.length > 0 && recordParts(view),
+    view?.pieces.some((piece) => piece.field) && recordParts(view),
     view && recordSteps(view),
   );
 }

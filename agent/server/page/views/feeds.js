@@ -49,14 +49,10 @@ export const feedList = () =>
   );
 
 function facts(feed) {
-  const routes = feed.routes.map((route) =>
-    el(
-      "div",
-      {},
-      el("code", {}, route.output),
-      ` ${countsText(route.counts)} · ${counted(route.backlog, "event")} to go`,
-    ),
-  );
+  const routes = feed.routes.map((route) => [
+    el("code", {}, route.output),
+    muted(`${countsText(route.counts)} · a backlog of ${counted(route.backlog, "event")}`),
+  ]);
   const last = feed.last_error;
   const rows = [
     ["From", el("code", {}, feed.input)],

@@ -124,12 +124,12 @@ export function savedPipeline(name) {
       ),
       problemAt("saved"),
     ),
+    feeds(name),
     el(
       "div",
       { class: "pair" },
       state.drafts[name] && text(name),
       el("div", { class: "stack" }, listed && drift(listed), versions(name)),
     ),
-    feeds(name),
   ];
 }

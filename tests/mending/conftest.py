@@ -1,3 +1,0 @@
-from tests.connectors.listener import listener
-
-__all__ = ["listener"]

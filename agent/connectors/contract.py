@@ -20,7 +20,6 @@ _LINGER_SECONDS, _GATHER_SECONDS = 0.02, 0.2  # that it then waits for each furt
 
 POSITION = "messages"
 """The scope of a feed's store that has its place in each stream, and its receiver's notes."""
-GIVEN_UP = "the message could not be run"  # how the fault of one that hangs or ends its worker starts
 
 
 class Messages(Struct, tag=True):

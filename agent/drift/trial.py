@@ -9,10 +9,13 @@ from agent.drift.revision import before_effects
 from agent.drift.watch import Pick, read_picks
 from agent.errors import AgentError
 from agent.pipeline import Pipeline, Run
+from agent.pipeline.abilities import HasEffects
 from agent.schema.differences import ABSENT, differences
 from agent.values.jsontext import Event, as_text
 
 _MOST_LISTED = 20
+
+_Change = Literal["added", "removed", "changed"]
 
 
 class NewFailure(BaseModel):
@@ -23,7 +26,7 @@ class NewFailure(BaseModel):
 
 class FieldChange(BaseModel):
     field: str
-    change: Literal["added", "removed", "changed"]
+    change: _Change
     count: int
 
 
@@ -49,32 +52,38 @@ class _Fate(NamedTuple):
 
 
 def effects_of(old: Pipeline, new: Pipeline, picks: list[Pick]) -> Effects:
-    harmless = [before_effects(each.document.migrated, each.environment) for each in (old, new)]
-    before, after = (_fates(each, picks) for each in harmless)
-    pairs = [(fate, after[text]) for text, fate in before.items() if text in after]
-    broken = Counter(now.failure for was, now in pairs if now.failure and not was.failure)
-    passing = [(was.events, now.events) for was, now in pairs if not (was.failure or now.failure)]
-    changes = [_changes(was, now) for was, now in passing if now]
-    fields = Counter(change for some in changes for change in some)
-    return Effects(
-        records=len(before),
-        failed_before=sum(bool(each.failure) for each in before.values()),
-        failed_after=sum(bool(each.failure) for each in after.values()),
-        mended=sum(bool(was.failure and not now.failure) for was, now in pairs),
-        broken=broken.total(),
-        dropped=sum(bool(was and not now) for was, now in passing),
-        changed=sum(map(bool, changes)) + len(before) - len(pairs),
-        new_failures=[
-            NewFailure(step=step, reason=reason, count=count)
-            for (step, reason), count in broken.most_common(_MOST_LISTED)
-        ],
-        fields=[
-            FieldChange(field=field, change=change, count=count)
-            for (field, change), count in fields.most_common(_MOST_LISTED)
-            if field
-        ],
-        stops_at_a_node=len(harmless[0].steps) < len(old.steps) or len(harmless[1].steps) < len(new.steps),
+    before, after = (
+        _fates(before_effects(each.document.migrated, each.environment), picks) for each in (old, new)
     )
+    effects = Effects(records=len(before), failed_before=_failed(before), failed_after=_failed(after))
+    failures, fields = Counter[tuple[str, str]](), Counter[tuple[str, _Change]]()
+    for text, was in before.items():
+        if (now := after.get(text)) is None:
+            effects.changed += 1
+        elif was.failure:
+            effects.mended += not now.failure
+        elif now.failure:
+            failures[now.failure] += 1
+        elif was.events and not now.events:
+            effects.dropped += 1
+        else:
+            fields.update(changes := _changes(was.events, now.events))
+            effects.changed += bool(changes) or len(was.events) != len(now.events)
+    effects.broken = failures.total()
+    effects.new_failures = [
+        NewFailure(step=step, reason=reason, count=count)
+        for (step, reason), count in failures.most_common(_MOST_LISTED)
+    ]
+    effects.fields = [
+        FieldChange(field=field, change=change, count=count)
+        for (field, change), count in fields.most_common(_MOST_LISTED)
+    ]
+    effects.stops_at_a_node = bool(old.steps_that(HasEffects) or new.steps_that(HasEffects))
+    return effects
+
+
+def _failed(fates: dict[str, _Fate]) -> int:
+    return sum(each.failure is not None for each in fates.values())
 
 
 def _fates(pipeline: Pipeline, picks: list[Pick]) -> dict[str, _Fate]:
@@ -93,15 +102,11 @@ def _fates(pipeline: Pipeline, picks: list[Pick]) -> dict[str, _Fate]:
     return {text: _Fate(events[at], failures.get(at)) for at, text in reversed(list(enumerate(texts)))}
 
 
-def _changes(
-    before: list[Event], after: list[Event]
-) -> set[tuple[str, Literal["added", "removed", "changed"]]]:
-    """By the fields at the top, as keys further down may be values. "" stands for another number of events."""
-    if len(before) != len(after):
-        return {("", "changed")}
+def _changes(before: list[Event], after: list[Event]) -> set[tuple[str, _Change]]:
+    """By the fields at the top, as keys further down may be values."""
     return {
         (name, "added" if name not in was else "removed" if name not in now else "changed")
-        for was, now in zip(before, after, strict=True)
+        for was, now in zip(before, after, strict=False)
         for name in was | now
         if any(differences(was.get(name, ABSENT), now.get(name, ABSENT)))
     }

@@ -128,11 +128,11 @@ class Engine:
         load.file.drops_repeats |= self.pipeline.drops_repeats
         load.file.remembers_repeats |= self.pipeline.drops_repeats and bool(outbox and outbox.is_lasting)
         if (waiting := self._outputs.waiting) and load.file.has_changed:
-            load.file.predates_ledger |= yield from _trying(partial(waiting.has_replayed, load.file.shown))
+            load.file.predates_ledger |= yield from _trying(partial(waiting.has_replayed, load.file.previous))
         if outbox:
             yield from self._writing(partial(outbox.begin, load))
             if load.is_wanted and (load.file.has_changed or load.verdict.replaces):
-                outbox.tell_the_list([{SUPERSEDED: load.file.shown}])
+                outbox.tell_the_list([{SUPERSEDED: [load.file.shown, load.file.previous]}])
         else:
             load.verdict = verdict_without_ledger(load.file)
         if load.is_wanted:
@@ -162,9 +162,6 @@ class Engine:
         for run, outcome in self._through_the_steps(delivery):
             outcome.input_name = delivery.name
             self.on_outcome(outcome)
-            if outbox:
-                content = load and load.file.digest + load.file.partition
-                outcome.stamp = content or self._outputs.sender or uuid.uuid4().hex
             outcomes.append((yield from self._written(outcome, run, outbox)) if outbox else outcome)
             if load:
                 load.count(outcomes[-1])
@@ -202,6 +199,7 @@ class Engine:
 
         If a refused record had a twin that was dropped for its sake, the batch goes through the steps again.
         """
+        self._stamp(outcome)
         refused = yield from self._writing(partial(outbox.write, outcome))
         unwanted: set[int] = set()
         for _ in range(_MOST_REPEATS):
@@ -209,13 +207,19 @@ class Engine:
                 break
             outbox.unwrite()
             unwanted |= outcome.records_of(refused)
-            outcome = replace(run.feed_again(unwanted), input_name=outcome.input_name, stamp=outcome.stamp)
+            outcome = replace(run.feed_again(unwanted), input_name=outcome.input_name)
+            self._stamp(outcome)
             refused = yield from self._writing(partial(outbox.write, outcome))
         if refused:
             run.forget(outcome.records_of(refused))
             outcome.refuse(refused)
         outbox.add(outcome)
         return outcome
+
+    def _stamp(self, outcome: Outcome) -> None:
+        file = self._load.file if self._load else None
+        outcome.file_digest = file.digest if file else ""
+        outcome.stamp = (file and file.digest + file.partition) or self._outputs.sender or uuid.uuid4().hex
 
     def _writing(self, attempt: Callable[[], Result]) -> Work[Result]:
         def announced() -> Result:

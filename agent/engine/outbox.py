@@ -9,7 +9,7 @@ from agent.engine.queue import OutputQueue, Refusals
 from agent.engine.retry import for_a_while
 from agent.engine.states import StepStates
 from agent.engine.store import Parcels, Scoped, Store
-from agent.engine.waiting import RECALL, new_ids, recalled, time_text
+from agent.engine.waiting import for_the_list, recalled, stamped
 from agent.errors import AgentError, Unavailable
 from agent.pipeline import Outcome, Pipeline
 from agent.pipeline.state.contract import Changes
@@ -118,11 +118,9 @@ class Outbox:
         if not self._outputs.waiting:
             self.add_failures((outcome.without_values() if self._outputs.redacts else outcome).kept_errors)
             return
-        found = recalled(outcome, self._pipeline, steps_remember)
-        entries = self._stamped([entry for entry, _ in found])
-        self.tell_the_list(
-            [entry | {RECALL: recall} for entry, (_, recall) in zip(entries, found, strict=True)]
-        )
+        entries, recalls = recalled(outcome, steps_remember)
+        entries = self._stamped(entries)
+        self.tell_the_list(for_the_list(outcome, entries, recalls, outcome.file_digest))
         if entries and not any(
             each.records.are_replayed for each in outcome.excerpts
         ):  # or `errors` has them
@@ -139,13 +137,7 @@ class Outbox:
     def _stamped(self, entries: list[Event]) -> list[Event]:
         if self._outputs.route:
             entries = [entry | {"output": self._outputs.route} for entry in entries]
-        if not self.is_lasting:
-            return entries
-        now = time_text(self._clock())
-        return [
-            entry | {"id": id_, "time": now, "version": self._pipeline.version}
-            for entry, id_ in zip(entries, new_ids(), strict=False)
-        ]
+        return stamped(entries, self._clock(), self._pipeline.version) if self.is_lasting else entries
 
     def commit(self, position: Scoped) -> None:
         """The position, the steps' changes, the failures and the events, in one transaction of the store."""

@@ -83,8 +83,8 @@ class WaitingList(RemembersBatches):
     """Where a feed's failures wait to be replayed. It takes the entries that `engine.waiting` describes."""
 
     @abstractmethod
-    def has_replayed(self, file: str) -> bool:
-        """Whether any failure from this file has been delivered after all."""
+    def has_replayed(self, digest: str) -> bool:
+        """Whether any failure from the file with this content has been delivered after all."""
 
 
 class Buffered(Output, Generic[Written]):

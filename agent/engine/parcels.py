@@ -110,6 +110,7 @@ class _Packed(Struct):
     excerpts: list[PackedExcerpt]
     stamp: str
     split: set[int] = set()
+    file_digest: str = ""
 
 
 _decode = msgspec.json.Decoder(_Packed, float_hook=exact).decode
@@ -155,6 +156,7 @@ class Emitted(Parcel):
                 excerpts,
                 outcome.stamp,
                 outcome.split,
+                outcome.file_digest,
             )
         )
 
@@ -165,5 +167,11 @@ class Emitted(Parcel):
             columns.unpacked(packed.events), packed.origins, repeats=packed.repeats, split=packed.split
         )
         excerpts = [Excerpt(each.records(), each.provenance) for each in packed.excerpts]
-        outcome = replace(outcome, excerpts=excerpts, input_name=packed.input_name, stamp=packed.stamp)
+        outcome = replace(
+            outcome,
+            excerpts=excerpts,
+            input_name=packed.input_name,
+            stamp=packed.stamp,
+            file_digest=packed.file_digest,
+        )
         return cls(outcome, is_from_the_store=True)

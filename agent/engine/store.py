@@ -36,7 +36,7 @@ CREATE TABLE IF NOT EXISTS routed_parcels (
 );
 CREATE TABLE IF NOT EXISTS failures (
     number INTEGER PRIMARY KEY AUTOINCREMENT, feed TEXT NOT NULL, id TEXT NOT NULL, route TEXT NOT NULL,
-    reason TEXT NOT NULL, file TEXT, is_superseded INTEGER NOT NULL DEFAULT 0, entry BLOB NOT NULL,
+    reason TEXT NOT NULL, file TEXT, digest TEXT, is_superseded INTEGER NOT NULL, entry BLOB NOT NULL,
     UNIQUE (feed, id)
 );
 CREATE INDEX IF NOT EXISTS failures_in_order ON failures (feed);

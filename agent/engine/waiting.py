@@ -8,16 +8,17 @@ from itertools import count
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from agent.formats.keys import source_digest
-from agent.pipeline import Pipeline
 from agent.pipeline.outcome import FailedRecord, Outcome, Routed
 from agent.values.jsontext import Event
 
 # The list tells its entries apart by these keys.
 RECALL = "recall"  # a failure, with its `Recall`
 REPLAYED = "replayed"  # for each record of the batch, by its index, the number of the failure that it is from
-SUPERSEDED = "superseded"  # the name of a file of which another version is being loaded
+SUPERSEDED = "superseded"  # the name and the digest of a file of which another version is being loaded
+SOURCES = "sources"  # by their digests, the keys of those that read the failures
 
 
 class Recall(Struct, omit_defaults=True):
@@ -31,10 +32,10 @@ class Recall(Struct, omit_defaults=True):
     """Without values."""
     is_masked: bool = False
     notes: dict[str, Any] = {}
-    source: dict[str, Any] = {}
-    """The keys of the source that read it, if its pipeline names none."""
-    unread_by: str = ""
-    """A digest of the source, if that could not read the record."""
+    source: str = ""
+    """A digest of the source that read it."""
+    is_unread: bool = False
+    """Whether it was the source that failed it."""
     finished: list[Event] = []
     """Events that have been through all the steps."""
     masks: list[str] = []
@@ -42,10 +43,26 @@ class Recall(Struct, omit_defaults=True):
     before_route: list[Event] = []
     made_by: str = ""
     """The version of the feed's pipeline that made the events in `before_route`."""
+    digest: str = ""
+    """Of its file, if it is from a whole one."""
 
 
 def time_text(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
+
+
+def stamped(entries: list[Event], seconds: float, version: str) -> list[Event]:
+    stamp = {"time": time_text(seconds), "version": version}
+    return [entry | {"id": id_} | stamp for entry, id_ in zip(entries, new_ids(), strict=False)]
+
+
+def for_the_list(outcome: Outcome, entries: list[Event], recalls: list[Recall], digest: str) -> list[Event]:
+    sources = {source_digest(source): source.keys for _, (_, source, *_) in outcome.excerpts if source}
+    failures = [
+        entry | {RECALL: replace(recall, digest=digest)}
+        for entry, recall in zip(entries, recalls, strict=True)
+    ]
+    return [{SOURCES: sources}, *failures] if failures else []
 
 
 def new_ids() -> Iterator[str]:
@@ -54,33 +71,39 @@ def new_ids() -> Iterator[str]:
     return (f"{start}{number:08x}" for number in count())
 
 
-def recalled(outcome: Outcome, pipeline: Pipeline, steps_remember: bool) -> list[tuple[Event, Recall]]:
+def recalled(outcome: Outcome, steps_remember: bool) -> tuple[list[Event], list[Recall]]:
     """Each failure as `errors` has it, and how to replay it. In a route, a record's events fail as one.
 
     `steps_remember` says that `dedupe` would take the records for repeats.
     """
-    by_record = defaultdict[tuple[int, int], list[FailedRecord]](list)
-    for each in outcome.failed:
-        by_record[id(each.excerpt), each.number if each.raw else each.record].append(each)
     sizes = {id(each): Counter(each.records.numbers) for each in outcome.excerpts}
+    sources = {
+        id(each): source_digest(source) for each in outcome.excerpts if (source := each.provenance.source)
+    }
     found = []
-    for (excerpt, number), failed in by_record.items():
+    for (excerpt, number), failed in _by_record(outcome.failed).items():
         is_whole = len(failed) >= sizes[excerpt][number] and not any(each.is_split for each in failed)
         if is_whole and failed[0].raw != "" and not (steps_remember and failed[0].refused):
-            found.append((failed[-1].as_kept(outcome.input_name), _of_a_record(failed[-1], pipeline)))
+            found.append(
+                (failed[-1].as_kept(outcome.input_name), _of_a_record(failed[-1], sources.get(excerpt, "")))
+            )
         else:
             found += [(each.as_kept(outcome.input_name), _of_its_events(each)) for each in failed]
-    return found
+    return [entry for entry, _ in found], [recall for _, recall in found]
 
 
-def _of_a_record(failed: FailedRecord, pipeline: Pipeline) -> Recall:
-    records, (_, source, _, is_masked) = failed.excerpt
-    recall = Recall(failed.failure.redacted, is_masked, records.notes)
-    if source and not pipeline.variants:
-        recall.source = source.keys
-    if source and failed.place in records.faults and not isinstance(records, Routed):
-        recall.unread_by = source_digest(source)
-    return recall
+def _by_record(failed: list[FailedRecord]) -> dict[tuple[int, int], list[FailedRecord]]:
+    """By the `id` of each one's excerpt, and its number there."""
+    groups = defaultdict[tuple[int, int], list[FailedRecord]](list)
+    for each in failed:
+        groups[id(each.excerpt), each.number if each.raw else each.record].append(each)
+    return groups
+
+
+def _of_a_record(failed: FailedRecord, source: str) -> Recall:
+    records, provenance = failed.excerpt
+    is_unread = failed.place in records.faults and not isinstance(records, Routed)
+    return Recall(failed.failure.redacted, provenance.is_masked, records.notes, source, is_unread)
 
 
 def _of_its_events(failed: FailedRecord) -> Recall:

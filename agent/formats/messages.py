@@ -13,9 +13,6 @@ from agent.formats.text import readable
 from agent.limits import Limits
 from agent.values.jsontext import Event
 
-INPUT_FAULTS = "faults of the input"
-"""The note with the reasons of messages that did not come whole, which no source can mend."""
-
 _QUOTED = re.compile(r""" ['"].*['"]""")  # what an input's fault tells of the message, such as its topic
 
 
@@ -51,8 +48,6 @@ class MessageReader:
                     out.extend(self._read_one(payloads[place], faults.get(place), own, keeps_empty))
         for records in self._shared.feed(b"", final=True) if self._shared else ():
             out.extend(records)
-        if faults:
-            out.notes[INPUT_FAULTS] = sorted(set(map(_reason_for, faults.values())))
         out.lines = []  # each message's own would all be 1
         return out
 
@@ -72,7 +67,7 @@ class MessageReader:
         self, payload: bytes, fault: str | None, metadata: Event | None, keeps_empty: bool
     ) -> Records:
         if fault is not None:
-            out = _failed(payload, fault, _reason_for(fault))
+            out = _failed(payload, fault, _QUOTED.sub("", fault))
         elif keeps_empty and metadata and not payload.strip():
             out, text = Records(), payload.decode()
             out.add(text, {self.source.line_field: text} if isinstance(self.source, WholeLines) else {})
@@ -102,10 +97,6 @@ class MessageReader:
             if has_no_room_for_a_title and isinstance(source, HasTitle):
                 source = source.without_title()
             yield from source.read(data, self._limits)
-
-
-def _reason_for(fault: str) -> str:
-    return _QUOTED.sub("", fault)
 
 
 def _only_from(message: bytes, records: Records) -> Records:

@@ -9,8 +9,29 @@ from agent.formats.reader import BATCH_RECORDS, FromFile, Records, numbered
 from agent.limits import Limits
 from agent.values.jsontext import as_text
 
+# They say where a file's records are, or go into a record before it is kept.
+_FINDING_KEYS = (
+    *(
+        "skip_rows",
+        "titled",
+        "header_rows",
+        "row_end",
+        "escaped_line_ends",
+        "group_field",
+        "sheet",
+        "date_system",
+    ),
+    *("record_path", "layout", "names_path", "beside", "lists", "named_by", "parents", "only_one"),
+)
+
 Kept = tuple[str | None, Any]
 """A record as it came, after the header that it stood under."""
+
+
+def would_keep_the_same(old: Format, new: Format) -> bool:
+    """Whether the new source would have found the same records, under the same header, in the old one's file."""
+    keys = (key for key in _FINDING_KEYS if key in type(old).model_fields)
+    return type(old) is type(new) and all(getattr(old, key) == getattr(new, key) for key in keys)
 
 
 def read_again(kept: Iterable[Kept], source: Format, limits: Limits) -> Iterator[Records]:

@@ -145,6 +145,7 @@ class Outcome:
     """The records of which an output has refused only some events."""
     input_name: str = "-"
     is_redacted: bool = False
+    file_digest: str = ""
     stamp: str = ""
     """With a record's index, it tells the record from all others: the digest of its file, if that is known."""
 
@@ -183,13 +184,12 @@ class Outcome:
     def refuse(self, refused: Refused) -> list[FailedRecord]:
         """Take these events out, and fail their records. Their repeats fail too, or nothing would be left of them."""
         failures = {repeat: repeat_of_refused(first) for repeat, first in self.repeats_of(refused).items()}
+        before, events = set(self.origins), defaultdict[int, list[Event]](list)
         for place, misfit in sorted(refused.items()):
             if not isinstance(misfit, Unwanted):
                 redacted = misfit.redacted or "the output refuses the event"
                 failures[self.origins[place]] = Failure(OUTPUT, str(misfit), redacted)
-        before, events = set(self.origins), defaultdict[int, list[Event]](list)
-        for place in sorted(place for place, misfit in refused.items() if not isinstance(misfit, Unwanted)):
-            events[self.origins[place]].append(self.held[place])
+                events[self.origins[place]].append(self.held[place])
         wanted = [place not in refused for place in range(len(self.origins))]
         self.held, self.origins = kept(self.held, wanted), list(compress(self.origins, wanted))
         self.split |= events.keys() & self.origins

@@ -47,13 +47,18 @@ def trace(
     entries = list(run.entries.values())
     events = [] if errors else next(each["events"] for each in reversed(entries) if "." not in each["number"])
     if is_redacted:
-        _withhold(entries, len(pipeline.steps) + 1 if withholds_all else max(pipeline.places_of(Masks)) + 1)
+        _withhold(entries, _last_withheld(pipeline, withholds_all))
     outcome = "failed" if errors else "emitted" if events else "dropped"
     return {"record": record, "steps": entries, "outcome": outcome, "events": events, "errors": errors}
 
 
+def _last_withheld(pipeline: Pipeline, withholds_all: bool) -> int:
+    """The number of the last of the pipeline's own steps that masks, or holds a mask."""
+    return 1 + (len(pipeline.steps) if withholds_all else max(pipeline.places_of(Masks)))
+
+
 def _withhold(entries: list[Visit], last: int) -> None:
-    """Events show from the end of the step with this number, which is the last that masks, or holds a mask."""
+    """Events show from the end of the step with that number."""
     for entry in entries:
         own, *inside = order_of(entry["number"])
         if own < last or (own == last and inside):

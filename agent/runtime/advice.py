@@ -44,7 +44,9 @@ async def _with_waiting_failures(service: Service, name: str, watched: Watched) 
         pick
         for feed in list(service.feeds.running.values())
         if feed.written.pipeline == name
-        for pick in await asyncio.to_thread(picks_from, feed.failures.table)
+        for pick in await asyncio.to_thread(
+            picks_from, feed.failures.table, service.find(name).facts.has_a_source
+        )
         if pick.text not in failed
     ]
     return replace(watched, picks=replace(watched.picks, failed=more + watched.picks.failed))

@@ -59,6 +59,10 @@ class Catalogue:
         hint = did_you_mean(name, self.running) or " Save one with PUT /pipelines/NAME."
         raise NotFoundError(f"There is no saved pipeline {name[:100]!r}.{hint}")
 
+    def may_mask(self, names: list[str]) -> bool:
+        """One that is missing might."""
+        return any(name not in self.running or self.running[name].facts.masks for name in names)
+
     def on_disk(self, name: str) -> bytes | None:
         """It may have been edited, and not loaded yet."""
         files = saved.saved_files(self._folder).get(name)

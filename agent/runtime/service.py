@@ -119,6 +119,7 @@ class Service:
         name, is_replay = feed.own_pipeline, isinstance(arrival, Replay)
         own = self.find(name) if name else None
         turn = Turn(feed, str(self.states.file.absolute()), self.find(feed.pipeline).text, arrival, None)
+        turn.feed_masks = self.pipelines.may_mask(feed.pipelines)
         if own and not is_replay:
             turn.first_wanted = self._first_wanted(own)
         if own and feed.route:

@@ -64,7 +64,7 @@ def add_failure_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     )
     async def failures(name: FeedName, request: Request) -> Response:
         feed, asked = service.feeds.find(name), asked_for(ToList, request)
-        table, masks = feed.failures.table, _may_mask(feed, service)
+        table, masks = feed.failures.table, service.pipelines.may_mask(feed.written.pipelines)
         if asked.format == "json":
             return Response(
                 await asyncio.to_thread(_page, table, asked, masks), media_type="application/json"
@@ -111,11 +111,10 @@ def add_failure_routes(app: FastAPI, service: Service, intake: Intake) -> None:
             raise NotFoundError(
                 f"No failure {failure[:100]!r} waits. It may have been replayed or discarded."
             )
-        hides = not raw and (rows[0].recall.is_masked or _may_mask(feed, service))
+        hides = not raw and (rows[0].recall.is_masked or service.pipelines.may_mask(feed.written.pipelines))
+        job = await asyncio.to_thread(_trace_job, rows[0], feed, service, hides)
         async with intake.body_of(request):
-            return intake.reply(
-                (await service.pool.run(_trace_job(rows[0], feed, service, hides), [])).pieces
-            )
+            return intake.reply((await service.pool.run(job, [])).pieces)
 
 
 def _trace_job(row: Waiting, feed: Running, service: Service, hides: bool) -> TraceFailure:
@@ -127,15 +126,10 @@ def _trace_job(row: Waiting, feed: Running, service: Service, hides: bool) -> Tr
         service.find(written.pipeline).text,
         service.find(further).text if further else None,
         jsontext.encode(row.entry | {RECALL: row.recall}),
+        feed.failures.table.source(row.recall.source),
         written.stream_name,
         hides,
     )
-
-
-def _may_mask(feed: Running, service: Service) -> bool:
-    """A pipeline that is missing might."""
-    pipelines = (service.pipelines.running.get(name) for part in feed.parts if (name := part.own_pipeline))
-    return any(each is None or each.facts.masks for each in pipelines)
 
 
 def _page(table: FailureTable, asked: ToList, masks: bool) -> bytes:

@@ -122,14 +122,61 @@ def test_a_date_whose_neighbours_were_the_other_way_round_does_not_pass_alone(ho
     assert (feed.lines(), len(feed.waiting)) == ([{"at": "2025-03-04"}], 1)
 
 
-def test_what_the_source_could_not_read_waits_for_another_source(host):
+def test_what_the_source_could_not_read_passes_once_it_can(host):
     feed = host({"p": {"source": {"format": "delimited", "columns": ["n", "qty"]}}})
-    feed.post("0,1\n1,2,3\n")
-    assert "has not changed" in feed.replay().warnings[0]
-    assert feed.replay(force=True).counts["failed"] == 1
-    feed.pipelines["p"]["source"]["columns"].append("more")
+    feed.post("n,qty\n0,1\n1,2,3\n")
+    assert feed.replay().counts["failed"] == 1
+    feed.pipelines["p"]["source"]["overflow"] = "qty"
     feed.replay()
-    assert feed.lines()[1:] == [{"n": "1", "qty": "2", "more": "3"}]
+    assert feed.lines()[1:] == [{"n": "1", "qty": "2,3"}]
+
+
+def test_a_row_of_totals_is_not_replayed_as_a_record(host):
+    feed = host({"p": {"source": {"format": "delimited", "columns": ["name", "n"]}}})
+    feed.post("name,n\na,1\nb,2\nc,4\nTotal,7\n")
+    feed.pipelines["p"]["source"]["aliases"] = {"n": ["count"]}
+    assert "for where it stood" in feed.replay().warnings[0]
+    assert len(feed.lines()) == 3
+
+
+@pytest.mark.parametrize("edit", [{"header_rows": 0}, {"skip_rows": 1}, {"encoding": "cp1250"}])
+def test_a_source_that_would_find_other_records_replays_none(host, edit):
+    feed = host({"p": {"source": {"format": "delimited"}, "steps": [WHOLE]}})
+    feed.post("town,qty\nŁódź,2.5\n")
+    feed.pipelines["p"] = {"source": {"format": "delimited"} | edit}
+    assert "load the file anew" in feed.replay().warnings[0]
+    assert (feed.lines(), len(feed.waiting)) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("source", "posted", "events"),
+    [
+        ({"format": "delimited"}, [{"qty": "2.5"}], [{"qty": "2.5"}]),
+        ({"format": "jsonl", "wrap": "qty"}, '"2.5"\n"{}"\n', [{"qty": "2.5"}, {"qty": "{}"}]),
+    ],
+)
+def test_json_is_replayed_as_it_was_read(host, source, posted, events):
+    feed = host({"p": {"source": source, "steps": [WHOLE]}})
+    feed.post(posted)
+    feed.pipelines["p"] = {"source": source}
+    feed.replay()
+    assert feed.lines() == events
+
+
+def test_no_replay_drops_what_the_feed_has_passed_to_a_route(host):
+    route = {"to": "out.jsonl", "pipeline": "more", "when": "n == 1"}
+    feed = host({"p": [{"dedupe": {"fields": "n", "last": 1}}], "more": [WHOLE]}, to=["all.jsonl", route])
+    feed.post([{"n": n, "qty": "2.5"} for n in (1, 0, 1, 0, 1)])
+    assert [feed.replay().counts["failed"] for _ in range(2)] == [3, 3]
+    passing, feed.pipelines = (
+        feed.pipelines["p"],
+        {"p": [{"set": {"field": "n", "to": "0", "overwrite": True}}]},
+    )
+    feed.replay()
+    assert ["when no longer holds" in each.recall.reason for each in feed.waiting] == [True] * 3
+    feed.pipelines["p"] = passing
+    feed.replay()
+    assert feed.lines() == [{"n": 1, "qty": "2.5"}] * 3
 
 
 @pytest.fixture
@@ -141,8 +188,8 @@ def inbox(host, monkeypatch):
         feed = host({"p": {"source": {"format": "keyvalue"}, "steps": [WHOLE]}}, to=to, **{"from": "inbox"})
         (feed.folder / "inbox").mkdir()
 
-        def put(*quantities):
-            (feed.folder / "inbox/a").write_text(
+        def put(*quantities, name="a"):
+            (feed.folder / "inbox" / name).write_text(
                 "".join(f"n={n} qty={qty}\n" for n, qty in enumerate(quantities))
             )
             feed.restart()
@@ -155,12 +202,18 @@ def inbox(host, monkeypatch):
 
 def test_a_correction_replaces_replayed_rows_too_and_its_earlier_failures_are_not_replayed(inbox):
     feed, put = inbox("out.sqlite?mode=replace_file")
-    put(1, 2.5, 3.5)
+    put(1, 2.5, 3.5, 4, 5)
     feed.pipelines["p"]["steps"] = [ANY]
     feed.replay(ids=[feed.waiting[0].entry["id"]])
-    put(1, 2, 3)
+    (feed.folder / "inbox/a").rename(feed.folder / "inbox/b")
+    feed.restart()
+    feed.settle()
+    put(1, 2, 3, 4, 5, name="b")
+    feed.pipelines["p"]["steps"] = [WHOLE]
+    assert feed.replay(force=True).counts["failed"] == 1
+    feed.pipelines["p"]["steps"] = [ANY]
     assert "another version of its file" in feed.replay().warnings[0]
-    assert feed.sql("SELECT qty FROM events") == [(1,), (2,), (3,)]
+    assert feed.sql("SELECT qty FROM events") == [(1,), (2,), (3,), (4,), (5,)]
 
 
 def test_a_file_that_came_in_only_by_a_replay_is_not_loaded_again_as_new(inbox):

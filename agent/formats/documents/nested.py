@@ -28,4 +28,6 @@ class Nested(JoinsKeys):
         return super().describe() + where
 
     def shown(self, given: Any) -> Any:
-        return jsontext.decode_record(given)
+        """A string keeps its quotes, or it would be taken for the text of another record."""
+        value = jsontext.decode_record(given)
+        return given if isinstance(value, str) else value

@@ -91,6 +91,11 @@ class Feed(Struct, frozen=True):
         return f"{self.name} to {self.route.id}" if self.route else self.name
 
     @property
+    def pipelines(self) -> list[str]:
+        """Its own, and those of all its routes."""
+        return [self.pipeline, *(each.pipeline for each in self.routes if each.pipeline is not None)]
+
+    @property
     def own_pipeline(self) -> str | None:
         """The one that its engine runs. A route may have none."""
         return (self.route or self).pipeline
@@ -103,6 +108,10 @@ class Feed(Struct, frozen=True):
     @property
     def has_queues(self) -> bool:
         return bool(self.routes[0].id)
+
+    @property
+    def shown_route(self) -> str | None:
+        return self.route.shown if self.route else None
 
     @property
     def shown_input(self) -> str:
@@ -177,8 +186,8 @@ def _checked(name: str, given: Any, file: Path, state: Path, problems: list[str]
 
 
 def _check(feed: Feed) -> None:
-    for pipeline in (feed.pipeline, *(each.pipeline for each in feed.routes)):
-        if pipeline is not None and (not NAME.fullmatch(pipeline) or pipeline.endswith(SUFFIXES)):
+    for pipeline in feed.pipelines:
+        if not NAME.fullmatch(pipeline) or pipeline.endswith(SUFFIXES):
             raise AgentError(
                 f"pipeline is a name in --pipelines, with no folder or suffix: {Path(pipeline).stem}."
             )

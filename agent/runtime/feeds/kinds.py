@@ -9,7 +9,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from agent.connectors.contract import GIVEN_UP, POSITION, Messages, Receiver, Subscriber
+from agent.connectors.contract import POSITION, Messages, Receiver, Subscriber
 from agent.connectors.known import is_live, open_receiver
 from agent.engine.engine import WRITING
 from agent.engine.retry import Stopped
@@ -143,7 +143,7 @@ class MessageFeed(Supervisor):
             self._deliver(messages.only(range(count // 2)))
             self._deliver(messages.only(range(count // 2, count)))
         else:
-            fault = f"{GIVEN_UP}: {str(lost).partition('. ')[0].rstrip('.')}"
+            fault = f"the message could not be run: {str(lost).partition('. ')[0].rstrip('.')}"
             self._deliver(messages if strikes > 1 else messages.given_up(fault), strikes - 1)
 
     def _turn_unless_fatal(self, messages: Messages) -> Refusal | None:

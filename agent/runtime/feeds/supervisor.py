@@ -91,7 +91,7 @@ class Supervisor(ABC):
                 if problem := self.status.problems.get(self._part):
                     raise Unavailable(problem)
                 break
-            self.status.count_replay(turned, self.feed.route.shown if self.feed.route else "")
+            self.status.count_replay(turned, self.feed.shown_route or "")
             self._wake_routes(turned)
             on_turn(turned)
             if replayed.is_done:

@@ -7,28 +7,28 @@ import msgspec
 from agent.engine.waiting import RECALL, Recall
 from agent.errors import AgentError
 from agent.formats import JSON_EVENTS, Records
-from agent.pipeline import Pipeline
+from agent.pipeline import Environment, Pipeline
 from agent.pipeline.trace import trace
 from agent.runtime.views.record import RecordView, record_view
 from agent.runtime.waiting.reading import Rereader
 from agent.runtime.waiting.table import Waiting
+from agent.runtime.workers.messages import TraceFailure
 from agent.values import jsontext
 from agent.values.jsontext import Event
 
 _MOST_EVENTS = 200  # of one record, among which the one that fails is sought
 
 
-def failure_view(
-    data: bytes, front: Pipeline, further: Pipeline | None, name: str, hides: bool
-) -> RecordView:
-    """`data` is the failure as JSON, with its `Recall`. `name` is that of the feed's input, unless it reads files."""
-    entry = jsontext.decode(data)
+def failure_view(job: TraceFailure, environment: Environment) -> RecordView:
+    front, entry, hides = Pipeline(job.pipeline, environment), jsontext.decode(job.failure), job.hides
+    further = Pipeline(job.further, environment, after=front.schema) if job.further else None
     recall = msgspec.convert(entry.pop(RECALL), Recall)
     if entry["input"] == "":
         if not (further and recall.before_route):
             raise AgentError("This failure holds no record to trace.")
         return _in_the_route(recall.before_route, further, hides)
-    if not (batches := list(Rereader(front, name, True).records([Waiting(0, "", "", False, entry, recall)]))):
+    reader = Rereader(front, lambda digest: job.source, job.input_name, is_forced=True)
+    if not (batches := list(reader.records([Waiting(0, "", "", False, entry, recall)]))):
         raise AgentError("Today's source cannot read this failure, or takes it for no record.")
     traced = trace(front, JSON_EVENTS, batches, 0, raw=True, withholds_all=hides)
     view = record_view(traced, front)

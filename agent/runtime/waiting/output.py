@@ -4,12 +4,13 @@ So a replayed failure leaves the list only after the events' output has committe
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 import msgspec
 
 from agent.engine.outputs import BatchId, Buffered, WaitingList
-from agent.engine.waiting import RECALL, REPLAYED, SUPERSEDED, Recall
-from agent.runtime.waiting.table import FailureTable, Selection, Waiting
+from agent.engine.waiting import RECALL, REPLAYED, SOURCES, SUPERSEDED, Recall
+from agent.runtime.waiting.table import FailureTable, NewEntry, Selection, Waiting
 from agent.schema.cells import Refused
 from agent.values import jsontext
 from agent.values.columns import Events, as_dicts
@@ -25,12 +26,14 @@ class ListOutput(Buffered[Event], WaitingList):
         self._table, self._route = table, route
         self.masks: list[str] = []
         """A digest of each mask on the way to the engine's output."""
+        self.feed_masks = False
+        """Whether any of the feed's pipelines masks, on the way to whichever output."""
 
     def last_batch(self, sender: str) -> int:
         return int(self._table.database.noted(self._table.feed, _BATCHES, sender) or 0)
 
-    def has_replayed(self, file: str) -> bool:
-        return self._table.database.noted(self._table.feed, _REPLAYED_FILES, file) is not None
+    def has_replayed(self, digest: str) -> bool:
+        return self._table.database.noted(self._table.feed, _REPLAYED_FILES, digest) is not None
 
     def write(self, events: Events) -> Refused:
         self.written += as_dicts(events)
@@ -41,17 +44,20 @@ class ListOutput(Buffered[Event], WaitingList):
         failures = [self._with_masks(entry) for entry in written if RECALL in entry]
         replayed = next((entry[REPLAYED] for entry in written if REPLAYED in entry), None)
         with table.database.transaction():
-            for file in (entry[SUPERSEDED] for entry in written if SUPERSEDED in entry):
-                table.supersede(self._route, file)
+            for entry in written:
+                table.keep_sources(entry.get(SOURCES, {}))
+                if SUPERSEDED in entry:
+                    table.supersede(self._route, *entry[SUPERSEDED])
             if replayed:
                 self._settle(replayed, failures)
             else:
-                table.add(self._route, ((None, entry) for entry in failures))
+                table.add(self._route, map(NewEntry, failures))
             table.database.note(table.feed, _BATCHES, batch.sender, str(batch.number))
 
     def _with_masks(self, entry: Event) -> Event:
         recall = msgspec.convert(entry[RECALL], Recall)
         recall.masks = self.masks if recall.finished else []
+        recall.is_masked |= self.feed_masks
         return entry | {RECALL: recall}
 
     def _settle(self, replayed: list[int], failures: list[Event]) -> None:
@@ -63,8 +69,8 @@ class ListOutput(Buffered[Event], WaitingList):
         pages = table.pages(Selection(numbers=sorted(numbers)))
         rows = [row for page in pages for row in page]
         delivered = [row for row in rows if row.number not in again or _is_split(again[row.number])]
-        for file in {row.entry.get("file", "") for row in delivered}:
-            table.database.note(table.feed, _REPLAYED_FILES, file, "")
+        for digest in {row.recall.digest for row in delivered if row.recall.digest}:
+            table.database.note(table.feed, _REPLAYED_FILES, digest, "")
         table.settle(numbers - again.keys())
         table.remove(again)
         table.add(self._route, (each for row in rows for each in _tried_again(row, again[row.number])))
@@ -74,14 +80,19 @@ def _is_split(failures: list[Event]) -> bool:
     return any(each[RECALL].finished or each[RECALL].before_route for each in failures)
 
 
-def _tried_again(row: Waiting, failures: list[Event]) -> list[tuple[int | None, Event]]:
-    """It may have become several, as when today's source cuts it in two."""
-    entries: list[tuple[int | None, Event]] = []
-    for failure in failures:
-        entry = row.entry | {key: failure[key] for key in _OF_THE_LAST_TRY}
+def _tried_again(row: Waiting, failures: list[Event]) -> Iterator[NewEntry]:
+    """It may have become several, as when today's source cuts it in two. It is still what its first source made it."""
+    for place, failure in enumerate(failures):
+        entry, recall, first = (
+            row.entry | {key: failure[key] for key in _OF_THE_LAST_TRY},
+            failure[RECALL],
+            row.recall,
+        )
         if failure["input"] != "" and jsontext.as_text(failure["input"]) != jsontext.as_text(entry["input"]):
             entry.pop("input_base64", None)
             entry |= {key: failure[key] for key in ("input", "input_base64", "encoding") if key in failure}
-        entry[RECALL].is_masked |= row.recall.is_masked
-        entries.append((None, entry | {"id": failure["id"]}) if entries else (row.number, entry))
-    return entries
+        recall.source, recall.is_unread, recall.digest = first.source, first.is_unread, first.digest
+        recall.is_masked |= first.is_masked
+        if place:
+            entry["id"] = failure["id"]
+        yield NewEntry(entry, None if place else row.number, row.is_superseded)

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from agent.connectors.files.appending import GrowingFile
 from agent.engine.waiting import RECALL, Recall, new_ids, time_text
-from agent.runtime.waiting.table import FailureTable
+from agent.runtime.waiting.table import FailureTable, NewEntry
 from agent.values import jsontext
 from agent.values.jsontext import Event
 
@@ -61,8 +61,12 @@ def list_earlier_failures(table: FailureTable, file: Path) -> None:
         GrowingFile(file).rewrite(with_an_id)
         entries = _entries_in(file)
         while some := list(islice(entries, _AT_A_TIME)):
-            table.add("", ((None, entry | {RECALL: Recall(_NO_REASON)}) for entry in some))
+            table.add("", map(_as_listed, some))
     table.database.note(table.feed, _SCOPE, _IS_LISTED, "yes")
+
+
+def _as_listed(entry: Event) -> NewEntry:
+    return NewEntry(entry | {RECALL: Recall(_NO_REASON, is_unread=entry["step"] == "source")})
 
 
 def _entries_in(file: Path) -> Iterator[Event]:

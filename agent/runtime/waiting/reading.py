@@ -1,18 +1,15 @@
 """From waiting failures to records again, or to the reason why they must stay as they are."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import Any
 
-from agent.connectors.contract import GIVEN_UP
-from agent.engine.waiting import Recall
 from agent.errors import LimitError, SourceError
 from agent.formats import JSON_EVENTS, Format, Records
-from agent.formats.keys import source_digest, source_of
-from agent.formats.messages import INPUT_FAULTS
+from agent.formats.keys import source_of
 from agent.formats.reader import FromFile
-from agent.formats.resend import read_again
+from agent.formats.resend import read_again, would_keep_the_same
 from agent.pipeline import Pipeline
 from agent.runtime.resent import Resent, resent_of, source_for
 from agent.runtime.waiting.table import Waiting
@@ -24,16 +21,28 @@ NO_RECORD = (
     "it holds no record, but stands for a file or a part of one. Discard it once you have dealt with that"
 )
 SUPERSEDED = f"another version of its file has been loaded since, and may hold the record too. {_FORCE}"
-_SAME_SOURCE = f"the source could not read it, and has not changed. Alone, it might be misread. {_FORCE}"
-_NOT_WHOLE = f"its message did not come whole, or had no line in it. {_FORCE}"
+_NOT_ITS_OWN_FAULT = (
+    f"it failed for where it stood or for how it came, as a row of totals or half a message does. {_FORCE}"
+)
+_FOUND_OTHERWISE = f"today's source would find other records in its file, so load the file anew. {_FORCE}"
 _UNREADABLE = "today's source cannot read it, or takes it for no record"
+
+_Pair = tuple[Waiting, Resent]
 
 
 class Rereader:
     """For one batch. It numbers the records from 0, and knows which failure each is from."""
 
-    def __init__(self, pipeline: Pipeline, input_name: str, is_forced: bool) -> None:
-        self._pipeline, self._input_name, self._is_forced = pipeline, input_name, is_forced
+    def __init__(
+        self, pipeline: Pipeline, keys_of: Callable[[str], Event], input_name: str, is_forced: bool
+    ) -> None:
+        """`keys_of` gives those of a source, by its digest."""
+        self._pipeline, self._keys_of, self._input_name, self._is_forced = (
+            pipeline,
+            keys_of,
+            input_name,
+            is_forced,
+        )
         self.failures: list[int] = []
         """By the index of each record, the number of its failure."""
         self.left = Counter[str]()
@@ -42,9 +51,9 @@ class Rereader:
     def records(self, rows: list[Waiting]) -> Iterator[Records]:
         pairs = [(row, resent_of(row.entry, self._pipeline)) for row in rows]
 
-        def circumstances(pair: tuple[Waiting, Resent]) -> Any:
-            row, resent = pair
-            return resent.origin.file, resent.origin.variant, row.recall.source, row.recall.notes
+        def circumstances(pair: _Pair) -> Any:
+            recall, origin = pair[0].recall, pair[1].origin
+            return origin.file, origin.variant, recall.source, recall.is_unread, recall.notes
 
         for _, group in groupby(pairs, key=circumstances):
             yield from self._of_one_file(list(group))
@@ -52,33 +61,57 @@ class Rereader:
     def events(self, row: Waiting, events: list[Event]) -> Records:
         return self._placed(Records(inputs=[""] * len(events), held=events), [row] * len(events), JSON_EVENTS)
 
-    def _of_one_file(self, pairs: list[tuple[Waiting, Resent]]) -> Iterator[Records]:
+    def _of_one_file(self, pairs: list[_Pair]) -> Iterator[Records]:
+        first = source_of(self._keys_of(pairs[0][0].recall.source))
         try:
-            source = self._source_for(pairs)
+            today = self._source_for(pairs, first)
         except (SourceError, LimitError):
             self.left[_UNREADABLE] += len(pairs)
             return
-        digest = source_digest(source)
-        doubts = [None if self._is_forced else _doubt_about(row.recall, digest) for row, _ in pairs]
+        doubts = [
+            None if self._is_forced else self._doubt_about(pair, first or today, today) for pair in pairs
+        ]
         self.left.update(filter(None, doubts))
-        wanted = [pair for pair, doubt in zip(pairs, doubts, strict=True) if not doubt]
+        yield from self._by(today, [pair for pair, doubt in zip(pairs, doubts, strict=True) if not doubt])
+
+    def _source_for(self, pairs: list[_Pair], first: Format | None) -> Format:
+        """Events that were posted as JSON stay that, whatever the pipeline reads otherwise."""
+        (row, resent), variants = pairs[0], self._pipeline.variants
+        were_events = first == JSON_EVENTS and not (
+            row.recall.is_unread or any(each.source.typed for each in variants)
+        )
+        if first and (were_events or not variants):
+            return first
+        return source_for(self._pipeline, [each.record for _, each in pairs], resent.origin)
+
+    def _doubt_about(self, pair: _Pair, first: Format, today: Format) -> str | None:
+        row, resent = pair
+        has_its_bytes = "input_base64" in row.entry
+        is_garbled = first.encoding != today.encoding and not (has_its_bytes or str(resent.record).isascii())
+        if is_garbled or not would_keep_the_same(first, today):
+            return _FOUND_OTHERWISE
+        if (
+            row.recall.is_unread
+            and not has_its_bytes
+            and any(each.places() for each in self._read([pair], first))
+        ):
+            return _NOT_ITS_OWN_FAULT
+        return None
+
+    def _by(self, source: Format, wanted: list[_Pair]) -> Iterator[Records]:
+        """Together, which is quicker, if each then gives itself and none is at fault."""
         together = self._read(wanted, source)
-        texts = [jsontext.as_text(resent.record[1]) for _, resent in wanted]
-        if texts == [jsontext.as_text(given) for records in together for given in records.inputs]:
+        texts = [jsontext.as_text(given) for each in together if not each.faults for given in each.inputs]
+        if texts == [jsontext.as_text(resent.record[1]) for _, resent in wanted]:
             rows = (row for row, _ in wanted)
             yield from (self._placed(each, [next(rows) for _ in each.inputs], source) for each in together)
             return
-        for row, resent in wanted:  # or it could not be told which record is from which failure
+        for row, resent in wanted:
             alone = self._read([(row, resent)], source)
             self.left[_UNREADABLE] += not alone
             yield from (self._placed(each, [row] * len(each.inputs), source) for each in alone)
 
-    def _source_for(self, pairs: list[tuple[Waiting, Resent]]) -> Format:
-        row, resent = pairs[0]
-        known = None if self._pipeline.variants else source_of(row.recall.source)
-        return known or source_for(self._pipeline, [each.record for _, each in pairs], resent.origin)
-
-    def _read(self, pairs: list[tuple[Waiting, Resent]], source: Format) -> list[Records]:
+    def _read(self, pairs: list[_Pair], source: Format) -> list[Records]:
         kept = (resent.record for _, resent in pairs)
         try:
             return [
@@ -100,10 +133,3 @@ class Rereader:
         }
         self.failures += [row.number for row in rows]
         return records
-
-
-def _doubt_about(recall: Recall, source: str) -> str | None:
-    """A row of totals, or half a message, may well pass once it is read by itself."""
-    if recall.reason in recall.notes.get(INPUT_FAULTS, ()):
-        return None if recall.reason.startswith(GIVEN_UP) else _NOT_WHOLE
-    return _SAME_SOURCE if recall.unread_by == source else None

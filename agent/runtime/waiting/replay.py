@@ -40,7 +40,7 @@ class ReplayInput(Input):
             return ENDED
         kind = _kind_of(rows[0])
         rows = list(takewhile(lambda row: _kind_of(row) == kind, rows))
-        reader = Rereader(self._pipeline, self._name, self.request.is_forced)
+        reader = Rereader(self._pipeline, self._table.source, self._name, self.request.is_forced)
         obstacles = list(map(self._obstacle_to, rows))
         free = [row for row, obstacle in zip(rows, obstacles, strict=True) if not obstacle]
         delivery = self._delivery(kind, free, reader)
@@ -68,7 +68,7 @@ class ReplayInput(Input):
         if not self._upstream:
             return Delivery(JSON_EVENTS, list(reader.records(rows)))
         if kind == "record":
-            return self._upstream.delivery_of(list(reader.records(rows)), self.counts)
+            return self._upstream.delivery_of(rows, reader, self.counts)
         events = [(reader.events(row, row.recall.before_route), row.recall.made_by) for row in rows]
         return Delivery(JSON_EVENTS, [self._upstream.as_routed(*each) for each in events])
 

@@ -3,7 +3,7 @@
 import base64
 
 from agent.drift.watch import Pick
-from agent.engine.waiting import Recall
+from agent.formats import JSON_EVENTS
 from agent.formats.folders import without_partition_values
 from agent.runtime.waiting.table import FailureTable, Selection, Waiting
 from agent.values import jsontext
@@ -24,18 +24,20 @@ def shown(row: Waiting, masks: bool, raw: bool) -> Event:
     return {key: entry[key] for key in _HARMLESS if key in entry} | hidden | facts
 
 
-def picks_from(table: FailureTable) -> list[Pick]:
+def picks_from(table: FailureTable, has_a_source: bool) -> list[Pick]:
     """Some of each frequent reason. They outlast a restart, as the records that drift keeps do not."""
     reasons = table.reasons()[:_REASONS_SAMPLED]
-    rows = (
-        row for each in reasons for row in table.first(Selection(reasons=[each.id]), _SAMPLED // len(reasons))
-    )
-    return [_pick_of(row.entry, row.recall) for row in rows if row.entry["input"] != "" and not row.route]
+    most = _SAMPLED // (len(reasons) or 1)
+    rows = [
+        row for each in reasons if not each.route for row in table.first(Selection(reasons=[each.id]), most)
+    ]
+    sources = {digest: table.source(digest) for digest in {row.recall.source for row in rows}}
+    if has_a_source:  # today's reads them, unless they were posted as events
+        sources = {digest: keys for digest, keys in sources.items() if keys == JSON_EVENTS.keys}
+    return [_pick_of(row.entry, sources.get(row.recall.source)) for row in rows if row.entry["input"] != ""]
 
 
-def _pick_of(entry: Event, recall: Recall) -> Pick:
+def _pick_of(entry: Event, source: Event | None) -> Pick:
     undecoded = base64.b64decode(entry["input_base64"]) if "input_base64" in entry else None
     text = jsontext.as_text(entry["input"])
-    return Pick(
-        recall.source or None, entry.get("header"), text, undecoded, entry["version"], entry.get("file")
-    )
+    return Pick(source or None, entry.get("header"), text, undecoded, entry["version"], entry.get("file"))

@@ -16,9 +16,10 @@ from agent.values.digests import digest_of
 from agent.values.jsontext import Event
 
 _MOST_ROWS, _MOST_BYTES = 1000, 4 << 20  # in hand at a time
+_SOURCES = "failures' sources"  # a scope
 LAST = 1 << 52  # a number that no failure has, and that JavaScript can hold
 
-_ADD = "INSERT OR IGNORE INTO failures (number, feed, id, route, reason, file, entry) VALUES (?, ?, ?, ?, ?, ?, ?)"
+_ADD = "INSERT OR IGNORE INTO failures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _COUNT = """
 INSERT INTO reasons VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 ON CONFLICT DO UPDATE SET count = count + excluded.count, bytes = bytes + excluded.bytes"""
@@ -28,7 +29,8 @@ RETURNING id, reason, length(entry)"""
 _UNCOUNT = "UPDATE reasons SET count = count - ?, bytes = bytes - ? WHERE feed = ? AND id = ?"
 _SUPERSEDE = """
 UPDATE failures SET is_superseded = 1
-WHERE feed = :feed AND route = :route AND (file = :file OR instr(file, :file || '/') = 1)"""
+WHERE feed = :feed AND route = :route
+AND (instr(file || '/', :file || '/') = 1 OR (:digest != '' AND digest = :digest))"""
 
 
 class Selection(Struct, frozen=True):
@@ -54,6 +56,14 @@ class Waiting(NamedTuple):
     entry: Event
     """As `errors` has it."""
     recall: Recall
+
+
+class NewEntry(NamedTuple):
+    entry: Event
+    """With its `Recall`."""
+    number: int | None = None
+    is_superseded: bool = False
+    """These two are for one that has failed again."""
 
 
 class Reason(NamedTuple):
@@ -143,18 +153,27 @@ class FailureTable:
         )
         return connection.execute(query, among | bounds)
 
-    def add(self, route: str, entries: Iterable[tuple[int | None, Event]]) -> None:
-        """Each entry has its `Recall`, and may come with the number that it had before."""
+    def add(self, route: str, entries: Iterable[NewEntry]) -> None:
         ids: dict[tuple[str | None, str, str], str] = {}
         records, sizes = Counter[str](), Counter[str]()
         with self.database.transaction() as connection:
-            for number, entry in entries:
+            for entry, number, is_superseded in entries:
                 cause = entry.get("output"), entry["step"], entry[RECALL].reason
                 reason = ids.get(cause) or ids.setdefault(
                     cause, digest_of(repr([route, cause]).encode())[:12]
                 )
                 data = jsontext.encode(entry)
-                row = number, self.feed, entry["id"], route, reason, entry.get("file"), data
+                row = (
+                    number,
+                    self.feed,
+                    entry["id"],
+                    route,
+                    reason,
+                    entry.get("file"),
+                    entry[RECALL].digest,
+                    is_superseded,
+                    data,
+                )
                 if connection.execute(_ADD, row).rowcount:
                     records[reason], sizes[reason] = records[reason] + 1, sizes[reason] + len(data)
             counts = ((self.feed, id_, route, *cause, records[id_], sizes[id_]) for cause, id_ in ids.items())
@@ -189,6 +208,17 @@ class FailureTable:
                 return discarded
             selection = msgspec.structs.replace(selection, after=rows[-1][0])
 
-    def supersede(self, route: str, file: str) -> None:
+    def keep_sources(self, sources: dict[str, Event]) -> None:
+        for digest, keys in sources.items():
+            self.database.note(self.feed, _SOURCES, digest, jsontext.encode(keys).decode())
+
+    def source(self, digest: str) -> Event:
+        """Its keys; none if it is not known."""
+        return dict(jsontext.decode(self.database.noted(self.feed, _SOURCES, digest) or "{}"))
+
+    def supersede(self, route: str, file: str, digest: str) -> None:
+        """Those from a file of this name, or from one with this content, as it may have been renamed."""
         with self.database.transaction() as connection:
-            connection.execute(_SUPERSEDE, {"feed": self.feed, "route": route, "file": file})
+            connection.execute(
+                _SUPERSEDE, {"feed": self.feed, "route": route, "file": file, "digest": digest}
+            )

@@ -1,10 +1,12 @@
 """All that comes before a route, for the records that are replayed to that route alone."""
 
 import time
+from collections.abc import Iterator
+from typing import cast
 
 from agent.engine.inputs import Delivery
 from agent.engine.states import Read, StepStates
-from agent.engine.waiting import RECALL, new_ids, recalled, time_text
+from agent.engine.waiting import for_the_list, recalled, stamped
 from agent.errors import Misfit
 from agent.formats import JSON_EVENTS, Records
 from agent.formats.reader import numbered
@@ -12,20 +14,26 @@ from agent.pipeline import Outcome, Pipeline, Run
 from agent.pipeline.batch import Provenance
 from agent.pipeline.expressions import parsed
 from agent.pipeline.outcome import Routed
-from agent.pipeline.state.contract import Forgetful
+from agent.pipeline.state.contract import Forgetful, Stateful
 from agent.runtime.routes.makers import Maker
 from agent.runtime.routes.parcels import RoutedParcel
 from agent.runtime.routes.queues import Queues
 from agent.runtime.routes.route import Route
+from agent.runtime.waiting.reading import Rereader
+from agent.runtime.waiting.table import Waiting
 from agent.schema.cells import Refused, Unwanted, within
 from agent.values import jsontext
 from agent.values.jsontext import Event
+
+_NOT_WANTED = Misfit.without_values(
+    "the route's when no longer holds for it, and a replay is for that route alone"
+)
 
 
 class Upstream:
     """It runs a copy of the feed's pipeline, whose state is never stored: the feed has seen these records.
 
-    For the same reason, its `dedupe` starts afresh.
+    For the same reason, its `dedupe` starts afresh with each record.
     """
 
     def __init__(self, front: Pipeline, read: Read, route: Route, route_masks: bool, queues: Queues) -> None:
@@ -33,9 +41,6 @@ class Upstream:
         self._maker = Maker.of(front)
         self._is_wanted = parsed(route.when).condition(front.schema) if route.when else lambda event: True
         StepStates(front, read)
-        for action in front.states.values():
-            if isinstance(action, Forgetful):
-                action.resume({})
         queues.note_maker(self._maker)
 
     def may_follow(self, version: str) -> bool:
@@ -47,11 +52,11 @@ class Upstream:
             **vars(events), provenance=provenance, given=jsontext.encode(events.held), made_by=made_by
         )
 
-    def delivery_of(self, batches: list[Records], counts: dict[str, int]) -> Delivery:
+    def delivery_of(self, rows: list[Waiting], reader: Rereader, counts: dict[str, int]) -> Delivery:
         """The records that fail or are dropped before the route are added to `counts`."""
         routed, failures = list[Routed](), list[Event]()
-        for outcome in Run(self._front).over(batches):
-            outcome.refuse(self._unwanted(outcome.events))
+        for outcome in Run(self._front).over(self._records(rows, reader)):
+            outcome.refuse(self._unwanted(outcome))
             wanted = [True] * len(outcome.origins)
             parcel = RoutedParcel.of(outcome, outcome.held, wanted, self._maker.version)
             routed += RoutedParcel.unpack(jsontext.encode(parcel)).batches(self._route_masks)
@@ -63,22 +68,31 @@ class Upstream:
             records.are_replayed, records.ordinals = True, []
         return Delivery(JSON_EVENTS, list(numbered(routed)), for_the_list=failures)
 
-    def _unwanted(self, events: list[Event]) -> Refused:
+    def _records(self, rows: list[Waiting], reader: Rereader) -> Iterator[Records]:
+        deduping = [action for action in self._front.states.values() if isinstance(action, Forgetful)]
+        for some in [[row] for row in rows] if deduping else [rows]:
+            for action in deduping:
+                cast(Stateful, action).resume({})
+            yield from reader.records(some)
+
+    def _unwanted(self, outcome: Outcome) -> Refused:
+        """A record that the route no longer wants at all goes on waiting, as it may have reached no output."""
         refused = Refused()
-        for place, event in enumerate(events):
+        for place, event in enumerate(outcome.events):
             try:
                 if not self._is_wanted(event):
                     refused[place] = Unwanted()
             except Misfit as misfit:
                 refused[place] = within(f"the when of {self._route.shown}", misfit)
-        return refused
+        wanted = {
+            origin
+            for place, origin in enumerate(outcome.origins)
+            if not isinstance(refused.get(place), Unwanted)
+        }
+        return refused | {place: _NOT_WANTED for place in refused if outcome.origins[place] not in wanted}
 
     def _failures_in(self, outcome: Outcome) -> list[Event]:
-        found = recalled(outcome, self._front, steps_remember=False)
-        for _, recall in found:  # they have yet to go through the route's pipeline
+        entries, recalls = recalled(outcome, steps_remember=False)
+        for recall in recalls:  # they have yet to go through the route's pipeline
             recall.before_route, recall.finished, recall.made_by = recall.finished, [], self._maker.version
-        stamp = {"time": time_text(time.time()), "version": self._front.version}
-        return [
-            entry | stamp | {"id": id_, RECALL: recall}
-            for (entry, recall), id_ in zip(found, new_ids(), strict=False)
-        ]
+        return for_the_list(outcome, stamped(entries, time.time(), self._front.version), recalls, "")

@@ -17,6 +17,7 @@ from agent.runtime.feeds.feed import Feed
 from agent.runtime.feeds.health import FeedStatus
 from agent.runtime.waiting.table import FailureTable
 from agent.runtime.watching.alerts import Alert, Hook
+from agent.runtime.watching.flapping import Flapping
 from agent.runtime.watching.recent import Recent, Share
 from agent.runtime.watching.troubles import Trouble, state_of, troubles_of
 from agent.values.words import counted
@@ -28,7 +29,6 @@ _LOOK_SECONDS, _STORE_SECONDS = 0.5, 5
 _MOST_SAID = 5  # sentences of one kind, in an alert
 _MOST_DRIFT = 100  # findings, as a feed may bring new keys without end
 _STARTING = 30  # seconds, within which a trouble from before the start must show again
-_FIRST_DELAY, _LONGEST_DELAY = 2, 600  # seconds for which a trouble that keeps coming back must be over
 
 
 class _Memory(Struct):
@@ -43,11 +43,6 @@ class _Memory(Struct):
     unsent: list[Alert] = []
 
 
-class _Comeback(Struct):
-    seen: float
-    delay: float = 0
-
-
 class Monitor:
     def __init__(self, feed: Feed, status: FeedStatus, failures: FailureTable) -> None:
         self._feed, self._status, self._failures = feed, status, failures
@@ -59,7 +54,7 @@ class Monitor:
         }
         status.last_arrival, status.drift = memory.last_arrival, memory.drift
         status.waiting_failures = failures.taken().records
-        self._since, self._comebacks = time.monotonic(), dict[str, _Comeback]()
+        self._since, self._flapping = time.monotonic(), Flapping()
         self._hook: Hook | None = None
 
     def start(self) -> None:
@@ -109,19 +104,11 @@ class Monitor:
 
     def _news(self) -> tuple[list[Trouble], list[Trouble]]:
         """The troubles that have begun since this was last asked, and those that are over."""
-        troubles, told, now = self.look(), self._memory.told, time.monotonic()
+        troubles, told = self.look(), self._memory.told
+        lingering = self._flapping.note(troubles.keys(), troubles.keys() - told.keys())
+        self._memory.told = {key: each for key, each in told.items() if key in lingering} | troubles
         begun = [trouble for key, trouble in troubles.items() if key not in told]
-        self._comebacks = {
-            key: each for key, each in self._comebacks.items() if now - each.seen <= 2 * _LONGEST_DELAY
-        }
-        for key in troubles:
-            if (comeback := self._comebacks.get(key)) and key not in told:
-                comeback.delay = min(max(_FIRST_DELAY, 2 * comeback.delay), _LONGEST_DELAY)
-            self._comebacks.setdefault(key, _Comeback(now)).seen = now
-        unsure = {key for key, each in self._comebacks.items() if now - each.seen < each.delay}
-        over = {key: each for key, each in told.items() if key not in troubles and key not in unsure}
-        self._memory.told = {key: each for key, each in (told | troubles).items() if key not in over}
-        return begun, list(over.values())
+        return begun, [trouble for key, trouble in told.items() if key not in self._memory.told]
 
     async def _say(self, begun: list[Trouble], over: list[Trouble]) -> None:
         status, has_recovered = self._status, not self._memory.told

@@ -134,7 +134,7 @@ class Jobs:
             case Export():
                 return self._export(job, body)
             case TraceFailure():
-                return self._trace_failure(job)
+                return self._sent(failure_view(job, self.environment).model_dump())
             case Check() | Drift() | Compare():
                 return self._judge(job, body)
 
@@ -147,11 +147,6 @@ class Jobs:
         report = drift(job.pipeline, job.watched, read_answers(job.query), self.environment)
         self._sent(report.model_dump())
         return Revised(jsontext.encode(report.pipeline))
-
-    def _trace_failure(self, job: TraceFailure) -> Done:
-        front = Pipeline(job.pipeline, self.environment)
-        further = Pipeline(job.further, self.environment, after=front.schema) if job.further else None
-        return self._sent(failure_view(job.failure, front, further, job.input_name, job.hides).model_dump())
 
     def _sent(self, value: Any) -> Done:
         self._send(jsontext.encode(value))
@@ -236,6 +231,7 @@ class Jobs:
             steps=[step.kind for step in pipeline.steps],
             runs_plugins=pipeline.runs_plugins,
             masks=pipeline.masks,
+            has_a_source=bool(pipeline.variants),
             version=pipeline.version,
             states=identities_in(pipeline),
         )

@@ -1,5 +1,7 @@
 """What the server asks of a worker, and what it hears back."""
 
+from typing import Any
+
 from msgspec import Struct
 
 from agent.connectors.contract import Messages
@@ -114,6 +116,8 @@ class TraceFailure(_Job):
     """The pipeline of the failure's route."""
     failure: bytes
     """As JSON, with its `Recall`."""
+    source: dict[str, Any]
+    """The keys of the one that read it."""
     input_name: str
     hides: bool
 
@@ -130,6 +134,8 @@ class Turn(_Job):
     """The feeds whose engines this worker is to drop first."""
     further: bytes = b"[]"
     """A route's own pipeline."""
+    feed_masks: bool = False
+    """Whether any of the feed's pipelines does, or is missing."""
 
 
 class Leave(_Job):
@@ -225,6 +231,7 @@ class Checked(Message):
     steps: list[str]
     runs_plugins: bool
     masks: bool
+    has_a_source: bool
     version: str
     states: list[Identity]
     """Of the steps that keep state."""

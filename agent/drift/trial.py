@@ -9,7 +9,7 @@ from agent.drift.revision import before_effects
 from agent.drift.watch import Pick, read_picks
 from agent.errors import AgentError
 from agent.pipeline import Pipeline, Run
-from agent.pipeline.abilities import HasEffects
+from agent.pipeline.abilities import HasEffects, Masks
 from agent.schema.differences import ABSENT, differences
 from agent.values.jsontext import Event, as_text
 
@@ -42,6 +42,7 @@ class Effects(BaseModel):
     changed: int = Field(default=0, description="They would give other events, or be cut another way.")
     new_failures: list[NewFailure] = []
     fields: list[FieldChange] = []
+    unmasked: list[str] = Field(default=[], description="Fields that a mask names now, and none would.")
     stops_at_a_node: bool = Field(default=False, description="A trial runs no node, nor the steps after one.")
 
 
@@ -78,8 +79,13 @@ def effects_of(old: Pipeline, new: Pipeline, picks: list[Pick]) -> Effects:
         FieldChange(field=field, change=change, count=count)
         for (field, change), count in fields.most_common(_MOST_LISTED)
     ]
+    effects.unmasked = sorted(_masked_by(old) - _masked_by(new))
     effects.stops_at_a_node = bool(old.steps_that(HasEffects) or new.steps_that(HasEffects))
     return effects
+
+
+def _masked_by(pipeline: Pipeline) -> set[str]:
+    return {field for step in pipeline.steps_that(Masks) for field in step.masked_fields}
 
 
 def _failed(fates: dict[str, _Fate]) -> int:

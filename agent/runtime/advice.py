@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 
 from agent.drift.comments import difference
 from agent.drift.trial import Effects
-from agent.drift.watch import Watched
+from agent.drift.watch import Pick
+from agent.engine.states import Identity
 from agent.errors import NotFoundError
 from agent.runtime.saved import check_name, entity_tag
 from agent.runtime.service import Service
@@ -32,47 +33,53 @@ async def drift(service: Service, name: str, query: list[tuple[str, str]]) -> tu
     pipeline = service.find(name)
     if not service.settings.drift:
         raise NotFoundError("Drift is not being watched. Start the agent without --no-drift.")
-    watched = await _with_waiting_failures(service, name, pipeline.watch.watched)
+    watched = pipeline.watch.watched
+    failed = await _waiting_failures(service, name, watched.picks.failed) + watched.picks.failed
+    watched = replace(watched, picks=replace(watched.picks, failed=failed))
     reply = await service.pool.run(Drift(pipeline.text, watched, query), [])
     pipeline.watch.offer(cast(Revised, reply.message).document)
     return reply.pieces, entity_tag(pipeline.text)
 
 
-async def _with_waiting_failures(service: Service, name: str, watched: Watched) -> Watched:
-    failed = {pick.text: pick for pick in watched.picks.failed}
-    more = [
+async def _waiting_failures(service: Service, name: str, known: list[Pick]) -> list[Pick]:
+    texts, has_a_source = {pick.text for pick in known}, service.find(name).facts.has_a_source
+    return [
         pick
         for feed in list(service.feeds.running.values())
         if feed.written.pipeline == name
-        for pick in await asyncio.to_thread(
-            picks_from, feed.failures.table, service.find(name).facts.has_a_source
-        )
-        if pick.text not in failed
+        for pick in await asyncio.to_thread(picks_from, feed.failures.table, has_a_source)
+        if pick.text not in texts
     ]
-    return replace(watched, picks=replace(watched.picks, failed=more + watched.picks.failed))
 
 
 async def trial(service: Service, name: str, text: bytes) -> TrialReport:
     """Nothing is saved."""
     check_name(name)
-    facts, running = await service.pipelines.check(text), service.pipelines.running.get(name)
-    if not running:
-        return TrialReport(lost_states=[], difference=lines_between(b"", text))
-    picks = (await _with_waiting_failures(service, name, running.watch.watched)).picks
-    reply = await service.pool.run(Compare(running.text, picks.first + picks.later + picks.failed), [text])
-    owners = {requests_owner(name): f"requests to /enrich/{name}"} | {
-        feed.owner: f"the feed {feed.name}{f' to {feed.route.shown}' if feed.route else ''}"
+    facts, effects = await service.pipelines.check(text), Effects()
+    if running := service.pipelines.running.get(name):
+        picks = running.recent + await _waiting_failures(service, name, running.recent)
+        reply = await service.pool.run(Compare(running.text, picks), [text])
+        effects = Effects.model_validate_json(b"".join(reply.pieces))
+    return TrialReport(
+        **dict(effects),
+        lost_states=await _lost_states(service, name, facts.states),
+        difference=await asyncio.to_thread(lines_between, running.text if running else b"", text),
+    )
+
+
+async def _lost_states(service: Service, name: str, steps: list[Identity]) -> list[LostState]:
+    """Under a name that is new, requests start afresh."""
+    is_new = name not in service.pipelines.running and name not in service.pipelines.broken
+    owners = [(requests_owner(name), f"requests to /enrich/{name}", [] if is_new else steps)] + [
+        (feed.owner, f"the feed {feed.name}{f' to {feed.shown_route}' if feed.route else ''}", steps)
         for feed in service.feeds.parts()
         if feed.own_pipeline == name
-    }
-    lost = [
-        LostState(owner=shown, step=step)
-        for owner, shown in owners.items()
-        for step in await asyncio.to_thread(service.states.would_lose, owner, facts.states)
     ]
-    effects = Effects.model_validate_json(b"".join(reply.pieces))
-    lines = await asyncio.to_thread(lines_between, running.text, text)
-    return TrialReport(**dict(effects), lost_states=lost, difference=lines)
+    return [
+        LostState(owner=shown, step=step)
+        for owner, shown, heirs in owners
+        for step in await asyncio.to_thread(service.states.would_lose, owner, heirs)
+    ]
 
 
 def lines_between(before: bytes, after: bytes) -> list[str]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from agent.drift.watch import Watch
+from agent.drift.watch import Pick, Watch
 from agent.errors import AgentError, NotFoundError, PipelineError, Refusal, did_you_mean
 from agent.runtime import saved
 from agent.runtime.history import Origin, Version, note_version, versions_in
@@ -23,6 +23,8 @@ from agent.runtime.workers.processes import Template
 
 log = logging.getLogger("agent")
 
+_MOST_RECENT = 1200  # records
+
 
 @dataclass
 class Saved:
@@ -30,6 +32,15 @@ class Saved:
     facts: Checked
     """What the worker that checked it found."""
     watch: Watch = field(default_factory=Watch)
+    of_feeds: defaultdict[str, Watch] = field(default_factory=lambda: defaultdict(Watch))
+    """The same for each feed or route alone, by its key, so that an alert names the one that has drifted."""
+    earlier: list[Pick] = field(default_factory=list)
+    """Records that came under earlier versions, for a trial before many have come under this one."""
+
+    @property
+    def recent(self) -> list[Pick]:
+        picks = self.watch.watched.picks
+        return [*self.earlier, *picks.first, *picks.later, *picks.failed][-_MOST_RECENT:]
 
 
 class Precondition(NamedTuple):
@@ -50,6 +61,7 @@ class Catalogue:
         self.changing = asyncio.Lock()
         self.turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         """With each pipeline's state."""
+        self.on_change: Callable[[str], None] = lambda name: None
 
     def find(self, name: str) -> Saved:
         if name in self.running:
@@ -67,6 +79,15 @@ class Catalogue:
         """It may have been edited, and not loaded yet."""
         files = saved.saved_files(self._folder).get(name)
         return saved.read_saved(files) if files else None
+
+    def edited_on_disk(self) -> set[str]:
+        """Those that run in another version than their files have."""
+        edited = set()
+        for name, files in saved.saved_files(self._folder).items():
+            with suppress(PipelineError):
+                if name in self.running and saved.read_saved(files) != self.running[name].text:
+                    edited.add(name)
+        return edited
 
     def text_of(self, name: str) -> bytes:
         """The one to edit: the file's, or the one that runs if the file has gone."""
@@ -159,7 +180,7 @@ class Catalogue:
                 if origin != "on disk":  # it may undo an edit of the file
                     await self._note_version(name, old.text, origin, old.facts.version)
                 return
-            pipeline.watch = old.watch.after_saving(pipeline.facts.document)
+            pipeline.watch, pipeline.earlier = old.watch.after_saving(pipeline.facts.document), old.recent
         await self.replace(name, pipeline, origin)
         self._pool.template.preload(pipeline.text)
         log.info("The pipeline %s is ready.", name)
@@ -172,6 +193,7 @@ class Catalogue:
             )
             await self._note_version(name, pipeline.text, origin, pipeline.facts.version)
             self.running[name] = pipeline
+            self.on_change(name)
             await self._pool.release(name)
 
     def note_lost(self, pipeline: str, owner: str, steps: list[str]) -> None:
@@ -184,6 +206,7 @@ class Catalogue:
         async with self.turns[name]:
             self.running.pop(name, None)
             self.broken.pop(name, None)
+            self.on_change(name)
             await self._pool.release(name)
         self._pool.metrics.forget(name)
 

@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
-from contextlib import ExitStack
+from collections import defaultdict
+from pathlib import Path
 from typing import NamedTuple
 
+from agent.connectors.contract import Receiver
 from agent.errors import AgentError, NotFoundError, did_you_mean
 from agent.runtime.feeds.feed import Feed, read_feeds
 from agent.runtime.feeds.health import FeedStatus
@@ -13,11 +15,15 @@ from agent.runtime.feeds.supervisor import Supervisor, TakeTurn
 from agent.runtime.states import StateFolder
 from agent.runtime.upgrade import upgrade_service
 from agent.runtime.waiting.failures import Failures
+from agent.runtime.waiting.ownfile import list_earlier_failures, prune
+from agent.runtime.waiting.table import FailureTable
 from agent.runtime.watching.monitor import Monitor
 from agent.runtime.workers.hosts import Hosts
 from agent.settings import Settings
 
 log = logging.getLogger("agent.feed")
+
+_PATIENCE = 3  # seconds
 
 
 class Running(NamedTuple):
@@ -41,11 +47,15 @@ class Running(NamedTuple):
 class Fleet:
     def __init__(self, settings: Settings, states: StateFolder, hosts: Hosts, take_turn: TakeTurn) -> None:
         self._settings, self._states, self._hosts, self._take_turn = settings, states, hosts, take_turn
-        self._changing, self._is_stopping = asyncio.Lock(), False
+        self._is_stopping = False
+        self._turns = defaultdict[str, asyncio.Lock](asyncio.Lock)  # with each feed's change
+        self._changes: set[asyncio.Task[None]] = set()
+        self._problems: dict[str, list[str]] = {}
         feeds = self._read()
         if feeds or settings.state.parent.exists() or settings.pipelines.exists():  # or no folder is made yet
             upgrade_service(states, feeds)
-        self.running = self._opened(feeds)
+        self._wanted = {feed.name: feed for feed in feeds}
+        self.running = {feed.name: self._opened(feed, None) for feed in feeds}
 
     def _read(self) -> list[Feed]:
         settings = self._settings
@@ -55,19 +65,13 @@ class Fleet:
             )
         return read_feeds(settings.feeds, settings.state, settings.setup.limits) if settings.feeds else []
 
-    def _opened(self, feeds: list[Feed]) -> dict[str, Running]:
-        """All or none, as a port may be taken."""
-        opened = {}
-        with ExitStack() as undo:
-            for feed in feeds:
-                supervisor = supervisor_of(feed, self._take_turn, self._settings.timeout, self._states)
-                undo.callback(supervisor.close)
-                failures = Failures(supervisor, self._states.hold())
-                opened[feed.name] = Running(
-                    feed, supervisor, Monitor(supervisor.feed, supervisor.status, failures.table), failures
-                )
-            undo.pop_all()
-        return opened
+    def _opened(self, feed: Feed, receiver: Receiver | None) -> Running:
+        table = FailureTable(self._states.hold(), feed.owner)
+        list_earlier_failures(table, Path(feed.spare))
+        prune(table, Path(feed.spare))
+        supervisor = supervisor_of(feed, self._take_turn, self._settings.timeout, self._states, receiver)
+        monitor = Monitor(supervisor.feed, supervisor.status, table)
+        return Running(feed, supervisor, monitor, Failures(supervisor, table))
 
     def start(self) -> None:
         for feed in self.running.values():
@@ -78,35 +82,72 @@ class Fleet:
         await asyncio.gather(*(feed.supervisor.stop(seconds) for feed in self.running.values()))
         await asyncio.gather(*(feed.monitor.stop() for feed in self.running.values()))
 
+    @property
+    def reload_problems(self) -> list[str]:
+        return [problem for problems in self._problems.values() for problem in problems]
+
     async def reload(self) -> None:
-        """If the file is wrong, or one of its feeds cannot start, the feeds go on as they were."""
-        async with self._changing:
-            wanted = await asyncio.to_thread(self._read)
-            outdated = [each for each in self.running.values() if each.written not in wanted]
-            new = [feed for feed in wanted if feed not in (each.written for each in self.running.values())]
-            await asyncio.gather(*map(self._end, outdated))
-            try:
-                await self._begin(new)
-            except AgentError:
-                await self._begin([each.written for each in outdated])
-                raise
-            for name in self.running.keys() - {feed.name for feed in wanted}:
-                del self.running[name]
+        """Each feed changes by itself, so that one with a slow output holds up no other. That one is not waited for."""
+        try:
+            self._wanted = {feed.name: feed for feed in await asyncio.to_thread(self._read)}
+        except AgentError as error:
+            self._problems = {"": error.problems}
+            log.error("The reload failed, so the feeds stay as they were: %s", error)
+            return
+        self._problems = {}
+        for names in (
+            list(self.running),
+            list(self._wanted.keys() - self.running.keys()),
+        ):  # to free ports first
+            if changes := [asyncio.create_task(self._change(name)) for name in names]:
+                self._changes = {each for each in self._changes if not each.done()} | set(changes)
+                await asyncio.wait(changes, timeout=_PATIENCE)
+
+    async def _change(self, name: str) -> None:
+        """A feed that is being replaced stays listed, so that a sender is told to try again."""
+        async with self._turns[name]:
+            old, new = self.running.get(name), self._wanted.get(name)
+            if (old and old.written) == new:
+                return
+            receiver = await self._end(old, new) if old else None
+            if new and (
+                await self._begin(new, receiver) or (old and await self._begin(old.written, receiver))
+            ):
+                return
+            if receiver:
+                receiver.close()
+            if self.running.pop(name, None):
                 log.info("The feed %s has stopped. Its state and its failures are kept.", name)
 
-    async def _end(self, feed: Running) -> None:
-        """It stays listed, so that a sender is told to try again."""
-        await feed.supervisor.wait_until_ended()
-        await feed.monitor.stop()
-        for part in feed.parts:
+    async def _end(self, old: Running, new: Feed | None) -> Receiver | None:
+        """Gives its receiver if the input stays the same, as a port that is closed loses messages."""
+        keeps_receiver = new is not None and new.input == old.written.input
+        await old.supervisor.make_way(keeps_receiver)
+        await old.monitor.stop()
+        for part in old.parts:
             self._hosts.forget(part.key)
+        return old.supervisor.receiver if keeps_receiver else None
 
-    async def _begin(self, feeds: list[Feed]) -> None:
-        if feeds and not self._is_stopping:
-            await asyncio.to_thread(upgrade_service, self._states, feeds)
-            for name, feed in (await asyncio.to_thread(self._opened, feeds)).items():
-                self.running[name] = feed
-                _start(feed)
+    async def _begin(self, feed: Feed, receiver: Receiver | None) -> bool:
+        try:
+            await asyncio.to_thread(upgrade_service, self._states, [feed])
+            opened = await asyncio.to_thread(self._opened, feed, receiver)
+        except AgentError as error:
+            self._problems[feed.name] = [f"{feed.name}: {problem}" for problem in error.problems]
+            log.error("The feed %s cannot start as the file now has it: %s", feed.name, error)
+            return False
+        if self._is_stopping:
+            return True  # the process is about to end
+        self.running[feed.name] = opened
+        _start(opened)
+        return True
+
+    def wake(self, pipeline: str) -> None:
+        """It has changed or gone, which a feed with nothing to do would not notice."""
+        for feed in self.running.values():
+            for each in (feed.supervisor, *feed.supervisor.routes.values()):
+                if pipeline in (each.feed.pipeline, each.feed.own_pipeline):
+                    each.wake()
 
     def statuses(self) -> list[FeedStatus]:
         return [feed.status for feed in self.running.values()]

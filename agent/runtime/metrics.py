@@ -53,6 +53,7 @@ class Metrics(Collector):
         self.restarts: Counter[str] = Counter({"crash": 0, "timeout": 0})
         self.resets: Counter[str] = Counter()
         self.feeds: Callable[[], list[FeedStatus]] = list
+        self.reload_problems: Callable[[], list[str]] = list
 
     def count_run(self, pipeline: str, ran: Ran) -> None:
         totals = self.pipelines[pipeline]
@@ -86,6 +87,9 @@ class Metrics(Collector):
         yield _family("agent_worker_restarts", "Workers that ended unasked.", ["reason"], self.restarts)
         yield _family(
             "agent_state_resets", "Times that a pipeline lost its state.", ["pipeline"], self.resets
+        )
+        yield GaugeMetricFamily(
+            "agent_reload_problems", "Those of the last reload.", len(self.reload_problems())
         )
         if feeds := self.feeds():
             yield from _of_feeds(feeds)

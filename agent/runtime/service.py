@@ -49,7 +49,7 @@ class Service:
         self.settings, self.metrics = settings, Metrics()
         self.pool = Pool(settings, template, self.metrics)
         self._small_jobs = SmallJobs(self.pool)
-        self.reload_problems: list[str] = []
+        self._plugin_problems: list[str] = []
         self.started = time.time()
         self.states = StateFolder(settings.state)
         if self.states.problem:
@@ -60,7 +60,12 @@ class Service:
         self._plugin_files = plugin_versions(self.settings.setup)
         self._hosts = Hosts(self.pool)
         self.feeds = Fleet(settings, self.states, self._hosts, self._take_turn)
-        self.metrics.feeds = self.feeds.statuses
+        self.metrics.feeds, self.pipelines.on_change = self.feeds.statuses, self.feeds.wake
+        self.metrics.reload_problems = lambda: self.reload_problems
+
+    @property
+    def reload_problems(self) -> list[str]:
+        return self._plugin_problems + self.feeds.reload_problems
 
     async def start(self) -> None:
         await self.pool.template.ready(max(30, self.settings.timeout))
@@ -121,7 +126,7 @@ class Service:
         turn = Turn(feed, str(self.states.file.absolute()), self.find(feed.pipeline).text, arrival, None)
         turn.feed_masks = self.pipelines.may_mask(feed.pipelines)
         if own and not is_replay:
-            turn.first_wanted = self._first_wanted(own)
+            turn.first_wanted = own.of_feeds[feed.key].wanted() if self.settings.drift else None
         if own and feed.route:
             turn.further = own.text
         turned = await self._hosts.run(turn, body)
@@ -129,6 +134,7 @@ class Service:
             self.pipelines.note_lost(name, feed.owner, turned.ran.lost_states)
             if not is_replay:  # its records have been counted once
                 own.watch.note(turned.ran.watched)
+                own.of_feeds[feed.key].note(turned.ran.watched)
                 self.metrics.count_run(name, turned.ran)
         return turned
 
@@ -153,23 +159,18 @@ class Service:
 
     async def reload(self) -> None:
         """Plug-ins are loaded again only if their files changed, as every node then starts anew."""
-        problems = []
         async with self.pipelines.changing:
             versions = await asyncio.to_thread(plugin_versions, self.settings.setup)
+            self._plugin_problems = []
             if versions != self._plugin_files:
                 try:
                     await self._reload_plugins()
                     self._plugin_files = versions
                 except AgentError as error:
-                    problems += error.problems
+                    self._plugin_problems = error.problems
                     log.error("The reload failed, so the plug-ins stay as they were: %s", error)
-            self.reload_problems = problems
             await self.pipelines.read_folder()
-        try:
-            await self.feeds.reload()
-        except AgentError as error:
-            problems += error.problems
-            log.error("The reload failed, so the feeds stay as they were: %s", error)
+        await self.feeds.reload()
 
     async def reload_on_change(self) -> None:
         settings, seen = self.settings, None

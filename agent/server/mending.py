@@ -33,7 +33,7 @@ _LIMIT = {"name": "limit", "in": "query", "schema": {"type": "integer", "minimum
 def add_watching_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     @app.get("/feeds", summary="How each feed is doing")
     async def feeds() -> Feeds:
-        return Feeds(feeds=service.feeds.statuses())
+        return Feeds(feeds=service.feeds.statuses(), reload_problems=service.reload_problems)
 
     @app.get("/feeds/{name}", summary="How one feed is doing")
     async def feed(name: FeedName) -> FeedStatus:
@@ -96,6 +96,7 @@ def add_failure_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         return ReplayReply(
             counts=Counts(**result.counts),
             waiting_failures=feed.status.waiting_failures,
+            in_doubt=result.in_doubt,
             warnings=result.warnings,
         )
 

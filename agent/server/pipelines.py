@@ -37,7 +37,8 @@ def add_pipeline_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     @app.get("/pipelines", summary="List the saved pipelines")
     async def list_pipelines() -> SavedPipelines:
         names = sorted({*service.pipelines.running, *service.pipelines.broken})
-        return SavedPipelines(pipelines=[_described(name, service) for name in names])
+        edited = service.pipelines.edited_on_disk()
+        return SavedPipelines(pipelines=[_described(name, service, name in edited) for name in names])
 
     @app.get(
         "/pipelines/{name}",
@@ -87,17 +88,20 @@ def add_pipeline_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         return reply
 
 
-def _described(name: str, service: Service) -> SavedPipeline:
+def _described(name: str, service: Service, is_edited: bool = False) -> SavedPipeline:
     running = service.pipelines.running.get(name)
     return SavedPipeline(
         name=name,
         running=running is not None,
+        edited_on_disk=is_edited,
         steps=running.facts.steps if running else [],
         stateful=running is not None and running.facts.stateful,
         problems=service.pipelines.broken.get(name, []),
         counts=Counts(**service.metrics.counts(name)),
         waiting_failures=sum(
-            each.waiting_failures for each in service.feeds.statuses() if each.pipeline == name
+            each.supervisor.status.waiting_failures
+            for each in service.feeds.running.values()
+            if each.written.pipeline == name
         ),
         resets=service.metrics.resets.get(name, 0),
     )

@@ -27,6 +27,7 @@ class ProblemReply(BaseModel):
 class SavedPipeline(BaseModel):
     name: str
     running: bool
+    edited_on_disk: bool = Field(description="Whether its file has an edit that does not run.")
     steps: list[str]
     stateful: bool
     problems: list[str]
@@ -55,6 +56,7 @@ class Versions(BaseModel):
 
 class Feeds(BaseModel):
     feeds: list[FeedStatus]
+    reload_problems: list[str]
 
 
 class Files(BaseModel):
@@ -82,6 +84,7 @@ class WaitingFailures(BaseModel):
 class ReplayReply(BaseModel):
     counts: Counts
     waiting_failures: int
+    in_doubt: int = Field(description="Those that were not replayed, and that `force` would replay.")
     warnings: list[str] = Field(description="Why some were not replayed.")
 
 

@@ -3,9 +3,11 @@
 import json
 import signal
 import socket
+import threading
 
 from tests.connectors.listener import Answer
 from tests.running import eventually, lines_in
+from tests.services import free_port
 
 WHOLE, ANY = ([{"cast": {"field": "qty", "type": kind}}] for kind in ("integer", "decimal"))
 DAY = [{"timestamp": {"field": "day", "format": "%Y-%m-%d"}}]
@@ -86,6 +88,7 @@ def test_a_late_feed_a_held_file_and_drift_are_each_said_once(feeds, listener, t
         pipeline,
         f={"from": "inbox", "to": "out.jsonl"} | told,
         g={"to": "g.jsonl", "expect_every": "1s", "pipeline": "q"} | told,
+        clean={"to": "clean.jsonl", "pipeline": "q"},
     )
 
     def said(feed):
@@ -94,9 +97,10 @@ def test_a_late_feed_a_held_file_and_drift_are_each_said_once(feeds, listener, t
     assert "no saved pipeline 'q'" in eventually(lambda: said("g"))[0]["text"]
     agent.save("q", pipeline)
     eventually(lambda: said("g")[-1]["state"] == "late")
+    agent.post("/feeds/clean", json=[{"qty": "1"}] * 20)
     agent.post("/feeds/g", json=[{"qty": "1", "colour": "crimson"}] * 20)
     eventually(lambda: any(each["causes"] == ["drift"] for each in said("g")))
-    assert agent.feed("g")["drift"] == ["colour is new."]
+    assert [agent.feed(name)["drift"] for name in ("g", "clean")] == [["colour is new."], []]
 
     [held] = [each for each in eventually(lambda: said("f")) if each["causes"] != ["drift"]]
     assert (held["state"], held["causes"]) == ("held", ["file held"])
@@ -141,6 +145,8 @@ def test_versions_are_kept_and_restored_and_a_trial_says_what_a_save_would_cost(
     first = "# by hand\n- dedupe: {fields: n}\n"
     agent = feeds(first, f={"to": "out.jsonl"})
     agent.post("/feeds/f", json=[{"n": 1, "qty": "1"}, {"n": 2, "qty": "x"}, {"n": 3, "qty": "3"}])
+    agent.save("p", first + "# and a remark\n")
+    agent.post("/pipelines/p/versions/1/restore")
     trial = agent.post("/pipelines/p/trial", json=[*WHOLE, {"filter": {"where": "n < 3"}}]).json()
     assert trial["lost_states"] == [{"owner": "the feed f", "step": "step 1, dedupe"}]
     assert [trial[key] for key in ("records", "broken", "dropped", "changed")] == [3, 1, 1, 1]
@@ -155,15 +161,17 @@ def test_versions_are_kept_and_restored_and_a_trial_says_what_a_save_would_cost(
     )
     agent.delete("/pipelines/p")
     assert agent.post("/pipelines/p/versions/9/restore").status_code == 404
-    assert agent.post("/pipelines/p/versions/2/restore").status_code == 200
+    assert agent.post("/pipelines/p/versions/4/restore").status_code == 200
     versions = agent.get("/pipelines/p/versions").json()["versions"]
     assert [(each["number"], each["origin"], each["text"], each["running"]) for each in versions] == [
         (1, "on disk", first, False),
-        (2, "on disk", edited, False),
-        (3, "saved", "[]", False),
-        (4, "restored", edited, True),
+        (2, "saved", first + "# and a remark\n", False),
+        (3, "restored", first, False),
+        (4, "on disk", edited, False),
+        (5, "saved", "[]", False),
+        (6, "restored", edited, True),
     ]
-    assert versions[1]["difference"][-1] == "+- drop: {fields: qty}"
+    assert versions[3]["difference"][-1] == "+- drop: {fields: qty}"
     assert (tmp_path / "pipelines/p.yaml").read_text() == edited
 
 
@@ -182,11 +190,12 @@ def test_the_file_of_feeds_is_read_again(feeds, tmp_path):
     post("steady", "moved", n=1)
     reload("steady: {", "the feeds stay as they were")
     assert agent.get("/status").json()["reload_problems"]
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        listening = steady | {"from": f"syslog://127.0.0.1:{taken.getsockname()[1]}", "to": "log.jsonl"}
-        reload({"steady": steady, "moved": moved, "log": listening}, "in use")
     assert post("steady", "moved", "gone", n=2) == [200, 200, 200]
-    reload({"steady": steady, "moved": moved, "new": steady | {"to": "new.jsonl"}}, "gone has stopped")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        listening = moved | {"from": f"syslog://127.0.0.1:{taken.getsockname()[1]}"}
+        reload({"steady": steady, "moved": listening}, "in use")
+    eventually(lambda: post("moved", n=2) == [200])
+    reload({"steady": steady, "moved": moved, "new": steady | {"to": "new.jsonl"}}, "The feed new runs")
     assert post("steady", "moved", "new", "gone", n=3) == [200, 200, 200, 404]
     found = {
         name: [each["n"] for each in lines_in(tmp_path / f"{name}.jsonl")]
@@ -195,3 +204,28 @@ def test_the_file_of_feeds_is_read_again(feeds, tmp_path):
     assert found == {"first": [1, 2], "second": [3], "new": [1, 3]}
     assert (agent.feed("steady")["counts"]["received"], agent.log.count("The feed steady runs")) == (6, 1)
     assert agent.get("/status").json()["reload_problems"] == []
+
+
+def test_a_changed_feed_keeps_its_port_and_waits_for_no_other(feeds, listener, tmp_path):
+    is_answering, port = threading.Event(), free_port()
+    listener.answer = lambda request: is_answering.wait(60) and Answer()
+    written = {
+        "log": {"pipeline": "p", "from": f"syslog://127.0.0.1:{port}", "to": "log.jsonl"},
+        "slow": {"pipeline": "p", "to": [listener.url, "slow.jsonl"]},
+    }
+    agent = feeds([], **written)
+    agent.post("/feeds/slow", json=[{"n": 1}])
+    with socket.create_connection(("127.0.0.1", port)) as connection:
+        connection.sendall(b"before\n")
+        changed = {name: each | {"expect_every": "1h"} for name, each in written.items()}
+        (tmp_path / "feeds.yaml").write_text(json.dumps(changed))
+        agent.process.send_signal(signal.SIGHUP)
+        eventually(lambda: agent.log.count("The feed log runs") == 2)
+        connection.sendall(b"after\n")
+    eventually(lambda: [each["line"] for each in lines_in(tmp_path / "log.jsonl")] == ["before", "after"])
+    eventually(lambda: agent.feed("slow")["state"] == "held")
+    is_answering.set()
+    eventually(lambda: agent.post("/feeds/slow", json=[{"n": 2}]).status_code == 200)
+    eventually(lambda: listener.events == [{"n": 1}, {"n": 2}])
+    agent.delete("/pipelines/p")
+    eventually(lambda: agent.feed("log")["state"] == "held")

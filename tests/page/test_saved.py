@@ -118,6 +118,7 @@ def test_saving_anew_spares_what_another_tab_has_just_made(page, drifted):
     press(page, "Refresh")
     expect(page.locator("#rival")).to_contain_text("deleted")
     drifted.save("p", MASKED)
+    answering(page, accept=True)
     press(page, "Save mine anew")
     expect(page.locator("#yaml-problems")).to_contain_text("was saved by somebody else")
     assert text_of(drifted) == MASKED

@@ -130,7 +130,7 @@ def read_feeds(file: Path, state: Path, limits: Limits) -> list[Feed]:
         raise AgentError(f"{file} cannot be read: {error.strerror}.") from None
     except AgentError as error:
         raise AgentError(without_passwords(f"{file}: {error}")) from None
-    if not isinstance(given, dict) or not given:
+    if not isinstance(given, dict):
         raise AgentError(f"{file}: it must be a map from each feed's name to its pipeline, from and to.")
     feeds = [_checked(str(name), options, file, state, problems) for name, options in given.items()]
     if problems:

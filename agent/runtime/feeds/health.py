@@ -32,6 +32,7 @@ class LastError:
 @dataclass
 class RouteStatus:
     output: str
+    pipeline: str | None
     counts: dict[str, int] = field(default_factory=no_counts)
     """Of the events that it was given."""
     backlog: int = 0

@@ -4,7 +4,7 @@ import logging
 import os
 import stat
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
 
 from msgspec.structs import replace
@@ -106,21 +106,23 @@ class MessageFeed(Supervisor):
 
     def __init__(self, feed: Feed, take_turn: TakeTurn, timeout: float, receiver: Receiver) -> None:
         super().__init__(feed, take_turn, timeout)
-        self._receiver = receiver
-
-    def close(self) -> None:
-        self._receiver.close()
+        self._receiver = self.receiver = receiver
 
     def _run(self) -> None:
         """At the end, what only the agent has is delivered if the output is up, and otherwise at the next start."""
-        with closing(self._receiver), suppress(Stopped):
+        try:
             super()._run()
-            while self._receiver.stop() and not self._is_held_up and self._receiver.backlog:
-                self._work()
+            with suppress(Stopped):
+                while not self._keeps_receiver and self._receiver.stop() and self._can_deliver_its_backlog:
+                    self._work()
+        finally:
+            if not self._keeps_receiver:
+                self._receiver.close()
 
     @property
-    def _is_held_up(self) -> bool:
-        return not self.status.problems.keys().isdisjoint({"input", "delivery", "receipt"})
+    def _can_deliver_its_backlog(self) -> bool:
+        is_flowing = self.status.problems.keys().isdisjoint({"input", "delivery", "receipt"})
+        return is_flowing and self._receiver.backlog > 0
 
     def _work(self) -> None:
         messages = self._retry(self._receive)
@@ -166,20 +168,27 @@ class MessageFeed(Supervisor):
             status.note_problem("receipt", receiver.problem)
 
 
-def supervisor_of(feed: Feed, take_turn: TakeTurn, timeout: float, state: StateFolder) -> Supervisor:
+def supervisor_of(
+    feed: Feed, take_turn: TakeTurn, timeout: float, state: StateFolder, receiver: Receiver | None
+) -> Supervisor:
+    """`receiver` is that of its forerunner, if they have the same input."""
     routes, warnings = with_ids(feed.routes, state.hold(), feed.owner)
-    supervisor = _for_its_input(replace(feed, routes=routes), take_turn, timeout, state)
+    feed = replace(feed, routes=routes)
+    supervisor: Supervisor
+    if feed.input is None:
+        supervisor = RequestFeed(feed, take_turn, timeout)
+    elif is_live(feed.input):
+        supervisor = MessageFeed(feed, take_turn, timeout, receiver or _receiver_for(feed, feed.input, state))
+    else:
+        supervisor = FileFeed(feed, take_turn, timeout)
     supervisor.status.warn(warnings)
     for warning in warnings:
         log.warning("The feed %s: %s", feed.name, warning)
     return supervisor
 
 
-def _for_its_input(feed: Feed, take_turn: TakeTurn, timeout: float, state: StateFolder) -> Supervisor:
-    if feed.input is None:
-        return RequestFeed(feed, take_turn, timeout)
-    if not is_live(feed.input):
-        return FileFeed(feed, take_turn, timeout)
+def _receiver_for(feed: Feed, url: str, state: StateFolder) -> Receiver:
     position = state.store(feed.owner).entries(POSITION)
-    subscriber = Subscriber(f"agent-{feed.name}", position=position, spool=state.spool(feed.name))
-    return MessageFeed(feed, take_turn, timeout, open_receiver(feed.input, subscriber))
+    return open_receiver(
+        url, Subscriber(f"agent-{feed.name}", position=position, spool=state.spool(feed.name))
+    )

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from agent.connectors.contract import Messages
+from agent.connectors.contract import Messages, Receiver
 from agent.connectors.targets import shown_target
 from agent.engine.retry import Retry, Stopped
 from agent.errors import AgentError, Unavailable, is_only_busy
@@ -25,11 +25,14 @@ TakeTurn = Callable[[Feed, Arrival, list[bytes]], Awaitable[Turned]]
 _SLOW = 1.1  # timeouts; only a worker that is in the output lasts so long
 # Seconds between looks at a file: just after a change, and when it is quiet.
 FIRST_LOOK, LAST_LOOK = 0.05, 0.5
+_PATIENCE = 2  # seconds
 _REPLAY_SECONDS = 3  # at a time
 
 
 class Supervisor(ABC):
     backlog_unit = ""
+    receiver: Receiver | None = None
+    _is_making_way = _keeps_receiver = False
 
     def __init__(
         self, feed: Feed, take_turn: TakeTurn, timeout: float, status: FeedStatus | None = None
@@ -62,14 +65,23 @@ class Supervisor(ABC):
             await asyncio.sleep(0.02)
         await asyncio.gather(*(route.stop(deadline - time.monotonic()) for route in self.routes.values()))
 
-    async def wait_until_ended(self) -> None:
-        """Until no turn of it runs any more, so that another may take its place."""
-        await self.stop(math.inf)
+    async def make_way(self, keeps_receiver: bool) -> None:
+        """Until no turn of it runs any more. What waits in a spool or a queue is left to whatever follows it."""
+        self._keeps_receiver = keeps_receiver
+        for each in (self, *self.routes.values()):
+            each._is_making_way = True
+            each._retry.stop()
+        await self.stop(_PATIENCE)
+        if any(each._thread.is_alive() for each in (self, *self.routes.values())):
+            self.status.note_problem(
+                "delivery", "Its settings have changed, and it waits for a slow output first."
+            )
+            await self.stop(math.inf)
         async with self._lock:
             pass
 
-    def close(self) -> None:  # noqa: B027
-        """In place of `start`."""
+    def wake(self) -> None:
+        self._needs_a_turn.set()
 
     async def replay(self, request: Replay, on_turn: Callable[[Turned], None]) -> None:
         """The feed's own input gets a turn every few seconds."""
@@ -80,7 +92,7 @@ class Supervisor(ABC):
                     rest = await self._replay_for_a_while(rest, on_turn)
                 await asyncio.sleep(FIRST_LOOK if rest else 0)
         finally:
-            self._needs_a_turn.set()  # to deliver whatever the replay has committed and left
+            self.wake()  # to deliver whatever the replay has committed and left
 
     async def _replay_for_a_while(self, request: Replay, on_turn: Callable[[Turned], None]) -> Replay | None:
         """Gives what is left to do."""
@@ -120,7 +132,7 @@ class Supervisor(ABC):
     def _wake_routes(self, turned: Turned) -> None:
         for route, events in turned.queued.items():
             if route in self.routes:
-                self.routes[route].wake(events)
+                self.routes[route].note_queued(events)
 
     def _run(self) -> None:
         with suppress(Stopped):
@@ -162,12 +174,12 @@ class RouteFeed(Supervisor):
     def __init__(self, feed: Feed, take_turn: TakeTurn, timeout: float, status: FeedStatus) -> None:
         super().__init__(feed, take_turn, timeout, status)
         assert feed.route
-        self._id, self._own_status = feed.route.id, RouteStatus(feed.route.shown)
+        self._id, self._own_status = feed.route.id, RouteStatus(feed.route.shown, feed.route.pipeline)
         status.routes.append(self._own_status)
 
-    def wake(self, backlog: int) -> None:
+    def note_queued(self, backlog: int) -> None:
         self._own_status.backlog = backlog
-        self._needs_a_turn.set()
+        self.wake()
 
     def _count(self, turned: Turned) -> None:
         self.status.count(turned, self._own_status)
@@ -188,5 +200,7 @@ class RouteFeed(Supervisor):
         """At the end, what waits is delivered if the output is up, and otherwise at the next start."""
         super()._run()
         with suppress(Unavailable):
-            while self._part not in self.status.problems and not self._turn().idle_seconds:
+            while not (
+                self._is_making_way or self._part in self.status.problems or self._turn().idle_seconds
+            ):
                 pass

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from agent.engine.store import Database
 from agent.errors import AgentError, Refusal, Unavailable
 from agent.pipeline.tally import no_counts
 from agent.runtime.feeds.supervisor import Supervisor
-from agent.runtime.waiting.ownfile import list_earlier_failures, prune
+from agent.runtime.waiting.ownfile import prune
+from agent.runtime.waiting.reading import DOUBTS
 from agent.runtime.waiting.requests import Replay
 from agent.runtime.waiting.table import FailureTable, Selection
 from agent.runtime.workers.messages import Turned
@@ -38,19 +38,20 @@ class Result:
 
     @property
     def warnings(self) -> list[str]:
-        return [f"{counted(count, 'failure')} not replayed: {why}." for why, count in self.left.items()]
+        return [
+            f"{counted(count, 'failure')} not replayed: {why}.{' It can be replayed by force.' * (why in DOUBTS)}"
+            for why, count in self.left.items()
+        ]
+
+    @property
+    def in_doubt(self) -> int:
+        return sum(self.left[why] for why in DOUBTS)
 
 
 class Failures:
-    def __init__(self, supervisor: Supervisor, database: Database) -> None:
-        self._supervisor, self._name = supervisor, supervisor.feed.name
-        self.table, self._own_file = (
-            FailureTable(database, supervisor.feed.owner),
-            Path(supervisor.feed.spare),
-        )
-        self._replaying = asyncio.Lock()
-        list_earlier_failures(self.table, self._own_file)
-        prune(self.table, self._own_file)
+    def __init__(self, supervisor: Supervisor, table: FailureTable) -> None:
+        self._supervisor, self._name, self.table = supervisor, supervisor.feed.name, table
+        self._own_file, self._replaying = Path(supervisor.feed.spare), asyncio.Lock()
 
     async def discard(self, selection: Selection) -> int:
         """Those that wait now, and none that come meanwhile."""

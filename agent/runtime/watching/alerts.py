@@ -1,5 +1,6 @@
 """Posting a feed's alerts to its hook: in order, and again until each has arrived."""
 
+import asyncio
 import logging
 import queue
 import threading
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("agent.feed")
 
+_PATIENCE = 1  # seconds
 _MOST_UNSENT = 100  # beyond which the oldest go
 # A chat would take these for a link or a call to everyone, and a file's name may hold them.
 _DEFUSED = str.maketrans({"<": "\u2039", ">": "\u203a", "@": "@\u200b"})
@@ -50,15 +52,18 @@ class Hook:
         self.unsent, self._on_problem = deque(unsent, _MOST_UNSENT), on_problem
         self._endpoint, self._retry = open_hook(url), Retry(lambda error: self._complain(str(error)))
         self._wake_ups = queue.SimpleQueue[None]()
-        threading.Thread(target=self._run, name="alerts", daemon=True).start()
+        self._thread = threading.Thread(target=self._run, name="alerts", daemon=True)
+        self._thread.start()
 
     def send(self, alert: Alert) -> None:
         self.unsent.append(msgspec.structs.replace(alert, text=alert.text.translate(_DEFUSED)))
         self._wake_ups.put(None)
 
-    def stop(self) -> None:
+    async def stop(self) -> None:
+        """An alert that is on its way gets a moment to arrive, or it would be sent again."""
         self._retry.stop()
         self._wake_ups.put(None)
+        await asyncio.to_thread(self._thread.join, _PATIENCE)
 
     def _run(self) -> None:
         with closing(self._endpoint), suppress(Stopped):

@@ -4,71 +4,64 @@ import asyncio
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agent.drift.report import DriftReport
-from agent.drift.watch import Watch
+from agent.drift.watch import Picks, Watch
 from agent.errors import AgentError
-from agent.runtime.catalogue import Saved
 from agent.runtime.service import Service
 from agent.runtime.workers.messages import Drift
-from agent.runtime.workers.pool import Pool
 
 _LOOK_SECONDS = 1
-_SOONEST, _LATEST = 2, 300  # seconds between two reports
-# Times as long as the last report took, so that reports cost little of a core.
-_SHORT_REST, _REST = 4, 20
+_SOONEST, _LATEST = 2, 300  # seconds between two reports on one feed
+_REST = 4  # times as long as a report took, so that many feeds cannot take a whole worker
 
 
 @dataclass
 class _Schedule:
-    """A report is made ever less often while it finds nothing, and soon after any sign of a change."""
+    """A report is made ever less often, and soon after any sign of a change."""
 
     watch: Watch
-    received: int = 0
-    signs: object = None
-    made_at: float = 0
-    took: float = 0
+    made_at: float = field(default_factory=time.monotonic)
     wait: float = _SOONEST
+    picks: Picks | None = None
+    signs: object = None
 
-    def is_due(self, signs: object) -> bool:
-        wait = (
-            max(_SOONEST, _SHORT_REST * self.took)
-            if signs != self.signs
-            else max(self.wait, _REST * self.took)
+    def take_turn(self, warnings: list[str]) -> bool:
+        """Whether one is due. If so, it counts as made."""
+        watched, now = self.watch.watched, time.monotonic()
+        signs = {step: set(counts) for step, counts in watched.reasons.items()}, warnings
+        has_news = watched.picks is not self.picks and watched.picks != Picks()
+        if not has_news or now - self.made_at < (self.wait if signs == self.signs else _SOONEST):
+            return False
+        self.made_at, self.wait, self.picks, self.signs = (
+            now,
+            min(2 * self.wait, _LATEST),
+            watched.picks,
+            signs,
         )
-        return self.watch.watched.received > self.received and time.monotonic() - self.made_at >= wait
+        return True
 
 
 async def look_for_drift(service: Service) -> None:
     schedules: dict[str, _Schedule] = {}
     while True:
         await asyncio.sleep(_LOOK_SECONDS)
-        for name in {feed.written.pipeline for feed in service.feeds.running.values()}:
-            if not (pipeline := service.pipelines.running.get(name)):
+        parts = [(feed, part) for feed in service.feeds.running.values() for part in feed.parts]
+        for feed, part in parts:
+            if not (name := part.own_pipeline) or not (pipeline := service.pipelines.running.get(name)):
                 continue
-            if name not in schedules or schedules[name].watch is not pipeline.watch:
-                schedules[name] = _Schedule(pipeline.watch, made_at=time.monotonic())
-            feeds = [feed for feed in service.feeds.running.values() if feed.written.pipeline == name]
-            reasons = {step: set(counts) for step, counts in pipeline.watch.watched.reasons.items()}
-            signs = reasons, [feed.supervisor.status.warnings for feed in feeds]
-            is_due = schedules[name].is_due(signs)
-            findings = await _findings_in(pipeline, service.pool, schedules[name], signs) if is_due else []
-            for feed in feeds:
-                has_records = feed.supervisor.status.counts["received"] > 0
-                feed.monitor.note_drift(pipeline.facts.version, findings if has_records else [])
-
-
-async def _findings_in(pipeline: Saved, pool: Pool, schedule: _Schedule, signs: object) -> list[str]:
-    findings, started, watched = [], time.monotonic(), pipeline.watch.watched
-    schedule.received = watched.received
-    with suppress(AgentError):  # whoever asks for the report is told why
-        reply = await pool.run(Drift(pipeline.text, watched, []), [])
-        findings = list(_findings(DriftReport.model_validate_json(b"".join(reply.pieces))))
-    schedule.made_at = time.monotonic()
-    schedule.took, schedule.signs = schedule.made_at - started, signs
-    schedule.wait = min(2 * schedule.wait, _LATEST)
-    return findings
+            watch = pipeline.of_feeds[part.key]
+            if part.key not in schedules or schedules[part.key].watch is not watch:
+                schedules[part.key] = _Schedule(watch)
+            feed.monitor.note_drift(name, pipeline.facts.version, [])  # a new version has not drifted yet
+            if schedules[part.key].take_turn(feed.supervisor.status.warnings):
+                started = time.monotonic()
+                with suppress(AgentError):  # whoever asks for the report is told why
+                    reply = await service.pool.run(Drift(pipeline.text, watch.watched, []), [])
+                    report = DriftReport.model_validate_json(b"".join(reply.pieces))
+                    feed.monitor.note_drift(name, pipeline.facts.version, list(_findings(report)))
+                await asyncio.sleep(_REST * (time.monotonic() - started))
 
 
 def _findings(report: DriftReport) -> Iterator[str]:

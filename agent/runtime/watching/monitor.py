@@ -20,6 +20,7 @@ from agent.runtime.watching.alerts import Alert, Hook
 from agent.runtime.watching.flapping import Flapping
 from agent.runtime.watching.recent import Recent, Share
 from agent.runtime.watching.troubles import Trouble, state_of, troubles_of
+from agent.values.digests import digest_of
 from agent.values.words import counted
 
 log = logging.getLogger("agent.feed")
@@ -36,10 +37,13 @@ class _Memory(Struct):
 
     started: datetime = field(default_factory=lambda: datetime.now(UTC))
     last_arrival: datetime | None = None
-    shares: dict[str, Share] = {}
+    shares: dict[str, tuple[Share, str]] = {}
+    """Each with the version of the pipelines that it is of."""
+    hook: str = ""
+    """A digest of the one that has been told."""
     told: dict[str, Trouble] = {}
-    drift: list[str] = []
-    drift_version: str = ""
+    drift: dict[str, tuple[str, list[str]]] = {}
+    """By each pipeline, its version and the findings."""
     unsent: list[Alert] = []
 
 
@@ -50,9 +54,13 @@ class Monitor:
         self._memory = memory = msgspec.json.decode(self._stored, type=_Memory)
         outputs = {"", *(route.output for route in status.routes)}
         status.recent = {
-            output: Recent(share) for output, share in memory.shares.items() if output in outputs
+            output: Recent(*known) for output, known in memory.shares.items() if output in outputs
         }
-        status.last_arrival, status.drift = memory.last_arrival, memory.drift
+        status.last_arrival = memory.last_arrival
+        memory.drift = {name: known for name, known in memory.drift.items() if name in feed.pipelines}
+        if (hook := digest_of((feed.alerts or "").encode())) != memory.hook and feed.alerts:
+            memory.told = {}  # a new hook has heard of none
+        memory.hook = hook
         status.waiting_failures = failures.taken().records
         self._since, self._flapping = time.monotonic(), Flapping()
         self._hook: Hook | None = None
@@ -65,7 +73,7 @@ class Monitor:
     async def stop(self) -> None:
         self._task.cancel()
         if self._hook:
-            self._hook.stop()
+            await self._hook.stop()
         await self._store()
 
     async def _watch(self) -> None:
@@ -122,18 +130,18 @@ class Monitor:
                 )
         if status.waiting_failures:
             sentences.append(f"It has {counted(status.waiting_failures, 'waiting failure')}.")
-        causes = sorted({each.cause for each in begun}) or ["recovered"]
+        causes = sorted({each.cause for each in begun}) + ["recovered"] * bool(over)
         self._alert(" ".join(sentences), causes, logging.WARNING if begun else logging.INFO)
 
-    def note_drift(self, version: str, findings: list[str]) -> None:
+    def note_drift(self, pipeline: str, version: str, findings: list[str]) -> None:
         """Each is said once, under each version of the pipeline."""
-        memory = self._memory
-        known = memory.drift if memory.drift_version == version else []
+        drift = self._memory.drift
+        known = drift[pipeline][1] if pipeline in drift and drift[pipeline][0] == version else []
         new = [each for each in findings if each not in known][: _MOST_DRIFT - len(known)]
-        memory.drift, memory.drift_version = [*known, *new], version
-        self._status.drift = memory.drift
+        drift[pipeline] = version, known + new
+        self._status.drift = [each for _, found in drift.values() for each in found]
         if new:
-            text = f"The feed {self._feed.name} has drifted from the pipeline {self._feed.pipeline}."
+            text = f"The feed {self._feed.name} has drifted from the pipeline {pipeline}."
             self._alert(" ".join([text, *_some(new)]), ["drift"], logging.WARNING)
 
     def _alert(self, text: str, causes: list[str], level: int) -> None:
@@ -143,7 +151,10 @@ class Monitor:
 
     async def _store(self) -> None:
         memory, status, database = self._memory, self._status, self._failures.database
-        memory.last_arrival, memory.shares = status.last_arrival, status.shares()
+        memory.last_arrival = status.last_arrival
+        memory.shares = {
+            output: (share, status.recent[output].version) for output, share in status.shares().items()
+        }
         memory.unsent = list(self._hook.unsent.copy()) if self._hook else []
         if (text := msgspec.json.encode(memory).decode()) != self._stored:
             with suppress(Unavailable):  # the feed itself says so

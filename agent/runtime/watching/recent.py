@@ -15,19 +15,19 @@ class Share(NamedTuple):
 class Recent:
     """The records of the last ten seconds, and at least the last hundred."""
 
-    def __init__(self, earlier: Share) -> None:
+    def __init__(self, earlier: Share, version: str = "") -> None:
         self._batches = deque([(-float("inf"), earlier)])
-        self._total, self._version = earlier, ""
+        self._total, self.version = earlier, version
 
     def add(self, batch: Share, version: str) -> None:
         """What an earlier version of the pipeline failed says nothing of this one."""
         if not batch.received:
             return
-        if self._version not in ("", version):
+        if self.version not in ("", version):
             self._batches, self._total = deque(), Share()
         self._batches.append((time.monotonic(), batch))
         self._total = Share(self._total.failed + batch.failed, self._total.received + batch.received)
-        self._version = version
+        self.version = version
 
     def share(self) -> Share:
         """Of an old batch that is larger than is needed, a part counts, with its share of the failures."""

@@ -11,7 +11,6 @@ from agent.formats.folders import without_partition_values
 from agent.runtime.feeds.feed import Feed
 from agent.runtime.feeds.health import FeedStatus, State
 from agent.values.durations import in_words
-from agent.values.words import counted
 
 _HALF = MaxFailed(Decimal(50), is_percent=True)
 _IDLE_SECONDS = 60
@@ -74,7 +73,7 @@ def _lateness(feed: Feed, status: FeedStatus, started: datetime) -> Iterator[tup
     last, is_held = status.last_arrival, not status.problems.keys().isdisjoint({"input", "delivery"})
     if feed.expect_every and not is_held and _seconds_since(last or started) > feed.expect_every:
         since = f"since {last:%Y-%m-%d %H:%M:%S} UTC" if last else "yet"
-        text = f"No record has come {since}, and expect_every is {in_words(feed.expect_every)}."
+        text = f"It has taken no record {since}, and expect_every is {in_words(feed.expect_every)}."
         yield "late", Trouble("late", text, "It is no longer late.")
 
 
@@ -83,5 +82,6 @@ def _failing(feed: Feed, status: FeedStatus) -> Iterator[tuple[str, Trouble]]:
     for output, (failed, received) in status.shares().items():
         if not limit.allows(failed, received):
             where = f" for {output}" if output else ""
-            text = f"{failed:,} of its last {counted(received, 'record')} failed{where}."
+            which = f"{failed:,} of its last {received:,} records" if received > 1 else "Its last record"
+            text = f"{which} failed{where}."
             yield f"failing{where}", Trouble("failing", text, f"Its records{where} pass again.")

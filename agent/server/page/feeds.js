@@ -29,8 +29,8 @@ export function watchFeeds() {
 }
 
 async function load(signal) {
-  const { feeds } = await json("/feeds", { signal });
-  update({ feeds });
+  const { feeds, reload_problems: reloadProblems } = await json("/feeds", { signal });
+  update({ feeds, reloadProblems });
   const feed = openedFeed();
   if (!feed) return;
   const { reason, after, isRaw: raw } = state.feed;
@@ -91,10 +91,9 @@ const asBody = (some) => JSON.stringify({ ...some, until: state.feed.waiting.unt
 export function replay(some) {
   const body = asBody(some);
   mending(async (path) => {
-    const { counts, warnings } = parsed(await call(`${path}/replay`, { method: "POST", body }));
-    const forceable = warnings.some((each) => each.includes("Give force")) ? some : null;
-    const done = [`Replayed: ${countsText(counts)}.`, ...warnings.map((each) => each.replace(/ Give force.*/, ""))];
-    return { done, forceable, traced: null, trace: null };
+    const { counts, warnings, in_doubt: inDoubt } = parsed(await call(`${path}/replay`, { method: "POST", body }));
+    const done = [`Replayed: ${countsText(counts)}.`, ...warnings];
+    return { done, forceable: inDoubt ? some : null, traced: null, trace: null };
   });
 }
 

@@ -14,8 +14,11 @@ const setDraft = (name, entry) => update({ drafts: { __proto__: null, ...state.d
 const setDrift = (name, entry) => update({ drifts: { __proto__: null, ...state.drifts, [name]: entry } });
 
 // The file has been edited, and the agent has not loaded it yet.
-export const isAheadOnDisk = (name) =>
-  Boolean(state.drafts[name] && state.versions?.some((each) => each.running && each.text !== state.drafts[name].text));
+export const isAheadOnDisk = (name) => Boolean(state.pipelines?.find((each) => each.name === name)?.edited_on_disk);
+
+// Also those that have it in a route.
+export const feedsOf = (name) =>
+  (state.feeds ?? []).filter((feed) => [feed, ...feed.routes].some(({ pipeline }) => pipeline === name));
 
 export const hasRecords = ({ waiting_failures: waiting, counts }) => counts.received + waiting > 0;
 
@@ -131,7 +134,9 @@ export const saveDraft = (name, isOverItsRival = false) =>
     if (!(await isAgreed(name, draft))) return;
     const reply = await replace(name, isOverItsRival ? rival.tag : tag, { method: "PUT", body: draft });
     setDraft(name, { draft: state.drafts[name].draft, text: draft, tag: reply.headers.get("ETag") });
-    update({ versions: null });
+    update({
+      pipelines: state.pipelines.map((each) => (each.name === name ? { ...each, edited_on_disk: false } : each)),
+    });
     loadSaved();
   });
 
@@ -141,7 +146,8 @@ export const takeRevision = (name) =>
     if (!report || !(await isAgreed(name, report.pipeline_yaml))) return;
     await replace(name, tag, { method: "PUT", body: report.pipeline_yaml });
     if (state.feed.waiting?.waiting_failures) {
-      update({ feed: { ...state.feed, done: ["The revision is saved. Replay the failures to deliver them."] } });
+      const done = ["The revision is saved. Replay the failures to deliver them."];
+      update({ feed: { ...state.feed, done, traced: null, trace: null } });
     }
     loadSaved();
   });
@@ -155,7 +161,7 @@ export const restore = (name, { number, text }) =>
   });
 
 export function remove(name) {
-  const feeds = (state.feeds ?? []).filter((feed) => feed.pipeline === name).map((feed) => feed.name);
+  const feeds = feedsOf(name).map((feed) => feed.name);
   if (
     !confirm(
       `Delete ${name}, and all that it remembers? Its versions are kept.${feeds.length ? ` These feeds will wait: ${feeds.join(", ")}.` : ""}`,

@@ -45,6 +45,7 @@ export const state = {
   formats: [],
   status: null,
   feeds: null,
+  reloadProblems: [],
   feed: newFeedWork(),
   isPasting: false,
   isDropping: false,

@@ -12,6 +12,7 @@ export const trialOf = (name, text, signal) =>
 export const costsOf = (trial) =>
   [
     ...trial.lost_states.map(({ owner, step }) => `The state of ${step} would be lost, for ${owner}.`),
+    ...trial.unmasked.map((field) => `${field} would no longer be masked.`),
     trial.broken > 0 && `${figure(trial.broken)} of ${counted(trial.records, "recent record")} would newly fail.`,
     ...trial.new_failures.map(({ count, step, reason }) => `${figure(count)} at ${step}: ${reason}.`),
     trial.dropped > 0 && `${figure(trial.dropped)} of ${counted(trial.records, "recent record")} would be dropped.`,

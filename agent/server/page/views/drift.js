@@ -1,7 +1,7 @@
 // How a saved pipeline's feed has changed, and the revision for that.
 
 import { el } from "../dom.js";
-import { answerDrift, hasRecords, takeRevision } from "../saved.js";
+import { answerDrift, hasRecords, isAheadOnDisk, refresh, takeRevision } from "../saved.js";
 import { state } from "../state.js";
 import { asText, counted, figure, percent } from "../words.js";
 import { button, card, difference, muted, notes, problemAt } from "./parts.js";
@@ -65,7 +65,15 @@ function revision(name, report) {
     notes(report.edits),
     report.difference.length > 0 && difference(report.difference, { id: "difference" }),
     left.length > 0 && el("div", { id: "unmended" }, el("h3", {}, "What it does not mend"), notes(left)),
+    isAheadOnDisk(name) &&
+      el(
+        "p",
+        { class: "notice" },
+        "The pipeline's file has an edit that does not run yet, and that this revision lacks. ",
+        el("a", { href: `#pipelines/${name}` }, "Save that edit, or restore the version that runs."),
+      ),
     report.difference.length > 0 &&
+      !isAheadOnDisk(name) &&
       button("Take the revision", () => isAnswering || takeRevision(name), {
         class: "primary",
         "aria-disabled": isAnswering,
@@ -84,5 +92,5 @@ export function drift(pipeline) {
     if (!drifted) return muted(received ? `None in ${counted(received, "record")}.` : "No records since it was saved.");
     return [notes(changesIn(found.report)), questions(name, found), revision(name, found.report)];
   };
-  return card("drift", "Drift", body());
+  return card("drift", ["Drift", !state.opened && button("Refresh", refresh, { class: "quiet" })], body());
 }

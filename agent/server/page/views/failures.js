@@ -75,6 +75,7 @@ function list({ waiting, traced, reason, after }) {
 }
 
 function trace({ traced, trace: view }, feed) {
+  const further = feed.routes.find((route) => route.output === traced.output)?.pipeline;
   const outcomes = { failed: "fails today too", emitted: "passes today's steps", dropped: "is dropped today" };
   const outcome = el("span", { class: view?.outcome === "failed" ? "muted bad" : "muted" }, outcomes[view?.outcome]);
   return panel(
@@ -87,6 +88,7 @@ function trace({ traced, trace: view }, feed) {
       deed("Replay this one", () => replay({ ids: [traced.id] }), QUIET),
       button("See the revision", () => bringIntoView("drift", true), QUIET),
       el("a", { class: "quiet", href: `#pipelines/${feed.pipeline}` }, "Edit the pipeline"),
+      further && el("a", { class: "quiet", href: `#pipelines/${further}` }, "The route's pipeline and its revision"),
       deed("Discard this one", () => discard({ ids: [traced.id] }, 1), { class: "quiet bad" }),
     ),
     problemAt("trace"),
@@ -119,7 +121,7 @@ export function failures(feed) {
       "div",
       { id: "mended", role: "status" },
       own.done.map((sentence, place) => el("p", { class: place > 0 && "notice" }, sentence)),
-      own.forceable && deed("Replay those all the same", () => replayByForce(own.forceable)),
+      own.forceable && deed("Replay those by force", () => replayByForce(own.forceable)),
     ),
     problemAt("mending"),
     count > 0 && [

@@ -43,6 +43,8 @@ export const feedList = () =>
     "feeds",
     "Feeds",
     problemAt("feeds"),
+    state.reloadProblems.length > 0 &&
+      el("p", { class: "problem" }, ["The last reload did not go through:", ...state.reloadProblems].join("\n")),
     state.feeds?.length
       ? el("div", staleness(), feedTable(state.feeds))
       : state.feeds && muted("None. The operator names them in the file of --feeds."),
@@ -51,6 +53,7 @@ export const feedList = () =>
 function facts(feed) {
   const routes = feed.routes.map((route) => [
     el("code", {}, route.output),
+    route.pipeline && [" through ", pipelineLink(route.pipeline)],
     muted(`${countsText(route.counts)} · a backlog of ${counted(route.backlog, "event")}`),
   ]);
   const last = feed.last_error;

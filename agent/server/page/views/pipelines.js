@@ -1,7 +1,17 @@
 // The list of saved pipelines, and the view of one.
 
 import { el } from "../dom.js";
-import { discardDraft, editDraft, hasDraft, hasRecords, isAheadOnDisk, refresh, remove, saveDraft } from "../saved.js";
+import {
+  discardDraft,
+  editDraft,
+  feedsOf,
+  hasDraft,
+  hasRecords,
+  isAheadOnDisk,
+  refresh,
+  remove,
+  saveDraft,
+} from "../saved.js";
 import { state } from "../state.js";
 import { costsOf, effectsOf } from "../trials.js";
 import { countsText, figure } from "../words.js";
@@ -40,7 +50,7 @@ export function savedList() {
 }
 
 function feeds(name) {
-  const own = state.feeds?.filter((feed) => feed.pipeline === name) ?? [];
+  const own = feedsOf(name);
   const isSaved = state.pipelines?.some((each) => each.name === name);
   if (!own.length && !isSaved) return null;
   return card("feeds", "Feeds", own.length ? feedTable(own) : muted(`None. It takes data at POST /enrich/${name}.`));

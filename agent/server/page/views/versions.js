@@ -1,7 +1,7 @@
 // The versions that a saved pipeline has had, the newest first.
 
 import { el } from "../dom.js";
-import { restore } from "../saved.js";
+import { isAheadOnDisk, restore } from "../saved.js";
 import { state } from "../state.js";
 import { moment } from "../words.js";
 import { button, card, difference, problemAt } from "./parts.js";
@@ -24,7 +24,7 @@ const version = (name, each) =>
       ),
       difference(each.difference),
     ),
-    !each.running &&
+    (!each.running || isAheadOnDisk(name)) &&
       button("Restore", () => restore(name, each), { class: "quiet", "aria-label": `Restore version ${each.number}` }),
   );
 

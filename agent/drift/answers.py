@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from agent.errors import AgentError
+from agent.formats.text import LIKELY
 from agent.scrutinizer.options import Answers, read_options
 
 
@@ -13,6 +14,7 @@ class DriftAnswers:
     """For a field that is gone, its new name; or nothing, if it has none."""
     insisted: set[str] = field(default_factory=set)
     """The edits to take although they fail some records."""
+    encoding: str | None = None
     columns: dict[str, Answers] = field(default_factory=dict)
 
 
@@ -20,11 +22,13 @@ def read_answers(query: Iterable[tuple[str, str]]) -> DriftAnswers:
     answers, others = DriftAnswers(), []
     for name, value in query:
         option, dot, subject = name.partition(".")
-        if not dot:
+        if name == "encoding":
+            answers.encoding = _known(value)
+        elif not dot:
             raise AgentError(
                 f"There is no parameter {name!r}. An answer is OPTION.FIELD, as the questions give it."
             )
-        if option == "alias":
+        elif option == "alias":
             answers.aliases[subject] = value
         elif option == "take":
             answers.insisted |= {subject} if value == "true" else set()
@@ -32,3 +36,11 @@ def read_answers(query: Iterable[tuple[str, str]]) -> DriftAnswers:
             others.append((name, value))
     answers.columns = read_options(others).answers
     return answers
+
+
+def _known(encoding: str) -> str:
+    if encoding not in LIKELY:
+        raise AgentError(
+            f"The encoding must be one of {', '.join(LIKELY)}. Write any other into the pipeline."
+        )
+    return encoding

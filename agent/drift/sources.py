@@ -1,5 +1,6 @@
 """The keys of a source that a feed has left behind: its encoding, and its delimiter."""
 
+from contextlib import suppress
 from itertools import takewhile
 from typing import Any
 
@@ -7,18 +8,20 @@ from agent.drift.watch import Pick, read_picks
 from agent.errors import AgentError
 from agent.formats import Format, detect
 from agent.formats.abilities import Revisable
-from agent.formats.text import guess_encoding
+from agent.formats.text import LIKELY, guess_encoding, is_unicode
 from agent.pipeline import Environment
 from agent.schema.names import Names
+from agent.scrutinizer.report import Choice, Question
 
 _RECORDS_SEEN = 20
 
 
 def changed_keys(
-    source: Format, flowing: list[Pick], failed: list[Pick], environment: Environment
+    source: Format, flowing: list[Pick], failed: list[Pick], encoding: str | None, environment: Environment
 ) -> dict[str, Any]:
+    """`encoding` is the user's answer."""
     try:
-        changes = _encoding(source, flowing + failed)
+        changes = {"encoding": encoding} if encoding else _encoding(source, flowing + failed)
         return changes | _marks(source.model_copy(update=changes), flowing, environment)
     except AgentError:
         return {}
@@ -30,6 +33,19 @@ def _encoding(source: Format, picks: list[Pick]) -> dict[str, Any]:
     return {} if guess == source.encoding else {"encoding": guess}
 
 
+def which_encoding(guess: str, picks: list[Pick]) -> list[Question]:
+    """A legacy encoding is only ever a guess. The choices are those that could read the bytes, each in its own way."""
+    data, readings = b"\n".join(pick.undecoded for pick in picks if pick.undecoded), dict[str, str]()
+    for encoding in () if is_unicode(guess) else (guess, *LIKELY):
+        with suppress(UnicodeError):
+            readings.setdefault(data.decode(encoding), encoding)
+    choices = [
+        Choice(label=each, query={} if each == guess else {"encoding": each}) for each in readings.values()
+    ]
+    text = f"The encoding {guess} is a guess, and a wrong one garbles letters. Does the sender use another?"
+    return [Question(column=None, text=text, choices=choices)] if len(choices) > 1 else []
+
+
 def _marks(source: Format, flowing: list[Pick], environment: Environment) -> dict[str, Any]:
     """If the latest records cannot be read, those with which they give most of the known columns."""
     has_failed_alike = takewhile(
@@ -39,8 +55,8 @@ def _marks(source: Format, flowing: list[Pick], environment: Environment) -> dic
     if not isinstance(source, Revisable) or not latest:
         return {}
     known = source.field_names or []
-    # From their start, as the first record may be a header that the reader did not know.
-    unread = [pick.text for pick in latest[:_RECORDS_SEEN]]
+    # A header that the reader did not know has failed as a record too.
+    unread = [pick.text for pick in latest[:_RECORDS_SEEN] if pick.text != pick.header]
     sample = "\n".join(filter(None, [latest[-1].header, *unread])).encode(errors="replace")
     given = {"format": source.format, "encoding": "utf-8"}
     found = detect(sample, given, environment.registry, environment.limits).source

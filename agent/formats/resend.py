@@ -41,6 +41,18 @@ def read_again(kept: Iterable[Kept], source: Format, limits: Limits) -> Iterator
 def _batches(kept: Iterable[Kept], source: Format, limits: Limits) -> Iterator[Records]:
     for header, group in groupby(kept, key=lambda record: record[0]):
         while texts := [as_text(given) for _, given in islice(group, BATCH_RECORDS)]:
-            for records in source.read_again(header, texts, limits):
+            for records in _without_header(
+                list(source.read_again(header, texts, limits)), header, len(texts)
+            ):
                 records.file, records.lines = FromFile(None, source), []
                 yield records
+
+
+def _without_header(batches: list[Records], header: str | None, count: int) -> list[Records]:
+    """What was kept as a header may be a record to this source. It is none of the `count` that were sent again."""
+    lines = header.split("\n") if header else []
+    inputs = [given for records in batches for given in records.inputs]
+    if not (lines and len(inputs) > count and inputs[: len(lines)] == lines):
+        return batches
+    start = next(place for place, records in enumerate(batches) if records.inputs)
+    return [batches[start].after(len(lines)), *batches[start + 1 :]]

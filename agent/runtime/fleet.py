@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent.connectors.contract import Receiver
+from agent.connectors.known import is_live
 from agent.errors import AgentError, NotFoundError, did_you_mean
 from agent.runtime.feeds.feed import Feed, read_feeds
 from agent.runtime.feeds.health import FeedStatus
@@ -23,7 +24,7 @@ from agent.settings import Settings
 
 log = logging.getLogger("agent.feed")
 
-_PATIENCE = 3  # seconds
+_PATIENCE, _LOOK_SECONDS = 3, 0.02  # seconds
 
 
 class Running(NamedTuple):
@@ -95,13 +96,9 @@ class Fleet:
             log.error("The reload failed, so the feeds stay as they were: %s", error)
             return
         self._problems = {}
-        for names in (
-            list(self.running),
-            list(self._wanted.keys() - self.running.keys()),
-        ):  # to free ports first
-            if changes := [asyncio.create_task(self._change(name)) for name in names]:
-                self._changes = {each for each in self._changes if not each.done()} | set(changes)
-                await asyncio.wait(changes, timeout=_PATIENCE)
+        if changes := [asyncio.create_task(self._change(name)) for name in self.running | self._wanted]:
+            self._changes = {each for each in self._changes if not each.done()} | set(changes)
+            await asyncio.wait(changes, timeout=_PATIENCE)
 
     async def _change(self, name: str) -> None:
         """A feed that is being replaced stays listed, so that a sender is told to try again."""
@@ -129,6 +126,8 @@ class Fleet:
         return old.supervisor.receiver if keeps_receiver else None
 
     async def _begin(self, feed: Feed, receiver: Receiver | None) -> bool:
+        while is_live(feed.input or "") and not receiver and self._is_freeing_a_port:
+            await asyncio.sleep(_LOOK_SECONDS)
         try:
             await asyncio.to_thread(upgrade_service, self._states, [feed])
             opened = await asyncio.to_thread(self._opened, feed, receiver)
@@ -141,6 +140,11 @@ class Fleet:
         self.running[feed.name] = opened
         _start(opened)
         return True
+
+    @property
+    def _is_freeing_a_port(self) -> bool:
+        """Another feed may be about to take it over, as when one is renamed."""
+        return any(feed.supervisor.is_giving_up_its_input for feed in self.running.values())
 
     def wake(self, pipeline: str) -> None:
         """It has changed or gone, which a feed with nothing to do would not notice."""

@@ -101,6 +101,17 @@ def test_a_revision_mends_an_encoding_a_delimiter_with_new_columns_and_an_empty_
     assert report.proof.failed_before == enrich(pipeline, later)["counts"]["failed"]
 
 
+def test_a_legacy_encoding_that_was_guessed_is_asked_about():
+    pipeline, later = (
+        scrutinize("id,city\n1,Bern\n")["pipeline"],
+        "id,city\n1,Wrocław\n2,Łódź\n".encode("cp1250"),
+    )
+    [choices] = queries(report_on(pipeline, later))
+    assert {"encoding": "cp1250"} in choices
+    revised = report_on(pipeline, later, encoding="cp1250")
+    assert (revised.questions, enrich(revised.pipeline, later)["events"][1]["city"]) == ([], "Łódź")
+
+
 def test_the_proof_counts_failures_that_no_trial_can_repeat(pipeline):
     report = report_on(pipeline, SAMPLE + "ERROR export aborted\n")
     assert (report.proof.failed_before, report.proof.failed_after) == (1, 1)

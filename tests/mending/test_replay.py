@@ -131,6 +131,17 @@ def test_what_the_source_could_not_read_passes_once_it_can(host):
     assert feed.lines()[1:] == [{"n": "1", "qty": "2,3"}]
 
 
+@pytest.mark.parametrize("data", ["gross;net\n360;300\n48;40\n", "300;360\n40;48\n"])
+def test_rows_with_another_delimiter_are_replayed_under_their_header_if_they_had_one(host, data):
+    feed = host({"p": {"source": {"format": "delimited", "columns": ["net", "gross"]}}})
+    feed.post(data)
+    feed.pipelines["p"]["source"]["delimiter"] = ";"
+    feed.replay(ids=[feed.waiting[-1].entry["id"]])
+    feed.replay()
+    assert feed.lines() == [{"net": "40", "gross": "48"}, {"net": "300", "gross": "360"}]
+    assert feed.waiting == []
+
+
 def test_a_row_of_totals_is_not_replayed_as_a_record(host):
     feed = host({"p": {"source": {"format": "delimited", "columns": ["name", "n"]}}})
     feed.post("name,n\na,1\nb,2\nc,4\nTotal,7\n")

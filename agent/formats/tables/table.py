@@ -72,12 +72,20 @@ class Table:
         if start.body == 0:
             if source.header_rows and source.headerless == "error" and may_start_with_names(rows):
                 self.columns.doubt = _UNKNOWN_HEADER
+            self._keep_unknown_header(rows, out)
             return 1
         end = rows[start.body - 1].line + 1
         title = [row for row in head if row.line < end and row.filled and row not in header_rows + headings]
         self._take_title(title, body, out)
         self._outline.take_headings(headings, out)
         return next((row.line for row in head if row.line >= end), _PAST_THE_END)
+
+    def _keep_unknown_header(self, rows: list[Row], out: Records) -> None:
+        """The rows below it fail. A mended source may know it, and must then read them by its names."""
+        source = self._source
+        told = [row for row in rows if row.line > source.skip_rows][: source.header_rows]
+        if told and (self.columns.doubt or len(told[0].cells) == 1 < len(self.columns.names)):
+            self._reader.declare("\n".join(row.text for row in told), out)
 
     def _refuse_if_far_too_wide(self, rows: list[Row]) -> None:
         """Before a million names are compared. One that is only a little too wide is refused once it is named."""

@@ -20,6 +20,9 @@ log = logging.getLogger("agent.feed")
 
 State = Literal["flowing", "idle", "late", "failing", "held"]
 
+RESTART = "restart"
+"""The part of `problems` for a feed whose settings have changed, and that cannot stop yet."""
+
 _NOTES_SHOWN = 5
 
 
@@ -72,7 +75,7 @@ class FeedStatus:
         """By each route's output, and under "" for the feed itself."""
         self.held_files: dict[str, dict[str, FileReport]] = {}
         """By the part of `problems` that lists them, and then by name."""
-        self.tried: set[str] = set()
+        self.tried = {RESTART}
         """The parts whose problems are known, since the start."""
         self._notes: list[str] = []
         self._warnings: dict[str, list[str]] = {}

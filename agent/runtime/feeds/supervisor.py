@@ -16,7 +16,7 @@ from agent.connectors.targets import shown_target
 from agent.engine.retry import Retry, Stopped
 from agent.errors import AgentError, Unavailable, is_only_busy
 from agent.runtime.feeds.feed import Feed
-from agent.runtime.feeds.health import FeedStatus, RouteStatus
+from agent.runtime.feeds.health import RESTART, FeedStatus, RouteStatus
 from agent.runtime.waiting.requests import Replay
 from agent.runtime.workers.messages import Arrival, Turned
 
@@ -25,7 +25,7 @@ TakeTurn = Callable[[Feed, Arrival, list[bytes]], Awaitable[Turned]]
 _SLOW = 1.1  # timeouts; only a worker that is in the output lasts so long
 # Seconds between looks at a file: just after a change, and when it is quiet.
 FIRST_LOOK, LAST_LOOK = 0.05, 0.5
-_PATIENCE = 2  # seconds
+_PATIENCE = 3  # seconds; a port takes two to close
 _REPLAY_SECONDS = 3  # at a time
 
 
@@ -73,12 +73,16 @@ class Supervisor(ABC):
             each._retry.stop()
         await self.stop(_PATIENCE)
         if any(each._thread.is_alive() for each in (self, *self.routes.values())):
-            self.status.note_problem(
-                "delivery", "Its settings have changed, and it waits for a slow output first."
-            )
+            self.status.note_problem(RESTART, "A slow output has yet to take its last batch.")
             await self.stop(math.inf)
         async with self._lock:
             pass
+
+    @property
+    def is_giving_up_its_input(self) -> bool:
+        return bool(
+            self.receiver and self._is_making_way and not self._keeps_receiver and self._thread.is_alive()
+        )
 
     def wake(self) -> None:
         self._needs_a_turn.set()

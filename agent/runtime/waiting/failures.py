@@ -54,8 +54,10 @@ class Failures:
         self._own_file, self._replaying = Path(supervisor.feed.spare), asyncio.Lock()
 
     async def discard(self, selection: Selection) -> int:
-        """Those that wait now, and none that come meanwhile."""
-        discarded = await asyncio.to_thread(self.table.discard, await self._until_now(selection))
+        """Those that wait now. It waits for a replay, or a record might be both delivered and discarded."""
+        selection = await self._until_now(selection)
+        async with self._replaying:
+            discarded = await asyncio.to_thread(self.table.discard, selection)
         log.info("The feed %s has discarded %s.", self._name, counted(discarded, "failure"))
         await self._tidy_up()
         return discarded

@@ -46,6 +46,8 @@ class Rereader:
         )
         self.failures: list[int] = []
         """By the index of each record, the number of its failure."""
+        self.headers: list[int] = []
+        """The numbers of failures that have turned out to be their file's header."""
         self.left = Counter[str]()
         """Why failures stay as they are."""
 
@@ -109,7 +111,10 @@ class Rereader:
             return
         for row, resent in wanted:
             alone = self._read([(row, resent)], source)
-            self.left[_UNREADABLE] += not alone
+            if not alone and resent.record[0] == resent.record[1]:
+                self.headers.append(row.number)
+            else:
+                self.left[_UNREADABLE] += not alone
             yield from (self._placed(each, [row] * len(each.inputs), source) for each in alone)
 
     def _read(self, pairs: list[_Pair], source: Format) -> list[Records]:

@@ -44,11 +44,14 @@ class ReplayInput(Input):
         obstacles = list(map(self._obstacle_to, rows))
         free = [row for row, obstacle in zip(rows, obstacles, strict=True) if not obstacle]
         delivery = self._delivery(kind, free, reader)
+        self.counts["received"] += len(reader.headers)
+        self.counts["dropped"] += len(reader.headers)
+        tried = reader.failures + reader.headers
         left = reader.left + Counter(filter(None, obstacles))
         self.replayed = Replayed(rows[-1].number, left=dict(left))
         return delivery._replace(
             name=self._name or _NAME,
-            for_the_list=[{REPLAYED: reader.failures}, *delivery.for_the_list] if reader.failures else [],
+            for_the_list=[{REPLAYED: tried}, *delivery.for_the_list] if tried else [],
         )
 
     def _obstacle_to(self, row: Waiting) -> str | None:

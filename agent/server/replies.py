@@ -27,13 +27,13 @@ class ProblemReply(BaseModel):
 class SavedPipeline(BaseModel):
     name: str
     running: bool
-    edited_on_disk: bool = Field(description="Whether its file has an edit that does not run.")
     steps: list[str]
     stateful: bool
     problems: list[str]
     counts: Counts
     waiting_failures: int = Field(description="Of the feeds that run it.")
     resets: int
+    edited_on_disk: bool = Field(description="Whether its file has an edit that does not run.")
 
 
 class SavedPipelines(BaseModel):

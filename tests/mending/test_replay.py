@@ -142,6 +142,14 @@ def test_rows_with_another_delimiter_are_replayed_under_their_header_if_they_had
     assert feed.waiting == []
 
 
+def test_a_header_with_another_delimiter_is_kept_although_a_new_title_stands_above_it(host):
+    feed = host({"p": {"source": {"format": "delimited", "columns": ["net", "gross"]}}})
+    feed.post("Prices of May\ngross;net\n360;300\n")
+    feed.pipelines["p"]["source"]["delimiter"] = ";"
+    feed.replay()
+    assert feed.lines() == [{"net": "300", "gross": "360"}]
+
+
 def test_a_row_of_totals_is_not_replayed_as_a_record(host):
     feed = host({"p": {"source": {"format": "delimited", "columns": ["name", "n"]}}})
     feed.post("name,n\na,1\nb,2\nc,4\nTotal,7\n")

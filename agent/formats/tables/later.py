@@ -17,6 +17,7 @@ from agent.formats.tables.start import BODY_ROWS, Start, are_period_names, find_
 from agent.schema.names import Names, name_key
 from agent.values.syntax import is_figure
 
+_USUAL_DELIMITER = re.compile(r"[,;\t|]")
 _NAME_OUTLINE = re.compile(r"[Aa _.()/-]*9?")
 
 
@@ -37,6 +38,20 @@ def start_of(rows: list[Row], source: Tabular) -> Start:
         return next(found, Start(0, 0))
     is_mid_feed = start.header > top and _are_records(rows[: start.header], rows[start.body :])
     return Start(0, 0) if is_mid_feed else start
+
+
+def likely_header(rows: list[Row], source: Tabular) -> list[Row]:
+    """Where none was found: the rows that have the known names between other delimiters, or else those in its place."""
+    recut = [
+        row._replace(cells=[cell.strip('"') for cell in _USUAL_DELIMITER.split(row.text)]) for row in rows
+    ]
+    if (
+        start := _find_by_name(recut, source.known_names(), source.header_rows)
+        if source.header_rows
+        else None
+    ):
+        return rows[start.header : start.body]
+    return [row for row in rows if row.line > source.skip_rows][: source.header_rows]
 
 
 def may_start_with_names(rows: list[Row]) -> bool:

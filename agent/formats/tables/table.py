@@ -18,7 +18,7 @@ from agent.formats.reader import Reader, Records
 from agent.formats.tables.cells import Row, has_periods_for_names, is_comment, table_rows
 from agent.formats.tables.columns import TableColumns, keys_of
 from agent.formats.tables.grid import ColumnKinds, Grid, labelled_rows, unusual_rows
-from agent.formats.tables.later import may_start_with_names, records_among, start_of
+from agent.formats.tables.later import likely_header, may_start_with_names, records_among, start_of
 from agent.formats.tables.reports.footer import close_with, could_be_a_record, may_be_a_footer
 from agent.formats.tables.reports.headers import Above, Headers, Heads
 from agent.formats.tables.reports.othertables import OtherTables
@@ -82,10 +82,10 @@ class Table:
 
     def _keep_unknown_header(self, rows: list[Row], out: Records) -> None:
         """The rows below it fail. A mended source may know it, and must then read them by its names."""
-        source = self._source
-        told = [row for row in rows if row.line > source.skip_rows][: source.header_rows]
-        if told and (self.columns.doubt or len(told[0].cells) == 1 < len(self.columns.names)):
-            self._reader.declare("\n".join(row.text for row in told), out)
+        is_uncut = len(self.columns.names) > 1 and any(len(row.cells) == 1 for row in rows)
+        header = likely_header(rows, self._source) if self.columns.doubt or is_uncut else []
+        if header and (self.columns.doubt or len(header[0].cells) == 1):
+            self._reader.declare("\n".join(row.text for row in header), out)
 
     def _refuse_if_far_too_wide(self, rows: list[Row]) -> None:
         """Before a million names are compared. One that is only a little too wide is refused once it is named."""

@@ -85,7 +85,7 @@ def test_an_output_that_is_down_stops_no_other_and_a_kill_doubles_nothing(feeds,
     eventually(lambda: agent.feed()["routes"][0]["counts"]["emitted"] == 5)
     assert agent.feed()["routes"][1]["backlog"] >= 2
     agent.process.kill()
-    listener.answer_first()
+    listener.answer = lambda request: Answer(200 if request.path == "/new" else 503)  # one may be on its way
     routes[1]["to"] = f"{listener.url}/new"
     add(tmp_path / "log", [1, 4])
     agent = feeds("[]", f={"from": "log", "to": routes[::-1]})

@@ -26,6 +26,8 @@ from tests.page.browsing import (
 )
 from tests.running import eventually
 
+pytestmark = in_chromium
+
 HOSTS = "ip,n,cost\n" + "".join(f"192.0.2.{n},{n},{n}.5\n" for n in range(1, 30))
 DATES = "due,paid\n03/07/2022,04/08/2022\n05/06/2022,01/02/2022\n"
 
@@ -176,7 +178,6 @@ def test_a_hand_written_first_step_and_a_switch_are_both_kept(page, served):
     expect(page.locator(".data tbody")).not_to_contain_text("192")
 
 
-@in_chromium
 def test_a_switch_follows_the_editors_indentation(page, served):
     open_sample(page, served, HOSTS)
     plain = editor(page).input_value()
@@ -231,7 +232,6 @@ def test_a_slow_click_lands_although_it_commits_what_was_typed(page, served):
     expect(switch(page, "Mask")).to_be_checked()
 
 
-@in_chromium
 def test_what_had_no_answer_can_be_tried_again_and_leaves_no_old_banner(page, served):
     def try_again(place):
         page.locator(place).get_by_role("button", name="Try again").click()

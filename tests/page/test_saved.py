@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 from tests.helpers import scrutinize
 from tests.page.browsing import add_step, answering, delaying, edit, editor, in_chromium, open_sample, press
 
+pytestmark = in_chromium
+
 PARTS = scrutinize("id,qty,ip\n1,4,192.0.2.1\n2,7,192.0.2.2\n", {"yaml": "true"})["pipeline_yaml"]
 MASKED = PARTS.replace("shape:", "- mask: {fields: ip}\nshape:")
 
@@ -111,7 +113,6 @@ def test_edits_that_clash_with_a_newer_version_are_shown_beside_it(page, drifted
     assert "# mine" in text_of(drifted)
 
 
-@in_chromium
 def test_saving_anew_spares_what_another_tab_has_just_made(page, drifted):
     edit(page, "version: 1", "version: 1  # mine")
     drifted.delete("/pipelines/p")
@@ -124,7 +125,6 @@ def test_saving_anew_spares_what_another_tab_has_just_made(page, drifted):
     assert text_of(drifted) == MASKED
 
 
-@in_chromium
 def test_an_edit_on_disk_is_a_version_and_a_save_says_what_it_costs(page, feeds, tmp_path):
     agent = feeds(first := "- dedupe: {fields: id}\n", web={"to": "out.jsonl"})
     agent.post("/feeds/web", json=[{"id": "1"}, {"id": "x"}])

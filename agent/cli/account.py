@@ -13,7 +13,7 @@ from agent.engine.retry import Retry
 from agent.errors import Unavailable
 from agent.formats.folders import without_partition_values
 from agent.pipeline import Outcome
-from agent.pipeline.tally import Tally
+from agent.pipeline.tally import Tally, counts_text
 from agent.runtime.failures import open_errors
 from agent.schema import Schema
 from agent.schema.cells import Refused
@@ -87,8 +87,8 @@ class Account:
         counts = self.tally.counts
         for route, tally in self.by_route.items():
             counts["failed"] += tally.counts["failed"]
-            remark(f"{_said(tally.counts)}; for {route}")
-        remark("; ".join([_said(counts), *self._remarks()]))
+            remark(f"{counts_text(tally.counts)}; for {route}")
+        remark("; ".join([counts_text(counts), *self._remarks()]))
         if counts["failed"] and self.redacts:
             remark("This pipeline masks, so the failed records were not shown. Keep them with --errors.")
         return int(counts["failed"] > 0 or bool(self._files["held"]))
@@ -107,10 +107,6 @@ class Account:
                 f"{counted(self.escaped, 'cell')} got an apostrophe, so as not to run as a formula"
             )
         return remarks
-
-
-def _said(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
 
 
 def prepare_at_start(output: Output, schema: Schema) -> None:

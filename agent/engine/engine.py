@@ -247,14 +247,14 @@ class Engine:
         If it was committed, it is acknowledged and the outputs get it later. If not, it leaves no trace: None.
         """
         self._work = None
-        if self._outcomes is not None and self._outbox and self._outbox.is_committed:
+        if self.has_a_batch_in_hand and self._outbox and self._outbox.is_committed:
             return self._acknowledge()
         self._let_go()
         return None
 
     def _let_go(self) -> None:
         """Of the delivery or the file in hand. No event that a step holds may turn up in a later one."""
-        run, had_begun = self._run, self._outcomes is not None or self.is_inside_a_whole_file
+        run, had_begun = self._run, self.has_a_batch_in_hand or self.is_inside_a_whole_file
         self._run = self._outcomes = self._load = None
         if run and run.holds_records:
             run.feed(Records(), last=True)

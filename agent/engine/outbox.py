@@ -120,10 +120,9 @@ class Outbox:
             return
         entries, recalls = recalled(outcome, steps_remember)
         entries = self._stamped(entries)
-        self.tell_the_list(for_the_list(outcome, entries, recalls, outcome.file_digest))
-        if entries and not any(
-            each.records.are_replayed for each in outcome.excerpts
-        ):  # or `errors` has them
+        self.tell_the_list(for_the_list(outcome, entries, recalls))
+        is_in_errors_already = any(each.records.are_replayed for each in outcome.excerpts)
+        if entries and not is_in_errors_already:
             self._queues[_ERRORS].add(Failures(entries))
 
     def add_failures(self, entries: list[Event]) -> None:

@@ -56,10 +56,10 @@ def stamped(entries: list[Event], seconds: float, version: str) -> list[Event]:
     return [entry | {"id": id_} | stamp for entry, id_ in zip(entries, new_ids(), strict=False)]
 
 
-def for_the_list(outcome: Outcome, entries: list[Event], recalls: list[Recall], digest: str) -> list[Event]:
+def for_the_list(outcome: Outcome, entries: list[Event], recalls: list[Recall]) -> list[Event]:
     sources = {source_digest(source): source.keys for _, (_, source, *_) in outcome.excerpts if source}
     failures = [
-        entry | {RECALL: replace(recall, digest=digest)}
+        entry | {RECALL: replace(recall, digest=outcome.file_digest)}
         for entry, recall in zip(entries, recalls, strict=True)
     ]
     return [{SOURCES: sources}, *failures] if failures else []

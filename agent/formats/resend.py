@@ -11,18 +11,9 @@ from agent.values.jsontext import as_text
 
 # They say where a file's records are, or go into a record before it is kept.
 _FINDING_KEYS = (
-    *(
-        "skip_rows",
-        "titled",
-        "header_rows",
-        "row_end",
-        "escaped_line_ends",
-        "group_field",
-        "sheet",
-        "date_system",
-    ),
-    *("record_path", "layout", "names_path", "beside", "lists", "named_by", "parents", "only_one"),
-)
+    "skip_rows", "titled", "header_rows", "row_end", "escaped_line_ends", "group_field", "sheet", "date_system",
+    "record_path", "layout", "names_path", "beside", "lists", "named_by", "parents", "only_one",
+)  # fmt: skip
 
 Kept = tuple[str | None, Any]
 """A record as it came, after the header that it stood under."""

@@ -35,6 +35,11 @@ def no_counts() -> dict[str, int]:
     return {"received": 0, "emitted": 0, "failed": 0, "dropped": 0}
 
 
+def counts_text(counts: dict[str, int]) -> str:
+    """As in "3 received, 2 emitted, 1 failed, 0 dropped"."""
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+
+
 @dataclass
 class Tally:
     counts: dict[str, int] = field(default_factory=no_counts)

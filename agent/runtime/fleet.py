@@ -37,7 +37,7 @@ class Running(NamedTuple):
     @property
     def parts(self) -> list[Feed]:
         """The feed itself, and each route that has an engine of its own."""
-        return [each.feed for each in (self.supervisor, *self.supervisor.routes.values())]
+        return [each.feed for each in self.supervisor.with_routes]
 
     @property
     def status(self) -> FeedStatus:
@@ -149,7 +149,7 @@ class Fleet:
     def wake(self, pipeline: str) -> None:
         """It has changed or gone, which a feed with nothing to do would not notice."""
         for feed in self.running.values():
-            for each in (feed.supervisor, *feed.supervisor.routes.values()):
+            for each in feed.supervisor.with_routes:
                 if pipeline in (each.feed.pipeline, each.feed.own_pipeline):
                     each.wake()
 

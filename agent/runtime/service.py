@@ -8,10 +8,11 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import cast
 
+from agent.drift.watch import Watch
 from agent.engine.states import all_of
 from agent.engine.store import Store
 from agent.errors import AgentError
-from agent.runtime.catalogue import Catalogue, Precondition, Saved
+from agent.runtime.catalogue import Catalogue, Precondition
 from agent.runtime.feeds.feed import Feed
 from agent.runtime.fleet import Fleet
 from agent.runtime.metrics import INLINE, Metrics
@@ -86,7 +87,10 @@ class Service:
         else:
             async with self.pipelines.turns[name] if self.find(name).facts.stateful else nullcontext():
                 pipeline = self.find(name)
-                job.saved, job.first_wanted = SavedText(name, pipeline.text), self._first_wanted(pipeline)
+                job.saved, job.first_wanted = (
+                    SavedText(name, pipeline.text),
+                    self._first_wanted(pipeline.watch),
+                )
                 reply = await self._run_saved(job, body, job.saved, pipeline.facts)
             pipeline.watch.note(cast(Ran, reply.message).watched)
         ran = cast(Ran, reply.message)
@@ -94,8 +98,8 @@ class Service:
             self.metrics.count_run(name or INLINE, ran)
         return ran, reply.pieces
 
-    def _first_wanted(self, pipeline: Saved) -> int | None:
-        return pipeline.watch.wanted() if self.settings.drift else None
+    def _first_wanted(self, watch: Watch) -> int | None:
+        return watch.wanted() if self.settings.drift else None
 
     def _run_saved(
         self, job: Enrich, body: list[bytes], saved: SavedText, facts: Checked
@@ -126,7 +130,7 @@ class Service:
         turn = Turn(feed, str(self.states.file.absolute()), self.find(feed.pipeline).text, arrival, None)
         turn.feed_masks = self.pipelines.may_mask(feed.pipelines)
         if own and not is_replay:
-            turn.first_wanted = own.of_feeds[feed.key].wanted() if self.settings.drift else None
+            turn.first_wanted = self._first_wanted(own.of_feeds[feed.key])
         if own and feed.route:
             turn.further = own.text
         turned = await self._hosts.run(turn, body)

@@ -23,10 +23,10 @@ from agent.server.openapi import content
 from agent.server.parameters import FeedName, flag, index
 from agent.server.replies import Discarded, Feeds, Files, ReplayReply, WaitingFailures
 from agent.server.selections import Some, ToList, ToReplay, asked_for, in_a_query
+from agent.server.views import RAW
 from agent.values import jsontext
 
 _MOST_REASONS = 100
-_RAW = {"name": "raw", "in": "query", "schema": {"type": "boolean", "default": False}}
 _LIMIT = {"name": "limit", "in": "query", "schema": {"type": "integer", "minimum": 1, "maximum": MOST_FILES}}
 
 
@@ -104,7 +104,7 @@ def add_failure_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         "/feeds/{name}/failures/{failure}/trace",
         summary="What each step of today's pipeline does to one of them",
         response_model=RecordView,
-        openapi_extra={"parameters": [_RAW]},
+        openapi_extra={"parameters": [RAW]},
     )
     async def trace(name: FeedName, failure: str, request: Request) -> Response:
         feed, raw = service.feeds.find(name), flag(request, "raw")
@@ -134,8 +134,7 @@ def _trace_job(row: Waiting, feed: Running, service: Service, hides: bool) -> Tr
 
 
 def _page(table: FailureTable, asked: ToList, masks: bool) -> bytes:
-    until = min(asked.until, table.last_number())
-    selection = replace(asked.selection, after=asked.after, until=until)
+    selection = table.until_now(asked.selection)
     rows, reasons = table.first(selection, asked.limit), table.reasons()
     has_more = rows and table.first(replace(selection, after=rows[-1].number), 1)
     page = {
@@ -152,12 +151,11 @@ def _page(table: FailureTable, asked: ToList, masks: bool) -> bytes:
         ],
         "failures": [shown(row, masks, asked.raw) for row in rows],
         "next": rows[-1].number if has_more else None,
-        "until": until,
+        "until": selection.until,
     }
     return jsontext.encode(page)
 
 
 def _lines(table: FailureTable, asked: ToList, masks: bool) -> Iterator[bytes]:
-    selection = replace(asked.selection, after=asked.after, until=min(asked.until, table.last_number()))
-    for rows in table.pages(selection):
+    for rows in table.pages(table.until_now(asked.selection)):
         yield jsontext.encode_lines([shown(row, masks, asked.raw) for row in rows])

@@ -4,7 +4,7 @@ import asyncio
 from datetime import datetime
 from typing import Annotated
 
-from fastapi import FastAPI, Header, Path, Request, Response
+from fastapi import Depends, FastAPI, Header, Path, Request, Response
 
 from agent.drift.report import DriftReport
 from agent.errors import NotFoundError
@@ -31,6 +31,13 @@ from agent.server.replies import (
 IfMatch = Annotated[str | None, Header(description="Act only if the pipeline still has this ETag.")]
 IfNoneMatch = Annotated[str | None, Header(description="With `*`, act only if there is no such pipeline.")]
 Number = Annotated[str, Path(examples=["1"], json_schema_extra={"pattern": "^[0-9]+$"})]
+
+
+async def _precondition(if_match: IfMatch = None, if_none_match: IfNoneMatch = None) -> Precondition:
+    return Precondition(if_match, if_none_match)
+
+
+Guard = Annotated[Precondition, Depends(_precondition)]
 
 
 def add_pipeline_routes(app: FastAPI, service: Service, intake: Intake) -> None:
@@ -65,12 +72,11 @@ def add_pipeline_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         name: Name,
         request: Request,
         response: Response,
-        if_match: IfMatch = None,
-        if_none_match: IfNoneMatch = None,
+        precondition: Guard,
     ) -> SavedPipeline:
         async with intake.body_of(request) as data:
             text = whole_body(b"".join(data), content_type_of(request)).in_utf8
-            is_new = await service.pipelines.save(name, text, Precondition(if_match, if_none_match))
+            is_new = await service.pipelines.save(name, text, precondition)
         response.headers["ETag"] = entity_tag(text)
         response.status_code = 201 if is_new else 200
         return _described(name, service)
@@ -131,13 +137,12 @@ def add_version_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         name: Name,
         number: Number,
         response: Response,
-        if_match: IfMatch = None,
-        if_none_match: IfNoneMatch = None,
+        precondition: Guard,
     ) -> SavedPipeline:
         texts = {str(each.number): each.text for each in await service.pipelines.versions(name)}
         if number not in texts:
             raise NotFoundError(f"{name} has no version {number[:20]!r}. The last {MOST_VERSIONS} are kept.")
-        await service.pipelines.save(name, texts[number], Precondition(if_match, if_none_match), "restored")
+        await service.pipelines.save(name, texts[number], precondition, "restored")
         response.headers["ETag"] = entity_tag(texts[number])
         return _described(name, service)
 

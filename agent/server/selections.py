@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Literal, TypeVar
 
+from msgspec.structs import replace
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.requests import Request
 
@@ -44,6 +45,10 @@ class ToList(Some):
     limit: int = Field(default=100, ge=0, le=1000)
     format: Literal["json", "jsonl"] = Field(default="json", description="`jsonl` gives them all, as a file.")
     raw: bool = Field(default=False, description="Show the records, although a pipeline masks.")
+
+    @property
+    def selection(self) -> Selection:
+        return replace(super().selection, after=self.after)
 
 
 Asked = TypeVar("Asked", bound=Some)

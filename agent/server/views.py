@@ -21,7 +21,7 @@ def _parameter(name: str, description: str, schema: dict[str, object]) -> dict[s
     return {"name": name, "in": "query", "description": description, "schema": schema}
 
 
-_RAW = _parameter(
+RAW = _parameter(
     "raw", "Show failed records although the pipeline masks.", {"type": "boolean", "default": False}
 )
 _OF_ROWS = [
@@ -31,11 +31,11 @@ _OF_ROWS = [
         {"type": "integer", "minimum": 0, "maximum": 10**12},
     ),
     _parameter("failed", "Only the failed records.", {"type": "boolean", "default": False}),
-    _RAW,
+    RAW,
 ]
 _OF_A_FILE = [
     _parameter("format", "`errors` gives the failed records.", {"type": "string", "enum": list(MEDIA_TYPES)}),
-    _RAW,
+    RAW,
 ]
 
 

@@ -51,7 +51,7 @@ class Hosted:
                 pass
 
     def replay(self, force=False, **some):
-        result, until = Result(), self.table.last_number()
+        result, until = Result(), self.table.until_now(Selection()).until
         for part in self.parts:
             selection = Selection(**some, route=part.route.id if part.route else "", until=until)
             while not (turned := self._turn(part, Replay(selection, force))).replayed.is_done:

@@ -42,14 +42,12 @@ def start_of(rows: list[Row], source: Tabular) -> Start:
 
 def likely_header(rows: list[Row], source: Tabular) -> list[Row]:
     """Where none was found: the rows that have the known names between other delimiters, or else those in its place."""
+    if not source.header_rows:
+        return []
     recut = [
         row._replace(cells=[cell.strip('"') for cell in _USUAL_DELIMITER.split(row.text)]) for row in rows
     ]
-    if (
-        start := _find_by_name(recut, source.known_names(), source.header_rows)
-        if source.header_rows
-        else None
-    ):
+    if start := _find_by_name(recut, source.known_names(), source.header_rows):
         return rows[start.header : start.body]
     return [row for row in rows if row.line > source.skip_rows][: source.header_rows]
 

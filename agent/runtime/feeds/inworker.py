@@ -14,7 +14,7 @@ from agent.engine.loads import FileReport
 from agent.engine.store import Database
 from agent.errors import AgentError, Busy, Unavailable
 from agent.pipeline import Environment, Outcome
-from agent.pipeline.tally import Tally
+from agent.pipeline.tally import Tally, counts_text
 from agent.runtime.feeds.arrivals import RequestInput
 from agent.runtime.feeds.engines import Engines, Purpose, Started
 from agent.runtime.feeds.feed import Feed
@@ -157,8 +157,7 @@ class HostedFeed:
         return self._report(turn, outcomes)
 
     def _note_file(self, report: FileReport) -> None:
-        counts = ", ".join(f"{count:,} {name}" for name, count in report.counts.items())
-        text = f"{report} Its records: {counts}." if report.fate == "loaded" else report
+        text = f"{report} Its records: {counts_text(report.counts)}." if report.fate == "loaded" else report
         facts = {"feed": self.feed.name, "fate": report.fate, **report.counts}
         log.log(
             _LEVELS.get(report.fate, logging.INFO),

@@ -52,6 +52,10 @@ class Supervisor(ABC):
             each.id: RouteFeed(replace(feed, route=each), take_turn, timeout, self.status) for each in queued
         }
 
+    @property
+    def with_routes(self) -> list["Supervisor"]:
+        return [self, *self.routes.values()]
+
     def start(self) -> None:
         self._loop = asyncio.get_running_loop()
         self._thread.start()
@@ -68,11 +72,11 @@ class Supervisor(ABC):
     async def make_way(self, keeps_receiver: bool) -> None:
         """Until no turn of it runs any more. What waits in a spool or a queue is left to whatever follows it."""
         self._keeps_receiver = keeps_receiver
-        for each in (self, *self.routes.values()):
+        for each in self.with_routes:
             each._is_making_way = True
             each._retry.stop()
         await self.stop(_PATIENCE)
-        if any(each._thread.is_alive() for each in (self, *self.routes.values())):
+        if any(each._thread.is_alive() for each in self.with_routes):
             self.status.note_problem(RESTART, "A slow output has yet to take its last batch.")
             await self.stop(math.inf)
         async with self._lock:

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from agent.errors import AgentError, Refusal, Unavailable
-from agent.pipeline.tally import no_counts
+from agent.pipeline.tally import counts_text, no_counts
 from agent.runtime.feeds.supervisor import Supervisor
 from agent.runtime.waiting.ownfile import prune
 from agent.runtime.waiting.reading import DOUBTS
@@ -33,10 +33,6 @@ class Result:
         self.left.update(turned.replayed.left if turned.replayed else {})
 
     @property
-    def summary(self) -> str:
-        return ", ".join(f"{count:,} {name}" for name, count in self.counts.items())
-
-    @property
     def warnings(self) -> list[str]:
         return [
             f"{counted(count, 'failure')} not replayed: {why}.{' It can be replayed by force.' * (why in DOUBTS)}"
@@ -55,7 +51,7 @@ class Failures:
 
     async def discard(self, selection: Selection) -> int:
         """Those that wait now. It waits for a replay, or a record might be both delivered and discarded."""
-        selection = await self._until_now(selection)
+        selection = await asyncio.to_thread(self.table.until_now, selection)
         async with self._replaying:
             discarded = await asyncio.to_thread(self.table.discard, selection)
         log.info("The feed %s has discarded %s.", self._name, counted(discarded, "failure"))
@@ -66,14 +62,14 @@ class Failures:
         """An output that is down holds up no other's failures. Then the error says how far it got."""
         result = Result()
         async with self._replaying:
-            selection = await self._until_now(selection)
+            selection = await asyncio.to_thread(self.table.until_now, selection)
             routes = await asyncio.to_thread(self.table.routes_among, selection)
             for route in sorted(routes):
                 await self._replay_to(route, Replay(replace(selection, route=route), is_forced), result)
-            log.info("The feed %s has replayed failures: %s.", self._name, result.summary)
+            log.info("The feed %s has replayed failures: %s.", self._name, counts_text(result.counts))
             await self._tidy_up()
         if result.problems:
-            rest = f"Before that: {result.summary}. What has not been delivered still waits."
+            rest = f"Before that: {counts_text(result.counts)}. What has not been delivered still waits."
             raise Refusal(Unavailable.status, *result.problems, rest)
         return result
 
@@ -86,9 +82,6 @@ class Failures:
             await supervisor.replay(request, result.add)
         except AgentError as error:
             result.problems += error.problems
-
-    async def _until_now(self, selection: Selection) -> Selection:
-        return replace(selection, until=min(selection.until, await asyncio.to_thread(self.table.last_number)))
 
     async def _tidy_up(self) -> None:
         self._supervisor.status.waiting_failures = (await asyncio.to_thread(self.table.taken)).records

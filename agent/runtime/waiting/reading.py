@@ -19,13 +19,13 @@ from agent.values.jsontext import Event
 NO_RECORD = (
     "it holds no record, but stands for a file or a part of one. Discard it once you have dealt with that"
 )
-SUPERSEDED = "another version of its file has been loaded since, and may hold the record too"
+LATER_FILE = "another version of its file has been loaded since, and may hold the record too"
 _NOT_ITS_OWN_FAULT = (
     "it failed for where it stood or for how it came, as a row of totals or half a message does"
 )
 _FOUND_OTHERWISE = "today's source would find other records in its file, so load the file anew"
 _UNREADABLE = "today's source cannot read it, or takes it for no record"
-DOUBTS = (SUPERSEDED, _NOT_ITS_OWN_FAULT, _FOUND_OTHERWISE)
+DOUBTS = (LATER_FILE, _NOT_ITS_OWN_FAULT, _FOUND_OTHERWISE)
 """The reasons to leave a failure as it is that the operator may overrule."""
 
 _Pair = tuple[Waiting, Resent]

@@ -9,7 +9,7 @@ from agent.engine.waiting import REPLAYED
 from agent.formats import JSON_EVENTS
 from agent.pipeline import Pipeline
 from agent.pipeline.tally import no_counts
-from agent.runtime.waiting.reading import NO_RECORD, SUPERSEDED, Rereader
+from agent.runtime.waiting.reading import LATER_FILE, NO_RECORD, Rereader
 from agent.runtime.waiting.requests import Replay, Replayed
 from agent.runtime.waiting.table import FailureTable, Selection, Waiting
 from agent.runtime.waiting.upstream import Upstream
@@ -62,7 +62,7 @@ class ReplayInput(Input):
             return _UNMASKED
         if _kind_of(row) == "record" and row.entry["input"] == "":
             return NO_RECORD
-        return SUPERSEDED if row.is_superseded and not self.request.is_forced else None
+        return LATER_FILE if row.is_superseded and not self.request.is_forced else None
 
     def _delivery(self, kind: str, rows: list[Waiting], reader: Rereader) -> Delivery:
         if kind == "finished":

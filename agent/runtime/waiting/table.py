@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from agent.engine.store import Database
 from agent.engine.waiting import RECALL, Recall
@@ -91,9 +92,11 @@ class FailureTable:
         with self.database.reading() as connection:
             return Room(*connection.execute(query, [self.feed]).fetchall()[0])
 
-    def last_number(self) -> int:
+    def until_now(self, selection: Selection) -> Selection:
+        """Without the failures that come later."""
         with self.database.reading() as connection:
-            return int(connection.execute("SELECT max(number) FROM failures").fetchall()[0][0] or 0)
+            [[last]] = connection.execute("SELECT coalesce(max(number), 0) FROM failures").fetchall()
+        return replace(selection, until=min(selection.until, last))
 
     def reasons(self) -> list[Reason]:
         """The most frequent first."""
@@ -123,12 +126,12 @@ class FailureTable:
 
     def routes_among(self, selection: Selection) -> set[str]:
         routes = {each.route for each in self.reasons()}
-        return {route for route in routes if self.first(msgspec.structs.replace(selection, route=route), 1)}
+        return {route for route in routes if self.first(replace(selection, route=route), 1)}
 
     def pages(self, selection: Selection) -> Iterator[list[Waiting]]:
         while page := self.first(selection):
             yield page
-            selection = msgspec.structs.replace(selection, after=page[-1].number)
+            selection = replace(selection, after=page[-1].number)
 
     def _select(
         self, connection: sqlite3.Connection, columns: str, selection: Selection, most: int
@@ -206,7 +209,7 @@ class FailureTable:
                 discarded += self.settle(number for [number] in rows)
             if not rows:
                 return discarded
-            selection = msgspec.structs.replace(selection, after=rows[-1][0])
+            selection = replace(selection, after=rows[-1][0])
 
     def keep_sources(self, sources: dict[str, Event]) -> None:
         for digest, keys in sources.items():

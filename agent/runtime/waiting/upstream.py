@@ -95,4 +95,4 @@ class Upstream:
         entries, recalls = recalled(outcome, steps_remember=False)
         for recall in recalls:  # they have yet to go through the route's pipeline
             recall.before_route, recall.finished, recall.made_by = recall.finished, [], self._maker.version
-        return for_the_list(outcome, stamped(entries, time.time(), self._front.version), recalls, "")
+        return for_the_list(outcome, stamped(entries, time.time(), self._front.version), recalls)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from agent.errors import AgentError
-from agent.formats.text import LIKELY
+from agent.errors import AgentError, shown
+from agent.formats.text import is_text_encoding
 from agent.scrutinizer.options import Answers, read_options
 
 
@@ -39,8 +39,6 @@ def read_answers(query: Iterable[tuple[str, str]]) -> DriftAnswers:
 
 
 def _known(encoding: str) -> str:
-    if encoding not in LIKELY:
-        raise AgentError(
-            f"The encoding must be one of {', '.join(LIKELY)}. Write any other into the pipeline."
-        )
+    if not is_text_encoding(encoding):
+        raise AgentError(f"There is no encoding {shown(encoding)}. Give one such as cp1252.")
     return encoding

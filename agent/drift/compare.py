@@ -10,7 +10,7 @@ from agent.drift.conversions import LATEST, Conversions
 from agent.drift.logs import add_layouts, add_templates
 from agent.drift.report import ChangedKey, DriftReport, Failures, MoreGaps, NewField, Reason, Retyped, Trial
 from agent.drift.revision import Edit, Revision
-from agent.drift.sources import changed_keys, which_encoding
+from agent.drift.sources import changed_keys
 from agent.drift.studies import study_events
 from agent.drift.watch import Pick, Watched, read_picks
 from agent.formats import Records
@@ -208,9 +208,10 @@ class _Comparison:
         """From here on, the kept records are read as the revision will read them."""
         if self._source is None:
             return
-        changes = changed_keys(self._source, flowing, failed, self._answers.encoding, self._environment)
-        if "encoding" in changes and not self._answers.encoding:
-            self._revision.questions += which_encoding(changes["encoding"], flowing + failed)
+        changes, questions = changed_keys(
+            self._source, flowing, failed, self._answers.encoding, self._environment
+        )
+        self._revision.questions += questions
         for key, now in changes.items():
             self._report.source.append(ChangedKey(key=key, was=getattr(self._source, key), now=now))
             self._revision.edits.append(Edit(key, f"Change the {key} to {now!r}", source={key: now}))

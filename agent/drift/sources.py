@@ -8,7 +8,7 @@ from agent.drift.watch import Pick, read_picks
 from agent.errors import AgentError
 from agent.formats import Format, detect
 from agent.formats.abilities import Revisable
-from agent.formats.text import LIKELY, guess_encoding, is_unicode
+from agent.formats.text import LIKELY, guess_encoding, is_unicode, other_encoding
 from agent.pipeline import Environment
 from agent.schema.names import Names
 from agent.scrutinizer.report import Choice, Question
@@ -18,32 +18,35 @@ _RECORDS_SEEN = 20
 
 def changed_keys(
     source: Format, flowing: list[Pick], failed: list[Pick], encoding: str | None, environment: Environment
-) -> dict[str, Any]:
-    """`encoding` is the user's answer."""
+) -> tuple[dict[str, Any], list[Question]]:
+    """`encoding` is the user's answer. One that is in doubt is asked about, and stays as it is until then."""
+    undecoded = b"\n".join(pick.undecoded for pick in flowing + failed if pick.undecoded)
     try:
-        changes = {"encoding": encoding} if encoding else _encoding(source, flowing + failed)
-        return changes | _marks(source.model_copy(update=changes), flowing, environment)
+        now, questions = encoding or (guess_encoding(undecoded) if undecoded else source.encoding), []
+        if not encoding and now != source.encoding and _is_in_doubt(now, undecoded):
+            now, questions = source.encoding, [_which_encoding(now, undecoded)]
+        changes = {} if now == source.encoding else {"encoding": now}
+        return changes | _marks(source.model_copy(update=changes), flowing, environment), questions
     except AgentError:
-        return {}
+        return {}, []
 
 
-def _encoding(source: Format, picks: list[Pick]) -> dict[str, Any]:
-    undecoded = [pick.undecoded for pick in picks if pick.undecoded]
-    guess = guess_encoding(b"\n".join(undecoded)) if undecoded else source.encoding
-    return {} if guess == source.encoding else {"encoding": guess}
+def _is_in_doubt(guess: str, data: bytes) -> bool:
+    """A few words tell no Western text from Central European, unless both encodings give the same letters."""
+    if is_unicode(guess) or other_encoding(data, "cp1252") == guess:
+        return False
+    return guess != "cp1252" or data.decode("cp1252", "replace") != data.decode("cp1250", "replace")
 
 
-def which_encoding(guess: str, picks: list[Pick]) -> list[Question]:
-    """A legacy encoding is only ever a guess. The choices are those that could read the bytes, each in its own way."""
-    data, readings = b"\n".join(pick.undecoded for pick in picks if pick.undecoded), dict[str, str]()
-    for encoding in () if is_unicode(guess) else (guess, *LIKELY):
+def _which_encoding(guess: str, data: bytes) -> Question:
+    """The choices are those that could read the bytes, each in its own way."""
+    readings = dict[str, str]()
+    for encoding in (guess, *LIKELY):
         with suppress(UnicodeError):
             readings.setdefault(data.decode(encoding), encoding)
-    choices = [
-        Choice(label=each, query={} if each == guess else {"encoding": each}) for each in readings.values()
-    ]
-    text = f"The encoding {guess} is a guess, and a wrong one garbles letters. Does the sender use another?"
-    return [Question(column=None, text=text, choices=choices)] if len(choices) > 1 else []
+    choices = [Choice(label=each, query={"encoding": each}) for each in readings.values()]
+    text = "Some records are in another encoding, and a wrong guess would garble their letters. Which is it?"
+    return Question(column=None, text=text, choices=choices)
 
 
 def _marks(source: Format, flowing: list[Pick], environment: Environment) -> dict[str, Any]:

@@ -112,6 +112,14 @@ def test_a_legacy_encoding_that_was_guessed_is_asked_about():
     assert (revised.questions, enrich(revised.pipeline, later)["events"][1]["city"]) == ([], "Łódź")
 
 
+@pytest.mark.parametrize("city", ["Plzeň", "Wrocław"])
+def test_a_revision_takes_no_encoding_that_might_garble_letters(city):
+    later = f"id,city\n1,{city}\n".encode("cp1250")
+    report = report_on(scrutinize("id,city\n1,Bern\n")["pipeline"], later)
+    assert {"encoding": "cp1250"} in queries(report)[0]
+    assert enrich(report.pipeline, later)["events"] == []
+
+
 def test_the_proof_counts_failures_that_no_trial_can_repeat(pipeline):
     report = report_on(pipeline, SAMPLE + "ERROR export aborted\n")
     assert (report.proof.failed_before, report.proof.failed_after) == (1, 1)

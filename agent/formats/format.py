@@ -2,6 +2,7 @@
 
 import codecs
 from abc import abstractmethod
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
@@ -164,4 +165,8 @@ class Format(BaseModel):
     def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
         """Records from the `input` of their errors, and the header that they stood under."""
         data = "\n".join([header, *texts] if header else texts).encode(errors="surrogateescape")
+        if data.startswith(
+            (BOM_UTF8, b"\0")
+        ):  # it is part of a record, and a reader takes it off a file's start
+            data = BOM_UTF8 + data
         return self.model_copy(update={"encoding": "utf-8"}).read(data, limits)

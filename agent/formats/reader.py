@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 PIECE = 1 << 18  # bytes; small enough that a batch of events stays in the processor's cache
 BATCH_RECORDS = 1000  # in a batch, where records are not read from pieces of bytes
+SETTLED = "settled keys"  # the note with those of `Reader.settled`
 
 _LINE_END = re.compile(r"(\r\n|\n|\r)")
 
@@ -176,6 +177,8 @@ class Reader(ABC):
         """Each column's name, with its header as written, for formats that declare their columns."""
         self.shown: dict[str, Any] = {}
         """The keys that a source would need to take all that has been read as normal. Only a sample's are used."""
+        self.settled: dict[str, Any] = {}
+        """The keys that the source left open, as this file's start has decided them."""
         self._count = 0
 
     @abstractmethod
@@ -207,6 +210,8 @@ class Reader(ABC):
         self.header = out.headers[len(out.inputs)] = header
 
     def _finished(self, out: Records) -> Records:
+        if self.settled:
+            out.notes[SETTLED] = self.settled
         out.first = self._count
         self._count += len(out.inputs)
         return out

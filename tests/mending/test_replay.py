@@ -150,6 +150,21 @@ def test_a_header_with_another_delimiter_is_kept_although_a_new_title_stands_abo
     assert feed.lines() == [{"net": "300", "gross": "360"}]
 
 
+@pytest.mark.parametrize(
+    ("keys", "data", "event"),
+    [
+        ({"columns": ["a", "qty"]}, "a, qty\n1,2\n2, y\n3,4\n", {"a": "2", "qty": " y"}),
+        ({"columns": ["a", "qty"], "header_rows": 0}, "1,2\n\ufeff2,y\n", {"a": "\ufeff2", "qty": "y"}),
+    ],
+)
+def test_a_record_keeps_its_text_although_it_is_replayed_alone(host, keys, data, event):
+    feed = host({"p": {"source": {"format": "delimited"} | keys, "steps": [WHOLE]}})
+    feed.post(data)
+    feed.pipelines["p"]["steps"] = []
+    feed.replay()
+    assert feed.lines()[-1] == event
+
+
 def test_a_row_of_totals_is_not_replayed_as_a_record(host):
     feed = host({"p": {"source": {"format": "delimited", "columns": ["name", "n"]}}})
     feed.post("name,n\na,1\nb,2\nc,4\nTotal,7\n")

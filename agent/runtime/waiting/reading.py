@@ -8,7 +8,7 @@ from typing import Any
 from agent.errors import LimitError, SourceError
 from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.keys import source_of
-from agent.formats.reader import FromFile
+from agent.formats.reader import SETTLED, FromFile
 from agent.formats.resend import read_again, would_keep_the_same
 from agent.pipeline import Pipeline
 from agent.runtime.resent import Resent, resent_of, source_for
@@ -118,7 +118,12 @@ class Rereader:
             yield from (self._placed(each, [row] * len(each.inputs), source) for each in alone)
 
     def _read(self, pairs: list[_Pair], source: Format) -> list[Records]:
+        """As their whole file was: a few rows might decide otherwise whether blanks are padding."""
         kept = (resent.record for _, resent in pairs)
+        if pairs and (settled := pairs[0][0].recall.notes.get(SETTLED)):
+            source = source.filled(
+                **{key: settled[key] for key in settled.keys() & type(source).model_fields}
+            )
         try:
             return [
                 each for each in read_again(kept, source, self._pipeline.environment.limits) if each.inputs

@@ -231,7 +231,10 @@ class _Reader(TableReader):
 
     def head_rows(self, head: list[str], ends: list[str]) -> list[Row]:
         rows = list(self._source.dialect().rows(head, ends, 1, 0, True))
-        if "trim" in self._source.model_fields_set or not self._has_become_padded(rows):
+        if "trim" in self._source.model_fields_set:
+            return rows
+        self.settled["trim"] = self._has_become_padded(rows)
+        if not self.settled["trim"]:
             return rows
         self._source = self._source.filled(trim=True)
         self._dialect = self._source.dialect()

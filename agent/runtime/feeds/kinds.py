@@ -4,7 +4,7 @@ import logging
 import os
 import stat
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 
 from msgspec.structs import replace
@@ -110,14 +110,14 @@ class MessageFeed(Supervisor):
 
     def _run(self) -> None:
         """At the end, what only the agent has is delivered if the output is up, and otherwise at the next start."""
-        try:
-            super()._run()
-            with suppress(Stopped):
-                while not self._keeps_receiver and self._receiver.stop() and self._can_deliver_its_backlog:
-                    self._work()
-        finally:
-            if not self._keeps_receiver:
-                self._receiver.close()
+        super()._run()
+        if self._keeps_receiver:
+            return
+        with closing(self._receiver), suppress(Stopped):
+            # A port is free from here on, so the feed that takes it over need not wait for a slow output.
+            self._has_left_its_input = self._receiver.stop()
+            while self._has_left_its_input and self._can_deliver_its_backlog:
+                self._work()
 
     @property
     def _can_deliver_its_backlog(self) -> bool:

@@ -32,7 +32,7 @@ _REPLAY_SECONDS = 3  # at a time
 class Supervisor(ABC):
     backlog_unit = ""
     receiver: Receiver | None = None
-    _is_making_way = _keeps_receiver = False
+    _is_making_way = _keeps_receiver = _has_left_its_input = False
 
     def __init__(
         self, feed: Feed, take_turn: TakeTurn, timeout: float, status: FeedStatus | None = None
@@ -84,9 +84,8 @@ class Supervisor(ABC):
 
     @property
     def is_giving_up_its_input(self) -> bool:
-        return bool(
-            self.receiver and self._is_making_way and not self._keeps_receiver and self._thread.is_alive()
-        )
+        has_it_still = self._thread.is_alive() and not self._has_left_its_input
+        return bool(self.receiver and self._is_making_way and not self._keeps_receiver and has_it_still)
 
     def wake(self) -> None:
         self._needs_a_turn.set()

@@ -25,13 +25,18 @@ def scrutinize(
     registry: Registry | None = None,
     *,
     query: Mapping[str, Any] | None = None,
+    target: str | Mapping[str, Any] | None = None,
     limits: Limits | None = None,
 ) -> dict[str, Any]:
-    """The report on a sample, or on several by their names. `query` is as the parameters of `/scrutinize`."""
+    """The report on a sample, or on several by their names.
+
+    `query` is as the parameters of `/scrutinize`. `target` is `ecs`, or a JSON Schema, parsed or as text.
+    """
     environment = Environment(registry or load_registry(), limits or Limits())
     named = data.items() if isinstance(data, Mapping) else [(None, data)]
     files = [(name, each.encode() if isinstance(each, str) else each) for name, each in named]
-    return scrutinizer.scrutinize(files, list((query or {}).items()), environment)
+    wanted = dict(target) if isinstance(target, Mapping) else target
+    return scrutinizer.scrutinize(files, list((query or {}).items()), environment, wanted)
 
 
 def enrich(

@@ -89,7 +89,7 @@ class Chain:
         branches = [self._branch(placed, number) for number in range(len(placed.branches))]
         stages = self._stages(placed, [branch.stages for branch in branches])
         after = step.schema_after(schema, self.environment)
-        after = replace(after, made_from=schema.made_from)
+        after = replace(after, made_from=after.made_from or schema.made_from)
         for address, sources in step.copied.items() if isinstance(step, CopiesValues) else ():
             after = after.with_copy(address, sources)
         if isinstance(step, Branches):

@@ -38,6 +38,12 @@ class FieldType:
     """Whether the sample showed it with no leading zeros, so that one now is the sign of a code."""
     holds_pieces: bool = False
     """Whether it is an object of pieces of some text, in which a mask must also hide the pieces of a value."""
+    is_a_piece: bool = False
+    """Whether its values were taken out of such an object."""
+    is_masked: bool = False
+    """Whether a mask has replaced its values with text."""
+    needs_no_column: bool = False
+    """Whether a table that exists without a column for it is left so, and its values are left out."""
     distant: bool = False
     """Whether some time lay outside the years that 64 bits of nanoseconds reach."""
     nul: bool = False
@@ -48,8 +54,8 @@ class FieldType:
     @property
     def bare(self) -> "FieldType":
         """The type of its values, without what is known of the field."""
-        return FieldType(
-            self.name, self.long, holds_pieces=self.holds_pieces, distant=self.distant, nul=self.nul
+        return replace(
+            self, parts=Parts(), required=False, aliases=(), added=False, unpadded=False, holds=None
         )
 
     def either(self, other: "FieldType") -> "FieldType":
@@ -64,6 +70,8 @@ class FieldType:
             long=self.long or other.long,
             required=self.required and other.required,
             holds_pieces=self.holds_pieces or other.holds_pieces,
+            is_a_piece=self.is_a_piece or other.is_a_piece,
+            is_masked=self.is_masked or other.is_masked,
             distant=self.distant or other.distant,
             nul=self.nul or other.nul,
         )
@@ -158,7 +166,7 @@ class Schema:
 
     def _sources_of(self, path: Path) -> frozenset[Path]:
         return frozenset().union(
-            *(sources for other, sources in self.made_from.items() if _overlap(path, other))
+            *(sources for other, sources in self.made_from.items() if overlap(path, other))
         )
 
     def with_copy(self, address: str, sources: Iterable[str]) -> "Schema":
@@ -174,7 +182,7 @@ class Schema:
         return {
             other
             for other, sources in self.made_from.items()
-            if other != path and any(_overlap(source, each) for source in sources for each in own)
+            if other != path and any(overlap(source, each) for source in sources for each in own)
         }
 
     def _open_containers(self) -> set[Path]:
@@ -276,7 +284,7 @@ def is_in(path: Path, parent: Path) -> bool:
     return path[: len(parent)] == parent
 
 
-def _overlap(one: Path, other: Path) -> bool:
+def overlap(one: Path, other: Path) -> bool:
     return is_in(one, other) or is_in(other, one)
 
 

@@ -1,25 +1,22 @@
 """How alike two headers are."""
 
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
 from agent.schema.names import MISSPELT, name_key, symbols_agree
+from agent.schema.synonyms import are_synonyms, in_english
 from agent.values.compounds import header_words
 from agent.values.times.calendars import month_names
 from agent.values.vocabulary import WORDS
+from agent.values.words import words_of
 
 SAME_WORDS, LIKE_WORDS, MORE_WORDS, _SOME_WORDS = 1.0, 0.85, 0.7, 0.6
 
 _JOINING_WORDS = frozenset({"of", "the", "on", "at", "de", "du", "des", "la", "van", "der"})
 _SHORTEST_STEM, _SHORTEST_MISSPELT = 2, 5
 _LETTERS_CUT = 3  # count is no short form of country
-_SYNONYMS = [set(words.split()) for words in (
-    "paid payment pay", "supplier vendor payee beneficiary creditor", "amount value total sum spend", "date day",
-    "number no id reference code", "description details narrative memo purpose", "debit out withdrawal",
-    "credit in deposit", "state province", "zip postcode postal", "department directorate service", "town city",
-    "customer client", "type category kind", "quantity count units", "organization organisation body entity",
-)]  # fmt: skip
 _CONTRASTS = [words.split() for words in (
     "min max minimum maximum average mean median", "high low", "start end", "from to", "first last", "in out",
     "open close", "net gross", "debit credit", "import export", "male female", "billing shipping", "incl excl",
@@ -40,6 +37,38 @@ class Wording(NamedTuple):
 
 
 def wording(old: str, new: str) -> Wording:
+    """A translation is never more than alike, as a word may have several."""
+    as_written, translated = _compared(old, new), (_translated(old), _translated(new))
+    if as_written.are_opposed or as_written.likeness >= LIKE_WORDS or translated == (old, new):
+        return as_written
+    found = _compared(*translated)
+    found = found._replace(likeness=LIKE_WORDS * found.likeness)
+    return found if found.are_opposed or found.likeness > as_written.likeness else as_written
+
+
+def share_said(header: str, sentence: str) -> float:
+    """How many of the header's words the sentence has, from 0 to 1."""
+    own, said = _words(_translated(header)), set(_words(_translated(sentence)))
+    found = [
+        max((_as_one_word(word, other) for other in said if len(other) > _SHORTEST_STEM), default=0)
+        for word in own
+    ]
+    return sum(found) / max(1, len(own))
+
+
+def is_readable(header: str) -> bool:
+    """Whether it has a word that is known, as `d1` and `column_7` have not."""
+    return any(word in WORDS or in_english(word) != (word,) for word in header_words(header))
+
+
+@lru_cache(maxsize=4096)
+def _translated(header: str) -> str:
+    words = words_of(header)
+    english = tuple(each for word in words for each in in_english(word))
+    return header if english == words else " ".join(english)
+
+
+def _compared(old: str, new: str) -> Wording:
     fewer, more = sorted((_words(old), _words(new)), key=len)
     if _are_opposed(set(fewer) - set(more), set(more) - set(fewer)):
         return Wording(0, True, True)
@@ -54,6 +83,7 @@ def wording(old: str, new: str) -> Wording:
     return Wording(_SOME_WORDS * sum(matches) / max(1, len(more)), has_other_marks or bool(matches))
 
 
+@lru_cache(maxsize=4096)
 def _words(header: str) -> list[str]:
     return [word for word in header_words(header) if word not in _JOINING_WORDS]
 
@@ -73,6 +103,7 @@ def _are_opposed(own: set[str], others: set[str]) -> bool:
     return is_negated or not _SCALES.isdisjoint(own | others)
 
 
+@lru_cache(maxsize=1 << 16)
 def _as_one_word(one: str, other: str) -> float:
     """Only a usual word is surely meant by its short form or its misspelling. Johnson is not Johnston."""
     short, long = sorted((one, other), key=len)
@@ -84,7 +115,7 @@ def _as_one_word(one: str, other: str) -> float:
         return as_short_form
     if _are_spelt_alike(short, long):
         return SAME_WORDS if _is_a_slip(short, long) else LIKE_WORDS
-    return LIKE_WORDS * any({one, other} <= words for words in _SYNONYMS)
+    return LIKE_WORDS * are_synonyms(one, other)
 
 
 def _as_short_form(short: str, long: str) -> float:

@@ -57,6 +57,11 @@ def after_renames(keys: list[list[str]], steps: list[dict[str, Any]]) -> list[li
         names = step.get("rename all", {}).get("names", {})
         if rename := step.get("rename"):
             names = {str(Field(rename["field"]).keys[0]): str(Field(rename["as"]).keys[0])}
+        if mapping := step.get("map"):
+            moved = ((rule.get("from"), new) for new, rule in mapping["fields"].items())
+            names = {
+                str(Field(old).keys[0]): str(Field(new).name) for old, new in moved if isinstance(old, str)
+            }
         keys = [[names.get(name, name) for name in key] for key in keys]
     return keys
 

@@ -53,6 +53,10 @@ class Settings(BaseModel):
 
     apply: list[str] = Field(default=[], description="The `id` of a suggestion to apply. May be repeated.")
     skip: list[str] = Field(default=[], description="The `id` of a suggestion to leave out. May be repeated.")
+    target: Literal["ecs"] | None = Field(
+        default=None,
+        description="A [target](targets.md) that ships with the agent. Any other goes in the form.",
+    )
     depth: int = Field(default=4, ge=0, le=8, description="How many times to unpack fields inside fields.")
     partition_values: int = Field(
         default=32, ge=0, description="The most distinct values that a partition key has."
@@ -76,18 +80,20 @@ class Options:
     answers: dict[str, Answers] = field(default_factory=dict)
     same_as: dict[str, str] = field(default_factory=dict)
     """For a column of a series, the one in other files that it is; or nothing, if it is none of them."""
+    map: dict[str, str] = field(default_factory=dict)
+    """For a field of the target, the column that it is; or nothing, if no column is."""
 
 
 def read_options(query: Iterable[tuple[str, Any]]) -> Options:
     source: dict[str, Any] = {}
     settings: dict[str, Any] = {}
     answers: dict[str, dict[str, Any]] = {}
-    same_as: dict[str, str] = {}
+    pairs: dict[str, dict[str, str]] = {"same_as": {}, "map": {}}
     problems: list[str] = []
     for name, value in query:
         option, dot, column = _option_and_column(name)
-        if dot and option == "same_as":
-            same_as[column] = str(value)
+        if dot and option in pairs:
+            pairs[option][column] = "" if value is None else str(value)
         elif dot:
             answers.setdefault(column, {})[option] = value
         elif name in every_key():
@@ -105,7 +111,7 @@ def read_options(query: Iterable[tuple[str, Any]]) -> Options:
             name: validated(Answers, given, f"column {name}", problems) or Answers()
             for name, given in answers.items()
         },
-        same_as,
+        **pairs,
     )
     if problems:
         raise AgentError(*problems)
@@ -118,7 +124,7 @@ def _option_and_column(name: str) -> tuple[str, str, str]:
 
 
 def _unknown(name: str, value: Any) -> str:
-    if name in (*Answers.model_fields, "same_as"):
+    if name in (*Answers.model_fields, "same_as", "map"):
         return f"The parameter {name} needs its column, as in {name}.COLUMN={value}."
     if "@" in name:
         return f"{name} is for one of several files, and only one was sent."

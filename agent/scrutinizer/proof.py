@@ -26,14 +26,14 @@ class Prover:
     def prove(self, run: Run, batches: Iterable[Records], in_series: str | None = None) -> None:
         where = {"file": in_series} if in_series else {}
         for outcome in run.over(batches):
-            self._note(outcome, where)
+            self.note(outcome, where)
         self.tally.add(run.tally)
 
     def prove_unless_it_fails(self, run: Run, batches: Iterable[Records]) -> bool:
         """For records that no longer have their input. False, and as if it had not run, if one is to be shown."""
         keys = self.key_proof.keys
         for outcome in run.over(batches):
-            self._note(outcome, {})
+            self.note(outcome, {})
             if any(error["input"] is None or "input_base64" in error for error in self._errors):
                 self.preview, self._errors, self._set_aside = [], [], []
                 self.key_proof = KeyProof(keys)
@@ -41,7 +41,7 @@ class Prover:
         self.tally.add(run.tally)
         return True
 
-    def _note(self, outcome: Outcome, where: dict[str, str]) -> None:
+    def note(self, outcome: Outcome, where: dict[str, str]) -> None:
         self.preview += outcome.held[: self.events_shown - len(self.preview)]
         self.key_proof.note(outcome.held)
         shown = outcome.failed[: _ERRORS_SHOWN - len(self._errors)]

@@ -1,6 +1,6 @@
 """The report, as it goes out."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -182,6 +182,27 @@ class FileReport(BaseModel):
     differences: list[str] = Field(description="How it differs from the first file.")
 
 
+class TargetFieldReport(BaseModel):
+    field: str
+    type: str
+    required: bool
+    description: str
+    state: Literal["matched", "answered", "asked", "none"] = Field(
+        description="While a field is asked about, it has no source."
+    )
+    sources: list[str] = Field(
+        description="The sample's fields that fill it. The first with a value is taken."
+    )
+    why: str
+
+
+class TargetReport(BaseModel):
+    name: str
+    fields: list[TargetFieldReport]
+    unmapped: list[str] = Field(description="The sample's fields that have no place in the target.")
+    columns: list[str] = Field(description="All the sample's fields, as `map.FIELD` names them.")
+
+
 class Report(BaseModel):
     known: bool = Field(description="False if the sample is in no format that the agent knows.")
     summary: str
@@ -196,6 +217,7 @@ class Report(BaseModel):
         description="Each is a column, or a pair, that tells all the sample's records apart. Best first."
     )
     templates: list[TemplateReport] = Field(description="Of a log's messages, the commonest first.")
+    target: TargetReport | None = Field(description="How the sample maps onto the target, if one was given.")
     questions: list[Question]
     suggestions: list[Suggestion]
     warnings: list[str]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
-from agent.errors import SourceError, naming
+from agent.errors import AgentError, SourceError, naming
 from agent.formats.abilities import Envelope, WholeLines
 from agent.formats.archives import unpacked_files
 from agent.formats.folders import refuse_versioned_table
@@ -19,21 +19,67 @@ from agent.scrutinizer.folding import column_report, worth_showing
 from agent.scrutinizer.keys import KeyProof, after_renames
 from agent.scrutinizer.options import Answers, Options, read_options
 from agent.scrutinizer.proof import Prover
-from agent.scrutinizer.report import Report, Suggestion
+from agent.scrutinizer.report import Report, Suggestion, TemplateReport
 from agent.scrutinizer.series.query import Query, distinct_names, options_by_file
 from agent.scrutinizer.series.series import Series
 from agent.scrutinizer.sourcefacts import readings, summary
 from agent.scrutinizer.subject import OneFile, Subject
 from agent.scrutinizer.suggestions import questions, reachable, suggestions
+from agent.scrutinizer.targets.jsonschema import SHIPPED, read_target
+from agent.scrutinizer.targets.mapping import TargetMapping
+from agent.scrutinizer.targets.sources import Collector, sources_of
+from agent.scrutinizer.targets.target import Target
 from agent.scrutinizer.unpacking.explore import Explorer
 from agent.scrutinizer.unpacking.messages import suggest_params
 
 Files = Sequence[tuple[str | None, bytes]]
 """Each after its name, if it has one."""
+_RESHAPING = ("rename:", "drop:", "snake_case")
 
 
-def scrutinize(files: Files, query: Query, environment: Environment) -> dict[str, Any]:
+class _Draft(NamedTuple):
+    """A sample that has been studied, and the steps that are suggested for it."""
+
+    subject: Subject
+    options: Options
+    explorer: Explorer
+    studies: list[Study]
+    suggested: list[Suggestion]
+    templates: list[TemplateReport]
+    line_field: str | None
+    files: int
+
+
+def scrutinize(
+    files: Files, query: Query, environment: Environment, target: bytes | str | dict[str, Any] | None = None
+) -> dict[str, Any]:
+    """`target` is as `read_target` takes it."""
+    wanted = _target(target, query, environment.limits)
     files = _unpacked(files, environment.limits)
+    draft = _draft(files, query, environment)
+    mapping = wanted and _mapping(draft, wanted, environment)
+    if mapping and (types := mapping.types):  # the target's types are answers like the user's own
+        del draft, mapping
+        draft = _draft(
+            files, [*query, *((f"type.{field}", kind) for field, kind in types.items())], environment
+        )
+        mapping = wanted and _mapping(draft, wanted, environment)
+    return _report(draft, mapping, environment).model_dump()
+
+
+def _target(given: bytes | str | dict[str, Any] | None, query: Query, limits: Limits) -> Target | None:
+    named = [value for name, value in query if name == "target"]
+    if named and (given is not None or not all(each in SHIPPED for each in named)):
+        raise AgentError(
+            f"The parameter target takes only {', '.join(SHIPPED)}. Give any other target, and no second one, "
+            "as the form's part target, or as --target."
+        ).blaming(["target"])
+    if given is None and not named and (answers := [name for name, _ in query if name.startswith("map.")]):
+        raise AgentError(f"{answers[0]} is about a field of a target, and none was given.").blaming(answers)
+    return None if given is None and not named else read_target(named[0] if given is None else given, limits)
+
+
+def _draft(files: Files, query: Query, environment: Environment) -> _Draft:
     subject, options = _subject(files, query, environment)
     source, unknown = subject.first.source, subject.first.detection.unknown
     if unknown:  # no part of a line that is not understood is taken for a field
@@ -44,53 +90,73 @@ def scrutinize(files: Files, query: Query, environment: Environment) -> dict[str
     studies = subject.studies(explorer)
     params, templates = suggest_params(explorer, studies)
     zoned = _with_zone(options, subject.first.detection.zone)
-    suggested = suggestions(
-        studies,
-        zoned,
-        environment.registry,
-        params,
-        is_series=len(files) > 1 or "file_name" in options.settings.apply,
-    )
+    is_series = len(files) > 1 or "file_name" in options.settings.apply
+    suggested = suggestions(studies, zoned, environment.registry, params, is_series)
+    return _Draft(subject, options, explorer, studies, suggested, templates, line_field, len(files))
+
+
+def _mapping(draft: _Draft, target: Target, environment: Environment) -> TargetMapping:
+    """The sources are the fields of the draft's events. Masks are left out, as they hide what a field is."""
+    unmasked = [each for each in draft.suggested if "mask" not in each.step]
+    pipeline, collector = Pipeline(_document(draft, unmasked), environment), Collector(0)
+    draft.subject.prove(pipeline, collector)
+    sources = sources_of(collector.kept, pipeline.schema, draft.studies)
+    return TargetMapping(target, sources, pipeline.schema, draft.options)
+
+
+def _report(draft: _Draft, mapping: TargetMapping | None, environment: Environment) -> Report:
+    subject, options, explorer, studies, suggested = draft[:5]
+    if mapping:  # the target names the fields, and says which are wanted
+        suggested = [each for each in suggested if each.applied or not each.id.startswith(_RESHAPING)]
+        suggested += mapping.suggestions
     check_answers(options, studies, suggested)
-    document = _document(subject, studies, suggested, len(files))
-    keys = after_renames([] if line_field else subject.keys, document["steps"])
+    document = _document(draft, suggested)
+    keys = after_renames([] if draft.line_field else subject.keys, document["steps"])
     prover = Prover(options.settings.preview, KeyProof(keys))
     file_reports = subject.prove(Pipeline(document, environment), prover)
-    fields = len(studies[0].parts if line_field and studies else studies) or 1
-    report = Report.model_construct(
-        known=not unknown,
-        summary=summary(subject.first.detection, source, subject.records, fields, len(files)),
+    fields = len(studies[0].parts if draft.line_field and studies else studies) or 1
+    detection = subject.first.detection
+    return Report.model_construct(
+        known=not detection.unknown,
+        summary=summary(detection, subject.first.source, subject.records, fields, draft.files),
         source=document["source"],
-        readings=readings(subject.first.detection),
+        readings=readings(detection),
         records=subject.records,
         files=file_reports,
         columns=[column_report(study, options.settings) for study in studies],
         keys=prover.key_proof.keys,
-        templates=sorted(templates, key=lambda each: -each.count),
-        questions=[*subject.questions, *explorer.unpacker.questions, *questions(studies)],
+        templates=sorted(draft.templates, key=lambda each: -each.count),
+        target=mapping and mapping.report,
+        questions=[
+            *subject.questions,
+            *explorer.unpacker.questions,
+            *questions(studies),
+            *(mapping.questions if mapping else ()),
+        ],
         suggestions=worth_showing(suggested, studies, options.settings),
-        warnings=[*subject.warnings, *explorer.faults.warnings.values()],
+        warnings=[
+            *subject.warnings,
+            *explorer.faults.warnings.values(),
+            *(mapping.warnings if mapping else ()),
+        ],
         pipeline=document,
         pipeline_yaml=to_yaml(document) if options.settings.yaml else None,
         proof=prover.proof,
         preview=prover.preview,
         layouts=explorer.layouts,
-        source_choices=dict(subject.first.detection.choices),
+        source_choices=dict(detection.choices),
     )
-    return report.model_dump()
 
 
-def _document(
-    subject: Subject, studies: list[Study], suggested: list[Suggestion], files: int
-) -> dict[str, Any]:
+def _document(draft: _Draft, suggested: list[Suggestion]) -> dict[str, Any]:
     document: dict[str, Any] = {
         "version": VERSION,
         "source": None,
         "steps": [suggestion.step for suggestion in suggested if suggestion.applied],
-        "shape": {study.field: study.shape for study in reachable(studies)},
-        "proved_on": {"records": subject.records} | ({"files": files} if files > 1 else {}),
+        "shape": {study.field: study.shape for study in reachable(draft.studies)},
+        "proved_on": {"records": draft.subject.records} | ({"files": draft.files} if draft.files > 1 else {}),
     }
-    document["source"] = subject.source_keys(document, suggested)
+    document["source"] = draft.subject.source_keys(document, suggested)
     return document
 
 

@@ -24,6 +24,7 @@ class Layout:
     def __init__(self, database: Database, schema: Schema, key: list[str], ledger: Ledger) -> None:
         self._database, self._schema, self._key, self._ledger = database, schema, key, ledger
         self._types = column_types(schema, database.dialect)
+        self._optional = {name for name, kind in schema.top.items() if kind.needs_no_column}
         self._has_its_index = not key
         self._read()
 
@@ -31,6 +32,8 @@ class Layout:
         self.columns: dict[str, Column] = self._database.columns()
         self.names = self._names_among([name for name, each in self.columns.items() if not each.is_generated])
         """For each field that has a column, the column's name."""
+        self.left_out = self._optional - self.names.keys() if self.columns else set()
+        """The fields that are not written."""
 
     def settle(self, events: Events) -> None:
         """Have a column for each of the schema's fields, and one for any others that these events bring."""
@@ -88,12 +91,13 @@ class Layout:
             types = self._guessed_types(events) | types
         lacking, taken = dict[str, str](), set(map(self._database.folded, [*self.columns, *_OURS]))
         for field, name in self._database.names_for(types, _OURS).items():
-            if self._database.folded(name) not in taken and len(taken) <= _MOST_COLUMNS:
+            is_wanted = field not in self.left_out and self._database.folded(name) not in taken
+            if is_wanted and len(taken) <= _MOST_COLUMNS:
                 lacking[name] = types[field]
                 taken.add(self._database.folded(name))
         if EXTRA not in self.columns:
             coming = self._names_among([*self.names.values(), *lacking])
-            if is_new or not coming.keys() >= fields_among(events):
+            if is_new or not coming.keys() >= fields_among(events) - self.left_out:
                 lacking[EXTRA] = JSON_TYPES[self._database.dialect]
         return lacking
 

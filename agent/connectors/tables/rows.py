@@ -18,6 +18,7 @@ class Rows:
         """With a key, rows are upserted. `tag` is the number of their file."""
         self._database, self._key, self._tag = database, key, tag
         self._columns, self._names = layout.columns, layout.names
+        self._not_extra = layout.names.keys() | layout.left_out
 
     def write(self, events: Events) -> None:
         """All of them; or none, with `Misfit`."""
@@ -58,7 +59,7 @@ class Rows:
         cells = {
             name: self._of_field(field, events) for field, name in self._names.items() if field in present
         }
-        if not cells or not present <= self._names.keys():
+        if not cells or not present <= self._not_extra:
             cells |= self._extras(events)
         if self._tag is not None and TAG in self._columns:
             cells[TAG] = [self._tag] * len(events)
@@ -66,7 +67,7 @@ class Rows:
 
     def _extras(self, events: Events) -> Cells:
         """A row needs one cell at least, so events with no field get a null."""
-        extras = extras_of(as_dicts(events), self._names)
+        extras = extras_of(as_dicts(events), self._not_extra)
         if EXTRA not in self._columns and (other := next(filter(None, extras), None)):
             lack = f"no column that can be written, and this role may not add {EXTRA} JSONB to the table"
             raise Misfit.about(shown(next(iter(other))), "a field", f"has {lack}")

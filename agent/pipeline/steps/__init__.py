@@ -16,6 +16,7 @@ _CLASSES = (
     "reshape:Rename",
     "reshape:RenameAll",
     "reshape:Drop",
+    "mapping.step:Map",
     "nesting:Keep",
     "nesting:Flatten",
     "nesting:Explode",

@@ -124,7 +124,7 @@ class Cast(Converts):
                 ) from None
 
         readers: dict[str, Callable[[str], Any]] = {
-            "integer": lambda text: _whole(read_number(text)),
+            "integer": lambda text: whole_number(read_number(text)),
             "decimal": read_number,
             "boolean": read_boolean,
             "text": str,
@@ -141,7 +141,7 @@ class Cast(Converts):
             if self.type == "boolean" and isinstance(value, int) and value in (0, 1):
                 return bool(value)
             if self.type != "boolean" and is_number(value):
-                return _whole(value) if self.type == "integer" else value
+                return whole_number(value) if self.type == "integer" else value
             raise Misfit.of_value(value, f"cannot become {self.type}")
 
         return convert
@@ -197,7 +197,7 @@ def flag_field_for(address: str, taken: Sequence[str] = ()) -> str:
     return path_text([*within, unique_names([*taken, f"{name}_flag"])[-1]])
 
 
-def _whole(number: Any) -> int:
+def whole_number(number: Any) -> int:
     if type(number) is int:
         return number
     if not -_EXACT_IN_A_FLOAT < number < _EXACT_IN_A_FLOAT or number != int(number):

@@ -126,9 +126,7 @@ class Jobs:
             case Rows() | ToFile():
                 return self._view(job, body)
             case Scrutinize():
-                files = parts_called(parts_in(body, job.content_type), "file")
-                named = [(part.file_name, part.data) for part in files]
-                return self._sent(scrutinize(named, with_charsets(job.query, files), self.environment))
+                return self._scrutinize(job, body)
             case Trace():
                 return self._trace(job, body)
             case Export():
@@ -137,6 +135,13 @@ class Jobs:
                 return self._sent(failure_view(job, self.environment).model_dump())
             case Check() | Drift() | Compare():
                 return self._judge(job, body)
+
+    def _scrutinize(self, job: Scrutinize, body: bytes) -> Answer:
+        parts = parts_in(body, job.content_type)
+        files, has_a_target = parts_called(parts, "file"), any(part.key == "target" for part in parts)
+        named = [(part.file_name, part.data) for part in files]
+        target = form_part(parts, "target").in_utf8 if has_a_target else None
+        return self._sent(scrutinize(named, with_charsets(job.query, files), self.environment, target))
 
     def _judge(self, job: Check | Drift | Compare, body: bytes) -> Answer:
         if isinstance(job, Check):

@@ -73,7 +73,8 @@ class Mask(Masks):
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         for address in self.needs:
             if schema.path(address) in schema.fields:
-                schema = schema.with_field(address, replace(TEXT, required=schema.type_of(address).required))
+                required = schema.type_of(address).required
+                schema = schema.with_field(address, replace(TEXT, required=required, is_masked=True))
         hidden = map(schema.path, self.fields if self.method != "hash" else ())
         return replace(schema, hidden=schema.hidden.union(hidden))
 

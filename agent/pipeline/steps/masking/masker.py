@@ -49,6 +49,8 @@ class Masker:
         self._finder_of = lru_cache(maxsize=64)(Finder)
         self._listed = frozenset(path for path, kind in schema.fields.items() if not kind.added)
         self._params = _params_in(schema)
+        self._pieces = [Field(path_text(path)) for path, kind in schema.fields.items() if kind.is_a_piece]
+        self._has_pieces = bool(self._params or self._pieces)
         self._top_names = frozenset(path[0] for path in self._listed)
         named = with_their_kin([recognizers[name] for name in step.recognizers or ()], recognizers)
         made = {path for name in step.fields for path in schema.copies_of(name)}
@@ -74,7 +76,7 @@ class Masker:
 
     def _mask_by_column(self, batch: Batch) -> bool:
         """False, with nothing changed, unless its events are as the pipeline knows them."""
-        if len(batch) < FEWEST_TOGETHER or (self._params and self._fields + self._within):
+        if len(batch) < FEWEST_TOGETHER or (self._has_pieces and self._fields + self._within):
             return False
         fields = Fields(batch, self._search)
         if not (
@@ -94,7 +96,7 @@ class Masker:
 
     def _by_column(self, columns: dict[Path, list[Any]]) -> ByColumn:
         masked, within = ([each.keys for each in some] for some in (self._fields, self._within))
-        result = ByColumn(columns, masked, self._search, self._hide, bool(self._params))
+        result = ByColumn(columns, masked, self._search, self._hide, self._has_pieces)
         for path in (path for path in columns if path not in masked):
             (result.add_raw if path in within else result.add_other)(path, columns[path])
         result.look_for_copies()
@@ -149,7 +151,7 @@ class Masker:
 
     def _mask_with_params(self, event: Event, shared: list[Copies]) -> None:
         params = [found for field in self._params if isinstance(found := field.get(event), dict)]
-        if not params:
+        if not (params or self._pieces):
             self._mask(event, [], shared, self._hide)
             return
         hidden: set[str] = set()
@@ -159,8 +161,14 @@ class Masker:
             return self._hide(text)
 
         self._mask(event, self._alike(params), shared, hide)
-        for each in params if hidden else ():
+        if not hidden:
+            return
+        for each in params:
             hide_pieces(each, hidden, self._hide)
+        for holder, key in (slot for field in self._pieces for slot in field.slots(event)):
+            alone = {"": holder[key]}
+            hide_pieces(alone, hidden, self._hide)
+            holder[key] = alone[""]
 
     def _alike(self, params: list[Event]) -> list[tuple[Any, Any]]:
         """A message may name a value as the masked field is named."""

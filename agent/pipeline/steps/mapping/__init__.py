@@ -1,0 +1,1 @@
+"""The `map` step: giving events the fields of a target."""

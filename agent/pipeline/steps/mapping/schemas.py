@@ -1,0 +1,97 @@
+"""The schema of the events that come out of a `map` step."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import reduce
+
+from agent.pipeline.steps.mapping.rule import Rule
+from agent.schema import TEXT, FieldType, Schema
+from agent.schema.model import EMPTY, is_in, overlap
+from agent.schema.paths import Field, Path
+
+UNMAPPED = "unmapped"
+_BEFORE = "\0before"  # opens the path that a field had before the step, since another field may have it now
+_OBJECT = FieldType("object")
+
+
+def mapped_schema(schema: Schema, rules: Mapping[str, Rule], add_column: bool) -> Schema:
+    sources = {Field(name).keys: list(map(schema.listed_path, rule.sources)) for name, rule in rules.items()}
+    fields: dict[Path, FieldType] = {}
+    for (path, own), rule in zip(sources.items(), rules.values(), strict=True):
+        fields |= {path[:length]: _OBJECT for length in range(1, len(path))}
+        fields |= _of_field(path, rule, own, schema)
+    fields[UNMAPPED,] = replace(_OBJECT, needs_no_column=not add_column)
+    fields |= {
+        (UNMAPPED, *path): replace(kind, required=False) for path, kind in _rest(schema, rules).items()
+    }
+    hidden = [home for path in schema.hidden for home in _homes_of(path, sources)]
+    return replace(schema, fields=fields, made_from=_made_from(schema, sources), hidden=frozenset(hidden))
+
+
+def _of_field(path: Path, rule: Rule, sources: list[Path], schema: Schema) -> dict[Path, FieldType]:
+    """With the fields inside it, if they are known."""
+    kinds = [_type_at(source, schema) for source in sources]
+    if rule.phrases or rule.value is not None:
+        kinds.append(EMPTY.widened(rule.value) if rule.value is not None else TEXT)
+    seen = reduce(FieldType.either, kinds, EMPTY).bare
+    is_masked = rule.type not in ("list", "object") and any(each.is_masked for each in kinds)
+    kind = replace(
+        seen,
+        name="text" if is_masked else _type_name(rule, kinds),
+        required=rule.required,
+        is_a_piece=any(each.is_a_piece for each in kinds),
+    )
+    if len(sources) != 1 or kind.name not in ("list", "object"):
+        return {path: kind}
+    [source] = sources
+    inside = (other for other in schema.fields if other != source and is_in(other, source))
+    return {path: kind} | {path + other[len(source) :]: schema.fields[other].bare for other in inside}
+
+
+def _type_at(path: Path, schema: Schema) -> FieldType:
+    """What is not listed may hold anything."""
+    is_a_piece = any(schema.fields.get(path[:length], EMPTY).holds_pieces for length in range(1, len(path)))
+    return schema.fields.get(path, FieldType("mixed", is_a_piece=is_a_piece))
+
+
+def _type_name(rule: Rule, sources: list[FieldType]) -> str:
+    if rule.type == "any":
+        return "mixed" if rule.spellings else reduce(FieldType.either, sources, EMPTY).name
+    if rule.type != "timestamp":
+        return "text" if rule.type == "ip" else rule.type
+    if rule.zoned is not None:
+        return "instant" if rule.zoned else "timestamp"
+    names = {"timestamp" if each.name == "date" else each.name for each in sources} - {"empty"}
+    return names.pop() if names in ({"instant"}, {"timestamp"}) else "text"
+
+
+def _rest(schema: Schema, rules: Mapping[str, Rule]) -> dict[Path, FieldType]:
+    """The fields that some events keep. An object goes with its last field."""
+    gone = [
+        schema.path(rule.from_[0])
+        for rule in rules.values()
+        if rule.from_ and rule.from_[0] not in rule.beside and not rule.spellings
+    ]
+    kept = {path: kind for path, kind in schema.fields.items() if not any(is_in(path, each) for each in gone)}
+    emptied = {each[:length] for each in gone if each in schema.fields for length in range(1, len(each))}
+    holding = {path[:length] for path in kept.keys() - emptied for length in range(1, len(path))}
+    return {path: kind for path, kind in kept.items() if path not in emptied - holding}
+
+
+def _homes_of(path: Path, sources: Mapping[Path, list[Path]]) -> list[Path]:
+    """Where a field's value may be after the step."""
+    moved = [new + path[len(old) :] for new, own in sources.items() for old in own if overlap(path, old)]
+    return [*moved, (UNMAPPED, *path)]
+
+
+def _made_from(schema: Schema, sources: Mapping[Path, list[Path]]) -> dict[Path, frozenset[Path]]:
+    """A later mask still has to find the fields that were made from one another."""
+    uses = Counter(old for own in sources.values() for old in own)
+    related = {*schema.made_from, *(each for own in schema.made_from.values() for each in own)}
+    made_from: dict[Path, frozenset[Path]] = {}
+    for path in related | {old for old, count in uses.items() if count > 1 and old in schema.fields}:
+        origins = {(_BEFORE, *each) for each in (path, *schema.made_from.get(path, ()))}
+        for home in _homes_of(path, sources):
+            made_from[home] = made_from.get(home, frozenset()) | origins
+    return made_from

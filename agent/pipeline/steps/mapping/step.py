@@ -1,0 +1,124 @@
+"""Giving events the fields of a target, and holding them to it."""
+
+from typing import Any, Self
+
+from pydantic import Field as Option
+from pydantic import model_validator
+
+from agent.errors import Misfit
+from agent.pipeline.abilities import MovesFields
+from agent.pipeline.batch import Batch
+from agent.pipeline.step import Action, Environment, Example, Name
+from agent.pipeline.steps.mapping.rule import ABSENT, Filler, Rule, value_at
+from agent.pipeline.steps.mapping.schemas import UNMAPPED, mapped_schema
+from agent.schema import Field, Schema
+from agent.schema.paths import Path, path_text
+from agent.values.jsontext import Event
+
+
+class Map(MovesFields):
+    """Gives the event the fields of a [target](targets.md), and puts all its others under `unmapped`."""
+
+    kind = "map"
+    examples = [
+        Example(
+            {
+                "fields": {
+                    "source.ip": {"from": "client", "type": "ip"},
+                    "code": {"from": "n", "type": "text"},
+                }
+            },
+            {"client": "192.0.2.7", "n": 12, "ms": 40},
+            {"source": {"ip": "192.0.2.7"}, "code": "12", "unmapped": {"ms": 40}},
+        )
+    ]
+
+    fields: dict[Name, Rule] = Option(
+        description="Each field of the target, with [its rule](targets.md#the-map-step)."
+    )
+    add_column: bool = Option(
+        default=True,
+        description="Whether a table that exists, and has no column `unmapped`, gets one. If not, it is left out.",
+    )
+
+    @model_validator(mode="after")
+    def _are_distinct_places(self) -> Self:
+        paths = [Field(name).keys for name in self.fields]
+        parents = {path[:length] for path in paths for length in range(1, len(path))}
+        for name, path in zip(self.fields, paths, strict=True):
+            if path[0] == UNMAPPED or not all(isinstance(key, str) for key in path):
+                raise ValueError(
+                    f"{name} cannot be a field of the target, as it is in {UNMAPPED} or in a list"
+                )
+            if path in parents or paths.count(path) > 1:
+                raise ValueError(f"{name} is the place of another of the fields too")
+        if every_item := [each for each in self.needs if None in Field(each).keys]:
+            raise ValueError(
+                f"{every_item[0]} is several values. Explode the list first, or set a field to them"
+            )
+        return self
+
+    @property
+    def needs(self) -> list[str]:
+        return list(dict.fromkeys(each for rule in self.fields.values() for each in rule.reads))
+
+    def schema_after(self, schema: Schema, environment: Environment) -> Schema:
+        return mapped_schema(schema, self.fields, self.add_column)
+
+    def start(self, schema: Schema, environment: Environment) -> Action:
+        fillers = [(name, Field(name).keys, Filler(rule, schema)) for name, rule in self.fields.items()]
+        required = [
+            (Field(name).keys, Field(rule.required_in).keys if rule.required_in else (), rule)
+            for name, rule in self.fields.items()
+            if rule.required or rule.required_in
+        ]
+
+        def mapped(event: Event, is_masked: bool) -> Event:
+            result: Event = {}
+            taken: list[Path] = []
+            for name, path, filler in fillers:
+                try:
+                    if (value := filler.value_in(event, taken, is_masked)) is not ABSENT:
+                        _put(path, value, result)
+                except Misfit as misfit:
+                    raise misfit.after(f"{name}: ") from None
+            for path, holder, rule in required:
+                _require(path, holder, rule, result)
+            for path in taken:
+                _remove(path, event)
+            return result | {UNMAPPED: event} if event else result
+
+        def run(batch: Batch) -> None:
+            results = batch.each(lambda event: mapped(event, batch.provenance.is_masked))
+            batch.replace([result or {} for result in results], batch.origins)
+
+        return run
+
+
+def _put(path: Path, value: Any, event: Any) -> None:
+    for key in path[:-1]:
+        event = event.setdefault(key, {})
+    event[path[-1]] = value
+
+
+def _require(path: Path, holder: Path, rule: Rule, result: Event) -> None:
+    """`holder` is the object in which the field is required: the event itself, or one that the event may lack."""
+    if value_at(path, result) is not ABSENT or value_at(holder, result) is ABSENT:
+        return
+    if not rule.nullable:
+        why = (
+            f"the record has no value in {' or '.join(rule.sources)}" if rule.sources else "it has no source"
+        )
+        raise Misfit.without_values(f"{path_text(path)} is required, and {why}")
+    _put(path, None, result)
+
+
+def _remove(path: Path, holder: Any) -> None:
+    """An object goes with its last field. What is in a list stays, so that the other items keep their places."""
+    key = path[0]
+    if type(holder) is not dict or key not in holder:
+        return
+    if len(path) > 1:
+        _remove(path[1:], holder[key])
+    if len(path) == 1 or holder[key] == {}:
+        del holder[key]

@@ -1,0 +1,147 @@
+"""How much speaks for one source as one field of a target, where no name settles it."""
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from agent.pipeline.steps.mapping.rule import Rule
+from agent.schema.wording import LIKE_WORDS, MORE_WORDS, SAME_WORDS, Wording, share_said, wording
+from agent.scrutinizer.likeness import Likeness, likeness
+from agent.scrutinizer.profiles import Profile, profile_of
+from agent.scrutinizer.targets.sources import Fit, Source
+from agent.scrutinizer.targets.target import TargetField
+from agent.sdk import Column
+from agent.values.compounds import header_words
+from agent.values.jsontext import as_text
+from agent.values.words import words_of
+
+MOSTLY = 0.5
+"""The share of a source's values that must fit."""
+TELLING_NAME, TELLING_VALUES = 0.25, 0.6
+_AS_TEXT, _OF_ITS_TYPE, _OF_ITS_MEANING, _ALLOWED = 0.12, 0.35, 0.7, 0.8
+_PER_FURTHER_WORD = 0.02
+_SAY_NOTHING = frozenset({"name", "label", "title", "total", "value", "of", "the"})
+_CODES = frozenset({"id", "code", "number", "no", "reference", "key", "zip", "postcode", "phone"})
+_TIME_WORDS = frozenset({"date", "time", "timestamp", "day", "at", "on", "updated", "created"})
+_UNIT = re.compile(r"\s*[(\[].*?[)\]]")
+
+
+class Match(NamedTuple):
+    field: TargetField
+    source: Source
+    alike: Likeness
+    fit: Fit
+    why: str
+
+    @property
+    def score(self) -> float:
+        return self.alike.score
+
+
+class Wanted:
+    """A field of the target, with what is worked out once for all its sources."""
+
+    def __init__(self, field: TargetField) -> None:
+        self.field, self._name = field, " ".join(field.keys)
+        self._words = set(header_words(f"{self._name} {field.title}"))
+
+    @cached_property
+    def profile(self) -> Profile:
+        values = [
+            each for each in (*self.field.examples, *(self.field.rule.allowed or ())) if each is not None
+        ]
+        return profile_of(self.field.address, "", 0, values, len(values))
+
+    @cached_property
+    def _rule(self) -> Rule:
+        """Whether a time has its zone, or is a whole day, is asked once its source is known."""
+        is_a_timestamp = self.field.rule.type == "timestamp"
+        return Rule.model_validate(self.field.options | {"zoned": None, "midnight": is_a_timestamp})
+
+    def fit(self, source: Source, may_retype: bool) -> Fit:
+        """A text field that is plainly for times takes them as ISO text, as tables in SQLite do."""
+        is_for_times = self.profile.family == "moment" or not _TIME_WORDS.isdisjoint(self._words)
+        keeps_its_type = (
+            self._rule.type == "text" and source.type in ("date", "timestamp", "instant") and is_for_times
+        )
+        return (
+            source.fit_if_retyped(self._rule) if may_retype and not keeps_its_type else source.fit(self._rule)
+        )
+
+    def weigh(self, source: Source) -> Match | None:
+        """None if it cannot be the field. Its place is not yet counted."""
+        means_it = self._is_meaning_of(source)
+        said, why_by_name = self._by_name(source, means_it)
+        fit = self.fit(source, may_retype=said.likeness >= MORE_WORDS * LIKE_WORDS)
+        if said.are_opposed or (fit.share < MOSTLY and said.likeness < LIKE_WORDS):
+            return None
+        values, why_by_values = self._by_values(source, means_it) if source.distinct else (0, "")
+        alike = Likeness(said.likeness, 0, values * fit.share, said.has_a_clash or fit.share < MOSTLY)
+        reasons = [why_by_name * (said.likeness >= TELLING_NAME), why_by_values * (fit.share >= MOSTLY)]
+        return Match(self.field, source, alike, fit, "; ".join(filter(None, reasons)))
+
+    def _is_meaning_of(self, source: Source) -> bool:
+        if not (source.study and (recognizer := source.study.meaning)):
+            return False
+        own = Column(self._name)
+        is_said = own.says([recognizer.short_name, *recognizer.header_words]) and not own.says(
+            recognizer.veto_words
+        )
+        return bool(is_said) or recognizer.short_name in self.field.meanings
+
+    def _by_name(self, source: Source, means_it: bool) -> tuple[Wording, str]:
+        whole = wording(self._name, source.name)
+        if whole.are_opposed:
+            return whole, ""
+        # Without the objects around it, a name may be that of anything in them: `customer.id` is not `id`.
+        inner = wording(self.field.keys[-1], source.names[-1])
+        is_a_part_of_its_kind = means_it and not whole.has_a_clash
+        tried = [whole, inner if is_a_part_of_its_kind else _at_most(MORE_WORDS, inner)]
+        tried += [wording(self.field.title, source.name)] if self.field.title else []
+        tried += [_at_most(LIKE_WORDS, wording(self._name, each)) for each in _shorter_names(source.name)]
+        best = max(tried, key=lambda each: (each.likeness, not each.has_a_clash))
+        own = header_words(source.name)
+        if not means_it and any(len(word) <= 2 and word not in {*self._words, "no"} for word in own):
+            best = _at_most(LIKE_WORDS, best)  # `st` is short for too many words
+        described = (
+            MORE_WORDS * share_said(source.name, self.field.description) if self.field.description else 0
+        )
+        if described > best.likeness:
+            return Wording(described), "the description has its words"
+        if best.likeness == SAME_WORDS:
+            return best, "the same words"
+        further = len(set(own) - self._words - _SAY_NOTHING)
+        return best._replace(
+            likeness=best.likeness * (1 - _PER_FURTHER_WORD * min(further, 10))
+        ), "a like name"
+
+    def _by_values(self, source: Source, means_it: bool) -> tuple[float, str]:
+        rule, has_several = self._rule, len(source.distinct) > 1
+        is_no_text = source.profile.family != "text" and _CODES.isdisjoint(self._words)
+        terms = [
+            (_AS_TEXT if rule.type in ("text", "any") and is_no_text else _OF_ITS_TYPE, "its type"),
+            (_OF_ITS_MEANING * means_it, f"it is recognised as {source.meaning}"),
+            (_ALLOWED * bool(rule.allowed and has_several), "its values are the allowed ones"),
+            (TELLING_VALUES * bool(rule.pattern and has_several), "its values have the pattern"),
+            (_ALLOWED * (has_several and self._names_values_of(source)), "the target names its values"),
+        ]
+        if self.profile.values and source.profile.values:
+            terms.append(
+                (likeness(self.profile, source.profile, 0).values, "its values are like the examples")
+            )
+        return max(terms, key=lambda term: term[0])
+
+    def _names_values_of(self, source: Source) -> bool:
+        """As `capital_or_revenue` names those of a column `Type`."""
+        said = set(words_of(f"{self._name} {self.field.description}"))
+        return all((words := set(words_of(as_text(each)))) and words <= said for each in source.distinct)
+
+
+def _at_most(most: float, said: Wording) -> Wording:
+    return said._replace(likeness=min(most, said.likeness))
+
+
+def _shorter_names(name: str) -> set[str]:
+    """Without its unit, and each half of a header in two languages."""
+    bare = _UNIT.sub("", name)
+    return {each for each in (bare, *bare.split("/")) if each.strip()} - {name}

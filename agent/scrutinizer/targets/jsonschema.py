@@ -1,0 +1,236 @@
+"""Reading a target from a JSON Schema. `docs/targets.md` lists the keywords."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+from itertools import product
+from math import prod
+from typing import Any
+from urllib.parse import unquote
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from agent.errors import AgentError, Misfit, PipelineError
+from agent.limits import Limits
+from agent.pipeline.documents.yamltext import read_yaml
+from agent.pipeline.steps.mapping.rule import Rule
+from agent.pipeline.steps.mapping.schemas import UNMAPPED
+from agent.schema.names import name_key
+from agent.schema.paths import path_text
+from agent.scrutinizer.targets.keywords import FORMAT_MEANINGS, NOT_HELD, demands_of
+from agent.scrutinizer.targets.target import KnownName, Target, TargetField
+from agent.validation import validated
+from agent.values import jsontext
+from agent.values.words import some_of
+
+Json = dict[str, Any]
+
+SHIPPED = ("ecs",)
+_DEEPEST, _MOST_SPELLINGS, _NAMED = 12, 5000, 5
+
+
+class _Name(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str
+    beside: str | None = None
+    ask: bool = False
+
+
+class _Described(BaseModel):
+    """The keywords that do not go into a field's rule."""
+
+    title: str = ""
+    description: str = ""
+    examples: list[Any] = []
+    properties: dict[str, Any] = {}
+    required: list[str] = []
+    read_only: bool = Field(default=False, alias="readOnly")
+    names: list[_Name | str] = Field(default=[], alias="x-names")
+    meanings: list[str] = Field(default=[], alias="x-meanings")
+    phrases: dict[str, list[str]] = Field(default={}, alias="x-phrases")
+    headers_only: bool = Field(default=False, alias="x-headers-only")
+
+
+def read_target(given: bytes | str | Json, limits: Limits) -> Target:
+    """From the name of one that ships with the agent, or from a schema: as JSON, as YAML, or already parsed."""
+    if isinstance(given, dict):
+        return _Reader(given, limits).target()
+    try:
+        text = given.decode("utf-8-sig") if isinstance(given, bytes) else given
+    except UnicodeDecodeError:
+        raise AgentError("The target is not UTF-8 text. Save it as UTF-8.") from None
+    if (name := text.strip().lower()) in SHIPPED:
+        return _shipped(name)
+    if not isinstance(parsed := _parsed(text, limits), dict):
+        raise AgentError(f"The target must be a JSON Schema, or one of: {', '.join(SHIPPED)}.")
+    return _Reader(parsed, limits).target()
+
+
+@cache
+def _shipped(name: str) -> Target:
+    return read_target(files(__package__).joinpath(f"{name}.yaml").read_bytes(), Limits())
+
+
+def _parsed(text: str, limits: Limits) -> Any:
+    try:
+        return jsontext.decode_whole(text)
+    except Misfit:
+        pass
+    try:
+        return read_yaml(text, limits)
+    except PipelineError as error:
+        raise AgentError(f"The target is neither JSON nor YAML. {error}") from None
+
+
+@dataclass
+class _Reader:
+    root: Json
+    limits: Limits
+    _not_held: dict[str, list[str]] = field(default_factory=dict)
+    """For each keyword that the `map` step does not enforce, where it stands."""
+    _visited: int = 0
+
+    def target(self) -> Target:
+        top = self._resolved(self.root, "the target")
+        if top.get("type") == "array":
+            top = self._resolved(top.get("items", {}), "the target's items")
+        fields = [each for each in self._members(top, (), None) if each.keys[0] != UNMAPPED]
+        if not fields:
+            raise AgentError(
+                'The target has no fields. List them, as in {"properties": {"id": {"type": "integer"}}}.'
+            )
+        _check_neighbours(fields)
+        warnings = [
+            f"Events are not held to the target's {keyword}, in {some_of(places, _NAMED)}."
+            for keyword, places in self._not_held.items()
+        ]
+        if top.get("additionalProperties") is False and UNMAPPED not in top["properties"]:
+            warnings.append(
+                f"The target allows no field {UNMAPPED}. To drop that, give apply=drop:{UNMAPPED}."
+            )
+        is_sparse, is_a_table = (top.get(key) is True for key in ("x-sparse", "x-table"))
+        return Target(str(top.get("title") or "the target"), fields, is_sparse, is_a_table, warnings)
+
+    def _members(self, schema: Json, keys: tuple[str, ...], optional: str | None) -> Iterator[TargetField]:
+        """`optional` is the innermost object around them that an event may lack, if there is one."""
+        holder = self._described(schema, keys)
+        for name in dict.fromkeys([*holder.properties, *holder.required]):
+            path, is_required = (*keys, name), name in holder.required
+            member = self._resolved(holder.properties.get(name, {}), path_text(path))
+            if member.get("properties") and len(path) < _DEEPEST and not member.get("readOnly"):
+                is_always_there = is_required and "null" not in member.get("type", ())
+                if is_always_there and not member.get("required"):
+                    self._not_held.setdefault("required", []).append(path_text(path))
+                yield from self._members(member, path, optional if is_always_there else path_text(path))
+            elif holder.properties.get(name) is not False:
+                where = {"required_in": optional} if optional else {"required": True}
+                yield from self._field(member, path, where if is_required else {})
+
+    def _field(self, schema: Json, keys: tuple[str, ...], required: Json) -> Iterator[TargetField]:
+        described, problems = self._described(schema, keys), list[str]()
+        if described.read_only:
+            return
+        options = demands_of(schema, bool(required)) | required
+        with_phrases = {"phrases": described.phrases, "phrases_in": "message"} if described.phrases else {}
+        if not validated(Rule, options | with_phrases, f"The target's {path_text(keys)}", problems):
+            raise AgentError(*problems)
+        yield TargetField(
+            keys,
+            options,
+            described.title,
+            described.description,
+            described.examples,
+            (*described.meanings, *FORMAT_MEANINGS.get(str(schema.get("format")), ())),
+            tuple(map(_known_name, described.names)),
+            described.phrases,
+            described.headers_only,
+        )
+
+    def _described(self, schema: Json, keys: tuple[str, ...]) -> _Described:
+        place, problems = path_text(keys) or "the event", list[str]()
+        for keyword in NOT_HELD.intersection(schema):
+            self._not_held.setdefault(keyword, []).append(place)
+        if not (described := validated(_Described, schema, f"The target, in {place}", problems)):
+            raise AgentError(*problems)
+        return described
+
+    def _resolved(self, schema: Any, place: str, depth: int = 0) -> Json:
+        """With what `$ref` and `allOf` name, and with `anyOf` or `oneOf` if they only add null or list values."""
+        self._visited += 1
+        self.limits.check("max_pipeline_values", self._visited, "The target")
+        if isinstance(schema, bool):
+            return {}
+        if not isinstance(schema, dict) or depth > _DEEPEST:
+            raise AgentError(
+                f"The target, in {place}: this is no schema, or its references go round in a circle."
+            )
+        own = {key: value for key, value in schema.items() if key not in ("$ref", "allOf")}
+        parts = [*([self._referred(schema["$ref"])] if "$ref" in schema else []), *_listed(schema, "allOf")]
+        for keyword in ("anyOf", "oneOf"):
+            if one := _as_one([self._resolved(each, place, depth + 1) for each in _listed(schema, keyword)]):
+                parts.append(one)
+                del own[keyword]
+        return _merged([*(self._resolved(each, place, depth + 1) for each in parts), own])
+
+    def _referred(self, reference: Any) -> Any:
+        if not (isinstance(reference, str) and (reference == "#" or reference.startswith("#/"))):
+            raise AgentError(
+                f"The target refers to {reference}, which is outside it. Put that under its $defs."
+            )
+        found: Any = self.root
+        for key in unquote(reference).split("/")[1:]:
+            found = found.get(key.replace("~1", "/").replace("~0", "~")) if isinstance(found, dict) else None
+        if found is None:
+            raise AgentError(f"The target refers to {reference}, which it does not have.")
+        return found
+
+
+def _listed(schema: Json, keyword: str) -> list[Any]:
+    return list(schema[keyword]) if isinstance(schema.get(keyword), list) else []
+
+
+def _as_one(choices: list[Json]) -> Json | None:
+    others = [each for each in choices if each.get("type") != "null"]
+    if others and all("const" in each for each in others):
+        others = [{"enum": [each["const"] for each in others]}]
+    if len(others) != 1:
+        return None
+    return (
+        others[0] | {"nullable": True} if any(each.get("type") == "null" for each in choices) else others[0]
+    )
+
+
+def _merged(schemas: list[Json]) -> Json:
+    """A later keyword replaces an earlier one, but members and requirements add up."""
+    merged: Json = {}
+    for schema in schemas:
+        old, new = (each.get("properties") for each in (merged, schema))
+        required = _listed(merged, "required") + _listed(schema, "required")
+        merged |= schema | ({"required": required} if required else {})
+        if isinstance(old, dict) and isinstance(new, dict):
+            merged["properties"] = old | {
+                key: {"allOf": [old.get(key, {}), each]} for key, each in new.items()
+            }
+    return merged
+
+
+def _known_name(entry: _Name | str) -> KnownName:
+    """`src|source ip|address?` stands for src, source, src ip, source ip, src address and source address."""
+    entry = _Name(name=entry) if isinstance(entry, str) else entry
+    words = [word.removesuffix("?").split("|") + [""] * word.endswith("?") for word in entry.name.split()]
+    if prod(map(len, words)) > _MOST_SPELLINGS:
+        raise AgentError(f"The target's x-names: {entry.name!r} has more than {_MOST_SPELLINGS:,} spellings.")
+    return KnownName(
+        frozenset(name_key(" ".join(each)) for each in product(*words)) - {""}, entry.beside, entry.ask
+    )
+
+
+def _check_neighbours(fields: list[TargetField]) -> None:
+    known = {None, *(each.address for each in fields)}
+    for each in fields:
+        if lacking := [name.beside for name in each.names if name.beside not in known]:
+            raise AgentError(
+                f"The target's {each.address}: x-names has beside: {lacking[0]}, which is no field of it."
+            )

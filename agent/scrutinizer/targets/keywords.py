@@ -1,0 +1,91 @@
+"""JSON Schema's keywords for one value, as options of a rule of the `map` step."""
+
+from typing import Any
+
+from agent.validation import listed
+from agent.values.jsontext import type_name
+
+NOT_HELD = frozenset({
+    "anyOf", "oneOf", "not", "if", "items", "prefixItems", "contains", "uniqueItems", "patternProperties",
+    "propertyNames", "dependentRequired", "dependentSchemas", "dependencies", "minProperties", "maxProperties",
+})  # fmt: skip
+FORMAT_MEANINGS = {
+    "email": ("email",),
+    "idn-email": ("email",),
+    "hostname": ("hostname",),
+    "uri": ("url",),
+    "uuid": ("uuid",),
+    "ip": ("ipv4", "ipv6"),
+    "ipv4": ("ipv4",),
+    "ipv6": ("ipv6",),
+}
+
+_TYPES = {
+    "string": "text",
+    "integer": "integer",
+    "number": "decimal",
+    "boolean": "boolean",
+    "array": "list",
+    "object": "object",
+}
+_FORMATS: dict[str, dict[str, Any]] = {
+    "date": {"type": "date"},
+    "time": {"type": "time"},
+    "date-time": {"type": "timestamp"},
+    "ip": {"type": "ip"},
+    "ipv4": {"type": "ip", "pattern": "^[^:]*$"},
+    "ipv6": {"type": "ip", "pattern": ":"},
+    "email": {"pattern": r"^\S.*@\S+$"},
+    "uuid": {"pattern": "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"},
+}
+_OPTIONS = {
+    "minimum": "min",
+    "maximum": "max",
+    "exclusiveMinimum": "above",
+    "exclusiveMaximum": "below",
+    "multipleOf": "multiple_of",
+    "minLength": "min_length",
+    "maxLength": "max_length",
+    "minItems": "min_length",
+    "maxItems": "max_length",
+    "pattern": "pattern",
+    "x-zoned": "zoned",
+    "x-spellings": "spellings",
+}
+
+
+def demands_of(schema: dict[str, Any], is_required: bool) -> dict[str, Any]:
+    """What is malformed is passed on as it is, for the rule to refuse."""
+    values = [schema["const"]] if "const" in schema else schema.get("enum")
+    types = _types_of(schema, values)
+    options = _type_among(types - {"null"})
+    if options.get("type", "text") == "text":
+        options |= _FORMATS.get(str(schema.get("format")), {})
+    options |= {option: schema[keyword] for keyword, option in _OPTIONS.items() if keyword in schema}
+    for flag, bound in (("above", "min"), ("below", "max")):  # as draft 4 wrote them
+        if isinstance(options.get(flag), bool) and options.pop(flag) and bound in options:
+            options[flag] = options.pop(bound)
+    if values is not None:
+        options["allowed"] = (
+            [each for each in values if each is not None] if isinstance(values, list) else values
+        )
+    if "const" in schema and is_required:
+        options["value"] = schema["const"]
+    return options | ({"nullable": True} if "null" in types or schema.get("nullable") is True else {})
+
+
+def _types_of(schema: dict[str, Any], values: Any) -> set[str]:
+    """As the `map` step names them. A schema that only lists its values has their types."""
+    if "type" not in schema and isinstance(values, list):
+        return {"null" if each is None else type_name(type(each)) for each in values}
+    names = listed(schema.get("type", []))
+    return {_TYPES.get(str(name), str(name)) for name in (names if isinstance(names, list) else [names])}
+
+
+def _type_among(types: set[str]) -> dict[str, Any]:
+    """Of several, text can hold any single value."""
+    if types == {"integer", "decimal"}:
+        return {"type": "decimal"}
+    if len(types) > 1:
+        return {"type": "text"} if "text" in types and types.isdisjoint(("list", "object")) else {}
+    return {"type": types.pop()} if types else {}

@@ -1,0 +1,228 @@
+"""The fields of a sample's events, as sources for a target: their names and some of their values."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from agent.errors import Misfit
+from agent.pipeline import Outcome
+from agent.pipeline.steps.mapping.rule import Rule
+from agent.schema import Schema
+from agent.schema.model import EMPTY
+from agent.schema.names import name_key
+from agent.schema.paths import path_text
+from agent.scrutinizer.columns.columntype import read_column
+from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.columns.values import CONTAINERS, TIMES, Values
+from agent.scrutinizer.profiles import Profile, profile_of
+from agent.scrutinizer.proof import Prover
+from agent.scrutinizer.suggestions import reachable
+from agent.values.jsontext import Event, as_text
+from agent.values.nulls import is_null_marker
+from agent.values.words import spread, words_of
+
+Keys = tuple[str, ...]
+
+_KEPT_OF_A_FORM, _KEPT_OF_A_BATCH, _MOST_KEPT = 5, 200, 5000  # events
+_VALUES_TRIED, _DEEPEST = 40, 12
+_WRAPPERS = frozenset({
+    "params", "structured_data", "data", "fields", "payload", "attributes", "properties", "details", "context",
+    "extra", "record", "message", "msg", "log", "event_data",
+})  # fmt: skip
+"""Objects that only hold a record's fields, and add nothing to their names."""
+_TOLD_APART = re.compile(r"_\d+$")
+
+
+@dataclass
+class Collector(Prover):
+    """Keeps some events from all over the sample, and a few of each form, so that no rare field is missed."""
+
+    events: list[Event] = field(default_factory=list)
+    _usual: list[Event] = field(default_factory=list)
+    _forms: dict[tuple[Any, ...], int] = field(default_factory=dict)
+
+    def note(self, outcome: Outcome, where: dict[str, str]) -> None:
+        self._usual = spread(self._usual + spread(outcome.events, _KEPT_OF_A_BATCH), _MOST_KEPT)
+        for event in outcome.events if len(self.events) < _MOST_KEPT else ():
+            form = _form_of(event)
+            self._forms[form] = self._forms.get(form, 0) + 1
+            if self._forms[form] <= _KEPT_OF_A_FORM:
+                self.events.append(event)
+
+    @property
+    def has_its_preview(self) -> bool:
+        return False
+
+    @property
+    def kept(self) -> list[Event]:
+        return self.events + spread(self._usual, _KEPT_OF_A_BATCH)
+
+
+def _form_of(event: Event) -> tuple[Any, ...]:
+    return tuple(
+        (key, _form_of(value)) if type(value) is dict else key
+        for key, value in event.items()
+        if value is not None
+    )
+
+
+class Fit(NamedTuple):
+    share: float
+    """Of a source's values, those that a field takes."""
+    type: str | None = None
+    """The type that the column is to be given for that."""
+    why_not: str = ""
+
+
+@dataclass(eq=False)
+class Source:
+    keys: Keys
+    type: str
+    study: Study | None
+    is_in_a_message: bool
+    """Whether it is one of a message's `params`, whose values have no steady type."""
+    place: int = 0
+    values: dict[int, Any] = field(default_factory=dict)
+    """By the place of each kept event that has one."""
+
+    @cached_property
+    def address(self) -> str:
+        return path_text(self.keys)
+
+    @property
+    def meaning(self) -> str | None:
+        return self.study.report.meaning if self.study else None
+
+    @property
+    def parents(self) -> list[str]:
+        """The fields that it was unpacked from."""
+        return [each.field for each in self.study.unpacked_from] if self.study else []
+
+    @cached_property
+    def names(self) -> Keys:
+        """From the outermost to its own. `params.user`, `msg_user` and a part called `user_2` all have just `user`."""
+        names = list(self.keys)
+        if self.parents:
+            stem, own = "_".join(map(str, self.study.unpacked_from[-1].keys)) if self.study else "", names[0]
+            names[:1] = [stem, own.removeprefix(f"{stem}_")] if own.startswith(f"{stem}_") else [own]
+        if self.parents or self.is_in_a_message:
+            names = [_TOLD_APART.sub("", name) for name in names]
+        elif self.study and len(names) == 1 and self.study.view.header:
+            names = [self.study.view.header]  # as it was written, which two columns may share
+        while len(names) > 1 and (names[0].lower() in _WRAPPERS or "@" in names[0]):
+            del names[0]
+        return tuple(names)
+
+    @cached_property
+    def name(self) -> str:
+        return " ".join(self.names)
+
+    @cached_property
+    def endings(self) -> list[str]:
+        """The keys of its name without the objects around it, as long as two words are left to say what it is."""
+        shorter = (" ".join(self.names[start:]) for start in range(1, len(self.names)))
+        return [name_key(name) for name in shorter if len(words_of(name)) > 1]
+
+    @cached_property
+    def distinct(self) -> list[Any]:
+        """Some of its values, without those that only stand for none."""
+        by_text = {as_text(value): value for value in self.values.values()}
+        return spread([value for text, value in by_text.items() if not is_null_marker(text)], _VALUES_TRIED)
+
+    @cached_property
+    def profile(self) -> Profile:
+        return profile_of(self.address, "", self.place, self.distinct, len(self.distinct))
+
+    def disagrees_with(self, other: "Source") -> bool:
+        both = self.values.keys() & other.values.keys()
+        return any(as_text(self.values[place]) != as_text(other.values[place]) for place in both)
+
+    def fit(self, rule: Rule) -> Fit:
+        """As its values are. Those of a column that waits for an answer are judged as they will be."""
+        if self.study and self.study.reading and self.study.reading.ambiguity and rule.type != "text":
+            return Fit(float(rule.type == "any" or _family(self.study.reading.type) == _family(rule.type)))
+        return _fit_of(self.distinct, rule)
+
+    def fit_if_retyped(self, rule: Rule) -> Fit:
+        """The column may be read again as the type that the rule wants: `20240313` as a date, or as text."""
+        plain, study = self.fit(rule), self.study
+        if not study or study.answers.type or study.report.type in CONTAINERS or not study.view.cells:
+            return plain
+        if rule.type == "text":
+            return _fit_of(list(study.view.cells), rule)._replace(type="text") if study.reading else plain
+        is_settled = plain.share == 1 and not study.report.misfit_count and not _is_in_doubt(study, rule)
+        if is_settled or _family(rule.type) is None:
+            return plain
+        kind = (
+            study.report.type if _family(study.report.type) == _family(rule.type) == "moment" else rule.type
+        )
+        retyped = _fit_as(study, kind, rule)
+        return (
+            retyped
+            if retyped.share > 0 and (retyped.share >= plain.share or study.report.misfit_count)
+            else plain
+        )
+
+
+def _family(kind: str) -> str | None:
+    families = {"integer": "number", "decimal": "number", "date": "moment", "timestamp": "moment"}
+    return families.get(kind, kind if kind in ("time", "boolean") else None)
+
+
+def _is_in_doubt(study: Study, rule: Rule) -> bool:
+    """Whether `1.250` is a whole number is a doubt that the target's type can settle."""
+    return bool(study.reading and study.reading.ambiguity) and rule.type not in TIMES
+
+
+def _fit_as(study: Study, kind: str, rule: Rule) -> Fit:
+    answers = study.answers.model_copy(update={"type": kind})
+    try:
+        reading = read_column(Values.of(study.view.cells), study.view, answers, textual=True)
+    except Misfit:
+        return Fit(0)
+    read = 1 - len(reading.misfits) / len(study.view.cells)
+    found = Fit(1) if reading.ambiguity else _fit_of(list(reading.values.values()), rule)
+    return Fit(read * found.share, kind, found.why_not)
+
+
+def _fit_of(values: list[Any], rule: Rule) -> Fit:
+    reasons = []
+    for value in values:
+        try:
+            rule.fitted(value)
+        except Misfit as misfit:
+            reasons.append(str(misfit))
+    return Fit(1 - len(reasons) / max(1, len(values)), None, next(iter(reasons), ""))
+
+
+def sources_of(events: list[Event], schema: Schema, studies: list[Study]) -> list[Source]:
+    """Those that the schema lists come first, in its order. `schema` is that of the events."""
+    studied = {each.keys: each for each in reachable(studies)}
+    found: dict[Keys, Source] = {}
+
+    def source_at(keys: Keys) -> Source:
+        if keys not in found:
+            is_loose = (
+                len(keys) > 1 and schema.fields.get((_TOLD_APART.sub("", keys[0]),), EMPTY).holds_pieces
+            )
+            kind = schema.fields.get(keys, EMPTY).name
+            found[keys] = Source(keys, kind, studied.get(keys), is_loose, len(found))
+        return found[keys]
+
+    for path in schema.fields:
+        if None not in path:
+            source_at(tuple(map(str, path)))
+    for place, event in enumerate(events):
+        for keys, value in _fields_in(event, ()):
+            source_at(keys).values[place] = value
+    return [each for each in found.values() if schema.may_have(each.address)]
+
+
+def _fields_in(holder: Event, inside: Keys) -> Iterator[tuple[Keys, Any]]:
+    for key, value in holder.items():
+        if value is not None:
+            yield (*inside, key), value
+        if type(value) is dict and len(inside) < _DEEPEST:
+            yield from _fields_in(value, (*inside, key))

@@ -21,7 +21,9 @@ def log(layout):
         time = datetime.datetime(2024, 3, 17, 9) + datetime.timedelta(seconds=9001 * n)
         thread, optional = ["main", "pool 2"][n % 2], ["", "ops@shop ", ""][n % 3]
         lines.append(
-            layout.format(t=time, L=level, l=level[0], m=message, n=37 * n + 5, th=thread, opt=optional)
+            layout.format(
+                t=time, T=time, L=level, l=level[0], m=message, n=37 * n + 5, th=thread, opt=optional
+            )
         )
     return "\n".join(lines) + "\n"
 
@@ -49,6 +51,37 @@ def test_unknown_layouts(layout, others):
     assert [event["message"] for event in events] == MESSAGES * 6
     assert (events[1]["timestamp"], events[1]["level"]) == ("2024-03-17T11:30:01", "WARN")
     assert all(value in events[1].values() for value in others)
+
+
+@pytest.mark.parametrize(
+    ("layout", "fields"),
+    [
+        ("{T} [4{n:03}] {L}: {m}", {"pid": 4042}),
+        ("{T} [7] {L} shop.Orders - {m}", {"number": 7, "logger": "shop.Orders"}),
+        ("{n}:M {T} {L} {m}", {"pid": 42}),
+        ("{T} [{L}] {n}#7: {m}", {"pid": 42, "thread": 7}),
+        ("{T} {L} {n} --- [{th}] Orders : {m}", {"pid": 42, "thread": "pool 2", "logger": "Orders"}),
+        ("{T} gate1 wall[{n}] <{L}>: {m}", {"host": "gate1", "program": "wall", "pid": 42}),
+        ("{T} {L} 192.0.2.1:{n} AH01071: {m}", {"ip": "192.0.2.1", "port": 42, "code": "AH01071"}),
+        ("{T} {L} [domain] {m}", {"context": "domain"}),
+        ("{T} {L} 6.1.1.0 {m}", {"field": "6.1.1.0"}),
+        ("{T} DROP TCP 192.0.2.1 {n} 0 - 7", {"action": "DROP", "protocol": "TCP", "ip": "192.0.2.1"}),
+        ("{T} 192.0.2.1 GET /a 443 404 {n}", {"method": "GET", "path": "/a", "number": 443, "status": 404}),
+        (
+            '[{T}] 192.0.2.1:5{n} "GET /a HTTP/1.1" 200 {n} "https://example.org/" "curl/8.1"',
+            {"client_port": 542, "bytes": 42, "referer": "https://example.org/", "user_agent": "curl/8.1"},
+        ),
+    ],
+)
+def test_a_field_is_named_by_its_form(layout, fields):
+    event = events_of(log(layout))[1]
+    assert {name: event.get(name) for name in fields} == fields
+
+
+def test_layouts_share_no_name_for_different_things():
+    lines = "{T} {L} [{th}] [a{n}] {m}\n{t:%d/%b/%Y:%H:%M:%S} [x] {L} {m}"
+    first, second = events_of(log(lines))[:2]
+    assert (first["context"], second.get("context"), second["context_2"]) == ("a5", None, "x")
 
 
 def test_a_level_of_one_letter():

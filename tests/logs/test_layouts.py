@@ -42,6 +42,22 @@ def test_bsd_syslog(rest, fields):
 
 
 @pytest.mark.parametrize(
+    ("header", "fields"),
+    [
+        ("Feb 13 20:07:00 gw1 40412:", ("gw1", None, 40412, None)),
+        ("Feb 13 20:07:00 gw1 40412: Feb 13 20:06:59.120: %LINK-3-UPDOWN:", ("gw1", None, 40412, "UPDOWN")),
+        ("<187>9: gw1 RP/0/CPU0:Feb 13 20:07:00 : ifmgr[21]: %A-B-3-UPDOWN :", ("gw1", "ifmgr", 9, "UPDOWN")),
+        ("Feb 13 2024 20:07:00: %FW-4-006023:", (None, None, None, "006023")),
+        ("Feb 13 20:07:00 gw1 routed[7]: PEER_DOWN:", ("gw1", "routed", None, "PEER_DOWN")),
+    ],
+)
+def test_a_counter_or_a_code_is_no_program(header, fields):
+    sample = f"{header} link 1 is down\n{header} link 2 is up\n"
+    event = events_of(sample)[0]
+    assert some(event, "host", "program", "sequence", "code", "message") == (*fields, "link 1 is down")
+
+
+@pytest.mark.parametrize(
     ("decoder", "rest"),
     [(Syslog3164Decoder, "Feb 13 20:07:00 web1 cron: a"), (Syslog5424Decoder, "1 - h p - - - a")],
 )

@@ -1,81 +1,37 @@
 """Naming the fields of a layout that was inferred. A name says only what the data show; otherwise it is neutral."""
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass, field
 
 from agent.formats.logs.layout import Layout
-from agent.formats.logs.walk import Part
+from agent.formats.logs.walk import Part, mostly
 from agent.plugins import Registry
 from agent.plugins.blame import FAULTS
-from agent.sdk import Column
+from agent.scrutinizer.unpacking.forms import FORMS, VALUES_SEEN
+from agent.sdk import Column, Recognizer
 from agent.values.levels import are_levels
 from agent.values.messages.names import free_name
-from agent.values.messages.tokens import SHAPES
+from agent.values.words import spread
 
 _BY_ANCHOR = {"time": "timestamp", "level": "level"}
-_VALUES_SEEN = 20
-_KEY = re.compile(r"(?<![\w.-])(?>[\w.-]*?(?=[A-Za-z]))([\w.-]++)(?:=\"?|:? ?)$")
-_NEUTRAL = ("number", "field")
-
-
-@dataclass(frozen=True)
-class _Look:
-    """A name for a field, with the regular expressions that its values and its neighbours must fit.
-
-    In `before`, an earlier field stands as its name in braces. In `after`, any field stands as `_`.
-    """
-
-    name: str
-    every_value: str = ".*"
-    some_value: str = ""
-    before: str = ""
-    after: str = ""
-    only_in_headers: bool = False
-
-    def fits(self, before: str, values: list[str], after: str) -> bool:
-        return bool(
-            all(re.fullmatch(self.every_value, value) for value in values)
-            and any(re.search(self.some_value, value) for value in values)
-            and re.search(f"(?:{self.before})$", before)
-            and re.match(self.after, after)
-        )
-
-
-_LOOKS = (  # the first that fits gives the name
-    _Look("port", r"\d{1,5}", before=r"\{(?:ipv[46]|client)\w*\}\]?:"),
-    _Look("line_number", r"\d+", before=r"\{file\w*\}(?:\(\{\w+\}\))?:"),
-    _Look("pid", r"\d+", before=r"\{program\w*\}[\[(]", after=r"[\])](?:%\))?:"),
-    _Look("status", r"[1-5]\d\d", before=r'\{http_request\w*\}" '),
-    _Look("timestamp", SHAPES["time"]),
-    _Look("user", after="@"),
-    _Look("number", r"[-+]?[\d.,]+"),
-    _Look("file", r"\S*\.(py|go|cc?|cpp|h|java|rs|js|rb|php|cs)([:.]\d+)?", only_in_headers=True),
-    _Look("level_code", "[VDIWEF]", only_in_headers=True),
-    _Look("program", r"[\w./-]+", after=r"[\[(]_[\])](?:%\))?:"),
-    _Look(
-        "logger",
-        r"[\w$]+(?:(?:\.|::)(?!\d)[\w$]+)*",
-        some_value=r"[^\W\d](?:\.|::)[^\W\d]",
-        only_in_headers=True,
-    ),
-    _Look("thread", some_value="(?i)main|thread|pool|worker|exec", before=r"\["),
-    _Look("context", before=r"\["),
-    _Look("tag", r"[\w.-]+", after=r":(?: |$)"),
-)
+_KEY = re.compile(r"(?<![\w.-])(?>[\w.-]*?(?=[A-Za-z]))([\w.-]++)(?:=\"?|:?\s?)$")
+_FIGURE = re.compile(r"[-+]?[\d.,]+")
+_NEUTRAL = ("number", "field", "context", "tag")
+_ADDRESSES = ("ip", "port", "endpoint")
 
 
 @dataclass
 class Namer:
-    """Names the fields of all the layouts of one column. They share a neutral name only as long as they start alike."""
+    """Names the fields of all the layouts of one column, so that a name means one thing in all of them."""
 
     registry: Registry
     taken: Container[str]
-    _neutral: dict[tuple[str, ...], str] = field(default_factory=dict)
-    """Each neutral name, by all that stands before its field."""
+    _shared: dict[Hashable, str] = field(default_factory=dict)
+    """Each name that says nothing of its field's role, by a trait that gives it to another field too."""
 
     def free(self, wanted: str, own: Container[str] = ()) -> str:
-        return free_name(wanted, _AnyOf(self.taken, own, self._neutral.values()))
+        return free_name(wanted, _AnyOf(self.taken, own, self._shared.values()))
 
     @property
     def message(self) -> str:
@@ -83,52 +39,86 @@ class Namer:
 
     def names(self, layout: Layout) -> dict[int, str]:
         """By the place of each field."""
-        names: dict[int, str] = {}
-        wanted = [part.text for part in layout.parts]
-        for place, part in sorted(enumerate(layout.parts), key=lambda pair: not pair[1].anchor):
-            if part.is_field and place != layout.message_at:
-                wanted[place] = _BY_ANCHOR.get(part.anchor or part.kind or "") or self._name(
-                    layout, place, names
-                )
-                start = tuple(wanted[: place + 1])
-                names[place] = self._neutral.get(start) or self.free(
-                    wanted[place], [self.message, *names.values()]
-                )
-                if wanted[place] in _NEUTRAL:
-                    self._neutral[start] = names[place]
+        wanted, names = self._wanted(layout), dict[int, str]()
+        for place in sorted(wanted, key=lambda place: not layout.parts[place].anchor):
+            own, traits = [self.message, *names.values()], _traits(layout.parts, wanted, place)
+            shared = (name for name in map(self._shared.get, traits) if name and name not in own)
+            names[place] = next(shared, None) or self.free(wanted[place], own)
+            self._shared = dict.fromkeys(traits, names[place]) | self._shared
         return names
 
-    def _name(self, layout: Layout, place: int, names: dict[int, str]) -> str:
-        part = layout.parts[place]
-        values = list(dict.fromkeys(filter(None, part.values)))[:_VALUES_SEEN]
-        before, after = _around(layout.parts, place, names)
-        if key := _KEY.search(before):
-            return key[1]
-        if not layout.has("level") and are_levels(part.values):
-            return "level"
-        meaning = self._meaning(values)
-        if layout.is_positional and meaning in ("ipv4", "ipv6"):
-            return "ip"  # its cell may hold the other kind next
-        looks = (look for look in _LOOKS if not (look.only_in_headers and layout.is_positional))
-        return meaning or next((look.name for look in looks if look.fits(before, values, after)), "field")
+    def _wanted(self, layout: Layout) -> dict[int, str]:
+        """By its anchor or its key; or else by its values, and then by any form that it has."""
+        fields = {
+            at: part for at, part in enumerate(layout.parts) if part.is_field and at != layout.message_at
+        }
+        stated = {at: name for at in fields if (name := _stated_name(layout, at))}
+        values = {at: list(filter(None, part.values)) for at, part in fields.items() if at not in stated}
+        wanted = {at: stated.get(at) or self._by_values(spread(values[at], VALUES_SEEN)) for at in fields}
+        _name_by_forms(layout, values, wanted)
+        return wanted
 
-    def _meaning(self, values: list[str]) -> str | None:
-        column = Column("", values, is_a_part=True)
-        for recognizer in reversed(self.registry.recognizers.values()) if values else ():
-            self.registry.announce_plugin(recognizer)
-            try:
-                column.shares = {recognizer.short_name: 1.0}
-                if all(map(recognizer.test, values)) and recognizer.judge(column) and not recognizer.in_logs:
-                    return re.sub("[{}:]", "_", recognizer.short_name)
-            except FAULTS:
-                continue  # it is reported when the field's column is matched
-        return None
+    def _by_values(self, values: list[str]) -> str:
+        if not values:
+            return "field"
+        column = Column("", list(dict.fromkeys(values)), is_a_part=True)
+        for recognizer in reversed(self.registry.recognizers.values()):
+            if not recognizer.in_logs and self._means(recognizer, values, column):
+                return re.sub("[{}:]", "_", recognizer.short_name)
+        return "number" if all(map(_FIGURE.fullmatch, values)) else "field"
+
+    def _means(self, recognizer: Recognizer, values: list[str], column: Column) -> bool:
+        self.registry.announce_plugin(recognizer)
+        column.shares = {recognizer.short_name: 1.0}
+        try:
+            return mostly(map(recognizer.test, values), recognizer.min_share) and bool(
+                recognizer.judge(column)
+            )
+        except FAULTS:
+            return False  # it is reported when the field's column is matched
+
+
+def _stated_name(layout: Layout, place: int) -> str | None:
+    part = layout.parts[place]
+    if name := _BY_ANCHOR.get(part.anchor or part.kind or ""):
+        return name
+    if key := _KEY.search(_around(layout.parts, place, {})[0]):
+        return key[1]
+    return "level" if not layout.has("level") and are_levels(part.values) else None
+
+
+def _name_by_forms(layout: Layout, values: dict[int, list[str]], wanted: dict[int, str]) -> None:
+    """`values` has those of each field that may get a better name in `wanted`."""
+    for form in FORMS:
+        for place in () if form.only_in_headers and layout.is_positional else values:
+            if (
+                re.fullmatch(form.was, wanted[place])
+                and form.fits_values(values[place])
+                and form.fits_between(*_around(layout.parts, place, wanted))
+            ):
+                wanted[place] = form.name
+
+
+def _traits(parts: Sequence[Part], wanted: dict[int, str], place: int) -> list[Hashable]:
+    """Layouts share a neutral name as long as they start alike; and an address's, also if they have as many."""
+    name, start = (
+        wanted[place],
+        tuple(wanted.get(at, part.text) for at, part in enumerate(parts[: place + 1])),
+    )
+    if name not in _ADDRESSES:
+        return [start] if name in _NEUTRAL else []
+    alike = [at for at in wanted if wanted[at] == name]
+    return [start, (name, alike.index(place), len(alike))]
 
 
 def _around(parts: Sequence[Part], place: int, names: dict[int, str]) -> tuple[str, str]:
-    before = "".join(part.text or f"{{{names.get(at, '')}}}" for at, part in enumerate(parts[:place]))
-    after = "".join(part.text or "_" for part in parts[place + 1 :])
-    return before.replace("%(", ""), after.replace("%(", "")
+    """As a `Form` sees the parts before a field, and those after it."""
+    shown = [
+        f"{{{names.get(at, '')}}}" if part.is_field else "\t" if part.wide else part.text
+        for at, part in enumerate(parts)
+    ]
+    before, after = (re.sub("%[()]", "", "".join(some)) for some in (shown[:place], shown[place + 1 :]))
+    return before, after
 
 
 class _AnyOf:

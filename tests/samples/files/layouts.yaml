@@ -7,7 +7,7 @@ a status and a port get no false names:
   input: |
     2024-01-05 10:00:00 INFO [200] 192.0.2.1:5000 served the page
     2024-01-05 10:01:00 INFO [404] 192.0.2.2:5001 found no page
-  last: {number: 404, ipv4: 192.0.2.2, port: 5001, pid: (absent), line_number: (absent)}
+  last: {number: 404, ip: 192.0.2.2, port: 5001, pid: (absent), line_number: (absent)}
 a level is known by its fellows:
   input: |
     2024-01-05 10:00:00 [25] LOG: ready for work
@@ -91,7 +91,7 @@ positional values behind syslog:
   input: |
     <14>1 - lb1 proxy 8 - - 192.0.2.1:4010 [05/Jan/2024:10:00:00.482] web app/s1 0/1/-1 200 "GET /a HTTP/1.1"
     <14>1 - lb1 proxy 8 - - 192.0.2.2:4011 [05/Jan/2024:10:00:01.482] web app/s2 0/2/21 404 "PUT /b HTTP/1.1"
-  first: {message_layout: proxy, endpoint_address: 192.0.2.1, endpoint_port: 4010, field_3: s1, number_3: -1, method: GET, path: /a}
+  first: {message_layout: proxy, client_address: 192.0.2.1, client_port: 4010, status: 200, field_3: s1, number_3: -1, method: GET, path: /a}
 CSV behind syslog, with an address after a time:
   input: |
     <14>1 - fw1 - - - - 1,2024/01/05 10:00:00,192.0.2.1,0011,allow,443
@@ -101,7 +101,7 @@ an access log with a moved field:
   input: |
     192.0.2.1 [05/Jan/2024:10:00:00 +0000] "GET /a HTTP/1.1" 200 610 "shop one"
     192.0.2.2 [05/Jan/2024:10:00:01 +0000] "GET /b HTTP/1.1" 404 - "-"
-  last: {ip: 192.0.2.2, path: /b, status: 404, number: null, field: null}
+  last: {client: 192.0.2.2, path: /b, status: 404, bytes: null, field: null}
 an access log with added fields:
   input: |
     192.0.2.1 - - [05/Jan/2024:10:00:00 +0000] "GET /a HTTP/1.1" 200 6 "-" "curl/8" "192.0.2.9" rt=0.5

@@ -85,7 +85,7 @@ an address in the header:
   input: |
     2024-03-17 09:00:01 192.0.2.7 INFO signed in
     2024-03-17 09:00:02 192.0.2.9 WARN wrong password
-  last: {ipv4: 192.0.2.9, level: WARN}
+  last: {ip: 192.0.2.9, level: WARN}
 syslog:
   input: |
     Mar 17 09:00:01 gate1 cron[812]: ran the job, twice

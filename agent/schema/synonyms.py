@@ -5,7 +5,7 @@ from functools import lru_cache
 _SYNONYMS = """
     paid payment pay, supplier vendor payee beneficiary creditor merchant, amount value total sum spend, date day,
     number no id reference code identifier, description details narrative memo purpose, debit out withdrawal,
-    credit in deposit, state province region, zip postcode postal, department directorate service division unit,
+    credit in deposit, state province region, zip postcode postal, department directorate service division unit area,
     town city municipality, customer client buyer, type category kind class, quantity count units,
     organization organisation body entity agency authority, company business firm employer organization,
     price cost rate, phone telephone tel mobile cell, mail email, surname lastname, forename firstname,

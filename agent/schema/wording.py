@@ -1,5 +1,6 @@
 """How alike two headers are."""
 
+import re
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import permutations
@@ -14,8 +15,9 @@ from agent.values.words import words_of
 
 SAME_WORDS, LIKE_WORDS, MORE_WORDS, _SOME_WORDS = 1.0, 0.85, 0.7, 0.6
 
-_JOINING_WORDS = frozenset({"of", "the", "on", "at", "de", "du", "des", "la", "van", "der"})
+_JOINING_WORDS = frozenset({"of", "the", "or", "and", "on", "at", "de", "du", "des", "la", "van", "der"})
 _SHORTEST_STEM, _SHORTEST_MISSPELT = 2, 5
+_MOST_SHORTENED = 8  # words
 _LETTERS_CUT = 3  # count is no short form of country
 _CONTRASTS = [words.split() for words in (
     "min max minimum maximum average mean median", "high low", "start end", "from to", "first last", "in out",
@@ -138,12 +140,20 @@ def _is_a_slip(short: str, long: str) -> bool:
 
 
 def _is_shortened(old: str, new: str) -> bool:
-    """Whether one is the other's initials, or the other without its vowels."""
+    """Whether one is the other without its vowels, or the starts of its words, as `caporrev` and `dob` are."""
     return any(
         len(key := name_key(short)) > _SHORTEST_STEM
-        and key in ("".join(word[0] for word in header_words(long)), _without_vowels(name_key(long)))
+        and (key == _without_vowels(name_key(long)) or _is_made_of_starts(key, header_words(long)))
         for short, long in permutations((old, new))
     )
+
+
+def _is_made_of_starts(key: str, words: tuple[str, ...]) -> bool:
+    """Of each word its initial; or of each word, two letters at least."""
+    if not 1 < len(words) <= _MOST_SHORTENED or key[0] != words[0][0]:
+        return False
+    starts = ["|".join(word[:end] for end in range(_SHORTEST_STEM, len(word) + 1)) or word for word in words]
+    return key == "".join(word[0] for word in words) or bool(re.fullmatch(f"(?:{')(?:'.join(starts)})", key))
 
 
 def _without_vowels(key: str) -> str:

@@ -188,7 +188,7 @@ class TargetFieldReport(BaseModel):
     required: bool
     description: str
     state: Literal["matched", "answered", "asked", "none"] = Field(
-        description="While a field is asked about, it has no source."
+        description="While a field is asked about, it has only those sources that are sure."
     )
     sources: list[str] = Field(
         description="The sample's fields that fill it. The first with a value is taken."

@@ -70,6 +70,7 @@ properties:
         type: string
         enum: [success, failure, unknown]
         description: Whether what was tried worked. It is given only where the event says it.
+        x-headers-only: true
         x-names:
           - outcome
           - result|res status?
@@ -92,7 +93,7 @@ properties:
         type: string
         description: The machine on which the event happened.
         x-headers-only: true
-        x-names: [hostname, host, computer|machine|device|dev name, computer, dvchost]
+        x-names: [host|hostname, computer|machine|device|dev name, computer, dvchost]
   process:
     properties:
       name:
@@ -136,7 +137,9 @@ properties:
           - client|remote|peer|caller ip|addr|address|ipaddr|ipaddress|host?
           - saddr|rhost|rip|cip
           - from ip|addr|address|host?
-          - {name: ip|ipaddr|ipaddress|addr|address|ipv4|endpointaddress, ask: true}
+          - {name: "ip addr|address?", beside: http.request.method}
+          - {name: "ip addr|address?", beside: user.name}
+          - {name: ip|ipaddr|ipaddress|addr|address|endpointaddress, ask: true}
       port:
         type: integer
         minimum: 0
@@ -271,7 +274,7 @@ properties:
         type: string
         description: The URL or path that was asked for, as it was written.
         x-names:
-          - http|request|req url|uri|path|target
+          - http? http|request|req url|uri|path|target
           - {name: "cs? url|uri stem?", beside: http.request.method}
           - {name: path, beside: http.request.method}
           - url|uri

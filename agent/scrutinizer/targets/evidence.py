@@ -17,7 +17,7 @@ from agent.values.words import words_of
 
 MOSTLY = 0.5
 """The share of a source's values that must fit."""
-TELLING_NAME, TELLING_VALUES = 0.25, 0.6
+TELLING_NAME, TELLING_VALUES = 0.2, 0.6
 _AS_TEXT, _OF_ITS_TYPE, _OF_ITS_MEANING, _ALLOWED = 0.12, 0.35, 0.7, 0.8
 _PER_FURTHER_WORD = 0.02
 _SAY_NOTHING = frozenset({"name", "label", "title", "total", "value", "of", "the"})
@@ -41,8 +41,9 @@ class Match(NamedTuple):
 class Wanted:
     """A field of the target, with what is worked out once for all its sources."""
 
-    def __init__(self, field: TargetField) -> None:
-        self.field, self._name = field, " ".join(field.keys)
+    def __init__(self, field: TargetField, has_a_namesake: bool) -> None:
+        """A namesake is another field with the same last key, as `source.ip` is of `destination.ip`."""
+        self.field, self._name, self._has_a_namesake = field, " ".join(field.keys), has_a_namesake
         self._words = set(header_words(f"{self._name} {field.title}"))
 
     @cached_property
@@ -95,7 +96,7 @@ class Wanted:
             return whole, ""
         # Without the objects around it, a name may be that of anything in them: `customer.id` is not `id`.
         inner = wording(self.field.keys[-1], source.names[-1])
-        is_a_part_of_its_kind = means_it and not whole.has_a_clash
+        is_a_part_of_its_kind = means_it and not (whole.has_a_clash or self._has_a_namesake)
         tried = [whole, inner if is_a_part_of_its_kind else _at_most(MORE_WORDS, inner)]
         tried += [wording(self.field.title, source.name)] if self.field.title else []
         tried += [_at_most(LIKE_WORDS, wording(self._name, each)) for each in _shorter_names(source.name)]
@@ -123,7 +124,7 @@ class Wanted:
             (_OF_ITS_MEANING * means_it, f"it is recognised as {source.meaning}"),
             (_ALLOWED * bool(rule.allowed and has_several), "its values are the allowed ones"),
             (TELLING_VALUES * bool(rule.pattern and has_several), "its values have the pattern"),
-            (_ALLOWED * (has_several and self._names_values_of(source)), "the target names its values"),
+            (_ALLOWED * self._names_values_of(source), "the target names its values"),
         ]
         if self.profile.values and source.profile.values:
             terms.append(
@@ -133,7 +134,7 @@ class Wanted:
 
     def _names_values_of(self, source: Source) -> bool:
         """As `capital_or_revenue` names those of a column `Type`."""
-        said = set(words_of(f"{self._name} {self.field.description}"))
+        said = {word for word in words_of(f"{self._name} {self.field.description}") if len(word) > 2}
         return all((words := set(words_of(as_text(each)))) and words <= said for each in source.distinct)
 
 

@@ -32,7 +32,7 @@ class TargetMapping:
 
     @property
     def _settled(self) -> list[Match]:
-        return [match for each in self._pairings.values() if each.sources for match in each.matches]
+        return [match for each in self._pairings.values() for match in each.matches]
 
     @property
     def types(self) -> dict[str, str]:
@@ -59,7 +59,9 @@ class TargetMapping:
         """Nothing for a field that no event can have, unless that is to fail."""
         field, sources = pairing.wanted.field, pairing.sources
         loose = [each for each in sources if self._target.is_sparse or each.is_in_a_message]
-        messages = self._addresses_of(_MESSAGE) if field.phrases and pairing.state != "answered" else []
+        messages = (
+            self._addresses_of(_MESSAGE) if field.phrases and (sources or not pairing.is_answered) else []
+        )
         origins = {
             "from": _one_or_all([each.address for each in sources if each not in loose]),
             "maybe_from": _one_or_all([each.address for each in loose]),
@@ -82,7 +84,7 @@ class TargetMapping:
         zones = (
             _zone_question(each) for each in self._settled if each.field.rule.zoned and _lacks_a_zone(each)
         )
-        return [*(_question(each) for each in self._pairings.values() if each.state == "asked"), *zones]
+        return [*(_question(each) for each in self._pairings.values() if each.choices), *zones]
 
     @property
     def warnings(self) -> Iterator[str]:
@@ -119,22 +121,27 @@ class TargetMapping:
 
     @property
     def report(self) -> TargetReport:
-        fields = [
-            TargetFieldReport(
-                field=address,
-                type=each.wanted.field.rule.type,
-                required=each.wanted.field.is_required,
-                description=each.wanted.field.description,
-                state="matched" if each.state == "none" and "phrases" in self._rule(each) else each.state,
-                sources=[source.address for source in each.sources],
-                why=each.matches[0].why
-                if each.sources
-                else "where the message says it" * ("phrases" in self._rule(each)),
-            )
-            for address, each in self._pairings.items()
-        ]
+        fields = list(map(self._report_on, self._pairings.values()))
         columns = [each.address for each in self._sources]
         return TargetReport(name=self._target.name, fields=fields, unmapped=self._unmapped, columns=columns)
+
+    def _report_on(self, pairing: Pairing) -> TargetFieldReport:
+        field = pairing.wanted.field
+        reasons = [each.why for each in pairing.matches] + ["where the message says it"] * (
+            "phrases" in self._rule(pairing)
+        )
+        states = {"answered": pairing.is_answered, "asked": pairing.choices, "matched": reasons, "none": True}
+        return TargetFieldReport.model_validate(
+            {
+                "field": field.address,
+                "type": field.rule.type,
+                "required": field.is_required,
+                "description": field.description,
+                "state": next(filter(states.get, states)),
+                "sources": [each.address for each in pairing.sources],
+                "why": "; ".join(dict.fromkeys(reasons)),
+            }
+        )
 
 
 def _one_or_all(addresses: list[str]) -> str | list[str]:
@@ -162,13 +169,16 @@ def _zone_question(match: Match) -> Question:
 
 
 def _question(pairing: Pairing) -> Question:
-    field = pairing.wanted.field
-    parameter = f"map.{field.address}"
-    choices = [Choice(label=_label(each), query={parameter: each.source.address}) for each in pairing.matches]
-    choices.insert(
-        len(choices) if pairing.has_a_guess else 0, Choice(label="None of them", query={parameter: ""})
-    )
-    text = f"Which column is the target's {'required field ' * field.is_required}{field.address}?"
+    """An answer names all the field's sources, so each choice repeats those that it has."""
+    field, known = pairing.wanted.field, [each.address for each in pairing.sources]
+
+    def choice(label: str, *added: str) -> Choice:
+        return Choice(label=label, query={f"map.{field.address}": _OR.join([*known, *added])})
+
+    choices = [choice(_label(each), each.source.address) for each in pairing.choices]
+    choices.insert(len(choices) if pairing.has_a_guess else 0, choice("None of them"))
+    further = f" in records that lack {some_of(known, _NAMED)}" if known else ""
+    text = f"Which column is the target's {'required field ' * field.is_required}{field.address}{further}?"
     return Question(column=None, text=text, choices=choices)
 
 

@@ -1,8 +1,8 @@
 """Pairing a target's fields with a sample's: by the user's answers, then by names, then by all other evidence."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
 from agent.schema.wording import LIKE_WORDS, SAME_WORDS, is_readable
 from agent.scrutinizer.likeness import Likeness, is_clear
@@ -21,17 +21,28 @@ class Pairing:
     """What has been found for one field of the target."""
 
     wanted: Wanted
-    state: Literal["matched", "answered", "asked", "none"] = "none"
+    named: list[Named]
     matches: list[Match] = field(default_factory=list)
-    """Its sources in order; or, while it is asked about, the choices."""
-    beside: dict[str, str] = field(default_factory=dict)
-    """For a source that counts only beside another field of the target, that field."""
+    """Its sources, in order."""
+    choices: list[Match] = field(default_factory=list)
+    """What it is asked about, the best guess first."""
     has_a_guess: bool = True
-    """If not, the likeliest answer is that no source is the field."""
+    """If not, the likeliest answer is that no choice is the field."""
+    is_answered: bool = False
 
     @property
     def sources(self) -> list[Source]:
-        return [] if self.state == "asked" else [each.source for each in self.matches]
+        return [each.source for each in self.matches]
+
+    @property
+    def beside(self) -> dict[str, str]:
+        """For a source that counts only beside another field of the target, that field."""
+        usual = {each.source.address: each.known.beside for each in self.named if each.source in self.sources}
+        return {source: other for source, other in usual.items() if other}
+
+    @property
+    def likeliest(self) -> Source | None:
+        return next((each.source for each in self.matches or self.choices[: self.has_a_guess]), None)
 
 
 class Matching:
@@ -40,61 +51,83 @@ class Matching:
     ) -> None:
         self._is_sparse, self._sources = target.is_sparse, sources
         self._free = set(sources)
-        self.pairings = {each.address: Pairing(Wanted(each)) for each in target.fields}
+        index, last_keys = (
+            NameIndex(sources, target.is_sparse),
+            Counter(each.keys[-1] for each in target.fields),
+        )
+        self.pairings = {
+            each.address: Pairing(Wanted(each, last_keys[each.keys[-1]] > 1), index.sources_for(each))
+            for each in target.fields
+        }
         for answered, chosen in answers.items():
             pairing = self.pairings[answered.address]
             self._settle(pairing, [self._match(pairing, each, "your answer") for each in chosen])
-            pairing.state = "answered"
-        self._by_names(NameIndex(sources, target.is_sparse))
+            pairing.is_answered = True
+        self._by_names()
         weighed = {pairing.wanted.field: list(self._weighed(pairing)) for pairing in self._open}
         self._by_clear_evidence(weighed)
         self._guess(weighed)
 
     @property
     def _open(self) -> list[Pairing]:
-        return [each for each in self.pairings.values() if each.state == "none"]
+        return [
+            each for each in self.pairings.values() if not (each.matches or each.choices or each.is_answered)
+        ]
 
     def _settle(self, pairing: Pairing, matches: list[Match]) -> None:
-        pairing.state, pairing.matches = "matched", matches
-        self._free.difference_update(each.source for each in matches)
+        pairing.matches = matches
+        self._free.difference_update(pairing.sources)
 
     def _match(self, pairing: Pairing, source: Source, why: str) -> Match:
         fit = pairing.wanted.fit(source, may_retype=not self._is_sparse)
         return Match(pairing.wanted.field, source, _BY_NAME, fit, why)
 
-    def _by_names(self, index: NameIndex) -> None:
-        """The field with the best name for a source goes first. One that needs a neighbour waits for that."""
-        found = [(pairing, index.sources_for(pairing.wanted.field)) for pairing in self._open]
+    def _by_names(self) -> None:
+        """The field with the best name for a source goes first, but after the neighbours that it needs."""
+        done: set[Pairing] = set()
 
-        def turn(entry: tuple[Pairing, list[Named]]) -> tuple[bool, tuple[int, ...]]:
-            return any(each.known.beside for each in entry[1]), min(each.precedence for each in entry[1])
+        def take(pairing: Pairing) -> None:
+            if pairing not in done:
+                done.add(pairing)
+                for neighbour in filter(None, (each.known.beside for each in pairing.named)):
+                    take(self.pairings[neighbour])
+                pairing.named = self._usable_names(pairing)
+                if not pairing.is_answered:
+                    self._take_named(pairing)
 
-        for pairing, named in sorted((entry for entry in found if entry[1]), key=turn):
-            self._take_named(pairing, named)
+        with_names = (each for each in self.pairings.values() if each.named)
+        for pairing in sorted(with_names, key=lambda pairing: min(each.precedence for each in pairing.named)):
+            take(pairing)
 
-    def _take_named(self, pairing: Pairing, named: list[Named]) -> None:
-        matches = {each.source: self._match(pairing, each.source, each.why) for each in named}
-        usable = [each for each in named if self._is_usable(each, matches[each.source])]
+    def _usable_names(self, pairing: Pairing) -> list[Named]:
+        """Each source under the best of its names whose neighbour it has."""
+        usable: dict[Source, Named] = {}
+        for each in pairing.named:
+            neighbours = self.pairings[each.known.beside].sources if each.known.beside else None
+            if neighbours is None or any(map(each.source.meets, neighbours)):
+                usable.setdefault(each.source, each)
+        return list(usable.values())
+
+    def _take_named(self, pairing: Pairing) -> None:
+        matches = {each.source: self._match(pairing, each.source, each.why) for each in pairing.named}
+        usable = [
+            each for each in pairing.named if each.source in self._free and self._fits(matches[each.source])
+        ]
         sure = [each for each in usable if not each.known.asks]
         sure = [each for each in sure if each.is_whole] or sure
-        if not sure or _are_rivals(sure):
-            pairing.matches = [matches[each.source] for each in sure or usable][:_CHOICES]
-            pairing.state = "asked" if usable else "none"
-            return
+        doubtful = _rivals_among(sure) + [each for each in usable if each.known.asks]
+        sure = [each for each in sure if each not in doubtful]
         if not self._is_sparse:
-            sure = [each for each in sure if not each.source.disagrees_with(sure[0].source)]
+            sure = [each for each in sure if not (doubtful or each.source.disagrees_with(sure[0].source))]
         self._settle(pairing, [matches[each.source] for each in sure])
-        pairing.beside = {each.source.address: each.known.beside for each in sure if each.known.beside}
+        filled = {place for source in pairing.sources for place in source.values}
+        adding = (each.source for each in doubtful if not (filled and filled >= each.source.values.keys()))
+        pairing.choices = [matches[source] for source in adding][:_CHOICES]
 
-    def _is_usable(self, named: Named, match: Match) -> bool:
-        source = named.source
-        takes_what_fits = self._is_sparse or source.is_in_a_message
-        fits = match.fit.share > 0 and bool(source.distinct) if takes_what_fits else match.fit.share >= MOSTLY
-        neighbours = self.pairings[named.known.beside].sources if named.known.beside else [source]
-        has_its_neighbour = any(
-            each is source or not each.values.keys().isdisjoint(source.values) for each in neighbours
-        )
-        return fits and has_its_neighbour and source in self._free
+    def _fits(self, match: Match) -> bool:
+        if self._is_sparse or match.source.is_in_a_message:  # only the values that fit are taken
+            return match.fit.share > 0 and bool(match.source.distinct)
+        return match.fit.share >= MOSTLY
 
     def _weighed(self, pairing: Pairing) -> Iterator[Match]:
         """A sparse target mostly has no source for a field, so there a likeness must be close."""
@@ -124,7 +157,7 @@ class Matching:
         def promise(pairing: Pairing) -> float:
             return max((each.score for each in weighed[pairing.wanted.field] if _is_telling(each)), default=0)
 
-        guessed: set[Source] = set()
+        guessed = {each.likeliest for each in self.pairings.values()}
         for pairing in sorted(self._open, key=lambda each: -promise(each)):
             free = [each for each in weighed[pairing.wanted.field] if each.source in self._free]
             ranked = sorted(
@@ -132,20 +165,17 @@ class Matching:
             )
             left = [each for each in ranked if each.source not in guessed]
             likely = [each for each in left if _is_telling(each) or _is_left_over(each, len(left))]
-            guessed.update(each.source for each in likely[:1])
-            if likely or (ranked and pairing.wanted.field.is_required):
-                others = [each for each in ranked if not any(each is one for one in likely)]
-                pairing.state, pairing.has_a_guess = "asked", bool(likely)
-                pairing.matches = [*likely, *others][:_CHOICES]
+            if likely:
+                likely += [each for each in ranked[len(left) :] if _is_telling(each)]
+            pairing.has_a_guess = bool(likely)
+            pairing.choices = (likely or (ranked if pairing.wanted.field.is_required else []))[:_CHOICES]
+            guessed.add(pairing.likeliest)
 
     def _placed(self, pairing: Pairing, matches: list[Match]) -> list[Match]:
         """A target often lists its fields in the file's order."""
         if self._is_sparse:
             return matches
-        places = [
-            each.matches[0].source.place if each.matches and each.has_a_guess else None
-            for each in self.pairings.values()
-        ]
+        places = [source.place if (source := each.likeliest) else None for each in self.pairings.values()]
         own = list(self.pairings.values()).index(pairing)
         before, after = [-1, *places[:own]][::-1], [*places[own + 1 :], len(self._sources)]
         low, high = (next(place for place in side if place is not None) for side in (before, after))
@@ -160,12 +190,15 @@ class Matching:
         return list(map(placed, matches))
 
 
-def _are_rivals(named: list[Named]) -> bool:
-    """Whether the best two are named equally well, and some event has another value in each."""
-    first, *others = named
-    return any(
-        each.precedence == first.precedence and each.source.disagrees_with(first.source) for each in others
-    )
+def _rivals_among(named: list[Named]) -> list[Named]:
+    """Those that are named equally well, though some event has another value in each."""
+    return [
+        one
+        for one in named
+        if any(
+            other.precedence == one.precedence and other.source.disagrees_with(one.source) for other in named
+        )
+    ]
 
 
 def _is_close(match: Match) -> bool:

@@ -32,15 +32,11 @@ class NameIndex:
 
     def sources_for(self, field: TargetField) -> list[Named]:
         """The best first. A part comes before what it was unpacked from, as the inner message does."""
-        best: dict[Source, Named] = {}
-        for each in sorted(self._named(field), key=lambda each: (each.precedence, each.source.place)):
-            if not (field.is_in_headers_only and each.source.is_in_a_message):
-                best.setdefault(each.source, each)
         ordered: list[Named] = []
-        for each in best.values():
+        for each in sorted(self._named(field), key=lambda each: (each.precedence, each.source.place)):
             parents = (at for at, other in enumerate(ordered) if other.source.address in each.source.parents)
             ordered.insert(next(parents, len(ordered)), each)
-        return ordered
+        return [each for each in ordered if not (field.is_in_headers_only and each.source.is_in_a_message)]
 
     def _named(self, field: TargetField) -> Iterator[Named]:
         own = [name for name in (" ".join(field.keys), field.title, field.description) if name]
@@ -49,15 +45,14 @@ class NameIndex:
             is_own = rank < len(own)
             for source, is_whole in (found for key in known.keys for found in self._by_key.get(key, ())):
                 if not is_own or symbols_agree(own[rank], source.name):
-                    precedence = (
-                        not is_whole,
-                        source.is_in_a_message,
-                        rank,
-                        len(source.parents),
-                        len(source.keys),
-                    )
+                    precedence = (not is_whole, source.is_in_a_message, rank, *_depth_of(source))
                     yield Named(source, precedence, known, "the same name" if is_own else "a known name")
         for source in self._sources if self._is_sparse and field.rule.type != "ip" else ():
             if source.meaning in field.meanings:
                 why = f"it is recognised as {source.meaning}"
                 yield Named(source, (False, True, len(names)), KnownName(frozenset()), why)
+
+
+def _depth_of(source: Source) -> tuple[int, ...]:
+    """The outer of two comes first. In a message, `user` is the agent's name for a role, and `USER` a program's key."""
+    return len(source.parents), len(source.keys), source.is_in_a_message and not source.name.islower()

@@ -103,14 +103,13 @@ class Source:
     @cached_property
     def names(self) -> Keys:
         """From the outermost to its own. `params.user`, `msg_user` and a part called `user_2` all have just `user`."""
-        names = list(self.keys)
-        if self.parents:
-            stem, own = "_".join(map(str, self.study.unpacked_from[-1].keys)) if self.study else "", names[0]
-            names[:1] = [stem, own.removeprefix(f"{stem}_")] if own.startswith(f"{stem}_") else [own]
-        if self.parents or self.is_in_a_message:
-            names = [_TOLD_APART.sub("", name) for name in names]
+        names, parents = list(self.keys), self.study.unpacked_from if self.study else []
+        if parents or self.is_in_a_message:
+            names[0] = _TOLD_APART.sub("", names[0])
         elif self.study and len(names) == 1 and self.study.view.header:
             names = [self.study.view.header]  # as it was written, which two columns may share
+        if parents and names[0].startswith(stem := "_".join(map(str, parents[-1].keys)) + "_"):
+            names[:1] = [stem[:-1], names[0].removeprefix(stem)]
         while len(names) > 1 and (names[0].lower() in _WRAPPERS or "@" in names[0]):
             del names[0]
         return tuple(names)
@@ -134,6 +133,10 @@ class Source:
     @cached_property
     def profile(self) -> Profile:
         return profile_of(self.address, "", self.place, self.distinct, len(self.distinct))
+
+    def meets(self, other: "Source") -> bool:
+        """Whether some event has both."""
+        return not self.values.keys().isdisjoint(other.values)
 
     def disagrees_with(self, other: "Source") -> bool:
         both = self.values.keys() & other.values.keys()

@@ -61,10 +61,13 @@ def _failing(lines: list[str], field: Field, entry: Entry, environment: Environm
 def add_templates(revision: Revision, events: list[Event]) -> list[TemplateReport]:
     steps, found = revision.pipeline.steps, list[TemplateReport]()
     for place, step in enumerate(steps):
-        if step.when or not isinstance(step, HasTemplates) or not (lines := step.unexplained(events)):
+        if step.when or not isinstance(step, HasTemplates):
+            continue
+        lines, present = step.lines(events), step.compiled
+        if all(map(present.match, lines)):
             continue
         secrets = _secrets(revision, place, events) if revision.pipeline.masks else set()
-        new = templates_of(lines, revision.pipeline.environment.registry, secrets)
+        new = templates_of(lines, present, revision.pipeline.environment.registry, secrets)
         options = revision.entries[place][step.kind]
         new = new[: max(0, 2 * MOST_TEMPLATES - len(listed(options.get("templates", []))))]
         if new and (changes := step.widened({"templates": [each.template for each in new]})):
@@ -92,4 +95,5 @@ def _secrets(revision: Revision, place: int, events: list[Event]) -> set[str]:
 
 def _words_added(before: Event, after: Event) -> list[str]:
     values = (value for name in after.keys() - before.keys() for value in after[name].values())
-    return [value for value in values if isinstance(value, str) and " " not in value]
+    items = (item for value in values for item in (value if isinstance(value, list) else [value]))
+    return [value for value in items if isinstance(value, str) and " " not in value]

@@ -3,13 +3,16 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from agent.errors import Misfit, PipelineError
 from agent.pipeline.step import Entry, Environment, Step
 from agent.schema import Schema
 from agent.validation import validated
 from agent.values.jsontext import Event
+
+if TYPE_CHECKING:  # a pipeline without messages starts sooner if it does not load them
+    from agent.values.messages.templates import Templates
 
 
 class HasShorthand(Step):
@@ -112,9 +115,14 @@ class Widens(Step):
 
 
 class HasTemplates(Widens):
+    @property
     @abstractmethod
-    def unexplained(self, events: list[Event]) -> list[str]:
-        """The lines of these events' messages that fit no template."""
+    def compiled(self) -> "Templates":
+        """The step's templates, with its way of naming values."""
+
+    @abstractmethod
+    def lines(self, events: list[Event]) -> list[str]:
+        """Those of these events' messages."""
 
 
 @dataclass(frozen=True)

@@ -32,11 +32,11 @@ def message(random):
     )
     return random.choice(
         [
-            (f"user {user} came from {peer} port {port}", {"user": user, "from": peer, "port": port}),
+            (f"user {user} came from {peer} port {port}", {"user": user, "from": peer, "from_port": port}),
             (f"clock drift {drift} after {port}ms", {"drift": drift, "after": f"{port}ms", "after_ms": port}),
             (
                 f'wrote "a b" to /srv/{user}.dat, offset={drift}',
-                {"wrote": "a b", "to": f"/srv/{user}.dat", "offset": drift},
+                {"wrote": "a b", "to_path": f"/srv/{user}.dat", "offset": drift},
             ),
             ("nothing to do", {}),
         ]

@@ -16,6 +16,7 @@ def templates(report):
     return {each["template"]: each["count"] for each in report["templates"]}
 
 
+ROLES = {"params": {"naming": "roles"}}
 VALUES = [
     (
         "link from 192.0.2.1:80 to [2001:db8::1]:443",
@@ -23,42 +24,42 @@ VALUES = [
     ),
     ("the route 10.0.0.0/24 is gone", {"route": "10.0.0.0/24"}),
     ("saw 10.1.1.1/5353.", {"saw": "10.1.1.1", "saw_port": 5353}),
-    ("now at -18.5, was +3", {"at": -18.5, "number": "+3"}),
-    ("at -18.5C, paid -$3.20, x->-3", {"at": "-18.5C", "paid": "-$3.20", "number": -3}),
+    ("now at -18.5, was +3", {"at": -18.5, "numbers": ["+3"]}),
+    ("at -18.5C, paid -$3.20, x->-3", {"at": "-18.5C", "paid": "-$3.20", "numbers": [-3]}),
     ("so temp:-5 min:-7", {"temp": -5, "min": -7}),
     ("lost peer:2001:db8::1 now", {"peer": "2001:db8::1"}),
     ("ring +44 20 7946 0958 now", {"ring": "+44 20 7946 0958"}),
     (r"lost C:\Program Files\a.dll again", {"lost": r"C:\Program Files\a.dll"}),
     ("the host unreachable, pool(s) full", {}),
-    ("range 10-20 and x-5", {"range": "10-20", "value": "x-5"}),
+    ("range 10-20 and x-5", {"range": "10-20", "values": ["x-5"]}),
     ("sent 1,200 rows to shelf 007", {"sent": "1,200", "shelf": "007"}),
     ("loaded version 1.10, ratio 1.10", {"version": "1.10", "ratio": Decimal("1.10")}),
-    ("the id 1234567890123456789 and 1e5", {"id": "1234567890123456789", "value": "1e5"}),
+    ("the id 1234567890123456789 and 1e5", {"id": "1234567890123456789", "values": ["1e5"]}),
     ("due at 09:30:05, or 2024-03-17 10:00:00", {"at": "09:30:05", "time": "2024-03-17 10:00:00"}),
     ("took 1.5s, read 5 MB", {"took": "1.5s", "took_s": 1.5, "read": "5 MB", "read_MB": 5}),
     ("took 1,5s", {"took": "1,5s"}),
     ("fetch https://example.org/a?b=1&c=2.", {"fetch": "https://example.org/a?b=1&c=2"}),
-    ("cannot open /srv/a.log: no such file", {"open": "/srv/a.log", "text": "no such file"}),
+    ("cannot open /srv/a.log: no such file", {"open": "/srv/a.log", "texts": ["no such file"]}),
     (
         "mail to=<desk@example.org>, via=mx[192.0.2.3]",
-        {"to": "desk@example.org", "via": "mx[192.0.2.3]", "via_ipv4": "192.0.2.3"},
+        {"to_email": "desk@example.org", "via_host": "mx", "via": "192.0.2.3"},
     ),
-    ("denied IN=eth0 OUT= LEN=40 LEN=20", {"IN": "eth0", "LEN": 40, "LEN_2": 20}),
+    ("denied IN=eth0 OUT= LEN=40 LEN=20", {"IN": "eth0", "LEN": 40, "LEN_more": [20]}),
     ("ran dir=/srv ; cmd=ls all files ; n=2", {"dir": "/srv", "cmd": "ls all files", "n": 2}),
-    ("can't find 'row 5' (code 7)", {"find": "row 5", "row": 5, "text": "code 7", "code": 7}),
+    ("can't find 'row 5' (code 7)", {"find": "row 5", "row": 5, "texts": ["code 7"], "code": 7}),
     ("closed for user kvetna by root(uid=0)", {"user": "kvetna", "by": "root", "uid": 0}),
     ("the user is logged out", {}),
     ("its state is UP, with PID 12", {"state": "UP", "pid": 12}),
     ('reply {"a": -1, "b": "x }"} sent', {"reply": '{"a": -1, "b": "x }"}'}),
     ("slow query SELECT a FROM b WHERE c = 1", {"query": "SELECT a FROM b WHERE c = 1"}),
     ("lost 3 rows\njava.io.IOException: row 9\n\tat a.B(B.java:1)", {"lost": 3}),
-    ("totals are:\n  rows: 4\n  rows: 5", {"rows": 4, "rows_2": 5}),
+    ("totals are:\n  rows: 4\n  rows: 5", {"rows": 4, "rows_more": [5]}),
 ]
 
 
 @pytest.mark.parametrize(("message", "params"), VALUES)
 def test_a_message_gives_the_same_values_with_its_template_and_without(message, params):
-    [event] = enrich({"params": {}}, [{"message": message}])["events"]
+    [event] = enrich(ROLES, [{"message": message}])["events"]
     assert encode(sorted(event["params"].items())) == encode(sorted(params.items()))
     report, result = through(log(message, message, "up", "up", "up", "up"))
     assert len(report["templates"]) > 1
@@ -87,7 +88,7 @@ def test_a_message_in_no_template_gives_its_values_and_does_not_fail():
 def test_a_value_past_the_limit_is_not_cut():
     query = "SELECT a FROM b WHERE " + " OR ".join(f"c = {n}" for n in range(900))
     messages = [{"message": f"n=1 {query}"}, {"message": f"statement: with {query}"}]
-    events = enrich({"params": {}}, messages)["events"]
+    events = enrich(ROLES, messages)["events"]
     assert [event["params"] for event in events] == [{"n": 1}, {"statement": f"with {query}"}]
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from agent.scrutinizer.columns.store import Cells
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.unpacking.parts import Role, Unpacking
+from agent.values.messages.numbered import NUMBERED
 from agent.values.messages.params import values_in
 from agent.values.pairs import read_pairs
 from agent.values.words import spread
@@ -70,4 +71,6 @@ def _before_pairs(study: Study, texts: dict[int, str]) -> Message | None:
 def _read_as_a_log(lines: list[str]) -> bool:
     some = spread(lines, _LINES_SEEN)
     with_figures = [line for line in some if " " in line.strip() and any(map(str.isdigit, line))]
-    return sum(bool(values_in(line)) for line in with_figures) >= max(2, _SHARE_WITH_VALUES * len(some))
+    return sum(bool(values_in(line, NUMBERED)) for line in with_figures) >= max(
+        2, _SHARE_WITH_VALUES * len(some)
+    )

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import chain
 from typing import Any
 
-from agent.pipeline.steps.logs.params import lines_of, params_of
+from agent.pipeline.steps.logs.params import Params, lines_of, params_of
 from agent.plugins import Registry
 from agent.scrutinizer.columns.meanings import Faults
 from agent.scrutinizer.columns.siblings import Level, study_siblings
@@ -19,9 +19,11 @@ from agent.scrutinizer.suggestions import reachable, suggest
 from agent.scrutinizer.unpacking.explore import Explorer
 from agent.scrutinizer.unpacking.freetext import Message
 from agent.values.jsontext import Event
+from agent.values.messages.evidence import address_aliases, hexadecimal_names, with_telling_names
 from agent.values.messages.mining import mine
 from agent.values.messages.names import free_name
-from agent.values.messages.templates import Templates, compile_templates
+from agent.values.messages.roles import Roles
+from agent.values.messages.templates import Templates
 from agent.values.words import counted, spread, words_of
 
 _LINES_MINED = 2000
@@ -51,35 +53,53 @@ def suggest_params(
         return None, []
     name = free_name("params", explorer.unpacker.taken)
     lines = lines_of(text for message in messages for text in message.texts.values())
-    templates = templates_of(lines, explorer.faults.registry, _personal_values(reachable(studies)))
+    naming = _naming_of(lines)
+    templates = templates_of(
+        lines, Params(**naming).compiled, explorer.faults.registry, _personal_values(reachable(studies))
+    )
     fields = " or ".join(each.study.field for each in messages)
     text = f"Add the values inside {fields} as {name}, with {counted(len(templates), 'template')}"
-    step = {"params": _options(messages, name, templates)}
-    suggestion = suggest("params", text, step, True, explorer.options)
+    options = _options(messages, name, naming, templates)
+    suggestion = suggest("params", text, {"params": options}, True, explorer.options)
     if suggestion.applied and lines:
-        compiled = compile_templates(tuple(each.template for each in templates))
+        compiled = Params(**options).compiled
         messages[-1].study.described = [_described(name, messages, compiled, explorer.faults)]
     return suggestion, templates
 
 
-def _options(messages: list[Message], name: str, templates: list[TemplateReport]) -> dict[str, Any]:
+def _naming_of(lines: list[str]) -> dict[str, Any]:
+    """The step's options for its names."""
+    found = list(map(Params(naming="roles").compiled.params, dict.fromkeys(spread(lines, _LINES_MINED))))
+    return {"naming": "roles", "addresses": address_aliases(found), "text": hexadecimal_names(found)}
+
+
+def _options(
+    messages: list[Message], name: str, naming: dict[str, Any], templates: list[TemplateReport]
+) -> dict[str, Any]:
     fields = [each.study.field for each in messages]
     options = {
         "field": fields[0] if len(fields) == 1 else fields,
         "unless": {each.study.field: each.unless for each in messages if each.unless},
         "pairs": not all(each.has_pairs_unpacked for each in messages),
         "as": name,
+        **naming,
         "templates": [each.template for each in templates],
     }
-    usual = {"unless": {}, "pairs": True, "as": "params", "templates": []}
+    usual = {"unless": {}, "pairs": True, "as": "params", "addresses": {}, "text": [], "templates": []}
     return {key: value for key, value in options.items() if value != usual.get(key)}
 
 
-def templates_of(lines: list[str], registry: Registry, secrets: Collection[str]) -> list[TemplateReport]:
-    """The commonest first. `secrets` are values that no template may hold a word of."""
-    texts = mine(spread(lines, _LINES_MINED), _privacy(registry, secrets))
-    templates = compile_templates(tuple(texts))
-    counts = Counter(found[0].text for found in map(templates.match, lines) if found)
+def templates_of(
+    lines: list[str], present: Templates, registry: Registry, secrets: Collection[str]
+) -> list[TemplateReport]:
+    """Those to add to the present ones, the commonest first. No template holds a word of any of the `secrets`."""
+    naming, unexplained = present.naming, [line for line in lines if not present.match(line)]
+    texts = mine(spread(unexplained, _LINES_MINED), _privacy(registry, secrets), naming)
+    if isinstance(naming, Roles):
+        texts = with_telling_names(
+            texts, Templates([*present.texts, *texts], naming), spread(lines, _LINES_MINED)
+        )
+    counts = Counter(found[0].text for found in map(Templates(texts, naming).match, unexplained) if found)
     return [TemplateReport(template=text, count=counts[text]) for text in texts if counts[text]]
 
 

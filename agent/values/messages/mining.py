@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from agent.values.messages.names import label_of, label_place
-from agent.values.messages.pieces import FUNCTION_WORDS, USER_WORDS, Piece, is_a_verb, pieces_of
+from agent.values.messages.names import label_of, label_place, place_of_word_after
+from agent.values.messages.naming import Naming
+from agent.values.messages.pieces import FUNCTION_WORDS, USER_WORDS, Piece, is_a_verb
 from agent.values.messages.templates import template_text
 from agent.values.messages.tokens import LONGEST_LINE
 from agent.values.words import words_of
@@ -23,10 +24,12 @@ _WORD_SLOT = Piece("", "name")
 _DONE_BY_PEOPLE = frozenset(words_of("bought joined left logged ordered paid said signed wrote"))
 
 
-def mine(lines: Iterable[str], is_private: Callable[[str], bool]) -> list[str]:
+def mine(lines: Iterable[str], is_private: Callable[[str], bool], naming: Naming) -> list[str]:
     """The commonest first. A word that `is_private` is never written into one, and nor is the name of a user."""
-    cut = [(pieces_of(line), count) for line, count in Counter(lines).items() if len(line) <= LONGEST_LINE]
-    users = {name for pieces, _ in cut for name in _users(pieces)}
+    cut = [
+        (naming.pieces(line), count) for line, count in Counter(lines).items() if len(line) <= LONGEST_LINE
+    ]
+    users = {name for pieces, _ in cut for name in _users(pieces, naming)}
     shapes: defaultdict[Shape, Counter[Shape]] = defaultdict(Counter)
     for pieces, count in cut:
         if 0 < len(pieces) <= _MOST_PIECES:
@@ -38,14 +41,17 @@ def mine(lines: Iterable[str], is_private: Callable[[str], bool]) -> list[str]:
             varying = _slots_of(cluster)
             for shape in cluster:
                 counts[_with_slots(shape, varying)] += alike[shape]
-    return [template_text(shape) for shape, count in counts.most_common(MOST_TEMPLATES) if count >= _FEWEST]
+    return [
+        template_text(shape, naming)
+        for shape, count in counts.most_common(MOST_TEMPLATES)
+        if count >= _FEWEST
+    ]
 
 
-def _users(pieces: list[Piece]) -> Iterator[str]:
-    for at, piece in enumerate(pieces):
-        label = label_of(pieces, at) if piece.kind else None
-        if label and label.lower() in USER_WORDS:
-            yield from set(piece.text.casefold().split()) - FUNCTION_WORDS
+def _users(pieces: list[Piece], naming: Naming) -> Iterator[str]:
+    for at, name in naming.names(pieces).items():
+        if name == "user" or (label_of(pieces, at) or "").lower() in USER_WORDS:
+            yield from set(pieces[at].text.casefold().split()) - FUNCTION_WORDS - USER_WORDS
 
 
 def _shape_of(pieces: list[Piece], is_private: Callable[[str], bool]) -> Shape:
@@ -106,9 +112,14 @@ def _are_alike(one: Shape, other: Shape) -> bool:
     return same >= _ALIKE * len(pairs) or same == len(pairs) - 1 > 0
 
 
+def _labels_of(shape: Shape) -> set[int | None]:
+    values = [at for at, piece in enumerate(shape) if piece.kind]
+    return {place(shape, at) for at in values for place in (label_place, place_of_word_after)}
+
+
 def _slots_of(cluster: list[Shape]) -> set[int]:
     """Two verbs in one place, or two names for a value, make two templates."""
-    labels = {label_place(shape, at) for shape in cluster for at, piece in enumerate(shape) if piece.kind}
+    labels = {place for shape in cluster for place in _labels_of(shape)}
     slots = set()
     for at, pieces in enumerate(map(set, zip(*cluster, strict=True))):
         words = [piece.text for piece in pieces if piece.is_word]

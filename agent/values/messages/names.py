@@ -1,18 +1,26 @@
-"""What to call each value of a message: by its key, by the word before it, or by its kind."""
+"""The key or the word that says what a value is, before it or after it."""
 
 import re
-from collections import Counter
 from collections.abc import Container, Sequence
 
-from agent.values.messages.pieces import FILLERS, FUNCTION_WORDS, Piece
+from agent.values.messages.pieces import (
+    ADDRESSES,
+    FILLERS,
+    FUNCTION_WORDS,
+    MEASURED,
+    PREPOSITIONS,
+    Piece,
+    constant_at,
+)
 from agent.values.messages.tokens import OPENERS
 
 NEUTRAL = {"name": "value", "bare": "value", "figure": "value", "digits": "value", "percent": "share"}
 """For the kinds that say nothing of what a value is."""
 
 _BEFORE_A_VALUE = OPENERS | {"/", "#"}
-_ADDRESSES = ("ipv4", "ipv6")
-_PORT_MARKS = frozenset(":/#")
+_PARTICIPLE = re.compile(r"[a-z]{2,}ed|sent|read|written|lost|free|left|total|remaining|available")
+_PLURAL = re.compile(r"[a-z]+[^isu]s")
+_WORDS_TO_A_NOUN = 3  # as in `4 more login failures`
 _UNFIT = re.compile(r"[{}:]")
 
 
@@ -25,21 +33,7 @@ def free_name(wanted: str, taken: Container[str]) -> str:
     return name
 
 
-def names_of(pieces: Sequence[Piece]) -> dict[int, str]:
-    """By the place of each piece that is a value."""
-    places = [at for at, piece in enumerate(pieces) if piece.kind]
-    names: dict[int, str] = {}
-    counts: Counter[str] = Counter()
-    for at in sorted(places, key=lambda at: not _has_a_key(pieces, at)):
-        kind = str(pieces[at].kind)
-        wanted = _port(pieces, at, names) or label_of(pieces, at) or NEUTRAL.get(kind, kind)
-        counts[wanted] += 1
-        names[at] = wanted if counts[wanted] == 1 else free_name(f"{wanted}_{counts[wanted]}", counts)
-        counts[names[at]] = counts[names[at]] or 1
-    return {at: names[at] for at in places}
-
-
-def _has_a_key(pieces: Sequence[Piece], at: int) -> bool:
+def has_a_key(pieces: Sequence[Piece], at: int) -> bool:
     place = label_place(pieces, at)
     return place is not None and pieces[place + 1].text == "="
 
@@ -54,35 +48,51 @@ def label_of(pieces: Sequence[Piece], at: int) -> str | None:
 
 
 def label_place(pieces: Sequence[Piece], at: int) -> int | None:
-    start = at - (_constant(pieces, at - 1) in _BEFORE_A_VALUE and not pieces[at].spaced)
-    mark = _constant(pieces, start - 1)
+    start = at - (constant_at(pieces, at - 1) in _BEFORE_A_VALUE and not pieces[at].spaced)
+    mark = constant_at(pieces, start - 1)
     if mark == "=":
-        return start - 2 if _constant(pieces, start - 2)[:1].isalnum() else None
+        return start - 2 if constant_at(pieces, start - 2)[:1].isalnum() else None
     if mark != ":" and _stands_apart(pieces, start, at):
         return None
     place = start - 1 - (mark == ":")
-    while _constant(pieces, place) in FILLERS:
+    while constant_at(pieces, place) in FILLERS:
         place -= 1
-    word = _constant(pieces, place)
+    word = constant_at(pieces, place)
     return place if word[:1].isalpha() and word.lower() not in FUNCTION_WORDS else None
-
-
-def _constant(pieces: Sequence[Piece], at: int) -> str:
-    return pieces[at].text if at >= 0 and pieces[at].kind is None else ""
 
 
 def _stands_apart(pieces: Sequence[Piece], start: int, at: int) -> bool:
     """The word before is no name in `gate[192.0.2.1]`, nor in `closed (by peer)`."""
     if pieces[start].spaced:
         return pieces[start].text == "(" and pieces[at].kind == "text"
-    return pieces[at].kind in _ADDRESSES
+    return pieces[at].kind in ADDRESSES
 
 
-def _port(pieces: Sequence[Piece], at: int, names: dict[int, str]) -> str | None:
-    """A number that clings to an address."""
-    if at < 2 or pieces[at].kind != "number" or pieces[at].spaced or pieces[at - 1].text not in _PORT_MARKS:
+def place_of_word_after(pieces: Sequence[Piece], at: int) -> int | None:
+    """The word that names an amount better than any before it: `700 bytes received`, `with 3 workers`."""
+    if pieces[at].kind not in MEASURED or not (at == 0 or pieces[at].spaced or pieces[at - 1].text == "("):
         return None
-    address = at - 2 - (pieces[at - 2].text == "]")
-    if address < 0 or pieces[address].kind not in _ADDRESSES:
+    is_restated = constant_at(pieces, at + 1) == "(" and constant_at(pieces, at + 3) == ")"
+    after = at + 1 + 3 * is_restated
+    label = label_of(pieces, at)
+    has_a_label = label is not None and (label in ("at", "port") or label not in PREPOSITIONS)
+    if pieces[at].kind == "number":
+        return None if has_a_label else _place_of_noun(pieces, after, opens_a_clause=label is None)
+    if not _PARTICIPLE.fullmatch(constant_at(pieces, after)) or constant_at(pieces, at - 1) in (":", "="):
         return None
-    return f"{names[address]}_port" if label_of(pieces, address) else "port"
+    return after if _ends_a_clause(pieces, after) or place_of_word_after(pieces, after + 1) else None
+
+
+def _place_of_noun(pieces: Sequence[Piece], start: int, opens_a_clause: bool) -> int | None:
+    """What a number counts."""
+    for at in range(start, start + _WORDS_TO_A_NOUN):
+        word = constant_at(pieces, at)
+        if not (word.isalpha() and word.islower()) or word in FUNCTION_WORDS or word in PREPOSITIONS:
+            return None
+        if _PLURAL.fullmatch(word) or (at == start and opens_a_clause and _ends_a_clause(pieces, at)):
+            return None if constant_at(pieces, at + 1) in ("=", ":") else at
+    return None
+
+
+def _ends_a_clause(pieces: Sequence[Piece], at: int) -> bool:
+    return at + 1 == len(pieces) or constant_at(pieces, at + 1) in (",", ";", ".", ")", "and", "in")

@@ -6,23 +6,16 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from agent.values.messages.names import NEUTRAL, free_name, names_of
-from agent.values.messages.pieces import pieces_of
-from agent.values.messages.tokens import SHAPES, without_digits
+from agent.values.messages.naming import LIST, Naming
+from agent.values.messages.pieces import QUANTITIES
 
 Params = dict[str, Any]
 
 _PLAIN_NUMBER = re.compile(r"(?:-(?!0$))?(?:0|[1-9][0-9]{0,14})(\.[0-9]{1,15})?")
 _MOST_DIGITS = 15  # that any reader of JSON keeps
 _AMOUNT = re.compile(r"(\S*\d) ?(\D+)")
-_VERSION = re.compile(r"(?i)(?:.*[_.-])?(?:v|ver|version|release|rev|revision)(?:_\d+)?")
-_NUMBERED = re.compile(r"_\d+$")
-_QUANTITIES, _COMPOUNDS = ("duration", "size", "percent"), ("text", "bare")
-_KINDS = frozenset([*SHAPES, *NEUTRAL.values(), "text", "port"])
+_MAPPED = "::ffff:"  # opens an IPv4 address that is written as IPv6
 _DEEPEST = 2  # text inside text inside a message
-_LONGEST_SEARCHED = 300  # longer text inside a message is a dump of something, and stays one value
-_UUID = re.compile(SHAPES["uuid"])
-_ANY_UUID = "a1111111-1111-1111-1111-111111111111"
 
 
 class _Place(NamedTuple):
@@ -48,76 +41,98 @@ def as_number(text: str) -> Any:
 class Slots:
     """The names and kinds of the values in the messages of one template."""
 
-    def __init__(self, names: Sequence[str], kinds: Sequence[str]) -> None:
-        self._names = names
+    def __init__(self, names: Sequence[str], kinds: Sequence[str], naming: Naming) -> None:
+        self.names, self._naming = names, naming
         slots = list(zip(names, kinds, strict=True))
-        self._numbers = [name for name, kind in slots if _is_a_number(name, kind)]
-        self._parted = [(name, kind) for name, kind in slots if kind in (*_QUANTITIES, *_COMPOUNDS)]
+        self._numbers = [at for at, (name, kind) in enumerate(slots) if naming.is_a_number(name, kind)]
+        self._parted = [(at, name, kind) for at, (name, kind) in enumerate(slots) if kind in naming.parted]
+        self._single = [(at, name) for at, name in enumerate(names) if not name.endswith(LIST)]
+        self._listed = [(at, name.removesuffix(LIST)) for at, name in enumerate(names) if name.endswith(LIST)]
 
     def filled(self, texts: Sequence[str]) -> Params:
-        params: Params = dict(zip(self._names, texts))  # noqa: B905
-        for name in self._numbers:
-            params[name] = as_number(params[name])
-        for name, kind in self._parted:
-            if text := params[name].strip():
-                params[name] = text
-                _add(params, text, _places_inside(_outline(text), name, kind, 1))
-            else:
-                del params[name]
+        values: list[Any] = list(texts)
+        for at in self._numbers:
+            values[at] = as_number(values[at])
+        for at, _, _ in self._parted:
+            values[at] = values[at].strip()
+        params: Params = {}
+        for at, name in self._single:
+            if values[at] != "":
+                params[name] = values[at]
+        for at, name in self._listed:
+            if values[at] != "":
+                _append(params, name, values[at])
+        for at, name, kind in self._parted:
+            text, naming = values[at], self._naming
+            for inner, start, end, is_number in _places_inside(naming.outline(text), name, kind, 1, naming):
+                _add(params, inner, as_number(text[start:end]) if is_number else text[start:end], naming)
         return params
 
 
-def values_in(line: str) -> Params:
+def values_in(line: str, naming: Naming) -> Params:
     """Those that can be seen with no template."""
-    pieces = pieces_of(line)
-    names = names_of(pieces)
-    slots = Slots(list(names.values()), [str(pieces[at].kind) for at in names])
+    pieces = naming.pieces(line)
+    names = naming.names(pieces)
+    slots = Slots(list(names.values()), [str(pieces[at].kind) for at in names], naming)
     return slots.filled([pieces[at].text for at in names])
 
 
-def add_param(params: Params, name: str, value: Any) -> None:
-    """Beside those from another part of the message."""
-    params[free_name(_NUMBERED.sub("", name) if _is_a_kind(name) else name, params)] = value
+def add_line(params: Params, further: Params, naming: Naming) -> None:
+    """Adds the values of a further line of the same message."""
+    for name, value in further.items():
+        if isinstance(value, list):
+            for item in value:
+                _append(params, name, item)
+        else:
+            _add(params, naming.on_a_later_line(name), value, naming)
 
 
-def _add(params: Params, text: str, places: Sequence[_Place]) -> None:
-    for name, start, end, is_number in places:
-        value = text[start:end]
-        params[free_name(name, params) if name in params else name] = as_number(value) if is_number else value
+def _add(params: Params, name: str, value: Any, naming: Naming) -> None:
+    if name in params:
+        name = naming.further(name, params)
+    if name.endswith(LIST):
+        _append(params, name.removesuffix(LIST), value)
+    else:
+        params[name] = value
 
 
-def _outline(text: str) -> bytes:
-    """The text without what changes most, so that its places need seldom be worked out."""
-    if len(text) > _LONGEST_SEARCHED:
-        return b""
-    return without_digits(_UUID.sub(_ANY_UUID, text) if text.count("-") > 3 else text)
+def _append(params: Params, name: str, value: Any) -> None:
+    """A key of the message may be called as the list is. Its value then comes first."""
+    if name not in params:
+        params[name] = [value]
+    elif type(params[name]) is list:
+        params[name].append(value)
+    else:
+        params[name] = [params[name], value]
 
 
 @lru_cache(maxsize=8192)
-def _places_inside(outline: bytes, name: str, kind: str, depth: int) -> tuple[_Place, ...]:
+def _places_inside(outline: bytes, name: str, kind: str, depth: int, naming: Naming) -> tuple[_Place, ...]:
     text = outline.decode(errors="surrogatepass")
-    if kind in _QUANTITIES:
+    if kind in QUANTITIES:
         return _amount(text, name)
-    stem = "" if _is_a_kind(name) else f"{name}_"
-    found = _places_in(text, depth) if depth <= _DEEPEST else ()
+    if kind == "ipv6":
+        is_mapped = text.lower().startswith(_MAPPED) and "." in text
+        return (_Place(_with_ending(name, "ipv4"), len(_MAPPED), len(text), False),) if is_mapped else ()
+    found = _places_in(text, depth, naming) if depth <= _DEEPEST else ()
     return tuple(
-        place._replace(name=stem + _NUMBERED.sub("", place.name)) if _is_a_kind(place.name) else place
+        place._replace(name=naming.inside(name, place.name))
         for place in found
         if place.end - place.start < len(text)
     )
 
 
-def _places_in(text: str, depth: int) -> Iterator[_Place]:
-    pieces, end = pieces_of(text), 0
-    names = names_of(pieces)
+def _places_in(text: str, depth: int, naming: Naming) -> Iterator[_Place]:
+    pieces, end = naming.pieces(text), 0
+    names = naming.names(pieces)
     for at, piece in enumerate(pieces):
         inside = piece.text.strip()
         start = text.index(inside, end)
         end = start + len(inside)
         if piece.kind and inside:
-            yield _Place(names[at], start, end, _is_a_number(names[at], piece.kind))
-        if piece.kind in (*_QUANTITIES, *_COMPOUNDS):
-            for place in _places_inside(_outline(inside), names[at], piece.kind, depth + 1):
+            yield _Place(names[at], start, end, naming.is_a_number(names[at], piece.kind))
+        if piece.kind in naming.parted:
+            for place in _places_inside(naming.outline(inside), names[at], piece.kind, depth + 1, naming):
                 yield place._replace(start=start + place.start, end=start + place.end)
 
 
@@ -126,12 +141,10 @@ def _amount(text: str, name: str) -> tuple[_Place, ...]:
     if not (match := _AMOUNT.fullmatch(text)) or "," in text:
         return ()
     unit = "percent" if match[2] == "%" else match[2]
-    return (_Place(f"{name}_{unit}", *match.span(1), is_number=True),)
+    return (_Place(_with_ending(name, unit), *match.span(1), is_number=True),)
 
 
-def _is_a_number(name: str, kind: str) -> bool:
-    return kind == "number" and not _VERSION.fullmatch(name)
-
-
-def _is_a_kind(name: str) -> bool:
-    return _NUMBERED.sub("", name) in _KINDS
+def _with_ending(name: str, ending: str) -> str:
+    """A part of a list's value goes into a list too."""
+    stem = name.removesuffix(LIST)
+    return f"{stem}_{ending}{name.removeprefix(stem)}"

@@ -1,6 +1,7 @@
 """Which tokens of a message are its values, and which its constant text."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from agent.values.lazy import compile_lazily
@@ -18,7 +19,11 @@ FUNCTION_WORDS = FILLERS | frozenset(
     )
 )
 USER_WORDS = frozenset(words_of("account login owner user username"))
+ADDRESSES = ("ipv4", "ipv6")
+QUANTITIES = ("duration", "size", "percent")
+MEASURED = (*QUANTITIES, "number")
 
+_OF_A_LOGIN = re.compile(r"(?i)auth(?:enticat\w+)?|pass(?:word|wd)|publickey|log[io]n|negotiate")
 # The word after one of these is a value, unless it goes on with the sentence.
 _NOUNS = USER_WORDS | frozenset(
     words_of("bucket database device group host hostname interface queue role table tenant topic")
@@ -59,6 +64,19 @@ class Piece(NamedTuple):
 
 def pieces_of(line: str) -> list[Piece]:
     return _Cutter(line).pieces()
+
+
+def constant_at(pieces: Sequence[Piece], at: int) -> str:
+    """Empty where there is a value, or nothing."""
+    return pieces[at].text if 0 <= at < len(pieces) and pieces[at].kind is None else ""
+
+
+def speaks_of_a_login(pieces: Sequence[Piece]) -> bool:
+    opens_as_sshd = constant_at(pieces, 0) in ("Accepted", "Failed") and constant_at(pieces, 2) == "for"
+    has_a_port = any(piece.text == "port" for piece in pieces)
+    return (opens_as_sshd and has_a_port) or any(
+        _OF_A_LOGIN.fullmatch(each.text) for each in pieces if not each.kind
+    )
 
 
 def is_a_verb(word: str) -> bool:

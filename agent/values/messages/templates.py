@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 from agent.errors import Misfit, did_you_mean, shown
-from agent.values.messages.names import names_of
+from agent.values.messages.naming import LIST, Naming
 from agent.values.messages.params import Params, Slots, values_in
 from agent.values.messages.pieces import Piece
+from agent.values.messages.recutting import RECUT_KINDS
 from agent.values.messages.tokens import LONGEST_LINE, OPENERS, SHAPES, enclosed
 
 _KEY = r"[^\W\d][\w.-]*+="
@@ -20,23 +21,25 @@ KINDS = {
     "name": rf"(?!\W?[\d.]++(?![\w-])){SHAPES['name']}",
     "bare": rf"(?:{SHAPES['bracketed']}|[^\s\[({{])+?(?=[,;|&]{_KEY}|[.:,;]?(?:[\s)\]}}]|$))",
     "text": rf".+?(?= ?[,;|&]? ?(?<!\w){_KEY}|[.:,;]?$)",
+    **RECUT_KINDS,
 }
 _PART = re.compile(r"%\{(?P<name>[^{}:]+)(?::(?P<kind>[^{}]*))?\}|%%|\s+|.")
 
 
-def template_text(pieces: Sequence[Piece]) -> str:
-    names = names_of(pieces)
+def template_text(pieces: Sequence[Piece], naming: Naming) -> str:
+    names = naming.names(pieces)
+    return "".join(
+        " " * piece.spaced + (_slot(names[at], piece.kind) if piece.kind else piece.text.replace("%", "%%"))
+        for at, piece in enumerate(pieces)
+    )
 
-    def written(at: int, piece: Piece) -> str:
-        if piece.kind is None:
-            return piece.text.replace("%", "%%")
-        return f"%{{{names[at]}}}" if piece.kind == "name" else f"%{{{names[at]}:{piece.kind}}}"
 
-    return "".join(" " * piece.spaced + written(at, piece) for at, piece in enumerate(pieces))
+def _slot(name: str, kind: str | None) -> str:
+    return f"%{{{name}}}" if kind in (None, "name") else f"%{{{name}:{kind}}}"
 
 
 class Template:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, naming: Naming) -> None:
         self.text, self._parts = text, list(_PART.finditer(text.strip()))
         named = [part for part in self._parts if part["name"]]
         names, kinds = [part["name"] for part in named], [part["kind"] or "name" for part in named]
@@ -45,11 +48,17 @@ class Template:
             raise Misfit(
                 f"{shown(text)} has the unknown kind {kind!r}; the kinds are {', '.join(KINDS)}.{hint}"
             )
-        if len(set(names)) < len(names):
+        single = [name for name in names if not name.endswith(LIST)]
+        if len(set(single)) < len(single):
             raise Misfit(f"{shown(text)} names a value twice")
-        self.slots = Slots(names, kinds)
+        self.slots = Slots(names, kinds, naming)
         first = text.strip().partition(" ")[0]
         self.first_word = None if "%" in first else first
+
+    def with_names(self, names: Sequence[str]) -> str:
+        """The template's text, with these for the names of its slots."""
+        unused = iter(names)
+        return "".join(_slot(next(unused), part["kind"]) if part["name"] else part[0] for part in self._parts)
 
     @cached_property
     def regex(self) -> re.Pattern[str]:
@@ -66,8 +75,9 @@ class Template:
 
 
 class Templates:
-    def __init__(self, texts: Sequence[str]) -> None:
-        every = list(map(Template, texts))
+    def __init__(self, texts: Sequence[str], naming: Naming) -> None:
+        self.texts, self.naming = texts, naming
+        every = [Template(text, naming) for text in texts]
         self._open = [each for each in every if each.first_word is None]
         self._by_first_word: dict[str | None, list[Template]] = {}
         for each in every:
@@ -84,9 +94,9 @@ class Templates:
 
     def params(self, line: str) -> Params:
         found = self.match(line)
-        return found[0].slots.filled(found[1].groups()) if found else values_in(line)
+        return found[0].slots.filled(found[1].groups()) if found else values_in(line, self.naming)
 
 
 @lru_cache(maxsize=32)
-def compile_templates(texts: tuple[str, ...]) -> Templates:
-    return Templates(texts)
+def compile_templates(texts: tuple[str, ...], naming: Naming) -> Templates:
+    return Templates(texts, naming)

@@ -58,7 +58,7 @@ a slow-query log whose second record has no time:
     # Query_time: 4.5  Rows_sent: 3
     select 3;
   records: 3
-  first: {timestamp: "2024-01-05T10:00:00Z", params: {client: app, ipv4: 192.0.2.1, query_time: 2.5, rows_sent: 1, sql: select 1;}}
+  first: {timestamp: "2024-01-05T10:00:00Z", params: {client_value: app, client: 192.0.2.1, query_time: 2.5, rows_sent: 1, sql: select 1;}}
 a level on each record's second line:
   input: |
     Jan 05, 2024 10:00:00 AM shop.Main start

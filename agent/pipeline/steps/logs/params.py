@@ -1,7 +1,8 @@
 """Adding the values inside a log's messages."""
 
 from collections.abc import Iterable
-from typing import Any
+from functools import lru_cache
+from typing import Any, Literal
 
 from pydantic import Field as Option
 
@@ -14,7 +15,9 @@ from agent.values.jsontext import Event
 from agent.values.linepattern import without_colours
 from agent.values.messages.continuation import message_lines
 from agent.values.messages.names import free_name
-from agent.values.messages.params import add_param
+from agent.values.messages.numbered import NUMBERED
+from agent.values.messages.params import add_line
+from agent.values.messages.roles import Roles
 from agent.values.messages.templates import Templates, compile_templates
 from agent.values.pairs import read_pairs
 
@@ -44,6 +47,14 @@ class Params(HasTemplates):
         default=True,
         description="Whether pairs are read too. If not, only the text before the first pair is.",
     )
+    naming: Literal["roles", "numbered"] = Option(
+        default="numbered",
+        description="`roles` is what the scrutinizer suggests. `numbered` keeps the names of release 0.2.0.",
+    )
+    addresses: dict[Name, Name] = Option(
+        default={}, description="With `roles`: for a name of addresses, the one to give them in its place."
+    )
+    text: Texts = Option(default=[], description="With `roles`: the names whose digits stay text.")
     templates: Texts = Option(
         default=[], description="To try in order. A message that fits none is read without."
     )
@@ -57,12 +68,16 @@ class Params(HasTemplates):
     def needs(self) -> list[str]:
         return self.field
 
+    @property
+    def compiled(self) -> Templates:
+        roles = _roles(tuple(self.addresses.items()), tuple(self.text))
+        return compile_templates(tuple(self.templates), roles if self.naming == "roles" else NUMBERED)
+
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         return schema.with_field(self.as_, FieldType("object", holds_pieces=True))
 
-    def unexplained(self, events: list[Event]) -> list[str]:
-        templates = compile_templates(tuple(self.templates))
-        return [line for line in lines_of(self.messages(Batch(events, []))) if not templates.match(line)]
+    def lines(self, events: list[Event]) -> list[str]:
+        return lines_of(self.messages(Batch(events, [])))
 
     def widened(self, suggested: dict[str, Any]) -> dict[str, Any] | None:
         return {"templates": self.templates + suggested["templates"]}
@@ -79,9 +94,11 @@ class Params(HasTemplates):
         return found if self.pairs else [read_pairs(text)[1] if type(text) is str else None for text in found]
 
     def start(self, schema: Schema, environment: Environment) -> Action:
-        templates, name = compile_templates(tuple(self.templates)), self.as_
+        templates, name = self.compiled, self.as_
         if len(Field(name).keys) > 1:
             raise Misfit("as must name a field at the top of the event")
+        if self.naming != "roles" and (self.addresses or self.text):
+            raise Misfit("addresses and text need naming: roles")
 
         def run(batch: Batch) -> None:
             for event, message in zip(batch.events, self.messages(batch), strict=True):
@@ -89,6 +106,12 @@ class Params(HasTemplates):
                     event[free_name(name, event) if name in event else name] = params_of(message, templates)
 
         return run
+
+
+@lru_cache(maxsize=32)
+def _roles(addresses: tuple[tuple[str, str], ...], text: tuple[str, ...]) -> Roles:
+    """The same object for the same options, as what is compiled for it is kept."""
+    return Roles(dict(addresses), text)
 
 
 def lines_of(messages: Iterable[Any]) -> list[str]:
@@ -102,6 +125,5 @@ def params_of(message: str, templates: Templates) -> dict[str, Any]:
         return templates.params(message.strip())
     params: dict[str, Any] = {}
     for line in lines_of([message]):
-        for name, value in templates.params(line).items():
-            add_param(params, name, value)
+        add_line(params, templates.params(line), templates.naming)
     return params

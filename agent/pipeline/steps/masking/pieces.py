@@ -26,16 +26,22 @@ def hide_pieces(params: dict[str, Any], hidden: Collection[str], hide: Callable[
         own = set(_WORD.findall(text)) if words else set()
         return bool(own) and (own <= words or any(len(word) >= SHORTEST for word in own & words))
 
+    def hidden_if_a_piece(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(hidden_if_a_piece, value))
+        text = as_text(value)
+        return hide(text) if text not in stand_ins and is_a_piece(text.casefold()) else value
+
     entries = list(params.items())
     params.clear()
     for key, value in entries:
         is_revealing = words and any(
             word in words for word in _WORD.findall(key.casefold()) if not word.isdigit()
         )
-        name, text = hide(key) if is_revealing else key, as_text(value)
+        name = hide(key) if is_revealing else key
         while name in params:
             name += "*"
-        params[name] = hide(text) if text not in stand_ins and is_a_piece(text.casefold()) else value
+        params[name] = hidden_if_a_piece(value)
 
 
 def _may_be_parted(text: str) -> bool:

@@ -1,0 +1,124 @@
+"""Names that mean one thing in all of a log's messages. A value that has no such name goes into a list."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Container, Mapping, Sequence
+
+from agent.values.messages.endpoints import (
+    DESTINATIONS,
+    SOURCES,
+    UNNAMED,
+    endpoint_names,
+)
+from agent.values.messages.names import NEUTRAL, has_a_key, label_of, place_of_word_after
+from agent.values.messages.naming import LIST, LONGEST_SEARCHED, Naming
+from agent.values.messages.pieces import PREPOSITIONS, Piece, constant_at, speaks_of_a_login
+from agent.values.messages.recutting import recut_pieces
+from agent.values.messages.tokens import SHAPES
+
+_SAYS_NOTHING = ("value", "number", "text")
+"""Even the only one in a message is not the same thing as the only one in the next."""
+_SAYS_ALL = ("protocol", "version", "method", "http", "tag")
+_NAME_OF_KIND = NEUTRAL | {"bound": "value", "part": "value", "file": "path"}
+_LISTS = {kind: f"{kind}s" for kind in (*SHAPES, *_SAYS_NOTHING, "share", "port", "host", "version")}
+_LISTS[UNNAMED] = "addresses"
+_SYNONYMS = {"User": "user", "username": "user", "Username": "user", "proto": "protocol", "PROTO": "protocol"}
+_KEY_WITH_A_DIGIT = re.compile(r"\d[A-Za-z_]*+=")
+_PLURAL = re.compile(r"(?:(?<=ss)|(?<=[cs]h)|(?<=x))es$|(?<!s)s$")
+
+
+class Roles(Naming):
+    parted = (*Naming.parted, "ipv6")
+
+    def __init__(self, addresses: Mapping[str, str], text: Collection[str]) -> None:
+        self._addresses, self._text = addresses, {"user", *text}
+
+    def pieces(self, line: str) -> list[Piece]:
+        return recut_pieces(line)
+
+    def names(self, pieces: Sequence[Piece]) -> dict[int, str]:
+        wanted = _wanted_names(pieces, endpoint_names(pieces, self._addresses))
+        counts, names, taken = Counter(wanted.values()), {}, set[str]()
+        for at, name in wanted.items():
+            if counts[name] > 1 and name in _LISTS and not has_a_key(pieces, at):
+                names[at] = _LISTS[name] + LIST
+            else:
+                names[at] = self.further(name, taken) if name in taken else name
+                taken.add(name)
+        return names
+
+    def inside(self, outer: str, name: str) -> str:
+        return name
+
+    def further(self, name: str, taken: Container[str]) -> str:
+        """The list of a name's further values is called like it, so that a mask of the one finds the other."""
+        return name if name.endswith(LIST) else _LISTS.get(name, f"{name}_more") + LIST
+
+    def outline(self, text: str) -> bytes:
+        """The digits of a key are kept, as it will be a name."""
+        if "=" in text and len(text) <= LONGEST_SEARCHED and _KEY_WITH_A_DIGIT.search(text):
+            return text.encode(errors="surrogatepass")
+        return super().outline(text)
+
+    def is_a_number(self, name: str, kind: str) -> bool:
+        return super().is_a_number(name, kind) and name not in self._text
+
+
+def is_vague(name: str) -> bool:
+    """Whether it tells only a value's kind, or where in a sentence the value stood."""
+    return (
+        name.removesuffix(LIST) in _LISTS.values()
+        or name in _LISTS
+        or name in PREPOSITIONS
+        or name.endswith(("ed", "ing"))
+    )
+
+
+def _wanted_names(pieces: Sequence[Piece], known: dict[int, str]) -> dict[int, str]:
+    """Several values may want the same one."""
+    names = {}
+    for at, piece in enumerate(pieces):
+        if piece.kind:
+            kind = _NAME_OF_KIND.get(piece.kind, piece.kind)
+            name = known.get(at) or _by_its_words(pieces, at)
+            names[at] = name or (_LISTS[kind] + LIST if kind in _SAYS_NOTHING else kind)
+    return names
+
+
+def _by_its_words(pieces: Sequence[Piece], at: int) -> str | None:
+    kind = str(pieces[at].kind)
+    if kind in _SAYS_ALL and not has_a_key(pieces, at):
+        return kind
+    if kind == "number" and _follows_a_request(pieces, at):
+        return "status"
+    if after := place_of_word_after(pieces, at):
+        return _count_of(pieces[after].text) if kind == "number" else pieces[after].text
+    label = label_of(pieces, at)
+    if _is_a_user(pieces, at, label):
+        return "user"
+    if label in (*SOURCES, *DESTINATIONS):  # those names are kept for addresses
+        return f"{label}_{_NAME_OF_KIND.get(kind, kind)}"
+    return label and _SYNONYMS.get(label, label)
+
+
+def _count_of(things: str) -> str:
+    """The same for `1 retry` as for `2 retries`."""
+    return _PLURAL.sub("", re.sub("ies$", "y", things)) + "_count"
+
+
+def _follows_a_request(pieces: Sequence[Piece], at: int) -> bool:
+    """As in `HTTP/1.1 200` and `GET /a 200`."""
+    kinds = [piece.kind for piece in pieces[max(at - 2, 0) : at]]
+    return kinds[-1:] == ["http"] or kinds in (["method", "path"], ["method", "url"])
+
+
+def _is_a_user(pieces: Sequence[Piece], at: int, label: str | None) -> bool:
+    """As in `Accepted password for NAME`, and in sudo's `NAME : … USER=root`, where the second is whom NAME became."""
+    if pieces[at].kind not in ("name", "email", "text", "number"):
+        return False
+    constants = (piece.text for piece in pieces if not piece.kind)
+    if at == 0:
+        return constant_at(pieces, 1) == ":" and pieces[1].spaced and "USER" in constants
+    if label != "for" or not speaks_of_a_login(pieces):
+        return False
+    return constant_at(pieces, at + 1) == "from" or (pieces[at].kind != "number" and "user" not in constants)

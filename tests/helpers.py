@@ -19,8 +19,8 @@ EXAMPLES = ROOT / "examples"
 BUILT_INS = agent.load_registry()
 
 
-def scrutinize(data, query=None, registry=BUILT_INS):
-    return agent.scrutinize(data, registry, query=query)
+def scrutinize(data, query=None, registry=BUILT_INS, target=None):
+    return agent.scrutinize(data, registry, query=query, target=target)
 
 
 def enrich(pipeline, events, registry=BUILT_INS, **more):

@@ -113,6 +113,11 @@ def agent(
 @click.option("--save", metavar="PIPELINE", help="Write the pipeline to this .yaml or .json file.")
 @click.option("--cases", metavar="FOLDER", help="With --save, put the sample there as a case for agent test.")
 @click.option(
+    "--target",
+    metavar="TARGET",
+    help="Map the fields onto ecs, a JSON Schema's file, or a table: a postgresql:// URL or a .sqlite file.",
+)
+@click.option(
     "--set",
     "answers",
     multiple=True,

@@ -14,8 +14,9 @@ from rich.text import Text
 from agent.cli.cases import add_cases
 from agent.cli.files import output_file, read_samples, refuse_to_replace, remark, take_standard_output
 from agent.cli.listening import sample_of_live
+from agent.cli.target import lines_on_the_rest, mapping_table, target_in
 from agent.cli.terminal import console_on, plain, pretty, query_of, show, show_questions
-from agent.connectors.addresses import with_variables, without_passwords
+from agent.connectors.addresses import path_and_options, with_variables, without_passwords
 from agent.connectors.files.reading import STANDARD_INPUT, files_among
 from agent.connectors.known import is_live
 from agent.errors import AgentError
@@ -44,19 +45,21 @@ def run(
     as_json: bool,
     save: str | None,
     cases: str | None,
+    target: str | None,
     answers: tuple[str, ...],
     sample: int,
     wait: float,
     field: str | None,
 ) -> None:
     names = _names_among(files, field)
-    refuse_to_replace(save, "--save", names)
+    refuse_to_replace(save, "--save", [*names, target and path_and_options(target)[0]])
     if cases and not save:
         raise AgentError("--cases goes with --save, as a case belongs to a pipeline.")
     with take_standard_output() as out:
         size = min(sample, setup.limits.max_body // len(names))
+        wanted = None if target is None else target_in(target)
         samples, notes, metadata = _samples(names, size, setup.limits, wait, field)
-        report = scrutinize(samples, query_of(answers), environment := setup.load())
+        report = scrutinize(samples, query_of(answers), environment := setup.load(), wanted)
         report["warnings"][:0] = notes
         report["pipeline"]["shape"] |= {
             name: {"type": kind, "nulls": 1.0, "optional": True} for name, kind in metadata.items()
@@ -189,7 +192,9 @@ def _proof_lines(proof: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 def _offer_lines(suggestions: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
     for offer in suggestions:
-        if not offer["applied"] and not offer["id"].startswith(("drop", "rename")):
+        if not offer["applied"] and (
+            offer["id"] == "drop:unmapped" or not offer["id"].startswith(("drop", "rename"))
+        ):
             yield f"Offered: {offer['text']}.  --set {shlex.quote('apply=' + offer['id'])}", "dim"
 
 
@@ -201,6 +206,10 @@ def _show(report: dict[str, Any], console: Console, arguments: list[str], save: 
     console.print(_table(report))
     if report["templates"]:
         console.print(_templates_table(report["templates"]))
+    if report["target"]:
+        console.print(mapping_table(report["target"]))
+        for line in lines_on_the_rest(report["target"]):
+            say(line, "dim")
     if report["keys"]:
         say(f"Could be a key: {'; '.join(' with '.join(key) for key in report['keys'])}.")
     assumptions = {

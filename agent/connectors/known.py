@@ -54,6 +54,10 @@ def is_live(name: str) -> bool:
     return bool(colon) and scheme in _BY_SCHEME
 
 
+def is_a_table(name: str) -> bool:
+    return is_sqlite(name) or _connector_for(name) is _POSTGRESQL
+
+
 def is_a_service(target: str) -> bool:
     """Whether an output is no path. As an input, an https:// URL is a file."""
     return is_live(target) or is_http(target)

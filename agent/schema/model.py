@@ -43,7 +43,7 @@ class FieldType:
     is_masked: bool = False
     """Whether a mask has replaced its values with text."""
     needs_no_column: bool = False
-    """Whether a table that exists without a column for it is left so, and its values are left out."""
+    """Whether a table that exists without a column for it is left so."""
     distant: bool = False
     """Whether some time lay outside the years that 64 bits of nanoseconds reach."""
     nul: bool = False

@@ -55,9 +55,10 @@ def add_work_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     @app.post(
         "/scrutinize",
         summary="Say what a sample is",
-        description=f"Answers about a column are OPTION.COLUMN, with an option of {', '.join(Answers.model_fields)}.",
+        description=f"Answers about a column are OPTION.COLUMN, with an option of {', '.join(Answers.model_fields)}. "
+        "With a target, map.FIELD names the column that fills one of its fields.",
         response_model=Report,
-        openapi_extra=body(DATA, form("file")),
+        openapi_extra=body(DATA, form("file", optional=("target",))),
     )
     async def scrutinize(request: Request) -> Response:
         async with intake.body_of(request) as data:

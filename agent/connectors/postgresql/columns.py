@@ -19,6 +19,7 @@ from agent.connectors.tables.values import (
     as_number,
     as_time,
     converted,
+    decimal_keywords,
     would_change,
 )
 from agent.errors import Misfit
@@ -50,6 +51,21 @@ _PLAIN_TYPES: dict[str, tuple[type, ...]] = {
     "numeric": (int, float, Decimal),
     "double precision": (float,),
     "text": (str,),
+}
+_KEYWORDS: dict[str, dict[str, Any]] = {
+    "boolean": {"type": "boolean"},
+    "smallint": {"type": "integer", "minimum": -(2**15), "maximum": 2**15 - 1},
+    "integer": {"type": "integer", "minimum": -(2**31), "maximum": 2**31 - 1},
+    "bigint": {"type": "integer"},
+    "real": {"type": "number"},
+    "double precision": {"type": "number"},
+    "money": {"type": "number"},
+    "date": {"type": "string", "format": "date"},
+    "time without time zone": {"type": "string", "format": "time"},
+    "timestamp without time zone": {"type": "string", "format": "date-time", "x-zoned": False},
+    "timestamp with time zone": {"type": "string", "format": "date-time", "x-zoned": True},
+    "json": {},
+    "jsonb": {},
 }
 _integer = partial(as_integer, "Widen it with ALTER TABLE ... ALTER ... TYPE numeric")
 
@@ -94,16 +110,22 @@ class PostgresqlColumn(Column):
         )
 
     @property
-    def _limits(self) -> list[int]:
-        return [int(each) for each in re.findall(r"-?[0-9]+", self.declared)]
+    def keywords(self) -> dict[str, Any]:
+        if self.is_array:
+            return {"type": "array"}
+        if self.type == "numeric":
+            return decimal_keywords(self.limits)
+        if self.type in ("character", "character varying") and self.limits:
+            return {"type": "string", "maxLength": self.limits[0]}
+        return _KEYWORDS.get(self.type, {"type": "string"})
 
     @property
     def _places(self) -> int:
-        return self._limits[0] if self._limits else _USUAL_PLACES
+        return self.limits[0] if self.limits else _USUAL_PLACES
 
     @property
     def _of_items(self) -> Callable[[Any], Any]:
-        limits, places = self._limits, self._places
+        limits, places = self.limits, self._places
         if self.type in _TIMES:
             return partial(self._time, places)
         if self.type in ("character", "character varying") and limits:

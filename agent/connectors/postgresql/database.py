@@ -58,6 +58,13 @@ WITH RECURSIVE typed (place, name, is_generated, has_default, is_required, depth
 SELECT DISTINCT ON (place) name, format_type(type, modifier), is_generated, has_default, is_required,
        col_description(to_regclass($1), place) IS NOT DISTINCT FROM '{_OWN}', format_type(type, NULL), is_array
 FROM typed ORDER BY place, depth DESC"""
+_NOTES = f"""
+SELECT attname, nullif(col_description(attrelid, attnum), '{_OWN}'), attidentity = 'a',
+       ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = atttypid ORDER BY enumsortorder)
+FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped"""
+_CHECKS = (
+    "SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = to_regclass($1) AND contype = 'c'"
+)
 _MAY_ALTER = "SELECT 1 FROM pg_class WHERE oid = to_regclass($1) AND pg_has_role(relowner, 'USAGE')"
 _SHOWS_ALL = """
 SELECT 1 FROM pg_class WHERE oid = to_regclass($1) AND relkind IN ('r', 'p')
@@ -147,6 +154,14 @@ class Postgresql(Database):
         self._types = {column.name: column.full_type for column in columns}
         return {column.name: column for column in columns}
 
+    def column_notes(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        for name, comment, is_always_generated, labels in self.execute(_NOTES, self.table):
+            notes = {"description": comment, "readOnly": is_always_generated, "enum": labels}
+            yield name, {keyword: value for keyword, value in notes.items() if value}
+
+    def constraints(self) -> str:
+        return " ".join(definition for [definition] in self.execute(_CHECKS, self.table))
+
     def names_for(self, fields: Collection[str], taken: Collection[str]) -> dict[str, str]:
         return postgresql_names(fields, taken)
 
@@ -193,8 +208,8 @@ class Postgresql(Database):
         self.execute("RELEASE asking")
         return True
 
-    def is_empty(self) -> bool:
-        return bool(self.execute(_SHOWS_ALL, self.table)) and super().is_empty()
+    def may_read_all(self) -> bool:
+        return bool(self.execute(_SHOWS_ALL, self.table))
 
     def cells(self, column: Column, values: list[Any]) -> list[Any]:
         cells = column.cells(values)

@@ -19,6 +19,7 @@ from agent.connectors.tables.values import (
     as_number,
     as_time,
     converted,
+    decimal_keywords,
 )
 from agent.errors import Misfit
 from agent.schema.cells import are_times, is_time, unfit
@@ -47,6 +48,23 @@ class SqliteColumn(Column):
         if kind in _NUMBERS and set(map(type, values)) <= _NUMBERS[kind] and _are_small(values):
             return values
         return converted(values, *self._converter)
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """By the same words as its converter. SQLite ignores a declared length, but its author meant it."""
+        by_word: dict[str, dict[str, Any]] = {
+            "INT": {"type": "integer"},
+            "JSON": {},
+            "CHAR|CLOB|TEXT": {"type": "string"} | ({"maxLength": self.limits[0]} if self.limits else {}),
+            "REAL|FLOA|DOUB": {"type": "number"},
+            "NUM|DEC": decimal_keywords(self.limits),
+            "BOOL": {"type": "boolean"},
+            "TIMESTAMPTZ": {"type": "string", "format": "date-time", "x-zoned": True},
+            "TIMESTAMP|DATETIME": {"type": "string", "format": "date-time"},
+            "DATE": {"type": "string", "format": "date"},
+            "TIME": {"type": "string", "format": "time"},
+        }
+        return next((each for word, each in by_word.items() if re.search(word, self.declared.upper())), {})
 
     @property
     def _converter(self) -> tuple[Convert, tuple[type, ...]]:

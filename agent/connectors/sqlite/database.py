@@ -121,6 +121,15 @@ class Sqlite(Database):
             for name, declared, *facts in self.execute(_COLUMNS, self.table_name)
         }
 
+    def column_notes(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        """A lone INTEGER PRIMARY KEY is the row's number, which SQLite fills in."""
+        key = self.execute("SELECT name, upper(type) FROM pragma_table_xinfo($1) WHERE pk", self.table_name)
+        if len(key) == 1 and key[0][1] == "INTEGER":
+            yield key[0][0], {"default": None}
+
+    def constraints(self) -> str:
+        return self._definition()
+
     def names_for(self, fields: Collection[str], taken: Collection[str]) -> dict[str, str]:
         return {field: field + "_" * (field in taken) for field in fields if field and "\0" not in field}
 

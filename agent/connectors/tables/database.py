@@ -1,5 +1,6 @@
 """What a table's output asks of a database."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
@@ -30,6 +31,15 @@ class Column(ABC):
     @abstractmethod
     def cells(self, values: list[Any]) -> list[Any]:
         """Raises `Misfit` for a value that the column would change."""
+
+    @property
+    @abstractmethod
+    def keywords(self) -> dict[str, Any]:
+        """Its type, in JSON Schema's keywords."""
+
+    @property
+    def limits(self) -> list[int]:
+        return [int(each) for each in re.findall(r"(?<=[(,])\s*(-?[0-9]{1,8})\b", self.declared)]
 
     def comparable(self, cells: list[Any]) -> list[Any]:
         """Two cells come out equal if the database takes them for one key."""
@@ -121,6 +131,14 @@ class Database(ABC):
         """The table's columns, by name. Empty if there is no such table."""
 
     @abstractmethod
+    def column_notes(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        """What else the database knows of some columns, such as a comment, in JSON Schema's keywords."""
+
+    @abstractmethod
+    def constraints(self) -> str:
+        """SQL that holds each of the table's CHECK constraints."""
+
+    @abstractmethod
     def names_for(self, fields: Collection[str], taken: Collection[str]) -> dict[str, str]:
         """For each field that can have a column, its name."""
 
@@ -150,7 +168,10 @@ class Database(ABC):
 
     def is_empty(self) -> bool:
         """False if the role cannot see all the table's rows."""
-        return not self.execute(f"SELECT 1 FROM {self.table} LIMIT 1")
+        return self.may_read_all() and not self.execute(f"SELECT 1 FROM {self.table} LIMIT 1")
+
+    def may_read_all(self) -> bool:
+        return True
 
     def cells(self, column: Column, values: list[Any]) -> list[Any]:
         return column.cells(values)

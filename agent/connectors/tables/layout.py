@@ -24,7 +24,7 @@ class Layout:
     def __init__(self, database: Database, schema: Schema, key: list[str], ledger: Ledger) -> None:
         self._database, self._schema, self._key, self._ledger = database, schema, key, ledger
         self._types = column_types(schema, database.dialect)
-        self._optional = {name for name, kind in schema.top.items() if kind.needs_no_column}
+        self._without_columns = {name for name, kind in schema.top.items() if kind.needs_no_column}
         self._has_its_index = not key
         self._read()
 
@@ -32,7 +32,9 @@ class Layout:
         self.columns: dict[str, Column] = self._database.columns()
         self.names = self._names_among([name for name, each in self.columns.items() if not each.is_generated])
         """For each field that has a column, the column's name."""
-        self.left_out = self._optional - self.names.keys() if self.columns else set()
+        self.left_out = (
+            self._without_columns - self.names.keys() if self.columns and EXTRA not in self.columns else set()
+        )
         """The fields that are not written."""
 
     def settle(self, events: Events) -> None:
@@ -91,7 +93,9 @@ class Layout:
             types = self._guessed_types(events) | types
         lacking, taken = dict[str, str](), set(map(self._database.folded, [*self.columns, *_OURS]))
         for field, name in self._database.names_for(types, _OURS).items():
-            is_wanted = field not in self.left_out and self._database.folded(name) not in taken
+            is_wanted = (is_new or field not in self._without_columns) and self._database.folded(
+                name
+            ) not in taken
             if is_wanted and len(taken) <= _MOST_COLUMNS:
                 lacking[name] = types[field]
                 taken.add(self._database.folded(name))

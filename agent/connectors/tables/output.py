@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 from agent.connectors.contract import TIMEOUT_SECONDS
 from agent.connectors.files.reading import absolute_name
@@ -12,6 +13,7 @@ from agent.connectors.keys import check_key, without_a_key
 from agent.connectors.tables.admission import Admission, Admitter
 from agent.connectors.tables.batches import Batches
 from agent.connectors.tables.database import Database
+from agent.connectors.tables.description import described
 from agent.connectors.tables.layout import TAG, Layout
 from agent.connectors.tables.ledger import Ledger
 from agent.connectors.tables.options import REPLACE_FILE, UPSERT, Loading
@@ -54,6 +56,10 @@ class TableOutput(LoadsFiles):
             self._new_layout().settle([])
             database.execute("COMMIT")
             self._batches.set_up()
+
+    def described(self) -> dict[str, Any]:
+        """The table as a target."""
+        return described(self._database)
 
     def _new_layout(self) -> Layout:
         return Layout(self._database, self._schema, self.loading.key, self._ledger)

@@ -73,3 +73,16 @@ def as_integer(cure: str, value: Any) -> int:
         misfit = unfit(value, "integer")
         raise Misfit(f"{misfit}. {cure}", f"{misfit.redacted}. {cure}")
     return int(Decimal(str(number)))
+
+
+def decimal_keywords(limits: list[int]) -> dict[str, Any]:
+    """JSON Schema's, for a precision and perhaps a scale, as in `numeric(8,2)`."""
+    if not limits:
+        return {"type": "number"}
+    precision, scale = [*limits, 0][:2]
+    bound, unit = _power_of_ten(precision - scale), _power_of_ten(-scale)
+    return {"type": "number", "multipleOf": unit, "exclusiveMinimum": -bound, "exclusiveMaximum": bound}
+
+
+def _power_of_ten(exponent: int) -> Any:
+    return 10**exponent if exponent >= 0 else Decimal(1).scaleb(exponent)

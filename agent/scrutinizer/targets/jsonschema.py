@@ -106,12 +106,15 @@ class _Reader:
             f"Events are not held to the target's {keyword}, in {some_of(places, _NAMED)}."
             for keyword, places in self._not_held.items()
         ]
-        if top.get("additionalProperties") is False and UNMAPPED not in top["properties"]:
+        lists_unmapped = UNMAPPED in top.get("properties", ())
+        if top.get("additionalProperties") is False and not lists_unmapped:
             warnings.append(
                 f"The target allows no field {UNMAPPED}. To drop that, give apply=drop:{UNMAPPED}."
             )
         is_sparse, is_a_table = (top.get(key) is True for key in ("x-sparse", "x-table"))
-        return Target(str(top.get("title") or "the target"), fields, is_sparse, is_a_table, warnings)
+        return Target(
+            str(top.get("title") or "the target"), fields, is_sparse, is_a_table, lists_unmapped, warnings
+        )
 
     def _members(self, schema: Json, keys: tuple[str, ...], optional: str | None) -> Iterator[TargetField]:
         """`optional` is the innermost object around them that an event may lack, if there is one."""

@@ -99,17 +99,19 @@ class TargetMapping:
                 zone = " in UTC" * bool(pairing.wanted.field.rule.zoned)
                 yield f"{address} is a timestamp and its source has dates, so each stands for its midnight{zone}."
         for match in self._settled:
-            if match.field.rule.zoned is None and _lacks_a_zone(match):
+            if match.field.rule.zoned is None and not self._target.is_a_table and _lacks_a_zone(match):
                 source = match.source.address
                 yield f"{match.field.address} has no offset, as {source} has none. zone.{source}=UTC gives it one."
+        is_wanted = f"drop:{UNMAPPED}" not in self._options.settings.apply
         if (
             self._target.is_a_table
+            and is_wanted
+            and not self._target.lists_unmapped
             and (rest := self._unmapped)
-            and f"drop:{UNMAPPED}" not in self._options.settings.apply
         ):
             yield (
                 f"The table has no place for {some_of(rest, _NAMED)}. Events keep them under {UNMAPPED}, "
-                f"which is loaded only if the table has a JSON column of that name."
+                f"which is loaded only if the table has a JSON column {UNMAPPED} or _extra."
             )
 
     @property

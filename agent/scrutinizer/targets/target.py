@@ -55,4 +55,5 @@ class Target(NamedTuple):
     is_sparse: bool
     """Whether it is a schema for many kinds of event, so that a sample has few of its fields."""
     is_a_table: bool
+    lists_unmapped: bool
     warnings: list[str]

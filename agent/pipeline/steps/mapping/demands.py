@@ -86,20 +86,18 @@ class Demands(BaseModel):
         return {_folded(written): meant for written, meant in self.spellings.items()}
 
     @cached_property
-    def _allowed_by_text(self) -> dict[str, Any]:
-        """Two that differ only in their case are each found by their own spelling alone."""
-        texts = [each for each in self.allowed or () if isinstance(each, str)]
-        by_folded: dict[str, list[str]] = {}
-        for text in texts:
-            by_folded.setdefault(_folded(text), []).append(text)
-        return {key: alike[0] for key, alike in by_folded.items() if len(alike) == 1} | {
-            each: each for each in texts
-        }
+    def _allowed_by_folded(self) -> dict[str, list[str]]:
+        alike: dict[str, list[str]] = {}
+        for text in (each for each in self.allowed or () if isinstance(each, str)):
+            alike.setdefault(_folded(text), []).append(text)
+        return alike
 
     def _as_allowed(self, value: Any) -> Any:
+        """Of two that differ only in their case, each is found by its own spelling alone."""
         allowed = self.allowed or []
         if isinstance(value, str):
-            found = self._allowed_by_text.get(value, self._allowed_by_text.get(_folded(value)))
+            alike = self._allowed_by_folded.get(_folded(value), [])
+            found: Any = value if value in alike else alike[0] if len(alike) == 1 else None
         else:  # to Python, true is 1
             found = next(
                 (value for each in allowed if each == value and is_number(each) == is_number(value)), None

@@ -38,7 +38,8 @@ class Map(MovesFields):
     )
     add_column: bool = Option(
         default=True,
-        description="Whether a table that exists, and has no column `unmapped`, gets one. If not, it is left out.",
+        description="Whether a table that exists gets a column `unmapped`. If not, that goes into its `_extra` if it "
+        "has one, and is otherwise left out.",
     )
 
     @model_validator(mode="after")

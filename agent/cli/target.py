@@ -13,13 +13,13 @@ from agent.connectors.known import is_a_table, local_path, open_output
 from agent.connectors.tables.output import TableOutput
 from agent.connectors.targets import is_sqlite, shown_target
 from agent.errors import AgentError
-from agent.scrutinizer.targets.jsonschema import SHIPPED
+from agent.scrutinizer.targets.choice import SHIPPED, Given
 from agent.values.words import counted, some_of
 
 _NAMED = 12
 
 
-def target_in(given: str) -> bytes | str | dict[str, Any]:
+def target_in(given: str) -> Given:
     if given.lower() in SHIPPED:
         return given
     name = with_variables(given)

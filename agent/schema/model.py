@@ -154,7 +154,7 @@ class Schema:
         fields |= {path: kind.either(EMPTY) for path, kind in other.fields.items() if path not in fields}
         # To list what one side has in an object would say that the other side's has nothing else.
         open_ = self._open_containers() | other._open_containers()
-        fields = {path: kind for path, kind in fields.items() if open_.isdisjoint(_parents(path))}
+        fields = {path: kind for path, kind in fields.items() if open_.isdisjoint(parents_of(path))}
         made_from = {
             path: self._sources_of(path) | other._sources_of(path)
             for path in {*self.made_from, *other.made_from}
@@ -187,14 +187,16 @@ class Schema:
 
     def _open_containers(self) -> set[Path]:
         """Those whose insides are not listed."""
-        described = {parent for path in self.fields for parent in _parents(path)}
+        described = {parent for path in self.fields for parent in parents_of(path)}
         return {path for path, kind in self.fields.items() if kind.name in ("object", "mixed")} - described
 
     def with_insides(self, address: str, source: "Schema", original: str) -> "Schema":
         """For a field that is a copy of one in `source`."""
         new, old = self.path(address), source.listed_path(original)
         inside = {
-            new + path[len(old) :]: kind.bare for path, kind in source.fields.items() if old in _parents(path)
+            new + path[len(old) :]: kind.bare
+            for path, kind in source.fields.items()
+            if old in parents_of(path)
         }
         return replace(self, fields={**self.fields, **inside}) if new in self.fields else self
 
@@ -203,7 +205,7 @@ class Schema:
         path, schema = self.path(address), self
         if any(isinstance(key, int) for key in path):
             return self
-        for parent in _parents(path):
+        for parent in parents_of(path):
             if self.fields.get(parent, EMPTY).name == EMPTY.name:
                 schema = schema.with_field(path_text(parent), FieldType("object"))
             elif not self._lists_insides_of(parent):
@@ -239,7 +241,7 @@ class Schema:
             for path, kind in self.fields.items()
             if is_in(path, old) or not is_in(path, new)
         }
-        objects = {parent: FieldType("object") for parent in _parents(new) if parent not in fields}
+        objects = {parent: FieldType("object") for parent in parents_of(new) if parent not in fields}
         return replace(self, fields=fields | objects, hidden=hidden)
 
     def with_added(
@@ -288,5 +290,5 @@ def overlap(one: Path, other: Path) -> bool:
     return is_in(one, other) or is_in(other, one)
 
 
-def _parents(path: Path) -> list[Path]:
+def parents_of(path: Path) -> list[Path]:
     return [path[:length] for length in range(1, len(path))]

@@ -93,7 +93,7 @@ def read_options(query: Iterable[tuple[str, Any]]) -> Options:
     for name, value in query:
         option, dot, column = _option_and_column(name)
         if dot and option in pairs:
-            pairs[option][column] = "" if value is None else str(value)
+            pairs[option][column] = str(value)
         elif dot:
             answers.setdefault(column, {})[option] = value
         elif name in every_key():

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from agent.errors import AgentError, SourceError, naming
+from agent.errors import SourceError, naming
 from agent.formats.abilities import Envelope, WholeLines
 from agent.formats.archives import unpacked_files
 from agent.formats.folders import refuse_versioned_table
@@ -25,7 +25,7 @@ from agent.scrutinizer.series.series import Series
 from agent.scrutinizer.sourcefacts import readings, summary
 from agent.scrutinizer.subject import OneFile, Subject
 from agent.scrutinizer.suggestions import questions, reachable, suggestions
-from agent.scrutinizer.targets.jsonschema import SHIPPED, read_target
+from agent.scrutinizer.targets.choice import Given, chosen_target
 from agent.scrutinizer.targets.mapping import TargetMapping
 from agent.scrutinizer.targets.sources import Collector, sources_of
 from agent.scrutinizer.targets.target import Target
@@ -51,10 +51,9 @@ class _Draft(NamedTuple):
 
 
 def scrutinize(
-    files: Files, query: Query, environment: Environment, target: bytes | str | dict[str, Any] | None = None
+    files: Files, query: Query, environment: Environment, target: Given | None = None
 ) -> dict[str, Any]:
-    """`target` is as `read_target` takes it."""
-    wanted = _target(target, query, environment.limits)
+    wanted = chosen_target(target, query, environment.limits)
     files = _unpacked(files, environment.limits)
     draft = _draft(files, query, environment)
     mapping = wanted and _mapping(draft, wanted, environment)
@@ -65,18 +64,6 @@ def scrutinize(
         )
         mapping = wanted and _mapping(draft, wanted, environment)
     return _report(draft, mapping, environment).model_dump()
-
-
-def _target(given: bytes | str | dict[str, Any] | None, query: Query, limits: Limits) -> Target | None:
-    named = [value for name, value in query if name == "target"]
-    if named and (given is not None or not all(each in SHIPPED for each in named)):
-        raise AgentError(
-            f"The parameter target takes only {', '.join(SHIPPED)}. Give any other target, and no second one, "
-            "as the form's part target, or as --target."
-        ).blaming(["target"])
-    if given is None and not named and (answers := [name for name, _ in query if name.startswith("map.")]):
-        raise AgentError(f"{answers[0]} is about a field of a target, and none was given.").blaming(answers)
-    return None if given is None and not named else read_target(named[0] if given is None else given, limits)
 
 
 def _draft(files: Files, query: Query, environment: Environment) -> _Draft:

@@ -274,3 +274,11 @@ def test_the_question_about_stacked_tables_says_which_was_read_and_counts_only_r
     labels = [choice["label"] for choice in question["choices"]]
     assert labels == ["line 8, 9 rows: item, price, held", "line 2, 3 rows: region, units"]
     assert [len(events_of(text, choice["query"])) for choice in question["choices"]] == [9, 3]
+
+
+def test_a_word_in_brackets_that_other_records_have_too_is_no_unit():
+    rows = [
+        f"site {letter},Town {letter},{10 + place}" for place, letter in enumerate("abcdefghijklmnopqrst")
+    ]
+    text = "\n".join(["site,town,staff", "mill,Leeds,(blank)", *rows, "yard,York,(blank)", ""])
+    assert events_of(text, {"type.staff": "text"})[0] == {"site": "mill", "town": "Leeds", "staff": "(blank)"}

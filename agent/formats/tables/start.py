@@ -76,11 +76,21 @@ def _header_end(rows: list[Row], top: int, figures: list[int]) -> int:
     end, last = top + 1, min(top + _MAX_HEADER_ROWS, len(rows) - 1)
     while (
         end < last
-        and not _heads_a_group(rows, end)
+        and not (_heads_a_group(rows, end) or _has_a_records_words(rows, end, figures))
         and (_continues_header(rows[end], rows[end - 1], figures) or _are_periods(rows, end, figures))
     ):
         end += 1
     return end
+
+
+def _has_a_records_words(rows: list[Row], place: int, figures: list[int]) -> bool:
+    """Whether other rows below have the same words where figures belong, as `(blank)` is no unit."""
+    own = rows[place].cells
+    words = {at: own[at] for at in figures if at < len(own) and is_word(own[at])}
+    others = (row.cells for row in rows[place + 1 :][:BODY_ROWS] if row.cells != own)
+    return bool(words) and any(
+        all(cells[at : at + 1] == [word] for at, word in words.items()) for cells in others
+    )
 
 
 def _heads_a_group(rows: list[Row], place: int) -> bool:

@@ -58,7 +58,7 @@ properties:
         description: The source's number or code for this kind of event.
         examples: ["4625", MY-013169]
         x-headers-only: true
-        x-names: [event code|id, signature id, code, message|msg code]
+        x-names: [event code|id, signature id, message|msg code, {name: code, ask: true}]
       category:
         type: string
         description: The broad kind of event. It is given only where the message says it.

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
-from importlib.resources import files
 from itertools import product
 from math import prod
 from typing import Any
@@ -11,9 +9,8 @@ from urllib.parse import unquote
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from agent.errors import AgentError, Misfit, PipelineError
+from agent.errors import AgentError
 from agent.limits import Limits
-from agent.pipeline.documents.yamltext import read_yaml
 from agent.pipeline.steps.mapping.rule import Rule
 from agent.pipeline.steps.mapping.schemas import UNMAPPED
 from agent.schema.names import name_key
@@ -21,12 +18,10 @@ from agent.schema.paths import path_text
 from agent.scrutinizer.targets.keywords import FORMAT_MEANINGS, NOT_HELD, demands_of
 from agent.scrutinizer.targets.target import KnownName, Target, TargetField
 from agent.validation import validated
-from agent.values import jsontext
 from agent.values.words import some_of
 
 Json = dict[str, Any]
 
-SHIPPED = ("ecs",)
 _DEEPEST, _MOST_SPELLINGS, _NAMED = 12, 5000, 5
 
 
@@ -53,35 +48,8 @@ class _Described(BaseModel):
     headers_only: bool = Field(default=False, alias="x-headers-only")
 
 
-def read_target(given: bytes | str | Json, limits: Limits) -> Target:
-    """From the name of one that ships with the agent, or from a schema: as JSON, as YAML, or already parsed."""
-    if isinstance(given, dict):
-        return _Reader(given, limits).target()
-    try:
-        text = given.decode("utf-8-sig") if isinstance(given, bytes) else given
-    except UnicodeDecodeError:
-        raise AgentError("The target is not UTF-8 text. Save it as UTF-8.") from None
-    if (name := text.strip().lower()) in SHIPPED:
-        return _shipped(name)
-    if not isinstance(parsed := _parsed(text, limits), dict):
-        raise AgentError(f"The target must be a JSON Schema, or one of: {', '.join(SHIPPED)}.")
-    return _Reader(parsed, limits).target()
-
-
-@cache
-def _shipped(name: str) -> Target:
-    return read_target(files(__package__).joinpath(f"{name}.yaml").read_bytes(), Limits())
-
-
-def _parsed(text: str, limits: Limits) -> Any:
-    try:
-        return jsontext.decode_whole(text)
-    except Misfit:
-        pass
-    try:
-        return read_yaml(text, limits)
-    except PipelineError as error:
-        raise AgentError(f"The target is neither JSON nor YAML. {error}") from None
+def target_of(schema: Json, limits: Limits) -> Target:
+    return _Reader(schema, limits).target()
 
 
 @dataclass
@@ -145,7 +113,8 @@ class _Reader:
             described.title,
             described.description,
             described.examples,
-            (*described.meanings, *FORMAT_MEANINGS.get(str(schema.get("format")), ())),
+            FORMAT_MEANINGS.get(str(schema.get("format")), ()),
+            tuple(described.meanings),
             tuple(map(_known_name, described.names)),
             described.phrases,
             described.headers_only,

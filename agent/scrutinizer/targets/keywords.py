@@ -62,9 +62,7 @@ def demands_of(schema: dict[str, Any], is_required: bool) -> dict[str, Any]:
     if options.get("type", "text") == "text":
         options |= _FORMATS.get(str(schema.get("format")), {})
     options |= {option: schema[keyword] for keyword, option in _OPTIONS.items() if keyword in schema}
-    for flag, bound in (("above", "min"), ("below", "max")):  # as draft 4 wrote them
-        if isinstance(options.get(flag), bool) and options.pop(flag) and bound in options:
-            options[flag] = options.pop(bound)
+    options = _with_bounds_of_draft_4(options)
     if values is not None:
         options["allowed"] = (
             [each for each in values if each is not None] if isinstance(values, list) else values
@@ -72,6 +70,14 @@ def demands_of(schema: dict[str, Any], is_required: bool) -> dict[str, Any]:
     if "const" in schema and is_required:
         options["value"] = schema["const"]
     return options | ({"nullable": True} if "null" in types or schema.get("nullable") is True else {})
+
+
+def _with_bounds_of_draft_4(options: dict[str, Any]) -> dict[str, Any]:
+    """There, `exclusiveMinimum: true` changes the meaning of `minimum`."""
+    for flag, bound in (("above", "min"), ("below", "max")):
+        if isinstance(options.get(flag), bool) and options.pop(flag) and bound in options:
+            options[flag] = options.pop(bound)
+    return options
 
 
 def _types_of(schema: dict[str, Any], values: Any) -> set[str]:

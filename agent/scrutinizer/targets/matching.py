@@ -14,6 +14,7 @@ from agent.scrutinizer.targets.target import Target, TargetField
 _CHOICES = 4
 _BY_NAME = Likeness(SAME_WORDS, 0, 0, False)
 _IN_ORDER, _NEXT_IN_ORDER = 0.5, 1.0
+_AMONG_LIKE_NAMES = 0.2  # of that, so that the order tells like names apart but never outweighs a better one
 
 
 @dataclass(eq=False)
@@ -51,10 +52,8 @@ class Matching:
     ) -> None:
         self._is_sparse, self._sources = target.is_sparse, sources
         self._free = set(sources)
-        index, last_keys = (
-            NameIndex(sources, target.is_sparse),
-            Counter(each.keys[-1] for each in target.fields),
-        )
+        index = NameIndex(sources, target.is_sparse)
+        last_keys = Counter(each.keys[-1] for each in target.fields)
         self.pairings = {
             each.address: Pairing(Wanted(each, last_keys[each.keys[-1]] > 1), index.sources_for(each))
             for each in target.fields
@@ -113,16 +112,11 @@ class Matching:
         usable = [
             each for each in pairing.named if each.source in self._free and self._fits(matches[each.source])
         ]
-        sure = [each for each in usable if not each.known.asks]
-        sure = [each for each in sure if each.is_whole] or sure
-        doubtful = _rivals_among(sure) + [each for each in usable if each.known.asks]
-        sure = [each for each in sure if each not in doubtful]
-        if not self._is_sparse:
-            sure = [each for each in sure if not (doubtful or each.source.disagrees_with(sure[0].source))]
-        self._settle(pairing, [matches[each.source] for each in sure])
-        filled = {place for source in pairing.sources for place in source.values}
-        adding = (each.source for each in doubtful if not (filled and filled >= each.source.values.keys()))
-        pairing.choices = [matches[source] for source in adding][:_CHOICES]
+        sure, doubtful = _sure_and_doubtful(usable)
+        if not self._is_sparse:  # a further source is only for the records that lack the first
+            sure = [each for each in sure if not (doubtful or each.disagrees_with(sure[0]))]
+        self._settle(pairing, [matches[each] for each in sure])
+        pairing.choices = [matches[each] for each in doubtful if _would_add_values(each, sure)][:_CHOICES]
 
     def _fits(self, match: Match) -> bool:
         if self._is_sparse or match.source.is_in_a_message:  # only the values that fit are taken
@@ -131,13 +125,11 @@ class Matching:
 
     def _weighed(self, pairing: Pairing) -> Iterator[Match]:
         """A sparse target mostly has no source for a field, so there a likeness must be close."""
-        for source in self._sources:
-            if source in self._free and not (
-                self._is_sparse and (source.is_in_a_message or not source.distinct)
-            ):
-                match = pairing.wanted.weigh(source)
-                if match and (not self._is_sparse or _is_close(match)):
-                    yield match
+        for source in filter(self._free.__contains__, self._sources):
+            is_hopeless = self._is_sparse and (source.is_in_a_message or not source.distinct)
+            match = None if is_hopeless else pairing.wanted.weigh(source)
+            if match and (not self._is_sparse or _is_close(match)):
+                yield match
 
     def _by_clear_evidence(self, weighed: dict[TargetField, list[Match]]) -> None:
         by_source: dict[Source, list[Match]] = {}
@@ -160,15 +152,7 @@ class Matching:
         guessed = {each.likeliest for each in self.pairings.values()}
         for pairing in sorted(self._open, key=lambda each: -promise(each)):
             free = [each for each in weighed[pairing.wanted.field] if each.source in self._free]
-            ranked = sorted(
-                self._placed(pairing, free), key=lambda each: (each.source in guessed, -each.score)
-            )
-            left = [each for each in ranked if each.source not in guessed]
-            likely = [each for each in left if _is_telling(each) or _is_left_over(each, len(left))]
-            if likely:
-                likely += [each for each in ranked[len(left) :] if _is_telling(each)]
-            pairing.has_a_guess = bool(likely)
-            pairing.choices = (likely or (ranked if pairing.wanted.field.is_required else []))[:_CHOICES]
+            _offer(pairing, sorted(self._placed(pairing, free), key=lambda each: -each.score), guessed)
             guessed.add(pairing.likeliest)
 
     def _placed(self, pairing: Pairing, matches: list[Match]) -> list[Match]:
@@ -184,21 +168,34 @@ class Matching:
             place = match.source.place
             is_next = place - 1 == before[0] or place + 1 == after[0]
             term = (_NEXT_IN_ORDER if is_next else _IN_ORDER) if low < place < high else 0
-            # The order only tells like names apart. It never outweighs a better one.
-            return match._replace(alike=match.alike._replace(place=term / 5 if _is_telling(match) else term))
+            return match._replace(
+                alike=match.alike._replace(place=term * _AMONG_LIKE_NAMES if _is_telling(match) else term)
+            )
 
         return list(map(placed, matches))
 
 
-def _rivals_among(named: list[Named]) -> list[Named]:
-    """Those that are named equally well, though some event has another value in each."""
-    return [
-        one
-        for one in named
-        if any(
-            other.precedence == one.precedence and other.source.disagrees_with(one.source) for other in named
-        )
-    ]
+def _offer(pairing: Pairing, ranked: list[Match], guessed: set[Source | None]) -> None:
+    """`guessed` are the first choices of other fields. A required field is asked about even with no guess."""
+    left = [each for each in ranked if each.source not in guessed]
+    taken = [each for each in ranked if each.source in guessed]
+    if likely := [each for each in left if _is_telling(each) or _is_left_over(each, len(left))]:
+        pairing.choices = [*likely, *filter(_is_telling, taken)][:_CHOICES]
+    elif pairing.wanted.field.is_required:
+        pairing.choices, pairing.has_a_guess = [*left, *taken][:_CHOICES], False
+
+
+def _sure_and_doubtful(named: list[Named]) -> tuple[list[Source], list[Source]]:
+    """The end of a name counts only if no whole name does."""
+    sure = [each for each in named if not each.known.asks]
+    sure = [each for each in sure if not each.precedence.is_only_its_end] or sure
+    rivals = [each.source for each in sure if any(map(each.rivals, sure))]
+    asked = [each.source for each in named if each.known.asks]
+    return [each.source for each in sure if each.source not in rivals], rivals + asked
+
+
+def _would_add_values(source: Source, others: list[Source]) -> bool:
+    return not others or any(all(place not in each.values for each in others) for place in source.values)
 
 
 def _is_close(match: Match) -> bool:

@@ -1,29 +1,47 @@
 """The sources that have a field's own name, or one that the target lists for it."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from agent.schema.names import name_key, symbols_agree
 from agent.scrutinizer.targets.sources import Source
 from agent.scrutinizer.targets.target import KnownName, TargetField
 
 
+class Precedence(NamedTuple):
+    """Of two sources of one field, the one with the lesser comes first."""
+
+    is_only_its_end: bool
+    """Whether the name fits only without the objects around it."""
+    is_in_a_message: bool
+    rank: int
+    """The place of the name among the field's names."""
+    depth: tuple[int, int]
+    has_capitals: bool
+    """In a message, `user` is the agent's name for a role, and `USER` a key with its program's own meaning."""
+
+    @classmethod
+    def of(cls, source: Source, rank: int, is_whole: bool) -> Self:
+        has_capitals = source.is_in_a_message and not source.name.islower()
+        return cls(
+            not is_whole, source.is_in_a_message, rank, (len(source.parents), len(source.keys)), has_capitals
+        )
+
+
 class Named(NamedTuple):
     source: Source
-    precedence: tuple[int, ...]
-    """The least comes first."""
+    precedence: Precedence
     known: KnownName
     why: str
 
-    @property
-    def is_whole(self) -> bool:
-        """Whether all its name counted, and not only its end."""
-        return not self.precedence[0]
+    def rivals(self, other: "Named") -> bool:
+        """Whether the two are named equally well, though some event has another value in each."""
+        return other.precedence == self.precedence and other.source.disagrees_with(self.source)
 
 
 class NameIndex:
     def __init__(self, sources: list[Source], is_sparse: bool) -> None:
-        self._sources, self._is_sparse = sources, is_sparse
+        self._sources = sources
         self._by_key: dict[str, list[tuple[Source, bool]]] = {}
         for source in sources:
             whole = {name_key(source.name), name_key(source.address)}
@@ -45,14 +63,12 @@ class NameIndex:
             is_own = rank < len(own)
             for source, is_whole in (found for key in known.keys for found in self._by_key.get(key, ())):
                 if not is_own or symbols_agree(own[rank], source.name):
-                    precedence = (not is_whole, source.is_in_a_message, rank, *_depth_of(source))
-                    yield Named(source, precedence, known, "the same name" if is_own else "a known name")
-        for source in self._sources if self._is_sparse and field.rule.type != "ip" else ():
-            if source.meaning in field.meanings:
-                why = f"it is recognised as {source.meaning}"
-                yield Named(source, (False, True, len(names)), KnownName(frozenset()), why)
+                    why = "the same name" if is_own else "a known name"
+                    yield Named(source, Precedence.of(source, rank, is_whole), known, why)
+        yield from self._recognised(field, len(names))
 
-
-def _depth_of(source: Source) -> tuple[int, ...]:
-    """The outer of two comes first. In a message, `user` is the agent's name for a role, and `USER` a program's key."""
-    return len(source.parents), len(source.keys), source.is_in_a_message and not source.name.islower()
+    def _recognised(self, field: TargetField, rank: int) -> Iterator[Named]:
+        """A meaning in `x-meanings` is the field's last name."""
+        for source in (each for each in self._sources if each.meaning in field.sure_meanings):
+            why = f"it is recognised as {source.meaning}"
+            yield Named(source, Precedence.of(source, rank, True), KnownName(frozenset()), why)

@@ -153,20 +153,24 @@ class Source:
         plain, study = self.fit(rule), self.study
         if not study or study.answers.type or study.report.type in CONTAINERS or not study.view.cells:
             return plain
-        if rule.type == "text":
-            return _fit_of(list(study.view.cells), rule)._replace(type="text") if study.reading else plain
-        is_settled = plain.share == 1 and not study.report.misfit_count and not _is_in_doubt(study, rule)
-        if is_settled or _family(rule.type) is None:
-            return plain
-        kind = (
-            study.report.type if _family(study.report.type) == _family(rule.type) == "moment" else rule.type
-        )
-        retyped = _fit_as(study, kind, rule)
-        return (
-            retyped
-            if retyped.share > 0 and (retyped.share >= plain.share or study.report.misfit_count)
-            else plain
-        )
+        if rule.type != "text":
+            return _as_another_type(study, rule, plain)
+        is_converted_unasked = study.reading and not study.is_told
+        return _fit_of(list(study.view.cells), rule)._replace(type="text") if is_converted_unasked else plain
+
+
+def _as_another_type(study: Study, rule: Rule, plain: Fit) -> Fit:
+    """A column with some misfits is converted only once it is given its type."""
+    is_settled = plain.share == 1 and not study.report.misfit_count and not _is_in_doubt(study, rule)
+    if is_settled or _family(rule.type) is None:
+        return plain
+    kind = study.report.type if _family(study.report.type) == _family(rule.type) == "moment" else rule.type
+    retyped = _fit_as(study, kind, rule)
+    return (
+        retyped
+        if retyped.share > 0 and (retyped.share >= plain.share or study.report.misfit_count)
+        else plain
+    )
 
 
 def _family(kind: str) -> str | None:

@@ -28,7 +28,9 @@ class TargetField:
     description: str = ""
     examples: list[Any] = field(default_factory=list)
     meanings: tuple[str, ...] = ()
-    """The short names of recognizers."""
+    """The short names of the recognizers that its `format` suggests."""
+    sure_meanings: tuple[str, ...] = ()
+    """Those of `x-meanings`."""
     names: tuple[KnownName, ...] = ()
     """The best first."""
     phrases: dict[str, list[str]] = field(default_factory=dict)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 _QUOTED = r'"[^"]*"'
 _DENIALS = frozenset({"no", "not", "never", "without", "if", "zero"})
+_NOUGHT = re.compile(r":? 0\b(?!\.)")
 _WORDS_LOOKED_BACK, _CHARACTERS_LOOKED_BACK = 2, 40
 
 
@@ -30,7 +31,5 @@ def _is_denied_or_counted(found: re.Match[str]) -> bool:
     """As in `has not failed`, `0 failed` and `failed: 0`."""
     start = found.start()
     before = found.string[max(0, start - _CHARACTERS_LOOKED_BACK) : start].split()[-_WORDS_LOOKED_BACK:]
-    is_counted = before[-1:] == ["0"] or re.match(
-        r":? 0\b(?!\.)", found.string[found.end() : found.end() + 4]
-    )
+    is_counted = before[-1:] == ["0"] or _NOUGHT.match(found.string, found.end())
     return bool(is_counted) or not _DENIALS.isdisjoint(before)

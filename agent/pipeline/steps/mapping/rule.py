@@ -74,6 +74,12 @@ class Rule(Demands):
         return self.from_ + self.maybe_from
 
     @property
+    def always_taken(self) -> str | None:
+        """The source that no event keeps under `unmapped`, if there is one."""
+        is_always = self.from_ and self.from_[0] not in self.beside and not self.spellings
+        return self.from_[0] if is_always else None
+
+    @property
     def reads(self) -> list[str]:
         return [
             *self.sources,

@@ -7,7 +7,7 @@ from functools import reduce
 
 from agent.pipeline.steps.mapping.rule import Rule
 from agent.schema import TEXT, FieldType, Schema
-from agent.schema.model import EMPTY, is_in, overlap
+from agent.schema.model import EMPTY, is_in, overlap, parents_of
 from agent.schema.paths import Field, Path
 
 UNMAPPED = "unmapped"
@@ -19,7 +19,7 @@ def mapped_schema(schema: Schema, rules: Mapping[str, Rule], add_column: bool) -
     sources = {Field(name).keys: list(map(schema.listed_path, rule.sources)) for name, rule in rules.items()}
     fields: dict[Path, FieldType] = {}
     for (path, own), rule in zip(sources.items(), rules.values(), strict=True):
-        fields |= {path[:length]: _OBJECT for length in range(1, len(path))}
+        fields |= dict.fromkeys(parents_of(path), _OBJECT)
         fields |= _of_field(path, rule, own, schema)
     fields[UNMAPPED,] = replace(_OBJECT, needs_no_column=not add_column)
     fields |= {
@@ -42,16 +42,19 @@ def _of_field(path: Path, rule: Rule, sources: list[Path], schema: Schema) -> di
         required=rule.required,
         is_a_piece=any(each.is_a_piece for each in kinds),
     )
-    if len(sources) != 1 or kind.name not in ("list", "object"):
-        return {path: kind}
-    [source] = sources
-    inside = (other for other in schema.fields if other != source and is_in(other, source))
-    return {path: kind} | {path + other[len(source) :]: schema.fields[other].bare for other in inside}
+    is_a_copy = len(sources) == 1 and kind.name in ("list", "object")
+    return {path: kind} | (_insides(sources[0], path, schema) if is_a_copy else {})
+
+
+def _insides(old: Path, new: Path, schema: Schema) -> dict[Path, FieldType]:
+    return {
+        new + path[len(old) :]: kind.bare for path, kind in schema.fields.items() if old in parents_of(path)
+    }
 
 
 def _type_at(path: Path, schema: Schema) -> FieldType:
     """What is not listed may hold anything."""
-    is_a_piece = any(schema.fields.get(path[:length], EMPTY).holds_pieces for length in range(1, len(path)))
+    is_a_piece = any(schema.fields.get(parent, EMPTY).holds_pieces for parent in parents_of(path))
     return schema.fields.get(path, FieldType("mixed", is_a_piece=is_a_piece))
 
 
@@ -68,14 +71,10 @@ def _type_name(rule: Rule, sources: list[FieldType]) -> str:
 
 def _rest(schema: Schema, rules: Mapping[str, Rule]) -> dict[Path, FieldType]:
     """The fields that some events keep. An object goes with its last field."""
-    gone = [
-        schema.path(rule.from_[0])
-        for rule in rules.values()
-        if rule.from_ and rule.from_[0] not in rule.beside and not rule.spellings
-    ]
+    gone = [schema.path(rule.always_taken) for rule in rules.values() if rule.always_taken]
     kept = {path: kind for path, kind in schema.fields.items() if not any(is_in(path, each) for each in gone)}
-    emptied = {each[:length] for each in gone if each in schema.fields for length in range(1, len(each))}
-    holding = {path[:length] for path in kept.keys() - emptied for length in range(1, len(path))}
+    emptied = {parent for each in gone if each in schema.fields for parent in parents_of(each)}
+    holding = {parent for path in kept.keys() - emptied for parent in parents_of(path)}
     return {path: kind for path, kind in kept.items() if path not in emptied - holding}
 
 

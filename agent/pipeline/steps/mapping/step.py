@@ -12,6 +12,7 @@ from agent.pipeline.step import Action, Environment, Example, Name
 from agent.pipeline.steps.mapping.rule import ABSENT, Filler, Rule, value_at
 from agent.pipeline.steps.mapping.schemas import UNMAPPED, mapped_schema
 from agent.schema import Field, Schema
+from agent.schema.model import parents_of
 from agent.schema.paths import Path, path_text
 from agent.values.jsontext import Event
 
@@ -45,7 +46,7 @@ class Map(MovesFields):
     @model_validator(mode="after")
     def _are_distinct_places(self) -> Self:
         paths = [Field(name).keys for name in self.fields]
-        parents = {path[:length] for path in paths for length in range(1, len(path))}
+        parents = {parent for path in paths for parent in parents_of(path)}
         for name, path in zip(self.fields, paths, strict=True):
             if path[0] == UNMAPPED or not all(isinstance(key, str) for key in path):
                 raise ValueError(

@@ -49,7 +49,7 @@ class Masker:
         self._finder_of = lru_cache(maxsize=64)(Finder)
         self._listed = frozenset(path for path, kind in schema.fields.items() if not kind.added)
         self._params = _params_in(schema)
-        self._pieces = [Field(path_text(path)) for path, kind in schema.fields.items() if kind.is_a_piece]
+        self._pieces = _pieces_in(schema)
         self._has_pieces = bool(self._params or self._pieces)
         self._top_names = frozenset(path[0] for path in self._listed)
         named = with_their_kin([recognizers[name] for name in step.recognizers or ()], recognizers)
@@ -239,6 +239,10 @@ def _params_in(schema: Schema) -> list[Field]:
     """Their step takes the second name in an event that has the first."""
     paths = [path for path, kind in schema.fields.items() if kind.holds_pieces]
     return [Field(path_text(path) + end) for path in paths for end in ("", "_2")]
+
+
+def _pieces_in(schema: Schema) -> list[Field]:
+    return [Field(path_text(path)) for path, kind in schema.fields.items() if kind.is_a_piece]
 
 
 def _accepting(recognizers: list[Recognizer], secrets: set[str]) -> list[Recognizer]:

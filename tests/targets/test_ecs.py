@@ -1,0 +1,149 @@
+"""The target that ships with the agent."""
+
+import json
+
+import pytest
+
+from tests.helpers import EXAMPLES, enrich, scrutinize
+
+HOSTS = (EXAMPLES / "hosts.log").read_text()
+
+
+def flat(value, inside=""):
+    if not isinstance(value, dict):
+        return {inside[:-1]: value}
+    return {name: each for key, item in value.items() for name, each in flat(item, f"{inside}{key}.").items()}
+
+
+def in_ecs(data, query=None):
+    return list(map(flat, scrutinize(data, query, target="ecs")["preview"]))
+
+
+def as_json(*events):
+    return "".join(json.dumps(each) + "\n" for each in events)
+
+
+@pytest.fixture(scope="module")
+def hosts():
+    return scrutinize(HOSTS, {"preview": 50}, target="ecs")
+
+
+@pytest.mark.parametrize(
+    ("place", "expected"),
+    [
+        (
+            0,
+            {
+                "process.name": "sshd",
+                "source.ip": "203.0.113.7",
+                "source.port": 39734,
+                "user.name": "root",
+                "event.outcome": "failure",
+            },
+        ),
+        (
+            1,
+            {
+                "source.ip": "192.0.2.44",
+                "http.request.method": "GET",
+                "http.response.status_code": 200,
+                "url.original": "/",
+            },
+        ),
+        (
+            2,
+            {
+                "source.ip": "203.0.113.7",
+                "destination.ip": "192.0.2.10",
+                "destination.port": 23,
+                "network.transport": "tcp",
+            },
+        ),
+        (6, {"process.name": "sudo", "user.name": "deploy", "source.ip": None, "event.outcome": None}),
+        (
+            8,
+            {
+                "message": "login failed",
+                "log.level": "warn",
+                "source.ip": "198.51.100.23",
+                "event.category": "authentication",
+            },
+        ),
+        (9, {"user.name": "admin", "host.name": "gate1"}),
+        (11, {"url.original": "/jobs/failed", "event.outcome": None}),
+        (12, {"event.outcome": "failure", "event.category": None}),
+    ],
+)
+def test_five_programs_in_one_stream_get_the_same_names(hosts, place, expected):
+    event = flat(hosts["preview"][place])
+    assert {name: event.get(name) for name in expected} == expected
+    assert not hosts["questions"]
+
+
+def test_a_message_that_the_sample_lacked_gets_them_too(hosts):
+    line = "<38>1 2025-03-18T01:00:00+00:00 gate2 sshd 7 - - Invalid user guest from 2001:db8::9 port 4022"
+    [event] = map(flat, enrich(hosts["pipeline"], line)["events"])
+    assert (event["source.ip"], event["source.port"], event["user.name"]) == ("2001:db8::9", 4022, "guest")
+    assert "event.outcome" not in event
+
+
+def test_keys_are_known_however_they_are_spelt_or_wrapped():
+    event = {"data": {"SrcIP": "192.0.2.1", "dest-port": "53", "proto": 17}, "dns": {"rrname": "example.org"}}
+    assert in_ecs(as_json(event, event))[0] == {
+        "source.ip": "192.0.2.1",
+        "destination.port": 53,
+        "network.transport": "udp",
+        "dns.question.name": "example.org",
+        "unmapped.data.proto": 17,
+    }
+
+
+def test_an_event_in_ecs_stays_as_it_is():
+    event = {
+        "@timestamp": "2025-03-17T09:00:00Z",
+        "source": {"ip": "192.0.2.1"},
+        "log.level": "info",
+        "user": {"name": "root"},
+    }
+    assert in_ecs(as_json(event, event))[0] == flat(event)
+
+
+def test_a_name_that_means_something_else_here_is_left():
+    event = {"status": 203, "path": "/srv/a", "port": 5432, "source": "billing", "parent": {"pid": 1}}
+    assert in_ecs(as_json(event, event))[0] == flat({"unmapped": event})
+
+
+def test_an_address_with_no_direction_is_asked_about_even_beside_sure_ones():
+    data = as_json({"src_ip": "192.0.2.1"}, {"ip": "192.0.2.2"}, {"src_ip": "192.0.2.3"}, {"ip": "192.0.2.4"})
+    report = scrutinize(data, target="ecs")
+    assert [each.get("source") for each in report["preview"][:2]] == [{"ip": "192.0.2.1"}, None]
+    yes, no = (each["query"] for each in report["questions"][0]["choices"])
+    assert (yes, no) == ({"map.source.ip": "src_ip or ip"}, {"map.source.ip": "src_ip"})
+    assert in_ecs(data, yes)[1] == {"source.ip": "192.0.2.2"}
+
+
+def test_a_mask_leaves_no_address_in_the_targets_fields_or_in_the_rest():
+    events = in_ecs(HOSTS, {"apply": "mask:ipv4", "preview": 50})
+    assert events[0]["source.ip"] == events[1]["source.ip"] == "***"
+    assert not any(start in json.dumps(events) for start in ("203.0.113", "198.51.100", "192.0.2"))
+
+
+def test_a_user_can_write_such_a_target():
+    target = """
+        x-sparse: true
+        properties:
+          class_uid: {const: 3002}
+          src_endpoint:
+            properties:
+              ip: {type: string, format: ip, x-names: ["src|from|client ip?"]}
+          status: {type: string, x-phrases: {Failure: [failed]}}
+          message: {type: string, x-names: [msg]}
+        required: [class_uid]
+    """
+    event = scrutinize(HOSTS, {"apply": "drop:unmapped"}, target=target)["preview"][0]
+    assert flat(event) == {
+        "class_uid": 3002,
+        "src_endpoint.ip": "203.0.113.7",
+        "status": "Failure",
+        "message": event["message"],
+    }

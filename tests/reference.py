@@ -18,9 +18,11 @@ from agent.pipeline.expressions.functions.declaration import Function
 from agent.pipeline.step import Step
 from agent.pipeline.steps import STEPS
 from agent.pipeline.steps.logs.layouts import LayoutOptions
+from agent.pipeline.steps.mapping.rule import Rule
 from agent.runtime.feeds.feed import FeedOptions
 from agent.runtime.routes.route import RouteOptions
 from agent.scrutinizer.options import Answers, Settings
+from agent.scrutinizer.targets.choice import chosen_target
 from agent.values.grok.compiler import built_in
 from agent.values.jsontext import encode
 from tests.helpers import BUILT_INS, ROOT
@@ -31,11 +33,11 @@ def table(headings, rows):
     return "".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |\n" for line in lines)
 
 
-def options(model, defaults=True):
+def options(model, defaults=True, first=()):
     schema = model.model_json_schema()
     properties = schema.get("$defs", {}).get(model.__name__, schema)["properties"]
     rows = []
-    for name, info in model.model_fields.items():
+    for name, info in sorted(model.model_fields.items(), key=lambda entry: entry[0] not in first):
         if name == "when" and issubclass(model, Step):  # the manual says once that every step has it
             continue
         described = properties[info.alias or name]
@@ -108,6 +110,10 @@ def recognizers():
     return table(["Name", "A cell passes if it", "Example", "Near miss", "Some header words"], rows)
 
 
+def ecs_fields():
+    return code(*(field.address for field in chosen_target("ecs", [], Limits()).fields)) + ".\n"
+
+
 def functions(module):
     rows = [
         [
@@ -138,6 +144,8 @@ SECTIONS = {
     ),
     "source": source_keys,
     "layout": lambda: options(LayoutOptions, defaults=False),
+    "rule": lambda: options(Rule, defaults=False, first=Rule.__annotations__),
+    "ecs": ecs_fields,
     "feed": lambda: options(FeedOptions),
     "route": lambda: options(RouteOptions),
     "shape": lambda: options(FieldShape, defaults=False),

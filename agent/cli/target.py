@@ -50,7 +50,7 @@ def lines_on_the_rest(target: dict[str, Any]) -> Iterator[str]:
     if empty := [each["field"] for each in target["fields"] if not _is_worth_a_row(each)]:
         yield f"{counted(len(empty), 'field')} with no source: {some_of(empty, _NAMED)}."
     if target["unmapped"]:
-        yield f"With no place in the target: {some_of(target['unmapped'], _NAMED)}."
+        yield f"Left under unmapped: {some_of(target['unmapped'], _NAMED)}."
 
 
 def _is_worth_a_row(field: dict[str, Any]) -> bool:

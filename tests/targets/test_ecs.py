@@ -1,10 +1,15 @@
 """The target that ships with the agent."""
 
 import json
+import re
 
 import pytest
 
-from tests.helpers import EXAMPLES, enrich, scrutinize
+from tests.connectors.tables import Sqlite
+from tests.connectors.test_syslog import send
+from tests.helpers import EXAMPLES, ROOT, enrich, scrutinize
+from tests.running import eventually, in_background
+from tests.services import free_port, is_listening
 
 HOSTS = (EXAMPLES / "hosts.log").read_text()
 
@@ -147,3 +152,22 @@ def test_a_user_can_write_such_a_target():
         "status": "Failure",
         "message": event["message"],
     }
+
+
+def test_the_recipe_runs_on_a_port_and_outlasts_a_kill(feeds, tmp_path):
+    port = free_port()
+    url, rows = f"syslog://127.0.0.1:{port}", Sqlite(tmp_path / "logs.sqlite").rows
+    with in_background(
+        "scrutinize", url, "--wait", "2", "--target", "ecs", "--save", "s.yaml", cwd=tmp_path
+    ) as process:
+        eventually(lambda: is_listening(port))
+        send(port, HOSTS.encode())
+        assert process.wait(60) == 0
+    for _ in range(2):
+        agent = feeds((tmp_path / "s.yaml").read_text(), f={"from": url, "to": "logs.sqlite"})
+        send(port, HOSTS.encode())
+        agent.wait_for(24)
+        agent.process.kill()
+        agent.process.wait()
+    query = re.search(r"(?s)-- failed.sql(.*?)```", (ROOT / "docs/recipes.md").read_text())[1]
+    assert rows(query) == [("203.0.113.7", 8), ("198.51.100.23", 6)]

@@ -6,6 +6,7 @@ import pytest
 
 from agent.errors import AgentError
 from tests.helpers import enrich, scrutinize
+from tests.running import command
 
 TEXT, NUMBER, WHOLE = {"type": "string"}, {"type": "number"}, {"type": "integer"}
 DATE, MOMENT = TEXT | {"format": "date"}, TEXT | {"format": "date-time"}
@@ -230,3 +231,13 @@ def test_the_service_takes_a_target_in_the_form_or_by_name(served):
     named = served.post("/scrutinize?target=ecs", files=files)
     assert named.json()["preview"][0] == {"source": {"ip": "192.0.2.1"}, "unmapped": {"n": 1}}
     assert served.post("/scrutinize?target=postgresql://db/shop", files=files).status_code == 400
+
+
+def test_a_revision_keeps_a_renamed_column_in_its_field(tmp_path):
+    report = towards("supplier,qty\nAlder,4\nBirch,1\n", None, ["supplier"], supplier=TEXT, quantity=WHOLE)
+    later = "suplier,qty,size\nCedar,17,2\n"
+    (tmp_path / "p.json").write_text(json.dumps(report["pipeline"]))
+    (tmp_path / "later.csv").write_text(later)
+    command("drift", "p.json", "later.csv", "--save", "r.yaml", cwd=tmp_path)
+    events = enrich((tmp_path / "r.yaml").read_text(), later)["events"]
+    assert events == [{"supplier": "Cedar", "quantity": 17, "unmapped": {"size": 2}}]

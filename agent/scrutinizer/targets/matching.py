@@ -179,7 +179,7 @@ def _offer(pairing: Pairing, ranked: list[Match], guessed: set[Source | None]) -
     """`guessed` are the first choices of other fields. A required field is asked about even with no guess."""
     left = [each for each in ranked if each.source not in guessed]
     taken = [each for each in ranked if each.source in guessed]
-    if likely := [each for each in left if _is_telling(each) or _is_left_over(each, len(left))]:
+    if likely := list(filter(_is_telling, left)) or [each for each in left if _is_left_over(each, len(left))]:
         pairing.choices = [*likely, *filter(_is_telling, taken)][:_CHOICES]
     elif pairing.wanted.field.is_required:
         pairing.choices, pairing.has_a_guess = [*left, *taken][:_CHOICES], False

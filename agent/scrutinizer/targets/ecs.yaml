@@ -12,7 +12,7 @@ properties:
       - zoned timestamp
       - event|log? timestamp|time|datetime|ts
       - event|log? date
-      - creation|created|generated|logged|start|request time|at|timestamp?
+      - creation|created|generated|logged|receive|received|request time|at|timestamp?
       - time created|generated|local|iso8601|stamp
       - t|rt
   message:
@@ -55,6 +55,7 @@ properties:
           - event name
       code:
         type: string
+        pattern: '^(?![0-9a-fA-F]{8}-)'  # a UUID tells events apart, not their kinds
         description: The source's number or code for this kind of event.
         examples: ["4625", MY-013169]
         x-headers-only: true
@@ -133,8 +134,9 @@ properties:
         format: ip
         description: The address that opened the connection, or sent the packet.
         x-names:
-          - id? src|source|orig ip|addr|address|ipaddr|ipaddress|host|h?
-          - client|remote|peer|caller ip|addr|address|ipaddr|ipaddress|host?
+          - id? src|source|orig ip|addr|address|host|h? addr|address?
+          - http? request|req? client ip|addr|address|host? addr|address?
+          - http? request|req? remote|peer|caller ip|addr|address|host? addr|address?
           - saddr|rhost|rip|cip
           - from ip|addr|address|host?
           - {name: "ip addr|address?", beside: http.request.method}
@@ -146,10 +148,10 @@ properties:
         maximum: 65535
         description: The port at that address.
         x-names:
-          - id? src|source|orig port|p
+          - id? src|source|orig ip|addr|address? port|p
           - spt|sport|rport|cport
-          - {name: client|remote|peer|caller|from|rhost port, beside: source.ip}
-          - {name: port|endpointport, beside: source.ip}
+          - {name: "request|req? client|remote|peer|caller|from|rhost ip|addr|address? port", beside: source.ip}
+          - {name: "ip? port", beside: source.ip, ask: true}
       mac:
         type: string
         description: The hardware address of the sender.
@@ -161,7 +163,12 @@ properties:
         type: integer
         minimum: 0
         description: How many bytes went from the source to the destination.
-        x-names: [src|source|orig|client bytes, bytes from src|source|client, bytes to server]
+        x-names:
+          - src|source|orig|client bytes
+          - bytes from src|source|client
+          - bytes to server
+          - {name: "sent byte|bytes?", beside: destination.ip}
+          - {name: bytes sent, beside: destination.ip}
   destination:
     properties:
       ip:
@@ -169,8 +176,8 @@ properties:
         format: ip
         description: The address that was connected to, or that the packet was for.
         x-names:
-          - id? dst|dest|destination|resp ip|addr|address|ipaddr|ipaddress|host|h?
-          - server|target ip|addr|address|ipaddr|ipaddress
+          - id? dst|dest|destination|resp ip|addr|address|host|h? addr|address?
+          - http? request? server|target ip|addr|address addr|address?
           - daddr|dip|sip
           - {name: "to ip|addr|address|host?", beside: source.ip}
       port:
@@ -179,7 +186,7 @@ properties:
         maximum: 65535
         description: The port at that address.
         x-names:
-          - id? dst|dest|destination|resp|server|target port|p
+          - id? dst|dest|destination|resp|server|target ip|addr|address? port|p
           - dpt|dport
           - {name: to port, beside: source.ip}
       mac:
@@ -193,7 +200,12 @@ properties:
         type: integer
         minimum: 0
         description: How many bytes went from the destination to the source.
-        x-names: [dst|dest|destination|resp|server bytes, bytes from dst|dest|destination|server, bytes to client]
+        x-names:
+          - dst|dest|destination|resp|server bytes
+          - bytes from dst|dest|destination|server
+          - bytes to client
+          - {name: "rcvd|received byte|bytes?", beside: destination.ip}
+          - {name: bytes rcvd|received, beside: destination.ip}
   network:
     properties:
       transport:
@@ -214,17 +226,18 @@ properties:
     properties:
       name:
         type: string
+        pattern: '^(?![0-9]+\.[0-9])'  # as in user=0.08, which is a time
         description: The account that the event is about, or that acted.
         x-names:
           - user name?
-          - src|source|remote|auth|cs user name?
+          - src|source|remote|client|auth|cs|target user name?
           - suser|acct|login
           - account|login name
       id:
         type: string
         description: The number or other key of that account.
         x-headers-only: true
-        x-names: [user id, uid]
+        x-names: [user id, {name: uid, beside: process.pid}]
       email:
         type: string
         pattern: "@"
@@ -255,7 +268,8 @@ properties:
             maximum: 599
             description: The status that the HTTP server answered with.
             x-names:
-              - http|response|res|resp|sc status code?
+              - http|response|res|resp|sc|downstream status code?
+              - http request|response status code?
               - http|response code
               - {name: "status code?", beside: http.request.method}
           body:
@@ -266,7 +280,7 @@ properties:
                 description: The size of the response's body.
                 x-names:
                   - body bytes sent?
-                  - http|response|resp|sc bytes|size|length
+                  - http? request? http|response|resp|sc bytes|size|length
                   - {name: "bytes|size sent?", beside: http.request.method}
   url:
     properties:
@@ -274,7 +288,7 @@ properties:
         type: string
         description: The URL or path that was asked for, as it was written.
         x-names:
-          - http? http|request|req url|uri|path|target
+          - http? request? http|request|req url|uri|path|target
           - {name: "cs? url|uri stem?", beside: http.request.method}
           - {name: path, beside: http.request.method}
           - url|uri
@@ -298,18 +312,20 @@ properties:
         properties:
           name:
             type: string
+            pattern: '^[\w*.-]+$'
             description: The name that was looked up.
             x-names:
               - dns query|question|rrname|qname name?
               - qname
               - query|question name
+              - {name: query, beside: source.ip}
           type:
             type: string
             description: The type of record that was asked for.
             examples: [A, AAAA, MX]
             x-names:
               - dns rrtype|qtype
-              - dns? query|question type
+              - dns query|question type
               - qtype name?
       response_code:
         type: string

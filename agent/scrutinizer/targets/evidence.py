@@ -41,9 +41,10 @@ class Match(NamedTuple):
 class Wanted:
     """A field of the target, with what is worked out once for all its sources."""
 
-    def __init__(self, field: TargetField, has_a_namesake: bool) -> None:
+    def __init__(self, field: TargetField, is_sparse: bool, has_a_namesake: bool) -> None:
         """A namesake is another field with the same last key, as `source.ip` is of `destination.ip`."""
         self.field, self._name, self._has_a_namesake = field, " ".join(field.keys), has_a_namesake
+        self._is_sparse = is_sparse
         self._words = set(header_words(f"{self._name} {field.title}"))
 
     @cached_property
@@ -53,20 +54,26 @@ class Wanted:
         ]
         return profile_of(self.field.address, "", 0, values, len(values))
 
+    @property
+    def takes_dates(self) -> bool:
+        """As timestamps at midnight. In a log, a date alone is more likely half of a time than all of it."""
+        return self.field.rule.type == "timestamp" and not self._is_sparse
+
     @cached_property
     def _rule(self) -> Rule:
         """Whether a time has its zone, or is a whole day, is asked once its source is known."""
-        is_a_timestamp = self.field.rule.type == "timestamp"
-        return Rule.model_validate(self.field.options | {"zoned": None, "midnight": is_a_timestamp})
+        return Rule.model_validate(self.field.options | {"zoned": None, "midnight": self.takes_dates})
 
-    def fit(self, source: Source, may_retype: bool) -> Fit:
+    def fit(self, source: Source, may_retype: bool = True) -> Fit:
         """A text field that is plainly for times takes them as ISO text, as tables in SQLite do."""
         is_for_times = self.profile.family == "moment" or not _TIME_WORDS.isdisjoint(self._words)
         keeps_its_type = (
             self._rule.type == "text" and source.type in ("date", "timestamp", "instant") and is_for_times
         )
         return (
-            source.fit_if_retyped(self._rule) if may_retype and not keeps_its_type else source.fit(self._rule)
+            source.fit_if_retyped(self._rule)
+            if may_retype and not (keeps_its_type or self._is_sparse)
+            else source.fit(self._rule)
         )
 
     def weigh(self, source: Source) -> Match | None:

@@ -75,7 +75,7 @@ class TargetMapping:
             "beside": {
                 source: _one_or_all(self._addresses_of(other)) for source, other in pairing.beside.items()
             },
-            "midnight": self._takes_dates_for_midnight(pairing),
+            "midnight": pairing.takes_dates_for_midnight,
         }
 
     def _phrases_in_rule(self, pairing: Pairing) -> dict[str, Any]:
@@ -86,11 +86,6 @@ class TargetMapping:
             if phrases and messages and not is_unwanted
             else {}
         )
-
-    def _takes_dates_for_midnight(self, pairing: Pairing) -> bool:
-        """In a log, a date alone is more likely half of a time than all of it."""
-        has_dates = any(each.type == "date" for each in pairing.sources)
-        return has_dates and pairing.wanted.field.rule.type == "timestamp" and not self._target.is_sparse
 
     def _addresses_of(self, address: str) -> list[str]:
         return [each.address for each in self._pairings[address].sources] if address in self._pairings else []
@@ -109,7 +104,7 @@ class TargetMapping:
                     f"The required field {address} has no source, so every record fails. "
                     f"Name its column, as in map.{address}=COLUMN, or give it a value in the map step."
                 )
-            if self._takes_dates_for_midnight(pairing):
+            if pairing.takes_dates_for_midnight:
                 zone = " in UTC" * bool(pairing.wanted.field.rule.zoned)
                 yield f"{address} is a timestamp and its source has dates, so each stands for its midnight{zone}."
         for match in self._settled:

@@ -45,6 +45,14 @@ class Pairing:
     def likeliest(self) -> Source | None:
         return next((each.source for each in self.matches or self.choices[: self.has_a_guess]), None)
 
+    @property
+    def takes_dates_for_midnight(self) -> bool:
+        return self.wanted.takes_dates and any(each.type == "date" for each in self.sources)
+
+    def match(self, source: Source, why: str) -> Match:
+        """For a source that needs no further evidence."""
+        return Match(self.wanted.field, source, _BY_NAME, self.wanted.fit(source), why)
+
 
 class Matching:
     def __init__(
@@ -55,12 +63,14 @@ class Matching:
         index = NameIndex(sources, target.is_sparse)
         last_keys = Counter(each.keys[-1] for each in target.fields)
         self.pairings = {
-            each.address: Pairing(Wanted(each, last_keys[each.keys[-1]] > 1), index.sources_for(each))
+            each.address: Pairing(
+                Wanted(each, target.is_sparse, last_keys[each.keys[-1]] > 1), index.sources_for(each)
+            )
             for each in target.fields
         }
         for answered, chosen in answers.items():
             pairing = self.pairings[answered.address]
-            self._settle(pairing, [self._match(pairing, each, "your answer") for each in chosen])
+            self._settle(pairing, [pairing.match(each, "your answer") for each in chosen])
             pairing.is_answered = True
         self._by_names()
         weighed = {pairing.wanted.field: list(self._weighed(pairing)) for pairing in self._open}
@@ -76,10 +86,6 @@ class Matching:
     def _settle(self, pairing: Pairing, matches: list[Match]) -> None:
         pairing.matches = matches
         self._free.difference_update(pairing.sources)
-
-    def _match(self, pairing: Pairing, source: Source, why: str) -> Match:
-        fit = pairing.wanted.fit(source, may_retype=not self._is_sparse)
-        return Match(pairing.wanted.field, source, _BY_NAME, fit, why)
 
     def _by_names(self) -> None:
         """The field with the best name for a source goes first, but after the neighbours that it needs."""
@@ -108,7 +114,7 @@ class Matching:
         return list(usable.values())
 
     def _take_named(self, pairing: Pairing) -> None:
-        matches = {each.source: self._match(pairing, each.source, each.why) for each in pairing.named}
+        matches = {each.source: pairing.match(each.source, each.why) for each in pairing.named}
         usable = [
             each for each in pairing.named if each.source in self._free and self._fits(matches[each.source])
         ]
@@ -186,11 +192,10 @@ def _offer(pairing: Pairing, ranked: list[Match], guessed: set[Source | None]) -
 
 
 def _sure_and_doubtful(named: list[Named]) -> tuple[list[Source], list[Source]]:
-    """The end of a name counts only if no whole name does."""
-    sure = [each for each in named if not each.known.asks]
-    sure = [each for each in sure if not each.precedence.is_only_its_end] or sure
+    """The end of a name may be that of something else, as in `parent.process_id`."""
+    sure = [each for each in named if not (each.known.asks or each.precedence.is_only_its_end)]
     rivals = [each.source for each in sure if any(map(each.rivals, sure))]
-    asked = [each.source for each in named if each.known.asks]
+    asked = [each.source for each in named if each not in sure]
     return [each.source for each in sure if each.source not in rivals], rivals + asked
 
 

@@ -27,11 +27,11 @@ Keys = tuple[str, ...]
 
 _KEPT_OF_A_FORM, _KEPT_OF_A_BATCH, _MOST_KEPT = 5, 200, 5000  # events
 _VALUES_TRIED, _DEEPEST = 40, 12
-_WRAPPERS = frozenset({
-    "params", "structured_data", "data", "fields", "payload", "attributes", "properties", "details", "context",
-    "extra", "record", "message", "msg", "log", "event_data",
-})  # fmt: skip
-"""Objects that only hold a record's fields, and add nothing to their names."""
+_WRAPPER = re.compile(
+    r"(?i)params|fields|attributes|properties|details|context|extra|record|message|msg|log"
+    r"|(?:structured|event)?_?data|(?:json|proto)?_?payload|.*@.*"
+)
+"""Objects that only hold a record's fields, and add nothing to their names. In syslog, those have an `@`."""
 _TOLD_APART = re.compile(r"_\d+$")
 
 
@@ -110,7 +110,7 @@ class Source:
             names = [self.study.view.header]  # as it was written, which two columns may share
         if parents and names[0].startswith(stem := "_".join(map(str, parents[-1].keys)) + "_"):
             names[:1] = [stem[:-1], names[0].removeprefix(stem)]
-        while len(names) > 1 and (names[0].lower() in _WRAPPERS or "@" in names[0]):
+        while len(names) > 1 and _WRAPPER.fullmatch(names[0]):
             del names[0]
         return tuple(names)
 

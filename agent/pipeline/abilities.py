@@ -84,7 +84,18 @@ class CopiesValues(Step):
         """Each field that it writes, with those that it reads for it."""
 
 
-class Renames(Derives, CopiesValues):
+class Relocates(Step):
+    """A step that gives values other addresses."""
+
+    @abstractmethod
+    def addresses_before(self, address: str) -> list[str]:
+        """Where the value that is at this address after the step may have been before it, if it was elsewhere."""
+
+
+class Renames(Derives, CopiesValues, Relocates):
+    def addresses_before(self, address: str) -> list[str]:
+        return [old for new, old in self.renames.items() if new == address]
+
     @property
     def copied(self) -> dict[str, list[str]]:
         return {new: [old] for new, old in self.renames.items()}

@@ -182,13 +182,11 @@ class Batch:
                 results.append(None)
         return results
 
-    def remember(self, masked: Field) -> None:
-        """For the mask, as the next step may change or move the field."""
+    def remember(self, name: str, masked: Field) -> None:
+        """For the mask, which knows it by `name`, as the next step may change or move the field."""
         for origin, value in zip(self.origins, self.column(masked), strict=True):
             if value is not None:
-                self.ledger.earlier.setdefault(self.record_of(origin), []).append(
-                    (masked.text, copy_of(value))
-                )
+                self.ledger.earlier.setdefault(self.record_of(origin), []).append((name, copy_of(value)))
 
     def has(self, wanted: Field) -> bool:
         """Whether any event has the field."""

@@ -13,7 +13,15 @@ from agent.formats.archives import Read, as_one_input, unpacked_files
 from agent.formats.known import signed_format
 from agent.formats.logs.linesreader import FIELD as LINE
 from agent.formats.variants import Variant, is_named, suits, variants_of
-from agent.pipeline.abilities import Converts, FieldReading, Masks, RunsPlugins, Unpacks, keeps_state
+from agent.pipeline.abilities import (
+    Converts,
+    FieldReading,
+    Masks,
+    Relocates,
+    RunsPlugins,
+    Unpacks,
+    keeps_state,
+)
 from agent.pipeline.choosing import Chooser
 from agent.pipeline.documents.document import read_document
 from agent.pipeline.documents.shape import schema_of
@@ -76,13 +84,22 @@ class Pipeline:
         return hashlib.sha256(json.dumps(self.document.written, default=str).encode()).hexdigest()[:12]
 
     @cached_property
-    def masked_after(self) -> dict[str, list[Field]]:
-        """By the number of each step that could change them, the fields that later masks hide."""
-        found, later = {}, dict[str, Field]()
+    def masked_after(self) -> dict[str, list[tuple[str, Field]]]:
+        """By the number of each step that could change them, the fields that later masks hide.
+
+        Each is the mask's name for it, with the field that has its value at that step.
+        """
+        found, later = {}, list[tuple[str, str]]()
         for placed in reversed(list(walk(self.document.steps))):
-            found[placed.number] = [field for name, field in later.items() if _may_change(placed.step, name)]
-            if isinstance(placed.step, Masks):
-                later |= {name: Field(name) for name in placed.step.masked_fields}
+            step = placed.step
+            found[placed.number] = [
+                (name, Field(address)) for name, address in later if _may_change(step, address)
+            ]
+            if isinstance(step, Relocates):
+                later += [(name, old) for name, address in later for old in step.addresses_before(address)]
+            if isinstance(step, Masks):
+                later += [(name, name) for name in step.masked_fields]
+            later = list(dict.fromkeys(later))
         return found
 
     @cached_property

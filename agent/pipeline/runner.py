@@ -159,8 +159,8 @@ class Run:
         before, failed_before, started = batch.origins, len(failures), time.perf_counter()
         if before:
             self.tally.look_for_needs(stage, batch)
-        for masked in self.pipeline.masked_after.get(stage.number, ()) if not stage.branches else ():
-            batch.remember(masked)
+        for name, masked in self.pipeline.masked_after.get(stage.number, ()) if not stage.branches else ():
+            batch.remember(name, masked)
         if stage.branches:
             batch.branches = [
                 partial(self._down, stage, place, is_repeat) for place in range(len(stage.branches))

@@ -11,6 +11,8 @@ from agent.values.jsontext import Event, type_name
 
 _MAY_HOLD_FIELDS = ("object", "list", "mixed", "empty")
 WRITTEN_AS_TEXT = ("text", "date", "time", "timestamp", "instant")
+LEFT_OVER = "\0left over"
+"""In `made_from`, it opens the path of a target's field, for a source that may have stayed under `unmapped`."""
 
 
 @dataclass(frozen=True)
@@ -183,6 +185,16 @@ class Schema:
             other
             for other, sources in self.made_from.items()
             if other != path and any(overlap(source, each) for source in sources for each in own)
+        }
+
+    def left_over_from(self, address: str) -> set[Path]:
+        """The fields that hold what a `map` step did not take for this one, as it did not fit or came second."""
+        path = self.listed_path(address)
+        own = [(LEFT_OVER, *each) for each in (path, *self._sources_of(path))]
+        return {
+            other
+            for other in self.copies_of(address)
+            if any(overlap(source, each) for source in self.made_from[other] for each in own)
         }
 
     def _open_containers(self) -> set[Path]:

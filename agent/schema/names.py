@@ -25,6 +25,7 @@ def _blanks_folded(name: str) -> str:
     return " ".join(fold(name).split())
 
 
+@lru_cache(maxsize=4096)
 def _symbols(name: str, category: str) -> set[str]:
     return {sign for sign in name if unicodedata.category(sign) == category and sign not in "|~"}
 

@@ -72,7 +72,12 @@ _IN_ENGLISH = {
 
 
 def are_synonyms(one: str, other: str) -> bool:
-    return any(one in words and other in words for words in _GROUPS)
+    return other in _synonyms_of(one)
+
+
+@lru_cache(maxsize=4096)
+def _synonyms_of(word: str) -> frozenset[str]:
+    return frozenset().union(*(words for words in _GROUPS if word in words))
 
 
 @lru_cache(maxsize=4096)

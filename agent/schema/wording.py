@@ -96,13 +96,21 @@ def _figures(words: list[str]) -> list[str]:
 
 def _are_opposed(own: set[str], others: set[str]) -> bool:
     """Each has the words that the other lacks."""
-    contrasts = [*_CONTRASTS, list(month_names("en"))]
-    if any(not own.isdisjoint(words) and not others.isdisjoint(words) for words in contrasts):
+    if not _contrasts_of(own).isdisjoint(_contrasts_of(others)):
         return True
     is_negated = any(
         no + word in other for one, other in permutations((own, others)) for word in one for no in _NEGATIONS
     )
     return is_negated or not _SCALES.isdisjoint(own | others)
+
+
+def _contrasts_of(words: set[str]) -> set[int]:
+    return {group for word in words for group in _contrasts_with(word)}
+
+
+@lru_cache(maxsize=4096)
+def _contrasts_with(word: str) -> list[int]:
+    return [place for place, words in enumerate([*_CONTRASTS, list(month_names("en"))]) if word in words]
 
 
 @lru_cache(maxsize=1 << 16)
@@ -141,7 +149,7 @@ def _is_a_slip(short: str, long: str) -> bool:
 
 def _is_shortened(old: str, new: str) -> bool:
     """Whether one is the other without its vowels, or the starts of its words, as `caporrev` and `dob` are."""
-    return any(
+    return name_key(old)[:1] == name_key(new)[:1] and any(
         len(key := name_key(short)) > _SHORTEST_STEM
         and (key == _without_vowels(name_key(long)) or _is_made_of_starts(key, header_words(long)))
         for short, long in permutations((old, new))
@@ -150,7 +158,7 @@ def _is_shortened(old: str, new: str) -> bool:
 
 def _is_made_of_starts(key: str, words: tuple[str, ...]) -> bool:
     """Of each word its initial; or of each word, two letters at least."""
-    if not 1 < len(words) <= _MOST_SHORTENED or key[0] != words[0][0]:
+    if not 1 < len(words) <= _MOST_SHORTENED:
         return False
     starts = ["|".join(word[:end] for end in range(_SHORTEST_STEM, len(word) + 1)) or word for word in words]
     return key == "".join(word[0] for word in words) or bool(re.fullmatch(f"(?:{')(?:'.join(starts)})", key))

@@ -17,6 +17,7 @@ _MOST_PAIRED = 10  # columns
 _FEWEST_RECORDS = 2
 _LONGEST = 200  # characters; longer text is a message
 _BLOCK = 1000
+_NO_KEYS = frozenset({type(None), dict, list})
 _NAMED_AS_A_KEY = re.compile(r"(?i:(?:^|[\W_])(?:id|key|uuid|guid|code|ref|no|nr|number)$)|[a-z]I[dD]$")
 
 
@@ -58,12 +59,20 @@ def after_renames(keys: list[list[str]], steps: list[dict[str, Any]]) -> list[li
         if rename := step.get("rename"):
             names = {str(Field(rename["field"]).keys[0]): str(Field(rename["as"]).keys[0])}
         if mapping := step.get("map"):
-            moved = ((rule.get("from"), new) for new, rule in mapping["fields"].items())
-            names = {
-                str(Field(old).keys[0]): str(Field(new).name) for old, new in moved if isinstance(old, str)
-            }
+            names = _moved_to_the_top(mapping["fields"])
+            keys = [key for key in keys if names.keys() >= set(key)]
         keys = [[names.get(name, name) for name in key] for key in keys]
     return keys
+
+
+def _moved_to_the_top(rules: dict[str, Any]) -> dict[str, str]:
+    """The new name of each column that alone fills a field at the top of the target."""
+    moved = (
+        (Field(rule["from"]).name, Field(new).name)
+        for new, rule in rules.items()
+        if type(rule.get("from")) is str
+    )
+    return {old: new for old, new in moved if old and new}
 
 
 class KeyProof:
@@ -79,7 +88,7 @@ class KeyProof:
     def note(self, events: Events) -> None:
         for key in list(self._hashes):
             columns = [values_of(field, events) for field in key]
-            if any(None in values for values in columns):
+            if not all(_NO_KEYS.isdisjoint(map(type, values)) for values in columns):
                 del self._hashes[key]
             else:
                 self._hashes[key].extend(map(hash, zip(*columns, strict=True)))

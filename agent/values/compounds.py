@@ -69,6 +69,7 @@ def _with_unknown_end(word: str) -> Words:
     return ()
 
 
+@lru_cache(maxsize=4096)
 def header_words(header: str) -> tuple[str, ...]:
     """In small letters, parted and spelt out: `CUSTCITY` has customer and city."""
     return spelt_out(parted(words_of(header)))

@@ -114,7 +114,14 @@ def test_an_event_in_ecs_stays_as_it_is():
 
 
 def test_a_name_that_means_something_else_here_is_left():
-    event = {"status": 203, "path": "/srv/a", "port": 5432, "source": "billing", "parent": {"pid": 1}}
+    event = {
+        "status": 203,
+        "path": "/srv/a",
+        "port": 5432,
+        "source": "billing",
+        "parent": {"pid": 1},
+        "result": True,
+    }
     assert in_ecs(as_json(event, event))[0] == flat({"unmapped": event})
 
 
@@ -166,8 +173,21 @@ def test_the_recipe_runs_on_a_port_and_outlasts_a_kill(feeds, tmp_path):
     for _ in range(2):
         agent = feeds((tmp_path / "s.yaml").read_text(), f={"from": url, "to": "logs.sqlite"})
         send(port, HOSTS.encode())
-        agent.wait_for(24)
+        agent.wait_for(25)
         agent.process.kill()
         agent.process.wait()
     query = re.search(r"(?s)-- failed.sql(.*?)```", (ROOT / "docs/recipes.md").read_text())[1]
     assert rows(query) == [("203.0.113.7", 8), ("198.51.100.23", 6)]
+
+
+def test_a_column_that_tells_records_apart_may_become_an_object():
+    report = scrutinize(as_json({"msg": "hi", "user": "ops"}, {"msg": "hi", "user": "web"}), target="ecs")
+    assert (report["preview"][1]["user"], report["keys"]) == ({"name": "web"}, [])
+
+
+def test_a_host_beside_a_client_may_be_the_site_and_is_asked_about():
+    event = {"host": "shop.example.org", "remote_addr": "192.0.2.1"}
+    report = scrutinize(as_json(event, event), target="ecs")
+    assert "host" not in report["preview"][0]
+    assert report["questions"][0]["choices"][0]["query"] == {"map.host.name": "host"}
+    assert in_ecs(as_json({"host": "gate1"}, {"host": "gate2"}))[0] == {"host.name": "gate1"}

@@ -25,6 +25,8 @@ def mapped(events, *more, before=(), **fields):
         ({"type": "boolean"}, "yes", True),
         ({"type": "date"}, "2024-03-13T00:00:00", "2024-03-13"),
         ({"type": "timestamp", "midnight": True}, "2024-03-13", "2024-03-13T00:00:00"),
+        ({"type": "json"}, '{"a": 1}', {"a": 1}),
+        ({"type": "json"}, "[draft] a", "[draft] a"),
         ({"type": "ip"}, "2001:db8::1", "2001:db8::1"),
         ({"allowed": ["tcp", "udp"]}, "TCP", "tcp"),
         ({"allowed": ["mb", "Mb"]}, "Mb", "Mb"),
@@ -57,6 +59,7 @@ def test_a_value_is_converted_where_nothing_is_lost(rule, given, expected):
         ({"max_length": 2}, "abc", "is longer than 2"),
         ({"pattern": "^[A-Z]+$"}, "a1", "does not match ^[A-Z]+$"),
         ({"allowed": ["mb", "Mb"]}, "MB", "is none of mb, Mb"),
+        ({"pattern": "^[A-Z$]+$"}, "AB\n", "does not match"),
         ({"allowed": [1]}, True, "is none of 1"),
         ({"required": True}, None, "x is required, and the record has no value in a"),
     ],
@@ -135,6 +138,11 @@ def test_a_source_may_count_only_beside_another():
         ("12 passed, 0 failed", None),
         ("tests failed: 0", None),
         ("the job has not failed", None),
+        ("the backup wasn't one that succeeded", None),
+        ("Invalid user succeeded from gate", None),
+        ("job finished, failed jobs: 0", None),
+        ("reset failed login counter", None),
+        ("no route to gate, connect failed", "failure"),
         ("GET /jobs/failed failed=0", None),
         ('searched for "login failed" twice', None),
     ],
@@ -183,3 +191,22 @@ def test_a_later_mask_finds_a_piece_that_came_out_of_params():
         "given": "***",
         "unmapped": {"message": "moved by ***", "params": {"last": "***"}},
     }
+
+
+def test_a_later_mask_hides_what_did_not_fit_its_field():
+    events = [{"client": "dsl-77.example", "note": "from dsl-77.example"}, {"client": ["a"], "n": 1}] * 20
+    rule = {"maybe_from": "client", "type": "ip"}
+    found, _ = mapped(events, {"mask": {"fields": "source.ip"}}, source__ip=rule)
+    assert found[:2] == [
+        {"unmapped": {"client": "***", "note": "from ***"}},
+        {"unmapped": {"client": "***", "n": 1}},
+    ]
+
+
+@pytest.mark.parametrize(
+    "moving", [{"map": {"fields": {"born": {"from": "dob"}}}}, {"rename": {"field": "dob", "as": "born"}}]
+)
+def test_a_later_mask_finds_a_moved_date_as_it_was_written(moving):
+    steps = [{"timestamp": {"field": "dob", "format": "%d/%m/%Y"}}, moving, {"mask": {"fields": "born"}}]
+    [event] = enrich(steps, [{"dob": "14/04/1975", "note": "born 14/04/1975"}])["events"]
+    assert event.get("unmapped", event)["note"] == "born ***"

@@ -78,7 +78,8 @@ def test_a_header_in_another_language_is_guessed():
         ("Amount,Amount", "amount"),
         ("Min price,Size", "max_price"),
         ("Rate (%),Size", "rate"),
-        ("Re,Size", "revenue"),
+        ("Rev,Size", "revenue"),
+        ("USD EUR,Size", "eur_usd"),
     ],
 )
 def test_what_is_doubtful_is_never_applied(header, field):
@@ -182,7 +183,8 @@ def test_a_schemas_keywords_become_the_rule():
         "n": {"from": "n", "type": "integer", "max": 9, "above": 0, "required": True},
         "s": {"from": "s", "type": "text", "max_length": 3, "nullable": True},
         "k": {"from": "k", "type": "text", "allowed": ["a", "b"]},
-        "v": {"type": "integer", "allowed": [2], "value": 2, "required": True},
+        "v": {"by_name": True, "type": "integer", "allowed": [2], "value": 2, "required": True},
+        "t": {"by_name": True, "type": "list"},
     }
     assert report["warnings"] == ["Events are not held to the target's items, in t."]
 
@@ -241,3 +243,51 @@ def test_a_revision_keeps_a_renamed_column_in_its_field(tmp_path):
     command("drift", "p.json", "later.csv", "--save", "r.yaml", cwd=tmp_path)
     events = enrich((tmp_path / "r.yaml").read_text(), later)["events"]
     assert events == [{"supplier": "Cedar", "quantity": 17, "unmapped": {"size": 2}}]
+
+
+def test_a_title_that_repeats_a_nested_name_is_not_its_whole_name():
+    customer = {"properties": {"name": TEXT | {"title": "Name"}}}
+    report = towards("n,Name\n1,Widget\n2,Bolt\n", customer=customer)
+    assert (sources(report), guesses(report)) == ({}, {"map.customer.name": "Name"})
+
+
+def test_a_field_that_the_sample_lacked_is_filled_when_it_comes():
+    report = towards("id,amount\n1,2.5\n2,3.5\n", id=WHOLE, refund_due=NUMBER)
+    later = enrich(report["pipeline"], "id,amount,Refund Due\n3,1,7.5\n4,1,soon\n")
+    assert later["events"] == [{"id": 3, "refund_due": 7.5, "unmapped": {"amount": 1}}]
+    assert later["errors"][0]["message"].startswith("refund_due: 'soon'")
+
+
+@pytest.mark.parametrize("kind", [WHOLE, NUMBER])
+def test_a_point_that_may_part_thousands_is_not_guessed(kind):
+    data = "qty;x\n1.000;a\n12.000;b\n"
+    assert not towards(data, qty=kind)["preview"]
+    assert towards(data, {"decimal.qty": ","}, qty=kind)["preview"][1]["qty"] == 12000
+
+
+def test_a_constant_does_not_cover_a_column_that_says_otherwise():
+    assert not towards("id,kind\n1,refund\n2,refund\n", None, ["kind"], kind={"const": "sale"})["preview"]
+
+
+def test_a_column_in_another_unit_is_asked_about():
+    report = towards("weight,n\n1.5 lb,a\n2.5 lb,b\n", weight=NUMBER | {"description": "Weight in kg"})
+    assert not sources(report) and "its values are in lb" in report["questions"][0]["choices"][0]["label"]
+
+
+def test_one_column_for_text_and_for_a_number_keeps_its_digits():
+    [event, _] = towards("code,n\n1.10,a\n2.50,b\n", {"map.a": "code", "map.b": "code"}, a=TEXT, b=NUMBER)[
+        "preview"
+    ]
+    assert (event["a"], event["b"]) == ("1.10", 1.1)
+
+
+def test_a_tree_is_taken_whole_below_its_first_level():
+    target = {"type": "object", "properties": {"name": TEXT, "parent": {"$ref": "#"}}}
+    report = scrutinize("name,n\na,1\nb,2\n", target=target)
+    assert [each["field"] for each in report["target"]["fields"]] == ["name", "parent"]
+
+
+def test_a_mask_loosens_the_rule_of_no_other_field():
+    data = "email,status\ndesk@example.org,open\nhelp@example.org,shut\n"
+    report = towards(data, {"apply": "mask:email"}, email=TEXT, status={"enum": ["open", "shut"]})
+    assert enrich(report["pipeline"], "email,status\ndesk@example.org,***\n")["counts"]["failed"] == 1

@@ -113,3 +113,13 @@ def test_a_target_that_is_not_there_is_refused_and_not_made(tmp_path):
 )
 def test_only_plain_checks_are_taken_over(sql, found):
     assert list(checks_in(sql)) == found
+
+
+def test_text_that_holds_json_is_an_object_in_a_json_column(tmp_path):
+    database = Sqlite(tmp_path / "a.sqlite")
+    database.rows("CREATE TABLE events (id INTEGER PRIMARY KEY, code TEXT, meta JSON)")
+    (tmp_path / "a.csv").write_text('code,meta\nx,"{""a"":1}"\ny,"{""a"":2}"\n')
+    shown = command("scrutinize", "a.csv", "--target", "a.sqlite", "--save", "p.yaml", cwd=tmp_path).stdout
+    assert "no place for a" not in shown and "Which column" not in shown
+    command("enrich", "p.yaml", "a.csv", "--output", "a.sqlite", cwd=tmp_path)
+    assert database.rows("SELECT json_extract(meta, '$.a') FROM events") == [(1,), (2,)]

@@ -64,8 +64,8 @@ _KEYWORDS: dict[str, dict[str, Any]] = {
     "time without time zone": {"type": "string", "format": "time"},
     "timestamp without time zone": {"type": "string", "format": "date-time", "x-zoned": False},
     "timestamp with time zone": {"type": "string", "format": "date-time", "x-zoned": True},
-    "json": {},
-    "jsonb": {},
+    "json": {"x-json": True},
+    "jsonb": {"x-json": True},
 }
 _integer = partial(as_integer, "Widen it with ALTER TABLE ... ALTER ... TYPE numeric")
 

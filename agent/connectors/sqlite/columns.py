@@ -54,7 +54,7 @@ class SqliteColumn(Column):
         """By the same words as its converter. SQLite ignores a declared length, but its author meant it."""
         by_word: dict[str, dict[str, Any]] = {
             "INT": {"type": "integer"},
-            "JSON": {},
+            "JSON": {"x-json": True},
             "CHAR|CLOB|TEXT": {"type": "string"} | ({"maxLength": self.limits[0]} if self.limits else {}),
             "REAL|FLOA|DOUB": {"type": "number"},
             "NUM|DEC": decimal_keywords(self.limits),

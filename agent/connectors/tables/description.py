@@ -3,7 +3,7 @@
 from typing import Any
 
 from agent.connectors.tables.checks import Keywords, checks_in
-from agent.connectors.tables.database import Column, Database
+from agent.connectors.tables.database import Database
 from agent.connectors.tables.layout import TAG
 from agent.errors import AgentError
 from agent.export.sql import quoted
@@ -26,15 +26,13 @@ def described(database: Database) -> dict[str, Any]:
             properties = {
                 each.name: each.keywords | ({} if each.is_required else {"nullable": True}) for each in wanted
             }
+            for name in (each.name for each in wanted if each.has_default):
+                properties[name]["default"] = None  # only the database knows what it is
             _add_what_the_table_says(properties, database)
     finally:
         database.close()
-    required = [each.name for each in wanted if _must_be_given(each, properties[each.name])]
+    required = [each.name for each in wanted if each.is_required and "default" not in properties[each.name]]
     return {"title": database.table_name, "x-table": True, "properties": properties, "required": required}
-
-
-def _must_be_given(column: Column, keywords: Keywords) -> bool:
-    return column.is_required and not column.has_default and "default" not in keywords
 
 
 def _add_what_the_table_says(properties: dict[str, Keywords], database: Database) -> None:

@@ -64,9 +64,13 @@ properties:
         type: string
         description: The broad kind of event. It is given only where the message says it.
         x-phrases:
-          authentication: [authentication, failed password, accepted password, failed publickey, accepted publickey,
-            failed keyboard-interactive/pam, accepted keyboard-interactive/pam, failed none, incorrect password,
-            invalid password, wrong password, invalid user, login, logon, logged in, failed su, successful su]
+          authentication: [authentication, authentication failure, authentication failed, failed password,
+            accepted password, failed publickey, accepted publickey, failed keyboard-interactive/pam,
+            accepted keyboard-interactive/pam, failed none, incorrect password, incorrect password attempt,
+            incorrect password attempts, invalid password, wrong password, invalid user, login, logon, logged in,
+            login failed, login failure, login attempt, login succeeded, login successful, failed login,
+            successful login, logon failure, user login, user logged in,
+            failed to log in, failed to log on, failed su, successful su]
       outcome:
         type: string
         enum: [success, failure, unknown]
@@ -74,15 +78,16 @@ properties:
         x-headers-only: true
         x-names:
           - outcome
-          - result|res status?
           - success|succeeded|successful
-          - status
+          - {name: "result|res status?", type: text}  # result: true may be any answer
+          - {name: status, type: text}
         x-spellings: {succeeded: success, successful: success, ok: success, "true": success, "yes": success,
           failed: failure, fail: failure, "false": failure, "no": failure}
         x-phrases:
           success: [accepted password, accepted publickey, accepted keyboard-interactive/pam, succeeded, successful,
             successfully]
-          failure: [failed, failure, unsuccessful, incorrect password, invalid password, wrong password]
+          failure: [failed, failure, unsuccessful, incorrect password, incorrect password attempt,
+            incorrect password attempts, invalid password, wrong password]
       original:
         type: string
         description: The whole record, as it came.
@@ -94,7 +99,13 @@ properties:
         type: string
         description: The machine on which the event happened.
         x-headers-only: true
-        x-names: [host|hostname, computer|machine|device|dev name, computer, dvchost]
+        x-names:
+          # In an event about a connection or a request, a host may as well be the other side, or the site.
+          - {name: host|hostname, unless: source.ip}
+          - {name: host, beside: event.original}
+          - computer|machine|device|dev name
+          - computer|dvchost
+          - {name: host|hostname, ask: true}
   process:
     properties:
       name:
@@ -141,7 +152,8 @@ properties:
           - from ip|addr|address|host?
           - {name: "ip addr|address?", beside: http.request.method}
           - {name: "ip addr|address?", beside: user.name}
-          - {name: ip|ipaddr|ipaddress|addr|address|endpointaddress, ask: true}
+          - {name: addr, beside: user.name}
+          - {name: ip|ipaddr|ipaddress|addr|address|endpointaddress|sip, ask: true}
       port:
         type: integer
         minimum: 0
@@ -178,7 +190,7 @@ properties:
         x-names:
           - id? dst|dest|destination|resp ip|addr|address|host|h? addr|address?
           - http? request? server|target ip|addr|address addr|address?
-          - daddr|dip|sip
+          - daddr|dip
           - {name: "to ip|addr|address|host?", beside: source.ip}
       port:
         type: integer
@@ -231,8 +243,9 @@ properties:
         x-names:
           - user name?
           - src|source|remote|client|auth|cs|target user name?
-          - suser|acct|login
+          - suser|acct
           - account|login name
+          - {name: login, ask: true}
       id:
         type: string
         description: The number or other key of that account.
@@ -312,7 +325,7 @@ properties:
         properties:
           name:
             type: string
-            pattern: '^[\w*.-]+$'
+            pattern: '^(?![A-Z]+$)[\w*.-]+$'  # capitals alone are a record's type
             description: The name that was looked up.
             x-names:
               - dns query|question|rrname|qname name?

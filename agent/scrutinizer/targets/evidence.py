@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from agent.pipeline.steps.mapping.rule import Rule
+from agent.schema.names import snake_case
 from agent.schema.wording import LIKE_WORDS, MORE_WORDS, SAME_WORDS, Wording, share_said, wording
 from agent.scrutinizer.likeness import Likeness, likeness
 from agent.scrutinizer.profiles import Profile, profile_of
@@ -13,13 +14,15 @@ from agent.scrutinizer.targets.target import TargetField
 from agent.sdk import Column
 from agent.values.compounds import header_words
 from agent.values.jsontext import as_text
+from agent.values.vocabulary import SUBJECTS
 from agent.values.words import words_of
 
 MOSTLY = 0.5
 """The share of a source's values that must fit."""
 TELLING_NAME, TELLING_VALUES = 0.2, 0.6
-_AS_TEXT, _OF_ITS_TYPE, _OF_ITS_MEANING, _ALLOWED = 0.12, 0.35, 0.7, 0.8
-_PER_FURTHER_WORD = 0.02
+ONLY_AS_TEXT, _OF_ITS_TYPE, _OF_ITS_MEANING, _ALLOWED = 0.12, 0.35, 0.7, 0.8
+_PER_FURTHER_WORD, _MOST_FURTHER_WORDS = 0.02, 10
+_LONGEST_STUB = 3  # letters
 _SAY_NOTHING = frozenset({"name", "label", "title", "total", "value", "of", "the"})
 _CODES = frozenset({"id", "code", "number", "no", "reference", "key", "zip", "postcode", "phone"})
 _TIME_WORDS = frozenset({"date", "time", "timestamp", "day", "at", "on", "updated", "created"})
@@ -44,7 +47,7 @@ class Wanted:
     def __init__(self, field: TargetField, is_sparse: bool, has_a_namesake: bool) -> None:
         """A namesake is another field with the same last key, as `source.ip` is of `destination.ip`."""
         self.field, self._name, self._has_a_namesake = field, " ".join(field.keys), has_a_namesake
-        self._is_sparse = is_sparse
+        self._is_sparse, self._label = is_sparse, f"{self._name} {field.title} {field.description}"
         self._words = set(header_words(f"{self._name} {field.title}"))
 
     @cached_property
@@ -66,15 +69,13 @@ class Wanted:
 
     def fit(self, source: Source, may_retype: bool = True) -> Fit:
         """A text field that is plainly for times takes them as ISO text, as tables in SQLite do."""
+        if (unit := source.unit) and wording(snake_case(unit), self._label).are_opposed:
+            return Fit(0, None, f"its values are in {unit}")
         is_for_times = self.profile.family == "moment" or not _TIME_WORDS.isdisjoint(self._words)
-        keeps_its_type = (
+        stays_a_time = (
             self._rule.type == "text" and source.type in ("date", "timestamp", "instant") and is_for_times
         )
-        return (
-            source.fit_if_retyped(self._rule)
-            if may_retype and not (keeps_its_type or self._is_sparse)
-            else source.fit(self._rule)
-        )
+        return source.fit(self._rule, may_retype and not (stays_a_time or self._is_sparse))
 
     def weigh(self, source: Source) -> Match | None:
         """None if it cannot be the field. Its place is not yet counted."""
@@ -98,36 +99,44 @@ class Wanted:
         return bool(is_said) or recognizer.short_name in self.field.meanings
 
     def _by_name(self, source: Source, means_it: bool) -> tuple[Wording, str]:
+        best, own = self._likest_name(source, means_it), header_words(source.name)
+        if best.likeness == SAME_WORDS and (means_it or self._is_plainly(own)):
+            return best, "the same words"
+        description = self.field.description
+        described = MORE_WORDS * share_said(source.name, description) if description else 0
+        if described > best.likeness and not best.are_opposed:
+            return Wording(described), "the description has its words"
+        further = min(len(set(own) - self._words - _SAY_NOTHING), _MOST_FURTHER_WORDS)
+        lessened = min(best.likeness, LIKE_WORDS) * (1 - _PER_FURTHER_WORD * further)
+        return best._replace(likeness=lessened), "a like name"
+
+    def _likest_name(self, source: Source, means_it: bool) -> Wording:
+        """Without the objects around it, a name may be that of anything in them: `customer.id` is not `id`."""
         whole = wording(self._name, source.name)
         if whole.are_opposed:
-            return whole, ""
-        # Without the objects around it, a name may be that of anything in them: `customer.id` is not `id`.
-        inner = wording(self.field.keys[-1], source.names[-1])
-        is_a_part_of_its_kind = means_it and not (whole.has_a_clash or self._has_a_namesake)
-        tried = [whole, inner if is_a_part_of_its_kind else _at_most(MORE_WORDS, inner)]
-        tried += [wording(self.field.title, source.name)] if self.field.title else []
-        tried += [_at_most(LIKE_WORDS, wording(self._name, each)) for each in _shorter_names(source.name)]
-        best = max(tried, key=lambda each: (each.likeness, not each.has_a_clash))
-        own = header_words(source.name)
-        if not means_it and any(len(word) <= 2 and word not in {*self._words, "no"} for word in own):
-            best = _at_most(LIKE_WORDS, best)  # `st` is short for too many words
-        described = (
-            MORE_WORDS * share_said(source.name, self.field.description) if self.field.description else 0
-        )
-        if described > best.likeness:
-            return Wording(described), "the description has its words"
-        if best.likeness == SAME_WORDS:
-            return best, "the same words"
-        further = len(set(own) - self._words - _SAY_NOTHING)
-        return best._replace(
-            likeness=best.likeness * (1 - _PER_FURTHER_WORD * min(further, 10))
-        ), "a like name"
+            return whole
+        pairs = [(self._name, each) for each in _shorter_names(source.name)]
+        pairs += [(self.field.title, source.name)] if self.field.title else []
+        tried = [whole, *(_at_most(LIKE_WORDS, wording(*pair)) for pair in pairs)]
+        if len(self.field.keys) > 1 or len(source.names) > 1:
+            inner = wording(self.field.keys[-1], source.names[-1])
+            is_the_one_of_its_kind = means_it and not (whole.has_a_clash or self._has_a_namesake)
+            tried.append(inner if is_the_one_of_its_kind else _at_most(MORE_WORDS, inner))
+        return max(tried, key=lambda each: (each.likeness, not each.has_a_clash))
+
+    def _is_plainly(self, words: tuple[str, ...]) -> bool:
+        """`reg` is short for too many words, and `USD EUR` is not `eur_usd`. `Date paid` is `paid_date`."""
+        if any(len(word) <= _LONGEST_STUB and word not in {*self._words, "no", "of"} for word in words):
+            return False
+        wanted = header_words(self._name)
+        shared = set(words) & set(wanted) - SUBJECTS - _CODES
+        return [word for word in words if word in shared] == [word for word in wanted if word in shared]
 
     def _by_values(self, source: Source, means_it: bool) -> tuple[float, str]:
         rule, has_several = self._rule, len(source.distinct) > 1
         is_no_text = source.profile.family != "text" and _CODES.isdisjoint(self._words)
         terms = [
-            (_AS_TEXT if rule.type in ("text", "any") and is_no_text else _OF_ITS_TYPE, "its type"),
+            (ONLY_AS_TEXT if rule.type in ("text", "any") and is_no_text else _OF_ITS_TYPE, "its type"),
             (_OF_ITS_MEANING * means_it, f"it is recognised as {source.meaning}"),
             (_ALLOWED * bool(rule.allowed and has_several), "its values are the allowed ones"),
             (TELLING_VALUES * bool(rule.pattern and has_several), "its values have the pattern"),
@@ -141,7 +150,7 @@ class Wanted:
 
     def _names_values_of(self, source: Source) -> bool:
         """As `capital_or_revenue` names those of a column `Type`."""
-        said = {word for word in words_of(f"{self._name} {self.field.description}") if len(word) > 2}
+        said = {word for word in words_of(self._label) if len(word) > 2}
         return all((words := set(words_of(as_text(each)))) and words <= said for each in source.distinct)
 
 

@@ -15,13 +15,17 @@ from agent.pipeline.steps.mapping.rule import Rule
 from agent.pipeline.steps.mapping.schemas import UNMAPPED
 from agent.schema.names import name_key
 from agent.schema.paths import path_text
-from agent.scrutinizer.targets.keywords import FORMAT_MEANINGS, NOT_HELD, demands_of
+from agent.scrutinizer.targets.keywords import FORMAT_MEANINGS, NOT_HELD, demands_of, not_held_in
 from agent.scrutinizer.targets.target import KnownName, Target, TargetField
 from agent.validation import validated
+from agent.values.numbers import is_number
 from agent.values.words import some_of
 
 Json = dict[str, Any]
 
+_STRICTER = dict.fromkeys(("minimum", "exclusiveMinimum", "minLength", "minItems"), max) | dict.fromkeys(
+    ("maximum", "exclusiveMaximum", "maxLength", "maxItems"), min
+)
 _DEEPEST, _MOST_SPELLINGS, _NAMED = 12, 5000, 5
 
 
@@ -30,6 +34,8 @@ class _Name(BaseModel):
 
     name: str
     beside: str | None = None
+    unless: str | None = None
+    type: str | None = None
     ask: bool = False
 
 
@@ -84,17 +90,21 @@ class _Reader:
             str(top.get("title") or "the target"), fields, is_sparse, is_a_table, lists_unmapped, warnings
         )
 
-    def _members(self, schema: Json, keys: tuple[str, ...], optional: str | None) -> Iterator[TargetField]:
-        """`optional` is the innermost object around them that an event may lack, if there is one."""
-        holder = self._described(schema, keys)
+    def _members(
+        self, schema: Json, keys: tuple[str, ...], optional: str | None, around: tuple[Any, ...] = ()
+    ) -> Iterator[TargetField]:
+        """`optional` is the innermost object around them that an event may lack; `around` has the outer schemas."""
+        holder, around = self._described(schema, keys), (*around, schema.get("properties"))
         for name in dict.fromkeys([*holder.properties, *holder.required]):
             path, is_required = (*keys, name), name in holder.required
             member = self._resolved(holder.properties.get(name, {}), path_text(path))
-            if member.get("properties") and len(path) < _DEEPEST and not member.get("readOnly"):
-                is_always_there = is_required and "null" not in member.get("type", ())
+            if _has_fields_to_map(member, around):
+                is_always_there = is_required and "null" not in str(member.get("type"))
                 if is_always_there and not member.get("required"):
                     self._not_held.setdefault("required", []).append(path_text(path))
-                yield from self._members(member, path, optional if is_always_there else path_text(path))
+                yield from self._members(
+                    member, path, optional if is_always_there else path_text(path), around
+                )
             elif holder.properties.get(name) is not False:
                 where = {"required_in": optional} if optional else {"required": True}
                 yield from self._field(member, path, where if is_required else {})
@@ -103,6 +113,8 @@ class _Reader:
         described, problems = self._described(schema, keys), list[str]()
         if described.read_only:
             return
+        for keyword in not_held_in(schema):
+            self._not_held.setdefault(keyword, []).append(path_text(keys))
         options = demands_of(schema, bool(required)) | required
         with_phrases = {"phrases": described.phrases, "phrases_in": "message"} if described.phrases else {}
         if not validated(Rule, options | with_phrases, f"The target's {path_text(keys)}", problems):
@@ -110,13 +122,16 @@ class _Reader:
         yield TargetField(
             keys,
             options,
-            described.title,
+            described.title
+            if name_key(described.title) != name_key(keys[-1])
+            else "",  # tools write such titles
             described.description,
             described.examples,
             FORMAT_MEANINGS.get(str(schema.get("format")), ()),
             tuple(described.meanings),
             tuple(map(_known_name, described.names)),
             described.phrases,
+            "default" in schema or "const" in schema,
             described.headers_only,
         )
 
@@ -159,6 +174,12 @@ class _Reader:
         return found
 
 
+def _has_fields_to_map(schema: Json, around: tuple[Any, ...]) -> bool:
+    """An object that holds one of its own kind, as a node of a tree does, is taken whole."""
+    members = schema.get("properties")
+    return bool(members) and members not in around and len(around) < _DEEPEST and not schema.get("readOnly")
+
+
 def _listed(schema: Json, keyword: str) -> list[Any]:
     return list(schema[keyword]) if isinstance(schema.get(keyword), list) else []
 
@@ -175,12 +196,18 @@ def _as_one(choices: list[Json]) -> Json | None:
 
 
 def _merged(schemas: list[Json]) -> Json:
-    """A later keyword replaces an earlier one, but members and requirements add up."""
+    """A later keyword replaces an earlier one, but members, requirements and bounds add up."""
     merged: Json = {}
     for schema in schemas:
         old, new = (each.get("properties") for each in (merged, schema))
         required = _listed(merged, "required") + _listed(schema, "required")
+        stricter = {
+            key: pick(merged[key], schema[key])
+            for key, pick in _STRICTER.items()
+            if is_number(merged.get(key)) and is_number(schema.get(key))
+        }
         merged |= schema | ({"required": required} if required else {})
+        merged |= stricter
         if isinstance(old, dict) and isinstance(new, dict):
             merged["properties"] = old | {
                 key: {"allOf": [old.get(key, {}), each]} for key, each in new.items()
@@ -195,14 +222,20 @@ def _known_name(entry: _Name | str) -> KnownName:
     if prod(map(len, words)) > _MOST_SPELLINGS:
         raise AgentError(f"The target's x-names: {entry.name!r} has more than {_MOST_SPELLINGS:,} spellings.")
     return KnownName(
-        frozenset(name_key(" ".join(each)) for each in product(*words)) - {""}, entry.beside, entry.ask
+        frozenset(name_key(" ".join(each)) for each in product(*words)) - {""},
+        entry.beside,
+        entry.unless,
+        entry.type,
+        entry.ask,
     )
 
 
 def _check_neighbours(fields: list[TargetField]) -> None:
     known = {None, *(each.address for each in fields)}
     for each in fields:
-        if lacking := [name.beside for name in each.names if name.beside not in known]:
+        if lacking := [
+            other for name in each.names for other in (name.beside, name.unless) if other not in known
+        ]:
             raise AgentError(
-                f"The target's {each.address}: x-names has beside: {lacking[0]}, which is no field of it."
+                f"The target's {each.address}: x-names has {lacking[0]}, which is no field of it."
             )

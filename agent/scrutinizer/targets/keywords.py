@@ -36,7 +36,14 @@ _FORMATS: dict[str, dict[str, Any]] = {
     "ipv4": {"type": "ip", "pattern": "^[^:]*$"},
     "ipv6": {"type": "ip", "pattern": ":"},
     "email": {"pattern": r"^\S.*@\S+$"},
+    "uri": {"pattern": r"^[A-Za-z][A-Za-z0-9+.-]*:\S*$"},
     "uuid": {"pattern": "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"},
+}
+_OF_NUMBERS: dict[str, dict[str, Any]] = {
+    "int32": {"min": -(2**31), "max": 2**31 - 1},
+    "int64": {"min": -(2**63), "max": 2**63 - 1},
+    "float": {},
+    "double": {},
 }
 _OPTIONS = {
     "minimum": "min",
@@ -58,9 +65,11 @@ def demands_of(schema: dict[str, Any], is_required: bool) -> dict[str, Any]:
     """What is malformed is passed on as it is, for the rule to refuse."""
     values = [schema["const"]] if "const" in schema else schema.get("enum")
     types = _types_of(schema, values)
-    options = _type_among(types - {"null"})
-    if options.get("type", "text") == "text":
-        options |= _FORMATS.get(str(schema.get("format")), {})
+    options: dict[str, Any] = (
+        {"type": "json"} if schema.get("x-json") is True else _type_among(types - {"null"})
+    )
+    formats = _FORMATS if options.get("type", "text") == "text" else _OF_NUMBERS
+    options |= formats.get(str(schema.get("format")), {})
     options |= {option: schema[keyword] for keyword, option in _OPTIONS.items() if keyword in schema}
     options = _with_bounds_of_draft_4(options)
     if values is not None:
@@ -89,9 +98,20 @@ def _types_of(schema: dict[str, Any], values: Any) -> set[str]:
 
 
 def _type_among(types: set[str]) -> dict[str, Any]:
-    """Of several, text can hold any single value."""
+    """A value of a field with several types stays as it is."""
     if types == {"integer", "decimal"}:
         return {"type": "decimal"}
-    if len(types) > 1:
-        return {"type": "text"} if "text" in types and types.isdisjoint(("list", "object")) else {}
-    return {"type": types.pop()} if types else {}
+    return {"type": types.pop()} if len(types) == 1 else {}
+
+
+def not_held_in(schema: dict[str, Any]) -> list[str]:
+    """Beside those of `NOT_HELD`, the keywords of a field's schema that its rule leaves out."""
+    types = _types_of(schema, None) - {"null"}
+    left_out = {
+        "type": types and not _type_among(types),
+        "format": "format" in schema and str(schema["format"]) not in (*_FORMATS, *_OF_NUMBERS),
+        "properties": schema.get("properties"),
+        "required": schema.get("required"),
+        "additionalProperties": schema.get("additionalProperties") not in (None, True, {}),
+    }
+    return list(filter(left_out.get, left_out))

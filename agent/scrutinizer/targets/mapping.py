@@ -5,15 +5,15 @@ from typing import Any
 
 from agent.pipeline.steps.mapping.schemas import UNMAPPED
 from agent.schema import Schema
-from agent.schema.cells import is_time
-from agent.schema.model import overlap
+from agent.schema.model import parents_of
+from agent.schema.names import name_key
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.report import Question, Suggestion, TargetFieldReport, TargetReport
 from agent.scrutinizer.suggestions import suggest
 from agent.scrutinizer.targets.answers import read_answers
 from agent.scrutinizer.targets.evidence import Match
 from agent.scrutinizer.targets.matching import Matching, Pairing
-from agent.scrutinizer.targets.questions import which_column, which_zone
+from agent.scrutinizer.targets.questions import questions_about, warnings_about
 from agent.scrutinizer.targets.sources import Source
 from agent.scrutinizer.targets.target import Target
 from agent.values.words import some_of
@@ -26,6 +26,7 @@ class TargetMapping:
     def __init__(self, target: Target, sources: list[Source], schema: Schema, options: Options) -> None:
         """`schema` is that of the events that will come to the step."""
         self._target, self._sources, self._options = target, sources, options
+        self._name_keys = {name_key(each.address) for each in sources}
         answers = read_answers(options.map, target, sources, schema)
         self._pairings = Matching(target, sources, answers).pairings
 
@@ -35,11 +36,14 @@ class TargetMapping:
 
     @property
     def types(self) -> dict[str, str]:
-        """The type that the target gives to each column which is not read as that yet."""
+        """The type that the target gives to each column which is not read as that yet.
+
+        A column that also fills a text field stays text, which loses nothing.
+        """
+        for_text = {each.source for each in self._settled if each.field.rule.type == "text"}
+        wanted = (each for each in self._settled if each.source not in for_text or each.fit.type == "text")
         return {
-            each.source.study.field: each.fit.type
-            for each in self._settled
-            if each.fit.type and each.source.study
+            each.source.study.field: each.fit.type for each in wanted if each.fit.type and each.source.study
         }
 
     @property
@@ -62,9 +66,9 @@ class TargetMapping:
             for option, value in (self._sources_in_rule(pairing) | self._phrases_in_rule(pairing)).items()
             if value
         }
-        options = {
-            key: value for key, value in field.options.items() if pairing.sources or key != "spellings"
-        }
+        # A constant must not cover up a column that may say otherwise.
+        unwanted = {"spellings": not pairing.sources, "value": pairing.choices}
+        options = {key: value for key, value in field.options.items() if not unwanted.get(key)}
         return origins | options if origins or field.rule.required or field.rule.required_in else {}
 
     def _sources_in_rule(self, pairing: Pairing) -> dict[str, Any]:
@@ -72,11 +76,17 @@ class TargetMapping:
         return {
             "from": _one_or_all([each.address for each in pairing.sources if each not in loose]),
             "maybe_from": _one_or_all([each.address for each in loose]),
+            "by_name": self._is_awaited(pairing),
             "beside": {
                 source: _one_or_all(self._addresses_of(other)) for source, other in pairing.beside.items()
             },
             "midnight": pairing.takes_dates_for_midnight,
         }
+
+    def _is_awaited(self, pairing: Pairing) -> bool:
+        """Whether the sample lacks the field, which a later record may have."""
+        is_open = not (pairing.sources or pairing.is_answered or self._target.is_sparse)
+        return is_open and name_key(pairing.wanted.field.address) not in self._name_keys
 
     def _phrases_in_rule(self, pairing: Pairing) -> dict[str, Any]:
         is_unwanted = pairing.is_answered and not pairing.sources
@@ -92,49 +102,42 @@ class TargetMapping:
 
     @property
     def questions(self) -> list[Question]:
-        zones = (which_zone(each) for each in self._settled if each.field.rule.zoned and _lacks_a_zone(each))
-        return [*(which_column(each) for each in self._pairings.values() if each.choices), *zones]
+        return [each for pairing in self._pairings.values() for each in questions_about(pairing)]
 
     @property
     def warnings(self) -> Iterator[str]:
         yield from self._target.warnings
-        for address, pairing in self._pairings.items():
-            if pairing.wanted.field.is_required and not pairing.sources:
-                yield (
-                    f"The required field {address} has no source, so every record fails. "
-                    f"Name its column, as in map.{address}=COLUMN, or give it a value in the map step."
-                )
-            if pairing.takes_dates_for_midnight:
-                zone = " in UTC" * bool(pairing.wanted.field.rule.zoned)
-                yield f"{address} is a timestamp and its source has dates, so each stands for its midnight{zone}."
-        for match in self._settled:
-            if match.field.rule.zoned is None and not self._target.is_a_table and _lacks_a_zone(match):
-                source = match.source.address
-                yield f"{match.field.address} has no offset, as {source} has none. zone.{source}=UTC gives it one."
-        is_wanted = f"drop:{UNMAPPED}" not in self._options.settings.apply
-        if (
-            self._target.is_a_table
-            and is_wanted
-            and not self._target.lists_unmapped
-            and (rest := self._unmapped)
-        ):
+        if not any(each.matches or each.choices or each.is_answered for each in self._pairings.values()):
+            yield f"No field of the sample has a place in {self._target.name}."
+        for pairing in self._pairings.values():
+            yield from warnings_about(pairing, self._target)
+        if self._target.is_a_table and not self._target.lists_unmapped and (rest := self._left_out):
             yield (
                 f"The table has no place for {some_of(rest, _NAMED)}. Events keep them under {UNMAPPED}, "
                 f"which is loaded only if the table has a JSON column {UNMAPPED} or _extra."
             )
 
     @property
-    def _unmapped(self) -> list[str]:
-        taken = [each.source.keys for each in self._settled]
+    def _left_out(self) -> list[str]:
+        """What a table does not get, unless the user has dropped it. The parts of a column are in that column."""
+        taken = {each.source.address for each in self._settled}
+        is_dropped = f"drop:{UNMAPPED}" in self._options.settings.apply
+        return (
+            [] if is_dropped else [each.address for each in self._unmapped if taken.isdisjoint(each.parents)]
+        )
+
+    @property
+    def _unmapped(self) -> list[Source]:
+        taken = {each.source.keys for each in self._settled}
         holders = {each.keys[:-1] for each in self._sources}
         leaves = (each for each in self._sources if each.keys not in holders)
-        return [each.address for each in leaves if not any(overlap(each.keys, keys) for keys in taken)]
+        return [each for each in leaves if taken.isdisjoint([each.keys, *parents_of(each.keys)])]
 
     @property
     def report(self) -> TargetReport:
         fields = list(map(self._report_on, self._pairings.values()))
-        columns = [each.address for each in self._sources]
-        return TargetReport(name=self._target.name, fields=fields, unmapped=self._unmapped, columns=columns)
+        unmapped, columns = ([each.address for each in some] for some in (self._unmapped, self._sources))
+        return TargetReport(name=self._target.name, fields=fields, unmapped=unmapped, columns=columns)
 
     def _report_on(self, pairing: Pairing) -> TargetFieldReport:
         field = pairing.wanted.field
@@ -157,10 +160,3 @@ class TargetMapping:
 
 def _one_or_all(addresses: list[str]) -> str | list[str]:
     return addresses[0] if len(addresses) == 1 else addresses
-
-
-def _lacks_a_zone(match: Match) -> bool:
-    """Only a column that a step converts can be given one."""
-    source = match.source
-    is_converted = match.field.rule.type == "timestamp" and source.type == "timestamp"
-    return is_converted and any(is_time(each, "timestamp") for each in source.distinct)

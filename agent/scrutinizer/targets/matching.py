@@ -6,7 +6,14 @@ from dataclasses import dataclass, field
 
 from agent.schema.wording import LIKE_WORDS, SAME_WORDS, is_readable
 from agent.scrutinizer.likeness import Likeness, is_clear
-from agent.scrutinizer.targets.evidence import MOSTLY, TELLING_NAME, TELLING_VALUES, Match, Wanted
+from agent.scrutinizer.targets.evidence import (
+    MOSTLY,
+    ONLY_AS_TEXT,
+    TELLING_NAME,
+    TELLING_VALUES,
+    Match,
+    Wanted,
+)
 from agent.scrutinizer.targets.named import Named, NameIndex
 from agent.scrutinizer.targets.sources import Source
 from agent.scrutinizer.targets.target import Target, TargetField
@@ -60,7 +67,7 @@ class Matching:
     ) -> None:
         self._is_sparse, self._sources = target.is_sparse, sources
         self._free = set(sources)
-        index = NameIndex(sources, target.is_sparse)
+        index = NameIndex(sources, target)
         last_keys = Counter(each.keys[-1] for each in target.fields)
         self.pairings = {
             each.address: Pairing(
@@ -94,7 +101,9 @@ class Matching:
         def take(pairing: Pairing) -> None:
             if pairing not in done:
                 done.add(pairing)
-                for neighbour in filter(None, (each.known.beside for each in pairing.named)):
+                for neighbour in filter(
+                    None, (each.known.beside or each.known.unless for each in pairing.named)
+                ):
                     take(self.pairings[neighbour])
                 pairing.named = self._usable_names(pairing)
                 if not pairing.is_answered:
@@ -105,13 +114,18 @@ class Matching:
             take(pairing)
 
     def _usable_names(self, pairing: Pairing) -> list[Named]:
-        """Each source under the best of its names whose neighbour it has."""
+        """Each source under the best of its names whose conditions hold."""
         usable: dict[Source, Named] = {}
         for each in pairing.named:
-            neighbours = self.pairings[each.known.beside].sources if each.known.beside else None
-            if neighbours is None or any(map(each.source.meets, neighbours)):
+            beside, unless = each.known.beside, each.known.unless
+            if (not beside or self._meets(each.source, beside)) and not (
+                unless and self._meets(each.source, unless)
+            ):
                 usable.setdefault(each.source, each)
         return list(usable.values())
+
+    def _meets(self, source: Source, neighbour: str) -> bool:
+        return any(map(source.meets, self.pairings[neighbour].sources))
 
     def _take_named(self, pairing: Pairing) -> None:
         matches = {each.source: pairing.match(each.source, each.why) for each in pairing.named}
@@ -119,10 +133,19 @@ class Matching:
             each for each in pairing.named if each.source in self._free and self._fits(matches[each.source])
         ]
         sure, doubtful = _sure_and_doubtful(usable)
-        if not self._is_sparse:  # a further source is only for the records that lack the first
-            sure = [each for each in sure if not (doubtful or each.disagrees_with(sure[0]))]
+        sure = (
+            []
+            if doubtful and not self._is_sparse
+            else [each for each in sure if self._can_follow(each, sure[0])]
+        )
         self._settle(pairing, [matches[each] for each in sure])
         pairing.choices = [matches[each] for each in doubtful if _would_add_values(each, sure)][:_CHOICES]
+
+    def _can_follow(self, source: Source, first: Source) -> bool:
+        """A further source is for the records that lack the first. No column holds times with an offset and without."""
+        if {source.type, first.type} == {"timestamp", "instant"}:
+            return False
+        return self._is_sparse or not source.disagrees_with(first)
 
     def _fits(self, match: Match) -> bool:
         if self._is_sparse or match.source.is_in_a_message:  # only the values that fit are taken
@@ -215,6 +238,7 @@ def _is_telling(match: Match) -> bool:
 
 def _is_left_over(match: Match, candidates: int) -> bool:
     """A name that can be read, and is unlike the field's, speaks against it, unless it alone has the type."""
-    is_alone = candidates == 1 and match.field.rule.type not in ("text", "any")
+    is_alone = candidates == 1 and match.field.rule.type not in ("text", "any", "json")
     is_in_its_place = match.alike.place >= _IN_ORDER and not is_readable(match.source.name)
-    return bool(match.source.distinct) and (is_alone or is_in_its_place)
+    is_a_column_of_its_type = match.alike.values > ONLY_AS_TEXT and not match.source.parents
+    return is_a_column_of_its_type and not match.field.has_a_default and (is_alone or is_in_its_place)

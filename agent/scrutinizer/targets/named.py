@@ -1,11 +1,14 @@
 """The sources that have a field's own name, or one that the target lists for it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 from agent.schema.names import name_key, symbols_agree
 from agent.scrutinizer.targets.sources import Source
-from agent.scrutinizer.targets.target import KnownName, TargetField
+from agent.scrutinizer.targets.target import KnownName, Target, TargetField
+
+_OWN_NAMES = 3  # its address, its title and its description
 
 
 class Precedence(NamedTuple):
@@ -40,12 +43,13 @@ class Named(NamedTuple):
 
 
 class NameIndex:
-    def __init__(self, sources: list[Source], is_sparse: bool) -> None:
+    def __init__(self, sources: list[Source], target: Target) -> None:
         self._sources = sources
+        self._labels = Counter(label for each in target.fields for label in {each.title, each.description})
         self._by_key: dict[str, list[tuple[Source, bool]]] = {}
         for source in sources:
             whole = {name_key(source.name), name_key(source.address)}
-            for key in (*whole, *(source.endings if is_sparse else ())):
+            for key in (*whole, *(source.endings if target.is_sparse else ())):
                 self._by_key.setdefault(key, []).append((source, key in whole))
 
     def sources_for(self, field: TargetField) -> list[Named]:
@@ -57,15 +61,26 @@ class NameIndex:
         return [each for each in ordered if not (field.is_in_headers_only and each.source.is_in_a_message)]
 
     def _named(self, field: TargetField) -> Iterator[Named]:
-        own = [name for name in (" ".join(field.keys), field.title, field.description) if name]
-        names = [*(KnownName(frozenset([name_key(name)])) for name in own), *field.names]
-        for rank, known in enumerate(names):
-            is_own = rank < len(own)
+        yield from self._with_its_own_name(field)
+        for rank, known in enumerate(field.names, start=_OWN_NAMES):
             for source, is_whole in (found for key in known.keys for found in self._by_key.get(key, ())):
-                if not is_own or symbols_agree(own[rank], source.name):
-                    why = "the same name" if is_own else "a known name"
-                    yield Named(source, Precedence.of(source, rank, is_whole), known, why)
-        yield from self._recognised(field, len(names))
+                if known.type in (None, source.type):
+                    yield Named(source, Precedence.of(source, rank, is_whole), known, "a known name")
+        yield from self._recognised(field, _OWN_NAMES + len(field.names))
+
+    def _with_its_own_name(self, field: TargetField) -> Iterator[Named]:
+        """A spelling that `x-names` lists counts as it says there, unless it is the field's very address."""
+        labels = (field.title, field.description) if len(field.keys) == 1 else ()
+        own = [" ".join(field.keys), *(each for each in labels if each and self._labels[each] == 1)]
+        for rank, name in enumerate(own):
+            is_listed = any(name_key(name) in each.keys for each in field.names)
+            for source, is_whole in self._by_key.get(name_key(name), ()):
+                if ".".join(source.keys) == ".".join(field.keys) or (
+                    symbols_agree(name, source.name) and not is_listed
+                ):
+                    yield Named(
+                        source, Precedence.of(source, rank, is_whole), KnownName(frozenset()), "the same name"
+                    )
 
     def _recognised(self, field: TargetField, rank: int) -> Iterator[Named]:
         """A meaning in `x-meanings` is the field's last name."""

@@ -1,17 +1,53 @@
-"""What the report asks about a target's fields."""
+"""What the report asks, and warns, about a target's fields."""
+
+from collections.abc import Iterator
 
 from agent.errors import shown
+from agent.schema.cells import is_time
 from agent.scrutinizer.report import Choice, Question
 from agent.scrutinizer.targets.answers import OR
 from agent.scrutinizer.targets.evidence import MOSTLY, Match
 from agent.scrutinizer.targets.matching import Pairing
+from agent.scrutinizer.targets.target import Target
 from agent.values.jsontext import as_text
 from agent.values.words import some_of
 
 _NAMED = 6
 
 
-def which_zone(match: Match) -> Question:
+def questions_about(pairing: Pairing) -> Iterator[Question]:
+    if pairing.choices:
+        yield _which_column(pairing)
+    if pairing.wanted.field.rule.zoned:
+        yield from map(_which_zone, filter(_lacks_a_zone, pairing.matches))
+
+
+def warnings_about(pairing: Pairing, target: Target) -> Iterator[str]:
+    field, name = pairing.wanted.field, pairing.wanted.field.address
+    if field.is_required and not pairing.sources:
+        yield (
+            f"The required field {name} has no source, so every record fails. "
+            f"Name its column, as in map.{name}=COLUMN, or give it a value in the map step."
+        )
+    if pairing.takes_dates_for_midnight:
+        zone = " in UTC" * bool(field.rule.zoned)
+        yield f"{name} is a timestamp and its source has dates, so each stands for its midnight{zone}."
+    for match in pairing.matches:
+        source = match.source.address
+        if match.source.is_in_doubt and field.rule.type not in ("text", "any", "json"):
+            yield f"{name} cannot take the values of {source} until the question about them is answered."
+        elif field.rule.zoned is None and not target.is_a_table and _lacks_a_zone(match):
+            yield f"{name} has no offset, as {source} has none. zone.{source}=UTC gives it one."
+
+
+def _lacks_a_zone(match: Match) -> bool:
+    """Only a column that a step converts can be given one."""
+    source = match.source
+    is_converted = match.field.rule.type == "timestamp" and source.type == "timestamp"
+    return is_converted and any(is_time(each, "timestamp") for each in source.distinct)
+
+
+def _which_zone(match: Match) -> Question:
     source = match.source.address
     text = (
         f"{match.field.address} needs an offset, and {source} has none. In which zone is "
@@ -20,7 +56,7 @@ def which_zone(match: Match) -> Question:
     return Question(column=None, text=text, choices=[Choice(label="UTC", query={f"zone.{source}": "UTC"})])
 
 
-def which_column(pairing: Pairing) -> Question:
+def _which_column(pairing: Pairing) -> Question:
     """An answer names all the field's sources, so each choice repeats those that it has."""
     field, known = pairing.wanted.field, [each.address for each in pairing.sources]
 

@@ -15,7 +15,7 @@ from agent.schema.names import name_key
 from agent.schema.paths import path_text
 from agent.scrutinizer.columns.columntype import read_column
 from agent.scrutinizer.columns.study import Study
-from agent.scrutinizer.columns.values import CONTAINERS, TIMES, Values
+from agent.scrutinizer.columns.values import CONTAINERS, Values
 from agent.scrutinizer.profiles import Profile, profile_of
 from agent.scrutinizer.proof import Prover
 from agent.scrutinizer.suggestions import reachable
@@ -28,7 +28,7 @@ Keys = tuple[str, ...]
 _KEPT_OF_A_FORM, _KEPT_OF_A_BATCH, _MOST_KEPT = 5, 200, 5000  # events
 _VALUES_TRIED, _DEEPEST = 40, 12
 _WRAPPER = re.compile(
-    r"(?i)params|fields|attributes|properties|details|context|extra|record|message|msg|log"
+    r"(?i)params|fields|attributes|properties|record|message|msg|log"
     r"|(?:structured|event)?_?data|(?:json|proto)?_?payload|.*@.*"
 )
 """Objects that only hold a record's fields, and add nothing to their names. In syslog, those have an `@`."""
@@ -86,6 +86,7 @@ class Source:
     place: int = 0
     values: dict[int, Any] = field(default_factory=dict)
     """By the place of each kept event that has one."""
+    _fits: dict[tuple[str, bool], Fit] = field(default_factory=dict)
 
     @cached_property
     def address(self) -> str:
@@ -94,6 +95,16 @@ class Source:
     @property
     def meaning(self) -> str | None:
         return self.study.report.meaning if self.study else None
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether its values stay as written until a question is answered."""
+        return bool(self.study and self.study.reading and self.study.reading.ambiguity)
+
+    @property
+    def unit(self) -> str | None:
+        """The one that its cast takes off its numbers."""
+        return self.study.reading.options.get("unit") if self.study and self.study.reading else None
 
     @property
     def parents(self) -> list[str]:
@@ -142,15 +153,24 @@ class Source:
         both = self.values.keys() & other.values.keys()
         return any(as_text(self.values[place]) != as_text(other.values[place]) for place in both)
 
-    def fit(self, rule: Rule) -> Fit:
+    def fit(self, rule: Rule, may_retype: bool) -> Fit:
+        """It is remembered, as many fields of a wide target have the same rule."""
+        key = (rule.as_text, may_retype)
+        if key not in self._fits:
+            self._fits[key] = self._fit_if_retyped(rule) if may_retype else self._plain_fit(rule)
+        return self._fits[key]
+
+    def _plain_fit(self, rule: Rule) -> Fit:
         """As its values are. Those of a column that waits for an answer are judged as they will be."""
         if self.study and self.study.reading and self.study.reading.ambiguity and rule.type != "text":
-            return Fit(float(rule.type == "any" or _family(self.study.reading.type) == _family(rule.type)))
+            return Fit(
+                float(rule.type in ("any", "json") or _family(self.study.reading.type) == _family(rule.type))
+            )
         return _fit_of(self.distinct, rule)
 
-    def fit_if_retyped(self, rule: Rule) -> Fit:
+    def _fit_if_retyped(self, rule: Rule) -> Fit:
         """The column may be read again as the type that the rule wants: `20240313` as a date, or as text."""
-        plain, study = self.fit(rule), self.study
+        plain, study = self._plain_fit(rule), self.study
         if not study or study.answers.type or study.report.type in CONTAINERS or not study.view.cells:
             return plain
         if rule.type != "text":
@@ -160,9 +180,10 @@ class Source:
 
 
 def _as_another_type(study: Study, rule: Rule, plain: Fit) -> Fit:
-    """A column with some misfits is converted only once it is given its type."""
-    is_settled = plain.share == 1 and not study.report.misfit_count and not _is_in_doubt(study, rule)
-    if is_settled or _family(rule.type) is None:
+    """A column with some misfits is converted only once it is given its type. A question stays the user's."""
+    is_asked_about = study.reading and study.reading.ambiguity and plain.share == 1
+    is_converted = _family(study.report.type) == _family(rule.type) and not study.report.misfit_count
+    if is_asked_about or (is_converted and plain.share == 1) or _family(rule.type) is None:
         return plain
     kind = study.report.type if _family(study.report.type) == _family(rule.type) == "moment" else rule.type
     retyped = _fit_as(study, kind, rule)
@@ -176,11 +197,6 @@ def _as_another_type(study: Study, rule: Rule, plain: Fit) -> Fit:
 def _family(kind: str) -> str | None:
     families = {"integer": "number", "decimal": "number", "date": "moment", "timestamp": "moment"}
     return families.get(kind, kind if kind in ("time", "boolean") else None)
-
-
-def _is_in_doubt(study: Study, rule: Rule) -> bool:
-    """Whether `1.250` is a whole number is a doubt that the target's type can settle."""
-    return bool(study.reading and study.reading.ambiguity) and rule.type not in TIMES
 
 
 def _fit_as(study: Study, kind: str, rule: Rule) -> Fit:

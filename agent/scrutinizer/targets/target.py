@@ -15,6 +15,10 @@ class KnownName(NamedTuple):
     """Its spellings, each as `name_key` gives it."""
     beside: str | None = None
     """Another field of the target. The name counts only in events that have that one too."""
+    unless: str | None = None
+    """Likewise, the name does not count if some event has that one too."""
+    type: str | None = None
+    """If given, the name counts only for a column of this type."""
     asks: bool = False
     """Whether it is only worth a question."""
 
@@ -34,6 +38,7 @@ class TargetField:
     names: tuple[KnownName, ...] = ()
     """The best first."""
     phrases: dict[str, list[str]] = field(default_factory=dict)
+    has_a_default: bool = False
     is_in_headers_only: bool = False
     """Whether a value of its name inside a message is about something else, as a process's number may be."""
 

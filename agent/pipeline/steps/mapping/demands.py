@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -15,17 +16,30 @@ from agent.errors import Misfit
 from agent.pipeline.steps.cast import whole_number
 from agent.schema.cells import is_time
 from agent.values.booleans import read_boolean
-from agent.values.jsontext import as_text, copy_of
+from agent.values.jsontext import as_text, copy_of, decode_whole
 from agent.values.numbers import Notation, Number, is_number
 from agent.values.regexes import compile_regex
 from agent.values.words import some_of
 
 Type = Literal[
-    "text", "integer", "decimal", "boolean", "date", "time", "timestamp", "ip", "list", "object", "any"
+    "text",
+    "integer",
+    "decimal",
+    "boolean",
+    "date",
+    "time",
+    "timestamp",
+    "ip",
+    "list",
+    "object",
+    "json",
+    "any",
 ]
 
 _PLAIN = Notation()
 _MIDNIGHT = re.compile(r"[T ]00:00(?::00(?:\.0+)?)?")
+_DOLLAR = re.compile(r"(\\.|\[(?>(?:\\.|[^\]\\])*)\])|\$", re.DOTALL)
+_MAY_BE_THOUSANDS = re.compile(r"\s*[-+]?[1-9][0-9]{0,2}\.[0-9]{3}\s*")
 _DATE_LENGTH = len("2024-03-13")
 _ALLOWED_SHOWN = 8
 
@@ -33,7 +47,10 @@ _ALLOWED_SHOWN = 8
 class Demands(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
-    type: Type = Option(default="any", description="What its values are.")
+    type: Type = Option(
+        default="any",
+        description="What its values are. For a list, an object or `json`, text that holds one is parsed.",
+    )
     zoned: bool | None = Option(
         default=None, description="For a timestamp, whether it must have an offset, or must have none."
     )
@@ -82,6 +99,11 @@ class Demands(BaseModel):
         return bool(self.spellings) and _folded(value) in self._respelt
 
     @cached_property
+    def _strict_pattern(self) -> str:
+        """As in JSON Schema, `$` is the very end, and does not allow a line break after it."""
+        return _DOLLAR.sub(lambda found: found[1] or r"\Z", self.pattern or "")
+
+    @cached_property
     def _respelt(self) -> dict[str, Any]:
         return {_folded(written): meant for written, meant in self.spellings.items()}
 
@@ -124,7 +146,7 @@ class Demands(BaseModel):
             raise Misfit.of_value(value, f"is shorter than {self.min_length}")
         if self.max_length is not None and len(value) > self.max_length:
             raise Misfit.of_value(value, f"is longer than {self.max_length}")
-        if self.pattern and isinstance(value, str) and not compile_regex(self.pattern).search(value):
+        if self.pattern and isinstance(value, str) and not compile_regex(self._strict_pattern).search(value):
             raise Misfit.of_value(value, f"does not match {self.pattern}")
         if self.zoned is not None and self.type == "timestamp" and is_time(value, "instant") != self.zoned:
             raise Misfit.of_value(
@@ -155,7 +177,13 @@ def _as_text(value: Any) -> str:
 
 
 def _as_decimal(value: Any) -> Any:
-    return value if is_number(value) else _PLAIN.read(_as_text(value))
+    if is_number(value):
+        return value
+    if _MAY_BE_THOUSANDS.fullmatch(text := _as_text(value)):
+        raise Misfit.of_value(
+            text, "may have a decimal point or a mark between thousands. Cast the field first"
+        )
+    return _PLAIN.read(text)
 
 
 def _as_timestamp(value: Any) -> Any:
@@ -185,11 +213,19 @@ def _as_ip(value: Any) -> Any:
     return value
 
 
+def _as_json(value: Any) -> Any:
+    """Other text stays text."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        with suppress(Misfit):
+            return decode_whole(value)
+    return copy_of(value)
+
+
 def _as_container(kind: type, name: str) -> Callable[[Any], Any]:
     def convert(value: Any) -> Any:
-        if not isinstance(value, kind):
+        if not isinstance(parsed := _as_json(value), kind):
             raise Misfit.of_value(value, f"is not {name}")
-        return copy_of(value)
+        return parsed
 
     return convert
 
@@ -205,5 +241,6 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "ip": _as_ip,
     "list": _as_container(list, "a list"),
     "object": _as_container(dict, "an object"),
+    "json": _as_json,
     "any": copy_of,
 }

@@ -3,10 +3,15 @@
 import re
 from collections.abc import Mapping, Sequence
 
-_QUOTED = r'"[^"]*"'
-_DENIALS = frozenset({"no", "not", "never", "without", "if", "zero"})
-_NOUGHT = re.compile(r":? 0\b(?!\.)")
-_WORDS_LOOKED_BACK, _CHARACTERS_LOOKED_BACK = 2, 40
+_QUOTED = '"[^"]*"' r"|(?<!\w)'[^']*'(?!\w)"
+_CLAUSE_BREAK = re.compile(r"[.:,;!(\[\]]\s|[(\[]| - ")
+_DENIAL = re.compile(r"\b(?:no|not|never|cannot|unable|without|if|whether|unless|zero)\b|n['’]t\b")
+_BEFORE_A_NAME = ("user", "for", "as", "named", "0")
+_NOUGHT = re.compile(r"(?: \w+[:=]|:)? ?0\b(?!\.)")
+_ENDS_ITS_THOUGHT = re.compile(
+    r"\s*$|[.:,;!)\]]|\s+(?:[-(\[]|(?:to|for|with|from|on|in|at|by|as|via|and|because|after|due|while|during)\b)"
+)
+_CHARACTERS_LOOKED_BACK = 200
 
 
 class Phrases:
@@ -20,16 +25,18 @@ class Phrases:
     def stated_in(self, message: str) -> str | None:
         """A phrase that opens the message decides. Otherwise all its phrases must agree."""
         text = message.strip().partition("\n")[0].lower()
-        found = [each for each in self._find(text) if each[1] and not _is_denied_or_counted(each)]
+        found = [each for each in self._find(text) if each[1] and _is_stated(each)]
         if found and found[0].start() == 0:
             return self._values[found[0][1]]
         values = {self._values[each[1]] for each in found}
         return values.pop() if len(values) == 1 else None
 
 
-def _is_denied_or_counted(found: re.Match[str]) -> bool:
-    """As in `has not failed`, `0 failed` and `failed: 0`."""
-    start = found.start()
-    before = found.string[max(0, start - _CHARACTERS_LOOKED_BACK) : start].split()[-_WORDS_LOOKED_BACK:]
-    is_counted = before[-1:] == ["0"] or _NOUGHT.match(found.string, found.end())
-    return bool(is_counted) or not _DENIALS.isdisjoint(before)
+def _is_stated(found: re.Match[str]) -> bool:
+    """Not so in `has not failed`, `0 failed`, `failed jobs: 0`, `invalid user failed` and `reset failed logins`."""
+    text, (start, end) = found.string, found.span()
+    clause = _CLAUSE_BREAK.split(text[max(0, start - _CHARACTERS_LOOKED_BACK) : start])[-1]
+    if _NOUGHT.match(text, end) or _DENIAL.search(clause):
+        return False
+    words = clause.split()
+    return not words or (words[-1] not in _BEFORE_A_NAME and _ENDS_ITS_THOUGHT.match(text, end) is not None)

@@ -1,14 +1,15 @@
 """The schema of the events that come out of a `map` step."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import reduce
 
 from agent.pipeline.steps.mapping.rule import Rule
 from agent.schema import TEXT, FieldType, Schema
-from agent.schema.model import EMPTY, is_in, overlap, parents_of
-from agent.schema.paths import Field, Path
+from agent.schema.model import EMPTY, LEFT_OVER, is_in, overlap, parents_of
+from agent.schema.names import name_key
+from agent.schema.paths import Field, Path, path_text
 
 UNMAPPED = "unmapped"
 _BEFORE = "\0before"  # opens the path that a field had before the step, since another field may have it now
@@ -16,7 +17,7 @@ _OBJECT = FieldType("object")
 
 
 def mapped_schema(schema: Schema, rules: Mapping[str, Rule], add_column: bool) -> Schema:
-    sources = {Field(name).keys: list(map(schema.listed_path, rule.sources)) for name, rule in rules.items()}
+    sources = {Field(name).keys: _sources_of(name, rule, schema) for name, rule in rules.items()}
     fields: dict[Path, FieldType] = {}
     for (path, own), rule in zip(sources.items(), rules.values(), strict=True):
         fields |= dict.fromkeys(parents_of(path), _OBJECT)
@@ -25,8 +26,27 @@ def mapped_schema(schema: Schema, rules: Mapping[str, Rule], add_column: bool) -
     fields |= {
         (UNMAPPED, *path): replace(kind, required=False) for path, kind in _rest(schema, rules).items()
     }
+    made_from = _made_from(schema, sources)
+    for path, left in _left_over(sources, rules, schema):
+        made_from[left] = made_from.get(left, frozenset()) | {path, (LEFT_OVER, *path)}
     hidden = [home for path in schema.hidden for home in _homes_of(path, sources)]
-    return replace(schema, fields=fields, made_from=_made_from(schema, sources), hidden=frozenset(hidden))
+    return replace(schema, fields=fields, made_from=made_from, hidden=frozenset(hidden))
+
+
+def _sources_of(name: str, rule: Rule, schema: Schema) -> list[Path]:
+    namesakes = (
+        path for path in schema.fields if rule.by_name and name_key(path_text(path)) == name_key(name)
+    )
+    return [*map(schema.listed_path, rule.sources), *namesakes]
+
+
+def _left_over(
+    sources: Mapping[Path, list[Path]], rules: Mapping[str, Rule], schema: Schema
+) -> Iterator[tuple[Path, Path]]:
+    """Each field of the target, with each place under `unmapped` where a value of its sources may stay."""
+    for (path, own), rule in zip(sources.items(), rules.values(), strict=True):
+        gone = rule.always_taken and schema.path(rule.always_taken)
+        yield from ((path, (UNMAPPED, *each)) for each in own if each != gone and None not in each)
 
 
 def _of_field(path: Path, rule: Rule, sources: list[Path], schema: Schema) -> dict[Path, FieldType]:
@@ -34,6 +54,8 @@ def _of_field(path: Path, rule: Rule, sources: list[Path], schema: Schema) -> di
     kinds = [_type_at(source, schema) for source in sources]
     if rule.phrases or rule.value is not None:
         kinds.append(EMPTY.widened(rule.value) if rule.value is not None else TEXT)
+    if rule.by_name and not sources:
+        kinds.append(FieldType("mixed"))
     seen = reduce(FieldType.either, kinds, EMPTY).bare
     is_masked = rule.type not in ("list", "object") and any(each.is_masked for each in kinds)
     kind = replace(
@@ -59,6 +81,8 @@ def _type_at(path: Path, schema: Schema) -> FieldType:
 
 
 def _type_name(rule: Rule, sources: list[FieldType]) -> str:
+    if rule.type == "json":
+        return "mixed"
     if rule.type == "any":
         return "mixed" if rule.spellings else reduce(FieldType.either, sources, EMPTY).name
     if rule.type != "timestamp":

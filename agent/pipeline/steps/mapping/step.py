@@ -1,23 +1,28 @@
 """Giving events the fields of a target, and holding them to it."""
 
+from functools import lru_cache
 from typing import Any, Self
 
 from pydantic import Field as Option
 from pydantic import model_validator
 
 from agent.errors import Misfit
-from agent.pipeline.abilities import MovesFields
+from agent.pipeline.abilities import MovesFields, Relocates
 from agent.pipeline.batch import Batch
 from agent.pipeline.step import Action, Environment, Example, Name
-from agent.pipeline.steps.mapping.rule import ABSENT, Filler, Rule, value_at
+from agent.pipeline.steps.mapping.filler import ABSENT, Filler, value_at
+from agent.pipeline.steps.mapping.rule import Rule
 from agent.pipeline.steps.mapping.schemas import UNMAPPED, mapped_schema
 from agent.schema import Field, Schema
-from agent.schema.model import parents_of
+from agent.schema.model import is_in, parents_of
+from agent.schema.names import name_key
 from agent.schema.paths import Path, path_text
 from agent.values.jsontext import Event
 
+_FORMS_REMEMBERED = 256
 
-class Map(MovesFields):
+
+class Map(MovesFields, Relocates):
     """Gives the event the fields of a [target](targets.md), and puts all its others under `unmapped`."""
 
     kind = "map"
@@ -64,6 +69,17 @@ class Map(MovesFields):
     def needs(self) -> list[str]:
         return list(dict.fromkeys(each for rule in self.fields.values() for each in rule.reads))
 
+    def addresses_before(self, address: str) -> list[str]:
+        path = Field(address).keys
+        if path[0] == UNMAPPED:
+            return [path_text(path[1:])] if path[1:] else []
+        return [
+            each
+            for name, rule in self.fields.items()
+            if is_in(Field(name).keys, path)
+            for each in rule.sources
+        ]
+
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         return mapped_schema(schema, self.fields, self.add_column)
 
@@ -75,12 +91,21 @@ class Map(MovesFields):
             if rule.required or rule.required_in
         ]
 
-        def mapped(event: Event, is_masked: bool) -> Event:
+        awaited = {name_key(name): name for name, rule in self.fields.items() if rule.by_name}
+
+        @lru_cache(_FORMS_REMEMBERED)
+        def namesakes_among(keys: tuple[str, ...]) -> dict[str, str]:
+            """For each awaited field, where it would be: under another spelling at the top, or in its own place."""
+            spelt = {awaited[name_key(key)]: path_text([key]) for key in keys if name_key(key) in awaited}
+            return {name: name for name in awaited.values() if Field(name).keys[0] in keys} | spelt
+
+        def mapped(event: Event, masks: bool) -> Event:
+            namesakes = namesakes_among(tuple(event)) if awaited else {}
             result: Event = {}
             taken: list[Path] = []
             for name, path, filler in fillers:
                 try:
-                    if (value := filler.value_in(event, taken, is_masked)) is not ABSENT:
+                    if (value := filler.value_in(event, namesakes.get(name), taken, masks)) is not ABSENT:
                         _put(path, value, result)
                 except Misfit as misfit:
                     raise misfit.after(f"{name}: ") from None

@@ -50,6 +50,7 @@ class Masker:
         self._listed = frozenset(path for path, kind in schema.fields.items() if not kind.added)
         self._params = _params_in(schema)
         self._pieces = _pieces_in(schema)
+        self._left_over = _left_over_from(step.fields, schema)
         self._has_pieces = bool(self._params or self._pieces)
         self._top_names = frozenset(path[0] for path in self._listed)
         named = with_their_kin([recognizers[name] for name in step.recognizers or ()], recognizers)
@@ -182,8 +183,9 @@ class Masker:
     def _mask(
         self, event: Event, alike: list[tuple[Any, Any]], shared: list[Copies], hide: Callable[[str], str]
     ) -> None:
-        slots = [slot for field in self._fields for slot in self._slots(field, event)]
-        slots = [(holder, key) for holder, key in slots + alike if holder[key] is not None]
+        slots = [
+            (holder, key) for holder, key in self._masked_slots(event) + alike if holder[key] is not None
+        ]
         secrets = {text for holder, key in slots for text in secrets_in(holder[key])}
         scrubber = Scrubber([Copies(secrets), *shared], self._search_for(event, secrets), hide)
         hidden = [(holder, key, hide(as_text(holder[key]))) for holder, key in slots]
@@ -195,6 +197,10 @@ class Masker:
         scrubber.everywhere(event)
         for holder, key, text in hidden:
             holder[key] = text
+
+    def _masked_slots(self, event: Event) -> list[tuple[Any, Any]]:
+        own = [slot for field in self._fields for slot in self._slots(field, event)]
+        return own + [slot for field in self._left_over for slot in field.slots(event)]
 
     def _slots(self, field: Field, event: Event) -> list[tuple[Any, Any]]:
         """If the field is not there, its value must not seem to be under another name."""
@@ -239,6 +245,10 @@ def _params_in(schema: Schema) -> list[Field]:
     """Their step takes the second name in an event that has the first."""
     paths = [path for path, kind in schema.fields.items() if kind.holds_pieces]
     return [Field(path_text(path) + end) for path in paths for end in ("", "_2")]
+
+
+def _left_over_from(masked: list[str], schema: Schema) -> list[Field]:
+    return [Field(path_text(path)) for address in masked for path in schema.left_over_from(address)]
 
 
 def _pieces_in(schema: Schema) -> list[Field]:

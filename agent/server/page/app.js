@@ -16,6 +16,7 @@ import { savedList, savedPipeline } from "./views/pipelines.js";
 import { questions } from "./views/questions.js";
 import { source } from "./views/source.js";
 import { suggestions } from "./views/suggestions.js";
+import { target } from "./views/target.js";
 
 const LONGEST_PRESS_MS = 800; // a list that drops down keeps the release to itself
 const DOING = {
@@ -35,6 +36,7 @@ const workbench = () => [
       "div",
       { id: "report", tabindex: -1 },
       questions(),
+      target(),
       grid(),
       layouts(state.report),
       el("div", { class: "bench" }, suggestions(), pipelineEditor()),

@@ -61,10 +61,8 @@ function hunks(base, changed) {
 }
 
 // Null if both change the same piece. Where both add some at one place, theirs come first: a mask then guards ours.
-export function merged(baseText, ours, theirs) {
-  if (ours === baseText || ours === theirs) return theirs;
-  const base = piecesOf(indentedLike(ours, baseText));
-  const both = [indentedLike(ours, theirs), ours].flatMap((text) => hunks(base, piecesOf(text)));
+function mergedPieces(base, ours, theirs) {
+  const both = [theirs, ours].flatMap((pieces) => hunks(base, pieces));
   const distinct = new Map(both.map((hunk) => [JSON.stringify(hunk), hunk]));
   const lines = [];
   let place = 0;
@@ -75,6 +73,28 @@ export function merged(baseText, ours, theirs) {
     lines.push(...base.slice(place, from), ...added);
     place = to;
   }
-  const text = [...lines, ...base.slice(place)].join("\n").replace(/^steps:(?=\n\w)/m, "steps: []");
-  return blocksOf(text).some(mixesLists) ? null : text;
+  return [...lines, ...base.slice(place)].join("\n");
+}
+
+const isAMapStep = (piece) => /^\s*- (\{\s*)?map:/.test(piece);
+export const mapStepIn = (text) => piecesOf(text).find(isAMapStep);
+
+// A map step holds all the fields of a target, so it is merged field by field. Null if that cannot be done.
+function mergedMapStep(steps) {
+  const indents = new Set(steps.map((step) => step?.match(/^ *- map:\n +fields:\n( +)/)?.[1].length));
+  const [indent] = indents;
+  if (indents.size > 1 || !indent) return null;
+  const nextField = new RegExp(`\\n(?= {0,${indent}}\\S)`);
+  return mergedPieces(...steps.map((step) => step.split(nextField)));
+}
+
+// Null if the two changes do not go together.
+export function merged(baseText, ours, theirs) {
+  if (ours === baseText || ours === theirs) return theirs;
+  const versions = [indentedLike(ours, baseText), ours, indentedLike(ours, theirs)].map(piecesOf);
+  const mapSteps = versions.map((pieces) => pieces.find(isAMapStep));
+  const mapStep = mergedMapStep(mapSteps);
+  const withMapStep = (pieces, at) => (mapStep ? pieces.with(pieces.indexOf(mapSteps[at]), mapStep) : pieces);
+  const text = mergedPieces(...versions.map(withMapStep))?.replace(/^steps:(?=\n\w)/m, "steps: []");
+  return text === undefined || blocksOf(text).some(mixesLists) ? null : text;
 }

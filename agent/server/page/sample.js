@@ -10,7 +10,7 @@ const TYPING_MS = 350;
 
 export const isEdited = () => state.report !== null && state.text !== state.report.pipeline_yaml;
 export const isUnsaved = () => state.files.length > 0 && (state.text !== state.keptText || state.pending.length > 0);
-const hasOwnWork = () => isUnsaved() && (isEdited() || hasAnswers());
+const hasOwnWork = () => isUnsaved() && (isEdited() || hasAnswers() || state.target !== null);
 
 // `getFiles` may give a promise. A slip of the hand, such as a paste, asks even if nothing was answered yet.
 export function open(getFiles, mayBeASlip = false) {
@@ -34,7 +34,8 @@ export function open(getFiles, mayBeASlip = false) {
 }
 
 // Each change has the `place` where its problem would show, an `edit` of the answers, and the `parameters` that it gives.
-function change(...changes) {
+// It may also have a file that is `removed`, or another `target`.
+export function change(...changes) {
   const { yaml, rows, saved } = state.problems;
   update({ pending: [...state.pending, ...changes], done: [], problems: { yaml, rows, saved } });
   latest("report", "source", async (signal) => {
@@ -67,6 +68,7 @@ export function reset() {
 }
 
 const filesAfter = (changes) => state.files.filter((file) => !changes.some((each) => each.removed === file));
+export const targetAfter = (changes) => (changes.findLast((each) => "target" in each) ?? state).target;
 
 // The answers about that file go with it. Those about the last one left are then about the whole sample.
 export function removeFile(removed) {
@@ -98,14 +100,14 @@ export function toggle({ id, applied }, isOn) {
 // Changes go together. If that is refused they go one by one, so that only the one at fault is taken back.
 async function applyPending(signal) {
   const changes = state.pending.slice(0, state.pending.findIndex((each) => each.goesAlone) + 1 || undefined);
-  const [answers, files] = [answersAfter(changes), filesAfter(changes)];
+  const [answers, files, target] = [answersAfter(changes), filesAfter(changes), targetAfter(changes)];
   const rest = () => state.pending.slice(changes.length);
   try {
-    const { report, idle } = await reportFor(files, answers.query, changes, signal);
+    const { report, idle } = await reportFor(files, target, answers.query, changes, signal);
     const text = withEdits(report);
     const view = viewAfter(report, files);
     const usualSheet = answers.query.has("sheet") ? state.usualSheet : (report.source_choices.sheet?.chosen ?? "");
-    update({ ...answers, files, report, text, idle, usualSheet, pending: rest(), ...view });
+    update({ ...answers, files, target, report, text, idle, usualSheet, pending: rest(), ...view });
     showRows();
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
@@ -129,12 +131,15 @@ function viewAfter({ source }, files) {
 }
 
 // Earlier answers that do not fit are left out of the request. They stay in `query`, for when they fit again.
-async function reportFor(files, query, changes, signal) {
+async function reportFor(files, target, query, changes, signal) {
   const given = changes.flatMap((each) => each.parameters ?? []);
   const [sent, idle] = [new URLSearchParams(query), []];
+  const request = form(files, undefined, { signal });
+  if (target instanceof File) request.body.append("target", target);
+  else if (target) sent.set("target", target);
   for (;;) {
     try {
-      const report = await json(`/scrutinize?yaml=true&preview=0&${sent}`, form(files, undefined, { signal }));
+      const report = await json(`/scrutinize?yaml=true&preview=0&${sent}`, request);
       return { report, idle };
     } catch (error) {
       const blamed = error.parameters?.filter((parameter) => !given.includes(parameter)) ?? [];

@@ -5,6 +5,7 @@ import { Problem } from "./api.js";
 // All that belongs to one sample.
 export const newWork = (files = []) => ({
   files,
+  target: null, // the name of one that ships with the agent, or the file of a schema
   query: new URLSearchParams(), // the answers and switches that the agent has taken
   pending: [], // changes to those that the agent has not answered yet
   answered: [], // questions, each with the choice that was made
@@ -21,6 +22,8 @@ export const newWork = (files = []) => ({
   row: null,
   record: null, // the trace of `row`
   isTraceOpen: true, // unless a column has its place
+  changedField: null, // the field of the target whose sources are open to change
+  areEmptyFieldsShown: false,
   name: "",
   done: [], // what the last buttons did
 });

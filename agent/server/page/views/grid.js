@@ -23,9 +23,16 @@ const NESTED_LISTED = 12;
 
 const matches = ({ name, inner }, search) => [name, ...inner].some((each) => hasInIt(each, search));
 const loosely = (name) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+const mapRulesIn = (steps) => steps.findLast((step) => step.map)?.map.fields;
+
+// After a map step a name is the target's, whatever column of the sample has it too.
+function onlySource(rule) {
+  const sources = [rule?.from ?? [], rule?.maybe_from ?? []].flat();
+  return sources.length === 1 ? String(sources[0]) : undefined;
+}
 
 // For each field of the events, the sample's column that it comes from, also if a step has renamed that.
-const columnsOf = remembering((report, fields) => {
+const columnsOf = remembering((report, { fields, steps }) => {
   const columns = everyColumn(report.columns);
   const renames = report.suggestions.flatMap(({ step }) => step.rename ?? []);
   const exact = (name) =>
@@ -35,7 +42,9 @@ const columnsOf = remembering((report, fields) => {
     columns.find(
       (column) => loosely(column.field) === loosely(name) && !fields.some((own) => own.name === column.field),
     );
-  return fields.map(({ name }) => exact(name) ?? renamed(name) ?? respelt(name));
+  const rules = mapRulesIn(steps);
+  const names = fields.map(({ name }) => (rules ? onlySource(rules[name] ?? rules[JSON.stringify([name])]) : name));
+  return names.map((name) => name && (exact(name) ?? renamed(name) ?? respelt(name)));
 });
 
 function showTrace(row) {
@@ -45,8 +54,9 @@ function showTrace(row) {
 }
 
 // The headings are one stop for Tab, and the rows another: the selected one, or else the first.
-const dataTable = remembering((report, { fields, rows }, search, selectedField, selectedRow) => {
-  const columns = columnsOf(report, fields);
+const dataTable = remembering((report, result, search, selectedField, selectedRow) => {
+  const { fields, rows } = result;
+  const columns = columnsOf(report, result);
   const places = [...fields.keys()].filter((place) => matches(fields[place], search));
   const family = (place) => FAMILY[fields[place].type] ?? "text";
   const cell = (text, place) =>
@@ -127,15 +137,15 @@ function pager({ counts, total, rows, page: { start } }) {
   );
 }
 
-function leftOut(report, { fields }) {
-  const shown = columnsOf(report, fields);
+function leftOut(report, result) {
+  const shown = columnsOf(report, result);
   const gone = report.columns.filter((column) => !shown.includes(column));
   return (
     gone.length > 0 &&
     el(
       "div",
       { class: "row muted" },
-      "Not in the events:",
+      mapRulesIn(result.steps) ? "The sample's other columns:" : "Not in the events:",
       gone.map((column) => button(column.name, () => selectColumn(column.field), { class: "quiet" })),
     )
   );

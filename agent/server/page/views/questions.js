@@ -4,6 +4,7 @@ import { isIdle, wanted } from "../answers.js";
 import { el } from "../dom.js";
 import { choose } from "../sample.js";
 import { state } from "../state.js";
+import { isAboutMapping } from "../target.js";
 import { button, problemAt } from "./parts.js";
 
 function question(asked, chosen) {
@@ -24,10 +25,9 @@ export function questions() {
   const holds = ({ choice }) =>
     Object.entries(choice.query).every(([name, value]) => query.get(name) === value && !isIdle(name));
   const answered = state.answered.filter((each) => holds(each) || state.problems[`question ${each.question.text}`]);
+  const open = state.report.questions.filter((each) => !isAboutMapping(each)); // those are asked in the mapping's rows
   // By their text, so that none moves from under the pointer when it is answered.
-  const every = new Map(
-    [...answered.map((each) => each.question), ...state.report.questions].map((each) => [each.text, each]),
-  );
+  const every = new Map([...answered.map((each) => each.question), ...open].map((each) => [each.text, each]));
   const chosen = (text) => answered.findLast((each) => each.question.text === text && holds(each))?.choice;
   const shown = [...every.keys()].sort().map((text) => question(every.get(text), chosen(text)));
   return el("section", { id: "questions", "aria-label": "Questions" }, shown);

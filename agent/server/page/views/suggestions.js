@@ -17,6 +17,7 @@ const stillWritten = remembering(({ suggestions, pipeline_yaml: suggested }, tex
 // Its kind and the first field that it works on, which it keeps when its options are edited.
 function subject(step) {
   const [[kind, options]] = Object.entries(step);
+  if (kind === "map") return kind;
   return JSON.stringify([
     kind,
     options?.as,

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from agent.pipeline.expressions import parsed
 from agent.pipeline.step import Step
 from agent.pipeline.steps.logs.layouts import Layouts
+from agent.pipeline.steps.mapping.step import Map
 from agent.values import jsontext
 
 Leaves = dict[str, Any]
@@ -65,6 +66,8 @@ def _read_by(step: Step) -> list[str]:
 
 def _added_by(step: Step, before: Leaves, after: Leaves) -> Leaves:
     """Without a layout's name, which is no part of the text even if it is the program's too."""
+    if isinstance(step, Map):  # it only moves parts, and the whole text would hide them all
+        return {}
     label = step.as_ if isinstance(step, Layouts) else None
     return {field: value for field, value in after.items() if field not in before and field != label}
 

@@ -36,6 +36,12 @@ export const isAboutMapping = ({ choices }) =>
   choices.some(({ query }) => Object.entries(query).some(isAboutTheTarget));
 export const isAnswered = ({ field }) => wanted().has(`map.${field}`);
 
+// Of a pipeline's steps as they are written. Undefined if none is a map step.
+export const mapRulesIn = (steps) => steps.findLast((step) => step.map)?.map.fields;
+
+// The constant that the user has given the field in the editor, or null.
+export const constantOf = ({ field }) => mapRulesIn(state.result?.steps ?? [])?.[field]?.value ?? null;
+
 // Null takes the answer back.
 export const setSources = ({ field }, sources) =>
   answer(`field ${field}`, { [`map.${field}`]: sources && [...new Set(sources.filter(Boolean))].join(OR) });

@@ -3,6 +3,7 @@
 import { el, remembering } from "../dom.js";
 import { selectRow, turnTo } from "../sample.js";
 import { state, update } from "../state.js";
+import { mapRulesIn } from "../target.js";
 import { counted, figure, hasInIt } from "../words.js";
 import { columnDetail, everyColumn, heading, selectColumn } from "./column.js";
 import { moveByArrow, uncover } from "./gridkeys.js";
@@ -23,7 +24,6 @@ const NESTED_LISTED = 12;
 
 const matches = ({ name, inner }, search) => [name, ...inner].some((each) => hasInIt(each, search));
 const loosely = (name) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-const mapRulesIn = (steps) => steps.findLast((step) => step.map)?.map.fields;
 
 // After a map step a name is the target's, whatever column of the sample has it too.
 function onlySource(rule) {

@@ -3,15 +3,16 @@
 import { el, remembering } from "../dom.js";
 import { answer } from "../sample.js";
 import { state, update } from "../state.js";
-import { isAnswered, setSources, wantedSources } from "../target.js";
+import { constantOf, isAnswered, setSources, wantedSources } from "../target.js";
 import { asText } from "../words.js";
 import { everyColumn } from "./column.js";
 import { bringIntoView, button, muted, problemAt, setting } from "./parts.js";
 
 const LONGEST_EXAMPLE = 60; // characters
 
-export const isMissing = (field) => field.required && !field.sources.length && field.state !== "matched";
-export const isEmpty = (field) => field.state === "none" && !field.required;
+export const isFilled = (field) => field.sources.length > 0 || field.state === "matched" || constantOf(field) !== null;
+export const isMissing = (field) => field.required && !isFilled(field);
+export const isEmpty = (field) => field.state === "none" && !field.required && !isFilled(field);
 
 // By each field of the sample, its commonest value.
 const examplesIn = remembering(({ columns }) => {
@@ -33,7 +34,7 @@ const described = (field) => [
 ];
 
 function sources(field) {
-  const examples = examplesIn(state.report);
+  const [examples, constant] = [examplesIn(state.report), constantOf(field)];
   const source = (name, place) =>
     el(
       "p",
@@ -44,8 +45,9 @@ function sources(field) {
     );
   return [
     field.sources.map(source),
+    constant !== null && el("p", {}, "Your value in the pipeline: ", el("code", {}, asText(constant))),
     isMissing(field) && el("p", { class: "bad" }, "No source, and it is required."),
-    !field.required && !field.why && muted(field.state === "asked" ? "No source yet" : "No source"),
+    !field.required && !isFilled(field) && muted(field.state === "asked" ? "No source yet" : "No source"),
     field.why && muted(`Why: ${field.why}`),
   ];
 }

@@ -6,7 +6,7 @@ import { targetAfter } from "../sample.js";
 import { state, update } from "../state.js";
 import { chooseTarget } from "../target.js";
 import { counted, figure } from "../words.js";
-import { isEmpty, isMissing, mappingTable } from "./mapping.js";
+import { isEmpty, isFilled, isMissing, mappingTable } from "./mapping.js";
 import { button, card, muted, problemAt } from "./parts.js";
 
 const FEWEST_FOLDED = 8;
@@ -38,13 +38,12 @@ function chooser() {
 
 function tally({ name, fields }) {
   const count = (test) => fields.filter(test).length;
-  const [asked, missing] = [count((field) => field.state === "asked"), count(isMissing)];
-  const filled = count((field) => field.sources.length || field.state === "matched");
+  const [filled, asked, missing] = [isFilled, (field) => field.state === "asked", isMissing].map(count);
   const failed = state.result?.counts.failed;
   return el(
     "p",
     { id: "tally", role: "status" },
-    `${name}: ${figure(filled)} of ${counted(fields.length, "field")} filled`,
+    `${figure(filled)} of ${counted(fields.length, "field")} filled in ${name}`,
     asked > 0 && [" · ", el("b", { class: "asked" }, `${figure(asked)} in doubt`)],
     missing > 0 && [" · ", el("b", { class: "bad" }, `${figure(missing)} required with no source`)],
     failed > 0 && [" · ", el("b", { class: "bad" }, counted(failed, "failed record"))],

@@ -2,7 +2,7 @@
 
 import { el, remembering } from "../dom.js";
 import { selectRow, turnTo } from "../sample.js";
-import { state, update } from "../state.js";
+import { settled, state, update } from "../state.js";
 import { mapRulesIn } from "../target.js";
 import { counted, figure, hasInIt } from "../words.js";
 import { columnDetail, everyColumn, heading, selectColumn } from "./column.js";
@@ -51,6 +51,7 @@ function showTrace(row) {
   update({ column: null, isTraceOpen: true });
   selectRow(row);
   bringIntoView("trace");
+  settled("record").then(() => bringIntoView("trace")); // it grows when its steps come
 }
 
 // The headings are one stop for Tab, and the rows another: the selected one, or else the first.

@@ -99,9 +99,9 @@ export function setting(label, value, onchange, { choices = [], ...more } = {}) 
   );
 }
 
-// Once it has been drawn.
+// Once it has been drawn. After a click that waits for a timer, which the next frame may come before.
 export const bringIntoView = (id, takesTheFocus = false) =>
-  requestAnimationFrame(() => {
+  setTimeout(() => {
     const element = document.getElementById(id);
     element?.scrollIntoView({ block: "nearest" });
     if (takesTheFocus) element?.focus({ preventScroll: true });

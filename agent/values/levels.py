@@ -15,6 +15,8 @@ LEVEL = (
 LEVEL_WORD = compile_lazily(
     rf"(?<!\w)(?:(?=[A-Z]{{3}})(?:{LEVEL})(?!\w)|(?<!/)(?:{LEVEL})(?![\w/]|\.[A-Za-z]))"
 )
+# `System` is as often a channel or a sentence's first word, so it is a level only in the place of these.
+SURE_LEVEL = compile_lazily(rf"(?!System){LEVEL_WORD.pattern}")
 _MOST_LEVELS, _KNOWN_SHARE = 12, 0.25
 
 
@@ -27,4 +29,5 @@ def are_levels(words: Sequence[str]) -> bool:
     distinct = set(words)
     if len(distinct) > _MOST_LEVELS or not all(len(word) > 2 and word.isalnum() for word in distinct):
         return False
-    return sum(map(is_level, words)) >= _KNOWN_SHARE * len(words) > 0
+    is_sure = any(map(SURE_LEVEL.fullmatch, distinct))
+    return is_sure and sum(map(is_level, words)) >= _KNOWN_SHARE * len(words)

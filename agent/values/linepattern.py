@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
 
 from agent.errors import Misfit, did_you_mean, shown
 from agent.values.levels import LEVEL_WORD
@@ -39,13 +40,17 @@ KINDS = {
     "name": _NAME,
     "value": rf"{_ADDRESSES}|{GROUPED_NUMBER}|(?:{SIGN}(?=\.?\d))?\.?{_NAME}%?",
     "prose": rf"(?!{TRACE.pattern}|{RECORD.pattern})(?s:.*)",
-    "cell": "",  # its neighbours say where it ends
+    "trace": r"(?![^\n])(?s:.*)",
+    # Their neighbours say where these end.
+    "cell": "",
+    "text": "",
 }
 MAX_OPTIONAL = 6  # each optional part can double the work
 
 _TOKEN = re.compile(r"%\{(?P<name>[^{}:]*)(?::(?P<kind>[^{}]*))?\}|%[()%]|[ \t]+|.", re.DOTALL)
 _PADDING = r"[ \t]*+"
 _LONGEST_VALUE = 400
+_MOST_SIGNS = 40  # that a `text` field passes over, as each costs a look at what follows
 
 
 @dataclass(frozen=True)
@@ -124,7 +129,26 @@ def _field(tokens: list[re.Match[str]], place: int) -> str:
     kind = tokens[place]["kind"]
     if kind == "cell":
         return _cell(tokens, place)
+    if kind == "text":
+        return _text(tokens, place)
     return KINDS[kind] if kind else _open_field(tokens, place)
+
+
+def _text(tokens: list[re.Match[str]], place: int) -> str:
+    """Up to the sign that follows it, at the first such sign after which the fields that have a kind fit too."""
+    fixed = list(takewhile(lambda at: _is_fixed(tokens[at]), range(place + 1, len(tokens))))
+    if not fixed or tokens[place + 1]["name"] is not None or tokens[place + 1][0].isspace():
+        return _open_field(tokens, place)
+    ahead = "".join(
+        _literal(tokens, at) if tokens[at]["name"] is None else f"{_PADDING}(?>{_field(tokens, at)})"
+        for at in fixed
+    )
+    sign = re.escape(tokens[place + 1][0][-1])
+    return rf"[^{sign}]*+(?:{sign}[^{sign}]*+){{0,{_MOST_SIGNS}}}?(?={ahead})"
+
+
+def _is_fixed(token: re.Match[str]) -> bool:
+    return token[0] not in ("%(", "%)") if token["name"] is None else token["kind"] not in (None, "", "text")
 
 
 def _cell(tokens: list[re.Match[str]], place: int) -> str:
@@ -142,9 +166,10 @@ def _literal(tokens: list[re.Match[str]], place: int) -> str:
     if text == "%(":
         return "(?:"
     if text == "%)":
-        # A part that opens with a field could take anything, so first see whether the line fits without it.
+        # A field other than a code could take anything, so first see whether the line fits without its part.
         opened = max(at for at in range(place) if tokens[at][0] == "%(")
-        return ")?" if tokens[opened + 1]["name"] is None else ")??"
+        first = tokens[opened + 1]
+        return ")?" if first["name"] is None or first["kind"] == "code" else ")??"
     if text[0] in " \t" and place == 0:
         return _PADDING
     if text[0] in " \t":

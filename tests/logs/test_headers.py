@@ -22,7 +22,15 @@ def log(layout):
         thread, optional = ["main", "pool 2"][n % 2], ["", "ops@shop ", ""][n % 3]
         lines.append(
             layout.format(
-                t=time, T=time, L=level, l=level[0], m=message, n=37 * n + 5, th=thread, opt=optional
+                t=time,
+                T=time,
+                c=["Db", "OrderService", "Mailer"][n % 3],
+                L=level,
+                l=level[0],
+                m=message,
+                n=37 * n + 5,
+                th=thread,
+                opt=optional,
             )
         )
     return "\n".join(lines) + "\n"
@@ -63,6 +71,16 @@ def test_unknown_layouts(layout, others):
         ("{T} {L} {n} --- [{th}] Orders : {m}", {"pid": 42, "thread": "pool 2", "logger": "Orders"}),
         ("{T} gate1 wall[{n}] <{L}>: {m}", {"host": "gate1", "program": "wall", "pid": 42}),
         ("{T} {L} 192.0.2.1:{n} AH01071: {m}", {"ip": "192.0.2.1", "port": 42, "code": "AH01071"}),
+        ("{T} {L} [Store.java:{n}] {m}", {"file": "Store.java", "line_number": 42}),
+        ("{T} {L} [{th}:80:Store@{n}] {m}", {"thread": "pool 2:80", "logger": "Store", "line_number": 42}),
+        ("{T} {L} [Client: 192.0.2.1] [pid: {n}|app: 7] {m}", {"Client": "192.0.2.1", "pid": 42, "app": 7}),
+        ("{T} warning/Mailer: {m}", {"level": "warning", "logger": "Mailer"}),
+        ("{T} {L:<5} {c:>20} {m}", {"logger": "OrderService", "message": MESSAGES[1]}),
+        ("{T} {L:<8} {m}", {"message": MESSAGES[1]}),
+        ("{T} System {L} {m}", {"field": "System", "level": "WARN"}),
+        ("{T} System is up, {m}", {"level": None}),
+        ("{T} {L} [Could not find it] at {n}", {"message": "[Could not find it] at 42"}),
+        ("{L:>5}: [{T}] {m}", {"level": "WARN", "message": MESSAGES[1], "layout": None}),
         ("{T} {L} [domain] {m}", {"context": "domain"}),
         ("{T} {L} 6.1.1.0 {m}", {"field": "6.1.1.0"}),
         ("{T} DROP TCP 192.0.2.1 {n} 0 - 7", {"action": "DROP", "protocol": "TCP", "ip": "192.0.2.1"}),
@@ -82,6 +100,54 @@ def test_layouts_share_no_name_for_different_things():
     lines = "{T} {L} [{th}] [a{n}] {m}\n{t:%d/%b/%Y:%H:%M:%S} [x] {L} {m}"
     first, second = events_of(log(lines))[:2]
     assert (first["context"], second.get("context"), second["context_2"]) == ("a5", None, "x")
+
+
+def test_fields_after_the_message():
+    pipeline = scrutinize(log("{T} {L} | {m} | shop.Pool | {th}"))["pipeline"]
+    [event] = enrich(pipeline, "2024-03-17 09:00:00 WARN | a | b | shop.Db | main\n\tat a.B.c(B.java:1)")[
+        "events"
+    ]
+    parts = [event[name] for name in ("message", "logger", "thread", "trace")]
+    assert parts == ["a | b", "shop.Db", "main", "at a.B.c(B.java:1)"]
+
+
+def test_a_code_that_only_some_messages_have():
+    events = events_of(log("{T} {L} [DB-0104] {m}\n{T} {L} [a] {m}\n{T} {L} {m}"))
+    assert [event["code"] for event in events[:3]] == ["DB-0104", None, None]
+
+
+def test_lines_with_part_of_the_header_are_marked_and_reported():
+    sample = log("{T} {L} [{th}] {m}") + "2024-03-21 09:00:00 --- restart ---\n"
+    assert any("layout_1_partial" in warning for warning in scrutinize(sample)["warnings"])
+    assert [event["layout"] for event in events_of(sample)[-2:]] == ["layout_1", "layout_1_partial"]
+
+
+def test_lines_that_only_look_like_syslog():
+    events = events_of(
+        log("{t:%Y-%m-%dT%H:%M:%S} {L} {m}\n" * 4 + "{t:%Y-%m-%dT%H:%M:%S} DDEBUG timer: {n} ms")
+    )
+    assert (events[4]["level"], events[4].get("host")) == ("DDEBUG", None)
+
+
+def test_a_few_warnings_do_not_swallow_the_lines_between_them():
+    sample = log("warning: peer {n} is slow\nwarning: queue {n} is long\nconnect from 192.0.2.7")
+    assert [event["line"] for event in events_of(sample)] == sample.splitlines()
+
+
+def test_output_that_a_message_announces_belongs_to_it():
+    sample = log("{T} {L} {m}") + "2024-03-21 09:00:00 INFO it said:\nINFO: fine\nall is well\nand stays so\n"
+    assert events_of(sample, {"joins": "text"})[-1]["message"].startswith("it said:\nINFO: fine")
+
+
+def test_a_time_in_a_files_name_is_not_the_records():
+    event = events_of(log("saved db-{t:%Y-%m-%d_%H-%M-%S}.tar in {n} ms"))[0]
+    assert "timestamp" not in event
+
+
+def test_pairs_after_positional_values_may_come_in_any_order():
+    start = "[{T}] 192.0.2.1 200 {n} 0.5 GET /a "
+    events = events_of(log(f"{start}rt=1 up=2\n{start}up=3 rt=4"))
+    assert [(event["rt"], event["up"]) for event in events[:2]] == [(1, 2), (4, 3)]
 
 
 def test_a_level_of_one_letter():

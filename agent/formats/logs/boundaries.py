@@ -9,6 +9,7 @@ from agent.formats.format import SourceQuestion
 from agent.formats.logs.groups import Group
 from agent.formats.logs.layout import Layout, find_anchor
 from agent.formats.logs.linesreader import Joins
+from agent.formats.logs.walk import mostly
 from agent.formats.sample import Sample
 from agent.values.lazy import compile_lazily
 from agent.values.levels import LEVEL_WORD
@@ -16,6 +17,7 @@ from agent.values.linepattern import LinePattern, compile_pattern, without_colou
 from agent.values.messages.continuation import TRACE, goes_on_from, is_plain_text
 from agent.values.syntax import TIME
 
+_PLAIN_RECORDS = 0.2  # of the lines
 _LEVEL, _TIME = "%{:level}:", "%{:time}"
 _LABEL = re.compile(r"(?:# ?| {1,4})?[A-Za-z][A-Za-z@_ -]{0,30}[:=]|[A-Z][a-z]+\[(?=\d+\]:?$)")
 _OPENS_WITH_A_LEVEL = re.compile(rf"{LEVEL_WORD.pattern}:")
@@ -101,7 +103,7 @@ def boundary_keys(groups: list[Group], sample: Sample) -> tuple[dict[str, Any], 
     """With a question, if plain text may or may not belong to the record above it."""
     layouts = (group.layout for group in groups)
     header = next((each for each in layouts if isinstance(each, Layout) and not each.is_positional), None)
-    if header is None:
+    if header is None or _is_one_kind_of_message(header, sample.filled):
         return _for_whole_lines(sample), ()
     joins = _joins_for(list(map(without_colours, sample.filled)), compile_pattern(header.record_start))
     keys = {"record_start": header.record_start, "joins": joins}
@@ -109,6 +111,15 @@ def boundary_keys(groups: list[Group], sample: Sample) -> tuple[dict[str, Any], 
         return keys, ()
     choices = [(_JOINS_ASKED[each], {"joins": each}) for each in sorted(_JOINS_ASKED, key=joins.__ne__)]
     return keys, (SourceQuestion("Some lines are plain text, with no header. What are they?", choices),)
+
+
+def _is_one_kind_of_message(header: Layout, lines: list[str]) -> bool:
+    """With no time, a `warning:` that many lines lack is no sign of where records start."""
+    if header.has("time") or not header.has("level"):
+        return False
+    start = compile_pattern(header.record_start)
+    plain = (is_plain_text(line) and not start.starts(line) for line in map(without_colours, lines))
+    return mostly(plain, _PLAIN_RECORDS)
 
 
 def _for_whole_lines(sample: Sample) -> dict[str, Any]:

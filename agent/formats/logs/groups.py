@@ -10,10 +10,10 @@ from typing import NamedTuple, TypeVar
 from agent.errors import Misfit, attempt
 from agent.formats.logs.layout import Layout, approach, find_anchor, find_layout
 from agent.formats.logs.positional import FEWEST_CELLS, outline_of, positional_layout
-from agent.formats.logs.walk import MOST, REACH
+from agent.formats.logs.walk import MOST, REACH, mostly
 from agent.sdk import LogLayout, Recognizer
 from agent.values.lazy import compile_lazily
-from agent.values.levels import LEVEL_WORD
+from agent.values.levels import SURE_LEVEL, are_levels
 from agent.values.linepattern import without_colours
 from agent.values.messages.tokens import scan
 from agent.values.syntax import TIME
@@ -27,7 +27,7 @@ _TOKENS_BEFORE, _LEVEL_WITHIN = 14, 60
 _LINES_SEEN = 24
 _OF_THEIR_SENDER = 0.5  # the share of a program's messages that must have a layout, for it to be no accident
 _OF_ALL = 0.1  # the same, for a header with a time in it
-_TIME_AND_LEVEL = compile_lazily(rf"(?>{TIME})\W{{1,4}}?(?:\[|(?=[A-Z]{{3}})){LEVEL_WORD.pattern}")
+_TIME_AND_LEVEL = compile_lazily(rf"(?>{TIME})\W{{1,4}}?(?:\[|(?=[A-Z]{{3}})){SURE_LEVEL.pattern}")
 _OF_JSON = re.compile(r'\s*+\{\s*+"[^"]*+"\s*+:')
 _NEXT_WORD = re.compile(r" \w")
 _DAY = re.compile(r"[^\d\W]*\W?\d+\W?")
@@ -76,6 +76,9 @@ class Sorter:
         known = _sorted(lines, self.known_layout)
         unknown = known.pop(None, [])
         groups = [Group(recognizer, taken) for recognizer, taken in known.items() if recognizer]
+        for group in [each for each in groups if _only_seems_known(each, unknown)]:
+            groups.remove(group)
+            unknown = _without(lines, (line for each in groups for line in each.lines))
         for group in groups:
             adopted = _adopted(group, unknown) if unknown else []
             group.lines, unknown = group.lines + adopted, _without(unknown, adopted)
@@ -125,6 +128,19 @@ def _are_worth_having(groups: list[Group], total: int) -> bool:
 
 def _openings(group: Group) -> set[Opening]:
     return set(filter(None, map(opening_of, spread(group.lines, _LINES_SEEN))))
+
+
+def _only_seems_known(group: Group, unknown: list[str]) -> bool:
+    """Whether its lines have the same header, level and all, as a fair share that the known layout is not sure of."""
+    if len(unknown) < _OF_ALL * len(group.lines):
+        return False
+    openings = _openings(group)
+    alike = [line for line in unknown if opening_of(line) in openings]
+    layout = find_layout(alike + group.lines) if len(alike) >= max(2, _OF_ALL * len(group.lines)) else None
+    if not (layout and layout.has("time") and layout.has("level")):
+        return False
+    patterns = layout.unnamed_patterns([])
+    return bool(patterns) and mostly(patterns[0].read(line) is not None for line in group.lines)
 
 
 def _adopted(group: Group, lines: list[str]) -> list[str]:
@@ -189,7 +205,8 @@ def _by_level(lines: list[str]) -> list[list[str]]:
     if not _OF_ALL * len(lines) <= len(levelled) < MOST * len(lines):
         return [lines]
     layout = find_layout(lines)
-    return [lines] if layout and layout.has("level") else [levelled, _without(lines, levelled)]
+    is_shared = layout and (layout.has("level") or any(are_levels(part.values) for part in layout.parts))
+    return [lines] if is_shared else [levelled, _without(lines, levelled)]
 
 
 def _headers(lines: list[str], at_most: int) -> list[Group]:

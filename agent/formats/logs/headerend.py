@@ -1,12 +1,15 @@
 """Where a log's header ends. Past the last anchor, only what looks like a header's field is taken."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 
-from agent.formats.logs.walk import CLOSERS, MAX_PARTS, MOST, Part, Walk, mostly
+from agent.formats.logs.parts import Part
+from agent.formats.logs.walk import CLOSERS, MAX_PARTS, MOST, Walk, mostly
 from agent.values.pairs import opens_with_pairs
 
 _NEARLY_ALL = 0.98  # after a colon, where a message may open with an address in most lines
+_PADDING_VARIES = 5  # blanks; that after a level varies less
 _PAIRED_SHARE = 0.6  # of the lines, for the rest to be left to the key=value tokenizer
 
 
@@ -27,14 +30,20 @@ class _Header:
         if self.closed and not _is_marked_off(signs, walk, start):
             return False
         follows_a_colon = [part.text for part in walk.parts[start - 2 : start]] == [":", " "]
-        if not _is_header_like(chunk, _NEARLY_ALL if follows_a_colon else MOST):
+        if _is_padded_before(walk.parts[start - 1], chunk[0]):
+            walk.parts[-1] = replace(chunk[-1], wide=True)  # the blank after it ends a column
+        elif not _is_header_like(chunk, _NEARLY_ALL if follows_a_colon else MOST):
             self.words_on_trial += 1
-            return not self.closed and self.words_on_trial <= (1 if walk.has("level") else 2)
+            return not self.closed and self.words_on_trial <= self._most_on_trial(walk)
         if self.words_on_trial and not (signs and _ends_in_a_sign(chunk)):
             return False
         self.closed = self.closed or _closes(chunk, signs)
         self.parts, self.rests, self.words_on_trial = list(walk.parts), walk.rests, 0
         return True
+
+    def _most_on_trial(self, walk: Walk) -> int:
+        follows_a_label = [part.anchor or part.text for part in self.parts[-3:]] == ["level", ":", " "]
+        return 0 if follows_a_label else 1 if walk.has("level") else 2
 
 
 def take_rest_of_header(walk: Walk) -> None:
@@ -47,6 +56,24 @@ def take_rest_of_header(walk: Walk) -> None:
         if not (_take_chunk(walk) and mostly(walk.rests, 0.5) and header.weigh(walk, start)):
             break
     walk.parts, walk.rests = header.parts, header.rests
+    walk.code()
+
+
+def fields_after_the_message(walk: Walk) -> list[Part]:
+    """Where bars part the header, they may part further fields from the message. With that, and any trace."""
+    columns = _last_columns([rest.split("|") for rest in walk.rests]) if Part("|") in walk.parts else []
+    has_a_message = mostly((" " in rest.partition("|")[0].strip() for rest in walk.rests), 0.5)
+    if not (columns and has_a_message and mostly(" " not in cell for cell in columns[0])):
+        return []
+    cells = (part for values in columns for part in (Part("|"), Part(kind="cell", values=values)))
+    return [Part(kind="text"), *cells, Part(kind="trace")]
+
+
+def _last_columns(rows: list[list[str]]) -> list[tuple[str, ...]]:
+    """Those after the first that nearly all rows have, counted from the end, as a message may hold a bar."""
+    count = Counter(map(len, rows)).most_common(1)[0][0] - 1 if rows else 0
+    tails = [[cell.strip() for cell in row[len(row) - count :]] for row in rows if len(row) > count]
+    return list(zip(*tails, strict=True)) if len(tails) >= _NEARLY_ALL * len(rows) else []
 
 
 def _ends_in_a_sign(chunk: list[Part]) -> bool:
@@ -104,7 +131,7 @@ def _take_chunk(walk: Walk) -> bool:
 def _is_header_like(chunk: list[Part], share: float) -> bool:
     if chunk[-1].wide or any(part.anchor or part.text.strip() not in ("", ",", "'", ".") for part in chunk):
         return True
-    values = (value for part in chunk for value in part.values)
+    values = (value for part in chunk if part.is_field for value in part.values)
     return mostly(
         (
             value == "-" or re.search(r"^[-+]?\d[\d,]*$|^0x|\w[._/]\w|::|[A-Za-z]-?\d", value)
@@ -112,6 +139,16 @@ def _is_header_like(chunk: list[Part], share: float) -> bool:
         ),
         share,
     )
+
+
+def _is_padded_before(blank: Part, word: Part) -> bool:
+    """Whether the blanks make up for the lengths of the words, as in a column that is aligned on the right."""
+    if blank.text != " " or not word.is_field or len(blank.values) != len(word.values):
+        return False
+    widths = [(len(pad), len(pad + text)) for pad, text in zip(blank.values, word.values, strict=True)]
+    usual = Counter(total for _, total in widths).most_common(1)[0][0]
+    pads = [pad for pad, total in widths if abs(total - usual) <= 1]
+    return len(pads) >= MOST * len(widths) and max(pads) - min(pads) >= _PADDING_VARIES
 
 
 def _is_marked_off(signs: list[str], walk: Walk, start: int) -> bool:

@@ -10,11 +10,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from agent.errors import Misfit
-from agent.formats.logs.headerend import take_rest_of_header
-from agent.formats.logs.walk import ANCHORS, CLOSERS, MAX_PARTS, MOST, REACH, Part, Walk, mostly
+from agent.formats.logs.headerend import fields_after_the_message, take_rest_of_header
+from agent.formats.logs.parts import Part
+from agent.formats.logs.walk import ANCHORS, CLOSERS, MAX_PARTS, MOST, REACH, Walk, mostly
+from agent.values.lazy import compile_lazily
+from agent.values.levels import SURE_LEVEL
 from agent.values.linepattern import MAX_OPTIONAL, LinePattern, compile_pattern, without_colours
 from agent.values.messages.tokens import scan
+from agent.values.syntax import TIME
 from agent.values.words import spread
+
+FLUSH = compile_lazily(rf"\S| +\d+\W| {{1,4}}(?=[A-Z]{{3}}){SURE_LEVEL.pattern}\W{{1,3}}(?:{TIME})")
+"""How a line opens that is not indented. Blanks before a number, or before a level and its time, only pad it."""
 
 _LINES_SEEN, _CHARACTERS_SEEN = 400, 2000
 _HEADS = 0.5  # of the lines that are not indented must start a record
@@ -30,7 +37,7 @@ class Layout:
     share: float
     """Of the lines that are not indented, how many start a record."""
     message_at: int | None
-    """The part that is the message, in a log that puts its time last."""
+    """The part that is the message, in a log that has fields after it."""
     has_message: bool
     """Whether most lines have some words beside their header."""
     is_positional: bool = False
@@ -59,12 +66,12 @@ class Layout:
 
         One that would tear a value of these lines is left out.
         """
-        ending = f"%{{{message}}}" if self.message_at is None and not self.is_positional else ""
         names = names if self.message_at is None else names | {self.message_at: message}
         simpler = () if self.is_positional else (self.through("time", "level"), self.through("time"))
         patterns = {}
         for parts in filter(None, (self.parts, *simpler)):
-            text = pattern_text(parts, names) + ending
+            is_whole = self.is_positional or (self.message_at is not None and self.message_at < len(parts))
+            text = pattern_text(parts, names) + ("" if is_whole else f"%{{{message}}}")
             with suppress(Misfit):
                 patterns[text] = compile_pattern(text)
         return {text: pattern for text, pattern in patterns.items() if not pattern.tears(lines)}
@@ -113,12 +120,12 @@ def find_layout(lines: list[str]) -> Layout | None:
 
 
 def _flush_lines(lines: list[str]) -> list[str]:
-    """Some of the lines that are not indented. Blanks before a number only pad it."""
+    """Some of the lines that are not indented."""
     some = spread(list(filter(str.strip, lines)), _LINES_SEEN)
     firsts = list(
         filter(str.strip, (without_colours(line.partition("\n")[0][:_CHARACTERS_SEEN]) for line in some))
     )
-    return [line for line in firsts if re.match(r"\S| +\d+\W", line)] or firsts
+    return list(filter(FLUSH.match, firsts)) or firsts
 
 
 def _record_heads(lines: list[str]) -> tuple[list[str], list[str]]:
@@ -137,6 +144,8 @@ def _layout_of(walk: Walk, share: float, has_further_lines: bool) -> Layout | No
     goes_on = any(walk.rests) or has_further_lines
     if len(fields) + goes_on < 2:
         return None
+    if further := fields_after_the_message(walk):
+        return Layout((*walk.parts, *further), share, len(walk.parts), has_message=True)
     gaps = [place for place in fields if walk.parts[place].wide]
     message_at = gaps[-1] if gaps and not goes_on else None
     messages = walk.rests if message_at is None else walk.parts[message_at].values

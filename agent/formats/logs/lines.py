@@ -15,7 +15,7 @@ from agent.formats.format import CouldWin, Reading
 from agent.formats.logs.boundaries import block_keys, boundary_keys
 from agent.formats.logs.groups import Group, Sorter, opening_of
 from agent.formats.logs.headerless import are_messages
-from agent.formats.logs.layout import Layout, find_anchor
+from agent.formats.logs.layout import FLUSH, Layout, find_anchor
 from agent.formats.logs.linesreader import FIELD, Boundaries, Joins, LinesReader
 from agent.formats.logs.walk import ANCHORS, MOST, REACH, mostly
 from agent.formats.reader import Records
@@ -175,8 +175,7 @@ def _are_values(sample: Sample) -> bool:
 
 
 def _possible_heads(lines: list[str]) -> list[str]:
-    """Blanks before a number only pad it."""
-    flush = [line for line in lines if re.match(r"\S| +\d+\W", line)] or lines
+    flush = list(filter(FLUSH.match, lines)) or lines
     further = _OF_A_TRACE_BELOW_A_TIME if flush and re.match(rf"\[(?:{TIME})", flush[0]) else TRACE
     return [line for line in flush if not further.match(line.lstrip()) or opening_of(line)] or flush
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from itertools import compress, count, pairwise
 from typing import Literal
 
+from agent.formats.logs.walk import ANCHORS, REACH
 from agent.formats.reader import LineReader, Records
 from agent.formats.text import Decoder
 from agent.limits import Limits
 from agent.values.columns import Columns
+from agent.values.levels import LEVEL_WORD
 from agent.values.linepattern import compile_pattern, without_colours
 from agent.values.messages.continuation import DATED_RECORD, RECORD, goes_on_from, is_of_a_trace
 
@@ -33,7 +35,7 @@ class LinesReader(LineReader):
         self._start = compile_pattern(boundaries.record_start) if boundaries.record_start else None
         self._inner = list(map(compile_pattern, boundaries.inner_lines))
         self._above: str | None = None
-        """The last line that was used."""
+        """The last line that was used, and was not blank."""
 
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
         if "\0" in "".join(lines):  # what a writer leaves when its file is truncated
@@ -48,8 +50,7 @@ class LinesReader(LineReader):
                 out.put_aside(number, line, "title")
         texts, places, held = self._records(lines[title:], final)
         out.add_all(texts, Columns({FIELD: texts}), map((self.number + title).__add__, places))
-        if len(lines) > held:
-            self._above = lines[-held - 1]
+        self._above = self._filled_above(lines, len(lines) - held)
         return len(lines) - held
 
     def is_a_record(self, line: str) -> bool:
@@ -76,8 +77,11 @@ class LinesReader(LineReader):
         return [
             at
             for at, line in enumerate(lines)
-            if start.starts(line) or self._is_foreign(line, lines[at - 1] if at else self._above)
+            if start.starts(line) or (line.strip() and self._is_foreign(line, self._filled_above(lines, at)))
         ]
+
+    def _filled_above(self, lines: list[str], place: int) -> str | None:
+        return next((lines[at] for at in reversed(range(place)) if lines[at].strip()), self._above)
 
     def _starts_of_blocks(self, lines: list[str]) -> Iterator[int]:
         """A record has each of its inner lines once, so a second of one kind starts the next."""
@@ -104,8 +108,15 @@ class LinesReader(LineReader):
         if is_of_a_trace(line, above or ""):
             return DATED_RECORD.match(line) is not None
         if RECORD.match(line):
-            return True
+            return not self._is_quoted_output(line, above or "")
         return self._joins != "text" and not self._continues(line, above)
+
+    def _is_quoted_output(self, line: str, above: str) -> bool:
+        """Another program's `INFO: ready`, below a message that ends in a colon."""
+        is_announced = self._joins == "text" and above.rstrip().endswith(":")
+        return (
+            is_announced and LEVEL_WORD.match(line) is not None and not ANCHORS["time"].search(line, 0, REACH)
+        )
 
     def _continues(self, line: str, above: str | None) -> bool:
         if above is None or not goes_on_from(line, without_colours(above)):

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Hashable, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from agent.formats.logs.layout import Layout
-from agent.formats.logs.walk import ANCHORS, Part
+from agent.formats.logs.parts import SENTENCE, Part, bracketed
+from agent.formats.logs.walk import ANCHORS
 from agent.values.lazy import compile_lazily
 from agent.values.levels import is_level
 from agent.values.linepattern import KINDS
@@ -22,8 +23,10 @@ _SEPARATED = {
     mark: compile_lazily(rf'(?:^|[{mark}])("(?>(?:[^"]++|"")*)"(?=[{mark}]|$)|[^{mark}]*+)')
     for mark in _SEPARATORS
 }
-_OF_A_SENTENCE = compile_lazily(r"\W?[^\W\d_]{2,}+\W?|.*[:,;]|[\w.-]++=.*")
-_PHRASE = compile_lazily(r"[A-Za-z][a-z]+ [A-Za-z][a-z]+|[DIWEF]\d{4} \d\d:.*")  # or klog's level and date
+_PAIR = compile_lazily(r"[\w.#:@-]++=.*")
+_OF_A_SENTENCE = compile_lazily(rf"\W?[^\W\d_]{{2,}}+\W?|.*[:,;]|{_PAIR.pattern}")
+# Two cells that no positional line has: two words, klog's level and date, a message in brackets, or an equation.
+_PHRASE = compile_lazily(rf"[A-Za-z][a-z]+ [A-Za-z][a-z]+|[DIWEF]\d{{4}} \d\d:.*|\[{SENTENCE.pattern}.*|= .*")
 _KEY = compile_lazily(r"[^\W\d][\w.-]*+=")
 _TIME, _NUMBER = compile_lazily(SHAPES["time"]), compile_lazily(KINDS["number"])
 _SLASHED = compile_lazily(r"[\w.+<>-]++(?>(?:/[\w.+<>-]++){1,6})")
@@ -53,7 +56,16 @@ def outline_of(line: str, fewest: int = FEWEST_CELLS) -> Hashable | None:
         fewest >= FEWEST_CELLS and _is_a_header_and_text(mark, cells)
     ):
         return None
-    return tuple(map(_opener, cells)) if mark == " " else (mark, len(cells))
+    if mark != " ":
+        return mark, len(cells)
+    placed = _before_pairs(cells)
+    return tuple(map(_opener, placed)), len(placed) < len(cells)
+
+
+def _before_pairs(cells: list[str]) -> list[str]:
+    """Pairs that end a line say their own names, and may come in any order."""
+    pairs = len(list(takewhile(_PAIR.fullmatch, reversed(cells))))
+    return cells[:-pairs] if 1 < pairs < len(cells) else cells
 
 
 def _is_a_header_and_text(mark: str, cells: list[str]) -> bool:
@@ -75,16 +87,22 @@ def _opener(cell: str) -> str:
 
 def positional_layout(lines: list[str]) -> Layout:
     """Of lines with one outline."""
-    mark = cells_of(lines[0])[0]
+    mark, first = cells_of(lines[0])
+    size = len(_before_pairs(first) if mark == " " else first)
     parts: list[Part] = []
-    for values in zip(*(cells_of(line)[1] for line in lines), strict=True):
+    for values in zip(*(cells_of(line)[1][:size] for line in lines), strict=True):
         parts += [Part(mark)] * bool(parts)
         parts += _between_blanks(values) if mark == " " else [_cell([value.strip('"') for value in values])]
+    if size < len(first):
+        parts += [Part(" "), Part(kind="")]
     if mark == " " and all(map(ANCHORS["time"].fullmatch, parts[0].values)) and parts[0].values:
         parts[0] = Part(kind="time")  # at the start of a line, an epoch is one too
+    return Layout(_anchored(parts), 1.0, None, has_message=False, is_positional=True)
+
+
+def _anchored(parts: list[Part]) -> tuple[Part, ...]:
     first_time = next((part for part in parts if part.kind == "time"), None)
-    anchored = (Part(kind="time", anchor="time") if part is first_time else part for part in parts)
-    return Layout(tuple(anchored), 1.0, None, has_message=False, is_positional=True)
+    return tuple(Part(kind="time", anchor="time") if part is first_time else part for part in parts)
 
 
 def _cell(values: Sequence[str], kind: str = "cell") -> Part:
@@ -108,12 +126,18 @@ def _between_blanks(values: Sequence[str]) -> list[Part]:
             *_between_blanks([value[len(key_text) :] for value in values]),
         ]
     if len(openers := set(map(_opener, values))) == 1 and (left := openers.pop()):
-        inside = [value[1:-1] for value in values]
-        are_times = all(map(_TIME.fullmatch, inside))
-        return [Part(left), _cell(inside, "time" if are_times else "cell"), Part(BRACKETS[left])]
+        return _enclosed(left, [value[1:-1] for value in values])
     if _are_several(values):
         return _parted(values)
     return [_typed(values)]
+
+
+def _enclosed(left: str, inside: list[str]) -> list[Part]:
+    """Pairs stay one cell, for their tokenizer."""
+    are_times = all(map(_TIME.fullmatch, inside))
+    whole = [Part(left), _cell(inside, "time" if are_times else "cell"), Part(BRACKETS[left])]
+    may_have_parts = left == "[" and not are_times and "=" not in inside[0]
+    return max(whole, bracketed(left, inside), key=len) if may_have_parts else whole
 
 
 def _are_several(values: Sequence[str]) -> bool:

@@ -3,19 +3,22 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from agent.formats.logs.parts import SENTENCE, Part, bracketed
 from agent.values.lazy import compile_lazily
-from agent.values.levels import LEVEL_WORD, are_levels
+from agent.values.levels import LEVEL, SURE_LEVEL, are_levels
 from agent.values.linepattern import KINDS, MAX_OPTIONAL
 from agent.values.messages.tokens import BRACKETS, SHAPES, enclosed
 from agent.values.syntax import TIME
 
 REACH = 200  # how far into a line an anchor is looked for
 _DATE_AHEAD = r"(?=\d{4}[-/]\d\d[-/])"
+_END_OF_A_FILE_NAME = rf"(?:[_-]\d++)?\.(?!(?:{LEVEL})\b)[a-z][a-z0-9]{{1,4}}\b"
 ANCHORS = {
-    "time": compile_lazily(rf"(?:(?<![\w.])|(?<=^[DIWEF])|(?<=[a-z]){_DATE_AHEAD})(?:{TIME})"),
-    "level": LEVEL_WORD,
+    "time": compile_lazily(
+        rf"(?:(?<![\w.])|(?<=^[DIWEF])|(?<=[a-z]){_DATE_AHEAD})(?>{TIME})(?!{_END_OF_A_FILE_NAME})"
+    ),
+    "level": compile_lazily(rf"{SURE_LEVEL.pattern}|(?<![\w/])(?=[a-z])(?:{LEVEL})(?=/[A-Z][\w.]*+: )"),
 }
 MAX_PARTS = 60
 CLOSERS = tuple('])>}":|,;')
@@ -23,6 +26,8 @@ MOST = 0.7  # the share of the lines that must have an anchor; the others get a 
 
 _AGREEMENT = 0.95  # the share that must have any other part
 _SOME_WITH_KEYS = 0.15  # enough for an optional bracket that names its own fields
+_SOME_WITH_CODES = 0.05
+_AROUND_A_CODE = (("[", "] "), ("", ": "))
 _CLEAR_OF_ANCHOR = 0.98
 _WORDY, _SAME_DISTANCE = 0.3, 0.8
 _NAME, _NUMBER, _VALUE, _WORD = (compile_lazily(KINDS[kind]) for kind in ("name", "number", "value", "word"))
@@ -39,24 +44,9 @@ _ENCLOSED = {
 }
 _LETTER_AND_TIME = compile_lazily(rf"([DIWEF])(?=\d{{4}} )(?:{TIME})")
 _PREFIX = re.compile(f"[A-Za-z]++{_DATE_AHEAD}")
-_KEYED = re.compile(r"(?<![a-z])([a-z]++)([ =]|: ?)([^\s,]+?)(?:(, ?|[: ])(?=[a-z]+[ =:])|$)")
+_MESSAGE_IN_BRACKETS = re.compile(rf"\[{SENTENCE.pattern}")
+_CELL = re.compile(r"[^|]*+(?=\|)")
 _GAP_END = " \t|:,;-[(</.="
-
-
-@dataclass(frozen=True)
-class Part:
-    """Constant text, or a field with the values that it took."""
-
-    text: str = ""
-    kind: str | None = None
-    values: tuple[str, ...] = ()
-    anchor: str | None = None
-    wide: bool = False
-    """For a blank, that it pads a column. For a field, that it is free text."""
-
-    @property
-    def is_field(self) -> bool:
-        return self.kind is not None
 
 
 def mostly(checks: Iterable[object], share: float = _AGREEMENT) -> bool:
@@ -82,9 +72,10 @@ class Walk:
     def piece(self) -> bool:
         if mostly(map(_JSON.match, self.rests), 0.5):
             return False
-        return (
-            self.prefix() or self.bracket() or self.time() or self.value() or self.sign() or self.optional()
-        )
+        if not self.ahead and mostly(map(_MESSAGE_IN_BRACKETS.match, self.rests), 0.5):
+            return False
+        moves = (self.prefix, self.bracket, self.time, self.cell, self.value, self.sign, self.optional)
+        return any(move() for move in moves)
 
     def anchor(self, after_gap: bool = False) -> bool:
         if "time" in self.ahead and (found := self._take(_LETTER_AND_TIME)):
@@ -119,7 +110,7 @@ class Walk:
     def _kind_of_level(self) -> str:
         """Among known levels, a word in capitals is one too; and so is any word, if a sign closes their place."""
         after = (rest[match.end() :] for rest in self.rests if (match := _WORD.match(rest)))
-        is_closed = _start_with([rest.lstrip(" ") for rest in after], "])>|")
+        is_closed = _start_with([rest.lstrip(" ") for rest in after], "])>|/")
         if self.has("time"):
             return "word" if is_closed else "severity"
         return "severity" if is_closed or "time" in self.ahead else "level"
@@ -151,9 +142,12 @@ class Walk:
             self.rests = stripped
             return False
         if any(self.rests) and (found := self._take(re.compile(r"[ \t]+|$"))):
-            self.parts.append(Part(" ", wide=mostly((match[0] not in (" ", "") for match in found), MOST)))
+            blanks = tuple(match[0] for match in found)
+            self.parts.append(
+                Part(" ", values=blanks, wide=mostly((each not in (" ", "") for each in blanks), MOST))
+            )
             return True
-        if not self._last.is_field or _start_with(stripped, "|:"):
+        if not self._last.is_field or _start_with(stripped, "|:["):
             self.rests = stripped
         return False
 
@@ -181,7 +175,7 @@ class Walk:
             return False  # the message itself
         if not (found := self._take(_ENCLOSED[left])):
             return False
-        self.parts += _bracketed(left, [match[1].strip() for match in found])
+        self.parts += bracketed(left, [match[1].strip() for match in found])
         return True
 
     def prefix(self) -> bool:
@@ -215,6 +209,17 @@ class Walk:
         self.parts.append(Part(values[0]) if self._is_a_key(values) else Part(kind=kind, values=values))
         return True
 
+    def cell(self) -> bool:
+        """Between bars and before an anchor, whatever a few lines have in place of a name."""
+        is_inside = self.ahead and self._last.text == "|" and self._name_is_clear_of_anchor()
+        names = [
+            bool((name := _VALUE.match(rest)) and rest.startswith("|", name.end())) for rest in self.rests
+        ]
+        if not (is_inside and mostly(names, MOST)) or all(names) or not (found := self._take(_CELL)):
+            return False
+        self.parts.append(Part(kind="cell", values=tuple(match[0] for match in found)))
+        return True
+
     def _kind_of_value(self) -> str:
         """The narrowest that takes each value whole."""
         found = [(match[0], rest) for rest in self.rests if (match := _VALUE.match(rest))]
@@ -245,13 +250,25 @@ class Walk:
         if len(matches) in (0, len(self.rests)):
             return False
         rests = [rest[match.end() :] if (match := bracket.match(rest)) else rest for rest in self.rests]
-        parts = _bracketed(left, [match[1].strip() for match in matches])
+        parts = bracketed(left, [match[1].strip() for match in matches])
         needed = _SOME_WITH_KEYS if len(parts) > 3 else MOST
         if not (self._go_on_alike(rests) or len(matches) >= needed * len(rests)):
             return False
         self.parts += [Part("%("), *parts, *blank, Part("%)")]
         self.rests = rests
         return True
+
+    def code(self) -> None:
+        """One that opens only some messages, as `[DB-0104]` or `DB0104:` does."""
+        if self._last.text != " " or not self._may_be_optional():
+            return
+        for left, right in _AROUND_A_CODE:
+            shape = re.compile(f"{re.escape(left)}({KINDS['code']}){re.escape(right)}")
+            codes = tuple(match[1] for match in map(shape.match, self.rests) if match)
+            if len(codes) >= max(2, _SOME_WITH_CODES * len(self.rests)):
+                inside = [*map(Part, left), Part(kind="code", values=codes), *map(Part, right)]
+                self.parts += [Part("%("), *inside, Part("%)")]
+                return
 
     def gap(self) -> None:
         """Whatever stands between here and the next anchor, which some lines may lack. Then that anchor."""
@@ -261,9 +278,10 @@ class Walk:
             self.ahead = self.ahead[:-1]
             return
         optional = len(gaps) < len(found) and self._may_be_optional()
-        self.parts += [Part("%("), *_free_text(gaps), Part("%)")] if optional else _free_text(gaps)
+        parts = _free_text(gaps)
+        self.parts += [Part("%("), *parts, Part("%)")] if optional else parts
         self.rests = [rest[start:] for rest, start in found]
-        if not self.anchor(after_gap=True):
+        if not self.anchor(after_gap=parts[0].wide):
             self.ahead = []
 
     @property
@@ -329,16 +347,3 @@ def _free_text(gaps: list[str]) -> list[Part]:
         re.sub(r"\s+", " ", gap[len(value) :]) for gap, value in zip(gaps, values, strict=True)
     )
     return [*parts, *map(Part, ending)]
-
-
-def _bracketed(left: str, values: list[str]) -> list[Part]:
-    """One field; or one for each key, if every line has the same keys, as in `[pid 12:tid 7]`."""
-    inside = [Part(kind="", values=tuple(values))]
-    found = [_KEYED.findall(value[:200]) for value in values]
-    layouts = {tuple((key, mark, end) for key, mark, _, end in pairs) for pairs in found}
-    if len(layouts) == 1 and found[0] and values == ["".join(map("".join, pairs)) for pairs in found]:
-        inside = []
-        for place, (key, mark, end) in enumerate(layouts.pop()):
-            field = Part(kind="", values=tuple(pairs[place][2] for pairs in found))
-            inside += [Part(key), *map(Part, mark), field, *map(Part, end)]
-    return [Part(left), *inside, Part(BRACKETS[left])]

@@ -15,7 +15,7 @@ from agent.scrutinizer.options import Options
 from agent.scrutinizer.report import LayoutReport
 from agent.scrutinizer.suggestions import suggest
 from agent.scrutinizer.unpacking.freetext import Message, free_text_of, messages_among
-from agent.scrutinizer.unpacking.layoutcounts import layouts_in
+from agent.scrutinizer.unpacking.layoutcounts import layouts_in, warning_of_partial_headers
 from agent.scrutinizer.unpacking.logs import senders_in
 from agent.scrutinizer.unpacking.parts import CHUNK, Role, Unpacking
 from agent.scrutinizer.unpacking.unpacker import Unpacker
@@ -92,7 +92,9 @@ class Explorer:
         study.unpacking = suggest(f"unpack:{study.field}", text, way.step, way.is_safe, self.options)
         if study.unpacking.applied:
             if way.mark or self.unpacker.roles.get(study.field) in (Role.RECORD, Role.LINE):
-                self.layouts += layouts_in(study.field, way)
+                self.layouts += (layouts := list(layouts_in(study.field, way)))
+                if warning := warning_of_partial_headers(layouts):
+                    self.faults.warnings[study] = warning
             study.shape |= way.noted
             self.unpacker.roles |= way.roles
             study.parts = self.explore(way.parts, way.level)

@@ -5,7 +5,8 @@ from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass, field
 
 from agent.formats.logs.layout import Layout
-from agent.formats.logs.walk import Part, mostly
+from agent.formats.logs.parts import Part
+from agent.formats.logs.walk import mostly
 from agent.plugins import Registry
 from agent.plugins.blame import FAULTS
 from agent.scrutinizer.unpacking.forms import FORMS, VALUES_SEEN
@@ -14,7 +15,7 @@ from agent.values.levels import are_levels
 from agent.values.messages.names import free_name
 from agent.values.words import spread
 
-_BY_ANCHOR = {"time": "timestamp", "level": "level"}
+_BY_ANCHOR = {"time": "timestamp", "level": "level", "trace": "trace"}
 _KEY = re.compile(r"(?<![\w.-])(?>[\w.-]*?(?=[A-Za-z]))([\w.-]++)(?:=\"?|:?\s?)$")
 _FIGURE = re.compile(r"[-+]?[\d.,]+")
 _NEUTRAL = ("number", "field", "context", "tag")

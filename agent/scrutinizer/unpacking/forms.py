@@ -46,7 +46,8 @@ class Form:
 
 _WEB = r"\{(?:method|http_request)\}"
 _STATUS = "10[01]|20[0-7]|30[0-8]|4[0-2][0-9]|44[49]|46[03]|49[4-9]|50[0-5]|000"
-_AFTER_THE_LEVEL = r"\{level\}[\]:]?\s(?:\[\{\w+\}\]\s)?"
+_AFTER_THE_LEVEL = r"(?:\{level\}[\]:]?|\{level\}.*\[\{\w+\}\])\s"
+_THREAD = r"(?i)\bmain|thread|pool|worker|exec"
 _AT_THE_START = r"^(?:\[?\{timestamp\}\]?\s?)?"
 _DOTTED = r"(?!.*\.(?:com|net|org|local|lan|de|fr|uk)$)[\w$]+(?:(?:\.|::)(?!\d)[\w$]+)*"
 
@@ -85,13 +86,14 @@ FORMS = (  # each is tried on every field before the next, so a later one can bu
     Form("pid", "number", r"\d+", before="^", after=r":\{field\} \{timestamp\}"),
     Form("pid", "number", r"\d+", after=r"#\{number\}:|\s---\s\["),
     Form("thread", "number", r"\d+", before=r"\{pid\}#"),
-    Form("thread", some_value=r"(?i)\bmain|thread|pool|worker|exec", before=r"\[|\{number\}:"),
+    Form("thread", some_value=_THREAD, before=r"\[|\{number\}:"),
     Form("user", after="@", before=r"(?<!:)"),
     Form("level_code", values="[VDIWEF]", only_in_headers=True),
     Form("logger", values=_DOTTED, some_value=r"[^\W\d](?:\.|::)[^\W\d]", only_in_headers=True),
     Form("logger", values=_DOTTED, before=_AFTER_THE_LEVEL, after=r"\s[-:]\s$|\t$"),
     Form("logger", values=_DOTTED, before=r"\{level\}/|\{thread\}:", after="[:@]"),
     Form("line_number", "number", r"\d+", before=r"\{logger\}[:@]"),
+    Form("thread", some_value=_THREAD, before=r"\{logger\}\|"),
     Form("context", before=r"\["),
     Form("tag", values=r"[\w.-]+", after=r":(?:\s|$)"),
 )

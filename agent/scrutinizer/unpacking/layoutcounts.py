@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent.scrutinizer.report import LayoutReport
+from agent.scrutinizer.unpacking.loglines import PARTIAL
 from agent.scrutinizer.unpacking.parts import Unpacking
 from agent.validation import listed
+from agent.values.words import counted
 
 
 def layouts_in(field: str, way: Unpacking) -> Iterator[LayoutReport]:
@@ -20,6 +22,17 @@ def layouts_in(field: str, way: Unpacking) -> Iterator[LayoutReport]:
         yield LayoutReport(
             field=field, name=entry["name"], read_by=_read_by(entry), count=counts[entry["name"]]
         )
+
+
+def warning_of_partial_headers(layouts: list[LayoutReport]) -> str | None:
+    partial = [layout for layout in layouts if layout.name.endswith(PARTIAL) and layout.count]
+    if not partial:
+        return None
+    lines, names = counted(sum(each.count for each in partial), "line"), {each.name: None for each in partial}
+    return (
+        f"Only the start of the header is read in {lines} of {partial[0].field}, with the layout {', '.join(names)}. "
+        "The header's other fields are empty there, and all the rest is the message."
+    )
 
 
 def _read_by(entry: dict[str, Any]) -> list[str]:

@@ -20,6 +20,9 @@ from agent.values.linepattern import LinePattern
 from agent.values.messages.continuation import is_plain_text
 from agent.values.messages.names import free_name
 
+PARTIAL = "_partial"
+"""Ends the name of a layout for the lines that have only the start of another's header."""
+
 Entry = dict[str, Any]
 """One of the `layouts` of that step."""
 
@@ -116,7 +119,8 @@ def _candidates(groups: list[tuple[Layout, Group]], namer: Namer, taken: list[st
         stolen = [sum(pattern.read(line) is not None for line in foreign) for pattern in patterns.values()]
         taken.append(free_name(group.sender, taken) if group.sender else _numbered(taken))
         for rank, (text, pattern) in enumerate(patterns.items()):
-            yield _Candidate(stolen[rank], rank > 0, taken[-1], group.sender, text, pattern, group.lines)
+            name = taken[-1] + PARTIAL * (rank > 0)
+            yield _Candidate(stolen[rank], rank > 0, name, group.sender, text, pattern, group.lines)
 
 
 def _numbered(taken: list[str]) -> str:
@@ -125,10 +129,13 @@ def _numbered(taken: list[str]) -> str:
 
 def _needed(candidates: list[_Candidate]) -> Iterator[_Candidate]:
     done: set[tuple[str, str]] = set()
+    given: set[tuple[str, str]] = set()
     for candidate in candidates:
         waiting = (line for line in candidate.lines if (candidate.sender, line) not in done)
         if fitting := {
             (candidate.sender, line) for line in waiting if candidate.pattern.read(line) is not None
         }:
             done |= fitting
-            yield candidate
+            if (candidate.sender, candidate.text) not in given:  # two groups may come to one pattern
+                given.add((candidate.sender, candidate.text))
+                yield candidate

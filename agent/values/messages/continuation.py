@@ -26,7 +26,7 @@ RECORD = compile_lazily(
     rf"|(?:\[|(?=[A-Z]{{3}})){LEVEL_WORD.pattern}[\] :|]"
 )
 """How the records of any program open."""
-DATED_RECORD = compile_lazily(rf"(?:[A-Za-z]{{2,7}} +)?\[?{_DATED}")
+DATED_RECORD = compile_lazily(rf"(?:[A-Za-z]{{2,7}}:? +)?\[?{_DATED}")
 
 _SURELY_A_TRACE = re.compile(f"{_INDENTED_OR_CLOSING}|{_ONLY_OF_A_STACK}")
 _STACK = re.compile(rf'\s*+(?:{_OF_A_STACK}|File "|\[0x)')

@@ -12,6 +12,7 @@ from agent.sdk import (
     TokenizerName,
     Verdict,
     has_bare_keys,
+    has_loose_words,
     is_level,
     is_mostly_pairs,
     read_pairs,
@@ -72,8 +73,10 @@ class KeyValue(Recognizer):
         return Verdict("the values are mostly pairs", 0.5)
 
     def tokenizers(self, column: Column) -> dict[str, TokenizerName]:
-        are_bare, _ = has_bare_keys(list(filter(self.test, column.cells)))
-        return {self.long_name: tokenizers.LogfmtDecoder if are_bare else self.tokenizer}
+        cells = list(filter(self.test, column.cells))
+        if has_bare_keys(cells)[0]:
+            return {self.long_name: tokenizers.LogfmtDecoder}
+        return {self.long_name: tokenizers.PairsAmongWords if has_loose_words(cells) else self.tokenizer}
 
 
 class LogLevel(Recognizer):

@@ -13,7 +13,14 @@ from agent.values.booleans import BOOLEAN_WORDS
 from agent.values.jsontext import decode_whole, depth_of
 from agent.values.levels import LEVEL_WORD, is_level
 from agent.values.numbers import Notation, Number, exact
-from agent.values.pairs import add_pair, has_bare_keys, is_mostly_pairs, read_pairs
+from agent.values.pairs import (
+    add_pair,
+    has_bare_keys,
+    has_loose_words,
+    is_mostly_pairs,
+    read_pairs,
+    with_words_apart,
+)
 from agent.values.times.calendars import day_names, month_names, name_key
 from agent.values.times.epochs import CountFormat
 from agent.values.times.format import TimeFormat
@@ -49,6 +56,7 @@ __all__ = [
     "exact",
     "fold",
     "has_bare_keys",
+    "has_loose_words",
     "is_level",
     "is_mostly_pairs",
     "month_names",
@@ -57,5 +65,6 @@ __all__ = [
     "read_pairs",
     "shown",
     "syntax",
+    "with_words_apart",
     "zone_names",
 ]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agent.sdk import FieldTokenizer, Misfit, decode_whole, depth_of, read_pairs
+from agent.sdk import FieldTokenizer, Misfit, decode_whole, depth_of, read_pairs, with_words_apart
 
 _MAX_DEPTH = 64
 
@@ -35,6 +35,16 @@ class KeyValueDecoder(FieldTokenizer):
 
     def decode(self, value: Any) -> dict[str, Any] | None:
         return (read_pairs(value)[0] or None) if isinstance(value, str) else None
+
+
+class PairsAmongWords(FieldTokenizer):
+    """Pairs, where the words after a figure are no part of it. They are the field `words`."""
+
+    named_by_data = True
+    examples = {"slot=4 Opened from peer=a": {"slot": "4", "peer": "a", "words": "Opened from"}}
+
+    def decode(self, value: Any) -> dict[str, Any] | None:
+        return (with_words_apart(read_pairs(value)[0], "words") or None) if isinstance(value, str) else None
 
 
 class LogfmtDecoder(FieldTokenizer):

@@ -29,6 +29,8 @@ _QUOTED_BLANK, _FIGURE_OR_QUOTED = re.compile(r'="[^" ]*+ '), re.compile(r"[\d\0
 _STRAY_BACKSLASH = re.compile(r"""(?>(?:[^\\]++|\\(?:u[0-9a-fA-F]{4}|[ntrbf"'/\\]))*)\\""")
 _FLAG = re.compile(r"[a-z][\w.#-]*|[A-Z][A-Z0-9_]+")
 _UNIT = re.compile(rf"{MEASURE}|[AP]M|UTC|GMT|(?:second|minute|hour|day|byte)s?")
+_FIGURE_AND_WORDS = re.compile(rf"([-+]?\d[\d.:]*+) (?!(?:{_UNIT.pattern}) )([A-Za-z]++(?>(?: [a-z]++)+))")
+_FIGURES_PER_PHRASE = 3
 SENTENCE_KEYS = frozenset(words_of("cause command err error message msg reason"))
 
 
@@ -98,6 +100,30 @@ def _values_before_flags(text: str) -> list[tuple[str, list[str]]]:
     pairs = {} if _separator(text) else read_pairs(_VALUE_IN_QUOTES.sub("=\0", text))[0]
     runs = [(key, value.split()) for key, value in pairs.items() if isinstance(value, str) and " " in value]
     return [(key, words) for key, words in runs if _are_flags(words[1:])]
+
+
+def has_loose_words(texts: Sequence[str]) -> bool:
+    """Whether words stand between pairs, as in `slot=4 Opened from peer=a`. The same then follow many figures."""
+    found = {match.groups() for text in texts for match in _figures_with_words(read_pairs(text)[0]).values()}
+    return len(found) >= _FIGURES_PER_PHRASE * len({words for _, words in found}) > 0
+
+
+def with_words_apart(pairs: dict[str, Any], field: str) -> dict[str, Any]:
+    """Each figure without the words after it, which go to this field."""
+    if not (found := _figures_with_words(pairs)):
+        return pairs
+    pairs = pairs | {key: match[1] for key, match in found.items()}
+    add_pair(pairs, field, " ".join(match[2] for match in found.values()))
+    return pairs
+
+
+def _figures_with_words(pairs: dict[str, Any]) -> dict[str, re.Match[str]]:
+    texts = ((key, value) for key, value in pairs.items() if isinstance(value, str) and " " in value)
+    return {
+        key: match
+        for key, value in texts
+        if (match := _FIGURE_AND_WORDS.fullmatch(value)) and key.lower() not in SENTENCE_KEYS
+    }
 
 
 def add_pair(pairs: dict[str, Any], key: str, value: Any) -> None:

@@ -245,3 +245,11 @@ def test_a_part_of_a_line_whose_end_does_not_come_fails():
 def test_a_bad_layout_is_refused(layout, problem):
     with pytest.raises(PipelineError, match=problem):
         enrich({"layouts": {"layouts": [layout]}}, [])
+
+
+@pytest.mark.parametrize("header", ["", "2024-03-14 09:00:00 INFO "])
+def test_words_between_pairs_are_no_part_of_a_figure(header):
+    sample = "".join(
+        f"{header}link=7 slot=4{n} Opened from peer=a tries=1 at=4 Main Street\n" for n in range(6)
+    )
+    assert some(events_of(sample)[0], "slot", "words", "at") == (40, "Opened from", "4 Main Street")

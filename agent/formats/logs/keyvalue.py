@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field as Option
 
@@ -13,7 +13,7 @@ from agent.formats.sample import Sample
 from agent.limits import Limits
 from agent.values.messages.continuation import is_of_a_trace
 from agent.values.messages.names import free_name
-from agent.values.pairs import has_bare_keys, opens_with_pairs, read_pairs
+from agent.values.pairs import has_bare_keys, has_loose_words, opens_with_pairs, read_pairs, with_words_apart
 from agent.values.words import spread
 
 _LINES_SEEN, _CHARACTERS_SEEN = 24, 4000
@@ -32,6 +32,10 @@ class KeyValue(Format):
     bare_keys: bool = Option(
         default=False,
         description="Whether a word with no `=` is a key that is true, or else part of the value before it.",
+    )
+    words_field: Annotated[str, Option(min_length=1)] | None = Option(
+        default=None,
+        description="The field for words that follow a figure. Without it, they are part of its value.",
     )
     trace_field: Annotated[str, Option(min_length=1)] | None = Option(
         default=None,
@@ -52,12 +56,18 @@ class KeyValue(Format):
             choices = [(_BARE_KEYS[each], {"bare_keys": each}) for each in (are_bare, not are_bare)]
             question = SourceQuestion("Some words have no = after them. What are they?", choices)
             yield Reading(
-                cls.around(sample, trace_field="trace", **{"bare_keys": True} if are_bare else {}),
+                cls.around(sample, trace_field="trace", **_keys_for_words(are_bare, weighed)),
                 questions=() if is_sure or "bare_keys" in sample.given else (question,),
             )
 
     def reader(self, limits: Limits) -> LineReader:
         return _Reader(self, limits)
+
+
+def _keys_for_words(are_bare: bool, lines: list[str]) -> dict[str, Any]:
+    if are_bare:
+        return {"bare_keys": True}
+    return {"words_field": "words"} if has_loose_words(lines) else {}
 
 
 def _continues(line: str, above: str) -> bool:
@@ -68,6 +78,7 @@ class _Reader(LineReader):
     def __init__(self, source: KeyValue, limits: Limits) -> None:
         super().__init__(source.decoder(), limits)
         self._bare_keys, self._trace_field = source.bare_keys, source.trace_field
+        self._words_field = source.words_field
 
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
         starts = list(self._starts(lines))
@@ -92,6 +103,8 @@ class _Reader(LineReader):
             out.put_aside(number, line, "comment")
             return
         pairs, lead = read_pairs(line, self._bare_keys)
+        if self._words_field:
+            pairs = with_words_apart(pairs, self._words_field)
         text = f"{line}\n{trace}" if trace else line
         if lead:
             out.fail(text, Misfit.of_line(number, "does not start with a key=value pair"), line=number)

@@ -253,3 +253,22 @@ def test_words_between_pairs_are_no_part_of_a_figure(header):
         f"{header}link=7 slot=4{n} Opened from peer=a tries=1 at=4 Main Street\n" for n in range(6)
     )
     assert some(events_of(sample)[0], "slot", "words", "at") == (40, "Opened from", "4 Main Street")
+
+
+@pytest.mark.parametrize(
+    "header", ["<38>Mar 14 09:15:02 web1 {}: ", "<38>1 2024-03-14T09:15:02Z web1 {} - - - "]
+)
+@pytest.mark.parametrize("packets", [1, 30])
+def test_each_program_of_one_syslog_stream_gets_its_own_fields(header, packets):
+    messages = [
+        ("nginx", ACCESS.strip()),
+        ("shop", '{"event": "login", "status": "failed"}'),
+        ("sshd", "Failed password for ana from 192.0.2.7 port 4000 ssh2"),
+        *(("kernel", f"[WALL BLOCK] IN=eth0 SRC=192.0.2.{n} PROTO=TCP DPT=23") for n in range(packets)),
+    ]
+    web, shop, ssh, wall, *_ = events_of("".join(f"{header.format(by)}{text}\n" for by, text in messages))
+    assert some(web, "client", "method", "status", "event") == ("192.0.2.1", "GET", 200, None)
+    assert some(shop, "client", "status", "event") == (None, "failed", "login")
+    assert "192.0.2.7" in ssh["params"].values()
+    assert some(wall["params"], "SRC", "DPT") == ("192.0.2.0", 23)
+    assert "BLOCK" in str(wall["params"])

@@ -74,6 +74,10 @@ class Lines(WholeLines, HasTitle, ImpliedByKeys, ReadsMessages):
     joins: Joins = Option(
         default="text", description="Which [other lines](logs.md#records) join the record above."
     )
+    quotes_output: bool = Option(
+        default=False,
+        description="With `joins: text`: whether a line such as `INFO: ready` joins one that ends in a colon.",
+    )
 
     @field_validator("record_start", "inner_lines")
     @classmethod
@@ -135,7 +139,7 @@ class Lines(WholeLines, HasTitle, ImpliedByKeys, ReadsMessages):
         return Records(inputs=texts, held=[{FIELD: text} for text in texts])
 
     def reader(self, limits: Limits) -> LinesReader:
-        boundaries = Boundaries(self.record_start, self.inner_lines, self.joins)
+        boundaries = Boundaries(self.record_start, self.inner_lines, self.joins, self.quotes_output)
         return LinesReader(self.decoder(), self.skip_rows, self.titled, boundaries, limits)
 
     @property

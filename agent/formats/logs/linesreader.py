@@ -24,6 +24,7 @@ class Boundaries:
     record_start: str | None
     inner_lines: list[str]
     joins: Joins
+    quotes_output: bool
 
 
 class LinesReader(LineReader):
@@ -32,6 +33,7 @@ class LinesReader(LineReader):
     ) -> None:
         super().__init__(decoder, limits)
         self._skip_rows, self._titled, self._joins = skip_rows, titled, boundaries.joins
+        self._quotes_output = boundaries.quotes_output
         self._start = compile_pattern(boundaries.record_start) if boundaries.record_start else None
         self._inner = list(map(compile_pattern, boundaries.inner_lines))
         self._above: str | None = None
@@ -114,9 +116,10 @@ class LinesReader(LineReader):
     def _is_quoted_output(self, line: str, above: str) -> bool:
         """Another program's `INFO: ready`, below a message that ends in a colon."""
         is_announced = self._joins == "text" and above.rstrip().endswith(":")
-        return (
-            is_announced and LEVEL_WORD.match(line) is not None and not ANCHORS["time"].search(line, 0, REACH)
-        )
+        if not (is_announced and LEVEL_WORD.match(line)) or ANCHORS["time"].search(line, 0, REACH):
+            return False
+        self.shown["quotes_output"] = True
+        return self._quotes_output
 
     def _continues(self, line: str, above: str | None) -> bool:
         if above is None or not goes_on_from(line, without_colours(above)):

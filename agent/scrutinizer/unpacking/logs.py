@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from agent.formats.logs.groups import Group, Sorter
@@ -29,6 +30,7 @@ from agent.scrutinizer.unpacking.parts import (
     tokenized,
 )
 from agent.sdk import FieldTokenizer, Recognizer
+from agent.values.pairs import is_mostly_pairs, read_pairs
 from agent.values.words import spread
 
 _LINES_SORTED = 1000
@@ -93,10 +95,15 @@ class LogColumn:
         return sorter.groups([line for line, _ in lines], [sender for _, sender in lines])
 
     def _known_layout(self, line: str) -> Recognizer | None:
-        """Pairs in only some messages are left to `params`."""
         known = None if self.role is Role.CELLS else self.environment.registry.known_layout(line)
         is_among_words = known and known.short_name == "key_value" and self.role is not Role.RECORD
-        return None if is_among_words and known is not self.study.meaning else known
+        return None if is_among_words and self._leaves_pairs_to_params else known
+
+    @cached_property
+    def _leaves_pairs_to_params(self) -> bool:
+        """If only some messages have them; or if words come first, which a layout of pairs would pass over."""
+        cells = filter(is_mostly_pairs, self.study.view.cells)
+        return self.study.report.meaning != "key_value" or any(read_pairs(cell)[1] for cell in cells)
 
     def _by_groups(self, lines: list[tuple[str, str]]) -> Unpacking | None:
         groups, namer = self._groups(lines), Namer(self.environment.registry, self.taken)

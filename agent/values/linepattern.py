@@ -36,7 +36,7 @@ KINDS = {
     "number": rf"{GROUPED_NUMBER}|{SIGN}?(?:\d++(?:\.\d++)?+|\.\d++)(?:[eE][-+]\d++)?+(?![\w%]|\.\d)|-(?![\w.-])",
     "word": r"\w++",
     "char": r"\S",
-    "code": r"[A-Z]{2,6}+-?\d{4,}+(?![\w-])",
+    "code": r"[A-Z]{2,8}+-?\d{4,}+(?![\w-])",
     "name": _NAME,
     "value": rf"{_ADDRESSES}|{GROUPED_NUMBER}|(?:{SIGN}(?=\.?\d))?\.?{_NAME}%?",
     "prose": rf"(?!{TRACE.pattern}|{RECORD.pattern})(?s:.*)",

@@ -81,6 +81,8 @@ def test_unknown_layouts(layout, others):
         ("{T} System is up, {m}", {"level": None}),
         ("{T} {L} [Could not find it] at {n}", {"message": "[Could not find it] at 42"}),
         ("{L:>5}: [{T}] {m}", {"level": "WARN", "message": MESSAGES[1], "layout": None}),
+        ("{T} {L} [shop.Pool] (default task-{n}) {m}", {"logger": "shop.Pool", "thread": "default task-42"}),
+        ("{T} - {c} - {L} - {m}", {"logger": "OrderService"}),
         ("{T} {L} [domain] {m}", {"context": "domain"}),
         ("{T} {L} 6.1.1.0 {m}", {"field": "6.1.1.0"}),
         ("{T} DROP TCP 192.0.2.1 {n} 0 - 7", {"action": "DROP", "protocol": "TCP", "ip": "192.0.2.1"}),

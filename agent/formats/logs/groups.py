@@ -27,7 +27,7 @@ _TOKENS_BEFORE, _LEVEL_WITHIN = 14, 60
 _LINES_SEEN = 24
 _OF_THEIR_SENDER = 0.5  # the share of a program's messages that must have a layout, for it to be no accident
 _OF_ALL = 0.1  # the same, for a header with a time in it
-_TIME_AND_LEVEL = compile_lazily(rf"(?>{TIME})\W{{1,4}}?(?:\[|(?=[A-Z]{{3}})){SURE_LEVEL.pattern}")
+_TIME_AND_LEVEL = compile_lazily(rf"(?>{TIME})(?: \d++)?\W{{1,4}}?(?:\[|(?=[A-Z]{{3}})){SURE_LEVEL.pattern}")
 _OF_JSON = re.compile(r'\s*+\{\s*+"[^"]*+"\s*+:')
 _NEXT_WORD = re.compile(r" \w")
 _DAY = re.compile(r"[^\d\W]*\W?\d+\W?")

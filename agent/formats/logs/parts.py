@@ -10,9 +10,9 @@ SENTENCE = re.compile(r"[A-Z][a-z]++ [a-z]++ \S++ \S")
 """How a message opens, and no thread's name does."""
 
 _LONGEST = 200
-# Before a blank, a capital more often opens a name, such as `Thread 4`, unless an address or a fraction follows.
+# `Thread 4` and `default task-4` are names, and no keys with their values.
 _KEYED = re.compile(
-    r"(?<![A-Za-z])([a-z]++|[A-Z][a-z]++(?==|: | \d++[.:]))([ =]|: ?)([^\s,]+?)"
+    r"(?<![A-Za-z])([a-z]++|[A-Z][a-z]++(?==|: | \d++[.:]))([ =]|: ?)(?!(?<=\w )[a-z]++-\d)([^\s,]+?)"
     r"(?:(, ?|[:| ])(?=[A-Za-z][a-z]*[ =:])|$)"
 )
 _PLACE_IN_CODE = re.compile(r"(?:(.+):)?((?=[a-z_.]*+[A-Z]|\w++\.[a-z]{1,3}:)[^\W\d][\w$.]*+)([:@])(\d{1,5})")

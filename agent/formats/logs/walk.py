@@ -260,7 +260,8 @@ class Walk:
 
     def code(self) -> None:
         """One that opens only some messages, as `[DB-0104]` or `DB0104:` does."""
-        if self._last.text != " " or not self._may_be_optional():
+        follows_a_blank = "".join(part.text or "_" for part in self.parts).endswith((" ", " %)"))
+        if not (follows_a_blank and self._may_be_optional()):
             return
         for left, right in _AROUND_A_CODE:
             shape = re.compile(f"{re.escape(left)}({KINDS['code']}){re.escape(right)}")

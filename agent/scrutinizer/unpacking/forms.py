@@ -47,7 +47,7 @@ class Form:
 _WEB = r"\{(?:method|http_request)\}"
 _STATUS = "10[01]|20[0-7]|30[0-8]|4[0-2][0-9]|44[49]|46[03]|49[4-9]|50[0-5]|000"
 _AFTER_THE_LEVEL = r"(?:\{level\}[\]:]?|\{level\}.*\[\{\w+\}\])\s"
-_THREAD = r"(?i)\bmain|thread|pool|worker|exec"
+_THREAD = r"(?i)\bmain|thread|pool|worker|exec|task-\d"
 _AT_THE_START = r"^(?:\[?\{timestamp\}\]?\s?)?"
 _DOTTED = r"(?!.*\.(?:com|net|org|local|lan|de|fr|uk)$)[\w$]+(?:(?:\.|::)(?!\d)[\w$]+)*"
 
@@ -85,14 +85,19 @@ FORMS = (  # each is tried on every field before the next, so a later one can bu
     Form("pid", "number", r"\d{1,7}", some_value=r"\d{4}", before=rf"{_AT_THE_START}\[", after=r"\]"),
     Form("pid", "number", r"\d+", before="^", after=r":\{field\} \{timestamp\}"),
     Form("pid", "number", r"\d+", after=r"#\{number\}:|\s---\s\["),
+    Form("pid", "number", r"\d+", before=r"\s\[", after=r"\]:\s\{level\}"),
+    Form("pid", "number", r"\d+", before=r"^\{timestamp\}\s", after=r"\s\{number\}\s\{level\}\s\{field\}:"),
     Form("thread", "number", r"\d+", before=r"\{pid\}#"),
-    Form("thread", some_value=_THREAD, before=r"\[|\{number\}:"),
+    Form("logger", values=rf"(?=.*\.[^\W\d]){_DOTTED}", before=r"\[", after=r"\]", only_in_headers=True),
+    Form("thread", some_value=_THREAD, before=r"\[|\{level\}.*\s\(|\{number\}:"),
     Form("user", after="@", before=r"(?<!:)"),
     Form("level_code", values="[VDIWEF]", only_in_headers=True),
+    Form("level", "level_code", before=r"\[", line=r"^(?!.*\{level\})"),
     Form("logger", values=_DOTTED, some_value=r"[^\W\d](?:\.|::)[^\W\d]", only_in_headers=True),
     Form("logger", values=_DOTTED, before=_AFTER_THE_LEVEL, after=r"\s[-:]\s$|\t$"),
     Form("logger", values=_DOTTED, before=r"\{level\}/|\{thread\}:", after="[:@]"),
-    Form("line_number", "number", r"\d+", before=r"\{logger\}[:@]"),
+    Form("logger", values=_DOTTED, before=r"\{timestamp\} - ", after=r" - \{level\}"),
+    Form("line_number", "number", r"\d+", before=r"\{logger\}(?::\{field\})?[:@]"),
     Form("thread", some_value=_THREAD, before=r"\{logger\}\|"),
     Form("context", before=r"\["),
     Form("tag", values=r"[\w.-]+", after=r":(?:\s|$)"),

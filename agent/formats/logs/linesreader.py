@@ -83,7 +83,9 @@ class LinesReader(LineReader):
         ]
 
     def _filled_above(self, lines: list[str], place: int) -> str | None:
-        return next((lines[at] for at in reversed(range(place)) if lines[at].strip()), self._above)
+        while place and not lines[place - 1].strip():
+            place -= 1
+        return lines[place - 1] if place else self._above
 
     def _starts_of_blocks(self, lines: list[str]) -> Iterator[int]:
         """A record has each of its inner lines once, so a second of one kind starts the next."""

@@ -12,7 +12,7 @@ SENTENCE = re.compile(r"[A-Z][a-z]++ [a-z]++ \S++ \S")
 _LONGEST = 200
 # `Thread 4` and `default task-4` are names, and no keys with their values.
 _KEYED = re.compile(
-    r"(?<![A-Za-z])([a-z]++|[A-Z][a-z]++(?==|: | \d++[.:]))([ =]|: ?)(?!(?<=\w )[a-z]++-\d)([^\s,]+?)"
+    r"(?<![A-Za-z])([a-z]++|[A-Z][a-z]++(?==|: | \d++[.:]))([ =]|: ?)(?!(?<=\w )[a-z]++-\d)([^\s,]{1,100}?)"
     r"(?:(, ?|[:| ])(?=[A-Za-z][a-z]*[ =:])|$)"
 )
 _PLACE_IN_CODE = re.compile(r"(?:(.+):)?((?=[a-z_.]*+[A-Z]|\w++\.[a-z]{1,3}:)[^\W\d][\w$.]*+)([:@])(\d{1,5})")

@@ -59,7 +59,12 @@ properties:
         description: The source's number or code for this kind of event.
         examples: ["4625", MY-013169]
         x-headers-only: true
-        x-names: [event code|id, signature id, message|msg code, {name: code, ask: true}]
+        x-names:
+          - event code|id
+          - signature id
+          - message|msg code
+          - {name: code, type: text}
+          - {name: code, unless: destination.ip, ask: true}  # in a packet, it is ICMP's
       category:
         type: string
         description: The broad kind of event. It is given only where the message says it.

@@ -2,6 +2,7 @@
 
 import io
 import re
+import sys
 from difflib import SequenceMatcher, unified_diff
 from typing import Any
 
@@ -10,10 +11,9 @@ import yaml
 from agent.errors import AgentError
 from agent.limits import Limits
 from agent.pipeline.documents.dfs import is_dfs
-from agent.pipeline.documents.yamltext import read_yaml, to_yaml
+from agent.pipeline.documents.yamltext import WIDTH, is_a_template, read_yaml, to_yaml
 
 _DFS_COMMENT = re.compile(r"'(?>(?:[^'\\]|\\.)*)'?|%(.*)")
-_WIDTH = 100
 
 
 def revised_text(original: str, document: dict[str, Any], limits: Limits) -> str:
@@ -51,7 +51,7 @@ def _edited_in_place(original: str, document: dict[str, Any], limits: Limits) ->
     from ruamel.yaml.error import YAMLError
 
     editor, out = YAML(), io.StringIO()
-    editor.preserve_quotes, editor.width = True, _WIDTH
+    editor.preserve_quotes, editor.width = True, sys.maxsize if is_a_template(original) else WIDTH
     if re.search(r"(?m)^  - ", original) and not re.search(r"(?m)^- ", original):
         editor.indent(mapping=2, sequence=4, offset=2)
     try:
@@ -75,6 +75,8 @@ def _updated(node: Any, old: Any, new: Any) -> Any:
 
 
 def _updated_list(node: Any, old: list[Any], new: list[Any]) -> Any:
+    if any(map(is_a_template, new)):
+        node.fa.set_block_style()
     matcher = SequenceMatcher(None, list(map(repr, old)), list(map(repr, new)), autojunk=False)
     for _, start, end, new_start, new_end in reversed(matcher.get_opcodes()):
         shared = min(end - start, new_end - new_start)

@@ -1,6 +1,7 @@
 """YAML in and out, without YAML 1.1's surprises: `NO`, `on`, `010`, `12:30` and dates all stay text."""
 
 import re
+import sys
 from decimal import Decimal
 from typing import Any
 
@@ -10,6 +11,8 @@ from agent.errors import PipelineError
 from agent.limits import Limits
 from agent.values.numbers import exact
 
+WIDTH = 100
+
 _TAG = "tag:yaml.org,2002:"
 _SCALARS = {
     "null": "~|null|Null|NULL|",
@@ -18,6 +21,11 @@ _SCALARS = {
     "float": r"-?(?:0|[1-9][0-9]*)\.[0-9]+(?:[eE][-+]?[0-9]{1,3})?",
     "merge": "<<",
 }
+
+
+def is_a_template(value: Any) -> bool:
+    """A message's template or a pattern, which is easier to review on one line of its own."""
+    return isinstance(value, str) and "%{" in value
 
 
 class _Loader(yaml.SafeLoader):
@@ -41,8 +49,16 @@ class _Dumper(yaml.SafeDumper):
     def represent_text(self, text: str) -> yaml.ScalarNode:
         return self.represent_scalar(_TAG + "str", text, style=None if text.isprintable() else '"')
 
+    def process_scalar(self) -> None:
+        self.best_width = sys.maxsize if is_a_template(getattr(self.event, "value", None)) else WIDTH
+        super().process_scalar()
+        self.best_width = WIDTH
+
     yaml_representers = yaml.SafeDumper.yaml_representers | {
         str: represent_text,
+        list: lambda dumper, items: dumper.represent_sequence(
+            _TAG + "seq", items, False if any(map(is_a_template, items)) else None
+        ),
         Decimal: lambda dumper, value: dumper.represent_scalar(_TAG + "float", str(value)),
     }
 
@@ -89,5 +105,5 @@ def _check(root: yaml.Node, limits: Limits) -> None:
 
 def to_yaml(document: Any) -> str:
     return yaml.dump(
-        document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
+        document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=WIDTH
     )

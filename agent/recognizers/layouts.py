@@ -11,7 +11,6 @@ from agent.sdk import (
     Recognizer,
     TokenizerName,
     Verdict,
-    are_sentences,
     has_bare_keys,
     is_level,
     is_mostly_pairs,
@@ -70,7 +69,7 @@ class KeyValue(Recognizer):
         return not (LEVEL_WORD.match(lead.lstrip("[")) or re.search(syntax.TIME, lead))
 
     def judge(self, column: Column) -> Verdict | None:
-        return None if are_sentences(column.cells) else Verdict("the values are mostly pairs", 0.5)
+        return Verdict("the values are mostly pairs", 0.5)
 
     def tokenizers(self, column: Column) -> dict[str, TokenizerName]:
         are_bare, _ = has_bare_keys(list(filter(self.test, column.cells)))

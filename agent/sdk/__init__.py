@@ -13,7 +13,7 @@ from agent.values.booleans import BOOLEAN_WORDS
 from agent.values.jsontext import decode_whole, depth_of
 from agent.values.levels import LEVEL_WORD, is_level
 from agent.values.numbers import Notation, Number, exact
-from agent.values.pairs import add_pair, are_sentences, has_bare_keys, is_mostly_pairs, read_pairs
+from agent.values.pairs import add_pair, has_bare_keys, is_mostly_pairs, read_pairs
 from agent.values.times.calendars import day_names, month_names, name_key
 from agent.values.times.epochs import CountFormat
 from agent.values.times.format import TimeFormat
@@ -43,7 +43,6 @@ __all__ = [
     "TokenizerName",
     "Verdict",
     "add_pair",
-    "are_sentences",
     "day_names",
     "decode_whole",
     "depth_of",

@@ -29,8 +29,6 @@ _QUOTED_BLANK, _FIGURE_OR_QUOTED = re.compile(r'="[^" ]*+ '), re.compile(r"[\d\0
 _STRAY_BACKSLASH = re.compile(r"""(?>(?:[^\\]++|\\(?:u[0-9a-fA-F]{4}|[ntrbf"'/\\]))*)\\""")
 _FLAG = re.compile(r"[a-z][\w.#-]*|[A-Z][A-Z0-9_]+")
 _UNIT = re.compile(rf"{MEASURE}|[AP]M|UTC|GMT|(?:second|minute|hour|day|byte)s?")
-_BEFORE_WORDS = re.compile(r"(-?\d[\d.]*+) (([A-Za-z]++)(?: [A-Za-z]++)+)")
-_SHARE_OF_SENTENCES = 0.2
 SENTENCE_KEYS = frozenset(words_of("cause command err error message msg reason"))
 
 
@@ -93,35 +91,6 @@ def has_bare_keys(texts: Sequence[str]) -> tuple[bool, bool]:
         for word, values in values_before.items()
     )
     return are_keys, are_keys and any(_QUOTED_BLANK.search(text) for text in texts)
-
-
-def are_sentences(texts: Sequence[str]) -> bool:
-    """Whether pairs stand among words, as in `slot=40 Opened from peer=a`, so that a value must end at its blank.
-
-    The same words then follow different figures, where a street's name would change with its number.
-    """
-    figures: dict[tuple[str, str], list[str]] = {}
-    for key, value in (pair for text in texts for pair in read_pairs(text)[0].items()):
-        if found := _figure_and_words(key, value):
-            figures.setdefault((key, found[1]), []).append(found[0])
-    count = sum(len(each) for each in figures.values() if len(set(each)) > 1)
-    return count > _SHARE_OF_SENTENCES * len(texts) and not has_bare_keys(texts)[0]
-
-
-def with_words_apart(pairs: dict[str, Any]) -> dict[str, Any]:
-    """The words after a figure get a key of their own, which ends in `_text`."""
-    apart = {}
-    for key, value in pairs.items():
-        if f"{key}_text" not in pairs and (found := _figure_and_words(key, value)):
-            apart[key], apart[f"{key}_text"] = found
-        else:
-            apart[key] = value
-    return apart
-
-
-def _figure_and_words(key: str, value: Any) -> tuple[str, str] | None:
-    found = isinstance(value, str) and key.lower() not in SENTENCE_KEYS and _BEFORE_WORDS.fullmatch(value)
-    return (found[1], found[2]) if found and not _UNIT.fullmatch(found[3]) else None
 
 
 def _values_before_flags(text: str) -> list[tuple[str, list[str]]]:

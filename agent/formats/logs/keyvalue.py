@@ -13,7 +13,7 @@ from agent.formats.sample import Sample
 from agent.limits import Limits
 from agent.values.messages.continuation import is_of_a_trace
 from agent.values.messages.names import free_name
-from agent.values.pairs import are_sentences, has_bare_keys, opens_with_pairs, read_pairs, with_words_apart
+from agent.values.pairs import has_bare_keys, opens_with_pairs, read_pairs
 from agent.values.words import spread
 
 _LINES_SEEN, _CHARACTERS_SEEN = 24, 4000
@@ -33,10 +33,6 @@ class KeyValue(Format):
         default=False,
         description="Whether a word with no `=` is a key that is true, or else part of the value before it.",
     )
-    words_apart: bool = Option(
-        default=False,
-        description="Whether the words in `slot=40 Opened from` go to `slot_text`, or else stay in the value.",
-    )
     trace_field: Annotated[str, Option(min_length=1)] | None = Option(
         default=None,
         description="The field for a stack trace below a record. Without it, each such line fails.",
@@ -55,9 +51,8 @@ class KeyValue(Format):
             are_bare, is_sure = has_bare_keys(weighed)
             choices = [(_BARE_KEYS[each], {"bare_keys": each}) for each in (are_bare, not are_bare)]
             question = SourceQuestion("Some words have no = after them. What are they?", choices)
-            shown = {"bare_keys": are_bare, "words_apart": are_sentences(weighed)}
             yield Reading(
-                cls.around(sample, trace_field="trace", **{key: True for key in shown if shown[key]}),
+                cls.around(sample, trace_field="trace", **{"bare_keys": True} if are_bare else {}),
                 questions=() if is_sure or "bare_keys" in sample.given else (question,),
             )
 
@@ -73,7 +68,6 @@ class _Reader(LineReader):
     def __init__(self, source: KeyValue, limits: Limits) -> None:
         super().__init__(source.decoder(), limits)
         self._bare_keys, self._trace_field = source.bare_keys, source.trace_field
-        self._words_apart = source.words_apart
 
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
         starts = list(self._starts(lines))
@@ -98,8 +92,6 @@ class _Reader(LineReader):
             out.put_aside(number, line, "comment")
             return
         pairs, lead = read_pairs(line, self._bare_keys)
-        if self._words_apart:
-            pairs = with_words_apart(pairs)
         text = f"{line}\n{trace}" if trace else line
         if lead:
             out.fail(text, Misfit.of_line(number, "does not start with a key=value pair"), line=number)

@@ -10,7 +10,7 @@ from agent.schema import Field
 from agent.scrutinizer.report import TemplateReport
 from agent.scrutinizer.unpacking.fieldnames import Namer
 from agent.scrutinizer.unpacking.loglines import known_layouts, pattern_entries
-from agent.scrutinizer.unpacking.messages import templates_of
+from agent.scrutinizer.unpacking.messages import privacy, templates_of
 from agent.validation import listed
 from agent.values.jsontext import Event
 from agent.values.messages.mining import MOST_TEMPLATES
@@ -67,7 +67,7 @@ def add_templates(revision: Revision, events: list[Event]) -> list[TemplateRepor
         if all(map(present.match, lines)):
             continue
         secrets = _secrets(revision, place, events) if revision.pipeline.masks else set()
-        new = templates_of(lines, present, revision.pipeline.environment.registry, secrets)
+        new = templates_of(lines, present, privacy(revision.pipeline.environment.registry, secrets))
         options = revision.entries[place][step.kind]
         new = new[: max(0, 2 * MOST_TEMPLATES - len(listed(options.get("templates", []))))]
         if new and (changes := step.widened({"templates": [each.template for each in new]})):

@@ -17,6 +17,8 @@ def templates(report):
 
 
 ROLES = {"params": {"naming": "roles"}}
+SOURCE = {"from": "192.0.2.1", "from_port": 53}
+FLOW = SOURCE | {"to": "192.0.2.2", "to_port": 80}
 VALUES = [
     (
         "link from 192.0.2.1:80 to [2001:db8::1]:443",
@@ -54,6 +56,34 @@ VALUES = [
     ("slow query SELECT a FROM b WHERE c = 1", {"query": "SELECT a FROM b WHERE c = 1"}),
     ("lost 3 rows\njava.io.IOException: row 9\n\tat a.B(B.java:1)", {"lost": 3}),
     ("totals are:\n  rows: 4\n  rows: 5", {"rows": 4, "rows_more": [5]}),
+    ("sums are:\n  (4) x1\n  (5) x2", {"numbers": [4, 5], "values": ["x1", "x2"]}),
+    ("deny udp 192.0.2.1(53) -> 192.0.2.2(80), 1 packet", FLOW | {"protocol": "udp", "packet_count": 1}),
+    ("flow 192.0.2.1:53->192.0.2.2:80, 9 packets", FLOW | {"packet_count": 9}),
+    ("made for a:192.0.2.1/53 to b:192.0.2.2/80", FLOW | {"from_prefix": "a", "to_prefix": "b"}),
+    (
+        "drop source 192.0.2.1/5353 dest 192.0.2.2/25",
+        {"src": "192.0.2.1", "src_port": 5353, "dst": "192.0.2.2", "dst_port": 25},
+    ),
+    ("call from IPV4/UDP/192.0.2.1/53", {"from_value": "IPV4", "protocol": "UDP", **SOURCE}),
+    ("(x) [client: 192.0.2.1]", {"texts": ["x", "client: 192.0.2.1"], "client": "192.0.2.1"}),
+    ("hello from gate[192.0.2.1]:53", {"from_host": "gate", **SOURCE}),
+    ("gone from 192.0.2.1 port 53:11: bye", {"numbers": [11], **SOURCE}),
+    ("hello from ::ffff:192.0.2.1", {"from": "::ffff:192.0.2.1", "from_ipv4": "192.0.2.1"}),
+    ("moved from /srv/a to 7", {"from_path": "/srv/a", "to_number": 7}),
+    ("check pass; user unknown", {}),
+    ("Invalid user 1234 from 192.0.2.1 port 53", {"user": "1234", **SOURCE}),
+    ("kvetna : USER=root", {"user": "kvetna", "USER": "root"}),
+    (
+        "got 1KB sent 2 bytes received",
+        {"sent": "1KB", "sent_KB": 1, "received": "2 bytes", "received_bytes": 2},
+    ),
+    ("sent 1 bytes received 2", {"sent": "1 bytes", "sent_bytes": 1, "received": 2}),
+    ("lifetime <1 sec, spent <0.5>", {"lifetime": "<1 sec", "spent": 0.5}),
+    ("we have pkg~~6.1.1.0", {"version": "6.1.1.0"}),
+    ("wrote /srv/a-2024-03-14T09:15:00.tar.gz", {"wrote": "/srv/a-2024-03-14T09:15:00.tar.gz"}),
+    ("(so x509=3)", {"texts": ["so x509=3"], "x509": 3}),
+    ("GET /a HTTP/1.1 404", {"method": "GET", "path": "/a", "http": "HTTP/1.1", "status": 404}),
+    ("LINK_DOWN: we lost it all", {"tag": "LINK_DOWN"}),
 ]
 
 
@@ -117,19 +147,23 @@ def test_a_template_holds_no_personal_value(lines, private):
         (
             {"recognizers": ["phone"]},
             "ring (212) 555 0142 try 3",
-            {"ring": "***", "number": "***", "number_2": "***", "try": 3},
+            {"ring": "***", "numbers": ["***"] * 2, "try": 3},
         ),
         ({"recognizers": ["payment_card"]}, "card 378282246310005 used", {"card": "***"}),
         ({"recognizers": ["full_name"]}, "sent for John Smith 42", {"***": 42}),
-        ({"fields": ["params.user"]}, "user kv1 then user kv2", {"user": "***", "user_2": "***"}),
+        ({"fields": ["params.user"]}, "user kv1 then user kv2", {"user": "***", "user_more": "***"}),
+        ({"fields": ["params.username"]}, "username=kv1", {"user": "***"}),
+        ({"fields": ["params.to"]}, "to=kv1", {"to_value": "***"}),
+        ({"fields": ["params.pin"]}, "pin 4711, 4711, 5", {"pin": "***", "numbers": ["***", 5]}),
         ({"fields": ["message"]}, "a=12;cvv=987", {"***": "***", "****": "***"}),
-        ({"recognizers": ["phone"]}, "ring (212)555-0142", {"ring": "***", "value": "***"}),
+        ({"fields": ["message"]}, "3 ulcers", {"***": "***"}),
+        ({"recognizers": ["phone"]}, "ring (212)555-0142", {"ring": "***", "values": ["***"]}),
         ({"recognizers": ["full_name"]}, "to John Smith 12ms", {"***": "12ms", "****": 12}),
-        ({"fields": ["message"]}, "(7) x1", {"number": "***", "value": "***"}),
+        ({"fields": ["message"]}, "(7) x1", {"numbers": ["***"], "values": ["***"]}),
     ],
 )
 def test_a_mask_reaches_params(mask, message, params):
-    [event] = enrich([{"params": {}}, {"mask": mask}], [{"message": message}])["events"]
+    [event] = enrich([ROLES, {"mask": mask}], [{"message": message}])["events"]
     assert event["params"] == params
 
 

@@ -19,14 +19,19 @@ from agent.scrutinizer.suggestions import reachable, suggest
 from agent.scrutinizer.unpacking.explore import Explorer
 from agent.scrutinizer.unpacking.freetext import Message
 from agent.values.jsontext import Event
-from agent.values.messages.evidence import address_aliases, hexadecimal_names, with_telling_names
+from agent.values.messages.evidence import (
+    address_aliases,
+    hexadecimal_names,
+    with_telling_names,
+    without_private_names,
+)
 from agent.values.messages.mining import mine
 from agent.values.messages.names import free_name
 from agent.values.messages.roles import Roles
 from agent.values.messages.templates import Templates
 from agent.values.words import counted, spread, words_of
 
-_LINES_MINED = 2000
+_LINES_MINED, _LINES_WEIGHED = 2000, 1000
 _PARAMS_STUDIED = 20
 _WORD = re.compile(r"[^\W\d_]+(?:[-'][^\W\d_]+)*")
 _PERSON_NAMES = ("user", "username", "user_name", "login", "account", "owner", "name")
@@ -53,10 +58,9 @@ def suggest_params(
         return None, []
     name = free_name("params", explorer.unpacker.taken)
     lines = lines_of(text for message in messages for text in message.texts.values())
-    naming = _naming_of(lines)
-    templates = templates_of(
-        lines, Params(**naming).compiled, explorer.faults.registry, _personal_values(reachable(studies))
-    )
+    is_private = privacy(explorer.faults.registry, _personal_values(reachable(studies)))
+    naming = _naming_of(lines, is_private)
+    templates = templates_of(lines, Params(**naming).compiled, is_private)
     fields = " or ".join(each.study.field for each in messages)
     text = f"Add the values inside {fields} as {name}, with {counted(len(templates), 'template')}"
     options = _options(messages, name, naming, templates)
@@ -67,9 +71,10 @@ def suggest_params(
     return suggestion, templates
 
 
-def _naming_of(lines: list[str]) -> dict[str, Any]:
+def _naming_of(lines: list[str], is_private: Callable[[str], bool]) -> dict[str, Any]:
     """The step's options for its names."""
-    found = list(map(Params(naming="roles").compiled.params, dict.fromkeys(spread(lines, _LINES_MINED))))
+    found = list(map(Params(naming="roles").compiled.params, dict.fromkeys(spread(lines, _LINES_WEIGHED))))
+    found = without_private_names(found, is_private)
     return {"naming": "roles", "addresses": address_aliases(found), "text": hexadecimal_names(found)}
 
 
@@ -90,20 +95,20 @@ def _options(
 
 
 def templates_of(
-    lines: list[str], present: Templates, registry: Registry, secrets: Collection[str]
+    lines: list[str], present: Templates, is_private: Callable[[str], bool]
 ) -> list[TemplateReport]:
-    """Those to add to the present ones, the commonest first. No template holds a word of any of the `secrets`."""
+    """Those to add to the present ones, the commonest first."""
     naming, unexplained = present.naming, [line for line in lines if not present.match(line)]
-    texts = mine(spread(unexplained, _LINES_MINED), _privacy(registry, secrets), naming)
+    texts = mine(spread(unexplained, _LINES_MINED), is_private, naming)
     if isinstance(naming, Roles):
-        texts = with_telling_names(
-            texts, Templates([*present.texts, *texts], naming), spread(lines, _LINES_MINED)
-        )
+        every, some = Templates([*present.texts, *texts], naming), set(spread(lines, _LINES_MINED))
+        texts = with_telling_names(texts, every, some, is_private)
     counts = Counter(found[0].text for found in map(Templates(texts, naming).match, unexplained) if found)
     return [TemplateReport(template=text, count=counts[text]) for text in texts if counts[text]]
 
 
-def _privacy(registry: Registry, secrets: Collection[str]) -> Callable[[str], bool]:
+def privacy(registry: Registry, secrets: Collection[str]) -> Callable[[str], bool]:
+    """Whether a word must stay out of a pipeline, as each word of the `secrets` must."""
     personal = [each for each in registry.recognizers.values() if each.personal]
     secret_words = {word for secret in secrets for word in _WORD.findall(secret.casefold())}
 

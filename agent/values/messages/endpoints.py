@@ -2,23 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from agent.values.messages.names import has_a_key, label_of
+from agent.values.messages.names import DIRECTIONS, has_a_key, label_of
 from agent.values.messages.pieces import ADDRESSES, USER_WORDS, Piece, constant_at, speaks_of_a_login
 from agent.values.words import words_of
 
 UNNAMED = "ip"
 SOURCES, DESTINATIONS = ("from", "src", "client"), ("to", "dst")
-DIRECTIONS = {
-    word: name
-    for name, words in {
-        "from": "from by rhost",
-        "to": "to",
-        "src": "src source",
-        "dst": "dst dest destination",
-        "client": "client",
-    }.items()
-    for word in words_of(words)
-}
 _ONLY_AN_ADDRESS = frozenset(words_of("addr address ip ipv4 ipv6"))
 _PASSED_OVER = (
     _ONLY_AN_ADDRESS

@@ -1,12 +1,13 @@
 """What a sample shows about its names: two that hold the same values are one, and some digits are hexadecimal."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from agent.values.messages.endpoints import DESTINATIONS, SOURCES, UNNAMED
 from agent.values.messages.params import Params
+from agent.values.messages.pieces import USER_WORDS
 from agent.values.messages.roles import is_vague
 from agent.values.messages.templates import Template, Templates
 from agent.values.messages.tokens import SHAPES
@@ -18,6 +19,14 @@ _FEWEST_SHARED = 2  # but one address is enough for a name that says little
 _EVERYONES = frozenset(["127.0.0.1", "0.0.0.0", "::1"])  # these turn up in any role
 _SHORTEST = 3  # characters of a value, for it to be evidence
 _SHORTEST_NUMBER = 6
+
+
+def without_private_names(found: Sequence[Params], is_private: Callable[[str], bool]) -> list[Params]:
+    """A name may be any word of a message, and what is learnt of it is written into the pipeline."""
+    users = {str(params["user"]).casefold() for params in found if "user" in params} - USER_WORDS
+    names = {name for params in found for name in params}
+    private = {name for name in names for word in name.split("_") if word in users or is_private(word)}
+    return [{name: params[name] for name in params if name not in private} for params in found]
 
 
 def address_aliases(found: Sequence[Params]) -> dict[str, str]:
@@ -77,14 +86,16 @@ def hexadecimal_names(found: Sequence[Params]) -> list[str]:
     return sorted({name for name, value in pairs if type(value) is int and (name, len(str(value))) in widths})
 
 
-def with_telling_names(texts: Sequence[str], templates: Templates, lines: Iterable[str]) -> list[str]:
+def with_telling_names(
+    texts: Sequence[str], templates: Templates, lines: Collection[str], is_private: Callable[[str], bool]
+) -> list[str]:
     """These templates, in which a slot with a vague name takes the name that its values have in other messages."""
     in_slots: defaultdict[Template, list[Sequence[str]]] = defaultdict(list)
+    for template, match in filter(None, map(templates.match, lines)):
+        in_slots[template].append(match.groups())
     named: defaultdict[str, set[str]] = defaultdict(set)
-    for line in Counter(lines):
-        if found := templates.match(line):
-            in_slots[found[0]].append(found[1].groups())
-        for name, value in templates.params(line).items():
+    for params in without_private_names(list(map(templates.params, lines)), is_private):
+        for name, value in params.items():
             if _is_evidence(value) and not is_vague(name):
                 named[name].add(str(value))
     renamed = {each.text: _renamed(each, rows, named) for each, rows in in_slots.items()}

@@ -13,13 +13,28 @@ from agent.values.messages.pieces import (
     constant_at,
 )
 from agent.values.messages.tokens import OPENERS
+from agent.values.words import words_of
 
 NEUTRAL = {"name": "value", "bare": "value", "figure": "value", "digits": "value", "percent": "share"}
 """For the kinds that say nothing of what a value is."""
+SYNONYMS = {"User": "user", "username": "user", "Username": "user", "proto": "protocol", "PROTO": "protocol"}
+DIRECTIONS = {
+    word: name
+    for name, words in {
+        "from": "from by rhost",
+        "to": "to",
+        "src": "src source",
+        "dst": "dst dest destination",
+        "client": "client",
+    }.items()
+    for word in words_of(words)
+}
+"""The name of an address after each of these words."""
 
 _BEFORE_A_VALUE = OPENERS | {"/", "#"}
 _PARTICIPLE = re.compile(r"[a-z]{2,}ed|sent|read|written|lost|free|left|total|remaining|available")
 _PLURAL = re.compile(r"[a-z]+[^isu]s")
+_PLURAL_ENDING = re.compile(r"(?:(?<=ss)|(?<=[cs]h)|(?<=x))es$|(?<!s)s$")
 _WORDS_TO_A_NOUN = 3  # as in `4 more login failures`
 _UNFIT = re.compile(r"[{}:]")
 
@@ -31,6 +46,16 @@ def free_name(wanted: str, taken: Container[str]) -> str:
     while (name := f"{wanted}_{number}") in taken:
         number += 1
     return name
+
+
+def usual_name(key: str) -> str:
+    """What a message's value may be called that has this key."""
+    return SYNONYMS.get(key) or DIRECTIONS.get(key.lower(), key)
+
+
+def singular(word: str) -> str:
+    """So that `1 retry` and `2 retries` give one name."""
+    return word[:-3] + "y" if word.endswith("ies") else _PLURAL_ENDING.sub("", word)
 
 
 def has_a_key(pieces: Sequence[Piece], at: int) -> bool:

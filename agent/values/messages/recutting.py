@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 
-from agent.values.messages.endpoints import DIRECTIONS, port_after
-from agent.values.messages.names import label_of
+from agent.values.messages.endpoints import port_after
+from agent.values.messages.names import DIRECTIONS, label_of
 from agent.values.messages.naming import names_a_version
 from agent.values.messages.pieces import (
     ADDRESSES,
@@ -22,7 +22,7 @@ from agent.values.words import words_of
 
 _PROTOCOLS = frozenset(words_of("gre icmp icmpv6 igmp sctp tcp udp"))
 _FILE = r"""[^\s"'<>()\[\]{},;=]*?\d\d:\d\d(?::\d\d|(?=\.[A-Za-z]))(?>(?:[._+-]?\w++)*)"""
-_METHODS = words_of("CONNECT DELETE GET HEAD OPTIONS PATCH POST PUT")
+_METHODS = ("CONNECT", "DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT")
 RECUT_KINDS = {
     "method": rf"(?:{'|'.join(_METHODS)})(?!\w)",
     "http": r"HTTP/\d(?:\.\d)?+(?!\w)",

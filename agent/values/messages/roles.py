@@ -10,7 +10,7 @@ from agent.values.messages.endpoints import (
     UNNAMED,
     endpoint_names,
 )
-from agent.values.messages.names import NEUTRAL, has_a_key, label_of, place_of_word_after
+from agent.values.messages.names import NEUTRAL, SYNONYMS, has_a_key, label_of, place_of_word_after, singular
 from agent.values.messages.naming import LIST, LONGEST_SEARCHED, Naming
 from agent.values.messages.pieces import PREPOSITIONS, Piece, constant_at, speaks_of_a_login
 from agent.values.messages.recutting import recut_pieces
@@ -22,9 +22,7 @@ _SAYS_ALL = ("protocol", "version", "method", "http", "tag")
 _NAME_OF_KIND = NEUTRAL | {"bound": "value", "part": "value", "file": "path"}
 _LISTS = {kind: f"{kind}s" for kind in (*SHAPES, *_SAYS_NOTHING, "share", "port", "host", "version")}
 _LISTS[UNNAMED] = "addresses"
-_SYNONYMS = {"User": "user", "username": "user", "Username": "user", "proto": "protocol", "PROTO": "protocol"}
 _KEY_WITH_A_DIGIT = re.compile(r"\d[A-Za-z_]*+=")
-_PLURAL = re.compile(r"(?:(?<=ss)|(?<=[cs]h)|(?<=x))es$|(?<!s)s$")
 
 
 class Roles(Naming):
@@ -92,18 +90,13 @@ def _by_its_words(pieces: Sequence[Piece], at: int) -> str | None:
     if kind == "number" and _follows_a_request(pieces, at):
         return "status"
     if after := place_of_word_after(pieces, at):
-        return _count_of(pieces[after].text) if kind == "number" else pieces[after].text
+        return f"{singular(pieces[after].text)}_count" if kind == "number" else pieces[after].text
     label = label_of(pieces, at)
     if _is_a_user(pieces, at, label):
         return "user"
     if label in (*SOURCES, *DESTINATIONS):  # those names are kept for addresses
         return f"{label}_{_NAME_OF_KIND.get(kind, kind)}"
-    return label and _SYNONYMS.get(label, label)
-
-
-def _count_of(things: str) -> str:
-    """The same for `1 retry` as for `2 retries`."""
-    return _PLURAL.sub("", re.sub("ies$", "y", things)) + "_count"
+    return label and SYNONYMS.get(label, label)
 
 
 def _follows_a_request(pieces: Sequence[Piece], at: int) -> bool:

@@ -21,6 +21,7 @@ from agent.schema.paths import Field, Path, path_text
 from agent.sdk import Column, Recognizer
 from agent.values.columns import FEWEST_TOGETHER
 from agent.values.jsontext import Event, as_text
+from agent.values.messages.names import usual_name
 
 _MAY_HOLD_TEXT = ("text", "mixed", "empty")
 _are_alike = lru_cache(maxsize=4096)(are_alike)
@@ -49,6 +50,7 @@ class Masker:
         self._finder_of = lru_cache(maxsize=64)(Finder)
         self._listed = frozenset(path for path, kind in schema.fields.items() if not kind.added)
         self._params = _params_in(schema)
+        self._usual_names = {usual_name(_last_name(field.keys)) for field in self._fields}
         self._top_names = frozenset(path[0] for path in self._listed)
         named = with_their_kin([recognizers[name] for name in step.recognizers or ()], recognizers)
         made = {path for name in step.fields for path in schema.copies_of(name)}
@@ -163,12 +165,13 @@ class Masker:
             hide_pieces(each, hidden, self._hide)
 
     def _alike(self, params: list[Event]) -> list[tuple[Any, Any]]:
-        """A message may name a value as the masked field is named."""
+        """A message may name a value as the masked field is named, or by the usual word for that."""
         return [
             (each, key)
             for each in params
             for key, value in each.items()
-            if any(self._may_hold(field, key, value) for field in self._fields)
+            if key.removesuffix("_more") in self._usual_names
+            or any(self._may_hold(field, key, value) for field in self._fields)
         ]
 
     def _mask(

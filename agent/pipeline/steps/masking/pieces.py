@@ -6,6 +6,7 @@ from typing import Any
 
 from agent.pipeline.steps.masking.copies import SHORTEST
 from agent.values.jsontext import as_text
+from agent.values.messages.names import singular
 from agent.values.messages.tokens import scan
 from agent.values.syntax import IPV4
 
@@ -18,6 +19,7 @@ def hide_pieces(params: dict[str, Any], hidden: Collection[str], hide: Callable[
     """`hidden` has each text that was hidden anywhere in the event."""
     wholes = [text.casefold() for text in hidden]
     words = {word for text in hidden if _may_be_parted(text) for word in _WORD.findall(text.casefold())}
+    in_keys = words | set(map(singular, words))
     stand_ins = set(map(hide, hidden))
 
     def is_a_piece(text: str) -> bool:
@@ -36,7 +38,7 @@ def hide_pieces(params: dict[str, Any], hidden: Collection[str], hide: Callable[
     params.clear()
     for key, value in entries:
         is_revealing = words and any(
-            word in words for word in _WORD.findall(key.casefold()) if not word.isdigit()
+            word in in_keys for word in _WORD.findall(key.casefold()) if not word.isdigit()
         )
         name = hide(key) if is_revealing else key
         while name in params:

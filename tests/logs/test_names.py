@@ -107,7 +107,7 @@ def test_a_long_template_is_on_one_line():
 
 
 def test_lists_reach_parquet(tmp_path):
-    (tmp_path / "a.log").write_text(log("(1) x1 (2.5)", "(3) x2 (007)"))
+    (tmp_path / "a.log").write_text(log("we saw it, 1, 2.5", "we saw it, 3, 007"))
     (tmp_path / "p.yaml").write_text(to_yaml(scrutinize((tmp_path / "a.log").read_text())["pipeline"]))
     done = command("enrich", tmp_path / "p.yaml", tmp_path / "a.log", "--output", tmp_path / "a.parquet")
     assert done.returncode == 0, done.stderr

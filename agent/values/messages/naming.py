@@ -10,9 +10,10 @@ from agent.values.messages.tokens import SHAPES, without_digits
 LIST = "[]"
 """Ends the name of a value that is added to a list."""
 
-LONGEST_SEARCHED = 300  # longer text inside a message is a dump of something, and stays one value
+_LONGEST_SEARCHED = 300  # longer text inside a message is a dump of something, and stays one value
 _UUID = re.compile(SHAPES["uuid"])
 _ANY_UUID = "a1111111-1111-1111-1111-111111111111"
+_KEY_WITH_A_DIGIT = re.compile(r"\d[A-Za-z_]*+=")
 _VERSION = re.compile(r"(?i)(?:.*[_.-])?(?:v|ver|version|release|rev|revision)(?:_\d+)?")
 
 
@@ -23,6 +24,8 @@ def names_a_version(name: str) -> bool:
 class Naming(ABC):
     parted: tuple[str, ...] = (*QUANTITIES, "text", "bare")
     """The kinds of value that have others inside them."""
+    keeps_digits_of_keys = False
+    """Whether a key such as `x509` is named as written when it is inside another value."""
 
     @abstractmethod
     def pieces(self, line: str) -> list[Piece]:
@@ -42,8 +45,10 @@ class Naming(ABC):
 
     def outline(self, text: str) -> bytes:
         """The text without what changes most, so that the places of its values need seldom be worked out."""
-        if len(text) > LONGEST_SEARCHED:
+        if len(text) > _LONGEST_SEARCHED:
             return b""
+        if "=" in text and self.keeps_digits_of_keys and _KEY_WITH_A_DIGIT.search(text):
+            return text.encode(errors="surrogatepass")
         return without_digits(_UUID.sub(_ANY_UUID, text) if text.count("-") > 3 else text)
 
     def on_a_later_line(self, name: str) -> str:

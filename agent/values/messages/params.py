@@ -43,29 +43,31 @@ class Slots:
 
     def __init__(self, names: Sequence[str], kinds: Sequence[str], naming: Naming) -> None:
         self.names, self._naming = names, naming
-        slots = list(zip(names, kinds, strict=True))
-        self._numbers = [at for at, (name, kind) in enumerate(slots) if naming.is_a_number(name, kind)]
-        self._parted = [(at, name, kind) for at, (name, kind) in enumerate(slots) if kind in naming.parted]
-        self._single = [(at, name) for at, name in enumerate(names) if not name.endswith(LIST)]
+        slots = list(enumerate(zip(names, kinds, strict=True)))
+        numbers = {at for at, (name, kind) in slots if naming.is_a_number(name, kind)}
+        # A list's value waits under its place, which no name can be.
+        self._keys: list[Any] = [at if name.endswith(LIST) else name for at, name in enumerate(names)]
+        self._numbers = [self._keys[at] for at in numbers]
         self._listed = [(at, name.removesuffix(LIST)) for at, name in enumerate(names) if name.endswith(LIST)]
+        self._parted = [(self._keys[at], name, kind) for at, (name, kind) in slots if kind in naming.parted]
 
     def filled(self, texts: Sequence[str]) -> Params:
-        values: list[Any] = list(texts)
-        for at in self._numbers:
-            values[at] = as_number(values[at])
-        for at, _, _ in self._parted:
-            values[at] = values[at].strip()
-        params: Params = {}
-        for at, name in self._single:
-            if values[at] != "":
-                params[name] = values[at]
-        for at, name in self._listed:
-            if values[at] != "":
-                _append(params, name, values[at])
-        for at, name, kind in self._parted:
-            text, naming = values[at], self._naming
+        params, naming = dict(zip(self._keys, texts)), self._naming  # noqa: B905
+        for key in self._numbers:
+            params[key] = as_number(params[key])
+        for key, name, kind in self._parted:
+            params[key] = text = params[key].strip()
+            if not text:
+                del params[key]
             for inner, start, end, is_number in _places_inside(naming.outline(text), name, kind, 1, naming):
-                _add(params, inner, as_number(text[start:end]) if is_number else text[start:end], naming)
+                value = as_number(text[start:end]) if is_number else text[start:end]
+                if inner in params or inner[-1] == "]":
+                    _add(params, inner, value, naming)
+                else:
+                    params[inner] = value
+        for at, name in self._listed:
+            if at in params:
+                _append(params, name, params.pop(at))
         return params
 
 

@@ -31,6 +31,7 @@ RECUT_KINDS = {
     "version": SHAPES["figure"],
     "bound": rf"[<>≤≥]=?(?:{'|'.join(SHAPES[kind] for kind in MEASURED)})",
     "file": rf"(?:[\d-]{{10}} )?{_FILE}",
+    "capitals": r"[A-Z]{2,}+(?>(?: [A-Z]{2,}+(?![\w=:/.-]))+)",
     "part": r"[^\s/]++(?=/)",
     "port": r"\d{1,5}+(?!\w)",
 }
@@ -38,6 +39,7 @@ RECUT_KINDS = {
 
 _IS_A_FILE = re.compile(RECUT_KINDS["file"]).fullmatch
 _IS_HTTP, _IS_A_TAG = (re.compile(RECUT_KINDS[kind]).fullmatch for kind in ("http", "tag"))
+_IS_CAPITALS = re.compile("[A-Z]{2,}").fullmatch
 _PORT_AND_CODE = re.compile(r"(\d{1,5}):(\d+)")
 _IS_AN_ENDPOINT = re.compile(
     rf"(?:{IPV4}|(?:[A-Za-z\d][\w.-]*+)?\[(?:{IPV4}|[\dA-Fa-f:]++)\])(?:[:/#]\d{{1,5}})?"
@@ -147,6 +149,23 @@ def _of_http(pieces: list[Piece], at: int) -> Recut:
     )
 
 
+def _capitals(pieces: list[Piece], at: int) -> Recut:
+    """Several words in capitals are one value, as `TIME LIMIT` is."""
+    end = at
+    while (
+        _kind_at(pieces, end) == "name"
+        and _is_in_capitals(pieces[end].text)
+        and (end == at or pieces[end].spaced)
+    ):
+        end += 1
+    is_a_pair = constant_at(pieces, at - 1) == "="
+    return _as("capitals", pieces[at:end]) if end > at + 1 and not is_a_pair else None
+
+
+def _is_in_capitals(word: str) -> bool:
+    return _IS_CAPITALS(word) is not None and word.lower() not in _PROTOCOLS and word not in _METHODS
+
+
 def _tag(pieces: list[Piece], at: int) -> Recut:
     """A code for the kind of message, which a colon and a sentence follow: `%LINK-3-DOWN:` or `LINK_DOWN:`."""
     opens_it = at == 0 or (constant_at(pieces, at - 1) == "%" and not pieces[at].spaced)
@@ -209,7 +228,7 @@ def _file(pieces: list[Piece], at: int) -> Recut:
 
 _RULES: dict[str | None, tuple[Callable[[list[Piece], int], Recut], ...]] = {
     None: (_bound, _protocol, _user, _sudoer, _before_an_address, _tag),
-    "name": (_protocol, _no_user, _before_an_address, _of_http, _tag, _file),
+    "name": (_protocol, _no_user, _before_an_address, _of_http, _tag, _capitals, _file),
     "path": (_file,),
     "time": (_file,),
     "bare": (_endpoint,),

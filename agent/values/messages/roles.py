@@ -1,6 +1,5 @@
 """Names that mean one thing in all of a log's messages. A value that has no such name goes into a list."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Container, Mapping, Sequence
 
@@ -11,7 +10,7 @@ from agent.values.messages.endpoints import (
     endpoint_names,
 )
 from agent.values.messages.names import NEUTRAL, SYNONYMS, has_a_key, label_of, place_of_word_after, singular
-from agent.values.messages.naming import LIST, LONGEST_SEARCHED, Naming
+from agent.values.messages.naming import LIST, Naming
 from agent.values.messages.pieces import PREPOSITIONS, Piece, constant_at, speaks_of_a_login
 from agent.values.messages.recutting import recut_pieces
 from agent.values.messages.tokens import SHAPES
@@ -19,14 +18,14 @@ from agent.values.messages.tokens import SHAPES
 _SAYS_NOTHING = ("value", "number", "text")
 """Even the only one in a message is not the same thing as the only one in the next."""
 _SAYS_ALL = ("protocol", "version", "method", "http", "tag")
-_NAME_OF_KIND = NEUTRAL | {"bound": "value", "part": "value", "file": "path"}
+_NAME_OF_KIND = NEUTRAL | {"bound": "value", "part": "value", "capitals": "value", "file": "path"}
 _LISTS = {kind: f"{kind}s" for kind in (*SHAPES, *_SAYS_NOTHING, "share", "port", "host", "version")}
 _LISTS[UNNAMED] = "addresses"
-_KEY_WITH_A_DIGIT = re.compile(r"\d[A-Za-z_]*+=")
 
 
 class Roles(Naming):
     parted = (*Naming.parted, "ipv6")
+    keeps_digits_of_keys = True
 
     def __init__(self, addresses: Mapping[str, str], text: Collection[str]) -> None:
         self._addresses, self._text = addresses, {"user", *text}
@@ -51,12 +50,6 @@ class Roles(Naming):
     def further(self, name: str, taken: Container[str]) -> str:
         """The list of a name's further values is called like it, so that a mask of the one finds the other."""
         return name if name.endswith(LIST) else _LISTS.get(name, f"{name}_more") + LIST
-
-    def outline(self, text: str) -> bytes:
-        """The digits of a key are kept, as it will be a name."""
-        if "=" in text and len(text) <= LONGEST_SEARCHED and _KEY_WITH_A_DIGIT.search(text):
-            return text.encode(errors="surrogatepass")
-        return super().outline(text)
 
     def is_a_number(self, name: str, kind: str) -> bool:
         return super().is_a_number(name, kind) and name not in self._text

@@ -83,6 +83,18 @@ VALUES = [
     ("wrote /srv/a-2024-03-14T09:15:00.tar.gz", {"wrote": "/srv/a-2024-03-14T09:15:00.tar.gz"}),
     ("(so x509=3)", {"texts": ["so x509=3"], "x509": 3}),
     ("GET /a HTTP/1.1 404", {"method": "GET", "path": "/a", "http": "HTTP/1.1", "status": 404}),
+    ("limit 5s exceeded", {"limit": "5s", "limit_s": 5}),
+    (
+        "used Mozilla/5.0 Chrome/120.0.0.0",
+        {"used": "Mozilla/5.0", "values": ["Chrome"], "version": "120.0.0.0"},
+    ),
+    ("Source IP: 192.0.2.1, Source Port: 53", {"src": "192.0.2.1", "src_port": 53}),
+    ("(TIME  LIMIT)", {"texts": ["TIME  LIMIT"], "values": ["TIME", "LIMIT"]}),
+    ("TIME LIMIT from 192.0.2.1:53", {"values": ["TIME LIMIT"], **SOURCE}),
+    (
+        "Invalid user x from 192.0.2.9 port 1 from 192.0.2.1 port 53",
+        {"user": "x", "from_more": ["192.0.2.9"], "from_port_more": [1], **SOURCE},
+    ),
     ("LINK_DOWN: we lost it all", {"tag": "LINK_DOWN"}),
 ]
 

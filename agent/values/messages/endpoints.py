@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from agent.values.messages.names import DIRECTIONS, has_a_key, label_of
+from agent.values.messages.names import DIRECTIONS, MORE, has_a_key, label_of
+from agent.values.messages.naming import LIST
 from agent.values.messages.pieces import ADDRESSES, USER_WORDS, Piece, constant_at, speaks_of_a_login
 from agent.values.words import words_of
 
@@ -23,17 +24,27 @@ def endpoint_names(pieces: Sequence[Piece], aliases: Mapping[str, str]) -> dict[
     """By place. `aliases` gives the name to use for an address in place of another."""
     addresses = {at: _name(pieces, at) for at, piece in enumerate(pieces) if piece.kind in ADDRESSES}
     _find_the_source(pieces, addresses)
-    are_several = list(addresses.values()).count(UNNAMED) > 1
-    names = _hosts(pieces)
-    for at, own in addresses.items():
-        name = names[at] = own if own == UNNAMED and are_several else aliases.get(own, own)
-        stem = "" if name == UNNAMED else f"{name}_"
-        if port := port_after(pieces, at):
-            names[port] = f"{stem}port"
-        if (host := host_before(pieces, at)) is not None:
-            names[host] = f"{stem}host"
-        elif stem and _has_a_prefix(pieces, at):
-            names[at - 2] = f"{stem}prefix"
+    if list(addresses.values()).count(UNNAMED) > 1:
+        aliases = {**aliases, UNNAMED: UNNAMED}
+    names, taken = _hosts(pieces), {UNNAMED: False}
+    # Whoever logs in chooses the name that comes first, and may write `x from 192.0.2.1` there.
+    last_counts = len(addresses) > 1 and (speaks_of_a_login(pieces) or Piece("user", None, True) in pieces)
+    for at in sorted(addresses, reverse=last_counts):
+        name = aliases.get(addresses[at], addresses[at])
+        more = MORE + LIST if taken.get(name) else ""
+        names |= {place: each + more for place, each in _of_one_address(pieces, at, name).items()}
+        taken.setdefault(name, True)
+    return names
+
+
+def _of_one_address(pieces: Sequence[Piece], at: int, name: str) -> dict[int, str]:
+    names, stem = {at: name}, "" if name == UNNAMED else f"{name}_"
+    if port := port_after(pieces, at):
+        names[port] = f"{stem}port"
+    if (host := host_before(pieces, at)) is not None:
+        names[host] = f"{stem}host"
+    elif stem and _has_a_prefix(pieces, at):
+        names[at - 2] = f"{stem}prefix"
     return names
 
 

@@ -17,6 +17,8 @@ from agent.values.words import words_of
 
 NEUTRAL = {"name": "value", "bare": "value", "figure": "value", "digits": "value", "percent": "share"}
 """For the kinds that say nothing of what a value is."""
+MORE = "_more"
+"""Ends the name of the list for a name's further values."""
 SYNONYMS = {"User": "user", "username": "user", "Username": "user", "proto": "protocol", "PROTO": "protocol"}
 DIRECTIONS = {
     word: name
@@ -35,6 +37,7 @@ _BEFORE_A_VALUE = OPENERS | {"/", "#"}
 _PARTICIPLE = re.compile(r"[a-z]{2,}ed|sent|read|written|lost|free|left|total|remaining|available")
 _PLURAL = re.compile(r"[a-z]+[^isu]s")
 _PLURAL_ENDING = re.compile(r"(?:(?<=ss)|(?<=[cs]h)|(?<=x))es$|(?<!s)s$")
+_NO_NOUNS = FUNCTION_WORDS | PREPOSITIONS | {"ok"}
 _WORDS_TO_A_NOUN = 3  # as in `4 more login failures`
 _UNFIT = re.compile(r"[{}:]")
 
@@ -95,7 +98,9 @@ def _stands_apart(pieces: Sequence[Piece], start: int, at: int) -> bool:
 
 def place_of_word_after(pieces: Sequence[Piece], at: int) -> int | None:
     """The word that names an amount better than any before it: `700 bytes received`, `with 3 workers`."""
-    if pieces[at].kind not in MEASURED or not (at == 0 or pieces[at].spaced or pieces[at - 1].text == "("):
+    if at >= len(pieces) or pieces[at].kind not in MEASURED:
+        return None
+    if at and not pieces[at].spaced and pieces[at - 1].text != "(":
         return None
     is_restated = constant_at(pieces, at + 1) == "(" and constant_at(pieces, at + 3) == ")"
     after = at + 1 + 3 * is_restated
@@ -103,16 +108,23 @@ def place_of_word_after(pieces: Sequence[Piece], at: int) -> int | None:
     has_a_label = label is not None and (label in ("at", "port") or label not in PREPOSITIONS)
     if pieces[at].kind == "number":
         return None if has_a_label else _place_of_noun(pieces, after, opens_a_clause=label is None)
-    if not _PARTICIPLE.fullmatch(constant_at(pieces, after)) or constant_at(pieces, at - 1) in (":", "="):
+    is_keyed = constant_at(pieces, at - 1) in (":", "=")
+    return None if is_keyed else _place_of_participle(pieces, after, label if has_a_label else None)
+
+
+def _place_of_participle(pieces: Sequence[Piece], at: int, label: str | None) -> int | None:
+    """Not in `limit 5s exceeded`, nor in `sent 1 KB received 2 KB`, where it names the next amount."""
+    if not _PARTICIPLE.fullmatch(constant_at(pieces, at)):
         return None
-    return after if _ends_a_clause(pieces, after) or place_of_word_after(pieces, after + 1) else None
+    is_best = _ends_a_clause(pieces, at) and (label is None or _PARTICIPLE.fullmatch(label))
+    return at if is_best or place_of_word_after(pieces, at + 1) else None
 
 
 def _place_of_noun(pieces: Sequence[Piece], start: int, opens_a_clause: bool) -> int | None:
     """What a number counts."""
     for at in range(start, start + _WORDS_TO_A_NOUN):
         word = constant_at(pieces, at)
-        if not (word.isalpha() and word.islower()) or word in FUNCTION_WORDS or word in PREPOSITIONS:
+        if not (word.isalpha() and word.islower()) or word in _NO_NOUNS:
             return None
         if _PLURAL.fullmatch(word) or (at == start and opens_a_clause and _ends_a_clause(pieces, at)):
             return None if constant_at(pieces, at + 1) in ("=", ":") else at

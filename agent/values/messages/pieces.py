@@ -72,7 +72,9 @@ def constant_at(pieces: Sequence[Piece], at: int) -> str:
 
 
 def speaks_of_a_login(pieces: Sequence[Piece]) -> bool:
-    opens_as_sshd = constant_at(pieces, 0) in ("Accepted", "Failed") and constant_at(pieces, 2) == "for"
+    opens_as_sshd = (
+        constant_at(pieces, 0) in ("Accepted", "Failed", "Postponed") and constant_at(pieces, 2) == "for"
+    )
     has_a_port = any(piece.text == "port" for piece in pieces)
     return (opens_as_sshd and has_a_port) or any(
         _OF_A_LOGIN.fullmatch(each.text) for each in pieces if not each.kind

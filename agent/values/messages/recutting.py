@@ -44,7 +44,9 @@ _PORT_AND_CODE = re.compile(r"(\d{1,5}):(\d+)")
 _IS_AN_ENDPOINT = re.compile(
     rf"(?:{IPV4}|(?:[A-Za-z\d][\w.-]*+)?\[(?:{IPV4}|[\dA-Fa-f:]++)\])(?:[:/#]\d{{1,5}})?"
 ).fullmatch
-_SAID_OF_A_USER = frozenset(words_of("details inactive invalid not unknown"))
+_SAID_OF_A_USER = frozenset(
+    words_of("attempt details inactive invalid not request success successful unknown")
+)
 _LONGEST_FILE, _SHORTEST_TAGGED = 9, 5  # pieces
 
 Recut = tuple[list[Piece], int] | None
@@ -52,14 +54,16 @@ Recut = tuple[list[Piece], int] | None
 
 
 def recut_pieces(line: str) -> list[Piece]:
-    pieces, at = pieces_of(line), 0
+    pieces, at, end = pieces_of(line), 0, 0
     while at < len(pieces):
+        start = line.find(pieces[at].text, end)
         for rule in _RULES.get(pieces[at].kind, ()):
-            if found := rule(pieces, at):
+            # What is joined must be as written, which it is not if several blanks stood between its pieces.
+            if (found := rule(pieces, at)) and line.startswith(found[0][0].text, start):
                 (first, *rest), count = found
                 pieces[at : at + count] = [first._replace(spaced=pieces[at].spaced), *rest]
                 break
-        at += 1
+        end, at = start + len(pieces[at].text), at + 1
     return pieces
 
 
@@ -93,22 +97,24 @@ def _protocol(pieces: list[Piece], at: int) -> Recut:
 
 
 def _user(pieces: list[Piece], at: int) -> Recut:
+    return _as("name", [pieces[at]]) if pieces[at].is_word and _is_a_user(pieces, at) else None
+
+
+def _is_a_user(pieces: list[Piece], at: int) -> bool:
     """Any word is a name in `Invalid user WORD from` and `Failed password for WORD from`."""
     following, word = constant_at(pieces, at + 1), pieces[at].text.lower()
-    if not pieces[at].is_word or not (following == "from" or _kind_at(pieces, at + 1) in ADDRESSES):
-        return None
+    if following != "from" and _kind_at(pieces, at + 1) not in ADDRESSES:
+        return False
     before, earlier = (constant_at(pieces, at - back).lower() for back in (1, 2))
     is_said_to_be = before == "user" and earlier in ("invalid", "illegal", "authenticating", "for")
     is_logging_in = before == "for" and following == "from" and word != "user" and speaks_of_a_login(pieces)
-    is_a_name = (is_said_to_be or is_logging_in) and word not in FUNCTION_WORDS | {"from"}
-    return _as("name", [pieces[at]]) if is_a_name else None
+    return (is_said_to_be or is_logging_in) and word not in FUNCTION_WORDS | {"from"}
 
 
 def _no_user(pieces: list[Piece], at: int) -> Recut:
     """`user unknown` names nobody."""
     is_said = pieces[at].text.lower() in _SAID_OF_A_USER and constant_at(pieces, at - 1).lower() in USER_WORDS
-    has_an_address = constant_at(pieces, at + 1) == "from" or _kind_at(pieces, at + 1) in ADDRESSES
-    return _as(None, [pieces[at]]) if is_said and not has_an_address else None
+    return _as(None, [pieces[at]]) if is_said and not _is_a_user(pieces, at) else None
 
 
 def _sudoer(pieces: list[Piece], at: int) -> Recut:
@@ -206,9 +212,12 @@ def _port_and_code(pieces: list[Piece], at: int) -> Recut:
 
 def _version(pieces: list[Piece], at: int) -> Recut:
     """Four numbers after a word for a version, or as in `package~1.2.3.4` and `Product/1.2.3.4`."""
-    label, mark, word = label_of(pieces, at) or "", constant_at(pieces, at - 1), constant_at(pieces, at - 2)
+    label, mark = label_of(pieces, at) or "", constant_at(pieces, at - 1)
     is_glued = at > 1 and not (pieces[at].spaced or pieces[at - 1].spaced)
-    ends_a_name = is_glued and (mark == "~" or (mark == "/" and word.istitle()))
+    has_a_direction = constant_at(pieces, at - 3) in (*DIRECTIONS, ">")
+    ends_a_name = is_glued and (
+        mark == "~" or (mark == "/" and pieces[at - 2].text.istitle() and not has_a_direction)
+    )
     is_one = ends_a_name or names_a_version(label) or label in ("build", "firmware")
     return _as("version", [pieces[at]]) if is_one and not port_after(pieces, at) else None
 

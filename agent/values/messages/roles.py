@@ -9,7 +9,17 @@ from agent.values.messages.endpoints import (
     UNNAMED,
     endpoint_names,
 )
-from agent.values.messages.names import NEUTRAL, SYNONYMS, has_a_key, label_of, place_of_word_after, singular
+from agent.values.messages.names import (
+    DIRECTIONS,
+    MORE,
+    NEUTRAL,
+    SYNONYMS,
+    has_a_key,
+    label_of,
+    label_place,
+    place_of_word_after,
+    singular,
+)
 from agent.values.messages.naming import LIST, Naming
 from agent.values.messages.pieces import PREPOSITIONS, Piece, constant_at, speaks_of_a_login
 from agent.values.messages.recutting import recut_pieces
@@ -49,7 +59,7 @@ class Roles(Naming):
 
     def further(self, name: str, taken: Container[str]) -> str:
         """The list of a name's further values is called like it, so that a mask of the one finds the other."""
-        return name if name.endswith(LIST) else _LISTS.get(name, f"{name}_more") + LIST
+        return name if name.endswith(LIST) else _LISTS.get(name, name + MORE) + LIST
 
     def is_a_number(self, name: str, kind: str) -> bool:
         return super().is_a_number(name, kind) and name not in self._text
@@ -70,10 +80,14 @@ def _wanted_names(pieces: Sequence[Piece], known: dict[int, str]) -> dict[int, s
     names = {}
     for at, piece in enumerate(pieces):
         if piece.kind:
-            kind = _NAME_OF_KIND.get(piece.kind, piece.kind)
+            kind = _name_of_kind(piece)
             name = known.get(at) or _by_its_words(pieces, at)
             names[at] = name or (_LISTS[kind] + LIST if kind in _SAYS_NOTHING else kind)
     return names
+
+
+def _name_of_kind(piece: Piece) -> str:
+    return _NAME_OF_KIND.get(str(piece.kind), str(piece.kind))
 
 
 def _by_its_words(pieces: Sequence[Piece], at: int) -> str | None:
@@ -85,11 +99,16 @@ def _by_its_words(pieces: Sequence[Piece], at: int) -> str | None:
     if after := place_of_word_after(pieces, at):
         return f"{singular(pieces[after].text)}_count" if kind == "number" else pieces[after].text
     label = label_of(pieces, at)
-    if _is_a_user(pieces, at, label):
-        return "user"
+    return "user" if _is_a_user(pieces, at, label) else label and _usual(pieces, at, label)
+
+
+def _usual(pieces: Sequence[Piece], at: int, label: str) -> str:
+    before = constant_at(pieces, (label_place(pieces, at) or 0) - 1).lower()
+    if label == "port" and DIRECTIONS.get(before) in ("src", "dst", "client"):
+        return f"{DIRECTIONS[before]}_port"
     if label in (*SOURCES, *DESTINATIONS):  # those names are kept for addresses
-        return f"{label}_{_NAME_OF_KIND.get(kind, kind)}"
-    return label and SYNONYMS.get(label, label)
+        return f"{label}_{_name_of_kind(pieces[at])}"
+    return SYNONYMS.get(label, label)
 
 
 def _follows_a_request(pieces: Sequence[Piece], at: int) -> bool:

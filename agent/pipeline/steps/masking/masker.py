@@ -21,7 +21,7 @@ from agent.schema.paths import Field, Path, path_text
 from agent.sdk import Column, Recognizer
 from agent.values.columns import FEWEST_TOGETHER
 from agent.values.jsontext import Event, as_text
-from agent.values.messages.names import usual_name
+from agent.values.messages.names import MORE, usual_name
 
 _MAY_HOLD_TEXT = ("text", "mixed", "empty")
 _are_alike = lru_cache(maxsize=4096)(are_alike)
@@ -170,7 +170,7 @@ class Masker:
             (each, key)
             for each in params
             for key, value in each.items()
-            if key.removesuffix("_more") in self._usual_names
+            if key.removesuffix(MORE) in self._usual_names
             or any(self._may_hold(field, key, value) for field in self._fields)
         ]
 

@@ -56,8 +56,9 @@ Recut = tuple[list[Piece], int] | None
 def recut_pieces(line: str) -> list[Piece]:
     pieces, at, end = pieces_of(line), 0, 0
     while at < len(pieces):
-        start = line.find(pieces[at].text, end)
-        for rule in _RULES.get(pieces[at].kind, ()):
+        text, kind, _ = pieces[at]
+        start = line.find(text, end)
+        for rule in _RULES.get(kind or ("word" if text[0].isalpha() else "sign"), ()):
             # What is joined must be as written, which it is not if several blanks stood between its pieces.
             if (found := rule(pieces, at)) and line.startswith(found[0][0].text, start):
                 (first, *rest), count = found
@@ -97,7 +98,7 @@ def _protocol(pieces: list[Piece], at: int) -> Recut:
 
 
 def _user(pieces: list[Piece], at: int) -> Recut:
-    return _as("name", [pieces[at]]) if pieces[at].is_word and _is_a_user(pieces, at) else None
+    return _as("name", [pieces[at]]) if _is_a_user(pieces, at) else None
 
 
 def _is_a_user(pieces: list[Piece], at: int) -> bool:
@@ -119,7 +120,7 @@ def _no_user(pieces: list[Piece], at: int) -> Recut:
 
 def _sudoer(pieces: list[Piece], at: int) -> Recut:
     """The word that opens `WORD : TTY=pts/0`."""
-    is_one = at == 0 and pieces[0].is_word and constant_at(pieces, 1) == ":" and pieces[1].spaced
+    is_one = at == 0 and constant_at(pieces, 1) == ":" and pieces[1].spaced
     return _as("name", [pieces[0]]) if is_one and any(piece.text == "USER" for piece in pieces) else None
 
 
@@ -235,8 +236,9 @@ def _file(pieces: list[Piece], at: int) -> Recut:
     return found
 
 
-_RULES: dict[str | None, tuple[Callable[[list[Piece], int], Recut], ...]] = {
-    None: (_bound, _protocol, _user, _sudoer, _before_an_address, _tag),
+_RULES: dict[str, tuple[Callable[[list[Piece], int], Recut], ...]] = {
+    "sign": (_bound,),
+    "word": (_protocol, _user, _sudoer, _before_an_address, _tag),
     "name": (_protocol, _no_user, _before_an_address, _of_http, _tag, _capitals, _file),
     "path": (_file,),
     "time": (_file,),

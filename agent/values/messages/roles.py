@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Container, Mapping, Sequence
+from functools import lru_cache
 
 from agent.values.messages.endpoints import (
     DESTINATIONS,
@@ -39,11 +40,19 @@ class Roles(Naming):
 
     def __init__(self, addresses: Mapping[str, str], text: Collection[str]) -> None:
         self._addresses, self._text = addresses, {"user", *text}
+        self._names_of_shape = lru_cache(maxsize=512)(self._names)
 
     def pieces(self, line: str) -> list[Piece]:
         return recut_pieces(line)
 
     def names(self, pieces: Sequence[Piece]) -> dict[int, str]:
+        """Messages of one shape come again and again, even if they are too rare to have a template."""
+        return self._names_of_shape(
+            tuple(("" if kind else text, kind, spaced) for text, kind, spaced in pieces)
+        )
+
+    def _names(self, shape: tuple[tuple[str, str | None, bool], ...]) -> dict[int, str]:
+        pieces = [Piece(*each) for each in shape]
         wanted = _wanted_names(pieces, endpoint_names(pieces, self._addresses))
         counts, names, taken = Counter(wanted.values()), {}, set[str]()
         for at, name in wanted.items():

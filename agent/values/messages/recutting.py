@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 
-from agent.values.messages.endpoints import DIRECTIONS, port_after
-from agent.values.messages.names import label_of
+from agent.values.messages.endpoints import port_after
+from agent.values.messages.names import DIRECTIONS, label_of
 from agent.values.messages.naming import names_a_version
 from agent.values.messages.pieces import (
     ADDRESSES,
@@ -22,7 +22,7 @@ from agent.values.words import words_of
 
 _PROTOCOLS = frozenset(words_of("gre icmp icmpv6 igmp sctp tcp udp"))
 _FILE = r"""[^\s"'<>()\[\]{},;=]*?\d\d:\d\d(?::\d\d|(?=\.[A-Za-z]))(?>(?:[._+-]?\w++)*)"""
-_METHODS = words_of("CONNECT DELETE GET HEAD OPTIONS PATCH POST PUT")
+_METHODS = ("CONNECT", "DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT")
 RECUT_KINDS = {
     "method": rf"(?:{'|'.join(_METHODS)})(?!\w)",
     "http": r"HTTP/\d(?:\.\d)?+(?!\w)",
@@ -31,6 +31,7 @@ RECUT_KINDS = {
     "version": SHAPES["figure"],
     "bound": rf"[<>≤≥]=?(?:{'|'.join(SHAPES[kind] for kind in MEASURED)})",
     "file": rf"(?:[\d-]{{10}} )?{_FILE}",
+    "capitals": r"[A-Z]{2,}+(?>(?: [A-Z]{2,}+(?![\w=:/.-]))+)",
     "part": r"[^\s/]++(?=/)",
     "port": r"\d{1,5}+(?!\w)",
 }
@@ -38,11 +39,14 @@ RECUT_KINDS = {
 
 _IS_A_FILE = re.compile(RECUT_KINDS["file"]).fullmatch
 _IS_HTTP, _IS_A_TAG = (re.compile(RECUT_KINDS[kind]).fullmatch for kind in ("http", "tag"))
+_IS_CAPITALS = re.compile("[A-Z]{2,}").fullmatch
 _PORT_AND_CODE = re.compile(r"(\d{1,5}):(\d+)")
 _IS_AN_ENDPOINT = re.compile(
     rf"(?:{IPV4}|(?:[A-Za-z\d][\w.-]*+)?\[(?:{IPV4}|[\dA-Fa-f:]++)\])(?:[:/#]\d{{1,5}})?"
 ).fullmatch
-_SAID_OF_A_USER = frozenset(words_of("details inactive invalid not unknown"))
+_SAID_OF_A_USER = frozenset(
+    words_of("attempt details inactive invalid not request success successful unknown")
+)
 _LONGEST_FILE, _SHORTEST_TAGGED = 9, 5  # pieces
 
 Recut = tuple[list[Piece], int] | None
@@ -50,14 +54,17 @@ Recut = tuple[list[Piece], int] | None
 
 
 def recut_pieces(line: str) -> list[Piece]:
-    pieces, at = pieces_of(line), 0
+    pieces, at, end = pieces_of(line), 0, 0
     while at < len(pieces):
-        for rule in _RULES.get(pieces[at].kind, ()):
-            if found := rule(pieces, at):
+        text, kind, _ = pieces[at]
+        start = line.find(text, end)
+        for rule in _RULES.get(kind or ("word" if text[0].isalpha() else "sign"), ()):
+            # What is joined must be as written, which it is not if several blanks stood between its pieces.
+            if (found := rule(pieces, at)) and line.startswith(found[0][0].text, start):
                 (first, *rest), count = found
                 pieces[at : at + count] = [first._replace(spaced=pieces[at].spaced), *rest]
                 break
-        at += 1
+        end, at = start + len(pieces[at].text), at + 1
     return pieces
 
 
@@ -91,27 +98,29 @@ def _protocol(pieces: list[Piece], at: int) -> Recut:
 
 
 def _user(pieces: list[Piece], at: int) -> Recut:
+    return _as("name", [pieces[at]]) if _is_a_user(pieces, at) else None
+
+
+def _is_a_user(pieces: list[Piece], at: int) -> bool:
     """Any word is a name in `Invalid user WORD from` and `Failed password for WORD from`."""
     following, word = constant_at(pieces, at + 1), pieces[at].text.lower()
-    if not pieces[at].is_word or not (following == "from" or _kind_at(pieces, at + 1) in ADDRESSES):
-        return None
+    if following != "from" and _kind_at(pieces, at + 1) not in ADDRESSES:
+        return False
     before, earlier = (constant_at(pieces, at - back).lower() for back in (1, 2))
     is_said_to_be = before == "user" and earlier in ("invalid", "illegal", "authenticating", "for")
     is_logging_in = before == "for" and following == "from" and word != "user" and speaks_of_a_login(pieces)
-    is_a_name = (is_said_to_be or is_logging_in) and word not in FUNCTION_WORDS | {"from"}
-    return _as("name", [pieces[at]]) if is_a_name else None
+    return (is_said_to_be or is_logging_in) and word not in FUNCTION_WORDS | {"from"}
 
 
 def _no_user(pieces: list[Piece], at: int) -> Recut:
     """`user unknown` names nobody."""
     is_said = pieces[at].text.lower() in _SAID_OF_A_USER and constant_at(pieces, at - 1).lower() in USER_WORDS
-    has_an_address = constant_at(pieces, at + 1) == "from" or _kind_at(pieces, at + 1) in ADDRESSES
-    return _as(None, [pieces[at]]) if is_said and not has_an_address else None
+    return _as(None, [pieces[at]]) if is_said and not _is_a_user(pieces, at) else None
 
 
 def _sudoer(pieces: list[Piece], at: int) -> Recut:
     """The word that opens `WORD : TTY=pts/0`."""
-    is_one = at == 0 and pieces[0].is_word and constant_at(pieces, 1) == ":" and pieces[1].spaced
+    is_one = at == 0 and constant_at(pieces, 1) == ":" and pieces[1].spaced
     return _as("name", [pieces[0]]) if is_one and any(piece.text == "USER" for piece in pieces) else None
 
 
@@ -145,6 +154,23 @@ def _of_http(pieces: list[Piece], at: int) -> Recut:
         if is_a_method or _IS_HTTP(pieces[at].text)
         else None
     )
+
+
+def _capitals(pieces: list[Piece], at: int) -> Recut:
+    """Several words in capitals are one value, as `TIME LIMIT` is."""
+    end = at
+    while (
+        _kind_at(pieces, end) == "name"
+        and _is_in_capitals(pieces[end].text)
+        and (end == at or pieces[end].spaced)
+    ):
+        end += 1
+    is_a_pair = constant_at(pieces, at - 1) == "="
+    return _as("capitals", pieces[at:end]) if end > at + 1 and not is_a_pair else None
+
+
+def _is_in_capitals(word: str) -> bool:
+    return _IS_CAPITALS(word) is not None and word.lower() not in _PROTOCOLS and word not in _METHODS
 
 
 def _tag(pieces: list[Piece], at: int) -> Recut:
@@ -187,9 +213,12 @@ def _port_and_code(pieces: list[Piece], at: int) -> Recut:
 
 def _version(pieces: list[Piece], at: int) -> Recut:
     """Four numbers after a word for a version, or as in `package~1.2.3.4` and `Product/1.2.3.4`."""
-    label, mark, word = label_of(pieces, at) or "", constant_at(pieces, at - 1), constant_at(pieces, at - 2)
+    label, mark = label_of(pieces, at) or "", constant_at(pieces, at - 1)
     is_glued = at > 1 and not (pieces[at].spaced or pieces[at - 1].spaced)
-    ends_a_name = is_glued and (mark == "~" or (mark == "/" and word.istitle()))
+    has_a_direction = constant_at(pieces, at - 3) in (*DIRECTIONS, ">")
+    ends_a_name = is_glued and (
+        mark == "~" or (mark == "/" and pieces[at - 2].text.istitle() and not has_a_direction)
+    )
     is_one = ends_a_name or names_a_version(label) or label in ("build", "firmware")
     return _as("version", [pieces[at]]) if is_one and not port_after(pieces, at) else None
 
@@ -207,9 +236,10 @@ def _file(pieces: list[Piece], at: int) -> Recut:
     return found
 
 
-_RULES: dict[str | None, tuple[Callable[[list[Piece], int], Recut], ...]] = {
-    None: (_bound, _protocol, _user, _sudoer, _before_an_address, _tag),
-    "name": (_protocol, _no_user, _before_an_address, _of_http, _tag, _file),
+_RULES: dict[str, tuple[Callable[[list[Piece], int], Recut], ...]] = {
+    "sign": (_bound,),
+    "word": (_protocol, _user, _sudoer, _before_an_address, _tag),
+    "name": (_protocol, _no_user, _before_an_address, _of_http, _tag, _capitals, _file),
     "path": (_file,),
     "time": (_file,),
     "bare": (_endpoint,),

@@ -1,8 +1,8 @@
 """Names that mean one thing in all of a log's messages. A value that has no such name goes into a list."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Container, Mapping, Sequence
+from functools import lru_cache
 
 from agent.values.messages.endpoints import (
     DESTINATIONS,
@@ -10,8 +10,18 @@ from agent.values.messages.endpoints import (
     UNNAMED,
     endpoint_names,
 )
-from agent.values.messages.names import NEUTRAL, has_a_key, label_of, place_of_word_after
-from agent.values.messages.naming import LIST, LONGEST_SEARCHED, Naming
+from agent.values.messages.names import (
+    DIRECTIONS,
+    MORE,
+    NEUTRAL,
+    SYNONYMS,
+    has_a_key,
+    label_of,
+    label_place,
+    place_of_word_after,
+    singular,
+)
+from agent.values.messages.naming import LIST, Naming
 from agent.values.messages.pieces import PREPOSITIONS, Piece, constant_at, speaks_of_a_login
 from agent.values.messages.recutting import recut_pieces
 from agent.values.messages.tokens import SHAPES
@@ -19,24 +29,30 @@ from agent.values.messages.tokens import SHAPES
 _SAYS_NOTHING = ("value", "number", "text")
 """Even the only one in a message is not the same thing as the only one in the next."""
 _SAYS_ALL = ("protocol", "version", "method", "http", "tag")
-_NAME_OF_KIND = NEUTRAL | {"bound": "value", "part": "value", "file": "path"}
+_NAME_OF_KIND = NEUTRAL | {"bound": "value", "part": "value", "capitals": "value", "file": "path"}
 _LISTS = {kind: f"{kind}s" for kind in (*SHAPES, *_SAYS_NOTHING, "share", "port", "host", "version")}
 _LISTS[UNNAMED] = "addresses"
-_SYNONYMS = {"User": "user", "username": "user", "Username": "user", "proto": "protocol", "PROTO": "protocol"}
-_KEY_WITH_A_DIGIT = re.compile(r"\d[A-Za-z_]*+=")
-_PLURAL = re.compile(r"(?:(?<=ss)|(?<=[cs]h)|(?<=x))es$|(?<!s)s$")
 
 
 class Roles(Naming):
     parted = (*Naming.parted, "ipv6")
+    keeps_digits_of_keys = True
 
     def __init__(self, addresses: Mapping[str, str], text: Collection[str]) -> None:
         self._addresses, self._text = addresses, {"user", *text}
+        self._names_of_shape = lru_cache(maxsize=512)(self._names)
 
     def pieces(self, line: str) -> list[Piece]:
         return recut_pieces(line)
 
     def names(self, pieces: Sequence[Piece]) -> dict[int, str]:
+        """Messages of one shape come again and again, even if they are too rare to have a template."""
+        return self._names_of_shape(
+            tuple(("" if kind else text, kind, spaced) for text, kind, spaced in pieces)
+        )
+
+    def _names(self, shape: tuple[tuple[str, str | None, bool], ...]) -> dict[int, str]:
+        pieces = [Piece(*each) for each in shape]
         wanted = _wanted_names(pieces, endpoint_names(pieces, self._addresses))
         counts, names, taken = Counter(wanted.values()), {}, set[str]()
         for at, name in wanted.items():
@@ -52,13 +68,7 @@ class Roles(Naming):
 
     def further(self, name: str, taken: Container[str]) -> str:
         """The list of a name's further values is called like it, so that a mask of the one finds the other."""
-        return name if name.endswith(LIST) else _LISTS.get(name, f"{name}_more") + LIST
-
-    def outline(self, text: str) -> bytes:
-        """The digits of a key are kept, as it will be a name."""
-        if "=" in text and len(text) <= LONGEST_SEARCHED and _KEY_WITH_A_DIGIT.search(text):
-            return text.encode(errors="surrogatepass")
-        return super().outline(text)
+        return name if name.endswith(LIST) else _LISTS.get(name, name + MORE) + LIST
 
     def is_a_number(self, name: str, kind: str) -> bool:
         return super().is_a_number(name, kind) and name not in self._text
@@ -79,10 +89,14 @@ def _wanted_names(pieces: Sequence[Piece], known: dict[int, str]) -> dict[int, s
     names = {}
     for at, piece in enumerate(pieces):
         if piece.kind:
-            kind = _NAME_OF_KIND.get(piece.kind, piece.kind)
+            kind = _name_of_kind(piece)
             name = known.get(at) or _by_its_words(pieces, at)
             names[at] = name or (_LISTS[kind] + LIST if kind in _SAYS_NOTHING else kind)
     return names
+
+
+def _name_of_kind(piece: Piece) -> str:
+    return _NAME_OF_KIND.get(str(piece.kind), str(piece.kind))
 
 
 def _by_its_words(pieces: Sequence[Piece], at: int) -> str | None:
@@ -92,18 +106,18 @@ def _by_its_words(pieces: Sequence[Piece], at: int) -> str | None:
     if kind == "number" and _follows_a_request(pieces, at):
         return "status"
     if after := place_of_word_after(pieces, at):
-        return _count_of(pieces[after].text) if kind == "number" else pieces[after].text
+        return f"{singular(pieces[after].text)}_count" if kind == "number" else pieces[after].text
     label = label_of(pieces, at)
-    if _is_a_user(pieces, at, label):
-        return "user"
+    return "user" if _is_a_user(pieces, at, label) else label and _usual(pieces, at, label)
+
+
+def _usual(pieces: Sequence[Piece], at: int, label: str) -> str:
+    before = constant_at(pieces, (label_place(pieces, at) or 0) - 1).lower()
+    if label == "port" and DIRECTIONS.get(before) in ("src", "dst", "client"):
+        return f"{DIRECTIONS[before]}_port"
     if label in (*SOURCES, *DESTINATIONS):  # those names are kept for addresses
-        return f"{label}_{_NAME_OF_KIND.get(kind, kind)}"
-    return label and _SYNONYMS.get(label, label)
-
-
-def _count_of(things: str) -> str:
-    """The same for `1 retry` as for `2 retries`."""
-    return _PLURAL.sub("", re.sub("ies$", "y", things)) + "_count"
+        return f"{label}_{_name_of_kind(pieces[at])}"
+    return SYNONYMS.get(label, label)
 
 
 def _follows_a_request(pieces: Sequence[Piece], at: int) -> bool:

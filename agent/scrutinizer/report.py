@@ -217,7 +217,6 @@ class Report(BaseModel):
         description="Each is a column, or a pair, that tells all the sample's records apart. Best first."
     )
     templates: list[TemplateReport] = Field(description="Of a log's messages, the commonest first.")
-    target: TargetReport | None = Field(description="How the sample maps onto the target, if one was given.")
     questions: list[Question]
     suggestions: list[Suggestion]
     warnings: list[str]
@@ -231,3 +230,4 @@ class Report(BaseModel):
     source_choices: dict[str, Choices] = Field(
         description="For a key such as `sheet`, the values that the sample allows."
     )
+    target: TargetReport | None = Field(description="How the sample maps onto the target, if one was given.")

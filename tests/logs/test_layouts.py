@@ -270,5 +270,5 @@ def test_each_program_of_one_syslog_stream_gets_its_own_fields(header, packets):
     assert some(web, "client", "method", "status", "event") == ("192.0.2.1", "GET", 200, None)
     assert some(shop, "client", "status", "event") == (None, "failed", "login")
     assert "192.0.2.7" in ssh["params"].values()
-    assert some(wall["params"], "SRC", "DPT") == ("192.0.2.0", 23)
+    assert some(wall["params"], "src", "DPT") == ("192.0.2.0", 23)
     assert "BLOCK" in str(wall["params"])

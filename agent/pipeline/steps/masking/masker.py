@@ -52,7 +52,7 @@ class Masker:
         self._params = _params_in(schema)
         self._pieces = _pieces_in(schema)
         self._left_over = _left_over_from(step.fields, schema)
-        self._has_pieces = bool(self._params or self._pieces)
+        self._has_pieces = bool(self._params + self._pieces)
         self._usual_names = {usual_name(_last_name(field.keys)) for field in self._fields}
         self._top_names = frozenset(path[0] for path in self._listed)
         named = with_their_kin([recognizers[name] for name in step.recognizers or ()], recognizers)

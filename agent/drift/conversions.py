@@ -7,7 +7,7 @@ from agent.drift.report import Retyped
 from agent.drift.revision import Edit, Revision
 from agent.drift.studies import study_values
 from agent.errors import Misfit, attempt
-from agent.pipeline.abilities import Converts, FieldReading, Renames
+from agent.pipeline.abilities import Converts, FieldReading, Renames, WantsText
 from agent.pipeline.step import Entry
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.columns.values import TIMES
@@ -54,6 +54,8 @@ class Conversions:
         """The steps for a new field; None if it takes an answer. Text from a typed source is text, but for times."""
         source = self._revision.pipeline.document.source
         if study.field in self.by_field or not (study.report.type in TIMES or (source and not source.typed)):
+            return []
+        if any(step.wants_as_written(study.field) for step in self._revision.pipeline.steps_that(WantsText)):
             return []
         if choices := _choices(study.field, study):
             self._ask(study.field, f"How is the new field {study.field} to be read?", choices)

@@ -117,6 +117,12 @@ class MovesFields(Step):
     """After such a step, fields that it does not name may be elsewhere, or gone."""
 
 
+class WantsText(Step):
+    @abstractmethod
+    def wants_as_written(self, address: str) -> bool:
+        """Whether a revision must leave this field unconverted."""
+
+
 class Widens(Step):
     """A step that a revision can teach further values."""
 

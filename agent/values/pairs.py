@@ -29,7 +29,10 @@ _QUOTED_BLANK, _FIGURE_OR_QUOTED = re.compile(r'="[^" ]*+ '), re.compile(r"[\d\0
 _STRAY_BACKSLASH = re.compile(r"""(?>(?:[^\\]++|\\(?:u[0-9a-fA-F]{4}|[ntrbf"'/\\]))*)\\""")
 _FLAG = re.compile(r"[a-z][\w.#-]*|[A-Z][A-Z0-9_]+")
 _UNIT = re.compile(rf"{MEASURE}|[AP]M|UTC|GMT|(?:second|minute|hour|day|byte)s?")
-_FIGURE_AND_WORDS = re.compile(rf"([-+]?\d[\d.:]*+) (?!(?:{_UNIT.pattern}) )([A-Za-z]++(?>(?: [a-z]++)+))")
+_LEADS_ON = "at|by|for|from|in|into|of|on|to|via|with"  # no value ends so, as `4 Main street` does not
+_FIGURE_AND_WORDS = re.compile(
+    rf"([-+]?\d[\d.:]*+) (?!(?:{_UNIT.pattern}) )([A-Za-z]++(?: [a-z]++){{0,6}}? (?:{_LEADS_ON}))"
+)
 _FIGURES_PER_PHRASE = 3
 SENTENCE_KEYS = frozenset(words_of("cause command err error message msg reason"))
 

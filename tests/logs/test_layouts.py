@@ -272,3 +272,18 @@ def test_each_program_of_one_syslog_stream_gets_its_own_fields(header, packets):
     assert "192.0.2.7" in ssh["params"].values()
     assert some(wall["params"], "src", "DPT") == ("192.0.2.0", 23)
     assert "BLOCK" in str(wall["params"])
+
+
+def test_words_that_may_end_a_value_stay_in_it():
+    sample = "".join(f"level=info address={n} Main street city=Leeds\n" for n in range(1, 21))
+    assert events_of(sample)[0]["address"] == "1 Main street"
+
+
+def test_the_words_of_a_line_with_a_shorter_header_fill_none_of_its_columns():
+    rests = ["cannot reach upstream" if n % 10 == 9 else "[main] shop.Orders - job done" for n in range(40)]
+    report, result = through(
+        "".join(f"2024-03-14 09:00:{n:02} INFO {rest} {n}\n" for n, rest in enumerate(rests))
+    )
+    assert some(result["events"][0], "logger", "message") == ("shop.Orders", "job done 0")
+    assert some(result["events"][9], "logger", "message") == (None, "cannot reach upstream 9")
+    assert "Only the start of the header is read in 4 lines" in report["warnings"][0]

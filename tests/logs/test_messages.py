@@ -4,7 +4,7 @@ import pytest
 
 from agent.errors import PipelineError
 from agent.values.jsontext import encode
-from tests.helpers import enrich, scrutinize, through
+from tests.helpers import enrich, events_of, scrutinize, through
 from tests.later.test_drift import report_on
 
 
@@ -82,7 +82,9 @@ VALUES = [
     ("we have pkg~~6.1.1.0", {"version": "6.1.1.0"}),
     ("wrote /srv/a-2024-03-14T09:15:00.tar.gz", {"wrote": "/srv/a-2024-03-14T09:15:00.tar.gz"}),
     ("(so x509=3)", {"texts": ["so x509=3"], "x509": 3}),
-    ("GET /a HTTP/1.1 404", {"method": "GET", "path": "/a", "http": "HTTP/1.1", "status": 404}),
+    ("upgraded from 6.1.1.0 to 6.2.5.0", {"versions": ["6.1.1.0", "6.2.5.0"]}),
+    ("waited > 5 s", {"waited": "> 5 s"}),
+    ("GET /a HTTP/1.1 404", {"method": "GET", "request_path": "/a", "http": "HTTP/1.1", "status": 404}),
     ("limit 5s exceeded", {"limit": "5s", "limit_s": 5}),
     (
         "used Mozilla/5.0 Chrome/120.0.0.0",
@@ -163,7 +165,7 @@ def test_a_template_holds_no_personal_value(lines, private):
         ),
         ({"recognizers": ["payment_card"]}, "card 378282246310005 used", {"card": "***"}),
         ({"recognizers": ["full_name"]}, "sent for John Smith 42", {"***": 42}),
-        ({"fields": ["params.user"]}, "user kv1 then user kv2", {"user": "***", "user_more": "***"}),
+        ({"fields": ["params.user"]}, "user kv1 then user kv2", {"user": "***", "user_more": ["***"]}),
         ({"fields": ["params.username"]}, "username=kv1", {"user": "***"}),
         ({"fields": ["params.to"]}, "to=kv1", {"to_value": "***"}),
         ({"fields": ["params.pin"]}, "pin 4711, 4711, 5", {"pin": "***", "numbers": ["***", 5]}),
@@ -242,3 +244,22 @@ def test_hundreds_of_query_keys_are_one_line_of_the_report():
     assert ([part["name"] for part in query["parts"]], query["folded"]["count"]) == (["q"], 300)
     assert len(report["suggestions"]) < 20
     assert result["events"][299]["path_query"] == {"q": "x", "k299": "299"}
+
+
+@pytest.mark.parametrize(
+    ("member", "message"),
+    [("ip", "(203.0.113.9) and (203.0.113.10) are down"), ("path", "(/srv/203.0) and (/opt/203.0) are full")],
+)
+def test_a_mask_of_a_member_hides_the_list_that_stands_for_it(member, message):
+    steps = [{"params": {"naming": "roles"}}, {"mask": {"fields": f"params.{member}"}}]
+    [event] = enrich(steps, [{"message": message}])["events"]
+    assert "203.0" not in str(event) and ["***", "***"] in event["params"].values()
+
+
+def test_a_server_that_also_calls_is_not_taken_for_the_caller():
+    lines = [
+        f"2024-03-14 09:00:0{n} INFO {message.format(f'203.0.113.{n}')}\n"
+        for n in range(1, 6)
+        for message in ("connect from {}", "sent relay={}:25")
+    ]
+    assert events_of("".join(lines))[1]["params"] == {"relay": "203.0.113.1", "relay_port": 25}

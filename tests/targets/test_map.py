@@ -142,6 +142,9 @@ def test_a_source_may_count_only_beside_another():
         ("Invalid user succeeded from gate", None),
         ("job finished, failed jobs: 0", None),
         ("reset failed login counter", None),
+        ("Invalid user a succeeded from gate", None),
+        ("nothing failed", None),
+        ("login failed: 0 attempts left", "failure"),
         ("no route to gate, connect failed", "failure"),
         ("GET /jobs/failed failed=0", None),
         ('searched for "login failed" twice', None),
@@ -210,3 +213,24 @@ def test_a_later_mask_finds_a_moved_date_as_it_was_written(moving):
     steps = [{"timestamp": {"field": "dob", "format": "%d/%m/%Y"}}, moving, {"mask": {"fields": "born"}}]
     [event] = enrich(steps, [{"dob": "14/04/1975", "note": "born 14/04/1975"}])["events"]
     assert event.get("unmapped", event)["note"] == "born ***"
+
+
+@pytest.mark.parametrize("option", ["from", "maybe_from"])
+def test_a_later_mask_hides_a_messages_further_values_of_its_field(option):
+    before = [{"params": {"naming": "roles"}}]
+    events, _ = mapped(
+        [{"message": "merged user=opsa user=opsb"}],
+        {"mask": {"fields": "who"}},
+        before=before,
+        who={option: "params.user"},
+    )
+    assert events == [
+        {"who": "***", "unmapped": {"message": "merged user=*** user=***", "params": {"user_more": ["***"]}}}
+    ]
+
+
+def test_a_mask_that_sees_only_the_converted_date_finds_it_in_figures():
+    [event] = enrich([{"mask": {"fields": "born"}}], [{"born": "1980-03-25", "note": "dob 25/03/1980"}])[
+        "events"
+    ]
+    assert event["note"] == "dob ***"

@@ -236,13 +236,15 @@ def test_the_service_takes_a_target_in_the_form_or_by_name(served):
 
 
 def test_a_revision_keeps_a_renamed_column_in_its_field(tmp_path):
-    report = towards("supplier,qty\nAlder,4\nBirch,1\n", None, ["supplier"], supplier=TEXT, quantity=WHOLE)
-    later = "suplier,qty,size\nCedar,17,2\n"
+    report = towards(
+        "supplier,qty\nAlder,4\nBirch,1\n", None, ["supplier"], supplier=TEXT, quantity=WHOLE, code=TEXT
+    )
+    later = "suplier,qty,size,Code\nCedar,17,2,1.50\n"
     (tmp_path / "p.json").write_text(json.dumps(report["pipeline"]))
     (tmp_path / "later.csv").write_text(later)
     command("drift", "p.json", "later.csv", "--save", "r.yaml", cwd=tmp_path)
     events = enrich((tmp_path / "r.yaml").read_text(), later)["events"]
-    assert events == [{"supplier": "Cedar", "quantity": 17, "unmapped": {"size": 2}}]
+    assert events == [{"supplier": "Cedar", "quantity": 17, "code": "1.50", "unmapped": {"size": 2}}]
 
 
 def test_a_title_that_repeats_a_nested_name_is_not_its_whole_name():

@@ -35,7 +35,8 @@ class KeyValue(Format):
     )
     words_field: Annotated[str, Option(min_length=1)] | None = Option(
         default=None,
-        description="The field for words that follow a figure. Without it, they are part of its value.",
+        description="The field for words between pairs, as in `slot=4 Opened from peer=a`. "
+        "Without it, they are part of the value before them.",
     )
     trace_field: Annotated[str, Option(min_length=1)] | None = Option(
         default=None,

@@ -156,10 +156,22 @@ class Walk:
         if not sign or sign.isalnum() or sign in " \t_":
             return False
         starts_a_name = sign in "/$*\\" and not self._last.is_field
-        if starts_a_name or not self._take(re.compile(re.escape(sign))):
+        share = MOST if self._is_at_a_dash_before_the_message() else _AGREEMENT
+        if starts_a_name or not self._take(re.compile(re.escape(sign)), share):
             return False
         self.parts.append(Part(sign))
         return True
+
+    def _is_at_a_dash_before_the_message(self) -> bool:
+        """The few lines that have a word there lack the header's end. That word is not the value of a field."""
+        has_a_dash = [rest.startswith("- ") for rest in self.rests]
+        others = (rest.partition(" ")[0] for rest, has in zip(self.rests, has_a_dash, strict=True) if not has)
+        return (
+            not self.ahead
+            and self.has("level")
+            and mostly(has_a_dash, MOST)
+            and all(map(str.isalpha, others))
+        )
 
     def bracket(self) -> bool:
         left = _commonest(rest[:1] for rest in self.rests)
@@ -200,7 +212,7 @@ class Walk:
             return False  # a hyphen
         if (self._last.is_field and _start_with(self.rests, "/$*\\")) or mostly(map(_DASH.match, self.rests)):
             return False
-        if self.ahead and not self._name_is_clear_of_anchor():
+        if self._is_at_a_dash_before_the_message() or (self.ahead and not self._name_is_clear_of_anchor()):
             return False
         kind = self._kind_of_value()
         if not (found := self._take(re.compile(KINDS[kind]))):

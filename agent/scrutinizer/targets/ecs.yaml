@@ -91,8 +91,8 @@ properties:
         x-phrases:
           success: [accepted password, accepted publickey, accepted keyboard-interactive/pam, succeeded, successful,
             successfully]
-          failure: [failed, failure, unsuccessful, incorrect password, incorrect password attempt,
-            incorrect password attempts, invalid password, wrong password]
+          failure: [failed, authentication failure, login failure, logon failure, unsuccessful, incorrect password,
+            incorrect password attempt, incorrect password attempts, invalid password, wrong password]
       original:
         type: string
         description: The whole record, as it came.

@@ -19,6 +19,7 @@ _FEWEST_SHARED = 2  # but one address is enough for a name that says little
 _EVERYONES = frozenset(["127.0.0.1", "0.0.0.0", "::1"])  # these turn up in any role
 _SHORTEST = 3  # characters of a value, for it to be evidence
 _SHORTEST_NUMBER = 6
+_FIRST_CALLERS_PORT = 1024
 
 
 def without_private_names(found: Sequence[Params], is_private: Callable[[str], bool]) -> list[Params]:
@@ -37,13 +38,14 @@ def address_aliases(found: Sequence[Params]) -> dict[str, str]:
         values[name].add(address)
         rows[name].add(row)
     is_one_sided = len(set(map(_side, values)) - {None}) < 2
+    servers = _with_ports_of_servers(found)
     aliases: dict[str, str] = {}
     kept: dict[str, set[str]] = {}
     for name in sorted(values, key=lambda name: (not _side(name), is_vague(name), -len(rows[name]))):
         rivals = {
             other: held - _EVERYONES
             for other, held in kept.items()
-            if rows[other].isdisjoint(rows[name]) and _may_become(name, other)
+            if rows[other].isdisjoint(rows[name]) and _may_become(name, other, name in servers)
         }
         fewest = 1 if _side(name) or (is_one_sided and is_vague(name)) else _FEWEST_SHARED
         if better := _only_holder(values[name], rivals, fewest):
@@ -61,8 +63,18 @@ def _addresses(found: Sequence[Params]) -> Iterator[tuple[int, str, str]]:
                 yield row, name, value
 
 
-def _may_become(name: str, other: str) -> bool:
-    """A source is never a destination, and the plain `ip` gives way only to a direction."""
+def _with_ports_of_servers(found: Sequence[Params]) -> set[str]:
+    """The names whose addresses come with a port such as 25, which is called and does not call."""
+    ports = ((name, value) for params in found for name, value in params.items() if name.endswith("_port"))
+    return {
+        name.removesuffix("_port") for name, port in ports if type(port) is int and port < _FIRST_CALLERS_PORT
+    }
+
+
+def _may_become(name: str, other: str, is_a_server: bool) -> bool:
+    """A source is never a destination or a server, and the plain `ip` gives way only to a direction."""
+    if is_a_server and other in SOURCES and name not in SOURCES:
+        return False
     return bool(_side(other)) if name == UNNAMED else _side(name) in (None, _side(other))
 
 

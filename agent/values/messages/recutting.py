@@ -29,7 +29,7 @@ RECUT_KINDS = {
     "tag": r"[A-Z][A-Z\d]*+(?>(?:[_-][A-Za-z\d]++)+)",
     "protocol": rf"(?i:{'|'.join(sorted(_PROTOCOLS))})(?!\w)",
     "version": SHAPES["figure"],
-    "bound": rf"[<>≤≥]=?(?:{'|'.join(SHAPES[kind] for kind in MEASURED)})",
+    "bound": rf"[<>≤≥]=? ?(?:{'|'.join(SHAPES[kind] for kind in MEASURED)})",
     "file": rf"(?:[\d-]{{10}} )?{_FILE}",
     "capitals": r"[A-Z]{2,}+(?>(?: [A-Z]{2,}+(?![\w=:/.-]))+)",
     "part": r"[^\s/]++(?=/)",
@@ -83,7 +83,10 @@ def _bound(pieces: list[Piece], at: int) -> Recut:
         return None
     value = at + 1 + (constant_at(pieces, at + 1) == "=")
     stands_apart = at == 0 or pieces[at].spaced or constant_at(pieces, at - 1) == ":"
-    is_measured = _kind_at(pieces, value) in MEASURED and not pieces[value].spaced
+    kind = _kind_at(pieces, value)
+    is_measured = kind in MEASURED and not (
+        kind == "number" and pieces[value].spaced
+    )  # `7 > 5` has two numbers
     if stands_apart and is_measured and constant_at(pieces, value + 1) != ">":
         return _as("bound", pieces[at : value + 1])
     return None
@@ -219,8 +222,22 @@ def _version(pieces: list[Piece], at: int) -> Recut:
     ends_a_name = is_glued and (
         mark == "~" or (mark == "/" and pieces[at - 2].text.istitle() and not has_a_direction)
     )
-    is_one = ends_a_name or names_a_version(label) or label in ("build", "firmware")
+    is_one = (
+        ends_a_name
+        or names_a_version(label)
+        or label in ("build", "firmware")
+        or _is_upgraded(pieces, at, label)
+    )
     return _as("version", [pieces[at]]) if is_one and not port_after(pieces, at) else None
+
+
+def _is_upgraded(pieces: list[Piece], at: int, label: str) -> bool:
+    """As in `upgraded from 6.1.1.0 to 6.2.5.0`."""
+    is_said = any(
+        piece.text.lower().startswith(("upgrad", "downgrad")) for piece in pieces[:at] if not piece.kind
+    )
+    other = at + 2 if label == "from" else at - 2
+    return is_said and label in ("from", "to") and _kind_at(pieces, other) in ("ipv4", "version", "figure")
 
 
 def _file(pieces: list[Piece], at: int) -> Recut:

@@ -68,10 +68,15 @@ class Roles(Naming):
 
     def further(self, name: str, taken: Container[str]) -> str:
         """The list of a name's further values is called like it, so that a mask of the one finds the other."""
-        return name if name.endswith(LIST) else _LISTS.get(name, name + MORE) + LIST
+        return name if name.endswith(LIST) else list_for(name) + LIST
 
     def is_a_number(self, name: str, kind: str) -> bool:
         return super().is_a_number(name, kind) and name not in self._text
+
+
+def list_for(name: str) -> str:
+    """The one that takes a name's further values."""
+    return _LISTS.get(name, name + MORE)
 
 
 def is_vague(name: str) -> bool:
@@ -103,6 +108,8 @@ def _by_its_words(pieces: Sequence[Piece], at: int) -> str | None:
     kind = str(pieces[at].kind)
     if kind in _SAYS_ALL and not has_a_key(pieces, at):
         return kind
+    if kind == "path" and at and pieces[at - 1].kind == "method":
+        return "request_path"  # the message may name a file too
     if kind == "number" and _follows_a_request(pieces, at):
         return "status"
     if after := place_of_word_after(pieces, at):

@@ -5,9 +5,12 @@ from collections.abc import Mapping, Sequence
 
 _QUOTED = '"[^"]*"' r"|(?<!\w)'[^']*'(?!\w)"
 _CLAUSE_BREAK = re.compile(r"[.:,;!(\[\]]\s|[(\[]| - ")
-_DENIAL = re.compile(r"\b(?:no|not|never|cannot|unable|without|if|whether|unless|zero)\b|n['’]t\b")
-_BEFORE_A_NAME = ("user", "for", "as", "named", "0")
-_NOUGHT = re.compile(r"(?: \w+[:=]|:)? ?0\b(?!\.)")
+_DENIAL = re.compile(
+    r"\b(?:no|not|none|nothing|never|cannot|unable|without|if|whether|unless|zero)\b|n['’]t\b"
+)
+_BEFORE_A_NAME = ("user", "for", "as", "named", "0", "on", "from")
+_NOUGHT = re.compile(r"(?:(?: \w+){1,2}[:=]|:)? ?0\b(?!\.\d| \w++(?![:=]))")
+_TYPED_BY_A_CALLER = re.compile(r"(?<=invalid user) .*")  # such a name may have blanks, and any words
 _ENDS_ITS_THOUGHT = re.compile(
     r"\s*$|[.:,;!)\]]|\s+(?:[-(\[]|(?:to|for|with|from|on|in|at|by|as|via|and|because|after|due|while|during)\b)"
 )
@@ -24,7 +27,7 @@ class Phrases:
 
     def stated_in(self, message: str) -> str | None:
         """A phrase that opens the message decides. Otherwise all its phrases must agree."""
-        text = message.strip().partition("\n")[0].lower()
+        text = _TYPED_BY_A_CALLER.sub("", message.strip().partition("\n")[0].lower())
         found = [each for each in self._find(text) if each[1] and _is_stated(each)]
         if found and found[0].start() == 0:
             return self._values[found[0][1]]

@@ -45,7 +45,8 @@ def _left_over(
 ) -> Iterator[tuple[Path, Path]]:
     """Each field of the target, with each place under `unmapped` where a value of its sources may stay."""
     for (path, own), rule in zip(sources.items(), rules.values(), strict=True):
-        gone = rule.always_taken and schema.path(rule.always_taken)
+        taken = rule.always_taken and schema.path(rule.always_taken)
+        gone = taken if taken in schema.fields else None  # one of a message's params may leave a list behind
         yield from ((path, (UNMAPPED, *each)) for each in own if each != gone and None not in each)
 
 

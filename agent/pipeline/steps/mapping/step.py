@@ -7,7 +7,7 @@ from pydantic import Field as Option
 from pydantic import model_validator
 
 from agent.errors import Misfit
-from agent.pipeline.abilities import MovesFields, Relocates
+from agent.pipeline.abilities import MovesFields, Relocates, WantsText
 from agent.pipeline.batch import Batch
 from agent.pipeline.step import Action, Environment, Example, Name
 from agent.pipeline.steps.mapping.filler import ABSENT, Filler, value_at
@@ -22,7 +22,7 @@ from agent.values.jsontext import Event
 _FORMS_REMEMBERED = 256
 
 
-class Map(MovesFields, Relocates):
+class Map(MovesFields, Relocates, WantsText):
     """Gives the event the fields of a [target](targets.md), and puts all its others under `unmapped`."""
 
     kind = "map"
@@ -79,6 +79,13 @@ class Map(MovesFields, Relocates):
             if is_in(Field(name).keys, path)
             for each in rule.sources
         ]
+
+    def wants_as_written(self, address: str) -> bool:
+        return any(
+            address in rule.sources or (rule.by_name and name_key(address) == name_key(name))
+            for name, rule in self.fields.items()
+            if rule.type == "text"
+        )
 
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         return mapped_schema(schema, self.fields, self.add_column)

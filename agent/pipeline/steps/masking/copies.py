@@ -15,6 +15,7 @@ _SHORTEST_NUMBER = 7  # digits
 _GROUPING = " ()+./:_\xa0\u2010\u2011\u2012\u2013\u2014\u2015-"
 _UNGROUP = str.maketrans("", "", _GROUPING)
 _HAS_A_LONG_NUMBER = re.compile(rf"(?!{IPV4}\Z)(?:\D*+\d){{{_SHORTEST_NUMBER}}}").match
+_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 _NATIONAL_DIGITS = (10, 9)  # what is left of a telephone number without its country
 _DIALLED_FIRST = re.compile(r"(?:(?:\+|\b00)\d{1,3}[ .-]?(?:\(0\) ?)?|\b1[.-]?|\+)?\(?$")
 _LONGEST_LEAD = 11
@@ -110,6 +111,9 @@ def numbers_of(secret: str) -> Collection[str]:
     """The digits by which it is found in other groups. Those make another address of an IP address."""
     if not _HAS_A_LONG_NUMBER(secret):
         return ()
+    if date := _DATE.fullmatch(secret):  # as it may have been written before a step converted it
+        year, month, day = date.groups()
+        return {year + month + day, day + month + year, month + day + year}
     bare = ungrouped(secret).lower()
     national = [bare[-count:] for count in _NATIONAL_DIGITS if secret[0] == "+" and bare.isdigit()]
     if secret.lstrip("(").startswith("0") and len(bare) > _NATIONAL_DIGITS[-1] and bare.isdigit():

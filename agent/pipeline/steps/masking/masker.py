@@ -15,13 +15,14 @@ from agent.pipeline.steps.masking.pieces import hide_pieces
 from agent.pipeline.steps.masking.scrubber import Scrubber, Search
 from agent.pipeline.steps.masking.together import ByColumn, Fields
 from agent.schema import Schema
-from agent.schema.model import is_in
+from agent.schema.model import is_in, parents_of
 from agent.schema.names import MISSPELT, are_alike, closest, name_key
 from agent.schema.paths import Field, Path, path_text
 from agent.sdk import Column, Recognizer
 from agent.values.columns import FEWEST_TOGETHER
 from agent.values.jsontext import Event, as_text
 from agent.values.messages.names import MORE, usual_name
+from agent.values.messages.roles import list_for
 
 _MAY_HOLD_TEXT = ("text", "mixed", "empty")
 _are_alike = lru_cache(maxsize=4096)(are_alike)
@@ -53,7 +54,7 @@ class Masker:
         self._pieces = _pieces_in(schema)
         self._left_over = _left_over_from(step.fields, schema)
         self._has_pieces = bool(self._params + self._pieces)
-        self._usual_names = {usual_name(_last_name(field.keys)) for field in self._fields}
+        self._names_in_params = _names_in_params(self._fields + self._left_over)
         self._top_names = frozenset(path[0] for path in self._listed)
         named = with_their_kin([recognizers[name] for name in step.recognizers or ()], recognizers)
         made = {path for name in step.fields for path in schema.copies_of(name)}
@@ -176,11 +177,12 @@ class Masker:
     def _alike(self, params: list[Event]) -> list[tuple[Any, Any]]:
         """A message may name a value as the masked field is named, or by the usual word for that."""
         return [
-            (each, key)
+            slot
             for each in params
             for key, value in each.items()
-            if key.removesuffix(MORE) in self._usual_names
+            if key in self._names_in_params
             or any(self._may_hold(field, key, value) for field in self._fields)
+            for slot in ([(value, at) for at in range(len(value))] if type(value) is list else [(each, key)])
         ]
 
     def _mask(
@@ -214,7 +216,7 @@ class Masker:
         others = {
             path: value
             for path, value in _leaves(event)
-            if path not in self._listed and path not in masked and path[:-1] not in params
+            if path not in self._listed and path not in masked and params.isdisjoint(parents_of(path))
         }
         for path, value in others.items():
             if self._may_hold(field, _last_name(path), value):
@@ -248,6 +250,12 @@ def _params_in(schema: Schema) -> list[Field]:
     """Their step takes the second name in an event that has the first."""
     paths = [path for path, kind in schema.fields.items() if kind.holds_pieces]
     return [Field(path_text(path) + end) for path in paths for end in ("", "_2")]
+
+
+def _names_in_params(masked: list[Field]) -> set[str]:
+    """The usual word for each, and the list that takes its further values."""
+    usual = {usual_name(_last_name(field.keys)) for field in masked}
+    return {name for each in usual for name in (each, each + MORE, list_for(each))}
 
 
 def _left_over_from(masked: list[str], schema: Schema) -> list[Field]:

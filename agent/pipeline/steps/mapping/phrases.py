@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 _QUOTED = '"[^"]*"' r"|(?<!\w)'[^']*'(?!\w)"
 _CLAUSE_BREAK = re.compile(r"[.:,;!(\[\]]\s|[(\[]| - ")
 _DENIAL = re.compile(
-    r"\b(?:no|not|none|nothing|never|cannot|unable|without|if|whether|unless|zero)\b|n['’]t\b"
+    r"\b(?:no|not|none|nothing|never|cannot|unable|without|if|whether|unless|until|partially|partly|zero)\b|n['’]t\b"
 )
 _BEFORE_A_NAME = ("user", "for", "as", "named", "0", "on", "from")
 _NOUGHT = re.compile(r"(?:(?: \w+){1,2}[:=]|:)? ?0\b(?!\.\d| \w++(?![:=]))")

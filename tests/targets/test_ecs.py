@@ -5,9 +5,10 @@ import re
 
 import pytest
 
+from agent.pipeline import Environment, Pipeline
 from tests.connectors.tables import Sqlite
 from tests.connectors.test_syslog import send
-from tests.helpers import EXAMPLES, ROOT, enrich, scrutinize
+from tests.helpers import BUILT_INS, EXAMPLES, ROOT, enrich, scrutinize
 from tests.running import eventually, in_background
 from tests.services import free_port, is_listening
 
@@ -191,3 +192,12 @@ def test_a_host_beside_a_client_may_be_the_site_and_is_asked_about():
     assert "host" not in report["preview"][0]
     assert report["questions"][0]["choices"][0]["query"] == {"map.host.name": "host"}
     assert in_ecs(as_json({"host": "gate1"}, {"host": "gate2"}))[0] == {"host.name": "gate1"}
+
+
+def test_a_programs_own_time_with_no_offset_does_not_make_the_time_text():
+    errors = (
+        f"<187>1 2025-03-17T09:10:0{n}+00:00 web1 nginx - - - 2025/03/17 09:10:0{n} [error] 7#7: *{n} no upstream\n"
+        for n in range(5)
+    )
+    report = scrutinize(HOSTS + "".join(errors), target="ecs")
+    assert Pipeline(report["pipeline"], Environment(BUILT_INS)).schema.type_of("@timestamp").name == "instant"

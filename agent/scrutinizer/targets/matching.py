@@ -136,15 +136,15 @@ class Matching:
         sure = (
             []
             if doubtful and not self._is_sparse
-            else [each for each in sure if self._can_follow(each, sure[0])]
+            else [each for each in sure if self._can_follow(each, sure[0], pairing.wanted.field)]
         )
         self._settle(pairing, [matches[each] for each in sure])
         pairing.choices = [matches[each] for each in doubtful if _would_add_values(each, sure)][:_CHOICES]
 
-    def _can_follow(self, source: Source, first: Source) -> bool:
-        """A further source is for the records that lack the first. No column holds times with an offset and without."""
-        if {source.type, first.type} == {"timestamp", "instant"}:
-            return False
+    def _can_follow(self, source: Source, first: Source, field: TargetField) -> bool:
+        """A further source is for the records that lack the first."""
+        if field.rule.type == "timestamp" and source.type != first.type:
+            return False  # no column holds times with an offset and without
         return self._is_sparse or not source.disagrees_with(first)
 
     def _fits(self, match: Match) -> bool:

@@ -20,6 +20,10 @@ _VALUES_SEEN = 500
 _FAMILIES = dict.fromkeys(NUMBERS, "number") | {"date": "moment", "timestamp": "moment"}
 
 
+def family_of(kind: str) -> str:
+    return _FAMILIES.get(kind, kind)
+
+
 @dataclass(frozen=True, eq=False)
 class Profile:
     name: str
@@ -38,8 +42,7 @@ class Profile:
 
     @property
     def family(self) -> str:
-        kind = self.reading.type if self.values else self.known_type
-        return _FAMILIES.get(kind, kind)
+        return family_of(self.reading.type if self.values else self.known_type)
 
     @property
     def is_digits(self) -> bool:

@@ -13,7 +13,7 @@ _ROWS_SEEN, _LONGEST_EXAMPLE = 200, 200
 
 
 def described(database: Database) -> dict[str, Any]:
-    """It only reads."""
+    """Reads the table's definition and some rows, and changes nothing."""
     try:
         with database.connected():
             if not (columns := database.columns()):

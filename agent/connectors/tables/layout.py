@@ -93,10 +93,8 @@ class Layout:
             types = self._guessed_types(events) | types
         lacking, taken = dict[str, str](), set(map(self._database.folded, [*self.columns, *_OURS]))
         for field, name in self._database.names_for(types, _OURS).items():
-            is_wanted = (is_new or field not in self._without_columns) and self._database.folded(
-                name
-            ) not in taken
-            if is_wanted and len(taken) <= _MOST_COLUMNS:
+            is_wanted = is_new or field not in self._without_columns
+            if is_wanted and self._database.folded(name) not in taken and len(taken) <= _MOST_COLUMNS:
                 lacking[name] = types[field]
                 taken.add(self._database.folded(name))
         if EXTRA not in self.columns:

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from agent.errors import AgentError, Misfit, PipelineError, did_you_mean, shown
+from agent.errors import AgentError, PipelineError, did_you_mean, shown
 from agent.formats import Format
 from agent.formats.keys import Keys, checked_keys, source_of
 from agent.pipeline.abilities import Branches, HasShorthand
 from agent.pipeline.documents.dfs import is_dfs, read_dfs
 from agent.pipeline.documents.migration import migrated
 from agent.pipeline.documents.shape import FieldShape, ProvedOn
-from agent.pipeline.documents.yamltext import read_yaml
+from agent.pipeline.documents.yamltext import read_json_or_yaml
 from agent.pipeline.placed import Placed, walk
 from agent.pipeline.step import Environment, Step
 from agent.pipeline.steps import STEPS
@@ -78,10 +78,7 @@ def _parse(given: str | bytes, environment: Environment) -> Any:
         raise PipelineError("The pipeline is not UTF-8 text. Save it as UTF-8.") from None
     if is_dfs(text):
         return read_dfs(text, lambda name: _node_options(name, environment))
-    try:
-        return jsontext.decode_whole(text)
-    except Misfit:
-        return read_yaml(text, environment.limits)
+    return read_json_or_yaml(text, environment.limits)
 
 
 def _node_options(name: str, environment: Environment) -> list[str]:

@@ -7,8 +7,9 @@ from typing import Any
 
 import yaml
 
-from agent.errors import PipelineError
+from agent.errors import Misfit, PipelineError
 from agent.limits import Limits
+from agent.values import jsontext
 from agent.values.numbers import exact
 
 WIDTH = 100
@@ -61,6 +62,13 @@ class _Dumper(yaml.SafeDumper):
         ),
         Decimal: lambda dumper, value: dumper.represent_scalar(_TAG + "float", str(value)),
     }
+
+
+def read_json_or_yaml(text: str, limits: Limits) -> Any:
+    try:
+        return jsontext.decode_whole(text)
+    except Misfit:
+        return read_yaml(text, limits)
 
 
 def read_yaml(text: str, limits: Limits) -> Any:

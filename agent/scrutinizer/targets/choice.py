@@ -4,13 +4,12 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from agent.errors import AgentError, Misfit, PipelineError
+from agent.errors import AgentError, PipelineError
 from agent.limits import Limits
-from agent.pipeline.documents.yamltext import read_yaml
+from agent.pipeline.documents.yamltext import read_json_or_yaml
 from agent.scrutinizer.series.query import Query
 from agent.scrutinizer.targets.jsonschema import target_of
 from agent.scrutinizer.targets.target import Target
-from agent.values import jsontext
 
 SHIPPED = ("ecs",)
 
@@ -54,10 +53,6 @@ def _shipped(name: str) -> Target:
 
 def _parsed(text: str, limits: Limits) -> Any:
     try:
-        return jsontext.decode_whole(text)
-    except Misfit:
-        pass
-    try:
-        return read_yaml(text, limits)
+        return read_json_or_yaml(text, limits)
     except PipelineError as error:
         raise AgentError(f"The target is neither JSON nor YAML. {error}") from None

@@ -119,25 +119,24 @@ class _Reader:
         with_phrases = {"phrases": described.phrases, "phrases_in": "message"} if described.phrases else {}
         if not validated(Rule, options | with_phrases, f"The target's {path_text(keys)}", problems):
             raise AgentError(*problems)
+        repeats_its_key = name_key(described.title) == name_key(keys[-1])  # tools write such titles
         yield TargetField(
             keys,
             options,
-            described.title
-            if name_key(described.title) != name_key(keys[-1])
-            else "",  # tools write such titles
-            described.description,
-            described.examples,
-            FORMAT_MEANINGS.get(str(schema.get("format")), ()),
-            tuple(described.meanings),
-            tuple(map(_known_name, described.names)),
-            described.phrases,
-            "default" in schema or "const" in schema,
-            described.headers_only,
+            title="" if repeats_its_key else described.title,
+            description=described.description,
+            examples=described.examples,
+            meanings=FORMAT_MEANINGS.get(str(schema.get("format")), ()),
+            sure_meanings=tuple(described.meanings),
+            names=tuple(map(_known_name, described.names)),
+            phrases=described.phrases,
+            has_a_default="default" in schema or "const" in schema,
+            is_in_headers_only=described.headers_only,
         )
 
     def _described(self, schema: Json, keys: tuple[str, ...]) -> _Described:
         place, problems = path_text(keys) or "the event", list[str]()
-        for keyword in NOT_HELD.intersection(schema):
+        for keyword in filter(NOT_HELD.__contains__, schema):
             self._not_held.setdefault(keyword, []).append(place)
         if not (described := validated(_Described, schema, f"The target, in {place}", problems)):
             raise AgentError(*problems)

@@ -15,12 +15,13 @@ from agent.schema.names import name_key
 from agent.schema.paths import path_text
 from agent.scrutinizer.columns.columntype import read_column
 from agent.scrutinizer.columns.study import Study
-from agent.scrutinizer.columns.values import CONTAINERS, Values
-from agent.scrutinizer.profiles import Profile, profile_of
+from agent.scrutinizer.columns.values import CONTAINERS, TIMES, Values
+from agent.scrutinizer.profiles import Profile, family_of, profile_of
 from agent.scrutinizer.proof import Prover
 from agent.scrutinizer.suggestions import reachable
 from agent.values.jsontext import Event, as_text
 from agent.values.nulls import is_null_marker
+from agent.values.numbers import NUMBERS
 from agent.values.words import spread, words_of
 
 Keys = tuple[str, ...]
@@ -32,6 +33,7 @@ _WRAPPER = re.compile(
     r"|(?:structured|event)?_?data|(?:json|proto)?_?payload|.*@.*"
 )
 """Objects that only hold a record's fields, and add nothing to their names. In syslog, those have an `@`."""
+_CONVERTED = (*NUMBERS, *TIMES, "boolean")
 _TOLD_APART = re.compile(r"_\d+$")
 
 
@@ -103,7 +105,7 @@ class Source:
 
     @property
     def unit(self) -> str | None:
-        """The one that its cast takes off its numbers."""
+        """The unit that the column's cast takes off its numbers."""
         return self.study.reading.options.get("unit") if self.study and self.study.reading else None
 
     @property
@@ -154,18 +156,17 @@ class Source:
         return any(as_text(self.values[place]) != as_text(other.values[place]) for place in both)
 
     def fit(self, rule: Rule, may_retype: bool) -> Fit:
-        """It is remembered, as many fields of a wide target have the same rule."""
+        """The result is remembered, as many fields of a wide target have the same rule."""
         key = (rule.as_text, may_retype)
         if key not in self._fits:
             self._fits[key] = self._fit_if_retyped(rule) if may_retype else self._plain_fit(rule)
         return self._fits[key]
 
     def _plain_fit(self, rule: Rule) -> Fit:
-        """As its values are. Those of a column that waits for an answer are judged as they will be."""
-        if self.study and self.study.reading and self.study.reading.ambiguity and rule.type != "text":
-            return Fit(
-                float(rule.type in ("any", "json") or _family(self.study.reading.type) == _family(rule.type))
-            )
+        """The fit of the values as they are. A column that is asked about is judged by its type to be."""
+        reading = self.study and self.study.reading
+        if reading and reading.ambiguity and rule.type != "text":
+            return Fit(float(rule.type in ("any", "json") or family_of(reading.type) == family_of(rule.type)))
         return _fit_of(self.distinct, rule)
 
     def _fit_if_retyped(self, rule: Rule) -> Fit:
@@ -174,29 +175,24 @@ class Source:
         if not study or study.answers.type or study.report.type in CONTAINERS or not study.view.cells:
             return plain
         if rule.type != "text":
-            return _as_another_type(study, rule, plain)
+            return plain if self.is_in_doubt and plain.share == 1 else _as_another_type(study, rule, plain)
         is_converted_unasked = study.reading and not study.is_told
         return _fit_of(list(study.view.cells), rule)._replace(type="text") if is_converted_unasked else plain
 
 
 def _as_another_type(study: Study, rule: Rule, plain: Fit) -> Fit:
-    """A column with some misfits is converted only once it is given its type. A question stays the user's."""
-    is_asked_about = study.reading and study.reading.ambiguity and plain.share == 1
-    is_converted = _family(study.report.type) == _family(rule.type) and not study.report.misfit_count
-    if is_asked_about or (is_converted and plain.share == 1) or _family(rule.type) is None:
+    """A column with some misfits is converted only once it is given its type."""
+    is_of_its_family = family_of(study.report.type) == family_of(rule.type)
+    is_converted = is_of_its_family and not study.report.misfit_count
+    if rule.type not in _CONVERTED or (is_converted and plain.share == 1):
         return plain
-    kind = study.report.type if _family(study.report.type) == _family(rule.type) == "moment" else rule.type
+    kind = study.report.type if is_of_its_family and family_of(rule.type) == "moment" else rule.type
     retyped = _fit_as(study, kind, rule)
     return (
         retyped
         if retyped.share > 0 and (retyped.share >= plain.share or study.report.misfit_count)
         else plain
     )
-
-
-def _family(kind: str) -> str | None:
-    families = {"integer": "number", "decimal": "number", "date": "moment", "timestamp": "moment"}
-    return families.get(kind, kind if kind in ("time", "boolean") else None)
 
 
 def _fit_as(study: Study, kind: str, rule: Rule) -> Fit:

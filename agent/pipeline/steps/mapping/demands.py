@@ -49,7 +49,7 @@ class Demands(BaseModel):
 
     type: Type = Option(
         default="any",
-        description="What its values are. For a list, an object or `json`, text that holds one is parsed.",
+        description="The field's type. For `list`, `object` and `json`, text that is JSON is parsed.",
     )
     zoned: bool | None = Option(
         default=None, description="For a timestamp, whether it must have an offset, or must have none."
@@ -63,7 +63,7 @@ class Demands(BaseModel):
     above: Number | None = Option(default=None, description="Each number is greater than this one.")
     below: Number | None = Option(default=None, description="Each number is less than this one.")
     multiple_of: Number | None = Option(
-        default=None, gt=0, description="Each number is a multiple of it: `0.01` allows two decimals."
+        default=None, gt=0, description="Each number is a multiple of this one: `0.01` allows two decimals."
     )
     min_length: int | None = Option(
         default=None, ge=0, description="The fewest characters, or items of a list."

@@ -19,13 +19,14 @@ ABSENT: Any = object()
 
 _STAND_IN = re.compile(rf"{re.escape(REDACTED)}\S*|[0-9a-f]{{32}}")
 _TEXTS_REMEMBERED, _LONGEST_REMEMBERED = 1024, 100
+_SPELLINGS_REMEMBERED = 16
 
 
 class _Source(NamedTuple):
     path: Path
-    must_fit: bool = True
-    beside: Sequence[Path] = ()
-    is_masked: bool = False
+    must_fit: bool
+    beside: Sequence[Path]
+    is_masked: bool
 
 
 class Filler:
@@ -34,6 +35,9 @@ class Filler:
     def __init__(self, rule: Rule, schema: Schema) -> None:
         self._rule, self._schema = rule, schema
         self._sources = [self._source(each, each in rule.from_) for each in rule.sources]
+        self._with_namesake = lru_cache(_SPELLINGS_REMEMBERED)(
+            lambda name: [*self._sources, self._source(name, True)]
+        )
         self._phrases = Phrases(rule.phrases) if rule.phrases else None
         self._messages = list(map(schema.path, rule.phrases_in))
         is_worth_remembering = rule.type not in ("list", "object", "json") and (
@@ -50,9 +54,9 @@ class Filler:
         )
 
     def value_in(self, event: Event, namesake: str | None, taken: list[Path], masks: bool) -> Any:
-        """It may be `ABSENT`. The sources whose values now stand in the target are added to `taken`."""
+        """The field's value, or `ABSENT`. The sources whose values now stand in the target are added to `taken`."""
         found = ABSENT
-        for source in [*self._sources, self._source(namesake, True)] if namesake else self._sources:
+        for source in self._with_namesake(namesake) if namesake else self._sources:
             value = value_at(source.path, event)
             if value is ABSENT or (source.beside and not _has_one_of(source.beside, event)):
                 continue

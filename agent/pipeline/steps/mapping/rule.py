@@ -17,30 +17,32 @@ class Rule(Demands):
     from_: Texts = Option(
         default=[],
         alias="from",
-        description="Its sources. The first with a value is taken, and fails the record if it does not fit.",
+        description="The field's sources. The first with a value is taken; one that does not fit fails the record.",
     )
     maybe_from: Texts = Option(
         default=[], description="Further sources. A value that does not fit stays under `unmapped`."
     )
     by_name: bool = Option(
         default=False,
-        description="For a field that the sample lacked: whether one of its name, in any spelling, is its source.",
+        description="Whether a later record's field of the same name, in any spelling, is the source.",
     )
     beside: dict[Name, Texts] = Option(
         default={},
-        description="For a source, other fields. It is taken only from events that have one of them.",
+        description="For a source, other fields: `{status: method}` takes `status` only from events with a `method`.",
     )
     phrases: dict[Name, Annotated[list[Name], one_or_more(Name), Option(min_length=1)]] = Option(
         default={}, description="If no source has a value: each value, with the phrases that state it."
     )
-    phrases_in: Texts = Option(default=[], description="The message that may state it: the first with text.")
-    value: str | bool | Number | None = Option(
-        default=None, description="Its value, if nothing else gives one."
+    phrases_in: Texts = Option(
+        default=[], description="The fields in which `phrases` are looked for. The first with text counts."
     )
-    required: bool = Option(default=False, description="Whether a record with no value for it fails.")
+    value: str | bool | Number | None = Option(
+        default=None, description="The field's value, if nothing else gives one."
+    )
+    required: bool = Option(default=False, description="Whether a record with no value for the field fails.")
     required_in: Name | None = Option(
         default=None,
-        description="An object that holds the field. It is required where that has other fields.",
+        description="An object that holds the field. The field is required in events that have the object.",
     )
     nullable: bool = Option(
         default=False, description="Whether null counts as a value. If not, a null leaves the field out."

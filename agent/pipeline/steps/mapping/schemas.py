@@ -21,7 +21,7 @@ def mapped_schema(schema: Schema, rules: Mapping[str, Rule], add_column: bool) -
     fields: dict[Path, FieldType] = {}
     for (path, own), rule in zip(sources.items(), rules.values(), strict=True):
         fields |= dict.fromkeys(parents_of(path), _OBJECT)
-        fields |= _of_field(path, rule, own, schema)
+        fields[path] = _type_of_field(rule, own, schema)
     fields[UNMAPPED,] = replace(_OBJECT, needs_no_column=not add_column)
     fields |= {
         (UNMAPPED, *path): replace(kind, required=False) for path, kind in _rest(schema, rules).items()
@@ -30,7 +30,11 @@ def mapped_schema(schema: Schema, rules: Mapping[str, Rule], add_column: bool) -
     for path, left in _left_over(sources, rules, schema):
         made_from[left] = made_from.get(left, frozenset()) | {path, (LEFT_OVER, *path)}
     hidden = [home for path in schema.hidden for home in _homes_of(path, sources)]
-    return replace(schema, fields=fields, made_from=made_from, hidden=frozenset(hidden))
+    mapped = replace(schema, fields=fields, made_from=made_from, hidden=frozenset(hidden))
+    for path, own in sources.items():
+        if len(own) == 1 and fields[path].name in ("list", "object"):
+            mapped = mapped.with_insides(path_text(path), schema, path_text(own[0]))
+    return mapped
 
 
 def _sources_of(name: str, rule: Rule, schema: Schema) -> list[Path]:
@@ -50,8 +54,7 @@ def _left_over(
         yield from ((path, (UNMAPPED, *each)) for each in own if each != gone and None not in each)
 
 
-def _of_field(path: Path, rule: Rule, sources: list[Path], schema: Schema) -> dict[Path, FieldType]:
-    """With the fields inside it, if they are known."""
+def _type_of_field(rule: Rule, sources: list[Path], schema: Schema) -> FieldType:
     kinds = [_type_at(source, schema) for source in sources]
     if rule.phrases or rule.value is not None:
         kinds.append(EMPTY.widened(rule.value) if rule.value is not None else TEXT)
@@ -59,20 +62,12 @@ def _of_field(path: Path, rule: Rule, sources: list[Path], schema: Schema) -> di
         kinds.append(FieldType("mixed"))
     seen = reduce(FieldType.either, kinds, EMPTY).bare
     is_masked = rule.type not in ("list", "object") and any(each.is_masked for each in kinds)
-    kind = replace(
+    return replace(
         seen,
         name="text" if is_masked else _type_name(rule, kinds),
         required=rule.required,
         is_a_piece=any(each.is_a_piece for each in kinds),
     )
-    is_a_copy = len(sources) == 1 and kind.name in ("list", "object")
-    return {path: kind} | (_insides(sources[0], path, schema) if is_a_copy else {})
-
-
-def _insides(old: Path, new: Path, schema: Schema) -> dict[Path, FieldType]:
-    return {
-        new + path[len(old) :]: kind.bare for path, kind in schema.fields.items() if old in parents_of(path)
-    }
 
 
 def _type_at(path: Path, schema: Schema) -> FieldType:

@@ -201,3 +201,11 @@ def test_a_programs_own_time_with_no_offset_does_not_make_the_time_text():
     )
     report = scrutinize(HOSTS + "".join(errors), target="ecs")
     assert Pipeline(report["pipeline"], Environment(BUILT_INS)).schema.type_of("@timestamp").name == "instant"
+
+
+def test_a_peers_address_and_an_orders_id_are_not_taken_for_the_host_and_the_code():
+    lines = (
+        f"2025-03-17T09:00:{n:02}Z INFO [ORD-{15000 + 37 * n}] host=192.0.2.{n} fd=4\n" for n in range(1, 31)
+    )
+    event = in_ecs("".join(lines))[0]
+    assert (event["log.level"], event.get("host.name"), event.get("event.code")) == ("INFO", None, None)

@@ -144,6 +144,7 @@ def test_a_source_may_count_only_beside_another():
         ("reset failed login counter", None),
         ("Invalid user a succeeded from gate", None),
         ("nothing failed", None),
+        ("Failed over to the replica", None),
         ("login failed: 0 attempts left", "failure"),
         ("no route to gate, connect failed", "failure"),
         ("GET /jobs/failed failed=0", None),
@@ -229,8 +230,10 @@ def test_a_later_mask_hides_a_messages_further_values_of_its_field(option):
     ]
 
 
-def test_a_mask_that_sees_only_the_converted_date_finds_it_in_figures():
-    [event] = enrich([{"mask": {"fields": "born"}}], [{"born": "1980-03-25", "note": "dob 25/03/1980"}])[
-        "events"
-    ]
-    assert event["note"] == "dob ***"
+@pytest.mark.parametrize(
+    "written", ["25/03/1980", "3/25/1980", "25 March 1980", "25-Mar-1980", "March 25, 1980"]
+)
+@pytest.mark.parametrize("events", [1, 60])
+def test_a_mask_that_sees_only_the_converted_date_finds_it_as_it_was_written(written, events):
+    given = [{"born": "1980-03-25", "note": f"dob {written}"}] * events
+    assert enrich([{"mask": {"fields": "born"}}], given)["events"][-1]["note"] == "dob ***"

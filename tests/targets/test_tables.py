@@ -123,3 +123,17 @@ def test_text_that_holds_json_is_an_object_in_a_json_column(tmp_path):
     assert "no place for a" not in shown and "Which column" not in shown
     command("enrich", "p.yaml", "a.csv", "--output", "a.sqlite", cwd=tmp_path)
     assert database.rows("SELECT json_extract(meta, '$.a') FROM events") == [(1,), (2,)]
+
+
+def test_a_new_field_that_the_table_would_lose_fails_its_record_until_a_revision(tmp_path):
+    database = Sqlite(tmp_path / "a.sqlite")
+    database.rows("CREATE TABLE events (code TEXT)")
+    (tmp_path / "a.csv").write_text("code,n\nx,1\n")
+    (tmp_path / "b.csv").write_text("code,n,refund\ny,2,\nz,3,7.5\n")
+    command("scrutinize", "a.csv", "--target", "a.sqlite", "--save", "p.yaml", cwd=tmp_path)
+    done = command("enrich", "p.yaml", "b.csv", "--output", "a.sqlite", cwd=tmp_path)
+    assert "'refund' is new, and the table has no place for it" in done.stderr
+    assert database.rows("SELECT * FROM events") == [("y",)]
+    command("drift", "p.yaml", "b.csv", "--save", "r.yaml", cwd=tmp_path)
+    command("enrich", "r.yaml", "-", "--output", "a.sqlite", cwd=tmp_path, stdin=b"code,n,refund\nz,3,7.5\n")
+    assert database.rows("SELECT * FROM events") == [("y",), ("z",)]

@@ -4,11 +4,13 @@ from collections.abc import Collection
 
 from agent.connectors.tables.database import Column, Database
 from agent.connectors.tables.ledger import Ledger
-from agent.errors import Unavailable
+from agent.errors import Misfit, Unavailable, shown
 from agent.export.sql import JSON_TYPES, SYSTEM_COLUMNS, column_types
 from agent.formats.writer import EXTRA
-from agent.schema import Schema
-from agent.values.columns import Events, fields_among
+from agent.pipeline.expectation import Expectation
+from agent.schema import Field, Schema
+from agent.schema.paths import path_text
+from agent.values.columns import Events, fields_among, values_of
 
 TAG = "_agent_file"
 """The column with the number that the ledger has for each row's file."""
@@ -52,6 +54,18 @@ class Layout:
             self._read()
         if self.columns and not self._has_its_index:
             self._index_the_key()
+
+    def refuse_new_fields_left_out(self, events: Events) -> None:
+        """The report named the fields that the table has no place for. Nobody has agreed to lose any other."""
+        for name in () if self._schema.unknown else self.left_out:
+            known = Expectation(
+                {path[1:]: kind for path, kind in self._schema.fields.items() if path[1:] and path[0] == name}
+            )
+            for rest in filter(None, values_of(name, events)):
+                new = (path_text(path) for path in known.difference(rest).unknown)
+                if address := next((each for each in new if Field(each).get(rest) is not None), None):
+                    lack = f"is new, and the table has no place for it. Revise the pipeline, or drop {name}"
+                    raise Misfit.about(shown(address), "a field", lack)
 
     def add_tag(self, to_any_table: bool) -> bool:
         """Whether it has just been added. Unasked, only a table that the agent made gets it."""

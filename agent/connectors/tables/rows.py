@@ -18,10 +18,12 @@ class Rows:
         """With a key, rows are upserted. `tag` is the number of their file."""
         self._database, self._key, self._tag = database, key, tag
         self._columns, self._names = layout.columns, layout.names
+        self._layout = layout
         self._not_extra = layout.names.keys() | layout.left_out
 
     def write(self, events: Events) -> None:
         """All of them; or none, with `Misfit`."""
+        self._layout.refuse_new_fields_left_out(events)
         with self._database.all_or_none():
             for group in self._alike(self._merged_by_key(events) if self._key else events):
                 cells = self._cells(group)

@@ -106,8 +106,9 @@ properties:
         x-headers-only: true
         x-names:
           # In an event about a connection or a request, a host may as well be the other side, or the site.
-          - {name: host|hostname, unless: source.ip}
-          - {name: host, beside: event.original}
+          - {name: host|hostname, unless: source.ip, type: text}
+          - {name: host, beside: event.original, type: text}
+          - {name: host, beside: process.name}
           - computer|machine|device|dev name
           - computer|dvchost
           - {name: host|hostname, ask: true}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 from agent.schema.names import name_key, symbols_agree
+from agent.scrutinizer.targets.keywords import FORMAT_MEANINGS
 from agent.scrutinizer.targets.sources import Source
 from agent.scrutinizer.targets.target import KnownName, Target, TargetField
 
@@ -64,7 +65,7 @@ class NameIndex:
         yield from self._with_its_own_name(field)
         for rank, known in enumerate(field.names, start=_OWN_NAMES):
             for source, is_whole in (found for key in known.keys for found in self._by_key.get(key, ())):
-                if known.type in (None, source.type):
+                if known.type in (None, "ip" if source.meaning in FORMAT_MEANINGS["ip"] else source.type):
                     yield Named(source, Precedence.of(source, rank, is_whole), known, "a known name")
         yield from self._recognised(field, _OWN_NAMES + len(field.names))
 

@@ -9,6 +9,7 @@ from agent.values.messages.tokens import SHAPES
 from agent.values.words import spread
 
 VALUES_SEEN = 40
+_FEW_VALUES = 12
 _MOST_VALUES = 0.9  # a client may send anything, and a server may log it
 
 
@@ -29,8 +30,12 @@ class Form:
     line: str = ""
     """What the layout must have somewhere."""
     only_in_headers: bool = False
+    repeats: bool = False
+    """Whether its values come again and again in a long sample, as a code does and an order's id does not."""
 
     def fits_values(self, values: list[str]) -> bool:
+        if self.repeats and len(set(values)) > max(_FEW_VALUES, _MOST_VALUES * len(values)):
+            return False
         checks = (re.fullmatch(self.values, value) for value in spread(values, VALUES_SEEN))
         return mostly(checks, _MOST_VALUES) and any(
             re.search(self.some_value, value) for value in set(values)
@@ -59,7 +64,7 @@ FORMS = (  # each is tried on every field before the next, so a later one can bu
     Form("port", "number", r"\d{1,5}", before=r"\{(?:ip|client)\}\]?[:#]"),
     Form("protocol", values=r"(?i)HTTP/\d(?:\.\d)?|tcp|udp|icmp(?:v6)?|igmp|gre|esp|sctp"),
     Form("action", values=r"(?i)(?:accept|allow|block|reject)(?:ed)?|deny|denied|drop|pass|permit"),
-    Form("code", values=KINDS["code"], only_in_headers=True),
+    Form("code", values=KINDS["code"], only_in_headers=True, repeats=True),
     # A request to a web server
     Form("method", "http_method"),
     Form("path", values=r"/\S*|\*", before=r"\{method\}(?:(?!\{path\}).)*"),

@@ -10,6 +10,7 @@ _DENIAL = re.compile(
 )
 _BEFORE_A_NAME = ("user", "for", "as", "named", "0", "on", "from")
 _NOUGHT = re.compile(r"(?:(?: \w+){1,2}[:=]|:)? ?0\b(?!\.\d| \w++(?![:=]))")
+_OTHER_VERB = re.compile(r" (?:over|back)\b")  # to fail over is not to fail
 _TYPED_BY_A_CALLER = re.compile(r"(?<=invalid user) .*")  # such a name may have blanks, and any words
 _ENDS_ITS_THOUGHT = re.compile(
     r"\s*$|[.:,;!)\]]|\s+(?:[-(\[]|(?:to|for|with|from|on|in|at|by|as|via|and|because|after|due|while|during)\b)"
@@ -39,7 +40,7 @@ def _is_stated(found: re.Match[str]) -> bool:
     """Not so in `has not failed`, `0 failed`, `failed jobs: 0`, `invalid user failed` and `reset failed logins`."""
     text, (start, end) = found.string, found.span()
     clause = _CLAUSE_BREAK.split(text[max(0, start - _CHARACTERS_LOOKED_BACK) : start])[-1]
-    if _NOUGHT.match(text, end) or _DENIAL.search(clause):
+    if _NOUGHT.match(text, end) or _OTHER_VERB.match(text, end) or _DENIAL.search(clause):
         return False
     words = clause.split()
     return not words or (words[-1] not in _BEFORE_A_NAME and _ENDS_ITS_THOUGHT.match(text, end) is not None)

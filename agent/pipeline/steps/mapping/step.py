@@ -45,7 +45,7 @@ class Map(MovesFields, Relocates, WantsText):
     add_column: bool = Option(
         default=True,
         description="Whether a table that exists gets a column `unmapped`. If not, that goes into its `_extra` if it "
-        "has one, and is otherwise left out.",
+        "has one. Otherwise known fields are left out, and a record with a new one fails.",
     )
 
     @model_validator(mode="after")

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from agent.values.escapes import has_escapes, views
 from agent.values.syntax import IPV4
+from agent.values.times.calendars import month_names
 
 Span = tuple[int, int]
 
@@ -111,14 +112,27 @@ def numbers_of(secret: str) -> Collection[str]:
     """The digits by which it is found in other groups. Those make another address of an IP address."""
     if not _HAS_A_LONG_NUMBER(secret):
         return ()
-    if date := _DATE.fullmatch(secret):  # as it may have been written before a step converted it
-        year, month, day = date.groups()
-        return {year + month + day, day + month + year, month + day + year}
+    if date := _DATE.fullmatch(secret):
+        return _spellings_of_date(*date.groups())
     bare = ungrouped(secret).lower()
     national = [bare[-count:] for count in _NATIONAL_DIGITS if secret[0] == "+" and bare.isdigit()]
     if secret.lstrip("(").startswith("0") and len(bare) > _NATIONAL_DIGITS[-1] and bare.isdigit():
         national = [bare[1:]]
     return {bare, *national, *(f"0{digits}" for digits in national)}
+
+
+@lru_cache(maxsize=4096)
+def _spellings_of_date(year: str, month: str, day: str) -> frozenset[str]:
+    """As a date may have been written before a step converted it, without the signs between its parts."""
+    months = {
+        month,
+        month.lstrip("0"),
+        *(name for name, number in month_names("en").items() if number == int(month)),
+    }
+    pairs = [(each_day, each_month) for each_day in (day, day.lstrip("0")) for each_month in months]
+    return frozenset({year + month + day}).union(
+        *((d + m + year, m + d + year, f"{m}{d},{year}") for d, m in pairs)
+    )
 
 
 def _stands_alone(text: str, start: int, end: int) -> bool:

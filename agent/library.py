@@ -54,6 +54,7 @@ def enrich(
         registry or load_registry(), limits or Limits(), folder, os.environ.get("AGENT_MASK_KEY")
     )
     checked = Pipeline(pipeline, environment)
+    checked.check_without_a_feed()
     if isinstance(events, bytes | str):
         source, batches = checked.read(events.encode() if isinstance(events, str) else events, name=name)
     else:

@@ -20,6 +20,7 @@ from benchmarks import (
     servers,
     suggested,
     upserting,
+    windows,
 )
 
 _PARTS = (
@@ -34,6 +35,7 @@ _PARTS = (
     "cluster",
     "load",
     "upsert",
+    "windows",
     "idle",
 )
 
@@ -43,9 +45,15 @@ _PARTS = (
 @click.option("--rounds", type=click.IntRange(1, 20), default=5, show_default=True)
 @click.option("--node-red", type=Path, help="A folder that has, or is to get, Node-RED 4 from npm.")
 @click.option("--dlt", type=Path, help="A virtual environment that has, or is to get, dlt.")
+@click.option("--bytewax", type=Path, help="The same for bytewax.")
 @click.option("--samples", type=Path, help="A folder of real files, for the time that a typical one takes.")
 def main(
-    parts: tuple[str, ...], rounds: int, node_red: Path | None, dlt: Path | None, samples: Path | None
+    parts: tuple[str, ...],
+    rounds: int,
+    node_red: Path | None,
+    dlt: Path | None,
+    bytewax: Path | None,
+    samples: Path | None,
 ) -> None:
     """Measure the agent beside its peers, on loopback. Needs the `test` extra, Node.js, PostgreSQL and 6 GB of disk."""
     runs: dict[str, Callable[[Path], None]] = {
@@ -62,6 +70,9 @@ def main(
         "cluster": lambda folder: footprint.cluster(folder, rounds),
         "load": lambda folder: loading.run(folder, rounds),
         "upsert": lambda folder: upserting.run(folder, rounds, dlt.absolute() if dlt else folder / "venv"),
+        "windows": lambda folder: windows.run(
+            folder, rounds, bytewax.absolute() if bytewax else folder / "venv"
+        ),
         "idle": idle.run,
     }
     compileall.compile_dir(servers.ROOT / "agent", quiet=1)  # as installing does

@@ -43,6 +43,20 @@ def positions(count: int) -> bytes:
     return "".join(lines).encode()
 
 
+def readings(count: int) -> bytes:
+    """JSON lines from 100 sensors, which each send once a second. Hardly two times are the same."""
+    chance, lines = random.Random(5), []
+    for number in range(count):
+        time = _START + timedelta(seconds=number // 100 + chance.random())
+        event = {
+            "ts": time.isoformat(timespec="milliseconds") + "Z",
+            "sensor": f"unit-{number % 100:03}",
+            "temp": round(chance.gauss(20, 3), 2),
+        }
+        lines.append(json.dumps(event, separators=(",", ":")) + "\n")
+    return "".join(lines).encode()
+
+
 def access_log(count: int, first: int = 0) -> bytes:
     chance = random.Random(2)
     return "".join(

@@ -130,3 +130,11 @@ def node_red(folder: Path, installed: Path) -> Iterator[Server]:
     ]
     with _running(line, port, folder) as server:
         yield server
+
+
+def python_with(environment: Path, *packages: str) -> Path:
+    """That of a peer's own virtual environment, which is made if it is not there."""
+    if not (python := environment / "bin/python").exists():
+        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", *packages], check=True)
+    return python

@@ -3,14 +3,13 @@
 import os
 import statistics
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import psutil
 
 from benchmarks import data
-from benchmarks.servers import AGENT
+from benchmarks.servers import AGENT, python_with
 from tests.services import Database, Postgresql
 
 _SIZE = 30 * 10**6
@@ -36,7 +35,7 @@ def run(folder: Path, rounds: int, dlt: Path) -> None:
     subprocess.run(
         [AGENT, "scrutinize", "new.csv", "--save", "p.yaml"], cwd=folder, check=True, capture_output=True
     )
-    python = _with_dlt(dlt)
+    python = python_with(dlt, "dlt[postgres,parquet]")
     with Postgresql() as server:
         measured = [_round(folder, python, server.new_database(), number) for number in range(rounds)]
     for file, title in (("new.csv", "into a new table"), ("changed.csv", "every row there already")):
@@ -44,13 +43,6 @@ def run(folder: Path, rounds: int, dlt: Path) -> None:
         print(
             f"- {len(rows):,} rows, {title}: agent {ours:.2f} s of CPU, dlt {theirs:.2f} s; {ours / theirs:.2f}"
         )
-
-
-def _with_dlt(environment: Path) -> Path:
-    if not (python := environment / "bin/python").exists():
-        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", "dlt[postgres,parquet]"], check=True)
-    return python
 
 
 def _round(folder: Path, python: Path, database: Database, number: int) -> dict[tuple[str, str], float]:

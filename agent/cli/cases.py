@@ -1,8 +1,10 @@
 """A pipeline's test cases: each an input, with the events and errors that are expected of it in files beside it."""
 
+from contextvars import copy_context
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agent.cli.clock import Clock
 from agent.cli.files import output_file
 from agent.connectors.files.reading import files_among, pieces_of
 from agent.connectors.files.relatives import PACKED
@@ -15,7 +17,7 @@ from agent.scrutinizer.scrutinize import Files
 from agent.values import jsontext
 from agent.values.words import counted
 
-EVENTS, ERRORS = ".events.jsonl", ".errors.jsonl"
+EVENTS, ERRORS, CLOCK = ".events.jsonl", ".errors.jsonl", ".clock.yaml"
 
 
 class Result(NamedTuple):
@@ -26,14 +28,22 @@ class Result(NamedTuple):
 def inputs_in(folder: Path) -> list[Path]:
     """Also those that are gone, and have left their expectations behind."""
     names = files_among([str(folder)])
-    return list(dict.fromkeys(Path(name.removesuffix(EVENTS).removesuffix(ERRORS)) for name in names))
+    inputs = (name.removesuffix(EVENTS).removesuffix(ERRORS).removesuffix(CLOCK) for name in names)
+    return list(dict.fromkeys(map(Path, inputs)))
 
 
 def result_of(given: Any, path: Path, environment: Environment) -> Result:
     """Each case has a new pipeline, and knows its file by the name alone. Errors hold no value that is masked."""
-    pipeline, result = Pipeline(given, environment), Result([], [])
+    return copy_context().run(_result_of, Pipeline(given, environment), path)
+
+
+def _result_of(pipeline: Pipeline, path: Path) -> Result:
+    result, clock = Result([], []), Path(f"{path}{CLOCK}")
     with path.open("rb") as file:
-        for outcome in Engine(pipeline, Finite([input_file(pipeline, pieces_of(file), path.name)])).run():
+        read = input_file(pipeline, pieces_of(file), path.name)
+        if clock.exists():
+            read = read._replace(batches=Clock(clock, pipeline).paced(read.batches))
+        for outcome in Engine(pipeline, Finite([read])).run():
             errors = (outcome.without_values() if pipeline.masks else outcome).errors
             result.events.extend(outcome.events)
             result.errors.extend(

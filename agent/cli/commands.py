@@ -255,6 +255,11 @@ def test(**chosen: Any) -> None:
     "--record", type=click.IntRange(0), default=0, metavar="INDEX", help="Which one, from 0 as errors count."
 )
 @click.option("--raw", is_flag=True, help="Show the record before its mask too.")
+@click.option(
+    "--clock",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A file that says when each record arrives, as a test case's does.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print what POST /trace gives.")
 @shared_options
 def trace(**chosen: Any) -> None:

@@ -10,7 +10,7 @@ from agent.cli.account import Account, prepare_at_start
 from agent.cli.files import remark
 from agent.connectors.known import open_output
 from agent.engine import Engine
-from agent.engine.inputs import Ended
+from agent.engine.inputs import ENDED, ENDED_FOR_NOW, Ended
 from agent.engine.loads import Load, MaxFailed
 from agent.engine.outputs import LoadsFiles, Output, Outputs
 from agent.engine.retry import Retry
@@ -52,6 +52,19 @@ class Destination:
         takes_whole_files = Outputs(self.ends[0].output, max_failed=self._max_failed).take_whole_files
         return need_queues([each.route for each in self.ends]) or (reads_files and takes_whole_files)
 
+    @property
+    def pipelines(self) -> list[Pipeline]:
+        return [self._pipeline, *(each.pipeline for each in self.ends)]
+
+    @property
+    def holds_records(self) -> bool:
+        return any(each.holds_records for each in self.pipelines)
+
+    @property
+    def needs_one_load(self) -> bool:
+        """Otherwise a table would know a file whose last windows a kill has lost, and never ask for it again."""
+        return self.holds_records and any(isinstance(each.output, LoadsFiles) for each in self.ends)
+
     def open(self, database: Database | None, owner: str) -> Outputs:
         """The outputs for the command's own engine."""
         routes, warnings = [each.route for each in self.ends], list[str]()
@@ -77,7 +90,10 @@ class Destination:
         """Then it need not be read, and its failures are not written again."""
         if not all(isinstance(each.output, LoadsFiles) for each in self.ends):
             return False
-        return all(self._has(end, Load(copy.copy(load.file), load.original)) for end in self.ends)
+        return all(
+            self._has(end, Load(copy.copy(load.file), load.original, members=load.members))
+            for end in self.ends
+        )
 
     def _has(self, end: End, load: Load) -> bool:
         """On a connection of its own, as the route's may be in use. A table that is down has its turn later."""
@@ -98,18 +114,20 @@ class Destination:
         return self._account.outputs(events)._replace(max_failed=self._max_failed)
 
     @contextmanager
-    def delivering(self, front: Retry) -> Iterator[None]:
+    def delivering(self, engine: Engine, front: Retry) -> Iterator[None]:
         """Around the run of the command's own engine, which a route that fails stops.
 
         If that run ends, the routes are waited for. If it is stopped, they go on only while their outputs are up.
         """
+        for branch in self._branches:
+            branch.engine.is_behind = lambda: not engine.is_caught_up
         with ThreadPoolExecutor(len(self._branches) or 1) as threads:
             runs = [threads.submit(_run, branch, front) for branch in self._branches]
             try:
                 yield
                 if not front.is_stopping:
                     for branch in self._branches:
-                        branch.source.is_complete = True
+                        branch.source.end = ENDED
                     wait(runs, return_when=FIRST_EXCEPTION)
             finally:
                 for branch in self._branches:
@@ -138,7 +156,7 @@ def _run(branch: _Branch, front: Retry) -> None:
 
 
 def _deliver_what_waits(branch: _Branch) -> None:
-    branch.source.is_complete = True
+    branch.source.end = ENDED_FOR_NOW
     with suppress(Unavailable):
         while not isinstance(branch.engine.step(), Ended):
             pass

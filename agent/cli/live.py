@@ -56,9 +56,11 @@ class EndlessRun:
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, lambda *_: _stop(retry))
             try:
-                with destination.delivering(retry):
+                with destination.delivering(engine, retry):
                     account.follow(engine, retry)
                     self._deliver_the_rest(engine)
+                    if not state:
+                        _emit_what_is_held(engine)
             finally:
                 if self._receiver and not state:
                     self._fail_the_rest(account, outputs._replace(events=None))
@@ -105,6 +107,13 @@ class EndlessRun:
                 handed.messages = messages.given_up("the agent stopped before the output took this")
                 engine.step()
                 receiver.acknowledge()
+
+
+def _emit_what_is_held(engine: Engine) -> None:
+    """With no --state, no later run goes on from this one, so its input has ended."""
+    if engine.pipeline.emitters and not engine.is_held_up:
+        engine.end_the_input()
+        engine.step()
 
 
 def name_of_run(source: str, target: str | None, only_table: bool = False) -> str | None:

@@ -87,21 +87,29 @@ class LocalRun:
         from agent.cli.live import EndlessRun
 
         job = self._job
+        if job.outputs and destination.holds_records and not job.state:
+            raise AgentError(
+                "A step holds records, as in open windows, and a restart would lose them. Keep them with --state."
+            )
         targets = [each.route.target.name for each in destination.ends] if job.outputs else []
         run = EndlessRun(self._pipeline, job.inputs[0], targets, job.field)
         run.run(destination, account, job.state, self._scratch_for(destination))
 
     def _to_the_end(self, destination: Destination, account: Account, shows_events: bool) -> None:
+        for pipeline in destination.pipelines:
+            pipeline.check_without_a_feed()
         scratch, retry = self._scratch_for(destination), Retry(account.complain)
         with _progress(self._files, shows_events) as advance, closing(destination):
             outputs = destination.open(scratch, _OWNER)
             files = self._stack.enter_context(
-                closing(input_files(self._pipeline, self._files, outputs, advance))
+                closing(
+                    input_files(self._pipeline, self._files, outputs, advance, destination.needs_one_load)
+                )
             )
             engine = Engine(
                 self._pipeline, Finite(files), outputs, Store(scratch, _OWNER) if scratch else None
             )
-            with closing(engine), destination.delivering(retry):
+            with closing(engine), destination.delivering(engine, retry):
                 account.follow(engine, retry)
 
 

@@ -1,9 +1,11 @@
 """`agent trace`."""
 
 from collections.abc import Iterator
+from contextvars import copy_context
 from pathlib import Path
 from typing import Any
 
+from agent.cli.clock import Clock
 from agent.cli.files import pipeline_text, take_standard_output
 from agent.cli.terminal import console_on, pretty, show
 from agent.connectors.files.reading import STANDARD_INPUT, open_input, pieces_of
@@ -19,11 +21,22 @@ Line = tuple[str, str]
 """Text, and its style."""
 
 
-def run(setup: Setup, folder: Path, pipeline: str, file: str, record: int, raw: bool, as_json: bool) -> None:
+def run(
+    setup: Setup,
+    folder: Path,
+    pipeline: str,
+    file: str,
+    record: int,
+    raw: bool,
+    as_json: bool,
+    clock: Path | None,
+) -> None:
     with take_standard_output() as out, open_input(file) as opened, naming(file):
         checked = Pipeline(pipeline_text(pipeline, folder), setup.load())
         source, batches = records_of(checked, pieces_of(opened), file)
-        found = trace(checked, source, batches, record, None if file == STANDARD_INPUT else file, raw)
+        paced = Clock(clock, checked).paced(batches) if clock else batches
+        name = None if file == STANDARD_INPUT else file
+        found = copy_context().run(trace, checked, source, paced, record, name, raw)
         if as_json:
             out.write(pretty(found))
             return

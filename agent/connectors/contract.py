@@ -93,6 +93,10 @@ class Receiver(ABC):
     def backlog(self) -> int:
         """The messages that are known to wait."""
 
+    def is_caught_up_with(self, messages: Messages) -> bool:
+        """Whether no more waited than these, which it has just given."""
+        return self.backlog <= len(messages.payloads)
+
     def stop(self) -> bool:
         """Let no more in. True if `receive` may still give messages that nobody would send again."""
         return False

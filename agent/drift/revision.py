@@ -9,7 +9,7 @@ from typing import Any
 from agent.drift.watch import Pick, read_picks
 from agent.errors import AgentError
 from agent.pipeline import Environment, Pipeline, Run
-from agent.pipeline.abilities import HasEffects, Masks, MovesFields, Unpacks
+from agent.pipeline.abilities import HasEffects, Masks, MovesFields, NeedsNeighbours, Unpacks
 from agent.pipeline.step import Entry
 from agent.scrutinizer.report import Choice, Question
 from agent.validation import listed
@@ -115,9 +115,9 @@ class Revision:
 
 
 def before_effects(document: dict[str, Any], environment: Environment) -> Pipeline:
-    """The pipeline up to its first node, which may write things and so is never run for a trial."""
+    """The pipeline up to its first node, which may write things, or its first step that needs every record."""
     checked = Pipeline(document, environment, only_check=True)
-    harmless = min(checked.places_of(HasEffects), default=None)
+    harmless = min(checked.places_of(HasEffects) + checked.places_of(NeedsNeighbours), default=None)
     return Pipeline(document | {"steps": (document.get("steps") or [])[:harmless]}, environment)
 
 

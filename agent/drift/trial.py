@@ -9,7 +9,7 @@ from agent.drift.revision import before_effects
 from agent.drift.watch import Pick, read_picks
 from agent.errors import AgentError
 from agent.pipeline import Pipeline, Run
-from agent.pipeline.abilities import HasEffects, Masks
+from agent.pipeline.abilities import HasEffects, Masks, NeedsNeighbours
 from agent.schema.differences import ABSENT, differences
 from agent.values.jsontext import Event, as_text
 
@@ -43,7 +43,9 @@ class Effects(BaseModel):
     new_failures: list[NewFailure] = []
     fields: list[FieldChange] = []
     unmasked: list[str] = Field(default=[], description="Fields that a mask names now, and none would.")
-    stops_at_a_node: bool = Field(default=False, description="A trial runs no node, nor the steps after one.")
+    stops_at_a_node: bool = Field(
+        default=False, description="A trial stops at the first node, or step that works by key."
+    )
 
 
 class _Fate(NamedTuple):
@@ -80,7 +82,9 @@ def effects_of(old: Pipeline, new: Pipeline, picks: list[Pick]) -> Effects:
         for (field, change), count in fields.most_common(_MOST_LISTED)
     ]
     effects.unmasked = sorted(_masked_by(old) - _masked_by(new))
-    effects.stops_at_a_node = bool(old.steps_that(HasEffects) or new.steps_that(HasEffects))
+    effects.stops_at_a_node = any(
+        isinstance(step, HasEffects | NeedsNeighbours) for step in old.all_steps + new.all_steps
+    )
     return effects
 
 

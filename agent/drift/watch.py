@@ -114,7 +114,7 @@ class Sampler:
         self._picks = Picks()
 
     def note(self, outcome: Outcome) -> Outcome:
-        if self._first is None or not outcome.excerpts:
+        if self._first is None or not outcome.excerpts or outcome.is_made:
             return outcome
         records, provenance = outcome.excerpts[-1]
         source = provenance.source

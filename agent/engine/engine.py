@@ -6,9 +6,11 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import repeat
 from typing import TypeVar
 
-from agent.engine.inputs import Begins, Delivery, Ended, Ends, Idle, Input, Turn
+from agent.engine.inputs import NOTHING, Begins, Delivery, Ended, Ends, Finite, Idle, Input, Turn
+from agent.engine.listening import Listening
 from agent.engine.loads import FileReport, Load, verdict_without_ledger
 from agent.engine.outbox import Clock
 from agent.engine.outputs import Outputs
@@ -53,6 +55,11 @@ class Engine:
         """Is told of each as it leaves the steps."""
         self.on_file: Callable[[FileReport], None] = lambda report: None
         """Is told what has become of each finished file."""
+        self.is_behind: Callable[[], bool] = lambda: False
+        """Whether more is known to be on its way than the input can tell."""
+        self._listening, self._owes_the_end = Listening(pipeline.emitters, clock), bool(pipeline.emitters)
+        self._without_records = NOTHING
+        """For the events that steps make when no record comes. It has the input's name."""
         self._outputs = outputs
         self._load: Load | None = None
         self._load_has_ended = False
@@ -82,8 +89,10 @@ class Engine:
             result: list[Outcome] | Idle | Ended = done.value
             return result
         except Exception:
+            self._listening.interrupt()
             self._let_go()
             raise
+        self._listening.interrupt()
         self._work = work
         raise hindrance
 
@@ -91,6 +100,16 @@ class Engine:
     def is_held_up(self) -> bool:
         """Whether `step` has more to do. After any other error, the input may be ahead of what was committed."""
         return self._work is not None
+
+    @property
+    def is_caught_up(self) -> bool:
+        """Whether its input had nothing more at the last look, and nothing has held it up since."""
+        return self._listening.is_caught_up
+
+    @property
+    def waits_for_time(self) -> bool:
+        """If so, `step` is to be called every second at least, even if nothing has come."""
+        return self._listening.is_awaited
 
     @property
     def has_a_batch_in_hand(self) -> bool:
@@ -110,11 +129,28 @@ class Engine:
         if (outbox := self._outbox) and not self._load:
             yield from self._writing(outbox.drain)  # what an earlier process left
             yield from self._writing(outbox.prepare)
+        is_behind = self.is_behind()  # before the look, or what came just after it would be missed
         while isinstance(turn := (yield from _trying(self._take)), Begins | Ends):
             yield from self._begin(turn.load) if isinstance(turn, Begins) else self._end(turn.load)
-        if outbox and isinstance(turn, Ended):
-            outbox.finish()
-        return (yield from self._deliver(turn)) if isinstance(turn, Delivery) else turn
+        if isinstance(turn, Ended):
+            return (yield from self._finish(turn))
+        self._listening.look(turn.is_caught_up and not (is_behind or self._load))
+        if isinstance(turn, Delivery):
+            return (yield from self._deliver(turn))
+        if self._listening.wants_a_delivery:
+            return (yield from self._deliver(self._without_records))
+        return turn._replace(seconds=min(turn.seconds, self._listening.longest_rest))
+
+    def _finish(self, end: Ended) -> Work[list[Outcome] | Ended]:
+        if end.is_for_good and self._owes_the_end:
+            return (yield from self._deliver(self._without_records._replace(is_the_end=True)))
+        if self._outbox:
+            self._outbox.finish()
+        return end
+
+    def end_the_input(self) -> None:
+        """For a run that is stopped, and has no state from which to go on. Further steps emit what is held."""
+        self._input = Finite([])
 
     def _take(self) -> Turn | Ended:
         try:
@@ -125,6 +161,9 @@ class Engine:
 
     def _begin(self, load: Load) -> Work[None]:
         outbox = self._outbox
+        if load.file.ends_the_input and not self.tally.counts["received"]:
+            self._owes_the_end = False  # if the file is skipped, the steps have nothing to say
+        load.file.is_held_by_steps |= self.pipeline.holds_records
         load.file.drops_repeats |= self.pipeline.drops_repeats
         load.file.remembers_repeats |= self.pipeline.drops_repeats and bool(outbox and outbox.is_lasting)
         if (waiting := self._outputs.waiting) and load.file.has_changed:
@@ -157,6 +196,9 @@ class Engine:
     def _deliver(self, delivery: Delivery) -> Work[list[Outcome]]:
         outbox, load = self._outbox, self._load
         outcomes = self._outcomes = list[Outcome]()
+        self._without_records = (
+            NOTHING._replace(name=delivery.name) if delivery.batches else self._without_records
+        )
         if outbox:
             outbox.tell_the_list(delivery.for_the_list)
         for run, outcome in self._through_the_steps(delivery):
@@ -172,6 +214,7 @@ class Engine:
         if outbox:
             yield from self._writing(partial(outbox.commit, delivery.position))
             yield from self._writing(outbox.drain)
+        self._listening.note_commit()
         return self._acknowledge()
 
     def _through_the_steps(self, delivery: Delivery) -> Iterator[tuple[Run, Outcome]]:
@@ -188,11 +231,18 @@ class Engine:
             if self._load and (known := self._load.known_among(records)):
                 run.feed(records.before(known), last=True)  # for the steps' sake, as a year runs on
                 records = records.after(known)
-            yield run, run.feed(records)
+            yield from zip(repeat(run), run.take(records))
         if not delivery.has_more:
-            if run.holds_records:
-                yield run, run.feed(Records(), last=True)
+            yield from zip(repeat(run), self._after_the_records(run, delivery))
             self._run = None
+
+    def _after_the_records(self, run: Run, delivery: Delivery) -> Iterator[Outcome]:
+        yield from run.pause(delivery.quiet)
+        if self.is_caught_up:
+            yield from run.wake()
+        if delivery.is_the_end:
+            self._owes_the_end = False
+            yield from run.end()
 
     def _written(self, outcome: Outcome, run: Run, outbox: WholeFileOutbox) -> Work[Outcome]:
         """Into the output's open transaction, so that what the output refuses is known before the commit.
@@ -219,7 +269,8 @@ class Engine:
     def _stamp(self, outcome: Outcome) -> None:
         file = self._load.file if self._load else None
         outcome.file_digest = file.digest if file else ""
-        outcome.stamp = (file and file.digest + file.partition) or self._outputs.sender or uuid.uuid4().hex
+        known_by = (file and file.digest + file.partition) or self._outputs.sender
+        outcome.stamp = known_by if known_by and not outcome.is_made else uuid.uuid4().hex
 
     def _writing(self, attempt: Callable[[], Result]) -> Work[Result]:
         def announced() -> Result:

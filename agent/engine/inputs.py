@@ -10,6 +10,7 @@ from agent.errors import LimitError, SourceError
 from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.reader import FromFile
 from agent.pipeline import Pipeline
+from agent.pipeline.made import Quiet
 from agent.pipeline.state.contract import Changes
 from agent.values.jsontext import Event
 
@@ -35,6 +36,12 @@ class Delivery(NamedTuple):
     """Entries for the list of waiting failures, which it gets once the events are delivered."""
     instead: Pipeline | None = None
     """The pipeline to run in place of the engine's own, as for events that have been through that."""
+    is_caught_up: bool = False
+    """Whether a live input has nothing more for now. Only then may steps take a key for quiet."""
+    quiet: Quiet | None = None
+    """From an input with a clock of its own, in place of records."""
+    is_the_end: bool = False
+    """Whether steps are to emit all that they hold."""
 
 
 class Begins(NamedTuple):
@@ -52,13 +59,16 @@ class Ends(NamedTuple):
 class Idle(NamedTuple):
     seconds: float = 0
     """For which nothing is due, unless something new arrives."""
+    is_caught_up: bool = False
+    """As for a `Delivery`. It is not so while the input waits for something that it knows to be on its way."""
 
 
-class Ended:
-    pass
+class Ended(NamedTuple):
+    is_for_good: bool
+    """Whether nothing will follow on from it, so that steps are to emit all that they hold."""
 
 
-ENDED = Ended()
+ENDED, ENDED_FOR_NOW = Ended(True), Ended(False)
 NOTHING = Delivery(JSON_EVENTS, ())
 
 Turn = Delivery | Begins | Ends | Idle
@@ -80,22 +90,24 @@ class InputFile(NamedTuple):
     """A file or a body. Among its batches, None says that a pipe has gone quiet."""
 
     source: Format
-    batches: Iterable[Records | None]
+    batches: Iterable[Records | Quiet | None]
     name: str = UNNAMED
     file: str | None = None
     follows_on: bool = False
     """Whether it goes on from whatever came before, as one request does from the last."""
     load: Load | None = None
+    others: Iterable["InputFile"] = ()
+    """Further files that are part of its load."""
 
 
 class Finite(Input):
     """Files, one after the other. Each batch is a delivery, so that memory stays constant."""
 
-    def __init__(self, files: Iterable[InputFile]) -> None:
-        self._turns = chain.from_iterable(map(turns_of, files))
+    def __init__(self, files: Iterable[InputFile], end: Ended = ENDED) -> None:
+        self._turns, self._end = chain.from_iterable(map(turns_of, files)), end
 
     def take(self) -> Turn | Ended:
-        return next(self._turns, ENDED)
+        return next(self._turns, self._end)
 
 
 def turns_of(file: InputFile, last: Delivery = NOTHING) -> Iterator[Turn]:
@@ -106,7 +118,10 @@ def turns_of(file: InputFile, last: Delivery = NOTHING) -> Iterator[Turn]:
     if not load.is_wanted:
         return
     try:
-        yield from _by_batch(file)
+        for each in chain([file], file.others):
+            yield from _by_batch(each)
+        if load.file.ends_the_input:
+            yield NOTHING._replace(name=file.name, is_the_end=True)
     except (SourceError, LimitError) as damage:
         if not load.is_whole:
             raise
@@ -117,9 +132,12 @@ def turns_of(file: InputFile, last: Delivery = NOTHING) -> Iterator[Turn]:
 
 
 def _by_batch(given: InputFile) -> Iterator[Delivery]:
-    source, batches, name, file, follows_on, _ = given
+    source, batches, name, file, follows_on, *_ = given
     member: FromFile | None = None
     for place, records in enumerate(chain(batches, [None])):
+        if isinstance(records, Quiet):
+            yield Delivery(source, (), name, file, quiet=records)
+            continue
         starts_file = not follows_on and (place == 0 or (records is not None and records.file != member))
         member = records.file if records else None
         yield Delivery(source, [records] if records else (), name, file, {}, starts_file, bool(records))

@@ -34,6 +34,12 @@ class SourceFile(Struct):
     size: int = 0
     is_masked: bool = False
 
+    # What a command says, if a step holds records past the end of their file.
+    ends_the_input: bool = False
+    """Whether what the steps hold at its end is committed with it."""
+    members: list["SourceFile"] = []
+    """If it stands for several files, which are loaded together or not at all."""
+
     # What a followed folder remembers.
     same_as: str | None = None
     """A file with the same content, which has been read."""
@@ -62,6 +68,8 @@ class SourceFile(Struct):
     drops_repeats: bool = False
     remembers_repeats: bool = False
     """Whether `dedupe` drops records, and whether it knows those of earlier runs."""
+    is_held_by_steps: bool = False
+    """Whether its rows need not be its records', as windows are not."""
 
     @property
     def has_changed(self) -> bool:
@@ -144,6 +152,8 @@ class Load:
     is_whole: bool = False
     """Whether nothing is committed until the file has ended."""
     tally: Tally = field(default_factory=Tally)
+    members: list["Load"] = field(default_factory=list)
+    """One for each of the file's."""
     reasons: dict[str, int | None] = field(default_factory=dict)
     """Why the first records failed, without their values, each with its first line."""
 
@@ -173,7 +183,10 @@ class Load:
     def judge(self, limit: MaxFailed | None) -> None:
         """Once all its records have been through."""
         counts, file = self.tally.counts, self.file
-        file.is_void |= not file.records or bool(counts["failed"] and not counts["emitted"])
+        file.records = sum(each.records for each in file.members) or file.records
+        file.is_void |= not file.records or bool(
+            counts["failed"] and not (counts["emitted"] or counts.get("windowed"))
+        )
         file.failed, file.received = file.failed + counts["failed"], file.received or counts["received"]
         if self.is_whole and limit and not limit.allows(file.failed, file.received):
             self.hold(f"{self._failures}, and max_failed is {limit}")

@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from agent.formats.keys import source_digest
+from agent.pipeline.made import MADE_BY, NOT_AGAIN
 from agent.pipeline.outcome import FailedRecord, Outcome, Routed
 from agent.values.jsontext import Event
 
@@ -83,13 +84,21 @@ def recalled(outcome: Outcome, steps_remember: bool) -> tuple[list[Event], list[
     found = []
     for (excerpt, number), failed in _by_record(outcome.failed).items():
         is_whole = len(failed) >= sizes[excerpt][number] and not any(each.is_split for each in failed)
-        if is_whole and failed[0].raw != "" and not (steps_remember and failed[0].refused):
+        if is_whole and failed[0].raw != "" and _may_go_again(failed[0], steps_remember):
             found.append(
                 (failed[-1].as_kept(outcome.input_name), _of_a_record(failed[-1], sources.get(excerpt, "")))
             )
         else:
             found += [(each.as_kept(outcome.input_name), _of_its_events(each)) for each in failed]
     return [entry for entry, _ in found], [recall for _, recall in found]
+
+
+def _may_go_again(failed: FailedRecord, steps_remember: bool) -> bool:
+    """Whether its record would give the same events once more."""
+    records = failed.excerpt.records
+    if NOT_AGAIN in records.notes:
+        return not (failed.refused or isinstance(records, Routed))
+    return not (steps_remember and failed.refused)
 
 
 def _by_record(failed: list[FailedRecord]) -> dict[tuple[int, int], list[FailedRecord]]:
@@ -108,8 +117,10 @@ def _of_a_record(failed: FailedRecord, source: str) -> Recall:
 
 def _of_its_events(failed: FailedRecord) -> Recall:
     records, provenance = failed.excerpt
-    recall = Recall(failed.failure.redacted, provenance.is_masked, records.notes)
-    if isinstance(records, Routed) and failed.before_route is not None and not failed.is_split:
+    notes = {key: note for key, note in records.notes.items() if key != MADE_BY}
+    recall = Recall(failed.failure.redacted, provenance.is_masked, notes)
+    is_final = failed.is_split or (failed.refused and NOT_AGAIN in notes)
+    if isinstance(records, Routed) and failed.before_route is not None and not is_final:
         recall.before_route, recall.made_by = [failed.before_route], records.made_by
     else:
         recall.finished = list(failed.refused)

@@ -238,3 +238,31 @@ class Remembers(Step):
 
 def keeps_state(step: Step, environment: Environment) -> bool:
     return isinstance(step, Remembers) and step.keeps_state(environment)
+
+
+class Emits(Step):
+    """A step that may make events which belong to no record. Its action is an `Emitter`."""
+
+    def emits(self, environment: Environment) -> bool:
+        """Whether it does, with these options."""
+        return True
+
+    def holds_records(self, environment: Environment) -> bool:
+        """Whether what it has taken is lost unless it is told of the end, or its state is kept."""
+        return False
+
+    @property
+    def problem_without_a_feed(self) -> str | None:
+        """Why it cannot run on an input that has no time of its own, such as a file or a request."""
+        return None
+
+
+class Absorbs(Emits):
+    """A step that lets no event through. Their records are counted as `windowed`."""
+
+    def holds_records(self, environment: Environment) -> bool:
+        return True
+
+
+class NeedsNeighbours(Remembers):
+    """A step whose result for an event depends on all the events before it. A few kept records say nothing of it."""

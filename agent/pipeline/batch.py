@@ -72,6 +72,8 @@ class Ledger:
     """Likewise: each value that a masked field had before some step, after that field."""
     repeats: dict[int, int] = field(default_factory=dict)
     """By the index of a record that was dropped as a repeat, the record of the same run that it repeats."""
+    windowed: set[int] = field(default_factory=set)
+    """The indexes of records with an event that has gone into a window."""
     refused: set[int] = field(default_factory=set)
     """The indexes of records that the output is known to refuse."""
     notes: dict[str, Any] = field(default_factory=dict)
@@ -96,6 +98,15 @@ class Ledger:
                 if id(group) not in seen:
                     seen.add(id(group))
                     waiting += group
+
+    def take_windowed_before(self, end: int) -> set[int]:
+        later = (
+            {index for index in self.windowed if index >= end}
+            if max(self.windowed, default=0) >= end
+            else set()
+        )
+        earlier, self.windowed = self.windowed - later, later
+        return earlier
 
     def close_before(self, end: int) -> None:
         """Drop the notes on the records before this one."""
@@ -160,6 +171,11 @@ class Batch:
     def record_of(self, origin: int) -> int:
         """Its index in the input, which in a part is not the origin itself."""
         return origin if self._records is None else self._records[origin]
+
+    @property
+    def records(self) -> list[int]:
+        """For each event, the index of its record in the input."""
+        return self.origins if self._records is None else list(map(self._records.__getitem__, self.origins))
 
     def hold_from(self, origin: int) -> None:
         self.held_from = origin if self.held_from is None else min(origin, self.held_from)
@@ -286,8 +302,7 @@ class Batch:
         parts = [Batch([], [], replace(self.ledger, failures={}, bound={})) for _ in range(count)]
         for place, branch in enumerate(branches):
             parts[branch].origins.append(place)
-        origins = self.origins
-        records = origins if self._records is None else list(map(self.record_of, origins))
+        origins, records = self.origins, self.records
         for part in parts:
             part.provenance, part._records = self.provenance, records
             part.held = list(map(self.events.__getitem__, part.origins))

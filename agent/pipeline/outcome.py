@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from agent.formats import Records
 from agent.formats.folders import without_partition_values
 from agent.pipeline.batch import Failure, Provenance
+from agent.pipeline.made import FIRST_MADE, MADE_BY
 from agent.schema.cells import Refused, Unwanted
 from agent.values import jsontext
 from agent.values.columns import Events, as_dicts, kept, unpacked
@@ -98,16 +99,20 @@ class FailedRecord(NamedTuple):
 
     def redacted(self) -> Event:
         """With nothing in it that a mask has not seen."""
-        error = {"index": self.number, "step": self.failure.step, "message": self.failure.redacted}
+        index = self.number if self.number < FIRST_MADE else None
+        error = {"index": index, "step": self.failure.step, "message": self.failure.redacted}
         return error | ({"line": self.line} if self.line else {})
 
     def as_error(self) -> Event:
         """As a reply gives it."""
         records, source, place = self.excerpt.records, self.excerpt.provenance.source, self.place
-        given = source.shown(self.raw) if source and self.raw and place not in records.faults else self.raw
+        is_read = place not in records.faults or MADE_BY in records.notes
+        given = source.shown(self.raw) if source and self.raw and is_read else self.raw
         error = self.redacted() | {"message": self.failure.message, "input": given}
         if records.file and records.file.name:
             error["file"] = records.file.name
+        if MADE_BY in records.notes:
+            error["made_by"] = records.notes[MADE_BY]
         if metadata := records.metadata.get(place):
             error["beside"] = metadata
         if undecoded := records.undecoded.get(place):
@@ -141,6 +146,7 @@ class Outcome:
     dropped: int = 0
     repeats: dict[int, int] = field(default_factory=dict)
     """By each record that was dropped as a repeat, the one that it repeats."""
+    windowed: int = 0
     split: set[int] = field(default_factory=set)
     """The records of which an output has refused only some events."""
     input_name: str = "-"
@@ -153,6 +159,11 @@ class Outcome:
     def events(self) -> list[Event]:
         self.held = as_dicts(self.held)
         return self.held
+
+    @property
+    def is_made(self) -> bool:
+        """Whether it is that of events which a step has just made, and not of the input's records."""
+        return bool(self.excerpts) and self.excerpts[0].records.first >= FIRST_MADE
 
     @property
     def errors(self) -> list[Event]:

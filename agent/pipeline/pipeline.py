@@ -15,6 +15,7 @@ from agent.formats.logs.linesreader import FIELD as LINE
 from agent.formats.variants import Variant, is_named, suits, variants_of
 from agent.pipeline.abilities import (
     Converts,
+    Emits,
     FieldReading,
     Masks,
     Relocates,
@@ -26,10 +27,11 @@ from agent.pipeline.choosing import Chooser
 from agent.pipeline.documents.document import read_document
 from agent.pipeline.documents.shape import schema_of
 from agent.pipeline.expectation import Expectation
+from agent.pipeline.made import Emitters
 from agent.pipeline.notations import Notated
 from agent.pipeline.placed import walk
 from agent.pipeline.stages import Chain, Stage, every_stage
-from agent.pipeline.state.contract import Forgetful, HasAStart, Stateful
+from agent.pipeline.state.contract import Forgetful, HasAStart, Stateful, TakesInOrder
 from agent.pipeline.step import Environment, Step
 from agent.schema import Field, Schema
 
@@ -77,6 +79,23 @@ class Pipeline:
         self.states = _states_among(self.stages)
         """The actions that keep state, by the numbers of their steps."""
         self.drops_repeats = any(isinstance(action, Forgetful) for action in self.states.values())
+        self.depends_on_order = any(isinstance(action, TakesInOrder) for action in self.states.values())
+        self.emitters = Emitters(self.stages)
+
+    @cached_property
+    def holds_records(self) -> bool:
+        """Whether a step may keep records past their batch, as an open window does."""
+        return any(step.holds_records(self.environment) for step in self.steps_that(Emits))
+
+    def check_without_a_feed(self) -> None:
+        """Raises for a step that files or requests would leave with nothing to do."""
+        problems = [
+            f"step {number} ({step.kind}): {step.problem_without_a_feed}"
+            for number, step, *_ in walk(self.document.steps)
+            if isinstance(step, Emits) and step.problem_without_a_feed
+        ]
+        if problems:
+            raise PipelineError(*problems)
 
     @cached_property
     def version(self) -> str:

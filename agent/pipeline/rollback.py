@@ -1,13 +1,13 @@
 """Running the steps that keep state, and those after them, so that a record which fails leaves no trace."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any
 
-from agent.pipeline.abilities import HasEffects, MakesGroups, keeps_state
+from agent.pipeline.abilities import Absorbs, HasEffects, MakesGroups, keeps_state
 from agent.pipeline.batch import Batch
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.stages import Stage, every_stage
-from agent.pipeline.state.contract import RunsUsersCode, Undoable
+from agent.pipeline.state.contract import RunsUsersCode, TakesInOrder, Undoable
 from agent.pipeline.step import Step
 from agent.values import jsontext
 from agent.values.jsontext import Event
@@ -19,14 +19,17 @@ RunStages = Callable[[Batch, bool], None]
 """Its second argument is true for events that have been through, and so been counted, already."""
 
 
-def parted_for_rollback(pipeline: Pipeline) -> tuple[list[Stage], list[Stage]]:
-    """The first stages, and those whose work may have to be undone.
+def parted_for_rollback(stages: list[Stage], pipeline: Pipeline) -> tuple[list[Stage], list[Stage]]:
+    """The first stages, and those whose work may have to be undone. Those that no event can reach are left out.
 
     To undo anything across a group, a node must see events twice. That is only worth it for another node's state.
     """
-    stages = pipeline.stages
     if not pipeline.stateful:
         return stages, []
+    ends = (
+        at for at, stage in enumerate(stages, 1) if isinstance(stage.step, Absorbs) and not stage.branches
+    )
+    stages = stages[: next(ends, None)]
     for place, stage in enumerate(stages):
         keeping = [each.step for each in every_stage([stage]) if keeps_state(each.step, pipeline.environment)]
         if keeping and (_any_can(HasEffects, keeping) or not _makes_groups(stages[place:])):
@@ -105,13 +108,19 @@ class Rollback:
         ):
             return
         origins = [] if is_one_record else origins
-        while not self._attempt(jsontext.decode(copy), origins, whole, before, is_repeat=True):
-            if not (whole.groups or self._makes_groups):
-                # The failures depend on one another, so each half must see the true outcome of the one before.
-                while len(failures) > failed:
-                    failures.popitem()
-                self._settle_halves(jsontext.decode(copy), origins, whole)
+        can_halve = not (whole.groups or self._makes_groups)
+        are_entangled = can_halve and len(failures) > failed + 1 and self._has_passed_on_any_of(failures)
+        while not are_entangled:
+            if self._attempt(jsontext.decode(copy), origins, whole, before, is_repeat=True):
                 return
+            are_entangled = can_halve
+        # The failures depend on one another, so each half must see the true outcome of the one before.
+        while len(failures) > failed:
+            failures.popitem()
+        self._settle_halves(jsontext.decode(copy), origins, whole)
+
+    def _has_passed_on_any_of(self, records: Container[int]) -> bool:
+        return any(isinstance(each, TakesInOrder) and each.has_taken(records) for each in self._memories)
 
     def _settle_halves(self, events: list[Event], origins: list[int], whole: Batch) -> None:
         middle = origins.index(origins[len(origins) // 2]) or _end_of_unit(origins, {}, 0)
@@ -128,9 +137,11 @@ class Rollback:
         unit.groups, unit.provenance, failed = whole.groups, whole.provenance, len(whole.ledger.failures)
         is_alone = len(set(origins)) == 1 and not self._makes_groups
         self._run(unit, is_repeat)
-        after = self._save() if len(whole.ledger.failures) > failed else before
+        has_a_trace = len(whole.ledger.failures) > failed and self._has_a_trace_of(
+            whole.ledger.failures, before
+        )
         # A node that has just emptied its buffer would get the bad event back, and fail every record from now on.
-        if after != before and not (is_alone and self._has_emptied_since(before)):
+        if has_a_trace and not (is_alone and self._has_emptied_since(before)):
             for memory, state in zip(self._memories, before, strict=True):
                 memory.restore(state)
             return False
@@ -138,6 +149,13 @@ class Rollback:
         whole.origins.extend(unit.origins)
         self._held = [] if unit.held_from is None else [unit.held_from]
         return True
+
+    def _has_a_trace_of(self, failed: Container[int], before: list[Any]) -> bool:
+        """Most steps can only tell that their state has changed, and not for which record."""
+        return any(
+            memory.save() != savepoint and (not isinstance(memory, TakesInOrder) or memory.has_taken(failed))
+            for memory, savepoint in zip(self._memories, before, strict=True)
+        )
 
     def _has_emptied_since(self, before: list[Any]) -> bool:
         return any(node.has_emptied_since(savepoint) for node, savepoint in self._of_nodes(before))

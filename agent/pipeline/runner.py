@@ -1,7 +1,7 @@
 """Running a pipeline, and accounting for every record."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from agent.errors import Misfit
 from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.folders import add_partitions, lacking_partitions
-from agent.pipeline.abilities import Branches
+from agent.pipeline.abilities import Absorbs, Branches
 from agent.pipeline.batch import Batch, Failure, GrowthAllowance, Ledger, Provenance
+from agent.pipeline.made import MADE_BY, NOT_AGAIN, ORPHANED, Quiet, kind_of
 from agent.pipeline.outcome import Excerpt, FailedRecord, Outcome, Routed, excerpt_with, repeat_of_refused
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.rollback import Rollback, parted_for_rollback
@@ -33,6 +34,13 @@ class _Checkpoint(NamedTuple):
     by_step: ByStep
 
 
+class _Course(NamedTuple):
+    """The stages that a batch goes through. The rollback runs the later ones."""
+
+    first: list[Stage]
+    rollback: Rollback | None = None
+
+
 class Run:
     """One pass of a pipeline over one input. With no source, errors give their records back just as they were kept."""
 
@@ -49,13 +57,19 @@ class Run:
         self._provenance = self._provenance_of(name, source)
         self.tally = tally or Tally()
         self.counts = self.tally.counts
-        self._stages, undoable = parted_for_rollback(pipeline)
-        self._rollback = Rollback(undoable, partial(self._from_the_top, undoable)) if undoable else None
+        self._courses = {None: self._course_through(pipeline.stages)} | {
+            name: self._course_through(each.later) for name, each in pipeline.emitters.items()
+        }
+        """That of the input's records; and by the name of each step that makes events, theirs."""
         self._open: list[Excerpt] = []
         self._ledger = Ledger(line_of=partial(_line_of, self._open))
         self._waiting = Batch([], [], self._ledger)  # events that are through, of records that are still open
         self._settled = 0
         self._checkpoint: _Checkpoint | None = None
+
+    def _course_through(self, stages: list[Stage]) -> _Course:
+        first, undoable = parted_for_rollback(stages, self.pipeline)
+        return _Course(first, Rollback(undoable, partial(self._from_the_top, undoable)) if undoable else None)
 
     def _provenance_of(self, name: str | None, source: Format | None) -> Provenance:
         return Provenance(name, source, self.pipeline.number_of(source), self.pipeline.masks)
@@ -64,12 +78,59 @@ class Run:
     def holds_records(self) -> bool:
         return bool(self._open)
 
-    def over(self, batches: Iterable[Records | None]) -> Iterator[Outcome]:
+    def over(self, batches: Iterable[Records | Quiet | None], ends: bool = True) -> Iterator[Outcome]:
         """A trial, with no output and no stored state. None stands for a pause, at which steps let go of all."""
-        for records in chain(batches, [None]):
-            outcome = self.feed(records or Records(), last=records is None)
+        turns = (
+            self.take(each) if isinstance(each, Records) else self.pause(each)
+            for each in chain(batches, [None])
+        )
+        for outcome in chain(chain.from_iterable(turns), self.end() if ends else ()):
             self.tally.count(outcome)
             yield outcome
+
+    def take(self, records: Records) -> Iterator[Outcome]:
+        """The outcome of a batch, and then those of the events that steps have made meanwhile.
+
+        Here and in the next three methods, nothing more is run until the outcome in hand has been dealt with.
+        """
+        if maker_of(records):
+            yield from self.pause()
+        yield self.feed(records, last=bool(maker_of(records)))
+        yield from self._of_what_was_made()
+
+    def pause(self, quiet: Quiet | None = None) -> Iterator[Outcome]:
+        """Steps let go of the events that wait for a group."""
+        if self._open:
+            yield self.feed(Records(), last=True)
+        yield from self._of_what_was_made()
+        if quiet:
+            self.pipeline.emitters.pass_time(quiet.milliseconds)
+            yield from self.wake()
+
+    def wake(self) -> Iterator[Outcome]:
+        """After a pause in which the input has no more: steps do what is due by now."""
+        for each in self.pipeline.emitters.values():
+            if (due_in := each.action.due_in) is not None and due_in <= 0:
+                yield from self._after_calling(each.action.wake, each.stage)
+
+    def end(self) -> Iterator[Outcome]:
+        """After the last pause. Each step has had all that the earlier ones held, before it is told."""
+        for each in self.pipeline.emitters.values():
+            yield from self._after_calling(each.action.end, each.stage)
+
+    def _after_calling(self, hook: Callable[[], None], stage: Stage) -> Iterator[Outcome]:
+        self.pipeline.environment.registry.announce(stage.activity)
+        hook()
+        self.pipeline.environment.registry.announce("")
+        yield from self._of_what_was_made()
+
+    def _of_what_was_made(self) -> Iterator[Outcome]:
+        while batches := self.pipeline.emitters.next_made():
+            if self._open:  # or a group would mix them with the input's events
+                yield self.feed(Records(), last=True)
+            for records in batches:
+                self.tally.by_step[kind_of(records.notes[MADE_BY]), "emitted"] += len(records.held)
+                yield self.feed(records, last=True)
 
     def feed(self, records: Records, last: bool = False) -> Outcome:
         """With `last`, steps let go of the events that they hold."""
@@ -79,18 +140,27 @@ class Run:
         if not self._open:
             self._settled = records.first
             self._checkpoint = self._checkpoint_before(records, last) if self._may_repeat else None
-        self._note_provenance(records)
+        provenance = self._provenance_for(records)
         if records.inputs:
-            self._open.append(Excerpt(records, self._provenance))
+            self._open.append(Excerpt(records, provenance))
             self._ledger.notes, self._ledger.is_replay = records.notes, records.are_replayed
+        if self.pipeline.depends_on_order:
+            records.notes[NOT_AGAIN] = True
         batch = Batch(records.held, records.indexes(), self._ledger, last)
-        batch.provenance = self._provenance
+        batch.provenance = provenance
         self._admit(records, batch)
-        self._from_the_top(self._stages, batch)
-        if self._rollback:
-            self._rollback(batch)
+        first, rollback = self._courses.get(maker_of(records), _Course([]))
+        self._from_the_top(first, batch)
+        if rollback:
+            rollback(batch)
         self.pipeline.environment.registry.announce("")
         return self._settle(batch, records)
+
+    def _provenance_for(self, records: Records) -> Provenance:
+        if maker_of(records):
+            return self._provenance_of(self._provenance.name, JSON_EVENTS)._replace(variant=None)
+        self._note_provenance(records)
+        return self._provenance
 
     def _note_provenance(self, records: Records) -> None:
         if isinstance(records, Routed):  # they have had their partitions, and a mask may have hidden those
@@ -124,23 +194,29 @@ class Run:
 
     def _admit(self, records: Records, batch: Batch) -> None:
         """Fail the records that could not be read, and those that are not what the pipeline was proved on."""
-        ledger = self._ledger
-        ledger.step, failed_before = "source", len(ledger.failures)
+        ledger, maker = self._ledger, maker_of(records)
+        ledger.step, failed_before = kind_of(maker) if maker else "source", len(ledger.failures)
         for place, fault in records.faults.items():
             redacted = records.redacted.get(place, "the record cannot be read")
             ledger.enter(records.first + place, Failure(ledger.step, fault, redacted))
+        if not maker:
+            self._hold_to_the_source(records, batch)
+        for origin in () if maker in self._courses else batch.origins:
+            ledger.fail(origin, Misfit.without_values(ORPHANED))
+        if len(ledger.failures) > failed_before:
+            batch.drop_failed()
+
+    def _hold_to_the_source(self, records: Records, batch: Batch) -> None:
         if self.pipeline.expectation:
             self.tally.note_changes(self.pipeline.expectation.hold_all(batch, self.pipeline.only_types))
         has_metadata = records.metadata and not isinstance(records, Routed)
         for event, origin in zip(batch.events, batch.origins, strict=True) if has_metadata else ():
             metadata = records.metadata.get(origin - records.first, {})
             if taken := next(filter(event.__contains__, metadata), None):
-                ledger.fail(
+                self._ledger.fail(
                     origin, Misfit.without_values(f"the record has a field {taken!r}, which its input adds")
                 )
             event |= jsontext.copy_of(metadata)
-        if len(ledger.failures) > failed_before:
-            batch.drop_failed()
 
     def _from_the_top(self, stages: list[Stage], batch: Batch, is_repeat: bool = False) -> None:
         batch.ledger.growth = GrowthAllowance(self.pipeline.environment.limits)
@@ -173,7 +249,7 @@ class Run:
         self.tally.by_step[kind, "seconds"] += time.perf_counter() - started
         if is_repeat:
             return
-        if batch.origins is not before and not stage.makes_groups:
+        if batch.origins is not before and not (stage.makes_groups or isinstance(stage.step, Absorbs)):
             gone = set(before).difference(batch.origins)
             self.tally.by_step[kind, "dropped"] += sum(origin not in failures for origin in gone)
         self.tally.by_step[kind, "received"] += len(before)
@@ -194,8 +270,9 @@ class Run:
             if index < end
         ]
         repeats = {index: ledger.repeats.pop(index) for index in list(ledger.repeats) if index < end}
+        windowed = ledger.take_windowed_before(end).difference(done.origins, (each.record for each in failed))
         ledger.close_before(end)
-        dropped = end - self._settled - len(set(done.origins)) - len(failed)
+        dropped = end - self._settled - len(set(done.origins)) - len(failed) - len(windowed)
         self._settled = end
         self._open[:] = [each for each in excerpts if each.records.end > end]
         return Outcome(
@@ -207,6 +284,7 @@ class Run:
             len(records.inputs),
             dropped,
             repeats,
+            len(windowed),
         )
 
     def forget(self, refused: set[int]) -> None:
@@ -236,6 +314,11 @@ class Run:
             self._waiting.keep([origin >= end for origin in done.origins])
             done.keep([origin < end for origin in done.origins])
         return done
+
+
+def maker_of(records: Records) -> str | None:
+    """The step that made these, if it is of the pipeline that they are given to."""
+    return None if isinstance(records, Routed) else records.notes.get(MADE_BY)
 
 
 def _line_of(excerpts: list[Excerpt], record: int) -> int | None:

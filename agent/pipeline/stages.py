@@ -5,7 +5,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from agent.errors import AgentError, Misfit
-from agent.pipeline.abilities import Branches, CopiesValues, FillsIn, HasEffects, MakesGroups, Remembers
+from agent.pipeline.abilities import (
+    Branches,
+    CopiesValues,
+    Emits,
+    FillsIn,
+    HasEffects,
+    MakesGroups,
+    Remembers,
+)
 from agent.pipeline.expressions import parsed
 from agent.pipeline.notations import Notated
 from agent.pipeline.placed import Placed
@@ -61,6 +69,8 @@ class Chain:
     knows_error: bool = False
     is_for_some: bool = False
     """Whether some events go another way."""
+    is_tried: bool = False
+    """Whether a failure here is caught."""
     stages: list[Stage] = field(default_factory=list)
 
     def add(self, placed: Placed) -> None:
@@ -70,6 +80,7 @@ class Chain:
             self.schema = self.schema.with_value(address, EMPTY)
         problems = list(self._out_of_place(step, before))
         try:
+            self._check_untried(step)
             self.schema = self._start(placed)
         except (AgentError, Misfit) as error:
             problems += error.problems if isinstance(error, AgentError) else [str(error)]
@@ -84,12 +95,20 @@ class Chain:
         if (self.is_for_some or step.when) and isinstance(step, Remembers) and step.problem_for_some:
             yield step.problem_for_some
 
+    def _check_untried(self, step: Step) -> None:
+        if self.is_tried and isinstance(step, Emits) and step.emits(self.environment):
+            raise Misfit(
+                "the events that it makes belong to no record, so a try cannot catch them. Put it after the try"
+            )
+
     def _start(self, placed: Placed) -> Schema:
         step, schema = placed.step, self.schema
         branches = [self._branch(placed, number) for number in range(len(placed.branches))]
         stages = self._stages(placed, [branch.stages for branch in branches])
         after = step.schema_after(schema, self.environment)
-        after = replace(after, made_from=after.made_from or schema.made_from)
+        after = replace(
+            after, made_from=after.made_from or schema.made_from, borrowed=after.borrowed | schema.borrowed
+        )
         for address, sources in step.copied.items() if isinstance(step, CopiesValues) else ():
             after = after.with_copy(address, sources)
         if isinstance(step, Branches):
@@ -121,6 +140,7 @@ class Chain:
             converted=set(self.converted),
             knows_error=self.knows_error or step.catches(number),
             is_for_some=self.is_for_some or bool(step.when) or not step.takes_all(number),
+            is_tried=self.is_tried or any(map(step.catches, range(number + 1, len(holder.branches)))),
             stages=[],
         )
         for placed in holder.branches[number]:

@@ -35,6 +35,12 @@ def no_counts() -> dict[str, int]:
     return {"received": 0, "emitted": 0, "failed": 0, "dropped": 0}
 
 
+def add_counts(counts: dict[str, int], more: dict[str, int]) -> None:
+    """`windowed` is among them only once a record has gone into a window."""
+    for name, count in more.items():
+        counts[name] = counts.get(name, 0) + count
+
+
 def counts_text(counts: dict[str, int]) -> str:
     """As in "3 received, 2 emitted, 1 failed, 0 dropped"."""
     return ", ".join(f"{count:,} {name}" for name, count in counts.items())
@@ -62,10 +68,13 @@ class Tally:
     def count(self, outcome: Outcome, times: int = 1) -> None:
         """With -1, it is taken off again."""
         counts = self.counts
-        counts["received"] += times * outcome.received
         counts["emitted"] += times * len(outcome.origins)
         counts["failed"] += times * len(outcome.failed)
-        counts["dropped"] += times * outcome.dropped
+        if not outcome.is_made:
+            counts["received"] += times * outcome.received
+            counts["dropped"] += times * outcome.dropped
+        if outcome.windowed:
+            add_counts(counts, {"windowed": times * outcome.windowed})
         for each in outcome.failed:
             self.by_step[each.failure.step, "failed"] += times
             count_reason(self.reasons, each.failure.step, each.failure.redacted, times)
@@ -85,8 +94,7 @@ class Tally:
                 )
 
     def add(self, other: "Tally") -> None:
-        for name, count in other.counts.items():
-            self.counts[name] += count
+        add_counts(self.counts, other.counts)
         for measure, amount in other.by_step.items():
             self.by_step[measure] += amount
         add_reasons(self.reasons, other.reasons)

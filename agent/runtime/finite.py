@@ -1,21 +1,27 @@
 """The files that a command is given, as the engine's input."""
 
-from collections.abc import Callable, Generator, Iterator
-from contextlib import suppress
+import logging
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, suppress
 from pathlib import PurePath
 from typing import NamedTuple
 
 from agent.connectors.files.places import OnDisk
 from agent.connectors.files.reading import STANDARD_INPUT, files_among, open_input, pieces_of, place_of
 from agent.engine.inputs import InputFile
-from agent.engine.loads import Load
+from agent.engine.loads import Load, SourceFile
 from agent.engine.outputs import Outputs
 from agent.errors import LimitError, SourceError
 from agent.formats import JSON_EVENTS, Records
 from agent.pipeline import Pipeline
+from agent.pipeline.made import Quiet
 from agent.runtime.inputs import input_file
 from agent.runtime.resent import is_errors_file
 from agent.runtime.sourcefiles import Reread, digest_of_start, measured, source_file
+from agent.values.digests import digest_of
+from agent.values.words import counted
+
+log = logging.getLogger("agent")
 
 OnRead = Callable[[int], None] | None
 
@@ -39,10 +45,49 @@ def given_files(names: list[str]) -> list[GivenFile]:
 
 
 def input_files(
-    pipeline: Pipeline, files: list[GivenFile], outputs: Outputs, on_read: OnRead
+    pipeline: Pipeline, files: list[GivenFile], outputs: Outputs, on_read: OnRead, as_one_load: bool
 ) -> Generator[InputFile, None, None]:
-    for given in files:
-        load = _load_for(given, pipeline, outputs)
+    loads: Iterable[tuple[GivenFile, Load | None]] = (
+        (each, _load_for(each, pipeline, outputs)) for each in files
+    )
+    if not as_one_load:
+        return (yield from _opened(pipeline, loads, outputs, on_read))
+    loads = list(loads)
+    yield from _opened(pipeline, [each for each in loads if not each[1]], outputs, on_read)
+    if members := _without_copies([(given, load) for given, load in loads if load]):
+        whole = _one_load_of([load for _, load in members])
+        with closing(_opened(pipeline, members, outputs, on_read)) as opened:
+            yield next(opened)._replace(load=whole, others=opened)
+
+
+def _without_copies(loads: list[tuple[GivenFile, Load]]) -> list[tuple[GivenFile, Load]]:
+    """A table would skip a second file with the same content."""
+    firsts: dict[tuple[str, str], tuple[GivenFile, Load]] = {}
+    for given, load in loads:
+        first, _ = firsts.setdefault((load.file.digest, load.file.partition), (given, load))
+        if first is not given:
+            log.warning("%s is skipped: it holds the same as %s.", given.location, first.location)
+    return list(firsts.values())
+
+
+def _one_load_of(loads: list[Load]) -> Load:
+    first, *others = (each.file for each in loads)
+    if not others:
+        first.ends_the_input = True
+        return loads[0]
+    shown = f"{first.shown}, with {counted(len(others), 'further file')},"
+    digest = digest_of("".join(each.digest + each.partition for each in (first, *others)).encode())
+    whole = SourceFile(shown, first.path, first.name, digest, is_masked=first.is_masked, ends_the_input=True)
+    whole.members = [first, *others]
+    for each in loads:
+        each.is_whole = True
+    return Load(whole, members=loads)
+
+
+def _opened(
+    pipeline: Pipeline, loads: Iterable[tuple[GivenFile, Load | None]], outputs: Outputs, on_read: OnRead
+) -> Generator[InputFile, None, None]:
+    for given, load in loads:
         with open_input(given.location) as file:
             # What the file gains after its digest was taken is for the next run.
             size = load.file.size if load and load.file.digest else None
@@ -79,7 +124,7 @@ def _digest_of(given: GivenFile, size: int) -> str:
         return digest_of_start(file, size)
 
 
-def _checked(read: InputFile, given: GivenFile, load: Load) -> Iterator[Records | None]:
+def _checked(read: InputFile, given: GivenFile, load: Load) -> Iterator[Records | Quiet | None]:
     """Raises if a file on disk has changed since its digest was taken. An object store's file cannot."""
     yield from measured(read.batches, load.file)
     is_on_disk = isinstance(place_of(given.location), OnDisk)

@@ -7,6 +7,7 @@ from typing import Any, get_args
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from agent.pipeline.tally import no_counts
 from agent.runtime.feeds.health import FeedStatus, State
 from agent.runtime.workers.messages import Ran
 
@@ -14,7 +15,7 @@ _Kind = type[CounterMetricFamily | GaugeMetricFamily]
 
 INLINE = "(inline)"
 
-_COUNTS = ("received", "emitted", "failed", "dropped")
+_COUNTS = ("received", "emitted", "failed", "dropped", "windowed")
 _FEED_COUNTS = {
     "set_aside": "Lines set aside, such as titles.",
     "escaped": "CSV cells that got an apostrophe.",
@@ -64,7 +65,7 @@ class Metrics(Collector):
 
     def counts(self, pipeline: str) -> dict[str, int]:
         totals: dict[Any, float] = self.pipelines.get(pipeline, {})
-        return {name: int(totals.get(name, 0)) for name in _COUNTS}
+        return no_counts() | {name: int(totals[name]) for name in _COUNTS if totals.get(name)}
 
     def forget(self, pipeline: str) -> None:
         self.pipelines.pop(pipeline, None)
@@ -97,7 +98,7 @@ class Metrics(Collector):
 
 def _of_feeds(feeds: list[FeedStatus]) -> Iterator[Metric]:
     for name in _COUNTS:
-        rows = {feed.name: feed.counts[name] for feed in feeds}
+        rows = {feed.name: feed.counts.get(name, 0) for feed in feeds}
         yield _family(f"agent_feed_{name}", f"Records {name}.", ["feed"], rows)
     for name, meaning in _FEED_COUNTS.items():
         yield _family(

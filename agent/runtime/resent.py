@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 
 from agent.connectors.files.reading import STANDARD_INPUT
 from agent.errors import SourceError
-from agent.formats import Format, Records
+from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.archives import with_first_source
 from agent.formats.compression import PiecesFile
 from agent.formats.reader import FromFile, numbered
 from agent.formats.resend import Kept, read_again
 from agent.pipeline import Pipeline
+from agent.pipeline.made import made_again
 from agent.values import jsontext
 from agent.values.jsontext import Event
 
@@ -34,6 +35,7 @@ class Origin(NamedTuple):
     file: str
     variant: int | None
     metadata: Event | None
+    made_by: str | None
 
 
 def is_errors_file(head: bytes) -> bool:
@@ -58,6 +60,9 @@ def resent(pipeline: Pipeline, pieces: Iterable[bytes]) -> tuple[Format, Iterato
 def _batches(pipeline: Pipeline, entries: Iterator[Resent]) -> Iterator[Records]:
     """Each file's records are read as that file was."""
     for origin, group in groupby(entries, key=lambda entry: entry.origin):
+        if origin.made_by:
+            yield _made_again([entry.record[1] for entry in group], origin.made_by)
+            continue
         lines = _Lines()
         kept = map(lines.note, group)
         head = list(islice(kept, _SAMPLE_RECORDS))
@@ -69,6 +74,12 @@ def _batches(pipeline: Pipeline, entries: Iterator[Resent]) -> Iterator[Records]
                 dict.fromkeys(range(len(records.inputs)), origin.metadata) if origin.metadata else {}
             )
             yield records
+
+
+def _made_again(events: list[Any], maker: str) -> Records:
+    records = made_again(events, maker)
+    records.file = FromFile(None, JSON_EVENTS)
+    return records
 
 
 class _Lines:
@@ -120,7 +131,12 @@ def resent_of(entry: Event, pipeline: Pipeline) -> Resent:
     given = base64.b64decode(raw).decode(encoding, "surrogateescape") if raw else entry["input"]
     if given == "" and not entry.keys().isdisjoint({"event", "event_before_route"}):
         given = _event_in(entry, pipeline)
-    origin = Origin(str(entry.get("file", STANDARD_INPUT)), entry.get("variant"), entry.get("beside"))
+    origin = Origin(
+        str(entry.get("file", STANDARD_INPUT)),
+        entry.get("variant"),
+        entry.get("beside"),
+        entry.get("made_by"),
+    )
     return Resent(origin, (entry.get("header"), given), entry.get("line"))
 
 

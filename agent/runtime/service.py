@@ -124,11 +124,11 @@ class Service:
         self.pipelines.note_lost(saved.name, store.owner, ran.lost_states)
         return reply
 
-    async def _take_turn(self, feed: Feed, arrival: Arrival, body: list[bytes]) -> Turned:
+    async def _take_turn(self, feed: Feed, arrival: Arrival, body: list[bytes], is_behind: bool) -> Turned:
         name, is_replay = feed.own_pipeline, isinstance(arrival, Replay)
         own = self.find(name) if name else None
         turn = Turn(feed, str(self.states.file.absolute()), self.find(feed.pipeline).text, arrival, None)
-        turn.feed_masks = self.pipelines.may_mask(feed.pipelines)
+        turn.feed_masks, turn.is_behind = self.pipelines.may_mask(feed.pipelines), is_behind
         if own and not is_replay:
             turn.first_wanted = self._first_wanted(own.of_feeds[feed.key])
         if own and feed.route:

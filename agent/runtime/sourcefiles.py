@@ -19,7 +19,7 @@ from agent.runtime.inputs import records_of
 from agent.values import jsontext
 from agent.values.digests import digest_of
 
-Batch = TypeVar("Batch", Records, Records | None)
+Batch = TypeVar("Batch")
 
 _SKETCHED = 32  # records
 
@@ -45,7 +45,7 @@ def measured(batches: Iterable[Batch], file: SourceFile) -> Iterator[Batch]:
     """A checksum of a record might give a masked value away, so then there is none."""
     file.records, file.sketch = 0, []
     for records in batches:
-        if records and records.inputs:
+        if isinstance(records, Records) and records.inputs:
             file.records += len(records.inputs)
             if not file.is_masked:
                 file.last_record = record_digest(records.inputs[-1])

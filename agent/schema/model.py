@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent.schema.names import Names, closest
 from agent.schema.paths import Field, Path, path_text
@@ -92,6 +92,16 @@ class FieldType:
 TEXT, EMPTY = FieldType("text"), FieldType("empty")
 
 
+class Borrowed(NamedTuple):
+    """A field that a step has given the value of another event, where a mask would not know what to look for."""
+
+    address: str
+    step: str
+    by: tuple[str, ...]
+    """The fields in which the two events are equal."""
+    may_be_text: bool
+
+
 @dataclass(frozen=True)
 class Schema:
     """Fields are named by their addresses, as steps name them."""
@@ -105,6 +115,7 @@ class Schema:
     """For a field that steps have written, every field whose value may have gone into it."""
     hidden: frozenset[Path] = frozenset()
     """The fields in which a mask gives different values the same text."""
+    borrowed: frozenset[Borrowed] = frozenset()
 
     @property
     def top(self) -> dict[str, FieldType]:
@@ -162,9 +173,8 @@ class Schema:
             for path in {*self.made_from, *other.made_from}
         }
         has_loose_pieces = self.has_loose_pieces or other.has_loose_pieces
-        return Schema(
-            fields, self.unknown or other.unknown, has_loose_pieces, made_from, self.hidden | other.hidden
-        )
+        hidden, borrowed = self.hidden | other.hidden, self.borrowed | other.borrowed
+        return Schema(fields, self.unknown or other.unknown, has_loose_pieces, made_from, hidden, borrowed)
 
     def _sources_of(self, path: Path) -> frozenset[Path]:
         return frozenset().union(

@@ -1,5 +1,6 @@
 """The report, as it goes out."""
 
+import operator
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
@@ -124,6 +125,11 @@ class Counts(BaseModel):
     emitted: int
     failed: int
     dropped: int
+    windowed: int = Field(
+        default=0,
+        exclude_if=operator.not_,
+        description="The records that went into windows. It is left out if there are none.",
+    )
 
 
 _WITHHELD = "Left out if the pipeline masks, unless the request has raw=true."
@@ -135,7 +141,7 @@ InSeries = Annotated[
 
 
 class FailedRecord(BaseModel):
-    index: int
+    index: int | None = Field(description="Of its record, from 0. Null for an event that a step has made.")
     step: str
     message: str
     line: int | None = Field(

@@ -1,13 +1,14 @@
 """The base class for nodes, with FAXE's callback API."""
 
 import logging
-import time
 from collections import deque
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from datetime import date
 from decimal import Decimal
 from typing import Any, Literal
+
+from agent.values.times.clock import now_ms
 
 _LOG_LEVELS = logging.getLevelNamesMapping() | {"ALERT": logging.CRITICAL}
 _KEPT_BY_DEFAULT = (str, bytes, int, float, Decimal, date, list, tuple, set, dict, deque)
@@ -56,6 +57,8 @@ class Faxe:
     """True promises that no event affects another, which lets a cluster run the node."""
     point_key: Literal["data", "fields"] | None = None
     """Where its points are to hold the event. By default, its code shows that."""
+    timer_seconds: float = 1
+    """How often `handle_timer` is called. `init` may set it."""
 
     LOG_LEVEL_DEBUG, LOG_LEVEL_INFO, LOG_LEVEL_NOTICE, LOG_LEVEL_WARNING = (
         "debug",
@@ -95,6 +98,12 @@ class Faxe:
     def handle_batch(self, points: Any) -> None:
         for point in points["points"] if isinstance(points, dict) else points:
             self.handle_point(point)
+
+    def handle_timer(self) -> None:
+        """Called every `timer_seconds` in a feed, while that is up to date with its input. It may emit."""
+
+    def handle_end(self) -> None:
+        """Called once if the input ends, to emit what the node still holds."""
 
     def save_state(self) -> Any:
         """With `restore_state`, for a node whose state is not its plain-data attributes. Gives plain data."""
@@ -140,7 +149,7 @@ class Faxe:
     @staticmethod
     def now() -> int:
         """In milliseconds since 1970."""
-        return time.time_ns() // 1_000_000
+        return now_ms()
 
 
 def text_of(value: Any) -> Any:

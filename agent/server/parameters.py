@@ -13,6 +13,7 @@ FeedName = Annotated[str, Path(examples=["web"])]
 Raw = Annotated[
     bool, Query(description="Give failed records and set-aside lines back, although the pipeline masks.")
 ]
+End = Annotated[bool, Query(description="The input ends with this request, so open windows close.")]
 
 _LONGEST_INDEX = 16  # digits
 

@@ -28,7 +28,7 @@ from agent.server.openapi import (
     content,
     form,
 )
-from agent.server.parameters import Name, Raw, content_type_of, flag, index
+from agent.server.parameters import End, Name, Raw, content_type_of, flag, index
 from agent.server.replies import (
     FormatReply,
     Formats,
@@ -46,6 +46,7 @@ async def enrich(request: Request, name: str | None, service: Service, intake: I
     has_own_worker = name is not None and service.find(name).facts.stateful
     async with intake.body_of(request, name if has_own_worker else None) as data:
         job = Enrich(content_type_of(request), is_data_alone=name is not None, raw=flag(request, "raw"))
+        job.ends = flag(request, "end")
         ran, pieces = await service.enrich(job, data, name)
     facts |= {"pipeline": job.saved and job.saved.name, **ran.counts}
     return intake.reply(pieces)
@@ -80,7 +81,7 @@ def add_work_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         response_model=Result,
         openapi_extra=body(DATA, EVENTS),
     )
-    async def enrich_saved(name: Name, request: Request, raw: Raw = False) -> Response:
+    async def enrich_saved(name: Name, request: Request, raw: Raw = False, end: End = False) -> Response:
         return await enrich(request, name, service, intake)
 
     @app.post(

@@ -13,8 +13,12 @@ from decimal import (
     Underflow,
     localcontext,
 )
+from typing import Any
+
+import msgspec
 
 from agent.errors import Misfit
+from agent.values import jsontext
 from agent.values.numbers import Number, exact
 
 MOST_DIGITS = 1000
@@ -26,6 +30,8 @@ _EXACT = Context(MOST_DIGITS, ROUND_HALF_UP, -MOST_DIGITS, MOST_DIGITS - 1, trap
 _ROUNDING = Context(MOST_DIGITS, ROUND_HALF_UP, -MOST_DIGITS, MOST_DIGITS - 1, traps=_TRAPS)
 _TOO_LONG = f"a number may have {MOST_DIGITS:,} digits at most"
 _BY_ZERO = "it divides by zero"
+
+_decimals_in = msgspec.json.Decoder(list[Decimal]).decode
 
 Operation = Callable[[Number, Number], Number]
 
@@ -79,6 +85,17 @@ subtract = _operation(operator.sub, _EXACT.subtract)
 multiply = _operation(operator.mul, _EXACT.multiply)
 floor_divide = _operation(operator.floordiv, lambda left, right: _floored(left, right)[0])
 remainder = _operation(operator.mod, lambda left, right: _floored(left, right)[1])
+
+
+def total(numbers: list[Any]) -> Number:
+    """As `add` would give it, but far sooner: JSON writes each float as the decimal that it stands for."""
+    if set(map(type, numbers)) <= {int}:
+        return _bounded(sum(numbers))
+    try:
+        with localcontext(_EXACT):
+            return as_held(sum(_decimals_in(jsontext.encode(numbers)), Decimal(0)))
+    except ArithmeticError:
+        raise Misfit.without_values(_TOO_LONG) from None
 
 
 def divide(left: Number, right: Number) -> Number:

@@ -6,6 +6,7 @@ from typing import Any
 
 from agent.errors import Misfit, shown
 from agent.values.booleans import spelt_boolean
+from agent.values.jsontext import as_text
 from agent.values.numbers import is_number
 from agent.values.times.moments import Moment, moment_in
 
@@ -82,3 +83,17 @@ def identity(value: Any) -> Hashable:
     if isinstance(value, dict):
         return "an object", tuple((key, identity(value[key])) for key in sorted(value))
     return None if value is None else comparable(value)
+
+
+def canonical(value: Any) -> str:
+    """A text that is the same for equal values. It is stored, so it must be the same in every release."""
+    if isinstance(value, str):
+        return f"{len(value)}'{value}"
+    if isinstance(value, list):
+        return f"[{','.join(map(canonical, value))}]"
+    if isinstance(value, dict):
+        return f"{{{','.join(canonical([key, value[key]]) for key in sorted(value))}}}"
+    if value is None or isinstance(value, bool):
+        return as_text(value)
+    mantissa, _, exponent = f"{Decimal(str(value)):e}".partition("e")
+    return f"{mantissa.rstrip('0').rstrip('.')}e{exponent}" if value else "0"

@@ -233,6 +233,18 @@ class KafkaReceiver(Receiver):
         )
         return sum(max(0, each) for each in ahead)
 
+    def is_caught_up_with(self, messages: Messages) -> bool:
+        """By the consumer's own positions, which also pass the markers of transactions. Joining a group is a wait."""
+        with suppress(KafkaException):
+            places = self._consumer.position(list(map(self._place, self._partitions)))
+            return bool(places) and all(
+                0
+                <= self._ends(each.partition, is_cached=True)[1]
+                <= max(each.offset, self._partitions[each.partition].received)
+                for each in places
+            )
+        return False
+
     def close(self) -> None:
         self._consumer.close()
 

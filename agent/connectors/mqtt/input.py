@@ -21,6 +21,8 @@ TOPIC_FIELD = "mqtt_topic"
 
 _STREAM = "mqtt"
 _LINGER_SECONDS = 0.002
+_NO_BACKLOG_SECONDS = 0.1  # of waiting for a first message
+_FEWEST_IN_FLIGHT = 10  # that brokers usually allow
 _ONLY_QOS_0 = "the broker grants only QoS 0, so what is published while the agent is away or busy may be lost"
 _STRAY = "the message is of the topic {!r}, which the session is left with from an earlier subscription"
 
@@ -54,6 +56,7 @@ class MqttReceiver(Receiver):
         """Until they are acknowledged."""
         self._size, self._count, self._epoch = 0, 0, uuid.uuid4().hex
         self._quiet_since, self._is_quiet = 0.0, False
+        self._has_waited, self._most_at_a_time = False, _FEWEST_IN_FLIGHT
 
     def _usual_client(self, topic: str) -> str | None:
         return self._name and f"{self._name}-{hashlib.sha256(topic.encode()).hexdigest()[:6]}"
@@ -96,13 +99,14 @@ class MqttReceiver(Receiver):
         return self._subscription
 
     def _gather(self) -> None:
-        seconds = IDLE_SECONDS
+        seconds, started, self._has_waited = IDLE_SECONDS, time.monotonic(), False
         while len(self._came) < MOST_MESSAGES and self._size < MOST_BYTES:
             count = len(self._came)
             if code := self._link.serve(seconds):
                 self._link.close()
                 if not self._came:
                     raise self._link.broken(error_string(code))
+            self._has_waited |= not count and time.monotonic() - started >= _NO_BACKLOG_SECONDS
             if len(self._came) == count:
                 break
             seconds = _LINGER_SECONDS
@@ -150,6 +154,7 @@ class MqttReceiver(Receiver):
             for message in self._came:
                 client.ack(message.mid, message.qos)
         self._count += len(self._came)
+        self._most_at_a_time = max(self._most_at_a_time, len(self._came))
         self._subscription = self._noted = self._subscription_after_these()
         if self._came:
             self._came, self._size, self._quiet_since = [], 0, time.monotonic()
@@ -158,6 +163,11 @@ class MqttReceiver(Receiver):
     def backlog(self) -> int:
         """MQTT does not tell what waits at the broker."""
         return len(self._came)
+
+    def is_caught_up_with(self, messages: Messages) -> bool:
+        """A broker sends a backlog without a pause, and each time as many messages as it lets be in flight."""
+        may_be_cut_short = len(self._came) >= self._most_at_a_time or self._size >= MOST_BYTES
+        return self._link.client is not None and (self._has_waited or not may_be_cut_short)
 
     def close(self) -> None:
         self._link.close()

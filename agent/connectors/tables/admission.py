@@ -113,7 +113,8 @@ class Admitter:
         return len(theirs & ours) / min(len(theirs), len(ours) or 1)
 
     def _as_grown(self, earlier: Entry) -> Admission | None:
-        original = self._load.original
+        """Its last windows are in the table without the new records, so a file that has them counts as corrected."""
+        original = None if self._file.is_held_by_steps else self._load.original
         if self._loading.again or not (original and original.has_grown_from(earlier.extent)):
             return None
         return Admission(_GROWN, earlier, has_grown=True, known_records=earlier.records)
@@ -156,3 +157,18 @@ class Admitter:
             )
         source = "its earlier version" if earlier == self._own else earlier.path
         return Verdict("loaded", f"it replaces the rows from {source}", replaces=True)
+
+
+def verdict_on_all(load: Load, admissions: list[Admission], loading: Loading) -> Verdict:
+    """For files that are loaded together, as windows span them. No row is then any one file's."""
+    verdicts = [each.verdict for each in admissions]
+    if all(each.fate == "skipped" for each in verdicts):
+        return Verdict("skipped", f"the table has had them all; {_AGAIN}")
+    known = [member.file.shown for member, each in zip(load.members, verdicts, strict=True) if each != LOADED]
+    if not known or loading.mode == UPSERT:
+        return LOADED
+    return Verdict(
+        "held",
+        f"the table has rows from {known[0]} already, and a step holds records from one file to the next. "
+        "Give only the new files; or use mode=upsert&key=..., to load all again; or follow the folder with --state",
+    )

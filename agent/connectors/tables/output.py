@@ -1,7 +1,7 @@
 """Each batch, or each whole file, is one transaction. That also records the batch's number, and the file."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import groupby
@@ -10,7 +10,7 @@ from typing import Any
 from agent.connectors.contract import TIMEOUT_SECONDS
 from agent.connectors.files.reading import absolute_name
 from agent.connectors.keys import check_key, without_a_key
-from agent.connectors.tables.admission import Admission, Admitter
+from agent.connectors.tables.admission import Admission, Admitter, verdict_on_all
 from agent.connectors.tables.batches import Batches
 from agent.connectors.tables.database import Database
 from agent.connectors.tables.description import described
@@ -34,6 +34,8 @@ class _OpenFile:
     number: int
     is_tagged: bool
     has_rows: bool
+    member_numbers: Sequence[int | None] = ()
+    """For each of the file's members, its number if the ledger has an earlier version."""
 
 
 class TableOutput(LoadsFiles):
@@ -74,9 +76,24 @@ class TableOutput(LoadsFiles):
                 layout = self._begin(is_for_a_file=True)
             if not layout.columns or database.is_empty():  # whoever empties a table wants to load it anew
                 self._ledger.forget_all()
-            return self._act_on(
-                Admitter(load, self._ledger.related_to(load.file), self.loading).decide(), load.file
-            )
+            if load.members:
+                return self._admit_together(load)
+            return self._act_on(self._admission_of(load), load.file)
+
+    def _admission_of(self, load: Load) -> Admission:
+        return Admitter(load, self._ledger.related_to(load.file), self.loading).decide()
+
+    def _admit_together(self, load: Load) -> Verdict:
+        admissions = list(map(self._admission_of, load.members))
+        numbers = [each.earlier.file if each.earlier else None for each in admissions]
+        self._file = _OpenFile(load.file, self._ledger.next_number(), False, False, numbers)
+        return verdict_on_all(load, admissions, self.loading)
+
+    def _enter(self, opened: _OpenFile) -> None:
+        for member, number in zip(opened.file.members, opened.member_numbers, strict=True):
+            self._ledger.enter(member, number or self._ledger.next_number(), False, opened.has_rows)
+        if not opened.file.members:
+            self._ledger.enter(opened.file, opened.number, opened.is_tagged, opened.has_rows)
 
     def _set_up_ledger(self) -> None:
         if not self._has_ledger:
@@ -95,6 +112,9 @@ class TableOutput(LoadsFiles):
             file.previous, file.has_grown = earlier.digest, True
         file.known_records = admission.known_records
         start_is_tagged = earlier.is_tagged if earlier and admission.has_grown else not file.is_partial
+        start_is_tagged &= (
+            file.ends_the_input or not file.is_held_by_steps
+        )  # a window may come with a later file
         number = earlier.file if earlier else self._ledger.next_number()
         has_rows = bool(earlier and earlier.has_rows and not verdict.replaces)
         self._file = _OpenFile(file, number, start_is_tagged and self.loading.mode != UPSERT, has_rows)
@@ -181,7 +201,7 @@ class TableOutput(LoadsFiles):
         if self._layout:
             with self._connected() as database:
                 if (opened := self._file) and not opened.file.is_void:
-                    self._ledger.enter(opened.file, opened.number, opened.is_tagged, opened.has_rows)
+                    self._enter(opened)
                 database.execute("COMMIT" if self._batches.advance(batch) else "ROLLBACK")
         self._layout = self._file = None
         return {}

@@ -1,10 +1,12 @@
 """What an action does if one event can affect a later one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Container
-from typing import Any
+from collections.abc import Callable, Container
+from typing import Any, NamedTuple
 
+from agent.errors import Misfit
 from agent.pipeline.batch import Batch
+from agent.values.jsontext import Event
 
 Entries = dict[str, str]
 """State as it is stored: texts under keys of the action's own choosing."""
@@ -68,3 +70,51 @@ class RunsUsersCode(ABC):
     @abstractmethod
     def has_emptied_since(self, savepoint: Any) -> bool:
         """Whether the class has let go of all that some collection held then, as a buffer does."""
+
+
+class TakesInOrder(ABC):
+    """An action whose result for one event depends on the values of those before it."""
+
+    @abstractmethod
+    def has_taken(self, records: Container[int]) -> bool:
+        """Whether any of these records has left a trace in the state, in the action's last batch."""
+
+
+class Unfinished(NamedTuple):
+    """In place of an event that a step could not make."""
+
+    fault: Misfit
+    known: Event | None = None
+    """What there is of it."""
+
+
+class Emitter(ABC):
+    """An action that makes events of its own, which belong to no record. It is told of the time, and of the end.
+
+    Its time is that for which the feed has listened. That stands still during a backlog, an outage or downtime.
+    """
+
+    @abstractmethod
+    def take_made(self) -> list[Event | Unfinished]:
+        """All that it has made since this was last asked. They go through the steps after its own."""
+
+    @property
+    @abstractmethod
+    def due_in(self) -> int | None:
+        """The milliseconds until `wake` may have something to do. None if time alone will bring nothing."""
+
+    @abstractmethod
+    def pass_time(self, milliseconds: int) -> None:
+        """Nothing comes of it until `wake`."""
+
+    @abstractmethod
+    def wake(self) -> None:
+        """The input has no more for now, and `due_in` has run out."""
+
+    @abstractmethod
+    def end(self) -> None:
+        """The input has ended for good."""
+
+    def is_made_of(self, event: Event) -> Callable[[Event], bool]:
+        """For a trace: which of the events that it will make are owed to this one, which it has just taken."""
+        return lambda made: False

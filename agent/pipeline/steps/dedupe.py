@@ -4,7 +4,6 @@ import base64
 from collections import OrderedDict
 from collections.abc import Callable, Container
 from dataclasses import dataclass, field
-from decimal import Decimal
 from hashlib import blake2b
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -16,7 +15,7 @@ from agent.pipeline.batch import Batch
 from agent.pipeline.state.contract import Changes, Entries, Forgetful, Stateful
 from agent.pipeline.step import Action, Environment, Example, Texts
 from agent.schema import Field, Schema
-from agent.values import jsontext
+from agent.values.comparing import canonical
 from agent.values.jsontext import Event
 
 _BYTES = 12  # of a digest: among a million keys, a new one is mistaken for one of them once in 10^22 times
@@ -61,24 +60,10 @@ class Dedupe(Remembers):
             values = [each.get(event) for each in fields] or [event]
             if all(value in (None, []) for value in values):
                 return None
-            digest = blake2b(_canonical(values).encode(errors="surrogatepass"), digest_size=_BYTES)
+            digest = blake2b(canonical(values).encode(errors="surrogatepass"), digest_size=_BYTES)
             return base64.b64encode(digest.digest()).decode()
 
         return _Recent(digest_of, self.last)
-
-
-def _canonical(value: Any) -> str:
-    """The same for equal values. Its digest is stored, so it must be the same in every release."""
-    if isinstance(value, str):
-        return f"{len(value)}'{value}"
-    if isinstance(value, list):
-        return f"[{','.join(map(_canonical, value))}]"
-    if isinstance(value, dict):
-        return f"{{{','.join(_canonical([key, value[key]]) for key in sorted(value))}}}"
-    if value is None or isinstance(value, bool):
-        return jsontext.as_text(value)
-    mantissa, _, exponent = f"{Decimal(str(value)):e}".partition("e")
-    return f"{mantissa.rstrip('0').rstrip('.')}e{exponent}" if value else "0"
 
 
 class _Passed(NamedTuple):

@@ -20,11 +20,12 @@ class MessageInput(Input):
         self._unwrapper, self._position = Unwrapper(field), dict(position)
 
     def take(self) -> Delivery | Idle:
-        messages = self._new_among(self._receiver.receive())
+        received = self._receiver.receive()
+        messages, is_caught_up = self._new_among(received), self._receiver.is_caught_up_with(received)
         if not (messages.payloads or messages.notes):
             self._receiver.acknowledge()
-            return Idle()
-        delivery = self._unwrapper.messages(messages, self._pipeline)
+            return Idle(is_caught_up=is_caught_up)
+        delivery = self._unwrapper.messages(messages, self._pipeline)._replace(is_caught_up=is_caught_up)
         count = int(self._position.get(_RECORDS, 0))
         batches = list(numbered(delivery.batches, count))
         changes = messages.notes | {_RECORDS: str(batches[-1].end if batches else count)}
@@ -74,6 +75,6 @@ class RequestInput(Input):
 
     def take(self) -> Delivery | Idle:
         request, self.request = self.request, None
-        return (
-            self._unwrapper.posted(*request, self._pipeline)._replace(name=self._name) if request else Idle()
-        )
+        if not request:
+            return Idle(is_caught_up=True)
+        return self._unwrapper.posted(*request, self._pipeline)._replace(name=self._name, is_caught_up=True)

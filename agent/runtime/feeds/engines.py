@@ -83,7 +83,7 @@ class Engines:
     def _replay_input(self, front: Pipeline, own: Pipeline) -> Input:
         feed, read = self._feed, Store(self._database, feed_owner(self._feed.name)).entries
         upstream = Upstream(front, read, feed.route, own.masks, self.queues) if feed.route else None
-        return ReplayInput(self.failures, front, feed.stream_name, self.list.masks, upstream)
+        return ReplayInput(self.failures, front, own, feed.stream_name, self.list.masks, upstream)
 
     def _input(self, front: Pipeline, own: Pipeline, store: Store) -> Input:
         feed = self._feed

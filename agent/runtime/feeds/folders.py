@@ -34,6 +34,8 @@ class FolderInput(Input):
         """The files that could not be opened. They are tried again, but fail only once."""
         self._held: dict[str, tuple[Version, FileReport]] = {}
         """The files that are held back, and why. They are tried again when they change, and by a new engine."""
+        self._first_seen: dict[str, float] = {}
+        """Of each file that is still changing."""
         self._load: Load | None = None
         self.bytes_left, self._turn_ends = 0, 0.0
         self._turns = self._all_turns()
@@ -59,9 +61,8 @@ class FolderInput(Input):
         if is_inside_a_load or (isinstance(turn, Idle) and not self._marks.changes):
             return turn
         changes, self._marks.changes = self._marks.changes, {}
-        return (NOTHING if isinstance(turn, Idle) else turn)._replace(
-            position={folder_scope(self._folder): changes}
-        )
+        delivery = NOTHING._replace(is_caught_up=turn.is_caught_up) if isinstance(turn, Idle) else turn
+        return delivery._replace(position={folder_scope(self._folder): changes})
 
     def close(self) -> None:
         self._turns.close()
@@ -75,7 +76,7 @@ class FolderInput(Input):
                 self.bytes_left -= version.size
                 if len(self._marks.changes) >= _MOST_CHANGES or time.monotonic() > self._turn_ends:
                     yield Idle()
-            yield Idle(self._listing.seconds_to_wait)
+            yield Idle(self._listing.seconds_to_wait, is_caught_up=not self._has_a_slow_upload)
 
     def _ready(self, files: dict[str, Version] | None) -> list[tuple[str, Version]]:
         if files is None:
@@ -89,7 +90,14 @@ class FolderInput(Input):
         # By the time of the last change of any kind, as a copy may be given its original's time.
         ready = [each for each in waiting if abs(time.time() - each[1].changed / 1e9) >= _SETTLED_SECONDS]
         self._listing.is_changing = len(ready) < len(waiting)
+        unsettled = dict(waiting).keys() - dict(ready).keys()
+        self._first_seen = {name: self._first_seen.get(name, time.monotonic()) for name in unsettled}
         return _oldest_first(ready)
+
+    @property
+    def _has_a_slow_upload(self) -> bool:
+        """That is a backlog. The usual wait for a file to settle is none, or a busy folder would never catch up."""
+        return any(time.monotonic() - seen > 2 * _SETTLED_SECONDS for seen in self._first_seen.values())
 
     def _turns_of(self, name: str) -> Iterator[Turn]:
         path = self._folder / name

@@ -75,9 +75,18 @@ class Follower(Input):
                 self._earlier_source = None
                 self.close()
         source, name = cursor.source if cursor else JSON_EVENTS, name_in_events(str(self._path))
+        is_caught_up = self._is_caught_up(cursor)
         if (changes := self._changes(cursor)) or batches:
-            return Delivery(source, batches, name, name, {file_scope(self._path): changes})
-        return Idle(self._seconds_to_wait() if cursor is self._cursor else 0)
+            return Delivery(
+                source, batches, name, name, {file_scope(self._path): changes}, is_caught_up=is_caught_up
+            )
+        return Idle(self._seconds_to_wait() if cursor is self._cursor else 0, is_caught_up)
+
+    def _is_caught_up(self, cursor: Cursor | None) -> bool:
+        """By the file's size before it was read, as a busy log has always grown since."""
+        if cursor is None or cursor is not self._cursor:
+            return cursor is self._cursor
+        return not cursor.bytes_left and (self._is_live(cursor) or not (cursor.is_packed or self.bytes_left))
 
     def _changes(self, cursor: Cursor | None) -> Changes:
         written = {MARK: self._mark, HISTORY: self._rotations.history}

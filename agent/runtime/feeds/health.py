@@ -12,7 +12,7 @@ from typing import Literal
 from agent.engine.loads import FileReport
 from agent.engine.retry import Stopped
 from agent.errors import AgentError, Busy, Locked, Unavailable, is_only_busy
-from agent.pipeline.tally import no_counts
+from agent.pipeline.tally import add_counts, no_counts
 from agent.runtime.watching.recent import Recent, Share
 from agent.runtime.workers.messages import Turned
 
@@ -85,8 +85,7 @@ class FeedStatus:
         """What fails in a route counts for the feed too."""
         counts, output = turned.ran.counts, route.output if route else ""
         with self._lock:
-            for name, amount in counts.items():
-                (route or self).counts[name] += amount
+            add_counts((route or self).counts, counts)
             self.counts["failed"] += counts["failed"] if route else 0
             self.set_aside += turned.set_aside
             self.escaped += turned.escaped

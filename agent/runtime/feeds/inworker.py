@@ -79,7 +79,7 @@ class HostedFeed:
         if not running or running.purpose != purpose:
             running = self._start(purpose)
         engine, source, *_ = running
-        self._engines.list.feed_masks = turn.feed_masks
+        self._engines.list.feed_masks, engine.is_behind = turn.feed_masks, lambda: turn.is_behind
         if isinstance(turn.arrival, Replay) and isinstance(source, ReplayInput):
             return self._replay(turn, turn.arrival, engine, source)
         self._check_room(engine)
@@ -95,7 +95,12 @@ class HostedFeed:
 
     def _follow(self, turn: Turn, engine: Engine, source: Input) -> Turned:
         self._engines.handed.messages = turn.arrival if isinstance(turn.arrival, Messages) else Messages()
-        done = self._step(engine)
+        try:
+            done = self._step(engine)
+        except Unavailable:
+            if isinstance(source, RequestInput) and engine.has_a_batch_in_hand:
+                engine.give_up()  # or the next request would be answered with this batch
+            raise
         turned = self._report(turn, done if isinstance(done, list) else [])
         turned.idle_seconds = done.seconds if isinstance(done, Idle) else 0
         turned.bytes_left = source.bytes_left if isinstance(source, Follower | FolderInput) else 0
@@ -180,6 +185,7 @@ class HostedFeed:
         lost_states, self._lost_states = self._lost_states, []
         turned = Turned(Ran.of(tally, sampler, lost_states), set_aside, escaped, tally.warnings)
         turned.version, turned.loaded, self._loaded = self._running.version, self._loaded, []
+        turned.is_caught_up, turned.waits_for_time = engine.is_caught_up, engine.waits_for_time
         with suppress(Unavailable):  # what was committed must be reported
             turned.waiting_failures = self._engines.failures.taken().records
             waiting = self._engines.queues.waiting() if self.feed.has_queues else {}

@@ -28,14 +28,17 @@ _STRIKES = 3  # workers that one message may end, before it is taken to be the c
 
 
 class RequestFeed(Supervisor):
-    """Its thread only tries the outputs: at the start, and while they are down."""
+    """Its thread only tries the outputs, at the start and while they are down, and tells the steps the time."""
 
     backlog_unit = "requests"
 
     def _work(self) -> None:
-        if self._needs_a_turn.is_set() or "delivery" in self.status.problems:
+        if self._needs_a_turn.is_set() or self._waits_for_time or not self.is_caught_up:
             self._retry(self._turn)
         self._retry.wait(LAST_LOOK)
+
+    def _is_behind(self) -> bool:
+        return self.status.backlog > 0
 
     async def post(self, posted: Posted, body: list[bytes]) -> Turned:
         """It is tried once, as its sender has it still. Those who waited behind a failure share it."""
@@ -52,7 +55,7 @@ class RequestFeed(Supervisor):
 
     async def _posted(self, posted: Posted, body: list[bytes]) -> Turned:
         try:
-            turned = await self._take_turn(self.feed, posted, body)
+            turned = await self._take_turn(self.feed, posted, body, self.status.backlog > 1)
         except AgentError as error:
             if is_senders_fault(error):
                 raise
@@ -103,6 +106,7 @@ class MessageFeed(Supervisor):
     """The receiver is in the server, so a plug-in that hangs costs no datagram, and no place in a consumer group."""
 
     backlog_unit = "messages"
+    _has_all = False  # whether the messages in hand are all that waited
 
     def __init__(self, feed: Feed, take_turn: TakeTurn, timeout: float, receiver: Receiver) -> None:
         super().__init__(feed, take_turn, timeout)
@@ -126,9 +130,16 @@ class MessageFeed(Supervisor):
 
     def _work(self) -> None:
         messages = self._retry(self._receive)
-        if messages != Messages() or self._needs_a_turn.is_set():
+        self._has_all = self._receiver.is_caught_up_with(messages)
+        if messages != Messages() or self._needs_a_turn.is_set() or self._waits_for_time:
+            self._is_caught_up &= self._has_all
             self._deliver(messages)
+        else:
+            self._is_caught_up = self._has_all
         self._receiver.acknowledge()
+
+    def _is_behind(self) -> bool:
+        return not self._has_all or self._retry.is_stopping
 
     def _receive(self) -> Messages:
         with self.status.watching("input"):
@@ -140,6 +151,7 @@ class MessageFeed(Supervisor):
         if (lost := self._retry(partial(self._turn_unless_fatal, messages))) is None:
             return
         self.status.note_problem("delivery", str(lost))
+        self._has_all = False  # so no timer runs, and no message is blamed for one
         self._retry(self._turn)  # no message is blamed for a pipeline that cannot even start
         if (count := len(messages.payloads)) > 1:
             self._deliver(messages.only(range(count // 2)))

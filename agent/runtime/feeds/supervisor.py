@@ -20,7 +20,8 @@ from agent.runtime.feeds.health import RESTART, FeedStatus, RouteStatus
 from agent.runtime.waiting.requests import Replay
 from agent.runtime.workers.messages import Arrival, Turned
 
-TakeTurn = Callable[[Feed, Arrival, list[bytes]], Awaitable[Turned]]
+TakeTurn = Callable[[Feed, Arrival, list[bytes], bool], Awaitable[Turned]]
+"""The last argument is as `Turn.is_behind`."""
 
 _SLOW = 1.1  # timeouts; only a worker that is in the output lasts so long
 # Seconds between looks at a file: just after a change, and when it is quiet.
@@ -33,6 +34,7 @@ class Supervisor(ABC):
     backlog_unit = ""
     receiver: Receiver | None = None
     _is_making_way = _keeps_receiver = _has_left_its_input = False
+    _is_caught_up = _waits_for_time = False  # as of its last turn
 
     def __init__(
         self, feed: Feed, take_turn: TakeTurn, timeout: float, status: FeedStatus | None = None
@@ -49,12 +51,23 @@ class Supervisor(ABC):
         self._thread = threading.Thread(target=self._run, name=feed.owner, daemon=True)
         queued = feed.routes if feed.has_queues and not feed.route else []
         self.routes = {
-            each.id: RouteFeed(replace(feed, route=each), take_turn, timeout, self.status) for each in queued
+            each.id: RouteFeed(replace(feed, route=each), take_turn, timeout, self) for each in queued
         }
 
     @property
     def with_routes(self) -> list["Supervisor"]:
         return [self, *self.routes.values()]
+
+    @property
+    def is_caught_up(self) -> bool:
+        """Whether all that has come is through the feed's own pipeline, and more could come."""
+        is_held_up = self._retry.is_stopping or not self.status.problems.keys().isdisjoint(
+            {"input", "delivery"}
+        )
+        return self._is_caught_up and not is_held_up
+
+    def _note_time(self, turned: Turned) -> None:
+        self._is_caught_up, self._waits_for_time = turned.is_caught_up, turned.waits_for_time
 
     def start(self) -> None:
         self._loop = asyncio.get_running_loop()
@@ -122,7 +135,7 @@ class Supervisor(ABC):
         while True:
             self._check_running()
             try:
-                return await self._take_turn(self.feed, request, [])
+                return await self._take_turn(self.feed, request, [], True)
             except AgentError as error:
                 if not is_only_busy(error):
                     raise
@@ -133,6 +146,7 @@ class Supervisor(ABC):
             raise Unavailable(f"The feed {self.feed.name} is stopping, or starting anew. Try again.")
 
     def _count(self, turned: Turned) -> None:
+        self._note_time(turned)
         self.status.count(turned)
         self._wake_routes(turned)
 
@@ -153,15 +167,19 @@ class Supervisor(ABC):
     def _note_backlog(self) -> None:  # noqa: B027
         pass
 
-    def _turn(self, messages: Messages | None = None) -> Turned:
-        """One attempt. Raises `Unavailable`."""
+    def _is_behind(self) -> bool:
+        """Whether more waits than the engine's input can tell."""
+        return False
+
+    def _turn(self) -> Turned:
+        """One attempt, with no messages. Raises `Unavailable`."""
         with self.status.watching(self._part):
-            return self._waited_for(messages)
+            return self._waited_for(None)
 
     def _waited_for(self, messages: Messages | None) -> Turned:
         async def in_turn() -> Turned:
             async with self._lock:
-                return await self._take_turn(self.feed, messages, [])
+                return await self._take_turn(self.feed, messages, [], self._is_behind())
 
         self._note_backlog()
         self._needs_a_turn.clear()
@@ -178,29 +196,35 @@ class Supervisor(ABC):
 class RouteFeed(Supervisor):
     """It takes events from a route's queue to its output, so that an output that is down holds up no other."""
 
-    def __init__(self, feed: Feed, take_turn: TakeTurn, timeout: float, status: FeedStatus) -> None:
-        super().__init__(feed, take_turn, timeout, status)
+    def __init__(self, feed: Feed, take_turn: TakeTurn, timeout: float, front: Supervisor) -> None:
+        super().__init__(feed, take_turn, timeout, front.status)
         assert feed.route
+        self._front = front
         self._id, self._own_status = feed.route.id, RouteStatus(feed.route.shown, feed.route.pipeline)
-        status.routes.append(self._own_status)
+        front.status.routes.append(self._own_status)
+
+    def _is_behind(self) -> bool:
+        return not self._front.is_caught_up
 
     def note_queued(self, backlog: int) -> None:
         self._own_status.backlog = backlog
         self.wake()
 
     def _count(self, turned: Turned) -> None:
+        self._note_time(turned)
         self.status.count(turned, self._own_status)
         self._own_status.backlog = turned.queued.get(self._id, 0)
 
     def _work(self) -> None:
         turned = self._retry(self._turn)
         if turned.idle_seconds:
-            self._sleep(turned.idle_seconds if turned.held else math.inf)  # a held file may be moved away
+            may_change = turned.held or turned.waits_for_time  # a held file may be moved away
+            self._sleep(turned.idle_seconds if may_change else math.inf)
 
     def _sleep(self, seconds: float) -> None:
         due = time.monotonic() + seconds
         while time.monotonic() < due and not self._retry.is_stopping:
-            if self._needs_a_turn.wait(LAST_LOOK):
+            if self._needs_a_turn.wait(min(LAST_LOOK, seconds)):
                 return
 
     def _run(self) -> None:

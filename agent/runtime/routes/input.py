@@ -11,7 +11,7 @@ import msgspec
 
 from agent.connectors.addresses import is_url
 from agent.connectors.contract import MOST_BYTES
-from agent.engine.inputs import ENDED, NOTHING, Delivery, Ended, Idle, Input, InputFile, Turn, turns_of
+from agent.engine.inputs import NOTHING, Delivery, Ended, Idle, Input, InputFile, Turn, turns_of
 from agent.engine.loads import FileReport, Load, SourceFile
 from agent.engine.states import Read
 from agent.errors import Misfit, Unavailable
@@ -48,15 +48,15 @@ class RouteInput(Input):
         self._passed, self._maker = 0, Maker.of(front)
         self._held: dict[str, _Held] = {}
         self._turns: Iterator[Turn] = iter(())
-        self.is_complete = False
-        """Whether nothing more will be queued."""
+        self.end: Ended | None = None
+        """Is set once nothing more will be queued."""
 
     @property
     def held(self) -> list[FileReport]:
         return [each.report for each in self._held.values()]
 
     def take(self) -> Turn | Ended:
-        is_complete = self.is_complete
+        end = self.end
         try:
             if (turn := next(self._turns, None)) is None:
                 self._turns = self._next_turns()
@@ -65,7 +65,7 @@ class RouteInput(Input):
             self._turns = iter(())
             raise
         if turn is None:
-            return ENDED if is_complete else Idle(_IDLE_SECONDS)
+            return Idle(_IDLE_SECONDS, is_caught_up=True) if end is None else end
         return turn
 
     def _next_turns(self) -> Iterator[Turn]:
@@ -81,7 +81,9 @@ class RouteInput(Input):
             yield from self._of_a_file(waiting[0], msgspec.json.decode(waiting[0].file, type=SourceFile))
             yield Idle()
         else:
-            yield self._merged(list(takewhile(lambda each: not each.file, waiting)))
+            delivery = self._merged(list(takewhile(lambda each: not each.file, waiting)))
+            is_all = len(waiting) < _MOST_MERGED and self._passed == waiting[-1].number
+            yield delivery._replace(is_caught_up=is_all)
 
     def _merged(self, waiting: list[QueuedBatch]) -> Delivery:
         before = accumulate((each.size for each in waiting), initial=0)
@@ -98,9 +100,7 @@ class RouteInput(Input):
         return Delivery(JSON_EVENTS, batches, parcels[0].input_name, position=_position(self._done))
 
     def _of_a_file(self, batch: QueuedBatch, file: SourceFile) -> Iterator[Turn]:
-        if self._own.masks:
-            file.is_masked, file.sketch, file.last_record = True, [], ""
-        load, earlier = Load(file, Reread(file.path, file, self._front)), self._held.get(file.path)
+        load, earlier = self._load_of(file), self._held.get(file.path)
         if earlier and file.is_partial:  # it must wait for the start of its file
             earlier.numbers.append(batch.number)
         else:
@@ -113,6 +113,13 @@ class RouteInput(Input):
             else:
                 self._done = [*superseded, batch.number]
         self._passed = batch.number
+
+    def _load_of(self, file: SourceFile) -> Load:
+        if self._own.masks:
+            file.is_masked, file.sketch, file.last_record = True, [], ""
+        return Load(
+            file, Reread(file.path, file, self._front), members=list(map(self._load_of, file.members))
+        )
 
     def _batches(self, batch: QueuedBatch) -> Iterator[Records]:
         return (records for parcel in self._parcels(batch) for records in self._records_of(parcel))

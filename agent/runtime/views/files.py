@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agent.engine import Engine
-from agent.engine.inputs import UNNAMED, Finite, InputFile
+from agent.engine.inputs import UNNAMED, Ended, Finite, InputFile
 from agent.errors import naming
 from agent.pipeline import Outcome, Pipeline
 from agent.pipeline.tally import Tally
@@ -16,6 +16,7 @@ def outcomes_in(pipeline: Pipeline, files: list[Part], tally: Tally) -> Iterator
     for place, file in enumerate(files):
         with naming(name := file.file_name or UNNAMED):
             source, batches = pipeline.read(file.data, None, file.file_name, file.charset)
-        engine = Engine(pipeline, Finite([InputFile(source, named(batches, name), name, file.file_name)]))
+        read = InputFile(source, named(batches, name), name, file.file_name)
+        engine = Engine(pipeline, Finite([read], Ended(is_for_good=place == len(files) - 1)))
         yield from ((place, outcome) for outcome in engine.run())
         tally.add(engine.tally)

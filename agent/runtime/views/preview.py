@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from agent.pipeline import Outcome, Pipeline
+from agent.pipeline.made import FIRST_MADE
 from agent.pipeline.tally import Tally
 from agent.runtime.views.files import outcomes_in
 from agent.runtime.views.record import leaves_of
@@ -25,7 +26,7 @@ _LONGEST_CELL = 2000
 
 class Row(BaseModel):
     file: int = Field(description="Its place among the files.")
-    index: int = Field(description="Of its record in that file, from 0.")
+    index: int | None = Field(description="Of its record in that file, from 0. Null if a step has made it.")
     cells: list[str | None] = Field(
         default=[], description="One for each of the `fields`; long ones are cut."
     )
@@ -80,7 +81,7 @@ def _in_order(outcome: Outcome, only_failed: bool) -> Iterator[tuple[int, Event 
     events = () if only_failed else zip(outcome.origins, outcome.events, strict=True)
     return merge(
         ((origin, event, None) for origin, event in events),
-        ((error["index"], None, error) for error in outcome.errors),
+        ((each.record, None, error) for each, error in zip(outcome.failed, outcome.errors, strict=True)),
         key=lambda row: row[0],
     )
 
@@ -100,7 +101,8 @@ def _fields(schema: Schema, events: list[Event]) -> list[FieldOfRows]:
     ]
 
 
-def _row(file: int, index: int, event: Event | None, error: Event | None, fields: list[FieldOfRows]) -> Row:
+def _row(file: int, origin: int, event: Event | None, error: Event | None, fields: list[FieldOfRows]) -> Row:
+    index = origin if origin < FIRST_MADE else None
     if error:
         return Row(
             file=file,

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from agent.errors import AgentError, Refusal, Unavailable
-from agent.pipeline.tally import counts_text, no_counts
+from agent.pipeline.tally import add_counts, counts_text, no_counts
 from agent.runtime.feeds.supervisor import Supervisor
 from agent.runtime.waiting.ownfile import prune
 from agent.runtime.waiting.reading import DOUBTS
@@ -28,8 +28,7 @@ class Result:
         self.problems: list[str] = []
 
     def add(self, turned: Turned) -> None:
-        for name, count in turned.ran.counts.items():
-            self.counts[name] += count
+        add_counts(self.counts, turned.ran.counts)
         self.left.update(turned.replayed.left if turned.replayed else {})
 
     @property

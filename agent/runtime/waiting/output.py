@@ -63,8 +63,10 @@ class ListOutput(Buffered[Event], WaitingList):
     def _settle(self, replayed: list[int], failures: list[Event]) -> None:
         """Those that have failed again keep their ids and their places, unless they were discarded meanwhile."""
         table, again = self._table, defaultdict[int, list[Event]](list)
+        table.add(self._route, (NewEntry(entry) for entry in failures if entry["index"] is None))
         for entry in failures:
-            again[replayed[entry["index"]]].append(entry)
+            if entry["index"] is not None:  # or a step has made its event just now
+                again[replayed[entry["index"]]].append(entry)
         numbers = set(replayed)
         pages = table.pages(Selection(numbers=sorted(numbers)))
         rows = [row for page in pages for row in page]

@@ -11,6 +11,7 @@ from agent.formats.keys import source_of
 from agent.formats.reader import SETTLED, FromFile
 from agent.formats.resend import read_again, would_keep_the_same
 from agent.pipeline import Pipeline
+from agent.pipeline.made import MADE_BY, made_again
 from agent.runtime.resent import Resent, resent_of, source_for
 from agent.runtime.waiting.table import Waiting
 from agent.values import jsontext
@@ -65,6 +66,10 @@ class Rereader:
         return self._placed(Records(inputs=[""] * len(events), held=events), [row] * len(events), JSON_EVENTS)
 
     def _of_one_file(self, pairs: list[_Pair]) -> Iterator[Records]:
+        if maker := pairs[0][0].recall.notes.get(MADE_BY):
+            rows = [row for row, _ in pairs]
+            yield self._placed(made_again([row.entry["input"] for row in rows], maker), rows, JSON_EVENTS)
+            return
         first = source_of(self._keys_of(pairs[0][0].recall.source))
         try:
             today = self._source_for(pairs, first)

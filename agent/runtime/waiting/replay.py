@@ -4,10 +4,11 @@ from collections import Counter
 from itertools import takewhile
 from typing import Literal
 
-from agent.engine.inputs import ENDED, Delivery, Ended, Input
+from agent.engine.inputs import ENDED_FOR_NOW, Delivery, Ended, Input
 from agent.engine.waiting import REPLAYED
 from agent.formats import JSON_EVENTS
 from agent.pipeline import Pipeline
+from agent.pipeline.made import MADE_BY, ORPHANED
 from agent.pipeline.tally import no_counts
 from agent.runtime.waiting.reading import LATER_FILE, NO_RECORD, Rereader
 from agent.runtime.waiting.requests import Replay, Replayed
@@ -18,14 +19,26 @@ _NAME = "(replay)"
 _UNMASKED = (
     "its event was made before a mask was added or changed, and its record cannot go again. Discard it"
 )
+_HELD_UPSTREAM = (
+    "a step of the feed's own pipeline would hold its record, as a window does, and not give it to the route"
+)
 
 
 class ReplayInput(Input):
     def __init__(
-        self, table: FailureTable, pipeline: Pipeline, name: str, masks: list[str], upstream: Upstream | None
+        self,
+        table: FailureTable,
+        pipeline: Pipeline,
+        own: Pipeline,
+        name: str,
+        masks: list[str],
+        upstream: Upstream | None,
     ) -> None:
-        """`pipeline` is the feed's own, and `name` that of its input, unless it reads files. A route has `upstream`."""
-        self._table, self._pipeline, self._name = table, pipeline, name
+        """`pipeline` is the feed's, and `own` the engine's: in a route, they differ, and there is an `upstream`.
+
+        `name` is that of the feed's input, unless it reads files.
+        """
+        self._table, self._pipeline, self._own, self._name = table, pipeline, own, name
         self._masks, self._upstream = masks, upstream
         self._no_steps = Pipeline(b"[]", pipeline.environment)
         self.request, self.replayed = Replay(Selection()), Replayed()
@@ -37,7 +50,7 @@ class ReplayInput(Input):
         self.counts = no_counts()
         if not (rows := self._table.first(self.request.selection)):
             self.replayed = Replayed(is_done=True)
-            return ENDED
+            return ENDED_FOR_NOW
         kind = _kind_of(rows[0])
         rows = list(takewhile(lambda row: _kind_of(row) == kind, rows))
         reader = Rereader(self._pipeline, self._table.source, self._name, self.request.is_forced)
@@ -60,15 +73,23 @@ class ReplayInput(Input):
             return _UNMASKED
         if recall.before_route and not (self._upstream and self._upstream.may_follow(recall.made_by)):
             return _UNMASKED
-        if _kind_of(row) == "record" and row.entry["input"] == "":
+        if _kind_of(row) == "made":
+            return None if recall.notes[MADE_BY] in self._own.emitters else ORPHANED
+        return self._obstacle_to_a_record(row) if _kind_of(row) == "record" else self._doubt_about(row)
+
+    def _obstacle_to_a_record(self, row: Waiting) -> str | None:
+        if row.entry["input"] == "":
             return NO_RECORD
+        return _HELD_UPSTREAM if self._upstream and self._pipeline.holds_records else self._doubt_about(row)
+
+    def _doubt_about(self, row: Waiting) -> str | None:
         return LATER_FILE if row.is_superseded and not self.request.is_forced else None
 
     def _delivery(self, kind: str, rows: list[Waiting], reader: Rereader) -> Delivery:
         if kind == "finished":
             finished = [reader.events(row, row.recall.finished) for row in rows]
             return Delivery(JSON_EVENTS, finished, instead=self._no_steps)
-        if not self._upstream:
+        if kind == "made" or not self._upstream:
             return Delivery(JSON_EVENTS, list(reader.records(rows)))
         if kind == "record":
             return self._upstream.delivery_of(rows, reader, self.counts)
@@ -76,5 +97,8 @@ class ReplayInput(Input):
         return Delivery(JSON_EVENTS, [self._upstream.as_routed(*each) for each in events])
 
 
-def _kind_of(row: Waiting) -> Literal["finished", "before the route", "record"]:
-    return "finished" if row.recall.finished else "before the route" if row.recall.before_route else "record"
+def _kind_of(row: Waiting) -> Literal["finished", "before the route", "made", "record"]:
+    """What is "made" is an event of a step's own, which has failed a later step."""
+    if row.recall.finished or row.recall.before_route:
+        return "finished" if row.recall.finished else "before the route"
+    return "made" if MADE_BY in row.recall.notes else "record"

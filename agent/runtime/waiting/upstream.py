@@ -55,7 +55,7 @@ class Upstream:
     def delivery_of(self, rows: list[Waiting], reader: Rereader, counts: dict[str, int]) -> Delivery:
         """The records that fail or are dropped before the route are added to `counts`."""
         routed, failures = list[Routed](), list[Event]()
-        for outcome in Run(self._front).over(self._records(rows, reader)):
+        for outcome in Run(self._front).over(self._records(rows, reader), ends=False):
             outcome.refuse(self._unwanted(outcome))
             wanted = [True] * len(outcome.origins)
             parcel = RoutedParcel.of(outcome, outcome.held, wanted, self._maker.version)

@@ -9,7 +9,7 @@ from agent.drift.compare import drift
 from agent.drift.trial import effects_of
 from agent.drift.watch import Sampler
 from agent.engine import Engine
-from agent.engine.inputs import Finite, InputFile
+from agent.engine.inputs import Ended, Finite, InputFile
 from agent.engine.states import identities_in
 from agent.errors import AgentError, internal_error
 from agent.export import export
@@ -75,6 +75,10 @@ Send = Callable[[bytes | memoryview], None]
 log = logging.getLogger("agent.worker")
 
 _LARGEST_SHARED_REPLY = 64 << 10  # bytes
+_STILL_OPEN = (
+    "This pipeline holds records, as in open windows, for its next request. "
+    "Give the last request end=true to get what it still holds."
+)
 
 
 class _Work(NamedTuple):
@@ -218,9 +222,11 @@ class Jobs:
 
     def _run(self, work: _Work, job: Enrich) -> Ran:
         pipeline, sampler = work.pipeline, Sampler(work.pipeline, job.first_wanted)
-        engine = Engine(
-            pipeline, Finite([InputFile(work.source, work.batches, file=work.name, follows_on=True)])
-        )
+        pipeline.check_without_a_feed()
+        file = InputFile(work.source, work.batches, file=work.name, follows_on=True)
+        ends = job.ends or not job.saved
+        engine = Engine(pipeline, Finite([file], Ended(ends)))
+        engine.tally.note_changes([_STILL_OPEN] if pipeline.holds_records and not ends else [])
         outcomes = map(sampler.note, engine.run())
         if pipeline.masks and not job.raw:
             outcomes = map(Outcome.without_values, outcomes)

@@ -50,6 +50,8 @@ class Enrich(_Job):
     saved: SavedText | None = None
     first_wanted: int | None = None
     """As `Watch.wanted` gives it."""
+    ends: bool = False
+    """Whether a saved pipeline's input ends with it, as an inline one's always does."""
 
 
 class Several(_Job):
@@ -136,6 +138,8 @@ class Turn(_Job):
     """A route's own pipeline."""
     feed_masks: bool = False
     """Whether any of the feed's pipelines does, or is missing."""
+    is_behind: bool = True
+    """Whether the server knows of more that waits for this engine, or cannot tell."""
 
 
 class Leave(_Job):
@@ -202,6 +206,9 @@ class Turned(Message):
     escaped: int
     warnings: list[str]
     idle_seconds: float = 0
+    is_caught_up: bool = False
+    waits_for_time: bool = False
+    """If so, it is to get turns although nothing arrives."""
     bytes_left: int = 0
     problem: str | None = None
     """Why the outputs do not have the records yet, although the store does."""

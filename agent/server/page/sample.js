@@ -192,7 +192,8 @@ function showRows(delay = 0) {
   });
 }
 
-export function selectRow(row) {
+export function selectRow(chosen) {
+  const row = chosen?.index === null ? null : chosen; // a window is no record, and has no trace of its own
   update({ row, record: row?.file === state.row?.file && row?.index === state.row?.index ? state.record : null });
   setProblem("record");
   if (!row) return cancel("record");

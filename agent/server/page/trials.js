@@ -25,7 +25,7 @@ export function effectsOf(trial) {
     `Tried on ${counted(records, "recent record")}: ${figure(before)} fail now, and ${figure(after)} would.`,
     changed > 0 && `${figure(changed)} would come out differently.`,
     ...fields.map(({ field, change, count }) => `${field} ${FIELD_CHANGES[change]} in ${figure(count)}.`),
-    trial.stops_at_a_node && "No node was run, nor the steps after one.",
+    trial.stops_at_a_node && "The trial stopped at the first node, or step that works by key, as a window does.",
   ].filter(Boolean);
 }
 

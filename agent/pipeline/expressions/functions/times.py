@@ -1,7 +1,6 @@
 """Functions on times. They work on a time as it is written: its own offset stays, and none is made up."""
 
 import re
-import time
 from datetime import UTC, timedelta, timezone, tzinfo
 from decimal import Decimal
 from functools import partial
@@ -12,6 +11,7 @@ from agent.pipeline.expressions.functions.declaration import Integer, Number, as
 from agent.pipeline.expressions.terms import TEXTS, Kind
 from agent.values import arithmetic, numbers
 from agent.values.times import moments
+from agent.values.times.clock import instant_text, now_ms
 from agent.values.times.moments import Moment, read_moment
 from agent.values.times.zones import find_zone
 
@@ -200,4 +200,4 @@ def as_time(value: Annotated[int | str, Kind("a time or a whole number", (*TEXTS
 @function("instant", {'now() > "2024"': True}, is_lazy=True)
 def now() -> str:
     """This moment, in UTC."""
-    return moments.from_epoch(Decimal(time.time_ns() // 10**6).scaleb(-3)).text
+    return instant_text(now_ms())

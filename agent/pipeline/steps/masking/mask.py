@@ -91,10 +91,21 @@ class Mask(Masks):
             raise Misfit(
                 "it cannot find the pieces of a value in params that are flattened. Mask before flatten"
             )
+        self._check_borrowed(schema)
         named = self.recognizers if "recognizers" in self.model_fields_set else None
         return Masker(
             Wanted(self.fields, self.within, named, self.spare), schema, known, self._hider(environment)
         )
+
+    def _check_borrowed(self, schema: Schema) -> None:
+        """A mask looks for an event's own values, so it would miss those that came from another event."""
+        for address, step, by, may_be_text in sorted(schema.borrowed):
+            for masked in () if address in self.fields else set(self.fields).difference(by):
+                if may_be_text or schema.listed_path(address) in schema.copies_of(masked):
+                    raise Misfit(
+                        f"{step} has filled {address!r} from other events, so it may hold their {masked!r}, "
+                        f"which this mask cannot know. Put the mask before {step}, or mask {address!r} too"
+                    )
 
     def _hider(self, environment: Environment) -> Callable[[str], str]:
         if self.method == "last":

@@ -1,26 +1,40 @@
 """Handing a node its points, and working out which record each event that it emits came from."""
 
+import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import groupby
-from typing import Any
+from typing import Any, NoReturn
 
-from agent.errors import Misfit, PipelineError, PluginError
+from agent.errors import Misfit, PipelineError, PluginError, attempt
 from agent.limits import Limits
 from agent.pipeline.batch import Batch
 from agent.pipeline.plain import plain
+from agent.pipeline.state.contract import Emitter, Unfinished
 from agent.pipeline.steps.nodes.forms import points_for
+from agent.pipeline.steps.nodes.unanswered import Unanswered
 from agent.plugins.blame import FAULTS, as_misfit, blame, class_name, in_this_process
 from agent.sdk import Faxe
 from agent.sdk.faxe import Host
 from agent.values.jsontext import Event, copy_of
+from agent.values.numbers import is_number
+
+_RECORDS_WORTH = 100  # of events, that a timer or the end may emit
+_STRAY = (
+    "it emits from a thread or from init, where nothing takes the event. "
+    "Emit in handle_point, handle_batch, handle_timer or handle_end"
+)
+_STILL_HELD = (
+    "it still holds this event at the end of the input. Give the node a handle_end, to emit or to drop it"
+)
 
 
 def defines(kind: type[Faxe], method: str) -> bool:
     return getattr(kind, method) is not getattr(Faxe, method)
 
 
-class Driver(Host):
+class Driver(Host, Emitter):
     def __init__(self, kind: type[Faxe], arguments: dict[str, Any], limits: Limits) -> None:
         super().__init__()
         self._kind, self._arguments, self._limits = kind, arguments, limits
@@ -30,7 +44,11 @@ class Driver(Host):
         self._points = points_for(kind)
         self._output: list[tuple[int, Event]] = []
         self._errors: list[str] = []
-        self._allowance: int | None = None  # None outside a call, where there is no record to emit for
+        self._allowance = 0
+        self._thread: int | None = None  # of the call in hand
+        self._made: deque[Event | Unfinished] = deque()  # any thread may add to it
+        self._since_timer = 0
+        self._unanswered = Unanswered()
         self._start_node()
 
     def _start_node(self) -> None:
@@ -39,6 +57,7 @@ class Driver(Host):
             self._node = node = kind.__new__(kind)
             node._faxe_host, self.emitted = self, node.emitted
             in_this_process(partial(_initialise, node), copy_of(self._arguments))
+            self._period = _period_of(node) if defines(kind, "handle_timer") else None
         except FAULTS as error:
             raise PipelineError(
                 f"{class_name(kind)} fails to start: {blame(error, kind.__module__)}."
@@ -54,26 +73,68 @@ class Driver(Host):
                     self._node.handle_batch, self._points.batch(events[group]), origins[group], batch
                 ):
                     self._attribute(events[group], origins[group], batch)
+                    self._unanswered.note(events[group], bool(self._output))
             return
         for event, origin in zip(events, origins, strict=True):
             if self._call(self._node.handle_point, self._points.point(event), [origin], batch):
+                self._unanswered.note([event], bool(self._output))
                 for _, output in self._output:
                     batch.events.append(output)
                     batch.origins.append(origin)
 
     def _call(self, handle: Callable[[Any], None], given: Any, origins: list[int], batch: Batch) -> bool:
-        self._output, self._allowance, fault = [], self._limits.max_emits * len(origins), None
-        try:
-            in_this_process(handle, given)
-        except FAULTS as error:
-            fault = as_misfit(error, self._kind.__module__)
-        if self._errors:
-            fault = fault or self._reported()
-            self._errors.clear()
+        fault = self._fault_of(handle, given, self._limits.max_emits * len(origins))
         if fault is not None:
             for origin in origins:
                 batch.ledger.fail(origin, fault, class_name(self._kind))
         return fault is None
+
+    def _fault_of(self, handle: Callable[[Any], None], given: Any, allowance: int) -> Misfit | None:
+        self._output, self._allowance, self._thread, fault = [], allowance, threading.get_ident(), None
+        try:
+            in_this_process(handle, given)
+        except FAULTS as error:
+            fault = as_misfit(error, self._kind.__module__)
+        self._thread = None
+        if self._errors:
+            fault = fault or self._reported()
+            self._errors.clear()
+        return fault
+
+    @property
+    def due_in(self) -> int | None:
+        return None if self._period is None else self._period - self._since_timer
+
+    def pass_time(self, milliseconds: int) -> None:
+        self._since_timer += milliseconds
+
+    def wake(self) -> None:
+        self._since_timer %= self._period or 1
+        self._call_for_no_record(self._node.handle_timer)
+
+    def end(self) -> None:
+        if defines(self._kind, "handle_end"):
+            self._call_for_no_record(self._node.handle_end)
+        elif not self._kind.stateless:
+            for event in self._unanswered.held_by(self._node):
+                self._fail_on_its_own(Misfit.without_values(_STILL_HELD), event)
+
+    def _call_for_no_record(self, hook: Callable[[], None]) -> None:
+        """What it emits before it fails goes on too, as the node may no longer have that."""
+        self._points.arrive([])
+        fault = self._fault_of(lambda _: hook(), None, self._limits.max_emits * _RECORDS_WORTH)
+        self._made.extend(event for _, event in self._output)
+        self._unanswered.note([], bool(self._output))
+        if fault:
+            self._fail_on_its_own(fault.after(f"{hook.__name__}: "))
+
+    def _fail_on_its_own(self, fault: Misfit, event: Event | None = None) -> None:
+        known = attempt(plain, event)
+        fault = fault.after(f"{class_name(self._kind)}: ")
+        self._made.append(Unfinished(fault, None if known is Misfit else known))
+
+    def take_made(self) -> list[Event | Unfinished]:
+        return [self._made.popleft() for _ in range(len(self._made))]
 
     def _reported(self) -> Misfit | None:
         """A node that calls `error` and emits nothing has not dropped its record on purpose."""
@@ -84,20 +145,26 @@ class Driver(Host):
         return None
 
     def note_error(self, text: str) -> None:
-        if self._allowance is None:
+        if self._thread != threading.get_ident():
             self._node.log(text, "error")
         else:
             self._errors.append(text)
 
     def deliver(self, output: Any) -> None:
-        if self._allowance is None:
-            return
+        if self._thread != threading.get_ident():
+            self._refuse_stray(output)
         for identity, event in self._points.events_in(output):
             if len(self._output) >= self._allowance:
                 raise Misfit.without_values(
                     f"too many events were emitted. {self._limits.describe('max_emits')}"
                 )
             self._output.append((identity, plain(event)))
+
+    def _refuse_stray(self, output: Any) -> NoReturn:
+        """The exception may end no more than a thread, so each event also becomes a failure."""
+        for _, event in self._points.events_in(output):
+            self._fail_on_its_own(Misfit.without_values(_STRAY), event)
+        raise Misfit.without_values(_STRAY)
 
     def _hook(self, name: str, call: Callable[[], Any]) -> Any:
         try:
@@ -121,6 +188,12 @@ class Driver(Host):
                 batch.ledger.bind(origins)
         batch.events.extend(emitted)
         batch.origins.extend(owners)
+
+
+def _period_of(node: Faxe) -> int:
+    if not (is_number(node.timer_seconds) and 0.1 <= node.timer_seconds < 10**9):
+        raise ValueError("timer_seconds must be a number, and 0.1 at least")
+    return round(node.timer_seconds * 1000)
 
 
 def _initialise(node: Faxe, arguments: dict[str, Any]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field as Option
 
 from agent.errors import Misfit, PipelineError, did_you_mean, shown
-from agent.pipeline.abilities import HasEffects, MakesGroups, Remembers, RunsPlugins
+from agent.pipeline.abilities import Emits, HasEffects, MakesGroups, Remembers, RunsPlugins
 from agent.pipeline.step import Action, Environment, Example, Name, Step
 from agent.pipeline.steps.group import LARGEST_GROUP, Group
 from agent.pipeline.steps.nodes.driver import defines
@@ -32,7 +32,7 @@ _FITS: dict[str, Callable[[Any], bool]] = {
 _LISTS = ("list", "string_list", "integer_list", "float_list", "number_list")
 
 
-class Node(HasEffects, Remembers, RunsPlugins):
+class Node(HasEffects, Remembers, Emits, RunsPlugins):
     """Runs a [node](plugins.md#a-node) from a `--path` entry."""
 
     kind = "node"
@@ -47,6 +47,14 @@ class Node(HasEffects, Remembers, RunsPlugins):
 
     def keeps_state(self, environment: Environment) -> bool:
         return not environment.registry.node(self.name).stateless
+
+    def emits(self, environment: Environment) -> bool:
+        return any(
+            defines(environment.registry.node(self.name), hook) for hook in ("handle_timer", "handle_end")
+        )
+
+    def holds_records(self, environment: Environment) -> bool:
+        return defines(environment.registry.node(self.name), "handle_end")
 
     @property
     def state_options(self) -> list[Any]:
@@ -74,11 +82,19 @@ class Node(HasEffects, Remembers, RunsPlugins):
         return [Group(size=LARGEST_GROUP)] if only_takes_groups and not is_grouped else []
 
     def check(self, schema: Schema, environment: Environment) -> None:
-        _checked(declared_options(environment.registry.node(self.name)), self.options)
+        self._arguments(environment)
+
+    def _arguments(self, environment: Environment) -> dict[str, Any]:
+        kind = environment.registry.node(self.name)
+        if kind.stateless and self.emits(environment):
+            raise PipelineError(
+                f"{class_name(kind)} has handle_timer or handle_end, so it cannot be stateless."
+            )
+        return _checked(declared_options(kind), self.options)
 
     def start(self, schema: Schema, environment: Environment) -> Action:
         kind = environment.registry.node(self.name)
-        return driver_for(kind)(kind, _checked(declared_options(kind), self.options), environment.limits)
+        return driver_for(kind)(kind, self._arguments(environment), environment.limits)
 
 
 def declared_options(kind: type[Faxe]) -> list[list[Any]]:

@@ -1,7 +1,7 @@
 """Saving and restoring what a node remembers."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 from agent.errors import Misfit
@@ -159,7 +159,6 @@ class PersistingDriver(AttributesDriver):
         self.persisted = state[_PERSISTED] if is_own else to_json(Reader().each(state))
         self.state_at_start = from_json(self.persisted)
         self._points.remember(state)
-        self._allowance = None
         self._start_node()
 
     def persist(self, state: Any) -> None:
@@ -178,7 +177,15 @@ class PersistingDriver(AttributesDriver):
         """State is stored only between batches, so once for all its points is as good as once for each."""
         had_events = bool(batch)
         super().__call__(batch)
-        if had_events and self._hook("state_mode", self._mode) == Faxe.STATE_MODE_HANDLE:
+        if had_events:
+            self._persist_after_handling()
+
+    def _call_for_no_record(self, hook: Callable[[], None]) -> None:
+        super()._call_for_no_record(hook)
+        self._persist_after_handling()
+
+    def _persist_after_handling(self) -> None:
+        if self._hook("state_mode", self._mode) == Faxe.STATE_MODE_HANDLE:
             self._hook("format_state", self._node.persist_state)
 
     def _mode(self) -> str:

@@ -76,7 +76,12 @@ function list({ waiting, traced, reason, after }) {
 
 function trace({ traced, trace: view }, feed) {
   const further = feed.routes.find((route) => route.output === traced.output)?.pipeline;
-  const outcomes = { failed: "fails today too", emitted: "passes today's steps", dropped: "is dropped today" };
+  const outcomes = {
+    failed: "fails today too",
+    emitted: "passes today's steps",
+    dropped: "is dropped today",
+    windowed: "would go into a window, if that is still open",
+  };
   const outcome = el("span", { class: view?.outcome === "failed" ? "muted bad" : "muted" }, outcomes[view?.outcome]);
   return panel(
     "trace",

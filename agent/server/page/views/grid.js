@@ -75,7 +75,8 @@ const dataTable = remembering((report, result, search, selectedField, selectedRo
   const headingStop = places.find(isOpen) ?? places.find((place) => columns[place]);
 
   function line(row) {
-    const label = `${state.files.length > 1 ? `${state.files[row.file].name} ` : ""}${figure(row.index + 1)}`;
+    const number = row.index === null ? "made" : figure(row.index + 1);
+    const label = `${state.files.length > 1 ? `${state.files[row.file].name} ` : ""}${number}`;
     return el(
       "tr",
       { class: row.error ? "failed" : undefined, "aria-selected": isSelected(row), onclick: () => showTrace(row) },

@@ -36,7 +36,7 @@ function news(pipeline) {
 export function savedList() {
   const rows = (state.pipelines ?? []).map((each) => [
     el("a", { href: `#pipelines/${each.name}` }, el("b", {}, each.name)),
-    ...Object.values(each.counts).map(figure),
+    ...["received", "emitted", "failed", "dropped"].map((name) => figure(each.counts[name])),
     news(each),
   ]);
   return card(

@@ -1,0 +1,67 @@
+"""The action of a step that does something once a key has been quiet for a while."""
+
+from abc import abstractmethod
+from typing import Generic, Protocol, TypeVar
+
+from agent.pipeline.state.contract import Emitter, Entries, Unfinished
+from agent.pipeline.state.keyed import Keyed
+from agent.values.jsontext import Event
+
+_LISTENED = "listened"
+
+
+class Heard(Protocol):
+    heard: int | None
+    """When the key's last event came, by `listened`. None once its quiet has been dealt with."""
+
+
+Held = TypeVar("Held", bound=Heard)
+
+
+class WaitsForQuiet(Keyed[Held], Emitter, Generic[Held]):
+    def __init__(self, max_keys: int, milliseconds: int) -> None:
+        super().__init__(max_keys)
+        self._quiet = milliseconds
+        self._earliest: int | None = None
+        """No key that waits was last heard before this. It spares a look at each of them."""
+
+    @abstractmethod
+    def on_quiet(self, key: str) -> None: ...
+
+    @property
+    def listened(self) -> int:
+        """The milliseconds for which the feed has listened while some key waited, over all restarts."""
+        return int(self.shared.get(_LISTENED, 0))
+
+    def hear(self) -> int:
+        """Gives `heard`, for a key that has an event now."""
+        if self._earliest is None:
+            self._earliest = self.listened
+        return self.listened
+
+    def resume(self, entries: Entries) -> None:
+        super().resume(entries)
+        self._find_earliest()
+
+    def _find_earliest(self) -> None:
+        heard = (each.heard for each in self.by_key.values() if each.heard is not None)
+        self._earliest = min(heard, default=None)
+
+    @property
+    def due_in(self) -> int | None:
+        return None if self._earliest is None else self._earliest + self._quiet - self.listened
+
+    def pass_time(self, milliseconds: int) -> None:
+        if self._earliest is not None:
+            self.shared[_LISTENED] = self.listened + milliseconds
+
+    def wake(self) -> None:
+        latest = self.listened - self._quiet
+        waiting = ((each.heard, key) for key, each in self.by_key.items() if each.heard is not None)
+        for _, key in sorted(each for each in waiting if each[0] <= latest):
+            self.on_quiet(key)
+        self._find_earliest()
+
+    def take_made(self) -> list[Event | Unfinished]:
+        made, self.made = self.made, []
+        return made

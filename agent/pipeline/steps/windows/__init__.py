@@ -1,0 +1,1 @@
+"""Grouping events by their time."""

@@ -1,0 +1,176 @@
+"""What `compute` can work out over a window's values. Each keeps a small summary, which is stored as JSON."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any, ClassVar
+
+from agent.errors import Misfit
+from agent.pipeline.expressions.terms import NUMBERS, TEXTS, Term
+from agent.schema import FieldType
+from agent.values import arithmetic
+from agent.values.comparing import canonical, comparable
+from agent.values.numbers import Number
+from agent.values.times.moments import moment_in
+
+_NUMBER_TYPES = frozenset({int, float, Decimal, type(None)})
+_DECIMAL, _INTEGER = FieldType("decimal"), FieldType("integer")
+
+
+class Aggregate(ABC):
+    """One call in `compute`. A summary is None until there is a value, and is never changed in place."""
+
+    takes: ClassVar[tuple[str, ...] | None] = None
+    """The types, as a schema names them, that its argument may have. None for any."""
+    needs_times: ClassVar[bool] = False
+    of_nothing: ClassVar[Any] = None
+
+    def __init__(self, argument: Term, max_distinct: int) -> None:
+        self.argument, self.max_distinct = argument, max_distinct
+
+    @property
+    def type(self) -> FieldType:
+        return self.argument.type
+
+    def misfits(self, values: list[Any]) -> dict[int, Misfit]:
+        """By their places, those that it cannot take."""
+        return {}
+
+    @abstractmethod
+    def add(self, summary: Any, values: list[Any], times: list[int]) -> Any:
+        """There is at least one value, and none is null. `times` has theirs if it `needs_times`."""
+
+    def result(self, summary: Any) -> Any:
+        return summary
+
+
+class Count(Aggregate):
+    of_nothing, type = 0, _INTEGER
+
+    def add(self, summary: Any, values: list[Any], times: list[int]) -> Any:
+        return (summary or 0) + len(values)
+
+
+class CountDistinct(Count):
+    def add(self, summary: Any, values: list[Any], times: list[int]) -> Any:
+        seen = frozenset(summary or ()).union(map(canonical, values))
+        if len(seen) > self.max_distinct:
+            raise Misfit.without_values(
+                f"there are more than {self.max_distinct:,} values. Raise max_distinct"
+            )
+        return seen
+
+    def result(self, summary: Any) -> Any:
+        return len(summary)
+
+
+class Sum(Aggregate):
+    takes: ClassVar[tuple[str, ...]] = NUMBERS
+
+    def misfits(self, values: list[Any]) -> dict[int, Misfit]:
+        if _NUMBER_TYPES.issuperset(map(type, values)):
+            return {}
+        return {
+            place: Misfit.of_value(value, self._lack_of(value))
+            for place, value in enumerate(values)
+            if type(value) not in _NUMBER_TYPES and not self._takes_too(value)
+        }
+
+    def _takes_too(self, value: Any) -> bool:
+        return False
+
+    def _lack_of(self, value: Any) -> str:
+        return "is not a number" + "; convert it first" * isinstance(value, str)
+
+    def add(self, summary: Any, values: list[Any], times: list[int]) -> Any:
+        return arithmetic.total(values if summary is None else [summary, *values])
+
+
+class Mean(Sum):
+    type = _DECIMAL
+
+    def add(self, summary: Any, values: list[Any], times: list[int]) -> Any:
+        count, total = summary or (0, None)
+        return count + len(values), super().add(total, values, times)
+
+    def result(self, summary: Any) -> Number | None:
+        count, total = summary
+        return _as_a_double(arithmetic.divide(total, count))
+
+
+class StandardDeviation(Mean):
+    """That of a sample, as in SQL. Both sums are exact, so nothing cancels out."""
+
+    def add(self, summary: Any, values: list[Any], times: list[int]) -> Any:
+        count, total, squares = summary or (0, 0, 0)
+        more = arithmetic.total([arithmetic.multiply(value, value) for value in values])
+        return *super().add((count, total), values, times), arithmetic.add(squares, more)
+
+    def result(self, summary: Any) -> Number | None:
+        count, total, squares = summary
+        if count < 2:
+            return None
+        spread = arithmetic.subtract(arithmetic.multiply(count, squares), arithmetic.multiply(total, total))
+        return _as_a_double(arithmetic.power(arithmetic.divide(spread, count * (count - 1)), 0.5))
+
+
+class Least(Sum):
+    """Text counts only where the schema says that it is text, as "9" would otherwise beat "10" unnoticed."""
+
+    takes = (*NUMBERS, *TEXTS)
+    choose: ClassVar[Callable[..., Any]] = staticmethod(min)
+
+    def _takes_too(self, value: Any) -> bool:
+        return isinstance(value, str) and (self.argument.type.name in TEXTS or moment_in(value) is not None)
+
+    def _lack_of(self, value: Any) -> str:
+        return "is neither a number nor a time" + "; cast it first, even to text" * isinstance(value, str)
+
+    def add(self, summary: Any, values: list[Any], times: list[int]) -> Any:
+        values = values if summary is None else [summary, *values]
+        if {int, float}.issuperset(map(type, values)):
+            return self.choose(values)
+        if len({comparable(value)[0] for value in values}) > 1:
+            raise Misfit.without_values("the values are of several kinds, such as numbers and times")
+        return self.choose(values, key=comparable)
+
+
+class Greatest(Least):
+    choose = staticmethod(max)
+
+
+class First(Aggregate):
+    """By the events' times. Of equal times, the one that came first."""
+
+    needs_times = True
+
+    def add(self, summary: Any, values: list[Any], times: list[int]) -> Any:
+        time = min(times)
+        return summary if summary and summary[0] <= time else (time, values[times.index(time)])
+
+    def result(self, summary: Any) -> Any:
+        return summary[1]
+
+
+class Last(First):
+    def add(self, summary: Any, values: list[Any], times: list[int]) -> Any:
+        time = max(times)
+        return summary if summary and summary[0] > time else (time, values[-1 - times[::-1].index(time)])
+
+
+def _as_a_double(number: Number) -> Number:
+    """Such a result seldom ends, and every table can hold a double. No whole digit is rounded away."""
+    return float(number) if abs(number) < 2**53 else number
+
+
+AGGREGATES: dict[str, type[Aggregate]] = {
+    "count": Count,
+    "count_distinct": CountDistinct,
+    "sum": Sum,
+    "mean": Mean,
+    "stddev": StandardDeviation,
+    "min": Least,
+    "max": Greatest,
+    "first": First,
+    "last": Last,
+}

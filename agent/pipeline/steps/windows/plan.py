@@ -1,0 +1,177 @@
+"""What a `window` step reads of its events, and the event that it makes of a window."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from agent.errors import Misfit
+from agent.pipeline.batch import Batch
+from agent.pipeline.expressions.terms import VARIES, Evaluate
+from agent.pipeline.state.contract import Unfinished
+from agent.pipeline.steps.bykey.keys import Keys, refuse_hidden, type_of, with_borrowed
+from agent.pipeline.steps.bykey.times import (
+    DAY,
+    KINDS,
+    check_time_field,
+    read_time,
+    read_times_together,
+    time_text,
+)
+from agent.pipeline.steps.windows.aggregates import Aggregate, CountDistinct
+from agent.pipeline.steps.windows.computing import Computing, fields_aggregated
+from agent.pipeline.steps.windows.step import Window
+from agent.schema import Field, FieldType, Schema
+from agent.schema.paths import path_text
+from agent.values.jsontext import Event, copy_of
+from agent.values.times.zones import find_zone
+
+
+class Summary(Struct, array_like=True):
+    """Of the events in an open window. It is never changed in place."""
+
+    end: int
+    parts: dict[str, Any]
+    """By the text of each aggregate. One that was added while the window was open has none, and gives null."""
+    faults: dict[str, str] = {}
+    """Likewise, why some could not go on."""
+
+
+class Readings(NamedTuple):
+    """A batch as the step sees it. Each list has an item for each event."""
+
+    keys: list[str]
+    times: list[int]
+    kinds: list[str]
+    values: dict[str, list[Any]]
+    """By the text of each aggregate."""
+    faults: dict[int, Misfit]
+    """By the place of each event that cannot go into a window."""
+
+
+class Plan:
+    def __init__(self, step: Window, schema: Schema) -> None:
+        check_time_field(step.time, schema)
+        self.step, self.keys, self.time = step, Keys(step.by, schema), Field(step.time)
+        self.zone = find_zone(step.zone) if step.zone else None
+        self._is_of_whole_days = not any(length % DAY for length in step.lengths[:2])
+        self._time_text = lru_cache(maxsize=4096)(time_text)
+        if (kind := type_of(step.time, schema).name) in KINDS:
+            self.check_kind(kind)
+        bounds = FieldType(kind if kind in (*KINDS, "empty") else "instant" if self.zone else "text")
+        self.schema = self.keys.added_to(Schema({("start",): bounds, ("end",): bounds}, schema.unknown))
+        """Of the events that it makes."""
+        self._computed: list[tuple[Field, Evaluate]] = []
+        self.aggregates = self._add_computed(schema)
+        is_known = all(each.name != "empty" for each in self.schema.fields.values())
+        self.schema = replace(self.schema, unknown=None if is_known else schema.unknown, hidden=schema.hidden)
+
+    def _add_computed(self, events: Schema) -> dict[str, Aggregate]:
+        step, computing = self.step, Computing(events, self.step.max_distinct)
+        for address, text in step.compute.items():
+            try:
+                term = computing.term_of(text, self.schema)
+            except Misfit as misfit:
+                raise misfit.after(f"compute: {address}: ") from None
+            self._computed.append((Field(address), term.evaluate))
+            after = self.schema.with_value(address, term.type, term.item)
+            self.schema = (
+                with_borrowed(address, step.kind, step.by, after) if fields_aggregated(text) else after
+            )
+        distinct = (
+            each.argument.path for each in computing.aggregates.values() if type(each) is CountDistinct
+        )
+        refuse_hidden(map(path_text, filter(None, distinct)), events)
+        return computing.aggregates
+
+    def check_kind(self, kind: str) -> None:
+        if self.zone and kind != "instant":
+            raise Misfit.without_values(
+                f"{KINDS[kind]} cannot be placed in a zone. Give the zone to its timestamp step, or leave it out here"
+            )
+        if kind == "date" and not self._is_of_whole_days:
+            raise Misfit.without_values("a date has no time of day, so its windows must be whole days")
+
+    def read(self, batch: Batch) -> Readings:
+        faults: dict[int, Misfit] = {}
+        written = batch.column(self.time)
+        if together := read_times_together(written):
+            times, kinds = together[0], [together[1]] * len(batch)
+        else:
+            read = _each(read_time, written, faults, f"{self.time.text}: ")
+            times, kinds = (
+                [each[0] if each else 0 for each in read],
+                [each[1] if each else "" for each in read],
+            )
+        values = {text: _values_for(each, text, batch, faults) for text, each in self.aggregates.items()}
+        return Readings(self.keys.of(batch), times, kinds, values, faults)
+
+    def new_summary(self, end: int) -> Summary:
+        return Summary(end, dict.fromkeys(self.aggregates))
+
+    def with_events(self, summary: Summary, readings: Readings, places: list[int]) -> Summary:
+        parts, faults = {}, summary.faults
+        for text in filter(summary.parts.__contains__, self.aggregates):
+            aggregate, column, parts[text] = self.aggregates[text], readings.values[text], summary.parts[text]
+            given = [place for place in places if column[place] is not None]
+            times = list(map(readings.times.__getitem__, given)) if aggregate.needs_times else []
+            try:
+                if given and text not in faults:
+                    parts[text] = aggregate.add(parts[text], list(map(column.__getitem__, given)), times)
+            except Misfit as misfit:
+                parts[text], faults = None, faults | {text: misfit.redacted or ""}
+        return Summary(summary.end, parts, faults)
+
+    def event_of(self, start: int, summary: Summary, kind: str, key: list[Any]) -> Event | Unfinished:
+        """If it cannot be finished, it has the aggregates' results in place of what is computed from them."""
+        event = self.keys.as_event(key)
+        results: Event = {}
+        try:
+            event = {
+                "start": self._time_text(start, kind, self.zone),
+                "end": self._time_text(summary.end, kind, self.zone),
+            } | event
+            results.update(self._results_of(summary))
+            for text in filter(summary.faults.__contains__, self.aggregates):
+                raise Misfit.without_values(f"in `{text}`, {summary.faults[text]}")
+            finished: Event = copy_of(event)
+            for target, evaluate in self._computed:
+                target.put(finished, copy_of(evaluate(finished | results)), overwrite=True)
+        except Misfit as misfit:
+            return Unfinished(misfit, event | results)
+        return finished
+
+    def _results_of(self, summary: Summary) -> Iterator[tuple[str, Any]]:
+        for text, aggregate in self.aggregates.items():
+            if text not in summary.parts or text in summary.faults:
+                yield text, None
+            else:
+                part = summary.parts[text]
+                yield text, aggregate.of_nothing if part is None else aggregate.result(part)
+
+
+def _values_for(aggregate: Aggregate, text: str, batch: Batch, faults: dict[int, Misfit]) -> list[Any]:
+    argument, lead = aggregate.argument, f"in `{text}`, "
+    if argument.value is not VARIES:
+        values = [argument.value] * len(batch)
+    elif len(argument.path) == 1:
+        values = batch.column(Field(path_text(argument.path)))
+    else:
+        values = _each(argument.evaluate, batch.events, faults, "")
+    for place, misfit in aggregate.misfits(values).items():
+        faults.setdefault(place, misfit.after(lead))
+    return values
+
+
+def _each(work_out: Any, items: list[Any], faults: dict[int, Misfit], lead: str) -> list[Any]:
+    """None for each item that gets a fault."""
+    results = []
+    for place, item in enumerate(items):
+        try:
+            results.append(work_out(item))
+        except Misfit as misfit:
+            faults.setdefault(place, misfit.after(lead))
+            results.append(None)
+    return results

@@ -1,0 +1,209 @@
+"""The open windows of each key: which an event goes into, when they close, and when an event is late."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from agent.errors import Misfit
+from agent.pipeline.batch import Batch
+from agent.pipeline.steps.bykey.quiet import WaitsForQuiet
+from agent.pipeline.steps.bykey.times import (
+    HOUR,
+    MILLISECOND,
+    KeyTime,
+    check_same_kind,
+    length_text,
+    read_time,
+    time_text,
+)
+from agent.pipeline.steps.windows.grid import Grid, Slot
+from agent.pipeline.steps.windows.plan import Plan, Readings, Summary
+from agent.values.jsontext import Event
+
+_FAR = 10  # windows with their grace; but at least an hour
+_OPEN, _FORGOTTEN_TO = (
+    "open",
+    "forgotten to",
+)  # the number of open windows; the last end among forgotten keys'
+
+
+class _Key(Struct, array_like=True):
+    values: list[Any]
+    kind: str
+    time: KeyTime
+    heard: int | None = None
+    open: dict[int, Summary] = {}
+    """By their starts."""
+    closed_to: int | None = None
+    """No window that ends here or before can still open. It is kept, as `grace` may be edited."""
+    closed_early: list[int] = []
+    """The ends of later windows, which were closed by quiet or by the input's end."""
+
+
+@dataclass(slots=True)
+class _Stretch:
+    """Events of one key that go into the same windows and close none. They are summed up together, which is quick."""
+
+    key: _Key
+    slot: Slot
+    places: list[int]
+    start: int
+    end: int
+    """A further event joins it if its time lies between these two."""
+
+
+class Windows(WaitsForQuiet[_Key]):
+    held_type = _Key
+
+    def __init__(self, plan: Plan) -> None:
+        size, every, self._grace = plan.step.lengths
+        super().__init__(plan.step.max_keys, (size + self._grace) // MILLISECOND)
+        self._plan, self._grid = plan, Grid(size, every, plan.zone)
+        self._far = max(HOUR, _FAR * (size + self._grace))
+        self._may_forget = True
+
+    def take(self, batch: Batch) -> None:
+        readings, stretches = self._plan.read(batch), dict[str, _Stretch]()
+        is_regular = not readings.faults and len(set(readings.kinds)) == 1
+        self._may_forget = True
+        for place, (name, time) in enumerate(zip(readings.keys, readings.times, strict=True)):
+            stretch = stretches.get(name)
+            if (
+                stretch
+                and stretch.start <= time < stretch.end
+                and (is_regular or _fits(stretch, readings, place))
+            ):
+                stretch.places.append(place)
+                continue
+            if stretch:
+                self._sum_up(stretches.pop(name), readings)
+            try:
+                stretches[name] = self._start_stretch(batch, readings, place)
+            except Misfit as misfit:
+                self.refuse(batch, place, misfit)
+        for stretch in stretches.values():
+            self._sum_up(stretch, readings)
+        batch.ledger.windowed.update(batch.records)
+        batch.replace([], [])
+
+    def _start_stretch(self, batch: Batch, readings: Readings, place: int) -> _Stretch:
+        """If it raises, nothing has changed for the key."""
+        if place in readings.faults:
+            raise readings.faults[place]
+        name, time, kind = readings.keys[place], readings.times[place], readings.kinds[place]
+        self._plan.check_kind(kind)
+        slot = self._grid.slot_of(time)
+        before = self.by_key.get(name) or self._new_key(
+            name, self._plan.keys.values_at(batch, place), kind, time
+        )
+        check_same_kind(kind, before.kind)
+        key = replace(before, time=before.time.after(time, self._far), open=dict(before.open))
+        self._advance(key)
+        self._check_in_time(key, slot, time)
+        passed = [start for start, each in key.open.items() if _has_passed(key, each.end)]
+        new = {start: self._plan.new_summary(end) for start, end in slot.windows if start not in key.open}
+        self._count_open(len(new) - len(passed))
+        self.made += [self._event_of(key, start) for start in sorted(passed)]
+        key.open = {start: each for start, each in key.open.items() if start not in passed} | new
+        key.heard = self.hear()
+        self.put(name, key)
+        next_closing = min(each.end for each in key.open.values()) + self._grace
+        return _Stretch(
+            key,
+            slot,
+            [place],
+            slot.start,
+            min(slot.end, next_closing) if key.time.leap is None else slot.start,
+        )
+
+    def _sum_up(self, stretch: _Stretch, readings: Readings) -> None:
+        key, places = stretch.key, stretch.places
+        for start, _ in stretch.slot.windows:
+            key.open[start] = self._plan.with_events(key.open[start], readings, places)
+        if len(places) > 1:
+            key.time = key.time.after(max(map(readings.times.__getitem__, places)), self._far)
+            self._advance(key)
+
+    def _advance(self, key: _Key) -> None:
+        if key.time.reached is not None and not _has_passed(key, key.time.reached - self._grace):
+            key.closed_to = key.time.reached - self._grace
+            key.closed_early = [end for end in key.closed_early if end > key.closed_to]
+
+    def _check_in_time(self, key: _Key, slot: Slot, time: int) -> None:
+        """If any of its windows has closed, it goes into none, as it would be missing from that one unnoticed."""
+        for start, end in slot.windows:
+            if not (_has_passed(key, end) or end in key.closed_early):
+                continue
+            window = f"its window from {time_text(start, key.kind, self._plan.zone)}"
+            if not _has_passed(key, end):
+                why = "closed when its key went quiet or its input ended"
+                raise Misfit(f"it is late: {window} {why}", f"it is late: its window {why}")
+            behind = length_text(max(key.time.reached or 0, (key.closed_to or 0) + self._grace) - time)
+            raise Misfit(
+                f"it is late: {behind} behind its key's time, with a grace of {self._plan.step.grace}, "
+                f"so {window} has closed",
+                "it is late: its window has closed",
+            )
+
+    def _new_key(self, name: str, values: list[Any], kind: str, time: int) -> _Key:
+        if len(self.by_key) >= self.max_keys and self._may_forget:
+            self._forget_idle_keys(time - self._grace)
+        self.check_room_for(name)
+        return _Key(values, kind, KeyTime(), closed_to=self.shared.get(_FORGOTTEN_TO))
+
+    def _forget_idle_keys(self, before: int) -> None:
+        """The older half of those with no open window. So that none comes twice, no new key gets a window as old."""
+        ends = ((_last_end_of(key), name) for name, key in self.by_key.items() if not key.open)
+        idle = sorted(each for each in ends if each[0] <= before)
+        self._may_forget = bool(idle)  # once a batch is often enough to look in vain
+        for end, name in idle[: (len(idle) + 1) // 2]:
+            self.shared[_FORGOTTEN_TO] = max(end, self.shared.get(_FORGOTTEN_TO, end))
+            self.remove(name)
+
+    def _count_open(self, more: int) -> None:
+        count, most = self.shared.get(_OPEN, 0) + more, self._plan.step.max_windows
+        if more > 0 and count > most:
+            raise Misfit.without_values(
+                f"the step would have more than {most:,} open windows. Raise max_windows"
+            )
+        self.shared[_OPEN] = count
+
+    def _event_of(self, key: _Key, start: int) -> Any:
+        return self._plan.event_of(start, key.open[start], key.kind, key.values)
+
+    def on_quiet(self, key: str) -> None:
+        self._close_early([key])
+
+    def end(self) -> None:
+        self._close_early([name for name, key in self.by_key.items() if key.open])
+
+    def _close_early(self, names: list[str]) -> None:
+        windows = sorted((start, name) for name in names for start in self.by_key[name].open)
+        self.made += [self._event_of(self.by_key[name], start) for start, name in windows]
+        self._count_open(-len(windows))
+        for name in names:
+            key = self.by_key[name]
+            ends = sorted([*key.closed_early, *(each.end for each in key.open.values())])
+            self.put(name, replace(key, open={}, heard=None, closed_early=ends))
+
+    def is_made_of(self, event: Event) -> Callable[[Event], bool]:
+        plan = self._plan
+        time, kind = read_time(plan.time.get(event))
+        starts = {time_text(start, kind, plan.zone) for start, _ in self._grid.slot_of(time).windows}
+        name = plan.keys.of_event(event)
+        return lambda made: made.get("start") in starts and plan.keys.of_event(made) == name
+
+
+def _fits(stretch: _Stretch, readings: Readings, place: int) -> bool:
+    return place not in readings.faults and readings.kinds[place] == stretch.key.kind
+
+
+def _has_passed(key: _Key, end: int) -> bool:
+    return key.closed_to is not None and end <= key.closed_to
+
+
+def _last_end_of(key: _Key) -> int:
+    return max(key.closed_early or [key.closed_to or 0])

@@ -57,10 +57,16 @@ class Rollback:
         self._makes_groups = _makes_groups(stages)
         steps = [stage.step for stage in every_stage(stages)]
         self._has_small_units = _any_can(HasEffects, steps) and not _any_can(MakesGroups, steps)
+        self._is_a_window_alone = len(steps) == 1 and isinstance(steps[0], Absorbs)
         self._gathered = Batch([], [])
         self._held: list[int] = []  # the first record that a group still holds, if any
 
     def __call__(self, batch: Batch) -> None:
+        if self._is_a_window_alone and _has_one_event_a_record(batch):
+            self._run(
+                batch, False
+            )  # it refuses an event before that leaves a trace, and nothing comes after it
+            return
         if self._makes_groups and not self._has_gathered(batch):
             return
         events, origins, start = batch.events, batch.origins, 0
@@ -169,6 +175,10 @@ class Rollback:
 
     def _save(self) -> list[Any]:
         return [memory.save() for memory in self._memories]
+
+
+def _has_one_event_a_record(batch: Batch) -> bool:
+    return not batch.ledger.bound and len(set(batch.origins)) == len(batch)
 
 
 def _end_of_unit(origins: list[int], groups: dict[int, int], start: int) -> int:

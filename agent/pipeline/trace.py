@@ -14,6 +14,7 @@ from agent.pipeline.placed import order_of
 from agent.pipeline.runner import Run
 from agent.pipeline.stages import Stage
 from agent.pipeline.state.contract import Emitter
+from agent.values import jsontext
 from agent.values.jsontext import Event, copy_of
 from agent.values.words import counted
 

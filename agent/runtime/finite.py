@@ -13,7 +13,9 @@ from agent.engine.loads import Load, SourceFile
 from agent.engine.outputs import Outputs
 from agent.errors import LimitError, SourceError
 from agent.formats import JSON_EVENTS, Records
+from agent.formats.reader import PIECE
 from agent.pipeline import Pipeline
+from agent.pipeline.abilities import Absorbs
 from agent.pipeline.made import Quiet
 from agent.runtime.inputs import input_file
 from agent.runtime.resent import is_errors_file
@@ -87,12 +89,14 @@ def _one_load_of(loads: list[Load]) -> Load:
 def _opened(
     pipeline: Pipeline, loads: Iterable[tuple[GivenFile, Load | None]], outputs: Outputs, on_read: OnRead
 ) -> Generator[InputFile, None, None]:
+    # A window does some work for each key in each batch, which outweighs the processor's cache.
+    piece = 4 * PIECE if pipeline.steps_that(Absorbs) else PIECE
     for given, load in loads:
         with open_input(given.location) as file:
             # What the file gains after its digest was taken is for the next run.
             size = load.file.size if load and load.file.digest else None
             try:
-                read = input_file(pipeline, pieces_of(file, on_read, size), given.location)
+                read = input_file(pipeline, pieces_of(file, on_read, size, piece), given.location)
             except (SourceError, LimitError) as damage:
                 if not (load and outputs.take_whole_files):
                     raise

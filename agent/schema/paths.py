@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 from agent.errors import Misfit, shown
@@ -66,8 +67,9 @@ class Field:
         return values if None in self.keys else next(iter(values), None)
 
     def column(self, events: list[Event]) -> list[Any]:
-        name = self.name
-        return list(map(self.get, events)) if name is None else [event.get(name) for event in events]
+        if self.name is None:
+            return list(map(self.get, events))
+        return list(map(dict.get, events, repeat(self.name)))
 
     def put(self, event: Event, value: Any, overwrite: bool, option: str = "as") -> None:
         """`option` is the one that names this field."""

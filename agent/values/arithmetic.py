@@ -13,6 +13,7 @@ from decimal import (
     Underflow,
     localcontext,
 )
+from functools import reduce
 from typing import Any
 
 import msgspec
@@ -88,12 +89,11 @@ remainder = _operation(operator.mod, lambda left, right: _floored(left, right)[1
 
 
 def total(numbers: list[Any]) -> Number:
-    """As `add` would give it, but far sooner: JSON writes each float as the decimal that it stands for."""
-    if set(map(type, numbers)) <= {int}:
+    """What `add` gives for one or more, but far quicker: JSON writes each float as the decimal that it stands for."""
+    if type(numbers[0]) is int and set(map(type, numbers)) == {int}:
         return _bounded(sum(numbers))
     try:
-        with localcontext(_EXACT):
-            return as_held(sum(_decimals_in(jsontext.encode(numbers)), Decimal(0)))
+        return as_held(reduce(_EXACT.add, _decimals_in(jsontext.encode(numbers))))
     except ArithmeticError:
         raise Misfit.without_values(_TOO_LONG) from None
 

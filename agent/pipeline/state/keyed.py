@@ -49,6 +49,7 @@ class Keyed(Stateful, TakesInOrder, Generic[Held]):
 
     def __call__(self, batch: Batch) -> None:
         self._last_batch = batch, batch.origins, set()
+        self.save()  # or with no other savepoint, what keys held long ago would be kept for ever
         if batch:
             self.take(batch)
 

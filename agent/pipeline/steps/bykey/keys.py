@@ -13,6 +13,7 @@ from agent.pipeline.step import Environment, Texts
 from agent.schema import Field, FieldType, Schema
 from agent.schema.model import Borrowed
 from agent.schema.paths import path_text
+from agent.values.columns import are_texts
 from agent.values.comparing import canonical
 from agent.values.jsontext import Event, copy_of
 
@@ -77,7 +78,9 @@ class Keys:
 
 
 def _texts_of(values: list[Any]) -> list[str]:
-    if not set(map(type, values)) <= {str, int, type(None)}:  # a dict would take true for 1
+    if not (
+        are_texts(values) or set(map(type, values)) <= {str, int, type(None)}
+    ):  # a dict would take true for 1
         return list(map(canonical, values))
     known = {value: canonical(value) for value in set(values)}
     return list(map(known.__getitem__, values))

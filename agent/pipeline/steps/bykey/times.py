@@ -1,11 +1,10 @@
 """Events' own times as whole nanoseconds, and how far a key's time has come."""
 
 import re
-from datetime import UTC, datetime, tzinfo
+from datetime import tzinfo
 from decimal import Decimal
 from typing import Annotated, Any, NamedTuple
 
-import msgspec
 from pydantic import AfterValidator, BeforeValidator
 
 from agent.errors import Misfit
@@ -23,9 +22,6 @@ DAY = 24 * HOUR
 KINDS = {"instant": "a time with an offset", "timestamp": "a time with no offset", "date": "a date"}
 
 _NO_TIME = "is not a date or a time in ISO 8601; convert it with a timestamp step first"
-_AS_ZEROS = str.maketrans("123456789", "0" * 9)
-_USUAL_FORM = re.compile(r"0000-00-00T00:00:00(\.0{1,6})?(Z|[-+]00:00)?")
-_EPOCH = datetime(1970, 1, 1)
 
 
 def nanoseconds_in(length: str) -> int:
@@ -69,23 +65,6 @@ def read_time(value: Any) -> tuple[int, str]:
     whole = moment._replace(seconds=Decimal(0)).since_epoch
     # A leap second stays in its minute.
     return int(whole) * SECOND + min(int(moment.seconds.scaleb(9)), 60 * SECOND - 1), moment.kind
-
-
-def read_times_together(values: list[Any]) -> tuple[list[int], str] | None:
-    """The same in one call. None unless all are of one kind, and in the form that a timestamp step gives."""
-    try:
-        distinct = list(set(values))
-        forms = list(map(_USUAL_FORM.fullmatch, set("|".join(distinct).translate(_AS_ZEROS).split("|"))))
-        times = msgspec.convert(distinct, list[datetime])
-    except (TypeError, msgspec.ValidationError):
-        return None
-    if not all(forms) or len({form[2] is None for form in forms if form}) > 1:
-        return None
-    epoch = _EPOCH.replace(tzinfo=UTC) if times[0].tzinfo else _EPOCH
-    spans = (time - epoch for time in times)
-    counts = [(span.days * 86_400 + span.seconds) * SECOND + span.microseconds * 1000 for span in spans]
-    known = dict(zip(distinct, counts, strict=True))
-    return list(map(known.__getitem__, values)), "instant" if epoch.tzinfo else "timestamp"
 
 
 def in_seconds(nanoseconds: int) -> Number:

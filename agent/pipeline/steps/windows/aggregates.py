@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from decimal import Decimal
+from decimal import Context, Decimal
+from operator import itemgetter
 from typing import Any, ClassVar
 
 from agent.errors import Misfit
 from agent.pipeline.expressions.terms import NUMBERS, TEXTS, Term
+from agent.pipeline.steps.windows.timecolumn import TimeColumn
 from agent.schema import FieldType
 from agent.values import arithmetic
 from agent.values.comparing import canonical, comparable
@@ -14,6 +16,7 @@ from agent.values.numbers import Number
 from agent.values.times.moments import moment_in
 
 _NUMBER_TYPES = frozenset({int, float, Decimal, type(None)})
+_PRECISE = Context(prec=40)
 _DECIMAL, _INTEGER = FieldType("decimal"), FieldType("integer")
 
 
@@ -22,7 +25,6 @@ class Aggregate(ABC):
 
     takes: ClassVar[tuple[str, ...] | None] = None
     """The types, as a schema names them, that its argument may have. None for any."""
-    needs_times: ClassVar[bool] = False
     of_nothing: ClassVar[Any] = None
 
     def __init__(self, argument: Term, max_distinct: int) -> None:
@@ -36,9 +38,14 @@ class Aggregate(ABC):
         """By their places, those that it cannot take."""
         return {}
 
+    def with_events(self, summary: Any, column: list[Any], times: TimeColumn, places: list[int]) -> Any:
+        """With the values at these places of a batch."""
+        values = [value for place in places if (value := column[place]) is not None]
+        return self.add(summary, values) if values else summary
+
     @abstractmethod
-    def add(self, summary: Any, values: list[Any], times: list[int]) -> Any:
-        """There is at least one value, and none is null. `times` has theirs if it `needs_times`."""
+    def add(self, summary: Any, values: list[Any]) -> Any:
+        """There is at least one value, and none is null."""
 
     def result(self, summary: Any) -> Any:
         return summary
@@ -47,12 +54,12 @@ class Aggregate(ABC):
 class Count(Aggregate):
     of_nothing, type = 0, _INTEGER
 
-    def add(self, summary: Any, values: list[Any], times: list[int]) -> Any:
+    def add(self, summary: Any, values: list[Any]) -> Any:
         return (summary or 0) + len(values)
 
 
 class CountDistinct(Count):
-    def add(self, summary: Any, values: list[Any], times: list[int]) -> Any:
+    def add(self, summary: Any, values: list[Any]) -> Any:
         seen = frozenset(summary or ()).union(map(canonical, values))
         if len(seen) > self.max_distinct:
             raise Misfit.without_values(
@@ -82,36 +89,38 @@ class Sum(Aggregate):
     def _lack_of(self, value: Any) -> str:
         return "is not a number" + "; convert it first" * isinstance(value, str)
 
-    def add(self, summary: Any, values: list[Any], times: list[int]) -> Any:
+    def add(self, summary: Any, values: list[Any]) -> Any:
         return arithmetic.total(values if summary is None else [summary, *values])
 
 
 class Mean(Sum):
     type = _DECIMAL
 
-    def add(self, summary: Any, values: list[Any], times: list[int]) -> Any:
+    def add(self, summary: Any, values: list[Any]) -> Any:
         count, total = summary or (0, None)
-        return count + len(values), super().add(total, values, times)
+        return count + len(values), super().add(total, values)
 
     def result(self, summary: Any) -> Number | None:
         count, total = summary
-        return _as_a_double(arithmetic.divide(total, count))
+        return _as_a_double(_PRECISE.divide(arithmetic.as_decimal(total), count))
 
 
 class StandardDeviation(Mean):
     """That of a sample, as in SQL. Both sums are exact, so nothing cancels out."""
 
-    def add(self, summary: Any, values: list[Any], times: list[int]) -> Any:
+    def add(self, summary: Any, values: list[Any]) -> Any:
         count, total, squares = summary or (0, 0, 0)
         more = arithmetic.total([arithmetic.multiply(value, value) for value in values])
-        return *super().add((count, total), values, times), arithmetic.add(squares, more)
+        return *super().add((count, total), values), arithmetic.add(squares, more)
 
     def result(self, summary: Any) -> Number | None:
         count, total, squares = summary
         if count < 2:
             return None
         spread = arithmetic.subtract(arithmetic.multiply(count, squares), arithmetic.multiply(total, total))
-        return _as_a_double(arithmetic.power(arithmetic.divide(spread, count * (count - 1)), 0.5))
+        return _as_a_double(
+            _PRECISE.divide(arithmetic.as_decimal(spread), count * (count - 1)).sqrt(_PRECISE)
+        )
 
 
 class Least(Sum):
@@ -126,7 +135,7 @@ class Least(Sum):
     def _lack_of(self, value: Any) -> str:
         return "is neither a number nor a time" + "; cast it first, even to text" * isinstance(value, str)
 
-    def add(self, summary: Any, values: list[Any], times: list[int]) -> Any:
+    def add(self, summary: Any, values: list[Any]) -> Any:
         values = values if summary is None else [summary, *values]
         if {int, float}.issuperset(map(type, values)):
             return self.choose(values)
@@ -140,27 +149,31 @@ class Greatest(Least):
 
 
 class First(Aggregate):
-    """By the events' times. Of equal times, the one that came first."""
+    """By the events' times; and among equal times, by their order."""
 
-    needs_times = True
+    def with_events(self, summary: Any, column: list[Any], times: TimeColumn, places: list[int]) -> Any:
+        timed = [
+            (times.nanoseconds_of(times.marks[place]), column[place])
+            for place in places
+            if column[place] is not None
+        ]
+        return self.add(summary, timed) if timed else summary
 
-    def add(self, summary: Any, values: list[Any], times: list[int]) -> Any:
-        time = min(times)
-        return summary if summary and summary[0] <= time else (time, values[times.index(time)])
+    def add(self, summary: Any, values: list[Any]) -> Any:
+        return min([summary, *values] if summary else values, key=itemgetter(0))
 
     def result(self, summary: Any) -> Any:
         return summary[1]
 
 
 class Last(First):
-    def add(self, summary: Any, values: list[Any], times: list[int]) -> Any:
-        time = max(times)
-        return summary if summary and summary[0] > time else (time, values[-1 - times[::-1].index(time)])
+    def add(self, summary: Any, values: list[Any]) -> Any:
+        return max(reversed([summary, *values] if summary else values), key=itemgetter(0))
 
 
-def _as_a_double(number: Number) -> Number:
-    """Such a result seldom ends, and every table can hold a double. No whole digit is rounded away."""
-    return float(number) if abs(number) < 2**53 else number
+def _as_a_double(number: Decimal) -> Number:
+    """Such a result seldom ends, and every table can hold a double. One too large for a double's digits keeps 40."""
+    return float(number) if -(2**53) < number < 2**53 else arithmetic.as_held(number)
 
 
 AGGREGATES: dict[str, type[Aggregate]] = {

@@ -16,13 +16,12 @@ from agent.pipeline.steps.bykey.times import (
     DAY,
     KINDS,
     check_time_field,
-    read_time,
-    read_times_together,
     time_text,
 )
 from agent.pipeline.steps.windows.aggregates import Aggregate, CountDistinct
 from agent.pipeline.steps.windows.computing import Computing, fields_aggregated
 from agent.pipeline.steps.windows.step import Window
+from agent.pipeline.steps.windows.timecolumn import TimeColumn, read_times
 from agent.schema import Field, FieldType, Schema
 from agent.schema.paths import path_text
 from agent.values.jsontext import Event, copy_of
@@ -43,8 +42,7 @@ class Readings(NamedTuple):
     """A batch as the step sees it. Each list has an item for each event."""
 
     keys: list[str]
-    times: list[int]
-    kinds: list[str]
+    times: TimeColumn
     values: dict[str, list[Any]]
     """By the text of each aggregate."""
     faults: dict[int, Misfit]
@@ -96,32 +94,25 @@ class Plan:
 
     def read(self, batch: Batch) -> Readings:
         faults: dict[int, Misfit] = {}
-        written = batch.column(self.time)
-        if together := read_times_together(written):
-            times, kinds = together[0], [together[1]] * len(batch)
-        else:
-            read = _each(read_time, written, faults, f"{self.time.text}: ")
-            times, kinds = (
-                [each[0] if each else 0 for each in read],
-                [each[1] if each else "" for each in read],
-            )
+        times = read_times(batch.column(self.time), faults, self.time.text)
         values = {text: _values_for(each, text, batch, faults) for text, each in self.aggregates.items()}
-        return Readings(self.keys.of(batch), times, kinds, values, faults)
+        return Readings(self.keys.of(batch), times, values, faults)
 
     def new_summary(self, end: int) -> Summary:
         return Summary(end, dict.fromkeys(self.aggregates))
 
     def with_events(self, summary: Summary, readings: Readings, places: list[int]) -> Summary:
         parts, faults = {}, summary.faults
-        for text in filter(summary.parts.__contains__, self.aggregates):
-            aggregate, column, parts[text] = self.aggregates[text], readings.values[text], summary.parts[text]
-            given = [place for place in places if column[place] is not None]
-            times = list(map(readings.times.__getitem__, given)) if aggregate.needs_times else []
-            try:
-                if given and text not in faults:
-                    parts[text] = aggregate.add(parts[text], list(map(column.__getitem__, given)), times)
-            except Misfit as misfit:
-                parts[text], faults = None, faults | {text: misfit.redacted or ""}
+        for text, part in summary.parts.items():
+            if aggregate := self.aggregates.get(text):
+                try:
+                    parts[text] = (
+                        None
+                        if text in faults
+                        else aggregate.with_events(part, readings.values[text], readings.times, places)
+                    )
+                except Misfit as misfit:
+                    parts[text], faults = None, faults | {text: misfit.redacted or ""}
         return Summary(summary.end, parts, faults)
 
     def event_of(self, start: int, summary: Summary, kind: str, key: list[Any]) -> Event | Unfinished:
@@ -153,25 +144,23 @@ class Plan:
 
 
 def _values_for(aggregate: Aggregate, text: str, batch: Batch, faults: dict[int, Misfit]) -> list[Any]:
-    argument, lead = aggregate.argument, f"in `{text}`, "
+    argument = aggregate.argument
     if argument.value is not VARIES:
         values = [argument.value] * len(batch)
     elif len(argument.path) == 1:
         values = batch.column(Field(path_text(argument.path)))
     else:
-        values = _each(argument.evaluate, batch.events, faults, "")
+        values = [
+            _evaluated(argument.evaluate, event, place, faults) for place, event in enumerate(batch.events)
+        ]
     for place, misfit in aggregate.misfits(values).items():
-        faults.setdefault(place, misfit.after(lead))
+        faults.setdefault(place, misfit.after(f"in `{text}`, "))
     return values
 
 
-def _each(work_out: Any, items: list[Any], faults: dict[int, Misfit], lead: str) -> list[Any]:
-    """None for each item that gets a fault."""
-    results = []
-    for place, item in enumerate(items):
-        try:
-            results.append(work_out(item))
-        except Misfit as misfit:
-            faults.setdefault(place, misfit.after(lead))
-            results.append(None)
-    return results
+def _evaluated(evaluate: Evaluate, event: Event, place: int, faults: dict[int, Misfit]) -> Any:
+    try:
+        return evaluate(event)
+    except Misfit as misfit:
+        faults.setdefault(place, misfit)
+        return None

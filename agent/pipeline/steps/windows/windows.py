@@ -50,9 +50,11 @@ class _Stretch:
     key: _Key
     slot: Slot
     places: list[int]
-    start: int
-    end: int
-    """A further event joins it if its time lies between these two."""
+    caught_up: int
+    """So many of the places have moved the key's time."""
+    start: Any
+    end: Any
+    """A further event joins it if its time lies between these two marks."""
 
 
 class Windows(WaitsForQuiet[_Key]):
@@ -67,65 +69,78 @@ class Windows(WaitsForQuiet[_Key]):
 
     def take(self, batch: Batch) -> None:
         readings, stretches = self._plan.read(batch), dict[str, _Stretch]()
-        is_regular = not readings.faults and len(set(readings.kinds)) == 1
+        is_regular = not readings.faults and len(set(readings.times.kinds)) == 1
         self._may_forget = True
-        for place, (name, time) in enumerate(zip(readings.keys, readings.times, strict=True)):
+        for place, (name, mark) in enumerate(zip(readings.keys, readings.times.marks, strict=True)):
             stretch = stretches.get(name)
             if (
                 stretch
-                and stretch.start <= time < stretch.end
+                and stretch.start <= mark < stretch.end
                 and (is_regular or _fits(stretch, readings, place))
             ):
                 stretch.places.append(place)
                 continue
-            if stretch:
-                self._sum_up(stretches.pop(name), readings)
             try:
-                stretches[name] = self._start_stretch(batch, readings, place)
+                stretches[name] = self._next_stretch(stretch, batch, readings, place)
             except Misfit as misfit:
                 self.refuse(batch, place, misfit)
         for stretch in stretches.values():
+            self._catch_up(stretch, readings)
             self._sum_up(stretch, readings)
         batch.ledger.windowed.update(batch.records)
         batch.replace([], [])
 
-    def _start_stretch(self, batch: Batch, readings: Readings, place: int) -> _Stretch:
-        """If it raises, nothing has changed for the key."""
+    def _next_stretch(self, last: _Stretch | None, batch: Batch, readings: Readings, place: int) -> _Stretch:
+        """For an event that does not join its key's last. If it raises, the event has left no trace."""
         if place in readings.faults:
             raise readings.faults[place]
-        name, time, kind = readings.keys[place], readings.times[place], readings.kinds[place]
-        self._plan.check_kind(kind)
+        name, times = readings.keys[place], readings.times
+        time, kind = times.nanoseconds_of(times.marks[place]), times.kinds[place]
         slot = self._grid.slot_of(time)
-        before = self.by_key.get(name) or self._new_key(
+        if last:
+            self._catch_up(last, readings)
+            if last.slot != slot:
+                self._sum_up(last, readings)
+        key = self.by_key.get(name) or self._new_key(
             name, self._plan.keys.values_at(batch, place), kind, time
         )
-        check_same_kind(kind, before.kind)
-        key = replace(before, time=before.time.after(time, self._far), open=dict(before.open))
+        check_same_kind(kind, key.kind)
+        self.put(name, key := self._moved_on(key, time, slot))
+        places = [*last.places, place] if last else [place]
+        # After a leap, the next event must be looked at closely.
+        end = (
+            min(slot.end, key.open[min(key.open)].end + self._grace) if key.time.leap is None else slot.start
+        )
+        return _Stretch(key, slot, places, len(places), times.mark_of(slot.start), times.mark_of(end))
+
+    def _moved_on(self, before: _Key, time: int, slot: Slot) -> _Key:
+        """A copy of the key for which the slot's windows are open, and those that this time has passed are closed."""
+        key = replace(before, time=before.time.after(time, self._far), open={})
         self._advance(key)
         self._check_in_time(key, slot, time)
-        passed = [start for start, each in key.open.items() if _has_passed(key, each.end)]
-        new = {start: self._plan.new_summary(end) for start, end in slot.windows if start not in key.open}
-        self._count_open(len(new) - len(passed))
-        self.made += [self._event_of(key, start) for start in sorted(passed)]
-        key.open = {start: each for start, each in key.open.items() if start not in passed} | new
+        key.open = {start: each for start, each in before.open.items() if not _has_passed(key, each.end)}
+        passed = sorted(before.open.keys() - key.open.keys())
+        for start, end in slot.windows:
+            if start not in key.open:
+                key.open[start] = self._plan.new_summary(end)
+        self._count_open(len(key.open) - len(before.open))
+        self.made += [self._event_of(before, start) for start in passed]
         key.heard = self.hear()
-        self.put(name, key)
-        next_closing = min(each.end for each in key.open.values()) + self._grace
-        return _Stretch(
-            key,
-            slot,
-            [place],
-            slot.start,
-            min(slot.end, next_closing) if key.time.leap is None else slot.start,
-        )
+        return key
+
+    def _catch_up(self, stretch: _Stretch, readings: Readings) -> None:
+        """Move the key's time past the events that have joined the stretch."""
+        if joined := stretch.places[stretch.caught_up :]:
+            key, times = stretch.key, readings.times
+            latest = times.nanoseconds_of(max(map(times.marks.__getitem__, joined)))
+            key.time = key.time.after(latest, self._far)
+            self._advance(key)
 
     def _sum_up(self, stretch: _Stretch, readings: Readings) -> None:
-        key, places = stretch.key, stretch.places
-        for start, _ in stretch.slot.windows:
-            key.open[start] = self._plan.with_events(key.open[start], readings, places)
-        if len(places) > 1:
-            key.time = key.time.after(max(map(readings.times.__getitem__, places)), self._far)
-            self._advance(key)
+        windows, places = stretch.key.open, stretch.places
+        stretch.places, stretch.caught_up = [], 0
+        for start, _ in stretch.slot.windows if places else ():
+            windows[start] = self._plan.with_events(windows[start], readings, places)
 
     def _advance(self, key: _Key) -> None:
         if key.time.reached is not None and not _has_passed(key, key.time.reached - self._grace):
@@ -149,6 +164,7 @@ class Windows(WaitsForQuiet[_Key]):
             )
 
     def _new_key(self, name: str, values: list[Any], kind: str, time: int) -> _Key:
+        self._plan.check_kind(kind)
         if len(self.by_key) >= self.max_keys and self._may_forget:
             self._forget_idle_keys(time - self._grace)
         self.check_room_for(name)
@@ -198,7 +214,7 @@ class Windows(WaitsForQuiet[_Key]):
 
 
 def _fits(stretch: _Stretch, readings: Readings, place: int) -> bool:
-    return place not in readings.faults and readings.kinds[place] == stretch.key.kind
+    return place not in readings.faults and readings.times.kinds[place] == stretch.key.kind
 
 
 def _has_passed(key: _Key, end: int) -> bool:

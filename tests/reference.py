@@ -11,6 +11,7 @@ from agent.formats.known import FORMATS, KINDS
 from agent.formats.tables.source import Tabular
 from agent.formats.workbooks.workbook import Sheets
 from agent.limits import Limits
+from agent.pipeline.documents.dfs.advice import INSTEAD
 from agent.pipeline.documents.shape import FieldShape
 from agent.pipeline.expressions import lambdas
 from agent.pipeline.expressions.functions import TOPICS
@@ -134,6 +135,9 @@ def python(value):
 SECTIONS = {
     "functions": lambda: "\n".join(f"### {topic}\n\n{functions(module)}" for topic, module in TOPICS.items()),
     "lambdas": lambda: ", ".join(f"`{name}` ({own})" for name, own in lambdas.FUNCTIONS.items()) + "\n",
+    "faxe": lambda: table(
+        ["FAXE's node", "Instead"], [[code(*names.split()), advice] for names, advice in INSTEAD.items()]
+    ),
     "grok": lambda: code(*sorted(built_in())) + "\n",
     "steps": lambda: "\n".join(
         f"## {kind}\n\n{inspect.getdoc(step)}\n\n{examples(step)}\n{options(step)}"

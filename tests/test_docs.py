@@ -62,7 +62,7 @@ def test_the_examples_give_the_output_that_is_shown(name, start, listener, tmp_p
         agent = start("--path", "extra_plugins", *more, env={"CHAT_HOOK": listener.url})
     env = environment({"PATH": f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}", "NO_PROXY": "*"})
     for kind, block in re.findall(r"(?sm)^```(\w+)\n(.*?)^```", PAGES[name]):
-        if file := re.match(r"(?:#|--) (\S+\.\w+)\n", block):
+        if file := re.match(r"(?:#|--|%) (\S+\.\w+)\n", block):
             (tmp_path / file[1]).parent.mkdir(exist_ok=True)
             (tmp_path / file[1]).write_text(block, "utf-8")
         for line, shown in (

@@ -67,10 +67,10 @@ def _start_of(name: str, pieces: Iterator[bytes], size: int, limits: Limits) -> 
 
 
 def pipeline_text(given: str, folder: Path) -> bytes:
+    if os.path.exists(given) and not Path(given).is_dir():  # noqa: PTH110 - Path raises at a long script
+        return Path(given).read_bytes()
     if is_dfs(given):
         return given.encode()
-    if Path(given).exists() and not Path(given).is_dir():
-        return Path(given).read_bytes()
     saved = saved_files(folder)
     if given not in saved:
         raise AgentError(

@@ -10,16 +10,14 @@ import yaml
 
 from agent.errors import AgentError
 from agent.limits import Limits
-from agent.pipeline.documents.dfs import is_dfs
+from agent.pipeline.documents.dfs import comments_in, is_dfs
 from agent.pipeline.documents.yamltext import WIDTH, is_a_template, read_yaml, to_yaml
-
-_DFS_COMMENT = re.compile(r"'(?>(?:[^'\\]|\\.)*)'?|%(.*)")
 
 
 def revised_text(original: str, document: dict[str, Any], limits: Limits) -> str:
     """A comment whose place has gone, or that was written in DFS, moves to the top."""
     if is_dfs(original):
-        comments, text = [f"#{text}" for text in _DFS_COMMENT.findall(original) if text], to_yaml(document)
+        comments, text = [f"#{text}" for text in comments_in(original) if text], to_yaml(document)
     else:
         comments = _comments(original)
         text = (comments and _edited_in_place(original, document, limits)) or to_yaml(document)

@@ -71,7 +71,7 @@ class Pipeline:
         environment.registry.announce("")
         problems += [] if problems else self._unused_notations()
         if problems:
-            raise PipelineError(*problems)
+            raise PipelineError(*map(self.document.with_line, problems))
         self.masks = bool(self.steps_that(Masks))
         self.stateful = any(keeps_state(step, environment) for step in self.all_steps)
         self.states = _states_among(self.stages)

@@ -53,7 +53,7 @@ def test_all_problems_are_reported_together():
         ("version: 2\nsteps: []", "later release"),
         ("steps:\n  - cast: {a: 1\n", "YAML line 3"),
         ("drop: {fields: a}\ndrop: {fields: b}", "repeated"),
-        ("|cast('n').type(integer)", "DFS line 1, column 17"),
+        ("|cast('n').type(=)", "DFS line 1, column 17"),
         ("!!python/object/apply:os.getcwd []", "YAML line 1"),
     ],
 )

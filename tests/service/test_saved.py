@@ -9,7 +9,7 @@ from agent.runtime import saved
 from tests.running import eventually
 from tests.service.plugins import TALLY
 
-CAST = "|cast('n').type('integer')"
+CAST = "def field = 'n'\n|cast(field).type(integer)"
 
 
 def test_saving_serving_and_deleting(start, tmp_path):

@@ -1,5 +1,6 @@
 """The pipeline document: reading it from YAML, JSON or DFS, and checking its form."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -37,20 +38,32 @@ class Document:
     """The steps that are well formed."""
     shape: dict[str, FieldShape] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    """For each step of a script, the line of the node that it stands for."""
+
+    def with_line(self, problem: str) -> str:
+        """One node may stand for several steps or for none, so a step's number alone would not find it."""
+        number = re.match(r"step (\d+)", problem)
+        if number is None or max(self.lines, default=1) == 1:
+            return problem
+        return f"{problem} See DFS line {self.lines[int(number[1]) - 1]}."
 
 
 def read_document(given: Any, environment: Environment) -> Document:
     """Text that cannot be parsed raises at once; other problems are gathered in the document."""
+    problems: list[str] = []
     try:
-        parsed = _parse(given, environment) if isinstance(given, str | bytes) else given
+        parsed, lines = (
+            _parse(given, environment, problems) if isinstance(given, str | bytes) else (given, [])
+        )
     except RecursionError:
         raise PipelineError(
             f"The pipeline is nested too deeply. {environment.limits.describe('max_depth')}"
         ) from None
     environment.limits.check("max_depth", jsontext.depth_of(parsed), "The pipeline's nesting")
     full_form = _full_form(parsed)
-    document = Document(full_form, migrated(full_form))
-    written, problems = document.migrated, document.problems
+    document = Document(full_form, migrated(full_form), problems=problems, lines=lines)
+    written = document.migrated
     problems += [
         f"There is no key {key!r} in a pipeline.{did_you_mean(str(key), _KEYS)}"
         for key in written
@@ -70,15 +83,17 @@ def read_document(given: Any, environment: Environment) -> Document:
     return document
 
 
-def _parse(given: str | bytes, environment: Environment) -> Any:
+def _parse(given: str | bytes, environment: Environment, problems: list[str]) -> tuple[Any, list[int]]:
+    """With the lines of a script's steps."""
     environment.limits.check("max_pipeline_values", len(given) // _BYTES_PER_VALUE, "The pipeline")
     try:
         text = given.decode("utf-8-sig") if isinstance(given, bytes) else given
     except UnicodeDecodeError:
         raise PipelineError("The pipeline is not UTF-8 text. Save it as UTF-8.") from None
-    if is_dfs(text):
-        return read_dfs(text, lambda name: _node_options(name, environment))
-    return read_json_or_yaml(text, environment.limits)
+    if not is_dfs(text):
+        return read_json_or_yaml(text, environment.limits), []
+    steps = read_dfs(text, lambda name: _node_options(name, environment), environment.limits, problems)
+    return [step for _, step in steps], [line for line, _ in steps]
 
 
 def _node_options(name: str, environment: Environment) -> list[str]:

@@ -4,7 +4,6 @@ import ast
 import re
 import sys
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -246,10 +245,7 @@ class Builder:
                 raise self._source.mistake(argument, str(misfit)) from None
         gives, item = function.gives(given)
         if function.is_lazy:
-            evaluators = [term.evaluate for term in given]
-            return Term(
-                lambda event: function.run(*[partial(each, event) for each in evaluators]), gives, item
-            )
+            return Term(function.lazily(given), gives, item)
         return self._applied(node, function.bound(taken), given, gives, item)
 
 

@@ -1,6 +1,6 @@
 """The functions of expressions. Each is declared once; its check, its page in the manual and its tests follow."""
 
-from agent.pipeline.expressions.functions import lists, networks, numbers, text, times, values
+from agent.pipeline.expressions.functions import faxe, lists, networks, numbers, text, times, values
 from agent.pipeline.expressions.functions.declaration import Function
 
 TOPICS = {
@@ -10,6 +10,7 @@ TOPICS = {
     "Lists": lists,
     "Times": times,
     "Networks and hashes": networks,
+    "For FAXE's lambdas": faxe,
 }
 FUNCTIONS = {
     each.name: each

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import Annotated, Any
 
 from agent.errors import Misfit
-from agent.pipeline.expressions.terms import NUMBERS, TEXTS, VARIES, Kind, Term
+from agent.pipeline.expressions.terms import NUMBERS, TEXTS, VARIES, Evaluate, Kind, Term
 from agent.schema import FieldType
 from agent.schema.model import EMPTY
 from agent.values import numbers
@@ -41,6 +41,8 @@ class Function:
     item: str = "empty"
     is_lazy: bool = False
     """Whether it is given None too, and each argument as a function that works it out."""
+    reads_the_event: bool = False
+    """Whether, being lazy, it is given its arguments as written and makes the function that answers for an event."""
 
     @property
     def name(self) -> str:
@@ -88,6 +90,13 @@ class Function:
             return self.run(*[take(value) for take, value in zip(takers, values, strict=True)])
 
         return call
+
+    def lazily(self, arguments: Sequence[Term]) -> Evaluate:
+        if self.reads_the_event:
+            evaluate: Evaluate = self.run(*(term.value for term in arguments))
+            return evaluate
+        evaluators = [term.evaluate for term in arguments]
+        return lambda event: self.run(*[partial(each, event) for each in evaluators])
 
     def gives(self, arguments: Sequence[Term]) -> tuple[FieldType, FieldType]:
         if not isinstance(self.result, str):

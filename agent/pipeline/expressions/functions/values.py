@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 from agent.errors import Misfit
 from agent.pipeline.expressions.functions.declaration import Anything, function
-from agent.pipeline.expressions.terms import REASON, TEXTS, Kind, check_size, either
+from agent.pipeline.expressions.terms import REASON, TEXTS, Evaluate, Kind, check_size, either
+from agent.schema import Field
 from agent.values.jsontext import as_text, type_name
 
 Sized = Annotated[
@@ -16,6 +17,13 @@ Sized = Annotated[
 def field(address: Annotated[str, Kind("the field's address", TEXTS, is_written=True)]) -> Any:
     """The field at any [address](pipelines.md#fields). With `[*]`, a list that has a value or None for each item."""
     raise Misfit("the field's address must be written out here, in quotes")  # or `path_in` would have read it
+
+
+@function("boolean", {'has("items[0].qty")': True, 'has("note")': False}, is_lazy=True, reads_the_event=True)
+def has(address: Annotated[str, Kind("the field's address", TEXTS, is_written=True)]) -> Evaluate:
+    """Whether the event has that field, even if it is null."""
+    slots = Field(address or "").slots
+    return lambda event: bool(slots(event))
 
 
 @function(either, {'coalesce(None, "EUR")': "EUR", "coalesce(0, 1)": 0}, is_lazy=True)

@@ -7,7 +7,8 @@ import { button, card, notes, retryButton } from "./parts.js";
 
 // Counted from 0.
 function lineOf(problem, lines) {
-  const [, kind, number] = problem.match(/^(YAML line|DFS line|step) (\d+)/) ?? [];
+  const [, kind, number] =
+    problem.match(/ See (DFS line) (\d+)\.$/) ?? problem.match(/^(YAML line|DFS line|step) (\d+)/) ?? [];
   if (kind !== "step") return kind ? number - 1 : undefined;
   const top = lines.findIndex((line) => line.startsWith("steps:"));
   const dash = lines.find((line, place) => place > top && /^\s*- /.test(line))?.match(/^\s*- /)[0];

@@ -184,9 +184,7 @@ class Load:
         """Once all its records have been through."""
         counts, file = self.tally.counts, self.file
         file.records = sum(each.records for each in file.members) or file.records
-        file.is_void |= not file.records or bool(
-            counts["failed"] and not (counts["emitted"] or counts.get("windowed"))
-        )
+        file.is_void |= not file.records or self._has_only_failures
         file.failed, file.received = file.failed + counts["failed"], file.received or counts["received"]
         if self.is_whole and limit and not limit.allows(file.failed, file.received):
             self.hold(f"{self._failures}, and max_failed is {limit}")
@@ -195,6 +193,11 @@ class Load:
             self.hold(f"{lack}, so the rows of its earlier version stay")
         elif not (file.records or counts["failed"]):
             self.verdict = Verdict("empty", "it has no records")
+
+    @property
+    def _has_only_failures(self) -> bool:
+        counts = self.tally.counts
+        return bool(counts["failed"]) and not (counts["emitted"] or counts.get("windowed"))
 
     @property
     def _failures(self) -> str:

@@ -52,7 +52,7 @@ def trace(
     events = [] if errors else next(each["events"] for each in reversed(entries) if "." not in each["number"])
     if is_redacted:
         _withhold(entries, _last_withheld(pipeline, withholds_all))
-    outcome = "failed" if errors else "windowed" if run.is_windowed else "emitted" if events else "dropped"
+    outcome = "failed" if errors else run.fate_with(events)
     return {"record": record, "steps": entries, "outcome": outcome, "events": events, "errors": errors}
 
 
@@ -77,7 +77,7 @@ class _Tracing(Run):
         self._record, self._is_redacted = record, is_redacted
         self.entries: dict[str, Visit] = {}
         """By the step's number, in the order that they began in. Reading the record is step 0."""
-        self.followed, self.is_windowed = {record}, False
+        self.followed, self._is_windowed = {record}, False
         """The record's index, and those of the events that steps have made of it."""
         self._awaited: list[tuple[Stage, Callable[[Event], bool]]] = []
         self._so_far: dict[str, list[Event]] = {}
@@ -85,6 +85,9 @@ class _Tracing(Run):
         self._reads_on = any(
             not isinstance(each.stage.step, HasEffects) for each in pipeline.emitters.values()
         )
+
+    def fate_with(self, events: list[Event]) -> str:
+        return "windowed" if self._is_windowed else "emitted" if events else "dropped"
 
     def until_read(self, batches: Iterable[Records | Quiet | None]) -> Iterable[Records | Quiet | None]:
         for records in batches:
@@ -119,18 +122,25 @@ class _Tracing(Run):
     def _apply(self, stage: Stage, batch: Batch, is_repeat: bool) -> None:
         number, came = stage.number, self._events_in(batch)
         origins = [origin for origin in batch.origins if batch.record_of(origin) in self.followed]
-        if origins and len(self.followed) == 1:
-            # If it is going through again, as others were undone, what followed no longer holds.
-            self.entries = dict(takewhile(lambda pair: pair[0] != number, self.entries.items()))
         if origins:
-            self.entries[number] = {}
+            self._begin_visit(number)
         super()._apply(stage, batch, is_repeat)
-        if origins and isinstance(stage.action, Emitter) and batch.ledger.failures.keys().isdisjoint(origins):
-            self._awaited += [(stage, stage.action.is_made_of(event)) for event in came]
-            self.is_windowed |= isinstance(stage.step, Absorbs)
+        if batch.ledger.failures.keys().isdisjoint(origins):
+            self._await_what_is_made_of(came, stage)
         if origins or (stage.makes_groups and self._events_in(batch)):
             is_skipped = stage.is_helper and bool(stage.branches) and not self.entries.get(number)
             self._note(number, stage.step.kind, batch, origins, is_skipped)
+
+    def _begin_visit(self, number: str) -> None:
+        """If the record is going through again, as others were undone, what followed no longer holds."""
+        if len(self.followed) == 1:
+            self.entries = dict(takewhile(lambda pair: pair[0] != number, self.entries.items()))
+        self.entries[number] = {}
+
+    def _await_what_is_made_of(self, events: list[Event], stage: Stage) -> None:
+        if events and isinstance(stage.action, Emitter):
+            self._awaited += [(stage, stage.action.is_made_of(event)) for event in events]
+            self._is_windowed |= isinstance(stage.step, Absorbs)
 
     def _events_in(self, batch: Batch) -> list[Event]:
         pairs = zip(batch.events, batch.records, strict=True)

@@ -1,6 +1,5 @@
 """The files that a command is given, as the engine's input."""
 
-import logging
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import PurePath
@@ -9,21 +8,19 @@ from typing import NamedTuple
 from agent.connectors.files.places import OnDisk
 from agent.connectors.files.reading import STANDARD_INPUT, files_among, open_input, pieces_of, place_of
 from agent.engine.inputs import InputFile
-from agent.engine.loads import Load, SourceFile
+from agent.engine.loads import Load
 from agent.engine.outputs import Outputs
 from agent.errors import LimitError, SourceError
 from agent.formats import JSON_EVENTS, Records
-from agent.formats.reader import PIECE
 from agent.pipeline import Pipeline
 from agent.pipeline.abilities import Absorbs
 from agent.pipeline.made import Quiet
 from agent.runtime.inputs import input_file
+from agent.runtime.oneload import one_load_of, without_copies
 from agent.runtime.resent import is_errors_file
 from agent.runtime.sourcefiles import Reread, digest_of_start, measured, source_file
-from agent.values.digests import digest_of
-from agent.values.words import counted
 
-log = logging.getLogger("agent")
+_WINDOWED_BATCH = 12_000  # records
 
 OnRead = Callable[[int], None] | None
 
@@ -56,52 +53,47 @@ def input_files(
         return (yield from _opened(pipeline, loads, outputs, on_read))
     loads = list(loads)
     yield from _opened(pipeline, [each for each in loads if not each[1]], outputs, on_read)
-    if members := _without_copies([(given, load) for given, load in loads if load]):
-        whole = _one_load_of([load for _, load in members])
+    if members := without_copies([(given, load) for given, load in loads if load]):
         with closing(_opened(pipeline, members, outputs, on_read)) as opened:
-            yield next(opened)._replace(load=whole, others=opened)
-
-
-def _without_copies(loads: list[tuple[GivenFile, Load]]) -> list[tuple[GivenFile, Load]]:
-    """A table would skip a second file with the same content."""
-    firsts: dict[tuple[str, str], tuple[GivenFile, Load]] = {}
-    for given, load in loads:
-        first, _ = firsts.setdefault((load.file.digest, load.file.partition), (given, load))
-        if first is not given:
-            log.warning("%s is skipped: it holds the same as %s.", given.location, first.location)
-    return list(firsts.values())
-
-
-def _one_load_of(loads: list[Load]) -> Load:
-    first, *others = (each.file for each in loads)
-    if not others:
-        first.ends_the_input = True
-        return loads[0]
-    shown = f"{first.shown}, with {counted(len(others), 'further file')},"
-    digest = digest_of("".join(each.digest + each.partition for each in (first, *others)).encode())
-    whole = SourceFile(shown, first.path, first.name, digest, is_masked=first.is_masked, ends_the_input=True)
-    whole.members = [first, *others]
-    for each in loads:
-        each.is_whole = True
-    return Load(whole, members=loads)
+            yield next(opened)._replace(load=one_load_of([load for _, load in members]), others=opened)
 
 
 def _opened(
     pipeline: Pipeline, loads: Iterable[tuple[GivenFile, Load | None]], outputs: Outputs, on_read: OnRead
 ) -> Generator[InputFile, None, None]:
-    # A window does some work for each key in each batch, which outweighs the processor's cache.
-    piece = 4 * PIECE if pipeline.steps_that(Absorbs) else PIECE
     for given, load in loads:
         with open_input(given.location) as file:
             # What the file gains after its digest was taken is for the next run.
             size = load.file.size if load and load.file.digest else None
             try:
-                read = input_file(pipeline, pieces_of(file, on_read, size, piece), given.location)
+                read = input_file(pipeline, pieces_of(file, on_read, size), given.location)
             except (SourceError, LimitError) as damage:
                 if not (load and outputs.take_whole_files):
                     raise
                 read = InputFile(JSON_EVENTS, _raising(damage))
+            if pipeline.steps_that(Absorbs):
+                read = read._replace(batches=_in_larger_batches(read.batches))
             yield read._replace(batches=_checked(read, given, load), load=load) if load else read
+
+
+def _in_larger_batches(batches: Iterable[Records | Quiet | None]) -> Iterator[Records | Quiet | None]:
+    """A window does some work for each key in each batch, which outweighs the processor's cache."""
+    gathered: Records | None = None
+    for records in batches:
+        if (
+            gathered
+            and isinstance(records, Records)
+            and (records.file, records.notes) == (gathered.file, gathered.notes)
+        ):
+            gathered.extend(records)
+        else:
+            yield from filter(None, [gathered])
+            gathered = records if isinstance(records, Records) else None
+            yield from () if gathered else [records]
+        if gathered and len(gathered.inputs) >= _WINDOWED_BATCH:
+            yield gathered
+            gathered = None
+    yield from filter(None, [gathered])
 
 
 def _load_for(given: GivenFile, pipeline: Pipeline, outputs: Outputs) -> Load | None:

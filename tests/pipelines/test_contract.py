@@ -1,5 +1,6 @@
 """What every step says of itself is true."""
 
+import copy
 import datetime
 import json
 from collections import Counter, defaultdict, deque
@@ -11,14 +12,15 @@ from hypothesis import strategies as st
 
 import agent
 from agent.errors import Misfit
-from agent.pipeline import Environment, Pipeline
+from agent.formats import Records
+from agent.pipeline import Environment, Pipeline, Run
 from agent.pipeline.batch import Batch
 from agent.pipeline.documents.document import placed_steps
 from agent.pipeline.stages import Chain
 from agent.pipeline.state.encoding import NotPlain, from_json, to_json
 from agent.pipeline.steps import STEPS
 from agent.schema import Field, Schema
-from tests.helpers import BUILT_INS, ROOT, enrich, events_with_state
+from tests.helpers import BUILT_INS, ROOT, events_with_state
 
 
 @pytest.fixture
@@ -33,7 +35,9 @@ def test_a_step_does_what_its_examples_and_its_schema_say(kind, environment):
     assert STEPS[kind].examples
     for example in STEPS[kind].examples:
         options, event, _ = example
-        events = enrich({kind: options}, [event], environment.registry, lookups=environment.lookups)["events"]
+        records = Records(inputs=[json.dumps(event)], held=[copy.deepcopy(event)])
+        outcomes = Run(Pipeline({kind: options}, environment)).over([records])
+        events = [each for outcome in outcomes for each in outcome.events]
         assert events == example.results
         chain = Chain(Schema().observing([event]), environment, lambda *_: None, [], only_check=True)
         [placed] = placed_steps([{kind: options}], [])
@@ -44,7 +48,8 @@ def test_a_step_does_what_its_examples_and_its_schema_say(kind, environment):
         if not isinstance(next(iter(event.values())), dict):
             assert chain.problems == []
             assert schema.unknown or schema.observing(events) == schema
-            assert schema.unknown or not events or {path[0] for path in schema.fields} == set(events[0])
+            own = {"silent", "since"} if kind == "silence" else set()  # of the events that it adds
+            assert schema.unknown or not events or {path[0] for path in schema.fields} == set(events[0]) | own
 
 
 SEEN = """

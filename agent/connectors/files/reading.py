@@ -75,15 +75,13 @@ def open_input(name: str) -> BinaryIO:
 
 
 def pieces_of(
-    file: BinaryIO, on_read: Callable[[int], None] | None = None, size: int | None = None, piece: int = PIECE
+    file: BinaryIO, on_read: Callable[[int], None] | None = None, size: int | None = None
 ) -> Iterator[bytes]:
     """The bytes as they come, without their compression. `PAUSE` marks where a pipe went quiet."""
-    return decompressed(_raw_pieces(file, on_read, sys.maxsize if size is None else size, piece))
+    return decompressed(_raw_pieces(file, on_read, sys.maxsize if size is None else size))
 
 
-def _raw_pieces(
-    file: BinaryIO, on_read: Callable[[int], None] | None, size: int, piece: int
-) -> Iterator[bytes]:
+def _raw_pieces(file: BinaryIO, on_read: Callable[[int], None] | None, size: int) -> Iterator[bytes]:
     is_pipe = (
         isinstance(file, io.FileIO)
         and os.name == "posix"
@@ -92,7 +90,7 @@ def _raw_pieces(
     while True:
         if is_pipe and not select.select([file], [], [], _PAUSE_SECONDS)[0]:
             yield PAUSE
-        if not (data := file.read(min(piece, size))):
+        if not (data := file.read(min(PIECE, size))):
             return
         size -= len(data)
         if on_read:

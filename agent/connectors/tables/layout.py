@@ -9,6 +9,7 @@ from agent.export.sql import JSON_TYPES, SYSTEM_COLUMNS, column_types
 from agent.formats.writer import EXTRA
 from agent.pipeline.expectation import Expectation
 from agent.schema import Field, Schema
+from agent.schema.model import EMPTY
 from agent.schema.paths import path_text
 from agent.values.columns import Events, fields_among, values_of
 
@@ -104,7 +105,7 @@ class Layout:
         if is_new and self._schema.unknown:
             if not events:
                 return {}
-            types = self._guessed_types(events) | types
+            types = self._guessed_types(events)
         lacking, taken = dict[str, str](), set(map(self._database.folded, [*self.columns, *_OURS]))
         for field, name in self._database.names_for(types, _OURS).items():
             is_wanted = is_new or field not in self._without_columns
@@ -128,6 +129,16 @@ class Layout:
         return {exact.get(name, alike.get(folded(name), name)): name for name in present}
 
     def _guessed_types(self, events: Events) -> dict[str, str]:
-        """A few events cannot show that a number is always whole."""
-        types = column_types(Schema().observing(events), self._database.dialect)
-        return {field: "NUMERIC" if kind in _WHOLE else kind for field, kind in types.items()}
+        """With those of the fields that the schema lacks, or has no type for.
+
+        A few events cannot show that a number is always whole. A copy that is still null has its original's type.
+        """
+        seen, schema = Schema().observing(events), self._schema
+        untyped = [name for name, kind in schema.top.items() if kind.name == "empty"]
+        for name in untyped:
+            originals = schema.made_from.get((name,), ())
+            if len(originals) == 1 and seen.top.get(name, EMPTY).name == "empty":
+                seen = seen.with_field(path_text([name]), seen.fields.get(next(iter(originals)), EMPTY))
+        types = column_types(seen, self._database.dialect)
+        guessed = {field: "NUMERIC" if kind in _WHOLE else kind for field, kind in types.items()}
+        return guessed | self._types | {name: guessed[name] for name in untyped if name in guessed}

@@ -48,10 +48,10 @@ class ListOutput(Buffered[Event], WaitingList):
                 table.keep_sources(entry.get(SOURCES, {}))
                 if SUPERSEDED in entry:
                     table.supersede(self._route, *entry[SUPERSEDED])
-            if replayed:
-                self._settle(replayed, failures)
-            else:
-                table.add(self._route, map(NewEntry, failures))
+            if replayed:  # an event that a step has made meanwhile has no index, and fails for the first time
+                self._settle(replayed, [each for each in failures if each["index"] is not None])
+                failures = [each for each in failures if each["index"] is None]
+            table.add(self._route, map(NewEntry, failures))
             table.database.note(table.feed, _BATCHES, batch.sender, str(batch.number))
 
     def _with_masks(self, entry: Event) -> Event:
@@ -63,10 +63,8 @@ class ListOutput(Buffered[Event], WaitingList):
     def _settle(self, replayed: list[int], failures: list[Event]) -> None:
         """Those that have failed again keep their ids and their places, unless they were discarded meanwhile."""
         table, again = self._table, defaultdict[int, list[Event]](list)
-        table.add(self._route, (NewEntry(entry) for entry in failures if entry["index"] is None))
         for entry in failures:
-            if entry["index"] is not None:  # or a step has made its event just now
-                again[replayed[entry["index"]]].append(entry)
+            again[replayed[entry["index"]]].append(entry)
         numbers = set(replayed)
         pages = table.pages(Selection(numbers=sorted(numbers)))
         rows = [row for page in pages for row in page]

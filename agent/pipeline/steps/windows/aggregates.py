@@ -74,6 +74,10 @@ class CountDistinct(Count):
 class Sum(Aggregate):
     takes: ClassVar[tuple[str, ...]] = NUMBERS
 
+    @property
+    def type(self) -> FieldType:
+        return self.argument.type if self.argument.type.name in NUMBERS else _DECIMAL
+
     def misfits(self, values: list[Any]) -> dict[int, Misfit]:
         if _NUMBER_TYPES.issuperset(map(type, values)):
             return {}
@@ -128,6 +132,10 @@ class Least(Sum):
 
     takes = (*NUMBERS, *TEXTS)
     choose: ClassVar[Callable[..., Any]] = staticmethod(min)
+
+    @property
+    def type(self) -> FieldType:
+        return self.argument.type
 
     def _takes_too(self, value: Any) -> bool:
         return isinstance(value, str) and (self.argument.type.name in TEXTS or moment_in(value) is not None)

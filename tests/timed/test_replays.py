@@ -1,0 +1,80 @@
+"""Failures around the timed steps, in a feed's real engines."""
+
+from contextlib import ExitStack, closing
+
+import pytest
+
+from tests.mending.hosted import Hosted
+from tests.timed.common import brief, reading, window
+
+BREAKS_AT_TWO = {"set": {"field": "x", "to": "1 / (n - 2)"}}
+ROUTED = [{"to": "out.jsonl", "pipeline": "q"}]
+
+
+@pytest.fixture
+def hosted(tmp_path):
+    with ExitStack() as stack:
+        yield lambda pipelines, **options: stack.enter_context(
+            closing(Hosted(tmp_path, pipelines, **options))
+        )
+
+
+@pytest.mark.parametrize(
+    ("pipelines", "to"),
+    [
+        ({"p": [window(), BREAKS_AT_TWO]}, "out.jsonl"),
+        ({"p": [window()], "q": [BREAKS_AT_TWO]}, ROUTED),
+        ({"q": [window(), BREAKS_AT_TWO]}, ROUTED),
+        ({"p": [window(), BREAKS_AT_TWO, {"mask": {"fields": "end"}}]}, "out.jsonl"),
+    ],
+)
+def test_a_window_that_failed_a_later_step_is_replayed_from_there(hosted, pipelines, to):
+    feed = hosted({name: list(steps) for name, steps in pipelines.items()}, to=to)
+    feed.post([reading(n) for n in (0, 1, 60, 61, 120, 180)])
+    assert (brief(feed.lines()), feed.replay().counts["failed"], len(feed.waiting)) == ([(2, "a", 1)], 2, 2)
+    for steps in feed.pipelines.values():
+        steps[:] = [each for each in steps if each != BREAKS_AT_TWO]
+    feed.replay()
+    assert (brief(feed.lines()), feed.waiting) == ([(2, "a", 1), (0, "a", 2), (1, "a", 2)], [])
+
+
+def test_a_window_whose_step_has_changed_its_meaning_goes_on_waiting(hosted):
+    feed = hosted({"p": [window(), BREAKS_AT_TWO]}, to="out.jsonl")
+    feed.post([reading(n) for n in (0, 1, 60)])
+    feed.pipelines["p"] = [window(size="1h")]
+    assert (["edited or removed" in why for why in feed.replay().left], len(feed.waiting)) == ([True], 1)
+
+
+def test_a_replayed_record_joins_its_window_if_that_is_open_and_may_close_another(hosted):
+    feed = hosted({"p": [window(compute={"n": "sum(temp)"}), BREAKS_AT_TWO]}, to="out.jsonl")
+    feed.post([reading(0, temp="1"), reading(60), reading(61, temp="1"), reading(120, temp="1")])
+    feed.pipelines["p"].insert(0, {"cast": {"field": "temp", "type": "integer"}})
+    feed.replay()
+    assert [(each.entry["index"], each.entry["step"]) for each in feed.waiting] == [
+        (0, "window"),
+        (None, "set"),
+    ]
+
+
+def test_what_a_table_refused_keeps_its_previous_value(hosted):
+    feed = hosted({"p": [{"previous": {"field": "temp"}}, {"changes": {"fields": "temp"}}]}, to="out.sqlite")
+    feed.post([reading(0)])
+    feed.post([reading(1, temp=2)])
+    feed.sql(
+        "CREATE TRIGGER no BEFORE INSERT ON events WHEN NEW.temp = 3 BEGIN SELECT RAISE(ABORT, 'no'); END"
+    )
+    feed.post([reading(2, temp=3), reading(3, temp=4)])
+    feed.sql("DROP TRIGGER no")
+    feed.replay()
+    assert feed.sql("SELECT temp, previous FROM events") == [(1, None), (2, 1), (4, 3), (3, 2)]
+
+
+def test_a_replayed_record_takes_nothing_from_later_ones_and_leaves_no_trace(hosted):
+    steps = [{"previous": {"field": "temp"}}, {"duration": {"time": "ts", "while": "true"}}]
+    feed = hosted({"p": [{"set": {"field": "x", "to": "1 / temp"}}, *steps]}, to="out.jsonl")
+    feed.post([reading(0, temp=0), reading(1), reading(2, temp=2)])
+    feed.pipelines["p"] = steps
+    feed.replay()
+    feed.post([reading(3, temp=3)])
+    found = [(each["temp"], each["previous"], each["duration"]) for each in feed.lines()]
+    assert found == [(1, None, 0), (2, 1, 1), (0, None, None), (3, 2, 2)]

@@ -6,30 +6,71 @@ import re
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import cache
+from itertools import cycle
 from pathlib import Path
 
 import httpx
+
+from tests.forks import Fork, Template
 
 COMMAND = str(Path(sys.executable).with_name("agent"))
 
 
 def environment(extra=None):
-    return {name: value for name, value in os.environ.items() if not name.startswith("AGENT_")} | (
-        extra or {}
-    )
+    """A PYTHONPATH in `extra` comes before ours, which may be what leads to this checkout."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("AGENT_")}
+    env.pop("PYTEST_CURRENT_TEST", None)
+    paths = [each["PYTHONPATH"] for each in (extra or {}, env) if "PYTHONPATH" in each]
+    return env | (extra or {}) | ({"PYTHONPATH": os.pathsep.join(paths)} if paths else {})
+
+
+@cache
+def _templates(variables):
+    """Two take turns, so that a run does not hash texts as the one before it did."""
+    return cycle([Template(dict(variables)) for _ in range(2)])
+
+
+def _started(arguments, cwd, env, streams):
+    """With `env`, it is a new interpreter, as a variable may be read by Python itself or at an import."""
+    line = [COMMAND, *map(str, arguments)]
+    if env:
+        stdin, stdout, stderr = streams
+        return subprocess.Popen(
+            line, cwd=cwd, env=environment(env), stdin=stdin, stdout=stdout, stderr=stderr
+        )
+    template = next(_templates(frozenset(environment().items())))
+    return Fork(template, line, cwd, [each.fileno() for each in streams])
+
+
+def _pipe():
+    return [os.fdopen(end, mode) for end, mode in zip(os.pipe(), ("rb", "wb"), strict=True)]
+
+
+def _send(pipe, data):
+    with suppress(BrokenPipeError), pipe:
+        pipe.write(data)
+
+
+def _text_from(pipe):
+    with pipe:
+        return pipe.read().decode()
 
 
 def command(*arguments, cwd=None, stdin=b"", env=None):
-    done = subprocess.run(
-        [COMMAND, *map(str, arguments)],
-        input=stdin,
-        capture_output=True,
-        cwd=cwd,
-        env=environment(env),
-        timeout=120,
-    )
-    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    (their_in, our_in), (our_out, their_out), (our_err, their_err) = _pipe(), _pipe(), _pipe()
+    with their_in, their_out, their_err:
+        process = _started(arguments, cwd, env, [their_in, their_out, their_err])
+    with ThreadPoolExecutor(3) as threads:
+        threads.submit(_send, our_in, stdin)
+        texts = threads.map(_text_from, [our_out, our_err], timeout=120)
+        try:
+            stdout, stderr = texts
+            done = subprocess.CompletedProcess(process.args, process.wait(120), stdout, stderr)
+        finally:
+            process.kill()
     assert "Traceback" not in done.stderr, done.stderr
     return done
 
@@ -63,9 +104,10 @@ def eventually(check, seconds=20):
 class RunningAgent:
     def __init__(self, folder, *arguments, env=None):
         self.folder, self._log = folder, folder / f"agent-{time.monotonic_ns()}.log"
-        with self._log.open("wb") as log:
-            line = [COMMAND, "--port", "0", "--workers", "2", *map(str, arguments)]
-            self.process = subprocess.Popen(line, cwd=folder, stdout=log, stderr=log, env=environment(env))
+        with Path(os.devnull).open("rb") as nothing, self._log.open("wb") as log:
+            self.process = _started(
+                ["--port", 0, "--workers", 2, *arguments], folder, env, [nothing, log, log]
+            )
         eventually(lambda: "Listening on" in self.log or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
         self.url = "http://127.0.0.1:" + re.search(r"Listening on http://[\d.]+:(\d+)", self.log)[1]

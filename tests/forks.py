@@ -1,0 +1,123 @@
+"""Real `agent` processes that start at once: each is forked from a template that has only imported the modules.
+
+Importing is most of what a short command costs, and the tests run a thousand.
+"""
+
+import atexit
+import gc
+import importlib
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+# Nothing that starts a thread when it is imported, as pyarrow does: a fork would lack it.
+_IMPORTED = """
+agent.cli.enrich agent.cli.scrutinize agent.cli.schemas agent.cli.drift agent.cli.testing
+agent.server.run agent.server.app agent.server.connection httpx psycopg uvicorn uvloop
+"""
+
+
+class Template:
+    def __init__(self, env):
+        self._lock, (self._control, theirs) = threading.Lock(), socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", __file__, str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.PIPE,  # Python asks at its start whether these are terminals, or can seek
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                env=env,
+            )
+        atexit.register(self._close)
+
+    def ask(self, order, files=()):
+        with self._lock:
+            socket.send_fds(self._control, [json.dumps(order).encode() + b"\n"], files)
+            assert (answer := self._control.recv(100)), self._process.stdout.read().decode()
+        return json.loads(answer)
+
+    def _close(self):
+        self._control.close()
+        self._process.communicate()
+
+
+class Fork:
+    """As much of `subprocess.Popen` as the tests use. `files` are the descriptors of its three streams."""
+
+    def __init__(self, template, line, cwd, files):
+        self.args, self.returncode, self._template = line, None, template
+        self.pid = template.ask({"line": line, "cwd": str(Path(cwd or ".").absolute())}, files)
+
+    def poll(self):
+        if self.returncode is None:
+            self.returncode = self._template.ask({"poll": self.pid})
+        return self.returncode
+
+    def wait(self, timeout=None):
+        started = time.monotonic()
+        while self.poll() is None:
+            if timeout is not None and time.monotonic() - started > timeout:
+                raise subprocess.TimeoutExpired(self.args, timeout)
+            time.sleep(0.005)
+        return self.returncode
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            os.kill(self.pid, number)
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
+
+
+def _next_order(control):
+    """The template ends with the tests."""
+    text, files, _, _ = socket.recv_fds(control, 1 << 16, 3)
+    while not text.endswith(b"\n"):
+        text += control.recv(1 << 16) or sys.exit()
+    return json.loads(text), files
+
+
+def _take_orders(control):
+    """Returns only in a fork, with its order and streams."""
+    while True:
+        order, files = _next_order(control)
+        if "poll" in order:
+            has_ended, status = os.waitpid(order["poll"], os.WNOHANG)
+            answer = os.waitstatus_to_exitcode(status) if has_ended else None
+        elif (answer := os.fork()) == 0:
+            return order, files
+        for file in files:
+            os.close(file)
+        control.sendall(json.dumps(answer).encode())
+
+
+def _become_a_command():
+    gc.disable()
+    for name in _IMPORTED.split():
+        importlib.import_module(name)
+    gc.freeze()  # or each fork's first collection would copy every page
+    gc.enable()
+    with socket.socket(fileno=int(sys.argv[1])) as control:
+        order, files = _take_orders(control)
+    for number, file in enumerate(files):
+        os.dup2(file, number)
+        os.close(file)
+    os.chdir(order["cwd"])
+    sys.argv = order["line"]
+
+
+if __name__ == "__main__":
+    from agent.cli import main
+
+    _become_a_command()
+    main()

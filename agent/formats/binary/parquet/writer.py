@@ -115,9 +115,10 @@ def arrow_table(events: list[Event], census: Census) -> pa.Table:
 
 def widened(table: pa.Table, schema: pa.Schema) -> pa.Table:
     """The same rows, in columns that were made for them and more."""
+    names = set(table.schema.names)
 
     def column(field: pa.Field) -> pa.Array | pa.ChunkedArray:
-        if field.name not in table.schema.names:
+        if field.name not in names:
             return pa.nulls(len(table), field.type)
         old = table[field.name]
         return old if old.type == field.type else _array(values_of(old.combine_chunks()), field.type)

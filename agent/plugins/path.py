@@ -111,7 +111,8 @@ class PluginPath:
 
     def _import(self, name: str, installed_too: bool) -> ModuleType:
         top = name.partition(".")[0]
-        if not _is_shipped(name):
+        # A node's class is asked for at each batch, so one that is loaded is not looked for on the disk again.
+        if not (_is_shipped(name) or self._holds(getattr(sys.modules.get(name), "__file__", None))):
             if PathFinder.find_spec(top, self._places):
                 if clash := self._clash(top):
                     raise PluginError(clash)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import agent
 from agent.errors import PipelineError, PluginError
 from tests.helpers import BUILT_INS, as_csv, enrich, scrutinize
+from tests.service.plugins import DOUBLE
 
 CSV = BUILT_INS.split_counters["csv"]
 SMALL = """
@@ -97,6 +98,13 @@ def test_every_loading_problem_is_listed(load):
 
 def test_a_hidden_module_is_reported_even_if_nothing_names_it(load):
     assert "yaml is hidden by" in load(yaml="").warnings[0]
+
+
+def test_a_node_that_is_loaded_is_not_looked_for_again(load, tmp_path):
+    registry = load(double=DOUBLE)
+    node = registry.node("double")
+    (tmp_path / "plugins").rename(tmp_path / "moved")
+    assert registry.node("double") is node
 
 
 def test_plug_ins_that_throw_do_not_sink_the_report(load):

@@ -65,14 +65,15 @@ def served(tmp_path_factory):
 @pytest.fixture(scope="session")
 def postgresql():
     needs(services.Postgresql.programs(), "PostgreSQL's server")
-    with services.Postgresql() as server:
+    with services.Postgresql(fsync="off") as server:  # the tests crash the server, and never the machine
         yield server
 
 
 @pytest.fixture
 def database(postgresql):
     """A new one, in a server that is running."""
-    return postgresql.new_database()
+    yield (made := postgresql.new_database())
+    made.drop()  # at once, since deleting files is far slower after they have reached the disk
 
 
 @pytest.fixture

@@ -61,7 +61,8 @@ class Postgresql(AbstractContextManager):
         found = program("pg_ctl") or max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default=None)
         return found and Path(found).parent
 
-    def __init__(self):
+    def __init__(self, fsync="on"):
+        self._settings = f"-c listen_addresses=127.0.0.1 -c timezone=UTC -c fsync={fsync}"
         self.port, self._folder, self._numbers = free_port(), Path(tempfile.mkdtemp(dir="/tmp")), count()
         self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
         if self._user:
@@ -77,7 +78,7 @@ class Postgresql(AbstractContextManager):
         subprocess.run(line, user=self._user, cwd=self._folder, check=True, stdout=subprocess.DEVNULL)
 
     def start(self):
-        options = f"-c listen_addresses=127.0.0.1 -p {self.port} -k {self._folder} -c timezone=UTC"
+        options = f"-p {self.port} -k {self._folder} {self._settings}"
         self._run("pg_ctl", "-w", "-l", self._folder / "log", "-o", options, "start")
 
     @property
@@ -108,6 +109,10 @@ class Postgresql(AbstractContextManager):
 class Database:
     def __init__(self, server, name):
         self.server, self.url = server, f"postgresql://tester@127.0.0.1:{server.port}/{name}"
+        self._name = name
+
+    def drop(self):
+        Database(self.server, "postgres").rows(f"DROP DATABASE {self._name} WITH (FORCE)")
 
     def rows(self, statement):
         with psycopg.connect(self.url, autocommit=True) as connection:

@@ -40,7 +40,8 @@ class Template:
     def ask(self, order, files=()):
         with self._lock:
             socket.send_fds(self._control, [json.dumps(order).encode() + b"\n"], files)
-            assert (answer := self._control.recv(100)), self._process.stdout.read().decode()
+            answer = self._control.recv(100)
+        assert answer, self._process.stdout.read().decode()
         return json.loads(answer)
 
     def _close(self):

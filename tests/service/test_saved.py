@@ -1,6 +1,7 @@
 import json
-import multiprocessing
 import signal
+import subprocess
+import sys
 import time
 
 import pytest
@@ -43,21 +44,25 @@ def test_a_name_cannot_leave_the_folder(served, name):
     assert set(served.folder.rglob("*")) == before
 
 
-def save_for_ever(folder):
-    while True:
-        for letter, suffix in ((b"a", ".yaml"), (b"b", ".json")):
-            saved.save(folder, "p", letter * 300_000, suffix)
+SAVE_FOR_EVER = """
+import pathlib, sys
+from agent.runtime import saved
+
+while True:
+    for letter, suffix in ((b"a", ".yaml"), (b"b", ".json")):
+        saved.save(pathlib.Path(sys.argv[1]), "p", letter * 300_000, suffix)
+"""
 
 
 def test_a_save_that_is_killed_leaves_one_whole_file(tmp_path):
     for attempt in range(8):
         folder = tmp_path / str(attempt)
-        process = multiprocessing.get_context("spawn").Process(target=save_for_ever, args=[folder])
-        process.start()
-        eventually(lambda folder=folder: saved.saved_files(folder))
-        time.sleep(attempt / 300)
-        process.kill()
-        process.join()
+        with subprocess.Popen([sys.executable, "-c", SAVE_FOR_EVER, folder]) as process:
+            try:
+                eventually(lambda folder=folder: saved.saved_files(folder))
+                time.sleep(attempt / 300)
+            finally:
+                process.kill()
         assert saved.read_saved(saved.saved_files(folder)["p"]) in (b"a" * 300_000, b"b" * 300_000)
 
 

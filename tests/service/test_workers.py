@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from tests.helpers import ROOT
-from tests.running import eventually
+from tests.running import RunningAgent, eventually
 from tests.service.plugins import TALLY, TICKETS
 
 
@@ -92,6 +92,13 @@ def test_the_agent_recovers_when_all_its_children_are_killed(start):
     assert agent.enrich([], [{}]).status_code == 200
 
 
+@pytest.fixture(scope="module")
+def limited(tmp_path_factory):
+    limits, folder = ("--max-body", "2K", "--max-depth", 5), tmp_path_factory.mktemp("limited")
+    with RunningAgent(folder, *limits, env={"AGENT_MAX_COLUMNS": "3"}) as agent:
+        yield agent
+
+
 @pytest.mark.parametrize(
     ("body", "setting"),
     [
@@ -104,9 +111,8 @@ def test_the_agent_recovers_when_all_its_children_are_killed(start):
     ],
     ids=["plain", "gzip", "chunked", "table", "json", "xml"],
 )
-def test_limits_name_their_setting(start, body, setting):
-    agent = start("--max-body", "2K", "--max-depth", 5, env={"AGENT_MAX_COLUMNS": "3"})
-    reply = agent.post("/scrutinize", content=body)
+def test_limits_name_their_setting(limited, body, setting):
+    reply = limited.post("/scrutinize", content=body)
     assert (reply.status_code, setting in reply.json()["detail"]) == (413, True)
 
 

@@ -99,15 +99,6 @@ class Ledger:
                     seen.add(id(group))
                     waiting += group
 
-    def take_windowed_before(self, end: int) -> set[int]:
-        later = (
-            {index for index in self.windowed if index >= end}
-            if max(self.windowed, default=0) >= end
-            else set()
-        )
-        earlier, self.windowed = self.windowed - later, later
-        return earlier
-
     def close_before(self, end: int) -> None:
         """Drop the notes on the records before this one."""
         self.bound = {origin: groups for origin, groups in self.bound.items() if origin >= end}
@@ -238,6 +229,8 @@ class Batch:
             return False
         if not (converted := given and convert_all(given)):
             return False
+        if converted is given:  # they were in the wanted form already
+            return True
         if len(given) < len(values):
             following = iter(converted).__next__
             converted = [None if value is None else following() for value in values]

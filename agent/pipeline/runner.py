@@ -270,9 +270,9 @@ class Run:
             if index < end
         ]
         repeats = {index: ledger.repeats.pop(index) for index in list(ledger.repeats) if index < end}
-        windowed = ledger.take_windowed_before(end).difference(done.origins, (each.record for each in failed))
+        windowed = self._count_windowed(done, failed, end)
         ledger.close_before(end)
-        dropped = end - self._settled - len(set(done.origins)) - len(failed) - len(windowed)
+        dropped = end - self._settled - len(set(done.origins)) - len(failed) - windowed
         self._settled = end
         self._open[:] = [each for each in excerpts if each.records.end > end]
         return Outcome(
@@ -284,8 +284,16 @@ class Run:
             len(records.inputs),
             dropped,
             repeats,
-            len(windowed),
+            windowed,
         )
+
+    def _count_windowed(self, done: Batch, failed: list[FailedRecord], end: int) -> int:
+        """The settled records that have gone into windows, and neither failed nor given an event as well."""
+        if not (settled := self._ledger.windowed):
+            return 0
+        self._ledger.windowed = settled.intersection(range(end, self._open[-1].records.end))
+        settled.difference_update(self._ledger.windowed, done.origins, (each.record for each in failed))
+        return len(settled)
 
     def forget(self, refused: set[int]) -> None:
         """The output has refused these records. Their repeats that are still open fail, as the settled ones do."""

@@ -20,7 +20,7 @@ from agent.runtime.oneload import one_load_of, without_copies
 from agent.runtime.resent import is_errors_file
 from agent.runtime.sourcefiles import Reread, digest_of_start, measured, source_file
 
-_WINDOWED_BATCH = 12_000  # records
+_WINDOWED_BATCH = 25_000  # records
 
 OnRead = Callable[[int], None] | None
 

@@ -26,11 +26,13 @@ MOST_DIGITS = 1000
 ROUNDED_DIGITS = 28
 
 _LARGEST: int = 10**MOST_DIGITS
+_LARGEST_SHORT = 1e9  # with six places, that makes the 15 digits which a float always keeps
 _TRAPS = [InvalidOperation, DivisionByZero, Overflow, Underflow]
 _EXACT = Context(MOST_DIGITS, ROUND_HALF_UP, -MOST_DIGITS, MOST_DIGITS - 1, traps=[*_TRAPS, Inexact])
 _ROUNDING = Context(MOST_DIGITS, ROUND_HALF_UP, -MOST_DIGITS, MOST_DIGITS - 1, traps=_TRAPS)
 _TOO_LONG = f"a number may have {MOST_DIGITS:,} digits at most"
 _BY_ZERO = "it divides by zero"
+
 
 _decimals_in = msgspec.json.Decoder(list[Decimal]).decode
 
@@ -89,13 +91,25 @@ remainder = _operation(operator.mod, lambda left, right: _floored(left, right)[1
 
 
 def total(numbers: list[Any]) -> Number:
-    """What `add` gives for one or more, but far quicker: JSON writes each float as the decimal that it stands for."""
-    if type(numbers[0]) is int and set(map(type, numbers)) == {int}:
+    """What `add` gives for one or more, but far quicker."""
+    kinds = set(map(type, numbers))
+    if kinds == {int}:
         return _bounded(sum(numbers))
+    if kinds <= {int, float} and (millionths := _in_millionths(numbers)) is not None:
+        return as_held(_EXACT.scaleb(sum(millionths), -6).normalize(_EXACT))
     try:
+        # JSON writes each float as the decimal that it stands for.
         return as_held(reduce(_EXACT.add, _decimals_in(jsontext.encode(numbers))))
     except ArithmeticError:
         raise Misfit.without_values(_TOO_LONG) from None
+
+
+def _in_millionths(numbers: list[Any]) -> list[int] | None:
+    """None unless each has at most six places, and so few digits that its float can stand for no other decimal."""
+    if not (min(numbers) > -_LARGEST_SHORT and max(numbers) < _LARGEST_SHORT):
+        return None
+    millionths = [round(number * 1e6) for number in numbers]
+    return millionths if [each / 1e6 for each in millionths] == numbers else None
 
 
 def divide(left: Number, right: Number) -> Number:

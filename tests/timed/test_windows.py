@@ -2,8 +2,11 @@
 
 import json
 from decimal import Decimal
+from functools import reduce
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from agent.errors import PipelineError
 from agent.export import export
@@ -13,6 +16,7 @@ from agent.pipeline import Environment, Pipeline
 from agent.pipeline.steps.bykey.times import read_time
 from agent.pipeline.steps.windows.timecolumn import read_times
 from agent.pipeline.trace import trace
+from agent.values import arithmetic
 from tests.helpers import BUILT_INS, enrich, events_with_state
 from tests.timed.common import at, brief, column, messages, reading, window
 
@@ -304,3 +308,14 @@ def test_a_trace_follows_a_record_into_its_windows():
     found = trace(pipeline, JSON_EVENTS, read_events(texts, pipeline.environment.limits), 1)
     assert (found["outcome"], brief(found["steps"][1]["events"])) == ("windowed", [(0, "a", 1), (1, "a", 2)])
     assert brief(found["events"]) == [(1, "a", 2)]
+
+
+@given(
+    st.lists(
+        st.floats(-1e12, 1e12) | st.integers() | st.integers(-(10**16), 10**16).map(lambda n: n / 1e6),
+        min_size=1,
+    )
+)
+def test_a_total_is_what_adding_one_by_one_gives(numbers):
+    expected = reduce(arithmetic.add, numbers, 0)
+    assert (arithmetic.total(numbers), type(arithmetic.total(numbers))) == (expected, type(expected))

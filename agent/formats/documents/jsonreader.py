@@ -58,11 +58,13 @@ def _all_sound(texts: list[str], wrap: str | None, max_depth: int) -> list[Any] 
     """The checks of `add_record`, made on a whole batch at once. None if any text may fail them."""
     try:
         values, joined = list(map(jsontext.decode, texts)), "".join(texts)
-        if jsontext.may_have_lost_keys(joined, values):
+        kinds = set(map(type, values))
+        # A key that came twice would have needed a comma more than those between the keys that are left.
+        has_each_key = kinds == {dict} and joined.count(",") == sum(map(len, values)) - len(values)
+        if not has_each_key and jsontext.may_have_lost_keys(joined, values):
             return None
     except jsontext.DECODE_ERRORS:
         return None
-    kinds = set(map(type, values))
     own_brackets = len(texts) if kinds == {dict} else 1
     could_be_too_deep = joined.count("{") + joined.count("[") - own_brackets >= max_depth
     if could_be_too_deep and jsontext.depth_of(values) - 1 > max_depth:

@@ -1,41 +1,62 @@
 """The built-in steps, by the name that a pipeline gives them."""
 
+from collections.abc import Iterator, Mapping
+from functools import cache
 from pkgutil import resolve_name
 
 from agent.pipeline.step import Step
 
-_CLASSES = (
-    "unpack:TokenizerEnricher",
-    "parse:Parse",
-    "logs.layouts:Layouts",
-    "logs.params:Params",
-    "unpack:Split",
-    "cast:Cast",
-    "timestamp:Timestamp",
-    "compute:Set",
-    "reshape:Rename",
-    "reshape:RenameAll",
-    "reshape:Drop",
-    "mapping.step:Map",
-    "nesting:Keep",
-    "nesting:Flatten",
-    "nesting:Explode",
-    "reshape:FileName",
-    "lookups.lookup:Lookup",
-    "filter:Filter",
-    "dedupe:Dedupe",
-    "windows.step:Window",
-    "bykey.changes:Changes",
-    "bykey.previous:Previous",
-    "bykey.carry:Carry",
-    "bykey.duration:Duration",
-    "bykey.silence:Silence",
-    "branches:Switch",
-    "branches:Try",
-    "masking.mask:Mask",
-    "group:Group",
-    "nodes.node:Node",
-)
-STEPS: dict[str, type[Step]] = {
-    step.kind: step for step in (resolve_name(f"{__name__}.{name}") for name in _CLASSES)
+_CLASSES = {
+    "tokenizer enricher": "unpack:TokenizerEnricher",
+    "parse": "parse:Parse",
+    "layouts": "logs.layouts:Layouts",
+    "params": "logs.params:Params",
+    "split": "unpack:Split",
+    "cast": "cast:Cast",
+    "timestamp": "timestamp:Timestamp",
+    "set": "compute:Set",
+    "rename": "reshape:Rename",
+    "rename all": "reshape:RenameAll",
+    "drop": "reshape:Drop",
+    "map": "mapping.step:Map",
+    "keep": "nesting:Keep",
+    "flatten": "nesting:Flatten",
+    "explode": "nesting:Explode",
+    "file name": "reshape:FileName",
+    "lookup": "lookups.lookup:Lookup",
+    "filter": "filter:Filter",
+    "dedupe": "dedupe:Dedupe",
+    "window": "windows.step:Window",
+    "changes": "bykey.changes:Changes",
+    "previous": "bykey.previous:Previous",
+    "carry": "bykey.carry:Carry",
+    "duration": "bykey.duration:Duration",
+    "silence": "bykey.silence:Silence",
+    "switch": "branches:Switch",
+    "try": "branches:Try",
+    "mask": "masking.mask:Mask",
+    "batch": "group:Group",
+    "node": "nodes.node:Node",
 }
+
+
+@cache
+def _step_called(kind: str) -> type[Step]:
+    step: type[Step] = resolve_name(f"{__name__}.{_CLASSES[kind]}")
+    return step
+
+
+class _Steps(Mapping[str, type[Step]]):
+    """Each is imported when it is first asked for, as a command would spend a sixth of its start on the others."""
+
+    def __getitem__(self, kind: str) -> type[Step]:
+        return _step_called(kind)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_CLASSES)
+
+    def __len__(self) -> int:
+        return len(_CLASSES)
+
+
+STEPS = _Steps()

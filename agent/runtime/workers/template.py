@@ -18,6 +18,7 @@ import msgspec
 
 from agent.errors import AgentError
 from agent.pipeline import Environment, Pipeline
+from agent.pipeline.steps import STEPS
 from agent.runtime.logs import start_logging
 from agent.runtime.memory import tune_for_batches
 from agent.runtime.workers import wire
@@ -46,6 +47,7 @@ def main() -> None:
     wire.send_message(replies, Loaded(environment.registry.inventory()))
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the kernel then reaps the workers
     template = os.getpid()
+    list(STEPS.values())  # so that all workers share them
     gc.freeze()  # so that collecting garbage does not unshare the pages that workers inherit
     while True:
         order, files, _, _ = socket.recv_fds(control, 1, 2)

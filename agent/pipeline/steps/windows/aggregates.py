@@ -58,6 +58,13 @@ class Count(Aggregate):
         return (summary or 0) + len(values)
 
 
+class CountOfEvents(Count):
+    """`count()`, which need not look at any value."""
+
+    def with_events(self, summary: Any, column: list[Any], times: TimeColumn, places: list[int]) -> Any:
+        return self.add(summary, places)
+
+
 class CountDistinct(Count):
     def add(self, summary: Any, values: list[Any]) -> Any:
         seen = frozenset(summary or ()).union(map(canonical, values))

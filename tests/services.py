@@ -146,7 +146,7 @@ class Mosquitto(AbstractContextManager):
 
     def start(self):
         self._running = serving([program("mosquitto"), "-c", self._file], self.port)
-        self._running.__enter__()
+        self.process = self._running.__enter__()
 
     def stop(self):
         self._running.__exit__(None, None, None)

@@ -51,6 +51,8 @@ class EndlessRun:
             outputs = destination.open(state.hold() if state else scratch, store.owner if store else "")
             stack.enter_context(closing(destination))
             source = self._open(state, store.entries if store else lambda scope: {}, stack)
+            if self._receiver:
+                self._receiver.checks_the_line = any(each.emitters for each in destination.pipelines)
             engine = stack.enter_context(closing(Engine(self._pipeline, source, outputs, store)))
             say_lost("command", engine.lost_states)
             for number in (signal.SIGINT, signal.SIGTERM):

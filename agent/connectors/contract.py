@@ -79,6 +79,8 @@ class Receiver(ABC):
     """Messages that it knows to have missed."""
     problem: str | None = None
     """Why it may lose messages, although it goes on."""
+    checks_the_line = False
+    """Whether it is to ask an idle broker if it is still there, as steps would take a hung one for quiet."""
 
     @abstractmethod
     def receive(self) -> Messages:

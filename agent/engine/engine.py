@@ -21,6 +21,7 @@ from agent.engine.wholefiles import WholeFileOutbox
 from agent.errors import Busy, Unavailable
 from agent.formats import Records
 from agent.pipeline import Outcome, Pipeline, Run
+from agent.pipeline.abilities import NeedsNeighbours
 from agent.pipeline.tally import Tally
 
 WRITING = "the output"
@@ -29,6 +30,10 @@ WRITING = "the output"
 _NO_OUTPUTS = Outputs()
 _MOST_REPEATS = 5  # of a batch in which the output refuses one twin after another
 _LONGEST_IDLE = 0.2  # seconds
+_HAS_BEEN_COUNTED = (
+    "it has changed, and a step that works by key has had its earlier version. "
+    "If it is a correction, load it with agent enrich; if it holds new records, give it a new name"
+)
 
 Result = TypeVar("Result")
 Work = Generator[Unavailable, None, Result]
@@ -171,13 +176,22 @@ class Engine:
         if outbox:
             yield from self._writing(partial(outbox.begin, load))
             if load.is_wanted and (load.file.has_changed or load.verdict.replaces):
-                outbox.tell_the_list([{SUPERSEDED: [load.file.shown, load.file.previous]}])
+                self._begin_correction(load, outbox)
         else:
             load.verdict = verdict_without_ledger(load.file)
         if load.is_wanted:
             self._load, self._load_has_ended = load, False
         else:
             self._report(load)
+
+    def _begin_correction(self, load: Load, outbox: WholeFileOutbox) -> None:
+        if outbox.is_lasting and any(
+            each.minds_corrections for each in self.pipeline.steps_that(NeedsNeighbours)
+        ):
+            load.hold(_HAS_BEEN_COUNTED)
+            outbox.drop()
+        else:
+            outbox.tell_the_list([{SUPERSEDED: [load.file.shown, load.file.previous]}])
 
     def _end(self, load: Load) -> Work[None]:
         if load.is_wanted and load.is_whole and self._outbox:

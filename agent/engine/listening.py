@@ -24,7 +24,7 @@ class Listening:
         """Tells the steps of the time that has passed."""
         now = self._now()
         if self.is_caught_up and now - self._was_active_at <= _LONGEST_GAP and self.is_awaited:
-            self._emitters.pass_time(waited := max(0, now - self._looked_at))
+            self._emitters.pass_time(waited := min(max(0, now - self._looked_at), _LONGEST_GAP))
             self._unsaved += waited
         self._looked_at = self._was_active_at = now
         self.is_caught_up = is_caught_up
@@ -45,7 +45,7 @@ class Listening:
         return _LOOK_SECONDS if self.is_awaited else math.inf
 
     def note_commit(self) -> None:
-        """However long the delivery took, it was no gap."""
+        """A slow delivery is no gap, or a slow output would stop the clock for good. Only its start counts."""
         self._was_active_at, self._unsaved = self._now(), 0
 
     def interrupt(self) -> None:

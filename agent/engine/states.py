@@ -29,7 +29,7 @@ class Identity(Struct, frozen=True):
     number: str
     label: str
     meaning: str
-    """Of the step's kind and its `state_options`. State never goes to a step with another."""
+    """Of the step's kind, `state_options` and the masks that bear on it. State never goes to a step with another."""
     conditions: str
     """Of what sends an event to the step."""
     entry: str
@@ -43,7 +43,7 @@ def identities_in(pipeline: Pipeline) -> list[Identity]:
         for number, step, entry, branches in steps:
             own = [*conditions, step.when]
             if isinstance(step, Remembers) and keeps_state(step, pipeline.environment):
-                meaning = [step.kind, *step.state_options]
+                meaning = [step.kind, *step.state_options, *pipeline.masks_in_state[number]]
                 yield Identity(number, step.label, *map(_digest, (meaning, list(filter(None, own)), entry)))
             for place, branch in enumerate(branches):
                 assert isinstance(step, Branches)

@@ -266,3 +266,6 @@ class Absorbs(Emits):
 
 class NeedsNeighbours(Remembers):
     """A step whose result for an event depends on all the events before it. A few kept records say nothing of it."""
+
+    minds_corrections: ClassVar[bool] = True
+    """Whether its results would be wrong for a file whose earlier version it has had."""

@@ -27,7 +27,7 @@ UNFINISHED = " unfinished"
 """It follows that name for what the step could not finish, so that this is never sent on."""
 FIRST_MADE = 1 << 48
 """Their indexes start here, past those of any input."""
-ORPHANED = "the step that made it could not finish it, or has been edited or removed since"
+ORPHANED = "the step that made it could not finish it, or that step or a mask before it has been edited since"
 
 
 class Quiet(NamedTuple):
@@ -46,14 +46,19 @@ class Emitting(NamedTuple):
 
 
 class Emitters(dict[str, Emitting]):
-    """Those of a pipeline by their names, in their order. The names are stored with failures."""
+    """Those of a pipeline by their names, in their order. The names are stored with failures.
+
+    A name changes with the masks before its step, so that no replay gets past a new one.
+    """
 
     def __init__(self, stages: list[Stage]) -> None:
         super().__init__()
         self._next_index, earlier = FIRST_MADE, Counter[str]()
         for stage in every_stage(stages):
             if isinstance(stage.action, Emitter) and isinstance(stage.step, Remembers):
-                meaning = json.dumps(stage.step.state_options, sort_keys=True, default=str)
+                meaning = json.dumps(
+                    [stage.step.state_options, stage.masks_before], sort_keys=True, default=str
+                )
                 name = f"{stage.step.kind} {digest_of(meaning.encode())[:8]}"
                 earlier[name] += 1
                 name += f" {earlier[name]}" if earlier[name] > 1 else ""

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Container
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -59,8 +60,7 @@ class Pipeline:
         self.schema = self._source_schema()
         """Of the events that come out."""
         self.expectation = Expectation(self.schema.fields) if self.schema.fields else None
-        if after and not self.document.shape and not self.document.problems:
-            self.schema = after
+        self.schema = self._following(after) if after else self.schema
         self.chooser = Chooser(
             self.schema.top_names(), lambda field, options: self._notated[field].converter(options)
         )
@@ -69,7 +69,7 @@ class Pipeline:
         for placed in self.document.steps:
             self.schemas.append(chain.schema)
             chain.add(placed)
-        self.schema, self.stages = chain.schema, chain.stages
+        self.schema, self.stages, self.masks_in_state = chain.schema, chain.stages, chain.masks_in_state
         environment.registry.announce("")
         problems += [] if problems else self._unused_notations()
         if problems:
@@ -142,6 +142,12 @@ class Pipeline:
             if address not in document.shape and not schema.may_have(address)
         ]
         return schema.with_unknown("it has problems") if document.problems else schema
+
+    def _following(self, earlier: Schema) -> Schema:
+        """The source's schema, where an earlier pipeline gives the events. Its masks count even beside a shape."""
+        if self.document.shape or self.document.problems:
+            return replace(self.schema, hidden=earlier.hidden).after(earlier)
+        return earlier
 
     def _with_notations(self, step: Step, schema: Schema) -> Notated | None:
         notations = [variant.source.notations for variant in self.variants if variant.source.notations]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Sequence
 from typing import Any
 
-from agent.pipeline.abilities import Absorbs, HasEffects, MakesGroups, keeps_state
+from agent.pipeline.abilities import Absorbs, HasEffects, MakesGroups, NeedsNeighbours, keeps_state
 from agent.pipeline.batch import Batch
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.stages import Stage, every_stage
@@ -22,7 +22,8 @@ RunStages = Callable[[Batch, bool], None]
 def parted_for_rollback(stages: list[Stage], pipeline: Pipeline) -> tuple[list[Stage], list[Stage]]:
     """The first stages, and those whose work may have to be undone. Those that no event can reach are left out.
 
-    To undo anything across a group, a node must see events twice. That is only worth it for another node's state.
+    To undo anything across a group, a node must see events twice. That is only worth it for the state of
+    another node, or of a step that works by key.
     """
     if not pipeline.stateful:
         return stages, []
@@ -32,7 +33,8 @@ def parted_for_rollback(stages: list[Stage], pipeline: Pipeline) -> tuple[list[S
     stages = stages[: next(ends, None)]
     for place, stage in enumerate(stages):
         keeping = [each.step for each in every_stage([stage]) if keeps_state(each.step, pipeline.environment)]
-        if keeping and (_any_can(HasEffects, keeping) or not _makes_groups(stages[place:])):
+        is_worth_it = any(isinstance(step, HasEffects | NeedsNeighbours) for step in keeping)
+        if keeping and (is_worth_it or not _makes_groups(stages[place:])):
             return stages[:place], stages[place:]
     return stages, []
 
@@ -115,6 +117,7 @@ class Rollback:
             return
         origins = [] if is_one_record else origins
         can_halve = not (whole.groups or self._makes_groups)
+        # Of several failures, all but the first may be owed to a value that a failed record has passed on.
         are_entangled = can_halve and len(failures) > failed + 1 and self._has_passed_on_any_of(failures)
         while not are_entangled:
             if self._attempt(jsontext.decode(copy), origins, whole, before, is_repeat=True):

@@ -38,7 +38,7 @@ class _Course(NamedTuple):
     """The stages that a batch goes through. The rollback runs the later ones."""
 
     first: list[Stage]
-    rollback: Rollback | None = None
+    rollback: Rollback | None
 
 
 class Run:
@@ -57,9 +57,7 @@ class Run:
         self._provenance = self._provenance_of(name, source)
         self.tally = tally or Tally()
         self.counts = self.tally.counts
-        self._courses = {None: self._course_through(pipeline.stages)} | {
-            name: self._course_through(each.later) for name, each in pipeline.emitters.items()
-        }
+        self._courses: dict[str | None, _Course] = {}
         """That of the input's records; and by the name of each step that makes events, theirs."""
         self._open: list[Excerpt] = []
         self._ledger = Ledger(line_of=partial(_line_of, self._open))
@@ -67,9 +65,16 @@ class Run:
         self._settled = 0
         self._checkpoint: _Checkpoint | None = None
 
-    def _course_through(self, stages: list[Stage]) -> _Course:
-        first, undoable = parted_for_rollback(stages, self.pipeline)
-        return _Course(first, Rollback(undoable, partial(self._from_the_top, undoable)) if undoable else None)
+    def _course_of(self, maker: str | None) -> _Course:
+        if maker not in self._courses:
+            emitters = self.pipeline.emitters
+            stages = (
+                self.pipeline.stages if maker is None else emitters[maker].later if maker in emitters else []
+            )
+            first, undoable = parted_for_rollback(stages, self.pipeline)
+            rollback = Rollback(undoable, partial(self._from_the_top, undoable)) if undoable else None
+            self._courses[maker] = _Course(first, rollback)
+        return self._courses[maker]
 
     def _provenance_of(self, name: str | None, source: Format | None) -> Provenance:
         return Provenance(name, source, self.pipeline.number_of(source), self.pipeline.masks)
@@ -149,7 +154,7 @@ class Run:
         batch = Batch(records.held, records.indexes(), self._ledger, last)
         batch.provenance = provenance
         self._admit(records, batch)
-        first, rollback = self._courses.get(maker_of(records), _Course([]))
+        first, rollback = self._course_of(maker_of(records))
         self._from_the_top(first, batch)
         if rollback:
             rollback(batch)
@@ -201,8 +206,9 @@ class Run:
             ledger.enter(records.first + place, Failure(ledger.step, fault, redacted))
         if not maker:
             self._hold_to_the_source(records, batch)
-        for origin in () if maker in self._courses else batch.origins:
-            ledger.fail(origin, Misfit.without_values(ORPHANED))
+        elif maker not in self.pipeline.emitters:
+            for origin in batch.origins:
+                ledger.fail(origin, Misfit.without_values(ORPHANED))
         if len(ledger.failures) > failed_before:
             batch.drop_failed()
 

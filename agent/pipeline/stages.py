@@ -17,6 +17,7 @@ from agent.pipeline.abilities import (
 from agent.pipeline.expressions import parsed
 from agent.pipeline.notations import Notated
 from agent.pipeline.placed import Placed
+from agent.pipeline.privacy import masks_bearing_on, with_spread
 from agent.pipeline.step import Action, Environment, Step
 from agent.pipeline.steps.branches import routing
 from agent.pipeline.steps.group import Gather
@@ -36,6 +37,8 @@ class Stage:
     branches: Sequence[list["Stage"]] = ()
     is_helper: bool = False
     """Whether it only prepares for the step of its number, as its `when` does."""
+    masks_before: Sequence[str] = ()
+    """Their digests."""
 
     @cached_property
     def activity(self) -> str:
@@ -72,6 +75,8 @@ class Chain:
     is_tried: bool = False
     """Whether a failure here is caught."""
     stages: list[Stage] = field(default_factory=list)
+    masks_in_state: dict[str, list[str]] = field(default_factory=dict)
+    """By each step's number, as `masks_bearing_on` gives them. All branches share it."""
 
     def add(self, placed: Placed) -> None:
         """Start a step, and move the schema past it."""
@@ -106,9 +111,9 @@ class Chain:
         branches = [self._branch(placed, number) for number in range(len(placed.branches))]
         stages = self._stages(placed, [branch.stages for branch in branches])
         after = step.schema_after(schema, self.environment)
-        after = replace(
-            after, made_from=after.made_from or schema.made_from, borrowed=after.borrowed | schema.borrowed
-        )
+        after = replace(after, made_from=after.made_from or schema.made_from).after(schema)
+        after = with_spread(step, schema, after)
+        self.masks_in_state[placed.number] = masks_bearing_on(step, schema, after)
         for address, sources in step.copied.items() if isinstance(step, CopiesValues) else ():
             after = after.with_copy(address, sources)
         if isinstance(step, Branches):
@@ -168,6 +173,7 @@ class Chain:
                 notated.start(action, environment) if notated else action,
                 self._hoped_for(step, step.needs + read),
                 branches,
+                masks_before=sorted(mask.digest for mask in schema.masks),
             ),
         ]
 

@@ -100,6 +100,16 @@ class Borrowed(NamedTuple):
     by: tuple[str, ...]
     """The fields in which the two events are equal."""
     may_be_text: bool
+    has_spread: bool = False
+    """Whether a later step may have put its value into other fields."""
+
+
+class Masking(NamedTuple):
+    """A mask that the events have been through."""
+
+    digest: str
+    fields: tuple[str, ...]
+    """Empty if it also hides whatever its recognizers find."""
 
 
 @dataclass(frozen=True)
@@ -116,6 +126,7 @@ class Schema:
     hidden: frozenset[Path] = frozenset()
     """The fields in which a mask gives different values the same text."""
     borrowed: frozenset[Borrowed] = frozenset()
+    masks: frozenset[Masking] = frozenset()
 
     @property
     def top(self) -> dict[str, FieldType]:
@@ -173,8 +184,14 @@ class Schema:
             for path in {*self.made_from, *other.made_from}
         }
         has_loose_pieces = self.has_loose_pieces or other.has_loose_pieces
-        hidden, borrowed = self.hidden | other.hidden, self.borrowed | other.borrowed
-        return Schema(fields, self.unknown or other.unknown, has_loose_pieces, made_from, hidden, borrowed)
+        joined = Schema(
+            fields, self.unknown or other.unknown, has_loose_pieces, made_from, self.hidden | other.hidden
+        )
+        return joined.after(self).after(other)
+
+    def after(self, earlier: "Schema") -> "Schema":
+        """With what has happened to the events before, which no step undoes."""
+        return replace(self, borrowed=self.borrowed | earlier.borrowed, masks=self.masks | earlier.masks)
 
     def _sources_of(self, path: Path) -> frozenset[Path]:
         return frozenset().union(

@@ -5,7 +5,7 @@ import pytest
 from agent.errors import PipelineError
 from agent.pipeline import Environment, Pipeline
 from tests.helpers import BUILT_INS, enrich, events_with_state
-from tests.timed.common import at, column, messages, reading
+from tests.timed.common import at, column, messages, reading, window
 
 CHANGES = {"changes": {"fields": "temp", "by": "sensor", "deadband": 0.5}}
 PREVIOUS = {"previous": {"field": "temp", "by": "sensor", "as": "before"}}
@@ -103,3 +103,30 @@ def test_a_mask_may_follow_if_it_hides_the_key_or_the_copy_too():
     by_key = enrich([{"previous": {"field": "note", "by": "email"}}, {"mask": {"fields": "email"}}], events)
     both = enrich([{"previous": {"field": "email"}}, {"mask": {"fields": ["email", "previous"]}}], events)
     assert (by_key["events"][2]["previous"], "example" in str(by_key) + str(both)) == ("by ***", False)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [
+            {"carry": {"fields": "note"}},
+            {"set": {"field": "end", "to": "note[5:]"}},
+            {"mask": {"fields": ["email", "note"]}},
+        ],
+        [window(by="note", compute={"email": "last(email)"}), {"mask": {"fields": "email"}}],
+    ],
+)
+def test_masking_the_borrowed_field_too_is_not_always_enough(steps):
+    with pytest.raises(PipelineError, match="Put the mask before"):
+        enrich(steps, [])
+
+
+def test_a_duration_spans_no_break_where_events_are_hours_apart():
+    events = [reading(hours * 3600, temp=temp) for hours, temp in [(0, 1), (2, 0), (0.5, 1), (4, 1)]]
+    result = enrich([DURATION], events)
+    assert ([each["s"] for each in result["events"]], len(result["errors"])) == ([0, None, 0], 1)
+
+
+def test_a_failed_record_leaves_no_trace_although_a_group_follows():
+    steps = [CHANGES, {"cast": {"field": "c", "type": "integer"}}, {"batch": {"size": 2}}]
+    assert [each["c"] for each in enrich(steps, [reading(0, c="x"), reading(1, c="1")])["events"]] == [1]

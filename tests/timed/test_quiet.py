@@ -109,14 +109,25 @@ def suspension(feed):
     feed.now += 200
 
 
-@pytest.mark.parametrize("mishap", [backlog, outage, downtime, suspension])
+def slow_output(feed):
+    def commit_slowly(batch):
+        feed.now, feed.table.commit = feed.now + 200, commit
+        return commit(batch)
+
+    commit, feed.table.commit = feed.table.commit, commit_slowly
+    feed.send(reading(0, "b"), reading(30, "b"))
+    feed.send()
+    feed.table.rows.clear()
+
+
+@pytest.mark.parametrize("mishap", [backlog, outage, downtime, suspension, slow_output])
 @pytest.mark.parametrize("step", [SILENCE, window(size="30s")])
 def test_only_time_spent_listening_is_quiet(mishap, step, states):
     feed = Live([{"filter": {"where": "temp"}}, step], states)
     feed.send(reading(0))
     feed.wait(20)
     mishap(feed)
-    assert [len(feed.wait(seconds)) for seconds in (8, 4)] == [0, 1]
+    assert [len(feed.wait(seconds)) for seconds in (7, 5)] == [0, 1]
 
 
 def test_open_windows_outlast_an_edit_of_other_steps_and_of_compute(states):
@@ -179,6 +190,17 @@ NODES = {
                 with ThreadPoolExecutor() as threads:
                     threads.submit(self.emit, point)
     """,
+    "delayed": """
+        import contextlib, threading
+        from faxe import Faxe
+        class Delayed(Faxe):
+            def handle_point(self, point):
+                if point["data"]["n"] == 4:
+                    threading.Timer(0.1, self.later, [point]).start()
+            def later(self, point):
+                with contextlib.suppress(ValueError):
+                    self.emit(point)
+    """,
     "eager": "from faxe import Faxe\nclass Eager(Faxe):\n    def init(self, args): self.emit({})",
     "careless": "from buffer import Buffer\nclass Careless(Buffer):\n    stateless = True",
 }
@@ -206,6 +228,7 @@ def test_a_node_emits_from_its_timer_after_a_restart(nodes, states):
         ("broken", 5, [("handle_end: ZeroDivisionError", "")]),
         ("plain", 3, [("still holds", each) for each in NUMBERS[3:]]),
         ("spikes", 0, []),
+        ("delayed", 0, [("from a thread", NUMBERS[4])]),
         ("threaded", 0, [("from a thread", each) for each in NUMBERS]),
     ],
 )

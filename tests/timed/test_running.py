@@ -2,11 +2,14 @@
 
 import json
 import re
+import signal
 import socket
 import sqlite3
 import time
 from contextlib import closing
 
+from agent.connectors.contract import Subscriber
+from agent.connectors.known import open_receiver
 from tests.helpers import EXAMPLES, ROOT
 from tests.running import command, eventually, in_background, lines_in
 from tests.services import free_port
@@ -152,3 +155,35 @@ def test_a_cluster_is_refused(tmp_path):
     (tmp_path / "a").write_text(as_lines([reading(0)]))
     done = command("enrich", WINDOW, "a", "--cluster", "local", "--output", "out", cwd=tmp_path)
     assert "a cluster would part them" in done.stderr
+
+
+def test_a_broker_that_hangs_has_not_gone_quiet(mosquitto):
+    broker = mosquitto()
+    with closing(open_receiver(f"{broker.url}/plant", Subscriber())) as receiver:
+
+        def is_caught_up():
+            return receiver.is_caught_up_with(receiver.receive())
+
+        receiver.checks_the_line, until = True, time.monotonic() + 2.5
+        while time.monotonic() < until:
+            assert is_caught_up()
+        broker.process.send_signal(signal.SIGSTOP)
+        try:
+            eventually(lambda: not is_caught_up(), 5)
+        finally:
+            broker.process.send_signal(signal.SIGCONT)
+        eventually(is_caught_up)
+
+
+def test_a_broker_that_gives_its_backlog_in_pieces_is_behind_until_the_last(mosquitto, monkeypatch):
+    monkeypatch.setattr("agent.connectors.mqtt.input.MOST_MESSAGES", 20)
+    broker, reader = mosquitto(), Subscriber("reader")
+    with closing(open_receiver(url := f"{broker.url}/plant?version=3.1.1", reader)) as receiver:
+        receiver.receive()
+    broker.publish("plant", ["{}"] * 50)
+    with closing(open_receiver(url, reader)) as receiver:
+        left = 50
+        while left:
+            left -= len((messages := receiver.receive()).payloads)
+            assert receiver.is_caught_up_with(messages) == (not left)
+            receiver.acknowledge()

@@ -95,9 +95,9 @@ def test_a_slow_sensor_is_not_late_for_a_quick_one():
 @pytest.mark.parametrize("place", range(4))
 def test_one_date_far_ahead_makes_nothing_late(place):
     events = [reading(0), reading(1), reading(2), reading(61)]
-    events.insert(place, reading(86_400 * 365 + 420))
+    events[place:place] = [reading(86_400 * 365 + 420)] * 2  # as a message that is sent twice
     result = enrich([window()], events)
-    assert (result["errors"], brief(result["events"])) == ([], [(0, "a", 3), (1, "a", 1), (7, "a", 1)])
+    assert (result["errors"], brief(result["events"])) == ([], [(0, "a", 3), (1, "a", 1), (7, "a", 2)])
 
 
 def test_a_leap_that_the_next_event_bears_out_closes_the_earlier_windows():

@@ -6,6 +6,7 @@ name of an epoch. An operator's reset of the offsets drops that name, and the st
 
 import logging
 import re
+import time
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass
@@ -37,6 +38,7 @@ _IS_CONFLUENT = (
     "the message is in Confluent's wire format (a schema registry's id, then Avro, Protobuf or JSON), "
     "which the agent does not read"
 )
+_ASKING_SECONDS = 1  # between questions to an idle cluster, if `checks_the_line`
 
 
 @dataclass
@@ -69,7 +71,7 @@ class KafkaReceiver(Receiver):
             self._consumer = Consumer(self._connection.settings(usual, fixed))
         except KafkaException as failure:
             raise AgentError(address.sentence(failure.args[0].str())) from None
-        self._has_started = False
+        self._has_started, self._heard_at = False, 0.0
         self._trouble: KafkaError | None = None
         self._partitions: dict[int, _Partition] = {}
         self._came: list[Any] = []
@@ -83,8 +85,13 @@ class KafkaReceiver(Receiver):
             trouble, self._trouble = self._trouble, None
             if trouble and not self._came:
                 raise self._connection.unavailable(trouble)
-            if not (self._came or self._connection.is_sound):
+            if self._came:
+                self._heard_at = time.monotonic()
+            elif not self._connection.is_sound or (
+                self.checks_the_line and time.monotonic() - self._heard_at > _ASKING_SECONDS
+            ):
                 self._connection.partitions(self._consumer, may_poll=False)
+                self._heard_at = time.monotonic()
         except KafkaException as failure:
             raise self._connection.unavailable(failure.args[0]) from None
         return self._messages() if self._came else Messages()

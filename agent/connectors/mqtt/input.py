@@ -112,6 +112,7 @@ class MqttReceiver(Receiver):
             seconds = _LINGER_SECONDS
 
     def _on_message(self, client: Client, _: Any, message: MQTTMessage) -> None:
+        self._link.heard_at = time.monotonic()
         self._came.append(message)
         self._size += len(message.payload)
 
@@ -167,7 +168,8 @@ class MqttReceiver(Receiver):
     def is_caught_up_with(self, messages: Messages) -> bool:
         """A broker sends a backlog without a pause, and each time as many messages as it lets be in flight."""
         may_be_cut_short = len(self._came) >= self._most_at_a_time or self._size >= MOST_BYTES
-        return self._link.client is not None and (self._has_waited or not may_be_cut_short)
+        is_there = self._link.answers() if self.checks_the_line else self._link.client is not None
+        return is_there and (self._has_waited or not may_be_cut_short)
 
     def close(self) -> None:
         self._link.close()

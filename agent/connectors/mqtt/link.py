@@ -20,6 +20,7 @@ from agent.errors import AgentError, Unavailable
 
 _OPTIONS = ("ca", "cert", "key", "version")
 _VERSIONS = {"5": MQTTv5, "3.1.1": MQTTv311}
+_PING_SECONDS = 1
 _FOR_EVER = 0xFFFFFFFF
 _IN_FLIGHT = 20_000  # a broker keeps these for us besides its own queue, which is short by default
 
@@ -46,6 +47,7 @@ class Link:
         self.granted: Properties | None = None
         self.has_session = False
         """Whether the broker had kept one."""
+        self.heard_at, self._has_pinged = 0.0, False
 
     def connect(
         self, name: str | None, on_message: Callable[..., None] | None = None, ends_session: bool = False
@@ -76,7 +78,7 @@ class Link:
             raise self.broken(error) from None
         self.serve_until(lambda: bool(answers))
         flags, reason, self.granted = answers[0]
-        self.has_session = flags.session_present
+        self.has_session, self.heard_at, self._has_pinged = flags.session_present, time.monotonic(), False
         if reason.is_failure:
             raise self.broken(f"the broker refuses the connection: {reason}")
         return client
@@ -95,6 +97,17 @@ class Link:
                 raise self.broken(error_string(code), HungUp)
             if time.monotonic() > deadline:
                 raise self.broken("the broker does not answer")
+
+    def answers(self) -> bool:
+        """Whether the broker has been heard just now. An idle one is pinged, which paho has no public way to do."""
+        if (client := self.client) is None:
+            return False
+        if self._has_pinged and not client._ping_t:
+            self.heard_at, self._has_pinged = time.monotonic(), False
+        idle = time.monotonic() - self.heard_at
+        if idle >= _PING_SECONDS and not self._has_pinged:
+            self._has_pinged = client._send_pingreq() == MQTTErrorCode.MQTT_ERR_SUCCESS
+        return idle < 2 * _PING_SECONDS
 
     def unsubscribe(self, topic: str) -> None:
         """It returns once the broker has answered, and so has read all that was sent before."""

@@ -84,8 +84,10 @@ class Follower(Input):
 
     def _is_caught_up(self, cursor: Cursor | None) -> bool:
         """By the file's size before it was read, as a busy log has always grown since."""
-        if cursor is None or cursor is not self._cursor:
-            return cursor is self._cursor
+        if cursor is not self._cursor or not self._path.parent.is_dir():
+            return False
+        if cursor is None:
+            return True
         return not cursor.bytes_left and (self._is_live(cursor) or not (cursor.is_packed or self.bytes_left))
 
     def _changes(self, cursor: Cursor | None) -> Changes:

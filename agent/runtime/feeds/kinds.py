@@ -129,6 +129,7 @@ class MessageFeed(Supervisor):
         return is_flowing and self._receiver.backlog > 0
 
     def _work(self) -> None:
+        self._receiver.checks_the_line = any(each._waits_for_time for each in self.with_routes)
         messages = self._retry(self._receive)
         self._has_all = self._receiver.is_caught_up_with(messages)
         if messages != Messages() or self._needs_a_turn.is_set() or self._waits_for_time:

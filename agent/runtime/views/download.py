@@ -28,6 +28,7 @@ def download(
         raise AgentError(
             f"There is no format {form!r} to download. The formats are {', '.join(MEDIA_TYPES)}."
         )
+    pipeline.check_without_a_feed()
     tally = Tally()
     if (kind := FileKind.of(f"events.{form}")).table_writer:
         escaped = _as_table(pipeline, files, tally, kind, send)

@@ -12,7 +12,7 @@ from agent.pipeline.step import Action, Environment, Example, Name, Overwrite
 from agent.pipeline.steps.bykey.following import Following
 from agent.pipeline.steps.bykey.keys import MOST_KEYS, By, ByKey, Keys, MaxKeys
 from agent.pipeline.steps.bykey.times import (
-    HOUR,
+    DAY,
     KeyTime,
     check_same_kind,
     check_time_field,
@@ -22,6 +22,8 @@ from agent.pipeline.steps.bykey.times import (
 )
 from agent.schema import Field, FieldType, Schema
 from agent.values.jsontext import Event
+
+_FAR = 30 * DAY  # An event that leaps less may be right, and then one before it could hide a break.
 
 
 class Duration(ByKey, Derives):
@@ -89,7 +91,7 @@ class _Stopwatch(Following[_Spell]):
             raise misfit.after(f"{self._time.text}: ") from None
         held = held or _Spell(kind, KeyTime(), None)
         check_same_kind(kind, held.kind)
-        key_time = held.time.after(time, HOUR)
+        key_time = held.time.after(time, _FAR)
         if key_time.reached is not None and time < key_time.reached:
             behind = length_text(key_time.reached - time)
             raise Misfit(

@@ -28,6 +28,7 @@ class Silence(ByKey, Emits):
     """
 
     kind = "silence"
+    minds_corrections = False
     examples = [Example({"after": "5m", "by": ["sensor"]}, {"sensor": "a"}, {"sensor": "a"})]
 
     after: SomeLength = Option(description="For how long a key may send nothing, such as `90s` or `5m`.")

@@ -105,9 +105,15 @@ class KeyTime(NamedTuple):
 
     def after(self, time: int, far: int) -> "KeyTime":
         """`far` is the longest advance that needs no bearing out."""
-        reached, leap = self
-        if leap is not None and leap - time <= far and (reached is None or leap - time < time - reached):
-            reached = leap
+        if time == self.leap:  # a repeat of the message, or another item of its record, proves nothing
+            return self
+        reached = self.leap if self._is_borne_out_by(time, far) else self.reached
         if reached is None or time - reached > far:
-            return KeyTime(reached, time)
+            return KeyTime(reached, leap=time)
         return KeyTime(max(reached, time))
+
+    def _is_borne_out_by(self, time: int, far: int) -> bool:
+        """Whether this time is not far behind the leap, and nearer to it than to the time before."""
+        if self.leap is None or self.leap - time > far:
+            return False
+        return self.reached is None or self.leap - time < time - self.reached

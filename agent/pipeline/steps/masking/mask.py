@@ -14,7 +14,9 @@ from agent.pipeline.step import Action, Environment, Example, Texts
 from agent.pipeline.steps.masking.masker import Masker, Wanted, secrets_in
 from agent.pipeline.steps.masking.scrubber import REDACTED
 from agent.schema import TEXT, Schema
+from agent.schema.model import Masking
 from agent.schema.paths import Field
+from agent.values.digests import digest_of
 from agent.values.jsontext import Event
 
 
@@ -76,7 +78,10 @@ class Mask(Masks):
                 required = schema.type_of(address).required
                 schema = schema.with_field(address, replace(TEXT, required=required, is_masked=True))
         hidden = map(schema.path, self.fields if self.method != "hash" else ())
-        return replace(schema, hidden=schema.hidden.union(hidden))
+        own = Masking(
+            digest_of(self.model_dump_json().encode()), () if self.recognizers else tuple(self.fields)
+        )
+        return replace(schema, hidden=schema.hidden.union(hidden), masks=schema.masks | {own})
 
     def secrets(self, event: Event) -> set[str]:
         return {text for name in self.fields for text in secrets_in(Field(name).get(event))}
@@ -99,12 +104,15 @@ class Mask(Masks):
 
     def _check_borrowed(self, schema: Schema) -> None:
         """A mask looks for an event's own values, so it would miss those that came from another event."""
-        for address, step, by, may_be_text in sorted(schema.borrowed):
-            for masked in () if address in self.fields else set(self.fields).difference(by):
+        for address, step, by, may_be_text, has_spread in sorted(schema.borrowed):
+            if address in self.fields and not has_spread:
+                continue
+            for masked in sorted(set(self.fields).difference(by)):
                 if may_be_text or schema.listed_path(address) in schema.copies_of(masked):
                     raise Misfit(
-                        f"{step} has filled {address!r} from other events, so it may hold their {masked!r}, "
-                        f"which this mask cannot know. Put the mask before {step}, or mask {address!r} too"
+                        f"{step} takes {address!r} from other events, so it may hold their {masked!r}, which this mask "
+                        f"cannot know. Put the mask before {step}"
+                        + ("" if has_spread else f", or mask {address!r} too")
                     )
 
     def _hider(self, environment: Environment) -> Callable[[str], str]:

@@ -13,7 +13,7 @@ from agent.pipeline.batch import Batch
 from agent.pipeline.plain import plain
 from agent.pipeline.state.contract import Emitter, Unfinished
 from agent.pipeline.steps.nodes.forms import points_for
-from agent.pipeline.steps.nodes.unanswered import Unanswered
+from agent.pipeline.steps.nodes.leftovers import StartedThreads, Unanswered
 from agent.plugins.blame import FAULTS, as_misfit, blame, class_name, in_this_process
 from agent.sdk import Faxe
 from agent.sdk.faxe import Host
@@ -48,7 +48,7 @@ class Driver(Host, Emitter):
         self._thread: int | None = None  # of the call in hand
         self._made: deque[Event | Unfinished] = deque()  # any thread may add to it
         self._since_timer = 0
-        self._unanswered = Unanswered()
+        self._unanswered, self._threads = Unanswered(), StartedThreads()
         self._start_node()
 
     def _start_node(self) -> None:
@@ -64,6 +64,10 @@ class Driver(Host, Emitter):
             ) from None
 
     def __call__(self, batch: Batch) -> None:
+        with self._threads.watching():
+            self._hand_over(batch)
+
+    def _hand_over(self, batch: Batch) -> None:
         events, origins = batch.events, batch.origins
         batch.replace([], [])
         self._points.arrive(events)
@@ -113,6 +117,7 @@ class Driver(Host, Emitter):
         self._call_for_no_record(self._node.handle_timer)
 
     def end(self) -> None:
+        self._threads.wait()
         if defines(self._kind, "handle_end"):
             self._call_for_no_record(self._node.handle_end)
         elif not self._kind.stateless:

@@ -61,6 +61,8 @@ class Plan:
         bounds = FieldType(kind if kind in (*KINDS, "empty") else "instant" if self.zone else "text")
         self.schema = self.keys.added_to(Schema({("start",): bounds, ("end",): bounds}, schema.unknown))
         """Of the events that it makes."""
+        for address in step.by:  # many events share it, and each of them may have another value to hide
+            self.schema = with_borrowed(address, step.kind, step.by, self.schema)
         self._computed: list[tuple[Field, Evaluate]] = []
         self.aggregates = self._add_computed(schema)
         is_known = all(each.name != "empty" for each in self.schema.fields.values())

@@ -45,7 +45,10 @@ class _Key(Struct, array_like=True):
 
 @dataclass(slots=True)
 class _Stretch:
-    """Events of one key that go into the same windows and close none. They are summed up together, which is quick."""
+    """Events of one key, in one batch, that go into the same windows. They are summed up together, which is quick.
+
+    Most events only join their key's stretch. One that opens or closes a window, or may be late, begins the next.
+    """
 
     key: _Key
     slot: Slot
@@ -106,7 +109,8 @@ class Windows(WaitsForQuiet[_Key]):
         )
         check_same_kind(kind, key.kind)
         self.put(name, key := self._moved_on(key, time, slot))
-        places = [*last.places, place] if last else [place]
+        places = last.places if last else []  # those of the same slot are yet to be summed up
+        places.append(place)
         # After a leap, the next event must be looked at closely.
         end = (
             min(slot.end, key.open[min(key.open)].end + self._grace) if key.time.leap is None else slot.start

@@ -1,9 +1,39 @@
-"""Noticing that a node with no `handle_end` has events in a buffer when its input ends."""
+"""Noticing what a node would lose when its input ends: events in a buffer, or in the hands of a thread."""
 
+import threading
+import time
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from agent.values.jsontext import Event
+
+_PATIENCE = 3  # seconds
+
+
+class StartedThreads:
+    """Those that a node starts for its events, and that end by themselves, as a `threading.Timer` does."""
+
+    def __init__(self) -> None:
+        self._threads: list[threading.Thread] = []
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        before = set(threading.enumerate())
+        yield
+        new = (each for each in threading.enumerate() if each not in before and not _lasts(each))
+        self._threads = [each for each in (*self._threads, *new) if each.is_alive()]
+
+    def wait(self) -> None:
+        """So that what they emit is a failure of the run, and not a traceback after it."""
+        deadline = time.monotonic() + _PATIENCE
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))
+
+
+def _lasts(thread: threading.Thread) -> bool:
+    return thread.daemon or thread.name.startswith("ThreadPoolExecutor")
 
 
 class Unanswered:

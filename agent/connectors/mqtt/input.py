@@ -56,7 +56,7 @@ class MqttReceiver(Receiver):
         """Until they are acknowledged."""
         self._size, self._count, self._epoch = 0, 0, uuid.uuid4().hex
         self._quiet_since, self._is_quiet = 0.0, False
-        self._has_waited, self._most_at_a_time = False, _FEWEST_IN_FLIGHT
+        self._has_waited, self._is_behind, self._most_at_a_time = False, False, _FEWEST_IN_FLIGHT
 
     def _usual_client(self, topic: str) -> str | None:
         return self._name and f"{self._name}-{hashlib.sha256(topic.encode()).hexdigest()[:6]}"
@@ -167,9 +167,11 @@ class MqttReceiver(Receiver):
 
     def is_caught_up_with(self, messages: Messages) -> bool:
         """A broker sends a backlog without a pause, and each time as many messages as it lets be in flight."""
-        may_be_cut_short = len(self._came) >= self._most_at_a_time or self._size >= MOST_BYTES
+        if self._has_waited or self._came:  # otherwise it has only sent its acknowledgements
+            is_full = len(self._came) >= self._most_at_a_time or self._size >= MOST_BYTES
+            self._is_behind = is_full and not self._has_waited
         is_there = self._link.answers() if self.checks_the_line else self._link.client is not None
-        return is_there and (self._has_waited or not may_be_cut_short)
+        return is_there and not self._is_behind
 
     def close(self) -> None:
         self._link.close()

@@ -177,13 +177,16 @@ def test_a_broker_that_hangs_has_not_gone_quiet(mosquitto):
 
 def test_a_broker_that_gives_its_backlog_in_pieces_is_behind_until_the_last(mosquitto, monkeypatch):
     monkeypatch.setattr("agent.connectors.mqtt.input.MOST_MESSAGES", 20)
+    monkeypatch.setattr("agent.connectors.mqtt.input._NO_BACKLOG_SECONDS", 0.45)  # the machine may be busy
     broker, reader = mosquitto(), Subscriber("reader")
     with closing(open_receiver(url := f"{broker.url}/plant?version=3.1.1", reader)) as receiver:
         receiver.receive()
     broker.publish("plant", ["{}"] * 50)
     with closing(open_receiver(url, reader)) as receiver:
-        left = 50
+        left, verdicts = 50, set()
         while left:
             left -= len((messages := receiver.receive()).payloads)
-            assert receiver.is_caught_up_with(messages) == (not left)
+            verdicts |= {receiver.is_caught_up_with(messages)} if left else set()
             receiver.acknowledge()
+        assert verdicts == {False}
+        eventually(lambda: receiver.is_caught_up_with(receiver.receive()))

@@ -56,7 +56,7 @@ class MqttReceiver(Receiver):
         """Until they are acknowledged."""
         self._size, self._count, self._epoch = 0, 0, uuid.uuid4().hex
         self._quiet_since, self._is_quiet = 0.0, False
-        self._has_waited, self._is_behind, self._most_at_a_time = False, False, _FEWEST_IN_FLIGHT
+        self._has_waited, self._full_at, self._most_at_a_time = False, 0.0, _FEWEST_IN_FLIGHT
 
     def _usual_client(self, topic: str) -> str | None:
         return self._name and f"{self._name}-{hashlib.sha256(topic.encode()).hexdigest()[:6]}"
@@ -166,12 +166,12 @@ class MqttReceiver(Receiver):
         return len(self._came)
 
     def is_caught_up_with(self, messages: Messages) -> bool:
-        """A broker sends a backlog without a pause, and each time as many messages as it lets be in flight."""
-        if self._has_waited or self._came:  # otherwise it has only sent its acknowledgements
-            is_full = len(self._came) >= self._most_at_a_time or self._size >= MOST_BYTES
-            self._is_behind = is_full and not self._has_waited
+        """A broker sends a backlog without a pause, and mostly as many messages at a time as it lets be in flight."""
+        if len(self._came) >= self._most_at_a_time or self._size >= MOST_BYTES:
+            self._full_at = time.monotonic()
+        is_behind = not self._has_waited and time.monotonic() - self._full_at < IDLE_SECONDS
         is_there = self._link.answers() if self.checks_the_line else self._link.client is not None
-        return is_there and not self._is_behind
+        return is_there and not is_behind
 
     def close(self) -> None:
         self._link.close()

@@ -321,7 +321,7 @@ class Engine:
         """Of the delivery or the file in hand. No event that a step holds may turn up in a later one."""
         run, had_begun = self._run, self.has_a_batch_in_hand or self.is_inside_a_whole_file
         self._run = self._outcomes = self._load = None
-        if run and run.holds_records:
+        if run and run.has_open_records:
             run.feed(Records(), last=True)
         if had_begun and self._outbox and not self._outbox.is_committed:
             self._outbox.drop()

@@ -1,10 +1,8 @@
-"""Running a pipeline, and accounting for every record."""
+"""Running a batch through the steps, and accounting for every record."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from typing import Any, NamedTuple
 
 from agent.errors import Misfit
@@ -12,7 +10,7 @@ from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.folders import add_partitions, lacking_partitions
 from agent.pipeline.abilities import Absorbs, Branches
 from agent.pipeline.batch import Batch, Failure, GrowthAllowance, Ledger, Provenance
-from agent.pipeline.made import MADE_BY, NOT_AGAIN, ORPHANED, Quiet, kind_of
+from agent.pipeline.made import MADE_BY, NOT_AGAIN, ORPHANED, kind_of
 from agent.pipeline.outcome import Excerpt, FailedRecord, Outcome, Routed, excerpt_with, repeat_of_refused
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.rollback import Rollback, parted_for_rollback
@@ -41,8 +39,8 @@ class _Course(NamedTuple):
     rollback: Rollback | None
 
 
-class Run:
-    """One pass of a pipeline over one input. With no source, errors give their records back just as they were kept."""
+class Runner:
+    """It lasts for one input. With no source, errors give their records back just as they were kept."""
 
     def __init__(
         self,
@@ -80,62 +78,8 @@ class Run:
         return Provenance(name, source, self.pipeline.number_of(source), self.pipeline.masks)
 
     @property
-    def holds_records(self) -> bool:
+    def has_open_records(self) -> bool:
         return bool(self._open)
-
-    def over(self, batches: Iterable[Records | Quiet | None], ends: bool = True) -> Iterator[Outcome]:
-        """A trial, with no output and no stored state. None stands for a pause, at which steps let go of all."""
-        turns = (
-            self.take(each) if isinstance(each, Records) else self.pause(each)
-            for each in chain(batches, [None])
-        )
-        for outcome in chain(chain.from_iterable(turns), self.end() if ends else ()):
-            self.tally.count(outcome)
-            yield outcome
-
-    def take(self, records: Records) -> Iterator[Outcome]:
-        """The outcome of a batch, and then those of the events that steps have made meanwhile.
-
-        Here and in the next three methods, nothing more is run until the outcome in hand has been dealt with.
-        """
-        if maker_of(records):
-            yield from self.pause()
-        yield self.feed(records, last=bool(maker_of(records)))
-        yield from self._of_what_was_made()
-
-    def pause(self, quiet: Quiet | None = None) -> Iterator[Outcome]:
-        """Steps let go of the events that wait for a group."""
-        if self._open:
-            yield self.feed(Records(), last=True)
-        yield from self._of_what_was_made()
-        if quiet:
-            self.pipeline.emitters.pass_time(quiet.milliseconds)
-            yield from self.wake()
-
-    def wake(self) -> Iterator[Outcome]:
-        """After a pause in which the input has no more: steps do what is due by now."""
-        for each in self.pipeline.emitters.values():
-            if (due_in := each.action.due_in) is not None and due_in <= 0:
-                yield from self._after_calling(each.action.wake, each.stage)
-
-    def end(self) -> Iterator[Outcome]:
-        """After the last pause. Each step has had all that the earlier ones held, before it is told."""
-        for each in self.pipeline.emitters.values():
-            yield from self._after_calling(each.action.end, each.stage)
-
-    def _after_calling(self, hook: Callable[[], None], stage: Stage) -> Iterator[Outcome]:
-        self.pipeline.environment.registry.announce(stage.activity)
-        hook()
-        self.pipeline.environment.registry.announce("")
-        yield from self._of_what_was_made()
-
-    def _of_what_was_made(self) -> Iterator[Outcome]:
-        while batches := self.pipeline.emitters.next_made():
-            if self._open:  # or a group would mix them with the input's events
-                yield self.feed(Records(), last=True)
-            for records in batches:
-                self.tally.by_step[kind_of(records.notes[MADE_BY]), "emitted"] += len(records.held)
-                yield self.feed(records, last=True)
 
     def feed(self, records: Records, last: bool = False) -> Outcome:
         """With `last`, steps let go of the events that they hold."""

@@ -11,7 +11,7 @@ from agent.pipeline.batch import Batch
 from agent.pipeline.made import FIRST_MADE, MADE_BY, UNFINISHED, Quiet
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.placed import order_of
-from agent.pipeline.runner import Run
+from agent.pipeline.run import Run
 from agent.pipeline.stages import Stage
 from agent.pipeline.state.contract import Emitter
 from agent.values import jsontext

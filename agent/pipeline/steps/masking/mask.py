@@ -79,7 +79,8 @@ class Mask(Masks):
                 schema = schema.with_field(address, replace(TEXT, required=required, is_masked=True))
         hidden = map(schema.path, self.fields if self.method != "hash" else ())
         own = Masking(
-            digest_of(self.model_dump_json().encode()), () if self.recognizers else tuple(self.fields)
+            digest_of(self.model_dump_json(exclude_defaults=True).encode()),
+            () if self.recognizers else tuple(self.fields),
         )
         return replace(schema, hidden=schema.hidden.union(hidden), masks=schema.masks | {own})
 

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from agent.pipeline.abilities import Derives, HasEffects, MovesFields, NeedsNeighbours
+from agent.pipeline.abilities import Derives, Emits, HasEffects, MovesFields, NeedsNeighbours
 from agent.pipeline.expressions import parsed
 from agent.pipeline.step import Step
 from agent.schema import Field, Schema
 from agent.schema.model import overlap
+from agent.schema.paths import path_text
 
 
 def with_spread(step: Step, before: Schema, after: Schema) -> Schema:
@@ -26,16 +27,21 @@ def masks_bearing_on(step: Step, before: Schema, after: Schema) -> list[str]:
     """The digests of the earlier masks without which the step's state would show what they hide.
 
     They are part of that state's meaning, so that nothing from before such a mask comes out after it.
+    A step that `Emits` would lose records if its state were reset, and so looks after that itself.
     """
-    if not isinstance(step, NeedsNeighbours):
+    borrowed = after.borrowed - before.borrowed
+    if not (isinstance(step, NeedsNeighbours) and borrowed) or isinstance(step, Emits):
         return []
-    keeps_text = any(
-        each.may_be_text and each.address not in each.by for each in after.borrowed - before.borrowed
+    originals = (
+        path_text(path)
+        for address in step.needs
+        for path in before.made_from.get(before.listed_path(address), ())
     )
+    read, keeps_text = [*step.needs, *originals], any(each.may_be_text for each in borrowed)
     return sorted(
         mask.digest
         for mask in before.masks
-        if keeps_text or not mask.fields or _share_a_field(list(mask.fields), step.needs)
+        if keeps_text or not mask.fields or _share_a_field(list(mask.fields), read)
     )
 
 

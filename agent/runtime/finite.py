@@ -13,14 +13,12 @@ from agent.engine.outputs import Outputs
 from agent.errors import LimitError, SourceError
 from agent.formats import JSON_EVENTS, Records
 from agent.pipeline import Pipeline
-from agent.pipeline.abilities import Absorbs
 from agent.pipeline.made import Quiet
+from agent.runtime.gathering import gains_by_larger_batches, in_larger_batches
 from agent.runtime.inputs import input_file
 from agent.runtime.oneload import one_load_of, without_copies
 from agent.runtime.resent import is_errors_file
 from agent.runtime.sourcefiles import Reread, digest_of_start, measured, source_file
-
-_WINDOWED_BATCH = 25_000  # records
 
 OnRead = Callable[[int], None] | None
 
@@ -71,29 +69,9 @@ def _opened(
                 if not (load and outputs.take_whole_files):
                     raise
                 read = InputFile(JSON_EVENTS, _raising(damage))
-            if pipeline.steps_that(Absorbs):
-                read = read._replace(batches=_in_larger_batches(read.batches))
+            if gains_by_larger_batches(pipeline):
+                read = read._replace(batches=in_larger_batches(read.batches))
             yield read._replace(batches=_checked(read, given, load), load=load) if load else read
-
-
-def _in_larger_batches(batches: Iterable[Records | Quiet | None]) -> Iterator[Records | Quiet | None]:
-    """A window does some work for each key in each batch, which outweighs the processor's cache."""
-    gathered: Records | None = None
-    for records in batches:
-        if (
-            gathered
-            and isinstance(records, Records)
-            and (records.file, records.notes) == (gathered.file, gathered.notes)
-        ):
-            gathered.extend(records)
-        else:
-            yield from filter(None, [gathered])
-            gathered = records if isinstance(records, Records) else None
-            yield from () if gathered else [records]
-        if gathered and len(gathered.inputs) >= _WINDOWED_BATCH:
-            yield gathered
-            gathered = None
-    yield from filter(None, [gathered])
 
 
 def _load_for(given: GivenFile, pipeline: Pipeline, outputs: Outputs) -> Load | None:

@@ -172,3 +172,13 @@ def test_150_long_names_are_whole_and_can_be_searched_in_a_narrow_window(page, s
     page.locator(".column").click()
     expect(page.locator("#detail h3")).to_be_in_viewport()
     assert page.evaluate("document.documentElement.scrollWidth") <= 400
+
+
+@in_chromium
+def test_windows_are_rows_with_no_record_of_their_own(page, served):
+    open_sample(page, served, "ts,n\n2026-03-01T10:00:01Z,2\n2026-03-01T10:00:02Z,3\n")
+    add_step(page, "window: {time: ts, size: 1m, compute: {total: sum(n)}}")
+    expect(page.locator("#counts")).to_contain_text("2 windowed")
+    expect(page.locator(".data tbody tr")).to_contain_text(["made2026-03-01T10:00:00Z2026-03-01T10:01:00Z5"])
+    press(page, "Record made")
+    expect(page.locator("#trace")).to_have_count(0)

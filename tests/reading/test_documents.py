@@ -186,3 +186,9 @@ def test_a_second_large_list_beside_the_records_is_asked_about():
     data = json.dumps({"sales": sales, "refunds": refunds, "links": [{"rel": "next"}]})
     [question] = scrutinize(data)["questions"]
     assert [len(events_of(data, choice["query"])) for choice in question["choices"]] == [9, 4]
+
+
+@pytest.mark.parametrize("odd", ['{"a":1,"a":2}', '{"a":{"b":1,"b":2}}', '{"a":1,"b":2,"a":3}\n{}'])
+def test_a_repeated_key_is_found_among_flat_lines(odd):
+    result = enrich({"source": {"format": "jsonl"}, "steps": []}, '{"a":1,"b":2}\n' * 20 + odd + "\n")
+    assert [(each["index"], "2 times" in each["message"]) for each in result["errors"]] == [(20, True)]

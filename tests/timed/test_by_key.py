@@ -114,6 +114,7 @@ def test_a_mask_may_follow_if_it_hides_the_key_or_the_copy_too():
             {"mask": {"fields": ["email", "note"]}},
         ],
         [window(by="note", compute={"email": "last(email)"}), {"mask": {"fields": "email"}}],
+        [{"silence": {"after": "1m", "by": "topic"}}, {"mask": {"fields": "email"}}],
     ],
 )
 def test_masking_the_borrowed_field_too_is_not_always_enough(steps):

@@ -243,3 +243,32 @@ def test_nothing_of_a_node_is_lost_unnoticed(nodes, name, emitted, failures):
 def test_a_node_that_would_lose_events_does_not_start(nodes, name, problem):
     with pytest.raises(PipelineError, match=problem):
         enrich([{"node": {"name": name}}], [], nodes)
+
+
+@pytest.mark.parametrize(
+    ("step", "shown"),
+    [
+        (SILENCE, {"sensor": "a", "silent": True}),
+        (
+            window(compute={"n": "count()", "most": "max(temp)", "note": "first(note)"}),
+            {"n": 2, "most": 5, "note": None},
+        ),
+    ],
+)
+def test_what_is_held_from_before_a_mask_is_neither_lost_nor_shown(step, shown, states):
+    def send():
+        feed.send(
+            *(reading(1, sensor, temp, who="desk-7", note="by desk-7") for sensor in ("a", "of desk-7"))
+        )
+
+    feed, temp = Live([step], states), 5
+    send()
+    feed.wait(1)
+    feed.steps, temp = [{"mask": {"fields": "who"}}, step], 1
+    feed.restart()
+    send()
+    events = feed.wait(61)
+    assert ("desk" in str(events), events[-2].items() >= shown.items()) == (False, True)
+    assert [(each["input"]["sensor"], "a mask" in each["message"]) for each in feed.errors.rows] == [
+        ("of desk-7", True)
+    ]

@@ -5,6 +5,7 @@ import re
 import signal
 import socket
 import sqlite3
+import threading
 import time
 from contextlib import closing
 
@@ -190,3 +191,27 @@ def test_a_broker_that_gives_its_backlog_in_pieces_is_behind_until_the_last(mosq
             receiver.acknowledge()
         assert verdicts == {False}
         eventually(lambda: receiver.is_caught_up_with(receiver.receive()))
+
+
+def test_a_window_leaves_each_batch_its_room_to_grow(tmp_path):
+    (tmp_path / "a").write_text(as_lines([reading(0, note="x" * 200)] * 4000))
+    steps = f"|set('copy').to('note') {WINDOW}"
+    done = command("enrich", steps, "a", "--max-growth", 300_000, cwd=tmp_path)
+    assert brief([json.loads(done.stdout)]) == [(0, "a", 4000)]
+
+
+def test_steady_bursts_are_no_backlog(mosquitto):
+    broker = mosquitto()
+    with closing(open_receiver(f"{broker.url}/plant", Subscriber())) as receiver, broker.client() as client:
+
+        def is_caught_up_with_a_burst():
+            threading.Timer(0.05, lambda: [client.publish("plant", "{}") for _ in range(10)]).start()
+            while not (messages := receiver.receive()).payloads:
+                pass
+            verdict = receiver.is_caught_up_with(messages)
+            receiver.acknowledge()
+            return verdict and len(messages.payloads) == 10
+
+        receiver.receive()
+        receiver.acknowledge()
+        eventually(is_caught_up_with_a_burst, 10)

@@ -21,7 +21,8 @@ TOPIC_FIELD = "mqtt_topic"
 
 _STREAM = "mqtt"
 _LINGER_SECONDS = 0.002
-_NO_BACKLOG_SECONDS = 0.1  # of waiting for a first message
+_NO_BACKLOG_SECONDS = 0.02  # of waiting for one batch's messages
+_LONGEST_BACKLOG = 30  # seconds
 _FEWEST_IN_FLIGHT = 10  # that brokers usually allow
 _ONLY_QOS_0 = "the broker grants only QoS 0, so what is published while the agent is away or busy may be lost"
 _STRAY = "the message is of the topic {!r}, which the session is left with from an earlier subscription"
@@ -56,7 +57,9 @@ class MqttReceiver(Receiver):
         """Until they are acknowledged."""
         self._size, self._count, self._epoch = 0, 0, uuid.uuid4().hex
         self._quiet_since, self._is_quiet = 0.0, False
-        self._has_waited, self._full_at, self._most_at_a_time = False, 0.0, _FEWEST_IN_FLIGHT
+        self._has_waited = self._is_cut_short = False
+        self._cut_short_at = self._caught_up_at = 0.0
+        self._most_at_a_time = _FEWEST_IN_FLIGHT
 
     def _usual_client(self, topic: str) -> str | None:
         return self._name and f"{self._name}-{hashlib.sha256(topic.encode()).hexdigest()[:6]}"
@@ -99,17 +102,21 @@ class MqttReceiver(Receiver):
         return self._subscription
 
     def _gather(self) -> None:
-        seconds, started, self._has_waited = IDLE_SECONDS, time.monotonic(), False
-        while len(self._came) < MOST_MESSAGES and self._size < MOST_BYTES:
+        """It ends after a moment even if messages never pause, so that steps are told the time."""
+        started, worked = time.monotonic(), time.thread_time()
+        seconds, deadline = _LINGER_SECONDS if self._came else IDLE_SECONDS, started + IDLE_SECONDS
+        self._is_cut_short = True
+        while len(self._came) < MOST_MESSAGES and self._size < MOST_BYTES and time.monotonic() < deadline:
             count = len(self._came)
             if code := self._link.serve(seconds):
                 self._link.close()
                 if not self._came:
                     raise self._link.broken(error_string(code))
-            self._has_waited |= not count and time.monotonic() - started >= _NO_BACKLOG_SECONDS
             if len(self._came) == count:
+                self._is_cut_short = count >= self._most_at_a_time
                 break
             seconds = _LINGER_SECONDS
+        self._has_waited = time.monotonic() - started - (time.thread_time() - worked) >= _NO_BACKLOG_SECONDS
 
     def _on_message(self, client: Client, _: Any, message: MQTTMessage) -> None:
         self._link.heard_at = time.monotonic()
@@ -127,7 +134,7 @@ class MqttReceiver(Receiver):
         goes_on = link.has_session and (old.client, old.filter) == (self._client, self._filter)
         self._subscription = _Subscription(self._client, self._filter, goes_on and old.is_past_retained)
         self.problem = None if self._subscribe(client) else link.address.sentence(_ONLY_QOS_0)
-        self._quiet_since = time.monotonic()
+        self._quiet_since = self._caught_up_at = time.monotonic()
 
     def _end_session_of(self, old: _Subscription) -> None:
         """If it was named after its topic. One that the operator named may now be another feed's."""
@@ -166,12 +173,17 @@ class MqttReceiver(Receiver):
         return len(self._came)
 
     def is_caught_up_with(self, messages: Messages) -> bool:
-        """A broker sends a backlog without a pause, and mostly as many messages at a time as it lets be in flight."""
-        if len(self._came) >= self._most_at_a_time or self._size >= MOST_BYTES:
-            self._full_at = time.monotonic()
-        is_behind = not self._has_waited and time.monotonic() - self._full_at < IDLE_SECONDS
+        """A guess. A broker sends a backlog with no pause, and mostly as many at a time as it lets be in flight.
+
+        Heavy traffic may look the same for good. A backlog is read faster than it was written, so after a while
+        the time counts all the same: a key that has not come in it was quiet for at least as long.
+        """
+        now = time.monotonic()
+        self._cut_short_at = now if self._is_cut_short else self._cut_short_at
+        if self._has_waited or now - self._cut_short_at >= IDLE_SECONDS:
+            self._caught_up_at = now
         is_there = self._link.answers() if self.checks_the_line else self._link.client is not None
-        return is_there and not is_behind
+        return is_there and not 0 < now - self._caught_up_at < _LONGEST_BACKLOG
 
     def close(self) -> None:
         self._link.close()

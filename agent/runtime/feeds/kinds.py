@@ -25,6 +25,7 @@ from agent.runtime.workers.pool import WorkerLost
 log = logging.getLogger("agent.feed")
 
 _STRIKES = 3  # workers that one message may end, before it is taken to be the cause
+_LONG_WAIT = 1  # seconds for which a request has stood in line, if there is a backlog
 
 
 class RequestFeed(Supervisor):
@@ -33,7 +34,8 @@ class RequestFeed(Supervisor):
     backlog_unit = "requests"
 
     def _work(self) -> None:
-        if self._needs_a_turn.is_set() or self._waits_for_time or not self.is_caught_up:
+        wants_the_time = (self._waits_for_time or not self.is_caught_up) and not self.status.backlog
+        if self._needs_a_turn.is_set() or wants_the_time or "delivery" in self.status.problems:
             self._retry(self._turn)
         self._retry.wait(LAST_LOOK)
 
@@ -43,19 +45,19 @@ class RequestFeed(Supervisor):
     async def post(self, posted: Posted, body: list[bytes]) -> Turned:
         """It is tried once, as its sender has it still. Those who waited behind a failure share it."""
         status, retries = self.status, self.status.retries
-        status.backlog += 1
+        status.backlog, came = status.backlog + 1, time.monotonic()
         try:
             async with self._lock:
                 self._check_running()
                 if status.retries > retries and (problem := status.problems.get("delivery")):
                     raise Unavailable(problem)
-                return await self._posted(posted, body)
+                return await self._posted(posted, body, time.monotonic() - came > _LONG_WAIT)
         finally:
             status.backlog -= 1
 
-    async def _posted(self, posted: Posted, body: list[bytes]) -> Turned:
+    async def _posted(self, posted: Posted, body: list[bytes], is_behind: bool) -> Turned:
         try:
-            turned = await self._take_turn(self.feed, posted, body, self.status.backlog > 1)
+            turned = await self._take_turn(self.feed, posted, body, is_behind)
         except AgentError as error:
             if is_senders_fault(error):
                 raise

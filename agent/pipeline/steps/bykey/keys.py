@@ -71,9 +71,12 @@ class Keys:
             target.put(event, copy_of(value), overwrite=True)
         return event
 
-    def added_to(self, after: Schema) -> Schema:
+    def added_to(self, after: Schema, step: str) -> Schema:
+        """For the events that a step makes."""
         for address, target in zip(self._by, self._targets, strict=True):
             after = with_copy_of(address, self._schema, target.text, after)
+            # Many events share it, and each of them may have another value to hide.
+            after = with_borrowed(address, step, self._by, after)
         return after
 
 

@@ -1,32 +1,51 @@
 """The action of a step that does something once a key has been quiet for a while."""
 
 from abc import abstractmethod
-from typing import Generic, Protocol, TypeVar
+from collections.abc import Iterable
+from typing import Any, Generic, Protocol, TypeVar
 
+from agent.errors import Misfit
 from agent.pipeline.state.contract import Emitter, Entries, Unfinished
 from agent.pipeline.state.keyed import Keyed
+from agent.schema.model import Masking
 from agent.values.jsontext import Event
 
-_LISTENED = "listened"
+_LISTENED, _MASKS = "listened", "masks"
+_UNSEEN_BY_A_MASK = "its key has not come since a mask was added or changed, and may hold what that hides"
 
 
 class Heard(Protocol):
     heard: int | None
     """When the key's last event came, by `listened`. None once its quiet has been dealt with."""
+    values: list[Any]
+    """Those of its `by` fields."""
+    predates_a_mask: bool
+    """Until it next comes, which shows that the masks leave it as it is."""
 
 
 Held = TypeVar("Held", bound=Heard)
 
 
 class WaitsForQuiet(Keyed[Held], Emitter, Generic[Held]):
-    def __init__(self, max_keys: int, milliseconds: int) -> None:
+    def __init__(self, max_keys: int, milliseconds: int, masks: Iterable[Masking]) -> None:
+        """`masks` are those before the step."""
         super().__init__(max_keys)
-        self._quiet = milliseconds
+        self._quiet, self._masks = milliseconds, sorted(mask.digest for mask in masks)
         self._earliest: int | None = None
         """No key that waits was last heard before this. It spares a look at each of them."""
 
     @abstractmethod
     def on_quiet(self, key: str) -> None: ...
+
+    @abstractmethod
+    def from_before_a_mask(self, held: Held) -> Held:
+        """A copy that `predates_a_mask`, and holds no other value that a mask might hide."""
+
+    def emit(self, made: Event | Unfinished, held: Held) -> None:
+        """For a key that has no event in hand."""
+        if held.predates_a_mask and held.values and isinstance(made, dict):
+            made = Unfinished(Misfit.without_values(_UNSEEN_BY_A_MASK), made)
+        self.made.append(made)
 
     @property
     def listened(self) -> int:
@@ -40,7 +59,12 @@ class WaitsForQuiet(Keyed[Held], Emitter, Generic[Held]):
         return self.listened
 
     def resume(self, entries: Entries) -> None:
+        """What is held from before a new mask is neither dropped nor shown."""
         super().resume(entries)
+        if (earlier := self.shared.get(_MASKS, [])) != self._masks:
+            self.shared[_MASKS] = self._masks
+            for key, held in [] if set(self._masks) <= set(earlier) else list(self.by_key.items()):
+                self.put(key, self.from_before_a_mask(held))
         self._find_earliest()
 
     def _find_earliest(self) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 from pydantic import Field as Option
 
 from agent.errors import Misfit
@@ -53,7 +54,7 @@ class Silence(ByKey, Emits):
     def schema_after(self, schema: Schema, environment: Environment) -> Schema:
         if taken := [each for each in self.by if Field(each).keys[0] in _ADDED]:
             raise Misfit(f"by: the step's own events have a field {taken[0]!r}. Rename it first")
-        alarm = Keys(self.by, schema).added_to(Schema())
+        alarm = Keys(self.by, schema).added_to(Schema(), self.kind)
         for name, kind in _ADDED.items():
             alarm = alarm.with_field(name, kind)
         return schema.either(alarm)
@@ -67,6 +68,7 @@ class _Last(Struct, array_like=True):
     heard: int | None
     came: int
     """By the time of day, in milliseconds."""
+    predates_a_mask: bool = False
 
 
 class _Watch(WaitsForQuiet[_Last]):
@@ -75,7 +77,7 @@ class _Watch(WaitsForQuiet[_Last]):
     held_type = _Last
 
     def __init__(self, step: Silence, schema: Schema) -> None:
-        super().__init__(step.max_keys, nanoseconds_in(step.after) // MILLISECOND)
+        super().__init__(step.max_keys, nanoseconds_in(step.after) // MILLISECOND, schema.masks)
         self._keys = Keys(step.by, schema)
 
     def take(self, batch: Batch) -> None:
@@ -94,8 +96,11 @@ class _Watch(WaitsForQuiet[_Last]):
                 seen.add(key)
 
     def on_quiet(self, key: str) -> None:
-        self.made.append(self._alarm(self.by_key[key]))
+        self.emit(self._alarm(last := self.by_key[key]), last)
         self.remove(key)
+
+    def from_before_a_mask(self, held: _Last) -> _Last:
+        return replace(held, predates_a_mask=True)
 
     def _alarm(self, last: _Last) -> Event:
         return self._keys.as_event(last.values) | {"silent": True, "since": instant_text(last.came)}

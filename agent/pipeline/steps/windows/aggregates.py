@@ -50,6 +50,10 @@ class Aggregate(ABC):
     def result(self, summary: Any) -> Any:
         return summary
 
+    def may_show_a_secret(self, summary: Any) -> bool:
+        """Whether its result would be some event's value, of a kind that masks are for."""
+        return False
+
 
 class Count(Aggregate):
     of_nothing, type = 0, _INTEGER
@@ -158,6 +162,9 @@ class Least(Sum):
             raise Misfit.without_values("the values are of several kinds, such as numbers and times")
         return self.choose(values, key=comparable)
 
+    def may_show_a_secret(self, summary: Any) -> bool:
+        return isinstance(summary, str)
+
 
 class Greatest(Least):
     choose = staticmethod(max)
@@ -179,6 +186,9 @@ class First(Aggregate):
 
     def result(self, summary: Any) -> Any:
         return summary[1]
+
+    def may_show_a_secret(self, summary: Any) -> bool:
+        return True
 
 
 class Last(First):

@@ -53,16 +53,17 @@ class Plan:
     def __init__(self, step: Window, schema: Schema) -> None:
         check_time_field(step.time, schema)
         self.step, self.keys, self.time = step, Keys(step.by, schema), Field(step.time)
+        self.masks = schema.masks
         self.zone = find_zone(step.zone) if step.zone else None
         self._is_of_whole_days = not any(length % DAY for length in step.lengths[:2])
         self._time_text = lru_cache(maxsize=4096)(time_text)
         if (kind := type_of(step.time, schema).name) in KINDS:
             self.check_kind(kind)
         bounds = FieldType(kind if kind in (*KINDS, "empty") else "instant" if self.zone else "text")
-        self.schema = self.keys.added_to(Schema({("start",): bounds, ("end",): bounds}, schema.unknown))
+        self.schema = self.keys.added_to(
+            Schema({("start",): bounds, ("end",): bounds}, schema.unknown), step.kind
+        )
         """Of the events that it makes."""
-        for address in step.by:  # many events share it, and each of them may have another value to hide
-            self.schema = with_borrowed(address, step.kind, step.by, self.schema)
         self._computed: list[tuple[Field, Evaluate]] = []
         self.aggregates = self._add_computed(schema)
         is_known = all(each.name != "empty" for each in self.schema.fields.values())
@@ -102,6 +103,16 @@ class Plan:
 
     def new_summary(self, end: int) -> Summary:
         return Summary(end, dict.fromkeys(self.aggregates))
+
+    def without_picks(self, summary: Summary) -> Summary:
+        """Without the values of single events that a mask might have hidden. Those aggregates give null."""
+        kept = {
+            text: part
+            for text, part in summary.parts.items()
+            if text in self.aggregates
+            and not (part is not None and self.aggregates[text].may_show_a_secret(part))
+        }
+        return Summary(summary.end, kept, summary.faults)
 
     def with_events(self, summary: Summary, readings: Readings, places: list[int]) -> Summary:
         parts, faults = {}, summary.faults

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from agent.errors import Misfit
 from agent.pipeline.batch import Batch
+from agent.pipeline.state.contract import Unfinished
 from agent.pipeline.steps.bykey.quiet import WaitsForQuiet
 from agent.pipeline.steps.bykey.times import (
     HOUR,
@@ -41,6 +42,7 @@ class _Key(Struct, array_like=True):
     """No window that ends here or before can still open. It is kept, as `grace` may be edited."""
     closed_early: list[int] = []
     """The ends of later windows, which were closed by quiet or by the input's end."""
+    predates_a_mask: bool = False
 
 
 @dataclass(slots=True)
@@ -65,7 +67,7 @@ class Windows(WaitsForQuiet[_Key]):
 
     def __init__(self, plan: Plan) -> None:
         size, every, self._grace = plan.step.lengths
-        super().__init__(plan.step.max_keys, (size + self._grace) // MILLISECOND)
+        super().__init__(plan.step.max_keys, (size + self._grace) // MILLISECOND, plan.masks)
         self._plan, self._grid = plan, Grid(size, every, plan.zone)
         self._far = max(HOUR, _FAR * (size + self._grace))
         self._may_forget = True
@@ -119,7 +121,7 @@ class Windows(WaitsForQuiet[_Key]):
 
     def _moved_on(self, before: _Key, time: int, slot: Slot) -> _Key:
         """A copy of the key for which the slot's windows are open, and those that this time has passed are closed."""
-        key = replace(before, time=before.time.after(time, self._far), open={})
+        key = replace(before, time=before.time.after(time, self._far), open={}, predates_a_mask=False)
         self._advance(key)
         self._check_in_time(key, slot, time)
         key.open = {start: each for start, each in before.open.items() if not _has_passed(key, each.end)}
@@ -191,8 +193,12 @@ class Windows(WaitsForQuiet[_Key]):
             )
         self.shared[_OPEN] = count
 
-    def _event_of(self, key: _Key, start: int) -> Any:
+    def _event_of(self, key: _Key, start: int) -> Event | Unfinished:
         return self._plan.event_of(start, key.open[start], key.kind, key.values)
+
+    def from_before_a_mask(self, held: _Key) -> _Key:
+        windows = {start: self._plan.without_picks(each) for start, each in held.open.items()}
+        return replace(held, open=windows, predates_a_mask=True)
 
     def on_quiet(self, key: str) -> None:
         self._close_early([key])
@@ -202,7 +208,8 @@ class Windows(WaitsForQuiet[_Key]):
 
     def _close_early(self, names: list[str]) -> None:
         windows = sorted((start, name) for name in names for start in self.by_key[name].open)
-        self.made += [self._event_of(self.by_key[name], start) for start, name in windows]
+        for start, name in windows:
+            self.emit(self._event_of(self.by_key[name], start), self.by_key[name])
         self._count_open(-len(windows))
         for name in names:
             key = self.by_key[name]

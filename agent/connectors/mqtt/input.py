@@ -104,18 +104,21 @@ class MqttReceiver(Receiver):
     def _gather(self) -> None:
         """It ends after a moment even if messages never pause, so that steps are told the time."""
         started, worked = time.monotonic(), time.thread_time()
-        seconds, deadline = _LINGER_SECONDS if self._came else IDLE_SECONDS, started + IDLE_SECONDS
         self._is_cut_short = True
-        while len(self._came) < MOST_MESSAGES and self._size < MOST_BYTES and time.monotonic() < deadline:
-            count = len(self._came)
-            if code := self._link.serve(seconds):
+        while len(self._came) < MOST_MESSAGES and self._size < MOST_BYTES:
+            count, left = len(self._came), started + IDLE_SECONDS - time.monotonic()
+            if left <= 0:
+                self._is_cut_short = count > 0
+                break
+            if code := self._link.serve(_LINGER_SECONDS if count else left):
                 self._link.close()
                 if not self._came:
                     raise self._link.broken(error_string(code))
-            if len(self._came) == count:
+                break
+            # With no message yet, the link may only have sent acknowledgements, or had a ping answered.
+            if count and count == len(self._came):
                 self._is_cut_short = count >= self._most_at_a_time
                 break
-            seconds = _LINGER_SECONDS
         self._has_waited = time.monotonic() - started - (time.thread_time() - worked) >= _NO_BACKLOG_SECONDS
 
     def _on_message(self, client: Client, _: Any, message: MQTTMessage) -> None:

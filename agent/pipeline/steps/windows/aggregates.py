@@ -83,26 +83,17 @@ class CountDistinct(Count):
 
 
 class Sum(Aggregate):
-    takes: ClassVar[tuple[str, ...]] = NUMBERS
+    takes = NUMBERS
 
     @property
     def type(self) -> FieldType:
         return self.argument.type if self.argument.type.name in NUMBERS else _DECIMAL
 
     def misfits(self, values: list[Any]) -> dict[int, Misfit]:
-        if _NUMBER_TYPES.issuperset(map(type, values)):
-            return {}
         return {
-            place: Misfit.of_value(value, self._lack_of(value))
-            for place, value in enumerate(values)
-            if type(value) not in _NUMBER_TYPES and not self._takes_too(value)
+            place: Misfit.of_value(value, "is not a number" + "; convert it first" * isinstance(value, str))
+            for place, value in _no_numbers_among(values)
         }
-
-    def _takes_too(self, value: Any) -> bool:
-        return False
-
-    def _lack_of(self, value: Any) -> str:
-        return "is not a number" + "; convert it first" * isinstance(value, str)
 
     def add(self, summary: Any, values: list[Any]) -> Any:
         return arithmetic.total(values if summary is None else [summary, *values])
@@ -138,21 +129,19 @@ class StandardDeviation(Mean):
         )
 
 
-class Least(Sum):
+class Least(Aggregate):
     """Text counts only where the schema says that it is text, as "9" would otherwise beat "10" unnoticed."""
 
     takes = (*NUMBERS, *TEXTS)
     choose: ClassVar[Callable[..., Any]] = staticmethod(min)
 
-    @property
-    def type(self) -> FieldType:
-        return self.argument.type
-
-    def _takes_too(self, value: Any) -> bool:
-        return isinstance(value, str) and (self.argument.type.name in TEXTS or moment_in(value) is not None)
-
-    def _lack_of(self, value: Any) -> str:
-        return "is neither a number nor a time" + "; cast it first, even to text" * isinstance(value, str)
+    def misfits(self, values: list[Any]) -> dict[int, Misfit]:
+        is_text = self.argument.type.name in TEXTS
+        return {
+            place: Misfit.of_value(value, "is neither a number nor a time; cast it first, even to text")
+            for place, value in _no_numbers_among(values)
+            if not (isinstance(value, str) and (is_text or moment_in(value)))
+        }
 
     def add(self, summary: Any, values: list[Any]) -> Any:
         values = values if summary is None else [summary, *values]
@@ -194,6 +183,13 @@ class First(Aggregate):
 class Last(First):
     def add(self, summary: Any, values: list[Any]) -> Any:
         return max(reversed([summary, *values] if summary else values), key=itemgetter(0))
+
+
+def _no_numbers_among(values: list[Any]) -> list[tuple[int, Any]]:
+    """Each after its place. Nulls are left out."""
+    if _NUMBER_TYPES.issuperset(map(type, values)):
+        return []
+    return [(place, value) for place, value in enumerate(values) if type(value) not in _NUMBER_TYPES]
 
 
 def _as_a_double(number: Decimal) -> Number:

@@ -138,8 +138,8 @@ class Plan:
                 "end": self._time_text(summary.end, kind, self.zone),
             } | event
             results.update(self._results_of(summary))
-            for text in filter(summary.faults.__contains__, self.aggregates):
-                raise Misfit.without_values(f"in `{text}`, {summary.faults[text]}")
+            if broken := next((text for text in self.aggregates if text in summary.faults), None):
+                raise Misfit.without_values(f"in `{broken}`, {summary.faults[broken]}")
             finished: Event = copy_of(event)
             for target, evaluate in self._computed:
                 target.put(finished, copy_of(evaluate(finished | results)), overwrite=True)

@@ -113,6 +113,10 @@ class FillsIn(Step):
         """The fields that the step reads only to fill them in, so that no event need have them."""
 
 
+class Removes(Step):
+    """A step that removes the fields that it `needs`."""
+
+
 class MovesFields(Step):
     """After such a step, fields that it does not name may be elsewhere, or gone."""
 

@@ -19,7 +19,6 @@ from agent.pipeline.abilities import (
     Emits,
     FieldReading,
     Masks,
-    Relocates,
     RunsPlugins,
     Unpacks,
     keeps_state,
@@ -31,6 +30,7 @@ from agent.pipeline.expectation import Expectation
 from agent.pipeline.made import Emitters
 from agent.pipeline.notations import Notated
 from agent.pipeline.placed import walk
+from agent.pipeline.privacy import masked_later, masks_too_late, may_change
 from agent.pipeline.stages import Chain, Stage, every_stage
 from agent.pipeline.state.contract import Forgetful, HasAStart, Stateful, TakesInOrder
 from agent.pipeline.step import Environment, Step
@@ -72,6 +72,7 @@ class Pipeline:
         self.schema, self.stages, self.masks_in_state = chain.schema, chain.stages, chain.masks_in_state
         environment.registry.announce("")
         problems += [] if problems else self._unused_notations()
+        problems += [] if problems else masks_too_late(self.document.steps, self.schema, environment)
         if problems:
             raise PipelineError(*map(self.document.with_line, problems))
         self.masks = bool(self.steps_that(Masks))
@@ -108,18 +109,12 @@ class Pipeline:
 
         Each is the mask's name for it, with the field that has its value at that step.
         """
-        found, later = {}, list[tuple[str, str]]()
-        for placed in reversed(list(walk(self.document.steps))):
-            step = placed.step
-            found[placed.number] = [
-                (name, Field(address)) for name, address in later if _may_change(step, address)
+        return {
+            placed.number: [
+                (name, Field(address)) for name, address in later if may_change(placed.step, address)
             ]
-            if isinstance(step, Relocates):
-                later += [(name, old) for name, address in later for old in step.addresses_before(address)]
-            if isinstance(step, Masks):
-                later += [(name, name) for name in step.masked_fields]
-            later = list(dict.fromkeys(later))
-        return found
+            for placed, later in masked_later(self.document.steps)
+        }
 
     @cached_property
     def only_types(self) -> bool:
@@ -283,10 +278,3 @@ class Pipeline:
 
 def _states_among(stages: list[Stage]) -> dict[str, Stateful]:
     return {each.number: each.action for each in every_stage(stages) if isinstance(each.action, Stateful)}
-
-
-def _may_change(step: Step, address: str) -> bool:
-    """A suggested pipeline has many steps that plainly do not, and they are to cost a mask nothing."""
-    if isinstance(step, Converts | Unpacks | Masks) and not step.model_dump().get("overwrite"):
-        return isinstance(step, Converts) and address in step.needs
-    return True

@@ -1,13 +1,80 @@
-"""What a step that holds values from one event to the next means for the masks around it."""
+"""What the other steps mean for a mask: those that change its fields, and those that hold values for later."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
-from agent.pipeline.abilities import Derives, Emits, HasEffects, MovesFields, NeedsNeighbours
+from agent.pipeline.abilities import (
+    Absorbs,
+    Converts,
+    CopiesValues,
+    Derives,
+    Emits,
+    HasEffects,
+    Masks,
+    MovesFields,
+    NeedsNeighbours,
+    Relocates,
+    Removes,
+    Unpacks,
+)
 from agent.pipeline.expressions import parsed
-from agent.pipeline.step import Step
+from agent.pipeline.placed import Placed, walk
+from agent.pipeline.step import Environment, Step
 from agent.schema import Field, Schema
 from agent.schema.model import overlap
 from agent.schema.paths import path_text
+
+
+def masked_later(steps: list[Placed]) -> list[tuple[Placed, list[tuple[str, str]]]]:
+    """Each step, with the fields that later masks hide: the mask's name for each, and its address at that step."""
+    found, later = [], list[tuple[str, str]]()
+    for placed in reversed(list(walk(steps))):
+        step = placed.step
+        found.append((placed, list(later)))
+        if isinstance(step, Relocates):
+            later += [(name, old) for name, address in later for old in step.addresses_before(address)]
+        if isinstance(step, Masks):
+            later += [(name, name) for name in step.masked_fields]
+        later = list(dict.fromkeys(later))
+    return found[::-1]
+
+
+def may_change(step: Step, address: str) -> bool:
+    """A suggested pipeline has many steps that plainly do not, and they are to cost a mask nothing."""
+    if isinstance(step, Converts | Unpacks | Masks) and not step.model_dump().get("overwrite"):
+        return isinstance(step, Converts) and address in step.needs
+    return True
+
+
+def masks_too_late(steps: list[Placed], schema: Schema, environment: Environment) -> Iterator[str]:
+    """A mask knows a field's earlier values only for the record in hand, and not in text that a step has kept."""
+    replaced_by: dict[str, str] = {}
+    for (number, step, *_), later in masked_later(steps):
+        replaced = sorted(replaced_by.keys() & {name for name, _ in later})
+        if replaced and _keeps_other_text(step, {address for _, address in later}, schema, environment):
+            yield (
+                f"step {number} ({step.kind}): the text that it keeps may hold the value that {replaced[0]!r} had "
+                f"before step {replaced_by[replaced[0]]}, which a later mask cannot know. "
+                f"Put the mask before {step.kind}."
+            )
+        replaced_by |= {name: number for name, address in later if _may_replace(step, address)}
+
+
+def _keeps_other_text(step: Step, masked: set[str], schema: Schema, environment: Environment) -> bool:
+    if isinstance(step, HasEffects):
+        return isinstance(step, Emits) and step.emits(environment)
+    texts = (each for each in schema.borrowed if each.step == step.kind and each.may_be_text)
+    return any(each.has_spread or each.address not in masked for each in texts)
+
+
+def _may_replace(step: Step, address: str) -> bool:
+    """Whether the field's value may be gone afterwards. One that is only converted or moved is still found."""
+    if isinstance(step, CopiesValues) and not isinstance(step, Relocates):
+        return _share_a_field([address], list(step.copied))
+    if isinstance(step, Removes):
+        return _share_a_field([address], step.needs)
+    may_touch_any = isinstance(step, MovesFields | HasEffects) and not isinstance(step, Relocates | Absorbs)
+    return may_touch_any or bool(step.model_dump().get("overwrite"))
 
 
 def with_spread(step: Step, before: Schema, after: Schema) -> Schema:

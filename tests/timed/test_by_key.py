@@ -131,3 +131,35 @@ def test_a_duration_spans_no_break_where_events_are_hours_apart():
 def test_a_failed_record_leaves_no_trace_although_a_group_follows():
     steps = [CHANGES, {"cast": {"field": "c", "type": "integer"}}, {"batch": {"size": 2}}]
     assert [each["c"] for each in enrich(steps, [reading(0, c="x"), reading(1, c="1")])["events"]] == [1]
+
+
+ANONYMOUS = {"set": {"field": "email", "value": "nobody", "overwrite": True}}
+LAST_NOTE = window(by="email", compute={"note": "last(note)"})
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [ANONYMOUS, LAST_NOTE],
+        [ANONYMOUS, {"previous": {"field": "note", "by": "email"}}],
+        [{"set": {"field": "to", "to": "to[:4]"}}, {"rename": {"field": "to", "as": "email"}}, LAST_NOTE],
+        [{"switch": [{"when": "temp > 1", "steps": [ANONYMOUS]}]}, LAST_NOTE],
+        [{"drop": {"fields": "email"}}, LAST_NOTE],
+    ],
+)
+def test_a_mask_refuses_kept_text_that_may_hold_a_replaced_value(steps):
+    with pytest.raises(PipelineError, match="the value that 'email' had before step 1"):
+        enrich([*steps, {"mask": {"fields": "email"}}], [])
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [ANONYMOUS, window(by="email")],
+        [{"set": {"field": "temp", "to": "temp + 1"}}, {"filter": {"where": "temp"}}, LAST_NOTE],
+    ],
+)
+def test_a_mask_of_the_key_may_follow_if_no_replaced_value_is_kept(steps):
+    events = [reading(0, email="desk@example.org", note="by desk@example.org")]
+    [event] = enrich([*steps, {"mask": {"fields": "email"}}], events)["events"]
+    assert (event["email"], "desk" in str(event)) == ("***", False)

@@ -245,6 +245,12 @@ def test_a_node_that_would_lose_events_does_not_start(nodes, name, problem):
         enrich([{"node": {"name": name}}], [], nodes)
 
 
+def test_a_mask_of_a_replaced_field_must_come_before_a_node_that_emits_later(nodes):
+    steps = [{"set": {"field": "who", "to": "who[:1]"}}, {"node": {"name": "buffer"}}]
+    with pytest.raises(PipelineError, match="Put the mask before node"):
+        enrich([*steps, {"mask": {"fields": "who"}}], [], nodes)
+
+
 @pytest.mark.parametrize(
     ("step", "shown"),
     [

@@ -7,7 +7,7 @@ from pydantic import Field as Option
 from pydantic import model_validator
 
 from agent.errors import Misfit
-from agent.pipeline.abilities import Renames
+from agent.pipeline.abilities import Removes, Renames
 from agent.pipeline.batch import Batch
 from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Step, Texts
 from agent.schema import TEXT, FieldType, Schema
@@ -136,7 +136,7 @@ class FileName(Step):
         return run
 
 
-class Drop(Step):
+class Drop(Removes):
     """Removes fields from the event."""
 
     kind = "drop"

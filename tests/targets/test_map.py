@@ -231,9 +231,26 @@ def test_a_later_mask_hides_a_messages_further_values_of_its_field(option):
 
 
 @pytest.mark.parametrize(
-    "written", ["25/03/1980", "3/25/1980", "25 March 1980", "25-Mar-1980", "March 25, 1980"]
+    "written",
+    [
+        "25/03/1980",
+        "3/25/1980",
+        "25 March 1980",
+        "25-Mar-1980",
+        "March 25, 1980",
+        "25. März 1980",
+        "25 de marzo de 1980",
+        "25 МАРТА 1980",
+        "1980. március 25",
+    ],
 )
 @pytest.mark.parametrize("events", [1, 60])
 def test_a_mask_that_sees_only_the_converted_date_finds_it_as_it_was_written(written, events):
     given = [{"born": "1980-03-25", "note": f"dob {written}"}] * events
     assert enrich([{"mask": {"fields": "born"}}], given)["events"][-1]["note"] == "dob ***"
+
+
+@pytest.mark.parametrize("written", ["25 items 1980", "25 April 1980", "125 March 1980"])
+def test_a_mask_of_a_date_leaves_other_words_and_dates(written):
+    [event] = enrich([{"mask": {"fields": "born"}}], [{"born": "1980-03-25", "note": written}])["events"]
+    assert event["note"] == written

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 
+from agent.pipeline.steps.masking.dates import ISO_DATE, in_figures, named_in
 from agent.values.escapes import has_escapes, views
 from agent.values.syntax import IPV4
-from agent.values.times.calendars import month_names
 
 Span = tuple[int, int]
 
@@ -16,7 +16,6 @@ _SHORTEST_NUMBER = 7  # digits
 _GROUPING = " ()+./:_\xa0\u2010\u2011\u2012\u2013\u2014\u2015-"
 _UNGROUP = str.maketrans("", "", _GROUPING)
 _HAS_A_LONG_NUMBER = re.compile(rf"(?!{IPV4}\Z)(?:\D*+\d){{{_SHORTEST_NUMBER}}}").match
-_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 _NATIONAL_DIGITS = (10, 9)  # what is left of a telephone number without its country
 _DIALLED_FIRST = re.compile(r"(?:(?:\+|\b00)\d{1,3}[ .-]?(?:\(0\) ?)?|\b1[.-]?|\+)?\(?$")
 _LONGEST_LEAD = 11
@@ -30,6 +29,7 @@ class Copies:
         self.secrets = set(secrets)
         self._folded, self._numbers = _Needles(), _Needles()
         self._with_blanks = False
+        self._dates = set(filter(ISO_DATE.fullmatch, self.secrets))
         for secret in self.secrets:
             if len(secret) >= SHORTEST:
                 self._folded.setdefault(secret.lower(), []).append(secret)
@@ -64,6 +64,8 @@ class Copies:
             lower, needles = text, self._as_written
         if found := needles.occurrences(lower):
             found = [each for each in found if _stands_alone(lower, each[0], each[1])]
+        if self._dates:
+            found += [(start, end, [date]) for start, end, date in named_in(lower, self._dates)]
         return [*found, *self._regrouped(lower)] if self._numbers else found
 
     def _regrouped(self, lower: str) -> Iterator[tuple[int, int, list[str]]]:
@@ -112,27 +114,13 @@ def numbers_of(secret: str) -> Collection[str]:
     """The digits by which it is found in other groups. Those make another address of an IP address."""
     if not _HAS_A_LONG_NUMBER(secret):
         return ()
-    if date := _DATE.fullmatch(secret):
-        return _spellings_of_date(*date.groups())
+    if date := ISO_DATE.fullmatch(secret):
+        return in_figures(*date.groups())
     bare = ungrouped(secret).lower()
     national = [bare[-count:] for count in _NATIONAL_DIGITS if secret[0] == "+" and bare.isdigit()]
     if secret.lstrip("(").startswith("0") and len(bare) > _NATIONAL_DIGITS[-1] and bare.isdigit():
         national = [bare[1:]]
     return {bare, *national, *(f"0{digits}" for digits in national)}
-
-
-@lru_cache(maxsize=4096)
-def _spellings_of_date(year: str, month: str, day: str) -> frozenset[str]:
-    """As a date may have been written before a step converted it, without the signs between its parts."""
-    months = {
-        month,
-        month.lstrip("0"),
-        *(name for name, number in month_names("en").items() if number == int(month)),
-    }
-    pairs = [(each_day, each_month) for each_day in (day, day.lstrip("0")) for each_month in months]
-    return frozenset({year + month + day}).union(
-        *((d + m + year, m + d + year, f"{m}{d},{year}") for d, m in pairs)
-    )
 
 
 def _stands_alone(text: str, start: int, end: int) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 from agent.pipeline.batch import Batch
 from agent.pipeline.steps.masking.copies import SHORTEST, Copies, numbers_of, ungrouped
+from agent.pipeline.steps.masking.dates import ISO_DATE, named_in
 from agent.pipeline.steps.masking.personal import BETWEEN_WORDS
 from agent.pipeline.steps.masking.scrubber import Scrubber, Search, hidden, is_a_fields_name
 from agent.schema.paths import Path
@@ -168,7 +169,9 @@ def _may_hold(row: str, secret: str) -> bool:
         return False
     # The small letter of a sigma depends on its neighbours.
     is_there = "Σ" in secret or secret.lower().replace("+", " ") in row.replace("+", " ")
-    return is_there or any(number in ungrouped(row) for number in numbers_of(secret))
+    is_regrouped = any(number in ungrouped(row) for number in numbers_of(secret))
+    is_named = bool(ISO_DATE.fullmatch(secret)) and secret[:4] in row and any(named_in(row, [secret]))
+    return is_there or is_regrouped or is_named
 
 
 def _without_it(text: str | None, secret: str) -> str:

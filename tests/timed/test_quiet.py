@@ -182,6 +182,27 @@ NODES = {
             def handle_point(self, point):
                 self.history = [*self.history[-1:], point]
     """,
+    "pairs": """
+        from faxe import Faxe
+        class Pairs(Faxe):
+            def init(self, args):
+                self.held = {}
+            def handle_point(self, point):
+                key = point["data"]["n"] in (1, 2, 3)
+                self.held.setdefault(key, []).append(point)
+                if len(self.held[key]) == 2:
+                    self.emit(self.held.pop(key))
+    """,
+    "changed": """
+        from faxe import Faxe
+        class Changed(Faxe):
+            def init(self, args):
+                self.history = {}
+            def handle_point(self, point):
+                self.history.setdefault("a", []).append(point)
+                if point["data"]["n"] == 2:
+                    self.emit(point)
+    """,
     "threaded": """
         from concurrent.futures import ThreadPoolExecutor
         from faxe import Faxe
@@ -237,6 +258,13 @@ def test_nothing_of_a_node_is_lost_unnoticed(nodes, name, emitted, failures):
     assert result["events"] == NUMBERS[:emitted]
     pairs = zip(failures, result["errors"], strict=True)
     assert all(words in error["message"] and error["input"] == event for (words, event), error in pairs)
+
+
+@pytest.mark.parametrize(("name", "emitted", "failed"), [("pairs", [1, 2, 0, 4], [3]), ("changed", [2], [])])
+def test_a_buffer_for_each_key_is_noticed_and_a_history_is_not(nodes, name, emitted, failed):
+    result = enrich([{"node": {"name": name}}], NUMBERS, nodes)
+    assert [each["n"] for each in result["events"]] == emitted
+    assert [each["input"]["n"] for each in result["errors"]] == failed
 
 
 @pytest.mark.parametrize(("name", "problem"), [("eager", "from init"), ("careless", "cannot be stateless")])

@@ -48,7 +48,7 @@ class Driver(Host, Emitter):
         self._thread: int | None = None  # of the call in hand
         self._made: deque[Event | Unfinished] = deque()  # any thread may add to it
         self._since_timer = 0
-        self._unanswered, self._threads = Unanswered(), StartedThreads()
+        self._unanswered, self._threads = Unanswered(self._points), StartedThreads()
         self._start_node()
 
     def _start_node(self) -> None:
@@ -77,11 +77,11 @@ class Driver(Host, Emitter):
                     self._node.handle_batch, self._points.batch(events[group]), origins[group], batch
                 ):
                     self._attribute(events[group], origins[group], batch)
-                    self._unanswered.note(events[group], bool(self._output))
+                    self._unanswered.note(self._node, events[group], bool(self._output))
             return
         for event, origin in zip(events, origins, strict=True):
             if self._call(self._node.handle_point, self._points.point(event), [origin], batch):
-                self._unanswered.note([event], bool(self._output))
+                self._unanswered.note(self._node, [event], bool(self._output))
                 for _, output in self._output:
                     batch.events.append(output)
                     batch.origins.append(origin)
@@ -129,7 +129,7 @@ class Driver(Host, Emitter):
         self._points.arrive([])
         fault = self._fault_of(lambda _: hook(), None, self._limits.max_emits * _RECORDS_WORTH)
         self._made.extend(event for _, event in self._output)
-        self._unanswered.note([], bool(self._output))
+        self._unanswered.note(self._node, [], bool(self._output))
         if fault:
             self._fail_on_its_own(fault.after(f"{hook.__name__}: "))
 

@@ -3,10 +3,13 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Any
 
+from agent.errors import Misfit
+from agent.pipeline.steps.nodes.points import DataPoints
 from agent.values.jsontext import Event
 
 _PATIENCE = 3  # seconds
@@ -39,28 +42,53 @@ def _lasts(thread: threading.Thread) -> bool:
 class Unanswered:
     """The events that a node has been handed since it last emitted."""
 
-    def __init__(self) -> None:
-        self._count = 0
+    def __init__(self, points: DataPoints) -> None:
+        self._points, self._count = points, 0
         self._last: Event | None = None
+        self._answered: Event | None = None
+        """The last event for which the node did emit."""
+        self._by_key: list[str] | None = None
+        """The node's attributes that keep events in a list for each key. Its first unanswered event shows which."""
 
-    def note(self, handed: list[Event], has_emitted: bool) -> None:
+    def note(self, node: object, handed: list[Event], has_emitted: bool) -> None:
         if has_emitted:
-            self._count, self._last = 0, None
+            self._count, self._last, self._answered = 0, None, handed[-1] if handed else self._answered
         elif handed:
             self._count, self._last = self._count + len(handed), handed[-1]
+            if self._by_key is None:
+                attributes = vars(node).items()
+                self._by_key = [name for name, each in attributes if id(self._last) in self._by_keys_in(each)]
 
     def held_by(self, node: object) -> list[Event]:
+        return self._in_one_list(node) or self._in_lists_by_key(node)
+
+    def _in_one_list(self, node: object) -> list[Event]:
         """A list of just these events is a buffer. One with more or fewer is a history, and owes nothing."""
         for value in vars(node).values() if self._last is not None else ():
-            is_unbounded = isinstance(value, list) or (isinstance(value, deque) and value.maxlen is None)
-            if is_unbounded and len(value) == self._count:
-                if value[-1] is self._last:
-                    return _events_among(value)
-                for key in ("data", "fields"):
-                    if isinstance(value[-1], dict) and value[-1].get(key) is self._last:
-                        return _events_among([each.get(key) for each in _events_among(value)])
+            if _is_unbounded(value) and len(value) == self._count:
+                events = self._events_in(value)
+                if next(reversed(events), None) == id(self._last):
+                    return list(events.values())
         return []
 
+    def _in_lists_by_key(self, node: object) -> list[Event]:
+        """Each key is emitted in its own turn, so older events may wait too. A history also has answered events."""
+        for name in self._by_key or ():
+            events = self._by_keys_in(vars(node).get(name))
+            if len(events) >= self._count and id(self._answered) not in events:
+                return list(events.values())
+        return []
 
-def _events_among(items: Any) -> list[Event]:
-    return [each for each in items if isinstance(each, dict)]
+    def _by_keys_in(self, value: Any) -> dict[int, Event]:
+        lists = filter(_is_unbounded, value.values()) if isinstance(value, dict) else ()
+        return self._events_in(chain.from_iterable(lists))
+
+    def _events_in(self, items: Iterable[Any]) -> dict[int, Event]:
+        """By the identity of each event as it was handed in."""
+        with suppress(Misfit):  # a dict of the node's own may look like a batch
+            return dict(self._points.events_in([each for each in items if isinstance(each, dict)]))
+        return {}
+
+
+def _is_unbounded(value: Any) -> bool:
+    return isinstance(value, list) or (isinstance(value, deque) and value.maxlen is None)

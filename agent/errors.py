@@ -135,6 +135,10 @@ def attempt(convert: Callable[[Any], Any], value: Any) -> Any:
         return Misfit
 
 
+def as_a_sentence(text: str) -> str:
+    return text if text.endswith((".", "?")) else f"{text}."
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence to append to an error, or nothing if no known name is close."""
     by_lower = {candidate.lower(): candidate for candidate in known}

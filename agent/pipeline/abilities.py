@@ -9,6 +9,7 @@ from agent.errors import Misfit, PipelineError
 from agent.pipeline.step import Entry, Environment, Step
 from agent.schema import Schema
 from agent.validation import validated
+from agent.values.digests import digest_of
 from agent.values.jsontext import Event
 
 if TYPE_CHECKING:  # a pipeline without messages starts sooner if it does not load them
@@ -179,6 +180,11 @@ class Converts(Widens):
 
 
 class Masks(Step):
+    @property
+    def digest(self) -> str:
+        """Of the mask's options. It is stored with what the mask has seen, so that an edit shows."""
+        return digest_of(self.model_dump_json(exclude_defaults=True).encode())
+
     @property
     @abstractmethod
     def masked_fields(self) -> list[str]: ...

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from agent.errors import AgentError, Misfit
+from agent.errors import AgentError, Misfit, as_a_sentence
 from agent.pipeline.abilities import (
     Branches,
     CopiesValues,
@@ -90,7 +90,7 @@ class Chain:
         except (AgentError, Misfit) as error:
             problems += error.problems if isinstance(error, AgentError) else [str(error)]
             self.schema = before.with_unknown("it has problems")
-        self.problems += [f"step {placed.number} ({step.kind}): {_as_a_sentence(each)}" for each in problems]
+        self.problems += [f"step {placed.number} ({step.kind}): {as_a_sentence(each)}" for each in problems]
         self.earlier.append(step)
 
     def _out_of_place(self, step: Step, schema: Schema) -> Iterator[str]:
@@ -197,7 +197,3 @@ class Chain:
 
 def _defaults_of(step: Step) -> list[str]:
     return step.defaults if isinstance(step, FillsIn) else []
-
-
-def _as_a_sentence(text: str) -> str:
-    return text if text.endswith((".", "?")) else f"{text}."

@@ -148,6 +148,14 @@ class Schema:
     def type_of(self, address: str) -> FieldType:
         return self.fields.get(self.path(address), EMPTY)
 
+    @property
+    def unlisted(self) -> FieldType:
+        """The type of a value whose path is not listed: anything, or not yet known."""
+        return EMPTY if self.unknown else FieldType("mixed")
+
+    def value_type(self, listed: Path) -> FieldType:
+        return self.fields.get(listed, self.unlisted).bare
+
     def may_have(self, address: str) -> bool:
         """Whether it is listed, or lies inside a value whose insides are not."""
         path = self.listed_path(address)

@@ -49,6 +49,10 @@ class Field:
         self.name = str(self.keys[0]) if len(self.keys) == 1 else None
         """The key, for a field at the top of the event."""
 
+    @property
+    def is_in_a_list(self) -> bool:
+        return not all(isinstance(key, str) for key in self.keys)
+
     def slots(self, event: Event) -> list[tuple[Any, Any]]:
         """Each container that has this field, with its key there."""
         if self.name is not None:

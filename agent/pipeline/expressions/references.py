@@ -8,7 +8,6 @@ from agent.errors import Misfit
 from agent.pipeline.expressions.source import Source
 from agent.pipeline.expressions.terms import Evaluate, Term
 from agent.schema import Field, FieldType, Schema
-from agent.schema.model import EMPTY
 from agent.schema.paths import Path, path_text
 from agent.values.jsontext import Event
 
@@ -57,10 +56,9 @@ def reference(path: Path, schema: Schema) -> Term:
     if not schema.may_have(address):
         raise Misfit(schema.lack_of(address))
     listed = schema.listed_path(address)
-    unlisted = EMPTY if schema.unknown else FieldType("mixed")
-    own, item = (schema.fields.get(each, unlisted).bare for each in (listed, (*listed, None)))
+    own, item = schema.value_type(listed), schema.value_type((*listed, None))
     if None in path:
-        return Term(_reader(path), FieldType("list"), own if path.count(None) == 1 else unlisted)
+        return Term(_reader(path), FieldType("list"), own if path.count(None) == 1 else schema.unlisted)
     return Term(_reader(path), own, item, path=path)
 
 

@@ -75,7 +75,7 @@ class Explode(MovesFields):
 
         def run(batch: Batch) -> None:
             made: Counter[int] = Counter()
-            records = map(batch.record_of, batch.origins)
+            records = iter(batch.records)
 
             def explode(event: Event) -> list[Event]:
                 record = next(records)

@@ -130,7 +130,7 @@ class FileName(Step):
         def run(batch: Batch) -> None:
             batch.each(lambda event: name_field.put(event, batch.provenance.name, self.overwrite))
             if line_field:
-                lines = map(batch.ledger.line_of, map(batch.record_of, batch.origins))
+                lines = map(batch.ledger.line_of, batch.records)
                 batch.each(lambda event: line_field.put(event, next(lines), self.overwrite))
 
         return run

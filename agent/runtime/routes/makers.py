@@ -1,6 +1,5 @@
 """Whether events that waited through a revision of the feed's pipeline may still pass its masks and the route's."""
 
-import hashlib
 from typing import Self
 
 from msgspec import Struct
@@ -24,9 +23,7 @@ class Maker(Struct):
     @classmethod
     def of(cls, pipeline: Pipeline) -> Self:
         schema = pipeline.schema
-        masks = [
-            hashlib.sha256(each.model_dump_json().encode()).hexdigest() for each in pipeline.steps_that(Masks)
-        ]
+        masks = [each.digest for each in pipeline.steps_that(Masks)]
         return cls(pipeline.version, None if schema.unknown else list(map(path_text, schema.fields)), masks)
 
     def may_follow(self, earlier: "Maker", route_masks: bool) -> bool:

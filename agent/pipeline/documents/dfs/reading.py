@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any, get_origin
 
-from agent.errors import Misfit
+from agent.errors import Misfit, as_a_sentence
 from agent.limits import Limits
 from agent.pipeline.abilities import HasShorthand
 from agent.pipeline.documents.dfs import advice
@@ -37,7 +37,7 @@ def read_dfs(
         except Misfit as misfit:
             found.append((name.line, f"{node.sigil}{name.text}: {misfit}"))
     problems += [
-        f"DFS line {line}: {problem}{'' if problem.endswith(('.', '?')) else '.'}"
+        f"DFS line {line}: {as_a_sentence(problem)}"
         for line, problem in sorted(found, key=lambda each: each[0])
     ]
     return steps

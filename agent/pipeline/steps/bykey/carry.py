@@ -40,9 +40,7 @@ class Carry(ByKey):
         return schema
 
     def start(self, schema: Schema, environment: Environment) -> Action:
-        if listed := [
-            each for each in self.fields if not all(isinstance(key, str) for key in Field(each).keys)
-        ]:
+        if listed := [each for each in self.fields if Field(each).is_in_a_list]:
             raise Misfit(f"{listed[0]!r} is in a list, which has no gaps to fill. Explode the list first")
         return _Latest(self, schema)
 

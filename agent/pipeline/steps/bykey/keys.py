@@ -41,7 +41,7 @@ class ByKey(NeedsNeighbours):
 class Keys:
     def __init__(self, by: list[str], schema: Schema) -> None:
         for address in by:
-            if not all(isinstance(key, str) for key in Field(address).keys):
+            if Field(address).is_in_a_list:
                 raise Misfit(
                     f"by: {address!r} is in a list. Explode the list first, or set a field to the item"
                 )
@@ -99,8 +99,7 @@ def refuse_hidden(addresses: Iterable[str], schema: Schema) -> None:
 
 
 def type_of(address: str, schema: Schema) -> FieldType:
-    unlisted = FieldType("empty" if schema.unknown else "mixed")
-    return schema.fields.get(schema.listed_path(address), unlisted).bare
+    return schema.value_type(schema.listed_path(address))
 
 
 def with_copy_of(address: str, schema: Schema, target: str, after: Schema) -> Schema:

@@ -53,7 +53,7 @@ class Map(MovesFields, Relocates, WantsText):
         paths = [Field(name).keys for name in self.fields]
         parents = {parent for path in paths for parent in parents_of(path)}
         for name, path in zip(self.fields, paths, strict=True):
-            if path[0] == UNMAPPED or not all(isinstance(key, str) for key in path):
+            if path[0] == UNMAPPED or Field(name).is_in_a_list:
                 raise ValueError(
                     f"{name} cannot be a field of the target, as it is in {UNMAPPED} or in a list"
                 )

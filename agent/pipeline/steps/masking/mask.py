@@ -16,7 +16,6 @@ from agent.pipeline.steps.masking.scrubber import REDACTED
 from agent.schema import TEXT, Schema
 from agent.schema.model import Masking
 from agent.schema.paths import Field
-from agent.values.digests import digest_of
 from agent.values.jsontext import Event
 
 
@@ -78,10 +77,7 @@ class Mask(Masks):
                 required = schema.type_of(address).required
                 schema = schema.with_field(address, replace(TEXT, required=required, is_masked=True))
         hidden = map(schema.path, self.fields if self.method != "hash" else ())
-        own = Masking(
-            digest_of(self.model_dump_json(exclude_defaults=True).encode()),
-            () if self.recognizers else tuple(self.fields),
-        )
+        own = Masking(self.digest, () if self.recognizers else tuple(self.fields))
         return replace(schema, hidden=schema.hidden.union(hidden), masks=schema.masks | {own})
 
     def secrets(self, event: Event) -> set[str]:

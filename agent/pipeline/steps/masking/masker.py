@@ -75,7 +75,7 @@ class Masker:
             secrets.setdefault(record, set()).add(text)
         shared = {record: [Copies(texts)] for record, texts in secrets.items()}
         if shared or self._search.made_from_masked or not self._mask_by_column(batch):
-            records = map(batch.record_of, batch.origins)
+            records = iter(batch.records)
             batch.each(lambda event: self._mask_with_params(event, shared.get(next(records), [])))
 
     def _mask_by_column(self, batch: Batch) -> bool:
@@ -121,7 +121,7 @@ class Masker:
             shared[record].update(
                 text for note in notes if not all(map(note.had, self._fields)) for text in note.texts
             )
-        counts = Counter(records := list(map(batch.record_of, batch.origins)))
+        counts = Counter(records := batch.records)
         exploded = batch.ledger.exploded
         for event, record in (
             zip(batch.events, records, strict=True) if exploded or len(counts) < len(records) else ()
@@ -137,7 +137,7 @@ class Masker:
         """Each value that a field has had in a record, and has no longer, after that record."""
         earlier = batch.ledger.earlier
         for field in self._fields if earlier else ():
-            for record, now in zip(map(batch.record_of, batch.origins), batch.column(field), strict=True):
+            for record, now in zip(batch.records, batch.column(field), strict=True):
                 values = [value for name, value in earlier.get(record, ()) if name == field.text]
                 yield from ((record, text) for text in set(secrets_in(values)).difference(secrets_in(now)))
 

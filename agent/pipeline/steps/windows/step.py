@@ -90,12 +90,12 @@ class Window(ByKey, Absorbs, MovesFields):
 
     @model_validator(mode="after")
     def _names_each_field_once(self) -> Self:
-        paths = [Field(address).keys for address in ("start", "end", *self.by, *self.compute)]
-        for place, path in enumerate(paths):
-            if any(overlap(path, other) for other in paths[:place]):
-                raise ValueError(f"its events would have the field {path_text(path)!r} twice")
-            if not all(isinstance(key, str) for key in path):
-                raise ValueError(f"{path_text(path)!r} is in a list. Explode the list first")
+        fields = list(map(Field, ("start", "end", *self.by, *self.compute)))
+        for place, field in enumerate(fields):
+            if any(overlap(field.keys, other.keys) for other in fields[:place]):
+                raise ValueError(f"its events would have the field {path_text(field.keys)!r} twice")
+            if field.is_in_a_list:
+                raise ValueError(f"{path_text(field.keys)!r} is in a list. Explode the list first")
         return self
 
     @property

@@ -63,8 +63,7 @@ class Engine:
         self.is_behind: Callable[[], bool] = lambda: False
         """Whether more is known to be on its way than the input can tell."""
         self._listening, self._owes_the_end = Listening(pipeline.emitters, clock), bool(pipeline.emitters)
-        self._without_records = NOTHING
-        """For the events that steps make when no record comes. It has the input's name."""
+        self._input_name = NOTHING.name  # also for the events that steps make when no record comes
         self._outputs = outputs
         self._load: Load | None = None
         self._load_has_ended = False
@@ -143,12 +142,12 @@ class Engine:
         if isinstance(turn, Delivery):
             return (yield from self._deliver(turn))
         if self._listening.wants_a_delivery:
-            return (yield from self._deliver(self._without_records))
+            return (yield from self._deliver(NOTHING._replace(name=self._input_name)))
         return turn._replace(seconds=min(turn.seconds, self._listening.longest_rest))
 
     def _finish(self, end: Ended) -> Work[list[Outcome] | Ended]:
         if end.is_for_good and self._owes_the_end:
-            return (yield from self._deliver(self._without_records._replace(is_the_end=True)))
+            return (yield from self._deliver(NOTHING._replace(name=self._input_name, is_the_end=True)))
         if self._outbox:
             self._outbox.finish()
         return end
@@ -210,9 +209,8 @@ class Engine:
     def _deliver(self, delivery: Delivery) -> Work[list[Outcome]]:
         outbox, load = self._outbox, self._load
         outcomes = self._outcomes = list[Outcome]()
-        self._without_records = (
-            NOTHING._replace(name=delivery.name) if delivery.batches else self._without_records
-        )
+        if delivery.batches:
+            self._input_name = delivery.name
         if outbox:
             outbox.tell_the_list(delivery.for_the_list)
         for run, outcome in self._through_the_steps(delivery):

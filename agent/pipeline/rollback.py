@@ -65,9 +65,8 @@ class Rollback:
 
     def __call__(self, batch: Batch) -> None:
         if self._is_a_window_alone and _has_one_event_a_record(batch):
-            self._run(
-                batch, False
-            )  # it refuses an event before that leaves a trace, and nothing comes after it
+            # The window refuses an event before that leaves a trace, and no step comes after it.
+            self._run(batch, False)
             return
         if self._makes_groups and not self._has_gathered(batch):
             return

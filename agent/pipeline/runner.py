@@ -65,14 +65,16 @@ class Runner:
 
     def _course_of(self, maker: str | None) -> _Course:
         if maker not in self._courses:
-            emitters = self.pipeline.emitters
-            stages = (
-                self.pipeline.stages if maker is None else emitters[maker].later if maker in emitters else []
-            )
-            first, undoable = parted_for_rollback(stages, self.pipeline)
+            first, undoable = parted_for_rollback(self._stages_for(maker), self.pipeline)
             rollback = Rollback(undoable, partial(self._from_the_top, undoable)) if undoable else None
             self._courses[maker] = _Course(first, rollback)
         return self._courses[maker]
+
+    def _stages_for(self, maker: str | None) -> list[Stage]:
+        if maker is None:
+            return self.pipeline.stages
+        emitting = self.pipeline.emitters.get(maker)
+        return emitting.later if emitting else []
 
     def _provenance_of(self, name: str | None, source: Format | None) -> Provenance:
         return Provenance(name, source, self.pipeline.number_of(source), self.pipeline.masks)

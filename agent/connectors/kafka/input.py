@@ -244,13 +244,12 @@ class KafkaReceiver(Receiver):
         """By the consumer's own positions, which also pass the markers of transactions. Joining a group is a wait."""
         with suppress(KafkaException):
             places = self._consumer.position(list(map(self._place, self._partitions)))
-            return bool(places) and all(
-                0
-                <= self._ends(each.partition, is_cached=True)[1]
-                <= max(each.offset, self._partitions[each.partition].received)
-                for each in places
-            )
+            return bool(places) and all(self._is_at_the_end(each.partition, each.offset) for each in places)
         return False
+
+    def _is_at_the_end(self, partition: int, offset: int) -> bool:
+        end = self._ends(partition, is_cached=True)[1]
+        return 0 <= end <= max(offset, self._partitions[partition].received)
 
     def close(self) -> None:
         self._consumer.close()

@@ -112,9 +112,8 @@ class TableOutput(LoadsFiles):
             file.previous, file.has_grown = earlier.digest, True
         file.known_records = admission.known_records
         start_is_tagged = earlier.is_tagged if earlier and admission.has_grown else not file.is_partial
-        start_is_tagged &= (
-            file.ends_the_input or not file.is_held_by_steps
-        )  # a window may come with a later file
+        # A window may come with a later file.
+        start_is_tagged &= file.ends_the_input or not file.is_held_by_steps
         number = earlier.file if earlier else self._ledger.next_number()
         has_rows = bool(earlier and earlier.has_rows and not verdict.replaces)
         self._file = _OpenFile(file, number, start_is_tagged and self.loading.mode != UPSERT, has_rows)

@@ -1,5 +1,6 @@
 """State that is kept for each key, and stored and undone key by key."""
 
+from abc import abstractmethod
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
@@ -37,7 +38,8 @@ class Keyed(Stateful, TakesInOrder, Generic[Held]):
         self.max_keys = max_keys
         self._start({}, {})
         self._changed: set[str] | None = None  # with no store, nobody asks
-        self._last_batch: tuple[Batch, Sequence[int], set[int]] = Batch([], []), [], set()
+        self._last_records: Sequence[int] = []  # for each event of the last batch
+        self._refused: set[int] = set()  # the places of those that left no trace
 
     def _start(self, by_key: dict[str, Held], shared: dict[str, Any]) -> None:
         self.by_key, self.shared = by_key, shared
@@ -48,24 +50,23 @@ class Keyed(Stateful, TakesInOrder, Generic[Held]):
         self._latest = _Savepoint(dict(shared), 0)
 
     def __call__(self, batch: Batch) -> None:
-        self._last_batch = batch, batch.origins, set()
+        self._last_records, self._refused = batch.records, set()
         self.save()  # or with no other savepoint, what keys held long ago would be kept for ever
         if batch:
             self.take(batch)
 
-    def take(self, batch: Batch) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def take(self, batch: Batch) -> None: ...
 
-    def refuse(self, batch: Batch, place: int, fault: Misfit, where: str = "") -> None:
+    def refuse(self, batch: Batch, place: int, fault: Misfit) -> None:
         """Fail the record of an event that has left no trace."""
-        self._last_batch[2].add(place)
-        batch.ledger.fail(batch.origins[place], fault, where)
+        self._refused.add(place)
+        batch.ledger.fail(batch.origins[place], fault)
 
     def has_taken(self, records: Container[int]) -> bool:
-        batch, origins, refused = self._last_batch
         return any(
-            place not in refused and batch.record_of(origin) in records
-            for place, origin in enumerate(origins)
+            place not in self._refused and record in records
+            for place, record in enumerate(self._last_records)
         )
 
     def check_room_for(self, key: str) -> None:

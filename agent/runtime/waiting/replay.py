@@ -73,9 +73,9 @@ class ReplayInput(Input):
             return _UNMASKED
         if recall.before_route and not (self._upstream and self._upstream.may_follow(recall.made_by)):
             return _UNMASKED
-        if _kind_of(row) == "made":
+        if (kind := _kind_of(row)) == "made":
             return None if recall.notes[MADE_BY] in self._own.emitters else ORPHANED
-        return self._obstacle_to_a_record(row) if _kind_of(row) == "record" else self._doubt_about(row)
+        return self._obstacle_to_a_record(row) if kind == "record" else self._doubt_about(row)
 
     def _obstacle_to_a_record(self, row: Waiting) -> str | None:
         if row.entry["input"] == "":

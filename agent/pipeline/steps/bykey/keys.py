@@ -81,9 +81,8 @@ class Keys:
 
 
 def _texts_of(values: list[Any]) -> list[str]:
-    if not (
-        are_texts(values) or set(map(type, values)) <= {str, int, type(None)}
-    ):  # a dict would take true for 1
+    # A dict would take true for 1.
+    if not (are_texts(values) or set(map(type, values)) <= {str, int, type(None)}):
         return list(map(canonical, values))
     known = {value: canonical(value) for value in set(values)}
     return list(map(known.__getitem__, values))

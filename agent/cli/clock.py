@@ -21,7 +21,7 @@ _FORM = (
 
 
 class Clock:
-    """It sets the time for its context, so use it inside `contextvars.copy_context().run`."""
+    """The clock sets `now()` for its whole context, so use it inside `contextvars.copy_context().run`."""
 
     def __init__(self, file: Path, pipeline: Pipeline) -> None:
         self._file, self._emitters = file, pipeline.emitters

@@ -38,7 +38,7 @@ class SourceFile(Struct):
     ends_the_input: bool = False
     """Whether what the steps hold at its end is committed with it."""
     members: list["SourceFile"] = []
-    """If it stands for several files, which are loaded together or not at all."""
+    """The files that this one stands for, if any. They are loaded together or not at all."""
 
     # What a followed folder remembers.
     same_as: str | None = None

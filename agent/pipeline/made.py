@@ -24,9 +24,9 @@ MADE_BY = "made by"
 NOT_AGAIN = "not again"
 """The note of records whose events depend on other records. A replay sends those events, and not the records."""
 UNFINISHED = " unfinished"
-"""It follows that name for what the step could not finish, so that this is never sent on."""
+"""Follows the step's name on an event that the step could not finish, so that no replay sends it on."""
 FIRST_MADE = 1 << 48
-"""Their indexes start here, past those of any input."""
+"""The indexes of made records start here, past those of any input."""
 ORPHANED = "the step that made it could not finish it, or that step or a mask before it has been edited since"
 
 
@@ -46,7 +46,7 @@ class Emitting(NamedTuple):
 
 
 class Emitters(dict[str, Emitting]):
-    """Those of a pipeline by their names, in their order. The names are stored with failures.
+    """A pipeline's steps that make events, by name and in order. The names are stored with failures.
 
     A name changes with the masks before its step, so that no replay gets past a new one.
     """
@@ -83,7 +83,7 @@ class Emitters(dict[str, Emitting]):
 
 
 def kind_of(name: str) -> str:
-    """That of the step with this name among the `Emitters`."""
+    """The kind of the step with this name among the `Emitters`."""
     return name.partition(" ")[0]
 
 

@@ -40,7 +40,7 @@ class _Course(NamedTuple):
 
 
 class Runner:
-    """It lasts for one input. With no source, errors give their records back just as they were kept."""
+    """A runner lasts for one input. With no source, errors give their records back just as they were kept."""
 
     def __init__(
         self,
@@ -56,7 +56,7 @@ class Runner:
         self.tally = tally or Tally()
         self.counts = self.tally.counts
         self._courses: dict[str | None, _Course] = {}
-        """That of the input's records; and by the name of each step that makes events, theirs."""
+        """By the name of the step that made the events; under None, for the input's records."""
         self._open: list[Excerpt] = []
         self._ledger = Ledger(line_of=partial(_line_of, self._open))
         self._waiting = Batch([], [], self._ledger)  # events that are through, of records that are still open

@@ -38,7 +38,7 @@ class Stage:
     is_helper: bool = False
     """Whether it only prepares for the step of its number, as its `when` does."""
     masks_before: Sequence[str] = ()
-    """Their digests."""
+    """The digests of the masks that come before the step."""
 
     @cached_property
     def activity(self) -> str:

@@ -23,7 +23,7 @@ def without_copies(loads: list[tuple[Given, Load]]) -> list[tuple[Given, Load]]:
 
 
 def one_load_of(loads: list[Load]) -> Load:
-    """It also commits what the steps hold at the end."""
+    """The one load also commits what the steps hold at the end."""
     first, *others = files = [each.file for each in loads]
     if not others:
         first.ends_the_input = True

@@ -102,7 +102,7 @@ class MqttReceiver(Receiver):
         return self._subscription
 
     def _gather(self) -> None:
-        """It ends after a moment even if messages never pause, so that steps are told the time."""
+        """The wait ends after a moment even if messages never pause, so that steps are told the time."""
         started, worked = time.monotonic(), time.thread_time()
         self._is_cut_short = True
         while len(self._came) < MOST_MESSAGES and self._size < MOST_BYTES:

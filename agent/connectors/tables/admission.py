@@ -113,7 +113,7 @@ class Admitter:
         return len(theirs & ours) / min(len(theirs), len(ours) or 1)
 
     def _as_grown(self, earlier: Entry) -> Admission | None:
-        """Its last windows are in the table without the new records, so a file that has them counts as corrected."""
+        """A grown file with windows counts as corrected, as the table has its last windows without the new records."""
         original = None if self._file.is_held_by_steps else self._load.original
         if self._loading.again or not (original and original.has_grown_from(earlier.extent)):
             return None

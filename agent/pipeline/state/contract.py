@@ -85,7 +85,7 @@ class Unfinished(NamedTuple):
 
     fault: Misfit
     known: Event | None = None
-    """What there is of it."""
+    """The part of the event that is known."""
 
 
 class Emitter(ABC):
@@ -96,7 +96,7 @@ class Emitter(ABC):
 
     @abstractmethod
     def take_made(self) -> list[Event | Unfinished]:
-        """All that it has made since this was last asked. They go through the steps after its own."""
+        """The events made since this was last asked. They go through the steps after its own."""
 
     @property
     @abstractmethod
@@ -105,7 +105,7 @@ class Emitter(ABC):
 
     @abstractmethod
     def pass_time(self, milliseconds: int) -> None:
-        """Nothing comes of it until `wake`."""
+        """The time that has passed has no effect until `wake`."""
 
     @abstractmethod
     def wake(self) -> None:

@@ -19,7 +19,7 @@ _SHARED = "shared"  # no key's text is a bare word
 
 @dataclass(eq=False)
 class _Savepoint:
-    """Each leads to the next, so what no savepoint leads to any more is freed."""
+    """Each savepoint leads to the next, so what no savepoint leads to any more is freed."""
 
     shared: dict[str, Any]
     made: int
@@ -32,7 +32,7 @@ class Keyed(Stateful, TakesInOrder, Generic[Held]):
     """What a key holds is replaced with `put`, and never changed in place after a later savepoint."""
 
     held_type: ClassVar[Any] = Any
-    """That of `Held`, which is stored as JSON."""
+    """The type of `Held`, which is stored as JSON."""
 
     def __init__(self, max_keys: int) -> None:
         self.max_keys = max_keys
@@ -43,9 +43,9 @@ class Keyed(Stateful, TakesInOrder, Generic[Held]):
 
     def _start(self, by_key: dict[str, Held], shared: dict[str, Any]) -> None:
         self.by_key, self.shared = by_key, shared
-        """The second has the few figures that belong to no key."""
+        """`shared` has the few figures that belong to no key."""
         self.made: list[Any] = []
-        """For an `Emitter`. They leave with their batch, and so are never stored."""
+        """The events of an `Emitter`. They leave with their batch, and so are never stored."""
         self._stored_shared = dict(shared)
         self._latest = _Savepoint(dict(shared), 0)
 

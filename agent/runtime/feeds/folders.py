@@ -96,7 +96,7 @@ class FolderInput(Input):
 
     @property
     def _has_a_slow_upload(self) -> bool:
-        """That is a backlog. The usual wait for a file to settle is none, or a busy folder would never catch up."""
+        """A slow upload is a backlog. The wait for a file to settle is not, or a busy folder would never catch up."""
         return any(time.monotonic() - seen > 2 * _SETTLED_SECONDS for seen in self._first_seen.values())
 
     def _turns_of(self, name: str) -> Iterator[Turn]:

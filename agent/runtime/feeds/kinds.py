@@ -29,7 +29,7 @@ _LONG_WAIT = 1  # seconds for which a request has stood in line, if there is a b
 
 
 class RequestFeed(Supervisor):
-    """Its thread only tries the outputs, at the start and while they are down, and tells the steps the time."""
+    """The feed's thread only tries the outputs, at the start and while they are down, and tells the steps the time."""
 
     backlog_unit = "requests"
 

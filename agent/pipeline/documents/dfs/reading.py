@@ -112,7 +112,7 @@ def _python_node(name: str, options: Options, declared: list[str]) -> Entry:
 
 
 def _where(options: Options) -> Entry:
-    """It is `filter`, whose first value may also be several conditions."""
+    """FAXE's `where` is the step `filter`, whose first value may also be several conditions."""
     if "lambda" not in options:
         return {"filter": options}
     first = options.pop("lambda")

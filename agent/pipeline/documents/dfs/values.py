@@ -111,7 +111,7 @@ class Values:
         return _TEMPLATE.sub(filling, text)
 
     def _lambda(self, tokens: list[Token]) -> str:
-        """It keeps its layout, with blanks for its comments."""
+        """The lambda keeps its layout, with blanks for its comments."""
         body = tokens[1:] if tokens[0].kind == "lambda" else tokens
         pieces, place = [KEYWORD], tokens[0].end if tokens[0].kind == "lambda" else tokens[0].start
         for token, following in zip(body, [*body[1:], None], strict=True):

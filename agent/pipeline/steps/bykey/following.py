@@ -19,7 +19,7 @@ class Following(Keyed[Held]):
         """Gives what the key is to hold now; None to drop the event. `held` is None for the key's first event."""
 
     def follow_replayed(self, event: Event) -> None:
-        """Its record has lost its place among its key's events, so it gets nothing from them, and leaves no trace."""
+        """A replayed event has lost its place among its key's, so it gets nothing from them, and leaves no trace."""
         self.follow(event, None)
 
     def take(self, batch: Batch) -> None:

@@ -18,7 +18,7 @@ class Heard(Protocol):
     heard: int | None
     """When the key's last event came, by `listened`. None once its quiet has been dealt with."""
     values: list[Any]
-    """Those of its `by` fields."""
+    """The values of the key's `by` fields."""
     predates_a_mask: bool
     """Until it next comes, which shows that the masks leave it as it is."""
 

@@ -16,7 +16,7 @@ _PATIENCE = 3  # seconds
 
 
 class StartedThreads:
-    """Those that a node starts for its events, and that end by themselves, as a `threading.Timer` does."""
+    """The threads that a node starts for its events, and that end by themselves, as a `threading.Timer` does."""
 
     def __init__(self) -> None:
         self._threads: list[threading.Thread] = []

@@ -112,7 +112,7 @@ class Mean(Sum):
 
 
 class StandardDeviation(Mean):
-    """That of a sample, as in SQL. Both sums are exact, so nothing cancels out."""
+    """The deviation of a sample, as in SQL. Both sums are exact, so nothing cancels out."""
 
     def add(self, summary: Any, values: list[Any]) -> Any:
         count, total, squares = summary or (0, 0, 0)

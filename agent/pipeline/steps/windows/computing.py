@@ -24,7 +24,7 @@ _OTHER_NAMES = {
 
 
 def aggregate_in(node: ast.AST) -> str | None:
-    """Its function's name, if it is the call of one. `min` and `max` of several values are the usual functions."""
+    """The name of the aggregate that the node calls. `min` and `max` of several values are the usual functions."""
     match node:
         case ast.Call(ast.Name(name), arguments) if name in AGGREGATES:
             return None if name in FUNCTIONS and len(arguments) > 1 else name

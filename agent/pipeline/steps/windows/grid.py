@@ -56,7 +56,7 @@ class Grid:
         return Slot(starts[last], starts[last + 1], windows)
 
     def _starts_near_day(self, day: int) -> list[int]:
-        """Those of all windows that reach into this day of UTC: whenever the zone's clocks show a multiple of `every`.
+        """The starts of the windows that reach into this UTC day: when the zone's clocks show a multiple of `every`.
 
         Where the clocks go back, a time that they show again starts a window only if a whole one fits in between.
         """

@@ -35,7 +35,7 @@ class Summary(Struct, array_like=True):
     parts: dict[str, Any]
     """By the text of each aggregate. One that was added while the window was open has none, and gives null."""
     faults: dict[str, str] = {}
-    """Likewise, why some could not go on."""
+    """By the same texts, why an aggregate could not go on."""
 
 
 class Readings(NamedTuple):

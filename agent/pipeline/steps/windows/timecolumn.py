@@ -47,9 +47,8 @@ def _together(values: list[Any]) -> TimeColumn | None:
         spans = [time - epoch for time in times]
     except (TypeError, msgspec.ValidationError):
         return None
-    if (
-        "t" in joined or "z" in joined or _FINER_THAN_A_DATETIME.search(joined)
-    ):  # `read_time` takes no small letters
+    # `read_time` takes no small letters.
+    if "t" in joined or "z" in joined or _FINER_THAN_A_DATETIME.search(joined):
         return None
     return TimeColumn(spans, [kind] * len(spans), _nanoseconds_of, _span_of)
 

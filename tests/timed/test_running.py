@@ -200,18 +200,22 @@ def test_a_window_leaves_each_batch_its_room_to_grow(tmp_path):
     assert brief([json.loads(done.stdout)]) == [(0, "a", 4000)]
 
 
-def test_steady_bursts_are_no_backlog(mosquitto):
+def test_a_full_batch_that_had_to_be_waited_for_is_no_backlog(mosquitto, monkeypatch):
+    # A batch ends at the burst's last message, however slowly the network delivers the burst.
+    monkeypatch.setattr("agent.connectors.mqtt.input.MOST_MESSAGES", 10)
+    monkeypatch.setattr("agent.connectors.mqtt.input._LINGER_SECONDS", 5)
     broker = mosquitto()
     with closing(open_receiver(f"{broker.url}/plant", Subscriber())) as receiver, broker.client() as client:
-
-        def is_caught_up_with_a_burst():
-            threading.Timer(0.05, lambda: [client.publish("plant", "{}") for _ in range(10)]).start()
-            while not (messages := receiver.receive()).payloads:
-                pass
-            verdict = receiver.is_caught_up_with(messages)
-            receiver.acknowledge()
-            return verdict and len(messages.payloads) == 10
-
         receiver.receive()
         receiver.acknowledge()
-        eventually(is_caught_up_with_a_burst, 10)
+
+        def is_caught_up_with_a_burst():
+            threading.Timer(0.1, lambda: [client.publish("plant", "{}") for _ in range(10)]).start()
+            batches = []
+            while sum(size for size, _ in batches) < 10:
+                if (messages := receiver.receive()).payloads:
+                    batches.append((len(messages.payloads), receiver.is_caught_up_with(messages)))
+                receiver.acknowledge()
+            return batches == [(10, True)]
+
+        eventually(is_caught_up_with_a_burst)

@@ -53,7 +53,8 @@ def are_times(values: list[Any], kind: str) -> bool:
     pattern, parse = _TIMES[kind]
     try:
         texts = set(values) - {None}
-        return all(map(pattern.fullmatch, texts)) and None not in map(parse, texts)
+        are_iso = re.fullmatch(f"(?>(?:{pattern.pattern}\n)*)", "\n".join([*texts, ""]))
+        return bool(are_iso) and all(map(parse, texts))
     except (TypeError, ValueError):
         return False
 

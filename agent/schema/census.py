@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import chain
+from types import NoneType
 from typing import Any
 
 from agent.errors import Misfit
@@ -17,7 +18,9 @@ from agent.schema.cells import (
 )
 from agent.schema.model import FieldType, Schema
 from agent.schema.paths import Path
-from agent.values.jsontext import Event, type_name
+from agent.values import jsontext
+from agent.values.columns import Events, fields_among, kept, values_of
+from agent.values.jsontext import type_name
 from agent.values.numbers import NUMBERS
 from agent.values.times.moments import has_distant
 
@@ -25,6 +28,8 @@ from agent.values.times.moments import has_distant
 _MOST_COLUMNS, _MOST_MEMBERS, _MOST_INNER_COLUMNS = 2000, 100, 300
 _DEEPEST = 16  # Parquet's readers give up on deep schemas
 _LARGEST_INTEGER = 2**63 - 1
+_FLOAT_DIGITS = 15
+_SIGNS, _DIGITS = bytes.maketrans(b"[-E", b",,e"), bytes.maketrans(b"012345678", b"999999999")
 
 
 @dataclass
@@ -84,25 +89,28 @@ class Census:
         self.item = self.item or self._inner()
         return self.item
 
-    def admit(self, events: list[Event]) -> tuple[list[Event], Refused]:
+    def admit(self, events: Events) -> tuple[Events, Refused]:
         """Those that fit, for which there is room from now on; and why the others do not."""
-        refused = refused_by(self.check, events)
-        taken = [event for place, event in enumerate(events) if place not in refused]
-        self.count(taken)
-        return taken, refused
+        if refused := refused_by(self._check_members, events):
+            events = kept(events, [place not in refused for place in range(len(events))])
+        self._count_members(events)
+        return events, refused
 
     def check(self, values: list[Any]) -> None:
         """Raises `Misfit` for a value that is not of its declared kind. Text holds any."""
-        values = [value for value in values if value is not None]
         if not self.is_declared or self.kind in ("text", "mixed"):
             return
         if not self._takes_all(values):
             raise unfit(next(value for value in values if not self._takes_all([value])), self.kind)
         if self.kind == "list":
-            self._items().check(list(chain.from_iterable(values)))
-        for name, member in self.members.items() if self.kind == "object" else ():
+            self._items().check(list(chain.from_iterable(_without_nulls(values))))
+        elif self.kind == "object":
+            self._check_members(_without_nulls(values))
+
+    def _check_members(self, objects: Events) -> None:
+        for name, member in self.members.items():
             try:
-                member.check([value.get(name) for value in values])
+                member.check(values_of(name, objects))
             except Misfit as misfit:
                 raise within(name, misfit) from None
 
@@ -113,11 +121,16 @@ class Census:
 
     def count(self, values: list[Any]) -> None:
         """Make room for values that have passed the check."""
-        if not (values := [value for value in values if value is not None]):
+        if self.is_declared and self.kind in ("text", "boolean"):
             return
-        if not self.is_declared or self.kind in (*NUMBERS, "mixed"):
+        if not (values := _without_nulls(values)):
+            return
+        if not self.is_declared or self.kind in ("integer", "mixed"):
             for kind in _kinds_of(values):
                 self._take_kind(kind)
+        self._count_sizes(values)
+
+    def _count_sizes(self, values: list[Any]) -> None:
         if self.kind in NUMBERS:
             self._count_digits(values)
         elif self.kind in TIMES:
@@ -133,6 +146,8 @@ class Census:
         self.has_non_objects |= self.kind == "mixed" and not kinds <= {"empty", "object", "mixed"}
 
     def _count_digits(self, numbers: list[Any]) -> None:
+        if self._has_room_for(numbers):
+            return
         extremes = min(numbers), max(numbers)
         self.whole_digits = max(
             self.whole_digits, *(Decimal(str(each)).adjusted() + 1 for each in extremes if each), 0
@@ -144,13 +159,22 @@ class Census:
         if self.kind == "decimal":
             self.places = max(self.places, *map(places_of, set(numbers)))
 
-    def _count_members(self, objects: list[Any]) -> None:
-        if not all(map(set(self.members).issuperset, objects)):
+    def _has_room_for(self, numbers: list[Any]) -> bool:
+        """Whether their text has no more digits than were counted, and so few that any column type holds them."""
+        if self.whole_digits + self.places > _FLOAT_DIGITS:
+            return False
+        # [-12.5,0.25] has the outline ,,99.9,.99]
+        outline = jsontext.encode(numbers).translate(_SIGNS).replace(b",0", b",").translate(_DIGITS)
+        too_long = (b"e", b"," + b"9" * (self.whole_digits + 1), b"." + b"9" * (self.places + 1))
+        return not any(each in outline for each in too_long)
+
+    def _count_members(self, objects: Events) -> None:
+        if not fields_among(objects) <= self.members.keys():
             for name in dict.fromkeys(chain.from_iterable(objects)):
                 self._member(name)
         is_json = self.has_unlisted and self.depth
         for name, member in () if is_json else self.members.items():
-            member.count([each.get(name) for each in objects])
+            member.count(values_of(name, objects))
 
     def _member(self, name: str, has_limit: bool = True) -> "Census | None":
         if name not in self.members:
@@ -188,8 +212,12 @@ def places_of(number: int | float | Decimal) -> int:
     return max(0, len(digits.partition(".")[2].rstrip("0")) - int(exponent or 0))
 
 
+def _without_nulls(values: list[Any]) -> list[Any]:
+    return [value for value in values if value is not None] if None in values else values
+
+
 def _kinds_of(values: list[Any]) -> set[str]:
-    return set(map(type_name, set(map(type, values))))
+    return set(map(type_name, set(map(type, values)) - {NoneType}))
 
 
 def _either(one: str, other: str) -> str:

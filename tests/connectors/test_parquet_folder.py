@@ -15,7 +15,7 @@ from agent.connectors.files.suffixes import FileKind, new_part_name
 from agent.connectors.known import open_output
 from agent.engine.outputs import BatchId
 from agent.errors import Unavailable
-from agent.formats.binary.parquet.writer import arrow_table
+from agent.formats.arrow.tables import arrow_table
 from agent.schema import FieldType, Schema
 from agent.schema.census import Census
 from agent.values import jsontext

@@ -7,7 +7,8 @@ from typing import Any
 import pyarrow as pa
 
 from agent.errors import Misfit
-from agent.formats.binary.parquet.writer import arrow_table, arrow_type
+from agent.formats.arrow.tables import arrow_table
+from agent.formats.arrow.types import arrow_type
 from agent.formats.writer import extra_name
 from agent.schema import Schema
 from agent.schema.cells import Refused, refused_by

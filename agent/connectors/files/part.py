@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from agent.connectors.files.drafts import whole_file
 from agent.errors import Unavailable
-from agent.formats.binary.parquet.writer import widened
+from agent.formats.arrow.tables import widened
 from agent.schema.census import Census
 
 NAME = re.compile(r"part-\d{8}T\d{12}-[0-9a-f]{8}\.parquet")

@@ -20,8 +20,8 @@ from agent.connectors.files.suffixes import FileKind, new_part_name
 from agent.engine.outputs import BatchId, Buffered, RemembersBatches
 from agent.engine.retry import for_a_while
 from agent.errors import Misfit, Unavailable
+from agent.formats.arrow.tables import widened
 from agent.formats.binary.parquet.measuring import census_of
-from agent.formats.binary.parquet.writer import widened
 from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.schema.census import Census

@@ -16,7 +16,7 @@ from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.schema.census import Census
 from agent.values import jsontext
-from agent.values.columns import Events, as_dicts, writable
+from agent.values.columns import Events, writable
 
 GZIP_LEVEL = 6  # gzip's own default; Python's 9 takes three times as long
 
@@ -78,7 +78,7 @@ class CountedFile(WholeFile):
         super().prepare(schema)
 
     def write(self, events: Events) -> Refused:
-        taken, refused = self.census.admit(as_dicts(events))
+        taken, refused = self.census.admit(events)
         super().write(taken)
         return refused
 

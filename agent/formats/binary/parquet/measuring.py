@@ -6,8 +6,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from agent.formats.binary.parquet.reader import JSON_TEXT, values_of
-from agent.formats.binary.parquet.writer import without_padding
+from agent.formats.arrow.tables import without_padding
+from agent.formats.arrow.types import JSON_TEXT
+from agent.formats.arrow.values import values_of
 from agent.schema.census import Census
 from agent.values.numbers import Number, exact
 

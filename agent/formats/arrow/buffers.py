@@ -1,0 +1,39 @@
+"""Arrow arrays of Python's own numbers and texts. `pyarrow.array` would import pandas wherever that is installed."""
+
+from array import array
+from itertools import accumulate, repeat
+from operator import is_not
+from typing import Any
+
+import pyarrow as pa
+
+_TYPECODES = {pa.int32(): "i", pa.int64(): "q", pa.float64(): "d"}
+
+
+def numbers(values: list[Any], kind: pa.DataType) -> pa.Array:
+    """None of the values is null, here and below."""
+    try:
+        data = array(_TYPECODES[kind], values)
+    except TypeError:  # whole numbers that were read from a column of decimals
+        data = array(_TYPECODES[kind], map(int, values))
+    return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(data)])
+
+
+def booleans(values: list[bool]) -> pa.Array:
+    return pa.Array.from_buffers(pa.uint8(), len(values), [None, pa.py_buffer(bytes(values))]).cast(
+        pa.bool_()
+    )
+
+
+def texts(values: list[str]) -> pa.Array:
+    """Raises `TypeError` if a value is no text."""
+    joined = "".join(values)
+    sizes = map(len, values if joined.isascii() else map(str.encode, values))
+    ends = array("i", accumulate(sizes, initial=0))
+    return pa.StringArray.from_buffers(len(values), pa.py_buffer(ends), pa.py_buffer(joined.encode()))
+
+
+def with_nulls(filled: pa.Array, values: list[Any]) -> pa.Array:
+    """The array, with a null wherever `values` has one."""
+    are_valid = booleans(list(map(is_not, values, repeat(None))))
+    return pa.Array.from_buffers(filled.type, len(filled), [are_valid.buffers()[1], *filled.buffers()[1:]])

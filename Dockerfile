@@ -4,7 +4,7 @@ ARG BASE=python:3.11-slim
 FROM ${BASE} AS build
 RUN python3 -m venv /opt/agent
 WORKDIR /source
-COPY pyproject.toml constraints.txt README.md recognizer.properties splitcounters.properties ./
+COPY pyproject.toml constraints.txt README.md *.properties ./
 COPY agent agent
 COPY examples examples
 RUN /opt/agent/bin/pip install --no-cache-dir --constraint constraints.txt '.[all]'

@@ -45,6 +45,21 @@ class UnknownFormatError(UnsupportedError):
     """The data is text, but in no format that the agent knows."""
 
 
+class FailedRecords(AgentError):
+    """Records have failed in a call of the library, and its caller has not asked to keep the others."""
+
+    failures: Sequence[dict[str, Any]] = ()
+    """The first few."""
+
+
+class DataWarning(UserWarning):
+    """Something about the data that a caller of the library should know."""
+
+
+class OpenQuestion(DataWarning):
+    """The data can be read in more than one way. The text has the argument for each."""
+
+
 class NotFoundError(AgentError):
     status = 404
 

@@ -17,5 +17,5 @@ def needing(extra: str, subject: str) -> Iterator[None]:
         yield
     except ImportError:
         raise MissingExtra(
-            f"{subject} needs a client that is not installed. In the agent's clone, run: pip install '.[{extra}]'"
+            f"{subject} needs a package that is not installed. In the agent's clone, run: pip install '.[{extra}]'"
         ) from None

@@ -12,6 +12,7 @@ from benchmarks import (
     expressions,
     extremes,
     footprint,
+    frames,
     idle,
     loading,
     masks,
@@ -25,6 +26,7 @@ from benchmarks import (
 
 _PARTS = (
     "suggested",
+    "frames",
     "enrich",
     "scrutinize",
     "masks",
@@ -70,6 +72,7 @@ def main(
         "cluster": lambda folder: footprint.cluster(folder, rounds),
         "load": lambda folder: loading.run(folder, rounds),
         "upsert": lambda folder: upserting.run(folder, rounds, dlt.absolute() if dlt else folder / "venv"),
+        "frames": lambda folder: frames.run(folder, rounds),
         "windows": lambda folder: windows.run(
             folder, rounds, bytewax.absolute() if bytewax else folder / "venv"
         ),

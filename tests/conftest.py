@@ -27,7 +27,9 @@ def plugins(tmp_path):
         folder = tmp_path / "plugins"
         folder.mkdir(exist_ok=True)
         for name, text in files.items():
-            suffix = ".properties" if name in ("recognizer", "splitcounters") else ".py"
+            suffix = (
+                ".properties" if name in ("recognizer", "splitcounters", "formats", "connectors") else ".py"
+            )
             (folder / f"{name}{suffix}").write_text(textwrap.dedent(text))
         return folder
 

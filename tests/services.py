@@ -192,6 +192,9 @@ class Kafka(AbstractContextManager):
         [broker] = self._producer.list_topics(timeout=30).brokers.values()
         self.port, self.url = broker.port, f"kafka://127.0.0.1:{broker.port}"
 
+    def create(self, topic):
+        self._producer.list_topics(topic, timeout=30)
+
     def publish(self, topic, payloads):
         for number, payload in enumerate(payloads):
             self._producer.produce(topic, payload, partition=number % 4)

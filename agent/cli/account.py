@@ -5,17 +5,17 @@ from collections import defaultdict
 from contextlib import ExitStack, closing
 
 from agent.cli.files import remark
+from agent.connectors.known import Connectors
 from agent.engine import Engine
 from agent.engine.loads import FileReport
 from agent.engine.outbox import FAILURES
 from agent.engine.outputs import BatchId, Buffered, Output, Outputs
-from agent.engine.retry import Retry
+from agent.engine.retry import Retry, prepare_at_start
 from agent.errors import Unavailable
 from agent.formats.folders import without_partition_values
 from agent.pipeline import Outcome
 from agent.pipeline.tally import Tally, counts_text
 from agent.runtime.failures import open_errors
-from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.values import jsontext
 from agent.values.columns import Events, as_dicts
@@ -36,7 +36,8 @@ class _StandardError(Buffered[Event]):
 class Account:
     """A pipeline that masks keeps the text of its failures and set-aside lines off the terminal."""
 
-    def __init__(self, errors: str | None, masks: bool, stack: ExitStack) -> None:
+    def __init__(self, errors: str | None, masks: bool, connectors: Connectors, stack: ExitStack) -> None:
+        self.connectors = connectors
         self._errors, self._masks, self._stack = errors, masks, stack
         self.redacts = masks and errors is None
         self.tally, self.set_aside, self.escaped = Tally(), 0, 0
@@ -48,7 +49,7 @@ class Account:
         """Each engine has its own connection to the place for failures."""
         if not self._errors:
             return Outputs(events, _StandardError(), redacts=self.redacts)
-        errors = self._stack.enter_context(closing(open_errors(self._errors)))
+        errors = self._stack.enter_context(closing(open_errors(self._errors, self.connectors)))
         prepare_at_start(errors, FAILURES)
         return Outputs(events, errors, None if self._masks else _StandardError())
 
@@ -107,12 +108,3 @@ class Account:
                 f"{counted(self.escaped, 'cell')} got an apostrophe, so as not to run as a formula"
             )
         return remarks
-
-
-def prepare_at_start(output: Output, schema: Schema) -> None:
-    """An output that cannot be reached at the start is a mistake. One that is busy is waited for."""
-
-    def give_up(error: Unavailable) -> None:
-        raise error
-
-    Retry(give_up)(lambda: output.prepare(schema))

@@ -4,11 +4,13 @@ from pathlib import Path
 
 import click
 
+from agent.connectors.plugged.examples import check_connector_examples
 from agent.errors import AgentError, PluginError
 from agent.pipeline import Pipeline
 from agent.plugins.examples import check_examples
 from agent.runtime.saved import check_saved, read_saved, saved_files
 from agent.scrutinizer.columns.examples import check_column_examples
+from agent.scrutinizer.formatexamples import check_format_examples
 from agent.settings import Setup
 from agent.values.printable import printable_lines
 from agent.values.words import counted
@@ -24,7 +26,8 @@ def run(setup: Setup, folder: Path) -> int:
     registry = environment.registry
     problems += [*registry.warnings, *registry.path.unreadable()]
     examples = 0
-    for count, failures in (check_examples(registry), check_column_examples(registry)):
+    for check in (check_examples, check_column_examples, check_format_examples, check_connector_examples):
+        count, failures = check(registry)
         examples += count
         problems += failures
     saved = saved_files(folder)

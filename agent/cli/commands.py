@@ -11,9 +11,9 @@ from typing import Any, NoReturn
 import click
 
 from agent.cli.options import Size, chosen_setup, option, pipelines_folder, shared_options
-from agent.connectors.addresses import without_passwords
 from agent.errors import AgentError
 from agent.settings import Settings
+from agent.values.addresses import without_passwords
 from agent.values.printable import printable_lines
 
 MISTAKE, INTERRUPTED = 2, 130
@@ -270,12 +270,14 @@ def trace(**chosen: Any) -> None:
 
 
 @agent.command()
+@shared_options
 def schema() -> None:
     """Print the JSON Schema of a pipeline, for an editor."""
     from agent.cli.terminal import pretty
     from agent.pipeline.documents.jsonschema import pipeline_schema
 
-    click.echo(pretty(pipeline_schema()), nl=False)
+    formats = chosen_setup().load().registry.inventory().format_names
+    click.echo(pretty(pipeline_schema(formats)), nl=False)
 
 
 @agent.command()

@@ -6,14 +6,14 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from typing import NamedTuple, cast
 
-from agent.cli.account import Account, prepare_at_start
+from agent.cli.account import Account
 from agent.cli.files import remark
 from agent.connectors.known import open_output
 from agent.engine import Engine
 from agent.engine.inputs import ENDED, ENDED_FOR_NOW, Ended
 from agent.engine.loads import Load, MaxFailed
 from agent.engine.outputs import LoadsFiles, Output, Outputs
-from agent.engine.retry import Retry
+from agent.engine.retry import Retry, prepare_at_start
 from agent.engine.store import Database, Store
 from agent.errors import Unavailable
 from agent.pipeline import Pipeline
@@ -101,7 +101,10 @@ class Destination:
         table = self._tables.pop(end.route.shown, None)
         try:
             if table is None:
-                table = cast(LoadsFiles, open_output(end.route.target, is_endless=False))
+                table = cast(
+                    LoadsFiles,
+                    open_output(end.route.target, is_endless=False, connectors=self._account.connectors),
+                )
                 table.prepare(end.pipeline.schema)
             fate = table.begin(load).fate
         except Unavailable:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from agent.cli.files import output_file, pipeline_text, refuse_to_replace, take_standard_output
+from agent.cli.files import output_file, pipeline_text, take_standard_output
 from agent.cli.terminal import console_on, pretty, query_of, show, show_questions
 from agent.connectors.files.reading import files_among, open_input, pieces_of
 from agent.drift.answers import read_answers
@@ -16,6 +16,7 @@ from agent.drift.watch import Sampler, Watch
 from agent.engine import Engine
 from agent.engine.inputs import Finite
 from agent.pipeline import Pipeline
+from agent.runtime.ends import refuse_to_replace
 from agent.runtime.inputs import input_file
 from agent.settings import Setup
 from agent.values.words import counted
@@ -33,9 +34,9 @@ def run(
     answers: tuple[str, ...],
 ) -> int:
     refuse_to_replace(save, "--save", files)
-    given = read_answers(query_of(answers))
     with take_standard_output() as out:
         text, environment = pipeline_text(pipeline, folder), setup.load()
+        given = read_answers(query_of(answers), environment.registry)
         checked = Pipeline(text, environment, only_check=True)
         trial, watch = before_effects(checked.document.written, environment), Watch()
         for name in files_among(files):

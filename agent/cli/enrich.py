@@ -8,20 +8,22 @@ from pathlib import Path
 from typing import IO
 
 from agent.cli.account import Account
-from agent.cli.files import pipeline_text, refuse_to_replace, remark, take_standard_output
+from agent.cli.files import pipeline_text, remark, take_standard_output
 from agent.cli.job import Job
 from agent.cli.local import LocalRun
-from agent.connectors.addresses import path_and_options
 from agent.connectors.files.reading import place_of
-from agent.connectors.known import is_a_service
+from agent.connectors.known import Connectors
+from agent.connectors.names import is_a_service
 from agent.connectors.targets import is_sqlite
 from agent.engine.outbox import Outbox
 from agent.engine.retry import Retry
 from agent.extras import needing
 from agent.pipeline import Pipeline
+from agent.runtime.ends import refuse_to_replace
 from agent.runtime.finite import GivenFile, given_files
 from agent.runtime.routes.route import Route
 from agent.settings import Setup
+from agent.values.addresses import path_and_options
 
 _CLOSED_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
 
@@ -44,7 +46,8 @@ def run(setup: Setup, folder: Path, job: Job) -> int:
             text, environment = pipeline_text(job.pipeline, folder), setup.load()
             pipeline = Pipeline(text, environment, only_check=bool(job.cluster))
             if job.cluster:
-                account, names = Account(job.errors, pipeline.masks, stack), list(job.inputs)
+                account = Account(job.errors, pipeline.masks, Connectors.of(environment.registry), stack)
+                names = list(job.inputs)
                 output = routes[0].target.name
                 _on_cluster(pipeline, text, setup, names, output, job.cluster, job.piece, account)
             else:

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agent.connectors.addresses import is_url, with_variables
-from agent.connectors.known import is_live
+from agent.connectors.names import is_live
 from agent.connectors.targets import Target, is_sqlite
 from agent.errors import AgentError
 from agent.limits import Limits
 from agent.pipeline.documents.yamltext import read_yaml
 from agent.runtime.ends import check_ends
 from agent.runtime.routes.route import Route, need_queues, routes_of
+from agent.values.addresses import with_variables_if_a_url
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,14 @@ class Job:
 
     def with_variables(self) -> "Job":
         return replace(
-            self, inputs=tuple(map(_filled, self.inputs)), errors=self.errors and _filled(self.errors)
+            self,
+            inputs=tuple(map(with_variables_if_a_url, self.inputs)),
+            errors=self.errors and with_variables_if_a_url(self.errors),
         )
 
     def routes(self, limits: Limits) -> list[Route]:
         given = [read_yaml(each, limits) if each.startswith("{") else each for each in self.outputs]
-        return routes_of(given, "--output", _filled) if given else []
+        return routes_of(given, "--output", with_variables_if_a_url) if given else []
 
     def check(self, routes: list[Route]) -> None:
         outputs = [each.target.name for each in routes]
@@ -66,7 +68,3 @@ class Job:
             raise AgentError("Give one broker, port, or file or folder to follow. For several, run feeds.")
         if is_routed and not self.state:
             raise AgentError("With an input that does not end, routes need --state, where their events wait.")
-
-
-def _filled(name: str) -> str:
-    return with_variables(name) if is_url(name) or name.startswith("${") else name

@@ -9,9 +9,9 @@ from pathlib import Path
 from agent.cli.account import Account
 from agent.cli.destination import Destination
 from agent.cli.files import remark
-from agent.connectors.addresses import path_and_options
 from agent.connectors.contract import POSITION, Receiver, Subscriber
-from agent.connectors.known import is_live, local_path, open_receiver, options_of, shown_name
+from agent.connectors.known import Connectors, open_receiver
+from agent.connectors.names import is_live, local_path, options_of, shown_name
 from agent.connectors.targets import is_http
 from agent.engine import Engine
 from agent.engine.inputs import Input
@@ -26,6 +26,7 @@ from agent.runtime.feeds.arrivals import Handed, MessageInput
 from agent.runtime.feeds.followed import open_followed
 from agent.runtime.states import StateFolder, say_lost
 from agent.runtime.upgrade import upgrade_command
+from agent.values.addresses import path_and_options
 
 # They say how to connect or write, and not where events go. A new password or mode must not load everything again.
 _OF_THE_CONNECTION = re.compile(
@@ -84,7 +85,8 @@ class EndlessRun:
             (path := local_path(self._source)).stat()
             return stack.enter_context(closing(open_followed(path.absolute(), self._pipeline, read)))
         spool = state.spool(f"({_digest(self._name, shown_name(self._source))})") if state else None
-        receiver = open_receiver(self._source, Subscriber(self._name, position=read(POSITION), spool=spool))
+        subscriber = Subscriber(self._name, position=read(POSITION), spool=spool)
+        receiver = open_receiver(self._source, subscriber, Connectors.of(self._pipeline.environment.registry))
         self._receiver = stack.enter_context(closing(receiver))
         receiver.receive()  # it gives the same messages again until they are acknowledged
         if receiver.problem:

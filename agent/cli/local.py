@@ -6,18 +6,19 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import IO
 
-from agent.cli.account import Account, prepare_at_start
+from agent.cli.account import Account
 from agent.cli.destination import Destination, End
 from agent.cli.files import pipeline_text
 from agent.cli.job import Job
 from agent.connectors.files.reading import place_of
 from agent.connectors.files.whole import LinesOutput
-from agent.connectors.known import is_live, local_path, open_output
+from agent.connectors.known import Connectors, open_output
+from agent.connectors.names import is_live, local_path
 from agent.connectors.targets import Target
 from agent.engine import Engine
 from agent.engine.inputs import Finite
 from agent.engine.loads import MaxFailed
-from agent.engine.retry import Retry
+from agent.engine.retry import Retry, prepare_at_start
 from agent.engine.store import Database, Store
 from agent.errors import AgentError
 from agent.pipeline import Pipeline
@@ -32,6 +33,7 @@ _OWNER = "command"
 class LocalRun:
     def __init__(self, pipeline: Pipeline, job: Job, files: list[GivenFile], stack: ExitStack) -> None:
         self._pipeline, self._job, self._files, self._stack = pipeline, job, files, stack
+        self._connectors = Connectors.of(pipeline.environment.registry)
         self._are_streams = (
             [_is_a_stream(job.inputs[0])] if job.is_endless else [each.is_a_stream for each in files]
         )
@@ -45,7 +47,7 @@ class LocalRun:
             raise AgentError(
                 "This pipeline masks, so its failed records would be lost. Keep them with --errors."
             )
-        account = Account(job.errors, masks, self._stack)
+        account = Account(job.errors, masks, self._connectors, self._stack)
         destination = Destination(self._pipeline, ends, account, max_failed)
         tune_for_batches()
         if job.is_endless:
@@ -67,7 +69,7 @@ class LocalRun:
         text = pipeline_text(route.pipeline, folder) if route.pipeline else []
         further = Pipeline(text, self._pipeline.environment, after=self._pipeline.schema)
         output = self._stack.enter_context(
-            closing(open_output(route.target, self._job.is_endless or self._job.append))
+            closing(open_output(route.target, self._job.is_endless or self._job.append, self._connectors))
         )
         if any(self._are_streams):
             refuse_a_stream(output)

@@ -12,20 +12,22 @@ from rich.table import Table
 from rich.text import Text
 
 from agent.cli.cases import add_cases
-from agent.cli.files import output_file, read_samples, refuse_to_replace, remark, take_standard_output
+from agent.cli.files import output_file, remark, take_standard_output
 from agent.cli.listening import sample_of_live
-from agent.cli.target import lines_on_the_rest, mapping_table, target_in
+from agent.cli.target import lines_on_the_rest, mapping_table
 from agent.cli.terminal import console_on, plain, pretty, query_of, show, show_questions
-from agent.connectors.addresses import path_and_options, with_variables, without_passwords
 from agent.connectors.files.reading import STANDARD_INPUT, files_among
-from agent.connectors.known import is_live
+from agent.connectors.names import is_live
 from agent.errors import AgentError
-from agent.limits import Limits
-from agent.pipeline import to_yaml
+from agent.pipeline import Environment, to_yaml
+from agent.runtime.ends import refuse_to_replace
+from agent.runtime.samples import read_samples
+from agent.runtime.targets import target_in
 from agent.scrutinizer import scrutinize
 from agent.scrutinizer.scrutinize import Files
 from agent.settings import Setup
 from agent.values import jsontext
+from agent.values.addresses import path_and_options, with_variables, without_passwords
 from agent.values.words import counted
 
 _COLOURS = {
@@ -57,9 +59,9 @@ def run(
         raise AgentError("--cases goes with --save, as a case belongs to a pipeline.")
     with take_standard_output() as out:
         size = min(sample, setup.limits.max_body // len(names))
-        wanted = None if target is None else target_in(target)
-        samples, notes, metadata = _samples(names, size, setup.limits, wait, field)
-        report = scrutinize(samples, query_of(answers), environment := setup.load(), wanted)
+        wanted = None if target is None else target_in(target, "--target")
+        samples, notes, metadata = _samples(names, size, environment := setup.load(), wait, field)
+        report = scrutinize(samples, query_of(answers), environment, wanted)
         report["warnings"][:0] = notes
         report["pipeline"]["shape"] |= {
             name: {"type": kind, "nulls": 1.0, "optional": True} for name, kind in metadata.items()
@@ -96,13 +98,13 @@ def _save(pipeline: dict[str, Any], name: str) -> None:
 
 
 def _samples(
-    names: list[str], size: int, limits: Limits, wait: float, field: str | None
+    names: list[str], size: int, environment: Environment, wait: float, field: str | None
 ) -> tuple[Files, list[str], dict[str, str]]:
     """The start of each file; a note on each that was longer; and the fields that a feed would add."""
     if is_live(names[0]):
-        data, metadata = sample_of_live(names[0], field, wait, size, limits)
+        data, metadata = sample_of_live(names[0], field, wait, size, environment)
         return [(None, data)], [], metadata
-    starts = [start for name in names for start in read_samples(name, size, limits)]
+    starts = [start for name in names for start in read_samples(name, size, environment.limits)]
     notes = [
         f"Only the first {len(data):,} bytes{f' of {name}' * (len(starts) > 1)} were read; --sample sets how many."
         for name, data, is_whole in starts

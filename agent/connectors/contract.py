@@ -95,6 +95,11 @@ class Receiver(ABC):
     def backlog(self) -> int:
         """The messages that are known to wait."""
 
+    @property
+    def rest_seconds(self) -> float:
+        """For one that does not wait in `receive`: how long it will have nothing to give."""
+        return 0
+
     def is_caught_up_with(self, messages: Messages) -> bool:
         """Whether no more waited than these, which it has just given."""
         return self.backlog <= len(messages.payloads)

@@ -5,8 +5,8 @@ from pathlib import PurePath
 
 from msgspec import Struct
 
-from agent.connectors.addresses import Address, is_a_path, path_and_options
 from agent.connectors.files.suffixes import SQLITE
+from agent.values.addresses import Address, is_a_path, path_and_options
 
 _HTTP = re.compile(r"(?i)(https?://)(?:[^/?#]*@)?([^/?#]*)")
 _HOST = re.compile(r"(?:[\w.-]+|\[[\w:.]+\])(?::[0-9]+)?")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from agent.errors import AgentError, shown
 from agent.formats.text import is_text_encoding
+from agent.plugins import Registry
 from agent.scrutinizer.options import Answers, read_options
 
 
@@ -18,7 +19,7 @@ class DriftAnswers:
     columns: dict[str, Answers] = field(default_factory=dict)
 
 
-def read_answers(query: Iterable[tuple[str, str]]) -> DriftAnswers:
+def read_answers(query: Iterable[tuple[str, str]], registry: Registry) -> DriftAnswers:
     answers, others = DriftAnswers(), []
     for name, value in query:
         option, dot, subject = name.partition(".")
@@ -34,7 +35,7 @@ def read_answers(query: Iterable[tuple[str, str]]) -> DriftAnswers:
             answers.insisted |= {subject} if value == "true" else set()
         else:
             others.append((name, value))
-    answers.columns = read_options(others).answers
+    answers.columns = read_options(others, registry).answers
     return answers
 
 

@@ -123,7 +123,7 @@ class _Comparison:
         return self._report
 
     def _read(self, picks: list[Pick]) -> list[Records]:
-        return read_picks(picks, self._source, self._environment.limits)
+        return read_picks(picks, self._source, self._environment)
 
     def _expectation(self) -> Expectation:
         """Of the events with all their parts, and with the aliases that have been found so far."""

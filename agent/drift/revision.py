@@ -55,7 +55,7 @@ class Revision:
         """Which kept records fail with these edits. None if the pipeline would not even start."""
         try:
             pipeline = before_effects(self.document(edits), self.pipeline.environment)
-            batches = read_picks(self._picks, pipeline.document.source, pipeline.environment.limits)
+            batches = read_picks(self._picks, pipeline.document.source, pipeline.environment)
             return {
                 error["index"] for outcome in Run(pipeline, None).over(batches) for error in outcome.errors
             }

@@ -73,5 +73,5 @@ def _marks(source: Format, flowing: list[Pick], environment: Environment) -> dic
 
 
 def _are_read_whole(picks: list[Pick], source: Format, environment: Environment) -> bool:
-    batches = read_picks(picks, source, environment.limits)
+    batches = read_picks(picks, source, environment)
     return any(len(each.events[0]) >= len(source.field_names or ()) for each in batches if each.events)

@@ -99,7 +99,7 @@ def _failed(fates: dict[str, _Fate]) -> int:
 def _fates(pipeline: Pipeline, picks: list[Pick]) -> dict[str, _Fate]:
     """By each record's text, as the two sources may cut the records differently."""
     try:
-        batches = read_picks(picks, pipeline.document.source, pipeline.environment.limits)
+        batches = read_picks(picks, pipeline.document.source, pipeline.environment)
     except AgentError:
         return {pick.text: _Fate([], ("source", "the source cannot read it")) for pick in picks}
     texts = [as_text(given) for records in batches for given in records.inputs]

@@ -11,8 +11,7 @@ from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.folders import add_partitions
 from agent.formats.keys import source_of
 from agent.formats.resend import read_again
-from agent.limits import Limits
-from agent.pipeline import Outcome, Pipeline
+from agent.pipeline import Environment, Outcome, Pipeline
 from agent.pipeline.outcome import Routed
 from agent.pipeline.tally import Reasons, Tally, add_reasons
 from agent.values import jsontext
@@ -153,11 +152,13 @@ def _keep(picks: list[Pick], pick: Pick) -> None:
             del picks[::2]
 
 
-def read_picks(picks: list[Pick], own_source: Format | None, limits: Limits) -> list[Records]:
+def read_picks(picks: list[Pick], own_source: Format | None, environment: Environment) -> list[Records]:
     batches: list[Records] = []
     for (other, file), group in groupby(picks, key=lambda pick: (pick.source, pick.file)):
-        source = source_of(other or {}) or own_source or JSON_EVENTS
-        for records in read_again(((pick.header, _text_of(pick, source)) for pick in group), source, limits):
+        source = source_of(other or {}, environment.registry) or own_source or JSON_EVENTS
+        for records in read_again(
+            ((pick.header, _text_of(pick, source)) for pick in group), source, environment.limits
+        ):
             records.first = batches[-1].first + len(batches[-1].inputs) if batches else 0
             batches.append(add_partitions(records, source, file))
     return batches

@@ -7,16 +7,10 @@ from agent.engine.loads import Load, MaxFailed, Verdict
 from agent.pipeline import Outcome
 from agent.schema import Schema
 from agent.schema.cells import Refused
+from agent.sdk import BatchId as BatchId
 from agent.values.columns import Events
 
 Written = TypeVar("Written")
-
-
-class BatchId(NamedTuple):
-    sender: str
-    """Stands for one feed, or one run of the command. It has no blank."""
-    number: int
-    """Each of a sender's batches has a higher one than the last."""
 
 
 class Output(ABC):

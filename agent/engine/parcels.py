@@ -90,7 +90,7 @@ class PackedExcerpt(Struct):
 
     @property
     def provenance(self) -> Provenance:
-        return Provenance(self.file, source_of(self.source or {}), self.variant)
+        return Provenance(self.file, source_of(self.source or {}, None), self.variant)
 
     def records(self) -> Records:
         known: dict[str, Any] = {

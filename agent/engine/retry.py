@@ -5,7 +5,9 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
+from agent.engine.outputs import Output
 from agent.errors import Busy, Locked, Unavailable, is_only_busy
+from agent.schema import Schema
 
 Result = TypeVar("Result")
 
@@ -56,3 +58,12 @@ class Retry:
         if not self.is_stopping:
             self.is_stopping = True
             self._going_on.release()
+
+
+def prepare_at_start(output: Output, schema: Schema) -> None:
+    """An output that cannot be reached at the start is a mistake. One that is busy is waited for."""
+
+    def give_up(error: Unavailable) -> None:
+        raise error
+
+    Retry(give_up)(lambda: output.prepare(schema))

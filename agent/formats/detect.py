@@ -4,20 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from agent.errors import SourceError, UnknownFormatError
+from agent.errors import SourceError, UnknownFormatError, UnsupportedError
 from agent.formats.abilities import Binary, DeclaresEncoding, ImpliedByKeys, Unmistakable
 from agent.formats.folders import partitions_in
 from agent.formats.format import Choices, Format, Reading, SourceQuestion
 from agent.formats.judge import Trial, close_calls, ranked
-from agent.formats.known import FORMATS, KINDS, signed_format
+from agent.formats.known import FORMATS, KINDS, formats_in, signed_format
 from agent.formats.proving import proved_on
 from agent.formats.sample import Sample
 from agent.formats.text import guess_encoding, is_text_encoding, is_unicode, other_encoding
 from agent.formats.unknown import Unknown, none_of_these
 from agent.limits import Limits
 from agent.plugins import Registry
-
-_TEXT_KINDS = [kind for kind in KINDS if not issubclass(kind, Binary | Unmistakable)]
 
 
 @dataclass(frozen=True)
@@ -42,21 +40,37 @@ class Detection:
 def detect(
     data: bytes, given: Mapping[str, Any], registry: Registry, limits: Limits, name: str | None = None
 ) -> Detection:
-    chosen = signed_format(data) or _chosen_format(given)
+    formats = formats_in(registry)
+    kinds = list(dict.fromkeys(formats.values()))
+    chosen = signed_format(data) or _chosen_format(given, formats)
+    if chosen and chosen not in kinds:
+        raise UnsupportedError(f"{chosen.title} came, and that format is not listed in formats.properties.")
     sample = _sample(data, given, chosen, registry, limits)
-    chosen = chosen or _unmistakable_format(sample)
+    chosen = chosen or _unmistakable_format(sample, kinds)
     if chosen and issubclass(chosen, Binary | Unmistakable):
         reading = next(chosen.propose(replace(sample, insisted=True), lambda _: True))
         return _settled(reading, [], sample, name)
-    trials = ranked([chosen] if chosen else _contenders(given), sample) or ranked(_TEXT_KINDS, sample)
+    return _by_contest(kinds, chosen, sample, name)
+
+
+def _by_contest(
+    kinds: list[type[Format]], chosen: type[Format] | None, sample: Sample, name: str | None
+) -> Detection:
+    given, of_text = sample.given, [kind for kind in kinds if not issubclass(kind, Binary | Unmistakable)]
+    trials = ranked([chosen] if chosen else _contenders(of_text, given), sample) or ranked(of_text, sample)
     is_left_open = not chosen and given.keys() <= Format.model_fields.keys()  # other keys imply a format
-    if is_left_open:
-        unknown = none_of_these(sample, trials[0])
-        if unknown.score > trials[0].terms.score:
+    if is_left_open and (unknown := none_of_these(sample, trials[0])).score > trials[0].terms.score:
+        # A file that starts as a user's format does is known, however many of its records fail.
+        if not (declared := [trial for trial in trials if trial.reading.is_declared]):
             return Detection(FORMATS["lines"].around(sample), trials, [], [], (), None, {}, unknown)
+        trials = declared
+    return _of_the_winner(trials, sample, name)
+
+
+def _of_the_winner(trials: list[Trial], sample: Sample, name: str | None) -> Detection:
     width = len(trials[0].reading.source.field_names or ())
     if sample.is_cut_short and len(sample.lines) == 1:  # not even its first line has been seen whole
-        limits.check("max_columns", width, f"A table of more than {width} columns")
+        sample.limits.check("max_columns", width, f"A table of more than {width} columns")
     return _settled(trials[0].reading, trials, sample, name)
 
 
@@ -109,20 +123,20 @@ def _sample(
     return sample
 
 
-def _chosen_format(given: Mapping[str, Any]) -> type[Format] | None:
+def _chosen_format(given: Mapping[str, Any], formats: Mapping[str, type[Format]]) -> type[Format] | None:
     if "format" in given:
-        return FORMATS[given["format"]]
-    implied = (kind for kind in KINDS if issubclass(kind, ImpliedByKeys))
+        return formats[given["format"]]
+    implied = (kind for kind in formats.values() if issubclass(kind, ImpliedByKeys))
     return next((kind for kind in implied if not given.keys().isdisjoint(kind.implied_by)), None)
 
 
-def _unmistakable_format(sample: Sample) -> type[Format] | None:
-    return next((kind for kind in KINDS if issubclass(kind, Unmistakable) and kind.opens(sample.text)), None)
+def _unmistakable_format(sample: Sample, kinds: list[type[Format]]) -> type[Format] | None:
+    return next((kind for kind in kinds if issubclass(kind, Unmistakable) and kind.opens(sample.text)), None)
 
 
-def _contenders(given: Mapping[str, Any]) -> list[type[Format]]:
+def _contenders(kinds: list[type[Format]], given: Mapping[str, Any]) -> list[type[Format]]:
     """Whoever says how many header rows there are has a table in mind, not a log."""
-    return [kind for kind in _TEXT_KINDS if kind.announces_itself or given.keys() <= kind.model_fields.keys()]
+    return [kind for kind in kinds if kind.announces_itself or given.keys() <= kind.model_fields.keys()]
 
 
 def _encoding(data: bytes, given: Mapping[str, Any]) -> str:

@@ -14,6 +14,7 @@ from agent.formats.reader import Reader, Records
 from agent.formats.sample import Sample
 from agent.formats.text import Decoder, is_text_encoding
 from agent.limits import Limits
+from agent.sdk import FileFormat
 from agent.validation import one_or_more
 from agent.values.jsontext import Event
 
@@ -55,9 +56,11 @@ class Reading:
     """The zone that the format gives to a record's date and time."""
     choices: Mapping[str, Choices] = field(default_factory=dict)
     """By key."""
+    is_declared: bool = False
+    """Whether a user's format has cut the records, so that only those that fail count against it."""
 
 
-class Format(BaseModel):
+class Format(BaseModel, FileFormat):
     """A format's fields are its keys. One that was given, even as null, is fixed; the others are detected.
 
     A format that can do more than the others also derives from a class in `abilities.py`.

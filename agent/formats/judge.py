@@ -49,12 +49,15 @@ def close_calls(trials: list[Trial]) -> list[Trial]:
     if not trials:
         return []
     best, *others = trials
-    return [
-        trial
-        for trial in others
-        if trial.reading.source.format not in best.reading.refines
-        and trial.terms.score > best.terms.score * (1 - _CLOSE * _difference(trial.result, best.result))
-    ]
+    return [trial for trial in others if _is_close(trial, best)]
+
+
+def _is_close(trial: Trial, best: Trial) -> bool:
+    """A user's format that has lost is always offered, and one that has won need only fear another user's."""
+    if trial.reading.is_declared or best.reading.is_declared:
+        return trial.reading.is_declared
+    least = best.terms.score * (1 - _CLOSE * _difference(trial.result, best.result))
+    return trial.reading.source.format not in best.reading.refines and trial.terms.score > least
 
 
 def _difference(one: Result, other: Result) -> float:

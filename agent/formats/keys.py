@@ -9,7 +9,8 @@ from pydantic.fields import FieldInfo
 from agent.errors import Misfit, did_you_mean, shown
 from agent.formats.documents.jsonscan import parsed
 from agent.formats.format import Format
-from agent.formats.known import FORMATS, KINDS
+from agent.formats.known import FORMATS, KINDS, format_named, formats_in
+from agent.plugins import Registry
 from agent.validation import validated
 from agent.values import jsontext
 
@@ -27,31 +28,34 @@ def formats_with(key: str) -> list[str]:
     return [name for name, kind in FORMATS.items() if key in kind.model_fields]
 
 
-def checked_keys(given: Any, problems: list[str]) -> Keys:
+def checked_keys(given: Any, registry: Registry, problems: list[str]) -> Keys:
     """The keys with their values in order. With no `format`, they must at least all suit one."""
     if not isinstance(given, dict):
         problems.append("source: it must be a map of options, such as {format: ...}.")
         return {}
-    named = given.get("format")
-    if named not in (None, *FORMATS):
-        hint = did_you_mean(str(named), FORMATS) or f" The formats are: {', '.join(FORMATS)}."
-        problems.append(f"source: there is no format {shown(named)}.{hint}")
+    named, formats = given.get("format"), formats_in(registry)
+    if named not in (None, *formats):
+        listed = f" The formats are: {', '.join(formats)}. A plug-in's format needs its --path."
+        problems.append(
+            f"source: there is no format {shown(named)}.{did_you_mean(str(named), formats) or listed}"
+        )
         return {}
     name = named or max(FORMATS, key=lambda each: len(given.keys() & FORMATS[each].model_fields))
-    own = {key: value for key, value in given.items() if key in FORMATS[name].model_fields}
-    problems += [_foreign(str(key), name, bool(named)) for key in given if key not in own]
-    source = validated(FORMATS[name], own | {"format": name}, "source", problems)
+    kind = format_named(name, registry)
+    own = {key: value for key, value in given.items() if key in kind.model_fields}
+    problems += [_foreign(str(key), name, kind, bool(named)) for key in given if key not in own]
+    source = validated(kind, own | {"format": name}, "source", problems)
     return {key: value for key, value in source.keys.items() if key != "format" or named} if source else {}
 
 
-def source_of(keys: Keys) -> Format | None:
-    """The source that checked keys make, if they name a format."""
-    return FORMATS[keys["format"]].model_construct(**keys) if "format" in keys else None
+def source_of(keys: Keys, registry: Registry | None) -> Format | None:
+    """The source that checked keys make, if they name a format. Without a registry, a user's cannot read."""
+    return format_named(keys["format"], registry).model_construct(**keys) if "format" in keys else None
 
 
-def _foreign(key: str, name: str, was_named: bool) -> str:
+def _foreign(key: str, name: str, kind: type[Format], was_named: bool) -> str:
     if key not in every_key():
-        hint = did_you_mean(key, every_key()) or f" It takes: {', '.join(FORMATS[name].model_fields)}."
+        hint = did_you_mean(key, every_key()) or f" It takes: {', '.join(kind.model_fields)}."
         return f"source: there is no option {key!r}.{hint}"
     subject = f"the format {name}" if was_named else f"the other keys are for the format {name}, which"
     return f"source: {subject} has no key {key!r}. Remove it; it is for {', '.join(formats_with(key))}."
@@ -60,8 +64,6 @@ def _foreign(key: str, name: str, was_named: bool) -> str:
 def choices_of(key: str) -> list[str]:
     """The values that a query may give it, if they are few."""
     kind = every_key()[key].annotation
-    if key == "format":
-        return list(FORMATS)
     return ["false", "true"] if kind is bool else list(get_args(kind)) if get_origin(kind) is Literal else []
 
 

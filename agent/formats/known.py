@@ -1,33 +1,51 @@
 """The formats, by the name that a source gives them."""
 
+from functools import lru_cache
 from pkgutil import resolve_name
 
 from agent.formats.abilities import Binary
+from agent.formats.documents.json import Json
 from agent.formats.format import Format
+from agent.formats.logs.lines import Lines
+from agent.formats.plugged.format import Plugged
+from agent.plugins import Registry, lists
 
-_CLASSES = (
-    "tables.delimited.format:Delimited",
-    "tables.fixed.format:Fixed",
-    "workbooks.workbook:Workbook",
-    "workbooks.spreadsheetml:SpreadsheetMl",
-    "workbooks.html:Html",
-    "binary.parquet.format:Parquet",
-    "binary.avro:Avro",
-    "logs.containers:Cri",
-    "logs.containers:Docker",
-    "documents.json:Json",
-    "documents.xml:Xml",
-    "logs.keyvalue:KeyValue",
-    "logs.ltsv:Ltsv",
-    "logs.w3c:W3c",
-    "logs.lines:Lines",
+
+def _by_name(kinds: list[type[Format]]) -> dict[str, type[Format]]:
+    return {name: kind for kind in kinds for name in kind.names}
+
+
+KINDS: list[type[Format]] = list(
+    dict.fromkeys(
+        [
+            *(resolve_name(":".join(each.rsplit(".", 1))) for each in lists.shipped_classes(lists.FORMATS)),
+            Json,
+            Lines,
+        ]
+    )
 )
-KINDS: list[type[Format]] = [resolve_name(f"agent.formats.{name}") for name in _CLASSES]
-FORMATS = {name: kind for kind in KINDS for name in kind.names}
+"""All that ship with the agent. Only these have keys of their own."""
+FORMATS = _by_name(KINDS)
 _BINARY = [kind for kind in KINDS if issubclass(kind, Binary)]
 
-JSON_EVENTS = FORMATS["json"](format="json")
+JSON_EVENTS = Json(format="json")
 """The source of events that are sent as such."""
+
+
+@lru_cache(maxsize=16)
+def formats_in(registry: Registry) -> dict[str, type[Format]]:
+    """Those that a sample or a pipeline may be in. A user's go first."""
+    users = [Plugged.kind_for(plugin, registry) for plugin in registry.formats.values()]
+    return _by_name([*users, *registry.built_in_formats, Lines])
+
+
+def users_formats(registry: Registry) -> list[type[Plugged]]:
+    return [kind for kind in formats_in(registry).values() if issubclass(kind, Plugged)]
+
+
+def format_named(name: str, registry: Registry | None) -> type[Format]:
+    """Stored keys may name a user's format that is no longer loaded. Such a source raises only if it is to read."""
+    return (formats_in(registry) if registry else {}).get(name) or FORMATS.get(name, Plugged)
 
 
 def signed_format(data: bytes) -> type[Binary] | None:

@@ -60,6 +60,8 @@ class Records:
     """What steps have learned from these records as a whole, such as their year. It holds none of their values."""
     are_replayed: bool = False
     """Whether they have failed before, and now come without their neighbours. Then `notes` stand in for those."""
+    shown: dict[str, Any] = field(default_factory=dict)
+    """As their reader has it."""
 
     @property
     def events(self) -> list[Event]:
@@ -212,7 +214,7 @@ class Reader(ABC):
     def _finished(self, out: Records) -> Records:
         if self.settled:
             out.notes[SETTLED] = self.settled
-        out.first = self._count
+        out.first, out.shown = self._count, self.shown
         self._count += len(out.inputs)
         return out
 

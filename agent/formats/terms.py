@@ -73,7 +73,7 @@ class Result:
     def add(self, batch: Records, reading: Reading) -> None:
         for place in batch.faults:
             self._leave_unread(batch.inputs[place])
-        for entry in batch.set_aside:
+        for entry in () if reading.is_declared else batch.set_aside:
             if entry["why"] in _MARKED:
                 self.lost += (1 - _MARKED_ASIDE) * len(entry["text"])
             else:
@@ -85,7 +85,7 @@ class Result:
                 self._leave_unread(batch.inputs[place])
             else:
                 self.records.append(record)
-                self.lost += (1 - _SWALLOWED) * _swallowed(record)
+                self.lost += 0 if reading.is_declared else (1 - _SWALLOWED) * _swallowed(record)
 
     def _leave_unread(self, text: str) -> None:
         self.lost += (1 - _UNREAD) * len(text)
@@ -116,11 +116,14 @@ def _read(reading: Reading, head: str, is_whole: bool, limits: Limits) -> tuple[
 
 
 def measure(result: Result, reading: Reading, marks: CellMarks) -> Terms:
+    coverage = max(0, 1 - result.lost / max(1, result.size))
+    if reading.is_declared:
+        return Terms(coverage, 1, 1, 1, 1, 1)
     seen = spread(result.records, _RECORDS_SEEN)
     with_header = [result.header, *seen] if result.header else seen
     cells = ((cell, record.text) for record in with_header for cell in spread(record.cells, _CELLS_SEEN))
     return Terms(
-        coverage=max(0, 1 - result.lost / max(1, result.size)),
+        coverage=coverage,
         regularity=_mean(map(_regularity, result.records), 1),
         whole_values=_mean((marks.of(cell, text) for cell, text in cells if cell not in (None, "")), TEXT),
         untorn=_mean((_TORN if _is_torn(record) else 1 for record in seen), 1),

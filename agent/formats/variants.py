@@ -8,8 +8,9 @@ from agent.errors import AgentError
 from agent.formats.abilities import Binary
 from agent.formats.format import Format
 from agent.formats.keys import Keys, checked_keys, source_of
-from agent.formats.known import FORMATS, signed_format
+from agent.formats.known import format_named, signed_format
 from agent.formats.reader import Records
+from agent.plugins import Registry
 from agent.schema.names import Names
 from agent.validation import listed
 from agent.values.jsontext import Event
@@ -35,13 +36,13 @@ def is_named(name: str, pattern: str) -> bool:
 
 def changed(keys: Keys, changes: Keys) -> Keys:
     """A source's keys with a variant's. Those that the variant's format lacks are left out."""
-    kind = FORMATS.get(str(changes.get("format", keys["format"])))
+    kind = format_named(str(changes.get("format", keys["format"])), None)
     return {
-        key: value for key, value in keys.items() if key != "variants" and kind and key in kind.model_fields
+        key: value for key, value in keys.items() if key != "variants" and key in kind.model_fields
     } | changes
 
 
-def variants_of(source: Format, problems: list[str]) -> list[Variant]:
+def variants_of(source: Format, registry: Registry, problems: list[str]) -> list[Variant]:
     found = [Variant(0, source, [])]
     for number, written in enumerate(source.variants, start=1):
         changes, own = dict(written), list[str]()
@@ -50,9 +51,9 @@ def variants_of(source: Format, problems: list[str]) -> list[Variant]:
             own.append("source: files must be a list of names or patterns.")
         if "variants" in changes:
             own.append("source: a variant has no variants of its own.")
-        keys = checked_keys(changed(source.keys, changes), own)
+        keys = checked_keys(changed(source.keys, changes), registry, own)
         problems += [problem.replace("source:", f"source, variant {number}:", 1) for problem in own]
-        if not own and (variant := source_of(keys)):
+        if not own and (variant := source_of(keys, registry)):
             found.append(Variant(number, variant, files))
     return found
 

@@ -54,7 +54,9 @@ class Pipeline:
         self.schemas: list[Schema] = []
         """For each step, that of the events that come to it."""
         self.variants = (
-            variants_of(self.document.source, self.document.problems) if self.document.source else []
+            variants_of(self.document.source, environment.registry, self.document.problems)
+            if self.document.source
+            else []
         )
         self._notated: dict[str, Notated] = {}
         self.schema = self._source_schema()

@@ -5,12 +5,22 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from agent.errors import PluginError, did_you_mean
 from agent.plugins.blame import FAULTS, class_name, is_built_in
 from agent.plugins.path import PluginPath
-from agent.sdk import BaseSplitCounter, Faxe, FieldTokenizer, Recognizer, SplitCounter
+from agent.sdk import (
+    BaseSplitCounter,
+    Faxe,
+    FieldTokenizer,
+    Input,
+    LineFormat,
+    Output,
+    Recognizer,
+    RecordFormat,
+    SplitCounter,
+)
 from agent.sdk.recognizer import TokenizerName
 
 
@@ -24,6 +34,17 @@ def _ignore(activity: str) -> None:
     pass
 
 
+def roles_of(connector: Any) -> list[str]:
+    if is_built_in(connector):
+        return [role for role in ("input", "output") if getattr(connector, role)]
+    return [role for role, base in (("input", Input), ("output", Output)) if issubclass(connector, base)]
+
+
+def _described(connector: Any) -> dict[str, str]:
+    roles, options = ", ".join(roles_of(connector)), ", ".join(connector.options)
+    return {"name": connector.scheme, "roles": roles, "options": options}
+
+
 @dataclass
 class Inventory:
     """Each plug-in, and where it came from."""
@@ -33,8 +54,14 @@ class Inventory:
     split_counters: list[dict[str, str]] = field(default_factory=list)
     tokenizers: list[dict[str, str]] = field(default_factory=list)
     nodes: list[dict[str, str]] = field(default_factory=list)
+    formats: list[dict[str, str]] = field(default_factory=list)
+    connectors: list[dict[str, str]] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def format_names(self) -> tuple[str, ...]:
+        return tuple(entry["name"] for entry in self.formats)
 
     def names(self) -> dict[str, list[str]]:
         """By kind of plug-in."""
@@ -43,17 +70,24 @@ class Inventory:
             "split counters": self.split_counters,
             "tokenizers": self.tokenizers,
             "nodes": self.nodes,
+            "formats": self.formats,
+            "connectors": self.connectors,
         }
         return {kind: [entry["name"] for entry in entries] for kind, entries in kinds.items()}
 
 
-@dataclass
+@dataclass(eq=False)
 class Registry:
     path: PluginPath
     recognizers: dict[str, Recognizer] = field(default_factory=dict)
     split_counters: dict[str, SplitCounter] = field(default_factory=dict)
+    formats: dict[str, LineFormat | RecordFormat] = field(default_factory=dict)
+    built_in_formats: list[Any] = field(default_factory=list)
+    """Classes with the fuller contract of `agent.formats`, which has keys and several readings."""
+    connectors: list[Any] = field(default_factory=list)
+    """Classes. Of those for one scheme, the last counts."""
     origins: dict[type, str] = field(default_factory=dict)
-    """The file and line that named each recognizer and split counter."""
+    """The file and line that named each class."""
     files: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     announce: Callable[[str], None] = _ignore
@@ -129,19 +163,27 @@ class Registry:
                 {"name": name.rpartition(".")[0], "class": name, "file": file}
                 for name, file in self.path.declared("Faxe")
             ],
+            formats=[
+                *(
+                    {"name": name} | self._whereabouts(kind)
+                    for kind in self.built_in_formats
+                    for name in kind.names
+                ),
+                *(
+                    {"name": name, "suffix": plugin.suffix or ""} | self._whereabouts(type(plugin))
+                    for name, plugin in self.formats.items()
+                ),
+            ],
+            connectors=[_described(kind) | self._whereabouts(kind) for kind in self.connectors],
             unreadable=self.path.unreadable(),
             warnings=self.warnings,
         )
 
     def _entry(self, plugin: Recognizer | SplitCounter) -> dict[str, str]:
-        kind = type(plugin)
-        return {
-            "name": plugin.short_name,
-            "long_name": plugin.long_name,
-            "class": class_name(kind),
-            "file": inspect.getfile(kind),
-            "named_in": self.origins[kind],
-        }
+        return {"name": plugin.short_name, "long_name": plugin.long_name} | self._whereabouts(type(plugin))
+
+    def _whereabouts(self, kind: type) -> dict[str, str]:
+        return {"class": class_name(kind), "file": inspect.getfile(kind), "named_in": self.origins[kind]}
 
     def _tokenizers(self) -> list[tuple[str, str]]:
         shipped = importlib.import_module("agent.tokenizers")

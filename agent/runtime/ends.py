@@ -1,16 +1,18 @@
 """Whether an input and some outputs go together, in a feed or a command."""
 
+import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
-from agent.connectors.addresses import Address, path_and_options
 from agent.connectors.files.reading import holds_no_data
-from agent.connectors.known import brokers_of, is_a_service, is_live
 from agent.connectors.mqtt.topics import unshared
+from agent.connectors.names import brokers_of, is_a_service, is_a_users, is_live
 from agent.connectors.targets import is_http
 from agent.engine.outputs import Output
 from agent.errors import AgentError
 from agent.runtime.routes.route import place_of_output
+from agent.values.addresses import Address, path_and_options
 
 
 def refuse_a_stream(output: Output) -> None:
@@ -34,7 +36,11 @@ def check_ends(source: str | None, outputs: list[str], errors: str | None, field
 
 
 def _passes_events_on(target: str) -> bool:
-    return is_http(target) or target.lower().startswith(("kafka:", "kafkas:", "mqtt:", "mqtts:"))
+    return (
+        is_http(target)
+        or is_a_users(target)
+        or target.lower().startswith(("kafka:", "kafkas:", "mqtt:", "mqtts:"))
+    )
 
 
 def _is_read(target: str, source: str) -> bool:
@@ -55,3 +61,17 @@ def _is_its_topic(target: Address, source: Address) -> bool:
         not brokers_of(target).isdisjoint(brokers_of(source))
         and re.fullmatch(topics, target.path) is not None
     )
+
+
+def refuse_to_replace(target: str | None, option: str, inputs: Iterable[str | None]) -> None:
+    if target is None or Path(target).is_char_device():
+        return
+    for name in filter(None, inputs):
+        try:
+            same = os.path.samestat(Path(target).stat(), os.fstat(0) if name == "-" else Path(name).stat())
+        except OSError:
+            same = Path(target).resolve() == Path(name[:4000]).absolute()
+        if same:
+            raise AgentError(
+                f"{option} {target} would replace a file that this command uses. Choose another name."
+            )

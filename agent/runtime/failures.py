@@ -2,23 +2,24 @@
 
 import io
 
-from agent.connectors.addresses import check_options, path_and_options
 from agent.connectors.files.appending import GrowingFile
 from agent.connectors.files.growing import GrowingLines
 from agent.connectors.files.marks import open_unpacked
 from agent.connectors.files.suffixes import FileKind
-from agent.connectors.known import is_a_service, local_path, open_output
+from agent.connectors.known import Connectors, open_output
+from agent.connectors.names import is_a_service, local_path
 from agent.connectors.targets import is_sqlite
 from agent.engine.outputs import Output
 from agent.errors import AgentError
 from agent.runtime.resent import is_errors_file
+from agent.values.addresses import check_options, path_and_options
 
 _PRIVATE = 0o600  # a failed record has not been masked
 
 
-def open_errors(target: str, is_private: bool = False) -> Output:
+def open_errors(target: str, connectors: Connectors, is_private: bool = False) -> Output:
     if is_a_service(target) or is_sqlite(target):
-        output = open_output(target, is_endless=True)
+        output = open_output(target, is_endless=True, connectors=connectors)
         if output.takes_only_files:
             raise AgentError("mode=replace_file is for events, and not for failed records.")
         return output

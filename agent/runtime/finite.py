@@ -11,7 +11,7 @@ from agent.engine.inputs import InputFile
 from agent.engine.loads import Load
 from agent.engine.outputs import Outputs
 from agent.errors import LimitError, SourceError
-from agent.formats import JSON_EVENTS, Records
+from agent.formats import JSON_EVENTS, Format, Records
 from agent.pipeline import Pipeline
 from agent.pipeline.made import Quiet
 from agent.runtime.gathering import gains_by_larger_batches, in_larger_batches
@@ -27,6 +27,14 @@ class GivenFile(NamedTuple):
     location: str
     name: str
     """Its path inside the folder that was given, or else its last part."""
+    alias: str | None = None
+    """What messages and events call it, if `location` is only a temporary copy."""
+    source: Format | None = None
+    """How it is read, if not by the pipeline's own source."""
+
+    @property
+    def called(self) -> str:
+        return self.alias or self.location
 
     @property
     def is_a_stream(self) -> bool:
@@ -64,7 +72,7 @@ def _opened(
             # What the file gains after its digest was taken is for the next run.
             size = load.file.size if load and load.file.digest else None
             try:
-                read = input_file(pipeline, pieces_of(file, on_read, size), given.location)
+                read = input_file(pipeline, pieces_of(file, on_read, size), given.called, given.source)
             except (SourceError, LimitError) as damage:
                 if not (load and outputs.take_whole_files):
                     raise
@@ -76,11 +84,11 @@ def _opened(
 
 def _load_for(given: GivenFile, pipeline: Pipeline, outputs: Outputs) -> Load | None:
     """Failures that are sent again are no file to a table: the same may be tried again, and the name means nothing."""
-    if given.is_a_stream or pipeline.left_out(given.location):
+    if given.is_a_stream or pipeline.left_out(given.called):
         return None
     if outputs.take_whole_files and _holds_failures(given):
         return None
-    file = source_file(given.location, given.name, pipeline)
+    file = source_file(given.name if given.called == STANDARD_INPUT else given.called, given.name, pipeline)
     if outputs.events and outputs.events.wants_digests:
         file.size = place_of(given.location).size()
         file.digest = _digest_of(given, file.size)

@@ -3,12 +3,15 @@
 import asyncio
 import logging
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from agent.connectors.contract import Receiver
-from agent.connectors.known import is_live
+from agent.connectors.known import Connectors
+from agent.connectors.names import is_live
 from agent.errors import AgentError, NotFoundError, did_you_mean
+from agent.plugins.registry import Inventory
 from agent.runtime.feeds.feed import Feed, read_feeds
 from agent.runtime.feeds.health import FeedStatus
 from agent.runtime.feeds.kinds import RequestFeed, supervisor_of
@@ -46,7 +49,16 @@ class Running(NamedTuple):
 
 
 class Fleet:
-    def __init__(self, settings: Settings, states: StateFolder, hosts: Hosts, take_turn: TakeTurn) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        states: StateFolder,
+        hosts: Hosts,
+        take_turn: TakeTurn,
+        inventory: Callable[[], Inventory],
+    ) -> None:
+        """`inventory` gives the plug-ins that are loaded at the time."""
+        self._inventory = inventory
         self._settings, self._states, self._hosts, self._take_turn = settings, states, hosts, take_turn
         self._is_stopping = False
         self._turns = defaultdict[str, asyncio.Lock](asyncio.Lock)  # with each feed's change
@@ -58,19 +70,26 @@ class Fleet:
         self._wanted = {feed.name: feed for feed in feeds}
         self.running = {feed.name: self._opened(feed, None) for feed in feeds}
 
+    def _connectors(self) -> Connectors:
+        return Connectors.listed_in(self._inventory())
+
     def _read(self) -> list[Feed]:
         settings = self._settings
         if settings.feeds and self._states.problem:
             raise AgentError(
                 f"Feeds keep their failures and positions under --state, and {self._states.problem}."
             )
-        return read_feeds(settings.feeds, settings.state, settings.setup.limits) if settings.feeds else []
+        if not settings.feeds:
+            return []
+        return read_feeds(settings.feeds, settings.state, settings.setup.limits, self._connectors())
 
     def _opened(self, feed: Feed, receiver: Receiver | None) -> Running:
         table = FailureTable(self._states.hold(), feed.owner)
         list_earlier_failures(table, Path(feed.spare))
         prune(table, Path(feed.spare))
-        supervisor = supervisor_of(feed, self._take_turn, self._settings.timeout, self._states, receiver)
+        supervisor = supervisor_of(
+            feed, self._take_turn, self._settings.timeout, self._states, receiver, self._connectors()
+        )
         monitor = Monitor(supervisor.feed, supervisor.status, table)
         return Running(feed, supervisor, monitor, Failures(supervisor, table))
 

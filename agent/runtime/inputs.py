@@ -99,10 +99,12 @@ def _batches(reader: Reader, pieces: Iterable[bytes]) -> Iterator[Records | None
     yield from reader.feed(b"", final=True)
 
 
-def input_file(pipeline: Pipeline, pieces: Iterator[bytes], name: str) -> InputFile:
+def input_file(
+    pipeline: Pipeline, pieces: Iterator[bytes], name: str, given: Format | None = None
+) -> InputFile:
     """An error in reading it says which file it is."""
     with naming(name):
-        source, batches = records_of(pipeline, pieces, name)
+        source, batches = records_of(pipeline, pieces, name, given)
     shown = name_in_events(name)
     return InputFile(source, named(batches, name), shown, None if name == STANDARD_INPUT else shown)
 

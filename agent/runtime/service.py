@@ -47,6 +47,7 @@ _POLL_SECONDS = 0.5
 
 class Service:
     def __init__(self, settings: Settings, template: Template) -> None:
+        """`template` must be ready, as feeds may name its connectors."""
         self.settings, self.metrics = settings, Metrics()
         self.pool = Pool(settings, template, self.metrics)
         self._small_jobs = SmallJobs(self.pool)
@@ -60,7 +61,9 @@ class Service:
         self._stores: dict[str, Store] = {}
         self._plugin_files = plugin_versions(self.settings.setup)
         self._hosts = Hosts(self.pool)
-        self.feeds = Fleet(settings, self.states, self._hosts, self._take_turn)
+        self.feeds = Fleet(
+            settings, self.states, self._hosts, self._take_turn, lambda: self.pool.template.inventory
+        )
         self.metrics.feeds, self.pipelines.on_change = self.feeds.statuses, self.feeds.wake
         self.metrics.reload_problems = lambda: self.reload_problems
 
@@ -69,7 +72,6 @@ class Service:
         return self._plugin_problems + self.feeds.reload_problems
 
     async def start(self) -> None:
-        await self.pool.template.ready(max(30, self.settings.timeout))
         self._say_what_was_loaded()
         await self.pool.start()
         await self.pipelines.read_folder()

@@ -8,7 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from agent.errors import AgentError, did_you_mean
 from agent.formats.keys import Keys, checked_keys, every_key, from_query
+from agent.formats.resend import Kept
 from agent.pipeline.steps.timestamp import Language, Year
+from agent.plugins import Registry
 from agent.validation import DayZero, validated
 
 
@@ -74,6 +76,15 @@ class Settings(BaseModel):
 
 
 @dataclass
+class Rest:
+    """What a file holds beyond its sample, that the sample alone would not prepare a pipeline for."""
+
+    records: list[Kept] = field(default_factory=list)
+    keys: Keys = field(default_factory=dict)
+    """Those that its reader has shown the whole file to need, such as `footer`."""
+
+
+@dataclass
 class Options:
     source: Keys = field(default_factory=dict)
     settings: Settings = field(default_factory=Settings)
@@ -82,9 +93,10 @@ class Options:
     """For a column of a series, the one in other files that it is; or nothing, if it is none of them."""
     map: dict[str, str] = field(default_factory=dict)
     """For a field of the target, the column that it is; or nothing, if no column is."""
+    rest: Rest = field(default_factory=Rest)
 
 
-def read_options(query: Iterable[tuple[str, Any]]) -> Options:
+def read_options(query: Iterable[tuple[str, Any]], registry: Registry) -> Options:
     source: dict[str, Any] = {}
     settings: dict[str, Any] = {}
     answers: dict[str, dict[str, Any]] = {}
@@ -105,13 +117,14 @@ def read_options(query: Iterable[tuple[str, Any]]) -> Options:
         else:
             problems.append(_unknown(name, value))
     options = Options(
-        checked_keys(source, problems),
+        checked_keys(source, registry, problems),
         validated(Settings, settings, "settings", problems) or Settings(),
         {
             name: validated(Answers, given, f"column {name}", problems) or Answers()
             for name, given in answers.items()
         },
-        **pairs,
+        pairs["same_as"],
+        pairs["map"],
     )
     if problems:
         raise AgentError(*problems)

@@ -3,11 +3,14 @@
 from array import array
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, NamedTuple, cast
 
 from agent.formats import Detection, Format, Reader, Records, detect
 from agent.formats.folders import with_partitions
 from agent.formats.proving import READINGS_TO_SETTLE, allowing
+from agent.formats.reader import numbered
+from agent.formats.resend import read_again
 from agent.limits import Limits
 from agent.pipeline import Environment
 from agent.scrutinizer.columns.store import Chunk, ColumnStore
@@ -24,6 +27,11 @@ class SampleFile:
     detection: Detection
     source: Format
     """How it is read. In a series, that is at first on its own, and in the end as a variant."""
+
+    def with_its_rest(self, batches: Iterable[Records], source: Format, limits: Limits) -> Iterator[Records]:
+        """The batches of its data, and then those of any records that were found further on in the file."""
+        later = (replace(each, file=None) for each in read_again(self.options.rest.records, source, limits))
+        return numbered(chain(batches, later))
 
 
 class Packed(NamedTuple):
@@ -69,18 +77,23 @@ class Read(NamedTuple):
 def open_file(name: str, data: bytes, options: Options, environment: Environment) -> tuple[SampleFile, Read]:
     """With a source that takes as normal all that the file shows."""
     detection = detect(data, options.source, environment.registry, environment.limits, name)
-    source, read = detection.source, read_file(name, data, detection.source, environment.limits)
+    source = allowing(detection.source, options.rest.keys, options.source)
+    file = SampleFile(name, data, options, detection, source)
+    read = read_file(file, source, environment.limits)
     for _ in range(READINGS_TO_SETTLE):
-        if (wider := allowing(source, read.reader.shown, options.source)) is source:
+        if (
+            wider := allowing(file.source, read.reader.shown | options.rest.keys, options.source)
+        ) is file.source:
             break
         del read
-        source, read = wider, read_file(name, data, wider, environment.limits)
-    return SampleFile(name, data, options, detection, source), read
+        file.source, read = wider, read_file(file, wider, environment.limits)
+    return file, read
 
 
-def read_file(name: str, data: bytes, source: Format, limits: Limits) -> Read:
+def read_file(file: SampleFile, source: Format, limits: Limits) -> Read:
     reader, store = source.reader(limits), ColumnStore()
-    packed = list(fill(store, with_partitions(reader.feed(data, final=True), source, name), limits))
+    batches = file.with_its_rest(reader.feed(file.data, final=True), source, limits)
+    packed = list(fill(store, with_partitions(batches, source, file.name), limits))
     store.lead_with(reader.headings)
     return Read(store, sum(batch.size for batch in packed), packed, reader)
 

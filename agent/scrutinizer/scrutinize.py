@@ -1,6 +1,6 @@
 """From a sample to its report: read it, study it, write the pipeline, and prove that on the same bytes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import PurePath
@@ -17,7 +17,7 @@ from agent.scrutinizer.answers import check_answers
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.folding import column_report, worth_showing
 from agent.scrutinizer.keys import KeyProof, after_renames
-from agent.scrutinizer.options import Answers, Options, read_options
+from agent.scrutinizer.options import Answers, Options, Rest, read_options
 from agent.scrutinizer.proof import Prover
 from agent.scrutinizer.report import Report, Suggestion, TemplateReport
 from agent.scrutinizer.series.query import Query, distinct_names, options_by_file
@@ -34,6 +34,8 @@ from agent.scrutinizer.unpacking.messages import suggest_params
 
 Files = Sequence[tuple[str | None, bytes]]
 """Each after its name, if it has one."""
+Rests = Mapping[str | None, Rest]
+"""By the names of the files."""
 _RESHAPING = ("rename:", "drop:", "snake_case")
 
 
@@ -51,23 +53,30 @@ class _Draft(NamedTuple):
 
 
 def scrutinize(
-    files: Files, query: Query, environment: Environment, target: Given | None = None
+    files: Files,
+    query: Query,
+    environment: Environment,
+    target: Given | None = None,
+    rests: Rests | None = None,
 ) -> dict[str, Any]:
     wanted = chosen_target(target, query, environment.limits)
     files = _unpacked(files, environment.limits)
-    draft = _draft(files, query, environment)
+    draft = _draft(files, query, environment, rests or {})
     mapping = wanted and _mapping(draft, wanted, environment)
     if mapping and (types := mapping.types):  # the target's types are answers like the user's own
         del draft, mapping
         draft = _draft(
-            files, [*query, *((f"type.{field}", kind) for field, kind in types.items())], environment
+            files,
+            [*query, *((f"type.{field}", kind) for field, kind in types.items())],
+            environment,
+            rests or {},
         )
         mapping = wanted and _mapping(draft, wanted, environment)
     return _report(draft, mapping, environment).model_dump()
 
 
-def _draft(files: Files, query: Query, environment: Environment) -> _Draft:
-    subject, options = _subject(files, query, environment)
+def _draft(files: Files, query: Query, environment: Environment, rests: Rests) -> _Draft:
+    subject, options = _subject(files, query, environment, rests)
     source, unknown = subject.first.source, subject.first.detection.unknown
     if unknown:  # no part of a line that is not understood is taken for a field
         options = replace(options, settings=options.settings.model_copy(update={"depth": 0}))
@@ -158,14 +167,17 @@ def _unpacked(files: Files, limits: Limits) -> Files:
     return found
 
 
-def _subject(files: Files, query: Query, environment: Environment) -> tuple[Subject, Options]:
+def _subject(files: Files, query: Query, environment: Environment, rests: Rests) -> tuple[Subject, Options]:
     if len(files) == 1:
-        [(name, data)], options = files, read_options(query)
-        return OneFile(name, data, options, environment), options
+        [(name, data)], options = files, read_options(query, environment.registry)
+        return OneFile(name, data, replace(options, rest=rests.get(name, Rest())), environment), options
     if not files:
         raise SourceError("Received no file.")
     names = distinct_names([name for name, _ in files])
-    options, by_file = options_by_file(query, names)
+    options, by_file = options_by_file(query, names, environment.registry)
+    by_file |= {
+        name: replace(by_file[name], rest=rests[name]) for name in by_file.keys() & rests.keys() if name
+    }
     return Series(
         dict(zip(names, (data for _, data in files), strict=True)), options, by_file, environment
     ), options

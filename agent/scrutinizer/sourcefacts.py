@@ -36,7 +36,7 @@ def advice_on_unknown(detection: Detection) -> list[str]:
         f"{key}={value}" for key, value in _query(best).items() if key in ("format", "delimiter")
     )
     return [
-        "To teach the agent this format, write a plug-in: docs/plugins.md shows how. "
+        "To teach the agent this format, write a plug-in: docs/own-formats.md shows how. "
         f"To have the best reading that it found all the same, give {keys}."
     ]
 

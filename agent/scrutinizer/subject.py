@@ -93,7 +93,8 @@ class OneFile(Subject):
         batches = (each.unpacked(converted if prover.has_its_preview else None) for each in self._packed)
         needs_the_file = isinstance(source, Binary) or pipeline.stateful
         if needs_the_file or not prover.prove_unless_it_fails(Run(pipeline, None, name=self._name), batches):
-            prover.prove(Run(pipeline, source, name=self._name), source.read(self.first.data, self._limits))
+            read = self.first.with_its_rest(source.read(self.first.data, self._limits), source, self._limits)
+            prover.prove(Run(pipeline, source, name=self._name), read)
         return []
 
 

@@ -1,16 +1,19 @@
 """The base classes for plug-ins, and every helper that the built-in ones use."""
 
-from agent.errors import Misfit, shown
+from agent.errors import Misfit, Unavailable, shown
 from agent.sdk.column import Column, ColumnExample, Verdict
+from agent.sdk.connectors import BatchId, Connector, Input, Output
 from agent.sdk.faxe import Faxe
+from agent.sdk.formats import FileFormat, LineFormat, RecordFormat
 from agent.sdk.layout import LogLayout
 from agent.sdk.points import Batch, Point
 from agent.sdk.recognizer import NumberRecognizer, Recognizer, TokenizerName
 from agent.sdk.splitcounter import BaseSplitCounter, SplitCounter
 from agent.sdk.tokenizer import Entries, FieldTokenizer
 from agent.values import syntax
+from agent.values.addresses import Address
 from agent.values.booleans import BOOLEAN_WORDS
-from agent.values.jsontext import decode_whole, depth_of
+from agent.values.jsontext import as_json, decode_whole, depth_of
 from agent.values.levels import LEVEL_WORD, is_level
 from agent.values.numbers import Notation, Number, exact
 from agent.values.pairs import (
@@ -30,26 +33,36 @@ from agent.values.words import fold
 __all__ = [
     "BOOLEAN_WORDS",
     "LEVEL_WORD",
+    "Address",
     "BaseSplitCounter",
     "Batch",
+    "BatchId",
     "Column",
     "ColumnExample",
+    "Connector",
     "CountFormat",
     "Entries",
     "Faxe",
     "FieldTokenizer",
+    "FileFormat",
+    "Input",
+    "LineFormat",
     "LogLayout",
     "Misfit",
     "Notation",
     "Number",
     "NumberRecognizer",
+    "Output",
     "Point",
     "Recognizer",
+    "RecordFormat",
     "SplitCounter",
     "TimeFormat",
     "TokenizerName",
+    "Unavailable",
     "Verdict",
     "add_pair",
+    "as_json",
     "day_names",
     "decode_whole",
     "depth_of",

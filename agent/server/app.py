@@ -13,7 +13,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agent.errors import AgentError, Refusal
-from agent.plugins.loader import shipped
+from agent.plugins.lists import shipped
 from agent.runtime.service import Service
 from agent.server import openapi
 from agent.server.feeds import add_feed_routes
@@ -54,7 +54,7 @@ def create_app(service: Service) -> ASGIApp:
         add_status_routes,
     ):
         add_routes(app, service, intake)
-    _add_page(app)
+    _add_page(app, service)
 
     @app.exception_handler(AgentError)
     async def refused(request: Request, error: AgentError) -> Response:
@@ -83,7 +83,7 @@ def create_app(service: Service) -> ASGIApp:
     return with_short_cut
 
 
-def _add_page(app: FastAPI) -> None:
+def _add_page(app: FastAPI, service: Service) -> None:
     @app.get("/", include_in_schema=False)
     async def page() -> Response:
         return FileResponse(_PAGE / "index.html")
@@ -94,7 +94,7 @@ def _add_page(app: FastAPI) -> None:
 
     @app.get("/openapi.json", include_in_schema=False)
     def document() -> Response:
-        return JSONResponse(openapi.document(app))
+        return JSONResponse(openapi.document(app, service.pool.template.inventory.format_names))
 
     app.mount("/static/swagger", StaticFiles(directory=str(files("fastapi_offline") / "static")))
     app.mount("/static/examples", StaticFiles(directory=shipped("examples")))

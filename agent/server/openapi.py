@@ -5,7 +5,6 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic import BaseModel
 
-from agent.formats import FORMATS
 from agent.formats.keys import every_key, is_list
 from agent.formats.known import KINDS
 from agent.pipeline import to_yaml
@@ -84,13 +83,13 @@ REFUSALS: dict[int | str, Json] = {
 }
 
 
-def _parameters() -> list[Json]:
+def _parameters(formats: tuple[str, ...]) -> list[Json]:
     """Those of `/scrutinize`. A source's lists are written as text."""
     models: list[type[BaseModel]] = [*KINDS, Settings]
     schemas = {
         name: schema for model in models for name, schema in model.model_json_schema()["properties"].items()
     }
-    schemas["format"]["enum"] = list(FORMATS)
+    schemas["format"]["enum"] = list(formats)
     return [
         {
             "name": name,
@@ -102,11 +101,11 @@ def _parameters() -> list[Json]:
     ]
 
 
-def document(app: FastAPI) -> Json:
+def document(app: FastAPI, formats: tuple[str, ...]) -> Json:
     found = app.openapi()
-    found["components"]["schemas"] |= definitions(_ref("{model}")["$ref"]) | {
+    found["components"]["schemas"] |= definitions(_ref("{model}")["$ref"], formats) | {
         "ProblemReply": ProblemReply.model_json_schema()
     }
     found["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-    found["paths"]["/scrutinize"]["post"]["parameters"] = _parameters()
+    found["paths"]["/scrutinize"]["post"]["parameters"] = _parameters(formats)
     return found | {"security": [{}, {"token": []}]}

@@ -9,8 +9,8 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from agent.export import EXPORTS
-from agent.formats import FORMATS
 from agent.formats.keys import choices_of
+from agent.formats.known import format_named
 from agent.pipeline.documents.jsonschema import pipeline_schema
 from agent.plugins.registry import Inventory
 from agent.runtime.service import Service
@@ -137,11 +137,12 @@ def add_trace_routes(app: FastAPI, service: Service, intake: Intake) -> None:
 def add_status_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     @app.get("/formats", summary="The formats, and the keys of each")
     async def formats() -> Formats:
-        return Formats(formats=[FormatReply(name=name, keys=_keys_of(name)) for name in FORMATS])
+        names = service.pool.template.inventory.format_names
+        return Formats(formats=[FormatReply(name=name, keys=_keys_of(name, names)) for name in names])
 
     @app.get("/schema", summary="The JSON Schema of a pipeline, for editors")
     async def schema() -> dict[str, Any]:
-        return pipeline_schema()
+        return pipeline_schema(service.pool.template.inventory.format_names)
 
     @app.get("/plugins", summary="What is loaded, and from where")
     async def plugins() -> Inventory:
@@ -181,8 +182,13 @@ def add_status_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         return Response(generate_latest(service.metrics), media_type=CONTENT_TYPE_LATEST)
 
 
-def _keys_of(name: str) -> list[SourceKey]:
+def _keys_of(name: str, formats: tuple[str, ...]) -> list[SourceKey]:
     return [
-        SourceKey(name=key, title=info.title, description=info.description, choices=choices_of(key))
-        for key, info in FORMATS[name].model_fields.items()
+        SourceKey(
+            name=key,
+            title=info.title,
+            description=info.description,
+            choices=list(formats) if key == "format" else choices_of(key),
+        )
+        for key, info in format_named(name, None).model_fields.items()
     ]

@@ -67,6 +67,7 @@ async def _serve(settings: Settings, template: Template) -> None:
         tasks.add(task)
         task.add_done_callback(tasks.discard)
 
+    await template.ready(max(30, settings.timeout))
     service = Service(settings, template)
     try:
         await service.start()

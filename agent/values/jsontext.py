@@ -42,6 +42,11 @@ def type_name(kind: type) -> str:
     return _TYPES.get(kind, "text")
 
 
+def as_json(value: Any) -> str:
+    """With every number exact, also a `Decimal`."""
+    return encode(value).decode()
+
+
 def as_text(value: Any) -> str:
     return value if isinstance(value, str) else encode(value).decode()
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 import trustme
 
-from agent.connectors.addresses import Address
 from agent.connectors.contract import Subscriber
 from agent.connectors.known import open_output, open_receiver
 from agent.connectors.mqtt.link import Link
 from agent.schema import Schema
+from agent.values.addresses import Address
 from tests.connectors.test_files import deliver
 from tests.running import command, eventually, in_background, lines_in
 from tests.services import PASSWORD, free_port, program

@@ -14,10 +14,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.connectors.addresses import Address
 from agent.connectors.contract import Subscriber
 from agent.connectors.syslog.framing import LONGEST, Framer
 from agent.connectors.syslog.listener import SyslogReceiver
+from agent.values.addresses import Address
 from tests.connectors.test_requests import access_line, access_pipeline
 from tests.helpers import needs
 from tests.running import command, eventually, in_background, lines_in

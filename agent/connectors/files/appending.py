@@ -11,7 +11,7 @@ from typing import IO, BinaryIO, NamedTuple
 
 from agent.connectors.files.drafts import lock, sync, whole_file
 from agent.connectors.files.places import OnDisk, note_beside
-from agent.connectors.files.suffixes import FileKind
+from agent.connectors.files.suffixes import is_gzipped
 from agent.connectors.files.whole import GZIP_LEVEL
 from agent.engine.outputs import BatchId
 from agent.errors import Unavailable
@@ -79,7 +79,7 @@ class GrowingFile:
     def __init__(self, path: Path, mode: int = 0o666, is_guarded: bool = False) -> None:
         """If it is guarded, its note stays, and keeps a later command from replacing it."""
         self.path, self._mode, self._is_guarded = path, mode, is_guarded
-        self._is_packed, self._note = FileKind.of(str(path)).is_packed, note_beside(path)
+        self._is_packed, self._note = is_gzipped(str(path)), note_beside(path)
         self._pipe: BinaryIO | None = None
 
     def close(self) -> None:

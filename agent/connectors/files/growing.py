@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from agent.connectors.files.appending import GrowingFile, on_disk
 from agent.connectors.files.suffixes import FileTarget
+from agent.connectors.files.whole import Encode, as_json_lines
 from agent.engine.outputs import BatchId, Buffered, RemembersBatches, Written
 from agent.errors import Misfit, Unavailable
 from agent.formats.tables.delimited.writer import Rows, field_under
@@ -12,8 +13,7 @@ from agent.formats.writer import EXTRA, extra_name, extras_of
 from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.schema.census import Census
-from agent.values import jsontext
-from agent.values.columns import Events, as_dicts, writable
+from agent.values.columns import Events, as_dicts
 from agent.values.jsontext import Event
 
 _NO_COLUMN = Misfit.without_values(
@@ -41,9 +41,14 @@ class _Growing(Buffered[Written], RemembersBatches):
 
 
 class GrowingLines(_Growing[bytes]):
+    def __init__(self, file: GrowingFile, encode: Encode = as_json_lines) -> None:
+        super().__init__(file)
+        self._encode = encode
+
     def write(self, events: Events) -> Refused:
-        self.written.append(jsontext.encode_lines(writable(events)))
-        return {}
+        text, refused = self._encode(events)
+        self.written.append(text)
+        return refused
 
     def send(self, written: list[bytes], batch: BatchId) -> None:
         self._file.add(lambda: b"".join(written), batch)

@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from agent.connectors.files.appending import GrowingFile
-from agent.connectors.files.growing import growing_file
+from agent.connectors.files.growing import GrowingLines, growing_file
 from agent.connectors.files.growingpartitions import GrowingPartitions
 from agent.connectors.files.partitions import PartitionedFolder, Partitioning
 from agent.connectors.files.reading import place_of
 from agent.connectors.files.suffixes import FileTarget
-from agent.connectors.files.whole import WholeFile, WholeTable
+from agent.connectors.files.whole import Encode, WholeFile, WholeTable
 from agent.connectors.files.wholepartitions import WholePartitions
+from agent.connectors.names import local_path
 from agent.engine.outputs import Output
 from agent.extras import needing
 
@@ -31,3 +32,9 @@ def growing_output(path: Path, target: FileTarget) -> Output:
     if partitions:
         return GrowingPartitions(partitions, target)
     return growing_file(GrowingFile(path, is_guarded=True), target)
+
+
+def output_in_own_format(name: str, encode: Encode, is_endless: bool) -> Output:
+    if is_endless:
+        return GrowingLines(GrowingFile(local_path(name), is_guarded=True), encode)
+    return WholeFile(place_of(name), encode)

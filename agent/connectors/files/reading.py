@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 from typing import BinaryIO
 
-from agent.connectors.addresses import is_a_path, without_passwords
 from agent.connectors.files.places import OnDisk, Place
 from agent.errors import SourceError
 from agent.extras import needing
@@ -17,6 +16,7 @@ from agent.formats.compression import decompressed
 from agent.formats.folders import is_hidden, refuse_versioned_table
 from agent.formats.reader import PIECE
 from agent.formats.text import readable
+from agent.values.addresses import is_a_path, without_passwords
 
 PAUSE = b""
 STANDARD_INPUT = "-"

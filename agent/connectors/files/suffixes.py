@@ -6,12 +6,12 @@ from pathlib import PurePath
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from agent.connectors.addresses import check_options, fields_in, path_and_options, switch_in
 from agent.errors import AgentError
 from agent.extras import needing
 from agent.formats.writer import TableWriter
 from agent.schema import Schema
 from agent.schema.census import Census
+from agent.values.addresses import check_options, fields_in, path_and_options, switch_in
 
 _TABLES = {
     ".csv": "tables.delimited.writer:CsvWriter",
@@ -26,6 +26,15 @@ _OTHER_FORMATS = (
 )  # fmt: skip
 
 
+def is_gzipped(name: str) -> bool:
+    return name.lower().rstrip("/").endswith(".gz")
+
+
+def suffix_of(name: str) -> str:
+    """The one before any `.gz`."""
+    return PurePath(name.lower().rstrip("/").removesuffix(".gz")).suffix
+
+
 class FileKind(NamedTuple):
     suffix: str
     """`.jsonl` for any that is not a table's."""
@@ -33,8 +42,7 @@ class FileKind(NamedTuple):
 
     @classmethod
     def of(cls, name: str) -> "FileKind":
-        lower = name.lower().rstrip("/")
-        is_packed, suffix = lower.endswith(".gz"), PurePath(lower.removesuffix(".gz")).suffix
+        is_packed, suffix = is_gzipped(name), suffix_of(name)
         if suffix in (*_OTHER_FORMATS, *SQLITE) or (suffix == ".parquet" and is_packed):
             raise AgentError(
                 f"{name}: the agent cannot write {suffix}{'.gz' * is_packed}. "

@@ -3,12 +3,12 @@
 import gzip
 import io
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from typing import IO, cast
 
 from agent.connectors.files.places import Place
-from agent.connectors.files.suffixes import FileKind, FileTarget
+from agent.connectors.files.suffixes import FileKind, FileTarget, is_gzipped
 from agent.engine.outputs import BatchId, Buffered
 from agent.formats.compression import PiecesFile, pieces_in
 from agent.formats.reader import PIECE
@@ -21,12 +21,25 @@ from agent.values.columns import Events, writable
 GZIP_LEVEL = 6  # gzip's own default; Python's 9 takes three times as long
 
 
+Encode = Callable[[Events], tuple[bytes, Refused]]
+"""Gives the text of all but the events that it refuses."""
+
+
+def as_json_lines(events: Events) -> tuple[bytes, Refused]:
+    return jsontext.encode_lines(writable(events)), {}
+
+
 class _Lines(Buffered[bytes]):
     _lines: IO[bytes]
 
+    def __init__(self, encode: Encode = as_json_lines) -> None:
+        super().__init__()
+        self._encode = encode
+
     def write(self, events: Events) -> Refused:
-        self.written.append(jsontext.encode_lines(writable(events)))
-        return {}
+        text, refused = self._encode(events)
+        self.written.append(text)
+        return refused
 
     def send(self, written: list[bytes], batch: BatchId) -> None:
         self._lines.writelines(written)
@@ -43,10 +56,10 @@ class LinesOutput(_Lines):
 
 
 class WholeFile(_Lines):
-    """JSON lines. They are thrown away unless it is finished."""
+    """JSON lines, or records in a user's format. They are thrown away unless it is finished."""
 
-    def __init__(self, place: Place) -> None:
-        super().__init__()
+    def __init__(self, place: Place, encode: Encode = as_json_lines) -> None:
+        super().__init__(encode)
         self._place, self._stack, self._is_open = place, ExitStack(), False
 
     def prepare(self, schema: Schema) -> None:
@@ -113,7 +126,7 @@ def write_table(lines: Iterable[bytes], census: Census, place: Place, apostrophe
 @contextmanager
 def writing(place: Place) -> Iterator[IO[bytes]]:
     with place.writing() as file:
-        if not FileKind.of(place.name).is_packed:
+        if not is_gzipped(place.name):
             yield file
             return
         with gzip.GzipFile("", "wb", GZIP_LEVEL, file, mtime=0) as packed:

@@ -7,7 +7,6 @@ from urllib.parse import quote
 
 import msgspec
 
-from agent.connectors.addresses import Address, fields_in
 from agent.connectors.http.endpoint import Endpoint
 from agent.connectors.http.output import LINES
 from agent.connectors.http.posting import Posting
@@ -19,6 +18,7 @@ from agent.pipeline.outcome import Routed, excerpt_with
 from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.values import jsontext
+from agent.values.addresses import Address, fields_in
 from agent.values.columns import Events, values_of, writable
 from agent.values.digests import digest_of
 

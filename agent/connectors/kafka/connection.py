@@ -5,8 +5,8 @@ from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
 
-from agent.connectors.addresses import Address
 from agent.errors import AgentError, Unavailable
+from agent.values.addresses import Address
 
 _OPTIONS = {
     "ca": "ssl.ca.location",

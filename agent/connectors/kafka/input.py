@@ -14,7 +14,6 @@ from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
-from agent.connectors.addresses import Address
 from agent.connectors.contract import (
     MOST_BYTES,
     MOST_MESSAGES,
@@ -26,6 +25,7 @@ from agent.connectors.contract import (
 )
 from agent.connectors.kafka.connection import Connection
 from agent.errors import AgentError, Unavailable
+from agent.values.addresses import Address
 
 log = logging.getLogger("agent.feed")
 

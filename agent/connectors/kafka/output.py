@@ -4,7 +4,6 @@ from functools import partial
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
-from agent.connectors.addresses import Address
 from agent.connectors.contract import TIMEOUT_SECONDS
 from agent.connectors.kafka.connection import Connection
 from agent.engine.outputs import BatchId, Buffered
@@ -12,6 +11,7 @@ from agent.errors import AgentError, Misfit
 from agent.schema import Field, Schema
 from agent.schema.cells import Refused
 from agent.values import jsontext
+from agent.values.addresses import Address
 from agent.values.columns import Events
 
 _OF_A_MESSAGE = (KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.INVALID_RECORD, KafkaError.RECORD_LIST_TOO_LARGE)

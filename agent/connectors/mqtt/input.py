@@ -12,10 +12,10 @@ from paho.mqtt.client import Client, MQTTMessage, MQTTv5, error_string, topic_ma
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
-from agent.connectors.addresses import Address
 from agent.connectors.contract import IDLE_SECONDS, MOST_BYTES, MOST_MESSAGES, Messages, Receiver, Subscriber
 from agent.connectors.mqtt.link import Link
 from agent.connectors.mqtt.topics import unshared
+from agent.values.addresses import Address
 
 TOPIC_FIELD = "mqtt_topic"
 

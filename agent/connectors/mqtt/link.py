@@ -14,9 +14,9 @@ from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
-from agent.connectors.addresses import Address
 from agent.connectors.contract import IDLE_SECONDS, TIMEOUT_SECONDS
 from agent.errors import AgentError, Unavailable
+from agent.values.addresses import Address
 
 _OPTIONS = ("ca", "cert", "key", "version")
 _VERSIONS = {"5": MQTTv5, "3.1.1": MQTTv311}

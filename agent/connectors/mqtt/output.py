@@ -6,7 +6,6 @@ from contextlib import suppress
 from paho.mqtt.client import Client
 from paho.mqtt.reasoncodes import ReasonCode
 
-from agent.connectors.addresses import Address
 from agent.connectors.contract import MOST_MESSAGES
 from agent.connectors.mqtt.link import HungUp, Link
 from agent.engine.outputs import BatchId, Buffered
@@ -14,6 +13,7 @@ from agent.errors import AgentError, Misfit
 from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.values import jsontext
+from agent.values.addresses import Address
 from agent.values.columns import Events
 
 log = logging.getLogger("agent.feed")

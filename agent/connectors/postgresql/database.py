@@ -9,7 +9,6 @@ import psycopg
 from psycopg import errors, pq
 from psycopg.conninfo import make_conninfo
 
-from agent.connectors.addresses import Address
 from agent.connectors.contract import TIMEOUT_SECONDS
 from agent.connectors.postgresql.columns import PostgresqlColumn
 from agent.connectors.tables.database import (
@@ -27,6 +26,7 @@ from agent.connectors.tables.values import would_change
 from agent.errors import AgentError, Locked, Misfit, Unavailable
 from agent.export.sql import is_postgresql_name, postgresql_names, quoted
 from agent.values import jsontext
+from agent.values.addresses import Address
 
 _USUAL = {
     "connect_timeout": TIMEOUT_SECONDS,

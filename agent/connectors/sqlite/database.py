@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from agent.connectors.addresses import check_options
 from agent.connectors.sqlite.columns import SqliteColumn
 from agent.connectors.tables.database import (
     BATCH_LOCK_SECONDS,
@@ -24,6 +23,7 @@ from agent.connectors.tables.values import as_json
 from agent.errors import AgentError, Locked, Misfit, Unavailable
 from agent.export.sql import quoted
 from agent.values import jsontext
+from agent.values.addresses import check_options
 
 _OWN = "/* made by the agent */"  # SQLite keeps a table's definition as it was written
 _COLUMNS = 'SELECT name, type, hidden > 0, dflt_value IS NOT NULL, "notnull" FROM pragma_table_xinfo($1)'

@@ -10,11 +10,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 
-from agent.connectors.addresses import Address
 from agent.connectors.contract import IDLE_SECONDS, MOST_BYTES, MOST_MESSAGES, Messages, Receiver, Subscriber
 from agent.connectors.syslog.framing import Frame, Framer, without_trailer
 from agent.connectors.syslog.spool import IN_MEMORY, Spool
 from agent.errors import AgentError, Unavailable
+from agent.values.addresses import Address
 
 log = logging.getLogger("agent.feed")
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
-from agent.connectors.addresses import fields_in, switch_in
 from agent.errors import AgentError, did_you_mean
+from agent.values.addresses import fields_in, switch_in
 
 MODES = APPEND, UPSERT, REPLACE_FILE = "append", "upsert", "replace_file"
 LOADING_OPTIONS = ("mode", "key", "again")

@@ -1,11 +1,13 @@
 """Arrow arrays of Python's own numbers and texts. `pyarrow.array` would import pandas wherever that is installed."""
 
 from array import array
+from collections.abc import Iterable
 from itertools import accumulate, repeat
 from operator import is_not
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 _TYPECODES = {pa.int32(): "i", pa.int64(): "q", pa.float64(): "d"}
 
@@ -26,11 +28,21 @@ def booleans(values: list[bool]) -> pa.Array:
 
 
 def texts(values: list[str]) -> pa.Array:
-    """Raises `TypeError` if a value is no text."""
-    joined = "".join(values)
-    sizes = map(len, values if joined.isascii() else map(str.encode, values))
-    ends = array("i", accumulate(sizes, initial=0))
-    return pa.StringArray.from_buffers(len(values), pa.py_buffer(ends), pa.py_buffer(joined.encode()))
+    """Raises `TypeError` if a value is no text. Arrow finds the values' ends, unless one holds the mark for that."""
+    if len(found := pieces_of("\0".join(values), "\0")) == len(values):
+        return found
+    encoded = list(map(str.encode, values))
+    return _texts(b"".join(encoded), accumulate(map(len, encoded)))
+
+
+def pieces_of(text: str, separator: str) -> pa.Array:
+    data = text.encode()
+    return pc.split_pattern(_texts(data, [len(data)]), separator).values
+
+
+def _texts(data: bytes, ends: Iterable[int]) -> pa.Array:
+    offsets = array("i", [0, *ends])
+    return pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data))
 
 
 def with_nulls(filled: pa.Array, values: list[Any]) -> pa.Array:

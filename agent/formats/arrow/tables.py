@@ -16,16 +16,16 @@ from agent.formats.writer import extra_name, extras_of
 from agent.schema.census import Census
 from agent.values import columns, jsontext
 from agent.values.columns import Events, as_dicts
-from agent.values.numbers import Number
+from agent.values.numbers import Number, exact
 
 
 def arrow_table(events: Events, census: Census, decimal: DecimalType = roomy_decimal) -> pa.Table:
     arrays = {
-        name: _array(columns.values_of(name, events), arrow_type(member, decimal))
+        name: array_of(columns.values_of(name, events), arrow_type(member, decimal))
         for name, member in census.members.items()
     }
     if census.has_unlisted or not arrays:
-        arrays[extra_name(arrays)] = _array(extras_of(as_dicts(events), arrays), pa.json_())
+        arrays[extra_name(arrays)] = array_of(extras_of(as_dicts(events), arrays), pa.json_())
     return pa.table(arrays)
 
 
@@ -37,7 +37,7 @@ def widened(table: pa.Table, schema: pa.Schema) -> pa.Table:
         if field.name not in names:
             return pa.nulls(len(table), field.type)
         old = table[field.name]
-        return old if old.type == field.type else _array(values_of(old.combine_chunks()), field.type)
+        return old if old.type == field.type else array_of(values_of(old.combine_chunks()), field.type)
 
     return pa.table(list(map(column, schema)), schema=schema)
 
@@ -48,24 +48,31 @@ def without_padding(number: Number) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
-def _array(values: list[Any], kind: pa.DataType) -> pa.Array:
+def as_in_an_event(number: Number) -> Number:
+    """There, it is a float if that is exact."""
+    text = without_padding(number)
+    return exact(text) if "." in text else int(text)
+
+
+def array_of(values: list[Any], kind: pa.DataType) -> pa.Array:
     if pa.types.is_nested(kind):
         return _nested(values, kind)
     if holds_json(kind):
-        return _texts([each if each is None else jsontext.encode(each).decode() for each in values]).cast(
+        return texts_of([each if each is None else jsontext.encode(each).decode() for each in values]).cast(
             kind
         )
     if pa.types.is_decimal(kind):
-        return _nullable(_decimal_texts, values, 0).cast(kind)
+        return decimal_texts(values).cast(kind)
     if kind == pa.bool_():
         return _nullable(buffers.booleans, values, False)
     if kind in (pa.int64(), pa.float64()):
         return _nullable(lambda filled: buffers.numbers(filled, kind), values, 0)
-    return _times(values, kind) if pa.types.is_temporal(kind) else _texts(values)
+    return times_in(texts_of(values), kind) if pa.types.is_temporal(kind) else texts_of(values)
 
 
 def _nullable(build: Callable[[list[Any]], pa.Array], values: list[Any], filler: Any) -> pa.Array:
-    if None not in values:
+    """`build` raises `TypeError` at a null, which is quicker than looking for one."""
+    with suppress(TypeError):
         return build(values)
     return buffers.with_nulls(build([filler if each is None else each for each in values]), values)
 
@@ -73,31 +80,36 @@ def _nullable(build: Callable[[list[Any]], pa.Array], values: list[Any], filler:
 def _nested(values: list[Any], kind: pa.DataType) -> pa.Array:
     nulls = buffers.booleans([each is None for each in values])
     if pa.types.is_struct(kind):
-        members = [_array([(each or {}).get(field.name) for each in values], field.type) for field in kind]
+        members = [array_of([(each or {}).get(field.name) for each in values], field.type) for field in kind]
         return pa.StructArray.from_arrays(members, fields=list(kind), mask=nulls)
     ends = buffers.numbers(list(accumulate((len(each or ()) for each in values), initial=0)), pa.int32())
-    items = _array(list(chain.from_iterable(filter(None, values))), kind.value_type)
+    items = array_of(list(chain.from_iterable(filter(None, values))), kind.value_type)
     return pa.ListArray.from_arrays(ends, items, kind, mask=nulls)
 
 
-def _texts(values: list[Any]) -> pa.Array:
+def texts_of(values: list[Any]) -> pa.Array:
     """A column of text holds any other value as its JSON."""
     with suppress(TypeError):
-        return buffers.texts(values)
-    return _nullable(lambda filled: buffers.texts(list(map(jsontext.as_text, filled))), values, "")
+        return _nullable(buffers.texts, values, "")
+    return texts_of([each if each is None else jsontext.as_text(each) for each in values])
+
+
+def decimal_texts(numbers: list[Number | None]) -> pa.Array:
+    return _nullable(_decimal_texts, numbers, 0)
 
 
 def _decimal_texts(numbers: list[Number]) -> pa.Array:
     """JSON writes a batch of numbers at once. Only an exponent or a long number needs more care."""
     text = jsontext.encode(numbers).decode()[1:-1]
+    if "n" in text:
+        raise TypeError("null is no number")
     if not numbers or "e" in text or Decimal in set(map(type, numbers)):
         return buffers.texts(list(map(without_padding, numbers)))
-    return pc.split_pattern(buffers.texts([text]), ",").flatten()
+    return buffers.pieces_of(text, ",")
 
 
-def _times(values: list[Any], kind: pa.DataType) -> pa.Array:
+def times_in(texts: pa.Array, kind: pa.DataType) -> pa.Array:
     """Arrow reads ISO times from text exactly, and raises where a digit would be lost."""
-    texts = _texts(values)
     if b"." in texts.buffers()[2].to_pybytes():
         # Arrow counts trailing zeros here too.
         texts = pc.replace_substring_regex(texts, r"(\.[0-9]+?)0+($|[-+Z])", r"\1\2")

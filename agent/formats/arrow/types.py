@@ -10,9 +10,9 @@ from agent.schema.census import Census
 JSON_TEXT = pa.opaque(pa.string(), "json", "scrutinizer-agent")
 """Other tools see text. ClickHouse cannot read Parquet's own JSON, unless each value is an object."""
 
-_DIGITS = 38  # the most that DuckDB, Spark and most others read exactly
+DIGITS = 38  # the most that DuckDB, Spark and most others read exactly
 _FEW_DIGITS = 18
-_SCALE_STEP = 9
+_SCALE_STEP, _CENTS = 9, 2  # places
 _PLAIN = {"boolean": pa.bool_(), "date": pa.date32(), "text": pa.string(), "empty": pa.string()}
 
 DecimalType = Callable[[int, int], pa.DataType]
@@ -21,13 +21,13 @@ DecimalType = Callable[[int, int], pa.DataType]
 
 def roomy_decimal(whole_digits: int, places: int) -> pa.DataType:
     """For files, so that those of one feed seldom differ in their types."""
-    return pa.decimal128(_DIGITS, min(_DIGITS - whole_digits, math.ceil(places / _SCALE_STEP) * _SCALE_STEP))
+    return pa.decimal128(DIGITS, min(DIGITS - whole_digits, math.ceil(places / _SCALE_STEP) * _SCALE_STEP))
 
 
 def tight_decimal(whole_digits: int, places: int) -> pa.DataType:
     """For data frames, which show every place. Arrow cannot add or multiply decimals that declare 38 digits."""
-    places = min(places, _DIGITS - whole_digits)
-    return pa.decimal128(_FEW_DIGITS if whole_digits + places <= _FEW_DIGITS else _DIGITS, places)
+    places = min(places and max(places, _CENTS), DIGITS - whole_digits)
+    return pa.decimal128(_FEW_DIGITS if whole_digits + places <= _FEW_DIGITS else DIGITS, places)
 
 
 def arrow_type(census: Census, decimal: DecimalType = roomy_decimal) -> pa.DataType:
@@ -47,7 +47,7 @@ def arrow_type(census: Census, decimal: DecimalType = roomy_decimal) -> pa.DataT
 def _number_type(census: Census, decimal: DecimalType) -> pa.DataType:
     if census.kind == "integer" and not census.beyond_integers:
         return pa.int64()
-    if census.whole_digits + census.places > _DIGITS:
+    if census.whole_digits + census.places > DIGITS:
         return pa.string() if census.beyond_floats else pa.float64()
     return decimal(census.whole_digits, max(census.places, census.kind == "decimal"))
 

@@ -70,8 +70,8 @@ def read_document(given: Any, environment: Environment) -> Document:
         if key not in _KEYS
     ]
     if written.get("source") is not None:
-        document.source_keys = checked_keys(written["source"], problems)
-        document.source = source_of(document.source_keys)
+        document.source_keys = checked_keys(written["source"], environment.registry, problems)
+        document.source = source_of(document.source_keys, environment.registry)
         if document.source is None and document.source_keys.keys() & {"variants", "notations"}:
             problems.append("source: with variants or notations, it needs its format too.")
     if "proved_on" in written:

@@ -19,16 +19,16 @@ Json = dict[str, Any]
 
 
 @cache
-def pipeline_schema() -> Json:
+def pipeline_schema(formats: tuple[str, ...] = tuple(FORMATS)) -> Json:
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "A pipeline of scrutinizer-agent",
         "$ref": "#/$defs/Pipeline",
-        "$defs": definitions("#/$defs/{model}"),
+        "$defs": definitions("#/$defs/{model}", formats),
     }
 
 
-def definitions(place: str) -> Json:
+def definitions(place: str, formats: tuple[str, ...]) -> Json:
     """`Pipeline`, and all that it refers to. `place` is a reference, with `{model}` for the name."""
 
     def ref(name: str) -> Json:
@@ -49,7 +49,7 @@ def definitions(place: str) -> Json:
     }
     options = {kind: _options(step, ref(step.__name__), found[step.__name__]) for kind, step in STEPS.items()}
     return found | {
-        "Source": _only(_keys_of_any(sources)),
+        "Source": _only(_keys_of_any(sources, formats)),
         "Step": _only(options) | {"minProperties": 1, "maxProperties": 1},
         "Pipeline": {"anyOf": [_only(keys) | {"minProperties": 1}, steps, ref("Step")]},
     }
@@ -69,13 +69,13 @@ def _options(step: type[Step], reference: Json, schema: Json) -> Json:
     return reference if schema.get("required") else _or_null(reference)
 
 
-def _keys_of_any(sources: list[Json]) -> Json:
+def _keys_of_any(sources: list[Json], formats: tuple[str, ...]) -> Json:
     """A source need not name its format, so an editor is offered the keys of them all."""
     keys: dict[str, list[Json]] = {}
     for name, schema in (pair for properties in sources for pair in properties.items()):
         if schema not in keys.setdefault(name, []):
             keys[name].append(schema)
-    keys["format"] = [keys["format"][0] | {"enum": list(FORMATS)}]
+    keys["format"] = [keys["format"][0] | {"enum": list(formats)}]
     return {name: some[0] if len(some) == 1 else {"anyOf": some} for name, some in keys.items()}
 
 

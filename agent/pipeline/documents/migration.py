@@ -52,7 +52,7 @@ def _was_suggested(keys: Keys, shape: Shape) -> bool:
 def _allow_for_its_sample(keys: Keys, shape: Shape, steps: list[Any]) -> None:
     if "footer" in FORMATS[keys["format"]].model_fields:
         keys["footer"] = dict(_FOOTER)
-    source = source_of(keys)
+    source = source_of(keys, None)
     columns = source.field_names if source and isinstance(source.field_names, list) else None
     _note_parts(shape, steps, columns)
     _note_optional(shape, columns)

@@ -13,11 +13,11 @@ from agent.pipeline.batch import Batch, GrowthAllowance
 from agent.pipeline.expressions import Written, evaluated, parsed
 from agent.pipeline.expressions.lambdas import is_lambda
 from agent.pipeline.expressions.terms import Term, check_size, constant, size_of
-from agent.pipeline.plain import plain
 from agent.pipeline.step import Action, Environment, Example, Name, Overwrite
 from agent.schema import Field, Schema
 from agent.schema.paths import path_text
 from agent.values.jsontext import copy_of, depth_of
+from agent.values.plain import plain
 
 _LOGSTASH_FIELD, _LOGSTASH_VALUE = re.compile(r"(\[[^\W\d]\w*\]){2,}"), re.compile(r"%\{[\w@.\[\]]+\}")
 

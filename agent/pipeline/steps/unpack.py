@@ -11,7 +11,6 @@ from agent.errors import Misfit, PipelineError, PluginError, shown
 from agent.pipeline.abilities import RunsPlugins, Unpacks
 from agent.pipeline.batch import Batch, DecodeAll
 from agent.pipeline.expectation import Expectation
-from agent.pipeline.plain import plain
 from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Prefix, Texts
 from agent.plugins.blame import FAULTS, as_misfit, blame, class_name, in_this_process, is_built_in
 from agent.schema import FieldType, Parts, Schema
@@ -19,6 +18,7 @@ from agent.schema.paths import Field, Path, add
 from agent.sdk import BaseSplitCounter, Entries, FieldTokenizer
 from agent.values.jsontext import Event, as_text
 from agent.values.messages.names import free_name
+from agent.values.plain import plain
 
 Decode = Callable[[Any], Event | None]
 

@@ -15,6 +15,7 @@ from typing import Any
 from distributed import Client, KilledWorker, LocalCluster
 
 from agent.connectors.files.reading import files_among, pieces_of, place_of
+from agent.connectors.known import Connectors
 from agent.errors import AgentError
 from agent.formats import Format
 from agent.formats.abilities import Uncuttable
@@ -45,7 +46,8 @@ def run_on_cluster(
     redacts: bool,
 ) -> Iterator[PieceResult]:
     """Each piece's result, in order. The marker is written once the last has been taken."""
-    files, parts = list(map(_file_called, files_among(names))), parts_for(output, pipeline.schema)
+    files = list(map(_file_called, files_among(names)))
+    parts = parts_for(output, pipeline.schema, Connectors.of(pipeline.environment.registry))
     total, results = Tally(), 0
     with _client(address) as client:
         parts.claim()

@@ -7,9 +7,10 @@ from functools import partial
 
 from agent.connectors.files.places import Place
 from agent.connectors.files.reading import CLAIM, DONE, place_of
-from agent.connectors.files.suffixes import FileTarget
+from agent.connectors.files.suffixes import FileTarget, suffix_of
 from agent.connectors.files.whole import CountedFile, WholeFile, write_table
-from agent.connectors.known import is_a_service, open_output, options_of
+from agent.connectors.known import Connectors, open_output
+from agent.connectors.names import is_a_service, is_a_users, options_of
 from agent.connectors.tables.options import APPEND
 from agent.connectors.targets import is_sqlite
 from agent.engine.outputs import Output, RemembersBatches
@@ -18,6 +19,7 @@ from agent.formats.compression import pieces_in
 from agent.schema import Schema
 from agent.schema.census import Census
 from agent.values import jsontext
+from agent.values.addresses import path_and_options
 
 _DRAFTS = ".*.tmp"
 
@@ -101,8 +103,12 @@ class _Folder(Parts):
         return self._folder / _DRAFTS.replace("*", f"part-{number:08}")
 
 
-def parts_for(output: str, schema: Schema) -> Parts:
+def parts_for(output: str, schema: Schema, connectors: Connectors) -> Parts:
     """Pieces run side by side and in any order, and none of them has a whole file."""
+    if is_a_service(output):
+        connectors.class_for(output, "output")
+    if is_a_users(output) or suffix_of(path_and_options(output)[0]) in connectors.writers:
+        raise AgentError("--cluster cannot write through a plug-in's output or format. Run without it.")
     options = options_of(output)
     is_keyed = "key" in options and output.lower().startswith("elasticsearch")
     if is_sqlite(output) or is_keyed or "partition_by" in options or options.get("mode", APPEND) != APPEND:

@@ -24,7 +24,7 @@ class MessageInput(Input):
         messages, is_caught_up = self._new_among(received), self._receiver.is_caught_up_with(received)
         if not (messages.payloads or messages.notes):
             self._receiver.acknowledge()
-            return Idle(is_caught_up=is_caught_up)
+            return Idle(self._receiver.rest_seconds, is_caught_up)
         delivery = self._unwrapper.messages(messages, self._pipeline)._replace(is_caught_up=is_caught_up)
         count = int(self._position.get(_RECORDS, 0))
         batches = list(numbered(delivery.batches, count))
@@ -47,6 +47,13 @@ class MessageInput(Input):
 
     def acknowledge(self) -> None:
         self._receiver.acknowledge()
+
+
+class PolledInput(MessageInput):
+    """Its receiver is its own, and lasts only as long as its engine."""
+
+    def close(self) -> None:
+        self._receiver.close()
 
 
 class Handed(Receiver):

@@ -8,6 +8,7 @@ from agent.errors import LimitError, SourceError, Unavailable
 from agent.formats import Format, Records
 from agent.formats.keys import source_digest, source_of
 from agent.pipeline.state.contract import Entries
+from agent.plugins import Registry
 from agent.values import jsontext
 from agent.values.digests import digest_of
 
@@ -21,9 +22,9 @@ def source_entry(source: Format) -> Entries:
     return {f"source {source_digest(source)}": jsontext.encode(source.keys).decode()}
 
 
-def counted_by(count: Count, position: Entries) -> Format | None:
+def counted_by(count: Count, position: Entries, registry: Registry) -> Format | None:
     keys = position.get(f"source {count.source}")
-    return source_of(jsontext.decode(keys)) if keys else None
+    return source_of(jsontext.decode(keys), registry) if keys else None
 
 
 def lost_its_place(name: object) -> Unavailable:

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from agent.connectors.contract import POSITION
-from agent.connectors.known import is_live, open_output
+from agent.connectors.contract import POSITION, Subscriber
+from agent.connectors.known import Connectors, open_output, open_receiver
+from agent.connectors.names import is_a_users, is_live
 from agent.engine import Engine
 from agent.engine.inputs import Input
 from agent.engine.loads import MaxFailed
@@ -13,7 +14,7 @@ from agent.engine.store import Database, Store
 from agent.pipeline import Environment, Pipeline
 from agent.runtime.ends import refuse_a_stream
 from agent.runtime.failures import open_errors
-from agent.runtime.feeds.arrivals import Handed, MessageInput, RequestInput
+from agent.runtime.feeds.arrivals import Handed, MessageInput, PolledInput, RequestInput
 from agent.runtime.feeds.feed import Feed
 from agent.runtime.feeds.followed import note_if_absent, open_followed
 from agent.runtime.feeds.following import Follower
@@ -49,14 +50,17 @@ class Engines:
 
     def __init__(self, feed: Feed, database: Database, environment: Environment) -> None:
         self._feed, self._database, self._environment = feed, database, environment
+        connectors = self._connectors = Connectors.of(environment.registry)
         self.queues = Queues(database, feed_owner(feed.name))
         self.failures = FailureTable(database, feed_owner(feed.name))
         self.events = (
             Router(feed.routes, self.queues)
             if feed.has_queues and not feed.route
-            else open_output((feed.route or feed.routes[0]).target, is_endless=True)
+            else open_output((feed.route or feed.routes[0]).target, is_endless=True, connectors=connectors)
         )
-        self._errors, self._spare = (open_errors(each, is_private=True) for each in (feed.errors, feed.spare))
+        self._errors, self._spare = (
+            open_errors(each, connectors, is_private=True) for each in (feed.errors, feed.spare)
+        )
         self.list = ListOutput(self.failures, feed.route.id if feed.route else "")
         self.handed = Handed()
 
@@ -91,6 +95,10 @@ class Engines:
             return RouteInput(self.queues, feed.route.id, store.entries, front, own)
         if feed.input is None:
             return RequestInput(feed.shown_input, feed.field, own)
+        if is_a_users(feed.input):
+            position = store.entries(POSITION)
+            receiver = open_receiver(feed.input, Subscriber(position=position), self._connectors)
+            return PolledInput(receiver, feed.shown_input, feed.field, own, position)
         if is_live(feed.input):
             return MessageInput(self.handed, feed.shown_input, feed.field, own, store.entries(POSITION))
         note_if_absent(Path(feed.input), store)

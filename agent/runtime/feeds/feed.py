@@ -8,8 +8,9 @@ from msgspec import Struct
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 from pydantic import Field as Option
 
-from agent.connectors.addresses import path_and_options, with_variables, without_passwords
-from agent.connectors.known import is_a_service, is_live, local_path, open_output, shown_name
+from agent.connectors.contract import Subscriber
+from agent.connectors.known import Connectors, open_output, open_receiver
+from agent.connectors.names import is_a_service, is_a_users, is_live, local_path, shown_name
 from agent.engine.loads import MaxFailed
 from agent.errors import AgentError
 from agent.limits import Limits, bytes_in
@@ -22,6 +23,7 @@ from agent.runtime.saved import NAME, SUFFIXES
 from agent.runtime.states import feed_owner
 from agent.runtime.watching.alerts import open_hook
 from agent.validation import validated
+from agent.values.addresses import path_and_options, with_variables, without_passwords
 from agent.values.durations import seconds_in
 
 
@@ -121,7 +123,7 @@ class Feed(Struct, frozen=True):
         return f"Feed({self.name!r})"
 
 
-def read_feeds(file: Path, state: Path, limits: Limits) -> list[Feed]:
+def read_feeds(file: Path, state: Path, limits: Limits, connectors: Connectors) -> list[Feed]:
     """All that is wrong is said at once. Nothing is connected to."""
     problems: list[str] = []
     try:
@@ -132,13 +134,17 @@ def read_feeds(file: Path, state: Path, limits: Limits) -> list[Feed]:
         raise AgentError(without_passwords(f"{file}: {error}")) from None
     if not isinstance(given, dict):
         raise AgentError(f"{file}: it must be a map from each feed's name to its pipeline, from and to.")
-    feeds = [_checked(str(name), options, file, state, problems) for name, options in given.items()]
+    feeds = [
+        _checked(str(name), options, file, state, connectors, problems) for name, options in given.items()
+    ]
     if problems:
         raise AgentError(*(without_passwords(f"{file}: {problem}") for problem in problems))
     return list(filter(None, feeds))
 
 
-def _checked(name: str, given: Any, file: Path, state: Path, problems: list[str]) -> Feed | None:
+def _checked(
+    name: str, given: Any, file: Path, state: Path, connectors: Connectors, problems: list[str]
+) -> Feed | None:
     if not NAME.fullmatch(name):
         problems.append(
             f"{name!r}: a feed's name is up to 100 letters, digits, dots, hyphens and underscores."
@@ -178,14 +184,14 @@ def _checked(name: str, given: Any, file: Path, state: Path, problems: list[str]
             options.expect_every,
             alerts,
         )
-        _check(feed)
+        _check(feed, connectors)
     except AgentError as error:
         problems += [f"{name}: {problem}" for problem in error.problems]
         return None
     return feed
 
 
-def _check(feed: Feed) -> None:
+def _check(feed: Feed, connectors: Connectors) -> None:
     for pipeline in feed.pipelines:
         if not NAME.fullmatch(pipeline) or pipeline.endswith(SUFFIXES):
             raise AgentError(
@@ -196,9 +202,15 @@ def _check(feed: Feed) -> None:
         MaxFailed.of(feed.max_failed)
     if feed.alerts is not None:
         open_hook(feed.alerts)
+    _check_connectors(feed, connectors)
+
+
+def _check_connectors(feed: Feed, connectors: Connectors) -> None:
+    if feed.input and is_a_users(feed.input):
+        open_receiver(feed.input, Subscriber(), connectors).close()
     is_a_stream = not feed.input or is_live(feed.input) or Path(feed.input).is_file()
     for route in feed.routes:
-        with closing(open_output(route.target, is_endless=True)) as output:
+        with closing(open_output(route.target, is_endless=True, connectors=connectors)) as output:
             if is_a_stream:
                 refuse_a_stream(output)
-    open_errors(feed.errors).close()
+    open_errors(feed.errors, connectors).close()

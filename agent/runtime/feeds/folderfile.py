@@ -107,7 +107,10 @@ class FolderFile:
             )
 
     def _read_by_either_source(self, count: Count, has_grown: bool) -> Turns:
-        for source in (None, *filter(None, [counted_by(count, self._marks.sources)])):
+        for source in (
+            None,
+            *filter(None, [counted_by(count, self._marks.sources, self._pipeline.environment.registry)]),
+        ):
             try:
                 return (yield from self._read(source, count, has_grown))
             except Misaligned:

@@ -171,7 +171,11 @@ class Follower(Input):
 
     def _fall_back(self) -> None:
         self.close()
-        earlier = None if self._earlier_source else counted_by(self._mark.count, self._stored)
+        earlier = (
+            None
+            if self._earlier_source
+            else counted_by(self._mark.count, self._stored, self._pipeline.environment.registry)
+        )
         self._earlier_source = earlier
         if earlier is None:
             raise lost_its_place(self._path)

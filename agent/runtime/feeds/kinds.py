@@ -10,7 +10,8 @@ from functools import partial
 from msgspec.structs import replace
 
 from agent.connectors.contract import POSITION, Messages, Receiver, Subscriber
-from agent.connectors.known import is_live, open_receiver
+from agent.connectors.known import Connectors, open_receiver
+from agent.connectors.names import is_a_users, is_live
 from agent.engine.engine import WRITING
 from agent.engine.retry import Stopped
 from agent.errors import AgentError, Refusal, Unavailable
@@ -104,6 +105,15 @@ class FileFeed(Supervisor):
         )
 
 
+class PolledFeed(Supervisor):
+    """A user's input is asked where the engine runs, so that its hang or crash cannot stop the server."""
+
+    backlog_unit = "messages"
+
+    def _work(self) -> None:
+        self._sleep(self._retry(self._turn).idle_seconds)
+
+
 class MessageFeed(Supervisor):
     """The receiver is in the server, so a plug-in that hangs costs no datagram, and no place in a consumer group."""
 
@@ -184,7 +194,12 @@ class MessageFeed(Supervisor):
 
 
 def supervisor_of(
-    feed: Feed, take_turn: TakeTurn, timeout: float, state: StateFolder, receiver: Receiver | None
+    feed: Feed,
+    take_turn: TakeTurn,
+    timeout: float,
+    state: StateFolder,
+    receiver: Receiver | None,
+    connectors: Connectors,
 ) -> Supervisor:
     """`receiver` is that of its forerunner, if they have the same input."""
     routes, warnings = with_ids(feed.routes, state.hold(), feed.owner)
@@ -192,8 +207,11 @@ def supervisor_of(
     supervisor: Supervisor
     if feed.input is None:
         supervisor = RequestFeed(feed, take_turn, timeout)
+    elif is_a_users(feed.input):
+        supervisor = PolledFeed(feed, take_turn, timeout)
     elif is_live(feed.input):
-        supervisor = MessageFeed(feed, take_turn, timeout, receiver or _receiver_for(feed, feed.input, state))
+        receiver = receiver or open_receiver(feed.input, _subscriber_for(feed, state), connectors)
+        supervisor = MessageFeed(feed, take_turn, timeout, receiver)
     else:
         supervisor = FileFeed(feed, take_turn, timeout)
     supervisor.status.warn(warnings)
@@ -202,8 +220,6 @@ def supervisor_of(
     return supervisor
 
 
-def _receiver_for(feed: Feed, url: str, state: StateFolder) -> Receiver:
+def _subscriber_for(feed: Feed, state: StateFolder) -> Subscriber:
     position = state.store(feed.owner).entries(POSITION)
-    return open_receiver(
-        url, Subscriber(f"agent-{feed.name}", position=position, spool=state.spool(feed.name))
-    )
+    return Subscriber(f"agent-{feed.name}", position=position, spool=state.spool(feed.name))

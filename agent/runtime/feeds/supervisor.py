@@ -164,6 +164,12 @@ class Supervisor(ABC):
     def _work(self) -> None:
         """Wait a moment for something to do, and do it."""
 
+    def _sleep(self, seconds: float) -> None:
+        due = time.monotonic() + seconds
+        while time.monotonic() < due and not self._retry.is_stopping:
+            if self._needs_a_turn.wait(min(LAST_LOOK, seconds)):
+                return
+
     def _note_backlog(self) -> None:  # noqa: B027
         pass
 
@@ -220,12 +226,6 @@ class RouteFeed(Supervisor):
         if turned.idle_seconds:
             may_change = turned.held or turned.waits_for_time  # a held file may be moved away
             self._sleep(turned.idle_seconds if may_change else math.inf)
-
-    def _sleep(self, seconds: float) -> None:
-        due = time.monotonic() + seconds
-        while time.monotonic() < due and not self._retry.is_stopping:
-            if self._needs_a_turn.wait(min(LAST_LOOK, seconds)):
-                return
 
     def _run(self) -> None:
         """At the end, what waits is delivered if the output is up, and otherwise at the next start."""

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import msgspec
 
-from agent.connectors.addresses import is_url
 from agent.connectors.contract import MOST_BYTES
 from agent.engine.inputs import NOTHING, Delivery, Ended, Idle, Input, InputFile, Turn, turns_of
 from agent.engine.loads import FileReport, Load, SourceFile
@@ -23,6 +22,7 @@ from agent.runtime.routes.makers import OUT_OF_REACH, Maker
 from agent.runtime.routes.parcels import RoutedParcel
 from agent.runtime.routes.queues import QueuedBatch, Queues
 from agent.runtime.sourcefiles import Reread
+from agent.values.addresses import is_url
 
 _POSITION, _TAKEN = "route", "taken"  # the batches that were last committed, and may still be in the queue
 _MOST_MERGED = 500  # small batches, in one delivery

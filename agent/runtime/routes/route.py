@@ -9,13 +9,13 @@ from msgspec import Struct
 from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic import Field as Option
 
-from agent.connectors.addresses import Address, path_and_options, with_variables, without_passwords
-from agent.connectors.known import brokers_of, is_live
+from agent.connectors.names import brokers_of, is_live
 from agent.connectors.tables.options import USUAL_TABLE
 from agent.connectors.targets import Target, is_http, is_sqlite, shown_target
 from agent.errors import AgentError
 from agent.pipeline.expressions import Written
 from agent.validation import validated
+from agent.values.addresses import Address, path_and_options, with_variables, without_passwords
 
 
 class RouteOptions(BaseModel):

@@ -70,7 +70,7 @@ class Rereader:
             rows = [row for row, _ in pairs]
             yield self._placed(made_again([row.entry["input"] for row in rows], maker), rows, JSON_EVENTS)
             return
-        first = source_of(self._keys_of(pairs[0][0].recall.source))
+        first = source_of(self._keys_of(pairs[0][0].recall.source), self._pipeline.environment.registry)
         try:
             today = self._source_for(pairs, first)
         except (SourceError, LimitError):

@@ -153,7 +153,9 @@ class Jobs:
         if isinstance(job, Compare):
             old, new = (check_saved(each, self.environment) for each in (job.pipeline, body))
             return self._sent(effects_of(old, new, job.picks).model_dump())
-        report = drift(job.pipeline, job.watched, read_answers(job.query), self.environment)
+        report = drift(
+            job.pipeline, job.watched, read_answers(job.query, self.environment.registry), self.environment
+        )
         self._sent(report.model_dump())
         return Revised(jsontext.encode(report.pipeline))
 

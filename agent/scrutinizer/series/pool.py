@@ -35,7 +35,8 @@ class Pool:
         self.records = 0
         for file in profiles:
             own = source.source_for(source.changes[file])
-            batches = source.renamed(with_partitions(own.read(file.data, limits), own, file.name))
+            read = file.with_its_rest(own.read(file.data, limits), own, limits)
+            batches = source.renamed(with_partitions(read, own, file.name))
             first = self.records
             self.records += sum(batch.size for batch in fill(self.store, batches, limits, first))
             self.spans[file] = range(first, self.records)

@@ -7,6 +7,7 @@ from typing import Any
 from agent.errors import AgentError, did_you_mean
 from agent.formats.keys import every_key
 from agent.formats.variants import is_named
+from agent.plugins import Registry
 from agent.scrutinizer.options import Options, read_options
 
 Query = Sequence[tuple[str, Any]]
@@ -26,7 +27,7 @@ def for_files(parameter: str, names: list[str]) -> list[str]:
     return [f"{parameter}@{name}" for name in names]
 
 
-def options_by_file(query: Query, names: list[str]) -> tuple[Options, dict[str, Options]]:
+def options_by_file(query: Query, names: list[str], registry: Registry) -> tuple[Options, dict[str, Options]]:
     """Those for all the files; and for each file, those with its own."""
     common: list[tuple[str, Any]] = []
     own: dict[str, list[tuple[str, Any]]] = {name: [] for name in names}
@@ -36,8 +37,10 @@ def options_by_file(query: Query, names: list[str]) -> tuple[Options, dict[str, 
             common.append((written, value))
         for name in files:
             own[name].append((parameter, value))
-    shared = read_options(common)
-    return shared, {name: read_options([*common, *more]) if more else shared for name, more in own.items()}
+    shared = read_options(common, registry)
+    return shared, {
+        name: read_options([*common, *more], registry) if more else shared for name, more in own.items()
+    }
 
 
 def _parted(written: str, names: list[str]) -> tuple[str, list[str]]:

@@ -179,6 +179,7 @@ class Series(Subject):
             pipeline.start_file()
             with naming(file.name):
                 source, batches = pipeline.read(file.data, name=file.name)
+                batches = file.with_its_rest(batches, source, self._environment.limits)
                 prover.prove(run := Run(pipeline, source, name=file.name), batches, file.name)
             reports[file.name] = FileReport(
                 name=file.name,

@@ -101,7 +101,7 @@ def _read_as(file: SampleFile, other: Format, limits: Limits) -> tuple[Format, l
     )
     try:
         source = proved_on(source, file.data, given, limits)
-        read = read_file(file.name, file.data, source, limits)
+        read = read_file(file, source, limits)
     except AgentError:
         return None
     return (source, profiles_in(read)) if read.store.size == read.records else None

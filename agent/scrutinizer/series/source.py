@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from agent.errors import AgentError
-from agent.formats import FORMATS, Format, Records
+from agent.formats import Format, Records
 from agent.formats.abilities import Binary, JoinsKeys, union
 from agent.formats.keys import Keys
 from agent.formats.variants import changed, suits
@@ -23,6 +23,7 @@ class SeriesSource:
     ) -> None:
         """`names` has, for each file's columns, their names in the series."""
         self._names, self._limits = names, limits
+        self._kinds = {file.source.format: type(file.source) for file in names}
         self.columns = list(dict.fromkeys(name for own in names.values() for name in own.values()))
         first = next((file for file in names if file.source.keys.get("header_rows") != 0), next(iter(names)))
         given = first.source.aliases
@@ -36,7 +37,7 @@ class SeriesSource:
 
     def source_for(self, changes: Keys) -> Format:
         keys = changed(self.keys, changes)
-        return FORMATS[keys["format"]].model_construct(**keys)
+        return self._kinds[keys["format"]].model_construct(**keys)
 
     def renamed(self, batches: Iterator[Records]) -> Iterator[Records]:
         """With each field under its name in the series. A table's reader has seen to that already."""
@@ -71,7 +72,7 @@ class SeriesSource:
     def _changes_for(self, file: SampleFile) -> Keys:
         """The fewest changes with which it is read just as it is alone; if it can be, those of an earlier file."""
         own = self._own_keys(file)
-        kind = FORMATS[own["format"]]
+        kind = type(file.source)
         shared = kind.model_construct(**changed(self.keys, {"format": own["format"]}))
         alone = kind.model_construct(**own)
         every = {
@@ -79,7 +80,7 @@ class SeriesSource:
             for key in kind.model_fields
             if getattr(alone, key) != getattr(shared, key)
         }
-        if kind is not FORMATS[self.keys["format"]]:  # any name of one format reads the same
+        if kind is not self._kinds[self.keys["format"]]:  # any name of one format reads the same
             every = {"format": own["format"]} | every
         few = {
             key: value

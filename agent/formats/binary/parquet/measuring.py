@@ -1,16 +1,13 @@
 """The columns of a table that the agent wrote, and the room that their values need."""
 
-from decimal import Decimal
-
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from agent.formats.arrow.tables import without_padding
+from agent.formats.arrow.tables import as_in_an_event
 from agent.formats.arrow.types import JSON_TEXT
 from agent.formats.arrow.values import values_of
 from agent.schema.census import Census
-from agent.values.numbers import Number, exact
 
 
 def census_of(table: pa.Table) -> Census:
@@ -29,18 +26,12 @@ def _census(values: pa.Array) -> Census:
         return Census("text" if values.null_count < len(values) else "empty")
     census = Census(_kind_of(kind), is_declared=True, has_non_objects=kind == JSON_TEXT)
     if types.is_decimal(kind):
-        census.count([_as_in_an_event(each) for each in values_of(pc.unique(values.drop_null()))])
+        census.count([as_in_an_event(each) for each in values_of(pc.unique(values.drop_null()))])
     elif types.is_floating(kind) or getattr(kind, "unit", None) == "ns":
         census.count(values_of(pc.unique(values)))
     elif types.is_integer(kind) or types.is_timestamp(kind):
         census.count(values_of(pa.array(pc.min_max(values).values())))
     return census
-
-
-def _as_in_an_event(number: Decimal) -> Number:
-    """There, it is a float if that is exact."""
-    text = without_padding(number)
-    return exact(text) if "." in text else int(text)
 
 
 def _kind_of(kind: pa.DataType) -> str:

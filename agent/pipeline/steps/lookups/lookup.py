@@ -11,7 +11,6 @@ from pydantic import model_validator
 from agent.errors import Misfit, PipelineError, did_you_mean
 from agent.pipeline.abilities import ReadsFiles
 from agent.pipeline.batch import Batch
-from agent.pipeline.plain import plain
 from agent.pipeline.step import Action, Environment, Example, Name, Overwrite, Prefix, Texts
 from agent.pipeline.steps.lookups import tables
 from agent.pipeline.steps.lookups.folder import LookupFile, lookup_file
@@ -22,6 +21,7 @@ from agent.schema.model import EMPTY
 from agent.schema.paths import Field, add
 from agent.schema.paths import Path as FieldPath
 from agent.values.jsontext import Event
+from agent.values.plain import plain
 
 
 class Lookup(ReadsFiles):

@@ -10,7 +10,6 @@ from typing import Any, NoReturn
 from agent.errors import Misfit, PipelineError, PluginError, attempt
 from agent.limits import Limits
 from agent.pipeline.batch import Batch
-from agent.pipeline.plain import plain
 from agent.pipeline.state.contract import Emitter, Unfinished
 from agent.pipeline.steps.nodes.forms import points_for
 from agent.pipeline.steps.nodes.leftovers import StartedThreads, Unanswered
@@ -19,6 +18,7 @@ from agent.sdk import Faxe
 from agent.sdk.faxe import Host
 from agent.values.jsontext import Event, copy_of
 from agent.values.numbers import is_number
+from agent.values.plain import plain
 
 _RECORDS_WORTH = 100  # of events, that a timer or the end may emit
 _STRAY = (

@@ -9,8 +9,23 @@ from urllib.parse import quote, unquote, urlsplit
 from agent.errors import AgentError, did_you_mean
 
 _SCHEME = r"[A-Za-z][A-Za-z0-9+]+://"
+_USUAL_STORES = (
+    "file",
+    "http",
+    "https",
+    "s3",
+    "s3a",
+    "gs",
+    "gcs",
+    "az",
+    "abfs",
+    "abfss",
+    "hdfs",
+    "ftp",
+    "sftp",
+)
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-_SECRET_OPTION = re.compile("(?i)password|secret|passphrase|token|pem")
+SECRET_OPTION = re.compile("(?i)password|secret|passphrase|token|pem")
 _IN_A_LOGIN = re.compile(r"([A-Za-z]:/++[^\s:/@]*+:)(?:(\S*)@|\S*+)")
 _BEFORE_OPTIONS = re.compile(r"\?(?=[^/]*(?:=|$))")
 _IN_AN_OPTION = re.compile(r"((?:password|secret)=)[^\s&]*")
@@ -22,6 +37,17 @@ def is_url(name: str) -> bool:
 
 def is_a_path(name: str) -> bool:
     return not is_url(name) or name.startswith("file://")
+
+
+def names_files(scheme: str) -> bool:
+    """Whether its URLs are files to read, as on the web or in an object store."""
+    if scheme in _USUAL_STORES:
+        return True
+    try:
+        from fsspec import available_protocols
+    except ImportError:
+        return False
+    return scheme in available_protocols()
 
 
 def without_passwords(text: str) -> str:
@@ -41,6 +67,11 @@ def with_variables(text: str) -> str:
         return quote(value, safe="") if is_login or re.search("[?&][^?&]*=", before) else value
 
     return _VARIABLE.sub(value_of, text)
+
+
+def with_variables_if_a_url(name: str) -> str:
+    """A path may have `${` in its name."""
+    return with_variables(name) if is_url(name) or name.startswith("${") else name
 
 
 def _options_in(query: str) -> dict[str, str]:
@@ -79,6 +110,8 @@ def switch_in(output: str, options: Mapping[str, str], name: str, default: bool)
 
 @dataclass(frozen=True)
 class Address:
+    """The parts of `scheme://user:password@hosts/path?options`. The path lacks the slash before it."""
+
     scheme: str
     hosts: str
     """One or more, with their ports, as written."""
@@ -101,7 +134,12 @@ class Address:
         return cls(scheme.lower(), hosts, unquote(path), user or None, password or None, options)
 
     def __str__(self) -> str:
-        return f"{self.scheme}://{self.hosts}/{self.path}".removesuffix("/")
+        return f"{self.scheme}://{self.location}"
+
+    @property
+    def location(self) -> str:
+        """All between `://` and `?` but the login, as for a URL that names a file."""
+        return f"{self.hosts}/{self.path}".removesuffix("/")
 
     def host_and_port(self, usual_port: int) -> tuple[str, int]:
         try:
@@ -122,7 +160,7 @@ class Address:
         text = " ".join(str(reason).split()).rstrip(".?")
         secrets = [
             self.password,
-            *(value for name, value in self.options.items() if _SECRET_OPTION.search(name)),
+            *(value for name, value in self.options.items() if SECRET_OPTION.search(name)),
         ]
         for secret in filter(None, secrets):
             # Only as a word of its own, or the gaps in other words would spell a short one out.

@@ -1,0 +1,1 @@
+"""Users' inputs and outputs, brought to the contracts that the built-in ones keep."""

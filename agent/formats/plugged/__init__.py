@@ -1,0 +1,1 @@
+"""Users' formats, brought to the contract that the built-in ones keep."""

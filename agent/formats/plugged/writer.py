@@ -1,0 +1,36 @@
+"""Writing events in a user's format."""
+
+from agent.errors import Misfit
+from agent.formats.plugged.format import Plugged
+from agent.limits import Limits
+from agent.plugins.blame import FAULTS, as_misfit, in_this_process
+from agent.schema.cells import Refused
+from agent.values import jsontext
+from agent.values.columns import Events
+from agent.values.jsontext import Event
+
+
+class PluggedWriter:
+    """A value may hold a line break, say, and must not forge a record. So each record is read back."""
+
+    def __init__(self, kind: type[Plugged]) -> None:
+        self._plugin, self._source = kind.plugin, kind.model_construct(format=kind.plugin.name)
+        self._limits = Limits()
+
+    def __call__(self, events: Events) -> tuple[bytes, Refused]:
+        records, refused = [], {}
+        for place, event in enumerate(events):
+            try:
+                records.append(self._record_of(event))
+            except FAULTS as error:
+                refused[place] = as_misfit(error, type(self._plugin).__module__)
+        return b"".join(records), refused
+
+    def _record_of(self, event: Event) -> bytes:
+        text = in_this_process(self._plugin.write, jsontext.copy_of(event))
+        data = (text + (self._plugin.line_end or "\n")).encode()
+        # Twice, as a record must also stay apart from the next one.
+        batches = list(self._source.read(data * 2, self._limits))
+        if any(each.faults for each in batches) or sum(len(each.inputs) for each in batches) != 2:
+            raise Misfit.without_values(f"the format {self._plugin.name} does not read it back as one record")
+        return data

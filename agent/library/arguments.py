@@ -1,0 +1,168 @@
+"""What callers of the library may pass, and what becomes of it."""
+
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import IO, Any, Literal, TypeGuard
+
+from agent.connectors.files.reading import STANDARD_INPUT, place_of
+from agent.connectors.names import is_live, shown_name
+from agent.errors import AgentError, Misfit, SourceError
+from agent.formats import JSON_EVENTS
+from agent.formats.reader import PIECE
+from agent.limits import Limits
+from agent.pipeline import Environment
+from agent.plugins import Registry, load_registry
+from agent.runtime.finite import GivenFile, given_files
+from agent.runtime.saved import SUFFIXES
+from agent.values import jsontext
+from agent.values.addresses import is_a_path
+from agent.values.plain import plain
+
+Named = str | os.PathLike[str]
+Contents = bytes | str | IO[bytes] | IO[str]
+Source = Named | Contents | Iterable[Mapping[str, Any]]
+Target = Named | Mapping[str, Any]
+Errors = Literal["raise", "keep"]
+
+# Files are read in pieces, so this bounds only what must be held whole, such as a workbook.
+_FOR_FILES = Limits(max_body=1 << 30)
+_FILE_NAME = re.compile(
+    r"(?i)[^\n,;{<=]+\.(?:[ct]sv|txt|log|jsonl?|ndjson|xml|xls[xbm]?|ods|parquet|avro|gz|zip)"
+)
+
+_built_ins = cache(load_registry)
+
+
+def environment_of(registry: Registry | None, lookups: Named | None, limits: Limits | None) -> Environment:
+    folder = Path(lookups) if lookups else None
+    return Environment(
+        registry or _built_ins(), limits or _FOR_FILES, folder, os.environ.get("AGENT_MASK_KEY")
+    )
+
+
+def check_errors(errors: str) -> None:
+    if errors not in ("raise", "keep"):
+        raise AgentError(f'errors is "raise" or "keep", not {errors!r}.')
+
+
+def document_of(pipeline: Any) -> Any:
+    """The text of the file that it names, if it names one."""
+    is_a_name = isinstance(pipeline, str) and "\n" not in pipeline and pipeline.endswith(SUFFIXES)
+    return (
+        Path(pipeline).expanduser().read_bytes()
+        if is_a_name or isinstance(pipeline, os.PathLike)
+        else pipeline
+    )
+
+
+def target_of(target: Target | None) -> Any:
+    """Text of one line is `ecs`, a file's name or a table's URL, unless it is a schema in braces."""
+    if target is None or isinstance(target, Mapping):
+        return target if target is None else dict(target)
+    if isinstance(target, str) and re.search(r"\n|^\s*\{|: ", target):
+        return target
+    from agent.runtime.targets import target_in
+
+    return target_in(os.fspath(target), "target")
+
+
+def is_a_file(given: object) -> TypeGuard[IO[Any]]:
+    return callable(getattr(given, "read", None))
+
+
+def contents_of(given: Contents) -> bytes:
+    """Text is never taken for a path, as it may be a stranger's. Nor is a path taken for data."""
+    if isinstance(given, str) and _FILE_NAME.fullmatch(given):
+        raise SourceError(
+            f"{given!r} looks like a file's name. Give pathlib.Path({given!r}); or bytes, if it is the data."
+        )
+    return b"".join(_pieces_of(given))
+
+
+def _pieces_of(given: Any) -> Iterator[bytes]:
+    if isinstance(given, str | bytes | bytearray | memoryview):
+        yield given.encode() if isinstance(given, str) else bytes(given)
+    elif is_a_file(given):
+        while piece := given.read(PIECE):
+            yield piece.encode() if isinstance(piece, str) else piece
+    else:
+        raise SourceError(f"The data is a {type(given).__name__}. Give a path, an open file or bytes.")
+
+
+def texts_of(events: Any) -> Iterator[str]:
+    """Each event as JSON, so that the caller's own are left untouched."""
+    if isinstance(events, Mapping) or not isinstance(events, Iterable):
+        raise SourceError(
+            f"The data is a {type(events).__name__}. Give a path, an open file, bytes or a list of events."
+        )
+    try:
+        yield from (jsontext.as_json(plain(event)) for event in events)
+    except Misfit as misfit:
+        raise SourceError(f"The events must be JSON values: {misfit}.") from None
+
+
+def are_events(source: Source) -> bool:
+    return not (isinstance(source, os.PathLike | str | bytes | bytearray | memoryview) or is_a_file(source))
+
+
+@contextmanager
+def files_of(source: Source, name: str | None) -> Iterator[list[GivenFile]]:
+    """Whatever is no file on a disk or in a store is copied to one, as it may have to be read again."""
+    if isinstance(source, str | os.PathLike):
+        if name is not None:
+            raise AgentError("name is for bytes or an open file. A path has a name of its own.")
+        first, *others = _files_at(os.fspath(source))
+        if not first.is_a_stream:
+            yield [first, *others]
+            return
+        with place_of(first.location).open() as pipe, _copied(pipe, None) as copy:
+            yield [copy]
+    else:
+        with _copied(source, name) as copy:
+            yield [copy]
+
+
+@contextmanager
+def _copied(source: Source, name: str | None) -> Iterator[GivenFile]:
+    pieces = (f"{text}\n".encode() for text in texts_of(source)) if are_events(source) else _pieces_of(source)
+    with tempfile.TemporaryDirectory() as folder:
+        digest = _copy(pieces, copy := Path(folder, "copy"))
+        own = getattr(source, "name", None)
+        name = name or (own if isinstance(own, str) and not own.startswith("<") else None)
+        # A table knows a file by its name, and would take the next nameless one for a correction.
+        known_as = Path(name).name if name else f"data-{digest}"
+        yield GivenFile(
+            str(copy), known_as, name or STANDARD_INPUT, JSON_EVENTS if are_events(source) else None
+        )
+
+
+def _files_at(path: str) -> list[GivenFile]:
+    if "\n" in path:
+        raise SourceError(
+            "Text is taken for a path. To read the text itself, give it as bytes or in io.StringIO."
+        )
+    if is_live(path):
+        raise SourceError(
+            f"{shown_name(path)} is no file. An input that never ends needs a feed, or agent enrich."
+        )
+    path = os.path.expanduser(path) if is_a_path(path) else path  # noqa: PTH111
+    files = given_files(["./-" if path == STANDARD_INPUT else path])
+    for each in files:
+        place_of(each.location).size()  # a missing file raises here
+    return files
+
+
+def _copy(pieces: Iterable[bytes], path: Path) -> str:
+    """Gives a digest of what it has written."""
+    digest = hashlib.sha256()
+    with path.open("wb") as file:
+        for piece in pieces:
+            digest.update(piece)
+            file.write(piece)
+    return digest.hexdigest()[:12]

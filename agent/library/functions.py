@@ -1,0 +1,116 @@
+"""The library's three functions. Each imports the scrutinizer only if it needs it."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from agent.connectors.files.reading import files_among
+from agent.errors import AgentError
+from agent.library.arguments import (
+    Contents,
+    Errors,
+    Named,
+    Source,
+    Target,
+    check_errors,
+    contents_of,
+    environment_of,
+    files_of,
+    target_of,
+)
+from agent.library.pipeline import Pipeline
+from agent.library.table import Table
+from agent.limits import Limits
+from agent.plugins import Registry
+from agent.runtime.samples import read_samples
+
+_SAMPLE_BYTES = 16 << 20  # of a file, as the command takes
+
+
+def read(
+    source: Source,
+    *,
+    pipeline: Any = None,
+    answers: Mapping[str, Any] | None = None,
+    target: Target | None = None,
+    errors: Errors = "raise",
+    name: str | None = None,
+    registry: Registry | None = None,
+    lookups: Named | None = None,
+    limits: Limits | None = None,
+) -> Table:
+    """A typed table of a file or a folder, given by its path; or of an open file or bytes, which may have a `name`.
+
+    Unless a `pipeline` is given, the agent writes one, as `answers` and `target` ask.
+    A failed record raises `FailedRecords`. With `errors="keep"`, it is among the table's `failures` instead.
+    """
+    check_errors(errors)
+    if pipeline is not None and target is not None:
+        raise AgentError("A target is for a pipeline that the agent writes. Leave out target, or pipeline.")
+    built = None if pipeline is None else Pipeline(pipeline, registry, lookups=lookups, limits=limits)
+    with files_of(source, name) as files:
+        if built is None:
+            from agent.library.discovery import discovered
+
+            table = discovered(
+                files, answers or {}, target_of(target), environment_of(registry, lookups, limits)
+            )
+        elif answers:
+            from agent.library.answering import with_answers
+
+            table = with_answers(built, answers, files).table_of(files)
+        else:
+            table = built.table_of(files)
+    return table.vetted(errors)
+
+
+def scrutinize(
+    data: Contents | os.PathLike[str] | Mapping[str, Contents],
+    registry: Registry | None = None,
+    *,
+    query: Mapping[str, Any] | None = None,
+    target: Target | None = None,
+    limits: Limits | None = None,
+) -> dict[str, Any]:
+    """The report on a sample: a file's contents, several by their names, or the `Path` of a file or a folder.
+
+    `query` is as the parameters of `/scrutinize`. `target` is `ecs`, or a JSON Schema: parsed, as text or as a path.
+    """
+    from agent import scrutinizer
+
+    environment, notes = environment_of(registry, None, limits or Limits()), []
+    files: list[tuple[str | None, bytes]]
+    if isinstance(data, os.PathLike):
+        names = files_among([os.fspath(data)])
+        size = min(_SAMPLE_BYTES, environment.limits.max_body // len(names))
+        starts = [start for name in names for start in read_samples(name, size, environment.limits)]
+        files = [(start.name, start.data) for start in starts]
+        notes = [
+            f"Only the first {len(each.data):,} bytes of {each.name} were read."
+            for each in starts
+            if not each.is_whole
+        ]
+    elif isinstance(data, Mapping):
+        files = [
+            (name, each.encode() if isinstance(each, str) else contents_of(each))
+            for name, each in data.items()
+        ]
+    else:
+        files = [(None, contents_of(data))]
+    report = scrutinizer.scrutinize(files, list((query or {}).items()), environment, target_of(target))
+    report["warnings"][:0] = notes
+    return report
+
+
+def enrich(
+    pipeline: Any,
+    events: Source,
+    registry: Registry | None = None,
+    *,
+    name: str | None = None,
+    lookups: Named | None = None,
+    limits: Limits | None = None,
+) -> dict[str, Any]:
+    """The result of a pipeline, as `Pipeline.enrich` gives it."""
+    limits = limits or (None if isinstance(pipeline, Pipeline) else Limits())
+    return Pipeline(pipeline, registry, lookups=lookups, limits=limits).enrich(events, name=name)

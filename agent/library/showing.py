@@ -1,0 +1,139 @@
+"""A table and its report in words: for a warning, an exception, a prompt or a notebook."""
+
+from collections.abc import Iterable, Iterator
+from html import escape
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+from agent.values import jsontext
+from agent.values.printable import printable
+from agent.values.words import counted
+
+VALUES_SHOWN = 3
+
+_LONGEST_VALUE, _COLUMNS_SHOWN = 40, 100
+_LEFT_OUT = "was left out"
+
+Report = dict[str, Any]
+Row = tuple[str, ...]
+
+
+class Overview(NamedTuple):
+    summary: list[str]
+    columns: list[Row]
+    """Each with its type, its meaning and its first values."""
+    questions: list[dict[str, Any]]
+
+
+def overview(
+    types: dict[str, str],
+    head: list[list[Any]],
+    counts: dict[str, int],
+    set_aside: int,
+    report: Report | None,
+) -> Overview:
+    sizes = [f"{counted(counts['emitted'], 'row')}, {counted(len(types), 'column')}"]
+    sizes += [f"{counted(counts['failed'], 'record')} failed"] if counts["failed"] else []
+    sizes += [f"{counted(set_aside, 'line')} set aside"] if set_aside else []
+    meanings = {each["name"]: each["meaning"] for each in _with_parts(report["columns"] if report else [])}
+    columns: list[Row] = [
+        (name, kind, meanings.get(name) or "", ", ".join(map(_value_text, values or ())))
+        for (name, kind), values in zip_longest(types.items(), head)
+    ]
+    if len(columns) > _COLUMNS_SHOWN:
+        columns[_COLUMNS_SHOWN:] = [(f"and {len(columns) - _COLUMNS_SHOWN:,} more", "", "", "")]
+    if report is None:
+        return Overview([f"{'; '.join(sizes)}."], columns, [])
+    # The report counts only the sample's records, and the table's count stands beside it.
+    sample = "The sample: " * (report["records"] != counts["received"]) + report["summary"]
+    return Overview([f"{'; '.join(sizes)}.", sample, *warnings_in(report)], columns, report["questions"])
+
+
+def _with_parts(columns: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for column in columns:
+        yield column
+        yield from _with_parts(column["parts"])
+
+
+def _value_text(value: Any) -> str:
+    text = jsontext.as_text(value)
+    return text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 1]}…"
+
+
+def _choices_of(question: dict[str, Any]) -> Iterator[Row]:
+    for choice in question["choices"]:
+        yield f"answers={choice['query']!r}" if choice["query"] else "(as it is)", choice["label"]
+
+
+def question_text(question: dict[str, Any]) -> str:
+    choices = (f"  {argument}    {label}" for argument, label in _choices_of(question))
+    return "\n".join(map(printable, [question["text"], *choices]))
+
+
+def files_left_out(report: Report) -> list[str]:
+    """The problems to raise, if the agent has passed over some of a folder's files."""
+    left_out = {
+        each["name"]: why
+        for each in report["files"]
+        for why in each["differences"]
+        if why.startswith(_LEFT_OUT)
+    }
+    if not left_out:
+        return []
+    patterns = report["source"]["skip_files"]
+    return [
+        *(printable(f"{name} {why}.") for name, why in list(left_out.items())[:VALUES_SHOWN]),
+        f"To read the other files, give answers={{'skip_files': {patterns!r}}}.",
+    ]
+
+
+def warnings_in(report: Report) -> list[str]:
+    """Its own, and one for each column that some stray values have kept from its type."""
+    converted = {options.get("field") for entry in report["pipeline"]["steps"] for options in entry.values()}
+    unconverted = [
+        each
+        for each in _with_parts(report["columns"])
+        if each["misfit_count"] and each["field"] not in converted
+    ]
+    return [*report["warnings"], *map(_why_it_stays_text, unconverted)]
+
+
+def _why_it_stays_text(column: dict[str, Any]) -> str:
+    answer = {f"type.{column['field']}": column["type"]}
+    return printable(
+        f"{column['name']} stays text: it would be of the type {column['type']}, but for values such as "
+        f"{_value_text(column['misfits'][0]['value'])!r}. To have their records fail instead, give answers={answer!r}."
+    )
+
+
+def as_text(shown: Overview) -> str:
+    rows = [tuple(map(printable, row)) for row in shown.columns]
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    columns = ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join([*map(printable, shown.summary), *columns, *map(question_text, shown.questions)])
+
+
+def as_html(shown: Overview) -> str:
+    parts = [f"<p>{escape(text)}</p>" for text in shown.summary]
+    parts.append(_html_table(("Column", "Type", "Meaning", "First values"), shown.columns))
+    if shown.questions:
+        rows = [
+            (question["text"] * (place == 0), label, argument)
+            for question in shown.questions
+            for place, (argument, label) in enumerate(_choices_of(question))
+        ]
+        parts.append(_html_table(("Question", "Reading", "Argument"), rows))
+    # The classes keep a notebook from setting what stands between two dollar signs as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _html_table(headings: Row, rows: Iterable[Row]) -> str:
+    def line(tag: str, cells: Row) -> str:
+        return (
+            "<tr>"
+            + "".join(f'<{tag} style="text-align: left">{escape(each)}</{tag}>' for each in cells)
+            + "</tr>"
+        )
+
+    body = "".join(line("td", row) for row in rows)
+    return f"<table><thead>{line('th', headings)}</thead><tbody>{body}</tbody></table>"

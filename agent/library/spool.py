@@ -1,0 +1,85 @@
+"""An output that keeps events on the disk as Arrow's columns, to be read any number of times."""
+
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from agent.engine.outputs import BatchId, Buffered
+from agent.formats.arrow.fitting import table_if_it_fits
+from agent.formats.arrow.tables import arrow_table, widened
+from agent.formats.arrow.types import holds_json, tight_decimal
+from agent.formats.reader import BATCH_RECORDS
+from agent.schema import Schema
+from agent.schema.cells import Refused
+from agent.schema.census import Census
+from agent.values.columns import Columns, Events
+
+_IN_MEMORY = 8 << 20  # bytes
+
+
+class _Stored(NamedTuple):
+    start: int
+    size: int
+    schema: pa.Schema
+
+
+class ArrowSpool(Buffered[pa.Table]):
+    """Each batch has the types that were wide enough when it came. It gets the final ones when it is read."""
+
+    def __init__(self, schema: Schema) -> None:
+        super().__init__()
+        self._census, self.rows = Census.of(schema), 0
+        self._stored: list[_Stored] = []
+        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
+        self._lock = threading.Lock()  # a query engine reads from its own threads
+        weakref.finalize(self, self._file.close)
+
+    def write(self, events: Events) -> Refused:
+        if (table := table_if_it_fits(events, self._census, tight_decimal)) is not None:
+            self.written.append(table)
+            return {}
+        taken, refused = self._census.admit(events)
+        # Sparse events take far more room as columns.
+        size = len(events) if isinstance(taken, Columns) else BATCH_RECORDS
+        for start in range(0, len(taken), size):
+            self.written.append(arrow_table(taken[start : start + size], self._census, tight_decimal))
+        return refused
+
+    def send(self, written: list[pa.Table], batch: BatchId) -> None:
+        for rows in (each for table in written for each in table.to_batches()):
+            is_as_before = self._stored and self._stored[-1].schema == rows.schema
+            schema = self._stored[-1].schema if is_as_before else rows.schema
+            self._stored.append(_Stored(self._file.tell(), self._file.write(rows.serialize()), schema))
+            self.rows += rows.num_rows
+
+    @property
+    def schema(self) -> pa.Schema:
+        return pa.schema(_for_frames(field) for field in self._own_schema)
+
+    @property
+    def _own_schema(self) -> pa.Schema:
+        return arrow_table([], self._census, tight_decimal).schema
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        own, wanted = self._own_schema, self.schema
+        for start, size, schema in self._stored:
+            with self._lock:
+                self._file.seek(start)
+                rows = pa.ipc.read_record_batch(pa.py_buffer(self._file.read(size)), schema)
+            table = pa.Table.from_batches([rows])
+            table = table if schema == own else widened(table, own)
+            yield from (table if own == wanted else table.cast(wanted)).to_batches()
+
+
+def _for_frames(field: pa.Field) -> pa.Field:
+    """With JSON as plain text, as data frames know no such type."""
+    kind = field.type
+    if pa.types.is_struct(kind):
+        return field.with_type(pa.struct(map(_for_frames, kind)))
+    if pa.types.is_list(kind):
+        return field.with_type(pa.list_(_for_frames(kind.value_field)))
+    return field.with_type(pa.string()) if holds_json(kind) else field

@@ -1,0 +1,72 @@
+"""Finding the records beyond a sample that could change what is made of it."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from agent.connectors.files.reading import STANDARD_INPUT
+from agent.formats.proving import allowing
+from agent.formats.resend import Kept
+from agent.pipeline import Outcome
+from agent.pipeline.outcome import Excerpt, excerpt_with
+from agent.schema import Field
+from agent.values.columns import as_dicts, fields_among, values_of
+from agent.values.jsontext import as_text
+
+_OF_ONE_KIND, _MOST_RECORDS = 300, 5000  # that are kept
+_TELLING_CHARACTERS = 10  # of a value; the times of one day tell no more than one of them
+
+
+class Surprises:
+    """Records that have failed; and those with a new value in a field that has no type yet, or an open question."""
+
+    def __init__(self, typed: set[str], asked: list[Field], whole: set[str]) -> None:
+        """`whole` names the files that the sample has all of."""
+        self._typed, self._asked, self._whole = typed, asked, whole
+        self.inputs: dict[str, None] = {}
+        """The names of the files and archives that had any."""
+        self.records = defaultdict[str | None, list[Kept]](list)
+        """By the names of their files."""
+        self._last: dict[str | None, Excerpt] = {}
+        self._reasons, self._values = Counter[str](), defaultdict[str, set[str]](set)
+        self._count = 0
+
+    def note(self, outcome: Outcome) -> None:
+        if all((each.provenance.name or STANDARD_INPUT) in self._whole for each in outcome.excerpts):
+            return
+        for each in outcome.failed:
+            self._reasons[each.failure.redacted] += 1
+            self._keep(each.record, outcome, has_room=self._reasons[each.failure.redacted] <= _OF_ONE_KIND)
+        if self._count >= _MOST_RECORDS:
+            return
+        for name in sorted(fields_among(outcome.held) - self._typed):
+            self._keep_new_values(name, values_of(name, outcome.held), outcome)
+        for field in self._asked:
+            values = (
+                values_of(field.name, outcome.held) if field.name else field.column(as_dicts(outcome.held))
+            )
+            self._keep_new_values(field.text, values, outcome)
+
+    def _keep_new_values(self, field: str, values: list[Any], outcome: Outcome) -> None:
+        seen = self._values[field]
+        for record, value in zip(outcome.origins, values, strict=True):
+            if len(seen) == _OF_ONE_KIND:
+                return
+            if value not in (None, "") and (start := as_text(value)[:_TELLING_CHARACTERS]) not in seen:
+                seen.add(start)
+                self._keep(record, outcome)
+
+    def _keep(self, record: int, outcome: Outcome, has_room: bool = True) -> None:
+        records, provenance = excerpt = excerpt_with(record, outcome.excerpts)
+        self.inputs[outcome.input_name], self._last[provenance.name] = None, excerpt
+        place = record - records.first
+        if has_room and place not in records.faults and self._count < _MOST_RECORDS:
+            self._count += 1
+            self.records[provenance.name].append((records.header_of(place), records.inputs[place]))
+
+    def needed_keys(self) -> dict[str | None, dict[str, Any]]:
+        """For each file whose reader has met what the source does not allow, the keys that would allow it."""
+        return {
+            name: dict(records.shown)
+            for name, (records, provenance) in self._last.items()
+            if provenance.source and allowing(provenance.source, records.shown, ()) is not provenance.source
+        }

@@ -1,0 +1,204 @@
+import json
+import re
+
+import pytest
+
+from agent.errors import PluginError
+from tests.extending.plugs import BOX, BOXES
+from tests.extending.test_contracts import appending_to, sqlite_rows
+from tests.helpers import ROOT
+from tests.running import command, eventually, in_background, lines_in
+
+FAULTS = {
+    "down": "no answer for ***",
+    "bug": "KeyError: 'missing' (box.py, line",
+    "crash": "process ended",
+    "hang": "",
+}
+
+
+@pytest.fixture
+def path(plugins, tmp_path):
+    (tmp_path / "p.yaml").write_text("[]")
+    return ["--path", plugins(**BOXES)]
+
+
+def publish(file, *numbers):
+    appending_to(file)([json.dumps({"n": n}).encode() for n in numbers])
+
+
+def numbers_in(file):
+    return [each["n"] for each in lines_in(file)]
+
+
+def rows_in(file):
+    return (
+        [each["n"] for each in sqlite_rows(file, "SELECT event FROM events")]
+        if file.exists() and file.stat().st_size
+        else []
+    )
+
+
+def test_a_feed_goes_on_after_a_kill_and_a_revision(feeds, path, tmp_path):
+    box, rows = tmp_path / "in.box", tmp_path / "out.db"
+    ends = {"from": f"lines://{box}", "to": f"rows://{rows}"}
+    publish(box, 1, 2, -1)
+    running = feeds([], *path, f=ends)
+    running.wait_for(3)
+    assert (tmp_path / "in.box.acknowledged").read_text() == "1 2 3\n"
+    running.process.kill()
+    running.process.wait()
+    publish(box, 3)
+    running = feeds([], *path, f=ends)
+    eventually(lambda: rows_in(rows) == [1, 2, 3])
+    running.save("p", [{"set": {"field": "n", "to": "n + 10", "overwrite": True}}])
+    publish(box, 4)
+    eventually(lambda: rows_in(rows) == [1, 2, 3, 14])
+    running.post("/feeds/f/replay")
+    assert rows_in(rows) == [1, 2, 3, 14, 9]
+
+
+@pytest.mark.parametrize("end", ["in", "out"])
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_holds_its_own_feed_and_costs_no_record(feeds, path, tmp_path, end, fault):
+    (order := tmp_path / f"{end}.box.order").write_text(fault)
+    publish(tmp_path / "in.box", 1, 2)
+    ends = {"from": f"lines://{tmp_path}/in.box?token=hush", "to": f"lines://{tmp_path}/out.box?token=hush"}
+    running = feeds([], *path, "--timeout", 1 if fault == "hang" else 30, f=ends, other={"to": "other.jsonl"})
+    problems = eventually(lambda: running.feed()["problems"])
+    assert FAULTS[fault] in str(problems)
+    eventually(lambda: running.post("/feeds/other", json={"n": 7}).status_code == 200)
+    order.unlink()
+    eventually(lambda: numbers_in(tmp_path / "out.box") == [1, 2] and not running.feed()["problems"], 60)
+    assert "hush" not in running.log
+
+
+def test_a_crash_after_the_commit_doubles_nothing(feeds, path, tmp_path):
+    (order := tmp_path / "out.db.order").write_text("crash")
+    publish(tmp_path / "in.box", 1, 2)
+    running = feeds([], *path, f={"from": f"lines://{tmp_path}/in.box", "to": f"rows://{tmp_path}/out.db"})
+    eventually(lambda: "A worker ended" in running.log)
+    order.unlink()
+    publish(tmp_path / "in.box", 3)
+    assert eventually(lambda: 3 in (found := rows_in(tmp_path / "out.db")) and found) == [1, 2, 3]
+
+
+def test_routes_and_a_mask(feeds, path, tmp_path):
+    appending_to(tmp_path / "in.box")([b'{"n": 1, "who": "secret"}', b'{"n": -1, "who": "secret"}'])
+    routes = [f"lines://{tmp_path}/all.box", {"to": f"rows://{tmp_path}/some.db", "when": "n > 0"}]
+    running = feeds(
+        [{"mask": {"fields": ["who"]}}], *path, f={"from": f"lines://{tmp_path}/in.box", "to": routes}
+    )
+    eventually(lambda: running.feed()["waiting_failures"] == 1 and rows_in(tmp_path / "some.db") == [1])
+    assert numbers_in(tmp_path / "all.box") == [1]
+    assert (
+        "secret"
+        not in (tmp_path / "all.box").read_text() + running.get("/feeds/f/failures").text + running.log
+    )
+
+
+def test_other_options_put_the_position_in_doubt(feeds, path, tmp_path):
+    def started(options):
+        return feeds([], *path, f={"from": f"lines://{tmp_path}/in.box?{options}", "to": "out.jsonl"})
+
+    for number, options in enumerate(("part=a&page=1&token=x", "part=a&page=2&token=y")):
+        publish(tmp_path / "in.box", number)
+        (running := started(options)).wait_for(1)
+        running.stop()
+    running = started("part=b")
+    assert "its options have changed" in str(eventually(lambda: running.feed()["problems"]))
+    assert numbers_in(tmp_path / "out.jsonl") == [0, 1]
+
+
+def test_an_input_that_ignores_its_position_is_held(feeds, plugins, tmp_path):
+    publish(tmp_path / "in.box", 1)
+    folder = plugins(**BOXES | {"box": BOX.replace("(position or 0)", "0")})
+    running = feeds([], "--path", folder, f={"from": f"lines://{tmp_path}/in.box", "to": "out.jsonl"})
+    assert "again and again" in str(eventually(lambda: running.feed()["problems"]))
+    assert numbers_in(tmp_path / "out.jsonl") == [1]
+
+
+@pytest.mark.parametrize(
+    ("ends", "said"),
+    [
+        ({"to": "linez://a"}, "no connector for linez:// URLs. Did you mean lines?"),
+        ({"to": "lines://a?tokn=1"}, "no option 'tokn'. Did you mean token?"),
+        ({"from": "rows://a", "to": "a.jsonl"}, "rows:// cannot be an input"),
+        ({"from": "lines:///a.box", "to": "lines:///a.box"}, "would take in what is written"),
+    ],
+)
+def test_the_file_of_feeds_is_checked_at_the_start(path, tmp_path, ends, said):
+    (tmp_path / "feeds.yaml").write_text(json.dumps({"f": {"pipeline": "p"} | ends}))
+    done = command(*path, "--feeds", "feeds.yaml", "--port", 0, cwd=tmp_path)
+    assert done.returncode == 2 and said in done.stderr
+
+
+def test_no_request_can_name_a_connector(start, path, tmp_path):
+    running, url = start(*path), f"lines://{tmp_path}/a.box"
+    assert [each["roles"] for each in running.get("/plugins").json()["connectors"][-2:]] == [
+        "input, output",
+        "output",
+    ]
+    for pipeline in ({"to": url}, {"source": {"format": url}}, [{"node": {"name": "box.lines"}}]):
+        assert running.enrich(pipeline, [{"n": 1}]).status_code == 422
+    assert running.post("/scrutinize", params={"target": url}, content="a\n1\n").status_code in (400, 422)
+    assert not (tmp_path / "a.box").exists()
+
+
+def test_a_misfit_costs_only_its_own_record(path, tmp_path):
+    events = b'{"n": 1}\n{"n": -1}\n{"n": 2.00000000000000000001}\n'
+    done = command(
+        *path, "enrich", "p.yaml", "--output", "lines://out.box?token=hush", cwd=tmp_path, stdin=events
+    )
+    assert (tmp_path / "out.box").read_text() == '{"n":1}\n{"n":2.00000000000000000001}\n'
+    assert done.returncode == 1 and "no room below zero, ***" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("output", "said"),
+    [
+        ("lines://out.txt", "must end in .box"),
+        ("lines://bug.box", "KeyError"),
+        ("rows://out.db", "only in check"),
+    ],
+)
+def test_a_command_ends_at_a_mistake(path, tmp_path, output, said):
+    (tmp_path / "bug.box.order").write_text("bug")
+    done = command(*path, "enrich", "p.yaml", "--output", output, cwd=tmp_path, stdin=b'{"n": -2}')
+    assert done.returncode == 2 and said in done.stderr
+
+
+def test_the_commands_sample_and_follow_an_input(path, tmp_path):
+    publish(tmp_path / "in.box", 1, 2)
+    command(*path, "scrutinize", "lines://in.box", "--wait", 0.5, "--save", "q.yaml", cwd=tmp_path)
+    assert not (tmp_path / "in.box.acknowledged").exists()
+    for expected in ([1, 2], [1, 2, 3]):
+        line = ["enrich", "q.yaml", "lines://in.box", "--output", "out.jsonl", "--state", "state"]
+        with in_background(*path, *line, cwd=tmp_path) as process:
+            eventually(lambda: numbers_in(tmp_path / "out.jsonl") == expected)  # noqa: B023
+            process.terminate()
+            assert process.wait(20) == 0
+        publish(tmp_path / "in.box", 3)
+
+
+def test_check_opens_the_examples(plugins, tmp_path):
+    examples = (
+        "    examples, near_misses = ['lines://a.box', 'lines://b.txt'], ['lines://c.txt', 'lines://d.box']\n"
+    )
+    folder = plugins(**BOXES | {"box": BOX.replace('    """At least once."""\n', examples)})
+    said = command("check", "--path", folder, cwd=tmp_path).stdout
+    assert re.findall(r"box.Lines: 'lines://(\w)", said) == ["b", "d"]
+
+
+@pytest.mark.parametrize("scheme", ["kafka", "s3", "https", "memory", "Rows://"])
+def test_a_scheme_that_is_taken_or_malformed_is_refused(load, scheme):
+    with pytest.raises(PluginError, match=r"connectors.properties, line 2: box.Rows"):
+        load(**BOXES | {"box": BOX.replace('"rows"', repr(scheme))})
+
+
+def test_a_built_in_connector_goes_with_its_line(path, tmp_path):
+    (tmp_path / "config").mkdir()
+    listed = (ROOT / "connectors.properties").read_text()
+    (tmp_path / "config/connectors.properties").write_text(re.sub(".*Http\n", "", listed))
+    done = command("--config", "config", "enrich", "p.yaml", "--output", "http://127.0.0.1:1/", cwd=tmp_path)
+    assert done.returncode == 2 and "no connector for http://" in done.stderr

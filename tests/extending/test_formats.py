@@ -1,0 +1,305 @@
+import json
+import re
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import agent
+from agent.errors import PipelineError, PluginError
+from agent.formats.known import formats_in
+from agent.limits import Limits
+from tests.extending.plugs import ARROWS, statement
+from tests.helpers import EXAMPLES, ROOT, enrich, scrutinize, through
+from tests.running import command, eventually, lines_in
+
+EXTRA = ROOT / "extra_plugins"
+MT940 = {"source": {"format": "mt940"}}
+TWO_ACCOUNTS = statement("007", ("D12,75NTRF1", "Rent\r\nMarch"), ("C5,NMSCa//b", "Fee")) + statement(
+    "DE02", ("RC1,250NTRF2", "Back"), ("0102RDR3,NTRF3", "Again")
+)
+
+
+@pytest.fixture
+def extra():
+    with agent.load_registry(EXTRA) as registry:
+        yield registry
+
+
+@pytest.fixture
+def records(load):
+    """A registry with the format `f`, whose events list the lines of the record and of its header."""
+
+    def loaded(**attributes):
+        lines = [f"    {name} = {value!r}" for name, value in ({"signature": "."} | attributes).items()]
+        body = [
+            "from agent.sdk import RecordFormat",
+            "class F(RecordFormat):",
+            "    name, title = 'f', 'An F'",
+            *lines,
+            "    def read_header(self, lines): return None if 'bad' in lines[0] else {'h': lines}",
+            "    def read(self, lines, header): return header | {'r': lines}",
+        ]
+        return load(formats="eff.F", eff="\n".join(body))
+
+    return loaded
+
+
+def test_mt940_gives_signed_transactions_with_their_accounts(extra):
+    report, result = through(TWO_ACCOUNTS, registry=extra)
+    assert report["known"] and report["source"]["format"] == "mt940" and report["questions"] == []
+    assert [(each["account"], each["amount"], each["description"]) for each in result["events"]] == [
+        ("007", -12.75, "Rent\nMarch"),
+        ("007", 5, "Fee"),
+        ("DE02", -1.25, "Back"),
+        ("DE02", 3, "Again"),
+    ]
+    assert {each["name"]: each["type"] for each in report["columns"]}["value_date"] == "date"
+    assert [(each["line"], each["why"]) for each in result["set_aside"]] == [(10, "footer"), (20, "footer")]
+    assert not scrutinize(TWO_ACCOUNTS)["known"]
+
+
+@pytest.mark.parametrize(
+    "start", ["{1:F01BANKDEFF}{2:O940}{4:\r\n", "ABNANL2A\r\n940\r\nABNANL2A\r\n", "\ufeff\r\n"]
+)
+def test_what_stands_before_the_first_header_is_a_title(extra, start):
+    assert through(start + TWO_ACCOUNTS, registry=extra)[1]["counts"]["emitted"] == 4
+
+
+def test_a_record_never_gets_the_account_of_an_earlier_statement(extra):
+    result = enrich(MT940, TWO_ACCOUNTS.replace("-\r\n:20:", "-\r\n:2O:"), extra)
+    assert {each["account"] for each in result["events"]} == {"007"}
+    assert [each["message"] for each in result["errors"]] == ["the record stands under no header"] * 2
+
+
+def test_a_file_of_another_format_fails(extra):
+    assert enrich(MT940, "a,b\n1,2\n", extra)["counts"] == {
+        "received": 1,
+        "emitted": 0,
+        "failed": 1,
+        "dropped": 0,
+    }
+
+
+def test_other_files_are_read_as_before(extra):
+    for file in EXAMPLES.glob("*.*"):
+        assert (
+            scrutinize(file.read_bytes(), registry=extra)["source"] == scrutinize(file.read_bytes())["source"]
+        )
+
+
+def test_any_cut_of_the_bytes_gives_the_same_records(extra):
+    source, data = formats_in(extra)["mt940"](format="mt940"), ("junk\r\n:61:x\r\n" + TWO_ACCOUNTS).encode()
+
+    def read(*cuts):
+        reader, batches = source.reader(Limits()), []
+        for start, end in pairwise([0, *sorted(cuts), len(data)]):
+            batches += [*reader.feed(data[start:end]), reader.flush()]
+        batches += reader.feed(b"", final=True)
+        places = [(each, place) for each in batches for place in range(len(each.inputs))]
+        kept = [(each.inputs[at], each.header_of(at) or "", each.line_of(at)) for each, at in places]
+        return kept, [event for each in batches for event in each.events]
+
+    @given(st.lists(st.integers(0, len(data)), max_size=6))
+    def check(cuts):
+        assert read(*cuts) == read()
+
+    check()
+    assert len(read()[1]) == 4
+
+
+@pytest.mark.parametrize(
+    ("attributes", "text", "found", "failed"),
+    [
+        ({"record_start": "a"}, "a1\nb\n\nc\n\na2\n", [["a1", "b", "", "c"], ["a2"]], []),
+        ({"record_start": "a"}, "x\ny\na1\n", [["a1"]], ["x\ny"]),
+        (
+            {"record_start": "a", "record_end": "z"},
+            "a1\nz\nx\na2\na3\nz\na4",
+            [["a1", "z"], ["a3", "z"]],
+            ["x", "a2", "a4"],
+        ),
+        ({"record_end": "$"}, "\na\nb\n\n\nc", [["a", "b"], ["c"]], []),
+        ({"record_end": "$", "comment": "#"}, "#\na\n# b\nc\n", [["a", "c"]], []),
+        (
+            {"record_start": "@", "record_lines": 2},
+            "@a\n@b\n\n@c\n\n@d\n",
+            [["@a", "@b"], ["@c", ""]],
+            ["@d"],
+        ),
+        ({"record_start": "a", "line_end": "~"}, "a1~b~\na2~\n", [["a1", "b"], ["a2"]], []),
+        ({"record_lines": 1, "header_start": "H"}, "0\nH\n1\nH bad\n2\n", [["1"]], ["0", "H bad", "2"]),
+    ],
+)
+def test_how_records_are_cut(records, attributes, text, found, failed):
+    registry = records(**attributes)
+    result = enrich({"source": {"format": "f"}}, text, registry)
+    assert [each["r"] for each in result["events"]] == found
+    assert [each["input"] for each in result["errors"]] == failed
+
+
+def test_values_are_typed_and_unpacked_like_any_others(load):
+    text = "# made today\n" + "".join(
+        f"n->1.20{n},5|day->2{n}.03.2025|code->{n}|url->https://a.example/x?k={n}\n" for n in range(1, 5)
+    )
+    report, result = through(text, registry=load(**ARROWS))
+    assert report["summary"] == "Arrows in utf-8: 4 records, 4 fields."
+    assert {"n": 1201.5, "day": "2025-03-21", "code": "1"}.items() <= result["events"][0].items()
+    assert "a.example" in result["events"][0].values()
+
+
+def test_a_format_that_loses_is_asked_about(load):
+    registry = load(**ARROWS)
+    report = scrutinize("a->b,n\n" + "".join(f"x,{n}\n" for n in range(9)), registry=registry)
+    assert report["source"]["format"] == "delimited"
+    assert {"format": "arrows"} in [choice["query"] for choice in report["questions"][0]["choices"]]
+
+
+def test_an_exception_names_its_line_and_a_mask_hides_the_rest(load):
+    registry, source = load(**ARROWS), {"source": {"format": "arrows"}}
+    [error] = enrich(source, "a->1\nsecret\n", registry)["errors"]
+    assert re.fullmatch(r"ValueError: .* \(arrows.py, line \d+\)", error["message"]) and error["line"] == 2
+    masked = source | {"steps": [{"mask": {"fields": ["a"]}}]}
+    with pytest.raises(agent.FailedRecords, match="it raises ValueError") as raised:
+        agent.read(b"a->1\nsecret\n", pipeline=masked, registry=registry)
+    assert "secret" not in f"{raised.value}{raised.value.failures}"
+
+
+def test_bytes_of_another_encoding_fail_their_record(load):
+    result = enrich({"source": {"format": "arrows"}}, b"a->1\na->\xe4\n", load(**ARROWS))
+    assert result["counts"]["emitted"] == 1 and "is not utf-8" in result["errors"][0]["message"]
+
+
+def test_a_series_may_mix_it_with_another_format(load):
+    registry = load(**ARROWS)
+    files = {
+        "a.txt": "part->bolt|n->4\npart->nut|n->5\n",
+        "b.csv": "part,n\nnail,6\npin,7\n",
+        "c.txt": "part->x|n->8\n",
+    }
+    pipeline = scrutinize(files, registry=registry)["pipeline"]
+    found = [
+        each["n"]
+        for name, text in files.items()
+        for each in enrich(pipeline, text, registry, name=name)["events"]
+    ]
+    assert found == [4, 5, 6, 7, 8]
+
+
+def test_its_pipeline_is_refused_without_the_plug_in():
+    with pytest.raises(PipelineError, match=r"no format 'mt940'.*needs its --path"):
+        enrich(MT940, TWO_ACCOUNTS)
+
+
+def test_failures_are_sent_again_beneath_their_headers(tmp_path):
+    (tmp_path / "in.sta").write_text(TWO_ACCOUNTS)
+    (tmp_path / "strict.json").write_text(
+        json.dumps(MT940 | {"steps": [{"cast": {"field": "amount", "type": "integer"}}]})
+    )
+    (tmp_path / "mended.json").write_text(json.dumps(MT940))
+    command("--path", EXTRA, "enrich", "strict.json", "in.sta", "--errors", "failed.jsonl", cwd=tmp_path)
+    done = command("--path", EXTRA, "enrich", "mended.json", "failed.jsonl", cwd=tmp_path)
+    again = [(each["account"], each["amount"]) for each in map(json.loads, done.stdout.splitlines())]
+    assert again == [("007", -12.75), ("DE02", -1.25)]
+
+
+def test_a_followed_file_through_a_kill_a_revision_and_a_replay(feeds, tmp_path):
+    file, out, cut = tmp_path / "in.sta", tmp_path / "out.jsonl", TWO_ACCOUNTS.index(":86:Fee")
+    file.write_bytes(TWO_ACCOUNTS[:cut].encode())
+    strict = MT940 | {"steps": [{"cast": {"field": "amount", "type": "integer"}}]}
+    running = feeds(strict, "--path", EXTRA, f={"from": "in.sta", "to": "out.jsonl"})
+    running.wait_for(1)
+    running.process.kill()
+    running.process.wait()
+    file.write_bytes(TWO_ACCOUNTS.encode())
+    running = feeds(strict, "--path", EXTRA, f={"from": "in.sta", "to": "out.jsonl"})
+    eventually(lambda: running.feed()["waiting_failures"] == 2 and len(lines_in(out)) == 2)
+    running.save("p", MT940)
+    assert running.post("/feeds/f/replay").status_code == 200
+    found = [(each["account"], each["description"]) for each in lines_in(out)]
+    assert found == [("007", "Fee"), ("DE02", "Again"), ("007", "Rent\nMarch"), ("DE02", "Back")]
+
+
+def test_drift_is_seen_and_revised(plugins, tmp_path):
+    (tmp_path / "a").write_text("".join(f"part->bolt|n->{n}\n" for n in range(30)))
+    (tmp_path / "b").write_text("".join(f"part->bolt|n->{n}.5\n" for n in range(30)))
+    path = ["--path", plugins(**ARROWS)]
+    command(*path, "scrutinize", "a", "--save", "p.yaml", cwd=tmp_path)
+    assert command(*path, "drift", "p.yaml", "b", "--save", "q.yaml", cwd=tmp_path).returncode == 1
+    assert "30 emitted" in command(*path, "enrich", "q.yaml", "b", cwd=tmp_path).stderr
+
+
+def test_the_service_lists_it_and_outlives_its_hang_and_crash(start, plugins):
+    running = start("--path", plugins(**ARROWS), "--timeout", 2)
+    assert running.get("/formats").json()["formats"][-1]["name"] == "arrows"
+    assert '"arrows"' in running.get("/schema").text and '"arrows"' in running.get("/openapi.json").text
+    for what, status in (("hang", 504), ("crash", 500)):
+        reply = running.post("/scrutinize", content=f"do->{what}\n")
+        assert reply.status_code == status and "the format arrows.Arrows" in reply.text
+    assert running.post("/scrutinize", content="do->work\n").json()["source"]["format"] == "arrows"
+
+
+@pytest.mark.parametrize("more", [[], ["--append"]])
+def test_the_writer_lets_no_value_forge_a_record(plugins, tmp_path, more):
+    (tmp_path / "p.yaml").write_text("[]")
+    events = b'{"a": 1}\n{"a": "x\\nb->forged"}\n{"a": 3}\n'
+    done = command(
+        "--path",
+        plugins(**ARROWS),
+        "enrich",
+        "p.yaml",
+        "--output",
+        "out.arrows",
+        *more,
+        cwd=tmp_path,
+        stdin=events,
+    )
+    assert (tmp_path / "out.arrows").read_text() == "a->1\na->3\n"
+    assert done.returncode == 1 and "does not read it back as one record" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "said"),
+    [
+        ('"n": "4"}]', '"n": "5"}]', "gave .*, not"),
+        ('["part=bolt"]', '["part->bolt"]', "nothing in it fails"),
+        ('"[a-z]+->"', '"[A-Z]+=>"', "does not start as its signature says"),
+        ('"[a-z]+->"', '"."', "signature also fits"),
+        ("{name}->{value}", "{name}->{value}!", "is read back as"),
+    ],
+)
+def test_check_runs_the_examples(plugins, right, wrong, said):
+    assert ARROWS["arrows"].count(right) == 1
+    done = command("check", "--path", plugins(**ARROWS | {"arrows": ARROWS["arrows"].replace(right, wrong)}))
+    assert done.returncode == 1 and re.search(f"arrows.Arrows: .*{said}", done.stdout)
+
+
+@pytest.mark.parametrize(
+    ("attributes", "said"),
+    [
+        ({}, "must set record_start, record_end or record_lines"),
+        ({"record_start": "("}, "record_start is no regular expression"),
+        ({"record_lines": 0}, "above 0"),
+        ({"record_lines": 1, "signature": ""}, "must set signature"),
+        ({"record_lines": 1, "name": "json"}, "a built-in format has the name json"),
+        ({"record_lines": 1, "suffix": ".f"}, "suffix and write go together"),
+    ],
+)
+def test_a_format_that_is_declared_wrongly_is_refused(records, attributes, said):
+    with pytest.raises(PluginError, match=f"formats.properties, line 1: .*{said}"):
+        records(**attributes)
+
+
+def test_a_built_in_format_goes_with_its_line(tmp_path):
+    listed = (ROOT / "formats.properties").read_text()
+    (tmp_path / "formats.properties").write_text(re.sub(".*Xml\n", "", listed))
+    registry, data = agent.load_registry(config=tmp_path), "<a><b><n>1</n></b><b><n>2</n></b></a>"
+    assert (
+        scrutinize(data)["source"]["format"]
+        == "xml"
+        != scrutinize(data, registry=registry)["source"]["format"]
+    )
+    assert registry.recognizers
+    with pytest.raises(PipelineError, match="no format 'xml'"):
+        enrich({"source": {"format": "xml"}}, data, registry)

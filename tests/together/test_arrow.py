@@ -1,0 +1,86 @@
+from decimal import Decimal
+from unittest.mock import patch
+
+import pyarrow as pa
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agent.engine.outputs import BatchId
+from agent.formats.arrow.fitting import table_if_it_fits
+from agent.formats.arrow.types import tight_decimal
+from agent.library.spool import ArrowSpool
+from agent.schema import FieldType, Schema
+from agent.schema.census import Census
+from agent.values.columns import Columns
+
+ODD = st.sampled_from(
+    ["x", "", "a\0b", "é", True, 7, 0.5, [1], {"a": 1}, "2025-03-01", "2025-03-01T10", "0000-01-01"]
+)
+CLOCKS = st.sampled_from(
+    ["10:00:00", "10:00", "23:59:60", "24:00:00", "10:00:00.5", "10:00:00.123456789", "10:00:00.1000000000"]
+)
+DAYS = st.sampled_from(["2025-03-01", "0001-01-01", "9999-12-31", "2025-02-30"])
+NUMBERS = st.one_of(
+    st.integers(-999, 999),
+    st.integers(-(10**6), 10**6).map(lambda cents: cents / 100),
+    st.sampled_from(
+        [
+            2**53 + 1,
+            10**17,
+            2**63,
+            -(2**63),
+            1e-9,
+            1e22,
+            1e300,
+            0.1 + 0.2,
+            -0.0,
+            Decimal("0.1234567890123456789012"),
+        ]
+    ),
+)
+VALUES = {
+    "integer": st.integers(-999, 999) | NUMBERS,
+    "decimal": NUMBERS,
+    "empty": NUMBERS,
+    "boolean": st.booleans(),
+    "text": st.text(max_size=3),
+    "date": DAYS,
+    "time": CLOCKS,
+    "timestamp": st.builds("{}T{}".format, DAYS, CLOCKS),
+    "instant": st.builds("{}T{}{}".format, DAYS, CLOCKS, st.sampled_from(["Z", "+02:00", "-0330"])),
+}
+
+
+def spooled(kind, batches):
+    spool, refusals = ArrowSpool(Schema({("x",): FieldType(kind)})), []
+    for values in batches:
+        refusals.append(sorted(spool.write(Columns({"x": values}))))
+        spool.commit(BatchId("test", 1))
+    return pa.Table.from_batches(spool.batches(), spool.schema), refusals
+
+
+@given(st.data())
+def test_batches_give_the_same_table_by_either_way(data):
+    for kind, usual in VALUES.items():
+        value = st.one_of(*[usual] * 4, st.none(), ODD)
+        batches = data.draw(st.lists(st.lists(value, min_size=1, max_size=2), min_size=1, max_size=5))
+        quick = spooled(kind, batches)
+        with (
+            patch("agent.library.spool.table_if_it_fits", return_value=None),
+            patch.object(Census, "_has_room_for", return_value=False),
+        ):
+            assert quick == spooled(kind, batches)
+
+
+def test_usual_values_take_the_quick_way():
+    values = {
+        "integer": 1,
+        "decimal": 0.5,
+        "text": "a",
+        "date": "2025-03-01",
+        "time": "10:00:00",
+        "instant": "2025-03-01T10:00:00Z",
+    }
+    census = Census.of(Schema({(kind,): FieldType(kind) for kind in values}))
+    events = Columns({kind: [value, None] for kind, value in values.items()})
+    assert table_if_it_fits(events, census, tight_decimal).num_rows == 2

@@ -4,7 +4,7 @@ import re
 from datetime import date, datetime
 from decimal import Decimal
 
-from agent.sdk import RecordFormat
+from agent.sdk import Misfit, RecordFormat
 
 TRANSACTION = re.compile(
     r"(?P<day>\d{6})(?P<booked>\d{4})? *(?P<mark>R?[CD])[A-Z]?(?P<amount>\d+,\d*)(?P<type>[A-Z][A-Z\d ]{3})"
@@ -12,9 +12,9 @@ TRANSACTION = re.compile(
 )
 
 
-def tags_in(lines):
+def tags_in(lines, known=r"\d\d[A-Z]?|NS"):
     """Each tag, such as `:25:`, with its text. A tag that repeats goes on with its text."""
-    _, *parts = re.split(r"(?m)^:(\d\d[A-Z]?|NS):", "\n".join(map(str.rstrip, lines)))
+    _, *parts = re.split(f"(?m)^:({known}):", "\n".join(map(str.rstrip, lines)))
     tags = {}
     for tag, text in zip(parts[::2], parts[1::2], strict=True):
         tags[tag] = f"{tags.get(tag, '')}\n{text}".strip()
@@ -29,8 +29,8 @@ def nearest_to(day, month_and_day):
 
 class Mt940(RecordFormat):
     name, title = "mt940", "An MT940 statement"
-    signature = r"(.*\n){0,5}:20:.*\n\s*(:21:.*\n\s*)?:25:"
-    header_start, record_start, footer_start = ":20:", ":61:", ":62[FM]:"
+    signature = r"(.*\n){0,5}(.*\{4:|\W)?:20:.*\n(.*\n){0,3}:25P?:"
+    header_start, record_start, footer_start = r"(.*\{4:|\W)?:20:", ":61:", ":62[FM]:"
     text_fields = ["account", "statement", "type", "reference", "bank_reference", "details", "description"]
     examples = {
         ":20:A\n:25:4711\n:28C:7/1\n:60F:C241230EUR20,\n:61:2412310102D12,5NTRF008//B1\n:86:Rent\n:62F:C250102EUR7,5": [
@@ -44,10 +44,14 @@ class Mt940(RecordFormat):
     def read_header(self, lines):
         tags = tags_in(lines)
         balance = re.match(r"[CD]\d{6}([A-Z]{3})", tags.get("60F") or tags["60M"])
-        return {"account": tags["25"], "statement": tags.get("28C") or tags.get("28"), "currency": balance[1]}
+        return {
+            "account": tags.get("25") or tags["25P"],
+            "statement": tags.get("28C") or tags.get("28"),
+            "currency": balance[1],
+        }
 
     def read(self, lines, header):
-        tags = tags_in(lines)
+        tags = tags_in(lines, "6[0-5][FM]?|86|NS")  # a description's line may start as :15: does
         found = TRANSACTION.fullmatch(tags.pop("61"))
         if not found or tags.keys() - {"86", "NS"}:
             return None
@@ -60,3 +64,8 @@ class Mt940(RecordFormat):
             **{name: found[name] or None for name in ("type", "reference", "bank_reference", "details")},
             "description": "\n".join(tags.values()) or None,
         }
+
+    def check_footer(self, lines, header, records):
+        """Because this is defined, a statement that is cut short of its closing balance fails."""
+        if header["currency"] not in lines[0]:
+            raise Misfit("the closing balance is in another currency")

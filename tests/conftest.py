@@ -44,6 +44,12 @@ def load(plugins):
 
 
 @pytest.fixture
+def numbers_as_steps_leave_them(monkeypatch):
+    """And as the service and the command write them. `agent.enrich` would give each field one type."""
+    monkeypatch.setattr("agent.library.pipeline.give_one_type", lambda events, schema: None)
+
+
+@pytest.fixture
 def states():
     """An agent's database of state, in memory."""
     with closing(Database(None)) as database:

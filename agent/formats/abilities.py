@@ -74,6 +74,13 @@ class Revisable(Format):
     """The keys that a revision may change, if the latest records can only be read that way."""
 
 
+class Mendable(Format):
+    """A format whose code may have been mended since it failed a record, although its keys are the same."""
+
+    @abstractmethod
+    def is_fault_of_its_code(self, message: str) -> bool: ...
+
+
 class JoinsKeys(Format):
     gathered: ClassVar[dict[str, Callable[[Any, Any], Any]]]
     """The keys of which one value can suit several files, each with how two values are made one."""

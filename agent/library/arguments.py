@@ -61,11 +61,12 @@ def document_of(pipeline: Any) -> Any:
     )
 
 
-def target_of(target: Target | None) -> Any:
-    """Text of one line is `ecs`, a file's name or a table's URL, unless it is a schema in braces."""
-    if target is None or isinstance(target, Mapping):
-        return target if target is None else dict(target)
-    if isinstance(target, str) and re.search(r"\n|^\s*\{|: ", target):
+def target_of(target: Target | None, may_be_a_name: bool) -> Any:
+    """With `may_be_a_name`, text of one line is a file's name or a table's URL, unless it is a schema."""
+    if isinstance(target, Mapping):
+        return dict(target)
+    is_a_name = may_be_a_name and isinstance(target, str) and not re.search(r"\n|^\s*\{|: ", target)
+    if target is None or not (is_a_name or isinstance(target, os.PathLike)):
         return target
     from agent.runtime.targets import target_in
 
@@ -89,8 +90,13 @@ def _pieces_of(given: Any) -> Iterator[bytes]:
     if isinstance(given, str | bytes | bytearray | memoryview):
         yield given.encode() if isinstance(given, str) else bytes(given)
     elif is_a_file(given):
-        while piece := given.read(PIECE):
-            yield piece.encode() if isinstance(piece, str) else piece
+        try:
+            while piece := given.read(PIECE):
+                yield piece.encode() if isinstance(piece, str) else piece
+        except UnicodeError as error:
+            raise SourceError(
+                f'The file is no sound text ({error}). Open it with "rb", and the agent finds its encoding.'
+            ) from None
     else:
         raise SourceError(f"The data is a {type(given).__name__}. Give a path, an open file or bytes.")
 
@@ -103,7 +109,7 @@ def texts_of(events: Any) -> Iterator[str]:
         )
     try:
         yield from (jsontext.as_json(plain(event)) for event in events)
-    except Misfit as misfit:
+    except (Misfit, UnicodeError) as misfit:
         raise SourceError(f"The events must be JSON values: {misfit}.") from None
 
 
@@ -143,6 +149,8 @@ def _copied(source: Source, name: str | None) -> Iterator[GivenFile]:
 
 
 def _files_at(path: str) -> list[GivenFile]:
+    if not path:
+        raise SourceError("The path is empty.")
     if "\n" in path:
         raise SourceError(
             "Text is taken for a path. To read the text itself, give it as bytes or in io.StringIO."

@@ -1,44 +1,38 @@
 """The failed records of one call, and the exception that tells of them."""
 
-import tempfile
-import weakref
-
 from agent.errors import FailedRecords
+from agent.library.entries import Entries
 from agent.pipeline import Outcome
-from agent.values import jsontext
+from agent.pipeline.outcome import OUTPUT
 from agent.values.jsontext import Event
 from agent.values.printable import printable
 
 _SHOWN = 5
 
 
-class FailureLog:
-    """All of them wait on the disk, as a whole file may fail."""
-
+class FailureLog(Entries):
     def __init__(self, masks: bool) -> None:
-        self._masks, self.count = masks, 0
+        super().__init__()
+        self._masks = masks
         self._first: list[Event] = []
-        self._file = tempfile.SpooledTemporaryFile(1 << 20)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
 
     def note(self, outcome: Outcome) -> None:
         """An exception ends up in logs, so it tells nothing that a mask would hide."""
-        if outcome.failed:
-            self._file.write(jsontext.encode_lines(errors := outcome.kept_errors))
-            self.count += len(errors)
-        if outcome.failed and len(self._first) < _SHOWN:
+        self.add(errors := outcome.kept_errors)
+        if errors and len(self._first) < _SHOWN:
             shown = outcome.without_values().kept_errors if self._masks else errors
             self._first += shown[: _SHOWN - len(self._first)]
+
+    @property
+    def are_refused(self) -> bool:
+        """Whether some of the first have passed the steps, and do not fit the output."""
+        return any(each["step"] == OUTPUT for each in self._first)
 
     def note_refused(self, entries: list[Event]) -> None:
         """Failures that no outcome has told of. Their messages may quote a record, and have no safe form."""
         hidden = {"message": "the output refuses the event", "input": ""} if self._masks else {}
         keys = ("index", "step", "message", "line", "file", "input")
         self._first = [{key: each.get(key) for key in keys} | hidden for each in entries[:_SHOWN]]
-
-    def every(self) -> list[Event]:
-        self._file.seek(0)
-        return list(map(jsontext.decode, self._file))
 
     def error(self, opening: str, advice: str) -> FailedRecords:
         error = FailedRecords(opening, *(f"  {_line_for(each)}" for each in self._first), advice)

@@ -53,7 +53,10 @@ def read(
             from agent.library.discovery import discovered
 
             table = discovered(
-                files, answers or {}, target_of(target), environment_of(registry, lookups, limits)
+                files,
+                answers or {},
+                target_of(target, may_be_a_name=True),
+                environment_of(registry, lookups, limits),
             )
         elif answers:
             from agent.library.answering import with_answers
@@ -97,7 +100,9 @@ def scrutinize(
         ]
     else:
         files = [(None, contents_of(data))]
-    report = scrutinizer.scrutinize(files, list((query or {}).items()), environment, target_of(target))
+    report = scrutinizer.scrutinize(
+        files, list((query or {}).items()), environment, target_of(target, may_be_a_name=False)
+    )
     report["warnings"][:0] = notes
     return report
 

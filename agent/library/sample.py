@@ -65,6 +65,10 @@ class GrowingSample:
         if unseen := [name for name in found.inputs if name not in self._starts]:
             self._add(spread(unseen, _MOST_FILES))
             return True
+        if garbled := [name for name in found.undecoded if not self._rests[name].undecoded]:
+            for name in garbled:
+                self._rests[name].undecoded = found.undecoded[name]
+            return True
         needed = found.needed_keys()
         if new := [
             name for name, keys in needed.items() if not keys.items() <= self._rests[name].keys.items()

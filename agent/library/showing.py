@@ -1,5 +1,6 @@
 """A table and its report in words: for a warning, an exception, a prompt or a notebook."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from html import escape
 from itertools import zip_longest
@@ -12,6 +13,7 @@ from agent.values.words import counted
 VALUES_SHOWN = 3
 
 _LONGEST_VALUE, _COLUMNS_SHOWN = 40, 100
+_MAY_BE_DATA = ("another table", "envelope")
 _LEFT_OUT = "was left out"
 
 Report = dict[str, Any]
@@ -30,6 +32,7 @@ def overview(
     head: list[list[Any]],
     counts: dict[str, int],
     set_aside: int,
+    doubts: list[str],
     report: Report | None,
 ) -> Overview:
     sizes = [f"{counted(counts['emitted'], 'row')}, {counted(len(types), 'column')}"]
@@ -43,10 +46,10 @@ def overview(
     if len(columns) > _COLUMNS_SHOWN:
         columns[_COLUMNS_SHOWN:] = [(f"and {len(columns) - _COLUMNS_SHOWN:,} more", "", "", "")]
     if report is None:
-        return Overview([f"{'; '.join(sizes)}."], columns, [])
+        return Overview([f"{'; '.join(sizes)}.", *doubts], columns, [])
     # The report counts only the sample's records, and the table's count stands beside it.
     sample = "The sample: " * (report["records"] != counts["received"]) + report["summary"]
-    return Overview([f"{'; '.join(sizes)}.", sample, *warnings_in(report)], columns, report["questions"])
+    return Overview([f"{'; '.join(sizes)}.", sample, *doubts], columns, report["questions"])
 
 
 def _with_parts(columns: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
@@ -87,15 +90,27 @@ def files_left_out(report: Report) -> list[str]:
     ]
 
 
-def warnings_in(report: Report) -> list[str]:
-    """Its own, and one for each column that some stray values have kept from its type."""
-    converted = {options.get("field") for entry in report["pipeline"]["steps"] for options in entry.values()}
-    unconverted = [
-        each
-        for each in _with_parts(report["columns"])
-        if each["misfit_count"] and each["field"] not in converted
+def warnings_in(report: Report, set_aside: Counter[str]) -> list[str]:
+    """Its own; each column that stray values have kept from its type; and data set aside that it has not seen."""
+    steps = (options for entry in report["pipeline"]["steps"] for options in entry.values())
+    converted = [options.get("field") for options in steps]
+    columns = _with_parts(report["columns"])
+    unconverted = [each for each in columns if each["misfit_count"] and each["field"] not in converted]
+    is_unseen = set_aside.total() > report["proof"]["set_aside_count"]
+    seen = Counter(each["why"] for each in report["proof"]["set_aside"])
+    unseen = [why for why in set_aside - seen if is_unseen and why in _MAY_BE_DATA]
+    return [
+        *report["warnings"],
+        *map(_why_it_stays_text, unconverted),
+        *(
+            f"Beyond the sample, data that is no part of the table was set aside ({why}). See table.set_aside."
+            for why in unseen
+        ),
     ]
-    return [*report["warnings"], *map(_why_it_stays_text, unconverted)]
+
+
+def why_it_is_json(column: str) -> str:
+    return printable(f"{column} has values of several kinds, so the column holds each as JSON text.")
 
 
 def _why_it_stays_text(column: dict[str, Any]) -> str:

@@ -3,7 +3,7 @@
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -30,9 +30,11 @@ class _Stored(NamedTuple):
 class ArrowSpool(Buffered[pa.Table]):
     """Each batch has the types that were wide enough when it came. It gets the final ones when it is read."""
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: Schema, open_kinds: Collection[str] = ()) -> None:
+        """The fields of `open_kinds` get their types from their values, whatever the schema says."""
         super().__init__()
         self._census, self.rows = Census.of(schema), 0
+        self._census.leave_open(open_kinds)
         self._stored: list[_Stored] = []
         self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
         self._lock = threading.Lock()  # a query engine reads from its own threads
@@ -55,6 +57,10 @@ class ArrowSpool(Buffered[pa.Table]):
             schema = self._stored[-1].schema if is_as_before else rows.schema
             self._stored.append(_Stored(self._file.tell(), self._file.write(rows.serialize()), schema))
             self.rows += rows.num_rows
+
+    @property
+    def mixed_columns(self) -> list[str]:
+        return [name for name, member in self._census.members.items() if member.has_non_objects]
 
     @property
     def schema(self) -> pa.Schema:

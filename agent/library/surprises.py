@@ -1,6 +1,8 @@
 """Finding the records beyond a sample that could change what is made of it."""
 
+import re
 from collections import Counter, defaultdict
+from functools import lru_cache
 from typing import Any
 
 from agent.connectors.files.reading import STANDARD_INPUT
@@ -12,7 +14,9 @@ from agent.schema import Field
 from agent.values.columns import as_dicts, fields_among, values_of
 from agent.values.jsontext import as_text
 
-_OF_ONE_KIND, _MOST_RECORDS = 300, 5000  # that are kept
+_OF_ONE_REASON, _OF_ONE_OUTLINE, _MOST_RECORDS = 300, 30, 5000  # that are kept
+_MOST_OUTLINES = 40  # of one field
+_MONTHS = 12
 _TELLING_CHARACTERS = 10  # of a value; the times of one day tell no more than one of them
 
 
@@ -26,8 +30,13 @@ class Surprises:
         """The names of the files and archives that had any."""
         self.records = defaultdict[str | None, list[Kept]](list)
         """By the names of their files."""
+        self.undecoded = defaultdict[str | None, bytes](bytes)
+        """Likewise, the bytes of records that do not fit the encoding."""
         self._last: dict[str | None, Excerpt] = {}
-        self._reasons, self._values = Counter[str](), defaultdict[str, set[str]](set)
+        self._reasons, self._values = (
+            Counter[str](),
+            defaultdict[str, dict[str, set[str]]](lambda: defaultdict(set)),
+        )
         self._count = 0
 
     def note(self, outcome: Outcome) -> None:
@@ -35,7 +44,7 @@ class Surprises:
             return
         for each in outcome.failed:
             self._reasons[each.failure.redacted] += 1
-            self._keep(each.record, outcome, has_room=self._reasons[each.failure.redacted] <= _OF_ONE_KIND)
+            self._keep(each.record, outcome, has_room=self._reasons[each.failure.redacted] <= _OF_ONE_REASON)
         if self._count >= _MOST_RECORDS:
             return
         for name in sorted(fields_among(outcome.held) - self._typed):
@@ -48,17 +57,21 @@ class Surprises:
 
     def _keep_new_values(self, field: str, values: list[Any], outcome: Outcome) -> None:
         seen = self._values[field]
+        if len(seen) >= _MOST_OUTLINES:
+            return
         for record, value in zip(outcome.origins, values, strict=True):
-            if len(seen) == _OF_ONE_KIND:
-                return
-            if value not in (None, "") and (start := as_text(value)[:_TELLING_CHARACTERS]) not in seen:
-                seen.add(start)
-                self._keep(record, outcome)
+            if value not in (None, ""):
+                alike = seen[_outline_of(start := as_text(value)[:_TELLING_CHARACTERS])]
+                if len(alike) < _OF_ONE_OUTLINE and start not in alike:
+                    alike.add(start)
+                    self._keep(record, outcome)
 
     def _keep(self, record: int, outcome: Outcome, has_room: bool = True) -> None:
         records, provenance = excerpt = excerpt_with(record, outcome.excerpts)
         self.inputs[outcome.input_name], self._last[provenance.name] = None, excerpt
         place = record - records.first
+        if has_room and place in records.undecoded:
+            self.undecoded[provenance.name] += records.undecoded[place] + b"\n"
         if has_room and place not in records.faults and self._count < _MOST_RECORDS:
             self._count += 1
             self.records[provenance.name].append((records.header_of(place), records.inputs[place]))
@@ -70,3 +83,13 @@ class Surprises:
             for name, (records, provenance) in self._last.items()
             if provenance.source and allowing(provenance.source, records.shown, ()) is not provenance.source
         }
+
+
+@lru_cache(maxsize=4096)
+def _outline_of(text: str) -> str:
+    """Values of one outline settle the same questions: 03/07/2022 and 04/08/2021 have one, and 25/07/2022 another."""
+
+    def kind_of(number: re.Match[str]) -> str:
+        return "1" if len(number[0]) <= 2 and int(number[0]) <= _MONTHS else "9" * len(number[0])
+
+    return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", kind_of, text))

@@ -1,6 +1,7 @@
 """What `agent.read` returns."""
 
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import cached_property
@@ -13,6 +14,7 @@ from agent.errors import DataWarning, OpenQuestion, UnknownFormatError
 from agent.extras import needing
 from agent.library import showing
 from agent.library.arguments import Errors
+from agent.library.entries import Entries
 from agent.library.failures import FailureLog
 from agent.pipeline import Outcome, Pipeline
 from agent.runtime.finite import GivenFile, input_files
@@ -33,7 +35,7 @@ class Table:
     def __init__(
         self, pipeline: Pipeline, files: list[GivenFile], on_outcome: Callable[[Outcome], None] | None = None
     ) -> None:
-        """`agent.read` makes it, by running the files through the pipeline."""
+        """`agent.read` makes it, by running the files through the pipeline. `on_outcome` is for one that it wrote."""
         with needing("arrow", "agent.read"):
             from agent.library.spool import ArrowSpool
 
@@ -41,20 +43,27 @@ class Table:
         """The pipeline that has read the rows, as plain data."""
         self.report: dict[str, Any] | None = None
         """What `agent.scrutinize` says of the data. None if the pipeline was given."""
-        self.set_aside: list[dict[str, Any]] = []
-        """The lines that are no records, such as titles and totals."""
-        self._spool, self._failures = ArrowSpool(pipeline.schema), FailureLog(pipeline.masks)
+        self._spool = ArrowSpool(pipeline.schema, ("mixed", "text") if on_outcome else ("mixed",))
+        self._failures, self._set_aside, self._reasons = FailureLog(pipeline.masks), Entries(), Counter[str]()
         outputs = Outputs(self._spool)
         with closing(input_files(pipeline, files, outputs, None, as_one_load=False)) as opened:
             engine = Engine(pipeline, Finite(opened), outputs)
             for outcome in engine.run():
-                self._failures.note(outcome)
-                self.set_aside += [{"file": outcome.input_name} | entry for entry in outcome.set_aside]
+                self._note(outcome)
                 if on_outcome:
                     on_outcome(outcome)
         self.counts: dict[str, int] = engine.tally.counts
         """Of the records received, emitted, failed and dropped."""
         self._warnings = engine.tally.warnings
+
+    def _note(self, outcome: Outcome) -> None:
+        self._failures.note(outcome)
+        self._set_aside.add([{"file": outcome.input_name} | entry for entry in outcome.set_aside])
+        self._reasons.update(entry["why"] for entry in outcome.set_aside)
+
+    def _doubts(self) -> list[str]:
+        of_the_sample = showing.warnings_in(self.report, self._reasons) if self.report else []
+        return [*of_the_sample, *self._warnings, *map(showing.why_it_is_json, self._spool.mixed_columns)]
 
     def vetted(self, errors: Errors) -> Self:
         """Raises for what has failed, unless `errors` says to keep it, and warns of what is in doubt."""
@@ -64,9 +73,11 @@ class Table:
         if errors == "raise" and self._failures.count:
             raise self._failures.error(
                 f"{self._failures.count:,} of {counted(self.counts['received'], 'record')} failed:",
-                'To get the other records, and these as table.failures, give errors="keep".',
+                'To get the other records, and these as table.failures, give errors="keep".'
+                + " To keep a column as text, give answers={'type.COLUMN': 'text'}."
+                * self._failures.are_refused,
             )
-        for text in [*(showing.warnings_in(report) if report else ()), *self._warnings]:
+        for text in self._doubts():
             warnings.warn(text, DataWarning, _TO_THE_CALLER)
         for question in report["questions"] if report else ():
             warnings.warn(showing.question_text(question), OpenQuestion, _TO_THE_CALLER)
@@ -76,6 +87,11 @@ class Table:
     def failures(self) -> list[dict[str, Any]]:
         """Each failed record, with its place, the reason, and the record as it came."""
         return self._failures.every()
+
+    @cached_property
+    def set_aside(self) -> list[dict[str, Any]]:
+        """The lines that are no records, such as titles and totals."""
+        return self._set_aside.every()
 
     @property
     def schema(self) -> "pyarrow.Schema":
@@ -126,4 +142,4 @@ class Table:
         first = next(self.batches(), None)
         head = [values_of(each[: showing.VALUES_SHOWN]) for each in first.columns] if first else []
         types = {field.name: str(field.type) for field in self.schema}
-        return showing.overview(types, head, self.counts, len(self.set_aside), self.report)
+        return showing.overview(types, head, self.counts, self._set_aside.count, self._doubts(), self.report)

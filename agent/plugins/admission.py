@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from difflib import get_close_matches
 from typing import Any
 
 from agent.errors import PluginError
@@ -24,6 +25,7 @@ from agent.values.addresses import names_files
 
 _DESCRIBED = ("short_name", "long_name", "text_true")
 _PATTERNS = ("signature", "comment", "record_start", "record_end", "header_start", "footer_start")
+_NEARLY_THE_SAME = 0.88
 _TAKEN_SUFFIXES = (".jsonl", ".csv", ".tsv", ".parquet", ".sqlite", ".sqlite3", ".gz")
 
 
@@ -58,6 +60,7 @@ def _admit_format(kind: Any, registry: Registry) -> None:
         raise PluginError(
             f"{class_name(kind)}: a built-in format has the name {plugin.name}. Choose another."
         )
+    registry.warnings += _misspelt_in(kind)
     registry.formats[plugin.name] = plugin
 
 
@@ -108,7 +111,20 @@ def _admit_connector(kind: Any, registry: Registry) -> None:
         raise PluginError(
             f"{name}: {kind.scheme}:// has a meaning already. Choose another, such as my{kind.scheme}."
         )
+    registry.warnings += _misspelt_in(kind)
     registry.connectors.append(kind)
+
+
+def _misspelt_in(kind: type) -> list[str]:
+    """An optional attribute or method under a wrong name would simply have no effect."""
+    known = {name for base in kind.__mro__ if is_built_in(base) for name in vars(base)}
+    unused = known - {name for base in kind.__mro__ if not is_built_in(base) for name in vars(base)}
+    return [
+        f"{class_name(kind)}.{name} means nothing to the agent. Did you mean {close}?"
+        for name in vars(kind).keys() - known
+        for close in get_close_matches(name, unused, n=1, cutoff=_NEARLY_THE_SAME)
+        if not name.startswith("_")
+    ]
 
 
 def _created(kind: type) -> Any:

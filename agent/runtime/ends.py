@@ -44,6 +44,8 @@ def _passes_events_on(target: str) -> bool:
 
 
 def _is_read(target: str, source: str) -> bool:
+    if is_a_users(source):
+        return place_of_output(target) == place_of_output(source)
     if is_a_service(target) or is_live(source):
         return is_live(target) and is_live(source) and _is_its_topic(Address.of(target), Address.of(source))
     written, read = Path(path_and_options(target)[0]).resolve(), Path(source).resolve()

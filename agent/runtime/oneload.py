@@ -13,10 +13,10 @@ Given = TypeVar("Given")
 
 
 def without_copies(loads: list[tuple[Given, Load]]) -> list[tuple[Given, Load]]:
-    """A table would skip a second file with the same content, had it got them one by one."""
+    """A table would skip a second file with the same content. For other outputs, files have no digests."""
     firsts: dict[tuple[str, str], tuple[Given, Load]] = {}
     for given, load in loads:
-        _, first = firsts.setdefault((load.file.digest, load.file.partition), (given, load))
+        _, first = firsts.setdefault((load.file.digest or load.file.path, load.file.partition), (given, load))
         if first is not load:
             log.warning("%s is skipped: it holds the same as %s.", load.file.shown, first.file.shown)
     return list(firsts.values())

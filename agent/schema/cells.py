@@ -18,6 +18,7 @@ _TIMES: dict[str, tuple[re.Pattern[str], Callable[[str], object]]] = {
 }
 TIMES = tuple(_TIMES)
 _FRACTION = re.compile(r"\.([0-9]*[1-9])")
+_BEYOND_THE_CLOCK = re.compile(r"(?:^|[T ])(?:24:00|[0-9]{2}:[0-9]{2}:60)")
 _WANTED = {
     "boolean": "true or false",
     "integer": "whole numbers",
@@ -65,6 +66,8 @@ def places_of_seconds(text: str) -> int:
 
 
 def unfit(value: Any, kind: str) -> Misfit:
+    if kind in TIMES and isinstance(value, str) and _BEYOND_THE_CLOCK.search(value):
+        return Misfit.of_value(value, "has a leap second or the hour 24, which no column of times can hold")
     wanted = f"the column holds {_WANTED[kind]}"
     return Misfit(f"{wanted}, not {shown(value)}", f"{wanted}, which the value is not")
 

@@ -1,5 +1,6 @@
 """The columns of a file: those that the schema declares, made wide enough for the values that really come."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import chain
@@ -77,6 +78,13 @@ class Census:
                 self.members.setdefault(path[0], self._inner()) if isinstance(path[0], str) else self._items()
             )
             inner._declare(path[1:], kind)
+
+    def leave_open(self, kinds: Collection[str]) -> None:
+        """Let the values decide the kind of each field that was declared as one of these."""
+        if self.is_declared and self.kind in kinds:
+            self.kind, self.is_declared = "empty", False
+        for inner in filter(None, [*self.members.values(), self.item]):
+            inner.leave_open(kinds)
 
     def _inner(self) -> "Census":
         return Census(

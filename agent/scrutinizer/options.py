@@ -1,14 +1,16 @@
 """The query parameters of `/scrutinize`: keys of the source, answers about columns, and settings."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from agent.errors import AgentError, did_you_mean
+from agent.errors import AgentError, UnsupportedError, did_you_mean
 from agent.formats.keys import Keys, checked_keys, every_key, from_query
 from agent.formats.resend import Kept
+from agent.formats.text import guess_encoding
 from agent.pipeline.steps.timestamp import Language, Year
 from agent.plugins import Registry
 from agent.validation import DayZero, validated
@@ -82,6 +84,15 @@ class Rest:
     records: list[Kept] = field(default_factory=list)
     keys: Keys = field(default_factory=dict)
     """Those that its reader has shown the whole file to need, such as `footer`."""
+    undecoded: bytes = b""
+    """Of records that do not fit the encoding."""
+
+    def encoding_after(self, sample: bytes) -> Keys:
+        """The key for it, if the sample is ASCII and so shows no encoding of its own."""
+        with suppress(UnsupportedError):
+            if self.undecoded and sample.isascii():
+                return {"encoding": guess_encoding(self.undecoded)}
+        return {}
 
 
 @dataclass

@@ -76,7 +76,8 @@ class Read(NamedTuple):
 
 def open_file(name: str, data: bytes, options: Options, environment: Environment) -> tuple[SampleFile, Read]:
     """With a source that takes as normal all that the file shows."""
-    detection = detect(data, options.source, environment.registry, environment.limits, name)
+    given = options.rest.encoding_after(data) | options.source
+    detection = detect(data, given, environment.registry, environment.limits, name)
     source = allowing(detection.source, options.rest.keys, options.source)
     file = SampleFile(name, data, options, detection, source)
     read = read_file(file, source, environment.limits)

@@ -7,10 +7,11 @@ from dataclasses import astuple
 from agent.formats import Detection, Format
 from agent.formats.abilities import ImpliedByKeys
 from agent.formats.judge import Trial
-from agent.formats.keys import Keys, to_query
+from agent.formats.keys import to_query
 from agent.formats.terms import Terms
 from agent.formats.text import LIKELY, is_unicode
 from agent.scrutinizer.columns.profile import clipped
+from agent.scrutinizer.options import Options
 from agent.scrutinizer.report import Choice, Question, ReadingReport
 from agent.values.words import counted
 
@@ -61,9 +62,9 @@ def readings(detection: Detection) -> list[ReadingReport]:
     return [none, *found]
 
 
-def source_questions(data: bytes, detection: Detection, given: Keys) -> Iterator[Question]:
-    if "encoding" not in given and not is_unicode(detection.source.encoding):
-        yield _which_encoding(data, detection.source)
+def source_questions(data: bytes, detection: Detection, options: Options) -> Iterator[Question]:
+    if "encoding" not in options.source and not is_unicode(detection.source.encoding):
+        yield _which_encoding(data + options.rest.undecoded, detection.source)
     if close_calls := detection.close_calls:
         yield _which_reading([detection.trials[0], *close_calls])
     for text, choices in detection.questions:

@@ -68,7 +68,7 @@ class OneFile(Subject):
             name or "", data, options, environment
         )
         self._headers = reader.headings
-        self.questions = list(source_questions(data, self.first.detection, options.source))
+        self.questions = list(source_questions(data, self.first.detection, options))
         self.warnings = [*self.first.detection.warnings, *advice_on_unknown(self.first.detection)]
 
     def studies(self, explorer: Explorer) -> list[Study]:

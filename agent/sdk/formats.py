@@ -65,8 +65,14 @@ class RecordFormat(TextFormat, ABC):
 
     def read_header(self, lines: list[str]) -> Fields | None:
         """What `read` is to know of a header. None, or an exception, fails the header and its records."""
-        return {}
+        return {} if len(lines) == 1 else None
 
     @abstractmethod
     def read(self, lines: list[str], header: Fields) -> Fields | None:
         """The fields of one record. None, or an exception, fails the record."""
+
+    def check_footer(self, lines: list[str], header: Fields, records: list[Fields]) -> None:
+        """Raise if a footer does not agree with what `read` gave for the records above it, as a count might not.
+
+        If you define this, each header needs a footer, so a file that is cut short between two records fails.
+        """

@@ -26,6 +26,9 @@ class OutputContract(Contract):
     Each event has a whole number `n`, and a `text`.
     """
 
+    is_exactly_once = False
+    """True holds the output to that, even if the agent finds no `last_batch` in it."""
+
     def test_events_arrive_as_they_are(self, url: str, stored: Stored) -> None:
         with closing(Database(None)) as state:
             self._send(url, range(20), Store(state, "feed"))
@@ -66,7 +69,9 @@ class OutputContract(Contract):
                 with patch.object(output, "commit", lambda batch: (commit(batch), kill())):
                     self._run(output, range(5), Store(state, "feed"))
             self._send(url, range(5, 9), Store(state, "feed"))
-        self._check(stored, range(9), may_repeat=not isinstance(output, RemembersBatches))
+        self._check(
+            stored, range(9), may_repeat=not (self.is_exactly_once or isinstance(output, RemembersBatches))
+        )
 
     @contextmanager
     def _opened(self, url: str) -> Iterator[Output]:

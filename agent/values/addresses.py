@@ -25,7 +25,7 @@ _USUAL_STORES = (
     "sftp",
 )
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-SECRET_OPTION = re.compile("(?i)password|secret|passphrase|token|pem")
+_SECRET_OPTION = re.compile("(?i)password|secret|passphrase|token|pem")
 _IN_A_LOGIN = re.compile(r"([A-Za-z]:/++[^\s:/@]*+:)(?:(\S*)@|\S*+)")
 _BEFORE_OPTIONS = re.compile(r"\?(?=[^/]*(?:=|$))")
 _IN_AN_OPTION = re.compile(r"((?:password|secret)=)[^\s&]*")
@@ -157,12 +157,24 @@ class Address:
 
     def sentence(self, reason: object) -> str:
         """What a client said of it, on one line and with no secret."""
-        text = " ".join(str(reason).split()).rstrip(".?")
+        text = str(reason)
         secrets = [
             self.password,
-            *(value for name, value in self.options.items() if SECRET_OPTION.search(name)),
+            *(value for name, value in self.options.items() if _SECRET_OPTION.search(name)),
         ]
         for secret in filter(None, secrets):
-            # Only as a word of its own, or the gaps in other words would spell a short one out.
-            text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
-        return f"{self}: {text}."
+            for spelling in filter(
+                None, (secret, secret.strip(), repr(secret)[1:-1], quote(secret, safe=""))
+            ):
+                # Only as a word of its own, or the gaps in other words would spell a short one out.
+                text = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", "***", text)
+        return f"{self}: {' '.join(text.split()).rstrip('.?')}."
+
+    def particulars(self, neutral: Collection[str] = ()) -> list[tuple[str, str]]:
+        """Its user and its options, but for secrets. In a user's connector, any of them may say which place it is."""
+        options = (
+            each
+            for each in self.options.items()
+            if not (each[0] in neutral or _SECRET_OPTION.search(each[0]))
+        )
+        return [("", self.user or ""), *sorted(options)]

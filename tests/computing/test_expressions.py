@@ -65,6 +65,7 @@ def refusal_of(expression):
 
 
 @pytest.mark.parametrize("name", sorted(FUNCTIONS.keys() - {"error"}))
+@pytest.mark.usefixtures("numbers_as_steps_leave_them")
 def test_a_function_gives_what_its_examples_and_its_declaration_say(name):
     assert FUNCTIONS[name].examples
     for call, expected in FUNCTIONS[name].examples.items():

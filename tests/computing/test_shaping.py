@@ -194,6 +194,7 @@ def test_the_export_follows_lists_and_objects():
     assert list(enrich(pipeline, [order])["events"][0]) == list(columns)
 
 
+@pytest.mark.usefixtures("numbers_as_steps_leave_them")
 def test_dedupe_compares_values_and_not_their_spelling():
     values = ["1", "1.0", '"1"', "true", "10", "1e1", "0.1", '{"a":1,"b":2}', '{"b":2,"a":1}', "null", "null"]
     result = enrich({"dedupe": {"fields": "id"}}, "".join(f'{{"id":{value}}}\n' for value in values))

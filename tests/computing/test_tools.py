@@ -136,7 +136,10 @@ def documents():
 
 
 def test_both_schemas_take_our_own_pipelines(served):
-    assert json.loads(command("schema").stdout) == served.get("/schema").json() == pipeline_schema()
+    assert json.loads(command("schema").stdout) == pipeline_schema()
+    assert (
+        json.loads(command("schema", "--path", ROOT / "extra_plugins").stdout) == served.get("/schema").json()
+    )
     jsonschema.Draft202012Validator.check_schema(pipeline_schema())
     in_the_api = served.get("/openapi.json").json() | {"$ref": "#/components/schemas/Pipeline"}
     validators = [jsonschema.Draft202012Validator(schema) for schema in (pipeline_schema(), in_the_api)]

@@ -53,6 +53,25 @@ class Lines(Input, Output):
         events[0].clear()
 
 
+class Queue(Input, Output):
+    """A file for each message, and no cursor. A batch is stored under its id."""
+
+    scheme, poll_seconds = "queue", 0.05
+
+    def read(self, position):
+        files = sorted(Path(self.address.location).glob("*.msg"))
+        return [(file.read_bytes(), file.name) for file in files]
+
+    def acknowledge(self, positions):
+        for name in positions:
+            Path(self.address.location, name).unlink(missing_ok=True)
+
+    def send(self, events, batch):
+        if any(event["n"] < 0 for event in events):
+            raise Misfit("no room below zero")
+        Path(self.address.location, f"{batch.sender}-{batch.number}".replace("/", "-")).write_text(as_json(events))
+
+
 class Rows(Output):
     """Exactly once."""
 
@@ -79,7 +98,7 @@ class Rows(Output):
     def close(self):
         self.db.close()
 '''
-BOXES = {"box": BOX, "connectors": "box.Lines\nbox.Rows"}
+BOXES = {"box": BOX, "connectors": "box.Lines\nbox.Rows\nbox.Queue"}
 
 ARROWS = {
     "formats": "arrows.Arrows",

@@ -1,10 +1,14 @@
 import json
 import re
+from urllib.parse import quote
 
 import pytest
 
 from agent.errors import PluginError
-from tests.extending.plugs import BOX, BOXES
+from agent.runtime.ends import check_ends
+from agent.runtime.routes.route import place_of_output
+from agent.values.addresses import Address
+from tests.extending.plugs import ARROWS, BOX, BOXES
 from tests.extending.test_contracts import appending_to, sqlite_rows
 from tests.helpers import ROOT
 from tests.running import command, eventually, in_background, lines_in
@@ -135,7 +139,7 @@ def test_the_file_of_feeds_is_checked_at_the_start(path, tmp_path, ends, said):
 
 def test_no_request_can_name_a_connector(start, path, tmp_path):
     running, url = start(*path), f"lines://{tmp_path}/a.box"
-    assert [each["roles"] for each in running.get("/plugins").json()["connectors"][-2:]] == [
+    assert [each["roles"] for each in running.get("/plugins").json()["connectors"][-3:-1]] == [
         "input, output",
         "output",
     ]
@@ -202,3 +206,39 @@ def test_a_built_in_connector_goes_with_its_line(path, tmp_path):
     (tmp_path / "config/connectors.properties").write_text(re.sub(".*Http\n", "", listed))
     done = command("--config", "config", "enrich", "p.yaml", "--output", "http://127.0.0.1:1/", cwd=tmp_path)
     assert done.returncode == 2 and "no connector for http://" in done.stderr
+
+
+def test_the_halves_of_a_batch_have_ids_of_their_own(path, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    events = "".join(f'{{"n": {n}}}\n' for n in (1, 2, -3, 4, 5, 6)).encode()
+    command(*path, "enrich", "p.yaml", "--output", "queue://out", cwd=tmp_path, stdin=events)
+    assert sorted(each["n"] for file in out.iterdir() for each in json.loads(file.read_text())) == [
+        1,
+        2,
+        4,
+        5,
+        6,
+    ]
+
+
+def test_a_message_that_ends_the_worker_fails_alone(feeds, plugins, tmp_path):
+    (tmp_path / "in.box").write_text("n->1\ndo->crash\nn->3\n")
+    ends = {"from": f"lines://{tmp_path}/in.box", "to": "out.jsonl"}
+    running = feeds({"source": {"format": "arrows"}}, "--path", plugins(**BOXES, **ARROWS), f=ends)
+    eventually(lambda: numbers_in(tmp_path / "out.jsonl") == ["1", "3"], 60)
+    assert "could not be run" in running.get("/feeds/f/failures").text
+
+
+def test_any_option_or_the_user_may_name_another_place():
+    urls = ["mq://h?queue=a", "mq://h?queue=b", "mq://me@h?queue=a"]
+    assert len(set(map(place_of_output, urls))) == 3
+    assert place_of_output("mq://me:new@h?queue=a&token=new") == place_of_output(urls[2])
+    check_ends(urls[0], [urls[1]], urls[2], None)
+
+
+@pytest.mark.parametrize("password", ["HUSH?", "HUSH\n", "a\\b-HUSH", "HUSH  up"])
+def test_no_spelling_of_a_password_is_shown(password):
+    address = Address.of(f"mq://me:{quote(password)}@h")
+    assert "HUSH" not in "".join(
+        address.sentence(f"bad login {spell(password)}") for spell in (str, repr, quote)
+    )

@@ -186,6 +186,22 @@ class TestAUsers(InputContract, OutputContract):
         return lambda: json_lines(tmp_path / "a.box")
 
 
+class TestAUsersQueue(InputContract):
+    has_positions = False
+
+    @pytest.fixture
+    def url(self, load, tmp_path):
+        self.path = load(**BOXES).path.entries
+        return f"queue://{tmp_path}"
+
+    @pytest.fixture
+    def publish(self, tmp_path):
+        numbers = count()
+        return lambda messages: [
+            (tmp_path / f"{next(numbers):04}.msg").write_bytes(each) for each in messages
+        ]
+
+
 class TestAUsersThatRemembers(OutputContract):
     @pytest.fixture
     def url(self, load, tmp_path):

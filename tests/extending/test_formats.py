@@ -15,6 +15,7 @@ from tests.helpers import EXAMPLES, ROOT, enrich, scrutinize, through
 from tests.running import command, eventually, lines_in
 
 EXTRA = ROOT / "extra_plugins"
+FRAMED = {"header_start": "H", "record_start": "a", "record_end": "z", "footer_start": "F"}
 MT940 = {"source": {"format": "mt940"}}
 TWO_ACCOUNTS = statement("007", ("D12,75NTRF1", "Rent\r\nMarch"), ("C5,NMSCa//b", "Fee")) + statement(
     "DE02", ("RC1,250NTRF2", "Back"), ("0102RDR3,NTRF3", "Again")
@@ -129,6 +130,10 @@ def test_any_cut_of_the_bytes_gives_the_same_records(extra):
             ["@d"],
         ),
         ({"record_start": "a", "line_end": "~"}, "a1~b~\na2~\n", [["a1", "b"], ["a2"]], []),
+        (FRAMED, "H\na\nz\nG\na\nz\nH\na\nz", [["a", "z"]] * 2, ["G", "a\nz"]),
+        (FRAMED, "H\nb\nz\na\nz", [], ["H\nb\nz", "a\nz"]),
+        (FRAMED, "H\na\nz\nF\nb\nz", [["a", "z"]], ["F\nb\nz"]),
+        (FRAMED, "F\nF", [], ["F", "F"]),
         ({"record_lines": 1, "header_start": "H"}, "0\nH\n1\nH bad\n2\n", [["1"]], ["0", "H bad", "2"]),
     ],
 )
@@ -159,7 +164,12 @@ def test_a_format_that_loses_is_asked_about(load):
 def test_an_exception_names_its_line_and_a_mask_hides_the_rest(load):
     registry, source = load(**ARROWS), {"source": {"format": "arrows"}}
     [error] = enrich(source, "a->1\nsecret\n", registry)["errors"]
-    assert re.fullmatch(r"ValueError: .* \(arrows.py, line \d+\)", error["message"]) and error["line"] == 2
+    assert (
+        re.fullmatch(
+            r"it does not fit the format arrows: ValueError: .* \(arrows.py, line \d+\)", error["message"]
+        )
+        and error["line"] == 2
+    )
     masked = source | {"steps": [{"mask": {"fields": ["a"]}}]}
     with pytest.raises(agent.FailedRecords, match="it raises ValueError") as raised:
         agent.read(b"a->1\nsecret\n", pipeline=masked, registry=registry)
@@ -243,7 +253,7 @@ def test_the_service_lists_it_and_outlives_its_hang_and_crash(start, plugins):
 @pytest.mark.parametrize("more", [[], ["--append"]])
 def test_the_writer_lets_no_value_forge_a_record(plugins, tmp_path, more):
     (tmp_path / "p.yaml").write_text("[]")
-    events = b'{"a": 1}\n{"a": "x\\nb->forged"}\n{"a": 3}\n'
+    events = b'{"a": 1}\n{"a": "x\\nb->forged"}\n{"a": "x|b->forged"}\n{"a": 3}\n'
     done = command(
         "--path",
         plugins(**ARROWS),
@@ -257,6 +267,7 @@ def test_the_writer_lets_no_value_forge_a_record(plugins, tmp_path, more):
     )
     assert (tmp_path / "out.arrows").read_text() == "a->1\na->3\n"
     assert done.returncode == 1 and "does not read it back as one record" in done.stderr
+    assert "is not read back whole" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -266,13 +277,14 @@ def test_the_writer_lets_no_value_forge_a_record(plugins, tmp_path, more):
         ('["part=bolt"]', '["part->bolt"]', "nothing in it fails"),
         ('"[a-z]+->"', '"[A-Z]+=>"', "does not start as its signature says"),
         ('"[a-z]+->"', '"."', "signature also fits"),
+        ("text_fields", "text_field", "Did you mean text_fields"),
         ("{name}->{value}", "{name}->{value}!", "is read back as"),
     ],
 )
 def test_check_runs_the_examples(plugins, right, wrong, said):
     assert ARROWS["arrows"].count(right) == 1
     done = command("check", "--path", plugins(**ARROWS | {"arrows": ARROWS["arrows"].replace(right, wrong)}))
-    assert done.returncode == 1 and re.search(f"arrows.Arrows: .*{said}", done.stdout)
+    assert done.returncode == 1 and re.search(f"arrows.Arrows.*{said}", done.stdout)
 
 
 @pytest.mark.parametrize(
@@ -303,3 +315,36 @@ def test_a_built_in_format_goes_with_its_line(tmp_path):
     assert registry.recognizers
     with pytest.raises(PipelineError, match="no format 'xml'"):
         enrich({"source": {"format": "xml"}}, data, registry)
+
+
+def test_a_statement_that_is_cut_short_between_records_fails(extra):
+    cut = statement("1", ("C5,NMSCa", "Fee"), closing=False)
+    for text, emitted in ((cut, 1), (cut + TWO_ACCOUNTS, 5)):
+        result = enrich(MT940, text, extra)
+        assert len(result["events"]) == emitted
+        assert [(each["line"], "no footer" in each["message"]) for each in result["errors"]] == [(1, True)]
+    [error] = enrich(MT940, cut + ":62F:C250314USD1,00", extra)["errors"]
+    assert "the footer is at fault" in error["message"]
+
+
+def test_a_garbled_header_fails_only_its_own_statement(extra):
+    result = enrich(MT940, TWO_ACCOUNTS.replace("007", "Mü").encode("cp1252"), extra)
+    assert [each["account"] for each in result["events"]] == ["DE02"] * 2 and len(result["errors"]) == 3
+
+
+def test_a_format_is_mended_and_then_removed_by_reloads(feeds, plugins, tmp_path):
+    (tmp_path / "in.txt").write_text("a->1\na=2\n")
+    path, ends = ["--path", plugins(**ARROWS), "--reload"], {"from": "in.txt", "to": "out.jsonl"}
+    running = feeds({"source": {"format": "arrows"}}, *path, f=ends)
+    eventually(lambda: running.feed()["waiting_failures"] == 1)
+    plugins(arrows=ARROWS["arrows"].replace("in line.split", 'in line.replace("=", "->").split'))
+    eventually(lambda: running.post("/feeds/f/replay") and len(lines_in(tmp_path / "out.jsonl")) == 2)
+    plugins(formats="")
+    assert "no format 'arrows'" in str(eventually(lambda: running.get("/status").json()["reload_problems"]))
+
+
+def test_json_lines_are_not_added_to_a_file_of_a_format_that_is_not_loaded(plugins, tmp_path):
+    line = ["enrich", "|drop('b')", "--output", "out.arrows", "--append"]
+    command("--path", plugins(**ARROWS), *line, cwd=tmp_path, stdin=b'{"a": 1}')
+    assert "another format than JSON lines" in command(*line, cwd=tmp_path, stdin=b'{"a": 2}').stderr
+    assert (tmp_path / "out.arrows").read_text() == "a->1\n"

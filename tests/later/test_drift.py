@@ -22,7 +22,12 @@ def report_on(pipeline, later, **answers):
     source, batches = checked.read(later.encode() if isinstance(later, str) else later)
     run = Run(checked, source)
     list(map(sampler.note, run.over(batches)))
-    return drift(text, sampler.watched(run.tally), read_answers(answers.items()), checked.environment)
+    return drift(
+        text,
+        sampler.watched(run.tally),
+        read_answers(answers.items(), checked.environment.registry),
+        checked.environment,
+    )
 
 
 @pytest.fixture

@@ -140,3 +140,12 @@ def test_an_input_is_never_replaced_and_no_outage_at_the_start_is_waited_for(pip
         pipeline.write(file, file)
     with pytest.raises(Unavailable):
         pipeline.write(file, "postgresql://127.0.0.1:1/none")
+
+
+def test_a_window_gets_all_the_files_of_a_folder(tmp_path):
+    (inbox := tmp_path / "inbox").mkdir()
+    for second in (1, 2):
+        (inbox / f"{second}.jsonl").write_text(f'{{"ts": "2025-03-01T10:00:0{second}Z"}}\n')
+    pipeline = agent.Pipeline([{"window": {"time": "ts", "size": "1m", "compute": {"n": "count()"}}}])
+    pipeline.write(inbox, tmp_path / "out.jsonl", append=True)
+    assert [each["n"] for each in lines_in(tmp_path / "out.jsonl")] == [2]

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import warnings
 import zipfile
+from collections import Counter
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 
@@ -17,7 +18,8 @@ import yaml
 
 import agent
 from agent.errors import SourceError, UnknownFormatError
-from tests.helpers import workbook
+from agent.library.showing import warnings_in
+from tests.helpers import EXAMPLES, workbook
 from tests.running import command
 
 SPEND = b"""Spend, March
@@ -280,6 +282,9 @@ def test_no_rows_still_have_their_columns():
     [
         (lambda: agent.read("nowhere.csv"), FileNotFoundError, "nowhere.csv"),
         (lambda: agent.read("a,b\n1,2\n"), SourceError, "taken for a path"),
+        (lambda: agent.read(""), SourceError, "path is empty"),
+        (lambda: agent.read(io.TextIOWrapper(io.BytesIO(b"\xe4"), "utf-8")), SourceError, 'with "rb"'),
+        (lambda: agent.scrutinize(SPEND, target=__file__), agent.AgentError, "must be a JSON Schema"),
         (lambda: agent.read(b""), SourceError, "empty"),
         (lambda: agent.read(7), SourceError, "Give a path"),
         (lambda: agent.read("kafka://host/topic"), SourceError, "needs a feed"),
@@ -303,3 +308,55 @@ def test_a_missing_extra_gets_its_install_line():
 def test_pandas_is_not_imported_unasked():
     script = f"import sys, agent; agent.read({SPEND!r}).to_arrow(); sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.usefixtures("short_sample")
+@pytest.mark.parametrize(
+    "data",
+    [
+        ending_in(str, "", "depot,town,staff", *(f"d{n},Bern,{n}" for n in range(50))),
+        json.dumps({"parts": [{"n": n} for n in range(MANY)], "depots": [{"m": 1}, {"m": 2}]}).encode(),
+        b"<all>" + b"<part><n>1</n></part>" * MANY + b"<depot><m>1</m></depot>" * 9 + b"</all>",
+    ],
+    ids=["csv", "json", "xml"],
+)
+def test_another_table_past_the_sample_is_not_dropped_in_silence(data):
+    with pytest.warns(agent.DataWarning, match="Beyond the sample, data .* was set aside"):
+        assert len(agent.read(data)) == MANY
+
+
+@pytest.mark.usefixtures("short_sample")
+def test_a_number_past_the_sample_is_not_taken_for_text():
+    with pytest.warns(agent.DataWarning, match="v has values of several kinds"):
+        rows = rows_of(b'{"v": "a"}\n' * MANY + b'{"v": "7"}\n{"v": 7}\n')
+    assert [rows[place]["v"] for place in (0, -2, -1)] == ['"a"', '"7"', "7"]
+
+
+@pytest.mark.usefixtures("short_sample")
+def test_an_encoding_that_shows_only_past_the_sample():
+    with pytest.warns(agent.OpenQuestion, match="read as cp1252"):
+        assert rows_of(ending_in(str) + "Müller Söhne,1\n".encode("cp1252"))[-1]["name"] == "Müller Söhne"
+
+
+@pytest.mark.usefixtures("short_sample")
+def test_one_late_date_among_many_settles_their_order():
+    data = ending_in(lambda n: f"{n % 12 + 1:02}/{n // 12 % 12 + 1:02}/{2000 + n // 144}", "part,25/01/2024")
+    assert rows_of(data)[1]["x"] == date(2000, 1, 2)
+
+
+def test_a_leap_second_fails_with_a_way_to_keep_it():
+    data = b"t,n\n2016-12-31T23:59:59Z,1\n2016-12-31T23:59:60Z,2\n2017-01-01T00:00:00Z,3\n"
+    with pytest.raises(agent.FailedRecords, match=r"(?s)has a leap second.*'type.COLUMN': 'text'"):
+        agent.read(data)
+    assert len(agent.read(data, answers={"type.t": "text"})) == 3
+
+
+def test_a_logs_params_are_a_struct():
+    table = agent.read(EXAMPLES / "orders.log")
+    assert table.to_polars()["params"].struct.field("order")[0] == 7084
+
+
+def test_a_step_of_several_fields_is_no_obstacle_to_the_warnings():
+    report = agent.scrutinize(SPEND)
+    report["pipeline"]["steps"].append({"params": {"field": ["detail", "message"]}})
+    assert warnings_in(report, Counter()) == []

@@ -133,7 +133,7 @@ def test_a_containers_records_are_whole_however_the_bytes_come(seed):
     assert sorted(event["message"] for event in events) == sorted(line for _, line, _, _ in records)
     by_line = {line: fields for _, line, fields, _ in records}
     assert all(event.get("params") == by_line[event["message"]].get("params") for event in events)
-    reader, size = source_of(report["source"]).reader(Limits()), random.randrange(1, 200)
+    reader, size = source_of(report["source"], None).reader(Limits()), random.randrange(1, 200)
     batches = [batch for at in range(0, len(data), size) for batch in reader.feed(data[at : at + size])]
     batches += reader.feed(b"", final=True)
     assert [event["message"] for batch in batches for event in batch.events] == [e["message"] for e in events]

@@ -170,7 +170,7 @@ def test_a_key_called_line_or_layout_does_not_fail_its_record():
 
 
 def test_a_pause_does_not_part_a_containers_line():
-    reader = source_of({"format": "cri"}).reader(Limits())
+    reader = source_of({"format": "cri"}, None).reader(Limits())
     batches = [*reader.feed(b"2024-03-14T09:15:03Z stdout P at -\n"), reader.flush()]
     batches += reader.feed(b"2024-03-14T09:15:03Z stdout F 18.5\n", final=True)
     assert [event["message"] for batch in batches for event in batch.events] == ["at -18.5"]

@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 
 from msgspec.structs import replace
 
+from agent.connectors.known import SHIPPED
 from agent.errors import Unavailable
 from agent.limits import Limits
 from agent.pipeline import Environment
@@ -27,7 +28,7 @@ class Hosted:
         self.folder, self.pipelines, self.state = folder, pipelines, UnsteadyState(Fate())
         folder.mkdir(exist_ok=True)
         (folder / "feeds.json").write_text(json.dumps({"f": {"pipeline": "p"} | options}))
-        [feed] = read_feeds(folder / "feeds.json", folder / "state", Limits())
+        [feed] = read_feeds(folder / "feeds.json", folder / "state", Limits(), SHIPPED)
         feed = replace(feed, routes=with_ids(feed.routes, self.state, feed.owner)[0])
         self.parts = [feed, *(replace(feed, route=each) for each in feed.routes if each.id)]
         self.table, self._engines = FailureTable(self.state, feed.owner), {}

@@ -120,7 +120,7 @@ def test_any_other_bytes_are_accounted_for_unless_they_are_not_text(data, start)
 
 
 def read(pieces, source):
-    reader = source_of(source).reader(Limits())
+    reader = source_of(source, None).reader(Limits())
     batches = [batch for piece in pieces for batch in reader.feed(piece)] + list(reader.feed(b"", final=True))
     return [
         [item for batch in batches for item in getattr(batch, name)]

@@ -29,7 +29,7 @@ UNKNOWN = {
 def test_the_report_says_why_and_its_pipeline_gives_whole_lines(why):
     report, result = through(UNKNOWN[why])
     assert (report["known"], why in report["summary"]) == (False, True)
-    assert any("plugins.md" in warning for warning in report["warnings"])
+    assert any("own-formats.md" in warning for warning in report["warnings"])
     assert result["events"] == [{"line": line} for line in UNKNOWN[why].splitlines() if line]
 
 

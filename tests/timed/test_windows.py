@@ -51,6 +51,7 @@ def computed(expression, values):
         ("sum(sum(temp))", [[1, 2], [3]], 6),
     ],
 )
+@pytest.mark.usefixtures("numbers_as_steps_leave_them")
 def test_aggregates(expression, values, result):
     found = computed(expression, values)
     assert (found, type(found)) == (result, type(result))

@@ -7,7 +7,7 @@ from agent.connectors.plugged.session import Session
 from agent.engine.outputs import BatchId, Buffered, Output, RemembersBatches
 from agent.errors import Misfit
 from agent.schema import Schema
-from agent.schema.cells import Refused, refused_by
+from agent.schema.cells import Refused
 from agent.values import jsontext
 from agent.values.addresses import Address
 from agent.values.columns import Events
@@ -48,8 +48,16 @@ class _Plugged(Buffered[Event]):
         return self._session.run(partial(self._sent, written, batch)) if written else {}
 
     def _sent(self, written: list[Event], batch: BatchId, output: sdk.Output) -> Refused:
-        refused = refused_by(lambda events: output.send(jsontext.copy_of(events), batch), written)
-        return {place: self._without_secrets(why) for place, why in refused.items()}
+        """Each half has a sender of its own, as an output may take a batch's id for the key of its events."""
+        try:
+            output.send(jsontext.copy_of(written), batch)
+        except Misfit as misfit:
+            if not (half := len(written) // 2):
+                return {0: self._without_secrets(misfit)}
+            first = self._sent(written[:half], batch._replace(sender=f"{batch.sender}.1"), output)
+            second = self._sent(written[half:], batch._replace(sender=f"{batch.sender}.2"), output)
+            return first | {half + place: why for place, why in second.items()}
+        return {}
 
     def _without_secrets(self, misfit: Misfit) -> Misfit:
         address = self._session.address

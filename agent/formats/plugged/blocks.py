@@ -67,6 +67,9 @@ class Cutter:
             self.open.size += len(line) + 1
             if self._is_complete(self.open):
                 yield self._taken(self.open, Kind.RECORD)
+            elif line.strip() and matches(self._end, line) and len(self.open.lines) > 1:
+                # A record whose start is damaged must not vanish into a header or a footer.
+                yield self._taken(self.open, Kind.STRAY)
 
     def finish(self) -> Iterator[Block]:
         """The end of the file serves as the blank line that ends a record."""

@@ -6,10 +6,10 @@ from itertools import dropwhile
 from typing import ClassVar
 
 from agent.errors import SourceError
-from agent.formats.abilities import Uncuttable
+from agent.formats.abilities import Mendable, Uncuttable
 from agent.formats.format import CouldWin, Reading
 from agent.formats.plugged.blocks import matches
-from agent.formats.plugged.reader import PluggedReader
+from agent.formats.plugged.reader import PluggedReader, misfit_opening
 from agent.formats.reader import Records, split_lines
 from agent.formats.sample import Sample
 from agent.limits import Limits
@@ -20,7 +20,7 @@ from agent.sdk import LineFormat, RecordFormat
 _CHARACTERS_SEEN = 1 << 16
 
 
-class Plugged(Uncuttable):
+class Plugged(Uncuttable, Mendable):
     """Each user's format has a subclass. This class itself stands for a format that is not loaded."""
 
     announces_itself = True
@@ -58,11 +58,15 @@ class Plugged(Uncuttable):
             )
         return PluggedReader(self.plugin, self.registry, self.decoder(), limits)
 
+    def is_fault_of_its_code(self, message: str) -> bool:
+        return misfit_opening(self.format) in message
+
     def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
         """Each by itself, so that none is taken for a part of the one before. A header may be what has failed."""
         source, out = self.model_copy(update={"encoding": "utf-8"}), Records()
         for text in texts:
             reader = source.reader(limits)
+            reader.checks_footers = False
             if header and header != text:
                 reader.skim(_encoded(header), final=True)
             for records in reader.feed(_encoded(text), final=True):

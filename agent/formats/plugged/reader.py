@@ -1,7 +1,8 @@
 """The reader of a user's format."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, cast
 
 from agent.errors import Misfit
 from agent.formats.plugged.blocks import Block, Cutter, Kind
@@ -15,10 +16,31 @@ from agent.values import jsontext
 from agent.values.jsontext import Event
 from agent.values.plain import plain
 
+_NO_HEADER = Misfit.without_values("the record stands under no header")
+_NO_FOOTER = Misfit.without_values("the header has no footer, so some of its records may be missing")
 _FAULTS = {
     Kind.CUT_SHORT: "starts a record that has no end",
     Kind.STRAY: "starts no record, and is part of none",
+    Kind.FOOTER: "starts a footer, and no header has come",
 }
+
+
+@dataclass
+class _Section:
+    """A header and its records so far."""
+
+    fields: Event | Misfit
+    text: str = ""
+    line: int | None = None
+    records: list[Any] = field(default_factory=list)
+    """They are kept only for a footer's check."""
+    size: int = 0
+    is_sound: bool = True
+
+
+def misfit_opening(name: str) -> str:
+    """Is in the reason for each record that the format's own code has failed."""
+    return f"it does not fit the format {name}"
 
 
 class PluggedReader(LineReader):
@@ -30,13 +52,20 @@ class PluggedReader(LineReader):
         super().__init__(decoder, limits)
         self._plugin, self._registry, self._cutter = plugin, registry, Cutter(plugin)
         self.line_end = plugin.line_end
-        self._header_fields: Event | Misfit = {}
-        self._leave_header()
+        self._has_headers = getattr(plugin, "header_start", None) is not None
+        self.checks_footers = getattr(type(plugin), "check_footer", None) not in (
+            None,
+            RecordFormat.check_footer,
+        )
+        """False for records that are read again by themselves."""
+        self._section, self._awaits_a_header = self._no_section(), self._has_headers
 
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
         self._registry.announce(f"the format {class_name(type(self._plugin))}")
         for block in self._blocks(lines, final):
             self._take_block(block, out)
+        if final:
+            self._miss_the_footer(out)
         self._registry.announce("")
         if held := self._cutter.open:
             self.limits.check("max_body", held.size, f"The record at line {held.number}")
@@ -56,61 +85,105 @@ class PluggedReader(LineReader):
         if block.kind is Kind.RECORD:
             self._take_record(block, text, out)
         elif block.kind is Kind.HEADER:
-            self.declare(text, out)
-            self._header_fields = self._read_header(block.lines)
-            if isinstance(self._header_fields, Misfit):
-                out.fail(text, self._header_fields, line=block.number)
+            self._take_header(block, text, out)
+        elif block.kind is Kind.FOOTER and not self._awaits_a_header:
+            self._take_footer(block, text, out)
         elif block.kind in _FAULTS:
             out.fail(text, Misfit.of_line(block.number, _FAULTS[block.kind]), line=block.number)
+            self._section.is_sound = False
+            if block.kind is Kind.STRAY and self._has_headers:  # it may be a header that is damaged
+                self._end_section(out)
         else:
             out.put_aside(block.number, text, block.kind.value)
-            if block.kind is Kind.FOOTER and self.header:
-                self.declare("", out)
-                self._leave_header()
 
-    def _leave_header(self) -> None:
-        if isinstance(self._plugin, RecordFormat) and self._plugin.header_start is not None:
-            self._header_fields = Misfit.without_values("the record stands under no header")
+    def _no_section(self) -> _Section:
+        return _Section(_NO_HEADER if self._has_headers else {})
 
-    def _read_header(self, lines: list[str]) -> Event | Misfit:
+    def _end_section(self, out: Records) -> None:
+        self._section = self._no_section()
+        if self.header:
+            self.declare("", out)
+
+    def _miss_the_footer(self, out: Records) -> None:
+        section = self._section
+        if self.checks_footers and section.line and not isinstance(section.fields, Misfit):
+            out.fail(section.text, _NO_FOOTER, line=section.line)
+            section.line = None
+
+    def _take_header(self, block: Block, text: str, out: Records) -> None:
         assert isinstance(self._plugin, RecordFormat)
-        fields = self._called(self._plugin.read_header, lines, dict)
-        return fields.after("the header cannot be read: ") if isinstance(fields, Misfit) else fields
+        self._miss_the_footer(out)
+        garbled = self.decoder.fault(text)
+        fields = garbled or self._called(self._plugin.read_header, block.lines)
+        if isinstance(fields, Misfit):
+            fields = fields.after("the header cannot be read: ")
+        self._section, self._awaits_a_header = _Section(fields, text, block.number), False
+        self.declare("" if garbled else text, out)
+        if isinstance(fields, Misfit):
+            out.fail(text, fields, line=block.number)
+
+    def _take_footer(self, block: Block, text: str, out: Records) -> None:
+        """If a record above it has failed, its totals are bound to differ."""
+        plugin, section, verdict = self._plugin, self._section, None
+        if self.checks_footers and section.is_sound and not isinstance(header := section.fields, Misfit):
+            check = cast(RecordFormat, plugin).check_footer
+            verdict = self._called(
+                lambda lines: check(lines, dict(header), section.records) or {}, block.lines
+            )
+        if isinstance(verdict, Misfit):
+            out.fail(text, verdict.after("the footer is at fault: "), line=block.number)
+        else:
+            out.put_aside(block.number, text, Kind.FOOTER.value)
+        self._end_section(out)
 
     def _take_record(self, block: Block, text: str, out: Records) -> None:
-        plugin, header = self._plugin, self._header_fields
-        if isinstance(header, Misfit) or self.skimming:
-            event = header
-        elif isinstance(plugin, LineFormat):
-            event = self._called(plugin.read, text, self._as_event)
-        else:
-            event = self._called(lambda lines: plugin.read(lines, dict(header)), block.lines, self._as_event)
+        section = self._section
+        fields = self._fields_of(block, text)
+        event = fields if isinstance(fields, Misfit) else self._as_event(fields)
         if isinstance(event, Misfit):
             out.fail(text, event, line=block.number)
-        else:
-            out.add(text, event, block.number)
+            section.is_sound = False
+            return
+        out.add(text, event, block.number)
+        if self.checks_footers:
+            section.records.append(fields)
+            section.size += block.size
+            self.limits.check(
+                "max_body", section.size, f"What stands above line {block.number} with no footer"
+            )
 
-    def _called(
-        self, read: Callable[[Any], Any], given: Any, convert: Callable[[Any], Event]
-    ) -> Event | Misfit:
-        name = self._plugin.name
+    def _fields_of(self, block: Block, text: str) -> Event | Misfit:
+        plugin, header = self._plugin, self._section.fields
+        if isinstance(header, Misfit):
+            return header
+        if self.skimming and not self.checks_footers:
+            return {}
+        if isinstance(plugin, LineFormat):
+            return self._called(plugin.read, text)
+        return self._called(lambda lines: plugin.read(lines, dict(header)), block.lines)
+
+    def _called(self, read: Callable[[Any], Any], given: Any) -> Event | Misfit:
+        opening = misfit_opening(self._plugin.name)
         try:
             fields = in_this_process(read, given)
-            if fields is None:
-                return Misfit.without_values(f"it does not fit the format {name}")
-            if not isinstance(fields, Mapping):
-                return Misfit.without_values(
-                    f"the format {name} gave a {type(fields).__name__}, and not a dict"
-                )
-            return convert(fields)
         except FAULTS as error:
-            return as_misfit(error, type(self._plugin).__module__)
+            return as_misfit(error, type(self._plugin).__module__).after(f"{opening}: ")
+        if isinstance(fields, Mapping):
+            return dict(fields)
+        return Misfit.without_values(
+            opening
+            if fields is None
+            else f"{opening}: its code gave a {type(fields).__name__}, and not a dict"
+        )
 
-    def _as_event(self, fields: Mapping[str, Any]) -> Event:
+    def _as_event(self, fields: Event) -> Event | Misfit:
         """By way of JSON, so that its numbers have the types that any other reader's have."""
-        event: Event = jsontext.decode(jsontext.encode(plain(fields)))
+        try:
+            event: Event = jsontext.decode(jsontext.encode(plain(fields)))
+        except (*jsontext.ENCODE_ERRORS, Misfit) as error:
+            return as_misfit(error, "agent.").after(f"{misfit_opening(self._plugin.name)}: ")
         if jsontext.depth_of(event) > self.limits.max_depth:
-            raise Misfit.without_values(
+            return Misfit.without_values(
                 f"the record is nested too deeply. {self.limits.describe('max_depth')}"
             )
         return event

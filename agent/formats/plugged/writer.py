@@ -1,5 +1,9 @@
 """Writing events in a user's format."""
 
+import re
+from collections.abc import Iterator
+from typing import Any
+
 from agent.errors import Misfit
 from agent.formats.plugged.format import Plugged
 from agent.limits import Limits
@@ -9,9 +13,11 @@ from agent.values import jsontext
 from agent.values.columns import Events
 from agent.values.jsontext import Event
 
+_HARMLESS = re.compile(r"[\w .:+-]*")  # a format may well write these in its own way, as it does dates
+
 
 class PluggedWriter:
-    """A value may hold a line break, say, and must not forge a record. So each record is read back."""
+    """A value may hold a line break or a separator, and must forge no record or field. So each record is read back."""
 
     def __init__(self, kind: type[Plugged]) -> None:
         self._plugin, self._source = kind.plugin, kind.model_construct(format=kind.plugin.name)
@@ -33,4 +39,20 @@ class PluggedWriter:
         batches = list(self._source.read(data * 2, self._limits))
         if any(each.faults for each in batches) or sum(len(each.inputs) for each in batches) != 2:
             raise Misfit.without_values(f"the format {self._plugin.name} does not read it back as one record")
+        again = list(_texts_in(next(each for batch in batches for each in batch.events)))
+        for value in _texts_in(event):
+            if (
+                not _HARMLESS.fullmatch(value)
+                and value in text
+                and not any(value.strip() in each for each in again)
+            ):
+                raise Misfit.of_value(value, f"is not read back whole by the format {self._plugin.name}")
         return data
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(item)

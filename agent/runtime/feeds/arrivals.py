@@ -1,11 +1,13 @@
 """Inputs for what comes unasked: a broker's or a port's messages, and requests."""
 
-from agent.connectors.contract import POSITION, Messages, Receiver
+from agent.connectors.contract import MOST_MESSAGES, POSITION, Messages, Receiver
+from agent.connectors.plugged.input import PolledReceiver
 from agent.engine.inputs import Delivery, Idle, Input
 from agent.formats.reader import numbered
 from agent.pipeline import Pipeline
 from agent.pipeline.state.contract import Entries
 from agent.runtime.feeds.reading import Posted, Unwrapper
+from agent.runtime.workers.messages import Suspicion
 
 _RECORDS = "records"  # so far; failures are numbered on from there
 
@@ -51,6 +53,12 @@ class MessageInput(Input):
 
 class PolledInput(MessageInput):
     """Its receiver is its own, and lasts only as long as its engine."""
+
+    _receiver: PolledReceiver
+
+    def heed(self, suspicion: Suspicion | None) -> None:
+        self._receiver.most_messages = 1 if suspicion else MOST_MESSAGES
+        self._receiver.gives_up = suspicion.gives_up if suspicion else None
 
     def close(self) -> None:
         self._receiver.close()

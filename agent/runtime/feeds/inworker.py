@@ -15,7 +15,7 @@ from agent.engine.store import Database
 from agent.errors import AgentError, Busy, Unavailable
 from agent.pipeline import Environment, Outcome
 from agent.pipeline.tally import Tally, counts_text
-from agent.runtime.feeds.arrivals import RequestInput
+from agent.runtime.feeds.arrivals import PolledInput, RequestInput
 from agent.runtime.feeds.engines import Engines, Purpose, Started
 from agent.runtime.feeds.feed import Feed
 from agent.runtime.feeds.folders import FolderInput
@@ -26,7 +26,7 @@ from agent.runtime.states import feed_owner
 from agent.runtime.waiting.replay import ReplayInput
 from agent.runtime.waiting.requests import Replay
 from agent.runtime.watching.files import note_file
-from agent.runtime.workers.messages import Ran, Turn, Turned
+from agent.runtime.workers.messages import Ran, Suspicion, Turn, Turned
 
 log = logging.getLogger("agent.feed")
 
@@ -95,6 +95,8 @@ class HostedFeed:
 
     def _follow(self, turn: Turn, engine: Engine, source: Input) -> Turned:
         self._engines.handed.messages = turn.arrival if isinstance(turn.arrival, Messages) else Messages()
+        if isinstance(source, PolledInput):
+            source.heed(turn.arrival if isinstance(turn.arrival, Suspicion) else None)
         try:
             done = self._step(engine)
         except Unavailable:

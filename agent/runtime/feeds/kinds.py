@@ -9,9 +9,10 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from agent.connectors.contract import POSITION, Messages, Receiver, Subscriber
+from agent.connectors.contract import MOST_MESSAGES, POSITION, Messages, Receiver, Subscriber
 from agent.connectors.known import Connectors, open_receiver
 from agent.connectors.names import is_a_users, is_live
+from agent.connectors.plugged.input import READING
 from agent.engine.engine import WRITING
 from agent.engine.retry import Stopped
 from agent.errors import AgentError, Refusal, Unavailable
@@ -20,7 +21,7 @@ from agent.runtime.feeds.reading import Posted, is_senders_fault
 from agent.runtime.feeds.supervisor import FIRST_LOOK, LAST_LOOK, Supervisor, TakeTurn
 from agent.runtime.routes.registry import with_ids
 from agent.runtime.states import StateFolder
-from agent.runtime.workers.messages import Turned
+from agent.runtime.workers.messages import Suspicion, Turned
 from agent.runtime.workers.pool import WorkerLost
 
 log = logging.getLogger("agent.feed")
@@ -110,8 +111,31 @@ class PolledFeed(Supervisor):
 
     backlog_unit = "messages"
 
+    _suspects = _strikes = (
+        0  # the messages that are still to go one at a time; the workers that the next has ended
+    )
+    _fault = ""
+
     def _work(self) -> None:
-        self._sleep(self._retry(self._turn).idle_seconds)
+        turned = self._retry(self._turn_unless_fatal)
+        self._suspects, self._strikes = 0 if turned.idle_seconds else max(0, self._suspects - 1), 0
+        self._sleep(turned.idle_seconds)
+
+    def _is_behind(self) -> bool:
+        """So no timer runs, and no message is blamed for one."""
+        return self._suspects > 0
+
+    def _turn_unless_fatal(self) -> Turned:
+        """A message that hangs or ends the worker is found by running each alone, and then fails."""
+        suspicion = Suspicion(self._fault if self._strikes > _STRIKES else None) if self._suspects else None
+        with self.status.watching("delivery"):
+            try:
+                return self._waited_for(suspicion)
+            except Refusal as error:
+                if _may_be_of_a_message(error):
+                    self._suspects, self._strikes = self._suspects or MOST_MESSAGES, self._strikes + 1
+                    self._fault = _fault_after(error)
+                raise
 
 
 class MessageFeed(Supervisor):
@@ -170,16 +194,14 @@ class MessageFeed(Supervisor):
             self._deliver(messages.only(range(count // 2)))
             self._deliver(messages.only(range(count // 2, count)))
         else:
-            fault = f"the message could not be run: {str(lost).partition('. ')[0].rstrip('.')}"
-            self._deliver(messages if strikes > 1 else messages.given_up(fault), strikes - 1)
+            self._deliver(messages if strikes > 1 else messages.given_up(_fault_after(lost)), strikes - 1)
 
     def _turn_unless_fatal(self, messages: Messages) -> Refusal | None:
         with self.status.watching("delivery"):
             try:
                 self._waited_for(messages)
             except Refusal as error:
-                is_fatal = error.activity != WRITING if isinstance(error, WorkerLost) else error.status == 500
-                if is_fatal and messages.payloads and not messages.is_given_up:
+                if _may_be_of_a_message(error) and messages.payloads and not messages.is_given_up:
                     return error
                 raise
         return None
@@ -191,6 +213,16 @@ class MessageFeed(Supervisor):
             status.note_success("receipt")
         elif status.problems.get("receipt") != receiver.problem:
             status.note_problem("receipt", receiver.problem)
+
+
+def _may_be_of_a_message(error: Refusal) -> bool:
+    if isinstance(error, WorkerLost):
+        return error.activity != WRITING and not error.activity.startswith(READING)
+    return error.status == 500
+
+
+def _fault_after(error: Refusal) -> str:
+    return f"the message could not be run: {str(error).partition('. ')[0].rstrip('.')}"
 
 
 def supervisor_of(

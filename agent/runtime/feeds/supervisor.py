@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from agent.connectors.contract import Messages, Receiver
+from agent.connectors.contract import Receiver
 from agent.connectors.targets import shown_target
 from agent.engine.retry import Retry, Stopped
 from agent.errors import AgentError, Unavailable, is_only_busy
@@ -182,10 +182,10 @@ class Supervisor(ABC):
         with self.status.watching(self._part):
             return self._waited_for(None)
 
-    def _waited_for(self, messages: Messages | None) -> Turned:
+    def _waited_for(self, arrival: Arrival) -> Turned:
         async def in_turn() -> Turned:
             async with self._lock:
-                return await self._take_turn(self.feed, messages, [], self._is_behind())
+                return await self._take_turn(self.feed, arrival, [], self._is_behind())
 
         self._note_backlog()
         self._needs_a_turn.clear()

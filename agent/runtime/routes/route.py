@@ -9,7 +9,7 @@ from msgspec import Struct
 from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic import Field as Option
 
-from agent.connectors.names import brokers_of, is_live
+from agent.connectors.names import brokers_of, is_a_users, is_live
 from agent.connectors.tables.options import USUAL_TABLE
 from agent.connectors.targets import Target, is_http, is_sqlite, shown_target
 from agent.errors import AgentError
@@ -97,5 +97,7 @@ def place_of_output(name: str) -> str:
         table = options.get("table", USUAL_TABLE).lower() if is_sqlite(name) else ""
         return repr([str(Path(path).resolve()), table])
     address = Address.of(name)
+    if is_a_users(name):
+        return repr([str(address), address.particulars()])
     where = [address.options.get(each) for each in ("schema", "host", "port", "dbname", "options")]
     return repr([sorted(brokers_of(address)), address.path, address.options.get("table", USUAL_TABLE), where])

@@ -7,6 +7,7 @@ from typing import Any
 
 from agent.errors import LimitError, SourceError
 from agent.formats import JSON_EVENTS, Format, Records
+from agent.formats.abilities import Mendable
 from agent.formats.keys import source_of
 from agent.formats.reader import SETTLED, FromFile
 from agent.formats.resend import read_again, would_keep_the_same
@@ -98,9 +99,10 @@ class Rereader:
         is_garbled = first.encoding != today.encoding and not (has_its_bytes or str(resent.record).isascii())
         if is_garbled or not would_keep_the_same(first, today):
             return _FOUND_OTHERWISE
+        may_be_mended = isinstance(first, Mendable) and first.is_fault_of_its_code(row.entry["message"])
         if (
             row.recall.is_unread
-            and not has_its_bytes
+            and not (has_its_bytes or may_be_mended)
             and any(each.places() for each in self._read([pair], first))
         ):
             return _NOT_ITS_OWN_FAULT

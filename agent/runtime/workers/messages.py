@@ -16,7 +16,15 @@ from agent.runtime.feeds.feed import Feed
 from agent.runtime.feeds.reading import Posted
 from agent.runtime.waiting.requests import Replay, Replayed
 
-Arrival = Messages | Posted | Replay | None
+
+class Suspicion(Struct, tag=True):
+    """For a user's input, after a worker was lost: its messages are to be run one at a time."""
+
+    gives_up: str | None = None
+    """If given, why the next one is to fail without being run."""
+
+
+Arrival = Messages | Posted | Replay | Suspicion | None
 
 
 class Message(Struct, tag=True):

@@ -196,7 +196,7 @@ def _source_questions(files: list[SampleFile]) -> list[Question]:
     for file in files:
         is_as_detected = file.source.keys.get("columns") == file.detection.source.keys.get("columns")
         detection = file.detection if is_as_detected else replace(file.detection, trials=[], questions=[])
-        for question in source_questions(file.data, detection, file.options.source):
+        for question in source_questions(file.data, detection, file.options):
             first_choices = question.choices[: 1 if "encoding" in question.choices[0].query else None]
             key = repr([question.text, [choice.query for choice in first_choices]])
             alike.setdefault(key, (question, []))[1].append(file.name)

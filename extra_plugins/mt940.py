@@ -12,9 +12,9 @@ TRANSACTION = re.compile(
 )
 
 
-def tags_in(lines, known=r"\d\d[A-Z]?|NS"):
+def tags_in(lines):
     """Each tag, such as `:25:`, with its text. A tag that repeats goes on with its text."""
-    _, *parts = re.split(f"(?m)^:({known}):", "\n".join(map(str.rstrip, lines)))
+    _, *parts = re.split(r"(?m)^:(\w\w[A-Z]?):", "\n".join(map(str.rstrip, lines)))
     tags = {}
     for tag, text in zip(parts[::2], parts[1::2], strict=True):
         tags[tag] = f"{tags.get(tag, '')}\n{text}".strip()
@@ -51,7 +51,7 @@ class Mt940(RecordFormat):
         }
 
     def read(self, lines, header):
-        tags = tags_in(lines, "6[0-5][FM]?|86|NS")  # a description's line may start as :15: does
+        tags = tags_in(lines)
         found = TRANSACTION.fullmatch(tags.pop("61"))
         if not found or tags.keys() - {"86", "NS"}:
             return None

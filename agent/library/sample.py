@@ -65,7 +65,9 @@ class GrowingSample:
         if unseen := [name for name in found.inputs if name not in self._starts]:
             self._add(spread(unseen, _MOST_FILES))
             return True
-        if garbled := [name for name in found.undecoded if not self._rests[name].undecoded]:
+        if garbled := [
+            name for name in found.undecoded.keys() - found.beyond_ascii if not self._rests[name].undecoded
+        ]:
             for name in garbled:
                 self._rests[name].undecoded = found.undecoded[name]
             return True

@@ -6,14 +6,17 @@ from html import escape
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
+from agent.schema.census import Census
+from agent.schema.paths import Path, path_text
 from agent.values import jsontext
 from agent.values.printable import printable
-from agent.values.words import counted
+from agent.values.words import counted, some_of
 
 VALUES_SHOWN = 3
 
 _LONGEST_VALUE, _COLUMNS_SHOWN = 40, 100
 _MAY_BE_DATA = ("another table", "envelope")
+_FIELDS_NAMED = 10
 _LEFT_OUT = "was left out"
 
 Report = dict[str, Any]
@@ -109,8 +112,29 @@ def warnings_in(report: Report, set_aside: Counter[str]) -> list[str]:
     ]
 
 
-def why_it_is_json(column: str) -> str:
-    return printable(f"{column} has values of several kinds, so the column holds each as JSON text.")
+def warnings_of_mixed(census: Census) -> list[str]:
+    fields = list(_fields_in(census, ()))
+    kinds = {
+        "have values of several kinds, and hold each as JSON text": [
+            path for path, each in fields if each.has_non_objects
+        ],
+        "are text, and have had other values, which they hold as text": [
+            path for path, each in fields if each.has_non_texts
+        ],
+    }
+    return [
+        printable(f"These fields {what}: {some_of(list(map(path_text, paths)), _FIELDS_NAMED)}.")
+        for what, paths in kinds.items()
+        if paths
+    ]
+
+
+def _fields_in(census: Census, path: Path) -> Iterator[tuple[Path, Census]]:
+    yield path, census
+    for name, member in census.members.items():
+        yield from _fields_in(member, (*path, name))
+    if census.item:
+        yield from _fields_in(census.item, (*path, None))
 
 
 def _why_it_stays_text(column: dict[str, Any]) -> str:

@@ -3,7 +3,7 @@
 import tempfile
 import threading
 import weakref
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -30,25 +30,24 @@ class _Stored(NamedTuple):
 class ArrowSpool(Buffered[pa.Table]):
     """Each batch has the types that were wide enough when it came. It gets the final ones when it is read."""
 
-    def __init__(self, schema: Schema, open_kinds: Collection[str] = ()) -> None:
-        """The fields of `open_kinds` get their types from their values, whatever the schema says."""
+    def __init__(self, schema: Schema) -> None:
         super().__init__()
-        self._census, self.rows = Census.of(schema), 0
-        self._census.leave_open(open_kinds)
+        self.census, self.rows = Census.of(schema), 0
+        self.census.leave_mixed_open()
         self._stored: list[_Stored] = []
         self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
         self._lock = threading.Lock()  # a query engine reads from its own threads
         weakref.finalize(self, self._file.close)
 
     def write(self, events: Events) -> Refused:
-        if (table := table_if_it_fits(events, self._census, tight_decimal)) is not None:
+        if (table := table_if_it_fits(events, self.census, tight_decimal)) is not None:
             self.written.append(table)
             return {}
-        taken, refused = self._census.admit(events)
+        taken, refused = self.census.admit(events)
         # Sparse events take far more room as columns.
         size = len(events) if isinstance(taken, Columns) else BATCH_RECORDS
         for start in range(0, len(taken), size):
-            self.written.append(arrow_table(taken[start : start + size], self._census, tight_decimal))
+            self.written.append(arrow_table(taken[start : start + size], self.census, tight_decimal))
         return refused
 
     def send(self, written: list[pa.Table], batch: BatchId) -> None:
@@ -59,16 +58,12 @@ class ArrowSpool(Buffered[pa.Table]):
             self.rows += rows.num_rows
 
     @property
-    def mixed_columns(self) -> list[str]:
-        return [name for name, member in self._census.members.items() if member.has_non_objects]
-
-    @property
     def schema(self) -> pa.Schema:
         return pa.schema(_for_frames(field) for field in self._own_schema)
 
     @property
     def _own_schema(self) -> pa.Schema:
-        return arrow_table([], self._census, tight_decimal).schema
+        return arrow_table([], self.census, tight_decimal).schema
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         own, wanted = self._own_schema, self.schema

@@ -32,6 +32,8 @@ class Surprises:
         """By the names of their files."""
         self.undecoded = defaultdict[str | None, bytes](bytes)
         """Likewise, the bytes of records that do not fit the encoding."""
+        self.beyond_ascii = set[str | None]()
+        """The files in which other records bear the encoding out."""
         self._last: dict[str | None, Excerpt] = {}
         self._reasons, self._values = (
             Counter[str](),
@@ -42,6 +44,9 @@ class Surprises:
     def note(self, outcome: Outcome) -> None:
         if all((each.provenance.name or STANDARD_INPUT) in self._whole for each in outcome.excerpts):
             return
+        for records, provenance in outcome.excerpts:
+            if not all(map(str.isascii, map(str, records.inputs))):
+                self.beyond_ascii.add(provenance.name)
         for each in outcome.failed:
             self._reasons[each.failure.redacted] += 1
             self._keep(each.record, outcome, has_room=self._reasons[each.failure.redacted] <= _OF_ONE_REASON)

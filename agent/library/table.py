@@ -35,7 +35,7 @@ class Table:
     def __init__(
         self, pipeline: Pipeline, files: list[GivenFile], on_outcome: Callable[[Outcome], None] | None = None
     ) -> None:
-        """`agent.read` makes it, by running the files through the pipeline. `on_outcome` is for one that it wrote."""
+        """`agent.read` makes it, by running the files through the pipeline."""
         with needing("arrow", "agent.read"):
             from agent.library.spool import ArrowSpool
 
@@ -43,7 +43,7 @@ class Table:
         """The pipeline that has read the rows, as plain data."""
         self.report: dict[str, Any] | None = None
         """What `agent.scrutinize` says of the data. None if the pipeline was given."""
-        self._spool = ArrowSpool(pipeline.schema, ("mixed", "text") if on_outcome else ("mixed",))
+        self._spool = ArrowSpool(pipeline.schema)
         self._failures, self._set_aside, self._reasons = FailureLog(pipeline.masks), Entries(), Counter[str]()
         outputs = Outputs(self._spool)
         with closing(input_files(pipeline, files, outputs, None, as_one_load=False)) as opened:
@@ -63,7 +63,7 @@ class Table:
 
     def _doubts(self) -> list[str]:
         of_the_sample = showing.warnings_in(self.report, self._reasons) if self.report else []
-        return [*of_the_sample, *self._warnings, *map(showing.why_it_is_json, self._spool.mixed_columns)]
+        return [*of_the_sample, *self._warnings, *showing.warnings_of_mixed(self._spool.census)]
 
     def vetted(self, errors: Errors) -> Self:
         """Raises for what has failed, unless `errors` says to keep it, and warns of what is in doubt."""

@@ -1,6 +1,5 @@
 """The columns of a file: those that the schema declares, made wide enough for the values that really come."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import chain
@@ -20,7 +19,7 @@ from agent.schema.cells import (
 from agent.schema.model import FieldType, Schema
 from agent.schema.paths import Path
 from agent.values import jsontext
-from agent.values.columns import Events, fields_among, kept, values_of
+from agent.values.columns import Events, are_texts, fields_among, kept, values_of
 from agent.values.jsontext import type_name
 from agent.values.numbers import NUMBERS
 from agent.values.times.moments import has_distant
@@ -49,6 +48,8 @@ class Census:
     distant: bool = False
     has_non_objects: bool = False
     """Of a mixed field, whether it holds anything but objects."""
+    has_non_texts: bool = False
+    """Of a field that is declared as text, whether other values have come, which it holds as their JSON."""
     members: dict[str, "Census"] = field(default_factory=dict)
     item: "Census | None" = None
     depth: int = 0
@@ -79,12 +80,12 @@ class Census:
             )
             inner._declare(path[1:], kind)
 
-    def leave_open(self, kinds: Collection[str]) -> None:
-        """Let the values decide the kind of each field that was declared as one of these."""
-        if self.is_declared and self.kind in kinds:
+    def leave_mixed_open(self) -> None:
+        """Let the values decide the kind of each field that the schema says may hold anything."""
+        if self.is_declared and self.kind == "mixed":
             self.kind, self.is_declared = "empty", False
         for inner in filter(None, [*self.members.values(), self.item]):
-            inner.leave_open(kinds)
+            inner.leave_mixed_open()
 
     def _inner(self) -> "Census":
         return Census(
@@ -129,10 +130,10 @@ class Census:
 
     def count(self, values: list[Any]) -> None:
         """Make room for values that have passed the check."""
-        if self.is_declared and self.kind in ("text", "boolean"):
-            return
         if not (values := _without_nulls(values)):
             return
+        if self.is_declared and self.kind == "text":
+            self.has_non_texts |= not are_texts(values)
         if not self.is_declared or self.kind in ("integer", "mixed"):
             for kind in _kinds_of(values):
                 self._take_kind(kind)

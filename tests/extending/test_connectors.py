@@ -68,7 +68,7 @@ def test_a_fault_holds_its_own_feed_and_costs_no_record(feeds, path, tmp_path, e
     (order := tmp_path / f"{end}.box.order").write_text(fault)
     publish(tmp_path / "in.box", 1, 2)
     ends = {"from": f"lines://{tmp_path}/in.box?token=hush", "to": f"lines://{tmp_path}/out.box?token=hush"}
-    running = feeds([], *path, "--timeout", 1 if fault == "hang" else 30, f=ends, other={"to": "other.jsonl"})
+    running = feeds([], *path, "--timeout", 2 if fault == "hang" else 30, f=ends, other={"to": "other.jsonl"})
     problems = eventually(lambda: running.feed()["problems"])
     assert FAULTS[fault] in str(problems)
     eventually(lambda: running.post("/feeds/other", json={"n": 7}).status_code == 200)
@@ -242,3 +242,28 @@ def test_no_spelling_of_a_password_is_shown(password):
     assert "HUSH" not in "".join(
         address.sentence(f"bad login {spell(password)}") for spell in (str, repr, quote)
     )
+
+
+def test_a_queue_may_use_a_receipt_again_after_a_restart(feeds, path, tmp_path):
+    (queue := tmp_path / "queue").mkdir()
+    for number in (1, 2):
+        publish(queue / "same.msg", number)
+        running = feeds([], *path, f={"from": f"queue://{queue}", "to": "out.jsonl"})
+        eventually(lambda: not (queue / "same.msg").exists())
+        running.stop()
+    assert numbers_in(tmp_path / "out.jsonl") == [1, 2]
+
+
+def test_a_queue_that_takes_no_acknowledgement_is_held(feeds, plugins, tmp_path):
+    publish(tmp_path / "a.msg", 1)
+    folder = plugins(**BOXES | {"box": BOX.replace("unlink(missing_ok=True)", "rmdir()")})
+    running = feeds([], "--path", folder, f={"from": f"queue://{tmp_path}", "to": "out.jsonl"})
+    assert "NotADirectoryError" in str(eventually(lambda: running.feed()["problems"]))
+    assert numbers_in(tmp_path / "out.jsonl") == [1, 1]
+
+
+def test_a_sample_of_a_queue_has_each_message_once_and_leaves_it(path, tmp_path):
+    for number in (1, 2):
+        publish(tmp_path / f"{number}.msg", number)
+    done = command(*path, "scrutinize", f"queue://{tmp_path}", "--wait", 0.5, "--json", cwd=tmp_path)
+    assert json.loads(done.stdout)["records"] == len(list(tmp_path.glob("*.msg"))) == 2

@@ -241,13 +241,21 @@ def test_drift_is_seen_and_revised(plugins, tmp_path):
 
 
 def test_the_service_lists_it_and_outlives_its_hang_and_crash(start, plugins):
-    running = start("--path", plugins(**ARROWS), "--timeout", 2)
+    running = start("--path", plugins(**ARROWS), "--timeout", 3)
     assert running.get("/formats").json()["formats"][-1]["name"] == "arrows"
     assert '"arrows"' in running.get("/schema").text and '"arrows"' in running.get("/openapi.json").text
+
+    def sent(line):
+        return running.post("/enrich", files={"pipeline": "source: {format: arrows}", "file": line})
+
     for what, status in (("hang", 504), ("crash", 500)):
-        reply = running.post("/scrutinize", content=f"do->{what}\n")
+        reply = sent(f"do->{what}\n")
         assert reply.status_code == status and "the format arrows.Arrows" in reply.text
-    assert running.post("/scrutinize", content="do->work\n").json()["source"]["format"] == "arrows"
+    assert sent("do->work\n").json()["events"] == [{"do": "work"}]
+
+
+def test_it_competes_over_http(served):
+    assert served.post("/scrutinize", content=TWO_ACCOUNTS).json()["source"]["format"] == "mt940"
 
 
 @pytest.mark.parametrize("more", [[], ["--append"]])
@@ -348,3 +356,16 @@ def test_json_lines_are_not_added_to_a_file_of_a_format_that_is_not_loaded(plugi
     command("--path", plugins(**ARROWS), *line, cwd=tmp_path, stdin=b'{"a": 1}')
     assert "another format than JSON lines" in command(*line, cwd=tmp_path, stdin=b'{"a": 2}').stderr
     assert (tmp_path / "out.arrows").read_text() == "a->1\n"
+
+
+@pytest.mark.parametrize("tag", [":16:", ":6l:"])
+def test_a_transaction_with_a_damaged_tag_does_not_vanish_in_the_one_above(extra, tag):
+    result = enrich(MT940, TWO_ACCOUNTS.replace(":61:250314C5", f"{tag}250314C5"), extra)
+    assert [each["line"] for each in result["errors"]] == [5]
+
+
+def test_a_missing_footer_outlasts_a_replay(feeds):
+    running = feeds(MT940, "--path", EXTRA, f={"to": "out.jsonl"})
+    running.post("/feeds/f", content=statement("1", ("C5,NMSCa", "Fee"), closing=False))
+    running.post("/feeds/f/replay")
+    assert running.feed()["waiting_failures"] == 1

@@ -75,7 +75,8 @@ def test_nested_and_mixed_values():
         {"a": {"day": "2025-03-01", "n": [1, 2.5]}, "b": [1, "x"], "c": {}},
         {"a": None, "b": [], "c": {}},
     ]
-    table = agent.read(json.dumps(events).encode())
+    with pytest.warns(agent.DataWarning, match=r"several kinds, and hold each as JSON text: b\[\*\]"):
+        table = agent.read(json.dumps(events).encode())
     expected = {"a": {"day": date(2025, 3, 1), "n": [1, Decimal("2.5")]}, "b": ["1", '"x"'], "c": "{}"}
     assert table.to_arrow().to_pylist()[0] == table.to_polars().row(0, named=True) == expected
     assert duckdb.sql('SELECT * FROM "table"').fetchall()[0] == tuple(expected.values())
@@ -327,9 +328,15 @@ def test_another_table_past_the_sample_is_not_dropped_in_silence(data):
 
 @pytest.mark.usefixtures("short_sample")
 def test_a_number_past_the_sample_is_not_taken_for_text():
-    with pytest.warns(agent.DataWarning, match="v has values of several kinds"):
-        rows = rows_of(b'{"v": "a"}\n' * MANY + b'{"v": "7"}\n{"v": 7}\n')
-    assert [rows[place]["v"] for place in (0, -2, -1)] == ['"a"', '"7"', "7"]
+    with pytest.warns(agent.DataWarning, match=r"are text, and have had other values.*: o.v"):
+        rows = rows_of(b'{"o": {"v": "a"}}\n' * MANY + b'{"o": {"v": 7}}\n')
+    assert [rows[place]["o"]["v"] for place in (0, -1)] == ["a", "7"]
+
+
+@pytest.mark.usefixtures("short_sample")
+def test_one_bad_byte_does_not_outweigh_sound_unicode():
+    table = agent.read(ending_in(str, "Müller,1") + b"caf\xe9,2\n", errors="keep")
+    assert table.to_polars()["name"][-1] == "Müller" and len(table.failures) == 1
 
 
 @pytest.mark.usefixtures("short_sample")

@@ -32,21 +32,23 @@ class PolledReceiver(Receiver):
         self, kind: type[sdk.Input], address: Address, subscriber: Subscriber, registry: Registry | None
     ) -> None:
         self._session, self._registry = Session(kind, address, is_endless=True), registry
-        self._is_sample = subscriber.is_sample
+        self._sampled = set[str]() if subscriber.is_sample else None
+        """The positions that a sample has had. It acknowledges none, so a queue gives them again."""
         self._note = f"position in {address}"
         self._options = digest_of(jsontext.encode(address.particulars(kind.neutral_options)))[:16]
         noted = subscriber.position.get(self._note)
         stored: list[Any] = jsontext.decode(noted) if noted else [self._options, None]
         self._noted_options, self._position = stored
         self._in_hand, self._positions = Messages(), list[Any]()
-        self._delivered: list[Any] = []
-        """Positions that the user's input has yet to be told of."""
+        self._owed: list[Any] = []
+        """Positions that the input must be told of, before anything more is read."""
+        self._has_failed_to_tell = False
+        self._is_a_queue = self._may_repeat = kind.acknowledge is not sdk.Input.acknowledge
+        """After a restart or a fault, a queue may give a receipt again, for the same message or for another."""
         self._due = 0.0
+        self.most_messages = MOST_MESSAGES
         self.gives_up: str | None = None
         """If set, why the next message is to fail without being run."""
-        self._may_owe = kind.acknowledge is not sdk.Input.acknowledge
-        """Whether a kill may have come between the last delivery and its acknowledgement."""
-        self.most_messages = MOST_MESSAGES
 
     def receive(self) -> Messages:
         if self._noted_options != self._options:
@@ -57,7 +59,7 @@ class PolledReceiver(Receiver):
             )
         if not self._positions and not self.rest_seconds:
             self._tell_of_delivery()
-            self._in_hand, self._positions = self._run(self._read)
+            self._in_hand, self._positions = self._checked(*self._run(self._read))
             self._due = 0 if self._positions else time.monotonic() + self._session.kind.poll_seconds
         return self._in_hand.given_up(self.gives_up) if self.gives_up else self._in_hand
 
@@ -65,17 +67,20 @@ class PolledReceiver(Receiver):
     def rest_seconds(self) -> float:
         return max(0, self._due - time.monotonic())
 
+    def _checked(self, messages: Messages, positions: list[Any]) -> tuple[Messages, list[Any]]:
+        is_repeated = self._position in plain(positions) and not self._may_repeat
+        if is_repeated or None in positions:
+            problem = "read gave a message with no position of its own, which would come again and again"
+            raise Unavailable(self._session.address.sentence(problem))
+        self._may_repeat &= not positions
+        return messages, positions
+
     def _read(self, source: sdk.Input) -> tuple[Messages, list[Any]]:
         payloads, positions, faults = list[bytes](), list[Any](), dict[int, str]()
         size, deadline = 0, time.monotonic() + _GATHER_SECONDS
         for message, position in source.read(jsontext.copy_of(self._position)) or ():
-            if self._may_owe and position is not None and plain(position) == self._position:
-                self._delivered.append(position)
+            if self._sampled and repr(position) in self._sampled:
                 continue
-            if position is None or plain(position) == self._position:
-                raise Misfit(
-                    "read gave a message with no position of its own, which would come again and again"
-                )
             try:
                 payloads.append(_payload_of(message))
             except Misfit as misfit:
@@ -85,31 +90,46 @@ class PolledReceiver(Receiver):
             size += len(payloads[-1])
             if len(payloads) >= self.most_messages or size >= MOST_BYTES or time.monotonic() > deadline:
                 break
-        self._may_owe = False
+        plain(positions)  # raises for one that cannot be stored
         notes = {self._note: jsontext.as_json([self._options, plain(positions[-1])])} if positions else {}
         return Messages(payloads, faults=faults, notes=notes), positions
 
     def acknowledge(self) -> None:
-        """An input that cannot be told now is told before it is next read."""
-        if self._positions:
-            _, self._position = jsontext.decode(self._in_hand.notes[self._note])
-            self._delivered += self._positions
-            self._in_hand, self._positions = Messages(), []
-            with suppress(Unavailable):
-                self._tell_of_delivery()
+        if not self._positions:
+            return
+        _, self._position = jsontext.decode(self._in_hand.notes[self._note])
+        if self._sampled is None:
+            self._owed = self._positions
+        else:
+            self._sampled.update(map(repr, self._positions))
+        self._in_hand, self._positions = Messages(), []
+        with suppress(Unavailable):
+            self._tell_of_delivery()
 
     def _tell_of_delivery(self) -> None:
-        if self._delivered and not self._is_sample:
-            self._run(lambda source: source.acknowledge(self._delivered[:]))
-            self._delivered = []
+        """Receipts may not outlast their connection, so after a fault the queue is left to send its messages again.
+
+        If that goes no better, the feed holds, or it would deliver them without end.
+        """
+        if not self._owed:
+            return
+        try:
+            self._run(lambda source: source.acknowledge(self._owed[:]))
+        except Unavailable:
+            self._owed, self._has_failed_to_tell = self._owed if self._has_failed_to_tell else [], True
+            raise
+        self._owed, self._has_failed_to_tell = [], False
 
     def _run(self, work: Callable[[sdk.Input], Result]) -> Result:
-        if self._registry:
-            self._registry.announce(f"{READING} {class_name(self._session.kind)}")
-        result = self._session.run(work)
-        if self._registry:
-            self._registry.announce("")
-        return result
+        announce = self._registry.announce if self._registry else lambda activity: None
+        announce(f"{READING} {class_name(self._session.kind)}")
+        try:
+            return self._session.run(work)
+        except Unavailable:
+            self._may_repeat = self._is_a_queue
+            raise
+        finally:
+            announce("")
 
     @property
     def backlog(self) -> int:

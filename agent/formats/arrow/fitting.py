@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from agent.formats.arrow.tables import array_of, as_in_an_event, decimal_texts, texts_of, times_in
+from agent.formats.arrow.tables import array_of, as_in_an_event, decimal_texts, only_texts, times_in
 from agent.formats.arrow.types import DIGITS, DecimalType, arrow_type
 from agent.schema.cells import TIMES
 from agent.schema.census import Census
@@ -18,7 +18,6 @@ from agent.values.numbers import NUMBERS
 
 _PYTHON_TYPES: dict[str, set[type]] = {
     "empty": set(),
-    "text": {str},
     "boolean": {bool},
     "integer": {int},
     "decimal": {int, float},
@@ -43,15 +42,15 @@ def table_if_it_fits(events: Events, census: Census, decimal: DecimalType) -> pa
         arrays = {
             name: _column(values_of(name, events), member, decimal) for name, member in census.members.items()
         }
-    except (ValueError, OverflowError, pa.ArrowException):
+    except (TypeError, ValueError, OverflowError, pa.ArrowException):
         return None
     return pa.table(arrays)
 
 
 def _column(values: list[Any], census: Census, decimal: DecimalType) -> pa.Array:
     kind = arrow_type(census, decimal)
-    if census.kind == "text" and census.is_declared:
-        return texts_of(values)
+    if census.kind == "text":
+        return only_texts(values)
     if census.kind in TIMES and kind != pa.string():
         return _times(values, census, kind)
     if (
@@ -81,7 +80,7 @@ def _numbers(values: list[Any], census: Census, decimal: DecimalType) -> pa.Arra
 
 
 def _times(values: list[Any], census: Census, kind: pa.DataType) -> pa.Array:
-    texts = texts_of(values)
+    texts = only_texts(values)
     if min(_extremes(pc.binary_length(texts)), default=_SHORTEST[census.kind]) < _SHORTEST[census.kind]:
         raise _Unusual
     array = times_in(texts, kind)

@@ -58,7 +58,7 @@ def array_of(values: list[Any], kind: pa.DataType) -> pa.Array:
     if pa.types.is_nested(kind):
         return _nested(values, kind)
     if holds_json(kind):
-        return texts_of([each if each is None else jsontext.encode(each).decode() for each in values]).cast(
+        return _texts([each if each is None else jsontext.encode(each).decode() for each in values]).cast(
             kind
         )
     if pa.types.is_decimal(kind):
@@ -67,7 +67,7 @@ def array_of(values: list[Any], kind: pa.DataType) -> pa.Array:
         return _nullable(buffers.booleans, values, False)
     if kind in (pa.int64(), pa.float64()):
         return _nullable(lambda filled: buffers.numbers(filled, kind), values, 0)
-    return times_in(texts_of(values), kind) if pa.types.is_temporal(kind) else texts_of(values)
+    return times_in(_texts(values), kind) if pa.types.is_temporal(kind) else _texts(values)
 
 
 def _nullable(build: Callable[[list[Any]], pa.Array], values: list[Any], filler: Any) -> pa.Array:
@@ -87,11 +87,16 @@ def _nested(values: list[Any], kind: pa.DataType) -> pa.Array:
     return pa.ListArray.from_arrays(ends, items, kind, mask=nulls)
 
 
-def texts_of(values: list[Any]) -> pa.Array:
+def _texts(values: list[Any]) -> pa.Array:
     """A column of text holds any other value as its JSON."""
     with suppress(TypeError):
-        return _nullable(buffers.texts, values, "")
-    return texts_of([each if each is None else jsontext.as_text(each) for each in values])
+        return only_texts(values)
+    return only_texts([each if each is None else jsontext.as_text(each) for each in values])
+
+
+def only_texts(values: list[Any]) -> pa.Array:
+    """Raises `TypeError` for a value that is neither text nor null."""
+    return _nullable(buffers.texts, values, "")
 
 
 def decimal_texts(numbers: list[Number | None]) -> pa.Array:

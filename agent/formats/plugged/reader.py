@@ -107,8 +107,8 @@ class PluggedReader(LineReader):
     def _miss_the_footer(self, out: Records) -> None:
         section = self._section
         if self.checks_footers and section.line and not isinstance(section.fields, Misfit):
+            self._end_section(out)  # or a replay would take the failure for its own header, and drop it
             out.fail(section.text, _NO_FOOTER, line=section.line)
-            section.line = None
 
     def _take_header(self, block: Block, text: str, out: Records) -> None:
         assert isinstance(self._plugin, RecordFormat)

@@ -118,12 +118,13 @@ class PolledFeed(Supervisor):
 
     def _work(self) -> None:
         turned = self._retry(self._turn_unless_fatal)
-        self._suspects, self._strikes = 0 if turned.idle_seconds else max(0, self._suspects - 1), 0
+        # Not at the first idle turn, as a queue may hide for a while what it has handed out.
+        self._suspects, self._strikes = max(0, self._suspects - (not turned.idle_seconds)), 0
         self._sleep(turned.idle_seconds)
 
     def _is_behind(self) -> bool:
         """So no timer runs, and no message is blamed for one."""
-        return self._suspects > 0
+        return self._strikes > 0
 
     def _turn_unless_fatal(self) -> Turned:
         """A message that hangs or ends the worker is found by running each alone, and then fails."""

@@ -18,6 +18,7 @@ _LONGEST_VALUE, _COLUMNS_SHOWN = 40, 100
 _MAY_BE_DATA = ("another table", "envelope")
 _FIELDS_NAMED = 10
 _LEFT_OUT = "was left out"
+_ASKED_ELSEWHERE = "can be read in several ways. As the pipeline masks, see table.report['questions']."
 
 Report = dict[str, Any]
 Row = tuple[str, ...]
@@ -93,8 +94,24 @@ def files_left_out(report: Report) -> list[str]:
     ]
 
 
+def without_values(report: Report) -> Report:
+    """The report of a pipeline that masks, as warnings may show it. They end up in logs, and so must quote no data."""
+    count = len(report["warnings"])
+    withheld = (
+        f"The report has {counted(count, 'warning')}. As the pipeline masks, see table.report['warnings']."
+    )
+    return report | {
+        "warnings": [withheld] if count else [],
+        "columns": [each | {"misfits": [], "parts": []} for each in _with_parts(report["columns"])],
+        "questions": [
+            {"text": f"{each['column'] or 'The file'} {_ASKED_ELSEWHERE}", "choices": []}
+            for each in report["questions"]
+        ],
+    }
+
+
 def warnings_in(report: Report, set_aside: Counter[str]) -> list[str]:
-    """Its own; each column that stray values have kept from its type; and data set aside that it has not seen."""
+    """The report's warnings; one for each column that stray values keep as text; and one for unseen data set aside."""
     steps = (options for entry in report["pipeline"]["steps"] for options in entry.values())
     converted = [options.get("field") for options in steps]
     columns = _with_parts(report["columns"])
@@ -139,9 +156,11 @@ def _fields_in(census: Census, path: Path) -> Iterator[tuple[Path, Census]]:
 
 def _why_it_stays_text(column: dict[str, Any]) -> str:
     answer = {f"type.{column['field']}": column["type"]}
+    misfits = column["misfits"]
+    strays = f"values such as {_value_text(misfits[0]['value'])!r}" if misfits else "some values"
     return printable(
-        f"{column['name']} stays text: it would be of the type {column['type']}, but for values such as "
-        f"{_value_text(column['misfits'][0]['value'])!r}. To have their records fail instead, give answers={answer!r}."
+        f"{column['name']} stays text: it would be of the type {column['type']}, but for {strays}. "
+        f"To have their records fail instead, give answers={answer!r}."
     )
 
 
@@ -159,7 +178,7 @@ def as_html(shown: Overview) -> str:
         rows = [
             (question["text"] * (place == 0), label, argument)
             for question in shown.questions
-            for place, (argument, label) in enumerate(_choices_of(question))
+            for place, (argument, label) in enumerate(list(_choices_of(question)) or [("", "")])
         ]
         parts.append(_html_table(("Question", "Reading", "Argument"), rows))
     # The classes keep a notebook from setting what stands between two dollar signs as mathematics.

@@ -43,7 +43,7 @@ class Table:
         """The pipeline that has read the rows, as plain data."""
         self.report: dict[str, Any] | None = None
         """What `agent.scrutinize` says of the data. None if the pipeline was given."""
-        self._spool = ArrowSpool(pipeline.schema)
+        self._spool, self._masks = ArrowSpool(pipeline.schema), pipeline.masks
         self._failures, self._set_aside, self._reasons = FailureLog(pipeline.masks), Entries(), Counter[str]()
         outputs = Outputs(self._spool)
         with closing(input_files(pipeline, files, outputs, None, as_one_load=False)) as opened:
@@ -61,13 +61,18 @@ class Table:
         self._set_aside.add([{"file": outcome.input_name} | entry for entry in outcome.set_aside])
         self._reasons.update(entry["why"] for entry in outcome.set_aside)
 
+    @property
+    def _shown_report(self) -> dict[str, Any] | None:
+        return showing.without_values(self.report) if self.report and self._masks else self.report
+
     def _doubts(self) -> list[str]:
-        of_the_sample = showing.warnings_in(self.report, self._reasons) if self.report else []
+        report = self._shown_report
+        of_the_sample = showing.warnings_in(report, self._reasons) if report else []
         return [*of_the_sample, *self._warnings, *showing.warnings_of_mixed(self._spool.census)]
 
     def vetted(self, errors: Errors) -> Self:
         """Raises for what has failed, unless `errors` says to keep it, and warns of what is in doubt."""
-        report = self.report
+        report = self._shown_report
         if errors == "raise" and report and (left_out := showing.files_left_out(report)):
             raise UnknownFormatError(*left_out)
         if errors == "raise" and self._failures.count:
@@ -142,4 +147,6 @@ class Table:
         first = next(self.batches(), None)
         head = [values_of(each[: showing.VALUES_SHOWN]) for each in first.columns] if first else []
         types = {field.name: str(field.type) for field in self.schema}
-        return showing.overview(types, head, self.counts, self._set_aside.count, self._doubts(), self.report)
+        return showing.overview(
+            types, head, self.counts, self._set_aside.count, self._doubts(), self._shown_report
+        )

@@ -367,3 +367,15 @@ def test_a_step_of_several_fields_is_no_obstacle_to_the_warnings():
     report = agent.scrutinize(SPEND)
     report["pipeline"]["steps"].append({"params": {"field": ["detail", "message"]}})
     assert warnings_in(report, Counter()) == []
+
+
+def test_warnings_and_the_display_quote_nothing_that_a_mask_hides():
+    rows = "".join(f"u{n}@example.org,{n * 3},03/04/2020\n" for n in range(300))
+    data = f"email,n,due\n{rows}a@example.org,secret@example.org,03/04/2020\n".encode()
+    with pytest.warns(UserWarning) as caught:
+        table = agent.read(data, answers={"apply": "mask:email"})
+    said = "\n".join(str(each.message) for each in caught)
+    assert "n stays text" in said and "due can be read in several ways" in said and "2020" not in said
+    assert "due can be read" in table._repr_html_()
+    assert "@example.org" not in said + repr(table) + table._repr_html_()
+    assert table.report["questions"][0]["choices"]

@@ -1,4 +1,4 @@
-"""Answers for a pipeline that is given. Each replaces what the pipeline says of its column, or of the source."""
+"""Answers for a pipeline that is given. Each changes only the options that it decides."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,9 +8,16 @@ from agent.library.pipeline import Pipeline
 from agent.library.sample import GrowingSample
 from agent.pipeline.step import Entry
 from agent.runtime.finite import GivenFile
-from agent.scrutinizer.options import Settings, read_options
+from agent.scrutinizer.options import Answers, Settings, read_options
 
 _CONVERSIONS = ("cast", "timestamp")
+_ALSO_DECIDES = {
+    "type": ("format",),
+    "order": ("format",),
+    "language": ("format",),
+    "day_zero": ("format",),
+    "decimal": ("group", "type"),
+}
 
 
 def with_answers(pipeline: Pipeline, answers: Mapping[str, Any], files: list[GivenFile]) -> Pipeline:
@@ -25,20 +32,36 @@ def with_answers(pipeline: Pipeline, answers: Mapping[str, Any], files: list[Giv
         document["source"] = (document.get("source") or {}) | options.source
     if options.answers:
         suggested = GrowingSample(files, pipeline.environment).report(answers, None)["pipeline"]["steps"]
-        for field in options.answers:
-            document["steps"] = _with_conversion(document.get("steps") or [], field, suggested)
+        for field, answered in options.answers.items():
+            document["steps"] = _with_conversion(document.get("steps") or [], field, answered, suggested)
     environment = pipeline.environment
     return Pipeline(document, environment.registry, lookups=environment.lookups, limits=environment.limits)
 
 
-def _with_conversion(steps: list[Entry], field: str, suggested: list[Entry]) -> list[Entry]:
+def _with_conversion(
+    steps: list[Entry], field: str, answered: Answers, suggested: list[Entry]
+) -> list[Entry]:
     new = [entry for entry in suggested if _converts(entry, field)]
     places = [place for place, entry in enumerate(steps) if _converts(entry, field)]
     if len(places) != 1:
         raise AgentError(
             f"The pipeline has no one cast or timestamp of {field!r} for an answer to change. Edit it."
         )
-    return [*steps[: places[0]], *new, *steps[places[0] + 1 :]]
+    if not new and answered.type != "text":
+        raise AgentError(f"The answers leave open how {field!r} is read. Answer more, or edit the pipeline.")
+    [place] = places
+    return [*steps[:place], *(_amended(steps[place], entry, answered) for entry in new), *steps[place + 1 :]]
+
+
+def _amended(given: Entry, suggested: Entry, answered: Answers) -> Entry:
+    """The suggested step, with the given step's options that no answer bears on, such as a `zone` set by hand."""
+    [(given_kind, given_options)], [(kind, options)] = given.items(), suggested.items()
+    names = answered.model_dump(exclude_none=True)
+    decided = {*names, *(option for name in names for option in _ALSO_DECIDES.get(name, ()))}
+    shared = given_options.keys() if kind == given_kind else {"nulls"}
+    return {
+        kind: options | {name: value for name, value in given_options.items() if name in shared - decided}
+    }
 
 
 def _converts(entry: Entry, field: str) -> bool:

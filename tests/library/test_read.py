@@ -173,6 +173,19 @@ def test_an_answer_changes_a_pipeline_that_is_given():
     }
 
 
+def test_an_answer_keeps_the_other_options_of_a_given_step():
+    data = b"at;n\n03/07/2022 10:00;1,234\n04/08/2022 10:00;-999\n"
+    pipeline = agent.read(data, answers={"order.at": "mdy", "decimal.n": "."}).pipeline
+    pipeline["steps"][0]["timestamp"]["zone"] = "Europe/Berlin"
+    pipeline["steps"][1]["cast"]["nulls"] = ["-999"]
+    assert rows_of(data, pipeline=pipeline, answers={"order.at": "dmy", "decimal.n": ","}) == [
+        {"at": datetime(2022, 7, 3, 8, tzinfo=UTC), "n": Decimal("1.234")},
+        {"at": datetime(2022, 8, 4, 8, tzinfo=UTC), "n": None},
+    ]
+    with pytest.raises(agent.AgentError, match="leave open how 'at' is read"):
+        agent.read(data, pipeline=pipeline, answers={"zone.at": "UTC"})
+
+
 @pytest.mark.usefixtures("short_sample")
 @pytest.mark.parametrize(
     ("usual", "last", "first_value", "last_value"),

@@ -16,18 +16,26 @@ from agent.formats.reader import BATCH_RECORDS
 from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.schema.census import Census
-from agent.values.columns import Columns, Events
+from agent.values import jsontext
+from agent.values.columns import Columns, Events, values_of
 
 _IN_MEMORY = 8 << 20  # bytes
+
+
+class _Batch(NamedTuple):
+    rows: pa.Table
+    nested: bytes = b""
+    """The objects and lists as JSON, in case their column later holds JSON. A struct forgets which keys it lacked."""
 
 
 class _Stored(NamedTuple):
     start: int
     size: int
+    nested_size: int
     schema: pa.Schema
 
 
-class ArrowSpool(Buffered[pa.Table]):
+class ArrowSpool(Buffered[_Batch]):
     """Each batch has the types that were wide enough when it came. It gets the final ones when it is read."""
 
     def __init__(self, schema: Schema) -> None:
@@ -41,20 +49,29 @@ class ArrowSpool(Buffered[pa.Table]):
 
     def write(self, events: Events) -> Refused:
         if (table := table_if_it_fits(events, self.census, tight_decimal)) is not None:
-            self.written.append(table)
+            self.written.append(_Batch(table))
             return {}
         taken, refused = self.census.admit(events)
         # Sparse events take far more room as columns.
         size = len(events) if isinstance(taken, Columns) else BATCH_RECORDS
         for start in range(0, len(taken), size):
-            self.written.append(arrow_table(taken[start : start + size], self.census, tight_decimal))
+            self.written.append(self._batch_of(taken[start : start + size]))
         return refused
 
-    def send(self, written: list[pa.Table], batch: BatchId) -> None:
-        for rows in (each for table in written for each in table.to_batches()):
+    def _batch_of(self, events: Events) -> _Batch:
+        rows = arrow_table(events, self.census, tight_decimal)
+        nested = {
+            each.name: values_of(each.name, events) for each in rows.schema if pa.types.is_nested(each.type)
+        }
+        return _Batch(rows, jsontext.encode(nested) if nested else b"")
+
+    def send(self, written: list[_Batch], batch: BatchId) -> None:
+        for table, nested in (each for each in written if each.rows):
+            [rows] = table.combine_chunks().to_batches()
             is_as_before = self._stored and self._stored[-1].schema == rows.schema
             schema = self._stored[-1].schema if is_as_before else rows.schema
-            self._stored.append(_Stored(self._file.tell(), self._file.write(rows.serialize()), schema))
+            start, size = self._file.tell(), self._file.write(rows.serialize())
+            self._stored.append(_Stored(start, size, self._file.write(nested), schema))
             self.rows += rows.num_rows
 
     @property
@@ -67,12 +84,14 @@ class ArrowSpool(Buffered[pa.Table]):
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         own, wanted = self._own_schema, self.schema
-        for start, size, schema in self._stored:
+        for start, size, nested_size, schema in self._stored:
             with self._lock:
                 self._file.seek(start)
                 rows = pa.ipc.read_record_batch(pa.py_buffer(self._file.read(size)), schema)
+                nested = self._file.read(nested_size) if schema != own else b""
             table = pa.Table.from_batches([rows])
-            table = table if schema == own else widened(table, own)
+            if schema != own:
+                table = widened(table, own, jsontext.decode(nested) if nested else {})
             yield from (table if own == wanted else table.cast(wanted)).to_batches()
 
 

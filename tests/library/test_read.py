@@ -392,3 +392,10 @@ def test_warnings_and_the_display_quote_nothing_that_a_mask_hides():
     assert "due can be read" in table._repr_html_()
     assert "@example.org" not in said + repr(table) + table._repr_html_()
     assert table.report["questions"][0]["choices"]
+
+
+@pytest.mark.filterwarnings("ignore::agent.DataWarning")
+def test_objects_keep_their_own_keys_when_their_column_later_holds_json():
+    values = [{"a": 1.5}, {"b": None}, {"a": 2.25, "b": "x"}] * MANY + [7]
+    rows = rows_of([{"v": each} for each in values], pipeline=[])
+    assert [row["v"] for row in rows] == [json.dumps(each, separators=(",", ":")) for each in values]

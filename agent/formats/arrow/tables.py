@@ -1,6 +1,6 @@
 """Events as an Arrow table, in the columns that a census has made room in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from itertools import accumulate, chain
@@ -29,15 +29,17 @@ def arrow_table(events: Events, census: Census, decimal: DecimalType = roomy_dec
     return pa.table(arrays)
 
 
-def widened(table: pa.Table, schema: pa.Schema) -> pa.Table:
-    """The same rows, in columns that were made for them and more."""
+def widened(table: pa.Table, schema: pa.Schema, originals: Mapping[str, list[Any]] | None = None) -> pa.Table:
+    """The same rows, in columns that were made for them and more. `originals` has the values that made some columns."""
     names = set(table.schema.names)
 
     def column(field: pa.Field) -> pa.Array | pa.ChunkedArray:
         if field.name not in names:
             return pa.nulls(len(table), field.type)
         old = table[field.name]
-        return old if old.type == field.type else array_of(values_of(old.combine_chunks()), field.type)
+        if old.type == field.type:
+            return old
+        return array_of((originals or {}).get(field.name) or values_of(old.combine_chunks()), field.type)
 
     return pa.table(list(map(column, schema)), schema=schema)
 

@@ -43,7 +43,11 @@ class Mt940(RecordFormat):
 
     def read_header(self, lines):
         tags = tags_in(lines)
-        balance = re.match(r"[CD]\d{6}([A-Z]{3})", tags.get("60F") or tags["60M"])
+        # The balance comes last, on one line. Anything below it may be a transaction whose tag is damaged.
+        *_, last = (tag for tag in tags if tag not in ("86", "NS"))
+        balance = re.fullmatch(r"[CD]\d{6}([A-Z]{3}).*", tags[last])
+        if last not in ("60F", "60M") or not balance:
+            raise Misfit("it does not end with the opening balance")
         return {
             "account": tags.get("25") or tags["25P"],
             "statement": tags.get("28C") or tags.get("28"),

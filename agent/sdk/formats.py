@@ -71,8 +71,9 @@ class RecordFormat(TextFormat, ABC):
     def read(self, lines: list[str], header: Fields) -> Fields | None:
         """The fields of one record. None, or an exception, fails the record."""
 
-    def check_footer(self, lines: list[str], header: Fields, records: list[Fields]) -> None:
-        """Raise if a footer does not agree with what `read` gave for the records above it, as a count might not.
+    def check_footer(self, lines: list[str], header: Fields, records: list[Fields]) -> bool | None:
+        """Raise, or return False, if the footer's count or total is not that of the `records` above it.
 
         If you define this, each header needs a footer, so a file that is cut short between two records fails.
         """
+        return True

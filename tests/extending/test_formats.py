@@ -369,3 +369,45 @@ def test_a_missing_footer_outlasts_a_replay(feeds):
     running.post("/feeds/f", content=statement("1", ("C5,NMSCa", "Fee"), closing=False))
     running.post("/feeds/f/replay")
     assert running.feed()["waiting_failures"] == 1
+
+
+@pytest.mark.parametrize("damaged", [":6l:", ";61:", "61:"])
+def test_a_damaged_first_transaction_does_not_vanish_in_the_header(extra, damaged):
+    result = enrich(MT940, TWO_ACCOUNTS.replace(":61:", damaged, 1), extra)
+    assert "D12,75NTRF1" in result["errors"][0]["input"]
+    assert [each["account"] for each in result["events"]] == ["DE02"] * 2
+
+
+COUNTED = """
+from agent.sdk import RecordFormat
+class F(RecordFormat):
+    name, title, signature = "f", "An F", "H"
+    header_start, record_lines, footer_start = "H", 1, "F"
+    def read(self, lines, header): return {"r": lines[0]}
+    def check_footer(self, lines, header, records): return lines == [f"F{len(records)}"]
+"""
+
+
+def test_a_footer_check_may_answer_with_true_or_false(load):
+    result = enrich({"source": {"format": "f"}}, "H\na\nF1\nH\na\nF2\n", load(formats="eff.F", eff=COUNTED))
+    assert [each["input"] for each in result["errors"]] == ["F2"]
+
+
+BLANKS = """
+from datetime import datetime
+from agent.sdk import LineFormat
+class F(LineFormat):
+    name, title, signature, suffix = "f", "An F", "at:", ".eff"
+    def write(self, event): return " ".join(f"{key}:{value}" for key, value in event.items())
+    def read(self, line):
+        fields = dict(cell.split(":", 1) for cell in line.split())
+        return fields | {"at": datetime.fromisoformat(fields["at"]), "n": float(fields["n"])}
+"""
+
+
+def test_a_blank_or_a_colon_in_a_value_forges_no_field(load, tmp_path):
+    events = [{"at": "2025-03-01T10:00:00Z", "n": "-1.50", "who": who} for who in ("a.b", "a role:admin")]
+    pipeline = agent.Pipeline([], load(formats="eff.F", eff=BLANKS))
+    [error] = pipeline.write(events, tmp_path / "out.eff", errors="keep")["errors"]
+    assert "'a role:admin' is not read back whole" in error["message"]
+    assert (tmp_path / "out.eff").read_text() == "at:2025-03-01T10:00:00Z n:-1.50 who:a.b\n"

@@ -126,10 +126,12 @@ class PluggedReader(LineReader):
         """If a record above it has failed, its totals are bound to differ."""
         plugin, section, verdict = self._plugin, self._section, None
         if self.checks_footers and section.is_sound and not isinstance(header := section.fields, Misfit):
-            check = cast(RecordFormat, plugin).check_footer
-            verdict = self._called(
-                lambda lines: check(lines, dict(header), section.records) or {}, block.lines
-            )
+
+            def check(lines: list[str]) -> Event | None:
+                answer = cast(RecordFormat, plugin).check_footer(lines, dict(header), section.records)
+                return None if answer is False else {}
+
+            verdict = self._called(check, block.lines)
         if isinstance(verdict, Misfit):
             out.fail(text, verdict.after("the footer is at fault: "), line=block.number)
         else:

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime, time
+from decimal import Decimal
 from typing import Any
 
 from agent.errors import Misfit
@@ -13,7 +16,7 @@ from agent.values import jsontext
 from agent.values.columns import Events
 from agent.values.jsontext import Event
 
-_HARMLESS = re.compile(r"[\w .:+-]*")  # a format may well write these in its own way, as it does dates
+_WORD = re.compile(r"\w*")  # it holds no separator
 
 
 class PluggedWriter:
@@ -39,20 +42,27 @@ class PluggedWriter:
         batches = list(self._source.read(data * 2, self._limits))
         if any(each.faults for each in batches) or sum(len(each.inputs) for each in batches) != 2:
             raise Misfit.without_values(f"the format {self._plugin.name} does not read it back as one record")
-        again = list(_texts_in(next(each for batch in batches for each in batch.events)))
-        for value in _texts_in(event):
-            if (
-                not _HARMLESS.fullmatch(value)
-                and value in text
-                and not any(value.strip() in each for each in again)
-            ):
+        again = list(_values_in(next(each for batch in batches for each in batch.events)))
+        for value in _values_in(event):
+            may_forge = isinstance(value, str) and value in text and not _WORD.fullmatch(value)
+            if may_forge and not any(_is_whole_in(each, value.strip()) for each in again):
                 raise Misfit.of_value(value, f"is not read back whole by the format {self._plugin.name}")
         return data
 
 
-def _texts_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
+def _values_in(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts_in(item)
+            yield from _values_in(item)
+    else:
+        yield value
+
+
+def _is_whole_in(read_back: Any, text: str) -> bool:
+    """A format may read a number or a time as such, and so give it another spelling."""
+    again = jsontext.as_text(read_back)
+    for parse in (Decimal, datetime.fromisoformat, time.fromisoformat):
+        with suppress(ValueError, ArithmeticError):
+            if parse(again) == parse(text):
+                return True
+    return text in again

@@ -17,7 +17,7 @@ FAULTS = {
     "down": "no answer for ***",
     "bug": "KeyError: 'missing' (box.py, line",
     "crash": "process ended",
-    "hang": "",
+    "hang": "--timeout",
 }
 
 

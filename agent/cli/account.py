@@ -9,26 +9,20 @@ from agent.connectors.known import Connectors
 from agent.engine import Engine
 from agent.engine.loads import FileReport
 from agent.engine.outbox import FAILURES
-from agent.engine.outputs import BatchId, Buffered, Output, Outputs
+from agent.engine.outputs import BatchId, BufferedEvents, Output, Outputs
 from agent.engine.retry import Retry, prepare_at_start
 from agent.errors import Unavailable
 from agent.formats.folders import without_partition_values
 from agent.pipeline import Outcome
 from agent.pipeline.tally import Tally, counts_text
 from agent.runtime.failures import open_errors
-from agent.schema.cells import Refused
 from agent.values import jsontext
-from agent.values.columns import Events, as_dicts
 from agent.values.jsontext import Event
 from agent.values.printable import printable_lines
 from agent.values.words import counted
 
 
-class _StandardError(Buffered[Event]):
-    def write(self, events: Events) -> Refused:
-        self.written += as_dicts(events)
-        return {}
-
+class _StandardError(BufferedEvents):
     def send(self, written: list[Event], batch: BatchId) -> None:
         sys.stderr.write(printable_lines(jsontext.encode_lines(written).decode()))
 
@@ -63,7 +57,7 @@ class Account:
         engine.tally, engine.on_outcome, engine.on_file = self.tally, self._note, self.note_file
 
     def _note(self, outcome: Outcome) -> None:
-        self.note_set_aside([{"file": outcome.input_name} | entry for entry in outcome.set_aside])
+        self.note_set_aside(outcome.kept_set_aside)
 
     def note_file(self, report: FileReport) -> None:
         if report.fate != "loaded":

@@ -28,6 +28,7 @@ from agent.scrutinizer.scrutinize import Files
 from agent.settings import Setup
 from agent.values import jsontext
 from agent.values.addresses import path_and_options, with_variables, without_passwords
+from agent.values.reports import with_parts
 from agent.values.words import counted
 
 _COLOURS = {
@@ -125,12 +126,6 @@ def _files_table(files: list[dict[str, Any]]) -> Table:
     return table
 
 
-def _flattened(columns: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    for column in columns:
-        yield column
-        yield from _flattened(column["parts"])
-
-
 def _table(report: dict[str, Any]) -> Table:
     table = Table("Column", "Type", "Meaning", box=box.SIMPLE_HEAD, pad_edge=False)
     for heading in ("Nulls", "Distinct"):
@@ -215,7 +210,7 @@ def _show(report: dict[str, Any], console: Console, arguments: list[str], save: 
     if report["keys"]:
         say(f"Could be a key: {'; '.join(' with '.join(key) for key in report['keys'])}.")
     assumptions = {
-        column["assumption"]: None for column in _flattened(report["columns"]) if column["assumption"]
+        column["assumption"]: None for column in with_parts(report["columns"]) if column["assumption"]
     }
     for warning in [*report["warnings"], *assumptions]:
         say(warning, "yellow")

@@ -8,7 +8,8 @@ from agent.pipeline import Outcome
 from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.sdk import BatchId as BatchId
-from agent.values.columns import Events
+from agent.values.columns import Events, as_dicts
+from agent.values.jsontext import Event
 
 Written = TypeVar("Written")
 
@@ -96,6 +97,14 @@ class Buffered(Output, Generic[Written]):
 
     def rollback(self) -> None:
         self.written = []
+
+
+class BufferedEvents(Buffered[Event]):
+    """A buffered output that takes every event as it is."""
+
+    def write(self, events: Events) -> Refused:
+        self.written += as_dicts(events)
+        return {}
 
 
 class Outputs(NamedTuple):

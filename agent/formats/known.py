@@ -15,15 +15,8 @@ def _by_name(kinds: list[type[Format]]) -> dict[str, type[Format]]:
     return {name: kind for kind in kinds for name in kind.names}
 
 
-KINDS: list[type[Format]] = list(
-    dict.fromkeys(
-        [
-            *(resolve_name(":".join(each.rsplit(".", 1))) for each in lists.shipped_classes(lists.FORMATS)),
-            Json,
-            Lines,
-        ]
-    )
-)
+_LISTED = [resolve_name(":".join(each.rsplit(".", 1))) for each in lists.shipped_classes(lists.FORMATS)]
+KINDS: list[type[Format]] = list(dict.fromkeys([*_LISTED, Json, Lines]))
 """All that ship with the agent. Only these have keys of their own."""
 FORMATS = _by_name(KINDS)
 _BINARY = [kind for kind in KINDS if issubclass(kind, Binary)]

@@ -47,7 +47,7 @@ def read(
     check_errors(errors)
     if pipeline is not None and target is not None:
         raise AgentError("A target is for a pipeline that the agent writes. Leave out target, or pipeline.")
-    built = None if pipeline is None else Pipeline(pipeline, registry, lookups=lookups, limits=limits)
+    built = None if pipeline is None else _built(pipeline, registry, lookups, limits)
     with files_of(source, name) as files:
         if built is None:
             from agent.library.discovery import discovered
@@ -118,4 +118,10 @@ def enrich(
 ) -> dict[str, Any]:
     """The result of a pipeline, as `Pipeline.enrich` gives it."""
     limits = limits or (None if isinstance(pipeline, Pipeline) else Limits())
-    return Pipeline(pipeline, registry, lookups=lookups, limits=limits).enrich(events, name=name)
+    return _built(pipeline, registry, lookups, limits).enrich(events, name=name)
+
+
+def _built(given: Any, registry: Registry | None, lookups: Named | None, limits: Limits | None) -> Pipeline:
+    if isinstance(given, Pipeline) and not (registry or lookups or limits):
+        return given
+    return Pipeline(given, registry, lookups=lookups, limits=limits)

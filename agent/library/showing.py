@@ -10,6 +10,7 @@ from agent.schema.census import Census
 from agent.schema.paths import Path, path_text
 from agent.values import jsontext
 from agent.values.printable import printable
+from agent.values.reports import with_parts
 from agent.values.words import counted, some_of
 
 VALUES_SHOWN = 3
@@ -42,7 +43,7 @@ def overview(
     sizes = [f"{counted(counts['emitted'], 'row')}, {counted(len(types), 'column')}"]
     sizes += [f"{counted(counts['failed'], 'record')} failed"] if counts["failed"] else []
     sizes += [f"{counted(set_aside, 'line')} set aside"] if set_aside else []
-    meanings = {each["name"]: each["meaning"] for each in _with_parts(report["columns"] if report else [])}
+    meanings = {each["name"]: each["meaning"] for each in with_parts(report["columns"] if report else [])}
     columns: list[Row] = [
         (name, kind, meanings.get(name) or "", ", ".join(map(_value_text, values or ())))
         for (name, kind), values in zip_longest(types.items(), head)
@@ -54,12 +55,6 @@ def overview(
     # The report counts only the sample's records, and the table's count stands beside it.
     sample = "The sample: " * (report["records"] != counts["received"]) + report["summary"]
     return Overview([f"{'; '.join(sizes)}.", sample, *doubts], columns, report["questions"])
-
-
-def _with_parts(columns: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    for column in columns:
-        yield column
-        yield from _with_parts(column["parts"])
 
 
 def _value_text(value: Any) -> str:
@@ -102,7 +97,7 @@ def without_values(report: Report) -> Report:
     )
     return report | {
         "warnings": [withheld] if count else [],
-        "columns": [each | {"misfits": [], "parts": []} for each in _with_parts(report["columns"])],
+        "columns": [each | {"misfits": [], "parts": []} for each in with_parts(report["columns"])],
         "questions": [
             {"text": f"{each['column'] or 'The file'} {_ASKED_ELSEWHERE}", "choices": []}
             for each in report["questions"]
@@ -114,7 +109,7 @@ def warnings_in(report: Report, set_aside: Counter[str]) -> list[str]:
     """The report's warnings; one for each column that stray values keep as text; and one for unseen data set aside."""
     steps = (options for entry in report["pipeline"]["steps"] for options in entry.values())
     converted = [options.get("field") for options in steps]
-    columns = _with_parts(report["columns"])
+    columns = with_parts(report["columns"])
     unconverted = [each for each in columns if each["misfit_count"] and each["field"] not in converted]
     is_unseen = set_aside.total() > report["proof"]["set_aside_count"]
     seen = Counter(each["why"] for each in report["proof"]["set_aside"])

@@ -45,7 +45,8 @@ class Surprises:
         if all((each.provenance.name or STANDARD_INPUT) in self._whole for each in outcome.excerpts):
             return
         for records, provenance in outcome.excerpts:
-            if not all(map(str.isascii, map(str, records.inputs))):
+            is_known = provenance.name in self.beyond_ascii
+            if not is_known and not all(map(str.isascii, map(str, records.inputs))):
                 self.beyond_ascii.add(provenance.name)
         for each in outcome.failed:
             self._reasons[each.failure.redacted] += 1

@@ -58,7 +58,7 @@ class Table:
 
     def _note(self, outcome: Outcome) -> None:
         self._failures.note(outcome)
-        self._set_aside.add([{"file": outcome.input_name} | entry for entry in outcome.set_aside])
+        self._set_aside.add(outcome.kept_set_aside)
         self._reasons.update(entry["why"] for entry in outcome.set_aside)
 
     @property

@@ -12,7 +12,7 @@ from agent.connectors.targets import Target, is_sqlite
 from agent.engine import Engine
 from agent.engine.inputs import Finite
 from agent.engine.loads import FileReport, MaxFailed
-from agent.engine.outputs import BatchId, Buffered, Outputs
+from agent.engine.outputs import BatchId, BufferedEvents, Outputs
 from agent.engine.retry import Retry, prepare_at_start
 from agent.engine.store import Database, Store
 from agent.errors import AgentError, SourceError, Unavailable
@@ -22,9 +22,7 @@ from agent.pipeline import Outcome, Pipeline
 from agent.runtime.ends import refuse_to_replace
 from agent.runtime.finite import GivenFile, input_files
 from agent.runtime.routes.route import need_queues, routes_of
-from agent.schema.cells import Refused
 from agent.values.addresses import path_and_options, with_variables_if_a_url
-from agent.values.columns import Events, as_dicts
 from agent.values.jsontext import Event
 
 log = logging.getLogger("agent")
@@ -32,16 +30,12 @@ log = logging.getLogger("agent")
 _ADVICE = 'To write the other records, and get these in the result, give errors="keep".'
 
 
-class _Failures(Buffered[Event]):
+class _Failures(BufferedEvents):
     """The engine's output for failures. Only it hears of an event that is refused after its file has been read."""
 
     def __init__(self) -> None:
         super().__init__()
         self.every: list[Event] = []
-
-    def write(self, events: Events) -> Refused:
-        self.written += as_dicts(events)
-        return {}
 
     def send(self, written: list[Event], batch: BatchId) -> None:
         self.every += written
@@ -98,7 +92,7 @@ class Writing:
         return stack.enter_context(closing(Engine(pipeline, Finite(opened), outputs, store)))
 
     def _note(self, outcome: Outcome) -> None:
-        self._set_aside += [{"file": outcome.input_name} | entry for entry in outcome.set_aside]
+        self._set_aside += outcome.kept_set_aside
         if self._raises:
             self._log.note(outcome)
         if self._log.count and self._is_a_new_file:

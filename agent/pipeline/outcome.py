@@ -180,6 +180,11 @@ class Outcome:
         once = {(id(each.excerpt), each.number if each.raw else each.record): each for each in self.failed}
         return [each.as_kept(self.input_name) for each in once.values()]
 
+    @property
+    def kept_set_aside(self) -> list[Event]:
+        """The lines set aside, each with the name of its file."""
+        return [{"file": self.input_name} | entry for entry in self.set_aside]
+
     def without_values(self) -> "Outcome":
         """As a pipeline that masks may show it."""
         return replace(self, set_aside=list(map(_without_text, self.set_aside)), is_redacted=True)

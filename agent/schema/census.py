@@ -21,14 +21,13 @@ from agent.schema.paths import Path
 from agent.values import jsontext
 from agent.values.columns import Events, are_texts, fields_among, kept, values_of
 from agent.values.jsontext import type_name
-from agent.values.numbers import NUMBERS
+from agent.values.numbers import FLOAT_DIGITS, NUMBERS
 from agent.values.times.moments import has_distant
 
 # An object with more keys than that is a map, whose keys are data. Each member of one takes a column in the file.
 _MOST_COLUMNS, _MOST_MEMBERS, _MOST_INNER_COLUMNS = 2000, 100, 300
 _DEEPEST = 16  # Parquet's readers give up on deep schemas
 _LARGEST_INTEGER = 2**63 - 1
-_FLOAT_DIGITS = 15
 _SIGNS, _DIGITS = bytes.maketrans(b"[-E", b",,e"), bytes.maketrans(b"012345678", b"999999999")
 
 
@@ -170,7 +169,7 @@ class Census:
 
     def _has_room_for(self, numbers: list[Any]) -> bool:
         """Whether their text has no more digits than were counted, and so few that any column type holds them."""
-        if self.whole_digits + self.places > _FLOAT_DIGITS:
+        if self.whole_digits + self.places > FLOAT_DIGITS:
             return False
         # [-12.5,0.25] has the outline ,,99.9,.99]
         outline = jsontext.encode(numbers).translate(_SIGNS).replace(b",0", b",").translate(_DIGITS)

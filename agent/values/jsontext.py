@@ -48,7 +48,7 @@ def as_json(value: Any) -> str:
 
 
 def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else encode(value).decode()
+    return value if isinstance(value, str) else as_json(value)
 
 
 def decode_whole(text: str) -> Any:

@@ -16,7 +16,7 @@ Number = int | float | Decimal
 NUMBERS = ("integer", "decimal")
 """The names of their types."""
 
-_FLOAT_DIGITS = 15  # a float always prints this many digits back unchanged
+FLOAT_DIGITS = 15  # a float always prints this many digits back unchanged
 _LONGEST = 400
 _LARGEST_SINGLE = 3.4028235e38
 _SIGNS = {"": "", "+": "", "-": "-", "−": "-", "()": "-"}  # all the marks around a number, and what they mean
@@ -33,7 +33,7 @@ _OUTLINES = {
 
 def exact(text: str) -> float | Decimal:
     """A float wherever that prints back as the same value, and a Decimal beyond."""
-    if len(text) <= _FLOAT_DIGITS and "e" not in text and "E" not in text:
+    if len(text) <= FLOAT_DIGITS and "e" not in text and "E" not in text:
         return float(text)
     near = float(text)
     printed = repr(near)
@@ -110,7 +110,7 @@ class Notation:
         """What `read` gives for each, if all are bare and short; None if not. Bare numbers are JSON numbers."""
         joined = "\n".join(texts).encode(errors="replace")
         outline = joined.translate(_OUTLINES[self.decimal])
-        if self._needs_its_unit or b"?" in outline or b"9" * (_FLOAT_DIGITS + 1) in outline:
+        if self._needs_its_unit or b"?" in outline or b"9" * (FLOAT_DIGITS + 1) in outline:
             return None
         try:
             values: list[Number] = msgspec.json.decode(b"[%s]" % joined.translate(_AS_JSON))

@@ -90,8 +90,8 @@ class PolledReceiver(Receiver):
             size += len(payloads[-1])
             if len(payloads) >= self.most_messages or size >= MOST_BYTES or time.monotonic() > deadline:
                 break
-        plain(positions)  # raises for one that cannot be stored
-        notes = {self._note: jsontext.as_json([self._options, plain(positions[-1])])} if positions else {}
+        storable = plain(positions)  # raises for a position that cannot be stored
+        notes = {self._note: jsontext.as_json([self._options, storable[-1]])} if positions else {}
         return Messages(payloads, faults=faults, notes=notes), positions
 
     def acknowledge(self) -> None:

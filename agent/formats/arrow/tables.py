@@ -60,9 +60,7 @@ def array_of(values: list[Any], kind: pa.DataType) -> pa.Array:
     if pa.types.is_nested(kind):
         return _nested(values, kind)
     if holds_json(kind):
-        return _texts([each if each is None else jsontext.encode(each).decode() for each in values]).cast(
-            kind
-        )
+        return _texts([each if each is None else jsontext.as_json(each) for each in values]).cast(kind)
     if pa.types.is_decimal(kind):
         return decimal_texts(values).cast(kind)
     if kind == pa.bool_():
@@ -107,7 +105,7 @@ def decimal_texts(numbers: list[Number | None]) -> pa.Array:
 
 def _decimal_texts(numbers: list[Number]) -> pa.Array:
     """JSON writes a batch of numbers at once. Only an exponent or a long number needs more care."""
-    text = jsontext.encode(numbers).decode()[1:-1]
+    text = jsontext.as_json(numbers)[1:-1]
     if "n" in text:
         raise TypeError("null is no number")
     if not numbers or "e" in text or Decimal in set(map(type, numbers)):

@@ -111,9 +111,8 @@ class PolledFeed(Supervisor):
 
     backlog_unit = "messages"
 
-    _suspects = _strikes = (
-        0  # the messages that are still to go one at a time; the workers that the next has ended
-    )
+    _suspects = 0  # the messages that are still to be run one at a time
+    _strikes = 0  # the workers that the next message has ended
     _fault = ""
 
     def _work(self) -> None:

@@ -8,19 +8,17 @@ from collections.abc import Iterator
 
 import msgspec
 
-from agent.engine.outputs import BatchId, Buffered, WaitingList
+from agent.engine.outputs import BatchId, BufferedEvents, WaitingList
 from agent.engine.waiting import RECALL, REPLAYED, SOURCES, SUPERSEDED, Recall
 from agent.runtime.waiting.table import FailureTable, NewEntry, Selection, Waiting
-from agent.schema.cells import Refused
 from agent.values import jsontext
-from agent.values.columns import Events, as_dicts
 from agent.values.jsontext import Event
 
 _BATCHES, _REPLAYED_FILES = "failures' batches", "replayed files"  # scopes
 _OF_THE_LAST_TRY = ("step", "message", "time", "version", RECALL)
 
 
-class ListOutput(Buffered[Event], WaitingList):
+class ListOutput(BufferedEvents, WaitingList):
     def __init__(self, table: FailureTable, route: str) -> None:
         super().__init__()
         self._table, self._route = table, route
@@ -34,10 +32,6 @@ class ListOutput(Buffered[Event], WaitingList):
 
     def has_replayed(self, digest: str) -> bool:
         return self._table.database.noted(self._table.feed, _REPLAYED_FILES, digest) is not None
-
-    def write(self, events: Events) -> Refused:
-        self.written += as_dicts(events)
-        return {}
 
     def send(self, written: list[Event], batch: BatchId) -> None:
         table = self._table

@@ -97,7 +97,7 @@ class Receiver(ABC):
 
     @property
     def rest_seconds(self) -> float:
-        """For one that does not wait in `receive`: how long it will have nothing to give."""
+        """How long the receiver will have nothing to give, if it does not wait in `receive`."""
         return 0
 
     def is_caught_up_with(self, messages: Messages) -> bool:

@@ -29,7 +29,7 @@ class Connectors(NamedTuple):
 
     classes: list[Any]
     writers: Mapping[str, Encode] = {}
-    """Of users' formats, by suffix."""
+    """The writers of users' formats, by suffix."""
     registry: Registry | None = None
 
     @classmethod

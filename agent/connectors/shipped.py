@@ -8,7 +8,7 @@ from agent.sdk import Connector
 
 
 class Shipped(Connector):
-    """It names classes that keep the engine's own contracts, `Receiver` and `Output`, which have transactions."""
+    """A built-in connector. Its classes keep the engine's own contracts, `Receiver` and `Output`, with transactions."""
 
     title: str
     schemes: tuple[str, ...]

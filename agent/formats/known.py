@@ -27,7 +27,7 @@ JSON_EVENTS = Json(format="json")
 
 @lru_cache(maxsize=16)
 def formats_in(registry: Registry) -> dict[str, type[Format]]:
-    """Those that a sample or a pipeline may be in. A user's go first."""
+    """The formats that a sample or a pipeline's source may have. Users' formats go first."""
     users = [Plugged.kind_for(plugin, registry) for plugin in registry.formats.values()]
     return _by_name([*users, *registry.built_in_formats, Lines])
 

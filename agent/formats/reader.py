@@ -61,7 +61,7 @@ class Records:
     are_replayed: bool = False
     """Whether they have failed before, and now come without their neighbours. Then `notes` stand in for those."""
     shown: dict[str, Any] = field(default_factory=dict)
-    """As their reader has it."""
+    """The keys that a source would need to take these records as normal: the reader's `shown`."""
 
     @property
     def events(self) -> list[Event]:

@@ -63,7 +63,7 @@ class Pipeline:
         return copy
 
     def save(self, path: Named) -> None:
-        """As YAML; or as JSON, if the name ends in `.json`."""
+        """Write the pipeline as YAML; or as JSON, if the name ends in `.json`."""
         name = os.path.expanduser(path)  # noqa: PTH111
         text = (
             jsontext.as_json(self._document) if name.endswith(".json") else pipelines.to_yaml(self._document)
@@ -130,7 +130,7 @@ class Pipeline:
 
     @contextmanager
     def _running(self) -> Iterator[pipelines.Pipeline]:
-        """Its steps serve again only if they keep no state, and the run has ended well."""
+        """Started steps for one run. They serve again only if they keep no state, and the run has ended well."""
         try:
             pipeline = self._idle.pop()
         except IndexError:

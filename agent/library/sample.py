@@ -25,7 +25,7 @@ class GrowingSample:
         self._environment, self._files = environment, {name_in_events(each.called): each for each in files}
         self._size = max(_LEAST, min(_OF_ONE_FILE, _OF_ALL_FILES // len(files)))
         self._starts: dict[str, list[Start]] = {}
-        """By the name of each file that is in the sample. An archive has several."""
+        """The starts of each file that is in the sample, by its name. An archive has several."""
         self._rests = defaultdict[str | None, Rest](Rest)
         self._surprises = Surprises(set(), [], set())
         self._add(spread(list(self._files), _MOST_FILES))
@@ -57,7 +57,7 @@ class GrowingSample:
         return self._surprises.note
 
     def grow(self) -> bool:
-        """By what has been watched. False if there is nothing to add.
+        """Add to the sample what the last run was surprised by. False if there is nothing to add.
 
         A file's further keys go first: once its row of totals is known for that, the row is no surprise.
         """

@@ -28,7 +28,7 @@ Row = tuple[str, ...]
 class Overview(NamedTuple):
     summary: list[str]
     columns: list[Row]
-    """Each with its type, its meaning and its first values."""
+    """Each column's name, with its type, its meaning and its first values."""
     questions: list[dict[str, Any]]
 
 

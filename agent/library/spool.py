@@ -96,7 +96,7 @@ class ArrowSpool(Buffered[_Batch]):
 
 
 def _for_frames(field: pa.Field) -> pa.Field:
-    """With JSON as plain text, as data frames know no such type."""
+    """The field with JSON as plain text, as data frames know no such type."""
     kind = field.type
     if pa.types.is_struct(kind):
         return field.with_type(pa.struct(map(_for_frames, kind)))

@@ -29,9 +29,9 @@ class Surprises:
         self.inputs: dict[str, None] = {}
         """The names of the files and archives that had any."""
         self.records = defaultdict[str | None, list[Kept]](list)
-        """By the names of their files."""
+        """The surprising records, by the names of their files."""
         self.undecoded = defaultdict[str | None, bytes](bytes)
-        """Likewise, the bytes of records that do not fit the encoding."""
+        """The bytes of records that do not fit the encoding, by the names of their files."""
         self.beyond_ascii = set[str | None]()
         """The files in which other records bear the encoding out."""
         self._last: dict[str | None, Excerpt] = {}

@@ -53,7 +53,7 @@ class Table:
                 if on_outcome:
                     on_outcome(outcome)
         self.counts: dict[str, int] = engine.tally.counts
-        """Of the records received, emitted, failed and dropped."""
+        """The numbers of records received, emitted, failed and dropped."""
         self._warnings = engine.tally.warnings
 
     def _note(self, outcome: Outcome) -> None:

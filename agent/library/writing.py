@@ -49,7 +49,7 @@ class Writing:
         self._raises = errors == "raise"
         name = self._target.name
         self._is_a_new_file = not (append or is_a_service(name) or is_sqlite(name))
-        """Such a file appears only once the last event has come."""
+        """A new file appears only once the last event has come."""
         self._log, self._failures = FailureLog(pipeline.masks), _Failures()
         self._files: list[FileReport] = []
         self._set_aside: list[Event] = []

@@ -83,9 +83,9 @@ class Rest:
 
     records: list[Kept] = field(default_factory=list)
     keys: Keys = field(default_factory=dict)
-    """Those that its reader has shown the whole file to need, such as `footer`."""
+    """The source's keys that the whole file has turned out to need, such as `footer`."""
     undecoded: bytes = b""
-    """Of records that do not fit the encoding."""
+    """The bytes of records that do not fit the encoding."""
 
     def encoding_after(self, sample: bytes) -> Keys:
         """The key for it, if the sample is ASCII and so shows no encoding of its own."""

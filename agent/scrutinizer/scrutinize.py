@@ -35,7 +35,7 @@ from agent.scrutinizer.unpacking.messages import suggest_params
 Files = Sequence[tuple[str | None, bytes]]
 """Each after its name, if it has one."""
 Rests = Mapping[str | None, Rest]
-"""By the names of the files."""
+"""What each file holds beyond its sample, by the file's name."""
 _RESHAPING = ("rename:", "drop:", "snake_case")
 
 

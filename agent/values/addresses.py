@@ -171,7 +171,7 @@ class Address:
         return f"{self}: {' '.join(text.split()).rstrip('.?')}."
 
     def particulars(self, neutral: Collection[str] = ()) -> list[tuple[str, str]]:
-        """Its user and its options, but for secrets. In a user's connector, any of them may say which place it is."""
+        """The URL's user and options, but for secrets. In a user's connector, any of them may name the place."""
         options = (
             each
             for each in self.options.items()

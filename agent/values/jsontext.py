@@ -43,7 +43,7 @@ def type_name(kind: type) -> str:
 
 
 def as_json(value: Any) -> str:
-    """With every number exact, also a `Decimal`."""
+    """The value as JSON text, with every number exact, also a `Decimal`."""
     return encode(value).decode()
 
 

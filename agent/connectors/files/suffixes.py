@@ -31,7 +31,7 @@ def is_gzipped(name: str) -> bool:
 
 
 def suffix_of(name: str) -> str:
-    """The one before any `.gz`."""
+    """The suffix before any `.gz`: `.csv` for `may.csv.gz`."""
     return PurePath(name.lower().rstrip("/").removesuffix(".gz")).suffix
 
 

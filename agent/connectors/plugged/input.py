@@ -20,13 +20,13 @@ from agent.values.plain import plain
 Result = TypeVar("Result")
 
 READING = "the input"
-"""How its announcement starts, so that no message is blamed for its hang or crash."""
+"""How a worker announces that a user's input is at work, so that no message is blamed for that input's hang."""
 
 _GATHER_SECONDS = 1
 
 
 class PolledReceiver(Receiver):
-    """It runs beside the engine, where a hang or a crash costs only a worker. So it never waits."""
+    """A user's input runs beside the engine, where a hang or a crash costs only a worker. So `receive` never waits."""
 
     def __init__(
         self, kind: type[sdk.Input], address: Address, subscriber: Subscriber, registry: Registry | None

@@ -14,7 +14,7 @@ Result = TypeVar("Result")
 
 
 class Session(Generic[Kind]):
-    """It opens when it is first used, and again after a fault."""
+    """The connector opens when it is first used, and again after a fault."""
 
     def __init__(self, kind: type[Kind], address: Address, is_endless: bool) -> None:
         address.check_options(kind.options)

@@ -51,7 +51,7 @@ def without_padding(number: Number) -> str:
 
 
 def as_in_an_event(number: Number) -> Number:
-    """There, it is a float if that is exact."""
+    """In an event, a number with a fraction is a float if that is exact."""
     text = without_padding(number)
     return exact(text) if "." in text else int(text)
 

@@ -25,7 +25,7 @@ class Kind(Enum):
 class Block:
     kind: Kind
     number: int
-    """Of its first line."""
+    """The number of the block's first line."""
     lines: list[str]
     size: int = 0
 
@@ -100,7 +100,7 @@ class Cutter:
             yield self._taken(block, Kind.TITLE if block.kind is Kind.STRAY and is_a_title else block.kind)
 
     def _taken(self, block: Block, kind: Kind) -> Block:
-        """Without the blank lines at its end, unless its lines are counted."""
+        """The block without the blank lines at its end, unless its lines are counted."""
         while not (self._length or block.lines[-1].strip()):
             block.lines.pop()
         block.kind, self.open, self._is_at_the_top = kind, None, False

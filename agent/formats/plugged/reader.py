@@ -33,13 +33,13 @@ class _Section:
     text: str = ""
     line: int | None = None
     records: list[Any] = field(default_factory=list)
-    """They are kept only for a footer's check."""
+    """The records are kept only for a footer's check."""
     size: int = 0
     is_sound: bool = True
 
 
 def misfit_opening(name: str) -> str:
-    """Is in the reason for each record that the format's own code has failed."""
+    """The words in the reason for each record that the format's own code has failed."""
     return f"it does not fit the format {name}"
 
 
@@ -123,7 +123,7 @@ class PluggedReader(LineReader):
             out.fail(text, fields, line=block.number)
 
     def _take_footer(self, block: Block, text: str, out: Records) -> None:
-        """If a record above it has failed, its totals are bound to differ."""
+        """A footer is not checked if a record above it has failed, as its totals are then bound to differ."""
         plugin, section, verdict = self._plugin, self._section, None
         if self.checks_footers and section.is_sound and not isinstance(header := section.fields, Misfit):
 

@@ -52,7 +52,7 @@ class MessageInput(Input):
 
 
 class PolledInput(MessageInput):
-    """Its receiver is its own, and lasts only as long as its engine."""
+    """The messages of a user's input. The receiver is in the worker, and lasts only as long as the engine."""
 
     _receiver: PolledReceiver
 

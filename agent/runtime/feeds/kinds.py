@@ -122,7 +122,7 @@ class PolledFeed(Supervisor):
         self._sleep(turned.idle_seconds)
 
     def _is_behind(self) -> bool:
-        """So no timer runs, and no message is blamed for one."""
+        """While a message is suspected no timer runs, so that the message is not blamed for a timer's crash."""
         return self._strikes > 0
 
     def _turn_unless_fatal(self) -> Turned:

@@ -21,7 +21,7 @@ class Suspicion(Struct, tag=True):
     """For a user's input, after a worker was lost: its messages are to be run one at a time."""
 
     gives_up: str | None = None
-    """If given, why the next one is to fail without being run."""
+    """If given, why the next message is to fail without being run."""
 
 
 Arrival = Messages | Posted | Replay | Suspicion | None

@@ -25,9 +25,9 @@ import agent
 from agent.errors import AgentError
 from agent.formats.tables.delimited.dialect import Dialect
 from agent.plugins import Registry
-from agent.values.linepattern import KINDS, compile_pattern
 from agent.values.messages.tokens import LONGEST_LINE
-from agent.values.numbers import Notation
+from agent.values.numeric.numbers import Notation
+from agent.values.text.linepattern import KINDS, compile_pattern
 from agent.values.times.format import TimeFormat
 
 _METHODS = ("match", "fullmatch", "search", "finditer", "findall", "sub", "split")
@@ -37,7 +37,7 @@ _SLOW, _BOUND = 0.002, 0.25  # seconds for each
 _GIVEN_AT_MOST = {
     "agent.values.messages.tokens _TOKEN": LONGEST_LINE,
     "agent.formats.logs.walk _KEYED": 200,
-    "agent.formats.structure _SIGNS": 300,
+    "agent.formats.detection.structure _SIGNS": 300,
 }
 _BOUND_FOR_A_SAMPLE = 2.0
 _PIECES = [

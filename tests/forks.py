@@ -18,7 +18,7 @@ from pathlib import Path
 
 # Nothing that starts a thread when it is imported, as pyarrow does: a fork would lack it.
 _IMPORTED = """
-agent.cli.enrich agent.cli.scrutinize agent.cli.schemas agent.cli.drift agent.cli.testing
+agent.cli.enriching.command agent.cli.scrutinize agent.cli.schemas agent.cli.drift agent.cli.checking.testing
 agent.server.run agent.server.app agent.server.connection httpx psycopg uvicorn uvloop
 """
 

@@ -8,12 +8,12 @@ from agent.connectors.plugged.examples import check_connector_examples
 from agent.errors import AgentError, PluginError
 from agent.pipeline import Pipeline
 from agent.plugins.examples import check_examples
-from agent.runtime.saved import check_saved, read_saved, saved_files
+from agent.runtime.saved.folder import check_saved, read_saved, saved_files
 from agent.scrutinizer.columns.examples import check_column_examples
 from agent.scrutinizer.formatexamples import check_format_examples
 from agent.settings import Setup
-from agent.values.printable import printable_lines
-from agent.values.words import counted
+from agent.values.names.words import counted
+from agent.values.text.printable import printable_lines
 
 
 def run(setup: Setup, folder: Path) -> int:

@@ -14,7 +14,7 @@ from agent.cli.options import Size, chosen_setup, option, pipelines_folder, shar
 from agent.errors import AgentError
 from agent.settings import Settings
 from agent.values.addresses import without_passwords
-from agent.values.printable import printable_lines
+from agent.values.text.printable import printable_lines
 
 MISTAKE, INTERRUPTED = 2, 130
 
@@ -197,8 +197,8 @@ def enrich(**chosen: Any) -> None:
 
     An INPUT is a file, a folder, - for standard input, or a kafka://, mqtt:// or syslog:// URL.
     """
-    from agent.cli.enrich import run
-    from agent.cli.job import Job
+    from agent.cli.enriching.command import run
+    from agent.cli.enriching.job import Job
 
     sys.exit(run(chosen_setup(), pipelines_folder(), Job(**chosen)))
 
@@ -243,7 +243,7 @@ def export(**chosen: Any) -> None:
 @shared_options
 def test(**chosen: Any) -> None:
     """Run PIPELINE on each input in the folder CASES. The status is 1 if one does not give what is expected."""
-    from agent.cli.testing import run
+    from agent.cli.checking.testing import run
 
     sys.exit(run(chosen_setup(), pipelines_folder(), **chosen))
 
@@ -264,7 +264,7 @@ def test(**chosen: Any) -> None:
 @shared_options
 def trace(**chosen: Any) -> None:
     """Show one record of FILE, or of standard input, after each step of PIPELINE."""
-    from agent.cli.trace import run
+    from agent.cli.checking.trace import run
 
     run(chosen_setup(), pipelines_folder(), **chosen)
 

@@ -17,9 +17,9 @@ from agent.engine import Engine
 from agent.engine.inputs import Finite
 from agent.pipeline import Pipeline
 from agent.runtime.ends import refuse_to_replace
-from agent.runtime.inputs import input_file
+from agent.runtime.reading.inputs import input_file
 from agent.settings import Setup
-from agent.values.words import counted
+from agent.values.names.words import counted
 
 _FROM_EACH_BATCH = 200  # far more than a service can afford
 

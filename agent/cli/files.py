@@ -10,8 +10,8 @@ from typing import IO, BinaryIO
 from agent.connectors.files.places import OnDisk
 from agent.errors import AgentError, did_you_mean
 from agent.pipeline.documents.dfs import is_dfs
-from agent.runtime.saved import read_saved, saved_files
-from agent.values.printable import printable, writer_to
+from agent.runtime.saved.folder import read_saved, saved_files
+from agent.values.text.printable import printable, writer_to
 
 
 def pipeline_text(given: str, folder: Path) -> bytes:

@@ -5,8 +5,8 @@ from pathlib import Path
 from agent.cli.files import pipeline_text, take_standard_output
 from agent.export import export
 from agent.pipeline import Pipeline
-from agent.runtime.inputs import SAMPLE_BYTES
-from agent.runtime.samples import read_samples
+from agent.runtime.reading.inputs import SAMPLE_BYTES
+from agent.runtime.reading.samples import read_samples
 from agent.settings import Setup
 
 

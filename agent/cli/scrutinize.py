@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from agent.cli.cases import add_cases
+from agent.cli.checking.cases import add_cases
 from agent.cli.files import output_file, remark, take_standard_output
 from agent.cli.listening import sample_of_live
 from agent.cli.target import lines_on_the_rest, mapping_table
@@ -21,15 +21,15 @@ from agent.connectors.names import is_live
 from agent.errors import AgentError
 from agent.pipeline import Environment, to_yaml
 from agent.runtime.ends import refuse_to_replace
-from agent.runtime.samples import read_samples
+from agent.runtime.reading.samples import read_samples
 from agent.runtime.targets import target_in
 from agent.scrutinizer import scrutinize
 from agent.scrutinizer.scrutinize import Files
 from agent.settings import Setup
 from agent.values import jsontext
 from agent.values.addresses import path_and_options, with_variables, without_passwords
+from agent.values.names.words import counted
 from agent.values.reports import with_parts
-from agent.values.words import counted
 
 _COLOURS = {
     "integer": "green",

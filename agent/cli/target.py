@@ -7,7 +7,7 @@ from rich import box
 from rich.table import Table
 
 from agent.cli.terminal import plain
-from agent.values.words import counted, some_of
+from agent.values.names.words import counted, some_of
 
 _NAMED = 12
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple, Self
 
 from agent import sdk
 from agent.connectors.contract import Receiver, Subscriber
-from agent.connectors.files.opening import growing_output, output_in_own_format, whole_output
-from agent.connectors.files.suffixes import FileTarget, suffix_of
-from agent.connectors.files.whole import Encode, as_json_lines
+from agent.connectors.files.writing.opening import growing_output, output_in_own_format, whole_output
+from agent.connectors.files.writing.suffixes import FileTarget, suffix_of
+from agent.connectors.files.writing.whole import Encode, as_json_lines
 from agent.connectors.names import is_a_service, local_path, scheme_of
 from agent.connectors.plugged.input import PolledReceiver
 from agent.connectors.plugged.output import plugged_output

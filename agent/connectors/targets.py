@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from msgspec import Struct
 
-from agent.connectors.files.suffixes import SQLITE
+from agent.connectors.files.writing.suffixes import SQLITE
 from agent.values.addresses import Address, is_a_path, path_and_options
 
 _HTTP = re.compile(r"(?i)(https?://)(?:[^/?#]*@)?([^/?#]*)")

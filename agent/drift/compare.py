@@ -25,7 +25,7 @@ from agent.pipeline.steps.masking.personal import Finder
 from agent.schema import Field, FieldType
 from agent.schema.paths import Path, path_text
 from agent.scrutinizer.columns.study import Study
-from agent.scrutinizer.masks import masks
+from agent.scrutinizer.suggesting.masks import masks
 from agent.validation import listed
 from agent.values.jsontext import Event, copy_of, type_name
 

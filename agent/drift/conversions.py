@@ -13,9 +13,9 @@ from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.columns.values import TIMES
 from agent.scrutinizer.options import Answers, Options
 from agent.scrutinizer.report import Choice, Question
-from agent.scrutinizer.suggestions import conversion
-from agent.values.numbers import NUMBERS
-from agent.values.words import counted
+from agent.scrutinizer.suggesting.suggestions import conversion
+from agent.values.names.words import counted
+from agent.values.numeric.numbers import NUMBERS
 
 LATEST = 10  # records, so that a change that has just begun is not lost among the older ones
 _STRAYS = Choice(label="They are strays, and go on failing", query={})

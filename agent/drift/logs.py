@@ -14,7 +14,7 @@ from agent.scrutinizer.unpacking.messages import privacy, templates_of
 from agent.validation import listed
 from agent.values.jsontext import Event
 from agent.values.messages.mining import MOST_TEMPLATES
-from agent.values.words import counted, spread
+from agent.values.names.words import counted, spread
 
 _SOUND_LINES = 24
 

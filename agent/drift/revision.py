@@ -13,7 +13,7 @@ from agent.pipeline.abilities import HasEffects, Masks, MovesFields, NeedsNeighb
 from agent.pipeline.step import Entry
 from agent.scrutinizer.report import Choice, Question
 from agent.validation import listed
-from agent.values.words import counted
+from agent.values.names.words import counted
 
 
 @dataclass

@@ -7,7 +7,7 @@ from agent.scrutinizer.columns.siblings import Level
 from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Answers, Options, Settings
-from agent.scrutinizer.suggestions import reachable
+from agent.scrutinizer.suggesting.suggestions import reachable
 from agent.scrutinizer.unpacking.explore import Explorer
 from agent.values.jsontext import Event
 

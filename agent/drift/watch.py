@@ -8,15 +8,15 @@ from typing import Any
 from msgspec import Struct
 
 from agent.formats import JSON_EVENTS, Format, Records
-from agent.formats.folders import add_partitions
+from agent.formats.containers.folders import add_partitions
 from agent.formats.keys import source_of
 from agent.formats.resend import read_again
 from agent.pipeline import Environment, Outcome, Pipeline
-from agent.pipeline.outcome import Routed
-from agent.pipeline.tally import Reasons, Tally, add_reasons
+from agent.pipeline.running.outcome import Routed
+from agent.pipeline.running.tally import Reasons, Tally, add_reasons
 from agent.values import jsontext
 from agent.values.jsontext import as_text
-from agent.values.words import spread
+from agent.values.names.words import spread
 
 _FIRST, _LATER, _FAILED = 200, 800, 200
 _BURST, _PER_SECOND = 30, 10  # requests that are sampled

@@ -22,7 +22,7 @@ from agent.errors import Busy, Unavailable
 from agent.formats import Records
 from agent.pipeline import Outcome, Pipeline, Run
 from agent.pipeline.abilities import NeedsNeighbours
-from agent.pipeline.tally import Tally
+from agent.pipeline.running.tally import Tally
 
 WRITING = "the output"
 """What the engine announces while it waits for an output or the store, so that no record is blamed for the time."""

@@ -10,7 +10,7 @@ from agent.errors import LimitError, SourceError
 from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.reader import FromFile
 from agent.pipeline import Pipeline
-from agent.pipeline.made import Quiet
+from agent.pipeline.running.made import Quiet
 from agent.pipeline.state.contract import Changes
 from agent.values.jsontext import Event
 

@@ -3,7 +3,7 @@
 import math
 
 from agent.engine.outbox import Clock
-from agent.pipeline.made import Emitters
+from agent.pipeline.running.made import Emitters
 
 _LOOK_SECONDS = 0.25  # between looks at a quiet input, while a step waits for time to pass
 # Both in milliseconds.

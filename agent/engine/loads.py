@@ -11,9 +11,9 @@ from msgspec import Struct
 
 from agent.errors import AgentError
 from agent.formats import Records
-from agent.formats.folders import without_partition_values
+from agent.formats.containers.folders import without_partition_values
 from agent.pipeline import Outcome
-from agent.pipeline.tally import Tally
+from agent.pipeline.running.tally import Tally
 
 _REASONS_SHOWN = 3
 

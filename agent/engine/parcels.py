@@ -10,12 +10,12 @@ from msgspec import Raw, Struct
 from agent.formats import Records
 from agent.formats.keys import source_of
 from agent.pipeline.batch import Provenance
-from agent.pipeline.outcome import Excerpt, Outcome, Routed
+from agent.pipeline.running.outcome import Excerpt, Outcome, Routed
 from agent.schema.cells import Refused
 from agent.values import columns, jsontext
 from agent.values.columns import Events
 from agent.values.jsontext import Event
-from agent.values.numbers import exact
+from agent.values.numeric.numbers import exact
 
 
 class Parcel(ABC):

@@ -11,8 +11,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from agent.formats.keys import source_digest
-from agent.pipeline.made import MADE_BY, NOT_AGAIN
-from agent.pipeline.outcome import FailedRecord, Outcome, Routed
+from agent.pipeline.running.made import MADE_BY, NOT_AGAIN
+from agent.pipeline.running.outcome import FailedRecord, Outcome, Routed
 from agent.values.jsontext import Event
 
 # The list tells its entries apart by these keys.

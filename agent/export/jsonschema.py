@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from agent.schema import Schema
-from agent.values.syntax import ISO_CLOCK, ISO_DATE
+from agent.values.text.syntax import ISO_CLOCK, ISO_DATE
 
 _SCHEMAS: dict[str, dict[str, str]] = {
     "boolean": {"type": "boolean"},

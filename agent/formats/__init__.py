@@ -1,7 +1,7 @@
 """Bytes to records. Each format says of itself how it is recognised and read, and one judge weighs them."""
 
-from agent.formats.compression import expand
-from agent.formats.detect import Detection, detect, source_in
+from agent.formats.containers.compression import expand
+from agent.formats.detection.detect import Detection, detect, source_in
 from agent.formats.format import Format
 from agent.formats.known import FORMATS, JSON_EVENTS
 from agent.formats.reader import Reader, Records

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from agent.errors import AgentError, Misfit
 from agent.formats.abilities import Envelope, HasTitle, ReadsMessages, WholeLines
-from agent.formats.compression import expand
+from agent.formats.containers.compression import expand
 from agent.formats.format import Format
 from agent.formats.reader import Records, split_lines
 from agent.formats.text import readable

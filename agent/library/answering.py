@@ -7,7 +7,7 @@ from agent.errors import AgentError
 from agent.library.pipeline import Pipeline
 from agent.library.sample import GrowingSample
 from agent.pipeline.step import Entry
-from agent.runtime.finite import GivenFile
+from agent.runtime.reading.finite import GivenFile
 from agent.scrutinizer.options import Answers, Settings, read_options
 
 _CONVERSIONS = ("cast", "timestamp")

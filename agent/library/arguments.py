@@ -18,8 +18,8 @@ from agent.formats.reader import PIECE
 from agent.limits import Limits
 from agent.pipeline import Environment
 from agent.plugins import Registry, load_registry
-from agent.runtime.finite import GivenFile, given_files
-from agent.runtime.saved import SUFFIXES
+from agent.runtime.reading.finite import GivenFile, given_files
+from agent.runtime.saved.folder import SUFFIXES
 from agent.values import jsontext
 from agent.values.addresses import is_a_path
 from agent.values.plain import plain

@@ -10,7 +10,7 @@ from typing import Any
 from agent.library.sample import GrowingSample
 from agent.library.table import Table
 from agent.pipeline import Environment, Pipeline
-from agent.runtime.finite import GivenFile
+from agent.runtime.reading.finite import GivenFile
 from agent.scrutinizer.targets.choice import Given
 from agent.values import jsontext
 

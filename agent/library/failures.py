@@ -3,9 +3,9 @@
 from agent.errors import FailedRecords
 from agent.library.entries import Entries
 from agent.pipeline import Outcome
-from agent.pipeline.outcome import OUTPUT
+from agent.pipeline.running.outcome import OUTPUT
 from agent.values.jsontext import Event
-from agent.values.printable import printable
+from agent.values.text.printable import printable
 
 _SHOWN = 5
 

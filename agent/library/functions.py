@@ -22,7 +22,7 @@ from agent.library.pipeline import Pipeline
 from agent.library.table import Table
 from agent.limits import Limits
 from agent.plugins import Registry
-from agent.runtime.samples import read_samples
+from agent.runtime.reading.samples import read_samples
 
 _SAMPLE_BYTES = 16 << 20  # of a file, as the command takes
 

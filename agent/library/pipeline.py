@@ -28,7 +28,7 @@ from agent.library.numbers import give_one_type
 from agent.library.table import Table
 from agent.limits import Limits
 from agent.plugins import Registry
-from agent.runtime.finite import GivenFile, input_files
+from agent.runtime.reading.finite import GivenFile, input_files
 from agent.values import jsontext
 
 

@@ -9,12 +9,12 @@ from agent.connectors.files.reading import STANDARD_INPUT, name_in_events
 from agent.errors import UnknownFormatError
 from agent.library.surprises import Surprises
 from agent.pipeline import Environment, Outcome, Pipeline
-from agent.runtime.finite import GivenFile
-from agent.runtime.samples import Start, read_samples
+from agent.runtime.reading.finite import GivenFile
+from agent.runtime.reading.samples import Start, read_samples
 from agent.schema import Field
 from agent.scrutinizer.options import Rest
 from agent.scrutinizer.targets.choice import Given
-from agent.values.words import spread
+from agent.values.names.words import spread
 
 _OF_ONE_FILE, _OF_ALL_FILES, _LEAST = 2 << 20, 8 << 20, 64 << 10  # bytes
 _MOST_FILES = 200  # at first, and in each further round

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from agent.schema.census import Census
 from agent.schema.paths import Path, path_text
 from agent.values import jsontext
-from agent.values.printable import printable
+from agent.values.names.words import counted, some_of
 from agent.values.reports import with_parts
-from agent.values.words import counted, some_of
+from agent.values.text.printable import printable
 
 VALUES_SHOWN = 3
 

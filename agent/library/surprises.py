@@ -6,10 +6,10 @@ from functools import lru_cache
 from typing import Any
 
 from agent.connectors.files.reading import STANDARD_INPUT
-from agent.formats.proving import allowing
+from agent.formats.detection.proving import allowing
 from agent.formats.resend import Kept
 from agent.pipeline import Outcome
-from agent.pipeline.outcome import Excerpt, excerpt_with
+from agent.pipeline.running.outcome import Excerpt, excerpt_with
 from agent.schema import Field
 from agent.values.columns import as_dicts, fields_among, values_of
 from agent.values.jsontext import as_text

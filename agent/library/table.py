@@ -17,9 +17,9 @@ from agent.library.arguments import Errors
 from agent.library.entries import Entries
 from agent.library.failures import FailureLog
 from agent.pipeline import Outcome, Pipeline
-from agent.runtime.finite import GivenFile, input_files
+from agent.runtime.reading.finite import GivenFile, input_files
 from agent.values import jsontext
-from agent.values.words import counted
+from agent.values.names.words import counted
 
 if TYPE_CHECKING:
     import pandas

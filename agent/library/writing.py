@@ -20,7 +20,7 @@ from agent.library.arguments import Errors, Named
 from agent.library.failures import FailureLog
 from agent.pipeline import Outcome, Pipeline
 from agent.runtime.ends import refuse_to_replace
-from agent.runtime.finite import GivenFile, input_files
+from agent.runtime.reading.finite import GivenFile, input_files
 from agent.runtime.routes.route import need_queues, routes_of
 from agent.values.addresses import path_and_options, with_variables_if_a_url
 from agent.values.jsontext import Event

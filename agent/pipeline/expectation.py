@@ -14,10 +14,10 @@ from agent.schema.paths import Path, path_text
 from agent.schema.wording import wording
 from agent.values.columns import Columns
 from agent.values.jsontext import Event
+from agent.values.names.words import some_of
 from agent.values.nulls import is_null_marker
-from agent.values.numbers import is_number
-from agent.values.syntax import has_a_digit, is_typed
-from agent.values.words import some_of
+from agent.values.numeric.numbers import is_number
+from agent.values.text.syntax import has_a_digit, is_typed
 
 _LAYOUTS_REMEMBERED = 256
 _NAMES_SHOWN, _LONGEST_NAME = 5, 200

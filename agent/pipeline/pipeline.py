@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from agent.errors import PipelineError, UnknownFormatError
 from agent.formats import JSON_EVENTS, Format, Records, source_in
 from agent.formats.abilities import Binary
-from agent.formats.archives import Read, as_one_input, unpacked_files
+from agent.formats.containers.archives import Read, as_one_input, unpacked_files
 from agent.formats.known import signed_format
 from agent.formats.logs.linesreader import FIELD as LINE
 from agent.formats.variants import Variant, is_named, suits, variants_of
@@ -27,11 +27,11 @@ from agent.pipeline.choosing import Chooser
 from agent.pipeline.documents.document import read_document
 from agent.pipeline.documents.shape import schema_of
 from agent.pipeline.expectation import Expectation
-from agent.pipeline.made import Emitters
 from agent.pipeline.notations import Notated
 from agent.pipeline.placed import walk
 from agent.pipeline.privacy import masked_later, masks_too_late, may_change
-from agent.pipeline.stages import Chain, Stage, every_stage
+from agent.pipeline.running.made import Emitters
+from agent.pipeline.running.stages import Chain, Stage, every_stage
 from agent.pipeline.state.contract import Forgetful, HasAStart, Stateful, TakesInOrder
 from agent.pipeline.step import Environment, Step
 from agent.schema import Field, Schema

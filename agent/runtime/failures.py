@@ -2,16 +2,16 @@
 
 import io
 
-from agent.connectors.files.appending import GrowingFile
-from agent.connectors.files.growing import GrowingLines
-from agent.connectors.files.marks import open_unpacked
-from agent.connectors.files.suffixes import FileKind
+from agent.connectors.files.following.marks import open_unpacked
+from agent.connectors.files.writing.appending import GrowingFile
+from agent.connectors.files.writing.growing import GrowingLines
+from agent.connectors.files.writing.suffixes import FileKind
 from agent.connectors.known import Connectors, open_output
 from agent.connectors.names import is_a_service, local_path
 from agent.connectors.targets import is_sqlite
 from agent.engine.outputs import Output
 from agent.errors import AgentError
-from agent.runtime.resent import is_errors_file
+from agent.runtime.reading.resent import is_errors_file
 from agent.values.addresses import check_options, path_and_options
 
 _PRIVATE = 0o600  # a failed record has not been masked

@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from agent.values.printable import printable_lines
+from agent.values.text.printable import printable_lines
 
 _FLUSH_SECONDS = 0.02
 

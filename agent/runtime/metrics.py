@@ -7,7 +7,7 @@ from typing import Any, get_args
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from agent.pipeline.tally import no_counts
+from agent.pipeline.running.tally import no_counts
 from agent.runtime.feeds.health import FeedStatus, State
 from agent.runtime.workers.messages import Ran
 

@@ -12,10 +12,10 @@ from agent.drift.watch import Watch
 from agent.engine.states import all_of
 from agent.engine.store import Store
 from agent.errors import AgentError
-from agent.runtime.catalogue import Catalogue, Precondition
 from agent.runtime.feeds.feed import Feed
 from agent.runtime.fleet import Fleet
 from agent.runtime.metrics import INLINE, Metrics
+from agent.runtime.saved.catalogue import Catalogue, Precondition
 from agent.runtime.states import StateFolder, requests_owner, say_lost
 from agent.runtime.versions import plugin_versions, versions_of
 from agent.runtime.waiting.requests import Replay

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import IO
 
-from agent.connectors.files.drafts import lock
+from agent.connectors.files.writing.drafts import lock
 from agent.engine.migration import EARLIER, earlier_rows, hand_over
 from agent.engine.states import Identity, heirs, stored_steps, without
 from agent.engine.store import Database, Store

@@ -6,17 +6,17 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from agent.connectors.files.foldermarks import FileMark
-from agent.connectors.files.history import History
-from agent.connectors.files.listing import Version
-from agent.connectors.files.marks import Count, Mark
-from agent.connectors.files.rotation import Rotations
+from agent.connectors.files.following.foldermarks import FileMark
+from agent.connectors.files.following.history import History
+from agent.connectors.files.following.listing import Version
+from agent.connectors.files.following.marks import Count, Mark
+from agent.connectors.files.following.rotation import Rotations
 from agent.engine.migration import earlier_rows, hand_over
 from agent.engine.store import Scoped, Store
 from agent.errors import AgentError
 from agent.runtime.feeds.feed import Feed
-from agent.runtime.feeds.folders import folder_scope
-from agent.runtime.feeds.following import HISTORY, MARK, file_scope
+from agent.runtime.feeds.files.folders import folder_scope
+from agent.runtime.feeds.files.following import HISTORY, MARK, file_scope
 from agent.runtime.states import StateFolder, feed_owner, requests_owner
 
 log = logging.getLogger("agent.state")

@@ -21,7 +21,7 @@ from agent.schema.paths import Path
 from agent.values import jsontext
 from agent.values.columns import Events, are_texts, fields_among, kept, values_of
 from agent.values.jsontext import type_name
-from agent.values.numbers import FLOAT_DIGITS, NUMBERS
+from agent.values.numeric.numbers import FLOAT_DIGITS, NUMBERS
 from agent.values.times.moments import has_distant
 
 # An object with more keys than that is a map, whose keys are data. Each member of one takes a column in the file.

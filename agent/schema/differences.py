@@ -5,7 +5,7 @@ from typing import Any
 
 from agent.schema.paths import Path, path_text
 from agent.values import jsontext
-from agent.values.numbers import is_number
+from agent.values.numeric.numbers import is_number
 
 ABSENT: Any = object()
 

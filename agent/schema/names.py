@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 
-from agent.values.words import fold, without_accents, words_of
+from agent.values.names.words import fold, without_accents, words_of
 
 MISSPELT = 0.8  # as alike as `emial` and `email`; `name` and `game` are less so
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[\W_]+(?=\d)")

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from agent.schema.names import MISSPELT, name_key, symbols_agree
 from agent.schema.synonyms import are_synonyms, in_english
-from agent.values.compounds import header_words
+from agent.values.names.compounds import header_words
+from agent.values.names.vocabulary import WORDS
+from agent.values.names.words import words_of
 from agent.values.times.calendars import month_names
-from agent.values.vocabulary import WORDS
-from agent.values.words import words_of
 
 SAME_WORDS, LIKE_WORDS, MORE_WORDS, _SOME_WORDS = 1.0, 0.85, 0.7, 0.6
 

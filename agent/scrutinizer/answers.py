@@ -7,8 +7,8 @@ from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.columns.values import TIMES
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.report import Suggestion
-from agent.scrutinizer.suggestions import reachable
-from agent.values.numbers import NUMBERS
+from agent.scrutinizer.suggesting.suggestions import reachable
+from agent.values.numeric.numbers import NUMBERS
 
 _ABOUT = {
     "dates or times": (TIMES, ("format", "order", "language", "year", "century", "day_zero", "zone")),

@@ -3,7 +3,7 @@
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Settings
 from agent.scrutinizer.report import ColumnReport, Folded, Suggestion
-from agent.scrutinizer.suggestions import reachable
+from agent.scrutinizer.suggesting.suggestions import reachable
 
 _RARE = 0.05  # the share of a column's values that have some part
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent.errors import AgentError, Misfit, shown
-from agent.formats.detect import detect
+from agent.formats.detection.detect import detect
 from agent.formats.known import users_formats
 from agent.formats.plugged.format import Plugged
 from agent.formats.plugged.writer import PluggedWriter

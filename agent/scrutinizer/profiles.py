@@ -7,14 +7,14 @@ from statistics import median
 from typing import Any
 
 from agent.formats.tables.cells import outline
-from agent.scrutinizer.columns.columntype import read_column
-from agent.scrutinizer.columns.reading import ColumnReading
+from agent.scrutinizer.columns.types.columntype import read_column
+from agent.scrutinizer.columns.types.reading import ColumnReading
 from agent.scrutinizer.columns.values import TIMES, Values
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.samples import Read
 from agent.sdk import Column
-from agent.values.numbers import NUMBERS
-from agent.values.words import fold, spread
+from agent.values.names.words import fold, spread
+from agent.values.numeric.numbers import NUMBERS
 
 _VALUES_SEEN = 500
 _FAMILIES = dict.fromkeys(NUMBERS, "number") | {"date": "moment", "timestamp": "moment"}

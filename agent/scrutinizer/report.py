@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from agent.formats.detection.terms import Terms
 from agent.formats.format import Choices
-from agent.formats.terms import Terms
 
 _NAMES_OF_FOLDED = 5
 

@@ -7,8 +7,8 @@ from itertools import chain
 from typing import Any, NamedTuple, cast
 
 from agent.formats import Detection, Format, Reader, Records, detect
-from agent.formats.folders import with_partitions
-from agent.formats.proving import READINGS_TO_SETTLE, allowing
+from agent.formats.containers.folders import with_partitions
+from agent.formats.detection.proving import READINGS_TO_SETTLE, allowing
 from agent.formats.reader import numbered
 from agent.formats.resend import read_again
 from agent.limits import Limits

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from agent.errors import SourceError, naming
 from agent.formats.abilities import Envelope, WholeLines
-from agent.formats.archives import unpacked_files
-from agent.formats.folders import refuse_versioned_table
+from agent.formats.containers.archives import unpacked_files
+from agent.formats.containers.folders import refuse_versioned_table
 from agent.limits import Limits
 from agent.pipeline import Environment, Pipeline, to_yaml
 from agent.pipeline.documents.document import VERSION
@@ -18,13 +18,13 @@ from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.folding import column_report, worth_showing
 from agent.scrutinizer.keys import KeyProof, after_renames
 from agent.scrutinizer.options import Answers, Options, Rest, read_options
-from agent.scrutinizer.proof import Prover
 from agent.scrutinizer.report import Report, Suggestion, TemplateReport
 from agent.scrutinizer.series.query import Query, distinct_names, options_by_file
 from agent.scrutinizer.series.series import Series
 from agent.scrutinizer.sourcefacts import readings, summary
 from agent.scrutinizer.subject import OneFile, Subject
-from agent.scrutinizer.suggestions import questions, reachable, suggestions
+from agent.scrutinizer.suggesting.proof import Prover
+from agent.scrutinizer.suggesting.suggestions import questions, reachable, suggestions
 from agent.scrutinizer.targets.choice import Given, chosen_target
 from agent.scrutinizer.targets.mapping import TargetMapping
 from agent.scrutinizer.targets.sources import Collector, sources_of

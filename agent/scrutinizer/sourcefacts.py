@@ -6,14 +6,14 @@ from dataclasses import astuple
 
 from agent.formats import Detection, Format
 from agent.formats.abilities import ImpliedByKeys
-from agent.formats.judge import Trial
+from agent.formats.detection.judge import Trial
+from agent.formats.detection.terms import Terms
 from agent.formats.keys import to_query
-from agent.formats.terms import Terms
 from agent.formats.text import LIKELY, is_unicode
 from agent.scrutinizer.columns.profile import clipped
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.report import Choice, Question, ReadingReport
-from agent.values.words import counted
+from agent.values.names.words import counted
 
 _READINGS_SHOWN = 5
 _CELLS_SHOWN = 6

@@ -14,10 +14,10 @@ from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.keys import keys_among
 from agent.scrutinizer.options import Options
-from agent.scrutinizer.proof import Prover
 from agent.scrutinizer.report import FileReport, Question, Suggestion
 from agent.scrutinizer.samples import SampleFile, open_file
 from agent.scrutinizer.sourcefacts import advice_on_unknown, source_questions
+from agent.scrutinizer.suggesting.proof import Prover
 from agent.scrutinizer.unpacking.explore import Explorer
 
 

@@ -10,13 +10,14 @@ from agent.sdk.points import Batch, Point
 from agent.sdk.recognizer import NumberRecognizer, Recognizer, TokenizerName
 from agent.sdk.splitcounter import BaseSplitCounter, SplitCounter
 from agent.sdk.tokenizer import Entries, FieldTokenizer
-from agent.values import syntax
 from agent.values.addresses import Address
 from agent.values.booleans import BOOLEAN_WORDS
 from agent.values.jsontext import as_json, decode_whole, depth_of
 from agent.values.levels import LEVEL_WORD, is_level
-from agent.values.numbers import Notation, Number, exact
-from agent.values.pairs import (
+from agent.values.names.words import fold
+from agent.values.numeric.numbers import Notation, Number, exact
+from agent.values.text import syntax
+from agent.values.text.pairs import (
     add_pair,
     has_bare_keys,
     has_loose_words,
@@ -28,7 +29,6 @@ from agent.values.times.calendars import day_names, month_names, name_key
 from agent.values.times.epochs import CountFormat
 from agent.values.times.format import TimeFormat
 from agent.values.times.zones import offset_text, zone_names
-from agent.values.words import fold
 
 __all__ = [
     "BOOLEAN_WORDS",

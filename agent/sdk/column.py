@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-from agent.values.compounds import header_words, parted
-from agent.values.numbers import Number
-from agent.values.words import words_of
+from agent.values.names.compounds import header_words, parted
+from agent.values.names.words import words_of
+from agent.values.numeric.numbers import Number
 
 _LONGEST_PHRASE = 3  # words
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from agent.errors import Misfit
 from agent.sdk.column import Column, ColumnExample, Verdict
 from agent.sdk.tokenizer import FieldTokenizer
-from agent.values.numbers import Notation, Number
+from agent.values.numeric.numbers import Notation, Number
 
 TokenizerName = type[FieldTokenizer] | str
 

@@ -16,18 +16,18 @@ from agent.errors import AgentError, Refusal
 from agent.plugins.lists import shipped
 from agent.runtime.service import Service
 from agent.server import openapi
-from agent.server.feeds import add_feed_routes
 from agent.server.gate import problem_reply
 from agent.server.intake import Intake
-from agent.server.mending import add_failure_routes, add_watching_routes
-from agent.server.pipelines import add_pipeline_routes, add_version_routes
-from agent.server.routes import (
+from agent.server.routes.core import (
     add_status_routes,
     add_trace_routes,
     add_work_routes,
     enrich,
 )
-from agent.server.views import add_view_routes
+from agent.server.routes.feeds import add_feed_routes
+from agent.server.routes.mending import add_failure_routes, add_watching_routes
+from agent.server.routes.pipelines import add_pipeline_routes, add_version_routes
+from agent.server.routes.views import add_view_routes
 
 _PAGE = Path(__file__).parent / "page"
 _ENRICH = re.compile("/enrich(?:/([^/]+))?")

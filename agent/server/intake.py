@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from agent.errors import AgentError, Refusal
-from agent.formats.compression import without_coding
+from agent.formats.containers.compression import without_coding
 from agent.runtime.workers.pool import ticket_in_hand
 from agent.server.connection import CLIENT_LEFT, Connection
 from agent.server.room import Room

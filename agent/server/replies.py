@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from agent.runtime.feeds.health import FeedStatus
-from agent.runtime.history import Origin
+from agent.runtime.saved.history import Origin
 from agent.runtime.watching.files import FileEntry
 from agent.runtime.workers.pool import WorkerStatus
 from agent.scrutinizer.report import Counts

@@ -15,7 +15,7 @@ from agent.engine.inputs import Idle, Input
 from agent.engine.store import Database, Store
 from agent.pipeline import Outcome
 from agent.runtime.feeds.arrivals import MessageInput
-from agent.runtime.feeds.followed import open_followed
+from agent.runtime.feeds.files.followed import open_followed
 from agent.testing.common import Contract, Killed, check_found, events_numbered, kill, lacking
 from agent.values import jsontext
 from agent.values.jsontext import Event

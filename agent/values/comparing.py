@@ -7,7 +7,7 @@ from typing import Any
 from agent.errors import Misfit, shown
 from agent.values.booleans import spelt_boolean
 from agent.values.jsontext import as_text
-from agent.values.numbers import is_number
+from agent.values.numeric.numbers import is_number
 from agent.values.times.moments import Moment, moment_in
 
 NUMBER, TIME, TEXT, BOOLEAN, CONTAINER = "a number", "a time", "text", "a boolean", "a list or an object"

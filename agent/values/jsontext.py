@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from agent.errors import Misfit, shown
-from agent.values.numbers import exact
+from agent.values.numeric.numbers import exact
 
 Event = dict[str, Any]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agent.values.lazy import compile_lazily
+from agent.values.text.lazy import compile_lazily
 
 LEVEL = (
     r"(?i:trace|debug[1-5]?|info(?:rmation(?:al)?)?|notice|warn(?:ing)?|error|severe|fatal|crit(?:ical)?"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.values.numbers import Notation
+from agent.values.numeric.numbers import Notation
 from tests.helpers import as_csv, column, enrich, events_of, scrutinize, through
 
 

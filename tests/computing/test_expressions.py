@@ -13,7 +13,7 @@ from agent.pipeline.expressions.functions import FUNCTIONS
 from agent.pipeline.expressions.operators import COMPARISONS
 from agent.schema import Schema
 from agent.values.jsontext import encode
-from agent.values.numbers import exact
+from agent.values.numeric.numbers import exact
 from tests.helpers import enrich
 
 EVENT = {

@@ -4,13 +4,13 @@ from contextlib import closing
 
 import pytest
 
-from agent.connectors.files import listing
+from agent.connectors.files.following import listing
 from agent.engine import Engine
 from agent.engine.inputs import Idle
 from agent.engine.store import Store
 from agent.pipeline import Environment, Pipeline
-from agent.runtime.feeds import cursor, folderfile, folders, following
-from agent.runtime.feeds.followed import note_if_absent, open_followed
+from agent.runtime.feeds.files import cursor, folderfile, folders, following
+from agent.runtime.feeds.files.followed import note_if_absent, open_followed
 from tests.helpers import BUILT_INS
 
 JSONL = {"source": {"format": "jsonl"}, "steps": []}

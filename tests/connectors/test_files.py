@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.connectors.files.appending import GrowingFile
+from agent.connectors.files.writing.appending import GrowingFile
 from agent.connectors.known import open_output
 from agent.engine.outputs import BatchId
 from agent.schema import Schema

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from agent.errors import Unavailable
-from agent.runtime.feeds import folderfile, folders
+from agent.runtime.feeds.files import folderfile, folders
 from tests.connectors.followed import JSONL, LOG, TABLE, add
 from tests.helpers import enrich, scrutinize
 

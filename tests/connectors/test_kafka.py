@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 import trustme
 
-from agent.cli.live import name_of_run
+from agent.cli.enriching.live import name_of_run
 from agent.connectors.contract import POSITION, Messages, Subscriber
 from agent.connectors.known import open_receiver
 from agent.engine import Engine

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.connectors.files import parts
-from agent.connectors.files.suffixes import FileKind, new_part_name
+from agent.connectors.files.writing import parts
+from agent.connectors.files.writing.suffixes import FileKind, new_part_name
 from agent.connectors.known import open_output
 from agent.engine.outputs import BatchId
 from agent.errors import Unavailable

@@ -7,7 +7,7 @@ import duckdb
 import pyarrow.parquet as pq
 import pytest
 
-from agent.connectors.files import appending, part, partitions, wholepartitions
+from agent.connectors.files.writing import appending, part, partitions, wholepartitions
 from agent.connectors.known import open_output
 from agent.errors import AgentError
 from agent.schema import FieldType, Schema

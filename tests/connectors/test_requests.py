@@ -18,7 +18,7 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import (
     ExportLogsServiceResponse,
 )
 
-from agent.formats.compression import zstd
+from agent.formats.containers.compression import zstd
 from tests.helpers import scrutinize
 from tests.running import command, environment, eventually, lines_in
 from tests.services import PASSWORD

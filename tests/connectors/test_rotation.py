@@ -12,11 +12,11 @@ from itertools import count
 
 import pytest
 
-from agent.connectors.files import history
+from agent.connectors.files.following import history
 from agent.connectors.known import open_output
 from agent.errors import Unavailable
-from agent.formats.compression import zstd
-from agent.runtime.feeds import following
+from agent.formats.containers.compression import zstd
+from agent.runtime.feeds.files import following
 from tests.connectors.followed import JSONL, LOG, TABLE, add
 from tests.connectors.test_files import deliver
 

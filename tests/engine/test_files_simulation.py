@@ -17,8 +17,8 @@ from agent.engine.outputs import Outputs
 from agent.engine.store import Store
 from agent.errors import Unavailable
 from agent.pipeline import Environment, Pipeline
-from agent.runtime.feeds import folderfile
-from agent.runtime.feeds.followed import open_followed
+from agent.runtime.feeds.files import folderfile
+from agent.runtime.feeds.files.followed import open_followed
 from agent.runtime.routes.input import RouteInput
 from agent.runtime.routes.makers import Maker
 from agent.runtime.routes.queues import Queues, route_owner

@@ -10,7 +10,7 @@ from agent.tokenizers import (
     Syslog3164Decoder,
     Syslog5424Decoder,
 )
-from agent.values.linepattern import compile_pattern
+from agent.values.text.linepattern import compile_pattern
 from tests.helpers import enrich, events_of, scrutinize, through
 from tests.later.test_drift import report_on
 

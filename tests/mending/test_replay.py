@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from agent.errors import Unavailable
-from agent.runtime.feeds import folderfile, folders
+from agent.runtime.feeds.files import folderfile, folders
 from agent.runtime.waiting.table import Selection
 from tests.engine.world import Fate
 from tests.mending.hosted import Hosted

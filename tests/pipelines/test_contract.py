@@ -16,7 +16,7 @@ from agent.formats import Records
 from agent.pipeline import Environment, Pipeline, Run
 from agent.pipeline.batch import Batch
 from agent.pipeline.documents.document import placed_steps
-from agent.pipeline.stages import Chain
+from agent.pipeline.running.stages import Chain
 from agent.pipeline.state.encoding import NotPlain, from_json, to_json
 from agent.pipeline.steps import STEPS
 from agent.schema import Field, Schema

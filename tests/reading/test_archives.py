@@ -12,7 +12,7 @@ import pytest
 
 import agent
 from agent.errors import LimitError, SourceError, UnsupportedError
-from agent.formats.compression import zstd
+from agent.formats.containers.compression import zstd
 from agent.limits import Limits
 from tests.helpers import enrich, events_of, scrutinize, through, workbook
 from tests.running import command, eventually, lines_in

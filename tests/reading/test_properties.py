@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from agent.errors import Misfit, SourceError
 from agent.formats.keys import source_of
 from agent.limits import Limits
-from agent.values.linepattern import compile_pattern
+from agent.values.text.linepattern import compile_pattern
 from tests.helpers import enrich, scrutinize, through
 
 SCRAPS = [

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from agent.runtime import saved
+from agent.runtime.saved import folder as saved
 from tests.running import eventually
 from tests.service.plugins import TALLY
 
@@ -46,7 +46,7 @@ def test_a_name_cannot_leave_the_folder(served, name):
 
 SAVE_FOR_EVER = """
 import pathlib, sys
-from agent.runtime import saved
+from agent.runtime.saved import folder as saved
 
 while True:
     for letter, suffix in ((b"a", ".yaml"), (b"b", ".json")):

@@ -116,7 +116,7 @@ def test_a_corrected_file_is_not_counted_on_top_of_its_earlier_version(hosted, t
         feed.restart()
         feed.settle()
 
-    monkeypatch.setattr("agent.runtime.feeds.folders._SETTLED_SECONDS", 0)
+    monkeypatch.setattr("agent.runtime.feeds.files.folders._SETTLED_SECONDS", 0)
     (tmp_path / "inbox").mkdir()
     feed = hosted({"q" if to == ROUTED else "p": [window()]}, to=to, **{"from": "inbox"})
     drop("a.jsonl", reading(0), reading(1))

@@ -13,10 +13,10 @@ from agent.export import export
 from agent.formats import JSON_EVENTS
 from agent.formats.documents.jsonreader import read_events
 from agent.pipeline import Environment, Pipeline
+from agent.pipeline.running.trace import trace
 from agent.pipeline.steps.bykey.times import read_time
 from agent.pipeline.steps.windows.timecolumn import read_times
-from agent.pipeline.trace import trace
-from agent.values import arithmetic
+from agent.values.numeric import arithmetic
 from tests.helpers import BUILT_INS, enrich, events_with_state
 from tests.timed.common import at, brief, column, messages, reading, window
 

@@ -10,7 +10,7 @@ from agent.formats import Records
 from agent.limits import Limits
 from agent.pipeline import Environment, Pipeline, Run
 from agent.pipeline.batch import Batch
-from agent.pipeline.result import result_pieces
+from agent.pipeline.running.result import result_pieces
 from agent.plugins import load_registry
 from agent.tokenizers import UrlDecoder
 from agent.values.columns import Columns

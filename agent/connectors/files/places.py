@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, BinaryIO, Self
 
-from agent.connectors.files.drafts import whole_file
+from agent.connectors.files.writing.drafts import whole_file
 from agent.errors import AgentError
-from agent.values.printable import writer_to
+from agent.values.text.printable import writer_to
 
 
 @dataclass(frozen=True)

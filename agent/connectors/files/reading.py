@@ -12,8 +12,8 @@ from typing import BinaryIO
 from agent.connectors.files.places import OnDisk, Place
 from agent.errors import SourceError
 from agent.extras import needing
-from agent.formats.compression import decompressed
-from agent.formats.folders import is_hidden, refuse_versioned_table
+from agent.formats.containers.compression import decompressed
+from agent.formats.containers.folders import is_hidden, refuse_versioned_table
 from agent.formats.reader import PIECE
 from agent.formats.text import readable
 from agent.values.addresses import is_a_path, without_passwords

@@ -8,8 +8,8 @@ from typing import IO, Any, BinaryIO, cast
 
 import fsspec
 
-from agent.connectors.files.drafts import draft_in
 from agent.connectors.files.places import Place
+from agent.connectors.files.writing.drafts import draft_in
 from agent.errors import AgentError
 from agent.extras import MissingExtra, needing
 

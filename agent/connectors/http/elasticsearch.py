@@ -14,7 +14,7 @@ from agent.connectors.keys import check_key, without_a_key
 from agent.connectors.targets import Target
 from agent.errors import AgentError, Misfit, Unavailable
 from agent.pipeline import Outcome
-from agent.pipeline.outcome import Routed, excerpt_with
+from agent.pipeline.running.outcome import Routed, excerpt_with
 from agent.schema import Schema
 from agent.schema.cells import Refused
 from agent.values import jsontext

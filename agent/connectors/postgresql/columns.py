@@ -26,7 +26,7 @@ from agent.errors import Misfit
 from agent.schema.cells import are_times, places_of_seconds
 from agent.schema.census import places_of
 from agent.values import jsontext
-from agent.values.numbers import Number, shortest_single
+from agent.values.numeric.numbers import Number, shortest_single
 
 _ITEM = re.compile(r'"((?:[^"\\]|\\.)*)"|([^\s{},"](?:[^{},]*[^\s{},])?)')
 _TIMES = {

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agent.connectors.tables.batches import OwnTable
 from agent.engine.loads import Extent, SourceFile
-from agent.formats.folders import without_partition_values
+from agent.formats.containers.folders import without_partition_values
 from agent.values.digests import digest_of
 
 _CREATE = """CREATE TABLE IF NOT EXISTS {} (table_name text, version bigint, file bigint NOT NULL, \

@@ -22,7 +22,7 @@ from agent.engine.loads import Load, SourceFile, Verdict
 from agent.engine.outputs import BatchId, LoadsFiles
 from agent.errors import Busy, Misfit, Unavailable
 from agent.pipeline import Outcome
-from agent.pipeline.outcome import excerpt_with
+from agent.pipeline.running.outcome import excerpt_with
 from agent.schema import Schema
 from agent.schema.cells import Refused, refused_by
 from agent.values.columns import Events, kept

@@ -8,7 +8,7 @@ from typing import Any
 from agent.errors import Misfit, shown
 from agent.schema.cells import is_time, unfit
 from agent.values import jsontext
-from agent.values.numbers import Number
+from agent.values.numeric.numbers import Number
 
 Convert = Callable[[Any], Any]
 

@@ -14,7 +14,7 @@ from agent.formats.arrow.types import DIGITS, DecimalType, arrow_type
 from agent.schema.cells import TIMES
 from agent.schema.census import Census
 from agent.values.columns import Columns, Events, values_of
-from agent.values.numbers import NUMBERS
+from agent.values.numeric.numbers import NUMBERS
 
 _PYTHON_TYPES: dict[str, set[type]] = {
     "empty": set(),

@@ -16,7 +16,7 @@ from agent.formats.writer import extra_name, extras_of
 from agent.schema.census import Census
 from agent.values import columns, jsontext
 from agent.values.columns import Events, as_dicts
-from agent.values.numbers import Number, exact
+from agent.values.numeric.numbers import Number, exact
 
 
 def arrow_table(events: Events, census: Census, decimal: DecimalType = roomy_decimal) -> pa.Table:

@@ -13,7 +13,7 @@ from agent.extras import needing
 from agent.formats.binary.typedfile import OutOfRange, TypedFile, spooled
 from agent.formats.reader import BATCH_RECORDS
 from agent.values.jsontext import Event
-from agent.values.numbers import shortest_single
+from agent.values.numeric.numbers import shortest_single
 
 _EPOCH = datetime(1970, 1, 1)
 _OF_A_DURATION = ("months", "days", "milliseconds")

@@ -28,7 +28,7 @@ from agent.limits import Limits
 from agent.schema.names import Names
 from agent.values import jsontext
 from agent.values.jsontext import Event, as_text
-from agent.values.words import counted
+from agent.values.names.words import counted
 
 _HABIT = 2  # short rows; one alone is damage
 

@@ -9,8 +9,8 @@ from agent.formats.documents.envelope import has_id
 from agent.formats.tables.cells import is_period, is_usual_name, is_word
 from agent.values import jsontext
 from agent.values.jsontext import Event
-from agent.values.numbers import is_number
-from agent.values.syntax import is_figure
+from agent.values.numeric.numbers import is_number
+from agent.values.text.syntax import is_figure
 
 Layout = Literal["objects", "rows", "columns", "keyed"]
 

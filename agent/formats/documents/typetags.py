@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from agent.errors import Misfit
 from agent.formats.reader import Reader, Records
-from agent.values.numbers import Notation
+from agent.values.numeric.numbers import Notation
 from agent.values.times.epochs import ANY_YEAR, CountFormat
 
 Tags = Literal["mongodb", "dynamodb"]

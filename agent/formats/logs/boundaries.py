@@ -11,11 +11,11 @@ from agent.formats.logs.layout import Layout, find_anchor
 from agent.formats.logs.linesreader import Joins
 from agent.formats.logs.walk import mostly
 from agent.formats.sample import Sample
-from agent.values.lazy import compile_lazily
 from agent.values.levels import LEVEL_WORD
-from agent.values.linepattern import LinePattern, compile_pattern, without_colours
 from agent.values.messages.continuation import TRACE, goes_on_from, is_plain_text
-from agent.values.syntax import TIME
+from agent.values.text.lazy import compile_lazily
+from agent.values.text.linepattern import LinePattern, compile_pattern, without_colours
+from agent.values.text.syntax import TIME
 
 _PLAIN_RECORDS = 0.2  # of the lines
 _LEVEL, _TIME = "%{:level}:", "%{:time}"

@@ -14,10 +14,10 @@ from agent.formats.sample import Sample
 from agent.limits import Limits
 from agent.values import jsontext
 from agent.values.jsontext import Event
-from agent.values.linepattern import without_colours
 from agent.values.messages.continuation import RECORD, is_surely_of_a_trace
-from agent.values.syntax import ISO_CLOCK, ISO_DATE, ISO_OFFSET
-from agent.values.words import spread
+from agent.values.names.words import spread
+from agent.values.text.linepattern import without_colours
+from agent.values.text.syntax import ISO_CLOCK, ISO_DATE, ISO_OFFSET
 
 _CRI = re.compile(rf"({ISO_DATE}T{ISO_CLOCK}(?:{ISO_OFFSET})) (stdout|stderr) ([PF])(?::\S*)?(?: (.*))?")
 _LINES_SEEN, _SHARE = 24, 0.7

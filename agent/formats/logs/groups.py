@@ -12,12 +12,12 @@ from agent.formats.logs.layout import Layout, approach, find_anchor, find_layout
 from agent.formats.logs.positional import FEWEST_CELLS, outline_of, positional_layout
 from agent.formats.logs.walk import MOST, REACH, mostly
 from agent.sdk import LogLayout, Recognizer
-from agent.values.lazy import compile_lazily
 from agent.values.levels import SURE_LEVEL, are_levels
-from agent.values.linepattern import without_colours
 from agent.values.messages.tokens import scan
-from agent.values.syntax import TIME
-from agent.values.words import spread
+from agent.values.names.words import spread
+from agent.values.text.lazy import compile_lazily
+from agent.values.text.linepattern import without_colours
+from agent.values.text.syntax import TIME
 
 Key = TypeVar("Key", bound=Hashable)
 

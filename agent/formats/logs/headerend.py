@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from agent.formats.logs.parts import Part
 from agent.formats.logs.walk import CLOSERS, MAX_PARTS, MOST, Walk, mostly
-from agent.values.pairs import opens_with_pairs
+from agent.values.text.pairs import opens_with_pairs
 
 _NEARLY_ALL = 0.98  # after a colon, where a message may open with an address in most lines
 _PADDING_VARIES = 5  # blanks; that after a level varies less

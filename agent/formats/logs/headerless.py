@@ -4,10 +4,10 @@ import re
 
 from agent.formats.logs.walk import mostly
 from agent.formats.tables.names import is_sentence
-from agent.values.lazy import compile_lazily
 from agent.values.messages.pieces import FUNCTION_WORDS, PREPOSITIONS
 from agent.values.messages.tokens import scan
-from agent.values.syntax import IPV4, TIME, is_figure
+from agent.values.text.lazy import compile_lazily
+from agent.values.text.syntax import IPV4, TIME, is_figure
 
 _SENTENCES, _WITH_FIGURES, _DELIMITED = 0.6, 0.3, 0.5  # shares of the lines
 _VERB = re.compile(r"(?:^[A-Z]|(?<= )|^)[a-z]{2,}(?:ed|ing)(?![\w./-])")

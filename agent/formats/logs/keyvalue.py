@@ -13,8 +13,14 @@ from agent.formats.sample import Sample
 from agent.limits import Limits
 from agent.values.messages.continuation import is_of_a_trace
 from agent.values.messages.names import free_name
-from agent.values.pairs import has_bare_keys, has_loose_words, opens_with_pairs, read_pairs, with_words_apart
-from agent.values.words import spread
+from agent.values.names.words import spread
+from agent.values.text.pairs import (
+    has_bare_keys,
+    has_loose_words,
+    opens_with_pairs,
+    read_pairs,
+    with_words_apart,
+)
 
 _LINES_SEEN, _CHARACTERS_SEEN = 24, 4000
 _PAIRED_SHARE = 0.7

@@ -13,12 +13,12 @@ from agent.errors import Misfit
 from agent.formats.logs.headerend import fields_after_the_message, take_rest_of_header
 from agent.formats.logs.parts import Part
 from agent.formats.logs.walk import ANCHORS, CLOSERS, MAX_PARTS, MOST, REACH, Walk, mostly
-from agent.values.lazy import compile_lazily
 from agent.values.levels import SURE_LEVEL
-from agent.values.linepattern import MAX_OPTIONAL, LinePattern, compile_pattern, without_colours
 from agent.values.messages.tokens import scan
-from agent.values.syntax import TIME
-from agent.values.words import spread
+from agent.values.names.words import spread
+from agent.values.text.lazy import compile_lazily
+from agent.values.text.linepattern import MAX_OPTIONAL, LinePattern, compile_pattern, without_colours
+from agent.values.text.syntax import TIME
 
 FLUSH = compile_lazily(rf"\S| +\d+\W| {{1,4}}(?=[A-Z]{{3}}){SURE_LEVEL.pattern}\W{{1,3}}(?:{TIME})")
 """How a line opens that is not indented. Blanks before a number, or before a level and its time, only pad it."""

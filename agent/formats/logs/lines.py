@@ -11,6 +11,7 @@ from pydantic import field_validator
 
 from agent.errors import Misfit
 from agent.formats.abilities import HasTitle, ImpliedByKeys, ReadsMessages, WholeLines
+from agent.formats.detection.structure import signs_among
 from agent.formats.format import CouldWin, Reading
 from agent.formats.logs.boundaries import block_keys, boundary_keys
 from agent.formats.logs.groups import Group, Sorter, opening_of
@@ -20,18 +21,17 @@ from agent.formats.logs.linesreader import FIELD, Boundaries, Joins, LinesReader
 from agent.formats.logs.walk import ANCHORS, MOST, REACH, mostly
 from agent.formats.reader import Records
 from agent.formats.sample import Sample
-from agent.formats.structure import signs_among
 from agent.formats.tables.names import SkipRows, Titled, is_sentence
 from agent.formats.tables.separation import NO_CUT
 from agent.formats.text import Decoder
 from agent.limits import Limits
 from agent.sdk import Recognizer
 from agent.values.jsontext import Event
-from agent.values.lazy import compile_lazily
-from agent.values.linepattern import LinePattern, compile_pattern
 from agent.values.messages.continuation import TRACE
-from agent.values.syntax import TIME
-from agent.values.words import spread
+from agent.values.names.words import spread
+from agent.values.text.lazy import compile_lazily
+from agent.values.text.linepattern import LinePattern, compile_pattern
+from agent.values.text.syntax import TIME
 
 # An inferred layout's simplicity, and what is left of it without each part that shows a log.
 _INFERRED = 0.95

@@ -11,8 +11,8 @@ from agent.formats.text import Decoder
 from agent.limits import Limits
 from agent.values.columns import Columns
 from agent.values.levels import LEVEL_WORD
-from agent.values.linepattern import compile_pattern, without_colours
 from agent.values.messages.continuation import DATED_RECORD, RECORD, goes_on_from, is_of_a_trace
+from agent.values.text.linepattern import compile_pattern, without_colours
 
 FIELD = "line"
 

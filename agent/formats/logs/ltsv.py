@@ -10,8 +10,8 @@ from agent.formats.reader import LineReader, Records
 from agent.formats.sample import Sample
 from agent.limits import Limits
 from agent.values.jsontext import Event
-from agent.values.pairs import add_pair
-from agent.values.words import spread
+from agent.values.names.words import spread
+from agent.values.text.pairs import add_pair
 
 _LABELLED = re.compile(r"([A-Za-z_][\w.-]*+):(?!//)(.*)")
 _LINES_SEEN = 24

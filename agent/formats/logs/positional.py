@@ -7,11 +7,11 @@ from itertools import pairwise, takewhile
 from agent.formats.logs.layout import Layout
 from agent.formats.logs.parts import SENTENCE, Part, bracketed
 from agent.formats.logs.walk import ANCHORS
-from agent.values.lazy import compile_lazily
 from agent.values.levels import is_level
-from agent.values.linepattern import KINDS
 from agent.values.messages.tokens import BRACKETS, LONGEST_LINE, SHAPES, enclosed
-from agent.values.syntax import IPV4, is_typed
+from agent.values.text.lazy import compile_lazily
+from agent.values.text.linepattern import KINDS
+from agent.values.text.syntax import IPV4, is_typed
 
 FEWEST_CELLS, _MOST_CELLS = 5, 160
 _WORDS = 0.34  # the share of the cells that may be plain words, keys or labels

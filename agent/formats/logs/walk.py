@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterable
 
 from agent.formats.logs.parts import SENTENCE, Part, bracketed
-from agent.values.lazy import compile_lazily
 from agent.values.levels import LEVEL, SURE_LEVEL, are_levels
-from agent.values.linepattern import KINDS, MAX_OPTIONAL
 from agent.values.messages.tokens import BRACKETS, SHAPES, enclosed
-from agent.values.syntax import TIME
+from agent.values.text.lazy import compile_lazily
+from agent.values.text.linepattern import KINDS, MAX_OPTIONAL
+from agent.values.text.syntax import TIME
 
 REACH = 200  # how far into a line an anchor is looked for
 _DATE_AHEAD = r"(?=\d{4}[-/]\d\d[-/])"

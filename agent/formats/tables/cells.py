@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from agent.values.compounds import header_words
+from agent.values.names.compounds import header_words
+from agent.values.names.vocabulary import WORDS
 from agent.values.nulls import is_null_marker
-from agent.values.syntax import is_figure
-from agent.values.vocabulary import WORDS
+from agent.values.text.syntax import is_figure
 
 NO_UNIT = "-"
 

@@ -12,8 +12,8 @@ from agent.formats.tables.source import Tabular
 from agent.formats.tables.start import BODY_ROWS
 from agent.schema.names import Names, name_key
 from agent.values.columns import Columns
-from agent.values.syntax import is_figure
-from agent.values.words import counted
+from agent.values.names.words import counted
+from agent.values.text.syntax import is_figure
 
 # Short rows are a sample's habit, and not damage, if there are so many.
 _FEWEST_SHORT_ROWS, _SHORT_SHARE = 2, 0.02

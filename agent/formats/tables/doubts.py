@@ -6,7 +6,7 @@ from agent.formats.logs.walk import mostly
 from agent.formats.sample import Sample
 from agent.formats.tables.cells import Row, is_usual_name
 from agent.formats.tables.source import Tabular
-from agent.values.words import spread
+from agent.values.names.words import spread
 
 _OF_A_HEADER = ("header_rows", "skip_rows", "columns")
 _LINES_SEEN, _USUAL_NAMES = 24, 0.75

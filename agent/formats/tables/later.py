@@ -15,7 +15,7 @@ from agent.formats.tables.names import headings, unique_names
 from agent.formats.tables.source import Tabular
 from agent.formats.tables.start import BODY_ROWS, Start, are_period_names, find_start
 from agent.schema.names import Names, name_key
-from agent.values.syntax import is_figure
+from agent.values.text.syntax import is_figure
 
 _USUAL_DELIMITER = re.compile(r"[,;\t|]")
 _NAME_OUTLINE = re.compile(r"[Aa _.()/-]*9?")

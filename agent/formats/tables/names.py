@@ -16,7 +16,7 @@ from agent.formats.tables.cells import (
     usual_width,
     words_over_figures,
 )
-from agent.values.syntax import ISO_CLOCK, is_figure
+from agent.values.text.syntax import ISO_CLOCK, is_figure
 
 _ROWS_FOR_WIDTH = 50
 _WORDS_IN_A_NAME, _CHARACTERS_IN_A_NAME = 3, 50

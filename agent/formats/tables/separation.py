@@ -4,12 +4,12 @@ import re
 from itertools import pairwise
 from statistics import fmean
 
-from agent.formats.cellmarks import is_enclosed
+from agent.formats.detection.cellmarks import is_enclosed
 from agent.formats.sample import Sample
 from agent.formats.tables.cells import Row, names_over_figures, usual_width
 from agent.formats.tables.start import BODY_ROWS
-from agent.values.syntax import is_figure, is_measured, is_typed
-from agent.values.words import spread
+from agent.values.names.words import spread
+from agent.values.text.syntax import is_figure, is_measured, is_typed
 
 # What a mark counts for between two words.
 DELIBERATE = 1.0  # a tab, a semicolon, a comma with no blank after it

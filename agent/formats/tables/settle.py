@@ -13,7 +13,7 @@ from agent.formats.tables.reports.sections import Section, own_rows, sections_in
 from agent.formats.tables.reports.totals import Looks, has_a_label, is_their_sum
 from agent.formats.tables.source import Tabular
 from agent.formats.tables.start import BODY_ROWS, is_header_by_default
-from agent.values.words import counted
+from agent.values.names.words import counted
 
 ROWS_SEARCHED = 20_000
 

@@ -13,7 +13,7 @@ from agent.formats.tables.names import Columns, SkipRows, Titled, column_names
 from agent.formats.tables.reports.sections import own_rows
 from agent.formats.tables.start import find_start
 from agent.schema.names import Names
-from agent.values.words import counted
+from agent.values.names.words import counted
 
 HEAD_LINES = 200  # how far past `skip_rows` a header is looked for
 

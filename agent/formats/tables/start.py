@@ -15,7 +15,7 @@ from agent.formats.tables.cells import (
     usual_width,
     words_over_figures,
 )
-from agent.values.syntax import is_figure
+from agent.values.text.syntax import is_figure
 
 BODY_ROWS = 30  # that a header is compared with
 

@@ -11,8 +11,8 @@ from agent.formats.tables.settle import main_among
 from agent.formats.tables.source import HEAD_LINES, Tabular
 from agent.formats.workbooks.book import Book
 from agent.formats.workbooks.sheets import Sheet
-from agent.values.syntax import is_figure
-from agent.values.words import counted
+from agent.values.names.words import counted
+from agent.values.text.syntax import is_figure
 
 EVERY_SHEET = "*"  # no sheet can be called so
 

@@ -11,7 +11,7 @@ from agent.formats.workbooks.numberformats import number_format
 from agent.formats.workbooks.sheets import ListedSheet, Sheet, typed_cell
 from agent.limits import Limits
 from agent.validation import DayZero
-from agent.values.numbers import PLAIN
+from agent.values.numeric.numbers import PLAIN
 
 _OPENING = re.compile(
     r"(?s)\s*+<.{0,2000}?<?(?:\w+:)?Workbook\b[^>]*urn:schemas-microsoft-com:office:spreadsheet"

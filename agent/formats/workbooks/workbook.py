@@ -31,7 +31,7 @@ from agent.formats.workbooks.choice import (
 from agent.formats.workbooks.sheets import Sheet, TypedCell
 from agent.limits import Limits
 from agent.validation import DayZero
-from agent.values.numbers import is_number
+from agent.values.numeric.numbers import is_number
 from agent.values.times.epochs import CountFormat
 
 _ROWS_SEARCHED = 2000

@@ -10,7 +10,7 @@ import yaml
 from agent.errors import Misfit, PipelineError
 from agent.limits import Limits
 from agent.values import jsontext
-from agent.values.numbers import exact
+from agent.values.numeric.numbers import exact
 
 WIDTH = 100
 

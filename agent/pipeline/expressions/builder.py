@@ -28,7 +28,7 @@ from agent.pipeline.expressions.terms import (
 from agent.pipeline.expressions.work import Work
 from agent.schema import TEXT, FieldType, Schema
 from agent.schema.model import EMPTY
-from agent.values.arithmetic import as_decimal
+from agent.values.numeric.arithmetic import as_decimal
 
 _BOOLEAN, _LIST, _MIXED = FieldType("boolean"), FieldType("list"), FieldType("mixed")
 _FORMAT = re.compile(r"(?s)(?:.?[<>=^])?[-+ ]?0?\d{0,3},?(?:\.\d{1,2})?[bdeEfFgGosxX%]?")

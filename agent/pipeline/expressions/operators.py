@@ -18,10 +18,10 @@ from agent.pipeline.expressions.terms import (
     size_of,
 )
 from agent.schema import TEXT, FieldType
-from agent.values import arithmetic
 from agent.values.booleans import spelt_boolean
 from agent.values.comparing import equal, ordered
 from agent.values.jsontext import as_text, type_name
+from agent.values.numeric import arithmetic
 
 Operate = Callable[[Any, Any], Any]
 

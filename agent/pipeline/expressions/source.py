@@ -8,7 +8,7 @@ import warnings
 
 from agent.errors import Misfit, shown
 from agent.pipeline.expressions import lambdas
-from agent.values.numbers import Number, exact
+from agent.values.numeric.numbers import Number, exact
 
 LONGEST, DEEPEST = 20_000, 100
 

@@ -18,10 +18,10 @@ from agent.schema import TEXT, Schema
 from agent.schema.paths import Field, path_text
 from agent.validation import one_or_more
 from agent.values.booleans import read_boolean
-from agent.values.flags import without_flag
 from agent.values.jsontext import Event, as_text
 from agent.values.nulls import ALWAYS_NULL
-from agent.values.numbers import NUMBERS, Notation, Number, is_number, is_padded
+from agent.values.numeric.flags import without_flag
+from agent.values.numeric.numbers import NUMBERS, Notation, Number, is_number, is_padded
 
 _EXACT_IN_A_FLOAT = 1e15
 

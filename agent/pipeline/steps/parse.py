@@ -22,7 +22,7 @@ from agent.schema.paths import path_text
 from agent.validation import listed
 from agent.values.grok import Grok, read_definitions
 from agent.values.jsontext import Event, as_text
-from agent.values.linepattern import compile_pattern
+from agent.values.text.linepattern import compile_pattern
 
 _NO_MATCH = "the text does not fit the pattern"
 

@@ -19,16 +19,16 @@ from agent.connectors.known import Connectors
 from agent.errors import AgentError
 from agent.formats import Format
 from agent.formats.abilities import Uncuttable
-from agent.formats.archives import may_be_an_archive
-from agent.formats.compression import SIGNATURES
+from agent.formats.containers.archives import may_be_an_archive
+from agent.formats.containers.compression import SIGNATURES
 from agent.formats.reader import PIECE
 from agent.pipeline import Pipeline
 from agent.pipeline.abilities import MakesGroups
-from agent.pipeline.tally import Tally
+from agent.pipeline.running.tally import Tally
 from agent.runtime.cluster.bundle import Bundle
 from agent.runtime.cluster.parts import parts_for
 from agent.runtime.cluster.pieces import File, PieceResult, Span, Target, run_file, run_span, skim
-from agent.runtime.inputs import opening_of
+from agent.runtime.reading.inputs import opening_of
 
 log = logging.getLogger("agent")
 

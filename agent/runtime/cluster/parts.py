@@ -7,15 +7,15 @@ from functools import partial
 
 from agent.connectors.files.places import Place
 from agent.connectors.files.reading import CLAIM, DONE, place_of
-from agent.connectors.files.suffixes import FileTarget, suffix_of
-from agent.connectors.files.whole import CountedFile, WholeFile, write_table
+from agent.connectors.files.writing.suffixes import FileTarget, suffix_of
+from agent.connectors.files.writing.whole import CountedFile, WholeFile, write_table
 from agent.connectors.known import Connectors, open_output
 from agent.connectors.names import is_a_service, is_a_users, options_of
 from agent.connectors.tables.options import APPEND
 from agent.connectors.targets import is_sqlite
 from agent.engine.outputs import Output, RemembersBatches
 from agent.errors import AgentError, Unavailable
-from agent.formats.compression import pieces_in
+from agent.formats.containers.compression import pieces_in
 from agent.schema import Schema
 from agent.schema.census import Census
 from agent.values import jsontext

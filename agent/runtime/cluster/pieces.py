@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from agent.connectors.files.places import Place
 from agent.connectors.files.reading import name_in_events, pieces_of
-from agent.connectors.files.whole import CountedFile
+from agent.connectors.files.writing.whole import CountedFile
 from agent.engine import Engine
 from agent.engine.inputs import Finite, InputFile
 from agent.engine.outputs import Output, Outputs
@@ -17,12 +17,12 @@ from agent.engine.retry import Retry
 from agent.errors import SourceError
 from agent.formats import Format, Reader
 from agent.pipeline import Pipeline
-from agent.pipeline.tally import Tally
+from agent.pipeline.running.tally import Tally
 from agent.runtime.cluster.bundle import Bundle
-from agent.runtime.inputs import input_file
+from agent.runtime.reading.inputs import input_file
 from agent.schema.census import Census
 from agent.values.jsontext import Event
-from agent.values.printable import printable
+from agent.values.text.printable import printable
 
 
 class Target(NamedTuple):

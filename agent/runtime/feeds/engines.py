@@ -16,8 +16,8 @@ from agent.runtime.ends import refuse_a_stream
 from agent.runtime.failures import open_errors
 from agent.runtime.feeds.arrivals import Handed, MessageInput, PolledInput, RequestInput
 from agent.runtime.feeds.feed import Feed
-from agent.runtime.feeds.followed import note_if_absent, open_followed
-from agent.runtime.feeds.following import Follower
+from agent.runtime.feeds.files.followed import note_if_absent, open_followed
+from agent.runtime.feeds.files.following import Follower
 from agent.runtime.routes.input import RouteInput
 from agent.runtime.routes.makers import Maker
 from agent.runtime.routes.queues import Queues

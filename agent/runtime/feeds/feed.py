@@ -19,7 +19,7 @@ from agent.runtime.ends import check_ends, refuse_a_stream
 from agent.runtime.failures import open_errors
 from agent.runtime.routes.queues import route_owner
 from agent.runtime.routes.route import Route, routes_of
-from agent.runtime.saved import NAME, SUFFIXES
+from agent.runtime.saved.folder import NAME, SUFFIXES
 from agent.runtime.states import feed_owner
 from agent.runtime.watching.alerts import open_hook
 from agent.validation import validated

@@ -12,7 +12,7 @@ from typing import Literal
 from agent.engine.loads import FileReport
 from agent.engine.retry import Stopped
 from agent.errors import AgentError, Busy, Locked, Unavailable, is_only_busy
-from agent.pipeline.tally import add_counts, no_counts
+from agent.pipeline.running.tally import add_counts, no_counts
 from agent.runtime.watching.recent import Recent, Share
 from agent.runtime.workers.messages import Turned
 

@@ -14,12 +14,12 @@ from agent.engine.loads import FileReport
 from agent.engine.store import Database
 from agent.errors import AgentError, Busy, Unavailable
 from agent.pipeline import Environment, Outcome
-from agent.pipeline.tally import Tally, counts_text
+from agent.pipeline.running.tally import Tally, counts_text
 from agent.runtime.feeds.arrivals import PolledInput, RequestInput
 from agent.runtime.feeds.engines import Engines, Purpose, Started
 from agent.runtime.feeds.feed import Feed
-from agent.runtime.feeds.folders import FolderInput
-from agent.runtime.feeds.following import Follower
+from agent.runtime.feeds.files.folders import FolderInput
+from agent.runtime.feeds.files.following import Follower
 from agent.runtime.feeds.reading import Posted, is_senders_fault
 from agent.runtime.routes.input import RouteInput
 from agent.runtime.states import feed_owner

@@ -17,7 +17,7 @@ from agent.formats.documents.jsonreader import read_events
 from agent.limits import Limits
 from agent.values import jsontext
 from agent.values.jsontext import Event
-from agent.values.pairs import add_pair
+from agent.values.text.pairs import add_pair
 
 PROTOBUF, JSON = "application/x-protobuf", "application/json"
 LINE_FIELD = "body"

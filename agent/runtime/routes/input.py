@@ -17,11 +17,11 @@ from agent.errors import Misfit, Unavailable
 from agent.formats import JSON_EVENTS, Records
 from agent.formats.reader import numbered
 from agent.pipeline import Pipeline
-from agent.pipeline.outcome import Routed
+from agent.pipeline.running.outcome import Routed
+from agent.runtime.reading.sourcefiles import Reread
 from agent.runtime.routes.makers import OUT_OF_REACH, Maker
 from agent.runtime.routes.parcels import RoutedParcel
 from agent.runtime.routes.queues import QueuedBatch, Queues
-from agent.runtime.sourcefiles import Reread
 from agent.values.addresses import is_url
 
 _POSITION, _TAKEN = "route", "taken"  # the batches that were last committed, and may still be in the queue

@@ -12,10 +12,10 @@ from msgspec import Raw, Struct
 from agent.engine.parcels import PackedExcerpt
 from agent.formats import Records
 from agent.pipeline import Outcome
-from agent.pipeline.outcome import Excerpt, Routed
+from agent.pipeline.running.outcome import Excerpt, Routed
 from agent.values import columns
 from agent.values.columns import Events
-from agent.values.numbers import exact
+from agent.values.numeric.numbers import exact
 
 
 class _Run(Struct):

@@ -4,10 +4,10 @@ import io
 from collections.abc import Callable
 from contextlib import closing
 
-from agent.connectors.files.suffixes import FileKind
+from agent.connectors.files.writing.suffixes import FileKind
 from agent.errors import AgentError, PipelineError
 from agent.pipeline import Pipeline
-from agent.pipeline.tally import Tally
+from agent.pipeline.running.tally import Tally
 from agent.runtime.views.files import outcomes_in
 from agent.runtime.workers.bodies import Part
 from agent.values import jsontext

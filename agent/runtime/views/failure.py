@@ -8,7 +8,7 @@ from agent.engine.waiting import RECALL, Recall
 from agent.errors import AgentError
 from agent.formats import JSON_EVENTS, Records
 from agent.pipeline import Environment, Pipeline
-from agent.pipeline.trace import trace
+from agent.pipeline.running.trace import trace
 from agent.runtime.views.record import RecordView, record_view
 from agent.runtime.waiting.reading import Rereader
 from agent.runtime.waiting.table import Waiting

@@ -6,8 +6,8 @@ from agent.engine import Engine
 from agent.engine.inputs import UNNAMED, Ended, Finite, InputFile
 from agent.errors import naming
 from agent.pipeline import Outcome, Pipeline
-from agent.pipeline.tally import Tally
-from agent.runtime.inputs import named
+from agent.pipeline.running.tally import Tally
+from agent.runtime.reading.inputs import named
 from agent.runtime.workers.bodies import Part
 
 

@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from agent.pipeline import Outcome, Pipeline
-from agent.pipeline.made import FIRST_MADE
-from agent.pipeline.tally import Tally
+from agent.pipeline.running.made import FIRST_MADE
+from agent.pipeline.running.tally import Tally
 from agent.runtime.views.files import outcomes_in
 from agent.runtime.views.record import leaves_of
 from agent.runtime.workers.bodies import Part

@@ -8,14 +8,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from agent.errors import AgentError, Refusal, Unavailable
-from agent.pipeline.tally import add_counts, counts_text, no_counts
+from agent.pipeline.running.tally import add_counts, counts_text, no_counts
 from agent.runtime.feeds.supervisor import Supervisor
 from agent.runtime.waiting.ownfile import prune
 from agent.runtime.waiting.reading import DOUBTS
 from agent.runtime.waiting.requests import Replay
 from agent.runtime.waiting.table import FailureTable, Selection
 from agent.runtime.workers.messages import Turned
-from agent.values.words import counted
+from agent.values.names.words import counted
 
 log = logging.getLogger("agent.feed")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from agent.connectors.files.appending import GrowingFile
+from agent.connectors.files.writing.appending import GrowingFile
 from agent.engine.waiting import RECALL, Recall, new_ids, time_text
 from agent.runtime.waiting.table import FailureTable, NewEntry
 from agent.values import jsontext

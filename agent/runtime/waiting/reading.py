@@ -12,8 +12,8 @@ from agent.formats.keys import source_of
 from agent.formats.reader import SETTLED, FromFile
 from agent.formats.resend import read_again, would_keep_the_same
 from agent.pipeline import Pipeline
-from agent.pipeline.made import MADE_BY, made_again
-from agent.runtime.resent import Resent, resent_of, source_for
+from agent.pipeline.running.made import MADE_BY, made_again
+from agent.runtime.reading.resent import Resent, resent_of, source_for
 from agent.runtime.waiting.table import Waiting
 from agent.values import jsontext
 from agent.values.jsontext import Event

@@ -8,8 +8,8 @@ from agent.engine.inputs import ENDED_FOR_NOW, Delivery, Ended, Input
 from agent.engine.waiting import REPLAYED
 from agent.formats import JSON_EVENTS
 from agent.pipeline import Pipeline
-from agent.pipeline.made import MADE_BY, ORPHANED
-from agent.pipeline.tally import no_counts
+from agent.pipeline.running.made import MADE_BY, ORPHANED
+from agent.pipeline.running.tally import no_counts
 from agent.runtime.waiting.reading import LATER_FILE, NO_RECORD, Rereader
 from agent.runtime.waiting.requests import Replay, Replayed
 from agent.runtime.waiting.table import FailureTable, Selection, Waiting

@@ -4,7 +4,7 @@ import base64
 
 from agent.drift.watch import Pick
 from agent.formats import JSON_EVENTS
-from agent.formats.folders import without_partition_values
+from agent.formats.containers.folders import without_partition_values
 from agent.runtime.waiting.table import FailureTable, Selection, Waiting
 from agent.values import jsontext
 from agent.values.jsontext import Event

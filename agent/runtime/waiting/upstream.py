@@ -13,7 +13,7 @@ from agent.formats.reader import numbered
 from agent.pipeline import Outcome, Pipeline, Run
 from agent.pipeline.batch import Provenance
 from agent.pipeline.expressions import parsed
-from agent.pipeline.outcome import Routed
+from agent.pipeline.running.outcome import Routed
 from agent.pipeline.state.contract import Forgetful, Stateful
 from agent.runtime.routes.makers import Maker
 from agent.runtime.routes.parcels import RoutedParcel

@@ -21,7 +21,7 @@ from agent.runtime.watching.flapping import Flapping
 from agent.runtime.watching.recent import Recent, Share
 from agent.runtime.watching.troubles import Trouble, state_of, troubles_of
 from agent.values.digests import digest_of
-from agent.values.words import counted
+from agent.values.names.words import counted
 
 log = logging.getLogger("agent.feed")
 

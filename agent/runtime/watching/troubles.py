@@ -7,7 +7,7 @@ from decimal import Decimal
 from msgspec import Struct
 
 from agent.engine.loads import MaxFailed
-from agent.formats.folders import without_partition_values
+from agent.formats.containers.folders import without_partition_values
 from agent.runtime.feeds.feed import Feed
 from agent.runtime.feeds.health import FeedStatus, State
 from agent.values.durations import in_words

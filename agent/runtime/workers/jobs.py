@@ -16,10 +16,10 @@ from agent.export import export
 from agent.formats import JSON_EVENTS, Format, Records
 from agent.pipeline import Environment, Outcome, Pipeline
 from agent.pipeline.documents.dfs import is_dfs
-from agent.pipeline.result import result_pieces
-from agent.pipeline.trace import trace
+from agent.pipeline.running.result import result_pieces
+from agent.pipeline.running.trace import trace
 from agent.runtime.logs import request_id
-from agent.runtime.saved import NAME, check_saved
+from agent.runtime.saved.folder import NAME, check_saved
 from agent.runtime.views.download import download
 from agent.runtime.views.failure import failure_view
 from agent.runtime.views.preview import preview

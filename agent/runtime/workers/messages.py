@@ -9,8 +9,8 @@ from agent.drift.watch import Pick, Sampler, Watched
 from agent.engine.loads import FileReport
 from agent.engine.states import Identity
 from agent.errors import AgentError, PipelineError, Refusal
+from agent.pipeline.running.tally import Tally
 from agent.pipeline.state.contract import Changes, Entries
-from agent.pipeline.tally import Tally
 from agent.plugins.registry import Inventory
 from agent.runtime.feeds.feed import Feed
 from agent.runtime.feeds.reading import Posted

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import cast
 
 from agent.errors import AgentError
-from agent.formats.compression import SIGNATURES
+from agent.formats.containers.compression import SIGNATURES
 from agent.runtime.logs import request_id
 from agent.runtime.workers.messages import AllRan, Enrich, Problem, Ran, Several
 from agent.runtime.workers.pool import Pool

@@ -11,15 +11,15 @@ from functools import lru_cache
 from typing import Any
 
 from agent.formats.documents.jsonscan import parsed
-from agent.scrutinizer.columns.codes import deciding_forms, have_twins, twins_would_decide
 from agent.scrutinizer.columns.profile import TOP, clipped, commonest, histogram, sort_key
-from agent.scrutinizer.columns.reading import ColumnReading
 from agent.scrutinizer.columns.survey import Survey
+from agent.scrutinizer.columns.types.codes import deciding_forms, have_twins, twins_would_decide
+from agent.scrutinizer.columns.types.reading import ColumnReading
 from agent.scrutinizer.columns.values import Values, texts_of
 from agent.scrutinizer.report import ColumnReport
 from agent.sdk import Column
 from agent.values.columns import blocks_of
-from agent.values.numbers import NUMBERS, is_number
+from agent.values.numeric.numbers import NUMBERS, is_number
 
 _SPREAD = 1000  # cells, at the least
 _MISFIT_SHARE_OF_A_SPREAD = 0.2  # by chance, it may have more than the column

@@ -7,17 +7,17 @@ from functools import partial
 
 from agent.schema.paths import Key, path_text
 from agent.scrutinizer.columns.meanings import Faults, find_matches, find_meaning
-from agent.scrutinizer.columns.measures import allow_fractions
 from agent.scrutinizer.columns.mentions import mentioned_in
-from agent.scrutinizer.columns.neighbours import evident_answer, offer_year_first
 from agent.scrutinizer.columns.splits import find_splits
 from agent.scrutinizer.columns.store import Cells, ColumnStore
 from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.columns.types.measures import allow_fractions
+from agent.scrutinizer.columns.types.neighbours import evident_answer, offer_year_first
 from agent.scrutinizer.options import Answers
 from agent.sdk import Column
 from agent.validation import DayZero
-from agent.values.numbers import NUMBERS
-from agent.values.syntax import RESCALED
+from agent.values.numeric.numbers import NUMBERS
+from agent.values.text.syntax import RESCALED
 
 EACH_ITEM = "[*]"  # the name of the one column inside a list of plain values
 

@@ -10,18 +10,18 @@ from typing import Any
 
 from agent.errors import AgentError, Misfit
 from agent.schema.paths import Key, path_text
-from agent.scrutinizer.columns.columntype import as_it_is_held, read_column
 from agent.scrutinizer.columns.long import LongColumn
 from agent.scrutinizer.columns.profile import clipped, statistics
-from agent.scrutinizer.columns.reading import ColumnReading
 from agent.scrutinizer.columns.store import Cells
+from agent.scrutinizer.columns.types.columntype import as_it_is_held, read_column
+from agent.scrutinizer.columns.types.reading import ColumnReading
 from agent.scrutinizer.columns.values import CONTAINERS, TIMES, Values, texts_in
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.report import ColumnReport, Suggestion
 from agent.scrutinizer.times.counts import as_serial_days
 from agent.sdk import Column, Recognizer
-from agent.values.numbers import NUMBERS, is_padded
-from agent.values.syntax import has_a_digit
+from agent.values.numeric.numbers import NUMBERS, is_padded
+from agent.values.text.syntax import has_a_digit
 from agent.values.times.moments import has_distant
 
 _SAMPLE = 60  # distinct values that recognizers see

@@ -9,11 +9,11 @@ from itertools import compress, filterfalse
 from typing import Any
 
 from agent.scrutinizer.columns.profile import TOP, commonest, sort_key
-from agent.scrutinizer.columns.reading import ColumnReading
+from agent.scrutinizer.columns.types.reading import ColumnReading
 from agent.scrutinizer.columns.values import CONTAINERS, TIMES, kinds_of, texts_of
 from agent.values.jsontext import type_name
 from agent.values.nulls import is_null_marker
-from agent.values.numbers import NUMBERS
+from agent.values.numeric.numbers import NUMBERS
 
 _MOST_COUNTED = 60_000  # distinct values
 _HASHES_KEPT = 30_000  # about; the estimate of distinct values is then within some 1%

@@ -8,12 +8,12 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from agent.scrutinizer.columns.reading import MISFIT_SHARE, PROBE
+from agent.scrutinizer.columns.types.reading import MISFIT_SHARE, PROBE
 from agent.values.columns import are_texts, blocks_of
 from agent.values.jsontext import as_text, encode, type_name
+from agent.values.names.words import spread
 from agent.values.nulls import is_null_marker
-from agent.values.numbers import NUMBERS
-from agent.values.words import spread
+from agent.values.numeric.numbers import NUMBERS
 
 TIMES = ("date", "time", "timestamp")
 CONTAINERS = {"object": dict, "list": list}

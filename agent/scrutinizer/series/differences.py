@@ -6,7 +6,7 @@ from agent.formats import Format
 from agent.formats.keys import to_query
 from agent.schema.names import name_key
 from agent.scrutinizer.profiles import Profile
-from agent.values.words import counted, some_of
+from agent.values.names.words import counted, some_of
 
 _NAMES_SHOWN = 4
 _SAID_OTHERWISE = ("columns", "aliases", "check_encoding", "titled")

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from agent.scrutinizer.columns.columntype import read_column
-from agent.scrutinizer.columns.neighbours import day_and_month_in
-from agent.scrutinizer.columns.reading import ColumnReading
+from agent.scrutinizer.columns.types.columntype import read_column
+from agent.scrutinizer.columns.types.neighbours import day_and_month_in
+from agent.scrutinizer.columns.types.reading import ColumnReading
 from agent.scrutinizer.columns.values import Values
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.samples import SampleFile
 from agent.sdk import Column
 from agent.values.jsontext import as_text
-from agent.values.numbers import NUMBERS, Notation
+from agent.values.numeric.numbers import NUMBERS, Notation
 
 NOTATION_KEYS = ("decimal", "group", "unit", "format", "language")
 

@@ -4,12 +4,12 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from agent.formats.folders import with_partitions
+from agent.formats.containers.folders import with_partitions
 from agent.limits import Limits
 from agent.schema.paths import path_text
-from agent.scrutinizer.columns.columntype import read_column
 from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.columns.types.columntype import read_column
 from agent.scrutinizer.columns.values import Values
 from agent.scrutinizer.options import Answers, Options
 from agent.scrutinizer.profiles import Profile
@@ -19,7 +19,7 @@ from agent.scrutinizer.series.notations import NOTATION_KEYS, ByFile, FileColumn
 from agent.scrutinizer.series.query import for_files
 from agent.scrutinizer.series.source import SeriesSource
 from agent.sdk import Column
-from agent.values.numbers import NUMBERS
+from agent.values.numeric.numbers import NUMBERS
 
 Profiles = dict[SampleFile, dict[str, Profile]]
 """Each file's, by the names of the series."""

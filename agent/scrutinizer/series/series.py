@@ -16,7 +16,6 @@ from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.keys import keys_among
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.profiles import profiles_in
-from agent.scrutinizer.proof import Prover
 from agent.scrutinizer.report import Choice, FileReport, Question, Suggestion
 from agent.scrutinizer.samples import SampleFile, open_file
 from agent.scrutinizer.series.differences import differences
@@ -28,8 +27,9 @@ from agent.scrutinizer.series.source import SeriesSource
 from agent.scrutinizer.series.unnamed import matched_by_place, with_own_names
 from agent.scrutinizer.sourcefacts import source_questions
 from agent.scrutinizer.subject import Subject, level_of
+from agent.scrutinizer.suggesting.proof import Prover
 from agent.scrutinizer.unpacking.explore import Explorer
-from agent.values.words import some_of
+from agent.values.names.words import some_of
 
 _FILES_NAMED = 3
 _EMPTY, _SKIPPED = "is empty", "is in skip_files"

@@ -6,7 +6,7 @@ from dataclasses import replace
 from agent.errors import AgentError
 from agent.formats import Format
 from agent.formats.abilities import Binary
-from agent.formats.proving import proved_on
+from agent.formats.detection.proving import proved_on
 from agent.formats.text import is_unicode
 from agent.formats.variants import suits
 from agent.limits import Limits

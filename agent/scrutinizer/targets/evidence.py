@@ -12,10 +12,10 @@ from agent.scrutinizer.profiles import Profile, profile_of
 from agent.scrutinizer.targets.sources import Fit, Source
 from agent.scrutinizer.targets.target import TargetField
 from agent.sdk import Column
-from agent.values.compounds import header_words
 from agent.values.jsontext import as_text
-from agent.values.vocabulary import SUBJECTS
-from agent.values.words import words_of
+from agent.values.names.compounds import header_words
+from agent.values.names.vocabulary import SUBJECTS
+from agent.values.names.words import words_of
 
 MOSTLY = 0.5
 """The share of a source's values that must fit."""

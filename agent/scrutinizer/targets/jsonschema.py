@@ -18,8 +18,8 @@ from agent.schema.paths import path_text
 from agent.scrutinizer.targets.keywords import FORMAT_MEANINGS, NOT_HELD, demands_of, not_held_in
 from agent.scrutinizer.targets.target import KnownName, Target, TargetField
 from agent.validation import validated
-from agent.values.numbers import is_number
-from agent.values.words import some_of
+from agent.values.names.words import some_of
+from agent.values.numeric.numbers import is_number
 
 Json = dict[str, Any]
 

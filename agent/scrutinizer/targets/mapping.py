@@ -9,14 +9,14 @@ from agent.schema.model import parents_of
 from agent.schema.names import name_key
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.report import Question, Suggestion, TargetFieldReport, TargetReport
-from agent.scrutinizer.suggestions import suggest
+from agent.scrutinizer.suggesting.suggestions import suggest
 from agent.scrutinizer.targets.answers import read_answers
 from agent.scrutinizer.targets.evidence import Match
 from agent.scrutinizer.targets.matching import Matching, Pairing
 from agent.scrutinizer.targets.questions import questions_about, warnings_about
 from agent.scrutinizer.targets.sources import Source
 from agent.scrutinizer.targets.target import Target
-from agent.values.words import some_of
+from agent.values.names.words import some_of
 
 _MESSAGE = "message"  # the field of a target in which its phrases are looked for
 _NAMED = 6

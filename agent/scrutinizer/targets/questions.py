@@ -10,7 +10,7 @@ from agent.scrutinizer.targets.evidence import MOSTLY, Match
 from agent.scrutinizer.targets.matching import Pairing
 from agent.scrutinizer.targets.target import Target
 from agent.values.jsontext import as_text
-from agent.values.words import some_of
+from agent.values.names.words import some_of
 
 _NAMED = 6
 

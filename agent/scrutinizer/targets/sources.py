@@ -13,16 +13,16 @@ from agent.schema import Schema
 from agent.schema.model import EMPTY
 from agent.schema.names import name_key
 from agent.schema.paths import path_text
-from agent.scrutinizer.columns.columntype import read_column
 from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.columns.types.columntype import read_column
 from agent.scrutinizer.columns.values import CONTAINERS, TIMES, Values
 from agent.scrutinizer.profiles import Profile, family_of, profile_of
-from agent.scrutinizer.proof import Prover
-from agent.scrutinizer.suggestions import reachable
+from agent.scrutinizer.suggesting.proof import Prover
+from agent.scrutinizer.suggesting.suggestions import reachable
 from agent.values.jsontext import Event, as_text
+from agent.values.names.words import spread, words_of
 from agent.values.nulls import is_null_marker
-from agent.values.numbers import NUMBERS
-from agent.values.words import spread, words_of
+from agent.values.numeric.numbers import NUMBERS
 
 Keys = tuple[str, ...]
 

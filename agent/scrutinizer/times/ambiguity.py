@@ -6,7 +6,7 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-from agent.scrutinizer.columns.reading import Ambiguity
+from agent.scrutinizer.columns.types.reading import Ambiguity
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.times.hypothesis import Hypothesis
 from agent.values.times.format import CENTURY, LATEST_YEAR, swapped

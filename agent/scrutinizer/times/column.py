@@ -11,7 +11,7 @@ from functools import partial
 from itertools import islice, pairwise
 from typing import Any
 
-from agent.scrutinizer.columns.reading import ColumnReading
+from agent.scrutinizer.columns.types.reading import ColumnReading
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.times.ambiguity import ambiguity_of
 from agent.scrutinizer.times.counts import count_formats

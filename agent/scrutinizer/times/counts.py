@@ -2,14 +2,14 @@
 
 import re
 
-from agent.scrutinizer.columns.reading import ColumnReading
+from agent.scrutinizer.columns.types.reading import ColumnReading
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.times.hints import speaks_of_dates, speaks_of_time
 from agent.sdk import Column
-from agent.values.syntax import YEAR_AND_MONTH
+from agent.values.names.words import spread
+from agent.values.text.syntax import YEAR_AND_MONTH
 from agent.values.times.epochs import NEVER, USUAL_YEARS
 from agent.values.times.reader import compile_format
-from agent.values.words import spread
 
 _EPOCHS = ("epoch_s", "epoch_ms", "epoch_us", "epoch_ns")
 _UNITS = {"ms": "epoch_ms", "millis": "epoch_ms", "us": "epoch_us", "ns": "epoch_ns", "nanos": "epoch_ns"}

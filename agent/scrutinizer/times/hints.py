@@ -4,7 +4,7 @@ import re
 
 from agent.scrutinizer.options import Answers
 from agent.sdk import Column
-from agent.values.syntax import YEAR_AND_MONTH, is_time_like
+from agent.values.text.syntax import YEAR_AND_MONTH, is_time_like
 
 _DAY_WORDS = ("date", "day", "dt", "datetime", "timestamp", "fecha", "fec", "datum", "dob", "día")
 _TIME_WORDS = (

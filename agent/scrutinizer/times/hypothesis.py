@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 
 from agent.errors import Misfit
-from agent.scrutinizer.columns.reading import ColumnReading
+from agent.scrutinizer.columns.types.reading import ColumnReading
 from agent.values.columns import blocks_of
-from agent.values.syntax import is_time_like
+from agent.values.text.syntax import is_time_like
 from agent.values.times.reader import AnyFormat, compile_format
 from agent.values.times.shape import formats_for
 

@@ -5,9 +5,9 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from agent.scrutinizer.columns.study import Study
-from agent.values.syntax import ISO_DATE
+from agent.values.names.words import words_of
+from agent.values.text.syntax import ISO_DATE
 from agent.values.times.zones import AMBIGUOUS, ZONE, zone_names
-from agent.values.words import words_of
 
 _DATE_OR_TIME = frozenset(words_of("date time day of local fecha hora datum zeit uhrzeit timestamp datetime"))
 _ZONE_WORDS = frozenset(words_of("zone timezone tz offset utc gmt zeitzone"))

@@ -13,14 +13,14 @@ from agent.scrutinizer.columns.store import Cells, ColumnStore
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.report import LayoutReport
-from agent.scrutinizer.suggestions import suggest
+from agent.scrutinizer.suggesting.suggestions import suggest
 from agent.scrutinizer.unpacking.freetext import Message, free_text_of, messages_among
 from agent.scrutinizer.unpacking.layoutcounts import layouts_in, warning_of_partial_headers
 from agent.scrutinizer.unpacking.logs import senders_in
 from agent.scrutinizer.unpacking.parts import CHUNK, Role, Unpacking
 from agent.scrutinizer.unpacking.unpacker import Unpacker
-from agent.values.syntax import is_figure
-from agent.values.words import some_of
+from agent.values.names.words import some_of
+from agent.values.text.syntax import is_figure
 
 _MAX_NESTING = 12
 _NAMES_LISTED = 6

@@ -13,7 +13,7 @@ from agent.scrutinizer.unpacking.forms import FORMS, VALUES_SEEN
 from agent.sdk import Column, Recognizer
 from agent.values.levels import are_levels
 from agent.values.messages.names import free_name
-from agent.values.words import spread
+from agent.values.names.words import spread
 
 _BY_ANCHOR = {"time": "timestamp", "level": "level", "trace": "trace"}
 _KEY = re.compile(r"(?<![\w.-])(?>[\w.-]*?(?=[A-Za-z]))([\w.-]++)(?:=\"?|:?\s?)$")

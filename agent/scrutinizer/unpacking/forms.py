@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 
 from agent.formats.logs.walk import mostly
-from agent.values.linepattern import KINDS
 from agent.values.messages.tokens import SHAPES
-from agent.values.words import spread
+from agent.values.names.words import spread
+from agent.values.text.linepattern import KINDS
 
 VALUES_SEEN = 40
 _FEW_VALUES = 12

@@ -8,8 +8,8 @@ from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.unpacking.parts import Role, Unpacking
 from agent.values.messages.numbered import NUMBERED
 from agent.values.messages.params import values_in
-from agent.values.pairs import read_pairs
-from agent.values.words import spread
+from agent.values.names.words import spread
+from agent.values.text.pairs import read_pairs
 
 _MESSAGE_NAMES = ("message", "msg", "@message", "log_message", "logmessage")
 _LEVEL_NAMES = ("level", "lvl", "severity", "priority")

@@ -8,7 +8,7 @@ from agent.scrutinizer.report import LayoutReport
 from agent.scrutinizer.unpacking.loglines import PARTIAL
 from agent.scrutinizer.unpacking.parts import Unpacking
 from agent.validation import listed
-from agent.values.words import counted
+from agent.values.names.words import counted
 
 
 def layouts_in(field: str, way: Unpacking) -> Iterator[LayoutReport]:

@@ -16,9 +16,9 @@ from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.unpacking.fieldnames import Namer
 from agent.scrutinizer.unpacking.parts import decoded
 from agent.sdk import Column, FieldTokenizer, Recognizer
-from agent.values.linepattern import LinePattern
 from agent.values.messages.continuation import is_plain_text
 from agent.values.messages.names import free_name
+from agent.values.text.linepattern import LinePattern
 
 PARTIAL = "_partial"
 """Ends the name of a layout for the lines that have only the start of another's header."""

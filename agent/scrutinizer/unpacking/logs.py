@@ -30,8 +30,8 @@ from agent.scrutinizer.unpacking.parts import (
     tokenized,
 )
 from agent.sdk import FieldTokenizer, Recognizer
-from agent.values.pairs import is_mostly_pairs, read_pairs
-from agent.values.words import spread
+from agent.values.names.words import spread
+from agent.values.text.pairs import is_mostly_pairs, read_pairs
 
 _LINES_SORTED = 1000
 _SENDER = "program"

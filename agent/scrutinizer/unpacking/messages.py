@@ -15,7 +15,7 @@ from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.columns.values import TIMES
 from agent.scrutinizer.report import Folded, Suggestion, TemplateReport
-from agent.scrutinizer.suggestions import reachable, suggest
+from agent.scrutinizer.suggesting.suggestions import reachable, suggest
 from agent.scrutinizer.unpacking.explore import Explorer
 from agent.scrutinizer.unpacking.freetext import Message
 from agent.values.jsontext import Event
@@ -29,7 +29,7 @@ from agent.values.messages.mining import mine
 from agent.values.messages.names import free_name
 from agent.values.messages.roles import Roles
 from agent.values.messages.templates import Templates
-from agent.values.words import counted, spread, words_of
+from agent.values.names.words import counted, spread, words_of
 
 _LINES_MINED, _LINES_WEIGHED = 2000, 1000
 _PARAMS_STUDIED = 20

@@ -17,7 +17,7 @@ from agent.scrutinizer.report import Choice, Question
 from agent.scrutinizer.unpacking.logs import LogColumn
 from agent.scrutinizer.unpacking.parts import Role, Unpacking, decoded, free_prefix, offered, tokenized
 from agent.sdk import FieldTokenizer
-from agent.values.words import spread
+from agent.values.names.words import spread
 
 _TRIAL_VALUES = 100
 _LOG_LINE_SHARE = 0.9  # of the cells, for a column of text to be parsed as log lines

@@ -7,8 +7,8 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 from agent.errors import Misfit, did_you_mean, shown
-from agent.values.numbers import PLAIN, Number
-from agent.values.regexes import compile_regex, sets_in
+from agent.values.numeric.numbers import PLAIN, Number
+from agent.values.text.regexes import compile_regex, sets_in
 
 _LONGEST, _DEEPEST = 200_000, 50  # characters, and definitions inside definitions
 

@@ -2,9 +2,9 @@
 
 import re
 
-from agent.values.lazy import compile_lazily
 from agent.values.levels import LEVEL_WORD
-from agent.values.syntax import IPV4, TIME
+from agent.values.text.lazy import compile_lazily
+from agent.values.text.syntax import IPV4, TIME
 
 _DATED = rf"(?=.{{0,20}}\d[-/ ]\w)(?:{TIME})"
 _ONLY_OF_A_STACK = (

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from agent.values.messages.names import DIRECTIONS, MORE, has_a_key, label_of
 from agent.values.messages.naming import LIST
 from agent.values.messages.pieces import ADDRESSES, USER_WORDS, Piece, constant_at, speaks_of_a_login
-from agent.values.words import words_of
+from agent.values.names.words import words_of
 
 UNNAMED = "ip"
 SOURCES, DESTINATIONS = ("from", "src", "client"), ("to", "dst")

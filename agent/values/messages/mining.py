@@ -8,7 +8,7 @@ from agent.values.messages.naming import Naming
 from agent.values.messages.pieces import FUNCTION_WORDS, USER_WORDS, Piece, is_a_verb
 from agent.values.messages.templates import template_text
 from agent.values.messages.tokens import LONGEST_LINE
-from agent.values.words import words_of
+from agent.values.names.words import words_of
 
 MOST_TEMPLATES = 200
 _MOST_PIECES = 120

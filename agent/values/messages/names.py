@@ -13,7 +13,7 @@ from agent.values.messages.pieces import (
     constant_at,
 )
 from agent.values.messages.tokens import OPENERS
-from agent.values.words import words_of
+from agent.values.names.words import words_of
 
 NEUTRAL = {"name": "value", "bare": "value", "figure": "value", "digits": "value", "percent": "share"}
 """For the kinds that say nothing of what a value is."""

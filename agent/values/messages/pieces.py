@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agent.values.lazy import compile_lazily
 from agent.values.messages.tokens import SHAPES, UNCUTTABLE, Token, scan
-from agent.values.pairs import SENTENCE_KEYS
-from agent.values.words import words_of
+from agent.values.names.words import words_of
+from agent.values.text.lazy import compile_lazily
+from agent.values.text.pairs import SENTENCE_KEYS
 
 PREPOSITIONS = frozenset(words_of("after as at by for from in into of on over port to via with"))
 FILLERS = frozenset(words_of("a an are is the was were"))

@@ -17,8 +17,8 @@ from agent.values.messages.pieces import (
     speaks_of_a_login,
 )
 from agent.values.messages.tokens import SHAPES
-from agent.values.syntax import IPV4
-from agent.values.words import words_of
+from agent.values.names.words import words_of
+from agent.values.text.syntax import IPV4
 
 _PROTOCOLS = frozenset(words_of("gre icmp icmpv6 igmp sctp tcp udp"))
 _FILE = r"""[^\s"'<>()\[\]{},;=]*?\d\d:\d\d(?::\d\d|(?=\.[A-Za-z]))(?>(?:[._+-]?\w++)*)"""

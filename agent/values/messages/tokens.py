@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from agent.values.lazy import compile_lazily
-from agent.values.syntax import IPV4, ISO_DATE, moment
+from agent.values.text.lazy import compile_lazily
+from agent.values.text.syntax import IPV4, ISO_DATE, moment
 from agent.values.times.zones import ZONE
 
 BRACKETS = {"[": "]", "(": ")", "<": ">", "{": "}", '"': '"'}

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from agent.values.words import fold
+from agent.values.names.words import fold
 
 LANGUAGES = (
     "en", "de", "de_AT", "fr", "es", "pt", "it", "nl", "sv", "da", "nb", "fi", "pl", "cs", "sk", "hr", "sl",

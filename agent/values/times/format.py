@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from functools import lru_cache
 
 from agent.errors import Misfit, shown
-from agent.values.syntax import HALF_DAY, HOUR, MINUTE, ORDINAL
+from agent.values.text.syntax import HALF_DAY, HOUR, MINUTE, ORDINAL
 from agent.values.times import together
 from agent.values.times.calendars import EASTERN_DAY, NAME, month_names, name_key, weekday_of
 from agent.values.times.zones import ZONE, offset_text

@@ -7,9 +7,9 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from agent.errors import Misfit
-from agent.values import arithmetic
-from agent.values.numbers import Number
-from agent.values.syntax import ISO_DATE, ISO_OFFSET
+from agent.values.numeric import arithmetic
+from agent.values.numeric.numbers import Number
+from agent.values.text.syntax import ISO_DATE, ISO_OFFSET
 
 _CLOCK = r"(?P<minute>\d\d:\d\d)(?::(?P<seconds>(?:[0-5]\d|60)(?:\.\d{1,30})?))?"
 _ISO = re.compile(rf"(?P<date>{ISO_DATE})?(?:(?(date)[T ]){_CLOCK}(?P<offset>{ISO_OFFSET})?)?", re.ASCII)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from agent.values.syntax import HALF_DAY, ORDINAL
+from agent.values.text.syntax import HALF_DAY, ORDINAL
 from agent.values.times.calendars import EASTERN_DAY, NAME, day_names, month_names, name_key
 from agent.values.times.zones import ZONE
 

@@ -7,7 +7,7 @@ from functools import partial
 from agent.formats.tables.cells import Row
 from agent.formats.tables.delimited.together import cut_bare, cut_quoted
 from agent.formats.tables.grid import CellsByColumn, Grid
-from agent.values.syntax import is_figure
+from agent.values.text.syntax import is_figure
 
 _NEVER = "(?!)"
 _EXCEL_TEXT = re.compile(r'\A="([^"]*)"\Z')  # once more inside quotes, as a careful writer has it

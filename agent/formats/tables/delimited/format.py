@@ -29,7 +29,7 @@ from agent.formats.tables.source import Marker, Tabular
 from agent.formats.tables.start import BODY_ROWS
 from agent.limits import Limits
 from agent.values.columns import FEWEST_TOGETHER
-from agent.values.syntax import ISO_CLOCK
+from agent.values.text.syntax import ISO_CLOCK
 
 Character = Annotated[str, Option(min_length=1, max_length=1, pattern=r"^[^\r\n]$")]
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from agent.formats.tables.cells import Row, could_be_a_header, outline
-from agent.values.syntax import is_figure
+from agent.values.text.syntax import is_figure
 
 _CLEAR_LEAD = 0.25  # of a column, in which the rows agree better than with the next best choice
 

@@ -21,7 +21,7 @@ from agent.formats.tables.separation import NO_CUT, UNUSUAL, at_best, separation
 from agent.formats.tables.settle import settled_table
 from agent.formats.tables.source import Tabular
 from agent.limits import Limits
-from agent.values.syntax import is_figure
+from agent.values.text.syntax import is_figure
 
 
 class _Widths(Format):

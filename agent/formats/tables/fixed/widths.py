@@ -4,7 +4,7 @@ import re
 from itertools import accumulate, compress, pairwise
 
 from agent.formats.tables.cells import Row
-from agent.values.syntax import is_figure
+from agent.values.text.syntax import is_figure
 
 Segment = tuple[int, int]
 

@@ -3,7 +3,7 @@
 import re
 
 from agent.values.nulls import is_null_marker
-from agent.values.syntax import HALF_DAY, MEASURE, SIDE, UNIT, is_figure
+from agent.values.text.syntax import HALF_DAY, MEASURE, SIDE, UNIT, is_figure
 
 _IN_LINE_SHARE = 0.5  # of the rows; the others may have been pushed aside by a long value
 _AFTER_A_FIGURE = re.compile(rf"{UNIT}|{MEASURE}|{SIDE}|{HALF_DAY}|\w")

@@ -8,7 +8,7 @@ from agent.formats.tables.cells import Row, is_word
 from agent.formats.tables.columns import TableColumns
 from agent.formats.tables.reports.totals import Looks, has_a_label, is_called_total
 from agent.formats.tables.source import FooterKind
-from agent.values.syntax import is_figure
+from agent.values.text.syntax import is_figure
 
 _CELLS_OF_A_FULL_ROW = 4
 

@@ -12,7 +12,7 @@ from agent.formats.tables.cells import (
     names_over_figures,
 )
 from agent.formats.tables.reports.totals import is_called_total
-from agent.values.syntax import is_figure
+from agent.values.text.syntax import is_figure
 
 _MOST_HEADER_ROWS = 3  # below its first
 

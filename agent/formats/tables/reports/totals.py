@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from agent.errors import Misfit
 from agent.values.nulls import is_null_marker
-from agent.values.numbers import Notation
-from agent.values.syntax import UNIT, is_figure
+from agent.values.numeric.numbers import Notation
+from agent.values.text.syntax import UNIT, is_figure
 
 _LABELS = frozenset({
     "total", "totals", "subtotal", "sub-total", "grandtotal", "sum", "overall", "gesamt", "summe", "gesamtsumme",

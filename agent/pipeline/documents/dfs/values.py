@@ -12,7 +12,7 @@ from agent.pipeline.expressions import parsed
 from agent.pipeline.expressions.lambdas import KEYWORD, is_lambda, quoted, unquoted
 from agent.schema import Schema
 from agent.values.jsontext import as_text
-from agent.values.numbers import exact
+from agent.values.numeric.numbers import exact
 
 _TEMPLATE = re.compile(r"\{\{\s*+([^\W\d][\w.]*+)\s*+\}\}")
 _FIELD_TEMPLATE = re.compile(r'\{\{\s*+"[^"{}]*+"\s*+\}\}')

@@ -10,7 +10,7 @@ from agent.errors import Misfit
 from agent.pipeline.expressions.terms import NUMBERS, TEXTS, VARIES, Evaluate, Kind, Term
 from agent.schema import FieldType
 from agent.schema.model import EMPTY
-from agent.values import numbers
+from agent.values.numeric import numbers
 
 Gives = Callable[[Sequence[Term]], tuple[FieldType, FieldType]]
 """From the arguments, the type of the result and that of its items."""

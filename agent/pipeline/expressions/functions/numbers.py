@@ -11,8 +11,8 @@ from agent.pipeline.expressions.functions.declaration import Anything, Integer, 
 from agent.pipeline.expressions.terms import NUMBERS, TEXTS, Kind, Term, either
 from agent.schema import FieldType
 from agent.schema.model import EMPTY
-from agent.values import arithmetic, numbers
 from agent.values.comparing import ordered
+from agent.values.numeric import arithmetic, numbers
 
 _A_NUMBER = Kind("a number", NUMBERS)
 

@@ -16,7 +16,7 @@ from agent.pipeline.expressions.functions.declaration import (
 )
 from agent.pipeline.expressions.terms import TEXTS, Kind, check_size
 from agent.values.jsontext import as_text
-from agent.values.regexes import Regex, compile_regex
+from agent.values.text.regexes import Regex, compile_regex
 
 if TYPE_CHECKING:
     import regex

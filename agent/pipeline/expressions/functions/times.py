@@ -9,7 +9,7 @@ from typing import Annotated
 from agent.errors import Misfit
 from agent.pipeline.expressions.functions.declaration import Integer, Number, as_the_first, function
 from agent.pipeline.expressions.terms import TEXTS, Kind
-from agent.values import arithmetic, numbers
+from agent.values.numeric import arithmetic, numbers
 from agent.values.times import moments
 from agent.values.times.clock import instant_text, now_ms
 from agent.values.times.moments import Moment, read_moment

@@ -11,11 +11,11 @@ from agent.pipeline.step import Action, Environment, Example, Texts
 from agent.pipeline.steps.bykey.following import Following
 from agent.pipeline.steps.bykey.keys import MOST_KEYS, By, ByKey, Keys, MaxKeys, refuse_hidden
 from agent.schema import Field, Schema
-from agent.values import arithmetic
 from agent.values.comparing import identity
 from agent.values.jsontext import Event, copy_of
-from agent.values.numbers import is_number
-from agent.values.syntax import NUMBER
+from agent.values.numeric import arithmetic
+from agent.values.numeric.numbers import is_number
+from agent.values.text.syntax import NUMBER
 
 _NUMBER = re.compile(NUMBER)
 

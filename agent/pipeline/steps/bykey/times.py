@@ -10,9 +10,9 @@ from pydantic import AfterValidator, BeforeValidator
 from agent.errors import Misfit
 from agent.pipeline.steps.bykey.keys import type_of
 from agent.schema import Schema
-from agent.values import arithmetic
 from agent.values.durations import seconds_in
-from agent.values.numbers import Number
+from agent.values.numeric import arithmetic
+from agent.values.numeric.numbers import Number
 from agent.values.times.moments import from_epoch, moment_in
 
 MILLISECOND, SECOND = 10**6, 10**9

@@ -17,8 +17,8 @@ from agent.plugins import Registry
 from agent.schema import Field, Schema
 from agent.schema.paths import add
 from agent.values.jsontext import Event, as_text
-from agent.values.linepattern import compile_pattern
 from agent.values.messages.names import free_name
+from agent.values.text.linepattern import compile_pattern
 
 _NO_LAYOUT = "the text is in none of the layouts"
 

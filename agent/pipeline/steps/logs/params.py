@@ -12,14 +12,14 @@ from agent.pipeline.batch import Batch
 from agent.pipeline.step import Action, Environment, Example, Name, Texts
 from agent.schema import Field, FieldType, Schema
 from agent.values.jsontext import Event
-from agent.values.linepattern import without_colours
 from agent.values.messages.continuation import message_lines
 from agent.values.messages.names import free_name
 from agent.values.messages.numbered import NUMBERED
 from agent.values.messages.params import add_line
 from agent.values.messages.roles import Roles
 from agent.values.messages.templates import Templates, compile_templates
-from agent.values.pairs import read_pairs
+from agent.values.text.linepattern import without_colours
+from agent.values.text.pairs import read_pairs
 
 
 class Params(HasTemplates):

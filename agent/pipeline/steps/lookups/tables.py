@@ -12,10 +12,10 @@ from agent.formats import source_in
 from agent.pipeline.step import Environment
 from agent.pipeline.steps.lookups.folder import bytes_of
 from agent.schema import FieldType, Schema
-from agent.values.arithmetic import as_decimal
 from agent.values.jsontext import Event, as_text
 from agent.values.networks import Network, number_of, read_address, read_network
-from agent.values.numbers import PLAIN, is_number
+from agent.values.numeric.arithmetic import as_decimal
+from agent.values.numeric.numbers import PLAIN, is_number
 from agent.values.times.moments import moment_in
 
 Find = Callable[[Any], Event | None]

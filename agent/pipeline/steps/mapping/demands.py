@@ -17,9 +17,9 @@ from agent.pipeline.steps.cast import whole_number
 from agent.schema.cells import is_time
 from agent.values.booleans import read_boolean
 from agent.values.jsontext import as_text, copy_of, decode_whole
-from agent.values.numbers import Notation, Number, is_number
-from agent.values.regexes import compile_regex
-from agent.values.words import some_of
+from agent.values.names.words import some_of
+from agent.values.numeric.numbers import Notation, Number, is_number
+from agent.values.text.regexes import compile_regex
 
 Type = Literal[
     "text",

@@ -9,8 +9,8 @@ from pydantic import model_validator
 from agent.pipeline.step import Name, Texts
 from agent.pipeline.steps.mapping.demands import Demands
 from agent.validation import one_or_more
-from agent.values.numbers import Number
-from agent.values.regexes import compile_regex
+from agent.values.numeric.numbers import Number
+from agent.values.text.regexes import compile_regex
 
 
 class Rule(Demands):

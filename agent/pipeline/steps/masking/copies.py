@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 from agent.pipeline.steps.masking.dates import ISO_DATE, in_figures, named_in
-from agent.values.escapes import has_escapes, views
-from agent.values.syntax import IPV4
+from agent.values.text.escapes import has_escapes, views
+from agent.values.text.syntax import IPV4
 
 Span = tuple[int, int]
 

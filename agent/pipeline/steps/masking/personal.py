@@ -8,8 +8,8 @@ from typing import cast
 from agent.pipeline.steps.masking.copies import SHORTEST, Span
 from agent.plugins.blame import FAULTS, as_misfit, is_built_in
 from agent.sdk import Recognizer
-from agent.values.escapes import has_escapes, in_all_layers, views
-from agent.values.syntax import IPV4
+from agent.values.text.escapes import has_escapes, in_all_layers, views
+from agent.values.text.syntax import IPV4
 
 ADDRESSES = ("ipv4", "ipv6")
 

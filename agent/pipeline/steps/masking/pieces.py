@@ -8,7 +8,7 @@ from agent.pipeline.steps.masking.copies import SHORTEST
 from agent.values.jsontext import as_text
 from agent.values.messages.names import singular
 from agent.values.messages.tokens import scan
-from agent.values.syntax import IPV4
+from agent.values.text.syntax import IPV4
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _IPV4 = re.compile(IPV4)

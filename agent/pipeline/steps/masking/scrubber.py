@@ -9,7 +9,7 @@ from agent.pipeline.steps.masking.personal import Finder
 from agent.schema.model import is_in
 from agent.schema.paths import Path
 from agent.values.jsontext import Event
-from agent.values.numbers import is_number
+from agent.values.numeric.numbers import is_number
 
 REDACTED = "***"
 

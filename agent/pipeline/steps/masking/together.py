@@ -13,7 +13,7 @@ from agent.pipeline.steps.masking.personal import BETWEEN_WORDS
 from agent.pipeline.steps.masking.scrubber import Scrubber, Search, hidden, is_a_fields_name
 from agent.schema.paths import Path
 from agent.values.columns import Columns, are_texts
-from agent.values.escapes import in_all_layers
+from agent.values.text.escapes import in_all_layers
 
 _NUMBER = re.compile(r"-?\d++(?:\.\d++)?(?:[eE][-+]?\d++)?")
 _EDGES = frozenset(["", " ", *BETWEEN_WORDS])

@@ -17,7 +17,7 @@ from agent.plugins.blame import FAULTS, as_misfit, blame, class_name, in_this_pr
 from agent.sdk import Faxe
 from agent.sdk.faxe import Host
 from agent.values.jsontext import Event, copy_of
-from agent.values.numbers import is_number
+from agent.values.numeric.numbers import is_number
 from agent.values.plain import plain
 
 _RECORDS_WORTH = 100  # of events, that a timer or the end may emit

@@ -18,7 +18,7 @@ from agent.plugins.registry import node_class_name
 from agent.schema import Schema
 from agent.sdk import Faxe
 from agent.sdk.faxe import text_of
-from agent.values.numbers import is_number
+from agent.values.numeric.numbers import is_number
 
 _FITS: dict[str, Callable[[Any], bool]] = {
     "string": lambda value: isinstance(value, str),

@@ -10,9 +10,9 @@ from agent.errors import Misfit
 from agent.pipeline.expressions.terms import NUMBERS, TEXTS, Term
 from agent.pipeline.steps.windows.timecolumn import TimeColumn
 from agent.schema import FieldType
-from agent.values import arithmetic
 from agent.values.comparing import canonical, comparable
-from agent.values.numbers import Number
+from agent.values.numeric import arithmetic
+from agent.values.numeric.numbers import Number
 from agent.values.times.moments import moment_in
 
 _NUMBER_TYPES = frozenset({int, float, Decimal, type(None)})

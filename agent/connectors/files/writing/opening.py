@@ -1,0 +1,57 @@
+"""The output for a path, by its suffix and its options."""
+
+from pathlib import Path
+
+from agent.connectors.files.following.marks import open_unpacked
+from agent.connectors.files.places import note_beside
+from agent.connectors.files.reading import place_of
+from agent.connectors.files.writing.appending import GrowingFile, on_disk
+from agent.connectors.files.writing.growing import GrowingLines, growing_file
+from agent.connectors.files.writing.growingpartitions import GrowingPartitions
+from agent.connectors.files.writing.partitions import PartitionedFolder, Partitioning
+from agent.connectors.files.writing.suffixes import FileTarget, suffix_of
+from agent.connectors.files.writing.whole import Encode, WholeFile, WholeTable
+from agent.connectors.files.writing.wholepartitions import WholePartitions
+from agent.connectors.names import local_path
+from agent.engine.outputs import Output
+from agent.errors import AgentError
+from agent.extras import needing
+
+_OF_JSON_LINES = ("", ".jsonl", ".ndjson", ".json", ".log", ".txt")
+
+
+def whole_output(target: FileTarget) -> Output:
+    place = place_of(target.name)
+    if target.partition_by:
+        return WholePartitions(place, target)
+    return WholeTable(place, target) if target.kind.table_writer else WholeFile(place)
+
+
+def growing_output(path: Path, target: FileTarget) -> Output:
+    fields = target.partition_by
+    partitions = PartitionedFolder(path, Partitioning(target.name, fields)) if fields else None
+    if target.kind.suffix == ".parquet":
+        with needing("parquet", "Parquet"):
+            from agent.connectors.files.writing.parts import GrowingParquet
+        return GrowingParquet(path, partitions)
+    if partitions:
+        return GrowingPartitions(partitions, target)
+    if not target.kind.is_delimited:
+        _refuse_another_format(path)
+    return growing_file(GrowingFile(path, is_guarded=True), target)
+
+
+def _refuse_another_format(path: Path) -> None:
+    """Any unknown suffix means JSON lines, and so does that of a user's format whose plug-in is not loaded."""
+    if suffix_of(str(path)) not in _OF_JSON_LINES and path.is_file() and note_beside(path).exists():
+        with on_disk(path), open_unpacked(path) as file:
+            if file.read(1) not in (b"", b"{"):
+                raise AgentError(
+                    f"{path} was written in another format than JSON lines. Load that format's plug-in."
+                )
+
+
+def output_in_own_format(name: str, encode: Encode, is_endless: bool) -> Output:
+    if is_endless:
+        return GrowingLines(GrowingFile(local_path(name), is_guarded=True), encode)
+    return WholeFile(place_of(name), encode)

@@ -1,0 +1,1 @@
+"""Finding out how a sample is to be read: each format proposes readings, and one judge weighs them."""

@@ -1,0 +1,1 @@
+"""Running a pipeline on batches, and accounting for every record."""

@@ -1,0 +1,1 @@
+"""Files and pipes that end, read as records or as a sample."""

@@ -1,0 +1,1 @@
+"""The saved pipelines: their folder, their versions, and what is known about each."""

@@ -1,0 +1,1 @@
+"""The routes, and the parameters that they take."""

@@ -1,0 +1,1 @@
+"""Headers and field names, as words that can be compared."""

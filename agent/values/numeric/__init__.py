@@ -1,0 +1,1 @@
+"""Numbers: reading them from text and computing with them, both exactly."""

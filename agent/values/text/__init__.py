@@ -1,0 +1,1 @@
+"""Patterns in text: regular expressions, `key=value` pairs and escapes."""

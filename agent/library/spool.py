@@ -1,98 +1,30 @@
-"""An output that keeps events on the disk as Arrow's columns, to be read any number of times."""
+"""The rows of `agent.read`, on the disk, with the types that data frames take."""
 
-import tempfile
-import threading
 import weakref
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import pyarrow as pa
 
-from agent.engine.outputs import BatchId, Buffered
-from agent.formats.arrow.fitting import table_if_it_fits
-from agent.formats.arrow.tables import arrow_table, widened
+from agent.connectors.files.writing.spool import ArrowSpool as Spool
 from agent.formats.arrow.types import holds_json, tight_decimal
-from agent.formats.reader import BATCH_RECORDS
 from agent.schema import Schema
-from agent.schema.cells import Refused
 from agent.schema.census import Census
-from agent.values import jsontext
-from agent.values.columns import Columns, Events, values_of
-
-_IN_MEMORY = 8 << 20  # bytes
 
 
-class _Batch(NamedTuple):
-    rows: pa.Table
-    nested: bytes = b""
-    """The objects and lists as JSON, in case their column later holds JSON. A struct forgets which keys it lacked."""
-
-
-class _Stored(NamedTuple):
-    start: int
-    size: int
-    nested_size: int
-    schema: pa.Schema
-
-
-class ArrowSpool(Buffered[_Batch]):
-    """Each batch has the types that were wide enough when it came. It gets the final ones when it is read."""
-
+class ArrowSpool(Spool):
     def __init__(self, schema: Schema) -> None:
-        super().__init__()
-        self.census, self.rows = Census.of(schema), 0
+        super().__init__(Census.of(schema), tight_decimal)
         self.census.leave_mixed_open()
-        self._stored: list[_Stored] = []
-        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
-        self._lock = threading.Lock()  # a query engine reads from its own threads
         weakref.finalize(self, self._file.close)
-
-    def write(self, events: Events) -> Refused:
-        if (table := table_if_it_fits(events, self.census, tight_decimal)) is not None:
-            self.written.append(_Batch(table))
-            return {}
-        taken, refused = self.census.admit(events)
-        # Sparse events take far more room as columns.
-        size = len(events) if isinstance(taken, Columns) else BATCH_RECORDS
-        for start in range(0, len(taken), size):
-            self.written.append(self._batch_of(taken[start : start + size]))
-        return refused
-
-    def _batch_of(self, events: Events) -> _Batch:
-        rows = arrow_table(events, self.census, tight_decimal)
-        nested = {
-            each.name: values_of(each.name, events) for each in rows.schema if pa.types.is_nested(each.type)
-        }
-        return _Batch(rows, jsontext.encode(nested) if nested else b"")
-
-    def send(self, written: list[_Batch], batch: BatchId) -> None:
-        for table, nested in (each for each in written if each.rows):
-            [rows] = table.combine_chunks().to_batches()
-            is_as_before = self._stored and self._stored[-1].schema == rows.schema
-            schema = self._stored[-1].schema if is_as_before else rows.schema
-            start, size = self._file.tell(), self._file.write(rows.serialize())
-            self._stored.append(_Stored(start, size, self._file.write(nested), schema))
-            self.rows += rows.num_rows
 
     @property
     def schema(self) -> pa.Schema:
-        return pa.schema(_for_frames(field) for field in self._own_schema)
-
-    @property
-    def _own_schema(self) -> pa.Schema:
-        return arrow_table([], self.census, tight_decimal).schema
+        return pa.schema(map(_for_frames, self.final_schema))
 
     def batches(self) -> Iterator[pa.RecordBatch]:
-        own, wanted = self._own_schema, self.schema
-        for start, size, nested_size, schema in self._stored:
-            with self._lock:
-                self._file.seek(start)
-                rows = pa.ipc.read_record_batch(pa.py_buffer(self._file.read(size)), schema)
-                nested = self._file.read(nested_size) if schema != own else b""
-            table = pa.Table.from_batches([rows])
-            if schema != own:
-                table = widened(table, own, jsontext.decode(nested) if nested else {})
-            yield from (table if own == wanted else table.cast(wanted)).to_batches()
+        wanted = self.schema
+        for table in self.tables():
+            yield from (table if table.schema == wanted else table.cast(wanted)).to_batches()
 
 
 def _for_frames(field: pa.Field) -> pa.Field:

@@ -1,9 +1,10 @@
 """Syslog lines, as RFC 3164 and RFC 5424 define them."""
 
 import re
+from itertools import chain, repeat
 from typing import Any
 
-from agent.sdk import LogLayout, Misfit, add_pair, is_level, syntax
+from agent.sdk import Entries, LogLayout, Misfit, add_pair, is_level, syntax
 
 _SEVERITIES = ("emerg", "alert", "crit", "err", "warning", "notice", "info", "debug")
 _ISO = f"{syntax.ISO_DATE}T{syntax.ISO_CLOCK}(?:{syntax.ISO_OFFSET})?"
@@ -85,6 +86,26 @@ class Syslog3164Decoder(_Syslog):
         if (fields := _old_fields(line)) is not None:
             fields["message"] = fields["message"].strip()
         return fields
+
+    def decode_together(self, texts: list[str]) -> Entries | None:
+        """For lines that all have a priority, or all lack one."""
+        matches = list(filter(None, map(_OLD.fullmatch, map(str.rstrip, texts, repeat("\r\n")))))
+        if len(matches) < len(texts):
+            return None
+        parts: list[Any] = list(chain.from_iterable(map(re.Match.groups, matches)))
+        priorities, times, hosts, relayed, programs, pids, messages = (
+            parts[group :: _OLD.groups] for group in range(_OLD.groups)
+        )
+        if any(priorities) and not all(priorities):
+            return None
+        meanings = {written: priority_fields(written) for written in set(priorities)}
+        entries: Entries = {
+            name: [meanings[written][name] for written in priorities] for name in meanings[priorities[0]]
+        }
+        entries |= {"timestamp": times, "host": hosts, "program": programs, "pid": pids}
+        if any(relayed):
+            entries["relayed_host"] = {place: host for place, host in enumerate(relayed) if host}
+        return entries | {"message": list(map(str.strip, messages))}
 
     def is_sure(self, fields: dict[str, Any]) -> bool:
         """Many logs start with a time. Syslog has a priority too, or a host and a program."""

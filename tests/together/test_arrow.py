@@ -66,7 +66,7 @@ def test_batches_give_the_same_table_by_either_way(data):
         batches = data.draw(st.lists(st.lists(value, min_size=1, max_size=2), min_size=1, max_size=5))
         quick = spooled(kind, batches)
         with (
-            patch("agent.library.spool.table_if_it_fits", return_value=None),
+            patch("agent.connectors.files.writing.spool.table_if_it_fits", return_value=None),
             patch.object(Census, "_has_room_for", return_value=False),
         ):
             assert quick == spooled(kind, batches)

@@ -71,19 +71,36 @@ class Grok:
         _refuse_sets_of_sets(expanded)
         self._regex = compile_regex(expanded, by_line=True)
         self.captures = {group: each for group, each in self.captures.items() if group in self._regex.names}
-        self._spare_last = sorted(self.captures.items(), key=lambda pair: pair[1].is_spare)
+        self._spare_last = [
+            (self._regex.names[group] - 1, capture)
+            for group, capture in sorted(self.captures.items(), key=lambda pair: pair[1].is_spare)
+        ]
+        """Each capture, after its place among the groups of a match."""
 
     def read(self, text: str) -> dict[tuple[str, ...], Any] | None:
         """What the first match captured, but for what is empty. None if there is no match."""
         if (match := self._regex.search(text)) is None:
             return None
-        parts: dict[tuple[str, ...], Any] = {}
-        for group, (path, _, convert, is_spare) in self._spare_last:
-            if not (captured := match[group]):
+        groups, parts = match.groups(), dict[tuple[str, ...], Any]()
+        for place, (path, _, convert, is_spare) in self._spare_last:
+            if not (captured := groups[place]):
                 continue
             if parts.setdefault(path, value := convert(captured)) != value and not is_spare:
                 raise Misfit.without_values(f"the pattern captures two different values as {'.'.join(path)}")
         return parts
+
+    def read_together(self, texts: list[str]) -> dict[str, list[Any] | dict[int, Any]] | None:
+        """What `read` gives, by field. None if a text does not fit, or a field is nested or captured twice."""
+        names = {capture.path[0] for capture in self.captures.values() if len(capture.path) == 1}
+        if len(names) < len(self.captures) or (groups := self._regex.groups_in_all(texts)) is None:
+            return None
+        try:
+            fields = {
+                capture.path[0]: _captured(groups[place], capture) for place, capture in self._spare_last
+            }
+        except Misfit:
+            return None
+        return {name: values for name, values in fields.items() if values}
 
     def _expanded(self, text: str, within: tuple[str, ...]) -> str:
         self._room -= len(text) + 1
@@ -125,6 +142,13 @@ class Grok:
         group = f"g{len(self.captures)}"
         self.captures[group] = Capture(_path(field), *_TYPES[kind], is_spare)
         return f"(?P<{group}>"
+
+
+def _captured(texts: list[Any], capture: Capture) -> list[Any] | dict[int, Any]:
+    """A value for each event; or if some captured nothing, the others' values by their places."""
+    if not all(texts):
+        return {place: capture.convert(text) for place, text in enumerate(texts) if text}
+    return texts if capture.convert is str else list(map(capture.convert, texts))
 
 
 def _refuse_sets_of_sets(text: str) -> None:

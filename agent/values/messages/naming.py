@@ -45,7 +45,8 @@ class Naming(ABC):
 
     def outline(self, text: str) -> bytes:
         """The text without what changes most, so that the places of its values need seldom be worked out."""
-        if len(text) > _LONGEST_SEARCHED:
+        is_one_word = text.isalpha() and text.isascii()  # such as a user's name, with no value inside
+        if is_one_word or len(text) > _LONGEST_SEARCHED:
             return b""
         if "=" in text and self.keeps_digits_of_keys and _KEY_WITH_A_DIGIT.search(text):
             return text.encode(errors="surrogatepass")

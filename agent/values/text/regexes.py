@@ -34,11 +34,25 @@ class Regex:
             )
         except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
             raise Misfit(f"the regular expression is malformed: {getattr(error, 'msg', error)}") from None
-        self.names: list[str] = list(self._compiled.groupindex)
+        self.names: dict[str, int] = dict(self._compiled.groupindex)
+        """The number of each named group."""
         self.groups: int = self._compiled.groups
 
     def search(self, text: str) -> "regex.Match[str] | None":
         return _in_time(self._compiled.search, text)
+
+    def groups_in_all(self, texts: list[str]) -> list[list[Any]] | None:
+        """For each group, what it captured in each text. None if any text has no match, or takes too long."""
+        search, captured = self._compiled.search, list[Any]()
+        try:
+            for text in texts:
+                # The arguments are pos, endpos, concurrent, partial and timeout. Naming one costs a sixth more.
+                if (match := search(text, None, None, False, False, SECONDS)) is None:
+                    return None
+                captured += match.groups()
+        except (TimeoutError, MemoryError):
+            return None
+        return [captured[group :: self.groups] for group in range(self.groups)]
 
     def substitute(self, replace: "Callable[[regex.Match[str]], str]", text: str) -> str:
         return _in_time(self._compiled.sub, replace, text)

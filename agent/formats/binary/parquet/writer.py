@@ -25,10 +25,13 @@ class ParquetWriter(TableWriter):
 
     def write(self, events: list[Event]) -> None:
         for start in range(0, len(events), BATCH_RECORDS):  # sparse events take far more room as columns
-            self._waiting.append(arrow_table(events[start : start + BATCH_RECORDS], self.census))
-            self._size += self._waiting[-1].nbytes
-            if self._size >= _ROW_GROUP_BYTES:
-                self._write_row_group()
+            self.write_table(arrow_table(events[start : start + BATCH_RECORDS], self.census))
+
+    def write_table(self, rows: pa.Table) -> None:
+        self._waiting.append(rows)
+        self._size += rows.nbytes
+        if self._size >= _ROW_GROUP_BYTES:
+            self._write_row_group()
 
     def close(self) -> None:
         if self._waiting:

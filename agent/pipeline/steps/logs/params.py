@@ -1,5 +1,6 @@
 """Adding the values inside a log's messages."""
 
+from agent.values.columns import Columns
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, Literal
@@ -101,9 +102,13 @@ class Params(HasTemplates):
             raise Misfit("addresses and text need naming: roles")
 
         def run(batch: Batch) -> None:
-            for event, message in zip(batch.events, self.messages(batch), strict=True):
-                if type(message) is str:
-                    event[free_name(name, event) if name in event else name] = params_of(message, templates)
+            found = [params_of(text, templates) if type(text) is str else None for text in self.messages(batch)]
+            if isinstance(batch.held, Columns) and name not in batch.held.by_name and None not in found:
+                batch.replace(Columns(batch.held.by_name | {name: found}), batch.origins)
+                return
+            for event, params in zip(batch.events, found, strict=True):
+                if params is not None:
+                    event[free_name(name, event) if name in event else name] = params
 
         return run
 

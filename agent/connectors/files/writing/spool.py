@@ -1,0 +1,90 @@
+"""An output that keeps events on the disk as Arrow's columns, until the type of each column is known."""
+
+import tempfile
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from agent.engine.outputs import BatchId, Buffered
+from agent.formats.arrow.fitting import table_if_it_fits
+from agent.formats.arrow.tables import arrow_table, widened
+from agent.formats.arrow.types import DecimalType
+from agent.formats.reader import BATCH_RECORDS
+from agent.schema.cells import Refused
+from agent.schema.census import Census
+from agent.values import jsontext
+from agent.values.columns import Columns, Events, values_of
+
+_IN_MEMORY = 8 << 20  # bytes
+
+
+class _Batch(NamedTuple):
+    rows: pa.Table
+    nested: bytes = b""
+    """The objects and lists as JSON, in case their column later holds JSON. A struct forgets which keys it lacked."""
+
+
+class _Stored(NamedTuple):
+    start: int
+    size: int
+    nested_size: int
+    schema: pa.Schema
+
+
+class ArrowSpool(Buffered[_Batch]):
+    """Each batch has the types that were wide enough when it came. It gets the final ones when it is read."""
+
+    def __init__(self, census: Census, decimal: DecimalType, folder: Path | None = None) -> None:
+        super().__init__()
+        self.census, self.rows, self._decimal = census, 0, decimal
+        self._stored: list[_Stored] = []
+        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=folder and str(folder))  # noqa: SIM115
+        self._lock = threading.Lock()  # a query engine reads from its own threads
+
+    def write(self, events: Events) -> Refused:
+        if (table := table_if_it_fits(events, self.census, self._decimal)) is not None:
+            self.written.append(_Batch(table))
+            return {}
+        taken, refused = self.census.admit(events)
+        # Sparse events take far more room as columns.
+        size = len(events) if isinstance(taken, Columns) else BATCH_RECORDS
+        for start in range(0, len(taken), size):
+            self.written.append(self._batch_of(taken[start : start + size]))
+        return refused
+
+    def _batch_of(self, events: Events) -> _Batch:
+        rows = arrow_table(events, self.census, self._decimal)
+        nested = {
+            each.name: values_of(each.name, events) for each in rows.schema if pa.types.is_nested(each.type)
+        }
+        return _Batch(rows, jsontext.encode(nested) if nested else b"")
+
+    def send(self, written: list[_Batch], batch: BatchId) -> None:
+        for table, nested in (each for each in written if each.rows):
+            [rows] = table.combine_chunks().to_batches()
+            is_as_before = self._stored and self._stored[-1].schema == rows.schema
+            schema = self._stored[-1].schema if is_as_before else rows.schema
+            start, size = self._file.tell(), self._file.write(rows.serialize())
+            self._stored.append(_Stored(start, size, self._file.write(nested), schema))
+            self.rows += rows.num_rows
+
+    @property
+    def final_schema(self) -> pa.Schema:
+        return arrow_table([], self.census, self._decimal).schema
+
+    def tables(self) -> Iterator[pa.Table]:
+        """Every batch so far, with the final types. The batches can be read any number of times."""
+        final = self.final_schema
+        for start, size, nested_size, schema in self._stored:
+            with self._lock:
+                self._file.seek(start)
+                rows = pa.ipc.read_record_batch(pa.py_buffer(self._file.read(size)), schema)
+                nested = self._file.read(nested_size) if schema != final else b""
+            table = pa.Table.from_batches([rows])
+            yield table if schema == final else widened(table, final, jsontext.decode(nested or b"{}"))
+
+    def close(self) -> None:
+        self._file.close()

@@ -33,27 +33,27 @@ _SIGNS, _DIGITS = bytes.maketrans(b"[-E", b",,e"), bytes.maketrans(b"012345678",
 
 @dataclass
 class Census:
-    """Of one field, or of whole events."""
+    """The kind and the size of the values so far in one field, or in whole events."""
 
     kind: str = "empty"
     is_declared: bool = False
-    """If so, a value of another kind is refused. If not, it makes the field `mixed`."""
+    """Whether the schema gave the kind. A value of another kind is then refused, or else makes it `mixed`."""
     whole_digits: int = 0
     places: int = 0
-    """After the point, in a number or in seconds."""
+    """The most digits after the point, in a number or in a time's seconds."""
     beyond_integers: bool = False
     beyond_floats: bool = False
-    """Whether some number is one that 64 bits of each kind do not hold."""
+    """Whether some number is beyond a 64-bit float, as `beyond_integers` says it for a 64-bit integer."""
     distant: bool = False
     has_non_objects: bool = False
-    """Of a mixed field, whether it holds anything but objects."""
+    """Whether a mixed field holds anything but objects."""
     has_non_texts: bool = False
-    """Of a field that is declared as text, whether other values have come, which it holds as their JSON."""
+    """Whether a field that is declared as text has had other values, which it holds as their JSON."""
     members: dict[str, "Census"] = field(default_factory=dict)
     item: "Census | None" = None
     depth: int = 0
     inner_columns: list[str] = field(default_factory=list)
-    """Those that came with the values, anywhere in the events. All of one table share the list."""
+    """The names of all nested members that the schema did not declare. The censuses of one table share the list."""
     has_unlisted: bool = False
     """Whether members have come for which there was no room."""
 
@@ -98,7 +98,7 @@ class Census:
         return self.item
 
     def admit(self, events: Events) -> tuple[Events, Refused]:
-        """Those that fit, for which there is room from now on; and why the others do not."""
+        """Makes room for the events that fit, and gives them, with the reasons why the others do not fit."""
         if refused := refused_by(self._check_members, events):
             events = kept(events, [place not in refused for place in range(len(events))])
         self._count_members(events)
@@ -168,7 +168,7 @@ class Census:
             self.places = max(self.places, *map(places_of, set(numbers)))
 
     def _has_room_for(self, numbers: list[Any]) -> bool:
-        """Whether their text has no more digits than were counted, and so few that any column type holds them."""
+        """Whether the numbers have no more digits than were counted, and so few that any column type holds them."""
         if self.whole_digits + self.places > FLOAT_DIGITS:
             return False
         # [-12.5,0.25] has the outline ,,99.9,.99]

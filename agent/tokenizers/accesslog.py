@@ -97,7 +97,7 @@ class AccessLogDecoder(LogLayout):
         return fields
 
     def decode_together(self, texts: list[str]) -> Entries | None:
-        """For usual lines, all in the common or all in the combined format."""
+        """The fields by column, if the lines are all in the common or all in the combined format."""
         if (parts := _parts_by_column(texts)) is None:
             return None
         clients, idents, users, days, clocks, zones = parts[:6]
@@ -122,7 +122,7 @@ class AccessLogDecoder(LogLayout):
 
 
 def _parts_by_column(lines: list[str]) -> list[list[Any]] | None:
-    """None unless all are usual, with no escape, line break or padding."""
+    """Each part of the lines as a column, or None if a line is unusual or has an escape, a line break or padding."""
     text = "\n".join(lines) + "\n"
     if "\\" in text or text.count("\n") != len(lines):
         return None
@@ -140,7 +140,7 @@ def _moments(days: list[str], clocks: list[str], zones: list[str]) -> list[str]:
 
 
 def _numbers(texts: list[str]) -> list[int | None]:
-    """JSON refuses a padded one."""
+    """The numbers, with None for `-`. JSON's decoder raises at a number with a leading zero."""
     return msgspec.json.decode(f"[{','.join(texts).replace('-', 'null')}]", type=list[int | None])
 
 

@@ -49,7 +49,7 @@ def _position(longitude: Number, latitude: Number) -> dict[str, Any]:
 
 
 def _degrees(texts: Sequence[str], most: int) -> list[Any] | None:
-    """None unless all are plain decimals in range."""
+    """The degrees, or None unless all texts are plain decimals in range."""
     numbers = _BARE.read_together(texts)
     are_decimals = numbers and "".join(texts).count(".") == len(texts)
     return numbers if numbers and are_decimals and -most <= min(numbers) <= max(numbers) <= most else None

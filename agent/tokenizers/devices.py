@@ -68,7 +68,7 @@ def _tagged(line: str) -> dict[str, Any] | None:
 
 
 def _header(text: str) -> dict[str, Any] | None:
-    """None if it has a piece for which there is no field."""
+    """The header's fields, or None if the header has a piece for which there is no field."""
     found: dict[str, str] = {}
     start = 0
     while text[start:] != ": ":

@@ -35,7 +35,7 @@ class Priority(LogLayout):
 
 
 class Topic(LogLayout):
-    """As `mosquitto_sub -v` prints them."""
+    """A topic and its message, as `mosquitto_sub -v` prints them."""
 
     short_name = "mqtt_message"
     long_name = "MQTT topic with its payload"
@@ -56,7 +56,7 @@ class Topic(LogLayout):
 
 
 class Service(LogLayout):
-    """As `docker compose logs` prints them."""
+    """A service's name and its line, as `docker compose logs` prints them."""
 
     short_name = "service_line"
     long_name = "Line behind a service's name"

@@ -88,7 +88,7 @@ class Syslog3164Decoder(_Syslog):
         return fields
 
     def decode_together(self, texts: list[str]) -> Entries | None:
-        """For lines that all have a priority, or all lack one."""
+        """The fields by column, if the lines all have a priority or all lack one."""
         matches = list(filter(None, map(_OLD.fullmatch, map(str.rstrip, texts, repeat("\r\n")))))
         if len(matches) < len(texts):
             return None

@@ -47,7 +47,7 @@ class UrlDecoder(FieldTokenizer):
 
 
 def _parts(text: str) -> tuple[Any, ...]:
-    """In the order of `_NAMES`, with the query as text."""
+    """The URL's parts in the order of `_NAMES`, with the query as text."""
     return plain.groups() if (plain := _PLAIN.fullmatch(text)) else _parts_with_care(text.strip())
 
 

@@ -40,7 +40,7 @@ def is_a_path(name: str) -> bool:
 
 
 def names_files(scheme: str) -> bool:
-    """Whether its URLs are files to read, as on the web or in an object store."""
+    """Whether the scheme's URLs are files to read, as on the web or in an object store."""
     if scheme in _USUAL_STORES:
         return True
     try:
@@ -51,13 +51,13 @@ def names_files(scheme: str) -> bool:
 
 
 def without_passwords(text: str) -> str:
-    """For text that may quote a URL."""
+    """The text, with `***` for the password of any URL that it quotes."""
     text = _IN_A_LOGIN.sub(lambda found: found[0] if found[2] is None else f"{found[1]}***@", text)
     return _IN_AN_OPTION.sub(r"\1***", text)
 
 
 def with_variables(text: str) -> str:
-    """With each `${NAME}` from the environment. As a user, a password or an option, it may hold any character."""
+    """The text with each `${NAME}` taken from the environment, and escaped if it is a URL's login or option."""
 
     def value_of(variable: re.Match[str]) -> str:
         if (value := os.environ.get(variable[1])) is None:
@@ -70,7 +70,7 @@ def with_variables(text: str) -> str:
 
 
 def with_variables_if_a_url(name: str) -> str:
-    """A path may have `${` in its name."""
+    """Fills in variables in a URL, but not in a path, which may have `${` in its name."""
     return with_variables(name) if is_url(name) or name.startswith("${") else name
 
 
@@ -83,7 +83,7 @@ def _options_in(query: str) -> dict[str, str]:
 
 
 def path_and_options(target: str) -> tuple[str, dict[str, str]]:
-    """Of an output such as `lake.parquet?partition_by=day`."""
+    """The two parts of an output such as `lake.parquet?partition_by=day`."""
     path, *query = _BEFORE_OPTIONS.split(target, 1)
     return path, _options_in("".join(query))
 
@@ -95,7 +95,7 @@ def check_options(output: str, options: Mapping[str, str], known: Collection[str
 
 
 def fields_in(output: str, options: Mapping[str, str], name: str) -> list[str]:
-    """Of an option such as `key=day,shop`."""
+    """The fields that an option such as `key=day,shop` names."""
     fields = [each.strip() for each in options[name].split(",")] if name in options else []
     if "" in fields or len(set(fields)) < len(fields):
         raise AgentError(f"{output}: {name} names one or more different fields, as in {name}=day,shop.")
@@ -114,7 +114,7 @@ class Address:
 
     scheme: str
     hosts: str
-    """One or more, with their ports, as written."""
+    """One or more hosts with their ports, as written."""
     path: str
     user: str | None = None
     password: str | None = field(default=None, repr=False)
@@ -156,7 +156,7 @@ class Address:
         check_options(str(self), self.options, known)
 
     def sentence(self, reason: object) -> str:
-        """What a client said of it, on one line and with no secret."""
+        """A message of this address and a client's reason for failing, on one line and with no secret."""
         text = str(reason)
         secrets = [
             self.password,

@@ -46,7 +46,7 @@ def as_dicts(events: Events) -> list[Event]:
 
 
 def as_columns(events: Events) -> Columns | None:
-    """None unless all have the same fields in the same order."""
+    """The events by field, or None unless all have the same fields in the same order."""
     if isinstance(events, Columns):
         return events
     names = tuple(events[0]) if events else ()
@@ -60,14 +60,14 @@ def fields_among(events: Events) -> set[str]:
 
 
 def values_of(field: str, events: Events) -> list[Any]:
-    """None for each event that lacks the field."""
+    """The field's value in each event, with None where an event lacks the field."""
     if isinstance(events, Columns):
         return events.by_name.get(field) or [None] * len(events)
     return [event.get(field) for event in events]
 
 
 def extended(events: Events, more: Events) -> Events:
-    """Both in turn, and still by field if either was. It may change `events`, or be `more` itself."""
+    """`events` followed by `more`, still by field if either was. The result may be either of them, changed."""
     if not (events and more):
         return events or more
     if isinstance(events, Columns) or isinstance(more, Columns):
@@ -96,7 +96,7 @@ def are_texts(values: list[Any]) -> bool:
 
 
 def writable(events: Sequence[Event]) -> list[Any]:
-    """What `jsontext` writes as these events."""
+    """Objects that `jsontext` writes as these events. Rows of a struct cost less than a dict each."""
     if isinstance(events, Columns) and (row := _row_type(tuple(events.by_name))):
         return list(map(row, *events.by_name.values()))
     return events if isinstance(events, list) else list(events)
@@ -104,7 +104,7 @@ def writable(events: Sequence[Event]) -> list[Any]:
 
 @lru_cache(maxsize=64)
 def _row_type(names: tuple[str, ...]) -> type[msgspec.Struct] | None:
-    """None for names that JSON must escape, which a struct cannot have."""
+    """A struct with these fields, or None if JSON must escape a name, which a struct cannot have."""
     renamed = {f"field{place}": name for place, name in enumerate(names)}
     try:
         return msgspec.defstruct("Row", list(renamed), rename=renamed, gc=False)
@@ -113,12 +113,12 @@ def _row_type(names: tuple[str, ...]) -> type[msgspec.Struct] | None:
 
 
 def blocks_of(values: Sequence[Any]) -> Iterator[list[Any]]:
-    """The values are a list, or give one for a slice."""
+    """The values in lists that fit the processor's cache. A slice of `values` must be a list."""
     return (cast(list[Any], values[start : start + _BLOCK]) for start in range(0, len(values), _BLOCK))
 
 
 def packed(events: Events) -> bytes:
-    """As JSON, and still by field if they were."""
+    """The events as JSON, and still by field if they were."""
     return jsontext.encode(events.by_name if isinstance(events, Columns) else events)
 
 

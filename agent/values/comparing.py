@@ -31,7 +31,7 @@ def comparable(value: Any) -> tuple[str, Any]:
 
 
 def moment_of(text: str) -> Moment | None:
-    """If it is a date with a time of day."""
+    """The moment that the text spells, if it is a date with a time of day."""
     return moment_in(text) if len(text) >= SHORTEST_TIME and text[4] == "-" else None
 
 
@@ -77,7 +77,7 @@ def _may_spell(value: Any, other: Any) -> bool:
 
 
 def identity(value: Any) -> Hashable:
-    """The same for values that are equal, whatever the order of their keys."""
+    """A key that is the same for equal values, whatever the order of their objects' keys."""
     if isinstance(value, list):
         return "a list", tuple(map(identity, value))
     if isinstance(value, dict):

@@ -15,7 +15,7 @@ def seconds_in(duration: object) -> float:
 
 
 def in_words(seconds: float) -> str:
-    """In the largest unit of which it is a whole number, as `26h` is."""
+    """The length of time in the largest unit that gives a whole number, such as `26h`."""
     whole = (unit for unit in "dhm" if not seconds % _SECONDS[unit])
     unit = next(whole, "s")
     return f"{seconds / _SECONDS[unit]:g}{unit}"

@@ -65,7 +65,7 @@ def decode_whole(text: str) -> Any:
 
 
 def decode_record(text: str) -> Any:
-    """The same, with what Python also writes: NaN is null, and an infinity stays as its word."""
+    """As `decode_whole`, but NaN becomes null and an infinity stays as its word, since Python writes both."""
     try:
         return decode_whole(text)
     except Misfit:
@@ -75,7 +75,7 @@ def decode_record(text: str) -> Any:
 
 
 def without_infinity(number: float) -> float | str | None:
-    """As `decode_record` has it, for formats whose floats are binary."""
+    """A binary format's float as `decode_record` would give it: NaN is null, and an infinity is its word."""
     return number if math.isfinite(number) else decode(_CONSTANTS[json.dumps(number)])
 
 
@@ -105,7 +105,7 @@ def depth_of(value: Any) -> int:
 
 
 def copy_of(value: Any) -> Any:
-    """With lists and objects of its own."""
+    """A copy that shares no list or object with the value."""
     if type(value) is dict:
         return {key: copy_of(item) if type(item) in _CONTAINERS else item for key, item in value.items()}
     return list(map(copy_of, value)) if type(value) is list else value

@@ -13,7 +13,7 @@ _TYPECODES = {pa.int32(): "i", pa.int64(): "q", pa.float64(): "d"}
 
 
 def numbers(values: list[Any], kind: pa.DataType) -> pa.Array:
-    """No value may be null. `with_nulls` puts those in afterwards."""
+    """An array of numbers, none of which may be null. `with_nulls` puts the nulls in afterwards."""
     try:
         data = array(_TYPECODES[kind], values)
     except TypeError:  # whole numbers that were read from a column of decimals

@@ -30,7 +30,7 @@ def arrow_table(events: Events, census: Census, decimal: DecimalType = roomy_dec
 
 
 def widened(table: pa.Table, schema: pa.Schema, originals: Mapping[str, list[Any]] | None = None) -> pa.Table:
-    """The same rows, in columns that were made for them and more. `originals` has the values that made some columns."""
+    """The same rows under a wider schema. A column in `originals` is made anew from the values there."""
     names = set(table.schema.names)
 
     def column(field: pa.Field) -> pa.Array | pa.ChunkedArray:
@@ -53,7 +53,7 @@ def _as_in_events(column: pa.ChunkedArray) -> list[Any]:
 
 
 def without_padding(number: Number) -> str:
-    """Arrow counts trailing zeros as digits."""
+    """The number as text with no trailing zeros, which Arrow would count as digits."""
     text = f"{Decimal(str(number or 0)):f}"
     return text.rstrip("0").rstrip(".") if "." in text else text
 

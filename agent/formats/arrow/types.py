@@ -8,7 +8,7 @@ import pyarrow as pa
 from agent.schema.census import Census
 
 JSON_TEXT = pa.opaque(pa.string(), "json", "scrutinizer-agent")
-"""Other tools see text. ClickHouse cannot read Parquet's own JSON, unless each value is an object."""
+"""JSON that other tools see as text. ClickHouse cannot read Parquet's own JSON, unless each value is an object."""
 
 DIGITS = 38  # the most that DuckDB, Spark and most others read exactly
 _FEW_DIGITS = 18
@@ -16,16 +16,16 @@ _SCALE_STEP, _CENTS = 9, 2  # places
 _PLAIN = {"boolean": pa.bool_(), "date": pa.date32(), "text": pa.string(), "empty": pa.string()}
 
 DecimalType = Callable[[int, int], pa.DataType]
-"""Chooses a type for numbers with so many digits before the point, and so many after it."""
+"""Chooses the type for numbers with so many digits before the point, and so many after it."""
 
 
 def roomy_decimal(whole_digits: int, places: int) -> pa.DataType:
-    """For files, so that those of one feed seldom differ in their types."""
+    """The type for files. It has room to spare, so that the files of one feed seldom differ in their types."""
     return pa.decimal128(DIGITS, min(DIGITS - whole_digits, math.ceil(places / _SCALE_STEP) * _SCALE_STEP))
 
 
 def tight_decimal(whole_digits: int, places: int) -> pa.DataType:
-    """For data frames, which show every place. Arrow cannot add or multiply decimals that declare 38 digits."""
+    """The type for data frames, which show every place. Arrow cannot add or multiply decimals of 38 digits."""
     places = min(places and max(places, _CENTS), DIGITS - whole_digits)
     return pa.decimal128(_FEW_DIGITS if whole_digits + places <= _FEW_DIGITS else DIGITS, places)
 

@@ -42,11 +42,11 @@ class Capture(NamedTuple):
     type: str
     convert: Callable[[str], Any]
     is_spare: bool = False
-    """Whether it gives way to any other value of its name, as the port that each URI brings does."""
+    """Whether the capture gives way to any other value of its name, as the port that each URI brings does."""
 
 
 def read_definitions(text: str) -> dict[str, str]:
-    """From a file with a name and its regular expression on each line."""
+    """The definitions in a pattern file, which has a name and its regular expression on each line."""
     definitions = {}
     for number, line in enumerate(re.split(r"\r?\n", text), start=1):
         if match := re.fullmatch(r"\s*(\w+)[ \t]+(\S.*)", line):
@@ -66,7 +66,7 @@ class Grok:
         self._definitions = built_in() | dict(definitions)
         self._room = _LONGEST
         self.captures: dict[str, Capture] = {}
-        """By the name of each group. Several may be for one field."""
+        """The captures, by the name of each group. Several may be for one field."""
         expanded = self._expanded(pattern, ())
         _refuse_sets_of_sets(expanded)
         self._regex = compile_regex(expanded, by_line=True)
@@ -152,7 +152,7 @@ def _captured(texts: list[Any], capture: Capture) -> list[Any] | dict[int, Any]:
 
 
 def _refuse_sets_of_sets(text: str) -> None:
-    """Oniguruma joins and intersects them, where the `regex` package would see only more characters."""
+    """Oniguruma joins and intersects sets, where the `regex` package would see only more characters."""
     for written in sets_in(text):
         if re.search(r"\[|&&", _ESCAPE_OR_CLASS.sub("_", written[1:])):
             advice = r"Write one plain set, with \[ for a bracket"

@@ -39,7 +39,7 @@ _MESSAGE_LINES = 12
 
 
 def is_of_a_trace(line: str, above: str) -> bool:
-    """Indented lines are too."""
+    """Whether the line is part of a stack trace, or is indented."""
     return bool(TRACE.match(line) or (above.startswith("  ") and _EXCEPTION.match(line)))
 
 

@@ -21,7 +21,7 @@ _BEFORE_A_PORT = frozenset([":", "/", "#", "(", "[", "port", "port=", "port:", "
 
 
 def endpoint_names(pieces: Sequence[Piece], aliases: Mapping[str, str]) -> dict[int, str]:
-    """By place. `aliases` gives the name to use for an address in place of another."""
+    """A name for each address, port and host, by its place. `aliases` maps some names of addresses to others."""
     addresses = {at: _name(pieces, at) for at, piece in enumerate(pieces) if piece.kind in ADDRESSES}
     _find_the_source(pieces, addresses)
     if list(addresses.values()).count(UNNAMED) > 1:
@@ -61,7 +61,7 @@ def _hosts(pieces: Sequence[Piece]) -> dict[int, str]:
 
 
 def port_after(pieces: Sequence[Piece], address: int) -> int | None:
-    """As in `:80`, `]:80`, `/80`, `(80)` and `port 80`."""
+    """The place of an address's port, written as `:80`, `]:80`, `/80`, `(80)` or `port 80`."""
     between = ""
     for at in range(address + 1, min(address + 6, len(pieces))):
         piece = pieces[at]
@@ -74,13 +74,13 @@ def port_after(pieces: Sequence[Piece], address: int) -> int | None:
 
 
 def host_before(pieces: Sequence[Piece], address: int) -> int | None:
-    """As in `gate[192.0.2.1]`."""
+    """The place of an address's host name, as in `gate[192.0.2.1]`."""
     is_in_brackets = constant_at(pieces, address - 1) == "[" and not pieces[address - 1].spaced
     return address - 2 if address > 1 and is_in_brackets and pieces[address - 2].kind == "name" else None
 
 
 def _has_a_prefix(pieces: Sequence[Piece], address: int) -> bool:
-    """As in `dmz:192.0.2.1`."""
+    """Whether a name is glued to the front of the address, as in `dmz:192.0.2.1`."""
     is_glued = address > 1 and constant_at(pieces, address - 1) in (":", "/") and not pieces[address].spaced
     return is_glued and pieces[address - 2].kind == "name"
 
@@ -113,13 +113,13 @@ def _direction_before(pieces: Sequence[Piece], address: int) -> str | None:
 
 
 def _follows_a_user(pieces: Sequence[Piece], address: int) -> bool:
-    """As in `user bob 192.0.2.1` and `user 'bob'@'192.0.2.1'`."""
+    """Whether a user's name comes just before the address: `user bob 192.0.2.1`, `user 'bob'@'192.0.2.1'`."""
     nearest = [piece for piece in pieces[:address] if piece.kind or piece.text not in "'\"@()[]"][-2:]
     return [piece.kind is not None or piece.text for piece in nearest] == ["user", True]
 
 
 def _ends_an_arrow(pieces: Sequence[Piece], at: int) -> bool:
-    """One that points away from an address: in `eth0 -> 192.0.2.1`, it may only say what a thing now is."""
+    """Whether an arrow from an earlier address ends here. The arrow in `eth0 -> 192.0.2.1` shows no direction."""
     if constant_at(pieces, at) not in (">", "→") or constant_at(pieces, at - 2) == "<":
         return False
     is_an_arrow = pieces[at].spaced or constant_at(pieces, at - 1) in ("-", "=")

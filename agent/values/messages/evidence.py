@@ -90,7 +90,7 @@ def _only_holder(values: set[str], held: Mapping[str, set[str]], fewest: int) ->
 
 
 def hexadecimal_names(found: Sequence[Params]) -> list[str]:
-    """Those that have decimal digits in one message, and as many hexadecimal ones in another."""
+    """The names whose value is decimal digits in one message, and as many hexadecimal digits in another."""
     pairs = [(name, value) for params in found for name, value in params.items()]
     widths = {
         (name, len(value)) for name, value in pairs if isinstance(value, str) and _IS_HEXADECIMAL(value)
@@ -101,7 +101,7 @@ def hexadecimal_names(found: Sequence[Params]) -> list[str]:
 def with_telling_names(
     texts: Sequence[str], templates: Templates, lines: Collection[str], is_private: Callable[[str], bool]
 ) -> list[str]:
-    """These templates, in which a slot with a vague name takes the name that its values have in other messages."""
+    """The templates again, with each vaguely named slot called as its values are in other messages."""
     in_slots: defaultdict[Template, list[Sequence[str]]] = defaultdict(list)
     for template, match in filter(None, map(templates.match, lines)):
         in_slots[template].append(match.groups())

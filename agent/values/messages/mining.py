@@ -25,7 +25,7 @@ _DONE_BY_PEOPLE = frozenset(words_of("bought joined left logged ordered paid sai
 
 
 def mine(lines: Iterable[str], is_private: Callable[[str], bool], naming: Naming) -> list[str]:
-    """The commonest first. A word that `is_private` is never written into one, and nor is the name of a user."""
+    """The lines' templates, commonest first. No template spells out a user's name, or a word that `is_private`."""
     cut = [
         (naming.pieces(line), count) for line, count in Counter(lines).items() if len(line) <= LONGEST_LINE
     ]
@@ -65,7 +65,7 @@ def _shape_of(pieces: list[Piece], is_private: Callable[[str], bool]) -> Shape:
 
 
 def _may_be_a_name(shape: Shape, at: int) -> bool:
-    """By its place, as in `welcome back Name`, `NAME logged in`, `mailbox of NAME is full` and sudo's `NAME : …`."""
+    """Whether a word stands where a person's name would: `welcome back Name`, `NAME logged in`, `NAME : …`."""
     before, after = (shape[place] if 0 <= place < len(shape) else _WORD_SLOT for place in (at - 1, at + 1))
     word = shape[at].text
     is_an_owner = before.text == "of" and after.text in ("is", "was", "has")

@@ -16,7 +16,7 @@ from agent.values.messages.tokens import OPENERS
 from agent.values.names.words import words_of
 
 NEUTRAL = {"name": "value", "bare": "value", "figure": "value", "digits": "value", "percent": "share"}
-"""For the kinds that say nothing of what a value is."""
+"""The name of a value whose kind says nothing of what the value is."""
 MORE = "_more"
 """Ends the name of the list for a name's further values."""
 SYNONYMS = {"User": "user", "username": "user", "Username": "user", "proto": "protocol", "PROTO": "protocol"}
@@ -57,7 +57,7 @@ def usual_name(key: str) -> str:
 
 
 def singular(word: str) -> str:
-    """So that `1 retry` and `2 retries` give one name."""
+    """The singular of an English noun, so that `1 retry` and `2 retries` give one name."""
     return word[:-3] + "y" if word.endswith("ies") else _PLURAL_ENDING.sub("", word)
 
 
@@ -113,7 +113,7 @@ def place_of_word_after(pieces: Sequence[Piece], at: int) -> int | None:
 
 
 def _place_of_participle(pieces: Sequence[Piece], at: int, label: str | None) -> int | None:
-    """Not in `limit 5s exceeded`, nor in `sent 1 KB received 2 KB`, where it names the next amount."""
+    """The participle that names the amount before it. `limit 5s exceeded` and `sent 1 KB received 2 KB` have none."""
     if not _PARTICIPLE.fullmatch(constant_at(pieces, at)):
         return None
     is_best = _ends_a_clause(pieces, at) and (label is None or _PARTICIPLE.fullmatch(label))
@@ -121,7 +121,7 @@ def _place_of_participle(pieces: Sequence[Piece], at: int, label: str | None) ->
 
 
 def _place_of_noun(pieces: Sequence[Piece], start: int, opens_a_clause: bool) -> int | None:
-    """What a number counts."""
+    """The place of the noun that says what a number counts."""
     for at in range(start, start + _WORDS_TO_A_NOUN):
         word = constant_at(pieces, at)
         if not (word.isalpha() and word.islower()) or word in _NO_NOUNS:

@@ -33,7 +33,7 @@ class Naming(ABC):
 
     @abstractmethod
     def names(self, pieces: Sequence[Piece]) -> dict[int, str]:
-        """By the place of each piece that is a value. The values' text is not read, as a template has none."""
+        """A name for each value, by its place. The values' text is not read, as a template has none."""
 
     @abstractmethod
     def inside(self, outer: str, name: str) -> str:

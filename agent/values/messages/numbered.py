@@ -49,7 +49,7 @@ def _kind_in(name: str) -> str | None:
 
 
 def _port(pieces: Sequence[Piece], at: int, names: dict[int, str]) -> str | None:
-    """A number that clings to an address."""
+    """The name for a number that clings to an address; None for any other piece."""
     if at < 2 or pieces[at].kind != "number" or pieces[at].spaced or pieces[at - 1].text not in _PORT_MARKS:
         return None
     address = at - 2 - (pieces[at - 2].text == "]")

@@ -72,7 +72,7 @@ class Slots:
 
 
 def values_in(line: str, naming: Naming) -> Params:
-    """Those that can be seen with no template."""
+    """The values that can be seen in a line with no template."""
     pieces = naming.pieces(line)
     names = naming.names(pieces)
     slots = Slots(list(names.values()), [str(pieces[at].kind) for at in names], naming)

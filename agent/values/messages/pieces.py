@@ -53,9 +53,9 @@ _SHORTEST_LEAD = 3  # tokens before a colon, for what follows it to be a reason 
 class Piece(NamedTuple):
     text: str
     kind: str | None = None
-    """None for constant text."""
+    """The kind of value, or None if the piece is constant text."""
     spaced: bool = False
-    """Whether a blank stands before it."""
+    """Whether a blank stands before the piece."""
 
     @property
     def is_word(self) -> bool:
@@ -67,7 +67,7 @@ def pieces_of(line: str) -> list[Piece]:
 
 
 def constant_at(pieces: Sequence[Piece], at: int) -> str:
-    """Empty where there is a value, or nothing."""
+    """The constant text at a place. It is empty where the piece is a value, and past either end."""
     return pieces[at].text if 0 <= at < len(pieces) and pieces[at].kind is None else ""
 
 
@@ -86,7 +86,7 @@ def is_a_verb(word: str) -> bool:
 
 
 def _goes_on(word: str, before: str) -> bool:
-    """Whether it is more of the sentence, and no value."""
+    """Whether the word continues the sentence, and so is no value."""
     is_a_users_name = before in USER_WORDS and not _SAID_OF_USERS.fullmatch(word)
     return word.lower() in _NOUNS or (is_a_verb(word) and not is_a_users_name)
 
@@ -140,7 +140,7 @@ class _Cutter:
         return "", at
 
     def _is_a_reason(self, at: int, end: int) -> bool:
-        """Plain words that end the message, as in `open failed: no such file`."""
+        """Whether the tokens are plain words that end the message, as in `open failed: no such file`."""
         are_plain = all(token.kind == "word" for token in self._tokens[at:end])
         return at >= _SHORTEST_LEAD and are_plain and not any(map(self._is_cued, range(at + 1, end)))
 
@@ -181,7 +181,7 @@ class _Cutter:
         return token.kind
 
     def _is_a_label(self, at: int) -> bool:
-        """As `pam_unix(…)` and `rows_sent: 3` are."""
+        """Whether a name labels what follows it, as in `pam_unix(…)` and `rows_sent: 3`."""
         following = self._tokens[at + 1]
         if self._is_after_key(at) or not _LABEL.fullmatch(self._tokens[at].text):
             return False
@@ -202,7 +202,7 @@ class _Cutter:
         return before in _NOUNS and following.text not in (":", "=")
 
     def _is_a_code(self, at: int) -> bool:
-        """Capitals, as in `state UP` and `event AdminReset`, unless they name what follows, as in `PID 12`."""
+        """Whether capitals make the word a value: `state UP` and `event AdminReset`, but not the label in `PID 12`."""
         text, following = self._tokens[at].text, self._tokens[at + 1]
         if len(text) < 2 or not (text.isupper() or _HUMP.search(text) or text == "localhost"):
             return False

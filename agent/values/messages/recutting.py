@@ -35,7 +35,7 @@ RECUT_KINDS = {
     "part": r"[^\s/]++(?=/)",
     "port": r"\d{1,5}+(?!\w)",
 }
-"""The kinds that only this gives, with their shapes."""
+"""The kinds of value that only this module finds, with their regular expressions."""
 
 _IS_A_FILE = re.compile(RECUT_KINDS["file"]).fullmatch
 _IS_HTTP, _IS_A_TAG = (re.compile(RECUT_KINDS[kind]).fullmatch for kind in ("http", "tag"))
@@ -50,7 +50,7 @@ _SAID_OF_A_USER = frozenset(
 _LONGEST_FILE, _SHORTEST_TAGGED = 9, 5  # pieces
 
 Recut = tuple[list[Piece], int] | None
-"""The pieces that stand for some others, and how many others."""
+"""What a rule gives: the new pieces, and the number of old pieces that they replace."""
 
 
 def recut_pieces(line: str) -> list[Piece]:
@@ -93,7 +93,7 @@ def _bound(pieces: list[Piece], at: int) -> Recut:
 
 
 def _protocol(pieces: list[Piece], at: int) -> Recut:
-    """Unless it names a value, as in `tcp=3`."""
+    """A protocol's name is a value, unless it labels another value, as in `tcp=3`."""
     if pieces[at].text.lower() not in _PROTOCOLS or constant_at(pieces, at + 1) == "=":
         return None
     is_a_label = constant_at(pieces, at + 1) == ":" and _kind_at(pieces, at + 2) in MEASURED
@@ -122,7 +122,7 @@ def _no_user(pieces: list[Piece], at: int) -> Recut:
 
 
 def _sudoer(pieces: list[Piece], at: int) -> Recut:
-    """The word that opens `WORD : TTY=pts/0`."""
+    """In sudo's `WORD : TTY=pts/0`, the first word is a user's name."""
     is_one = at == 0 and constant_at(pieces, 1) == ":" and pieces[1].spaced
     return _as("name", [pieces[0]]) if is_one and any(piece.text == "USER" for piece in pieces) else None
 
@@ -207,7 +207,7 @@ def _address_and_port(pieces: list[Piece], at: int) -> Recut:
 
 
 def _port_and_code(pieces: list[Piece], at: int) -> Recut:
-    """As in `port 22:11: Bye`."""
+    """In `port 22:11: Bye`, the figure is a port and a code."""
     found = constant_at(pieces, at - 1) == "port" and _PORT_AND_CODE.fullmatch(pieces[at].text)
     if not found or constant_at(pieces, at + 1) != ":":
         return None
@@ -215,7 +215,7 @@ def _port_and_code(pieces: list[Piece], at: int) -> Recut:
 
 
 def _version(pieces: list[Piece], at: int) -> Recut:
-    """Four numbers after a word for a version, or as in `package~1.2.3.4` and `Product/1.2.3.4`."""
+    """Four numbers are a version and no address in `version 1.2.3.4`, `package~1.2.3.4` and `Product/1.2.3.4`."""
     label, mark = label_of(pieces, at) or "", constant_at(pieces, at - 1)
     is_glued = at > 1 and not (pieces[at].spaced or pieces[at - 1].spaced)
     has_a_direction = constant_at(pieces, at - 3) in (*DIRECTIONS, ">")
@@ -232,7 +232,7 @@ def _version(pieces: list[Piece], at: int) -> Recut:
 
 
 def _is_upgraded(pieces: list[Piece], at: int, label: str) -> bool:
-    """As in `upgraded from 6.1.1.0 to 6.2.5.0`."""
+    """Whether the piece is one of the versions in `upgraded from 6.1.1.0 to 6.2.5.0`."""
     is_said = any(
         piece.text.lower().startswith(("upgrad", "downgrad")) for piece in pieces[:at] if not piece.kind
     )
@@ -241,7 +241,7 @@ def _is_upgraded(pieces: list[Piece], at: int, label: str) -> bool:
 
 
 def _file(pieces: list[Piece], at: int) -> Recut:
-    """One whose name holds a time of day."""
+    """A file's name is one value, even if it holds a time of day."""
     if constant_at(pieces, at + 1) != ("." if pieces[at].kind == "time" else ":"):
         return None
     text, found = pieces[at].text, None
@@ -265,4 +265,4 @@ _RULES: dict[str, tuple[Callable[[list[Piece], int], Recut], ...]] = {
     "network": (_address_and_port,),
     "ipv4": (_version,),
 }
-"""By the kind of the piece at which each starts. The first that applies is used."""
+"""The rules, by the kind of piece at which each starts. The first rule that applies is used."""

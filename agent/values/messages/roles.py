@@ -27,7 +27,7 @@ from agent.values.messages.recutting import recut_pieces
 from agent.values.messages.tokens import SHAPES
 
 _SAYS_NOTHING = ("value", "number", "text")
-"""Even the only one in a message is not the same thing as the only one in the next."""
+"""The kinds that always go into a list, as one message's only number is not the same thing as the next one's."""
 _SAYS_ALL = ("protocol", "version", "method", "http", "tag")
 _NAME_OF_KIND = NEUTRAL | {"bound": "value", "part": "value", "capitals": "value", "file": "path"}
 _LISTS = {kind: f"{kind}s" for kind in (*SHAPES, *_SAYS_NOTHING, "share", "port", "host", "version")}
@@ -75,12 +75,12 @@ class Roles(Naming):
 
 
 def list_for(name: str) -> str:
-    """The one that takes a name's further values."""
+    """The name of the list that takes a name's further values."""
     return _LISTS.get(name, name + MORE)
 
 
 def is_vague(name: str) -> bool:
-    """Whether it tells only a value's kind, or where in a sentence the value stood."""
+    """Whether a name tells only its value's kind, or where in a sentence the value stood."""
     return (
         name.removesuffix(LIST) in _LISTS.values()
         or name in _LISTS
@@ -90,7 +90,7 @@ def is_vague(name: str) -> bool:
 
 
 def _wanted_names(pieces: Sequence[Piece], known: dict[int, str]) -> dict[int, str]:
-    """Several values may want the same one."""
+    """The best name for each value, by its place. Several values may want the same name."""
     names = {}
     for at, piece in enumerate(pieces):
         if piece.kind:
@@ -128,13 +128,13 @@ def _usual(pieces: Sequence[Piece], at: int, label: str) -> str:
 
 
 def _follows_a_request(pieces: Sequence[Piece], at: int) -> bool:
-    """As in `HTTP/1.1 200` and `GET /a 200`."""
+    """Whether the piece stands where a status does: `HTTP/1.1 200`, `GET /a 200`."""
     kinds = [piece.kind for piece in pieces[max(at - 2, 0) : at]]
     return kinds[-1:] == ["http"] or kinds in (["method", "path"], ["method", "url"])
 
 
 def _is_a_user(pieces: Sequence[Piece], at: int, label: str | None) -> bool:
-    """As in `Accepted password for NAME`, and in sudo's `NAME : … USER=root`, where the second is whom NAME became."""
+    """Whether the piece is the acting user: `Accepted password for NAME`, or sudo's `NAME : … USER=root`."""
     if pieces[at].kind not in ("name", "email", "text", "number"):
         return False
     constants = (piece.text for piece in pieces if not piece.kind)

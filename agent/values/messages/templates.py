@@ -62,7 +62,7 @@ class Template:
 
     @cached_property
     def regex(self) -> re.Pattern[str]:
-        """Compiled when it is first needed, as a request may use few of a pipeline's templates."""
+        """The template is compiled only when it is needed, as a request may use few of a pipeline's templates."""
         return re.compile("".join(map(self._expression, range(len(self._parts)))))
 
     def _expression(self, at: int) -> str:

@@ -124,7 +124,7 @@ def scan(line: str) -> list[Token]:
 
 
 def without_digits(text: str) -> bytes:
-    """With a 1 for each digit. Texts that are the same then have their values in much the same places."""
+    """The text with a 1 for each digit. Texts that are then equal have their values in much the same places."""
     return text.encode(errors="surrogatepass").translate(_ONES)
 
 

@@ -26,7 +26,7 @@ def spelt_out(words: Words) -> Words:
 
 @lru_cache(maxsize=4096)
 def _parts(word: str) -> Words:
-    """Known words alone, if they make it up; else known ones at one end, and the rest."""
+    """The known words that make up a compound; or else the known words at one end of it, and the rest."""
     if len(word) > _LONGEST:
         return (word,)
     return _known(word) or _with_unknown_start(word) or _with_unknown_end(word) or (word,)
@@ -71,5 +71,5 @@ def _with_unknown_end(word: str) -> Words:
 
 @lru_cache(maxsize=4096)
 def header_words(header: str) -> tuple[str, ...]:
-    """In small letters, parted and spelt out: `CUSTCITY` has customer and city."""
+    """A header's words in small letters, parted and spelt out: `CUSTCITY` gives customer and city."""
     return spelt_out(parted(words_of(header)))

@@ -18,7 +18,7 @@ def without_accents(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """Without case, accents or outer blanks."""
+    """The text without case, accents or outer blanks."""
     return without_accents(text.strip()).casefold()
 
 
@@ -32,7 +32,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def some_of(names: Sequence[str], count: int) -> str:
-    """The first few, and how many more there are."""
+    """The first few names, and how many more there are."""
     return ", ".join(names[:count]) + f" and {len(names) - count:,} more" * (len(names) > count)
 
 

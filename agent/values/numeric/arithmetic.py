@@ -50,7 +50,7 @@ def as_decimal(number: Number) -> Decimal:
 
 
 def as_held(value: Decimal) -> float | Decimal:
-    """As an event holds it. No sum of money wants the sign of a zero."""
+    """The number as an event holds it. A zero has no sign, as no sum of money wants one."""
     return exact(str(value)) if value else 0.0
 
 
@@ -76,7 +76,7 @@ def _bounded(number: int) -> int:
 
 
 def _floored(left: Decimal, right: Decimal) -> tuple[Decimal, Decimal]:
-    """As Python's integers divide: downward, where its decimals go toward zero."""
+    """The quotient and remainder, rounded downward as for Python's integers. `Decimal` rounds toward zero."""
     whole, rest = _EXACT.divmod(left, right)
     if rest and (rest < 0) != (right < 0):
         return _EXACT.subtract(whole, 1), _EXACT.add(rest, right)
@@ -91,7 +91,7 @@ remainder = _operation(operator.mod, lambda left, right: _floored(left, right)[1
 
 
 def total(numbers: list[Any]) -> Number:
-    """What `add` gives for one or more, but far quicker."""
+    """The exact sum of one or more numbers, far quicker than by `add`."""
     kinds = set(map(type, numbers))
     if kinds == {int}:
         return _bounded(sum(numbers))
@@ -105,7 +105,7 @@ def total(numbers: list[Any]) -> Number:
 
 
 def _in_millionths(numbers: list[Any]) -> list[int] | None:
-    """None unless each has at most six places, and so few digits that its float can stand for no other decimal."""
+    """Each number in millionths. None if one has more places, or so many digits that its float is ambiguous."""
     if not (min(numbers) > -_LARGEST_SHORT and max(numbers) < _LARGEST_SHORT):
         return None
     millionths = [round(number * 1e6) for number in numbers]
@@ -168,6 +168,6 @@ def to_places(number: Number, places: int, rounding: str = ROUND_HALF_UP) -> Dec
 
 
 def written_as(number: Number, spec: str) -> str:
-    """As `format` writes it, but rounded as `to_places` would."""
+    """The number as `format` writes it, but with halves rounded away from zero."""
     with localcontext(_ROUNDING):
         return format(as_decimal(number), spec)

@@ -14,7 +14,7 @@ from agent.values.text import syntax
 
 Number = int | float | Decimal
 NUMBERS = ("integer", "decimal")
-"""The names of their types."""
+"""The names of the types that are numbers."""
 
 FLOAT_DIGITS = 15  # a float always prints this many digits back unchanged
 _LONGEST = 400
@@ -54,7 +54,7 @@ def shortest_single(number: float) -> float:
 
 
 def narrow(text: str) -> str:
-    """With the full-width digits and signs of East Asian keyboards as plain ones."""
+    """The text with plain digits and signs in place of the full-width ones of East Asian keyboards."""
     return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
@@ -107,7 +107,7 @@ class Notation:
         return value.copy_negate() if isinstance(value, Decimal) else -value
 
     def read_together(self, texts: Collection[str]) -> list[Number] | None:
-        """What `read` gives for each, if all are bare and short; None if not. Bare numbers are JSON numbers."""
+        """What `read` gives for each text, or None unless all are bare and short. Such numbers are read as JSON."""
         joined = "\n".join(texts).encode(errors="replace")
         outline = joined.translate(_OUTLINES[self.decimal])
         if self._needs_its_unit or b"?" in outline or b"9" * (FLOAT_DIGITS + 1) in outline:
@@ -144,7 +144,7 @@ class Notation:
 
 
 PLAIN = Notation(padded=True)
-"""For text that a user has said is a number: with a point, no groups, and any zeros before it."""
+"""The notation of text that a user has declared a number: a decimal point, no groups, and any leading zeros."""
 
 
 def _value(sign: str, whole: str | None, fraction: str | None, exponent: str | None) -> Number:

@@ -24,7 +24,7 @@ def has_escapes(text: str) -> bool:
 
 
 def in_all_layers(text: str) -> str:
-    """For a first look: the texts of its views, but for the blanks, between NULs."""
+    """The text after each layer of escapes is taken off, joined by NULs, so that one search covers every layer."""
     if "%" not in text and "\\" not in text:
         return text
     layers = [text]

@@ -15,5 +15,5 @@ class _Uncompiled:
 
 
 def compile_lazily(pattern: str, flags: int = 0) -> re.Pattern[str]:
-    """It is compiled when it is first used."""
+    """A regular expression that is compiled when it is first used."""
     return cast(re.Pattern[str], _Uncompiled(pattern, flags))

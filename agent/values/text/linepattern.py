@@ -135,7 +135,7 @@ def _field(tokens: list[re.Match[str]], place: int) -> str:
 
 
 def _text(tokens: list[re.Match[str]], place: int) -> str:
-    """Up to the sign that follows it, at the first such sign after which the fields that have a kind fit too."""
+    """A `text` field ends at the sign that follows it: the first such sign after which the next fields fit too."""
     fixed = list(takewhile(lambda at: _is_fixed(tokens[at]), range(place + 1, len(tokens))))
     if not fixed or tokens[place + 1]["name"] is not None or tokens[place + 1][0].isspace():
         return _open_field(tokens, place)
@@ -152,7 +152,7 @@ def _is_fixed(token: re.Match[str]) -> bool:
 
 
 def _cell(tokens: list[re.Match[str]], place: int) -> str:
-    """What a bracket encloses; or all up to a separator like those beside it, unless it is quoted as in CSV."""
+    """A `cell` field is what a bracket encloses, or else runs to the next separator. It may be quoted as in CSV."""
     before, after = (tokens[at][0] if 0 <= at < len(tokens) else "" for at in (place - 1, place + 1))
     if before and BRACKETS.get(before) == after:
         return enclosed(before)

@@ -112,7 +112,7 @@ def has_loose_words(texts: Sequence[str]) -> bool:
 
 
 def with_words_apart(pairs: dict[str, Any], field: str) -> dict[str, Any]:
-    """Each figure without the words after it, which go to this field."""
+    """The pairs, with the words that follow any figure moved to `field`."""
     if not (found := _figures_with_words(pairs)):
         return pairs
     pairs = pairs | {key: match[1] for key, match in found.items()}
@@ -140,7 +140,7 @@ def add_pair(pairs: dict[str, Any], key: str, value: Any) -> None:
 
 
 def is_mostly_pairs(text: str) -> bool:
-    """Two pairs or more, and not just a sentence that mentions them."""
+    """Whether the text has two pairs or more, and is not just a sentence that mentions them."""
     if text.count("=") < 2:
         return False
     pairs, _ = read_pairs(text)
@@ -148,7 +148,7 @@ def is_mostly_pairs(text: str) -> bool:
 
 
 def _separator(text: str) -> str:
-    """Punctuation only if no pair follows a plain blank: `url=/a?b=1&c=2 ms=3` has two pairs."""
+    """The sign between pairs. It is empty if any pair follows a plain blank: `url=/a?b=1&c=2 ms=3` has two pairs."""
     marks = _SEPARATOR.findall(_REMARK.sub("", _QUOTED_VALUE.sub("", text)))
     after_first = marks[1:] if marks and not _FIRST.match(text) else marks
     return "" if not after_first or "" in after_first else str(after_first[0])

@@ -8,7 +8,7 @@ _CONTROL = re.compile("[\0-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def printable(line: str) -> str:
-    """They are written as JSON escapes them, so that JSON stays the same JSON."""
+    """The line with its control characters as JSON escapes, so that a line of JSON keeps its meaning."""
     return _CONTROL.sub(lambda sign: f"\\u{ord(sign[0]):04x}", line)
 
 
@@ -23,5 +23,5 @@ class _Terminal(io.BufferedWriter):
 
 
 def writer_to(device: io.FileIO) -> io.BufferedWriter:
-    """A pipe gets the bytes as they are."""
+    """A writer that escapes control characters for a terminal, and gives a pipe the bytes as they are."""
     return _Terminal(device) if device.isatty() else io.BufferedWriter(device)

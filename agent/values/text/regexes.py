@@ -74,7 +74,7 @@ def sets_in(text: str) -> list[str]:
 
 
 def _size(text: str) -> int:
-    """At least as many parts as it compiles to."""
+    """An upper bound on the parts that a regular expression compiles to."""
     if _MAY_HIDE_BRACKETS.search(text):
         counts = [max(2, _copies(match)) for match in re.finditer(rf"{_COUNT}|\)\s*\+", text)]
         return len(text) * prod(counts[: _LARGEST.bit_length()])  # more than that many are too many already

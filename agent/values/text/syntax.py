@@ -42,9 +42,9 @@ def number(whole: str, decimal: str, unit: str) -> str:
 
 _ANY_DIGITS = f"{grouped_digits(''.join(GROUP_MARKS.values()))}|[0-9]++"
 NUMBER = number(_ANY_DIGITS, ".,", UNIT)
-"""In any notation."""
+"""A number in any notation."""
 QUANTITY = number(_ANY_DIGITS, ".,", f"{UNIT}|{MEASURE}") + rf"(?:\s?(?P<side>{SIDE}))?"
-"""The same, with what only a whole column can show to be part of it."""
+"""A number with any unit of measure, DR or CR. Only a whole column can show that those are part of it."""
 
 # Times
 
@@ -90,7 +90,7 @@ def moment(zone: str) -> str:
 TIME = moment(_ANY_ZONE)
 """A moment, as logs write one. Saved pipelines rely on it as `%{:time}`."""
 TIME_BEFORE_A_NUMBER = moment(rf"(?:(?! {SIGN}){_ANY_ZONE})?")
-"""The same, where `-10` after a blank is no offset."""
+"""A moment after which ` -10` is a number, and no offset."""
 
 # Addresses
 
@@ -120,7 +120,7 @@ def is_time_like(text: str) -> bool:
 
 
 def is_typed(text: str) -> bool:
-    """Whether it is one number, date, time or IPv4 address."""
+    """Whether the text is one number, date, time or IPv4 address."""
     return len(text) <= _LONGEST_FIGURE and _is_typed(text)
 
 

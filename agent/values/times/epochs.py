@@ -25,7 +25,7 @@ BARE_COUNTS = (*_TICKS, *_DAY_ZERO)
 COUNTS = (*BARE_COUNTS, "dotnet")
 
 USUAL_YEARS = (1990, 2040)
-"""Outside them, a count that nobody has described is more likely a placeholder, or in another unit."""
+"""Outside these years, a count that nobody has described is more likely a placeholder, or in another unit."""
 ANY_YEAR = (1, 9999)
 NEVER = ("0", "9223372036854775807")
 """What Windows writes for no time."""
@@ -46,7 +46,7 @@ def _dotnet(text: str) -> str | None:
 
 
 class CountFormat:
-    """Has the same face as a TimeFormat."""
+    """Reads times that are written as a count, with the same methods as a `TimeFormat`."""
 
     whole_days = True
 

@@ -58,7 +58,7 @@ class TimeFormat:
         self._is_all_digits = is_whole and parts <= together.PARTS and ":%f" not in text
 
     def read(self, text: str) -> str | None:
-        """None if the text is not a real date or time in this format."""
+        """The ISO 8601 text, or None if the text is not a real date or time in this format."""
         match = self._match(text)
         if match is None:
             return None
@@ -71,7 +71,7 @@ class TimeFormat:
         return self._with_clock(day, match)
 
     def read_together(self, texts: list[str]) -> list[str] | None:
-        """What `read` gives for each, if all are laid out alike and are real; None if that is not plain to see."""
+        """What `read` gives for each text, or None unless all are plainly real and laid out alike."""
         match = self._match(texts[0]) if self._is_all_digits else None
         iso = self.read(texts[0]) if match else None
         return together.read_alike(texts, match, iso, self.kind) if match and iso else None
@@ -91,7 +91,7 @@ class TimeFormat:
         return clock + offset_text(zone) if zone else clock
 
     def _read_day(self, written: tuple[str, ...]) -> str:
-        """Empty if there is no such day."""
+        """The date in ISO 8601, or empty text if there is no such day."""
         part = dict(zip(self._date_parts, written, strict=True))
         try:
             if "G" in part:

@@ -28,7 +28,7 @@ class Moment(NamedTuple):
     """`date`, `time`, `timestamp` or `instant`."""
     minute: datetime
     seconds: Decimal = Decimal(0)
-    """Apart, as a datetime has neither nanoseconds nor leap seconds."""
+    """The seconds are kept apart, as a datetime has neither nanoseconds nor leap seconds."""
 
     @property
     def text(self) -> str:
@@ -40,7 +40,7 @@ class Moment(NamedTuple):
 
     @property
     def since_epoch(self) -> Number:
-        """In seconds. With no offset, as if it were in UTC."""
+        """The seconds since 1970. A moment with no offset counts as if it were in UTC."""
         span = self.minute.replace(tzinfo=None) - _EPOCH - (self.minute.utcoffset() or timedelta())
         whole = self.seconds == int(self.seconds)
         return arithmetic.add(span // timedelta(seconds=1), int(self.seconds) if whole else self.seconds)

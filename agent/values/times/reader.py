@@ -22,7 +22,7 @@ def compile_format(
 
 
 def read_as_written(formats: Sequence[AnyFormat], text: str) -> str:
-    """By the first that fits, with no year or zone added."""
+    """The ISO 8601 text by the first format that fits, with no year or zone added."""
     for form in formats:
         if iso := form.read(text):
             return iso
@@ -85,7 +85,7 @@ class TimeReader:
         raise Misfit.of_value(text, f"is not a date or time in the format {formats}")
 
     def read_together(self, texts: list[str]) -> list[str] | None:
-        """The same for each, or None."""
+        """What `read` gives for each text, or None if the texts must be read one by one."""
         form = self.formats[0]
         needs_the_zone = self.zone and form.kind == "timestamp" and not form.has_zone
         return None if needs_the_zone else form.read_together(texts)

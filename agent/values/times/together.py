@@ -14,11 +14,11 @@ _CHECKS = {
 _TEXTS = msgspec.json.Decoder(list[str])
 
 PARTS = frozenset([*_PLACES, "z"])
-"""Those that such a format may have. All its values must have the same zone."""
+"""The parts that a format may have if its times are to be read together. All must be in the same zone."""
 
 
 def read_alike(texts: list[str], first: re.Match[str], iso: str, kind: str) -> list[str] | None:
-    """`first` is the match of the first text, and `iso` what that becomes. None unless all are real, and like it."""
+    """The ISO texts, or None unless all are real and laid out as the first, whose match and ISO text are given."""
     moves, width = _moves(first, iso, kind), len(first.string) + 1
     given = "\n".join([*texts, ""]).encode(errors="replace")
     if not moves or len(given) != width * len(texts):

@@ -58,7 +58,7 @@ class RunningYear:
     year: int
     month: int | None = None
     day: int | None = None
-    """None until a date has been read."""
+    """The day of the last date. It is None until a date has been read."""
     has_crossed: bool = False
     lag: int = 0
     """The months by which the last date was behind the furthest, so that a late line does not drag the feed back."""
@@ -67,7 +67,7 @@ class RunningYear:
 
     @property
     def months(self) -> int:
-        """From the year 0 to the month that the feed is in."""
+        """The months from the year 0 to the month that the feed is in."""
         return 12 * self.year + (self.month or 1) - 1
 
     def look_back(self, span: list[int] | None) -> None:

@@ -117,6 +117,6 @@ def in_zone(wall_clock: str, name: str, repeated_hour: str | None = None) -> str
 
 
 def _moments(wall_clock: str, zone: str) -> tuple[datetime, datetime]:
-    """To the minute, as Python has no leap seconds. The two differ where the clocks changed."""
+    """The earlier and later meaning of a local time, which differ where the clocks changed. Seconds are left out."""
     moment = datetime.fromisoformat(wall_clock[:16]).replace(tzinfo=find_zone(zone))
     return moment, moment.replace(fold=1)

@@ -24,6 +24,10 @@ def whole_output(target: FileTarget) -> Output:
     place = place_of(target.name)
     if target.partition_by:
         return WholePartitions(place, target)
+    if target.kind.suffix == ".parquet":
+        with needing("parquet", "Parquet"):
+            from agent.connectors.files.writing.wholeparquet import WholeParquet
+        return WholeParquet(place)
     return WholeTable(place, target) if target.kind.table_writer else WholeFile(place)
 
 

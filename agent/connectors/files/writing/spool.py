@@ -41,7 +41,7 @@ class ArrowSpool(Buffered[_Batch]):
         super().__init__()
         self.census, self.rows, self._decimal = census, 0, decimal
         self._stored: list[_Stored] = []
-        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=folder and str(folder))  # noqa: SIM115
+        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=str(folder) if folder else None)  # noqa: SIM115
         self._lock = threading.Lock()  # a query engine reads from its own threads
 
     def write(self, events: Events) -> Refused:

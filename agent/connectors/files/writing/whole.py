@@ -22,7 +22,7 @@ GZIP_LEVEL = 6  # gzip's own default; Python's 9 takes three times as long
 
 
 Encode = Callable[[Events], tuple[bytes, Refused]]
-"""Gives the text of all but the events that it refuses."""
+"""Gives the text of the events, and names any that it refuses."""
 
 
 def as_json_lines(events: Events) -> tuple[bytes, Refused]:
@@ -56,7 +56,7 @@ class LinesOutput(_Lines):
 
 
 class WholeFile(_Lines):
-    """JSON lines, or records in a user's format. They are thrown away unless it is finished."""
+    """A file of JSON lines, or of records in a user's format. The file is thrown away unless it is finished."""
 
     def __init__(self, place: Place, encode: Encode = as_json_lines) -> None:
         super().__init__(encode)
@@ -97,7 +97,7 @@ class CountedFile(WholeFile):
 
 
 class WholeTable(CountedFile):
-    """Its columns are known only once the last event has come, so the events wait on the disk until then."""
+    """A CSV file. Its columns are known only after the last event, so the events wait on the disk until then."""
 
     def __init__(self, place: Place, target: FileTarget) -> None:
         super().__init__(place, target.kind)
@@ -114,7 +114,7 @@ class WholeTable(CountedFile):
 
 
 def write_table(lines: Iterable[bytes], census: Census, place: Place, apostrophes: bool) -> int:
-    """From what a `CountedFile` wrote, in pieces of any size. Gives the number of escaped cells."""
+    """Writes a table of the JSON lines that a `CountedFile` wrote. Gives the number of escaped cells."""
     buffered, kind = io.BufferedReader(PiecesFile(lines)), FileKind.of(place.name)
     assert kind.table_writer
     with writing(place) as file, closing(kind.table_writer(file, census, apostrophes)) as writer:

@@ -34,7 +34,7 @@ def _batches(file: IO[bytes], int96_unit: str = "ns") -> Iterator[pa.RecordBatch
 
 
 def rows_in(file: IO[bytes]) -> Iterator[list[Event]]:
-    """Arrow reads an INT96 time with its nanoseconds or with its true century, so such a file is read both ways."""
+    """Arrow gives an INT96 time either its nanoseconds or its true century, so such a file is read both ways."""
     if not _has_int96(file):
         return map(_rows, _batches(file))
     return (_unwrapped(_rows(fine), _rows(coarse)) for fine, coarse in _both_ways(file))
@@ -76,7 +76,7 @@ def plain_columns(file: IO[bytes]) -> list[str]:
 
 
 def first_rows(file: IO[bytes], size: int) -> tuple[bytes, bool]:
-    """A file of as many as make about `size` bytes of JSON, and whether that is all."""
+    """A Parquet file of the first rows, about `size` bytes of them as JSON; and whether those are all the rows."""
     taken, is_whole, has_int96 = list[tuple[pa.RecordBatch, pa.RecordBatch]](), True, _has_int96(file)
     for fine, coarse in _both_ways(file) if has_int96 else ((batch, batch) for batch in _batches(file)):
         if not (is_whole := size > 0):

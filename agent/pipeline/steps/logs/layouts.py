@@ -27,7 +27,7 @@ class _Way(NamedTuple):
     name: str
     sender: str | None
     read: Callable[[str], Event | None]
-    """None if the text is in another layout."""
+    """Gives a text's parts, or None if the text is in another layout."""
 
 
 class LayoutOptions(BaseModel):
@@ -51,7 +51,7 @@ class LayoutOptions(BaseModel):
         return self
 
     def ways(self, registry: Registry) -> tuple[list[_Way], list[_Way]]:
-        """Those that are sure of a line; and those to try once no layout is, as `LogLayout.is_sure` is strict."""
+        """The ways that are sure of a line, and the lenient ways to try once no layout is sure."""
         if not self.tokenizer:
             return [_Way(self.name, self.sender, compile_pattern(text).read) for text in self.pattern], []
         tokenize = guarded(registry.tokenizer(self.tokenizer))
@@ -130,7 +130,7 @@ class Layouts(Unpacks, RunsPlugins):
         return {self.kind: options | {"layouts": options["layouts"] + added}}
 
     def decoder(self, environment: Environment) -> Callable[[Any, Any], Event | None]:
-        """Of a value and its sender."""
+        """A function that gives the parts of a value, given the value and its sender."""
         sure, lenient = zip(*(layout.ways(environment.registry) for layout in self.layouts), strict=True)
         ways = [way for some in (*sure, *lenient) for way in some]
         own = {self.as_} if self.overwrite else {self.as_, self.field}

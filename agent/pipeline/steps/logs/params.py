@@ -1,6 +1,5 @@
 """Adding the values inside a log's messages."""
 
-from agent.values.columns import Columns
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, Literal
@@ -12,6 +11,7 @@ from agent.pipeline.abilities import HasTemplates
 from agent.pipeline.batch import Batch
 from agent.pipeline.step import Action, Environment, Example, Name, Texts
 from agent.schema import Field, FieldType, Schema
+from agent.values.columns import Columns
 from agent.values.jsontext import Event
 from agent.values.messages.continuation import message_lines
 from agent.values.messages.names import free_name
@@ -84,7 +84,7 @@ class Params(HasTemplates):
         return {"templates": self.templates + suggested["templates"]}
 
     def messages(self, batch: Batch) -> list[Any]:
-        """One for each event; None where it has none."""
+        """Each event's message, or None where the event has none."""
         found: list[Any] = []
         for name in self.field:
             texts = batch.column(Field(name))
@@ -102,7 +102,9 @@ class Params(HasTemplates):
             raise Misfit("addresses and text need naming: roles")
 
         def run(batch: Batch) -> None:
-            found = [params_of(text, templates) if type(text) is str else None for text in self.messages(batch)]
+            found = [
+                params_of(text, templates) if type(text) is str else None for text in self.messages(batch)
+            ]
             if isinstance(batch.held, Columns) and name not in batch.held.by_name and None not in found:
                 batch.replace(Columns(batch.held.by_name | {name: found}), batch.origins)
                 return
@@ -115,7 +117,7 @@ class Params(HasTemplates):
 
 @lru_cache(maxsize=32)
 def _roles(addresses: tuple[tuple[str, str], ...], text: tuple[str, ...]) -> Roles:
-    """The same object for the same options, as what is compiled for it is kept."""
+    """The same `Roles` object for the same options, as the templates that are compiled for it are cached."""
     return Roles(dict(addresses), text)
 
 

@@ -17,6 +17,7 @@ from benchmarks import (
     loading,
     masks,
     messages,
+    peers,
     scrutinizing,
     servers,
     suggested,
@@ -26,6 +27,7 @@ from benchmarks import (
 
 _PARTS = (
     "suggested",
+    "peers",
     "frames",
     "enrich",
     "scrutinize",
@@ -46,20 +48,28 @@ _PARTS = (
 @click.argument("parts", nargs=-1, type=click.Choice(_PARTS))
 @click.option("--rounds", type=click.IntRange(1, 20), default=5, show_default=True)
 @click.option("--node-red", type=Path, help="A folder that has, or is to get, Node-RED 4 from npm.")
-@click.option("--dlt", type=Path, help="A virtual environment that has, or is to get, dlt.")
-@click.option("--bytewax", type=Path, help="The same for bytewax.")
+@click.option(
+    "--peers",
+    "environment",
+    type=Path,
+    help="A virtual environment that has, or is to get, dlt, Tenzir and bytewax.",
+)
 @click.option("--samples", type=Path, help="A folder of real files, for the time that a typical one takes.")
 def main(
     parts: tuple[str, ...],
     rounds: int,
     node_red: Path | None,
-    dlt: Path | None,
-    bytewax: Path | None,
+    environment: Path | None,
     samples: Path | None,
 ) -> None:
     """Measure the agent beside its peers, on loopback. Needs the `test` extra, Node.js, PostgreSQL and 6 GB of disk."""
+
+    def with_peers(folder: Path) -> Path:
+        return servers.python_with_peers(environment.absolute() if environment else folder / "venv")
+
     runs: dict[str, Callable[[Path], None]] = {
         "suggested": lambda folder: suggested.run(folder, rounds),
+        "peers": lambda folder: peers.run(folder, rounds, with_peers(folder)),
         "enrich": lambda folder: enriching.run(
             folder, rounds, node_red.resolve() if node_red else folder / "npm"
         ),
@@ -71,11 +81,9 @@ def main(
         "footprint": lambda folder: footprint.run(folder, rounds),
         "cluster": lambda folder: footprint.cluster(folder, rounds),
         "load": lambda folder: loading.run(folder, rounds),
-        "upsert": lambda folder: upserting.run(folder, rounds, dlt.absolute() if dlt else folder / "venv"),
+        "upsert": lambda folder: upserting.run(folder, rounds, with_peers(folder)),
         "frames": lambda folder: frames.run(folder, rounds),
-        "windows": lambda folder: windows.run(
-            folder, rounds, bytewax.absolute() if bytewax else folder / "venv"
-        ),
+        "windows": lambda folder: windows.run(folder, rounds, with_peers(folder)),
         "idle": idle.run,
     }
     compileall.compile_dir(servers.ROOT / "agent", quiet=1)  # as installing does

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from benchmarks import data, servers
-from benchmarks.load import Round, median_round, run_round
+from benchmarks.load import Round, cpu_us_with_plain_clients, median_round, run_round
 from benchmarks.servers import Server
 
 
@@ -35,6 +35,15 @@ def _check(ours: Server, theirs: Server, name: str, body: bytes) -> None:
     one, other = (json.loads(server.ask("POST", f"/enrich/{name}", body)) for server in (ours, theirs))
     if one != other or one["counts"]["emitted"] != body.count(b"\n"):
         raise SystemExit(f"The replies for {name} differ.")
+
+
+def _with_plain_clients(rounds: int, ours: Server, theirs: Server, bodies: list[bytes]) -> str:
+    measured = [
+        [cpu_us_with_plain_clients(server, "/enrich/position", bodies, 8000, 8) for server in (ours, theirs)]
+        for _ in range(rounds)
+    ]
+    one, other = map(statistics.median, zip(*measured, strict=True))
+    return f"one event a request, from eight plain clients: {one:.0f} µs against {other:.0f}, or {one / other:.2f}"
 
 
 def run(folder: Path, rounds: int, node_red: Path) -> None:
@@ -71,6 +80,7 @@ def run(folder: Path, rounds: int, node_red: Path) -> None:
             _show(f"{label}: agent", ours)
             _show(f"{label}: Node-RED", theirs)
             notes.append(f"{label}: {ours.cpu_us / theirs.cpu_us:.2f} of Node-RED's CPU")
+        notes.append(_with_plain_clients(rounds, main, peer, batch.splitlines(keepends=True)))
         doubled = json.loads(main.ask("POST", "/enrich/double", batch))["events"]
         if doubled != [event | {"double": event["val"] * 2} for event in map(json.loads, batch.splitlines())]:
             raise SystemExit("The reply of the double node is wrong.")

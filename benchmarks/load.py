@@ -5,6 +5,8 @@ import re
 import statistics
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 
 import uvloop
@@ -56,6 +58,25 @@ def run_round(server: Server, path: str, bodies: list[bytes], requests: int, con
     events, centiles = requests * bodies[0].count(b"\n"), statistics.quantiles(waits, n=100)
     cpu_us = (server.cpu_seconds() - cpu) / events * 1e6
     return Round(cpu_us, events / seconds, centiles[49] * 1000, centiles[98] * 1000, peak / MB, own / seconds)
+
+
+def cpu_us_with_plain_clients(
+    server: Server, path: str, bodies: list[bytes], requests: int, clients: int
+) -> float:
+    """The server's CPU for each request, from threads that use `http.client`. They seldom keep its queue full."""
+
+    def client(first: int) -> None:
+        with closing(server.connect()) as connection:
+            for turn in range(first, requests, clients):
+                connection.request("POST", path, bodies[turn % len(bodies)], {"Content-Type": "text/plain"})
+                reply = connection.getresponse()
+                if not reply.read() or reply.status != 200:
+                    raise RuntimeError(reply.status)
+
+    before = server.cpu_seconds()
+    with ThreadPoolExecutor(clients) as threads:
+        list(threads.map(client, range(clients)))
+    return (server.cpu_seconds() - before) / requests * 1e6
 
 
 def median_round(rounds: list[Round]) -> Round:

@@ -17,6 +17,7 @@ from tests.services import free_port
 ROOT = Path(__file__).resolve().parent.parent
 AGENT = str(Path(sys.executable).with_name("agent"))
 MB = 1e6
+_PEERS = ("dlt[postgres,parquet]", "tenzir", "bytewax", "msgspec")
 
 
 class Server:
@@ -132,9 +133,10 @@ def node_red(folder: Path, installed: Path) -> Iterator[Server]:
         yield server
 
 
-def python_with(environment: Path, *packages: str) -> Path:
-    """That of a peer's own virtual environment, which is made if it is not there."""
+def python_with_peers(environment: Path) -> Path:
+    """The Python of the peers' own virtual environment, which is made if it is not there."""
     if not (python := environment / "bin/python").exists():
         subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", *packages], check=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", *_PEERS], check=True)
+    os.environ["RUNTIME__DLTHUB_TELEMETRY"] = "false"
     return python

@@ -32,12 +32,16 @@ def _table_query(moment: str, day: str) -> str:
     }
     columns = {name: types.get(name, "VARCHAR") for name in data.table(1).decode().strip().split(",")}
     return f"""
-        SELECT * REPLACE (strftime(created, '%Y-%m-%dT%H:%M:%S') AS created)
-        FROM read_csv('input', auto_detect = false, header = true, columns = {columns},
+        SELECT * FROM read_csv('input', auto_detect = false, header = true, columns = {columns},
             timestampformat = '{moment}', dateformat = '{day}')
     """
 
 
+def _with_iso_times(query: str) -> str:
+    return f"SELECT * REPLACE (strftime(created, '%Y-%m-%dT%H:%M:%S') AS created) FROM ({query})"
+
+
+PLAIN_TABLE_QUERY = _table_query("%Y-%m-%dT%H:%M:%S", "%Y-%m-%d")
 _ACCESS_QUERY = r"""
     WITH lines AS (
         SELECT *, regexp_extract(message,
@@ -73,12 +77,12 @@ _WORKLOADS = [
     _Workload(
         "A table of 20 mixed columns",
         lambda: data.table(_SIZE, style="plain"),
-        _table_query("%Y-%m-%dT%H:%M:%S", "%Y-%m-%d"),
+        _with_iso_times(PLAIN_TABLE_QUERY),
     ),
     _Workload(
         "The same with quoted cells and day-first times",
         lambda: data.table(_SIZE, style="quoted"),
-        _table_query("%d/%m/%Y %H:%M:%S", "%d/%m/%Y"),
+        _with_iso_times(_table_query("%d/%m/%Y %H:%M:%S", "%d/%m/%Y")),
     ),
     _Workload(
         "Access lines inside JSON, URLs unpacked", lambda: data.access_log_in_json(_SIZE), _ACCESS_QUERY

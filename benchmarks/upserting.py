@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks import data
-from benchmarks.servers import AGENT, python_with
+from benchmarks.servers import AGENT
 from tests.services import Database, Postgresql
 
 _SIZE = 30 * 10**6
@@ -27,7 +27,7 @@ _SUMS = (
 )
 
 
-def run(folder: Path, rounds: int, dlt: Path) -> None:
+def run(folder: Path, rounds: int, python: Path) -> None:
     header, *rows = data.table(_SIZE, style="plain").splitlines(keepends=True)
     rows = list({row.partition(b",")[0]: row for row in rows}.values())  # one row for each key
     (folder / "new.csv").write_bytes(b"".join([header, *rows]))
@@ -35,7 +35,6 @@ def run(folder: Path, rounds: int, dlt: Path) -> None:
     subprocess.run(
         [AGENT, "scrutinize", "new.csv", "--save", "p.yaml"], cwd=folder, check=True, capture_output=True
     )
-    python = python_with(dlt, "dlt[postgres,parquet]")
     with Postgresql() as server:
         measured = [_round(folder, python, server.new_database(), number) for number in range(rounds)]
     for file, title in (("new.csv", "into a new table"), ("changed.csv", "every row there already")):
@@ -68,7 +67,7 @@ def _cpu_of(line: list[str | Path], folder: Path, database: Database) -> float:
 
     database.rows("ALTER SYSTEM SET autovacuum = off")  # or one's rows would be tidied at the other's cost
     database.rows("SELECT pg_reload_conf(); CHECKPOINT")
-    before, quiet = so_far(), os.environ | {"RUNTIME__DLTHUB_TELEMETRY": "false"}
-    if (done := subprocess.run(line, cwd=folder, capture_output=True, text=True, env=quiet)).returncode:
+    before = so_far()
+    if (done := subprocess.run(line, cwd=folder, capture_output=True, text=True)).returncode:
         raise SystemExit(done.stderr)
     return so_far() - before

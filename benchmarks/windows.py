@@ -2,14 +2,14 @@
 
 import json
 import math
-import os
 import statistics
 import subprocess
 import sys
 from pathlib import Path
 
 from benchmarks import data
-from benchmarks.servers import AGENT, python_with
+from benchmarks.servers import AGENT
+from benchmarks.suggested import cpu_seconds
 
 _EVENTS = 500_000
 _WINDOW = "- window: {time: ts, size: 1m, grace: 5s, by: [sensor], compute: {mean: mean(temp), n: count()}}\n"
@@ -53,7 +53,7 @@ duckdb.sql('''SET threads = 1; COPY (
 """
 
 
-def run(folder: Path, rounds: int, bytewax: Path) -> None:
+def run(folder: Path, rounds: int, python: Path) -> None:
     (folder / "readings.jsonl").write_bytes(data.readings(_EVENTS))
     scrutinize = [AGENT, "scrutinize", "readings.jsonl", "--save", "suggested.yaml"]
     subprocess.run(scrutinize, cwd=folder, check=True, capture_output=True)
@@ -61,10 +61,10 @@ def run(folder: Path, rounds: int, bytewax: Path) -> None:
     (folder / "p.yaml").write_text(f"{steps}\n{_WINDOW}shape:{shape}")
     lines = {
         "agent": [AGENT, "enrich", "p.yaml", "readings.jsonl", "--output", "agent.jsonl"],
-        "bytewax": [python_with(bytewax, "bytewax", "msgspec"), "-c", _BYTEWAX],
+        "bytewax": [str(python), "-c", _BYTEWAX],
         "duckdb": [sys.executable, "-c", _DUCKDB],
     }
-    measured = [{who: _cpu_of(line, folder) for who, line in lines.items()} for _ in range(rounds)]
+    measured = [{who: cpu_seconds(line, folder) for who, line in lines.items()} for _ in range(rounds)]
     ours, *others = (_windows_in(folder / f"{who}.jsonl") for who in lines)
     if not all(_are_alike(ours, theirs) for theirs in others):
         raise SystemExit("The windows differ.")
@@ -72,14 +72,6 @@ def run(folder: Path, rounds: int, bytewax: Path) -> None:
     print(f"- {_EVENTS:,} events into {len(ours):,} windows, in seconds of CPU:")
     for who, own in seconds.items():
         print(f"  - {who}: {own:.2f}, which is {own / seconds['bytewax']:.2f} of bytewax's")
-
-
-def _cpu_of(line: list[str | Path], folder: Path) -> float:
-    before = os.times()
-    if (done := subprocess.run(line, cwd=folder, capture_output=True, text=True)).returncode:
-        raise SystemExit(done.stderr)
-    after = os.times()
-    return after.children_user + after.children_system - before.children_user - before.children_system
 
 
 def _windows_in(file: Path) -> list[tuple[str, str, int, float]]:

@@ -2,8 +2,11 @@
 
 import inspect
 import json
+import math
 import re
 from dataclasses import fields
+
+import yaml
 
 from agent.formats import Format
 from agent.formats.keys import choices_of, every_key, formats_with
@@ -85,15 +88,19 @@ def source_keys():
     return table(["Key", "Formats", "Default", "Meaning"], rows)
 
 
+def on_one_line(options):
+    return yaml.safe_dump(options, default_flow_style=True, sort_keys=False, width=math.inf).strip()
+
+
 def examples(step):
     def shown(value):
         return json.dumps(value, ensure_ascii=False)
 
-    lines = [
-        f"- {step.kind}: {shown(each.options)}\n#   {shown(each.event)}\n#   "
-        + ("is dropped" if each.result is None else "becomes " + " and ".join(map(shown, each.results)))
-        for each in step.examples
-    ]
+    lines = []
+    for each in step.examples:
+        results = ["nothing: it is dropped"] if each.result is None else map(shown, each.results)
+        lines += [f"- {step.kind}: {on_one_line(each.options)}", f"  # in:  {shown(each.event)}"]
+        lines += [f"  # out: {result}" for result in results]
     return "```yaml\n" + "\n".join(lines) + "\n```\n"
 
 
@@ -134,7 +141,7 @@ def python(value):
 
 SECTIONS = {
     "functions": lambda: "\n".join(f"### {topic}\n\n{functions(module)}" for topic, module in TOPICS.items()),
-    "lambdas": lambda: ", ".join(f"`{name}` ({own})" for name, own in lambdas.FUNCTIONS.items()) + "\n",
+    "lambdas": lambda: ", ".join(f"`{name}` for `{own}`" for name, own in lambdas.FUNCTIONS.items()) + ".\n",
     "faxe": lambda: table(
         ["FAXE's node", "Instead"], [[code(*names.split()), advice] for names, advice in INSTEAD.items()]
     ),

@@ -22,7 +22,7 @@ class Binary(Uncuttable):
 
     @classmethod
     def shortened(cls, pieces: Iterable[bytes], size: int) -> tuple[bytes, bool] | None:
-        """If the format allows: a file of the first records, and whether those are all."""
+        """A smaller file of the first records, and whether those are all. None if the format cannot be shortened."""
         return None
 
     def in_charset(self, charset: str | None) -> Self:
@@ -34,11 +34,12 @@ class Unmistakable(Format):
 
     @classmethod
     @abstractmethod
-    def opens(cls, text: str) -> bool: ...
+    def opens(cls, text: str) -> bool:
+        """Whether the text starts as a file of this format does."""
 
 
 class HandMade(Format):
-    """A format that people write, in their own country's notation."""
+    """A format that people write by hand, with numbers and dates in their own country's notation."""
 
     @property
     def day_zero(self) -> DayZero:
@@ -58,32 +59,39 @@ class HasTitle(Format):
 
 
 class DeclaresEncoding(Format):
+    """A format whose files may name their own encoding, as XML does."""
+
     @classmethod
     @abstractmethod
     def declared_encoding(cls, data: bytes) -> str | None:
-        """The encoding that data in this format names for itself."""
+        """The encoding that the data names, if it is in this format and names one."""
 
 
 class ImpliedByKeys(Format):
+    """A format that the user can choose by giving one of its keys, as `delimiter` chooses `delimited`."""
+
     implied_by: ClassVar[tuple[str, ...]]
-    """The keys that tell the format's readings apart. To give one of them is to choose this format."""
 
 
 class Revisable(Format):
+    """A format with keys that drift may change, if the latest records can only be read that way."""
+
     revisable: ClassVar[tuple[str, ...]]
-    """The keys that a revision may change, if the latest records can only be read that way."""
 
 
 class Mendable(Format):
     """A format whose code may have been mended since it failed a record, although its keys are the same."""
 
     @abstractmethod
-    def is_fault_of_its_code(self, message: str) -> bool: ...
+    def is_fault_of_its_code(self, message: str) -> bool:
+        """Whether a failure with this message came from the format's own code."""
 
 
 class JoinsKeys(Format):
+    """A format with keys of which one value can suit all the files of a series."""
+
     gathered: ClassVar[dict[str, Callable[[Any, Any], Any]]]
-    """The keys of which one value can suit several files, each with how two values are made one."""
+    """For each such key, the function that merges two files' values."""
 
 
 class WholeLines(Format):
@@ -109,7 +117,7 @@ class ReadsMessages(Format):
 
     @abstractmethod
     def read_each(self, texts: list[str], limits: Limits) -> Records:
-        """One record of each text."""
+        """Read each text as one record."""
 
 
 def union(one: list[Any], other: list[Any]) -> list[Any]:

@@ -23,15 +23,18 @@ CouldWin = Callable[[float], bool]
 
 
 class SourceQuestion(NamedTuple):
+    """A question to the user about how the sample is to be read."""
+
     text: str
     choices: list[tuple[str, dict[str, Any]]]
-    """Each label, with the keys that it gives. The first is what was taken."""
+    """Each answer's label, with the source keys that the answer sets. The first answer is the one in use."""
 
 
 @dataclass(frozen=True)
 class Choices:
+    """The values that one file allows for a source key, such as the names of a workbook's sheets."""
+
     values: list[str]
-    """Those that this file allows for a key."""
     chosen: str
 
 
@@ -49,19 +52,19 @@ class Reading:
     warnings: tuple[str, ...] = ()
     questions: tuple[SourceQuestion, ...] = ()
     as_text: tuple[str, ...] = ()
-    """The columns whose type the file gives, so that text in them is no number, and a number no time."""
+    """The columns whose type the file declares, so that their text is not read as numbers, nor numbers as times."""
     refines: tuple[str, ...] = ()
-    """The formats whose records it reads too, and more. If it beats one of them, there is nothing to ask."""
+    """The formats whose records this reading also reads. If it beats one of them, there is nothing to ask."""
     zone: str | None = None
     """The zone that the format gives to a record's date and time."""
     choices: Mapping[str, Choices] = field(default_factory=dict)
-    """By key."""
+    """The values to choose from, by source key."""
     is_declared: bool = False
-    """Whether a user's format has cut the records, so that only those that fail count against it."""
+    """Whether a user's format has cut the records, so that only failed records count against the reading."""
 
 
 class Format(BaseModel, FileFormat):
-    """A format's fields are its keys. One that was given, even as null, is fixed; the others are detected.
+    """A format's fields are its keys. A key that was given, even as null, is fixed; the others are detected.
 
     A format that can do more than the others also derives from a class in `abilities.py`.
     """
@@ -69,18 +72,18 @@ class Format(BaseModel, FileFormat):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     names: ClassVar[tuple[str, ...]]
-    """What `format` may say."""
+    """The values of the key `format` that choose this class."""
     title: ClassVar[str]
     """How a report's summary starts."""
     typed: ClassVar[bool] = False
     """Whether values come with types of their own, so that text is meant as text."""
     announces_itself: ClassVar[bool] = False
-    """Whether its syntax is unmistakable, so that a key meant for another format does not rule it out."""
+    """Whether the format's syntax is unmistakable, so that a key meant for another format does not rule it out."""
 
     format: str = Option(title="Format", description="The kind of file.")
     encoding: str = Option(default="utf-8", title="Encoding", description="A Python codec name.")
     check_encoding: bool = Option(
-        default=True, description="Whether records fail if they are surely in another legacy encoding."
+        default=True, description="Whether a record fails if it is clearly in another legacy encoding."
     )
     aliases: dict[str, Annotated[list[str], one_or_more(str)]] = Option(
         default={}, description="For a field, the other names that it may come under."
@@ -122,12 +125,12 @@ class Format(BaseModel, FileFormat):
         """A reader for one input."""
 
     def settled(self, sample: Sample) -> Reading:
-        """The closer look that only the winner gets: which of the sample's tables is meant, say."""
+        """Take the closer look that only the winning reading gets, such as for which of several tables is meant."""
         return Reading(self)
 
     @classmethod
     def around(cls, sample: Sample, **detected: Any) -> Self:
-        """A source with the keys that were given for the sample, and these for the others."""
+        """A source with the keys that the user gave for the sample, and the detected values for the other keys."""
         found: dict[str, Any] = {"format": cls.names[0]}
         found |= {"encoding": sample.encoding} if sample.encoding else {}  # a binary sample has none
         given = {key: value for key, value in sample.given.items() if key in cls.model_fields}
@@ -139,12 +142,12 @@ class Format(BaseModel, FileFormat):
 
     @property
     def keys(self) -> dict[str, Any]:
-        """As a pipeline writes it."""
+        """The keys that are set, as a pipeline writes them."""
         return self.model_dump(exclude_unset=True)
 
     @property
     def field_names(self) -> list[str] | None:
-        """The fields of every record, if the source says."""
+        """The fields of every record, if the source declares them."""
         return None
 
     def in_charset(self, charset: str | None) -> Self:
@@ -162,14 +165,13 @@ class Format(BaseModel, FileFormat):
         return self.reader(limits).feed(data, final=True)
 
     def shown(self, given: Any) -> Any:
-        """A record that was read but failed later, as its error gives it back."""
+        """The `input` that an error gives back for a record that was read, but failed in a step."""
         return given
 
     def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
-        """Records from the `input` of their errors, and the header that they stood under."""
+        """Read records from the `input` of their errors, under the header that they stood under."""
         data = "\n".join([header, *texts] if header else texts).encode(errors="surrogateescape")
-        if data.startswith(
-            (BOM_UTF8, b"\0")
-        ):  # it is part of a record, and a reader takes it off a file's start
+        # These bytes are part of a record here, and a reader would take them off the start of a file.
+        if data.startswith((BOM_UTF8, b"\0")):
             data = BOM_UTF8 + data
-        return self.model_copy(update={"encoding": "utf-8"}).read(data, limits)
+        return self.in_charset("utf-8").read(data, limits)

@@ -29,7 +29,7 @@ def formats_with(key: str) -> list[str]:
 
 
 def checked_keys(given: Any, registry: Registry, problems: list[str]) -> Keys:
-    """The keys with their values in order. With no `format`, they must at least all suit one."""
+    """The given keys, validated. With no `format`, there must be one format that has them all."""
     if not isinstance(given, dict):
         problems.append("source: it must be a map of options, such as {format: ...}.")
         return {}
@@ -43,17 +43,17 @@ def checked_keys(given: Any, registry: Registry, problems: list[str]) -> Keys:
     name = named or max(FORMATS, key=lambda each: len(given.keys() & FORMATS[each].model_fields))
     kind = format_named(name, registry)
     own = {key: value for key, value in given.items() if key in kind.model_fields}
-    problems += [_foreign(str(key), name, kind, bool(named)) for key in given if key not in own]
+    problems += [_unknown_key_problem(str(key), name, kind, bool(named)) for key in given if key not in own]
     source = validated(kind, own | {"format": name}, "source", problems)
     return {key: value for key, value in source.keys.items() if key != "format" or named} if source else {}
 
 
 def source_of(keys: Keys, registry: Registry | None) -> Format | None:
-    """The source that checked keys make, if they name a format. Without a registry, a user's cannot read."""
+    """The source that checked keys make, if they name a format. A user's format needs the registry to read."""
     return format_named(keys["format"], registry).model_construct(**keys) if "format" in keys else None
 
 
-def _foreign(key: str, name: str, kind: type[Format], was_named: bool) -> str:
+def _unknown_key_problem(key: str, name: str, kind: type[Format], was_named: bool) -> str:
     if key not in every_key():
         hint = did_you_mean(key, every_key()) or f" It takes: {', '.join(kind.model_fields)}."
         return f"source: there is no option {key!r}.{hint}"
@@ -62,7 +62,7 @@ def _foreign(key: str, name: str, kind: type[Format], was_named: bool) -> str:
 
 
 def choices_of(key: str) -> list[str]:
-    """The values that a query may give it, if they are few."""
+    """The values that a query may give the key, if there are only a few."""
     kind = every_key()[key].annotation
     return ["false", "true"] if kind is bool else list(get_args(kind)) if get_origin(kind) is Literal else []
 
@@ -73,19 +73,17 @@ def is_list(key: str) -> bool:
 
 
 def from_query(key: str, text: str) -> Any:
-    nullable = type(None) in get_args(every_key()[key].annotation)
-    if nullable and text.lower() in ("", "null", "none"):
+    annotation = every_key()[key].annotation
+    if type(None) in get_args(annotation) and text.lower() in ("", "null", "none"):
         return None
-    if get_origin(every_key()[key].annotation) is dict:
+    if get_origin(annotation) is dict:
         return parsed(text) or text
     if not is_list(key):
         return _SPELT_OUT.get(text, text) if key == "delimiter" else text
+    if not text.startswith("["):
+        return text.split("/" if key.endswith("_path") else ",")
     try:
-        return (
-            jsontext.decode_whole(text)
-            if text.startswith("[")
-            else text.split("/" if key.endswith("_path") else ",")
-        )
+        return jsontext.decode_whole(text)
     except Misfit:
         return text.split(",")
 

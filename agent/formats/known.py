@@ -17,12 +17,12 @@ def _by_name(kinds: list[type[Format]]) -> dict[str, type[Format]]:
 
 _LISTED = [resolve_name(":".join(each.rsplit(".", 1))) for each in lists.shipped_classes(lists.FORMATS)]
 KINDS: list[type[Format]] = list(dict.fromkeys([*_LISTED, Json, Lines]))
-"""All that ship with the agent. Only these have keys of their own."""
+"""The formats that ship with the agent. Only these have keys of their own."""
 FORMATS = _by_name(KINDS)
 _BINARY = [kind for kind in KINDS if issubclass(kind, Binary)]
 
 JSON_EVENTS = Json(format="json")
-"""The source of events that are sent as such."""
+"""The source for events that arrive as JSON objects."""
 
 
 @lru_cache(maxsize=16)
@@ -37,7 +37,7 @@ def users_formats(registry: Registry) -> list[type[Plugged]]:
 
 
 def format_named(name: str, registry: Registry | None) -> type[Format]:
-    """Stored keys may name a user's format that is no longer loaded. Such a source raises only if it is to read."""
+    """Stored keys may name a user's format that is no longer loaded. Such a source raises only when it reads."""
     return (formats_in(registry) if registry else {}).get(name) or FORMATS.get(name, Plugged)
 
 

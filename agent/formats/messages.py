@@ -13,11 +13,11 @@ from agent.formats.text import readable
 from agent.limits import Limits
 from agent.values.jsontext import Event
 
-_QUOTED = re.compile(r""" ['"].*['"]""")  # what an input's fault tells of the message, such as its topic
+_QUOTED = re.compile(r""" ['"].*['"]""")  # a detail of the message in an input's fault, such as its topic
 
 
 class MessageReader:
-    """For one input. Between its batches it remembers only which lines will lack their start."""
+    """Reads one input's messages. Between batches, it only remembers which container lines will lack their start."""
 
     def __init__(self, source: Format, limits: Limits, are_records: bool) -> None:
         self.source, self._limits, self.are_records = source, limits, are_records
@@ -48,11 +48,11 @@ class MessageReader:
                     out.extend(self._read_one(payloads[place], faults.get(place), own, keeps_empty))
         for records in self._shared.feed(b"", final=True) if self._shared else ():
             out.extend(records)
-        out.lines = []  # each message's own would all be 1
+        out.lines = []  # every message would be at line 1
         return out
 
     def _as_one_record(self, payload: bytes) -> str | None:
-        """Its text, if it plainly is one. Most are, and they are read together."""
+        """The message's text, if it plainly is one record. Most messages are, and those are read together."""
         if not self._quick:
             return None
         try:
@@ -72,11 +72,11 @@ class MessageReader:
             out, text = Records(), payload.decode()
             out.add(text, {self.source.line_field: text} if isinstance(self.source, WholeLines) else {})
         else:
-            out = self._alone(payload)
+            out = self._read_as_a_file(payload)
         out.metadata = dict.fromkeys(range(len(out.inputs)), metadata) if metadata else {}
         return out
 
-    def _alone(self, payload: bytes) -> Records:
+    def _read_as_a_file(self, payload: bytes) -> Records:
         out = Records()
         if not payload.strip():
             out.put_aside(1, "", "empty")
@@ -91,7 +91,7 @@ class MessageReader:
     def _batches(self, data: bytes) -> Iterator[Records]:
         if self._shared:
             batches = [*self._shared.feed(data.rstrip(b"\n") + b"\n"), self._shared.flush()]
-            yield from (_only_from(data, records) for records in batches)
+            yield from (_failing_joined_records(data, records) for records in batches)
         else:
             source, has_no_room_for_a_title = self.source, b"\n" not in data.strip()
             if has_no_room_for_a_title and isinstance(source, HasTitle):
@@ -99,7 +99,7 @@ class MessageReader:
             yield from source.read(data, self._limits)
 
 
-def _only_from(message: bytes, records: Records) -> Records:
+def _failing_joined_records(message: bytes, records: Records) -> Records:
     """A record that was joined from several messages may be of several senders, so it fails with all its parts."""
     lines = set(split_lines(message.decode(errors="replace"))[0])
     joined = [place for place in records.places() if records.inputs[place].partition("\n")[0] not in lines]

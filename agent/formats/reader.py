@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 PIECE = 1 << 18  # bytes; small enough that a batch of events stays in the processor's cache
 BATCH_RECORDS = 1000  # in a batch, where records are not read from pieces of bytes
-SETTLED = "settled keys"  # the note with those of `Reader.settled`
+SETTLED = "settled keys"  # the entry of `Records.notes` that holds `Reader.settled`
 
 _LINE_END = re.compile(r"(\r\n|\n|\r)")
 
@@ -32,7 +32,7 @@ class Records:
     """A batch as it was read: consecutive records, each an event or a fault."""
 
     first: int = 0
-    """The index of the first of them in the whole input."""
+    """The index of the batch's first record in the whole input."""
     inputs: list[Any] = field(default_factory=list)
     """Every record as it came."""
     held: Events = field(default_factory=list)
@@ -40,26 +40,26 @@ class Records:
     faults: dict[int, str] = field(default_factory=dict)
     """Why a record could not be read, by its place in `inputs`."""
     redacted: dict[int, str] = field(default_factory=dict)
-    """The same with nothing from the record. A fault that has none is not shown where values may not be."""
+    """Each fault, worded with nothing from the record. A fault that has no entry here is hidden under a mask."""
     mended: set[int] = field(default_factory=set)
     """The places of records that were read although they were not quite as the source says."""
     undecoded: dict[int, bytes] = field(default_factory=dict)
     """The bytes of records that do not fit the encoding, which text cannot hold."""
     set_aside: list[dict[str, Any]] = field(default_factory=list)
     headers: dict[int, str] = field(default_factory=dict)
-    """From which place in `inputs` each header holds. A record can be read again beneath its header."""
+    """Each header, by the place in `inputs` from which it holds. A record can be read again beneath its header."""
     metadata: dict[int, Event] = field(default_factory=dict)
     """By place, the fields that came with a record but are not in it, such as its topic."""
     file: FromFile | None = None
-    """Where they are from, if their input holds several files, as an archive or a file of failures does."""
+    """The records' file, if their input holds several, as an archive or a file of failures does."""
     lines: list[int | None] = field(default_factory=list)
     """For each record, the line of its file on which it starts, or its row in a sheet. The list may end early."""
     numbers: list[int] = field(default_factory=list)
-    """Each record's index in its file, if some of the file's records are not among these."""
+    """Each record's index in its file, if the batch leaves out some of the file's records."""
     notes: dict[str, Any] = field(default_factory=dict)
-    """What steps have learned from these records as a whole, such as their year. It holds none of their values."""
+    """What steps have learned from these records as a whole, such as their year. No record's value is kept here."""
     are_replayed: bool = False
-    """Whether they have failed before, and now come without their neighbours. Then `notes` stand in for those."""
+    """Whether the records failed before, and now come without their neighbours, for which `notes` stand in."""
     shown: dict[str, Any] = field(default_factory=dict)
     """The keys that a source would need to take these records as normal: the reader's `shown`."""
 
@@ -70,7 +70,7 @@ class Records:
 
     @property
     def end(self) -> int:
-        """The index of the record after the last of them."""
+        """The index of the record that follows the batch."""
         return self.first + len(self.inputs)
 
     def add(self, given: Any, event: Event, line: int | None = None) -> None:
@@ -87,9 +87,13 @@ class Records:
     def fail(
         self, given: Any, fault: Misfit | str, redacted: str | None = None, line: int | None = None
     ) -> None:
-        """`redacted` is for a fault that is given as text."""
+        """Add a record that cannot be read. `redacted` goes with a fault that is given as text."""
         self.note_fault(len(self.inputs), Misfit(fault, redacted) if isinstance(fault, str) else fault)
         self._append([given], [line])
+
+    def fail_at_line(self, line: int, text: str, predicate: str) -> None:
+        """Add a record that fails as in "line 7 is cut off". The predicate holds nothing from the record."""
+        self.fail(text, Misfit.of_line(line, predicate), line=line)
 
     def note_fault(self, place: int, fault: Misfit) -> None:
         self.faults[place] = str(fault)
@@ -103,7 +107,7 @@ class Records:
         self.inputs += given
 
     def fail_after_all(self, faults: Mapping[int, Misfit | str]) -> None:
-        """Of records that had been read, by their places."""
+        """Fail records that already have events. `faults` is keyed by their places in `inputs`."""
         self.held = kept(self.held, [place not in faults for place in self.places()])
         for place, fault in faults.items():
             self.note_fault(place, Misfit(fault) if isinstance(fault, str) else fault)
@@ -112,7 +116,7 @@ class Records:
         self.set_aside.append({"line": line, "text": text, "why": why})
 
     def extend(self, other: "Records", start: int = 0) -> None:
-        """With the other's records from the place `start` on."""
+        """Append the other batch's records, from the place `start` on."""
         shift = len(self.inputs) - start
 
         def moved(by_place: dict[int, Any]) -> dict[int, Any]:
@@ -129,14 +133,14 @@ class Records:
         self.set_aside += [] if start else other.set_aside
 
     def after(self, count: int) -> "Records":
-        """Without so many of its first records."""
+        """A copy of the batch without its first `count` records."""
         start = max(0, min(count, len(self.inputs)))
         rest = Records(self.first + start, file=self.file, notes=self.notes)
         rest.extend(self, start)
         return rest
 
     def before(self, count: int) -> "Records":
-        """So many of its first records."""
+        """A copy of the batch with only its first `count` records."""
         faults = {place: why for place, why in self.faults.items() if place < count}
         return replace(self, inputs=self.inputs[:count], held=self.held[: count - len(faults)], faults=faults)
 
@@ -160,7 +164,7 @@ class Records:
 
 
 def numbered(batches: Iterable[Records], first: int = 0) -> Iterator[Records]:
-    """As one input, although each was read by itself."""
+    """Number the records of batches that were read separately, as if they were one input."""
     for records in batches:
         records.first = first
         first = records.end
@@ -168,7 +172,7 @@ def numbered(batches: Iterable[Records], first: int = 0) -> Iterator[Records]:
 
 
 class Reader(ABC):
-    """Is fed bytes in pieces of any size, and gives the same records however they were cut."""
+    """A reader is fed bytes in pieces of any size, and gives the same records however the bytes were cut."""
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
@@ -178,14 +182,14 @@ class Reader(ABC):
         self.headings: dict[str, str] = {}
         """Each column's name, with its header as written, for formats that declare their columns."""
         self.shown: dict[str, Any] = {}
-        """The keys that a source would need to take all that has been read as normal. Only a sample's are used."""
+        """The keys that a source would need to take all that has been read as normal. Only a sample's are acted on."""
         self.settled: dict[str, Any] = {}
         """The keys that the source left open, as this file's start has decided them."""
         self._count = 0
 
     @abstractmethod
     def batches(self, data: bytes, final: bool) -> Iterator[Records]:
-        """Whatever can be decided now. The rest is held back."""
+        """Yield the records that can be decided now, and hold back the rest of the bytes."""
 
     def release(self, out: Records) -> None:  # noqa: B027
         """The input has paused: stop waiting for lines that might belong to the last record."""
@@ -209,6 +213,7 @@ class Reader(ABC):
         return Records(headers={0: self.header} if self.header else {})
 
     def declare(self, header: str, out: Records) -> None:
+        """Note the header under which the following records stand."""
         self.header = out.headers[len(out.inputs)] = header
 
     def _finished(self, out: Records) -> Records:
@@ -273,11 +278,11 @@ class LineReader(TextReader):
         self._lines: list[str] = []
         self._ends: list[str] = []
         self._partial: list[str] = []
-        self._held = self._retry_at = 0  # characters in those lines
+        self._held = self._retry_at = 0  # counts of the characters in `_lines`
 
     @abstractmethod
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
-        """Read from the start of `lines`; say how many were used. If `final`, all must be."""
+        """Read records from the start of `lines`, and return how many lines were used. If `final`, use them all."""
 
     def read(self, text: str, out: Records, final: bool) -> None:
         self._partial.append(text)
@@ -307,12 +312,12 @@ class LineReader(TextReader):
         self.number += used
         self._held = sum(map(len, self._lines))
         self.limits.check("max_body", self._held, f"The record at line {self.number}")
-        # So that one huge record is not gone through over and over.
+        # Waiting until the text has doubled keeps one huge record from being scanned over and over.
         self._retry_at = min(2 * self._held, self.limits.max_body) if self._held > PIECE else 0
 
 
 def split_lines(text: str, end: str | None = None) -> tuple[list[str], list[str]]:
-    """The lines, then what ended each. The last line has no end, and may be empty."""
+    """The lines, and what ended each of them. The last line has no end, and may be empty."""
     if end:  # a writer may add a usual line end to its own
         lines = [line.removeprefix("\r\n").removeprefix("\n") for line in text.split(end)]
         return lines, [end] * (len(lines) - 1)

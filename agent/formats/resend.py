@@ -9,14 +9,14 @@ from agent.formats.reader import BATCH_RECORDS, FromFile, Records, numbered
 from agent.limits import Limits
 from agent.values.jsontext import as_text
 
-# They say where a file's records are, or go into a record before it is kept.
+# These keys say where a file's records are, or add to a record before it is kept.
 _FINDING_KEYS = (
     "skip_rows", "titled", "header_rows", "row_end", "escaped_line_ends", "group_field", "sheet", "date_system",
     "record_path", "layout", "names_path", "beside", "lists", "named_by", "parents", "only_one",
 )  # fmt: skip
 
 Kept = tuple[str | None, Any]
-"""A record as it came, after the header that it stood under."""
+"""The header that a record stood under, and the record as it came."""
 
 
 def would_keep_the_same(old: Format, new: Format) -> bool:
@@ -32,15 +32,14 @@ def read_again(kept: Iterable[Kept], source: Format, limits: Limits) -> Iterator
 def _batches(kept: Iterable[Kept], source: Format, limits: Limits) -> Iterator[Records]:
     for header, group in groupby(kept, key=lambda record: record[0]):
         while texts := [as_text(given) for _, given in islice(group, BATCH_RECORDS)]:
-            for records in _without_header(
-                list(source.read_again(header, texts, limits)), header, len(texts)
-            ):
+            batches = list(source.read_again(header, texts, limits))
+            for records in _without_header(batches, header, len(texts)):
                 records.file, records.lines = FromFile(None, source), []
                 yield records
 
 
 def _without_header(batches: list[Records], header: str | None, count: int) -> list[Records]:
-    """What was kept as a header may be a record to this source. It is none of the `count` that were sent again."""
+    """This source may read the kept header as a record. Drop that record, as it is none of the `count` sent again."""
     lines = header.split("\n") if header else []
     inputs = [given for records in batches for given in records.inputs]
     if not (lines and len(inputs) > count and inputs[: len(lines)] == lines):

@@ -27,7 +27,7 @@ class Sample:
 
     @cached_property
     def text(self) -> str:
-        """The start of the sample, and all of most samples."""
+        """The text of the sample's first megabyte, which is all of most samples."""
         return self.first_text(_START_BYTES)
 
     @property
@@ -35,7 +35,7 @@ class Sample:
         return len(self.data) > _START_BYTES
 
     def first_text(self, size: int) -> str:
-        """Of so many bytes."""
+        """The text of the first `size` bytes."""
         return Decoder(self.encoding).decode(self.data[:size], False)
 
     def whole_text(self) -> str:
@@ -62,7 +62,7 @@ class Sample:
         return list(filter(str.strip, self.lines[self.given.get("skip_rows", 0) :][:_FILLED_LINES]))
 
     def are_of_one_kind(self, cells: list[str]) -> bool:
-        """Whether some recognizer that needs no header accepts them all, so that each is one whole value."""
+        """Whether one recognizer that needs no header accepts all the cells, so that each is one whole value."""
         return bool(cells) and any(
             all(cell and self.registry.passes(recognizer, cell) for cell in cells)
             for recognizer in self.registry.recognizers.values()

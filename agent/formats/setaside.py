@@ -1,4 +1,4 @@
-"""The bound on what could be records, and is set aside only because the sample had its like."""
+"""A limit on how much may be set aside that could be records, merely because the sample had the like."""
 
 from typing import Annotated, Any
 
@@ -10,7 +10,7 @@ MostSetAside = Annotated[
     int | None,
     Option(
         ge=0,
-        description="How many items of an `envelope`, or rows of `other_tables`, may be set aside in a row.",
+        description="How many items of an `envelope`, or rows of `other_tables`, may be set aside in succession.",
     ),
 ]
 
@@ -19,11 +19,11 @@ _TIMES_THE_SAMPLE, _LEAST = 4, 50
 
 class SetAsideBound:
     def __init__(self, most: int | None, shown: dict[str, Any]) -> None:
-        """`shown` is the reader's, and is told what a source needs in order to take all this as normal."""
+        """`shown` is `Reader.shown`. The bound notes in it the limit that a source would need for this input."""
         self.most, self._shown = most, shown
 
     def allows(self, count: int) -> bool:
-        """Whether so many may be set aside with no record between them."""
+        """Whether `count` items may be set aside with no record between them."""
         needed = max(_LEAST, _TIMES_THE_SAMPLE * count)
         self._shown["most_set_aside"] = max(self._shown.get("most_set_aside", 0), needed)
         return self.most is None or count <= self.most

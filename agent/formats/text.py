@@ -24,7 +24,7 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def _guesses(data: bytes) -> list[Any]:
-    """The likeliest first."""
+    """chardet's guesses at the encoding, the likeliest first."""
     import chardet
 
     shown = data[:_ENOUGH_OF_ASCII] if data.isascii() else data
@@ -52,9 +52,9 @@ def guess_encoding(data: bytes) -> str:
 
 
 def other_encoding(data: bytes, encoding: str) -> str | None:
-    """The legacy encoding that chardet is sure this is in, if it is not in this one.
+    """The legacy encoding that chardet is sure the data is in, if that is not `encoding`.
 
-    It is shown the words beyond ASCII alone, as its confidence falls with the figures and names around them.
+    chardet sees only the words beyond ASCII, as its confidence falls with the figures and names around them.
     """
     if is_unicode(encoding) or data.isascii() or (own := codecs.lookup(encoding).name) not in _CANDIDATES:
         return None
@@ -86,7 +86,7 @@ class Decoder:
 
     def __init__(self, encoding: str, is_checked: bool = False) -> None:
         self.encoding = codecs.lookup(encoding).name
-        # The state and not the decoder itself, which cannot travel to a cluster.
+        # Only the state is kept, as Python's decoder cannot be pickled for a cluster.
         self._state: tuple[bytes, int] | None = None
         self._started, self._is_checked = False, is_checked
         self._other: str | None = None
@@ -113,7 +113,7 @@ class Decoder:
         return text + _as_undecoded(self._state[0]) if final else text
 
     def may_be_garbled(self, texts: list[str]) -> bool:
-        """Whether any could have a `fault`."""
+        """Whether any of the texts could have a `fault`."""
         return not self.encoding.startswith("utf") or _UNDECODED.search("".join(texts)) is not None
 
     def fault(self, text: str) -> Misfit | None:
@@ -161,5 +161,5 @@ def readable(text: str) -> str:
 
 
 def _as_undecoded(cut: bytes) -> str:
-    """The start of a character at the end of the data. Only bytes past ASCII have escapes."""
+    """Mark as undecoded a character that the end of the data cuts off. Only bytes past ASCII have escapes."""
     return bytes(byte if byte > 0x7F else 0xFF for byte in cut).decode("ascii", "surrogateescape")

@@ -20,7 +20,7 @@ _EVENTS_SEEN = 20
 
 class Variant(NamedTuple):
     number: int
-    """0 for the source itself."""
+    """The variant's place in the source's `variants`, counted from 1. The source itself has 0."""
     source: Format
     files: list[str]
     """Patterns for the names of files that are of this variant, if their content leaves that open."""
@@ -30,12 +30,12 @@ class Variant(NamedTuple):
 
 
 def is_named(name: str, pattern: str) -> bool:
-    """From the right, so that `2024/*.csv` suits `data/2024/may.csv`."""
+    """Match the name from the right, so that `2024/*.csv` suits `data/2024/may.csv`."""
     return name == pattern or (bool(PurePath(pattern).parts) and PurePath(name).match(pattern))
 
 
 def changed(keys: Keys, changes: Keys) -> Keys:
-    """A source's keys with a variant's. Those that the variant's format lacks are left out."""
+    """A source's keys with a variant's changes. Keys that the variant's format lacks are left out."""
     kind = format_named(str(changes.get("format", keys["format"])), None)
     return {
         key: value for key, value in keys.items() if key != "variants" and key in kind.model_fields
@@ -59,7 +59,7 @@ def variants_of(source: Format, registry: Registry, problems: list[str]) -> list
 
 
 def suits(source: Format, data: bytes) -> bool:
-    """Whether the data is of its kind, binary or text, and its encoding garbles none of it."""
+    """Whether the data is binary or text as the source is, and the source's encoding garbles none of it."""
     if isinstance(source, Binary):
         return data.startswith(source.signatures)
     if signed_format(data):
@@ -72,7 +72,7 @@ def suits(source: Format, data: bytes) -> bool:
 
 
 def first_records(batches: Iterable[Records]) -> Records | None:
-    """None if reading is refused."""
+    """The first batch that has records, or None if the reader refuses the file."""
     try:
         return next((records for records in batches if records.inputs), Records())
     except AgentError:
@@ -84,7 +84,7 @@ def first_names(events: list[Event]) -> list[str]:
 
 
 def merit(records: Records | None, known: Names) -> tuple[Any, ...]:
-    """How well a variant has read the start of a file. The first term decides first."""
+    """A sort key for how well a variant has read the start of a file."""
     if records is None:
         return (False,)
     names = first_names(records.events)

@@ -12,7 +12,7 @@ EXTRA = "_extra"
 
 
 class TableWriter(ABC):
-    """Its columns are fixed before its first row."""
+    """Writes events as a table, whose columns are fixed before the first row."""
 
     is_typed: ClassVar[bool] = False
     """Whether a value must be of its column's kind."""
@@ -21,13 +21,13 @@ class TableWriter(ABC):
         """With `apostrophes`, a format that spreadsheets open keeps text from running as a formula."""
         self.file, self.census = file, census
         self.escaped = 0
-        """The cells that were kept from running as formulas."""
+        """How many cells were kept from running as formulas."""
 
     @abstractmethod
     def write(self, events: list[Event]) -> None: ...
 
     def close(self) -> None:  # noqa: B027
-        """It leaves the file itself open."""
+        """Finish the table, and leave the file open."""
 
 
 def extra_name(fields: Collection[str]) -> str:
@@ -38,7 +38,7 @@ def extra_name(fields: Collection[str]) -> str:
 
 
 def extras_of(events: list[Event], fields: Collection[str]) -> list[Event | None]:
-    """For each event, its other fields, if it has any."""
+    """For each event, its fields that are not among `fields`, or None if it has none."""
     known = set(fields)
     return [
         None

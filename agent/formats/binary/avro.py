@@ -45,7 +45,7 @@ class Avro(TypedFile):
 
     @classmethod
     def shortened(cls, pieces: Iterable[bytes], size: int) -> tuple[bytes, bool]:
-        """Its blocks stand alone, so it can be cut after any."""
+        """Avro's blocks stand alone, so a file can be cut after any block."""
         with spooled(pieces) as file, cls.reading():
             end = None
             for block in _fastavro().block_reader(file):
@@ -77,7 +77,7 @@ def _duration(data: bytes, *_: Any) -> dict[str, int]:
 
 
 def _within_range(read: Callable[..., Any], count: int, *schemas: Any) -> Any:
-    """The library would give up the whole file for one such time."""
+    """fastavro would give up the whole file for one time that is out of range."""
     try:
         return read(count, *schemas)
     except (OverflowError, ValueError):
@@ -94,7 +94,7 @@ def _fields(reader: Any) -> list[dict[str, Any]]:
 
 
 def _named_types(field: dict[str, Any]) -> set[str]:
-    """Each that it may have besides null, by its logical name if it has one."""
+    """The types that the field may have besides null, each by its logical name if it has one."""
     kinds = field["type"] if isinstance(field["type"], list) else [field["type"]]
     names = {each.get("logicalType", each["type"]) if isinstance(each, dict) else each for each in kinds}
     return set(map(str, names)) - {"null"}

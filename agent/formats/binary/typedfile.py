@@ -22,7 +22,7 @@ from agent.values.jsontext import Event
 
 
 class OutOfRange(str):
-    """The count that a file holds for a time that no calendar reaches. Its record fails."""
+    """The count that a file holds for a time that no calendar reaches. A record with such a time fails."""
 
 
 class TypedFile(Binary):
@@ -30,18 +30,18 @@ class TypedFile(Binary):
 
     @abstractmethod
     def rows(self, file: IO[bytes]) -> Iterator[list[Event]]:
-        """A batch at a time, with the values of the library that reads them."""
+        """Yield the records in batches, with their values as the format's library gives them."""
 
     @abstractmethod
     def plain_columns(self, file: IO[bytes]) -> list[str]:
-        """Those of text or numbers, in which no time is to be looked for: the file would say so."""
+        """The columns of text or numbers. No time is looked for in them, as the file would have declared it."""
 
     @classmethod
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
         yield Reading(cls.around(sample))
 
     def settled(self, sample: Sample) -> Reading:
-        """A sample that is cut short has no columns to show. Reading it says so."""
+        """A sample that is cut short has no columns to show. The error comes when its records are read."""
         with suppress(SourceError), self.reading():
             return Reading(self, as_text=tuple(self.plain_columns(io.BytesIO(sample.data))))
         return Reading(self)
@@ -80,7 +80,7 @@ def spooled(pieces: Iterable[bytes]) -> Iterator[IO[bytes]]:
 
 
 class _Reader(Reader):
-    """A file that comes in pieces waits on the disk, as the libraries must seek. A request's comes whole."""
+    """A file that comes in pieces waits on the disk, as the libraries must seek. A request's file comes whole."""
 
     def __init__(self, source: TypedFile, limits: Limits) -> None:
         super().__init__(limits)
@@ -118,7 +118,7 @@ class _Reader(Reader):
 
 
 def _plain(value: Any, beyond: list[str]) -> Any:
-    """Each time that is out of range is added to `beyond`."""
+    """The value as JSON can hold it. Each time that is out of range is added to `beyond`."""
     kind = type(value)
     if kind is dict:
         return {jsontext.as_text(_plain(key, beyond)): _plain(item, beyond) for key, item in value.items()}

@@ -4,6 +4,7 @@ import io
 import tarfile
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import PurePath
 from typing import IO, NamedTuple, Self
@@ -19,7 +20,7 @@ from agent.formats.text import readable
 from agent.formats.workbooks.book import ZIP
 from agent.limits import Limits
 
-_ZIPS = (ZIP, b"PK\5\6")  # the second is an empty one
+_ZIPS = (ZIP, b"PK\5\6")  # the second starts an empty archive
 _TAR_AT, _TAR = 257, (b"ustar\0", b"ustar  \0")
 _OF_AN_OFFICE_FILE = {"[Content_Types].xml", "mimetype", "xl/workbook.xml", "xl/workbook.bin"}
 _MOST_HELD = 1000  # files of an archive that is unpacked in memory
@@ -35,7 +36,7 @@ class Member(NamedTuple):
 
 class Opened(NamedTuple):
     pieces: Iterator[bytes]
-    """All of an input that is no archive."""
+    """The bytes of an input that is no archive."""
     members: Iterator[Member] | None = None
 
 
@@ -47,7 +48,7 @@ def may_be_an_archive(start: bytes) -> bool:
 
 
 def opened(pieces: Iterator[bytes]) -> Opened:
-    """A workbook is a zip file too, and is left whole."""
+    """Open an archive as its members, and any other input as its bytes. A workbook is a zip file, but stays whole."""
     first = next(pieces, b"")
     pieces = chain([first] if first else [], pieces)
     if not may_be_an_archive(first):
@@ -56,7 +57,7 @@ def opened(pieces: Iterator[bytes]) -> Opened:
         return Opened(iter(()), _visible(_in_tar(pieces)))
     file = tempfile.TemporaryFile()  # noqa: SIM115
     try:
-        file.writelines(pieces)  # its index is at its end
+        file.writelines(pieces)  # a zip file's index is at its end
         is_office = _is_an_office_file(file)
     except BaseException:
         file.close()
@@ -67,15 +68,14 @@ def opened(pieces: Iterator[bytes]) -> Opened:
 def unpacked_files(
     name: str | None, data: bytes, limits: Limits, *, is_sample: bool = False
 ) -> list[tuple[str | None, bytes]]:
-    """The data without its compression; or if it is an archive, each of its files. Each comes after its name."""
+    """The name and the uncompressed bytes of each file of an archive, or of the data itself if it is no archive."""
     data = expand(data, limits, is_sample=is_sample)
     if not may_be_an_archive(data) or _is_an_office_file(io.BytesIO(data)):
         return [(name, data)]
     files: list[tuple[str | None, bytes]] = []
     size = 0
-    for path, pieces in _visible(
-        _in_zip(io.BytesIO(data)) if data.startswith(_ZIPS) else _in_tar(iter([data]))
-    ):
+    members = _in_zip(io.BytesIO(data)) if data.startswith(_ZIPS) else _in_tar(iter([data]))
+    for path, pieces in _visible(members):
         if len(files) == _MOST_HELD:
             raise LimitError(
                 f"The archive has more than {_MOST_HELD:,} files. Send fewer, or give it to agent enrich."
@@ -96,7 +96,7 @@ def as_one_input(files: Iterable[tuple[str, Callable[[], Read]]]) -> Read:
 
 
 def with_first_source(batches: Iterator[Records]) -> Read:
-    """For an input of several files, in which each batch names its own source."""
+    """The first batch's source, and all the batches, for an input in which each batch names its own source."""
     first = next(batches, Records())
     return first.file.source if first.file else JSON_EVENTS, chain([first], batches)
 
@@ -128,10 +128,8 @@ def _visible(members: Iterator[Member]) -> Iterator[Member]:
 
 def _is_an_office_file(file: IO[bytes]) -> bool:
     file.seek(0)
-    try:
+    with _reporting_damage("workbook or zip", _ZIP_FAULTS):
         return file.read(len(ZIP)) == ZIP and not _OF_AN_OFFICE_FILE.isdisjoint(ZipFile(file).namelist())
-    except _ZIP_FAULTS as error:
-        raise _damaged("workbook or zip", error) from None
 
 
 def _all_of(file: IO[bytes]) -> Iterator[bytes]:
@@ -141,20 +139,16 @@ def _all_of(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def _in_zip(file: IO[bytes]) -> Iterator[Member]:
-    """In order of name, as a folder is read."""
+    """The files in order of name, as a folder is read."""
 
     def pieces_of(entry: ZipInfo) -> Iterator[bytes]:
-        try:
-            with archive.open(entry) as member:
-                yield from pieces_in(member)
-        except _ZIP_FAULTS as error:
-            raise _damaged("zip", error) from None
+        with _reporting_damage("zip", _ZIP_FAULTS), archive.open(entry) as member:
+            yield from pieces_in(member)
 
     with file, ZipFile(file) as archive:
-        entries = sorted(
-            (each for each in archive.infolist() if not each.is_dir()), key=lambda each: each.filename
-        )
-        for entry in entries:  # before any of its rows has come out
+        entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+        entries.sort(key=lambda entry: entry.filename)
+        for entry in entries:  # before any of the table's rows has come out
             refuse_versioned_table(PurePath(entry.filename))
         yield from (Member(entry.filename, pieces_of(entry)) for entry in entries)
 
@@ -174,25 +168,30 @@ class _CheckedHeader(tarfile.TarInfo):
 
 def _in_tar(pieces: Iterator[bytes]) -> Iterator[Member]:
     def pieces_of(member: IO[bytes]) -> Iterator[bytes]:
-        try:
+        with _reporting_damage("tar", (tarfile.TarError,)):
             yield from pieces_in(member)
-        except tarfile.TarError as error:
-            raise _damaged("tar", error) from None
 
+    with (
+        _reporting_damage("tar", (tarfile.TarError,)),
+        tarfile.open(fileobj=PiecesFile(pieces), mode="r|", tarinfo=_CheckedHeader) as archive,
+    ):
+        for entry in archive:
+            if entry.islnk():  # the stream has passed the linked file's bytes
+                name = readable(entry.name)
+                raise SourceError(f"{name} is a hard link. Pack it with tar --hard-dereference.")
+            if entry.isfile() and (member := archive.extractfile(entry)):
+                yield Member(entry.name, pieces_of(member))
+        rest = iter(lambda: archive.fileobj.read(PIECE), b"")
+        if any(piece.strip(b"\0") for piece in rest):
+            raise SourceError("Data follows the end of the tar archive. Send each archive by itself.")
+
+
+@contextmanager
+def _reporting_damage(kind: str, faults: tuple[type[Exception], ...]) -> Iterator[None]:
     try:
-        with tarfile.open(fileobj=PiecesFile(pieces), mode="r|", tarinfo=_CheckedHeader) as archive:
-            for entry in archive:
-                if entry.islnk():  # its bytes have gone by
-                    raise SourceError(
-                        f"{readable(entry.name)} is a hard link. Pack it with tar --hard-dereference."
-                    )
-                if entry.isfile() and (member := archive.extractfile(entry)):
-                    yield Member(entry.name, pieces_of(member))
-            rest = iter(lambda: archive.fileobj.read(PIECE), b"")
-            if any(piece.strip(b"\0") for piece in rest):
-                raise SourceError("Data follows the end of the tar archive. Send each archive by itself.")
-    except tarfile.TarError as error:
-        raise _damaged("tar", error) from None
+        yield
+    except faults as error:
+        raise _damaged(kind, error) from None
 
 
 def _damaged(kind: str, error: Exception) -> SourceError:

@@ -25,7 +25,7 @@ DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError)
 
 _WINDOWS = {"identity": 0, "deflate": 15, "gzip": 31, "x-gzip": 31}  # as zlib takes them
 _ZSTD_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 25}  # 32 MiB for each body
-_MOST_STREAMS = 10_000  # one after the other; each costs time, however little it holds
+_MOST_STREAMS = 10_000  # in one body; each costs time, however little it holds
 
 
 class Compression(NamedTuple):
@@ -88,6 +88,7 @@ def decompressed(pieces: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def without_coding(body: list[bytes], content_encoding: str) -> Iterator[bytes]:
+    """Undo the Content-Encoding of a request's body."""
     coding, pieces = content_encoding.strip().lower(), filter(None, body)
     if coding == "zstd":
         return _without_zstd(pieces)
@@ -139,7 +140,7 @@ def expand(data: bytes, limits: Limits, *, is_sample: bool = False) -> bytes:
 
 
 def joined(pieces: Iterable[bytes], limits: Limits, *, is_sample: bool, earlier: int = 0) -> bytes:
-    """`earlier` bytes count towards the limit too."""
+    """Join the pieces, within the limit. The `earlier` bytes of the same input count towards the limit too."""
     whole = io.BytesIO()
     try:
         for piece in pieces:

@@ -15,12 +15,12 @@ _LOGS_OF_TABLES = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 
 
 def is_hidden(path: PurePath) -> bool:
-    """Whether a system or an editor left it there, as Office does its locks."""
+    """Whether a system or an editor left the file there, as Office does its locks."""
     return any(part.startswith((".", "~$", "__MACOSX")) and part != ".." for part in path.parts)
 
 
 def refuse_versioned_table(path: PurePath) -> None:
-    """Such a table keeps the files of rows that were overwritten, and only its log says which those are."""
+    """Delta Lake, Hudi and Iceberg keep the files of overwritten rows, and only a log says which those are."""
     by_its_folder = next(filter(None, map(_LOGS_OF_TABLES.get, path.parts)), None)
     if kind := by_its_folder or (path.match("metadata/*.metadata.json") and "Iceberg"):
         raise UnsupportedError(
@@ -40,7 +40,7 @@ def partitions_in(name: str | None) -> dict[str, str | None]:
 
 
 def add_partitions(records: Records, source: Format, name: str | None) -> Records:
-    """A further level of folders is a new field. A record's own field of that name is left as it is."""
+    """Add a field for each `key=value` folder, also for new ones. A record's own field of that name is kept."""
     if source.partitions:
         fields = dict.fromkeys(source.partitions) | partitions_in(name)
         for event in records.events:
@@ -49,13 +49,13 @@ def add_partitions(records: Records, source: Format, name: str | None) -> Record
 
 
 def lacking_partitions(source: Format, name: str | None) -> set[str]:
-    """A warning for each that the path does not give."""
+    """A warning for each of the source's partitions that the path does not give."""
     lacking = set(source.partitions).difference(partitions_in(name)) if source.partitions else ()
     return {f"A file's path has no folder {key}=..., so that field is null." for key in lacking}
 
 
 def without_partition_values(name: str) -> str:
-    """For a pipeline that masks, as they are fields too."""
+    """The path as a pipeline that masks may show it. Partition values are fields too."""
     return re.sub(r"=[^/]*+/", "=***/", name)
 
 

@@ -57,7 +57,7 @@ class CellMarks:
 
 
 def is_enclosed(cell: str, record: str) -> bool:
-    """Whether quotes or brackets were taken off it. One that is not in the record as it stands had escapes."""
+    """Whether quotes or brackets were taken off the cell. A cell that is not in the record's text had escapes."""
     if not cell or cell[0] in "\"'":
         return False
     return cell not in record or any(f"{left}{cell}{right}" in record for left, right in ('""', "''", "[]"))

@@ -29,7 +29,7 @@ class Detection:
     zone: str | None
     choices: Mapping[str, Choices]
     unknown: Unknown | None = None
-    """If the sample is in no format that the agent knows. The source then gives its lines."""
+    """Set if the sample is in no format that the agent knows. The source then gives the sample's lines."""
 
     @property
     def close_calls(self) -> list[Trial]:
@@ -64,14 +64,15 @@ def _by_contest(
         if not (declared := [trial for trial in trials if trial.reading.is_declared]):
             return Detection(FORMATS["lines"].around(sample), trials, [], [], (), None, {}, unknown)
         trials = declared
-    return _of_the_winner(trials, sample, name)
-
-
-def _of_the_winner(trials: list[Trial], sample: Sample, name: str | None) -> Detection:
-    width = len(trials[0].reading.source.field_names or ())
-    if sample.is_cut_short and len(sample.lines) == 1:  # not even its first line has been seen whole
-        sample.limits.check("max_columns", width, f"A table of more than {width} columns")
+    _refuse_if_too_wide(trials[0].reading.source, sample)
     return _settled(trials[0].reading, trials, sample, name)
+
+
+def _refuse_if_too_wide(source: Format, sample: Sample) -> None:
+    """Refuse a table at once if its first line alone is longer than the sample's text, and has too many cells."""
+    if sample.is_cut_short and len(sample.lines) == 1:
+        width = len(source.field_names or ())
+        sample.limits.check("max_columns", width, f"A table of more than {width} columns")
 
 
 def _settled(reading: Reading, trials: list[Trial], sample: Sample, name: str | None) -> Detection:
@@ -82,7 +83,7 @@ def _settled(reading: Reading, trials: list[Trial], sample: Sample, name: str | 
         for key in sample.given
         if key not in type(source).model_fields
     ]
-    # A format that is a close call is asked about as that.
+    # The question about close calls already offers these formats, so no other question need do so.
     offered = [
         {"format": trial.reading.source.format}
         for trial in close_calls(trials)
@@ -135,7 +136,7 @@ def _unmistakable_format(sample: Sample, kinds: list[type[Format]]) -> type[Form
 
 
 def _contenders(kinds: list[type[Format]], given: Mapping[str, Any]) -> list[type[Format]]:
-    """Whoever says how many header rows there are has a table in mind, not a log."""
+    """The formats that have all the given keys. A user who gives `header_rows` has a table in mind, not a log."""
     return [kind for kind in kinds if kind.announces_itself or given.keys() <= kind.model_fields.keys()]
 
 

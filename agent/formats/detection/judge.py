@@ -23,7 +23,10 @@ class Trial:
 
 
 def ranked(kinds: Iterable[type[Format]], sample: Sample) -> list[Trial]:
-    """Best first, without those that give the same records as a better one. Of equals, the first proposed wins."""
+    """Try each format's readings, and give the trials best first. Of equal scores, the first proposed wins.
+
+    A trial is left out if a better one gives the same records.
+    """
     head, is_whole = _head(sample)
     marks, trials = CellMarks(sample), list[Trial]()
     # Too many columns must get the winner refused, not make it lose.
@@ -32,7 +35,7 @@ def ranked(kinds: Iterable[type[Format]], sample: Sample) -> list[Trial]:
     def could_win(at_best: float) -> bool:
         return all(at_best >= trial.terms.score * (1 - _CLOSE) for trial in trials)
 
-    # Those that announce themselves make most other trials needless.
+    # Formats that announce themselves go first, as their high scores make most other trials needless.
     for kind in sorted(kinds, key=lambda kind: not kind.announces_itself):
         for reading in kind.propose(sample, could_win):
             result = read_head(reading, head, is_whole, sample.given, limits)
@@ -53,7 +56,7 @@ def close_calls(trials: list[Trial]) -> list[Trial]:
 
 
 def _is_close(trial: Trial, best: Trial) -> bool:
-    """A user's format that has lost is always offered, and one that has won need only fear another user's."""
+    """A user's format that has lost is always offered. If one has won, only other users' formats are offered."""
     if trial.reading.is_declared or best.reading.is_declared:
         return trial.reading.is_declared
     least = best.terms.score * (1 - _CLOSE * _difference(trial.result, best.result))
@@ -61,7 +64,7 @@ def _is_close(trial: Trial, best: Trial) -> bool:
 
 
 def _difference(one: Result, other: Result) -> float:
-    """The share of the records that have other values."""
+    """The share of the records whose values differ between two results."""
     pairs = list(zip_longest(one.records, other.records))
     return sum(not (a and b and a.filled == b.filled) for a, b in pairs) / max(1, len(pairs))
 
@@ -81,7 +84,7 @@ def _head(sample: Sample) -> tuple[str, bool]:
 
 
 def _outside_quotes(lines: list[str]) -> list[str]:
-    """Without the last lines, if they are part of a quoted cell that goes on past them."""
+    """Drop the last lines, if they are part of a quoted cell that goes on past them."""
     quotes = list(accumulate(line.count('"') for line in lines))
     closed = [count for count, so_far in enumerate(quotes, start=1) if so_far % 2 == 0]
     return lines[: closed[-1]] if closed and closed[-1] > len(lines) / 2 else lines

@@ -11,7 +11,7 @@ READINGS_TO_SETTLE = 2
 
 
 def allowing(source: Format, shown: dict[str, Any], given: Collection[str]) -> Format:
-    """The source, with the keys that a reader found the sample to need. It is itself if nothing changes."""
+    """The source, with the keys that a reader found the sample to need. The same object if nothing changes."""
     changes = {
         key: value for key, value in shown.items() if key not in given and value != getattr(source, key)
     }
@@ -25,8 +25,8 @@ def allowing(source: Format, shown: dict[str, Any], given: Collection[str]) -> F
 
 
 def proved_on(source: Format, data: bytes, given: Collection[str], limits: Limits) -> Format:
-    """The same, for a whole sample. What one key sets aside may change what the others need."""
-    if source.typed and isinstance(source, Binary):  # it holds nothing but its records
+    """The source, with the keys that a whole sample needs. What one key sets aside may change what others need."""
+    if source.typed and isinstance(source, Binary):  # such a file holds nothing but records
         return source
     for _ in range(READINGS_TO_SETTLE):
         reader = source.reader(limits)

@@ -26,7 +26,7 @@ _SIGNS = {
 
 
 def signs_among(lines: list[str]) -> tuple[float, str]:
-    """The share of the lines that have such a sign, and what most of those are."""
+    """The share of the lines that belong to a larger structure, and the commonest kind of structure."""
     seen = spread(lines, _LINES_SEEN)
     openings = Counter(map(_first_words, seen))
     kinds = Counter(
@@ -40,7 +40,7 @@ def _first_words(line: str) -> tuple[str, ...]:
 
 
 def _kind_of(line: str, recurs: bool) -> str | None:
-    """A program's messages start alike, as a person's sentences seldom do."""
+    """`recurs` says that other lines start with the same words, as messages do and a person's sentences do not."""
     found = (kind for kind, sign in _SIGNS.items() if sign.match(line))
     kind = next(found, "running text" if not recurs and is_running_text(line) else None)
     return None if kind is None or opening_of(line) else kind

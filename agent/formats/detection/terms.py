@@ -19,7 +19,7 @@ from agent.values.text.syntax import uncuttable_spans
 
 # What text counts for when it gives no event. A record that fails aloud is still better than one read as nonsense.
 _UNREAD = 0.6
-_MARKED_ASIDE = 0.95  # its own syntax says that it is no record
+_MARKED_ASIDE = 0.95  # for a line whose own syntax says that it is no record
 _MARKED = ("comment", "directive", "envelope", "heading", "repeated header", "rule", "total")
 _SWALLOWED = 0.6  # a line that joins the record above although it is of no trace, and nothing encloses it
 _MENDED = 0.6
@@ -66,9 +66,9 @@ class Result:
     header: Record | None = None
     records: list[Record] = field(default_factory=list)
     lost: float = 0
-    """The characters that gave no event, each less its credit."""
+    """The number of characters that gave no event, each weighted by how much that counts against the reading."""
     unread: list[str] = field(default_factory=list)
-    """What failed, or was set aside although nothing marks it as no record."""
+    """The texts that failed, or were set aside although nothing marks them as no record."""
 
     def add(self, batch: Records, reading: Reading) -> None:
         for place in batch.faults:
@@ -93,18 +93,16 @@ class Result:
 
 
 def read_head(reading: Reading, head: str, is_whole: bool, given: Collection[str], limits: Limits) -> Result:
-    """With the reader that the pipeline would have."""
+    """Read the head as the pipeline would: with any keys, such as `footer`, that a first reading calls for."""
     result, shown = _read(reading, head, is_whole, limits)
     source = allowing(reading.source, shown, given)
-    return (
-        result
-        if source is reading.source
-        else _read(replace(reading, source=source), head, is_whole, limits)[0]
-    )
+    if source is not reading.source:
+        result, _ = _read(replace(reading, source=source), head, is_whole, limits)
+    return result
 
 
 def _read(reading: Reading, head: str, is_whole: bool, limits: Limits) -> tuple[Result, dict[str, Any]]:
-    reader = reading.source.model_copy(update={"encoding": "utf-8"}).reader(limits)
+    reader = reading.source.in_charset("utf-8").reader(limits)
     result = Result(len(head))
     for batch in reader.feed(head.replace("\0", "\ufffd").encode(errors="replace"), final=is_whole):
         result.add(batch, reading)
@@ -145,6 +143,7 @@ def _regularity(record: Record) -> float:
 
 
 def _swallowed(record: Record) -> int:
+    """The number of characters in lines that joined the record, although they are neither quoted nor a trace."""
     if "\n" not in record.text:
         return 0
     open_cells = (

@@ -9,8 +9,8 @@ from agent.formats.detection.terms import Result
 from agent.formats.sample import Sample
 from agent.formats.tables.cells import is_usual_name
 
-_LEAST, _MOST = 0.3, 0.88  # its score if no line is part of a larger structure, and if every line is
-_NAMED = 0.99
+_LEAST, _MOST = 0.3, 0.88  # the score if no line is part of a larger structure, and if every line is
+_NAMED = 0.99  # the score if the text has the signature of a format that the agent does not read
 
 
 class Unknown(NamedTuple):
@@ -23,7 +23,7 @@ class Unknown(NamedTuple):
 
 
 def none_of_these(sample: Sample, best: Trial) -> Unknown:
-    """Scored on the best reading's lines, but for those that a syntax such as JSON has explained."""
+    """Score the best reading's lines for signs of a larger structure, unless a syntax such as JSON explains them."""
     if name := format_named_by(sample.text):
         return Unknown(_NAMED, f"it starts as {name} does")
     result = best.result
@@ -36,6 +36,6 @@ def none_of_these(sample: Sample, best: Trial) -> Unknown:
 
 
 def _is_one_named_column(result: Result) -> bool:
-    """Such as the header `comment` over a column of sentences."""
+    """Whether the result is one column under a usual name, such as `comment` over sentences."""
     name = result.header.text if result.header else ""
     return name.isidentifier() and is_usual_name(name) and not result.unread

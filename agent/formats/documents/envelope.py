@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from agent.formats.documents.jsonscan import (
     KEY,
@@ -30,12 +31,18 @@ def is_a_name_for_records(key: str) -> bool:
     return key.lower() in _ENVELOPE_KEYS
 
 
+def note_envelope(shown: dict[str, Any], paths: Iterable[str]) -> None:
+    """Add to the `envelope` in a reader's `shown`."""
+    shown["envelope"] = sorted({*shown.get("envelope", ()), *paths})
+
+
 def are_alike(fields: Iterable[str], of_a_record: set[str]) -> bool:
+    """Whether these fields include most of a record's."""
     return 2 * len(of_a_record.intersection(fields)) > len(of_a_record)
 
 
 def record_paths(text: str) -> list[list[str]]:
-    """The keys to the list of objects that is most of the document, then to others large enough to be records."""
+    """The path to the list of objects that is most of the document, then to others large enough to be records."""
     lists = _lists_of_objects(text, skip(text, 0), [], _ENVELOPE_DEPTH)
     shares = sorted(
         (((end - start) / len(text), path) for path, start, end in lists), key=lambda each: -each[0]
@@ -65,7 +72,7 @@ def has_id(value: object) -> bool:
 def _lists_of_objects(
     text: str, start: int, path: list[str], depth: int
 ) -> Iterator[tuple[list[str], int, int]]:
-    """Those among the members of the object that starts here."""
+    """The path, start and end of each list of objects inside the object that starts at `start`."""
     position = start + 1
     while depth and text.startswith("{", start) and (key := KEY.match(text, skip(text, position))):
         inner, inside = skip(text, key.end()), [*path, key_text(key[1]) or ""]

@@ -11,7 +11,6 @@ from agent.formats.abilities import ReadsMessages
 from agent.formats.documents.envelope import record_paths
 from agent.formats.documents.jsonreader import (
     START_CHARACTERS,
-    JsonKeys,
     JsonReader,
     is_json_lines,
     read_events,
@@ -19,13 +18,13 @@ from agent.formats.documents.jsonreader import (
 )
 from agent.formats.documents.jsonscan import STRING, parsed
 from agent.formats.documents.layoutreader import LayoutReader
-from agent.formats.documents.layouts import Found, Layout, find_layout, members
+from agent.formats.documents.layouts import JsonLayout, find_layout, members
 from agent.formats.documents.nested import Nested
 from agent.formats.documents.typetags import Tags, UntaggingReader, tags_in, untagged
 from agent.formats.format import CouldWin, Reading, SourceQuestion
 from agent.formats.reader import Reader, Records
 from agent.formats.sample import Sample
-from agent.formats.tables.names import Columns
+from agent.formats.tables.names import ColumnNames
 from agent.limits import Limits
 from agent.values import jsontext
 
@@ -47,28 +46,28 @@ class Json(Nested, ReadsMessages):
         title="Field for plain values",
         description="The field for JSON records that are not objects.",
     )
-    layout: Layout = Option(
+    layout: JsonLayout = Option(
         default="objects", title="Layout", description="[How the records are held](#json)."
     )
     names_path: list[str] | None = Option(
         default=None,
-        description="For `rows`, the keys that lead to the names, unless they are the first row.",
+        description="For `rows`, the keys that lead to the columns' names, if the first row does not hold them.",
     )
-    columns: Columns = None
-    ragged: bool = Option(default=False, description="For `rows`, whether they may lack their last values.")
+    columns: ColumnNames = None
+    ragged: bool = Option(default=False, description="For `rows`, whether a row may lack its last values.")
     beside: list[str] = Option(
         default=[],
         description="For `rows` and `columns`, other lists with a value for each record, as `a/b`.",
     )
-    type_tags: Tags | None = Option(default=None, description="Whose type tags are taken off the values.")
+    type_tags: Tags | None = Option(
+        default=None, description="The database whose type tags are taken off the values."
+    )
 
     @classmethod
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
         if sample.text.startswith("\x1e"):
-            sample = replace(
-                sample,
-                data=without_separators(sample.whole_text()).encode(sample.encoding, "surrogateescape"),
-            )
+            text = without_separators(sample.whole_text())
+            sample = replace(sample, data=text.encode(sample.encoding, "surrogateescape"))
         if sample.insisted or _looks_like_json(sample.text) or _is_a_long_plain_list(sample):
             lines = sample.text.lstrip().split("\n", 2)
             by_line = is_json_lines(sample.text) and len(lines) > 1 and bool(lines[1].strip())
@@ -76,22 +75,18 @@ class Json(Nested, ReadsMessages):
             source = cls._for_all_of(sample, by_line, next(iter(paths), None))
             is_open = len(paths) > 1 and source.layout == "objects"
             choices = [("/".join(path), {"record_path": path}) for path in paths]
-            yield Reading(
-                source, questions=(SourceQuestion("Which list holds the records?", choices),) * is_open
-            )
+            question = SourceQuestion("Which list holds the records?", choices)
+            yield Reading(source, questions=(question,) if is_open else ())
 
     def settled(self, sample: Sample) -> Reading:
-        if (
-            self.layout not in ("columns", "keyed")
-            or "layout" in sample.given
-            or not _has_plain_members(sample)
-        ):
+        is_guessed = self.layout in ("columns", "keyed") and "layout" not in sample.given
+        if not (is_guessed and _has_plain_members(sample)):
             return Reading(self)
-        choices: list[tuple[str, dict[str, Any]]] = [
-            (f"Many, held as{_LAYOUT_NAMES[self.layout]}", {"layout": self.layout}),
-            ("One", {"layout": "objects"}),
-        ]
-        return Reading(self, questions=(SourceQuestion("Is the document many records or one?", choices),))
+        many = f"Many, held as{_LAYOUT_NAMES[self.layout]}", {"layout": self.layout}
+        question = SourceQuestion(
+            "Is the document many records or one?", [many, ("One", {"layout": "objects"})]
+        )
+        return Reading(self, questions=(question,))
 
     @classmethod
     def _for_all_of(cls, sample: Sample, by_line: bool, path: list[str] | None) -> Self:
@@ -103,21 +98,18 @@ class Json(Nested, ReadsMessages):
         if found := source._other_layout(sample, by_line, first):
             return source.filled(**found)
         others = sum(fault.endswith("not a JSON object") for fault in first.faults.values())
+        if others > len(first.events):
+            return plain.filled(wrap="value")
         tags = tags_in(sample.text[:START_CHARACTERS], first.events[:_LINES_SEEN])
-        return plain.filled(
-            **{"wrap": "value"} if others > len(first.events) else {"type_tags": tags} if tags else {}
-        )
+        return plain.filled(type_tags=tags) if tags else plain
 
     def _first_records(self, sample: Sample) -> Records:
-        reader, out = (
-            JsonReader(self.decoder(), JsonKeys(self.record_path or [], [], self.wrap), sample.limits),
-            Records(),
-        )
-        reader.read(sample.text[:START_CHARACTERS], out, len(sample.text) <= START_CHARACTERS)
+        out, is_whole = Records(), len(sample.text) <= START_CHARACTERS
+        JsonReader(self, sample.limits).read(sample.text[:START_CHARACTERS], out, is_whole)
         return out
 
     def _other_layout(self, sample: Sample, by_line: bool, first: Records) -> dict[str, Any] | None:
-        """A large document that gives objects at once is not decoded whole for this."""
+        """The keys for a layout other than `objects`. A large document that gives objects is not decoded whole."""
         if sample.given.get("layout") == "objects" or "wrap" in sample.given:
             return None
         if (len(first.events) > 1 and (by_line or sample.is_cut_short)) or _is_a_long_plain_list(sample):
@@ -129,13 +121,7 @@ class Json(Nested, ReadsMessages):
         return found.keys
 
     def reader(self, limits: Limits) -> Reader:
-        path = self.record_path or []
-        reader: Reader = JsonReader(
-            self.decoder(), JsonKeys(path, self.envelope, self.wrap, self.most_set_aside), limits
-        )
-        if self.layout != "objects":
-            found = Found(self.layout, path, self.names_path, self.columns, tuple(self.beside), self.ragged)
-            reader = LayoutReader(self.decoder(), found, self.envelope, limits)
+        reader = JsonReader(self, limits) if self.layout == "objects" else LayoutReader(self, limits)
         return UntaggingReader(reader, self.type_tags) if self.type_tags else reader
 
     def describe(self) -> str:
@@ -172,7 +158,7 @@ def _looks_like_json(text: str) -> bool:
 
 
 def _has_plain_members(sample: Sample) -> bool:
-    """As a single record would have, beside its lists or parts."""
+    """Whether the document has plain values beside its lists or parts, as a single record would."""
     return any(not isinstance(member, dict | list) for member in members(parsed(sample.text)).values())
 
 

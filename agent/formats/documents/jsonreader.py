@@ -1,12 +1,13 @@
 """Reading JSON: one object, an array, lines, or records inside an envelope."""
 
 import re
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agent.errors import Misfit
-from agent.formats.documents.envelope import ELSEWHERE, are_alike, lists_in, record_paths
+from agent.formats.documents.envelope import ELSEWHERE, are_alike, lists_in, note_envelope, record_paths
 from agent.formats.documents.jsonscan import (
     CHARACTERS_TOGETHER,
     KEY,
@@ -22,6 +23,9 @@ from agent.formats.text import Decoder
 from agent.limits import Limits
 from agent.values import jsontext
 
+if TYPE_CHECKING:
+    from agent.formats.documents.json import Json
+
 START_CHARACTERS = 1 << 16  # enough to tell lines from documents
 
 _SEPARATOR = re.compile(r"(?m)^\x1e+")
@@ -30,7 +34,8 @@ _SEPARATOR = re.compile(r"(?m)^\x1e+")
 def add_record(text: str, out: Records, wrap: str | None, limits: Limits, line: int | None = None) -> None:
     try:
         value = jsontext.decode_record(text)
-        if text.count("{") + text.count("[") > limits.max_depth < jsontext.depth_of(value):
+        may_be_too_deep = text.count("{") + text.count("[") > limits.max_depth
+        if may_be_too_deep and jsontext.depth_of(value) > limits.max_depth:
             raise Misfit.without_values(f"the record is nested too deeply. {limits.describe('max_depth')}")
         if not isinstance(value, dict):
             if wrap is None:
@@ -45,7 +50,7 @@ def add_record(text: str, out: Records, wrap: str | None, limits: Limits, line: 
 def add_records(
     texts: list[str], out: Records, wrap: str | None, limits: Limits, lines: Sequence[int] = ()
 ) -> None:
-    """Blank ones are none."""
+    """Add a record for each text that is not blank."""
     if events := _all_sound(texts, wrap, limits.max_depth):
         out.add_all(texts, events, lines)
     else:
@@ -55,7 +60,7 @@ def add_records(
 
 
 def _all_sound(texts: list[str], wrap: str | None, max_depth: int) -> list[Any] | None:
-    """The checks of `add_record`, made on a whole batch at once. None if any text may fail them."""
+    """The events, if the checks of `add_record` pass for a whole batch at once. None if any text may fail them."""
     try:
         values, joined = list(map(jsontext.decode, texts)), "".join(texts)
         kinds = set(map(type, values))
@@ -100,11 +105,36 @@ def read_events(
         yield out
 
 
-class JsonKeys(NamedTuple):
-    path: list[str]
-    envelope: list[str]
-    wrap: str | None
-    most_set_aside: int | None = None
+class ScanningReader(TextReader):
+    """Works through JSON text a step at a time, and holds back a value that has not all come."""
+
+    def __init__(self, decoder: Decoder, limits: Limits) -> None:
+        super().__init__(decoder, limits)
+        self.line = 1
+        """The line on which the current step starts."""
+        self._text, self._retry_at = "", 0
+
+    @abstractmethod
+    def step(self, text: str, start: int, out: Records, final: bool) -> int | None:
+        """Take what stands at `start`, and return where it ends, or None if it has not all come."""
+
+    def read(self, text: str, out: Records, final: bool) -> None:
+        self._text += text
+        if final or len(self._text) >= self._retry_at:
+            self.release(out, final)
+            self.limits.check("max_body", len(self._text), f"The JSON value at line {self.line}")
+
+    def release(self, out: Records, final: bool = False) -> None:
+        text, position = self._text, 0
+        while (start := skip(text, position)) < len(text):
+            self.line += text.count("\n", position, start)
+            position = start
+            if (end := self.step(text, start, out, final)) is None:
+                break
+            self.line += text.count("\n", start, end)
+            position = end
+        self._text = text[position:]
+        self._retry_at = 2 * len(self._text)  # so that one huge value is not scanned over and over
 
 
 class _Member(NamedTuple):
@@ -115,46 +145,28 @@ class _Member(NamedTuple):
     within: list[str]
 
 
-class _Documents(TextReader):
+class _Documents(ScanningReader):
     """Walks down to the records' array and takes one element at a time, so the file need not fit in memory."""
 
-    def __init__(self, keys: JsonKeys, limits: Limits) -> None:
+    def __init__(self, source: "Json", limits: Limits) -> None:
         super().__init__(Decoder("utf-8"), limits)
-        self._path, self._envelope, self._wrap, most = keys
-        self._bound = SetAsideBound(most, self.shown)
+        self._path, self._envelope, self._wrap = source.record_path or [], source.envelope, source.wrap
+        self._bound = SetAsideBound(source.most_set_aside, self.shown)
         self._fields: set[str] = set()  # of a record in this envelope
-        self._text = ""
-        self._line = 1
         self._depth = 0  # envelope objects that are open
-        self._in_array = self._found = False
+        self._in_array = self._has_found_records = False
         self._members: list[_Member] = []
-        self._retry_at = self._one_by_one_until = 0
-
-    def read(self, text: str, out: Records, final: bool) -> None:
-        self._text += text
-        if len(self._text) < self._retry_at and not final:
-            return
-        self.release(out, final)
-        self.limits.check("max_body", len(self._text), f"The record at line {self._line}")
+        self._one_by_one_until = 0
 
     def release(self, out: Records, final: bool = False) -> None:
-        text, position, self._one_by_one_until = self._text, 0, 0
-        while (start := skip(text, position)) < len(text):
-            self._line += text.count("\n", position, start)
-            position = start
-            end = self._step(text, start, out, final)
-            if end is None:
-                break
-            self._line += text.count("\n", start, end)
-            position = end
-        self._text = text[position:]
-        self._retry_at = 2 * len(self._text)  # so that one huge record is not scanned over and over
+        self._one_by_one_until = 0
+        super().release(out, final)
         if final:
             self._close_envelope(out, cut_short=True)
 
-    def _step(self, text: str, start: int, out: Records, final: bool) -> int | None:
-        """Take one bracket, member or record. None if it has not all come."""
-        path, first = self._path, text[start]
+    def step(self, text: str, start: int, out: Records, final: bool) -> int | None:
+        """Take one bracket, one member of an envelope, or some records."""
+        first = text[start]
         if self._in_array:
             if first == "]":
                 self._in_array = False
@@ -165,8 +177,8 @@ class _Documents(TextReader):
                 if not self._depth:
                     self._close_envelope(out, cut_short=False)
                 return start + 1
-            return self._member(text, start, path, final)
-        elif first == "[" or (first == "{" and path):
+            return self._member(text, start, final)
+        elif first == "[" or (first == "{" and self._path):
             self._in_array, self._depth = first == "[", int(first == "{")
             return start + 1
         return self._records(text, start, out, final)
@@ -175,50 +187,50 @@ class _Documents(TextReader):
         if self._in_array and start >= self._one_by_one_until and (self._fields or not self._depth):
             if together := items_together(text, start):
                 items, items_end = together
-                add_records(items, out, self._wrap, self.limits, _lines_of(items, text, start, self._line))
+                add_records(items, out, self._wrap, self.limits, _lines_of(items, text, start, self.line))
                 return items_end
             self._one_by_one_until = start + CHARACTERS_TOGETHER
         end = value_end(text, start, final)
         if end is not None:
-            add_record(text[start:end].rstrip(), out, self._wrap, self.limits, self._line)
+            add_record(text[start:end].rstrip(), out, self._wrap, self.limits, self.line)
             if self._depth and not self._fields and out.events:
                 self._fields = set(out.events[-1])
         return end
 
-    def _member(self, text: str, start: int, path: list[str], final: bool) -> int | None:
-        key = KEY.match(text, start)
+    def _member(self, text: str, start: int, final: bool) -> int | None:
+        path, key = self._path, KEY.match(text, start)
         inner = skip(text, key.end()) if key else start
         if key and self._depth <= len(path) and key_text(key[1]) == path[self._depth - 1]:
             last = self._depth == len(path)
             if text.startswith("[" if last else "{", inner):
                 self._in_array = last
-                self._found = True
+                self._has_found_records = True
                 self._depth += not last
                 return inner + 1
         if not key and not final and "\n" not in text[start:].rstrip().rstrip(":"):
             return None
         end = value_end(text, inner, final)
         if end is not None:
-            self._members.append(_Member(self._line, text[start:end], path[: self._depth - 1]))
+            self._members.append(_Member(self.line, text[start:end], path[: self._depth - 1]))
         return end
 
     def _close_envelope(self, out: Records, cut_short: bool) -> None:
         members, self._members = self._members, []
         whole = "{" + ", ".join(member.text for member in members) + "}" * (not cut_short)
-        if self._found or record_paths(whole):
+        if self._has_found_records or record_paths(whole):
             for member in members:
                 self._take_member(member, out)
         elif members:  # no envelope after all, but a record sent by itself
             add_record(whole, out, self._wrap, self.limits, members[0].line)
-        self._found, self._fields = False, set()
+        self._has_found_records, self._fields = False, set()
 
     def _take_member(self, member: _Member, out: Records) -> None:
         """A list that stands in for the records, or is like them, is not to be set aside unseen."""
         lists = {
             "/".join([*member.within, path]): items for path, items in lists_in(f"{{{member.text}}}").items()
         }
-        if self._found:
-            self.shown["envelope"] = sorted({*self.shown.get("envelope", ()), *lists})
+        if self._has_found_records:
+            note_envelope(self.shown, lists)
         faults = {
             path: fault
             for path, items in lists.items()
@@ -241,7 +253,7 @@ class _Documents(TextReader):
 
 
 def _lines_of(items: list[str], text: str, start: int, line: int) -> list[int]:
-    """Of consecutive items of a list, the first of which is at `start` in the text, on that line."""
+    """The line of each of some consecutive items of a list. The first item is at `start` in the text, on `line`."""
     lines, end = [], start
     for item in items:
         found = text.index(item[0], end)
@@ -253,9 +265,9 @@ def _lines_of(items: list[str], text: str, start: int, line: int) -> list[int]:
 class JsonReader(TextReader):
     """Tells lines from documents by the first lines, so that either format reads both."""
 
-    def __init__(self, decoder: Decoder, keys: JsonKeys, limits: Limits) -> None:
-        super().__init__(decoder, limits)
-        self._keys = keys
+    def __init__(self, source: "Json", limits: Limits) -> None:
+        super().__init__(source.decoder(), limits)
+        self._source = source
         self._reader: TextReader | None = None
         self._start = ""
 
@@ -278,17 +290,17 @@ class JsonReader(TextReader):
             self._reader.release(out)
 
     def _choose(self) -> TextReader:
-        if not self._keys.path and is_json_lines(self._start):
-            self._reader = _Lines(self._keys.wrap, self.limits)
+        if not self._source.record_path and is_json_lines(self._start):
+            self._reader = _Lines(self._source.wrap, self.limits)
         else:
-            self._reader = _Documents(self._keys, self.limits)
+            self._reader = _Documents(self._source, self.limits)
         self.shown = self._reader.shown
         self._start = ""
         return self._reader
 
 
 def without_separators(text: str) -> str:
-    """Those that stand before each record of a JSON sequence. Inside JSON, one would be escaped."""
+    """The text without the separator before each record of a JSON sequence. Inside JSON, one would be escaped."""
     return _SEPARATOR.sub("", text) if "\x1e" in text else text
 
 

@@ -31,12 +31,13 @@ def key_text(written: str) -> str | None:
 
 
 def skip(text: str, position: int) -> int:
+    """The position after any blanks and commas."""
     match = _SKIP.match(text, position)
     return match.end() if match else position
 
 
 def short_value_end(text: str, start: int) -> int | None:
-    """Of a sound object, list or text that ends within a window. The error for a malformed one counts all its lines."""
+    """The end of a sound object, list or text that is short. A window keeps an error from counting every line."""
     try:
         end: int = start + _scan(text[start : start + _WINDOW])[1]
     except (ValueError, RecursionError):
@@ -60,7 +61,7 @@ def value_end(text: str, start: int, final: bool) -> int | None:
 
 
 def items_together(text: str, start: int) -> tuple[list[str], int] | None:
-    """Many sound items of a list from here on, each as its text, and where they end. None if that is not plain."""
+    """The texts of many sound items of a list from `start` on, and where they end. None if no such run is found."""
     some = text[start : start + CHARACTERS_TOGETHER]
     before_a_comma = {"{": "},", "[": "],"}.get(some[0], ",")
     end = len(some)
@@ -74,6 +75,7 @@ def items_together(text: str, start: int) -> tuple[list[str], int] | None:
 
 
 def parsed(text: str) -> Any:
+    """The JSON value in the text, or None if the text is malformed."""
     try:
         return jsontext.decode(text)
     except jsontext.DECODE_ERRORS:

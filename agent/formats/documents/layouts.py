@@ -12,7 +12,7 @@ from agent.values.jsontext import Event
 from agent.values.numeric.numbers import is_number
 from agent.values.text.syntax import is_figure
 
-Layout = Literal["objects", "rows", "columns", "keyed"]
+JsonLayout = Literal["objects", "rows", "columns", "keyed"]
 
 KEY_FIELD = "key"
 
@@ -25,17 +25,16 @@ _OF_ROWS = re.compile(r"(?i)index|row")
 _SEEN = 50
 
 
-class Found(NamedTuple):
-    layout: Layout
+class FoundLayout(NamedTuple):
+    layout: JsonLayout
     path: list[str]
     names_path: list[str] | None = None
     names: list[str] | None = None
     beside: tuple[str, ...] = ()
-    ragged: bool = False
 
     @property
     def keys(self) -> dict[str, Any]:
-        """For a source."""
+        """The source keys that describe the layout."""
         keys = {
             "layout": self.layout,
             "record_path": self.path,
@@ -46,7 +45,7 @@ class Found(NamedTuple):
         return {key: value for key, value in keys.items() if value}
 
 
-def find_layout(document: Any) -> Found | None:
+def find_layout(document: Any) -> FoundLayout | None:
     """The outermost part that has one of the layouts and is most of the document."""
     parts, size = list(_parts(document, [], _DEPTH)), len(jsontext.encode(document))
     for path, value in parts:
@@ -56,7 +55,7 @@ def find_layout(document: Any) -> Found | None:
     return None
 
 
-def _is_most_of(document: Any, size: int, found: Found) -> bool:
+def _is_most_of(document: Any, size: int, found: FoundLayout) -> bool:
     paths = [found.path, *filter(None, [found.names_path]), *(path.split("/") for path in found.beside)]
     share = len(jsontext.encode([reach(document, path) for path in paths])) / size
     if found.names_path:
@@ -64,8 +63,8 @@ def _is_most_of(document: Any, size: int, found: Found) -> bool:
     return share > _SHARE and bool(found.names or not has_id(document))
 
 
-def _with_lists_beside(found: Found, document: Any) -> Found:
-    """A list on the way to the records that has a plain value for each of them, such as its time."""
+def _with_lists_beside(found: FoundLayout, document: Any) -> FoundLayout:
+    """Add each list on the way to the records that has a plain value for each record, such as its time."""
     records = reach(document, found.path)
     count = len(records) if found.names_path else max(map(len, columns_in(records).values()), default=0)
     beside = [
@@ -79,12 +78,8 @@ def _with_lists_beside(found: Found, document: Any) -> Found:
 
 def _has_one_each(key: str, value: Any, count: int) -> bool:
     is_plain = isinstance(value, list) and not any(isinstance(item, dict | list) for item in value)
-    return (
-        is_plain
-        and len(value) == count > 0
-        and "/" not in key
-        and bool(count >= _MANY or _OF_ROWS.search(key))
-    )
+    is_no_chance = count >= _MANY or _OF_ROWS.search(key) is not None
+    return is_plain and is_no_chance and len(value) == count > 0 and "/" not in key
 
 
 def reach(document: Any, path: list[str]) -> Any:
@@ -95,7 +90,7 @@ def reach(document: Any, path: list[str]) -> Any:
 
 
 def members(value: Any) -> dict[str, Any]:
-    """Those of an object, also where it stands alone in a list."""
+    """The members of an object, also if the object stands alone in a list."""
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
     return value if isinstance(value, dict) else {}
@@ -106,7 +101,7 @@ def is_rows(value: Any) -> bool:
 
 
 def names_in(value: Any) -> list[str] | None:
-    """From a list of names, or of objects that describe columns."""
+    """The names in a list of names, or in a list of objects that describe columns."""
     if not isinstance(value, list) or not value:
         return None
     key = next((key for key in _NAME_KEYS if isinstance(value[0], dict) and value[0].get(key)), None)
@@ -123,7 +118,7 @@ def is_header(row: Any) -> bool:
 
 
 def has_a_header(rows: list[Any]) -> bool:
-    """Words over something other than words; or usual names over anything."""
+    """Whether the first row is words over something other than words, or usual names over anything."""
     if len(rows) < 2 or not is_header(rows[0]):
         return False
     below = (
@@ -147,7 +142,7 @@ def columns_in(value: Any) -> dict[str, Any]:
 
 
 def from_columns(columns: dict[str, Any]) -> list[Event] | None:
-    """None if the columns differ in length."""
+    """The events that the columns hold, or None if the columns differ in length."""
     if isinstance(next(iter(columns.values())), dict):
         labels = dict.fromkeys(label for column in columns.values() for label in column)
         return [
@@ -182,35 +177,32 @@ def _parts(value: Any, path: list[str], depth: int) -> Iterator[tuple[list[str],
             yield from _parts(member, [*path, key], depth - 1)
 
 
-def _as_rows(path: list[str], value: Any, parts: list[tuple[list[str], Any]]) -> Found | None:
+def _as_rows(path: list[str], value: Any, parts: list[tuple[list[str], Any]]) -> FoundLayout | None:
     if not is_rows(value):
         return None
     called_so = (part for part in parts if part[0] and _OF_COLUMNS.search(part[0][-1]))
     for names_path, other in sorted(called_so, key=lambda part: part[0][:-1] != path[:-1]):
         if (names := names_in(other)) and len(names) == len(value[0]):
-            return Found("rows", path, names_path)
-    return Found("rows", path, names=value[0]) if has_a_header(value) else None
+            return FoundLayout("rows", path, names_path)
+    return FoundLayout("rows", path, names=value[0]) if has_a_header(value) else None
 
 
-def _as_columns(path: list[str], value: Any) -> Found | None:
+def _as_columns(path: list[str], value: Any) -> FoundLayout | None:
     columns = columns_in(value)
     if len(columns) < 2 or _are_labels(columns) or len(lengths := set(map(len, columns.values()))) > 1:
         return None
     cells = (cell for column in columns.values() for cell in list(_cells_of(column))[:_SEEN])
     if any(isinstance(cell, dict | list) for cell in cells):
         return None
-    return (
-        Found("columns", path)
-        if lengths.pop() >= (_FEWEST if len(columns) == len(members(value)) else _MANY)
-        else None
-    )
+    fewest = _FEWEST if len(columns) == len(members(value)) else _MANY
+    return FoundLayout("columns", path) if lengths.pop() >= fewest else None
 
 
 def _cells_of(column: Any) -> Any:
     return column.values() if isinstance(column, dict) else column
 
 
-def _as_keyed(path: list[str], value: Any) -> Found | None:
+def _as_keyed(path: list[str], value: Any) -> FoundLayout | None:
     entries = entries_in(value)
     looks_like_ids = all(any(map(str.isdigit, key)) for key in entries)
     has_objects = any(isinstance(each, dict) for each in entries.values())
@@ -218,7 +210,7 @@ def _as_keyed(path: list[str], value: Any) -> Found | None:
         return None
     fields = Counter(name for each in entries.values() if isinstance(each, dict) for name in each)
     are_alike = sum(seen for seen in fields.values() if 2 * seen > len(entries)) > _SHARE * fields.total()
-    return Found("keyed", path) if are_alike or not has_objects else None
+    return FoundLayout("keyed", path) if are_alike or not has_objects else None
 
 
 def _are_labels(entries: dict[str, Any]) -> bool:

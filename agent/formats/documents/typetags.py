@@ -21,7 +21,7 @@ _SIGNS: dict[Tags, re.Pattern[str]] = {
 
 
 def tags_in(text: str, events: list[Any]) -> Tags | None:
-    """Whose tags these first records of the text have. DynamoDB's are on every record."""
+    """The database whose tags the text's first events have, if any. DynamoDB's must be on every event."""
     changed = {
         tags: [_is_changed(event, tags) for event in events]
         for tags, sign in _SIGNS.items()
@@ -46,7 +46,7 @@ def without_tags(value: Any, tags: Tags) -> Any:
         return value
     if tags == "mongodb" and _is_tagged(value, _MONGO):
         return _inside(value, _MONGO)
-    # Its tags are ordinary keys too, so they count only where every member of an object has one.
+    # DynamoDB's tags are ordinary keys too, so they count only where every member of an object has one.
     if tags == "dynamodb" and value and all(_is_tagged(member, _DYNAMO) for member in value.values()):
         return _dynamo_map(value)
     return {name: without_tags(member, tags) for name, member in value.items()}

@@ -13,9 +13,9 @@ from agent.formats.abilities import DeclaresEncoding, Uncuttable, union
 from agent.formats.documents.envelope import is_a_name_for_records
 from agent.formats.documents.jsonreader import read_events
 from agent.formats.documents.nested import Nested
-from agent.formats.documents.xmlcensus import Census
-from agent.formats.documents.xmlreader import XmlKeys, XmlReader, declared_in, declares_another
-from agent.formats.documents.xmlwalker import Path
+from agent.formats.documents.xmlcensus import ElementCounts
+from agent.formats.documents.xmlreader import XmlReader, declared_in, declares_another
+from agent.formats.documents.xmlwalker import ElementPath
 from agent.formats.format import CouldWin, Reading, SourceQuestion
 from agent.formats.reader import Records
 from agent.formats.sample import Sample
@@ -54,21 +54,22 @@ class Xml(Nested, DeclaresEncoding, Uncuttable):
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
         if not (sample.insisted or _OPENING.match(sample.text)):
             return
-        census = Census(sample.limits)
-        fault = census.read(sample.first_text(_COUNTED).lstrip().encode(errors="replace").decode(), True)
-        if not census.counts:
+        elements = ElementCounts(sample.limits)
+        fault = elements.read(sample.first_text(_COUNTED).lstrip().encode(errors="replace").decode(), True)
+        if not elements.counts:
             raise SourceError(f"No element can be read: {fault}. If it is not XML, give its format.")
-        levels = _levels(census)
+        levels = _levels(elements)
         source = cls.around(sample, record_path=list(levels[0]))
-        source = source.filled(**_inside(census, tuple(source.record_path or ())))
+        source = source.filled(**_inside(elements, tuple(source.record_path or ())))
         if declares_another(sample.data[:_START].decode("latin-1"), source.encoding):
             source = source.filled(check_encoding=False)
-        choices: list[tuple[str, dict[str, Any]]] = [
-            (f"{path[-1]}, of which there are {census.counts[path]:,}", {"record_path": list(path)})
+        choices = [
+            (f"{path[-1]}, of which there are {elements.counts[path]:,}", {"record_path": list(path)})
             for path in levels
         ]
         is_open = len(levels) > 1 and "record_path" not in sample.given
-        yield Reading(source, questions=(SourceQuestion("Which element is a record?", choices),) * is_open)
+        question = SourceQuestion("Which element is a record?", choices)
+        yield Reading(source, questions=(question,) if is_open else ())
 
     @classmethod
     def declared_encoding(cls, data: bytes) -> str | None:
@@ -80,67 +81,61 @@ class Xml(Nested, DeclaresEncoding, Uncuttable):
     def reader(self, limits: Limits) -> XmlReader:
         if not self.record_path:
             raise SourceError("A source of the format xml needs record_path, such as [stock, item].")
-        keys = XmlKeys(
-            tuple(self.record_path),
-            self.lists or [],
-            self.envelope,
-            self.named_by,
-            self.parents,
-            self.only_one,
-            self.most_set_aside,
-        )
-        return XmlReader(self.decoder(), keys, limits, self.check_encoding)
+        return XmlReader(self, limits)
 
 
-def _levels(census: Census) -> list[Path]:
+def _levels(elements: ElementCounts) -> list[ElementPath]:
     """The elements that could be the records, the likeliest first."""
-    levels, best = [census.outermost_record()], 0
-    while inner := census.records_inside(levels[-1]):
-        best += best == len(levels) - 1 and census.are_batches(levels[-1], inner)
+    levels, best = [elements.outermost_record()], 0
+    while inner := elements.records_inside(levels[-1]):
+        if best == len(levels) - 1 and elements.are_batches(levels[-1], inner):
+            best += 1
         levels.append(inner)
     likeliest = levels.pop(best)
-    named = [path for path in census.called_records() if path[: len(likeliest)] != likeliest[: len(path)]]
+    named = [path for path in elements.called_records() if path[: len(likeliest)] != likeliest[: len(path)]]
     is_named = is_a_name_for_records(likeliest[-2]) if len(likeliest) > 1 else True
     first = [likeliest, *named] if is_named else [*named, likeliest]
-    return list(dict.fromkeys([*first, *census.siblings_like(likeliest), *levels]))
+    return list(dict.fromkeys([*first, *elements.siblings_like(likeliest), *levels]))
 
 
-def _inside(census: Census, path: Path) -> dict[str, Any]:
+def _inside(elements: ElementCounts, path: ElementPath) -> dict[str, Any]:
     """The keys for what is in a record, and in the parents that it has several of."""
-    parents = _parents(census, path)
-    addresses = _addresses(census, path, parents)
+    parents = _parents(elements, path)
+    addresses = _addresses(elements, path, parents)
     named_by = {
-        address: name for inner, address in addresses.items() if (name := census.naming_attribute(inner))
+        address: name for inner, address in addresses.items() if (name := elements.naming_attribute(inner))
     }
     lists = sorted(
         address
         for inner, address in addresses.items()
-        if inner in census.repeating and address not in named_by
+        if inner in elements.repeating and address not in named_by
     )
     found = {"lists": lists, "named_by": named_by, "parents": [parent[-1] for parent in parents]}
     if not parents:
         found["only_one"] = [
-            path[length - 1] for length in range(2, len(path)) if _has_fields(census, path, length)
+            path[length - 1] for length in range(2, len(path)) if _has_fields(elements, path, length)
         ]
     return {key: value for key, value in found.items() if value}
 
 
-def _addresses(census: Census, path: Path, parents: list[Path]) -> dict[Path, str]:
+def _addresses(
+    elements: ElementCounts, path: ElementPath, parents: list[ElementPath]
+) -> dict[ElementPath, str]:
     """How the keys name each element that ends up in an event."""
-    addresses = {inner: "/".join(inner[len(path) :]) for inner in census.inside(path)}
+    addresses = {inner: "/".join(inner[len(path) :]) for inner in elements.inside(path)}
     for parent in parents:
-        off_the_way = (each for each in census.inside(parent) if each[len(parent)] != path[len(parent)])
+        off_the_way = (each for each in elements.inside(parent) if each[len(parent)] != path[len(parent)])
         addresses |= {each: "/".join(each[len(parent) - 1 :]) for each in off_the_way}
     return addresses
 
 
-def _parents(census: Census, path: Path) -> list[Path]:
-    """From the outermost that repeats, those that have fields of their own."""
+def _parents(elements: ElementCounts, path: ElementPath) -> list[ElementPath]:
+    """The elements around the record that have fields of their own, from the outermost one that repeats."""
     outer = dropwhile(
-        lambda each: each not in census.repeating, (path[:length] for length in range(1, len(path)))
+        lambda each: each not in elements.repeating, (path[:length] for length in range(1, len(path)))
     )
-    return [each for each in outer if _has_fields(census, path, len(each))]
+    return [each for each in outer if _has_fields(elements, path, len(each))]
 
 
-def _has_fields(census: Census, path: Path, length: int) -> bool:
-    return census.values[path[:length]] > census.values[path[: length + 1]]
+def _has_fields(elements: ElementCounts, path: ElementPath, length: int) -> bool:
+    return elements.values[path[:length]] > elements.values[path[: length + 1]]

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from functools import cached_property
 
 from agent.formats.documents.envelope import SHARE_TO_ASK_ABOUT, is_a_name_for_records
-from agent.formats.documents.xmlreader import VALUE_ATTRIBUTES
-from agent.formats.documents.xmlwalker import Element, Path, Walker
+from agent.formats.documents.xmlvalues import VALUE_ATTRIBUTES
+from agent.formats.documents.xmlwalker import Element, ElementPath, XmlWalker
 from agent.limits import Limits
 
 # How many of a document's values a repeating element must hold, to be its records.
@@ -17,17 +17,18 @@ _MOST_NAMES = 500
 _NEARLY_ALL = 0.75
 
 
-class Census(Walker):
+class ElementCounts(XmlWalker):
     def __init__(self, limits: Limits) -> None:
         super().__init__(limits)
-        self.counts: Counter[Path] = Counter()
-        self._own_values: Counter[Path] = Counter()
-        self.repeating: set[Path] = set()
-        """Within one parent; or as the root, one after another."""
-        self.structured: set[Path] = set()
-        self._naming: defaultdict[Path, Counter[str]] = defaultdict(Counter)
-        self._valued: Counter[Path] = Counter()
-        self._names: defaultdict[Path, set[str]] = defaultdict(set)
+        self.counts: Counter[ElementPath] = Counter()
+        self._own_values: Counter[ElementPath] = Counter()
+        self.repeating: set[ElementPath] = set()
+        """The elements that repeat within one parent, or as one root after another."""
+        self.structured: set[ElementPath] = set()
+        """The elements that have children or attributes."""
+        self._naming: defaultdict[ElementPath, Counter[str]] = defaultdict(Counter)
+        self._valued: Counter[ElementPath] = Counter()
+        self._names: defaultdict[ElementPath, set[str]] = defaultdict(set)
 
     def closed(self, element: Element) -> None:
         path = element.path
@@ -44,15 +45,15 @@ class Census(Walker):
             self._note_name(element)
 
     @cached_property
-    def values(self) -> Counter[Path]:
-        """In each element and all that is inside it, once everything has been read."""
-        values: Counter[Path] = Counter()
+    def values(self) -> Counter[ElementPath]:
+        """The number of values in each element and all that is inside it. Ask only once everything has been read."""
+        values: Counter[ElementPath] = Counter()
         for path, count in self._own_values.items():
             values.update({path[:length]: count for length in range(1, len(path) + 1)})
         return values
 
     def _note_name(self, element: Element) -> None:
-        """For an element that holds nothing but a name and a value."""
+        """Note an element that holds nothing but a name and a value."""
         others = [key for key in element.attributes if key.lower() not in VALUE_ATTRIBUTES]
         if len(others) == 1 and others[0].lower() in _NAMING_ATTRIBUTES:
             self._naming[element.path][others[0]] += 1
@@ -60,8 +61,8 @@ class Census(Walker):
             if len(self._names[element.path]) <= _MOST_NAMES:
                 self._names[element.path].add(element.attributes[others[0]])
 
-    def naming_attribute(self, path: Path) -> str | None:
-        """The one that names a field, as in <Data Name="user">. A field's name comes again from record to record."""
+    def naming_attribute(self, path: ElementPath) -> str | None:
+        """The attribute that names a field, as in <Data Name="user">. A field's name recurs from record to record."""
         naming, names = self._naming.get(path), len(self._names.get(path, ()))
         if not naming or path not in self.repeating or len(naming) > 1 or not 1 < names <= _MOST_NAMES:
             return None
@@ -70,13 +71,13 @@ class Census(Walker):
         come_again = self.counts[path[:-1]] == 1 or names <= _NEARLY_ALL * count
         return next(iter(naming)) if hold_fields and come_again else None
 
-    def siblings_like(self, path: Path) -> list[Path]:
+    def siblings_like(self, path: ElementPath) -> list[ElementPath]:
         """Other elements beside the records that repeat, and have fields."""
         return sorted(
             each for each in self.repeating & self.structured if each[:-1] == path[:-1] and each != path
         )
 
-    def outermost_record(self) -> Path:
+    def outermost_record(self) -> ElementPath:
         """The repeating element that holds the most values, and of equals the outermost."""
         total = max(self.values.values())
         repeating = [
@@ -91,7 +92,7 @@ class Census(Walker):
         whole = [path for path in self.structured if self.values[path] == total]
         return max(whole, key=len) if whole else min(self.counts, key=len)
 
-    def called_records(self) -> list[Path]:
+    def called_records(self) -> list[ElementPath]:
         """The repeating elements under a name such as `data`, if they hold a fair part of the values."""
         least = SHARE_TO_ASK_ABOUT * max(self.values.values())
         return sorted(
@@ -103,11 +104,11 @@ class Census(Walker):
             and self.values[path] > least
         )
 
-    def inside(self, parent: Path) -> list[Path]:
+    def inside(self, parent: ElementPath) -> list[ElementPath]:
         return [path for path in self.counts if path[: len(parent)] == parent != path]
 
-    def records_inside(self, parent: Path) -> Path | None:
-        """An element of which this one is mostly a batch."""
+    def records_inside(self, parent: ElementPath) -> ElementPath | None:
+        """The inner element of which `parent` is mostly a batch, if there is one."""
         inside = [
             path
             for path in self.repeating & self.structured & set(self.inside(parent))
@@ -117,6 +118,6 @@ class Census(Walker):
         is_most = self.values[best] > _SHARE_OF_ITS_PARENT * self.values[parent]
         return best if is_most and self.counts[best] >= _FEWEST_IN_A_PARENT * self.counts[parent] else None
 
-    def are_batches(self, parent: Path, inner: Path) -> bool:
+    def are_batches(self, parent: ElementPath, inner: ElementPath) -> bool:
         """There are many orders with a few items each, but few statements with many entries."""
         return self.counts[inner] / self.counts[parent] >= self.counts[parent]

@@ -9,7 +9,7 @@ from xml.parsers import expat
 from agent.errors import Misfit, SourceError
 from agent.limits import Limits
 
-Path = tuple[str, ...]
+ElementPath = tuple[str, ...]
 
 _SLICE = 1 << 13  # bytes; each further root takes a new parser, which is fed the rest of the slice again
 _BETWEEN = "\x1f"
@@ -23,7 +23,7 @@ _PREDEFINED = ("amp", "lt", "gt", "quot", "apos")
 class Element:
     __slots__ = ("all_text", "attributes", "children", "line", "path", "texts")
 
-    def __init__(self, path: Path, line: int, attributes: dict[str, str]) -> None:
+    def __init__(self, path: ElementPath, line: int, attributes: dict[str, str]) -> None:
         self.path, self.line, self.attributes = path, line, attributes
         self.texts: list[str] = []
         self.children: dict[str, list[Any]] = {}
@@ -34,8 +34,8 @@ class _UnknownEntityError(Exception):
     pass
 
 
-class Walker:
-    """It takes one root after another. A namespace keeps the prefix that it was first written with."""
+class XmlWalker:
+    """Follows one root after another. A namespace keeps the prefix that it was first written with."""
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
@@ -47,10 +47,11 @@ class Walker:
         self._parser = self._new_parser()
 
     def closed(self, element: Element) -> None:
+        """Take an element whose end tag has come."""
         raise NotImplementedError
 
     def read(self, text: str, final: bool) -> Misfit | None:
-        """What is wrong with the document, if anything is."""
+        """Parse a piece of text, and return what is wrong with the document, if anything is."""
         data = text.encode()
         try:
             for start in range(0, len(data) or 1, _SLICE):
@@ -119,7 +120,7 @@ class Walker:
         return named
 
     def _check_entities(self) -> None:
-        """In an attribute, the parser drops one that it does not know, and says nothing."""
+        """In an attribute, expat silently drops an entity that it does not know."""
         tag = _START_TAG.match(self._parser.GetInputContext() or b"")
         for name in _ENTITY.findall(tag[0]) if tag else ():
             if (text := name.decode()) not in name2codepoint and text not in _PREDEFINED:

@@ -27,7 +27,7 @@ _TROUBLE = re.compile(r"(?i)\b(?:warn|err|fatal|severe|crit|exception|fail)")
 
 
 def block_keys(lines: list[str]) -> dict[str, Any]:
-    """For a log in which every record has the same few labelled lines, as a slow-query log does. Else nothing."""
+    """The keys for a log whose every record has the same few labelled lines, as a slow-query log does, or none."""
     if _have_times_alone(lines):
         return {"record_start": _TIME, "joins": "text"}
     labels = list(map(_label, lines))
@@ -66,7 +66,7 @@ def _first_of_each_block(labels: list[str | None], timed: str, inner: list[str])
 
 
 def _have_times_alone(lines: list[str]) -> bool:
-    """Each on a line of its own, with the record's text below it."""
+    """Whether each record's time stands on a line of its own, with the record's text below it."""
     alone = [at for at, line in enumerate(lines) if _ONLY_A_TIME.fullmatch(line.strip())]
     has_text_below = all(after > at + 1 for at, after in pairwise(alone))
     return (
@@ -78,7 +78,7 @@ def _have_times_alone(lines: list[str]) -> bool:
 
 
 def _in_every_block(labels: list[str | None], opener: str) -> list[str]:
-    """Nothing, unless one of them always follows the opener. The last block may be cut short."""
+    """The labels that every block has, if one of them always follows the opener. The last block may be cut short."""
     starts = [at for at, label in enumerate(labels) if label == opener]
     blocks = [labels[start + 1 : end] for start, end in pairwise(starts)] or [labels[starts[0] + 1 :]]
     inner = [label for label in _repeated(labels) if all(label in block for block in blocks)]
@@ -100,7 +100,7 @@ def _label(line: str) -> str | None:
 
 
 def boundary_keys(groups: list[Group], sample: Sample) -> tuple[dict[str, Any], tuple[SourceQuestion, ...]]:
-    """With a question, if plain text may or may not belong to the record above it."""
+    """The keys that say where records start, and a question if plain text may or may not belong to the one above."""
     layouts = (group.layout for group in groups)
     header = next((each for each in layouts if isinstance(each, Layout) and not each.is_positional), None)
     if header is None or _is_one_kind_of_message(header, sample.filled):
@@ -131,7 +131,7 @@ def _for_whole_lines(sample: Sample) -> dict[str, Any]:
 
 
 def _joins_for(lines: list[str], start: LinePattern) -> Joins:
-    """`traces` if nothing is in doubt: the reader itself notes the lines that clearly go on from the one above."""
+    """Choose `traces` if nothing is in doubt, as the reader itself notes lines that clearly go on from above."""
     runs = _runs_with_plain_text(lines, start)
     unclear = [run for run in runs if not _clearly_go_on(run, lines)]
     lone = [run for run in unclear if not _probably_go_on(run, lines)]
@@ -152,5 +152,5 @@ def _clearly_go_on(run: list[int], lines: list[str]) -> bool:
 
 
 def _probably_go_on(run: list[int], lines: list[str]) -> bool:
-    """Several lines together, one that starts no sentence, or one after bad news."""
+    """Whether the run is several lines, or one that starts no sentence, or one that follows bad news."""
     return len(run) > 1 or not lines[run[0]][0].isupper() or _TROUBLE.search(lines[run[0] - 1]) is not None

@@ -21,7 +21,7 @@ from agent.values.text.syntax import ISO_CLOCK, ISO_DATE, ISO_OFFSET
 
 _CRI = re.compile(rf"({ISO_DATE}T{ISO_CLOCK}(?:{ISO_OFFSET})) (stdout|stderr) ([PF])(?::\S*)?(?: (.*))?")
 _LINES_SEEN, _SHARE = 24, 0.7
-_DOCKERS_PART = 16_000  # bytes; it cuts longer lines at 16 KiB
+_DOCKERS_PART = 16_000  # bytes; Docker cuts longer lines at 16 KiB
 _LINES_WAITED = 1000  # lines of the other stream, after which a record is taken to be over
 _CUT_OFF = (
     "is part of a longer one, whose end did not come. "
@@ -32,7 +32,7 @@ _CUT_OFF = (
 class _Line(NamedTuple):
     event: Event
     text: str
-    """With its line break, if it is the last part of a line."""
+    """The program's text, with its line break if this is the last part of a line."""
 
 
 class Cri(Envelope):
@@ -46,15 +46,14 @@ class Cri(Envelope):
     @classmethod
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
         lines = spread(sample.filled, _LINES_SEEN)
-        opened = [attempt(cls.opened, line) for line in lines]
-        texts = [each.text for each in opened if each is not Misfit]
-        if sample.insisted or (
-            len(texts) >= _SHARE * len(lines) and any(text.endswith("\n") for text in texts)
-        ):
+        parts = [attempt(cls.unwrapped, line) for line in lines]
+        texts = [each.text for each in parts if each is not Misfit]
+        ends_a_line = any(text.endswith("\n") for text in texts)
+        if sample.insisted or (ends_a_line and len(texts) >= _SHARE * len(lines)):
             yield Reading(cls.around(sample), cells=lambda event: [event], refines=("jsonl", "json", "lines"))
 
     @staticmethod
-    def opened(line: str) -> _Line:
+    def unwrapped(line: str) -> _Line:
         if not (match := _CRI.fullmatch(line)):
             raise Misfit.without_values("it has no time, stream and tag as CRI writes them")
         return _Line({"timestamp": match[1], "stream": match[2]}, (match[4] or "") + "\n" * (match[3] == "F"))
@@ -62,7 +61,7 @@ class Cri(Envelope):
     def is_cut_off(self, last_part: str) -> bool:
         return not last_part.endswith("\n")
 
-    def closed(self, event: Event, text: str) -> Event:
+    def with_text(self, event: Event, text: str) -> Event:
         return event | {"message": text.rstrip("\n")}
 
     def reader(self, limits: Limits) -> LineReader:
@@ -77,7 +76,7 @@ class Docker(Cri):
     message_field = "log"
 
     @staticmethod
-    def opened(line: str) -> _Line:
+    def unwrapped(line: str) -> _Line:
         event: Any = attempt(jsontext.decode_whole, line) if line.startswith("{") else None
         has_its_keys = isinstance(event, dict) and event.keys() - {"attrs"} == {"log", "stream", "time"}
         if not (has_its_keys and isinstance(event["log"], str) and event["stream"] in ("stdout", "stderr")):
@@ -90,17 +89,17 @@ class Docker(Cri):
         """A program's last words need no line break."""
         return super().is_cut_off(last_part) and len(last_part.encode()) >= _DOCKERS_PART
 
-    def closed(self, event: Event, text: str) -> Event:
+    def with_text(self, event: Event, text: str) -> Event:
         return event | {"log": text}
 
 
 @dataclass(eq=False)
 class _Record:
     event: Event
-    """Of its first line."""
+    """The envelope's fields on the record's first line."""
     first: int
     last: int
-    """The numbers of its first line and its last."""
+    """`first` and `last` are the numbers of the record's first line and its last."""
     inputs: list[str] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
     fault: Misfit | None = None
@@ -142,11 +141,9 @@ class _Reader(LineReader):
     def _add(self, number: int, line: str) -> None:
         self._size += len(line)
         try:
-            event, text = self._source.opened(line)
+            event, text = self._source.unwrapped(line)
         except Misfit as misfit:
-            unread = Misfit(
-                f"line {number} cannot be read: {misfit}", misfit.after("the line cannot be read: ").redacted
-            )
+            unread = Misfit.of_line(number, f"cannot be read: {misfit}")
             self._waiting.append(_Record({}, number, number, [line], fault=unread))
             return
         stream = event["stream"]
@@ -174,24 +171,28 @@ class _Reader(LineReader):
             self._latest[stream] = line
 
     def _let_go(self, out: Records, before: int) -> None:
-        """The records that are over, or that have had no line since `before`."""
+        """Give out the records that are over, or that have had no line since the line `before`."""
         while self._waiting:
             record = self._waiting[0]
             stream = record.event.get("stream", "")
-            if holder := next(
-                (each for each in (self._unfinished, self._latest) if each.get(stream) is record), None
-            ):
-                if record.last >= before:
-                    return
-                del holder[stream]
-                self._broken |= {stream} if holder is self._unfinished else set()
+            is_unfinished, is_latest = (
+                self._unfinished.get(stream) is record,
+                self._latest.get(stream) is record,
+            )
+            if (is_unfinished or is_latest) and record.last >= before:
+                return
+            if is_unfinished:
+                del self._unfinished[stream]
+                self._broken.add(stream)
+            elif is_latest:
+                del self._latest[stream]
             self._emit(self._waiting.popleft(), out)
 
     def _emit(self, record: _Record, out: Records) -> None:
         self._size -= sum(map(len, record.inputs))
         if not (given := "\n".join(record.inputs)):
-            return  # it has joined the record above
+            return  # its lines have joined the record above
         if record.fault or self._source.is_cut_off(record.texts[-1]):
             out.fail(given, record.fault or Misfit.of_line(record.last, _CUT_OFF), line=record.first)
         else:
-            out.add(given, self._source.closed(record.event, "".join(record.texts)), record.first)
+            out.add(given, self._source.with_text(record.event, "".join(record.texts)), record.first)

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from agent.errors import Misfit, attempt
 from agent.formats.logs.layout import Layout, approach, find_anchor, find_layout
-from agent.formats.logs.positional import FEWEST_CELLS, outline_of, positional_layout
+from agent.formats.logs.positional import FEWEST_CELLS, positional_layout, shape_of
 from agent.formats.logs.walk import MOST, REACH, mostly
 from agent.sdk import LogLayout, Recognizer
 from agent.values.levels import SURE_LEVEL, are_levels
@@ -26,7 +26,7 @@ _WORDS_BEFORE = 2  # plain words; after more of them, a time or a level is only 
 _TOKENS_BEFORE, _LEVEL_WITHIN = 14, 60
 _LINES_SEEN = 24
 _OF_THEIR_SENDER = 0.5  # the share of a program's messages that must have a layout, for it to be no accident
-_OF_ALL = 0.1  # the same, for a header with a time in it
+_OF_ALL = 0.1  # the share that is enough if the header has a time in it
 _TIME_AND_LEVEL = compile_lazily(rf"(?>{TIME})(?: \d++)?\W{{1,4}}?(?:\[|(?=[A-Z]{{3}})){SURE_LEVEL.pattern}")
 _OF_JSON = re.compile(r'\s*+\{\s*+"[^"]*+"\s*+:')
 _NEXT_WORD = re.compile(r" \w")
@@ -39,7 +39,7 @@ class Opening(NamedTuple):
     anchor: str
     approach: str
     form: str
-    """How its time is written."""
+    """The shape in which the day of the header's time is written."""
 
 
 @dataclass
@@ -53,27 +53,30 @@ class Group:
 class Sorter:
     known_layout: Callable[[str], Recognizer | None]
     are_messages: bool = False
-    """Whether these came out of an envelope or from behind a header, so that most may be free text."""
+    """Whether the lines came out of an envelope or from behind a header, so that most may be free text."""
     fewest_cells: int = FEWEST_CELLS
     may_have_headers: bool = True
 
     def groups(self, lines: list[str], senders: Sequence[str] = ()) -> list[Group]:
-        """The largest first. `senders` has the program that wrote each line. Lines in no layout are left out."""
+        """The lines by layout, the largest group first. `senders` has the program that wrote each line.
+
+        Lines that are in no layout are left out.
+        """
         groups, unknown = self._in_known_layouts(lines)
         are_among_known = unknown and not self.are_messages
         taken = {opening for group in groups if are_among_known for opening in _openings(group)}
         left, by_sender = set(unknown), defaultdict[str, list[str]](list)
         for line, sender in zip_longest(lines, senders, fillvalue=""):
-            by_sender[sender] += [line] * (line in left)
+            by_sender[sender] += [line] if line in left else []
         for sender, own in by_sender.items():
             groups += [replace(group, sender=sender) for group in self._inferred(own, taken)]
         if not self.are_messages and not _are_worth_having(groups, len(lines)):
-            return _headers(lines, at_most=1)  # the time may come last, or there may be none
+            return _groups_by_header(lines, at_most=1)  # the time may come last, or there may be none
         return sorted(groups, key=lambda group: -len(group.lines))[:_MOST_LAYOUTS]
 
     def _in_known_layouts(self, lines: list[str]) -> tuple[list[Group], list[str]]:
-        """With the lines that are in none."""
-        known = _sorted(lines, self.known_layout)
+        """The groups of lines that recognizers know, and the other lines."""
+        known = _grouped(lines, self.known_layout)
         unknown = known.pop(None, [])
         groups = [Group(recognizer, taken) for recognizer, taken in known.items() if recognizer]
         for group in [each for each in groups if _only_seems_known(each, unknown)]:
@@ -85,42 +88,44 @@ class Sorter:
         return groups, unknown
 
     def _inferred(self, lines: list[str], taken: set[Opening]) -> list[Group]:
-        """`taken` are the openings of lines in known layouts."""
+        """Groups for lines that no recognizer knows. `taken` has the openings of the lines that one does know."""
         groups: list[Group] = []
-        for opening, alike in list(_sorted(lines, opening_of).items())[: 2 * _MOST_LAYOUTS]:
+        for opening, alike in list(_grouped(lines, opening_of).items())[: 2 * _MOST_LAYOUTS]:
             positional = self._positional(alike, len(lines)) if len(alike) > 1 or opening not in taken else []
             rest = _without(alike, (line for group in positional for line in group.lines))
             groups += positional
             # One line that opens as others do, and has not their layout, is a damaged one of theirs.
             is_damaged = len(rest) == 1 and (positional or opening in taken)
             if opening and not is_damaged and self._may_have_a_header(opening, len(rest), len(lines)):
-                groups += [group for some in _by_level(rest) for group in _headers(some, _MOST_LAYOUTS // 2)]
+                groups += [
+                    group for some in _by_level(rest) for group in _groups_by_header(some, _MOST_LAYOUTS // 2)
+                ]
         return groups
 
     def _positional(self, lines: list[str], total: int) -> list[Group]:
-        by_outline = _sorted(lines, lambda line: outline_of(without_colours(line).strip(), self.fewest_cells))
-        steady = [alike for outline, alike in by_outline.items() if outline and len(alike) >= min(2, total)]
+        by_shape = _grouped(lines, lambda line: shape_of(without_colours(line).strip(), self.fewest_cells))
+        steady = [alike for shape, alike in by_shape.items() if shape and len(alike) >= min(2, total)]
         steady = steady[: _MOST_LAYOUTS // 2]
         if sum(map(len, steady)) < _OF_THEIR_SENDER * (total if self.are_messages else len(lines)):
             return []
-        groups = [
-            Group(positional_layout([without_colours(line).strip() for line in alike]), alike)
-            for alike in steady
-        ]
-        return [group for group in groups if _fitting(group) == group.lines]
+        groups = []
+        for alike in steady:
+            layout = positional_layout([without_colours(line).strip() for line in alike])
+            if _fitting(layout, alike) == alike:
+                groups.append(Group(layout, alike))
+        return groups
 
     def _may_have_a_header(self, opening: Opening, count: int, total: int) -> bool:
         """A few messages may open with a time or a level by accident."""
         if not self.are_messages:
             return count > 0
         share = _OF_ALL if opening.anchor == "time" else _OF_THEIR_SENDER
-        return self.may_have_headers and (
-            count >= max(2, share * total) or (count == total and share == _OF_ALL)
-        )
+        are_all_timed = count == total and opening.anchor == "time"
+        return self.may_have_headers and (are_all_timed or count >= max(2, share * total))
 
 
 def _are_worth_having(groups: list[Group], total: int) -> bool:
-    """Some have a time or a known layout, or else they hold most lines."""
+    """Whether some group has a time or a known layout, or else the groups hold most of the lines."""
     layouts = [group.layout for group in groups]
     sure = (each.whole_lines if isinstance(each, Recognizer) else each.has("time") for each in layouts)
     return any(sure) or sum(len(group.lines) for group in groups) >= _OF_THEIR_SENDER * total
@@ -131,7 +136,7 @@ def _openings(group: Group) -> set[Opening]:
 
 
 def _only_seems_known(group: Group, unknown: list[str]) -> bool:
-    """Whether its lines have the same header, level and all, as a fair share that the known layout is not sure of."""
+    """Whether the group has the same header, level and all, as a fair share of lines that its recognizer refused."""
     if len(unknown) < _OF_ALL * len(group.lines):
         return False
     openings = _openings(group)
@@ -144,9 +149,9 @@ def _only_seems_known(group: Group, unknown: list[str]) -> bool:
 
 
 def _adopted(group: Group, lines: list[str]) -> list[str]:
-    """Lines that a known layout can read but is not sure of are its own if their times are written as its are.
+    """The lines that a known layout can read but is not sure of, if their times are written as the group's are.
 
-    Those of an envelope need no time.
+    An envelope's lines need no time.
     """
     layout, forms = group.layout, {opening.form for opening in _openings(group)}
     if not isinstance(layout, LogLayout):
@@ -158,7 +163,7 @@ def _adopted(group: Group, lines: list[str]) -> list[str]:
 
 
 def has_a_level(line: str) -> bool:
-    """Near its start, as a program's own header has and syslog's has not."""
+    """Whether a level stands near the line's start, as in a program's own header and not in syslog's."""
     return find_anchor("level", line[:_LEVEL_WITHIN]) is not None
 
 
@@ -167,8 +172,8 @@ def _without(lines: list[str], others: Iterable[str]) -> list[str]:
     return [line for line in lines if line not in done]
 
 
-def _sorted(lines: Iterable[str], key: Callable[[str], Key]) -> dict[Key, list[str]]:
-    """The commonest key first."""
+def _grouped(lines: Iterable[str], key: Callable[[str], Key]) -> dict[Key, list[str]]:
+    """The lines by their key, the commonest key first."""
     by_key: defaultdict[Key, list[str]] = defaultdict(list)
     for line in lines:
         by_key[key(line)].append(line)
@@ -193,9 +198,8 @@ def _is_in_the_header(match: re.Match[str], anchor: str) -> bool:
     is_among_words = before.endswith(" ") or _NEXT_WORD.match(match.string, match.end())
     if anchor == "level" and is_among_words and not match[0].isupper():
         return False  # a word of a sentence
-    is_mentioned = kinds["word"] > (_WORDS_BEFORE if anchor == "time" else 1) or before.endswith(
-        (" at ", "=")
-    )
+    most_words = _WORDS_BEFORE if anchor == "time" else 1
+    is_mentioned = kinds["word"] > most_words or before.endswith((" at ", "="))
     return kinds.total() <= _TOKENS_BEFORE and not is_mentioned
 
 
@@ -209,20 +213,15 @@ def _by_level(lines: list[str]) -> list[list[str]]:
     return [lines] if is_shared else [levelled, _without(lines, levelled)]
 
 
-def _headers(lines: list[str], at_most: int) -> list[Group]:
+def _groups_by_header(lines: list[str], at_most: int) -> list[Group]:
     """The header that most of the lines share, then that of most of the others, and so on."""
     groups: list[Group] = []
-    while (
-        len(groups) < at_most
-        and (layout := find_layout(lines))
-        and (fitting := _fitting(Group(layout, lines)))
-    ):
+    while len(groups) < at_most and (layout := find_layout(lines)) and (fitting := _fitting(layout, lines)):
         groups.append(Group(layout, fitting))
         lines = _without(lines, fitting)
     return groups
 
 
-def _fitting(group: Group) -> list[str]:
-    assert isinstance(group.layout, Layout)
-    patterns = group.layout.unnamed_patterns(group.lines)
-    return [line for line in group.lines if any(pattern.read(line) is not None for pattern in patterns)]
+def _fitting(layout: Layout, lines: list[str]) -> list[str]:
+    patterns = layout.unnamed_patterns(lines)
+    return [line for line in lines if any(pattern.read(line) is not None for pattern in patterns)]

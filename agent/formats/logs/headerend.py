@@ -9,8 +9,9 @@ from agent.formats.logs.walk import CLOSERS, MAX_PARTS, MOST, Walk, mostly
 from agent.values.text.pairs import opens_with_pairs
 
 _NEARLY_ALL = 0.98  # after a colon, where a message may open with an address in most lines
-_PADDING_VARIES = 5  # blanks; that after a level varies less
+_PADDING_VARIES = 5  # blanks; the padding after a level varies less
 _PAIRED_SHARE = 0.6  # of the lines, for the rest to be left to the key=value tokenizer
+_NUMBER_OR_IDENTIFIER = re.compile(r"^[-+]?\d[\d,]*$|^0x|\w[._/]\w|::|[A-Za-z]-?\d")
 
 
 @dataclass
@@ -60,7 +61,7 @@ def take_rest_of_header(walk: Walk) -> None:
 
 
 def fields_after_the_message(walk: Walk) -> list[Part]:
-    """Where bars part the header, they may part further fields from the message. With that, and any trace."""
+    """Where bars part the header, the parts for a message, the fields that follow it, and any trace."""
     columns = _last_columns([rest.split("|") for rest in walk.rests]) if Part("|") in walk.parts else []
     has_a_message = mostly((" " in rest.partition("|")[0].strip() for rest in walk.rests), 0.5)
     if not (columns and has_a_message and mostly(" " not in cell for cell in columns[0])):
@@ -70,7 +71,7 @@ def fields_after_the_message(walk: Walk) -> list[Part]:
 
 
 def _last_columns(rows: list[list[str]]) -> list[tuple[str, ...]]:
-    """Those after the first that nearly all rows have, counted from the end, as a message may hold a bar."""
+    """The columns after the first that nearly all rows have. They count from the end, as a message may hold a bar."""
     count = Counter(map(len, rows)).most_common(1)[0][0] - 1 if rows else 0
     tails = [[cell.strip() for cell in row[len(row) - count :]] for row in rows if len(row) > count]
     return list(zip(*tails, strict=True)) if len(tails) >= _NEARLY_ALL * len(rows) else []
@@ -87,7 +88,7 @@ def _closes(chunk: list[Part], signs: list[str]) -> bool:
 
 
 def _take_attached(walk: Walk) -> bool:
-    """What clings to the last anchor. If the lines part ways inside it, the header ends at its last sign."""
+    """Take what clings to the last anchor. If the lines part ways inside it, the header ends at its last sign."""
     kept = (list(walk.parts), walk.rests)
     while len(walk.parts) < MAX_PARTS:
         if _took_a_word_after_colon(walk):
@@ -108,9 +109,8 @@ def _take_attached(walk: Walk) -> bool:
 def _took_a_word_after_colon(walk: Walk) -> bool:
     if len(walk.parts) < 2 or walk.parts[-2].text != ":" or walk.parts[-1].anchor:
         return False
-    return mostly(map(str.isalpha, walk.parts[-1].values), 0.5) and mostly(
-        (rest[:1] in " " for rest in walk.rests), 0.5
-    )
+    is_a_word = mostly(map(str.isalpha, walk.parts[-1].values), 0.5)
+    return is_a_word and mostly((rest[:1] in ("", " ") for rest in walk.rests), 0.5)
 
 
 def _take_chunk(walk: Walk) -> bool:
@@ -132,13 +132,7 @@ def _is_header_like(chunk: list[Part], share: float) -> bool:
     if chunk[-1].wide or any(part.anchor or part.text.strip() not in ("", ",", "'", ".") for part in chunk):
         return True
     values = (value for part in chunk if part.is_field for value in part.values)
-    return mostly(
-        (
-            value == "-" or re.search(r"^[-+]?\d[\d,]*$|^0x|\w[._/]\w|::|[A-Za-z]-?\d", value)
-            for value in values
-        ),
-        share,
-    )
+    return mostly((value == "-" or _NUMBER_OR_IDENTIFIER.search(value) for value in values), share)
 
 
 def _is_padded_before(blank: Part, word: Part) -> bool:

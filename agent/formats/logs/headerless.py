@@ -22,25 +22,30 @@ _GRAMMAR = re.compile(rf" (?:{'|'.join(sorted((FUNCTION_WORDS | PREPOSITIONS) - 
 
 
 def are_messages(lines: list[str]) -> bool:
-    """The first must be one too, or else it may be the name of a column."""
+    """Whether the lines are a program's messages. The first must be one too, or it may be a column's name."""
     has_figures = [any(map(str.isdigit, line)) for line in lines]
     if len(lines) < 2 or not mostly(has_figures, _WITH_FIGURES) or _could_be_a_table(lines):
         return False
     if len(list(filter(_MOMENT.search, lines))) >= _MOMENTS:
         return True
-    # The more the lines differ in their number of words, the less it takes to be a sentence.
     lengths = len({len(line.split()) for line in lines})
     if _is_no_name(lines[0]) and lengths > 1 and _are_sentences(lines[1:], [_WORDY, _GRAMMAR, _VERB, _VALUE]):
         return True
     if has_figures[0] and " " in lines[0].strip():
-        signs = [_GRAMMAR] + [_VERB] * (lengths > 1) + [_WORDY] * (lengths > 1 + (len(lines) > _FEW))
-        return _are_sentences(lines, signs)
+        return _are_sentences(lines, _signs_of_a_sentence(lengths, len(lines)))
     signs = [_GRAMMAR, _VERB]
     return lengths > 2 and _are_sentences(lines[:1], signs) and _are_sentences(lines, signs)
 
 
+def _signs_of_a_sentence(lengths: int, lines: int) -> list[re.Pattern[str]]:
+    """The more the lines differ in their number of words, the less it takes to be a sentence."""
+    if lengths > (2 if lines > _FEW else 1):
+        return [_GRAMMAR, _VERB, _WORDY]
+    return [_GRAMMAR, _VERB] if lengths > 1 else [_GRAMMAR]
+
+
 def may_be_messages(lines: list[str]) -> bool:
-    """Too little to read them so, but enough to ask before the first is taken for a header or a title."""
+    """Whether the lines are enough like messages to ask, before the first is taken for a header or a title."""
     if _is_no_name(lines[0]) and not _is_delimited(lines[0]):
         return True
     has_words = (any(sign.search(line) for sign in (_WORDY, _GRAMMAR, _VERB, _VALUE)) for line in lines)
@@ -73,7 +78,7 @@ def _is_delimited(line: str) -> bool:
 
 
 def _are_parted_by(mark: str, lines: list[str]) -> bool:
-    """Steadily: under names, which have no figures, or with a column of figures."""
+    """Whether the mark and a blank part every line alike, under names with no digits or with a column of figures."""
     rows = [line.split(f"{mark} ") for line in lines]
     if len(set(map(len, rows))) > 1 or len(rows[0]) < 2:
         return False
@@ -82,9 +87,8 @@ def _are_parted_by(mark: str, lines: list[str]) -> bool:
 
 
 def is_running_text(line: str) -> bool:
-    """Words as a person writes them, with none of the figures that a program's message has."""
+    """Whether the line is words as a person writes them, with few of the figures that a program's message has."""
     words = line.split()
-    is_wordy = len(words) >= _WORDS_OF_PROSE and sum(
-        any(map(str.isdigit, word)) for word in words
-    ) * _WORDS_OF_PROSE < len(words)
+    with_digits = sum(any(map(str.isdigit, word)) for word in words)
+    is_wordy = len(words) >= _WORDS_OF_PROSE and with_digits * _WORDS_OF_PROSE < len(words)
     return is_wordy and not _is_delimited(line)

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 from pydantic import Field as Option
 
-from agent.errors import Misfit
 from agent.formats.format import CouldWin, Format, Reading, SourceQuestion
 from agent.formats.reader import LineReader, Records
 from agent.formats.sample import Sample
@@ -37,7 +36,7 @@ class KeyValue(Format):
 
     bare_keys: bool = Option(
         default=False,
-        description="Whether a word with no `=` is a key that is true, or else part of the value before it.",
+        description="Whether a word with no `=` is a key that is true. If not, it is part of the value before it.",
     )
     words_field: Annotated[str, Option(min_length=1)] | None = Option(
         default=None,
@@ -54,10 +53,8 @@ class KeyValue(Format):
         heads = [line for above, line in pairwise(["", *sample.filled]) if not _continues(line, above)]
         lines = [line[:_CHARACTERS_SEEN] for line in spread(heads, _LINES_SEEN) if line[0] != "#"]
         known = map(sample.registry.known_layout, filter(opens_with_pairs, lines))
-        if (
-            sample.insisted
-            or sum(not (each and each.whole_lines) for each in known) >= _PAIRED_SHARE * len(lines) > 0
-        ):
+        paired = sum(not (layout and layout.whole_lines) for layout in known)
+        if sample.insisted or (paired and paired >= _PAIRED_SHARE * len(lines)):
             weighed = [line[:_CHARACTERS_SEEN] for line in spread(sample.filled, _LINES_WEIGHED)]
             are_bare, is_sure = has_bare_keys(weighed)
             choices = [(_BARE_KEYS[each], {"bare_keys": each}) for each in (are_bare, not are_bare)]
@@ -114,7 +111,7 @@ class _Reader(LineReader):
             pairs = with_words_apart(pairs, self._words_field)
         text = f"{line}\n{trace}" if trace else line
         if lead:
-            out.fail(text, Misfit.of_line(number, "does not start with a key=value pair"), line=number)
+            out.fail_at_line(number, text, "does not start with a key=value pair")
         elif trace and self._trace_field:
             out.add(text, pairs | {free_name(self._trace_field, pairs): trace}, number)
         else:

@@ -35,13 +35,13 @@ _WORDS_BEFORE_A_LEVEL = 3  # further into a line, a level is only mentioned
 class Layout:
     parts: tuple[Part, ...]
     share: float
-    """Of the lines that are not indented, how many start a record."""
+    """The share of the lines that start a record, among those that are not indented."""
     message_at: int | None
-    """The part that is the message, in a log that has fields after it."""
+    """The place of the part that is the message, in a log that has fields after its message."""
     has_message: bool
     """Whether most lines have some words beside their header."""
     is_positional: bool = False
-    """Whether its parts go to the end of the line."""
+    """Whether the parts go to the end of the line."""
 
     def has(self, anchor: str) -> bool:
         return any(part.anchor == anchor for part in self.parts)
@@ -62,9 +62,9 @@ class Layout:
         return pattern_text(self.parts[:end], {}).rstrip(" ")
 
     def patterns(self, names: dict[int, str], message: str, lines: list[str]) -> dict[str, LinePattern]:
-        """The full pattern, then simpler ones for the lines that have less of the header. Each by its text.
+        """The full pattern, then simpler ones for lines that have less of the header, keyed by their text.
 
-        One that would tear a value of these lines is left out.
+        A pattern that would tear a value of these lines is left out.
         """
         names = names if self.message_at is None else names | {self.message_at: message}
         simpler = () if self.is_positional else (self.through("time", "level"), self.through("time"))
@@ -96,7 +96,7 @@ def pattern_text(parts: tuple[Part, ...], names: dict[int, str]) -> str:
 
 
 def _is_a_second_half(parts: tuple[Part, ...], place: int) -> bool:
-    """As in the host `R02-M1:J12`, of which a later line may have only the first. An anchor shows where it ends."""
+    """Whether the part is like `J12` in the host `R02-M1:J12`, which a later line may lack. An anchor must follow."""
     if not 2 <= place < len(parts) - 1 or not any(part.anchor for part in parts[place + 1 :]):
         return False
     first, sign, second, after = parts[place - 2 : place + 2]
@@ -106,7 +106,7 @@ def _is_a_second_half(parts: tuple[Part, ...], place: int) -> bool:
 
 
 def find_layout(lines: list[str]) -> Layout | None:
-    """None unless the lines share some header, and have something beside it."""
+    """The header that the lines share, or None if they share none, or have nothing beside it."""
     flush = _flush_lines(lines)
     heads, anchors = _record_heads(flush)
     if not heads or len(heads) < _HEADS * len(flush):
@@ -122,9 +122,8 @@ def find_layout(lines: list[str]) -> Layout | None:
 def _flush_lines(lines: list[str]) -> list[str]:
     """Some of the lines that are not indented."""
     some = spread(list(filter(str.strip, lines)), _LINES_SEEN)
-    firsts = list(
-        filter(str.strip, (without_colours(line.partition("\n")[0][:_CHARACTERS_SEEN]) for line in some))
-    )
+    firsts = [without_colours(line.partition("\n")[0][:_CHARACTERS_SEEN]) for line in some]
+    firsts = list(filter(str.strip, firsts))
     return list(filter(FLUSH.match, firsts)) or firsts
 
 
@@ -136,7 +135,7 @@ def _record_heads(lines: list[str]) -> tuple[list[str], list[str]]:
         if not heads or len(levelled) > len(heads):
             heads, anchors = levelled or list(filter(_OPENS_A_HEADER.match, lines)), []
     has_level = mostly((find_anchor("level", line) for line in heads), MOST)
-    return heads, anchors + ["level"] * has_level
+    return heads, [*anchors, "level"] if has_level else anchors
 
 
 def _layout_of(walk: Walk, share: float, has_further_lines: bool) -> Layout | None:

@@ -1,6 +1,5 @@
 """Logs: in a layout that a recognizer knows, in one that the lines share, or in none."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -11,43 +10,32 @@ from pydantic import field_validator
 
 from agent.errors import Misfit
 from agent.formats.abilities import HasTitle, ImpliedByKeys, ReadsMessages, WholeLines
+from agent.formats.detection import simplicity
+from agent.formats.detection.separation import NO_CUT
 from agent.formats.detection.structure import signs_among
 from agent.formats.format import CouldWin, Reading
 from agent.formats.logs.boundaries import block_keys, boundary_keys
 from agent.formats.logs.groups import Group, Sorter, opening_of
 from agent.formats.logs.headerless import are_messages
 from agent.formats.logs.layout import FLUSH, Layout, find_anchor
-from agent.formats.logs.linesreader import FIELD, Boundaries, Joins, LinesReader
-from agent.formats.logs.walk import ANCHORS, MOST, REACH, mostly
+from agent.formats.logs.linesreader import FIELD, Joins, LinesReader
+from agent.formats.logs.walk import mostly
 from agent.formats.reader import Records
 from agent.formats.sample import Sample
 from agent.formats.tables.names import SkipRows, Titled, is_sentence
-from agent.formats.tables.separation import NO_CUT
 from agent.formats.text import Decoder
 from agent.limits import Limits
 from agent.sdk import Recognizer
 from agent.values.jsontext import Event
 from agent.values.messages.continuation import TRACE
 from agent.values.names.words import spread
-from agent.values.text.lazy import compile_lazily
 from agent.values.text.linepattern import LinePattern, compile_pattern
 from agent.values.text.syntax import TIME
 
-# An inferred layout's simplicity, and what is left of it without each part that shows a log.
-_INFERRED = 0.95
-_WITHOUT_TIME, _WITHOUT_LEVEL, _WITHOUT_MESSAGE = 0.8, 0.93, 0.88
-_LIKE_A_TABLE = 0.8  # for each sign of one: a table's delimiter after the time, or a first line of names
-_PARTED_BY_SIGNS = 0.55  # values in fixed places between commas or the like are a table, however ragged
-_MARKUP = 0.5  # whole elements or objects are better failed as XML or JSON than cut up
-_BLOCKS = 0.9  # for records of several labelled lines
-_MESSAGES = 0.8  # with no header, but sentences that have figures
-_SHORT_LINES = 0.45  # with no layout at all, they are more likely one column
 _KNOWN_SHARE = 0.7
 # How many of the lines that are not of a trace must have a layout. Fewer will do if one of the first has a time.
 _HEADS, _HEADS_AMONG_TEXT = 0.5, 0.1
 _LINES_SEEN, _LINES_SORTED = 24, 400
-_AFTER_TIME = compile_lazily(rf'(?m)^.*?(?>{TIME})"?(, |.|$)')
-_ELEMENT_OR_OBJECT = re.compile(r'<[A-Za-z].*(?:/>|</[\w:.-]+>)\s*|\{\s*"[^"]*+"\s*:.*')
 _OF_A_TRACE_BELOW_A_TIME = re.compile(rf"[\[#]|{TRACE.pattern}")
 _COLUMN_NAMES = re.compile(r"[^\W\d][\w,;\t|-]*( \w+)?")
 
@@ -69,14 +57,14 @@ class Lines(WholeLines, HasTitle, ImpliedByKeys, ReadsMessages):
     )
     inner_lines: list[str] = Option(
         default=[],
-        description="How the lines open that each [record of several lines](logs.md#records) has once.",
+        description="Patterns for the lines that each [record of several lines](logs.md#records) has once.",
     )
     joins: Joins = Option(
         default="text", description="Which [other lines](logs.md#records) join the record above."
     )
     quotes_output: bool = Option(
         default=False,
-        description="With `joins: text`: whether a line such as `INFO: ready` joins one that ends in a colon.",
+        description="For `joins: text`: whether a line such as `INFO: ready` joins one that ends in a colon.",
     )
 
     @field_validator("record_start", "inner_lines")
@@ -90,20 +78,26 @@ class Lines(WholeLines, HasTitle, ImpliedByKeys, ReadsMessages):
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
         lines = sample.filled
         is_known = _is_in_known_layouts(sample)
-        ceiling = _LIKE_A_TABLE if _open_with_names(lines) and not is_known else 1
-        may_have_layouts = is_known or could_win(ceiling * _INFERRED) or _mixes_layouts(lines)
+        ceiling = simplicity.LIKE_A_TABLE if simplicity.open_with_names(lines) and not is_known else 1
+        may_have_layouts = (
+            is_known or could_win(ceiling * simplicity.INFERRED_LAYOUT) or _mixes_layouts(lines)
+        )
         if may_have_layouts and (reading := cls._by_blocks(sample) or cls._by_layouts(sample, ceiling)):
             yield reading
-        elif could_win(_MESSAGES) and are_messages(spread(lines, _LINES_SEEN)):
-            yield Reading(cls.around(sample), _MESSAGES, 1 - signs_among(lines)[0] / 2, _whole)
+        elif could_win(simplicity.MESSAGES) and are_messages(spread(lines, _LINES_SEEN)):
+            yield Reading(cls.around(sample), simplicity.MESSAGES, 1 - signs_among(lines)[0] / 2, _whole)
         elif could_win(NO_CUT):
             is_prose = mostly(map(is_sentence, lines), 0.5)
-            yield Reading(cls.around(sample), 1 if is_prose else _SHORT_LINES, NO_CUT)
+            yield Reading(cls.around(sample), 1 if is_prose else simplicity.SHORT_LINES, NO_CUT)
 
     @classmethod
     def _by_blocks(cls, sample: Sample) -> Reading | None:
         keys = block_keys(sample.filled[:_LINES_SORTED])
-        return Reading(cls.around(sample, **keys)._titled(sample), _BLOCKS, cells=_whole) if keys else None
+        return (
+            Reading(cls.around(sample, **keys)._titled(sample), simplicity.BLOCKS, cells=_whole)
+            if keys
+            else None
+        )
 
     @classmethod
     def _by_layouts(cls, sample: Sample, ceiling: float) -> Reading | None:
@@ -120,7 +114,7 @@ class Lines(WholeLines, HasTitle, ImpliedByKeys, ReadsMessages):
         ]
         return Reading(
             cls.around(sample, **keys)._titled(sample),
-            ceiling * _simplicity_of(groups, sample.filled),
+            ceiling * simplicity.log_simplicity(groups, sample.filled),
             cells=partial(_cells, sample, patterns),
             questions=questions,
             refines=("json", "jsonl", "keyvalue"),
@@ -139,8 +133,7 @@ class Lines(WholeLines, HasTitle, ImpliedByKeys, ReadsMessages):
         return Records(inputs=texts, held=[{FIELD: text} for text in texts])
 
     def reader(self, limits: Limits) -> LinesReader:
-        boundaries = Boundaries(self.record_start, self.inner_lines, self.joins, self.quotes_output)
-        return LinesReader(self.decoder(), self.skip_rows, self.titled, boundaries, limits)
+        return LinesReader(self, limits)
 
     @property
     def field_names(self) -> list[str]:
@@ -152,12 +145,11 @@ class Lines(WholeLines, HasTitle, ImpliedByKeys, ReadsMessages):
     def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
         if any(map(Decoder("utf-8").fault, texts)):
             return super().read_again(header, texts, limits)
-        # Read as lines, they might be joined anew.
-        return [Records(inputs=texts, held=[{FIELD: text} for text in texts])]
+        return [self.read_each(texts, limits)]  # a reader might join the records anew
 
 
 def _is_in_known_layouts(sample: Sample) -> bool:
-    """Unless the lines are a column under its name."""
+    """Whether recognizers know most of the lines, and the lines are not a column under its name."""
     lines = spread([line.strip() for line in sample.filled if line[0] not in " \t"], _LINES_SEEN)
     known = [each if each and each.whole_lines else None for each in map(sample.registry.known_layout, lines)]
     share = min([_KNOWN_SHARE, *(each.min_share for each in known if each)])
@@ -194,39 +186,6 @@ def _are_a_log(groups: list[Group], heads: list[str]) -> bool:
     )
     share = sum(line in taken for line in heads) / max(1, len(heads))
     return share >= (_HEADS_AMONG_TEXT if opens_with_a_time else _HEADS)
-
-
-def _open_with_names(lines: list[str]) -> bool:
-    """Whether the first line could head a table, and could not start a log's record."""
-    first, second = (*lines, "", "")[:2]
-    if first[:1] in " \t[" or ANCHORS["time"].search(first, 0, REACH) or ANCHORS["level"].match(first):
-        return False
-    return bool(re.search(r"[;\t|]|,\S", first) or ANCHORS["time"].search(second, 0, REACH))
-
-
-def _simplicity_of(groups: list[Group], lines: list[str]) -> float:
-    """Known layouts among the lines show them to be a log, whatever the others are."""
-    first = groups[0].layout
-    known = [group.layout for group in groups if isinstance(group.layout, Recognizer)]
-    if isinstance(first, Recognizer) or any(each.whole_lines or first.has("time") for each in known):
-        return 1
-    return _simplicity(first, groups[0].lines, has_traces=any(map(TRACE.match, lines)))
-
-
-def _simplicity(layout: Layout, lines: list[str], has_traces: bool) -> float:
-    after_time = _AFTER_TIME.findall("\n".join(line[:REACH] for line in spread(lines, _LINES_SEEN)))
-    # Levels and traces outweigh a tab.
-    delimiters = ",;" if layout.has("level") or has_traces else ",;\t"
-    is_parted = mostly((mark in tuple(delimiters) for mark in after_time), MOST)
-    factors = [
-        (_WITHOUT_TIME, not layout.has("time")),
-        (_WITHOUT_LEVEL, not layout.has("level")),
-        (_WITHOUT_MESSAGE, not layout.has_message),
-        (_LIKE_A_TABLE, is_parted),
-        (_PARTED_BY_SIGNS, layout.is_positional and all(part.text != " " for part in layout.parts)),
-        (_MARKUP, mostly(map(_ELEMENT_OR_OBJECT.fullmatch, spread(lines, _LINES_SEEN)), MOST)),
-    ]
-    return _INFERRED * math.prod(factor for factor, holds in factors if holds)
 
 
 def _whole(event: Event) -> list[Event]:

@@ -1,67 +1,61 @@
 """Reading a log: a record is a line, with any lines that continue it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import compress, count, pairwise
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from agent.formats.logs.walk import ANCHORS, REACH
 from agent.formats.reader import LineReader, Records
-from agent.formats.text import Decoder
 from agent.limits import Limits
 from agent.values.columns import Columns
 from agent.values.levels import LEVEL_WORD
 from agent.values.messages.continuation import DATED_RECORD, RECORD, goes_on_from, is_of_a_trace
 from agent.values.text.linepattern import compile_pattern, without_colours
 
+if TYPE_CHECKING:
+    from agent.formats.logs.lines import Lines
+
 FIELD = "line"
 
 Joins = Literal["traces", "continuations", "text", "all"]
 
 
-@dataclass(frozen=True)
-class Boundaries:
-    record_start: str | None
-    inner_lines: list[str]
-    joins: Joins
-    quotes_output: bool
-
-
 class LinesReader(LineReader):
-    def __init__(
-        self, decoder: Decoder, skip_rows: int, titled: bool, boundaries: Boundaries, limits: Limits
-    ) -> None:
-        super().__init__(decoder, limits)
-        self._skip_rows, self._titled, self._joins = skip_rows, titled, boundaries.joins
-        self._quotes_output = boundaries.quotes_output
-        self._start = compile_pattern(boundaries.record_start) if boundaries.record_start else None
-        self._inner = list(map(compile_pattern, boundaries.inner_lines))
+    def __init__(self, source: "Lines", limits: Limits) -> None:
+        super().__init__(source.decoder(), limits)
+        self._source, self._skip_rows = source, source.skip_rows
+        self._start = compile_pattern(source.record_start) if source.record_start else None
+        self._inner = list(map(compile_pattern, source.inner_lines))
         self._above: str | None = None
         """The last line that was used, and was not blank."""
 
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
         if "\0" in "".join(lines):  # what a writer leaves when its file is truncated
             lines = [bare if self.is_a_record(bare := line.lstrip("\0")) else line for line in lines]
-        title = min(len(lines), max(0, self._skip_rows + 1 - self.number))
-        if self._titled and (
-            found := [at for at, line in enumerate(lines[:title]) if self.is_a_record(line)]
-        ):
-            title, self._skip_rows = found[0], 0
-        for number, line in enumerate(lines[:title], start=self.number):
-            if line.strip():
-                out.put_aside(number, line, "title")
+        title = self._take_title(lines, out)
         texts, places, held = self._records(lines[title:], final)
         out.add_all(texts, Columns({FIELD: texts}), map((self.number + title).__add__, places))
         self._above = self._filled_above(lines, len(lines) - held)
         return len(lines) - held
 
+    def _take_title(self, lines: list[str], out: Records) -> int:
+        """Set aside the lines of the title, and return their number. With `titled`, a record ends it early."""
+        title = lines[: max(0, self._skip_rows + 1 - self.number)]
+        for place, line in enumerate(title):
+            if self._source.titled and self.is_a_record(line):
+                self._skip_rows = 0
+                return place
+            if line.strip():
+                out.put_aside(self.number + place, line, "title")
+        return len(title)
+
     def is_a_record(self, line: str) -> bool:
         return bool((self._start and self._start.starts(line)) or RECORD.match(line))
 
     def _records(self, lines: list[str], final: bool) -> tuple[list[str], list[int], int]:
-        """The text of each, the place of its first line, and how many lines are held back.
+        """Each record's text, the place of its first line, and how many lines are held back.
 
-        Lines are held back as the last record may yet be continued.
+        Lines are held back because the last record may yet be continued.
         """
         starts = list(self._starts_of_blocks(lines)) if self._inner else self._starts(lines)
         used = len(lines) if final or not starts else starts.pop()
@@ -96,14 +90,15 @@ class LinesReader(LineReader):
             if is_the_next:
                 seen, is_open = set(), True
                 yield at
-            seen |= set() if kind is None else {kind}
+            if kind is not None:
+                seen.add(kind)
 
     def _is_foreign(self, line: str, above: str | None) -> bool:
-        """Whether a line that does not start a record is no part of the one above either. It must not vanish."""
-        if self._joins == "all":
+        """Whether a line that starts no record is no part of the one above either. Such a line must not vanish."""
+        if self._source.joins == "all":
             return False
         line = without_colours(line)
-        if line.startswith("\0"):  # the rest of a line, after such a hole
+        if line.startswith("\0"):  # the rest of a line, after the hole that a truncation left
             return True
         if line[:1].isspace():
             return bool(
@@ -113,21 +108,21 @@ class LinesReader(LineReader):
             return DATED_RECORD.match(line) is not None
         if RECORD.match(line):
             return not self._is_quoted_output(line, above or "")
-        return self._joins != "text" and not self._continues(line, above)
+        return self._source.joins != "text" and not self._continues(line, above)
 
     def _is_quoted_output(self, line: str, above: str) -> bool:
-        """Another program's `INFO: ready`, below a message that ends in a colon."""
-        is_announced = self._joins == "text" and above.rstrip().endswith(":")
+        """Whether the line is another program's `INFO: ready`, below a message that ends in a colon."""
+        is_announced = self._source.joins == "text" and above.rstrip().endswith(":")
         if not (is_announced and LEVEL_WORD.match(line)) or ANCHORS["time"].search(line, 0, REACH):
             return False
         self.shown["quotes_output"] = True
-        return self._quotes_output
+        return self._source.quotes_output
 
     def _continues(self, line: str, above: str | None) -> bool:
         if above is None or not goes_on_from(line, without_colours(above)):
             return False
         self.shown["joins"] = "continuations"
-        return self._joins == "continuations"
+        return self._source.joins == "continuations"
 
 
 def _joined(lines: list[str]) -> str:

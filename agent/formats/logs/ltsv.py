@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from agent.errors import Misfit
 from agent.formats.format import CouldWin, Format, Reading
 from agent.formats.logs.walk import MOST, mostly
 from agent.formats.reader import LineReader, Records
@@ -27,7 +26,7 @@ class Ltsv(Format):
     @classmethod
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
         are_labelled = (len(_pairs_in(line) or ()) > 1 for line in spread(sample.filled, _LINES_SEEN))
-        if sample.insisted or (_pairs_in(sample.filled[0]) and mostly(are_labelled, MOST)):
+        if sample.insisted or (mostly(are_labelled, MOST) and _pairs_in(sample.filled[0])):
             yield Reading(cls.around(sample))
 
     def reader(self, limits: Limits) -> LineReader:
@@ -49,5 +48,5 @@ class _Reader(LineReader):
             if pairs := _pairs_in(line):
                 out.add(line, pairs, number)
             elif line.strip():
-                out.fail(line, Misfit.of_line(number, "has a cell with no label"), line=number)
+                out.fail_at_line(number, line, "has a cell with no label")
         return len(lines)

@@ -27,7 +27,7 @@ class Part:
     values: tuple[str, ...] = ()
     anchor: str | None = None
     wide: bool = False
-    """For a blank, that it pads a column. For a field, that it is free text."""
+    """Whether a blank pads a column, or a field is free text."""
 
     @property
     def is_field(self) -> bool:
@@ -35,14 +35,14 @@ class Part:
 
 
 def bracketed(left: str, values: Sequence[str]) -> list[Part]:
-    """One field, unless every line has the same several there."""
+    """The parts of a bracket: one field, unless every line has the same several fields there."""
     is_short = all(len(value) <= _LONGEST for value in values)
     inside = (_keyed(values) or _place_in_code(values)) if is_short else []
     return [Part(left), *(inside or [Part(kind="", values=tuple(values))]), Part(BRACKETS[left])]
 
 
 def _keyed(values: Sequence[str]) -> list[Part]:
-    """As in `[pid 12:tid 7]`."""
+    """The parts of keys with their values, as in `[pid 12:tid 7]`."""
     found = list(map(_KEYED.findall, values))
     layouts = {tuple((key, mark, end) for key, mark, _, end in pairs) for pairs in found}
     if len(layouts) > 1 or list(values) != ["".join(map("".join, pairs)) for pairs in found]:
@@ -55,7 +55,7 @@ def _keyed(values: Sequence[str]) -> list[Part]:
 
 
 def _place_in_code(values: Sequence[str]) -> list[Part]:
-    """As in `[Store.java:88]`, or with a thread before it in `[main:Store@88]`."""
+    """The parts of a place in code, as in `[Store.java:88]`, or with a thread before it in `[main:Store@88]`."""
     found = [match.groups() for value in values if (match := _PLACE_IN_CODE.fullmatch(value))]
     if len(found) < len(values):
         return []

@@ -47,14 +47,14 @@ def cells_of(line: str) -> tuple[str, list[str]]:
     return " ", between_blanks
 
 
-def outline_of(line: str, fewest: int = FEWEST_CELLS) -> Hashable | None:
+def shape_of(line: str, fewest: int = FEWEST_CELLS) -> Hashable | None:
     """What a line must share with others to have their layout. None if it reads as a sentence."""
     if len(line) > LONGEST_LINE or "\n" in line:
         return None
     mark, cells = cells_of(line)
-    if not fewest <= len(cells) <= _MOST_CELLS or (
-        fewest >= FEWEST_CELLS and _is_a_header_and_text(mark, cells)
-    ):
+    if not fewest <= len(cells) <= _MOST_CELLS:
+        return None
+    if fewest >= FEWEST_CELLS and _is_a_header_and_text(mark, cells):
         return None
     if mark != " ":
         return mark, len(cells)
@@ -74,9 +74,8 @@ def _is_a_header_and_text(mark: str, cells: list[str]) -> bool:
     bare = [cell for cell in cells if not cell.startswith('"')]
     if mark == " ":
         has_a_phrase = any(_PHRASE.fullmatch(f"{one} {other}") for one, other in pairwise(cells))
-        return has_a_phrase or sum(
-            _OF_A_SENTENCE.fullmatch(cell) is not None for cell in bare
-        ) > _WORDS * len(cells)
+        words = list(filter(_OF_A_SENTENCE.fullmatch, bare))
+        return has_a_phrase or len(words) > _WORDS * len(cells)
     ends_in_text = mark != "," and cells[-1].count(" ") > 1
     return ends_in_text or sum(cell.startswith(" ") or "=" in cell for cell in bare) > _WORDS * len(cells)
 
@@ -86,7 +85,7 @@ def _opener(cell: str) -> str:
 
 
 def positional_layout(lines: list[str]) -> Layout:
-    """Of lines with one outline."""
+    """The layout of lines that all have the same `shape_of`."""
     mark, first = cells_of(lines[0])
     size = len(_before_pairs(first) if mark == " " else first)
     parts: list[Part] = []
@@ -97,7 +96,7 @@ def positional_layout(lines: list[str]) -> Layout:
         parts += [Part(" "), Part(kind="")]
     if mark == " " and all(map(ANCHORS["time"].fullmatch, parts[0].values)) and parts[0].values:
         parts[0] = Part(kind="time")  # at the start of a line, an epoch is one too
-    return Layout(_anchored(parts), 1.0, None, has_message=False, is_positional=True)
+    return Layout(_anchored(parts), share=1.0, message_at=None, has_message=False, is_positional=True)
 
 
 def _anchored(parts: list[Part]) -> tuple[Part, ...]:
@@ -110,7 +109,7 @@ def _cell(values: Sequence[str], kind: str = "cell") -> Part:
 
 
 def _typed(values: Sequence[str]) -> Part:
-    """Its kind keeps sentences out, which may have as many words as the layout has cells."""
+    """A field of the narrowest kind. The kind keeps out sentences, which may have as many words as there are cells."""
     if all(map(_TIME.fullmatch, values)):
         return _cell(values, "time")
     are_numbers = all(map(_NUMBER.fullmatch, values)) and set(values) != {"-"}
@@ -120,15 +119,12 @@ def _typed(values: Sequence[str]) -> Part:
 def _between_blanks(values: Sequence[str]) -> list[Part]:
     keys = {key[0] if (key := _KEY.match(value)) else "" for value in values}
     if len(keys) == 1 and (key_text := keys.pop()) and all(value != key_text for value in values):
-        return [
-            Part(key_text[:-1]),
-            Part("="),
-            *_between_blanks([value[len(key_text) :] for value in values]),
-        ]
+        after_key = [value.removeprefix(key_text) for value in values]
+        return [Part(key_text[:-1]), Part("="), *_between_blanks(after_key)]
     if len(openers := set(map(_opener, values))) == 1 and (left := openers.pop()):
         return _enclosed(left, [value[1:-1] for value in values])
     if _are_several(values):
-        return _parted(values)
+        return _between_slashes(values)
     return [_typed(values)]
 
 
@@ -141,11 +137,11 @@ def _enclosed(left: str, inside: list[str]) -> list[Part]:
 
 
 def _are_several(values: Sequence[str]) -> bool:
-    """As the timers `0/0/1/20` are."""
+    """Whether each cell is several values between slashes, as the timers `0/0/1/20` are."""
     are_alike = len({value.count("/") for value in values}) == 1 and all(map(_SLASHED.fullmatch, values))
     return are_alike and not any(map(_ONE_VALUE.fullmatch, values)) and not all(map(is_typed, values))
 
 
-def _parted(values: Sequence[str]) -> list[Part]:
+def _between_slashes(values: Sequence[str]) -> list[Part]:
     columns = zip(*(value.split("/") for value in values), strict=True)
     return [part for column in columns for part in (Part("/"), _typed(column))][1:]

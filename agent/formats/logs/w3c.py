@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from agent.formats.format import CouldWin, Format, Reading
 from agent.formats.reader import LineReader, Records
 from agent.formats.sample import Sample
-from agent.formats.tables.names import Columns, unique_names
+from agent.formats.tables.names import ColumnNames, unique_names
 from agent.limits import Limits
 
 _W3C, _ZEEK = _FIELDS = "#Fields:", "#fields\t"
@@ -21,7 +21,7 @@ class W3c(Format):
     title = "A W3C or Zeek log"
     announces_itself = True
 
-    columns: Columns = None
+    columns: ColumnNames = None
 
     @classmethod
     def propose(cls, sample: Sample, could_win: CouldWin) -> Iterator[Reading]:
@@ -55,22 +55,16 @@ class _Reader(LineReader):
         return len(lines)
 
     def _record(self, number: int, line: str, out: Records) -> None:
-        names, cells = (
-            self._names,
-            [bare or quoted.replace('""', '"') for quoted, bare in _CELL.findall(line)],
-        )
+        names = self._names
+        cells = [bare or quoted.replace('""', '"') for quoted, bare in _CELL.findall(line)]
         if len(cells) != len(names) and "\t" in line:
             cells = line.split("\t")
         if len(cells) == len(names):
             event = {name: None if cell == "-" else cell for name, cell in zip(names, cells, strict=True)}
             out.add(line, event, number)
         else:
-            out.fail(
-                line,
-                f"line {number} has {len(cells)} fields, but #Fields names {len(names)}",
-                "the line does not have as many fields as #Fields names",
-                line=number,
-            )
+            fault = f"line {number} has {len(cells)} fields, but #Fields names {len(names)}"
+            out.fail(line, fault, "the line does not have as many fields as #Fields names", number)
 
 
 def _names(line: str) -> list[str]:

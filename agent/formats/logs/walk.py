@@ -63,8 +63,10 @@ class Walk:
 
     def __init__(self, lines: list[str], anchors: list[str]) -> None:
         self.rests = lines
+        """What is left of each line."""
         self.parts: list[Part] = []
         self.ahead = anchors
+        """The anchors that the walk has yet to reach."""
 
     def has(self, anchor: str) -> bool:
         return any(part.anchor == anchor for part in self.parts)
@@ -85,13 +87,7 @@ class Walk:
             return True
         for name in self.ahead:
             if mostly(map(ANCHORS[name].match, self.rests), MOST):
-                kind = (
-                    self._kind_of_time()
-                    if name == "time"
-                    else "level"
-                    if after_gap
-                    else self._kind_of_level()
-                )
+                kind = self._kind_of_time() if name == "time" else self._kind_of_level(after_gap)
                 found = self._take(ANCHORS[name] if kind == name else re.compile(KINDS[kind]), 0)
                 self.parts.append(Part(kind=kind, values=tuple(match[0] for match in found), anchor=name))
                 self.ahead = [other for other in self.ahead if other != name]
@@ -107,8 +103,10 @@ class Walk:
         are_offsets = len(numbers) <= _MOST_OFFSETS and all(map(_OFFSET.fullmatch, numbers))
         return "zoneless" if mostly(after) and not are_offsets else "time"
 
-    def _kind_of_level(self) -> str:
+    def _kind_of_level(self, after_gap: bool) -> str:
         """Among known levels, a word in capitals is one too; and so is any word, if a sign closes their place."""
+        if after_gap:
+            return "level"  # after free text, only a known level can be found
         after = (rest[match.end() :] for rest in self.rests if (match := _WORD.match(rest)))
         is_closed = _start_with([rest.lstrip(" ") for rest in after], "])>|/")
         if self.has("time"):
@@ -116,7 +114,7 @@ class Walk:
         return "severity" if is_closed or "time" in self.ahead else "level"
 
     def level(self) -> bool:
-        """One that too few lines have in a known spelling for it to be an anchor."""
+        """Take a level that too few lines have in a known spelling for it to be an anchor."""
         if self.has("level"):
             return False
         words = [match[0] if (match := _WORD.match(rest)) else "" for rest in self.rests]
@@ -126,7 +124,7 @@ class Walk:
         return bool(self._take(_WORD))
 
     def _level_mark(self) -> bool:
-        """A level written as one letter or sign, as in `I` or `*`."""
+        """Take a level that is written as one letter or sign, as in `I` or `*`."""
         marks = {rest[0] if re.match(r".[ /|]", rest) else "" for rest in self.rests}
         if marks == {"-"} or not (marks <= set("*#.-") or marks <= set("VDINWEFTC")):
             return False
@@ -143,9 +141,8 @@ class Walk:
             return False
         if any(self.rests) and (found := self._take(re.compile(r"[ \t]+|$"))):
             blanks = tuple(match[0] for match in found)
-            self.parts.append(
-                Part(" ", values=blanks, wide=mostly((each not in (" ", "") for each in blanks), MOST))
-            )
+            is_wide = mostly((each not in (" ", "") for each in blanks), MOST)
+            self.parts.append(Part(" ", values=blanks, wide=is_wide))
             return True
         if not self._last.is_field or _start_with(stripped, "|:["):
             self.rests = stripped
@@ -178,20 +175,18 @@ class Walk:
         if left not in BRACKETS:
             return False
         matches = list(map(_ENCLOSED[left].match, self.rests))
-        if any(
-            mostly((match and ANCHORS[name].search(match[1]) for match in matches), MOST)
-            for name in self.ahead
-        ):
-            return False  # the walk goes inside
+        for name in self.ahead:
+            if mostly((match and ANCHORS[name].search(match[1]) for match in matches), MOST):
+                return False  # the bracket holds an anchor, so the walk goes inside
         if not self.ahead and mostly((match and match.end() == len(match.string) for match in matches), 0.5):
-            return False  # the message itself
+            return False  # the bracket is the message itself
         if not (found := self._take(_ENCLOSED[left])):
             return False
         self.parts += bracketed(left, [match[1].strip() for match in found])
         return True
 
     def prefix(self) -> bool:
-        """A constant word that runs into the date."""
+        """Take a constant word that runs into the date."""
         words = {match and match[0] for match in map(_PREFIX.match, self.rests)}
         if "time" not in self.ahead or len(words) > 1 or not (found := self._take(_PREFIX)):
             return False
@@ -199,14 +194,14 @@ class Walk:
         return True
 
     def time(self) -> bool:
-        """A second time in the header, after the record's own."""
+        """Take a second time in the header, after the record's own."""
         if "time" in self.ahead or not (found := self._take(_TIME)):
             return False
         self.parts.append(Part(kind="time", values=tuple(match[0] for match in found)))
         return True
 
     def value(self) -> bool:
-        """A name, a number with its sign, or an address."""
+        """Take a name, a number with its sign, or an address."""
         follows_a_bracket = self._last.is_field or self._last.text in tuple("])>}")
         if follows_a_bracket and _start_with(self.rests, "-+."):
             return False  # a hyphen
@@ -222,7 +217,7 @@ class Walk:
         return True
 
     def cell(self) -> bool:
-        """Between bars and before an anchor, whatever a few lines have in place of a name."""
+        """Take a cell between bars and before an anchor, in which a few lines have other text than a name."""
         is_inside = self.ahead and self._last.text == "|" and self._name_is_clear_of_anchor()
         names = [
             bool((name := _VALUE.match(rest)) and rest.startswith("|", name.end())) for rest in self.rests
@@ -233,15 +228,12 @@ class Walk:
         return True
 
     def _kind_of_value(self) -> str:
-        """The narrowest that takes each value whole."""
+        """The narrowest kind of field that takes each value whole."""
         found = [(match[0], rest) for rest in self.rests if (match := _VALUE.match(rest))]
         if all(_NUMBER.fullmatch(value) for value, _ in found):
             return "number"
-        return (
-            "name"
-            if all((name := _NAME.match(rest)) and name[0] == value for value, rest in found)
-            else "value"
-        )
+        are_names = all((name := _NAME.match(rest)) and name[0] == value for value, rest in found)
+        return "name" if are_names else "value"
 
     def _is_a_key(self, values: tuple[str, ...]) -> bool:
         if len(set(values)) > 1 or not values[0].replace("-", "").isalpha():
@@ -252,7 +244,7 @@ class Walk:
         )
 
     def optional(self) -> bool:
-        """A bracketed field that only some lines have, as in `sshd[12]:` beside `kernel:`."""
+        """Take a bracketed field that only some lines have, as in `sshd[12]:` beside `kernel:`."""
         left = next((rest[0] for rest in self.rests if rest[:1] in ("[", "(", "<")), None)
         if left is None or not self._may_be_optional():
             return False
@@ -271,7 +263,7 @@ class Walk:
         return True
 
     def code(self) -> None:
-        """One that opens only some messages, as `[DB-0104]` or `DB0104:` does."""
+        """Add an optional field for a code that opens only some messages, as `[DB-0104]` or `DB0104:` does."""
         follows_a_blank = "".join(part.text or "_" for part in self.parts).endswith((" ", " %)"))
         if not (follows_a_blank and self._may_be_optional()):
             return
@@ -284,7 +276,7 @@ class Walk:
                 return
 
     def gap(self) -> None:
-        """Whatever stands between here and the next anchor, which some lines may lack. Then that anchor."""
+        """Take whatever stands before the next anchor, which some lines may lack, and then that anchor."""
         found = [(rest, start) for rest in self.rests if (start := self._next_anchor(rest)) is not None]
         gaps = [rest[:start] for rest, start in found if start]
         if len(found) < MOST * len(self.rests) or not gaps:
@@ -302,11 +294,11 @@ class Walk:
         return self.parts[-1] if self.parts else Part()
 
     def _pads_a_bracket(self, stripped: list[str]) -> bool:
-        """The pattern language allows such blanks unasked."""
+        """Whether the blanks only pad the inside of a bracket, which the pattern language allows unasked."""
         return self._last.text in ("[", "(", "<") or (self._last.is_field and _start_with(stripped, "])>"))
 
     def _go_on_alike(self, rests: list[str]) -> bool:
-        """With the same sign, or with an anchor still to come."""
+        """Whether these rests of the lines go on with the same sign, or have an anchor still to come."""
         follows = _commonest(rest[:1] for rest in rests)
         is_a_sign = not follows.isalnum() and not (follows == " " and self._last.is_field)
         if is_a_sign and mostly(rest[:1] == follows for rest in rests):
@@ -337,9 +329,8 @@ class Walk:
         ]
         if not mostly((match.end() <= start for match, start in pairs), _CLEAR_OF_ANCHOR):
             return False
-        if not mostly(
-            (match[0].isalpha() and match.string.startswith(" ", match.end()) for match, _ in pairs), _WORDY
-        ):
+        are_words = (match[0].isalpha() and match.string.startswith(" ", match.end()) for match, _ in pairs)
+        if not mostly(are_words, _WORDY):
             return True
         distances = Counter(len(match.string[:start].split()) for match, start in pairs)
         return distances.most_common(1)[0][1] >= _SAME_DISTANCE * len(pairs)
@@ -350,7 +341,7 @@ def _start_with(rests: list[str], signs: str) -> bool:
 
 
 def _free_text(gaps: list[str]) -> list[Part]:
-    """One field, or two around an `@`; then the signs that usually end it."""
+    """The parts for free text: one field, or two around an `@`, and then the signs that usually end it."""
     values = [gap.rstrip(_GAP_END) for gap in gaps]
     parts = [Part(kind="", values=tuple(values), wide=True)]
     if all(value.count("@") == 1 for value in values):

@@ -55,7 +55,7 @@ class Cutter:
     def take(self, line: str, number: int) -> Iterator[Block]:
         """The blocks that this line completes."""
         if self.open and self.open.kind is Kind.RECORD and self._length:
-            pass  # its lines are counted, whatever they look like
+            pass  # the record's lines are counted, whatever they look like
         elif line.strip() and matches(self._comment, line):
             yield Block(Kind.COMMENT, number, [line])
             return
@@ -100,7 +100,7 @@ class Cutter:
             yield self._taken(block, Kind.TITLE if block.kind is Kind.STRAY and is_a_title else block.kind)
 
     def _taken(self, block: Block, kind: Kind) -> Block:
-        """The block without the blank lines at its end, unless its lines are counted."""
+        """Close the block as one of this kind. Blank lines at its end are dropped, unless its lines are counted."""
         while not (self._length or block.lines[-1].strip()):
             block.lines.pop()
         block.kind, self.open, self._is_at_the_top = kind, None, False

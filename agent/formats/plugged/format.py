@@ -62,8 +62,8 @@ class Plugged(Uncuttable, Mendable):
         return misfit_opening(self.format) in message
 
     def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
-        """Each by itself, so that none is taken for a part of the one before. A header may be what has failed."""
-        source, out = self.model_copy(update={"encoding": "utf-8"}), Records()
+        """Read each text alone, so that none is taken for part of the one before. A header may be what has failed."""
+        source, out = self.in_charset("utf-8"), Records()
         for text in texts:
             reader = source.reader(limits)
             reader.checks_footers = False

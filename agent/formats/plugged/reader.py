@@ -53,11 +53,9 @@ class PluggedReader(LineReader):
         self._plugin, self._registry, self._cutter = plugin, registry, Cutter(plugin)
         self.line_end = plugin.line_end
         self._has_headers = getattr(plugin, "header_start", None) is not None
-        self.checks_footers = getattr(type(plugin), "check_footer", None) not in (
-            None,
-            RecordFormat.check_footer,
-        )
-        """False for records that are read again by themselves."""
+        check = getattr(type(plugin), "check_footer", RecordFormat.check_footer)
+        self.checks_footers = check is not RecordFormat.check_footer
+        """Whether the format defines `check_footer`. It is turned off for records that are read again alone."""
         self._section, self._awaits_a_header = self._no_section(), self._has_headers
 
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
@@ -65,7 +63,7 @@ class PluggedReader(LineReader):
         for block in self._blocks(lines, final):
             self._take_block(block, out)
         if final:
-            self._miss_the_footer(out)
+            self._fail_if_footer_is_missing(out)
         self._registry.announce("")
         if held := self._cutter.open:
             self.limits.check("max_body", held.size, f"The record at line {held.number}")
@@ -89,9 +87,9 @@ class PluggedReader(LineReader):
         elif block.kind is Kind.FOOTER and not self._awaits_a_header:
             self._take_footer(block, text, out)
         elif block.kind in _FAULTS:
-            out.fail(text, Misfit.of_line(block.number, _FAULTS[block.kind]), line=block.number)
+            out.fail_at_line(block.number, text, _FAULTS[block.kind])
             self._section.is_sound = False
-            if block.kind is Kind.STRAY and self._has_headers:  # it may be a header that is damaged
+            if block.kind is Kind.STRAY and self._has_headers:  # the lines may be a damaged header
                 self._end_section(out)
         else:
             out.put_aside(block.number, text, block.kind.value)
@@ -104,7 +102,7 @@ class PluggedReader(LineReader):
         if self.header:
             self.declare("", out)
 
-    def _miss_the_footer(self, out: Records) -> None:
+    def _fail_if_footer_is_missing(self, out: Records) -> None:
         section = self._section
         if self.checks_footers and section.line and not isinstance(section.fields, Misfit):
             self._end_section(out)  # or a replay would take the failure for its own header, and drop it
@@ -112,7 +110,7 @@ class PluggedReader(LineReader):
 
     def _take_header(self, block: Block, text: str, out: Records) -> None:
         assert isinstance(self._plugin, RecordFormat)
-        self._miss_the_footer(out)
+        self._fail_if_footer_is_missing(out)
         garbled = self.decoder.fault(text)
         fields = garbled or self._called(self._plugin.read_header, block.lines)
         if isinstance(fields, Misfit):
@@ -172,14 +170,12 @@ class PluggedReader(LineReader):
             return as_misfit(error, type(self._plugin).__module__).after(f"{opening}: ")
         if isinstance(fields, Mapping):
             return dict(fields)
-        return Misfit.without_values(
-            opening
-            if fields is None
-            else f"{opening}: its code gave a {type(fields).__name__}, and not a dict"
-        )
+        if fields is None:
+            return Misfit.without_values(opening)
+        return Misfit.without_values(f"{opening}: its code gave a {type(fields).__name__}, and not a dict")
 
     def _as_event(self, fields: Event) -> Event | Misfit:
-        """By way of JSON, so that its numbers have the types that any other reader's have."""
+        """Pass the fields through JSON, so that their numbers have the types that any other reader's have."""
         try:
             event: Event = jsontext.decode(jsontext.encode(plain(fields)))
         except (*jsontext.ENCODE_ERRORS, Misfit) as error:

@@ -16,7 +16,7 @@ from agent.values import jsontext
 from agent.values.columns import Events
 from agent.values.jsontext import Event
 
-_WORD = re.compile(r"\w*")  # it holds no separator
+_WORD = re.compile(r"\w*")  # a value that can hold no separator
 
 
 class PluggedWriter:
@@ -38,7 +38,7 @@ class PluggedWriter:
     def _record_of(self, event: Event) -> bytes:
         text = in_this_process(self._plugin.write, jsontext.copy_of(event))
         data = (text + (self._plugin.line_end or "\n")).encode()
-        # Twice, as a record must also stay apart from the next one.
+        # The record is read back twice over, as it must also stay apart from the next one.
         batches = list(self._source.read(data * 2, self._limits))
         if any(each.faults for each in batches) or sum(len(each.inputs) for each in batches) != 2:
             raise Misfit.without_values(f"the format {self._plugin.name} does not read it back as one record")

@@ -1,8 +1,8 @@
-"""A quick look at cells and rows, enough to tell a header from data."""
+"""A table's rows, and the quick looks at their cells that tell a header from data."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from agent.values.names.compounds import header_words
@@ -12,9 +12,11 @@ from agent.values.text.syntax import is_figure
 
 NO_UNIT = "-"
 
+CellsByColumn = list[list[str]]
+
 _FIGURE_SHARE = 0.7  # of a column's filled cells
 _MOST_WEIGHT, _LONE_ROW_WEIGHT = 4, 2  # the cells of one row that count towards its width
-_MOST_PLACES = 5000  # that are looked at; a long line of text may be cut into far more
+_MOST_PLACES = 5000  # columns that are looked at; a long line of text may be cut into far more
 _PERIOD = re.compile(r"(19|20)\d\d(([-/]\d\d){0,2}| ?[a-z*]{1,2}| ?\([a-z]\))|\d\d?/\d\d?/\d{2,4}")
 _RULE = re.compile(
     r"[-=+|:─┼ \t]{0,20}?[-=─]{3}[-=+|:─┼ \t]*+|```\w*+\s*+"
@@ -27,19 +29,37 @@ class Row(NamedTuple):
     text: str
     cells: list[str]
     fault: str | None = None
-    """What is wrong with its line, as in "is cut off". It holds nothing from the row."""
+    """What is wrong with the row's line, as in "is cut off". The text holds nothing from the row."""
     mended: bool = False
-    """Whether it was read although its quotes or its alignment were not as they should be."""
+    """Whether the row was read although its quotes or its alignment were not as they should be."""
 
     @property
     def filled(self) -> int:
+        """The number of cells that are not blank."""
         return sum(map(bool, map(str.strip, self.cells)))
 
     @property
+    def filled_cells(self) -> list[str]:
+        """The cells that are not blank, stripped."""
+        return list(filter(None, map(str.strip, self.cells)))
+
+    @property
     def has_several_filled(self) -> bool:
-        return (
-            bool(len(self.cells) > 1 and self.cells[0].strip() and self.cells[1].strip()) or self.filled > 1
-        )
+        """Most rows show this in their first two cells, which is quicker than counting."""
+        if len(self.cells) > 1 and self.cells[0].strip() and self.cells[1].strip():
+            return True
+        return self.filled > 1
+
+    def cells_at(self, places: Iterable[int]) -> list[str]:
+        """The cells at these places, as far as the row reaches."""
+        return [self.cells[place] for place in places if place < len(self.cells)]
+
+    def count_words(self, places: list[int]) -> int:
+        """How many of the cells at these places are words. Words in the columns of figures suggest a header."""
+        return sum(map(is_word, self.cells_at(places)))
+
+    def count_figures(self, places: list[int]) -> int:
+        return sum(map(is_figure, self.cells_at(places)))
 
     @property
     def span(self) -> int:
@@ -49,18 +69,44 @@ class Row(NamedTuple):
         )
 
     def follows(self, above: "Row") -> bool:
-        """Whether no line lies between them."""
+        """Whether this row starts on the line after the other one ends."""
         return above.line + 1 == self.line or above.line + above.text.count("\n") + 1 >= self.line
 
     @property
     def is_prose(self) -> bool:
-        """Words with one blank between them, which were cut only because a column's edge lies there."""
+        """Whether the row is words with single blanks, which were cut only because a column's edge lies there."""
         return self.text == " ".join(filter(None, self.cells))
 
-    @property
-    def is_rule(self) -> bool:
-        """A line drawn under a header, or the fence of a block pasted from Markdown."""
-        return _RULE.fullmatch(self.text) is not None
+
+class Grid(NamedTuple):
+    """Consecutive lines by column. Each line is one whole row with all its cells."""
+
+    line: int
+    texts: list[str]
+    columns: CellsByColumn
+    with_blanks: list[int]
+    """The places of the columns that may have an empty cell."""
+    cells_of: Callable[[str], list[str]]
+    """Cuts one of the texts into its cells again."""
+
+    def row(self, place: int) -> Row:
+        return Row(self.line + place, self.texts[place], [column[place] for column in self.columns])
+
+    def part(self, start: int, end: int) -> "Grid":
+        if end - start == len(self.texts):
+            return self
+        columns = [column[start:end] for column in self.columns]
+        return self._replace(line=self.line + start, texts=self.texts[start:end], columns=columns)
+
+
+def is_rule(line: str) -> bool:
+    """Whether the line is drawn under a header, or is the fence of a block pasted from Markdown."""
+    return _RULE.fullmatch(line) is not None
+
+
+def column_of(rows: Iterable[Row], place: int) -> list[str]:
+    """The cell at this place in each row that reaches it."""
+    return [row.cells[place] for row in rows if place < len(row.cells)]
 
 
 def is_word(cell: str) -> bool:
@@ -68,12 +114,12 @@ def is_word(cell: str) -> bool:
 
 
 def is_period(cell: str) -> bool:
-    """A year or a date, as it may head a column."""
+    """Whether the cell is a year or a date, as may head a column."""
     return _PERIOD.fullmatch(cell.strip()) is not None
 
 
 def is_usual_name(cell: str) -> bool:
-    """Whether it is made of words that headers often have."""
+    """Whether the cell is made of words that headers often have."""
     words = header_words(cell)
     return bool(words) and all(
         word in WORDS or word.removesuffix("s") in WORDS or word in ("id", "of") for word in words
@@ -81,26 +127,26 @@ def is_usual_name(cell: str) -> bool:
 
 
 def could_be_a_header(row: Row) -> bool:
-    """Several words, all different."""
+    """Whether the row has several words, all different, and nothing else."""
     cells = list(filter(str.strip, row.cells))
     return len(set(cells)) == len(cells) >= 2 and all(map(is_word, cells))
 
 
 def has_periods_for_names(row: Row) -> bool:
-    """As `Country,2020,2021` has."""
+    """Whether the row is a header such as `Country,2020,2021`."""
     first, others = row.cells[0], list(filter(str.strip, row.cells[1:]))
     return not is_figure(first) and len(set(others)) == len(others) > 1 and all(map(is_period, others))
 
 
 def has_usual_names(row: Row, figures: list[int]) -> bool:
-    """Over every figure; or with none to go by, in every cell."""
-    cells = [row.cells[place] for place in figures if place < len(row.cells)] if figures else row.cells
+    """Whether the row has a usual name over every column of figures, or in every cell if there are no figures."""
+    cells = row.cells_at(figures) if figures else row.cells
     return bool(cells) and all(map(is_usual_name, cells))
 
 
 def names_over_figures(header: Row, below: Row) -> int:
     """How many of one row's words stand over a figure of the next."""
-    return words_over_figures(header, figure_columns([below]))[0]
+    return header.count_words(figure_columns([below]))
 
 
 def figure_columns(rows: list[Row]) -> list[int]:
@@ -110,20 +156,10 @@ def figure_columns(rows: list[Row]) -> list[int]:
         rows = with_figures  # the others may be headers and titles
     found = []
     for place in range(min(_MOST_PLACES, max((len(row.cells) for row in rows), default=0))):
-        cells = [
-            row.cells[place]
-            for row in rows
-            if place < len(row.cells) and not is_null_marker(row.cells[place])
-        ]
+        cells = [cell for cell in column_of(rows, place) if not is_null_marker(cell)]
         if cells and sum(map(is_figure, cells)) >= _FIGURE_SHARE * len(cells):
             found.append(place)
     return found
-
-
-def words_over_figures(row: Row, figures: list[int]) -> tuple[int, int]:
-    """In the columns of figures, how many of this row's cells are words, and how many figures."""
-    cells = [row.cells[place] for place in figures if place < len(row.cells)]
-    return sum(map(is_word, cells)), sum(map(is_figure, cells))
 
 
 def outline(cell: str) -> str:
@@ -143,7 +179,7 @@ def usual_width(rows: Iterable[Row]) -> int:
 
 def table_rows(rows: Iterable[Row], comment: str | None = None) -> list[Row]:
     """The rows that could be a header or a record."""
-    filled = [row for row in rows if row.cells[0][:1].isalnum() or (row.filled and not row.is_rule)]
+    filled = [row for row in rows if row.cells[0][:1].isalnum() or (row.filled and not is_rule(row.text))]
     if not comment:
         return filled
     width = usual_width(row for row in filled if not row.text.startswith(comment))

@@ -4,8 +4,7 @@ from typing import Any
 
 from agent.errors import Misfit
 from agent.formats.reader import Reader, Records
-from agent.formats.tables.cells import Row, figure_columns, is_word
-from agent.formats.tables.grid import Grid
+from agent.formats.tables.cells import Grid, Row, figure_columns, is_word
 from agent.formats.tables.names import column_names, unique_names, width_of
 from agent.formats.tables.reports.totals import Totals
 from agent.formats.tables.source import Tabular
@@ -15,24 +14,28 @@ from agent.values.columns import Columns
 from agent.values.names.words import counted
 from agent.values.text.syntax import is_figure
 
-# Short rows are a sample's habit, and not damage, if there are so many.
+# With this many short rows, they are the sample's habit, and not damage.
 _FEWEST_SHORT_ROWS, _SHORT_SHARE = 2, 0.02
 
 
 class TableColumns:
+    """A table's columns as its first rows showed them. It makes events of rows, and fails those that do not fit."""
+
     def __init__(self, reader: Reader, source: Tabular) -> None:
         self._reader, self._source = reader, source
         self.names: list[str] = []
         self.known = Names(())
-        """The same, however they are spelt."""
+        """The names, for matching however they are spelt."""
         self.width = 0
         """The number of cells that a whole row has, padding included; 0 until the table is found."""
         self.usual_width = 0
-        """The number that most rows have."""
+        """The number of cells that most rows have."""
         self.header: list[list[str]] = []
         """The header's rows, as `keys_of` gives them."""
         self.header_keys: set[str] = set()
-        """Those of all its cells, and of the names."""
+        """The `name_key` of each cell of the header, and of each name."""
+        self.has_numeric_names = False
+        """Whether some name starts with a digit, so that a figure does not tell a record from the header."""
         self.figures: list[int] = []
         """The places of the columns that hold figures."""
         self.previous: list[str] = []
@@ -44,22 +47,19 @@ class TableColumns:
         self.always_filled: list[int] = []
         """The places of the columns in which none of the first rows is blank."""
         self.totals = Totals(source.totals)
-        self.heading: dict[str, str | None] = dict.fromkeys(
+        self.group_fields: dict[str, str | None] = dict.fromkeys(
             [source.group_field] if source.group_field else ()
         )
-        """What the group's heading adds to each event."""
+        """The field that the current heading adds to each event, with its value."""
         self._whole_rows = self._short_rows = self._fewest_cells = self._whole_before_short = 0
 
     def find(self, header_rows: list[Row], body: list[Row], out: Records) -> None:
-        """Name the columns by this header; or if there is none, as the source does."""
+        """Name the columns by the header, or by the source if there is none, and learn their kinds from the body."""
         known, body = self._source.columns or [], list(map(self._source.fitted, body))
-        self._name(
-            _headings(header_rows, body, self._source.known_names())
-            if header_rows or not known
-            else dict.fromkeys(known, ""),
-            header_rows,
-            out,
-        )
+        if header_rows or not known:
+            self._name(_headers_by_name(header_rows, body, self._source.known_names()), header_rows, out)
+        else:
+            self._name(dict.fromkeys(known, ""), [], out)
         if not header_rows and self._source.header_rows:
             self.header = [list(map(name_key, known))]
         self.usual_width = self._padded_width(header_rows, body)
@@ -69,7 +69,7 @@ class TableColumns:
     def reorder(self, header: Row, out: Records) -> None:
         """Go on under the same names in another order."""
         old = self.names
-        self._name(_headings([header], [], self.known), [header], out)
+        self._name(_headers_by_name([header], [], self.known), [header], out)
         places = {name: place for place, name in enumerate(self.names)}
         self.figures, self.words, self.always_filled = (
             sorted(places[old[place]] for place in kind if place < len(old) and old[place] in places)
@@ -93,19 +93,19 @@ class TableColumns:
         self.totals.add(cells)
         self._whole_rows += 1
         event = dict(zip(names, [cell or None for cell in cells] if "" in cells else cells, strict=False))
-        if self.heading:
-            event |= {name: heading for name, heading in self.heading.items() if event.get(name) is None}
+        if self.group_fields:
+            event |= {name: heading for name, heading in self.group_fields.items() if event.get(name) is None}
         out.add(row.text, event, row.line)
 
     @property
     def are_regular(self) -> bool:
         """Whether a row with a cell for each name is an event of just those cells."""
-        return len(self.names) == self.usual_width and not (self.doubt or self.heading)
+        return len(self.names) == self.usual_width and not (self.doubt or self.group_fields)
 
     def record_all(self, grid: Grid, out: Records) -> None:
-        """As `record` does for each row, if the columns `are_regular`."""
+        """Do what `record` does for each row of the grid, provided that the columns `are_regular`."""
         self.previous = grid.row(-1).cells
-        self.totals.add_lines(grid.texts, grid.cut)
+        self.totals.add_lines(grid.texts, grid.cells_of)
         self._whole_rows += len(grid.texts)
         values: list[list[Any]] = grid.columns[:]
         for place in grid.with_blanks:
@@ -115,16 +115,16 @@ class TableColumns:
 
     def _fitted(self, row: Row) -> Row:
         fitted = self._source.fitted(row)
-        return row if fitted is row or self._clashes(fitted.cells) else fitted
+        return row if fitted is row or self._clashes(fitted) else fitted
 
     def note_short_rows(self) -> None:
-        """Tell the reader, once all rows have come, if they are ragged by habit, or lack only what is optional."""
+        """Once all rows have come, note `min_cells` if rows are short by habit, or lack only optional cells."""
         habit = max(_FEWEST_SHORT_ROWS * bool(self._whole_rows), _SHORT_SHARE * self._whole_rows, 1)
         if self._short_rows >= habit or (self._short_rows and self._are_optional_from(self._fewest_cells)):
             self._reader.shown["min_cells"] = self._fewest_cells
 
     def _are_optional_from(self, place: int) -> bool:
-        """Whether other rows leave those columns blank; or if they are words after a figure, that nothing has moved."""
+        """Whether other rows leave the columns from here on blank, or the one column left is a note after a figure."""
         lacking = set(range(place, len(self.names)))
         is_a_note = len(lacking) == 1 and place in self.words and place - 1 in self.figures
         could_be_cut_off = self._whole_rows == self._whole_before_short
@@ -134,6 +134,7 @@ class TableColumns:
         self._reader.headings, self.names = headings, list(headings)
         self._reader.limits.check("max_columns", len(self.names), f"A table of {len(self.names)} columns")
         self.known = Names(self.names, self._source.aliases)
+        self.has_numeric_names = any(name[:1].isdigit() for name in self.names)
         self.header = [keys_of(row) for row in header_rows]
         self.header_keys = self.known.keys.union(*self.header) - {""}
         if header_rows:
@@ -149,13 +150,10 @@ class TableColumns:
     def _learn_kinds(self, body: list[Row]) -> None:
         self.figures = figure_columns(body)
         whole = [row.cells for row in body if len(row.cells) >= len(self.names)]
-        self.always_filled = [
-            place for place, cells in enumerate(zip(*whole, strict=False)) if all(map(str.strip, cells))
-        ]
+        columns = list(enumerate(zip(*whole, strict=False)))
+        self.always_filled = [place for place, cells in columns if all(map(str.strip, cells))]
         self.words = [
-            place
-            for place, cells in enumerate(zip(*whole, strict=False))
-            if any(map(is_word, cells)) and not any(map(is_figure, cells))
+            place for place, cells in columns if any(map(is_word, cells)) and not any(map(is_figure, cells))
         ]
 
     def _fault(self, row: Row) -> Misfit | None:
@@ -165,18 +163,19 @@ class TableColumns:
         if count == 1 < wanted and (mark := _other_delimiter(row.text, wanted)):
             return Misfit.of_line(row.line, f"is separated by {mark!r}; change the source's delimiter")
         if count < wanted:
-            advice = self._why_too_short(row.cells)
+            advice = self._why_too_short(row)
         else:
-            is_too_long = self._source.long_rows == "error" and self._is_shifted(row.cells)
+            is_too_long = self._source.long_rows == "error" and self._is_shifted(row)
             advice = self._source.long_row_advice if is_too_long else None
         if not advice:
             return None
         stand_in = f"the line has too {'few' if count < wanted else 'many'} cells;"
         return Misfit.about(f"line {row.line} has {counted(count, 'cell')}, not {wanted};", stand_in, advice)
 
-    def _why_too_short(self, cells: list[str]) -> str | None:
-        """The cells that are there must be of their columns' kinds, or the gap is in the middle."""
-        if len(cells) > 1 and self._clashes(cells):
+    def _why_too_short(self, row: Row) -> str | None:
+        """Why a short row fails, if it does. Its cells must be of their columns' kinds, or the gap is in the middle."""
+        cells = row.cells
+        if len(cells) > 1 and self._clashes(row):
             return "one seems to be missing in the middle"
         self.previous = cells + [""] * (len(self.names) - len(cells))
         self._short_rows += 1
@@ -187,16 +186,16 @@ class TableColumns:
         return None
 
     def _names_for(self, row: Row) -> list[str]:
-        """With a name for each further cell, if any of those is filled."""
+        """The columns' names, and one for each further cell if any of those is filled."""
         further = row.cells[len(self.names) :]
         if not any(map(str.strip, further)):
             return self.names
         self._reader.limits.check("max_columns", len(row.cells), f"Line {row.line}")
         return unique_names(self.names + [""] * len(further))
 
-    def _is_shifted(self, cells: list[str]) -> bool:
+    def _is_shifted(self, row: Row) -> bool:
         """A blank cell too many is harmless only if the last column shows, by its figure, that nothing has moved."""
-        width = len(self.names)
+        cells, width = row.cells, len(self.names)
         if any(map(str.strip, cells[width:])):
             return len(cells) > self.width or bool(self._reader.header)
         if len(cells) <= self.width:
@@ -207,18 +206,16 @@ class TableColumns:
         return (
             has_a_new_gap
             or not (width - 1 in self.figures and is_figure(cells[width - 1]))
-            or self._clashes(cells)
+            or self._clashes(row)
         )
 
-    def _clashes(self, cells: list[str]) -> bool:
+    def _clashes(self, row: Row) -> bool:
         """Whether a word stands in a column of figures, or a figure in one of words."""
-        kinds = ((self.figures, is_word), (self.words, is_figure))
-        return any(
-            clashes(cells[place]) for places, clashes in kinds for place in places if place < len(cells)
-        )
+        return row.count_words(self.figures) > 0 or row.count_figures(self.words) > 0
 
 
-def _headings(header_rows: list[Row], body: list[Row], known: Names) -> dict[str, str]:
+def _headers_by_name(header_rows: list[Row], body: list[Row], known: Names) -> dict[str, str]:
+    """Each column's header as it is written, by the column's name. A known name keeps its known spelling."""
     found = column_names(header_rows, body)
     matched, texts = known.match(found), list(found.values())
     names = [matched.get(name, name) for name in found]
@@ -236,6 +233,6 @@ def keys_of(row: Row) -> list[str]:
 
 
 def _other_delimiter(text: str, width: int) -> str | None:
-    """One comma proves nothing, as many a value has one."""
+    """The usual delimiter that would give the line this width. One comma proves nothing, as many values have one."""
     marks = (mark for mark in ",;\t|" if text.count(mark) == width - 1 > (mark == ","))
     return None if text.startswith('"') else next(marks, None)

@@ -1,7 +1,7 @@
 """Whether the first row of a table of words is its header, by what the words mean."""
 
 from agent.formats.sample import Sample
-from agent.formats.tables.cells import Row, is_usual_name
+from agent.formats.tables.cells import Row, column_of, is_usual_name
 from agent.sdk import Recognizer
 
 _MOST_CELLS = 0.6
@@ -17,10 +17,9 @@ def has_known_names(first: Row, sample: Sample) -> bool:
 
 
 def means_what_its_column_does(first: Row, body: list[Row], sample: Sample) -> bool:
+    """Whether some recognizer accepts both a cell of the first row and most of the cells below it."""
     for place, cell in enumerate(map(str.strip, first.cells[:_MOST_COLUMNS])):
-        column = [
-            text for row in body[:_ROWS_SEEN] for text in map(str.strip, row.cells[place : place + 1]) if text
-        ]
+        column = list(filter(None, map(str.strip, column_of(body[:_ROWS_SEEN], place))))
         recognizers = sample.registry.recognizers.values() if len(cell) >= _SHORTEST and column else ()
         if any(_takes_all(recognizer, cell, column, sample) for recognizer in recognizers):
             return True
@@ -29,6 +28,6 @@ def means_what_its_column_does(first: Row, body: list[Row], sample: Sample) -> b
 
 def _takes_all(recognizer: Recognizer, cell: str, column: list[str], sample: Sample) -> bool:
     passes = sample.registry.passes
-    if not passes(recognizer, cell) or passes(recognizer, "Description"):  # as any word would
+    if not passes(recognizer, cell) or passes(recognizer, "Description"):  # any word would pass
         return False
     return sum(passes(recognizer, other) for other in column) >= _MOST_CELLS * len(column)

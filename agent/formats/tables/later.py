@@ -4,14 +4,14 @@ import re
 
 from agent.formats.tables.cells import (
     Row,
+    column_of,
     figure_columns,
     has_usual_names,
     is_word,
     outline,
     usual_width,
-    words_over_figures,
 )
-from agent.formats.tables.names import headings, unique_names
+from agent.formats.tables.names import header_texts, unique_names
 from agent.formats.tables.source import Tabular
 from agent.formats.tables.start import BODY_ROWS, Start, are_period_names, find_start
 from agent.schema.names import Names, name_key
@@ -30,18 +30,14 @@ def start_of(rows: list[Row], source: Tabular) -> Start:
         return as_told
     start = _find_by_name(rows, source.known_names(), source.header_rows)
     if start is None:
-        found = (
-            start
-            for start in (as_told, find_start(rows, source.header_rows, False))
-            if _has_names(start, rows)
-        )
-        return next(found, Start(0, 0))
+        guesses = as_told, find_start(rows, source.header_rows, at_top=False)
+        return next((guess for guess in guesses if _has_names(guess, rows)), Start(0, 0))
     is_mid_feed = start.header > top and _are_records(rows[: start.header], rows[start.body :])
     return Start(0, 0) if is_mid_feed else start
 
 
 def likely_header(rows: list[Row], source: Tabular) -> list[Row]:
-    """Where none was found: the rows that have the known names between other delimiters, or else those in its place."""
+    """The rows that have the known names between other delimiters, or else the rows where the header should be."""
     if not source.header_rows:
         return []
     recut = [
@@ -59,11 +55,7 @@ def may_start_with_names(rows: list[Row]) -> bool:
     first, below = rows[0], rows[1:]
     if not below:
         return has_usual_names(first, [])
-    columns = (
-        (cell, [row.cells[place] for row in below if place < len(row.cells)])
-        for place, cell in enumerate(first.cells)
-    )
-    return not any(_is_like_its_column(cell, column) for cell, column in columns)
+    return not any(_is_like_its_column(cell, column_of(below, at)) for at, cell in enumerate(first.cells))
 
 
 def records_among(above: list[Row], body: list[Row]) -> list[Row]:
@@ -72,7 +64,7 @@ def records_among(above: list[Row], body: list[Row]) -> list[Row]:
     return [
         row
         for row in above
-        if _is_like_records(row, width, figures) and (words_over_figures(row, figures)[1] or not figures)
+        if _is_as_full_as_records(row, width, figures) and (row.count_figures(figures) or not figures)
     ]
 
 
@@ -82,7 +74,7 @@ def _could_be_names(row: Row) -> bool:
 
 
 def _is_like_its_column(cell: str, column: list[str]) -> bool:
-    """It occurs again, or has the form of a code or an address that does."""
+    """Whether the cell occurs again in its column, or has the form of a code or an address that does."""
     form = outline(cell)
     return bool(cell) and (
         cell in column or (not _NAME_OUTLINE.fullmatch(form) and form in map(outline, column))
@@ -90,13 +82,13 @@ def _is_like_its_column(cell: str, column: list[str]) -> bool:
 
 
 def _has_names(start: Start, rows: list[Row]) -> bool:
-    """Whether a header stands there, although it has none of the known names."""
+    """Whether a header stands at this start, although it has none of the known names."""
     if start.body >= len(rows):
         return False
     last, below = rows[start.body - 1], rows[start.body :][:BODY_ROWS]
     figures = figure_columns(below)
     if not any(map(is_figure, last.cells)):
-        over_figures = [last.cells[place] for place in figures if place < len(last.cells)]
+        over_figures = last.cells_at(figures)
         return bool(over_figures) and all(map(is_word, over_figures))
     return are_period_names(last.cells, below, figures)
 
@@ -105,7 +97,7 @@ def _find_by_name(rows: list[Row], names: Names, header_rows: int) -> Start | No
     """The rows that hold most of the known names, if any do."""
     best, best_score, wanted = None, 0, len(names.known)
     for place in range(len(rows) - header_rows + 1):
-        header = headings(rows[place : place + header_rows])
+        header = header_texts(rows[place : place + header_rows])
         found = sum(
             name_key(name) in names.keys
             for name, text in zip(unique_names(header), header, strict=True)
@@ -131,9 +123,9 @@ def _follows_records(rows: list[Row], place: int, width: int) -> bool:
 def _are_records(above: list[Row], body: list[Row]) -> bool:
     """Whether rows above a header are records, as in a piece cut from the middle of a feed."""
     width, figures = usual_width(body), figure_columns(body[:BODY_ROWS])
-    alike = all(_is_like_records(row, width, figures) for row in above)
+    alike = all(_is_as_full_as_records(row, width, figures) for row in above)
     return bool(above) and alike and (bool(figures) or width > 2)
 
 
-def _is_like_records(row: Row, width: int, figures: list[int]) -> bool:
-    return len(row.cells) == width and words_over_figures(row, figures)[0] == 0 and row.filled > width / 2
+def _is_as_full_as_records(row: Row, width: int, figures: list[int]) -> bool:
+    return len(row.cells) == width and not row.count_words(figures) and row.filled > width / 2

@@ -1,6 +1,5 @@
 """What a table's columns are called."""
 
-import re
 from collections import Counter
 from typing import Annotated
 
@@ -10,19 +9,13 @@ from pydantic import Field as Option
 from agent.formats.tables.cells import (
     NO_UNIT,
     Row,
-    figure_columns,
-    is_period,
     is_word,
     usual_width,
-    words_over_figures,
 )
-from agent.values.text.syntax import ISO_CLOCK, is_figure
+from agent.values.text.syntax import is_figure
 
-_ROWS_FOR_WIDTH = 50
+ROWS_FOR_WIDTH = 50
 _WORDS_IN_A_NAME, _CHARACTERS_IN_A_NAME = 3, 50
-_NO_HEADER = 0.88  # every name would be made up
-_UNLIKE_NAMES = 0.7
-_CLOCK = re.compile(ISO_CLOCK)
 
 
 def _distinct(names: list[str] | None) -> list[str] | None:
@@ -31,7 +24,7 @@ def _distinct(names: list[str] | None) -> list[str] | None:
     return names
 
 
-Columns = Annotated[
+ColumnNames = Annotated[
     list[str] | None,
     Option(
         min_length=1,
@@ -50,33 +43,23 @@ SkipRows = Annotated[
 ]
 Titled = Annotated[
     bool,
-    Option(description="With no header: whether `skip_rows` is a title, which is found anew in each file."),
+    Option(
+        description="For a file with no header: whether its title is found anew, in place of obeying `skip_rows`."
+    ),
 ]
 
 
 def is_sentence(line: str) -> bool:
-    """Whether it has too many words, or too long ones, for a column's name."""
+    """Whether the line has too many words, or too long ones, for a column's name."""
     words = len(line.split())
     return words > _WORDS_IN_A_NAME or (words > 1 and len(line) > _CHARACTERS_IN_A_NAME)
 
 
-def naming(header_rows: list[Row], body: list[Row]) -> float:
-    """How simple it is to name the columns so. For want of figures, a log's line or prose passes for a header too."""
-    if not header_rows:
-        return _NO_HEADER
-    cells = [cell for row in header_rows for cell in row.cells if cell.strip()]
-    has_a_time = any(_CLOCK.search(cell) and not is_figure(cell) for cell in cells)
-    is_prose = 2 * sum(map(is_sentence, cells)) >= len(cells)
-    is_borne_out = words_over_figures(header_rows[-1], figure_columns(body[:_ROWS_FOR_WIDTH]))[0] > 0
-    is_figures = 2 * sum(is_figure(cell) and not is_period(cell) for cell in cells) > len(cells)
-    return _UNLIKE_NAMES if (has_a_time or is_prose or is_figures) and not is_borne_out else 1
-
-
 def width_of(header_rows: list[Row], body: list[Row]) -> int:
-    return usual_width(body[:_ROWS_FOR_WIDTH] or header_rows)
+    return usual_width(body[:ROWS_FOR_WIDTH] or header_rows)
 
 
-def headings(rows: list[Row]) -> list[str]:
+def header_texts(rows: list[Row]) -> list[str]:
     """Each column's header rows, joined. A name over blank cells spans them, as merged cells do."""
     width = max((len(row.cells) for row in rows), default=0)
     grid = [[cell.strip() for cell in row.cells] + [""] * (width - len(row.cells)) for row in rows]
@@ -93,7 +76,7 @@ def _joined(top: str, *below: str) -> str:
 
 
 def unique_names(headers: list[str]) -> list[str]:
-    """The headers, unchanged wherever they can be."""
+    """A different name for each header. A blank header becomes `column_3`, and a repeated one `id_2`."""
     taken = set(headers)
     names: dict[str, None] = {}
     suffixes: Counter[str] = Counter()
@@ -107,8 +90,8 @@ def unique_names(headers: list[str]) -> list[str]:
 
 
 def column_names(header_rows: list[Row], body: list[Row]) -> dict[str, str]:
-    """Names with their headers. Columns at the right with neither header nor values are padding."""
-    texts = headings(header_rows)
+    """Each column's header, by its name. Columns at the right with neither header nor values are padding."""
+    texts = header_texts(header_rows)
     width = width_of(header_rows, body)
     if len(texts) == width - 1 and _has_row_labels(header_rows, body):
         texts.insert(0, "")
@@ -124,14 +107,14 @@ def column_names(header_rows: list[Row], body: list[Row]) -> dict[str, str]:
 
 
 def _has_row_labels(header_rows: list[Row], body: list[Row]) -> bool:
-    """As R writes a table: labels, in a first column that the header has no cell for."""
+    """Whether the first column holds labels that the header has no cell for, as R writes a table."""
     rows = header_rows + body
     if len({row.cells[0] for row in rows}) < len(rows):
         return False
     if all(row.text.startswith('"') for row in rows):
         return any(row.text.count('"') < 2 * len(row.cells) for row in rows)
     return (
-        len(body) > 1 and len(rows[0].cells) > 1 and all(map(_is_a_label_and_figures, body[:_ROWS_FOR_WIDTH]))
+        len(body) > 1 and len(rows[0].cells) > 1 and all(map(_is_a_label_and_figures, body[:ROWS_FOR_WIDTH]))
     )
 
 

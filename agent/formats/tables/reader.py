@@ -20,7 +20,7 @@ class TableReader(LineReader):
 
     @abstractmethod
     def take_rows(self, lines: list[str], ends: list[str], number: int, out: Records, final: bool) -> int:
-        """Give the table the rows that start at line `number`; say how many lines they used."""
+        """Give the table the rows that start at line `number`, and return how many lines they used."""
 
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
         skipped = 0

@@ -8,7 +8,7 @@ from agent.formats.tables.cells import Row, is_word, table_rows
 from agent.formats.tables.doubts import whether_a_log
 from agent.formats.tables.firstrow import has_known_names, means_what_its_column_does
 from agent.formats.tables.names import unique_names
-from agent.formats.tables.reports.groups import headings_above, headings_among, is_left_to_headings
+from agent.formats.tables.reports.headings import headings_above, headings_among, is_left_to_headings
 from agent.formats.tables.reports.sections import Section, own_rows, sections_in
 from agent.formats.tables.reports.totals import Looks, has_a_label, is_their_sum
 from agent.formats.tables.source import Tabular
@@ -26,7 +26,7 @@ Settled = tuple[Tabular, SourceQuestion | None]
 
 class _Parts(NamedTuple):
     rows: list[Row]
-    """All of the file's, from its title on."""
+    """All the file's rows, from its title on."""
     header_rows: list[Row]
     body: list[Row]
     own: list[Row]
@@ -45,12 +45,12 @@ def settled_table(source: Tabular, rows: list[Row], sample: Sample) -> Reading:
 
 def _parted(source: Tabular, rows: list[Row]) -> _Parts:
     header_rows, body = source.parts_of(rows)
-    return _Parts(rows, header_rows, body, own_rows(header_rows[-1], body) if header_rows else body)
+    return _Parts(rows, header_rows, body, own_rows(header_rows, body))
 
 
-def main_among(sizes: list[int], first: int = 0) -> int:
-    """The place of the first of some tables, unless another is clearly larger."""
-    return sizes.index(max(sizes)) if max(sizes) > _CLEARLY_LARGER * sizes[first] else first
+def main_among(sizes: list[int]) -> int:
+    """The place of the main table among tables of these sizes: the first, unless another is clearly larger."""
+    return sizes.index(max(sizes)) if max(sizes) > _CLEARLY_LARGER * sizes[0] else 0
 
 
 def _which_table(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
@@ -80,7 +80,7 @@ def _described(section: Section) -> str:
 
 
 def _listed(row: Row) -> str:
-    return ", ".join(list(filter(None, map(str.strip, row.cells)))[:_NAMES_SHOWN])
+    return ", ".join(row.filled_cells[:_NAMES_SHOWN])
 
 
 def _first_row(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
@@ -94,10 +94,9 @@ def _first_row(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
     choices = [("It is the header", {"header_rows": 1}), ("It is a record", {"header_rows": 0})]
     if is_record:
         source = source.found_again(parts.rows, sample.given, header_rows=0)
-    text = f"Is the first row a header or a record? It holds: {_listed(first)}"
-    return source, SourceQuestion(
-        text, choices[::-1] if is_record else choices
-    ) if is_record == is_header else None
+        choices.reverse()
+    question = SourceQuestion(f"Is the first row a header or a record? It holds: {_listed(first)}", choices)
+    return source, question if is_record == is_header else None
 
 
 def _groups(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
@@ -106,18 +105,14 @@ def _groups(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
     if "group_field" in sample.given or len(names) < 2 or not header_rows:
         return source, None
     field = unique_names([*names, "group"])[-1]
-    if headings_above(
-        [row for row in rows[: source.reach] if row.line <= source.skip_rows], header_rows[0], body
-    ):
+    title = [row for row in rows[: source.reach] if row.line <= source.skip_rows]
+    if headings_above(title, header_rows[0], body):
         return source.filled(group_field=field), None
     if (verdict := headings_among(own)) == "none":
         return source, None
     place = own[0].span - 1
-    if (
-        place < len(names)
-        and "".join(header_rows[-1].cells[place : place + 1]).strip()
-        and is_left_to_headings(place, own)
-    ):
+    has_a_name = place < len(names) and any(map(str.strip, header_rows[-1].cells_at([place])))
+    if has_a_name and is_left_to_headings(place, own):
         field = names[place]
     if verdict == "sure":
         return source.filled(group_field=field), None
@@ -129,7 +124,7 @@ def _groups(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
 
 
 def _unnamed_total(source: Tabular, parts: _Parts, sample: Sample) -> Settled:
-    """A first or last row with a name of its own, such as a country's, that is just the sum of all the others."""
+    """Note a first or last row that has a name of its own, such as a country's, and is the sum of the others."""
     records = [row.cells for row in parts.own if row.has_several_filled]
     if len(records) <= _FEWEST_ADDED or sample.given.get("totals") is False:
         return source, None

@@ -9,7 +9,7 @@ from pydantic import Field as Option
 from agent.formats.abilities import HandMade, HasTitle, JoinsKeys, union
 from agent.formats.setaside import MostSetAside
 from agent.formats.tables.cells import Row, table_rows
-from agent.formats.tables.names import Columns, SkipRows, Titled, column_names
+from agent.formats.tables.names import ColumnNames, SkipRows, Titled, column_names
 from agent.formats.tables.reports.sections import own_rows
 from agent.formats.tables.start import find_start
 from agent.schema.names import Names
@@ -43,7 +43,7 @@ class Tabular(HandMade, HasTitle, JoinsKeys):
     header_rows: int = Option(
         default=1, ge=0, le=20, title="Header rows", description="Rows that make up the header."
     )
-    columns: Columns = None
+    columns: ColumnNames = None
     long_rows: Literal["error", "keep"] = Option(
         default="error",
         title="Rows that are too long",
@@ -62,7 +62,7 @@ class Tabular(HandMade, HasTitle, JoinsKeys):
     group_field: Annotated[str, Option(min_length=1)] | None = Option(
         default=None,
         title="Field for headings",
-        description="The field that a row of one cell gives to the rows below it.",
+        description="The field in which a heading, which is a row of one cell, goes to the rows below it.",
     )
     other_tables: list[list[str]] = Option(
         default=[], description="The headers of further tables, whose rows are set aside."
@@ -70,12 +70,12 @@ class Tabular(HandMade, HasTitle, JoinsKeys):
     most_set_aside: MostSetAside = None
     headerless: Literal["error", "keep"] = Option(
         default="error",
-        description="What becomes of rows of words under a first row that may be a record or an unknown header.",
+        description="What becomes of a table of words whose first row may be a record or an unknown header.",
     )
 
     @property
     def reach(self) -> int:
-        """The lines in which the header is looked for."""
+        """The number of lines in which the header is looked for."""
         return self.skip_rows + HEAD_LINES
 
     @property
@@ -101,11 +101,11 @@ class Tabular(HandMade, HasTitle, JoinsKeys):
         return self.model_copy(update={"skip_rows": 0, "titled": False})
 
     def fitted(self, row: Row) -> Row:
-        """A row that is too long, with its further cells where the source says that they belong."""
+        """The row, with any further cells joined to the column that the source says they belong to."""
         return row
 
     def parts_of(self, rows: list[Row]) -> tuple[list[Row], list[Row]]:
-        """The header's rows, and those below them."""
+        """The header's rows, and the rows below them."""
         rows = [row for row in table_rows(rows, self.comment) if row.line > self.skip_rows]
         return rows[: self.header_rows], rows[self.header_rows :]
 
@@ -116,21 +116,18 @@ class Tabular(HandMade, HasTitle, JoinsKeys):
         if not rows:
             return self.filled(skip_rows=0, header_rows=1)
         if "skip_rows" in given:
-            rows = [rows[0], *own_rows(rows[0], rows[1:])]
+            rows = rows[:1] + own_rows(rows[:1], rows[1:])
         start = find_start(
             rows, self.header_rows if "header_rows" in given else None, at_top="skip_rows" in given
         )
         source = self.filled(skip_rows=rows[start.header].line - 1, header_rows=start.body - start.header)
-        if (
-            start.body == start.header
-            and source.skip_rows
-            and ("skip_rows" not in given or source._finds_its_title(head))
-        ):
+        has_a_title_alone = start.body == start.header and source.skip_rows > 0
+        if has_a_title_alone and ("skip_rows" not in given or source._finds_its_title(head)):
             source = source.filled(titled=True)
         return source._with_columns(rows[start.header : start.body], rows[start.body :])
 
     def found_again(self, rows: list[Row], given: Collection[str], **fixed: Any) -> Self:
-        """This source, with the table found anew around these keys."""
+        """This source, with its table's start and columns found anew around the `fixed` keys."""
         kept = {key: value for key, value in self.keys.items() if key not in _FOUND or key in given}
         source = self.model_construct(**(kept | fixed))
         return source.with_table_in([row for row in rows if row.line <= source.reach])
@@ -141,7 +138,7 @@ class Tabular(HandMade, HasTitle, JoinsKeys):
         return find_start(rows, 0, at_top=False).body == sum(row.line <= self.skip_rows for row in rows)
 
     def _with_columns(self, header_rows: list[Row], body: list[Row]) -> Self:
-        body = own_rows(header_rows[-1], body) if header_rows else body
+        body = own_rows(header_rows, body)
         names = list(column_names(header_rows, body))
         long_rows = sum(any(map(str.strip, row.cells[len(names) :])) for row in body)
         source = self.filled(columns=names)

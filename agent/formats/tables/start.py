@@ -7,17 +7,17 @@ from itertools import dropwhile
 from agent.formats.tables.cells import (
     NO_UNIT,
     Row,
+    column_of,
     could_be_a_header,
     figure_columns,
     is_period,
     is_word,
     outline,
     usual_width,
-    words_over_figures,
 )
 from agent.values.text.syntax import is_figure
 
-BODY_ROWS = 30  # that a header is compared with
+BODY_ROWS = 30  # the number of rows that a header is compared with
 
 _MAX_HEADER_ROWS = 4
 _NEARLY_ALL = 0.6  # of a table's columns
@@ -41,19 +41,20 @@ def find_start(rows: list[Row], header_rows: int | None, at_top: bool) -> Start:
     top = 0 if at_top else _below_labelled_values(rows, _first_table_row(rows))
     if header_rows:
         return Start(top, min(top + header_rows, len(rows)))
-    below = rows[top + 1 :][:BODY_ROWS]
+    below = _rows_below(rows, top)
     # Under a header of several rows, a short table shows its figures only in its last row.
     figures = figure_columns(below) or figure_columns(below[-1:] if len(below) < _MAX_HEADER_ROWS else [])
     if rows and header_rows is None and (names := _row_of_names(rows, top, figures)) is not None:
         return Start(top if at_top else _header_start(rows, top), _header_end(rows, names, figures))
     while top and _is_sparse_record(rows[top - 1], rows[top:][:BODY_ROWS], figures):
         top -= 1
-    return Start(top - (header_rows is None and _is_damaged_header(rows[:top])), top)
+    has_a_header = header_rows is None and _is_damaged_header(rows[:top])
+    return Start(top - 1 if has_a_header else top, top)
 
 
 def _row_of_names(rows: list[Row], top: int, figures: list[int]) -> int | None:
-    """The top row; or the next, if the top has years or dates over groups of columns."""
-    if _is_header(rows[top], rows[top + 1 :][:BODY_ROWS], figures):
+    """The place of the row of names: the top row, or the next if the top has periods over groups of columns."""
+    if _is_header(rows[top], _rows_below(rows, top), figures):
         return top
     if top and _spans(rows[top - 1], rows[top]) and _are_periods(rows, top, figures):
         return top
@@ -62,7 +63,15 @@ def _row_of_names(rows: list[Row], top: int, figures: list[int]) -> int | None:
         return None
     if len(periods) == 1 and not _fills_gaps(rows[top], rows[top + 1]):
         return None
-    return top + 1 if words_over_figures(rows[top + 1], figures) == (len(figures), 0) and figures else None
+    return top + 1 if _has_words_over_all(rows[top + 1], figures) else None
+
+
+def _has_words_over_all(row: Row, figures: list[int]) -> bool:
+    return bool(figures) and row.count_words(figures) == len(figures)
+
+
+def _rows_below(rows: list[Row], place: int) -> list[Row]:
+    return rows[place + 1 : place + 1 + BODY_ROWS]
 
 
 def _header_start(rows: list[Row], top: int) -> int:
@@ -87,7 +96,7 @@ def _has_a_records_words(rows: list[Row], place: int, figures: list[int]) -> boo
     """Whether other rows below have the same words where figures belong, as `(blank)` is no unit."""
     own = rows[place].cells
     words = {at: own[at] for at in figures if at < len(own) and is_word(own[at])}
-    others = (row.cells for row in rows[place + 1 :][:BODY_ROWS] if row.cells != own)
+    others = (row.cells for row in _rows_below(rows, place) if row.cells != own)
     return bool(words) and any(
         all(cells[at : at + 1] == [word] for at, word in words.items()) for cells in others
     )
@@ -100,8 +109,8 @@ def _heads_a_group(rows: list[Row], place: int) -> bool:
 
 
 def _are_periods(rows: list[Row], place: int, figures: list[int]) -> bool:
-    """Years below the names of groups of columns."""
-    row, below = rows[place], rows[place + 1 :][:BODY_ROWS]
+    """Whether the row at this place has years or dates below the names of groups of columns."""
+    row, below = rows[place], _rows_below(rows, place)
     periods = [at for at in figures if at < len(row.cells) and is_period(row.cells[at])]
     are_all = len(periods) == len(figures) > 1 and _is_unfinished(rows[place - 1], row.filled)
     return are_all and not any(
@@ -138,7 +147,7 @@ def _below_labelled_values(rows: list[Row], top: int) -> int:
     for place in range(top + 1, min(top + BODY_ROWS, len(rows) - 1)):
         if not _is_a_note(rows[place - 1]):
             break
-        row, below = rows[place], rows[place + 1 :][:BODY_ROWS]
+        row, below = rows[place], _rows_below(rows, place)
         if could_be_a_header(row) and not _is_a_note(row) and _names_all(row, below):
             return top if any(_could_be_a_record(each, below) for each in rows[top:place]) else place
     return top
@@ -146,19 +155,19 @@ def _below_labelled_values(rows: list[Row], top: int) -> int:
 
 def _could_be_a_record(row: Row, records: list[Row]) -> bool:
     figures = figure_columns(records)
-    has_their_figures = bool(figures) and words_over_figures(row, figures) == (0, len(figures))
+    has_their_figures = bool(figures) and row.count_figures(figures) == len(figures)
     return has_their_figures and not _is_marked(row) and _votes(row, records) < 1
 
 
 def _is_marked(row: Row) -> bool:
-    """As a comment, or as a label."""
-    first = next(filter(None, map(str.strip, row.cells)), "")
+    """Whether the row starts as a comment or a label does."""
+    first = next(iter(row.filled_cells), "")
     return first.startswith("#") or first.endswith(":")
 
 
 def _is_a_note(row: Row) -> bool:
-    """It is marked as one; or it has a label before a value, or stands alone."""
-    cells = [cell.strip() for cell in row.cells if cell.strip()]
+    """Whether the row is marked as a note, has a label before a value, or has a single cell."""
+    cells = row.filled_cells
     if len(cells) < 2 or _is_marked(row):
         return True
     labels, values = cells[::2], cells[1::2]
@@ -166,24 +175,19 @@ def _is_a_note(row: Row) -> bool:
 
 
 def _names_all(header: Row, below: list[Row]) -> bool:
-    """Whether it has a word over every column of figures, and a name for nearly all the others."""
+    """Whether the header has a word over every column of figures, and a name for nearly all the others."""
     figures = figure_columns(below)
     is_full = header.filled >= max(row.filled for row in below) - 1
-    return (
-        is_full
-        and words_over_figures(header, figures)[0] == len(figures)
-        and (bool(figures) or all(header.cells))
-    )
+    return is_full and header.count_words(figures) == len(figures) and (bool(figures) or all(header.cells))
 
 
 def _is_a_title(row: Row, after: list[Row]) -> bool:
-    """One with a comma may be as wide as a narrow table. But it is set apart from the true header, or is prose."""
+    """A title with a comma may be as wide as a narrow table, but is prose or stands apart from the true header."""
     header, *body = list(dropwhile(lambda later: len(later.cells) == 1, after)) or [row]
     if not body or header.filled < len(header.cells) or not could_be_a_header(header):
         return False
     is_prose = ", " in row.text and ", " not in header.text and '"' not in row.text
-    is_apart, figures = not header.follows(row), figure_columns(body)
-    has_names = bool(figures) and words_over_figures(header, figures)[0] == len(figures)
+    is_apart, has_names = not header.follows(row), _has_words_over_all(header, figure_columns(body))
     return is_prose + is_apart + has_names >= 2 and not any(map(_UNIT.fullmatch, header.cells))
 
 
@@ -194,14 +198,14 @@ def _is_like_records(row: Row, width: int, fullness: int) -> bool:
 
 
 def _is_followed(row: Row, after: list[Row], width: int) -> bool:
-    """Whether the rows after it go on from it, with no header of their own."""
+    """Whether the following rows go on from this one, with no header of their own."""
     goes_on = not after or any(len(later.cells) in (width, len(row.cells)) for later in after[:2])
     return goes_on and (len(row.cells) == width or not _header_follows(row, after, width))
 
 
 def _is_sparse_record(row: Row, below: list[Row], figures: list[int]) -> bool:
     """With no header to part them, a row that joins on to the records and does not clash with them is one."""
-    words, numbers = words_over_figures(row, figures)
+    words, numbers = row.count_words(figures), row.count_figures(figures)
     if words or row.line + 1 != below[0].line:
         return False
     is_ragged = len({len(other.cells) for other in below}) > 1
@@ -210,11 +214,12 @@ def _is_sparse_record(row: Row, below: list[Row], figures: list[int]) -> bool:
 
 
 def _is_label(row: Row, width: int) -> bool:
-    """`Account:;1234` in a title block."""
-    return row.filled == 2 < width and (
-        row.cells[0].rstrip().endswith(":")
-        or (is_figure(row.cells[1]) > is_figure(row.cells[0]) and len(row.cells) < width)
-    )
+    """Whether the row is a labelled value in a title block, such as `Account:;1234`."""
+    if not row.filled == 2 < width:
+        return False
+    label, value = row.cells[:2]
+    is_a_named_figure = is_figure(value) and not is_figure(label) and len(row.cells) < width
+    return label.rstrip().endswith(":") or is_a_named_figure
 
 
 def _header_follows(row: Row, after: list[Row], width: int) -> bool:
@@ -222,14 +227,14 @@ def _header_follows(row: Row, after: list[Row], width: int) -> bool:
     place = next((place for place, later in enumerate(after) if len(later.cells) == width), None)
     if place is None or after[place].filled <= row.filled / 2:
         return False
-    words, figures = words_over_figures(after[place], figure_columns(after[place + 1 :]))
-    return words > figures
+    figures = figure_columns(after[place + 1 :])
+    return after[place].count_words(figures) > after[place].count_figures(figures)
 
 
 def _is_header(row: Row, below: list[Row], figures: list[int]) -> bool:
     """Words over figures are names. With no figures to go by, each column votes."""
     cells = [cell.strip() for cell in row.cells]
-    words, numbers = words_over_figures(row, figures)
+    words, numbers = row.count_words(figures), row.count_figures(figures)
     if words or numbers:
         has_enough_words = words > 0 and numbers <= words * _FIGURES_PER_WORD
         return has_enough_words or are_period_names(cells, below, figures)
@@ -241,14 +246,11 @@ def _is_header(row: Row, below: list[Row], figures: list[int]) -> bool:
 
 
 def is_header_by_default(row: Row, below: list[Row]) -> bool:
-    """Whether neither figures nor the forms of the cells show that it is one."""
-    if (
-        not below
-        or any(is_figure(cell) for cell in row.cells)
-        or any(other.cells == row.cells for other in below)
-    ):
+    """Whether the row passes for a header although neither figures nor the forms of its cells show it to be one."""
+    is_repeated = any(other.cells == row.cells for other in below)
+    if not below or is_repeated or any(map(is_figure, row.cells)):
         return False
-    return not words_over_figures(row, figure_columns(below))[0] and not _has_forms_of_names(row, below)
+    return not row.count_words(figure_columns(below)) and not _has_forms_of_names(row, below)
 
 
 def _has_forms_of_names(row: Row, below: list[Row]) -> bool:
@@ -260,7 +262,7 @@ def _votes(row: Row, below: list[Row]) -> int:
     if row.filled == len(row.cells) > 1:
         below = [other for other in below if other.cells != row.cells] or below  # the header may be repeated
     return sum(
-        _vote(cell.strip(), [other.cells[place].strip() for other in below if place < len(other.cells)])
+        _vote(cell.strip(), list(map(str.strip, column_of(below, place))))
         for place, cell in enumerate(row.cells)
     )
 
@@ -279,12 +281,12 @@ def _vote(cell: str, column: list[str]) -> int:
 
 
 def are_period_names(cells: list[str], below: list[Row], figures: list[int]) -> bool:
-    """Years or dates across the top, in order, over figures of another kind."""
+    """Whether the cells over the figures are distinct years or dates, and the figures are of another kind."""
     places = [place for place in figures if place < len(cells) and is_figure(cells[place])]
     names = [cells[place] for place in places]
     if len(names) < 2 or len(set(names)) < len(names) or not all(map(is_period, names)):
         return False
-    under = [row.cells[place].strip() for row in below for place in places if place < len(row.cells)]
+    under = [cell for row in below for cell in row.cells_at(places)]
     return sum(is_period(cell) for cell in under) < len(under) / 4
 
 
@@ -292,15 +294,15 @@ def _continues_header(row: Row, above: Row, figures: list[int]) -> bool:
     units = sum(bool(_UNIT.fullmatch(cell.strip())) for cell in row.cells)
     if figures and (row.cells == above.cells or 0 < units == row.filled - row.cells.count(NO_UNIT)):
         return True
-    words, numbers = words_over_figures(row, figures)
+    words, numbers = row.count_words(figures), row.count_figures(figures)
     if numbers or not words or any(map(is_figure, row.cells)):
         return False
     return _are_further_names(row, above, figures, has_units=units > 0)
 
 
 def _are_further_names(row: Row, above: Row, figures: list[int], has_units: bool) -> bool:
-    """For a row that has no figure, and words where some belong."""
-    words = words_over_figures(row, figures)[0]
+    """Whether a row that has no figure, and has words where figures belong, is one more row of the header."""
+    words = row.count_words(figures)
     if words == row.filled and (words == len(figures) > 1 or not row.cells[0].strip()):
         return True  # a record would have more than words where its figures belong
     if _fills_gaps(row, above) and (words > 1 or row.filled + above.filled == len(row.cells)):
@@ -310,7 +312,7 @@ def _are_further_names(row: Row, above: Row, figures: list[int], has_units: bool
 
 
 def _fills_gaps(row: Row, other: Row) -> bool:
-    """Whether it has a name where the other row of the header has none, and the reverse."""
+    """Whether each of two header rows has a name where the other has none."""
     pairs = {
         (bool(own.strip()), bool(cell.strip())) for own, cell in zip(row.cells, other.cells, strict=False)
     }
@@ -336,7 +338,7 @@ def _spans(above: Row, header: Row) -> bool:
     """Whether a sparse row just above the header holds names for groups of its columns."""
     if len(above.cells) != len(header.cells) or not header.follows(above):
         return False
-    names = list(filter(None, map(str.strip, header.cells)))
+    names = header.filled_cells
     repeats = len(set(names)) < len(names)
     are_names = above.filled >= 2 and all(map(is_word, filter(None, above.cells))) and not _is_a_note(above)
     grouped = are_names and (not above.cells[1].strip() or _fills_gaps(above, header))

@@ -3,19 +3,20 @@
 import io
 import struct
 import zlib
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
 from xml.parsers.expat import ExpatError
 from zipfile import BadZipFile, ZipFile
 
 from agent.errors import SourceError, UnsupportedError, did_you_mean
-from agent.formats.workbooks.notes import Container
-from agent.formats.workbooks.ods import Ods
-from agent.formats.workbooks.sheets import Sheet, StoredSheet
-from agent.formats.workbooks.xls import Xls
-from agent.formats.workbooks.xlsb import Xlsb
-from agent.formats.workbooks.xlsx import Xlsx
+from agent.formats.workbooks.notes import BookNotes
+from agent.formats.workbooks.ods import ods_notes
+from agent.formats.workbooks.sheets import Sheet, binary_sheet
+from agent.formats.workbooks.xls import xls_notes
+from agent.formats.workbooks.xlsb import xlsb_notes
+from agent.formats.workbooks.xlsx import xlsx_notes
 from agent.limits import Limits
 from agent.validation import DayZero
 
@@ -34,70 +35,59 @@ _DAMAGE = (
 )
 
 
-class Book(ABC):
+@dataclass
+class Book:
     format: str
     visible: list[str]
     hidden: list[str]
+    load_sheet: Callable[[str], Sheet]
     day_zero: DayZero = 1900
     cut_off: str | None = None
     """If the file ends too soon, the text of the row that it ends in."""
-    figures_of_a_table = 4
-    """A sheet with fewer is taken for a cover or a note."""
-    _last: Sheet | None = None
-
-    @abstractmethod
-    def _loaded(self, name: str) -> Sheet: ...
+    figures_of_a_table: int = 4
+    """A sheet with fewer figures is taken for a cover or a note."""
 
     def sheet(self, name: str) -> Sheet:
         if name not in (names := self.visible + self.hidden):
             hint = did_you_mean(name, names) or f" It has: {', '.join(names)}."
             raise SourceError(f"The workbook has no sheet {name!r}.{hint}")
-        if self._last is None or self._last.name != name:
-            self._last = self._loaded(name)
-        return self._last
+        return self.load_sheet(name)
 
     def sheets(self, names: list[str]) -> Iterator[Sheet]:
-        """Those that are not empty."""
+        """The sheets of these names that are not empty."""
         return (sheet for sheet in map(self.sheet, names) if sheet.height)
 
 
-class ListedBook(Book):
-    """One whose sheets have been read already."""
-
-    def __init__(self, kind: str, sheets: list[Sheet], hidden: Collection[str] = ()) -> None:
-        self.format, self._sheets = kind, {sheet.name: sheet for sheet in sheets}
-        self.visible = [name for name in self._sheets if name not in hidden]
-        self.hidden = [name for name in self._sheets if name in hidden]
-
-    def _loaded(self, name: str) -> Sheet:
-        return self._sheets[name]
+def book_of_sheets(kind: str, sheets: list[Sheet], hidden: Collection[str] = ()) -> Book:
+    """A workbook whose sheets have been read already."""
+    by_name = {sheet.name: sheet for sheet in sheets}
+    visible = [name for name in by_name if name not in hidden]
+    return Book(kind, visible, [name for name in by_name if name in hidden], by_name.__getitem__)
 
 
-class StoredBook(Book):
-    """A binary workbook."""
+def binary_book(data: bytes, limits: Limits) -> Book:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    def __init__(self, data: bytes, limits: Limits) -> None:
-        from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+    with _reporting_damage():
+        notes = _notes_on(data, limits)
+        values = CalamineWorkbook.from_filelike(io.BytesIO(data))
 
-        with _saying_damage():
-            self._container = _container(data, limits)
-            self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        self.format, self.day_zero = self._container.name, self._container.day_zero
-        worksheets = [each for each in self._book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-        self.visible = [each.name for each in worksheets if each.visible == SheetVisibleEnum.Visible]
-        self.hidden = [each.name for each in worksheets if each.name not in self.visible]
-
-    def _loaded(self, name: str) -> Sheet:
-        with _saying_damage():
-            notes = self._container.notes(name)
-            values = self._book.get_sheet_by_name(name, load_merged_cells=notes.merged is None)
-            return StoredSheet(
-                values, notes, values.merged_cell_ranges if notes.merged is None else notes.merged
+    @lru_cache(maxsize=1)
+    def load_sheet(name: str) -> Sheet:
+        with _reporting_damage():
+            of_sheet = notes.of_sheet(name)
+            return binary_sheet(
+                values.get_sheet_by_name(name, load_merged_cells=of_sheet.merged is None), of_sheet
             )
+
+    worksheets = [each for each in values.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    visible = [each.name for each in worksheets if each.visible == SheetVisibleEnum.Visible]
+    hidden = [each.name for each in worksheets if each.name not in visible]
+    return Book(notes.format, visible, hidden, load_sheet, notes.day_zero)
 
 
 @contextmanager
-def _saying_damage() -> Iterator[None]:
+def _reporting_damage() -> Iterator[None]:
     from python_calamine import CalamineError
 
     try:
@@ -108,18 +98,18 @@ def _saying_damage() -> Iterator[None]:
         ) from None
 
 
-def _container(data: bytes, limits: Limits) -> Container:
+def _notes_on(data: bytes, limits: Limits) -> BookNotes:
     if data.startswith(OFFICE):
-        return Xls(data, limits)
+        return xls_notes(data, limits)
     archive = ZipFile(io.BytesIO(data))
     limits.check("max_body", sum(entry.file_size for entry in archive.infolist()), "The unpacked workbook")
     names = archive.namelist()
     if "xl/workbook.xml" in names:
-        return Xlsx(archive, limits)
+        return xlsx_notes(archive, limits)
     if "xl/workbook.bin" in names:
-        return Xlsb(archive, limits)
+        return xlsb_notes(archive, limits)
     if "mimetype" in names and b"opendocument.spreadsheet" in archive.read("mimetype"):
-        return Ods(archive, limits)
+        return ods_notes(archive, limits)
     raise UnsupportedError(
         "Received a zip file that is no workbook: a document, or an archive inside another. "
         "Send the data by itself."

@@ -1,6 +1,6 @@
 """Which sheets of a workbook hold the records."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from agent.errors import SourceError
 from agent.formats.format import SourceQuestion
@@ -20,7 +20,7 @@ _WEIGHT_OF_A_WORD = 0.1  # beside a figure; covers, contents and notes are all w
 _MOST_CHOICES = 20
 
 
-class Sized(NamedTuple):
+class SheetSize(NamedTuple):
     name: str
     height: int
     figures: float
@@ -28,17 +28,17 @@ class Sized(NamedTuple):
     has_figures: bool
 
 
-def sizes_in(book: Book) -> list[Sized]:
-    """Of the visible sheets that could be tables; failing those, of any."""
+def sizes_in(book: Book) -> list[SheetSize]:
+    """The sizes of the visible sheets that could be tables, or else of the first sheet with data."""
     sizes = [_sized(sheet, book) for sheet in book.sheets(book.visible) if sheet.could_be_a_table]
     return sizes or [_sized(_first_with_data(book), book)]
 
 
-def main_sheet(sizes: list[Sized]) -> str:
+def main_sheet(sizes: list[SheetSize]) -> str:
     return sizes[main_among([round(each.figures + _WEIGHT_OF_A_WORD * each.words) for each in sizes])].name
 
 
-def which_sheet(main: str, sizes: list[Sized], alike: list[str]) -> SourceQuestion | None:
+def which_sheet(main: str, sizes: list[SheetSize], alike: list[str]) -> SourceQuestion | None:
     [chosen] = (each for each in sizes if each.name == main)
     competitors = (
         each for each in sizes if each.has_figures or each.height > chosen.height or each.name in alike
@@ -47,16 +47,14 @@ def which_sheet(main: str, sizes: list[Sized], alike: list[str]) -> SourceQuesti
     if not others:
         return None
     listed = [chosen, *others[:_MOST_CHOICES]]
-    choices: list[tuple[str, dict[str, Any]]] = [
-        (f"{each.name}, {counted(each.height, 'row')}", {"sheet": each.name}) for each in listed
-    ]
+    choices = [(f"{each.name}, {counted(each.height, 'row')}", {"sheet": each.name}) for each in listed]
     if len(alike) > 1:
         choices.insert(1, (f"All {len(alike)} that have its columns", {"sheet": EVERY_SHEET}))
     return SourceQuestion(f"Several sheets hold tables, and {main} was read. Which is wanted?", choices)
 
 
 def sheets_for(source: Tabular, book: Book) -> list[Sheet]:
-    """Those that have the source's columns, the one with most of them first; or else the first with data."""
+    """The sheets that have the source's columns, the one with most of them first; or else the first with data."""
     by_name = book.sheets(book.visible) if source.columns and source.header_rows else ()
     found = [(count, sheet) for sheet in by_name if (count := _known_names(source, sheet))]
     return [sheet for _, sheet in sorted(found, key=lambda pair: -pair[0])] or [_first_with_data(book)]
@@ -69,7 +67,7 @@ def other_tables(book: Book, read: list[Sheet]) -> list[Sheet]:
 
 
 def _known_names(source: Tabular, sheet: Sheet) -> int:
-    """None count unless they are most of the source's and of the sheet's."""
+    """How many of the source's columns the sheet has, or 0 unless they are most of the source's and the sheet's."""
     rows = table_rows(sheet.head(source.reach), source.comment)
     start = start_of(rows, source)
     names = column_names(rows[start.header : start.body], []) if start.body else {}
@@ -90,9 +88,9 @@ def _first_with_data(book: Book) -> Sheet:
     return note
 
 
-def _sized(sheet: Sheet, book: Book) -> Sized:
+def _sized(sheet: Sheet, book: Book) -> SheetSize:
     rows = [row for row in sheet.head(HEAD_LINES) if row.filled]
     cells, scale = [cell for row in rows for cell in row.cells if cell], max(1, sheet.height / HEAD_LINES)
     figures = sum(map(is_figure, cells))
     has_figures = figures * scale >= book.figures_of_a_table
-    return Sized(sheet.name, sheet.height, figures * scale, (len(cells) - figures) * scale, has_figures)
+    return SheetSize(sheet.name, sheet.height, figures * scale, (len(cells) - figures) * scale, has_figures)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from agent.errors import SourceError
 from agent.formats.tables.names import unique_names
-from agent.formats.workbooks.book import Book, ListedBook
+from agent.formats.workbooks.book import Book, book_of_sheets
 from agent.formats.workbooks.markup import Markup
-from agent.formats.workbooks.notes import Place, check_grid
-from agent.formats.workbooks.sheets import ListedSheet, Sheet
+from agent.formats.workbooks.notes import Place, Range, check_grid
+from agent.formats.workbooks.sheets import Sheet, sheet_of_cells
 from agent.limits import Limits
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _IN_A_CELL = re.compile(r'(?im)</table>(?:"?[,;]|"\r?$)')  # of a delimited file
 _HIDDEN = re.compile(r"(?i)display\s*:\s*none")
 _A_ROW = re.compile(r"(?i)<tr\b[^<>]*+>\s*+<t[dh]\b")
 _WIDEST_SPAN, _TALLEST_SPAN = 1000, 65534  # as browsers have it
-_LINE_BREAK = "\u2028"  # stands for one while the page's own blanks are folded
+_LINE_BREAK = "\u2028"  # stands for a line break while the page's own blanks are folded
 _BLANKS = re.compile(r"[ \t\r\n\f]+")
 
 
@@ -42,7 +42,7 @@ class Html(Markup):
 
         page = LexborHTMLParser(text)
         page.strip_tags(["script", "style", "template"])
-        _as_it_is_shown(page)
+        _keep_what_is_shown(page)
         tables = list(_tables_in(page.root)) if page.root else []
         if not tables:
             raise SourceError("The page has no table.")
@@ -52,14 +52,14 @@ class Html(Markup):
             _text_of(rows[-1].pop()) if rows[-1] and lower.rfind("</table") < lower.rfind("<tr") else None
         )
         names = unique_names([_name_of(table, number) for number, table in enumerate(tables, start=1)])
-        book = ListedBook(self.format, [_sheet(*each, limits) for each in zip(names, rows, strict=True)])
+        book = book_of_sheets(self.format, [_sheet(*each, limits) for each in zip(names, rows, strict=True)])
         book.cut_off = cut_off
         book.figures_of_a_table = 1  # a page break may leave one row in a table of its own
         return book
 
 
-def _as_it_is_shown(page: "LexborHTMLParser") -> None:
-    """So that a hidden key to sort by, a footnote's number or an old price does not become part of a figure."""
+def _keep_what_is_shown(page: "LexborHTMLParser") -> None:
+    """Keep a hidden sort key, a footnote's number or an old price from becoming part of a figure."""
     for part in reversed(page.css("td [hidden], th [hidden], td [style], th [style]")):
         if "hidden" in part.attributes or _HIDDEN.search(part.attributes.get("style") or ""):
             part.remove()
@@ -84,7 +84,7 @@ def _tables_in(root: "LexborNode") -> Iterator["LexborNode"]:
 
 
 def _is_layout(table: "LexborNode") -> bool:
-    """It has no header cells, and no more cells than the tables in it."""
+    """Whether the table has no header cells, and no more cells of its own than the tables inside it have."""
     own = [cell.tag for row in _rows_of(table) for cell in _cells_of(row)]
     return "th" not in own and 2 * len(own) <= len(table.css("td, th"))
 
@@ -110,7 +110,7 @@ def _text_of(node: "LexborNode") -> str:
 def _sheet(name: str, rows: list["LexborNode"], limits: Limits) -> Sheet:
     """A cell that spans others is a merged cell."""
     cells: dict[Place, str] = {}
-    merged: list[tuple[Place, Place]] = []
+    merged: list[Range] = []
     covered_until: dict[int, int] = {}  # by column, the last row that a cell above reaches
     for row, line in enumerate(_with_the_foot_last(rows)):
         column = 0
@@ -125,11 +125,11 @@ def _sheet(name: str, rows: list["LexborNode"], limits: Limits) -> Sheet:
                 merged.append(((row, column), (row + height - 1, column)))
                 covered_until |= dict.fromkeys(range(column, column + width), row + height - 1)
             column += width
-    return ListedSheet(name, cells, merged, limits)
+    return sheet_of_cells(name, cells, merged, limits)
 
 
 def _with_the_foot_last(rows: list["LexborNode"]) -> list["LexborNode"]:
-    """A page may write it above the body."""
+    """A page may write a table's foot above its body."""
     return sorted(rows, key=lambda row: row.parent is not None and row.parent.tag == "tfoot")
 
 

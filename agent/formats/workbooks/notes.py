@@ -1,10 +1,9 @@
-"""What a workbook says of its sheets, and the library that reads their values leaves out."""
+"""What a workbook says of its sheets, and calamine, which reads their values, leaves out."""
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import IO
+from typing import IO, NamedTuple
 from xml.parsers import expat
 from zipfile import ZipFile
 
@@ -15,6 +14,8 @@ from agent.validation import DayZero
 
 Place = tuple[int, int]
 """A row and a column, from 0."""
+Range = tuple[Place, Place]
+"""The first cell of a merged range, and its last."""
 Attributes = dict[str, str]
 
 _BYTES_A_CELL = 8
@@ -25,9 +26,9 @@ class SheetNotes:
     texts: dict[Place, str] = field(default_factory=dict)
     """Cells that would come out blank or changed: a formula with no result, the code 02139, or -1:30."""
     clock_columns: set[int] = field(default_factory=set)
-    """Those with a format that shows the time of day."""
-    merged: list[tuple[Place, Place]] | None = None
-    """The corners of each merged range. None if the library knows them."""
+    """The columns with a format that shows the time of day."""
+    merged: list[Range] | None = None
+    """The corners of each merged range, or None if calamine knows them."""
 
     def note_number(self, place: Place, number: float, shown_as: NumberFormat) -> None:
         if shown_as.has_clock and shown_as.has_day:
@@ -36,17 +37,11 @@ class SheetNotes:
             self.texts[place] = text
 
 
-class Container(ABC):
-    """One kind of workbook file. Nothing of a sheet is loaded until its size has been checked."""
-
-    name: str
-    day_zero: DayZero = 1900
-
-    def __init__(self, limits: Limits) -> None:
-        self.limits = limits
-
-    @abstractmethod
-    def notes(self, sheet: str) -> SheetNotes: ...
+class BookNotes(NamedTuple):
+    format: str
+    day_zero: DayZero
+    of_sheet: Callable[[str], SheetNotes]
+    """Takes a sheet's name. No sheet is loaded until this has been called, so that its size has been checked."""
 
 
 def check_grid(last_row: int, last_column: int, limits: Limits) -> None:
@@ -56,7 +51,7 @@ def check_grid(last_row: int, last_column: int, limits: Limits) -> None:
 
 
 def parser_for(start: Callable[[str, Attributes], None]) -> "expat.XMLParserType":
-    """Names come as they are written, with any prefix."""
+    """An XML parser that refuses a DOCTYPE. It gives names as they are written, with any prefix."""
 
     def refuse(*_: object) -> None:
         raise SourceError("The workbook's XML has a DOCTYPE, which none needs. Save it again.")
@@ -67,11 +62,11 @@ def parser_for(start: Callable[[str, Attributes], None]) -> "expat.XMLParserType
 
 
 def elements(file: IO[bytes]) -> list[tuple[str, Attributes]]:
-    """Those of a small part, in order, with no prefixes."""
+    """The tag and the attributes of each element in a small file, in order and with no prefixes."""
     found: list[tuple[str, Attributes]] = []
 
     def start(tag: str, attributes: Attributes) -> None:
-        found.append((local(tag), {local(name): value for name, value in attributes.items()}))
+        found.append((local(tag), local_attributes(attributes)))
 
     parser_for(start).ParseFile(file)
     return found
@@ -87,3 +82,7 @@ def part_names(archive: ZipFile, links: str) -> dict[str, str]:
 
 def local(name: str) -> str:
     return name.rpartition(":")[2]
+
+
+def local_attributes(attributes: Attributes) -> Attributes:
+    return {local(name): value for name, value in attributes.items()}

@@ -14,7 +14,7 @@ BUILT_IN = {
     22: "m/d/yy h:mm",
     45: "mm:ss",
 }
-"""Those that matter here, by their numbers in ECMA-376."""
+"""The built-in formats that matter here, by their numbers in ECMA-376."""
 
 _CODE = re.compile(r"0[0-]*0")
 _LITERAL = re.compile(r'"[^"]*"|\\.|\[[^]\[]*]')
@@ -23,7 +23,7 @@ _LONGEST_DURATION = 1000  # days; more is a date whose format shows only its tim
 
 class NumberFormat(NamedTuple):
     code: str | None
-    """Its zeros and hyphens, if it is nothing else, as 000-00 is."""
+    """The format's zeros and hyphens, if it has nothing else, as in 000-00."""
     has_day: bool
     has_clock: bool
 
@@ -32,7 +32,7 @@ class NumberFormat(NamedTuple):
         return bool(self.code or self.has_clock)
 
     def text_for(self, number: float) -> str | None:
-        """What the cell holds, where the library would give another value."""
+        """What the cell shows, if calamine would give another value."""
         if self.code and number >= 0 and number == int(number):
             # The digits fill the zeros from the right, and any left over go in front.
             digits = list(str(int(number)).zfill(self.code.count("0")))

@@ -3,24 +3,38 @@
 import re
 from collections import defaultdict
 from datetime import timedelta
+from itertools import product
 from zipfile import ZipFile
 
-from agent.formats.workbooks.notes import Attributes, Container, SheetNotes, check_grid, local, parser_for
+from agent.formats.workbooks.notes import (
+    Attributes,
+    BookNotes,
+    SheetNotes,
+    check_grid,
+    local,
+    local_attributes,
+    parser_for,
+)
 from agent.formats.workbooks.numberformats import duration_text
 from agent.limits import Limits
+from agent.validation import DayZero
 
 _DURATION = re.compile(r"(-?)PT(\d{1,6})H(\d\d?)M(\d\d?(?:\.\d+)?)S")
 _CODE = re.compile(r"0[\d-]*\d")
 
 
-class Ods(Container):
-    """The library loads all its sheets at once, so all are checked here."""
+def ods_notes(archive: ZipFile, limits: Limits) -> BookNotes:
+    """calamine loads all the sheets of an .ods file at once, so all are checked here."""
+    content = _Content(limits)
+    content.parser.ParseFile(archive.open("content.xml"))
+    return BookNotes("ods", content.day_zero, content.sheets.__getitem__)
 
-    name = "ods"
 
-    def __init__(self, archive: ZipFile, limits: Limits) -> None:
-        super().__init__(limits)
-        self._sheets: defaultdict[str, SheetNotes] = defaultdict(lambda: SheetNotes(merged=[]))
+class _Content:
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.day_zero: DayZero = 1900
+        self.sheets: defaultdict[str, SheetNotes] = defaultdict(lambda: SheetNotes(merged=[]))
         self._notes = SheetNotes()
         self._row = self._column = self._next_row = self._next_column = self._last_column = 0
         self._rows_above = 0  # in the sheets before this one
@@ -28,18 +42,14 @@ class Ods(Container):
         self._number: str | None = None
         self._duration: str | None = None
         self._shown: list[str] = []
-        parser = parser_for(self._start)
-        parser.CharacterDataHandler, parser.EndElementHandler = self._shown.append, self._end
-        parser.ParseFile(archive.open("content.xml"))
-
-    def notes(self, sheet: str) -> SheetNotes:
-        return self._sheets[sheet]
+        self.parser = parser_for(self._start)
+        self.parser.CharacterDataHandler, self.parser.EndElementHandler = self._shown.append, self._end
 
     def _start(self, tag: str, written: Attributes) -> None:
-        attributes = {local(name): value for name, value in written.items()}
+        attributes = local_attributes(written)
         match local(tag):
             case "table":
-                self._notes, self._next_row = self._sheets[attributes.get("name", "")], 0
+                self._notes, self._next_row = self.sheets[attributes.get("name", "")], 0
                 self._rows_above, self._last_row = self._rows_above + self._last_row + 1, -1
             case "table-row":
                 self._row, self._next_column = self._next_row, 0
@@ -57,20 +67,16 @@ class Ods(Container):
         self._shown.clear()
         self._duration = _beyond_a_day(attributes.get("time-value", ""))
         if not attributes.keys().isdisjoint(("value-type", "formula", "value", "time-value")):
-            self._last_row, self._last_column = (
-                self._next_row - 1,
-                max(self._last_column, self._next_column - 1),
-            )
+            self._last_row = self._next_row - 1
+            self._last_column = max(self._last_column, self._next_column - 1)
             check_grid(self._rows_above + self._last_row, self._last_column, self.limits)
         if (rows := int(attributes.get("number-rows-spanned", 1))) > 1 and self._notes.merged is not None:
             self._notes.merged.append(((self._row, self._column), (self._row + rows - 1, self._column)))
 
     def _end(self, tag: str) -> None:
         if local(tag) == "table-cell" and (text := self._duration or self._code()):
-            for row in range(self._row, self._next_row):
-                self._notes.texts |= {
-                    (row, column): text for column in range(self._column, self._next_column)
-                }
+            places = product(range(self._row, self._next_row), range(self._column, self._next_column))
+            self._notes.texts |= dict.fromkeys(places, text)
 
     def _code(self) -> str | None:
         shown = "".join(self._shown).strip()
@@ -80,7 +86,7 @@ class Ods(Container):
 
 
 def _beyond_a_day(written: str) -> str | None:
-    """A duration that is no time of day."""
+    """The text of a duration that is no time of day, or None for any other."""
     if not (match := _DURATION.fullmatch(written)):
         return None
     length = timedelta(hours=int(match[2]), minutes=int(match[3]), seconds=float(match[4]))

@@ -1,14 +1,15 @@
 """A workbook's sheet as rows of text."""
 
-from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from agent.formats.tables.cells import Row
-from agent.formats.workbooks.notes import Place, SheetNotes, check_grid
+from agent.formats.workbooks.notes import Place, Range, SheetNotes, check_grid
 from agent.formats.workbooks.numberformats import duration_text
 from agent.limits import Limits
 
@@ -26,21 +27,19 @@ class TypedCell(str):
     value: Any
 
 
-class Sheet(ABC):
-    def __init__(self, name: str, height: int, width: int, merged: list[tuple[Place, Place]]) -> None:
-        """`merged` has the corners of each merged range, counted from the first cell that `_cells` gives."""
-        self.name, self.height, self._width = name, height, width
-        self._merged_down = [
-            (top, bottom[0]) for top, bottom in merged if bottom[0] > top[0] and 0 <= top[1] < width
-        ]
-
-    @abstractmethod
-    def _cells(self) -> Iterator[list[str]]:
-        """Each row, at the sheet's full width."""
+@dataclass
+class Sheet:
+    name: str
+    height: int
+    width: int
+    merged: list[Range]
+    """The merged ranges, counted from the first of the `cells`."""
+    cells: Callable[[], Iterator[list[str]]]
+    """Gives each row, at the sheet's full width."""
 
     @property
     def could_be_a_table(self) -> bool:
-        return self.height > _LINES_OF_A_NOTE or min(self.height, self._width) > 1
+        return self.height > _LINES_OF_A_NOTE or min(self.height, self.width) > 1
 
     def head(self, count: int) -> list[Row]:
         return list(islice(self.rows(), count))
@@ -48,11 +47,11 @@ class Sheet(ABC):
     def rows(self, body_line: int = _NEVER) -> Iterator[Row]:
         """From `body_line` on, a cell that is merged downward stands in each of its rows."""
         starts: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
-        for (row, column), last_row in self._merged_down:
-            if row + 1 >= body_line:
+        for (row, column), (last_row, _) in self.merged:
+            if last_row > row and row + 1 >= body_line and 0 <= column < self.width:
                 starts[row].append((column, last_row))
         carried: dict[int, tuple[str, int]] = {}
-        for row, cells in enumerate(self._cells()):
+        for row, cells in enumerate(self.cells()):
             carried = {place: held for place, held in carried.items() if held[1] >= row}
             if carried and any(cells):
                 cells = [carried[place][0] if place in carried else cell for place, cell in enumerate(cells)]
@@ -60,52 +59,46 @@ class Sheet(ABC):
             yield Row(row + 1, "\t".join(cells).rstrip("\t"), cells)
 
 
-class ListedSheet(Sheet):
-    """One whose cells have been read already."""
+def sheet_of_cells(name: str, by_place: dict[Place, str], merged: list[Range], limits: Limits) -> Sheet:
+    """A sheet whose cells have been read already."""
+    height, width = (max((place[side] + 1 for place in by_place), default=0) for side in (0, 1))
+    check_grid(height - 1, width - 1, limits)
 
-    def __init__(
-        self, name: str, cells: dict[Place, str], merged: list[tuple[Place, Place]], limits: Limits
-    ) -> None:
-        height, width = (max((place[side] + 1 for place in cells), default=0) for side in (0, 1))
-        check_grid(height - 1, width - 1, limits)
-        super().__init__(name, height, width, merged)
-        self._by_place = cells
+    def cells() -> Iterator[list[str]]:
+        return ([by_place.get((row, column), "") for column in range(width)] for row in range(height))
 
-    def _cells(self) -> Iterator[list[str]]:
-        return (
-            [self._by_place.get((row, column), "") for column in range(self._width)]
-            for row in range(self.height)
-        )
+    return Sheet(name, height, width, merged, cells)
 
 
-class StoredSheet(Sheet):
-    """One of a binary workbook."""
+def binary_sheet(values: "CalamineSheet", notes: SheetNotes) -> Sheet:
+    """A sheet of a binary workbook. calamine leaves out the empty columns on its left."""
+    first = (values.start or (0, 0))[1]
+    merged = values.merged_cell_ranges if notes.merged is None else notes.merged
+    moved = [((row, column - first), last) for (row, column), last in merged]
+    return Sheet(
+        values.name, values.height, values.width, moved, partial(_binary_cells, values, notes, first)
+    )
 
-    def __init__(self, values: "CalamineSheet", notes: SheetNotes, merged: list[tuple[Place, Place]]) -> None:
-        self._values, self._notes = values, notes
-        self._first_column = first = (values.start or (0, 0))[1]
-        moved = [((row, column - first), bottom) for (row, column), bottom in merged]
-        super().__init__(values.name, values.height, values.width, moved)
 
-    def _cells(self) -> Iterator[list[str]]:
-        notes, first, clocks = self._notes, self._first_column, self._clock_places()
-        rows: Iterator[list[Any]] = self._values.iter_rows(preserve_errors=True)
-        noted = {row for row, _ in notes.texts}
-        for row, values in enumerate(rows):
-            cells = [value if isinstance(value, str) else typed_cell(value) for value in values]
-            for place in clocks:
-                if type(values[place]) is date:
-                    cells[place] += "T00:00:00"
-            if row in noted:
-                cells = [notes.texts.get((row, first + place), cell) for place, cell in enumerate(cells)]
-            yield cells
+def _binary_cells(sheet: "CalamineSheet", notes: SheetNotes, first: int) -> Iterator[list[str]]:
+    clocks = _clock_places(sheet, {column - first for column in notes.clock_columns})
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    noted = {row for row, _ in notes.texts}
+    for row, values in enumerate(rows):
+        cells = [value if isinstance(value, str) else typed_cell(value) for value in values]
+        for place in clocks:
+            if type(values[place]) is date:
+                cells[place] += "T00:00:00"
+        if row in noted:
+            cells = [notes.texts.get((row, first + place), cell) for place, cell in enumerate(cells)]
+        yield cells
 
-    def _clock_places(self) -> set[int]:
-        """The library gives a bare date for midnight, which must keep the type of its column."""
-        formatted = {column - self._first_column for column in self._notes.clock_columns}
-        rows = islice(self._values.iter_rows(), _SEEN_FOR_CLOCKS)
-        seen = {place for values in rows for place, value in enumerate(values) if type(value) is datetime}
-        return seen | formatted.intersection(range(self._values.width))
+
+def _clock_places(sheet: "CalamineSheet", formatted: set[int]) -> set[int]:
+    """The columns with times of day. calamine gives a bare date for midnight, which must keep its column's type."""
+    rows = islice(sheet.iter_rows(), _SEEN_FOR_CLOCKS)
+    seen = {place for values in rows for place, value in enumerate(values) if type(value) is datetime}
+    return seen | formatted.intersection(range(sheet.width))
 
 
 def typed_cell(value: Any) -> str:

@@ -4,11 +4,19 @@ import re
 from xml.parsers import expat
 
 from agent.errors import Misfit, SourceError, attempt
-from agent.formats.workbooks.book import Book, ListedBook
+from agent.formats.workbooks.book import Book, book_of_sheets
 from agent.formats.workbooks.markup import Markup
-from agent.formats.workbooks.notes import Attributes, Place, check_grid, local, parser_for
+from agent.formats.workbooks.notes import (
+    Attributes,
+    Place,
+    Range,
+    check_grid,
+    local,
+    local_attributes,
+    parser_for,
+)
 from agent.formats.workbooks.numberformats import number_format
-from agent.formats.workbooks.sheets import ListedSheet, Sheet, typed_cell
+from agent.formats.workbooks.sheets import Sheet, sheet_of_cells, typed_cell
 from agent.limits import Limits
 from agent.validation import DayZero
 from agent.values.numeric.numbers import PLAIN
@@ -36,7 +44,7 @@ class SpreadsheetMl(Markup):
         except (expat.ExpatError, ValueError) as error:
             raise SourceError(f"The workbook's XML is malformed ({error}). Save it again.") from None
         cut_off = walker.end_early()
-        book = ListedBook(self.format, walker.sheets, walker.hidden)
+        book = book_of_sheets(self.format, walker.sheets, walker.hidden)
         book.day_zero, book.cut_off = walker.day_zero, cut_off
         return book
 
@@ -53,11 +61,11 @@ class _Walker:
         self._formats: dict[str, str] = {}  # of numbers, by style
         self._name = ""
         self._cells: dict[Place, str] = {}
-        self._merged: list[tuple[Place, Place]] = []
+        self._merged: list[Range] = []
         self._row = self._column = self._next_row = self._next_column = 0
 
     def end_early(self) -> str | None:
-        """If the file has ended before its root, close its last sheet without the last row, and give that."""
+        """If the file has ended before its root, close its last sheet without the last row, and return that row."""
         if not self._open:
             return None
         tags = [tag for tag, _ in self._open]
@@ -68,7 +76,7 @@ class _Walker:
         return text
 
     def _start(self, written: str, named: Attributes) -> None:
-        tag, attributes = local(written), {local(name): value for name, value in named.items()}
+        tag, attributes = local(written), local_attributes(named)
         self._limits.check("max_depth", len(self._open) + 1, "The nesting of the XML")
         match tag:
             case "NumberFormat" if self._open:
@@ -109,7 +117,7 @@ class _Walker:
 
     def _end_sheet(self) -> None:
         self.sheets.append(
-            ListedSheet(self._name, _without_midnights(self._cells), self._merged, self._limits)
+            sheet_of_cells(self._name, _without_midnights(self._cells), self._merged, self._limits)
         )
         self._cells, self._merged = {}, []
 

@@ -18,10 +18,10 @@ from agent.formats.tables.names import unique_names
 from agent.formats.tables.settle import settled_table
 from agent.formats.tables.source import Tabular
 from agent.formats.tables.table import Table
-from agent.formats.workbooks.book import OFFICE, ZIP, Book, StoredBook
+from agent.formats.workbooks.book import OFFICE, ZIP, Book, binary_book
 from agent.formats.workbooks.choice import (
     EVERY_SHEET,
-    Sized,
+    SheetSize,
     main_sheet,
     other_tables,
     sheets_for,
@@ -54,7 +54,7 @@ class Sheets(Tabular, Uncuttable):
     other_sheets: int | None = Option(
         default=None,
         ge=0,
-        description="Unless `sheet` names one, how many more may hold figures and be left unread.",
+        description="How many further sheets may hold figures and be left unread, unless `sheet` names one.",
     )
     date_system: DayZero | None = Option(
         default=None, description="The year from which the workbook counts days."
@@ -115,13 +115,13 @@ class Workbook(Sheets, Binary):
     signatures = (ZIP, OFFICE)
 
     def opened(self, data: bytes, limits: Limits) -> Book:
-        return StoredBook(data, limits)
+        return binary_book(data, limits)
 
     def describe(self) -> str:
         return f"{self.title} in .{self.format}{self.describe_header()}"
 
 
-def _among_others(reading: Reading, main: str, sizes: list[Sized], book: Book) -> Reading:
+def _among_others(reading: Reading, main: str, sizes: list[SheetSize], book: Book) -> Reading:
     """The sheet is named only if its columns would not find it, as its name may change from file to file."""
     source = reading.source
     assert isinstance(source, Sheets)
@@ -176,7 +176,7 @@ class _Reader(Reader):
         yield out
 
     def _unread(self, sheets: list[Sheet], allowed: int) -> Iterator[Records]:
-        """One more than the sample had may hold records under other names."""
+        """Fail the rows of each sheet past the number allowed, as it may hold records under other names."""
         self.shown["other_sheets"] = len(sheets)
         for sheet in sheets[allowed:]:
             out = Records()
@@ -197,6 +197,7 @@ def _as_events(out: Records, added: dict[str, str]) -> None:
 
 
 def _doubting(out: Records, of_all: Misfit | None, has_other_days: bool) -> Records:
+    """Fail every event with the fault `of_all`, or else those with a number that may be a day of the other system."""
     if of_all or has_other_days:
         events = dict(zip(out.places(), out.events, strict=True))
         doubtful = [

@@ -5,7 +5,7 @@ from zipfile import ZipFile
 
 from agent.formats.workbooks.notes import (
     Attributes,
-    Container,
+    BookNotes,
     SheetNotes,
     check_grid,
     elements,
@@ -17,27 +17,19 @@ from agent.formats.workbooks.numberformats import BUILT_IN, NumberFormat, number
 from agent.limits import Limits
 
 
-class Xlsx(Container):
-    name = "xlsx"
+def xlsx_notes(archive: ZipFile, limits: Limits) -> BookNotes:
+    formats, book = _formats_that_matter(archive), elements(archive.open("xl/workbook.xml"))
+    links = part_names(archive, "xl/_rels/workbook.xml.rels")
+    parts = {sheet["name"]: links[sheet["id"]] for tag, sheet in book if tag == "sheet" and sheet["id"]}
+    is_1904 = any(tag == "workbookPr" and each.get("date1904") in ("1", "true") for tag, each in book)
 
-    def __init__(self, archive: ZipFile, limits: Limits) -> None:
-        super().__init__(limits)
-        self._archive, self._formats = archive, _formats_that_matter(archive)
-        book, parts = (
-            elements(archive.open("xl/workbook.xml")),
-            part_names(archive, "xl/_rels/workbook.xml.rels"),
-        )
-        self._parts = {
-            sheet["name"]: parts[sheet["id"]] for tag, sheet in book if tag == "sheet" and sheet["id"]
-        }
-        if any(tag == "workbookPr" and each.get("date1904") in ("1", "true") for tag, each in book):
-            self.day_zero = 1904
-
-    def notes(self, sheet: str) -> SheetNotes:
-        cells = _Cells(self._formats)
-        cells.parser.ParseFile(self._archive.open(self._parts[sheet]))
-        check_grid(cells.last_row, cells.last_column, self.limits)
+    def of_sheet(name: str) -> SheetNotes:
+        cells = _Cells(formats)
+        cells.parser.ParseFile(archive.open(parts[name]))
+        check_grid(cells.last_row, cells.last_column, limits)
         return cells.notes
+
+    return BookNotes("xlsx", 1904 if is_1904 else 1900, of_sheet)
 
 
 class _Cells:
@@ -58,15 +50,13 @@ class _Cells:
             self._cell, self._column = attributes, _column(letters) if letters else self._column + 1
             self._row = int(name[len(letters) :]) - 1 if name else self._row
         elif tag in ("v", "is"):  # only these show that a cell holds anything
-            self.last_row, self.last_column = (
-                max(self.last_row, self._row),
-                max(self.last_column, self._column),
-            )
+            self.last_row = max(self.last_row, self._row)
+            self.last_column = max(self.last_column, self._column)
             if self._formula or self._cell.get("s") in self._formats:
                 self._listen(self._result)
         elif tag == "row":
             self._row, self._column = int(attributes.get("r", self._row + 2)) - 1, -1
-        elif tag == "f" and self._cell.get("t") != "str":  # which was calculated, even if to nothing
+        elif tag == "f" and self._cell.get("t") != "str":  # a `str` was calculated, even if to nothing
             self._listen(self._formula)
 
     def _listen(self, texts: list[str]) -> None:
@@ -77,13 +67,10 @@ class _Cells:
         if local(tag) != "c":
             return
         place, result = (self._row, self._column), "".join(self._result).strip()
+        shown_as = self._formats.get(self._cell.get("s", ""))
         if self._formula and not result:
             self.notes.texts[place] = "=" + "".join(self._formula)
-        elif (
-            result
-            and self._cell.get("t", "n") == "n"
-            and (shown_as := self._formats.get(self._cell.get("s", "")))
-        ):
+        elif result and shown_as and self._cell.get("t", "n") == "n":
             self.notes.note_number(place, float(result), shown_as)
         self.parser.EndElementHandler, self._formula, self._result = None, [], []
 
@@ -96,7 +83,7 @@ def _column(letters: str) -> int:
 
 
 def _formats_that_matter(archive: ZipFile) -> dict[str, NumberFormat]:
-    """By the number of each cell style."""
+    """The number formats that change what a cell means, by the number of each cell style."""
     styles = elements(archive.open("xl/styles.xml")) if "xl/styles.xml" in archive.namelist() else []
     tags = [tag for tag, _ in styles]
     start = tags.index("cellXfs") if "cellXfs" in tags else len(tags)

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from agent.formats.detection.separation import strength_of
 from agent.formats.tables.cells import Row, is_comment, usual_width
-from agent.formats.tables.separation import strength_of
 from agent.formats.tables.source import HEAD_LINES
 from agent.formats.tables.start import BODY_ROWS
 
@@ -24,7 +24,7 @@ class Marks(NamedTuple):
 
 
 def dialects(lines: list[str], given: Mapping[str, Any], separators: list[str]) -> Iterator[Marks]:
-    """The most usual first."""
+    """The marks that the lines could be written with, the most usual first."""
     lines = [line[:_LINE_CHARACTERS_SEEN] for line in lines[:HEAD_LINES]]
     text = "\n".join(lines)
     present = [mark for mark in [*separators, *_steady_marks(lines)] if mark in text]
@@ -53,7 +53,7 @@ def _with_quotes(delimiter: str | None, text: str) -> Iterator[Marks]:
 
 
 def _has_only_doubled_quotes(text: str) -> bool:
-    """As a writer leaves them that has changed its quote, and still escapes the usual one."""
+    """Whether every `"` is doubled, as by a writer that has changed its quote and still escapes the usual one."""
     return text.count('""') >= _NO_CHANCE and '"' not in text.replace('""', "").replace("\"'", "")
 
 

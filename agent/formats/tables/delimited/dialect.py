@@ -2,18 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 
-from agent.formats.tables.cells import Row
+from agent.formats.tables.cells import CellsByColumn, Grid, Row
 from agent.formats.tables.delimited.together import cut_bare, cut_quoted
-from agent.formats.tables.grid import CellsByColumn, Grid
 from agent.values.text.syntax import is_figure
 
 _NEVER = "(?!)"
-_EXCEL_TEXT = re.compile(r'\A="([^"]*)"\Z')  # once more inside quotes, as a careful writer has it
+_EXCEL_TEXT = re.compile(r'\A="([^"]*)"\Z')  # a careful writer puts `="007"` inside quotes of its own
 _NO_DELIMITER = "\n\n"  # no line holds it
 _MAX_CELL_LINES = 10_000
-_MAX_OPEN_CELLS = 100  # with line breaks in one row, while the table's width is unknown
+_MAX_OPEN_CELLS = 100  # cells with line breaks in one row, while the table's width is unknown
 _MAX_DAMAGED_LENGTH = 20_000  # a longer line is not worth mending
 
 
@@ -31,7 +29,7 @@ class Dialect:
         self.delimiter, self.quote, self.trim = delimiter or _NO_DELIMITER, quote, trim
         self.escape = None if escape == quote else escape
         self.used = 0
-        """How many lines the last call of `rows` has read."""
+        """How many lines the last call of `rows` or `grid` has read."""
         self._previous: list[str] = []
 
         d, q, e = (re.escape(mark) if mark else _NEVER for mark in (self.delimiter, quote, self.escape))
@@ -55,7 +53,7 @@ class Dialect:
         self._inner_escapes = re.compile(rf"(?:{e}|{q}(?={q}))({d}|{q}|{e})")
 
     def rows(self, lines: list[str], ends: list[str], number: int, width: int, final: bool) -> Iterator[Row]:
-        """Rows, until one needs lines that have not come. `width` is 0 while it is unknown."""
+        """Yield rows, until one needs lines that have not come. `width` is 0 while it is unknown."""
         quote, escape = self.quote or "\n", self.escape or "\n"
         place = 0
         while place < len(lines):
@@ -64,8 +62,7 @@ class Dialect:
                 place += 1
                 continue
             if quote not in line and escape not in line:
-                cells = line.split(self.delimiter)
-                row = Row(number + place, line, _trimmed(cells) if self.trim else cells)
+                row = Row(number + place, line, self._split_bare(line))
             elif self._goes_on(line):
                 if not (span := self._escaped_span(lines, place, final)):
                     break
@@ -91,19 +88,22 @@ class Dialect:
         return last + 1 - place if last is not None else (len(lines) - place) * final
 
     def grid(self, lines: list[str], number: int, width: int) -> Grid | None:
-        """The same rows by column, if each line is a sound row of this width."""
+        """The rows by column, if each line is a sound row of this width."""
         if (columns := self._cut_together(lines, width)) is None:
             return None
         if self.trim:
-            columns = [[cell.strip(" ") for cell in column] for column in columns]
+            columns = list(map(_trimmed, columns))
         self.used, self._previous = len(lines), [column[-1] for column in columns]
-        return Grid.of(number, lines, columns, partial(map, self._cells_of))
+        with_blanks = [place for place, column in enumerate(columns) if not all(column)]
+        return Grid(number, lines, columns, with_blanks, self._cells_of)
 
     def _cells_of(self, sound_line: str) -> list[str]:
-        if self.quote and self.quote in sound_line:
-            return self._split(sound_line)
-        cells = sound_line.split(self.delimiter)
-        return [cell.strip(" ") for cell in cells] if self.trim else cells
+        has_quotes = self.quote and self.quote in sound_line
+        return self._split(sound_line) if has_quotes else self._split_bare(sound_line)
+
+    def _split_bare(self, line: str) -> list[str]:
+        cells = line.split(self.delimiter)
+        return _trimmed(cells) if self.trim else cells
 
     def _cut_together(self, lines: list[str], width: int) -> CellsByColumn | None:
         text = "".join(lines)

@@ -10,6 +10,8 @@ from pydantic import Field as Option
 from pydantic import model_validator
 
 from agent.formats.abilities import ImpliedByKeys, Revisable
+from agent.formats.detection.separation import NO_CUT, UNUSUAL, at_best, separation, strength_of
+from agent.formats.detection.simplicity import table_simplicity
 from agent.formats.format import CouldWin, Format, Reading
 from agent.formats.reader import Records
 from agent.formats.sample import Sample
@@ -21,9 +23,8 @@ from agent.formats.tables.delimited.candidates import (
 )
 from agent.formats.tables.delimited.dialect import Dialect
 from agent.formats.tables.delimited.overflow import has_long_rows, joined_at, overflowing_column
-from agent.formats.tables.names import naming, unique_names
+from agent.formats.tables.names import unique_names
 from agent.formats.tables.reader import TableReader
-from agent.formats.tables.separation import NO_CUT, UNUSUAL, at_best, separation, strength_of
 from agent.formats.tables.settle import ROWS_SEARCHED, settled_table
 from agent.formats.tables.source import Marker, Tabular
 from agent.formats.tables.start import BODY_ROWS
@@ -40,6 +41,8 @@ _ENOUGH_ROWS = 3
 
 
 class _Marks(Format):
+    """The keys that say how lines are cut. As a base class, it puts them before a table's other keys."""
+
     delimiter: Marker | None = Option(
         default=",", title="Delimiter", description="What separates cells; null for one column."
     )
@@ -47,7 +50,9 @@ class _Marks(Format):
         default='"', title="Quote", description="What encloses a cell. Doubled, it stands for itself."
     )
     escape: Character | None = Option(
-        default=None, title="Escape", description="Makes the next quote, delimiter or escape plain text."
+        default=None,
+        title="Escape",
+        description="The character that makes the next quote, delimiter or escape plain text.",
     )
     trim: bool = Option(
         default=False, title="Trim blanks", description="Whether blanks around a delimiter are padding."
@@ -114,7 +119,7 @@ class Delimited(Tabular, _Marks, ImpliedByKeys, Revisable):
         header_rows, body = source.parts_of(rows)
         strength = UNUSUAL if mark == "," and source.trim else strength_of(mark)
         apart = separation(mark or "", strength, rows, body, sample) if rows else NO_CUT
-        return Reading(source, naming(header_rows, body), apart)
+        return Reading(source, table_simplicity(header_rows, body), apart)
 
     def _has_excel_text(self, sample: Sample) -> bool:
         edge = re.escape(self.delimiter or "\n")
@@ -129,35 +134,23 @@ class Delimited(Tabular, _Marks, ImpliedByKeys, Revisable):
         names, place = unique_names(rows[0].cells), overflowing_column(rows[0], rows[1:BODY_ROWS], " ")
         if place == len(names) - 1 and re.search(ISO_CLOCK, rows[1].text):  # a log below its title
             return source
-        return (
-            source.filled(columns=names)
-            if place is None
-            else source.filled(columns=names, overflow=names[place])
-        )
+        if place is None:
+            return source.filled(columns=names)
+        return source.filled(columns=names, overflow=names[place])
 
     def settled(self, sample: Sample) -> Reading:
-        dialect, lines = self.dialect(), sample.lines[:ROWS_SEARCHED]
-        grid = dialect.grid(lines, 1, len(self.columns)) if self.columns else None
-        rows = grid.rows() if grid else list(map(self.fitted, dialect.rows(lines, sample.ends, 1, 0, True)))
-        reading = settled_table(self, rows, sample)
-        return (
-            replace(reading, as_text=self._wrapped(reading.source.field_names or [], sample))
-            if self.excel_text
-            else reading
-        )
+        rows = self.dialect().rows(sample.lines[:ROWS_SEARCHED], sample.ends, 1, 0, True)
+        reading = settled_table(self, list(map(self.fitted, rows)), sample)
+        if not self.excel_text:
+            return reading
+        return replace(reading, as_text=self._excel_text_columns(reading.source.field_names or [], sample))
 
-    def _wrapped(self, names: list[str], sample: Sample) -> tuple[str, ...]:
+    def _excel_text_columns(self, names: list[str], sample: Sample) -> tuple[str, ...]:
         """The columns that have cells written `="007"`."""
-        rows = self.model_copy(update={"excel_text": False})._first_rows(
-            sample, self.skip_rows + self.header_rows
-        )
-        cells = (
-            pair
-            for row in rows
-            if len(row.cells) == len(names)
-            for pair in zip(names, row.cells, strict=True)
-        )
-        return tuple({name: None for name, cell in cells if cell.startswith('="')})
+        as_written = self.model_copy(update={"excel_text": False})
+        rows = as_written._first_rows(sample, self.skip_rows + self.header_rows)
+        whole = (zip(names, row.cells, strict=True) for row in rows if len(row.cells) == len(names))
+        return tuple({name: None for cells in whole for name, cell in cells if cell.startswith('="')})
 
     @property
     def long_row_advice(self) -> str:
@@ -171,7 +164,7 @@ class Delimited(Tabular, _Marks, ImpliedByKeys, Revisable):
         return joined_at(self.columns.index(self.overflow), len(self.columns), row, self.delimiter)
 
     def _first_rows(self, sample: Sample, start: int) -> list[Row]:
-        """Without a last one whose quoted cell goes on past the lines, unless there are few others."""
+        """The rows within reach. A last one whose quoted cell goes on is left out, unless there are few others."""
         rows = partial(
             self.dialect().rows, sample.lines[start : self.reach], sample.ends[start:], start + 1, 0
         )
@@ -186,25 +179,22 @@ class Delimited(Tabular, _Marks, ImpliedByKeys, Revisable):
             return self
         lines = [line for line in sample.lines if f"\\{self.quote}" in line][:_ESCAPES_SEEN]
         escaping = self.model_copy(update={"escape": "\\"})
-        return escaping if escaping._damaged(lines) < self._damaged(lines) else self
+        return escaping if escaping._count_mended(lines) < self._count_mended(lines) else self
 
     def _with_escaped_line_ends(self, sample: Sample) -> Self:
-        """As MySQL writes them. A path may end in a backslash too, but then no row is made whole by joining."""
-        if (
-            "\\\n" not in sample.text
-            or self.escape not in (None, "\\")
-            or sample.given.get("escape", "\\") != "\\"
-        ):
+        """MySQL escapes line ends. A path may end in a backslash too, but then joining makes no row whole."""
+        may_be_backslash = self.escape in (None, "\\") and sample.given.get("escape", "\\") == "\\"
+        if not may_be_backslash or "\\\n" not in sample.text:
             return self
         joining = self.model_copy(update={"escape": "\\"}).filled(escaped_line_ends=True)
-        return joining if joining._irregular(sample) == 0 < self._irregular(sample) else self
+        return joining if joining._count_irregular(sample) == 0 < self._count_irregular(sample) else self
 
-    def _irregular(self, sample: Sample) -> int:
+    def _count_irregular(self, sample: Sample) -> int:
         rows = [row for row in self.dialect().rows(sample.lines, sample.ends, 1, 0, True) if row.text]
         width = usual_width(rows)
         return sum(len(row.cells) != width for row in rows) if width > 1 else len(rows)
 
-    def _damaged(self, lines: list[str]) -> int:
+    def _count_mended(self, lines: list[str]) -> int:
         dialect = self.dialect()
         return sum(row.mended for line in lines for row in dialect.rows([line], [""], 1, 0, True))
 

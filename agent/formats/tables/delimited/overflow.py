@@ -9,7 +9,7 @@ _CLEAR_LEAD = 0.25  # of a column, in which the rows agree better than with the 
 
 
 def joined_at(place: int, width: int, row: Row, delimiter: str) -> Row:
-    """The row cut down to this width. It is itself if it fits, or if a quoted cell would have to join others."""
+    """The row, with its further cells joined into the one at `place`. Quoted cells are never joined to others."""
     end = place + len(row.cells) - width + 1
     parts = row.cells[place:end]
     if len(parts) < 2 or any(delimiter in part for part in parts):
@@ -18,7 +18,7 @@ def joined_at(place: int, width: int, row: Row, delimiter: str) -> Row:
 
 
 def has_long_rows(rows: list[Row]) -> bool:
-    """Whether no row is narrower than the header, and some are wider. If all are one wider, that is a label."""
+    """Whether no row is narrower than the header, and some are wider. If all are one wider, they have labels."""
     if len(rows) < 2 or not could_be_a_header(rows[0]) or rows[0].filled < len(rows[0].cells):
         return False
     more = {len(row.cells) - len(rows[0].cells) for row in rows[1:]}

@@ -3,16 +3,16 @@
 import csv
 import re
 
-from agent.formats.tables.grid import CellsByColumn
+from agent.formats.tables.cells import CellsByColumn
 
 
 def cut_bare(lines: list[str], delimiter: str, width: int) -> CellsByColumn | None:
-    """For lines with no quotes. None unless each has that many cells."""
+    """Cut lines that have no quotes into columns. Gives None unless each line has `width` cells."""
     return _in_columns(f"{delimiter}\n{delimiter}".join(lines).split(delimiter), len(lines), width)
 
 
 def cut_quoted(lines: list[str], delimiter: str, quote: str, width: int) -> CellsByColumn | None:
-    """None unless each line is a sound row of that many cells."""
+    """Cut lines that have quotes into columns. Gives None unless each line is a sound row of `width` cells."""
     ways = (_all_in_quotes, _some_in_quotes, _with_quotes_inside)  # the quickest first
     return next(filter(None, (cut(lines, delimiter, quote, width) for cut in ways)), None)
 

@@ -44,7 +44,7 @@ class Rows:
 
 
 def field_under(heading: str) -> str:
-    """Without the apostrophe that `Rows` gave it."""
+    """The field that a heading names, without any apostrophe that `Rows` has put before it."""
     return heading[1:] if heading.startswith("'") and _FORMULA.match(heading, 1) else heading
 
 

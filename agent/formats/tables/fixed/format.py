@@ -9,15 +9,15 @@ from pydantic import Field as Option
 
 from agent.errors import SourceError
 from agent.formats.abilities import ImpliedByKeys
+from agent.formats.detection.separation import NO_CUT, UNUSUAL, at_best, separation
+from agent.formats.detection.simplicity import table_simplicity
 from agent.formats.format import CouldWin, Format, Reading
 from agent.formats.reader import Records
 from agent.formats.sample import Sample
 from agent.formats.tables.cells import Row
 from agent.formats.tables.fixed.widths import measure_widths, starts_of, straddles, table_lines, title_length
 from agent.formats.tables.fixed.words import words_in_a_row
-from agent.formats.tables.names import naming
 from agent.formats.tables.reader import TableReader
-from agent.formats.tables.separation import NO_CUT, UNUSUAL, at_best, separation
 from agent.formats.tables.settle import settled_table
 from agent.formats.tables.source import Tabular
 from agent.limits import Limits
@@ -25,6 +25,8 @@ from agent.values.text.syntax import is_figure
 
 
 class _Widths(Format):
+    """The keys that say how lines are cut. As a base class, it puts them before a table's other keys."""
+
     widths: list[Annotated[int, Option(gt=0)]] | None = Option(
         default=None,
         min_length=1,
@@ -38,7 +40,7 @@ class _Widths(Format):
         default=None,
         ge=2,
         title="Words in a row",
-        description="In place of `widths`, how many columns of one word each, as from `ps`. The last takes the rest.",
+        description="In place of `widths`: the number of one-word columns, as from `ps`. The last takes the rest.",
     )
 
 
@@ -63,16 +65,13 @@ class Fixed(Tabular, _Widths, ImpliedByKeys):
             source = source.with_table_in(rows)
             header_rows, body = source.parts_of(rows)
             rows = header_rows + body
-            yield Reading(
-                source,
-                naming(header_rows, body),
-                separation("  ", UNUSUAL, rows, body, sample) if rows else NO_CUT,
-            )
+            apart = separation("  ", UNUSUAL, rows, body, sample) if rows else NO_CUT
+            yield Reading(source, table_simplicity(header_rows, body), apart)
         elif sample.insisted:
             raise SourceError("No fixed columns can be seen. Give widths, such as widths=5,22,20.")
 
     def _measured(self, lines: list[str]) -> Self:
-        """By words only where widths would merge columns or cut a value."""
+        """This source with measured widths, or with `words` where widths would merge columns or cut a value."""
         widths, table = measure_widths(lines), table_lines(lines)
         words = words_in_a_row(table)
         if words and (
@@ -82,7 +81,7 @@ class Fixed(Tabular, _Widths, ImpliedByKeys):
         return self.model_copy(update={"widths": widths}).filled(aligned=True) if widths else self
 
     def without_comments(self, lines: list[str]) -> list[str]:
-        """With a blank line for each, as they do not keep to the columns."""
+        """The lines with a blank one for each comment, as comments do not keep to the columns."""
         return ["" if line.startswith(self.comment) else line for line in lines] if self.comment else lines
 
     def rows(self, lines: list[str], number: int, widths: list[int] | None) -> Iterator[Row]:
@@ -174,4 +173,4 @@ def _rows(lines: list[str], number: int, widths: list[int], aligned: bool) -> It
 
 
 def _crossing(number: int, line: str) -> Row:
-    return Row(number, line, [line], f"line {number} has a value that crosses a column's edge")
+    return Row(number, line, [line], "has a value that crosses a column's edge")

@@ -3,7 +3,7 @@
 import re
 from itertools import accumulate, compress, pairwise
 
-from agent.formats.tables.cells import Row
+from agent.formats.tables.cells import is_rule
 from agent.values.text.syntax import is_figure
 
 Segment = tuple[int, int]
@@ -44,23 +44,23 @@ def _edge(end: int, start: int, lines: list[str]) -> int:
 
 
 def title_length(lines: list[str]) -> int:
-    """The lines above an aligned table. A title seldom has a wide gap, and a header without one fills every column."""
+    """The number of lines above an aligned table. A title seldom has a wide gap, and a header fills every column."""
     if (underlined := _underlined_header(lines)) is not None:
         return underlined
     spaced = _spaced(lines)
     while len(spaced) > _FEWEST_BELOW and _is_a_spaced_title(
-        lines[spaced[0]], _drawn(lines[spaced[1] : spaced[-1] + 1])
+        lines[spaced[0]], _text_lines(lines[spaced[1] : spaced[-1] + 1])
     ):
         del spaced[0]
     top = spaced[0] if spaced else 0
-    starts = [start for start, _ in _segments(_drawn(lines[top : spaced[-1] + 1]))] if spaced else []
+    starts = [start for start, _ in _segments(_text_lines(lines[top : spaced[-1] + 1]))] if spaced else []
     while top and _belongs_to_table(lines[top - 1], starts):
         top -= 1
     return top
 
 
 def _is_a_spaced_title(line: str, below: list[str]) -> bool:
-    """It runs across the edges of the columns below it, and it has figures or they have a header of their own."""
+    """Whether a short line runs across the edges of the columns below it, and cannot be their header."""
     segments = _segments(below)
     is_a_name = not any(map(is_figure, line.split())) and any(map(is_figure, below[0].split()))
     runs_across = any(
@@ -73,44 +73,36 @@ def _is_a_spaced_title(line: str, below: list[str]) -> bool:
 
 
 def _underlined_header(lines: list[str]) -> int | None:
-    """Where the lines start that stand straight above a dash for each column, if a gap parts them from a title."""
-    rule = next(
-        (
-            place
-            for place, line in enumerate(lines[:_TITLE_LINES])
-            if _is_rule(line) and len(line.split()) > 1
-        ),
-        0,
-    )
+    """Where a header starts that has dashes under each column, if a gap parts it from a title."""
+    rules = (at for at, line in enumerate(lines[:_TITLE_LINES]) if is_rule(line) and len(line.split()) > 1)
+    rule = next(rules, 0)
     gaps = [place for place, line in enumerate(lines[:rule]) if not line.strip()]
     return gaps[-1] + 1 if gaps and gaps[-1] + 1 < rule else None
 
 
 def _spaced(lines: list[str]) -> list[int]:
     """The places of the lines that have a wide gap."""
-    return [place for place, line in enumerate(lines) if any("  " in text.strip() for text in _drawn([line]))]
+    return [
+        place for place, line in enumerate(lines) if any("  " in text.strip() for text in _text_lines([line]))
+    ]
 
 
-def _drawn(lines: list[str]) -> list[str]:
-    """Without blank lines and rules."""
-    return [line.rstrip().replace("\xa0", " ") for line in filter(str.strip, lines) if not _is_rule(line)]
-
-
-def _is_rule(line: str) -> bool:
-    return Row(0, line, []).is_rule
+def _text_lines(lines: list[str]) -> list[str]:
+    """The lines that are neither blank nor rules."""
+    return [line.rstrip().replace("\xa0", " ") for line in filter(str.strip, lines) if not is_rule(line)]
 
 
 def table_lines(lines: list[str]) -> list[str]:
-    """Without a title or a footer. Nothing if the lines cannot be aligned."""
-    spaced, drawn = _spaced(lines), _drawn(lines)
+    """The lines without any title or footer, or none if the lines cannot be aligned."""
+    spaced, drawn = _spaced(lines), _text_lines(lines)
     if len(spaced) < max(2, len(drawn) / 2) or any("\t" in line or len(line) > _MAX_LINE for line in drawn):
         return []
-    return _drawn(lines[title_length(lines) : spaced[-1] + 1])
+    return _text_lines(lines[title_length(lines) : spaced[-1] + 1])
 
 
 def _belongs_to_table(line: str, starts: list[int]) -> bool:
     fills_every_column = all(line[start:end].strip() for start, end in pairwise([*starts, None]))
-    return _is_rule(line) or (fills_every_column and not straddles(line, starts))
+    return is_rule(line) or (fills_every_column and not straddles(line, starts))
 
 
 def _segments(lines: list[str]) -> list[Segment]:

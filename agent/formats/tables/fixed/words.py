@@ -34,7 +34,7 @@ def _is_of_one_kind(column: Words) -> bool:
 
 
 def _has_strays(column: Words) -> bool:
-    """Words of another kind to the left of its name, which belong to the column before."""
+    """Whether words of another kind stand left of the column's name, and so belong to the column before."""
     name, *cells = column
     return not _is_of_one_kind(column) and any(cell.end() < name.start() for cell in cells)
 
@@ -46,7 +46,7 @@ def _is_in_line(column: Words) -> bool:
 
 
 def _are_one_text(left: Words, right: Words) -> bool:
-    """As `City Name` over `New York`, or `Net Weight` over `12 kg`."""
+    """Whether two columns of words are one, as `City Name` over `New York`, or `Net Weight` over `12 kg`."""
     in_header, *in_rows = (
         after.start() - before.end() == 1 for before, after in zip(left, right, strict=True)
     )

@@ -1,9 +1,5 @@
-"""Rows that may be a table's footer. They are one only if no record follows them."""
+"""Which rows may be a table's footer, and of what kind. They are its footer only if no record follows them."""
 
-from collections import Counter
-
-from agent.errors import Misfit
-from agent.formats.reader import Records
 from agent.formats.tables.cells import Row, is_word
 from agent.formats.tables.columns import TableColumns
 from agent.formats.tables.reports.totals import Looks, has_a_label, is_called_total
@@ -14,11 +10,11 @@ _CELLS_OF_A_FULL_ROW = 4
 
 
 def may_be_a_footer(row: Row, columns: TableColumns, after_gap: bool, is_parted: bool) -> bool:
-    """`is_parted` if a gap or another such row stands between the last record and this one."""
+    """`is_parted` says that a gap, a total or another possible footer stands between the last record and the row."""
     if columns.width == 1 or not columns.previous:
         return _is_a_nil_return(row, columns)
     if row.fault and not after_gap and "  " in row.text.strip():
-        return False  # it is laid out in columns, and has overflowed
+        return False  # the row is laid out in columns, and has overflowed
     first = row.cells[0]
     if is_called_total([first]):
         return 0 in columns.figures or after_gap or row.filled < sum(map(bool, columns.previous))
@@ -32,7 +28,7 @@ def may_be_a_footer(row: Row, columns: TableColumns, after_gap: bool, is_parted:
 
 
 def _is_a_total_by_its_gaps(row: Row, columns: TableColumns) -> bool:
-    """It has amounts and at most a total's label, where each record says what it is of.
+    """Whether the row has only amounts and perhaps a total's label, although each record says what it is of.
 
     It need not add up, as the file may be a part of the table. But with no label, it must reach the sum.
     """
@@ -56,7 +52,7 @@ def _lacks_even_its_first_cell(row: Row, columns: TableColumns) -> bool:
 
 
 def _is_a_nil_return(row: Row, columns: TableColumns) -> bool:
-    """A sentence in place of any records, as in `No payments this month`."""
+    """Whether the row is a sentence in place of any records, such as `No payments this month`."""
     return columns.width > 1 and not columns.previous and row.filled == 1 and len(row.text.split()) > 1
 
 
@@ -71,30 +67,7 @@ def _is_a_remark(row: Row, columns: TableColumns, is_parted: bool) -> bool:
     return is_parted and len(row.cells) < columns.width and is_label
 
 
-def close_with(
-    rows: list[Row], columns: TableColumns, after_gap: bool, allowed: dict[FooterKind, int], out: Records
-) -> Counter[FooterKind]:
-    """Set aside the last rows of each kind, as far as allowed, and fail the others. Gives the number of each."""
-    kinds = [_kind(row, columns, after_gap) for row in rows]
-    to_come = Counter(kinds)
-    for row, kind in zip(rows, kinds, strict=True):
-        if to_come[kind] <= allowed.get(kind, 0):
-            out.put_aside(row.line, row.text, "footer")
-        else:
-            advice = "If it is no record, give the source footer"
-            fault = Misfit.of_line(
-                row.line, f"looks like a {kind}, which the sample did not end with. {advice}"
-            )
-            out.fail(row.text, f"{fault}: {{{kind}: {kinds.count(kind)}}}", fault.redacted, row.line)
-        to_come[kind] -= 1
-    return Counter(kinds)
-
-
-def could_be_a_record(row: Row, columns: TableColumns, after_gap: bool) -> bool:
-    return _kind(row, columns, after_gap) in ("remark", "total")
-
-
-def _kind(row: Row, columns: TableColumns, after_gap: bool) -> FooterKind:
+def footer_kind(row: Row, columns: TableColumns, after_gap: bool) -> FooterKind:
     if row.filled == 1 or row.is_prose:
         could_be_cut_off = not (after_gap or _is_a_nil_return(row, columns)) and (
             0 not in columns.figures or row.fault

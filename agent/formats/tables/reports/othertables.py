@@ -27,8 +27,8 @@ class OtherTables:
         self.current = OtherTable(0, 0, False)
 
     def enter(self, header: Row, out: Records, has_records: bool) -> None:
-        """One with our columns' names holds records, whatever the sample showed. Rows fail under their own header."""
-        names = [cell.strip() for cell in header.cells if cell.strip()]
+        """Start a further table. If it `has_records` like ours, its rows fail, whatever the sample had."""
+        names = header.filled_cells
         if not has_records and names not in (shown := self._reader.shown.setdefault("other_tables", [])):
             shown += [names][: _MOST_NOTED - len(shown)]
         if self._own_header is None:
@@ -38,23 +38,29 @@ class OtherTables:
         self._reader.declare(header.text, out)
 
     def leave(self, out: Records) -> None:
+        """Go back under the first table's header, if a further table was entered."""
         if self._own_header is not None:
             self._reader.declare(self._own_header, out)
         self._own_header = None
 
     def doubt(self) -> None:
-        """The rows from here on could be the first table's."""
+        """Fail the rows from here on, as they could be the first table's."""
         self.current = self.current._replace(is_set_aside=False)
 
-    def take(self, row: Row, out: Records) -> None:
-        self._rows += 1
+    def take(self, rows: list[Row], out: Records) -> None:
+        for row in rows:
+            self._rows += 1
+            if fault := self._why_not_aside(row):
+                out.fail(row.text, fault, line=row.line)
+            else:
+                out.put_aside(row.line, row.text, "another table")
+
+    def _why_not_aside(self, row: Row) -> Misfit | None:
         where = f"line {row.line} is in another table, whose header is line {self.current.line}"
         stand_in = "the line is in another table"
         if not self.current.is_set_aside:
             advice = "If it holds no records, add that header to the source's other_tables"
-            out.fail(row.text, Misfit.about(f"{where}.", f"{stand_in}.", advice), line=row.line)
-        elif not self._bound.allows(self._rows):
-            fault = self._bound.fault(f"{where}, and that table", f"{stand_in}, which")
-            out.fail(row.text, fault, line=row.line)
-        else:
-            out.put_aside(row.line, row.text, "another table")
+            return Misfit.about(f"{where}.", f"{stand_in}.", advice)
+        if not self._bound.allows(self._rows):
+            return self._bound.fault(f"{where}, and that table", f"{stand_in}, which")
+        return None

@@ -14,38 +14,37 @@ from agent.formats.tables.cells import (
 from agent.formats.tables.reports.totals import is_called_total
 from agent.values.text.syntax import is_figure
 
-_MOST_HEADER_ROWS = 3  # below its first
+_MOST_HEADER_ROWS = 3  # below the header's first row
 
 
 class Section(NamedTuple):
     header: Row
     rows: list[Row]
-    """All that stand between its header and the next."""
+    """All the rows between this header and the next."""
 
     @property
     def records(self) -> int:
-        """Without the totals, the notes and the next table's title that follow them."""
+        """The number of rows, without the totals, the notes and the next table's title at their end."""
 
         def is_no_record(row: Row) -> bool:
-            return (self.header.has_several_filled and not row.has_several_filled) or is_called_total(
-                row.cells
-            )
+            is_a_note = self.header.has_several_filled and not row.has_several_filled
+            return is_a_note or is_called_total(row.cells)
 
         return len(list(dropwhile(is_no_record, reversed(self.rows))))
 
     @property
     def is_a_table(self) -> bool:
-        """A block of labelled values, such as `Account:,1234`, is none."""
+        """A block of labelled values, such as `Account:,1234`, is no table."""
         return len(self.rows) > 1 and not self.header.cells[0].rstrip().endswith(":")
 
 
-def own_rows(header: Row, body: list[Row]) -> list[Row]:
+def own_rows(header_rows: list[Row], body: list[Row]) -> list[Row]:
     """The rows below a header, as far as the next table."""
-    return body[: _next_table(header, body, 0)]
+    return body[: _next_table(header_rows[-1], body, 0)] if header_rows else body
 
 
 def sections_in(rows: list[Row]) -> list[Section]:
-    """Those whose header shows as one: by the figures below it, or by its usual names."""
+    """The tables whose header shows itself by the figures below it, or by its usual names."""
     found: list[Section] = []
     starts = (at for at in range(len(rows) - 1) if at == 0 or _is_a_break(rows[at - 1], rows[at]))
     place = next((at for at in starts if _heads_figures(rows[at], rows[at + 1])), len(rows))
@@ -67,7 +66,7 @@ def _next_table(header: Row, rows: list[Row], start: int) -> int:
 
 
 def _are_parted(above: Row, row: Row) -> bool:
-    """By a gap or a title."""
+    """Whether a gap or a title stands above the row."""
     may_be_a_title = not all(above.cells[:2]) or len(above.cells) == 1
     return not row.follows(above) or (may_be_a_title and len(above.cells) - above.cells.count("") == 1)
 

@@ -40,35 +40,37 @@ _MOST_MISSES = 50  # rows with no label that do not add up, after which such row
 
 _GREAT_MANY = 10  # records
 
-_Cut = Callable[[list[str]], Iterable[list[str]]]
+_CellsOf = Callable[[str], list[str]]
 Amounts = dict[tuple[int, int], Decimal]
-"""By column, and by the place in `_NOTATIONS` of the one that it was read in."""
+"""Amounts by their column's place, and by the place in `_NOTATIONS` of the notation that read them."""
 
 
 class Looks(Enum):
     """How much a row looks like a total. The less it does, the more its figures must show."""
 
     PLAINLY = auto()
+    """The row is called a total and nothing else, or has a label and lacks what describes a record."""
     LABELLED = auto()
-    """As `Total Oil Ltd` and `All ages` are too."""
+    """The row has a total's word in a label, but so have `Total Oil Ltd` and `All ages`."""
     BARE = auto()
+    """The row has no label."""
 
 
-class _Mark(NamedTuple):
+class _Sums(NamedTuple):
     records: int
     sums: Amounts
 
 
 def may_hold_a_label(text: str) -> bool:
-    """One look at many rows is far quicker than one at each."""
+    """Whether any cell in this text could be a total's label. One look at many rows is quicker than one at each."""
     if not text.isascii():
         return any(map(text.lower().__contains__, _STEMS))
-    letters = text.encode().translate(_SMALL_LETTERS, _IN_NO_STEM)  # of a table, a fraction is left to search
+    letters = text.encode().translate(_SMALL_LETTERS, _IN_NO_STEM)  # most of a table's text goes
     return any(map(letters.__contains__, _ASCII_STEMS))
 
 
 def label_place(cells: list[str]) -> int | None:
-    """That of a cell such as `Total`, `Total for Rent`, `North total` or `All shops`."""
+    """The place of a cell such as `Total`, `Total for Rent`, `North total` or `All shops`."""
     for place, cell in enumerate(cells):
         if cell[-1:].isdigit() and cell[0].isdigit():
             continue
@@ -83,7 +85,7 @@ def has_a_label(cells: list[str]) -> bool:
 
 
 def is_called_total(cells: list[str]) -> bool:
-    """Whether some cell says that and nothing else."""
+    """Whether some cell says `Total` or the like, and nothing else."""
     said = (set(cell.lower().rstrip(": *").split()) - _BESIDE_A_LABEL for cell in cells)
     return any(words and words <= _LABELS for words in said)
 
@@ -93,15 +95,14 @@ class Totals:
 
     def __init__(self, are_expected: bool) -> None:
         self._unread: deque[list[str]] = deque(maxlen=None if are_expected else _RECENT)
-        self._uncut: list[
-            tuple[list[str], _Cut]
-        ] = []  # later than those; lines cost far less to keep than cells
-        self._now, self._are_expected = _Mark(0, {}), are_expected
-        self._marks: deque[_Mark] = deque(maxlen=_LEVELS)
+        self._uncut: list[tuple[list[str], _CellsOf]] = []
+        """The records after those in `_unread`, as lines, which cost far less to keep than cells."""
+        self._now, self._are_expected = _Sums(0, {}), are_expected
+        self._marks: deque[_Sums] = deque(maxlen=_LEVELS)
         self._has_gaps, self._misses = False, 0
 
     @property
-    def is_patient(self) -> bool:
+    def tries_bare_rows(self) -> bool:
         return self._misses < _MOST_MISSES
 
     def add(self, cells: list[str]) -> None:
@@ -109,39 +110,44 @@ class Totals:
             self._cut_into_cells()
         self._unread.append(cells)
 
-    def add_lines(self, lines: list[str], cut: _Cut) -> None:
+    def add_lines(self, lines: list[str], cells_of: _CellsOf) -> None:
         only_recent = self._unread.maxlen is not None
-        self._uncut.append((lines[-_RECENT:] if only_recent else lines, cut))
+        self._uncut.append((lines[-_RECENT:] if only_recent else lines, cells_of))
         while only_recent and sum(len(each) for each, _ in self._uncut[1:]) >= _RECENT:
             del self._uncut[0]
 
     def _cut_into_cells(self) -> None:
-        for lines, cut in self._uncut:
-            self._unread.extend(cut(lines))
+        for lines, cells_of in self._uncut:
+            self._unread.extend(map(cells_of, lines))
         self._uncut = []
 
-    def catch_up(self) -> None:
+    def end_batch(self) -> None:
+        """Where totals are expected, every record counts, so add them up before too many are held."""
+        if self._are_expected:
+            self._catch_up()
+
+    def _catch_up(self) -> None:
         self._cut_into_cells()
         self._has_gaps |= len(self._unread) == self._unread.maxlen
-        self._now = _Mark(self._now.records + len(self._unread), _summed(self._unread, self._now.sums))
+        self._now = _Sums(self._now.records + len(self._unread), _summed(self._unread, self._now.sums))
         self._unread.clear()
 
     def mark(self) -> None:
         """A group ends or starts here, so the next total may count from here."""
-        self.catch_up()
+        self._catch_up()
         if not self._marks or self._marks[-1].records != self._now.records:
             self._marks.append(self._now)
 
     def are_exceeded_by(self, cells: list[str]) -> bool:
-        """Among a few records that may be chance, unless the sample had totals."""
-        self.catch_up()
+        """Whether an amount reaches its column's sum. Among a few records that is chance, unless totals are due."""
+        self._catch_up()
         is_telling = self._are_expected or self._now.records >= _GREAT_MANY
         return is_telling and _exceed(_amounts(cells), self._now.sums)
 
     def add_up_to(self, cells: list[str], looks: Looks) -> bool:
-        self.catch_up()
+        self._catch_up()
         claimed = _claimed(cells, looks)
-        for start in (_Mark(0, {}), *self._marks):
+        for start in (_Sums(0, {}), *self._marks):
             count = self._now.records - start.records
             sums = {key: self._now.sums.get(key, _ZERO) - start.sums.get(key, _ZERO) for key in claimed}
             if _agree(claimed, sums, count, looks) or (
@@ -162,9 +168,8 @@ def leading_totals(rows: list[list[str]], is_cut_short: bool) -> list[int]:
     *whole, last = ((rows[start], rows[start + 1 : end]) for start, end in spans)
     looks = Looks.PLAINLY if is_called_total(rows[0]) else Looks.LABELLED
     goes_on = is_cut_short and (bool(whole) or (looks is Looks.PLAINLY and _is_more(*last)))
-    return (
-        labelled if all(is_their_sum(*each, looks) for each in (whole if goes_on else [*whole, last])) else []
-    )
+    complete = whole if goes_on else [*whole, last]
+    return labelled if all(is_their_sum(total, below, looks) for total, below in complete) else []
 
 
 def is_their_sum(cells: list[str], others: list[list[str]], looks: Looks) -> bool:
@@ -184,7 +189,7 @@ def _first_agrees(claimed: Amounts, others: list[list[str]]) -> bool:
 
 
 def is_barer(cells: list[str], record: list[str], words: list[int]) -> bool:
-    """Whether it lacks some of what describes a record. Without a label, it has one word at most, and no date or id."""
+    """Whether the cells lack some of what describes a record. With no label, they have one word at most, and no id."""
     described = [place for place in {0, *words} if place < min(len(cells), len(record))]
     own, usual = (sum(not is_null_marker(row[place]) for place in described) for row in (cells, record))
     return own < usual and (has_a_label(cells) or (own <= 1 and not is_figure(cells[0])))
@@ -237,7 +242,7 @@ def _are_all_zero(claimed: Amounts, sums: Amounts, count: int) -> bool:
 
 
 def _agreeing(claimed: Amounts, sums: Amounts, roundings: int) -> dict[int, Decimal]:
-    """By column. So many of the figures may have been rounded after the total was taken."""
+    """The claimed amounts that match their sums, by column. `roundings` figures may have been rounded since."""
     found = {}
     for key, value in claimed.items():
         step = Decimal(1).scaleb(int(value.as_tuple().exponent))

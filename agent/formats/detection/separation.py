@@ -39,7 +39,7 @@ def at_best(strength: float) -> float:
 
 
 def separation(mark: str, strength: float, rows: list[Row], body: list[Row], sample: Sample) -> float:
-    """`rows` has the title and the header too."""
+    """Score the cuts that `mark` has made, from 0 to 1. `rows` includes the title and the header."""
     width = usual_width(rows)
     header = rows[-len(body) - 1] if 0 < len(body) < len(rows) else None
     if width == 1:
@@ -91,7 +91,7 @@ def _of_row(row: Row, mark: str, strength: float) -> float:
 
 
 def _leaves_a_plainer_mark(mark: str, cells: str) -> bool:
-    """A tab; or, if the mark is `::`, a single colon."""
+    """Whether the cells still hold a tab, or a single colon where the mark is `::`."""
     return "\t" in cells or (len(mark) > 1 and set(mark) == {mark[0]} != {" "} and mark[0] in cells)
 
 
@@ -100,7 +100,7 @@ def _between(strength: float, sides: float) -> float:
 
 
 def _are_single_values(mark: str, rows: list[Row], sample: Sample) -> bool:
-    """Such as decimal commas, times, addresses and names, whose own signs are no delimiters."""
+    """Whether each line is one value, such as a time or an address, whose own signs are no delimiters."""
     name, *values = rows[:BODY_ROWS]
     if _is_a_named_column(mark, name, values):
         return True
@@ -113,7 +113,7 @@ def _are_single_values(mark: str, rows: list[Row], sample: Sample) -> bool:
 
 
 def _is_a_named_column(mark: str, name: Row, values: list[Row]) -> bool:
-    """One word, straight above rows that are cut. It may also be a title over a table."""
+    """Whether one word heads a single column whose values were cut. The word may also be a table's title."""
     if len(name.cells) > 1 or " " in name.text or not values or not values[0].follows(name):
         return False
     has_no_header = not any(map(is_figure, values[-1].cells)) or any(map(is_figure, values[0].cells))

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import Literal
 
-from agent.formats.tables.cells import Row, figure_columns, is_word
+from agent.formats.tables.cells import Row, column_of, figure_columns, is_word
 from agent.formats.tables.reports.totals import has_a_label
 
 _HEADING_PLACES = 3  # a heading inside another may be indented by a column
@@ -13,7 +13,7 @@ _RECORDS_IN_A_GROUP = 1.5  # on average, at the least
 _PAGE = re.compile(r"(?i)\b(?:page|seite|p[aá]gina)\b")
 
 
-class Groups:
+class OpenHeadings:
     """The headings that hold at some row, outermost first."""
 
     def __init__(self, end_in_totals: bool = False) -> None:
@@ -26,7 +26,7 @@ class Groups:
         return " > ".join("".join(row.cells).strip() for row in self.rows) or None
 
     def open(self, headings: list[Row]) -> None:
-        """By their indents, or inside the groups that no total has closed; or else in place of as many others."""
+        """Start a group. Headings nest by their indents, or else until a total closes them, or else replace others."""
         indents = [_indent(row) for row in self.rows]
         if len({*indents, _indent(headings[0])}) > 1:
             kept = sum(indent < _indent(headings[0]) for indent in indents)
@@ -37,16 +37,15 @@ class Groups:
         self.rows, self._after_total = self.rows[:kept] + headings, False
 
     def close(self, total: Row) -> Row | None:
-        """Gives the innermost heading if the total names an outer one, since it may then have been a record."""
-        named = [place for place, row in enumerate(self.rows) if names_heading(total, row)]
-        passed_over = (
-            self.rows[-1] if named and named[-1] < len(self.rows) - 1 and self._end_in_totals else None
-        )
+        """End a group. If the total names an outer heading, return the innermost, which may have been a record."""
+        named = [place for place, row in enumerate(self.rows) if _names_heading(total, row)]
+        names_an_outer = bool(named) and named[-1] < len(self.rows) - 1
+        passed_over = self.rows[-1] if names_an_outer and self._end_in_totals else None
         self.rows, self._after_total = self.rows[: named[-1] if named else -1], True
         return passed_over
 
 
-def names_heading(total: Row, heading: Row) -> bool:
+def _names_heading(total: Row, heading: Row) -> bool:
     return "".join(heading.cells).strip().casefold() in total.text.casefold()
 
 
@@ -54,7 +53,7 @@ def end_in_totals(body: list[Row]) -> bool:
     """Whether most groups end in a total that names them."""
     headings = list(filter(could_be_a_heading, body))
     totals = [row for row in body if row.filled > 1 and has_a_label(row.cells)]
-    return 2 * sum(any(names_heading(total, row) for total in totals) for row in headings) > len(headings)
+    return 2 * sum(any(_names_heading(total, row) for total in totals) for row in headings) > len(headings)
 
 
 def _indent(row: Row) -> tuple[int, int]:
@@ -102,8 +101,8 @@ def headings_above(title: list[Row], header: Row, body: list[Row]) -> bool:
 
 
 def is_left_to_headings(place: int, body: list[Row]) -> bool:
-    records = _records(body[:_ROWS_SEEN])
-    return not any(cell.strip() for row in records for cell in row.cells[place : place + 1])
+    """Whether the records leave this column blank."""
+    return not any(map(str.strip, column_of(_records(body[:_ROWS_SEEN]), place)))
 
 
 def _records(body: list[Row]) -> list[Row]:

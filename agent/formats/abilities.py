@@ -58,15 +58,6 @@ class HasTitle(Format):
         return Format.read_again(self.without_title(), header, texts, limits)
 
 
-class DeclaresEncoding(Format):
-    """A format whose files may name their own encoding, as XML does."""
-
-    @classmethod
-    @abstractmethod
-    def declared_encoding(cls, data: bytes) -> str | None:
-        """The encoding that the data names, if it is in this format and names one."""
-
-
 class ImpliedByKeys(Format):
     """A format that the user can choose by giving one of its keys, as `delimiter` chooses `delimited`."""
 

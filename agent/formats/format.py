@@ -44,9 +44,9 @@ class Reading:
 
     source: "Format"
     simplicity: float = 1.0
-    """From 0 to 1: how far the data names its own fields, so that nothing need be assumed."""
+    """How far the data names its own fields, so that nothing need be assumed, from 0 to 1."""
     separation: float = 1.0
-    """From 0 to 1: how plainly the data sets its values apart."""
+    """How plainly the data sets its values apart, from 0 to 1."""
     cells: Callable[[Event], Iterable[Any]] = dict.values
     """The values that a pipeline would make of an event. Raises `Misfit` if the pipeline would fail it."""
     warnings: tuple[str, ...] = ()

@@ -49,7 +49,7 @@ class Records:
     headers: dict[int, str] = field(default_factory=dict)
     """Each header, by the place in `inputs` from which it holds. A record can be read again beneath its header."""
     metadata: dict[int, Event] = field(default_factory=dict)
-    """By place, the fields that came with a record but are not in it, such as its topic."""
+    """The fields that came with a record but are not in it, such as its topic, by the record's place."""
     file: FromFile | None = None
     """The records' file, if their input holds several, as an archive or a file of failures does."""
     lines: list[int | None] = field(default_factory=list)

@@ -21,6 +21,8 @@ _ENOUGH_OF_ASCII = 200_000  # bytes; the rest can show no encoding
 # chardet's confidence in names and places is low. On text in their own encoding, no other led by as much as this.
 _SURE_MARGIN = 0.065
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_DECLARATION = re.compile(rb"""(?i)<(?:meta|\?xml)\b[^>]{0,200}?(?:charset|encoding)=["']?([\w-]+)""")
+_DECLARED_WITHIN = 4096  # bytes
 
 
 def _guesses(data: bytes) -> list[Any]:
@@ -49,6 +51,14 @@ def guess_encoding(data: bytes) -> str:
         )
     name = codecs.lookup(guess["encoding"]).name
     return "utf-8" if name in ("ascii", "utf-8-sig") else name
+
+
+def declared_legacy_encoding(data: bytes) -> str | None:
+    """The encoding that XML or HTML names for itself, if Python knows it and it is not Unicode."""
+    start = data[:_DECLARED_WITHIN]
+    found = start.lstrip().startswith(b"<") and _DECLARATION.search(start)
+    name = found[1].decode().lower() if found else ""
+    return name if is_text_encoding(name) and not is_unicode(name) else None
 
 
 def other_encoding(data: bytes, encoding: str) -> str | None:

@@ -10,6 +10,7 @@ import agent
 from agent.errors import PipelineError, PluginError
 from agent.formats.known import formats_in
 from agent.limits import Limits
+from agent.scrutinizer.formatexamples import check_format_examples
 from tests.extending.plugs import ARROWS, statement
 from tests.helpers import EXAMPLES, ROOT, enrich, scrutinize, through
 from tests.running import command, eventually, lines_in
@@ -278,6 +279,11 @@ def test_the_writer_lets_no_value_forge_a_record(plugins, tmp_path, more):
     assert "is not read back whole" in done.stderr
 
 
+def arrows_with(wrong, in_place_of):
+    assert ARROWS["arrows"].count(in_place_of) == 1
+    return ARROWS | {"arrows": ARROWS["arrows"].replace(in_place_of, wrong)}
+
+
 @pytest.mark.parametrize(
     ("right", "wrong", "said"),
     [
@@ -285,14 +291,21 @@ def test_the_writer_lets_no_value_forge_a_record(plugins, tmp_path, more):
         ('["part=bolt"]', '["part->bolt"]', "nothing in it fails"),
         ('"[a-z]+->"', '"[A-Z]+=>"', "does not start as its signature says"),
         ('"[a-z]+->"', '"."', "signature also fits"),
-        ("text_fields", "text_field", "Did you mean text_fields"),
         ("{name}->{value}", "{name}->{value}!", "is read back as"),
     ],
 )
-def test_check_runs_the_examples(plugins, right, wrong, said):
-    assert ARROWS["arrows"].count(right) == 1
-    done = command("check", "--path", plugins(**ARROWS | {"arrows": ARROWS["arrows"].replace(right, wrong)}))
-    assert done.returncode == 1 and re.search(f"arrows.Arrows.*{said}", done.stdout)
+def test_a_format_is_held_to_its_examples(load, right, wrong, said):
+    _, problems = check_format_examples(load(**arrows_with(wrong, in_place_of=right)))
+    assert re.search(f"arrows.Arrows.*{said}", "\n".join(problems))
+
+
+def test_check_runs_the_examples_and_finds_a_misspelt_attribute(plugins):
+    files = arrows_with('"n": "5"}]', in_place_of='"n": "4"}]')
+    files["arrows"] = files["arrows"].replace("text_fields", "text_field")
+    done = command("check", "--path", plugins(**files))
+    assert done.returncode == 1
+    assert re.search("arrows.Arrows.*gave .*, not", done.stdout)
+    assert re.search("arrows.Arrows.*Did you mean text_fields", done.stdout)
 
 
 @pytest.mark.parametrize(

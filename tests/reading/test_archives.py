@@ -51,6 +51,10 @@ def events_printed(done):
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
+def save(folder, pipeline):
+    (folder / "p.json").write_text(json.dumps(pipeline))
+
+
 @pytest.mark.parametrize("compress", COMPRESSIONS)
 def test_a_compressed_file_is_read_and_one_that_is_cut_short_is_refused(compress):
     assert events_of(compress(MARCH)) == PARTS[:2]
@@ -79,15 +83,15 @@ def test_a_workbook_in_a_zip_is_not_taken_for_an_archive():
 
 @pytest.mark.parametrize("pack", ARCHIVES)
 def test_the_command_names_the_file_of_a_failure_and_can_send_it_again(tmp_path, pack):
-    put(tmp_path, {"a.csv": MARCH, "all": pack({"1.csv": MARCH, "2.csv": b"part,qty\npin,3.5\ncap,4\n"})})
-    command("scrutinize", "a.csv", "--save", "p.yaml", cwd=tmp_path)
-    done = command("enrich", "p.yaml", "all", "--errors", "failed.jsonl", cwd=tmp_path)
+    put(tmp_path, {"all": pack({"1.csv": MARCH, "2.csv": b"part,qty\npin,3.5\ncap,4\n"})})
+    save(tmp_path, scrutinize(MARCH)["pipeline"])
+    done = command("enrich", "p.json", "all", "--errors", "failed.jsonl", cwd=tmp_path)
     assert [event["part"] for event in events_printed(done)] == ["bolt", "nut", "cap"]
     assert [(each["file"], each["input"]) for each in lines_in(tmp_path / "failed.jsonl")] == [
         ("all/2.csv", "pin,3.5")
     ]
-    (tmp_path / "p.yaml").write_text((tmp_path / "p.yaml").read_text().replace("integer", "decimal"))
-    again = command("enrich", "p.yaml", "failed.jsonl", cwd=tmp_path)
+    (tmp_path / "p.json").write_text((tmp_path / "p.json").read_text().replace("integer", "decimal"))
+    again = command("enrich", "p.json", "failed.jsonl", cwd=tmp_path)
     assert events_printed(again) == [{"part": "pin", "qty": 3.5}]
 
 
@@ -154,24 +158,29 @@ WITH_PARTITIONS = [
 ]
 
 
-def test_a_folder_named_as_a_partition_is_a_column(feeds, tmp_path):
+def test_a_folder_named_as_a_partition_is_a_column_and_no_drift(feeds, tmp_path):
     put(tmp_path, PARTITIONED)
     command("scrutinize", "t", "--save", "p.yaml", cwd=tmp_path)
     assert events_printed(command("enrich", "p.yaml", "t", cwd=tmp_path)) == WITH_PARTITIONS
+    assert command("drift", "p.yaml", "t", cwd=tmp_path).stdout.startswith("No drift in 3 records")
     feeds((tmp_path / "p.yaml").read_text(), f={"from": "t", "to": "out.jsonl"}).wait_for(3)
     assert sorted(lines_in(tmp_path / "out.jsonl"), key=str) == sorted(WITH_PARTITIONS, key=str)
 
 
-def test_the_same_bytes_in_another_partition_are_other_records(feeds, tmp_path):
+def test_the_same_bytes_in_another_partition_or_a_further_level_are_other_records(feeds, tmp_path):
+    pipeline = scrutinize(zipped({"country=DE/a.csv": MARCH}))["pipeline"]
     put(tmp_path, {"t/country=DE/a.csv": MARCH, "t/country=DE/copy.csv": MARCH, "t/country=FR/a.csv": MARCH})
-    command("scrutinize", "t", "--save", "p.yaml", cwd=tmp_path)
-    feeds((tmp_path / "p.yaml").read_text(), f={"from": "t", "to": "out.jsonl"}).wait_for(4)
+    put(tmp_path, {f"deeper/country=DE/month={month}/a.csv": MARCH for month in ("03", "04")})
+    running = feeds(pipeline, f={"from": "t", "to": "out.jsonl"}, g={"from": "deeper", "to": "months.jsonl"})
+    running.wait_for(4)
+    eventually(lambda: len(lines_in(tmp_path / "months.jsonl")) >= 4)
     assert [event["country"] for event in lines_in(tmp_path / "out.jsonl")] == ["DE", "DE", "FR", "FR"]
+    assert [event["month"] for event in lines_in(tmp_path / "months.jsonl")] == ["03", "03", "04", "04"]
 
 
 def test_a_path_that_lacks_a_partition_is_warned_of_and_a_mask_hides_its_value(tmp_path):
     put(tmp_path, {"t/who=Larchwood/a.csv": MARCH, "a.csv": MARCH})
-    pipeline = json.loads(command("scrutinize", "t", "--json", cwd=tmp_path).stdout)["pipeline"]
+    pipeline = scrutinize(tmp_path / "t")["pipeline"]
     assert "no folder who=" in enrich(pipeline, MARCH)["warnings"][0]
     pipeline["steps"].append({"mask": {"fields": ["who"]}})
     put(
@@ -184,12 +193,6 @@ def test_a_path_that_lacks_a_partition_is_warned_of_and_a_mask_hides_its_value(t
     for name in ("t", "t.zip"):
         done = command("enrich", "p.json", name, cwd=tmp_path)
         assert ("1 failed" in done.stderr, "Larchwood" in done.stdout + done.stderr) == (True, False)
-
-
-def test_partitions_are_no_drift(tmp_path):
-    put(tmp_path, PARTITIONED)
-    command("scrutinize", "t", "--save", "p.yaml", cwd=tmp_path)
-    assert command("drift", "p.yaml", "t", cwd=tmp_path).stdout.startswith("No drift in 3 records")
 
 
 def test_a_partition_is_a_column_in_an_archive_too():
@@ -214,10 +217,3 @@ def test_a_file_that_a_series_leaves_out_stays_out():
     result = through(zipped({"1.csv": MARCH, "2.csv": APRIL, "README": notes}))[1]
     assert (result["events"], result["errors"]) == (PARTS, [])
     assert [(entry["why"], entry["file"]) for entry in result["set_aside"]] == [("skipped file", "README")]
-
-
-def test_a_further_level_of_partitions_is_a_new_field(feeds, tmp_path):
-    pipeline = scrutinize(zipped({"country=DE/a.csv": MARCH}))["pipeline"]
-    put(tmp_path, {f"t/country=DE/month={month}/a.csv": MARCH for month in ("03", "04")})
-    feeds(pipeline, f={"from": "t", "to": "out.jsonl"}).wait_for(4)
-    assert [event["month"] for event in lines_in(tmp_path / "out.jsonl")] == ["03", "03", "04", "04"]

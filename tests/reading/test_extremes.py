@@ -2,11 +2,14 @@
 
 from contextlib import suppress
 from decimal import Decimal
+from functools import partial
 
 import pytest
 
+import agent
 from agent.errors import LimitError, SourceError
 from agent.formats.documents import xml
+from agent.limits import Limits
 from tests.helpers import enrich, scrutinize, through, workbook
 
 TABLE = {"source": {"format": "delimited", "escape": "\\"}}
@@ -29,19 +32,27 @@ def test_a_workbook_that_lacks_any_one_byte_is_refused_or_read_right():
             assert enrich(report["pipeline"], data[:place] + data[place + 1 :]) == whole
 
 
-@pytest.mark.parametrize("read", [scrutinize, lambda data: enrich(TABLE, data)])
-def test_a_table_that_is_far_too_wide_is_refused(read):
+@pytest.fixture
+def short_start(monkeypatch):
+    """The formats see only so much of a sample, and a few kilobytes then stand for a few megabytes."""
+    monkeypatch.setattr("agent.formats.sample._START_BYTES", 4000)
+
+
+@pytest.mark.parametrize("read", [agent.scrutinize, partial(agent.enrich, TABLE)])
+def test_a_table_that_is_far_too_wide_is_refused(read, short_start):
+    text = ",".join(f"column_{number}" for number in range(1000)) + "\n1,2\n"
     with pytest.raises(LimitError, match="--max-columns"):
-        read(",".join(f"column_{number}" for number in range(100_000)) + "\n1,2\n")
+        read(text, limits=Limits(max_columns=20))
 
 
-def test_a_long_list_of_numbers_is_no_table():
-    report = scrutinize(str(list(range(10**6, 10**6 + 130_000))))
-    assert (report["source"]["wrap"], report["records"]) == ("value", 130_000)
+def test_a_long_list_of_numbers_is_no_table(short_start):
+    report = agent.scrutinize(str(list(range(10**6, 10**6 + 600))), limits=Limits(max_columns=20))
+    assert (report["source"]["wrap"], report["records"]) == ("value", 600)
 
 
-def test_a_trace_of_many_pieces_is_one_record():
-    trace = "2024-01-02 10:00:01 ERROR stuck" + "\n\tat pump.Valve.run(Valve.java:7)" * 40_000
+def test_a_trace_of_many_pieces_is_one_record(monkeypatch):
+    monkeypatch.setattr("agent.formats.reader.PIECE", 2000)
+    trace = "2024-01-02 10:00:01 ERROR stuck" + "\n\tat pump.Valve.run(Valve.java:7)" * 400
     source = {"format": "lines", "record_start": "%{:time}"}
     result = enrich({"source": source}, f"{trace}\n2024-01-02 10:00:02 INFO free\n")
     assert [event["line"] for event in result["events"]] == [trace, "2024-01-02 10:00:02 INFO free"]
@@ -71,3 +82,7 @@ def test_a_proof_with_a_failure_starts_in_the_given_year():
 def test_a_proof_names_the_encoding_of_what_it_could_not_decode():
     [error] = scrutinize(b"a,b\nx,1\nx\xff,3\ny,4\n", {"encoding": "utf-8"})["proof"]["errors"]
     assert error["encoding"] == "utf-8"
+
+
+def test_a_title_may_be_longer_than_the_sample():
+    assert scrutinize("a,b\n1,2\n", {"skip_rows": 9})["records"] == 0

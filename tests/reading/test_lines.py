@@ -28,10 +28,10 @@ def test_an_event_gets_the_line_on_which_its_record_starts(data, lines):
     assert lines_of(data) == lines
 
 
-def test_lines_run_on_over_batches():
-    assert lines_of("id,note\n" + "".join(f"{n},{'x' * 40}\n" for n in range(20_000))) == list(
-        range(2, 20_002)
-    )
+def test_lines_run_on_over_batches(monkeypatch):
+    monkeypatch.setattr("agent.formats.reader.PIECE", 5000)
+    text = "id,note\n" + "".join(f"{n},{'x' * 40}\n" for n in range(600))
+    assert lines_of(text) == list(range(2, 602))
 
 
 def test_a_failure_gives_its_line():

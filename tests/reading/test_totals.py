@@ -66,6 +66,7 @@ def test_several_rows_that_overflow_do_not_join_two_aligned_columns():
         "B3      Birch and Cedars Co 3",
     ]
     _, result = through("\n".join([f"{'Account'} {'Name':<12}{'Due':>9}", *rows, *long]) + "\n")
+    assert result["errors"][0]["message"] == "line 22 has a value that crosses a column's edge"
     assert result["events"][-1] == {"Account": "A19", "Name": "Alder Ltd", "Due": 2109}
     assert [error["input"] for error in result["errors"]] == long
 

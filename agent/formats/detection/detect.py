@@ -5,15 +5,20 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from agent.errors import SourceError, UnknownFormatError, UnsupportedError
-from agent.formats.abilities import Binary, DeclaresEncoding, ImpliedByKeys, Unmistakable
+from agent.formats.abilities import Binary, ImpliedByKeys, Unmistakable
 from agent.formats.containers.folders import partitions_in
 from agent.formats.detection.judge import Trial, close_calls, ranked
 from agent.formats.detection.proving import proved_on
 from agent.formats.detection.unknown import Unknown, none_of_these
 from agent.formats.format import Choices, Format, Reading, SourceQuestion
-from agent.formats.known import FORMATS, KINDS, formats_in, signed_format
+from agent.formats.known import FORMATS, formats_in, signed_format
 from agent.formats.sample import Sample
-from agent.formats.text import guess_encoding, is_text_encoding, is_unicode, other_encoding
+from agent.formats.text import (
+    declared_legacy_encoding,
+    guess_encoding,
+    is_unicode,
+    other_encoding,
+)
 from agent.limits import Limits
 from agent.plugins import Registry
 
@@ -145,8 +150,4 @@ def _encoding(data: bytes, given: Mapping[str, Any]) -> str:
         return str(given.get("encoding", "utf-8"))
     guess = guess_encoding(data)
     # Text that is valid Unicode has been converted since it declared anything else.
-    for kind in () if is_unicode(guess) else KINDS:
-        declared = issubclass(kind, DeclaresEncoding) and kind.declared_encoding(data)
-        if declared and is_text_encoding(declared) and not is_unicode(declared):
-            return declared
-    return guess
+    return guess if is_unicode(guess) else declared_legacy_encoding(data) or guess

@@ -7,7 +7,6 @@ from typing import Any
 from agent.formats.documents.jsonscan import (
     KEY,
     items_together,
-    key_text,
     parsed,
     short_value_end,
     skip,
@@ -75,7 +74,7 @@ def _lists_of_objects(
     """The path, start and end of each list of objects inside the object that starts at `start`."""
     position = start + 1
     while depth and text.startswith("{", start) and (key := KEY.match(text, skip(text, position))):
-        inner, inside = skip(text, key.end()), [*path, key_text(key[1]) or ""]
+        inner, inside = skip(text, key.end()), [*path, parsed(key[1]) or ""]
         position = _span(text, inner)
         if _LIST_OF_OBJECTS.match(text, inner):
             yield inside, inner, position

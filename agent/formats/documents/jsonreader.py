@@ -12,7 +12,6 @@ from agent.formats.documents.jsonscan import (
     CHARACTERS_TOGETHER,
     KEY,
     items_together,
-    key_text,
     parsed,
     skip,
     value_end,
@@ -200,7 +199,7 @@ class _Documents(ScanningReader):
     def _member(self, text: str, start: int, final: bool) -> int | None:
         path, key = self._path, KEY.match(text, start)
         inner = skip(text, key.end()) if key else start
-        if key and self._depth <= len(path) and key_text(key[1]) == path[self._depth - 1]:
+        if key and self._depth <= len(path) and parsed(key[1]) == path[self._depth - 1]:
             last = self._depth == len(path)
             if text.startswith("[" if last else "{", inner):
                 self._in_array = last

@@ -23,13 +23,6 @@ _WINDOW = 4096
 _scan = json.JSONDecoder(parse_float=len, parse_int=len).raw_decode  # only to find where a value ends
 
 
-def key_text(written: str) -> str | None:
-    try:
-        return str(json.loads(written))
-    except ValueError:
-        return None
-
-
 def skip(text: str, position: int) -> int:
     """The position after any blanks and commas."""
     match = _SKIP.match(text, position)

@@ -9,12 +9,12 @@ from typing import Any
 from pydantic import Field as Option
 
 from agent.errors import SourceError
-from agent.formats.abilities import DeclaresEncoding, Uncuttable, union
+from agent.formats.abilities import Uncuttable, union
 from agent.formats.documents.envelope import is_a_name_for_records
 from agent.formats.documents.jsonreader import read_events
 from agent.formats.documents.nested import Nested
 from agent.formats.documents.xmlcensus import ElementCounts
-from agent.formats.documents.xmlreader import XmlReader, declared_in, declares_another
+from agent.formats.documents.xmlreader import XmlReader, declares_another
 from agent.formats.documents.xmlwalker import ElementPath
 from agent.formats.format import CouldWin, Reading, SourceQuestion
 from agent.formats.reader import Records
@@ -26,7 +26,7 @@ _START = 200
 _COUNTED = 16 << 20  # bytes, by whose elements the record is chosen
 
 
-class Xml(Nested, DeclaresEncoding, Uncuttable):
+class Xml(Nested, Uncuttable):
     """The repeating element, with its attributes."""
 
     names = ("xml",)
@@ -70,10 +70,6 @@ class Xml(Nested, DeclaresEncoding, Uncuttable):
         is_open = len(levels) > 1 and "record_path" not in sample.given
         question = SourceQuestion("Which element is a record?", choices)
         yield Reading(source, questions=(question,) if is_open else ())
-
-    @classmethod
-    def declared_encoding(cls, data: bytes) -> str | None:
-        return declared_in(data[:_START].decode("latin-1"))
 
     def read_again(self, header: str | None, texts: list[str], limits: Limits) -> Iterable[Records]:
         return read_events(texts, limits, advice="what follows a fault in XML must be mended in its file")

@@ -157,7 +157,7 @@ class XmlReader(TextReader):
         text = text if self._started else text.lstrip()
         if self._checks_encoding and not self._started and declares_another(text, self.decoder.encoding):
             raise SourceError(
-                f"The XML says that it is {declared_in(text)}, and not {self.decoder.encoding}. "
+                f"The XML says that it is {_declared_in(text)}, and not {self.decoder.encoding}. "
                 "Set the source's encoding to that, or its check_encoding to false."
             )
         self._started = self._started or bool(text)
@@ -173,14 +173,14 @@ class XmlReader(TextReader):
             out.fail(pieces[-1].strip() or text, fault)
 
 
-def declared_in(start: str) -> str | None:
+def _declared_in(start: str) -> str | None:
     declared = _DECLARATION.match(start)
     return declared[1].lower() if declared else None
 
 
 def declares_another(start: str, encoding: str) -> bool:
     """Whether the XML declares another legacy encoding. Nothing else would show that; Unicode shows by itself."""
-    declared = declared_in(start)
+    declared = _declared_in(start)
     if not declared or not is_text_encoding(declared) or is_unicode(declared) or is_unicode(encoding):
         return False
     return codecs.lookup(declared).name not in (codecs.lookup(encoding).name, "ascii")

@@ -117,11 +117,11 @@ class _Reader(LineReader):
         self._source, self._size = source, 0
         self._waiting: deque[_Record] = deque()
         self._unfinished: dict[str, _Record] = {}
-        """By stream, the line whose end has not come."""
+        """Each stream's line whose end has not come."""
         self._broken: set[str] = set()
         """The streams whose next line will lack its start."""
         self._latest: dict[str, _Record] = {}
-        """By stream, the record that a trace would join."""
+        """Each stream's record that a trace would join."""
 
     def take(self, lines: list[str], ends: list[str], out: Records, final: bool) -> int:
         for number, line in enumerate(lines, start=self.number):

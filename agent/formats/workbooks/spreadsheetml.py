@@ -52,12 +52,12 @@ class SpreadsheetMl(Markup):
 class _Walker:
     def __init__(self, limits: Limits) -> None:
         self._limits, self.parser = limits, parser_for(self._start)
-        self.parser.EndElementHandler, self.parser.CharacterDataHandler = self._end, self._text
         self.sheets: list[Sheet] = []
         self.hidden: list[str] = []
         self.day_zero: DayZero = 1900
         self._open: list[tuple[str, Attributes]] = []
         self._texts: list[str] = []
+        self.parser.EndElementHandler, self.parser.CharacterDataHandler = self._end, self._texts.append
         self._formats: dict[str, str] = {}  # of numbers, by style
         self._name = ""
         self._cells: dict[Place, str] = {}
@@ -91,7 +91,7 @@ class _Walker:
             case "Cell":
                 self._start_cell(attributes)
             case "Data" | "Visible":
-                self._texts = []
+                self._texts.clear()
         self._open.append((tag, attributes))
 
     def _start_cell(self, attributes: Attributes) -> None:
@@ -99,9 +99,6 @@ class _Walker:
         self._next_column = self._column + 1 + int(attributes.get("MergeAcross", 0))
         if down := int(attributes.get("MergeDown", 0)):
             self._merged.append(((self._row, self._column), (self._row + down, self._column)))
-
-    def _text(self, text: str) -> None:
-        self._texts.append(text)
 
     def _end(self, _: str) -> None:
         tag, attributes = self._open.pop()

@@ -108,7 +108,7 @@ class Sheets(Tabular, Uncuttable):
 
 
 class Workbook(Sheets, Binary):
-    """One sheet, or all that are alike. Any of the names reads any [workbook](#workbooks)."""
+    """A sheet of a [workbook](#workbooks), or all the sheets that are alike. Each name reads every kind."""
 
     names = ("xlsx", "xls", "xlsb", "ods")
     title = "A worksheet"

@@ -40,7 +40,7 @@ def _is_text_beside_figures(place: int, rows: list[list[str]]) -> bool:
 
 
 def _regularity(rows: list[list[str]], taker: int, width: int) -> float:
-    """Over the other columns, the share of cells that have their column's usual form."""
+    """The share of cells that have their column's usual form, summed over all columns but `taker`."""
     fitting = [cells for cells in rows if len(cells) == width]
     columns = (column for place, column in enumerate(zip(*fitting, strict=True)) if place != taker)
     return sum(

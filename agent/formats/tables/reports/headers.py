@@ -30,9 +30,9 @@ class HeaderOf(Enum):
 class Above(NamedTuple):
     """What stands between the last record and a row."""
 
-    gap: bool = False
-    total: bool = False
-    held_rows: bool = False
+    gap: bool
+    total: bool
+    held_rows: bool
 
 
 class Headers:

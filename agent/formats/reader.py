@@ -128,6 +128,7 @@ class Records:
         self.add_all(other.inputs[start:], events, other.lines[start:])
         self.faults |= moved(other.faults)
         self.redacted |= moved(other.redacted)
+        self.mended |= {place + shift for place in other.mended if place >= start}
         self.undecoded |= moved(other.undecoded)
         self.metadata |= moved(other.metadata)
         self.set_aside += [] if start else other.set_aside
@@ -135,7 +136,7 @@ class Records:
     def after(self, count: int) -> "Records":
         """A copy of the batch without its first `count` records."""
         start = max(0, min(count, len(self.inputs)))
-        rest = Records(self.first + start, file=self.file, notes=self.notes)
+        rest = Records(self.first + start, file=self.file, numbers=self.numbers[start:], notes=self.notes)
         rest.extend(self, start)
         return rest
 

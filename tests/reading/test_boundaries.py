@@ -2,6 +2,7 @@
 
 import pytest
 
+from agent.formats import Records
 from agent.formats.tables.names import is_sentence
 from tests.helpers import column, enrich, scrutinize, through, workbook
 from tests.reading.test_properties import read
@@ -17,6 +18,11 @@ def test_the_judge_does_not_stop_inside_a_quoted_cell(first):
 def test_a_quoted_cell_waits_for_its_next_piece():
     pieces = [b"id,note\n" + b"1,plain\n" * 300 + b'2,"one\n', b'two"\n']
     assert read(pieces, {"format": "delimited"})[1][-1] == {"id": "2", "note": "one\ntwo"}
+
+
+def test_the_rest_of_a_batch_keeps_what_is_known_of_its_records():
+    rest = Records(inputs=["a", "b", "c"], held=[{}, {}, {}], numbers=[3, 8, 20], mended={0, 2}).after(1)
+    assert ([rest.number_of(0), rest.number_of(1)], rest.mended) == ([8, 20], {1})
 
 
 def test_a_clean_table_needs_one_trial():

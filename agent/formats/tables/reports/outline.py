@@ -96,13 +96,17 @@ class Outline:
         return ["Total" if cell.strip() in labels else cell for cell in cells] if labels else cells
 
     def _shows_a_total(self, row: Row) -> bool:
-        columns, cells = self._columns, self._labelled(row.cells)
+        cells = self._labelled(row.cells)
         fewest_filled = 2 if cells[0] else 1
         if row.filled < fewest_filled or not self.could_be_a_total(cells):
             return False
+        if has_a_label(cells):
+            return self._bears_out_its_label(cells)
+        return self._columns.totals.add_up_to(cells, Looks.BARE)
+
+    def _bears_out_its_label(self, cells: list[str]) -> bool:
+        columns = self._columns
         is_bare, is_named = is_barer(cells, columns.previous, columns.words), is_called_total(cells)
-        if not has_a_label(cells):
-            return columns.totals.add_up_to(cells, Looks.BARE)
         if is_named and (self._totals_lead or (is_bare and self._source.totals)):
             return True  # it may hold averages, or the rows above it may be a few of many
         if self._total_is_a_value and not is_bare:

@@ -5,15 +5,20 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from agent.errors import SourceError, UnknownFormatError, UnsupportedError
-from agent.formats.abilities import Binary, DeclaresEncoding, ImpliedByKeys, Unmistakable
+from agent.formats.abilities import Binary, ImpliedByKeys, Unmistakable
 from agent.formats.containers.folders import partitions_in
 from agent.formats.detection.judge import Trial, close_calls, ranked
 from agent.formats.detection.proving import proved_on
 from agent.formats.detection.unknown import Unknown, none_of_these
 from agent.formats.format import Choices, Format, Reading, SourceQuestion
-from agent.formats.known import FORMATS, KINDS, formats_in, signed_format
+from agent.formats.known import FORMATS, formats_in, signed_format
 from agent.formats.sample import Sample
-from agent.formats.text import guess_encoding, is_text_encoding, is_unicode, other_encoding
+from agent.formats.text import (
+    declared_legacy_encoding,
+    guess_encoding,
+    is_unicode,
+    other_encoding,
+)
 from agent.limits import Limits
 from agent.plugins import Registry
 
@@ -29,7 +34,7 @@ class Detection:
     zone: str | None
     choices: Mapping[str, Choices]
     unknown: Unknown | None = None
-    """If the sample is in no format that the agent knows. The source then gives its lines."""
+    """Set if the sample is in no format that the agent knows. The source then gives the sample's lines."""
 
     @property
     def close_calls(self) -> list[Trial]:
@@ -64,14 +69,15 @@ def _by_contest(
         if not (declared := [trial for trial in trials if trial.reading.is_declared]):
             return Detection(FORMATS["lines"].around(sample), trials, [], [], (), None, {}, unknown)
         trials = declared
-    return _of_the_winner(trials, sample, name)
-
-
-def _of_the_winner(trials: list[Trial], sample: Sample, name: str | None) -> Detection:
-    width = len(trials[0].reading.source.field_names or ())
-    if sample.is_cut_short and len(sample.lines) == 1:  # not even its first line has been seen whole
-        sample.limits.check("max_columns", width, f"A table of more than {width} columns")
+    _refuse_if_too_wide(trials[0].reading.source, sample)
     return _settled(trials[0].reading, trials, sample, name)
+
+
+def _refuse_if_too_wide(source: Format, sample: Sample) -> None:
+    """Refuse a table at once if its first line alone is longer than the sample's text, and has too many cells."""
+    if sample.is_cut_short and len(sample.lines) == 1:
+        width = len(source.field_names or ())
+        sample.limits.check("max_columns", width, f"A table of more than {width} columns")
 
 
 def _settled(reading: Reading, trials: list[Trial], sample: Sample, name: str | None) -> Detection:
@@ -82,7 +88,7 @@ def _settled(reading: Reading, trials: list[Trial], sample: Sample, name: str | 
         for key in sample.given
         if key not in type(source).model_fields
     ]
-    # A format that is a close call is asked about as that.
+    # The question about close calls already offers these formats, so no other question need do so.
     offered = [
         {"format": trial.reading.source.format}
         for trial in close_calls(trials)
@@ -135,7 +141,7 @@ def _unmistakable_format(sample: Sample, kinds: list[type[Format]]) -> type[Form
 
 
 def _contenders(kinds: list[type[Format]], given: Mapping[str, Any]) -> list[type[Format]]:
-    """Whoever says how many header rows there are has a table in mind, not a log."""
+    """The formats that have all the given keys. A user who gives `header_rows` has a table in mind, not a log."""
     return [kind for kind in kinds if kind.announces_itself or given.keys() <= kind.model_fields.keys()]
 
 
@@ -144,8 +150,4 @@ def _encoding(data: bytes, given: Mapping[str, Any]) -> str:
         return str(given.get("encoding", "utf-8"))
     guess = guess_encoding(data)
     # Text that is valid Unicode has been converted since it declared anything else.
-    for kind in () if is_unicode(guess) else KINDS:
-        declared = issubclass(kind, DeclaresEncoding) and kind.declared_encoding(data)
-        if declared and is_text_encoding(declared) and not is_unicode(declared):
-            return declared
-    return guess
+    return guess if is_unicode(guess) else declared_legacy_encoding(data) or guess

@@ -282,3 +282,28 @@ def test_a_word_in_brackets_that_other_records_have_too_is_no_unit():
     ]
     text = "\n".join(["site,town,staff", "mill,Leeds,(blank)", *rows, "yard,York,(blank)", ""])
     assert events_of(text, {"type.staff": "text"})[0] == {"site": "mill", "town": "Leeds", "staff": "(blank)"}
+
+
+@pytest.mark.parametrize(
+    ("rows", "amounts"),
+    [
+        ("Gas,1,200\nRent,2,500\n", []),
+        ("Gas,1,200\nOil,7\nRent,2,500.50\nFuel,12,000\nTax,9\nFee,3\n", [7, 9, 3]),
+    ],
+)
+def test_a_number_with_an_unquoted_comma_fails_its_row_and_is_not_torn(rows, amounts):
+    text, clean = f"item,amount\n{rows}", scrutinize("item,amount\nRent,100\nPower,20\n")["pipeline"]
+    for pipeline in (clean, scrutinize(text)["pipeline"]):
+        result = enrich(pipeline, text)
+        assert [event["amount"] for event in result["events"]] == amounts
+        assert len(result["errors"]) == rows.count("\n") - len(amounts)
+
+
+def test_longer_rows_of_a_later_file_have_no_row_names_unless_the_sample_had():
+    later = "mpg\tcyl\nsaloon\t20.5\t4\nvan\t18\t6\n"
+    assert enrich(scrutinize("mpg\tcyl\n20.5\t4\n18\t6\n")["pipeline"], later)["counts"]["failed"] == 2
+    assert enrich(scrutinize(later)["pipeline"], later)["events"][1] == {
+        "column_1": "van",
+        "mpg": 18,
+        "cyl": 6,
+    }

@@ -216,7 +216,7 @@ class TableColumns:
 
 def _headers_by_name(header_rows: list[Row], body: list[Row], known: Names) -> dict[str, str]:
     """Each column's header as it is written, by the column's name. A known name keeps its known spelling."""
-    found = column_names(header_rows, body)
+    found = column_names(header_rows, body, known.known)
     matched, texts = known.match(found), list(found.values())
     names = [matched.get(name, name) for name in found]
     # Cells past the header's end are a new column only in a sample. Later, they are a sign of shifted rows.

@@ -1,6 +1,9 @@
 """What a table's columns are called."""
 
+import re
 from collections import Counter
+from collections.abc import Collection
+from itertools import pairwise
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -15,6 +18,8 @@ from agent.formats.tables.cells import (
 from agent.values.text.syntax import is_figure
 
 ROWS_FOR_WIDTH = 50
+_ROW_LABELS = "column_1"
+_THOUSANDS = re.compile(r"[-+]?[$£€]?[1-9][0-9]{0,2},[0-9]{3}(?:\.[0-9]+)?")
 _WORDS_IN_A_NAME, _CHARACTERS_IN_A_NAME = 3, 50
 
 
@@ -89,11 +94,15 @@ def unique_names(headers: list[str]) -> list[str]:
     return list(names)
 
 
-def column_names(header_rows: list[Row], body: list[Row]) -> dict[str, str]:
-    """Each column's header, by its name. Columns at the right with neither header nor values are padding."""
+def column_names(header_rows: list[Row], body: list[Row], known: Collection[str] = ()) -> dict[str, str]:
+    """Each column's header, by its name. Columns at the right with neither header nor values are padding.
+
+    `known` has the sample's columns. If the sample had no row labels, a later file's longer rows are shifted.
+    """
     texts = header_texts(header_rows)
-    width = width_of(header_rows, body)
-    if len(texts) == width - 1 and _has_row_labels(header_rows, body):
+    width = len(texts) if has_torn_numbers(len(texts), body) else width_of(header_rows, body)
+    may_have_row_labels = not known or _ROW_LABELS in known
+    if may_have_row_labels and len(texts) == width - 1 and _has_row_labels(header_rows, body):
         texts.insert(0, "")
     texts += [""] * (width - len(texts))
     in_use = (
@@ -106,6 +115,17 @@ def column_names(header_rows: list[Row], body: list[Row]) -> dict[str, str]:
     return dict(zip(unique_names(texts), texts, strict=True))
 
 
+def has_torn_numbers(header_width: int, body: list[Row]) -> bool:
+    """Whether every row that is longer than the header could be so by an unquoted number such as 1,200."""
+    longer = [row for row in body if len(row.cells) > header_width > 0]
+    return bool(longer) and all(map(_holds_a_torn_number, longer))
+
+
+def _holds_a_torn_number(row: Row) -> bool:
+    rejoined = map(",".join, pairwise(row.cells))
+    return any(_THOUSANDS.fullmatch(text) and text in row.text for text in rejoined)
+
+
 def _has_row_labels(header_rows: list[Row], body: list[Row]) -> bool:
     """Whether the first column holds labels that the header has no cell for, as R writes a table."""
     rows = header_rows + body
@@ -113,9 +133,9 @@ def _has_row_labels(header_rows: list[Row], body: list[Row]) -> bool:
         return False
     if all(row.text.startswith('"') for row in rows):
         return any(row.text.count('"') < 2 * len(row.cells) for row in rows)
-    return (
-        len(body) > 1 and len(rows[0].cells) > 1 and all(map(_is_a_label_and_figures, body[:ROWS_FOR_WIDTH]))
-    )
+    first = body[:ROWS_FOR_WIDTH]
+    are_alike = len({len(row.cells) for row in first}) == 1 and all(map(_is_a_label_and_figures, first))
+    return len(body) > 1 and len(rows[0].cells) > 1 and are_alike
 
 
 def _is_a_label_and_figures(row: Row) -> bool:

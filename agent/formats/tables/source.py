@@ -9,7 +9,7 @@ from pydantic import Field as Option
 from agent.formats.abilities import HandMade, HasTitle, JoinsKeys, union
 from agent.formats.setaside import MostSetAside
 from agent.formats.tables.cells import Row, table_rows
-from agent.formats.tables.names import ColumnNames, SkipRows, Titled, column_names
+from agent.formats.tables.names import ColumnNames, SkipRows, Titled, column_names, has_torn_numbers
 from agent.formats.tables.reports.sections import own_rows
 from agent.formats.tables.start import find_start
 from agent.schema.names import Names
@@ -141,5 +141,6 @@ class Tabular(HandMade, HasTitle, JoinsKeys):
         body = own_rows(header_rows, body)
         names = list(column_names(header_rows, body))
         long_rows = sum(any(map(str.strip, row.cells[len(names) :])) for row in body)
+        is_ragged = long_rows > max(1, _RAGGED_SHARE * len(body)) and not has_torn_numbers(len(names), body)
         source = self.filled(columns=names)
-        return source.filled(long_rows="keep") if long_rows > max(1, _RAGGED_SHARE * len(body)) else source
+        return source.filled(long_rows="keep") if is_ragged else source

@@ -1,8 +1,7 @@
 """What a broker or a port gives: messages, and a way to acknowledge them. Outputs keep to `engine/outputs.py`."""
 
-import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,8 +14,7 @@ TIMEOUT_SECONDS = 10
 """How long a client waits for an answer, before it raises `Unavailable`."""
 
 MOST_MESSAGES, MOST_BYTES = 5000, 2 << 20  # in one delivery
-IDLE_SECONDS = 0.5  # that a receiver waits for its first message, so that its feed can be stopped
-_LINGER_SECONDS, _GATHER_SECONDS = 0.02, 0.2  # that it then waits for each further one, and for all
+IDLE_SECONDS = 0.5  # how long a receiver waits for its first message, so that its feed can be stopped
 
 POSITION = "messages"
 """The scope of a feed's store that has its place in each stream, and its receiver's notes."""
@@ -25,21 +23,21 @@ POSITION = "messages"
 class Messages(Struct, tag=True):
     payloads: list[bytes] = []
     offsets: list[tuple[str, int]] = []
-    """For each, its stream (such as a partition) and its number there. A number that was committed is passed over."""
+    """Each message's stream (such as a partition) and number there. A number that was committed is passed over."""
     epochs: dict[str, str] = {}
-    """By stream, a name for its numbering. Under another name, the same number is another message."""
+    """By stream, the name of its numbering. Under another name, the same number is another message."""
     are_records: bool = False
-    """Whether each is one record, even if it has several lines."""
+    """Whether each message is one record, even if it has several lines."""
     metadata: list[Event] = []
-    """If given: for each, the fields that its events get besides their own."""
+    """For each message, the fields that its events get besides their own. Empty if there are none."""
     faults: dict[int, str] = {}
-    """Why some are no whole messages, by their places. Anything from the message must stand in quotes."""
+    """By its place, why a message cannot be run. Anything from the message must stand in quotes."""
     are_syslog: bool = False
     """Whether what wraps each line is a syslog header, and not a JSON object."""
     notes: dict[str, str] = {}
     """What the receiver wants to find in its position at the next start."""
     is_given_up: bool = False
-    """Whether they are sound, but are to fail without being run."""
+    """Whether the messages are sound, but are to fail without being run."""
 
     def given_up(self, why: str) -> "Messages":
         return replace(self, faults=dict.fromkeys(range(len(self.payloads)), why), is_given_up=True)
@@ -58,10 +56,10 @@ class Subscriber(NamedTuple):
     """Who reads a broker or a port."""
 
     name: str | None = None
-    """What a broker knows the reader by. With none, the broker is to remember nothing."""
+    """The name by which a broker knows the reader. With none, the broker is to remember nothing."""
     is_sample: bool = False
     position: dict[str, str] = {}
-    """As it was last committed."""
+    """The feed's position, as it was last committed."""
     spool: Path | None = None
     """A file for messages that their senders do not keep."""
 
@@ -71,29 +69,29 @@ class Subscriber(NamedTuple):
 
 
 class Receiver(ABC):
-    """It never ends. It connects when it is first asked, and again after any failure."""
+    """A source of messages that never ends. It connects when it is first asked, and again after any failure."""
 
     metadata: tuple[str, ...] = ()
-    """The fields of text that it adds to each event."""
+    """The names of the text fields that the receiver adds to each event."""
     lost = 0
-    """Messages that it knows to have missed."""
+    """How many messages the receiver knows to have missed."""
     problem: str | None = None
-    """Why it may lose messages, although it goes on."""
+    """Why the receiver may lose messages, although it goes on."""
     checks_the_line = False
-    """Whether it is to ask an idle broker if it is still there, as steps would take a hung one for quiet."""
+    """Whether to ask an idle broker if it is still there, as steps would take a hung one for a quiet one."""
 
     @abstractmethod
     def receive(self) -> Messages:
-        """All that has come and is not acknowledged, if anything has after a moment. Raises `Unavailable`."""
+        """All messages that are not acknowledged, after a short wait for the first. Raises `Unavailable`."""
 
     @abstractmethod
     def acknowledge(self) -> None:
-        """All that was received is durable. If the other end misses this, it sends that again."""
+        """Say that all received messages are durable. If the other end misses this, it sends them again."""
 
     @property
     @abstractmethod
     def backlog(self) -> int:
-        """The messages that are known to wait."""
+        """How many messages are known to wait."""
 
     @property
     def rest_seconds(self) -> float:
@@ -101,20 +99,12 @@ class Receiver(ABC):
         return 0
 
     def is_caught_up_with(self, messages: Messages) -> bool:
-        """Whether no more waited than these, which it has just given."""
+        """Whether the messages that `receive` has just given were all that waited."""
         return self.backlog <= len(messages.payloads)
 
     def stop(self) -> bool:
-        """Let no more in. True if `receive` may still give messages that nobody would send again."""
+        """Let no more messages in. True if `receive` may still give some that nobody would send again."""
         return False
 
     def close(self) -> None:  # noqa: B027
         pass
-
-
-def waits() -> Iterator[float]:
-    """For a receiver that gathers a delivery: how long it may still wait for more, each time that it asks."""
-    yield IDLE_SECONDS
-    deadline = time.monotonic() + _GATHER_SECONDS
-    while time.monotonic() < deadline:
-        yield _LINGER_SECONDS

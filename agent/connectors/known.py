@@ -25,7 +25,7 @@ _SHIPPED_BY_NAME = {f"{kind.__module__}.{kind.__name__}": kind for kind in BY_SC
 
 
 class Connectors(NamedTuple):
-    """What the operator has loaded."""
+    """The connectors and the writers that the operator has loaded."""
 
     classes: list[Any]
     writers: Mapping[str, Encode] = {}
@@ -41,7 +41,7 @@ class Connectors(NamedTuple):
 
     @classmethod
     def listed_in(cls, inventory: Inventory) -> Self:
-        """For the server, which runs no user's code. Stand-ins let it check a URL or a path all the same."""
+        """Stand-ins for users' connectors, so that the server can check a URL or a path and run no user's code."""
         classes = [_SHIPPED_BY_NAME.get(each["class"]) or _stand_in(each) for each in inventory.connectors]
         return cls(
             classes, {each["suffix"]: as_json_lines for each in inventory.formats if each.get("suffix")}
@@ -85,7 +85,7 @@ def open_receiver(url: str, subscriber: Subscriber, connectors: Connectors = SHI
 
 
 def open_output(given: Target | str, is_endless: bool, connectors: Connectors = SHIPPED) -> Output:
-    """Nothing is connected to or created until it is prepared."""
+    """Nothing is connected to or created until the output is prepared."""
     target = Target(given) if isinstance(given, str) else given
     name = target.name
     kind = connectors.class_for(name, "output") if is_a_service(name) else None

@@ -16,7 +16,7 @@ def scheme_of(name: str) -> str:
 
 
 def is_live(name: str) -> bool:
-    """Whether it names a broker, a port, a database or a user's connector, and not a file."""
+    """Whether the name is that of a broker, a port, a database or a user's connector, and not of a file."""
     if (scheme := scheme_of(name)) in ("http", "https"):
         return False
     if scheme in BY_SCHEME and not is_url(name):
@@ -27,7 +27,7 @@ def is_live(name: str) -> bool:
 
 
 def is_a_users(name: str) -> bool:
-    """Whether only a user's connector can open it."""
+    """Whether the name is a URL that only a user's connector can open."""
     return is_live(name) and scheme_of(name) not in BY_SCHEME
 
 
@@ -45,7 +45,7 @@ def shown_name(name: str) -> str:
 
 
 def brokers_of(address: Address) -> set[tuple[str, str, int]]:
-    """Each after its kind, and spelt one way: with its port, and with one name for this machine."""
+    """Each broker's kind, host and port, spelt one way: with the usual port, and one name for this machine."""
     if address.scheme not in BY_SCHEME:
         return {(address.scheme, address.hosts, 0)}
     kind, usual_port = BY_SCHEME[address.scheme].title, _USUAL_PORTS.get(address.scheme, 0)

@@ -31,7 +31,7 @@ def is_sqlite(name: str) -> bool:
 
 
 def shown_target(name: str) -> str:
-    """A webhook's secret is in its path. And a password with a slash in it would be taken for a host."""
+    """The name without secrets. A webhook's is in its path, and a password with a slash would pass for a host."""
     if found := _HTTP.match(name):
         return found[1].lower() + (found[2] if _HOST.fullmatch(found[2]) else "***")
     return name if is_a_path(name) else str(Address.of(name))

@@ -37,11 +37,11 @@ Refused = dict[int, Misfit]
 
 
 class Unwanted(Misfit):
-    """Among the refusals, an event that is only dropped."""
+    """A refusal that only drops its event, and fails no record."""
 
 
 def is_time(value: Any, kind: str) -> bool:
-    """A leap second is none, as no column type has it."""
+    """Whether the value is ISO text of that kind of time. A leap second is not, as no column type has one."""
     pattern, parse = _TIMES[kind]
     try:
         return type(value) is str and pattern.fullmatch(value) is not None and parse(value) is not None
@@ -61,7 +61,7 @@ def are_times(values: list[Any], kind: str) -> bool:
 
 
 def places_of_seconds(text: str) -> int:
-    """The most that any time in the text needs."""
+    """The most decimal places that the seconds of any time in the text need."""
     return max(map(len, _FRACTION.findall(text)), default=0)
 
 
@@ -77,7 +77,7 @@ def within(field: str, misfit: Misfit) -> Misfit:
 
 
 def refused_by(write: Callable[[Some], object], events: Some, first: int = 0) -> Refused:
-    """`write` takes all that it is given, or raises `Misfit` and takes none. Halving finds those to blame."""
+    """Find the events that `write` refuses, by halving. `write` takes all, or raises `Misfit` and takes none."""
     try:
         write(events)
     except Misfit as misfit:

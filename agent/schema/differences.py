@@ -4,18 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent.schema.paths import Path, path_text
-from agent.values import jsontext
+from agent.values.jsontext import as_json as as_json
 from agent.values.numeric.numbers import is_number
 
 ABSENT: Any = object()
 
 
-def as_json(value: Any) -> str:
-    return jsontext.encode(value).decode()
-
-
 def differences(one: Any, other: Any, path: Path = ()) -> Iterator[tuple[str, Any, Any]]:
-    """Each address at which they differ, with the two values. Neither the order of keys nor 1 against 1.0 counts."""
+    """Each address at which two values differ, with both sides. Neither the order of keys nor 1 against 1.0 counts."""
     if isinstance(one, dict) and isinstance(other, dict):
         for key in one | other:
             yield from differences(one.get(key, ABSENT), other.get(key, ABSENT), (*path, key))

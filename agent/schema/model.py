@@ -12,7 +12,7 @@ from agent.values.jsontext import Event, type_name
 _MAY_HOLD_FIELDS = ("object", "list", "mixed", "empty")
 WRITTEN_AS_TEXT = ("text", "date", "time", "timestamp", "instant")
 LEFT_OVER = "\0left over"
-"""In `made_from`, it opens the path of a target's field, for a source that may have stayed under `unmapped`."""
+"""In `made_from`, this key comes before the path of a target's field whose source may have stayed under `unmapped`."""
 
 
 @dataclass(frozen=True)
@@ -32,20 +32,20 @@ class FieldType:
     """Whether some value had more digits than a 64-bit number or a microsecond time can hold."""
     parts: Parts = field(default_factory=Parts)
     required: bool = False
-    """Whether every record of the sample had it."""
+    """Whether every record of the sample had the field."""
     aliases: tuple[str, ...] = ()
     added: bool = False
-    """Whether a revision added it, so that nobody has seen what it holds."""
+    """Whether a revision added the field, so that nobody has seen what it holds."""
     unpadded: bool = False
-    """Whether the sample showed it with no leading zeros, so that one now is the sign of a code."""
+    """Whether the sample's values had no leading zeros, so that a leading zero now is the sign of a code."""
     holds_pieces: bool = False
-    """Whether it is an object of pieces of some text, in which a mask must also hide the pieces of a value."""
+    """Whether the field is an object of pieces of some text, in which a mask must also hide the pieces of a value."""
     is_a_piece: bool = False
-    """Whether its values were taken out of such an object."""
+    """Whether the field's values were taken out of such an object."""
     is_masked: bool = False
-    """Whether a mask has replaced its values with text."""
+    """Whether a mask has replaced the field's values with text."""
     needs_no_column: bool = False
-    """Whether a table that exists without a column for it is left so."""
+    """Whether an existing table that has no column for the field is left without one."""
     distant: bool = False
     """Whether some time lay outside the years that 64 bits of nanoseconds reach."""
     nul: bool = False
@@ -55,7 +55,7 @@ class FieldType:
 
     @property
     def bare(self) -> "FieldType":
-        """The type of its values, without what is known of the field."""
+        """The type of the values alone, without what is known of their field."""
         return replace(
             self, parts=Parts(), required=False, aliases=(), added=False, unpadded=False, holds=None
         )
@@ -109,7 +109,7 @@ class Masking(NamedTuple):
 
     digest: str
     fields: tuple[str, ...]
-    """Empty if it also hides whatever its recognizers find."""
+    """The masked fields. Empty if the mask also hides whatever its recognizers find."""
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ class Schema:
         return self.fields.get(listed, self.unlisted).bare
 
     def may_have(self, address: str) -> bool:
-        """Whether it is listed, or lies inside a value whose insides are not."""
+        """Whether the field is listed, or lies inside a value whose insides are not."""
         path = self.listed_path(address)
         if self.unknown or path in self.fields or any(is_in(other, path) for other in self.fields):
             return True
@@ -181,7 +181,7 @@ class Schema:
         return f"the events have no field {address!r} here.{advice}"
 
     def either(self, other: "Schema") -> "Schema":
-        """For events that have come one way or the other."""
+        """The schema of events that have come by either of two branches."""
         fields = {path: kind.either(other.fields.get(path, EMPTY)) for path, kind in self.fields.items()}
         fields |= {path: kind.either(EMPTY) for path, kind in other.fields.items() if path not in fields}
         # To list what one side has in an object would say that the other side's has nothing else.
@@ -198,7 +198,7 @@ class Schema:
         return joined.after(self).after(other)
 
     def after(self, earlier: "Schema") -> "Schema":
-        """With what has happened to the events before, which no step undoes."""
+        """This schema, with the masks and the borrowed fields of an earlier one, which no step undoes."""
         return replace(self, borrowed=self.borrowed | earlier.borrowed, masks=self.masks | earlier.masks)
 
     def _sources_of(self, path: Path) -> frozenset[Path]:
@@ -233,12 +233,12 @@ class Schema:
         }
 
     def _open_containers(self) -> set[Path]:
-        """Those whose insides are not listed."""
+        """The paths of the objects and mixed fields whose insides are not listed."""
         described = {parent for path in self.fields for parent in parents_of(path)}
         return {path for path, kind in self.fields.items() if kind.name in ("object", "mixed")} - described
 
     def with_insides(self, address: str, source: "Schema", original: str) -> "Schema":
-        """For a field that is a copy of one in `source`."""
+        """This schema, with the fields inside `original` of `source` listed under its copy at `address`."""
         new, old = self.path(address), source.listed_path(original)
         inside = {
             new + path[len(old) :]: kind.bare
@@ -248,7 +248,7 @@ class Schema:
         return replace(self, fields={**self.fields, **inside}) if new in self.fields else self
 
     def with_value(self, address: str, kind: FieldType, item: FieldType | None = None) -> "Schema":
-        """With a field that is set, and the objects that are created for it."""
+        """This schema, with a field that a step sets, and the objects that are created on the way to it."""
         path, schema = self.path(address), self
         if any(isinstance(key, int) for key in path):
             return self
@@ -262,7 +262,7 @@ class Schema:
         return schema.with_field(path_text([*path, None]), item) if item and has_items else schema
 
     def with_field(self, address: str, kind: FieldType) -> "Schema":
-        """With the field replaced where it stands, without any fields inside it; or else added at the end."""
+        """This schema, with the field replaced in place and nothing listed inside it; or else added at the end."""
         path = self.path(address)
         kept = dict(self.fields)
         if self.type_of(address).name in _MAY_HOLD_FIELDS:
@@ -294,7 +294,7 @@ class Schema:
     def with_added(
         self, added: Mapping[Path, FieldType], overwrite: bool, beside: str | None = None
     ) -> "Schema":
-        """New fields stand after the one that they were made from, or at the end."""
+        """This schema, with new fields after the one that they were made from, or at the end."""
         old = list(self.fields.items())
         top = self.path(beside)[:1] if beside else None
         place = max((at + 1 for at, (path, _) in enumerate(old) if path[:1] == top), default=len(old))
@@ -307,12 +307,12 @@ class Schema:
         return replace(self, fields=dict(old[:place] + new + old[place:]) | replaced)
 
     def with_text_parts(self, address: str, names: Iterable[str], overwrite: bool) -> "Schema":
-        """For a step that names the parts which it cuts a field into."""
+        """This schema, with the named parts that a step cuts a field into."""
         seen = self.type_of(address).parts.fields
         return self.with_added({(name,): seen.get((name,), TEXT) for name in names}, overwrite, address)
 
     def untyped(self) -> "Schema":
-        """For columns that hold any value."""
+        """The top fields with no types, for a file whose columns hold any value."""
         return Schema(
             {(name,): FieldType("mixed") for name in self.top}, self.unknown, made_from=self.made_from
         )
@@ -321,7 +321,7 @@ class Schema:
         return replace(self, unknown=self.unknown or why)
 
     def observing(self, events: Iterable[Event]) -> "Schema":
-        """With the fields at the top of these events, each wide enough for its values."""
+        """This schema, with the fields at the top of these events, each wide enough for its values."""
         fields = dict(self.fields)
         for event in events:
             for name, value in event.items():

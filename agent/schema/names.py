@@ -82,6 +82,6 @@ def closest(name: str, others: Iterable[str], cutoff: float = 0.6) -> str | None
 
 
 def are_alike(one: str, other: str) -> bool:
-    """Whether one could be the other misspelt, or with more words."""
+    """Whether one name could be the other misspelt, or with more words."""
     fewer, more = sorted((set(words_of(one)), set(words_of(other))), key=len)
     return bool(fewer and fewer <= more) or closest(one, [other], MISSPELT) is not None

@@ -64,7 +64,7 @@ class Field:
         return slots or ([(event, self.text)] if self.text in event else [])
 
     def get(self, event: Event) -> Any:
-        """None if the field is missing."""
+        """The field's value, or None if the field is missing."""
         if self.name is not None:
             return event.get(self.name)
         values = [holder[key] for holder, key in self.slots(event)]
@@ -76,7 +76,7 @@ class Field:
         return list(map(dict.get, events, repeat(self.name)))
 
     def put(self, event: Event, value: Any, overwrite: bool, option: str = "as") -> None:
-        """`option` is the one that names this field."""
+        """Set the field. `option` is the step's option that names it, for the advice in a failure's reason."""
         if self.name is None and self.text in event and self.keys[0] not in event:
             self._add(event, self.text, value, overwrite, option)  # a column that is simply called `a.b`
             return
@@ -118,7 +118,10 @@ def add(event: Event, entries: Event, overwrite: bool, option: str = "prefix") -
 def refuse_overwriting(
     event: Event, entries: Event, option: str = "prefix", named: str = "a field that the step adds"
 ) -> None:
-    """`named` stands for the key in the reason, as entries may have their keys from the data."""
+    """Raise `Misfit` if an entry would replace a different value.
+
+    `named` stands for the key in the redacted reason, as entries may have their keys from the data.
+    """
     for key, value in entries.items():
         old = event.get(key)
         if old is not None and (old != value or isinstance(old, bool) != isinstance(value, bool)):

@@ -82,7 +82,7 @@ def _synonyms_of(word: str) -> frozenset[str]:
 
 @lru_cache(maxsize=4096)
 def in_english(word: str) -> tuple[str, ...]:
-    """The word itself, if it is not known. `kundennummer` gives customer and number."""
+    """A word's translation, or the word itself if it is not known. `kundennummer` gives customer and number."""
     if word in _IN_ENGLISH:
         return (_IN_ENGLISH[word],)
     halves = (

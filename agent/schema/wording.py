@@ -33,13 +33,13 @@ class Wording(NamedTuple):
     likeness: float
     """From 0 to 1."""
     has_a_clash: bool = False
-    """Whether they share words but each has one of its own, or differ in a figure or a symbol."""
+    """Whether the headers share words but each has one of its own, or differ in a figure or a symbol."""
     are_opposed: bool = False
-    """Whether they name two sides of one thing, as `min` and `max` do."""
+    """Whether the headers name two sides of one thing, as `min` and `max` do."""
 
 
 def wording(old: str, new: str) -> Wording:
-    """A translation is never more than alike, as a word may have several."""
+    """Compare two headers. Their translations never count as more than alike, as a word may have several."""
     as_written, translated = _compared(old, new), (_translated(old), _translated(new))
     if as_written.are_opposed or as_written.likeness >= LIKE_WORDS or translated == (old, new):
         return as_written
@@ -59,7 +59,7 @@ def share_said(header: str, sentence: str) -> float:
 
 
 def is_readable(header: str) -> bool:
-    """Whether it has a word that is known, as `d1` and `column_7` have not."""
+    """Whether the header has a known word, as `d1` and `column_7` have not."""
     return any(word in WORDS or in_english(word) != (word,) for word in header_words(header))
 
 
@@ -95,7 +95,7 @@ def _figures(words: list[str]) -> list[str]:
 
 
 def _are_opposed(own: set[str], others: set[str]) -> bool:
-    """Each has the words that the other lacks."""
+    """`own` and `others` are the words that each header has and the other lacks."""
     if not _contrasts_of(own).isdisjoint(_contrasts_of(others)):
         return True
     is_negated = any(
@@ -115,7 +115,7 @@ def _contrasts_with(word: str) -> list[int]:
 
 @lru_cache(maxsize=1 << 16)
 def _as_one_word(one: str, other: str) -> float:
-    """Only a usual word is surely meant by its short form or its misspelling. Johnson is not Johnston."""
+    """How alike two words are. Only a usual word is surely meant by a short form or a slip: Johnson is not Johnston."""
     short, long = sorted((one, other), key=len)
     if one == other or (short, long) == ("no", "number"):
         return SAME_WORDS
@@ -143,12 +143,12 @@ def _are_spelt_alike(short: str, long: str) -> bool:
 
 
 def _is_a_slip(short: str, long: str) -> bool:
-    """Whether just one is a usual word, and the other drops, adds or swaps letters."""
+    """Whether just one of the two is a usual word, and the other drops, adds or swaps letters."""
     return (short in WORDS) != (long in WORDS) and (len(short) < len(long) or sorted(short) == sorted(long))
 
 
 def _is_shortened(old: str, new: str) -> bool:
-    """Whether one is the other without its vowels, or the starts of its words, as `caporrev` and `dob` are."""
+    """Whether one header is the other without its vowels, or the starts of its words, as `caporrev` and `dob` are."""
     return name_key(old)[:1] == name_key(new)[:1] and any(
         len(key := name_key(short)) > _SHORTEST_STEM
         and (key == _without_vowels(name_key(long)) or _is_made_of_starts(key, header_words(long)))
@@ -157,7 +157,7 @@ def _is_shortened(old: str, new: str) -> bool:
 
 
 def _is_made_of_starts(key: str, words: tuple[str, ...]) -> bool:
-    """Of each word its initial; or of each word, two letters at least."""
+    """Whether the key is made of each word's initial, or of at least two first letters of each word."""
     if not 1 < len(words) <= _MOST_SHORTENED:
         return False
     starts = ["|".join(word[:end] for end in range(_SHORTEST_STEM, len(word) + 1)) or word for word in words]

@@ -57,7 +57,7 @@ def lacking(found: Iterable[Mapping[str, Any]], numbers: Iterable[int]) -> list[
 
 
 def check_found(found: Sequence[Mapping[str, Any]], numbers: range, may_repeat: bool = False) -> None:
-    """That these are the events with those numbers, in any order."""
+    """Assert that `found` holds just the events with those numbers, unchanged and in any order."""
     counts = Counter(int(each["n"]) for each in found)
     faults: dict[str, list[Any]] = {
         "are lost": lacking(found, numbers),

@@ -31,7 +31,7 @@ class _Running(NamedTuple):
     engine: Engine
     source: Input
     events: list[Event]
-    """All that have been through its steps."""
+    """All the events that have been through the feed's steps."""
 
 
 class InputContract(Contract):
@@ -111,7 +111,7 @@ class InputContract(Contract):
         return MessageInput(receiver, url, None, self._pipeline, position)
 
     def _read(self, feed: _Running, numbers: range) -> None:
-        """Until those have come, and then for a moment more, in which any double would follow."""
+        """Read until those events have come, and for a moment more, in which any double would follow."""
         deadline = time.monotonic() + self.patience
         while time.monotonic() < deadline:
             if not lacking(feed.events, numbers):

@@ -27,7 +27,7 @@ class OutputContract(Contract):
     """
 
     is_exactly_once = False
-    """True holds the output to that, even if the agent finds no `last_batch` in it."""
+    """True allows no doubles after a kill, even if the agent finds no `last_batch` in the output."""
 
     def test_events_arrive_as_they_are(self, url: str, stored: Stored) -> None:
         with closing(Database(None)) as state:
@@ -46,7 +46,7 @@ class OutputContract(Contract):
         self._check(stored, range(9))
 
     def test_two_feeds_share_it(self, url: str, stored: Stored) -> None:
-        """Each numbers its batches from 1, and is killed before the output has the first."""
+        """Each feed numbers its batches from 1, and is killed before the output has the first."""
         with closing(Database(None)) as state:
             for feed, numbers in (("one", range(5)), ("other", range(5, 9))):
                 with self._opened(url) as output, patch.object(output, "commit", lambda batch: kill()):

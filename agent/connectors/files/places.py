@@ -15,14 +15,14 @@ from agent.values.text.printable import writer_to
 @dataclass(frozen=True)
 class Place(ABC):
     name: str
-    """As the user gave it."""
+    """The path or the URL, as the user gave it."""
 
     def __truediv__(self, inside: str) -> Self:
         return type(self)(f"{self.name.rstrip('/')}/{inside}")
 
     @abstractmethod
     def absolute(self) -> "Place":
-        """As another process finds it."""
+        """The same place, by a name that another process can use."""
 
     @abstractmethod
     def is_folder(self) -> bool: ...
@@ -32,7 +32,7 @@ class Place(ABC):
 
     @abstractmethod
     def check_room(self) -> None:
-        """That the folder or the bucket to write it in is there."""
+        """Raise `AgentError` unless a file can be written here, as when its folder or its bucket is missing."""
 
     @abstractmethod
     def files_below(self) -> list[PurePath]: ...
@@ -42,7 +42,7 @@ class Place(ABC):
 
     @abstractmethod
     def open(self) -> BinaryIO:
-        """To read."""
+        """Open the file for reading."""
 
     @abstractmethod
     def read(self, start: int, end: int) -> bytes: ...
@@ -53,14 +53,14 @@ class Place(ABC):
 
     @abstractmethod
     def create(self, data: bytes) -> None:
-        """With the folders above it. Raises `FileExistsError` if it is there."""
+        """Create the file, and the folders above it. Raises `FileExistsError` if the file is there."""
 
     @abstractmethod
     def remove(self) -> None: ...
 
     @property
     def scratch(self) -> Path | None:
-        """A folder on this machine with room for a file of its size, if one is known."""
+        """A folder on this machine with room for a temporary copy of the file, if one is known."""
         return None
 
 
@@ -106,7 +106,7 @@ class OnDisk(Place):
             return file.read(end - start)
 
     def writing(self) -> AbstractContextManager[IO[bytes]]:
-        """A device or a pipe is written as it is."""
+        """A device or a pipe is written to directly."""
         self.check_room()
         return writer_to(io.FileIO(self.path, "w")) if self.is_special() else whole_file(self.path.resolve())
 
@@ -127,5 +127,5 @@ class OnDisk(Place):
 
 
 def note_beside(path: Path) -> Path:
-    """Of a file that is added to."""
+    """The hidden note that says which batches a growing file has."""
     return path.with_name(f".{path.name}.adding")

@@ -34,7 +34,7 @@ def place_of(name: str) -> Place:
 
 
 def files_among(names: Iterable[str]) -> list[str]:
-    """With each folder as the files below it, in order of name, but for hidden ones and Office's locks."""
+    """The names, with each folder replaced by the files below it, sorted, and without hidden ones or Office's locks."""
     found = []
     for name in names:
         if name == STANDARD_INPUT or not (place := place_of(name)).is_folder():
@@ -63,12 +63,12 @@ def name_in_events(name: str) -> str:
 
 
 def absolute_name(name: str) -> str:
-    """By which a table knows a file. Links are not followed, as `latest.csv` may lead to another file each day."""
+    """The name by which a table knows a file. Links are not followed, as `latest.csv` may lead elsewhere each day."""
     return name_in_events(os.path.abspath(place_of(name).name) if is_a_path(name) else name)  # noqa: PTH100
 
 
 def open_input(name: str) -> BinaryIO:
-    """Unbuffered, so that a pipe gives what it has at once."""
+    """The file is unbuffered, so that a pipe gives what it has at once."""
     if name == STANDARD_INPUT:
         return open(sys.stdin.fileno(), "rb", buffering=0, closefd=False)
     return place_of(name).open()

@@ -38,7 +38,7 @@ class InStore(Place):
                 ) from None
 
     def files_below(self) -> list[PurePath]:
-        """The marker that a console makes for an empty folder is none."""
+        """The marker that a store's console makes for an empty folder counts as no file."""
         self.check_room()
         with self._reaching() as (storage, path):
             inside = path.rstrip("/") + "/"
@@ -72,7 +72,7 @@ class InStore(Place):
     def create(self, data: bytes) -> None:
         self.check_room()
         with self._reaching() as (storage, path):
-            if path.startswith("/"):  # it has no bucket, and so real folders
+            if path.startswith("/"):  # a file system with no buckets has real folders
                 storage.makedirs(str(PurePosixPath(path).parent), exist_ok=True)
             storage.pipe_file(path, data, mode="create")
 

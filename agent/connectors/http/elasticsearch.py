@@ -26,8 +26,8 @@ _USUAL_PORT = 9200
 _LONGEST_ID = 512  # bytes
 _ANSWER = "filter_path=items.*.status,items.*.error"
 _CONFLICT = 409
-_OF_A_DOCUMENT = (400, _CONFLICT, 413)
-_OF_THE_INDEX = ("index_closed_exception", "invalid_index_name_exception", "validation_exception")
+_FAULTS_OF_A_DOCUMENT = (400, _CONFLICT, 413)
+_FAULTS_OF_THE_INDEX = ("index_closed_exception", "invalid_index_name_exception", "validation_exception")
 _ONLY_CREATE = "op_type of create"  # in what a data stream answers
 
 
@@ -66,16 +66,20 @@ class ElasticsearchOutput(Posting):
 
     def write(self, events: Events) -> Refused:
         refused = without_a_key(events, self._key)
-        ids = map(_id_for, zip(*(values_of(each, events) for each in self._key), strict=True))
-        for place, (name, event) in enumerate(
-            zip(ids if self._key else self._ids_by_place(), writable(events), strict=True)
-        ):
+        ids = self._ids_by_key(events) if self._key else self._ids_by_place()
+        for place, (name, event) in enumerate(zip(ids, writable(events), strict=True)):
             if place not in refused:
                 self.written.append(b"%s}\n%s\n" % (jsontext.encode({"_id": name}), jsontext.encode(event)))
         return refused
 
+    def _ids_by_key(self, events: Events) -> Iterator[str]:
+        return map(_id_for, zip(*(values_of(each, events) for each in self._key), strict=True))
+
     def _ids_by_place(self) -> Iterator[str]:
-        """A record may give several events, and each of those several in a route. Other records do not count."""
+        """An id for each event, from its record's place in the input and its own place among that record's events.
+
+        A route's pipeline may make several events of each. Other records have no effect on an id.
+        """
         outcome, earlier = self._outcome, Counter[int]()
         for origin in outcome.origins:
             records = excerpt_with(origin, outcome.excerpts).records
@@ -95,14 +99,12 @@ class ElasticsearchOutput(Posting):
                 yield at, None
             elif _ONLY_CREATE in (item.error.reason or "") and action == b"index":
                 self._action = b"create"
-            elif item.status in _OF_A_DOCUMENT and item.error.type not in _OF_THE_INDEX:
+            elif item.status in _FAULTS_OF_A_DOCUMENT and item.error.type not in _FAULTS_OF_THE_INDEX:
                 yield at, Misfit(f"{said}: {item.error.reason}", said)
             else:
                 problem = f"{self.endpoint.shown} answers {item.status}: {item.error.type}."
-            if (
-                problem and self._key
-            ):  # a later version of the document may have arrived, and must come after it
-                break
+            if problem and self._key:
+                break  # a later version of the document may have arrived, and must be sent after it
         if problem:
             raise Unavailable(problem)
 
@@ -131,6 +133,6 @@ def _bulk_url(address: Address) -> str:
 
 
 def _id_for(key: tuple[Any, ...]) -> str:
-    """The value itself, where an id can be that."""
+    """The key's value itself, or its digest if no id can be that value."""
     text = jsontext.as_text(key[0] if len(key) == 1 else list(key))
     return text if 0 < len(text.encode()) <= _LONGEST_ID else digest_of(text.encode())

@@ -17,7 +17,8 @@ from agent.errors import AgentError, Misfit, Unavailable
 logging.getLogger("httpx").setLevel(logging.WARNING)  # it would log each URL whole
 
 _WORTH_A_RETRY = (408, 429)
-_NOT_OF_AN_EVENT = {
+# These statuses blame the sender or the URL, and no event.
+_CURES = {
     401: "Check the credentials",
     403: "Check the credentials",
     404: "Check the URL",
@@ -33,19 +34,16 @@ _HEADER_NAME, _HEADER_VALUE = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+"), re.com
 class Endpoint:
     """Any part of the URL but its host may be a secret, and so may a header."""
 
-    def __init__(
-        self, url: str, shown: str, headers: Mapping[str, str], authority: str | None = None
-    ) -> None:
+    def __init__(self, url: str, shown: str, headers: Mapping[str, str], ca_file: str | None = None) -> None:
         self.shown = shown
         _check_headers(shown, headers)
         try:
             self._url = httpx.URL(url)
-            self._verify = ssl.create_default_context(cafile=authority) if authority else True
-        except (httpx.InvalidURL, OSError) as error:
-            problem = (
-                f"ca cannot be read: {error.strerror}" if isinstance(error, OSError) else "it is no valid URL"
-            )
-            raise AgentError(f"{shown}: {problem}.") from None
+            self._verify = ssl.create_default_context(cafile=ca_file) if ca_file else True
+        except httpx.InvalidURL:
+            raise AgentError(f"{shown}: it is no valid URL.") from None
+        except OSError as error:
+            raise AgentError(f"{shown}: ca cannot be read: {error.strerror}.") from None
         if not self._url.host or not 0 < (self._url.port or 1) < 1 << 16:
             raise AgentError(f"{shown}: the URL needs a host, and any port must be below 65536.")
         self._headers = {name: value.strip() for name, value in headers.items()}
@@ -66,7 +64,7 @@ class Endpoint:
                 content = _body_of(answer)
         except httpx.HTTPError as error:
             raise Unavailable(
-                f"{self.shown}: {self.without_secrets(str(error) or type(error).__name__)}."
+                f"{self.shown}: {self._without_secrets(str(error) or type(error).__name__)}."
             ) from None
         if not answer.is_success:
             raise self._refusal(answer, content)
@@ -75,17 +73,15 @@ class Endpoint:
     def _refusal(self, answer: httpx.Response, content: bytes) -> Misfit | Unavailable:
         status = answer.status_code
         said = f"{self.shown} answers {status} {httpx.codes.get_reason_phrase(status)}".rstrip()
-        if answer.is_client_error and status not in (*_WORTH_A_RETRY, *_NOT_OF_AN_EVENT):
-            text = self.without_secrets(content.decode(errors="replace"))[:_QUOTED]
+        if answer.is_client_error and status not in (*_WORTH_A_RETRY, *_CURES):
+            text = self._without_secrets(content.decode(errors="replace"))[:_QUOTED]
             return Misfit(f"{said}: {text}" if text else said, said)
-        cure = (
-            "No redirect is followed, so give the final URL" if status < 400 else _NOT_OF_AN_EVENT.get(status)
-        )
+        cure = "No redirect is followed, so give the final URL" if status < 400 else _CURES.get(status)
         self._last_problem = f"{said}. {cure}." if cure else f"{said}."
         self._not_before = time.monotonic() + _seconds_in(answer.headers.get("Retry-After", ""))
         return Unavailable(self._last_problem)
 
-    def without_secrets(self, text: str) -> str:
+    def _without_secrets(self, text: str) -> str:
         for secret in sorted(filter(None, self._secrets()), key=len, reverse=True):
             text = text.replace(secret, "***")
         return " ".join(text.split()).rstrip(".")
@@ -118,7 +114,7 @@ def _check_headers(shown: str, headers: Mapping[str, str]) -> None:
 
 
 def _body_of(answer: httpx.Response) -> bytes:
-    """Its status counts, even if the rest is damaged."""
+    """An answer's status counts, even if its body is damaged."""
     try:
         return answer.read()
     except httpx.HTTPError:
@@ -126,11 +122,9 @@ def _body_of(answer: httpx.Response) -> bytes:
 
 
 def _seconds_in(retry_after: str) -> float:
-    """It is a number of seconds, or a date."""
+    """The header holds a number of seconds, or a date."""
     with suppress(ValueError, OverflowError):
-        is_a_number = retry_after.isdigit()
-        seconds = (
-            int(retry_after) if is_a_number else parsedate_to_datetime(retry_after).timestamp() - time.time()
-        )
-        return min(seconds, _LONGEST_WAIT)
+        if retry_after.isdigit():
+            return min(int(retry_after), _LONGEST_WAIT)
+        return min(parsedate_to_datetime(retry_after).timestamp() - time.time(), _LONGEST_WAIT)
     return 0

@@ -22,11 +22,14 @@ class Posting(Buffered[bytes]):
         self._settled: dict[int, Misfit | None] = {}
         """By place, the items of that batch that have arrived, or been refused."""
         self._requests: list[list[int]] = []
-        """The places of the others. The last request is next."""
+        """For each request that is still to be sent, the places of its items. The last request is next."""
 
     @abstractmethod
     def post(self, items: list[bytes]) -> Iterator[tuple[int, Misfit | None]]:
-        """What became of each, by its place. Raises `Misfit` if one of them has spoilt the request."""
+        """Send one request. Yields the place of each item that has arrived, with None, or been refused, with why.
+
+        Raises `Misfit` if some item has spoilt the whole request.
+        """
 
     def send(self, written: list[bytes], batch: BatchId) -> Refused:
         if batch != self._batch:

@@ -1,12 +1,14 @@
 """What a consumer and a producer share: their settings, and finding out why the brokers do not answer."""
 
 import logging
-from typing import Any
+from typing import Any, TypeVar
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
 
 from agent.errors import AgentError, Unavailable
 from agent.values.addresses import Address
+
+_Client = TypeVar("_Client", Consumer, Producer)
 
 _OPTIONS = {
     "ca": "ssl.ca.location",
@@ -24,7 +26,7 @@ _QUIET.addHandler(logging.NullHandler())
 class Connection:
     def __init__(self, address: Address, own_option: str) -> None:
         self.address, self.topic = address, address.path
-        self.is_sound, self._reason = False, ""
+        self.is_connected, self._reason = False, ""
         passed_on = {name: value for name, value in address.options.items() if "." in name}
         address.check_options([own_option, *_OPTIONS, *passed_on])
         if not (address.hosts and self.topic):
@@ -45,17 +47,20 @@ class Connection:
             }
         self._settings |= named | passed_on
 
-    def settings(self, usual: dict[str, Any], fixed: dict[str, Any]) -> dict[str, Any]:
-        """The URL may change the usual ones. The fixed ones are what delivery rests on."""
-        return usual | self._settings | fixed | {"error_cb": self.note, "logger": _QUIET}
+    def client(self, kind: type[_Client], usual: dict[str, Any], fixed: dict[str, Any]) -> _Client:
+        """The URL may change the usual settings. Delivery rests on the fixed ones."""
+        try:
+            return kind(usual | self._settings | fixed | {"error_cb": self._on_error, "logger": _QUIET})
+        except KafkaException as failure:
+            raise AgentError(self.address.sentence(failure.args[0].str())) from None
 
-    def note(self, error: KafkaError) -> None:
-        self.is_sound = False
+    def _on_error(self, error: KafkaError) -> None:
+        self.is_connected = False
         if error.code() != KafkaError._ALL_BROKERS_DOWN or not self._reason:
             self._reason = error.str()
 
     def partitions(self, client: Consumer | Producer, may_poll: bool = True) -> list[int]:
-        """Polling brings the reason for a failure, but could take a consumer's message."""
+        """The topic's partitions. Polling brings the reason for a failure, but could take a consumer's message."""
         try:
             topic = client.list_topics(self.topic, timeout=_ANSWER_SECONDS).topics[self.topic]
         except KafkaException as failure:
@@ -64,9 +69,9 @@ class Connection:
             raise self.unavailable(failure.args[0]) from None
         if topic.error:
             raise Unavailable(self.address.sentence(topic.error.str()))
-        self.is_sound, self._reason = True, ""
+        self.is_connected, self._reason = True, ""
         return list(topic.partitions)
 
     def unavailable(self, error: KafkaError) -> Unavailable:
-        self.is_sound = False
+        self.is_connected = False
         return Unavailable(self.address.sentence(self._reason or error.str()))

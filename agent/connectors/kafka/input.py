@@ -15,21 +15,25 @@ from typing import Any
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from agent.connectors.contract import (
+    IDLE_SECONDS,
     MOST_BYTES,
     MOST_MESSAGES,
     TIMEOUT_SECONDS,
     Messages,
     Receiver,
     Subscriber,
-    waits,
 )
 from agent.connectors.kafka.connection import Connection
-from agent.errors import AgentError, Unavailable
+from agent.errors import Unavailable
 from agent.values.addresses import Address
 
 log = logging.getLogger("agent.feed")
 
 _AT_A_TIME = 500  # messages; few, so that large ones cannot make a delivery much larger than its bound
+_LINGER_SECONDS, _GATHER_SECONDS = (
+    0.02,
+    0.2,
+)  # after the first message: the wait for each further one, and for all
 _SAMPLED = 2000  # from the end of each partition
 _EPOCH = re.compile("agent-[0-9a-f]{16}")
 _FROM_THE_END = ("latest", "largest", "end")
@@ -46,11 +50,11 @@ class _Partition:
     epoch: str
     acknowledged: int
     received: int
-    """Both are the offset of the next message."""
+    """`acknowledged` and `received` are each the offset of the next message."""
 
 
 class KafkaReceiver(Receiver):
-    """With no name, it joins no group and commits nothing."""
+    """A subscriber with no name joins no group and commits nothing."""
 
     def __init__(self, address: Address, subscriber: Subscriber) -> None:
         self._connection, self._subscriber = Connection(address, "group"), subscriber
@@ -67,41 +71,40 @@ class KafkaReceiver(Receiver):
             # `latest` only says where a new group starts. After retention, it would skip what is still there.
             "auto.offset.reset": "earliest" if self._reset in _FROM_THE_END else self._reset,
         }
-        try:
-            self._consumer = Consumer(self._connection.settings(usual, fixed))
-        except KafkaException as failure:
-            raise AgentError(address.sentence(failure.args[0].str())) from None
+        self._consumer = self._connection.client(Consumer, usual, fixed)
         self._has_started, self._heard_at = False, 0.0
-        self._trouble: KafkaError | None = None
+        self._error: KafkaError | None = None
         self._partitions: dict[int, _Partition] = {}
-        self._came: list[Any] = []
-        """Kept until they are acknowledged, so that a failure in taking more cannot lose them."""
+        self._unacknowledged: list[Any] = []
+        """Messages are kept until they are acknowledged, so that a failure in taking more cannot lose them."""
 
     def receive(self) -> Messages:
         try:
             if not self._has_started:
                 self._start()
             self._gather()
-            trouble, self._trouble = self._trouble, None
-            if trouble and not self._came:
-                raise self._connection.unavailable(trouble)
-            if self._came:
+            error, self._error = self._error, None
+            if error and not self._unacknowledged:
+                raise self._connection.unavailable(error)
+            if self._unacknowledged:
                 self._heard_at = time.monotonic()
-            elif not self._connection.is_sound or (
-                self.checks_the_line and time.monotonic() - self._heard_at > _ASKING_SECONDS
-            ):
+            elif not self._connection.is_connected or self._is_time_to_ask:
                 self._connection.partitions(self._consumer, may_poll=False)
                 self._heard_at = time.monotonic()
         except KafkaException as failure:
             raise self._connection.unavailable(failure.args[0]) from None
-        return self._messages() if self._came else Messages()
+        return self._messages() if self._unacknowledged else Messages()
+
+    @property
+    def _is_time_to_ask(self) -> bool:
+        return self.checks_the_line and time.monotonic() - self._heard_at > _ASKING_SECONDS
 
     def _messages(self) -> Messages:
-        payloads = [message.value() or b"" for message in self._came]
+        payloads = [message.value() or b"" for message in self._unacknowledged]
         streams = {number: self._stream(number) for number in self._partitions}
         return Messages(
             payloads,
-            [(streams[message.partition()], message.offset()) for message in self._came],
+            [(streams[message.partition()], message.offset()) for message in self._unacknowledged],
             {streams[number]: partition.epoch for number, partition in self._partitions.items()},
             faults={
                 place: _IS_CONFLUENT for place, payload in enumerate(payloads) if _CONFLUENT.match(payload)
@@ -112,31 +115,42 @@ class KafkaReceiver(Receiver):
         return f"{self._connection.address} {self._group} {partition}"
 
     def _gather(self) -> None:
-        size = 0
-        for seconds in waits():
-            came = self._consumer.consume(_AT_A_TIME, 0) or self._consumer.consume(1, seconds)
-            self._trouble = next(filter(None, (message.error() for message in came)), self._trouble)
-            sound = [message for message in came if not message.error()]
-            for message in sound:
-                self._add(message)
-            size += sum(map(len, sound))
-            if not sound or len(self._came) >= MOST_MESSAGES or size >= MOST_BYTES:
-                break
+        came = self._consume(IDLE_SECONDS)
+        size, deadline = sum(map(len, came)), time.monotonic() + _GATHER_SECONDS
+        while (
+            came
+            and len(self._unacknowledged) < MOST_MESSAGES
+            and size < MOST_BYTES
+            and time.monotonic() < deadline
+        ):
+            came = self._consume(_LINGER_SECONDS)
+            size += sum(map(len, came))
+
+    def _consume(self, seconds: float) -> list[Any]:
+        """Take the messages that are ready, or else wait so long for one."""
+        came = self._consumer.consume(_AT_A_TIME, 0) or self._consumer.consume(1, seconds)
+        self._error = next(filter(None, (message.error() for message in came)), self._error)
+        sound = [message for message in came if not message.error()]
+        for message in sound:
+            self._add(message)
+        return sound
 
     def _add(self, message: Any) -> None:
         number, offset = message.partition(), message.offset()
         if (partition := self._partitions.get(number)) is None:
             return  # it was revoked during the same call, and its next owner starts from the group's offset
         if offset > partition.received:
-            self._note_loss(number, partition.received, min(offset, self._ends(number, is_cached=True)[0]))
+            self._note_loss(
+                number, partition.received, min(offset, self._watermarks(number, is_cached=True)[0])
+            )
         elif offset < partition.received:
             log.warning("%s: partition %d went back to offset %d.", self._connection.address, number, offset)
             partition.epoch = _new_epoch()
         partition.received = offset + 1
-        self._came.append(message)
+        self._unacknowledged.append(message)
 
     def _note_loss(self, number: int, wanted: int, oldest: int) -> None:
-        """Other gaps are the markers of transactions, or come of compaction."""
+        """Count the messages that retention took. Other gaps are transactions' markers, or come of compaction."""
         if oldest > wanted:
             self.lost += oldest - wanted
             log.warning(
@@ -144,11 +158,13 @@ class KafkaReceiver(Receiver):
                 *(self._connection.address, oldest - wanted, number),
             )
 
-    def _place(self, partition: int, *offset: Any) -> TopicPartition:
+    def _topic_partition(self, partition: int, *offset: Any) -> TopicPartition:
         return TopicPartition(self._connection.topic, partition, *offset)
 
-    def _ends(self, partition: int, is_cached: bool = False) -> tuple[int, int]:
-        first, end = self._consumer.get_watermark_offsets(self._place(partition), TIMEOUT_SECONDS, is_cached)
+    def _watermarks(self, partition: int, is_cached: bool = False) -> tuple[int, int]:
+        first, end = self._consumer.get_watermark_offsets(
+            self._topic_partition(partition), TIMEOUT_SECONDS, is_cached
+        )
         return first, end
 
     def _start(self) -> None:
@@ -156,23 +172,26 @@ class KafkaReceiver(Receiver):
         if self._group:
             self._check_group([each for each in numbers if self._stream(each) in self._subscriber.position])
             self._consumer.subscribe(
-                [self._connection.topic], on_assign=self._assigned, on_revoke=self._revoked
+                [self._connection.topic], on_assign=self._on_assign, on_revoke=self._on_revoke
             )
         else:
-            for number, (first, end) in zip(numbers, map(self._ends, numbers), strict=True):
+            for number, (first, end) in zip(numbers, map(self._watermarks, numbers), strict=True):
                 start = max(first, end - _SAMPLED) if self._subscriber.is_sample else first
                 self._partitions[number] = _Partition(_new_epoch(), start, start)
             self._consumer.assign(
-                [self._place(number, each.received) for number, each in self._partitions.items()]
+                [self._topic_partition(number, each.received) for number, each in self._partitions.items()]
             )
         self._has_started = True
 
     def _check_group(self, read_before: list[int]) -> None:
-        """Before joining the group, as its offsets can only be set while it has no member."""
-        committed = read_before and self._consumer.committed(
-            list(map(self._place, read_before)), TIMEOUT_SECONDS
-        )
-        if forgotten := [each.partition for each in committed or () if each.offset < 0]:
+        """Hold the feed if the group has lost its offsets.
+
+        This comes before joining the group, as its offsets can only be set while it has no member.
+        """
+        if not read_before:
+            return
+        committed = self._consumer.committed(list(map(self._topic_partition, read_before)), TIMEOUT_SECONDS)
+        if forgotten := [each.partition for each in committed if each.offset < 0]:
             offsets = {each: self._subscriber.position[self._stream(each)].split()[-1] for each in forgotten}
             raise Unavailable(
                 self._connection.address.sentence(
@@ -182,7 +201,7 @@ class KafkaReceiver(Receiver):
                 )
             )
 
-    def _assigned(self, consumer: Consumer, assigned: list[TopicPartition]) -> None:
+    def _on_assign(self, consumer: Consumer, assigned: list[TopicPartition]) -> None:
         """The starting offsets are committed at once, or a restart would choose them anew."""
         try:
             committed = consumer.committed(assigned, TIMEOUT_SECONDS) if assigned else []
@@ -194,7 +213,7 @@ class KafkaReceiver(Receiver):
             raise
 
     def _starting_from(self, committed: TopicPartition) -> _Partition:
-        first, end = self._ends(committed.partition)
+        first, end = self._watermarks(committed.partition)
         if committed.offset < 0:
             if self._reset == "error":
                 raise KafkaException(KafkaError(KafkaError._AUTO_OFFSET_RESET, "the group has no offset"))
@@ -204,12 +223,14 @@ class KafkaReceiver(Receiver):
         epoch = ours[0] if ours else _new_epoch()
         return _Partition(epoch, committed.offset, committed.offset)
 
-    def _revoked(self, consumer: Consumer, revoked: list[TopicPartition]) -> None:
-        """Their next owner starts from what was acknowledged."""
+    def _on_revoke(self, consumer: Consumer, revoked: list[TopicPartition]) -> None:
+        """The partitions' next owner starts from what was acknowledged."""
         numbers = {each.partition for each in revoked} & self._partitions.keys()
         with suppress(KafkaException):
             self._commit(sorted(numbers), is_awaited=True)
-        self._came = [message for message in self._came if message.partition() not in numbers]
+        self._unacknowledged = [
+            message for message in self._unacknowledged if message.partition() not in numbers
+        ]
         self._partitions = {
             number: each for number, each in self._partitions.items() if number not in numbers
         }
@@ -217,7 +238,8 @@ class KafkaReceiver(Receiver):
     def _commit(self, numbers: list[int], is_awaited: bool) -> None:
         partitions = self._partitions
         offsets = [
-            self._place(each, partitions[each].acknowledged, partitions[each].epoch) for each in numbers
+            self._topic_partition(each, partitions[each].acknowledged, partitions[each].epoch)
+            for each in numbers
         ]
         if offsets:
             self._consumer.commit(offsets=offsets, asynchronous=not is_awaited)  # type: ignore[call-overload]
@@ -226,29 +248,29 @@ class KafkaReceiver(Receiver):
         moved = [number for number, each in self._partitions.items() if each.received != each.acknowledged]
         for number in moved:
             self._partitions[number].acknowledged = self._partitions[number].received
-        self._came = []
+        self._unacknowledged = []
         if self._group:
             with suppress(KafkaException):
                 self._commit(moved, is_awaited=False)
 
     @property
     def backlog(self) -> int:
-        """As of the brokers' last answers."""
+        """Counted from the brokers' last answers."""
         ahead = (
-            self._ends(number, is_cached=True)[1] - each.acknowledged
+            self._watermarks(number, is_cached=True)[1] - each.acknowledged
             for number, each in self._partitions.items()
         )
         return sum(max(0, each) for each in ahead)
 
     def is_caught_up_with(self, messages: Messages) -> bool:
-        """By the consumer's own positions, which also pass the markers of transactions. Joining a group is a wait."""
+        """Judged by the consumer's positions, which also pass transactions' markers. False while it joins its group."""
         with suppress(KafkaException):
-            places = self._consumer.position(list(map(self._place, self._partitions)))
+            places = self._consumer.position(list(map(self._topic_partition, self._partitions)))
             return bool(places) and all(self._is_at_the_end(each.partition, each.offset) for each in places)
         return False
 
     def _is_at_the_end(self, partition: int, offset: int) -> bool:
-        end = self._ends(partition, is_cached=True)[1]
+        end = self._watermarks(partition, is_cached=True)[1]
         return 0 <= end <= max(offset, self._partitions[partition].received)
 
     def close(self) -> None:

@@ -7,18 +7,23 @@ from confluent_kafka import KafkaError, KafkaException, Message, Producer
 from agent.connectors.contract import TIMEOUT_SECONDS
 from agent.connectors.kafka.connection import Connection
 from agent.engine.outputs import BatchId, Buffered
-from agent.errors import AgentError, Misfit
+from agent.errors import Misfit
 from agent.schema import Field, Schema
 from agent.schema.cells import Refused
 from agent.values import jsontext
 from agent.values.addresses import Address
 from agent.values.columns import Events
 
-_OF_A_MESSAGE = (KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.INVALID_RECORD, KafkaError.RECORD_LIST_TOO_LARGE)
+_FAULTS_OF_A_MESSAGE = (
+    KafkaError.MSG_SIZE_TOO_LARGE,
+    KafkaError.INVALID_RECORD,
+    KafkaError.RECORD_LIST_TOO_LARGE,
+)
+_MOST_BYTES = 1_000_000  # in a message
 _USUAL = {
     "enable.idempotence": True,
     "message.timeout.ms": 1000 * TIMEOUT_SECONDS,
-    "message.max.bytes": 1_000_000,
+    "message.max.bytes": _MOST_BYTES,
     "partitioner": "murmur2_random",  # as Java's producers, so that a key has one partition whoever sends it
 }
 _FIXED = {"acks": "all", "queue.buffering.max.messages": 0}
@@ -32,24 +37,18 @@ class KafkaOutput(Buffered[_Message]):
         super().__init__()
         self._connection = Connection(address, "key_field")
         self._key = Field(address.options["key_field"]) if "key_field" in address.options else None
-        self._settings = self._connection.settings(_USUAL, _FIXED)
-        self._producer = self._new_producer()
-
-    def _new_producer(self) -> Producer:
-        try:
-            return Producer(self._settings)
-        except KafkaException as failure:
-            raise AgentError(self._connection.address.sentence(failure.args[0].str())) from None
+        self._producer = self._connection.client(Producer, _USUAL, _FIXED)
+        self._most_bytes = int(address.options.get("message.max.bytes", _MOST_BYTES))
 
     def prepare(self, schema: Schema) -> None:
-        if not self._connection.is_sound:
+        if not self._connection.is_connected:
             self._connection.partitions(self._producer)
 
     def write(self, events: Events) -> Refused:
-        refused, largest = {}, int(self._settings["message.max.bytes"])
+        refused = {}
         for place, event in enumerate(events):
             value, key = jsontext.encode(event), self._key.get(event) if self._key else None
-            if len(value) > largest:
+            if len(value) > self._most_bytes:
                 refused[place] = _refusal(KafkaError(KafkaError.MSG_SIZE_TOO_LARGE))
             else:
                 self.written.append((value, None if key is None else jsontext.as_text(key).encode()))
@@ -74,8 +73,11 @@ class KafkaOutput(Buffered[_Message]):
             except KafkaException as failure:
                 note(place, failure.args[0], None)
         self._producer.flush()
-        if other := next((error for error in errors.values() if error.code() not in _OF_A_MESSAGE), None):
-            self._producer = self._new_producer()  # an idempotent one may be beyond repair
+        if other := next(
+            (error for error in errors.values() if error.code() not in _FAULTS_OF_A_MESSAGE), None
+        ):
+            # An idempotent producer may be beyond repair.
+            self._producer = self._connection.client(Producer, _USUAL, _FIXED)
             raise self._connection.unavailable(other)
         return errors
 

@@ -29,7 +29,7 @@ _STRAY = "the message is of the topic {!r}, which the session is left with from 
 
 
 class _Subscription(Struct):
-    """It is noted in the feed's position, as a broker does not tell what a session is subscribed to."""
+    """A subscription, as the feed's position notes it. A broker does not tell what a session is subscribed to."""
 
     client: str | None
     filter: str
@@ -38,7 +38,7 @@ class _Subscription(Struct):
 
 
 class MqttReceiver(Receiver):
-    """With no name, it has no session, and gets only what is published while it runs."""
+    """A subscriber with no name has no session, and gets only what is published while it runs."""
 
     def __init__(self, address: Address, subscriber: Subscriber) -> None:
         self._link, self._name = Link(address, "client"), subscriber.name
@@ -53,8 +53,7 @@ class MqttReceiver(Receiver):
         # With no state to tell, a session that the broker has kept is taken to have had its retained messages.
         unknown = _Subscription(self._client, self._filter, is_past_retained=not subscriber.has_state)
         self._subscription = self._noted or unknown
-        self._came: list[MQTTMessage] = []
-        """Until they are acknowledged."""
+        self._unacknowledged: list[MQTTMessage] = []
         self._size, self._count, self._epoch = 0, 0, uuid.uuid4().hex
         self._quiet_since, self._is_quiet = 0.0, False
         self._has_waited = self._is_cut_short = False
@@ -65,12 +64,12 @@ class MqttReceiver(Receiver):
         return self._name and f"{self._name}-{hashlib.sha256(topic.encode()).hexdigest()[:6]}"
 
     def receive(self) -> Messages:
-        if self._link.client is None and not self._came:
+        if self._link.client is None and not self._unacknowledged:
             self._connect()
         if self._link.client:
             self._gather()
-        self._is_quiet = not self._came and time.monotonic() - self._quiet_since >= IDLE_SECONDS
-        came, notes = list(filter(self._is_new, self._came)), {}
+        self._is_quiet = not self._unacknowledged and time.monotonic() - self._quiet_since >= IDLE_SECONDS
+        came, notes = list(filter(self._is_new, self._unacknowledged)), {}
         if (subscription := self._subscription_after_these()) != self._noted:
             notes[self._note] = msgspec.json.encode(subscription).decode()
         return self._messages_of(came, notes) if came or notes else Messages()
@@ -97,7 +96,7 @@ class MqttReceiver(Receiver):
 
     def _subscription_after_these(self) -> _Subscription:
         """The retained messages come first, so they are over when a live one has come, or none for a moment."""
-        if self._is_quiet or any(not (each.retain or self._is_stray(each)) for each in self._came):
+        if self._is_quiet or any(not (each.retain or self._is_stray(each)) for each in self._unacknowledged):
             return replace(self._subscription, is_past_retained=True)
         return self._subscription
 
@@ -105,25 +104,25 @@ class MqttReceiver(Receiver):
         """The wait ends after a moment even if messages never pause, so that steps are told the time."""
         started, worked = time.monotonic(), time.thread_time()
         self._is_cut_short = True
-        while len(self._came) < MOST_MESSAGES and self._size < MOST_BYTES:
-            count, left = len(self._came), started + IDLE_SECONDS - time.monotonic()
+        while len(self._unacknowledged) < MOST_MESSAGES and self._size < MOST_BYTES:
+            count, left = len(self._unacknowledged), started + IDLE_SECONDS - time.monotonic()
             if left <= 0:
                 self._is_cut_short = count > 0
                 break
-            if code := self._link.serve(_LINGER_SECONDS if count else left):
+            if code := self._link.loop(_LINGER_SECONDS if count else left):
                 self._link.close()
-                if not self._came:
-                    raise self._link.broken(error_string(code))
+                if not self._unacknowledged:
+                    raise self._link.failure(error_string(code))
                 break
             # With no message yet, the link may only have sent acknowledgements, or had a ping answered.
-            if count and count == len(self._came):
+            if count and count == len(self._unacknowledged):
                 self._is_cut_short = count >= self._most_at_a_time
                 break
         self._has_waited = time.monotonic() - started - (time.thread_time() - worked) >= _NO_BACKLOG_SECONDS
 
     def _on_message(self, client: Client, _: Any, message: MQTTMessage) -> None:
         self._link.heard_at = time.monotonic()
-        self._came.append(message)
+        self._unacknowledged.append(message)
         self._size += len(message.payload)
 
     def _connect(self) -> None:
@@ -140,7 +139,7 @@ class MqttReceiver(Receiver):
         self._quiet_since = self._caught_up_at = time.monotonic()
 
     def _end_session_of(self, old: _Subscription) -> None:
-        """If it was named after its topic. One that the operator named may now be another feed's."""
+        """End a session that was named after its topic. One that the operator named may now be another feed's."""
         if old.client and old.client == self._usual_client(old.filter) != self._client:
             self._link.connect(old.client, ends_session=True)
             self._link.close()
@@ -154,29 +153,29 @@ class MqttReceiver(Receiver):
         try:
             client.subscribe((topic, once) if self._link.protocol == MQTTv5 else (topic, 1))
         except ValueError as error:
-            raise self._link.broken(error) from None
-        self._link.serve_until(lambda: bool(answers))
+            raise self._link.failure(error) from None
+        self._link.loop_until(lambda: bool(answers))
         if answers[0].is_failure:
-            raise self._link.broken(f"the broker refuses the subscription: {answers[0]}")
+            raise self._link.failure(f"the broker refuses the subscription: {answers[0]}")
         return int(answers[0].value)
 
     def acknowledge(self) -> None:
         if client := self._link.client:
-            for message in self._came:
+            for message in self._unacknowledged:
                 client.ack(message.mid, message.qos)
-        self._count += len(self._came)
-        self._most_at_a_time = max(self._most_at_a_time, len(self._came))
+        self._count += len(self._unacknowledged)
+        self._most_at_a_time = max(self._most_at_a_time, len(self._unacknowledged))
         self._subscription = self._noted = self._subscription_after_these()
-        if self._came:
-            self._came, self._size, self._quiet_since = [], 0, time.monotonic()
+        if self._unacknowledged:
+            self._unacknowledged, self._size, self._quiet_since = [], 0, time.monotonic()
 
     @property
     def backlog(self) -> int:
         """MQTT does not tell what waits at the broker."""
-        return len(self._came)
+        return len(self._unacknowledged)
 
     def is_caught_up_with(self, messages: Messages) -> bool:
-        """A guess. A broker sends a backlog with no pause, and mostly as many at a time as it lets be in flight.
+        """A guess: a broker sends a backlog with no pause, and mostly as many messages at a time as may be in flight.
 
         Heavy traffic may look the same for good. A backlog is read faster than it was written, so after a while
         the time counts all the same: a key that has not come in it was quiet for at least as long.
@@ -185,7 +184,7 @@ class MqttReceiver(Receiver):
         self._cut_short_at = now if self._is_cut_short else self._cut_short_at
         if self._has_waited or now - self._cut_short_at >= IDLE_SECONDS:
             self._caught_up_at = now
-        is_there = self._link.answers() if self.checks_the_line else self._link.client is not None
+        is_there = self._link.is_alive() if self.checks_the_line else self._link.client is not None
         return is_there and not 0 < now - self._caught_up_at < _LONGEST_BACKLOG
 
     def close(self) -> None:

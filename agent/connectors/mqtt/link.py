@@ -46,7 +46,7 @@ class Link:
         self.client: Client | None = None
         self.granted: Properties | None = None
         self.has_session = False
-        """Whether the broker had kept one."""
+        """Whether the broker had kept a session for this client."""
         self.heard_at, self._has_pinged = 0.0, False
 
     def connect(
@@ -54,11 +54,11 @@ class Link:
     ) -> Client:
         """With a name, the broker keeps the session, unless this connection is to end it."""
         is_kept = bool(name) and not ends_session
-        is_old, answers = self.protocol == MQTTv311, []
+        is_version_3, answers = self.protocol == MQTTv311, []
         client = self.client = Client(
             CallbackAPIVersion.VERSION2,
             name or "",
-            clean_session=not is_kept if is_old else None,
+            clean_session=not is_kept if is_version_3 else None,
             protocol=self.protocol,
             reconnect_on_failure=False,
             manual_ack=True,
@@ -70,35 +70,35 @@ class Link:
         if self._tls:
             client.tls_set_context(self._tls)
         session: dict[str, Any] = (
-            {} if is_old else {"clean_start": not is_kept, "properties": _session(is_kept)}
+            {} if is_version_3 else {"clean_start": not is_kept, "properties": _session(is_kept)}
         )
         try:
             client.connect(*self.place, **session)
         except OSError as error:
-            raise self.broken(error) from None
-        self.serve_until(lambda: bool(answers))
+            raise self.failure(error) from None
+        self.loop_until(lambda: bool(answers))
         flags, reason, self.granted = answers[0]
         self.has_session, self.heard_at, self._has_pinged = flags.session_present, time.monotonic(), False
         if reason.is_failure:
-            raise self.broken(f"the broker refuses the connection: {reason}")
+            raise self.failure(f"the broker refuses the connection: {reason}")
         return client
 
-    def serve(self, seconds: float) -> MQTTErrorCode:
+    def loop(self, seconds: float) -> MQTTErrorCode:
         assert self.client
         try:
             return self.client.loop(seconds)
         except (OSError, KeyError, ValueError) as error:  # the last two for a code that paho does not know
-            raise self.broken(error, HungUp) from None
+            raise self.failure(error, HungUp) from None
 
-    def serve_until(self, is_done: Callable[[], bool]) -> None:
+    def loop_until(self, is_done: Callable[[], bool]) -> None:
         deadline = time.monotonic() + TIMEOUT_SECONDS
         while not is_done():
-            if (code := self.serve(IDLE_SECONDS)) and not is_done():
-                raise self.broken(error_string(code), HungUp)
+            if (code := self.loop(IDLE_SECONDS)) and not is_done():
+                raise self.failure(error_string(code), HungUp)
             if time.monotonic() > deadline:
-                raise self.broken("the broker does not answer")
+                raise self.failure("the broker does not answer")
 
-    def answers(self) -> bool:
+    def is_alive(self) -> bool:
         """Whether the broker has been heard just now. An idle one is pinged, which paho has no public way to do."""
         if (client := self.client) is None:
             return False
@@ -110,14 +110,14 @@ class Link:
         return idle < 2 * _PING_SECONDS
 
     def unsubscribe(self, topic: str) -> None:
-        """It returns once the broker has answered, and so has read all that was sent before."""
+        """Returns once the broker has answered, and so has read all that was sent before."""
         assert self.client
         answers: list[object] = []
         self.client.on_unsubscribe = lambda *answer: answers.append(answer)
         self.client.unsubscribe(topic)
-        self.serve_until(lambda: bool(answers))
+        self.loop_until(lambda: bool(answers))
 
-    def broken(self, reason: object, kind: type[Unavailable] = Unavailable) -> Unavailable:
+    def failure(self, reason: object, kind: type[Unavailable] = Unavailable) -> Unavailable:
         self.close()
         return kind(self.address.sentence(reason))
 

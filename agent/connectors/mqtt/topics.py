@@ -6,5 +6,5 @@ _SHARED = re.compile(r"^\$(?:share/[^/]*|queue)/")
 
 
 def unshared(topic_filter: str) -> str:
-    """Without the `$share/GROUP/` of a shared subscription, or EMQX's `$queue/`."""
+    """The filter without the `$share/GROUP/` of a shared subscription, or EMQX's `$queue/`."""
     return _SHARED.sub("", topic_filter)

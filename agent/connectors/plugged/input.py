@@ -33,22 +33,22 @@ class PolledReceiver(Receiver):
     ) -> None:
         self._session, self._registry = Session(kind, address, is_endless=True), registry
         self._sampled = set[str]() if subscriber.is_sample else None
-        """The positions that a sample has had. It acknowledges none, so a queue gives them again."""
+        """The positions that a sample has had. A sample acknowledges none, so a queue gives them again."""
         self._note = f"position in {address}"
         self._options = digest_of(jsontext.encode(address.particulars(kind.neutral_options)))[:16]
         noted = subscriber.position.get(self._note)
         stored: list[Any] = jsontext.decode(noted) if noted else [self._options, None]
         self._noted_options, self._position = stored
-        self._in_hand, self._positions = Messages(), list[Any]()
+        self._unacknowledged, self._positions = Messages(), list[Any]()
         self._owed: list[Any] = []
         """Positions that the input must be told of, before anything more is read."""
-        self._has_failed_to_tell = False
+        self._has_failed_to_acknowledge = False
         self._is_a_queue = self._may_repeat = kind.acknowledge is not sdk.Input.acknowledge
         """After a restart or a fault, a queue may give a receipt again, for the same message or for another."""
         self._due = 0.0
         self.most_messages = MOST_MESSAGES
         self.gives_up: str | None = None
-        """If set, why the next message is to fail without being run."""
+        """Why the next message is to fail without being run, if it is."""
 
     def receive(self) -> Messages:
         if self._noted_options != self._options:
@@ -58,10 +58,10 @@ class PolledReceiver(Receiver):
                 "Put them back; or list them in the connector's neutral_options, if the messages are the same."
             )
         if not self._positions and not self.rest_seconds:
-            self._tell_of_delivery()
-            self._in_hand, self._positions = self._checked(*self._run(self._read))
+            self._acknowledge_owed()
+            self._unacknowledged, self._positions = self._checked(*self._run(self._read))
             self._due = 0 if self._positions else time.monotonic() + self._session.kind.poll_seconds
-        return self._in_hand.given_up(self.gives_up) if self.gives_up else self._in_hand
+        return self._unacknowledged.given_up(self.gives_up) if self.gives_up else self._unacknowledged
 
     @property
     def rest_seconds(self) -> float:
@@ -97,16 +97,16 @@ class PolledReceiver(Receiver):
     def acknowledge(self) -> None:
         if not self._positions:
             return
-        _, self._position = jsontext.decode(self._in_hand.notes[self._note])
+        _, self._position = jsontext.decode(self._unacknowledged.notes[self._note])
         if self._sampled is None:
             self._owed = self._positions
         else:
             self._sampled.update(map(repr, self._positions))
-        self._in_hand, self._positions = Messages(), []
+        self._unacknowledged, self._positions = Messages(), []
         with suppress(Unavailable):
-            self._tell_of_delivery()
+            self._acknowledge_owed()
 
-    def _tell_of_delivery(self) -> None:
+    def _acknowledge_owed(self) -> None:
         """Receipts may not outlast their connection, so after a fault the queue is left to send its messages again.
 
         If that goes no better, the feed holds, or it would deliver them without end.
@@ -116,9 +116,12 @@ class PolledReceiver(Receiver):
         try:
             self._run(lambda source: source.acknowledge(self._owed[:]))
         except Unavailable:
-            self._owed, self._has_failed_to_tell = self._owed if self._has_failed_to_tell else [], True
+            self._owed, self._has_failed_to_acknowledge = (
+                self._owed if self._has_failed_to_acknowledge else [],
+                True,
+            )
             raise
-        self._owed, self._has_failed_to_tell = [], False
+        self._owed, self._has_failed_to_acknowledge = [], False
 
     def _run(self, work: Callable[[sdk.Input], Result]) -> Result:
         announce = self._registry.announce if self._registry else lambda activity: None

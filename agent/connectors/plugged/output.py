@@ -1,5 +1,6 @@
 """A user's output."""
 
+import uuid
 from functools import partial
 
 from agent import sdk
@@ -12,6 +13,10 @@ from agent.values import jsontext
 from agent.values.addresses import Address
 from agent.values.columns import Events
 from agent.values.jsontext import Event
+
+_IGNORES_THE_SENDER = (
+    "last_batch gives a number for a sender that has sent nothing. It must count only that sender's batches"
+)
 
 
 def plugged_output(kind: type[sdk.Output], address: Address, is_endless: bool) -> Output:
@@ -31,11 +36,11 @@ class _Plugged(Buffered[Event]):
         self._session.run(lambda output: None)
 
     def write(self, events: Events) -> Refused:
-        refused = self._session.run(partial(self._checked, events)) if self._checks else {}
+        refused = self._session.run(partial(self._refusals_of_check, events)) if self._checks else {}
         self.written += (event for place, event in enumerate(events) if place not in refused)
         return refused
 
-    def _checked(self, events: Events, output: sdk.Output) -> Refused:
+    def _refusals_of_check(self, events: Events, output: sdk.Output) -> Refused:
         refused = {}
         for place, event in enumerate(events):
             try:
@@ -45,17 +50,17 @@ class _Plugged(Buffered[Event]):
         return refused
 
     def send(self, written: list[Event], batch: BatchId) -> Refused:
-        return self._session.run(partial(self._sent, written, batch)) if written else {}
+        return self._session.run(partial(self._send_through, written, batch)) if written else {}
 
-    def _sent(self, written: list[Event], batch: BatchId, output: sdk.Output) -> Refused:
+    def _send_through(self, written: list[Event], batch: BatchId, output: sdk.Output) -> Refused:
         """Each half has a sender of its own, as an output may take a batch's id for the key of its events."""
         try:
             output.send(jsontext.copy_of(written), batch)
         except Misfit as misfit:
             if not (half := len(written) // 2):
                 return {0: self._without_secrets(misfit)}
-            first = self._sent(written[:half], batch._replace(sender=f"{batch.sender}.1"), output)
-            second = self._sent(written[half:], batch._replace(sender=f"{batch.sender}.2"), output)
+            first = self._send_through(written[:half], batch._replace(sender=f"{batch.sender}.1"), output)
+            second = self._send_through(written[half:], batch._replace(sender=f"{batch.sender}.2"), output)
             return first | {half + place: why for place, why in second.items()}
         return {}
 
@@ -68,10 +73,21 @@ class _Plugged(Buffered[Event]):
 
 
 class _Remembering(_Plugged, RemembersBatches):
-    def last_batch(self, sender: str) -> int:
-        return self._session.run(lambda output: int(output.last_batch(sender) or 0))
+    _heeds_the_sender = False  # until it has been seen to
 
-    def _sent(self, written: list[Event], batch: BatchId, output: sdk.Output) -> Refused:
+    def last_batch(self, sender: str) -> int:
+        return self._session.run(partial(self._checked_last_batch, sender))
+
+    def _checked_last_batch(self, sender: str, output: sdk.Output) -> int:
+        """Another sender's number would make the engine skip a batch, or take its own state for an old backup."""
+        number = int(output.last_batch(sender) or 0)
+        if number and not self._heeds_the_sender:
+            if int(output.last_batch(f"{uuid.uuid4().hex}/events") or 0):
+                raise Misfit(_IGNORES_THE_SENDER)
+            self._heeds_the_sender = True
+        return number
+
+    def _send_through(self, written: list[Event], batch: BatchId, output: sdk.Output) -> Refused:
         """The batch is never parted. Once a part had its number, a kill would lose the rest."""
         try:
             output.send(jsontext.copy_of(written), batch)

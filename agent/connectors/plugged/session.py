@@ -33,7 +33,7 @@ class Session(Generic[Kind]):
             raise self._reported(error) from None
 
     def _reported(self, error: BaseException) -> AgentError:
-        """An outage is waited for. So is a bug, unless the input ends: that run can be made again once it is mended."""
+        """An outage is waited for. So is a bug, unless the input ends: such a run can be repeated after a fix."""
         is_meant = isinstance(error, Misfit | Unavailable)
         sentence = self.address.sentence(error if is_meant else blame(error, self.kind.__module__))
         is_an_outage = isinstance(error, OSError | Unavailable)

@@ -11,11 +11,11 @@ from typing import Any
 
 from agent.connectors.tables.database import Column
 from agent.connectors.tables.values import (
+    TIME_KEYWORDS,
     as_boolean,
     as_bytes,
     as_double,
     as_integer,
-    as_json,
     as_number,
     as_time,
     converted,
@@ -26,6 +26,7 @@ from agent.errors import Misfit
 from agent.schema.cells import are_times, places_of_seconds
 from agent.schema.census import places_of
 from agent.values import jsontext
+from agent.values.jsontext import as_json
 from agent.values.numeric.numbers import Number, shortest_single
 
 _ITEM = re.compile(r'"((?:[^"\\]|\\.)*)"|([^\s{},"](?:[^{},]*[^\s{},])?)')
@@ -60,10 +61,6 @@ _KEYWORDS: dict[str, dict[str, Any]] = {
     "real": {"type": "number"},
     "double precision": {"type": "number"},
     "money": {"type": "number"},
-    "date": {"type": "string", "format": "date"},
-    "time without time zone": {"type": "string", "format": "time"},
-    "timestamp without time zone": {"type": "string", "format": "date-time", "x-zoned": False},
-    "timestamp with time zone": {"type": "string", "format": "date-time", "x-zoned": True},
     "json": {"x-json": True},
     "jsonb": {"x-json": True},
 }
@@ -73,16 +70,16 @@ _integer = partial(as_integer, "Widen it with ALTER TABLE ... ALTER ... TYPE num
 @dataclass(frozen=True)
 class PostgresqlColumn(Column):
     type: str
-    """Without its limits; of its items, if it is an array."""
+    """The column's type without its limits; for an array, that of its items."""
     is_array: bool
 
     def cells(self, values: list[Any]) -> list[Any]:
         if self.is_array:
-            return converted(values, partial(_array, self._of_items))
+            return converted(values, partial(_array, self._converter))
         if self.type in _TIMES and are_times(values, _TIMES[self.type]):
             has_room = places_of_seconds(" ".join(filter(None, values))) <= self._places
-            return values if has_room else converted(values, self._of_items)
-        cells = converted(values, self._of_items, _PLAIN_TYPES.get(self.declared, ()))
+            return values if has_room else converted(values, self._converter)
+        cells = converted(values, self._converter, _PLAIN_TYPES.get(self.declared, ()))
         if self.declared == "text":
             _text("".join(filter(None, cells)))
         return cells
@@ -100,7 +97,7 @@ class PostgresqlColumn(Column):
 
     @property
     def query_for_changed(self) -> str | None:
-        """For a type whose rules only the server knows: a query for the first of some cells that it would change."""
+        """A query for the first cell that the column would change, if only the server knows the type's rules."""
         if self.type not in _EXACTLY_AS:
             return None
         exact = _EXACTLY_AS[self.type] + "[]" * self.is_array
@@ -113,6 +110,8 @@ class PostgresqlColumn(Column):
     def keywords(self) -> dict[str, Any]:
         if self.is_array:
             return {"type": "array"}
+        if self.type in _TIMES:
+            return TIME_KEYWORDS[_TIMES[self.type]]
         if self.type == "numeric":
             return decimal_keywords(self.limits)
         if self.type in ("character", "character varying") and self.limits:
@@ -124,10 +123,10 @@ class PostgresqlColumn(Column):
         return self.limits[0] if self.limits else _USUAL_PLACES
 
     @property
-    def _of_items(self) -> Callable[[Any], Any]:
-        limits, places = self.limits, self._places
+    def _converter(self) -> Callable[[Any], Any]:
+        limits = self.limits
         if self.type in _TIMES:
-            return partial(self._time, places)
+            return self._time
         if self.type in ("character", "character varying") and limits:
             return partial(self._short_text, limits[0])
         converters: dict[str, Callable[[Any], Any]] = {
@@ -137,8 +136,8 @@ class PostgresqlColumn(Column):
             "bigint": _integer,
             "numeric": partial(self._numeric, limits[-1] if limits else None),
             "money": partial(self._numeric, None),
-            "time with time zone": partial(self._with_seconds, places),
-            "interval": partial(self._with_seconds, places),
+            "time with time zone": self._with_seconds,
+            "interval": self._with_seconds,
             "real": self._real,
             "double precision": partial(as_double, self.declared),
             "json": as_json,
@@ -147,20 +146,20 @@ class PostgresqlColumn(Column):
         }
         return converters.get(self.type, _text)
 
-    def _time(self, places: int, value: Any) -> Any:
-        return self._with_seconds(places, as_time(_TIMES[self.type], value))
+    def _time(self, value: Any) -> Any:
+        return self._with_seconds(as_time(_TIMES[self.type], value))
 
-    def _with_seconds(self, places: int, value: Any) -> str:
-        if "." in (text := _text(value)) and places_of_seconds(text) > places:
+    def _with_seconds(self, value: Any) -> str:
+        if "." in (text := _text(value)) and places_of_seconds(text) > self._places:
             raise would_change(self.declared, value)
         return text
 
     def _numeric(self, scale: int | None, value: Any) -> Number:
         """A scale below 0 rounds to tens, hundreds and so on."""
         number = as_number(value)
-        if scale is not None and (
-            places_of(number) > max(0, scale) or (scale < 0 and int(number) % 10**-scale)
-        ):
+        if scale is None:
+            return number
+        if places_of(number) > max(0, scale) or (scale < 0 and int(number) % 10**-scale):
             raise would_change(self.declared, value)
         return number
 

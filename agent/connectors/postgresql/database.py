@@ -18,7 +18,7 @@ from agent.connectors.tables.database import (
     Column,
     Database,
     Upsert,
-    listed,
+    column_list,
 )
 from agent.connectors.tables.options import LOADING_OPTIONS, USUAL_TABLE, Loading
 from agent.connectors.tables.output import TableOutput
@@ -41,7 +41,7 @@ _SESSION = f"""
 SELECT set_config('lock_timeout', '{TIMEOUT_SECONDS}s', false),
        set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)"""
 # The classes of SQLSTATE that blame a row: its key twice, its data, a constraint, a view's check, its size, a RAISE.
-_OF_A_ROW = ("21", "22", "23", "44", "54", "P0")
+_FAULTS_OF_A_ROW = ("21", "22", "23", "44", "54", "P0")
 _OWN = "Made by scrutinizer-agent, which may widen it."
 # Each column's type, followed through any domains and into an array's items.
 _COLUMNS = f"""
@@ -130,14 +130,14 @@ class Postgresql(Database):
         self.execute("SELECT pg_advisory_xact_lock(hashtext($1))", table)
 
     def blame_on_a_row(self, error: Exception) -> Misfit | None:
-        if not (isinstance(error, psycopg.Error) and (error.sqlstate or "").startswith(_OF_A_ROW)):
+        if not (isinstance(error, psycopg.Error) and (error.sqlstate or "").startswith(_FAULTS_OF_A_ROW)):
             return None
         start = "PostgreSQL refuses the row"
         return Misfit(f"{start}: {error.diag.message_primary}", f"{start}: {type(error).__name__}")
 
     def set_up(self, table: str, statements: list[str]) -> str | None:
         assert self._connection
-        name, creation = self.beside(table), "; ".join(statements)
+        name, creation = self.qualified(table), "; ".join(statements)
         if self.execute(_MAY_USE, name) == [(None,)]:
             with suppress(errors.InsufficientPrivilege), self._connection.transaction():
                 self.lock_for_changes(table)
@@ -147,7 +147,7 @@ class Postgresql(Database):
         return f"{creation}; GRANT ALL ON {name} TO {quoted(self._connection.info.user)}"
 
     def can_use(self, table: str) -> bool:
-        return self.execute(_MAY_USE, self.beside(table)) == [(True,)]
+        return self.execute(_MAY_USE, self.qualified(table)) == [(True,)]
 
     def columns(self) -> dict[str, Column]:
         columns = [PostgresqlColumn(*row) for row in self.execute(_COLUMNS, self.table)]
@@ -191,7 +191,7 @@ class Postgresql(Database):
         self.lock_for_changes(self.table)
         try:
             if not self._can_upsert_by(key):
-                self.execute(f"CREATE UNIQUE INDEX ON {self.table} ({listed(key)})")
+                self.execute(f"CREATE UNIQUE INDEX ON {self.table} ({column_list(key)})")
         except errors.UniqueViolation:
             raise self.has_repeats_of(key) from None
 
@@ -200,7 +200,7 @@ class Postgresql(Database):
         self.execute("SAVEPOINT asking")
         try:
             self.execute(
-                f"EXPLAIN INSERT INTO {self.table} DEFAULT VALUES ON CONFLICT ({listed(key)}) DO NOTHING"
+                f"EXPLAIN INSERT INTO {self.table} DEFAULT VALUES ON CONFLICT ({column_list(key)}) DO NOTHING"
             )
         except errors.InvalidColumnReference:
             self.execute("ROLLBACK TO asking")
@@ -225,14 +225,17 @@ class Postgresql(Database):
         elif not (self._is_filling and self._copy_unless_known(cells)):
             self._empty_the_stage()
             self._copy(_STAGE, cells)
-            values = [listed(cells), *self.carried(upsert, [f"new.{quoted(name)}" for name in upsert.key])]
+            values = [
+                column_list(cells),
+                *self.carried_values(upsert, [f"new.{quoted(name)}" for name in upsert.key]),
+            ]
             self.execute(
-                f"INSERT INTO {self.table} AS known ({listed([*cells, *upsert.carried])}) OVERRIDING SYSTEM VALUE "
+                f"INSERT INTO {self.table} AS known ({column_list([*cells, *upsert.carried])}) OVERRIDING SYSTEM VALUE "
                 f"SELECT {', '.join(values)} FROM {_STAGE} AS new {upsert.on_conflict}"
             )
 
     def _copy_unless_known(self, cells: Cells) -> bool:
-        """A first load takes half the server's time so. After one key has come twice, it is not tried again."""
+        """A plain `COPY` spares the server 40% of a first load. It is not tried again after a key has come twice."""
         try:
             with self.all_or_none():
                 self._copy(self.table, cells)
@@ -241,7 +244,7 @@ class Postgresql(Database):
         return self._is_filling
 
     def _empty_the_stage(self) -> None:
-        """It is kept for the whole transaction, as each table that is made holds a lock until the end."""
+        """The stage is kept for the whole transaction, as each table that is made holds a lock until the end."""
         columns = ", ".join(f"{quoted(name)} {kind}" for name, kind in self._types.items())
         query = "SELECT count(*) FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0"
         if self.execute(query, _STAGE) == [(len(self._types),)]:
@@ -251,10 +254,8 @@ class Postgresql(Database):
 
     def _copy(self, table: str, cells: Cells) -> None:
         assert self._connection
-        rows, statement = (
-            list(zip(*cells.values(), strict=True)),
-            f"COPY {table} ({listed(cells)}) FROM STDIN",
-        )
+        rows = list(zip(*cells.values(), strict=True))
+        statement = f"COPY {table} ({column_list(cells)}) FROM STDIN"
         as_csv = None if any(self._types[name] == "bytea" for name in cells) else _as_csv(rows)
         with self._connection.cursor().copy(
             f"{statement} {_AS_JSON_HAS_IT if as_csv else ''}".encode()

@@ -1,4 +1,4 @@
-"""A value for a column of SQLite's. It takes anything, but turns text into numbers and rounds them without a word."""
+"""A value for a SQLite column. SQLite takes anything, but turns text into numbers and rounds them without a word."""
 
 import re
 from contextlib import suppress
@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from types import NoneType
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent.connectors.tables.database import Column
 from agent.connectors.tables.values import (
+    TIME_KEYWORDS,
     Convert,
     as_boolean,
     as_bytes,
     as_double,
     as_integer,
-    as_json,
     as_number,
     as_time,
     converted,
@@ -24,6 +24,7 @@ from agent.connectors.tables.values import (
 from agent.errors import Misfit
 from agent.schema.cells import are_times, is_time, unfit
 from agent.values import jsontext
+from agent.values.jsontext import as_json
 
 _READ_AS_A_NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*")
 _FRACTION = re.compile(r"\.[0-9]+")
@@ -39,6 +40,13 @@ _NUMBERS: dict[str, set[type]] = {
 _integer = partial(as_integer, "Make the column NUMERIC, or TEXT for more than 18 digits")
 
 
+class _Type(NamedTuple):
+    keywords: dict[str, Any]
+    convert: Convert
+    plain: tuple[type, ...] = ()
+    """The types of value that need no conversion."""
+
+
 @dataclass(frozen=True)
 class SqliteColumn(Column):
     def cells(self, values: list[Any]) -> list[Any]:
@@ -47,45 +55,34 @@ class SqliteColumn(Column):
             return values
         if kind in _NUMBERS and set(map(type, values)) <= _NUMBERS[kind] and _are_small(values):
             return values
-        return converted(values, *self._converter)
+        return converted(values, self._type.convert, self._type.plain)
 
     @property
     def keywords(self) -> dict[str, Any]:
-        """By the same words as its converter. SQLite ignores a declared length, but its author meant it."""
-        by_word: dict[str, dict[str, Any]] = {
-            "INT": {"type": "integer"},
-            "JSON": {"x-json": True},
-            "CHAR|CLOB|TEXT": {"type": "string"} | ({"maxLength": self.limits[0]} if self.limits else {}),
-            "REAL|FLOA|DOUB": {"type": "number"},
-            "NUM|DEC": decimal_keywords(self.limits),
-            "BOOL": {"type": "boolean"},
-            "TIMESTAMPTZ": {"type": "string", "format": "date-time", "x-zoned": True},
-            "TIMESTAMP|DATETIME": {"type": "string", "format": "date-time"},
-            "DATE": {"type": "string", "format": "date"},
-            "TIME": {"type": "string", "format": "time"},
-        }
-        return next((each for word, each in by_word.items() if re.search(word, self.declared.upper())), {})
+        return self._type.keywords
 
     @property
-    def _converter(self) -> tuple[Convert, tuple[type, ...]]:
-        """With the types that need none. SQLite itself looks for the first words, in this order."""
-        by_word: dict[str, tuple[Convert, tuple[type, ...]]] = {
-            "INT": (_integer, ()),
-            "JSON.*TEXT": (as_json, ()),
-            "CHAR|CLOB|TEXT": (jsontext.as_text, (str,)),
-            "BLOB": (as_bytes, ()),
-            "REAL|FLOA|DOUB": (partial(as_double, self.declared), (float,)),
-            "NUM|DEC": (self._number, ()),
-            "BOOL": (as_boolean, (bool,)),
-            "JSON": (lambda value: self._any(as_json(value)), ()),
-            "TIMESTAMPTZ": (_in_utc, ()),
-            "TIMESTAMP|DATETIME": (_timestamp, ()),
-            "DATE": (partial(as_time, "date"), ()),
-            "TIME": (partial(as_time, "time"), ()),
-            "^$|^ANY$": (self._as_it_is, (str,)),
+    def _type(self) -> _Type:
+        """The first that the declaration matches. SQLite itself looks for INT, CHAR, BLOB and REAL in this order."""
+        # SQLite ignores a declared length, but the table's author meant it.
+        text = {"type": "string"} | ({"maxLength": self.limits[0]} if self.limits else {})
+        by_word = {
+            "INT": _Type({"type": "integer"}, _integer),
+            "JSON.*TEXT": _Type({"x-json": True}, as_json),
+            "CHAR|CLOB|TEXT": _Type(text, jsontext.as_text, (str,)),
+            "BLOB": _Type({}, as_bytes),
+            "REAL|FLOA|DOUB": _Type({"type": "number"}, partial(as_double, self.declared), (float,)),
+            "NUM|DEC": _Type(decimal_keywords(self.limits), self._number),
+            "BOOL": _Type({"type": "boolean"}, as_boolean, (bool,)),
+            "JSON": _Type({"x-json": True}, lambda value: self._of_unknown_type(as_json(value))),
+            "TIMESTAMPTZ": _Type(TIME_KEYWORDS["instant"], _in_utc),
+            "TIMESTAMP|DATETIME": _Type({"type": "string", "format": "date-time"}, _timestamp),
+            "DATE": _Type(TIME_KEYWORDS["date"], partial(as_time, "date")),
+            "TIME": _Type(TIME_KEYWORDS["time"], partial(as_time, "time")),
+            "^$|^ANY$": _Type({}, self._as_it_is, (str,)),
         }
         found = (each for word, each in by_word.items() if re.search(word, self.declared.upper()))
-        return next(found, (self._any, ()))
+        return next(found, _Type({}, self._of_unknown_type))
 
     def _number(self, value: Any) -> int | float:
         """SQLite would turn a large double into an integer with other digits."""
@@ -101,8 +98,8 @@ class SqliteColumn(Column):
     def _as_it_is(self, value: Any) -> Any:
         return jsontext.as_text(value) if type(value) in (str, list, dict, bool) else self._number(value)
 
-    def _any(self, value: Any) -> Any:
-        """For a type that SQLite does not know, and so takes for a number's."""
+    def _of_unknown_type(self, value: Any) -> Any:
+        """SQLite treats a type that it does not know as numeric."""
         is_numeric_text = type(value) is str and _READ_AS_A_NUMBER.fullmatch(value)
         return self._number(value) if is_numeric_text else self._as_it_is(value)
 
@@ -116,7 +113,7 @@ def _timestamp(value: Any) -> str:
 
 
 def _in_utc(value: Any) -> str:
-    """So that instants sort and compare as text. No digit of a fraction is lost."""
+    """An instant in UTC, so that instants sort and compare as text. No digit of a fraction is lost."""
     if (text := as_time("instant", value)).endswith("Z"):
         return text
     try:

@@ -15,11 +15,10 @@ from agent.connectors.tables.database import (
     Column,
     Database,
     Upsert,
-    listed,
+    column_list,
 )
 from agent.connectors.tables.options import LOADING_OPTIONS, USUAL_TABLE, Loading
 from agent.connectors.tables.output import TableOutput
-from agent.connectors.tables.values import as_json
 from agent.errors import AgentError, Locked, Misfit, Unavailable
 from agent.export.sql import quoted
 from agent.values import jsontext
@@ -94,7 +93,7 @@ class Sqlite(Database):
         """The first change takes the only lock that there is."""
 
     def blame_on_a_row(self, error: Exception) -> Misfit | None:
-        """Its messages quote no value, unless a trigger's does."""
+        """SQLite's messages quote no value, unless a trigger's does."""
         is_of_a_row = isinstance(error, sqlite3.IntegrityError | sqlite3.DataError)
         if not (is_of_a_row and self._connection and self._connection.in_transaction):
             return None
@@ -141,7 +140,8 @@ class Sqlite(Database):
         columns = [f"{_own(name)} {kind}" for name, kind in types.items()]
         if is_new:
             self.execute(f"CREATE TABLE {self.table} ({', '.join(columns)})")
-        for column in () if is_new else columns:
+            return
+        for column in columns:
             self.execute(f"ALTER TABLE {self.table} ADD COLUMN {column}")
 
     def widen(self, name: str) -> None:
@@ -155,7 +155,7 @@ class Sqlite(Database):
 
     def make_unique(self, key: list[str]) -> None:
         """An upsert of no rows shows whether an index will do."""
-        names, nulls = listed(key), ", ".join("NULL" for _ in key)
+        names, nulls = column_list(key), ", ".join("NULL" for _ in key)
         try:
             self.execute(
                 f"INSERT INTO {self.table} ({names}) SELECT {nulls} WHERE 0 ON CONFLICT ({names}) DO NOTHING"
@@ -163,7 +163,7 @@ class Sqlite(Database):
         except sqlite3.OperationalError:
             name = quoted(f"{self.table_name}_key_{uuid.uuid4().hex[:8]}")
             try:
-                self.execute(f"CREATE UNIQUE INDEX {name} ON {self.table} ({listed(key)})")
+                self.execute(f"CREATE UNIQUE INDEX {name} ON {self.table} ({column_list(key)})")
             except sqlite3.IntegrityError:
                 raise self.has_repeats_of(key) from None
 
@@ -172,10 +172,12 @@ class Sqlite(Database):
         values = {name: f"?{number}" for number, name in enumerate(cells, start=1)}
         if upsert:
             values |= zip(
-                upsert.carried, self.carried(upsert, [values[name] for name in upsert.key]), strict=True
+                upsert.carried,
+                self.carried_values(upsert, [values[name] for name in upsert.key]),
+                strict=True,
             )
         statement = (
-            f"INSERT INTO {self.table} AS known ({listed(values)}) VALUES ({', '.join(values.values())})"
+            f"INSERT INTO {self.table} AS known ({column_list(values)}) VALUES ({', '.join(values.values())})"
         )
         statement += f" {upsert.on_conflict}" if upsert else ""
         self._connection.executemany(statement, zip(*cells.values(), strict=True))
@@ -190,4 +192,4 @@ def _own(name: str) -> str:
 
 def _merged(old: str | None, new: str | None) -> str | None:
     """SQLite's own `json_patch` would drop the members that are null."""
-    return new and as_json(jsontext.decode(old or "{}") | jsontext.decode(new))
+    return new and jsontext.as_json(jsontext.decode(old or "{}") | jsontext.decode(new))

@@ -23,7 +23,7 @@ def without_trailer(message: bytes) -> bytes:
 
 
 class Framer:
-    """For one connection."""
+    """Cuts one connection's bytes into messages."""
 
     def __init__(self) -> None:
         self._rest = b""
@@ -48,7 +48,7 @@ class Framer:
             self._rest, self._is_too_long = b"", True
 
     def _end_of(self, data: bytes, start: int) -> tuple[int, int] | None:
-        """Where the message ends and where the next starts, if it has all come."""
+        """Where the message ends and where the next starts; or None if the message has not all come."""
         if self._left is not None:
             end = start + self._left
             return (end, end) if end <= len(data) else None

@@ -36,7 +36,7 @@ class SyslogReceiver(Receiver):
         self._spool = Spool(subscriber.spool)
         self._tcp, self._udp = _sockets(address)
         self._fresh: list[Frame] = []
-        """Those that have yet to go to the spool."""
+        """The messages that have yet to go to the spool."""
         self._fresh_size, self._fresh_since = 0, 0.0
         self._received_until = 0
         self._spooled = threading.Event()
@@ -87,7 +87,7 @@ class SyslogReceiver(Receiver):
         self._spool.close()
 
     def _listen(self) -> None:
-        """Once it is told to stop, it still reads what the system has accepted."""
+        """After the order to stop, this still reads what the system has accepted."""
         while not self._stop_at or time.monotonic() < self._stop_at:
             if (self._spool.is_full or self._fresh_size >= IN_MEMORY) and not self._stop_at:
                 time.sleep(_GATHER_SECONDS)
@@ -106,7 +106,7 @@ class SyslogReceiver(Receiver):
             each.close()
 
     def _read(self) -> bool:
-        """False if nothing came."""
+        """Serve the sockets that are ready. False if none was."""
         ready = self._selector.select(_GATHER_SECONDS if self._fresh or self._stop_at else _QUIET_SECONDS)
         for key, _ in ready:
             key.data()

@@ -42,7 +42,7 @@ class Spool:
             totals = "SELECT min(first), total(length(frames)) FROM chunks"
             oldest, self._size = database.execute(totals).fetchone()
         self._delivered = self._removed = self._count if oldest is None else oldest
-        """Both are numbers of the next message. They differ while the disk cannot be written to."""
+        """The numbers of the next message to deliver and to remove. They differ while the disk cannot be written to."""
 
     @property
     def waiting(self) -> int:
@@ -61,7 +61,7 @@ class Spool:
             self._count, self._size = self._count + len(frames), self._size + len(chunk)
 
     def oldest(self) -> tuple[int, list[Frame]]:
-        """As many as make a delivery, after the number of the first."""
+        """The number of the oldest waiting message, and as many messages from it on as make a delivery."""
         frames, size = list[Frame](), 0
         query = "SELECT frames FROM chunks WHERE first >= ? ORDER BY first"
         with self._transaction() as database:
@@ -73,7 +73,7 @@ class Spool:
         return self._delivered, frames
 
     def remove_before(self, end: int) -> None:
-        """They are not given again, even if this raises."""
+        """The messages before `end` are not given again, even if this raises."""
         self._delivered = end = max(end, self._delivered)
         if end == self._removed:
             return

@@ -19,42 +19,42 @@ _CLEARLY_THE_SAME = 0.5  # of the first records of two files
 class Admission(NamedTuple):
     verdict: Verdict
     earlier: Entry | None = None
-    """The version whose place in the ledger it takes; or if it is skipped, the one that it is a copy of."""
+    """The version whose place in the ledger the file takes; or for a skipped file, the one that it is a copy of."""
     has_grown: bool = False
     known_records: int = 0
     outdated: Entry | None = None
-    """Of a copy, the earlier version at its own path, whose rows are to go."""
+    """For a copy of another file: the earlier version at the copy's own path, whose rows are to go."""
 
 
 class Admitter:
     def __init__(self, load: Load, entries: list[Entry], loading: Loading) -> None:
         self._load, self._file, self._entries, self._loading = load, load.file, entries, loading
         self._current = [each for each in entries if each.is_current]
-        self._own = next((each for each in self._current if each.is_at_path_of(load.file)), None)
+        self._at_own_path = next((each for each in self._current if each.is_at_path_of(load.file)), None)
 
     def decide(self) -> Admission:
         file, mode, again = self._file, self._loading.mode, self._loading.again
         if duplicate := None if again and mode != REPLACE_FILE else self._as_a_duplicate():
             return duplicate
-        if file.has_grown and (shorter := self._holding(file.previous)):
+        if file.has_grown and (shorter := self._current_entry_with(file.previous)):
             return Admission(_GROWN, shorter, has_grown=True, known_records=file.known_records)
         if again and mode == APPEND:
             return Admission(LOADED)
-        if earlier := self._own or self._elsewhere():
+        if earlier := self._at_own_path or self._version_at_another_path():
             return self._as_grown(earlier) or Admission(self._as_a_correction(earlier), earlier)
         return Admission(self._as_a_correction(None) if file.predates_ledger else LOADED)
 
-    def _holding(self, digest: str) -> Entry | None:
+    def _current_entry_with(self, digest: str) -> Entry | None:
         return next((each for each in self._current if each.holds(digest, self._file)), None)
 
     def _as_a_duplicate(self) -> Admission | None:
-        """A file that goes back to an earlier version of its own is none."""
-        file, same = self._file, self._holding(self._file.digest)
-        if same and self._own and same != self._own and self._loading.mode != UPSERT:
-            return self._as_a_correction_that_came_twice(self._own, same)
+        """None unless the content is known. A file that goes back to its own earlier version is no duplicate."""
+        file, same = self._file, self._current_entry_with(self._file.digest)
+        if same and self._at_own_path and same != self._at_own_path and self._loading.mode != UPSERT:
+            return self._as_a_correction_that_came_twice(self._at_own_path, same)
         if same:
             return self._as_a_copy_of(same)
-        if self._own:
+        if self._at_own_path:
             return None
         if earlier := {each.file for each in self._entries if each.holds(file.digest, file)}:
             return self._as_an_earlier_version(next(each for each in self._current if each.file in earlier))
@@ -65,7 +65,7 @@ class Admitter:
         known = f"the table has other content from this file, and it now holds the same as {same.path}"
         if self._loading.mode == APPEND:
             return Admission(Verdict("held", f"{known}. If that is its correction, use mode=replace_file"))
-        if not (self._loading.again or (self._shared(own) or 0) >= _CLEARLY_THE_SAME):
+        if not (self._loading.again or (self._overlap(own) or 0) >= _CLEARLY_THE_SAME):
             return Admission(Verdict("held", f"{known}. If that is its correction, give again=true"))
         if not (verdict := self._as_a_replacement(own, known)).replaces:
             return Admission(verdict)
@@ -73,8 +73,8 @@ class Admitter:
         return Admission(Verdict("skipped", why), same, outdated=own)
 
     def _as_an_earlier_version(self, later: Entry) -> Admission:
-        """It may be a file of its own, which was renamed to make way for another."""
-        if self._loading.mode == UPSERT or self._shared(later) != 0:
+        """The file has the content of a replaced version. It may have been renamed to make way for another file."""
+        if self._loading.mode == UPSERT or self._overlap(later) != 0:
             return Admission(Verdict("skipped", "the table has had it, and then a later version"))
         why = f"its rows were replaced by those of {later.path}, which shares no record with it"
         return Admission(
@@ -84,12 +84,12 @@ class Admitter:
     def _as_a_copy_of(self, same: Entry) -> Admission:
         if self._loading.again:  # its rows are replaced, so a copy makes no doubles
             return Admission(self._as_a_replacement(same, "the table has had it"), same)
-        where = "it" if same == self._own else f"the same from {same.path}"
+        where = "it" if same == self._at_own_path else f"the same from {same.path}"
         is_known = any(each.file == same.file and each.is_at_path_of(self._file) for each in self._entries)
         verdict = Verdict("skipped", f"the table has had {where}, at {same.loaded_at}; {_AGAIN}")
         return Admission(verdict, None if is_known else same)
 
-    def _elsewhere(self) -> Entry | None:
+    def _version_at_another_path(self) -> Entry | None:
         """A file that has been at this path; or one of this name that shares records, as `june/sales.csv` does not."""
         file = self._file
         here = {
@@ -99,12 +99,12 @@ class Admitter:
         related = (
             each
             for each in self._current
-            if each.file in here or (each.file in named and self._shared(each) != 0)
+            if each.file in here or (each.file in named and self._overlap(each) != 0)
         )
         return next(related, None)
 
-    def _shared(self, entry: Entry) -> float | None:
-        """The share of their first records that both have. None under a mask, which leaves no sketch."""
+    def _overlap(self, entry: Entry) -> float | None:
+        """The share of first records that the file and the entry both have. None under a mask: it leaves no sketch."""
         if not (self._file.sketch or self._file.is_masked) and self._load.original:
             self._file.sketch = self._load.original.sketch()
         theirs, ours = set(json.loads(entry.sketch)), set(self._file.sketch)
@@ -120,7 +120,7 @@ class Admitter:
         return Admission(_GROWN, earlier, has_grown=True, known_records=earlier.records)
 
     def _as_a_correction(self, earlier: Entry | None) -> Verdict:
-        other = earlier if earlier != self._own else None
+        other = earlier if earlier != self._at_own_path else None
         known = f"the table has other content from {other.path if other else 'this file'}"
         if self._loading.mode == APPEND:
             return Verdict("held", f"{known}. {_MODES}. If it is no correction, {_AGAIN}")
@@ -138,7 +138,7 @@ class Admitter:
     def _is_clearly_a_version_of(self, other: Entry) -> bool:
         """Two files that were once alike, and are both still there, may each go their own way."""
         has_been_renamed = Path(self._file.path).name != Path(other.path).name
-        return (self._shared(other) or 0) >= _CLEARLY_THE_SAME and not (
+        return (self._overlap(other) or 0) >= _CLEARLY_THE_SAME and not (
             has_been_renamed and Path(other.path).exists()
         )
 
@@ -155,12 +155,12 @@ class Admitter:
             return Verdict(
                 "held", f"{known}, and only its end is new to this feed. Load it with agent enrich"
             )
-        source = "its earlier version" if earlier == self._own else earlier.path
+        source = "its earlier version" if earlier == self._at_own_path else earlier.path
         return Verdict("loaded", f"it replaces the rows from {source}", replaces=True)
 
 
 def verdict_on_all(load: Load, admissions: list[Admission], loading: Loading) -> Verdict:
-    """For files that are loaded together, as windows span them. No row is then any one file's."""
+    """One verdict for files that are loaded together, as windows span them. No row is then any one file's."""
     verdicts = [each.verdict for each in admissions]
     if all(each.fate == "skipped" for each in verdicts):
         return Verdict("skipped", f"the table has had them all; {_AGAIN}")

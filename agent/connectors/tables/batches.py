@@ -20,20 +20,20 @@ _FORGET = "DELETE FROM {} WHERE substr(sender, 1, length($1)) = $1"
 
 
 class OwnTable:
-    """One that the agent keeps for itself. A role that may not have it still loads."""
+    """A table that the agent keeps for itself. A role that may not use it can still load events."""
 
     name: str
     creation: tuple[str, ...]
     risk: str
-    """What may happen without it."""
+    """What may happen without the table."""
 
     def __init__(self, database: Database) -> None:
-        self._database, self._table = database, database.beside(self.name)
+        self._database, self._table = database, database.qualified(self.name)
         self.is_usable: bool | None = None
         self.problem = ""
 
     def set_up(self) -> None:
-        """Outside any transaction."""
+        """Create the table if it is missing. No transaction may be open."""
         cure = self._database.set_up(self.name, [each.format(self._table) for each in self.creation])
         if cure and self.is_usable is not False:
             self.problem = (
@@ -51,7 +51,7 @@ class Batches(OwnTable):
     name, creation, risk = "_agent_batches", (_CREATE,), "a crash may load one batch twice"
 
     def advance(self, batch: BatchId) -> bool:
-        """False if the batch has been taken before."""
+        """Record the batch's number. False if the batch has been taken before."""
         return not self.is_usable or bool(self._run(_ADVANCE, *batch))
 
     def last(self, sender: str) -> int:

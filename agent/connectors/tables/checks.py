@@ -20,13 +20,14 @@ _ONLY_POSTGRESQLS = re.compile(r"\\[^dswDSW\W]|\(\?|\[\[:[<>]|^\*\*\*")  # its \
 
 
 def checks_in(definition: str) -> Iterator[tuple[str, Keywords]]:
-    """Each after its column's name. `CHECK (n BETWEEN 1 AND 5)` gives a minimum and a maximum."""
+    """Each check's column, with its keywords. `CHECK (n BETWEEN 1 AND 5)` gives a minimum and a maximum."""
     tokens = [token for token in _TOKEN.findall(definition) if token]
     for start in (at + 1 for at, token in enumerate(tokens) if token.lower() == "check"):
         words = list(_in_brackets(tokens[start:]))
         if {"or", "not", "case"}.isdisjoint(map(str.lower, words)):  # so brackets make no difference
             for is_and, condition in groupby(_without_between(words), lambda word: word.lower() == "and"):
-                yield from () if is_and else _condition(list(condition))
+                if not is_and:
+                    yield from _condition(list(condition))
 
 
 def _in_brackets(tokens: list[str]) -> Iterator[str]:
@@ -59,7 +60,8 @@ def _condition(words: list[str]) -> Iterator[tuple[str, Keywords]]:
     match [*map(str.lower, words)]:
         case [_, "in", *_] | [_, "=", "any", "array", *_]:
             values = list(map(_literal, words[2 if words[1] != "=" else 4 :]))
-            yield from [(_name(words[0]), {"enum": values})] if None not in values else ()
+            if None not in values:
+                yield _name(words[0]), {"enum": values}
         case [_, sign, number] if sign in _BOUNDS and re.fullmatch(_NUMBER, number.strip("'")):
             yield _name(words[0]), {_BOUNDS[sign]: _literal(number.strip("'"))}
         case [function, _, sign, number] if function in _LENGTH and number.isdecimal():

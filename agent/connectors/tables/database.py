@@ -21,21 +21,21 @@ Cells = dict[str, list[Any]]
 class Column(ABC):
     name: str
     declared: str
-    """Its type, with any limits, such as `numeric(8,2)`."""
+    """The column's type, with any limits, such as `numeric(8,2)`."""
     is_generated: bool
     has_default: bool
     is_required: bool
     is_own: bool
-    """Whether the agent made it."""
+    """Whether the agent made the column."""
 
     @abstractmethod
     def cells(self, values: list[Any]) -> list[Any]:
-        """Raises `Misfit` for a value that the column would change."""
+        """The values as the client must be given them. Raises `Misfit` for a value that the column would change."""
 
     @property
     @abstractmethod
     def keywords(self) -> dict[str, Any]:
-        """Its type, in JSON Schema's keywords."""
+        """The column's type, in JSON Schema's keywords."""
 
     @property
     def limits(self) -> list[int]:
@@ -69,16 +69,16 @@ class Database(ABC):
         if table.lower().startswith("_agent_"):
             raise AgentError(f"{shown}: tables named _agent_... are the agent's own. Choose another name.")
         self.shown, self.table_name, self._schema = shown, table, schema
-        self.table = self.beside(table)
+        self.table = self.qualified(table)
         self._connection: _Connection | None = None
 
-    def beside(self, table: str) -> str:
-        """A table in the same schema, quoted."""
+    def qualified(self, table: str) -> str:
+        """The quoted name of a table in this table's schema."""
         return ".".join(map(quoted, filter(None, [self._schema, table])))
 
     @abstractmethod
     def connected(self) -> AbstractContextManager[None]:
-        """It turns the client's errors into `Unavailable`, and then closes the connection."""
+        """Connects if need be. An error of the client closes the connection, and becomes `Unavailable`."""
 
     @property
     def is_connected(self) -> bool:
@@ -91,19 +91,19 @@ class Database(ABC):
 
     @abstractmethod
     def execute(self, statement: str, *values: Any) -> list[Any]:
-        """The values stand for `$1`, `$2` and so on. Gives the rows."""
+        """Run a statement, in which `$1`, `$2` and so on stand for the values. Gives the rows."""
 
     @abstractmethod
     def begin(self, is_for_a_file: bool) -> None:
-        """A file has the table to itself. Raises `Locked`."""
+        """Begin a transaction. A file's transaction has the table to itself. Raises `Locked`."""
 
     @abstractmethod
     def lock_for_changes(self, table: str) -> None:
-        """Before a table is created or altered."""
+        """Take the lock that is needed before a table is created or altered."""
 
     @contextmanager
     def all_or_none(self) -> Iterator[None]:
-        """Raises `Misfit`, and goes back to where it was, if a row is to blame for an error."""
+        """If a row is to blame for an error, undoes the block's statements and raises `Misfit`."""
         self.execute("SAVEPOINT attempt")
         try:
             yield
@@ -151,7 +151,7 @@ class Database(ABC):
 
     @abstractmethod
     def add_columns(self, types: Mapping[str, str], is_new: bool) -> None:
-        """If the table is new, create it with these columns."""
+        """Add the columns; or if the table is new, create it with them."""
 
     @abstractmethod
     def widen(self, name: str) -> None:
@@ -159,11 +159,12 @@ class Database(ABC):
 
     @abstractmethod
     def make_unique(self, key: list[str]) -> None:
-        """Add an index, unless the table has one that will do."""
+        """Add a unique index on the key, unless the table has one that will do."""
 
     def has_repeats_of(self, key: list[str]) -> Unavailable:
         return Unavailable(
-            f"{self.shown}: some rows of {self.table} have the same {listed(key)}. Remove those, or choose another key."
+            f"{self.shown}: some rows of {self.table} have the same {column_list(key)}. "
+            "Remove those, or choose another key."
         )
 
     def is_empty(self) -> bool:
@@ -179,7 +180,7 @@ class Database(ABC):
     @abstractmethod
     def insert(self, cells: Cells, upsert: Upsert | None) -> None: ...
 
-    def carried(self, upsert: Upsert, key_values: list[str]) -> list[str]:
+    def carried_values(self, upsert: Upsert, key_values: list[str]) -> list[str]:
         """SQL for each carried column's value in the row that has this key."""
         same = " AND ".join(
             f"old.{quoted(name)} = {value}" for name, value in zip(upsert.key, key_values, strict=True)
@@ -193,5 +194,5 @@ class Database(ABC):
         """SQL for a JSON object with the members of two others, of which the first may be null."""
 
 
-def listed(names: Collection[str]) -> str:
+def column_list(names: Collection[str]) -> str:
     return ", ".join(map(quoted, names))

@@ -41,7 +41,7 @@ def _add_what_the_table_says(properties: dict[str, Keywords], database: Database
         by_folded.get(database.folded(name), {}).update(keywords)
     for name, keywords in checks_in(database.constraints()):
         own = by_folded.get(database.folded(name), {})
-        if _suit(keywords, own):
+        if _suits_the_type(keywords, own):
             own.update(keywords)
     texts = [name for name, keywords in properties.items() if keywords.get("type") == "string"]
     if texts and database.may_read_all():
@@ -51,11 +51,11 @@ def _add_what_the_table_says(properties: dict[str, Keywords], database: Database
             properties[name]["examples"] = list(dict.fromkeys(filter(None, values)))
 
 
-def _suit(check: Keywords, column: Keywords) -> bool:
-    """A database converts `IN (0, 1)` to the column's type, as the `map` step does not."""
+def _suits_the_type(check: Keywords, column: Keywords) -> bool:
+    """Whether a check's values are of the column's type. A database converts `IN (0, 1)`; the `map` step does not."""
     is_for_text = "pattern" in check or any(key.endswith("Length") for key in check)
-    types = {isinstance(each, str) for each in check["enum"]} if "enum" in check else {is_for_text}
+    are_texts = {isinstance(each, str) for each in check["enum"]} if "enum" in check else {is_for_text}
     is_plain_text = column.get("type") == "string" and "format" not in column
-    return (
-        types == {True} if is_plain_text else types == {False} and column.get("type") in ("integer", "number")
-    )
+    if is_plain_text:
+        return are_texts == {True}
+    return are_texts == {False} and column.get("type") in ("integer", "number")

@@ -22,7 +22,7 @@ _WHOLE = ("BIGINT", "INTEGER")
 
 
 class Layout:
-    """It lasts for one transaction."""
+    """A table's columns, as one transaction sees them."""
 
     def __init__(self, database: Database, schema: Schema, key: list[str], ledger: Ledger) -> None:
         self._database, self._schema, self._key, self._ledger = database, schema, key, ledger
@@ -40,7 +40,7 @@ class Layout:
         )
         """The fields that are not written."""
 
-    def settle(self, events: Events) -> None:
+    def add_missing_columns(self, events: Events) -> None:
         """Have a column for each of the schema's fields, and one for any others that these events bring."""
         lacking = self._lacking(events)
         if lacking.keys() - {EXTRA} or ((lacking or self._too_narrow()) and self._may_alter):
@@ -58,7 +58,9 @@ class Layout:
 
     def refuse_new_fields_left_out(self, events: Events) -> None:
         """The report named the fields that the table has no place for. Nobody has agreed to lose any other."""
-        for name in () if self._schema.unknown else self.left_out:
+        if self._schema.unknown:
+            return
+        for name in self.left_out:
             known = Expectation(
                 {path[1:]: kind for path, kind in self._schema.fields.items() if path[1:] and path[0] == name}
             )
@@ -69,7 +71,7 @@ class Layout:
                     raise Misfit.about(shown(address), "a field", lack)
 
     def add_tag(self, to_any_table: bool) -> bool:
-        """Whether it has just been added. Unasked, only a table that the agent made gets it."""
+        """Add the column `TAG`, and say whether that was done. Unasked, only a table that the agent made gets it."""
         if TAG in self.columns or not self.columns:
             return False
         if not (to_any_table or (all(each.is_own for each in self.columns.values()) and self._may_alter)):
@@ -100,7 +102,7 @@ class Layout:
         ]
 
     def _lacking(self, events: Events) -> dict[str, str]:
-        """Each with its type. Only a new table takes columns from the events, and only if the schema is open."""
+        """The missing columns, with their types. Only a new table with an open schema takes columns from the events."""
         is_new, types = not self.columns, self._types
         if is_new and self._schema.unknown:
             if not events:
@@ -129,7 +131,7 @@ class Layout:
         return {exact.get(name, alike.get(folded(name), name)): name for name in present}
 
     def _guessed_types(self, events: Events) -> dict[str, str]:
-        """With those of the fields that the schema lacks, or has no type for.
+        """The columns' types, with a guess from the events for each field that the schema lacks or has no type for.
 
         A few events cannot show that a number is always whole. A copy that is still null has its original's type.
         """

@@ -33,12 +33,12 @@ class Entry(NamedTuple):
     table_name: str
     version: int
     file: int
-    """The same for all versions. The file's rows are tagged with it."""
+    """The file's number, which is the same for all its versions. The file's rows are tagged with it."""
     path: str
     loaded_at: str
     is_current: bool
     is_tagged: bool
-    """Whether all its rows have the tag."""
+    """Whether all the file's rows have the tag."""
     has_rows: bool
     digest: str
     size: int
@@ -86,24 +86,22 @@ class Ledger(OwnTable):
 
     def enter(self, file: SourceFile, number: int, is_tagged: bool, has_rows: bool) -> None:
         self._run(_RETIRE, self._database.table_name, number)
-        self._add(
-            self._entry_for(file, number)._replace(is_current=True, is_tagged=is_tagged, has_rows=has_rows)
-        )
+        self._add(file, number, is_current=True, is_tagged=is_tagged, has_rows=has_rows)
 
     def enter_copy(self, file: SourceFile, number: int) -> None:
         """A skipped copy is entered too, so that other content under the copy's name counts as a correction."""
-        self._add(self._entry_for(file, number))
+        self._add(file, number, is_current=False, is_tagged=False, has_rows=False)
 
-    def _entry_for(self, file: SourceFile, number: int) -> Entry:
-        return Entry(
+    def _add(self, file: SourceFile, number: int, is_current: bool, is_tagged: bool, has_rows: bool) -> None:
+        entry = Entry(
             table_name=self._database.table_name,
             version=self.next_number(),
             file=number,
             path=without_partition_values(file.path) if file.is_masked else file.path,
             loaded_at=datetime.now(UTC).isoformat(timespec="seconds"),
-            is_current=False,
-            is_tagged=False,
-            has_rows=False,
+            is_current=is_current,
+            is_tagged=is_tagged,
+            has_rows=has_rows,
             digest=file.digest,
             size=file.size,
             records=file.records,
@@ -113,8 +111,6 @@ class Ledger(OwnTable):
             name_digest=_name_digest(file),
             sketch=json.dumps(file.sketch),
         )
-
-    def _add(self, entry: Entry) -> None:
         self._run(f"INSERT INTO {{}} VALUES ({', '.join(f'${at + 1}' for at in range(len(entry)))})", *entry)
 
     def merge(self, number: int, into: int) -> None:
@@ -122,14 +118,14 @@ class Ledger(OwnTable):
         self._run(_MERGE, self._database.table_name, number, into)
 
     def forget_all(self) -> None:
-        """Files that gave no rows, as under a route's `when`, stay in the ledger."""
-        self._if_there(_FORGET)
+        """Forget the table's files. Those that gave no rows, as under a route's `when`, stay in the ledger."""
+        self._run_if_it_exists(_FORGET)
 
     def untag_all(self) -> None:
-        self._if_there(_UNTAG)
+        self._run_if_it_exists(_UNTAG)
 
-    def _if_there(self, statement: str) -> None:
-        """Also for an output that has had no file, and so has not set the ledger up."""
+    def _run_if_it_exists(self, statement: str) -> None:
+        """Unlike `_run`, this works for an output that has had no file, and so has not set the ledger up."""
         if self._database.can_use(self.name):
             self._database.execute(statement.format(self._table), self._database.table_name)
 

@@ -40,22 +40,22 @@ class _OpenFile:
 
 class TableOutput(LoadsFiles):
     def __init__(self, database: Database, loading: Loading) -> None:
-        self._database, self.loading = database, loading
+        self._database, self._loading = database, loading
         self.takes_only_files = loading.mode == REPLACE_FILE
         self._batches, self._ledger = Batches(database), Ledger(database)
         self._schema = Schema(unknown="it has not been given")
         self._layout: Layout | None = None  # while a transaction is open
         self._file: _OpenFile | None = None
         self._outcome = Outcome()
-        self._has_ledger = False  # whether it has been looked for, since the output was prepared
+        self._has_ledger = False  # whether the ledger has been set up since the output was prepared
         self._busy_since: float | None = None
 
     def prepare(self, schema: Schema) -> None:
-        check_key(self._database.shown, self.loading.key, schema)
+        check_key(self._database.shown, self._loading.key, schema)
         self._schema, self._has_ledger = schema, False
         with self._connected() as database:
             database.execute("BEGIN")
-            self._new_layout().settle([])
+            self._new_layout().add_missing_columns([])
             database.execute("COMMIT")
             self._batches.set_up()
 
@@ -64,12 +64,12 @@ class TableOutput(LoadsFiles):
         return described(self._database)
 
     def _new_layout(self) -> Layout:
-        return Layout(self._database, self._schema, self.loading.key, self._ledger)
+        return Layout(self._database, self._schema, self._loading.key, self._ledger)
 
     def begin(self, load: Load) -> Verdict:
         with self._connected() as database:
             self._set_up_ledger()
-            if self.loading.mode == REPLACE_FILE and not self._ledger.is_usable:
+            if self._loading.mode == REPLACE_FILE and not self._ledger.is_usable:
                 raise Unavailable(self._ledger.problem)
             if self._add_tag(layout := self._begin(is_for_a_file=True)):
                 database.execute("COMMIT")  # or no query could run until the file is loaded
@@ -81,13 +81,13 @@ class TableOutput(LoadsFiles):
             return self._act_on(self._admission_of(load), load.file)
 
     def _admission_of(self, load: Load) -> Admission:
-        return Admitter(load, self._ledger.related_to(load.file), self.loading).decide()
+        return Admitter(load, self._ledger.related_to(load.file), self._loading).decide()
 
     def _admit_together(self, load: Load) -> Verdict:
         admissions = list(map(self._admission_of, load.members))
         numbers = [each.earlier.file if each.earlier else None for each in admissions]
         self._file = _OpenFile(load.file, self._ledger.next_number(), False, False, numbers)
-        return verdict_on_all(load, admissions, self.loading)
+        return verdict_on_all(load, admissions, self._loading)
 
     def _enter(self, opened: _OpenFile) -> None:
         for member, number in zip(opened.file.members, opened.member_numbers, strict=True):
@@ -101,8 +101,8 @@ class TableOutput(LoadsFiles):
             self._has_ledger = True
 
     def _add_tag(self, layout: Layout) -> bool:
-        is_wanted = self.loading.mode != UPSERT and self._ledger.is_usable
-        return bool(is_wanted) and layout.add_tag(to_any_table=self.loading.mode == REPLACE_FILE)
+        is_wanted = self._loading.mode != UPSERT and self._ledger.is_usable
+        return bool(is_wanted) and layout.add_tag(to_any_table=self._loading.mode == REPLACE_FILE)
 
     def _act_on(self, admission: Admission, file: SourceFile) -> Verdict:
         verdict, earlier = admission.verdict, admission.earlier
@@ -116,7 +116,7 @@ class TableOutput(LoadsFiles):
         start_is_tagged &= file.ends_the_input or not file.is_held_by_steps
         number = earlier.file if earlier else self._ledger.next_number()
         has_rows = bool(earlier and earlier.has_rows and not verdict.replaces)
-        self._file = _OpenFile(file, number, start_is_tagged and self.loading.mode != UPSERT, has_rows)
+        self._file = _OpenFile(file, number, start_is_tagged and self._loading.mode != UPSERT, has_rows)
         return self._remove_rows(number, verdict) if verdict.replaces else verdict
 
     def _note_copy(self, file: SourceFile, original: int, admission: Admission) -> Verdict:
@@ -147,42 +147,41 @@ class TableOutput(LoadsFiles):
         self._outcome = outcome
 
     def write(self, events: Events) -> Refused:
-        refused = without_a_key(events, self.loading.key)
+        refused = without_a_key(events, self._loading.key)
         places = [place for place in range(len(events)) if place not in refused]
         if refused:
             events = kept(events, [place not in refused for place in range(len(events))])
         with self._connected() as database:
             layout = self._layout or self._open_for_a_batch()
-            layout.settle(events)
+            layout.add_missing_columns(events)
             if self._file and places:
                 self._add_tag(layout)
                 self._file.is_tagged &= TAG in layout.columns
                 self._file.has_rows = True
             database.execute("RELEASE last_write")
             database.execute("SAVEPOINT last_write")
-            for tag, start, end in self._files_of(places, layout):
-                rows = Rows(database, layout, self.loading.key, tag)
-                refused |= {
-                    places[at]: why for at, why in refused_by(rows.write, events[start:end], start).items()
-                }
+            for tag, start, end in self._runs_by_file(places, layout):
+                rows = Rows(database, layout, self._loading.key, tag)
+                for at, why in refused_by(rows.write, events[start:end], start).items():
+                    refused[places[at]] = why
         return refused
 
     def _open_for_a_batch(self) -> Layout:
-        if self._has_failures_of_files:
+        if self._has_resent_failures:
             self._set_up_ledger()
         return self._begin(is_for_a_file=False)
 
     @property
-    def _has_failures_of_files(self) -> bool:
-        """Records that are sent again name another file than the input, or than one inside it."""
+    def _has_resent_failures(self) -> bool:
+        """Whether some records are failures that are sent again: they name a file that is not the input, nor in it."""
         names, own = (each.provenance.name for each in self._outcome.excerpts), self._outcome.input_name
         return any(name and not f"{name}/".startswith(f"{own}/") for name in names)
 
-    def _files_of(self, places: list[int], layout: Layout) -> Iterator[tuple[int | None, int, int]]:
+    def _runs_by_file(self, places: list[int], layout: Layout) -> Iterator[tuple[int | None, int, int]]:
         """The number of each file that these events are from, with the start and the end of its events."""
         outcome, own = self._outcome, self._file.number if self._file else None
         names: list[str | None] = [None] * len(places)
-        if TAG in layout.columns and self._has_failures_of_files:
+        if TAG in layout.columns and self._has_resent_failures:
             names = [
                 excerpt_with(outcome.origins[place], outcome.excerpts).provenance.name for place in places
             ]

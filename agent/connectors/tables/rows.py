@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from agent.connectors.tables.database import Cells, Database, Upsert, listed
+from agent.connectors.tables.database import Cells, Database, Upsert, column_list
 from agent.connectors.tables.layout import TAG, Layout
 from agent.errors import Misfit, shown
 from agent.export.sql import quoted
@@ -22,15 +22,15 @@ class Rows:
         self._not_extra = layout.names.keys() | layout.left_out
 
     def write(self, events: Events) -> None:
-        """All of them; or none, with `Misfit`."""
+        """Write all the events; or write none, and raise `Misfit`."""
         self._layout.refuse_new_fields_left_out(events)
         with self._database.all_or_none():
-            for group in self._alike(self._merged_by_key(events) if self._key else events):
+            for group in self._grouped_by_fields(self._merged_by_key(events) if self._key else events):
                 cells = self._cells(group)
                 self._database.insert(cells, self._upsert(cells) if self._key else None)
 
     def _merged_by_key(self, events: Events) -> Events:
-        """One statement cannot change a row twice."""
+        """Join the events that have the same key, as one statement cannot change a row twice."""
         keys = list(zip(*(self._comparable(field, events) for field in self._key), strict=True))
         if len(set(keys)) == len(keys):
             return events
@@ -44,16 +44,16 @@ class Rows:
     def _comparable(self, field: str, events: Events) -> list[Any]:
         return self._columns[self._names[field]].comparable(self._of_field(field, events))
 
-    def _alike(self, events: Events) -> list[Events]:
-        """A field that an event lacks keeps its value or its default. So events that lack the same go together."""
-        telling = {
+    def _grouped_by_fields(self, events: Events) -> list[Events]:
+        """Events that lack the same fields go together, as such a field keeps its old value or gets its default."""
+        deciding = {
             field for field, name in self._names.items() if self._key or self._columns[name].has_default
         }
-        if isinstance(events, Columns) or not telling:
+        if isinstance(events, Columns) or not deciding:
             return [events]
         groups: dict[frozenset[str], list[Event]] = {}
         for event in events:
-            groups.setdefault(frozenset(telling.intersection(event)), []).append(event)
+            groups.setdefault(frozenset(deciding.intersection(event)), []).append(event)
         return list(groups.values())
 
     def _cells(self, events: Events) -> Cells:
@@ -93,7 +93,7 @@ class Rows:
         action = f"UPDATE SET {changes}" if changes else "NOTHING"
         needed = (name for name in self._names.values() if self._columns[name].is_required)
         carried = [name for name in needed if name not in written and not self._columns[name].has_default]
-        return Upsert(key, f"ON CONFLICT ({listed(key)}) DO {action}", carried)
+        return Upsert(key, f"ON CONFLICT ({column_list(key)}) DO {action}", carried)
 
     def _new_value(self, name: str) -> str:
         old, new = f"known.{quoted(name)}", f"excluded.{quoted(name)}"

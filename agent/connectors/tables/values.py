@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from decimal import Decimal
+from types import NoneType
 from typing import Any
 
 from agent.errors import Misfit, shown
@@ -12,15 +13,22 @@ from agent.values.numeric.numbers import Number
 
 Convert = Callable[[Any], Any]
 
+TIME_KEYWORDS: dict[str, dict[str, Any]] = {
+    "date": {"type": "string", "format": "date"},
+    "time": {"type": "string", "format": "time"},
+    "timestamp": {"type": "string", "format": "date-time", "x-zoned": False},
+    "instant": {"type": "string", "format": "date-time", "x-zoned": True},
+}
+
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 
 
 def converted(values: list[Any], convert: Convert, plain: tuple[type, ...] = ()) -> list[Any]:
-    """Nulls stay, and so do all the values if they are of the `plain` types. Each text is converted once."""
-    types = set(map(type, values)) - {type(None)}
+    """Nulls stay as they are, and so do all the values if they are of the `plain` types."""
+    types = set(map(type, values)) - {NoneType}
     if types.issubset(plain):
         return values
-    if types == {str}:
+    if types == {str}:  # each text is converted once, as the times of a busy log repeat
         cells = {value: convert(value) for value in dict.fromkeys(values) if value is not None}
         return list(map(cells.get, values))
     return [None if value is None else convert(value) for value in values]
@@ -29,10 +37,6 @@ def converted(values: list[Any], convert: Convert, plain: tuple[type, ...] = ())
 def would_change(declared: str, value: Any) -> Misfit:
     start = f"the column's {declared} would round or cut"
     return Misfit(f"{start} {shown(value)}. Widen the column", f"{start} the value. Widen the column")
-
-
-def as_json(value: Any) -> str:
-    return jsontext.encode(value).decode()
 
 
 def as_bytes(value: Any) -> bytes:
@@ -60,7 +64,7 @@ def as_number(value: Any, kind: str = "decimal") -> Number:
 
 
 def as_double(declared: str, value: Any) -> float:
-    """One that is written with the same digits."""
+    """The double that is written with the same digits as the value."""
     number = as_number(value)
     if type(number) is not float and Decimal(repr(float(Decimal(number)))) != number:
         raise would_change(declared, value)
@@ -76,7 +80,7 @@ def as_integer(cure: str, value: Any) -> int:
 
 
 def decimal_keywords(limits: list[int]) -> dict[str, Any]:
-    """JSON Schema's, for a precision and perhaps a scale, as in `numeric(8,2)`."""
+    """JSON Schema's keywords for a precision and perhaps a scale, as in `numeric(8,2)`."""
     if not limits:
         return {"type": "number"}
     precision, scale = [*limits, 0][:2]

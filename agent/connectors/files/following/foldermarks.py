@@ -20,16 +20,16 @@ class FileMark(Struct):
     name: str
     version: Version
     digest: str
-    """Of all its bytes."""
+    """The digest of the whole file."""
     count: Count = field(default_factory=Count)
     is_done: bool = False
     has_failed: bool = False
-    """Whether its rest could not be read. It is tried again if it is touched."""
+    """Whether the rest of the file could not be read. The file is tried again if it is touched."""
     gone_at: int = 0
     starts: str = ""
-    """Checksums of ever more of its first bytes. Those of a file that it starts with are the start of these."""
+    """Checksums of ever more of the file's first bytes. A file that begins with another has the other's as a prefix."""
     was_offered: bool = False
-    """Whether the output was told of it as a file. A table has no trace of one that 0.2.0 loaded."""
+    """Whether the output was told of the file as a whole. A table has no trace of a file that 0.2.0 loaded."""
 
     @property
     def was_read_whole(self) -> bool:
@@ -46,7 +46,7 @@ class FolderMarks:
         self.done: dict[str, Version] = {}
         """By name, the files that are there and need no further look."""
         self.sources = {key: text for key, text in entries.items() if not key.startswith(_PREFIX)}
-        """Those by which the files' records were counted."""
+        """The pipelines' sources by which the files' records were counted."""
         self._all: dict[str, FileMark] = {}
         self._by_name: dict[str, FileMark] = {}
         self._by_digest: dict[str, dict[str, FileMark]] = {}
@@ -68,7 +68,7 @@ class FolderMarks:
         return self._by_name.get(name)
 
     def with_content(self, digest: str, is_a_copy: Callable[[str], bool]) -> FileMark | None:
-        """Of all the copies, one that has been read to its end, or else the furthest. `is_a_copy` is given names."""
+        """The mark of a copy that has been read to its end, or else of the furthest. `is_a_copy` is given names."""
         copies = [each for each in self._by_digest.get(digest, {}).values() if is_a_copy(each.name)]
         whole = (each for each in reversed(copies) if each.was_read_whole)
         return next(whole, None) or max(copies, key=lambda each: each.count.records, default=None)
@@ -93,7 +93,7 @@ class FolderMarks:
             self.changes |= entry
 
     def note_present(self, names: Collection[str]) -> None:
-        """The others have gone, perhaps only for a moment. They are forgotten after a month."""
+        """Note that all other files have gone, perhaps only for a moment. They are forgotten after a month."""
         oldest = time.time() - _REMEMBERED_SECONDS
         for mark in [each for each in self._all.values() if each.gone_at or each.name not in names]:
             if mark.gone_at and mark.gone_at < oldest:

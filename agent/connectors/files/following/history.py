@@ -20,7 +20,7 @@ class Finished(Struct):
     inode: int
     modified: int
     read_to: Mark | None = None
-    """Where any late lines begin, if records of it have been read."""
+    """Where any late lines begin, if records of the file have been read."""
 
     @classmethod
     def unread(cls, head: bytes | None, status: os.stat_result) -> Self:
@@ -31,7 +31,7 @@ class Finished(Struct):
         return self.inode, self.modified
 
     def is_the_file_with(self, head: bytes | None) -> bool:
-        """One that has had a late line is the same file. One that only has the same header is not."""
+        """A file that has gained a late line is still this file. One that only has the same header is not."""
         if not (head and self.head_length):
             return False
         is_as_long = len(head) == self.head_length or self.read_to is not None
@@ -41,19 +41,19 @@ class Finished(Struct):
 class History(Struct):
     finished: list[Finished] = []
     since: int = 0
-    """A time in nanoseconds. No file that was last written before it is unread."""
+    """A time in nanoseconds. Every file that was last written before it counts as read."""
     naming: str | None = None
     """A pattern for the names that the log has been seen to get."""
 
     def present_and_gone(self, files: Iterable[os.stat_result]) -> tuple[list[Finished], list[Finished]]:
-        """A file that has been changed or packed counts as gone. Those are given newest first."""
+        """A file that has been changed or packed counts as gone. The gone ones are given newest first."""
         versions = {(status.st_ino, status.st_mtime_ns) for status in files}
         gone = (each for each in self.finished if each.version not in versions)
         present = [each for each in self.finished if each.version in versions]
         return present, sorted(gone, key=lambda each: -each.modified)
 
     def may_be_unread(self, head: bytes | None, status: os.stat_result, is_beside_the_log: bool) -> bool:
-        """A file with a known start is a copy. But two short ones beside the log may be alike by chance."""
+        """A file with a known start is a copy. But two short files beside the log may be alike by chance."""
         if status.st_mtime_ns < self.since or head == b"":
             return False
         if head is None or (is_beside_the_log and len(head) < HEAD):
@@ -61,6 +61,6 @@ class History(Struct):
         return digest_of(head) not in {each.head for each in self.finished}
 
     def keep(self, present: list[Finished], gone: list[Finished]) -> None:
-        """`gone` has the newest first. A file that is forgotten stays read, by its time."""
+        """Remember these files; `gone` has the newest first. A dropped file still counts as read, by `since`."""
         self.since = max([self.since, *(each.modified + 1 for each in gone[_MOST_GONE:])])
         self.finished = gone[:_MOST_GONE] + present

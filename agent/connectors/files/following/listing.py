@@ -17,7 +17,7 @@ _UNFINISHED = (".tmp", ".part", ".partial", ".filepart", ".crdownload")
 
 
 class Version(NamedTuple):
-    """Nobody can set the time of the last change, so it shows a file that was replaced by its look-alike."""
+    """A file's state. Nobody can set `changed`, so it shows a file that was replaced by its look-alike."""
 
     inode: int
     size: int
@@ -40,7 +40,7 @@ class Listing:
 
     @property
     def seconds_to_wait(self) -> float:
-        """Whoever asks watches the top folder's time meanwhile."""
+        """The time until the next look. The caller watches the top folder's time meanwhile."""
         if self.is_changing or len(self._folder_times) > 1:
             return max(_SOONEST if self.is_changing else 1.0, len(self._folder_times) / 1000)
         return max(_SOONEST, self._scanned_at + self._quiet_interval - time.monotonic())
@@ -50,7 +50,7 @@ class Listing:
         return max(_LATEST, _WHILE_QUIET * self._cost)
 
     def files_if_due(self) -> dict[str, Version] | None:
-        """By their paths inside the folder."""
+        """The files, by their paths inside the folder; or None if no scan is due."""
         self.is_changing = self.is_changing or self._has_a_folder_changed()
         interval = max(_SOONEST, _WHILE_CHANGING * self._cost) if self.is_changing else self._quiet_interval
         if time.monotonic() - self._scanned_at < interval:
@@ -92,5 +92,5 @@ class Listing:
 
 
 def _is_a_file(entry: os.DirEntry[str]) -> bool:
-    """A link that leads nowhere, or in a circle, is none."""
+    """A link that leads nowhere, or in a circle, is no file."""
     return os.path.isfile(entry) if entry.is_symlink() else entry.is_file()  # noqa: PTH113

@@ -14,7 +14,7 @@ from agent.values.digests import digest_of
 
 EDGE, HEAD = 2048, 1 << 16  # bytes
 _SEARCHED, _TAIL_END = 4 << 20, 64  # bytes
-# A stack trace may come again word for word, so a tail has so many bytes, and so many lines that are not indented.
+# A stack trace may come again word for word, so a tail needs this many bytes, and lines that are not indented.
 _LEAST_TAIL, _TAIL_LINES = 512, 12
 HOLE = bytes(8)  # a writer that keeps its offset when its file is truncated leaves one of any length
 
@@ -26,9 +26,9 @@ class Count(Struct):
 
     records: int = 0
     last: str = ""
-    """A digest of the last of them."""
+    """A digest of the last of those records."""
     source: str = ""
-    """A digest of the source by which they were counted."""
+    """A digest of the pipeline's source, by which the records were counted."""
 
 
 class Tail(Struct):
@@ -37,11 +37,11 @@ class Tail(Struct):
     length: int
     digest: str
     ending: int
-    """A checksum of its last bytes, which makes a search quick."""
+    """A checksum of the tail's last bytes, which makes a search quick."""
 
     @classmethod
     def of(cls, last_bytes: bytes) -> Self | None:
-        """None if the lines are so few that another file might have them by chance."""
+        """The tail of these bytes; or None if its lines are so few that another file might have them by chance."""
         start = end = last_bytes.rfind(b"\n") + 1
         lines = 0
         while start and (lines < _TAIL_LINES or end - start < _LEAST_TAIL):
@@ -63,24 +63,24 @@ class Mark(Struct):
     """A place in a growing file."""
 
     offset: int = 0
-    """The bytes that have been read."""
+    """How many bytes have been read."""
     fingerprint: str = ""
     head: str = ""
     """A digest of up to `HEAD` of those bytes, after any hole."""
     head_length: int = 0
     inode: int = 0
     modified: int = 0
-    """The file's time then, in nanoseconds."""
+    """The file's time when the mark was made, in nanoseconds."""
     paused_at: int = 0
     """The offset at which the reader last let go of all that it held."""
     count: Count = field(default_factory=Count)
-    """Since then."""
+    """The records that have been delivered since `paused_at`."""
     has_records: bool = False
-    """Until it has, a file cannot be told from others with the same header, and need not be."""
+    """A file with no record yet cannot be told from others with the same header, and need not be."""
     tail: Tail | None = None
 
     def is_in(self, file: IO[bytes]) -> bool:
-        """A packed file is known by a long head alone, as it is slow to get far into."""
+        """Whether the file holds what was read. A packed file is known by a long head alone, as seeking is slow."""
         if self.head_length == HEAD and not isinstance(file, io.FileIO):
             return digest_of(start_of(file, HEAD)) == self.head
         return fingerprint_at(file, self.offset) == self.fingerprint
@@ -97,7 +97,7 @@ class Mark(Struct):
 
 
 def fingerprint_at(file: IO[bytes], offset: int) -> str:
-    """Of the first and the last `EDGE` bytes before the offset."""
+    """A digest of the first and the last `EDGE` bytes before the offset."""
     file.seek(0)
     first = file.read(min(EDGE, offset))
     file.seek(max(0, offset - EDGE))
@@ -105,7 +105,7 @@ def fingerprint_at(file: IO[bytes], offset: int) -> str:
 
 
 def start_of(file: IO[bytes], size: int) -> bytes:
-    """So many of its first bytes, after any hole."""
+    """The file's first `size` bytes, after any hole."""
     file.seek(0)
     start = file.read(size)
     if start.startswith(HOLE):

@@ -41,7 +41,7 @@ class Relatives:
         self._own_number = number_in(rotation)
 
     def oldest_first(self) -> Files:
-        """Those that have bytes. One that is still being packed is passed over for its original."""
+        """The relatives that are not empty. A file that is still being packed is passed over for its original."""
         files = self._beside() | self._below()
         whole = (
             path
@@ -56,7 +56,7 @@ class Relatives:
         return {path: files[path] for path in by_age if not (live and os.path.samestat(live, files[path]))}
 
     def _beside(self) -> Files:
-        """A feed's output is none, though it may hold the very same lines."""
+        """The relatives in the log's folder. A feed's output is not among them, though it may hold the same lines."""
         files = files_in(self._log.parent)
         return {
             path: status
@@ -65,7 +65,10 @@ class Relatives:
         }
 
     def _below(self) -> Files:
-        """As under logrotate's `olddir`. A folder with a log of the same name has that one's rotations."""
+        """The relatives one folder down, as under logrotate's `olddir`.
+
+        A folder with a log of the same name has that log's rotations, and is left out.
+        """
         files = files_in(self._log.parent, f"*/{glob.escape(self._log.stem)}*")
         return {
             path: status

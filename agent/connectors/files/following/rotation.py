@@ -23,7 +23,7 @@ from agent.formats.containers.compression import DAMAGE
 class Unread(NamedTuple):
     path: Path
     grown_from: Finished | None = None
-    """If only its late lines are unread."""
+    """The file as it was read before, if only its late lines are unread."""
 
 
 class Rotations:
@@ -31,7 +31,7 @@ class Rotations:
         self._path, self.history, self._relatives = path, history, Relatives(path, history)
 
     def begin(self, mark: Mark, until: int | None = None) -> None:
-        """What is there already is not to be read: all of it, or that which is no newer than `until`."""
+        """Note the existing rotations as not to be read: all of them, or those that are no newer than `until`."""
         for path, status in self._relatives.oldest_first().items():
             if until is None or status.st_mtime_ns <= until or _holds(path, mark):
                 self.history.finished.append(Finished.unread(_head_of(path), status))
@@ -61,8 +61,8 @@ class Rotations:
         return next((path for path in reversed(likeliest_last) if _holds(path, mark)), None)
 
     def _check_not_edited(self, mark: Mark) -> None:
-        """The edited log may have been rotated since."""
-        rotated = [each.path for each in self._take_stock() if not each.grown_from][:1]
+        """Hold the feed if the log was edited. The edited log may have been rotated since."""
+        rotated = [each.path for each in self._update_history() if not each.grown_from][:1]
         for path in (self._path, *rotated):
             with suppress(*DAMAGE), open_unpacked(path) as file:
                 if mark.has_traces_in(file):
@@ -72,14 +72,14 @@ class Rotations:
                     )
 
     def finish(self, mark: Mark, modified: int) -> None:
-        """`modified` is the time of the file that was read, which may be a copy of the log."""
+        """Note that a file has been read to its end. `modified` is its time; it may be a copy of the log."""
         read_to = mark if mark.has_records else None
         self.history.finished.append(Finished(mark.head, mark.head_length, mark.inode, modified, read_to))
         self.history.since = max(self.history.since, mark.modified)
 
     def oldest_unread(self, is_in_doubt: bool = False) -> Unread | None:
-        """`is_in_doubt` if the log has gone, nobody knows where."""
-        for unread in self._take_stock():
+        """The next rotation to read. `is_in_doubt` says that the log has gone, and nobody knows where."""
+        for unread in self._update_history():
             if self._relatives.is_rotation(path := unread.path):
                 _check_readable(path)
                 return unread
@@ -92,14 +92,14 @@ class Rotations:
         return None
 
     def has_unread_but(self, mark: Mark, status: os.stat_result) -> bool:
-        """Whether there is one besides the file that is being read, which then gets no more lines."""
-        new = (path for path, grown_from in self._take_stock() if not grown_from)
+        """Whether a rotation is unread besides the file that is being read, which then gets no more lines."""
+        new = (path for path, grown_from in self._update_history() if not grown_from)
         rotations = filter(self._relatives.is_rotation, new)
         others = (path for path in rotations if not os.path.samestat(path.stat(), status))
         return any(not (mark.has_records and _holds(path, mark)) for path in others)
 
-    def _take_stock(self) -> list[Unread]:
-        """Bring the history up to date. Gives the files that it lacks and that may be rotations, oldest first."""
+    def _update_history(self) -> list[Unread]:
+        """Gives the files that the history lacks and that may be rotations, oldest first."""
         history, files = self.history, self._relatives.oldest_first()
         present, gone = history.present_and_gone(files.values())
         untouched, unread = {each.version for each in present}, []
@@ -108,8 +108,8 @@ class Rotations:
                 continue
             head = _head_of(path)
             if not (known := next((each for each in gone if each.is_the_file_with(head)), None)):
-                is_beside = path.parent == self._path.parent
-                unread += [Unread(path)] if history.may_be_unread(head, status, is_beside) else []
+                if history.may_be_unread(head, status, is_beside_the_log=path.parent == self._path.parent):
+                    unread.append(Unread(path))
                 continue
             gone.remove(known)
             if _may_have_late_lines(path, status, known):
@@ -128,7 +128,7 @@ def _holds(path: Path, mark: Mark) -> bool:
 
 
 def _head_of(path: Path) -> bytes | None:
-    """None if it cannot be read."""
+    """The file's first bytes, or None if they cannot be read."""
     with suppress(*DAMAGE), open_unpacked(path) as file:
         return None if path.suffix in OTHERWISE_PACKED else start_of(file, HEAD)
     return None

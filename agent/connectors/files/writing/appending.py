@@ -17,14 +17,14 @@ from agent.engine.outputs import BatchId
 from agent.errors import Unavailable
 from agent.values.text.printable import writer_to
 
-# Though the file itself can be written.
+# Errors after which the file is written with no note, as the file itself may still be writable.
 _NO_PLACE_FOR_A_NOTE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOENT)
 _MOST_SENDERS = 60  # so that the note stays within one block of the disk
 
 
 @contextmanager
 def on_disk(path: Path) -> Iterator[None]:
-    """A full disk can be mended, like a database that is down."""
+    """Turns the disk's errors into `Unavailable`: a full disk can be mended, like a database that is down."""
     try:
         yield
     except OSError as error:
@@ -63,7 +63,7 @@ class _Note:
         self.taken[batch.sender] = batch.number
 
     def write(self) -> None:
-        """In place, with one call. A blank line ends it, as the rest of a longer one may follow."""
+        """Rewrite the note in place, in one call. A blank line ends it, as the rest of a longer note may follow."""
         lines = [f"{sender} {number}" for sender, number in self.taken.items()][-_MOST_SENDERS:]
         if self.adding:
             *place, batch = self.adding
@@ -74,10 +74,10 @@ class _Note:
 
 
 class GrowingFile:
-    """It is opened anew for each batch, so it may be moved away at any time, and several feeds may share it."""
+    """The file is opened anew for each batch, so it may be moved away at any time, and several feeds may share it."""
 
     def __init__(self, path: Path, mode: int = 0o666, is_guarded: bool = False) -> None:
-        """If it is guarded, its note stays, and keeps a later command from replacing it."""
+        """A guarded file keeps its note for good, which stops a later command from replacing the file."""
         self.path, self._mode, self._is_guarded = path, mode, is_guarded
         self._is_packed, self._note = is_gzipped(str(path)), note_beside(path)
         self._pipe: BinaryIO | None = None
@@ -91,7 +91,7 @@ class GrowingFile:
         return self._pipe is not None or OnDisk(str(self.path)).is_special()
 
     def create(self) -> None:
-        self.add(bytes, None)
+        self.add(lambda: b"", None)
 
     def add(self, make: Callable[[], bytes], batch: BatchId | None) -> None:
         """`make` is called once no other process can add to the file."""
@@ -103,11 +103,13 @@ class GrowingFile:
             return
         with self._locked() as (file, note):
             if data := make():
-                data = gzip.compress(data, GZIP_LEVEL) if self._is_packed else _open_line(file) + data
+                data = (
+                    gzip.compress(data, GZIP_LEVEL) if self._is_packed else _missing_line_break(file) + data
+                )
                 self._append(file, data, note, batch)
 
     def rewrite(self, change: Callable[[bytes], bytes]) -> None:
-        """Line by line, and all at once. Whoever adds a batch meanwhile waits."""
+        """Pass each line through `change`, and replace the file at once. Whoever adds a batch meanwhile waits."""
         with self._locked(), self.path.open("rb") as lines, whole_file(self.path) as draft:
             draft.writelines(map(change, lines))
 
@@ -123,20 +125,20 @@ class GrowingFile:
                 note.taken.pop(sender, None)
                 note.write()
 
-    def reading(self) -> IO[str]:
+    def open_text(self) -> IO[str]:
         opener = gzip.open if self._is_packed else open
         return opener(self.path, "rt", encoding="utf-8-sig", errors="replace", newline="")
 
     @contextmanager
     def _locked(self) -> Iterator[tuple[BinaryIO, _Note]]:
-        """The file, without any batch that a kill has torn."""
+        """Lock the file and its note, and take off any batch that a kill has torn."""
         with on_disk(self.path), ExitStack() as stack:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             note = _Note(stack.enter_context(self._locked_note()))
             file = stack.enter_context(open(self.path, "a+b", 0, opener=self._open))
             lock(file, waits=True)
             if note.adding:
-                self._settle(note, note.adding)
+                self._recover(note, note.adding)
             yield file, note
             if not (note.taken or self._is_guarded):
                 with suppress(OSError):
@@ -146,7 +148,7 @@ class GrowingFile:
         return os.open(path, flags | os.O_CREAT, self._mode)
 
     def _locked_note(self) -> BinaryIO:
-        """Its lock also holds while the file is moved away and made anew."""
+        """The note's lock also holds while the file is moved away and made anew."""
         while True:
             try:
                 note = open(self._note, "r+b", 0, opener=self._open)  # noqa: SIM115
@@ -159,8 +161,8 @@ class GrowingFile:
                 return note
             note.close()
 
-    def _settle(self, note: _Note, adding: _Adding) -> None:
-        """The file may have been renamed since."""
+    def _recover(self, note: _Note, adding: _Adding) -> None:
+        """Keep a batch that a kill left whole, or cut off a torn one. The file may have been renamed since."""
         with os.scandir(self.path.resolve().parent) as entries:
             found = [Path(each) for each in entries if each.inode() == adding.inode and each.is_file()]
         size = found[0].stat().st_size if found else 0
@@ -195,7 +197,6 @@ class GrowingFile:
         note.write()
 
 
-def _open_line(file: BinaryIO) -> bytes:
-    """A line break, if the file does not end with one."""
+def _missing_line_break(file: BinaryIO) -> bytes:
     file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
     return b"" if file.read(1) in (b"", b"\n") else b"\n"

@@ -15,8 +15,8 @@ _NAME = ".agent-*.tmp"
 
 @contextmanager
 def draft_in(folder: Path, mode: int = 0o666) -> Iterator[tuple[Path, IO[bytes]]]:
-    """It is removed at the end, unless it has been moved."""
-    _clear(folder)
+    """A new draft, which is removed at the end unless it has been moved."""
+    _clear_old_drafts(folder)
     path, file = _locked_draft(folder, mode)
     try:
         with file:
@@ -45,12 +45,12 @@ def whole_file(path: Path) -> Iterator[IO[bytes]]:
         yield file
         if not file.closed:
             file.flush()
-        _let_go(file)
+        _close_on_windows(file)
         move(draft, path)
 
 
 def move(draft: Path, path: Path) -> None:
-    """It survives a power cut."""
+    """Rename a draft so that the result survives a power cut."""
     sync(draft)
     draft.replace(path)
     sync(path.parent)
@@ -66,17 +66,17 @@ def sync(path: Path) -> None:
 
 
 @lru_cache(maxsize=256)  # once, as a feed's folder may grow large
-def _clear(folder: Path) -> None:
+def _clear_old_drafts(folder: Path) -> None:
     for path in folder.glob(_NAME):
         with suppress(OSError), path.open("r+b") as file:
             lock(file, waits=False)
-            _let_go(file)
+            _close_on_windows(file)
             path.unlink()
 
 
 @contextmanager
 def locked_folder(folder: Path) -> Iterator[None]:
-    """Against other processes that ask for the same, where the system has such locks."""
+    """Lock a folder against other processes that ask for the same, where the system has such locks."""
     with ExitStack() as stack:
         with suppress(OSError):
             stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
@@ -91,7 +91,7 @@ def lock(file: IO[bytes] | int, waits: bool) -> None:
         fcntl.flock(file, fcntl.LOCK_EX | (0 if waits else fcntl.LOCK_NB))
 
 
-def _let_go(file: IO[bytes]) -> None:
+def _close_on_windows(file: IO[bytes]) -> None:
     """Windows neither moves nor removes an open file, and so needs no lock."""
     if sys.platform == "win32":
         file.close()

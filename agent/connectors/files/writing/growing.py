@@ -54,15 +54,15 @@ class GrowingLines(_Growing[bytes]):
         self._file.add(lambda: b"".join(written), batch)
 
 
-class _Rows(NamedTuple):
+class _CsvText(NamedTuple):
     fields: list[str]
     header: bytes
     lines: bytes
     escaped: int
 
 
-class GrowingCsv(_Growing[_Rows]):
-    """The header that the file has stays, so fields that come later go to the JSON column."""
+class GrowingCsv(_Growing[_CsvText]):
+    """A file's header never changes, so fields that come later go to the JSON column."""
 
     def __init__(self, file: GrowingFile, target: FileTarget, header: list[str] | None = None) -> None:
         """`header` is for a file that has none yet."""
@@ -75,15 +75,15 @@ class GrowingCsv(_Growing[_Rows]):
         known = self.written[0].fields if self.written else self.header()
         fields = known or self._usual_header or first_header(self._schema, events)
         extra = fields[-1] if fields[-1].rstrip("_") == EXTRA else None
-        others = () if extra else enumerate(extras_of(events, fields))
-        refused = {place: _NO_COLUMN for place, other in others if other}
+        left_over = () if extra else enumerate(extras_of(events, fields))
+        refused = {place: _NO_COLUMN for place, fields_of_event in left_over if fields_of_event}
         rows = Rows(fields[:-1] if extra else fields, extra, self._delimiter, self._apostrophes)
         lines = rows.lines([event for place, event in enumerate(events) if place not in refused])
         in_lines, header = rows.escaped, rows.header()
-        self.written.append(_Rows(fields, header, lines, in_lines if known else rows.escaped))
+        self.written.append(_CsvText(fields, header, lines, in_lines if known else rows.escaped))
         return refused
 
-    def send(self, written: list[_Rows], batch: BatchId) -> None:
+    def send(self, written: list[_CsvText], batch: BatchId) -> None:
         def text() -> bytes:
             if (header := self.header()) and header != written[0].fields:
                 raise Unavailable(f"{self._file.path} has just been given another header.")
@@ -96,7 +96,7 @@ class GrowingCsv(_Growing[_Rows]):
     def header(self) -> list[str]:
         if not self._file.path.is_file():
             return []
-        with on_disk(self._file.path), self._file.reading() as file:
+        with on_disk(self._file.path), self._file.open_text() as file:
             return list(map(field_under, next(csv.reader(file, delimiter=self._delimiter), [])))
 
 

@@ -7,11 +7,12 @@ from agent.connectors.files.places import note_beside
 from agent.connectors.files.reading import place_of
 from agent.connectors.files.writing.appending import GrowingFile, on_disk
 from agent.connectors.files.writing.growing import GrowingLines, growing_file
-from agent.connectors.files.writing.growingpartitions import GrowingPartitions
-from agent.connectors.files.writing.partitions import PartitionedFolder, Partitioning
+from agent.connectors.files.writing.partitioned.folder import PartitionedFolder
+from agent.connectors.files.writing.partitioned.growing import GrowingPartitions
+from agent.connectors.files.writing.partitioned.partitioning import Partitioning
+from agent.connectors.files.writing.partitioned.whole import WholePartitions
 from agent.connectors.files.writing.suffixes import FileTarget, suffix_of
 from agent.connectors.files.writing.whole import Encode, WholeFile, WholeTable
-from agent.connectors.files.writing.wholepartitions import WholePartitions
 from agent.connectors.names import local_path
 from agent.engine.outputs import Output
 from agent.errors import AgentError
@@ -32,7 +33,7 @@ def growing_output(path: Path, target: FileTarget) -> Output:
     partitions = PartitionedFolder(path, Partitioning(target.name, fields)) if fields else None
     if target.kind.suffix == ".parquet":
         with needing("parquet", "Parquet"):
-            from agent.connectors.files.writing.parts import GrowingParquet
+            from agent.connectors.files.writing.parquet.output import GrowingParquet
         return GrowingParquet(path, partitions)
     if partitions:
         return GrowingPartitions(partitions, target)
@@ -42,7 +43,7 @@ def growing_output(path: Path, target: FileTarget) -> Output:
 
 
 def _refuse_another_format(path: Path) -> None:
-    """Any unknown suffix means JSON lines, and so does that of a user's format whose plug-in is not loaded."""
+    """An unknown suffix means JSON lines, but it may be that of a user's format whose plug-in is not loaded."""
     if suffix_of(str(path)) not in _OF_JSON_LINES and path.is_file() and note_beside(path).exists():
         with on_disk(path), open_unpacked(path) as file:
             if file.read(1) not in (b"", b"{"):

@@ -37,8 +37,8 @@ def suffix_of(name: str) -> str:
 
 class FileKind(NamedTuple):
     suffix: str
-    """`.jsonl` for any that is not a table's."""
-    is_packed: bool
+    """A table's suffix, or else `.jsonl`."""
+    is_packed: bool = False
 
     @classmethod
     def of(cls, name: str) -> "FileKind":
@@ -86,7 +86,7 @@ class FileTarget(NamedTuple):
 
 
 def new_part_name(kind: FileKind) -> str:
-    """A file of lines is added to, so a folder needs only one."""
+    """A file of lines is added to, so its folder needs only one part."""
     if kind.suffix != ".parquet":
         return f"part{kind.ending}"
     return f"part-{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex[:8]}.parquet"

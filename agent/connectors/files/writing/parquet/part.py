@@ -17,7 +17,7 @@ from agent.formats.arrow.tables import widened
 from agent.schema.census import Census
 
 NAME = re.compile(r"part-\d{8}T\d{12}-[0-9a-f]{8}\.parquet")
-"""Other tools' files are left alone."""
+"""The names of the agent's own parts. Other tools' files are left alone."""
 
 _BATCHES, _CENSUS = b"agent.batches", b"agent.census"
 _FACTS = ("kind", "whole_digits", "places", "beyond_integers", "beyond_floats", "distant", "has_non_objects")
@@ -25,7 +25,7 @@ _FACTS = ("kind", "whole_digits", "places", "beyond_integers", "beyond_floats", 
 
 class Footer(NamedTuple):
     columns: bytes
-    """A digest of their names and types."""
+    """A digest of the columns' names and types."""
     batches: dict[str, int]
     census: Census | None
     """A part that 0.2.0 wrote has none."""
@@ -39,7 +39,7 @@ class Footer(NamedTuple):
 
 
 def digest_of(schema: pa.Schema) -> bytes:
-    """Parquet calls a list's item an element."""
+    """The same for a schema and for its copy from a file, although Parquet calls a list's item an element."""
     columns = repr([(field.name, str(field.type)) for field in schema]).replace("list<item:", "list<element:")
     return hashlib.sha256(columns.encode()).digest()
 
@@ -56,7 +56,7 @@ def write(path: Path, rows: pa.Table, batches: dict[str, int], census: Census) -
 
 
 def widen(path: Path, schema: pa.Schema, census: Census) -> None:
-    """It keeps its name and its time, so that no loader takes it for a new one."""
+    """Rewrite a part with wider columns. It keeps its name and its time, so that no loader takes it for new."""
     status, rows = path.stat(), read(path)
     if (wider := _with_the_same_values(rows, schema)) is None:
         raise Unavailable(f"{path} does not fit the columns of the other parts. Move it out of the folder.")

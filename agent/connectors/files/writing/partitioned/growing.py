@@ -2,7 +2,7 @@
 
 from agent.connectors.files.writing.appending import GrowingFile, on_disk
 from agent.connectors.files.writing.growing import GrowingCsv, GrowingLines, first_header, growing_file
-from agent.connectors.files.writing.partitions import PartitionedFolder
+from agent.connectors.files.writing.partitioned.folder import PartitionedFolder
 from agent.connectors.files.writing.suffixes import FileTarget, new_part_name
 from agent.engine.outputs import BatchId, RemembersBatches
 from agent.engine.retry import for_a_while
@@ -23,18 +23,14 @@ class GrowingPartitions(RemembersBatches):
         self._files: dict[str, GrowingCsv | GrowingLines] = {}  # of the open transaction
 
     def prepare(self, schema: Schema) -> None:
-        self._schema, self._header = self._folder.partitioning.inside(schema), []
-        with on_disk(self._folder.path):
-            self._folder.claim()
+        self._schema, self._header = self._folder.claim(schema), []
 
     def write(self, events: Events) -> Refused:
-        split = self._folder.partitioning.split(events)
-        refused, by_folder = split.refused, split.by_folder()
-        with on_disk(self._folder.path):
-            self._folder.make_room_for(by_folder)
-            if self._target.kind.is_delimited and not self._header and split.events:
-                self._header = self._header_of_all(split.events)
-        for folder, places in by_folder.items():
+        split = self._folder.split(events)
+        refused = split.refused
+        if self._target.kind.is_delimited and not self._header and split.events:
+            self._header = self._shared_header(split.events)
+        for folder, places in split.by_folder().items():
             if folder not in self._files:
                 file = GrowingFile(self._folder.path / folder / self._name)
                 self._files[folder] = growing_file(file, self._target, self._header)
@@ -42,11 +38,13 @@ class GrowingPartitions(RemembersBatches):
             refused |= {split.places[places[at]]: why for at, why in own.items()}
         return refused
 
-    def _header_of_all(self, events: list[Event]) -> list[str]:
-        """Other tools read all the files by the header of one."""
-        files = self._folder.path.glob(f"{self._folder.pattern}/{self._name}")
-        headers = (GrowingCsv(GrowingFile(each), self._target).header() for each in files)
-        return next(filter(None, headers), None) or first_header(self._schema, events)
+    def _shared_header(self, events: list[Event]) -> list[str]:
+        """One header for all partitions, as other tools read all the files by the header of one."""
+        with on_disk(self._folder.path):
+            for partition in self._folder.partitions():
+                if header := GrowingCsv(GrowingFile(partition / self._name), self._target).header():
+                    return header
+        return first_header(self._schema, events)
 
     def commit(self, batch: BatchId) -> Refused:
         files, self._files = self._files, {}
@@ -54,13 +52,11 @@ class GrowingPartitions(RemembersBatches):
         for file in for_a_while(lacking, _SECONDS_AT_A_TIME, "Many partitions are being written."):
             file.commit(batch)
             self.escaped += file.escaped
-        with on_disk(self._folder.path):
-            self._folder.note(batch)
+        self._folder.note_batch(batch)
         return {}
 
     def rollback(self) -> None:
         self._files = {}
 
     def last_batch(self, sender: str) -> int:
-        with on_disk(self._folder.path):
-            return self._folder.last_batch(sender)
+        return self._folder.last_batch(sender)

@@ -9,7 +9,7 @@ from typing import IO
 
 from agent.connectors.files.places import OnDisk, Place
 from agent.connectors.files.writing.drafts import locked_folder, move
-from agent.connectors.files.writing.partitions import MOST_PARTITIONS, NOTE, Partitioning
+from agent.connectors.files.writing.partitioned.partitioning import MOST_PARTITIONS, NOTE, Partitioning
 from agent.connectors.files.writing.suffixes import FileTarget, new_part_name
 from agent.connectors.files.writing.whole import write_table, writing
 from agent.engine.outputs import BatchId, Buffered
@@ -22,7 +22,7 @@ from agent.values.columns import Events
 
 
 class WholePartitions(Buffered[tuple[str, bytes]]):
-    """All its files have the same columns."""
+    """All the folder's files have the same columns."""
 
     _census: Census
 
@@ -37,7 +37,7 @@ class WholePartitions(Buffered[tuple[str, bytes]]):
 
     def prepare(self, schema: Schema) -> None:
         if self._spool is None:
-            self._census = self._target.kind.census_of(self._partitioning.inside(schema))
+            self._census = self._target.kind.census_of(self._partitioning.schema_of_files(schema))
             self._check_room()
             scratch = self._place.path.resolve().parent if isinstance(self._place, OnDisk) else None
             self._spool = self._stack.enter_context(tempfile.TemporaryFile(dir=scratch))  # noqa: SIM115
@@ -91,7 +91,7 @@ class WholePartitions(Buffered[tuple[str, bytes]]):
 
     @contextmanager
     def _whole_folder(self) -> Iterator[Place]:
-        """On a disk, it appears only when it is whole. An object store cannot rename one."""
+        """On a disk, the folder appears only when it is whole. An object store cannot rename a folder."""
         if not isinstance(self._place, OnDisk):
             yield self._place
             return

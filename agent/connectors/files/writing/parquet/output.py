@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from agent.connectors.files.writing import part
 from agent.connectors.files.writing.appending import on_disk
 from agent.connectors.files.writing.drafts import locked_folder
-from agent.connectors.files.writing.foldercolumns import FolderColumns, together
-from agent.connectors.files.writing.partitions import NOTE, PartitionedFolder, Split
+from agent.connectors.files.writing.parquet import part
+from agent.connectors.files.writing.parquet.columns import FolderColumns, combined
+from agent.connectors.files.writing.partitioned.folder import PartitionedFolder
+from agent.connectors.files.writing.partitioned.partitioning import NOTE, Split
 from agent.connectors.files.writing.suffixes import FileKind, new_part_name
 from agent.engine.outputs import BatchId, Buffered, RemembersBatches
 from agent.engine.retry import for_a_while
@@ -35,7 +36,7 @@ _SECONDS_AT_A_TIME = 2  # so that a large folder shows as a problem and not as a
 
 class _Seen(NamedTuple):
     stamp: tuple[int, int, int]
-    """It changes when the part is written again."""
+    """The inode, the time and the size, one of which changes when the part is written again."""
     columns: bytes
 
 
@@ -55,39 +56,34 @@ class GrowingParquet(Buffered[tuple[str, pa.Table]], RemembersBatches):
         super().__init__()
         self._folder, self._partitions, self._schema = folder, partitions, Schema()
         self._parts: dict[str, _Seen] = {}
-        """By their paths inside the folder."""
+        """The parts that have been seen, by their paths inside the folder."""
         self._census: Census | None = None
-        """Of all the parts that have been seen."""
-        self._noted: dict[bytes, Census] = {}
+        """A census with room for all the parts that have been seen."""
+        self._censuses: dict[bytes, Census] = {}
         """By the digest of a part's columns, the census that was last seen with them."""
         self._batches: dict[tuple[Path, str], int] = {}
-        """By partition and sender."""
+        """The number of the last batch, by partition and sender."""
         self._columns = FolderColumns(None, self._schema)
         self._newest: dict[str, _Newest] = {}
 
     def prepare(self, schema: Schema) -> None:
-        self._schema = self._partitions.partitioning.inside(schema) if self._partitions else schema
+        self._schema = self._partitions.claim(schema) if self._partitions else schema
         with on_disk(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
-            if self._partitions:
-                self._partitions.claim()
-            elif (self._folder / NOTE).exists():
+            if not self._partitions and (self._folder / NOTE).exists():
                 raise Unavailable(
                     f"{self._folder} is partitioned. Give its partition_by, or name a new folder."
                 )
 
     def last_batch(self, sender: str) -> int:
         if self._partitions:
-            with on_disk(self._folder):
-                return self._partitions.last_batch(sender)
+            return self._partitions.last_batch(sender)
         with self._up_to_date():
             return self._batches.get((self._folder, sender), 0)
 
     def write(self, events: Events) -> Refused:
         split = self._split(events)
         with self._up_to_date():
-            if self._partitions:
-                self._partitions.make_room_for(set(split.folders))
             if not self.written:
                 self._columns = FolderColumns(self._census, self._schema)
             rows, refused = self._columns.table_of(split.events)
@@ -98,7 +94,7 @@ class GrowingParquet(Buffered[tuple[str, pa.Table]], RemembersBatches):
 
     def _split(self, events: Events) -> Split:
         if self._partitions:
-            return self._partitions.partitioning.split(events)
+            return self._partitions.split(events)
         return Split(as_dicts(events), list(range(len(events))), [""] * len(events), {})
 
     def send(self, written: list[tuple[str, pa.Table]], batch: BatchId) -> None:
@@ -107,10 +103,10 @@ class GrowingParquet(Buffered[tuple[str, pa.Table]], RemembersBatches):
         with self._up_to_date():
             schema, lacking = self._widen_parts(), dict[str, list[pa.Table]]()
             for partition, rows in written:
+                taken = self._batches.get((self._folder / partition, batch.sender), 0)
                 if (
-                    not self._partitions
-                    or self._batches.get((self._folder / partition, batch.sender), 0) < batch.number
-                ):
+                    not self._partitions or taken < batch.number
+                ):  # a kill may have come between two partitions
                     lacking.setdefault(partition, []).append(rows)
             for partition in for_a_while(lacking, _SECONDS_AT_A_TIME, "Many partitions are being written."):
                 name, earlier = self._part_to_extend(partition, _PART_BYTES // len(lacking))
@@ -119,18 +115,17 @@ class GrowingParquet(Buffered[tuple[str, pa.Table]], RemembersBatches):
                 part.write(self._folder / name, rows.combine_chunks(), dict([batch]), self._columns.census)
                 self._newest[partition] = _Newest(name, rows.nbytes)
         if self._partitions:
-            with on_disk(self._folder):
-                self._partitions.note(batch)
+            self._partitions.note_batch(batch)
 
     def _part_to_extend(self, partition: str, full: int) -> tuple[str, list[pa.Table]]:
         newest = self._newest.pop(partition, None)
         if newest and newest.name in self._parts and newest.size < full:
             return newest.name, [part.read(self._folder / newest.name)]
-        return posixpath.join(partition, new_part_name(FileKind(".parquet", is_packed=False))), []
+        return posixpath.join(partition, new_part_name(FileKind(".parquet"))), []
 
     @contextmanager
     def _up_to_date(self) -> Iterator[None]:
-        """With the folder locked. Other feeds may write here too, and parts may be moved away."""
+        """Lock the folder and read any new footers. Other feeds may write here too, and parts may be moved away."""
         with on_disk(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
             with locked_folder(self._folder):
@@ -139,21 +134,21 @@ class GrowingParquet(Buffered[tuple[str, pa.Table]], RemembersBatches):
                     name: seen for name, seen in self._parts.items() if seen.stamp == stamps.get(name)
                 }
                 new = sorted(stamps.keys() - self._parts.keys(), key=posixpath.basename, reverse=True)
-                for name in self._for_a_while(new, "read"):
+                for name in self._within_the_time(new, "read"):
                     with suppress(FileNotFoundError):
-                        self._parts[name] = _Seen(stamps[name], self._take_in(self._folder / name))
+                        self._parts[name] = _Seen(stamps[name], self._read_footer(self._folder / name))
                 yield
 
-    def _take_in(self, path: Path) -> bytes:
-        """Gives the digest of its columns. A part with no census is read, unless a later one's census covers it."""
+    def _read_footer(self, path: Path) -> bytes:
+        """Gives the digest of the part's columns. A part with no census is read, unless a later part's covers it."""
         try:
             columns, batches, census = part.Footer.of(path)
             if census:
-                if census != self._noted.get(columns):
-                    self._make_room_for(census)
-                self._noted[columns] = census
-            elif columns not in self._noted:
-                self._make_room_for(census_of(part.read(path)))
+                if census != self._censuses.get(columns):
+                    self._add_census(census)
+                self._censuses[columns] = census
+            elif columns not in self._censuses:
+                self._add_census(census_of(part.read(path)))
         except pa.ArrowInvalid:
             raise Unavailable(f"{path} is damaged. Move it out of the folder.") from None
         except Misfit as misfit:
@@ -162,8 +157,8 @@ class GrowingParquet(Buffered[tuple[str, pa.Table]], RemembersBatches):
             self._batches[path.parent, sender] = max(number, self._batches.get((path.parent, sender), 0))
         return columns
 
-    def _make_room_for(self, census: Census) -> None:
-        self._census = together(self._census or Census("object"), census)
+    def _add_census(self, census: Census) -> None:
+        self._census = combined(self._census or Census("object"), census)
 
     def _widen_parts(self) -> pa.Schema:
         try:
@@ -173,12 +168,12 @@ class GrowingParquet(Buffered[tuple[str, pa.Table]], RemembersBatches):
         schema = self._columns.schema
         columns = part.digest_of(schema)
         narrow = [name for name, seen in self._parts.items() if seen.columns != columns]
-        for name in self._for_a_while(narrow, "given new or wider columns"):
+        for name in self._within_the_time(narrow, "given new or wider columns"):
             with suppress(FileNotFoundError):
                 part.widen(self._folder / name, schema, self._columns.census)
         return schema
 
-    def _for_a_while(self, names: list[str], task: str) -> Iterator[str]:
+    def _within_the_time(self, names: list[str], task: str) -> Iterator[str]:
         deadline = time.monotonic() + _SECONDS_AT_A_TIME
         for done, name in enumerate(names):
             if done and time.monotonic() > deadline:

@@ -30,10 +30,10 @@ class FolderColumns:
         return arrow_table([], self.census).schema
 
     def add(self, of_parts: Census) -> None:
-        self.census = together(self.census, of_parts)
+        self.census = combined(self.census, of_parts)
 
     def table_of(self, events: list[Event]) -> tuple[pa.Table, Refused]:
-        """The rows of those that fit, for which there is room from now on; and why the others do not."""
+        """The rows of the events that fit, after widening the columns for them; and why the other events do not."""
         if self._is_open:
             self._open_columns_for(events)
         if not all(_has_room_for(self.census, event) for event in events):
@@ -76,8 +76,8 @@ class FolderColumns:
         self.census = wider
 
 
-def together(one: Census, other: Census) -> Census:
-    """Raises `Misfit` if a column of either would turn into text."""
+def combined(one: Census, other: Census) -> Census:
+    """A census with room for the values of both. Raises `Misfit` if a column of either would turn into text."""
     both = copy.deepcopy(one)
     both.add(other, has_limit=False)
     _check_types(one, both)

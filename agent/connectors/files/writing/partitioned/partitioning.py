@@ -2,14 +2,10 @@
 
 import json
 import re
-from collections.abc import Collection
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from agent.connectors.files.writing.drafts import locked_folder, whole_file
 from agent.connectors.keys import check_fields
-from agent.engine.outputs import BatchId
-from agent.errors import AgentError, Misfit, Unavailable
+from agent.errors import AgentError, Misfit
 from agent.formats.containers.folders import NO_VALUE, NULL_PARTITION
 from agent.schema import Schema
 from agent.schema.cells import Refused, within
@@ -24,19 +20,18 @@ NOTE = ".agent-partitions"
 # What Spark escapes, on any system. It would misread an escaped letter beyond ASCII.
 _ESCAPED = re.compile(r"""[\x00-\x1f\x7f"#%'*/:=?\\{[\]^<>|]|[ .]\Z""")
 _LONGEST_NAME = 255  # bytes
-_MOST_SENDERS = 100
 
 
 class Split(NamedTuple):
     events: list[Event]
-    """Those that have a folder, without the fields that name it."""
+    """The events that have a folder, without the fields that name it."""
     places: list[int]
-    """Of each, among all the events."""
+    """The place of each of those events in its batch."""
     folders: list[str]
     refused: Refused
 
     def without(self, refused: Refused) -> "Split":
-        """These are by their places among `events`."""
+        """With further events refused, which are given by their places in `events`."""
         rest = [at for at in range(len(self.events)) if at not in refused]
         events, places, folders = self.events, self.places, self.folders
         return Split(
@@ -47,7 +42,7 @@ class Split(NamedTuple):
         )
 
     def by_folder(self) -> dict[str, list[int]]:
-        """The places among `events`."""
+        """For each folder, the places of its events in `events`."""
         found: dict[str, list[int]] = {}
         for at, folder in enumerate(self.folders):
             found.setdefault(folder, []).append(at)
@@ -62,8 +57,7 @@ class Partitioning:
                 f"{output}: other tools would not read a folder for the field {odd[0]!r}. Rename it."
             )
 
-    def inside(self, schema: Schema) -> Schema:
-        """That of the files."""
+    def schema_of_files(self, schema: Schema) -> Schema:
         check_fields(self.output, "partition_by", self.fields, schema)
         for field in self.fields:
             schema = schema.without(path_text([field]))
@@ -115,47 +109,3 @@ def _folder(field: str, value: Any) -> str:
 
 def _escaped(character: re.Match[str]) -> str:
     return f"%{ord(character[0]):02X}"
-
-
-class PartitionedFolder:
-    """One that is added to. A hidden note in it has each sender's last batch that all its partitions have."""
-
-    def __init__(self, path: Path, partitioning: Partitioning) -> None:
-        self.path, self.partitioning, self._note = path, partitioning, path / NOTE
-        self._known: set[str] = set()
-
-    def claim(self) -> None:
-        """Other tools cannot read a folder that is partitioned in two ways."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        fields = self.partitioning.fields
-        has_others = any(
-            not each.name.startswith((".", "_", f"{fields[0]}=")) for each in self.path.iterdir()
-        )
-        if has_others or self._read().get("partition_by", fields) != fields:
-            raise Unavailable(f"{self.path} is not partitioned by {','.join(fields)}. Name a new folder.")
-
-    def make_room_for(self, folders: Collection[str]) -> None:
-        if self._known.issuperset(folders):
-            return
-        if not self._known or len(self._known.union(folders)) > MOST_PARTITIONS:
-            # Count anew, as some partitions may have been moved away.
-            self._known = {each.relative_to(self.path).as_posix() for each in self.path.glob(self.pattern)}
-        if len(self._known.union(folders)) > MOST_PARTITIONS:
-            raise Unavailable(f"{self.partitioning.too_many}; or move some away.")
-        self._known.update(folders)
-
-    @property
-    def pattern(self) -> str:
-        return "/".join("*=*" for _ in self.partitioning.fields)
-
-    def last_batch(self, sender: str) -> int:
-        return int(self._read().get("batches", {}).get(sender, 0))
-
-    def note(self, batch: BatchId) -> None:
-        with locked_folder(self.path):
-            others = [each for each in self._read().get("batches", {}).items() if each[0] != batch.sender]
-            with whole_file(self._note) as file:
-                file.write(self.partitioning.note(dict([*others[-_MOST_SENDERS:], batch])))
-
-    def _read(self) -> dict[str, Any]:
-        return dict(json.loads(self._note.read_bytes())) if self._note.exists() else {}

@@ -1,0 +1,1 @@
+"""A folder of Parquet parts, for an input that never ends."""

@@ -5,21 +5,20 @@ from typing import Any, NamedTuple, Self
 
 from agent import sdk
 from agent.connectors.contract import Receiver, Subscriber
-from agent.connectors.files.writing.opening import growing_output, output_in_own_format, whole_output
-from agent.connectors.files.writing.suffixes import FileTarget, suffix_of
+from agent.connectors.files.writing.opening import open_file
 from agent.connectors.files.writing.whole import Encode, as_json_lines
-from agent.connectors.names import is_a_service, local_path, scheme_of
+from agent.connectors.names import is_a_service, scheme_of
 from agent.connectors.plugged.input import PolledReceiver
 from agent.connectors.plugged.output import plugged_output
 from agent.connectors.shipped import BY_SCHEME, Shipped
-from agent.connectors.targets import Target, is_http, is_sqlite, shown_target
+from agent.connectors.targets import Target, is_http, shown_target
 from agent.engine.outputs import Output
 from agent.errors import AgentError, did_you_mean
 from agent.formats.known import users_formats
 from agent.formats.plugged.writer import PluggedWriter
 from agent.plugins import Registry
 from agent.plugins.registry import Inventory, roles_of
-from agent.values.addresses import Address, check_options, path_and_options
+from agent.values.addresses import Address
 
 _SHIPPED_BY_NAME = {f"{kind.__module__}.{kind.__name__}": kind for kind in BY_SCHEME.values()}
 
@@ -93,21 +92,8 @@ def open_output(given: Target | str, is_endless: bool, connectors: Connectors = 
     if (target.body and not is_http(name)) or (target.headers and not is_posted_to):
         raise AgentError(f"{shown_target(name)}: body and headers are for an http:// or https:// URL.")
     if kind is None:
-        return _open_file(name, is_endless, connectors)
+        return open_file(name, is_endless, connectors.writers)
     if not issubclass(kind, Shipped):
         return plugged_output(kind, Address.of(name), is_endless)
     opened: Output = kind.class_for("output")(target if is_posted_to else Address.of(name))
     return opened
-
-
-def _open_file(name: str, is_endless: bool, connectors: Connectors) -> Output:
-    path, options = path_and_options(name)
-    if is_sqlite(name):
-        from agent.connectors.sqlite.database import open_sqlite
-
-        return open_sqlite(local_path(path), options)
-    if writer := connectors.writers.get(suffix_of(path)):
-        check_options(path, options, ())
-        return output_in_own_format(path, writer, is_endless)
-    file = FileTarget.of(name)
-    return growing_output(local_path(file.name), file) if is_endless else whole_output(file)

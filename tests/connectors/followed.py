@@ -60,8 +60,8 @@ class Followed:
         self._running = None
 
 
-@pytest.fixture
-def follow(monkeypatch, states):
+def never_wait(monkeypatch):
+    """Followed files and folders count as quiet at once."""
     for module, names in (
         (following, ["_PAUSE_SECONDS", "_HANDOVER_SECONDS"]),
         (folders, ["_SETTLED_SECONDS"]),
@@ -70,6 +70,11 @@ def follow(monkeypatch, states):
     ):
         for name in names:
             monkeypatch.setattr(module, name, 1e-9)
+
+
+@pytest.fixture
+def follow(monkeypatch, states):
+    never_wait(monkeypatch)
     with closing(Followed(None, None, states)) as followed:
 
         def following_path(path, pipeline=JSONL, piece=None):

@@ -1,4 +1,4 @@
-"""A table in either database, loaded by the real command."""
+"""A table in either database, loaded by the command."""
 
 import json
 import sqlite3
@@ -6,7 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from tests.running import command, lines_in
+from tests.connectors.inprocess import command
+from tests.running import lines_in
 
 
 class Sqlite:
@@ -60,11 +61,25 @@ class Loader:
         return self.rows("SELECT id, qty FROM events ORDER BY 1, 2")
 
 
+@pytest.fixture(scope="session")
+def reused_database(postgresql):
+    return postgresql.new_database()
+
+
+@pytest.fixture
+def emptied_database(reused_database):
+    """Cheaper than a new database, for a test that leaves no process connected."""
+    reused_database.rows("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    return reused_database
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def table(request, tmp_path):
-    is_sqlite = request.param == "sqlite"
+    if request.param == "sqlite":
+        return Loader(tmp_path, Sqlite(tmp_path / "shop.sqlite"))
     return Loader(
-        tmp_path, Sqlite(tmp_path / "shop.sqlite") if is_sqlite else request.getfixturevalue("database")
+        tmp_path,
+        request.getfixturevalue("database" if "feeds" in request.fixturenames else "emptied_database"),
     )
 
 

@@ -7,8 +7,9 @@ import uuid
 import httpx
 import pytest
 
+from tests.connectors.inprocess import command
 from tests.connectors.listener import Answer
-from tests.running import command, lines_in
+from tests.running import lines_in
 
 
 class StandIn:

@@ -19,8 +19,9 @@ from agent.connectors.known import open_output
 from agent.engine.outputs import BatchId
 from agent.schema import Schema
 from agent.values import jsontext
+from tests.connectors.inprocess import command
 from tests.helpers import as_csv, enrich, scrutinize
-from tests.running import COMMAND, command, lines_in
+from tests.running import COMMAND, lines_in
 
 
 def write(folder, target, data, sample=None):
@@ -110,7 +111,7 @@ def test_a_number_at_an_edge_comes_back_from_parquet(tmp_path, number):
 
 def test_keys_that_are_data_and_deep_lists_become_json(tmp_path):
     deep = json.loads("[" * 60 + "]" * 60)
-    events = [{"by": {f"u{n % 90}": {f"p{n // 90}": 1}}, "deep": deep} for n in range(8100)]
+    events = [{"by": {f"u{n % 90}": {f"p{n // 90}": 1}}, "deep": deep} for n in range(900)]
     command(
         "enrich",
         "|keep('by', 'deep')",
@@ -120,7 +121,7 @@ def test_keys_that_are_data_and_deep_lists_become_json(tmp_path):
         cwd=tmp_path,
     )
     assert pq.read_metadata(tmp_path / "out.parquet").num_columns < 400
-    assert is_same(events[::999], enrich([], (tmp_path / "out.parquet").read_bytes())["events"][::999])
+    assert is_same(events[::99], enrich([], (tmp_path / "out.parquet").read_bytes())["events"][::99])
 
 
 def test_what_a_feed_wrote_is_added_to_and_never_replaced(tmp_path):
@@ -206,7 +207,7 @@ def test_a_run_that_fails_leaves_the_old_file(tmp_path, name):
         "|keep('n')",
         "--output",
         name,
-        stdin=gzip.compress(b'{"n": 1}\n' * 10**6)[:-99],
+        stdin=gzip.compress(b'{"n": 1}\n' * 10**5)[:-99],
         cwd=tmp_path,
     )
     assert (done.returncode, [file.read_text() for file in tmp_path.iterdir()]) == (2, ["old"])

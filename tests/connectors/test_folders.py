@@ -45,6 +45,7 @@ def grow(file, data):
 @pytest.mark.parametrize("kind", UPLOADS)
 def test_an_upload_that_stalls_at_any_byte(follow, tmp_path, monkeypatch, kind):
     pipeline, data = UPLOADS[kind]
+    expected = whole(pipeline, data)
     for cut in range(1, len(data)):
         (folder := tmp_path / str(cut)).mkdir()
         feed = follow(folder, pipeline)
@@ -55,15 +56,16 @@ def test_an_upload_that_stalls_at_any_byte(follow, tmp_path, monkeypatch, kind):
             for _ in range(5):
                 feed.step()
         grow(folder / "file", data[cut:])
-        assert (feed.catch_up().events, feed.errors) == (whole(pipeline, data), []), data[:cut]
+        assert (feed.catch_up().events, feed.errors) == (expected, []), data[:cut]
 
 
 @pytest.mark.parametrize("kind", UPLOADS)
 def test_after_a_longer_stall_each_record_still_comes_whole_and_a_cut_one_is_named(follow, tmp_path, kind):
     pipeline, data = UPLOADS[kind]
+    expected = whole(pipeline, data)
     for cut in range(1, len(data)):
         (folder := tmp_path / str(cut)).mkdir()
-        feed, expected = follow(folder, pipeline), whole(pipeline, data)
+        feed = follow(folder, pipeline)
         feed.events, feed.errors = [], []
         (folder / "file").write_bytes(data[:cut])
         feed.catch_up()

@@ -6,8 +6,11 @@ import os
 import shutil
 import time
 
+import pytest
+
 from agent.pipeline import to_yaml
-from tests.connectors.followed import add
+from tests.connectors.followed import JSONL, add
+from tests.connectors.shared import agent_with
 from tests.helpers import scrutinize
 from tests.running import eventually, in_background, lines_in
 
@@ -121,30 +124,40 @@ def test_a_log_that_was_empty_at_the_stop_is_read_after_its_rotation(feeds, tmp_
     assert numbers_in(tmp_path / "out.jsonl") == [0, 1, 2]
 
 
-def test_a_folder_with_an_odd_name_a_damaged_file_and_a_last_line_that_gains_its_end(feeds, tmp_path):
-    (folder := tmp_path / "drop").mkdir()
+@pytest.fixture(scope="module")
+def feed_named(tmp_path_factory):
+    """Each feed follows an empty folder of its own name."""
+    pipelines, root = {"odd": JSONL, "stalled": TABLE}, tmp_path_factory.mktemp("folders")
+    for name in pipelines:
+        (root / name).mkdir()
+    with agent_with(
+        root, {name: {"pipeline": each, "from": name} for name, each in pipelines.items()}
+    ) as named:
+        yield named
+
+
+def test_a_folder_with_an_odd_name_a_damaged_file_and_a_last_line_that_gains_its_end(feed_named):
+    feed = feed_named("odd")
+    folder = feed.agent.folder / feed.name
     (folder / os.fsdecode(b"caf\xe9.jsonl")).write_text('{"n": -2}\n{"n": -1}')
     packed = gzip.compress("".join(f'{{"n": {n}}}\n' for n in range(9000)).encode())
     (folder / "d.jsonl.gz").write_bytes(packed[: len(packed) // 2])
-    agent = feeds({"source": {"format": "jsonl"}, "steps": []}, f={"from": "drop", "to": "out.jsonl"})
-    eventually(lambda: agent.feed()["counts"]["failed"])
+    eventually(lambda: feed.status["counts"]["failed"])
     with (folder / os.fsdecode(b"caf\xe9.jsonl")).open("a") as file:
         file.write('\n{"n": -3}\n')
-    eventually(lambda: -3 in numbers_in(tmp_path / "out.jsonl"))
-    numbers = sorted(numbers_in(tmp_path / "out.jsonl"))
+    eventually(lambda: {"n": -3} in feed.events)
+    numbers = sorted(event["n"] for event in feed.events)
     assert (numbers, len(numbers) > 3000) == (list(range(-3, len(numbers) - 3)), True)
 
 
-def test_an_upload_that_stalls_for_three_seconds_is_waited_for(feeds, tmp_path):
-    (folder := tmp_path / "drop").mkdir()
-    (folder / "a.csv").write_text("n,note\n1,a\n2,ha")
-    agent = feeds(TABLE, f={"from": "drop", "to": "out.jsonl"})
+def test_an_upload_that_stalls_for_three_seconds_is_waited_for(feed_named):
+    feed = feed_named("stalled")
+    (upload := feed.agent.folder / "stalled/a.csv").write_text("n,note\n1,a\n2,ha")
     time.sleep(3)
-    with (folder / "a.csv").open("a") as file:
+    with upload.open("a") as file:
         file.write("lf\n")
-    agent.wait_for(2)
-    assert [event["note"] for event in lines_in(tmp_path / "out.jsonl")] == ["a", "half"]
-    assert agent.feed()["counts"]["failed"] == 0
+    feed.wait_for(2)
+    assert ([event["note"] for event in feed.events], feed.status["counts"]["failed"]) == (["a", "half"], 0)
 
 
 def test_a_busy_file_through_kills_and_revisions_beside_a_second_feed(feeds, plugins, tmp_path):

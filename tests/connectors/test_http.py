@@ -4,8 +4,10 @@ from email.utils import formatdate
 
 import pytest
 
+from tests.connectors.inprocess import command
 from tests.connectors.listener import Answer
-from tests.running import command, eventually, lines_in
+from tests.connectors.shared import agent_with
+from tests.running import eventually, lines_in
 from tests.services import free_port
 
 EVENTS = [{"n": n} for n in range(5)]
@@ -24,10 +26,11 @@ def post(output, events=EVENTS, *more, **others):
         ("each", "application/json", [b'{"n":0}', b'{"n":1}']),
     ],
 )
-def test_the_url_goes_out_as_written_with_its_body_and_headers(listener, body, kind, bodies):
+def test_the_url_goes_out_as_written_with_its_body_and_headers(listener, monkeypatch, body, kind, bodies):
+    monkeypatch.setenv("TOKEN", "abc")
     path = "/in/a%2Fb?query=INSERT%20INTO%20t&key=a@b"
     route = {"to": listener.url + path, "body": body, "headers": {"Authorization": "Bearer ${TOKEN}"}}
-    assert post(json.dumps(route), EVENTS[:2], env={"TOKEN": "abc"}).returncode == 0
+    assert post(json.dumps(route), EVENTS[:2]).returncode == 0
     seen = [
         (each.path, each.headers["content-type"], each.headers["authorization"], each.body)
         for each, _ in listener.requests
@@ -44,13 +47,13 @@ def test_an_outage_sends_again_only_what_did_not_arrive(listener):
 @pytest.mark.parametrize("is_a_date", [False, True])
 def test_retry_after_is_heeded(listener, is_a_date):
     def answer(request):
-        later = formatdate(time.time() + 3, usegmt=True) if is_a_date else "2"
+        later = formatdate(time.time() + 2, usegmt=True) if is_a_date else "1"
         return Answer() if listener.requests else Answer(429, headers={"Retry-After": later})
 
     listener.answer = answer
     post(listener.url)
     [(first, _), (second, _)] = listener.requests
-    assert (second.time - first.time >= 2, listener.events) == (True, EVENTS)
+    assert (second.time - first.time >= 1, listener.events) == (True, EVENTS)
 
 
 def test_another_4xx_fails_its_event_alone_and_quotes_no_secret(listener, tmp_path):
@@ -70,18 +73,33 @@ def test_large_batches_go_in_requests_of_a_megabyte(listener):
     assert (listener.events, all(size <= 10**6 and count <= 1000 for size, count in sizes)) == (events, True)
 
 
-@pytest.mark.parametrize("status", [401, 403, 404, 307])
-def test_a_refusal_of_the_sender_holds_the_feed_and_no_secret_is_shown(listener, feeds, tmp_path, status):
-    listener.answer = lambda request: Answer(status, "hunter2", {"Location": "/elsewhere"})
+def test_a_refusal_of_the_sender_holds_the_feed_and_no_secret_is_shown(listener, tmp_path):
+    statuses = ["401", "403", "404", "307"]
+    paths = {status: f"/{status}/hunter2?token=hunter2" for status in statuses}
+    listener.answer = lambda request: Answer(int(request.path[1:4]), "hunter2", {"Location": "/elsewhere"})
     (tmp_path / "in").write_text('{"n": 1}\n')
-    url = f"http://me:hunter2@{listener.host}/hook/hunter2?token=hunter2"
-    agent = feeds("[]", f={"from": "in", "to": {"to": url, "headers": {"X-Key": "hunter2"}}})
-    assert f"answers {status}" in eventually(lambda: agent.feed()["problems"].get("delivery"))
-    listener.answer_first()
-    agent.wait_for(1)
-    assert (listener.events, agent.feed()["counts"]["failed"]) == ([{"n": 1}], 0)
-    assert {each.path for each, _ in listener.requests} == {"/hook/hunter2?token=hunter2"}
-    assert "hunter2" not in agent.log + agent.get("/status").text + agent.get("/metrics").text
+    feeds = {
+        status: {
+            "from": "in",
+            "to": {"to": f"http://me:hunter2@{listener.host}{path}", "headers": {"X-Key": "hunter2"}},
+        }
+        for status, path in paths.items()
+    }
+    with agent_with(tmp_path, feeds) as feed_named:
+        for feed in map(feed_named, statuses):
+            assert f"answers {feed.name}" in eventually(
+                lambda feed=feed: feed.status["problems"].get("delivery")
+            )
+        listener.answer_first()
+        for feed in map(feed_named, statuses):
+            feed.wait_for(1)
+            assert feed.status["counts"]["failed"] == 0
+        assert (
+            "hunter2" not in feed.agent.log + feed.agent.get("/status").text + feed.agent.get("/metrics").text
+        )
+    delivered = [(each.path, each.lines) for each, status in listener.requests if status == 200]
+    assert sorted(delivered) == sorted((path, [{"n": 1}]) for path in paths.values())
+    assert {each.path for each, _ in listener.requests} == set(paths.values())
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Against librdkafka's mock cluster."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -16,13 +17,15 @@ from agent.limits import Limits
 from agent.pipeline import Environment, Pipeline
 from agent.runtime.feeds.arrivals import MessageInput
 from agent.runtime.feeds.envelopes import lines_among
+from tests import running
+from tests.connectors.inprocess import command
 from tests.connectors.kafka_door import door
+from tests.connectors.kafka_mock import QUICK
 from tests.helpers import BUILT_INS
-from tests.running import RunningAgent, command, eventually, lines_in
+from tests.running import RunningAgent, eventually, lines_in
 from tests.services import PASSWORD, free_port
 
 CAST = "|cast('n').type('integer')"
-QUICK = "session.timeout.ms=3000&heartbeat.interval.ms=300"
 
 
 def numbered(numbers):
@@ -72,7 +75,9 @@ def test_events_are_produced_with_a_key_and_one_that_is_too_large_fails_alone(ka
 def test_a_sample_commits_nothing_and_can_be_of_a_shippers_lines(kafka):
     kafka.publish("t", [json.dumps({"log": f"n={n} took={n}.5", "pod": "a"}) for n in range(40)])
     report = json.loads(
-        command("scrutinize", f"{kafka.url}/t?group=g", "--wait", "3", "--field", "log", "--json").stdout
+        running.command(
+            "scrutinize", f"{kafka.url}/t?group=g", "--wait", "3", "--field", "log", "--json"
+        ).stdout
     )
     assert (report["records"], list(report["pipeline"]["shape"])) == (40, ["n", "took", "shipper"])
     assert kafka.committed("t", "g") == 0
@@ -85,13 +90,15 @@ def test_tls_and_a_password(kafka, tmp_path):
         url = f"kafkas://loader:${{SECRET}}@127.0.0.1:{port}/t"
 
         def run(*arguments, secret=PASSWORD):
-            return command(*arguments, stdin=b'{"n": "1"}', env={"SECRET": secret}, cwd=tmp_path)
+            return running.command(*arguments, stdin=b'{"n": "1"}', env={"SECRET": secret}, cwd=tmp_path)
 
         assert run("enrich", CAST, "--output", f"{url}?ca=ca.pem").stderr.startswith("1 received, 1 emitted")
-        assert json.loads(run("scrutinize", f"{url}?ca=ca.pem", "--wait", "4", "--json").stdout)[
-            "preview"
-        ] == [{"n": 1}]
-        wrong, untrusted = run("enrich", CAST, f"{url}?ca=ca.pem", secret="hunter2"), run("enrich", CAST, url)
+        with ThreadPoolExecutor() as threads:  # each spends some seconds waiting
+            sample = threads.submit(run, "scrutinize", f"{url}?ca=ca.pem", "--wait", "4", "--json")
+            wrong = threads.submit(run, "enrich", CAST, f"{url}?ca=ca.pem", secret="hunter2")
+            untrusted = run("enrich", CAST, url)
+    assert json.loads(sample.result().stdout)["preview"] == [{"n": 1}]
+    wrong = wrong.result()
     assert ("SASL authentication error" in wrong.stderr, "hunter2" in wrong.stderr) == (True, False), (
         wrong.stderr
     )
@@ -111,7 +118,7 @@ def opened(kafka, options="", position=None, topic="t"):
 
 def read_until(receiver, count, states):
     """The numbers that a feed gets. The group hears of none of them, as if the agent were killed each time."""
-    receiver.acknowledge, store = lambda: receiver._came.clear(), Store(states, "feed f")
+    receiver.acknowledge, store = lambda: receiver._unacknowledged.clear(), Store(states, "feed f")
     pipeline, numbers = Pipeline([], Environment(BUILT_INS)), []
     engine = Engine(
         pipeline, MessageInput(receiver, "t", None, pipeline, store.entries(POSITION)), store=store
@@ -180,7 +187,7 @@ def test_keys_are_partitioned_as_java_does(kafka):
 
 def test_confluents_wire_format_is_named(kafka):
     kafka.publish("t", [b"\0\0\0\0\x07\x06abc"])
-    assert "Confluent's wire format" in command("scrutinize", f"{kafka.url}/t", "--wait", "2").stderr
+    assert "Confluent's wire format" in running.command("scrutinize", f"{kafka.url}/t", "--wait", "2").stderr
 
 
 def test_a_message_with_a_fault_fails_whole_although_its_line_is_in_a_field():

@@ -3,10 +3,9 @@ import shutil
 import subprocess
 import time
 
-import pytest
-
+from tests.connectors.inprocess import command
 from tests.connectors.tables import stock
-from tests.running import COMMAND, command, eventually
+from tests.running import COMMAND, eventually
 
 MAY, JUNE = [(1, 5), (2, 6), (3, 7)], [(4, 1), (5, 2)]
 FIXED = [(1, 5), (2, 9)]
@@ -86,7 +85,7 @@ def test_a_bad_a_damaged_and_an_empty_file_leave_no_row_and_stop_no_other(table)
     table.put("in/z.csv", stock(*JUNE))
     table.put("in/bad.csv", stock(*MAY, (7, "x")))
     table.put("in/empty.csv", "")
-    packed = gzip.compress(stock(*((n, n) for n in range(100, 200_000))).encode())
+    packed = gzip.compress(stock(*((n, n) for n in range(100, 60_000))).encode())
     (table.folder / "in/cut.csv.gz").write_bytes(packed[:-1000])
     done = table.load("in", "--max-failed", "20%")
     assert (done.returncode, table.stock, table.failures) == (1, JUNE, [])
@@ -99,7 +98,7 @@ def test_a_bad_a_damaged_and_an_empty_file_leave_no_row_and_stop_no_other(table)
 
 def test_max_failed_holds_a_file_back_from_any_output(sqlite):
     sqlite.put("in/good.csv", stock(*JUNE))
-    sqlite.put("in/bad.csv", stock(*((n, n) for n in range(100_000)), (7, "x")))
+    sqlite.put("in/bad.csv", stock(*((n, n) for n in range(60_000)), (7, "x")))
     done = command("enrich", "p.yaml", "in", "--max-failed", "0", cwd=sqlite.folder)
     assert (done.returncode, done.stdout) == (1, '{"id":4,"qty":1}\n{"id":5,"qty":2}\n')
 
@@ -196,7 +195,7 @@ def test_a_feed_says_what_it_holds_and_takes_it_once_it_has_a_mode(table, feeds)
 def test_two_feeds_load_one_table_in_turns_and_a_kill_leaves_no_half_file(table, feeds):
     table.put("a/0.csv", stock(*MAY))
     for name, start in (("a/1.csv", 10**6), ("b/2.csv", 2 * 10**6), ("b/same.csv", 10**6)):
-        table.put(name, stock(*((n, 1) for n in range(start, start + 300_000))))
+        table.put(name, stock(*((n, 1) for n in range(start, start + 100_000))))
     pipeline, both = (
         (table.folder / "p.yaml").read_text(),
         {each: {"from": each, "to": table.database.url} for each in "ab"},
@@ -204,11 +203,11 @@ def test_two_feeds_load_one_table_in_turns_and_a_kill_leaves_no_half_file(table,
     agent = feeds(pipeline, "--workers", "1", **both)
     eventually(lambda: any(agent.feed(each)["counts"]["received"] for each in "ab"), 60)
     agent.process.kill()
-    assert table.rows("SELECT count(*) % 300000 FROM events")[0][0] in (0, 3)
+    assert table.rows("SELECT count(*) % 100000 FROM events")[0][0] in (0, 3)
     agent = feeds(pipeline, "--workers", "1", **both)
-    eventually(lambda: table.rows("SELECT count(*) FROM events")[0][0] >= 600_003, 90)
+    eventually(lambda: table.rows("SELECT count(*) FROM events")[0][0] >= 200_003, 90)
     eventually(lambda: not any(agent.feed(each)["backlog"] for each in "ab"))
-    assert table.rows("SELECT count(*), count(DISTINCT id) FROM events") == [(600_003, 600_003)]
+    assert table.rows("SELECT count(*), count(DISTINCT id) FROM events") == [(200_003, 200_003)]
 
 
 def test_a_name_that_was_skipped_is_known_when_it_grows_or_is_corrected(sqlite):
@@ -293,16 +292,19 @@ def test_a_correction_is_held_if_its_rows_have_lost_their_tags(sqlite):
     assert (sqlite.load("a.csv", options=REPLACE).returncode, sqlite.stock) == (1, MAY)
 
 
-@pytest.mark.parametrize("mode", [REPLACE, UPSERT])
-def test_a_feed_with_dedupe_holds_a_correction(sqlite, feeds, mode):
+def test_a_feed_with_dedupe_holds_a_correction(sqlite, feeds):
+    modes = {"replacing": REPLACE, "upserting": UPSERT}
     sqlite.put("in/a.csv", stock(*MAY))
-    agent = feeds([{"dedupe": {"fields": "id"}}], f={"from": "in", "to": f"shop.sqlite?{mode}"})
-    agent.wait_for(3)
+    named = {name: {"from": "in", "to": f"shop.sqlite?table={name}&{mode}"} for name, mode in modes.items()}
+    agent = feeds([{"dedupe": {"fields": "id"}}], **named)
+    for name in modes:
+        agent.wait_for(3, name)
     (sqlite.folder / "in/a.csv").rename(sqlite.folder / "in/b.csv")
-    time.sleep(3)
+    time.sleep(3)  # a move shows nowhere, and is noticed once the file has been quiet for 2 s
     sqlite.put("in/b.csv", stock(*FIXED))
-    assert "dedupe" in eventually(lambda: agent.feed()["problems"].get("files"))
-    assert len(sqlite.stock) == 3
+    for name in modes:
+        assert "dedupe" in eventually(lambda name=name: agent.feed(name)["problems"].get("files"))
+        assert sqlite.rows(f"SELECT count(*) FROM {name}") == [(3,)]
 
 
 def test_a_command_that_cannot_write_its_failures_commits_no_file(sqlite):

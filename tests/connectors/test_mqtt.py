@@ -148,22 +148,6 @@ def test_an_event_past_a_limit_that_the_broker_does_not_announce_fails_alone(mos
     assert "3 received, 2 emitted, 1 failed" in done.stderr
 
 
-@pytest.mark.parametrize("options", ["", "client=own", "client=own&version=3.1.1"])
-def test_a_changed_topic_ends_the_old_subscription(feeds, mosquitto, tmp_path, options):
-    broker = mosquitto(f"log_dest file {tmp_path}/broker.log", "log_type all")
-    for number, topic in enumerate(["old", "new"]):
-        agent = subscribed(feeds, CAST, f={"from": f"{broker.url}/{topic}?{options}", "to": "out.jsonl"})
-        broker.publish("old", numbered([-1] * number))
-        broker.publish(topic, numbered([number]))
-        agent.wait_for(1)
-        agent.stop()
-        broker.publish("old", numbered([-2]))
-    assert lines_in(tmp_path / "out.jsonl") == [{"n": 0}, {"n": 1}]
-    broker.stop()
-    log = (tmp_path / "broker.log").read_text()
-    assert "Received UNSUBSCRIBE from own" in log if options else re.search(r"as agent-f-\w+ \(p5, c1", log)
-
-
 def test_retained_messages_come_once_under_the_old_protocol(feeds, mosquitto, tmp_path):
     broker = mosquitto()
     with broker.client() as client:
@@ -177,12 +161,12 @@ def test_retained_messages_come_once_under_the_old_protocol(feeds, mosquitto, tm
 
 
 def received(url, position, until=()):
-    """The payloads of one delivery, or of as many as bring these. The notes go into `position`."""
+    """The sound payloads of one delivery, or of as many as bring these. The notes go into `position`."""
     subscriber, payloads = Subscriber("s", position=position, spool=Path("unused")), set()
 
     def has_them():
         messages = receiver.receive()
-        payloads.update(messages.payloads)
+        payloads.update(each for place, each in enumerate(messages.payloads) if place not in messages.faults)
         position.update(messages.notes)
         receiver.acknowledge()
         return payloads.issuperset(until)
@@ -190,6 +174,23 @@ def received(url, position, until=()):
     with closing(open_receiver(url, subscriber)) as receiver:
         eventually(has_them)
     return payloads
+
+
+@pytest.mark.parametrize("options", ["", "client=own", "client=own&version=3.1.1"])
+def test_a_changed_topic_ends_the_old_subscription(mosquitto, tmp_path, options):
+    broker, position = mosquitto(f"log_dest file {tmp_path}/broker.log", "log_type all"), {}
+    old, new = (f"{broker.url}/{topic}?{options}" for topic in ("old", "new"))
+    assert received(old, position) == set()
+    broker.publish("old", ["first"])
+    assert received(old, position, until=[b"first"]) == {b"first"}
+    broker.publish("old", ["left over"])
+    assert received(new, position) == set()
+    broker.publish("old", ["late"])
+    broker.publish("new", ["second"])
+    assert received(new, position, until=[b"second"]) == {b"second"}
+    broker.stop()
+    log = (tmp_path / "broker.log").read_text()
+    assert "Received UNSUBSCRIBE from own" in log if options else re.search(r"as s-\w+ \(p5, c1", log)
 
 
 def test_retained_messages_that_a_stop_left_with_the_broker_are_not_skipped(mosquitto):

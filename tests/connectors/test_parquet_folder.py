@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.connectors.files.writing import parts
+from agent.connectors.files.writing.parquet import output as parquet_output
 from agent.connectors.files.writing.suffixes import FileKind, new_part_name
 from agent.connectors.known import open_output
 from agent.engine.outputs import BatchId
@@ -113,7 +113,7 @@ def test_two_feeds_share_a_folder(folder):
 def test_a_large_folder_is_widened_a_little_at_a_time(folder, monkeypatch):
     for number in range(3):
         deliver(opened(folder), [{"n": number}])
-    monkeypatch.setattr(parts, "_SECONDS_AT_A_TIME", -1)
+    monkeypatch.setattr(parquet_output, "_SECONDS_AT_A_TIME", -1)
     output = opened(folder)
     for task in ["read"] * 2 + ["given new or wider columns"] * 2:
         with pytest.raises(Unavailable, match=f"being {task}"):
@@ -166,18 +166,14 @@ def test_parts_with_types_of_their_own_get_one_schema_and_keep_their_values(fold
 
 
 def test_parts_keep_all_their_columns_however_many(folder, monkeypatch):
-    monkeypatch.setattr(parts, "_SECONDS_AT_A_TIME", 1000)
-    write_as_before(folder, *([{f"{letter}{n}": 1 for n in range(1200)}] for letter in "ab"))
+    monkeypatch.setattr(parquet_output, "_SECONDS_AT_A_TIME", 1000)
+    monkeypatch.setattr("agent.schema.census._MOST_COLUMNS", 20)
+    write_as_before(folder, *([{f"{letter}{n}": 1 for n in range(12)}] for letter in "ab"))
     for event in ({"a0": 1}, {"new": 1}, {"a0": 0.5}):
         deliver(opened(folder), [event])
-    assert [sum(value is not None for value in row.values()) for row in rows_in(folder)] == [
-        1200,
-        1200,
-        1,
-        1,
-        1,
-    ]
-    assert len(rows_in(folder)[0]) == 2401
+    rows = rows_in(folder)
+    assert [sum(value is not None for value in row.values()) for row in rows] == [12, 12, 1, 1, 1]
+    assert len(rows[0]) == 25
 
 
 def test_parts_that_no_schema_holds_are_left_as_they_are(folder):

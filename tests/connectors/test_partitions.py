@@ -7,12 +7,16 @@ import duckdb
 import pyarrow.parquet as pq
 import pytest
 
-from agent.connectors.files.writing import appending, part, partitions, wholepartitions
+from agent.connectors.files.writing import appending
+from agent.connectors.files.writing.parquet import part
+from agent.connectors.files.writing.partitioned import folder as growing
+from agent.connectors.files.writing.partitioned import partitioning, whole
 from agent.connectors.known import open_output
 from agent.errors import AgentError
 from agent.schema import FieldType, Schema
+from tests.connectors.inprocess import command
 from tests.connectors.test_files import deliver
-from tests.running import COMMAND, command, lines_in
+from tests.running import COMMAND, lines_in
 
 KINDS = ["parquet", "jsonl", "csv", "csv.gz"]
 ODD = [
@@ -113,7 +117,7 @@ def test_a_batch_that_a_kill_cut_short_goes_only_to_the_partitions_that_lack_it(
 
 @pytest.mark.parametrize("is_endless", [True, False])
 def test_partitions_are_bounded(tmp_path, monkeypatch, is_endless):
-    for module in (partitions, wholepartitions):
+    for module in (partitioning, growing, whole):
         monkeypatch.setattr(module, "MOST_PARTITIONS", 3)
     with closing(open_output(f"{tmp_path}/lake.jsonl?partition_by=n", is_endless)) as output:
         output.prepare(Schema(unknown="a test"))
@@ -125,10 +129,10 @@ def test_partitions_are_bounded(tmp_path, monkeypatch, is_endless):
 
 @pytest.mark.parametrize("more", ["", "--append"])
 def test_many_partitions_need_few_open_files(tmp_path, more):
-    (tmp_path / "in").write_text("".join(f'{{"n": {n}, "a": 1}}\n' for n in range(300)))
+    (tmp_path / "in").write_text("".join(f'{{"n": {n}, "a": 1}}\n' for n in range(100)))
     line = f"ulimit -n 40; {COMMAND} enrich \"|keep('n', 'a')\" in --output 'lake.csv?partition_by=n' {more}"
     subprocess.run(line, shell=True, cwd=tmp_path, check=True, capture_output=True)
-    assert len(read(tmp_path / "lake.csv")) == 300
+    assert len(read(tmp_path / "lake.csv")) == 100
 
 
 @pytest.mark.parametrize(

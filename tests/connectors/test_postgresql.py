@@ -9,9 +9,10 @@ import pytest
 
 from agent.connectors.known import open_output
 from agent.schema import Schema
+from tests.connectors.inprocess import command
 from tests.connectors.test_files import deliver
 from tests.helpers import EXAMPLES, scrutinize
-from tests.running import command, eventually, in_background, lines_in
+from tests.running import eventually, in_background, lines_in
 from tests.services import PASSWORD, free_port
 
 
@@ -114,7 +115,8 @@ def test_a_nul_loads_if_the_sample_had_one_and_fails_alone_if_not(tmp_path, data
         ("inet", ["192.0.2.1"], ["nowhere"]),
     ],
 )
-def test_a_value_that_a_column_would_change_is_refused(tmp_path, database, kind, held, changed):
+def test_a_value_that_a_column_would_change_is_refused(tmp_path, emptied_database, kind, held, changed):
+    database = emptied_database
     database.rows(f"CREATE DOMAIN cents AS numeric(8,2); CREATE TABLE events (id serial, x {kind})")
     _, errors = load(tmp_path, database.url, [{"x": value} for value in held + changed], [])
     assert [error["input"]["x"] for error in errors] == changed
@@ -161,14 +163,11 @@ def test_a_restart_and_a_lock_are_waited_out(tmp_path, database):
         assert process.wait(30) == 0
 
 
-def test_a_password_works_and_is_never_shown(database):
+def test_a_password_works_and_is_never_shown(database, monkeypatch):
     url = database.url.replace("tester", "loader:${SECRET}")
-    assert (
-        command(
-            "enrich", "|keep('n')", "--output", url, stdin=b'{"n": 1}', env={"SECRET": PASSWORD}
-        ).returncode
-        == 0
-    )
+    monkeypatch.setenv("SECRET", PASSWORD)
+    assert command("enrich", "|keep('n')", "--output", url, stdin=b'{"n": 1}').returncode == 0
+    monkeypatch.setenv("SECRET", "hunter2")
     for wrong in (
         url,
         url.replace("${SECRET}", "hunter2/x"),
@@ -177,7 +176,7 @@ def test_a_password_works_and_is_never_shown(database):
         "postgre://loader:hunter2@127.0.0.1/x",
         "postgresql:/loader:hunter2@127.0.0.1/x",
     ):
-        done = command("enrich", "|keep('n')", "--output", wrong, env={"SECRET": "hunter2"})
+        done = command("enrich", "|keep('n')", "--output", wrong)
         assert (done.returncode, "hunter2" in done.stderr) == (2, False), done.stderr
 
 

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import signal
 import sqlite3
 import subprocess
@@ -19,11 +20,12 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import (
 )
 
 from agent.formats.containers.compression import zstd
+from tests.connectors.shared import agent_with
 from tests.helpers import scrutinize
 from tests.running import command, environment, eventually, lines_in
 from tests.services import PASSWORD
 
-CAST = "|cast('n').type('integer')"
+CAST, DEDUPE = "|cast('n').type('integer')", "|dedupe('id')"
 JSON, PROTOBUF = {"content-type": "application/json"}, {"content-type": "application/x-protobuf"}
 
 
@@ -35,6 +37,42 @@ def access_line(number):
 
 def access_pipeline(**query):
     return scrutinize("\n".join(map(access_line, range(1, 9))), query)["pipeline"]
+
+
+@pytest.fixture(scope="module")
+def shop(postgresql):
+    """The database of the shared agent's feeds."""
+    database = postgresql.new_database()
+    database.rows("CREATE TABLE refused (id bigint, cost numeric(4,1)); CREATE TABLE twins (LIKE refused)")
+    yield database
+    database.drop()
+
+
+@pytest.fixture(scope="module")
+def feed_named(tmp_path_factory):
+    cri = {"source": {"format": "cri"}, "steps": []}
+    feeds = {
+        "shipper": {"pipeline": access_pipeline(apply="mask:ipv4"), "field": "log"},
+        "otlp-values": {},
+        "otlp-access": {"pipeline": access_pipeline()},
+        "otlp-bad-protobuf": {},
+        "otlp-bad-json": {},
+        "otlp-bad-record": {},
+        "cri-messages": {"pipeline": cri, "field": "log"},
+        "cri-bare": {"pipeline": cri},
+        "cri-wrapped": {"pipeline": cri, "field": "log"},
+        "deleted": {"pipeline": "|dedupe('n')"},
+    }
+    with agent_with(tmp_path_factory.mktemp("files"), feeds, env={"AGENT_MASK_KEY": "k"}) as named:
+        yield named
+
+
+@pytest.fixture(scope="module")
+def feed_into_table(tmp_path_factory, shop):
+    pipelines = {"drifting": scrutinize('{"n": 1}\n{"n": 2}')["pipeline"], "refused": DEDUPE, "twins": DEDUPE}
+    feeds = {name: {"pipeline": each, "to": f"{shop.url}?table={name}"} for name, each in pipelines.items()}
+    with agent_with(tmp_path_factory.mktemp("tables"), feeds) as named:
+        yield named
 
 
 def test_a_reply_comes_once_events_and_failures_are_on_the_disk(feeds, tmp_path):
@@ -80,26 +118,23 @@ def test_a_stale_connection_costs_no_request(feeds, database):
     assert agent.post("/feeds/f", json=[{"n": "2"}]).status_code == 200
 
 
-def test_drift_covers_a_feed_and_its_revision_adds_the_column(feeds, database):
-    agent = feeds(scrutinize('{"n": 1}\n{"n": 2}')["pipeline"], f={"to": database.url})
-    agent.post("/feeds/f", json=[{"n": number, "day": "2025-03-01"} for number in range(50)])
-    drift = agent.get("/pipelines/p/drift").json()
-    agent.save("p", drift["pipeline"])
-    agent.post("/feeds/f", json=[{"n": 50, "day": "2025-03-02"}])
+def test_drift_covers_a_feed_and_its_revision_adds_the_column(feed_into_table, shop):
+    feed = feed_into_table("drifting")
+    feed.post(json=[{"n": number, "day": "2025-03-01"} for number in range(50)])
+    drift = feed.agent.get("/pipelines/drifting/drift").json()
+    feed.agent.save("drifting", drift["pipeline"])
+    feed.post(json=[{"n": 50, "day": "2025-03-02"}])
     assert [each["field"] for each in drift["new"]] == ["day"]
-    assert database.columns() == {"n": "bigint", "_extra": "jsonb", "day": "date"}
-    assert database.rows("SELECT count(_extra), count(day) FROM events") == [(50, 1)]
+    assert shop.columns("drifting") == {"n": "bigint", "_extra": "jsonb", "day": "date"}
+    assert shop.rows("SELECT count(_extra), count(day) FROM drifting") == [(50, 1)]
 
 
-def test_a_shippers_line_is_parsed_and_its_envelope_kept_and_masked(feeds, tmp_path):
-    pipeline = access_pipeline(apply="mask:ipv4")
-    agent = feeds(
-        pipeline, env={"AGENT_MASK_KEY": "k"}, f={"to": "out.jsonl", "errors": "failed.jsonl", "field": "log"}
-    )
+def test_a_shippers_line_is_parsed_and_its_envelope_kept_and_masked(feed_named, tmp_path):
+    feed = feed_named("shipper")
     pod = {"date": 1742198400.5, "kubernetes": {"pod_name": "web-1"}}
     records = [pod | {"log": access_line(1) + "\n", "peer": "192.0.2.1"}, pod | {"log": "starting up"}, pod]
-    assert agent.post("/feeds/f", json=records).json()["counts"]["failed"] == 2
-    [event], errors = lines_in(tmp_path / "out.jsonl"), lines_in(tmp_path / "failed.jsonl")
+    assert feed.post(json=records).json()["counts"]["failed"] == 2
+    [event], errors = feed.events, feed.failures
     assert (event["status"], event["shipper"]["kubernetes"]) == (200, pod["kubernetes"])
     assert "192.0.2.1" not in json.dumps(event)
     assert [(error["input"], error.get("beside")) for error in errors] == [
@@ -107,7 +142,7 @@ def test_a_shippers_line_is_parsed_and_its_envelope_kept_and_masked(feeds, tmp_p
         (json.dumps(pod, separators=(",", ":")), None),
     ]
     (tmp_path / "lines.yaml").write_text("{source: {format: lines}, steps: []}")
-    again = command("enrich", "lines.yaml", "failed.jsonl", cwd=tmp_path)
+    again = command("enrich", "lines.yaml", feed.errors_file, cwd=tmp_path)
     assert json.loads(again.stdout.splitlines()[0]) == {"line": "starting up", "shipper": pod}
 
 
@@ -175,7 +210,7 @@ def test_the_opentelemetry_sdks_own_exporter(feeds, tmp_path):
     assert (events[7]["resource"]["service.name"], events[7]["scope"]) == ("till", {"name": "shop"})
 
 
-def test_otlp_as_json_keeps_every_value(feeds, tmp_path):
+def test_otlp_as_json_keeps_every_value(feed_named):
     values = {
         "big": ({"intValue": "9007199254740993"}, 9007199254740993),
         "zero": ({"intValue": 0}, 0),
@@ -192,11 +227,10 @@ def test_otlp_as_json_keeps_every_value(feeds, tmp_path):
         "ofALaterVersion": 1,
         "spanId": None,
     }
-    reply = feeds("[]", f={"to": "out.jsonl"}).post(
-        "/feeds/f/v1/logs", json={"resourceLogs": [{"scopeLogs": [{"logRecords": [record]}]}]}
-    )
+    feed = feed_named("otlp-values")
+    reply = feed.post("/v1/logs", json={"resourceLogs": [{"scopeLogs": [{"logRecords": [record]}]}]})
     assert (reply.status_code, reply.json()) == (200, {})
-    assert lines_in(tmp_path / "out.jsonl") == [
+    assert feed.events == [
         {
             "timestamp": "2025-03-17T08:00:00.000000001Z",
             "body": 0,
@@ -206,117 +240,125 @@ def test_otlp_as_json_keeps_every_value(feeds, tmp_path):
     ]
 
 
-def test_a_logs_pipeline_reads_otlps_body_and_reports_a_partial_success(feeds, tmp_path):
-    agent, request = (
-        feeds(access_pipeline(), f={"to": "out.jsonl", "errors": "failed.jsonl"}),
-        ExportLogsServiceRequest(),
-    )
+def test_a_logs_pipeline_reads_otlps_body_and_reports_a_partial_success(feed_named):
+    feed, request = feed_named("otlp-access"), ExportLogsServiceRequest()
     records = request.resource_logs.add().scope_logs.add().log_records
     for line in (access_line(1), "starting up", ""):
         records.add(severity_text="INFO").body.string_value = line
-    reply = agent.post("/feeds/f/v1/logs", content=request.SerializeToString(), headers=PROTOBUF)
+    reply = feed.post("/v1/logs", content=request.SerializeToString(), headers=PROTOBUF)
     assert (reply.status_code, reply.headers["content-type"]) == (200, "application/x-protobuf")
     assert ExportLogsServiceResponse.FromString(reply.content).partial_success.rejected_log_records == 2
-    [event] = lines_in(tmp_path / "out.jsonl")
-    assert (event["status"], event["shipper"], len(lines_in(tmp_path / "failed.jsonl"))) == (
+    [event] = feed.events
+    assert (event["status"], event["shipper"], len(feed.failures)) == (
         200,
         {"level": "INFO"},
         2,
     )
 
 
+MISTAKES = {
+    "option": ("too: a.jsonl", "Did you mean to?"),
+    "format": ("to: a.xlsx", "cannot write .xlsx"),
+    "variable": ("to: 'postgresql://u:${UNSET}@127.0.0.1/d'", "UNSET is not set"),
+    "scheme": ("to: 'postgre://u:hunter2@127.0.0.1/d'", "Did you mean postgres?"),
+    "url-option": ("to: 'mqtt://u:hunter2@127.0.0.1/t?tsl=1'", "no option 'tsl'"),
+    "role": ("to: 'syslog://127.0.0.1:514'", "cannot be an output"),
+    "folder-loop": ("from: in, to: in/a.jsonl", "would take in what is written"),
+    "errors-file": ("to: a.jsonl, errors: feeds.yaml", "other than failed records"),
+    "errors-format": ("to: a.jsonl, errors: b.csv", "failed records are JSON lines"),
+    "wildcard-loop": ("from: 'mqtt://127.0.0.1/a/#', to: 'mqtt://127.0.0.1/a/b'", "would take in"),
+    "port-loop": ("from: 'mqtt://127.0.0.1/a', to: 'mqtt://127.0.0.1:1883/a'", "would take in"),
+    "share-loop": ("from: 'mqtt://LOCALHOST:1883/$share/g/#', to: 'mqtt://127.0.0.1/a'", "would take in"),
+    "broker-loop": (
+        "from: 'kafka://127.0.0.1:1,127.0.0.1/a', to: 'kafka://127.0.0.1:9092/a'",
+        "would take in",
+    ),
+    "../name": ("to: a.jsonl", "a feed's name"),
+}
+
+
+def refusal_of(folder, text):
+    (folder / "feeds.yaml").write_text(text)
+    done = command("--port", "0", "--feeds", "feeds.yaml", cwd=folder)
+    assert (done.returncode, "hunter2" in done.stderr) == (2, False), done.stderr
+    return done.stderr
+
+
+def test_all_mistakes_in_the_feeds_file_are_named_at_once(tmp_path):
+    text = "".join(f"{name}: {{pipeline: p, {options}}}\n" for name, (options, _) in MISTAKES.items())
+    said = refusal_of(tmp_path, text + "path: {pipeline: pipelines/p.yaml, to: a.jsonl}")
+    for name, (_, words) in (MISTAKES | {"path": ("", "no folder or suffix: p")}).items():
+        assert re.search(f"feeds.yaml: '?{name}.*{re.escape(words)}", said), (name, said)
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("f: {pipeline: p, too: a.jsonl}", "Did you mean to?"),
-        ("f: {pipeline: p, to: a.xlsx}", "cannot write .xlsx"),
-        ("f:\n  pipeline: p\n  to: postgresql://u:${UNSET}@127.0.0.1/d", "UNSET is not set"),
-        ("f: {pipeline: p, to: 'postgre://u:hunter2@127.0.0.1/d'}", "Did you mean postgres?"),
-        ("f: {pipeline: p, to: 'mqtt://u:hunter2@127.0.0.1/t?tsl=1'}", "no option 'tsl'"),
-        ("f: {pipeline: p, to: 'syslog://127.0.0.1:514'}", "cannot be an output"),
         ("f: {pipeline: p, from: 'syslog://:5514', to: a.jsonl}", "needs a host"),
-        ("f: {pipeline: p, from: in, to: in/a.jsonl}", "would take in what is written"),
-        ("f: {pipeline: p, to: a.jsonl, errors: feeds.yaml}", "other than failed records"),
         ("f: {pipeline: p, to: 'mqtt://u:hunter2@127.0.0.1/t}", "YAML line"),
-        ("f: {pipeline: pipelines/p.yaml, to: a.jsonl}", "no folder or suffix: p"),
-        ("f: {pipeline: p, from: 'mqtt://127.0.0.1/a/#', to: 'mqtt://127.0.0.1/a/b'}", "would take in"),
-        ("f: {pipeline: p, from: 'mqtt://127.0.0.1/a', to: 'mqtt://127.0.0.1:1883/a'}", "would take in"),
-        (
-            "f: {pipeline: p, from: 'mqtt://LOCALHOST:1883/$share/g/#', to: 'mqtt://127.0.0.1/a'}",
-            "would take in",
-        ),
-        (
-            "f: {pipeline: p, from: 'kafka://127.0.0.1:1,127.0.0.1/a', to: 'kafka://127.0.0.1:9092/a'}",
-            "would take in",
-        ),
-        ("f: {pipeline: p, to: a.jsonl, errors: b.csv}", "failed records are JSON lines"),
-        ("../f: {pipeline: p, to: a.jsonl}", "a feed's name"),
     ],
 )
 def test_a_mistake_in_the_feeds_file_stops_the_start(tmp_path, text, words):
-    (tmp_path / "feeds.yaml").write_text(text)
-    done = command("--port", "0", "--feeds", "feeds.yaml", cwd=tmp_path)
-    assert (done.returncode, words in done.stderr, "hunter2" in done.stderr) == (2, True, False), done.stderr
+    assert words in refusal_of(tmp_path, text)
 
 
-@pytest.mark.parametrize(
-    ("module", "extra", "target"),
-    [
-        ("psycopg", "postgresql", "postgresql://127.0.0.1/d"),
-        ("pyarrow", "parquet", "a.parquet"),
-        ("confluent_kafka", "kafka", "kafka://127.0.0.1/t"),
-        ("paho", "mqtt", "mqtt://127.0.0.1/t"),
-        ("s3fs", "s3", "s3://bucket/a.jsonl"),
-    ],
-)
-def test_a_client_loads_only_when_used_and_a_missing_one_gets_its_install_line(
-    tmp_path, module, extra, target
-):
-    (tmp_path / f"{module}.py").write_text("raise ImportError")
-    plain, needing = (
-        command("enrich", CAST, "--output", each, cwd=tmp_path, env={"PYTHONPATH": str(tmp_path)})
-        for each in ("a.csv", target)
-    )
-    assert (plain.returncode, needing.returncode, f"pip install '.[{extra}]'" in needing.stderr) == (
-        0,
-        2,
-        True,
-    )
+CLIENTS = {
+    "psycopg": ("postgresql", "postgresql://127.0.0.1/d"),
+    "pyarrow": ("parquet", "a.parquet"),
+    "confluent_kafka": ("kafka", "kafka://127.0.0.1/t"),
+    "paho": ("mqtt", "mqtt://127.0.0.1/t"),
+    "s3fs": ("s3", "s3://bucket/a.jsonl"),
+}
 
 
-def test_dedupe_lets_a_refused_event_come_again(feeds, database):
-    database.rows("CREATE TABLE events (id bigint, cost numeric(4,1))")
-    agent, events = feeds("|dedupe('id')", f={"to": database.url}), [{"id": 1, "cost": 1.25}, {"id": 2}]
-    agent.post("/feeds/f", json=events)
-    database.rows("ALTER TABLE events ALTER cost TYPE numeric")
-    agent.post("/feeds/f", json=events)
-    assert database.values("SELECT id FROM events") == [2, 1]
+def enrich_without(modules, folder, target):
+    for module in modules:
+        (folder / f"{module}.py").write_text("raise ImportError")
+    return command("enrich", CAST, "--output", target, cwd=folder, env={"PYTHONPATH": str(folder)})
 
 
-def test_parts_of_a_containers_line_are_never_joined_across_messages(feeds, tmp_path):
-    agent = feeds({"source": {"format": "cri"}, "steps": []}, f={"to": "out.jsonl", "field": "log"})
+def test_a_client_loads_only_when_used(tmp_path):
+    assert enrich_without(CLIENTS, tmp_path, "a.csv").returncode == 0
+
+
+@pytest.mark.parametrize("module", CLIENTS)
+def test_a_missing_client_gets_its_install_line(tmp_path, module):
+    extra, target = CLIENTS[module]
+    done = enrich_without([module], tmp_path, target)
+    assert (done.returncode, f"pip install '.[{extra}]'" in done.stderr) == (2, True)
+
+
+def test_dedupe_lets_a_refused_event_come_again(feed_into_table, shop):
+    feed, events = feed_into_table("refused"), [{"id": 1, "cost": 1.25}, {"id": 2}]
+    feed.post(json=events)
+    shop.rows("ALTER TABLE refused ALTER cost TYPE numeric")
+    feed.post(json=events)
+    assert shop.values("SELECT id FROM refused") == [2, 1]
+
+
+def test_parts_of_a_containers_line_are_never_joined_across_messages(feed_named):
+    feed = feed_named("cri-messages")
     lines = [f"2025-03-17T08:00:00Z stdout {text}" for text in ("P of a", "F of b", "F whole")]
-    reply = agent.post("/feeds/f", json=[{"log": line} for line in [*lines, ""]])
-    assert [event["message"] for event in lines_in(tmp_path / "out.jsonl")] == ["whole"]
-    assert (reply.json()["counts"]["failed"], agent.feed()["set_aside"]) == (1, 1)
+    reply = feed.post(json=[{"log": line} for line in [*lines, ""]])
+    assert [event["message"] for event in feed.events] == ["whole"]
+    assert (reply.json()["counts"]["failed"], feed.status["set_aside"]) == (1, 1)
 
 
 @pytest.mark.parametrize("field", [None, "log"])
-def test_the_end_of_a_containers_line_fails_if_its_start_was_in_the_last_request(feeds, tmp_path, field):
-    agent = feeds({"source": {"format": "cri"}, "steps": []}, f={"to": "out.jsonl", "field": field})
+def test_the_end_of_a_containers_line_fails_if_its_start_was_in_the_last_request(feed_named, field):
+    feed = feed_named("cri-wrapped" if field else "cri-bare")
     for texts in (["F one", "P start"], ["F end", "F two"]):
         lines = [f"2025-03-17T08:00:00Z stdout {text}" for text in texts]
         body = json.dumps([{"log": line} for line in lines]) if field else "\n".join(lines)
-        assert agent.post("/feeds/f", content=body).json()["counts"]["failed"] == 1
-    assert [event["message"] for event in lines_in(tmp_path / "out.jsonl")] == ["one", "two"]
+        assert feed.post(content=body).json()["counts"]["failed"] == 1
+    assert [event["message"] for event in feed.events] == ["one", "two"]
 
 
-def test_a_good_twin_takes_the_place_of_an_event_that_the_output_refuses(feeds, database):
-    database.rows("CREATE TABLE events (id bigint, cost numeric(4,1))")
+def test_a_good_twin_takes_the_place_of_an_event_that_the_output_refuses(feed_into_table, shop):
     events = [{"id": 1, "cost": 1.25}, {"id": 2}, {"id": 1, "cost": 1.5}, {"id": 1, "cost": 2}]
-    reply = feeds("|dedupe('id')", f={"to": database.url}).post("/feeds/f", json=events)
+    reply = feed_into_table("twins").post(json=events)
     assert reply.json()["counts"] == {"received": 4, "emitted": 2, "failed": 1, "dropped": 1}
-    assert database.rows("SELECT id, cost FROM events") == [(2, None), (1, 1.5)]
+    assert shop.rows("SELECT id, cost FROM twins") == [(2, None), (1, 1.5)]
 
 
 def test_a_request_writes_nothing_while_the_state_cannot_be_written(feeds, tmp_path):
@@ -347,19 +389,19 @@ def test_a_large_request_that_is_refused_near_its_end_writes_nothing(feeds, tmp_
     assert len(lines_in(tmp_path / "out.jsonl")) == 900
 
 
-def test_deleting_a_pipeline_resets_its_feeds_aloud(feeds, tmp_path):
-    agent = feeds("|dedupe('n')", f={"to": "out.jsonl"})
-    agent.post("/feeds/f", json={"n": 1, "m": 1})
-    agent.delete("/pipelines/p")
+def test_deleting_a_pipeline_resets_its_feeds_aloud(feed_named):
+    feed = feed_named("deleted")
+    feed.post(json={"n": 1, "m": 1})
+    feed.agent.delete("/pipelines/deleted")
     for steps in ("|dedupe('n')", "|dedupe('m')"):
-        agent.save("p", steps)
-        assert agent.post("/feeds/f", json={"n": 1, "m": 1}).json()["counts"]["emitted"] == 1
-    assert agent.log.count("The feed f had state in step 1, dedupe") == 2
-    assert "state of step 1, dedupe was reset" in agent.feed()["warnings"][0]
+        feed.agent.save("deleted", steps)
+        assert feed.post(json={"n": 1, "m": 1}).json()["counts"]["emitted"] == 1
+    assert feed.agent.log.count("The feed deleted had state in step 1, dedupe") == 2
+    assert "state of step 1, dedupe was reset" in feed.status["warnings"][0]
 
 
 @pytest.mark.parametrize("headers", [PROTOBUF, JSON])
-def test_one_bad_string_in_otlp_fails_its_record_alone(feeds, tmp_path, headers):
+def test_one_bad_string_in_otlp_fails_its_record_alone(feed_named, headers):
     request = ExportLogsServiceRequest()
     records = request.resource_logs.add().scope_logs.add().log_records
     for text in ("one", "caf?", "half????", "é"):
@@ -368,20 +410,18 @@ def test_one_bad_string_in_otlp_fails_its_record_alone(feeds, tmp_path, headers)
     body = body.replace(b"caf?", b"caf\xe9").replace(
         b"f????", b"f\xed\xa0\xbd!" if headers is PROTOBUF else b"f\\ud83d"
     )
-    agent = feeds("[]", f={"to": "out.jsonl", "errors": "failed.jsonl"})
-    reply = agent.post(
-        "/feeds/f/v1/logs", content=zstd.compress(body), headers=headers | {"content-encoding": "zstd"}
-    )
-    assert (reply.status_code, [event["body"] for event in lines_in(tmp_path / "out.jsonl")]) == (
+    feed = feed_named("otlp-bad-protobuf" if headers is PROTOBUF else "otlp-bad-json")
+    reply = feed.post("/v1/logs", content=zstd.compress(body), headers=headers | {"content-encoding": "zstd"})
+    assert (reply.status_code, [event["body"] for event in feed.events]) == (
         200,
         ["one", "é"],
     )
-    assert ["caf\\udce9" in error["input"] for error in lines_in(tmp_path / "failed.jsonl")] == [True, False]
-    cut = agent.post("/feeds/f", content=zstd.compress(body)[:-3], headers={"content-encoding": "zstd"})
+    assert ["caf\\udce9" in error["input"] for error in feed.failures] == [True, False]
+    cut = feed.post(content=zstd.compress(body)[:-3], headers={"content-encoding": "zstd"})
     assert (cut.status_code, "cut short" in cut.text) == (422, True)
 
 
-def test_one_bad_record_in_otlp_fails_alone(feeds, tmp_path):
+def test_one_bad_record_in_otlp_fails_alone(feed_named):
     records = [
         b'{"body": {"intValue": ""}}',
         b'{"body": {"stringValue": "a\x1bb"}}',
@@ -389,11 +429,11 @@ def test_one_bad_record_in_otlp_fails_alone(feeds, tmp_path):
         b'{"timeUnixNano": "%d"}' % 2**64,
     ]
     body = b'{"resourceLogs": [{"scopeLogs": [{"logRecords": [%s]}]}]}' % b",".join(records)
-    agent = feeds("[]", f={"to": "out.jsonl", "errors": "failed.jsonl"})
-    reply = agent.post("/feeds/f/v1/logs", content=body, headers=JSON)
+    feed = feed_named("otlp-bad-record")
+    reply = feed.post("/v1/logs", content=body, headers=JSON)
     assert reply.json()["partialSuccess"]["rejectedLogRecords"] == "3"
-    assert lines_in(tmp_path / "out.jsonl") == [{"body": "a\x1bb"}]
-    assert lines_in(tmp_path / "failed.jsonl")[1]["input"] == '{"record":{"timeUnixNano":"-1"}}'
+    assert feed.events == [{"body": "a\x1bb"}]
+    assert feed.failures[1]["input"] == '{"record":{"timeUnixNano":"-1"}}'
 
 
 def test_a_sender_is_not_blamed_for_a_file_of_errors_that_was_spoilt(feeds, tmp_path):

@@ -8,6 +8,7 @@ import random
 import shutil
 import time
 from contextlib import closing
+from functools import partial
 from itertools import count
 
 import pytest
@@ -20,7 +21,12 @@ from agent.runtime.feeds.files import following
 from tests.connectors.followed import JSONL, LOG, TABLE, add
 from tests.connectors.test_files import deliver
 
-PACKERS = {".gz": gzip, ".xz": lzma, ".bz2": bz2, ".zst": zstd}
+PACKERS = {
+    ".gz": gzip.compress,
+    ".xz": partial(lzma.compress, preset=0),  # the default takes 94 MB for each file
+    ".bz2": bz2.compress,
+    ".zst": zstd.compress,
+}
 NAMES = {
     "logrotate": lambda number: f"app.log.{number}",
     "dateext": lambda number: f"app.log-202503{number:02}",
@@ -63,7 +69,7 @@ class Log:
 
     def pack(self, old, suffix):
         packed = old.with_name(old.name + suffix)
-        packed.write_bytes(PACKERS[suffix].compress(old.read_bytes()))
+        packed.write_bytes(PACKERS[suffix](old.read_bytes()))
         self._touch(packed)
         old.unlink()
 

@@ -7,10 +7,12 @@ from urllib.parse import quote
 
 import pytest
 
+from agent.connectors.tables.database import BATCH_LOCK_SECONDS
 from tests.connectors.followed import add
+from tests.connectors.inprocess import command
 from tests.connectors.tables import stock
 from tests.helpers import EXAMPLES
-from tests.running import command, eventually, in_background
+from tests.running import eventually, in_background
 
 
 def test_a_file_becomes_a_typed_table_as_export_shows_it(sqlite):
@@ -114,7 +116,7 @@ def test_a_lock_is_waited_out_and_a_file_that_is_moved_away_is_made_anew(sqlite)
         with closing(sqlite3.connect(sqlite.database.url, isolation_level=None)) as holder:
             holder.execute("BEGIN IMMEDIATE")
             add(log, [1])
-            time.sleep(2)
+            time.sleep(2.5 * BATCH_LOCK_SECONDS)
         eventually(lambda: has(0, 1))
         for file in sqlite.folder.glob("shop.sqlite*"):
             file.rename(file.with_name(f"old-{file.name}"))

@@ -18,6 +18,7 @@ from agent.connectors.contract import Subscriber
 from agent.connectors.syslog.framing import LONGEST, Framer
 from agent.connectors.syslog.listener import SyslogReceiver
 from agent.values.addresses import Address
+from tests.connectors.shared import agent_with
 from tests.connectors.test_requests import access_line, access_pipeline
 from tests.helpers import needs
 from tests.running import command, eventually, in_background, lines_in
@@ -40,10 +41,26 @@ module(load="imudp")
 module(load="imtcp")
 input(type="imudp" address="127.0.0.1" port="{relay}")
 input(type="imtcp" address="127.0.0.1" port="{relay}")
-if $programname == "nginx" then action(type="omfwd" target="127.0.0.1" port="{agent}" {forwarding}
-  queue.type="LinkedList" queue.filename="agent" queue.saveOnShutdown="on"
+"""
+FORWARDING = """
+if $programname == "nginx" then action(type="omfwd" target="127.0.0.1" port="{port}" {way}
+  queue.type="LinkedList" queue.filename="{name}" queue.saveOnShutdown="on"
   action.resumeRetryCount="-1" action.resumeInterval="1")
 """
+WAYS = {
+    "lines": 'protocol="tcp"',
+    "counted": 'protocol="tcp" TCP_Framing="octet-counted" template="RSYSLOG_SyslogProtocol23Format"',
+    "datagrams": 'protocol="udp"',
+}
+
+
+@pytest.fixture(scope="module")
+def feed_named(tmp_path_factory):
+    feeds = {"decoded": {"pipeline": DECODE}, "wrapped": {"field": "message"}, "plain": {}}
+    for options in feeds.values():
+        options["from"] = f"syslog://127.0.0.1:{free_port()}"
+    with agent_with(tmp_path_factory.mktemp("ports"), feeds) as named:
+        yield lambda name: (named(name), int(feeds[name]["from"].rpartition(":")[2]))
 
 
 def message(number):
@@ -55,18 +72,11 @@ def send(port, data):
         connection.sendall(data)
 
 
-@pytest.mark.parametrize(
-    "forwarding",
-    [
-        'protocol="tcp"',
-        'protocol="tcp" TCP_Framing="octet-counted" template="RSYSLOG_SyslogProtocol23Format"',
-        'protocol="udp"',
-    ],
-)
-def test_nginx_through_rsyslog_into_postgresql(feeds, database, tmp_path, forwarding):
-    ports = {name: free_port() for name in ("port", "relay", "agent")}
-    for name, text in (("nginx", NGINX), ("rsyslog", RSYSLOG)):
-        (tmp_path / name).write_text(text.format(folder=tmp_path, forwarding=forwarding, **ports))
+def test_nginx_through_rsyslog_into_postgresql(feeds, database, tmp_path):
+    ports = {name: free_port() for name in ("port", "relay", *WAYS)}
+    forwardings = [FORWARDING.format(name=name, port=ports[name], way=way) for name, way in WAYS.items()]
+    (tmp_path / "nginx").write_text(NGINX.format(folder=tmp_path, **ports))
+    (tmp_path / "rsyslog").write_text("".join([RSYSLOG.format(folder=tmp_path, **ports), *forwardings]))
     rsyslog = [
         needs(program("rsyslogd"), "rsyslog"),
         "-n",
@@ -76,8 +86,15 @@ def test_nginx_through_rsyslog_into_postgresql(feeds, database, tmp_path, forwar
         tmp_path / "pid",
     ]
     nginx = [needs(program("nginx"), "nginx"), "-c", tmp_path / "nginx", "-e", "stderr"]
-    feed = {"from": f"syslog://127.0.0.1:{ports['agent']}", "field": "message", "to": database.url}
-    agent = feeds(access_pipeline(), f=feed)
+    named = {
+        name: {
+            "from": f"syslog://127.0.0.1:{ports[name]}",
+            "field": "message",
+            "to": f"{database.url}?table={name}",
+        }
+        for name in WAYS
+    }
+    agent = feeds(access_pipeline(), **named)
     with (
         serving(rsyslog, ports["relay"]),
         serving(nginx, ports["port"]),
@@ -85,9 +102,11 @@ def test_nginx_through_rsyslog_into_postgresql(feeds, database, tmp_path, forwar
     ):
         for number in range(50):
             client.get(f"http://127.0.0.1:{ports['port']}/item/{number}")
-        agent.wait_for(50)
-    rows = database.rows("SELECT path, status, _extra->'shipper'->>'program' FROM events")
-    assert sorted(rows) == sorted((f"/item/{number}", 200, "nginx") for number in range(50))
+        for name in WAYS:
+            agent.wait_for(50, name)
+    for name in WAYS:
+        rows = database.rows(f"SELECT path, status, _extra->'shipper'->>'program' FROM {name}")
+        assert sorted(rows) == sorted((f"/item/{number}", 200, "nginx") for number in range(50))
 
 
 def test_a_port_is_scrutinized_and_its_pipeline_runs_on_it(feeds, tmp_path):
@@ -111,18 +130,12 @@ def test_a_port_is_scrutinized_and_its_pipeline_runs_on_it(feeds, tmp_path):
     ] * 8
 
 
-def test_a_message_stays_one_record_and_a_torn_one_fails(feeds, tmp_path):
-    port, trace = free_port(), message(1) + b"\nTraceback\n  here"
-    agent = feeds(
-        DECODE, f={"from": f"syslog://127.0.0.1:{port}", "to": "out.jsonl", "errors": "failed.jsonl"}
-    )
+def test_a_message_stays_one_record_and_a_torn_one_fails(feed_named):
+    (feed, port), trace = feed_named("decoded"), message(1) + b"\nTraceback\n  here"
     send(port, b"%d %s%s\n99 %s" % (len(trace), trace, message(2), message(3)))
-    agent.wait_for(3)
-    assert [event["message"] for event in lines_in(tmp_path / "out.jsonl")] == [
-        "number 1\nTraceback\n  here",
-        "number 2",
-    ]
-    assert [error["input"] for error in lines_in(tmp_path / "failed.jsonl")] == [message(3).decode()]
+    feed.wait_for(3)
+    assert [event["message"] for event in feed.events] == ["number 1\nTraceback\n  here", "number 2"]
+    assert [error["input"] for error in feed.failures] == [message(3).decode()]
 
 
 @pytest.mark.parametrize("ending", ["kill", "terminate"])
@@ -131,7 +144,8 @@ def test_what_has_come_outlasts_the_agent_while_the_output_is_down(feeds, tmp_pa
     agent = feeds(DECODE, f={"from": f"syslog://127.0.0.1:{port}", "to": nowhere})
     send(port, b"\n".join(map(message, range(12_000))))
     eventually(lambda: agent.feed()["backlog"] == 12_000)
-    time.sleep(1)
+    if ending == "kill":
+        time.sleep(1)  # a kill may lose the last second
     getattr(agent.process, ending)()
     agent.process.wait(40)
     agent = feeds(DECODE, f={"from": f"syslog://127.0.0.1:{port}", "to": "out.jsonl"})
@@ -143,27 +157,25 @@ def test_what_has_come_outlasts_the_agent_while_the_output_is_down(feeds, tmp_pa
     assert b"number" not in (tmp_path / "pipelines/.state/syslog/f.sqlite").read_bytes()
 
 
-def test_a_message_needs_no_header_and_keeps_every_byte(feeds, tmp_path):
-    port = free_port()
-    agent = feeds("[]", f={"from": f"syslog://127.0.0.1:{port}", "field": "message", "to": "out.jsonl"})
+def test_a_message_needs_no_header_and_keeps_every_byte(feed_named):
+    feed, port = feed_named("wrapped")
     with closing(SysLogHandler(("127.0.0.1", port))) as handler:
         handler.emit(logging.makeLogRecord({"msg": "disk full", "levelname": "ERROR"}))
-    agent.wait_for(1)
+    feed.wait_for(1)
     data, tabs = b'<14>1 - gate1 app - - [job@1 id="7"]', b"<13>Mar 17 09:00:00 gate1 app: \ta\t\xc3\xa0\t"
     send(port, b"%s\n%s\nno priority \xc2\xa0\n6 <1>a\0\0" % (data, tabs))
-    agent.wait_for(5)
-    events = lines_in(tmp_path / "out.jsonl")
+    feed.wait_for(5)
+    events = feed.events
     assert [event["line"] for event in events] == ["disk full", "", "\ta\tà\t", "no priority \xa0", "a\0"]
     assert events[0]["shipper"] == {"priority": 11, "facility": 1, "severity": "err"}
     assert events[1]["shipper"]["structured_data"] == {"job@1": {"id": "7"}}
 
 
-def test_a_last_byte_that_is_not_utf8_is_kept_in_the_failure(feeds, tmp_path):
-    port = free_port()
-    agent = feeds("[]", f={"from": f"syslog://127.0.0.1:{port}", "to": "out.jsonl", "errors": "failed.jsonl"})
+def test_a_last_byte_that_is_not_utf8_is_kept_in_the_failure(feed_named):
+    feed, port = feed_named("plain")
     send(port, b"<14>caf\xe9\n")
-    agent.wait_for(1)
-    [failure] = lines_in(tmp_path / "failed.jsonl")
+    feed.wait_for(1)
+    [failure] = feed.failures
     assert b64decode(failure["input_base64"]) == b"<14>caf\xe9"
 
 

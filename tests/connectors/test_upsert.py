@@ -5,8 +5,8 @@ import duckdb
 import psycopg
 import pytest
 
+from tests.connectors.inprocess import command
 from tests.connectors.tables import stock
-from tests.running import command
 
 UPSERT = "mode=upsert&key=id"
 

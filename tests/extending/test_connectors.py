@@ -1,10 +1,14 @@
 import json
 import re
+from contextlib import closing
 from urllib.parse import quote
 
 import pytest
 
-from agent.errors import PluginError
+from agent.connectors.contract import Subscriber
+from agent.connectors.known import Connectors, open_output, open_receiver
+from agent.engine.outputs import BatchId
+from agent.errors import PluginError, Unavailable
 from agent.runtime.ends import check_ends
 from agent.runtime.routes.route import place_of_output
 from agent.values.addresses import Address
@@ -62,18 +66,37 @@ def test_a_feed_goes_on_after_a_kill_and_a_revision(feeds, path, tmp_path):
     assert rows_in(rows) == [1, 2, 3, 14, 9]
 
 
-@pytest.mark.parametrize("end", ["in", "out"])
-@pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_holds_its_own_feed_and_costs_no_record(feeds, path, tmp_path, end, fault):
-    (order := tmp_path / f"{end}.box.order").write_text(fault)
-    publish(tmp_path / "in.box", 1, 2)
-    ends = {"from": f"lines://{tmp_path}/in.box?token=hush", "to": f"lines://{tmp_path}/out.box?token=hush"}
-    running = feeds([], *path, "--timeout", 2 if fault == "hang" else 30, f=ends, other={"to": "other.jsonl"})
-    problems = eventually(lambda: running.feed()["problems"])
-    assert FAULTS[fault] in str(problems)
+@pytest.mark.parametrize(
+    "names",
+    [["down-in", "down-out", "bug-in", "bug-out"], ["crash-in"], ["crash-out"], ["hang-in"], ["hang-out"]],
+    ids="+".join,
+)
+def test_a_fault_holds_its_own_feed_and_costs_no_record(feeds, path, tmp_path, names):
+    """Each feed is named after its fault, and the end that has it. Faults that spare the worker share an agent."""
+    named = {}
+    for name in names:
+        (folder := tmp_path / name).mkdir()
+        fault, end = name.split("-")
+        (folder / f"{end}.box.order").write_text(fault)
+        publish(folder / "in.box", 1, 2)
+        named[name] = {
+            "from": f"lines://{folder}/in.box?token=hush",
+            "to": f"lines://{folder}/out.box?token=hush",
+        }
+    running = feeds(
+        [], *path, "--timeout", 1 if fault == "hang" else 30, **named, other={"to": "other.jsonl"}
+    )
+    for name in names:
+        problems = eventually(lambda name=name: running.feed(name)["problems"])
+        assert FAULTS[name.split("-")[0]] in str(problems)
     eventually(lambda: running.post("/feeds/other", json={"n": 7}).status_code == 200)
-    order.unlink()
-    eventually(lambda: numbers_in(tmp_path / "out.box") == [1, 2] and not running.feed()["problems"], 60)
+    for order in list(tmp_path.glob("*/*.order")):
+        order.unlink()
+
+    def is_mended(name):
+        return numbers_in(tmp_path / name / "out.box") == [1, 2] and not running.feed(name)["problems"]
+
+    eventually(lambda: all(map(is_mended, names)), 60)
     assert "hush" not in running.log
 
 
@@ -101,40 +124,58 @@ def test_routes_and_a_mask(feeds, path, tmp_path):
     )
 
 
-def test_other_options_put_the_position_in_doubt(feeds, path, tmp_path):
-    def started(options):
-        return feeds([], *path, f={"from": f"lines://{tmp_path}/in.box?{options}", "to": "out.jsonl"})
+def deliver_from(url, registry, position, into):
+    """As a feed would from its start, until nothing waits. The numbers go `into` a list, the notes into `position`."""
+    with closing(open_receiver(url, Subscriber(position=position), Connectors.of(registry))) as receiver:
+        while len(into) < 10 and (messages := receiver.receive()).payloads:
+            into += [json.loads(each)["n"] for each in messages.payloads]
+            position.update(messages.notes)
+            receiver.acknowledge()
 
+
+def test_other_options_put_the_position_in_doubt(load, tmp_path):
+    registry, position, numbers = load(**BOXES), {}, []
     for number, options in enumerate(("part=a&page=1&token=x", "part=a&page=2&token=y")):
         publish(tmp_path / "in.box", number)
-        (running := started(options)).wait_for(1)
-        running.stop()
-    running = started("part=b")
-    assert "its options have changed" in str(eventually(lambda: running.feed()["problems"]))
-    assert numbers_in(tmp_path / "out.jsonl") == [0, 1]
+        deliver_from(f"lines://{tmp_path}/in.box?{options}", registry, position, numbers)
+    with pytest.raises(Unavailable, match="its options have changed"):
+        deliver_from(f"lines://{tmp_path}/in.box?part=b", registry, position, numbers)
+    assert numbers == [0, 1]
 
 
-def test_an_input_that_ignores_its_position_is_held(feeds, plugins, tmp_path):
+def test_an_input_that_ignores_its_position_is_held(load, tmp_path):
     publish(tmp_path / "in.box", 1)
-    folder = plugins(**BOXES | {"box": BOX.replace("(position or 0)", "0")})
-    running = feeds([], "--path", folder, f={"from": f"lines://{tmp_path}/in.box", "to": "out.jsonl"})
-    assert "again and again" in str(eventually(lambda: running.feed()["problems"]))
-    assert numbers_in(tmp_path / "out.jsonl") == [1]
+    registry, numbers = load(**BOXES | {"box": BOX.replace("(position or 0)", "0")}), []
+    with pytest.raises(Unavailable, match="again and again"):
+        deliver_from(f"lines://{tmp_path}/in.box", registry, {}, numbers)
+    assert numbers == [1]
 
 
-@pytest.mark.parametrize(
-    ("ends", "said"),
-    [
-        ({"to": "linez://a"}, "no connector for linez:// URLs. Did you mean lines?"),
-        ({"to": "lines://a?tokn=1"}, "no option 'tokn'. Did you mean token?"),
-        ({"from": "rows://a", "to": "a.jsonl"}, "rows:// cannot be an input"),
-        ({"from": "lines:///a.box", "to": "lines:///a.box"}, "would take in what is written"),
-    ],
-)
-def test_the_file_of_feeds_is_checked_at_the_start(path, tmp_path, ends, said):
-    (tmp_path / "feeds.yaml").write_text(json.dumps({"f": {"pipeline": "p"} | ends}))
+def test_an_output_whose_last_batch_ignores_the_sender_is_told_so(load, tmp_path):
+    """Even while it has one sender, whose number is right. A second feed would skip a batch, or blame its state."""
+    registry = load(**BOXES | {"box": BOX.replace("sender = ?", "? NOTNULL")})
+    with closing(open_output(f"rows://{tmp_path}/a.db", True, Connectors.of(registry))) as output:
+        assert output.last_batch("one") == 0
+        output.write([{"n": 1}])
+        output.commit(BatchId("one", 1))
+        for sender in ("one", "other"):
+            with pytest.raises(
+                Unavailable, match="last_batch gives a number for a sender that has sent nothing"
+            ):
+                output.last_batch(sender)
+
+
+def test_the_file_of_feeds_is_checked_at_the_start(path, tmp_path):
+    mistakes = {
+        "no connector for linez:// URLs. Did you mean lines?": {"to": "linez://a"},
+        "no option 'tokn'. Did you mean token?": {"to": "lines://a?tokn=1"},
+        "rows:// cannot be an input": {"from": "rows://a", "to": "a.jsonl"},
+        "would take in what is written": {"from": "lines:///a.box", "to": "lines:///a.box"},
+    }
+    named = {f"f{number}": {"pipeline": "p"} | ends for number, ends in enumerate(mistakes.values())}
+    (tmp_path / "feeds.yaml").write_text(json.dumps(named))
     done = command(*path, "--feeds", "feeds.yaml", "--port", 0, cwd=tmp_path)
-    assert done.returncode == 2 and said in done.stderr
+    assert (done.returncode, [said for said in mistakes if said not in done.stderr]) == (2, [])
 
 
 def test_no_request_can_name_a_connector(start, path, tmp_path):
@@ -244,22 +285,21 @@ def test_no_spelling_of_a_password_is_shown(password):
     )
 
 
-def test_a_queue_may_use_a_receipt_again_after_a_restart(feeds, path, tmp_path):
-    (queue := tmp_path / "queue").mkdir()
+def test_a_queue_may_use_a_receipt_again_after_a_restart(load, tmp_path):
+    registry, position, numbers = load(**BOXES), {}, []
     for number in (1, 2):
-        publish(queue / "same.msg", number)
-        running = feeds([], *path, f={"from": f"queue://{queue}", "to": "out.jsonl"})
-        eventually(lambda: not (queue / "same.msg").exists())
-        running.stop()
-    assert numbers_in(tmp_path / "out.jsonl") == [1, 2]
+        publish(tmp_path / "same.msg", number)
+        deliver_from(f"queue://{tmp_path}", registry, position, numbers)
+        assert not (tmp_path / "same.msg").exists()
+    assert numbers == [1, 2]
 
 
-def test_a_queue_that_takes_no_acknowledgement_is_held(feeds, plugins, tmp_path):
+def test_a_queue_that_takes_no_acknowledgement_is_held(load, tmp_path):
     publish(tmp_path / "a.msg", 1)
-    folder = plugins(**BOXES | {"box": BOX.replace("unlink(missing_ok=True)", "rmdir()")})
-    running = feeds([], "--path", folder, f={"from": f"queue://{tmp_path}", "to": "out.jsonl"})
-    assert "NotADirectoryError" in str(eventually(lambda: running.feed()["problems"]))
-    assert numbers_in(tmp_path / "out.jsonl") == [1, 1]
+    registry, numbers = load(**BOXES | {"box": BOX.replace("unlink(missing_ok=True)", "rmdir()")}), []
+    with pytest.raises(Unavailable, match="NotADirectoryError"):
+        deliver_from(f"queue://{tmp_path}", registry, {}, numbers)
+    assert numbers == [1, 1]
 
 
 def test_a_sample_of_a_queue_has_each_message_once_and_leaves_it(path, tmp_path):

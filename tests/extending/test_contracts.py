@@ -11,11 +11,13 @@ import pyarrow.parquet as pq
 import pytest
 
 import agent
+from agent.connectors.syslog import listener as syslog
 from agent.errors import Unavailable
-from agent.testing import InputContract, OutputContract
+from agent.testing import InputContract, OutputContract, inputs
 from tests import services
+from tests.connectors.followed import never_wait
+from tests.connectors.kafka_mock import QUICK, PromptKafka
 from tests.connectors.test_elasticsearch import StandIn
-from tests.connectors.test_kafka import QUICK
 from tests.extending.plugs import BOX, BOXES
 
 
@@ -47,6 +49,15 @@ FILES = {
     "out.parquet": lambda path: pq.read_table(path).to_pylist(),
     "out.sqlite": sqlite_rows,
 }
+
+
+@pytest.fixture
+def prompt(monkeypatch):
+    """For inputs with no broker between, which give any double at their next look."""
+    never_wait(monkeypatch)
+    monkeypatch.setattr(inputs, "_QUIET_SECONDS", 0.2)
+    for name in ("_QUIET_SECONDS", "IDLE_SECONDS"):
+        monkeypatch.setattr(syslog, name, 0.05)
 
 
 class TestFiles(OutputContract):
@@ -95,6 +106,11 @@ class TestElasticsearch(OutputContract):
 
 class TestKafka(InputContract, OutputContract):
     @pytest.fixture
+    def kafka(self):
+        with PromptKafka() as cluster:
+            yield cluster
+
+    @pytest.fixture
     def url(self, kafka, request):
         kafka.create("events")
         is_an_input = hasattr(InputContract, request.function.__name__)
@@ -130,6 +146,7 @@ class TestMqtt(InputContract, OutputContract):
             yield lambda: list(map(json.loads, payloads[:]))
 
 
+@pytest.mark.usefixtures("prompt")
 class TestSyslog(InputContract):
     @pytest.fixture
     def port(self):
@@ -148,6 +165,7 @@ class TestSyslog(InputContract):
         return send
 
 
+@pytest.mark.usefixtures("prompt")
 class TestFollowedFile(InputContract):
     @pytest.fixture
     def url(self, tmp_path):
@@ -159,6 +177,7 @@ class TestFollowedFile(InputContract):
         return appending_to(url)
 
 
+@pytest.mark.usefixtures("prompt")
 class TestFollowedFolder(InputContract):
     @pytest.fixture
     def url(self, tmp_path):
@@ -171,6 +190,7 @@ class TestFollowedFolder(InputContract):
         return lambda messages: appending_to(url / f"{next(names)}.jsonl")(messages)
 
 
+@pytest.mark.usefixtures("prompt")
 class TestAUsers(InputContract, OutputContract):
     @pytest.fixture
     def url(self, load, tmp_path):
@@ -186,6 +206,7 @@ class TestAUsers(InputContract, OutputContract):
         return lambda: json_lines(tmp_path / "a.box")
 
 
+@pytest.mark.usefixtures("prompt")
 class TestAUsersQueue(InputContract):
     has_positions = False
 
@@ -244,7 +265,7 @@ class TestAUsersThatRemembers(OutputContract):
             "test_a_kill_just_after_a_commit_loses_nothing",
             "twice",
         ),
-        ("rows", "sender = ?", "? NOTNULL", "test_two_feeds_share_it", "has taken batch"),
+        ("rows", "sender = ?", "? NOTNULL", "test_two_feeds_share_it", "only that sender's batches"),
         (
             "lines",
             "(position or 0)]",
@@ -272,7 +293,10 @@ def test_a_broken_connector_fails_the_suite(scheme, right, wrong, check, said, p
     assert BOX.count(right) == 1
     file, is_of_inputs = tmp_path / "a.box", hasattr(InputContract, check)
     suite = InputContract() if is_of_inputs else OutputContract()
-    suite.path, suite.patience = [plugins(**BOXES | {"box": BOX.replace(right, wrong)})], 1.5
+    suite.path, suite.patience = (
+        [plugins(**BOXES | {"box": BOX.replace(right, wrong)})],
+        1.5 if is_of_inputs else 0,
+    )
 
     def stored():
         return json_lines(file) if scheme == "lines" else sqlite_rows(file, "SELECT event FROM events")

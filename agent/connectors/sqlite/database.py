@@ -145,7 +145,7 @@ class Sqlite(Database):
             self.execute(f"ALTER TABLE {self.table} ADD COLUMN {column}")
 
     def widen(self, name: str) -> None:
-        """Both types store values alike. For such a change, SQLite's manual has the definition itself edited."""
+        """INTEGER and NUMERIC store values alike, so the definition itself is edited, as SQLite's manual advises."""
         wider = self._definition().replace(f"{_own(name)} INTEGER", f"{_own(name)} NUMERIC")
         [[version]] = self.execute("PRAGMA schema_version")
         self.execute("PRAGMA writable_schema = ON")

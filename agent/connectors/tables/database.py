@@ -168,7 +168,7 @@ class Database(ABC):
         )
 
     def is_empty(self) -> bool:
-        """False if the role cannot see all the table's rows."""
+        """Whether the table has no rows. False also if the role cannot see them all."""
         return self.may_read_all() and not self.execute(f"SELECT 1 FROM {self.table} LIMIT 1")
 
     def may_read_all(self) -> bool:

@@ -68,7 +68,7 @@ class Ledger(OwnTable):
     creation = (_CREATE, *map(_INDEX.format, ("digest", "path_digest", "name_digest", "file")))
 
     def related_to(self, file: SourceFile) -> list[Entry]:
-        """All versions of the files that have had its content, its path or its name; the newest first."""
+        """All versions of the files that have had this file's content, path or name; the newest first."""
         digests = file.digest, file.previous, digest_of(file.path.encode()), _name_digest(file)
         return [Entry(*row) for row in self._run(_RELATED, self._database.table_name, *digests)]
 

@@ -44,7 +44,7 @@ class FolderMarks:
     def __init__(self, entries: Entries) -> None:
         self.changes: Changes = {}
         self.done: dict[str, Version] = {}
-        """By name, the files that are there and need no further look."""
+        """The files that are there and need no further look, by name."""
         self.sources = {key: text for key, text in entries.items() if not key.startswith(_PREFIX)}
         """The pipelines' sources by which the files' records were counted."""
         self._all: dict[str, FileMark] = {}

@@ -104,9 +104,8 @@ class GrowingParquet(Buffered[tuple[str, pa.Table]], RemembersBatches):
             schema, lacking = self._widen_parts(), dict[str, list[pa.Table]]()
             for partition, rows in written:
                 taken = self._batches.get((self._folder / partition, batch.sender), 0)
-                if (
-                    not self._partitions or taken < batch.number
-                ):  # a kill may have come between two partitions
+                # A kill may have come between two partitions.
+                if not self._partitions or taken < batch.number:
                     lacking.setdefault(partition, []).append(rows)
             for partition in for_a_while(lacking, _SECONDS_AT_A_TIME, "Many partitions are being written."):
                 name, earlier = self._part_to_extend(partition, _PART_BYTES // len(lacking))

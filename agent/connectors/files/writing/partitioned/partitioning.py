@@ -31,7 +31,7 @@ class Split(NamedTuple):
     refused: Refused
 
     def without(self, refused: Refused) -> "Split":
-        """With further events refused, which are given by their places in `events`."""
+        """This split, with further events refused, which are given by their places in `events`."""
         rest = [at for at in range(len(self.events)) if at not in refused]
         events, places, folders = self.events, self.places, self.folders
         return Split(

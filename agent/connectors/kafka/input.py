@@ -30,10 +30,8 @@ from agent.values.addresses import Address
 log = logging.getLogger("agent.feed")
 
 _AT_A_TIME = 500  # messages; few, so that large ones cannot make a delivery much larger than its bound
-_LINGER_SECONDS, _GATHER_SECONDS = (
-    0.02,
-    0.2,
-)  # after the first message: the wait for each further one, and for all
+_LINGER_SECONDS = 0.02  # of waiting for each message after a delivery's first
+_GATHER_SECONDS = 0.2  # of waiting for them all
 _SAMPLED = 2000  # from the end of each partition
 _EPOCH = re.compile("agent-[0-9a-f]{16}")
 _FROM_THE_END = ("latest", "largest", "end")
@@ -117,12 +115,9 @@ class KafkaReceiver(Receiver):
     def _gather(self) -> None:
         came = self._consume(IDLE_SECONDS)
         size, deadline = sum(map(len, came)), time.monotonic() + _GATHER_SECONDS
-        while (
-            came
-            and len(self._unacknowledged) < MOST_MESSAGES
-            and size < MOST_BYTES
-            and time.monotonic() < deadline
-        ):
+        while came and time.monotonic() < deadline:
+            if len(self._unacknowledged) >= MOST_MESSAGES or size >= MOST_BYTES:
+                break
             came = self._consume(_LINGER_SECONDS)
             size += sum(map(len, came))
 
@@ -140,9 +135,8 @@ class KafkaReceiver(Receiver):
         if (partition := self._partitions.get(number)) is None:
             return  # it was revoked during the same call, and its next owner starts from the group's offset
         if offset > partition.received:
-            self._note_loss(
-                number, partition.received, min(offset, self._watermarks(number, is_cached=True)[0])
-            )
+            oldest, _ = self._watermarks(number, is_cached=True)
+            self._note_loss(number, partition.received, min(offset, oldest))
         elif offset < partition.received:
             log.warning("%s: partition %d went back to offset %d.", self._connection.address, number, offset)
             partition.epoch = _new_epoch()

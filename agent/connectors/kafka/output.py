@@ -14,11 +14,8 @@ from agent.values import jsontext
 from agent.values.addresses import Address
 from agent.values.columns import Events
 
-_FAULTS_OF_A_MESSAGE = (
-    KafkaError.MSG_SIZE_TOO_LARGE,
-    KafkaError.INVALID_RECORD,
-    KafkaError.RECORD_LIST_TOO_LARGE,
-)
+_MISFITS = (KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.INVALID_RECORD, KafkaError.RECORD_LIST_TOO_LARGE)
+"""The errors that blame a message, and not the brokers."""
 _MOST_BYTES = 1_000_000  # in a message
 _USUAL = {
     "enable.idempotence": True,
@@ -73,9 +70,7 @@ class KafkaOutput(Buffered[_Message]):
             except KafkaException as failure:
                 note(place, failure.args[0], None)
         self._producer.flush()
-        if other := next(
-            (error for error in errors.values() if error.code() not in _FAULTS_OF_A_MESSAGE), None
-        ):
+        if other := next((error for error in errors.values() if error.code() not in _MISFITS), None):
             # An idempotent producer may be beyond repair.
             self._producer = self._connection.client(Producer, _USUAL, _FIXED)
             raise self._connection.unavailable(other)

@@ -116,10 +116,9 @@ class PolledReceiver(Receiver):
         try:
             self._run(lambda source: source.acknowledge(self._owed[:]))
         except Unavailable:
-            self._owed, self._has_failed_to_acknowledge = (
-                self._owed if self._has_failed_to_acknowledge else [],
-                True,
-            )
+            if not self._has_failed_to_acknowledge:
+                self._owed = []
+            self._has_failed_to_acknowledge = True
             raise
         self._owed, self._has_failed_to_acknowledge = [], False
 

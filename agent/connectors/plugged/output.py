@@ -73,7 +73,8 @@ class _Plugged(Buffered[Event]):
 
 
 class _Remembering(_Plugged, RemembersBatches):
-    _heeds_the_sender = False  # until it has been seen to
+    _heeds_the_sender = False
+    """Whether `last_batch` has been seen to tell one sender from another."""
 
     def last_batch(self, sender: str) -> int:
         return self._session.run(partial(self._checked_last_batch, sender))

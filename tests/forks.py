@@ -15,11 +15,12 @@ import sys
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 # Nothing that starts a thread when it is imported, as pyarrow does: a fork would lack it.
 _IMPORTED = """
 agent.cli.enriching.command agent.cli.scrutinize agent.cli.schemas agent.cli.drift agent.cli.checking.testing
-agent.server.run agent.server.app agent.server.connection httpx psycopg uvicorn uvloop
+agent.runtime.workers.template agent.server.run agent.server.app agent.server.connection httpx psycopg uvicorn uvloop
 """
 
 
@@ -88,13 +89,17 @@ def _next_order(control):
     return json.loads(text), files
 
 
+def _exit_code(child):
+    has_ended, status = os.waitpid(child, os.WNOHANG)
+    return os.waitstatus_to_exitcode(status) if has_ended else None
+
+
 def _take_orders(control):
     """Returns only in a fork, with its order and streams."""
     while True:
         order, files = _next_order(control)
         if "poll" in order:
-            has_ended, status = os.waitpid(order["poll"], os.WNOHANG)
-            answer = os.waitstatus_to_exitcode(status) if has_ended else None
+            answer = _exit_code(order["poll"])
         elif (answer := os.fork()) == 0:
             return order, files
         for file in files:
@@ -102,10 +107,48 @@ def _take_orders(control):
         control.sendall(json.dumps(answer).encode())
 
 
+class _Child(Fork):
+    """A fork of this very process."""
+
+    def __init__(self, pid):
+        self.args, self.returncode, self.pid = [], None, pid
+
+    def poll(self):
+        if self.returncode is None:
+            self.returncode = _exit_code(self.pid)
+        return self.returncode
+
+
+def _fork_the_workers_template():
+    """The server would start a new interpreter for its workers' template. After a reload it still does."""
+    from agent.runtime.workers import processes, template
+
+    ours, theirs = socket.socketpair()
+    if (pid := os.fork()) == 0:
+        ours.close()
+        with theirs:
+            arguments, [control] = _next_order(theirs)
+        os.dup2(2, 1)
+        sys.argv[1:] = [str(control), *arguments]
+        template.main()
+        os._exit(0)
+    theirs.close()
+
+    def hand_over(line, pass_fds, **_):
+        processes.subprocess = subprocess
+        arguments = line[line.index(str(pass_fds[0])) + 1 :]
+        with ours:
+            socket.send_fds(ours, [json.dumps(arguments).encode() + b"\n"], pass_fds)
+        return _Child(pid)
+
+    processes.subprocess = SimpleNamespace(Popen=hand_over, DEVNULL=subprocess.DEVNULL)
+
+
 def _become_a_command():
     gc.disable()
     for name in _IMPORTED.split():
         importlib.import_module(name)
+    list(sys.modules["agent.pipeline.steps"].STEPS.values())  # each is imported when it is first asked for
     gc.freeze()  # or each fork's first collection would copy every page
     gc.enable()
     with socket.socket(fileno=int(sys.argv[1])) as control:
@@ -115,6 +158,8 @@ def _become_a_command():
         os.close(file)
     os.chdir(order["cwd"])
     sys.argv = order["line"]
+    if sys.argv[1:3] == ["--port", "0"]:
+        _fork_the_workers_template()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Real servers on loopback, for the tests and the benchmarks."""
 
-import logging
+import ctypes
 import os
 import shutil
 import socket
@@ -16,7 +16,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import httpx
 import psycopg
-from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka import Consumer, Producer, TopicPartition, cimpl
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
@@ -182,15 +182,26 @@ class Mosquitto(AbstractContextManager):
         self.stop()
 
 
+QUICK = "session.timeout.ms=2000&heartbeat.interval.ms=200"
+"""Options for a Kafka URL. The mock holds up a group's later members for a second less than this timeout."""
+
+# The Python client does not wrap the mock's own functions.
+_librdkafka = ctypes.CDLL(cimpl.__file__)
+_librdkafka.rd_kafka_new.restype = _librdkafka.rd_kafka_mock_cluster_new.restype = ctypes.c_void_p
+_librdkafka.rd_kafka_mock_cluster_bootstraps.restype = ctypes.c_char_p
+
+
 class Kafka(AbstractContextManager):
     """librdkafka's mock cluster. It makes topics of four partitions, and keeps the last 5 MB of each."""
 
     def __init__(self):
-        quiet = logging.Logger("mock cluster")
-        quiet.addHandler(logging.NullHandler())
-        self._producer = Producer({"test.mock.num.brokers": 1, "enable.idempotence": True, "logger": quiet})
-        [broker] = self._producer.list_topics(timeout=30).brokers.values()
-        self.port, self.url = broker.port, f"kafka://127.0.0.1:{broker.port}"
+        error = ctypes.create_string_buffer(512)
+        self._owner = ctypes.c_void_p(_librdkafka.rd_kafka_new(0, None, error, ctypes.c_size_t(len(error))))
+        self._cluster = ctypes.c_void_p(_librdkafka.rd_kafka_mock_cluster_new(self._owner, 1))
+        _librdkafka.rd_kafka_mock_group_initial_rebalance_delay_ms(self._cluster, 0)
+        broker = _librdkafka.rd_kafka_mock_cluster_bootstraps(self._cluster).decode()
+        self.port, self.url = int(broker.rpartition(":")[2]), f"kafka://{broker}"
+        self._producer = Producer({"bootstrap.servers": broker, "enable.idempotence": True})
 
     def create(self, topic):
         self._producer.list_topics(topic, timeout=30)
@@ -233,7 +244,9 @@ class Kafka(AbstractContextManager):
             return consumer.consume(total, 30) if total else []
 
     def __exit__(self, *_):
-        del self._producer  # and with it the brokers
+        del self._producer
+        _librdkafka.rd_kafka_mock_cluster_destroy(self._cluster)
+        _librdkafka.rd_kafka_destroy(self._owner)
 
 
 @contextmanager

@@ -20,10 +20,9 @@ from agent.runtime.feeds.envelopes import lines_among
 from tests import running
 from tests.connectors.inprocess import command
 from tests.connectors.kafka_door import door
-from tests.connectors.kafka_mock import QUICK
 from tests.helpers import BUILT_INS
 from tests.running import RunningAgent, eventually, lines_in
-from tests.services import PASSWORD, free_port
+from tests.services import PASSWORD, QUICK, free_port
 
 CAST = "|cast('n').type('integer')"
 

@@ -16,9 +16,9 @@ from agent.errors import Unavailable
 from agent.testing import InputContract, OutputContract, inputs
 from tests import services
 from tests.connectors.followed import never_wait
-from tests.connectors.kafka_mock import QUICK, PromptKafka
 from tests.connectors.test_elasticsearch import StandIn
 from tests.extending.plugs import BOX, BOXES
+from tests.services import QUICK
 
 
 def json_lines(path):
@@ -105,11 +105,6 @@ class TestElasticsearch(OutputContract):
 
 
 class TestKafka(InputContract, OutputContract):
-    @pytest.fixture
-    def kafka(self):
-        with PromptKafka() as cluster:
-            yield cluster
-
     @pytest.fixture
     def url(self, kafka, request):
         kafka.create("events")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agent.connectors.files.writing.appending import GrowingFile, on_disk
 from agent.connectors.files.writing.suffixes import FileTarget
-from agent.connectors.files.writing.whole import Encode, as_json_lines
+from agent.connectors.files.writing.whole import Encode, Encoding, as_json_lines
 from agent.engine.outputs import BatchId, Buffered, RemembersBatches, Written
 from agent.errors import Misfit, Unavailable
 from agent.formats.tables.delimited.writer import Rows, field_under
@@ -40,15 +40,10 @@ class _Growing(Buffered[Written], RemembersBatches):
         self._file.close()
 
 
-class GrowingLines(_Growing[bytes]):
+class GrowingLines(_Growing[bytes], Encoding):
     def __init__(self, file: GrowingFile, encode: Encode = as_json_lines) -> None:
         super().__init__(file)
         self._encode = encode
-
-    def write(self, events: Events) -> Refused:
-        text, refused = self._encode(events)
-        self.written.append(text)
-        return refused
 
     def send(self, written: list[bytes], batch: BatchId) -> None:
         self._file.add(lambda: b"".join(written), batch)

@@ -46,7 +46,7 @@ def _whole_output(target: FileTarget) -> Output:
         return WholePartitions(place, target)
     if target.kind.suffix == ".parquet":
         with needing("parquet", "Parquet"):
-            from agent.connectors.files.writing.wholeparquet import WholeParquet
+            from agent.connectors.files.writing.parquet.whole import WholeParquet
         return WholeParquet(place)
     return WholeTable(place, target) if target.kind.table_writer else WholeFile(place)
 

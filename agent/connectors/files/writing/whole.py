@@ -29,8 +29,8 @@ def as_json_lines(events: Events) -> tuple[bytes, Refused]:
     return jsontext.encode_lines(writable(events)), {}
 
 
-class _Lines(Buffered[bytes]):
-    _lines: IO[bytes]
+class Encoding(Buffered[bytes]):
+    """An output that turns events into bytes as they are written."""
 
     def __init__(self, encode: Encode = as_json_lines) -> None:
         super().__init__()
@@ -40,6 +40,10 @@ class _Lines(Buffered[bytes]):
         text, refused = self._encode(events)
         self.written.append(text)
         return refused
+
+
+class _Lines(Encoding):
+    _lines: IO[bytes]
 
     def send(self, written: list[bytes], batch: BatchId) -> None:
         self._lines.writelines(written)

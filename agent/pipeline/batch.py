@@ -174,6 +174,10 @@ class Batch:
     def keep(self, wanted: Sequence[bool]) -> None:
         self.replace(kept(self.held, wanted), list(compress(self.origins, wanted)))
 
+    def fail(self, place: int, misfit: Misfit, where: str = "") -> None:
+        """Fail the record of the event at that place."""
+        self.ledger.fail(self.origins[place], misfit, where)
+
     def drop_failed(self) -> None:
         failures = self.ledger.failures
         self.keep([origin not in failures for origin in self.origins])
@@ -217,7 +221,7 @@ class Batch:
                 if value is not None:
                     values[place] = convert(value)
             except Misfit as misfit:
-                self.ledger.fail(self.origins[place], misfit, target.text)
+                self.fail(place, misfit, target.text)
         self.put(target.name, values)
 
     def convert_together(self, target: Field, convert_all: ConvertAll) -> bool:
@@ -266,7 +270,7 @@ class Batch:
                     refuse_overwriting(event, entries)
                     events[place] = event | entries
             except Misfit as misfit:
-                self.ledger.fail(self.origins[place], misfit, source.text)
+                self.fail(place, misfit, source.text)
 
     def unpack_together(self, source: Field, decode_all: DecodeAll) -> bool:
         """The same in one call. False if the values are not all texts, that call declines, or a name is taken."""

@@ -1,7 +1,6 @@
 """Hiding personal data."""
 
 import hmac
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal, Self
 
@@ -11,8 +10,10 @@ from pydantic import model_validator
 from agent.errors import Misfit, PipelineError, did_you_mean
 from agent.pipeline.abilities import Masks
 from agent.pipeline.step import Action, Environment, Example, Texts
-from agent.pipeline.steps.masking.masker import Masker, Wanted, secrets_in
-from agent.pipeline.steps.masking.scrubber import REDACTED
+from agent.pipeline.steps.masking.masker import Masker
+from agent.pipeline.steps.masking.scrubber import REDACTED, Hide
+from agent.pipeline.steps.masking.search import Search
+from agent.pipeline.steps.masking.secrets import secrets_in
 from agent.schema import TEXT, Schema
 from agent.schema.model import Masking
 from agent.schema.paths import Field
@@ -95,9 +96,9 @@ class Mask(Masks):
             )
         self._check_borrowed(schema)
         named = self.recognizers if "recognizers" in self.model_fields_set else None
-        return Masker(
-            Wanted(self.fields, self.within, named, self.spare), schema, known, self._hider(environment)
-        )
+        fields, within = list(map(Field, self.fields)), list(map(Field, self.within))
+        search = Search(fields, named, self.spare, schema, known)
+        return Masker(fields, within, search, schema, self._hider(environment))
 
     def _check_borrowed(self, schema: Schema) -> None:
         """A mask looks for an event's own values, so it would miss those that came from another event."""
@@ -112,7 +113,7 @@ class Mask(Masks):
                         + ("" if has_spread else f", or mask {address!r} too")
                     )
 
-    def _hider(self, environment: Environment) -> Callable[[str], str]:
+    def _hider(self, environment: Environment) -> Hide:
         if self.method == "last":
             return lambda text: REDACTED + text[-self.keep :] if len(text) > self.keep else REDACTED
         if self.method == "redact":

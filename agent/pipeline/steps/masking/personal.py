@@ -18,11 +18,12 @@ _LONGEST_REMEMBERED = 400
 BETWEEN_WORDS = '=,;"<>()[]{}|\0'
 _REST_OF_A_WORD = re.compile(rf"[^\s{re.escape(BETWEEN_WORDS)}]*+")
 _NAME = r"[^\W\d_a-zß-ÿ][^\W\d_]*+(?:['-][^\W\d_]++)?\.?"
+_PLAIN_WORD = re.compile(r"\w[\w.@%+-]{2,250}\w")
 # Where in a text a personal value may stand. Each is bounded, so the search takes linear time.
 _CANDIDATES = [
     re.compile(pattern)
     for pattern in (
-        r"\w[\w.@%+-]{2,250}\w",
+        _PLAIN_WORD.pattern,
         r"[\w.+-]{1,64}+@[\w.-]{1,180}\w",
         rf"(?<!\d)(?=({IPV4}))",
         r"(?i)(?<![0-9a-z])(?=((?:[0-9a-f]{0,4}:){2,7}[0-9a-f]{0,4}))",
@@ -38,7 +39,8 @@ _OPEN_ENDED = [
         rf"\b(?=((?:\d{{1,6}}\w? |{_NAME},? )(?:{_NAME} ){{0,2}}{_NAME}))",
     )
 ]
-_GOES_ON_BEFORE, _GOES_ON_AFTER = re.compile(r"\d[.:/-]|[0-9a-f]-"), re.compile(r"[.:/]\d|-[0-9a-f]|[^\W_]")
+_GOES_ON_BEFORE = re.compile(r"\d[.:/-]|[0-9a-f]-")
+_GOES_ON_AFTER = re.compile(r"[.:/]\d|-[0-9a-f]|[^\W_]")
 
 
 def with_their_kin(some: list[Recognizer], every: Mapping[str, Recognizer]) -> list[Recognizer]:
@@ -49,20 +51,29 @@ def with_their_kin(some: list[Recognizer], every: Mapping[str, Recognizer]) -> l
 
 
 class Finder:
-    """Where all its recognizers have clues, it looks only where one is."""
+    """Finds what some recognizers accept. If they all have clues, it looks only where a clue is."""
 
     def __init__(self, recognizers: Sequence[Recognizer]) -> None:
         self.recognizers = recognizers
         # A user's class may have inherited a clue that its own values lack.
         clues = [each.clue if is_built_in(type(each)) else "" for each in recognizers]
-        self._clue = re.compile("|".join(clues) if clues else "(?!)")
+        self._clues = list(map(re.compile, clues))  # joined into one pattern, they take twice as long
         self.finds_words = all(clues) and all(each.is_one_word for each in recognizers)
         self._remembered = lru_cache(maxsize=8192)(self._in_stretch)
 
-    def may_find(self, text: str) -> bool:
+    def passing(self, texts: Sequence[str]) -> list[int]:
+        """The places of the texts in which `spans` may find anything."""
+        if not self._may_find("\0".join(texts)):
+            return []
+        with_a_clue = set(filter(self._may_find, set(texts)))
+        return [place for place, text in enumerate(texts) if text in with_a_clue]
+
+    def _may_find(self, text: str) -> bool:
         layers = in_all_layers(text) if self.recognizers else ""
-        has_blanks = not self.finds_words and "+" in layers
-        return self._clue.search(layers.replace("+", " ") if has_blanks else layers) is not None
+        return self._has_a_clue(layers if self.finds_words else layers.replace("+", " "))
+
+    def _has_a_clue(self, text: str) -> bool:
+        return any(clue.search(text) for clue in self._clues)
 
     def spans(self, text: str, only_unmistakable: bool) -> list[Span]:
         if not has_escapes(text) and (self.finds_words or "+" not in text):
@@ -74,10 +85,8 @@ class Finder:
         ]
 
     def _in_one_view(self, text: str, only_unmistakable: bool) -> list[Span]:
-        if not (stretches := self._stretches(text)):
-            return []
         found, length = [], len(text.strip())
-        for start, end in stretches:
+        for start, end in self._stretches(text):
             find = self._remembered if end - start <= _LONGEST_REMEMBERED else self._in_stretch
             word = text[start:end]
             spans = find(word, len(word) >= length, only_unmistakable)
@@ -89,22 +98,21 @@ class Finder:
     def _stretches(self, text: str) -> list[Span]:
         """The words with a clue; or, if a value may have blanks, all of a text that has one."""
         if not self.finds_words:
-            return [(0, len(text))] if self._clue.search(text) else []
-        words, end = [], 0
-        while clue := self._clue.search(text, end):
-            start = clue.start()
-            while start > end and not (text[start - 1] in BETWEEN_WORDS or text[start - 1].isspace()):
-                start -= 1
-            end = cast(re.Match[str], _REST_OF_A_WORD.match(text, clue.end())).end()
-            words.append((start, end))
+            return [(0, len(text))] if self._has_a_clue(text) else []
+        words = []
+        for clue in self._clues:
+            end = 0
+            while found := clue.search(text, end):
+                start = found.start()
+                while start > end and not (text[start - 1] in BETWEEN_WORDS or text[start - 1].isspace()):
+                    start -= 1
+                end = cast(re.Match[str], _REST_OF_A_WORD.match(text, found.end())).end()
+                words.append((start, end))
         return words
 
     def _in_stretch(self, text: str, is_whole: bool, only_unmistakable: bool) -> list[Span]:
-        if (
-            self.finds_words
-            and _CANDIDATES[0].fullmatch(text)
-            and any(accepts(each, text) for each in self.recognizers)
-        ):
+        is_one_word = self.finds_words and _PLAIN_WORD.fullmatch(text)
+        if is_one_word and any(accepts(each, text) for each in self.recognizers):
             return [(0, len(text))]
         return list(_recognised(text, is_whole, self.recognizers, only_unmistakable))
 
@@ -134,7 +142,7 @@ def _candidates(text: str, is_whole: bool) -> Iterator[list[Span]]:
 
 
 def _is_a_value_of_its_own(text: str, start: int, end: int) -> bool:
-    """Not an everyday word in a sentence, nor digits out of a time, a decimal or an id."""
+    """Whether a span is neither an everyday word in a sentence, nor digits out of a time, a decimal or an id."""
     if text[start:end].islower():
         return text[start:end] == text.strip()
     is_torn = _GOES_ON_BEFORE.fullmatch(text[max(0, start - 2) : start]) or _GOES_ON_AFTER.match(text, end)

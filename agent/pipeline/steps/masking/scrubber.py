@@ -1,127 +1,188 @@
-"""Hiding one event's personal values in the rest of it."""
+"""Hiding a batch's personal values wherever they occur outside the masked fields."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import compress, count
 
-from agent.pipeline.steps.masking.copies import SHORTEST, Copies, Span
-from agent.pipeline.steps.masking.personal import Finder
-from agent.schema.model import is_in
+from agent.errors import Misfit
+from agent.pipeline.batch import Batch
+from agent.pipeline.steps.masking.cells import Cells, Leaves
+from agent.pipeline.steps.masking.copies import SHORTEST, Span
+from agent.pipeline.steps.masking.personal import BETWEEN_WORDS, Finder
+from agent.pipeline.steps.masking.search import Search
+from agent.pipeline.steps.masking.secrets import Secrets
 from agent.schema.paths import Path
-from agent.values.jsontext import Event
-from agent.values.numeric.numbers import is_number
+from agent.values.jsontext import Event, as_text
 
 REDACTED = "***"
 
 _MOST_STARS = 16  # that tell hidden keys apart; further ones are numbered
+_EDGES = frozenset(["", " ", *BETWEEN_WORDS])
+
+Hide = Callable[[str], str]
+Recognise = Callable[[str, int], Sequence[Span]]
+"""Gives the spans that recognizers accept in a text, given the place of its event."""
 
 
-@dataclass(frozen=True)
-class Search:
-    """What to look for, beside copies of the masked values."""
+class Scrubber:
+    """A scrubber lasts for one batch. It knows each event by its place there."""
 
-    anywhere: Finder
-    in_new_fields: Finder
-    known: Collection[Path] | None
-    """The fields that the pipeline knows, if it does."""
-    spared: Collection[Path]
-    """Where only what is unmistakable is hidden."""
-    spares_whole_values: bool = False
-    """Whether a known field may hold one such value and nothing else, as the user has chosen not to mask it."""
-    made_from_masked: Collection[Path] = ()
-    """The fields that steps made from a masked one. There, a copy is one however short it is, and inside a word."""
+    def __init__(
+        self, batch: Batch, secrets: Secrets, search: Search, hider_for: Callable[[int], Hide]
+    ) -> None:
+        self._batch, self._secrets, self._search, self._hider_for = batch, secrets, search, hider_for
+        self._search_for = cache(lambda event: search.for_event(batch.held[event], secrets.of_event[event]))
+        self._may_have_copies: set[int] = set()
+        self._renamed = Counter[tuple[int, str]]()
 
-    def is_made_from_masked(self, path: Path) -> bool:
-        """Also if `flatten` has since joined the keys of its path."""
-        name = str(path[-1])
-        return any(
-            is_in(path, made) or (len(made) > 1 and name.startswith(str(made[0])) and str(made[-1]) in name)
-            for made in self.made_from_masked
+    def stand_ins(self, masked: Cells) -> list[str]:
+        pairs = zip(masked.values, masked.events, strict=True)
+        return [self._hider_for(event)(as_text(value)) for value, event in pairs]
+
+    def raw(self, cells: Cells) -> list[str]:
+        """Scrub the texts that the secrets were unpacked from.
+
+        A log's line mostly has one secret, as a word. If the rest can hold no copy and no clue, it needs no search.
+        """
+        finder, texts = self._search.in_known_fields, list(map(as_text, cells.values))
+        words = self._secrets.sole_words(cells.events) if finder.finds_words else [None] * len(texts)
+        parts = list(map(_around, texts, words))
+        rests = [before + after for before, _, after in parts]
+        doubtful = self._secrets.events_to_search([cells._replace(values=rests)])
+        doubtful.update(cells.events[place] for place in finder.passing(rests))
+        return [
+            before + self._hider_for(event)(word) + after
+            if word and event not in doubtful
+            else self._searched_raw(text, event)
+            for text, event, (before, word, after) in zip(texts, cells.events, parts, strict=True)
+        ]
+
+    def _searched_raw(self, text: str, event: int) -> str:
+        """A secret that is not found may be there in another form, so then the whole text is hidden."""
+        try:
+            spans = self._search.in_known_fields.spans(text, False)
+        except Misfit as misfit:
+            self._batch.fail(event, misfit)
+            return REDACTED
+        for copies in self._secrets.copies_for(event):
+            found = copies.found_in(text)
+            if len(found) < len(copies.secrets):
+                return REDACTED
+            for own in found.values():
+                spans += own
+        return hidden(text, spans, self._hider_for(event))
+
+    def scrub_batch(self) -> None:
+        """Keys come last, since a cell is found by its key."""
+        leaves = Leaves(self._batch.held, self._search.looks_at_key)
+        numbers = [
+            (path, _as_texts(cells)) for path, cells in leaves.numbers if self._searches_numbers_at(path)
+        ]
+        columns = [cells for _, cells in leaves.texts + numbers] + leaves.keys
+        self._may_have_copies = self._secrets.events_to_search(columns)
+        for path, cells in leaves.texts:
+            self._scrub_texts(path, cells)
+        for path, cells in numbers:
+            self._scrub_numbers(path, cells)
+        for keys in leaves.keys:
+            self._scrub_keys(keys)
+
+    def _searches_numbers_at(self, path: Path) -> bool:
+        return (
+            self._secrets.may_be_numbers
+            or self._search.is_new(path)
+            or self._search.is_made_from_masked(path)
         )
 
-    def is_new(self, path: Path) -> bool:
-        return self.known is not None and path not in self.known
+    def _scrub_texts(self, path: Path, cells: Cells) -> None:
+        for place, spans in self._spans_at(path, cells, self._search.in_known_fields).items():
+            text, event, holder, key = cells.at(place)
+            holder[key] = hidden(text, spans, self._hider_for(event))
 
-    def spans_in(self, text: str, path: Path, is_text: bool = True) -> Sequence[Span]:
-        if self.is_new(path):
-            return self.in_new_fields.spans(text, path in self.spared)
-        found = self.anywhere.spans(text, path in self.spared) if is_text else ()
-        return () if self.spares_whole_values and (0, len(text)) in found else found
+    def _scrub_numbers(self, path: Path, cells: Cells) -> None:
+        """A number is hidden whole, or not at all."""
+        for place, spans in self._spans_at(path, cells, None).items():
+            text, event, holder, key = cells.at(place)
+            if (0, len(text)) in spans:
+                holder[key] = self._hider_for(event)(text)
 
+    def _scrub_keys(self, keys: Cells) -> None:
+        def recognise(key: str, event: int) -> list[Span]:
+            return self._search_for(event).in_new_fields.spans(key, key.isalpha())
 
-@dataclass
-class Scrubber:
-    copies: list[Copies]
-    search: Search
-    hide: Callable[[str], str]
-    _renamed: dict[tuple[int, str], int] = field(default_factory=dict)
-
-    def raw(self, text: str) -> str:
-        """The text that the secrets were unpacked from. One that cannot be found may be there in another form."""
-        spans = list(self.search.anywhere.spans(text, False))
-        for copies in self.copies:
-            found = copies.found_in(text)
-            if len({secret for _, _, secrets in found for secret in secrets}) < len(copies.secrets):
-                return REDACTED
-            spans += [(start, end) for start, end, _ in found]
-        return hidden(text, spans, self.hide)
-
-    def everywhere(self, holder: Event | list[Any], path: Path = ()) -> None:
-        is_list = isinstance(holder, list)
-        items: Any = holder
-        for key in range(len(holder)) if is_list else list(holder):
-            inner = (*path, None if is_list else key)
-            if isinstance(items[key], dict | list):
-                self.everywhere(items[key], inner)
-            else:
-                items[key] = self._scrubbed(items[key], inner)
-            if isinstance(key, str) and inner not in (self.search.known or ()):
-                self._scrub_key(items, key, is_at_top=not path)
-
-    def _copies_in(self, text: str) -> list[Span]:
-        return [found[:2] for copies in self.copies if copies.secrets for found in copies.found_in(text)]
-
-    def _scrubbed(self, value: Any, path: Path) -> Any:
-        is_text = isinstance(value, str)
-        if not (is_text or is_number(value)):
-            return value
-        text, spans = str(value), list[Span]()
-        if self.search.is_made_from_masked(path):
-            spans += [span for copies in self.copies for span in copies.anywhere_in(text)]
-            # The words around the gaps would spell a short value.
-            if any(end - start < SHORTEST for start, end in spans):
-                spans = [(0, len(text))]
-        if len(text) >= SHORTEST:
-            spans += [*self._copies_in(text), *self.search.spans_in(text, path, is_text)]
-        if is_text:
-            return hidden(text, spans, self.hide) if spans else text
-        return self.hide(text) if (0, len(text)) in spans else value
-
-    def _scrub_key(self, holder: Event, key: str, is_at_top: bool) -> None:
-        if len(key) < SHORTEST or (is_at_top and is_a_fields_name(key)):
-            return
-        spans = [*self._copies_in(key), *self.search.in_new_fields.spans(key, key.isalpha())]
-        if (stem := hidden(key, spans, self.hide)) != key:
-            holder[self._free_name(stem, holder)] = holder.pop(key)
+        for place, spans in sorted(self._spans_in(keys, self._search.in_any_new_field, recognise).items()):
+            key, event, holder, _ = keys.at(place)
+            if (stem := hidden(key, spans, self._hider_for(event))) != key:
+                holder[self._free_name(stem, holder)] = holder.pop(key)
 
     def _free_name(self, stem: str, holder: Event) -> str:
         while True:
-            taken = self._renamed[id(holder), stem] = self._renamed.get((id(holder), stem), -1) + 1
+            taken = self._renamed[id(holder), stem]
+            self._renamed[id(holder), stem] += 1
             if (name := stem + ("*" * taken if taken <= _MOST_STARS else str(taken))) not in holder:
                 return name
 
+    def _spans_at(self, path: Path, cells: Cells, finder: Finder | None) -> dict[int, list[Span]]:
+        """What to hide in each cell of a field, by the cell's place. A known field is searched with `finder`."""
+        only_unmistakable = path in self._search.spared
 
-def is_a_fields_name(key: str) -> bool:
-    """At the top, a key that is a plain word is the name of a field, even if it is somebody's name too."""
-    return key.isidentifier() and not any(map(str.isdigit, key))
+        def in_a_new_field(text: str, event: int) -> list[Span]:
+            return self._search_for(event).in_new_fields.spans(text, only_unmistakable)
+
+        def in_a_known_field(text: str, event: int) -> list[Span]:
+            found = self._search.in_known_fields.spans(text, only_unmistakable)
+            return [] if (0, len(text)) in found and self._search_for(event).spares_whole_values else found
+
+        if self._search.is_new(path):
+            spans = self._spans_in(cells, self._search.in_any_new_field, in_a_new_field)
+        else:
+            spans = self._spans_in(cells, finder, in_a_known_field)
+        if self._search.is_made_from_masked(path):
+            for place, (text, event) in enumerate(zip(cells.values, cells.events, strict=True)):
+                spans[place] += self._derived_copies(text, event)
+        return spans
+
+    def _spans_in(self, cells: Cells, finder: Finder | None, recognise: Recognise) -> dict[int, list[Span]]:
+        """The copies in each cell, and what `recognise` finds in those cells in which `finder` may find anything."""
+        texts, events, spans = cells.values, cells.events, defaultdict[int, list[Span]](list)
+        has_copies = map(self._may_have_copies.__contains__, events) if self._may_have_copies else ()
+        for place in compress(count(), has_copies):
+            for copies in self._secrets.copies_for(events[place]):
+                for own in copies.found_in(texts[place]).values():
+                    spans[place] += own
+        for place in finder.passing(texts) if finder else ():
+            try:
+                spans[place] += recognise(texts[place], events[place])
+            except Misfit as misfit:
+                self._batch.fail(events[place], misfit)
+        return spans
+
+    def _derived_copies(self, text: str, event: int) -> list[Span]:
+        """In a field that a step made from a masked one, a copy counts however short it is, and inside a word."""
+        spans = [span for copies in self._secrets.copies_for(event) for span in copies.anywhere_in(text)]
+        # The words around the gaps would spell a short value.
+        return [(0, len(text))] if any(end - start < SHORTEST for start, end in spans) else spans
 
 
-def hidden(text: str, spans: Sequence[Span], hide: Callable[[str], str]) -> str:
-    if len(spans) == 1:
-        [(start, end)] = spans
+def _around(text: str, word: str | None) -> tuple[str, str, str]:
+    """The text parted at a word, if that stands there between blanks or the like. Otherwise three empty texts."""
+    parts = before, found, after = text.partition(word) if word else ("", "", "")
+    return parts if found and before[-1:] in _EDGES and after[:1] in _EDGES else ("", "", "")
+
+
+def _as_texts(numbers: Cells) -> Cells:
+    numbers = numbers.without_nulls()
+    return numbers._replace(values=list(map(str, numbers.values)))
+
+
+def hidden(text: str, spans: Sequence[Span], hide: Hide) -> str:
+    """The text with each span replaced. Spans that overlap become the stand-in of the first and longest."""
+    if len(distinct := set(spans)) == 1:
+        start, end = spans[0]
         return f"{text[:start]}{hide(text[start:end])}{text[end:]}"
     pieces, position = [], 0
-    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+    for start, end in sorted(distinct, key=lambda span: (span[0], -span[1])):
         if start >= position:
             pieces += [text[position:start], hide(text[start:end])]
         position = max(position, end)

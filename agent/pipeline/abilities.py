@@ -72,7 +72,7 @@ class Unpacks(Derives):
     """A step that adds the parts of a field."""
 
     def with_layouts(self, added: list[dict[str, Any]]) -> Entry | None:
-        """If the field is a log's line: a step that also takes these `layouts` apart."""
+        """Give a step that also takes these `layouts` apart, if this step's field is a log's line."""
         return None
 
 
@@ -82,7 +82,7 @@ class CopiesValues(Step):
     @property
     @abstractmethod
     def copied(self) -> dict[str, list[str]]:
-        """Each field that it writes, with those that it reads for it."""
+        """Each field that the step writes, with the fields that it makes that one of."""
 
 
 class Relocates(Step):
@@ -119,7 +119,7 @@ class Removes(Step):
 
 
 class MovesFields(Step):
-    """After such a step, fields that it does not name may be elsewhere, or gone."""
+    """A step after which fields that it does not name may be elsewhere, or gone."""
 
 
 class WantsText(Step):
@@ -133,7 +133,7 @@ class Widens(Step):
 
     @abstractmethod
     def widened(self, suggested: dict[str, Any]) -> dict[str, Any] | None:
-        """The options to change, to also take the values for which a step of this kind was so suggested."""
+        """The options to change, so that the step also takes the values for which `suggested` was suggested."""
 
 
 class HasTemplates(Widens):
@@ -144,7 +144,7 @@ class HasTemplates(Widens):
 
     @abstractmethod
     def lines(self, events: list[Event]) -> list[str]:
-        """Those of these events' messages."""
+        """The lines of these events' messages."""
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ class Converts(Widens):
 
     @abstractmethod
     def field_reading(self, schema: Schema) -> FieldReading | None:
-        """None if the result goes to another field."""
+        """How the step reads its field; None if the result goes to another field."""
 
     @abstractmethod
     def in_notation(self, options: dict[str, Any]) -> Self:
@@ -182,7 +182,7 @@ class Converts(Widens):
 class Masks(Step):
     @property
     def digest(self) -> str:
-        """Of the mask's options. It is stored with what the mask has seen, so that an edit shows."""
+        """A digest of the mask's options. It is stored with what the mask has seen, so that an edit shows."""
         return digest_of(self.model_dump_json(exclude_defaults=True).encode())
 
     @property
@@ -202,7 +202,7 @@ class ReadsFiles(Step):
     @property
     @abstractmethod
     def files(self) -> list[str]:
-        """Their names in the lookup folder."""
+        """The names of the files in the lookup folder that the step reads."""
 
 
 class RunsPlugins(Step):
@@ -228,7 +228,7 @@ class Remembers(Step):
     """A step in which one event can affect a later one."""
 
     def keeps_state(self, environment: Environment) -> bool:
-        """Whether that is so with these options. If it is, the step's action is `Stateful`."""
+        """Whether the step keeps state with these options. If it does, its action is `Stateful`."""
         return True
 
     @property
@@ -254,16 +254,16 @@ class Emits(Step):
     """A step that may make events which belong to no record. Its action is an `Emitter`."""
 
     def emits(self, environment: Environment) -> bool:
-        """Whether it does, with these options."""
+        """Whether the step makes such events with these options."""
         return True
 
     def holds_records(self, environment: Environment) -> bool:
-        """Whether what it has taken is lost unless it is told of the end, or its state is kept."""
+        """Whether records that the step has taken are lost unless it is told of the end, or its state is kept."""
         return False
 
     @property
     def problem_without_a_feed(self) -> str | None:
-        """Why it cannot run on an input that has no time of its own, such as a file or a request."""
+        """Why the step cannot run on an input that has no time of its own, such as a file or a request."""
         return None
 
 
@@ -278,4 +278,4 @@ class NeedsNeighbours(Remembers):
     """A step whose result for an event depends on all the events before it. A few kept records say nothing of it."""
 
     minds_corrections: ClassVar[bool] = True
-    """Whether its results would be wrong for a file whose earlier version it has had."""
+    """Whether the step's results would be wrong for a corrected file, once it has had the earlier version."""

@@ -31,9 +31,9 @@ class Unparsed(NamedTuple):
     """What a mask needs to know of an event that failed a `try`."""
 
     texts: list[str]
-    """Those that the steps were to make fields of."""
+    """The texts that the tried steps were to make fields of."""
     had: Callable[[Field], bool]
-    """Whether a field was known before them, and so is none of theirs."""
+    """Whether a field was there before the tried steps, so that it cannot be hidden in those texts."""
 
 
 class Exploded(NamedTuple):
@@ -57,7 +57,7 @@ class GrowthAllowance:
 
 @dataclass
 class Ledger:
-    """What has become of records, each by its origin. Steps write in it; the runner alone decides what that means."""
+    """What has become of records, by their origins. Steps write in the ledger; only the runner acts on it."""
 
     step: str = ""
     """The kind of step that is running."""
@@ -78,13 +78,13 @@ class Ledger:
     """The indexes of records that the output is known to refuse."""
     notes: dict[str, Any] = field(default_factory=dict)
     is_replay: bool = False
-    """These two are those of the `Records` in hand."""
+    """Whether the records in hand are failures that are being sent again."""
     line_of: Callable[[int], int | None] = lambda record: None
-    """Gives the line of its file on which a record starts."""
+    """Gives the line on which a record starts, by the record's index."""
     growth: GrowthAllowance = field(default_factory=lambda: GrowthAllowance(_USUAL_LIMITS))
 
     def fail(self, origin: int, misfit: Misfit, where: str = "") -> None:
-        """`where` is a field or a class that the pipeline names."""
+        """Fail a record. `where` opens the message, and is a field or a class that the pipeline names."""
         lead = f"{where}: " if where else ""
         redacted = misfit.redacted or "the record does not fit this step"
         self.enter(origin, Failure(self.step, lead + str(misfit), lead + redacted))
@@ -119,7 +119,7 @@ class Provenance(NamedTuple):
     source: Format | None = None
     variant: int | None = None
     is_masked: bool = False
-    """Whether its pipeline masks, so that no message that quotes a value may get into an event."""
+    """Whether the pipeline masks, so that no message that quotes a value may get into an event."""
 
 
 class Batch:
@@ -143,7 +143,7 @@ class Batch:
         self.held_from: int | None = None
         """The first record that a step has held back for the next batch."""
         self.branches: Sequence[Callable[[Batch], None]] = ()
-        """What runs a part through each branch of the step in hand."""
+        """For each branch of the step in hand, the function that runs a part of the batch through it."""
         self.reasons: dict[int, str] = {}
         """By origin, why each event failed the `try` whose `else` it is in."""
         self._records: list[int] | None = None
@@ -160,7 +160,7 @@ class Batch:
         self.held, self.origins = events, origins
 
     def record_of(self, origin: int) -> int:
-        """Its index in the input, which in a part is not the origin itself."""
+        """The index in the input of the record with this origin. In a branch's part, the two differ."""
         return origin if self._records is None else self._records[origin]
 
     @property
@@ -183,7 +183,7 @@ class Batch:
         self.keep([origin not in failures for origin in self.origins])
 
     def each(self, change: Callable[[Event], Any], where: str = "") -> list[Any]:
-        """What `change` gives for each event; None where it failed the record."""
+        """Call `change` on each event, and give the results. A misfit fails the record, and gives None."""
         results = []
         for event, origin in zip(self.events, self.origins, strict=True):
             try:
@@ -194,7 +194,7 @@ class Batch:
         return results
 
     def remember(self, name: str, masked: Field) -> None:
-        """For the mask, which knows it by `name`, as the next step may change or move the field."""
+        """Note a field's values for a later mask, which calls it `name`, as the next step may change or move it."""
         for origin, value in zip(self.origins, self.column(masked), strict=True):
             if value is not None:
                 self.ledger.earlier.setdefault(self.record_of(origin), []).append((name, copy_of(value)))
@@ -204,7 +204,7 @@ class Batch:
         return bool(self._own_column(wanted)) or any(map(wanted.slots, self.events))
 
     def column(self, source: Field) -> list[Any]:
-        """It is not to be changed."""
+        """The field's value in each event. The caller must not change the list."""
         return self._own_column(source) or source.column(self.events)
 
     def _own_column(self, source: Field) -> list[Any] | None:
@@ -225,7 +225,7 @@ class Batch:
         self.put(target.name, values)
 
     def convert_together(self, target: Field, convert_all: ConvertAll) -> bool:
-        """The same in one call, for texts at the top of the event. False if they are not, or that call declines."""
+        """Do `convert` in one call, for a column of text at the top. False if it is none, or the call declines."""
         if target.name is None or len(self) < FEWEST_TOGETHER:
             return False
         given = values = self.column(target)
@@ -242,7 +242,7 @@ class Batch:
         return True
 
     def put(self, name: str, values: list[Any]) -> None:
-        """A field that an event lacks is not added to it."""
+        """Replace a field's values. An event that lacks the field does not gain it."""
         if isinstance(self.held, Columns) and name in self.held.by_name:
             self.held = Columns(self.held.by_name | {name: values})
             return
@@ -273,7 +273,7 @@ class Batch:
                 self.fail(place, misfit, source.text)
 
     def unpack_together(self, source: Field, decode_all: DecodeAll) -> bool:
-        """The same in one call. False if the values are not all texts, that call declines, or a name is taken."""
+        """Do `unpack` in one call. False if the values are not all texts, the call declines, or a name is taken."""
         if len(self) < FEWEST_TOGETHER or not are_texts(texts := self.column(source)):
             return False
         entries, held = decode_all(texts), self.held

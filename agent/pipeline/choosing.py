@@ -24,7 +24,7 @@ class Chooser:
     def choose(
         self, variants: list[Variant], read: Read, name: str | None, before: int | None = None
     ) -> Format:
-        """`before` is the variant that these records were first read in, with their whole file to go by."""
+        """Give the file's source. For a replay, `before` is the variant that its whole file was first read in."""
         if before is not None and (
             same := [each for each in self._by_layout(variants, read)[0] if each.number == before]
         ):
@@ -43,7 +43,7 @@ class Chooser:
         return best[0].source
 
     def best(self, variants: list[Variant], read: Read) -> tuple[list[Variant], str | None]:
-        """Those that suit the file equally well; and in what they differ, if that changes any value."""
+        """The variants that suit the file equally well; and in what they differ, if that changes any value."""
         if len(variants) == 1:
             return variants, None
         variants, starts = self._by_layout(variants, read)
@@ -84,7 +84,7 @@ class Chooser:
         return list({value: None for event in events if isinstance(value := event.get(name or ""), str)})
 
     def _converted(self, variant: Variant, given: list[tuple[str, str]]) -> list[Any]:
-        """With `Misfit` itself for a value that does not fit."""
+        """What a variant makes of each field's value, with `Misfit` itself for a value that does not fit."""
         converters = {
             field: self.converter(field, variant.source.notations.get(field)) for field in dict(given)
         }
@@ -92,7 +92,7 @@ class Chooser:
 
 
 def _starts(variants: list[Variant], read: Read) -> dict[int, Records | None]:
-    """By each one's number. Those that differ only in their notations share one reading."""
+    """The first records as each variant reads them, by its number. Those with one layout share a reading."""
     layouts = {
         each.number: repr(each.source.model_dump(exclude={"notations", "variants"})) for each in variants
     }

@@ -46,7 +46,7 @@ class _Level:
         self._compared = lru_cache(_LAYOUTS_REMEMBERED)(self._compare)
 
     def knows_all(self, objects: list[Any] | Columns) -> bool:
-        """Whether none has an unknown field. This is far quicker than `conform`, and nearly always so."""
+        """Whether no object has an unknown field. That is nearly always so, and far quicker than `conform`."""
         if isinstance(objects, Columns) and not self._inner:
             return self._known.issuperset(objects.by_name)
         return all(map(self._known.issuperset, objects)) and all(
@@ -124,7 +124,10 @@ class Expectation:
             raise _renamed(found)
 
     def hold_all(self, batch: Batch, may_excuse: bool) -> set[str]:
-        """With `may_excuse`, a field may go while another comes that is plainly not it. Gives a warning for each."""
+        """Fail the records in which a field seems to have been renamed, and give warnings for those excused.
+
+        With `may_excuse`, a record passes if the field that came is plainly not the one that went.
+        """
         if self._top.knows_all(batch.held):
             return set()
         events = batch.events[:]
@@ -144,7 +147,7 @@ class Expectation:
         return set(filter(None, batch.each(hold)))
 
     def _are_unrelated(self, old: Path, new: Path, kinds_under: Callable[[str], set[str | None]]) -> bool:
-        """Their names share nothing, and all through the batch one holds words where the other held figures."""
+        """Whether two fields' names share nothing, and all through the batch one has words where the other had figures."""
         held = self._fields.get(old, TEXT).holds
         if not held or len(new) > 1 or _have_like_names(str(old[-1]), str(new[-1])):
             return False

@@ -15,7 +15,7 @@ Options = dict[str, Any]
 
 
 class Notated:
-    """One step, in each of its field's notations."""
+    """A converting step, with a copy of itself for each other notation of its field."""
 
     def __init__(
         self, step: Converts, reading: FieldReading, notations: Iterable[Options], schema: Schema
@@ -28,7 +28,7 @@ class Notated:
         return ((other and other.field_reading(self._schema)) or self._reading).read
 
     def in_any_notation(self) -> FieldReading:
-        """For telling which values fit at all."""
+        """A reading that tries every notation, to tell which values fit at all."""
         others = [each.read for step in self._others.values() if (each := step.field_reading(self._schema))]
 
         def read(value: Any) -> Any:

@@ -40,19 +40,19 @@ Able = TypeVar("Able", bound=Step)
 
 
 class Pipeline:
-    """It has one instance of each of its nodes."""
+    """A document whose steps have been started. Their state and their nodes belong to this one object."""
 
     def __init__(
         self, given: Any, environment: Environment, *, only_check: bool = False, after: Schema | None = None
     ) -> None:
-        """`after` is the schema of the pipeline that gives it its events. It counts if this one has no shape."""
+        """`after` is the schema of an earlier pipeline that feeds this one. It counts if this one has no shape."""
         self.environment = environment
         self.document = read_document(given, environment)
         self.steps = [placed.step for placed in self.document.steps]
         self.all_steps = [placed.step for placed in walk(self.document.steps)]
-        """With those in branches."""
+        """The steps, including those in branches."""
         self.schemas: list[Schema] = []
-        """For each step, that of the events that come to it."""
+        """For each of `steps`, the schema of the events that come to it."""
         self.variants = (
             variants_of(self.document.source, environment.registry, self.document.problems)
             if self.document.source
@@ -60,7 +60,7 @@ class Pipeline:
         )
         self._notated: dict[str, Notated] = {}
         self.schema = self._source_schema()
-        """Of the events that come out."""
+        """The schema of the events that come out."""
         self.expectation = Expectation(self.schema.fields) if self.schema.fields else None
         self.schema = self._following(after) if after else self.schema
         self.chooser = Chooser(
@@ -91,7 +91,7 @@ class Pipeline:
         return any(step.holds_records(self.environment) for step in self.steps_that(Emits))
 
     def check_without_a_feed(self) -> None:
-        """Raises for a step that files or requests would leave with nothing to do."""
+        """Raise an error for each step that would have nothing to do on a file or a request."""
         problems = [
             f"step {number} ({step.kind}): {step.problem_without_a_feed}"
             for number, step, *_ in walk(self.document.steps)
@@ -120,7 +120,7 @@ class Pipeline:
 
     @cached_property
     def only_types(self) -> bool:
-        """Whether its steps only convert and unpack. A filter or a mask would go wrong if a field has gone."""
+        """Whether the steps only convert and unpack. A filter or a mask would go wrong if a field has gone."""
         return all(isinstance(step, Converts | Unpacks) for step in self.all_steps)
 
     @cached_property
@@ -167,11 +167,11 @@ class Pipeline:
         ]
 
     def steps_that(self, ability: type[Able]) -> list[Able]:
-        """Also those in branches."""
+        """The steps that have an ability, including those in branches."""
         return [step for step in self.all_steps if isinstance(step, ability)]
 
     def places_of(self, ability: type[Step]) -> list[int]:
-        """Of the pipeline's own steps that have the ability, or hold a step that has."""
+        """The places in `steps` of those that have an ability, or hold a step that has it."""
         return [
             place
             for place, placed in enumerate(self.document.steps)
@@ -179,7 +179,7 @@ class Pipeline:
         ]
 
     def field_reading(self, place: int) -> FieldReading | None:
-        """For a step that converts every value of a field."""
+        """How the step at that place reads its field, if it converts that field in every event."""
         if not isinstance(step := self.steps[place], Converts) or step.when:
             return None
         reading = step.field_reading(self.schemas[place])
@@ -200,7 +200,7 @@ class Pipeline:
                 action.start_file()
 
     def options_to_resume(self) -> dict[str, dict[str, Any]]:
-        """By the number of each step that has got somewhere."""
+        """By step number, the options with which a step that has no state would go on from where it is now."""
         return {
             number: options
             for number, action in self.states.items()
@@ -229,12 +229,12 @@ class Pipeline:
         )
 
     def number_of(self, source: Format | None) -> int | None:
-        """Which variant it is, if there are several."""
+        """The number of the variant with this source, if the pipeline has several."""
         numbers = (variant.number for variant in self.variants if variant.source == source)
         return next(numbers, None) if len(self.variants) > 1 else None
 
     def variants_for(self, sample: bytes, charset: str | None = None) -> list[Variant]:
-        """Those that its bytes allow. One bad byte rules out all encodings, and so none."""
+        """The variants that the sample's bytes allow. If a bad byte rules out every encoding, none is ruled out."""
         variants = (
             [each._replace(source=each.source.in_charset(charset)) for each in self.variants]
             if charset
@@ -253,7 +253,7 @@ class Pipeline:
     def read(
         self, data: bytes, source: Format | None = None, name: str | None = None, charset: str | None = None
     ) -> Read:
-        """An archive's files are read as one input."""
+        """Give the source and the records of a file. The files of an archive are read as one input."""
         files = unpacked_files(name, data, self.environment.limits)
         if files[0][0] == name:
             return self._read_file(name, files[0][1], source, charset)
@@ -269,7 +269,7 @@ class Pipeline:
         return source, source.read(data, self.environment.limits)
 
     def left_out(self, name: str | None) -> Read | None:
-        """In place of its records, for a file that the source says to skip."""
+        """If the source says to skip this file, give an input that only says so."""
         source = self.document.source
         if not (source and name and any(is_named(name, pattern) for pattern in source.skip_files)):
             return None

@@ -15,12 +15,12 @@ class Placed(NamedTuple):
 
     @property
     def steps(self) -> list[Step]:
-        """Its own, and all those inside it."""
+        """The step, and all the steps in its branches."""
         return [each.step for each in walk([self])]
 
     @property
     def is_for_all(self) -> bool:
-        """Whether every event that has come so far goes through it."""
+        """Whether the step gets every event, being in no branch and having no `when`."""
         return "." not in self.number and self.step.when is None
 
 

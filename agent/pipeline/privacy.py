@@ -40,14 +40,17 @@ def masked_later(steps: list[Placed]) -> list[tuple[Placed, list[tuple[str, str]
 
 
 def may_change(step: Step, address: str) -> bool:
-    """A suggested pipeline has many steps that plainly do not, and they are to cost a mask nothing."""
+    """Whether a step may change a field. A suggested pipeline has many that do not, and they cost a mask nothing."""
     if isinstance(step, Converts | Unpacks | Masks) and not step.model_dump().get("overwrite"):
         return isinstance(step, Converts) and address in step.needs
     return True
 
 
 def masks_too_late(steps: list[Placed], schema: Schema, environment: Environment) -> Iterator[str]:
-    """A mask knows a field's earlier values only for the record in hand, and not in text that a step has kept."""
+    """Give a problem for each step that keeps text which may hold a value that a masked field no longer has.
+
+    A mask knows a field's earlier values only for the record in hand.
+    """
     replaced_by: dict[str, str] = {}
     for (number, step, *_), later in masked_later(steps):
         replaced = sorted(replaced_by.keys() & {name for name, _ in later})
@@ -78,7 +81,7 @@ def _may_replace(step: Step, address: str) -> bool:
 
 
 def with_spread(step: Step, before: Schema, after: Schema) -> Schema:
-    """`after`, in which the borrowed fields that the step may copy or move are marked."""
+    """Mark in the schema `after` the borrowed fields whose values the step may copy or move."""
     if not (before.borrowed and isinstance(step, Derives | MovesFields | HasEffects)):
         return after
     read = step.needs + [address for text in step.expressions for address in parsed(text).fields]

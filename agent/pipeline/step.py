@@ -26,7 +26,7 @@ Texts = Annotated[list[str], one_or_more(str)]
 Overwrite = Annotated[
     bool, Option(description="Whether a different value that is already there may be replaced.")
 ]
-Prefix = Annotated[str, Option(description="Put before the name of each added field.")]
+Prefix = Annotated[str, Option(description="Text to put before the name of each added field.")]
 Nulls = Annotated[
     Texts, Option(description="Texts that mean no value, in any letter case. Blank text always does.")
 ]
@@ -48,7 +48,7 @@ class Example(NamedTuple):
     options: Any
     event: Event
     result: Event | list[Event] | None
-    """None if the event is dropped."""
+    """The event or events that come out; None if the step drops the event."""
 
     @property
     def results(self) -> list[Event]:
@@ -56,16 +56,16 @@ class Example(NamedTuple):
 
 
 class Step(BaseModel):
-    """What every step says of itself. One that can do more also derives from a class in `abilities.py`."""
+    """The base of all steps. A step that can do more also derives from a class in `abilities.py`."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
 
     kind: ClassVar[str]
     examples: ClassVar[Sequence[Example]]
-    """They are shown in the manual, and run as tests."""
+    """The manual shows the examples, and the tests run them."""
 
     when: Written | None = Option(
-        default=None, description="An expression. Events for which it does not hold pass the step by."
+        default=None, description="An expression. An event for which it is false skips the step."
     )
 
     @abstractmethod
@@ -99,7 +99,7 @@ def null_texts(nulls: list[str]) -> frozenset[str]:
 
 
 def each_distinct_once(convert: Callable[[str], Any]) -> ConvertAll:
-    """For a conversion that remembers nothing. It declines if any text does not fit."""
+    """Convert a column by its distinct texts, or give None if any does not fit. `convert` must keep no state."""
 
     def convert_all(texts: list[str]) -> list[Any] | None:
         try:

@@ -30,10 +30,10 @@ class Document:
     written: dict[str, Any]
     """The document in its full form, whichever short form it came in."""
     migrated: dict[str, Any]
-    """The same, as this release would write it."""
+    """The full form as this release would write it."""
     source_keys: Keys = field(default_factory=dict)
     source: Format | None = None
-    """None unless the keys name a format."""
+    """The source, if its keys name a format."""
     steps: list[Placed] = field(default_factory=list)
     """The steps that are well formed."""
     shape: dict[str, FieldShape] = field(default_factory=dict)
@@ -42,7 +42,7 @@ class Document:
     """For each step of a script, the line of the node that it stands for."""
 
     def with_line(self, problem: str) -> str:
-        """One node may stand for several steps or for none, so a step's number alone would not find it."""
+        """Add the DFS line to a step's problem. A node may stand for several steps or none, so a number is not enough."""
         number = re.match(r"step (\d+)", problem)
         if number is None or max(self.lines, default=1) == 1:
             return problem
@@ -50,7 +50,7 @@ class Document:
 
 
 def read_document(given: Any, environment: Environment) -> Document:
-    """Text that cannot be parsed raises at once; other problems are gathered in the document."""
+    """Read a pipeline. Text that cannot be parsed raises at once; other problems are gathered in the document."""
     problems: list[str] = []
     try:
         parsed, lines = (
@@ -84,7 +84,7 @@ def read_document(given: Any, environment: Environment) -> Document:
 
 
 def _parse(given: str | bytes, environment: Environment, problems: list[str]) -> tuple[Any, list[int]]:
-    """With the lines of a script's steps."""
+    """Parse a pipeline's text. For DFS, also give the line of each step."""
     environment.limits.check("max_pipeline_values", len(given) // _BYTES_PER_VALUE, "The pipeline")
     try:
         text = given.decode("utf-8-sig") if isinstance(given, bytes) else given
@@ -97,7 +97,7 @@ def _parse(given: str | bytes, environment: Environment, problems: list[str]) ->
 
 
 def _node_options(name: str, environment: Environment) -> list[str]:
-    """A node that cannot be found is reported later, with the pipeline's other problems."""
+    """The names of a node's options. A node that cannot be found is reported later, with the other problems."""
     try:
         return [str(option[0]) for option in declared_options(environment.registry.node(name))]
     except AgentError:

@@ -29,7 +29,7 @@ def pipeline_schema(formats: tuple[str, ...] = tuple(FORMATS)) -> Json:
 
 
 def definitions(place: str, formats: tuple[str, ...]) -> Json:
-    """`Pipeline`, and all that it refers to. `place` is a reference, with `{model}` for the name."""
+    """The definition of `Pipeline`, and all that it refers to. `place` is a reference, with `{model}` for the name."""
 
     def ref(name: str) -> Json:
         return {"$ref": place.format(model=name)}

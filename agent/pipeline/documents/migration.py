@@ -12,14 +12,14 @@ from agent.values.times.epochs import BARE_COUNTS, USUAL_YEARS
 
 Shape = dict[str, dict[str, Any]]
 
-# It did not say what stood below its sample's table. These kinds of row cannot be records.
+# 0.1.0 did not say what stood below its sample's table. These kinds of row cannot be records.
 _FOOTER = {"note": 30, "summary": 30}
 _OF_A_TABLE = {"quote", "escape", "skip_rows", "header_rows", "columns"}
 _OF_A_FIELD = {"type", "nulls", "long"}
 
 
 def migrated(written: dict[str, Any]) -> dict[str, Any]:
-    """Anything malformed is left for the check to report."""
+    """Give a document in today's form. Anything malformed is left for the check to report."""
     shape = written.get("shape")
     if "proved_on" in written or not isinstance(shape, dict):
         return written
@@ -37,7 +37,7 @@ def migrated(written: dict[str, Any]) -> dict[str, Any]:
 
 
 def _was_suggested(keys: Keys, shape: Shape) -> bool:
-    """Whether it has all that 0.1.0 always wrote. One that was written by hand must not be loosened."""
+    """Whether a document has all that 0.1.0 always wrote. One that was written by hand must not be loosened."""
     name = keys["format"]
     always = set() if name == "xlsx" else {"encoding"}
     if "header_rows" in FORMATS[name].model_fields:
@@ -65,7 +65,7 @@ def _drop_unused_keys(source: dict[str, Any]) -> None:
 
 
 def _bound_counts(steps: list[Any]) -> None:
-    """It took an epoch or a serial day only in the usual years, without saying so."""
+    """0.1.0 took an epoch or a serial day only in the usual years, without saying so."""
     for entry in steps:
         match entry:
             case {"timestamp": {"format": str() | list() as written} as options}:
@@ -74,14 +74,14 @@ def _bound_counts(steps: list[Any]) -> None:
 
 
 def _note_optional(shape: Shape, columns: list[str] | None) -> None:
-    """It did not tell a field that was absent from one that was null. A table's own columns never are absent."""
+    """0.1.0 did not tell a field that was absent from one that was null. A table's own columns never are absent."""
     for address, known in shape.items():
         if known.get("nulls") and _top(address) not in (columns or ()):
             known.setdefault("optional", True)
 
 
 def _note_parts(shape: Shape, steps: list[Any], columns: list[str] | None) -> None:
-    """Its shape did not say where parts came from, but listed them straight after their field."""
+    """The shape of 0.1.0 did not say where parts came from, but listed them straight after their field."""
     if any("from" in known for known in shape.values()):
         return
     # Without columns, only a field that a step reads before anything is unpacked is surely no part.

@@ -20,14 +20,14 @@ class FieldShape(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     type: Literal["boolean", "integer", "decimal", "text", "object", "list", "mixed", "empty"] = Option(
-        description="The type that its values came with."
+        description="The type that the field's values came with."
     )
-    nulls: float = Option(default=0.0, description="The share of records with no value for it.")
+    nulls: float = Option(default=0.0, description="The share of records with no value for the field.")
     optional: bool = Option(
-        default=False, description="Whether a record may lack it, and bring a new field all the same."
+        default=False, description="Whether a record may lack the field, and bring a new one all the same."
     )
     added: bool = Option(
-        default=False, description="Whether a revision added it. A mask goes on treating it as new."
+        default=False, description="Whether a revision added the field. A mask goes on treating it as new."
     )
     long: bool = Option(
         default=False,
@@ -39,15 +39,15 @@ class FieldShape(BaseModel):
     )
     nul: bool = Option(default=False, description="Whether some text held a NUL character.")
     padded: bool = Option(
-        default=False, description="Whether zeros may lead its numbers. If not, a `cast` fails them."
+        default=False, description="Whether zeros may lead the field's numbers. If not, a `cast` fails them."
     )
     holds: Literal["figures", "words"] | None = Option(
         default=None,
-        description="Whether its text was all numbers and times, or had no digit. See [later files](#later-files).",
+        description="Whether the text was all numbers and times, or had no digit. See [later files](#later-files).",
     )
-    from_: str | None = Option(default=None, alias="from", description="The field that it was unpacked from.")
-    tokenizer: str | None = Option(default=None, description="The tokenizer that unpacked it.")
-    prefix: str = Option(default="", description="What that put before the names of its parts.")
+    from_: str | None = Option(default=None, alias="from", description="The field that this one was unpacked from.")
+    tokenizer: str | None = Option(default=None, description="The tokenizer that unpacked this field.")
+    prefix: str = Option(default="", description="The prefix that the tokenizer's step gave the parts.")
 
     @property
     def written(self) -> dict[str, Any]:

@@ -25,7 +25,7 @@ _SCALARS = {
 
 
 def is_a_template(value: Any) -> bool:
-    """A message's template or a pattern, which is easier to review on one line of its own."""
+    """Whether a value is a message's template or a pattern, which is easier to review on a line of its own."""
     return isinstance(value, str) and "%{" in value
 
 

@@ -88,7 +88,7 @@ class Builder:
         return self._applied(node, operators.is_true, [term], _BOOLEAN)
 
     def _refuse_logstash(self, *nodes: ast.expr) -> None:
-        """Its `[level]` is a list to Python, which would be true, and hold no tag."""
+        """Logstash's `[level]` is a list to Python, which would be true, and hold no tag."""
         for node in nodes:
             match node:
                 case ast.List([ast.Name(name)]) if name not in WORDS:
@@ -104,7 +104,7 @@ class Builder:
         gives: FieldType,
         item: FieldType = EMPTY,
     ) -> Term:
-        """What has only constants to work on is worked out now, so that its faults show before the first event."""
+        """Build an operation. One on constants is worked out now, so that its faults show before the first event."""
         if all(operand.value is not VARIES for operand in operands):
             value = operate(*(operand.value for operand in operands))
             if size_of(value) <= LARGEST_REPEAT:
@@ -250,7 +250,7 @@ class Builder:
 
 
 def _all_of(tests: list[Evaluate]) -> Evaluate:
-    """In halves, so that a long run does not nest deeply."""
+    """Join tests with `and`. It is done in halves, so that a long run does not nest deeply."""
     if len(tests) == 1:
         return tests[0]
     first, second = _all_of(tests[: len(tests) // 2]), _all_of(tests[len(tests) // 2 :])

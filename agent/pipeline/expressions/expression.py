@@ -27,7 +27,7 @@ class Expression:
         return self._built(schema, as_a_condition=False)
 
     def condition(self, schema: Schema) -> Evaluate:
-        """It gives True or False."""
+        """Build the expression into a function that gives True or False."""
         return self._built(schema, as_a_condition=True).evaluate
 
     def _built(self, schema: Schema, as_a_condition: bool) -> Term:
@@ -65,7 +65,7 @@ Written = Annotated[
 
 
 def evaluated(batch: Batch, evaluate: Evaluate) -> list[Any]:
-    """As `Batch.each` gives, with `error()` answering for each event."""
+    """Evaluate an expression for each event as `Batch.each` would, with `error()` giving that event's reason."""
     if not batch.reasons:
         return batch.each(evaluate)
     reasons = map(batch.reasons.get, batch.origins)

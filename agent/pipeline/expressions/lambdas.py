@@ -79,7 +79,7 @@ def address(path: str) -> str:
 
 
 def as_python(text: str) -> str:
-    """Text that Python can parse. What quotes hold is blanked, and read from the original by `Translation`."""
+    """Respell a lambda so that Python can parse it. Quoted text is blanked, and `Translation` reads the original."""
 
     def respelt(match: re.Match[str]) -> str:
         token = match[0]

@@ -160,7 +160,7 @@ def check_comparable(sign: type, left: Term, right: Term) -> None:
 
 
 def is_true(value: Any) -> bool:
-    """As in Python, but for text that says it is false."""
+    """Whether a value counts as true. That is as in Python, but text that spells false fails the record."""
     if isinstance(value, str) and spelt_boolean(value.strip()) is False:
         advice = "Cast it to boolean, or compare it"
         raise Misfit(

@@ -15,7 +15,7 @@ WORDS = {"true": True, "false": False, "null": None}  # as YAML and JSON spell t
 
 
 def path_in(node: ast.AST, source: Source) -> Path | None:
-    """For a part that only names a field, such as `a.b[0].c`, `a["b"]` or `field("Paid Date")`."""
+    """The path of a part that only names a field, such as `a.b[0].c`, `a["b"]` or `field("Paid Date")`."""
     key: str | int
     match node:
         case ast.Name(name):
@@ -43,7 +43,7 @@ def addresses_in(node: ast.AST, source: Source) -> Iterator[str]:
 
 
 def optional_in(tree: ast.AST, source: Source) -> Iterator[Path]:
-    """The fields whose absence it provides for."""
+    """The fields whose absence an expression provides for."""
     for node in ast.walk(tree):
         match node:
             case ast.Call(ast.Name("coalesce"), [part, _, *_]) | ast.Compare(part, _, [ast.Constant(None)]):

@@ -73,7 +73,7 @@ class Source:
         return self._at(place, re.split(r"\. | \(detected", error.msg)[0])
 
     def _offset(self, line: int, column: int) -> int:
-        """`ast` counts columns in bytes."""
+        """The place in the text of a line and a column. `ast` counts columns in bytes."""
         return len(
             (b"".join(self._lines[1 : line - 1]) + b"".join(self._lines[line - 1 : line])[:column]).decode(
                 errors="replace"
@@ -89,13 +89,13 @@ class Source:
         return text if len(text) <= _SHOWN_WHOLE else text[:_SHOWN_WHOLE] + "..."
 
     def name(self, node: ast.Name | ast.Attribute) -> str:
-        """As it is written: Python would turn the µ of `took_µs` into another letter."""
+        """A name as it is written, since Python would turn the µ of `took_µs` into another letter."""
         read = node.id if isinstance(node, ast.Name) else node.attr
         written = re.split(r"[\s.]", self.segment(node))[-1]
         return written if unicodedata.normalize("NFKC", written) == read else read
 
     def number(self, node: ast.expr, read: float) -> Number:
-        """With all the digits that are written."""
+        """A number with all the digits that are written."""
         written = self.segment(node).replace("_", "")
         try:
             return exact(written) if float(written) == read else read

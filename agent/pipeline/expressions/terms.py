@@ -41,13 +41,13 @@ _IN_WORDS = {
 class Term(NamedTuple):
     evaluate: Evaluate
     type: FieldType
-    """What the schema leads us to expect. `evaluate` never counts on it."""
+    """The type that the schema leads us to expect. `evaluate` never counts on it."""
     item: FieldType = EMPTY
-    """The same for the items of a list."""
+    """The type to expect of a list's items."""
     value: Any = VARIES
-    """If it is the same for every event."""
+    """The term's value, if that is the same for every event."""
     path: Path = ()
-    """If it is just a field."""
+    """The field's path, if the term is just a field."""
 
     def may_be(self, types: Collection[str]) -> bool:
         return self.type.name in types or self.type.name in UNKNOWN
@@ -68,10 +68,10 @@ def in_words(type_: str) -> str:
 class Kind:
     words: str
     types: tuple[str, ...]
-    """Those that a value may have, as a schema names them."""
+    """The types that a value may have, as a schema names them."""
     convert: Callable[[Any], Any] | None = None
     is_written: bool = False
-    """Whether it must stand in the expression itself, as data may not bring one."""
+    """Whether the value must be written in the expression itself, as data may not bring one."""
 
     def take(self, value: Any) -> Any:
         if (found := type_name(type(value))) not in self.types:
@@ -85,7 +85,7 @@ class Kind:
 
 
 def size_of(value: Any) -> int:
-    """In characters. A list may hold one large value many times over, so it is measured as it would be written."""
+    """A value's size in characters. A list may hold one large value many times, so it is measured as written."""
     if isinstance(value, str):
         return len(value)
     if isinstance(value, list):
@@ -99,6 +99,6 @@ def check_size(size: int, largest: int = LARGEST_VALUE) -> None:
 
 
 def either(terms: Sequence[Term]) -> tuple[FieldType, FieldType]:
-    """The type that holds the value of any of them, and the same for their items."""
+    """The type that holds the value of any of these terms, and the same for their items."""
     types, items = [term.type for term in terms], [term.item for term in terms]
     return reduce(FieldType.either, types, EMPTY), reduce(FieldType.either, items, EMPTY)

@@ -18,7 +18,7 @@ class Work:
         self._is_counted = False
 
     def operation(self, quoted: str, operate: Callable[..., Any], operands: Sequence[Evaluate]) -> Evaluate:
-        """A record that fails is told in which part of the expression."""
+        """Build one operation. If it fails a record, the message quotes that part of the expression."""
         self._operations += max(1, len(operands) - 1)
 
         def evaluate(event: Event) -> Any:
@@ -34,7 +34,7 @@ class Work:
         return evaluate
 
     def whole(self, evaluate: Evaluate) -> Evaluate:
-        """The expression, once all its operations are known."""
+        """Finish an expression, once all its operations are known."""
         if self._operations <= _FEW_OPERATIONS:
             return evaluate
         self._is_counted = True

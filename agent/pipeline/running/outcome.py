@@ -18,7 +18,7 @@ from agent.values.columns import Events, as_dicts, kept, unpacked
 from agent.values.jsontext import Event
 
 OUTPUT = "output"
-"""Stands for the step, in the failure of a record whose event the output refused."""
+"""The step that a failure names when the output has refused the record's event."""
 
 
 class Excerpt(NamedTuple):
@@ -59,13 +59,13 @@ def excerpt_with(record: int, excerpts: list[Excerpt]) -> Excerpt:
 
 class FailedRecord(NamedTuple):
     record: int
-    """Its index in the input."""
+    """The record's index in the input."""
     failure: Failure
     excerpt: Excerpt
     refused: Sequence[Event] = ()
-    """Those of its events that an output has refused."""
+    """The record's events that an output has refused."""
     is_split: bool = False
-    """Whether it has other events, which have gone their own way."""
+    """Whether the record has other events, which the output has taken."""
 
     @classmethod
     def among(cls, excerpts: list[Excerpt], record: int, failure: Failure) -> "FailedRecord":
@@ -98,13 +98,13 @@ class FailedRecord(NamedTuple):
         return records.events_as_given[self.place] if isinstance(records, Routed) and records.given else None
 
     def redacted(self) -> Event:
-        """With nothing in it that a mask has not seen."""
+        """The failure without anything from the record, as a pipeline that masks shows it."""
         index = self.number if self.number < FIRST_MADE else None
         error = {"index": index, "step": self.failure.step, "message": self.failure.redacted}
         return error | ({"line": self.line} if self.line else {})
 
     def as_error(self) -> Event:
-        """As a reply gives it."""
+        """The failure as a reply gives it."""
         records, source, place = self.excerpt.records, self.excerpt.provenance.source, self.place
         is_read = place not in records.faults or MADE_BY in records.notes
         given = source.shown(self.raw) if source and self.raw and is_read else self.raw
@@ -121,7 +121,7 @@ class FailedRecord(NamedTuple):
         return error
 
     def as_kept(self, input_name: str) -> Event:
-        """As a file of failures has it, with all that it takes to send the record again."""
+        """The failure as a file of failures has it, with all that it takes to send the record again."""
         provenance = self.excerpt.provenance
         context: Event = {"header": self.header or None, "variant": provenance.variant}
         if self.raw == "":  # it was not kept, as its pipeline masks
@@ -141,7 +141,7 @@ class Outcome:
     failed: list[FailedRecord] = field(default_factory=list)
     set_aside: list[dict[str, Any]] = field(default_factory=list)
     excerpts: list[Excerpt] = field(default_factory=list)
-    """They hold all these records as they came. The last has those that were just `received`."""
+    """All these records as they came. The last excerpt has those that were just `received`."""
     received: int = 0
     dropped: int = 0
     repeats: dict[int, int] = field(default_factory=dict)
@@ -153,7 +153,7 @@ class Outcome:
     is_redacted: bool = False
     file_digest: str = ""
     stamp: str = ""
-    """With a record's index, it tells the record from all others: the digest of its file, if that is known."""
+    """The digest of the records' file, if that is known. With an index, it tells a record from all others."""
 
     @property
     def events(self) -> list[Event]:
@@ -162,7 +162,7 @@ class Outcome:
 
     @property
     def is_made(self) -> bool:
-        """Whether it is that of events which a step has just made, and not of the input's records."""
+        """Whether these are events that a step has just made, and not the input's records."""
         return bool(self.excerpts) and self.excerpts[0].records.first >= FIRST_MADE
 
     @property
@@ -171,7 +171,7 @@ class Outcome:
 
     @property
     def kept_errors(self) -> list[Event]:
-        """As they are written to a file or to standard error."""
+        """The failures as they are written to a file or to standard error."""
         if self.is_redacted:
             return [
                 each.redacted() | {"file": without_partition_values(self.input_name)} for each in self.failed
@@ -186,7 +186,7 @@ class Outcome:
         return [{"file": self.input_name} | entry for entry in self.set_aside]
 
     def without_values(self) -> "Outcome":
-        """As a pipeline that masks may show it."""
+        """The outcome as a pipeline that masks may show it."""
         return replace(self, set_aside=list(map(_without_text, self.set_aside)), is_redacted=True)
 
     def records_of(self, refused: Refused) -> set[int]:

@@ -9,7 +9,7 @@ from agent.values.columns import writable
 
 
 def result_pieces(outcomes: Iterable[Outcome], tally: Tally) -> Iterator[bytes | memoryview]:
-    """Pieces that join to the result. Each batch is written as it is done, so events never pile up."""
+    """Give the result's JSON in pieces. Each batch is written as it is done, so events never pile up."""
     errors: list[bytes] = []
     set_aside: list[bytes] = []
     separator = b""

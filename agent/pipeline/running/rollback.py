@@ -16,11 +16,11 @@ _SMALL_STATE = 4000  # characters; more is too slow to save before each record
 _MOST_GATHERED = 50_000  # events; it bounds memory on an endless input
 
 RunStages = Callable[[Batch, bool], None]
-"""Its second argument is true for events that have been through, and so been counted, already."""
+"""Runs a batch through the stages. The flag is true for events that have been counted already."""
 
 
 def parted_for_rollback(stages: list[Stage], pipeline: Pipeline) -> tuple[list[Stage], list[Stage]]:
-    """The first stages, and those whose work may have to be undone. Those that no event can reach are left out.
+    """Part the stages into the first ones and those whose work may have to be undone. Unreachable ones go.
 
     To undo anything across a group, a node must see events twice. That is only worth it for the state of
     another node, or of a step that works by key.
@@ -83,7 +83,7 @@ class Rollback:
             batch.hold_from(origin)
 
     def _has_gathered(self, batch: Batch) -> bool:
-        """An event that waited in a group could fail after its state had been kept. So it waits here instead."""
+        """Collect events until the input pauses, as one that waited in a group could fail after state was kept."""
         gathered = self._gathered
         gathered.events.extend(batch.events)
         gathered.origins.extend(batch.origins)
@@ -138,7 +138,7 @@ class Rollback:
     def _attempt(
         self, events: list[Event], origins: list[int], whole: Batch, before: list[Any], is_repeat: bool
     ) -> bool:
-        """False if it had to be undone."""
+        """Run a unit once, and say whether it stands. If it does not, the state is as it was before."""
         unit = Batch(events, origins, whole.ledger, whole.last)
         if is_repeat:
             unit.drop_failed()
@@ -159,7 +159,7 @@ class Rollback:
         return True
 
     def _has_a_trace_of(self, failed: Container[int], before: list[Any]) -> bool:
-        """Most steps can only tell that their state has changed, and not for which record."""
+        """Whether a failed record may have changed any state. Most steps cannot tell which record changed theirs."""
         return any(
             memory.save() != savepoint and (not isinstance(memory, TakesInOrder) or memory.has_taken(failed))
             for memory, savepoint in zip(self._memories, before, strict=True)

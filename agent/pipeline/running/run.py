@@ -14,7 +14,7 @@ class Run(Runner):
     """Each method gives outcomes one at a time, and runs nothing more until the one in hand has been dealt with."""
 
     def over(self, batches: Iterable[Records | Quiet | None], ends: bool = True) -> Iterator[Outcome]:
-        """A trial, with no output and no stored state. None stands for a pause, at which steps let go of all."""
+        """Run a whole input, with no output and no stored state. None stands for a pause."""
         turns = (
             self.take(each) if isinstance(each, Records) else self.pause(each)
             for each in chain(batches, [None])
@@ -31,7 +31,7 @@ class Run(Runner):
         yield from self._of_what_was_made()
 
     def pause(self, quiet: Quiet | None = None) -> Iterator[Outcome]:
-        """Steps let go of the events that wait for a group."""
+        """Make the steps let go of the events that wait for a group."""
         if self.has_open_records:
             yield self.feed(Records(), last=True)
         yield from self._of_what_was_made()
@@ -40,13 +40,13 @@ class Run(Runner):
             yield from self.wake()
 
     def wake(self) -> Iterator[Outcome]:
-        """After a pause in which the input has no more: steps do what is due by now."""
+        """Let the steps do what is due by now. This follows a pause in which the input has no more."""
         for each in self.pipeline.emitters.values():
             if (due_in := each.action.due_in) is not None and due_in <= 0:
                 yield from self._after_calling(each.action.wake, each.stage)
 
     def end(self) -> Iterator[Outcome]:
-        """After the last pause. Each step has had all that the earlier ones held, before it is told."""
+        """Tell the steps that the input has ended, each after it has had all that the earlier ones held."""
         for each in self.pipeline.emitters.values():
             yield from self._after_calling(each.action.end, each.stage)
 

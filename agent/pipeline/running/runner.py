@@ -33,7 +33,7 @@ class _Checkpoint(NamedTuple):
 
     records: Records
     events: bytes
-    """As JSON, since steps change them in place."""
+    """The batch's events as JSON, since steps change them in place."""
     last: bool
     savepoints: list[tuple[Undoable, Any]]
     by_step: ByStep
@@ -63,7 +63,7 @@ class Runner:
         self.tally = tally or Tally()
         self.counts = self.tally.counts
         self._courses: dict[str | None, _Course] = {}
-        """By the name of the step that made the events; under None, for the input's records."""
+        """The course of the events that each step makes, by its name; under None, that of the input's records."""
         self._open: list[Excerpt] = []
         self._ledger = Ledger(line_of=partial(_line_of, self._open))
         self._waiting = Batch([], [], self._ledger)  # events that are through, of records that are still open
@@ -91,7 +91,7 @@ class Runner:
         return bool(self._open)
 
     def feed(self, records: Records, last: bool = False) -> Outcome:
-        """With `last`, steps let go of the events that they hold."""
+        """Run a batch of records. With `last`, steps let go of the events that they hold."""
         self._checkpoint = None
         if not (records.inputs or self._open):
             return Outcome(set_aside=records.set_aside)
@@ -142,7 +142,7 @@ class Runner:
         return self._checkpoint is not None and not self._open
 
     def feed_again(self, refused: set[int]) -> Outcome:
-        """The last batch once more, in which nothing counts as a repeat of these records."""
+        """Run the last batch once more, so that nothing counts as a repeat of the refused records."""
         assert self._checkpoint
         records, events, last, savepoints, by_step = self._checkpoint
         for action, savepoint in savepoints:
@@ -262,7 +262,7 @@ class Runner:
                 self._ledger.enter(repeat, repeat_of_refused(first))
 
     def _first_still_open(self, batch: Batch) -> int:
-        """A record that is held back keeps open those that are bound to it."""
+        """The first record whose account cannot be closed. One that is held back keeps open those bound to it."""
         end = self._open[-1].records.end if batch.held_from is None else batch.held_from
         while (earlier := min((group[0] for group in self._ledger.bound.get(end, ())), default=end)) < end:
             end = earlier
@@ -284,7 +284,7 @@ class Runner:
 
 
 def maker_of(records: Records) -> str | None:
-    """The step that made these, if it is of the pipeline that they are given to."""
+    """The name of the step that made these records, if it is a step of the pipeline that they are given to."""
     return None if isinstance(records, Routed) else records.notes.get(MADE_BY)
 
 
@@ -294,7 +294,7 @@ def _line_of(excerpts: list[Excerpt], record: int) -> int | None:
 
 
 def _fail_unwritable(batch: Batch) -> None:
-    """A plug-in can make text that is not Unicode, or an integer of thousands of digits."""
+    """Fail the events that JSON cannot hold. A plug-in can make text that is not Unicode, or a huge integer."""
 
     def write(events: object) -> None:
         try:

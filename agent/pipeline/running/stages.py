@@ -33,10 +33,10 @@ class Stage:
     step: Step
     action: Action
     hoped_for: Sequence[Field] = ()
-    """The fields that it needs, but for those that the sample's records could lack."""
+    """The fields that the step reads and that every record should have. The run warns if it meets none."""
     branches: Sequence[list["Stage"]] = ()
     is_helper: bool = False
-    """Whether it only prepares for the step of its number, as its `when` does."""
+    """Whether the stage only prepares for the step of its number, as one for a `when` does."""
     masks_before: Sequence[str] = ()
     """The digests of the masks that come before the step."""
 
@@ -61,7 +61,7 @@ class Chain:
     """A list of steps as it is started: the pipeline's own, or a branch."""
 
     schema: Schema
-    """Of the events that have been through the steps so far."""
+    """The schema of the events that have been through the steps so far."""
     environment: Environment
     notate: Callable[[Step, Schema], Notated | None]
     problems: list[str]
@@ -76,7 +76,7 @@ class Chain:
     """Whether a failure here is caught."""
     stages: list[Stage] = field(default_factory=list)
     masks_in_state: dict[str, list[str]] = field(default_factory=dict)
-    """By each step's number, as `masks_bearing_on` gives them. All branches share it."""
+    """What `masks_bearing_on` gives for each step, by its number. All branches share the one dict."""
 
     def add(self, placed: Placed) -> None:
         """Start a step, and move the schema past it."""
@@ -178,7 +178,7 @@ class Chain:
         ]
 
     def _notated(self, step: Step) -> Notated | None:
-        """For the first step that converts a field which some variant writes another way."""
+        """The step's notations, if it is the first to convert a field which some variant writes another way."""
         notated = self.notate(step, self.schema)
         if notated is None or notated.address in self.converted:
             return None

@@ -19,7 +19,7 @@ Reasons = dict[str, dict[str, int]]
 
 
 def count_reason(reasons: Reasons, step: str, reason: str, count: int) -> None:
-    """A step's first reasons are kept, and none ever makes way, so that their counts stay exact."""
+    """Count a reason. A step's first reasons are kept, and none ever makes way, so that their counts stay exact."""
     counts = reasons.setdefault(step, {})
     if reason in counts or len(counts) < _MOST_REASONS:
         counts[reason] = counts.get(reason, 0) + count
@@ -36,13 +36,13 @@ def no_counts() -> dict[str, int]:
 
 
 def add_counts(counts: dict[str, int], more: dict[str, int]) -> None:
-    """`windowed` is among them only once a record has gone into a window."""
+    """Add `more` to `counts`. The count `windowed` is there only once a record has gone into a window."""
     for name, count in more.items():
         counts[name] = counts.get(name, 0) + count
 
 
 def counts_text(counts: dict[str, int]) -> str:
-    """As in "3 received, 2 emitted, 1 failed, 0 dropped"."""
+    """Write the counts as in "3 received, 2 emitted, 1 failed, 0 dropped"."""
     return ", ".join(f"{count:,} {name}" for name, count in counts.items())
 
 
@@ -66,7 +66,7 @@ class Tally:
         self.changes += sorted(set(warnings).difference(self.changes))[: _MOST_CHANGES - len(self.changes)]
 
     def count(self, outcome: Outcome, times: int = 1) -> None:
-        """With -1, it is taken off again."""
+        """Add an outcome to the counts. With `times` -1, take it off again."""
         counts = self.counts
         counts["emitted"] += times * len(outcome.origins)
         counts["failed"] += times * len(outcome.failed)

@@ -31,7 +31,7 @@ def trace(
     raw: bool = False,
     withholds_all: bool = False,
 ) -> dict[str, Any]:
-    """Earlier records go through too, as they may bear on it. What a mask has yet to see shows only if `raw`.
+    """Trace one record. Earlier records run too, as they may bear on it. Unmasked values show only if `raw`.
 
     The record is followed into its windows, and to the alarm that its key's silence raises.
     With `withholds_all`, no step shows a value, as when another pipeline masks the events.
@@ -62,7 +62,7 @@ def _last_withheld(pipeline: Pipeline, withholds_all: bool) -> int:
 
 
 def _withhold(entries: list[Visit], last: int) -> None:
-    """Events show from the end of the step with that number."""
+    """Remove the events from each visit before the end of the step numbered `last`."""
     for entry in entries:
         own, *inside = order_of(entry["number"])
         if own < last or (own == last and inside):
@@ -76,7 +76,7 @@ class _Tracing(Run):
         super().__init__(pipeline, source, name=name)
         self._record, self._is_redacted = record, is_redacted
         self.entries: dict[str, Visit] = {}
-        """By the step's number, in the order that they began in. Reading the record is step 0."""
+        """The visits by step number, in the order that they began in. Reading the record is step 0."""
         self.followed, self._is_windowed = {record}, False
         """The record's index, and those of the events that steps have made of it."""
         self._awaited: list[tuple[Stage, Callable[[Event], bool]]] = []

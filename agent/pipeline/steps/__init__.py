@@ -47,7 +47,7 @@ def _step_called(kind: str) -> type[Step]:
 
 
 class _Steps(Mapping[str, type[Step]]):
-    """Each is imported when it is first asked for, as a command would spend a sixth of its start on the others."""
+    """A step is imported when it is first asked for, as a command would spend a sixth of its start on the others."""
 
     def __getitem__(self, kind: str) -> type[Step]:
         return _step_called(kind)

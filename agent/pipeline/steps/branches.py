@@ -16,7 +16,7 @@ from agent.schema import Field, Schema
 from agent.values.jsontext import Event, as_text, copy_of
 
 A_STEP = {"type": "object", "title": "A step"}
-"""Stands in a JSON Schema for any step, until the whole pipeline's schema is put together."""
+"""A placeholder for any step in a JSON Schema, until the whole pipeline's schema is put together."""
 
 Entries = list[Annotated[Any, WithJsonSchema(A_STEP)]]
 
@@ -49,9 +49,9 @@ class Case(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
     when: Written | None = Option(
-        default=None, description="The last case may leave it out, to take all others."
+        default=None, description="The case's condition. The last case may have none, and then takes all other events."
     )
-    steps: Entries = Option(description="The steps for its events.")
+    steps: Entries = Option(description="The steps for the events of this case.")
 
 
 class Switch(Branches, HasShorthand):
@@ -74,7 +74,7 @@ class Switch(Branches, HasShorthand):
     listed_option = "cases"
 
     cases: list[Case] = Option(
-        min_length=1, description="Each has `when` and `steps`. The last may have no `when`."
+        min_length=1, description="The cases, each with `when` and `steps`. The last may have no `when`."
     )
 
     @model_validator(mode="after")

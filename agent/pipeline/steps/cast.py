@@ -49,7 +49,7 @@ class Cast(Converts):
     ]
 
     field: Name = Option(description="The field to convert.")
-    type: Literal["integer", "decimal", "boolean", "text"] = Option(description="What it becomes.")
+    type: Literal["integer", "decimal", "boolean", "text"] = Option(description="The type to convert it to.")
     decimal: Literal[".", ","] = Option(default=".", description="The decimal mark.")
     group: Literal[",", ".", " ", "'"] | None = Option(
         default=None, description="The mark between thousands."
@@ -58,7 +58,7 @@ class Cast(Converts):
         default=None, description="A sign beside the number, such as `%`, `€` or `kg`. Any other is a misfit."
     )
     negative: Literal["DR", "CR"] | None = Option(
-        default=None, description="For amounts that end in `DR` or `CR`, the one that stands for a minus."
+        default=None, description="Which of `DR` and `CR` stands for a minus, in amounts that end in them."
     )
     flags: Annotated[list[Name], one_or_more(Name)] = Option(
         default=[], description="Footnote flags that may follow the number."

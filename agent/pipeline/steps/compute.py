@@ -45,8 +45,8 @@ class Set(Derives, CopiesValues, FillsIn, HasShorthand):
     lambda_option = "to"
 
     field: Name = Option(description="The field to set.")
-    to: Written | None = Option(default=None, description="An expression.")
-    value: Any = Option(default=None, description="Instead, a value as it is.")
+    to: Written | None = Option(default=None, description="An expression that gives the value.")
+    value: Any = Option(default=None, description="A value that is taken as it is, instead of `to`.")
     overwrite: Overwrite = False
 
     @model_validator(mode="after")

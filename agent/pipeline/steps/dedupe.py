@@ -36,7 +36,7 @@ class Dedupe(Remembers):
         default=100_000,
         gt=0,
         le=1_000_000,
-        description="How many of the events that it let through it remembers.",
+        description="How many of the latest events that were let through are remembered.",
     )
 
     @property
@@ -68,18 +68,18 @@ class Dedupe(Remembers):
 
 class _Passed(NamedTuple):
     number: int
-    """Among all the events that were let through, from 0."""
+    """The event's number among all that were let through, from 0."""
     record: int
 
 
 @dataclass(eq=False)
 class _Savepoint:
-    """Each leads to the next, so what no savepoint leads to any more is freed."""
+    """Each savepoint leads to the next, so that those which nobody holds any more are freed."""
 
     count: int
     next: "_Savepoint | None" = None
     evicted: list[tuple[str, _Passed]] = field(default_factory=list)
-    """What made way between this one and the next, oldest first."""
+    """The digests that were evicted between this savepoint and the next, oldest first."""
 
 
 class _Recent(Stateful, Forgetful):
@@ -167,5 +167,5 @@ def _key_of(number: int) -> str:
 
 
 def entries_of(digests: list[str]) -> Entries:
-    """The state of a step that has let these through, oldest first."""
+    """The stored state of a step that has let the events with these digests through, oldest first."""
     return {_key_of(number): digest for number, digest in enumerate(digests)} | {_COUNT: str(len(digests))}

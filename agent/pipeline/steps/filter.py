@@ -48,17 +48,17 @@ class Filter(HasShorthand):
     lambda_option = "where"
 
     field: Name | None = Option(default=None, description="The field that the conditions below are about.")
-    eq: Scalar | None = Option(default=None, description="It equals this.")
-    ne: Scalar | None = Option(default=None, description="It does not equal this.")
+    eq: Scalar | None = Option(default=None, description="The field equals this.")
+    ne: Scalar | None = Option(default=None, description="The field does not equal this.")
     lt: Scalar | None = Option(
-        default=None, description="It is less than this. Times with offsets compare as instants."
+        default=None, description="The field is less than this. Times with offsets compare as instants."
     )
-    le: Scalar | None = Option(default=None, description="It is at most this.")
-    gt: Scalar | None = Option(default=None, description="It is more than this.")
-    ge: Scalar | None = Option(default=None, description="It is at least this.")
-    in_: Scalars | None = Option(default=None, alias="in", description="It equals one of these.")
-    matches: str | None = Option(default=None, description="This regular expression is found in it.")
-    exists: bool | None = Option(default=None, description="It is there and not null.")
+    le: Scalar | None = Option(default=None, description="The field is at most this.")
+    gt: Scalar | None = Option(default=None, description="The field is more than this.")
+    ge: Scalar | None = Option(default=None, description="The field is at least this.")
+    in_: Scalars | None = Option(default=None, alias="in", description="The field equals one of these.")
+    matches: str | None = Option(default=None, description="This regular expression is found in the field.")
+    exists: bool | None = Option(default=None, description="Whether the field must be there and not null, or must not.")
     all: list["Filter"] | None = Option(default=None, description="Each of these filters passes.")
     any: list["Filter"] | None = Option(default=None, description="One of these filters passes.")
     not_: "Filter | None" = Option(default=None, alias="not", description="This filter does not pass.")

@@ -47,7 +47,7 @@ class Gather(Group):
 
 
 class _Grouper(Undoable):
-    """It holds nothing once a delivery has ended, so it has no state to store."""
+    """The action holds nothing once a delivery has ended, so it has no state to store."""
 
     def __init__(self, size: int, makes_groups: bool = True) -> None:
         self._size, self._makes_groups = size, makes_groups

@@ -36,7 +36,7 @@ class Explode(MovesFields):
         Example({"field": "tags"}, {"n": 1, "tags": []}, {"n": 1, "tags": None}),
     ]
 
-    field: Name = Option(description="The list.")
+    field: Name = Option(description="The field that holds the list.")
     index: Name | None = Option(default=None, description="A field for the item's place, from 0.")
     empty: Literal["keep", "drop"] = Option(
         default="keep",
@@ -128,8 +128,8 @@ class Flatten(MovesFields):
         Example({}, {"user": {"id": 1, "geo": {"town": "Leeds"}}}, {"user_id": 1, "user_geo_town": "Leeds"})
     ]
 
-    separator: Name = Option(default="_", description="Put between the names.")
-    fields: Texts = Option(default=[], description="Only these, at the top of the event; by default, all.")
+    separator: Name = Option(default="_", description="Text to put between the names.")
+    fields: Texts = Option(default=[], description="The objects to flatten, at the top of the event; by default, all.")
 
     @model_validator(mode="after")
     def _are_at_the_top(self) -> Self:
@@ -249,7 +249,7 @@ def _only(value: Any, wanted: _Wanted | None) -> Any:
 
 
 def _may_hold(value: Any, wanted: _Wanted | None) -> bool:
-    """Text that stands for an object has none of its fields, and so goes."""
+    """Whether a value could hold what is wanted of it. Text in place of an object cannot, and so is removed."""
     return (
         wanted is None
         or value is None

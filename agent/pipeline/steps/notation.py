@@ -12,17 +12,20 @@ Read = Callable[[str], Any]
 
 
 class Readings(NamedTuple):
-    """A step's own notation and the opposite one. They remember nothing."""
+    """How to read a text in a step's own notation, and in the opposite one. Neither function keeps state."""
 
     own: Read
     opposite: Read
     name: str
-    """Of the step's own, such as its formats."""
+    """The name of the step's own notation, such as its formats."""
     difference: str
 
 
 def convert_unless_turned(batch: Batch, target: Field, convert: Read, readings: Readings) -> None:
-    """If as many values fit only the opposite notation as fit only its own, those that fit both cannot be trusted."""
+    """Convert a field, but fail the values that fit both notations if the feed seems to have changed to the other.
+
+    It seems so if at least as many values fit only the opposite notation as fit only the step's own.
+    """
     given, ledger = batch.column(target), batch.ledger
     failed, note = len(ledger.failures), f"{target.text} may not be in {readings.name}"
     was_turned = ledger.is_replay and note in ledger.notes

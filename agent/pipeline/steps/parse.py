@@ -49,11 +49,11 @@ class Parse(Unpacks, ReadsFiles):
         default=[], description="A [pattern](logs.md#patterns), or several to try in order."
     )
     regex: str | None = Option(
-        default=None, description="Instead, a Python regular expression with named groups."
+        default=None, description="A Python regular expression with named groups, instead of `pattern`."
     )
-    grok: Texts = Option(default=[], description="Instead, a [grok pattern](logstash.md#grok), or several.")
+    grok: Texts = Option(default=[], description="A [grok pattern](logstash.md#grok), or several, instead of `pattern`.")
     definitions: dict[Name, Name] = Option(
-        default={}, description="For `grok`, further names with their patterns."
+        default={}, description="Further names that `grok` may use, each with its pattern."
     )
     pattern_files: Texts = Option(
         default=[], description="Files of such definitions, in the `--lookups` folder."

@@ -24,7 +24,7 @@ class Rename(Renames):
     ]
 
     field: Name = Option(description="The field to rename.")
-    as_: Name = Option(alias="as", description="Its new name.")
+    as_: Name = Option(alias="as", description="The field's new name.")
     overwrite: Overwrite = False
 
     @property
@@ -70,7 +70,7 @@ class RenameAll(Renames):
         Example({"names": {"Paid Date": "paid_date"}}, {"Paid Date": "a", "n": 1}, {"paid_date": "a", "n": 1})
     ]
 
-    names: dict[str, Name] = Option(min_length=1, description="Each name as it is, with the new one.")
+    names: dict[str, Name] = Option(min_length=1, description="Each old name, with the new one.")
 
     @model_validator(mode="after")
     def _are_distinct(self) -> Self:
@@ -109,7 +109,7 @@ class FileName(Step):
     kind = "file name"
     examples = [Example({"as": "file"}, {"n": 1}, {"n": 1, "file": None})]
 
-    as_: Name = Option(default="file", alias="as", description="The field for it.")
+    as_: Name = Option(default="file", alias="as", description="The field for the file's name.")
     line: Name | None = Option(
         default=None,
         description="A field for [the line](formats.md#lines) on which the event's record starts.",

@@ -78,7 +78,7 @@ class Timestamp(Converts, Remembers):
     )
     repeated_hour: Literal["earlier", "later"] | None = Option(
         default=None,
-        description="Which is meant by a time that came twice in `zone`. Without it, such a time fails.",
+        description="Which instant a time that came twice in `zone` means. By default, such a time fails.",
     )
     to_zone: str | None = Option(
         default=None, description="The zone to write each time in, as the same instant."
@@ -138,7 +138,7 @@ class Timestamp(Converts, Remembers):
         return schema.with_field(self.as_ or self.field, kind)
 
     def _type_in(self, form: AnyFormat) -> str:
-        """No database has a type for a month alone, or a good one for a time of day with an offset."""
+        """The type of a format's values. No database has one for a month alone, or for a time of day with an offset."""
         if form.kind == "timestamp":
             return "instant" if form.has_zone or self.zone else "timestamp"
         return form.kind if (form.whole_days or form.kind == "time") and not form.has_zone else "text"
@@ -155,7 +155,7 @@ class Timestamp(Converts, Remembers):
         return self._with_instead(options, ("format", "language"))
 
     def widened(self, suggested: dict[str, Any]) -> dict[str, Any] | None:
-        """With both orders in one column, 03/04 would be read the old way whichever was meant."""
+        """A step never gains the other order of day and month, as 03/04 would be read the old way whichever was meant."""
         wanted = Timestamp.model_validate(suggested)
         formats = [form for form in wanted.format if form not in self.format]
         other_orders = tuple(swapped(form)[:5] for form in self.format if form[1] in "dm")

@@ -51,7 +51,7 @@ def prefixed(decode: Decode, prefix: str) -> Decode:
 
 
 def _together(kind: type[FieldTokenizer], prefix: str) -> DecodeAll | None:
-    """A user's class may have inherited a `decode_together` that knows nothing of its `decode`."""
+    """Give a built-in's `decode_together`. A user's class may have inherited one that ignores its `decode`."""
     if not is_built_in(kind) or kind.decode_together is FieldTokenizer.decode_together:
         return None
     decode_all = kind().decode_together

@@ -17,7 +17,7 @@ _TAGS = ("tags", "tag_values", "as_tags")
 class Translation(NamedTuple):
     steps: Callable[[Options], list[Entry]]
     required: tuple[str, ...]
-    """The first of these options may stand in the node's own brackets."""
+    """The options that must be given. The first may stand in the node's own brackets."""
     optional: tuple[str, ...] = ()
 
     def __call__(self, options: Options) -> list[Entry]:

@@ -18,7 +18,7 @@ from agent.pipeline.steps.unpack import TokenizerEnricher
 NodeOptions = Callable[[str], list[str]]
 """The names of the options that a Python node declares."""
 _Problem = tuple[int, str]
-"""With its line."""
+"""A line of the script, and what is wrong there."""
 
 
 def read_dfs(

@@ -42,14 +42,14 @@ class Node(NamedTuple):
 class Chain(NamedTuple):
     name: Token | None
     source: Token | None
-    """The name of the chain that it continues."""
+    """The name of the chain that this one continues."""
     nodes: list[Node]
 
 
 class Constant(NamedTuple):
     value: Value
     end: int
-    """The place in the script from which it may be used."""
+    """The place in the script from which the constant may be used."""
 
 
 class Script:
@@ -58,7 +58,7 @@ class Script:
         self.constants: dict[str, Constant] = {}
         self.chains: list[Chain] = []
         self.names: set[str] = set()
-        """Of constants and of chains."""
+        """The names of the constants and of the chains."""
         self._tokens, self._place = list(tokens_in(text)), 0
         while self._peek().kind != "end":
             self._statement()
@@ -164,7 +164,7 @@ class Script:
         return Formula(tokens)
 
     def _is_at_a_statement(self) -> bool:
-        """Nothing else ends the expression of a `def`. A word after an operator is still a part of it."""
+        """Whether a statement starts here, which alone ends a `def`'s expression. None starts after an operator."""
         token, last = self._peek(), self._peek(-1)
         follows_a_sign = last.kind in ("sign", "lambda") and last.text not in _BRACKETS.values()
         if follows_a_sign or last.text.lower() in WORD_OPERATORS:

@@ -44,7 +44,7 @@ def is_dfs(text: str) -> bool:
 
 
 def tokens_in(script: str) -> Iterator[Token]:
-    """Without blanks and comments. The last is of the kind `end`."""
+    """The tokens of a script, without blanks and comments. The last is of the kind `end`."""
     line = 1
     for match in _TOKEN.finditer(script):
         token = Token(str(match.lastgroup), match[0], match.start(), line)

@@ -34,7 +34,7 @@ class Values:
         self._spent = 0
 
     def of_arguments(self, arguments: list[Value]) -> Any:
-        """Several are a list, and none is true."""
+        """The value of an option: its one argument, a list of several, or true if it has none."""
         if len(arguments) > 1:
             return self._listed(arguments)
         return self._value(arguments[0]) if arguments else True
@@ -111,7 +111,7 @@ class Values:
         return _TEMPLATE.sub(filling, text)
 
     def _lambda(self, tokens: list[Token]) -> str:
-        """The lambda keeps its layout, with blanks for its comments."""
+        """Give a lambda's text with its constants put in. It keeps its layout, with blanks for its comments."""
         body = tokens[1:] if tokens[0].kind == "lambda" else tokens
         pieces, place = [KEYWORD], tokens[0].end if tokens[0].kind == "lambda" else tokens[0].start
         for token, following in zip(body, [*body[1:], None], strict=True):

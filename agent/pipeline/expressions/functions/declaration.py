@@ -13,7 +13,7 @@ from agent.schema.model import EMPTY
 from agent.values.numeric import numbers
 
 Gives = Callable[[Sequence[Term]], tuple[FieldType, FieldType]]
-"""From the arguments, the type of the result and that of its items."""
+"""Gives the type of a result and that of its items, from the arguments."""
 
 Text = Annotated[str, Kind("text", TEXTS)]
 Number = Annotated[numbers.Number, Kind("a number", NUMBERS)]
@@ -23,7 +23,7 @@ Anything = Annotated[Any, Kind("any value", (*TEXTS, *NUMBERS, "boolean", "list"
 
 
 def one_or_more(words: str, read: Callable[[str], Any]) -> Kind:
-    """Text, or a list of texts. Either becomes a tuple."""
+    """The kind of an argument that is text or a list of texts. Either becomes a tuple."""
     each = Kind(words, TEXTS, read)
     return Kind(
         f"{words} or a list",
@@ -40,9 +40,9 @@ class Function:
     """Calls, each with what it gives."""
     item: str = "empty"
     is_lazy: bool = False
-    """Whether it is given None too, and each argument as a function that works it out."""
+    """Whether the function is given None too, and each argument as a function that works it out."""
     reads_the_event: bool = False
-    """Whether, being lazy, it is given its arguments as written and makes the function that answers for an event."""
+    """Whether a lazy function is given its arguments as written, and returns the function for an event."""
 
     @property
     def name(self) -> str:
@@ -72,7 +72,7 @@ class Function:
         return kind
 
     def argument(self, place: int, term: Term, quoted: str) -> Callable[[Any], Any]:
-        """What makes a value ready for that parameter. A constant is made ready once."""
+        """Give the function that makes a value ready for a parameter. A constant is made ready once."""
         kind = self.kind(place)
         if not term.may_be(kind.types):
             raise kind.refusal(quoted, term.type.name)

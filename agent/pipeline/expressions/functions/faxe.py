@@ -33,7 +33,7 @@ def str_concat(*parts: Annotated[list[str | None], Kind("text or a list", (*TEXT
 
 @function("text", {"to_iso8601(1711357500000)": "2024-03-25T09:05:00.000Z"})
 def to_iso8601(value: Annotated[int | str, Kind("a time or a whole number", (*TEXTS, "integer"))]) -> str:
-    """As `as_time`, but always with three decimals. A finer time fails the record."""
+    """The time that `as_time` gives, but always with three decimals. A finer time fails the record."""
     moment = read_moment(as_time.run(value))
     if moment.kind not in ("instant", "timestamp") or moment.seconds != round(moment.seconds, 3):
         raise Misfit.of_value(value, "is not a date and time in whole milliseconds; use as_time")

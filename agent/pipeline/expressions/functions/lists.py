@@ -12,25 +12,25 @@ Object = Annotated[dict[str, Any], Kind("an object", ("object",))]
 
 @function(as_its_items, {"first([4, 5])": 4, "first([])": None})
 def first(items: List) -> Any:
-    """Its first item."""
+    """The list's first item."""
     return items[0] if items else None
 
 
 @function(as_its_items, {"last([4, 5])": 5})
 def last(items: List) -> Any:
-    """Its last item."""
+    """The list's last item."""
     return items[-1] if items else None
 
 
 @function(as_the_first, {"compact([1, None, 0])": [1, 0]})
 def compact(items: List) -> list[Any]:
-    """Without the items that are None."""
+    """The list without the items that are None."""
     return [item for item in items if item is not None]
 
 
 @function(as_the_first, {"unique([2, 1, 2.0])": [2, 1]})
 def unique(items: List) -> list[Any]:
-    """With only the first of equal items."""
+    """The list with only the first of equal items."""
     firsts: dict[Any, Any] = {}
     for item in items:
         firsts.setdefault(identity(item), item)
@@ -39,7 +39,7 @@ def unique(items: List) -> list[Any]:
 
 @function(as_the_first, {"sorted([10, 9.5])": [9.5, 10]})
 def sorted_(items: List) -> list[Any] | None:
-    """In rising order."""
+    """The list in rising order."""
     if None in items:
         return None
     forms = list(map(comparable, items))

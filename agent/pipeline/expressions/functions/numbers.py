@@ -67,20 +67,20 @@ def int_(value: Convertible) -> int:
 
 @function(_when_rounded, {"round(2.5)": 3, "round(1.005, 2)": 1.01, "round(1250, -2)": 1300})
 def round_(number: Number, places: Integer = 0) -> numbers.Number:
-    """To that many places, or to a whole number. A half goes away from zero."""
+    """The number rounded to that many places, or to a whole number. A half goes away from zero."""
     rounded = arithmetic.to_places(number, places)
     return int(rounded) if places <= 0 or type(number) is int else arithmetic.as_held(rounded)
 
 
 @function("integer", {"floor(-2.1)": -3})
 def floor(number: Number) -> int:
-    """The whole number at or below it."""
+    """The whole number at or below the number."""
     return int(arithmetic.to_places(number, 0, ROUND_FLOOR))
 
 
 @function("integer", {"ceil(2.1)": 3})
 def ceil(number: Number) -> int:
-    """The whole number at or above it."""
+    """The whole number at or above the number."""
     return int(arithmetic.to_places(number, 0, ROUND_CEILING))
 
 
@@ -99,7 +99,7 @@ def rem(number: Integer, divisor: Integer) -> int:
 
 @function(as_the_first, {"abs(-2.5)": 2.5})
 def abs_(number: Number) -> numbers.Number:
-    """Without its sign."""
+    """The number without its sign."""
     return arithmetic.subtract(0, number) if number <= 0 else number
 
 
@@ -111,7 +111,7 @@ def min_(*values: Anything) -> Any:
 
 @function(_when_chosen, {"max([3, 1.5])": 3, "max([])": None})
 def max_(*values: Anything) -> Any:
-    """The greatest, likewise."""
+    """The greatest of several values, or of one list's items."""
     return _foremost(operator.gt, values)
 
 
@@ -124,7 +124,7 @@ def _foremost(is_before: Callable[[Any, Any], bool], values: Sequence[Any]) -> A
 
 @function(_when_added, {"sum([0.1, 0.2])": 0.3, "sum([1, None])": None})
 def sum_(numbers: Numbers) -> Any:
-    """Their sum. To leave out those that are None, use `compact`."""
+    """The sum of a list. To leave out the items that are None, use `compact`."""
     return None if None in numbers else _total(numbers)
 
 

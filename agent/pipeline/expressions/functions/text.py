@@ -46,25 +46,25 @@ Texts = Annotated[tuple[str, ...], one_or_more("text", str)]
 
 @function("text", {'upper("warn")': "WARN"})
 def upper(text: Text) -> str:
-    """In capitals."""
+    """The text in capitals."""
     return text.upper()
 
 
 @function("text", {'lower("WARN")': "warn"})
 def lower(text: Text) -> str:
-    """In small letters."""
+    """The text in small letters."""
     return text.lower()
 
 
 @function("text", {'trim(" a ")': "a", 'trim("[a]", "[]")': "a"})
 def trim(text: Text, characters: Text = "") -> str:
-    """Without the blanks, or those characters, at either end."""
+    """The text without the blanks, or those characters, at either end."""
     return text.strip("".join(set(characters)) or None)
 
 
 @function("text", {'replace("a.b.c", ".", "/")': "a/b/c"})
 def replace(text: Text, old: Text, new: Text) -> str:
-    """With each `old` as `new`."""
+    """The text with each `old` replaced by `new`."""
     if len(new) > len(old):
         check_size(len(text) + text.count(old) * (len(new) - len(old)))
     return text.replace(old, new)
@@ -96,13 +96,13 @@ def join(items: List, separator: Text = "") -> str | None:
 
 @function("boolean", {'startswith("/api/a", "/api")': True, 'startswith("/a", ["/b", "/c"])': False})
 def startswith(text: Text, start: Texts) -> bool:
-    """Whether it starts with that, or with one of those."""
+    """Whether the text starts with `start`, or with one of a list of them."""
     return text.startswith(start)
 
 
 @function("boolean", {'endswith("a.png", [".css", ".png"])': True})
 def endswith(text: Text, end: Texts) -> bool:
-    """Whether it ends with that, or with one of those."""
+    """Whether the text ends with `end`, or with one of a list of them."""
     return text.endswith(end)
 
 
@@ -114,7 +114,7 @@ def contains(whole: Anything, part: Anything) -> bool:
 
 @function("boolean", {r'matches("took 12ms", r"\d+ms")': True, 'matches("Error", "^error")': False})
 def matches(text: Text, pattern: Pattern) -> bool:
-    """Whether the regular expression is found in it."""
+    """Whether the regular expression is found in the text."""
     return pattern.search(text) is not None
 
 
@@ -127,7 +127,7 @@ def extract(text: Text, pattern: Pattern) -> Any:
 
 @function("text", {r'substitute("/users/42", r"/(\w+)/\d+", r"/\1/:id")': "/users/:id"})
 def substitute(text: Text, pattern: Pattern, new: Replacement) -> str:
-    """With each match replaced. In `new`, `\\1` is the first group."""
+    """The text with each match replaced. In `new`, `\\1` is the first group."""
     size, references = len(text), new.count("\\")
 
     def replaced(match: "regex.Match[str]") -> str:
@@ -145,7 +145,7 @@ def substitute(text: Text, pattern: Pattern, new: Replacement) -> str:
 
 @function("text", {'url_decode("caf%C3%A9%20bar")': "café bar"})
 def url_decode(text: Text) -> str:
-    """Without a URL's percent escapes. A plus stays a plus."""
+    """The text without a URL's percent escapes. A plus stays a plus."""
     try:
         return unquote(text, errors="strict")
     except UnicodeDecodeError:

@@ -55,49 +55,49 @@ Zone = Annotated[tzinfo, Kind("a zone", TEXTS, find_zone)]
 
 @function("integer", {'year("2024-03-25")': 2024})
 def year(time: Dated) -> int:
-    """Its year."""
+    """The year."""
     return time.minute.year
 
 
 @function("integer", {'month("2024-03-25")': 3})
 def month(time: Dated) -> int:
-    """Its month, from 1 to 12."""
+    """The month, from 1 to 12."""
     return time.minute.month
 
 
 @function("integer", {'day("2024-03-25")': 25})
 def day(time: Dated) -> int:
-    """Its day of the month."""
+    """The day of the month."""
     return time.minute.day
 
 
 @function("integer", {'weekday("2024-03-25")': 1})
 def weekday(time: Dated) -> int:
-    """From 1 for Monday to 7 for Sunday."""
+    """The day of the week, from 1 for Monday to 7 for Sunday."""
     return time.minute.isoweekday()
 
 
 @function("integer", {'hour("2024-03-25T09:05:30+01:00")': 9})
 def hour(time: Clocked) -> int:
-    """Its hour."""
+    """The hour."""
     return time.minute.hour
 
 
 @function("integer", {'minute("09:05:30")': 5})
 def minute(time: Clocked) -> int:
-    """Its minute."""
+    """The minute."""
     return time.minute.minute
 
 
 @function("integer", {'second("09:05:30.25")': 30})
 def second(time: Clocked) -> int:
-    """Its whole seconds."""
+    """The whole seconds."""
     return int(time.seconds)
 
 
 @function("date", {'date("2024-03-25T23:30:00-05:00")': "2024-03-25"})
 def date(time: Dated) -> str:
-    """Its date alone."""
+    """The date alone."""
     return time._replace(kind="date").text
 
 
@@ -110,7 +110,7 @@ def date(time: Dated) -> str:
     },
 )
 def truncate(time: Dated, unit: Unit, zone: Zone = _ITS_OWN) -> str:
-    """The start of its `year`, `month`, `week`, `day`, `hour`, `minute` or `second`, at its offset or in a zone."""
+    """The start of the `year`, `month`, `week`, `day`, `hour`, `minute` or `second`, at its offset or in a zone."""
     if zone is not _ITS_OWN:
         if time.kind != "instant":
             raise Misfit.without_values("a time with no offset cannot be moved to a zone")
@@ -130,7 +130,7 @@ def truncate(time: Dated, unit: Unit, zone: Zone = _ITS_OWN) -> str:
 
 @function("decimal", {'seconds_between("2024-03-25T09:00:00Z", "2024-03-25T10:00:01.5+01:00")': 1.5})
 def seconds_between(start: Time, end: Time) -> numbers.Number:
-    """From `start` to `end`. Both have an offset, or neither has."""
+    """The seconds from `start` to `end`. Both have an offset, or neither has."""
     if len({(each.minute.tzinfo is None, each.kind == "time") for each in (start, end)}) > 1:
         raise Misfit.without_values("only one of the two has an offset, or a date")
     return arithmetic.subtract(end.since_epoch, start.since_epoch)
@@ -138,19 +138,19 @@ def seconds_between(start: Time, end: Time) -> numbers.Number:
 
 @function("integer", {'days_between("2024-02-28", "2024-03-01T00:30:00Z")': 2})
 def days_between(start: Dated, end: Dated) -> int:
-    """From the date of `start` to that of `end`."""
+    """The days from the date of `start` to that of `end`."""
     return (end.minute.date() - start.minute.date()).days
 
 
 @function(as_the_first, {'add_seconds("2024-03-25T09:00:00Z", -0.5)': "2024-03-25T08:59:59.5Z"})
 def add_seconds(time: Whole, seconds: Number) -> str:
-    """That much later."""
+    """The time that many seconds later."""
     return time.later(seconds).text
 
 
 @function(as_the_first, {'add_days("2024-02-28", 2)': "2024-03-01"})
 def add_days(time: Dated, days: Integer) -> str:
-    """That many days later, at the same offset."""
+    """The time that many days later, at the same offset."""
     return time.later(days * _DAY).text
 
 
@@ -162,7 +162,7 @@ def to_zone(time: Instant, zone: Zone) -> str:
 
 @function("text", {'format_time("2024-03-25T09:05:00Z", "%d %b %Y, %H:%M")': "25 Mar 2024, 09:05"})
 def format_time(time: Time, format: Format) -> str:
-    """With `%Y %y %m %d %j %a %A %b %B %G %V %u %H %I %M %S %f %p %z` as in C, and names in English."""
+    """The time written with `%Y %y %m %d %j %a %A %b %B %G %V %u %H %I %M %S %f %p %z` as in C, in English."""
     lacking = {"date": _OF_THE_CLOCK, "time": _OF_THE_DATE}.get(time.kind, "")
     lacking += "" if time.minute.tzinfo else "z"
     own = {

@@ -28,7 +28,7 @@ def has(address: Annotated[str, Kind("the field's address", TEXTS, is_written=Tr
 
 @function(either, {'coalesce(None, "EUR")': "EUR", "coalesce(0, 1)": 0}, is_lazy=True)
 def coalesce(*values: Anything) -> Any:
-    """The first that is not None. The others are not worked out."""
+    """The first value that is not None. The later ones are not worked out."""
     return next((found for value in values if (found := value()) is not None), None)
 
 
@@ -40,7 +40,7 @@ def error() -> str | None:
 
 @function("integer", {'len("bolt")': 4, "len([1, 2])": 2})
 def len_(value: Sized) -> int:
-    """How many characters, items or keys it has."""
+    """How many characters, items or keys the value has."""
     return len(value)
 
 
@@ -54,5 +54,5 @@ def text(value: Anything) -> str:
 
 @function("text", {"type_of(1.5)": "decimal", 'type_of("1.5")': "text"})
 def type_of(value: Anything) -> str:
-    """One of `boolean`, `integer`, `decimal`, `text`, `list` and `object`."""
+    """The value's type: `boolean`, `integer`, `decimal`, `text`, `list` or `object`."""
     return type_name(type(value))

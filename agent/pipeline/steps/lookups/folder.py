@@ -58,7 +58,7 @@ class LookupFile(Generic[Content]):
 def lookup_file(
     name: str, way: Hashable, read: Callable[[Path], Content], environment: Environment
 ) -> LookupFile[Content]:
-    """It is read once for all the steps that read it in the same `way`."""
+    """Open a lookup file. It is read once for all the steps that read it in the same `way`."""
     if environment.lookups is None:
         raise PipelineError("no lookup folder is set. Start the agent with --lookups DIR.")
     if Path(name).is_absolute() or ".." in Path(name).parts:

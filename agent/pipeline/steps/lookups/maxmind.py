@@ -62,7 +62,7 @@ def _as_stored(text: bytes) -> bytes:
 
 
 def _fields(record: Any, within: FieldPath) -> Iterator[tuple[str, Any]]:
-    """With the first item of each list, such as the largest subdivision."""
+    """Each address and value in a record. Of a list, only the first item counts, such as the largest subdivision."""
     inside: Any = (
         record.items()
         if isinstance(record, dict)

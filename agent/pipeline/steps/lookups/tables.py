@@ -26,9 +26,9 @@ _ENDLESS = Decimal("Infinity")
 class Index(NamedTuple):
     find: Find
     columns: Mapping[str, FieldType]
-    """By address."""
+    """The type of each column, by its address."""
     could_have: Callable[[str], bool] | None = None
-    """If some rows may have further columns: whether this could be one."""
+    """Tells whether a name could be a further column, if not all rows have been looked at."""
 
     def lacks(self, column: str) -> bool:
         return column not in self.columns and not (self.could_have and self.could_have(column))
@@ -88,7 +88,7 @@ class _Range(NamedTuple):
 
 
 def by_range(rows: list[Event], first: str, last: str, includes_last: bool) -> Find:
-    """A blank bound leaves that end open."""
+    """Index rows by their ranges. A blank bound leaves that end open."""
     rows = [row for row in rows if not all(map(is_blank, row.values()))]
     kinds = {_position(row[name])[0] for row in rows for name in (first, last) if not is_blank(row.get(name))}
     if len(kinds) > 1:
@@ -140,7 +140,7 @@ def _place_among(value: Any, kinds: set[str]) -> Decimal:
 
 
 def _position(value: Any) -> tuple[str, Decimal]:
-    """What kind of values it lies among, and where."""
+    """What kind of values a value lies among, and where it lies."""
     text = as_text(value).strip()
     if (number := value if is_number(value) else attempt(PLAIN.read, text)) is not Misfit:
         return "numbers", as_decimal(number)

@@ -52,11 +52,11 @@ class Demands(BaseModel):
         description="The field's type. For `list`, `object` and `json`, text that is JSON is parsed.",
     )
     zoned: bool | None = Option(
-        default=None, description="For a timestamp, whether it must have an offset, or must have none."
+        default=None, description="Whether a timestamp must have an offset, or must have none."
     )
     midnight: bool = Option(
         default=False,
-        description="For a timestamp, whether a date stands for its midnight; if `zoned`, in UTC.",
+        description="Whether a date may stand for a timestamp at its midnight; if `zoned`, in UTC.",
     )
     min: Number | None = Option(default=None, description="The least number.")
     max: Number | None = Option(default=None, description="The greatest number.")
@@ -81,7 +81,7 @@ class Demands(BaseModel):
     )
 
     def fitted(self, value: Any) -> Any:
-        """The value as the target has it. Raises `Misfit` if it has none such."""
+        """Give the value in the form that the target demands, or raise `Misfit`."""
         if self.spellings:
             value = self._respelt.get(_folded(value), value)
         if self.midnight and is_time(value, "date"):
@@ -115,7 +115,7 @@ class Demands(BaseModel):
         return alike
 
     def _as_allowed(self, value: Any) -> Any:
-        """Of two that differ only in their case, each is found by its own spelling alone."""
+        """Give the allowed value that is meant. Of two that differ only in case, each needs its own spelling."""
         allowed = self.allowed or []
         if isinstance(value, str):
             alike = self._allowed_by_folded.get(_folded(value), [])
@@ -214,7 +214,7 @@ def _as_ip(value: Any) -> Any:
 
 
 def _as_json(value: Any) -> Any:
-    """Other text stays text."""
+    """Parse text that is a JSON object or list. Other text stays text."""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         with suppress(Misfit):
             return decode_whole(value)

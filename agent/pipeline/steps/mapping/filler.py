@@ -70,7 +70,7 @@ class Filler:
         return found if otherwise is None else self._rule.fitted(otherwise)
 
     def _from(self, source: _Source, value: Any, masks: bool) -> Any:
-        """`masks` is whether the pipeline has a mask."""
+        """Fit one source's value to the field, or give `ABSENT`. `masks` is whether the pipeline has a mask."""
         is_text = isinstance(value, str)
         if is_text and not source.must_fit and is_null_marker(value):
             return ABSENT
@@ -97,7 +97,7 @@ class Filler:
 
 
 def value_at(path: Path, event: Event) -> Any:
-    """Far quicker than `Field.get`, and it tells null from `ABSENT`."""
+    """The value at a path. This is far quicker than `Field.get`, and tells null from `ABSENT`."""
     value: Any = event
     for key in path:
         if type(value) is dict:

@@ -20,14 +20,14 @@ _CHARACTERS_LOOKED_BACK = 200
 
 class Phrases:
     def __init__(self, phrases: Mapping[str, Sequence[str]]) -> None:
-        """`phrases` has each value with those that state it."""
+        """`phrases` has each value, with the phrases that state it."""
         self._values = {phrase.lower(): value for value, listed in phrases.items() for phrase in listed}
         longest_first = "|".join(map(re.escape, sorted(self._values, key=len, reverse=True)))
         # Part of a path, a name or a pair, such as `/failed` or `failed=0`, states nothing.
         self._find = re.compile(rf"{_QUOTED}|(?<![^\s(\[])({longest_first})(?=[.:,;!)\]]?(?:\s|$))").finditer
 
     def stated_in(self, message: str) -> str | None:
-        """A phrase that opens the message decides. Otherwise all its phrases must agree."""
+        """The value that a message states. A phrase that opens it decides; otherwise all its phrases must agree."""
         text = _TYPED_BY_A_CALLER.sub("", message.strip().partition("\n")[0].lower())
         found = [each for each in self._find(text) if each[1] and _is_stated(each)]
         if found and found[0].start() == 0:
@@ -37,7 +37,7 @@ class Phrases:
 
 
 def _is_stated(found: re.Match[str]) -> bool:
-    """Not so in `has not failed`, `0 failed`, `failed jobs: 0`, `invalid user failed` and `reset failed logins`."""
+    """Whether a phrase is meant. It is not in `has not failed`, `0 failed` or `reset failed logins`."""
     text, (start, end) = found.string, found.span()
     clause = _CLAUSE_BREAK.split(text[max(0, start - _CHARACTERS_LOOKED_BACK) : start])[-1]
     if _NOUGHT.match(text, end) or _OTHER_VERB.match(text, end) or _DENIAL.search(clause):

@@ -28,10 +28,10 @@ class Rule(Demands):
     )
     beside: dict[Name, Texts] = Option(
         default={},
-        description="For a source, other fields: `{status: method}` takes `status` only from events with a `method`.",
+        description="Fields that a source needs beside it: `{status: method}` takes `status` only with a `method`.",
     )
     phrases: dict[Name, Annotated[list[Name], one_or_more(Name), Option(min_length=1)]] = Option(
-        default={}, description="If no source has a value: each value, with the phrases that state it."
+        default={}, description="Values for when no source has one, each with the phrases that state it."
     )
     phrases_in: Texts = Option(
         default=[], description="The fields in which `phrases` are looked for. The first with text counts."
@@ -66,7 +66,7 @@ class Rule(Demands):
 
     @cached_property
     def as_text(self) -> str:
-        """Equal rules have the same."""
+        """A text that is the same for equal rules."""
         return repr(self.model_dump(exclude_defaults=True))
 
     @property

@@ -71,7 +71,7 @@ def _type_of_field(rule: Rule, sources: list[Path], schema: Schema) -> FieldType
 
 
 def _type_at(path: Path, schema: Schema) -> FieldType:
-    """What is not listed may hold anything."""
+    """The type of a source. One that the schema does not list may hold anything."""
     is_a_piece = any(schema.fields.get(parent, EMPTY).holds_pieces for parent in parents_of(path))
     return schema.fields.get(path, FieldType("mixed", is_a_piece=is_a_piece))
 
@@ -90,7 +90,7 @@ def _type_name(rule: Rule, sources: list[FieldType]) -> str:
 
 
 def _rest(schema: Schema, rules: Mapping[str, Rule]) -> dict[Path, FieldType]:
-    """The fields that some events keep. An object goes with its last field."""
+    """The fields that some events keep under `unmapped`. An object goes with its last field."""
     gone = [schema.path(rule.always_taken) for rule in rules.values() if rule.always_taken]
     kept = {path: kind for path, kind in schema.fields.items() if not any(is_in(path, each) for each in gone)}
     emptied = {parent for each in gone if each in schema.fields for parent in parents_of(each)}
@@ -105,7 +105,7 @@ def _homes_of(path: Path, sources: Mapping[Path, list[Path]]) -> list[Path]:
 
 
 def _made_from(schema: Schema, sources: Mapping[Path, list[Path]]) -> dict[Path, frozenset[Path]]:
-    """A later mask still has to find the fields that were made from one another."""
+    """Carry `made_from` over to the new paths, as a later mask has to find the fields made from one another."""
     uses = Counter(old for own in sources.values() for old in own)
     related = {*schema.made_from, *(each for own in schema.made_from.values() for each in own)}
     made_from: dict[Path, frozenset[Path]] = {}

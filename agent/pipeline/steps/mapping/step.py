@@ -102,7 +102,7 @@ class Map(MovesFields, Relocates, WantsText):
 
         @lru_cache(_FORMS_REMEMBERED)
         def namesakes_among(keys: tuple[str, ...]) -> dict[str, str]:
-            """For each awaited field, where it would be: under another spelling at the top, or in its own place."""
+            """Where each awaited field would be: under another spelling at the top, or in its own place."""
             spelt = {awaited[name_key(key)]: path_text([key]) for key in keys if name_key(key) in awaited}
             return {name: name for name in awaited.values() if Field(name).keys[0] in keys} | spelt
 
@@ -136,7 +136,7 @@ def _put(path: Path, value: Any, event: Any) -> None:
 
 
 def _require(path: Path, holder: Path, rule: Rule, result: Event) -> None:
-    """`holder` is the object in which the field is required: the event itself, or one that the event may lack."""
+    """Fail an event that lacks a required field, unless it also lacks `holder`, the object that requires it."""
     if value_at(path, result) is not ABSENT or value_at(holder, result) is ABSENT:
         return
     if not rule.nullable:

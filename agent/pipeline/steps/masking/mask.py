@@ -50,7 +50,7 @@ class Mask(Masks):
         "One in which a value cannot be found is redacted whole, as it may hold it escaped.",
     )
     recognizers: Texts = Option(
-        default=[], description="Whatever one of these accepts is hidden too, in any text and in keys."
+        default=[], description="Recognizers whose values are hidden too, in any text and in keys."
     )
     spare: Texts = Option(
         default=[],

@@ -44,7 +44,7 @@ _GOES_ON_AFTER = re.compile(r"[.:/]\d|-[0-9a-f]|[^\W_]")
 
 
 def with_their_kin(some: list[Recognizer], every: Mapping[str, Recognizer]) -> list[Recognizer]:
-    """Whoever hides addresses of one version means those of the other too."""
+    """Add the other version of IP address, as whoever hides addresses of one version means both."""
     has_an_address = any(each.short_name in ADDRESSES for each in some)
     kin = (every[name] for name in ADDRESSES if has_an_address and name in every)
     return list(dict.fromkeys([*some, *kin]))

@@ -16,7 +16,7 @@ _NEVER_PARTED = ("ipv4", "ipv6", "email", "mac", "uuid", "number")
 
 
 def hide_pieces(params: dict[str, Any], hidden: Collection[str], hide: Callable[[str], str]) -> None:
-    """`hidden` has each text that was hidden anywhere in the event."""
+    """Hide the values and keys of `params` that are pieces of a text which was `hidden` anywhere in the event."""
     wholes = [text.casefold() for text in hidden]
     words = {word for text in hidden if _may_be_parted(text) for word in _WORD.findall(text.casefold())}
     in_keys = words | set(map(singular, words))

@@ -125,7 +125,7 @@ class Driver(Host, Emitter):
                 self._fail_on_its_own(Misfit.without_values(_STILL_HELD), event)
 
     def _call_for_no_record(self, hook: Callable[[], None]) -> None:
-        """What it emits before it fails goes on too, as the node may no longer have that."""
+        """Call the timer or the end. What the node emits before a fault goes on, as the node may no longer have it."""
         self._points.arrive([])
         fault = self._fault_of(lambda _: hook(), None, self._limits.max_emits * _RECORDS_WORTH)
         self._made.extend(event for _, event in self._output)

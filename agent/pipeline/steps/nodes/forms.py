@@ -1,4 +1,4 @@
-"""Telling which of FAXE's APIs a node was written for. It does not say, so its code has to show it."""
+"""Telling which of FAXE's APIs a node was written for. A node does not say, so its code has to show it."""
 
 import ast
 import inspect
@@ -21,7 +21,7 @@ def points_for(kind: type[Faxe]) -> DataPoints:
 
 
 def persists(kind: type[Faxe]) -> bool:
-    """Whether it says itself when its state is to be kept."""
+    """Whether a node says itself when its state is to be kept."""
     methods = [
         each for owner in _own_classes(kind) for each in vars(owner).values() if inspect.isfunction(each)
     ]
@@ -40,7 +40,7 @@ def _code_of(kind: type[Faxe]) -> Iterator[ast.AST]:
 
 
 def _reads_fields(code: list[ast.AST]) -> bool:
-    """The evidence, from the surest to the least sure."""
+    """Whether a node's code expects points with `fields`. The evidence goes from the surest to the least sure."""
     functions = [node for node in code if isinstance(node, ast.FunctionDef)]
     handlers = [function for function in functions if function.name in ("handle_point", "handle_batch")]
     of_handlers = _keys_read_of_arguments(handlers)

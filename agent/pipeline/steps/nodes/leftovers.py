@@ -29,7 +29,7 @@ class StartedThreads:
         self._threads = [each for each in (*self._threads, *new) if each.is_alive()]
 
     def wait(self) -> None:
-        """So that what they emit is a failure of the run, and not a traceback after it."""
+        """Wait for the threads, so that what they emit is a failure of the run, and not a traceback after it."""
         deadline = time.monotonic() + _PATIENCE
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
@@ -63,7 +63,7 @@ class Unanswered:
         return self._in_one_list(node) or self._in_lists_by_key(node)
 
     def _in_one_list(self, node: object) -> list[Event]:
-        """A list of just these events is a buffer. One with more or fewer is a history, and owes nothing."""
+        """The events in a buffer, which has just the unanswered ones. A list with more or fewer is a history."""
         for value in vars(node).values() if self._last is not None else ():
             if _is_unbounded(value) and len(value) == self._count:
                 events = self._events_in(value)
@@ -72,7 +72,7 @@ class Unanswered:
         return []
 
     def _in_lists_by_key(self, node: object) -> list[Event]:
-        """Each key is emitted in its own turn, so older events may wait too. A history also has answered events."""
+        """The events in buffers by key, where older ones may wait too. A history also has answered events."""
         for name in self._by_key or ():
             events = self._by_keys_in(vars(node).get(name))
             if len(events) >= self._count and id(self._answered) not in events:
@@ -84,7 +84,7 @@ class Unanswered:
         return self._events_in(chain.from_iterable(lists))
 
     def _events_in(self, items: Iterable[Any]) -> dict[int, Event]:
-        """By the identity of each event as it was handed in."""
+        """The events among some items, by the identity of each as it was handed in."""
         with suppress(Misfit):  # a dict of the node's own may look like a batch
             return dict(self._points.events_in([each for each in items if isinstance(each, dict)]))
         return {}

@@ -16,7 +16,7 @@ _ARRIVALS_REMEMBERED = 100_000
 
 
 class DataPoints:
-    """Before FAXE's 1.0: a point is `{ts, data}`, and a batch is a list of them."""
+    """The form before FAXE's 1.0: a point is `{ts, data}`, and a batch is a list of them."""
 
     def __init__(self) -> None:
         self._arrival = 0
@@ -38,7 +38,7 @@ class DataPoints:
         return list(map(self.point, events))
 
     def events_in(self, output: Any) -> Iterator[tuple[int, Event]]:
-        """Each after the identity of the dict that it is, or was made from."""
+        """Give each event in a node's output, after the identity of the dict that it is, or was made from."""
         for item in output if isinstance(output, list | tuple) else (output,):
             if not isinstance(item, dict):
                 rule = "emit takes an event, a point or a list of them"
@@ -56,7 +56,7 @@ class DataPoints:
 
 
 class FieldPoints(DataPoints):
-    """Since then: a point is `{ts, fields, tags, dtag}`, and a batch `{points, start_ts, dtag}`."""
+    """The form since FAXE's 1.0: a point is `{ts, fields, tags, dtag}`, and a batch `{points, start_ts, dtag}`."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -100,7 +100,7 @@ class FieldPoints(DataPoints):
         yield id(item["fields"]), self._event_of(item)
 
     def _event_of(self, point: dict[str, Any]) -> Event:
-        """A field of the event's own is never replaced by something of another kind."""
+        """Make an event of a point. Its time and tags never replace a field that holds something of another kind."""
         event, ts, tags = dict(point["fields"]), point.get("ts"), point.get("tags")
         is_known = ts in self._own_times and "ts" in event
         if ts is not None and not is_known and not self._is_the_clocks(ts):
@@ -112,7 +112,7 @@ class FieldPoints(DataPoints):
         return event
 
     def _is_the_clocks(self, ts: Any) -> bool:
-        """Whether it only says when the point came, or was made."""
+        """Whether a point's `ts` only says when the point came, or was made."""
         return ts not in self._own_times and (ts in self._arrivals or self._arrival <= ts <= Faxe.now())
 
 

@@ -118,7 +118,7 @@ class AttributesDriver(Driver, WholeState, RunsUsersCode):
 
 
 class HooksDriver(Driver, WholeState, RunsUsersCode):
-    """For a node that saves and restores its state itself."""
+    """Drives a node that saves and restores its state itself."""
 
     def save(self) -> Any:
         return self._hook("save_state", lambda: to_json(self._node.save_state()))
@@ -138,7 +138,7 @@ class HooksDriver(Driver, WholeState, RunsUsersCode):
 
 
 class PersistingDriver(AttributesDriver):
-    """For a node that says what is to outlast it, and takes that up in `init`. Its attributes only undo a failure."""
+    """Drives a node that says what is to outlast it, and takes that up in `init`. Attributes only undo a failure."""
 
     def save(self) -> dict[str, Any]:
         return {"attributes": super().save(), "persisted": self.persisted}

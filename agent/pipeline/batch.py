@@ -67,9 +67,9 @@ class Ledger:
     unparsed: dict[int, list[Unparsed]] = field(default_factory=dict)
     """By the index of the record, in a pipeline that masks."""
     exploded: dict[int, list[Exploded]] = field(default_factory=dict)
-    """Likewise."""
+    """By the index of the record, in a pipeline that masks."""
     earlier: dict[int, list[tuple[str, Any]]] = field(default_factory=dict)
-    """Likewise: each value that a masked field had before some step, after that field."""
+    """By the index of the record: a masked field's name, with each value that it had before some step."""
     repeats: dict[int, int] = field(default_factory=dict)
     """By the index of a record that was dropped as a repeat, the record of the same run that it repeats."""
     windowed: set[int] = field(default_factory=set)
@@ -77,6 +77,7 @@ class Ledger:
     refused: set[int] = field(default_factory=set)
     """The indexes of records that the output is known to refuse."""
     notes: dict[str, Any] = field(default_factory=dict)
+    """The notes of the records in hand, which are kept with their failures for a replay."""
     is_replay: bool = False
     """Whether the records in hand are failures that are being sent again."""
     line_of: Callable[[int], int | None] = lambda record: None
@@ -100,7 +101,7 @@ class Ledger:
                     waiting += group
 
     def close_before(self, end: int) -> None:
-        """Drop the notes on the records before this one."""
+        """Forget the records before this index, whose accounts are closed."""
         self.bound = {origin: groups for origin, groups in self.bound.items() if origin >= end}
         self.unparsed = {index: texts for index, texts in self.unparsed.items() if index >= end}
         self.exploded = {index: lists for index, lists in self.exploded.items() if index >= end}
@@ -277,9 +278,8 @@ class Batch:
         if len(self) < FEWEST_TOGETHER or not are_texts(texts := self.column(source)):
             return False
         entries, held = decode_all(texts), self.held
-        if entries is None or not all(
-            map(set(entries).isdisjoint, held[:1] if isinstance(held, Columns) else held)
-        ):
+        names_of_events = [held.by_name] if isinstance(held, Columns) else held
+        if entries is None or not all(map(set(entries).isdisjoint, names_of_events)):
             return False
         whole = {name: values for name, values in entries.items() if isinstance(values, list)}
         if isinstance(held, Columns) and len(whole) == len(entries):

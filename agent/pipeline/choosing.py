@@ -11,7 +11,8 @@ from agent.schema import Field
 from agent.schema.names import Names
 from agent.values.jsontext import Event
 
-Read = Callable[[Format], Iterable[Records]]
+ReadAs = Callable[[Format], Iterable[Records]]
+"""Reads the file with a given source."""
 Converter = Callable[[str, dict[str, Any] | None], Callable[[Any], Any]]
 """For a field and the options of a notation, what its step would do to a value."""
 
@@ -22,13 +23,13 @@ class Chooser:
     converter: Converter
 
     def choose(
-        self, variants: list[Variant], read: Read, name: str | None, before: int | None = None
+        self, variants: list[Variant], read: ReadAs, name: str | None, before: int | None = None
     ) -> Format:
         """Give the file's source. For a replay, `before` is the variant that its whole file was first read in."""
-        if before is not None and (
-            same := [each for each in self._by_layout(variants, read)[0] if each.number == before]
-        ):
-            return same[0].source
+        if before is not None:
+            for variant in self._by_layout(variants, read)[0]:
+                if variant.number == before:
+                    return variant.source
         best, difference = self.best(variants, read)
         if claiming := [variant for variant in best if variant.claims(name)]:
             return claiming[0].source
@@ -42,7 +43,7 @@ class Chooser:
             )
         return best[0].source
 
-    def best(self, variants: list[Variant], read: Read) -> tuple[list[Variant], str | None]:
+    def best(self, variants: list[Variant], read: ReadAs) -> tuple[list[Variant], str | None]:
         """The variants that suit the file equally well; and in what they differ, if that changes any value."""
         if len(variants) == 1:
             return variants, None
@@ -56,16 +57,18 @@ class Chooser:
         return variants, "how they read its cells" if has_other_cells and len(variants) > 1 else difference
 
     def _by_layout(
-        self, variants: list[Variant], read: Read
+        self, variants: list[Variant], read: ReadAs
     ) -> tuple[list[Variant], dict[int, Records | None]]:
         starts = _starts(variants, read)
         return _with_most(variants, [merit(starts[each.number], self.known) for each in variants]), starts
 
-    def _by_notation(self, variants: list[Variant], read: Read) -> tuple[list[Variant], str | None]:
+    def _by_notation(self, variants: list[Variant], read: ReadAs) -> tuple[list[Variant], str | None]:
         """The file is read until some value shows which notation it has."""
         fields = sorted({field for variant in variants for field in variant.source.notations})
+        if not fields or len(variants) == 1:
+            return variants, None
         difference = None
-        for records in read(variants[0].source) if fields and len(variants) > 1 else ():
+        for records in read(variants[0].source):
             given = [(field, value) for field in fields for value in self._texts(field, records.events)]
             made = {variant.number: self._converted(variant, given) for variant in variants}
             variants = _with_most(variants, [-made[each.number].count(Misfit) for each in variants])
@@ -91,7 +94,7 @@ class Chooser:
         return [attempt(converters[field], value) for field, value in given]
 
 
-def _starts(variants: list[Variant], read: Read) -> dict[int, Records | None]:
+def _starts(variants: list[Variant], read: ReadAs) -> dict[int, Records | None]:
     """The first records as each variant reads them, by its number. Those with one layout share a reading."""
     layouts = {
         each.number: repr(each.source.model_dump(exclude={"notations", "variants"})) for each in variants

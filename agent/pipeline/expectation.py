@@ -147,7 +147,7 @@ class Expectation:
         return set(filter(None, batch.each(hold)))
 
     def _are_unrelated(self, old: Path, new: Path, kinds_under: Callable[[str], set[str | None]]) -> bool:
-        """Whether two fields' names share nothing, and all through the batch one has words where the other had figures."""
+        """Whether the names share nothing, and in all the batch one field has words where the other had figures."""
         held = self._fields.get(old, TEXT).holds
         if not held or len(new) > 1 or _have_like_names(str(old[-1]), str(new[-1])):
             return False

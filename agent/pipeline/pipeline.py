@@ -31,7 +31,7 @@ from agent.pipeline.notations import Notated
 from agent.pipeline.placed import walk
 from agent.pipeline.privacy import masked_later, masks_too_late, may_change
 from agent.pipeline.running.made import Emitters
-from agent.pipeline.running.stages import Chain, Stage, every_stage
+from agent.pipeline.running.stages import Chain, every_stage
 from agent.pipeline.state.contract import Forgetful, HasAStart, Stateful, TakesInOrder
 from agent.pipeline.step import Environment, Step
 from agent.schema import Field, Schema
@@ -62,7 +62,8 @@ class Pipeline:
         self.schema = self._source_schema()
         """The schema of the events that come out."""
         self.expectation = Expectation(self.schema.fields) if self.schema.fields else None
-        self.schema = self._following(after) if after else self.schema
+        if after:
+            self.schema = self._following(after)
         self.chooser = Chooser(
             self.schema.top_names(), lambda field, options: self._notated[field].converter(options)
         )
@@ -73,13 +74,16 @@ class Pipeline:
             chain.add(placed)
         self.schema, self.stages, self.masks_in_state = chain.schema, chain.stages, chain.masks_in_state
         environment.registry.announce("")
-        problems += [] if problems else self._unused_notations()
-        problems += [] if problems else masks_too_late(self.document.steps, self.schema, environment)
+        # The later checks would only repeat an earlier problem in other words.
+        problems = problems or self._unused_notations()
+        problems = problems or list(masks_too_late(self.document.steps, self.schema, environment))
         if problems:
             raise PipelineError(*map(self.document.with_line, problems))
         self.masks = bool(self.steps_that(Masks))
         self.stateful = any(keeps_state(step, environment) for step in self.all_steps)
-        self.states = _states_among(self.stages)
+        self.states: dict[str, Stateful] = {
+            each.number: each.action for each in every_stage(self.stages) if isinstance(each.action, Stateful)
+        }
         """The actions that keep state, by the numbers of their steps."""
         self.drops_repeats = any(isinstance(action, Forgetful) for action in self.states.values())
         self.depends_on_order = any(isinstance(action, TakesInOrder) for action in self.states.values())
@@ -150,10 +154,9 @@ class Pipeline:
         notations = [variant.source.notations for variant in self.variants if variant.source.notations]
         if not (notations and isinstance(step, Converts)):
             return None
-        reading = step.field_reading(schema)
-        if reading is None or not (
-            own := [each[reading.address] for each in notations if reading.address in each]
-        ):
+        if (reading := step.field_reading(schema)) is None:
+            return None
+        if not (own := [each[reading.address] for each in notations if reading.address in each]):
             return None
         notated = Notated(step, reading, own, schema)
         self._notated.setdefault(reading.address, notated)
@@ -183,11 +186,8 @@ class Pipeline:
         if not isinstance(step := self.steps[place], Converts) or step.when:
             return None
         reading = step.field_reading(self.schemas[place])
-        return (
-            self._notated[reading.address].in_any_notation()
-            if reading and reading.address in self._notated
-            else reading
-        )
+        notated = self._notated.get(reading.address) if reading else None
+        return notated.in_any_notation() if notated else reading
 
     def forget(self, records: Container[int]) -> None:
         for action in self.states.values():
@@ -276,7 +276,3 @@ class Pipeline:
         out = Records()
         out.put_aside(1, name, "skipped file")
         return source, iter([out])
-
-
-def _states_among(stages: list[Stage]) -> dict[str, Stateful]:
-    return {each.number: each.action for each in every_stage(stages) if isinstance(each.action, Stateful)}

@@ -42,7 +42,7 @@ class Document:
     """For each step of a script, the line of the node that it stands for."""
 
     def with_line(self, problem: str) -> str:
-        """Add the DFS line to a step's problem. A node may stand for several steps or none, so a number is not enough."""
+        """Add the DFS line to a step's problem, as one node may stand for several steps or for none."""
         number = re.match(r"step (\d+)", problem)
         if number is None or max(self.lines, default=1) == 1:
             return problem

@@ -45,7 +45,9 @@ class FieldShape(BaseModel):
         default=None,
         description="Whether the text was all numbers and times, or had no digit. See [later files](#later-files).",
     )
-    from_: str | None = Option(default=None, alias="from", description="The field that this one was unpacked from.")
+    from_: str | None = Option(
+        default=None, alias="from", description="The field that this one was unpacked from."
+    )
     tokenizer: str | None = Option(default=None, description="The tokenizer that unpacked this field.")
     prefix: str = Option(default="", description="The prefix that the tokenizer's step gave the parts.")
 

@@ -41,7 +41,6 @@ class Builder:
     def __init__(self, source: Source, schema: Schema) -> None:
         self._source, self._schema = source, schema
         self.work = Work()
-        self._unknown = EMPTY if schema.unknown else _MIXED
         self._builders: dict[type, Callable[[Any], Term]] = {
             ast.Constant: self._literal,
             ast.Name: lambda node: constant(WORDS[node.id]),
@@ -177,7 +176,8 @@ class Builder:
         is_named = whole.may_be(["object"]) and key.may_be(TEXTS)
         if not (is_named or (whole.may_be([*TEXTS, "list"]) and key.may_be(["integer"]))):
             raise Misfit(f"{in_words(whole.type.name)} has no such field or item")
-        gives = TEXT if whole.type.name in TEXTS else whole.item if whole.item != EMPTY else self._unknown
+        item = self._schema.unlisted if whole.item == EMPTY else whole.item
+        gives = TEXT if whole.type.name in TEXTS else item
         return self._applied(node, operators.item_of, [whole, key], gives)
 
     def _unary(self, node: ast.UnaryOp) -> Term:

@@ -33,11 +33,9 @@ def shortcut(left: Term, sign: type, right: Term, plain: Evaluate) -> Evaluate:
         return lambda event: is_or_not(read(event), None)
     if compare and right.path:
         return _with_a_field(read, compare, right.evaluate, plain)
-    return (
-        _with_a_constant(read, compare, right.value, plain)
-        if compare and right.value is not VARIES
-        else plain
-    )
+    if compare and right.value is not VARIES:
+        return _with_a_constant(read, compare, right.value, plain)
+    return plain
 
 
 def _with_a_constant(read: Evaluate, compare: Operate, wanted: Any, plain: Evaluate) -> Evaluate:
@@ -54,11 +52,8 @@ def _with_a_field(read: Evaluate, compare: Operate, read_other: Evaluate, plain:
     def test(event: Event) -> Any:
         one, other = read(event), read_other(event)
         kind = type(one)
-        if kind is type(other) and (
-            kind is int or kind is float or (kind is str and len(one) < SHORTEST_TIME)
-        ):
-            return compare(one, other)
-        return plain(event)
+        is_simple = kind is int or kind is float or (kind is str and len(one) < SHORTEST_TIME)
+        return compare(one, other) if is_simple and kind is type(other) else plain(event)
 
     return test
 

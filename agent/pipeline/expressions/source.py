@@ -63,22 +63,17 @@ class Source:
         if bare.count("(") > bare.count(")"):
             advice = "Inside {...} in YAML, an expression with a comma needs quotes around it"
             return self._at(len(bare), f"a bracket is still open. {advice}")
-        place = (
-            sum(map(len, python.splitlines(keepends=True)[: max(0, (error.lineno or 2) - 2)]))
-            + (error.offset or 1)
-            - 1
-        )
-        if (error.lineno or 0) > python.count("\n") + 2:
+        line = error.lineno or 2  # the expression starts on the second
+        if line > python.count("\n") + 2:
             return self._at(len(python), "it is not finished")
+        lines_before = python.splitlines(keepends=True)[: max(0, line - 2)]
+        place = sum(map(len, lines_before)) + (error.offset or 1) - 1
         return self._at(place, re.split(r"\. | \(detected", error.msg)[0])
 
     def _offset(self, line: int, column: int) -> int:
         """The place in the text of a line and a column. `ast` counts columns in bytes."""
-        return len(
-            (b"".join(self._lines[1 : line - 1]) + b"".join(self._lines[line - 1 : line])[:column]).decode(
-                errors="replace"
-            )
-        )
+        lines_before, own_line = b"".join(self._lines[1 : line - 1]), b"".join(self._lines[line - 1 : line])
+        return len((lines_before + own_line[:column]).decode(errors="replace"))
 
     def segment(self, node: ast.expr) -> str:
         end = self._offset(node.end_lineno or 0, node.end_col_offset or 0)
@@ -109,7 +104,7 @@ class Source:
         place = max(0, min(place, len(self.text)))
         start = max(0, place - _SHOWN_WHOLE // 2) if len(self.text) > _SHOWN_WHOLE else 0
         near = re.sub(r"\s", " ", self.text[start : start + _SHOWN_WHOLE])
-        return Mistake(f"at character {place + 1} of `{'...' * bool(start)}{near}`, {fault}")
+        return Mistake(f"at character {place + 1} of `{'...' if start else ''}{near}`, {fault}")
 
 
 class Mistake(Misfit):

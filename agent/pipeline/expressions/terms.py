@@ -54,9 +54,7 @@ class Term(NamedTuple):
 
 
 def constant(value: Any) -> Term:
-    item = EMPTY
-    for each in value if isinstance(value, list) else ():
-        item = item.widened(each)
+    item = reduce(FieldType.widened, value, EMPTY) if isinstance(value, list) else EMPTY
     return Term(lambda event: value, EMPTY.widened(value), item, value)
 
 

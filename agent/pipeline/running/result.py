@@ -20,6 +20,6 @@ def result_pieces(outcomes: Iterable[Outcome], tally: Tally) -> Iterator[bytes |
             separator = b","
         for pieces, items in ((errors, outcome.errors), (set_aside, outcome.set_aside)):
             if items:
-                pieces.append(b"," * bool(pieces) + jsontext.encode(items)[1:-1])
+                pieces.append((b"," if pieces else b"") + jsontext.encode(items)[1:-1])
     yield from (b'],"errors":[', *errors, b'],"set_aside":[', *set_aside)
     yield b'],"counts":%s,"warnings":%s}' % (jsontext.encode(tally.counts), jsontext.encode(tally.warnings))

@@ -8,7 +8,6 @@ from agent.pipeline.batch import Batch
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.running.stages import Stage, every_stage
 from agent.pipeline.state.contract import RunsUsersCode, TakesInOrder, Undoable
-from agent.pipeline.step import Step
 from agent.values import jsontext
 from agent.values.jsontext import Event
 
@@ -39,10 +38,6 @@ def parted_for_rollback(stages: list[Stage], pipeline: Pipeline) -> tuple[list[S
     return stages, []
 
 
-def _any_can(ability: type[Step], steps: Sequence[Step]) -> bool:
-    return any(isinstance(step, ability) for step in steps)
-
-
 def _makes_groups(stages: Sequence[Stage]) -> bool:
     return any(stage.makes_groups for stage in stages)
 
@@ -55,10 +50,13 @@ class Rollback:
 
     def __init__(self, stages: Sequence[Stage], run: RunStages) -> None:
         self._run = run
-        self._memories = [stage.action for stage in every_stage(stages) if isinstance(stage.action, Undoable)]
+        self._undoables = [
+            stage.action for stage in every_stage(stages) if isinstance(stage.action, Undoable)
+        ]
         self._makes_groups = _makes_groups(stages)
         steps = [stage.step for stage in every_stage(stages)]
-        self._has_small_units = _any_can(HasEffects, steps) and not _any_can(MakesGroups, steps)
+        has_effects = any(isinstance(step, HasEffects) for step in steps)
+        self._has_small_units = has_effects and not any(isinstance(step, MakesGroups) for step in steps)
         self._is_a_window_alone = len(steps) == 1 and isinstance(steps[0], Absorbs)
         self._gathered = Batch([], [])
         self._held: list[int] = []  # the first record that a group still holds, if any
@@ -110,9 +108,8 @@ class Rollback:
         failures, failed = whole.ledger.failures, len(whole.ledger.failures)
         is_one_record = not origins or origins[0] == origins[-1]
         copy = b"[]" if is_one_record else jsontext.encode(events)
-        if self._attempt(events, origins, whole, before, is_repeat) or (
-            is_one_record and not self._makes_groups
-        ):
+        stands = self._attempt(events, origins, whole, before, is_repeat)
+        if stands or (is_one_record and not self._makes_groups):
             return
         origins = [] if is_one_record else origins
         can_halve = not (whole.groups or self._makes_groups)
@@ -128,7 +125,7 @@ class Rollback:
         self._settle_halves(jsontext.decode(copy), origins, whole)
 
     def _has_passed_on_any_of(self, records: Container[int]) -> bool:
-        return any(isinstance(each, TakesInOrder) and each.has_taken(records) for each in self._memories)
+        return any(isinstance(each, TakesInOrder) and each.has_taken(records) for each in self._undoables)
 
     def _settle_halves(self, events: list[Event], origins: list[int], whole: Batch) -> None:
         middle = origins.index(origins[len(origins) // 2]) or _end_of_unit(origins, {}, 0)
@@ -142,16 +139,15 @@ class Rollback:
         unit = Batch(events, origins, whole.ledger, whole.last)
         if is_repeat:
             unit.drop_failed()
-        unit.groups, unit.provenance, failed = whole.groups, whole.provenance, len(whole.ledger.failures)
+        unit.groups, unit.provenance = whole.groups, whole.provenance
+        failures, failed = whole.ledger.failures, len(whole.ledger.failures)
         is_alone = len(set(origins)) == 1 and not self._makes_groups
         self._run(unit, is_repeat)
-        has_a_trace = len(whole.ledger.failures) > failed and self._has_a_trace_of(
-            whole.ledger.failures, before
-        )
+        has_a_trace = len(failures) > failed and self._has_a_trace_of(failures, before)
         # A node that has just emptied its buffer would get the bad event back, and fail every record from now on.
         if has_a_trace and not (is_alone and self._has_emptied_since(before)):
-            for memory, state in zip(self._memories, before, strict=True):
-                memory.restore(state)
+            for action, state in zip(self._undoables, before, strict=True):
+                action.restore(state)
             return False
         whole.events.extend(unit.events)
         whole.origins.extend(unit.origins)
@@ -161,8 +157,8 @@ class Rollback:
     def _has_a_trace_of(self, failed: Container[int], before: list[Any]) -> bool:
         """Whether a failed record may have changed any state. Most steps cannot tell which record changed theirs."""
         return any(
-            memory.save() != savepoint and (not isinstance(memory, TakesInOrder) or memory.has_taken(failed))
-            for memory, savepoint in zip(self._memories, before, strict=True)
+            action.save() != savepoint and (not isinstance(action, TakesInOrder) or action.has_taken(failed))
+            for action, savepoint in zip(self._undoables, before, strict=True)
         )
 
     def _has_emptied_since(self, before: list[Any]) -> bool:
@@ -172,11 +168,11 @@ class Rollback:
         return sum(node.cost_of(savepoint) for node, savepoint in self._of_nodes(savepoints))
 
     def _of_nodes(self, savepoints: list[Any]) -> list[tuple[RunsUsersCode, Any]]:
-        pairs = zip(self._memories, savepoints, strict=True)
+        pairs = zip(self._undoables, savepoints, strict=True)
         return [(action, savepoint) for action, savepoint in pairs if isinstance(action, RunsUsersCode)]
 
     def _save(self) -> list[Any]:
-        return [memory.save() for memory in self._memories]
+        return [action.save() for action in self._undoables]
 
 
 def _has_one_event_a_record(batch: Batch) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from agent.errors import Misfit
 from agent.formats import JSON_EVENTS, Format, Records
 from agent.formats.containers.folders import add_partitions, lacking_partitions
-from agent.pipeline.abilities import Absorbs, Branches
+from agent.pipeline.abilities import Branches
 from agent.pipeline.batch import Batch, Failure, GrowthAllowance, Ledger, Provenance
 from agent.pipeline.pipeline import Pipeline
 from agent.pipeline.running.made import MADE_BY, NOT_AGAIN, ORPHANED, kind_of
@@ -65,6 +65,7 @@ class Runner:
         self._courses: dict[str | None, _Course] = {}
         """The course of the events that each step makes, by its name; under None, that of the input's records."""
         self._open: list[Excerpt] = []
+        """The records whose accounts are not closed yet, as a step holds some of their events."""
         self._ledger = Ledger(line_of=partial(_line_of, self._open))
         self._waiting = Batch([], [], self._ledger)  # events that are through, of records that are still open
         self._settled = 0
@@ -73,7 +74,7 @@ class Runner:
     def _course_of(self, maker: str | None) -> _Course:
         if maker not in self._courses:
             first, undoable = parted_for_rollback(self._stages_for(maker), self.pipeline)
-            rollback = Rollback(undoable, partial(self._from_the_top, undoable)) if undoable else None
+            rollback = Rollback(undoable, partial(self._run_stages, undoable)) if undoable else None
             self._courses[maker] = _Course(first, rollback)
         return self._courses[maker]
 
@@ -108,27 +109,25 @@ class Runner:
         batch.provenance = provenance
         self._admit(records, batch)
         first, rollback = self._course_of(maker_of(records))
-        self._from_the_top(first, batch)
+        self._run_stages(first, batch)
         if rollback:
             rollback(batch)
         self.pipeline.environment.registry.announce("")
         return self._settle(batch, records)
 
     def _provenance_for(self, records: Records) -> Provenance:
+        """Note the file that some records are from, and give them the fields that its partitions stand for."""
         if maker_of(records):
             return self._provenance_of(self._provenance.name, JSON_EVENTS)._replace(variant=None)
-        self._note_provenance(records)
-        return self._provenance
-
-    def _note_provenance(self, records: Records) -> None:
         if isinstance(records, Routed):  # they have had their partitions, and a mask may have hidden those
             self._provenance = records.provenance
-            return
+            return self._provenance
         if records.file:
             self._provenance = self._provenance_of(*records.file)
         if source := self._provenance.source:
             add_partitions(records, source, self._provenance.name)
             self.tally.note_changes(lacking_partitions(source, self._provenance.name))
+        return self._provenance
 
     def _checkpoint_before(self, records: Records, last: bool) -> _Checkpoint:
         actions = (stage.action for stage in every_stage(self.pipeline.stages))
@@ -168,8 +167,9 @@ class Runner:
     def _hold_to_the_source(self, records: Records, batch: Batch) -> None:
         if self.pipeline.expectation:
             self.tally.note_changes(self.pipeline.expectation.hold_all(batch, self.pipeline.only_types))
-        has_metadata = records.metadata and not isinstance(records, Routed)
-        for event, origin in zip(batch.events, batch.origins, strict=True) if has_metadata else ():
+        if not records.metadata or isinstance(records, Routed):
+            return
+        for event, origin in zip(batch.events, batch.origins, strict=True):
             metadata = records.metadata.get(origin - records.first, {})
             if taken := next(filter(event.__contains__, metadata), None):
                 self._ledger.fail(
@@ -177,11 +177,12 @@ class Runner:
                 )
             event |= jsontext.copy_of(metadata)
 
-    def _from_the_top(self, stages: list[Stage], batch: Batch, is_repeat: bool = False) -> None:
+    def _run_stages(self, stages: list[Stage], batch: Batch, is_repeat: bool = False) -> None:
+        """`is_repeat` is true for events that a rollback runs again, and that have been counted already."""
         batch.ledger.growth = GrowthAllowance(self.pipeline.environment.limits)
-        self._through(stages, batch, is_repeat)
+        self._apply_each(stages, batch, is_repeat)
 
-    def _through(self, stages: list[Stage], batch: Batch, is_repeat: bool = False) -> None:
+    def _apply_each(self, stages: list[Stage], batch: Batch, is_repeat: bool) -> None:
         for stage in stages:
             self._apply(stage, batch, is_repeat)
         if self.pipeline.runs_plugins:
@@ -194,30 +195,26 @@ class Runner:
         before, failed_before, started = batch.origins, len(failures), time.perf_counter()
         if before:
             self.tally.look_for_needs(stage, batch)
-        for name, masked in self.pipeline.masked_after.get(stage.number, ()) if not stage.branches else ():
-            batch.remember(name, masked)
         if stage.branches:
             batch.branches = [
-                partial(self._down, stage, place, is_repeat) for place in range(len(stage.branches))
+                partial(self._run_branch, stage, place, is_repeat) for place in range(len(stage.branches))
             ]
+        else:
+            for name, masked in self.pipeline.masked_after.get(stage.number, ()):
+                batch.remember(name, masked)
         stage.action(batch)
         if len(failures) > failed_before:
             batch.drop_failed()
         if stage.branches:
             return  # its steps have been counted
         self.tally.by_step[kind, "seconds"] += time.perf_counter() - started
-        if is_repeat:
-            return
-        if batch.origins is not before and not (stage.makes_groups or isinstance(stage.step, Absorbs)):
-            gone = set(before).difference(batch.origins)
-            self.tally.by_step[kind, "dropped"] += sum(origin not in failures for origin in gone)
-        self.tally.by_step[kind, "received"] += len(before)
-        self.tally.by_step[kind, "emitted"] += len(batch)
+        if not is_repeat:
+            self.tally.count_stage(stage, before, batch)
 
-    def _down(self, stage: Stage, branch: int, is_repeat: bool, part: Batch) -> None:
+    def _run_branch(self, stage: Stage, branch: int, is_repeat: bool, part: Batch) -> None:
         if isinstance(stage.step, Branches) and stage.step.catches(branch) and not is_repeat:
             self.tally.by_step[stage.step.kind, "caught"] += len(part)
-        self._through(stage.branches[branch], part, is_repeat)
+        self._apply_each(stage.branches[branch], part, is_repeat)
 
     def _settle(self, batch: Batch, records: Records) -> Outcome:
         """Close the account of each record that no step is still holding."""

@@ -32,7 +32,7 @@ class Stage:
     number: str
     step: Step
     action: Action
-    hoped_for: Sequence[Field] = ()
+    expected_fields: Sequence[Field] = ()
     """The fields that the step reads and that every record should have. The run warns if it meets none."""
     branches: Sequence[list["Stage"]] = ()
     is_helper: bool = False
@@ -70,6 +70,7 @@ class Chain:
     converted: set[str] = field(default_factory=set)
     """The fields whose notations a step has taken on for all these events."""
     knows_error: bool = False
+    """Whether these steps are in the `else` of a `try`, where `error()` has a reason to give."""
     is_for_some: bool = False
     """Whether some events go another way."""
     is_tried: bool = False
@@ -81,8 +82,9 @@ class Chain:
     def add(self, placed: Placed) -> None:
         """Start a step, and move the schema past it."""
         step, before = placed.step, self.schema
-        for address in (address for address in _defaults_of(step) if not before.may_have(address)):
-            self.schema = self.schema.with_value(address, EMPTY)
+        for address in _defaults_of(step):
+            if not before.may_have(address):
+                self.schema = self.schema.with_value(address, EMPTY)
         problems = list(self._out_of_place(step, before))
         try:
             self._check_untried(step)
@@ -114,19 +116,21 @@ class Chain:
         after = replace(after, made_from=after.made_from or schema.made_from).after(schema)
         after = with_spread(step, schema, after)
         self.masks_in_state[placed.number] = masks_bearing_on(step, schema, after)
-        for address, sources in step.copied.items() if isinstance(step, CopiesValues) else ():
-            after = after.with_copy(address, sources)
+        if isinstance(step, CopiesValues):
+            for address, sources in step.copied.items():
+                after = after.with_copy(address, sources)
         if isinstance(step, Branches):
             after = step.schema_joined(after, [each.schema for each in branches])
         if step.when:
             condition = routing([step.when], schema)
-            hoped_for = self._hoped_for(step, parsed(step.when).fields)
-            stages = [Stage(placed.number, step, condition, hoped_for, [stages], is_helper=True)]
+            expected_fields = self._expected_fields(step, parsed(step.when).fields)
+            stages = [Stage(placed.number, step, condition, expected_fields, [stages], is_helper=True)]
             after = after.either(schema)
         self.stages += self._gathered(stages)
         return after
 
     def _gathered(self, stages: list[Stage]) -> list[Stage]:
+        """The stages, after a `Gather` if a branch of theirs makes groups."""
         inside = every_stage(stage for stage in stages if stage.branches)
         if not any(stage.makes_groups for stage in inside):
             return stages
@@ -171,7 +175,7 @@ class Chain:
                 placed.number,
                 step,
                 notated.start(action, environment) if notated else action,
-                self._hoped_for(step, step.needs + read),
+                self._expected_fields(step, step.needs + read),
                 branches,
                 masks_before=sorted(mask.digest for mask in schema.masks),
             ),
@@ -186,7 +190,7 @@ class Chain:
             self.converted.add(notated.address)
         return notated
 
-    def _hoped_for(self, step: Step, addresses: list[str]) -> list[Field]:
+    def _expected_fields(self, step: Step, addresses: list[str]) -> list[Field]:
         needed = [address for address in addresses if address not in _defaults_of(step)]
         return [
             Field(address)

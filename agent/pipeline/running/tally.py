@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from agent.pipeline.abilities import Absorbs
 from agent.pipeline.batch import Batch
 from agent.pipeline.placed import order_of
 from agent.pipeline.running.outcome import Outcome
@@ -79,8 +80,17 @@ class Tally:
             self.by_step[each.failure.step, "failed"] += times
             count_reason(self.reasons, each.failure.step, each.failure.redacted, times)
 
+    def count_stage(self, stage: Stage, came: list[int], batch: Batch) -> None:
+        """`came` has the origins of the events that went into the stage, and `batch` is what has come out."""
+        kind = stage.step.kind
+        if batch.origins is not came and not (stage.makes_groups or isinstance(stage.step, Absorbs)):
+            gone = set(came).difference(batch.origins)
+            self.by_step[kind, "dropped"] += sum(origin not in batch.ledger.failures for origin in gone)
+        self.by_step[kind, "received"] += len(came)
+        self.by_step[kind, "emitted"] += len(batch)
+
     def look_for_needs(self, stage: Stage, batch: Batch) -> None:
-        for wanted in stage.hoped_for:
+        for wanted in stage.expected_fields:
             need = (stage.number, wanted.text)
             if self.needs.get(need, "") is _MET:
                 continue

@@ -49,7 +49,8 @@ class Case(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
     when: Written | None = Option(
-        default=None, description="The case's condition. The last case may have none, and then takes all other events."
+        default=None,
+        description="The case's condition. The last case may have none, and then takes all other events.",
     )
     steps: Entries = Option(description="The steps for the events of this case.")
 

@@ -13,7 +13,7 @@ from agent.formats.tables.names import unique_names
 from agent.pipeline.abilities import Converts, FieldReading
 from agent.pipeline.batch import Batch, ConvertAll
 from agent.pipeline.step import Action, Environment, Example, Name, Nulls, each_distinct_once, null_texts
-from agent.pipeline.steps.notation import Readings, convert_unless_turned
+from agent.pipeline.steps.opposite import Opposites, convert_unless_opposite
 from agent.schema import TEXT, Schema
 from agent.schema.paths import Field, path_text
 from agent.validation import one_or_more
@@ -163,13 +163,13 @@ class Cast(Converts):
         convert = self._converter(notation)
         convert_all = self._converter_of_many(notation, convert)
         opposite = replace(notation, decimal="," if self.decimal == "." else ".", group=self.decimal)
-        readings = Readings(notation.read, opposite.read, self.decimal, "the other decimal mark")
+        opposites = Opposites(notation.read, opposite.read, self.decimal, "the other decimal mark")
 
         def run(batch: Batch) -> None:
             if batch.convert_together(target, convert_all):
                 return
             if self.type in NUMBERS:
-                convert_unless_turned(batch, target, convert, readings)
+                convert_unless_opposite(batch, target, convert, opposites)
             else:
                 batch.convert(target, convert)
 

@@ -85,7 +85,8 @@ class Set(Derives, CopiesValues, FillsIn, HasShorthand):
     @property
     def defaults(self) -> list[str]:
         keys = Field(self.field).keys
-        return [path_text(keys)] * any(keys in parsed(text).optional for text in self.expressions)
+        is_optional = any(keys in parsed(text).optional for text in self.expressions)
+        return [path_text(keys)] if is_optional else []
 
     def _term(self, schema: Schema) -> Term:
         return parsed(self.to).value(schema) if self.to else constant(plain(self.value))

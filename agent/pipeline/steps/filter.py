@@ -58,7 +58,9 @@ class Filter(HasShorthand):
     ge: Scalar | None = Option(default=None, description="The field is at least this.")
     in_: Scalars | None = Option(default=None, alias="in", description="The field equals one of these.")
     matches: str | None = Option(default=None, description="This regular expression is found in the field.")
-    exists: bool | None = Option(default=None, description="Whether the field must be there and not null, or must not.")
+    exists: bool | None = Option(
+        default=None, description="Whether the field must be there and not null, or must not."
+    )
     all: list["Filter"] | None = Option(default=None, description="Each of these filters passes.")
     any: list["Filter"] | None = Option(default=None, description="One of these filters passes.")
     not_: "Filter | None" = Option(default=None, alias="not", description="This filter does not pass.")

@@ -59,8 +59,9 @@ class _Grouper(Undoable):
         ready = len(events) if batch.last else len(events) - len(events) % self._size
         batch.replace(events[:ready], origins[:ready])
         self._events, self._origins = events[ready:], origins[ready:]
-        for start in range(0, ready, self._size) if self._makes_groups else ():
-            batch.groups |= dict.fromkeys(batch.origins[start : start + self._size], next(_NUMBERS))
+        if self._makes_groups:
+            for start in range(0, ready, self._size):
+                batch.groups |= dict.fromkeys(batch.origins[start : start + self._size], next(_NUMBERS))
         if self._origins:
             batch.hold_from(self._origins[0])
 

@@ -15,7 +15,7 @@ from agent.pipeline.batch import Batch, Exploded, GrowthAllowance
 from agent.pipeline.expressions.terms import size_of
 from agent.pipeline.step import Action, Environment, Example, Name, Texts
 from agent.schema import Field, FieldType, Schema
-from agent.schema.model import EMPTY, is_in
+from agent.schema.model import is_in
 from agent.schema.paths import Key, Path, path_text
 from agent.values.jsontext import Event, copy_of
 
@@ -62,9 +62,7 @@ class Explode(MovesFields):
         }
         if path in fields and items not in schema.fields:
             has_objects = any(is_in(other, items) for other in schema.fields)
-            fields[path] = (
-                FieldType("object") if has_objects else EMPTY if schema.unknown else FieldType("mixed")
-            )
+            fields[path] = FieldType("object") if has_objects else schema.unlisted
         schema = replace(schema, fields=fields)
         return schema.with_value(self.index, FieldType("integer")) if self.index else schema
 
@@ -102,7 +100,7 @@ class Explode(MovesFields):
             raise Misfit.of_value(items, "is no list").after(f"{self.field}: ")
         _put_at(source, event, None)
         if not items:
-            return [event] * (self.empty == "keep")
+            return [event] if self.empty == "keep" else []
         if len(items) > most:
             raise Misfit.without_values(f"{self.field} has too many items. {limits.describe('max_emits')}")
         growth.take((len(items) - 1) * (size_of(event) + _AN_EVENT))
@@ -129,7 +127,9 @@ class Flatten(MovesFields):
     ]
 
     separator: Name = Option(default="_", description="Text to put between the names.")
-    fields: Texts = Option(default=[], description="The objects to flatten, at the top of the event; by default, all.")
+    fields: Texts = Option(
+        default=[], description="The objects to flatten, at the top of the event; by default, all."
+    )
 
     @model_validator(mode="after")
     def _are_at_the_top(self) -> Self:

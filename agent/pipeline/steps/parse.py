@@ -51,7 +51,9 @@ class Parse(Unpacks, ReadsFiles):
     regex: str | None = Option(
         default=None, description="A Python regular expression with named groups, instead of `pattern`."
     )
-    grok: Texts = Option(default=[], description="A [grok pattern](logstash.md#grok), or several, instead of `pattern`.")
+    grok: Texts = Option(
+        default=[], description="A [grok pattern](logstash.md#grok), or several, instead of `pattern`."
+    )
     definitions: dict[Name, Name] = Option(
         default={}, description="Further names that `grok` may use, each with its pattern."
     )

@@ -24,7 +24,7 @@ from agent.pipeline.step import (
     each_distinct_once,
     null_texts,
 )
-from agent.pipeline.steps.notation import Readings, convert_unless_turned
+from agent.pipeline.steps.opposite import Opposites, convert_unless_opposite
 from agent.schema import Field, FieldType, Schema
 from agent.values.jsontext import Event, as_text
 from agent.values.nulls import ALWAYS_NULL
@@ -44,6 +44,7 @@ def _known_language(code: str) -> str:
 
 
 Language = Annotated[str, AfterValidator(_known_language)]
+AnyYear = Annotated[int, Option(ge=1, le=9999)]
 Year = Annotated[int, Option(ge=1, le=9998)] | Literal["arrival"]
 
 
@@ -94,11 +95,9 @@ class Timestamp(Converts, Remembers):
         description="Set by a [revision](drift.md): from which `year` and `month`, and to which, it moved the start.",
     )
     runs_on: bool = Option(default=True, description="Whether `year` advances when the dates pass New Year.")
-    years: Annotated[list[Annotated[int, Option(ge=1, le=9999)]], Option(min_length=2, max_length=2)] = (
-        Option(
-            default=list(ANY_YEAR),
-            description="The first and the last year that an epoch or a serial day may be in.",
-        )
+    years: Annotated[list[AnyYear], Option(min_length=2, max_length=2)] = Option(
+        default=list(ANY_YEAR),
+        description="The first and the last year that an epoch or a serial day may be in.",
     )
     nulls: Nulls = []
     leave: Texts = Option(
@@ -155,7 +154,7 @@ class Timestamp(Converts, Remembers):
         return self._with_instead(options, ("format", "language"))
 
     def widened(self, suggested: dict[str, Any]) -> dict[str, Any] | None:
-        """A step never gains the other order of day and month, as 03/04 would be read the old way whichever was meant."""
+        """The other order of day and month is never added, as 03/04 would be read the old way whichever was meant."""
         wanted = Timestamp.model_validate(suggested)
         formats = [form for form in wanted.format if form not in self.format]
         other_orders = tuple(swapped(form)[:5] for form in self.format if form[1] in "dm")
@@ -244,8 +243,8 @@ class Timestamp(Converts, Remembers):
         if not either_way:
             return lambda batch: batch.convert(sources[0], convert)
         own, opposite = self._any_of(either_way), self._any_of(list(map(swapped, either_way)))
-        readings = Readings(own, opposite, " or ".join(either_way), "day and month the other way round")
-        return lambda batch: convert_unless_turned(batch, sources[0], convert, readings)
+        opposites = Opposites(own, opposite, " or ".join(either_way), "day and month the other way round")
+        return lambda batch: convert_unless_opposite(batch, sources[0], convert, opposites)
 
     def _any_of(self, formats: list[str]) -> Callable[[str], str]:
         return partial(

@@ -54,13 +54,8 @@ class Function:
 
     @property
     def signature(self) -> str:
-        names = [
-            f"{each.name}..."
-            if each.kind is each.VAR_POSITIONAL
-            else each.name + "?" * (each.default is not each.empty)
-            for each in self.parameters
-        ]
-        return f"{self.name}({', '.join(names)})"
+        """The call as the manual and an error show it, such as `trim(text, characters?)`."""
+        return f"{self.name}({', '.join(map(_as_shown, self.parameters))})"
 
     def takes(self, count: int) -> bool:
         least = sum(each.default is each.empty for each in self.parameters)
@@ -105,6 +100,12 @@ class Function:
             each.type.long for each in arguments if each.type.name in NUMBERS
         )
         return FieldType(self.result, is_long), FieldType(self.item)
+
+
+def _as_shown(parameter: inspect.Parameter) -> str:
+    if parameter.kind is parameter.VAR_POSITIONAL:
+        return f"{parameter.name}..."
+    return parameter.name if parameter.default is parameter.empty else f"{parameter.name}?"
 
 
 def function(

@@ -26,13 +26,9 @@ Convertible = Annotated[Any, Kind("text, a number or a boolean", (*TEXTS, *NUMBE
 
 
 def _read(value: Any) -> numbers.Number:
-    return (
-        numbers.PLAIN.read(value.strip())
-        if isinstance(value, str)
-        else int(value)
-        if isinstance(value, bool)
-        else value
-    )
+    if isinstance(value, str):
+        return numbers.PLAIN.read(value.strip())
+    return int(value) if isinstance(value, bool) else value
 
 
 def _when_rounded(arguments: Sequence[Term]) -> tuple[FieldType, FieldType]:
@@ -46,7 +42,8 @@ def _when_added(arguments: Sequence[Term]) -> tuple[FieldType, FieldType]:
 
 
 def _when_chosen(arguments: Sequence[Term]) -> tuple[FieldType, FieldType]:
-    return either(arguments)[len(arguments) == 1], EMPTY
+    of_values, of_items = either(arguments)
+    return of_items if len(arguments) == 1 else of_values, EMPTY
 
 
 @function("decimal", {'number("12.50")': 12.5})

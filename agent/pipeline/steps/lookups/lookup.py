@@ -53,10 +53,13 @@ class Lookup(ReadsFiles):
         description="The file's column that holds the key, or starts the range; by default, `field`.",
     )
     match: Literal["exact", "cidr", "range"] = Option(
-        default="exact", description="How a value finds its row: by equal text, by the longest network, or by a range."
+        default="exact",
+        description="How a value finds its row: by equal text, by the longest network, or by a range.",
     )
     to: Name | None = Option(default=None, description="The column with the last value of each range.")
-    until: Name | None = Option(default=None, description="The column with the first value past each range, instead of `to`.")
+    until: Name | None = Option(
+        default=None, description="The column with the first value past each range, instead of `to`."
+    )
     columns: Texts | dict[Name, Name] = Option(
         default=[],
         description="The columns to add, or a map of new fields to them; by default, all but the key.",

@@ -63,13 +63,8 @@ def _as_stored(text: bytes) -> bytes:
 
 def _fields(record: Any, within: FieldPath) -> Iterator[tuple[str, Any]]:
     """Each address and value in a record. Of a list, only the first item counts, such as the largest subdivision."""
-    inside: Any = (
-        record.items()
-        if isinstance(record, dict)
-        else enumerate(record[:1])
-        if isinstance(record, list)
-        else ()
-    )
-    for key, value in inside:
+    if not isinstance(record, dict | list):
+        return
+    for key, value in record.items() if isinstance(record, dict) else enumerate(record[:1]):
         yield path_text((*within, key)), value
         yield from _fields(value, (*within, key))

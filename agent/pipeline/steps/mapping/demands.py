@@ -119,14 +119,11 @@ class Demands(BaseModel):
         allowed = self.allowed or []
         if isinstance(value, str):
             alike = self._allowed_by_folded.get(_folded(value), [])
-            found: Any = value if value in alike else alike[0] if len(alike) == 1 else None
-        else:  # to Python, true is 1
-            found = next(
-                (value for each in allowed if each == value and is_number(each) == is_number(value)), None
-            )
-        if found is None:
-            raise Misfit.of_value(value, f"is none of {some_of(list(map(as_text, allowed)), _ALLOWED_SHOWN)}")
-        return found
+            if value in alike or len(alike) == 1:
+                return value if value in alike else alike[0]
+        elif any(each == value and is_number(each) == is_number(value) for each in allowed):  # true is not 1
+            return value
+        raise Misfit.of_value(value, f"is none of {some_of(list(map(as_text, allowed)), _ALLOWED_SHOWN)}")
 
     def _check_range(self, number: Number) -> None:
         exact = _exact(number)
@@ -164,9 +161,8 @@ def _exact(number: Number) -> Decimal | int:
 
 
 def _is_a_multiple(number: Decimal | int, unit: Decimal | int) -> bool:
-    is_absurd = any(
-        abs(Decimal(each).adjusted()) > 1000 for each in (number, unit)
-    )  # 1e999999999 would take hours
+    # 1e999999999 would take hours.
+    is_absurd = any(abs(Decimal(each).adjusted()) > 1000 for each in (number, unit))
     return not is_absurd and Fraction(number) % Fraction(unit) == 0
 
 

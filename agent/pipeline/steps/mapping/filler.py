@@ -64,7 +64,8 @@ class Filler:
                 taken.append(source.path)
                 found = None if self._rule.nullable else ABSENT
             elif (fitted := self._from(source, value, masks)) is not ABSENT:
-                taken += [] if self._rule.is_respelt(value) else [source.path]
+                if not self._rule.is_respelt(value):
+                    taken.append(source.path)
                 return fitted
         otherwise = self._stated_in(event) or self._rule.value
         return found if otherwise is None else self._rule.fitted(otherwise)

@@ -56,8 +56,9 @@ class Rule(Demands):
             raise ValueError(f"beside: {min(strangers)} is none of the field's sources")
         if self.pattern:
             compile_regex(self.pattern)
-        for constant in [*self.phrases, *[self.value] * (self.value is not None)]:
-            self.fitted(constant)
+        for constant in [*self.phrases, self.value]:
+            if constant is not None:
+                self.fitted(constant)
         return self
 
     @property

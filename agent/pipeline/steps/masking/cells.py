@@ -68,6 +68,19 @@ def _column(values: list[Any]) -> Cells:
     return Cells(values, places, [values] * len(values), places)
 
 
+def rows_of(columns: list[Cells], events: int) -> list[str]:
+    """For each of so many events, all its texts in these columns, joined."""
+    full = [cells.values for cells in columns if cells.events == range(events)]
+    sparse = [cells for cells in columns if cells.events != range(events)]
+    if sparse or not full:
+        others: list[list[str]] = [[] for _ in range(events)]
+        for cells in sparse:
+            for event, text in zip(cells.events, cells.values, strict=True):
+                others[event].append(text)
+        full.append(list(map("\0".join, others)))
+    return list(map("\0".join, zip(*full, strict=True)))
+
+
 class Leaves:
     """The texts, numbers and keys of a batch, at any depth. A column of numbers may have nulls."""
 

@@ -60,7 +60,7 @@ class Masker:
             batch.held = Columns({name: values[:] for name, values in batch.held.by_name.items()})
             return columns_at(masked, batch.held), columns_at(self._within, batch.held)
         raw = [cells_in(map(field.slots, batch.events)) for field in self._within]
-        return [cells_in(batch.each(self._masked_slots))], raw
+        return [cells_in(batch.each(self._masked_slots))] if self._fields else [], raw
 
     def _can_stay_in_columns(self, names: Collection[str]) -> bool:
         has_all = all(field.name in names for field in self._fields + self._left_over + self._within)
@@ -84,7 +84,7 @@ class Masker:
             slots += own
         for field in self._left_over:
             slots += field.slots(event)
-        for params in self._params_of(event) if self._fields else ():
+        for params in self._params_of(event):
             slots += self._alike_slots(params)
         return slots
 

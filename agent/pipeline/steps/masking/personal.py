@@ -43,7 +43,7 @@ _GOES_ON_BEFORE = re.compile(r"\d[.:/-]|[0-9a-f]-")
 _GOES_ON_AFTER = re.compile(r"[.:/]\d|-[0-9a-f]|[^\W_]")
 
 
-def with_their_kin(some: list[Recognizer], every: Mapping[str, Recognizer]) -> list[Recognizer]:
+def with_both_ip_versions(some: list[Recognizer], every: Mapping[str, Recognizer]) -> list[Recognizer]:
     """Add the other version of IP address, as whoever hides addresses of one version means both."""
     has_an_address = any(each.short_name in ADDRESSES for each in some)
     kin = (every[name] for name in ADDRESSES if has_an_address and name in every)
@@ -63,12 +63,12 @@ class Finder:
 
     def passing(self, texts: Sequence[str]) -> list[int]:
         """The places of the texts in which `spans` may find anything."""
-        if not self._may_find("\0".join(texts)):
+        if not self.may_find("\0".join(texts)):
             return []
-        with_a_clue = set(filter(self._may_find, set(texts)))
+        with_a_clue = set(filter(self.may_find, set(texts)))
         return [place for place, text in enumerate(texts) if text in with_a_clue]
 
-    def _may_find(self, text: str) -> bool:
+    def may_find(self, text: str) -> bool:
         layers = in_all_layers(text) if self.recognizers else ""
         return self._has_a_clue(layers if self.finds_words else layers.replace("+", " "))
 

@@ -8,10 +8,8 @@ from agent.pipeline.steps.masking.copies import SHORTEST
 from agent.values.jsontext import as_text
 from agent.values.messages.names import singular
 from agent.values.messages.tokens import scan
-from agent.values.text.syntax import IPV4
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
-_IPV4 = re.compile(IPV4)
 _NEVER_PARTED = ("ipv4", "ipv6", "email", "mac", "uuid", "number")
 
 
@@ -47,7 +45,5 @@ def hide_pieces(params: dict[str, Any], hidden: Collection[str], hide: Callable[
 
 
 def _may_be_parted(text: str) -> bool:
-    if _IPV4.fullmatch(text):  # the usual case, and far quicker to see
-        return False
     tokens = scan(text)
     return len(tokens) != 1 or tokens[0].kind not in _NEVER_PARTED

@@ -7,7 +7,7 @@ from itertools import compress, count
 
 from agent.errors import Misfit
 from agent.pipeline.batch import Batch
-from agent.pipeline.steps.masking.cells import Cells, Leaves
+from agent.pipeline.steps.masking.cells import Cells, Leaves, rows_of
 from agent.pipeline.steps.masking.copies import SHORTEST, Span
 from agent.pipeline.steps.masking.personal import BETWEEN_WORDS, Finder
 from agent.pipeline.steps.masking.search import Search
@@ -18,6 +18,7 @@ from agent.values.jsontext import Event, as_text
 REDACTED = "***"
 
 _MOST_STARS = 16  # that tell hidden keys apart; further ones are numbered
+_FINDS_NOTHING = Finder([])
 _EDGES = frozenset(["", " ", *BETWEEN_WORDS])
 
 Hide = Callable[[str], str]
@@ -49,7 +50,8 @@ class Scrubber:
         words = self._secrets.sole_words(cells.events) if finder.finds_words else [None] * len(texts)
         parts = list(map(_around, texts, words))
         rests = [before + after for before, _, after in parts]
-        doubtful = self._secrets.events_to_search([cells._replace(values=rests)])
+        rows = rows_of([cells._replace(values=rests)], len(self._batch))
+        doubtful = self._secrets.events_to_search(rows)
         doubtful.update(cells.events[place] for place in finder.passing(rests))
         return [
             before + self._hider_for(event)(word) + after
@@ -79,8 +81,11 @@ class Scrubber:
         numbers = [
             (path, _as_texts(cells)) for path, cells in leaves.numbers if self._searches_numbers_at(path)
         ]
-        columns = [cells for _, cells in leaves.texts + numbers] + leaves.keys
-        self._may_have_copies = self._secrets.events_to_search(columns)
+        rows = rows_of([cells for _, cells in leaves.texts + numbers] + leaves.keys, len(self._batch))
+        self._may_have_copies = self._secrets.events_to_search(rows)
+        has_a_clue = self._search.widest.may_find("\0".join(rows))
+        if not (self._may_have_copies or has_a_clue or self._search.made_from_masked):
+            return
         for path, cells in leaves.texts:
             self._scrub_texts(path, cells)
         for path, cells in numbers:
@@ -101,8 +106,8 @@ class Scrubber:
             holder[key] = hidden(text, spans, self._hider_for(event))
 
     def _scrub_numbers(self, path: Path, cells: Cells) -> None:
-        """A number is hidden whole, or not at all."""
-        for place, spans in self._spans_at(path, cells, None).items():
+        """A number is hidden whole or not at all. In a known field, it is hidden only as a copy."""
+        for place, spans in self._spans_at(path, cells, _FINDS_NOTHING).items():
             text, event, holder, key = cells.at(place)
             if (0, len(text)) in spans:
                 holder[key] = self._hider_for(event)(text)
@@ -111,7 +116,7 @@ class Scrubber:
         def recognise(key: str, event: int) -> list[Span]:
             return self._search_for(event).in_new_fields.spans(key, key.isalpha())
 
-        for place, spans in sorted(self._spans_in(keys, self._search.in_any_new_field, recognise).items()):
+        for place, spans in sorted(self._spans_in(keys, self._search.widest, recognise).items()):
             key, event, holder, _ = keys.at(place)
             if (stem := hidden(key, spans, self._hider_for(event))) != key:
                 holder[self._free_name(stem, holder)] = holder.pop(key)
@@ -123,7 +128,7 @@ class Scrubber:
             if (name := stem + ("*" * taken if taken <= _MOST_STARS else str(taken))) not in holder:
                 return name
 
-    def _spans_at(self, path: Path, cells: Cells, finder: Finder | None) -> dict[int, list[Span]]:
+    def _spans_at(self, path: Path, cells: Cells, finder: Finder) -> dict[int, list[Span]]:
         """What to hide in each cell of a field, by the cell's place. A known field is searched with `finder`."""
         only_unmistakable = path in self._search.spared
 
@@ -135,7 +140,7 @@ class Scrubber:
             return [] if (0, len(text)) in found and self._search_for(event).spares_whole_values else found
 
         if self._search.is_new(path):
-            spans = self._spans_in(cells, self._search.in_any_new_field, in_a_new_field)
+            spans = self._spans_in(cells, self._search.widest, in_a_new_field)
         else:
             spans = self._spans_in(cells, finder, in_a_known_field)
         if self._search.is_made_from_masked(path):
@@ -143,7 +148,7 @@ class Scrubber:
                 spans[place] += self._derived_copies(text, event)
         return spans
 
-    def _spans_in(self, cells: Cells, finder: Finder | None, recognise: Recognise) -> dict[int, list[Span]]:
+    def _spans_in(self, cells: Cells, finder: Finder, recognise: Recognise) -> dict[int, list[Span]]:
         """The copies in each cell, and what `recognise` finds in those cells in which `finder` may find anything."""
         texts, events, spans = cells.values, cells.events, defaultdict[int, list[Span]](list)
         has_copies = map(self._may_have_copies.__contains__, events) if self._may_have_copies else ()
@@ -151,7 +156,7 @@ class Scrubber:
             for copies in self._secrets.copies_for(events[place]):
                 for own in copies.found_in(texts[place]).values():
                     spans[place] += own
-        for place in finder.passing(texts) if finder else ():
+        for place in finder.passing(texts):
             try:
                 spans[place] += recognise(texts[place], events[place])
             except Misfit as misfit:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from agent.pipeline.steps.masking.personal import Finder, accepts, with_their_kin
+from agent.pipeline.steps.masking.personal import Finder, accepts, with_both_ip_versions
 from agent.pipeline.steps.masking.secrets import names_in
 from agent.schema import Schema
 from agent.schema.model import is_in
@@ -38,22 +38,20 @@ class Search:
         """The fields that the pipeline knows, if it does. Any other is a new field."""
         self._top_names = frozenset(path[0] for path in self.listed)
         self._personal = [each for each in recognizers.values() if each.personal and named is None]
-        self.implied = with_their_kin(_named_by(fields, self._personal), recognizers)
+        self.implied = with_both_ip_versions(_named_by(fields, self._personal), recognizers)
         """The recognizers that the names of the masked fields stand for."""
         self._finder_of = lru_cache(maxsize=64)(Finder)
         self._infers = self._known is not None and bool(self._personal)
 
-        chosen = with_their_kin([recognizers[name] for name in named or ()], recognizers)
+        chosen = with_both_ip_versions([recognizers[name] for name in named or ()], recognizers)
         self.in_known_fields = Finder(self.implied if self._infers else chosen)
         self._usual = EventSearch(Finder(chosen + self.implied), self._infers)
-        self.in_any_new_field = (
-            Finder(self._personal + self.implied) if self._infers else self._usual.in_new_fields
-        )
-        """It has every recognizer that `for_event` may choose."""
+        self.widest = Finder(self._personal + self.implied) if self._infers else self._usual.in_new_fields
+        """A finder with every recognizer that is used in any field, known or new."""
         typed = {path for path in self.listed if schema.fields[path].name not in _MAY_HOLD_TEXT}
         self.spared = self.listed if self._infers else typed | set(map(schema.path, spare))
         """The fields in which only what is unmistakable is hidden."""
-        self._made_from_masked = {path for field in fields for path in schema.copies_of(field.text)}
+        self.made_from_masked = {path for field in fields for path in schema.copies_of(field.text)}
 
     def is_new(self, path: Path) -> bool:
         return self._known is not None and path not in self._known
@@ -63,14 +61,16 @@ class Search:
         name = str(path[-1])
         return any(
             is_in(path, made) or (len(made) > 1 and name.startswith(str(made[0])) and str(made[-1]) in name)
-            for made in self._made_from_masked
+            for made in self.made_from_masked
         )
 
     def looks_at_key(self, path: Path) -> bool:
         """At the top of an event, a plain word is the name of a field, even if it is somebody's name too."""
+        if path in (self._known or ()):
+            return False
         key = str(path[-1])
         is_a_fields_name = len(path) == 1 and key.isidentifier() and not any(map(str.isdigit, key))
-        return not is_a_fields_name and path not in (self._known or ())
+        return not is_a_fields_name
 
     def for_event(self, names: Iterable[str], secrets: Collection[str]) -> EventSearch:
         """Where a field is new, or the masked value is not of its kind, such values may have gone elsewhere."""

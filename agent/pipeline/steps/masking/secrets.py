@@ -44,10 +44,10 @@ class Secrets:
         secrets = map(self.of_event.__getitem__, events)
         return [own[0] if len(own) == 1 and own[0] in words else None for own in secrets]
 
-    def events_to_search(self, columns: list[Cells]) -> set[int]:
-        """The places of the events that may have a copy in these columns of text."""
+    def events_to_search(self, rows: list[str]) -> set[int]:
+        """The places of the events that may have a copy in their texts, which `rows` has."""
         sharing = compress(count(), map(self._of_record.__contains__, self._records))
-        return self._sieve.passing(columns).union(sharing if self._of_record else ())
+        return self._sieve.passing(rows).union(sharing if self._of_record else ())
 
 
 def _by_event(masked: Sequence[Cells], events: int) -> list[list[str]]:
@@ -65,25 +65,24 @@ def secrets_by_record(batch: Batch, fields: list[Field]) -> dict[int, set[str]]:
         for note in notes:
             if not all(map(note.had, fields)):
                 secrets[record].update(note.texts)
-    for record, texts in _in_sibling_events(batch, fields):
+    for record, texts in _in_sibling_events(batch, fields).items():
         secrets[record].update(texts)
-    for record in ledger.exploded.keys() & batch.records if ledger.exploded else ():
-        for exploded in ledger.exploded[record]:
+        for exploded in ledger.exploded.get(record, ()):
             secrets[record] |= _in_all_items(exploded, fields, secrets[record])
     for record, text in _replaced_values(batch, fields):
         secrets[record].add(text)
     return secrets
 
 
-def _in_sibling_events(batch: Batch, fields: list[Field]) -> Iterator[tuple[int, list[str]]]:
+def _in_sibling_events(batch: Batch, fields: list[Field]) -> dict[int, list[str]]:
     """The masked values of each record that has, or had, several events."""
-    exploded = batch.ledger.exploded
-    if not exploded and len(set(batch.records)) == len(batch):
-        return
-    counts = Counter(batch.records)
-    for event, record in zip(batch.events, batch.records, strict=True):
-        if counts[record] > 1 or record in exploded:
-            yield record, secrets_in([field.get(event) for field in fields])
+    exploded, secrets = batch.ledger.exploded, defaultdict[int, list[str]](list)
+    if exploded or len(set(batch.records)) < len(batch):
+        counts = Counter(batch.records)
+        for event, record in zip(batch.events, batch.records, strict=True):
+            if counts[record] > 1 or record in exploded:
+                secrets[record] += secrets_in([field.get(event) for field in fields])
+    return secrets
 
 
 def _in_all_items(exploded: Exploded, fields: list[Field], secrets: set[str]) -> set[str]:
@@ -104,8 +103,9 @@ def _in_all_items(exploded: Exploded, fields: list[Field], secrets: set[str]) ->
 
 def _replaced_values(batch: Batch, fields: list[Field]) -> Iterator[tuple[int, str]]:
     """Each value that a masked field has had in a record, and has no longer."""
-    earlier = batch.ledger.earlier
-    for field in fields if earlier else ():
+    if not (earlier := batch.ledger.earlier):
+        return
+    for field in fields:
         for record, now in zip(batch.records, batch.column(field), strict=True):
             values = [value for name, value in earlier.get(record, ()) if name == field.text]
             yield from ((record, text) for text in set(secrets_in(values)).difference(secrets_in(now)))

@@ -12,7 +12,7 @@ from agent.errors import Misfit
 from agent.pipeline.steps.nodes.points import DataPoints
 from agent.values.jsontext import Event
 
-_PATIENCE = 3  # seconds
+_LONGEST_WAIT = 3  # seconds
 
 
 class StartedThreads:
@@ -30,7 +30,7 @@ class StartedThreads:
 
     def wait(self) -> None:
         """Wait for the threads, so that what they emit is a failure of the run, and not a traceback after it."""
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + _LONGEST_WAIT
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
 
@@ -64,7 +64,9 @@ class Unanswered:
 
     def _in_one_list(self, node: object) -> list[Event]:
         """The events in a buffer, which has just the unanswered ones. A list with more or fewer is a history."""
-        for value in vars(node).values() if self._last is not None else ():
+        if self._last is None:
+            return []
+        for value in vars(node).values():
             if _is_unbounded(value) and len(value) == self._count:
                 events = self._events_in(value)
                 if next(reversed(events), None) == id(self._last):

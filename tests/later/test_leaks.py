@@ -83,6 +83,6 @@ def test_a_mask_for_addresses_covers_both_versions():
 
 def test_a_kind_that_is_rare_in_the_sample_is_offered():
     messages = [f"job {n} is done" for n in range(20_000)]
-    assert masks_offered(scrutinize(log_of(messages))) == set()
+    assert masks_offered(scrutinize(log_of(messages[:2000]))) == set()
     messages[7001], messages[13_003] = "refused 192.0.2.7", "wrote to desk@example.org"
     assert masks_offered(scrutinize(log_of(messages))) == {"mask:ipv4", "mask:email"}

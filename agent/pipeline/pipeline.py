@@ -31,7 +31,7 @@ from agent.pipeline.notations import Notated
 from agent.pipeline.placed import walk
 from agent.pipeline.privacy import masked_later, masks_too_late, may_change
 from agent.pipeline.running.made import Emitters
-from agent.pipeline.running.stages import Chain, every_stage
+from agent.pipeline.running.stages import Chain, Stage, every_stage
 from agent.pipeline.state.contract import Forgetful, HasAStart, Stateful, TakesInOrder
 from agent.pipeline.step import Environment, Step
 from agent.schema import Field, Schema
@@ -67,27 +67,30 @@ class Pipeline:
         self.chooser = Chooser(
             self.schema.top_names(), lambda field, options: self._notated[field].converter(options)
         )
-        problems = self.document.problems
-        chain = Chain(self.schema, environment, self._with_notations, problems, only_check)
+        chain = Chain(self.schema, environment, self._with_notations, self.document.problems, only_check)
         for placed in self.document.steps:
             self.schemas.append(chain.schema)
             chain.add(placed)
         self.schema, self.stages, self.masks_in_state = chain.schema, chain.stages, chain.masks_in_state
         environment.registry.announce("")
-        # The later checks would only repeat an earlier problem in other words.
-        problems = problems or self._unused_notations()
-        problems = problems or list(masks_too_late(self.document.steps, self.schema, environment))
-        if problems:
-            raise PipelineError(*map(self.document.with_line, problems))
+        self._raise_problems()
         self.masks = bool(self.steps_that(Masks))
         self.stateful = any(keeps_state(step, environment) for step in self.all_steps)
-        self.states: dict[str, Stateful] = {
-            each.number: each.action for each in every_stage(self.stages) if isinstance(each.action, Stateful)
-        }
+        self.states = _states_among(self.stages)
         """The actions that keep state, by the numbers of their steps."""
         self.drops_repeats = any(isinstance(action, Forgetful) for action in self.states.values())
         self.depends_on_order = any(isinstance(action, TakesInOrder) for action in self.states.values())
         self.emitters = Emitters(self.stages)
+
+    def _raise_problems(self) -> None:
+        """Each check runs only if the earlier ones found nothing, as it would repeat their problems in other words."""
+        problems = (
+            self.document.problems
+            or self._unused_notations()
+            or list(masks_too_late(self.document.steps, self.schema, self.environment))
+        )
+        if problems:
+            raise PipelineError(*map(self.document.with_line, problems))
 
     @cached_property
     def holds_records(self) -> bool:
@@ -276,3 +279,7 @@ class Pipeline:
         out = Records()
         out.put_aside(1, name, "skipped file")
         return source, iter([out])
+
+
+def _states_among(stages: list[Stage]) -> dict[str, Stateful]:
+    return {each.number: each.action for each in every_stage(stages) if isinstance(each.action, Stateful)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from agent.pipeline.steps.masking.personal import Finder, accepts, with_both_ip_versions
@@ -36,7 +37,7 @@ class Search:
         self.listed = frozenset(path for path, kind in schema.fields.items() if not kind.added)
         self._known = None if schema.unknown else self.listed
         """The fields that the pipeline knows, if it does. Any other is a new field."""
-        self._top_names = frozenset(path[0] for path in self.listed)
+        self._top_names = frozenset(map(itemgetter(0), self.listed))
         self._personal = [each for each in recognizers.values() if each.personal and named is None]
         self.implied = with_both_ip_versions(_named_by(fields, self._personal), recognizers)
         """The recognizers that the names of the masked fields stand for."""
@@ -44,14 +45,17 @@ class Search:
         self._infers = self._known is not None and bool(self._personal)
 
         chosen = with_both_ip_versions([recognizers[name] for name in named or ()], recognizers)
-        self.in_known_fields = Finder(self.implied if self._infers else chosen)
         self._usual = EventSearch(Finder(chosen + self.implied), self._infers)
-        self.widest = Finder(self._personal + self.implied) if self._infers else self._usual.in_new_fields
+        self.in_known_fields = Finder(chosen)
+        self.widest = self._usual.in_new_fields
         """A finder with every recognizer that is used in any field, known or new."""
         typed = {path for path in self.listed if schema.fields[path].name not in _MAY_HOLD_TEXT}
-        self.spared = self.listed if self._infers else typed | set(map(schema.path, spare))
+        self.spared: Collection[Path] = typed | set(map(schema.path, spare))
         """The fields in which only what is unmistakable is hidden."""
-        self.made_from_masked = {path for field in fields for path in schema.copies_of(field.text)}
+        if self._infers:
+            self.in_known_fields, self.spared = Finder(self.implied), self.listed
+            self.widest = Finder(self._personal + self.implied)
+        self.made_from_masked = set[Path]().union(*(schema.copies_of(field.text) for field in fields))
 
     def is_new(self, path: Path) -> bool:
         return self._known is not None and path not in self._known

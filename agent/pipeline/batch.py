@@ -65,13 +65,13 @@ class Ledger:
     bound: dict[int, list[list[int]]] = field(default_factory=dict)
     """Records whose events a node has mixed. If one of them fails, all do."""
     unparsed: dict[int, list[Unparsed]] = field(default_factory=dict)
-    """By the index of the record, in a pipeline that masks."""
+    """Each `try` that a record has failed, by the record's index. Only a pipeline that masks notes them."""
     exploded: dict[int, list[Exploded]] = field(default_factory=dict)
-    """By the index of the record, in a pipeline that masks."""
+    """Each list of a record that has been exploded, by the record's index. Only a pipeline that masks notes them."""
     earlier: dict[int, list[tuple[str, Any]]] = field(default_factory=dict)
-    """By the index of the record: a masked field's name, with each value that it had before some step."""
+    """The values that masked fields had before some step, each after the field's name, by the record's index."""
     repeats: dict[int, int] = field(default_factory=dict)
-    """By the index of a record that was dropped as a repeat, the record of the same run that it repeats."""
+    """The record of the same run that each dropped repeat repeats, by the repeat's index."""
     windowed: set[int] = field(default_factory=set)
     """The indexes of records with an event that has gone into a window."""
     refused: set[int] = field(default_factory=set)
@@ -139,14 +139,14 @@ class Batch:
         self.last = last
         """Whether a step that holds events back must let them go now."""
         self.groups: dict[int, int] = {}
-        """By origin, the group that a node is to get each event in."""
+        """The group that a node is to get each event in, by the event's origin."""
         self.provenance = Provenance()
         self.held_from: int | None = None
         """The first record that a step has held back for the next batch."""
         self.branches: Sequence[Callable[[Batch], None]] = ()
         """For each branch of the step in hand, the function that runs a part of the batch through it."""
         self.reasons: dict[int, str] = {}
-        """By origin, why each event failed the `try` whose `else` it is in."""
+        """Why each event failed the `try` whose `else` it is in, by the event's origin."""
         self._records: list[int] | None = None
 
     def __len__(self) -> int:

@@ -14,7 +14,7 @@ from agent.values.jsontext import Event
 ReadAs = Callable[[Format], Iterable[Records]]
 """Reads the file with a given source."""
 Converter = Callable[[str, dict[str, Any] | None], Callable[[Any], Any]]
-"""For a field and the options of a notation, what its step would do to a value."""
+"""Gives the function that converts a field's values, from the field and the options of a notation."""
 
 
 @dataclass

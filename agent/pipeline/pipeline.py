@@ -114,7 +114,7 @@ class Pipeline:
 
     @cached_property
     def masked_after(self) -> dict[str, list[tuple[str, Field]]]:
-        """By the number of each step that could change them, the fields that later masks hide.
+        """The fields that later masks hide, by the number of each step that could change them.
 
         Each is the mask's name for it, with the field that has its value at that step.
         """

@@ -34,7 +34,7 @@ class Routed(Records):
 
     provenance: Provenance = field(default_factory=Provenance)
     ordinals: list[int] = field(default_factory=list)
-    """In a whole file, which of its record's events each is."""
+    """The place of each event among those of its record, if the input is a whole file."""
     given: bytes = b""
     """The events as JSON, since steps change them in place."""
     made_by: str = ""
@@ -145,7 +145,7 @@ class Outcome:
     received: int = 0
     dropped: int = 0
     repeats: dict[int, int] = field(default_factory=dict)
-    """By each record that was dropped as a repeat, the one that it repeats."""
+    """The record that each dropped repeat repeats, by the repeat's index."""
     windowed: int = 0
     split: set[int] = field(default_factory=set)
     """The records of which an output has refused only some events."""

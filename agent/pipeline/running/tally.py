@@ -16,7 +16,7 @@ _MOST_CHANGES, _MOST_REASONS = 20, 500
 
 ByStep = defaultdict[tuple[str, str], float]
 Reasons = dict[str, dict[str, int]]
-"""By kind of step, how many records failed for each reason. The reasons hold nothing from the records."""
+"""How many records failed for each reason, by kind of step. The reasons hold nothing from the records."""
 
 
 def count_reason(reasons: Reasons, step: str, reason: str, count: int) -> None:
@@ -53,7 +53,7 @@ class Tally:
     by_step: ByStep = field(default_factory=lambda: defaultdict(int))
     """Events received, emitted, failed, dropped and caught, and seconds spent, by kind of step."""
     needs: dict[tuple[str, str], str | None] = field(default_factory=dict)
-    """By step and field, a warning for as long as no event that came to the step has had the field."""
+    """A warning, by step and field, for as long as no event that came to the step has had the field."""
     changes: list[str] = field(default_factory=list)
     """A warning for each way in which records differed from the sample, and passed all the same."""
     reasons: Reasons = field(default_factory=dict)

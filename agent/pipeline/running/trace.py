@@ -132,7 +132,7 @@ class _Tracing(Run):
             self._note(number, stage.step.kind, batch, origins, is_skipped)
 
     def _begin_visit(self, number: str) -> None:
-        """If the record is going through again, as others were undone, what followed no longer holds."""
+        """Open a step's entry. If a rollback runs the record again, the entries from that step on no longer hold."""
         if len(self.followed) == 1:
             self.entries = dict(takewhile(lambda pair: pair[0] != number, self.entries.items()))
         self.entries[number] = {}

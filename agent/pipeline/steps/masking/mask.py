@@ -42,7 +42,9 @@ class Mask(Masks):
         "under the key in `AGENT_MASK_KEY`, so that equal values can still be joined.",
     )
     keep: int = Option(
-        default=4, gt=0, description="With `last`, how many characters stay. A value no longer is redacted."
+        default=4,
+        gt=0,
+        description="How many characters `last` keeps. A value that has no more than these is redacted whole.",
     )
     within: Texts = Option(
         default=[],

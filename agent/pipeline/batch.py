@@ -31,9 +31,9 @@ class Unparsed(NamedTuple):
     """What a mask needs to know of an event that failed a `try`."""
 
     texts: list[str]
-    """Those that the steps were to make fields of."""
+    """The texts that the tried steps were to make fields of."""
     had: Callable[[Field], bool]
-    """Whether a field was known before them, and so is none of theirs."""
+    """Whether a field was there before the tried steps, so that it cannot be hidden in those texts."""
 
 
 class Exploded(NamedTuple):
@@ -57,7 +57,7 @@ class GrowthAllowance:
 
 @dataclass
 class Ledger:
-    """What has become of records, each by its origin. Steps write in it; the runner alone decides what that means."""
+    """What has become of records, by their origins. Steps write in the ledger; only the runner acts on it."""
 
     step: str = ""
     """The kind of step that is running."""
@@ -65,26 +65,27 @@ class Ledger:
     bound: dict[int, list[list[int]]] = field(default_factory=dict)
     """Records whose events a node has mixed. If one of them fails, all do."""
     unparsed: dict[int, list[Unparsed]] = field(default_factory=dict)
-    """By the index of the record, in a pipeline that masks."""
+    """Each `try` that a record has failed, by the record's index. Only a pipeline that masks notes them."""
     exploded: dict[int, list[Exploded]] = field(default_factory=dict)
-    """Likewise."""
+    """Each list of a record that has been exploded, by the record's index. Only a pipeline that masks notes them."""
     earlier: dict[int, list[tuple[str, Any]]] = field(default_factory=dict)
-    """Likewise: each value that a masked field had before some step, after that field."""
+    """The values that masked fields had before some step, each after the field's name, by the record's index."""
     repeats: dict[int, int] = field(default_factory=dict)
-    """By the index of a record that was dropped as a repeat, the record of the same run that it repeats."""
+    """The record of the same run that each dropped repeat repeats, by the repeat's index."""
     windowed: set[int] = field(default_factory=set)
     """The indexes of records with an event that has gone into a window."""
     refused: set[int] = field(default_factory=set)
     """The indexes of records that the output is known to refuse."""
     notes: dict[str, Any] = field(default_factory=dict)
+    """The notes of the records in hand, which are kept with their failures for a replay."""
     is_replay: bool = False
-    """These two are those of the `Records` in hand."""
+    """Whether the records in hand are failures that are being sent again."""
     line_of: Callable[[int], int | None] = lambda record: None
-    """Gives the line of its file on which a record starts."""
+    """Gives the line on which a record starts, by the record's index."""
     growth: GrowthAllowance = field(default_factory=lambda: GrowthAllowance(_USUAL_LIMITS))
 
     def fail(self, origin: int, misfit: Misfit, where: str = "") -> None:
-        """`where` is a field or a class that the pipeline names."""
+        """Fail a record. `where` opens the message, and is a field or a class that the pipeline names."""
         lead = f"{where}: " if where else ""
         redacted = misfit.redacted or "the record does not fit this step"
         self.enter(origin, Failure(self.step, lead + str(misfit), lead + redacted))
@@ -100,7 +101,7 @@ class Ledger:
                     waiting += group
 
     def close_before(self, end: int) -> None:
-        """Drop the notes on the records before this one."""
+        """Forget the records before this index, whose accounts are closed."""
         self.bound = {origin: groups for origin, groups in self.bound.items() if origin >= end}
         self.unparsed = {index: texts for index, texts in self.unparsed.items() if index >= end}
         self.exploded = {index: lists for index, lists in self.exploded.items() if index >= end}
@@ -119,7 +120,7 @@ class Provenance(NamedTuple):
     source: Format | None = None
     variant: int | None = None
     is_masked: bool = False
-    """Whether its pipeline masks, so that no message that quotes a value may get into an event."""
+    """Whether the pipeline masks, so that no message that quotes a value may get into an event."""
 
 
 class Batch:
@@ -138,14 +139,14 @@ class Batch:
         self.last = last
         """Whether a step that holds events back must let them go now."""
         self.groups: dict[int, int] = {}
-        """By origin, the group that a node is to get each event in."""
+        """The group that a node is to get each event in, by the event's origin."""
         self.provenance = Provenance()
         self.held_from: int | None = None
         """The first record that a step has held back for the next batch."""
         self.branches: Sequence[Callable[[Batch], None]] = ()
-        """What runs a part through each branch of the step in hand."""
+        """For each branch of the step in hand, the function that runs a part of the batch through it."""
         self.reasons: dict[int, str] = {}
-        """By origin, why each event failed the `try` whose `else` it is in."""
+        """Why each event failed the `try` whose `else` it is in, by the event's origin."""
         self._records: list[int] | None = None
 
     def __len__(self) -> int:
@@ -160,7 +161,7 @@ class Batch:
         self.held, self.origins = events, origins
 
     def record_of(self, origin: int) -> int:
-        """Its index in the input, which in a part is not the origin itself."""
+        """The index in the input of the record with this origin. In a branch's part, the two differ."""
         return origin if self._records is None else self._records[origin]
 
     @property
@@ -174,12 +175,16 @@ class Batch:
     def keep(self, wanted: Sequence[bool]) -> None:
         self.replace(kept(self.held, wanted), list(compress(self.origins, wanted)))
 
+    def fail(self, place: int, misfit: Misfit, where: str = "") -> None:
+        """Fail the record of the event at that place."""
+        self.ledger.fail(self.origins[place], misfit, where)
+
     def drop_failed(self) -> None:
         failures = self.ledger.failures
         self.keep([origin not in failures for origin in self.origins])
 
     def each(self, change: Callable[[Event], Any], where: str = "") -> list[Any]:
-        """What `change` gives for each event; None where it failed the record."""
+        """Call `change` on each event, and give the results. A misfit fails the record, and gives None."""
         results = []
         for event, origin in zip(self.events, self.origins, strict=True):
             try:
@@ -190,7 +195,7 @@ class Batch:
         return results
 
     def remember(self, name: str, masked: Field) -> None:
-        """For the mask, which knows it by `name`, as the next step may change or move the field."""
+        """Note a field's values for a later mask, which calls it `name`, as the next step may change or move it."""
         for origin, value in zip(self.origins, self.column(masked), strict=True):
             if value is not None:
                 self.ledger.earlier.setdefault(self.record_of(origin), []).append((name, copy_of(value)))
@@ -200,7 +205,7 @@ class Batch:
         return bool(self._own_column(wanted)) or any(map(wanted.slots, self.events))
 
     def column(self, source: Field) -> list[Any]:
-        """It is not to be changed."""
+        """The field's value in each event. The caller must not change the list."""
         return self._own_column(source) or source.column(self.events)
 
     def _own_column(self, source: Field) -> list[Any] | None:
@@ -217,11 +222,11 @@ class Batch:
                 if value is not None:
                     values[place] = convert(value)
             except Misfit as misfit:
-                self.ledger.fail(self.origins[place], misfit, target.text)
+                self.fail(place, misfit, target.text)
         self.put(target.name, values)
 
     def convert_together(self, target: Field, convert_all: ConvertAll) -> bool:
-        """The same in one call, for texts at the top of the event. False if they are not, or that call declines."""
+        """Do `convert` in one call, for a column of text at the top. False if it is none, or the call declines."""
         if target.name is None or len(self) < FEWEST_TOGETHER:
             return False
         given = values = self.column(target)
@@ -238,7 +243,7 @@ class Batch:
         return True
 
     def put(self, name: str, values: list[Any]) -> None:
-        """A field that an event lacks is not added to it."""
+        """Replace a field's values. An event that lacks the field does not gain it."""
         if isinstance(self.held, Columns) and name in self.held.by_name:
             self.held = Columns(self.held.by_name | {name: values})
             return
@@ -266,16 +271,15 @@ class Batch:
                     refuse_overwriting(event, entries)
                     events[place] = event | entries
             except Misfit as misfit:
-                self.ledger.fail(self.origins[place], misfit, source.text)
+                self.fail(place, misfit, source.text)
 
     def unpack_together(self, source: Field, decode_all: DecodeAll) -> bool:
-        """The same in one call. False if the values are not all texts, that call declines, or a name is taken."""
+        """Do `unpack` in one call. False if the values are not all texts, the call declines, or a name is taken."""
         if len(self) < FEWEST_TOGETHER or not are_texts(texts := self.column(source)):
             return False
         entries, held = decode_all(texts), self.held
-        if entries is None or not all(
-            map(set(entries).isdisjoint, held[:1] if isinstance(held, Columns) else held)
-        ):
+        names_of_events = [held.by_name] if isinstance(held, Columns) else held
+        if entries is None or not all(map(set(entries).isdisjoint, names_of_events)):
             return False
         whole = {name: values for name, values in entries.items() if isinstance(values, list)}
         if isinstance(held, Columns) and len(whole) == len(entries):

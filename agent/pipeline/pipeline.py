@@ -40,19 +40,19 @@ Able = TypeVar("Able", bound=Step)
 
 
 class Pipeline:
-    """It has one instance of each of its nodes."""
+    """A document whose steps have been started. Their state and their nodes belong to this one object."""
 
     def __init__(
         self, given: Any, environment: Environment, *, only_check: bool = False, after: Schema | None = None
     ) -> None:
-        """`after` is the schema of the pipeline that gives it its events. It counts if this one has no shape."""
+        """`after` is the schema of an earlier pipeline that feeds this one. It counts if this one has no shape."""
         self.environment = environment
         self.document = read_document(given, environment)
         self.steps = [placed.step for placed in self.document.steps]
         self.all_steps = [placed.step for placed in walk(self.document.steps)]
-        """With those in branches."""
+        """The steps, including those in branches."""
         self.schemas: list[Schema] = []
-        """For each step, that of the events that come to it."""
+        """For each of `steps`, the schema of the events that come to it."""
         self.variants = (
             variants_of(self.document.source, environment.registry, self.document.problems)
             if self.document.source
@@ -60,23 +60,20 @@ class Pipeline:
         )
         self._notated: dict[str, Notated] = {}
         self.schema = self._source_schema()
-        """Of the events that come out."""
+        """The schema of the events that come out."""
         self.expectation = Expectation(self.schema.fields) if self.schema.fields else None
-        self.schema = self._following(after) if after else self.schema
+        if after:
+            self.schema = self._following(after)
         self.chooser = Chooser(
             self.schema.top_names(), lambda field, options: self._notated[field].converter(options)
         )
-        problems = self.document.problems
-        chain = Chain(self.schema, environment, self._with_notations, problems, only_check)
+        chain = Chain(self.schema, environment, self._with_notations, self.document.problems, only_check)
         for placed in self.document.steps:
             self.schemas.append(chain.schema)
             chain.add(placed)
         self.schema, self.stages, self.masks_in_state = chain.schema, chain.stages, chain.masks_in_state
         environment.registry.announce("")
-        problems += [] if problems else self._unused_notations()
-        problems += [] if problems else masks_too_late(self.document.steps, self.schema, environment)
-        if problems:
-            raise PipelineError(*map(self.document.with_line, problems))
+        self._raise_problems()
         self.masks = bool(self.steps_that(Masks))
         self.stateful = any(keeps_state(step, environment) for step in self.all_steps)
         self.states = _states_among(self.stages)
@@ -85,13 +82,23 @@ class Pipeline:
         self.depends_on_order = any(isinstance(action, TakesInOrder) for action in self.states.values())
         self.emitters = Emitters(self.stages)
 
+    def _raise_problems(self) -> None:
+        """Each check runs only if the earlier ones found nothing, as it would repeat their problems in other words."""
+        problems = (
+            self.document.problems
+            or self._unused_notations()
+            or list(masks_too_late(self.document.steps, self.schema, self.environment))
+        )
+        if problems:
+            raise PipelineError(*map(self.document.with_line, problems))
+
     @cached_property
     def holds_records(self) -> bool:
         """Whether a step may keep records past their batch, as an open window does."""
         return any(step.holds_records(self.environment) for step in self.steps_that(Emits))
 
     def check_without_a_feed(self) -> None:
-        """Raises for a step that files or requests would leave with nothing to do."""
+        """Raise an error for each step that would have nothing to do on a file or a request."""
         problems = [
             f"step {number} ({step.kind}): {step.problem_without_a_feed}"
             for number, step, *_ in walk(self.document.steps)
@@ -107,7 +114,7 @@ class Pipeline:
 
     @cached_property
     def masked_after(self) -> dict[str, list[tuple[str, Field]]]:
-        """By the number of each step that could change them, the fields that later masks hide.
+        """The fields that later masks hide, by the number of each step that could change them.
 
         Each is the mask's name for it, with the field that has its value at that step.
         """
@@ -120,7 +127,7 @@ class Pipeline:
 
     @cached_property
     def only_types(self) -> bool:
-        """Whether its steps only convert and unpack. A filter or a mask would go wrong if a field has gone."""
+        """Whether the steps only convert and unpack. A filter or a mask would go wrong if a field has gone."""
         return all(isinstance(step, Converts | Unpacks) for step in self.all_steps)
 
     @cached_property
@@ -150,10 +157,9 @@ class Pipeline:
         notations = [variant.source.notations for variant in self.variants if variant.source.notations]
         if not (notations and isinstance(step, Converts)):
             return None
-        reading = step.field_reading(schema)
-        if reading is None or not (
-            own := [each[reading.address] for each in notations if reading.address in each]
-        ):
+        if (reading := step.field_reading(schema)) is None:
+            return None
+        if not (own := [each[reading.address] for each in notations if reading.address in each]):
             return None
         notated = Notated(step, reading, own, schema)
         self._notated.setdefault(reading.address, notated)
@@ -167,11 +173,11 @@ class Pipeline:
         ]
 
     def steps_that(self, ability: type[Able]) -> list[Able]:
-        """Also those in branches."""
+        """The steps that have an ability, including those in branches."""
         return [step for step in self.all_steps if isinstance(step, ability)]
 
     def places_of(self, ability: type[Step]) -> list[int]:
-        """Of the pipeline's own steps that have the ability, or hold a step that has."""
+        """The places in `steps` of those that have an ability, or hold a step that has it."""
         return [
             place
             for place, placed in enumerate(self.document.steps)
@@ -179,15 +185,12 @@ class Pipeline:
         ]
 
     def field_reading(self, place: int) -> FieldReading | None:
-        """For a step that converts every value of a field."""
+        """How the step at that place reads its field, if it converts that field in every event."""
         if not isinstance(step := self.steps[place], Converts) or step.when:
             return None
         reading = step.field_reading(self.schemas[place])
-        return (
-            self._notated[reading.address].in_any_notation()
-            if reading and reading.address in self._notated
-            else reading
-        )
+        notated = self._notated.get(reading.address) if reading else None
+        return notated.in_any_notation() if notated else reading
 
     def forget(self, records: Container[int]) -> None:
         for action in self.states.values():
@@ -200,7 +203,7 @@ class Pipeline:
                 action.start_file()
 
     def options_to_resume(self) -> dict[str, dict[str, Any]]:
-        """By the number of each step that has got somewhere."""
+        """By step number, the options with which a step that has no state would go on from where it is now."""
         return {
             number: options
             for number, action in self.states.items()
@@ -229,12 +232,12 @@ class Pipeline:
         )
 
     def number_of(self, source: Format | None) -> int | None:
-        """Which variant it is, if there are several."""
+        """The number of the variant with this source, if the pipeline has several."""
         numbers = (variant.number for variant in self.variants if variant.source == source)
         return next(numbers, None) if len(self.variants) > 1 else None
 
     def variants_for(self, sample: bytes, charset: str | None = None) -> list[Variant]:
-        """Those that its bytes allow. One bad byte rules out all encodings, and so none."""
+        """The variants that the sample's bytes allow. If a bad byte rules out every encoding, none is ruled out."""
         variants = (
             [each._replace(source=each.source.in_charset(charset)) for each in self.variants]
             if charset
@@ -253,7 +256,7 @@ class Pipeline:
     def read(
         self, data: bytes, source: Format | None = None, name: str | None = None, charset: str | None = None
     ) -> Read:
-        """An archive's files are read as one input."""
+        """Give the source and the records of a file. The files of an archive are read as one input."""
         files = unpacked_files(name, data, self.environment.limits)
         if files[0][0] == name:
             return self._read_file(name, files[0][1], source, charset)
@@ -269,7 +272,7 @@ class Pipeline:
         return source, source.read(data, self.environment.limits)
 
     def left_out(self, name: str | None) -> Read | None:
-        """In place of its records, for a file that the source says to skip."""
+        """If the source says to skip this file, give an input that only says so."""
         source = self.document.source
         if not (source and name and any(is_named(name, pattern) for pattern in source.skip_files)):
             return None

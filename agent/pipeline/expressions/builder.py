@@ -41,7 +41,6 @@ class Builder:
     def __init__(self, source: Source, schema: Schema) -> None:
         self._source, self._schema = source, schema
         self.work = Work()
-        self._unknown = EMPTY if schema.unknown else _MIXED
         self._builders: dict[type, Callable[[Any], Term]] = {
             ast.Constant: self._literal,
             ast.Name: lambda node: constant(WORDS[node.id]),
@@ -88,7 +87,7 @@ class Builder:
         return self._applied(node, operators.is_true, [term], _BOOLEAN)
 
     def _refuse_logstash(self, *nodes: ast.expr) -> None:
-        """Its `[level]` is a list to Python, which would be true, and hold no tag."""
+        """Logstash's `[level]` is a list to Python, which would be true, and hold no tag."""
         for node in nodes:
             match node:
                 case ast.List([ast.Name(name)]) if name not in WORDS:
@@ -104,7 +103,7 @@ class Builder:
         gives: FieldType,
         item: FieldType = EMPTY,
     ) -> Term:
-        """What has only constants to work on is worked out now, so that its faults show before the first event."""
+        """Build an operation. One on constants is worked out now, so that its faults show before the first event."""
         if all(operand.value is not VARIES for operand in operands):
             value = operate(*(operand.value for operand in operands))
             if size_of(value) <= LARGEST_REPEAT:
@@ -177,7 +176,8 @@ class Builder:
         is_named = whole.may_be(["object"]) and key.may_be(TEXTS)
         if not (is_named or (whole.may_be([*TEXTS, "list"]) and key.may_be(["integer"]))):
             raise Misfit(f"{in_words(whole.type.name)} has no such field or item")
-        gives = TEXT if whole.type.name in TEXTS else whole.item if whole.item != EMPTY else self._unknown
+        item = self._schema.unlisted if whole.item == EMPTY else whole.item
+        gives = TEXT if whole.type.name in TEXTS else item
         return self._applied(node, operators.item_of, [whole, key], gives)
 
     def _unary(self, node: ast.UnaryOp) -> Term:
@@ -250,7 +250,7 @@ class Builder:
 
 
 def _all_of(tests: list[Evaluate]) -> Evaluate:
-    """In halves, so that a long run does not nest deeply."""
+    """Join tests with `and`. It is done in halves, so that a long run does not nest deeply."""
     if len(tests) == 1:
         return tests[0]
     first, second = _all_of(tests[: len(tests) // 2]), _all_of(tests[len(tests) // 2 :])

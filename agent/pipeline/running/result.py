@@ -9,7 +9,7 @@ from agent.values.columns import writable
 
 
 def result_pieces(outcomes: Iterable[Outcome], tally: Tally) -> Iterator[bytes | memoryview]:
-    """Pieces that join to the result. Each batch is written as it is done, so events never pile up."""
+    """Give the result's JSON in pieces. Each batch is written as it is done, so events never pile up."""
     errors: list[bytes] = []
     set_aside: list[bytes] = []
     separator = b""
@@ -20,6 +20,6 @@ def result_pieces(outcomes: Iterable[Outcome], tally: Tally) -> Iterator[bytes |
             separator = b","
         for pieces, items in ((errors, outcome.errors), (set_aside, outcome.set_aside)):
             if items:
-                pieces.append(b"," * bool(pieces) + jsontext.encode(items)[1:-1])
+                pieces.append((b"," if pieces else b"") + jsontext.encode(items)[1:-1])
     yield from (b'],"errors":[', *errors, b'],"set_aside":[', *set_aside)
     yield b'],"counts":%s,"warnings":%s}' % (jsontext.encode(tally.counts), jsontext.encode(tally.warnings))

@@ -32,11 +32,11 @@ class Stage:
     number: str
     step: Step
     action: Action
-    hoped_for: Sequence[Field] = ()
-    """The fields that it needs, but for those that the sample's records could lack."""
+    expected_fields: Sequence[Field] = ()
+    """The fields that the step reads and that every record should have. The run warns if it meets none."""
     branches: Sequence[list["Stage"]] = ()
     is_helper: bool = False
-    """Whether it only prepares for the step of its number, as its `when` does."""
+    """Whether the stage only prepares for the step of its number, as one for a `when` does."""
     masks_before: Sequence[str] = ()
     """The digests of the masks that come before the step."""
 
@@ -61,7 +61,7 @@ class Chain:
     """A list of steps as it is started: the pipeline's own, or a branch."""
 
     schema: Schema
-    """Of the events that have been through the steps so far."""
+    """The schema of the events that have been through the steps so far."""
     environment: Environment
     notate: Callable[[Step, Schema], Notated | None]
     problems: list[str]
@@ -70,19 +70,21 @@ class Chain:
     converted: set[str] = field(default_factory=set)
     """The fields whose notations a step has taken on for all these events."""
     knows_error: bool = False
+    """Whether these steps are in the `else` of a `try`, where `error()` has a reason to give."""
     is_for_some: bool = False
     """Whether some events go another way."""
     is_tried: bool = False
     """Whether a failure here is caught."""
     stages: list[Stage] = field(default_factory=list)
     masks_in_state: dict[str, list[str]] = field(default_factory=dict)
-    """By each step's number, as `masks_bearing_on` gives them. All branches share it."""
+    """What `masks_bearing_on` gives for each step, by its number. All branches share the one dict."""
 
     def add(self, placed: Placed) -> None:
         """Start a step, and move the schema past it."""
         step, before = placed.step, self.schema
-        for address in (address for address in _defaults_of(step) if not before.may_have(address)):
-            self.schema = self.schema.with_value(address, EMPTY)
+        for address in _defaults_of(step):
+            if not before.may_have(address):
+                self.schema = self.schema.with_value(address, EMPTY)
         problems = list(self._out_of_place(step, before))
         try:
             self._check_untried(step)
@@ -114,19 +116,21 @@ class Chain:
         after = replace(after, made_from=after.made_from or schema.made_from).after(schema)
         after = with_spread(step, schema, after)
         self.masks_in_state[placed.number] = masks_bearing_on(step, schema, after)
-        for address, sources in step.copied.items() if isinstance(step, CopiesValues) else ():
-            after = after.with_copy(address, sources)
+        if isinstance(step, CopiesValues):
+            for address, sources in step.copied.items():
+                after = after.with_copy(address, sources)
         if isinstance(step, Branches):
             after = step.schema_joined(after, [each.schema for each in branches])
         if step.when:
             condition = routing([step.when], schema)
-            hoped_for = self._hoped_for(step, parsed(step.when).fields)
-            stages = [Stage(placed.number, step, condition, hoped_for, [stages], is_helper=True)]
+            expected_fields = self._expected_fields(step, parsed(step.when).fields)
+            stages = [Stage(placed.number, step, condition, expected_fields, [stages], is_helper=True)]
             after = after.either(schema)
         self.stages += self._gathered(stages)
         return after
 
     def _gathered(self, stages: list[Stage]) -> list[Stage]:
+        """The stages, after a `Gather` if a branch of theirs makes groups."""
         inside = every_stage(stage for stage in stages if stage.branches)
         if not any(stage.makes_groups for stage in inside):
             return stages
@@ -171,14 +175,14 @@ class Chain:
                 placed.number,
                 step,
                 notated.start(action, environment) if notated else action,
-                self._hoped_for(step, step.needs + read),
+                self._expected_fields(step, step.needs + read),
                 branches,
                 masks_before=sorted(mask.digest for mask in schema.masks),
             ),
         ]
 
     def _notated(self, step: Step) -> Notated | None:
-        """For the first step that converts a field which some variant writes another way."""
+        """The step's notations, if it is the first to convert a field which some variant writes another way."""
         notated = self.notate(step, self.schema)
         if notated is None or notated.address in self.converted:
             return None
@@ -186,7 +190,7 @@ class Chain:
             self.converted.add(notated.address)
         return notated
 
-    def _hoped_for(self, step: Step, addresses: list[str]) -> list[Field]:
+    def _expected_fields(self, step: Step, addresses: list[str]) -> list[Field]:
         needed = [address for address in addresses if address not in _defaults_of(step)]
         return [
             Field(address)

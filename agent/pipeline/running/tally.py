@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from agent.pipeline.abilities import Absorbs
 from agent.pipeline.batch import Batch
 from agent.pipeline.placed import order_of
 from agent.pipeline.running.outcome import Outcome
@@ -15,11 +16,11 @@ _MOST_CHANGES, _MOST_REASONS = 20, 500
 
 ByStep = defaultdict[tuple[str, str], float]
 Reasons = dict[str, dict[str, int]]
-"""By kind of step, how many records failed for each reason. The reasons hold nothing from the records."""
+"""How many records failed for each reason, by kind of step. The reasons hold nothing from the records."""
 
 
 def count_reason(reasons: Reasons, step: str, reason: str, count: int) -> None:
-    """A step's first reasons are kept, and none ever makes way, so that their counts stay exact."""
+    """Count a reason. A step's first reasons are kept, and none ever makes way, so that their counts stay exact."""
     counts = reasons.setdefault(step, {})
     if reason in counts or len(counts) < _MOST_REASONS:
         counts[reason] = counts.get(reason, 0) + count
@@ -36,13 +37,13 @@ def no_counts() -> dict[str, int]:
 
 
 def add_counts(counts: dict[str, int], more: dict[str, int]) -> None:
-    """`windowed` is among them only once a record has gone into a window."""
+    """Add `more` to `counts`. The count `windowed` is there only once a record has gone into a window."""
     for name, count in more.items():
         counts[name] = counts.get(name, 0) + count
 
 
 def counts_text(counts: dict[str, int]) -> str:
-    """As in "3 received, 2 emitted, 1 failed, 0 dropped"."""
+    """Write the counts as in "3 received, 2 emitted, 1 failed, 0 dropped"."""
     return ", ".join(f"{count:,} {name}" for name, count in counts.items())
 
 
@@ -52,7 +53,7 @@ class Tally:
     by_step: ByStep = field(default_factory=lambda: defaultdict(int))
     """Events received, emitted, failed, dropped and caught, and seconds spent, by kind of step."""
     needs: dict[tuple[str, str], str | None] = field(default_factory=dict)
-    """By step and field, a warning for as long as no event that came to the step has had the field."""
+    """A warning, by step and field, for as long as no event that came to the step has had the field."""
     changes: list[str] = field(default_factory=list)
     """A warning for each way in which records differed from the sample, and passed all the same."""
     reasons: Reasons = field(default_factory=dict)
@@ -66,7 +67,7 @@ class Tally:
         self.changes += sorted(set(warnings).difference(self.changes))[: _MOST_CHANGES - len(self.changes)]
 
     def count(self, outcome: Outcome, times: int = 1) -> None:
-        """With -1, it is taken off again."""
+        """Add an outcome to the counts. With `times` -1, take it off again."""
         counts = self.counts
         counts["emitted"] += times * len(outcome.origins)
         counts["failed"] += times * len(outcome.failed)
@@ -79,8 +80,17 @@ class Tally:
             self.by_step[each.failure.step, "failed"] += times
             count_reason(self.reasons, each.failure.step, each.failure.redacted, times)
 
+    def count_stage(self, stage: Stage, came: list[int], batch: Batch) -> None:
+        """`came` has the origins of the events that went into the stage, and `batch` is what has come out."""
+        kind = stage.step.kind
+        if batch.origins is not came and not (stage.makes_groups or isinstance(stage.step, Absorbs)):
+            gone = set(came).difference(batch.origins)
+            self.by_step[kind, "dropped"] += sum(origin not in batch.ledger.failures for origin in gone)
+        self.by_step[kind, "received"] += len(came)
+        self.by_step[kind, "emitted"] += len(batch)
+
     def look_for_needs(self, stage: Stage, batch: Batch) -> None:
-        for wanted in stage.hoped_for:
+        for wanted in stage.expected_fields:
             need = (stage.number, wanted.text)
             if self.needs.get(need, "") is _MET:
                 continue

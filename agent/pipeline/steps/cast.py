@@ -13,7 +13,7 @@ from agent.formats.tables.names import unique_names
 from agent.pipeline.abilities import Converts, FieldReading
 from agent.pipeline.batch import Batch, ConvertAll
 from agent.pipeline.step import Action, Environment, Example, Name, Nulls, each_distinct_once, null_texts
-from agent.pipeline.steps.notation import Readings, convert_unless_turned
+from agent.pipeline.steps.opposite import Opposites, convert_unless_opposite
 from agent.schema import TEXT, Schema
 from agent.schema.paths import Field, path_text
 from agent.validation import one_or_more
@@ -49,7 +49,7 @@ class Cast(Converts):
     ]
 
     field: Name = Option(description="The field to convert.")
-    type: Literal["integer", "decimal", "boolean", "text"] = Option(description="What it becomes.")
+    type: Literal["integer", "decimal", "boolean", "text"] = Option(description="The type to convert it to.")
     decimal: Literal[".", ","] = Option(default=".", description="The decimal mark.")
     group: Literal[",", ".", " ", "'"] | None = Option(
         default=None, description="The mark between thousands."
@@ -58,7 +58,7 @@ class Cast(Converts):
         default=None, description="A sign beside the number, such as `%`, `€` or `kg`. Any other is a misfit."
     )
     negative: Literal["DR", "CR"] | None = Option(
-        default=None, description="For amounts that end in `DR` or `CR`, the one that stands for a minus."
+        default=None, description="Which of `DR` and `CR` stands for a minus, in amounts that end in them."
     )
     flags: Annotated[list[Name], one_or_more(Name)] = Option(
         default=[], description="Footnote flags that may follow the number."
@@ -163,13 +163,13 @@ class Cast(Converts):
         convert = self._converter(notation)
         convert_all = self._converter_of_many(notation, convert)
         opposite = replace(notation, decimal="," if self.decimal == "." else ".", group=self.decimal)
-        readings = Readings(notation.read, opposite.read, self.decimal, "the other decimal mark")
+        opposites = Opposites(notation.read, opposite.read, self.decimal, "the other decimal mark")
 
         def run(batch: Batch) -> None:
             if batch.convert_together(target, convert_all):
                 return
             if self.type in NUMBERS:
-                convert_unless_turned(batch, target, convert, readings)
+                convert_unless_opposite(batch, target, convert, opposites)
             else:
                 batch.convert(target, convert)
 

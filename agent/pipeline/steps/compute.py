@@ -45,8 +45,8 @@ class Set(Derives, CopiesValues, FillsIn, HasShorthand):
     lambda_option = "to"
 
     field: Name = Option(description="The field to set.")
-    to: Written | None = Option(default=None, description="An expression.")
-    value: Any = Option(default=None, description="Instead, a value as it is.")
+    to: Written | None = Option(default=None, description="An expression that gives the value.")
+    value: Any = Option(default=None, description="A value that is taken as it is, instead of `to`.")
     overwrite: Overwrite = False
 
     @model_validator(mode="after")
@@ -85,7 +85,8 @@ class Set(Derives, CopiesValues, FillsIn, HasShorthand):
     @property
     def defaults(self) -> list[str]:
         keys = Field(self.field).keys
-        return [path_text(keys)] * any(keys in parsed(text).optional for text in self.expressions)
+        is_optional = any(keys in parsed(text).optional for text in self.expressions)
+        return [path_text(keys)] if is_optional else []
 
     def _term(self, schema: Schema) -> Term:
         return parsed(self.to).value(schema) if self.to else constant(plain(self.value))

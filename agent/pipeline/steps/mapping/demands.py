@@ -52,11 +52,11 @@ class Demands(BaseModel):
         description="The field's type. For `list`, `object` and `json`, text that is JSON is parsed.",
     )
     zoned: bool | None = Option(
-        default=None, description="For a timestamp, whether it must have an offset, or must have none."
+        default=None, description="Whether a timestamp must have an offset, or must have none."
     )
     midnight: bool = Option(
         default=False,
-        description="For a timestamp, whether a date stands for its midnight; if `zoned`, in UTC.",
+        description="Whether a date may stand for a timestamp at its midnight; if `zoned`, in UTC.",
     )
     min: Number | None = Option(default=None, description="The least number.")
     max: Number | None = Option(default=None, description="The greatest number.")
@@ -81,7 +81,7 @@ class Demands(BaseModel):
     )
 
     def fitted(self, value: Any) -> Any:
-        """The value as the target has it. Raises `Misfit` if it has none such."""
+        """Give the value in the form that the target demands, or raise `Misfit`."""
         if self.spellings:
             value = self._respelt.get(_folded(value), value)
         if self.midnight and is_time(value, "date"):
@@ -115,18 +115,15 @@ class Demands(BaseModel):
         return alike
 
     def _as_allowed(self, value: Any) -> Any:
-        """Of two that differ only in their case, each is found by its own spelling alone."""
+        """Give the allowed value that is meant. Of two that differ only in case, each needs its own spelling."""
         allowed = self.allowed or []
         if isinstance(value, str):
             alike = self._allowed_by_folded.get(_folded(value), [])
-            found: Any = value if value in alike else alike[0] if len(alike) == 1 else None
-        else:  # to Python, true is 1
-            found = next(
-                (value for each in allowed if each == value and is_number(each) == is_number(value)), None
-            )
-        if found is None:
-            raise Misfit.of_value(value, f"is none of {some_of(list(map(as_text, allowed)), _ALLOWED_SHOWN)}")
-        return found
+            if value in alike or len(alike) == 1:
+                return value if value in alike else alike[0]
+        elif any(each == value and is_number(each) == is_number(value) for each in allowed):  # true is not 1
+            return value
+        raise Misfit.of_value(value, f"is none of {some_of(list(map(as_text, allowed)), _ALLOWED_SHOWN)}")
 
     def _check_range(self, number: Number) -> None:
         exact = _exact(number)
@@ -164,9 +161,8 @@ def _exact(number: Number) -> Decimal | int:
 
 
 def _is_a_multiple(number: Decimal | int, unit: Decimal | int) -> bool:
-    is_absurd = any(
-        abs(Decimal(each).adjusted()) > 1000 for each in (number, unit)
-    )  # 1e999999999 would take hours
+    # 1e999999999 would take hours.
+    is_absurd = any(abs(Decimal(each).adjusted()) > 1000 for each in (number, unit))
     return not is_absurd and Fraction(number) % Fraction(unit) == 0
 
 
@@ -214,7 +210,7 @@ def _as_ip(value: Any) -> Any:
 
 
 def _as_json(value: Any) -> Any:
-    """Other text stays text."""
+    """Parse text that is a JSON object or list. Other text stays text."""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         with suppress(Misfit):
             return decode_whole(value)

@@ -12,7 +12,7 @@ from agent.errors import Misfit
 from agent.pipeline.steps.nodes.points import DataPoints
 from agent.values.jsontext import Event
 
-_PATIENCE = 3  # seconds
+_LONGEST_WAIT = 3  # seconds
 
 
 class StartedThreads:
@@ -29,8 +29,8 @@ class StartedThreads:
         self._threads = [each for each in (*self._threads, *new) if each.is_alive()]
 
     def wait(self) -> None:
-        """So that what they emit is a failure of the run, and not a traceback after it."""
-        deadline = time.monotonic() + _PATIENCE
+        """Wait for the threads, so that what they emit is a failure of the run, and not a traceback after it."""
+        deadline = time.monotonic() + _LONGEST_WAIT
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
 
@@ -63,8 +63,10 @@ class Unanswered:
         return self._in_one_list(node) or self._in_lists_by_key(node)
 
     def _in_one_list(self, node: object) -> list[Event]:
-        """A list of just these events is a buffer. One with more or fewer is a history, and owes nothing."""
-        for value in vars(node).values() if self._last is not None else ():
+        """The events in a buffer, which has just the unanswered ones. A list with more or fewer is a history."""
+        if self._last is None:
+            return []
+        for value in vars(node).values():
             if _is_unbounded(value) and len(value) == self._count:
                 events = self._events_in(value)
                 if next(reversed(events), None) == id(self._last):
@@ -72,7 +74,7 @@ class Unanswered:
         return []
 
     def _in_lists_by_key(self, node: object) -> list[Event]:
-        """Each key is emitted in its own turn, so older events may wait too. A history also has answered events."""
+        """The events in buffers by key, where older ones may wait too. A history also has answered events."""
         for name in self._by_key or ():
             events = self._by_keys_in(vars(node).get(name))
             if len(events) >= self._count and id(self._answered) not in events:
@@ -84,7 +86,7 @@ class Unanswered:
         return self._events_in(chain.from_iterable(lists))
 
     def _events_in(self, items: Iterable[Any]) -> dict[int, Event]:
-        """By the identity of each event as it was handed in."""
+        """The events among some items, by the identity of each as it was handed in."""
         with suppress(Misfit):  # a dict of the node's own may look like a batch
             return dict(self._points.events_in([each for each in items if isinstance(each, dict)]))
         return {}

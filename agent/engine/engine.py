@@ -131,8 +131,7 @@ class Engine:
 
     def _next_delivery(self) -> Work[list[Outcome] | Idle | Ended]:
         if (outbox := self._outbox) and not self._load:
-            yield from self._writing(outbox.drain)  # what an earlier process left
-            yield from self._writing(outbox.prepare)
+            yield from self._prepare(outbox)
         is_behind = self.is_behind()  # before the look, or what came just after it would be missed
         while isinstance(turn := (yield from _trying(self._take)), Begins | Ends):
             yield from self._begin(turn.load) if isinstance(turn, Begins) else self._end(turn.load)
@@ -144,6 +143,15 @@ class Engine:
         if self._listening.wants_a_delivery:
             return (yield from self._deliver(NOTHING._replace(name=self._input_name)))
         return turn._replace(seconds=min(turn.seconds, self._listening.longest_rest))
+
+    def _prepare(self, outbox: WholeFileOutbox) -> Work[None]:
+        """Deals with all that an earlier process or an earlier version of the pipeline has left."""
+        yield from self._writing(outbox.drain)
+        yield from self._writing(outbox.prepare)
+        if not self._input.is_a_replay and (cut := (yield from self._writing(outbox.commit_cut_windows))):
+            for outcome in cut:
+                self.tally.count(outcome)
+            yield from self._writing(outbox.drain)
 
     def _finish(self, end: Ended) -> Work[list[Outcome] | Ended]:
         if end.is_for_good and self._owes_the_end:

@@ -75,6 +75,9 @@ Turn = Delivery | Begins | Ends | Idle
 
 
 class Input(ABC):
+    is_a_replay = False
+    """Whether it gives waiting failures again. What an edit has cut short is then left to the feed's own engine."""
+
     @abstractmethod
     def take(self) -> Turn | Ended:
         """Waits a moment at most. Raises `Unavailable`, after which a load that had begun must begin again."""

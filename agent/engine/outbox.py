@@ -11,7 +11,7 @@ from agent.engine.states import StepStates
 from agent.engine.store import Parcels, Scoped, Store
 from agent.engine.waiting import for_the_list, recalled, stamped
 from agent.errors import AgentError, Unavailable
-from agent.pipeline import Outcome, Pipeline
+from agent.pipeline import Outcome, Pipeline, Run
 from agent.pipeline.state.contract import Changes
 from agent.schema import TEXT, FieldType, Schema
 from agent.schema.cells import Refused, within
@@ -71,6 +71,20 @@ class Outbox:
             if self._may_have_sent:
                 self._compare_with(queue)
         self._may_have_sent = False
+
+    def commit_cut_windows(self) -> list[Outcome]:
+        """Fails the windows that an edit has cut short, in the transaction that deletes their state."""
+        if not (self._states and self._states.cut_windows_short()):
+            return []
+        outcomes = list(Run(self._pipeline).pause())
+        try:
+            for outcome in outcomes:
+                self.add(outcome)
+            self.commit({})
+        except Unavailable:
+            self.drop()  # or a request that gives up would leave the deletion to be committed alone
+            raise
+        return outcomes
 
     def _compare_with(self, queue: OutputQueue) -> None:
         """A table drops a batch whose number it has had, which is right only if it is the same batch."""
@@ -232,10 +246,10 @@ class Outbox:
         self.rollback()
         for queue in self._queues.values():
             queue.clear()
-        self._in_hand, self._shelved = self._number + 1, []
+        self._in_hand, self._shelved, self._unsaved = self._number + 1, [], {}
         if self._store:
             self._store.disown_uncommitted()
-            self._states, self._unsaved = StepStates(self._pipeline, self._store.entries), {}
+            self._states = StepStates(self._pipeline, self._store.entries)
 
     def finish(self) -> None:
         for queue in self._queues.values():

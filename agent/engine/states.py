@@ -4,17 +4,20 @@ import hashlib
 import json
 import uuid
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from agent.engine.migration import EARLIER, earlier_states
 from agent.engine.store import Scoped
 from agent.pipeline import Pipeline
-from agent.pipeline.abilities import Branches, Remembers, keeps_state
+from agent.pipeline.abilities import Branches, Masks, Remembers, keeps_state
 from agent.pipeline.placed import Placed
-from agent.pipeline.state.contract import Changes, Entries
+from agent.pipeline.state.contract import Changes, Entries, HasWindows
+from agent.pipeline.steps.windows.cutshort import StoredWindow, count_open_windows, cut_short
+from agent.values.names.words import counted
 
 INDEX = "steps"
 """The scope that lists the others: for each, the identity of its step."""
@@ -24,32 +27,72 @@ Read = Callable[[str], Entries]
 
 
 class Identity(Struct, frozen=True):
-    """The last three are digests. They are stored, so they must be the same in every release."""
+    """A step that keeps state. Its digests are stored, so they must be the same in every release."""
 
     number: str
     label: str
     meaning: str
-    """Of the step's kind, `state_options` and the masks that bear on it. State never goes to a step with another."""
+    """A digest of its kind, `state_options` and the masks that bear on it. State never goes to a step with another."""
     conditions: str
-    """Of what sends an event to the step."""
+    """A digest of the expressions that send an event to the step."""
     entry: str
+    """A digest of the step as it is written."""
+    window: StoredWindow | None = None
+    """Is set for a window step that has been started."""
 
     def __str__(self) -> str:
         return f"step {self.number}, {self.label}"
 
 
+class Orphan(NamedTuple):
+    """Stored state that no step of today's pipeline goes on from."""
+
+    scope: str
+    step: Identity
+    is_empty: bool
+    open_windows: int
+
+    def __str__(self) -> str:
+        failures = f" ({counted(self.open_windows, 'open window')} cut short; see the failures)"
+        return f"{self.step}{failures if self.open_windows else ''}"
+
+
 def identities_in(pipeline: Pipeline) -> list[Identity]:
+    windows = _windows_in(pipeline)
+
     def among(steps: list[Placed], conditions: list[str | None]) -> Iterator[Identity]:
         for number, step, entry, branches in steps:
             own = [*conditions, step.when]
             if isinstance(step, Remembers) and keeps_state(step, pipeline.environment):
-                meaning = [step.kind, *step.state_options, *pipeline.masks_in_state[number]]
-                yield Identity(number, step.label, *map(_digest, (meaning, list(filter(None, own)), entry)))
+                meaning = _digest([step.kind, *step.state_options, *pipeline.masks_in_state[number]])
+                condition = _digest(list(filter(None, own)))
+                yield Identity(number, step.label, meaning, condition, _digest(entry), windows.get(number))
             for place, branch in enumerate(branches):
                 assert isinstance(step, Branches)
                 yield from among(branch, [*own, step.condition_of(place)])
 
     return list(among(pipeline.document.steps, []))
+
+
+def _windows_in(pipeline: Pipeline) -> dict[str, StoredWindow]:
+    """The started window steps, by their numbers."""
+    return {
+        stage.number: StoredWindow(
+            name,
+            stage.step.model_dump(by_alias=True, exclude_unset=True, exclude={"when"}),
+            action.key_paths,
+            list(stage.masks_before),
+            sorted(_masks_of(pipeline).difference(stage.masks_before)),
+        )
+        for name, (stage, action, _) in pipeline.emitters.items()
+        if isinstance(action, HasWindows)
+    }
+
+
+def _masks_of(pipeline: Pipeline) -> set[str]:
+    """The digests of the pipeline's masks. A route's include those of its feed."""
+    own = {step.digest for step in pipeline.steps_that(Masks)}
+    return own | {mask.digest for mask in pipeline.schema.masks}
 
 
 def _digest(value: Any) -> str:
@@ -81,21 +124,47 @@ def heirs(stored: dict[str, Identity], steps: list[Identity]) -> dict[str, Ident
     return found
 
 
-def without(scopes: set[str]) -> dict[str, Changes | None]:
-    """The changes that delete the state of some steps."""
+def orphans(read: Read, steps: list[Identity]) -> list[Orphan]:
+    """The stored states that none of these steps would go on from."""
+    stored, found = stored_steps(read), []
+    for scope in sorted(stored.keys() - heirs(stored, steps).keys(), key=lambda each: stored[each].number):
+        step, entries = stored[scope], read(scope)
+        found.append(Orphan(scope, step, not entries, count_open_windows(entries) if step.window else 0))
+    return found
+
+
+def without(states: list[Orphan]) -> dict[str, Changes | None]:
+    """The changes that delete these states."""
+    scopes = [each.scope for each in states]
     return dict.fromkeys(scopes) | {INDEX: dict.fromkeys(scopes)} if scopes else {}
 
 
+def without_heirs(states: list[Orphan]) -> dict[str, Changes | None]:
+    """The changes that delete these states. One with open windows stays to be cut short, and no step inherits it."""
+    kept: Changes = {
+        each.scope: msgspec.json.encode(replace(each.step, meaning="")).decode()
+        for each in states
+        if each.open_windows
+    }
+    changes = without([each for each in states if not each.open_windows])
+    return changes | {INDEX: (changes.get(INDEX) or {}) | kept} if kept else changes
+
+
 class StepStates:
-    """Has a pipeline's steps go on from what was stored, and gathers their changes."""
+    """Has a pipeline's steps go on from what was stored, and gathers their changes.
+
+    A state that no step goes on from is deleted, but one with open windows only by `cut_windows_short`.
+    """
 
     def __init__(self, pipeline: Pipeline, read: Read) -> None:
+        self._pipeline, self._read = pipeline, read
         self._actions, steps, stored = pipeline.states, identities_in(pipeline), stored_steps(read)
-        kept = heirs(stored, steps)
-        self.lost = [str(step) for scope, step in stored.items() if scope not in kept and read(scope)]
+        kept, gone = heirs(stored, steps), orphans(read, steps)
+        self.lost = [str(each) for each in gone if not each.is_empty]
         """The steps of an earlier version whose state no step goes on from."""
         self._steps = kept | {uuid.uuid4().hex[:8]: step for step in steps if step not in kept.values()}
-        self._unsaved = without(stored.keys() - kept.keys())
+        self._with_windows = [each for each in gone if each.open_windows]
+        self._unsaved = without([each for each in gone if not each.open_windows])
         self._index: Changes = {
             scope: msgspec.json.encode(step).decode()
             for scope, step in self._steps.items()
@@ -116,6 +185,24 @@ class StepStates:
             return
         for scope, step in self._steps.items():
             self._unsaved[scope] = dict(states.get(step.number, {}))
+
+    def cut_windows_short(self) -> bool:
+        """Has the pipeline's next run fail the windows that no step can finish. False if there are none.
+
+        The next `changes` delete those windows, so they must be committed together with that run's failures.
+        """
+        if not self._with_windows:
+            return False
+        gone, self._with_windows, masks = self._with_windows, [], _masks_of(self._pipeline)
+        self._pipeline.emitters.cut_short = [
+            failure
+            for scope, step, *_ in gone
+            if step.window
+            for failure in cut_short(step.window, self._read(scope), masks)
+        ]
+        self._unsaved |= dict.fromkeys(each.scope for each in gone)
+        self._index |= dict.fromkeys(each.scope for each in gone)
+        return True
 
     @property
     def is_of_version_1(self) -> bool:

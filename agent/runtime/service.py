@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import cast
@@ -15,14 +14,13 @@ from agent.errors import AgentError
 from agent.runtime.feeds.feed import Feed
 from agent.runtime.fleet import Fleet
 from agent.runtime.metrics import INLINE, Metrics
-from agent.runtime.saved.catalogue import Catalogue, Precondition
+from agent.runtime.saved.catalogue import Catalogue, Precondition, Saved
 from agent.runtime.states import StateFolder, requests_owner, say_lost
 from agent.runtime.versions import plugin_versions, versions_of
 from agent.runtime.waiting.requests import Replay
 from agent.runtime.workers.hosts import Hosts
 from agent.runtime.workers.messages import (
     Arrival,
-    Checked,
     Enrich,
     Export,
     LacksState,
@@ -87,13 +85,13 @@ class Service:
                     ticket.wait_again()
                 return await self.enrich(job, body, reply.message.name)
         else:
-            async with self.pipelines.turns[name] if self.find(name).facts.stateful else nullcontext():
+            async with self.pipelines.turns[name] if self.find(name).needs_state else nullcontext():
                 pipeline = self.find(name)
                 job.saved, job.first_wanted = (
                     SavedText(name, pipeline.text),
                     self._first_wanted(pipeline.watch),
                 )
-                reply = await self._run_saved(job, body, job.saved, pipeline.facts)
+                reply = await self._run_saved(job, body, job.saved, pipeline)
             pipeline.watch.note(cast(Ran, reply.message).watched)
         ran = cast(Ran, reply.message)
         if name is None or name in self.pipelines.running:
@@ -103,14 +101,15 @@ class Service:
     def _first_wanted(self, watch: Watch) -> int | None:
         return watch.wanted() if self.settings.drift else None
 
-    def _run_saved(
-        self, job: Enrich, body: list[bytes], saved: SavedText, facts: Checked
-    ) -> Awaitable[Reply]:
-        if facts.stateful:
-            return self._run_with_state(job, body, saved)
-        if can_share(body) and not facts.runs_plugins:
-            return self._small_jobs.run(job, body)
-        return self.pool.run(job, body)
+    async def _run_saved(self, job: Enrich, body: list[bytes], saved: SavedText, pipeline: Saved) -> Reply:
+        if not pipeline.needs_state:
+            is_small = can_share(body) and not pipeline.facts.runs_plugins
+            return await (self._small_jobs if is_small else self.pool).run(job, body)
+        reply = await self._run_with_state(job, body, saved)
+        pipeline.has_cut_windows = False
+        if not pipeline.needs_state:
+            await self.pool.release(saved.name)
+        return reply
 
     async def _run_with_state(self, job: Enrich, body: list[bytes], saved: SavedText) -> Reply:
         """The changes are committed before anything is answered, and only then."""
@@ -159,7 +158,8 @@ class Service:
             await self.pipelines.delete(name, precondition)
             for feed in self.feeds.parts():
                 if feed.own_pipeline == name:
-                    say_lost(feed.owner, await asyncio.to_thread(self.states.keep_only, feed.owner, None))
+                    lost = await asyncio.to_thread(self.states.delete_all, feed.owner, keeps_windows=True)
+                    say_lost(feed.owner, lost)
                 if name in (feed.pipeline, feed.own_pipeline):
                     self._hosts.restart(feed.key)
 

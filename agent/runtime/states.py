@@ -9,7 +9,7 @@ from typing import IO
 
 from agent.connectors.files.writing.drafts import lock
 from agent.engine.migration import EARLIER, earlier_rows, hand_over
-from agent.engine.states import Identity, heirs, stored_steps, without
+from agent.engine.states import Identity, Orphan, orphans, without, without_heirs
 from agent.engine.store import Database, Store
 from agent.errors import Refusal
 
@@ -59,38 +59,46 @@ class StateFolder:
         return self.path / "syslog" / f"{name}.sqlite"
 
     def forget(self, pipeline: str) -> None:
-        """All that it has stored outside its feeds."""
-        self.keep_only(requests_owner(pipeline), None)
+        """Deletes all the state that a pipeline has outside its feeds."""
+        self.delete_all(requests_owner(pipeline), keeps_windows=False)
         if pipeline in earlier_rows(self.hold()):
             hand_over(self.hold(), pipeline, stores=[])
 
-    def keep_only(self, owner: str, steps: list[Identity] | None) -> list[str]:
-        """Delete the state that none of these steps would go on from; with None, all. Gives the steps that had some."""
-        with self.hold().reading():
-            store = self.store(owner)
-            orphans, lost = _orphans(store, steps or [])
-            changes = without(orphans) | ({EARLIER: None} if steps is None and store.entries(EARLIER) else {})
-            if changes:
-                with self.hold().transaction():  # a feed's worker may have moved on since
-                    self.store(owner).commit(changes)
-        return lost
+    def delete_all(self, owner: str, keeps_windows: bool) -> list[str]:
+        """Deletes the state of all an owner's steps, and gives the steps that had some.
 
-    def would_lose(self, owner: str, steps: list[Identity]) -> list[str]:
-        """The steps with state that none of these would go on from."""
-        return _orphans(self.store(owner), steps)[1]
+        Open windows that are kept become failures once the owner has a pipeline again.
+        """
+        with self.hold().transaction():  # so that a feed's worker cannot move on meanwhile
+            store = self.store(owner)
+            gone = orphans(store.entries, [])
+            changes = without_heirs(gone) if keeps_windows else without(gone)
+            if store.entries(EARLIER):
+                changes[EARLIER] = None
+            if changes:
+                store.commit(changes)
+        return [str(each.step) for each in gone if not each.is_empty]
+
+    def keep_only(self, owner: str, steps: list[Identity]) -> list[Orphan]:
+        """Deletes the states that none of these steps goes on from, and gives those that held anything.
+
+        A state with open windows stays, until the owner's next run makes failures of them.
+        """
+        store = self.store(owner)
+        gone = orphans(store.entries, steps)
+        if changes := without([each for each in gone if not each.open_windows]):
+            store.commit(changes)
+        return [each for each in gone if not each.is_empty]
+
+    def would_lose(self, owner: str, steps: list[Identity]) -> list[Orphan]:
+        """The states that hold anything, and that none of these steps would go on from."""
+        return [each for each in orphans(self.store(owner).entries, steps) if not each.is_empty]
 
     def close(self) -> None:
         if self._database:
             self._database.close()
         if self._lock:
             self._lock.close()
-
-
-def _orphans(store: Store, steps: list[Identity]) -> tuple[set[str], list[str]]:
-    """The scopes that none of these steps would go on from, and the steps of those that hold anything."""
-    stored = stored_steps(store.entries)
-    orphans = stored.keys() - heirs(stored, steps).keys()
-    return orphans, [str(stored[scope]) for scope in sorted(orphans) if store.entries(scope)]
 
 
 def _held(folder: Path) -> IO[bytes]:

@@ -14,6 +14,7 @@ from agent.runtime.feeds.feed import read_feeds
 from agent.runtime.feeds.inworker import HostedFeed
 from agent.runtime.feeds.reading import Posted
 from agent.runtime.routes.registry import with_ids
+from agent.runtime.states import feed_owner
 from agent.runtime.waiting.failures import Result
 from agent.runtime.waiting.requests import Replay
 from agent.runtime.waiting.table import FailureTable, Selection
@@ -27,11 +28,18 @@ class Hosted:
     def __init__(self, folder, pipelines, **options):
         self.folder, self.pipelines, self.state = folder, pipelines, UnsteadyState(Fate())
         folder.mkdir(exist_ok=True)
-        (folder / "feeds.json").write_text(json.dumps({"f": {"pipeline": "p"} | options}))
-        [feed] = read_feeds(folder / "feeds.json", folder / "state", Limits(), SHIPPED)
-        feed = replace(feed, routes=with_ids(feed.routes, self.state, feed.owner)[0])
+        self.table, self._engines = FailureTable(self.state, feed_owner("f")), {}
+        self.reload(**options)
+
+    def reload(self, **options):
+        """Starts the feed with these options, and gives its warnings."""
+        self.restart()
+        (self.folder / "feeds.json").write_text(json.dumps({"f": {"pipeline": "p"} | options}))
+        [feed] = read_feeds(self.folder / "feeds.json", self.folder / "state", Limits(), SHIPPED)
+        routes, warnings = with_ids(feed.routes, self.state, feed.owner)
+        feed = replace(feed, routes=routes)
         self.parts = [feed, *(replace(feed, route=each) for each in feed.routes if each.id)]
-        self.table, self._engines = FailureTable(self.state, feed.owner), {}
+        return warnings
 
     def _turn(self, part, arrival=None, body=b""):
         if part.key not in self._engines:

@@ -148,7 +148,7 @@ def test_versions_are_kept_and_restored_and_a_trial_says_what_a_save_would_cost(
     agent.save("p", first + "# and a remark\n")
     agent.post("/pipelines/p/versions/1/restore")
     trial = agent.post("/pipelines/p/trial", json=[*WHOLE, {"filter": {"where": "n < 3"}}]).json()
-    assert trial["lost_states"] == [{"owner": "the feed f", "step": "step 1, dedupe"}]
+    assert trial["lost_states"] == [{"owner": "the feed f", "step": "step 1, dedupe", "open_windows": 0}]
     assert [trial[key] for key in ("records", "broken", "dropped", "changed")] == [3, 1, 1, 1]
     assert trial["fields"] == [{"field": "qty", "change": "changed", "count": 1}]
 

@@ -53,6 +53,22 @@ def test_a_stored_position_goes_on(feeds, tmp_path):
     assert lines_in(tmp_path / "out.jsonl") == [{"n": 3}]
 
 
+@pytest.mark.parametrize("size", ["1m", "1h"])
+def test_a_users_input_goes_on_from_its_position_and_an_open_window_closes_or_fails(start, tmp_path, size):
+    """The state has the position after two messages, and the open window of both."""
+    shutil.copytree(Path(__file__).with_name("feeds-3"), tmp_path, dirs_exist_ok=True)
+    with closing(sqlite3.connect(tmp_path / "state.sqlite")) as database:
+        database.executescript((tmp_path / "state.sql").read_text())
+    (pipeline := tmp_path / "pipelines/p.yaml").write_text(pipeline.read_text().replace("1m", size))
+    (tmp_path / "in/3.msg").write_text('{"ts": "2026-03-01T10:01:00Z", "sensor": "a", "temp": 9}')
+    agent = start("--feeds", "feeds.yaml", "--path", "plugins", "--state", ".")
+    agent.wait_for(1)
+    failed = [each["input"] for each in agent.get("/feeds/f/failures").json()["failures"]]
+    window = {"start": "2026-03-01T10:00:00Z", "end": "2026-03-01T10:01:00Z", "sensor": "a", "mean": 20.15}
+    assert (lines_in(tmp_path / "out.jsonl"), failed) == (([window], []) if size == "1m" else ([], [window]))
+    assert agent.feed()["counts"]["received"] == 1
+
+
 def put_the_stored_feeds_in(folder):
     shutil.copytree(Path(__file__).with_name("feeds-1"), folder, dirs_exist_ok=True)
     for file in (folder / "state").glob("*/*"):

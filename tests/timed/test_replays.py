@@ -1,23 +1,13 @@
 """Failures around the timed steps, in a feed's real engines."""
 
 import json
-from contextlib import ExitStack, closing
 
 import pytest
 
-from tests.mending.hosted import Hosted
 from tests.timed.common import brief, reading, window
 
 BREAKS_AT_TWO = {"set": {"field": "x", "to": "1 / (n - 2)"}}
 ROUTED = [{"to": "out.jsonl", "pipeline": "q"}]
-
-
-@pytest.fixture
-def hosted(tmp_path):
-    with ExitStack() as stack:
-        yield lambda pipelines, **options: stack.enter_context(
-            closing(Hosted(tmp_path, pipelines, **options))
-        )
 
 
 @pytest.mark.parametrize(

@@ -6,13 +6,14 @@ and no record of the input fails or is undone for it.
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from agent.formats import Records
 from agent.formats.reader import BATCH_RECORDS
-from agent.pipeline.abilities import Remembers
+from agent.pipeline.abilities import Branches, Remembers
 from agent.pipeline.running.stages import Stage, every_stage
 from agent.pipeline.state.contract import Emitter, Unfinished
 from agent.values import jsontext
@@ -25,6 +26,8 @@ NOT_AGAIN = "not again"
 """The note of records whose events depend on other records. A replay sends those events, and not the records."""
 UNFINISHED = " unfinished"
 """Follows the step's name on an event that the step could not finish, so that no replay sends it on."""
+CUT_SHORT = " cut short"
+"""Follows the step's name on a window that an edit has cut short, so that only a forced replay sends it on."""
 FIRST_MADE = 1 << 48
 """The indexes of made records start here, past those of any input."""
 ORPHANED = "the step that made it could not finish it, or that step or a mask before it has been edited since"
@@ -49,20 +52,26 @@ class Emitters(dict[str, Emitting]):
     """A pipeline's steps that make events, by name and in order. The names are stored with failures.
 
     A name changes with the masks before its step, so that no replay gets past a new one.
+    The names of like steps also depend on their branches, so that none takes another's name after an edit.
     """
 
     def __init__(self, stages: list[Stage]) -> None:
         super().__init__()
-        self._next_index, earlier = FIRST_MADE, Counter[str]()
-        for stage in every_stage(stages):
-            if isinstance(stage.action, Emitter) and isinstance(stage.step, Remembers):
-                meaning = json.dumps(
-                    [stage.step.state_options, stage.masks_before], sort_keys=True, default=str
-                )
-                name = f"{stage.step.kind} {digest_of(meaning.encode())[:8]}"
-                earlier[name] += 1
-                name += f" {earlier[name]}" if earlier[name] > 1 else ""
-                self[name] = Emitting(stage, stage.action, _stages_after(stage, stages))
+        self._next_index = FIRST_MADE
+        self.cut_short: list[tuple[str, Unfinished]] = []
+        """The windows of an earlier version's steps that are yet to fail, each after its `made_by`."""
+        found = [
+            Emitting(stage, action, _stages_after(stage, stages))
+            for stage in every_stage(stages)
+            if isinstance(action := stage.action, Emitter)
+        ]
+        alike, earlier = Counter(_meaning_of(each.stage) for each in found), Counter[str]()
+        for each in found:
+            if alike[meaning := _meaning_of(each.stage)] > 1:
+                meaning += json.dumps(_conditions_of(each.stage, stages))
+                earlier[meaning] += 1
+                meaning += str(earlier[meaning])
+            self[f"{each.stage.step.kind} {digest_of(meaning.encode())[:8]}"] = each
 
     @property
     def due_in(self) -> int | None:
@@ -74,17 +83,52 @@ class Emitters(dict[str, Emitting]):
             each.action.pass_time(milliseconds)
 
     def next_made(self) -> list[Records]:
-        """What the first step that has any has made, since this was last asked."""
+        """Takes the windows that were cut short, or else the new events of the first step that has made any."""
+        if self.cut_short:
+            failures, self.cut_short = self.cut_short, []
+            return self._as_records(failures)
         for name, each in self.items():
             if made := each.action.take_made():
-                first, self._next_index = self._next_index, self._next_index + len(made)
-                return list(_as_records(made, name, first))
+                return self._as_records(
+                    (name + UNFINISHED if isinstance(event, Unfinished) else name, event) for event in made
+                )
         return []
+
+    def _as_records(self, made: Iterable[tuple[str, Event | Unfinished]]) -> list[Records]:
+        batches = []
+        for name, group in groupby(made, itemgetter(0)):
+            events = [event for _, event in group]
+            for start in range(0, len(events), BATCH_RECORDS):
+                batches.append(_records_of(events[start : start + BATCH_RECORDS], name, self._next_index))
+                self._next_index = batches[-1].end
+        return batches
 
 
 def kind_of(name: str) -> str:
     """The kind of the step with this name among the `Emitters`."""
     return name.partition(" ")[0]
+
+
+def _meaning_of(stage: Stage) -> str:
+    assert isinstance(stage.step, Remembers)
+    return json.dumps(
+        [stage.step.kind, stage.step.state_options, stage.masks_before], sort_keys=True, default=str
+    )
+
+
+def _conditions_of(wanted: Stage, stages: list[Stage]) -> list[str | None]:
+    """The expressions that send an event to the wanted stage, the outermost first."""
+    for stage in stages:
+        for place, branch in enumerate(stage.branches):
+            if _holds(branch, wanted):
+                step = stage.step
+                own = (
+                    step.condition_of(place)
+                    if isinstance(step, Branches) and not stage.is_helper
+                    else step.when
+                )
+                return [own, *_conditions_of(wanted, branch)]
+    return []
 
 
 def _stages_after(wanted: Stage, stages: list[Stage]) -> list[Stage]:
@@ -98,21 +142,14 @@ def _holds(stages: list[Stage], wanted: Stage) -> bool:
     return any(each is wanted for each in every_stage(stages))
 
 
-def _as_records(made: Sequence[Event | Unfinished], name: str, first: int) -> Iterator[Records]:
-    for start in range(0, len(made), BATCH_RECORDS):
-        for is_whole, group in groupby(
-            made[start : start + BATCH_RECORDS], lambda each: isinstance(each, dict)
-        ):
-            records = Records(
-                first, notes={MADE_BY: name if is_whole else name + UNFINISHED, NOT_AGAIN: True}
-            )
-            for each in group:
-                if isinstance(each, Unfinished):
-                    records.fail(jsontext.as_text(each.known) if each.known else "", each.fault)
-                else:
-                    records.add(jsontext.as_text(each), each)
-            first = records.end
-            yield records
+def _records_of(made: Sequence[Event | Unfinished], name: str, first: int) -> Records:
+    records = Records(first, notes={MADE_BY: name, NOT_AGAIN: True})
+    for each in made:
+        if isinstance(each, Unfinished):
+            records.fail(jsontext.as_text(each.known) if each.known else "", each.fault)
+        else:
+            records.add(jsontext.as_text(each), each)
+    return records
 
 
 def made_again(events: list[Any], name: str) -> Records:

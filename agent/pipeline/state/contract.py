@@ -80,6 +80,15 @@ class TakesInOrder(ABC):
         """Whether any of these records has left a trace in the state, in the action's last batch."""
 
 
+class HasWindows(ABC):
+    """An action whose state stands for records that have not come out, and so must not simply be deleted."""
+
+    @property
+    @abstractmethod
+    def key_paths(self) -> list[list[str]]:
+        """Where its events have the fields of their key."""
+
+
 class Unfinished(NamedTuple):
     """In place of an event that a step could not make."""
 

@@ -17,6 +17,11 @@ Held = TypeVar("Held")
 _SHARED = "shared"  # no key's text is a bare word
 
 
+def shared_in(entries: Entries) -> dict[str, Any]:
+    """Reads, from a `Keyed` action's stored entries, the figures that belong to no key."""
+    return dict(jsontext.decode(entries.get(_SHARED, "{}")))
+
+
 @dataclass(eq=False)
 class _Savepoint:
     """Each savepoint leads to the next, so what no savepoint leads to any more is freed."""
@@ -109,9 +114,9 @@ class Keyed(Stateful, TakesInOrder, Generic[Held]):
         self.shared, self._latest = dict(savepoint.shared), savepoint
 
     def resume(self, entries: Entries) -> None:
-        values = {key: jsontext.decode(text) for key, text in entries.items()}
-        shared = values.pop(_SHARED, {})
-        self._start(msgspec.convert(values, dict[str, self.held_type], str_keys=True), shared)  # type: ignore[name-defined]
+        values = {key: jsontext.decode(text) for key, text in entries.items() if key != _SHARED}
+        by_key = msgspec.convert(values, dict[str, self.held_type], str_keys=True)  # type: ignore[name-defined]
+        self._start(by_key, shared_in(entries))
         self._changed = set()
 
     def changes(self) -> Changes:

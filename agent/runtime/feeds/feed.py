@@ -112,6 +112,10 @@ class Feed(Struct, frozen=True):
         return bool(self.routes[0].id)
 
     @property
+    def shown(self) -> str:
+        return f"{self.name} to {self.route.shown}" if self.route else self.name
+
+    @property
     def shown_route(self) -> str | None:
         return self.route.shown if self.route else None
 

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from agent.engine.store import Database
+from agent.engine.states import orphans
+from agent.engine.store import Database, Store
+from agent.runtime.routes.queues import route_owner
 from agent.runtime.routes.route import Route, need_queues, place_of_output
 from agent.values.digests import digest_of
 
@@ -33,6 +35,7 @@ class _Queue(NamedTuple):
     """A digest of its `when` and its pipeline."""
     shown: str
     has_events: bool = False
+    """Whether anything waits for the route: events, failures or open windows."""
 
 
 _LIKENESSES: tuple[Callable[[_Queue], object], ...] = (
@@ -44,23 +47,31 @@ _LIKENESSES: tuple[Callable[[_Queue], object], ...] = (
 
 def with_ids(routes: list[Route], database: Database, feed: str) -> tuple[list[Route], list[str]]:
     """Routes that need no queue get no id. Also gives a warning for each queue that has lost its route."""
-    with database.reading() as connection:
-        stored = [_Queue(*row) for row in connection.execute(_STORED, [feed])]
-    queues, orphans = _going_on_from(stored, list(map(_new_queue, routes)))
-    warnings = [_ORPHANED.format(each.shown) for each in orphans if each.has_events]
+    queues, unused = _going_on_from(_stored_queues(database, feed), list(map(_new_queue, routes)))
+    warnings = [_ORPHANED.format(each.shown) for each in unused if each.has_events]
     has_queues = need_queues(routes) or queues[0].has_events
-    if has_queues or orphans:
-        _store(database, feed, queues if has_queues else [], orphans)
+    if has_queues or unused:
+        _store(database, feed, queues if has_queues else [], unused)
     if not has_queues:
         return routes, warnings
     return [replace(route, id=queue.id) for route, queue in zip(routes, queues, strict=True)], warnings
 
 
-def _store(database: Database, feed: str, queues: list[_Queue], orphans: list[_Queue]) -> None:
-    """From now on an orphan is known by its output alone, or any route that is added would get its events."""
-    kept = [*queues, *(each._replace(choice="") for each in orphans if each.has_events)]
+def _stored_queues(database: Database, feed: str) -> list[_Queue]:
+    def has_open_windows(route: str) -> bool:
+        store = Store(database, route_owner(feed, route))
+        return any(each.open_windows for each in orphans(store.entries, []))
+
+    with database.reading() as connection:
+        stored = [_Queue(*row) for row in connection.execute(_STORED, [feed])]
+    return [each._replace(has_events=each.has_events or has_open_windows(each.id)) for each in stored]
+
+
+def _store(database: Database, feed: str, queues: list[_Queue], unused: list[_Queue]) -> None:
+    """From now on an unused queue is known by its output alone, or any route that is added would get its events."""
+    kept = [*queues, *(each._replace(choice="") for each in unused if each.has_events)]
     with database.transaction() as connection:
-        needless = [[each.id] for each in orphans if not each.has_events]
+        needless = [[each.id] for each in unused if not each.has_events]
         connection.executemany("DELETE FROM routes WHERE route = ?", needless)
         connection.executemany(_NOTE, [(feed, each.id, each.place, each.choice, each.shown) for each in kept])
 

@@ -21,6 +21,9 @@ from agent.runtime.workers.messages import Compare, Drift, Revised
 class LostState(BaseModel):
     owner: str = Field(description="A feed, one of its routes, or the pipeline's own requests.")
     step: str
+    open_windows: int = Field(
+        description="The windows that the edit would cut short. Each would become a failure."
+    )
 
 
 class TrialReport(Effects):
@@ -68,17 +71,24 @@ async def trial(service: Service, name: str, text: bytes) -> TrialReport:
 
 
 async def _lost_states(service: Service, name: str, steps: list[Identity]) -> list[LostState]:
-    """Under a name that is new, requests start afresh."""
+    """Under a name that is new, the state of requests is deleted, with any open windows."""
     is_new = name not in service.pipelines.running and name not in service.pipelines.broken
-    owners = [(requests_owner(name), f"requests to /enrich/{name}", [] if is_new else steps)] + [
-        (feed.owner, f"the feed {feed.name}{f' to {feed.shown_route}' if feed.route else ''}", steps)
+    of_requests = await asyncio.to_thread(
+        service.states.would_lose, requests_owner(name), [] if is_new else steps
+    )
+    lost = [
+        LostState(
+            owner=f"requests to /enrich/{name}",
+            step=str(each.step),
+            open_windows=0 if is_new else each.open_windows,
+        )
+        for each in of_requests
+    ]
+    return lost + [
+        LostState(owner=f"the feed {feed.shown}", step=str(each.step), open_windows=each.open_windows)
         for feed in service.feeds.parts()
         if feed.own_pipeline == name
-    ]
-    return [
-        LostState(owner=shown, step=step)
-        for owner, shown, heirs in owners
-        for step in await asyncio.to_thread(service.states.would_lose, owner, heirs)
+        for each in await asyncio.to_thread(service.states.would_lose, feed.owner, steps)
     ]
 
 

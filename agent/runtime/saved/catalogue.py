@@ -14,10 +14,7 @@ from agent.errors import AgentError, NotFoundError, PipelineError, Refusal, did_
 from agent.runtime.saved import folder as saved
 from agent.runtime.saved.history import Origin, Version, note_version, versions_in
 from agent.runtime.states import StateFolder, requests_owner, say_lost
-from agent.runtime.workers.messages import (
-    Check,
-    Checked,
-)
+from agent.runtime.workers.messages import Check, Checked
 from agent.runtime.workers.pool import Pool
 from agent.runtime.workers.processes import Template
 
@@ -36,6 +33,12 @@ class Saved:
     """The same for each feed or route alone, by its key, so that an alert names the one that has drifted."""
     earlier: list[Pick] = field(default_factory=list)
     """Records that came under earlier versions, for a trial before many have come under this one."""
+    has_cut_windows: bool = False
+    """Whether an earlier version has left open windows, which the next request must give as errors."""
+
+    @property
+    def needs_state(self) -> bool:
+        return self.facts.stateful or self.has_cut_windows
 
     @property
     def recent(self) -> list[Pick]:
@@ -188,9 +191,9 @@ class Catalogue:
     async def replace(self, name: str, pipeline: Saved, origin: Origin = "on disk") -> None:
         async with self.turns[name]:
             owner = requests_owner(name)
-            self.note_lost(
-                name, owner, await asyncio.to_thread(self._states.keep_only, owner, pipeline.facts.states)
-            )
+            lost = await asyncio.to_thread(self._states.keep_only, owner, pipeline.facts.states)
+            self.note_lost(name, owner, [str(each) for each in lost if not each.open_windows])
+            pipeline.has_cut_windows = any(each.open_windows for each in lost)
             await self._note_version(name, pipeline.text, origin, pipeline.facts.version)
             self.running[name] = pipeline
             self.on_change(name)

@@ -12,7 +12,7 @@ from agent.formats.keys import source_of
 from agent.formats.reader import SETTLED, FromFile
 from agent.formats.resend import read_again, would_keep_the_same
 from agent.pipeline import Pipeline
-from agent.pipeline.running.made import MADE_BY, made_again
+from agent.pipeline.running.made import CUT_SHORT, MADE_BY, made_again
 from agent.runtime.reading.resent import Resent, resent_of, source_for
 from agent.runtime.waiting.table import Waiting
 from agent.values import jsontext
@@ -27,7 +27,8 @@ _NOT_ITS_OWN_FAULT = (
 )
 _FOUND_OTHERWISE = "today's source would find other records in its file, so load the file anew"
 _UNREADABLE = "today's source cannot read it, or takes it for no record"
-DOUBTS = (LATER_FILE, _NOT_ITS_OWN_FAULT, _FOUND_OTHERWISE)
+PARTIAL_WINDOW = "an edit cut its window short, and it would come out as if it were whole"
+DOUBTS = (LATER_FILE, PARTIAL_WINDOW, _NOT_ITS_OWN_FAULT, _FOUND_OTHERWISE)
 """The reasons to leave a failure as it is that the operator may overrule."""
 
 _Pair = tuple[Waiting, Resent]
@@ -69,6 +70,7 @@ class Rereader:
     def _of_one_file(self, pairs: list[_Pair]) -> Iterator[Records]:
         if maker := pairs[0][0].recall.notes.get(MADE_BY):
             rows = [row for row, _ in pairs]
+            maker = maker.removesuffix(CUT_SHORT) if self._is_forced else maker
             yield self._placed(made_again([row.entry["input"] for row in rows], maker), rows, JSON_EVENTS)
             return
         first = source_of(self._keys_of(pairs[0][0].recall.source), self._pipeline.environment.registry)
@@ -143,7 +145,9 @@ class Rereader:
         file = rows[0].entry.get("file")
         records.first, records.set_aside, records.are_replayed = len(self.failures), [], True
         records.file = FromFile(None if file == self._input_name else file, source)
-        records.lines, records.notes = [row.entry.get("line") for row in rows], rows[0].recall.notes
+        records.lines = [row.entry.get("line") for row in rows]
+        if MADE_BY not in records.notes:
+            records.notes = rows[0].recall.notes
         records.metadata = {
             place: row.entry["beside"]
             for place, row in enumerate(rows)

@@ -8,9 +8,9 @@ from agent.engine.inputs import ENDED_FOR_NOW, Delivery, Ended, Input
 from agent.engine.waiting import REPLAYED
 from agent.formats import JSON_EVENTS
 from agent.pipeline import Pipeline
-from agent.pipeline.running.made import MADE_BY, ORPHANED
+from agent.pipeline.running.made import CUT_SHORT, MADE_BY, ORPHANED
 from agent.pipeline.running.tally import no_counts
-from agent.runtime.waiting.reading import LATER_FILE, NO_RECORD, Rereader
+from agent.runtime.waiting.reading import LATER_FILE, NO_RECORD, PARTIAL_WINDOW, Rereader
 from agent.runtime.waiting.requests import Replay, Replayed
 from agent.runtime.waiting.table import FailureTable, Selection, Waiting
 from agent.runtime.waiting.upstream import Upstream
@@ -19,12 +19,18 @@ _NAME = "(replay)"
 _UNMASKED = (
     "its event was made before a mask was added or changed, and its record cannot go again. Discard it"
 )
+_LACKS_ITS_STEP = (
+    "an edit cut its window short, and today's steps are not those that followed that window. "
+    "Discard it; or restore the version that had the window, and replay it by force"
+)
 _HELD_UPSTREAM = (
     "a step of the feed's own pipeline would hold its record, as a window does, and not give it to the route"
 )
 
 
 class ReplayInput(Input):
+    is_a_replay = True
+
     def __init__(
         self,
         table: FailureTable,
@@ -74,8 +80,16 @@ class ReplayInput(Input):
         if recall.before_route and not (self._upstream and self._upstream.may_follow(recall.made_by)):
             return _UNMASKED
         if (kind := _kind_of(row)) == "made":
-            return None if recall.notes[MADE_BY] in self._own.emitters else ORPHANED
+            return self._obstacle_to_a_made_event(recall.notes[MADE_BY])
         return self._obstacle_to_a_record(row) if kind == "record" else self._doubt_about(row)
+
+    def _obstacle_to_a_made_event(self, maker: str) -> str | None:
+        has_its_step = maker.removesuffix(CUT_SHORT) in self._own.emitters
+        if not maker.endswith(CUT_SHORT):
+            return None if has_its_step else ORPHANED
+        if not has_its_step:
+            return _LACKS_ITS_STEP
+        return None if self.request.is_forced else PARTIAL_WINDOW
 
     def _obstacle_to_a_record(self, row: Waiting) -> str | None:
         if row.entry["input"] == "":

@@ -19,6 +19,7 @@ class Started:
         """Until `note_changes`, the steps then have no revision, so that a request that fails leaves no trace."""
         if saved.state is not None:
             self._states = StepStates(self.pipeline, defaultdict(dict, saved.state).__getitem__)
+            self._states.cut_windows_short()  # into this request's errors
         elif saved.revision != self._revision:
             return False
         self._revision = None

@@ -48,7 +48,8 @@ class Keys:
         refuse_hidden(by, schema)
         self._by, self._schema = by, schema
         self._fields = [Field(address) for address in by]
-        self._targets = [Field(path_text(schema.path(address))) for address in by]
+        self.paths = list(map(schema.path, by))
+        self._targets = [Field(path_text(path)) for path in self.paths]
 
     def of(self, batch: Batch) -> list[str]:
         """For each event, a text that is the same for equal keys. A missing value counts as null."""

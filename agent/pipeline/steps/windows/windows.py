@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from agent.errors import Misfit
 from agent.pipeline.batch import Batch
-from agent.pipeline.state.contract import Unfinished
+from agent.pipeline.state.contract import HasWindows, Unfinished
 from agent.pipeline.steps.bykey.quiet import WaitsForQuiet
 from agent.pipeline.steps.bykey.times import (
     HOUR,
@@ -20,15 +20,13 @@ from agent.pipeline.steps.bykey.times import (
     read_time,
     time_text,
 )
+from agent.pipeline.steps.windows.cutshort import OPEN
 from agent.pipeline.steps.windows.grid import Grid, Slot
 from agent.pipeline.steps.windows.plan import Plan, Readings, Summary
 from agent.values.jsontext import Event
 
 _FAR = 10  # windows with their grace; but at least an hour
-_OPEN, _FORGOTTEN_TO = (
-    "open",
-    "forgotten to",
-)  # the number of open windows; the last end among forgotten keys'
+_FORGOTTEN_TO = "forgotten to"  # a shared figure: the last end among the windows of forgotten keys
 
 
 class _Key(Struct, array_like=True):
@@ -62,7 +60,7 @@ class _Stretch:
     """A further event joins it if its time lies between these two marks."""
 
 
-class Windows(WaitsForQuiet[_Key]):
+class Windows(WaitsForQuiet[_Key], HasWindows):
     held_type = _Key
 
     def __init__(self, plan: Plan) -> None:
@@ -186,12 +184,21 @@ class Windows(WaitsForQuiet[_Key]):
             self.remove(name)
 
     def _count_open(self, more: int) -> None:
-        count, most = self.shared.get(_OPEN, 0) + more, self._plan.step.max_windows
+        count, most = self.shared.get(OPEN, 0) + more, self._plan.step.max_windows
         if more > 0 and count > most:
             raise Misfit.without_values(
                 f"the step would have more than {most:,} open windows. Raise max_windows"
             )
-        self.shared[_OPEN] = count
+        self.shared[OPEN] = count
+
+    @property
+    def key_paths(self) -> list[list[str]]:
+        return [list(map(str, path)) for path in self._plan.keys.paths]
+
+    def open_windows(self) -> list[tuple[int, Summary, _Key]]:
+        """Gives the start, the summary and the key of each open window, the earliest first."""
+        found = sorted((start, name) for name, key in self.by_key.items() for start in key.open)
+        return [(start, self.by_key[name].open[start], self.by_key[name]) for start, name in found]
 
     def _event_of(self, key: _Key, start: int) -> Event | Unfinished:
         return self._plan.event_of(start, key.open[start], key.kind, key.values)

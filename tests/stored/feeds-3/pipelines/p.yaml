@@ -1,0 +1,1 @@
+- window: {time: ts, size: 1m, by: [sensor], compute: {mean: mean(temp)}}

@@ -6,6 +6,7 @@ import socket
 import threading
 
 from tests.connectors.listener import Answer
+from tests.extending.plugs import BOXES
 from tests.running import eventually, lines_in
 from tests.services import free_port
 
@@ -196,6 +197,7 @@ def test_the_file_of_feeds_is_read_again(feeds, tmp_path):
         reload({"steady": steady, "moved": listening}, "in use")
     eventually(lambda: post("moved", n=2) == [200])
     reload({"steady": steady, "moved": moved, "new": steady | {"to": "new.jsonl"}}, "The feed new runs")
+    eventually(lambda: agent.log.count("The feed moved runs") == 3 and "The feed gone has stopped" in agent.log)
     assert post("steady", "moved", "new", "gone", n=3) == [200, 200, 200, 404]
     found = {
         name: [each["n"] for each in lines_in(tmp_path / f"{name}.jsonl")]
@@ -232,3 +234,27 @@ def test_a_changed_feed_keeps_its_port_and_waits_for_no_other(feeds, listener, t
     eventually(lambda: "The feed renamed runs" in agent.log)
     agent.delete("/pipelines/p")
     eventually(lambda: agent.feed("renamed")["state"] == "held")
+
+
+CRASHES_AT_ITS_START = """
+import os
+from faxe import Faxe
+
+class Crashes(Faxe):
+    def init(self, args):
+        os._exit(1)
+
+    def handle_point(self, point):
+        self.emit(point)
+"""
+
+
+def test_no_message_of_a_users_input_is_blamed_for_a_pipeline_that_cannot_start(feeds, plugins, tmp_path):
+    (tmp_path / "in.box").write_text('{"n": 1}\n')
+    path = plugins(**BOXES, crashes=CRASHES_AT_ITS_START)
+    ends = {"from": f"lines://{tmp_path}/in.box", "to": "out.jsonl"}
+    agent = feeds([{"node": {"name": "crashes"}}], "--path", path, f=ends)
+    eventually(lambda: agent.feed()["retries"] > 4)
+    agent.save("p", [])
+    agent.wait_for(1)
+    assert lines_in(tmp_path / "out.jsonl") == [{"n": 1}]

@@ -81,6 +81,11 @@ class FeedStatus:
         self._warnings: dict[str, list[str]] = {}
         self._lock = threading.Lock()  # each route has a thread
 
+    @property
+    def is_held_up(self) -> bool:
+        """Whether the feed cannot take its input, or cannot deliver it."""
+        return "input" in self.problems or "delivery" in self.problems
+
     def count(self, turned: Turned, route: RouteStatus | None = None) -> None:
         """What fails in a route counts for the feed too."""
         counts, output = turned.ran.counts, route.output if route else ""
@@ -98,7 +103,8 @@ class FeedStatus:
 
     def count_replay(self, turned: Turned, output: str) -> None:
         """Its records have been counted once. Those that fail again say nothing new of the feed."""
-        passed = turned.ran.counts["received"] - turned.ran.counts["failed"]
+        counts = turned.ran.counts
+        passed = max(0, counts["received"] - counts["failed"])  # a window may fail, and was never received
         self.replayed, self.waiting_failures = self.replayed + passed, turned.waiting_failures
         self._note_recent(output, Share(0, passed), turned)
 

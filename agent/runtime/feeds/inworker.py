@@ -65,17 +65,10 @@ class HostedFeed:
         self._loaded: list[str] = []
 
     def take_turn(self, turn: Turn, body: bytes) -> Turned:
-        running, purpose = (
-            self._running,
-            Purpose(turn.pipeline, turn.further, isinstance(turn.arrival, Replay)),
-        )
-        if (
-            running
-            and purpose.is_replay
-            and not running.purpose.is_replay
-            and running.engine.has_a_batch_in_hand
-        ):
+        running, is_replay = self._running, isinstance(turn.arrival, Replay)
+        if is_replay and running and not running.purpose.is_replay and running.engine.has_a_batch_in_hand:
             return self._report(turn, [])  # or the next engine could get the same messages again
+        purpose = Purpose(turn.pipeline, turn.further, is_replay)
         if not running or running.purpose != purpose:
             running = self._start(purpose)
         engine, source, *_ = running
@@ -96,6 +89,8 @@ class HostedFeed:
     def _follow(self, turn: Turn, engine: Engine, source: Input) -> Turned:
         self._engines.handed.messages = turn.arrival if isinstance(turn.arrival, Messages) else Messages()
         if isinstance(source, PolledInput):
+            if isinstance(turn.arrival, Messages):  # the server only asks whether the engine starts
+                return self._report(turn, [])
             source.heed(turn.arrival if isinstance(turn.arrival, Suspicion) else None)
         try:
             done = self._step(engine)
@@ -166,14 +161,10 @@ class HostedFeed:
     def _note_file(self, report: FileReport) -> None:
         text = f"{report} Its records: {counts_text(report.counts)}." if report.fate == "loaded" else report
         facts = {"feed": self.feed.name, "fate": report.fate, **report.counts}
-        log.log(
-            _LEVELS.get(report.fate, logging.INFO),
-            "The feed %s: %s",
-            self.feed.name,
-            text,
-            extra={"facts": facts},
-        )
-        self._loaded += [report.file] * (report.fate != "held")
+        level = _LEVELS.get(report.fate, logging.INFO)
+        log.log(level, "The feed %s: %s", self.feed.name, text, extra={"facts": facts})
+        if report.fate != "held":
+            self._loaded.append(report.file)
         with suppress(Unavailable):  # the file has been committed
             note_file(self._database, feed_owner(self.feed.name), report)
 

@@ -4,6 +4,7 @@ import logging
 import os
 import stat
 import time
+from abc import abstractmethod
 from contextlib import closing, suppress
 from functools import partial
 
@@ -21,7 +22,7 @@ from agent.runtime.feeds.reading import Posted, is_senders_fault
 from agent.runtime.feeds.supervisor import FIRST_LOOK, LAST_LOOK, Supervisor, TakeTurn
 from agent.runtime.routes.registry import with_ids
 from agent.runtime.states import StateFolder
-from agent.runtime.workers.messages import Suspicion, Turned
+from agent.runtime.workers.messages import Arrival, Suspicion, Turned
 from agent.runtime.workers.pool import WorkerLost
 
 log = logging.getLogger("agent.feed")
@@ -69,7 +70,7 @@ class RequestFeed(Supervisor):
             self.status.note_problem("delivery", turned.problem)
         else:
             self.status.note_success("delivery")
-        self._count(turned)
+        self._note_turn(turned)
         return turned
 
 
@@ -106,42 +107,68 @@ class FileFeed(Supervisor):
         )
 
 
-class PolledFeed(Supervisor):
-    """A user's input is asked where the engine runs, so that its hang or crash cannot stop the server."""
+class _FeedOfMessages(Supervisor):
+    """A message may hang or end the worker. It is then searched for, and fails alone."""
 
     backlog_unit = "messages"
+
+    def _attempt(self, arrival: Arrival, may_be_fatal: bool) -> Turned | Refusal:
+        """Gives the engine a turn, or else the loss of its worker if a message may be the cause.
+
+        After a loss it waits until the engine starts with no message, so that none is blamed for a broken pipeline.
+        """
+
+        def turn_unless_fatal() -> Turned | Refusal:
+            with self.status.watching("delivery"):
+                try:
+                    return self._waited_for(arrival)
+                except Refusal as error:
+                    if may_be_fatal and _may_be_of_a_message(error):
+                        return error
+                    raise
+
+        if isinstance(done := self._retry(turn_unless_fatal), Refusal):
+            self.status.note_problem("delivery", str(done))
+            self._suspect_a_message(done)
+            self._retry(partial(self._turn, Messages()))
+        return done
+
+    @abstractmethod
+    def _suspect_a_message(self, loss: Refusal) -> None:
+        """The feed must now count as behind, so that no timer runs and no message is blamed for a timer's crash."""
+
+
+class PolledFeed(_FeedOfMessages):
+    """A user's input is asked where the engine runs, so that its hang or crash cannot stop the server.
+
+    The server never has its messages, and so cannot halve a fatal batch. They are run one at a time instead.
+    """
 
     _suspects = 0  # the messages that are still to be run one at a time
     _strikes = 0  # the workers that the next message has ended
     _fault = ""
 
     def _work(self) -> None:
-        turned = self._retry(self._turn_unless_fatal)
+        gives_up = self._fault if self._strikes > _STRIKES else None
+        done = self._attempt(Suspicion(gives_up) if self._suspects else None, may_be_fatal=not gives_up)
+        if isinstance(done, Refusal):
+            self._retry.wait(LAST_LOOK)  # a timer that ends each worker must not keep the machine busy
+            return
         # Not at the first idle turn, as a queue may hide for a while what it has handed out.
-        self._suspects, self._strikes = max(0, self._suspects - (not turned.idle_seconds)), 0
-        self._sleep(turned.idle_seconds)
+        self._suspects, self._strikes = max(0, self._suspects - (not done.idle_seconds)), 0
+        self._sleep(done.idle_seconds)
+
+    def _suspect_a_message(self, loss: Refusal) -> None:
+        self._suspects, self._strikes = self._suspects or MOST_MESSAGES, self._strikes + 1
+        self._fault = _fault_after(loss)
 
     def _is_behind(self) -> bool:
-        """While a message is suspected no timer runs, so that the message is not blamed for a timer's crash."""
         return self._strikes > 0
 
-    def _turn_unless_fatal(self) -> Turned:
-        """A message that hangs or ends the worker is found by running each alone, and then fails."""
-        suspicion = Suspicion(self._fault if self._strikes > _STRIKES else None) if self._suspects else None
-        with self.status.watching("delivery"):
-            try:
-                return self._waited_for(suspicion)
-            except Refusal as error:
-                if _may_be_of_a_message(error):
-                    self._suspects, self._strikes = self._suspects or MOST_MESSAGES, self._strikes + 1
-                    self._fault = _fault_after(error)
-                raise
 
-
-class MessageFeed(Supervisor):
+class MessageFeed(_FeedOfMessages):
     """The receiver is in the server, so a plug-in that hangs costs no datagram, and no place in a consumer group."""
 
-    backlog_unit = "messages"
     _has_all = False  # whether the messages in hand are all that waited
 
     def __init__(self, feed: Feed, take_turn: TakeTurn, timeout: float, receiver: Receiver) -> None:
@@ -161,7 +188,7 @@ class MessageFeed(Supervisor):
 
     @property
     def _can_deliver_its_backlog(self) -> bool:
-        is_flowing = self.status.problems.keys().isdisjoint({"input", "delivery", "receipt"})
+        is_flowing = not self.status.is_held_up and "receipt" not in self.status.problems
         return is_flowing and self._receiver.backlog > 0
 
     def _work(self) -> None:
@@ -185,26 +212,17 @@ class MessageFeed(Supervisor):
 
     def _deliver(self, messages: Messages, strikes: int = _STRIKES) -> None:
         """A message that hangs or ends the worker is found by halving, and fails alone."""
-        if (lost := self._retry(partial(self._turn_unless_fatal, messages))) is None:
+        lost = self._attempt(messages, may_be_fatal=bool(messages.payloads) and not messages.is_given_up)
+        if not isinstance(lost, Refusal):
             return
-        self.status.note_problem("delivery", str(lost))
-        self._has_all = False  # so no timer runs, and no message is blamed for one
-        self._retry(self._turn)  # no message is blamed for a pipeline that cannot even start
         if (count := len(messages.payloads)) > 1:
             self._deliver(messages.only(range(count // 2)))
             self._deliver(messages.only(range(count // 2, count)))
         else:
             self._deliver(messages if strikes > 1 else messages.given_up(_fault_after(lost)), strikes - 1)
 
-    def _turn_unless_fatal(self, messages: Messages) -> Refusal | None:
-        with self.status.watching("delivery"):
-            try:
-                self._waited_for(messages)
-            except Refusal as error:
-                if _may_be_of_a_message(error) and messages.payloads and not messages.is_given_up:
-                    return error
-                raise
-        return None
+    def _suspect_a_message(self, loss: Refusal) -> None:
+        self._has_all = False
 
     def _note_backlog(self) -> None:
         status, receiver = self.status, self._receiver

@@ -61,13 +61,7 @@ class Supervisor(ABC):
     @property
     def is_caught_up(self) -> bool:
         """Whether all that has come is through the feed's own pipeline, and more could come."""
-        is_held_up = self._retry.is_stopping or not self.status.problems.keys().isdisjoint(
-            {"input", "delivery"}
-        )
-        return self._is_caught_up and not is_held_up
-
-    def _note_time(self, turned: Turned) -> None:
-        self._is_caught_up, self._waits_for_time = turned.is_caught_up, turned.waits_for_time
+        return self._is_caught_up and not (self._retry.is_stopping or self.status.is_held_up)
 
     def start(self) -> None:
         self._loop = asyncio.get_running_loop()
@@ -145,8 +139,11 @@ class Supervisor(ABC):
         if self._retry.is_stopping:
             raise Unavailable(f"The feed {self.feed.name} is stopping, or starting anew. Try again.")
 
+    def _note_turn(self, turned: Turned) -> None:
+        self._is_caught_up, self._waits_for_time = turned.is_caught_up, turned.waits_for_time
+        self._count(turned)
+
     def _count(self, turned: Turned) -> None:
-        self._note_time(turned)
         self.status.count(turned)
         self._wake_routes(turned)
 
@@ -177,10 +174,10 @@ class Supervisor(ABC):
         """Whether more waits than the engine's input can tell."""
         return False
 
-    def _turn(self) -> Turned:
-        """One attempt, with no messages. Raises `Unavailable`."""
+    def _turn(self, arrival: Arrival = None) -> Turned:
+        """Gives the engine one turn. Raises `Unavailable`."""
         with self.status.watching(self._part):
-            return self._waited_for(None)
+            return self._waited_for(arrival)
 
     def _waited_for(self, arrival: Arrival) -> Turned:
         async def in_turn() -> Turned:
@@ -195,7 +192,7 @@ class Supervisor(ABC):
             self.status.note_problem(
                 self._part, "The output is slow: a batch has taken longer than --timeout."
             )
-        self._count(turned := work.result())
+        self._note_turn(turned := work.result())
         return turned
 
 
@@ -217,7 +214,6 @@ class RouteFeed(Supervisor):
         self.wake()
 
     def _count(self, turned: Turned) -> None:
-        self._note_time(turned)
         self.status.count(turned, self._own_status)
         self._own_status.backlog = turned.queued.get(self._id, 0)
 

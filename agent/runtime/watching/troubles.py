@@ -70,8 +70,8 @@ def _held_files(status: FeedStatus) -> Iterator[tuple[str, Trouble]]:
 
 def _lateness(feed: Feed, status: FeedStatus, started: datetime) -> Iterator[tuple[str, Trouble]]:
     """A feed that cannot take its input is not late as well."""
-    last, is_held = status.last_arrival, not status.problems.keys().isdisjoint({"input", "delivery"})
-    if feed.expect_every and not is_held and _seconds_since(last or started) > feed.expect_every:
+    last = status.last_arrival
+    if feed.expect_every and not status.is_held_up and _seconds_since(last or started) > feed.expect_every:
         since = f"since {last:%Y-%m-%d %H:%M:%S} UTC" if last else "yet"
         text = f"It has taken no record {since}, and expect_every is {in_words(feed.expect_every)}."
         yield "late", Trouble("late", text, "It is no longer late.")

@@ -1,4 +1,4 @@
-"""Takes an input through a pipeline into its outputs. It knows no process, socket or clock but through contracts."""
+"""The engine takes an input through a pipeline into outputs. It knows no process, socket or clock itself."""
 
 from agent.engine.engine import Engine
 

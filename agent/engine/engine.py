@@ -37,11 +37,11 @@ _HAS_BEEN_COUNTED = (
 
 Result = TypeVar("Result")
 Work = Generator[Unavailable, None, Result]
-"""It stops with each thing that holds it up, and tries that again when it is next asked."""
+"""A generator that yields each error that holds it up, and tries that part again when it is resumed."""
 
 
 class Engine:
-    """With no outputs, its outcomes are the result. With no store, nothing outlasts it."""
+    """Runs one input. With no outputs, its outcomes are the result; with no store, nothing outlasts the engine."""
 
     def __init__(
         self,
@@ -57,11 +57,11 @@ class Engine:
         self.lost_states = self._outbox.lost_states if self._outbox else []
         """The steps of an earlier version of the pipeline whose state no step goes on from."""
         self.on_outcome: Callable[[Outcome], None] = lambda outcome: None
-        """Is told of each as it leaves the steps."""
+        """Is called with each outcome as it leaves the steps."""
         self.on_file: Callable[[FileReport], None] = lambda report: None
-        """Is told what has become of each finished file."""
+        """Is called with the report of each finished file."""
         self.is_behind: Callable[[], bool] = lambda: False
-        """Whether more is known to be on its way than the input can tell."""
+        """Says whether more records are on their way than the input can tell."""
         self._listening, self._owes_the_end = Listening(pipeline.emitters, clock), bool(pipeline.emitters)
         self._input_name = NOTHING.name  # also for the events that steps make when no record comes
         self._outputs = outputs
@@ -73,7 +73,7 @@ class Engine:
         self._outcomes: list[Outcome] | None = None  # of the delivery in hand
 
     def run(self, retry: Retry | None = None) -> Iterator[Outcome]:
-        """Until the input ends, or `retry` is told to stop. Each outcome comes once it is durable."""
+        """Runs until the input ends or `retry` is stopped, and gives each outcome once it is durable."""
         with suppress(Stopped):
             while not (retry and retry.is_stopping):
                 done = retry(self.step) if retry else self.step()
@@ -85,7 +85,7 @@ class Engine:
                     retry.wait(min(done.seconds, _LONGEST_IDLE))
 
     def step(self) -> list[Outcome] | Idle | Ended:
-        """One delivery. After `Unavailable`, the next call goes on where this one was, and no step runs twice."""
+        """Runs one delivery. After `Unavailable`, the next call goes on from there, and no step runs twice."""
         work, self._work = self._work or self._next_delivery(), None
         try:
             hindrance = next(work)
@@ -107,12 +107,12 @@ class Engine:
 
     @property
     def is_caught_up(self) -> bool:
-        """Whether its input had nothing more at the last look, and nothing has held it up since."""
+        """Whether the input had nothing more at the last look, and nothing has held the engine up since."""
         return self._listening.is_caught_up
 
     @property
     def waits_for_time(self) -> bool:
-        """If so, `step` is to be called every second at least, even if nothing has come."""
+        """Whether `step` must be called at least every second, even if nothing has come."""
         return self._listening.is_awaited
 
     @property
@@ -124,7 +124,7 @@ class Engine:
         return bool(self._load and self._load.is_whole)
 
     def deliver_what_is_committed(self) -> None:
-        """What an earlier engine left, without taking anything new. Raises `Unavailable`."""
+        """Delivers the batches that an earlier engine left, and takes nothing new. Raises `Unavailable`."""
         if self._outbox and not self._load:
             self._announce(WRITING)
             self._outbox.drain()
@@ -161,7 +161,7 @@ class Engine:
         return end
 
     def end_the_input(self) -> None:
-        """For a run that is stopped, and has no state from which to go on. Further steps emit what is held."""
+        """Has the next `step` emit all that is held, for a run that is stopped and has no state to go on from."""
         self._input = Finite([])
 
     def _take(self) -> Turn | Ended:
@@ -265,7 +265,7 @@ class Engine:
             yield from run.end()
 
     def _written(self, outcome: Outcome, run: Run, outbox: WholeFileOutbox) -> Work[Outcome]:
-        """Into the output's open transaction, so that what the output refuses is known before the commit.
+        """Writes into the output's open transaction, so that what the output refuses is known before the commit.
 
         If a refused record had a twin that was dropped for its sake, the batch goes through the steps again.
         """
@@ -313,7 +313,7 @@ class Engine:
         return outcomes
 
     def give_up(self) -> list[Outcome] | None:
-        """After `Unavailable`, for a delivery whose sender cannot wait.
+        """Abandons a delivery after `Unavailable`, as its sender cannot wait.
 
         If it was committed, it is acknowledged and the outputs get it later. If not, it leaves no trace: None.
         """
@@ -324,7 +324,7 @@ class Engine:
         return None
 
     def _let_go(self) -> None:
-        """Of the delivery or the file in hand. No event that a step holds may turn up in a later one."""
+        """Drops the delivery or the file in hand, so that none of its events turns up in a later one."""
         run, had_begun = self._run, self.has_a_batch_in_hand or self.is_inside_a_whole_file
         self._run = self._outcomes = self._load = None
         if run and run.has_open_records:
@@ -333,7 +333,7 @@ class Engine:
             self._outbox.drop()
 
     def close(self) -> None:
-        """It leaves the input and the outputs open."""
+        """Rolls back what is open. The caller closes the input and the outputs."""
         if self._outbox:
             self._outbox.close()
 

@@ -18,7 +18,7 @@ UNNAMED = "-"
 
 
 class Delivery(NamedTuple):
-    """What an input gives at one time. It is committed as one."""
+    """The records that an input gives at one time. They are committed together."""
 
     source: Format
     batches: Iterable[Records]
@@ -27,7 +27,7 @@ class Delivery(NamedTuple):
     file: str | None = None
     """The file's name, for the steps."""
     position: Mapping[str, Changes] = {}
-    """What changes in the stored position once these records are through, by scope."""
+    """The changes to the stored position once these records are through, by scope."""
     starts_file: bool = False
     """Whether a file begins that need not follow on from the last."""
     has_more: bool = False
@@ -39,7 +39,7 @@ class Delivery(NamedTuple):
     is_caught_up: bool = False
     """Whether a live input has nothing more for now. Only then may steps take a key for quiet."""
     quiet: Quiet | None = None
-    """From an input with a clock of its own, in place of records."""
+    """A time in which nothing came, in place of records. Only an input with a clock of its own gives one."""
     is_the_end: bool = False
     """Whether steps are to emit all that they hold."""
 
@@ -58,14 +58,14 @@ class Ends(NamedTuple):
 
 class Idle(NamedTuple):
     seconds: float = 0
-    """For which nothing is due, unless something new arrives."""
+    """How long nothing is due, unless something new arrives."""
     is_caught_up: bool = False
-    """As for a `Delivery`. It is not so while the input waits for something that it knows to be on its way."""
+    """Whether a live input has nothing more for now, and waits for nothing that it knows to be on its way."""
 
 
 class Ended(NamedTuple):
     is_for_good: bool
-    """Whether nothing will follow on from it, so that steps are to emit all that they hold."""
+    """Whether no later input will follow on from this one, so that steps are to emit all that they hold."""
 
 
 ENDED, ENDED_FOR_NOW = Ended(True), Ended(False)
@@ -76,11 +76,11 @@ Turn = Delivery | Begins | Ends | Idle
 
 class Input(ABC):
     is_a_replay = False
-    """Whether it gives waiting failures again. What an edit has cut short is then left to the feed's own engine."""
+    """Whether the input gives waiting failures again. Its engine leaves cut windows to the feed's own engine."""
 
     @abstractmethod
     def take(self) -> Turn | Ended:
-        """Waits a moment at most. Raises `Unavailable`, after which a load that had begun must begin again."""
+        """Gives the next turn, after a moment at most. After `Unavailable`, an open load must begin again."""
 
     def acknowledge(self) -> None:  # noqa: B027
         """The last delivery has been committed, and the outputs have it."""
@@ -90,21 +90,21 @@ class Input(ABC):
 
 
 class InputFile(NamedTuple):
-    """A file or a body. Among its batches, None says that a pipe has gone quiet."""
+    """A file or a request's body. Among its batches, None says that a pipe has gone quiet."""
 
     source: Format
     batches: Iterable[Records | Quiet | None]
     name: str = UNNAMED
     file: str | None = None
     follows_on: bool = False
-    """Whether it goes on from whatever came before, as one request does from the last."""
+    """Whether the file goes on from whatever came before, as one request does from the last."""
     load: Load | None = None
     others: Iterable["InputFile"] = ()
-    """Further files that are part of its load."""
+    """Further files that are part of the same load."""
 
 
 class Finite(Input):
-    """Files, one after the other. Each batch is a delivery, so that memory stays constant."""
+    """An input of files, one after the other. Each batch is a delivery, so that memory stays constant."""
 
     def __init__(self, files: Iterable[InputFile], end: Ended = ENDED) -> None:
         self._turns, self._end = chain.from_iterable(map(turns_of, files)), end
@@ -114,7 +114,7 @@ class Finite(Input):
 
 
 def turns_of(file: InputFile, last: Delivery = NOTHING) -> Iterator[Turn]:
-    """`last` commits a file that is loaded whole."""
+    """Gives the turns of one file. `last` is the delivery that commits the file, if it is loaded whole."""
     if not (load := file.load):
         return (yield from _by_batch(file))
     yield Begins(load)

@@ -18,7 +18,7 @@ class Listening:
         self._emitters, self._clock = emitters, clock
         self._looked_at = self._was_active_at = self._unsaved = 0
         self.is_caught_up = False
-        """As of the last look."""
+        """Whether the input had nothing more at the last look."""
 
     def look(self, is_caught_up: bool) -> None:
         """Tells the steps of the time that has passed."""
@@ -36,7 +36,7 @@ class Listening:
 
     @property
     def wants_a_delivery(self) -> bool:
-        """Although no record has come: a step is due, or the time should be committed."""
+        """Whether an empty delivery is needed, as a step is due or the time that has passed should be committed."""
         due_in = self._emitters.due_in
         return self.is_caught_up and due_in is not None and (due_in <= 0 or self._unsaved >= _MOST_UNSAVED)
 

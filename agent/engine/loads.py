@@ -22,54 +22,54 @@ class SourceFile(Struct):
     """What an output may need to know of a file."""
 
     shown: str
-    """As messages name it."""
+    """The file's name in messages."""
     path: str
-    """Absolute."""
+    """The absolute path."""
     name: str
-    """Its path inside the folder that was given, or else its last part."""
+    """The path inside the folder that was given, or else the path's last part."""
     digest: str = ""
-    """Of its bytes. It is left out if no output wants it."""
+    """A digest of the file's bytes. It is empty if no output wants it."""
     partition: str = ""
-    """A digest of the fields that its folders give, as the same bytes under `country=FR/` are other records."""
+    """A digest of the fields that the file's folders give: the same bytes under `country=FR/` are other records."""
     size: int = 0
     is_masked: bool = False
 
     # What a command says, if a step holds records past the end of their file.
     ends_the_input: bool = False
-    """Whether what the steps hold at its end is committed with it."""
+    """Whether what the steps hold at the file's end is committed with the file."""
     members: list["SourceFile"] = []
     """The files that this one stands for, if any. They are loaded together or not at all."""
 
     # What a followed folder remembers.
     same_as: str | None = None
-    """A file with the same content, which has been read."""
+    """The name of a file with the same content, which has been read."""
     previous: str = ""
     """The digest of other content that has been read under this name."""
     predates_ledger: bool = False
     """Whether a table may have rows of that content and not know: from an old release, or from a replay."""
     is_partial: bool = False
-    """Whether its first records are left out, as they came before."""
+    """Whether the file's first records are left out, as they came before."""
     has_grown: bool = False
-    """Whether it starts with all of `previous`. That may then have had another name."""
+    """Whether the file starts with all the content of `previous`, which may have had another name."""
 
     # What shows as it is loaded.
     known_records: int = 0
-    """So many of its first records are passed over, as the table has them."""
+    """How many of the file's first records are passed over, as the table has them."""
     records: int = 0
     last_record: str = ""
-    """A digest."""
+    """A digest of the last record."""
     sketch: list[int] = []
-    """Short checksums of its first records, by which another version of the file is known."""
+    """Short checksums of the first records, by which another version of the file is known."""
     is_void: bool = False
-    """Whether it has no records, or all of them fail."""
+    """Whether the file has no records, or all of them fail."""
     failed: int = 0
     received: int = 0
-    """Of its records in the feed's own pipeline, for a route to add its failures to."""
+    """How many of the file's records the feed's own pipeline received. A route judges its failures by that."""
     drops_repeats: bool = False
     remembers_repeats: bool = False
     """Whether `dedupe` drops records, and whether it knows those of earlier runs."""
     is_held_by_steps: bool = False
-    """Whether its rows need not be its records', as windows are not."""
+    """Whether a step such as `window` holds records, so that the rows do not match the file's records."""
 
     @property
     def has_changed(self) -> bool:
@@ -86,7 +86,7 @@ class Extent(NamedTuple):
 
 
 class Original(ABC):
-    """The file itself, for the rare question that needs it read again."""
+    """Reads the file itself, for the rare question that needs it read again."""
 
     @abstractmethod
     def has_grown_from(self, earlier: Extent) -> bool: ...
@@ -101,7 +101,7 @@ class Verdict(NamedTuple):
     replaces: bool = False
     """Whether the rows of an earlier version are removed."""
     detail: str = ""
-    """More than `why`, which may quote the file."""
+    """More about `why`. It may quote the file."""
 
 
 LOADED = Verdict("loaded")
@@ -144,7 +144,7 @@ class MaxFailed(NamedTuple):
 
 @dataclass
 class Load:
-    """An input and the engine share it. The input looks at the verdict whenever it has its turn again."""
+    """The loading of one file. The engine sets the verdict, and the input looks at it at each of its turns."""
 
     file: SourceFile
     original: Original | None = None
@@ -153,7 +153,7 @@ class Load:
     """Whether nothing is committed until the file has ended."""
     tally: Tally = field(default_factory=Tally)
     members: list["Load"] = field(default_factory=list)
-    """One for each of the file's."""
+    """A load for each of the file's members."""
     reasons: dict[str, int | None] = field(default_factory=dict)
     """Why the first records failed, without their values, each with its first line."""
 
@@ -162,7 +162,7 @@ class Load:
         return self.verdict.fate in ("loaded", "empty")
 
     def known_among(self, records: Records) -> int:
-        """How many of these the table has from an earlier version of the file."""
+        """Counts the records among these that the table has from an earlier version of the file."""
         return bisect_left(range(len(records.inputs)), self.file.known_records, key=records.number_of)
 
     def hold(self, why: str) -> None:
@@ -181,7 +181,7 @@ class Load:
                 self.reasons.setdefault(each.failure.redacted, each.line)
 
     def judge(self, limit: MaxFailed | None) -> None:
-        """Once all its records have been through."""
+        """Gives the file its final verdict, once all its records have been through the steps."""
         counts, file = self.tally.counts, self.file
         file.records = sum(each.records for each in file.members) or file.records
         file.is_void |= not file.records or self._has_only_failures
@@ -212,7 +212,7 @@ class Load:
 
 
 def verdict_without_ledger(file: SourceFile) -> Verdict:
-    """For an output that knows nothing of files."""
+    """Judges a file for an output that keeps no ledger of files."""
     if file.same_as:
         return Verdict("skipped", f"it holds the same as {file.same_as}, which has been read")
     if file.has_changed:

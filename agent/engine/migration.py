@@ -18,7 +18,7 @@ _HAS_TABLE = "SELECT 1 FROM sqlite_master WHERE name = 'state'"
 
 
 def hand_over(database: Database, row: str, stores: list[Store], keeps_row: bool = False) -> None:
-    """Give each new owner a copy, as feeds and requests shared a pipeline's state."""
+    """Gives each new owner a copy of a pipeline's old state, which its feeds and its requests shared."""
     with database.transaction() as connection:
         if not connection.execute(_HAS_TABLE).fetchone():
             return
@@ -31,14 +31,14 @@ def hand_over(database: Database, row: str, stores: list[Store], keeps_row: bool
 
 
 def earlier_rows(database: Database) -> list[str]:
-    """The names of saved pipelines, and of commands in brackets."""
+    """Gives the names that have state of version 1: saved pipelines, and commands in brackets."""
     with database.reading() as connection:
         has_table = connection.execute(_HAS_TABLE).fetchone()
         return [name for [name] in connection.execute("SELECT pipeline FROM state")] if has_table else []
 
 
 def earlier_states(earlier: Entries, pipeline: Pipeline) -> dict[str, Entries] | None:
-    """By the number of each step. None if the steps have been edited since."""
+    """Takes an old document apart into each step's entries, by number. None if the steps have been edited."""
     steps = json.dumps(pipeline.document.written.get("steps"), sort_keys=True, default=str)
     if (document := earlier.get(hashlib.sha256(steps.encode()).hexdigest())) is None:
         return None

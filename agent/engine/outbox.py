@@ -28,7 +28,7 @@ Clock = Callable[[], float]
 
 
 class Outbox:
-    """Each method may be called again after `Unavailable`, and goes on where it was.
+    """The batches that the outputs lack. After `Unavailable`, a method that is called again goes on where it was.
 
     One batch is in hand at a time. Others are shelved: they are only in the store.
     With no store, a batch outlasts an outage, but not the process.
@@ -40,7 +40,7 @@ class Outbox:
         self.lost_states = self._states.lost if self._states else []
         self._unsaved: dict[str, Changes | None] = {}
         self._number = store.number if store else 0
-        """Of the last batch that was committed."""
+        """The number of the last batch that was committed."""
         self._in_hand, self._shelved = self._number + 1, store.waiting() if store else []
         self._may_have_sent = not store.is_new if store else outputs.sender is not None
         self._sent_before = 0  # batches that the output has from an earlier run of the same input
@@ -57,7 +57,7 @@ class Outbox:
             if output
         }
         self.is_committed = bool(self._shelved)
-        """Whether what waits has its number, and so must not be dropped."""
+        """Whether the batches that wait have been committed, and so must not be dropped."""
         if store:
             store.disown_uncommitted()
 
@@ -87,7 +87,7 @@ class Outbox:
         return outcomes
 
     def _compare_with(self, queue: OutputQueue) -> None:
-        """A table drops a batch whose number it has had, which is right only if it is the same batch."""
+        """Holds the feed if its table is ahead of the store, as the table would drop new batches for repeats."""
         if (taken := queue.last_batch()) > self._number and self._store:
             self.rollback()
             raise Unavailable(
@@ -103,7 +103,7 @@ class Outbox:
         return self._queues.get(EVENTS)
 
     def write(self, outcome: Outcome) -> Refused:
-        """Into the output's open transaction. `add` or `unwrite` must follow."""
+        """Writes the events into the output's open transaction. `add` or `unwrite` must follow."""
         if not (queue := self._writing_queue):
             return {}
         self._pass_on(queue.write_rest(), queue)
@@ -120,7 +120,7 @@ class Outbox:
             queue.rollback()
 
     def add(self, outcome: Outcome) -> None:
-        """One that has just been given to `write`."""
+        """Adds to the batch in hand an outcome that has just been given to `write`."""
         if outcome.origins and (queue := self._queues.get(EVENTS)):
             queue.add(parcel := Emitted(outcome), is_written=queue is self._writing_queue)
             if self._store:
@@ -153,7 +153,7 @@ class Outbox:
         return stamped(entries, self._clock(), self._pipeline.version) if self.is_lasting else entries
 
     def commit(self, position: Scoped) -> None:
-        """The position, the steps' changes, the failures and the events, in one transaction of the store."""
+        """Commits the position, the steps' changes, the failures and the events, in one transaction."""
         if self._store and (queue := self._queues.get(EVENTS)) and (queue.parcels or self._shelved):
             self._compare_with(queue)
         self._note(position)
@@ -172,7 +172,7 @@ class Outbox:
         self._in_hand, self.is_committed = self._number + 1, False
 
     def _drain_batch(self) -> None:
-        """Events first, as what their output refuses joins the failures."""
+        """Has each output commit the batch in hand. Events go first, as those that are refused become failures."""
         for queue in self._queues.values():
             if queue.parcels and not queue.has_taken(self._in_hand):
                 self._pass_on(queue.write_rest(), queue)
@@ -219,7 +219,7 @@ class Outbox:
             self._note(self._states.changes())
 
     def _save_parcels(self, is_synced: bool = True) -> None:
-        """Of the batch in hand, if any have come, been delivered or been refused since."""
+        """Stores the parcels of the batch in hand, if any have come, been delivered or been refused since."""
         if not all(queue.is_stored for queue in self._queues.values()):
             if self.is_committed and self._pipeline.drops_repeats:  # it has forgotten what was refused
                 self._note_states()
@@ -242,7 +242,7 @@ class Outbox:
             queue.is_stored = True
 
     def drop(self) -> None:
-        """Forget all that has not been committed, and take the steps back to the stored state."""
+        """Forgets all that has not been committed, and takes the steps back to the stored state."""
         self.rollback()
         for queue in self._queues.values():
             queue.clear()

@@ -15,35 +15,35 @@ Written = TypeVar("Written")
 
 
 class Output(ABC):
-    """It takes events in transactions. Whatever raises `Unavailable` is followed by `rollback`."""
+    """An output takes events in transactions. `rollback` follows each call that raises `Unavailable`."""
 
     escaped = 0
-    """The cells that were kept from running as formulas."""
+    """The number of cells that were kept from running as formulas."""
     wants_digests = False
-    """Of the files that events are from."""
+    """Whether the output needs a digest of each file that events are from."""
     takes_only_files = False
-    """Whether it is of no use for a stream."""
+    """Whether the output is of no use for a stream."""
 
     def prepare(self, schema: Schema) -> None:  # noqa: B027
-        """Connect if need be, and get ready for such events."""
+        """Connects if need be, and gets ready for events of this schema."""
 
     def locate(self, outcome: Outcome) -> None:  # noqa: B027
-        """It is told where the events of the next write are from. The outcome itself may no longer hold them."""
+        """Learns where the events of the next write are from. The outcome itself may no longer hold them."""
 
     @abstractmethod
     def write(self, events: Events) -> Refused:
-        """Add to the open transaction all but the events that it names. Nothing shows yet."""
+        """Adds the events to the open transaction, except those that it gives as refused. Nothing shows yet."""
 
     @abstractmethod
     def commit(self, batch: BatchId) -> Refused:
-        """Make the transaction durable. A broker may refuse events only now: they are counted over all writes."""
+        """Makes the transaction durable. A broker may refuse events only now; their places count over all writes."""
 
     @abstractmethod
     def rollback(self) -> None:
-        """Drop the open transaction, if there is one. It never fails."""
+        """Drops the open transaction, if there is one. It never fails."""
 
     def finish(self) -> None:  # noqa: B027
-        """The input has ended well."""
+        """Is called once the input has ended well."""
 
     def close(self) -> None:  # noqa: B027
         pass
@@ -54,10 +54,10 @@ class RemembersBatches(Output):
 
     @abstractmethod
     def last_batch(self, sender: str) -> int:
-        """0 if it has taken none."""
+        """Gives the number of the last batch that the output has taken from this sender, or 0."""
 
     def forget(self, sender: str) -> None:
-        """The sender has gone for good, and so have any whose names start with its name."""
+        """Forgets a sender that has gone for good, and any others whose names start with its name."""
 
 
 class LoadsFiles(RemembersBatches):
@@ -67,11 +67,11 @@ class LoadsFiles(RemembersBatches):
 
     @abstractmethod
     def begin(self, load: Load) -> Verdict:
-        """Open the file's transaction. `rollback` follows unless the file is to be loaded."""
+        """Opens the file's transaction. `rollback` follows unless the file is to be loaded."""
 
     @abstractmethod
     def unwrite(self) -> None:
-        """Take the last write back."""
+        """Takes the last write back."""
 
 
 class WaitingList(RemembersBatches):
@@ -108,22 +108,22 @@ class BufferedEvents(Buffered[Event]):
 
 
 class Outputs(NamedTuple):
-    """Where there is none for events or for failures, whoever runs the engine takes them from the outcomes."""
+    """An engine's outputs. With none for events or for failures, its caller takes those from the outcomes."""
 
     events: Output | None = None
     errors: Output | None = None
     spare: Output | None = None
-    """For the failures that `errors` refuses."""
+    """The output for the failures that `errors` refuses."""
     sender: str | None = None
-    """For a run with no store that may be made again, and would then send the same batches."""
+    """The name that outputs know a run with no store by, if it may be made again with the same batches."""
     max_failed: MaxFailed | None = None
     redacts: bool = False
     """Whether failures go to `errors` without their records."""
     route: str | None = None
-    """Which of a feed's outputs this is, for its failures to say."""
+    """The name of the route that these outputs serve, for its failures to give."""
     waiting: WaitingList | None = None
 
     @property
     def take_whole_files(self) -> bool:
-        """If so, an engine that reads files needs a store."""
+        """Whether each file is committed as a whole, for which the engine needs a store."""
         return isinstance(self.events, LoadsFiles) or self.max_failed is not None or bool(self.route)

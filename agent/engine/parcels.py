@@ -42,7 +42,7 @@ class Failures(Parcel):
         return len(self._entries)
 
     def refuse(self, refused: Refused) -> list[Event]:
-        """Take these out, for the next output to keep."""
+        """Takes the refused failures out, and gives them for the next output to keep."""
         entries = self._entries
         self._entries = [entry for place, entry in enumerate(entries) if place not in refused]
         return [entries[place] for place in sorted(refused)]
@@ -66,13 +66,13 @@ class PackedExcerpt(Struct):
     lines: list[int | None] = []
     numbers: list[int] = []
     ordinals: list[int] | None = None
-    """Of routed events alone."""
+    """Is set only for routed events: which of its record's events each is."""
     notes: dict[str, Any] = {}
     are_replayed: bool = False
 
     @classmethod
     def of(cls, excerpt: Excerpt) -> Self:
-        """What a mask has not seen goes to the disk only in a failure."""
+        """Leaves out the raw records if the pipeline masks, as they may go to the disk only in a failure."""
         records, (file, source, variant, is_masked) = excerpt
         packed = cls(
             records.first, [""] * len(records.inputs), file, lines=records.lines, numbers=records.numbers
@@ -131,7 +131,7 @@ class Emitted(Parcel):
         return len(self.outcome.origins)
 
     def compact(self) -> bytes:
-        """Keep the events as JSON alone, which takes a tenth of the memory."""
+        """Keeps the events as JSON alone, which takes a tenth of the memory."""
         if self._json is None:
             self._json, self.outcome.held = columns.packed(self.outcome.held), []
             for excerpt in self.outcome.excerpts:
@@ -139,7 +139,7 @@ class Emitted(Parcel):
         return self._json
 
     def refuse(self, refused: Refused) -> Outcome:
-        """Take these out. Gives an outcome whose failures are only those of their records."""
+        """Takes the refused events out, and gives an outcome whose only failures are those of their records."""
         outcome = self.outcome
         outcome.held, self._json = self.events, None
         return replace(outcome, failed=outcome.refuse(refused))

@@ -19,7 +19,7 @@ class OutputQueue:
     def __init__(self, name: str, output: Output, schema: Schema, sender: str) -> None:
         self.name, self.output = name, output
         self.parcels: list[Parcel] = []
-        """Of the batch in hand."""
+        """The parcels of the batch in hand."""
         self.is_stored = True
         """Whether the store has the parcels as they are now."""
         self.is_in_a_load = False
@@ -47,7 +47,7 @@ class OutputQueue:
                 pass
 
     def last_batch(self) -> int:
-        """0 for an output that cannot know."""
+        """Gives the number of the last batch that the output has taken; 0 if it cannot know."""
         with self._using() as output:
             return output.last_batch(self._sender) if isinstance(output, RemembersBatches) else 0
 
@@ -61,14 +61,14 @@ class OutputQueue:
         return verdict
 
     def write(self, events: Events, outcome: Outcome | None) -> Refused:
-        """Of a parcel that is yet to be added. All earlier ones must have been written."""
+        """Writes the events of a parcel that is yet to be added. All earlier parcels must have been written."""
         with self._using() as output:
             if outcome:
                 output.locate(outcome)
             return output.write(events) if events else {}
 
     def unwrite(self) -> None:
-        """The last write, and perhaps the whole transaction with it."""
+        """Takes back the last write. Outside a file's load, the whole transaction goes with it."""
         if not self.is_in_a_load:
             self.rollback()
             return
@@ -77,7 +77,7 @@ class OutputQueue:
             output.unwrite()
 
     def take_up(self, parcels: list[Parcel], is_in_doubt: bool = False) -> None:
-        """Those of a batch that was only in the store. An earlier process may have sent them."""
+        """Takes in hand the parcels of a stored batch. If in doubt, an earlier process may have sent them."""
         self.parcels, self._written, self._is_in_doubt, self.is_stored = parcels, 0, is_in_doubt, True
 
     def add(self, parcel: Parcel, is_written: bool = False) -> None:
@@ -86,7 +86,7 @@ class OutputQueue:
         self.is_stored = False
 
     def write_rest(self) -> Refusals:
-        """The parcels that the open transaction lacks: all of them, if it was lost."""
+        """Writes the parcels that the open transaction lacks: all of them, if it was lost."""
         for parcel in self.parcels[self._written :]:
             refused = self.write(parcel.events, parcel.outcome if isinstance(parcel, Emitted) else None)
             self._written += 1
@@ -111,7 +111,7 @@ class OutputQueue:
         self.parcels, self._written, self._is_in_doubt, self.is_stored = [], 0, False, False
 
     def sign_off(self) -> None:
-        """No batch of this sender will come again."""
+        """Tells the output that no batch of this sender will come again."""
         if self._has_committed and isinstance(self.output, RemembersBatches):
             with suppress(Unavailable):
                 self.output.forget(self._sender)

@@ -15,7 +15,7 @@ _AFTER_A_PAUSE, _FIRST_WAIT, _FOR_A_LOCK, _LONGEST_WAIT = 0.02, 0.1, 1.0, 5.0  #
 
 
 def for_a_while(tasks: Iterable[Result], seconds: float, what: str) -> Iterator[Result]:
-    """At least one, and then as many as there is time for. So long work is never taken for a hang."""
+    """Gives one task, and more while there is time; then raises `Busy`, so that long work is not taken for a hang."""
     deadline = time.monotonic() + seconds
     for done, task in enumerate(tasks):
         if done and time.monotonic() > deadline:
@@ -51,7 +51,7 @@ class Retry:
             seconds = min(2 * seconds, _LONGEST_WAIT)
 
     def wait(self, seconds: float) -> bool:
-        """True, and at once, if the order to stop has come."""
+        """Waits so long. Gives True, and at once, if the order to stop has come."""
         return self.is_stopping or self._going_on.acquire(timeout=seconds)
 
     def stop(self) -> None:
@@ -61,7 +61,7 @@ class Retry:
 
 
 def prepare_at_start(output: Output, schema: Schema) -> None:
-    """An output that cannot be reached at the start is a mistake. One that is busy is waited for."""
+    """Prepares an output. One that is busy is waited for, but one that cannot be reached is a mistake."""
 
     def give_up(error: Unavailable) -> None:
         raise error

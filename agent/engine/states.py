@@ -20,7 +20,7 @@ from agent.pipeline.steps.windows.cutshort import StoredWindow, count_open_windo
 from agent.values.names.words import counted
 
 INDEX = "steps"
-"""The scope that lists the others: for each, the identity of its step."""
+"""The scope that lists the scopes of steps' states, each with the identity of its step."""
 
 Read = Callable[[str], Entries]
 """Gives the entries of a scope."""
@@ -100,17 +100,17 @@ def _digest(value: Any) -> str:
 
 
 def stored_steps(read: Read) -> dict[str, Identity]:
-    """By scope."""
+    """Gives the identity of each step that has stored state, by its scope."""
     return {scope: msgspec.json.decode(text, type=Identity) for scope, text in read(INDEX).items()}
 
 
 def all_of(read: Read) -> dict[str, Entries]:
-    """Every scope that has to do with steps."""
+    """Reads every scope that has to do with steps."""
     return {scope: read(scope) for scope in (INDEX, EARLIER, *read(INDEX))}
 
 
 def heirs(stored: dict[str, Identity], steps: list[Identity]) -> dict[str, Identity]:
-    """By scope, the step that goes on from it. Among steps of one meaning, those that were edited least go first."""
+    """Gives each scope the step that goes on from it. Of steps with one meaning, the least edited go first."""
     pairs = [(scope, step) for scope, old in stored.items() for step in steps if step.meaning == old.meaning]
 
     def difference(pair: tuple[str, Identity]) -> tuple[bool, bool, str, str]:
@@ -206,11 +206,11 @@ class StepStates:
 
     @property
     def is_of_version_1(self) -> bool:
-        """Until its changes have been asked for."""
+        """Whether state of version 1 has been taken over, and its changes have yet to be asked for."""
         return EARLIER in self._unsaved
 
     def changes(self) -> Scoped:
-        """Since this was last asked. If they are not stored, this object is of no more use."""
+        """Takes the changes since the last call. If they are not then stored, this object is of no more use."""
         changes, self._unsaved = self._unsaved, {}
         if self._index:
             changes[INDEX], self._index = (changes.get(INDEX) or {}) | self._index, {}

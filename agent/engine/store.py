@@ -117,7 +117,7 @@ class Database:
 
     @contextmanager
     def transaction(self, is_synced: bool = True) -> Iterator[sqlite3.Connection]:
-        """One that is not synced outlasts a kill, but perhaps not a power cut. One inside another is part of it."""
+        """A transaction that is not synced outlasts a kill, but perhaps not a power cut. An inner one joins the outer."""
         with self.reading() as connection:
             if connection.in_transaction:
                 yield connection
@@ -128,7 +128,7 @@ class Database:
                 yield connection
 
     def noted(self, owner: str, scope: str, key: str) -> str | None:
-        """One entry, of those that are no part of an owner's batches."""
+        """Reads one entry that `note` has written. Such entries are no part of an owner's batches."""
         query = "SELECT value FROM entries WHERE owner = ? AND scope = ? AND key = ?"
         with self.reading() as connection:
             return next(
@@ -167,7 +167,7 @@ class Store:
         self.id: str = row[0] if row else uuid.uuid4().hex
         """Outputs know the owner by this, so an owner that starts afresh is not taken for the old one."""
         self.number: int = row[1] if row else 0
-        """Of the last batch."""
+        """The number of the last batch that was committed."""
         self.is_lasting = not database.is_temporary
         self.has_strays = False
 
@@ -188,7 +188,7 @@ class Store:
             return [parcel for [parcel] in connection.execute(query, [self.owner, number, output])]
 
     def disown_uncommitted(self) -> None:
-        """Have the next commit delete the parcels of a file that never got to its end."""
+        """Has the next commit delete the parcels of a file that never got to its end."""
         query = "SELECT 1 FROM outbox WHERE owner = ? AND number > ? LIMIT 1"
         with self._database.reading() as connection:
             self.has_strays = bool(connection.execute(query, [self.owner, self.number]).fetchall())
@@ -200,7 +200,7 @@ class Store:
         number: int | None = None,
         is_synced: bool = True,
     ) -> None:
-        """With `number`, it commits the batches up to that. `parcels` replace those that were there."""
+        """Stores the changes, and commits the batches up to `number`. `parcels` replace those that were there."""
         following = self.number if number is None else number
         numbers = {"owner": self.owner, "id": self.id, "number": self.number, "next": following}
         with self._database.transaction(is_synced) as connection:

@@ -30,13 +30,13 @@ class Recall(Struct, omit_defaults=True):
     """
 
     reason: str
-    """Without values."""
+    """The failure's message, without values."""
     is_masked: bool = False
     notes: dict[str, Any] = {}
     source: str = ""
-    """A digest of the source that read it."""
+    """A digest of the source that read the record."""
     is_unread: bool = False
-    """Whether it was the source that failed it."""
+    """Whether it was the source that failed the record."""
     finished: list[Event] = []
     """Events that have been through all the steps."""
     masks: list[str] = []
@@ -45,7 +45,7 @@ class Recall(Struct, omit_defaults=True):
     made_by: str = ""
     """The version of the feed's pipeline that made the events in `before_route`."""
     digest: str = ""
-    """Of its file, if it is from a whole one."""
+    """A digest of the record's file, if it is from a whole one."""
 
 
 def time_text(seconds: float) -> str:
@@ -67,13 +67,13 @@ def for_the_list(outcome: Outcome, entries: list[Event], recalls: list[Recall]) 
 
 
 def new_ids() -> Iterator[str]:
-    """They share their start, so that the list's index takes them all in one place."""
+    """Gives ids that share their start, so that the list's index takes them all in one place."""
     start = uuid.uuid4().hex[:24]
     return (f"{start}{number:08x}" for number in count())
 
 
 def recalled(outcome: Outcome, steps_remember: bool) -> tuple[list[Event], list[Recall]]:
-    """Each failure as `errors` has it, and how to replay it. In a route, a record's events fail as one.
+    """Gives each failure as `errors` has it, and how to replay it. In a route, a record's events fail as one.
 
     `steps_remember` says that `dedupe` would take the records for repeats.
     """
@@ -94,7 +94,7 @@ def recalled(outcome: Outcome, steps_remember: bool) -> tuple[list[Event], list[
 
 
 def _may_go_again(failed: FailedRecord, steps_remember: bool) -> bool:
-    """Whether its record would give the same events once more."""
+    """Whether the failed record would give the same events once more."""
     records = failed.excerpt.records
     if NOT_AGAIN in records.notes:
         return not (failed.refused or isinstance(records, Routed))
@@ -102,7 +102,7 @@ def _may_go_again(failed: FailedRecord, steps_remember: bool) -> bool:
 
 
 def _by_record(failed: list[FailedRecord]) -> dict[tuple[int, int], list[FailedRecord]]:
-    """By the `id` of each one's excerpt, and its number there."""
+    """Groups failures by the `id` of their excerpt, and their record's number there."""
     groups = defaultdict[tuple[int, int], list[FailedRecord]](list)
     for each in failed:
         groups[id(each.excerpt), each.number if each.raw else each.record].append(each)

@@ -49,7 +49,7 @@ class WholeFileOutbox(Outbox):
         return queue if queue and (queue.is_in_a_load or not self._load) else None
 
     def shelve(self) -> None:
-        """The batch in hand, of a file that has not ended."""
+        """Moves the batch in hand to the store, as its file has not ended."""
         if any(queue.parcels for queue in self._queues.values()):
             self._put_down()
             self._shelved.append(self._in_hand)
@@ -61,7 +61,7 @@ class WholeFileOutbox(Outbox):
             queue.take_up([])
 
     def catch_up(self) -> None:
-        """Have all the file's batches in the table's transaction. If that begins anew, the verdict may change."""
+        """Writes all the file's batches into the table's transaction. If that begins anew, the verdict may change."""
         table, load = self._table, self._load
         if not (table and load):
             return
@@ -116,7 +116,7 @@ class WholeFileOutbox(Outbox):
         self._table_lacks_it = False
 
     def _drain_failures(self) -> None:
-        """With no --state, a kill after the table's commit would lose them, and the file is not loaded again.
+        """Delivers a file's failures before its table commits. With no --state, a kill in between would lose them.
 
         It is only tried, as they may be for a table that this very load has locked.
         """

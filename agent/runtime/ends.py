@@ -23,7 +23,7 @@ def refuse_a_stream(output: Output) -> None:
 
 
 def check_ends(source: str | None, outputs: list[str], errors: str | None, field: str | None) -> None:
-    """What is written must not be read again, nor events and failures mixed."""
+    """Refuses ends in which what is written would be read again, or events and failures would be mixed."""
     if field and source and not is_live(source):
         raise AgentError("field is for a broker, syslog or requests. For a file, let the pipeline unpack it.")
     if errors and place_of_output(errors) in map(place_of_output, outputs):

@@ -1,4 +1,4 @@
-"""Where failed records are kept. It is always added to, as earlier failures may be the only copy of their records."""
+"""Opening the output for failed records. It is only added to, as a failure may be its record's only copy."""
 
 import io
 

@@ -32,7 +32,7 @@ _PATIENCE, _LOOK_SECONDS = 3, 0.02  # seconds
 
 class Running(NamedTuple):
     written: Feed
-    """As the file has it."""
+    """The feed as the file has it, before its routes got their ids."""
     supervisor: Supervisor
     monitor: Monitor
     failures: Failures
@@ -107,7 +107,7 @@ class Fleet:
         return [problem for problems in self._problems.values() for problem in problems]
 
     async def reload(self) -> None:
-        """Each feed changes by itself, so that one with a slow output holds up no other. That one is not waited for."""
+        """Reads the file again. Each feed changes by itself, so that a slow output holds up neither others nor this."""
         try:
             self._wanted = {feed.name: feed for feed in await asyncio.to_thread(self._read)}
         except AgentError as error:
@@ -136,7 +136,7 @@ class Fleet:
                 log.info("The feed %s has stopped. Its state and its failures are kept.", name)
 
     async def _end(self, old: Running, new: Feed | None) -> Receiver | None:
-        """Gives its receiver if the input stays the same, as a port that is closed loses messages."""
+        """Stops a feed. Gives its receiver if the input stays the same, as a port that is closed loses messages."""
         keeps_receiver = new is not None and new.input == old.written.input
         await old.supervisor.make_way(keeps_receiver)
         await old.monitor.stop()
@@ -162,11 +162,11 @@ class Fleet:
 
     @property
     def _is_freeing_a_port(self) -> bool:
-        """Another feed may be about to take it over, as when one is renamed."""
+        """Whether some feed is giving up its port. Another may be about to take that over, as when one is renamed."""
         return any(feed.supervisor.is_giving_up_its_input for feed in self.running.values())
 
     def wake(self, pipeline: str) -> None:
-        """It has changed or gone, which a feed with nothing to do would not notice."""
+        """Wakes the feeds of a pipeline that has changed or gone, which an idle feed would not notice."""
         for feed in self.running.values():
             for each in feed.supervisor.with_routes:
                 if pipeline in (each.feed.pipeline, each.feed.own_pipeline):

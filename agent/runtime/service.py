@@ -77,7 +77,7 @@ class Service:
     async def enrich(
         self, job: Enrich, body: list[bytes], name: str | None = None
     ) -> tuple[Ran, list[bytes]]:
-        """What the worker did, and the result."""
+        """Runs a request. Gives the worker's account of it, and the pieces of the reply."""
         if name is None:
             reply = await self.pool.run(job, body)
             if isinstance(reply.message, NamesSaved):
@@ -146,7 +146,7 @@ class Service:
     async def look(
         self, job: Export | Trace | Rows | ToFile, body: list[bytes], name: str | None = None
     ) -> Reply:
-        """Run a job that leaves a saved pipeline as it is."""
+        """Runs a job that leaves a saved pipeline as it is."""
         job.saved = SavedText(name, self.find(name).text) if name else None
         reply = await self.pool.run(job, body)
         return (
@@ -192,7 +192,7 @@ class Service:
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _reload_plugins(self) -> None:
-        """Switch only if every pipeline that is running would go on running."""
+        """Switches to the new plug-ins only if every pipeline that is running would go on running."""
         template = Template(self.settings.setup)
         await template.ready(self.settings.timeout)
         try:

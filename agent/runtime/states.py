@@ -35,7 +35,7 @@ def say_lost(owner: str, steps: list[str]) -> None:
 
 
 class StateFolder:
-    """Its methods wait for the disk, so the server calls those that write from a thread."""
+    """The folder's methods wait for the disk, so the server calls those that write from a thread."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.file = path.absolute(), path / "state.sqlite"
@@ -45,7 +45,7 @@ class StateFolder:
         self._database: Database | None = None
 
     def hold(self) -> Database:
-        """From the first call on, no other agent can."""
+        """Gives the folder's database. From the first call on, no other agent can use the folder."""
         with _OPENING:
             if self._database is None:
                 self._lock = self._lock or (None if self.problem else _held(self.file.parent))
@@ -102,7 +102,7 @@ class StateFolder:
 
 
 def _held(folder: Path) -> IO[bytes]:
-    """The system lets go of the lock however this process ends."""
+    """Locks the folder. The system lets go of the lock however this process ends."""
     folder.mkdir(parents=True, exist_ok=True)
     file, deadline = (folder / "lock").open("ab"), time.monotonic() + _HANDOVER_SECONDS
     while True:

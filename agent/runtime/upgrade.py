@@ -44,11 +44,11 @@ class _Mark(Struct):
 class _Position(Struct):
     path: str
     marks: dict[str, _Mark] = {}
-    """For a folder, by the name of each file in it. A followed file has one, with no name."""
+    """A folder has a mark under the name of each file in it. A followed file has one, with no name."""
 
 
 def upgrade_service(state: StateFolder, feeds: list[Feed]) -> None:
-    """The old state of a pipeline that no feed runs is kept, for a later start at which one does."""
+    """Hands old state and positions to their owners. A pipeline that no feed runs keeps its state until one does."""
     for pipeline in earlier_rows(state.hold()):
         if not pipeline.startswith("("):
             of_feeds = [feed_owner(each.name) for each in feeds if each.pipeline == pipeline]
@@ -61,7 +61,7 @@ def upgrade_service(state: StateFolder, feeds: list[Feed]) -> None:
 
 
 def upgrade_command(state: StateFolder, owner: str, row: str, position: str) -> None:
-    """`row` and `position` are the names that the command's state and its position had."""
+    """Hands a command its old state and position, which had the names `row` and `position`."""
     hand_over(state.hold(), row, [state.store(owner)])
     _take_position(state.path / "positions" / position, state.store(owner))
 

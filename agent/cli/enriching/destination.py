@@ -62,11 +62,14 @@ class Destination:
 
     @property
     def needs_one_load(self) -> bool:
-        """Otherwise a table would know a file whose last windows a kill has lost, and never ask for it again."""
+        """Whether all the files must be committed as one load.
+
+        Otherwise a table would know a file whose last windows a kill has lost, and never ask for it again.
+        """
         return self.holds_records and any(isinstance(each.output, LoadsFiles) for each in self.ends)
 
     def open(self, database: Database | None, owner: str) -> Outputs:
-        """The outputs for the command's own engine."""
+        """Sets up the routes, if there are any, and gives the outputs for the command's own engine."""
         routes, warnings = [each.route for each in self.ends], list[str]()
         if database:
             routes, warnings = with_ids(routes, database, owner)
@@ -87,7 +90,7 @@ class Destination:
         return self._outputs(router)
 
     def _every_table_has(self, load: Load) -> bool:
-        """Then it need not be read, and its failures are not written again."""
+        """A file that every table has need not be read, and its failures are not written again."""
         if not all(isinstance(each.output, LoadsFiles) for each in self.ends):
             return False
         return all(
@@ -96,7 +99,7 @@ class Destination:
         )
 
     def _has(self, end: End, load: Load) -> bool:
-        """On a connection of its own, as the route's may be in use. A table that is down has its turn later."""
+        """Asks the table on a second connection, as the route's may be in use. A table that is down says no."""
         load.file.is_masked |= end.pipeline.masks
         table = self._tables.pop(end.route.shown, None)
         try:
@@ -118,7 +121,7 @@ class Destination:
 
     @contextmanager
     def delivering(self, engine: Engine, front: Retry) -> Iterator[None]:
-        """Around the run of the command's own engine, which a route that fails stops.
+        """Runs the routes beside the command's own engine. A route that fails stops that engine.
 
         If that run ends, the routes are waited for. If it is stopped, they go on only while their outputs are up.
         """

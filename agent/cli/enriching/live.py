@@ -44,7 +44,7 @@ class EndlessRun:
     def run(
         self, destination: Destination, account: Account, folder: Path | None, scratch: Database | None
     ) -> None:
-        """Until SIGINT or SIGTERM. An input that is wrong from the start is a mistake, and is not waited for."""
+        """Runs until SIGINT or SIGTERM. An input that is wrong from the start is refused, and not waited for."""
         retry = Retry(account.complain)
         with ExitStack() as stack:
             state = stack.enter_context(closing(_state_in(folder))) if folder else None
@@ -69,7 +69,7 @@ class EndlessRun:
                     self._fail_the_rest(account, outputs._replace(events=None))
 
     def _store_in(self, state: StateFolder) -> Store:
-        """Of several outputs, the run is named after the one that it has had, so that they may be reordered."""
+        """A run with several outputs is named after the one that has state, so that they may be reordered."""
         source, names = self._source, [name_of_run(self._source, each) for each in self._targets]
         self._name = next((each for each in names if not state.store(f"command {each}").is_new), self._name)
         owner = f"command {self._name or shown_name(source)}"
@@ -97,13 +97,13 @@ class EndlessRun:
         return MessageInput(receiver, shown_name(self._source), self._field, self._pipeline, position)
 
     def _deliver_the_rest(self, engine: Engine) -> None:
-        """Of what nobody would send again, for as long as the output is up."""
+        """Delivers the messages that nobody would send again, for as long as the output is up."""
         with suppress(Unavailable):
             while self._receiver and self._receiver.stop() and self._receiver.backlog:
                 engine.step()
 
     def _fail_the_rest(self, account: Account, outputs: Outputs) -> None:
-        """With no --state, there is nowhere else for it to wait."""
+        """Fails the messages that are left, since with no --state they have nowhere to wait."""
         receiver, handed = self._receiver, Handed()
         with closing(Engine(self._pipeline, self._input_from(handed, {}), outputs)) as engine:
             account.listen_to(engine)
@@ -121,7 +121,7 @@ def _emit_what_is_held(engine: Engine) -> None:
 
 
 def name_of_run(source: str, target: str | None, only_table: bool = False) -> str | None:
-    """The same again for the same two ends, so that a run goes on from the last. A look at a topic leaves no trace.
+    """Gives the same name for the same two ends, so that a run goes on from the last. With no output, None.
 
     State of version 1 is under a name that took no other option than the table into account.
     """
@@ -151,7 +151,7 @@ def _state_in(folder: Path) -> StateFolder:
 
 
 def _stop(retry: Retry) -> None:
-    """The batch in hand is finished first, unless the signal comes again."""
+    """The first signal lets the batch in hand finish, and the second does not."""
     if retry.is_stopping:
         raise KeyboardInterrupt
     retry.stop()

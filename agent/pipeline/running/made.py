@@ -21,7 +21,7 @@ from agent.values.digests import digest_of
 from agent.values.jsontext import Event
 
 MADE_BY = "made by"
-"""The note of such records, with the name of their step."""
+"""The key of a note on made records. Its value is the name of the step that made them."""
 NOT_AGAIN = "not again"
 """The note of records whose events depend on other records. A replay sends those events, and not the records."""
 UNFINISHED = " unfinished"
@@ -34,7 +34,7 @@ ORPHANED = "the step that made it could not finish it, or that step or a mask be
 
 
 class Quiet(NamedTuple):
-    """Among an input's batches, a time in which nothing came. Only a test case's input has a clock of its own."""
+    """A time in which nothing came, among an input's batches. Only a test case's input has a clock of its own."""
 
     milliseconds: int
 
@@ -45,7 +45,7 @@ class Emitting(NamedTuple):
     stage: Stage
     action: Emitter
     later: list[Stage]
-    """What its events have yet to go through."""
+    """The stages that the step's events have yet to go through."""
 
 
 class Emitters(dict[str, Emitting]):
@@ -75,7 +75,7 @@ class Emitters(dict[str, Emitting]):
 
     @property
     def due_in(self) -> int | None:
-        """The milliseconds until the first of them is to be woken."""
+        """The milliseconds until the first of these steps is to be woken."""
         return min((due for each in self.values() if (due := each.action.due_in) is not None), default=None)
 
     def pass_time(self, milliseconds: int) -> None:
@@ -132,7 +132,7 @@ def _conditions_of(wanted: Stage, stages: list[Stage]) -> list[str | None]:
 
 
 def _stages_after(wanted: Stage, stages: list[Stage]) -> list[Stage]:
-    """The rest of its branch, and then the rest of each list that holds that."""
+    """Gives the rest of the wanted stage's branch, and then the rest of each list that holds that branch."""
     place = next(at for at, stage in enumerate(stages) if _holds([stage], wanted))
     branch = next((each for each in stages[place].branches if _holds(each, wanted)), None)
     return (_stages_after(wanted, branch) if branch else []) + stages[place + 1 :]
@@ -153,6 +153,6 @@ def _records_of(made: Sequence[Event | Unfinished], name: str, first: int) -> Re
 
 
 def made_again(events: list[Any], name: str) -> Records:
-    """Such events once more, from their failures. One that could not be finished may have no event at all."""
+    """Makes records of the events in made events' failures. An unfinished one may have no event at all."""
     held: list[Event] = [jsontext.copy_of(each) if isinstance(each, dict) else {} for each in events]
     return Records(0, list(map(jsontext.as_text, events)), held, notes={MADE_BY: name, NOT_AGAIN: True})

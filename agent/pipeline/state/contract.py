@@ -22,7 +22,7 @@ class Undoable(ABC):
 
     @abstractmethod
     def save(self) -> Any:
-        """A savepoint. Two are equal if nothing has changed between them."""
+        """Gives a savepoint. Two are equal if nothing has changed between them."""
 
     @abstractmethod
     def restore(self, savepoint: Any) -> None: ...
@@ -33,11 +33,11 @@ class Stateful(Undoable):
 
     @abstractmethod
     def resume(self, entries: Entries) -> None:
-        """Go on from what was stored; with no entries, from the start."""
+        """Goes on from what was stored; with no entries, from the start."""
 
     @abstractmethod
     def changes(self) -> Changes:
-        """Since this was last asked, or since `resume`."""
+        """Takes the changes since the last call, or since `resume`."""
 
 
 class Forgetful(ABC):
@@ -45,7 +45,7 @@ class Forgetful(ABC):
 
     @abstractmethod
     def forget(self, records: Container[int]) -> None:
-        """The output has refused these records of the latest run, so they may come again."""
+        """Forgets these records of the latest run. The output has refused them, so they may come again."""
 
 
 class HasAStart(ABC):
@@ -57,7 +57,7 @@ class HasAStart(ABC):
 
     @abstractmethod
     def start_file(self) -> None:
-        """Another file begins, which need not follow on from the last."""
+        """Is called when another file begins, which need not follow on from the last."""
 
 
 class RunsUsersCode(ABC):
@@ -90,7 +90,7 @@ class HasWindows(ABC):
 
 
 class Unfinished(NamedTuple):
-    """In place of an event that a step could not make."""
+    """Stands in place of an event that a step could not make."""
 
     fault: Misfit
     known: Event | None = None
@@ -105,7 +105,7 @@ class Emitter(ABC):
 
     @abstractmethod
     def take_made(self) -> list[Event | Unfinished]:
-        """The events made since this was last asked. They go through the steps after its own."""
+        """Takes the events made since the last call. They go through the steps after the action's own."""
 
     @property
     @abstractmethod
@@ -114,16 +114,16 @@ class Emitter(ABC):
 
     @abstractmethod
     def pass_time(self, milliseconds: int) -> None:
-        """The time that has passed has no effect until `wake`."""
+        """Adds to the time that has passed, which has no effect until `wake`."""
 
     @abstractmethod
     def wake(self) -> None:
-        """The input has no more for now, and `due_in` has run out."""
+        """Is called when the input has no more for now, and `due_in` has run out."""
 
     @abstractmethod
     def end(self) -> None:
-        """The input has ended for good."""
+        """Is called when the input has ended for good."""
 
     def is_made_of(self, event: Event) -> Callable[[Event], bool]:
-        """For a trace: which of the events that it will make are owed to this one, which it has just taken."""
+        """Gives a trace the test for which later events are owed to this one, which the action has just taken."""
         return lambda made: False

@@ -84,14 +84,14 @@ _KINDS = {kind.__name__: kind for kind in (*_VALUES, *_CONTAINERS)}
 
 
 class Writer:
-    """Whatever JSON has no type for becomes an object whose one key names its type.
+    """Writes values as JSON. Whatever JSON has no type for becomes an object whose one key names its type.
 
     A container that it has written before becomes its number, so that it is still one container when it is read.
     """
 
     def __init__(self) -> None:
         self.numbers: dict[int, int] = {}
-        """By identity, in the order in which they were finished."""
+        """The number of each container, by its identity, in the order in which they were finished."""
         self.has_shared = False
 
     def __call__(self, value: Any) -> Any:
@@ -111,7 +111,7 @@ class Writer:
         return written if kind is list else {kind.__name__: written}
 
     def each_plain(self, values: dict[str, Any]) -> dict[str, Any]:
-        """Those of the values that are plain data."""
+        """Writes those of the values that are plain data, and leaves out the others."""
         written = {}
         for name, value in values.items():
             count = len(self.numbers)

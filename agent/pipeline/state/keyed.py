@@ -24,7 +24,7 @@ def shared_in(entries: Entries) -> dict[str, Any]:
 
 @dataclass(eq=False)
 class _Savepoint:
-    """Each savepoint leads to the next, so what no savepoint leads to any more is freed."""
+    """Each savepoint refers to the next, so the oldest are freed once nobody holds them."""
 
     shared: dict[str, Any]
     made: int
@@ -34,7 +34,7 @@ class _Savepoint:
 
 
 class Keyed(Stateful, TakesInOrder, Generic[Held]):
-    """What a key holds is replaced with `put`, and never changed in place after a later savepoint."""
+    """An action with a value for each key. A value is replaced with `put`, and never changed after a savepoint."""
 
     held_type: ClassVar[Any] = Any
     """The type of `Held`, which is stored as JSON."""
@@ -64,7 +64,7 @@ class Keyed(Stateful, TakesInOrder, Generic[Held]):
     def take(self, batch: Batch) -> None: ...
 
     def refuse(self, batch: Batch, place: int, fault: Misfit) -> None:
-        """Fail the record of an event that has left no trace."""
+        """Fails the record of an event that has left no trace."""
         self._refused.add(place)
         batch.ledger.fail(batch.origins[place], fault)
 

@@ -15,11 +15,11 @@ class WholeState(Stateful):
     _stored: Entries
 
     def dump(self) -> Any:
-        """All that is to be stored, as JSON values."""
+        """Gives all that is to be stored, as JSON values."""
         return self.save()
 
     def load(self, state: Any) -> None:
-        """Go on from what `dump` gave, in this process or another."""
+        """Goes on from what `dump` gave, in this process or another."""
         self.restore(state)
 
     def resume(self, entries: Entries) -> None:

@@ -13,7 +13,7 @@ _RECORDS = "records"  # so far; failures are numbered on from there
 
 
 class MessageInput(Input):
-    """Its position has each stream's epoch and next offset, so a message that comes again is passed over."""
+    """Messages as an input. The position has each stream's epoch and next offset, so a repeat is passed over."""
 
     def __init__(
         self, receiver: Receiver, name: str, field: str | None, pipeline: Pipeline, position: Entries
@@ -82,7 +82,7 @@ class Handed(Receiver):
 
 
 class RequestInput(Input):
-    """A request has no position. Its sender keeps it until the reply."""
+    """Requests as an input. They have no position, as a sender keeps its request until the reply."""
 
     def __init__(self, name: str, field: str | None, pipeline: Pipeline) -> None:
         self._name, self._unwrapper, self._pipeline = name, Unwrapper(field), pipeline

@@ -30,7 +30,7 @@ from agent.runtime.waiting.upstream import Upstream
 
 
 class Purpose(NamedTuple):
-    """An engine serves for as long as this stays the same."""
+    """What an engine was started for. It serves for as long as this stays the same."""
 
     pipeline: bytes
     further: bytes
@@ -42,11 +42,11 @@ class Started(NamedTuple):
     source: Input
     purpose: Purpose
     version: str
-    """Of the pipelines that it runs."""
+    """The versions of the pipelines that the engine runs."""
 
 
 class Engines:
-    """Those of a feed, or of one of its routes. They come one after the other, and share the outputs."""
+    """Starts the engines of a feed, or of one of its routes. They come one after the other, and share the outputs."""
 
     def __init__(self, feed: Feed, database: Database, environment: Environment) -> None:
         self._feed, self._database, self._environment = feed, database, environment

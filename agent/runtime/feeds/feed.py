@@ -65,7 +65,7 @@ class FeedOptions(BaseModel):
 
 
 class Feed(Struct, frozen=True):
-    """With its variables filled in, and its paths absolute."""
+    """A feed's settings, with the variables filled in and the paths absolute."""
 
     name: str
     pipeline: str
@@ -84,27 +84,27 @@ class Feed(Struct, frozen=True):
 
     @property
     def owner(self) -> str:
-        """Of its state."""
+        """The owner of its state in the store."""
         return route_owner(feed_owner(self.name), self.route.id) if self.route else feed_owner(self.name)
 
     @property
     def key(self) -> str:
-        """By which workers know its engine."""
+        """The name by which workers know the feed's engine."""
         return f"{self.name} to {self.route.id}" if self.route else self.name
 
     @property
     def pipelines(self) -> list[str]:
-        """Its own, and those of all its routes."""
+        """The names of the feed's own pipeline, and of those of all its routes."""
         return [self.pipeline, *(each.pipeline for each in self.routes if each.pipeline is not None)]
 
     @property
     def own_pipeline(self) -> str | None:
-        """The one that its engine runs. A route may have none."""
+        """The name of the pipeline that this part's engine runs. A route may have none."""
         return (self.route or self).pipeline
 
     @property
     def stream_name(self) -> str:
-        """What its failures give as their `file`, unless it reads files."""
+        """The name that failures give as their `file`. It is empty if the feed reads files."""
         return self.shown_input if self.input is None or is_live(self.input) else ""
 
     @property
@@ -128,7 +128,7 @@ class Feed(Struct, frozen=True):
 
 
 def read_feeds(file: Path, state: Path, limits: Limits, connectors: Connectors) -> list[Feed]:
-    """All that is wrong is said at once. Nothing is connected to."""
+    """Reads and checks the file, and says all that is wrong at once. Nothing is connected to."""
     problems: list[str] = []
     try:
         given = read_yaml(file.read_text("utf-8-sig", "replace"), limits)

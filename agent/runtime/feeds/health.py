@@ -37,9 +37,9 @@ class RouteStatus:
     output: str
     pipeline: str | None
     counts: dict[str, int] = field(default_factory=no_counts)
-    """Of the events that it was given."""
+    """The counts of the events that the route was given."""
     backlog: int = 0
-    """The events that wait for it."""
+    """The number of events that wait for the route."""
 
 
 @dataclass
@@ -62,9 +62,9 @@ class FeedStatus:
     backlog: int = 0
     retries: int = 0
     problems: dict[str, str] = field(default_factory=dict)
-    """What holds it up now: in taking its `input`, or in its `delivery`. Under `receipt`, why it may lose messages."""
+    """What holds the feed up now, in its `input` or its `delivery`. Under `receipt`, why it may lose messages."""
     troubles: list[str] = field(default_factory=list)
-    """Why it is `held`, `late` or `failing`, as its alerts say it."""
+    """Why the feed is `held`, `late` or `failing`, as its alerts say it."""
     drift: list[str] = field(default_factory=list)
     last_error: LastError | None = None
     warnings: list[str] = field(default_factory=list)
@@ -72,11 +72,11 @@ class FeedStatus:
 
     def __post_init__(self) -> None:
         self.recent: dict[str, Recent] = {}
-        """By each route's output, and under "" for the feed itself."""
+        """The recent records of each route, by its output; and under "", those of the feed itself."""
         self.held_files: dict[str, dict[str, FileReport]] = {}
-        """By the part of `problems` that lists them, and then by name."""
+        """The files that are held back, by the part of `problems` that lists them and then by name."""
         self.tried = {RESTART}
-        """The parts whose problems are known, since the start."""
+        """The parts that have been tried since the start, so that their problems are known."""
         self._notes: list[str] = []
         self._warnings: dict[str, list[str]] = {}
         self._lock = threading.Lock()  # each route has a thread
@@ -87,7 +87,7 @@ class FeedStatus:
         return "input" in self.problems or "delivery" in self.problems
 
     def count(self, turned: Turned, route: RouteStatus | None = None) -> None:
-        """What fails in a route counts for the feed too."""
+        """Counts one turn. What fails in a route counts for the feed too."""
         counts, output = turned.ran.counts, route.output if route else ""
         with self._lock:
             add_counts((route or self).counts, counts)
@@ -102,7 +102,7 @@ class FeedStatus:
         self._note_held(f"files for {output}" if route else "files", turned)
 
     def count_replay(self, turned: Turned, output: str) -> None:
-        """Its records have been counted once. Those that fail again say nothing new of the feed."""
+        """Counts a replay's turn. Its records were counted when they came, and failing again says nothing new."""
         counts = turned.ran.counts
         passed = max(0, counts["received"] - counts["failed"])  # a window may fail, and was never received
         self.replayed, self.waiting_failures = self.replayed + passed, turned.waiting_failures
@@ -120,7 +120,7 @@ class FeedStatus:
             return {output: recent.share() for output, recent in self.recent.items()}
 
     def set_warnings(self, origin: str, warnings: list[str]) -> None:
-        """In place of those that it gave before."""
+        """Replaces the warnings that came from this origin."""
         with self._lock:
             self._warnings[origin] = warnings
         self.warn([])

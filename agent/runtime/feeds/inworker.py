@@ -56,7 +56,7 @@ class HostedFeeds:
 
 
 class HostedFeed:
-    """A revised pipeline, a replay or a mishap gets a new engine. That goes on from the store, as after a kill."""
+    """One feed or route in a worker. A revision, a replay or an error gets a new engine, which starts from the store."""
 
     def __init__(self, feed: Feed, database: Database, environment: Environment) -> None:
         self.feed, self._database, self._engines = feed, database, Engines(feed, database, environment)
@@ -115,7 +115,7 @@ class HostedFeed:
             raise
 
     def _check_room(self, engine: Engine) -> None:
-        """Only between batches and whole files, so that a replay can make room."""
+        """Holds the feed if its failures fill their room; but only between batches and files, so that a replay can run."""
         records, size = self._engines.failures.taken()
         if size >= self.feed.failure_room and not (
             engine.has_a_batch_in_hand or engine.is_inside_a_whole_file

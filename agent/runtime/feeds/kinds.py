@@ -46,7 +46,7 @@ class RequestFeed(Supervisor):
         return self.status.backlog > 0
 
     async def post(self, posted: Posted, body: list[bytes]) -> Turned:
-        """It is tried once, as its sender has it still. Those who waited behind a failure share it."""
+        """Runs a request. It is tried once, as its sender still has it. Requests that waited behind an error share it."""
         status, retries = self.status, self.status.retries
         status.backlog, came = status.backlog + 1, time.monotonic()
         try:
@@ -75,7 +75,7 @@ class RequestFeed(Supervisor):
 
 
 class FileFeed(Supervisor):
-    """Files are read where the engine runs. It is woken when the path changes, or when it has asked to be."""
+    """A feed of files, which its engine reads. The engine gets a turn when the path changes, or when it asked for one."""
 
     backlog_unit = "bytes"
     _bytes_left, _seen = 0, (0, 0, 0)
@@ -100,7 +100,7 @@ class FileFeed(Supervisor):
         return status.st_ino, status.st_size if stat.S_ISREG(status.st_mode) else 0, status.st_ctime_ns
 
     def _note_backlog(self) -> None:
-        """With what a file has gained since the last turn, as the output may be down."""
+        """Counts in what a file has gained since the last turn, as the output may be down."""
         (inode, size, _), (old_inode, old_size, _) = self._look(), self._seen
         self.status.backlog = self._bytes_left + (
             size - old_size if inode == old_inode and size >= old_size else size
@@ -176,7 +176,7 @@ class MessageFeed(_FeedOfMessages):
         self._receiver = self.receiver = receiver
 
     def _run(self) -> None:
-        """At the end, what only the agent has is delivered if the output is up, and otherwise at the next start."""
+        """At the end, delivers what only the agent has if the output is up. Otherwise that waits for the next start."""
         super()._run()
         if self._keeps_receiver:
             return
@@ -251,7 +251,7 @@ def supervisor_of(
     receiver: Receiver | None,
     connectors: Connectors,
 ) -> Supervisor:
-    """`receiver` is that of its forerunner, if they have the same input."""
+    """Makes the supervisor for a feed's input. `receiver` is that of the feed's last one, if the input is the same."""
     routes, warnings = with_ids(feed.routes, state.hold(), feed.owner)
     feed = replace(feed, routes=routes)
     supervisor: Supervisor

@@ -27,7 +27,7 @@ _NO_RECORD = "the record is no OTLP log record"
 
 
 class _Part(Struct, rename="camel"):
-    """As OTLP's JSON has it. The specification has receivers pass over the names that they do not know."""
+    """A part of a request, as OTLP's JSON has it. The specification has receivers pass over unknown names."""
 
 
 class _Values(_Part):
@@ -87,7 +87,7 @@ class _Record(_Part):
 class _ScopeLogs(_Part):
     scope: _Origin = field(default_factory=_Origin)
     log_records: list[Any] = []
-    """Each is converted alone, so that a bad one fails alone."""
+    """Each record is converted alone, so that a bad one fails alone."""
 
 
 class _ResourceLogs(_Part):
@@ -106,7 +106,7 @@ def media_type(content_type: str) -> str:
 
 
 def log_records(body: bytes, content_type: str, limits: Limits) -> Iterator[Records]:
-    """One that cannot be read fails alone."""
+    """Reads a request's log records. A record that cannot be read fails alone."""
     is_protobuf = media_type(content_type) == PROTOBUF
     try:
         given = _from_protobuf(body) if is_protobuf else _from_json(body)
@@ -167,7 +167,7 @@ def _hex_of_base64(text: str) -> str:
 
 
 def _events(request: _Request, as_hex: Callable[[str], str]) -> Iterator[tuple[Event, str | None]]:
-    """A record that has a fault stays as it was given."""
+    """Gives each record's event, and any fault. A record that has a fault stays as it was given."""
     for of_resource in request.resource_logs:
         resource = _object_of(of_resource.resource.attributes)
         for of_scope in of_resource.scope_logs:
@@ -200,7 +200,7 @@ def _event(record: _Record, as_hex: Callable[[str], str]) -> Event:
 
 
 def _given(**fields: Any) -> Event:
-    """Protobuf cannot tell what is empty from what was not given."""
+    """Leaves out the empty fields, as protobuf cannot tell them from those that were not given."""
     return {name: value for name, value in fields.items() if value not in (None, "", {})}
 
 
@@ -219,7 +219,7 @@ def _iso(nanoseconds: int) -> str | None:
 
 
 def success(kind: str, rejected: int, message: str) -> bytes:
-    """It is partial if any record was rejected. Exporters do not send those again."""
+    """Gives the reply's body, which is a partial success if records were rejected. Exporters do not resend those."""
     reply = (
         {"partialSuccess": {"rejectedLogRecords": str(rejected), "errorMessage": message}} if rejected else {}
     )
@@ -232,7 +232,7 @@ def success(kind: str, rejected: int, message: str) -> bytes:
 
 
 def failure(kind: str, message: str) -> bytes:
-    """A `google.rpc.Status`."""
+    """Gives an error's body, which is a `google.rpc.Status`."""
     if kind == JSON:
         return jsontext.encode({"message": message})
     with needing("otlp", "OTLP as protobuf"):

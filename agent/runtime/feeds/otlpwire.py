@@ -13,7 +13,7 @@ _REQUEST = ExportLogsServiceRequest.DESCRIPTOR
 
 
 def read_request(body: bytes) -> Any:
-    """In the form of OTLP's JSON, but with ids in base64. Raises `ValueError`."""
+    """Gives the request in the form of OTLP's JSON, but with ids in base64. Raises `ValueError`."""
     try:
         return _plain(_lenient_request().FromString(body), _REQUEST)
     except DecodeError as error:

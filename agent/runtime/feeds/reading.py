@@ -22,7 +22,7 @@ _SAMPLED = 200  # messages, by which a variant is chosen
 
 
 class Posted(Struct, tag=True):
-    """A request's body, which travels beside this."""
+    """Describes a request's body, which travels beside this message."""
 
     content_type: str
     is_otlp: bool = False
@@ -67,7 +67,7 @@ class Unwrapper:
         return Delivery(source, batches, file=file.file_name)
 
     def _lines(self, batches: Iterator[Messages], pipeline: Pipeline) -> Delivery:
-        """The shipper has decoded them, so they are UTF-8 whatever their file was."""
+        """Reads lines that a shipper has decoded, so they are UTF-8 whatever their file was."""
         first = next(batches, Messages())
         source = _source_for(first, pipeline).in_charset("utf-8")
         return Delivery(

@@ -21,7 +21,7 @@ from agent.runtime.waiting.requests import Replay
 from agent.runtime.workers.messages import Arrival, Turned
 
 TakeTurn = Callable[[Feed, Arrival, list[bytes], bool], Awaitable[Turned]]
-"""The last argument is as `Turn.is_behind`."""
+"""Gives a feed's engine a turn. The arguments are the feed, the arrival, its body and `Turn.is_behind`."""
 
 _SLOW = 1.1  # timeouts; only a worker that is in the output lasts so long
 # Seconds between looks at a file: just after a change, and when it is quiet.
@@ -77,7 +77,7 @@ class Supervisor(ABC):
         await asyncio.gather(*(route.stop(deadline - time.monotonic()) for route in self.routes.values()))
 
     async def make_way(self, keeps_receiver: bool) -> None:
-        """Until no turn of it runs any more. What waits in a spool or a queue is left to whatever follows it."""
+        """Stops, and waits until no turn runs. What waits in a spool or a queue is left to the feed's successor."""
         self._keeps_receiver = keeps_receiver
         for each in self.with_routes:
             each._is_making_way = True
@@ -98,7 +98,7 @@ class Supervisor(ABC):
         self._needs_a_turn.set()
 
     async def replay(self, request: Replay, on_turn: Callable[[Turned], None]) -> None:
-        """The feed's own input gets a turn every few seconds."""
+        """Replays the failures. The feed's own input gets a turn every few seconds meanwhile."""
         rest: Replay | None = request
         try:
             while rest:
@@ -109,7 +109,7 @@ class Supervisor(ABC):
             self.wake()  # to deliver whatever the replay has committed and left
 
     async def _replay_for_a_while(self, request: Replay, on_turn: Callable[[Turned], None]) -> Replay | None:
-        """Gives what is left to do."""
+        """Gives the request for the failures that are left, or None if the replay is done."""
         deadline = time.monotonic() + _REPLAY_SECONDS
         while time.monotonic() < deadline:
             turned = await self._when_not_busy(request)
@@ -159,7 +159,7 @@ class Supervisor(ABC):
 
     @abstractmethod
     def _work(self) -> None:
-        """Wait a moment for something to do, and do it."""
+        """Waits a moment for something to do, and does it."""
 
     def _sleep(self, seconds: float) -> None:
         due = time.monotonic() + seconds
@@ -197,7 +197,7 @@ class Supervisor(ABC):
 
 
 class RouteFeed(Supervisor):
-    """It takes events from a route's queue to its output, so that an output that is down holds up no other."""
+    """Takes events from a route's queue to its output, so that an output that is down holds up no other."""
 
     def __init__(self, feed: Feed, take_turn: TakeTurn, timeout: float, front: Supervisor) -> None:
         super().__init__(feed, take_turn, timeout, front.status)
@@ -224,7 +224,7 @@ class RouteFeed(Supervisor):
             self._sleep(turned.idle_seconds if may_change else math.inf)
 
     def _run(self) -> None:
-        """At the end, what waits is delivered if the output is up, and otherwise at the next start."""
+        """At the end, delivers what waits if the output is up. Otherwise that waits for the next start."""
         super()._run()
         with suppress(Unavailable):
             while not (

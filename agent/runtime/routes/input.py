@@ -38,7 +38,7 @@ class _Held(NamedTuple):
 
 
 class RouteInput(Input):
-    """A file that its output holds back stays in the queue, until the file is replaced or moved away."""
+    """A file that the route's output holds back stays in the queue, until the file is replaced or moved away."""
 
     def __init__(self, queues: Queues, route: str, read: Read, front: Pipeline, own: Pipeline) -> None:
         """`front` is the feed's own pipeline, and `own` the route's."""
@@ -137,7 +137,7 @@ class RouteInput(Input):
         return map(RoutedParcel.unpack, self._queues.parcels(self._route, batch))
 
     def _given_up(self, path: str) -> Delivery:
-        """One failure stands for the file. The feed has read it, and will not again under another name."""
+        """Gives one failure for a held file that has gone. The feed has read it, and will not under another name."""
         self._done, failure = self._held.pop(path).numbers, Records()
         failure.fail("", _HAS_GONE, _HAS_GONE)
         return Delivery(JSON_EVENTS, [failure], path, position=_position(self._done))

@@ -12,11 +12,11 @@ OUT_OF_REACH = "an earlier version of the feed's pipeline made it, so a mask mig
 
 
 class Maker(Struct):
-    """A version of the feed's pipeline."""
+    """What is stored of a version of the feed's pipeline, for the events that it made."""
 
     version: str
     fields: list[str] | None
-    """None if the pipeline's fields show only when it runs."""
+    """The addresses of the events' fields. None if they show only when the pipeline runs."""
     masks: list[str]
     """A digest of each step that masks."""
 

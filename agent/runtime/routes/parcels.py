@@ -28,7 +28,7 @@ class _Run(Struct):
 class RoutedParcel(Struct):
     input_name: str
     version: str
-    """Of the pipeline that made the events."""
+    """The version of the pipeline that made the events."""
     runs: list[_Run]
 
     @classmethod
@@ -50,7 +50,7 @@ class RoutedParcel(Struct):
         return _decode(data)
 
     def batches(self, masks: bool) -> list[Routed]:
-        """`masks` says whether the route's own pipeline does."""
+        """Gives the events as records for the route. `masks` says whether the route's own pipeline masks."""
         batches = []
         for run in self.runs:
             records = cast(Routed, run.records.records())
@@ -70,7 +70,7 @@ _decode = msgspec.json.Decoder(RoutedParcel, float_hook=exact).decode
 
 
 def _picked(records: Records, places: list[int]) -> Records:
-    """A record that gave several events comes as often."""
+    """Gives the records at these places. A record that gave several events comes as often."""
     picked = Records(inputs=[records.inputs[place] for place in places], notes=records.notes)
     picked.lines, picked.numbers = list(map(records.line_of, places)), list(map(records.number_of, places))
     picked.metadata = {

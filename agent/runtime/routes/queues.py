@@ -19,7 +19,7 @@ _ROUTER, _OPEN = "router", "open"  # a scope, and its key for the token of the p
 
 
 def route_owner(feed: str, route: str) -> str:
-    """`feed` is the owner of the feed's own state."""
+    """Gives the owner of a route's state. `feed` is the owner of the feed's own state."""
     return f"{feed} to {route}"
 
 
@@ -37,15 +37,15 @@ class QueuedParcel(NamedTuple):
 class QueuedBatch(NamedTuple):
     number: int
     token: str
-    """Its parcels have it too. They are stored first, as a file's may be too many to keep in memory."""
+    """The batch's parcels have this token too. They are stored first, as a file's may not fit in memory."""
     file: str | None
-    """As JSON, if the batch is a whole file."""
+    """The `SourceFile` as JSON, if the batch is a whole file."""
     events: int
     size: int
 
 
 class Queues:
-    """Those of one feed."""
+    """The queues of one feed's routes."""
 
     def __init__(self, database: Database, feed: str) -> None:
         self._database, self._feed = database, feed
@@ -59,7 +59,7 @@ class Queues:
         return int(self._noted(sender) or 0)
 
     def store(self, token: str, parcels: Iterable[QueuedParcel]) -> None:
-        """No route sees them yet. Those of any earlier token that was never committed are deleted."""
+        """Stores parcels that no route sees yet. Those of an earlier token that was never committed are deleted."""
         with self._database.transaction(is_synced=False) as connection:
             if (earlier := self._noted(_OPEN)) != token:
                 connection.execute("DELETE FROM routed_parcels WHERE token = ?", [earlier])
@@ -115,7 +115,7 @@ class Queues:
             yield parcel
 
     def remove(self, route: str, numbers: Iterable[int]) -> None:
-        """It does no harm if they have been removed before."""
+        """Removes batches from a route's queue. It does no harm if they have been removed before."""
         query = "DELETE FROM routed_batches WHERE number = ? RETURNING token, events, bytes"
         with self._database.transaction(is_synced=False) as connection:
             for number in numbers:

@@ -30,9 +30,9 @@ _ORPHANED = "Events wait under --state for {}, which is no longer an output. Put
 class _Queue(NamedTuple):
     id: str
     place: str
-    """A digest of its output's URL, which may hold a secret."""
+    """A digest of the output's URL, which may hold a secret."""
     choice: str
-    """A digest of its `when` and its pipeline."""
+    """A digest of the route's `when` and its pipeline."""
     shown: str
     has_events: bool = False
     """Whether anything waits for the route: events, failures or open windows."""
@@ -46,7 +46,7 @@ _LIKENESSES: tuple[Callable[[_Queue], object], ...] = (
 
 
 def with_ids(routes: list[Route], database: Database, feed: str) -> tuple[list[Route], list[str]]:
-    """Routes that need no queue get no id. Also gives a warning for each queue that has lost its route."""
+    """Gives each route the id of its queue, if it needs one; and a warning for each queue that lost its route."""
     queues, unused = _going_on_from(_stored_queues(database, feed), list(map(_new_queue, routes)))
     warnings = [_ORPHANED.format(each.shown) for each in unused if each.has_events]
     has_queues = need_queues(routes) or queues[0].has_events
@@ -84,7 +84,7 @@ def _new_queue(route: Route) -> _Queue:
 
 
 def _going_on_from(stored: list[_Queue], new: list[_Queue]) -> tuple[list[_Queue], list[_Queue]]:
-    """The new ones, each under the id of the stored one that is most like it; and the stored ones that are left."""
+    """Gives each new queue the id of the stored one that is most like it. Also gives the stored ones that are left."""
     heirs: dict[_Queue, _Queue] = {}
     for likeness in _LIKENESSES:
         for queue in (each for each in new if each not in heirs):

@@ -46,15 +46,15 @@ class RouteOptions(BaseModel):
 class Route(Struct, frozen=True):
     target: Target
     shown: str
-    """For messages. No other route of its feed has the same."""
+    """The route's name in messages. No other route of its feed has the same."""
     when: str | None = None
     pipeline: str | None = None
     id: str = ""
-    """Under which its queue and its state are stored, if it has any."""
+    """The id under which the route's queue and state are stored. It is empty if the route has no queue."""
 
 
 def routes_of(given: Any, option: str, resolved: Callable[[str], str]) -> list[Route]:
-    """From one entry or a list. `resolved` fills in an output's variables, and may make its path absolute."""
+    """Reads one entry or a list. `resolved` fills in an output's variables, and may make its path absolute."""
     problems = [f"{option}: it names no output."] if not given else []
     listed = given if isinstance(given, list) else [given]
     entries = [
@@ -76,7 +76,7 @@ def routes_of(given: Any, option: str, resolved: Callable[[str], str]) -> list[R
 
 
 def _without_secrets(problem: str) -> str:
-    """A URL or a whole header that is written where a name should be is quoted as that name."""
+    """Hides a URL or a whole header that was written where a name should be, as the problem quotes that name."""
     problem = re.sub(
         r"headers\..*", "headers is a map from each header's name to its text.", problem, flags=re.DOTALL
     )
@@ -84,12 +84,12 @@ def _without_secrets(problem: str) -> str:
 
 
 def need_queues(routes: list[Route]) -> bool:
-    """One output that takes every event as it is needs none."""
+    """Whether the routes need queues. One output that takes every event as it is needs none."""
     return len(routes) > 1 or any(each.when or each.pipeline for each in routes)
 
 
 def place_of_output(name: str) -> str:
-    """The same for two names of one place, whatever the mode or the password."""
+    """Gives a text that is the same for two names of one place, whatever the mode or the password."""
     if is_http(name):
         return name
     if not is_live(name):

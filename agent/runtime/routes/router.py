@@ -29,7 +29,7 @@ class Router(LoadsFiles):
     def __init__(self, routes: list[Route], queues: Queues) -> None:
         self._routes, self._queues = routes, queues
         self.maker = Maker("", None, [])
-        """The pipeline whose events it gets."""
+        """The version of the pipeline whose events the router gets."""
         self.is_known: Callable[[Load], bool] = lambda load: False
         """Whether every route would skip a file, if that can be asked beforehand."""
         self._conditions: dict[str, Callable[[Event], object]] = {}
@@ -42,7 +42,7 @@ class Router(LoadsFiles):
         self._amounts: dict[str, Amount] = {}
         self._unstored: list[QueuedParcel] = []
         self._last_write: list[tuple[QueuedParcel, int]] = []
-        """Each parcel with the number of its events."""
+        """The parcels of the last write, each with the number of its events."""
 
     def prepare(self, schema: Schema) -> None:
         self._queues.note_maker(self.maker)
@@ -91,7 +91,7 @@ class Router(LoadsFiles):
         return refused
 
     def _choose(self, events: Events) -> tuple[dict[str, list[bool]], Refused]:
-        """By route, whether it takes each event. If any `when` fails for an event, none does."""
+        """Gives, for each route, whether it takes each event. If any `when` fails for an event, no route takes it."""
         wanted, refused = {route.id: [True] * len(events) for route in self._routes}, Refused()
         shown = {route.id: route.shown for route in self._routes}
         for place, event in enumerate(as_dicts(events)) if self._conditions else ():

@@ -32,7 +32,7 @@ class TrialReport(Effects):
 
 
 async def drift(service: Service, name: str, query: list[tuple[str, str]]) -> tuple[list[bytes], str]:
-    """The report, and the entity tag of the pipeline that it revises."""
+    """Gives the report of a pipeline's drift, and the entity tag of the version that the report revises."""
     pipeline = service.find(name)
     if not service.settings.drift:
         raise NotFoundError("Drift is not being watched. Start the agent without --no-drift.")
@@ -56,7 +56,7 @@ async def _waiting_failures(service: Service, name: str, known: list[Pick]) -> l
 
 
 async def trial(service: Service, name: str, text: bytes) -> TrialReport:
-    """Nothing is saved."""
+    """Says what saving this text would do, and saves nothing."""
     check_name(name)
     facts, effects = await service.pipelines.check(text), Effects()
     if running := service.pipelines.running.get(name):

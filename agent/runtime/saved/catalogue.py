@@ -27,10 +27,10 @@ _MOST_RECENT = 1200  # records
 class Saved:
     text: bytes
     facts: Checked
-    """What the worker that checked it found."""
+    """What the worker that checked the pipeline found."""
     watch: Watch = field(default_factory=Watch)
     of_feeds: defaultdict[str, Watch] = field(default_factory=lambda: defaultdict(Watch))
-    """The same for each feed or route alone, by its key, so that an alert names the one that has drifted."""
+    """A watch for each feed or route alone, by its key, so that an alert names the one that has drifted."""
     earlier: list[Pick] = field(default_factory=list)
     """Records that came under earlier versions, for a trial before many have come under this one."""
     has_cut_windows: bool = False
@@ -54,7 +54,7 @@ class Precondition(NamedTuple):
 
 
 class Catalogue:
-    """Whoever changes it holds `changing`."""
+    """The saved pipelines, by name. Whoever changes them holds `changing`."""
 
     def __init__(self, folder: Path, pool: Pool, states: StateFolder) -> None:
         self._folder, self._pool, self._states = folder, pool, states
@@ -63,7 +63,7 @@ class Catalogue:
         """Files that cannot be used, by name. An older version that still runs is in `running` too."""
         self.changing = asyncio.Lock()
         self.turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        """With each pipeline's state."""
+        """A lock on each pipeline's state."""
         self.on_change: Callable[[str], None] = lambda name: None
 
     def find(self, name: str) -> Saved:
@@ -75,16 +75,16 @@ class Catalogue:
         raise NotFoundError(f"There is no saved pipeline {name[:100]!r}.{hint}")
 
     def may_mask(self, names: list[str]) -> bool:
-        """One that is missing might."""
+        """Whether any of these pipelines masks. One that is missing might."""
         return any(name not in self.running or self.running[name].facts.masks for name in names)
 
     def on_disk(self, name: str) -> bytes | None:
-        """It may have been edited, and not loaded yet."""
+        """Gives the text of a pipeline's file, which may have been edited and not loaded yet."""
         files = saved.saved_files(self._folder).get(name)
         return saved.read_saved(files) if files else None
 
     def edited_on_disk(self) -> set[str]:
-        """Those that run in another version than their files have."""
+        """Gives the names of the pipelines that run in another version than their files have."""
         edited = set()
         for name, files in saved.saved_files(self._folder).items():
             with suppress(PipelineError):
@@ -93,11 +93,11 @@ class Catalogue:
         return edited
 
     def text_of(self, name: str) -> bytes:
-        """The one to edit: the file's, or the one that runs if the file has gone."""
+        """Gives the text to edit: the file's, or the one that runs if the file has gone."""
         return self.find(name).text if (text := self.on_disk(name)) is None else text
 
     async def document_of(self, name: str) -> tuple[bytes, bytes]:
-        """The same text and its JSON; or if the file is broken, those of the version that runs."""
+        """Gives the text to edit and its JSON; or if the file is broken, those of the version that runs."""
         running = self.find(name)
         with suppress(PipelineError):
             if (text := self.text_of(name)) != running.text:
@@ -112,7 +112,7 @@ class Catalogue:
         return versions
 
     async def _note_edit(self, name: str) -> None:
-        """So that what was typed into the file is never lost."""
+        """Keeps the file's text as a version, so that what was typed into it is never lost."""
         with suppress(PipelineError):
             if (text := self.on_disk(name)) is not None:
                 await self._note_version(name, text, "on disk", None)
@@ -123,7 +123,7 @@ class Catalogue:
     async def save(
         self, name: str, text: bytes, precondition: Precondition, origin: Origin = "saved"
     ) -> bool:
-        """True if the name is new."""
+        """Checks, saves and starts a pipeline. Gives True if the name is new."""
         saved.check_name(name)
         facts = await self.check(text)
         async with self.changing:
@@ -148,7 +148,7 @@ class Catalogue:
             raise Refusal(412, detail)
 
     async def delete(self, name: str, precondition: Precondition) -> None:
-        """Its versions stay."""
+        """Deletes a pipeline's file, and the state of its requests. Its versions stay."""
         files = saved.saved_files(self._folder).get(name, [])
         if not (files or name in self.broken):
             self.find(name)
@@ -205,7 +205,7 @@ class Catalogue:
             self._pool.metrics.resets[pipeline] += 1
 
     async def _forget(self, name: str) -> None:
-        """Its state stays, as an editor may take a file away for a moment."""
+        """Stops running a pipeline. Its state stays, as an editor may take a file away for a moment."""
         async with self.turns[name]:
             self.running.pop(name, None)
             self.broken.pop(name, None)
@@ -214,7 +214,7 @@ class Catalogue:
         self._pool.metrics.forget(name)
 
     async def checked_by(self, template: Template) -> dict[str, Saved]:
-        """All that run, against other plug-ins."""
+        """Checks all the pipelines that run against other plug-ins."""
         files = saved.saved_files(self._folder)
         return {
             name: await self._checked_by(template, name, files[name])
@@ -223,7 +223,7 @@ class Catalogue:
         }
 
     async def _checked_by(self, template: Template, name: str, files: list[Path]) -> Saved:
-        """The version that is running or, if that no longer suits the plug-ins, the one on disk."""
+        """Checks the version that runs or, if that no longer suits the plug-ins, the one on disk."""
         running = self.running[name]
         try:
             return Saved(running.text, await self._pool.trial(template, running.text), running.watch)

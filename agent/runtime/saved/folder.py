@@ -22,7 +22,7 @@ def check_name(name: str) -> None:
 
 
 def saved_files(folder: Path) -> dict[str, list[Path]]:
-    """The files under each name. There should be one."""
+    """Gives the files under each pipeline's name. There should be one."""
     found: dict[str, list[Path]] = {}
     for file in sorted(folder.glob("*")):
         if file.suffix in SUFFIXES and NAME.fullmatch(file.stem) and file.is_file():
@@ -53,7 +53,7 @@ def check_saved(text: bytes, environment: Environment) -> Pipeline:
 
 
 def save(folder: Path, name: str, text: bytes, suffix: str) -> Path:
-    """At every moment the name has exactly one whole file, old or new. Any suffix can hold any syntax."""
+    """Writes a pipeline so that its name always has one whole file, old or new. Any suffix can hold any syntax."""
     folder.mkdir(parents=True, exist_ok=True)
     wanted = folder / f"{name}{suffix}"
     present, *others = saved_files(folder).get(name, [wanted])

@@ -17,12 +17,12 @@ class Version(NamedTuple):
     time: str
     origin: Origin
     digest: str | None
-    """As failures name it. None if it could not be used."""
+    """The digest that failures give as their `version`. None if the text could not be used."""
     text: bytes
 
 
 def note_version(database: Database, name: str, text: bytes, origin: Origin, digest: str | None) -> None:
-    """Unless it is the latest already."""
+    """Adds a version, unless the text is the latest already."""
     with database.transaction() as connection:
         number, latest = next(iter(connection.execute(_LATEST, [name]).fetchall()), (0, None))
         if latest == text:
@@ -39,7 +39,7 @@ def note_version(database: Database, name: str, text: bytes, origin: Origin, dig
 
 
 def versions_in(database: Database, name: str) -> list[Version]:
-    """The oldest first."""
+    """Gives a pipeline's versions, the oldest first."""
     query = "SELECT number, time, origin, digest, text FROM versions WHERE pipeline = ? ORDER BY number"
     with database.reading() as connection:
         return list(map(Version._make, connection.execute(query, [name])))

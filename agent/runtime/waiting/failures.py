@@ -21,7 +21,7 @@ log = logging.getLogger("agent.feed")
 
 
 class Result:
-    """Of a replay."""
+    """What a replay has done."""
 
     def __init__(self) -> None:
         self.counts, self.left = no_counts(), Counter[str]()
@@ -49,7 +49,7 @@ class Failures:
         self._own_file, self._replaying = Path(supervisor.feed.spare), asyncio.Lock()
 
     async def discard(self, selection: Selection) -> int:
-        """Those that wait now. It waits for a replay, or a record might be both delivered and discarded."""
+        """Discards failures that wait now. A replay finishes first, or a record might be delivered and discarded."""
         selection = await asyncio.to_thread(self.table.until_now, selection)
         async with self._replaying:
             discarded = await asyncio.to_thread(self.table.discard, selection)
@@ -58,7 +58,7 @@ class Failures:
         return discarded
 
     async def replay(self, selection: Selection, is_forced: bool) -> Result:
-        """An output that is down holds up no other's failures. Then the error says how far it got."""
+        """Replays route by route, so that an output that is down holds up no other. Its error says how far it got."""
         result = Result()
         async with self._replaying:
             selection = await asyncio.to_thread(self.table.until_now, selection)

@@ -55,7 +55,7 @@ class ListOutput(BufferedEvents, WaitingList):
         return entry | {RECALL: recall}
 
     def _settle(self, replayed: list[int], failures: list[Event]) -> None:
-        """Those that have failed again keep their ids and their places, unless they were discarded meanwhile."""
+        """Takes replayed failures off the list. Those that failed again keep their ids and places, unless discarded."""
         table, again = self._table, defaultdict[int, list[Event]](list)
         for entry in failures:
             again[replayed[entry["index"]]].append(entry)
@@ -75,7 +75,7 @@ def _is_split(failures: list[Event]) -> bool:
 
 
 def _tried_again(row: Waiting, failures: list[Event]) -> Iterator[NewEntry]:
-    """It may have become several, as when today's source cuts it in two. It is still what its first source made it."""
+    """Gives the entries for a failure that failed again: several, if today's source cuts it up. Each keeps its origin."""
     for place, failure in enumerate(failures):
         entry, recall, first = (
             row.entry | {key: failure[key] for key in _OF_THE_LAST_TRY},

@@ -23,7 +23,7 @@ class _Named(Struct):
 
 
 def _id_of(line: bytes) -> str | None:
-    """None if the line is no failure."""
+    """Gives a line's id: empty if it has none yet, and None if the line is no failure."""
     try:
         return msgspec.json.decode(line, type=_Named).id
     except msgspec.DecodeError:
@@ -45,7 +45,7 @@ def prune(table: FailureTable, file: Path) -> None:
 
 
 def list_earlier_failures(table: FailureTable, file: Path) -> None:
-    """Release 0.2.0 had only the file. Its lines get their ids first, so that a kill lists none twice."""
+    """Lists the failures of release 0.2.0, which had only the file. Ids come first, so that a kill lists none twice."""
     if table.database.noted(table.feed, _SCOPE, _IS_LISTED):
         return
     if file.is_file():
@@ -70,7 +70,7 @@ def _as_listed(entry: Event) -> NewEntry:
 
 
 def _entries_in(file: Path) -> Iterator[Event]:
-    """A route's failure is left out, as the file does not say which of its events the outputs have."""
+    """Gives the file's failures, but not a route's, as the file does not say which events the outputs have."""
     with file.open("rb") as lines:
         for line in filter(_id_of, lines):
             if (entry := jsontext.decode(line)).keys() >= {"step", "input"} and "output" not in entry:

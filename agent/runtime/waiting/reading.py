@@ -35,12 +35,12 @@ _Pair = tuple[Waiting, Resent]
 
 
 class Rereader:
-    """For one batch. It numbers the records from 0, and knows which failure each is from."""
+    """Reads one batch of failures. It numbers the records from 0, and knows which failure each is from."""
 
     def __init__(
         self, pipeline: Pipeline, keys_of: Callable[[str], Event], input_name: str, is_forced: bool
     ) -> None:
-        """`keys_of` gives those of a source, by its digest."""
+        """`keys_of` gives the keys of a source, by its digest."""
         self._pipeline, self._keys_of, self._input_name, self._is_forced = (
             pipeline,
             keys_of,
@@ -52,7 +52,7 @@ class Rereader:
         self.headers: list[int] = []
         """The numbers of failures that have turned out to be their file's header."""
         self.left = Counter[str]()
-        """Why failures stay as they are."""
+        """How many failures stay as they are, by the reason."""
 
     def records(self, rows: list[Waiting]) -> Iterator[Records]:
         pairs = [(row, resent_of(row.entry, self._pipeline)) for row in rows]
@@ -111,7 +111,7 @@ class Rereader:
         return None
 
     def _by(self, source: Format, wanted: list[_Pair]) -> Iterator[Records]:
-        """Together, which is quicker, if each then gives itself and none is at fault."""
+        """Reads the failures together, which is quicker, if each then gives just itself. Otherwise each is read alone."""
         together = self._read(wanted, source)
         texts = [jsontext.as_text(given) for each in together if not each.faults for given in each.inputs]
         if texts == [jsontext.as_text(resent.record[1]) for _, resent in wanted]:
@@ -127,7 +127,7 @@ class Rereader:
             yield from (self._placed(each, [row] * len(each.inputs), source) for each in alone)
 
     def _read(self, pairs: list[_Pair], source: Format) -> list[Records]:
-        """As their whole file was: a few rows might decide otherwise whether blanks are padding."""
+        """Reads the records as their whole file was: a few rows might decide otherwise whether blanks are padding."""
         kept = (resent.record for _, resent in pairs)
         if pairs and (settled := pairs[0][0].recall.notes.get(SETTLED)):
             source = source.filled(
@@ -141,7 +141,7 @@ class Rereader:
             return []
 
     def _placed(self, records: Records, rows: list[Waiting], source: Format) -> Records:
-        """With all that they had around them when they first came."""
+        """Gives records the file, lines, notes and metadata that they had when they first came."""
         file = rows[0].entry.get("file")
         records.first, records.set_aside, records.are_replayed = len(self.failures), [], True
         records.file = FromFile(None if file == self._input_name else file, source)

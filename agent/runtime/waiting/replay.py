@@ -49,10 +49,10 @@ class ReplayInput(Input):
         self._no_steps = Pipeline(b"[]", pipeline.environment)
         self.request, self.replayed = Replay(Selection()), Replayed()
         self.counts = no_counts()
-        """Of the records in the last delivery that never got to the engine."""
+        """The counts of the records in the last delivery that never got to the engine."""
 
     def take(self) -> Delivery | Ended:
-        """Failures of one kind."""
+        """Gives the next failures, which are all of one kind."""
         self.counts = no_counts()
         if not (rows := self._table.first(self.request.selection)):
             self.replayed = Replayed(is_done=True)
@@ -112,7 +112,7 @@ class ReplayInput(Input):
 
 
 def _kind_of(row: Waiting) -> Literal["finished", "before the route", "made", "record"]:
-    """What is "made" is an event of a step's own, which has failed a later step."""
+    """Says where a failure goes again from. A "made" one is an event of a step's own, such as a window."""
     if row.recall.finished or row.recall.before_route:
         return "finished" if row.recall.finished else "before the route"
     return "made" if MADE_BY in row.recall.notes else "record"

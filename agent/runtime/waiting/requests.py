@@ -17,4 +17,4 @@ class Replayed(Struct):
     """The number of the last failure that has been dealt with."""
     is_done: bool = False
     left: dict[str, int] = {}
-    """By the reason for which they stay as they are."""
+    """How many failures stay as they are, by the reason."""

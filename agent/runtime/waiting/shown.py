@@ -14,7 +14,7 @@ _SAMPLED, _REASONS_SAMPLED = 200, 20
 
 
 def shown(row: Waiting, masks: bool, raw: bool) -> Event:
-    """`masks` says whether any of the feed's pipelines does today. One that did when the record failed counts too."""
+    """Gives a failure, without values if any of the feed's pipelines `masks` today or did when the record failed."""
     entry, recall = row.entry, row.recall
     facts = {"reason": recall.reason, "reason_id": row.reason}
     if raw or not (masks or recall.is_masked):
@@ -25,7 +25,7 @@ def shown(row: Waiting, masks: bool, raw: bool) -> Event:
 
 
 def picks_from(table: FailureTable, has_a_source: bool) -> list[Pick]:
-    """Some of each frequent reason. They outlast a restart, as the records that drift keeps do not."""
+    """Samples some failures of each frequent reason. They outlast a restart, as the records that drift keeps do not."""
     reasons = table.reasons()[:_REASONS_SAMPLED]
     most = _SAMPLED // (len(reasons) or 1)
     rows = [

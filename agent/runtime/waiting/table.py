@@ -45,7 +45,7 @@ class Selection(Struct, frozen=True):
     """The id of a route, or "" for the failures of the feed's own pipeline and output."""
     after: int = 0
     until: int = LAST
-    """These two bound their numbers."""
+    """The failures' numbers are above `after`, and at most `until`."""
 
 
 class Waiting(NamedTuple):
@@ -53,18 +53,18 @@ class Waiting(NamedTuple):
     route: str
     reason: str
     is_superseded: bool
-    """Whether another version of its file has been loaded since."""
+    """Whether another version of the record's file has been loaded since."""
     entry: Event
-    """As `errors` has it."""
+    """The failure as `errors` has it."""
     recall: Recall
 
 
 class NewEntry(NamedTuple):
     entry: Event
-    """With its `Recall`."""
+    """The failure, with its `Recall`."""
     number: int | None = None
     is_superseded: bool = False
-    """These two are for one that has failed again."""
+    """`number` and `is_superseded` are set for a failure that has failed again."""
 
 
 class Reason(NamedTuple):
@@ -82,7 +82,7 @@ class Room(NamedTuple):
 
 
 class FailureTable:
-    """Those of one feed. Each has a number, by which they are in the order that they came in."""
+    """The failures of one feed. Each has a number, by which they are in the order that they came in."""
 
     def __init__(self, database: Database, feed: str) -> None:
         self.database, self.feed = database, feed
@@ -93,13 +93,13 @@ class FailureTable:
             return Room(*connection.execute(query, [self.feed]).fetchall()[0])
 
     def until_now(self, selection: Selection) -> Selection:
-        """Without the failures that come later."""
+        """Narrows a selection, to leave out the failures that come from now on."""
         with self.database.reading() as connection:
             [[last]] = connection.execute("SELECT coalesce(max(number), 0) FROM failures").fetchall()
         return replace(selection, until=min(selection.until, last))
 
     def reasons(self) -> list[Reason]:
-        """The most frequent first."""
+        """Gives the failures' reasons, the most frequent first."""
         query = (
             "SELECT id, route, output, step, text, count FROM reasons WHERE feed = ? ORDER BY count DESC, id"
         )
@@ -113,7 +113,7 @@ class FailureTable:
         return next((each for each in self.reasons() if each.id in latest), None)
 
     def first(self, selection: Selection, most: int = _MOST_ROWS) -> list[Waiting]:
-        """Fewer, if they are large."""
+        """Gives the first `most` of the selected failures; or fewer, if they are large."""
         found, size = list[Waiting](), 0
         with self.database.reading() as connection:
             rows = self._select(connection, "number, route, reason, is_superseded, entry", selection, most)
@@ -183,7 +183,7 @@ class FailureTable:
             connection.executemany(_COUNT, counts)
 
     def remove(self, numbers: Iterable[int]) -> list[str]:
-        """Gives the ids of those that were there."""
+        """Removes failures, and gives the ids of those that were there."""
         records, sizes = Counter[str](), Counter[str]()
         with self.database.transaction() as connection:
             gone = connection.execute(_REMOVE, [self.feed, json.dumps(list(numbers))]).fetchall()
@@ -194,14 +194,14 @@ class FailureTable:
         return [id_ for id_, _, _ in gone]
 
     def settle(self, numbers: Iterable[int]) -> int:
-        """Remove them for good, and note that their copies in the feed's own file of failures are to go too."""
+        """Removes failures for good, and notes that their copies in the feed's own file are to go too."""
         with self.database.transaction() as connection:
             gone = [(self.feed, id_) for id_ in self.remove(numbers)]
             connection.executemany("INSERT OR IGNORE INTO settled_failures VALUES (?, ?)", gone)
         return len(gone)
 
     def discard(self, selection: Selection) -> int:
-        """A few at a time, so that no feed waits long for the database."""
+        """Removes failures a few at a time, so that no feed waits long for the database."""
         discarded = 0
         while True:
             with self.database.transaction() as connection:
@@ -216,11 +216,11 @@ class FailureTable:
             self.database.note(self.feed, _SOURCES, digest, jsontext.encode(keys).decode())
 
     def source(self, digest: str) -> Event:
-        """Its keys; none if it is not known."""
+        """Gives the keys of a source that read failures; none if it is not known."""
         return dict(jsontext.decode(self.database.noted(self.feed, _SOURCES, digest) or "{}"))
 
     def supersede(self, route: str, file: str, digest: str) -> None:
-        """Those from a file of this name, or from one with this content, as it may have been renamed."""
+        """Marks the failures from a file of this name, or from one with this content, as it may have been renamed."""
         with self.database.transaction() as connection:
             connection.execute(
                 _SUPERSEDE, {"feed": self.feed, "route": route, "file": file, "digest": digest}

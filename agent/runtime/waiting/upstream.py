@@ -31,7 +31,7 @@ _NOT_WANTED = Misfit.without_values(
 
 
 class Upstream:
-    """It runs a copy of the feed's pipeline, whose state is never stored: the feed has seen these records.
+    """Runs a copy of the feed's pipeline, whose state is never stored: the feed has seen these records.
 
     For the same reason, its `dedupe` starts afresh with each record.
     """
@@ -53,7 +53,7 @@ class Upstream:
         )
 
     def delivery_of(self, rows: list[Waiting], reader: Rereader, counts: dict[str, int]) -> Delivery:
-        """The records that fail or are dropped before the route are added to `counts`."""
+        """Gives the route's events for these failures. Records that end before the route are added to `counts`."""
         routed, failures = list[Routed](), list[Event]()
         for outcome in Run(self._front).over(self._records(rows, reader), ends=False):
             outcome.refuse(self._unwanted(outcome))

@@ -37,7 +37,7 @@ class Alert(Struct):
 
 
 def open_hook(url: str) -> "Endpoint":
-    """Nothing is connected to yet."""
+    """Checks a hook's URL, and connects to nothing yet."""
     from agent.connectors.http.endpoint import Endpoint  # so that an agent with no hooks starts without httpx
 
     if not is_http(url):
@@ -46,7 +46,7 @@ def open_hook(url: str) -> "Endpoint":
 
 
 class Hook:
-    """It has a thread of its own, so that a hook that hangs holds up nothing."""
+    """Posts alerts from a thread of its own, so that a hook that hangs holds up nothing."""
 
     def __init__(self, url: str, unsent: list[Alert], on_problem: Callable[[str | None], None]) -> None:
         self.unsent, self._on_problem = deque(unsent, _MOST_UNSENT), on_problem

@@ -28,7 +28,7 @@ class _Schedule:
     signs: object = None
 
     def take_turn(self, warnings: list[str]) -> bool:
-        """Whether one is due. If so, it counts as made."""
+        """Whether a report is due. If so, it counts as made."""
         watched, now = self.watch.watched, time.monotonic()
         signs = {step: set(counts) for step, counts in watched.reasons.items()}, warnings
         has_news = watched.picks is not self.picks and watched.picks != Picks()
@@ -65,7 +65,7 @@ async def look_for_drift(service: Service) -> None:
 
 
 def _findings(report: DriftReport) -> Iterator[str]:
-    """Without figures, so that each stays the same while it lasts. Failures have their own alert."""
+    """Gives sentences without figures, so that each stays the same while it lasts. Failures have their own alert."""
     yield from (f"The source's {each.key} has changed." for each in report.source)
     yield from (f"{each.field} is now called {each.now}." for each in report.renamed)
     yield from (f"{each.field} is new." for each in report.new)

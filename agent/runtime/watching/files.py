@@ -45,7 +45,7 @@ def note_file(database: Database, feed: str, report: FileReport) -> None:
 
 
 def files_of(database: Database, feed: str, most: int) -> list[FileEntry]:
-    """The newest first."""
+    """Gives a feed's files, the newest first."""
     query = "SELECT report FROM files WHERE feed = ? ORDER BY number DESC LIMIT ?"
     with database.reading() as connection:
         rows = connection.execute(query, [feed, min(most, MOST_FILES)]).fetchall()

@@ -13,7 +13,7 @@ class Flapping:
         self._delays: dict[str, float] = {}
 
     def note(self, present: Set[str], begun: Set[str]) -> set[str]:
-        """Of troubles, by their keys. Gives those that may not count as over yet."""
+        """Notes the keys of the troubles that are present, and gives those that may not count as over yet."""
         now = time.monotonic()
         for key in begun & self._seen.keys():
             self._delays[key] = min(max(_FIRST_DELAY, 2 * self._delays.get(key, 0)), _LONGEST_DELAY)

@@ -38,9 +38,9 @@ class _Memory(Struct):
     started: datetime = field(default_factory=lambda: datetime.now(UTC))
     last_arrival: datetime | None = None
     shares: dict[str, tuple[Share, str]] = {}
-    """Each with the version of the pipelines that it is of."""
+    """Each output's share of failures, with the version of the pipelines that it is of."""
     hook: str = ""
-    """A digest of the one that has been told."""
+    """A digest of the hook that has been told."""
     told: dict[str, Trouble] = {}
     drift: dict[str, tuple[str, list[str]]] = {}
     """By each pipeline, its version and the findings."""
@@ -100,7 +100,7 @@ class Monitor:
         self._status.set_warnings("alerts", [problem] if problem else [])
 
     def look(self) -> dict[str, Trouble]:
-        """Bring the state up to date, and say nothing yet."""
+        """Brings the state up to date and gives the troubles, but says nothing yet."""
         status, is_starting = self._status, time.monotonic() - self._since < _STARTING
         troubles = troubles_of(self._feed, status, self._memory.started)
         for key, earlier in self._memory.told.items():
@@ -134,7 +134,7 @@ class Monitor:
         self._alert(" ".join(sentences), causes, logging.WARNING if begun else logging.INFO)
 
     def note_drift(self, pipeline: str, version: str, findings: list[str]) -> None:
-        """Each is said once, under each version of the pipeline."""
+        """Says each finding once, under each version of the pipeline."""
         drift = self._memory.drift
         known = drift[pipeline][1] if pipeline in drift and drift[pipeline][0] == version else []
         new = [each for each in findings if each not in known][: _MOST_DRIFT - len(known)]

@@ -20,7 +20,7 @@ class Recent:
         self._total, self.version = earlier, version
 
     def add(self, batch: Share, version: str) -> None:
-        """What an earlier version of the pipeline failed says nothing of this one."""
+        """Adds a batch. A new version of the pipeline starts afresh, as earlier failures say nothing of it."""
         if not batch.received:
             return
         if self.version not in ("", version):
@@ -30,7 +30,7 @@ class Recent:
         self.version = version
 
     def share(self) -> Share:
-        """Of an old batch that is larger than is needed, a part counts, with its share of the failures."""
+        """An old batch that is larger than is needed counts in part, with its share of the failures."""
         while self._batches and time.monotonic() - self._batches[0][0] > _SECONDS:
             oldest = self._batches[0][1]
             rest = Share(self._total.failed - oldest.failed, self._total.received - oldest.received)

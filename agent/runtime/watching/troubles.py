@@ -21,13 +21,13 @@ class Trouble(Struct):
     cause: str
     text: str
     over: str
-    """What to say when it has ended."""
+    """What to say when the trouble has ended."""
     part: str = ""
-    """Of the feed's `problems`, if it is from there."""
+    """The trouble's key in the feed's `problems`, if it is from there."""
 
 
 def troubles_of(feed: Feed, status: FeedStatus, started: datetime) -> dict[str, Trouble]:
-    """Each under a key that stays the same while it lasts. `started` is when the feed first ran."""
+    """Gives each trouble under a key that stays the same while it lasts. `started` is when the feed first ran."""
     return dict(
         [
             *_hindrances(status),
@@ -39,7 +39,7 @@ def troubles_of(feed: Feed, status: FeedStatus, started: datetime) -> dict[str, 
 
 
 def state_of(troubles: list[Trouble], status: FeedStatus) -> State:
-    """The first of `_STATES` that holds."""
+    """Gives the first of `_STATES` that holds, or else `idle` or `flowing`."""
     causes = {each.cause for each in troubles}
     is_idle = not status.last_arrival or _seconds_since(status.last_arrival) > _IDLE_SECONDS
     return next(

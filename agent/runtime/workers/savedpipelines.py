@@ -16,7 +16,7 @@ class Started:
         self._revision: int | None = None
 
     def has_state_for(self, saved: SavedText) -> bool:
-        """Until `note_changes`, the steps then have no revision, so that a request that fails leaves no trace."""
+        """Whether the steps have the request's revision. Until `note_changes` they have none, in case the request fails."""
         if saved.state is not None:
             self._states = StepStates(self.pipeline, defaultdict(dict, saved.state).__getitem__)
             self._states.cut_windows_short()  # into this request's errors

@@ -52,7 +52,7 @@ class Keys:
         self._targets = [Field(path_text(path)) for path in self.paths]
 
     def of(self, batch: Batch) -> list[str]:
-        """For each event, a text that is the same for equal keys. A missing value counts as null."""
+        """Gives each event a text that is the same for equal keys. A missing value counts as null."""
         columns = [_texts_of(batch.column(field)) for field in self._fields]
         if len(columns) == 1:
             return columns[0]
@@ -66,14 +66,14 @@ class Keys:
         return [copy_of(field.get(event)) for field in self._fields]
 
     def as_event(self, values: list[Any]) -> Event:
-        """The key's fields, where the events had them."""
+        """Gives an event with the key's fields alone, where the step's input had them."""
         event: Event = {}
         for target, value in zip(self._targets, values, strict=True):
             target.put(event, copy_of(value), overwrite=True)
         return event
 
     def added_to(self, after: Schema, step: str) -> Schema:
-        """For the events that a step makes."""
+        """Adds the key's fields to the schema of the events that a step makes."""
         for address, target in zip(self._by, self._targets, strict=True):
             after = with_copy_of(address, self._schema, target.text, after)
             # Many events share it, and each of them may have another value to hide.
@@ -103,11 +103,11 @@ def type_of(address: str, schema: Schema) -> FieldType:
 
 
 def with_copy_of(address: str, schema: Schema, target: str, after: Schema) -> Schema:
-    """`after`, with a field that has the type which `address` has in `schema`."""
+    """Adds to `after` a field with the type that `address` has in `schema`."""
     return after.with_value(target, type_of(address, schema)).with_insides(target, schema, address)
 
 
 def with_borrowed(address: str, step: str, by: list[str], schema: Schema) -> Schema:
-    """For a field that gets its values from other events of the key."""
+    """Marks a field that gets its values from other events of the key, which a later mask must know."""
     borrowed = Borrowed(address, step, tuple(by), type_of(address, schema).name not in _NEVER_TEXT)
     return replace(schema, borrowed=schema.borrowed | {borrowed})

@@ -20,7 +20,7 @@ class Heard(Protocol):
     values: list[Any]
     """The values of the key's `by` fields."""
     predates_a_mask: bool
-    """Until it next comes, which shows that the masks leave it as it is."""
+    """Whether a mask was added or changed since the key last came. If it comes again, the masks leave it as it is."""
 
 
 Held = TypeVar("Held", bound=Heard)
@@ -28,7 +28,7 @@ Held = TypeVar("Held", bound=Heard)
 
 class WaitsForQuiet(Keyed[Held], Emitter, Generic[Held]):
     def __init__(self, max_keys: int, milliseconds: int, masks: Iterable[Masking]) -> None:
-        """`masks` are those before the step."""
+        """`masks` are the masks that come before the step."""
         super().__init__(max_keys)
         self._quiet, self._masks = milliseconds, sorted(mask.digest for mask in masks)
         self._earliest: int | None = None
@@ -39,10 +39,10 @@ class WaitsForQuiet(Keyed[Held], Emitter, Generic[Held]):
 
     @abstractmethod
     def from_before_a_mask(self, held: Held) -> Held:
-        """A copy that `predates_a_mask`, and holds no other value that a mask might hide."""
+        """Gives a copy that `predates_a_mask`, and holds no value but its key that a mask might hide."""
 
     def emit(self, made: Event | Unfinished, held: Held) -> None:
-        """For a key that has no event in hand."""
+        """Emits an event for a key that has no event in hand. It fails if no mask has seen that key."""
         if held.predates_a_mask and held.values and isinstance(made, dict):
             made = Unfinished(Misfit.without_values(_UNSEEN_BY_A_MASK), made)
         self.made.append(made)
@@ -53,7 +53,7 @@ class WaitsForQuiet(Keyed[Held], Emitter, Generic[Held]):
         return int(self.shared.get(_LISTENED, 0))
 
     def hear(self) -> int:
-        """Gives `heard`, for a key that has an event now."""
+        """Notes that a key has an event now, and gives the key's new `heard`."""
         if self._earliest is None:
             self._earliest = self.listened
         return self.listened

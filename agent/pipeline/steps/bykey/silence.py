@@ -67,7 +67,7 @@ class _Last(Struct, array_like=True):
     values: list[Any]
     heard: int | None
     came: int
-    """By the time of day, in milliseconds."""
+    """When the key's last event came by the clock, in milliseconds since 1970."""
     predates_a_mask: bool = False
 
 

@@ -25,7 +25,7 @@ _NO_TIME = "is not a date or a time in ISO 8601; convert it with a timestamp ste
 
 
 def nanoseconds_in(length: str) -> int:
-    """For a length such as `90s`, which may be zero."""
+    """Reads a length such as `90s`, which may be zero."""
     if re.fullmatch(r"0+ ?(ms|[smhdw])?", length):
         return 0
     milliseconds = seconds_in(length) * 1000
@@ -57,7 +57,7 @@ def check_time_field(address: str, schema: Schema) -> None:
 
 
 def read_time(value: Any) -> tuple[int, str]:
-    """Since 1970, as if in UTC where it has no offset; and which of `KINDS` it is."""
+    """Gives the nanoseconds since 1970, as if in UTC where the time has no offset; and which of `KINDS` it is."""
     if value is None:
         raise Misfit.without_values("the event has no time")
     if not isinstance(value, str) or (moment := moment_in(value)) is None or moment.kind not in KINDS:
@@ -80,7 +80,7 @@ def time_text(nanoseconds: int, kind: str, zone: tzinfo | None = None) -> str:
 
 
 def length_text(nanoseconds: int) -> str:
-    """As in `1h 2m 3.5s`."""
+    """Writes a length as in `1h 2m 3.5s`."""
     parts = []
     for unit, length in (("d", DAY), ("h", HOUR), ("m", 60 * SECOND)):
         count, nanoseconds = divmod(nanoseconds, length)
@@ -104,7 +104,7 @@ class KeyTime(NamedTuple):
     """The last event's time, if it was the key's first or far ahead. It counts once the next event bears it out."""
 
     def after(self, time: int, far: int) -> "KeyTime":
-        """`far` is the longest advance that needs no bearing out."""
+        """Gives the key's time after an event. `far` is the longest advance that needs no bearing out."""
         if time == self.leap:  # a repeat of the message, or another item of its record, proves nothing
             return self
         reached = self.leap if self._is_borne_out_by(time, far) else self.reached

@@ -24,7 +24,7 @@ class Aggregate(ABC):
     """One call in `compute`. A summary is None until there is a value, and is never changed in place."""
 
     takes: ClassVar[tuple[str, ...] | None] = None
-    """The types, as a schema names them, that its argument may have. None for any."""
+    """The types, as a schema names them, that the argument may have. None for any."""
     of_nothing: ClassVar[Any] = None
 
     def __init__(self, argument: Term, max_distinct: int) -> None:
@@ -35,23 +35,23 @@ class Aggregate(ABC):
         return self.argument.type
 
     def misfits(self, values: list[Any]) -> dict[int, Misfit]:
-        """By their places, those that it cannot take."""
+        """Gives a fault for each value that the aggregate cannot take, by its place."""
         return {}
 
     def with_events(self, summary: Any, column: list[Any], times: TimeColumn, places: list[int]) -> Any:
-        """With the values at these places of a batch."""
+        """Gives the summary with the values at these places of a batch added."""
         values = [value for place in places if (value := column[place]) is not None]
         return self.add(summary, values) if values else summary
 
     @abstractmethod
     def add(self, summary: Any, values: list[Any]) -> Any:
-        """There is at least one value, and none is null."""
+        """Gives the summary with these values added. There is at least one, and none is null."""
 
     def result(self, summary: Any) -> Any:
         return summary
 
     def may_show_a_secret(self, summary: Any) -> bool:
-        """Whether its result would be some event's value, of a kind that masks are for."""
+        """Whether the result would be some event's value, of a kind that masks are for."""
         return False
 
 
@@ -160,7 +160,7 @@ class Greatest(Least):
 
 
 class First(Aggregate):
-    """By the events' times; and among equal times, by their order."""
+    """The earliest value by the events' times; and among equal times, by their order."""
 
     def with_events(self, summary: Any, column: list[Any], times: TimeColumn, places: list[int]) -> Any:
         timed = [
@@ -186,14 +186,14 @@ class Last(First):
 
 
 def _no_numbers_among(values: list[Any]) -> list[tuple[int, Any]]:
-    """Each after its place. Nulls are left out."""
+    """Gives the place and the value of each that is neither a number nor null."""
     if _NUMBER_TYPES.issuperset(map(type, values)):
         return []
     return [(place, value) for place, value in enumerate(values) if type(value) not in _NUMBER_TYPES]
 
 
 def _as_a_double(number: Decimal) -> Number:
-    """Such a result seldom ends, and every table can hold a double. One too large for a double's digits keeps 40."""
+    """A mean seldom ends, and every table can hold a double. One too large for a double keeps 40 digits."""
     return float(number) if -(2**53) < number < 2**53 else arithmetic.as_held(number)
 
 

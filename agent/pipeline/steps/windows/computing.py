@@ -39,15 +39,15 @@ def fields_aggregated(text: str) -> list[str]:
 
 
 class Computing:
-    """The expressions see a window's event so far, in which each aggregate's result stands under its call's text."""
+    """Builds the expressions. Each sees the window's event so far, with each aggregate's result under its text."""
 
     def __init__(self, events: Schema, max_distinct: int) -> None:
         self._events, self._max_distinct = events, max_distinct
         self.aggregates: dict[str, Aggregate] = {}
-        """By the text of their calls."""
+        """The aggregates that the expressions call, by the text of each call."""
 
     def term_of(self, text: str, window: Schema) -> Term:
-        """`window` has the fields that the window's event has before this one."""
+        """Builds one expression. `window` has the fields that the window's event has before this one."""
         source = Source(text)
         builder = _OverAggregates(source, window, lambda call: self._result_of(call, source))
         term = builder.term(source.tree)

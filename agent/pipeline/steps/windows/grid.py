@@ -21,7 +21,7 @@ class Slot(NamedTuple):
     start: int
     end: int
     windows: list[tuple[int, int]]
-    """The start and the end of each, earliest first."""
+    """The start and the end of each window, earliest first."""
 
 
 class Grid:

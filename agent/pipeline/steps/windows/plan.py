@@ -29,13 +29,13 @@ from agent.values.times.zones import find_zone
 
 
 class Summary(Struct, array_like=True):
-    """Of the events in an open window. It is never changed in place."""
+    """What is known of the events in an open window. A summary is never changed in place."""
 
     end: int
     parts: dict[str, Any]
-    """By the text of each aggregate. One that was added while the window was open has none, and gives null."""
+    """Each aggregate's summary, by its text. One that was added while the window was open has none, and gives null."""
     faults: dict[str, str] = {}
-    """By the same texts, why an aggregate could not go on."""
+    """Why an aggregate could not go on, by its text."""
 
 
 class Readings(NamedTuple):
@@ -44,9 +44,9 @@ class Readings(NamedTuple):
     keys: list[str]
     times: TimeColumn
     values: dict[str, list[Any]]
-    """By the text of each aggregate."""
+    """The arguments of each aggregate, by its text."""
     faults: dict[int, Misfit]
-    """By the place of each event that cannot go into a window."""
+    """Why an event cannot go into a window, by its place."""
 
 
 class Plan:
@@ -63,7 +63,7 @@ class Plan:
         self.schema = self.keys.added_to(
             Schema({("start",): bounds, ("end",): bounds}, schema.unknown), step.kind
         )
-        """Of the events that it makes."""
+        """The schema of the windows' events."""
         self._computed: list[tuple[Field, Evaluate]] = []
         self.aggregates = self._add_computed(schema)
         is_known = all(each.name != "empty" for each in self.schema.fields.values())
@@ -105,7 +105,7 @@ class Plan:
         return Summary(end, dict.fromkeys(self.aggregates))
 
     def without_picks(self, summary: Summary) -> Summary:
-        """Without the values of single events that a mask might have hidden. Those aggregates give null."""
+        """Leaves out the values of single events that a mask might have hidden. Those aggregates then give null."""
         kept = {
             text: part
             for text, part in summary.parts.items()
@@ -129,7 +129,7 @@ class Plan:
         return Summary(summary.end, parts, faults)
 
     def event_of(self, start: int, summary: Summary, kind: str, key: list[Any]) -> Event | Unfinished:
-        """If it cannot be finished, it has the aggregates' results in place of what is computed from them."""
+        """Gives a window's event. If that cannot be finished, it has the aggregates' results under their texts."""
         event = self.keys.as_event(key)
         results: Event = {}
         try:

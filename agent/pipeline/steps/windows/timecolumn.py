@@ -21,11 +21,11 @@ class TimeColumn(NamedTuple):
     kinds: list[str]
     nanoseconds_of: Callable[[Any], int] = int
     mark_of: Callable[[int], Any] = int
-    """For whole milliseconds."""
+    """Gives the mark of a time in nanoseconds, which must be whole milliseconds."""
 
 
 def read_times(values: list[Any], faults: dict[int, Misfit], field: str) -> TimeColumn:
-    """A value that is no time gets a fault."""
+    """Reads a batch's times. Each value that is no time gets an entry in `faults`."""
     if column := _together(values):
         return column
     column = TimeColumn([], [])
@@ -40,7 +40,7 @@ def read_times(values: list[Any], faults: dict[int, Misfit], field: str) -> Time
 
 
 def _together(values: list[Any]) -> TimeColumn | None:
-    """None unless all are of one kind, and a datetime holds them whole."""
+    """Reads all the times at once. None unless they are of one kind, and a datetime holds them whole."""
     try:
         joined, times = "".join(values), msgspec.convert(values, list[datetime])
         epoch, kind = (_EPOCH.replace(tzinfo=UTC), "instant") if times[0].tzinfo else (_EPOCH, "timestamp")

@@ -35,7 +35,7 @@ class _Key(Struct, array_like=True):
     time: KeyTime
     heard: int | None = None
     open: dict[int, Summary] = {}
-    """By their starts."""
+    """The open windows, by their starts."""
     closed_to: int | None = None
     """No window that ends here or before can still open. It is kept, as `grace` may be edited."""
     closed_early: list[int] = []
@@ -54,10 +54,10 @@ class _Stretch:
     slot: Slot
     places: list[int]
     caught_up: int
-    """So many of the places have moved the key's time."""
+    """How many of the places have moved the key's time."""
     start: Any
     end: Any
-    """A further event joins it if its time lies between these two marks."""
+    """A further event joins the stretch if its time lies between the marks `start` and `end`."""
 
 
 class Windows(WaitsForQuiet[_Key], HasWindows):
@@ -94,7 +94,7 @@ class Windows(WaitsForQuiet[_Key], HasWindows):
         batch.replace([], [])
 
     def _next_stretch(self, last: _Stretch | None, batch: Batch, readings: Readings, place: int) -> _Stretch:
-        """For an event that does not join its key's last. If it raises, the event has left no trace."""
+        """Begins a stretch with an event that cannot join its key's last. If this raises, the event left no trace."""
         if place in readings.faults:
             raise readings.faults[place]
         name, times = readings.keys[place], readings.times
@@ -118,7 +118,7 @@ class Windows(WaitsForQuiet[_Key], HasWindows):
         return _Stretch(key, slot, places, len(places), times.mark_of(slot.start), times.mark_of(end))
 
     def _moved_on(self, before: _Key, time: int, slot: Slot) -> _Key:
-        """A copy of the key for which the slot's windows are open, and those that this time has passed are closed."""
+        """Gives a copy of the key in which the slot's windows are open, and those that the time has passed are closed."""
         key = replace(before, time=before.time.after(time, self._far), open={}, predates_a_mask=False)
         self._advance(key)
         self._check_in_time(key, slot, time)
@@ -133,7 +133,7 @@ class Windows(WaitsForQuiet[_Key], HasWindows):
         return key
 
     def _catch_up(self, stretch: _Stretch, readings: Readings) -> None:
-        """Move the key's time past the events that have joined the stretch."""
+        """Moves the key's time past the events that have joined the stretch."""
         if joined := stretch.places[stretch.caught_up :]:
             key, times = stretch.key, readings.times
             latest = times.nanoseconds_of(max(map(times.marks.__getitem__, joined)))
@@ -152,7 +152,7 @@ class Windows(WaitsForQuiet[_Key], HasWindows):
             key.closed_early = [end for end in key.closed_early if end > key.closed_to]
 
     def _check_in_time(self, key: _Key, slot: Slot, time: int) -> None:
-        """If any of its windows has closed, it goes into none, as it would be missing from that one unnoticed."""
+        """An event with any closed window goes into none, as it would be missing from that one unnoticed."""
         for start, end in slot.windows:
             if not (_has_passed(key, end) or end in key.closed_early):
                 continue
@@ -175,7 +175,10 @@ class Windows(WaitsForQuiet[_Key], HasWindows):
         return _Key(values, kind, KeyTime(), closed_to=self.shared.get(_FORGOTTEN_TO))
 
     def _forget_idle_keys(self, before: int) -> None:
-        """The older half of those with no open window. So that none comes twice, no new key gets a window as old."""
+        """Forgets the older half of the keys with no open window.
+
+        So that no window comes twice, no new key gets a window as old as theirs.
+        """
         ends = ((_last_end_of(key), name) for name, key in self.by_key.items() if not key.open)
         idle = sorted(each for each in ends if each[0] <= before)
         self._may_forget = bool(idle)  # once a batch is often enough to look in vain

@@ -18,7 +18,7 @@ class Misaligned(Exception):
 
 
 def source_entry(source: Format) -> Entries:
-    """For a position, so that what was counted by this source can be counted by it again."""
+    """Gives a position the entry for a source, so that what the source counted can be counted by it again."""
     return {f"source {source_digest(source)}": jsontext.encode(source.keys).decode()}
 
 
@@ -63,13 +63,13 @@ class Counter:
         return records.after(known) if known > 0 else records
 
     def check_caught_up(self) -> None:
-        """At the end of what there is to read."""
+        """Is called at the end of what there is to read. Raises `Misaligned` if counted records are missing."""
         if not self.has_caught_up:
             raise Misaligned
 
 
 class Overlap(Counter):
-    """For a file that was read to its end and has grown: it passes over the records that the shorter file gave."""
+    """Passes over the records that a file gave before, when it was read to its end and has grown since."""
 
     def __init__(self, shorter: Iterator[Records], source: Format) -> None:
         super().__init__(Count(), source)
@@ -98,7 +98,7 @@ class Overlap(Counter):
 
 
 def _each_of(batches: Iterator[Records]) -> Iterator[tuple[Any, bool]]:
-    """Each record as it came, and whether it could be read."""
+    """Gives each record as it came, and whether it could be read."""
     try:
         for records in batches:
             yield from ((given, place not in records.faults) for place, given in enumerate(records.inputs))

@@ -16,7 +16,7 @@ _SKIMMED_BYTES = 4 * MOST_BYTES  # at a time
 
 
 class Cursor:
-    """It gets back to a mark by reading up to it. Raises `Misaligned` if the records on the way are others."""
+    """A place in a file. It gets back to a mark by reading up to it, and raises `Misaligned` at other records."""
 
     def __init__(self, file: IO[bytes], source: Format, limits: Limits, delivered: Mark) -> None:
         self.source, self._delivered = source, delivered
@@ -27,7 +27,7 @@ class Cursor:
         self._is_in_a_hole = self.is_at_the_end = False
         self._modified, self._last_data = delivered.modified, time.monotonic()
         self.succeeded_at: float | None = None
-        """When another file was first seen in its place."""
+        """When another file was first seen under this file's name."""
         self.go_on_in(file)
 
     def go_on_in(self, file: IO[bytes]) -> None:
@@ -68,7 +68,7 @@ class Cursor:
         return max(0, self.status.st_size - self._offset)
 
     def more_bytes(self, is_live: bool) -> bytes | None:
-        """None if the file no longer holds what was read, as after a truncation.
+        """Reads on. Gives None if the file no longer holds what was read, as after a truncation.
 
         Only the time of the log itself is noted, as that of a copy says when the copy was made.
         """
@@ -105,7 +105,7 @@ class Cursor:
         return batches
 
     def pause(self) -> list[Records]:
-        """The last record is taken to be whole, and the offset alone says what has been delivered."""
+        """Takes the last record to be whole. From here on, the offset alone says what has been delivered."""
         held = self._new_in(self._reader.flush())
         self._counter.check_caught_up()
         self._paused_at, self._counter = self._offset, Counter(Count(), self.source)

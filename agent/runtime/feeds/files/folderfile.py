@@ -74,7 +74,7 @@ class FolderFile:
             yield from self._offer(None if same else earlier, same)
 
     def _offer(self, begun: FileMark | None, same: FileMark | None) -> Turns:
-        """`begun` is the mark of its start, if that has been read; `same` that of a file with all its bytes."""
+        """Offers the file as a load. `begun` is the mark of its start, if that was read; `same` that of an equal file."""
         self._describe(begun, same)
         yield Begins(self.load)
         if self.load.is_wanted:
@@ -86,7 +86,7 @@ class FolderFile:
             self._put(same.count if same else Count(), is_done=True)
 
     def _is_the_very_file(self, same: FileMark) -> bool:
-        """It has only been moved, or its folder has been away. A move onto another file's name is a change."""
+        """Whether the file has only been moved, or its folder was away. A move onto another's name is a change."""
         named = self._marks.named(self._mark.name)
         if named and named.digest != same.digest:
             return False
@@ -135,14 +135,14 @@ class FolderFile:
 
     @property
     def _may_be_half_uploaded_again(self) -> bool:
-        """Whether it is shorter than the last file of its name, and starts as that did."""
+        """Whether the file is shorter than the last file of its name, and starts as that did."""
         now, before = self._mark, self._marks.named(self._mark.name)
         if not (before and now.starts):
             return False
         return before.version.size > now.version.size and before.starts.startswith(now.starts)
 
     def _recognise(self) -> Generator[Idle, None, FileMark | None]:
-        """The mark of a file with the same bytes, or of one that this has grown from."""
+        """Hashes the file, and finds the mark of one with the same bytes, or of one that it has grown from."""
         mark = self._mark
         if (named := self._marks.named(mark.name)) and named.version == mark.version:
             mark.digest = named.digest
@@ -169,7 +169,7 @@ class FolderFile:
         return has_none or partitions_in(name) == partitions_in(self._mark.name)
 
     def _read(self, source: Format | None, count: Count, has_grown: bool) -> Turns:
-        """By the pipeline's source, unless another is given. What came before any damage is delivered first."""
+        """Reads by the pipeline's source, unless another is given. What came before any damage is delivered first."""
         try:
             source, batches = self._batches(self._mark.version.size, source)
         except (SourceError, LimitError) as error:
@@ -254,7 +254,7 @@ class FolderFile:
 
 
 def _in_turns(batches: Iterator[Records]) -> Iterator[tuple[list[Records], Exception | None, bool]]:
-    """Some batches at a time; then any damage that follows them, and whether they are the last."""
+    """Gives some batches at a time, with any damage that follows them, and whether they are the last."""
     turn: list[Records] = []
     try:
         for records in batches:

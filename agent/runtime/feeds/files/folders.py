@@ -35,7 +35,7 @@ class FolderInput(Input):
         self._held: dict[str, tuple[Version, FileReport]] = {}
         """The files that are held back, and why. They are tried again when they change, and by a new engine."""
         self._first_seen: dict[str, float] = {}
-        """Of each file that is still changing."""
+        """When each file that is still changing was first seen."""
         self._load: Load | None = None
         self.bytes_left, self._turn_ends = 0, 0.0
         self._turns = self._all_turns()
@@ -118,7 +118,7 @@ class FolderInput(Input):
 
 
 def _oldest_first(files: list[tuple[str, Version]]) -> list[tuple[str, Version]]:
-    """By name within a burst."""
+    """Sorts files by the time of their last change, and by name within a burst."""
     bursts: list[list[tuple[str, Version]]] = []
     for name, version in sorted(files, key=lambda each: each[1].modified):
         if not bursts or version.modified - bursts[-1][-1][1].modified > _BURST:

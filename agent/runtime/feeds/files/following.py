@@ -43,15 +43,15 @@ class Follower(Input):
     def __init__(self, path: Path, pipeline: Pipeline, position: Entries) -> None:
         self._path, self._pipeline, self._stored = path, pipeline, dict(position)
         self._mark = msgspec.json.decode(position.get(MARK, "{}"), type=Mark)
-        """As of the last delivery."""
+        """The mark as of the last delivery."""
         self._rotations = Rotations(path, msgspec.json.decode(position.get(HISTORY, "{}"), type=History))
         if HISTORY not in position:
             self._rotations.begin(self._mark)
         self._cursor: Cursor | None = None
         self._earlier_source: Format | None = None
-        """It reads on until the file next pauses, if the pipeline's own cuts the file into other records."""
+        """The source that reads on until the file next pauses, if today's cuts the file into other records."""
         self.loss: str | None = None
-        """The last time that records may have been missed."""
+        """The latest warning that records may have been missed."""
 
     def take(self) -> Delivery | Idle:
         try:
@@ -83,7 +83,7 @@ class Follower(Input):
         return Idle(self._seconds_to_wait() if cursor is self._cursor else 0, is_caught_up)
 
     def _is_caught_up(self, cursor: Cursor | None) -> bool:
-        """By the file's size before it was read, as a busy log has always grown since."""
+        """Judges by the file's size before it was read, as a busy log has always grown since."""
         if cursor is not self._cursor or not self._path.parent.is_dir():
             return False
         if cursor is None:
@@ -99,7 +99,7 @@ class Follower(Input):
         return dict(changed)
 
     def _seconds_to_wait(self) -> float:
-        """Whoever asks watches the log's own name meanwhile."""
+        """The wait may be long, as the caller watches the log's own name meanwhile."""
         if (cursor := self._cursor) is None:
             return _UNTIL_IT_CHANGES
         if not cursor.is_at_the_end:
@@ -181,7 +181,7 @@ class Follower(Input):
             raise lost_its_place(self._path)
 
     def _go_on_in_its_copy(self, cursor: Cursor) -> list[Records]:
-        """After a truncation."""
+        """After a truncation, reads on in the copy that the rotation made, if there is one."""
         if not cursor.mark.has_records and self._rotations.oldest_unread():
             self.close()
             return []
@@ -192,7 +192,7 @@ class Follower(Input):
         return []
 
     def _hand_over(self, cursor: Cursor) -> list[Records]:
-        """To the next file, unless that is this one over again, as when a folder is put back from a copy."""
+        """Goes on to the next file, unless that is this one again, as when a folder is put back from a copy."""
         found = self._rotations.go_to(cursor.mark)
         if found == self._path and cursor.mark.has_records:
             self._move(cursor, self._path)

@@ -94,7 +94,7 @@ class Engine:
             return result
         except Exception:
             self._listening.interrupt()
-            self._let_go()
+            self._abandon()
             raise
         self._listening.interrupt()
         self._work = work
@@ -168,7 +168,7 @@ class Engine:
         try:
             return self._input.take()
         except Unavailable:
-            self._let_go()
+            self._abandon()
             raise
 
     def _begin(self, load: Load) -> Work[None]:
@@ -198,7 +198,7 @@ class Engine:
             load.hold(_HAS_BEEN_COUNTED)
             outbox.drop()
         else:
-            outbox.tell_the_list([{SUPERSEDED: [load.file.shown, load.file.previous]}])
+            outbox.tell_waiting_list([{SUPERSEDED: [load.file.shown, load.file.previous]}])
 
     def _end(self, load: Load) -> Work[None]:
         if load.is_wanted and load.is_whole and self._outbox:
@@ -207,7 +207,7 @@ class Engine:
             load.judge(self._outputs.max_failed)
         self._load_has_ended = True
         if not (load.is_wanted and load.is_whole):
-            self._let_go()
+            self._abandon()
             self._report(load)
 
     def _report(self, load: Load) -> None:
@@ -220,7 +220,7 @@ class Engine:
         if delivery.batches:
             self._input_name = delivery.name
         if outbox:
-            outbox.tell_the_list(delivery.for_the_list)
+            outbox.tell_waiting_list(delivery.for_waiting_list)
         for run, outcome in self._through_the_steps(delivery):
             outcome.input_name = delivery.name
             self.on_outcome(outcome)
@@ -320,10 +320,10 @@ class Engine:
         self._work = None
         if self.has_a_batch_in_hand and self._outbox and self._outbox.is_committed:
             return self._acknowledge()
-        self._let_go()
+        self._abandon()
         return None
 
-    def _let_go(self) -> None:
+    def _abandon(self) -> None:
         """Drops the delivery or the file in hand, so that none of its events turns up in a later one."""
         run, had_begun = self._run, self.has_a_batch_in_hand or self.is_inside_a_whole_file
         self._run = self._outcomes = self._load = None

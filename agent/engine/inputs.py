@@ -32,7 +32,7 @@ class Delivery(NamedTuple):
     """Whether a file begins that need not follow on from the last."""
     has_more: bool = False
     """Whether steps may hold events back for the next delivery. Never so where there is a position."""
-    for_the_list: Sequence[Event] = ()
+    for_waiting_list: Sequence[Event] = ()
     """Entries for the list of waiting failures, which it gets once the events are delivered."""
     instead: Pipeline | None = None
     """The pipeline to run in place of the engine's own, as for events that have been through that."""

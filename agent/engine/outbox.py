@@ -4,12 +4,12 @@ import uuid
 from collections.abc import Callable, Iterable, Sequence
 
 from agent.engine.outputs import Outputs
-from agent.engine.parcels import Emitted, Failures
+from agent.engine.parcels import EventParcel, FailureParcel
 from agent.engine.queue import OutputQueue, Refusals
 from agent.engine.retry import for_a_while
 from agent.engine.states import StepStates
 from agent.engine.store import Parcels, Scoped, Store
-from agent.engine.waiting import for_the_list, recalled, stamped
+from agent.engine.waiting import for_waiting_list, recalled, stamped
 from agent.errors import AgentError, Unavailable
 from agent.pipeline import Outcome, Pipeline, Run
 from agent.pipeline.state.contract import Changes
@@ -122,7 +122,7 @@ class Outbox:
     def add(self, outcome: Outcome) -> None:
         """Adds to the batch in hand an outcome that has just been given to `write`."""
         if outcome.origins and (queue := self._queues.get(EVENTS)):
-            queue.add(parcel := Emitted(outcome), is_written=queue is self._writing_queue)
+            queue.add(parcel := EventParcel(outcome), is_written=queue is self._writing_queue)
             if self._store:
                 parcel.compact()
         if outcome.failed and _ERRORS in self._queues:
@@ -134,18 +134,18 @@ class Outbox:
             return
         entries, recalls = recalled(outcome, steps_remember)
         entries = self._stamped(entries)
-        self.tell_the_list(for_the_list(outcome, entries, recalls))
+        self.tell_waiting_list(for_waiting_list(outcome, entries, recalls))
         is_in_errors_already = any(each.records.are_replayed for each in outcome.excerpts)
         if entries and not is_in_errors_already:
-            self._queues[_ERRORS].add(Failures(entries))
+            self._queues[_ERRORS].add(FailureParcel(entries))
 
     def add_failures(self, entries: list[Event]) -> None:
         if entries and (queue := self._queues.get(_ERRORS)):
-            queue.add(Failures(self._stamped(entries)))
+            queue.add(FailureParcel(self._stamped(entries)))
 
-    def tell_the_list(self, entries: Sequence[Event]) -> None:
+    def tell_waiting_list(self, entries: Sequence[Event]) -> None:
         if entries and (queue := self._queues.get(_WAITING)):
-            queue.add(Failures(list(entries)))
+            queue.add(FailureParcel(list(entries)))
 
     def _stamped(self, entries: list[Event]) -> list[Event]:
         if self._outputs.route:
@@ -189,19 +189,19 @@ class Outbox:
         assert self._store
         self._in_hand = number
         for queue in self._queues.values() if queues is None else queues:
-            kind = Emitted if queue.name == EVENTS else Failures
+            kind = EventParcel if queue.name == EVENTS else FailureParcel
             parcels = self._store.parcels(number, queue.name)
             queue.take_up([kind.unpack(each) for each in parcels], is_in_doubt=self.is_lasting)
 
     def _pass_on(self, refusals: Refusals, queue: OutputQueue) -> None:
         for parcel, refused in refusals:
             queue.is_stored = False
-            if isinstance(parcel, Emitted):
+            if isinstance(parcel, EventParcel):
                 self._refuse(parcel, refused)
-            elif isinstance(parcel, Failures):
-                self._spare_for(queue).add(Failures(parcel.refuse(refused)))
+            elif isinstance(parcel, FailureParcel):
+                self._spare_for(queue).add(FailureParcel(parcel.refuse(refused)))
 
-    def _refuse(self, parcel: Emitted, refused: Refused) -> None:
+    def _refuse(self, parcel: EventParcel, refused: Refused) -> None:
         self._pipeline.forget(parcel.outcome.records_of(refused))
         self._note_failed(parcel.refuse(refused), parcel.is_from_the_store and self._pipeline.drops_repeats)
 
@@ -258,4 +258,4 @@ class Outbox:
     def close(self) -> None:
         self.rollback()
         for queue in () if self.is_lasting or self._outputs.sender else self._queues.values():
-            queue.sign_off()
+            queue.forget_sender()

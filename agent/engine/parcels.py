@@ -30,7 +30,7 @@ class Parcel(ABC):
     def pack(self) -> bytes: ...
 
 
-class Failures(Parcel):
+class FailureParcel(Parcel):
     def __init__(self, entries: list[Event]) -> None:
         self._entries = entries
 
@@ -80,11 +80,8 @@ class PackedExcerpt(Struct):
         packed.notes, packed.are_replayed = records.notes, records.are_replayed
         packed.ordinals = records.ordinals if isinstance(records, Routed) else None
         if not is_masked:
-            packed.inputs, packed.source, packed.variant = (
-                records.inputs,
-                source.keys if source else None,
-                variant,
-            )
+            packed.source = source.keys if source else None
+            packed.inputs, packed.variant = records.inputs, variant
             packed.headers, packed.metadata = records.headers, records.metadata
         return packed
 
@@ -116,7 +113,7 @@ class _Packed(Struct):
 _decode = msgspec.json.Decoder(_Packed, float_hook=exact).decode
 
 
-class Emitted(Parcel):
+class EventParcel(Parcel):
     """The events of an outcome."""
 
     def __init__(self, outcome: Outcome, is_from_the_store: bool = False) -> None:
@@ -164,12 +161,11 @@ class Emitted(Parcel):
     def unpack(cls, data: bytes) -> Self:
         packed = _decode(data)
         outcome = Outcome(
-            columns.unpacked(packed.events), packed.origins, repeats=packed.repeats, split=packed.split
-        )
-        excerpts = [Excerpt(each.records(), each.provenance) for each in packed.excerpts]
-        outcome = replace(
-            outcome,
-            excerpts=excerpts,
+            columns.unpacked(packed.events),
+            packed.origins,
+            repeats=packed.repeats,
+            split=packed.split,
+            excerpts=[Excerpt(each.records(), each.provenance) for each in packed.excerpts],
             input_name=packed.input_name,
             stamp=packed.stamp,
             file_digest=packed.file_digest,

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 from agent.engine.loads import Load, Verdict
 from agent.engine.outputs import BatchId, LoadsFiles, Output, RemembersBatches
-from agent.engine.parcels import Emitted, Parcel
+from agent.engine.parcels import EventParcel, Parcel
 from agent.errors import Unavailable
 from agent.pipeline import Outcome
 from agent.schema import Schema
@@ -88,7 +88,7 @@ class OutputQueue:
     def write_rest(self) -> Refusals:
         """Writes the parcels that the open transaction lacks: all of them, if it was lost."""
         for parcel in self.parcels[self._written :]:
-            refused = self.write(parcel.events, parcel.outcome if isinstance(parcel, Emitted) else None)
+            refused = self.write(parcel.events, parcel.outcome if isinstance(parcel, EventParcel) else None)
             self._written += 1
             if refused:
                 yield parcel, refused
@@ -110,7 +110,7 @@ class OutputQueue:
     def clear(self) -> None:
         self.parcels, self._written, self._is_in_doubt, self.is_stored = [], 0, False, False
 
-    def sign_off(self) -> None:
+    def forget_sender(self) -> None:
         """Tells the output that no batch of this sender will come again."""
         if self._has_committed and isinstance(self.output, RemembersBatches):
             with suppress(Unavailable):

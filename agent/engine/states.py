@@ -4,7 +4,7 @@ import hashlib
 import json
 import uuid
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -24,6 +24,8 @@ INDEX = "steps"
 
 Read = Callable[[str], Entries]
 """Gives the entries of a scope."""
+One = TypeVar("One")
+Other = TypeVar("Other")
 
 
 class Identity(Struct, frozen=True):
@@ -113,14 +115,19 @@ def heirs(stored: dict[str, Identity], steps: list[Identity]) -> dict[str, Ident
     """Gives each scope the step that goes on from it. Of steps with one meaning, the least edited go first."""
     pairs = [(scope, step) for scope, old in stored.items() for step in steps if step.meaning == old.meaning]
 
-    def difference(pair: tuple[str, Identity]) -> tuple[bool, bool, str, str]:
-        old, new = stored[pair[0]], pair[1]
+    def difference(scope: str, new: Identity) -> tuple[bool, bool, str, str]:
+        old = stored[scope]
         return old.conditions != new.conditions, old.entry != new.entry, old.number, new.number
 
-    found: dict[str, Identity] = {}
-    for scope, step in sorted(pairs, key=difference):
-        if scope not in found and step not in found.values():
-            found[scope] = step
+    return paired(pairs, difference)
+
+
+def paired(pairs: list[tuple[One, Other]], difference: Callable[[One, Other], Any]) -> dict[One, Other]:
+    """Chooses among possible pairs, the least different first, so that nothing is in two."""
+    found: dict[One, Other] = {}
+    for one, other in sorted(pairs, key=lambda pair: difference(*pair)):
+        if one not in found and other not in found.values():
+            found[one] = other
     return found
 
 

@@ -117,7 +117,7 @@ class Database:
 
     @contextmanager
     def transaction(self, is_synced: bool = True) -> Iterator[sqlite3.Connection]:
-        """A transaction that is not synced outlasts a kill, but perhaps not a power cut. An inner one joins the outer."""
+        """Unless synced, a transaction outlasts a kill but perhaps not a power cut. Inner ones join the outer."""
         with self.reading() as connection:
             if connection.in_transaction:
                 yield connection

@@ -57,7 +57,7 @@ def stamped(entries: list[Event], seconds: float, version: str) -> list[Event]:
     return [entry | {"id": id_} | stamp for entry, id_ in zip(entries, new_ids(), strict=False)]
 
 
-def for_the_list(outcome: Outcome, entries: list[Event], recalls: list[Recall]) -> list[Event]:
+def for_waiting_list(outcome: Outcome, entries: list[Event], recalls: list[Recall]) -> list[Event]:
     sources = {source_digest(source): source.keys for _, (_, source, *_) in outcome.excerpts if source}
     failures = [
         entry | {RECALL: replace(recall, digest=outcome.file_digest)}

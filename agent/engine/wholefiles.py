@@ -7,7 +7,7 @@ import msgspec
 from agent.engine.loads import Load, SourceFile, verdict_without_ledger
 from agent.engine.outbox import DRAINING, EVENTS, SECONDS_AT_A_TIME, Clock, Outbox
 from agent.engine.outputs import LoadsFiles, Outputs
-from agent.engine.parcels import Emitted
+from agent.engine.parcels import EventParcel
 from agent.engine.queue import OutputQueue
 from agent.engine.retry import for_a_while
 from agent.engine.store import Scoped, Store
@@ -127,7 +127,7 @@ class WholeFileOutbox(Outbox):
                 self._drain_batch()
         self._put_down()
 
-    def _refuse(self, parcel: Emitted, refused: Refused) -> None:
+    def _refuse(self, parcel: EventParcel, refused: Refused) -> None:
         """A file's outcomes are counted as they come, so the count is mended."""
         if self._load:
             self._load.count(parcel.outcome, -1)

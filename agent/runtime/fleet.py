@@ -126,9 +126,9 @@ class Fleet:
             if (old and old.written) == new:
                 return
             receiver = await self._end(old, new) if old else None
-            if new and (
-                await self._begin(new, receiver) or (old and await self._begin(old.written, receiver))
-            ):
+            if new and await self._begin(new, receiver):
+                return
+            if new and old and await self._begin(old.written, receiver):  # as the new settings have failed
                 return
             if receiver:
                 receiver.close()
@@ -192,12 +192,7 @@ class Fleet:
 
 def _start(feed: Running) -> None:
     status = feed.supervisor.status
-    log.info(
-        "The feed %s runs from %s through %s to %s.",
-        status.name,
-        status.input,
-        status.pipeline,
-        status.output,
-    )
+    course = f"from {status.input} through {status.pipeline} to {status.output}"
+    log.info("The feed %s runs %s.", status.name, course)
     feed.supervisor.start()
     feed.monitor.start()

@@ -149,9 +149,9 @@ class Service:
         """Runs a job that leaves a saved pipeline as it is."""
         job.saved = SavedText(name, self.find(name).text) if name else None
         reply = await self.pool.run(job, body)
-        return (
-            await self.look(job, body, reply.message.name) if isinstance(reply.message, NamesSaved) else reply
-        )
+        if isinstance(reply.message, NamesSaved):
+            return await self.look(job, body, reply.message.name)
+        return reply
 
     async def delete(self, name: str, precondition: Precondition) -> None:
         async with self.pipelines.changing:
@@ -196,9 +196,8 @@ class Service:
         template = Template(self.settings.setup)
         await template.ready(self.settings.timeout)
         try:
-            if unreadable := set(template.inventory.unreadable) - set(
-                self.pool.template.inventory.unreadable
-            ):
+            known = self.pool.template.inventory.unreadable
+            if unreadable := set(template.inventory.unreadable).difference(known):
                 raise AgentError(*sorted(unreadable))
             checked = await self.pipelines.checked_by(template)
         except AgentError:

@@ -1,4 +1,6 @@
 import json
+import signal
+from contextlib import closing
 
 import pytest
 
@@ -6,18 +8,20 @@ from agent.connectors.targets import Target
 from agent.engine import Engine
 from agent.engine.inputs import Finite, InputFile
 from agent.engine.outputs import Outputs
+from agent.engine.store import Database
 from agent.errors import Unavailable
 from agent.formats import JSON_EVENTS
 from agent.pipeline import Environment, Pipeline
 from agent.runtime.routes import router
-from agent.runtime.routes.makers import Maker
 from agent.runtime.routes.queues import Queues
 from agent.runtime.routes.registry import with_ids
+from agent.runtime.routes.revisions import PipelineFacts
 from agent.runtime.routes.route import Route
 from tests.connectors.followed import add
 from tests.connectors.listener import Answer
 from tests.connectors.tables import Sqlite, stock
 from tests.helpers import BUILT_INS
+from tests.mending.hosted import Hosted
 from tests.running import command, eventually, in_background, lines_in
 
 ONCE = [{"dedupe": {"fields": "n"}}, {"set": {"field": "first", "value": True}}]
@@ -121,17 +125,20 @@ def test_a_mask_keeps_raw_records_out_of_the_queues_and_a_failure_has_the_masked
 
 def test_what_waits_for_an_output_that_was_taken_out_is_kept_for_it(feeds, listener, tmp_path):
     listener.answer = lambda request: Answer(503)
-    agent = feeds("[]", f={"to": ["a.jsonl", listener.url]})
-    agent.post("/feeds/f", json=[{"n": 1}])
-    eventually(lambda: listener.requests)
-    agent.stop()
-    feeds("[]", f={"to": "a.jsonl"}).stop()
-    agent = feeds("[]", f={"to": ["a.jsonl", "other.jsonl"]})
-    assert "no longer an output" in agent.feed()["warnings"][0]
-    agent.post("/feeds/f", json=[{"n": 2}])
-    agent.stop()
+    state = Database(tmp_path / "state.sqlite")
+    with closing(Hosted(tmp_path, {}, state, to=["a.jsonl", listener.url])) as feed:
+        with pytest.raises(Unavailable):
+            feed.post([{"n": 1}])
+        feed.reload(to="a.jsonl")
+        assert "no longer an output" in feed.reload(to=["a.jsonl", "other.jsonl"])[0]
+        feed.post([{"n": 2}])
     listener.answer_first()
-    feeds("[]", f={"to": ["a.jsonl", listener.url]})
+    agent = feeds("[]", "--state", ".", f={"to": ["a.jsonl", "other.jsonl"]})
+    assert "no longer an output" in agent.feed()["warnings"][0]
+    (tmp_path / "feeds.yaml").write_text(
+        json.dumps({"f": {"pipeline": "p", "to": ["a.jsonl", listener.url]}})
+    )
+    agent.process.send_signal(signal.SIGHUP)
     eventually(lambda: listener.events)
     assert (numbers(listener.events), numbers(tmp_path / "a.jsonl")) == ([1], [1, 2])
 
@@ -253,34 +260,29 @@ def test_a_failure_before_a_routes_mask_is_sent_again_only_through_that_route(tm
     ],
     ids=["renamed", "moved to the feed"],
 )
-def test_events_that_waited_through_a_revision_get_past_no_mask(feeds, listener, tmp_path, own, further):
+def test_events_that_waited_through_a_revision_get_past_no_mask(listener, tmp_path, own, further):
     listener.answer = lambda request: Answer(503)
-    (tmp_path / "pipelines").mkdir()
-    (tmp_path / "pipelines/m.json").write_text('[{"mask": {"fields": "mail"}}]')
-    agent = feeds("[]", f={"to": [{"to": listener.url, "pipeline": "m"}], "errors": "failed.jsonl"})
-    agent.post("/feeds/f", json=[{"n": 1, "mail": "hunter2"}])
-    eventually(lambda: listener.requests)
-    agent.post("/feeds/f", json=[{"n": 2, "mail": "hunter2"}])
-    agent.save("p", own)
-    agent.save("m", further)
-    agent.post("/feeds/f", json=[{"n": 3, "mail": "hunter2"}])
-    listener.answer_first()
-    eventually(lambda: len(listener.events) > 1)
+    pipelines, route = {"m": [{"mask": {"fields": "mail"}}]}, {"to": listener.url, "pipeline": "m"}
+    with closing(Hosted(tmp_path, pipelines, to=[route], errors="failed.jsonl")) as feed:
+        with pytest.raises(Unavailable):
+            feed.post([{"n": 1, "mail": "hunter2"}])
+        feed.post([{"n": 2, "mail": "hunter2"}], settles=False)
+        feed.pipelines = {"p": own, "m": further}
+        listener.answer_first()
+        feed.post([{"n": 3, "mail": "hunter2"}])
     assert listener.events == [{"n": 1, "mail": "***"}, {"n": 3, "contact": "***"}]
-    assert [
-        json.loads(each["input"])["n"] for each in eventually(lambda: lines_in(tmp_path / "failed.jsonl"))
-    ] == [2]
+    assert [json.loads(each["input"])["n"] for each in lines_in(tmp_path / "failed.jsonl")] == [2]
 
 
 def test_a_revision_that_keeps_the_fields_and_the_masks_fails_no_event_that_waits():
-    def maker(*steps):
-        return Maker.of(
+    def facts(*steps):
+        return PipelineFacts.of(
             Pipeline({"shape": {"mail": {"type": "text"}}, "steps": list(steps)}, Environment(BUILT_INS))
         )
 
     mask, more = {"mask": {"fields": "mail"}}, {"set": {"field": "n", "value": 1}}
-    assert maker(mask, more).may_follow(maker(mask), route_masks=True)
-    assert not maker(mask).may_follow(maker(mask, more), route_masks=True)
+    assert facts(mask, more).may_follow(facts(mask), route_masks=True)
+    assert not facts(mask).may_follow(facts(mask, more), route_masks=True)
 
 
 def test_a_file_that_one_output_holds_back_leaves_a_failure_when_it_goes(sqlite, feeds, tmp_path):

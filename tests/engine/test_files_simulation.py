@@ -20,9 +20,9 @@ from agent.pipeline import Environment, Pipeline
 from agent.runtime.feeds.files import folderfile
 from agent.runtime.feeds.files.followed import open_followed
 from agent.runtime.routes.input import RouteInput
-from agent.runtime.routes.makers import Maker
 from agent.runtime.routes.queues import Queues, route_owner
 from agent.runtime.routes.registry import with_ids
+from agent.runtime.routes.revisions import PipelineFacts
 from agent.runtime.routes.route import Route
 from agent.runtime.routes.router import Router
 from tests.connectors.followed import follow  # noqa: F401
@@ -95,6 +95,7 @@ class Site:
         (folder / "inbox").mkdir(parents=True)
         for name in [mode] if mode else MODES:
             with closing(sqlite3.connect(folder / f"{name}.sqlite")) as database:
+                database.execute("PRAGMA synchronous = OFF")
                 database.execute(
                     "CREATE TABLE events (id INTEGER, qty INTEGER CHECK (qty != 13), seen INTEGER)"
                 )
@@ -139,7 +140,10 @@ class Site:
             return [(Engine(pipeline, source, self._outputs(self._mode, stack), store), source)]
         (routes, _), queues = with_ids(ROUTES, self.state, "feed f"), Queues(self.state, "feed f")
         router = Router(routes, queues)
-        router.maker, outputs = Maker.of(pipeline), self._outputs("log", stack)._replace(events=router)
+        router.facts, outputs = (
+            PipelineFacts.of(pipeline),
+            self._outputs("log", stack)._replace(events=router),
+        )
         running = [(Engine(pipeline, source, outputs, store), source)]
         for route in routes:
             steps = [{"rename": {"field": "seen", "as": "before"}}, COUNT] if route.pipeline else []

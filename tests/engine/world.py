@@ -14,7 +14,7 @@ from agent.errors import Misfit, Unavailable
 from agent.pipeline import Pipeline
 from agent.pipeline.state.whole import from_entries
 from agent.runtime.feeds.arrivals import MessageInput
-from agent.runtime.feeds.reading import Unwrapper
+from agent.runtime.feeds.reading import ArrivalReader
 
 
 class Crash(BaseException):
@@ -92,7 +92,7 @@ class Broker(Receiver):
         return self.end - self.next
 
 
-class InBatches(Unwrapper):
+class InBatches(ArrivalReader):
     """A delivery has several batches, as a large request has."""
 
     def __init__(self, size):
@@ -195,7 +195,7 @@ class World:
         pipeline = Pipeline(steps, self._environment)
         store = self.disk = Disk(self.database, self.fate)
         source = MessageInput(self.broker, "topic", None, pipeline, store.entries(POSITION))
-        source._unwrapper = InBatches(self._batch)
+        source._reader = InBatches(self._batch)
         engine = Engine(pipeline, source, outputs, store, clock=lambda: 86_400.0)
         self.lost_states += engine.lost_states
         return engine

@@ -15,7 +15,7 @@ from agent.runtime.feeds.inworker import HostedFeed
 from agent.runtime.feeds.reading import Posted
 from agent.runtime.routes.registry import with_ids
 from agent.runtime.states import feed_owner
-from agent.runtime.waiting.failures import Result
+from agent.runtime.waiting.failures import ReplayResult
 from agent.runtime.waiting.requests import Replay
 from agent.runtime.waiting.table import FailureTable, Selection
 from agent.runtime.workers.messages import Turn
@@ -25,8 +25,8 @@ from tests.running import lines_in
 
 
 class Hosted:
-    def __init__(self, folder, pipelines, **options):
-        self.folder, self.pipelines, self.state = folder, pipelines, UnsteadyState(Fate())
+    def __init__(self, folder, pipelines, state=None, **options):
+        self.folder, self.pipelines, self.state = folder, pipelines, state or UnsteadyState(Fate())
         folder.mkdir(exist_ok=True)
         self.table, self._engines = FailureTable(self.state, feed_owner("f")), {}
         self.reload(**options)
@@ -49,10 +49,11 @@ class Hosted:
         )
         return self._engines[part.key].take_turn(Turn(part, "", front, arrival, None, further=further), body)
 
-    def post(self, data):
+    def post(self, data, settles=True):
         text = data if isinstance(data, str) else json.dumps(data)
         self._turn(self.parts[0], Posted("text/plain" if text is data else "application/json"), text.encode())
-        self.settle()
+        if settles:
+            self.settle()
 
     def settle(self):
         for part in (each for each in self.parts if each.route or each.input):
@@ -60,7 +61,7 @@ class Hosted:
                 pass
 
     def replay(self, force=False, **some):
-        result, until = Result(), self.table.until_now(Selection()).until
+        result, until = ReplayResult(), self.table.until_now(Selection()).until
         for part in self.parts:
             selection = Selection(**some, route=part.route.id if part.route else "", until=until)
             while not (turned := self._turn(part, Replay(selection, force))).replayed.is_done:

@@ -197,7 +197,9 @@ def test_the_file_of_feeds_is_read_again(feeds, tmp_path):
         reload({"steady": steady, "moved": listening}, "in use")
     eventually(lambda: post("moved", n=2) == [200])
     reload({"steady": steady, "moved": moved, "new": steady | {"to": "new.jsonl"}}, "The feed new runs")
-    eventually(lambda: agent.log.count("The feed moved runs") == 3 and "The feed gone has stopped" in agent.log)
+    eventually(
+        lambda: agent.log.count("The feed moved runs") == 3 and "The feed gone has stopped" in agent.log
+    )
     assert post("steady", "moved", "new", "gone", n=3) == [200, 200, 200, 404]
     found = {
         name: [each["n"] for each in lines_in(tmp_path / f"{name}.jsonl")]

@@ -268,7 +268,7 @@ def test_a_feed_whose_room_is_full_takes_nothing_until_some_is_made(host):
     feed.replay(numbers=list(range(1, 9)))
     assert feed.table.discard(Selection()) == 2
     feed.post(records("1"))
-    assert (len(feed.lines()), feed.table.taken()) == (9, (0, 0))
+    assert (len(feed.lines()), feed.table.usage()) == (9, (0, 0))
 
 
 @pytest.mark.parametrize("to", ["out.sqlite", ["out.jsonl", "out.sqlite"]], ids=["alone", "routes"])

@@ -2,12 +2,11 @@ import json
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
 from agent.runtime.saved import folder as saved
-from tests.running import eventually
+from tests.running import RunningAgent, eventually
 from tests.service.plugins import TALLY
 
 CAST = "def field = 'n'\n|cast(field).type(integer)"
@@ -44,37 +43,47 @@ def test_a_name_cannot_leave_the_folder(served, name):
     assert set(served.folder.rglob("*")) == before
 
 
-SAVE_FOR_EVER = """
-import pathlib, sys
+SAVE_AND_BE_KILLED = """
+import os, pathlib, signal, sys, time
 from agent.runtime.saved import folder as saved
 
-while True:
-    for letter, suffix in ((b"a", ".yaml"), (b"b", ".json")):
-        saved.save(pathlib.Path(sys.argv[1]), "p", letter * 300_000, suffix)
+for attempt in range(8):
+    folder = pathlib.Path(sys.argv[1], str(attempt))
+    child = os.fork()
+    while not child:
+        for letter, suffix in ((b"a", ".yaml"), (b"b", ".json")):
+            saved.save(folder, "p", letter * 300_000, suffix)
+    while not saved.saved_files(folder):
+        assert os.waitpid(child, os.WNOHANG) == (0, 0)
+        time.sleep(0.001)
+    time.sleep(attempt / 300)
+    os.kill(child, signal.SIGKILL)
+    os.waitpid(child, 0)
 """
 
 
 def test_a_save_that_is_killed_leaves_one_whole_file(tmp_path):
+    subprocess.run([sys.executable, "-c", SAVE_AND_BE_KILLED, tmp_path], check=True, timeout=120)
     for attempt in range(8):
-        folder = tmp_path / str(attempt)
-        with subprocess.Popen([sys.executable, "-c", SAVE_FOR_EVER, folder]) as process:
-            try:
-                eventually(lambda folder=folder: saved.saved_files(folder))
-                time.sleep(attempt / 300)
-            finally:
-                process.kill()
-        assert saved.read_saved(saved.saved_files(folder)["p"]) in (b"a" * 300_000, b"b" * 300_000)
+        files = saved.saved_files(tmp_path / str(attempt))
+        assert saved.read_saved(files["p"]) in (b"a" * 300_000, b"b" * 300_000)
 
 
-def test_a_broken_file_does_not_take_the_others_down(start, tmp_path):
-    folder = tmp_path / "pipelines"
-    folder.mkdir()
-    (folder / "good.dfs").write_text(CAST)
-    (folder / "later.yaml").write_text("version: 2\nsteps: []")
-    agent = start()
-    assert agent.post("/enrich/good", json={"n": "1"}).status_code == 200
-    assert "later release" in agent.post("/enrich/later", json={}).json()["detail"]
-    assert "later.yaml cannot be used" in agent.log
+@pytest.fixture(scope="module")
+def configured(tmp_path_factory):
+    """An agent that found a good and a broken file at its start, has lookups, and watches no drift."""
+    folder = tmp_path_factory.mktemp("configured")
+    (folder / "pipelines").mkdir()
+    (folder / "pipelines/good.dfs").write_text(CAST)
+    (folder / "pipelines/later.yaml").write_text("version: 2\nsteps: []")
+    with RunningAgent(folder, "--lookups", folder, "--workers", 1, "--no-drift") as agent:
+        yield agent
+
+
+def test_a_broken_file_does_not_take_the_others_down(configured):
+    assert configured.post("/enrich/good", json={"n": "1"}).status_code == 200
+    assert "later release" in configured.post("/enrich/later", json={}).json()["detail"]
+    assert "later.yaml cannot be used" in configured.log
 
 
 def test_a_signal_reloads_and_a_failed_reload_keeps_what_was_running(start, plugins, tmp_path):
@@ -109,14 +118,13 @@ def test_reload_needs_no_signal(start, plugins, tmp_path):
     eventually(lambda: agent.post("/enrich/count", json={}).status_code == 200)
 
 
-def test_a_lookup_file_is_read_again_when_it_changes(start, tmp_path):
-    (tmp_path / "sites.csv").write_text("code,town\n7,Leeds\n")
-    agent = start("--lookups", tmp_path, "--workers", 1)
-    agent.save("join", "|lookup('code').file('sites.csv')")
+def test_a_lookup_file_is_read_again_when_it_changes(configured):
+    (sites := configured.folder / "sites.csv").write_text("code,town\n7,Leeds\n")
+    configured.save("join", "|lookup('code').file('sites.csv')")
     for text, town in ((None, "Leeds"), ("code,town\n7,Harrogate\n", "Harrogate"), ("", "Harrogate")):
         if text is not None:
-            (tmp_path / "sites.csv").write_text(text)
-        assert agent.post("/enrich/join", json={"code": 7}).json()["events"][0]["town"] == town
+            sites.write_text(text)
+        assert configured.post("/enrich/join", json={"code": 7}).json()["events"][0]["town"] == town
 
 
 def feed(header, row, count=60):
@@ -166,10 +174,8 @@ def test_drift_sees_a_late_json_key_and_a_new_log_layout(served):
     assert served.post("/enrich/log", content=old + new).json()["counts"]["emitted"] == 120
 
 
-def test_drift_can_be_switched_off(start):
-    agent = start("--no-drift")
-    agent.save("n", CAST)
-    assert "--no-drift" in agent.get("/pipelines/n/drift").json()["detail"]
+def test_drift_can_be_switched_off(configured):
+    assert "--no-drift" in configured.get("/pipelines/good/drift").json()["detail"]
 
 
 def revised(agent, sample, query, *bodies):

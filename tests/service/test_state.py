@@ -2,8 +2,13 @@
 
 import signal
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import pytest
+
+from agent.engine.store import Database
+from agent.errors import AgentError
 from tests.running import command, eventually
 from tests.service.plugins import TALLY
 
@@ -99,16 +104,20 @@ def test_nothing_is_answered_that_was_not_committed(start, plugins, tmp_path):
 def test_a_second_agent_does_not_start_on_the_same_state(start, tmp_path):
     start().save("p", "[]")
     (tmp_path / "in").touch()
-    for line in (("--port", 0), ("enrich", "|keep('n')", "in", "--follow", "--state", "pipelines/.state")):
-        done = command(*line, cwd=tmp_path)
+    lines = [("--port", 0), ("enrich", "|keep('n')", "in", "--follow", "--state", "pipelines/.state")]
+    with ThreadPoolExecutor() as threads:  # each waits a while for the first agent to let go
+        ends = list(threads.map(lambda line: command(*line, cwd=tmp_path), lines))
+    for done in ends:
         assert (done.returncode, "Another agent is using pipelines/.state" in done.stderr) == (2, True)
 
 
-def test_a_locked_file_is_not_called_damaged(tmp_path):
+def test_a_locked_file_is_not_called_damaged(tmp_path, monkeypatch):
+    monkeypatch.setattr("agent.engine.store._LOCK_SECONDS", 0)
     with closing(sqlite3.connect(tmp_path / "state.sqlite", isolation_level=None)) as database:
         database.execute("BEGIN EXCLUSIVE")
-        said = command("--port", 0, "--state", tmp_path, cwd=tmp_path).stderr
-    assert ("is locked by another program" in said, "away" in said) == (True, False)
+        with pytest.raises(AgentError, match="is locked by another program") as said:
+            Database(tmp_path / "state.sqlite")
+    assert "away" not in str(said.value)
 
 
 def test_a_file_that_cannot_be_used_stops_the_start(tmp_path):
@@ -116,4 +125,5 @@ def test_a_file_that_cannot_be_used_stops_the_start(tmp_path):
         database.execute("PRAGMA user_version = 4")
     assert "later release" in command("--port", 0, "--state", tmp_path, cwd=tmp_path).stderr
     (tmp_path / "state.sqlite").write_text("not a database, but long enough to be read as one" * 9)
-    assert "cannot be read" in command("--port", 0, "--state", tmp_path, cwd=tmp_path).stderr
+    with pytest.raises(AgentError, match="cannot be read"):
+        Database(tmp_path / "state.sqlite")

@@ -18,9 +18,9 @@ from agent.engine.store import Database, Store
 from agent.errors import Unavailable
 from agent.pipeline import Pipeline
 from agent.runtime.routes.input import RouteInput
-from agent.runtime.routes.makers import Maker
 from agent.runtime.routes.queues import Queues, route_owner
 from agent.runtime.routes.registry import with_ids
+from agent.runtime.routes.revisions import PipelineFacts
 from agent.runtime.routes.route import Route, need_queues
 from agent.runtime.routes.router import Router
 from agent.runtime.states import say_lost
@@ -34,7 +34,7 @@ class End(NamedTuple):
     pipeline: Pipeline
 
 
-class _Branch(NamedTuple):
+class _RouteRun(NamedTuple):
     engine: Engine
     source: RouteInput
     retry: Retry
@@ -45,7 +45,7 @@ class Destination:
         self, pipeline: Pipeline, ends: list[End], account: Account, max_failed: MaxFailed | None
     ) -> None:
         self._pipeline, self.ends, self._account, self._max_failed = pipeline, ends, account, max_failed
-        self._branches: list[_Branch] = []
+        self._route_runs: list[_RouteRun] = []
         self._tables: dict[str, LoadsFiles] = {}
 
     def needs_a_store(self, reads_files: bool) -> bool:
@@ -78,7 +78,7 @@ class Destination:
         if not (database and routes[0].id):
             return self._outputs(self.ends[0].output)
         router = Router(routes, queues := Queues(database, owner))
-        router.maker, router.is_known = Maker.of(self._pipeline), self._every_table_has
+        router.facts, router.is_known = PipelineFacts.of(self._pipeline), self._every_table_has
         prepare_at_start(router, self._pipeline.schema)
         for route, (_, output, pipeline) in zip(routes, self.ends, strict=True):
             store = Store(database, route_owner(owner, route.id))
@@ -86,7 +86,7 @@ class Destination:
             engine = Engine(pipeline, source, self._outputs(output)._replace(route=route.shown), store)
             engine.on_file, self._account.by_route[route.shown] = self._account.note_file, engine.tally
             say_lost(f"route to {route.shown}", engine.lost_states)
-            self._branches.append(_Branch(engine, source, Retry(self._account.complain)))
+            self._route_runs.append(_RouteRun(engine, source, Retry(self._account.complain)))
         return self._outputs(router)
 
     def _every_table_has(self, load: Load) -> bool:
@@ -125,44 +125,44 @@ class Destination:
 
         If that run ends, the routes are waited for. If it is stopped, they go on only while their outputs are up.
         """
-        for branch in self._branches:
-            branch.engine.is_behind = lambda: not engine.is_caught_up
-        with ThreadPoolExecutor(len(self._branches) or 1) as threads:
-            runs = [threads.submit(_run, branch, front) for branch in self._branches]
+        for route_run in self._route_runs:
+            route_run.engine.is_behind = lambda: not engine.is_caught_up
+        with ThreadPoolExecutor(len(self._route_runs) or 1) as threads:
+            runs = [threads.submit(_run, route_run, front) for route_run in self._route_runs]
             try:
                 yield
                 if not front.is_stopping:
-                    for branch in self._branches:
-                        branch.source.end = ENDED
+                    for route_run in self._route_runs:
+                        route_run.source.end = ENDED
                     wait(runs, return_when=FIRST_EXCEPTION)
             finally:
-                for branch in self._branches:
-                    branch.retry.stop()
+                for route_run in self._route_runs:
+                    route_run.retry.stop()
         for run in runs:
             run.result()
         if front.is_stopping:
-            for branch in self._branches:
-                _deliver_what_waits(branch)
+            for route_run in self._route_runs:
+                _deliver_what_waits(route_run)
         self._account.escaped = sum(each.output.escaped for each in self.ends)
 
     def close(self) -> None:
-        for branch in self._branches:
-            branch.engine.close()
+        for route_run in self._route_runs:
+            route_run.engine.close()
         for table in self._tables.values():
             table.close()
 
 
-def _run(branch: _Branch, front: Retry) -> None:
+def _run(route_run: _RouteRun, front: Retry) -> None:
     try:
-        for _ in branch.engine.run(branch.retry):
+        for _ in route_run.engine.run(route_run.retry):
             pass
     except BaseException:
         front.stop()
         raise
 
 
-def _deliver_what_waits(branch: _Branch) -> None:
-    branch.source.end = ENDED_FOR_NOW
+def _deliver_what_waits(route_run: _RouteRun) -> None:
+    route_run.source.end = ENDED_FOR_NOW
     with suppress(Unavailable):
-        while not isinstance(branch.engine.step(), Ended):
+        while not isinstance(route_run.engine.step(), Ended):
             pass

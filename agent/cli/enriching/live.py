@@ -22,7 +22,7 @@ from agent.engine.store import Database, Store
 from agent.errors import AgentError, Unavailable
 from agent.pipeline import Pipeline
 from agent.pipeline.state.contract import Entries
-from agent.runtime.feeds.arrivals import Handed, MessageInput
+from agent.runtime.feeds.arrivals import HandedMessages, MessageInput
 from agent.runtime.feeds.files.followed import open_followed
 from agent.runtime.states import StateFolder, say_lost
 from agent.runtime.upgrade import upgrade_command
@@ -104,7 +104,7 @@ class EndlessRun:
 
     def _fail_the_rest(self, account: Account, outputs: Outputs) -> None:
         """Fails the messages that are left, since with no --state they have nowhere to wait."""
-        receiver, handed = self._receiver, Handed()
+        receiver, handed = self._receiver, HandedMessages()
         with closing(Engine(self._pipeline, self._input_from(handed, {}), outputs)) as engine:
             account.listen_to(engine)
             while receiver and receiver.stop() and (messages := receiver.receive()).payloads:

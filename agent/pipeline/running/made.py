@@ -6,7 +6,7 @@ and no record of the input fails or is undone for it.
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -60,11 +60,7 @@ class Emitters(dict[str, Emitting]):
         self._next_index = FIRST_MADE
         self.cut_short: list[tuple[str, Unfinished]] = []
         """The windows of an earlier version's steps that are yet to fail, each after its `made_by`."""
-        found = [
-            Emitting(stage, action, _stages_after(stage, stages))
-            for stage in every_stage(stages)
-            if isinstance(action := stage.action, Emitter)
-        ]
+        found = list(_emitting_among(stages))
         alike, earlier = Counter(_meaning_of(each.stage) for each in found), Counter[str]()
         for each in found:
             if alike[meaning := _meaning_of(each.stage)] > 1:
@@ -107,6 +103,12 @@ class Emitters(dict[str, Emitting]):
 def kind_of(name: str) -> str:
     """The kind of the step with this name among the `Emitters`."""
     return name.partition(" ")[0]
+
+
+def _emitting_among(stages: list[Stage]) -> Iterator[Emitting]:
+    for stage in every_stage(stages):
+        if isinstance(stage.action, Emitter):
+            yield Emitting(stage, stage.action, _stages_after(stage, stages))
 
 
 def _meaning_of(stage: Stage) -> str:

@@ -6,7 +6,7 @@ from agent.engine.inputs import Delivery, Idle, Input
 from agent.formats.reader import numbered
 from agent.pipeline import Pipeline
 from agent.pipeline.state.contract import Entries
-from agent.runtime.feeds.reading import Posted, Unwrapper
+from agent.runtime.feeds.reading import ArrivalReader, Posted
 from agent.runtime.workers.messages import Suspicion
 
 _RECORDS = "records"  # so far; failures are numbered on from there
@@ -19,7 +19,7 @@ class MessageInput(Input):
         self, receiver: Receiver, name: str, field: str | None, pipeline: Pipeline, position: Entries
     ) -> None:
         self._receiver, self._name, self._pipeline = receiver, name, pipeline
-        self._unwrapper, self._position = Unwrapper(field), dict(position)
+        self._reader, self._position = ArrivalReader(field), dict(position)
 
     def take(self) -> Delivery | Idle:
         received = self._receiver.receive()
@@ -27,7 +27,7 @@ class MessageInput(Input):
         if not (messages.payloads or messages.notes):
             self._receiver.acknowledge()
             return Idle(self._receiver.rest_seconds, is_caught_up)
-        delivery = self._unwrapper.messages(messages, self._pipeline)._replace(is_caught_up=is_caught_up)
+        delivery = self._reader.messages(messages, self._pipeline)._replace(is_caught_up=is_caught_up)
         count = int(self._position.get(_RECORDS, 0))
         batches = list(numbered(delivery.batches, count))
         changes = messages.notes | {_RECORDS: str(batches[-1].end if batches else count)}
@@ -64,7 +64,7 @@ class PolledInput(MessageInput):
         self._receiver.close()
 
 
-class Handed(Receiver):
+class HandedMessages(Receiver):
     """Messages that another process has received, and will acknowledge once it hears back."""
 
     def __init__(self) -> None:
@@ -85,11 +85,11 @@ class RequestInput(Input):
     """Requests as an input. They have no position, as a sender keeps its request until the reply."""
 
     def __init__(self, name: str, field: str | None, pipeline: Pipeline) -> None:
-        self._name, self._unwrapper, self._pipeline = name, Unwrapper(field), pipeline
+        self._name, self._reader, self._pipeline = name, ArrivalReader(field), pipeline
         self.request: tuple[Posted, bytes] | None = None
 
     def take(self) -> Delivery | Idle:
         request, self.request = self.request, None
         if not request:
             return Idle(is_caught_up=True)
-        return self._unwrapper.posted(*request, self._pipeline)._replace(name=self._name, is_caught_up=True)
+        return self._reader.posted(*request, self._pipeline)._replace(name=self._name, is_caught_up=True)

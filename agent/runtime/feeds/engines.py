@@ -14,13 +14,13 @@ from agent.engine.store import Database, Store
 from agent.pipeline import Environment, Pipeline
 from agent.runtime.ends import refuse_a_stream
 from agent.runtime.failures import open_errors
-from agent.runtime.feeds.arrivals import Handed, MessageInput, PolledInput, RequestInput
+from agent.runtime.feeds.arrivals import HandedMessages, MessageInput, PolledInput, RequestInput
 from agent.runtime.feeds.feed import Feed
 from agent.runtime.feeds.files.followed import note_if_absent, open_followed
 from agent.runtime.feeds.files.following import Follower
 from agent.runtime.routes.input import RouteInput
-from agent.runtime.routes.makers import Maker
 from agent.runtime.routes.queues import Queues
+from agent.runtime.routes.revisions import PipelineFacts
 from agent.runtime.routes.router import Router
 from agent.runtime.states import feed_owner
 from agent.runtime.waiting.output import ListOutput
@@ -37,7 +37,7 @@ class Purpose(NamedTuple):
     is_replay: bool
 
 
-class Started(NamedTuple):
+class StartedEngine(NamedTuple):
     engine: Engine
     source: Input
     purpose: Purpose
@@ -62,17 +62,17 @@ class Engines:
             open_errors(each, connectors, is_private=True) for each in (feed.errors, feed.spare)
         )
         self.list = ListOutput(self.failures, feed.route.id if feed.route else "")
-        self.handed = Handed()
+        self.handed = HandedMessages()
 
-    def start(self, purpose: Purpose) -> Started:
+    def start(self, purpose: Purpose) -> StartedEngine:
         feed, store = self._feed, Store(self._database, self._feed.owner)
         only_check = bool(feed.route) and not purpose.is_replay
         front = own = Pipeline(purpose.pipeline, self._environment, only_check=only_check)
         if feed.route:
             own = Pipeline(purpose.further, self._environment, after=front.schema)
-        self.list.masks = [*{*Maker.of(front).masks, *Maker.of(own).masks}]
+        self.list.masks = [*{*PipelineFacts.of(front).masks, *PipelineFacts.of(own).masks}]
         if isinstance(self.events, Router):
-            self.events.maker = Maker.of(own)
+            self.events.facts = PipelineFacts.of(own)
         source = self._replay_input(front, own) if purpose.is_replay else self._input(front, own, store)
         outputs = Outputs(
             self.events,
@@ -82,7 +82,9 @@ class Engines:
             route=feed.shown_route,
             waiting=self.list,
         )
-        return Started(Engine(own, source, outputs, store), source, purpose, f"{front.version} {own.version}")
+        return StartedEngine(
+            Engine(own, source, outputs, store), source, purpose, f"{front.version} {own.version}"
+        )
 
     def _replay_input(self, front: Pipeline, own: Pipeline) -> Input:
         feed, read = self._feed, Store(self._database, feed_owner(self._feed.name)).entries

@@ -138,28 +138,30 @@ def read_feeds(file: Path, state: Path, limits: Limits, connectors: Connectors) 
         raise AgentError(without_passwords(f"{file}: {error}")) from None
     if not isinstance(given, dict):
         raise AgentError(f"{file}: it must be a map from each feed's name to its pipeline, from and to.")
-    feeds = [
-        _checked(str(name), options, file, state, connectors, problems) for name, options in given.items()
-    ]
+    feeds = []
+    for name, options in given.items():
+        if not NAME.fullmatch(name := str(name)):
+            problems.append(
+                f"{name!r}: a feed's name is up to 100 letters, digits, dots, hyphens and underscores."
+            )
+        try:
+            if valid := validated(FeedOptions, options, name, problems):
+                feeds.append(feed := _feed_of(name, valid, file.absolute().parent, state))
+                _check(feed, connectors)
+        except AgentError as error:
+            problems += [f"{name}: {problem}" for problem in error.problems]
     if problems:
         raise AgentError(*(without_passwords(f"{file}: {problem}") for problem in problems))
-    return list(filter(None, feeds))
+    return feeds
 
 
-def _checked(
-    name: str, given: Any, file: Path, state: Path, connectors: Connectors, problems: list[str]
-) -> Feed | None:
-    if not NAME.fullmatch(name):
-        problems.append(
-            f"{name!r}: a feed's name is up to 100 letters, digits, dots, hyphens and underscores."
-        )
-    if (options := validated(FeedOptions, given, name, problems)) is None:
-        return None
+def _feed_of(name: str, options: FeedOptions, folder: Path, state: Path) -> Feed:
+    """Fills in the variables, and takes each path to be from `folder`."""
 
     def absolute(path: str) -> str:
         if path == "-":
             raise AgentError("a feed cannot use -. Name a file or a URL.")
-        return path if is_live(path) else str(file.absolute().parent / local_path(path))
+        return path if is_live(path) else str(folder / local_path(path))
 
     def output(target: str) -> str:
         if is_a_service(filled := with_variables(target)):
@@ -167,32 +169,20 @@ def _checked(
         path, _ = path_and_options(filled)
         return absolute(path) + filled.removeprefix(path)
 
-    own = str(state.absolute() / "failed" / f"{name}.jsonl")
-    try:
-        source = options.from_ and absolute(with_variables(options.from_))
-        routes, errors = (
-            routes_of(options.to, "to", output),
-            output(options.errors) if options.errors else own,
-        )
-        alerts = options.alerts and with_variables(options.alerts)
-        feed = Feed(
-            name,
-            options.pipeline,
-            source,
-            routes,
-            errors,
-            own,
-            options.field,
-            options.max_failed,
-            options.failure_room,
-            options.expect_every,
-            alerts,
-        )
-        _check(feed, connectors)
-    except AgentError as error:
-        problems += [f"{name}: {problem}" for problem in error.problems]
-        return None
-    return feed
+    own_file = str(state.absolute() / "failed" / f"{name}.jsonl")
+    return Feed(
+        name,
+        options.pipeline,
+        input=options.from_ and absolute(with_variables(options.from_)),
+        routes=routes_of(options.to, "to", output),
+        errors=output(options.errors) if options.errors else own_file,
+        spare=own_file,
+        field=options.field,
+        max_failed=options.max_failed,
+        failure_room=options.failure_room,
+        expect_every=options.expect_every,
+        alerts=options.alerts and with_variables(options.alerts),
+    )
 
 
 def _check(feed: Feed, connectors: Connectors) -> None:

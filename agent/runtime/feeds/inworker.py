@@ -16,7 +16,7 @@ from agent.errors import AgentError, Busy, Unavailable
 from agent.pipeline import Environment, Outcome
 from agent.pipeline.running.tally import Tally, counts_text
 from agent.runtime.feeds.arrivals import PolledInput, RequestInput
-from agent.runtime.feeds.engines import Engines, Purpose, Started
+from agent.runtime.feeds.engines import Engines, Purpose, StartedEngine
 from agent.runtime.feeds.feed import Feed
 from agent.runtime.feeds.files.folders import FolderInput
 from agent.runtime.feeds.files.following import Follower
@@ -56,11 +56,11 @@ class HostedFeeds:
 
 
 class HostedFeed:
-    """One feed or route in a worker. A revision, a replay or an error gets a new engine, which starts from the store."""
+    """A feed or a route in a worker. A revision, a replay or an error gets a new engine, started from the store."""
 
     def __init__(self, feed: Feed, database: Database, environment: Environment) -> None:
         self.feed, self._database, self._engines = feed, database, Engines(feed, database, environment)
-        self._running: Started | None = None
+        self._running: StartedEngine | None = None
         self._lost_states: list[str] = []
         self._loaded: list[str] = []
 
@@ -80,7 +80,7 @@ class HostedFeed:
             return self._answer(turn, engine, source, body)
         return self._follow(turn, engine, source)
 
-    def _start(self, purpose: Purpose) -> Started:
+    def _start(self, purpose: Purpose) -> StartedEngine:
         self._stop()
         running = self._running = self._engines.start(purpose)
         running.engine.on_file, self._lost_states = self._note_file, running.engine.lost_states
@@ -115,8 +115,8 @@ class HostedFeed:
             raise
 
     def _check_room(self, engine: Engine) -> None:
-        """Holds the feed if its failures fill their room; but only between batches and files, so that a replay can run."""
-        records, size = self._engines.failures.taken()
+        """Holds the feed if its failures fill their room; only between batches and files, so that a replay can run."""
+        records, size = self._engines.failures.usage()
         if size >= self.feed.failure_room and not (
             engine.has_a_batch_in_hand or engine.is_inside_a_whole_file
         ):
@@ -180,7 +180,7 @@ class HostedFeed:
         turned.version, turned.loaded, self._loaded = self._running.version, self._loaded, []
         turned.is_caught_up, turned.waits_for_time = engine.is_caught_up, engine.waits_for_time
         with suppress(Unavailable):  # what was committed must be reported
-            turned.waiting_failures = self._engines.failures.taken().records
+            turned.waiting_failures = self._engines.failures.usage().records
             waiting = self._engines.queues.waiting() if self.feed.has_queues else {}
             turned.queued = {route: each.events for route, each in waiting.items() if each.bytes}
         return turned

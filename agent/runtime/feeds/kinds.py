@@ -46,7 +46,7 @@ class RequestFeed(Supervisor):
         return self.status.backlog > 0
 
     async def post(self, posted: Posted, body: list[bytes]) -> Turned:
-        """Runs a request. It is tried once, as its sender still has it. Requests that waited behind an error share it."""
+        """Runs a request, once only, as its sender still has it. Requests that waited behind an error share it."""
         status, retries = self.status, self.status.retries
         status.backlog, came = status.backlog + 1, time.monotonic()
         try:
@@ -75,7 +75,7 @@ class RequestFeed(Supervisor):
 
 
 class FileFeed(Supervisor):
-    """A feed of files, which its engine reads. The engine gets a turn when the path changes, or when it asked for one."""
+    """A feed of files, which its engine reads. The engine gets a turn when the path changes, or when it has asked."""
 
     backlog_unit = "bytes"
     _bytes_left, _seen = 0, (0, 0, 0)

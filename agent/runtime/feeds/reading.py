@@ -34,7 +34,7 @@ def is_senders_fault(error: Exception) -> bool:
     return is_of_the_body and not isinstance(error, PipelineError | PluginError)
 
 
-class Unwrapper:
+class ArrivalReader:
     def __init__(self, field: str | None) -> None:
         self._field = field
         self._reader: MessageReader | None = None

@@ -19,9 +19,9 @@ from agent.formats.reader import numbered
 from agent.pipeline import Pipeline
 from agent.pipeline.running.outcome import Routed
 from agent.runtime.reading.sourcefiles import Reread
-from agent.runtime.routes.makers import OUT_OF_REACH, Maker
 from agent.runtime.routes.parcels import RoutedParcel
 from agent.runtime.routes.queues import QueuedBatch, Queues
+from agent.runtime.routes.revisions import OUT_OF_REACH, PipelineFacts
 from agent.values.addresses import is_url
 
 _POSITION, _TAKEN = "route", "taken"  # the batches that were last committed, and may still be in the queue
@@ -45,7 +45,7 @@ class RouteInput(Input):
         self._queues, self._route, self._front, self._own = queues, route, front, own
         self._done: list[int] = json.loads(read(_POSITION).get(_TAKEN, "[]"))
         """The batches to delete from the queue, once the engine asks for more."""
-        self._passed, self._maker = 0, Maker.of(front)
+        self._passed, self._facts = 0, PipelineFacts.of(front)
         self._held: dict[str, _Held] = {}
         self._turns: Iterator[Turn] = iter(())
         self.end: Ended | None = None
@@ -126,7 +126,7 @@ class RouteInput(Input):
 
     def _records_of(self, parcel: RoutedParcel) -> list[Routed]:
         batches = parcel.batches(self._own.masks)
-        if not self._maker.may_follow(self._queues.maker(parcel.version), self._own.masks):
+        if not self._facts.may_follow(self._queues.facts_of(parcel.version), self._own.masks):
             for records in batches:
                 records.fail_after_all(
                     dict.fromkeys(range(len(records.inputs)), Misfit.without_values(OUT_OF_REACH))

@@ -7,7 +7,7 @@ import msgspec
 
 from agent.engine.outputs import BatchId
 from agent.engine.store import Database
-from agent.runtime.routes.makers import Maker
+from agent.runtime.routes.revisions import PipelineFacts
 
 _COUNT = "UPDATE routes SET events = events + ?, bytes = bytes + ? WHERE route = ?"
 _BATCHES = (
@@ -86,11 +86,11 @@ class Queues:
             self._note(_OPEN, "")
             self._note(batch.sender, str(batch.number))
 
-    def note_maker(self, maker: Maker) -> None:
-        self._note(f"version {maker.version}", msgspec.json.encode(maker).decode())
+    def note_facts(self, facts: PipelineFacts) -> None:
+        self._note(f"version {facts.version}", msgspec.json.encode(facts).decode())
 
-    def maker(self, version: str) -> Maker:
-        return msgspec.json.decode(self._noted(f"version {version}") or "", type=Maker)
+    def facts_of(self, version: str) -> PipelineFacts:
+        return msgspec.json.decode(self._noted(f"version {version}") or "", type=PipelineFacts)
 
     def _noted(self, key: str) -> str | None:
         return self._database.noted(self._feed, _ROUTER, key)

@@ -2,12 +2,11 @@
 
 import logging
 import uuid
-from collections.abc import Callable
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from agent.engine.states import orphans
+from agent.engine.states import orphans, paired
 from agent.engine.store import Database, Store
 from agent.runtime.routes.queues import route_owner
 from agent.runtime.routes.route import Route, need_queues, place_of_output
@@ -36,13 +35,6 @@ class _Queue(NamedTuple):
     shown: str
     has_events: bool = False
     """Whether anything waits for the route: events, failures or open windows."""
-
-
-_LIKENESSES: tuple[Callable[[_Queue], object], ...] = (
-    lambda each: (each.place, each.choice),
-    lambda each: each.place,
-    lambda each: each.choice,  # as when the output has moved to another host
-)
 
 
 def with_ids(routes: list[Route], database: Database, feed: str) -> tuple[list[Route], list[str]]:
@@ -85,12 +77,19 @@ def _new_queue(route: Route) -> _Queue:
 
 def _going_on_from(stored: list[_Queue], new: list[_Queue]) -> tuple[list[_Queue], list[_Queue]]:
     """Gives each new queue the id of the stored one that is most like it. Also gives the stored ones that are left."""
-    heirs: dict[_Queue, _Queue] = {}
-    for likeness in _LIKENESSES:
-        for queue in (each for each in new if each not in heirs):
-            if old := next((each for each in stored if likeness(each) == likeness(queue)), None):
-                heirs[queue] = queue._replace(id=old.id, has_events=old.has_events)
-                if old.has_events and old.place != queue.place:
-                    log.warning("What waited for %s now goes to %s.", old.shown, queue.shown)
-                stored = [each for each in stored if each != old]
-    return [heirs.get(each, each) for each in new], stored
+    # The choice alone is the same when the output has moved to another host.
+    alike = [
+        (queue, old)
+        for queue in new
+        for old in stored
+        if queue.place == old.place or queue.choice == old.choice
+    ]
+    forerunners = paired(alike, lambda queue, old: (queue.place != old.place, queue.choice != old.choice))
+    heirs = {}
+    for queue, old in forerunners.items():
+        heirs[queue] = queue._replace(id=old.id, has_events=old.has_events)
+        if old.has_events and old.place != queue.place:
+            log.warning("What waited for %s now goes to %s.", old.shown, queue.shown)
+    return [heirs.get(each, each) for each in new], [
+        each for each in stored if each not in forerunners.values()
+    ]

@@ -10,9 +10,9 @@ from agent.engine.outputs import BatchId, LoadsFiles
 from agent.errors import Misfit, PipelineError, Unavailable
 from agent.pipeline import Outcome
 from agent.pipeline.expressions import parsed
-from agent.runtime.routes.makers import Maker
 from agent.runtime.routes.parcels import RoutedParcel
 from agent.runtime.routes.queues import Amount, QueuedParcel, Queues
+from agent.runtime.routes.revisions import PipelineFacts
 from agent.runtime.routes.route import Route
 from agent.schema import Schema
 from agent.schema.cells import Refused, Unwanted, within
@@ -28,7 +28,7 @@ _UNWANTED = Unwanted()
 class Router(LoadsFiles):
     def __init__(self, routes: list[Route], queues: Queues) -> None:
         self._routes, self._queues = routes, queues
-        self.maker = Maker("", None, [])
+        self.facts = PipelineFacts("", None, [])
         """The version of the pipeline whose events the router gets."""
         self.is_known: Callable[[Load], bool] = lambda load: False
         """Whether every route would skip a file, if that can be asked beforehand."""
@@ -45,7 +45,7 @@ class Router(LoadsFiles):
         """The parcels of the last write, each with the number of its events."""
 
     def prepare(self, schema: Schema) -> None:
-        self._queues.note_maker(self.maker)
+        self._queues.note_facts(self.facts)
         for route in self._routes:
             if route.when:
                 if absent := [each for each in parsed(route.when).fields if not schema.may_have(each)]:
@@ -85,7 +85,7 @@ class Router(LoadsFiles):
         wanted, refused = self._choose(events)
         for route, chosen in wanted.items():
             if any(chosen):
-                data = jsontext.encode(RoutedParcel.of(self._outcome, events, chosen, self.maker.version))
+                data = jsontext.encode(RoutedParcel.of(self._outcome, events, chosen, self.facts.version))
                 self._last_write.append((QueuedParcel(route, self._writes, data), sum(chosen)))
         self._writes += 1
         return refused

@@ -20,7 +20,7 @@ from agent.values.names.words import counted
 log = logging.getLogger("agent.feed")
 
 
-class Result:
+class ReplayResult:
     """What a replay has done."""
 
     def __init__(self) -> None:
@@ -57,9 +57,9 @@ class Failures:
         await self._tidy_up()
         return discarded
 
-    async def replay(self, selection: Selection, is_forced: bool) -> Result:
+    async def replay(self, selection: Selection, is_forced: bool) -> ReplayResult:
         """Replays route by route, so that an output that is down holds up no other. Its error says how far it got."""
-        result = Result()
+        result = ReplayResult()
         async with self._replaying:
             selection = await asyncio.to_thread(self.table.until_now, selection)
             routes = await asyncio.to_thread(self.table.routes_among, selection)
@@ -72,7 +72,7 @@ class Failures:
             raise Refusal(Unavailable.status, *result.problems, rest)
         return result
 
-    async def _replay_to(self, route: str, request: Replay, result: Result) -> None:
+    async def _replay_to(self, route: str, request: Replay, result: ReplayResult) -> None:
         if not (supervisor := self._supervisor.routes.get(route) if route else self._supervisor):
             count = await asyncio.to_thread(lambda: sum(map(len, self.table.pages(request.selection))))
             result.left["its output is no longer one of the feed's. Put that back"] += count
@@ -83,5 +83,5 @@ class Failures:
             result.problems += error.problems
 
     async def _tidy_up(self) -> None:
-        self._supervisor.status.waiting_failures = (await asyncio.to_thread(self.table.taken)).records
+        self._supervisor.status.waiting_failures = (await asyncio.to_thread(self.table.usage)).records
         await asyncio.to_thread(prune, self.table, self._own_file)

@@ -75,13 +75,10 @@ def _is_split(failures: list[Event]) -> bool:
 
 
 def _tried_again(row: Waiting, failures: list[Event]) -> Iterator[NewEntry]:
-    """Gives the entries for a failure that failed again: several, if today's source cuts it up. Each keeps its origin."""
+    """Gives the entries for a failure that failed again: several, if today's source cuts it up. All keep its origin."""
     for place, failure in enumerate(failures):
-        entry, recall, first = (
-            row.entry | {key: failure[key] for key in _OF_THE_LAST_TRY},
-            failure[RECALL],
-            row.recall,
-        )
+        entry = row.entry | {key: failure[key] for key in _OF_THE_LAST_TRY}
+        recall, first = failure[RECALL], row.recall
         if failure["input"] != "" and jsontext.as_text(failure["input"]) != jsontext.as_text(entry["input"]):
             entry.pop("input_base64", None)
             entry |= {key: failure[key] for key in ("input", "input_base64", "encoding") if key in failure}

@@ -41,12 +41,8 @@ class Rereader:
         self, pipeline: Pipeline, keys_of: Callable[[str], Event], input_name: str, is_forced: bool
     ) -> None:
         """`keys_of` gives the keys of a source, by its digest."""
-        self._pipeline, self._keys_of, self._input_name, self._is_forced = (
-            pipeline,
-            keys_of,
-            input_name,
-            is_forced,
-        )
+        self._pipeline, self._keys_of = pipeline, keys_of
+        self._input_name, self._is_forced = input_name, is_forced
         self.failures: list[int] = []
         """By the index of each record, the number of its failure."""
         self.headers: list[int] = []
@@ -111,7 +107,7 @@ class Rereader:
         return None
 
     def _by(self, source: Format, wanted: list[_Pair]) -> Iterator[Records]:
-        """Reads the failures together, which is quicker, if each then gives just itself. Otherwise each is read alone."""
+        """Reads the failures together, which is quicker, if each then gives just itself; or else one at a time."""
         together = self._read(wanted, source)
         texts = [jsontext.as_text(given) for each in together if not each.faults for given in each.inputs]
         if texts == [jsontext.as_text(resent.record[1]) for _, resent in wanted]:

@@ -70,7 +70,7 @@ class ReplayInput(Input):
         self.replayed = Replayed(rows[-1].number, left=dict(left))
         return delivery._replace(
             name=self._name or _NAME,
-            for_the_list=[{REPLAYED: tried}, *delivery.for_the_list] if tried else [],
+            for_waiting_list=[{REPLAYED: tried}, *delivery.for_waiting_list] if tried else [],
         )
 
     def _obstacle_to(self, row: Waiting) -> str | None:

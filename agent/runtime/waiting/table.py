@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from agent.engine.store import Database
 from agent.engine.waiting import RECALL, Recall
@@ -21,6 +21,10 @@ _SOURCES = "failures' sources"  # a scope
 LAST = 1 << 52  # a number that no failure has, and that JavaScript can hold
 
 _ADD = "INSERT OR IGNORE INTO failures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_SELECT = """
+SELECT {columns} FROM failures
+WHERE feed = :feed AND route = coalesce(:route, route) AND number > :after AND number <= :until {conditions}
+ORDER BY number LIMIT :most"""
 _COUNT = """
 INSERT INTO reasons VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 ON CONFLICT DO UPDATE SET count = count + excluded.count, bytes = bytes + excluded.bytes"""
@@ -76,7 +80,7 @@ class Reason(NamedTuple):
     records: int
 
 
-class Room(NamedTuple):
+class Usage(NamedTuple):
     records: int
     bytes: int
 
@@ -87,10 +91,10 @@ class FailureTable:
     def __init__(self, database: Database, feed: str) -> None:
         self.database, self.feed = database, feed
 
-    def taken(self) -> Room:
+    def usage(self) -> Usage:
         query = "SELECT coalesce(sum(count), 0), coalesce(sum(bytes), 0) FROM reasons WHERE feed = ?"
         with self.database.reading() as connection:
-            return Room(*connection.execute(query, [self.feed]).fetchall()[0])
+            return Usage(*connection.execute(query, [self.feed]).fetchall()[0])
 
     def until_now(self, selection: Selection) -> Selection:
         """Narrows a selection, to leave out the failures that come from now on."""
@@ -138,49 +142,25 @@ class FailureTable:
     ) -> sqlite3.Cursor:
         lists = {"id": selection.ids, "reason": selection.reasons, "number": selection.numbers}
         among = {column: json.dumps(values) for column, values in lists.items() if values is not None}
-        conditions = [f"{column} IN (SELECT value FROM json_each(:{column}))" for column in among]
-        conditions += [
-            "feed = :feed",
-            "route = coalesce(:route, route)",
-            "number > :after",
-            "number <= :until",
-        ]
-        bounds = {
-            "feed": self.feed,
-            "route": selection.route,
-            "after": selection.after,
-            "until": selection.until,
-        }
-        query = (
-            f"SELECT {columns} FROM failures WHERE {' AND '.join(conditions)} ORDER BY number LIMIT {most}"
-        )
-        return connection.execute(query, among | bounds)
+        conditions = [f"AND {column} IN (SELECT value FROM json_each(:{column}))" for column in among]
+        query = _SELECT.format(columns=columns, conditions=" ".join(conditions))
+        return connection.execute(query, asdict(selection) | among | {"feed": self.feed, "most": most})
 
     def add(self, route: str, entries: Iterable[NewEntry]) -> None:
-        ids: dict[tuple[str | None, str, str], str] = {}
+        reasons: dict[tuple[str | None, str, str], str] = {}  # the id of each cause
         records, sizes = Counter[str](), Counter[str]()
         with self.database.transaction() as connection:
             for entry, number, is_superseded in entries:
-                cause = entry.get("output"), entry["step"], entry[RECALL].reason
-                reason = ids.get(cause) or ids.setdefault(
-                    cause, digest_of(repr([route, cause]).encode())[:12]
-                )
-                data = jsontext.encode(entry)
-                row = (
-                    number,
-                    self.feed,
-                    entry["id"],
-                    route,
-                    reason,
-                    entry.get("file"),
-                    entry[RECALL].digest,
-                    is_superseded,
-                    data,
-                )
+                recall, data = entry[RECALL], jsontext.encode(entry)
+                if (cause := (entry.get("output"), entry["step"], recall.reason)) not in reasons:
+                    reasons[cause] = digest_of(repr([route, cause]).encode())[:12]
+                reason, origin = reasons[cause], (entry.get("file"), recall.digest)
+                row = (number, self.feed, entry["id"], route, reason, *origin, is_superseded, data)
                 if connection.execute(_ADD, row).rowcount:
-                    records[reason], sizes[reason] = records[reason] + 1, sizes[reason] + len(data)
-            counts = ((self.feed, id_, route, *cause, records[id_], sizes[id_]) for cause, id_ in ids.items())
-            connection.executemany(_COUNT, counts)
+                    records[reason] += 1
+                    sizes[reason] += len(data)
+            for cause, reason in reasons.items():
+                connection.execute(_COUNT, (self.feed, reason, route, *cause, records[reason], sizes[reason]))
 
     def remove(self, numbers: Iterable[int]) -> list[str]:
         """Removes failures, and gives the ids of those that were there."""
@@ -188,7 +168,8 @@ class FailureTable:
         with self.database.transaction() as connection:
             gone = connection.execute(_REMOVE, [self.feed, json.dumps(list(numbers))]).fetchall()
             for _, reason, size in gone:
-                records[reason], sizes[reason] = records[reason] + 1, sizes[reason] + size
+                records[reason] += 1
+                sizes[reason] += size
             connection.executemany(_UNCOUNT, ((records[id_], sizes[id_], self.feed, id_) for id_ in records))
             connection.execute("DELETE FROM reasons WHERE feed = ? AND count = 0", [self.feed])
         return [id_ for id_, _, _ in gone]

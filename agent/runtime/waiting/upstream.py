@@ -6,7 +6,7 @@ from typing import cast
 
 from agent.engine.inputs import Delivery
 from agent.engine.states import Read, StepStates
-from agent.engine.waiting import for_the_list, recalled, stamped
+from agent.engine.waiting import for_waiting_list, recalled, stamped
 from agent.errors import Misfit
 from agent.formats import JSON_EVENTS, Records
 from agent.formats.reader import numbered
@@ -15,9 +15,9 @@ from agent.pipeline.batch import Provenance
 from agent.pipeline.expressions import parsed
 from agent.pipeline.running.outcome import Routed
 from agent.pipeline.state.contract import Forgetful, Stateful
-from agent.runtime.routes.makers import Maker
 from agent.runtime.routes.parcels import RoutedParcel
 from agent.runtime.routes.queues import Queues
+from agent.runtime.routes.revisions import PipelineFacts
 from agent.runtime.routes.route import Route
 from agent.runtime.waiting.reading import Rereader
 from agent.runtime.waiting.table import Waiting
@@ -38,13 +38,13 @@ class Upstream:
 
     def __init__(self, front: Pipeline, read: Read, route: Route, route_masks: bool, queues: Queues) -> None:
         self._front, self._route, self._route_masks, self._queues = front, route, route_masks, queues
-        self._maker = Maker.of(front)
+        self._facts = PipelineFacts.of(front)
         self._is_wanted = parsed(route.when).condition(front.schema) if route.when else lambda event: True
         StepStates(front, read)
-        queues.note_maker(self._maker)
+        queues.note_facts(self._facts)
 
     def may_follow(self, version: str) -> bool:
-        return self._maker.may_follow(self._queues.maker(version), self._route_masks)
+        return self._facts.may_follow(self._queues.facts_of(version), self._route_masks)
 
     def as_routed(self, events: Records, made_by: str) -> Routed:
         provenance = Provenance(events.file.name if events.file else None, is_masked=self._route_masks)
@@ -58,7 +58,7 @@ class Upstream:
         for outcome in Run(self._front).over(self._records(rows, reader), ends=False):
             outcome.refuse(self._unwanted(outcome))
             wanted = [True] * len(outcome.origins)
-            parcel = RoutedParcel.of(outcome, outcome.held, wanted, self._maker.version)
+            parcel = RoutedParcel.of(outcome, outcome.held, wanted, self._facts.version)
             routed += RoutedParcel.unpack(jsontext.encode(parcel)).batches(self._route_masks)
             failures += self._failures_in(outcome)
             counts["received"] += len(outcome.failed) + outcome.dropped
@@ -66,7 +66,7 @@ class Upstream:
             counts["dropped"] += outcome.dropped
         for records in routed:
             records.are_replayed, records.ordinals = True, []
-        return Delivery(JSON_EVENTS, list(numbered(routed)), for_the_list=failures)
+        return Delivery(JSON_EVENTS, list(numbered(routed)), for_waiting_list=failures)
 
     def _records(self, rows: list[Waiting], reader: Rereader) -> Iterator[Records]:
         deduping = [action for action in self._front.states.values() if isinstance(action, Forgetful)]
@@ -94,5 +94,5 @@ class Upstream:
     def _failures_in(self, outcome: Outcome) -> list[Event]:
         entries, recalls = recalled(outcome, steps_remember=False)
         for recall in recalls:  # they have yet to go through the route's pipeline
-            recall.before_route, recall.finished, recall.made_by = recall.finished, [], self._maker.version
-        return for_the_list(outcome, stamped(entries, time.time(), self._front.version), recalls)
+            recall.before_route, recall.finished, recall.made_by = recall.finished, [], self._facts.version
+        return for_waiting_list(outcome, stamped(entries, time.time(), self._front.version), recalls)

@@ -34,12 +34,8 @@ class _Schedule:
         has_news = watched.picks is not self.picks and watched.picks != Picks()
         if not has_news or now - self.made_at < (self.wait if signs == self.signs else _SOONEST):
             return False
-        self.made_at, self.wait, self.picks, self.signs = (
-            now,
-            min(2 * self.wait, _LATEST),
-            watched.picks,
-            signs,
-        )
+        self.made_at, self.wait = now, min(2 * self.wait, _LATEST)
+        self.picks, self.signs = watched.picks, signs
         return True
 
 

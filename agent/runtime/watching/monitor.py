@@ -61,7 +61,7 @@ class Monitor:
         if (hook := digest_of((feed.alerts or "").encode())) != memory.hook and feed.alerts:
             memory.told = {}  # a new hook has heard of none
         memory.hook = hook
-        status.waiting_failures = failures.taken().records
+        status.waiting_failures = failures.usage().records
         self._since, self._flapping = time.monotonic(), Flapping()
         self._hook: Hook | None = None
 
@@ -124,10 +124,8 @@ class Monitor:
         sentences = [start, *_some([each.text for each in begun]), *_some([each.over for each in over])]
         if any(each.cause == "failing" for each in begun):
             with suppress(Unavailable):
-                latest = await asyncio.to_thread(self._failures.latest_reason)
-                sentences += (
-                    [f"The latest failed at {latest.step}: {latest.text.rstrip('.')}."] if latest else []
-                )
+                if latest := await asyncio.to_thread(self._failures.latest_reason):
+                    sentences.append(f"The latest failed at {latest.step}: {latest.text.rstrip('.')}.")
         if status.waiting_failures:
             sentences.append(f"It has {counted(status.waiting_failures, 'waiting failure')}.")
         causes = sorted({each.cause for each in begun}) + ["recovered"] * bool(over)

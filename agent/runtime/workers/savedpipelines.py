@@ -9,14 +9,14 @@ from agent.runtime.workers.messages import Ran, SavedText
 _MOST = 256
 
 
-class Started:
+class StartedPipeline:
     def __init__(self, text: bytes, environment: Environment) -> None:
         self.text, self.pipeline = text, Pipeline(text, environment)
         self._states: StepStates | None = None
         self._revision: int | None = None
 
     def has_state_for(self, saved: SavedText) -> bool:
-        """Whether the steps have the request's revision. Until `note_changes` they have none, in case the request fails."""
+        """Whether the steps have the request's revision. Until `note_changes` they have none, as the run may fail."""
         if saved.state is not None:
             self._states = StepStates(self.pipeline, defaultdict(dict, saved.state).__getitem__)
             self._states.cut_windows_short()  # into this request's errors
@@ -34,11 +34,11 @@ class Started:
 class SavedPipelines:
     def __init__(self, environment: Environment) -> None:
         self._environment = environment
-        self._started: dict[str, Started] = {}
+        self._started: dict[str, StartedPipeline] = {}
 
-    def started(self, saved: SavedText) -> Started:
+    def started(self, saved: SavedText) -> StartedPipeline:
         if saved.name not in self._started or self._started[saved.name].text != saved.text:
             if len(self._started) >= _MOST:
                 self._started.clear()
-            self._started[saved.name] = Started(saved.text, self._environment)
+            self._started[saved.name] = StartedPipeline(saved.text, self._environment)
         return self._started[saved.name]

@@ -6,8 +6,8 @@ from pydantic import Field as Option
 
 from agent.errors import Misfit
 from agent.pipeline.step import Action, Environment, Example, Texts
-from agent.pipeline.steps.bykey.following import Following
 from agent.pipeline.steps.bykey.keys import MOST_KEYS, By, ByKey, Keys, MaxKeys, with_borrowed
+from agent.pipeline.steps.bykey.perevent import PerEvent
 from agent.schema import Field, Schema
 from agent.schema.paths import path_text
 from agent.values.jsontext import Event, copy_of
@@ -45,7 +45,7 @@ class Carry(ByKey):
         return _Latest(self, schema)
 
 
-class _Latest(Following[Event]):
+class _Latest(PerEvent[Event]):
     """A key's values are held by address, so that they outlast an edit of `fields`."""
 
     def __init__(self, step: Carry, schema: Schema) -> None:

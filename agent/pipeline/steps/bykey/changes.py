@@ -8,8 +8,8 @@ from pydantic import Field as Option
 
 from agent.errors import Misfit
 from agent.pipeline.step import Action, Environment, Example, Texts
-from agent.pipeline.steps.bykey.following import Following
 from agent.pipeline.steps.bykey.keys import MOST_KEYS, By, ByKey, Keys, MaxKeys, refuse_hidden
+from agent.pipeline.steps.bykey.perevent import PerEvent
 from agent.schema import Field, Schema
 from agent.values.comparing import identity
 from agent.values.jsontext import Event, copy_of
@@ -52,7 +52,7 @@ class Changes(ByKey):
         return _LastPassed(self, schema)
 
 
-class _LastPassed(Following[list[Any]]):
+class _LastPassed(PerEvent[list[Any]]):
     def __init__(self, step: Changes, schema: Schema) -> None:
         super().__init__(Keys(step.by, schema), step.max_keys)
         self._fields, self._deadband = list(map(Field, step.fields)), step.deadband

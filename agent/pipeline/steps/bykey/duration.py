@@ -9,8 +9,8 @@ from agent.errors import Misfit
 from agent.pipeline.abilities import Derives
 from agent.pipeline.expressions import Written, parsed
 from agent.pipeline.step import Action, Environment, Example, Name, Overwrite
-from agent.pipeline.steps.bykey.following import Following
 from agent.pipeline.steps.bykey.keys import MOST_KEYS, By, ByKey, Keys, MaxKeys
+from agent.pipeline.steps.bykey.perevent import PerEvent
 from agent.pipeline.steps.bykey.times import (
     DAY,
     KeyTime,
@@ -76,7 +76,7 @@ class _Spell(Struct, array_like=True):
     """When the condition began to hold, if it still does."""
 
 
-class _Stopwatch(Following[_Spell]):
+class _Stopwatch(PerEvent[_Spell]):
     held_type = _Spell
 
     def __init__(self, step: Duration, schema: Schema) -> None:

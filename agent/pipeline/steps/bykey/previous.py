@@ -6,8 +6,8 @@ from pydantic import Field as Option
 
 from agent.pipeline.abilities import CopiesValues, Derives
 from agent.pipeline.step import Action, Environment, Example, Name, Overwrite
-from agent.pipeline.steps.bykey.following import Following
 from agent.pipeline.steps.bykey.keys import MOST_KEYS, By, ByKey, Keys, MaxKeys, with_borrowed, with_copy_of
+from agent.pipeline.steps.bykey.perevent import PerEvent
 from agent.schema import Field, Schema
 from agent.values.jsontext import Event, copy_of
 
@@ -46,7 +46,7 @@ class Previous(ByKey, Derives, CopiesValues):
         return _LastValue(self, schema)
 
 
-class _LastValue(Following[list[Any]]):
+class _LastValue(PerEvent[list[Any]]):
     def __init__(self, step: Previous, schema: Schema) -> None:
         super().__init__(Keys(step.by, schema), step.max_keys)
         self._source, self._target, self._overwrite = Field(step.field), Field(step.as_), step.overwrite

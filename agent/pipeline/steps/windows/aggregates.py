@@ -62,13 +62,6 @@ class Count(Aggregate):
         return (summary or 0) + len(values)
 
 
-class CountOfEvents(Count):
-    """`count()`, which need not look at any value."""
-
-    def with_events(self, summary: Any, column: list[Any], times: TimeColumn, places: list[int]) -> Any:
-        return self.add(summary, places)
-
-
 class CountDistinct(Count):
     def add(self, summary: Any, values: list[Any]) -> Any:
         seen = frozenset(summary or ()).union(map(canonical, values))
@@ -187,8 +180,6 @@ class Last(First):
 
 def _no_numbers_among(values: list[Any]) -> list[tuple[int, Any]]:
     """Gives the place and the value of each that is neither a number nor null."""
-    if _NUMBER_TYPES.issuperset(map(type, values)):
-        return []
     return [(place, value) for place, value in enumerate(values) if type(value) not in _NUMBER_TYPES]
 
 

@@ -10,7 +10,7 @@ from agent.pipeline.expressions.functions import FUNCTIONS
 from agent.pipeline.expressions.references import addresses_in, path_in
 from agent.pipeline.expressions.source import Source
 from agent.pipeline.expressions.terms import Term, constant, in_words
-from agent.pipeline.steps.windows.aggregates import AGGREGATES, Aggregate, Count, CountOfEvents
+from agent.pipeline.steps.windows.aggregates import AGGREGATES, Aggregate, Count
 from agent.schema import Schema
 from agent.schema.paths import path_text
 
@@ -58,7 +58,6 @@ class Computing:
         kind = AGGREGATES[name]
         if call.keywords or len(call.args) > 1 or not (call.args or kind is Count):
             raise source.mistake(call, f"it is called as {name}(value)")
-        kind = kind if call.args else CountOfEvents
         argument = self._argument(call.args[0], source) if call.args else constant(1)
         if kind.takes and not argument.may_be(kind.takes):
             raise source.mistake(call, f"{name} cannot take {in_words(argument.type.name)}; convert it first")

@@ -55,7 +55,7 @@ def cut_short(stored: StoredWindow, entries: Entries, masks: Set[str]) -> Iterat
     is_unmasked = bool(stored.masks_after) and not masks
     for start, summary, key in windows.open_windows():
         if has_a_new_mask or is_unmasked:
-            summary = plan.without_picks(summary)
+            summary = plan.without_single_values(summary)
         values = [None] * len(key.values) if is_unmasked else key.values
         made = plan.event_of(start, summary, key.kind, values)
         if isinstance(made, Unfinished):

@@ -15,7 +15,7 @@ _FINEST_OFFSET = HOUR // 4
 _FIRST, _LAST = ((day - _EPOCH).days * DAY for day in (datetime(1, 1, 3), datetime(9999, 12, 30)))
 
 
-class Slot(NamedTuple):
+class Interval(NamedTuple):
     """A stretch of time in which all events go into the same windows."""
 
     start: int
@@ -24,36 +24,36 @@ class Slot(NamedTuple):
     """The start and the end of each window, earliest first."""
 
 
-class Grid:
+class WindowGrid:
     def __init__(self, size: int, every: int, zone: tzinfo | None) -> None:
         """With a zone, `size` is a multiple of `every`, which divides a day or is a number of days."""
         self._size, self._every = size, every
         self._zone = zone if _FINEST_OFFSET % every else None  # or the zone would make no difference
-        self._recent: list[Slot] = []
+        self._recent: list[Interval] = []
         self._starts_near = lru_cache(maxsize=64)(self._starts_near_day)
 
-    def slot_of(self, time: int) -> Slot:
-        for slot in self._recent:
-            if slot.start <= time < slot.end:
-                return slot
+    def interval_of(self, time: int) -> Interval:
+        for interval in self._recent:
+            if interval.start <= time < interval.end:
+                return interval
         if not _FIRST + self._size < time < _LAST - self._size:
             raise Misfit.without_values("its window would not lie between the years 1 and 9999")
-        slot = self._in_zone(time) if self._zone else self._from_the_epoch(time)
-        self._recent = [slot, *self._recent[:3]]
-        return slot
+        interval = self._in_zone(time) if self._zone else self._from_the_epoch(time)
+        self._recent = [interval, *self._recent[:3]]
+        return interval
 
-    def _from_the_epoch(self, time: int) -> Slot:
+    def _from_the_epoch(self, time: int) -> Interval:
         size, every = self._size, self._every
         last = time - time % every
         first = time - size - (time - size) % every + every
         windows = [(start, start + size) for start in range(first, last + 1, every)]
-        return Slot(max(last, first - every + size), min(last + every, first + size), windows)
+        return Interval(max(last, first - every + size), min(last + every, first + size), windows)
 
-    def _in_zone(self, time: int) -> Slot:
+    def _in_zone(self, time: int) -> Interval:
         starts, count = self._starts_near(time // DAY), self._size // self._every
         last = bisect_right(starts, time) - 1
         windows = [(starts[at], starts[at + count]) for at in range(last - count + 1, last + 1)]
-        return Slot(starts[last], starts[last + 1], windows)
+        return Interval(starts[last], starts[last + 1], windows)
 
     def _starts_near_day(self, day: int) -> list[int]:
         """The starts of the windows that reach into this UTC day: when the zone's clocks show a multiple of `every`.

@@ -38,7 +38,7 @@ class Summary(Struct, array_like=True):
     """Why an aggregate could not go on, by its text."""
 
 
-class Readings(NamedTuple):
+class WindowInputs(NamedTuple):
     """A batch as the step sees it. Each list has an item for each event."""
 
     keys: list[str]
@@ -95,16 +95,16 @@ class Plan:
         if kind == "date" and not self._is_of_whole_days:
             raise Misfit.without_values("a date has no time of day, so its windows must be whole days")
 
-    def read(self, batch: Batch) -> Readings:
+    def read(self, batch: Batch) -> WindowInputs:
         faults: dict[int, Misfit] = {}
         times = read_times(batch.column(self.time), faults, self.time.text)
         values = {text: _values_for(each, text, batch, faults) for text, each in self.aggregates.items()}
-        return Readings(self.keys.of(batch), times, values, faults)
+        return WindowInputs(self.keys.of(batch), times, values, faults)
 
     def new_summary(self, end: int) -> Summary:
         return Summary(end, dict.fromkeys(self.aggregates))
 
-    def without_picks(self, summary: Summary) -> Summary:
+    def without_single_values(self, summary: Summary) -> Summary:
         """Leaves out the values of single events that a mask might have hidden. Those aggregates then give null."""
         kept = {
             text: part
@@ -114,7 +114,7 @@ class Plan:
         }
         return Summary(summary.end, kept, summary.faults)
 
-    def with_events(self, summary: Summary, readings: Readings, places: list[int]) -> Summary:
+    def with_events(self, summary: Summary, inputs: WindowInputs, places: list[int]) -> Summary:
         parts, faults = {}, summary.faults
         for text, part in summary.parts.items():
             if aggregate := self.aggregates.get(text):
@@ -122,7 +122,7 @@ class Plan:
                     parts[text] = (
                         None
                         if text in faults
-                        else aggregate.with_events(part, readings.values[text], readings.times, places)
+                        else aggregate.with_events(part, inputs.values[text], inputs.times, places)
                     )
                 except Misfit as misfit:
                     parts[text], faults = None, faults | {text: misfit.redacted or ""}

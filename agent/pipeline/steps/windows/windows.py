@@ -21,8 +21,8 @@ from agent.pipeline.steps.bykey.times import (
     time_text,
 )
 from agent.pipeline.steps.windows.cutshort import OPEN
-from agent.pipeline.steps.windows.grid import Grid, Slot
-from agent.pipeline.steps.windows.plan import Plan, Readings, Summary
+from agent.pipeline.steps.windows.grid import Interval, WindowGrid
+from agent.pipeline.steps.windows.plan import Plan, Summary, WindowInputs
 from agent.values.jsontext import Event
 
 _FAR = 10  # windows with their grace; but at least an hour
@@ -51,7 +51,7 @@ class _Stretch:
     """
 
     key: _Key
-    slot: Slot
+    interval: Interval
     places: list[int]
     caught_up: int
     """How many of the places have moved the key's time."""
@@ -66,65 +66,69 @@ class Windows(WaitsForQuiet[_Key], HasWindows):
     def __init__(self, plan: Plan) -> None:
         size, every, self._grace = plan.step.lengths
         super().__init__(plan.step.max_keys, (size + self._grace) // MILLISECOND, plan.masks)
-        self._plan, self._grid = plan, Grid(size, every, plan.zone)
+        self._plan, self._grid = plan, WindowGrid(size, every, plan.zone)
         self._far = max(HOUR, _FAR * (size + self._grace))
         self._may_forget = True
 
     def take(self, batch: Batch) -> None:
-        readings, stretches = self._plan.read(batch), dict[str, _Stretch]()
-        is_regular = not readings.faults and len(set(readings.times.kinds)) == 1
+        inputs, stretches = self._plan.read(batch), dict[str, _Stretch]()
+        is_regular = not inputs.faults and len(set(inputs.times.kinds)) == 1
         self._may_forget = True
-        for place, (name, mark) in enumerate(zip(readings.keys, readings.times.marks, strict=True)):
+        for place, (name, mark) in enumerate(zip(inputs.keys, inputs.times.marks, strict=True)):
             stretch = stretches.get(name)
             if (
                 stretch
                 and stretch.start <= mark < stretch.end
-                and (is_regular or _fits(stretch, readings, place))
+                and (is_regular or _fits(stretch, inputs, place))
             ):
                 stretch.places.append(place)
                 continue
             try:
-                stretches[name] = self._next_stretch(stretch, batch, readings, place)
+                stretches[name] = self._next_stretch(stretch, batch, inputs, place)
             except Misfit as misfit:
                 self.refuse(batch, place, misfit)
         for stretch in stretches.values():
-            self._catch_up(stretch, readings)
-            self._sum_up(stretch, readings)
+            self._catch_up(stretch, inputs)
+            self._sum_up(stretch, inputs)
         batch.ledger.windowed.update(batch.records)
         batch.replace([], [])
 
-    def _next_stretch(self, last: _Stretch | None, batch: Batch, readings: Readings, place: int) -> _Stretch:
+    def _next_stretch(
+        self, last: _Stretch | None, batch: Batch, inputs: WindowInputs, place: int
+    ) -> _Stretch:
         """Begins a stretch with an event that cannot join its key's last. If this raises, the event left no trace."""
-        if place in readings.faults:
-            raise readings.faults[place]
-        name, times = readings.keys[place], readings.times
+        if place in inputs.faults:
+            raise inputs.faults[place]
+        name, times = inputs.keys[place], inputs.times
         time, kind = times.nanoseconds_of(times.marks[place]), times.kinds[place]
-        slot = self._grid.slot_of(time)
+        interval = self._grid.interval_of(time)
         if last:
-            self._catch_up(last, readings)
-            if last.slot != slot:
-                self._sum_up(last, readings)
+            self._catch_up(last, inputs)
+            if last.interval != interval:
+                self._sum_up(last, inputs)
         key = self.by_key.get(name) or self._new_key(
             name, self._plan.keys.values_at(batch, place), kind, time
         )
         check_same_kind(kind, key.kind)
-        self.put(name, key := self._moved_on(key, time, slot))
-        places = last.places if last else []  # those of the same slot are yet to be summed up
+        self.put(name, key := self._moved_on(key, time, interval))
+        places = last.places if last else []  # those of the same interval are yet to be summed up
         places.append(place)
         # After a leap, the next event must be looked at closely.
         end = (
-            min(slot.end, key.open[min(key.open)].end + self._grace) if key.time.leap is None else slot.start
+            min(interval.end, key.open[min(key.open)].end + self._grace)
+            if key.time.leap is None
+            else interval.start
         )
-        return _Stretch(key, slot, places, len(places), times.mark_of(slot.start), times.mark_of(end))
+        return _Stretch(key, interval, places, len(places), times.mark_of(interval.start), times.mark_of(end))
 
-    def _moved_on(self, before: _Key, time: int, slot: Slot) -> _Key:
-        """Gives a copy of the key in which the slot's windows are open, and those that the time has passed are closed."""
+    def _moved_on(self, before: _Key, time: int, interval: Interval) -> _Key:
+        """Copies the key, with the interval's windows open, and those that the time has passed closed."""
         key = replace(before, time=before.time.after(time, self._far), open={}, predates_a_mask=False)
         self._advance(key)
-        self._check_in_time(key, slot, time)
+        self._check_in_time(key, interval, time)
         key.open = {start: each for start, each in before.open.items() if not _has_passed(key, each.end)}
         passed = sorted(before.open.keys() - key.open.keys())
-        for start, end in slot.windows:
+        for start, end in interval.windows:
             if start not in key.open:
                 key.open[start] = self._plan.new_summary(end)
         self._count_open(len(key.open) - len(before.open))
@@ -132,28 +136,28 @@ class Windows(WaitsForQuiet[_Key], HasWindows):
         key.heard = self.hear()
         return key
 
-    def _catch_up(self, stretch: _Stretch, readings: Readings) -> None:
+    def _catch_up(self, stretch: _Stretch, inputs: WindowInputs) -> None:
         """Moves the key's time past the events that have joined the stretch."""
         if joined := stretch.places[stretch.caught_up :]:
-            key, times = stretch.key, readings.times
+            key, times = stretch.key, inputs.times
             latest = times.nanoseconds_of(max(map(times.marks.__getitem__, joined)))
             key.time = key.time.after(latest, self._far)
             self._advance(key)
 
-    def _sum_up(self, stretch: _Stretch, readings: Readings) -> None:
+    def _sum_up(self, stretch: _Stretch, inputs: WindowInputs) -> None:
         windows, places = stretch.key.open, stretch.places
         stretch.places, stretch.caught_up = [], 0
-        for start, _ in stretch.slot.windows if places else ():
-            windows[start] = self._plan.with_events(windows[start], readings, places)
+        for start, _ in stretch.interval.windows if places else ():
+            windows[start] = self._plan.with_events(windows[start], inputs, places)
 
     def _advance(self, key: _Key) -> None:
         if key.time.reached is not None and not _has_passed(key, key.time.reached - self._grace):
             key.closed_to = key.time.reached - self._grace
             key.closed_early = [end for end in key.closed_early if end > key.closed_to]
 
-    def _check_in_time(self, key: _Key, slot: Slot, time: int) -> None:
+    def _check_in_time(self, key: _Key, interval: Interval, time: int) -> None:
         """An event with any closed window goes into none, as it would be missing from that one unnoticed."""
-        for start, end in slot.windows:
+        for start, end in interval.windows:
             if not (_has_passed(key, end) or end in key.closed_early):
                 continue
             window = f"its window from {time_text(start, key.kind, self._plan.zone)}"
@@ -207,7 +211,7 @@ class Windows(WaitsForQuiet[_Key], HasWindows):
         return self._plan.event_of(start, key.open[start], key.kind, key.values)
 
     def from_before_a_mask(self, held: _Key) -> _Key:
-        windows = {start: self._plan.without_picks(each) for start, each in held.open.items()}
+        windows = {start: self._plan.without_single_values(each) for start, each in held.open.items()}
         return replace(held, open=windows, predates_a_mask=True)
 
     def on_quiet(self, key: str) -> None:
@@ -229,13 +233,13 @@ class Windows(WaitsForQuiet[_Key], HasWindows):
     def is_made_of(self, event: Event) -> Callable[[Event], bool]:
         plan = self._plan
         time, kind = read_time(plan.time.get(event))
-        starts = {time_text(start, kind, plan.zone) for start, _ in self._grid.slot_of(time).windows}
+        starts = {time_text(start, kind, plan.zone) for start, _ in self._grid.interval_of(time).windows}
         name = plan.keys.of_event(event)
         return lambda made: made.get("start") in starts and plan.keys.of_event(made) == name
 
 
-def _fits(stretch: _Stretch, readings: Readings, place: int) -> bool:
-    return place not in readings.faults and readings.times.kinds[place] == stretch.key.kind
+def _fits(stretch: _Stretch, inputs: WindowInputs, place: int) -> bool:
+    return place not in inputs.faults and inputs.times.kinds[place] == stretch.key.kind
 
 
 def _has_passed(key: _Key, end: int) -> bool:

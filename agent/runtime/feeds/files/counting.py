@@ -34,7 +34,7 @@ def lost_its_place(name: object) -> Unavailable:
     )
 
 
-class Counter:
+class RecordCounter:
     """Gives the records after those that were counted, once the last of those has been seen again."""
 
     def __init__(self, delivered: Count, source: Format) -> None:
@@ -68,7 +68,7 @@ class Counter:
             raise Misaligned
 
 
-class Overlap(Counter):
+class Overlap(RecordCounter):
     """Passes over the records that a file gave before, when it was read to its end and has grown since."""
 
     def __init__(self, shorter: Iterator[Records], source: Format) -> None:

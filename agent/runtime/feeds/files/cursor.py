@@ -9,7 +9,7 @@ from agent.connectors.contract import MOST_BYTES
 from agent.connectors.files.following.marks import EDGE, HEAD, HOLE, Count, Mark, Tail
 from agent.formats import Format, Records
 from agent.limits import Limits
-from agent.runtime.feeds.files.counting import Counter
+from agent.runtime.feeds.files.counting import RecordCounter
 from agent.values.digests import digest_of
 
 _SKIMMED_BYTES = 4 * MOST_BYTES  # at a time
@@ -20,7 +20,7 @@ class Cursor:
 
     def __init__(self, file: IO[bytes], source: Format, limits: Limits, delivered: Mark) -> None:
         self.source, self._delivered = source, delivered
-        self._counter, self._reader = Counter(delivered.count, source), source.reader(limits)
+        self._counter, self._reader = RecordCounter(delivered.count, source), source.reader(limits)
         self._offset, self._paused_at, self._has_records = 0, delivered.paused_at, delivered.has_records
         self._first_edge = self._last_bytes = self._head = b""
         self._tail: Tail | None = None
@@ -108,7 +108,7 @@ class Cursor:
         """Takes the last record to be whole. From here on, the offset alone says what has been delivered."""
         held = self._new_in(self._reader.flush())
         self._counter.check_caught_up()
-        self._paused_at, self._counter = self._offset, Counter(Count(), self.source)
+        self._paused_at, self._counter = self._offset, RecordCounter(Count(), self.source)
         return [held]
 
     def _new_in(self, records: Records) -> Records:

@@ -24,9 +24,9 @@ from agent.formats.documents.nested import Nested
 from agent.formats.reader import PIECE
 from agent.pipeline import Pipeline
 from agent.runtime.feeds.files.counting import (
-    Counter,
     Misaligned,
     Overlap,
+    RecordCounter,
     counted_by,
     lost_its_place,
     source_entry,
@@ -74,7 +74,7 @@ class FolderFile:
             yield from self._offer(None if same else earlier, same)
 
     def _offer(self, begun: FileMark | None, same: FileMark | None) -> Turns:
-        """Offers the file as a load. `begun` is the mark of its start, if that was read; `same` that of an equal file."""
+        """Offers the file as a load. `begun` is the mark of its start, if that was read; `same` that of a copy."""
         self._describe(begun, same)
         yield Begins(self.load)
         if self.load.is_wanted:
@@ -101,16 +101,13 @@ class FolderFile:
         if self._grown_from:
             file.previous, file.has_grown = self._grown_from.digest, True
         elif named and named.digest != file.digest:
-            file.previous, file.predates_ledger = (
-                named.digest,
-                bool(named.count.records and not named.was_offered),
-            )
+            file.previous = named.digest
+            file.predates_ledger = bool(named.count.records and not named.was_offered)
 
     def _read_by_either_source(self, count: Count, has_grown: bool) -> Turns:
-        for source in (
-            None,
-            *filter(None, [counted_by(count, self._marks.sources, self._pipeline.environment.registry)]),
-        ):
+        """Reads by today's source; or by the one that counted the records, if today's finds others."""
+        earlier = counted_by(count, self._marks.sources, self._pipeline.environment.registry)
+        for source in [None, earlier] if earlier else [None]:
             try:
                 return (yield from self._read(source, count, has_grown))
             except Misaligned:
@@ -174,7 +171,7 @@ class FolderFile:
             source, batches = self._batches(self._mark.version.size, source)
         except (SourceError, LimitError) as error:
             return (yield from self._fail(error, count))
-        counter = Overlap(self._shorter(source), source) if has_grown else Counter(count, source)
+        counter = Overlap(self._shorter(source), source) if has_grown else RecordCounter(count, source)
         self._marks.keep_source(source_entry(source))
         for turn, damage, is_last in _in_turns(measured(batches, self.load.file)):
             if is_last and not damage and turn and self._may_end_too_soon(turn[-1], source):
@@ -186,7 +183,9 @@ class FolderFile:
             if damage:
                 yield from self._fail(damage, counter.count if counter.has_caught_up else count)
 
-    def _deliver(self, turn: list[Records], source: Format, counter: Counter, is_done: bool = False) -> Turns:
+    def _deliver(
+        self, turn: list[Records], source: Format, counter: RecordCounter, is_done: bool = False
+    ) -> Turns:
         batches = list(map(counter.new_in, turn))
         if is_done:
             counter.check_caught_up()

@@ -50,9 +50,9 @@ class FolderInput(Input):
             turn = next(self._turns)
         except (OSError, Unavailable) as error:
             self._turns, self._listing, self._load = self._all_turns(), Listing(self._folder), None
-            raise (
-                error if isinstance(error, Unavailable) else Unavailable(f"{self._folder}: {error}.")
-            ) from None
+            if isinstance(error, Unavailable):
+                raise
+            raise Unavailable(f"{self._folder}: {error}.") from None
         if isinstance(turn, Begins | Ends):
             self._load = turn.load if isinstance(turn, Begins) else None
             return turn

@@ -23,7 +23,7 @@ def open_followed(path: Path, pipeline: Pipeline, read: Read) -> Follower | Fold
 
 
 def note_if_absent(path: Path, store: Store) -> None:
-    """Notes when a log was first missed, so that it is read whole if it is written and rotated while the agent is away."""
+    """Notes when a log was first missed, so that it is read whole if it comes and rotates while the agent is away."""
     if not (path.exists() or store.entries(file_scope(path))):
         history = msgspec.json.encode(History(since=time.time_ns())).decode()
         store.commit({file_scope(path): {HISTORY: history}})

@@ -171,13 +171,11 @@ class Follower(Input):
 
     def _fall_back(self) -> None:
         self.close()
-        earlier = (
-            None
-            if self._earlier_source
-            else counted_by(self._mark.count, self._stored, self._pipeline.environment.registry)
+        has_fallen_back, registry = bool(self._earlier_source), self._pipeline.environment.registry
+        self._earlier_source = (
+            None if has_fallen_back else counted_by(self._mark.count, self._stored, registry)
         )
-        self._earlier_source = earlier
-        if earlier is None:
+        if self._earlier_source is None:
             raise lost_its_place(self._path)
 
     def _go_on_in_its_copy(self, cursor: Cursor) -> list[Records]:

@@ -11,7 +11,7 @@ from agent.schema.paths import path_text
 OUT_OF_REACH = "an earlier version of the feed's pipeline made it, so a mask might miss its values"
 
 
-class Maker(Struct):
+class PipelineFacts(Struct):
     """What is stored of a version of the feed's pipeline, for the events that it made."""
 
     version: str
@@ -26,7 +26,7 @@ class Maker(Struct):
         masks = [each.digest for each in pipeline.steps_that(Masks)]
         return cls(pipeline.version, None if schema.unknown else list(map(path_text, schema.fields)), masks)
 
-    def may_follow(self, earlier: "Maker", route_masks: bool) -> bool:
+    def may_follow(self, earlier: "PipelineFacts", route_masks: bool) -> bool:
         """Whether events that the earlier version made may go on to a route under this version.
 
         A mask may have moved from the route to the feed, or a field have been renamed along with its mask.

@@ -9,7 +9,7 @@ from agent.pipeline.steps.bykey.keys import Keys
 from agent.values.jsontext import Event
 
 
-class Following(Keyed[Held]):
+class PerEvent(Keyed[Held]):
     def __init__(self, keys: Keys, max_keys: int) -> None:
         super().__init__(max_keys)
         self._keys = keys

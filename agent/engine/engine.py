@@ -148,7 +148,10 @@ class Engine:
         """Deals with all that an earlier process or an earlier version of the pipeline has left."""
         yield from self._writing(outbox.drain)
         yield from self._writing(outbox.prepare)
-        if not self._input.is_a_replay and (cut := (yield from self._writing(outbox.commit_cut_windows))):
+        if self._input.is_a_replay:
+            return
+        commit = partial(outbox.commit_cut_windows, partial(self._announce, WRITING))
+        if cut := (yield from self._writing(commit)):
             for outcome in cut:
                 self.tally.count(outcome)
             yield from self._writing(outbox.drain)

@@ -178,10 +178,13 @@ class StepStates:
             if stored.get(scope) != step
         }
         self._take_over(read(EARLIER), pipeline)
+        self._resume()
+
+    def _resume(self) -> None:
         for scope, step in self._steps.items():
             taken_over = self._unsaved.get(scope) or {}
             entries = {key: text for key, text in taken_over.items() if text is not None}
-            self._actions[step.number].resume(entries or read(scope))
+            self._actions[step.number].resume(entries or self._read(scope))
 
     def _take_over(self, earlier: Entries, pipeline: Pipeline) -> None:
         if not earlier:

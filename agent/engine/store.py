@@ -65,7 +65,7 @@ _LARGEST_LOG = 32 << 20  # bytes that the write-ahead log keeps after a large co
 Scoped = Mapping[str, Changes | None]
 """Changes by scope. None deletes the whole scope."""
 Parcels = Mapping[tuple[int, str], list[bytes]]
-"""By a batch's number and an output, all that the output has yet to take of the batch."""
+"""All that an output has yet to take of a batch, by the batch's number and the output."""
 
 
 class StoreUnavailable(Unavailable):

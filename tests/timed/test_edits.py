@@ -9,9 +9,10 @@ from agent import scrutinize
 from agent.engine.states import orphans
 from agent.engine.store import Store
 from agent.errors import Unavailable
+from agent.runtime.waiting.shown import picks_from
 from tests.engine.world import Crash, Fate
 from tests.mending.hosted import Hosted
-from tests.running import eventually, in_background, lines_in
+from tests.running import command, eventually, in_background, lines_in
 from tests.timed.common import at, brief, reading, window
 
 ROUTED = [{"to": "out.jsonl", "pipeline": "q"}]
@@ -104,6 +105,15 @@ def test_only_force_sends_one_on_and_only_through_the_steps_that_followed_it(hos
     assert (feed.replay().in_doubt, feed.lines()) == (2, [])
     feed.replay(force=True)
     assert (brief(feed.lines()), feed.lines()[0]["tagged"], feed.waiting) == (OPEN, True, [])
+
+
+def test_drift_does_not_take_them_for_records_of_the_input(hosted):
+    feed = hosted({"p": [window()]}, to="out.jsonl")
+    feed.post([*READINGS, {"sensor": "no time"}])
+    feed.pipelines["p"] = []
+    feed.post([])
+    picks = picks_from(feed.table, has_a_source=False)
+    assert (len(feed.waiting), [json.loads(each.text) for each in picks]) == (3, [{"sensor": "no time"}])
 
 
 def test_no_replay_goes_down_the_branch_of_a_like_step(hosted):
@@ -212,7 +222,7 @@ def test_requests_get_them_as_errors_unless_the_edit_is_undone_first(served):
     served.delete("/pipelines/edited")
 
 
-def test_a_command_writes_them_to_its_errors(tmp_path):
+def test_a_command_writes_them_to_its_errors_and_sends_them_again_only_if_told(tmp_path):
     (tmp_path / "log").write_text("".join(json.dumps(each) + "\n" for each in [*READINGS, reading(60)]))
     options = ["log", "--follow", "--state", "state", "--output", "o.jsonl", "--errors", "e.jsonl"]
     for steps, written in (([window()], "o.jsonl"), ([window(size="1h")], "e.jsonl")):
@@ -223,3 +233,9 @@ def test_a_command_writes_them_to_its_errors(tmp_path):
             said = process.communicate()[1]
     assert cut_short(lines_in(tmp_path / "e.jsonl")) == [(0, "b", 1), (1, "a", 1)]
     assert (brief(lines_in(tmp_path / "o.jsonl")), "2 open windows cut short" in said) == (OPEN[:1], True)
+
+    (tmp_path / "p.json").write_text(json.dumps([window()]))
+    assert command("enrich", "p.json", "e.jsonl", cwd=tmp_path).stdout == ""
+    forced = (tmp_path / "e.jsonl").read_text().replace(' cut short"', '"')
+    sent = command("enrich", "p.json", stdin=forced.encode(), cwd=tmp_path).stdout
+    assert brief(map(json.loads, sent.splitlines())) == [(0, "b", 1), (1, "a", 1)]

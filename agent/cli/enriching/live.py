@@ -114,7 +114,7 @@ class EndlessRun:
 
 
 def _emit_what_is_held(engine: Engine) -> None:
-    """With no --state, no later run goes on from this one, so its input has ended."""
+    """Ends the input, since with no --state no later run goes on from this one."""
     if engine.pipeline.emitters and not engine.is_held_up:
         engine.end_the_input()
         engine.step()

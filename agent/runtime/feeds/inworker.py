@@ -100,11 +100,16 @@ class HostedFeed:
             raise
         turned = self._report(turn, done if isinstance(done, list) else [])
         turned.idle_seconds = done.seconds if isinstance(done, Idle) else 0
-        turned.bytes_left = source.bytes_left if isinstance(source, Follower | FolderInput) else 0
-        turned.warnings += [source.loss] if isinstance(source, Follower) and source.loss else []
-        held = source.held if isinstance(source, FolderInput | RouteInput) else []
-        turned.held = [each._replace(route=self.feed.shown_route) for each in held]
+        self._add_news_of_files(turned, source)
         return turned
+
+    def _add_news_of_files(self, turned: Turned, source: Input) -> None:
+        if isinstance(source, Follower | FolderInput):
+            turned.bytes_left = source.bytes_left
+        if isinstance(source, Follower) and source.loss:
+            turned.warnings.append(source.loss)
+        if isinstance(source, FolderInput | RouteInput):
+            turned.held = [each._replace(route=self.feed.shown_route) for each in source.held]
 
     def _step(self, engine: Engine) -> list[Outcome] | Idle | Ended:
         try:

@@ -44,7 +44,7 @@ class Rereader:
         self._pipeline, self._keys_of = pipeline, keys_of
         self._input_name, self._is_forced = input_name, is_forced
         self.failures: list[int] = []
-        """By the index of each record, the number of its failure."""
+        """The number of each record's failure, by the record's index."""
         self.headers: list[int] = []
         """The numbers of failures that have turned out to be their file's header."""
         self.left = Counter[str]()

@@ -34,7 +34,12 @@ def picks_from(table: FailureTable, has_a_source: bool) -> list[Pick]:
     sources = {digest: table.source(digest) for digest in {row.recall.source for row in rows}}
     if has_a_source:  # today's reads them, unless they were posted as events
         sources = {digest: keys for digest, keys in sources.items() if keys == JSON_EVENTS.keys}
-    return [_pick_of(row.entry, sources.get(row.recall.source)) for row in rows if row.entry["input"] != ""]
+    return [_pick_of(row.entry, sources.get(row.recall.source)) for row in rows if _is_a_record(row.entry)]
+
+
+def _is_a_record(entry: Event) -> bool:
+    """A window that has failed is none: drift would take its fields for new ones of the input."""
+    return entry["input"] != "" and "made_by" not in entry
 
 
 def _pick_of(entry: Event, source: Event | None) -> Pick:

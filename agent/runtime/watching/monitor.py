@@ -43,7 +43,7 @@ class _Memory(Struct):
     """A digest of the hook that has been told."""
     told: dict[str, Trouble] = {}
     drift: dict[str, tuple[str, list[str]]] = {}
-    """By each pipeline, its version and the findings."""
+    """The version and the findings of each pipeline, by its name."""
     unsent: list[Alert] = []
 
 

@@ -37,11 +37,11 @@ _HAS_BEEN_COUNTED = (
 
 Result = TypeVar("Result")
 Work = Generator[Unavailable, None, Result]
-"""It stops with each thing that holds it up, and tries that again when it is next asked."""
+"""A generator that yields each error that holds it up, and tries that part again when it is resumed."""
 
 
 class Engine:
-    """With no outputs, its outcomes are the result. With no store, nothing outlasts it."""
+    """Runs one input. With no outputs, its outcomes are the result; with no store, nothing outlasts the engine."""
 
     def __init__(
         self,
@@ -57,11 +57,11 @@ class Engine:
         self.lost_states = self._outbox.lost_states if self._outbox else []
         """The steps of an earlier version of the pipeline whose state no step goes on from."""
         self.on_outcome: Callable[[Outcome], None] = lambda outcome: None
-        """Is told of each as it leaves the steps."""
+        """Is called with each outcome as it leaves the steps."""
         self.on_file: Callable[[FileReport], None] = lambda report: None
-        """Is told what has become of each finished file."""
+        """Is called with the report of each finished file."""
         self.is_behind: Callable[[], bool] = lambda: False
-        """Whether more is known to be on its way than the input can tell."""
+        """Says whether more records are on their way than the input can tell."""
         self._listening, self._owes_the_end = Listening(pipeline.emitters, clock), bool(pipeline.emitters)
         self._input_name = NOTHING.name  # also for the events that steps make when no record comes
         self._outputs = outputs
@@ -73,7 +73,7 @@ class Engine:
         self._outcomes: list[Outcome] | None = None  # of the delivery in hand
 
     def run(self, retry: Retry | None = None) -> Iterator[Outcome]:
-        """Until the input ends, or `retry` is told to stop. Each outcome comes once it is durable."""
+        """Runs until the input ends or `retry` is stopped, and gives each outcome once it is durable."""
         with suppress(Stopped):
             while not (retry and retry.is_stopping):
                 done = retry(self.step) if retry else self.step()
@@ -85,7 +85,7 @@ class Engine:
                     retry.wait(min(done.seconds, _LONGEST_IDLE))
 
     def step(self) -> list[Outcome] | Idle | Ended:
-        """One delivery. After `Unavailable`, the next call goes on where this one was, and no step runs twice."""
+        """Runs one delivery. After `Unavailable`, the next call goes on from there, and no step runs twice."""
         work, self._work = self._work or self._next_delivery(), None
         try:
             hindrance = next(work)
@@ -94,7 +94,7 @@ class Engine:
             return result
         except Exception:
             self._listening.interrupt()
-            self._let_go()
+            self._abandon()
             raise
         self._listening.interrupt()
         self._work = work
@@ -107,12 +107,12 @@ class Engine:
 
     @property
     def is_caught_up(self) -> bool:
-        """Whether its input had nothing more at the last look, and nothing has held it up since."""
+        """Whether the input had nothing more at the last look, and nothing has held the engine up since."""
         return self._listening.is_caught_up
 
     @property
     def waits_for_time(self) -> bool:
-        """If so, `step` is to be called every second at least, even if nothing has come."""
+        """Whether `step` must be called at least every second, even if nothing has come."""
         return self._listening.is_awaited
 
     @property
@@ -124,15 +124,14 @@ class Engine:
         return bool(self._load and self._load.is_whole)
 
     def deliver_what_is_committed(self) -> None:
-        """What an earlier engine left, without taking anything new. Raises `Unavailable`."""
+        """Delivers the batches that an earlier engine left, and takes nothing new. Raises `Unavailable`."""
         if self._outbox and not self._load:
             self._announce(WRITING)
             self._outbox.drain()
 
     def _next_delivery(self) -> Work[list[Outcome] | Idle | Ended]:
         if (outbox := self._outbox) and not self._load:
-            yield from self._writing(outbox.drain)  # what an earlier process left
-            yield from self._writing(outbox.prepare)
+            yield from self._prepare(outbox)
         is_behind = self.is_behind()  # before the look, or what came just after it would be missed
         while isinstance(turn := (yield from _trying(self._take)), Begins | Ends):
             yield from self._begin(turn.load) if isinstance(turn, Begins) else self._end(turn.load)
@@ -145,6 +144,18 @@ class Engine:
             return (yield from self._deliver(NOTHING._replace(name=self._input_name)))
         return turn._replace(seconds=min(turn.seconds, self._listening.longest_rest))
 
+    def _prepare(self, outbox: WholeFileOutbox) -> Work[None]:
+        """Deals with all that an earlier process or an earlier version of the pipeline has left."""
+        yield from self._writing(outbox.drain)
+        yield from self._writing(outbox.prepare)
+        if self._input.is_a_replay:
+            return
+        commit = partial(outbox.commit_cut_windows, partial(self._announce, WRITING))
+        if cut := (yield from self._writing(commit)):
+            for outcome in cut:
+                self.tally.count(outcome)
+            yield from self._writing(outbox.drain)
+
     def _finish(self, end: Ended) -> Work[list[Outcome] | Ended]:
         if end.is_for_good and self._owes_the_end:
             return (yield from self._deliver(NOTHING._replace(name=self._input_name, is_the_end=True)))
@@ -153,14 +164,14 @@ class Engine:
         return end
 
     def end_the_input(self) -> None:
-        """For a run that is stopped, and has no state from which to go on. Further steps emit what is held."""
+        """Has the next `step` emit all that is held, for a run that is stopped and has no state to go on from."""
         self._input = Finite([])
 
     def _take(self) -> Turn | Ended:
         try:
             return self._input.take()
         except Unavailable:
-            self._let_go()
+            self._abandon()
             raise
 
     def _begin(self, load: Load) -> Work[None]:
@@ -190,7 +201,7 @@ class Engine:
             load.hold(_HAS_BEEN_COUNTED)
             outbox.drop()
         else:
-            outbox.tell_the_list([{SUPERSEDED: [load.file.shown, load.file.previous]}])
+            outbox.tell_waiting_list([{SUPERSEDED: [load.file.shown, load.file.previous]}])
 
     def _end(self, load: Load) -> Work[None]:
         if load.is_wanted and load.is_whole and self._outbox:
@@ -199,7 +210,7 @@ class Engine:
             load.judge(self._outputs.max_failed)
         self._load_has_ended = True
         if not (load.is_wanted and load.is_whole):
-            self._let_go()
+            self._abandon()
             self._report(load)
 
     def _report(self, load: Load) -> None:
@@ -212,7 +223,7 @@ class Engine:
         if delivery.batches:
             self._input_name = delivery.name
         if outbox:
-            outbox.tell_the_list(delivery.for_the_list)
+            outbox.tell_waiting_list(delivery.for_waiting_list)
         for run, outcome in self._through_the_steps(delivery):
             outcome.input_name = delivery.name
             self.on_outcome(outcome)
@@ -257,7 +268,7 @@ class Engine:
             yield from run.end()
 
     def _written(self, outcome: Outcome, run: Run, outbox: WholeFileOutbox) -> Work[Outcome]:
-        """Into the output's open transaction, so that what the output refuses is known before the commit.
+        """Writes into the output's open transaction, so that what the output refuses is known before the commit.
 
         If a refused record had a twin that was dropped for its sake, the batch goes through the steps again.
         """
@@ -305,18 +316,18 @@ class Engine:
         return outcomes
 
     def give_up(self) -> list[Outcome] | None:
-        """After `Unavailable`, for a delivery whose sender cannot wait.
+        """Abandons a delivery after `Unavailable`, as its sender cannot wait.
 
         If it was committed, it is acknowledged and the outputs get it later. If not, it leaves no trace: None.
         """
         self._work = None
         if self.has_a_batch_in_hand and self._outbox and self._outbox.is_committed:
             return self._acknowledge()
-        self._let_go()
+        self._abandon()
         return None
 
-    def _let_go(self) -> None:
-        """Of the delivery or the file in hand. No event that a step holds may turn up in a later one."""
+    def _abandon(self) -> None:
+        """Drops the delivery or the file in hand, so that none of its events turns up in a later one."""
         run, had_begun = self._run, self.has_a_batch_in_hand or self.is_inside_a_whole_file
         self._run = self._outcomes = self._load = None
         if run and run.has_open_records:
@@ -325,7 +336,7 @@ class Engine:
             self._outbox.drop()
 
     def close(self) -> None:
-        """It leaves the input and the outputs open."""
+        """Rolls back what is open. The caller closes the input and the outputs."""
         if self._outbox:
             self._outbox.close()
 

@@ -4,14 +4,14 @@ import uuid
 from collections.abc import Callable, Iterable, Sequence
 
 from agent.engine.outputs import Outputs
-from agent.engine.parcels import Emitted, Failures
+from agent.engine.parcels import EventParcel, FailureParcel
 from agent.engine.queue import OutputQueue, Refusals
 from agent.engine.retry import for_a_while
 from agent.engine.states import StepStates
 from agent.engine.store import Parcels, Scoped, Store
-from agent.engine.waiting import for_the_list, recalled, stamped
+from agent.engine.waiting import for_waiting_list, recalled, stamped
 from agent.errors import AgentError, Unavailable
-from agent.pipeline import Outcome, Pipeline
+from agent.pipeline import Outcome, Pipeline, Run
 from agent.pipeline.state.contract import Changes
 from agent.schema import TEXT, FieldType, Schema
 from agent.schema.cells import Refused, within
@@ -28,7 +28,7 @@ Clock = Callable[[], float]
 
 
 class Outbox:
-    """Each method may be called again after `Unavailable`, and goes on where it was.
+    """The batches that the outputs lack. After `Unavailable`, a method that is called again goes on where it was.
 
     One batch is in hand at a time. Others are shelved: they are only in the store.
     With no store, a batch outlasts an outage, but not the process.
@@ -40,7 +40,7 @@ class Outbox:
         self.lost_states = self._states.lost if self._states else []
         self._unsaved: dict[str, Changes | None] = {}
         self._number = store.number if store else 0
-        """Of the last batch that was committed."""
+        """The number of the last batch that was committed."""
         self._in_hand, self._shelved = self._number + 1, store.waiting() if store else []
         self._may_have_sent = not store.is_new if store else outputs.sender is not None
         self._sent_before = 0  # batches that the output has from an earlier run of the same input
@@ -57,7 +57,7 @@ class Outbox:
             if output
         }
         self.is_committed = bool(self._shelved)
-        """Whether what waits has its number, and so must not be dropped."""
+        """Whether the batches that wait have been committed, and so must not be dropped."""
         if store:
             store.disown_uncommitted()
 
@@ -72,8 +72,23 @@ class Outbox:
                 self._compare_with(queue)
         self._may_have_sent = False
 
+    def commit_cut_windows(self, announce_writing: Callable[[], None]) -> list[Outcome]:
+        """Fails the windows that an edit has cut short, in the transaction that deletes their state."""
+        if not (self._states and self._states.cut_windows_short()):
+            return []
+        outcomes = list(Run(self._pipeline).pause())
+        announce_writing()  # the run has ended that, and many windows may take longer than a batch
+        try:
+            for outcome in outcomes:
+                self.add(outcome)
+            self.commit({})
+        except Unavailable:
+            self.drop()  # or a request that gives up would leave the deletion to be committed alone
+            raise
+        return outcomes
+
     def _compare_with(self, queue: OutputQueue) -> None:
-        """A table drops a batch whose number it has had, which is right only if it is the same batch."""
+        """Holds the feed if its table is ahead of the store, as the table would drop new batches for repeats."""
         if (taken := queue.last_batch()) > self._number and self._store:
             self.rollback()
             raise Unavailable(
@@ -89,7 +104,7 @@ class Outbox:
         return self._queues.get(EVENTS)
 
     def write(self, outcome: Outcome) -> Refused:
-        """Into the output's open transaction. `add` or `unwrite` must follow."""
+        """Writes the events into the output's open transaction. `add` or `unwrite` must follow."""
         if not (queue := self._writing_queue):
             return {}
         self._pass_on(queue.write_rest(), queue)
@@ -106,9 +121,9 @@ class Outbox:
             queue.rollback()
 
     def add(self, outcome: Outcome) -> None:
-        """One that has just been given to `write`."""
+        """Adds to the batch in hand an outcome that has just been given to `write`."""
         if outcome.origins and (queue := self._queues.get(EVENTS)):
-            queue.add(parcel := Emitted(outcome), is_written=queue is self._writing_queue)
+            queue.add(parcel := EventParcel(outcome), is_written=queue is self._writing_queue)
             if self._store:
                 parcel.compact()
         if outcome.failed and _ERRORS in self._queues:
@@ -120,18 +135,18 @@ class Outbox:
             return
         entries, recalls = recalled(outcome, steps_remember)
         entries = self._stamped(entries)
-        self.tell_the_list(for_the_list(outcome, entries, recalls))
+        self.tell_waiting_list(for_waiting_list(outcome, entries, recalls))
         is_in_errors_already = any(each.records.are_replayed for each in outcome.excerpts)
         if entries and not is_in_errors_already:
-            self._queues[_ERRORS].add(Failures(entries))
+            self._queues[_ERRORS].add(FailureParcel(entries))
 
     def add_failures(self, entries: list[Event]) -> None:
         if entries and (queue := self._queues.get(_ERRORS)):
-            queue.add(Failures(self._stamped(entries)))
+            queue.add(FailureParcel(self._stamped(entries)))
 
-    def tell_the_list(self, entries: Sequence[Event]) -> None:
+    def tell_waiting_list(self, entries: Sequence[Event]) -> None:
         if entries and (queue := self._queues.get(_WAITING)):
-            queue.add(Failures(list(entries)))
+            queue.add(FailureParcel(list(entries)))
 
     def _stamped(self, entries: list[Event]) -> list[Event]:
         if self._outputs.route:
@@ -139,7 +154,7 @@ class Outbox:
         return stamped(entries, self._clock(), self._pipeline.version) if self.is_lasting else entries
 
     def commit(self, position: Scoped) -> None:
-        """The position, the steps' changes, the failures and the events, in one transaction of the store."""
+        """Commits the position, the steps' changes, the failures and the events, in one transaction."""
         if self._store and (queue := self._queues.get(EVENTS)) and (queue.parcels or self._shelved):
             self._compare_with(queue)
         self._note(position)
@@ -158,7 +173,7 @@ class Outbox:
         self._in_hand, self.is_committed = self._number + 1, False
 
     def _drain_batch(self) -> None:
-        """Events first, as what their output refuses joins the failures."""
+        """Has each output commit the batch in hand. Events go first, as those that are refused become failures."""
         for queue in self._queues.values():
             if queue.parcels and not queue.has_taken(self._in_hand):
                 self._pass_on(queue.write_rest(), queue)
@@ -175,19 +190,19 @@ class Outbox:
         assert self._store
         self._in_hand = number
         for queue in self._queues.values() if queues is None else queues:
-            kind = Emitted if queue.name == EVENTS else Failures
+            kind = EventParcel if queue.name == EVENTS else FailureParcel
             parcels = self._store.parcels(number, queue.name)
             queue.take_up([kind.unpack(each) for each in parcels], is_in_doubt=self.is_lasting)
 
     def _pass_on(self, refusals: Refusals, queue: OutputQueue) -> None:
         for parcel, refused in refusals:
             queue.is_stored = False
-            if isinstance(parcel, Emitted):
+            if isinstance(parcel, EventParcel):
                 self._refuse(parcel, refused)
-            elif isinstance(parcel, Failures):
-                self._spare_for(queue).add(Failures(parcel.refuse(refused)))
+            elif isinstance(parcel, FailureParcel):
+                self._spare_for(queue).add(FailureParcel(parcel.refuse(refused)))
 
-    def _refuse(self, parcel: Emitted, refused: Refused) -> None:
+    def _refuse(self, parcel: EventParcel, refused: Refused) -> None:
         self._pipeline.forget(parcel.outcome.records_of(refused))
         self._note_failed(parcel.refuse(refused), parcel.is_from_the_store and self._pipeline.drops_repeats)
 
@@ -205,7 +220,7 @@ class Outbox:
             self._note(self._states.changes())
 
     def _save_parcels(self, is_synced: bool = True) -> None:
-        """Of the batch in hand, if any have come, been delivered or been refused since."""
+        """Stores the parcels of the batch in hand, if any have come, been delivered or been refused since."""
         if not all(queue.is_stored for queue in self._queues.values()):
             if self.is_committed and self._pipeline.drops_repeats:  # it has forgotten what was refused
                 self._note_states()
@@ -228,14 +243,14 @@ class Outbox:
             queue.is_stored = True
 
     def drop(self) -> None:
-        """Forget all that has not been committed, and take the steps back to the stored state."""
+        """Forgets all that has not been committed, and takes the steps back to the stored state."""
         self.rollback()
         for queue in self._queues.values():
             queue.clear()
-        self._in_hand, self._shelved = self._number + 1, []
+        self._in_hand, self._shelved, self._unsaved = self._number + 1, [], {}
         if self._store:
             self._store.disown_uncommitted()
-            self._states, self._unsaved = StepStates(self._pipeline, self._store.entries), {}
+            self._states = StepStates(self._pipeline, self._store.entries)
 
     def finish(self) -> None:
         for queue in self._queues.values():
@@ -244,4 +259,4 @@ class Outbox:
     def close(self) -> None:
         self.rollback()
         for queue in () if self.is_lasting or self._outputs.sender else self._queues.values():
-            queue.sign_off()
+            queue.forget_sender()

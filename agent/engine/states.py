@@ -4,47 +4,71 @@ import hashlib
 import json
 import uuid
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from agent.engine.migration import EARLIER, earlier_states
 from agent.engine.store import Scoped
 from agent.pipeline import Pipeline
-from agent.pipeline.abilities import Branches, Remembers, keeps_state
+from agent.pipeline.abilities import Branches, Masks, Remembers, keeps_state
 from agent.pipeline.placed import Placed
-from agent.pipeline.state.contract import Changes, Entries
+from agent.pipeline.state.contract import Changes, Entries, HasWindows
+from agent.pipeline.steps.windows.cutshort import StoredWindow, count_open_windows, cut_short
+from agent.values.names.words import counted
 
 INDEX = "steps"
-"""The scope that lists the others: for each, the identity of its step."""
+"""The scope that lists the scopes of steps' states, each with the identity of its step."""
 
 Read = Callable[[str], Entries]
 """Gives the entries of a scope."""
+One = TypeVar("One")
+Other = TypeVar("Other")
 
 
 class Identity(Struct, frozen=True):
-    """The last three are digests. They are stored, so they must be the same in every release."""
+    """A step that keeps state. Its digests are stored, so they must be the same in every release."""
 
     number: str
     label: str
     meaning: str
-    """Of the step's kind, `state_options` and the masks that bear on it. State never goes to a step with another."""
+    """A digest of its kind, `state_options` and the masks that bear on it. State never goes to a step with another."""
     conditions: str
-    """Of what sends an event to the step."""
+    """A digest of the expressions that send an event to the step."""
     entry: str
+    """A digest of the step as it is written."""
+    window: StoredWindow | None = None
+    """Is set for a window step that has been started."""
 
     def __str__(self) -> str:
         return f"step {self.number}, {self.label}"
 
 
+class Orphan(NamedTuple):
+    """Stored state that no step of today's pipeline goes on from."""
+
+    scope: str
+    step: Identity
+    is_empty: bool
+    open_windows: int
+
+    def __str__(self) -> str:
+        failures = f" ({counted(self.open_windows, 'open window')} cut short; see the failures)"
+        return f"{self.step}{failures if self.open_windows else ''}"
+
+
 def identities_in(pipeline: Pipeline) -> list[Identity]:
+    windows = _windows_in(pipeline)
+
     def among(steps: list[Placed], conditions: list[str | None]) -> Iterator[Identity]:
         for number, step, entry, branches in steps:
             own = [*conditions, step.when]
             if isinstance(step, Remembers) and keeps_state(step, pipeline.environment):
-                meaning = [step.kind, *step.state_options, *pipeline.masks_in_state[number]]
-                yield Identity(number, step.label, *map(_digest, (meaning, list(filter(None, own)), entry)))
+                meaning = _digest([step.kind, *step.state_options, *pipeline.masks_in_state[number]])
+                condition = _digest(list(filter(None, own)))
+                yield Identity(number, step.label, meaning, condition, _digest(entry), windows.get(number))
             for place, branch in enumerate(branches):
                 assert isinstance(step, Branches)
                 yield from among(branch, [*own, step.condition_of(place)])
@@ -52,60 +76,115 @@ def identities_in(pipeline: Pipeline) -> list[Identity]:
     return list(among(pipeline.document.steps, []))
 
 
+def _windows_in(pipeline: Pipeline) -> dict[str, StoredWindow]:
+    """The started window steps, by their numbers."""
+    return {
+        stage.number: StoredWindow(
+            name,
+            stage.step.model_dump(by_alias=True, exclude_unset=True, exclude={"when"}),
+            action.key_paths,
+            list(stage.masks_before),
+            sorted(_masks_of(pipeline).difference(stage.masks_before)),
+        )
+        for name, (stage, action, _) in pipeline.emitters.items()
+        if isinstance(action, HasWindows)
+    }
+
+
+def _masks_of(pipeline: Pipeline) -> set[str]:
+    """The digests of the pipeline's masks. A route's include those of its feed."""
+    own = {step.digest for step in pipeline.steps_that(Masks)}
+    return own | {mask.digest for mask in pipeline.schema.masks}
+
+
 def _digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
 def stored_steps(read: Read) -> dict[str, Identity]:
-    """By scope."""
+    """Gives the identity of each step that has stored state, by its scope."""
     return {scope: msgspec.json.decode(text, type=Identity) for scope, text in read(INDEX).items()}
 
 
 def all_of(read: Read) -> dict[str, Entries]:
-    """Every scope that has to do with steps."""
+    """Reads every scope that has to do with steps."""
     return {scope: read(scope) for scope in (INDEX, EARLIER, *read(INDEX))}
 
 
 def heirs(stored: dict[str, Identity], steps: list[Identity]) -> dict[str, Identity]:
-    """By scope, the step that goes on from it. Among steps of one meaning, those that were edited least go first."""
+    """Gives each scope the step that goes on from it. Of steps with one meaning, the least edited go first."""
     pairs = [(scope, step) for scope, old in stored.items() for step in steps if step.meaning == old.meaning]
 
-    def difference(pair: tuple[str, Identity]) -> tuple[bool, bool, str, str]:
-        old, new = stored[pair[0]], pair[1]
+    def difference(scope: str, new: Identity) -> tuple[bool, bool, str, str]:
+        old = stored[scope]
         return old.conditions != new.conditions, old.entry != new.entry, old.number, new.number
 
-    found: dict[str, Identity] = {}
-    for scope, step in sorted(pairs, key=difference):
-        if scope not in found and step not in found.values():
-            found[scope] = step
+    return paired(pairs, difference)
+
+
+def paired(pairs: list[tuple[One, Other]], difference: Callable[[One, Other], Any]) -> dict[One, Other]:
+    """Chooses among possible pairs, the least different first, so that nothing is in two."""
+    found: dict[One, Other] = {}
+    for one, other in sorted(pairs, key=lambda pair: difference(*pair)):
+        if one not in found and other not in found.values():
+            found[one] = other
     return found
 
 
-def without(scopes: set[str]) -> dict[str, Changes | None]:
-    """The changes that delete the state of some steps."""
+def orphans(read: Read, steps: list[Identity]) -> list[Orphan]:
+    """The stored states that none of these steps would go on from."""
+    stored, found = stored_steps(read), []
+    for scope in sorted(stored.keys() - heirs(stored, steps).keys(), key=lambda each: stored[each].number):
+        step, entries = stored[scope], read(scope)
+        found.append(Orphan(scope, step, not entries, count_open_windows(entries) if step.window else 0))
+    return found
+
+
+def without(states: list[Orphan]) -> dict[str, Changes | None]:
+    """The changes that delete these states."""
+    scopes = [each.scope for each in states]
     return dict.fromkeys(scopes) | {INDEX: dict.fromkeys(scopes)} if scopes else {}
 
 
+def without_heirs(states: list[Orphan]) -> dict[str, Changes | None]:
+    """The changes that delete these states. One with open windows stays to be cut short, and no step inherits it."""
+    kept: Changes = {
+        each.scope: msgspec.json.encode(replace(each.step, meaning="")).decode()
+        for each in states
+        if each.open_windows
+    }
+    changes = without([each for each in states if not each.open_windows])
+    return changes | {INDEX: (changes.get(INDEX) or {}) | kept} if kept else changes
+
+
 class StepStates:
-    """Has a pipeline's steps go on from what was stored, and gathers their changes."""
+    """Has a pipeline's steps go on from what was stored, and gathers their changes.
+
+    A state that no step goes on from is deleted, but one with open windows only by `cut_windows_short`.
+    """
 
     def __init__(self, pipeline: Pipeline, read: Read) -> None:
+        self._pipeline, self._read = pipeline, read
         self._actions, steps, stored = pipeline.states, identities_in(pipeline), stored_steps(read)
-        kept = heirs(stored, steps)
-        self.lost = [str(step) for scope, step in stored.items() if scope not in kept and read(scope)]
+        kept, gone = heirs(stored, steps), orphans(read, steps)
+        self.lost = [str(each) for each in gone if not each.is_empty]
         """The steps of an earlier version whose state no step goes on from."""
         self._steps = kept | {uuid.uuid4().hex[:8]: step for step in steps if step not in kept.values()}
-        self._unsaved = without(stored.keys() - kept.keys())
+        self._with_windows = [each for each in gone if each.open_windows]
+        self._unsaved = without([each for each in gone if not each.open_windows])
         self._index: Changes = {
             scope: msgspec.json.encode(step).decode()
             for scope, step in self._steps.items()
             if stored.get(scope) != step
         }
         self._take_over(read(EARLIER), pipeline)
+        self._resume()
+
+    def _resume(self) -> None:
         for scope, step in self._steps.items():
             taken_over = self._unsaved.get(scope) or {}
             entries = {key: text for key, text in taken_over.items() if text is not None}
-            self._actions[step.number].resume(entries or read(scope))
+            self._actions[step.number].resume(entries or self._read(scope))
 
     def _take_over(self, earlier: Entries, pipeline: Pipeline) -> None:
         if not earlier:
@@ -117,13 +196,31 @@ class StepStates:
         for scope, step in self._steps.items():
             self._unsaved[scope] = dict(states.get(step.number, {}))
 
+    def cut_windows_short(self) -> bool:
+        """Has the pipeline's next run fail the windows that no step can finish. False if there are none.
+
+        The next `changes` delete those windows, so they must be committed together with that run's failures.
+        """
+        if not self._with_windows:
+            return False
+        gone, self._with_windows, masks = self._with_windows, [], _masks_of(self._pipeline)
+        self._pipeline.emitters.cut_short = [
+            failure
+            for scope, step, *_ in gone
+            if step.window
+            for failure in cut_short(step.window, self._read(scope), masks)
+        ]
+        self._unsaved |= dict.fromkeys(each.scope for each in gone)
+        self._index |= dict.fromkeys(each.scope for each in gone)
+        return True
+
     @property
     def is_of_version_1(self) -> bool:
-        """Until its changes have been asked for."""
+        """Whether state of version 1 has been taken over, and its changes have yet to be asked for."""
         return EARLIER in self._unsaved
 
     def changes(self) -> Scoped:
-        """Since this was last asked. If they are not stored, this object is of no more use."""
+        """Takes the changes since the last call. If they are not then stored, this object is of no more use."""
         changes, self._unsaved = self._unsaved, {}
         if self._index:
             changes[INDEX], self._index = (changes.get(INDEX) or {}) | self._index, {}

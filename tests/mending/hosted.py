@@ -14,7 +14,8 @@ from agent.runtime.feeds.feed import read_feeds
 from agent.runtime.feeds.inworker import HostedFeed
 from agent.runtime.feeds.reading import Posted
 from agent.runtime.routes.registry import with_ids
-from agent.runtime.waiting.failures import Result
+from agent.runtime.states import feed_owner
+from agent.runtime.waiting.failures import ReplayResult
 from agent.runtime.waiting.requests import Replay
 from agent.runtime.waiting.table import FailureTable, Selection
 from agent.runtime.workers.messages import Turn
@@ -24,14 +25,21 @@ from tests.running import lines_in
 
 
 class Hosted:
-    def __init__(self, folder, pipelines, **options):
-        self.folder, self.pipelines, self.state = folder, pipelines, UnsteadyState(Fate())
+    def __init__(self, folder, pipelines, state=None, **options):
+        self.folder, self.pipelines, self.state = folder, pipelines, state or UnsteadyState(Fate())
         folder.mkdir(exist_ok=True)
-        (folder / "feeds.json").write_text(json.dumps({"f": {"pipeline": "p"} | options}))
-        [feed] = read_feeds(folder / "feeds.json", folder / "state", Limits(), SHIPPED)
-        feed = replace(feed, routes=with_ids(feed.routes, self.state, feed.owner)[0])
+        self.table, self._engines = FailureTable(self.state, feed_owner("f")), {}
+        self.reload(**options)
+
+    def reload(self, **options):
+        """Starts the feed with these options, and gives its warnings."""
+        self.restart()
+        (self.folder / "feeds.json").write_text(json.dumps({"f": {"pipeline": "p"} | options}))
+        [feed] = read_feeds(self.folder / "feeds.json", self.folder / "state", Limits(), SHIPPED)
+        routes, warnings = with_ids(feed.routes, self.state, feed.owner)
+        feed = replace(feed, routes=routes)
         self.parts = [feed, *(replace(feed, route=each) for each in feed.routes if each.id)]
-        self.table, self._engines = FailureTable(self.state, feed.owner), {}
+        return warnings
 
     def _turn(self, part, arrival=None, body=b""):
         if part.key not in self._engines:
@@ -41,10 +49,11 @@ class Hosted:
         )
         return self._engines[part.key].take_turn(Turn(part, "", front, arrival, None, further=further), body)
 
-    def post(self, data):
+    def post(self, data, settles=True):
         text = data if isinstance(data, str) else json.dumps(data)
         self._turn(self.parts[0], Posted("text/plain" if text is data else "application/json"), text.encode())
-        self.settle()
+        if settles:
+            self.settle()
 
     def settle(self):
         for part in (each for each in self.parts if each.route or each.input):
@@ -52,7 +61,7 @@ class Hosted:
                 pass
 
     def replay(self, force=False, **some):
-        result, until = Result(), self.table.until_now(Selection()).until
+        result, until = ReplayResult(), self.table.until_now(Selection()).until
         for part in self.parts:
             selection = Selection(**some, route=part.route.id if part.route else "", until=until)
             while not (turned := self._turn(part, Replay(selection, force))).replayed.is_done:

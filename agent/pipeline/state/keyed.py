@@ -17,9 +17,14 @@ Held = TypeVar("Held")
 _SHARED = "shared"  # no key's text is a bare word
 
 
+def shared_in(entries: Entries) -> dict[str, Any]:
+    """Reads, from a `Keyed` action's stored entries, the figures that belong to no key."""
+    return dict(jsontext.decode(entries.get(_SHARED, "{}")))
+
+
 @dataclass(eq=False)
 class _Savepoint:
-    """Each savepoint leads to the next, so what no savepoint leads to any more is freed."""
+    """Each savepoint refers to the next, so the oldest are freed once nobody holds them."""
 
     shared: dict[str, Any]
     made: int
@@ -29,7 +34,7 @@ class _Savepoint:
 
 
 class Keyed(Stateful, TakesInOrder, Generic[Held]):
-    """What a key holds is replaced with `put`, and never changed in place after a later savepoint."""
+    """An action with a value for each key. A value is replaced with `put`, and never changed after a savepoint."""
 
     held_type: ClassVar[Any] = Any
     """The type of `Held`, which is stored as JSON."""
@@ -59,7 +64,7 @@ class Keyed(Stateful, TakesInOrder, Generic[Held]):
     def take(self, batch: Batch) -> None: ...
 
     def refuse(self, batch: Batch, place: int, fault: Misfit) -> None:
-        """Fail the record of an event that has left no trace."""
+        """Fails the record of an event that has left no trace."""
         self._refused.add(place)
         batch.ledger.fail(batch.origins[place], fault)
 
@@ -109,9 +114,9 @@ class Keyed(Stateful, TakesInOrder, Generic[Held]):
         self.shared, self._latest = dict(savepoint.shared), savepoint
 
     def resume(self, entries: Entries) -> None:
-        values = {key: jsontext.decode(text) for key, text in entries.items()}
-        shared = values.pop(_SHARED, {})
-        self._start(msgspec.convert(values, dict[str, self.held_type], str_keys=True), shared)  # type: ignore[name-defined]
+        values = {key: jsontext.decode(text) for key, text in entries.items() if key != _SHARED}
+        by_key = msgspec.convert(values, dict[str, self.held_type], str_keys=True)  # type: ignore[name-defined]
+        self._start(by_key, shared_in(entries))
         self._changed = set()
 
     def changes(self) -> Changes:

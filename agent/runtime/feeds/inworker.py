@@ -16,7 +16,7 @@ from agent.errors import AgentError, Busy, Unavailable
 from agent.pipeline import Environment, Outcome
 from agent.pipeline.running.tally import Tally, counts_text
 from agent.runtime.feeds.arrivals import PolledInput, RequestInput
-from agent.runtime.feeds.engines import Engines, Purpose, Started
+from agent.runtime.feeds.engines import Engines, Purpose, StartedEngine
 from agent.runtime.feeds.feed import Feed
 from agent.runtime.feeds.files.folders import FolderInput
 from agent.runtime.feeds.files.following import Follower
@@ -56,26 +56,19 @@ class HostedFeeds:
 
 
 class HostedFeed:
-    """A revised pipeline, a replay or a mishap gets a new engine. That goes on from the store, as after a kill."""
+    """A feed or a route in a worker. A revision, a replay or an error gets a new engine, started from the store."""
 
     def __init__(self, feed: Feed, database: Database, environment: Environment) -> None:
         self.feed, self._database, self._engines = feed, database, Engines(feed, database, environment)
-        self._running: Started | None = None
+        self._running: StartedEngine | None = None
         self._lost_states: list[str] = []
         self._loaded: list[str] = []
 
     def take_turn(self, turn: Turn, body: bytes) -> Turned:
-        running, purpose = (
-            self._running,
-            Purpose(turn.pipeline, turn.further, isinstance(turn.arrival, Replay)),
-        )
-        if (
-            running
-            and purpose.is_replay
-            and not running.purpose.is_replay
-            and running.engine.has_a_batch_in_hand
-        ):
+        running, is_replay = self._running, isinstance(turn.arrival, Replay)
+        if is_replay and running and not running.purpose.is_replay and running.engine.has_a_batch_in_hand:
             return self._report(turn, [])  # or the next engine could get the same messages again
+        purpose = Purpose(turn.pipeline, turn.further, is_replay)
         if not running or running.purpose != purpose:
             running = self._start(purpose)
         engine, source, *_ = running
@@ -87,7 +80,7 @@ class HostedFeed:
             return self._answer(turn, engine, source, body)
         return self._follow(turn, engine, source)
 
-    def _start(self, purpose: Purpose) -> Started:
+    def _start(self, purpose: Purpose) -> StartedEngine:
         self._stop()
         running = self._running = self._engines.start(purpose)
         running.engine.on_file, self._lost_states = self._note_file, running.engine.lost_states
@@ -96,6 +89,8 @@ class HostedFeed:
     def _follow(self, turn: Turn, engine: Engine, source: Input) -> Turned:
         self._engines.handed.messages = turn.arrival if isinstance(turn.arrival, Messages) else Messages()
         if isinstance(source, PolledInput):
+            if isinstance(turn.arrival, Messages):  # the server only asks whether the engine starts
+                return self._report(turn, [])
             source.heed(turn.arrival if isinstance(turn.arrival, Suspicion) else None)
         try:
             done = self._step(engine)
@@ -105,11 +100,16 @@ class HostedFeed:
             raise
         turned = self._report(turn, done if isinstance(done, list) else [])
         turned.idle_seconds = done.seconds if isinstance(done, Idle) else 0
-        turned.bytes_left = source.bytes_left if isinstance(source, Follower | FolderInput) else 0
-        turned.warnings += [source.loss] if isinstance(source, Follower) and source.loss else []
-        held = source.held if isinstance(source, FolderInput | RouteInput) else []
-        turned.held = [each._replace(route=self.feed.shown_route) for each in held]
+        self._add_news_of_files(turned, source)
         return turned
+
+    def _add_news_of_files(self, turned: Turned, source: Input) -> None:
+        if isinstance(source, Follower | FolderInput):
+            turned.bytes_left = source.bytes_left
+        if isinstance(source, Follower) and source.loss:
+            turned.warnings.append(source.loss)
+        if isinstance(source, FolderInput | RouteInput):
+            turned.held = [each._replace(route=self.feed.shown_route) for each in source.held]
 
     def _step(self, engine: Engine) -> list[Outcome] | Idle | Ended:
         try:
@@ -120,8 +120,8 @@ class HostedFeed:
             raise
 
     def _check_room(self, engine: Engine) -> None:
-        """Only between batches and whole files, so that a replay can make room."""
-        records, size = self._engines.failures.taken()
+        """Holds the feed if its failures fill their room; only between batches and files, so that a replay can run."""
+        records, size = self._engines.failures.usage()
         if size >= self.feed.failure_room and not (
             engine.has_a_batch_in_hand or engine.is_inside_a_whole_file
         ):
@@ -166,14 +166,10 @@ class HostedFeed:
     def _note_file(self, report: FileReport) -> None:
         text = f"{report} Its records: {counts_text(report.counts)}." if report.fate == "loaded" else report
         facts = {"feed": self.feed.name, "fate": report.fate, **report.counts}
-        log.log(
-            _LEVELS.get(report.fate, logging.INFO),
-            "The feed %s: %s",
-            self.feed.name,
-            text,
-            extra={"facts": facts},
-        )
-        self._loaded += [report.file] * (report.fate != "held")
+        level = _LEVELS.get(report.fate, logging.INFO)
+        log.log(level, "The feed %s: %s", self.feed.name, text, extra={"facts": facts})
+        if report.fate != "held":
+            self._loaded.append(report.file)
         with suppress(Unavailable):  # the file has been committed
             note_file(self._database, feed_owner(self.feed.name), report)
 
@@ -189,7 +185,7 @@ class HostedFeed:
         turned.version, turned.loaded, self._loaded = self._running.version, self._loaded, []
         turned.is_caught_up, turned.waits_for_time = engine.is_caught_up, engine.waits_for_time
         with suppress(Unavailable):  # what was committed must be reported
-            turned.waiting_failures = self._engines.failures.taken().records
+            turned.waiting_failures = self._engines.failures.usage().records
             waiting = self._engines.queues.waiting() if self.feed.has_queues else {}
             turned.queued = {route: each.events for route, each in waiting.items() if each.bytes}
         return turned

@@ -21,7 +21,7 @@ from agent.runtime.waiting.requests import Replay
 from agent.runtime.workers.messages import Arrival, Turned
 
 TakeTurn = Callable[[Feed, Arrival, list[bytes], bool], Awaitable[Turned]]
-"""The last argument is as `Turn.is_behind`."""
+"""Gives a feed's engine a turn. The arguments are the feed, the arrival, its body and `Turn.is_behind`."""
 
 _SLOW = 1.1  # timeouts; only a worker that is in the output lasts so long
 # Seconds between looks at a file: just after a change, and when it is quiet.
@@ -61,13 +61,7 @@ class Supervisor(ABC):
     @property
     def is_caught_up(self) -> bool:
         """Whether all that has come is through the feed's own pipeline, and more could come."""
-        is_held_up = self._retry.is_stopping or not self.status.problems.keys().isdisjoint(
-            {"input", "delivery"}
-        )
-        return self._is_caught_up and not is_held_up
-
-    def _note_time(self, turned: Turned) -> None:
-        self._is_caught_up, self._waits_for_time = turned.is_caught_up, turned.waits_for_time
+        return self._is_caught_up and not (self._retry.is_stopping or self.status.is_held_up)
 
     def start(self) -> None:
         self._loop = asyncio.get_running_loop()
@@ -83,7 +77,7 @@ class Supervisor(ABC):
         await asyncio.gather(*(route.stop(deadline - time.monotonic()) for route in self.routes.values()))
 
     async def make_way(self, keeps_receiver: bool) -> None:
-        """Until no turn of it runs any more. What waits in a spool or a queue is left to whatever follows it."""
+        """Stops, and waits until no turn runs. What waits in a spool or a queue is left to the feed's successor."""
         self._keeps_receiver = keeps_receiver
         for each in self.with_routes:
             each._is_making_way = True
@@ -104,7 +98,7 @@ class Supervisor(ABC):
         self._needs_a_turn.set()
 
     async def replay(self, request: Replay, on_turn: Callable[[Turned], None]) -> None:
-        """The feed's own input gets a turn every few seconds."""
+        """Replays the failures. The feed's own input gets a turn every few seconds meanwhile."""
         rest: Replay | None = request
         try:
             while rest:
@@ -115,7 +109,7 @@ class Supervisor(ABC):
             self.wake()  # to deliver whatever the replay has committed and left
 
     async def _replay_for_a_while(self, request: Replay, on_turn: Callable[[Turned], None]) -> Replay | None:
-        """Gives what is left to do."""
+        """Gives the request for the failures that are left, or None if the replay is done."""
         deadline = time.monotonic() + _REPLAY_SECONDS
         while time.monotonic() < deadline:
             turned = await self._when_not_busy(request)
@@ -145,8 +139,11 @@ class Supervisor(ABC):
         if self._retry.is_stopping:
             raise Unavailable(f"The feed {self.feed.name} is stopping, or starting anew. Try again.")
 
+    def _note_turn(self, turned: Turned) -> None:
+        self._is_caught_up, self._waits_for_time = turned.is_caught_up, turned.waits_for_time
+        self._count(turned)
+
     def _count(self, turned: Turned) -> None:
-        self._note_time(turned)
         self.status.count(turned)
         self._wake_routes(turned)
 
@@ -162,7 +159,7 @@ class Supervisor(ABC):
 
     @abstractmethod
     def _work(self) -> None:
-        """Wait a moment for something to do, and do it."""
+        """Waits a moment for something to do, and does it."""
 
     def _sleep(self, seconds: float) -> None:
         due = time.monotonic() + seconds
@@ -177,10 +174,10 @@ class Supervisor(ABC):
         """Whether more waits than the engine's input can tell."""
         return False
 
-    def _turn(self) -> Turned:
-        """One attempt, with no messages. Raises `Unavailable`."""
+    def _turn(self, arrival: Arrival = None) -> Turned:
+        """Gives the engine one turn. Raises `Unavailable`."""
         with self.status.watching(self._part):
-            return self._waited_for(None)
+            return self._waited_for(arrival)
 
     def _waited_for(self, arrival: Arrival) -> Turned:
         async def in_turn() -> Turned:
@@ -195,12 +192,12 @@ class Supervisor(ABC):
             self.status.note_problem(
                 self._part, "The output is slow: a batch has taken longer than --timeout."
             )
-        self._count(turned := work.result())
+        self._note_turn(turned := work.result())
         return turned
 
 
 class RouteFeed(Supervisor):
-    """It takes events from a route's queue to its output, so that an output that is down holds up no other."""
+    """Takes events from a route's queue to its output, so that an output that is down holds up no other."""
 
     def __init__(self, feed: Feed, take_turn: TakeTurn, timeout: float, front: Supervisor) -> None:
         super().__init__(feed, take_turn, timeout, front.status)
@@ -217,7 +214,6 @@ class RouteFeed(Supervisor):
         self.wake()
 
     def _count(self, turned: Turned) -> None:
-        self._note_time(turned)
         self.status.count(turned, self._own_status)
         self._own_status.backlog = turned.queued.get(self._id, 0)
 
@@ -228,7 +224,7 @@ class RouteFeed(Supervisor):
             self._sleep(turned.idle_seconds if may_change else math.inf)
 
     def _run(self) -> None:
-        """At the end, what waits is delivered if the output is up, and otherwise at the next start."""
+        """At the end, delivers what waits if the output is up. Otherwise that waits for the next start."""
         super()._run()
         with suppress(Unavailable):
             while not (

@@ -10,9 +10,9 @@ from agent.engine.outputs import BatchId, LoadsFiles
 from agent.errors import Misfit, PipelineError, Unavailable
 from agent.pipeline import Outcome
 from agent.pipeline.expressions import parsed
-from agent.runtime.routes.makers import Maker
 from agent.runtime.routes.parcels import RoutedParcel
 from agent.runtime.routes.queues import Amount, QueuedParcel, Queues
+from agent.runtime.routes.revisions import PipelineFacts
 from agent.runtime.routes.route import Route
 from agent.schema import Schema
 from agent.schema.cells import Refused, Unwanted, within
@@ -28,8 +28,8 @@ _UNWANTED = Unwanted()
 class Router(LoadsFiles):
     def __init__(self, routes: list[Route], queues: Queues) -> None:
         self._routes, self._queues = routes, queues
-        self.maker = Maker("", None, [])
-        """The pipeline whose events it gets."""
+        self.facts = PipelineFacts("", None, [])
+        """The version of the pipeline whose events the router gets."""
         self.is_known: Callable[[Load], bool] = lambda load: False
         """Whether every route would skip a file, if that can be asked beforehand."""
         self._conditions: dict[str, Callable[[Event], object]] = {}
@@ -42,10 +42,10 @@ class Router(LoadsFiles):
         self._amounts: dict[str, Amount] = {}
         self._unstored: list[QueuedParcel] = []
         self._last_write: list[tuple[QueuedParcel, int]] = []
-        """Each parcel with the number of its events."""
+        """The parcels of the last write, each with the number of its events."""
 
     def prepare(self, schema: Schema) -> None:
-        self._queues.note_maker(self.maker)
+        self._queues.note_facts(self.facts)
         for route in self._routes:
             if route.when:
                 if absent := [each for each in parsed(route.when).fields if not schema.may_have(each)]:
@@ -85,13 +85,13 @@ class Router(LoadsFiles):
         wanted, refused = self._choose(events)
         for route, chosen in wanted.items():
             if any(chosen):
-                data = jsontext.encode(RoutedParcel.of(self._outcome, events, chosen, self.maker.version))
+                data = jsontext.encode(RoutedParcel.of(self._outcome, events, chosen, self.facts.version))
                 self._last_write.append((QueuedParcel(route, self._writes, data), sum(chosen)))
         self._writes += 1
         return refused
 
     def _choose(self, events: Events) -> tuple[dict[str, list[bool]], Refused]:
-        """By route, whether it takes each event. If any `when` fails for an event, none does."""
+        """Gives, for each route, whether it takes each event. If any `when` fails for an event, no route takes it."""
         wanted, refused = {route.id: [True] * len(events) for route in self._routes}, Refused()
         shown = {route.id: route.shown for route in self._routes}
         for place, event in enumerate(as_dicts(events)) if self._conditions else ():

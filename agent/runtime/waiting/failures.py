@@ -20,8 +20,8 @@ from agent.values.names.words import counted
 log = logging.getLogger("agent.feed")
 
 
-class Result:
-    """Of a replay."""
+class ReplayResult:
+    """What a replay has done."""
 
     def __init__(self) -> None:
         self.counts, self.left = no_counts(), Counter[str]()
@@ -49,7 +49,7 @@ class Failures:
         self._own_file, self._replaying = Path(supervisor.feed.spare), asyncio.Lock()
 
     async def discard(self, selection: Selection) -> int:
-        """Those that wait now. It waits for a replay, or a record might be both delivered and discarded."""
+        """Discards failures that wait now. A replay finishes first, or a record might be delivered and discarded."""
         selection = await asyncio.to_thread(self.table.until_now, selection)
         async with self._replaying:
             discarded = await asyncio.to_thread(self.table.discard, selection)
@@ -57,9 +57,9 @@ class Failures:
         await self._tidy_up()
         return discarded
 
-    async def replay(self, selection: Selection, is_forced: bool) -> Result:
-        """An output that is down holds up no other's failures. Then the error says how far it got."""
-        result = Result()
+    async def replay(self, selection: Selection, is_forced: bool) -> ReplayResult:
+        """Replays route by route, so that an output that is down holds up no other. Its error says how far it got."""
+        result = ReplayResult()
         async with self._replaying:
             selection = await asyncio.to_thread(self.table.until_now, selection)
             routes = await asyncio.to_thread(self.table.routes_among, selection)
@@ -72,7 +72,7 @@ class Failures:
             raise Refusal(Unavailable.status, *result.problems, rest)
         return result
 
-    async def _replay_to(self, route: str, request: Replay, result: Result) -> None:
+    async def _replay_to(self, route: str, request: Replay, result: ReplayResult) -> None:
         if not (supervisor := self._supervisor.routes.get(route) if route else self._supervisor):
             count = await asyncio.to_thread(lambda: sum(map(len, self.table.pages(request.selection))))
             result.left["its output is no longer one of the feed's. Put that back"] += count
@@ -83,5 +83,5 @@ class Failures:
             result.problems += error.problems
 
     async def _tidy_up(self) -> None:
-        self._supervisor.status.waiting_failures = (await asyncio.to_thread(self.table.taken)).records
+        self._supervisor.status.waiting_failures = (await asyncio.to_thread(self.table.usage)).records
         await asyncio.to_thread(prune, self.table, self._own_file)

@@ -12,7 +12,7 @@ from agent.formats.keys import source_of
 from agent.formats.reader import SETTLED, FromFile
 from agent.formats.resend import read_again, would_keep_the_same
 from agent.pipeline import Pipeline
-from agent.pipeline.running.made import MADE_BY, made_again
+from agent.pipeline.running.made import CUT_SHORT, MADE_BY, made_again
 from agent.runtime.reading.resent import Resent, resent_of, source_for
 from agent.runtime.waiting.table import Waiting
 from agent.values import jsontext
@@ -27,31 +27,28 @@ _NOT_ITS_OWN_FAULT = (
 )
 _FOUND_OTHERWISE = "today's source would find other records in its file, so load the file anew"
 _UNREADABLE = "today's source cannot read it, or takes it for no record"
-DOUBTS = (LATER_FILE, _NOT_ITS_OWN_FAULT, _FOUND_OTHERWISE)
+PARTIAL_WINDOW = "an edit cut its window short, and it would come out as if it were whole"
+DOUBTS = (LATER_FILE, PARTIAL_WINDOW, _NOT_ITS_OWN_FAULT, _FOUND_OTHERWISE)
 """The reasons to leave a failure as it is that the operator may overrule."""
 
 _Pair = tuple[Waiting, Resent]
 
 
 class Rereader:
-    """For one batch. It numbers the records from 0, and knows which failure each is from."""
+    """Reads one batch of failures. It numbers the records from 0, and knows which failure each is from."""
 
     def __init__(
         self, pipeline: Pipeline, keys_of: Callable[[str], Event], input_name: str, is_forced: bool
     ) -> None:
-        """`keys_of` gives those of a source, by its digest."""
-        self._pipeline, self._keys_of, self._input_name, self._is_forced = (
-            pipeline,
-            keys_of,
-            input_name,
-            is_forced,
-        )
+        """`keys_of` gives the keys of a source, by its digest."""
+        self._pipeline, self._keys_of = pipeline, keys_of
+        self._input_name, self._is_forced = input_name, is_forced
         self.failures: list[int] = []
-        """By the index of each record, the number of its failure."""
+        """The number of each record's failure, by the record's index."""
         self.headers: list[int] = []
         """The numbers of failures that have turned out to be their file's header."""
         self.left = Counter[str]()
-        """Why failures stay as they are."""
+        """How many failures stay as they are, by the reason."""
 
     def records(self, rows: list[Waiting]) -> Iterator[Records]:
         pairs = [(row, resent_of(row.entry, self._pipeline)) for row in rows]
@@ -69,6 +66,7 @@ class Rereader:
     def _of_one_file(self, pairs: list[_Pair]) -> Iterator[Records]:
         if maker := pairs[0][0].recall.notes.get(MADE_BY):
             rows = [row for row, _ in pairs]
+            maker = maker.removesuffix(CUT_SHORT) if self._is_forced else maker
             yield self._placed(made_again([row.entry["input"] for row in rows], maker), rows, JSON_EVENTS)
             return
         first = source_of(self._keys_of(pairs[0][0].recall.source), self._pipeline.environment.registry)
@@ -109,7 +107,7 @@ class Rereader:
         return None
 
     def _by(self, source: Format, wanted: list[_Pair]) -> Iterator[Records]:
-        """Together, which is quicker, if each then gives itself and none is at fault."""
+        """Reads the failures together, which is quicker, if each then gives just itself; or else one at a time."""
         together = self._read(wanted, source)
         texts = [jsontext.as_text(given) for each in together if not each.faults for given in each.inputs]
         if texts == [jsontext.as_text(resent.record[1]) for _, resent in wanted]:
@@ -125,7 +123,7 @@ class Rereader:
             yield from (self._placed(each, [row] * len(each.inputs), source) for each in alone)
 
     def _read(self, pairs: list[_Pair], source: Format) -> list[Records]:
-        """As their whole file was: a few rows might decide otherwise whether blanks are padding."""
+        """Reads the records as their whole file was: a few rows might decide otherwise whether blanks are padding."""
         kept = (resent.record for _, resent in pairs)
         if pairs and (settled := pairs[0][0].recall.notes.get(SETTLED)):
             source = source.filled(
@@ -139,11 +137,13 @@ class Rereader:
             return []
 
     def _placed(self, records: Records, rows: list[Waiting], source: Format) -> Records:
-        """With all that they had around them when they first came."""
+        """Gives records the file, lines, notes and metadata that they had when they first came."""
         file = rows[0].entry.get("file")
         records.first, records.set_aside, records.are_replayed = len(self.failures), [], True
         records.file = FromFile(None if file == self._input_name else file, source)
-        records.lines, records.notes = [row.entry.get("line") for row in rows], rows[0].recall.notes
+        records.lines = [row.entry.get("line") for row in rows]
+        if MADE_BY not in records.notes:
+            records.notes = rows[0].recall.notes
         records.metadata = {
             place: row.entry["beside"]
             for place, row in enumerate(rows)

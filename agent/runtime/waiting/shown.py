@@ -14,7 +14,7 @@ _SAMPLED, _REASONS_SAMPLED = 200, 20
 
 
 def shown(row: Waiting, masks: bool, raw: bool) -> Event:
-    """`masks` says whether any of the feed's pipelines does today. One that did when the record failed counts too."""
+    """Gives a failure, without values if any of the feed's pipelines `masks` today or did when the record failed."""
     entry, recall = row.entry, row.recall
     facts = {"reason": recall.reason, "reason_id": row.reason}
     if raw or not (masks or recall.is_masked):
@@ -25,7 +25,7 @@ def shown(row: Waiting, masks: bool, raw: bool) -> Event:
 
 
 def picks_from(table: FailureTable, has_a_source: bool) -> list[Pick]:
-    """Some of each frequent reason. They outlast a restart, as the records that drift keeps do not."""
+    """Samples some failures of each frequent reason. They outlast a restart, as the records that drift keeps do not."""
     reasons = table.reasons()[:_REASONS_SAMPLED]
     most = _SAMPLED // (len(reasons) or 1)
     rows = [
@@ -34,7 +34,12 @@ def picks_from(table: FailureTable, has_a_source: bool) -> list[Pick]:
     sources = {digest: table.source(digest) for digest in {row.recall.source for row in rows}}
     if has_a_source:  # today's reads them, unless they were posted as events
         sources = {digest: keys for digest, keys in sources.items() if keys == JSON_EVENTS.keys}
-    return [_pick_of(row.entry, sources.get(row.recall.source)) for row in rows if row.entry["input"] != ""]
+    return [_pick_of(row.entry, sources.get(row.recall.source)) for row in rows if _is_a_record(row.entry)]
+
+
+def _is_a_record(entry: Event) -> bool:
+    """A window that has failed is none: drift would take its fields for new ones of the input."""
+    return entry["input"] != "" and "made_by" not in entry
 
 
 def _pick_of(entry: Event, source: Event | None) -> Pick:

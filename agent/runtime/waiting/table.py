@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from agent.engine.store import Database
 from agent.engine.waiting import RECALL, Recall
@@ -21,6 +21,10 @@ _SOURCES = "failures' sources"  # a scope
 LAST = 1 << 52  # a number that no failure has, and that JavaScript can hold
 
 _ADD = "INSERT OR IGNORE INTO failures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_SELECT = """
+SELECT {columns} FROM failures
+WHERE feed = :feed AND route = coalesce(:route, route) AND number > :after AND number <= :until {conditions}
+ORDER BY number LIMIT :most"""
 _COUNT = """
 INSERT INTO reasons VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 ON CONFLICT DO UPDATE SET count = count + excluded.count, bytes = bytes + excluded.bytes"""
@@ -45,7 +49,7 @@ class Selection(Struct, frozen=True):
     """The id of a route, or "" for the failures of the feed's own pipeline and output."""
     after: int = 0
     until: int = LAST
-    """These two bound their numbers."""
+    """The failures' numbers are above `after`, and at most `until`."""
 
 
 class Waiting(NamedTuple):
@@ -53,18 +57,18 @@ class Waiting(NamedTuple):
     route: str
     reason: str
     is_superseded: bool
-    """Whether another version of its file has been loaded since."""
+    """Whether another version of the record's file has been loaded since."""
     entry: Event
-    """As `errors` has it."""
+    """The failure as `errors` has it."""
     recall: Recall
 
 
 class NewEntry(NamedTuple):
     entry: Event
-    """With its `Recall`."""
+    """The failure, with its `Recall`."""
     number: int | None = None
     is_superseded: bool = False
-    """These two are for one that has failed again."""
+    """`number` and `is_superseded` are set for a failure that has failed again."""
 
 
 class Reason(NamedTuple):
@@ -76,30 +80,30 @@ class Reason(NamedTuple):
     records: int
 
 
-class Room(NamedTuple):
+class Usage(NamedTuple):
     records: int
     bytes: int
 
 
 class FailureTable:
-    """Those of one feed. Each has a number, by which they are in the order that they came in."""
+    """The failures of one feed. Each has a number, by which they are in the order that they came in."""
 
     def __init__(self, database: Database, feed: str) -> None:
         self.database, self.feed = database, feed
 
-    def taken(self) -> Room:
+    def usage(self) -> Usage:
         query = "SELECT coalesce(sum(count), 0), coalesce(sum(bytes), 0) FROM reasons WHERE feed = ?"
         with self.database.reading() as connection:
-            return Room(*connection.execute(query, [self.feed]).fetchall()[0])
+            return Usage(*connection.execute(query, [self.feed]).fetchall()[0])
 
     def until_now(self, selection: Selection) -> Selection:
-        """Without the failures that come later."""
+        """Narrows a selection, to leave out the failures that come from now on."""
         with self.database.reading() as connection:
             [[last]] = connection.execute("SELECT coalesce(max(number), 0) FROM failures").fetchall()
         return replace(selection, until=min(selection.until, last))
 
     def reasons(self) -> list[Reason]:
-        """The most frequent first."""
+        """Gives the failures' reasons, the most frequent first."""
         query = (
             "SELECT id, route, output, step, text, count FROM reasons WHERE feed = ? ORDER BY count DESC, id"
         )
@@ -113,7 +117,7 @@ class FailureTable:
         return next((each for each in self.reasons() if each.id in latest), None)
 
     def first(self, selection: Selection, most: int = _MOST_ROWS) -> list[Waiting]:
-        """Fewer, if they are large."""
+        """Gives the first `most` of the selected failures; or fewer, if they are large."""
         found, size = list[Waiting](), 0
         with self.database.reading() as connection:
             rows = self._select(connection, "number, route, reason, is_superseded, entry", selection, most)
@@ -138,70 +142,47 @@ class FailureTable:
     ) -> sqlite3.Cursor:
         lists = {"id": selection.ids, "reason": selection.reasons, "number": selection.numbers}
         among = {column: json.dumps(values) for column, values in lists.items() if values is not None}
-        conditions = [f"{column} IN (SELECT value FROM json_each(:{column}))" for column in among]
-        conditions += [
-            "feed = :feed",
-            "route = coalesce(:route, route)",
-            "number > :after",
-            "number <= :until",
-        ]
-        bounds = {
-            "feed": self.feed,
-            "route": selection.route,
-            "after": selection.after,
-            "until": selection.until,
-        }
-        query = (
-            f"SELECT {columns} FROM failures WHERE {' AND '.join(conditions)} ORDER BY number LIMIT {most}"
-        )
-        return connection.execute(query, among | bounds)
+        conditions = [f"AND {column} IN (SELECT value FROM json_each(:{column}))" for column in among]
+        query = _SELECT.format(columns=columns, conditions=" ".join(conditions))
+        return connection.execute(query, asdict(selection) | among | {"feed": self.feed, "most": most})
 
     def add(self, route: str, entries: Iterable[NewEntry]) -> None:
-        ids: dict[tuple[str | None, str, str], str] = {}
+        reasons: dict[tuple[str | None, str, str], str] = {}  # the id of each cause
         records, sizes = Counter[str](), Counter[str]()
         with self.database.transaction() as connection:
             for entry, number, is_superseded in entries:
-                cause = entry.get("output"), entry["step"], entry[RECALL].reason
-                reason = ids.get(cause) or ids.setdefault(
-                    cause, digest_of(repr([route, cause]).encode())[:12]
-                )
-                data = jsontext.encode(entry)
-                row = (
-                    number,
-                    self.feed,
-                    entry["id"],
-                    route,
-                    reason,
-                    entry.get("file"),
-                    entry[RECALL].digest,
-                    is_superseded,
-                    data,
-                )
+                recall, data = entry[RECALL], jsontext.encode(entry)
+                if (cause := (entry.get("output"), entry["step"], recall.reason)) not in reasons:
+                    reasons[cause] = digest_of(repr([route, cause]).encode())[:12]
+                reason, origin = reasons[cause], (entry.get("file"), recall.digest)
+                row = (number, self.feed, entry["id"], route, reason, *origin, is_superseded, data)
                 if connection.execute(_ADD, row).rowcount:
-                    records[reason], sizes[reason] = records[reason] + 1, sizes[reason] + len(data)
-            counts = ((self.feed, id_, route, *cause, records[id_], sizes[id_]) for cause, id_ in ids.items())
-            connection.executemany(_COUNT, counts)
+                    records[reason] += 1
+                    sizes[reason] += len(data)
+            for cause, reason in reasons.items():
+                connection.execute(_COUNT, (self.feed, reason, route, *cause, records[reason], sizes[reason]))
 
     def remove(self, numbers: Iterable[int]) -> list[str]:
-        """Gives the ids of those that were there."""
+        """Removes failures, and gives the ids of those that were there."""
         records, sizes = Counter[str](), Counter[str]()
         with self.database.transaction() as connection:
             gone = connection.execute(_REMOVE, [self.feed, json.dumps(list(numbers))]).fetchall()
             for _, reason, size in gone:
-                records[reason], sizes[reason] = records[reason] + 1, sizes[reason] + size
+                records[reason] += 1
+                sizes[reason] += size
             connection.executemany(_UNCOUNT, ((records[id_], sizes[id_], self.feed, id_) for id_ in records))
             connection.execute("DELETE FROM reasons WHERE feed = ? AND count = 0", [self.feed])
         return [id_ for id_, _, _ in gone]
 
     def settle(self, numbers: Iterable[int]) -> int:
-        """Remove them for good, and note that their copies in the feed's own file of failures are to go too."""
+        """Removes failures for good, and notes that their copies in the feed's own file are to go too."""
         with self.database.transaction() as connection:
             gone = [(self.feed, id_) for id_ in self.remove(numbers)]
             connection.executemany("INSERT OR IGNORE INTO settled_failures VALUES (?, ?)", gone)
         return len(gone)
 
     def discard(self, selection: Selection) -> int:
-        """A few at a time, so that no feed waits long for the database."""
+        """Removes failures a few at a time, so that no feed waits long for the database."""
         discarded = 0
         while True:
             with self.database.transaction() as connection:
@@ -216,11 +197,11 @@ class FailureTable:
             self.database.note(self.feed, _SOURCES, digest, jsontext.encode(keys).decode())
 
     def source(self, digest: str) -> Event:
-        """Its keys; none if it is not known."""
+        """Gives the keys of a source that read failures; none if it is not known."""
         return dict(jsontext.decode(self.database.noted(self.feed, _SOURCES, digest) or "{}"))
 
     def supersede(self, route: str, file: str, digest: str) -> None:
-        """Those from a file of this name, or from one with this content, as it may have been renamed."""
+        """Marks the failures from a file of this name, or from one with this content, as it may have been renamed."""
         with self.database.transaction() as connection:
             connection.execute(
                 _SUPERSEDE, {"feed": self.feed, "route": route, "file": file, "digest": digest}

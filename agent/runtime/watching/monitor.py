@@ -38,12 +38,12 @@ class _Memory(Struct):
     started: datetime = field(default_factory=lambda: datetime.now(UTC))
     last_arrival: datetime | None = None
     shares: dict[str, tuple[Share, str]] = {}
-    """Each with the version of the pipelines that it is of."""
+    """Each output's share of failures, with the version of the pipelines that it is of."""
     hook: str = ""
-    """A digest of the one that has been told."""
+    """A digest of the hook that has been told."""
     told: dict[str, Trouble] = {}
     drift: dict[str, tuple[str, list[str]]] = {}
-    """By each pipeline, its version and the findings."""
+    """The version and the findings of each pipeline, by its name."""
     unsent: list[Alert] = []
 
 
@@ -61,7 +61,7 @@ class Monitor:
         if (hook := digest_of((feed.alerts or "").encode())) != memory.hook and feed.alerts:
             memory.told = {}  # a new hook has heard of none
         memory.hook = hook
-        status.waiting_failures = failures.taken().records
+        status.waiting_failures = failures.usage().records
         self._since, self._flapping = time.monotonic(), Flapping()
         self._hook: Hook | None = None
 
@@ -100,7 +100,7 @@ class Monitor:
         self._status.set_warnings("alerts", [problem] if problem else [])
 
     def look(self) -> dict[str, Trouble]:
-        """Bring the state up to date, and say nothing yet."""
+        """Brings the state up to date and gives the troubles, but says nothing yet."""
         status, is_starting = self._status, time.monotonic() - self._since < _STARTING
         troubles = troubles_of(self._feed, status, self._memory.started)
         for key, earlier in self._memory.told.items():
@@ -124,17 +124,15 @@ class Monitor:
         sentences = [start, *_some([each.text for each in begun]), *_some([each.over for each in over])]
         if any(each.cause == "failing" for each in begun):
             with suppress(Unavailable):
-                latest = await asyncio.to_thread(self._failures.latest_reason)
-                sentences += (
-                    [f"The latest failed at {latest.step}: {latest.text.rstrip('.')}."] if latest else []
-                )
+                if latest := await asyncio.to_thread(self._failures.latest_reason):
+                    sentences.append(f"The latest failed at {latest.step}: {latest.text.rstrip('.')}.")
         if status.waiting_failures:
             sentences.append(f"It has {counted(status.waiting_failures, 'waiting failure')}.")
         causes = sorted({each.cause for each in begun}) + ["recovered"] * bool(over)
         self._alert(" ".join(sentences), causes, logging.WARNING if begun else logging.INFO)
 
     def note_drift(self, pipeline: str, version: str, findings: list[str]) -> None:
-        """Each is said once, under each version of the pipeline."""
+        """Says each finding once, under each version of the pipeline."""
         drift = self._memory.drift
         known = drift[pipeline][1] if pipeline in drift and drift[pipeline][0] == version else []
         new = [each for each in findings if each not in known][: _MOST_DRIFT - len(known)]

@@ -10,7 +10,7 @@ from agent.pipeline.expressions.functions import FUNCTIONS
 from agent.pipeline.expressions.references import addresses_in, path_in
 from agent.pipeline.expressions.source import Source
 from agent.pipeline.expressions.terms import Term, constant, in_words
-from agent.pipeline.steps.windows.aggregates import AGGREGATES, Aggregate, Count, CountOfEvents
+from agent.pipeline.steps.windows.aggregates import AGGREGATES, Aggregate, Count
 from agent.schema import Schema
 from agent.schema.paths import path_text
 
@@ -39,15 +39,15 @@ def fields_aggregated(text: str) -> list[str]:
 
 
 class Computing:
-    """The expressions see a window's event so far, in which each aggregate's result stands under its call's text."""
+    """Builds the expressions. Each sees the window's event so far, with each aggregate's result under its text."""
 
     def __init__(self, events: Schema, max_distinct: int) -> None:
         self._events, self._max_distinct = events, max_distinct
         self.aggregates: dict[str, Aggregate] = {}
-        """By the text of their calls."""
+        """The aggregates that the expressions call, by the text of each call."""
 
     def term_of(self, text: str, window: Schema) -> Term:
-        """`window` has the fields that the window's event has before this one."""
+        """Builds one expression. `window` has the fields that the window's event has before this one."""
         source = Source(text)
         builder = _OverAggregates(source, window, lambda call: self._result_of(call, source))
         term = builder.term(source.tree)
@@ -58,7 +58,6 @@ class Computing:
         kind = AGGREGATES[name]
         if call.keywords or len(call.args) > 1 or not (call.args or kind is Count):
             raise source.mistake(call, f"it is called as {name}(value)")
-        kind = kind if call.args else CountOfEvents
         argument = self._argument(call.args[0], source) if call.args else constant(1)
         if kind.takes and not argument.may_be(kind.takes):
             raise source.mistake(call, f"{name} cannot take {in_words(argument.type.name)}; convert it first")

@@ -29,24 +29,24 @@ from agent.values.times.zones import find_zone
 
 
 class Summary(Struct, array_like=True):
-    """Of the events in an open window. It is never changed in place."""
+    """What is known of the events in an open window. A summary is never changed in place."""
 
     end: int
     parts: dict[str, Any]
-    """By the text of each aggregate. One that was added while the window was open has none, and gives null."""
+    """Each aggregate's summary, by its text. One that was added while the window was open has none, and gives null."""
     faults: dict[str, str] = {}
-    """By the same texts, why an aggregate could not go on."""
+    """Why an aggregate could not go on, by its text."""
 
 
-class Readings(NamedTuple):
+class WindowInputs(NamedTuple):
     """A batch as the step sees it. Each list has an item for each event."""
 
     keys: list[str]
     times: TimeColumn
     values: dict[str, list[Any]]
-    """By the text of each aggregate."""
+    """The arguments of each aggregate, by its text."""
     faults: dict[int, Misfit]
-    """By the place of each event that cannot go into a window."""
+    """Why an event cannot go into a window, by its place."""
 
 
 class Plan:
@@ -63,7 +63,7 @@ class Plan:
         self.schema = self.keys.added_to(
             Schema({("start",): bounds, ("end",): bounds}, schema.unknown), step.kind
         )
-        """Of the events that it makes."""
+        """The schema of the windows' events."""
         self._computed: list[tuple[Field, Evaluate]] = []
         self.aggregates = self._add_computed(schema)
         is_known = all(each.name != "empty" for each in self.schema.fields.values())
@@ -95,17 +95,17 @@ class Plan:
         if kind == "date" and not self._is_of_whole_days:
             raise Misfit.without_values("a date has no time of day, so its windows must be whole days")
 
-    def read(self, batch: Batch) -> Readings:
+    def read(self, batch: Batch) -> WindowInputs:
         faults: dict[int, Misfit] = {}
         times = read_times(batch.column(self.time), faults, self.time.text)
         values = {text: _values_for(each, text, batch, faults) for text, each in self.aggregates.items()}
-        return Readings(self.keys.of(batch), times, values, faults)
+        return WindowInputs(self.keys.of(batch), times, values, faults)
 
     def new_summary(self, end: int) -> Summary:
         return Summary(end, dict.fromkeys(self.aggregates))
 
-    def without_picks(self, summary: Summary) -> Summary:
-        """Without the values of single events that a mask might have hidden. Those aggregates give null."""
+    def without_single_values(self, summary: Summary) -> Summary:
+        """Leaves out the values of single events that a mask might have hidden. Those aggregates then give null."""
         kept = {
             text: part
             for text, part in summary.parts.items()
@@ -114,7 +114,7 @@ class Plan:
         }
         return Summary(summary.end, kept, summary.faults)
 
-    def with_events(self, summary: Summary, readings: Readings, places: list[int]) -> Summary:
+    def with_events(self, summary: Summary, inputs: WindowInputs, places: list[int]) -> Summary:
         parts, faults = {}, summary.faults
         for text, part in summary.parts.items():
             if aggregate := self.aggregates.get(text):
@@ -122,14 +122,14 @@ class Plan:
                     parts[text] = (
                         None
                         if text in faults
-                        else aggregate.with_events(part, readings.values[text], readings.times, places)
+                        else aggregate.with_events(part, inputs.values[text], inputs.times, places)
                     )
                 except Misfit as misfit:
                     parts[text], faults = None, faults | {text: misfit.redacted or ""}
         return Summary(summary.end, parts, faults)
 
     def event_of(self, start: int, summary: Summary, kind: str, key: list[Any]) -> Event | Unfinished:
-        """If it cannot be finished, it has the aggregates' results in place of what is computed from them."""
+        """Gives a window's event. If that cannot be finished, it has the aggregates' results under their texts."""
         event = self.keys.as_event(key)
         results: Event = {}
         try:

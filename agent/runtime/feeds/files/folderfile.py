@@ -24,9 +24,9 @@ from agent.formats.documents.nested import Nested
 from agent.formats.reader import PIECE
 from agent.pipeline import Pipeline
 from agent.runtime.feeds.files.counting import (
-    Counter,
     Misaligned,
     Overlap,
+    RecordCounter,
     counted_by,
     lost_its_place,
     source_entry,
@@ -74,7 +74,7 @@ class FolderFile:
             yield from self._offer(None if same else earlier, same)
 
     def _offer(self, begun: FileMark | None, same: FileMark | None) -> Turns:
-        """`begun` is the mark of its start, if that has been read; `same` that of a file with all its bytes."""
+        """Offers the file as a load. `begun` is the mark of its start, if that was read; `same` that of a copy."""
         self._describe(begun, same)
         yield Begins(self.load)
         if self.load.is_wanted:
@@ -86,7 +86,7 @@ class FolderFile:
             self._put(same.count if same else Count(), is_done=True)
 
     def _is_the_very_file(self, same: FileMark) -> bool:
-        """It has only been moved, or its folder has been away. A move onto another file's name is a change."""
+        """Whether the file has only been moved, or its folder was away. A move onto another's name is a change."""
         named = self._marks.named(self._mark.name)
         if named and named.digest != same.digest:
             return False
@@ -101,16 +101,13 @@ class FolderFile:
         if self._grown_from:
             file.previous, file.has_grown = self._grown_from.digest, True
         elif named and named.digest != file.digest:
-            file.previous, file.predates_ledger = (
-                named.digest,
-                bool(named.count.records and not named.was_offered),
-            )
+            file.previous = named.digest
+            file.predates_ledger = bool(named.count.records and not named.was_offered)
 
     def _read_by_either_source(self, count: Count, has_grown: bool) -> Turns:
-        for source in (
-            None,
-            *filter(None, [counted_by(count, self._marks.sources, self._pipeline.environment.registry)]),
-        ):
+        """Reads by today's source; or by the one that counted the records, if today's finds others."""
+        earlier = counted_by(count, self._marks.sources, self._pipeline.environment.registry)
+        for source in [None, earlier] if earlier else [None]:
             try:
                 return (yield from self._read(source, count, has_grown))
             except Misaligned:
@@ -135,14 +132,14 @@ class FolderFile:
 
     @property
     def _may_be_half_uploaded_again(self) -> bool:
-        """Whether it is shorter than the last file of its name, and starts as that did."""
+        """Whether the file is shorter than the last file of its name, and starts as that did."""
         now, before = self._mark, self._marks.named(self._mark.name)
         if not (before and now.starts):
             return False
         return before.version.size > now.version.size and before.starts.startswith(now.starts)
 
     def _recognise(self) -> Generator[Idle, None, FileMark | None]:
-        """The mark of a file with the same bytes, or of one that this has grown from."""
+        """Hashes the file, and finds the mark of one with the same bytes, or of one that it has grown from."""
         mark = self._mark
         if (named := self._marks.named(mark.name)) and named.version == mark.version:
             mark.digest = named.digest
@@ -169,12 +166,12 @@ class FolderFile:
         return has_none or partitions_in(name) == partitions_in(self._mark.name)
 
     def _read(self, source: Format | None, count: Count, has_grown: bool) -> Turns:
-        """By the pipeline's source, unless another is given. What came before any damage is delivered first."""
+        """Reads by the pipeline's source, unless another is given. What came before any damage is delivered first."""
         try:
             source, batches = self._batches(self._mark.version.size, source)
         except (SourceError, LimitError) as error:
             return (yield from self._fail(error, count))
-        counter = Overlap(self._shorter(source), source) if has_grown else Counter(count, source)
+        counter = Overlap(self._shorter(source), source) if has_grown else RecordCounter(count, source)
         self._marks.keep_source(source_entry(source))
         for turn, damage, is_last in _in_turns(measured(batches, self.load.file)):
             if is_last and not damage and turn and self._may_end_too_soon(turn[-1], source):
@@ -186,7 +183,9 @@ class FolderFile:
             if damage:
                 yield from self._fail(damage, counter.count if counter.has_caught_up else count)
 
-    def _deliver(self, turn: list[Records], source: Format, counter: Counter, is_done: bool = False) -> Turns:
+    def _deliver(
+        self, turn: list[Records], source: Format, counter: RecordCounter, is_done: bool = False
+    ) -> Turns:
         batches = list(map(counter.new_in, turn))
         if is_done:
             counter.check_caught_up()
@@ -254,7 +253,7 @@ class FolderFile:
 
 
 def _in_turns(batches: Iterator[Records]) -> Iterator[tuple[list[Records], Exception | None, bool]]:
-    """Some batches at a time; then any damage that follows them, and whether they are the last."""
+    """Gives some batches at a time, with any damage that follows them, and whether they are the last."""
     turn: list[Records] = []
     try:
         for records in batches:

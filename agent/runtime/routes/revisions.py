@@ -11,12 +11,12 @@ from agent.schema.paths import path_text
 OUT_OF_REACH = "an earlier version of the feed's pipeline made it, so a mask might miss its values"
 
 
-class Maker(Struct):
-    """A version of the feed's pipeline."""
+class PipelineFacts(Struct):
+    """What is stored of a version of the feed's pipeline, for the events that it made."""
 
     version: str
     fields: list[str] | None
-    """None if the pipeline's fields show only when it runs."""
+    """The addresses of the events' fields. None if they show only when the pipeline runs."""
     masks: list[str]
     """A digest of each step that masks."""
 
@@ -26,7 +26,7 @@ class Maker(Struct):
         masks = [each.digest for each in pipeline.steps_that(Masks)]
         return cls(pipeline.version, None if schema.unknown else list(map(path_text, schema.fields)), masks)
 
-    def may_follow(self, earlier: "Maker", route_masks: bool) -> bool:
+    def may_follow(self, earlier: "PipelineFacts", route_masks: bool) -> bool:
         """Whether events that the earlier version made may go on to a route under this version.
 
         A mask may have moved from the route to the feed, or a field have been renamed along with its mask.

@@ -53,7 +53,7 @@ def test_every_route_is_in_the_docs(served):
 
 def links_in(page):
     """The file and the anchor of each link within the project."""
-    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         yield (page.parent / (file or page.name)).resolve(), anchor
 
 

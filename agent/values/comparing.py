@@ -12,7 +12,7 @@ from agent.values.times.moments import Moment, moment_in
 
 NUMBER, TIME, TEXT, BOOLEAN, CONTAINER = "a number", "a time", "text", "a boolean", "a list or an object"
 
-SHORTEST_TIME = len("2024-03-25T09:05")
+SHORTEST_TIME = len("2024-03-25T09")
 
 
 def comparable(value: Any) -> tuple[str, Any]:
@@ -31,8 +31,10 @@ def comparable(value: Any) -> tuple[str, Any]:
 
 
 def moment_of(text: str) -> Moment | None:
-    """The moment that the text spells, if it is a date with a time of day."""
-    return moment_in(text) if len(text) >= SHORTEST_TIME and text[4] == "-" else None
+    """The moment that the text spells, if it is a date with a time of day. The minutes may be left out."""
+    if len(text) < SHORTEST_TIME or text[4] != "-":
+        return None
+    return moment_in(f"{text}:00" if len(text) == SHORTEST_TIME else text)
 
 
 def _spelt(text: str, moment: Moment | None) -> str:

@@ -177,7 +177,7 @@ def test_the_recipe_runs_on_a_port_and_outlasts_a_kill(feeds, tmp_path):
         agent.wait_for(25)
         agent.process.kill()
         agent.process.wait()
-    query = re.search(r"(?s)-- failed.sql(.*?)```", (ROOT / "docs/recipes.md").read_text())[1]
+    query = re.search(r"(?s)-- failed.sql(.*?)```", (ROOT / "docs/guides/logs.md").read_text())[1]
     assert rows(query) == [("203.0.113.7", 8), ("198.51.100.23", 6)]
 
 

@@ -17,11 +17,11 @@ from tests.services import free_port
 from tests.timed.common import at, brief, reading, window
 
 WINDOW = "|window().time('ts').size(1m).by('sensor').compute('n', 'count()')"
-RECIPES = (ROOT / "docs/recipes.md").read_text("utf-8")
+GUIDES = "".join((ROOT / f"docs/guides/{name}.md").read_text("utf-8") for name in ("sensors", "logs"))
 
 
-def copy_from_the_recipes(folder, name, changes=()):
-    text = re.search(rf"(?sm)^# {name}\n.*?(?=^```)", RECIPES)[0]
+def copy_from_the_guides(folder, name, changes=()):
+    text = re.search(rf"(?sm)^# {name}\n.*?(?=^```)", GUIDES)[0]
     for old, new in dict(changes).items():
         assert old in text
         text = text.replace(old, new)
@@ -37,14 +37,14 @@ def as_lines(events):
     return "".join(json.dumps(event) + "\n" for event in events)
 
 
-def test_the_recipe_for_sensors_with_a_kill_and_an_outage(start, mosquitto, listener, tmp_path):
+def test_the_guide_for_sensors_with_a_kill_and_an_outage(start, mosquitto, listener, tmp_path):
     broker = mosquitto("persistence true", f"persistence_location {tmp_path}/")
     (tmp_path / "pipelines").mkdir()
     (tmp_path / "pipelines/heat.yaml").write_text("[]")
-    copy_from_the_recipes(tmp_path, "pipelines/minutes.yaml")
-    copy_from_the_recipes(tmp_path, "pipelines/silent.yaml", {"5m": "3s"})
-    copy_from_the_recipes(
-        tmp_path, "sensors.yaml", {"mqtt://broker": broker.url, "https://hooks.example": listener.url}
+    copy_from_the_guides(tmp_path, "pipelines/minutes.yaml")
+    copy_from_the_guides(tmp_path, "pipelines/silent.yaml")
+    copy_from_the_guides(
+        tmp_path, "sensors.yaml", {"mqtt://127.0.0.1:1883": broker.url, "http://127.0.0.1:8099": listener.url}
     )
 
     def send(sensor, *seconds):
@@ -66,7 +66,7 @@ def test_the_recipe_for_sensors_with_a_kill_and_an_outage(start, mosquitto, list
     ]
 
 
-def test_the_recipe_for_failed_logins(start, listener, tmp_path):
+def test_the_guide_for_failed_logins(start, listener, tmp_path):
     (tmp_path / "pipelines").mkdir()
     command(
         "scrutinize",
@@ -78,8 +78,8 @@ def test_the_recipe_for_failed_logins(start, listener, tmp_path):
         cwd=tmp_path,
     )
     port = free_port()
-    copy_from_the_recipes(tmp_path, "pipelines/guessing.yaml")
-    copy_from_the_recipes(tmp_path, "logins.yaml", {"5514": str(port), "https://hooks.example": listener.url})
+    copy_from_the_guides(tmp_path, "pipelines/guessing.yaml")
+    copy_from_the_guides(tmp_path, "logins.yaml", {"5514": str(port), "http://127.0.0.1:8099": listener.url})
     start("--feeds", "logins.yaml")
     line = "<38>1 2025-03-17T09:{} gate1 sshd 44 - - Failed password for root from 203.0.113.{} port 39734 ssh2\n"
     attempts = [(f"00:0{n}Z", host) for host, count in ((8, 5), (7, 6)) for n in range(count)]
@@ -88,7 +88,12 @@ def test_the_recipe_for_failed_logins(start, listener, tmp_path):
             "".join(line.format(*each) for each in [*attempts, ("01:05Z", 8), ("01:05Z", 7)]).encode()
         )
     assert eventually(lambda: listener.events) == [
-        json.loads(re.search(r'`(\{"start":"2025.*?)`', RECIPES)[1])
+        {
+            "start": "2025-03-17T09:00:00Z",
+            "end": "2025-03-17T09:01:00Z",
+            "source": {"ip": "203.0.113.7"},
+            "failures": 6,
+        }
     ]
 
 

@@ -43,12 +43,12 @@ class FeedOptions(BaseModel):
     )
     field: str | None = Option(
         default=None,
-        description="The field that holds the line, if each record is [a shipper's](#a-shippers-envelope).",
+        description="The key that holds the line, if records come in [a shipper's envelope](#a-shippers-envelope).",
     )
     max_failed: Annotated[str, BeforeValidator(str)] | None = Option(
         default=None,
-        description="A number, or a share such as `5%`. A file with more failures is [held](loading.md#bad-files), "
-        "and a feed with more is [failing](mending.md#states).",
+        description="A number of records, or a share such as `5%`. A file with more failures is "
+        "[held back](loading.md#bad-files), and a feed with more is [failing](mending.md#states).",
     )
     expect_every: Annotated[float, BeforeValidator(seconds_in)] | None = Option(
         default=None,
@@ -60,7 +60,7 @@ class FeedOptions(BaseModel):
     failure_room: Annotated[int, BeforeValidator(bytes_in)] = Option(
         default="1G",
         validate_default=True,
-        description="How much of [its failures](mending.md#failures-wait) may wait, before the feed holds.",
+        description="The disk space for [waiting failures](mending.md#failures-wait). When it is full, the feed holds.",
     )
 
 

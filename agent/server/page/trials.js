@@ -11,7 +11,11 @@ export const trialOf = (name, text, signal) =>
 // What a user is asked about.
 export const costsOf = (trial) =>
   [
-    ...trial.lost_states.map(({ owner, step }) => `The state of ${step} would be lost, for ${owner}.`),
+    ...trial.lost_states.map(
+      ({ owner, step, open_windows: open }) =>
+        `The state of ${step} would be lost, for ${owner}.` +
+        (open ? ` ${counted(open, "open window")} would fail.` : ""),
+    ),
     ...trial.unmasked.map((field) => `${field} would no longer be masked.`),
     trial.broken > 0 && `${figure(trial.broken)} of ${counted(trial.records, "recent record")} would newly fail.`,
     ...trial.new_failures.map(({ count, step, reason }) => `${figure(count)} at ${step}: ${reason}.`),

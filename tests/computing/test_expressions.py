@@ -168,6 +168,7 @@ def test_a_function_gives_none_for_none_and_refuses_what_it_cannot_take(name):
             '[at[:19] > "2024-03-25 12:00:00", at > "2024-03-25 12:00", at[:19] == "2024-03-25 09:00:00.000"]',
             "[false,false,true]",
         ),
+        ('[at >= "2024-03-25 10", at >= "2024-03-25 09", at < "2024-03-25 10"]', "[false,true,true]"),
     ],
 )
 def test_values(expression, expected):

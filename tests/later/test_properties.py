@@ -1,4 +1,7 @@
-"""A feed with known truth changes in random ways. Each later record is right, or has failed."""
+"""A feed with known truth changes in random ways.
+
+Each record that is unchanged or harmlessly changed comes out right. Any other is right, or has failed.
+"""
 
 import csv
 import io
@@ -54,12 +57,18 @@ class Feed:
     title: list = field(default_factory=list)
     footer: list = field(default_factory=list)
     has_header: bool = True
+    damaged: set = field(default_factory=set)
+    """The places of the rows that have lost or gained a cell."""
 
     @classmethod
     def of(cls, names, size, random):
         cells = [[COLUMNS[name](random) for name in names] for _ in range(size)]
         truth = [{name: value for name, (value, _) in zip(names, row, strict=True)} for row in cells]
         return cls(list(names), [[text for _, text in row] for row in cells], truth)
+
+    @property
+    def undamaged(self):
+        return [true for place, true in enumerate(self.truth) if place not in self.damaged]
 
     def as_table(self):
         out = io.StringIO()
@@ -107,17 +116,23 @@ def add_a_footer(feed, random):
     feed.footer = [[], ["Questions to (212) 555-0199"]]
 
 
+def row_to_damage(feed, random):
+    feed.damaged.add(place := random.randrange(len(feed.rows)))
+    return feed.rows[place]
+
+
 def lose_a_cell(feed, random):
-    row = random.choice(feed.rows)
+    row = row_to_damage(feed, random)
     del row[random.randrange(len(row))]
 
 
 def gain_a_cell(feed, random):
-    row = random.choice(feed.rows)
+    row = row_to_damage(feed, random)
     row.insert(random.randrange(len(row)), "Ltd")
 
 
 def cut_off(feed, random):
+    feed.damaged.add(len(feed.rows) - 1)
     feed.rows[-1] = feed.rows[-1][: random.randrange(1, len(feed.names) - 1)]
     feed.rows[-1][-1] = feed.rows[-1][-1][:3]
 
@@ -130,18 +145,28 @@ HARMLESS = [respell, reorder, add_a_column, add_a_title]
 DAMAGE = [lose_a_cell, gain_a_cell, cut_off, add_a_footer]
 
 
-def check(sample, later, truth, may_fail):
-    """The events are some of the true ones, in order, and the others have failed."""
-    masks = {"apply": "mask:phone"} if "555-01" in sample else {}
-    report = scrutinize(sample, masks)
+def pipeline_for(sample):
+    report = scrutinize(sample, {"apply": "mask:phone"} if "555-01" in sample else {})
     assert report["questions"] == []
-    result = enrich(report["pipeline"], later)
-    events = [{name.replace("_", " "): value for name, value in event.items()} for event in result["events"]]
-    left = iter(truth)
-    assert all(any(true.items() <= event.items() for true in left) for event in events), events
+    return report["pipeline"]
+
+
+def are_among(some, every):
+    """Whether each of `some` has an equal of its own in `every`, in the same order."""
+    left = iter(every)
+    return all(each in left for each in some)
+
+
+def check(pipeline, data, truth, due, may_fail):
+    """The events are true records, in order. The `due` records are among them, and all that are not have failed."""
+    result = enrich(pipeline, data)
+    spaced = [{name.replace("_", " "): value for name, value in event.items()} for event in result["events"]]
+    events = [{name: event.get(name) for name in truth[0]} for event in spaced]
+    assert are_among(events, truth), events
+    assert are_among(due, events), result["errors"][:3]
     assert len(events) + len(result["errors"]) >= len(truth)
     assert may_fail or not result["errors"]
-    assert not masks or "555-01" not in json.dumps(events)
+    assert "Desk Phone" not in truth[0] or "555-01" not in json.dumps(spaced)
 
 
 def two_feeds(random, names):
@@ -158,10 +183,15 @@ def test_a_table(seed):
     changes += random.sample(DAMAGE, random.randrange(2))
     for change in changes:
         change(later, random)
+    pipeline = pipeline_for(first.as_table())
+    check(pipeline, first.as_table(), first.truth, first.truth, may_fail=False)
     text, truth = later.as_table(), later.truth
+    due = [] if rename in changes else later.undamaged
     if appended := later.has_header and random.random() < 0.3:
         text, truth = first.as_table() + random.choice(["", "\r\n"]) + text, first.truth + truth
-    check(first.as_table(), text, truth, appended or not set(changes) <= {*HARMLESS, drop_the_header})
+        # A second export with other columns fails whole.
+        due = first.truth + ([] if add_a_column in changes else due)
+    check(pipeline, text, truth, due, may_fail=appended or not set(changes) <= {*HARMLESS, drop_the_header})
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -173,25 +203,30 @@ def test_documents(seed):
     for change in changes:
         change(later, random)
     element = random.choice(["row", "row", "entry"]) if is_xml else "row"
-    texts = (
-        (first.as_xml(), later.as_xml(element)) if is_xml else (first.as_json_lines(), later.as_json_lines())
-    )
-    check(*texts, later.truth, rename in changes or element != "row")
+    sample = first.as_xml() if is_xml else first.as_json_lines()
+    text = later.as_xml(element) if is_xml else later.as_json_lines()
+    pipeline, may_fail = pipeline_for(sample), rename in changes or element != "row"
+    check(pipeline, sample, first.truth, first.truth, may_fail=False)
+    check(pipeline, text, later.truth, [] if may_fail else later.truth, may_fail)
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_a_log_with_no_years(seed):
     random = Random(seed)
-    today, lines, truth = date(2025, random.randrange(1, 13), 10), [], []
+    today, lines, truth, due = date(2025, random.randrange(1, 13), 10), [], [], []
     for number in range(60):
         today += timedelta(days=random.choice([0, 1, 9]))
         when = today - timedelta(days=random.choice([0] * 9 + [3, 25, 100]) * (number > 20))
         lines.append(f"{when:%b %d} 08:00:00 INFO [main] step {number} is done\n")
         truth.append({"timestamp": f"{when}T08:00:00", "message": f"step {number} is done"})
+        if (today - when).days < 100:  # a record that is later than that could be of either year
+            due.append(truth[-1])
         if number > 20 and random.random() < 0.1:
             lines.append(random.choice(['{"level": "error"}\n', "starting up\n", "12:00:01 other layout\n"]))
     pipeline = scrutinize("".join(lines[:20]), {"year.timestamp": int(truth[0]["timestamp"][:4])})["pipeline"]
     result = enrich(pipeline, "".join(lines))
-    assert all({key: event[key] for key in ("timestamp", "message")} in truth for event in result["events"])
+    events = [{key: event[key] for key in ("timestamp", "message")} for event in result["events"]]
+    assert are_among(events, truth), events
+    assert are_among(due, events), result["errors"]
     assert len(result["events"]) + len(result["errors"]) == len(lines)
     assert len(result["events"]) >= 50

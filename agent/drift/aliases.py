@@ -16,7 +16,7 @@ from agent.schema import Field
 from agent.schema.paths import Path, path_text
 from agent.scrutinizer.likeness import LIKELY, SWAPPED, WORTH_ASKING, Likeness, is_clear, likeness
 from agent.scrutinizer.profiles import Profile, profile_of
-from agent.scrutinizer.report import Choice, Question
+from agent.scrutinizer.report import Choice
 from agent.values.jsontext import Event
 
 _CHOICES_SHOWN = 5
@@ -50,7 +50,7 @@ class Aliases:
     _seen: set[Path] = field(default_factory=set)
 
     def find(self, events: list[Event], expectation: Expectation) -> bool:
-        """Whether any alias was found, after which more fields may be unpacked."""
+        """Give whether any alias was found. If so, more fields may be unpacked, and it is worth looking again."""
         before = len(self.renamed)
         found = self._candidates(events, expectation)
         for old in sorted(found, key=lambda old: -max((each.alike.score for each in found[old]), default=0)):
@@ -61,7 +61,7 @@ class Aliases:
         return len(self.renamed) > before
 
     def _candidates(self, events: list[Event], expectation: Expectation) -> dict[Path, list[_Candidate]]:
-        """Best first."""
+        """For each field that is gone, the unknown fields that it may have become, best first."""
         found: defaultdict[Path, dict[str, _Unknown]] = defaultdict(dict)
         for event in events:
             lacking, unknown = expectation.difference(event)
@@ -98,9 +98,8 @@ class Aliases:
         values = [holder[name] for holder in having if holder[name] is not None]
         conversion = self.conversions.get(address)
         known_type = conversion.reading.type if conversion else self.shape[address].type
-        before = replace(
-            profile_of(name, name, 0, values, len(having)), known_type=known_type.replace("mixed", "empty")
-        )
+        before = profile_of(name, name, 0, values, len(having))
+        before = replace(before, known_type=known_type.replace("mixed", "empty"))
         # With no values to compare, it means little that one number has gone and another has come.
         is_a_swap = (len(unknown) == 1 and bool(values)) or before.family == "moment"
         for other in sorted(unknown.keys() - {key for holder in having for key in holder}):
@@ -127,9 +126,7 @@ class Aliases:
         choices = [Choice(label=name, query={f"alias.{address}": name}) for name in names[:_CHOICES_SHOWN]]
         gone = Choice(label="None: it is gone", query={f"alias.{address}": ""})
         choices.insert(len(choices) if likely[0].alike.score >= LIKELY else 0, gone)
-        self.revision.questions.append(
-            Question(column=address, text=f"Which field has {address} become?", choices=choices)
-        )
+        self.revision.ask(address, f"Which field has {address} become?", choices)
 
     def _settle(self, address: str, alias: str) -> None:
         if alias:
@@ -143,9 +140,9 @@ class Aliases:
 
 def _holders(path: Path, event: Event) -> list[Event]:
     """The objects in which this field would stand."""
-    found = (
-        [holder[key] for holder, key in Field(path_text(path[:-1])).slots(event)] if path[:-1] else [event]
-    )
+    if len(path) == 1:
+        return [event]
+    found = (holder[key] for holder, key in Field(path_text(path[:-1])).slots(event))
     return [each for each in found if isinstance(each, dict)]
 
 

@@ -12,7 +12,7 @@ from agent.scrutinizer.options import Answers, read_options
 @dataclass
 class DriftAnswers:
     aliases: dict[str, str] = field(default_factory=dict)
-    """For a field that is gone, its new name; or nothing, if it has none."""
+    """The new name of each field that is gone. Empty if it has none."""
     insisted: set[str] = field(default_factory=set)
     """The edits to take although they fail some records."""
     encoding: str | None = None

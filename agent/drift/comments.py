@@ -26,7 +26,7 @@ def revised_text(original: str, document: dict[str, Any], limits: Limits) -> str
 
 
 def difference(before: str, after: str) -> list[str]:
-    """Without the two lines that would name the files."""
+    """The lines of a unified diff, without the two that would name the files."""
     return list(unified_diff(before.splitlines(), after.splitlines(), n=2, lineterm=""))[2:]
 
 
@@ -44,7 +44,7 @@ def _comments(text: str) -> list[str]:
 
 
 def _edited_in_place(original: str, document: dict[str, Any], limits: Limits) -> str | None:
-    """None unless the result reads back as the document, which an anchor may prevent."""
+    """The original text with the changes. None unless that reads back as the document, which an anchor may prevent."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 

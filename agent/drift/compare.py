@@ -9,13 +9,13 @@ from agent.drift.comments import difference, revised_text
 from agent.drift.conversions import LATEST, Conversions
 from agent.drift.logs import add_layouts, add_templates
 from agent.drift.report import ChangedKey, DriftReport, Failures, MoreGaps, NewField, Reason, Retyped, Trial
-from agent.drift.revision import Edit, Revision
+from agent.drift.revision import Edit, Revision, replaced_steps
 from agent.drift.sources import changed_keys
-from agent.drift.studies import study_events
+from agent.drift.studies import secrets_in, study_events
 from agent.drift.watch import Pick, Watched, read_picks
 from agent.formats import Records
 from agent.pipeline import Environment, Pipeline, Run
-from agent.pipeline.abilities import Masks, Unpacks
+from agent.pipeline.abilities import Unpacks
 from agent.pipeline.documents.document import placed_steps
 from agent.pipeline.documents.shape import FieldShape
 from agent.pipeline.expectation import Expectation
@@ -53,9 +53,8 @@ def drift(text: bytes, watched: Watched, answers: DriftAnswers, environment: Env
     ]
     report.reasons = {each.step: each.reasons[0].reason for each in report.failures if each.reasons}
     changes = [report.source, report.new, report.missing, report.retyped, report.nulls, report.renamed]
-    report.drifted = any(
-        [*changes, report.templates, report.failures, before, 2 * report.caught > report.received]
-    )
+    has_failures = bool(report.failures or before) or 2 * report.caught > report.received
+    report.drifted = any([*changes, report.templates]) or has_failures
     report.pipeline = revision.document(_resuming(revision, edits, watched.options_to_resume))
     unrevised, report.pipeline_yaml = (
         revised_text(text.decode("utf-8-sig"), document, environment.limits)
@@ -71,18 +70,17 @@ def _most_frequent(counts: dict[str, int]) -> list[Reason]:
 
 
 def _resuming(revision: Revision, edits: list[Edit], options: dict[str, dict[str, Any]]) -> list[Edit]:
-    """Steps are told where the feed has got to, for wherever the revision runs with no state."""
-    changed = {place: entry for edit in edits for place, entry in edit.steps.items()}
+    """The edits, and one that tells steps where the feed has got to, in case the revision runs with no state."""
     resumed: dict[int, Entry | None] = {
         place: _told(entry, place, options)
-        for place, entry in (dict(enumerate(revision.entries)) | changed).items()
+        for place, entry in (dict(enumerate(revision.entries)) | replaced_steps(edits)).items()
         if entry and any(order_of(number)[0] == place + 1 for number in options)
     }
     return [*edits, Edit("resume", "", steps=resumed)]
 
 
 def _told(entry: Entry, place: int, options: dict[str, dict[str, Any]]) -> Entry:
-    """A copy, in which it and each step in its branches have the options for their numbers."""
+    """A copy of the entry, in which the step and each step in its branches have the options for their numbers."""
     copy: Entry = copy_of(entry)
     for each in walk(placed_steps([copy], [], first=place + 1)):
         if each.number in options:
@@ -126,28 +124,25 @@ class _Comparison:
         return read_picks(picks, self._source, self._environment)
 
     def _expectation(self) -> Expectation:
-        """Of the events with all their parts, and with the aliases that have been found so far."""
+        """What is expected of the events with all their parts, given the aliases that have been found so far."""
         source = self._revision.document(self._revision.edits).get("source") or {}
-        aliases = source.get("aliases", {})
-        return Expectation(
-            {
-                Field(name).keys: FieldType(
-                    known.type, required=self._is_held(known), aliases=tuple(listed(aliases.get(name, ())))
-                )
-                for name, known in self._shape.items()
-            }
-        )
+        fields = {}
+        for name, known in self._shape.items():
+            aliases = tuple(listed(source.get("aliases", {}).get(name, ())))
+            fields[Field(name).keys] = FieldType(known.type, required=self._is_held(known), aliases=aliases)
+        return Expectation(fields)
 
     def _is_held(self, known: FieldShape) -> bool:
-        """Only a name that comes from the data can change."""
+        """Whether records must have the field.
+
+        A part counts only if its name comes from the data, and so can change.
+        """
         parent = self._shape.get(known.from_ or "")
         tokenizer = parent and parent.tokenizer and self._environment.registry.tokenizer(parent.tokenizer)
         return not known.optional and (parent is None or bool(tokenizer and tokenizer.named_by_data))
 
     def _unpacking_steps(self) -> list[Entry]:
-        changed = {
-            str(place + 1): entry for edit in self._revision.edits for place, entry in edit.steps.items()
-        }
+        changed = {str(place + 1): entry for place, entry in replaced_steps(self._revision.edits).items()}
         unpacked = {known.from_ for known in self._pipeline.document.shape.values()}
         # A step in a branch counts if the shape has its parts. Its condition may rest on steps that are left out.
         return [
@@ -159,13 +154,11 @@ class _Comparison:
     def _unpacked(self, picks: list[Pick]) -> list[Event]:
         """The events with their parts, under the pipeline's names."""
         expectation, batches = self._expectation(), self._read(picks)
+        # Taking the difference gives an event the known names: first those that the steps need, then its parts.
         for event in (event for records in batches for event in records.events):
             expectation.difference(event)
-        events = [
-            event
-            for outcome in Run(Pipeline(self._unpacking_steps(), self._environment), None).over(batches)
-            for event in outcome.events
-        ]
+        outcomes = Run(Pipeline(self._unpacking_steps(), self._environment), None).over(batches)
+        events = [event for outcome in outcomes for event in outcome.events]
         for event in events:
             expectation.difference(event)
         return events
@@ -176,22 +169,16 @@ class _Comparison:
             self._shape[name] = FieldShape.model_validate(study.shape | {"optional": True})
         source = self._pipeline.document.source
         for name in (path_text([name]) for name in (source and source.field_names) or ()):
-            self._shape[name] = self._shape.get(name, FieldShape(type="empty")).model_copy(
-                update={"optional": False}
-            )
+            known = self._shape.get(name, FieldShape(type="empty"))
+            self._shape[name] = known.model_copy(update={"optional": False})
         edit = Edit("shape", "", shape={name: known.written for name, known in self._shape.items()})
         self._revision.edits.append(edit)
         if self._revision.failing([edit]) is None:  # a step needs a field that these records happen to lack
             self._revision.takes_a_shape = False
 
     def _without_secrets(self, events: list[Event]) -> dict[str, Study]:
-        """An object's keys may be masked values, or others as personal, which must not be named."""
-        secrets = {
-            text
-            for step in self._pipeline.steps_that(Masks)
-            for event in events
-            for text in step.secrets(event)
-        }
+        """Studies of the fields that may be named. An object's keys may be masked values, or just as personal."""
+        secrets = secrets_in(events, self._pipeline)
         studies = study_events(events, self._answers.columns, self._environment)
         return {
             name: study
@@ -233,10 +220,8 @@ class _Comparison:
     def _add(self, study: Study) -> None:
         name = study.field
         if name not in self._aliases.undecided and (steps := self._conversions.for_new(study)) is not None:
-            shape = {
-                name: study.shape | {"optional": True} | ({"added": True} if self._pipeline.masks else {})
-            }
-            self._revision.edits.append(Edit(name, f"Add {name}", conversions=steps, shape=shape))
+            shape = study.shape | {"optional": True} | ({"added": True} if self._pipeline.masks else {})
+            self._revision.edits.append(Edit(name, f"Add {name}", conversions=steps, shape={name: shape}))
 
     def _mask_new(self, studies: list[Study]) -> None:
         added = {name for edit in self._revision.edits for name in edit.shape} - self._shape.keys()
@@ -245,14 +230,9 @@ class _Comparison:
         for offer in masks(studies, registry):
             if offer.id in wanted:
                 fields = [name for name in offer.step["mask"].get("fields", ()) if name in added]
-                text = (
-                    f"Mask {', '.join(fields)}"
-                    if fields
-                    else f"Mask each {offer.id.partition(':')[2]} in text"
-                )
-                self._revision.edits.append(
-                    Edit(offer.id, text, masks=[{"mask": offer.step["mask"] | {"fields": fields}}])
-                )
+                what = ", ".join(fields) or f"each {offer.id.partition(':')[2]} in text"
+                step = {"mask": offer.step["mask"] | {"fields": fields}}
+                self._revision.edits.append(Edit(offer.id, f"Mask {what}", masks=[step]))
 
     def _retyped(self, study: Study, values: list[Any]) -> Retyped | None:
         name, known = study.field, self._shape[study.field].type
@@ -269,18 +249,16 @@ class _Comparison:
         if not others or known in ("mixed", "empty"):
             return None
         self._revision.edits.append(Edit(name, f"Note that {name} is {shape['type']}", shape={name: shape}))
-        return Retyped(
-            field=name, was=known, now=others.most_common(1)[0][0], count=others.total(), revised=False
-        )
+        [(now, _)] = others.most_common(1)
+        return Retyped(field=name, was=known, now=now, count=others.total(), revised=False)
 
     def _filled(self, study: Study, shape: dict[str, Any]) -> Retyped:
         """A field that was empty in the sample has shown what it holds."""
         name, now = study.field, study.report.type
         if (steps := self._conversions.for_new(study)) is not None:
             shape |= {"nulls": study.shape.get("nulls", 0)}
-            self._revision.edits.append(
-                Edit(name, f"Read {name} as {now}", conversions=steps, shape={name: shape})
-            )
+            edit = Edit(name, f"Read {name} as {now}", conversions=steps, shape={name: shape})
+            self._revision.edits.append(edit)
         return Retyped(field=name, was="empty", now=now, count=study.report.count, revised=False)
 
     def _compare_gaps(self, field: Field, known: FieldShape, flowing: list[Event]) -> None:
@@ -294,8 +272,6 @@ class _Comparison:
                 now = round(max(overall, latest), 2)
                 changes.append(MoreGaps(field=field.text, count=sum(gaps), was=known.nulls, now=now))
                 if field.text not in self._aliases.undecided:
-                    text = f"Note the gaps in {field.text}"
-                    self._revision.edits.append(
-                        Edit(f"gaps:{field.text}", text, shape={field.text: {"nulls": now}})
-                    )
+                    text, shape = f"Note the gaps in {field.text}", {field.text: {"nulls": now}}
+                    self._revision.edits.append(Edit(f"gaps:{field.text}", text, shape=shape))
                 return

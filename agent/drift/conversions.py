@@ -10,9 +10,10 @@ from agent.errors import Misfit, attempt
 from agent.pipeline.abilities import Converts, FieldReading, Renames, WantsText
 from agent.pipeline.step import Entry
 from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.columns.types.reading import as_query
 from agent.scrutinizer.columns.values import TIMES
 from agent.scrutinizer.options import Answers, Options
-from agent.scrutinizer.report import Choice, Question
+from agent.scrutinizer.report import Choice
 from agent.scrutinizer.suggesting.suggestions import conversion
 from agent.values.names.words import counted
 from agent.values.numeric.numbers import NUMBERS
@@ -40,18 +41,20 @@ class Conversions:
         self._revision, self._answers = revision, answers
         self._environment = revision.pipeline.environment
         self.by_field: dict[str, Conversion] = {}
-        """By the name that the field has before any step renames it."""
+        """The conversions, by the name that each field has before any step renames it."""
         first_names: dict[str, str] = {}
         for place, step in enumerate(revision.pipeline.steps):
             if isinstance(step, Renames):
                 first_names |= {new: first_names.get(old, old) for new, old in step.renames.items()}
             if isinstance(step, Converts) and (reading := revision.pipeline.field_reading(place)):
-                self.by_field[first_names.get(reading.address, reading.address)] = Conversion(
-                    place, step, reading
-                )
+                name = first_names.get(reading.address, reading.address)
+                self.by_field[name] = Conversion(place, step, reading)
 
     def for_new(self, study: Study) -> list[Entry] | None:
-        """The steps for a new field; None if it takes an answer. Text from a typed source is text, but for times."""
+        """The steps for a new field, or None if it needs an answer.
+
+        Of a typed source's text, only times are converted.
+        """
         source = self._revision.pipeline.document.source
         if study.field in self.by_field or not (study.report.type in TIMES or (source and not source.typed)):
             return []
@@ -70,15 +73,13 @@ class Conversions:
             return None
         told = self._answers.columns.get(name, Answers())
         answers = Answers(**known.reading.answers | told.model_dump(exclude_none=True))
-        study = study_values(
-            failing,
-            answers if told.decimal else answers.model_copy(update={"decimal": None}),
-            self._environment,
+        with_any_mark = answers.model_copy(update={"decimal": told.decimal})
+        study = study_values(failing, with_any_mark, self._environment)
+        entry = (
+            self._widened(known, values, answers)
+            or self._widened(known, failing, answers, allows_strays=bool(told.year))
+            or (self._replaced(known, study) if told.model_fields_set else None)
         )
-        entry = self._widened(known, values, answers) or self._widened(
-            known, failing, answers, bool(told.year)
-        )
-        entry = entry or (self._replaced(known, study) if told.model_fields_set else None)
         now = self._reading_after(known, entry).type if entry else study.report.type
         if entry or (now == "text" and (told.type or known.has_become_text(values))):
             text = f"Read {name} in its new form" if now == known.reading.type else f"Read {name} as {now}"
@@ -102,7 +103,7 @@ class Conversions:
         suggested = _safe_step(study_values(values, answers, self._environment)).get(known.step.kind)
         if not (changes := suggested and known.step.widened(suggested)):
             return None, 0
-        entry = self._changed(known.place, changes)
+        entry = {kind: options | changes for kind, options in self._revision.entries[known.place].items()}
         wider = known._replace(reading=self._reading_after(known, entry))
         taken = len(values) - len(wider.misfits(values))
         return entry if taken else None, taken
@@ -133,47 +134,39 @@ class Conversions:
         suggested = _safe_step(study).get(known.step.kind)
         return suggested and {known.step.kind: suggested | {"field": known.reading.address}}
 
-    def _changed(self, place: int, changes: dict[str, Any]) -> Entry:
-        return {kind: options | changes for kind, options in self._revision.entries[place].items()}
-
     def _reading_after(self, known: Conversion, entry: Entry) -> FieldReading:
         schema = self._revision.pipeline.schemas[known.place]
         return known.step.model_validate(entry[known.step.kind]).field_reading(schema) or known.reading
 
     def _ask(self, name: str, text: str, choices: list[Choice]) -> None:
         as_text = Choice(label="Keep the field as text", query={f"type.{name}": "text"})
-        self._revision.questions.append(Question(column=name, text=text, choices=[*choices, as_text]))
+        self._revision.ask(name, text, [*choices, as_text])
 
 
 def _choices(name: str, study: Study) -> list[Choice]:
-    """The scrutinizer's own, without its labels, which show values."""
-    ambiguity = study.reading and study.reading.ambiguity
-    return [
-        Choice(
-            label=", ".join(f"{option} {value!r}" for option, value in answer.items()),
-            query={f"{option}.{name}": str(value) for option, value in answer.items()},
-        )
-        for _, answer in (ambiguity.choices if ambiguity else ())
-    ]
+    """The choices of the scrutinizer's question, with other labels, as its own show values."""
+    choices = []
+    for answer in study.reading.open_answers if study.reading else ():
+        label = ", ".join(f"{option} {value!r}" for option, value in answer.items())
+        choices.append(Choice(label=label, query=as_query(answer, name)))
+    return choices
 
 
 def _years_in_question(study: Study) -> list[int | str]:
-    ambiguity = study.reading and study.reading.ambiguity
-    return [answer["year"] for _, answer in (ambiguity.choices if ambiguity else ()) if "year" in answer]
+    answers = study.reading.open_answers if study.reading else []
+    return [answer["year"] for answer in answers if "year" in answer]
 
 
 def _instead(name: str, study: Study, known: Conversion) -> list[Choice]:
+    """The choices for failing values that leave no question of their own."""
     choices = [_STRAYS]
     if study.report.type in TIMES and study.report.format:
         label = f"The feed now has the format {study.report.format}"
         choices.append(Choice(label=label, query={f"format.{name}": study.report.format}))
-    mark = (
-        study.reading.options.get("decimal", ".") if study.reading and study.report.type in NUMBERS else None
-    )
-    if mark and known.reading.type in NUMBERS:
-        choices.append(
-            Choice(label=f"The feed now has the decimal mark {mark!r}", query={f"decimal.{name}": mark})
-        )
+    if study.reading and study.report.type in NUMBERS and known.reading.type in NUMBERS:
+        mark = study.reading.options.get("decimal", ".")
+        label = f"The feed now has the decimal mark {mark!r}"
+        choices.append(Choice(label=label, query={f"decimal.{name}": mark}))
     return choices
 
 

@@ -1,10 +1,11 @@
 """Edits for a log: layouts for the lines that fail, and templates for the messages that fit none."""
 
 from agent.drift.revision import Edit, Revision
+from agent.drift.studies import secrets_in
 from agent.formats import Records
 from agent.formats.logs.groups import Sorter
 from agent.pipeline import Environment, Pipeline, Run
-from agent.pipeline.abilities import HasTemplates, Masks, Unpacks
+from agent.pipeline.abilities import HasTemplates, Unpacks
 from agent.pipeline.step import Entry
 from agent.schema import Field
 from agent.scrutinizer.report import TemplateReport
@@ -20,7 +21,7 @@ _SOUND_LINES = 24
 
 
 def add_layouts(revision: Revision, batches: list[Records]) -> None:
-    """Only the first step that unpacks is given any."""
+    """Give the first step that unpacks a layout for the lines that fail it."""
     pipeline, registry = revision.pipeline, revision.pipeline.environment.registry
     unpacking = ((place, step) for place, step in enumerate(pipeline.steps) if isinstance(step, Unpacks))
     place, step = next(unpacking, (0, None))
@@ -30,9 +31,8 @@ def add_layouts(revision: Revision, batches: list[Records]) -> None:
     field = Field(step.needs[0])
     lines = [value for records in batches for value in field.column(records.events) if isinstance(value, str)]
     failing = _failing(lines, field, entry, pipeline.environment)
-    added = _entries_for(
-        failing, lines, Namer(registry, [field.text]), listed(entry[step.kind].get("layouts", []))
-    )
+    present = listed(entry[step.kind].get("layouts", []))
+    added = _entries_for(failing, lines, Namer(registry, [field.text]), present)
     if added and (widened := step.with_layouts(added)):
         layouts = counted(len({each["name"] for each in added}), "layout")
         text = f"Add {layouts}" if "layouts" in widened else "Add a pattern"
@@ -72,15 +72,14 @@ def add_templates(revision: Revision, events: list[Event]) -> list[TemplateRepor
         new = new[: max(0, 2 * MOST_TEMPLATES - len(listed(options.get("templates", []))))]
         if new and (changes := step.widened({"templates": [each.template for each in new]})):
             text = f"Add {counted(len(new), 'template')}"
-            revision.edits.append(
-                Edit(f"templates:{place}", text, steps={place: {step.kind: options | changes}})
-            )
+            entry = {step.kind: options | changes}
+            revision.edits.append(Edit(f"templates:{place}", text, steps={place: entry}))
             found += new
     return found
 
 
 def _secrets(revision: Revision, place: int, events: list[Event]) -> set[str]:
-    """What the masks would hide; and each word that is some message's value, as a mask may reach those."""
+    """The texts that the masks would hide, and each word that is some message's value, as a mask may reach those."""
     pipeline = revision.pipeline
     alone = Pipeline([revision.entries[place]], pipeline.environment)
     copies = Records(0, [None] * len(events), list(map(dict, events)))
@@ -88,9 +87,7 @@ def _secrets(revision: Revision, place: int, events: list[Event]) -> set[str]:
     words = {
         word for before, after in zip(events, filled, strict=True) for word in _words_added(before, after)
     }
-    return words | {
-        text for step in pipeline.steps_that(Masks) for event in filled for text in step.secrets(event)
-    }
+    return words | secrets_in(filled, pipeline)
 
 
 def _words_added(before: Event, after: Event) -> list[str]:

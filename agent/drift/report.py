@@ -21,7 +21,7 @@ class NewField(BaseModel):
 
 class Renamed(BaseModel):
     field: str
-    now: str = Field(description="The name that the revision gives it as an alias.")
+    now: str = Field(description="The field's new name, which the revision takes as an alias.")
 
 
 class Retyped(BaseModel):
@@ -47,15 +47,15 @@ class Reason(BaseModel):
 class Failures(BaseModel):
     step: str
     count: int
-    reasons: list[Reason] = Field(default=[], description="The most frequent, in order; ten at most.")
+    reasons: list[Reason] = Field(default=[], description="The ten most frequent reasons, in order.")
 
 
 class Trial(BaseModel):
-    """The kept records, run up to the first node."""
+    """How the kept records fare in a run up to the first node."""
 
     records: int = 0
     failed_before: int = 0
-    failed_after: int = Field(default=0, description="With the revision.")
+    failed_after: int = Field(default=0, description="The records that fail with the revision.")
 
 
 class DriftReport(BaseModel):
@@ -77,7 +77,7 @@ class DriftReport(BaseModel):
     )
     renamed: list[Renamed] = []
     templates: list[TemplateReport] = Field(
-        default=[], description="Of messages that fit none of the pipeline's."
+        default=[], description="New templates, for the messages that fit none of the pipeline's."
     )
     edits: list[str] = Field(default=[], description="What the revision changes, in words.")
     questions: list[Question] = []
@@ -85,5 +85,5 @@ class DriftReport(BaseModel):
     pipeline_yaml: str = ""
     difference: list[str] = Field(
         default=[],
-        description="Between the pipeline and the revision, both as YAML: the lines of a unified diff.",
+        description="The lines of a unified diff between the pipeline and the revision, both as YAML.",
     )

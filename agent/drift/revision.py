@@ -23,11 +23,15 @@ class Edit:
     source: dict[str, Any] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)
     steps: dict[int, Entry | None] = field(default_factory=dict)
-    """By place, the entry that replaces a step; None removes it."""
+    """The entries that replace steps, by the places of those. None removes a step."""
     conversions: list[Entry] = field(default_factory=list)
     masks: list[Entry] = field(default_factory=list)
     shape: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """For each field, the keys to set."""
+    """For each field, the keys to set in its shape."""
+
+
+def replaced_steps(edits: list[Edit]) -> dict[int, Entry | None]:
+    return {place: entry for edit in edits for place, entry in edit.steps.items()}
 
 
 class Revision:
@@ -38,6 +42,9 @@ class Revision:
         self.entries: list[Entry] = pipeline.document.migrated.get("steps") or []
         # A first shape would tell a mask that its fields are harmless, which nobody has said.
         self.takes_a_shape = bool(pipeline.document.shape) or not pipeline.masks
+
+    def ask(self, column: str | None, text: str, choices: list[Choice]) -> None:
+        self.questions.append(Question(column=column, text=text, choices=choices))
 
     def document(self, edits: Iterable[Edit]) -> dict[str, Any]:
         document, edits = copy.deepcopy(self.pipeline.document.migrated), list(edits)
@@ -56,9 +63,8 @@ class Revision:
         try:
             pipeline = before_effects(self.document(edits), self.pipeline.environment)
             batches = read_picks(self._picks, pipeline.document.source, pipeline.environment)
-            return {
-                error["index"] for outcome in Run(pipeline, None).over(batches) for error in outcome.errors
-            }
+            outcomes = Run(pipeline, None).over(batches)
+            return {error["index"] for outcome in outcomes for error in outcome.errors}
         except AgentError:
             return None
 
@@ -70,7 +76,10 @@ class Revision:
         return (after := self.failing(edits)) is not None and after <= self._failing_now
 
     def count_failures(self, edits: Iterable[Edit]) -> int:
-        """With those that failed where no trial reaches, as in a node or at the output. No edit can mend those."""
+        """How many kept records fail with these edits.
+
+        Records that failed where no trial reaches, as in a node or at the output, count too: no edit can mend them.
+        """
         failed = {at for at, pick in enumerate(self._picks) if pick.failed_under == self.pipeline.version}
         after = self.failing(edits)
         return len(failed if after is None else after | (failed - self._failing_now))
@@ -83,13 +92,16 @@ class Revision:
         taken: list[Edit] = []
         for edit in self.edits:
             if (after := self.failing([*taken, edit])) is None:
-                self.questions += [_where_to_mask(edit)] if edit.masks else []
-                continue
-            if after <= failing or edit.id in insisted:
+                if edit.masks:
+                    advice = "The revision cannot, as the steps move the field. Add the mask yourself."
+                    self.ask(None, f"{edit.text}? {advice}", [])
+            elif after <= failing or edit.id in insisted:
                 taken.append(edit)
                 failing = after
             else:
-                self.questions.append(_whether_to_take(edit, len(after - failing)))
+                cost = f"{counted(len(after - failing), 'kept record')} that now come out would fail."
+                yes = Choice(label="Yes", query={f"take.{edit.id}": "true"})
+                self.ask(None, f"{edit.text}? {cost}", [Choice(label="No", query={}), yes])
         return taken
 
     def _places_for_new_steps(self) -> tuple[int, int]:
@@ -104,7 +116,7 @@ class Revision:
         return reading, masking
 
     def _steps(self, edits: list[Edit]) -> list[Entry]:
-        replaced = {place: entry for edit in edits for place, entry in edit.steps.items()}
+        replaced = replaced_steps(edits)
         reading, masking = self._places_for_new_steps()
         placed: list[tuple[int, Entry | None]] = [
             *((place, replaced.get(place, entry)) for place, entry in enumerate(self.entries)),
@@ -127,14 +139,3 @@ def _change_source(document: dict[str, Any], edit: Edit) -> None:
         for name, alias in edit.aliases.items():
             aliases = source.setdefault("aliases", {})
             aliases[name] = [*listed(aliases.get(name, [])), alias]
-
-
-def _whether_to_take(edit: Edit, failures: int) -> Question:
-    text = f"{edit.text}? {counted(failures, 'kept record')} that now come out would fail."
-    choices = [Choice(label="No", query={}), Choice(label="Yes", query={f"take.{edit.id}": "true"})]
-    return Question(column=None, text=text, choices=choices)
-
-
-def _where_to_mask(edit: Edit) -> Question:
-    text = f"{edit.text}? The revision cannot, as the steps move the field. Add the mask yourself."
-    return Question(column=None, text=text, choices=[])

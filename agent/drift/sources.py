@@ -19,7 +19,10 @@ _RECORDS_SEEN = 20
 def changed_keys(
     source: Format, flowing: list[Pick], failed: list[Pick], encoding: str | None, environment: Environment
 ) -> tuple[dict[str, Any], list[Question]]:
-    """`encoding` is the user's answer. One that is in doubt is asked about, and stays as it is until then."""
+    """The source's keys that have changed, and any question about them.
+
+    `encoding` is the user's answer. An encoding that is in doubt stays as it is until then.
+    """
     undecoded = b"\n".join(pick.undecoded for pick in flowing + failed if pick.undecoded)
     try:
         now, questions = encoding or (guess_encoding(undecoded) if undecoded else source.encoding), []
@@ -39,7 +42,7 @@ def _is_in_doubt(guess: str, data: bytes) -> bool:
 
 
 def _which_encoding(guess: str, data: bytes) -> Question:
-    """The choices are those that could read the bytes, each in its own way."""
+    """The choices are the encodings that could read the bytes, each in its own way."""
     readings = dict[str, str]()
     for encoding in (guess, *LIKELY):
         with suppress(UnicodeError):
@@ -50,7 +53,7 @@ def _which_encoding(guess: str, data: bytes) -> Question:
 
 
 def _marks(source: Format, flowing: list[Pick], environment: Environment) -> dict[str, Any]:
-    """If the latest records cannot be read, those with which they give most of the known columns."""
+    """If the latest records cannot be read, the delimiter and quotes with which they give most known columns."""
     has_failed_alike = takewhile(
         lambda pick: pick.failed_under and pick.header == flowing[-1].header, flowing[::-1]
     )

@@ -36,10 +36,10 @@ class Effects(BaseModel):
     records: int = 0
     failed_before: int = 0
     failed_after: int = 0
-    mended: int = Field(default=0, description="They fail now, and would not.")
-    broken: int = Field(default=0, description="They would fail, and do not now.")
-    dropped: int = Field(default=0, description="They give events now, and would give none.")
-    changed: int = Field(default=0, description="They would give other events, or be cut another way.")
+    mended: int = Field(default=0, description="Records that fail now, and would not.")
+    broken: int = Field(default=0, description="Records that would fail, and do not now.")
+    dropped: int = Field(default=0, description="Records that give events now, and would give none.")
+    changed: int = Field(default=0, description="Records that would give other events, or be cut otherwise.")
     new_failures: list[NewFailure] = []
     fields: list[FieldChange] = []
     unmasked: list[str] = Field(default=[], description="Fields that a mask names now, and none would.")
@@ -51,7 +51,7 @@ class Effects(BaseModel):
 class _Fate(NamedTuple):
     events: list[Event]
     failure: tuple[str, str] | None = None
-    """Its step and its reason."""
+    """The step that failed the record, and its reason."""
 
 
 def effects_of(old: Pipeline, new: Pipeline, picks: list[Pick]) -> Effects:
@@ -97,7 +97,7 @@ def _failed(fates: dict[str, _Fate]) -> int:
 
 
 def _fates(pipeline: Pipeline, picks: list[Pick]) -> dict[str, _Fate]:
-    """By each record's text, as the two sources may cut the records differently."""
+    """What becomes of each record, by its text, as two sources may cut the records differently."""
     try:
         batches = read_picks(picks, pipeline.document.source, pipeline.environment)
     except AgentError:
@@ -113,7 +113,7 @@ def _fates(pipeline: Pipeline, picks: list[Pick]) -> dict[str, _Fate]:
 
 
 def _changes(before: list[Event], after: list[Event]) -> set[tuple[str, _Change]]:
-    """By the fields at the top, as keys further down may be values."""
+    """The changes to the fields at the top. Keys further down may be values, which must not be shown."""
     return {
         (name, "added" if name not in was else "removed" if name not in now else "changed")
         for was, now in zip(before, after, strict=False)

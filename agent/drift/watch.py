@@ -30,15 +30,15 @@ class Pick(Struct, array_like=True, gc=False):
     """A record as it came."""
 
     source: dict[str, Any] | None
-    """None if it was read by the pipeline's own."""
+    """The keys of the record's source. None if the pipeline's own source read it."""
     header: str | None
     text: str
     undecoded: bytes | None = None
-    """Its bytes, if they did not fit the encoding."""
+    """The record's bytes, if they did not fit the encoding."""
     failed_under: str | None = None
-    """The version of the pipeline by which it failed, if it did."""
+    """The version of the pipeline by which the record failed, if it did."""
     file: str | None = None
-    """Only if its name gives the record fields."""
+    """The name of the record's file, but only if that name gives the record fields."""
 
 
 class Picks(Struct):
@@ -53,7 +53,7 @@ class Watched(Struct):
     picks: Picks
     received: int = 0
     failures: dict[str, int] = {}
-    """By kind of step."""
+    """How many records failed, by the kind of step."""
     reasons: Reasons = {}
     caught: int = 0
     options_to_resume: dict[str, dict[str, Any]] = {}
@@ -156,16 +156,15 @@ def read_picks(picks: list[Pick], own_source: Format | None, environment: Enviro
     batches: list[Records] = []
     for (other, file), group in groupby(picks, key=lambda pick: (pick.source, pick.file)):
         source = source_of(other or {}, environment.registry) or own_source or JSON_EVENTS
-        for records in read_again(
-            ((pick.header, _text_of(pick, source)) for pick in group), source, environment.limits
-        ):
+        kept = ((pick.header, _text_of(pick, source)) for pick in group)
+        for records in read_again(kept, source, environment.limits):
             records.first = batches[-1].first + len(batches[-1].inputs) if batches else 0
             batches.append(add_partitions(records, source, file))
     return batches
 
 
 def _text_of(pick: Pick, source: Format) -> str:
-    """If the source's encoding would still garble its bytes, it is marked so that it fails again."""
+    """The record's text. If the source's encoding would still garble it, it is marked so that it fails again."""
     if pick.undecoded is None:
         return pick.text
     decoder = source.decoder()

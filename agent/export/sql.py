@@ -62,7 +62,7 @@ def _with_mixed_as_text(schema: Schema) -> Schema:
 
 
 def column_types(schema: Schema, dialect: str) -> dict[str, str]:
-    """By field."""
+    """The SQL type of each field's column."""
     with_nul = {path[0] for path, kind in schema.fields.items() if kind.nul}
     return {field: _type_for(kind, dialect, field in with_nul) for field, kind in schema.top.items()}
 
@@ -78,7 +78,7 @@ def _type_for(kind: FieldType, dialect: str, holds_nul: bool) -> str:
 
 
 def postgresql_names(fields: Collection[str], taken: Collection[str] = ()) -> dict[str, str]:
-    """For each field that can have a column, its name. One that is taken gains an underscore."""
+    """The column's name for each field that can have one. A name that is taken gains an underscore."""
     names = {}
     for field in filter(is_postgresql_name, fields):
         name = field

@@ -15,7 +15,7 @@ def _currencies() -> frozenset[str]:
 
 @cache
 def _languages() -> dict[str, str]:
-    """Codes with their English names."""
+    """The English name of each language, by its code."""
     from babel import Locale
 
     return dict(Locale("en").languages)
@@ -106,9 +106,8 @@ class CurrencyCode(Recognizer):
         return len(cell) == 3 and cell.isalpha() and cell.upper() in _currencies()
 
     def judge(self, column: Column) -> Verdict | None:
-        is_evident = sum(map(self.test, column.cells)) >= 6 or not {"USD", "EUR", "GBP"}.isdisjoint(
-            column.cells
-        )
+        has_a_major_one = not {"USD", "EUR", "GBP"}.isdisjoint(column.cells)
+        is_evident = has_a_major_one or sum(map(self.test, column.cells)) >= 6
         return super().judge(column) or (Verdict("the values are currencies") if is_evident else None)
 
 

@@ -56,19 +56,19 @@ def _says_latitude(column: Column) -> bool:
 
 
 def _is_precise(column: Column) -> bool:
-    """Degrees from one region: many decimals, a narrow range, and away from zero."""
+    """Whether the numbers look like degrees from one region: many decimals, a narrow range, and away from zero."""
     precise = sum(len(cell.partition(".")[2]) >= _PRECISE_DECIMALS for cell in column.cells)
     sizes = [abs(float(number)) for number in column.numbers if number] or [0]
-    return precise >= _PRECISE_SHARE * len(column.cells) and max(sizes) - min(sizes) < _REGION_DEGREES < max(
-        sizes
-    )
+    is_one_region = max(sizes) - min(sizes) < _REGION_DEGREES
+    is_far_from_zero = max(sizes) > _REGION_DEGREES
+    return precise >= _PRECISE_SHARE * len(column.cells) and is_one_region and is_far_from_zero
 
 
 class Latitude(_Degrees):
     short_name = "latitude"
     long_name = "Latitude"
     text_true = "is a latitude in degrees"
-    header_words, stem = _LATITUDE, "latitud"
+    header_words = _LATITUDE
     axis, other_axis, other = ("y", "northing"), ("x", "easting", *_LONGITUDE), "longitude"
     examples = ("-33.8688", "90")
     near_misses = ("90.01", "north")
@@ -87,7 +87,7 @@ class Longitude(_Degrees):
     short_name = "longitude"
     long_name = "Longitude"
     text_true = "is a longitude in degrees"
-    header_words, stem = _LONGITUDE, "longitud"
+    header_words = _LONGITUDE
     axis, other_axis, other = ("x", "easting"), ("y", "northing", *_LATITUDE), "latitude"
     examples = ("151.2092955", "-180")
     near_misses = ("180.5",)

@@ -19,7 +19,7 @@ from agent.sdk import (
     syntax,
 )
 
-# A known layout is its own recognizer. These are their public names as that.
+# A known layout is its own recognizer. Users' copies of recognizer.properties may list them under these names.
 AccessLog, Cef = tokenizers.AccessLogDecoder, tokenizers.CefDecoder
 Syslog3164, Syslog5424 = tokenizers.Syslog3164Decoder, tokenizers.Syslog5424Decoder
 

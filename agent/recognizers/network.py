@@ -105,19 +105,16 @@ class Hostname(Recognizer):
         ColumnExample("x", ["main.py", "util.py"], means=False),
     )
     _shape = re.compile(r"(?i)(?>(?:[a-z0-9][a-z0-9-]{0,62}+\.)+)[a-z]{2,24}/?")
+    _domain = re.compile(r"(?i)^www\.|\.(com|org|net|gov|edu|io)(\.[a-z]{2})?$")
 
     def test(self, cell: str) -> bool:
         return self._shape.fullmatch(cell) is not None
 
     def judge(self, column: Column) -> Verdict | None:
         """File and class names have this shape too, but seldom these ends."""
-        domains = sum(
-            bool(re.search(r"(?i)^www\.|\.(com|org|net|gov|edu|io)(\.[a-z]{2})?$", cell))
-            for cell in column.cells
-        )
-        return super().judge(column) or (
-            Verdict("the values are domain names") if domains >= 0.6 * len(column.cells) else None
-        )
+        domains = sum(bool(self._domain.search(cell)) for cell in column.cells)
+        are_domains = domains >= 0.6 * len(column.cells)
+        return super().judge(column) or (Verdict("the values are domain names") if are_domains else None)
 
 
 class Url(Recognizer):
@@ -232,9 +229,8 @@ class HttpStatus(NumberRecognizer):
         return value in self._codes
 
     def judge(self, column: Column) -> Verdict | None:
-        beside_method = 200 in column.numbers and any(
-            "http_method" in near.shares for near in column.neighbours(4)
-        )
-        return super().judge(column) or (
-            Verdict("the values fit, beside an HTTP method") if beside_method else None
-        )
+        if verdict := super().judge(column):
+            return verdict
+        if 200 in column.numbers and any("http_method" in near.shares for near in column.neighbours(4)):
+            return Verdict("the values fit, beside an HTTP method")
+        return None

@@ -40,7 +40,7 @@ def _country_names() -> frozenset[str]:
 
 
 def _country_key(name: str) -> str:
-    """Word order and small words aside, so that `Korea, South` is `South Korea`."""
+    """The name without its word order and small words, so that `Korea, South` is `South Korea`."""
     return " ".join(sorted(set(re.findall(r"\w+", fold(name))) - {"the", "of", "and", "y"}))
 
 
@@ -91,10 +91,8 @@ class CountryCode(Recognizer):
     def judge(self, column: Column) -> Verdict | None:
         if verdict := super().judge(column):
             return verdict
-        if (
-            sum(map(self.test, column.cells)) >= max(_MANY_CODES, self.min_share * len(column.cells))
-            or "USA" in column.cells
-        ):
+        codes = sum(map(self.test, column.cells))
+        if codes >= max(_MANY_CODES, self.min_share * len(column.cells)) or "USA" in column.cells:
             return Verdict("many different values are all country codes", 0.9)
         return None
 
@@ -203,9 +201,8 @@ class City(Recognizer):
         return _PLACE_NAME.fullmatch(cell) is not None and fold(cell) in _cities()
 
     def judge(self, column: Column) -> Verdict | None:
-        if column.type != "text" or sum(map(_could_be_a_town, column.cells)) < _NAMES_SHARE * len(
-            column.cells
-        ):
+        names = sum(map(_could_be_a_town, column.cells))
+        if column.type != "text" or names < _NAMES_SHARE * len(column.cells):
             return None
         word, known = column.says(self.header_words), column.shares[self.short_name]
         if word and (known >= _SOME_KNOWN or _is_about(column, word)):

@@ -1,13 +1,12 @@
-"""What the user asks for is done, or refused with the reason."""
+"""Refusing the user's answers that name no column or suggestion, or that do not suit their column."""
 
 from collections.abc import Iterator
 
 from agent.errors import AgentError, did_you_mean
-from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.columns.study import Study, reachable
 from agent.scrutinizer.columns.values import TIMES
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.report import Suggestion
-from agent.scrutinizer.suggesting.suggestions import reachable
 from agent.values.numeric.numbers import NUMBERS
 
 _ABOUT = {
@@ -32,12 +31,13 @@ def check_answers(options: Options, studies: list[Study], suggested: list[Sugges
         for name in options.settings.apply
         if name not in ids
     }
-    problems |= dict(entry for study in every for entry in _unused(study, options))
+    problems |= dict(entry for study in every for entry in _unsuitable(study, options))
     if problems:
         raise AgentError(*dict.fromkeys(problems.values())).blaming(problems)
 
 
-def _unused(study: Study, options: Options) -> Iterator[tuple[str, str]]:
+def _unsuitable(study: Study, options: Options) -> Iterator[tuple[str, str]]:
+    """The parameter of each answer that is for another type of column, with the reason."""
     answers = options.answers.get(study.field)
     found = study.reading.type if study.reading else study.report.type
     if answers is None or answers.type or found == "empty":

@@ -1,20 +1,17 @@
 """Keeping a report readable: the rare parts of a column, such as hundreds of query keys, are folded into one line."""
 
-from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.columns.study import Study, reachable
 from agent.scrutinizer.options import Settings
 from agent.scrutinizer.report import ColumnReport, Folded, Suggestion
-from agent.scrutinizer.suggesting.suggestions import reachable
 
 _RARE = 0.05  # the share of a column's values that have some part
 
 
 def column_report(study: Study, settings: Settings) -> ColumnReport:
     report, folded = study.report, _folded_parts(study, settings)
-    few = (
-        0 < report.distinct <= settings.partition_values
-        and (report.max_length or 0) <= settings.partition_length
-    )
-    report.partition_key = few and report.type not in ("object", "list")
+    has_few_values = 0 < report.distinct <= settings.partition_values
+    is_short = (report.max_length or 0) <= settings.partition_length
+    report.partition_key = has_few_values and is_short and report.type not in ("object", "list")
     hidden = set(folded)
     report.parts = [
         column_report(part, settings) for part in (*study.parts, *study.described) if part not in hidden
@@ -26,7 +23,7 @@ def column_report(study: Study, settings: Settings) -> ColumnReport:
 def worth_showing(
     suggestions: list[Suggestion], studies: list[Study], settings: Settings
 ) -> list[Suggestion]:
-    """Without those that are only offered for a folded part."""
+    """The suggestions, less those that are only offered for a folded part."""
     folded = {
         part.field for study in reachable(studies) for part in reachable(_folded_parts(study, settings))
     }
@@ -38,13 +35,7 @@ def worth_showing(
 
 
 def _folded_parts(whole: Study, settings: Settings) -> list[Study]:
-    rare = [
-        part
-        for part in whole.parts
-        if part.report.count < _RARE * whole.report.count and not _needs_a_look(part)
-    ]
+    """A part that is personal or asked about is never folded."""
+    plain = (part for part in whole.parts if not (part.is_personal or part.ambiguity))
+    rare = [part for part in plain if part.report.count < _RARE * whole.report.count]
     return rare if len(rare) > settings.rare_parts else []
-
-
-def _needs_a_look(part: Study) -> bool:
-    return bool((part.meaning and part.meaning.personal) or (part.reading and part.reading.ambiguity))

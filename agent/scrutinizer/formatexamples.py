@@ -22,7 +22,7 @@ _LIMITS = Limits()
 
 
 def check_format_examples(registry: Registry) -> tuple[int, list[str]]:
-    """How many examples ran, and what went wrong."""
+    """Give how many examples ran, and what went wrong."""
     kinds = users_formats(registry)
     count = sum(len(kind.plugin.examples) + len(kind.plugin.near_misses) for kind in kinds)
     return count, [

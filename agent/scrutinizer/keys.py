@@ -22,7 +22,7 @@ _NAMED_AS_A_KEY = re.compile(r"(?i:(?:^|[\W_])(?:id|key|uuid|guid|code|ref|no|nr
 
 
 def keys_among(studies: list[Study], store: ColumnStore) -> list[list[str]]:
-    """Single columns or, if there is none, pairs. Those that are named as keys come first."""
+    """The keys of one column or, if there is none, of two. Columns that are named as keys come first."""
     filled = [each for each in studies if _may_be_in_a_key(each, store)]
     names = sorted((str(each.keys[0]) for each in filled), key=lambda name: not _NAMED_AS_A_KEY.search(name))
 
@@ -41,7 +41,7 @@ def _may_be_in_a_key(study: Study, store: ColumnStore) -> bool:
 
 
 def _all_differ(columns: Iterable[Iterator[Any]]) -> bool:
-    """It stops at the first block with a repeat. It keeps hashes alone, as a sample may have millions of records."""
+    """Whether no row repeats. Only hashes are kept, as a sample may have millions of records."""
     hashes, seen, count = map(hash, zip(*columns, strict=True)), set[int](), 0
     try:
         while block := list(islice(hashes, _BLOCK)):
@@ -54,6 +54,7 @@ def _all_differ(columns: Iterable[Iterator[Any]]) -> bool:
 
 
 def after_renames(keys: list[list[str]], steps: list[dict[str, Any]]) -> list[list[str]]:
+    """The keys under the names that these steps give their columns."""
     for step in steps:
         names = step.get("rename all", {}).get("names", {})
         if rename := step.get("rename"):
@@ -76,14 +77,10 @@ def _moved_to_the_top(rules: dict[str, Any]) -> dict[str, str]:
 
 
 class KeyProof:
-    """Texts that differ may be converted to one value, as `2` and `+2` are."""
+    """Checks keys on the pipeline's events, as two texts such as `2` and `+2` may be converted to one value."""
 
     def __init__(self, keys: list[list[str]]) -> None:
         self._hashes = {tuple(key): array("q") for key in keys}
-
-    @property
-    def fields(self) -> set[str]:
-        return {field for key in self._hashes for field in key}
 
     def note(self, events: Events) -> None:
         for key in list(self._hashes):

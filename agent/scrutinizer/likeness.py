@@ -1,4 +1,4 @@
-"""Whether a column is an earlier one under another name: in a series of files, or in a feed that has drifted."""
+"""How likely a column is to be another under a new name: in a series, in a drifted feed, or in a target."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from agent.scrutinizer.profiles import Profile
 WORTH_ASKING, LIKELY, _CLEAR = 1.1, 1.75, 3.9
 _CLEAR_LEAD = 1.0
 SWAPPED = 0.5
-"""For its place, if one column of a type has gone and one has come. That counts as much as one neighbour."""
+"""The `place` term if just one column of a type has gone and one has come. That counts as one neighbour."""
 _MOST_SHARED, _TELLING_VALUES = 0.75, 2
 _SHARED_BY_DESIGN = 10  # distinct numbers; fewer are shared by chance
 _ONLY_IN_FORM, _ONLY_IN_TYPE = 0.35, 0.12
@@ -18,13 +18,13 @@ _NEAR_IN_SIZE = 4
 
 
 class Likeness(NamedTuple):
-    """Each term is from 0 to 1."""
+    """The evidence that two columns are one. Each term is from 0 to 1."""
 
     name: float
     place: float
     values: float
     has_a_clash: bool
-    """Whether something speaks against it, such as `min` for `max`, or text for numbers."""
+    """Whether something speaks against the match, such as `min` for `max`, or text for numbers."""
 
     @property
     def score(self) -> float:
@@ -32,9 +32,8 @@ class Likeness(NamedTuple):
 
 
 def likeness(old: Profile, new: Profile, place: float) -> Likeness:
-    name, names_clash, are_opposed = (
-        wording(old.header, new.header) if old.header and new.header else Wording(0)
-    )
+    have_headers = old.header and new.header
+    name, names_clash, are_opposed = wording(old.header, new.header) if have_headers else Wording(0)
     if are_opposed:
         return Likeness(0, place, 0, True)
     if not (old.values and new.values):
@@ -57,14 +56,14 @@ def _with_values(old: Profile, new: Profile, name: float, place: float, names_cl
 
 
 def is_clear(alike: Likeness, old: Profile, new: Profile, competitors: Iterable[Likeness]) -> bool:
-    """Two kinds of evidence agree, nothing speaks against it, and no other match comes near."""
+    """A match is clear if two kinds of evidence agree, nothing speaks against it, and no other comes near."""
     if alike.has_a_clash or any(alike.score - other.score < _CLEAR_LEAD for other in competitors):
         return False
     shared = [value for value in new.values & old.values if len(value) > 1]
     by_values = new.family == "text" and alike.values >= _MOST_SHARED and len(shared) >= _TELLING_VALUES
     if alike.name == SAME_WORDS:
         return alike.score >= _CLEAR
-    return by_values and alike.name >= MORE_WORDS  # alone, they may as well be of a buyer and a seller
+    return by_values and alike.name >= MORE_WORDS  # a buyer's and a seller's columns may share values too
 
 
 def _of_texts(old: Profile, new: Profile) -> float:

@@ -22,33 +22,34 @@ class Answers(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     type: Literal["boolean", "integer", "decimal", "date", "time", "timestamp", "text"] | None = Field(
-        default=None, description="Its type. Values that do not fit then go to `errors`."
+        default=None, description="The column's type. Values that do not fit it then go to `errors`."
     )
     format: str | None = Field(
-        default=None, description="Its [time format](types.md#time-formats), or several joined by ` or `."
+        default=None,
+        description="The column's [time format](types.md#time-formats), or several joined by ` or `.",
     )
     order: Literal["dmy", "mdy", "ymd"] | None = Field(
         default=None, description="The order of day, month and year."
     )
-    language: Language | None = Field(default=None, description="The language of its month names.")
+    language: Language | None = Field(default=None, description="The language of the month names.")
     year: Year | None = Field(
-        default=None, description="The year of its first date, if its dates have none; or `arrival`."
+        default=None, description="For dates with no year: the year of the first date, or `arrival`."
     )
     century: int | None = Field(
         default=None, ge=1, le=9900, description="The earliest year that two digits can mean."
     )
-    day_zero: DayZero | None = Field(default=None, description="The year from which its serial days count.")
-    zone: str | None = Field(default=None, description="The zone of its times.")
-    decimal: Literal[".", ","] | None = Field(default=None, description="Its decimal mark.")
+    day_zero: DayZero | None = Field(default=None, description="The year from which serial days count.")
+    zone: str | None = Field(default=None, description="The zone of the column's times.")
+    decimal: Literal[".", ","] | None = Field(default=None, description="The column's decimal mark.")
     negative: Literal["DR", "CR"] | None = Field(
-        default=None, description="Which of its amounts are below zero."
+        default=None, description="The suffix that marks an amount below zero."
     )
     unpack: str | None = Field(
-        default=None, description="The tokenizer class that takes it apart, or `none`."
+        default=None, description="The tokenizer class that takes the column apart, or `none`."
     )
 
     def parameters(self, column: str) -> list[str]:
-        """As a query gives them."""
+        """The names of the query parameters that gave these answers."""
         return [f"{option}.{column}" for option in self.model_dump(exclude_none=True)]
 
 
@@ -59,7 +60,7 @@ class Settings(BaseModel):
     skip: list[str] = Field(default=[], description="The `id` of a suggestion to leave out. May be repeated.")
     target: Literal["ecs"] | None = Field(
         default=None,
-        description="A [target](targets.md) that ships with the agent. Any other goes in the form.",
+        description="A [target](targets.md) that ships with the agent. Send any other as a part of the form.",
     )
     depth: int = Field(default=4, ge=0, le=8, description="How many times to unpack fields inside fields.")
     partition_values: int = Field(
@@ -88,7 +89,7 @@ class Rest:
     """The bytes of records that do not fit the encoding."""
 
     def encoding_after(self, sample: bytes) -> Keys:
-        """The key for it, if the sample is ASCII and so shows no encoding of its own."""
+        """The source's `encoding` key from the later bytes, if the sample is ASCII and so shows none itself."""
         with suppress(UnsupportedError):
             if self.undecoded and sample.isascii():
                 return {"encoding": guess_encoding(self.undecoded)}
@@ -101,9 +102,9 @@ class Options:
     settings: Settings = field(default_factory=Settings)
     answers: dict[str, Answers] = field(default_factory=dict)
     same_as: dict[str, str] = field(default_factory=dict)
-    """For a column of a series, the one in other files that it is; or nothing, if it is none of them."""
+    """For a column of a series, its name in other files. Empty if it is a column of its own."""
     map: dict[str, str] = field(default_factory=dict)
-    """For a field of the target, the column that it is; or nothing, if no column is."""
+    """For a field of the target, the column that fills it. Empty if no column does."""
     rest: Rest = field(default_factory=Rest)
 
 
@@ -128,22 +129,20 @@ def read_options(query: Iterable[tuple[str, Any]], registry: Registry) -> Option
         else:
             problems.append(_unknown(name, value))
     options = Options(
-        checked_keys(source, registry, problems),
-        validated(Settings, settings, "settings", problems) or Settings(),
-        {
-            name: validated(Answers, given, f"column {name}", problems) or Answers()
-            for name, given in answers.items()
-        },
-        pairs["same_as"],
-        pairs["map"],
+        source=checked_keys(source, registry, problems),
+        settings=validated(Settings, settings, "settings", problems) or Settings(),
+        same_as=pairs["same_as"],
+        map=pairs["map"],
     )
+    for column, given in answers.items():
+        options.answers[column] = validated(Answers, given, f"column {column}", problems) or Answers()
     if problems:
         raise AgentError(*problems)
     return options
 
 
 def _option_and_column(name: str) -> tuple[str, str, str]:
-    """In `delimiter@may.csv`, the point is the file's."""
+    """Part a parameter at its point. In `delimiter@may.csv`, the point belongs to the file's name."""
     return (name, "", "") if "@" in name.partition(".")[0] else name.partition(".")
 
 

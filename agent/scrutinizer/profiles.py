@@ -11,7 +11,7 @@ from agent.scrutinizer.columns.types.columntype import read_column
 from agent.scrutinizer.columns.types.reading import ColumnReading
 from agent.scrutinizer.columns.values import TIMES, Values
 from agent.scrutinizer.options import Answers
-from agent.scrutinizer.samples import Read
+from agent.scrutinizer.samples import FileContent
 from agent.sdk import Column
 from agent.values.names.words import fold, spread
 from agent.values.numeric.numbers import NUMBERS
@@ -28,17 +28,17 @@ def family_of(kind: str) -> str:
 class Profile:
     name: str
     header: str
-    """Empty if the name is made up."""
+    """The header as written. Empty if the column's name is made up."""
     place: int
     reading: ColumnReading
     values: frozenset[str]
     forms: Counter[str]
     count: int
-    """Of its cells that are not empty."""
+    """The number of cells that are not empty."""
     filled: float
-    """The same, as a share."""
+    """The share of records in which the cell is not empty."""
     known_type: str = "empty"
-    """Its type, if it has no values to show one."""
+    """The column's type, for when it has no values to show one."""
 
     @property
     def family(self) -> str:
@@ -50,12 +50,12 @@ class Profile:
 
     @property
     def usual_size(self) -> float:
-        """Of its numbers."""
+        """The median size of the column's numbers."""
         return float(median(map(abs, self.reading.values.values())))
 
     @property
     def is_sparse(self) -> bool:
-        """Whether its numbers are few of those that they could be."""
+        """Whether the numbers fill little of their range, unlike row numbers and small counts."""
         return self.reading.type == "decimal" or len(self.values) < self.usual_size / 2
 
     @property
@@ -63,7 +63,7 @@ class Profile:
         return self.reading.type in (*NUMBERS, *TIMES)
 
 
-def profiles_in(read: Read) -> list[Profile]:
+def profiles_in(read: FileContent) -> list[Profile]:
     headers = read.reader.headings
     return [
         profile_of(name, headers.get(name, name), place, read.store.column(name)[1], read.store.size)
@@ -83,16 +83,8 @@ def profile_of(name: str, header: str, place: int, cells: Sequence[Any], records
     texts = [text for text in values.counts if text not in reading.nulls]
     seen = reading.values.values() if reading.type in NUMBERS else texts
     shared = frozenset(_unpadded(fold(str(value).removesuffix(".0"))) for value in seen)
-    return Profile(
-        name,
-        header,
-        place,
-        reading,
-        shared,
-        Counter(map(outline, texts)),
-        len(cells),
-        len(cells) / max(1, records),
-    )
+    forms, filled = Counter(map(outline, texts)), len(cells) / max(1, records)
+    return Profile(name, header, place, reading, shared, forms, len(cells), filled)
 
 
 def _unpadded(text: str) -> str:

@@ -11,6 +11,10 @@ from agent.formats.format import Choices
 _NAMES_OF_FOLDED = 5
 
 
+def _is_none(value: object) -> bool:
+    return value is None
+
+
 class Match(BaseModel):
     name: str
     text: str
@@ -18,7 +22,7 @@ class Match(BaseModel):
     tested: int
     header_word: str | None = None
     evidence: str | None = Field(
-        default=None, description="Why it could be the meaning; null if it only matches."
+        default=None, description="Why this could be the column's meaning. Null if the cells only match."
     )
     strength: float | None = None
 
@@ -27,7 +31,7 @@ class SplitReport(BaseModel):
     name: str
     type: str
     count: int
-    share: float = Field(description="Of the cells tested, how many have this count.")
+    share: float = Field(description="The share of the tested cells that have this number of parts.")
     separator_sql: str | None = None
     quote_sql: str | None = None
     escape_sql: str | None = None
@@ -46,15 +50,13 @@ class Statistics(BaseModel):
     histogram: list[dict[str, Any]] = []
     rising: bool = Field(default=False, description="Whether no value is less than the one before it.")
     estimates: list[str] = Field(
-        default=[],
-        exclude_if=lambda names: not names,
-        description="The statistics that are not exact, if any.",
+        default=[], exclude_if=operator.not_, description="The statistics that are not exact, if any."
     )
 
 
 class Identity(BaseModel):
     name: str
-    field: str = Field(description="How a step or a query parameter addresses it.")
+    field: str = Field(description="The column's address in a step or a query parameter.")
     header: str
     type: str
     format: str | None = None
@@ -64,7 +66,7 @@ class Identity(BaseModel):
 
 class Folded(BaseModel):
     count: int
-    names: list[str] = Field(description="The first few.")
+    names: list[str] = Field(description="The names of the first few folded parts.")
 
     @classmethod
     def of(cls, names: list[str]) -> "Folded | None":
@@ -77,7 +79,7 @@ class ColumnReport(Statistics, Identity):
     partition_key: bool = False
     misfit_count: int = 0
     misfits: list[dict[str, Any]] = Field(
-        default=[], description="The first values that are not of its type, by row."
+        default=[], description="The first values that are not of the column's type, each with its row."
     )
     parts: list["ColumnReport"] = []
     folded: Folded | None = Field(default=None, description="The rare parts that are not listed.")
@@ -85,13 +87,13 @@ class ColumnReport(Statistics, Identity):
 
 class TemplateReport(BaseModel):
     template: str
-    count: int = Field(description="How many lines of messages fit it.")
+    count: int = Field(description="How many lines of messages fit the template.")
 
 
 class LayoutReport(BaseModel):
-    field: str = Field(description="The one that is taken apart.")
+    field: str = Field(description="The field that the layout takes apart.")
     name: str
-    read_by: list[str] = Field(description="Its patterns, or its tokenizer.")
+    read_by: list[str] = Field(description="The layout's patterns, or its tokenizer.")
     count: int
 
 
@@ -108,7 +110,7 @@ class Question(BaseModel):
 
 class ReadingReport(BaseModel):
     summary: str
-    query: dict[str, str] = Field(description="The parameters that choose it.")
+    query: dict[str, str] = Field(description="The parameters that choose this reading.")
     score: float = Field(description="The product of the terms.")
     terms: Terms
 
@@ -128,7 +130,7 @@ class Counts(BaseModel):
     windowed: int = Field(
         default=0,
         exclude_if=operator.not_,
-        description="The records that went into windows. It is left out if there are none.",
+        description="The records that went into windows. Left out if there are none.",
     )
 
 
@@ -136,26 +138,22 @@ _WITHHELD = "Left out if the pipeline masks, unless the request has raw=true."
 
 
 InSeries = Annotated[
-    str | None, Field(exclude_if=lambda value: value is None, description="In the proof on a series.")
+    str | None, Field(exclude_if=_is_none, description="The file, in the proof of a series.")
 ]
 
 
 class FailedRecord(BaseModel):
-    index: int | None = Field(description="Of its record, from 0. Null for an event that a step has made.")
+    index: int | None = Field(description="The record's index, from 0. Null for an event that a step made.")
     step: str
     message: str
-    line: int | None = Field(
-        default=None, exclude_if=lambda value: value is None, description="On which the record starts."
-    )
+    line: int | None = Field(default=None, exclude_if=_is_none, description="The record's first line.")
     input: Any = Field(default=None, description=_WITHHELD)
     file: InSeries = None
     input_base64: str | None = Field(
-        default=None,
-        exclude_if=lambda value: value is None,
-        description="The record's bytes, if they do not fit the encoding.",
+        default=None, exclude_if=_is_none, description="The record's bytes, if they do not fit the encoding."
     )
     encoding: str | None = Field(
-        default=None, exclude_if=lambda value: value is None, description="The encoding that they do not fit."
+        default=None, exclude_if=_is_none, description="The encoding that the bytes do not fit."
     )
 
 
@@ -185,7 +183,7 @@ class FileReport(BaseModel):
     name: str
     records: int
     failed: int
-    differences: list[str] = Field(description="How it differs from the first file.")
+    differences: list[str] = Field(description="How this file differs from the first.")
 
 
 class TargetFieldReport(BaseModel):
@@ -197,7 +195,7 @@ class TargetFieldReport(BaseModel):
         description="While a field is asked about, it has only those sources that are sure."
     )
     sources: list[str] = Field(
-        description="The sample's fields that fill it. The first with a value is taken."
+        description="The sample's fields that fill this one. The first with a value is taken."
     )
     why: str
 
@@ -217,12 +215,12 @@ class Report(BaseModel):
         description="The ways to read the sample that were scored, best first."
     )
     records: int
-    files: list[FileReport] = Field(description="Empty unless several were sent.")
+    files: list[FileReport] = Field(description="The files of a series. Empty if one file was sent.")
     columns: list[ColumnReport]
     keys: list[list[str]] = Field(
-        description="Each is a column, or a pair, that tells all the sample's records apart. Best first."
+        description="The columns, and pairs of columns, that tell all the sample's records apart. Best first."
     )
-    templates: list[TemplateReport] = Field(description="Of a log's messages, the commonest first.")
+    templates: list[TemplateReport] = Field(description="The templates of a log's messages, commonest first.")
     questions: list[Question]
     suggestions: list[Suggestion]
     warnings: list[str]
@@ -232,7 +230,7 @@ class Report(BaseModel):
     )
     proof: Proof
     preview: list[dict[str, Any]]
-    layouts: list[LayoutReport] = Field(description="Of a log's records, and of the lines inside them.")
+    layouts: list[LayoutReport] = Field(description="The layouts of a log's records and the lines in them.")
     source_choices: dict[str, Choices] = Field(
         description="For a key such as `sheet`, the values that the sample allows."
     )

@@ -1,7 +1,7 @@
 """One file of a sample: its source, and its records."""
 
 from array import array
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, NamedTuple, cast
@@ -26,16 +26,19 @@ class SampleFile:
     options: Options
     detection: Detection
     source: Format
-    """How it is read. In a series, that is at first on its own, and in the end as a variant."""
+    """How the file is read. In a series, that is at first on its own, and in the end as a variant."""
 
     def with_its_rest(self, batches: Iterable[Records], source: Format, limits: Limits) -> Iterator[Records]:
-        """The batches of its data, and then those of any records that were found further on in the file."""
+        """The batches of the sample, and then those of any records that were found further on in the file."""
         later = (replace(each, file=None) for each in read_again(self.options.rest.records, source, limits))
         return numbered(chain(batches, later))
 
 
 class Packed(NamedTuple):
-    """A batch, as small as it can be kept. Of the records as they came, it has only those that could not be read."""
+    """A batch that is kept for the proof, which saves reading the file again.
+
+    To stay small, it has the raw input of only those records that could not be read.
+    """
 
     bare: Records
     size: int
@@ -46,61 +49,60 @@ class Packed(NamedTuple):
     def of(cls, batch: Records, chunks: dict[str, Chunk] | None) -> "Packed":
         unread = {place: batch.inputs[place] for place in batch.faults}
         events = chunks or jsontext.encode(batch.events)
-        return cls(
-            replace(batch, inputs=[], held=[], lines=_compact(batch.lines)), len(batch.inputs), events, unread
-        )
+        bare = replace(batch, inputs=[], held=[], lines=_compact(batch.lines))
+        return cls(bare, len(batch.inputs), events, unread)
 
-    def unpacked(self, only: Collection[str] | None = None) -> Records:
-        """With `only`, other fields may be left out."""
-        inputs, events = [None] * self.size, self.events
+    def unpacked(self) -> Records:
+        inputs = [None] * self.size
         for place, given in self.unread.items():
             inputs[place] = given
-        if isinstance(events, bytes):
-            return replace(self.bare, inputs=inputs, held=jsontext.decode(events))
-        names = [name for name in events if only is None or name in only] or list(events)
-        return replace(
-            self.bare, inputs=inputs, held=Columns({name: events[name].values() for name in names})
-        )
+        if isinstance(self.events, bytes):
+            return replace(self.bare, inputs=inputs, held=jsontext.decode(self.events))
+        columns = Columns({name: chunk.values() for name, chunk in self.events.items()})
+        return replace(self.bare, inputs=inputs, held=columns)
 
 
 def _compact(lines: list[int | None]) -> Any:
     return lines if None in lines else array("Q", cast(list[int], lines))
 
 
-class Read(NamedTuple):
+class FileContent(NamedTuple):
+    """What one reading of a file gave."""
+
     store: ColumnStore
     records: int
     packed: list[Packed]
     reader: Reader
 
 
-def open_file(name: str, data: bytes, options: Options, environment: Environment) -> tuple[SampleFile, Read]:
-    """With a source that takes as normal all that the file shows."""
+def open_file(
+    name: str, data: bytes, options: Options, environment: Environment
+) -> tuple[SampleFile, FileContent]:
+    """Detect and read a file, widening its source until that takes as normal all that the file shows."""
     given = options.rest.encoding_after(data) | options.source
     detection = detect(data, given, environment.registry, environment.limits, name)
     source = allowing(detection.source, options.rest.keys, options.source)
     file = SampleFile(name, data, options, detection, source)
     read = read_file(file, source, environment.limits)
     for _ in range(READINGS_TO_SETTLE):
-        if (
-            wider := allowing(file.source, read.reader.shown | options.rest.keys, options.source)
-        ) is file.source:
+        wider = allowing(file.source, read.reader.shown | options.rest.keys, options.source)
+        if wider is file.source:
             break
-        del read
+        del read  # so that the file is never in memory twice
         file.source, read = wider, read_file(file, wider, environment.limits)
     return file, read
 
 
-def read_file(file: SampleFile, source: Format, limits: Limits) -> Read:
+def read_file(file: SampleFile, source: Format, limits: Limits) -> FileContent:
     reader, store = source.reader(limits), ColumnStore()
     batches = file.with_its_rest(reader.feed(file.data, final=True), source, limits)
     packed = list(fill(store, with_partitions(batches, source, file.name), limits))
     store.lead_with(reader.headings)
-    return Read(store, sum(batch.size for batch in packed), packed, reader)
+    return FileContent(store, sum(batch.size for batch in packed), packed, reader)
 
 
 def fill(store: ColumnStore, batches: Iterable[Records], limits: Limits, first: int = 0) -> Iterator[Packed]:
-    """`first` is the index that the first record has in the store."""
+    """Add the batches to the store, in which the first record gets the index `first`."""
     for batch in batches:
         start = first + batch.first
         rows = batch.places(start) if batch.faults else range(start, start + len(batch.inputs))

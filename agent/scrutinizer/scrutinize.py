@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import Any
 
 from agent.errors import SourceError, naming
 from agent.formats.abilities import Envelope, WholeLines
@@ -14,17 +14,17 @@ from agent.limits import Limits
 from agent.pipeline import Environment, Pipeline, to_yaml
 from agent.pipeline.documents.document import VERSION
 from agent.scrutinizer.answers import check_answers
-from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.columns.study import reachable
 from agent.scrutinizer.folding import column_report, worth_showing
 from agent.scrutinizer.keys import KeyProof, after_renames
 from agent.scrutinizer.options import Answers, Options, Rest, read_options
-from agent.scrutinizer.report import Report, Suggestion, TemplateReport
+from agent.scrutinizer.report import Report, Suggestion
 from agent.scrutinizer.series.query import Query, distinct_names, options_by_file
 from agent.scrutinizer.series.series import Series
 from agent.scrutinizer.sourcefacts import readings, summary
 from agent.scrutinizer.subject import OneFile, Subject
 from agent.scrutinizer.suggesting.proof import Prover
-from agent.scrutinizer.suggesting.suggestions import questions, reachable, suggestions
+from agent.scrutinizer.suggesting.suggestions import questions, suggestions
 from agent.scrutinizer.targets.choice import Given, chosen_target
 from agent.scrutinizer.targets.mapping import TargetMapping
 from agent.scrutinizer.targets.sources import Collector, sources_of
@@ -33,23 +33,10 @@ from agent.scrutinizer.unpacking.explore import Explorer
 from agent.scrutinizer.unpacking.messages import suggest_params
 
 Files = Sequence[tuple[str | None, bytes]]
-"""Each after its name, if it has one."""
+"""The name of each file, if it has one, and its bytes."""
 Rests = Mapping[str | None, Rest]
 """What each file holds beyond its sample, by the file's name."""
 _RESHAPING = ("rename:", "drop:", "snake_case")
-
-
-class _Draft(NamedTuple):
-    """A sample that has been studied, and the steps that are suggested for it."""
-
-    subject: Subject
-    options: Options
-    explorer: Explorer
-    studies: list[Study]
-    suggested: list[Suggestion]
-    templates: list[TemplateReport]
-    line_field: str | None
-    files: int
 
 
 def scrutinize(
@@ -61,103 +48,97 @@ def scrutinize(
 ) -> dict[str, Any]:
     wanted = chosen_target(target, query, environment.limits)
     files = _unpacked(files, environment.limits)
-    draft = _draft(files, query, environment, rests or {})
-    mapping = wanted and _mapping(draft, wanted, environment)
-    if mapping and (types := mapping.types):  # the target's types are answers like the user's own
-        del draft, mapping
-        draft = _draft(
-            files,
-            [*query, *((f"type.{field}", kind) for field, kind in types.items())],
-            environment,
-            rests or {},
+    draft = _Draft(files, query, environment, wanted, rests or {})
+    if draft.mapping and (types := draft.mapping.types):  # the target's types are answers like the user's own
+        del draft  # so that two studies are never in memory at once
+        query = [*query, *((f"type.{field}", kind) for field, kind in types.items())]
+        draft = _Draft(files, query, environment, wanted, rests or {})
+    return draft.report().model_dump()
+
+
+class _Draft:
+    """A sample that has been studied, and the steps that are suggested for it."""
+
+    def __init__(
+        self, files: Files, query: Query, environment: Environment, target: Target | None, rests: Rests
+    ) -> None:
+        self._environment, self._file_count = environment, len(files)
+        self._subject, options = _subject(files, query, environment, rests)
+        source, unknown = self._subject.first.source, self._subject.first.detection.unknown
+        if unknown:  # no part of a line that is not understood is taken for a field
+            options = replace(options, settings=options.settings.model_copy(update={"depth": 0}))
+        self._options = options
+        self._line_field = source.line_field if isinstance(source, WholeLines) and not unknown else None
+        message_field = source.message_field if isinstance(source, Envelope) else None
+        self._explorer = Explorer(environment, options, self._line_field, message_field)
+        self._studies = self._subject.studies(self._explorer)
+        params, self._templates = suggest_params(self._explorer, self._studies)
+        is_series = len(files) > 1 or "file_name" in options.settings.apply
+        zoned = _with_zone(options, self._subject.first.detection.zone)
+        self._suggested = suggestions(self._studies, zoned, environment.registry, params, is_series)
+        self.mapping = self._map_onto(target) if target else None
+
+    def _map_onto(self, target: Target) -> TargetMapping:
+        """The sources are the fields of the draft's events. Masks are left out, as they hide what a field is."""
+        unmasked = [each for each in self._suggested if "mask" not in each.step]
+        pipeline, collector = Pipeline(self._document(unmasked), self._environment), Collector(events_shown=0)
+        self._subject.prove(pipeline, collector)
+        sources = sources_of(collector.kept, pipeline.schema, self._studies)
+        return TargetMapping(target, sources, pipeline.schema, self._options)
+
+    def _document(self, suggested: list[Suggestion]) -> dict[str, Any]:
+        files = {"files": self._file_count} if self._file_count > 1 else {}
+        document: dict[str, Any] = {
+            "version": VERSION,
+            "source": None,
+            "steps": [suggestion.step for suggestion in suggested if suggestion.applied],
+            "shape": {study.field: study.shape for study in reachable(self._studies)},
+            "proved_on": {"records": self._subject.records} | files,
+        }
+        document["source"] = self._subject.source_keys(document, suggested)
+        return document
+
+    def report(self) -> Report:
+        subject, studies, suggested, mapping = self._subject, self._studies, self._suggested, self.mapping
+        asked = [*subject.questions, *self._explorer.unpacker.questions, *questions(studies)]
+        warnings = [*subject.warnings, *self._explorer.faults.warnings.values()]
+        if mapping:  # the target names the fields, and says which are wanted
+            suggested = [each for each in suggested if each.applied or not each.id.startswith(_RESHAPING)]
+            suggested += mapping.suggestions
+            asked += mapping.questions
+            warnings += mapping.warnings
+        check_answers(self._options, studies, suggested)
+        document, settings = self._document(suggested), self._options.settings
+        keys = after_renames([] if self._line_field else subject.keys, document["steps"])
+        prover = Prover(settings.preview, KeyProof(keys))
+        file_reports = subject.prove(Pipeline(document, self._environment), prover)
+        fields = len(studies[0].parts if self._line_field and studies else studies) or 1
+        detection = subject.first.detection
+        return Report.model_construct(
+            known=not detection.unknown,
+            summary=summary(detection, subject.first.source, subject.records, fields, self._file_count),
+            source=document["source"],
+            readings=readings(detection),
+            records=subject.records,
+            files=file_reports,
+            columns=[column_report(study, settings) for study in studies],
+            keys=prover.key_proof.keys,
+            templates=sorted(self._templates, key=lambda each: -each.count),
+            target=mapping and mapping.report,
+            questions=asked,
+            suggestions=worth_showing(suggested, studies, settings),
+            warnings=warnings,
+            pipeline=document,
+            pipeline_yaml=to_yaml(document) if settings.yaml else None,
+            proof=prover.proof,
+            preview=prover.preview,
+            layouts=self._explorer.layouts,
+            source_choices=dict(detection.choices),
         )
-        mapping = wanted and _mapping(draft, wanted, environment)
-    return _report(draft, mapping, environment).model_dump()
-
-
-def _draft(files: Files, query: Query, environment: Environment, rests: Rests) -> _Draft:
-    subject, options = _subject(files, query, environment, rests)
-    source, unknown = subject.first.source, subject.first.detection.unknown
-    if unknown:  # no part of a line that is not understood is taken for a field
-        options = replace(options, settings=options.settings.model_copy(update={"depth": 0}))
-    line_field = source.line_field if isinstance(source, WholeLines) and not unknown else None
-    message_field = source.message_field if isinstance(source, Envelope) else None
-    explorer = Explorer(environment, options, line_field, message_field)
-    studies = subject.studies(explorer)
-    params, templates = suggest_params(explorer, studies)
-    zoned = _with_zone(options, subject.first.detection.zone)
-    is_series = len(files) > 1 or "file_name" in options.settings.apply
-    suggested = suggestions(studies, zoned, environment.registry, params, is_series)
-    return _Draft(subject, options, explorer, studies, suggested, templates, line_field, len(files))
-
-
-def _mapping(draft: _Draft, target: Target, environment: Environment) -> TargetMapping:
-    """The sources are the fields of the draft's events. Masks are left out, as they hide what a field is."""
-    unmasked = [each for each in draft.suggested if "mask" not in each.step]
-    pipeline, collector = Pipeline(_document(draft, unmasked), environment), Collector(0)
-    draft.subject.prove(pipeline, collector)
-    sources = sources_of(collector.kept, pipeline.schema, draft.studies)
-    return TargetMapping(target, sources, pipeline.schema, draft.options)
-
-
-def _report(draft: _Draft, mapping: TargetMapping | None, environment: Environment) -> Report:
-    subject, options, explorer, studies, suggested = draft[:5]
-    if mapping:  # the target names the fields, and says which are wanted
-        suggested = [each for each in suggested if each.applied or not each.id.startswith(_RESHAPING)]
-        suggested += mapping.suggestions
-    check_answers(options, studies, suggested)
-    document = _document(draft, suggested)
-    keys = after_renames([] if draft.line_field else subject.keys, document["steps"])
-    prover = Prover(options.settings.preview, KeyProof(keys))
-    file_reports = subject.prove(Pipeline(document, environment), prover)
-    fields = len(studies[0].parts if draft.line_field and studies else studies) or 1
-    detection = subject.first.detection
-    return Report.model_construct(
-        known=not detection.unknown,
-        summary=summary(detection, subject.first.source, subject.records, fields, draft.files),
-        source=document["source"],
-        readings=readings(detection),
-        records=subject.records,
-        files=file_reports,
-        columns=[column_report(study, options.settings) for study in studies],
-        keys=prover.key_proof.keys,
-        templates=sorted(draft.templates, key=lambda each: -each.count),
-        target=mapping and mapping.report,
-        questions=[
-            *subject.questions,
-            *explorer.unpacker.questions,
-            *questions(studies),
-            *(mapping.questions if mapping else ()),
-        ],
-        suggestions=worth_showing(suggested, studies, options.settings),
-        warnings=[
-            *subject.warnings,
-            *explorer.faults.warnings.values(),
-            *(mapping.warnings if mapping else ()),
-        ],
-        pipeline=document,
-        pipeline_yaml=to_yaml(document) if options.settings.yaml else None,
-        proof=prover.proof,
-        preview=prover.preview,
-        layouts=explorer.layouts,
-        source_choices=dict(detection.choices),
-    )
-
-
-def _document(draft: _Draft, suggested: list[Suggestion]) -> dict[str, Any]:
-    document: dict[str, Any] = {
-        "version": VERSION,
-        "source": None,
-        "steps": [suggestion.step for suggestion in suggested if suggestion.applied],
-        "shape": {study.field: study.shape for study in reachable(draft.studies)},
-        "proved_on": {"records": draft.subject.records} | ({"files": draft.files} if draft.files > 1 else {}),
-    }
-    document["source"] = draft.subject.source_keys(document, suggested)
-    return document
 
 
 def _unpacked(files: Files, limits: Limits) -> Files:
-    """Without their compression, and with each archive as its files."""
+    """The files decompressed, with each archive replaced by the files in it."""
     found: list[tuple[str | None, bytes]] = []
     for name, data in files:
         refuse_versioned_table(PurePath(name or ""))
@@ -168,19 +149,16 @@ def _unpacked(files: Files, limits: Limits) -> Files:
 
 
 def _subject(files: Files, query: Query, environment: Environment, rests: Rests) -> tuple[Subject, Options]:
+    if not files:
+        raise SourceError("Received no file.")
     if len(files) == 1:
         [(name, data)], options = files, read_options(query, environment.registry)
         return OneFile(name, data, replace(options, rest=rests.get(name, Rest())), environment), options
-    if not files:
-        raise SourceError("Received no file.")
     names = distinct_names([name for name, _ in files])
     options, by_file = options_by_file(query, names, environment.registry)
-    by_file |= {
-        name: replace(by_file[name], rest=rests[name]) for name in by_file.keys() & rests.keys() if name
-    }
-    return Series(
-        dict(zip(names, (data for _, data in files), strict=True)), options, by_file, environment
-    ), options
+    by_file = {name: replace(own, rest=rests.get(name, Rest())) for name, own in by_file.items()}
+    contents = dict(zip(names, (data for _, data in files), strict=True))
+    return Series(contents, options, by_file, environment), options
 
 
 def _with_zone(options: Options, zone: str | None) -> Options:

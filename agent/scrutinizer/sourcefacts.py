@@ -10,7 +10,7 @@ from agent.formats.detection.judge import Trial
 from agent.formats.detection.terms import Terms
 from agent.formats.keys import to_query
 from agent.formats.text import LIKELY, is_unicode
-from agent.scrutinizer.columns.profile import clipped
+from agent.scrutinizer.columns.statistics import clipped
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.report import Choice, Question, ReadingReport
 from agent.values.names.words import counted
@@ -43,7 +43,7 @@ def advice_on_unknown(detection: Detection) -> list[str]:
 
 
 def readings(detection: Detection) -> list[ReadingReport]:
-    """With "none of these" first, if that has won."""
+    """The best readings, after "none of these" if that has won."""
     found = [
         ReadingReport(
             summary=trial.reading.source.describe(),
@@ -81,17 +81,14 @@ def _query(source: Format) -> dict[str, str]:
 
 
 def _which_reading(trials: list[Trial]) -> Question:
-    """Shows the first record that the best two read differently, as each reading has it."""
+    """The question shows the first record that the best two readings differ on, as each reading has it."""
     records = [[record.filled for record in trial.result.records] for trial in trials]
     place = next((at for at, (one, other) in enumerate(zip(*records[:2], strict=False)) if one != other), 0)
 
     def choice(trial: Trial, cells: list[list[str]]) -> Choice:
-        example = " ".join(
-            f"[{clipped(cell)}]" for cell in (cells[place][:_CELLS_SHOWN] if place < len(cells) else ())
-        )
-        return Choice(
-            label=f"{trial.reading.source.describe()}: {example}", query=_query(trial.reading.source)
-        )
+        shown = cells[place][:_CELLS_SHOWN] if place < len(cells) else []
+        example, source = " ".join(f"[{clipped(cell)}]" for cell in shown), trial.reading.source
+        return Choice(label=f"{source.describe()}: {example}", query=_query(source))
 
     text = "The sample can be read in more than one way, and was read in the first. Which is right?"
     return Question(column=None, text=text, choices=list(map(choice, trials, records)))
@@ -114,8 +111,5 @@ def _which_encoding(data: bytes, source: Format) -> Question:
         Choice(label=f"{encoding}: {text}", query={"encoding": encoding})
         for text, encoding in decoded.items()
     ]
-    return Question(
-        column=None,
-        text=f"The text is not UTF-8, and was read as {source.encoding}. Which looks right?",
-        choices=choices,
-    )
+    text = f"The text is not UTF-8, and was read as {source.encoding}. Which looks right?"
+    return Question(column=None, text=text, choices=choices)

@@ -8,7 +8,6 @@ from agent.errors import AgentError
 from agent.formats import Format
 from agent.formats.abilities import Binary, HandMade
 from agent.pipeline import Environment, Pipeline, Run
-from agent.schema import Field
 from agent.scrutinizer.columns.siblings import Level
 from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
@@ -27,27 +26,27 @@ class Subject(ABC):
     questions: list[Question]
     warnings: list[str]
     keys: list[list[str]]
-    """Known once the columns have been studied."""
+    """The columns that tell the records apart. `studies` sets this."""
 
     @abstractmethod
     def studies(self, explorer: Explorer) -> list[Study]:
-        """May be asked once, as it lets go of the values."""
+        """Study the columns. Call this only once, as it lets go of the values."""
 
     @abstractmethod
     def source_keys(self, document: dict[str, Any], suggested: list[Suggestion]) -> dict[str, Any]:
-        """For a pipeline that has all but its source."""
+        """The `source` for a pipeline document that is otherwise complete."""
 
     @abstractmethod
-    def prove(self, pipeline: Pipeline, prover: Prover) -> list[FileReport]: ...
+    def prove(self, pipeline: Pipeline, prover: Prover) -> list[FileReport]:
+        """Run the pipeline on the sample. A series gives a report on each file."""
 
 
 def level_of(
     store: ColumnStore, sources: list[Format], headers: Mapping[str, str], as_text: Collection[str]
 ) -> Level:
-    are_typed, partitions = (
-        all(each.typed for each in sources),
-        {key for each in sources for key in each.partitions},
-    )
+    """The level of the sample's own columns, when these sources have read it."""
+    are_typed = all(each.typed for each in sources)
+    partitions = {key for each in sources for key in each.partitions}
     return Level(
         store.size,
         textual=not are_typed or bool(partitions),
@@ -64,18 +63,16 @@ class OneFile(Subject):
         if options.same_as:
             raise AgentError("same_as is for the columns of several files, and one was sent.")
         self._name, self._limits = name, environment.limits
-        self.first, (self._store, self.records, self._packed, reader) = open_file(
-            name or "", data, options, environment
-        )
-        self._headers = reader.headings
+        self.first, read = open_file(name or "", data, options, environment)
+        self._store, self._packed, self._headers = read.store, read.packed, read.reader.headings
+        self.records = read.records
         self.questions = list(source_questions(data, self.first.detection, options))
         self.warnings = [*self.first.detection.warnings, *advice_on_unknown(self.first.detection)]
 
     def studies(self, explorer: Explorer) -> list[Study]:
         store, self._store = self._store, ColumnStore()
-        studies = explorer.explore(
-            store, level_of(store, [self.first.source], self._headers, self.first.detection.as_text)
-        )
+        level = level_of(store, [self.first.source], self._headers, self.first.detection.as_text)
+        studies = explorer.explore(store, level)
         self.keys = keys_among(studies, store)
         return studies
 
@@ -87,18 +84,9 @@ class OneFile(Subject):
 
         A pipeline with state can run only once, and so always reads it.
         """
-        source = self.first.source
-        converted = _converted_by(pipeline)
-        converted = None if converted is None else converted | prover.key_proof.fields
-        batches = (each.unpacked(converted if prover.has_its_preview else None) for each in self._packed)
+        source, batches = self.first.source, (each.unpacked() for each in self._packed)
         needs_the_file = isinstance(source, Binary) or pipeline.stateful
         if needs_the_file or not prover.prove_unless_it_fails(Run(pipeline, None, name=self._name), batches):
             read = self.first.with_its_rest(source.read(self.first.data, self._limits), source, self._limits)
             prover.prove(Run(pipeline, source, name=self._name), read)
         return []
-
-
-def _converted_by(pipeline: Pipeline) -> set[str] | None:
-    """The fields at the top that it converts, if it looks at no other."""
-    readings = list(map(pipeline.field_reading, range(len(pipeline.steps))))
-    return {str(Field(each.address).keys[0]) for each in readings if each} if all(readings) else None

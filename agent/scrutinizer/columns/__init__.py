@@ -1,1 +1,1 @@
-"""What one column is: its type, its profile and its meaning."""
+"""What one column is: its type, its statistics and its meaning."""

@@ -9,7 +9,7 @@ from agent.sdk import ColumnExample
 
 
 def check_column_examples(registry: Registry) -> tuple[int, list[str]]:
-    """How many examples ran, and what went wrong. Each competes with all the other recognizers, as in a report."""
+    """Give how many examples ran, and what went wrong. All recognizers compete for each, as in a report."""
     cases = [(each, example) for each in registry.recognizers.values() for example in each.column_examples]
     faults, problems = Faults(registry), []
     for recognizer, example in cases:

@@ -1,17 +1,16 @@
-"""A column with many distinct values.
+"""Typing a column with many distinct values, in bounded memory.
 
-It is typed by a spread of its cells. Every cell is then checked against that type, and it is typed again with those
-that did not fit, that are written in a new way, or that lie at its ends.
+A spread of its cells gives a reading. `survey.py` checks every cell against that reading, and picks those that do
+not fit, that are written in a new way, or that lie at its ends. The column is then read again with those.
 """
 
 import random
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import Any
 
 from agent.formats.documents.jsonscan import parsed
-from agent.scrutinizer.columns.profile import TOP, clipped, commonest, histogram, sort_key
+from agent.scrutinizer.columns.statistics import TOP, clipped, histogram, sort_key
 from agent.scrutinizer.columns.survey import Survey
 from agent.scrutinizer.columns.types.codes import deciding_forms, have_twins, twins_would_decide
 from agent.scrutinizer.columns.types.reading import ColumnReading
@@ -31,14 +30,14 @@ class LongColumn:
         self._cells, self._view, self._step = cells, view, len(cells) // _SPREAD
         self._spread = {place: cells[place] for place in _one_in_each(self._step, len(cells))}
         self._picked = dict(self._spread)
-        """By their places: the spread, and those that stood out."""
+        """The cells of the spread and those that stood out, by their places."""
         self.values = self._picked_values()
         self.values.misfit_share = _MISFIT_SHARE_OF_A_SPREAD
         self.reading = read(self.values)
         self.needs_all_values = not self._settles(read) or self._leaves_a_doubt()
 
     def _settles(self, read: Callable[[Values], ColumnReading]) -> bool:
-        """Whether a check of every cell comes to bear a reading out. A year that runs on cannot be checked so."""
+        """Whether a check of every cell bears out a reading. Dates whose year runs on cannot be checked that way."""
         for _ in range(_ROUNDS):
             if isinstance(self.reading.options.get("year"), int):
                 return False
@@ -50,20 +49,20 @@ class LongColumn:
         return False
 
     def _is_still(self, checked: ColumnReading) -> bool:
-        """Whether the reading does what that one did, with the cells that stood out too."""
+        """Whether the reading agrees with the one that was checked, also on the cells that stood out."""
         reading = self.reading
-        if (reading.type, reading.options, not reading.ambiguity) != (
-            checked.type,
-            checked.options,
-            not checked.ambiguity,
-        ):
+        asks_alike = bool(reading.ambiguity) == bool(checked.ambiguity)
+        if (reading.type, reading.options) != (checked.type, checked.options) or not asks_alike:
             return False
         odd = texts_of([cell for place, cell in self._picked.items() if place not in self._spread])
         are_still_misfits = self._survey.picked_misfits.issubset(reading.misfits)
         return are_still_misfits and reading.converted(odd) == checked.converted(odd)
 
     def _leaves_a_doubt(self) -> bool:
-        """One that all the values could settle. A question may stay open if they are too many; a cast may not."""
+        """Whether all the values could settle a doubt.
+
+        A question may stay open if they are too many; a cast may not.
+        """
         reading, occurrences = self.reading, self._survey.occurrences
         if reading.ambiguity:
             return occurrences.is_exact
@@ -89,7 +88,7 @@ class LongColumn:
         self._weigh_misfits()
 
     def _weigh_misfits(self) -> None:
-        """So that the picked ones count for as many as were found."""
+        """Make the picked misfits count for as many as the survey found."""
         survey, counts = self._survey, self.values.counts
         known = survey.picked_misfits.union(self.reading.misfits)
         misfits = [text for text in counts if text in known]
@@ -97,7 +96,7 @@ class LongColumn:
             counts[text] = max(1, len(range(place, survey.misfits, len(misfits))))
 
     def correct(self, report: ColumnReport, total: int) -> None:
-        """With what is known of all the cells. From then on, `values` has true counts."""
+        """Correct the report by what the survey found in all the cells. From then on, `values` has true counts."""
         survey, reading, counts = self._survey, self.reading, self._survey.occurrences.counts
         for marker in reading.nulls:
             del counts[marker]
@@ -108,7 +107,7 @@ class LongColumn:
         report.count = len(self._cells) - survey.nulls
         report.nulls, report.misfit_count = max(0, total - report.count), survey.misfits
         report.distinct, report.rising = min(report.count, survey.occurrences.distinct), survey.rises
-        top = {text: seen for text, seen in commonest(counts, TOP) if seen}
+        top = {text: seen for text, seen in counts.most_common(TOP) if seen}
         values = {} if reading.ambiguity else self.values_of(list(top))
         report.top = [{"value": clipped(values.get(text, text)), "count": seen} for text, seen in top.items()]
         report.estimates = [] if is_exact else ["distinct", "top"]
@@ -116,7 +115,7 @@ class LongColumn:
             self._bin(report)
 
     def values_of(self, texts: list[str]) -> dict[str, Any]:
-        """Of those that fit."""
+        """The converted value of each text that fits."""
         came_as_numbers = self.reading.type in NUMBERS and self.values.held != "text"
         fitting = set(texts).difference(self.reading.misfits) if came_as_numbers else ()
         numbers = {text: number for text in fitting if is_number(number := parsed(text))}
@@ -136,7 +135,6 @@ class LongColumn:
                 each["count"] = round(each["count"] * scale)
 
 
-@lru_cache(maxsize=4)
 def _one_in_each(step: int, length: int) -> list[int]:
     """The first place, and one of each further stretch: a fixed stride could meet a period of the data."""
     chance = random.Random(0)

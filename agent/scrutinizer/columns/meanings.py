@@ -14,7 +14,7 @@ _GIVE_UP_AFTER = 8  # values tried without one success
 
 
 class Faults:
-    """Plug-ins that threw. Each is named once in the report, and the report goes on without it."""
+    """The warnings of a study. A plug-in that throws is named once, and the report goes on without it."""
 
     def __init__(self, registry: Registry) -> None:
         self.registry = registry

@@ -24,21 +24,21 @@ _MOST_TRIED, _CELLS_TOGETHER = 300, 20_000
 
 
 def mentioned_in(cells: Sequence[Any], recognizers: Iterable[Recognizer]) -> set[str]:
-    """Their short names."""
+    """The short names of the recognizers whose data stand somewhere in the cells."""
     wanted = {each.short_name: Finder([each]) for each in recognizers if each.short_name in _CLUES}
     found, remaining = set[str](), iter(cells)
     while wanted and (some := list(islice(remaining, _CELLS_TOGETHER))):
         text = "\n".join(some if are_texts(some) else map(str, some))
         for name in list(wanted):
             with suppress(Misfit):  # the report has a warning for a recognizer that fails
-                if any(wanted[name].spans(place, True) for place in islice(_places(name, text), _MOST_TRIED)):
+                if any(wanted[name].spans(word, True) for word in islice(_words(name, text), _MOST_TRIED)):
                     found.add(name)
                     del wanted[name]
     return found
 
 
-def _places(name: str, text: str) -> Iterator[str]:
-    """The distinct words that have the clue."""
+def _words(name: str, text: str) -> Iterator[str]:
+    """The distinct words of the text that have this recognizer's clue."""
     seen = set()
     for clue in _CLUES[name].finditer(text):
         before = text[max(0, clue.start() - _AROUND) : clue.start()]

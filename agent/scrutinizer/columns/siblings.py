@@ -33,7 +33,7 @@ class Level:
     keys: tuple[Key, ...] = ()
     prefix: str = ""
     parents: tuple[Study, ...] = ()
-    """The columns that these were unpacked from, outermost first."""
+    """The columns that the siblings were unpacked from, outermost first."""
     headers: Mapping[str, str] | None = None
     machine_written: bool = True
     """Whether a point in a number is a decimal point unless something shows otherwise."""
@@ -48,7 +48,7 @@ class Level:
     def inside(
         self, study: Study, textual: bool = True, prefix: str = "", headers: Mapping[str, str] | None = None
     ) -> "Level":
-        """The level of the parts that one of these columns is unpacked into."""
+        """The level of the parts that one of the siblings is unpacked into."""
         return Level(self.total, textual, (), prefix, (*self.parents, study), headers)
 
 
@@ -63,9 +63,7 @@ def study_siblings(
         told = _answers_for(keys, answers, level)
         header = (level.headers or {}).get(name, name)
         views.append(Column(header, table=views, position=position, is_a_part=bool(level.parents)))
-        study = studies[name] = Study(
-            keys, views[-1], told, level.is_textual(name), unpacked_from=list(level.parents)
-        )
+        study = studies[name] = Study(keys, views[-1], told, level.is_textual(name), level.parents)
         rows, cells = store.column(name)
         study.examine(rows, cells, level.total)
         if not level.parents and study.report.type == "text":
@@ -96,7 +94,7 @@ def _settle_by_one_another(studies: dict[str, Study], store: ColumnStore, level:
     def cells_of(study: Study) -> Cells:
         return store.column(names[study])
 
-    for study in [each for each in names if each.reading and each.reading.ambiguity]:
+    for study in [each for each in names if each.ambiguity]:
         others = [other for other in names if other is not study]
         while answer := evident_answer(study, others, cells_of):
             study.answers = study.answers.model_copy(update=answer)
@@ -108,8 +106,8 @@ def _reconsider(study: Study, cells: Callable[[], Cells], level: Level, point_is
     """Read the column again if its meaning or its neighbours settle what its own values could not."""
     keeps_text = (study.meaning and study.meaning.keeps_text) or _cannot_be_cast(study, level)
     is_code = bool(keeps_text and study.reading and not study.answers.type)
-    is_settled = study.lone_point and (point_is_decimal or study.report.meaning in ("latitude", "longitude"))
-    if is_code or is_settled:
+    has_a_decimal_point = point_is_decimal or study.report.meaning in ("latitude", "longitude")
+    if is_code or (study.asks_about_its_point and has_a_decimal_point):
         found = {key: getattr(study.report, key) for key in ("matches", "meaning", "splits")}
         study.answers = study.answers.model_copy(update={"decimal": "."})
         study.examine(*cells(), level.total, as_written=is_code)
@@ -117,7 +115,10 @@ def _reconsider(study: Study, cells: Callable[[], Cells], level: Level, point_is
 
 
 def _cannot_be_cast(study: Study, level: Level) -> bool:
-    """A program's 12ms may be 1.5s next; and the items of a list have no place for their flags."""
+    """Whether the column must stay as written.
+
+    A program's 12ms may be 1.5s next, and the items of a list have no place for their flags.
+    """
     if study.keys[-1] in level.as_text and (study.report.type in NUMBERS or not level.textual):
         return True
     options = study.reading.options if study.reading else {}
@@ -126,7 +127,7 @@ def _cannot_be_cast(study: Study, level: Level) -> bool:
 
 
 def _decimal_mark(study: Study) -> str | None:
-    """The mark that this column proves, if it proves one."""
+    """The decimal mark that this column proves, if it proves one."""
     reading = study.reading
     if reading is None or reading.type != "decimal" or reading.ambiguity:
         return None

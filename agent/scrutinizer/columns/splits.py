@@ -9,14 +9,15 @@ from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.report import SplitReport
 from agent.sdk import BaseSplitCounter, SplitCounter
 
+BY_BLANKS = ("space", "whitespace")
+
 _STEADY = 0.8  # the share of cells that must have the same number of parts
 _FEWEST_CELLS = 3  # fewer may split alike by chance
 # The share of the parts that must be typed or have a meaning. Cells with blanks may be prose or addresses.
 _UNDERSTOOD, _UNDERSTOOD_WITH_BLANKS = 0.5, 0.7
 _MAX_PARTS = 16
-_QUANTITY = re.compile(
-    r"(?=.*[^\d.,])[^\d,;|:]{0,8}\d[\d. ]*+(?>(?:,\d+(?:\.\d+)?)+)[^\d,;|:]{0,12}"
-)  # 12,5kg
+# As in 12,5kg
+_QUANTITY = re.compile(r"(?=.*[^\d.,])[^\d,;|:]{0,8}\d[\d. ]*+(?>(?:,\d+(?:\.\d+)?)+)[^\d,;|:]{0,12}")
 _VERSION = re.compile(r"\d{1,2}(\.\d{1,2})?")
 
 
@@ -36,11 +37,8 @@ def find_splits(study: Study, faults: Faults) -> None:
 def _split(counter: SplitCounter, name: str, count: int, share: float) -> SplitReport:
     split = SplitReport(name=counter.short_name, type=counter.type, count=count, share=round(share, 2))
     if isinstance(counter, BaseSplitCounter):
-        split.separator_sql, split.quote_sql, split.escape_sql = (
-            counter.separator_sql,
-            counter.quote_sql,
-            counter.escape_sql,
-        )
+        split.separator_sql = counter.separator_sql
+        split.quote_sql, split.escape_sql = counter.quote_sql, counter.escape_sql
         column = name.replace('"', '""')
         marks = f"{split.separator_sql}, {split.escape_sql}, {split.quote_sql}"
         split.sql = f'VARIABLE_COLUMN_LOG_PARSE("{column}", {count}, {marks})'
@@ -55,17 +53,14 @@ def worth_trying(study: Study, faults: Faults) -> SplitReport | None:
     counters = faults.registry.split_counters
 
     def merit(split: SplitReport) -> tuple[bool, bool, float]:
-        return (
-            not is_built_in(type(counters[split.name])),
-            split.name not in ("space", "whitespace"),
-            split.share,
-        )
+        is_a_users = not is_built_in(type(counters[split.name]))
+        return is_a_users, split.name not in BY_BLANKS, split.share
 
     return max((split for split in study.report.splits if split.count <= _MAX_PARTS), key=merit, default=None)
 
 
 def is_better_in_parts(whole: Study, parts: list[Study]) -> bool:
-    leaves_questions = any(part.reading and part.reading.ambiguity for part in parts)
+    leaves_questions = any(part.ambiguity for part in parts)
     if leaves_questions or whole.report.count < _FEWEST_CELLS or _would_change_a_value(whole, parts):
         return False
     understood = sum(part.meaning is not None or part.report.type not in ("text", "empty") for part in parts)
@@ -75,12 +70,10 @@ def is_better_in_parts(whole: Study, parts: list[Study]) -> bool:
 
 
 def _would_change_a_value(whole: Study, parts: list[Study]) -> bool:
-    """Cutting at a decimal comma would, and so would making a number of the version in nginx:1.20."""
-    two_numbers = len(parts) == 2 and all(part.view.numbers for part in parts)
-    if any(
-        (two_numbers and re.search(r"\d,\d", cell)) or _QUANTITY.fullmatch(cell) for cell in whole.view.cells
-    ):
-        return True
-    return any(
-        part.report.type == "decimal" and all(map(_VERSION.fullmatch, part.view.cells)) for part in parts
-    )
+    """Cutting at a decimal comma changes a value, and so does making a number of the version in nginx:1.20."""
+    cells = whole.view.cells
+    are_two_numbers = len(parts) == 2 and all(part.view.numbers for part in parts)
+    cuts_a_number = are_two_numbers and any(re.search(r"\d,\d", cell) for cell in cells)
+    decimals = (part.view.cells for part in parts if part.report.type == "decimal")
+    has_versions = any(all(map(_VERSION.fullmatch, texts)) for texts in decimals)
+    return cuts_a_number or has_versions or any(map(_QUANTITY.fullmatch, cells))

@@ -11,7 +11,7 @@ from agent.values import jsontext
 from agent.values.columns import Columns, Events, as_columns
 
 Cells = tuple[Sequence[int], Sequence[Any]]
-"""A column's values that are not null, after the index of each one's record."""
+"""For the values of a column that are not null: the index of each one's record, and the values."""
 
 _MOST_UNPACKED = 2_000_000  # bytes; a larger column is unpacked a chunk at a time
 
@@ -21,7 +21,7 @@ class Chunk(NamedTuple):
 
     rows: Sequence[int]
     packed: bytes | str
-    """As JSON; or, which is quicker, as plain ASCII texts between NULs."""
+    """The values as JSON. Plain ASCII texts stand between NULs instead, which takes less memory."""
     filled: int
 
     @classmethod
@@ -36,11 +36,9 @@ class Chunk(NamedTuple):
         return self.packed.split("\0") if isinstance(self.packed, str) else jsontext.decode(self.packed)
 
     def filled_values(self) -> list[Any]:
-        return (
-            self.values()
-            if self.filled == len(self.rows)
-            else [each for each in self.values() if each is not None]
-        )
+        if self.filled == len(self.rows):
+            return self.values()
+        return [value for value in self.values() if value is not None]
 
     def filled_rows(self) -> Sequence[int]:
         if self.filled == len(self.rows):
@@ -54,6 +52,12 @@ class ColumnStore:
         self.size = 0
         """The number of events."""
 
+    @classmethod
+    def of(cls, events: Events, rows: Sequence[int] | None = None) -> "ColumnStore":
+        store = cls()
+        store.add(rows or range(len(events)), events)
+        return store
+
     def is_in_every_event(self, name: str) -> bool:
         return sum(len(chunk.rows) for chunk in self._chunks[name]) == self.size
 
@@ -62,11 +66,14 @@ class ColumnStore:
         return list(self._chunks)
 
     def lead_with(self, names: Iterable[str]) -> None:
-        """Put these columns first, even those that no record has."""
+        """Put the named columns first, even those that no record has."""
         self._chunks = {name: self._chunks.get(name, []) for name in names} | self._chunks
 
     def add(self, rows: Sequence[int], events: Events) -> dict[str, Chunk] | None:
-        """`rows` has the index of each event's record. Gives the chunks, if the events can be made of them again."""
+        """Add events, with the index of each one's record in `rows`.
+
+        Gives their chunks if all the events have the same fields, and so can be made of the chunks again.
+        """
         if not events:
             return None
         self.size += len(events)
@@ -77,7 +84,7 @@ class ColumnStore:
         return chunks if columns else None
 
     def replace(self, name: str, values: list[Any]) -> None:
-        """Put these in the place of a column's values that are not null."""
+        """Replace those of a column's values that are not null."""
         new = iter(values)
         self._chunks[name] = [
             Chunk.of(chunk.rows, [None if old is None else next(new) for old in chunk.values()])
@@ -85,7 +92,7 @@ class ColumnStore:
         ]
 
     def values(self, name: str) -> Iterator[Any]:
-        """With its nulls. Each chunk is unpacked only when its turn comes."""
+        """A column's values, with its nulls. Each chunk is unpacked only when its turn comes."""
         return chain.from_iterable(map(Chunk.values, self._chunks[name]))
 
     def column(self, name: str) -> Cells:
@@ -112,7 +119,7 @@ def _sparse_chunks(rows: Sequence[int], events: Events) -> dict[str, Chunk]:
 
 
 class _Chained(Sequence[Any]):
-    """The items of one chunk after another. It keeps the last chunk that it unpacked, so it is best read in order."""
+    """The items of one chunk after another. Only the last chunk read stays unpacked, so read them in order."""
 
     def __init__(self, chunks: list[Chunk], unpack: Callable[[Chunk], Sequence[Any]]) -> None:
         self._chunks, self._unpack = chunks, unpack
@@ -137,7 +144,7 @@ class _Chained(Sequence[Any]):
         return items
 
     def _from(self, place: int, most: int) -> Sequence[Any]:
-        """No further than the end of its chunk."""
+        """At most so many items from this place on, but none past the end of its chunk."""
         number = bisect_right(self._starts, place) - 1
         if number != self._last[0]:
             self._last = number, self._unpack(self._chunks[number])

@@ -1,7 +1,7 @@
-"""One column: its type, its profile, and what is known of it so far."""
+"""One column: its type, its statistics, and what is known of it so far."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from dataclasses import field as attribute
 from decimal import Decimal
@@ -11,14 +11,14 @@ from typing import Any
 from agent.errors import AgentError, Misfit
 from agent.schema.paths import Key, path_text
 from agent.scrutinizer.columns.long import LongColumn
-from agent.scrutinizer.columns.profile import clipped, statistics
+from agent.scrutinizer.columns.statistics import clipped, statistics
 from agent.scrutinizer.columns.store import Cells
 from agent.scrutinizer.columns.types.columntype import as_it_is_held, read_column
-from agent.scrutinizer.columns.types.reading import ColumnReading
+from agent.scrutinizer.columns.types.reading import Ambiguity, ColumnReading
 from agent.scrutinizer.columns.values import CONTAINERS, TIMES, Values, texts_in
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.report import ColumnReport, Suggestion
-from agent.scrutinizer.times.counts import as_serial_days
+from agent.scrutinizer.times.epochs import as_serial_days
 from agent.sdk import Column, Recognizer
 from agent.values.numeric.numbers import NUMBERS, is_padded
 from agent.values.text.syntax import has_a_digit
@@ -33,12 +33,14 @@ _LONG_FROM_CELLS, _LONG_FROM_DISTINCT = 12_000, 4000
 class Study:
     keys: tuple[Key, ...]
     view: Column
+    """The column as recognizers see it."""
     answers: Answers
     textual: bool
     """Whether text here may stand for numbers, as it does in a CSV file and does not in JSON."""
+    unpacked_from: tuple["Study", ...]
     report: ColumnReport = attribute(init=False)
     reading: ColumnReading | None = None
-    """How its values could be converted, without the values themselves."""
+    """How the column's values could be converted. None if no step would change them."""
     weights: list[int] = attribute(default_factory=list)
     """How often each of `view.cells` occurs."""
     numbers: dict[str, Any] = attribute(default_factory=dict)
@@ -48,21 +50,34 @@ class Study:
     described: list["Study"] = attribute(default_factory=list)
     """Parts that the report shows, but that the pipeline neither converts nor expects."""
     unpacking: Suggestion | None = None
-    unpacked_from: list["Study"] = attribute(default_factory=list)
     may_be: list["Study"] = attribute(default_factory=list)
-    """The columns of other files that it may be, while that is asked about."""
+    """In a series, the columns of other files that this one may be, while that is asked about."""
     mentions: set[str] = attribute(default_factory=set)
-    """The kinds of personal data that stand somewhere in its text."""
+    """The kinds of personal data that stand somewhere in the column's text."""
     as_dates: ColumnReading | None = None
-    """For numbers that could be a spreadsheet's dates, that reading."""
+    """The reading as a spreadsheet's dates, for numbers that could be those."""
 
     def __post_init__(self) -> None:
         self.is_told = bool(self.answers.model_dump(exclude_none=True, exclude={"unpack", "day_zero"}))
-        """Whether the user has said how to read it. It is then converted even if some values do not fit."""
+        """Whether the user has said how to read the column. It is then converted even if some values misfit."""
 
     @property
     def field(self) -> str:
         return path_text(self.keys)
+
+    @property
+    def ambiguity(self) -> Ambiguity | None:
+        """The open question for which the column stays as written."""
+        return self.reading.ambiguity if self.reading else None
+
+    @property
+    def is_personal(self) -> bool:
+        return bool(self.meaning and self.meaning.personal)
+
+    @property
+    def is_converted_unasked(self) -> bool:
+        """In a format with types of its own, text is converted unasked only if it holds times."""
+        return self.reading is not None and (self.textual or self.reading.type in TIMES)
 
     def examine(
         self, rows: Sequence[int], given: Sequence[Any], total: int, as_written: bool = False
@@ -89,7 +104,7 @@ class Study:
     def _to_type_by(
         self, cells: Sequence[Any], read: Callable[[Values], ColumnReading]
     ) -> tuple[Values, LongColumn | None]:
-        """All the values; or some of a long column's, with what is known of the rest."""
+        """All the column's values; or, for a long column, some of them and what is known of the rest."""
         if len(cells) <= _LONG_FROM_CELLS:
             return Values.of(cells), None
         if few := Values.of_at_most(_LONG_FROM_DISTINCT, cells):
@@ -101,31 +116,25 @@ class Study:
         try:
             return read_column(values, self.view, self.answers, self.textual)
         except Misfit as misfit:
-            raise AgentError(f"column {self.field}: {misfit}.").blaming(
-                self.answers.parameters(self.field)
-            ) from None
+            parameters = self.answers.parameters(self.field)
+            raise AgentError(f"column {self.field}: {misfit}.").blaming(parameters) from None
 
     @property
-    def lone_point(self) -> bool:
-        """Whether all that is open is if the point in values like 1.250 is a decimal point."""
-        reading = self.reading
-        return bool(
-            reading
-            and reading.ambiguity
-            and reading.type == "decimal"
-            and not reading.options.keys() & {"decimal", "group"}
-        )
+    def asks_about_its_point(self) -> bool:
+        """Whether the only open question is if the point in values like 1.250 is a decimal point."""
+        if not (self.reading and self.ambiguity):
+            return False
+        return self.reading.type == "decimal" and self.reading.options.keys().isdisjoint({"decimal", "group"})
 
     def _shape(self, reading: ColumnReading, values: Values, total: int) -> dict[str, Any]:
+        is_a_cell_of_text = values.held == "text" and not self.unpacked_from
         marks = {
             "nulls": round(1 - values.kinds.total() / total, 2) if total else 0,
             "long": _has_too_many_digits(reading),
             "distant": reading.type == "timestamp" and has_distant(reading.values.values()),
             "nul": reading.type == "text" and "\0" in "".join(values.counts),
             "padded": self._has_padding(reading, values),
-            "holds": values.held == "text"
-            and not self.unpacked_from
-            and _kind_held(reading, self.view.cells),
+            "holds": is_a_cell_of_text and _kind_held(reading, self.view.cells),
             "from": self.unpacked_from and self.unpacked_from[-1].field,
         }
         return {"type": values.held} | {key: mark for key, mark in marks.items() if mark}
@@ -145,10 +154,9 @@ class Study:
         return reading.type in (*NUMBERS, "boolean") and held in ("text", "mixed")
 
     def _report(self, reading: ColumnReading, cells: Cells, values: Values, total: int) -> ColumnReport:
-        settled = reading.type != "text" and reading.ambiguity is None
-        profile = statistics(
-            texts_in(cells[1]), values.counts, reading.values if settled else None, reading.type, total
-        )
+        is_settled = reading.type != "text" and reading.ambiguity is None
+        converted = reading.values if is_settled else None
+        profile = statistics(texts_in(cells[1]), values.counts, converted, reading.type, total)
         misfits = set(reading.misfits)
         in_turn = zip(cells[0], texts_in(cells[1]), strict=True) if misfits else ()
         found = ({"row": row, "value": clipped(text)} for row, text in in_turn if text in misfits)
@@ -171,6 +179,13 @@ class Study:
         self.view.numbers = list(self.numbers.values())
 
 
+def reachable(studies: list[Study]) -> Iterator[Study]:
+    """Every column that the pipeline's events will have, each before its parts."""
+    for study in studies:
+        yield study
+        yield from reachable(study.parts)
+
+
 def _kind_held(reading: ColumnReading, cells: Sequence[str]) -> str | None:
     if reading.type in (*NUMBERS, *TIMES):
         return None if reading.misfits else "figures"
@@ -185,7 +200,5 @@ def _has_too_many_digits(reading: ColumnReading) -> bool:
     if reading.type not in NUMBERS or not values:
         return False
     largest = 2**63 if reading.type == "integer" else 2**53
-    extremes = (min(values), max(values))
-    return Decimal in map(type, values) or any(
-        type(each) is int and abs(each) >= largest for each in extremes
-    )
+    is_too_large = any(type(end) is int and abs(end) >= largest for end in (min(values), max(values)))
+    return is_too_large or Decimal in map(type, values)

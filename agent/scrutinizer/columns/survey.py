@@ -5,11 +5,11 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable
-from itertools import compress, filterfalse
+from itertools import compress
 from typing import Any
 
-from agent.scrutinizer.columns.profile import TOP, commonest, sort_key
-from agent.scrutinizer.columns.types.reading import ColumnReading
+from agent.scrutinizer.columns.statistics import TOP, sort_key
+from agent.scrutinizer.columns.types.reading import ColumnReading, left_out
 from agent.scrutinizer.columns.values import CONTAINERS, TIMES, kinds_of, texts_of
 from agent.values.jsontext import type_name
 from agent.values.nulls import is_null_marker
@@ -23,7 +23,10 @@ _DIGITS_ALIKE = bytes.maketrans(b"012345678", b"9" * 9)
 
 
 class Occurrences:
-    """Of each text. Past a limit it counts on only the commonest and the wanted ones, and estimates how many differ."""
+    """How often each text occurs.
+
+    Past a limit, only the commonest and the wanted texts are still counted, and `distinct` is an estimate.
+    """
 
     def __init__(self, wanted: Collection[str], cells: int) -> None:
         self.counts: Counter[str] = Counter()
@@ -39,7 +42,7 @@ class Occurrences:
         self.counts.update(texts)
         if len(self.counts) > _MOST_COUNTED:
             self._keep_hashes(self.counts)
-            kept = [*dict(commonest(self.counts, 4 * TOP)), *self._wanted]
+            kept = [*dict(self.counts.most_common(4 * TOP)), *self._wanted]
             self.counts, self.is_exact = Counter({text: self.counts[text] for text in kept}), False
 
     def _keep_hashes(self, texts: Iterable[str]) -> None:
@@ -63,7 +66,7 @@ class Survey:
         self.picked_misfits: set[str] = set()
         self.rises = True
         self.binned: list[Any] = []
-        """Every `stride`th value."""
+        """Every `stride`th value, for the histogram."""
         self.stride = (cells // _MOST_BINNED) | 1
         self._last: list[Any] = []
         self._picked_nulls: set[str] = set()
@@ -71,7 +74,7 @@ class Survey:
         self._lengths: set[int] = set()
 
     def look_at(self, block: list[Any]) -> Iterable[int]:
-        """Gives the places of the cells that its reading or its statistics could depend on."""
+        """Note a block, and give the places of the cells that the reading or the statistics could depend on."""
         texts = texts_of(block)
         self.kinds.update(kinds_of(block, texts))
         picked = self._checked(block, texts) if self._is_converted else self._among_containers(block, texts)
@@ -85,12 +88,9 @@ class Survey:
 
     def _among_containers(self, block: list[Any], texts: list[str]) -> list[str]:
         """The misfits in a column of objects or of lists."""
-        usual = CONTAINERS.get(self._reading.type)
-        others = (
-            [text for text, value in zip(texts, block, strict=True) if type(value) is not usual]
-            if usual
-            else []
-        )
+        if not (usual := CONTAINERS.get(self._reading.type)):
+            return []
+        others = (text for text, value in zip(texts, block, strict=True) if type(value) is not usual)
         return self._rejected(filter(str.strip, others))
 
     def _as_text(self, texts: list[str]) -> list[str]:
@@ -99,11 +99,9 @@ class Survey:
         return [min(texts), max(texts), *with_a_nul]
 
     def _checked(self, block: list[Any], texts: list[str]) -> list[str]:
-        """The least and the greatest, those that do not fit, and those that are written in a new way."""
+        """Pick the least and the greatest text, those that do not fit, and those that are written in a new way."""
         fitting, values, are_alike = self._converted(block, texts)
-        picked = (
-            self._rejected(filterfalse(set(fitting).__contains__, texts)) if len(fitting) < len(texts) else []
-        )
+        picked = self._rejected(left_out(texts, fitting))
         if not values:
             return picked
         key = sort_key(values, self._reading.type)
@@ -111,14 +109,11 @@ class Survey:
         if not self._is_in_doubt:
             self._follow(list(map(key, values)) if key and self.rises else values)
         ends = [fitting[values.index(end(values, key=key))] for end in (min, max)]
-        return [
-            *picked,
-            *ends,
-            *self._of_new_outlines(_one_of_each_type(fitting, values) if are_alike else fitting),
-        ]
+        outlined = _one_of_each_type(fitting, values) if are_alike else fitting
+        return [*picked, *ends, *self._of_new_outlines(outlined)]
 
     def _converted(self, block: list[Any], texts: list[str]) -> tuple[list[str], list[Any], bool]:
-        """Those that fit, what each becomes, and whether all were in the plainest form."""
+        """The texts that fit, what each becomes, and whether all were in the plainest form."""
         reading = self._reading
         if texts is block or reading.type in TIMES:
             values = reading.read_together and reading.read_together(texts)
@@ -137,11 +132,12 @@ class Survey:
         return list(compress(texts, fits)), list(compress(values, fits)), False
 
     def _follow(self, values: list[Any]) -> None:
+        """Note whether the column still rises with these values."""
         in_turn = self._last + values if self.rises else []
         self.rises, self._last = self.rises and all(map(operator.le, in_turn, in_turn[1:])), values[-1:]
 
     def _rejected(self, texts: Iterable[str]) -> list[str]:
-        """Counts those that do not fit, and gives the new ones."""
+        """Count texts that do not fit, and give those that have not been picked yet."""
         counts = Counter(texts)
         nulls = [text for text in counts if is_null_marker(text) or text in self._reading.nulls]
         self.nulls += sum(map(counts.pop, nulls))

@@ -8,7 +8,6 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from agent.scrutinizer.columns.types.reading import MISFIT_SHARE, PROBE
 from agent.values.columns import are_texts, blocks_of
 from agent.values.jsontext import as_text, encode, type_name
 from agent.values.names.words import spread
@@ -18,18 +17,19 @@ from agent.values.numeric.numbers import NUMBERS
 TIMES = ("date", "time", "timestamp")
 CONTAINERS = {"object": dict, "list": list}
 
-LONGEST_STUDIED = 1 << 20  # characters; a longer value is text, and what is inside it is not looked for
+_LONGEST_STUDIED = 1 << 20  # characters; a longer value is text, and what is inside it is not looked for
+_PROBE = 40
 
 
 @dataclass
 class Values:
     counts: Counter[str] = field(default_factory=Counter)
-    """Each as text, in the order in which they first came, but for blanks."""
+    """How often each value occurs, by its text, in the order in which the values first came. Blanks are left out."""
     typed: dict[str, Any] = field(default_factory=dict)
-    """By their text, those that did not come as text."""
+    """The values that did not come as text, by their text."""
     kinds: Counter[type] = field(default_factory=Counter)
-    misfit_share: float = MISFIT_SHARE
-    """How many of them may misfit a type."""
+    misfit_share: float = 0.1
+    """The share of the values that may misfit the column's type."""
 
     @classmethod
     def of(cls, cells: Sequence[Any]) -> "Values":
@@ -39,7 +39,7 @@ class Values:
 
     @classmethod
     def of_at_most(cls, distinct: int, cells: Sequence[Any]) -> "Values | None":
-        """`cells` has no nulls. None if they hold more distinct values than that."""
+        """The values of cells that are not null, or None if more than `distinct` of them differ."""
         values = cls()
         for block in blocks_of(cells):
             values.add(block)
@@ -63,19 +63,20 @@ class Values:
 
     @property
     def held(self) -> str:
-        """The type that they came with."""
+        """The type that the values came with."""
         names = set(map(type_name, self.kinds))
-        return (
-            "decimal" if names == set(NUMBERS) else "mixed" if len(names) > 1 else next(iter(names), "empty")
-        )
+        if names == set(NUMBERS):
+            return "decimal"
+        return "mixed" if len(names) > 1 else next(iter(names), "empty")
 
     def spread(self, count: int) -> list[str]:
-        """Some to look at closely."""
-        return [text for text in spread(list(self.counts), count) if len(text) <= LONGEST_STUDIED]
+        """Some of the distinct texts, to look at closely."""
+        return [text for text in spread(list(self.counts), count) if len(text) <= _LONGEST_STUDIED]
 
     @cached_property
     def probe(self) -> list[str]:
-        return [text for text in self.spread(PROBE) if not is_null_marker(text)]
+        """The few texts on which a reading is tried, before it is tried on all."""
+        return [text for text in self.spread(_PROBE) if not is_null_marker(text)]
 
 
 def texts_in(cells: Sequence[Any]) -> Iterator[str]:
@@ -83,7 +84,7 @@ def texts_in(cells: Sequence[Any]) -> Iterator[str]:
 
 
 def texts_of(block: list[Any]) -> list[str]:
-    """The block itself, if it has only text."""
+    """Each value as text. A block that has only text is given back itself."""
     if are_texts(block):
         return block
     are_numbers = set(map(type, block)) <= {int, float, Decimal}
@@ -91,5 +92,5 @@ def texts_of(block: list[Any]) -> list[str]:
 
 
 def kinds_of(block: list[Any], texts: list[str]) -> Counter[type]:
-    """How many are of each type, given their `texts_of`."""
+    """How many values of the block are of each type. `texts` is its `texts_of`."""
     return Counter({str: len(block)} if texts is block else map(type, block))

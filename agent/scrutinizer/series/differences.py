@@ -15,7 +15,7 @@ _SAID_OTHERWISE = ("columns", "aliases", "check_encoding", "titled")
 def differences(
     source: Format, columns: Mapping[str, Profile], first: Format, usual: Mapping[str, Profile]
 ) -> list[str]:
-    """The columns are by their names in the series."""
+    """`columns` are this file's and `usual` the first file's, both by their names in the series."""
     return [
         *_of_source(source, first),
         *_of_names(columns, usual),
@@ -25,22 +25,19 @@ def differences(
 
 
 def _of_source(source: Format, first: Format) -> Iterator[str]:
-    for key, info in type(source).model_fields.items():
+    for key in type(source).model_fields:
         value = getattr(source, key)
-        if (
-            key not in _SAID_OTHERWISE
-            and key in type(first).model_fields
-            and value != getattr(first, key, info.default)
-        ):
+        if key not in _SAID_OTHERWISE and key in type(first).model_fields and value != getattr(first, key):
             yield f"{key}: {to_query(value) if value not in (None, {}, []) else 'none'}"
 
 
 def _of_names(columns: Mapping[str, Profile], usual: Mapping[str, Profile]) -> Iterator[str]:
     shared = [name for name in columns if name in usual]
     other = {name: columns[name].name for name in shared if columns[name].name != usual[name].name}
-    if renamed := [
+    renamed = [
         f"{own} for {name}" for name, own in other.items() if name_key(own) != name_key(usual[name].name)
-    ]:
+    ]
+    if renamed:
         yield f"has {some_of(renamed, _NAMES_SHOWN)}"
     if respelt := len(other) - len(renamed):
         yield f"spells {counted(respelt, 'name')} otherwise"

@@ -19,7 +19,7 @@ NOTATION_KEYS = ("decimal", "group", "unit", "format", "language")
 
 _CAN_DIFFER = {*NOTATION_KEYS, "century", "latest_year", "years"}
 
-Answer = tuple[str, str]
+NotationAnswer = tuple[str, str]
 """An option and its value, such as (order, dmy)."""
 
 
@@ -33,33 +33,33 @@ class FileColumn:
     view: Column
     answers: Answers
     beside: list[ColumnReading]
-    """The file's other columns."""
+    """The readings of the file's other columns."""
     reading: ColumnReading = field(init=False)
 
     def __post_init__(self) -> None:
         self.reading = read_column(self.values, self.view, self.answers, textual=True)
 
     @property
-    def choices(self) -> dict[Answer, str]:
-        """The answers that would settle its notation, each with its label."""
+    def choices(self) -> dict[NotationAnswer, str]:
+        """The answers that would settle the column's notation, each with its label."""
         offered = self.reading.ambiguity.choices if self.reading.ambiguity else []
         simple = all(len(answer) == 1 and answer.keys() <= {"order", "decimal"} for _, answer in offered)
         return {next(iter(answer.items())): label for label, answer in offered} if simple else {}
 
     @property
-    def shown(self) -> Answer | None:
-        """What it proves of the notation."""
+    def shown(self) -> NotationAnswer | None:
+        """What the values prove of the notation."""
         return _shown_by(self.reading)
 
     @property
-    def shown_beside(self) -> Answer | None:
-        """What the file's other columns of its kind prove, if they agree."""
+    def shown_beside(self) -> NotationAnswer | None:
+        """What the file's other columns of this kind prove, if they agree."""
         found = {_shown_by(other) for other in self.beside if _form(other) == _form(self.reading)} - {None}
         return found.pop() if len(found) == 1 else None
 
     @property
     def style(self) -> object:
-        """Files that one program wrote have the same."""
+        """A mark that is the same for the files which one program wrote."""
         return self.file.source.format, self.file.source.keys.get("delimiter"), _form(self.reading)
 
     @property
@@ -67,20 +67,18 @@ class FileColumn:
         return {key: value for key, value in self.reading.options.items() if key in NOTATION_KEYS}
 
     def is_read_by(self, notation: dict[str, Any]) -> bool:
-        """Whether another file's notation gives its numbers just the same values."""
+        """Whether another file's notation gives these numbers just the same values."""
         if self.reading.type not in NUMBERS:
             return notation == self.notation
-        return (
-            ColumnReading("").take(self.reading.values, Notation(**notation).read).values
-            == self.reading.values
-        )
+        again = ColumnReading(self.reading.type).take(self.reading.values, Notation(**notation).read)
+        return again.values == self.reading.values
 
-    def settle(self, answer: Answer) -> None:
+    def settle(self, answer: NotationAnswer) -> None:
         self.answers = self.answers.model_copy(update=dict([answer]))
         self.__post_init__()
 
     def plain(self) -> list[Any]:
-        """Its values in a notation that every file can share."""
+        """The cells in a notation that every file can share."""
         converted = self.reading.values
         return [
             as_text(converted[value]) if isinstance(value, str) and value in converted else value
@@ -91,12 +89,12 @@ class FileColumn:
 @dataclass
 class ByFile:
     columns: list[FileColumn]
-    """Of the files that have some value in it."""
-    best_guess: dict[SampleFile, Answer]
-    """For those that leave their notation open."""
+    """The column in each file that has some value in it."""
+    best_guess: dict[SampleFile, NotationAnswer]
+    """The likeliest answer for each file that leaves its notation open."""
 
     def notation_for(self, column: FileColumn) -> dict[str, Any]:
-        """As few as can be: a file of whole numbers has the notation of the files that are like it."""
+        """The notation for one file. To keep variants few, a file of whole numbers gets that of the files like it."""
         alike = sorted(self.columns, key=lambda other: (other.style != column.style, other.shown is None))
         return next(other.notation for other in alike if other is column or column.is_read_by(other.notation))
 
@@ -105,12 +103,11 @@ class ByFile:
         return self.notation_for(self.columns[0])
 
 
-def _shown_by(reading: ColumnReading) -> Answer | None:
+def _shown_by(reading: ColumnReading) -> NotationAnswer | None:
     if reading.ambiguity:
         return None
-    if reading.type == "decimal" or (
-        reading.type == "integer" and reading.options.get("group") in (".", ",")
-    ):
+    is_grouped = reading.type == "integer" and reading.options.get("group") in (".", ",")
+    if reading.type == "decimal" or is_grouped:
         return "decimal", str(reading.options.get("decimal", "."))
     found = day_and_month_in(reading)
     return ("order", found[0]) if found else None
@@ -125,7 +122,7 @@ def _form(reading: ColumnReading) -> str | None:
 
 
 def by_file(columns: list[FileColumn], pooled: ColumnReading) -> ByFile | None:
-    """None if one reading of all the values will do, or if the files do not hold one kind of value."""
+    """Each file's notation. None if one reading of all values will do, or the files hold different kinds."""
     if not _are_of_one_kind(columns):
         return None
     proving = [column for column in columns if column.shown]
@@ -140,7 +137,7 @@ def by_file(columns: list[FileColumn], pooled: ColumnReading) -> ByFile | None:
 
 
 def _will_do(pooled: ColumnReading, columns: list[FileColumn]) -> bool:
-    """Whether it reads each file as that file shows, and asks just where some file leaves the notation open."""
+    """Whether the pooled reading reads each file as that file shows, and asks only where a file leaves it open."""
     settled = [column for column in columns if not column.choices]
     has_all = all(pooled.values.keys() >= column.reading.values.keys() for column in columns)
     asks_rightly = bool(pooled.ambiguity) == (len(settled) < len(columns))
@@ -153,17 +150,15 @@ def _are_of_one_kind(columns: list[FileColumn]) -> bool:
     units = {reading.options.get("unit") for reading in readings}
     if len(units - {None}) > 1 or (len(units) > 1 and "%" in units):
         return False
-    if any(
-        each.reading.options.keys() - _CAN_DIFFER or (each.reading.ambiguity and not each.choices)
-        for each in columns
-    ):
+    has_other_options = any(reading.options.keys() - _CAN_DIFFER for reading in readings)
+    if has_other_options or any(each.reading.ambiguity and not each.choices for each in columns):
         return False
     types = {reading.type for reading in readings}
     return types <= set(NUMBERS) or types <= {"date", "timestamp"}
 
 
-def _evident(column: FileColumn, proving: list[FileColumn]) -> Answer | None:
-    """What its own file proves, or else all the files of its style. A decimal comma beside 1.250 is not enough."""
+def _evident(column: FileColumn, proving: list[FileColumn]) -> NotationAnswer | None:
+    """What the column's own file proves, or else all files of its style. A decimal comma beside 1.250 is not enough."""
     beside, shown = column.shown_beside, {other.shown for other in proving if other.style == column.style}
     if beside in column.choices and beside != ("decimal", ","):
         return beside
@@ -171,7 +166,7 @@ def _evident(column: FileColumn, proving: list[FileColumn]) -> Answer | None:
     return answer if answer in column.choices and beside in (None, answer) else None
 
 
-def _best_guess(column: FileColumn, votes: "Counter[Answer | None]") -> Answer:
+def _best_guess(column: FileColumn, votes: "Counter[NotationAnswer | None]") -> NotationAnswer:
     return max(column.choices, key=lambda answer: (answer == column.shown_beside, votes[answer]))
 
 

@@ -15,14 +15,14 @@ from agent.scrutinizer.options import Answers, Options
 from agent.scrutinizer.profiles import Profile
 from agent.scrutinizer.report import Choice, Question
 from agent.scrutinizer.samples import SampleFile, fill
-from agent.scrutinizer.series.notations import NOTATION_KEYS, ByFile, FileColumn, by_file
+from agent.scrutinizer.series.notations import NOTATION_KEYS, ByFile, FileColumn, NotationAnswer, by_file
 from agent.scrutinizer.series.query import for_files
 from agent.scrutinizer.series.source import SeriesSource
 from agent.sdk import Column
 from agent.values.numeric.numbers import NUMBERS
 
 Profiles = dict[SampleFile, dict[str, Profile]]
-"""Each file's, by the names of the series."""
+"""The profiles of each file's columns, by their names in the series."""
 
 _ABOUT_NOTATION = {"order", "decimal", "language", "century"}
 
@@ -41,13 +41,7 @@ class Pool:
             self.records += sum(batch.size for batch in fill(self.store, batches, limits, first))
             self.spans[file] = range(first, self.records)
         self.store.lead_with(source.columns)
-        self.headers = {
-            name: own.header
-            for each in reversed(profiles.values())
-            for name, own in each.items()
-            if own.header
-        }
-        self.headers = {name: self.headers.get(name, "") for name in source.columns}
+        self.headers = {name: self._first_header(name) for name in source.columns}
         self.by_file = {name: found for name in source.columns if (found := self._by_file(name))}
 
     def answers(self) -> dict[str, Answers]:
@@ -59,13 +53,11 @@ class Pool:
                 answers[path_text([name])] = Answers(type="text")
                 continue
             plain = {column.file: column.plain() for column in found.columns}
-            self.store.replace(
-                name, [value for file, own in self._parted(name) for value in plain.get(file, own)]
-            )
+            cells = [cell for file, own in self._parted(name) for cell in plain.get(file, own)]
+            self.store.replace(name, cells)
             mark = {"decimal": "."} if found.columns[0].reading.type in NUMBERS else {}
-            answers[path_text([name])] = Answers.model_validate(
-                told.model_dump(exclude=_ABOUT_NOTATION) | mark
-            )
+            others = told.model_dump(exclude=_ABOUT_NOTATION)
+            answers[path_text([name])] = Answers.model_validate(others | mark)
         return answers
 
     def restore_notation(self, study: Study) -> None:
@@ -73,19 +65,16 @@ class Pool:
         found = self.by_file.get(str(study.keys[0]))
         if found is None or study.reading is None or found.best_guess:
             return
-        others = {
-            key: value
-            for reading in (study.reading, *(column.reading for column in found.columns))
-            for key, value in reading.options.items()
-            if key not in NOTATION_KEYS
-        }
+        readings = (study.reading, *(column.reading for column in found.columns))
+        options = (option for reading in readings for option in reading.options.items())
+        others = {key: value for key, value in options if key not in NOTATION_KEYS}
         study.reading.options = found.usual | others
         formats = dict.fromkeys(filter(None, (column.reading.format for column in found.columns)))
         study.reading.format = study.report.format = " or ".join(formats) or None
         study.is_told = study.field in self._options.answers
 
     def notations(self, file: SampleFile, converted: set[str]) -> dict[str, dict[str, Any]]:
-        """Where a file differs from the first, among the fields that a step converts."""
+        """The notations in which a file differs from the first, among the fields that a step converts."""
         columns = ((name, found, each) for name, found in self.by_file.items() for each in found.columns)
         own = {
             path_text([name]): notation
@@ -96,20 +85,13 @@ class Pool:
 
     def questions(self) -> Iterator[Question]:
         for name, found in self.by_file.items():
-            for column in (each for each in found.columns if each.file in found.best_guess):
-                assert column.reading.ambiguity
-                best, labels = found.best_guess[column.file], column.choices
-                choices = [
-                    Choice(
-                        label=labels[option, value],
-                        query=dict.fromkeys(
-                            for_files(f"{option}.{path_text([name])}", [column.file.name]), value
-                        ),
-                    )
-                    for option, value in sorted(labels, key=lambda answer: answer != best)
-                ]
-                text = f"{name} in {column.file.name}: {column.reading.ambiguity.text}"
-                yield Question(column=name, text=text, choices=choices)
+            for column in found.columns:
+                if column.file in found.best_guess:
+                    yield _which_notation(name, column, found.best_guess[column.file])
+
+    def _first_header(self, name: str) -> str:
+        headers = (own[name].header for own in self._profiles.values() if name in own)
+        return next(filter(None, headers), "")
 
     def _by_file(self, name: str) -> ByFile | None:
         told = _answers_for(name, self._options)
@@ -119,13 +101,10 @@ class Pool:
         view, columns = Column(self.headers[name]), []
         for file, own in self._parted(name):
             if (values := Values.of(own)).probe and values.held in ("text", "mixed"):
-                answers = Answers(**_answers_for(name, file.options).model_dump(include=_ABOUT_NOTATION))
+                answers = _about_notation(_answers_for(name, file.options))
                 beside = [each.reading for other, each in self._profiles[file].items() if other != name]
                 columns.append(FileColumn(file, own, values, view, answers, beside))
-        everything = Values.of(self.store.column(name)[1])
-        pooled = read_column(
-            everything, view, Answers(**told.model_dump(include=_ABOUT_NOTATION)), textual=True
-        )
+        pooled = read_column(Values.of(self.store.column(name)[1]), view, _about_notation(told), textual=True)
         return by_file(columns, pooled) if columns else None
 
     def _parted(self, name: str) -> Iterator[tuple[SampleFile, Sequence[Any]]]:
@@ -134,11 +113,24 @@ class Pool:
             yield file, values[bisect_left(rows, span.start) : bisect_left(rows, span.stop)]
 
 
+def _which_notation(name: str, column: FileColumn, best: NotationAnswer) -> Question:
+    assert column.reading.ambiguity
+    file, labels, choices = column.file.name, column.choices, []
+    for option, value in sorted(labels, key=lambda answer: answer != best):
+        [parameter] = for_files(f"{option}.{path_text([name])}", [file])
+        choices.append(Choice(label=labels[option, value], query={parameter: value}))
+    return Question(column=name, text=f"{name} in {file}: {column.reading.ambiguity.text}", choices=choices)
+
+
+def _about_notation(answers: Answers) -> Answers:
+    return Answers(**answers.model_dump(include=_ABOUT_NOTATION))
+
+
 def _answers_for(name: str, options: Options) -> Answers:
     return options.answers.get(path_text([name])) or options.answers.get(name) or Answers()
 
 
 def _may_differ(profiles: list[Profile]) -> bool:
-    """By the few values of each file that its profile has seen."""
+    """Whether the files may write a column differently, going by the few values in their profiles."""
     readings = [profile.reading for profile in profiles if profile.has_a_notation]
     return any(each.ambiguity or each.options != readings[0].options for each in readings)

@@ -28,7 +28,7 @@ def for_files(parameter: str, names: list[str]) -> list[str]:
 
 
 def options_by_file(query: Query, names: list[str], registry: Registry) -> tuple[Options, dict[str, Options]]:
-    """Those for all the files; and for each file, those with its own."""
+    """The options that are for all the files; and for each file, those together with its own."""
     common: list[tuple[str, Any]] = []
     own: dict[str, list[tuple[str, Any]]] = {name: [] for name in names}
     for written, value in query:
@@ -38,18 +38,18 @@ def options_by_file(query: Query, names: list[str], registry: Registry) -> tuple
         for name in files:
             own[name].append((parameter, value))
     shared = read_options(common, registry)
-    return shared, {
+    by_file = {
         name: read_options([*common, *more], registry) if more else shared for name, more in own.items()
     }
+    return shared, by_file
 
 
 def _parted(written: str, names: list[str]) -> tuple[str, list[str]]:
     """The parameter, and the files that it is for. A column's name may hold an @ too, and so may a file's."""
     for at in (place for place, sign in enumerate(written) if sign == "@"):
         parameter, pattern = written[:at], written[at + 1 :]
-        if files := [name for name in names if name == pattern] or [
-            name for name in names if is_named(name, pattern)
-        ]:
+        files = [pattern] if pattern in names else [name for name in names if is_named(name, pattern)]
+        if files:
             if parameter not in every_key() and parameter.partition(".")[0] not in _FOR_ONE_FILE:
                 raise AgentError(
                     f"{written}: only a key of the source, order or decimal can be given for one file."

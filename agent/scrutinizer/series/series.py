@@ -19,10 +19,10 @@ from agent.scrutinizer.profiles import profiles_in
 from agent.scrutinizer.report import Choice, FileReport, Question, Suggestion
 from agent.scrutinizer.samples import SampleFile, open_file
 from agent.scrutinizer.series.differences import differences
-from agent.scrutinizer.series.matching import Matching
+from agent.scrutinizer.series.layouts import Opened, with_one_legacy_encoding, with_usual_layouts
+from agent.scrutinizer.series.matching import ColumnMatching
 from agent.scrutinizer.series.pool import Pool
 from agent.scrutinizer.series.query import for_files
-from agent.scrutinizer.series.siblings import Opened, with_one_legacy_encoding, with_usual_layouts
 from agent.scrutinizer.series.source import SeriesSource
 from agent.scrutinizer.series.unnamed import matched_by_place, with_own_names
 from agent.scrutinizer.sourcefacts import source_questions
@@ -43,9 +43,8 @@ class Series(Subject):
         self._environment, self._all_names = environment, list(files)
         self._left_out: dict[str, str] = {}
         opened = with_one_legacy_encoding(self._open(files, by_file), environment)
-        opened, matching = self._matched(
-            with_own_names(with_usual_layouts(opened, environment)), options.same_as
-        )
+        opened = with_own_names(with_usual_layouts(opened, environment))
+        opened, matching = self._matched(opened, options.same_as)
         names = {file: matching.names_in(number) for number, file in enumerate(opened)}
         self._profiles = {
             file: {names[file][each.name]: each for each in own} for file, own in opened.items()
@@ -91,9 +90,9 @@ class Series(Subject):
             raise SourceError("Each of the files is empty, or in no format that can be read.")
         return opened
 
-    def _matched(self, opened: Opened, same_as: dict[str, str]) -> tuple[Opened, Matching]:
-        """A folder often has a note or two beside its data."""
-        matching = Matching({file.name: profiles for file, profiles in opened.items()}, same_as)
+    def _matched(self, opened: Opened, same_as: dict[str, str]) -> tuple[Opened, ColumnMatching]:
+        """Match the files' columns, and leave out files that share none: a folder often has a note beside its data."""
+        matching = ColumnMatching({file.name: profiles for file, profiles in opened.items()}, same_as)
         if not (strangers := matching.strangers()):
             return opened, matching
         if 2 * len(strangers) >= len(opened):
@@ -102,9 +101,8 @@ class Series(Subject):
                 f"No column of {which} is in the other files. Scrutinize each series by itself."
             )
         self._left_out |= dict.fromkeys(strangers, "was left out: none of its columns is in the other files")
-        return self._matched(
-            {file: own for file, own in opened.items() if file.name not in strangers}, same_as
-        )
+        family = {file: own for file, own in opened.items() if file.name not in strangers}
+        return self._matched(family, same_as)
 
     def studies(self, explorer: Explorer) -> list[Study]:
         pool = self._pool
@@ -125,22 +123,18 @@ class Series(Subject):
         return studies
 
     def source_keys(self, document: dict[str, Any], suggested: list[Suggestion]) -> Keys:
-        converted = {
-            each.id.partition(":")[2]
-            for each in suggested
-            if each.applied and each.id.startswith(("cast", "timestamp"))
-        }
+        applied = (each.id for each in suggested if each.applied)
+        converted = {name.partition(":")[2] for name in applied if name.startswith(("cast", "timestamp"))}
         wanted: dict[SampleFile, Keys] = {}
+        variants: list[Keys] = []
         for file, changes in self._source.changes.items():
             notations = self._pool.notations(file, converted)
             wanted[file] = changes | ({"notations": notations} if notations else {})
-        variants = [
-            each for at, each in enumerate(wanted.values()) if each and each not in list(wanted.values())[:at]
-        ]
-        skipped = list(map(self._pattern, self._rejected))
-        keys = self._source.keys | (
-            {"skip_files": [*self.first.source.skip_files, *skipped]} if skipped else {}
-        )
+            if wanted[file] and wanted[file] not in variants:
+                variants.append(wanted[file])
+        keys = dict(self._source.keys)
+        if skipped := list(map(self._pattern, self._rejected)):
+            keys["skip_files"] = [*self.first.source.skip_files, *skipped]
         if not variants:
             return keys
         keys |= {"variants": variants}
@@ -163,12 +157,11 @@ class Series(Subject):
         return list(filter(None, with_files))
 
     def _pattern(self, name: str) -> str:
-        """As little of its path as tells it from the others."""
+        """A pattern for the file, with as little of its path as tells it from the others."""
         parts = PurePath(name).parts
         endings = (glob.escape("/".join(parts[-length:])) for length in range(1, len(parts) + 1))
-        return next(
-            (each for each in endings if sum(is_named(other, each) for other in self._all_names) == 1), name
-        )
+        unique = (each for each in endings if sum(is_named(other, each) for other in self._all_names) == 1)
+        return next(unique, name)
 
     def prove(self, pipeline: Pipeline, prover: Prover) -> list[FileReport]:
         reports = {

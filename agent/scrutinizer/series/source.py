@@ -40,7 +40,7 @@ class SeriesSource:
         return self._kinds[keys["format"]].model_construct(**keys)
 
     def renamed(self, batches: Iterator[Records]) -> Iterator[Records]:
-        """With each field under its name in the series. A table's reader has seen to that already."""
+        """The batches with each field under its name in the series. A table's reader has seen to that already."""
         layouts: dict[tuple[str, ...], list[str]] = {}
         known = set(self.columns)
         for records in batches:
@@ -53,7 +53,7 @@ class SeriesSource:
             yield records
 
     def _own_keys(self, file: SampleFile) -> Keys:
-        """As the file is read alone, but with the names and the allowances of the series."""
+        """The keys with which the file is read alone, but with the names and the allowances of the series."""
         keys = file.source.keys
         joined = file.source.gathered if isinstance(file.source, JoinsKeys) else {}
         keys |= {key: value for key, value in self._gathered.items() if key in joined and key != "skip_rows"}
@@ -70,7 +70,7 @@ class SeriesSource:
         return keys
 
     def _changes_for(self, file: SampleFile) -> Keys:
-        """The fewest changes with which it is read just as it is alone; if it can be, those of an earlier file."""
+        """The fewest changes to the shared keys that read the file just as alone; if possible, an earlier file's."""
         own = self._own_keys(file)
         kind = type(file.source)
         shared = kind.model_construct(**changed(self.keys, {"format": own["format"]}))
@@ -89,16 +89,15 @@ class SeriesSource:
         }
         known: list[Keys] = reduce(union, ([each] for each in self.changes.values()), [{}])
         tried = [few] if few in known else [*known, few]
-        return next(
-            (each for each in tried if self._reads_alike(file, each, alone, whole=each != few)), every
-        )
+        sufficient = (each for each in tried if self._reads_alike(file, each, alone, whole=each != few))
+        return next(sufficient, every)
 
     def _reads_alike(self, file: SampleFile, changes: Keys, alone: Format, whole: bool) -> bool:
-        """Where only the names may differ, the first records tell."""
+        """Whether the changed source reads the file as `alone` does. Unless `whole`, the first batch tells."""
         source = self.source_for(changes)
-        if isinstance(source, Binary) != isinstance(alone, Binary) or (
-            not suits(source, file.data) and suits(alone, file.data)
-        ):
+        if isinstance(source, Binary) != isinstance(alone, Binary):
+            return False
+        if not suits(source, file.data) and suits(alone, file.data):
             return False
         try:
             readings = (islice(self._outcomes(each, file), None if whole else 1) for each in (source, alone))

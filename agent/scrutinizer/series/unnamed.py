@@ -8,7 +8,7 @@ from operator import eq
 from agent.scrutinizer.profiles import Profile, have_one_layout
 from agent.scrutinizer.report import Choice, Question
 from agent.scrutinizer.samples import SampleFile
-from agent.scrutinizer.series.siblings import Opened
+from agent.scrutinizer.series.layouts import Opened
 from agent.values.jsontext import as_text
 
 
@@ -20,11 +20,8 @@ def with_own_names(opened: Opened) -> Opened:
             continue
         alike = next((layout for layout in layouts if have_one_layout(layout, profiles)), None)
         first = sum(map(len, layouts)) + 1
-        names = (
-            [each.name for each in alike]
-            if alike
-            else [f"column_{first + at}" for at in range(len(profiles))]
-        )
+        new_names = [f"column_{first + at}" for at in range(len(profiles))]
+        names = [each.name for each in alike] if alike else new_names
         file.source = file.source.model_copy(update={"columns": names})
         opened[file] = [replace(each, name=name) for each, name in zip(profiles, names, strict=True)]
         layouts += [] if alike else [opened[file]]

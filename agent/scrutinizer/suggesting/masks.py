@@ -18,14 +18,9 @@ class OfferedMask(NamedTuple):
 
 
 def masks(every: list[Study], registry: Registry) -> Iterator[OfferedMask]:
-    return (
-        _mask(
-            meaning,
-            columns,
-            _spared(registry.recognizers[meaning], [each for each in every if each not in columns]),
-        )
-        for meaning, columns in _personal_among(every).items()
-    )
+    for meaning, columns in _personal_among(every).items():
+        others = [each for each in every if each not in columns]
+        yield _mask(meaning, columns, _spared(registry.recognizers[meaning], others))
 
 
 def _personal_among(every: list[Study]) -> dict[str, list[Study]]:
@@ -52,7 +47,7 @@ def _among_params(every: list[Study]) -> list[str]:
 
 
 def _spared(recognizer: Recognizer, every: list[Study]) -> list[str]:
-    """The columns of text that mean something else, or whose own values pass for such data, as ids or towns may."""
+    """The text columns that the mask spares: those that mean something else, or that pass for such data by chance."""
 
     def could_be_mistaken(study: Study) -> bool:
         return study.meaning is not None or any(accepts(recognizer, cell) for cell in study.view.cells)
@@ -68,18 +63,14 @@ def _spared(recognizer: Recognizer, every: list[Study]) -> list[str]:
 
 def _mask(meaning: str, columns: list[Study], spared: list[str]) -> OfferedMask:
     fields = [study.field for study in columns]
-    parents = columns[0].unpacked_from if columns else []
+    parents = columns[0].unpacked_from if columns else ()
     options = {
         "fields": fields,
         "within": [raw.field for raw in parents if all(raw in study.unpacked_from for study in columns)],
         "recognizers": [meaning],
         "spare": spared,
     }
-    text = (
-        f"Mask {', '.join(fields)} ({meaning}), also in other text"
-        if fields
-        else f"Mask each {meaning} in text"
-    )
-    return OfferedMask(
-        f"mask:{meaning}", text, {"mask": {key: value for key, value in options.items() if value}}
-    )
+    step = {"mask": {key: value for key, value in options.items() if value}}
+    if not fields:
+        return OfferedMask(f"mask:{meaning}", f"Mask each {meaning} in text", step)
+    return OfferedMask(f"mask:{meaning}", f"Mask {', '.join(fields)} ({meaning}), also in other text", step)

@@ -30,7 +30,10 @@ class Prover:
         self.tally.add(run.tally)
 
     def prove_unless_it_fails(self, run: Run, batches: Iterable[Records]) -> bool:
-        """For records that no longer have their input. False, and as if it had not run, if one is to be shown."""
+        """Prove on records that lack their raw input.
+
+        If the proof has to show a record's input, give False and forget all that was noted.
+        """
         keys = self.key_proof.keys
         for outcome in run.over(batches):
             self.note(outcome, {})
@@ -49,14 +52,11 @@ class Prover:
         self._set_aside += [entry | where for entry in outcome.set_aside]
 
     @property
-    def has_its_preview(self) -> bool:
-        return len(self.preview) == self.events_shown
-
-    @property
     def proof(self) -> Proof:
         found = {
             "counts": self.tally.counts,
             "errors": self._errors,
             "set_aside": self._set_aside[:_SET_ASIDE_SHOWN],
+            "set_aside_count": len(self._set_aside),
         }
-        return Proof.model_validate(found | {"set_aside_count": len(self._set_aside)})
+        return Proof.model_validate(found)

@@ -12,8 +12,8 @@ from agent.plugins import Registry
 from agent.schema import Field
 from agent.schema.names import snake_case
 from agent.schema.paths import path_text
-from agent.scrutinizer.columns.study import Study
-from agent.scrutinizer.columns.types.reading import ColumnReading
+from agent.scrutinizer.columns.study import Study, reachable
+from agent.scrutinizer.columns.types.reading import ColumnReading, as_query
 from agent.scrutinizer.columns.values import TIMES
 from agent.scrutinizer.options import Answers, Options
 from agent.scrutinizer.report import Choice, Question, Suggestion
@@ -29,34 +29,21 @@ def suggest(name: str, text: str, step: dict[str, Any], by_default: bool, option
     return Suggestion.model_construct(id=name, text=text, step=step, applied=applied)
 
 
-def reachable(studies: list[Study]) -> Iterator[Study]:
-    """Every column that the pipeline's events will have, each before its parts."""
-    for study in studies:
-        yield study
-        yield from reachable(study.parts)
-
-
 def questions(studies: list[Study]) -> Iterator[Question]:
     for study in reachable(studies):
-        if (
-            study.reading
-            and (ambiguity := study.reading.ambiguity)
-            and (study.textual or study.reading.type in TIMES)
-        ):
+        if study.ambiguity and study.is_converted_unasked:
             choices = [
-                Choice(
-                    label=label,
-                    query={f"{option}.{study.field}": str(value) for option, value in answer.items()},
-                )
-                for label, answer in ambiguity.choices
+                Choice(label=label, query=as_query(answer, study.field))
+                for label, answer in study.ambiguity.choices
             ]
-            yield Question(column=study.report.name, text=f"{study.field}: {ambiguity.text}", choices=choices)
+            text = f"{study.field}: {study.ambiguity.text}"
+            yield Question(column=study.report.name, text=text, choices=choices)
 
 
 def suggestions(
     studies: list[Study], options: Options, registry: Registry, params: Suggestion | None, is_series: bool
 ) -> list[Suggestion]:
-    """In an order in which they can also run: a field is unpacked before its parts are converted."""
+    """All suggestions, in an order in which they can run: a field is unpacked before its parts are converted."""
     every = list(reachable(studies))
     steps = _converting_and_unpacking(every, options)
     steps += [params] if params else []
@@ -93,25 +80,22 @@ def conversion(study: Study, options: Options) -> Suggestion | None:
     reading = study.reading
     if reading is None or reading.ambiguity:
         return _those_with_years(study, reading, options) if reading and study.unpacked_from else None
-    is_lossless = not reading.misfits and (study.textual or reading.type in TIMES)
+    is_lossless = not reading.misfits and study.is_converted_unasked
     caveat = f"; {study.report.misfit_count} of its values would fail" if reading.misfits else ""
     return _converting(study, reading, caveat, study.is_told or is_lossless, options)
 
 
 def _those_with_years(study: Study, reading: ColumnReading, options: Options) -> Suggestion | None:
     """In a log of several layouts, one that lacks its year does not hold up the others."""
-    asked = {key for _, answer in reading.ambiguity.choices for key in answer} if reading.ambiguity else set()
+    asked = {option for answer in reading.open_answers for option in answer}
     formats = listed(reading.options.get("format", []))
     whole = [form for form in formats if re.search("%Y|epoch", form)]
-    is_in_doubt = (
-        reading.misfits or asked != {"year"} or any(re.match(r"%[dm]\W*%[dm]", form) for form in whole)
-    )
-    if is_in_doubt or not whole:
+    may_be_swapped = any(re.match(r"%[dm]\W*%[dm]", form) for form in whole)
+    if reading.misfits or asked != {"year"} or may_be_swapped or not whole:
         return None
-    partial = {"format": whole, "leave": [form for form in formats if form not in whole]}
-    return _converting(
-        study, replace(reading, options=reading.options | partial), " if it has a year", True, options
-    )
+    leave = [form for form in formats if form not in whole]
+    partial = replace(reading, options=reading.options | {"format": whole, "leave": leave})
+    return _converting(study, partial, " if it has a year", True, options)
 
 
 def _converting(
@@ -181,7 +165,7 @@ def _drops(top: list[Study], options: Options) -> Iterator[Suggestion]:
 
 
 def _names_after(top: list[Study], steps: list[Suggestion]) -> list[str]:
-    """Those at the top of the event, once the steps that are applied have run."""
+    """The names at the top of the event, once the applied steps have run."""
     applied = {each.id: next(iter(each.step.values())) for each in steps if each.applied}
     kept = [
         applied.get(f"rename:{study.field}", {}).get("as", study.field)

@@ -1,24 +1,24 @@
 """What the user has said of a target's fields, as `map.FIELD=COLUMN`."""
 
 from collections.abc import Mapping
+from typing import TypeVar
 
 from agent.errors import AgentError, did_you_mean
 from agent.schema import Field, Schema
 from agent.scrutinizer.targets.sources import Source
 from agent.scrutinizer.targets.target import Target, TargetField
 
+_Addressed = TypeVar("_Addressed", TargetField, Source)
+
 OR = " or "
-"""Between the several sources of one answer."""
+"""Stands between the several sources of one answer."""
 
 
-def read_answers(
+def answered_sources(
     given: Mapping[str, str], target: Target, sources: list[Source], schema: Schema
 ) -> dict[TargetField, list[Source]]:
     """Either side may be named by its address or, as `a.b` for `["a.b"]`, by its plain name."""
-    fields = {".".join(each.keys): each for each in target.fields} | {
-        each.address: each for each in target.fields
-    }
-    known = {".".join(each.keys): each for each in sources} | {each.address: each for each in sources}
+    fields, known = _by_both_names(target.fields), _by_both_names(sources)
     answers, problems = {}, {}
     for name, answer in given.items():
         try:
@@ -30,6 +30,10 @@ def read_answers(
     if problems:
         raise AgentError(*problems.values()).blaming(problems)
     return answers
+
+
+def _by_both_names(named: list[_Addressed]) -> dict[str, _Addressed]:
+    return {".".join(each.keys): each for each in named} | {each.address: each for each in named}
 
 
 def _names_in(answer: str, known: Mapping[str, Source]) -> list[str]:

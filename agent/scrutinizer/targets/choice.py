@@ -18,7 +18,7 @@ Given = bytes | str | dict[str, Any]
 
 
 def chosen_target(given: Given | None, query: Query, limits: Limits) -> Target | None:
-    """The query can only name one, so that no request makes the agent open a file or a database."""
+    """The query can only name a shipped target, so that no request makes the agent open a file or a database."""
     named = [value for name, value in query if name == "target"]
     if named and (given is not None or not all(each in SHIPPED for each in named)):
         raise AgentError(

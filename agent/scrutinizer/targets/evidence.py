@@ -29,7 +29,7 @@ _TIME_WORDS = frozenset({"date", "time", "timestamp", "day", "at", "on", "update
 _UNIT = re.compile(r"\s*[(\[].*?[)\]]")
 
 
-class Match(NamedTuple):
+class FieldMatch(NamedTuple):
     field: TargetField
     source: Source
     alike: Likeness
@@ -41,7 +41,7 @@ class Match(NamedTuple):
         return self.alike.score
 
 
-class Wanted:
+class WantedField:
     """A field of the target, with what is worked out once for all its sources."""
 
     def __init__(self, field: TargetField, is_sparse: bool, has_a_namesake: bool) -> None:
@@ -52,19 +52,18 @@ class Wanted:
 
     @cached_property
     def profile(self) -> Profile:
-        values = [
-            each for each in (*self.field.examples, *(self.field.rule.allowed or ())) if each is not None
-        ]
+        listed = (*self.field.examples, *(self.field.rule.allowed or ()))
+        values = [each for each in listed if each is not None]
         return profile_of(self.field.address, "", 0, values, len(values))
 
     @property
     def takes_dates(self) -> bool:
-        """As timestamps at midnight. In a log, a date alone is more likely half of a time than all of it."""
+        """Whether the field takes dates as timestamps at midnight. In a log, a date is more likely half of a time."""
         return self.field.rule.type == "timestamp" and not self._is_sparse
 
     @cached_property
     def _rule(self) -> Rule:
-        """Whether a time has its zone, or is a whole day, is asked once its source is known."""
+        """The field's rule, less strict about times: zones and whole days are asked about once the source is known."""
         return Rule.model_validate(self.field.options | {"zoned": None, "midnight": self.takes_dates})
 
     def fit(self, source: Source, may_retype: bool = True) -> Fit:
@@ -72,13 +71,12 @@ class Wanted:
         if (unit := source.unit) and wording(snake_case(unit), self._label).are_opposed:
             return Fit(0, None, f"its values are in {unit}")
         is_for_times = self.profile.family == "moment" or not _TIME_WORDS.isdisjoint(self._words)
-        stays_a_time = (
-            self._rule.type == "text" and source.type in ("date", "timestamp", "instant") and is_for_times
-        )
+        holds_times = source.type in ("date", "timestamp", "instant")
+        stays_a_time = self._rule.type == "text" and holds_times and is_for_times
         return source.fit(self._rule, may_retype and not (stays_a_time or self._is_sparse))
 
-    def weigh(self, source: Source) -> Match | None:
-        """None if it cannot be the field. Its place is not yet counted."""
+    def weigh(self, source: Source) -> FieldMatch | None:
+        """The evidence for the source, without that of its place. None if it cannot be the field."""
         means_it = self._is_meaning_of(source)
         said, why_by_name = self._by_name(source, means_it)
         fit = self.fit(source, may_retype=said.likeness >= MORE_WORDS * LIKE_WORDS)
@@ -87,16 +85,15 @@ class Wanted:
         values, why_by_values = self._by_values(source, means_it) if source.distinct else (0, "")
         alike = Likeness(said.likeness, 0, values * fit.share, said.has_a_clash or fit.share < MOSTLY)
         reasons = [why_by_name * (said.likeness >= TELLING_NAME), why_by_values * (fit.share >= MOSTLY)]
-        return Match(self.field, source, alike, fit, "; ".join(filter(None, reasons)))
+        return FieldMatch(self.field, source, alike, fit, "; ".join(filter(None, reasons)))
 
     def _is_meaning_of(self, source: Source) -> bool:
         if not (source.study and (recognizer := source.study.meaning)):
             return False
         own = Column(self._name)
-        is_said = own.says([recognizer.short_name, *recognizer.header_words]) and not own.says(
-            recognizer.veto_words
-        )
-        return bool(is_said) or recognizer.short_name in self.field.meanings
+        is_said = own.says([recognizer.short_name, *recognizer.header_words]) is not None
+        is_vetoed = own.says(recognizer.veto_words) is not None
+        return (is_said and not is_vetoed) or recognizer.short_name in self.field.meanings
 
     def _by_name(self, source: Source, means_it: bool) -> tuple[Wording, str]:
         best, own = self._likest_name(source, means_it), header_words(source.name)
@@ -125,7 +122,10 @@ class Wanted:
         return max(tried, key=lambda each: (each.likeness, not each.has_a_clash))
 
     def _is_plainly(self, words: tuple[str, ...]) -> bool:
-        """`reg` is short for too many words, and `USD EUR` is not `eur_usd`. `Date paid` is `paid_date`."""
+        """Whether the words are plainly the field's, as in `Date paid` for `paid_date`.
+
+        `reg` is short for too many words, and `USD EUR` is not `eur_usd`.
+        """
         if any(len(word) <= _LONGEST_STUB and word not in {*self._words, "no", "of"} for word in words):
             return False
         wanted = header_words(self._name)
@@ -143,13 +143,12 @@ class Wanted:
             (_ALLOWED * self._names_values_of(source), "the target names its values"),
         ]
         if self.profile.values and source.profile.values:
-            terms.append(
-                (likeness(self.profile, source.profile, 0).values, "its values are like the examples")
-            )
+            alike = likeness(self.profile, source.profile, 0)
+            terms.append((alike.values, "its values are like the examples"))
         return max(terms, key=lambda term: term[0])
 
     def _names_values_of(self, source: Source) -> bool:
-        """As `capital_or_revenue` names those of a column `Type`."""
+        """Whether the field names the source's values, as `capital_or_revenue` names those of a column `Type`."""
         said = {word for word in words_of(self._label) if len(word) > 2}
         return all((words := set(words_of(as_text(each)))) and words <= said for each in source.distinct)
 
@@ -159,6 +158,6 @@ def _at_most(most: float, said: Wording) -> Wording:
 
 
 def _shorter_names(name: str) -> set[str]:
-    """Without its unit, and each half of a header in two languages."""
+    """The name without its unit, and each half of a header in two languages."""
     bare = _UNIT.sub("", name)
     return {each for each in (bare, *bare.split("/")) if each.strip()} - {name}

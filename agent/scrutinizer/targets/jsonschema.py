@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import product
 from math import prod
 from typing import Any
 from urllib.parse import unquote
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from agent.errors import AgentError
 from agent.limits import Limits
@@ -29,16 +28,6 @@ _STRICTER = dict.fromkeys(("minimum", "exclusiveMinimum", "minLength", "minItems
 _DEEPEST, _MOST_SPELLINGS, _NAMED = 12, 5000, 5
 
 
-class _Name(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    name: str
-    beside: str | None = None
-    unless: str | None = None
-    type: str | None = None
-    ask: bool = False
-
-
 class _Described(BaseModel):
     """The keywords that do not go into a field's rule."""
 
@@ -48,7 +37,7 @@ class _Described(BaseModel):
     properties: dict[str, Any] = {}
     required: list[str] = []
     read_only: bool = Field(default=False, alias="readOnly")
-    names: list[_Name | str] = Field(default=[], alias="x-names")
+    names: list[KnownName | str] = Field(default=[], alias="x-names")
     meanings: list[str] = Field(default=[], alias="x-meanings")
     phrases: dict[str, list[str]] = Field(default={}, alias="x-phrases")
     headers_only: bool = Field(default=False, alias="x-headers-only")
@@ -86,9 +75,8 @@ class _Reader:
                 f"The target allows no field {UNMAPPED}. To drop that, give apply=drop:{UNMAPPED}."
             )
         is_sparse, is_a_table = (top.get(key) is True for key in ("x-sparse", "x-table"))
-        return Target(
-            str(top.get("title") or "the target"), fields, is_sparse, is_a_table, lists_unmapped, warnings
-        )
+        name = str(top.get("title") or "the target")
+        return Target(name, fields, is_sparse, is_a_table, lists_unmapped, warnings)
 
     def _members(
         self, schema: Json, keys: tuple[str, ...], optional: str | None, around: tuple[Any, ...] = ()
@@ -102,9 +90,8 @@ class _Reader:
                 is_always_there = is_required and "null" not in str(member.get("type"))
                 if is_always_there and not member.get("required"):
                     self._not_held.setdefault("required", []).append(path_text(path))
-                yield from self._members(
-                    member, path, optional if is_always_there else path_text(path), around
-                )
+                innermost = optional if is_always_there else path_text(path)
+                yield from self._members(member, path, innermost, around)
             elif holder.properties.get(name) is not False:
                 where = {"required_in": optional} if optional else {"required": True}
                 yield from self._field(member, path, where if is_required else {})
@@ -143,7 +130,7 @@ class _Reader:
         return described
 
     def _resolved(self, schema: Any, place: str, depth: int = 0) -> Json:
-        """With what `$ref` and `allOf` name, and with `anyOf` or `oneOf` if they only add null or list values."""
+        """The schema merged with its `$ref` and `allOf`, and with any `anyOf` or `oneOf` that is one schema."""
         self._visited += 1
         self.limits.check("max_pipeline_values", self._visited, "The target")
         if isinstance(schema, bool):
@@ -184,14 +171,14 @@ def _listed(schema: Json, keyword: str) -> list[Any]:
 
 
 def _as_one(choices: list[Json]) -> Json | None:
+    """One schema for choices that only add null, or that each give a constant."""
     others = [each for each in choices if each.get("type") != "null"]
     if others and all("const" in each for each in others):
         others = [{"enum": [each["const"] for each in others]}]
     if len(others) != 1:
         return None
-    return (
-        others[0] | {"nullable": True} if any(each.get("type") == "null" for each in choices) else others[0]
-    )
+    is_nullable = any(each.get("type") == "null" for each in choices)
+    return others[0] | {"nullable": True} if is_nullable else others[0]
 
 
 def _merged(schemas: list[Json]) -> Json:
@@ -214,27 +201,18 @@ def _merged(schemas: list[Json]) -> Json:
     return merged
 
 
-def _known_name(entry: _Name | str) -> KnownName:
-    """`src|source ip|address?` stands for src, source, src ip, source ip, src address and source address."""
-    entry = _Name(name=entry) if isinstance(entry, str) else entry
-    words = [word.removesuffix("?").split("|") + [""] * word.endswith("?") for word in entry.name.split()]
-    if prod(map(len, words)) > _MOST_SPELLINGS:
-        raise AgentError(f"The target's x-names: {entry.name!r} has more than {_MOST_SPELLINGS:,} spellings.")
-    return KnownName(
-        frozenset(name_key(" ".join(each)) for each in product(*words)) - {""},
-        entry.beside,
-        entry.unless,
-        entry.type,
-        entry.ask,
-    )
+def _known_name(entry: KnownName | str) -> KnownName:
+    known = KnownName(name=entry) if isinstance(entry, str) else entry
+    if prod(map(len, known.words)) > _MOST_SPELLINGS:
+        raise AgentError(f"The target's x-names: {known.name!r} has more than {_MOST_SPELLINGS:,} spellings.")
+    return known
 
 
 def _check_neighbours(fields: list[TargetField]) -> None:
     known = {None, *(each.address for each in fields)}
     for each in fields:
-        if lacking := [
-            other for name in each.names for other in (name.beside, name.unless) if other not in known
-        ]:
-            raise AgentError(
-                f"The target's {each.address}: x-names has {lacking[0]}, which is no field of it."
-            )
+        for other in (other for name in each.names for other in (name.beside, name.unless)):
+            if other not in known:
+                raise AgentError(
+                    f"The target's {each.address}: x-names has {other}, which is no field of it."
+                )

@@ -62,27 +62,26 @@ _OPTIONS = {
 
 
 def demands_of(schema: dict[str, Any], is_required: bool) -> dict[str, Any]:
-    """What is malformed is passed on as it is, for the rule to refuse."""
+    """The rule's options for a field's schema. What is malformed is passed on as it is, for the rule to refuse."""
     values = [schema["const"]] if "const" in schema else schema.get("enum")
     types = _types_of(schema, values)
-    options: dict[str, Any] = (
-        {"type": "json"} if schema.get("x-json") is True else _type_among(types - {"null"})
-    )
+    is_json = schema.get("x-json") is True
+    options: dict[str, Any] = {"type": "json"} if is_json else _type_among(types - {"null"})
     formats = _FORMATS if options.get("type", "text") == "text" else _OF_NUMBERS
     options |= formats.get(str(schema.get("format")), {})
     options |= {option: schema[keyword] for keyword, option in _OPTIONS.items() if keyword in schema}
     options = _with_bounds_of_draft_4(options)
+    if isinstance(values, list):
+        values = [each for each in values if each is not None]
     if values is not None:
-        options["allowed"] = (
-            [each for each in values if each is not None] if isinstance(values, list) else values
-        )
+        options["allowed"] = values
     if "const" in schema and is_required:
         options["value"] = schema["const"]
     return options | ({"nullable": True} if "null" in types or schema.get("nullable") is True else {})
 
 
 def _with_bounds_of_draft_4(options: dict[str, Any]) -> dict[str, Any]:
-    """There, `exclusiveMinimum: true` changes the meaning of `minimum`."""
+    """In draft 4, `exclusiveMinimum: true` changes the meaning of `minimum`."""
     for flag, bound in (("above", "min"), ("below", "max")):
         if isinstance(options.get(flag), bool) and options.pop(flag) and bound in options:
             options[flag] = options.pop(bound)
@@ -90,7 +89,7 @@ def _with_bounds_of_draft_4(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _types_of(schema: dict[str, Any], values: Any) -> set[str]:
-    """As the `map` step names them. A schema that only lists its values has their types."""
+    """The schema's types, as the `map` step names them. A schema that only lists its values has their types."""
     if "type" not in schema and isinstance(values, list):
         return {"null" if each is None else type_name(type(each)) for each in values}
     names = listed(schema.get("type", []))

@@ -1,7 +1,7 @@
 """From the pairs that were found to the `map` step, and to what the report says and asks of it."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 from agent.pipeline.steps.mapping.schemas import UNMAPPED
 from agent.schema import Schema
@@ -10,9 +10,9 @@ from agent.schema.names import name_key
 from agent.scrutinizer.options import Options
 from agent.scrutinizer.report import Question, Suggestion, TargetFieldReport, TargetReport
 from agent.scrutinizer.suggesting.suggestions import suggest
-from agent.scrutinizer.targets.answers import read_answers
-from agent.scrutinizer.targets.evidence import Match
-from agent.scrutinizer.targets.matching import Matching, Pairing
+from agent.scrutinizer.targets.answers import answered_sources
+from agent.scrutinizer.targets.evidence import FieldMatch
+from agent.scrutinizer.targets.matching import FieldMatching, Pairing
 from agent.scrutinizer.targets.questions import questions_about, warnings_about
 from agent.scrutinizer.targets.sources import Source
 from agent.scrutinizer.targets.target import Target
@@ -27,11 +27,11 @@ class TargetMapping:
         """`schema` is that of the events that will come to the step."""
         self._target, self._sources, self._options = target, sources, options
         self._name_keys = {name_key(each.address) for each in sources}
-        answers = read_answers(options.map, target, sources, schema)
-        self._pairings = Matching(target, sources, answers).pairings
+        answers = answered_sources(options.map, target, sources, schema)
+        self._pairings = FieldMatching(target, sources, answers).pairings
 
     @property
-    def _settled(self) -> list[Match]:
+    def _settled(self) -> list[FieldMatch]:
         return [match for each in self._pairings.values() for match in each.matches]
 
     @property
@@ -41,31 +41,28 @@ class TargetMapping:
         A column that also fills a text field stays text, which loses nothing.
         """
         for_text = {each.source for each in self._settled if each.field.rule.type == "text"}
-        wanted = (each for each in self._settled if each.source not in for_text or each.fit.type == "text")
-        return {
-            each.source.study.field: each.fit.type for each in wanted if each.fit.type and each.source.study
-        }
+        types = {}
+        for source, kind in ((each.source, each.fit.type) for each in self._settled):
+            if kind and source.study and (kind == "text" or source not in for_text):
+                types[source.study.field] = kind
+        return types
 
     @property
     def suggestions(self) -> list[Suggestion]:
         rules = {address: self._rule(each) for address, each in self._pairings.items()}
         fields = {address: rule for address, rule in rules.items() if rule}
         step = {"fields": fields} | ({"add_column": False} if self._target.is_a_table else {})
-        mapping = suggest(
-            "map", f"Map the fields onto {self._target.name}", {"map": step}, True, self._options
-        )
+        text = f"Map the fields onto {self._target.name}"
+        mapping = suggest("map", text, {"map": step}, True, self._options)
         text = f"Drop {UNMAPPED}, which holds what {self._target.name} has no place for"
         dropping = suggest(f"drop:{UNMAPPED}", text, {"drop": {"fields": [UNMAPPED]}}, False, self._options)
         return [mapping, dropping] if mapping.applied else [mapping]
 
     def _rule(self, pairing: Pairing) -> dict[str, Any]:
-        """Nothing for a field that no event can have, unless that is to fail."""
+        """The field's rule in the `map` step. A field that no event can have gets none, unless that is to fail."""
         field = pairing.wanted.field
-        origins = {
-            option: value
-            for option, value in (self._sources_in_rule(pairing) | self._phrases_in_rule(pairing)).items()
-            if value
-        }
+        found = self._sources_in_rule(pairing) | self._phrases_in_rule(pairing)
+        origins = {option: value for option, value in found.items() if value}
         # A constant must not cover up a column that may say otherwise.
         unwanted = {"spellings": not pairing.sources, "value": pairing.choices}
         options = {key: value for key, value in field.options.items() if not unwanted.get(key)}
@@ -91,11 +88,9 @@ class TargetMapping:
     def _phrases_in_rule(self, pairing: Pairing) -> dict[str, Any]:
         is_unwanted = pairing.is_answered and not pairing.sources
         phrases, messages = pairing.wanted.field.phrases, self._addresses_of(_MESSAGE)
-        return (
-            {"phrases": phrases, "phrases_in": _one_or_all(messages)}
-            if phrases and messages and not is_unwanted
-            else {}
-        )
+        if is_unwanted or not (phrases and messages):
+            return {}
+        return {"phrases": phrases, "phrases_in": _one_or_all(messages)}
 
     def _addresses_of(self, address: str) -> list[str]:
         return [each.address for each in self._pairings[address].sources] if address in self._pairings else []
@@ -119,12 +114,11 @@ class TargetMapping:
 
     @property
     def _left_out(self) -> list[str]:
-        """What a table does not get, unless the user has dropped it. The parts of a column are in that column."""
+        """The sources that a table does not get, unless the user has dropped them. A column includes its parts."""
+        if f"drop:{UNMAPPED}" in self._options.settings.apply:
+            return []
         taken = {each.source.address for each in self._settled}
-        is_dropped = f"drop:{UNMAPPED}" in self._options.settings.apply
-        return (
-            [] if is_dropped else [each.address for each in self._unmapped if taken.isdisjoint(each.parents)]
-        )
+        return [each.address for each in self._unmapped if taken.isdisjoint(each.parents)]
 
     @property
     def _unmapped(self) -> list[Source]:
@@ -144,18 +138,23 @@ class TargetMapping:
         reasons = [each.why for each in pairing.matches]
         if self._phrases_in_rule(pairing):
             reasons.append("where the message says it")
-        states = {"answered": pairing.is_answered, "asked": pairing.choices, "matched": reasons, "none": True}
-        return TargetFieldReport.model_validate(
-            {
-                "field": field.address,
-                "type": field.rule.type,
-                "required": field.is_required,
-                "description": field.description,
-                "state": next(filter(states.get, states)),
-                "sources": [each.address for each in pairing.sources],
-                "why": "; ".join(dict.fromkeys(reasons)),
-            }
+        return TargetFieldReport(
+            field=field.address,
+            type=field.rule.type,
+            required=field.is_required,
+            description=field.description,
+            state=_state_of(pairing, is_filled=bool(reasons)),
+            sources=[each.address for each in pairing.sources],
+            why="; ".join(dict.fromkeys(reasons)),
         )
+
+
+def _state_of(pairing: Pairing, is_filled: bool) -> Literal["answered", "asked", "matched", "none"]:
+    if pairing.is_answered:
+        return "answered"
+    if pairing.choices:
+        return "asked"
+    return "matched" if is_filled else "none"
 
 
 def _one_or_all(addresses: list[str]) -> str | list[str]:

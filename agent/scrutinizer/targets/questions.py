@@ -6,9 +6,9 @@ from agent.errors import shown
 from agent.schema.cells import is_time
 from agent.scrutinizer.report import Choice, Question
 from agent.scrutinizer.targets.answers import OR
-from agent.scrutinizer.targets.evidence import MOSTLY, Match
+from agent.scrutinizer.targets.evidence import MOSTLY, FieldMatch
 from agent.scrutinizer.targets.matching import Pairing
-from agent.scrutinizer.targets.target import Target
+from agent.scrutinizer.targets.target import TAKE_ANY_TEXT, Target
 from agent.values.jsontext import as_text
 from agent.values.names.words import some_of
 
@@ -34,20 +34,20 @@ def warnings_about(pairing: Pairing, target: Target) -> Iterator[str]:
         yield f"{name} is a timestamp and its source has dates, so each stands for its midnight{zone}."
     for match in pairing.matches:
         source = match.source.address
-        if match.source.is_in_doubt and field.rule.type not in ("text", "any", "json"):
+        if match.source.is_in_doubt and field.rule.type not in TAKE_ANY_TEXT:
             yield f"{name} cannot take the values of {source} until the question about them is answered."
         elif field.rule.zoned is None and not target.is_a_table and _lacks_a_zone(match):
             yield f"{name} has no offset, as {source} has none. zone.{source}=UTC gives it one."
 
 
-def _lacks_a_zone(match: Match) -> bool:
+def _lacks_a_zone(match: FieldMatch) -> bool:
     """Only a column that a step converts can be given one."""
     source = match.source
     is_converted = match.field.rule.type == "timestamp" and source.type == "timestamp"
     return is_converted and any(is_time(each, "timestamp") for each in source.distinct)
 
 
-def _which_zone(match: Match) -> Question:
+def _which_zone(match: FieldMatch) -> Question:
     source = match.source.address
     text = (
         f"{match.field.address} needs an offset, and {source} has none. In which zone is "
@@ -70,7 +70,7 @@ def _which_column(pairing: Pairing) -> Question:
     return Question(column=None, text=text, choices=choices)
 
 
-def _label(match: Match) -> str:
+def _label(match: FieldMatch) -> str:
     example = [f"such as {shown(as_text(each))}" for each in match.source.distinct[:1]]
     misfit = f"but {match.fit.why_not}" if match.fit.share < MOSTLY and match.fit.why_not else ""
     return f"{match.source.address} ({'; '.join(filter(None, [*example, match.why, misfit])) or 'empty'})"

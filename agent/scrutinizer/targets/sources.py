@@ -13,12 +13,11 @@ from agent.schema import Schema
 from agent.schema.model import EMPTY
 from agent.schema.names import name_key
 from agent.schema.paths import path_text
-from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.columns.study import Study, reachable
 from agent.scrutinizer.columns.types.columntype import read_column
 from agent.scrutinizer.columns.values import CONTAINERS, TIMES, Values
 from agent.scrutinizer.profiles import Profile, family_of, profile_of
 from agent.scrutinizer.suggesting.proof import Prover
-from agent.scrutinizer.suggesting.suggestions import reachable
 from agent.values.jsontext import Event, as_text
 from agent.values.names.words import spread, words_of
 from agent.values.nulls import is_null_marker
@@ -54,10 +53,6 @@ class Collector(Prover):
                 self.events.append(event)
 
     @property
-    def has_its_preview(self) -> bool:
-        return False
-
-    @property
     def kept(self) -> list[Event]:
         return self.events + spread(self._usual, _KEPT_OF_A_BATCH)
 
@@ -72,9 +67,9 @@ def _form_of(event: Event) -> tuple[Any, ...]:
 
 class Fit(NamedTuple):
     share: float
-    """Of a source's values, those that a field takes."""
+    """The share of a source's values that a field takes."""
     type: str | None = None
-    """The type that the column is to be given for that."""
+    """The type that the column must be given to fit so well."""
     why_not: str = ""
 
 
@@ -84,10 +79,10 @@ class Source:
     type: str
     study: Study | None
     is_in_a_message: bool
-    """Whether it is one of a message's `params`, whose values have no steady type."""
+    """Whether the source is one of a message's `params`, whose values have no steady type."""
     place: int = 0
     values: dict[int, Any] = field(default_factory=dict)
-    """By the place of each kept event that has one."""
+    """The source's value in each kept event that has one, by that event's place."""
     _fits: dict[tuple[str, bool], Fit] = field(default_factory=dict)
 
     @cached_property
@@ -100,8 +95,8 @@ class Source:
 
     @property
     def is_in_doubt(self) -> bool:
-        """Whether its values stay as written until a question is answered."""
-        return bool(self.study and self.study.reading and self.study.reading.ambiguity)
+        """Whether the source's values stay as written until a question is answered."""
+        return bool(self.study and self.study.ambiguity)
 
     @property
     def unit(self) -> str | None:
@@ -110,13 +105,16 @@ class Source:
 
     @property
     def parents(self) -> list[str]:
-        """The fields that it was unpacked from."""
+        """The fields that the source was unpacked from."""
         return [each.field for each in self.study.unpacked_from] if self.study else []
 
     @cached_property
     def names(self) -> Keys:
-        """From the outermost to its own. `params.user`, `msg_user` and a part called `user_2` all have just `user`."""
-        names, parents = list(self.keys), self.study.unpacked_from if self.study else []
+        """The names, from the outermost to the source's own.
+
+        `params.user`, `msg_user` and `user_2` have just `user`.
+        """
+        names, parents = list(self.keys), self.study.unpacked_from if self.study else ()
         if parents or self.is_in_a_message:
             names[0] = _TOLD_APART.sub("", names[0])
         elif self.study and len(names) == 1 and self.study.view.header:
@@ -133,13 +131,13 @@ class Source:
 
     @cached_property
     def endings(self) -> list[str]:
-        """The keys of its name without the objects around it, as long as two words are left to say what it is."""
+        """The keys of the name without the objects around it, as long as two words are left to say what it is."""
         shorter = (" ".join(self.names[start:]) for start in range(1, len(self.names)))
         return [name_key(name) for name in shorter if len(words_of(name)) > 1]
 
     @cached_property
     def distinct(self) -> list[Any]:
-        """Some of its values, without those that only stand for none."""
+        """Some of the source's distinct values, without null markers."""
         by_text = {as_text(value): value for value in self.values.values()}
         return spread([value for text, value in by_text.items() if not is_null_marker(text)], _VALUES_TRIED)
 
@@ -148,7 +146,7 @@ class Source:
         return profile_of(self.address, "", self.place, self.distinct, len(self.distinct))
 
     def meets(self, other: "Source") -> bool:
-        """Whether some event has both."""
+        """Whether some event has a value in both sources."""
         return not self.values.keys().isdisjoint(other.values)
 
     def disagrees_with(self, other: "Source") -> bool:
@@ -188,11 +186,8 @@ def _as_another_type(study: Study, rule: Rule, plain: Fit) -> Fit:
         return plain
     kind = study.report.type if is_of_its_family and family_of(rule.type) == "moment" else rule.type
     retyped = _fit_as(study, kind, rule)
-    return (
-        retyped
-        if retyped.share > 0 and (retyped.share >= plain.share or study.report.misfit_count)
-        else plain
-    )
+    is_no_worse = retyped.share >= plain.share or study.report.misfit_count
+    return retyped if retyped.share > 0 and is_no_worse else plain
 
 
 def _fit_as(study: Study, kind: str, rule: Rule) -> Fit:
@@ -217,17 +212,16 @@ def _fit_of(values: list[Any], rule: Rule) -> Fit:
 
 
 def sources_of(events: list[Event], schema: Schema, studies: list[Study]) -> list[Source]:
-    """Those that the schema lists come first, in its order. `schema` is that of the events."""
+    """The fields of these events as sources. Those that their schema lists come first, in its order."""
     studied = {each.keys: each for each in reachable(studies)}
     found: dict[Keys, Source] = {}
 
     def source_at(keys: Keys) -> Source:
         if keys not in found:
-            is_loose = (
-                len(keys) > 1 and schema.fields.get((_TOLD_APART.sub("", keys[0]),), EMPTY).holds_pieces
-            )
+            outermost = schema.fields.get((_TOLD_APART.sub("", keys[0]),), EMPTY)
+            is_in_a_message = len(keys) > 1 and outermost.holds_pieces
             kind = schema.fields.get(keys, EMPTY).name
-            found[keys] = Source(keys, kind, studied.get(keys), is_loose, len(found))
+            found[keys] = Source(keys, kind, studied.get(keys), is_in_a_message, place=len(found))
         return found[keys]
 
     for path in schema.fields:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from datetime import date
 from functools import partial
-from typing import Any
 
 from agent.scrutinizer.columns.types.reading import Ambiguity
 from agent.scrutinizer.options import Answers
@@ -56,7 +55,7 @@ def _half_converted(best: Hypothesis, answers: Answers) -> Ambiguity | None:
 
 
 def _converted_example(values: Mapping[str, str], iso_formats: list[AnyFormat]) -> str | None:
-    """One whose day is not its month, if the dates in those formats are just the ones that fit both orders."""
+    """A date whose day is not its month, if the dates in these formats are just those that fit both orders."""
     converted = {text: iso for text, iso in values.items() if any(form.read(text) for form in iso_formats)}
     fit_both_orders = {text for text, iso in values.items() if iso[8:10] <= "12"}
     if fit_both_orders != converted.keys():
@@ -76,9 +75,8 @@ def _borrowed_order(best: Hypothesis, answers: Answers) -> Ambiguity | None:
         if example := _read_both_ways(forms, best):
             text, iso, other_iso = example
             turned = " or ".join(swapped(form.text) if form in forms else form.text for form in best.formats)
-            return Ambiguity(
-                f"Which date is {text}?", [(iso, {"order": best.order}), (other_iso, {"format": turned})]
-            )
+            choices = [(iso, {"order": best.order}), (other_iso, {"format": turned})]
+            return Ambiguity(f"Which date is {text}?", choices)
     return None
 
 
@@ -122,9 +120,7 @@ def _which_year(best: Hypothesis, answers: Answers) -> Ambiguity | None:
         return None
     this_year = date.today().year
     years = range(this_year, this_year - _YEARS_OFFERED, -1)
-    choices: list[tuple[str, dict[str, Any]]] = [
-        (f"{year}: {year}{values[text][1:]}", {"year": year}) for year in years
-    ]
+    choices = [(f"{year}: {year}{values[text][1:]}", {"year": year}) for year in years]
     live = ("for a live feed: the year in which each record arrives", {"year": "arrival"})
     return Ambiguity(f"Which year is {text} in?", [*choices, live])
 
@@ -136,13 +132,8 @@ def _which_century(are_births: bool, best: Hypothesis, answers: Answers) -> Ambi
         return None
     values, this_year = best.reading.values, date.today().year
     looks_back = min(values.values(), default="2") < "2"
-    latest = (
-        this_year
-        if are_births
-        else min(LATEST_YEAR, this_year + _YEARS_PLANNED)
-        if looks_back
-        else LATEST_YEAR
-    )
+    planned = min(LATEST_YEAR, this_year + _YEARS_PLANNED) if looks_back else LATEST_YEAR
+    latest = this_year if are_births else planned
     for text, iso in values.items():
         if iso[:4] > str(latest) and any(form.read(text) for form in short):
             earlier = (f"{int(iso[:4]) - 100}{iso[4:]}", {"century": latest - 99})
@@ -159,9 +150,8 @@ def _offset_or_clock(best: Hypothesis, answers: Answers) -> Ambiguity | None:
         return None
     text = next(iter(tails.values()))
     as_clock = (f"a time of day: {best.reading.values[text]}", {"format": best.reading.format})
-    return Ambiguity(
-        f"What is the end of {text}?", [("an offset: keep it as written", {"type": "text"}), as_clock]
-    )
+    as_offset = ("an offset: keep it as written", {"type": "text"})
+    return Ambiguity(f"What is the end of {text}?", [as_offset, as_clock])
 
 
 def _which_zone(best: Hypothesis, answers: Answers) -> Ambiguity | None:

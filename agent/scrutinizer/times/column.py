@@ -5,16 +5,17 @@ misfits wins. If two are left that read the values differently, the report asks.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from functools import partial
 from itertools import islice, pairwise
 from typing import Any
 
 from agent.scrutinizer.columns.types.reading import ColumnReading
+from agent.scrutinizer.columns.values import Values
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.times.ambiguity import ambiguity_of
-from agent.scrutinizer.times.counts import count_formats
+from agent.scrutinizer.times.epochs import count_formats
 from agent.scrutinizer.times.hints import could_be_times, speaks_of_births
 from agent.scrutinizer.times.hypothesis import Hypothesis
 from agent.scrutinizer.times.years import without_unlikely_years
@@ -35,10 +36,8 @@ _STRAY_SHARE = 0.1
 _LONGEST_PAUSE = 3  # months between neighbours in a feed that is in order
 
 
-def read_times(
-    counts: Mapping[str, int], probe: list[str], column: Column, answers: Answers
-) -> ColumnReading | None:
-    """`counts` is in the order in which the values first came."""
+def read_times(values: Values, column: Column, answers: Answers) -> ColumnReading | None:
+    counts, probe = values.counts, values.probe
     given = answers.format.split(" or ") if answers.format else count_formats(probe, column, answers)
     if not given and not could_be_times(probe, column, answers):
         return None
@@ -63,14 +62,11 @@ def _keeps_to_one_month(hypothesis: Hypothesis) -> bool:
 
 
 def _hypotheses(probe: list[str], given: list[str], answers: Answers) -> Iterator[Hypothesis]:
-    """Each likely language in each order that could matter, read on the probe."""
-    century = answers.century or CENTURY
+    """A hypothesis for each likely language in each order that could matter, read on the probe."""
+    century, years = answers.century or CENTURY, ANY_YEAR if answers.format else USUAL_YEARS
     for language in [answers.language] if answers.language else _languages(probe):
         for order in [answers.order] if answers.order else ORDERS:
-            formats = [
-                compile_format(text, language, century, ANY_YEAR if answers.format else USUAL_YEARS)
-                for text in given
-            ]
+            formats = [compile_format(text, language, century, years) for text in given]
             hypothesis = Hypothesis(order, language, century, formats)
             hypothesis.read(probe, learn=not given, most_misfits=_MOST_MISFITS_IN_PROBE)
             yield hypothesis
@@ -87,7 +83,7 @@ def _with_fewest(
 
 
 def _distinct(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
-    """Without those that read every value as an earlier one does."""
+    """The hypotheses, less those that read every value as an earlier one does."""
     kept: list[Hypothesis] = []
     for hypothesis in hypotheses:
         if all(hypothesis.reading.values != other.reading.values for other in kept):
@@ -109,9 +105,8 @@ def _languages(probe: list[str]) -> list[str]:
 
 def _are_codes(hypothesis: Hypothesis) -> bool:
     """2009-10 and 2010-11 are seasons, and 3156-5 is no month."""
-    years = [
-        iso[:4] for iso in islice(hypothesis.reading.values.values(), _YEARS_CHECKED) if iso[:4].isdigit()
-    ]
+    dates = islice(hypothesis.reading.values.values(), _YEARS_CHECKED)
+    years = [iso[:4] for iso in dates if iso[:4].isdigit()]
     if sum(not is_year(year) for year in years) > _STRAY_SHARE * len(years):
         return True
     spans = (re.fullmatch(r"\d\d(\d\d)[-/](\d\d)", text) for text in hypothesis.reading.values)
@@ -138,19 +133,17 @@ def _concluded(
     if reading.ambiguity is None and _needs_completing(reading, answers):
         _complete(reading, best, texts, answers)
     else:
-        reading.read, reading.read_together = (
-            partial(read_as_written, best.formats),
-            best.formats[0].read_together,
-        )
+        reading.read = partial(read_as_written, best.formats)
+        reading.read_together = best.formats[0].read_together
     return reading
 
 
 def _two_digit_years(century: int, answers: Answers, are_births: bool) -> dict[str, Any]:
     if answers.century == CENTURY:  # the default, but now it has been chosen
         return {"century": century, "latest_year": CENTURY + 99}
-    return {"century": century} | (
-        {"latest_year": date.today().year} if are_births and not answers.century else {}
-    )
+    if are_births and not answers.century:
+        return {"century": century, "latest_year": date.today().year}
+    return {"century": century}
 
 
 def _needs_completing(reading: ColumnReading, answers: Answers) -> bool:
@@ -166,9 +159,8 @@ def _complete(reading: ColumnReading, best: Hypothesis, texts: list[str], answer
         reading.options |= {"month": months[0]} if _are_in_order(months) else {"runs_on": False}
     if answers.zone:
         reading.options["zone"] = answers.zone
-    reader = TimeReader(
-        best.formats, answers.zone, years_for(answers.year, None, reading.options.get("runs_on", True))
-    )
+    years = years_for(answers.year, None, reading.options.get("runs_on", True))
+    reader = TimeReader(best.formats, answers.zone, years)
     known, reading.values = reading.values, {}
     reading.take((text for text in texts if text in known), reader.read)
 

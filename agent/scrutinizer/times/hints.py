@@ -82,8 +82,5 @@ def _could_be_compact(digits: list[str], column: Column) -> bool:
         return lengths <= {8, 10, 12, 14, 17, 20}
     # Serial numbers count up by one; dates that nobody has called dates must span months.
     months = {text[:6] for text in digits if text[:2] in ("19", "20")}
-    return (
-        lengths <= {8, 12, 14, 17, 20}
-        and len(months) >= _SPANNED_MONTHS
-        and not _is_about_something_else(column)
-    )
+    spans_months = len(months) >= _SPANNED_MONTHS
+    return lengths <= {8, 12, 14, 17, 20} and spans_months and not _is_about_something_else(column)

@@ -18,12 +18,12 @@ _ZONE = re.compile(ZONE)
 class Joined(NamedTuple):
     columns: list[Study]
     options: dict[str, Any]
-    """For the timestamp step."""
+    """The options of the `timestamp` step."""
     is_sure: bool = True
 
 
 def joined_time(columns: list[Study], converted: list[Study], zone: str | None) -> Joined | None:
-    """`converted` are those of the columns that will be in ISO 8601 by then."""
+    """The columns that together give a moment. `converted` are the columns that are in ISO 8601 by then."""
     parts = _date_and_time(converted) or _lone_moment(converted)
     if not parts:
         return None
@@ -34,9 +34,8 @@ def joined_time(columns: list[Study], converted: list[Study], zone: str | None) 
     if zones := _their_zones(parts, columns, zone):
         options |= {"zone_field": zones.field, "as": "timestamp", "format": f"{written} %z"}
         # Beside created_at, a zone's name may be the user's preference, and the time in UTC.
-        is_sure = (
-            len(parts) > 1 or _subject(zones) == _subject(parts[0]) or "/" not in "".join(zones.view.cells)
-        )
+        has_zone_names = "/" in "".join(zones.view.cells)
+        is_sure = len(parts) > 1 or _subject(zones) == _subject(parts[0]) or not has_zone_names
         return Joined([*parts, zones], options | told, is_sure)
     return Joined(parts, options | {"as": "timestamp", "format": written} | told) if len(parts) > 1 else None
 
@@ -72,18 +71,15 @@ def _their_zones(parts: list[Study], columns: list[Study], zone: str | None) -> 
 
 
 def _holds_zones(study: Study, clock: Study, zone: str | None) -> bool:
-    if (
-        _ZONE_WORDS.isdisjoint(study.view.words)
-        or _subject(study) - _subject(clock) - _OF_ANY_NAME
-        or study.reading
-    ):
+    is_about_something_else = _subject(study) - _subject(clock) - _OF_ANY_NAME
+    if _ZONE_WORDS.isdisjoint(study.view.words) or is_about_something_else or study.reading:
         return False
-    return bool(study.view.cells) and all(
-        _ZONE.fullmatch(cell)
-        and (zone or cell not in AMBIGUOUS)
-        and ("/" not in cell or cell in zone_names())
-        for cell in study.view.cells
-    )
+    return bool(study.view.cells) and all(_is_a_sure_zone(cell, zone) for cell in study.view.cells)
+
+
+def _is_a_sure_zone(cell: str, answered: str | None) -> bool:
+    is_known = "/" not in cell or cell in zone_names()
+    return bool(_ZONE.fullmatch(cell) and is_known and (answered or cell not in AMBIGUOUS))
 
 
 def _subject(study: Study) -> frozenset[str]:

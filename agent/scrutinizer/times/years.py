@@ -11,9 +11,8 @@ _SORTED_BY_DESIGN = 5  # distinct dates; fewer may be sorted by chance
 _MOST_DATES = 100  # that count as evidence, which keeps the odds within a float
 _MANY_YEARS = 8
 _MANY_MONTHS, _SEVERAL_YEARS = 6, 5
-_NEVER_YEAR_FIRST = re.compile(
-    r"%d.?%b.?%y|^(?>.*?%b)(?>.*?%d).*%y|%d\.%m\.%y"
-)  # 28-Nov-14, Nov 28 14 and 28.11.14
+# As in 28-Nov-14, Nov 28 14 and 28.11.14
+_NEVER_YEAR_FIRST = re.compile(r"%d.?%b.?%y|^(?>.*?%b)(?>.*?%d).*%y|%d\.%m\.%y")
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class _Dates:
 
 
 def without_unlikely_years(hypotheses: list[Hypothesis], texts: list[str]) -> list[Hypothesis]:
-    """Those with the year first, or those with it last; or all, if the dates do not tell."""
+    """The hypotheses with the year first, or those with it last; or all, if the dates do not tell."""
     first = [each for each in hypotheses if each.order == "ymd"]
     last = [each for each in hypotheses if each.order != "ymd"]
     if not first or not last:
@@ -75,9 +74,8 @@ def _weigh(first: _Dates, last: _Dates) -> bool | None:
     # Dates on one day of each month look like one year too, so a narrow range is not enough for the year first.
     over_many_years = len(first.years) >= _MANY_YEARS
     at_any_hour = first.clocks >= first.count > 1 and first.days[0][2:4] != "01"
-    return (
-        (over_many_years and odds_for_first > _LONG_ODDS) or (at_any_hour and odds_for_first > _ODDS) or None
-    )
+    is_first = (over_many_years and odds_for_first > _LONG_ODDS) or (at_any_hour and odds_for_first > _ODDS)
+    return is_first or None
 
 
 def _are_months_of_years(months: _Dates) -> bool:

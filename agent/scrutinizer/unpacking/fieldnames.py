@@ -1,7 +1,7 @@
 """Naming the fields of a layout that was inferred. A name says only what the data show; otherwise it is neutral."""
 
 import re
-from collections.abc import Container, Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 
 from agent.formats.logs.layout import Layout
@@ -27,19 +27,19 @@ class Namer:
     """Names the fields of all the layouts of one column, so that a name means one thing in all of them."""
 
     registry: Registry
-    taken: Container[str]
+    taken: Collection[str]
     _shared: dict[Hashable, str] = field(default_factory=dict)
-    """Each name that says nothing of its field's role, by a trait that gives it to another field too."""
+    """The names that layouts may share, such as `number`, by the traits that give another field the name too."""
 
-    def free(self, wanted: str, own: Container[str] = ()) -> str:
-        return free_name(wanted, _AnyOf(self.taken, own, self._shared.values()))
+    def free(self, wanted: str, own: Collection[str] = ()) -> str:
+        return free_name(wanted, {*self.taken, *own, *self._shared.values()})
 
     @property
     def message(self) -> str:
         return self.free("detail" if "message" in self.taken else "message")
 
     def names(self, layout: Layout) -> dict[int, str]:
-        """By the place of each field."""
+        """The name of each of the layout's fields, by its place."""
         wanted, names = self._wanted(layout), dict[int, str]()
         for place in sorted(wanted, key=lambda place: not layout.parts[place].anchor):
             own, traits = [self.message, *names.values()], _traits(layout.parts, wanted, place)
@@ -49,7 +49,7 @@ class Namer:
         return names
 
     def _wanted(self, layout: Layout) -> dict[int, str]:
-        """By its anchor or its key; or else by its values, and then by any form that it has."""
+        """A name for each field: by its anchor or its key, or else by its values and then by any form that it has."""
         fields = {
             at: part for at, part in enumerate(layout.parts) if part.is_field and at != layout.message_at
         }
@@ -72,9 +72,8 @@ class Namer:
         self.registry.announce_plugin(recognizer)
         column.shares = {recognizer.short_name: 1.0}
         try:
-            return mostly(map(recognizer.test, values), recognizer.min_share) and bool(
-                recognizer.judge(column)
-            )
+            is_a_match = mostly(map(recognizer.test, values), recognizer.min_share)
+            return is_a_match and bool(recognizer.judge(column))
         except FAULTS:
             return False  # it is reported when the field's column is matched
 
@@ -89,7 +88,7 @@ def _stated_name(layout: Layout, place: int) -> str | None:
 
 
 def _name_by_forms(layout: Layout, values: dict[int, list[str]], wanted: dict[int, str]) -> None:
-    """`values` has those of each field that may get a better name in `wanted`."""
+    """Put better names into `wanted`. `values` has the values of each field that may get one."""
     for form in FORMS:
         for place in () if form.only_in_headers and layout.is_positional else values:
             if (
@@ -102,10 +101,8 @@ def _name_by_forms(layout: Layout, values: dict[int, list[str]], wanted: dict[in
 
 def _traits(parts: Sequence[Part], wanted: dict[int, str], place: int) -> list[Hashable]:
     """Layouts share a neutral name as long as they start alike; and an address's, also if they have as many."""
-    name, start = (
-        wanted[place],
-        tuple(wanted.get(at, part.text) for at, part in enumerate(parts[: place + 1])),
-    )
+    name = wanted[place]
+    start = tuple(wanted.get(at, part.text) for at, part in enumerate(parts[: place + 1]))
     if name not in _ADDRESSES:
         return [start] if name in _NEUTRAL else []
     alike = [at for at in wanted if wanted[at] == name]
@@ -113,18 +110,10 @@ def _traits(parts: Sequence[Part], wanted: dict[int, str], place: int) -> list[H
 
 
 def _around(parts: Sequence[Part], place: int, names: dict[int, str]) -> tuple[str, str]:
-    """As a `Form` sees the parts before a field, and those after it."""
+    """The parts before a field and those after it, written as a `Form` sees them."""
     shown = [
         f"{{{names.get(at, '')}}}" if part.is_field else "\t" if part.wide else part.text
         for at, part in enumerate(parts)
     ]
     before, after = (re.sub("%[()]", "", "".join(some)) for some in (shown[:place], shown[place + 1 :]))
     return before, after
-
-
-class _AnyOf:
-    def __init__(self, *containers: Container[str]) -> None:
-        self._containers = containers
-
-    def __contains__(self, name: object) -> bool:
-        return any(name in each for each in self._containers)

@@ -22,7 +22,7 @@ class Form:
 
     name: str
     was: str = "field"
-    """Its name so far."""
+    """The name that the field must have so far."""
     values: str = ".*"
     some_value: str = ""
     before: str = ""
@@ -31,15 +31,14 @@ class Form:
     """What the layout must have somewhere."""
     only_in_headers: bool = False
     repeats: bool = False
-    """Whether its values come again and again in a long sample, as a code does and an order's id does not."""
+    """Whether the values must repeat in a long sample, as a code does and an order's id does not."""
 
     def fits_values(self, values: list[str]) -> bool:
         if self.repeats and len(set(values)) > max(_FEW_VALUES, _MOST_VALUES * len(values)):
             return False
         checks = (re.fullmatch(self.values, value) for value in spread(values, VALUES_SEEN))
-        return mostly(checks, _MOST_VALUES) and any(
-            re.search(self.some_value, value) for value in set(values)
-        )
+        telling = (re.search(self.some_value, value) for value in set(values))
+        return mostly(checks, _MOST_VALUES) and any(telling)
 
     def fits_between(self, before: str, after: str) -> bool:
         return bool(

@@ -1,11 +1,10 @@
 """Which columns are left as a log's free text, once all that has a layout is taken apart."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import NamedTuple
 
-from agent.scrutinizer.columns.store import Cells
 from agent.scrutinizer.columns.study import Study
-from agent.scrutinizer.unpacking.parts import Role, Unpacking
+from agent.scrutinizer.unpacking.parts import Role, TextColumn, Unpacking
 from agent.values.messages.numbered import NUMBERED
 from agent.values.messages.params import values_in
 from agent.values.names.words import spread
@@ -20,14 +19,14 @@ _SHARE_WITH_VALUES = 0.5  # of lines that have no header, for them to be a log a
 class Message(NamedTuple):
     study: Study
     texts: dict[int, str]
-    """By row."""
+    """The free text of each row."""
     unless: str | None = None
-    """The field that marks the records in which it has been taken apart, which are not among these."""
+    """The field that marks the records in which the column has been taken apart. They are not in `texts`."""
     has_pairs_unpacked: bool = False
 
 
 def messages_among(siblings: Collection[Study]) -> set[Study]:
-    """In a table or JSON that has levels, as a log does. With no header, it is the column with most to say."""
+    """The columns of messages, in a table or JSON that has levels. With no header, that is the one with most words."""
     levels = [each for each in siblings if len(each.keys) == 1 and _holds_levels(each)]
     if any(each.view.header for each in levels):
         return {each for each in siblings if each.view.header.lower() in _MESSAGE_NAMES}
@@ -44,17 +43,15 @@ def _words_in(study: Study) -> int:
     return sum(cell.count(" ") for cell in study.view.cells) if study.report.type == "text" else 0
 
 
-def free_text_of(
-    study: Study, role: Role, cells: Callable[[], Cells], way: Unpacking | None
-) -> Message | None:
-    """`way` is how it has been unpacked, if it has."""
+def free_text_of(column: TextColumn, role: Role, way: Unpacking | None) -> Message | None:
+    """`way` is how the column has been unpacked, if it has."""
     if role is Role.CELLS or (way and role is Role.RECORD):
         return None
-    texts = {row: text for row, text in zip(*cells(), strict=True) if isinstance(text, str)}
+    study = column.study
+    texts = {row: text for row, text in zip(*column.cells, strict=True) if isinstance(text, str)}
     if way is None:
-        return (
-            Message(study, texts) if role is not Role.RECORD or _read_as_a_log(list(texts.values())) else None
-        )
+        is_prose = role is Role.RECORD and not _read_as_a_log(list(texts.values()))
+        return None if is_prose else Message(study, texts)
     if way.mark:
         done = set(way.parts.column(way.mark)[0])
         return Message(study, {row: text for row, text in texts.items() if row not in done}, way.mark)
@@ -71,6 +68,5 @@ def _before_pairs(study: Study, texts: dict[int, str]) -> Message | None:
 def _read_as_a_log(lines: list[str]) -> bool:
     some = spread(lines, _LINES_SEEN)
     with_figures = [line for line in some if " " in line.strip() and any(map(str.isdigit, line))]
-    return sum(bool(values_in(line, NUMBERED)) for line in with_figures) >= max(
-        2, _SHARE_WITH_VALUES * len(some)
-    )
+    with_values = sum(bool(values_in(line, NUMBERED)) for line in with_figures)
+    return with_values >= max(2, _SHARE_WITH_VALUES * len(some))

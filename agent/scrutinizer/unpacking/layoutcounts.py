@@ -19,9 +19,8 @@ def layouts_in(field: str, way: Unpacking) -> Iterator[LayoutReport]:
         return
     counts = Counter(way.parts.column(way.mark)[1] if way.mark in way.parts.names else ())
     for entry in sorted(options["layouts"], key=lambda each: -counts[each["name"]]):
-        yield LayoutReport(
-            field=field, name=entry["name"], read_by=_read_by(entry), count=counts[entry["name"]]
-        )
+        name = entry["name"]
+        yield LayoutReport(field=field, name=name, read_by=_read_by(entry), count=counts[name])
 
 
 def warning_of_partial_headers(layouts: list[LayoutReport]) -> str | None:

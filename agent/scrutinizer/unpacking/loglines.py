@@ -23,12 +23,13 @@ from agent.values.text.linepattern import LinePattern
 PARTIAL = "_partial"
 """Ends the name of a layout for the lines that have only the start of another's header."""
 
-Entry = dict[str, Any]
-"""One of the `layouts` of that step."""
+
+LayoutEntry = dict[str, Any]
+"""One entry of the `layouts` step."""
 
 
 @dataclass
-class Known:
+class KnownLayout:
     """Lines in a layout that has a tokenizer."""
 
     name: str
@@ -48,23 +49,23 @@ class Known:
 
     @property
     def typed_names(self) -> list[str]:
-        """Of the parts whose text is meant as text."""
+        """The names of the parts that come with their type, so that their text is meant as text."""
         columns = {name: self.parts.column(name)[1] for name in self.parts.names if self.kind.typed}
         return [
             self.named(name) for name, values in columns.items() if {str, dict, list} & set(map(type, values))
         ]
 
     @property
-    def entry(self) -> Entry:
+    def entry(self) -> LayoutEntry:
         entry = {"name": self.name, "recognizer": self.name, "tokenizer": class_name(self.kind)}
         return entry | ({"rename": self.rename} if self.rename else {})
 
 
 class _Candidate(NamedTuple):
     stolen: int
-    """How many lines of other groups it would take."""
+    """How many lines of other groups the pattern would take."""
     is_simpler: bool
-    """Than its group's full pattern."""
+    """Whether the pattern is simpler than its group's full one."""
     name: str
     sender: str
     text: str
@@ -72,8 +73,8 @@ class _Candidate(NamedTuple):
     lines: list[str]
 
 
-def known_layouts(groups: list[Group], registry: Registry) -> list[Known]:
-    """In the order in which recognizers are asked."""
+def known_layouts(groups: list[Group], registry: Registry) -> list[KnownLayout]:
+    """The layouts among the groups that have a tokenizer, in the order in which recognizers are asked."""
     lines_of = {
         group.layout.short_name: group.lines for group in groups if isinstance(group.layout, Recognizer)
     }
@@ -84,15 +85,15 @@ def known_layouts(groups: list[Group], registry: Registry) -> list[Known]:
             [tokenizer] = recognizer.tokenizers(Column("", [line.strip() for line in lines])).values()
         except FAULTS:
             continue  # a fault is reported, and a choice asked about, when the column is matched
-        found.append(Known(recognizer.short_name, registry.tokenizer(tokenizer), lines))
+        found.append(KnownLayout(recognizer.short_name, registry.tokenizer(tokenizer), lines))
     return found
 
 
-def pattern_entries(groups: list[Group], namer: Namer, names_taken: list[str]) -> list[Entry]:
-    """In an order in which each line meets a pattern of its own group first."""
+def pattern_entries(groups: list[Group], namer: Namer, names_taken: list[str]) -> list[LayoutEntry]:
+    """The entries for inferred layouts, ordered so that each line meets a pattern of its own group first."""
     inferred = [(group.layout, group) for group in groups if isinstance(group.layout, Layout)]
     candidates = sorted(_candidates(inferred, namer, list(names_taken)), key=lambda each: each[:2])
-    entries: list[Entry] = []
+    entries: list[LayoutEntry] = []
     for (name, sender), run in groupby(_needed(candidates), key=lambda each: (each.name, each.sender)):
         texts = [each.text for each in run]
         only = {"sender": sender} if sender else {}
@@ -100,8 +101,8 @@ def pattern_entries(groups: list[Group], namer: Namer, names_taken: list[str]) -
     return entries
 
 
-def plain_text_entries(lines: list[str], groups: list[Group], namer: Namer) -> list[Entry]:
-    """For any lines with no header. Among known layouts alone, they are more likely damaged records."""
+def plain_text_entries(lines: list[str], groups: list[Group], namer: Namer) -> list[LayoutEntry]:
+    """An entry for any lines with no header. Among known layouts alone, those are more likely damaged records."""
     grouped = {line for group in groups for line in group.lines}
     has_headers = any(isinstance(group.layout, Layout) for group in groups)
     has_plain_text = any(is_plain_text(line) for line in lines if line not in grouped)
@@ -128,13 +129,13 @@ def _numbered(taken: list[str]) -> str:
 
 
 def _needed(candidates: list[_Candidate]) -> Iterator[_Candidate]:
+    """The candidates that read some line which no earlier one does."""
     done: set[tuple[str, str]] = set()
     given: set[tuple[str, str]] = set()
     for candidate in candidates:
         waiting = (line for line in candidate.lines if (candidate.sender, line) not in done)
-        if fitting := {
-            (candidate.sender, line) for line in waiting if candidate.pattern.read(line) is not None
-        }:
+        fitting = {(candidate.sender, line) for line in waiting if candidate.pattern.read(line) is not None}
+        if fitting:
             done |= fitting
             if (candidate.sender, candidate.text) not in given:  # two groups may come to one pattern
                 given.add((candidate.sender, candidate.text))

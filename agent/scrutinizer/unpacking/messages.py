@@ -12,10 +12,10 @@ from agent.plugins import Registry
 from agent.scrutinizer.columns.meanings import Faults
 from agent.scrutinizer.columns.siblings import Level, study_siblings
 from agent.scrutinizer.columns.store import ColumnStore
-from agent.scrutinizer.columns.study import Study
+from agent.scrutinizer.columns.study import Study, reachable
 from agent.scrutinizer.columns.values import TIMES
 from agent.scrutinizer.report import Folded, Suggestion, TemplateReport
-from agent.scrutinizer.suggesting.suggestions import reachable, suggest
+from agent.scrutinizer.suggesting.suggestions import suggest
 from agent.scrutinizer.unpacking.explore import Explorer
 from agent.scrutinizer.unpacking.freetext import Message
 from agent.values.jsontext import Event
@@ -56,7 +56,7 @@ def suggest_params(
     messages = sorted(explorer.messages, key=lambda message: -len(message.study.unpacked_from))
     if not messages:
         return None, []
-    name = free_name("params", explorer.unpacker.taken)
+    name = free_name("params", explorer.taken)
     lines = lines_of(text for message in messages for text in message.texts.values())
     is_private = privacy(explorer.faults.registry, _personal_values(reachable(studies)))
     naming = _naming_of(lines, is_private)
@@ -72,7 +72,7 @@ def suggest_params(
 
 
 def _naming_of(lines: list[str], is_private: Callable[[str], bool]) -> dict[str, Any]:
-    """The step's options for its names."""
+    """The step's options that say how values are named."""
     found = list(map(Params(naming="roles").compiled.params, dict.fromkeys(spread(lines, _LINES_WEIGHED))))
     found = without_private_names(found, is_private)
     return {"naming": "roles", "addresses": address_aliases(found), "text": hexadecimal_names(found)}
@@ -97,7 +97,7 @@ def _options(
 def templates_of(
     lines: list[str], present: Templates, is_private: Callable[[str], bool]
 ) -> list[TemplateReport]:
-    """Those to add to the present ones, the commonest first."""
+    """The templates to add to the present ones, the commonest first."""
     naming, unexplained = present.naming, [line for line in lines if not present.match(line)]
     texts = mine(spread(unexplained, _LINES_MINED), is_private, naming)
     if isinstance(naming, Roles):
@@ -108,7 +108,7 @@ def templates_of(
 
 
 def privacy(registry: Registry, secrets: Collection[str]) -> Callable[[str], bool]:
-    """Whether a word must stay out of a pipeline, as each word of the `secrets` must."""
+    """A test of whether a word must stay out of a pipeline, as each word of the `secrets` must."""
     personal = [each for each in registry.recognizers.values() if each.personal]
     secret_words = {word for secret in secrets for word in _WORD.findall(secret.casefold())}
 
@@ -123,33 +123,27 @@ def privacy(registry: Registry, secrets: Collection[str]) -> Callable[[str], boo
 
 
 def _personal_values(studies: Iterable[Study]) -> set[str]:
-    """Those of other columns, which a message may repeat."""
-    return {
-        cell
-        for study in studies
-        if (study.meaning and study.meaning.personal) or str(study.keys[-1]).lower() in _PERSON_NAMES
-        for cell in study.view.cells
-    }
+    """The personal values of other columns, which a message may repeat."""
+    personal = (each for each in studies if each.is_personal or str(each.keys[-1]).lower() in _PERSON_NAMES)
+    return {cell for study in personal for cell in study.view.cells}
 
 
 def _described(name: str, messages: list[Message], templates: Templates, faults: Faults) -> Study:
-    """The column of params in some of the records. Its commonest members are profiled, and none is converted."""
+    """A study of the params of some records. Their commonest members get statistics, and none is converted."""
     some = spread(sorted(pair for each in messages for pair in each.texts.items()), _LINES_MINED)
     rows, found = [row for row, _ in some], [params_of(text, templates) for _, text in some]
     keys = [key for key, _ in Counter(chain.from_iterable(found)).most_common()]
     common = keys[:_PARAMS_STUDIED]
     [study] = _studied(rows, [{name: params} for params in found], (), faults)
-    study.parts = _studied(
-        rows, [{key: each[key] for key in common if key in each} for each in found], (name,), faults
-    )
+    members = [{key: each[key] for key in common if key in each} for each in found]
+    study.parts = _studied(rows, members, (name,), faults)
     study.report.folded = Folded.of(keys[_PARAMS_STUDIED:])
     return study
 
 
 def _studied(rows: list[int], events: list[Event], inside: tuple[str, ...], faults: Faults) -> list[Study]:
-    store = ColumnStore()
-    store.add(rows, events)
-    studies = list(study_siblings(store, Level(len(rows), False, inside), {}, faults).values())
+    level = Level(len(rows), textual=False, keys=inside)
+    studies = list(study_siblings(ColumnStore.of(events, rows), level, {}, faults).values())
     for report in (study.report for study in studies if study.report.type in TIMES):
         report.type, report.format, report.assumption = "text", None, None
     return studies

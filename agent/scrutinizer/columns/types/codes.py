@@ -32,12 +32,10 @@ def are_codes(reading: ColumnReading, everything: str, column: Column) -> bool:
 
 def number_or_code(reading: ColumnReading, column: Column) -> Ambiguity | None:
     """An id of 250.00 may be a whole number that a spreadsheet has dressed up. One of 60.88 may be 60.80 next."""
-    if reading.type != "decimal" or not (_is_called_a_code(column) or _speaks_of_a_code(column)):
+    if reading.type != "decimal" or not _speaks_of_a_code(column):
         return None
-    example = next(
-        (text for text in reading.values if not _FLOAT_OF_AN_INTEGER.fullmatch(text.strip())), None
-    )
-    if example is None:
+    written_out = (text for text in reading.values if not _FLOAT_OF_AN_INTEGER.fullmatch(text.strip()))
+    if (example := next(written_out, None)) is None:
         return None
     as_code = ("a code, to be kept as written", {"type": "text"})
     if _has_fractions(reading):
@@ -48,17 +46,17 @@ def number_or_code(reading: ColumnReading, column: Column) -> Ambiguity | None:
 
 
 def deciding_forms(column: Column) -> tuple[re.Pattern[str], ...]:
-    """Under this header, one decimal of such a form may decide whether all are codes."""
-    return _DECIDING_FORMS if _is_called_a_code(column) or _speaks_of_a_code(column) else ()
+    """The forms of which a single decimal may decide, under this header, whether all are codes."""
+    return _DECIDING_FORMS if _speaks_of_a_code(column) else ()
 
 
 def twins_would_decide(numbers: Collection[str], column: Column) -> bool:
-    """1.1 and 1.10 are one amount, but two versions."""
+    """Whether the numbers would be versions if they had twins: 1.1 and 1.10 are one amount, but two versions."""
     return not column.says(_AMOUNT_WORDS) and _look_like_versions(numbers)
 
 
 def have_twins(numbers: Collection[str]) -> bool:
-    """No version has a zero before its second number, as 3.07 has."""
+    """Whether two numbers differ only by a last zero. No version has a zero after its point, as 3.07 has."""
     shorter = (text[:-1] for text in numbers if text[-1] == "0" and "." in text)
     has_twins = any(text in numbers and text[-1] != "0" for text in shorter)
     return has_twins and not any(re.search(r"\.0\d", text) for text in numbers)
@@ -73,14 +71,14 @@ def _has_fractions(reading: ColumnReading) -> bool:
 
 
 def _is_called_a_code(column: Column) -> bool:
-    """By its last word: `icd9_code` and `code_2` are, and `code_coverage` is not."""
+    """The header's last word decides: `icd9_code` and `code_2` are codes, and `code_coverage` is not."""
     words = [word for word in column.words if not word.isdigit()]
     return bool(words) and words[-1] in _CODE_WORDS
 
 
 def _speaks_of_a_code(column: Column) -> bool:
-    """As `id_produit` and `Code (ICD-9)` do."""
-    return column.says(_CODE_WORDS) is not None and not column.says(_AMOUNT_WORDS)
+    """Whether the header has a word for a code anywhere, as `id_produit` and `Code (ICD-9)` do."""
+    return _is_called_a_code(column) or bool(column.says(_CODE_WORDS) and not column.says(_AMOUNT_WORDS))
 
 
 def _are_versions(numbers: dict[str, Number], column: Column) -> bool:

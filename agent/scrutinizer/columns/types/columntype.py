@@ -19,27 +19,23 @@ _GIVE_A_FORMAT = "give its time format, such as %d/%m/%Y"
 
 
 def read_column(values: Values, column: Column, answers: Answers, textual: bool) -> ColumnReading:
-    counts, probe = values.counts, values.probe
-    if not probe and not answers.format and values.held not in CONTAINERS:
-        return _without_values(counts, answers)
+    if not values.probe and not answers.format and values.held not in CONTAINERS:
+        return _without_values(values.counts, answers)
     if answers.type or answers.format:
         return _as_told(values, column, answers)
-    possible = _possible_readings(values, column, answers, textual)
-    holding = (
-        each
-        for each in possible
-        if each and (each.type in CONTAINERS or each.holds_for(counts, values.misfit_share))
-    )
-    return next(holding, ColumnReading("text"))
+    for reading in filter(None, _possible_readings(values, column, answers, textual)):
+        if reading.type in CONTAINERS or reading.holds_for(values.counts, values.misfit_share):
+            return reading
+    return ColumnReading("text")
 
 
 def as_it_is_held(values: Values) -> ColumnReading:
-    """For a column whose type the file gives."""
+    """The reading of a column that keeps the type which the file gives it."""
     return (values.held in (*NUMBERS, "boolean") and _as_typed(values)) or ColumnReading("text")
 
 
 def _without_values(counts: Counter[str], answers: Answers) -> ColumnReading:
-    """Nothing, or only markers such as NA."""
+    """The reading of a column that is empty, or has only markers such as NA."""
     if answers.type in TIMES:
         raise Misfit(f"it has no value to show a format; {_GIVE_A_FORMAT}")
     if answers.type in (None, "text"):
@@ -53,13 +49,11 @@ def _without_values(counts: Counter[str], answers: Answers) -> ColumnReading:
 def _possible_readings(
     values: Values, column: Column, answers: Answers, textual: bool
 ) -> Iterator[ColumnReading | None]:
-    """The most particular first: 20240317 is a number too."""
+    """The readings to try, the most particular first: 20240317 is a number too."""
     if values.held not in (*CONTAINERS, "boolean"):
-        yield read_times(values.counts, values.probe, column, answers)
+        yield read_times(values, column, answers)
     if values.held == "text":
-        yield read_numbers(values.counts, values.probe, column, answers) or read_booleans(
-            values.counts, values.probe
-        )
+        yield read_numbers(values, column, answers) or read_booleans(values)
     else:
         typed_in = _with_typed_in(values, column, answers) if textual and values.held == "mixed" else None
         yield typed_in or _as_typed(values)
@@ -72,10 +66,10 @@ def _as_told(values: Values, column: Column, answers: Answers) -> ColumnReading:
         raise Misfit(f"it holds {values.held}s, which can only become text; name a field inside it")
     if answers.type == "boolean":
         return ColumnReading("boolean").take(values.counts, read_boolean)
-    if answers.type in NUMBERS and (numbers := read_numbers(values.counts, values.probe, column, answers)):
+    if answers.type in NUMBERS and (numbers := read_numbers(values, column, answers)):
         numbers.type = str(answers.type)
         return numbers
-    times = read_times(values.counts, values.probe, column, answers)
+    times = read_times(values, column, answers)
     if times is None:
         raise Misfit(f"no date or time format can be seen; {_GIVE_A_FORMAT}")
     if answers.type not in (None, times.type):
@@ -112,10 +106,10 @@ def _with_typed_in(values: Values, column: Column, answers: Answers) -> ColumnRe
     if not numbers:
         return None
     if written.probe:
-        reading = read_numbers(written.counts, written.probe, column, answers)
+        reading = read_numbers(written, column, answers)
         # A footnote flag shows as one only beside the figures that have none.
         if reading is None or reading.misfits:
-            reading = read_numbers(values.counts, values.probe, column, answers) or reading
+            reading = read_numbers(values, column, answers) or reading
     else:
         reading = ColumnReading("integer", nulls=list(written.counts))
     if reading:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from agent.scrutinizer.columns.types.reading import Ambiguity
+from agent.scrutinizer.columns.values import Values
 from agent.scrutinizer.options import Answers
 from agent.sdk import Column
 from agent.values.numeric.flags import flag_of
@@ -30,15 +31,15 @@ def numbers_among(texts: list[str]) -> list[re.Match[str]]:
 
 
 def marks_around(numbers: list[re.Match[str]], answers: Answers) -> Notation:
-    """All of a notation but the marks between the digits. Whoever gives the type means 09 as a number."""
+    """A notation with all but the marks between the digits. A user who gives the type means 09 as a number."""
     seen = next(iter(_sides(numbers)), None)
     return Notation(unit=_usual_unit(numbers), negative=answers.negative or seen, padded=bool(answers.type))
 
 
-def flags_in(counts: Mapping[str, int], probe: list[str], column: Column) -> list[str]:
-    if 2 * sum(text.lstrip("-−( ")[:1].isdigit() for text in probe) < len(probe) or column.says(
-        _ADDRESS_WORDS
-    ):
+def flags_in(values: Values, column: Column) -> list[str]:
+    counts, probe = values.counts, values.probe
+    figures = sum(text.lstrip("-−( ")[:1].isdigit() for text in probe)
+    if 2 * figures < len(probe) or column.says(_ADDRESS_WORDS):
         return []
     if not _MAY_END_IN_A_FLAG.search("\n".join([*counts, ""])):
         return []
@@ -51,13 +52,13 @@ def flags_in(counts: Mapping[str, int], probe: list[str], column: Column) -> lis
 
 
 def _stars_hide_digits(texts: list[str]) -> bool:
-    """As in 941** beside 94107."""
+    """Whether stars stand for hidden digits, as in 941** beside 94107."""
     are_codes = len(set(map(len, texts))) == 1 and all(text.rstrip("*").isdigit() for text in texts)
     return are_codes and any(text.endswith("*") for text in texts)
 
 
 def are_of_one_size(numbers: Mapping[str, Any], figures: Mapping[str, str]) -> bool:
-    """Beside 950000, the b in 1.2 b is for billions."""
+    """Whether the flagged numbers are about as large as the others. Beside 950000, the b in 1.2 b is for billions."""
     sizes: dict[bool, list[float]] = {True: [], False: []}
     for text, number in numbers.items():
         sizes[figures[text] == text].append(float(abs(number)))

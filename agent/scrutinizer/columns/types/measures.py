@@ -20,7 +20,10 @@ _FEWEST_BESIDE, _MOSTLY = 4, 0.75
 
 
 def allow_fractions(studies: list[Study]) -> None:
-    """By its header; or because nearly all the numbers beside it have fractions, and nothing says that it counts."""
+    """Cast whole numbers to decimal if they measure something.
+
+    Their header may say so; or nearly all the numbers beside them have fractions, and nothing says that they count.
+    """
     numbers = [study for study in studies if study.report.type in NUMBERS]
     decimals = sum(study.report.type == "decimal" for study in numbers)
     are_measures = decimals >= max(_FEWEST_BESIDE, _MOSTLY * len(numbers))

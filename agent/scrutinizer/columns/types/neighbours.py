@@ -1,18 +1,16 @@
-"""What a column's values leave open, its header or the columns beside it may settle."""
+"""Settling a column's open question by its header, or by the columns beside it."""
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any
 
 from agent.scrutinizer.columns.store import Cells
 from agent.scrutinizer.columns.study import Study
 from agent.scrutinizer.columns.types.columntype import read_column
-from agent.scrutinizer.columns.types.reading import ColumnReading
+from agent.scrutinizer.columns.types.reading import Answer, ColumnReading
 from agent.scrutinizer.columns.values import TIMES, Values
 from agent.values.names.words import spread
 from agent.values.numeric.numbers import NUMBERS
 
-Answer = dict[str, Any]
 CellsOf = Callable[[Study], Cells]
 
 _DAY, _MONTH, _YEAR = "(?:dd?|tt|jj|gg)", "mm?", "(?:yy|jj|aa|åå)+"
@@ -39,7 +37,7 @@ def evident_answer(study: Study, others: list[Study], cells_of: CellsOf) -> Answ
     reading = study.reading
     if reading is None or reading.ambiguity is None:
         return None
-    choices = [answer for _, answer in reading.ambiguity.choices]
+    choices = reading.open_answers
     if all(answer.keys() == {"decimal"} for answer in choices):
         return _only([{"decimal": mark} for mark in _marks_shown(reading, others)], choices)
     if reading.type not in TIMES or not all(answer.keys() <= {"order", "century"} for answer in choices):
@@ -54,15 +52,13 @@ def evident_answer(study: Study, others: list[Study], cells_of: CellsOf) -> Answ
 
 def offer_year_first(study: Study, others: list[Study], cells_of: CellsOf) -> None:
     """A year that stands in the header or beside the dates is only offered, as a later file will have another."""
-    ambiguity = study.reading and study.reading.ambiguity
+    ambiguity = study.ambiguity
     if not ambiguity or "year" not in ambiguity.choices[0][1]:
         return
     if year := _year_nearby(study, others, cells_of):
         label = re.sub(r"^\d+: \d+", f"{year}: {year}", ambiguity.choices[0][0])
-        ambiguity.choices = [
-            (label, {"year": year}),
-            *(each for each in ambiguity.choices if each[1]["year"] != year),
-        ]
+        other_years = [each for each in ambiguity.choices if each[1]["year"] != year]
+        ambiguity.choices = [(label, {"year": year}), *other_years]
 
 
 def _year_nearby(study: Study, others: list[Study], cells_of: CellsOf) -> int | None:
@@ -83,11 +79,8 @@ def _only(shown: Iterable[Answer], choices: list[Answer]) -> Answer | None:
 
 
 def _settled(others: list[Study], types: Iterable[str]) -> list[ColumnReading]:
-    return [
-        each.reading
-        for each in others
-        if each.reading and not each.reading.ambiguity and each.reading.type in types
-    ]
+    readings = (each.reading for each in others if each.reading)
+    return [each for each in readings if each.type in types and not each.ambiguity]
 
 
 def _marks_shown(reading: ColumnReading, others: list[Study]) -> list[str]:
@@ -109,20 +102,18 @@ def _has_in_its_numbers(study: Study, sign: str) -> bool:
 
 
 def day_and_month_in(reading: ColumnReading) -> tuple[str, str] | None:
-    """Their order, and what stands between them."""
+    """The order of day and month in a reading's format, and what stands between the two."""
     found = _DAY_AND_MONTH.search(reading.format or "")
     return ("dmy" if found[1] == "d" else "mdy", found[2]) if found else None
 
 
 def _orders_shown(reading: ColumnReading, others: list[Study]) -> list[Answer]:
-    """Only by dates of the same form, as another program may have written the others."""
+    """The orders that other columns show. Only dates of the same form count, as one program wrote those."""
     own = day_and_month_in(reading)
+    if own is None or " or " in (reading.format or ""):
+        return []
     found = filter(None, map(day_and_month_in, _settled(others, TIMES)))
-    return [
-        {"order": order}
-        for order, between in found
-        if own and between == own[1] and " or " not in (reading.format or "")
-    ]
+    return [{"order": order} for order, between in found if between == own[1]]
 
 
 def _parts_among(others: list[Study]) -> list[tuple[Study, int]]:

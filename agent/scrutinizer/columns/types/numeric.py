@@ -13,8 +13,9 @@ from agent.scrutinizer.columns.types.marks import (
     which_side,
 )
 from agent.scrutinizer.columns.types.reading import Ambiguity, ColumnReading
+from agent.scrutinizer.columns.values import Values
 from agent.scrutinizer.options import Answers
-from agent.scrutinizer.times.counts import as_serial_days
+from agent.scrutinizer.times.epochs import as_serial_days
 from agent.sdk import Column
 from agent.values.booleans import PAIRS, read_boolean
 from agent.values.jsontext import as_text
@@ -29,44 +30,34 @@ _EVENT_WORDS = (
 )  # fmt: skip
 
 
-def read_booleans(counts: Mapping[str, int], probe: list[str]) -> ColumnReading | None:
-    words = {text.strip().lower() for text in probe}
+def read_booleans(values: Values) -> ColumnReading | None:
+    words = {text.strip().lower() for text in values.probe}
     pair = max(PAIRS, key=lambda pair: len(words.intersection(pair)))
     seen = words.intersection(pair)
     # A lone F or N is as likely a grade or a direction, and a lone NO a country.
-    if (
-        not seen
-        or (len(seen) == 1 and seen <= {"f", "t", "n", "ja", "sim", "non"})
-        or probe in (["NO"], ["n"], ["y"])
-    ):
+    is_a_lone_letter = len(seen) == 1 and seen <= {"f", "t", "n", "ja", "sim", "non"}
+    if not seen or is_a_lone_letter or values.probe in (["NO"], ["n"], ["y"]):
         return None
     reading = ColumnReading("boolean", read=read_boolean)
-    for text in counts:
+    for text in values.counts:
         if text.strip().lower() in pair:
             reading.values[text] = read_boolean(text)
         else:
             reading.reject(text)
     # Beside Y and N, a U is a third category, not a stray value.
-    is_code = (
-        len(pair[0]) == 1
-        and any(len(text) == 1 for text in reading.misfits)
-        and reading.misfit_count(counts) > 1
-    )
-    return None if is_code else reading
+    has_a_third_letter = len(pair[0]) == 1 and any(len(text) == 1 for text in reading.misfits)
+    return None if has_a_third_letter and reading.misfit_count(values.counts) > 1 else reading
 
 
-def read_numbers(
-    counts: Mapping[str, int], probe: list[str], column: Column, answers: Answers
-) -> ColumnReading | None:
-    reading = _read_plain(counts, probe, column, answers)
+def read_numbers(values: Values, column: Column, answers: Answers) -> ColumnReading | None:
+    reading = _read_plain(values, column, answers)
     if reading is None or reading.misfits:
-        return _read_flagged(counts, probe, column, answers) or reading
+        return _read_flagged(values, column, answers) or reading
     return reading
 
 
-def _read_plain(
-    counts: Mapping[str, int], probe: list[str], column: Column, answers: Answers
-) -> ColumnReading | None:
+def _read_plain(values: Values, column: Column, answers: Answers) -> ColumnReading | None:
+    counts, probe = values.counts, values.probe
     alike = numbers_among(probe)
     if not answers.type and (not alike or any(map(is_padded, probe))):
         return None
@@ -91,16 +82,14 @@ def _what_else(reading: ColumnReading, column: Column, answers: Answers) -> Ambi
     return number_or_code(reading, column) or _number_or_date(reading, column, answers)
 
 
-def _read_flagged(
-    counts: Mapping[str, int], probe: list[str], column: Column, answers: Answers
-) -> ColumnReading | None:
-    """The figures without their footnote flags, if some have one."""
-    if not (flags := flags_in(counts, probe, column)):
+def _read_flagged(values: Values, column: Column, answers: Answers) -> ColumnReading | None:
+    """Read the figures without their footnote flags, if some have one."""
+    if not (flags := flags_in(values, column)):
         return None
-    figures = {text: without_flag(text, flags)[0] for text in counts}
-    bare = Counter(figures.values())
-    shown = [figures[text] for text in probe if not is_null_marker(figures[text])]
-    reading = _read_plain(bare, shown, column, answers) if shown else None
+    figures = {text: without_flag(text, flags)[0] for text in values.counts}
+    bare = Values(Counter(figures.values()))
+    bare.probe = [figures[text] for text in values.probe if not is_null_marker(figures[text])]
+    reading = _read_plain(bare, column, answers) if bare.probe else None
     if reading is None or reading.read is None or reading.misfits:
         return None
     read_figure = reading.read
@@ -114,25 +103,23 @@ def _read_flagged(
 
 
 def _best_on_probe(notations: list[Notation], probe: list[str]) -> tuple[list[Notation], list[str]]:
-    """A few values rule most notations out. Gives those that are left, and the misfits of the first."""
+    """The notations with the fewest misfits on the probe, and the misfits of the first. This rules most out."""
     misfits = {notation: ColumnReading("").take(probe, notation.read).misfits for notation in notations}
     fewest = min(misfits.values(), key=len)
     return [notation for notation in notations if len(misfits[notation]) == len(fewest)], fewest
 
 
 def _are_most_of(some: list[str], probe: list[str], counts: Mapping[str, int]) -> bool:
-    """Both as distinct values and as cells."""
+    """Whether these texts are most of the probe, both as distinct values and as cells."""
     cells, all_cells = (sum(map(counts.__getitem__, texts)) for texts in (some, probe))
     return 2 * len(some) > len(probe) and 2 * cells > all_cells
 
 
 def _notations(everything: str, marks: Notation, decimal: str | None) -> list[Notation]:
     """Every notation that the marks in the column allow, the plainest first."""
-    groups = [
-        None,
-        *(group for group, signs in GROUP_MARKS.items() if any(sign in everything for sign in signs)),
-    ]
-    decimals = [decimal] if decimal else [".", ","] if "," in everything or "." in groups else ["."]
+    seen = [group for group, signs in GROUP_MARKS.items() if any(sign in everything for sign in signs)]
+    possible = [".", ","] if "," in everything or "." in seen else ["."]
+    groups, decimals = [None, *seen], [decimal] if decimal else possible
     return [
         replace(marks, decimal=mark, group=group) for mark in decimals for group in groups if group != mark
     ]
@@ -159,29 +146,20 @@ def _number_or_date(reading: ColumnReading, column: Column, answers: Answers) ->
         return None
     [(example, day)] = days.values.items()
     as_date = f"a spreadsheet's date: {example} is {day}"
-    return Ambiguity(
-        f"What is {example}?", [(as_date, {"type": "date"}), ("a number", {"type": reading.type})]
-    )
+    choices = [(as_date, {"type": "date"}), ("a number", {"type": reading.type})]
+    return Ambiguity(f"What is {example}?", choices)
 
 
 def _which_notation(one: ColumnReading, readings: list[ColumnReading]) -> Ambiguity | None:
     """The question to ask, if another notation reads the same cells as other numbers."""
-    other = next(
-        (
-            each
-            for each in readings
-            if each is not one and each.misfits == one.misfits and each.values != one.values
-        ),
-        None,
-    )
-    if other is None:
+    rivals = (each for each in readings if each.misfits == one.misfits and each.values != one.values)
+    if (other := next(rivals, None)) is None:
         return None
     example = next(text for text, value in one.values.items() if other.values[text] != value)
     choices = []
     for reading in (one, other):
         mark = reading.options.get("decimal", ".")
         role = "a decimal mark" if mark in example else "a mark between thousands"
-        choices.append(
-            (f"{role}: {example.strip()} is {as_text(reading.values[example])}", {"decimal": mark})
-        )
+        label = f"{role}: {example.strip()} is {as_text(reading.values[example])}"
+        choices.append((label, {"decimal": mark}))
     return Ambiguity(f"What is the {'comma' if ',' in example else 'point'} in {example.strip()}?", choices)

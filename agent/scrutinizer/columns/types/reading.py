@@ -9,8 +9,9 @@ from agent.errors import Misfit, attempt
 from agent.values.columns import blocks_of
 from agent.values.nulls import is_null_marker
 
-PROBE = 40  # distinct values tried before a reading is tried on all
-MISFIT_SHARE = 0.1
+Answer = dict[str, Any]
+"""Some options of `Answers`, with their values."""
+
 _ENOUGH_FOR_ONE_MISFIT = 5  # values; among fewer, one that differs may be the rule and not the exception
 
 
@@ -19,7 +20,8 @@ class Ambiguity:
     """Why the column stays as written, and the answers that would settle it."""
 
     text: str
-    choices: list[tuple[str, dict[str, Any]]]
+    choices: list[tuple[str, Answer]]
+    """The label and the answer of each choice, the best guess first."""
 
 
 @dataclass
@@ -30,7 +32,7 @@ class ColumnReading:
     misfits: list[str] = field(default_factory=list)
     nulls: list[str] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)
-    """For the step that converts the column."""
+    """The options of the step that converts the column."""
     format: str | None = None
     ambiguity: Ambiguity | None = None
     assumption: str | None = None
@@ -38,17 +40,22 @@ class ColumnReading:
     """How a further text would be read. None where only values that came with their type fit."""
     read_together: Callable[[list[str]], list[Any] | None] | None = None
 
+    @property
+    def open_answers(self) -> list[Answer]:
+        """The answers that would settle the reading's question, if it has one."""
+        return [answer for _, answer in self.ambiguity.choices] if self.ambiguity else []
+
     def take(self, texts: Iterable[str], read: Callable[[str], Any]) -> "ColumnReading":
         self.read = read
         for block in blocks_of(list(texts)):
             fitting, values = self.converted(block)
             self.values.update(zip(fitting, values, strict=True))
-            for text in filterfalse(set(fitting).__contains__, block) if len(fitting) < len(block) else ():
+            for text in left_out(block, fitting):
                 self.reject(text)
         return self
 
     def converted(self, texts: list[str]) -> tuple[list[str], list[Any]]:
-        """Those that fit, and what each becomes."""
+        """The texts that fit, and what each becomes."""
         if texts and self.read_together and (values := self.read_together(texts)):
             return texts, values
         results = [attempt(self.read, text) for text in texts] if self.read else []
@@ -72,3 +79,11 @@ class ColumnReading:
         misfits = self.misfit_count(counts)
         total = sum(counts.values()) - sum(counts[text] for text in self.nulls)
         return bool(self.values) and misfits <= max(misfit_share * total, total >= _ENOUGH_FOR_ONE_MISFIT)
+
+
+def left_out(texts: list[str], fitting: list[str]) -> Iterable[str]:
+    return filterfalse(set(fitting).__contains__, texts) if len(fitting) < len(texts) else ()
+
+
+def as_query(answer: Answer, field: str) -> dict[str, str]:
+    return {f"{option}.{field}": str(value) for option, value in answer.items()}

@@ -1,4 +1,4 @@
-"""What a file leaves open about its layout, the other files of its series may settle."""
+"""Settling a file's encoding and layout by the other files of its series."""
 
 from collections import Counter
 from dataclasses import replace
@@ -21,7 +21,7 @@ _LAYOUTS_TRIED = 3
 
 
 def with_one_legacy_encoding(opened: Opened, environment: Environment) -> Opened:
-    """A few accents may be taken for another alphabet. What most files have holds, unless that is ruled out."""
+    """Read legacy files in the encoding that most of them have, as a few accents may be taken for another alphabet."""
     guessed = [
         each
         for each in opened
@@ -45,10 +45,8 @@ def with_one_legacy_encoding(opened: Opened, environment: Environment) -> Opened
 def with_usual_layouts(opened: Opened, environment: Environment) -> Opened:
     """A file whose columns no other has is tried in the layouts of the others. A small one shows little by itself."""
     names = {file: tuple(profile.header for profile in profiles) for file, profiles in opened.items()}
-    counts, examples = (
-        Counter(names.values()),
-        {own: file for file, own in reversed(names.items()) if any(own)},
-    )
+    counts = Counter(names.values())
+    examples = {own: file for file, own in reversed(names.items()) if any(own)}
     ranks = {
         file: (
             counts[names[file]],
@@ -69,38 +67,31 @@ def with_usual_layouts(opened: Opened, environment: Environment) -> Opened:
 def _as_other(
     file: SampleFile, other: SampleFile, opened: Opened, limits: Limits
 ) -> tuple[Format, list[Profile]] | None:
-    """The other file's source, if it finds just its own columns here, and fails nothing."""
+    """The other file's source, if that finds just its own columns in this file, and fails nothing."""
     own, wanted = opened[file], opened[other]
-    if (
-        not other.source.field_names
-        or _has_all(own, wanted)
-        or not (tried := _read_as(file, other.source, limits))
-    ):
+    if not other.source.field_names or _has_all(own, wanted):
+        return None
+    if not (tried := _read_as(file, other.source, limits)):
         return None
     source, found = tried
-    if [each.name for each in found] != [each.name for each in wanted] or not _has_types_of(
-        found, wanted, own
-    ):
+    has_the_names = [each.name for each in found] == [each.name for each in wanted]
+    if not (has_the_names and _has_types_of(found, wanted, own)):
         return None
-    if any(profile.header for profile in found):
+    if any(each.header for each in found):
         return source, found
-    return (
-        None
-        if any(each.header for each in own)
-        else (source, [replace(each, header=each.name) for each in found])
-    )
+    if any(each.header for each in own):
+        return None
+    return source, [replace(each, header=each.name) for each in found]
 
 
 def _read_as(file: SampleFile, other: Format, limits: Limits) -> tuple[Format, list[Profile]] | None:
-    """In its own encoding, and with what the user has said of it."""
+    """Read a file with another's source, but in its own encoding and with what the user has said of it."""
     if isinstance(file.source, Binary) != isinstance(other, Binary):
         return None
     given = {key: value for key, value in file.options.source.items() if key in type(other).model_fields}
-    source = other.model_copy(
-        update=given | ({} if isinstance(other, Binary) else {"encoding": file.source.encoding})
-    )
+    encoding = {} if isinstance(other, Binary) else {"encoding": file.source.encoding}
     try:
-        source = proved_on(source, file.data, given, limits)
+        source = proved_on(other.model_copy(update=given | encoding), file.data, given, limits)
         read = read_file(file, source, limits)
     except AgentError:
         return None
@@ -108,12 +99,11 @@ def _read_as(file: SampleFile, other: Format, limits: Limits) -> tuple[Format, l
 
 
 def _has_all(own: list[Profile], wanted: list[Profile]) -> bool:
-    return len(Names(each.name for each in wanted).match(each.name for each in own if each.header)) == len(
-        wanted
-    )
+    matched = Names(each.name for each in wanted).match(each.name for each in own if each.header)
+    return len(matched) == len(wanted)
 
 
 def _has_types_of(found: list[Profile], wanted: list[Profile], own: list[Profile]) -> bool:
-    """The values must bear it out, with no more misfits than the file had in its own reading."""
+    """Whether the values bear the layout out, with no more misfits than the file had in its own reading."""
     misfits = [sum(len(each.reading.misfits) for each in profiles) for profiles in (found, own)]
     return have_one_layout(found, wanted) and misfits[0] <= misfits[1]

@@ -7,6 +7,7 @@ from agent.scrutinizer.options import Answers
 from agent.scrutinizer.times.hints import speaks_of_dates, speaks_of_time
 from agent.sdk import Column
 from agent.values.names.words import spread
+from agent.values.numeric.numbers import NUMBERS
 from agent.values.text.syntax import YEAR_AND_MONTH
 from agent.values.times.epochs import NEVER, USUAL_YEARS
 from agent.values.times.reader import compile_format
@@ -33,11 +34,8 @@ def count_formats(probe: list[str], column: Column, answers: Answers) -> list[st
 
 def as_serial_days(numbers: ColumnReading, answers: Answers) -> ColumnReading | None:
     """The other reading of numbers that would all be days of the usual years."""
-    if (
-        numbers.type not in ("integer", "decimal")
-        or numbers.options.keys() - {"decimal"}
-        or not numbers.values
-    ):
+    is_plain = numbers.type in NUMBERS and numbers.options.keys() <= {"decimal"}
+    if not (is_plain and numbers.values):
         return None
     if not compile_format("serial_time").read(next(iter(numbers.values))):
         return None

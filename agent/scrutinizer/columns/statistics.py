@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime
-from itertools import islice, pairwise, starmap
+from itertools import pairwise, starmap
 from typing import Any
 
 from agent.scrutinizer.report import Statistics
@@ -34,7 +34,7 @@ def statistics(
         distinct=len(counts),
         top=[
             {"value": clipped((values or {}).get(text, text)), "count": seen}
-            for text, seen in commonest(counts, TOP)
+            for text, seen in counts.most_common(TOP)
         ],
         min_length=min(lengths),
         max_length=max(lengths),
@@ -54,21 +54,13 @@ def statistics(
 
 
 def sort_key(values: Iterable[Any], kind: str) -> Callable[[Any], Any] | None:
-    """None where they sort as they are."""
+    """A key that puts times with offsets in order. None for values that sort as they are."""
     has_offsets = kind == "timestamp" and not {"+", "-"}.isdisjoint(map(operator.itemgetter(-6), values))
     return _instant if has_offsets else None
 
 
 def _itself(value: Any) -> Any:
     return value
-
-
-def commonest(counts: Counter[str], count: int) -> list[tuple[str, int]]:
-    """What `most_common` gives, but quicker where most values occur once."""
-    repeated = Counter({text: seen for text, seen in counts.items() if seen > 1})
-    first = repeated.most_common(count)
-    others = (item for item in counts.items() if item[1] == 1)
-    return first + list(islice(others, count - len(first)))
 
 
 def _rises(sequence: Iterable[Any]) -> bool:
@@ -96,7 +88,10 @@ def _position(value: Any) -> float:
 def histogram(
     ordered: list[Any], key: Callable[[Any], Any] | None, again: Iterable[tuple[Any, int]] = ()
 ) -> list[dict[str, Any]]:
-    """Bins of equal width, each with the least and the greatest value in it. `again` says how often some came again."""
+    """Bins of equal width, each with its least and greatest value.
+
+    `again` has the values that occur more often than in `ordered`, each with how many more times.
+    """
     key = key or _itself
     low, high = _position(key(ordered[0])), _position(key(ordered[-1]))
     if not low < high or math.isinf(high - low):

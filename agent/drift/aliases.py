@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from agent.drift.answers import DriftAnswers
 from agent.drift.conversions import Conversion
@@ -14,8 +14,8 @@ from agent.pipeline.documents.shape import FieldShape
 from agent.pipeline.expectation import Expectation
 from agent.schema import Field
 from agent.schema.paths import Path, path_text
-from agent.scrutinizer.likeness import LIKELY, SWAPPED, WORTH_ASKING, Likeness, is_clear, likeness
-from agent.scrutinizer.profiles import Profile, profile_of
+from agent.scrutinizer.likeness import SWAPPED, Candidate, best_first, likeliest_first, likeness, worth_asking
+from agent.scrutinizer.profiles import profile_of
 from agent.scrutinizer.report import Choice
 from agent.values.jsontext import Event
 
@@ -29,12 +29,6 @@ class _Unknown:
     values: list[Any] = field(default_factory=list)
     records: int = 0
     has_its_place: bool = False
-
-
-class _Candidate(NamedTuple):
-    old: Profile
-    new: Profile
-    alike: Likeness
 
 
 @dataclass
@@ -53,14 +47,14 @@ class Aliases:
         """Give whether any alias was found. If so, more fields may be unpacked, and it is worth looking again."""
         before = len(self.renamed)
         found = self._candidates(events, expectation)
-        for old in sorted(found, key=lambda old: -max((each.alike.score for each in found[old]), default=0)):
+        for old in likeliest_first(found):
             self._seen.add(old)
             taken = {each.now for each in self.renamed if Field(each.field).keys[:-1] == old[:-1]}
             of_others = [own[0] for other, own in found.items() if own and other not in self._seen]
             self._decide(old, [each for each in found[old] if each.new.name not in taken], of_others)
         return len(self.renamed) > before
 
-    def _candidates(self, events: list[Event], expectation: Expectation) -> dict[Path, list[_Candidate]]:
+    def _candidates(self, events: list[Event], expectation: Expectation) -> dict[Path, list[Candidate]]:
         """For each field that is gone, the unknown fields that it may have become, best first."""
         found: defaultdict[Path, dict[str, _Unknown]] = defaultdict(dict)
         for event in events:
@@ -71,7 +65,7 @@ class Aliases:
                 for holder in _holders(old, event):
                     self._note(old, holder, names, found[old])
         return {
-            old: sorted(self._weighed(old, named, events), key=lambda each: -each.alike.score)
+            old: best_first(self._weighed(old, named, events))
             for old, named in found.items()
             if not self._parent_is_gone(old, found)
         }
@@ -91,7 +85,7 @@ class Aliases:
                 is_at = old[-1] in siblings and _is_at(place, keys, siblings.index(old[-1]), siblings)
                 unknown.has_its_place |= is_at
 
-    def _weighed(self, old: Path, unknown: dict[str, _Unknown], events: list[Event]) -> Iterator[_Candidate]:
+    def _weighed(self, old: Path, unknown: dict[str, _Unknown], events: list[Event]) -> Iterator[Candidate]:
         """A field that ever stands beside the old one is not that field."""
         name, address = str(old[-1]), path_text(old)
         having = [holder for event in events for holder in _holders(old, event) if name in holder]
@@ -106,11 +100,11 @@ class Aliases:
             now = profile_of(other, other, 0, unknown[other].values, unknown[other].records)
             alike = likeness(before, now, max(unknown[other].has_its_place, SWAPPED * is_a_swap))
             would_fail = bool(conversion and conversion.misfits(unknown[other].values))
-            yield _Candidate(before, now, alike._replace(has_a_clash=alike.has_a_clash or would_fail))
+            yield Candidate(before, now, alike._replace(has_a_clash=alike.has_a_clash or would_fail))
 
-    def _decide(self, old: Path, candidates: list[_Candidate], of_others: list[_Candidate]) -> None:
+    def _decide(self, old: Path, candidates: list[Candidate], of_others: list[Candidate]) -> None:
         """`of_others` has the best candidate of each other field that is gone."""
-        address, likely = path_text(old), [each for each in candidates if each.alike.score >= WORTH_ASKING]
+        address, likely = path_text(old), worth_asking(candidates)
         if (answer := self.answers.aliases.get(address)) is not None:
             if answer and answer not in (each.new.name for each in candidates):
                 raise AgentError(f"alias.{address}: no record has {answer!r} in its place.")
@@ -120,12 +114,12 @@ class Aliases:
         else:
             self._ask(old, likely)
 
-    def _ask(self, old: Path, likely: list[_Candidate]) -> None:
+    def _ask(self, old: Path, likely: list[Candidate]) -> None:
         address, names = path_text(old), [each.new.name for each in likely]
         self.undecided |= {address, *(path_text([*old[:-1], name]) for name in names)}
         choices = [Choice(label=name, query={f"alias.{address}": name}) for name in names[:_CHOICES_SHOWN]]
         gone = Choice(label="None: it is gone", query={f"alias.{address}": ""})
-        choices.insert(len(choices) if likely[0].alike.score >= LIKELY else 0, gone)
+        choices.insert(len(choices) if likely[0].is_likely else 0, gone)
         self.revision.ask(address, f"Which field has {address} become?", choices)
 
     def _settle(self, address: str, alias: str) -> None:
@@ -150,7 +144,7 @@ def _is_at(place: int, keys: list[str], old_place: int, old_keys: list[Any]) -> 
     return place == old_place or (min(place, old_place) > 0 and keys[place - 1] == old_keys[old_place - 1])
 
 
-def _is_clear(likely: list[_Candidate], of_others: list[_Candidate]) -> bool:
-    best, *others = likely
-    competitors = [*others, *(each for each in of_others if each.new.name == best.new.name)]
-    return is_clear(best.alike, best.old, best.new, (each.alike for each in competitors))
+def _is_clear(likely: list[Candidate], of_others: list[Candidate]) -> bool:
+    best, *rivals = likely
+    rivals += [each for each in of_others if each.new.name == best.new.name]
+    return best.is_clear(each.alike for each in rivals)

@@ -204,7 +204,7 @@ class GeometryWkt(Recognizer):
         return self._start.match(" ".join(cell[:200].split())) is not None
 
     def tokenizers(self, column: Column) -> dict[str, TokenizerName]:
-        """Only for points in degrees. Those of a projected grid are out of range."""
+        """A tokenizer is offered only for points in degrees. The points of a projected grid are out of range."""
         decode = WktPointDecoder().decode
         try:
             for cell in filter(self.test, column.cells):

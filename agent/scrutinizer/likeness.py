@@ -1,13 +1,15 @@
 """How likely a column is to be another under a new name: in a series, in a drifted feed, or in a target."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, TypeVar
 
 from agent.schema.wording import MORE_WORDS, SAME_WORDS, Wording, wording
 from agent.scrutinizer.profiles import Profile
 
+Key = TypeVar("Key")
+
 # Scores, of 7.5 at most.
-WORTH_ASKING, LIKELY, _CLEAR = 1.1, 1.75, 3.9
+_WORTH_ASKING, _LIKELY, _CLEAR = 1.1, 1.75, 3.9
 _CLEAR_LEAD = 1.0
 SWAPPED = 0.5
 """The `place` term if just one column of a type has gone and one has come. That counts as one neighbour."""
@@ -29,6 +31,45 @@ class Likeness(NamedTuple):
     @property
     def score(self) -> float:
         return 3 * self.name + 1.5 * self.place + 3 * self.values - 0.5 * self.has_a_clash
+
+
+class Candidate(NamedTuple):
+    """Two columns that may be one."""
+
+    old: Profile
+    new: Profile
+    alike: Likeness
+
+    def is_clear(self, rivals: Iterable[Likeness]) -> bool:
+        """Whether two kinds of evidence agree, nothing speaks against the match, and no rival comes near."""
+        alike = self.alike
+        if alike.has_a_clash or any(alike.score - rival.score < _CLEAR_LEAD for rival in rivals):
+            return False
+        if alike.name == SAME_WORDS:
+            return alike.score >= _CLEAR
+        shared = [value for value in self.new.values & self.old.values if len(value) > 1]
+        by_values = (
+            self.new.family == "text" and alike.values >= _MOST_SHARED and len(shared) >= _TELLING_VALUES
+        )
+        return by_values and alike.name >= MORE_WORDS  # a buyer's and a seller's columns may share values too
+
+    @property
+    def is_likely(self) -> bool:
+        """Whether the match is a better guess than that the two are different columns."""
+        return self.alike.score >= _LIKELY
+
+
+def best_first(candidates: Iterable[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda each: -each.alike.score)
+
+
+def worth_asking(candidates: Iterable[Candidate]) -> list[Candidate]:
+    return best_first(each for each in candidates if each.alike.score >= _WORTH_ASKING)
+
+
+def likeliest_first(candidates: Mapping[Key, list[Candidate]]) -> list[Key]:
+    """The order in which to settle columns, given the candidates of each, best first."""
+    return sorted(candidates, key=lambda key: -candidates[key][0].alike.score if candidates[key] else 0)
 
 
 def likeness(old: Profile, new: Profile, place: float) -> Likeness:
@@ -53,17 +94,6 @@ def _with_values(old: Profile, new: Profile, name: float, place: float, names_cl
         as_full = 1 - abs(old.filled - new.filled)  # a debit is not the credit beside it
         return Likeness(name, place, _of_numbers(old, new) * as_full, names_clash or not _are_near(old, new))
     return Likeness(name, place, _of_texts(old, new) if old.family == "text" else _ONLY_IN_FORM, names_clash)
-
-
-def is_clear(alike: Likeness, old: Profile, new: Profile, competitors: Iterable[Likeness]) -> bool:
-    """A match is clear if two kinds of evidence agree, nothing speaks against it, and no other comes near."""
-    if alike.has_a_clash or any(alike.score - other.score < _CLEAR_LEAD for other in competitors):
-        return False
-    shared = [value for value in new.values & old.values if len(value) > 1]
-    by_values = new.family == "text" and alike.values >= _MOST_SHARED and len(shared) >= _TELLING_VALUES
-    if alike.name == SAME_WORDS:
-        return alike.score >= _CLEAR
-    return by_values and alike.name >= MORE_WORDS  # a buyer's and a seller's columns may share values too
 
 
 def _of_texts(old: Profile, new: Profile) -> float:

@@ -1,13 +1,11 @@
 """Which columns of different files are the same one. Two that stand in one file never are."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
 from agent.errors import AgentError, did_you_mean
 from agent.schema.names import Names, name_key
-from agent.scrutinizer.likeness import LIKELY, SWAPPED, WORTH_ASKING, Likeness, is_clear, likeness
+from agent.scrutinizer.likeness import SWAPPED, Candidate, best_first, likeliest_first, likeness, worth_asking
 from agent.scrutinizer.profiles import Profile
 from agent.scrutinizer.report import Choice, Question
 
@@ -22,18 +20,7 @@ class _Group:
     files: set[int] = field(default_factory=set)
     """The numbers of the files that have any of the names."""
     seen: dict[str, tuple[int, Profile]] = field(default_factory=dict)
-    """For each name, the last file to have it, and its profile there."""
-
-
-class _Candidate(NamedTuple):
-    name: str
-    group: _Group
-    old: Profile
-    alike: Likeness
-
-
-def _best_first(candidates: Iterable[_Candidate]) -> list[_Candidate]:
-    return sorted(candidates, key=lambda each: -each.alike.score)
+    """For each name, the last file to have it, and its profile there under that name."""
 
 
 class ColumnMatching:
@@ -47,7 +34,7 @@ class ColumnMatching:
         self._groups: dict[str, _Group] = {}
         self._spellings: list[dict[str, str]] = []  # for each file's names, the first spelling of each
         self._links: list[tuple[str, str]] = []
-        self._open: dict[Profile, list[_Candidate]] = {}  # the doubtful columns of the file being added
+        self._open: dict[Profile, list[Candidate]] = {}  # the doubtful columns of the file being added
         self.questions: list[Question] = []
         self.doubts: list[tuple[str, str]] = []
         """Each new name that is asked about, with each earlier one that it may be."""
@@ -89,15 +76,14 @@ class ColumnMatching:
         self._spellings.append({profile.name: known.get(profile.name, profile.name) for profile in profiles})
         new = [profile for profile in profiles if profile.name not in known]
         candidates = {profile: self._candidates(profile, number, new) for profile in new}
-        best_score = {profile: own[0].alike.score if own else 0 for profile, own in candidates.items()}
-        for profile in sorted(new, key=lambda each: -best_score[each]):
+        for profile in likeliest_first(candidates):
             group = self._group_for(profile, candidates) or _Group()
             group.files |= self._having[name_key(profile.name)]
             self._groups[profile.name] = group
         for profile in profiles:
             spelling = self._spellings[number][profile.name]
             self._groups[spelling].files.add(number)
-            self._groups[spelling].seen[spelling] = number, profile
+            self._groups[spelling].seen[spelling] = number, replace(profile, name=spelling)
         self._ask(number)
 
     def _ask(self, number: int) -> None:
@@ -106,23 +92,26 @@ class ColumnMatching:
         settled = (each.name for each in self._columns[number] if each not in doubts)
         taken = {self._groups[self._spellings[number][name]] for name in settled}
         for profile in filter(doubts.__contains__, self._columns[number]):
-            if left := [each for each in doubts[profile] if each.group not in taken]:
+            if left := [each for each in doubts[profile] if self._group_of(each) not in taken]:
                 self.questions.append(_question(profile, self._files[number], left))
-                self.doubts += [(profile.name, each.name) for each in left[:_CHOICES_SHOWN]]
+                self.doubts += [(profile.name, each.old.name) for each in left[:_CHOICES_SHOWN]]
 
-    def _candidates(self, new: Profile, number: int, all_new: list[Profile]) -> list[_Candidate]:
+    def _group_of(self, candidate: Candidate) -> _Group:
+        return self._groups[candidate.old.name]
+
+    def _candidates(self, new: Profile, number: int, all_new: list[Profile]) -> list[Candidate]:
         """The earlier columns that a new one may be, best first, each under its most alike name."""
         free = [group for group in dict.fromkeys(self._groups.values()) if self._is_free(group, new)]
         found, are_few = [], len(all_new) * len(free) <= _MOST_PAIRS
         least_place = SWAPPED * _is_a_swap(new, all_new, free)
         for group in free:
             ways = []
-            for name, (file, old) in group.seen.items():
+            for file, old in group.seen.values():
                 if are_few or abs(old.place - new.place) <= _NEAR_PLACES:
                     place = max(least_place, self._place(old, file, new, number))
-                    ways.append(_Candidate(name, group, old, likeness(old, new, place)))
-            found += _best_first(ways)[:1]
-        return _best_first(each for each in found if each.alike.score >= WORTH_ASKING)
+                    ways.append(Candidate(old, new, likeness(old, new, place)))
+            found += best_first(ways)[:1]
+        return worth_asking(found)
 
     def _is_free(self, group: _Group, new: Profile) -> bool:
         return group.files.isdisjoint(self._having[name_key(new.name)])
@@ -144,20 +133,20 @@ class ColumnMatching:
         profile = self._columns[number][place]
         return self._groups.get(self._spellings[number][profile.name], profile)
 
-    def _group_for(self, new: Profile, candidates: dict[Profile, list[_Candidate]]) -> _Group | None:
+    def _group_for(self, new: Profile, candidates: dict[Profile, list[Candidate]]) -> _Group | None:
         if answered := self._answered.match([new.name]).get(new.name):
             return self._groups.get(self._same_as[answered])
-        free = [each for each in candidates[new] if self._is_free(each.group, new)]
+        free = [each for each in candidates[new] if self._is_free(self._group_of(each), new)]
         if not free:
             return None
-        best, *others = free
+        best, *rivals = free
         best_of_others = (own[0] for other, own in candidates.items() if own and other is not new)
-        competitors = [each for each in best_of_others if each.group is best.group]
-        if is_clear(best.alike, best.old, new, (each.alike for each in (*others, *competitors))):
-            self._links.append((new.name, best.name))
+        rivals += [each for each in best_of_others if self._group_of(each) is self._group_of(best)]
+        if best.is_clear(each.alike for each in rivals):
+            self._links.append((new.name, best.old.name))
         else:
             self._open[new] = free
-        return best.group if best.alike.score >= LIKELY else None
+        return self._group_of(best) if best.is_likely else None
 
     def _joined(self) -> dict[str, str]:
         """For each name, the first name that its column had. Only clear matches and answers count."""
@@ -193,13 +182,11 @@ def _is_a_swap(new: Profile, all_new: list[Profile], free: list[_Group]) -> bool
     return gone == 1 == sum(each.family == new.family for each in all_new)
 
 
-def _question(new: Profile, file: str, candidates: list[_Candidate]) -> Question:
+def _question(new: Profile, file: str, candidates: list[Candidate]) -> Question:
     parameter = f"same_as.{new.name}"
-    choices = [
-        Choice(label=f"It is {each.name}", query={parameter: each.name})
-        for each in candidates[:_CHOICES_SHOWN]
-    ]
+    names = [each.old.name for each in candidates[:_CHOICES_SHOWN]]
+    choices = [Choice(label=f"It is {name}", query={parameter: name}) for name in names]
     own = Choice(label="It is a column of its own", query={parameter: ""})
-    choices.insert(len(choices) if candidates[0].alike.score >= LIKELY else 0, own)
+    choices.insert(len(choices) if candidates[0].is_likely else 0, own)
     text = f"{file} has a new column, {new.name}. Is it an earlier one?"
     return Question(column=new.name, text=text, choices=choices)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from agent.schema.wording import LIKE_WORDS, SAME_WORDS, is_readable
-from agent.scrutinizer.likeness import Likeness, is_clear
+from agent.scrutinizer.likeness import Candidate, Likeness
 from agent.scrutinizer.targets.evidence import (
     MOSTLY,
     ONLY_AS_TEXT,
@@ -163,7 +163,7 @@ class FieldMatching:
             if best := max(weighed[pairing.wanted.field], key=lambda each: each.score, default=None):
                 others = (*weighed[best.field], *by_source[best.source])
                 rivals = (each.alike for each in others if each is not best)
-                if is_clear(best.alike, pairing.wanted.profile, best.source.profile, rivals):
+                if Candidate(pairing.wanted.profile, best.source.profile, best.alike).is_clear(rivals):
                     self._settle(pairing, [best])
 
     def _guess(self, weighed: dict[TargetField, list[FieldMatch]]) -> None:

@@ -41,7 +41,7 @@ def warnings_about(pairing: Pairing, target: Target) -> Iterator[str]:
 
 
 def _lacks_a_zone(match: FieldMatch) -> bool:
-    """Only a column that a step converts can be given one."""
+    """Whether the source has times with no offset. Only a column that a step converts can be given a zone."""
     source = match.source
     is_converted = match.field.rule.type == "timestamp" and source.type == "timestamp"
     return is_converted and any(is_time(each, "timestamp") for each in source.distinct)

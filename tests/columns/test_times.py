@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from agent.errors import AgentError, Misfit
 from agent.values.times.format import TimeFormat
-from tests.helpers import as_csv, column, enrich, events_of, scrutinize
+from tests.helpers import as_csv, column, enrich, events_of, scrutinize, through
 
 
 @pytest.mark.parametrize(
@@ -157,10 +157,12 @@ def test_times_can_be_written_back_in_any_zone(zone):
     @given(st.lists(moments, min_size=1, max_size=6), st.sampled_from(FORMATS))
     def check(times, form):
         written = [each.strftime(form) for each in times]
-        _, values, questions = column(written, "time")
-        assert values == (written if questions else [each.isoformat() for each in times])
-        seconds = 700_000_000 + times[0].toordinal() * 1000
-        assert datetime.datetime.fromisoformat(column([str(seconds)], "time")[1][0]).timestamp() == seconds
+        seconds = [700_000_000 + each.toordinal() * 1000 for each in times]
+        report, result = through(as_csv(time=written, ts=seconds), {"delimiter": ",", "header_rows": 1})
+        expected = written if report["questions"] else [each.isoformat() for each in times]
+        assert [event["time"] for event in result["events"]] == expected
+        epochs = (datetime.datetime.fromisoformat(event["ts"]) for event in result["events"])
+        assert [each.timestamp() for each in epochs] == seconds
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TZ", zone)

@@ -8,7 +8,8 @@ import jsonschema
 import psycopg
 import pytest
 
-from tests.helpers import EXAMPLES, ROOT
+import agent
+from tests.helpers import BUILT_INS, EXAMPLES, ROOT, scrutinize
 from tests.running import command
 
 AWKWARD = """"a"";DROP TABLE t;--",big,exact,at,nanos,day,ok,meta
@@ -18,27 +19,27 @@ y,2,1.5,2024-03-18T09:00:00Z,2024-03-17 09:00:01.000000001,,no,"{""tags"": []}"
 """
 
 
-def exported(folder, data, form, *answers):
+def exported(folder, data, form, applied=()):
     """The export, and the events that the same pipeline really gives."""
-    (folder / "sample").write_bytes(data)
-    command("scrutinize", "sample", "--save", "p.yaml", *answers, cwd=folder)
-    command("enrich", "p.yaml", "sample", "--output", "events.jsonl", cwd=folder)
+    pipeline = agent.Pipeline(scrutinize(data, {"apply": list(applied)})["pipeline"], BUILT_INS)
+    pipeline.save(folder / "p.yaml")
+    pipeline.write(data, folder / "events.jsonl")
     done = command("export", "p.yaml", "--format", form, "--table", 'my "events"', cwd=folder)
     assert done.returncode == 0, done.stderr
     return done.stdout, (folder / "events.jsonl").read_text("utf-8").splitlines()
 
 
 @pytest.mark.parametrize(
-    ("data", "answers"),
+    ("data", "applied"),
     [
         (AWKWARD.encode(), []),
-        ((EXAMPLES / "firewall.jsonl").read_bytes(), ["--set", "apply=mask:ipv4", "--set", "apply=drop:raw"]),
-        ((EXAMPLES / "bank-export.csv").read_bytes(), ["--set", "apply=rename:Währung"]),
+        ((EXAMPLES / "firewall.jsonl").read_bytes(), ["mask:ipv4", "drop:raw"]),
+        ((EXAMPLES / "bank-export.csv").read_bytes(), ["rename:Währung"]),
     ],
     ids=["awkward", "nested", "bank"],
 )
-def test_real_output_fits_the_json_schema(tmp_path, data, answers):
-    schema, lines = exported(tmp_path, data, "jsonschema", *answers)
+def test_real_output_fits_the_json_schema(tmp_path, data, applied):
+    schema, lines = exported(tmp_path, data, "jsonschema", applied)
     validator = jsonschema.Draft202012Validator(json.loads(schema), format_checker=jsonschema.FormatChecker())
     for event in map(json.loads, lines):
         validator.validate(event)

@@ -57,6 +57,10 @@ def reasons_for(pipeline, data_with, environment=None):
     return found[0]
 
 
+def on_json_lines(step):
+    return {"source": {"format": "jsonl"}, "steps": [step]}
+
+
 def with_odd_values(event):
     return lambda word, number: "".join(
         json.dumps(event | {name: odd}) + "\n" for name in event for odd in odd_values(word, number)
@@ -89,7 +93,9 @@ def test_steps_give_reasons(tmp_path):
     ]
     cases += [(step, {"x": None}) for step in steps]
     reasons = {
-        each for step, event in cases for each in reasons_for([step], with_odd_values(event), environment)
+        each
+        for step, event in cases
+        for each in reasons_for(on_json_lines(step), with_odd_values(event), environment)
     }
     assert reasons >= {
         "x: the value is not a whole number; cast to decimal instead",
@@ -115,7 +121,8 @@ def test_expressions_give_reasons():
     reasons = set()
     for text in [*operations, *calls_with_a_field()]:
         with suppress(PipelineError):  # that argument has to be written out
-            reasons.update(reasons_for([{"set": {"field": "y", "to": text}}], with_odd_values({"x": None})))
+            pipeline = on_json_lines({"set": {"field": "y", "to": text}})
+            reasons.update(reasons_for(pipeline, with_odd_values({"x": None})))
     assert len(reasons) > len(FUNCTIONS)
 
 
@@ -191,4 +198,4 @@ def test_a_plug_in_is_not_quoted(load):
         ({"node": {"name": "reports"}}, "reports.Reports: it reports an error, and emits nothing"),
         ({"node": {"name": "emits"}}, "emits.Emits: emit takes an event, a point or a list of them"),
     ]:
-        assert set(reasons_for([step], with_odd_values({"x": None}), environment)) == {reason}
+        assert set(reasons_for(on_json_lines(step), with_odd_values({"x": None}), environment)) == {reason}

@@ -1,6 +1,7 @@
 """Nothing that could be a record is set aside, swallowed or shifted, unless the sample showed it."""
 
 import json
+from functools import cache
 
 import pytest
 
@@ -11,8 +12,13 @@ ROWS = "Alder,10,UK\nBirch,11,FR\nCedar,12,UK\n"
 LOG = "".join(f"2024-05-14 09:00:0{n} INFO step {n} is done\n" for n in range(4))
 
 
+@cache
+def suggested_for(sample, **query):
+    return json.dumps(scrutinize(sample, query)["pipeline"])
+
+
 def later(sample, data, query=None, **source):
-    pipeline = scrutinize(sample, query)["pipeline"]
+    pipeline = json.loads(suggested_for(sample, **query or {}))
     return enrich(pipeline | {"source": pipeline["source"] | source}, data)
 
 

@@ -48,12 +48,9 @@ def test_with_each_best_guess_taken_every_cell_is_typed_and_in_its_column(seed):
     chance = random.Random(seed)
     files = {f"{number}.csv": written_file(chance) for number in range(4)}
     sample = {name: data for name, (data, _) in files.items()}
-    query = {
-        key: value
-        for question in scrutinize(sample)["questions"]
-        for key, value in question["choices"][0]["query"].items()
-    }
-    report = scrutinize(sample, query)
+    report = scrutinize(sample)
+    if guesses := [question["choices"][0]["query"] for question in report["questions"]]:
+        report = scrutinize(sample, {key: value for guess in guesses for key, value in guess.items()})
     fields = {
         key: column["name"]
         for key, names in HEADERS.items()

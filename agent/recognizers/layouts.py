@@ -19,7 +19,7 @@ from agent.sdk import (
     syntax,
 )
 
-# A known layout is its own recognizer. Users' copies of recognizer.properties may list them under these names.
+# A known layout is its own recognizer. A --config folder copied from 0.1.0 lists them under these names.
 AccessLog, Cef = tokenizers.AccessLogDecoder, tokenizers.CefDecoder
 Syslog3164, Syslog5424 = tokenizers.Syslog3164Decoder, tokenizers.Syslog5424Decoder
 

@@ -93,7 +93,9 @@ def known_layouts(groups: list[Group], registry: Registry) -> list[KnownLayout]:
 def pattern_entries(groups: list[Group], namer: Namer, names_taken: list[str]) -> list[LayoutEntry]:
     """The entries for inferred layouts, ordered so that each line meets a pattern of its own group first."""
     inferred = [(group.layout, group) for group in groups if isinstance(group.layout, Layout)]
-    candidates = sorted(_candidates(inferred, namer, list(names_taken)), key=attrgetter("stolen", "is_simpler"))
+    candidates = sorted(
+        _candidates(inferred, namer, list(names_taken)), key=attrgetter("stolen", "is_simpler")
+    )
     entries: list[LayoutEntry] = []
     for (name, sender), run in groupby(_needed(candidates), key=lambda each: (each.name, each.sender)):
         texts = [each.text for each in run]

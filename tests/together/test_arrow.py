@@ -1,12 +1,17 @@
+from contextlib import closing
 from decimal import Decimal
 from unittest.mock import patch
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent.connectors.files.places import OnDisk
+from agent.connectors.files.writing.parquet.whole import WholeParquet
 from agent.engine.outputs import BatchId
 from agent.formats.arrow.fitting import table_if_it_fits
+from agent.formats.arrow.tables import arrow_table
 from agent.formats.arrow.types import tight_decimal
 from agent.library.spool import ArrowSpool
 from agent.schema import FieldType, Schema
@@ -84,3 +89,24 @@ def test_usual_values_take_the_quick_way():
     census = Census.of(Schema({(kind,): FieldType(kind) for kind in values}))
     events = Columns({kind: [value, None] for kind, value in values.items()})
     assert table_if_it_fits(events, census, tight_decimal).num_rows == 2
+
+
+@given(st.data())
+def test_a_parquet_file_has_the_rows_that_its_events_give_all_at_once(tmp_path_factory, data):
+    """Each batch is stored with the types of its time, and widened later."""
+    file, kind = (
+        tmp_path_factory.mktemp("whole") / "a.parquet",
+        data.draw(st.sampled_from(["decimal", "empty"])),
+    )
+    value = st.one_of(st.integers(-9, 9), st.sampled_from([0.25, -1e-12, 2**70]), st.none(), ODD)
+    batches = data.draw(st.lists(st.lists(value, min_size=1, max_size=2), min_size=1, max_size=5))
+    schema = Schema({("x",): FieldType(kind)})
+    with closing(WholeParquet(OnDisk(str(file)))) as output:
+        output.prepare(schema)
+        for values in batches:
+            output.write(Columns({"x": values}))
+            output.commit(BatchId("test", 1))
+        output.finish()
+    census = Census.of(schema)
+    events, _ = census.admit([{"x": each} for values in batches for each in values])
+    assert pq.read_table(file).to_pylist() == arrow_table(events, census).to_pylist()

@@ -43,6 +43,15 @@ def access_line(end):
     )
 
 
+def syslog_line(*priorities):
+    ends = ("gate1 cron[812]: done ", "gate1 gate1 sshd[9]: closed", "gate1", "kernel: up\r")
+    return one_of(*(f"{priority}Jan  1 00:00:03 {end}" for priority in priorities for end in ends))
+
+
+def grok(patterns, **options):
+    return {"parse": {"field": "a", "grok": patterns, **options}}
+
+
 def tokenized(name, **options):
     return {"tokenizer enricher": {"tokenizers": {"a": f"agent.tokenizers.{name}"}, **options}}
 
@@ -90,6 +99,14 @@ CASES = [
     (tokenized("AccessLogDecoder"), access_line("")),
     (tokenized("AccessLogDecoder"), access_line(' "-" "curl/8 (x)"')),
     (tokenized("UrlDecoder", prefix="a_"), URLS),
+    (tokenized("Syslog3164Decoder"), syslog_line("")),
+    (tokenized("Syslog3164Decoder"), syslog_line("<34>", "<191>")),
+    (grok("%{COMMONAPACHELOG}"), lambda chance: access_line("")(chance).replace('""', "-")),
+    (
+        grok(["^(?:%{INT:status:int})?;(x|y)%{NOTSPACE:word}?$", "%{WORD:other}"], prefix="a_"),
+        one_of("7;xb", ";yc", "8;x"),
+    ),
+    (grok("%{NUMBER:status:int} %{GREEDYDATA:rest}"), one_of(*["12 ok"] * 30, "1.5 no")),
 ]
 
 

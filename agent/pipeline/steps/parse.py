@@ -19,6 +19,7 @@ from agent.pipeline.steps.unpack import Decode, as_layouts, prefixed
 from agent.schema import Field, FieldType, Schema
 from agent.schema.model import EMPTY
 from agent.schema.paths import path_text
+from agent.sdk import Entries
 from agent.validation import listed
 from agent.values.grok import Grok, read_definitions
 from agent.values.jsontext import Event, as_text
@@ -169,7 +170,13 @@ class _Groks:
     def __call__(self, batch: Batch) -> None:
         if self._files and (definitions := self._current_definitions()) != self._definitions:
             self._compile(definitions)
-        batch.each(self._parse, self._source.text)
+        if not batch.unpack_together(self._source, self._parse_together):
+            batch.each(self._parse, self._source.text)
+
+    def _parse_together(self, texts: list[str]) -> Entries | None:
+        """The parts by field, if the first pattern fits every text."""
+        entries = self._groks[0].read_together(texts)
+        return entries and {self._step.prefix + name: values for name, values in entries.items()}
 
     def _parse(self, event: Event) -> None:
         if (value := self._source.get(event)) is None:

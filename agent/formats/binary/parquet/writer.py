@@ -12,6 +12,7 @@ from agent.schema.census import Census
 from agent.values.jsontext import Event
 
 _ROW_GROUP_BYTES = 32 << 20
+_DICTIONARY_BYTES = 256 << 10  # with Arrow's 1 MiB, columns that seldom repeat take half of the writing time
 
 
 class ParquetWriter(TableWriter):
@@ -19,7 +20,9 @@ class ParquetWriter(TableWriter):
 
     def __init__(self, file: IO[bytes], census: Census, apostrophes: bool = True) -> None:
         super().__init__(file, census)
-        self._writer = pq.ParquetWriter(file, arrow_table([], census).schema)
+        self._writer = pq.ParquetWriter(
+            file, arrow_table([], census).schema, dictionary_pagesize_limit=_DICTIONARY_BYTES
+        )
         self._waiting: list[pa.Table] = []
         self._size = 0
 

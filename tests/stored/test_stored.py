@@ -121,3 +121,31 @@ def test_a_feeds_state_outlasts_a_start_without_it_and_an_edit_before_its_first_
         "/feeds/f", json=[{"n": 13}, {"n": 30, "at": "Mar 3"}]
     )
     assert lines_in(tmp_path / "f.jsonl") == [{"n": 30, "at": "2025-03-03"}]
+
+
+def test_routes_tables_and_waiting_failures_go_on(start, tmp_path):
+    """The agent was killed while one route's output was down. Each feed had delivered id 1, and failed id 2."""
+    shutil.copytree(Path(__file__).with_name("feeds-3-routes"), tmp_path, dirs_exist_ok=True)
+    for dump in list(tmp_path.rglob("*.sql")):
+        with closing(sqlite3.connect(dump.with_suffix(".sqlite"))) as database:
+            database.executescript(dump.read_text().replace("FOLDER", str(tmp_path)))
+    (tmp_path / "later").mkdir()
+    pipeline = tmp_path / "pipelines/p.yaml"
+    pipeline.write_text(pipeline.read_text().replace("integer", "decimal"))
+    more = '{"id": 1, "shop": "north", "qty": "9"}\n{"id": 3, "shop": "north", "qty": "3"}\n'
+    (tmp_path / "drop/b.jsonl").write_text(more)
+    with (tmp_path / "app.log").open("a") as file:
+        file.write(more)
+    agent = start("--feeds", "feeds.yaml", "--state", "state")
+    for name in ("files", "log"):
+        agent.wait_for(2, name)
+        assert agent.post(f"/feeds/{name}/replay").json()["counts"]["emitted"] == 1
+    eventually(lambda: [route["backlog"] for route in agent.feed("log")["routes"]] == [0, 0, 0])
+    agent.stop()
+    wanted = [(1, 1), (2, 2.5), (3, 3)]
+    for files in ("out.csv", "later/out.jsonl", "lake.parquet/*/*.parquet"):
+        assert (
+            duckdb.sql(f"SELECT id, qty::DOUBLE FROM '{tmp_path}/{files}' ORDER BY id").fetchall() == wanted
+        )
+    with closing(sqlite3.connect(tmp_path / "shop.sqlite")) as table:
+        assert table.execute("SELECT id, qty FROM events ORDER BY id").fetchall() == wanted

@@ -1,0 +1,4 @@
+CREATE TABLE "events" (
+  "part" TEXT,
+  "qty" BIGINT
+);

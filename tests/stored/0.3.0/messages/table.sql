@@ -1,0 +1,9 @@
+CREATE TABLE "events" (
+  "line" TEXT,
+  "timestamp" TIMESTAMP,
+  "level" TEXT,
+  "thread" TEXT,
+  "logger" TEXT,
+  "message" TEXT,
+  "params" JSONB
+);

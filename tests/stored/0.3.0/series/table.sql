@@ -1,0 +1,6 @@
+CREATE TABLE "events" (
+  "invoice" TEXT,
+  "due" DATE,
+  "item" TEXT,
+  "amount" NUMERIC
+);

@@ -1,0 +1,6 @@
+CREATE TABLE "events" (
+  "receipt" TEXT,
+  "date" DATE,
+  "amount" NUMERIC,
+  "unmapped" JSONB
+);

@@ -1,0 +1,7 @@
+CREATE TABLE "events" (
+  "start" TIMESTAMPTZ,
+  "end" TIMESTAMPTZ,
+  "sensor" TEXT,
+  "used" BIGINT,
+  "on_s" NUMERIC
+);

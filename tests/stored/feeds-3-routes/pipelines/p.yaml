@@ -1,0 +1,4 @@
+source: {format: jsonl}
+steps:
+- cast: {field: qty, type: integer}
+- dedupe: {fields: [id]}

@@ -1,0 +1,13 @@
+BEGIN TRANSACTION;
+CREATE TABLE "_agent_batches" (sender text PRIMARY KEY, batch bigint NOT NULL);
+INSERT INTO "_agent_batches" VALUES('5a06dc5573724672a6735666efb519dd/events',2);
+CREATE TABLE "_agent_files" (table_name text, version bigint, file bigint NOT NULL, path text, loaded_at text, is_current boolean, is_tagged boolean, has_rows boolean, digest text, size bigint, records bigint, last_record text, partition_digest text, path_digest text, name_digest text, sketch text, PRIMARY KEY (table_name, version));
+INSERT INTO "_agent_files" VALUES('events',1,1,'FOLDER/drop/a.jsonl','2027-01-02T10:14:31+00:00',1,1,1,'54373734e9757cdbb76a1e99efdcf90d',80,2,'22a820d1c98866e5','','f3768e6b2fe19a6de8e65cd4c3f8cfe6','8d6a6f2da8cffa60896c7bef4041abc3','[2788105655, 583838804]');
+CREATE TABLE "events" ("id" /* made by the agent */ NUMERIC, "shop" /* made by the agent */ TEXT, "qty" /* made by the agent */ INTEGER, "_extra" /* made by the agent */ JSON TEXT, "_agent_file" /* made by the agent */ BIGINT);
+INSERT INTO "events" VALUES(1,'north',1,NULL,1);
+CREATE INDEX _agent_files_digest ON "_agent_files" (digest);
+CREATE INDEX _agent_files_path_digest ON "_agent_files" (path_digest);
+CREATE INDEX _agent_files_name_digest ON "_agent_files" (name_digest);
+CREATE INDEX _agent_files_file ON "_agent_files" (file);
+COMMIT;
+PRAGMA user_version = 0;

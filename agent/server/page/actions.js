@@ -1,8 +1,8 @@
-// What can be done with the pipeline in the editor. Each waits for the changes that were made before it.
+// What can be done with the pipeline in the editor. Each action waits for the changes made before it.
 
-import { Problem, call, form, token } from "./api.js";
+import { Problem, call, form, pipelinePath, token } from "./api.js";
 import { offer } from "./files.js";
-import { loadSaved, pathOf, savedText, unlessChanged } from "./saved.js";
+import { loadSaved, savedText, unlessChanged } from "./saved.js";
 import { inTurn, settled, state, update } from "./state.js";
 import { isAgreed } from "./trials.js";
 import { counted } from "./words.js";
@@ -43,16 +43,18 @@ export const save = () =>
     const existing = await savedText(name);
     if (existing && !(await isAgreed(name, text, `Replace the saved pipeline ${name}?`))) return ["Nothing was saved."];
     checkUnchanged(text);
-    await call(pathOf(name), { method: "PUT", body: text, headers: unlessChanged(existing?.tag) }).catch((error) => {
-      if (error.status !== 412) throw error;
-      throw new Problem([`Nothing was saved, as somebody has just saved ${name}. Try again to replace that.`]);
-    });
+    await call(pipelinePath(name), { method: "PUT", body: text, headers: unlessChanged(existing?.tag) }).catch(
+      (error) => {
+        if (error.status !== 412) throw error;
+        throw new Problem([`Nothing was saved, as somebody has just saved ${name}. Try again to replace that.`]);
+      },
+    );
     update({ keptText: text });
     loadSaved();
     return [`Saved as ${name}. Send it data like this:`, curlLine(text, name, true)];
   });
 
-// By name if this very text is saved, and otherwise with the pipeline inside the line.
+// The line names the pipeline if this very text is saved, and otherwise holds the pipeline itself.
 function curlLine(text, name, isSaved) {
   const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
   const start = `curl${token() ? ' -H "Authorization: Bearer $AGENT_TOKEN"' : ""}`;

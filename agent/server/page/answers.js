@@ -7,7 +7,7 @@ const OF_EVERY_SHEET = /^(sheet|format|encoding|apply|skip)(@|$)/;
 
 const sheetOf = (query, parameter) => query.get(parameter) ?? (parameter === "sheet" ? state.usualSheet : "");
 
-// Puts away the answers about the sheet that `before` read, and takes out those about the one that `after` reads.
+// Puts away the answers about the sheet that `before` read, and takes out those about the sheet that `after` reads.
 function turnSheet(parameter, before, after, { query, otherSheets }) {
   const [left, entered] = [before, after].map((each) => `${parameter} = ${sheetOf(each, parameter)}`);
   if (left === entered) return;
@@ -34,7 +34,7 @@ export function answersAfter(changes) {
   return answers;
 }
 
-// Whether or not the agent has answered yet.
+// The query with every change that the user has made, whether or not the agent has answered yet.
 export const wanted = () => answersAfter(state.pending).query;
 export const hasAnswers = () => Object.values(answersAfter(state.pending)).some((each) => each.size > 0);
 

@@ -4,6 +4,8 @@ import { draw, el } from "./dom.js";
 
 export const token = () => sessionStorage.getItem("token");
 
+export const pipelinePath = (name) => `/pipelines/${encodeURIComponent(name)}`;
+
 export class Problem extends Error {
   constructor(sentences, { status = 0, parameters = [], isUnanswered = false } = {}) {
     super(sentences.join("\n"));
@@ -19,34 +21,19 @@ const notTheAgent = ({ status, statusText }) =>
     `Something between this page and the agent, such as a proxy, answered instead: ${`${status} ${statusText}`.trim()}.`,
   );
 
+function tokenForm(wasRefused) {
+  const hint = wasRefused ? "That token was refused. Try again." : "It is AGENT_TOKEN, or was printed at start.";
+  const input = el("input", { type: "password", required: true, autocomplete: "off", "aria-label": "Token" });
+  const row = el("div", { class: "row" }, input, el("button", { class: "primary" }, "Continue"));
+  return el("form", { method: "dialog" }, el("h2", {}, "This agent needs its token"), el("p", {}, hint), row);
+}
+
 let asking = null;
 
 function askForToken(wasRefused) {
   asking ??= new Promise((resolve) => {
     const dialog = document.body.appendChild(document.createElement("dialog"));
-    draw(
-      dialog,
-      el(
-        "dialog",
-        {},
-        el(
-          "form",
-          { method: "dialog" },
-          el("h2", {}, "This agent needs its token"),
-          el(
-            "p",
-            {},
-            wasRefused ? "That token was refused. Try again." : "It is AGENT_TOKEN, or was printed at start.",
-          ),
-          el(
-            "div",
-            { class: "row" },
-            el("input", { type: "password", required: true, autocomplete: "off", "aria-label": "Token" }),
-            el("button", { class: "primary" }, "Continue"),
-          ),
-        ),
-      ),
-    );
+    draw(dialog, el("dialog", {}, tokenForm(wasRefused)));
     dialog.onclose = () => {
       sessionStorage.setItem("token", dialog.querySelector("input").value.trim());
       dialog.remove();

@@ -69,7 +69,7 @@ export function draw(root, view) {
     ?.focus({ preventScroll: true });
 }
 
-// For a large view: it is described again only when something that it is given has changed.
+// Wraps a large view, so that it is described again only when one of its arguments has changed.
 export function remembering(view) {
   let last = { given: [] };
   return (...given) => {

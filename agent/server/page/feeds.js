@@ -1,6 +1,6 @@
 // The feeds: keeping their states current, and dealing with the failures of the one that is open.
 
-import { call, json, parsed } from "./api.js";
+import { call, json } from "./api.js";
 import { offer } from "./files.js";
 import { loadSaved } from "./saved.js";
 import { cancel, inTurn, latest, newFeedWork, setProblem, state, update } from "./state.js";
@@ -18,7 +18,7 @@ const queryOf = (entries) => new URLSearchParams(Object.entries(entries).filter(
 
 const loadFeeds = () => latest("feeds", "feeds", load);
 
-// For as long as there may be feeds to watch.
+// Polls for as long as there may be feeds to watch.
 export function watchFeeds() {
   const look = () => {
     const isWanted = state.feeds?.length !== 0 || location.hash.startsWith("#feeds");
@@ -70,7 +70,7 @@ export function traceFailure(failure) {
   });
 }
 
-// `work` gives the sentences on what it did. It gets the feed's path.
+// `work` gets the feed's path, and gives the changes to the feed's state, such as sentences on what was done.
 function mending(work) {
   const { name } = state.feed;
   change({ done: [], forceable: null });
@@ -91,7 +91,7 @@ const asBody = (some) => JSON.stringify({ ...some, until: state.feed.waiting.unt
 export function replay(some) {
   const body = asBody(some);
   mending(async (path) => {
-    const { counts, warnings, in_doubt: inDoubt } = parsed(await call(`${path}/replay`, { method: "POST", body }));
+    const { counts, warnings, in_doubt: inDoubt } = await json(`${path}/replay`, { method: "POST", body });
     const done = [`Replayed: ${countsText(counts)}.`, ...warnings];
     return { done, forceable: inDoubt ? some : null, traced: null, trace: null };
   });
@@ -105,7 +105,7 @@ export function discard(some, count) {
   const body = asBody(some);
   if (!confirm(`Discard ${counted(count, "failure")} for good? This may be the only copy.`)) return;
   mending(async (path) => {
-    const { discarded } = parsed(await call(`${path}/failures`, { method: "DELETE", body }));
+    const { discarded } = await json(`${path}/failures`, { method: "DELETE", body });
     return { done: [`Discarded ${counted(discarded, "failure")}.`], traced: null, trace: null };
   });
 }

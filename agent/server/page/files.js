@@ -26,7 +26,8 @@ export async function dropped({ items, files }) {
   return found.flat();
 }
 
-// A pipeline and its answers tell files by their names. So each has its own, and one that a form sends as it is.
+// A pipeline and its answers tell files by their names. So each file gets a name of its own,
+// with no character that a form would change.
 function distinctNames(files) {
   const names = new Set();
   for (const file of files) {
@@ -38,7 +39,7 @@ function distinctNames(files) {
   return [...names];
 }
 
-// Copies in memory, as the sample is sent again with each change, and its files may change or go meanwhile.
+// The files are copied into memory, as the sample is sent again with each change, and its files may change or go meanwhile.
 export async function copiesOf(files, limit = Infinity) {
   const total = files.reduce((sum, file) => sum + file.size, 0);
   if (!files.length) throw new Problem(["The folder has no files."]);

@@ -19,7 +19,7 @@ export function indentedLike(model, text) {
 // A list in brackets cannot go on with dashes.
 const mixesLists = (block) => /^steps:\s*\[/.test(block) && /\n *- /.test(block);
 
-// Its lines; but a step, like any item of a list, is one piece with the lines that are indented under it.
+// The text's lines; but a step, like any item of a list, is one piece with the lines indented under it.
 export function piecesOf(text) {
   const lines = text.replace(/^steps: \[\]$/m, "steps:").split("\n");
   const indent = (line) => line.search(/\S/);
@@ -60,7 +60,8 @@ function hunks(base, changed) {
   return found;
 }
 
-// Null if both change the same piece. Where both add some at one place, theirs come first: a mask then guards ours.
+// The merged text, or null if both change the same piece.
+// Where both add pieces at one place, theirs come first, so that a suggested mask guards the user's steps.
 function mergedPieces(base, ours, theirs) {
   const both = [theirs, ours].flatMap((pieces) => hunks(base, pieces));
   const distinct = new Map(both.map((hunk) => [JSON.stringify(hunk), hunk]));
@@ -88,7 +89,7 @@ function mergedMapStep(steps) {
   return mergedPieces(...steps.map((step) => step.split(nextField)));
 }
 
-// Null if the two changes do not go together.
+// The text with both changes, or null if they do not go together.
 export function merged(baseText, ours, theirs) {
   if (ours === baseText || ours === theirs) return theirs;
   const versions = [indentedLike(ours, baseText), ours, indentedLike(ours, theirs)].map(piecesOf);

@@ -4,13 +4,18 @@ import { answersAfter, hasAnswers, parameterOf } from "./answers.js";
 import { Problem, form, json } from "./api.js";
 import { copiesOf } from "./files.js";
 import { merged } from "./merge.js";
-import { cancel, fail, latest, newWork, setProblem, state, update } from "./state.js";
+import { cancel, fail, latest, newWork, pause, setProblem, state, update } from "./state.js";
 
 const TYPING_MS = 350;
 
 export const isEdited = () => state.report !== null && state.text !== state.report.pipeline_yaml;
 export const isUnsaved = () => state.files.length > 0 && (state.text !== state.keptText || state.pending.length > 0);
 const hasOwnWork = () => isUnsaved() && (isEdited() || hasAnswers() || state.target !== null);
+
+function pipelineNameFor(file) {
+  const stem = file.name.replace(/\..*/, "").replace(/[^\w-]+/g, "-");
+  return stem.replace(/^-+/, "").slice(0, 100) || "feed";
+}
 
 // `getFiles` may give a promise. A slip of the hand, such as a paste, asks even if nothing was answered yet.
 export function open(getFiles, mayBeASlip = false) {
@@ -20,13 +25,7 @@ export function open(getFiles, mayBeASlip = false) {
     const copies = await copiesOf(await getFiles(), state.status?.limits.max_body);
     signal.throwIfAborted();
     cancel("rows", "record", "action");
-    const name =
-      copies[0].name
-        .replace(/\..*/, "")
-        .replace(/[^\w-]+/g, "-")
-        .replace(/^-+/, "")
-        .slice(0, 100) || "feed";
-    update({ ...newWork(copies), name, problems: {} });
+    update({ ...newWork(copies), name: pipelineNameFor(copies[0]), problems: {} });
     change({ place: "source", edit() {} });
     location.hash = "";
   };
@@ -34,7 +33,7 @@ export function open(getFiles, mayBeASlip = false) {
 }
 
 // Each change has the `place` where its problem would show, an `edit` of the answers, and the `parameters` that it gives.
-// It may also have a file that is `removed`, or another `target`.
+// A change may also have a file that is `removed`, or another `target`.
 export function change(...changes) {
   const { yaml, rows, saved } = state.problems;
   update({ pending: [...state.pending, ...changes], done: [], problems: { yaml, rows, saved } });
@@ -70,7 +69,7 @@ export function reset() {
 const filesAfter = (changes) => state.files.filter((file) => !changes.some((each) => each.removed === file));
 export const targetAfter = (changes) => (changes.findLast((each) => "target" in each) ?? state).target;
 
-// The answers about that file go with it. Those about the last one left are then about the whole sample.
+// The answers about the file go too. If one file is left, the answers about it then hold for the whole sample.
 export function removeFile(removed) {
   const left = filesAfter([...state.pending, { removed }]);
   const edit = (query) => {
@@ -91,13 +90,13 @@ function switching(id, isOn) {
   return { place: "suggestions", edit, parameters: [`apply=${id}`], id, isOn };
 }
 
-// If a hand edit has overruled the suggestion, the suggestion first follows the edit. It can then take that back.
+// If a hand edit has overruled the suggestion, the switch is first set to match the edit, and then turned.
 export function toggle({ id, applied }, isOn) {
   const isOverruled = applied === isOn && !state.pending.some((each) => each.id === id);
   change(...(isOverruled ? [{ ...switching(id, !isOn), goesAlone: true }] : []), switching(id, isOn));
 }
 
-// Changes go together. If that is refused they go one by one, so that only the one at fault is taken back.
+// Changes are sent together. After a refusal they go one by one, so that only the change at fault is taken back.
 async function applyPending(signal) {
   const changes = state.pending.slice(0, state.pending.findIndex((each) => each.goesAlone) + 1 || undefined);
   const [answers, files, target] = [answersAfter(changes), filesAfter(changes), targetAfter(changes)];
@@ -173,8 +172,7 @@ export function turnTo(page) {
 function showRows(delay = 0) {
   setProblem("rows");
   latest("rows", "rows", async (signal) => {
-    await new Promise((resolve) => setTimeout(resolve, delay));
-    signal.throwIfAborted();
+    await pause(delay, signal);
     const { page, text } = state;
     const result = await json(
       `/preview?raw=true&${new URLSearchParams(page)}`,

@@ -1,22 +1,21 @@
 // Saved pipelines: reading them with their drift, and changing them only if nobody else has meanwhile.
 
-import { Problem, call, json, parsed } from "./api.js";
+import { Problem, call, json, parsed, pipelinePath } from "./api.js";
 import { merged } from "./merge.js";
-import { fail, inTurn, latest, setProblem, state, update } from "./state.js";
+import { fail, inTurn, latest, pause, setProblem, state, update } from "./state.js";
 import { isAgreed, trialOf } from "./trials.js";
 
 const TYPING_MS = 500;
 
-export const pathOf = (name) => `/pipelines/${encodeURIComponent(name)}`;
 export const hasDraft = (name) => state.drafts[name]?.draft !== state.drafts[name]?.text;
 
 const setDraft = (name, entry) => update({ drafts: { __proto__: null, ...state.drafts, [name]: entry } });
 const setDrift = (name, entry) => update({ drifts: { __proto__: null, ...state.drifts, [name]: entry } });
 
-// The file has been edited, and the agent has not loaded it yet.
+// Whether the pipeline's file has been edited, and the agent has not loaded it yet.
 export const isAheadOnDisk = (name) => Boolean(state.pipelines?.find((each) => each.name === name)?.edited_on_disk);
 
-// Also those that have it in a route.
+// The feeds that run the pipeline, as their own or in a route.
 export const feedsOf = (name) =>
   (state.feeds ?? []).filter((feed) => [feed, ...feed.routes].some(({ pipeline }) => pipeline === name));
 
@@ -29,9 +28,9 @@ const unlessMissing = (promise) =>
     return null;
   });
 
-// Null if there is none of that name.
+// The pipeline's text and ETag, or null if no pipeline has that name.
 export async function savedText(name, signal) {
-  const reply = await unlessMissing(call(pathOf(name), { headers: { Accept: "text/plain" }, signal }));
+  const reply = await unlessMissing(call(pipelinePath(name), { headers: { Accept: "text/plain" }, signal }));
   return reply && { text: reply.text, tag: reply.headers.get("ETag") };
 }
 
@@ -47,7 +46,7 @@ export function loadSaved() {
     );
     update({ pipelines, status, formats });
     if (opened) {
-      const kept = await unlessMissing(json(`${pathOf(opened)}/versions`, { signal }));
+      const kept = await unlessMissing(json(`${pipelinePath(opened)}/versions`, { signal }));
       await loadText(opened, signal);
       update({ versions: kept?.versions });
       if (hasDraft(opened) || isAheadOnDisk(opened)) tryDraft(opened);
@@ -65,7 +64,7 @@ export function refresh() {
   loadSaved();
 }
 
-// Unsaved edits move onto the newer text. If they cannot, that is their `rival`, which has no text if it was deleted.
+// Unsaved edits move onto the newer text. If they clash, that text is their `rival`; a deleted one has no text.
 async function loadText(name, signal) {
   const saved = await savedText(name, signal);
   if (!hasDraft(name)) return setDraft(name, saved ? { ...saved, draft: saved.text } : undefined);
@@ -75,7 +74,7 @@ async function loadText(name, signal) {
 
 async function loadDrift(name, answers, signal) {
   try {
-    const reply = await call(`${pathOf(name)}/drift?${new URLSearchParams(answers)}`, { signal });
+    const reply = await call(`${pipelinePath(name)}/drift?${new URLSearchParams(answers)}`, { signal });
     setDrift(name, { report: parsed(reply), tag: reply.headers.get("ETag"), answers });
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
@@ -95,12 +94,11 @@ export function editDraft(name, draft) {
   tryDraft(name);
 }
 
-// Once the typing has paused. A text that cannot be saved has no trial, and Save says why.
+// Fetches a trial once the typing has paused. A text that cannot be saved has no trial, and Save says why.
 function tryDraft(name) {
   const { draft } = state.drafts[name];
   latest("trial", "trial", async (signal) => {
-    await new Promise((resolve) => setTimeout(resolve, TYPING_MS));
-    signal.throwIfAborted();
+    await pause(TYPING_MS, signal);
     const report = await trialOf(name, draft, signal).catch(() => null);
     if (!signal.aborted) update({ trial: { name, draft, report } });
   });
@@ -111,7 +109,7 @@ export function discardDraft(name) {
   loadSaved();
 }
 
-async function replace(name, tag, request, path = pathOf(name)) {
+async function replace(name, tag, request, path = pipelinePath(name)) {
   const reply = await call(path, { ...request, headers: unlessChanged(tag) }).catch((error) => {
     if (error.status !== 412 && error.status !== 404) throw error;
     const what = tag ? "was changed or deleted" : "was saved by somebody else";
@@ -121,7 +119,7 @@ async function replace(name, tag, request, path = pathOf(name)) {
   return reply;
 }
 
-// One after the other, so that a second click finds its work done.
+// Changes run one after the other, so that a second click finds its work done.
 function changing(place, work) {
   setProblem(place);
   inTurn("replacing", place, work);
@@ -156,18 +154,14 @@ export const restore = (name, { number, text }) =>
   changing("restore", async () => {
     const tag = state.drafts[name]?.rival ? state.drafts[name].rival.tag : state.drafts[name]?.tag;
     if (!(await isAgreed(name, text, `Restore version ${number} of ${name}?`))) return;
-    await replace(name, tag, { method: "POST" }, `${pathOf(name)}/versions/${number}/restore`);
+    await replace(name, tag, { method: "POST" }, `${pipelinePath(name)}/versions/${number}/restore`);
     loadSaved();
   });
 
 export function remove(name) {
   const feeds = feedsOf(name).map((feed) => feed.name);
-  if (
-    !confirm(
-      `Delete ${name}, and all that it remembers? Its versions are kept.${feeds.length ? ` These feeds will wait: ${feeds.join(", ")}.` : ""}`,
-    )
-  )
-    return;
+  const warning = feeds.length ? ` These feeds will wait: ${feeds.join(", ")}.` : "";
+  if (!confirm(`Delete ${name}, and all that it remembers? Its versions are kept.${warning}`)) return;
   changing("delete", async () => {
     await replace(name, state.drafts[name].tag, { method: "DELETE" });
     setDraft(name, undefined);

@@ -2,42 +2,42 @@
 
 import { Problem } from "./api.js";
 
-// All that belongs to one sample.
+// The state that belongs to one sample.
 export const newWork = (files = []) => ({
   files,
-  target: null, // the name of one that ships with the agent, or the file of a schema
+  target: null, // the name of a target that ships with the agent, or the file of a schema
   query: new URLSearchParams(), // the answers and switches that the agent has taken
-  pending: [], // changes to those that the agent has not answered yet
+  pending: [], // changes to `query` that the agent has not answered yet
   answered: [], // questions, each with the choice that was made
   idle: [], // the entries of `query` that do not fit this reading of the sample, and were not sent
-  otherSheets: new Map(), // by each sheet that is not being read, the answers about it
-  usualSheet: "", // the one that is read if none is chosen
+  otherSheets: new Map(), // the answers about each sheet that is not being read
+  usualSheet: "", // the sheet that is read if none is chosen
   report: null,
   text: "", // the pipeline in the editor
-  keptText: null, // what of that was last saved
+  keptText: null, // the text that was last saved or downloaded
   result: null, // a page of what `text` makes of the files
   page: { start: 0, failed: false },
   search: "",
   column: null,
   row: null,
   record: null, // the trace of `row`
-  isTraceOpen: true, // unless a column has its place
+  isTraceOpen: true, // a selected column's details show in the trace's place
   changedField: null, // the field of the target whose sources are open to change
   areEmptyFieldsShown: false,
   name: "",
   done: [], // what the last buttons did
 });
 
-// All that belongs to the feed that has the page to itself.
+// The state that belongs to the feed that is open.
 export const newFeedWork = (name = null) => ({
   name,
-  waiting: null, // its reasons, and a page of its failures
-  reason: null, // the id of the one whose failures are listed
+  waiting: null, // the feed's reasons, and a page of its failures
+  reason: null, // the id of the reason whose failures are listed
   after: null, // where that page starts
   isRaw: false, // whether values show although a pipeline masks
   files: [],
-  signs: null, // what its drift was last asked for with
-  traced: null, // a failure
+  signs: null, // the feed's condition when its drift was last fetched
+  traced: null, // the failure that `trace` shows
   trace: null,
   done: [], // what the last button did
   forceable: null, // the failures of which the last replay left some in doubt
@@ -54,10 +54,10 @@ export const state = {
   isDropping: false,
   pipelines: null,
   drifts: { __proto__: null }, // by the name of a saved pipeline
-  opened: null, // the name of the one that has the page to itself
-  drafts: { __proto__: null }, // by name: its saved text, the tag of that, and the text in its editor
-  trial: null, // what saving the text in that editor would do
-  versions: null, // of the opened one
+  opened: null, // the name of the saved pipeline that is open
+  drafts: { __proto__: null }, // by pipeline: the saved `text`, its ETag as `tag`, and the editor's `draft`
+  trial: null, // what saving the open draft would do
+  versions: null, // of the open pipeline
   problems: {}, // by the place on the page that caused them
   running: {}, // by lane
 };
@@ -82,12 +82,13 @@ export function update(changes) {
 // `sentences` may be undefined, which clears the place.
 export const setProblem = (place, sentences) => update({ problems: { ...state.problems, [place]: sentences } });
 
-// By a problem's sentences, if it may pass: `again` repeats the work, and `resume` does that unasked.
+// What to do about a temporary problem, by its sentences: `again` repeats the work, and `resume` does so unasked.
 const remedies = new WeakMap();
 
 export const canTryAgain = (sentences) => remedies.has(sentences);
 
-// With the means to repeat the work, if that could help. `resume` is only for work that changes nothing.
+// Shows a problem, and keeps the means to repeat the work if that could help.
+// `resume` is only for work that changes nothing.
 export function fail(place, { sentences, mayPass, isUnanswered }, again, resume) {
   if (mayPass) remedies.set(sentences, { again, resume: isUnanswered && resume });
   setProblem(place, sentences);
@@ -133,9 +134,9 @@ function run(lane, place, work, { controller = new AbortController(), earlier, a
   return ended;
 }
 
-const newest = {}; // by lane, what asks for its last work again
+const newest = {}; // by lane, the function that repeats its last work
 
-// For what is shown: the latest request wins, and one with no answer is repeated once other work has had one.
+// Runs work that only fetches: the latest request wins. An unanswered one is repeated once the agent answers again.
 // Work that is not safe to repeat unasked gives its own `again`.
 export function latest(lane, place, work, again) {
   state.running[lane]?.controller.abort();
@@ -144,10 +145,16 @@ export function latest(lane, place, work, again) {
   return run(lane, place, work, again ? { again } : { again: resume, resume });
 }
 
-// For what is done: each waits for the one before.
+// Runs work that changes something: each piece waits for the one before.
 export function inTurn(lane, place, work) {
   const { controller, ended: earlier } = state.running[lane] ?? {};
   return run(lane, place, work, { controller, earlier, again: () => inTurn(lane, place, work) });
+}
+
+// Waits while the user may still be typing, and throws if newer work has replaced this.
+export async function pause(milliseconds, signal) {
+  await new Promise((resolve) => setTimeout(resolve, milliseconds));
+  signal.throwIfAborted();
 }
 
 export function cancel(...lanes) {

@@ -36,17 +36,17 @@ export const isAboutMapping = ({ choices }) =>
   choices.some(({ query }) => Object.entries(query).some(isAboutTheTarget));
 export const isAnswered = ({ field }) => wanted().has(`map.${field}`);
 
-// Of a pipeline's steps as they are written. Undefined if none is a map step.
+// The fields of the last map step among a pipeline's written steps, or undefined if there is no such step.
 export const mapRulesIn = (steps) => steps.findLast((step) => step.map)?.map.fields;
 
 // The constant that the user has given the field in the editor, or null.
 export const constantOf = ({ field }) => mapRulesIn(state.result?.steps ?? [])?.[field]?.value ?? null;
 
-// Null takes the answer back.
+// `sources` may be null, which takes the answer back.
 export const setSources = ({ field }, sources) =>
   answer(`field ${field}`, { [`map.${field}`]: sources && [...new Set(sources.filter(Boolean))].join(OR) });
 
-// With an answer that is on its way, so that a second change builds on the first.
+// The field's sources, with any answer that is on its way, so that a second change builds on the first.
 export function wantedSources({ field, sources }) {
   const name = `map.${field}`;
   const given = state.pending.some((each) => each.parameters?.includes(name)) ? wanted().get(name) : null;

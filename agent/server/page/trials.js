@@ -1,14 +1,14 @@
 // What saving a pipeline would do, in sentences.
 
-import { json } from "./api.js";
+import { json, pipelinePath } from "./api.js";
 import { counted, figure } from "./words.js";
 
 const FIELD_CHANGES = { added: "would be new", removed: "would be gone", changed: "would have another value" };
 
 export const trialOf = (name, text, signal) =>
-  json(`/pipelines/${encodeURIComponent(name)}/trial`, { method: "POST", body: text, signal });
+  json(`${pipelinePath(name)}/trial`, { method: "POST", body: text, signal });
 
-// What a user is asked about.
+// The effects that the user must agree to.
 export const costsOf = (trial) =>
   [
     ...trial.lost_states.map(({ owner, step }) => `The state of ${step} would be lost, for ${owner}.`),
@@ -29,7 +29,7 @@ export function effectsOf(trial) {
   ].filter(Boolean);
 }
 
-// With a `question`, it asks even if there is no cost.
+// Asks the user to agree to the costs of saving. With a `question`, the user is asked even if there is no cost.
 export async function isAgreed(name, text, question) {
   const trial = await trialOf(name, text);
   const costs = costsOf(trial);

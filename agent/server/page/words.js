@@ -8,6 +8,7 @@ export const countsText = (counts) =>
     .map(([name, count]) => `${figure(count)} ${name}`)
     .join(" · ");
 
+export const shortened = (text, longest) => (text.length > longest ? `${text.slice(0, longest)}…` : text);
 export const hasInIt = (name, search) => name.toLowerCase().includes(search.trim().toLowerCase());
 
 export function percent(part, whole = 1) {

@@ -4,7 +4,7 @@ import { el } from "../dom.js";
 import { answerDrift, hasRecords, isAheadOnDisk, refresh, takeRevision } from "../saved.js";
 import { state } from "../state.js";
 import { asText, counted, figure, percent } from "../words.js";
-import { button, card, difference, muted, notes, problemAt } from "./parts.js";
+import { button, card, difference, muted, notes, problemAt, quietButton } from "./parts.js";
 
 export const changesIn = (drift) => [
   ...drift.source.map((each) => `The ${each.key} was ${asText(each.was)}, and is now ${asText(each.now)}`),
@@ -52,7 +52,7 @@ function questions(name, { report, answers }) {
     given.length > 0 &&
       muted(
         `With ${given.join(", ")}.`,
-        button("Take back the answers", () => answerDrift(name, null), { class: "quiet" }),
+        quietButton("Take back the answers", () => answerDrift(name, null)),
       ),
   ];
 }
@@ -92,5 +92,5 @@ export function drift(pipeline) {
     if (!drifted) return muted(received ? `None in ${counted(received, "record")}.` : "No records since it was saved.");
     return [notes(changesIn(found.report)), questions(name, found), revision(name, found.report)];
   };
-  return card("drift", ["Drift", !state.opened && button("Refresh", refresh, { class: "quiet" })], body());
+  return card("drift", ["Drift", !state.opened && quietButton("Refresh", refresh)], body());
 }

@@ -3,9 +3,9 @@
 import { el } from "../dom.js";
 import { editPipeline, isEdited } from "../sample.js";
 import { state } from "../state.js";
-import { button, card, notes, retryButton } from "./parts.js";
+import { card, notes, quietButton, retryButton } from "./parts.js";
 
-// Counted from 0.
+// The line that a problem is about, counted from 0.
 function lineOf(problem, lines) {
   const [, kind, number] =
     problem.match(/ See (DFS line) (\d+)\.$/) ?? problem.match(/^(YAML line|DFS line|step) (\d+)/) ?? [];
@@ -45,8 +45,7 @@ export function editor(text, problems = [], onEdit) {
         el(
           "p",
           { class: "problem" },
-          places[at] !== undefined &&
-            button(`Line ${places[at] + 1}`, () => goTo(places[at], lines), { class: "quiet" }),
+          places[at] !== undefined && quietButton(`Line ${places[at] + 1}`, () => goTo(places[at], lines)),
           problem,
           at === 0 && retryButton(problems),
         ),
@@ -60,7 +59,7 @@ export function pipelineEditor() {
     confirm("Take back all your edits to the pipeline?") && editPipeline(state.report.pipeline_yaml);
   return card(
     "pipeline",
-    ["Pipeline", isEdited() && button("Take back my edits", takeBack, { class: "quiet" })],
+    ["Pipeline", isEdited() && quietButton("Take back my edits", takeBack)],
     editor(state.text, state.problems.yaml, editPipeline),
     notes(state.result?.warnings ?? []),
   );

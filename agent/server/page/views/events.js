@@ -4,7 +4,7 @@ import { copyCurlLine, download, downloadPipeline, exportSchema, save } from "..
 import { el } from "../dom.js";
 import { setProblem, state, update } from "../state.js";
 import { counted, countsText } from "../words.js";
-import { button, card, muted, problemAt, table } from "./parts.js";
+import { button, card, muted, mutedSpan, problemAt, table } from "./parts.js";
 
 const FILES = { "JSON lines": "jsonl", CSV: "csv", Parquet: "parquet" };
 const SCHEMAS = {
@@ -69,7 +69,7 @@ function saving() {
 }
 
 const group = (title, ...buttons) =>
-  el("div", { class: "row", role: "group", "aria-label": title }, el("span", { class: "muted" }, title), buttons);
+  el("div", { class: "row", role: "group", "aria-label": title }, mutedSpan(title), buttons);
 
 export function events() {
   const { result, done } = state;

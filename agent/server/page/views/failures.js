@@ -3,8 +3,8 @@
 import { el } from "../dom.js";
 import { discard, downloadFailures, replay, replayByForce, showFailures, traceFailure } from "../feeds.js";
 import { state } from "../state.js";
-import { asText, counted, figure, moment } from "../words.js";
-import { bringIntoView, button, card, muted, panel, problemAt, table } from "./parts.js";
+import { asText, counted, figure, moment, shortened } from "../words.js";
+import { bringIntoView, button, card, muted, mutedSpan, panel, problemAt, quietButton, table } from "./parts.js";
 import { recordParts, recordSteps } from "./record.js";
 
 const LONGEST_SHOWN = 300; // characters of a record
@@ -24,8 +24,7 @@ function reasons({ waiting, reason: chosen }) {
     el(
       "div",
       { key: id, class: "deeds" },
-      button("Show", () => showFailures({ reason: id === chosen ? null : id }), {
-        ...QUIET,
+      quietButton("Show", () => showFailures({ reason: id === chosen ? null : id }), {
         "aria-pressed": id === chosen,
       }),
       deed("Replay", () => replay({ reasons: [id] }), QUIET),
@@ -42,9 +41,9 @@ function reasons({ waiting, reason: chosen }) {
 }
 
 function recordOf(failure) {
-  if (!("input" in failure)) return el("span", { class: "muted" }, "Hidden, as a pipeline masks");
+  if (!("input" in failure)) return mutedSpan("Hidden, as a pipeline masks");
   const text = asText(failure.input || (failure.events ?? failure.events_before_route ?? ""));
-  return el("code", {}, text.length > LONGEST_SHOWN ? `${text.slice(0, LONGEST_SHOWN)}…` : text);
+  return el("code", {}, shortened(text, LONGEST_SHOWN));
 }
 
 const placeOf = ({ file, line, index }) =>
@@ -58,8 +57,7 @@ function list({ waiting, traced, reason, after }) {
   const rows = waiting.failures.map((failure) => [
     [el("p", {}, placeOf(failure)), muted(moment(failure.time))],
     [recordOf(failure), el("p", { class: "bad" }, failure.message)],
-    button("Trace", () => open(failure), {
-      ...QUIET,
+    quietButton("Trace", () => open(failure), {
       key: failure.id,
       "aria-pressed": failure.id === traced?.id,
       ...(failure.id === traced?.id && { "aria-controls": "trace", tabindex: 0 }),
@@ -69,8 +67,8 @@ function list({ waiting, traced, reason, after }) {
     "div",
     { id: "records" },
     table(["From", "Record", ""], rows),
-    after && button("The first ones", () => showFailures({ reason }), QUIET),
-    waiting.next && button("The next ones", () => showFailures({ reason, after: waiting.next }), QUIET),
+    after && quietButton("The first ones", () => showFailures({ reason })),
+    waiting.next && quietButton("The next ones", () => showFailures({ reason, after: waiting.next })),
   );
 }
 
@@ -91,7 +89,7 @@ function trace({ traced, trace: view }, feed) {
       "div",
       { class: "deeds" },
       deed("Replay this one", () => replay({ ids: [traced.id] }), QUIET),
-      button("See the revision", () => bringIntoView("drift", true), QUIET),
+      quietButton("See the revision", () => bringIntoView("drift", true)),
       el("a", { class: "quiet", href: `#pipelines/${feed.pipeline}` }, "Edit the pipeline"),
       further && el("a", { class: "quiet", href: `#pipelines/${further}` }, "The route's pipeline and its revision"),
       deed("Discard this one", () => discard({ ids: [traced.id] }, 1), { class: "quiet bad" }),
@@ -120,7 +118,7 @@ export function failures(feed) {
   const count = own.waiting.waiting_failures;
   return card(
     "failures",
-    ["Failures", el("span", { class: "muted" }, count ? `${figure(count)} waiting` : "none waiting")],
+    ["Failures", mutedSpan(count ? `${figure(count)} waiting` : "none waiting")],
     count > 0 && actions(own),
     el(
       "div",

@@ -6,7 +6,7 @@ import { state } from "../state.js";
 import { counted, countsText, figure, moment, size } from "../words.js";
 import { drift } from "./drift.js";
 import { failures } from "./failures.js";
-import { alert, card, muted, notes, problemAt, table } from "./parts.js";
+import { alert, card, muted, mutedSpan, notes, problemAt, table } from "./parts.js";
 
 const FATES = { loaded: "Loaded", skipped: "Skipped", held: "Held back", empty: "Empty" };
 
@@ -30,12 +30,12 @@ export const feedTable = (feeds) =>
       [
         feed.troubles.map((text) => el("p", { class: "bad" }, text)),
         feed.drift.length > 0 && notes([`It has drifted: ${feed.drift[0]}`]),
-        !feed.troubles.length && !feed.drift.length && el("span", { class: "muted" }, "None"),
+        !feed.troubles.length && !feed.drift.length && mutedSpan("None"),
       ],
     ]),
   );
 
-// What is shown is as it last was, while the agent does not answer.
+// While the agent does not answer, the last known state shows as stale.
 const staleness = () => ({ class: state.problems.feeds && "stale" });
 
 export const feedList = () =>

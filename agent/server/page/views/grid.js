@@ -7,7 +7,7 @@ import { mapRulesIn } from "../target.js";
 import { counted, figure, hasInIt } from "../words.js";
 import { columnDetail, everyColumn, heading, selectColumn } from "./column.js";
 import { moveByArrow, uncover } from "./gridkeys.js";
-import { bringIntoView, button, card, muted, problemAt } from "./parts.js";
+import { bringIntoView, button, card, muted, mutedSpan, problemAt, quietButton } from "./parts.js";
 import { trace, wholeRecord } from "./selected.js";
 
 const FAMILY = {
@@ -60,8 +60,7 @@ const dataTable = remembering((report, result, search, selectedField, selectedRo
   const columns = columnsOf(report, result);
   const places = [...fields.keys()].filter((place) => matches(fields[place], search));
   const family = (place) => FAMILY[fields[place].type] ?? "text";
-  const cell = (text, place) =>
-    el("td", { class: family(place), title: text ?? undefined }, text ?? el("span", { class: "muted" }, "null"));
+  const cell = (text, place) => el("td", { class: family(place), title: text ?? undefined }, text ?? mutedSpan("null"));
   const failure = (row) =>
     el(
       "td",
@@ -130,11 +129,7 @@ function pager({ counts, total, rows, page: { start } }) {
     { id: "pager", class: "row" },
     counts.failed > 0 &&
       el("label", { class: "row bad" }, onlyFailed, `Only the ${counted(counts.failed, "failed record")}`),
-    el(
-      "span",
-      { class: "muted" },
-      total ? `Rows ${figure(start + 1)} to ${figure(start + rows.length)} of ${figure(total)}` : "No rows",
-    ),
+    mutedSpan(total ? `Rows ${figure(start + 1)} to ${figure(start + rows.length)} of ${figure(total)}` : "No rows"),
     total > ROWS && [turn("Previous", start - ROWS), turn("Next", start + ROWS)],
   );
 }
@@ -148,7 +143,7 @@ function leftOut(report, result) {
       "div",
       { class: "row muted" },
       mapRulesIn(result.steps) ? "The sample's other columns:" : "Not in the events:",
-      gone.map((column) => button(column.name, () => selectColumn(column.field), { class: "quiet" })),
+      gone.map((column) => quietButton(column.name, () => selectColumn(column.field))),
     )
   );
 }
@@ -159,8 +154,7 @@ function foundInside(report, { fields }, search) {
     .flatMap((field) => (hasInIt(field.name, search) ? [] : field.inner))
     .filter((name) => hasInIt(name, search));
   const studied = new Set(everyColumn(report.columns).map((column) => column.field));
-  const link = (name) =>
-    studied.has(name) ? button(name, () => selectColumn(name), { class: "quiet" }) : el("code", {}, name);
+  const link = (name) => (studied.has(name) ? quietButton(name, () => selectColumn(name)) : el("code", {}, name));
   const more = found.length - NESTED_LISTED;
   return (
     found.length > 0 &&
@@ -189,14 +183,7 @@ export function grid() {
   });
   return card(
     "rows",
-    [
-      "Columns",
-      el(
-        "span",
-        { class: "muted" },
-        "Select one for its evidence, or a row for its trace. Arrow keys move among them.",
-      ),
-    ],
+    ["Columns", mutedSpan("Select one for its evidence, or a row for its trace. Arrow keys move among them.")],
     el("div", { class: "row spread" }, finder, pager(result)),
     failure,
     foundInside(report, result, search),

@@ -4,7 +4,7 @@ import { call } from "../api.js";
 import { el } from "../dom.js";
 import { open } from "../sample.js";
 import { state, update } from "../state.js";
-import { button, problemAt } from "./parts.js";
+import { button, mutedSpan, problemAt, quietButton } from "./parts.js";
 
 const EXAMPLES = {
   "a bank export": "bank-export.csv",
@@ -53,10 +53,8 @@ export const intake = () =>
       button("Choose files", () => document.getElementById("file").click(), { class: "primary" }),
       el("input", { id: "file", type: "file", multiple: true, hidden: true, onchange: chosen }),
       button("Paste text", togglePasting, { "aria-expanded": state.isPasting }),
-      el("span", { class: "muted" }, "or try"),
-      Object.entries(EXAMPLES).map(([label, name]) =>
-        button(label, () => open(() => example(name)), { class: "quiet" }),
-      ),
+      mutedSpan("or try"),
+      Object.entries(EXAMPLES).map(([label, name]) => quietButton(label, () => open(() => example(name)))),
     ),
     el(
       "form",

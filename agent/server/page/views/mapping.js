@@ -4,9 +4,9 @@ import { el, remembering } from "../dom.js";
 import { answer } from "../sample.js";
 import { state, update } from "../state.js";
 import { constantOf, isAnswered, setSources, wantedSources } from "../target.js";
-import { asText } from "../words.js";
+import { asText, shortened } from "../words.js";
 import { everyColumn } from "./column.js";
-import { bringIntoView, button, muted, problemAt, setting } from "./parts.js";
+import { bringIntoView, button, muted, mutedSpan, problemAt, quietButton, setting } from "./parts.js";
 
 const LONGEST_EXAMPLE = 60; // characters
 
@@ -14,11 +14,10 @@ export const isFilled = (field) => field.sources.length > 0 || field.state === "
 export const isMissing = (field) => field.required && !isFilled(field);
 export const isEmpty = (field) => field.state === "none" && !field.required && !isFilled(field);
 
-// By each field of the sample, its commonest value.
+// The commonest value of each field of the sample.
 const examplesIn = remembering(({ columns }) => {
-  const shortened = (text) => (text.length > LONGEST_EXAMPLE ? `${text.slice(0, LONGEST_EXAMPLE)}…` : text);
   const filled = everyColumn(columns).filter(({ top }) => top.length);
-  return new Map(filled.map(({ field, top }) => [field, shortened(asText(top[0].value))]));
+  return new Map(filled.map(({ field, top }) => [field, shortened(asText(top[0].value), LONGEST_EXAMPLE)]));
 });
 
 const described = (field) => [
@@ -27,7 +26,7 @@ const described = (field) => [
   el(
     "span",
     { class: "tags" },
-    el("span", { class: "muted" }, field.type),
+    mutedSpan(field.type),
     field.required && el("span", { class: isMissing(field) ? "bad" : "muted" }, "required"),
   ),
   field.description && muted(field.description),
@@ -41,7 +40,7 @@ function sources(field) {
       {},
       place > 0 && "or else ",
       el("code", {}, name),
-      examples.has(name) && el("span", { class: "muted" }, ` such as ${examples.get(name)}`),
+      examples.has(name) && mutedSpan(` such as ${examples.get(name)}`),
     );
   return [
     field.sources.map(source),
@@ -89,8 +88,8 @@ function lists(field) {
     "div",
     { id: "sources", role: "group", tabindex: -1, "aria-label": `Sources of ${field.field}` },
     el("div", { class: "fields" }, [...chosen, ""].map(list)),
-    !isLeftEmpty && button("Leave it empty", () => setSources(field, []), { class: "quiet" }),
-    isAnswered(field) && button("Undo my answer", () => setSources(field, null), { class: "quiet" }),
+    !isLeftEmpty && quietButton("Leave it empty", () => setSources(field, [])),
+    isAnswered(field) && quietButton("Undo my answer", () => setSources(field, null)),
   );
 }
 
@@ -122,9 +121,8 @@ function row(field) {
         "div",
         { class: "filled" },
         el("div", {}, sources(field)),
-        button(label, toggle, {
+        quietButton(label, toggle, {
           id,
-          class: "quiet",
           "aria-label": `${label}: ${field.field}`,
           "aria-expanded": isOpen,
         }),

@@ -12,8 +12,10 @@ export const card = (id, title, ...content) =>
   );
 
 export const muted = (...content) => el("p", { class: "muted" }, content);
+export const mutedSpan = (...content) => mutedSpan(content);
 export const button = (label, onclick, more = {}) =>
   el("button", { type: "button", key: label, onclick, ...more }, label);
+export const quietButton = (label, onclick, more = {}) => button(label, onclick, { class: "quiet", ...more });
 export const notes = (sentences) =>
   sentences.length > 0 &&
   el(
@@ -34,7 +36,7 @@ export const problemAt = (place, reworded) => alert(state.problems[place], rewor
 
 const LINES = { "+": "added", "-": "removed", "@": "muted" };
 
-// From the lines of a unified diff.
+// Shows the lines of a unified diff.
 export const difference = (lines, more = {}) =>
   el(
     "pre",
@@ -42,7 +44,7 @@ export const difference = (lines, more = {}) =>
     lines.map((line) => el("div", { class: LINES[line[0]] }, line.startsWith("@") ? "⋯" : line)),
   );
 
-// Beside a grid or a list. Closing it, also by Escape, takes the focus back to what it was about.
+// A panel beside a grid or a list. Closing it, also by Escape, takes the focus back to what it was about.
 export function panel(id, title, close, ...content) {
   const leave = () => {
     document.querySelector(`[aria-controls="${id}"][tabindex="0"]`)?.focus();
@@ -59,12 +61,7 @@ export function panel(id, title, close, ...content) {
         if (key === "Escape") leave();
       },
     },
-    el(
-      "div",
-      { class: "row spread" },
-      el("h3", { id: `${id}-title` }, title),
-      button("Close", leave, { class: "quiet" }),
-    ),
+    el("div", { class: "row spread" }, el("h3", { id: `${id}-title` }, title), quietButton("Close", leave)),
     content,
   );
 }
@@ -99,7 +96,7 @@ export function setting(label, value, onchange, { choices = [], ...more } = {}) 
   );
 }
 
-// Once it has been drawn. After a click that waits for a timer, which the next frame may come before.
+// Scrolls to an element once it is drawn. After a click, drawing waits for a timer, so the next frame is too early.
 export const bringIntoView = (id, takesTheFocus = false) =>
   setTimeout(() => {
     const element = document.getElementById(id);

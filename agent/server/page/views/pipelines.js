@@ -18,12 +18,12 @@ import { countsText, figure } from "../words.js";
 import { changesIn, drift } from "./drift.js";
 import { editor } from "./editor.js";
 import { feedTable } from "./feeds.js";
-import { alert, button, card, muted, notes, problemAt, table } from "./parts.js";
+import { alert, button, card, muted, mutedSpan, notes, problemAt, quietButton, table } from "./parts.js";
 import { versions } from "./versions.js";
 
 const CHANGES_LISTED = 4;
 
-const refreshButton = () => button("Refresh", refresh, { class: "quiet" });
+const refreshButton = () => quietButton("Refresh", refresh);
 
 function news(pipeline) {
   const { name, problems } = pipeline;
@@ -93,7 +93,7 @@ function text(name) {
   const maySave = isChanged || isAheadOnDisk(name);
   return card(
     "pipeline",
-    ["Pipeline", el("span", { class: "muted" }, isChanged ? "not saved" : "as saved")],
+    ["Pipeline", mutedSpan(isChanged ? "not saved" : "as saved")],
     isAheadOnDisk(name) &&
       el(
         "p",
@@ -125,13 +125,8 @@ export function savedPipeline(name) {
       el("a", { href: "#" }, state.files.length ? "← Back to the sample" : "← Back"),
       el("h2", { id: "summary" }, name, refreshButton()),
       listed && el("p", { id: "counts" }, countsText(listed.counts), listed.stateful && " · it keeps state"),
-      alert(
-        isGone
-          ? [`There is no saved pipeline ${name}. ${cure}`]
-          : listed?.problems.length
-            ? listed.problems
-            : undefined,
-      ),
+      isGone && alert([`There is no saved pipeline ${name}. ${cure}`]),
+      listed?.problems.length > 0 && alert(listed.problems),
       problemAt("saved"),
     ),
     feeds(name),

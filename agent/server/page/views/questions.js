@@ -1,4 +1,4 @@
-// The report's questions. One that was answered stays, smaller, so that another choice is one click away.
+// The report's questions. An answered question stays, smaller, so that another choice is one click away.
 
 import { isIdle, wanted } from "../answers.js";
 import { el } from "../dom.js";
@@ -26,7 +26,7 @@ export function questions() {
     Object.entries(choice.query).every(([name, value]) => query.get(name) === value && !isIdle(name));
   const answered = state.answered.filter((each) => holds(each) || state.problems[`question ${each.question.text}`]);
   const open = state.report.questions.filter((each) => !isAboutMapping(each)); // those are asked in the mapping's rows
-  // By their text, so that none moves from under the pointer when it is answered.
+  // Questions are sorted by their text, so that none moves from under the pointer when it is answered.
   const every = new Map([...answered.map((each) => each.question), ...open].map((each) => [each.text, each]));
   const chosen = (text) => answered.findLast((each) => each.question.text === text && holds(each))?.choice;
   const shown = [...every.keys()].sort().map((text) => question(every.get(text), chosen(text)));

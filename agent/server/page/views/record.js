@@ -2,6 +2,7 @@
 
 import { el } from "../dom.js";
 import { counted, hasInIt } from "../words.js";
+import { mutedSpan } from "./parts.js";
 
 const COLOURS = 6;
 const KEPT_AT_AN_END = 3; // of a long list
@@ -61,12 +62,12 @@ const step = (each, changes) =>
     {},
     el("b", {}, each.step === "source" ? "As read" : `${each.number}. ${each.step}`),
     " ",
-    el("span", { class: "muted" }, outcomeOf(each)),
+    mutedSpan(outcomeOf(each)),
     options(each.options),
     el("ul", {}, folded(changes.map(change), "field")),
   );
 
-// `search` narrows it to the fields with that in their names. A step that fails, drops or multiplies always shows.
+// `search` narrows the list to the fields with that in their names. A step that fails, drops or multiplies always shows.
 export function recordSteps({ steps }, search = "") {
   const [items, usual] = [[], []];
   for (const each of steps) {

@@ -5,24 +5,23 @@ import { el } from "../dom.js";
 import { answer, removeFile } from "../sample.js";
 import { state } from "../state.js";
 import { figure } from "../words.js";
-import { button, problemAt, setting, table } from "./parts.js";
+import { problemAt, quietButton, setting, table } from "./parts.js";
 
-// A file inside an archive can only go with the whole of that.
+// A file inside an archive can only go with the whole archive.
 function remover(name) {
   const file = state.files.find((each) => `${name}/`.startsWith(`${each.name}/`));
   const label = `Remove ${file?.name}`;
   return (
     file &&
     state.files.length > 1 &&
-    button(file.name === name ? "Remove" : label, () => removeFile(file), {
+    quietButton(file.name === name ? "Remove" : label, () => removeFile(file), {
       key: name,
-      class: "quiet",
       "aria-label": label,
     })
   );
 }
 
-// Also with no report, as one file may be why there is none.
+// The table also shows with no report, as one file may be why there is none.
 export function filesTable({ report, files, pending }) {
   const listed = report ? report.files : pending.length || files.length < 2 ? [] : files;
   const headings = report ? ["File", "Records", "Failed", "Differs from the first"] : ["File"];

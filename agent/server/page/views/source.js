@@ -6,7 +6,7 @@ import { answer, isEdited, reset } from "../sample.js";
 import { state } from "../state.js";
 import { asText } from "../words.js";
 import { everyColumn } from "./column.js";
-import { button, notes, problemAt, setting, table } from "./parts.js";
+import { button, notes, problemAt, quietButton, setting, table } from "./parts.js";
 import { filesTable } from "./series.js";
 
 const FILES_NAMED = 3;
@@ -90,12 +90,7 @@ function givenAnswers(query) {
       }),
     );
   const canReset = hasAnswers() || isEdited();
-  return el(
-    "div",
-    { id: "answers", class: "row", tabindex: -1 },
-    chips,
-    canReset && button("Reset all", reset, { class: "quiet" }),
-  );
+  return el("div", { id: "answers", class: "row", tabindex: -1 }, chips, canReset && quietButton("Reset all", reset));
 }
 
 const inWords = ([name, value]) => (name === "apply" ? value.replace(/[:_]/g, " ") : `${name} = ${value}`);

@@ -1,4 +1,4 @@
-// The switches. One is on only if its step stands in the editor just as it was suggested, or is about to.
+// The switches. A switch is on only if its step stands in the editor just as it was suggested, or is about to.
 
 import { el, remembering } from "../dom.js";
 import { indentedLike, piecesOf } from "../merge.js";
@@ -14,7 +14,7 @@ const stillWritten = remembering(({ suggestions, pipeline_yaml: suggested }, tex
   return new Set(suggestions.filter((each) => each.applied).filter((_, place) => written.has(own[place])));
 });
 
-// Its kind and the first field that it works on, which it keeps when its options are edited.
+// A step's kind and first field, which stay the same when its options are edited.
 function subject(step) {
   const [[kind, options]] = Object.entries(step);
   if (kind === "map") return kind;

@@ -7,7 +7,7 @@ import { state, update } from "../state.js";
 import { chooseTarget } from "../target.js";
 import { counted, figure } from "../words.js";
 import { isEmpty, isFilled, isMissing, mappingTable } from "./mapping.js";
-import { button, card, muted, problemAt } from "./parts.js";
+import { button, card, muted, mutedSpan, problemAt, quietButton } from "./parts.js";
 
 const FEWEST_FOLDED = 8;
 const UNMAPPED_LISTED = 24;
@@ -32,7 +32,7 @@ function chooser() {
       { key: "file", "aria-pressed": chosen instanceof File },
     ),
     el("input", { id: "target-file", type: "file", hidden: true, onchange: fileChosen }),
-    el("span", { class: "muted" }, "For a database's table, give its URL to --target on the command line."),
+    mutedSpan("For a database's table, give its URL to --target on the command line."),
   );
 }
 
@@ -83,10 +83,10 @@ function mapping(target) {
     tally(target),
     difference(state),
     isFoldable &&
-      button(
+      quietButton(
         `${isOpen ? "Hide" : "Show"} the ${counted(empty, "field")} with no source`,
         () => update({ areEmptyFieldsShown: !isOpen }),
-        { key: "fold", class: "quiet", "aria-expanded": isOpen, "aria-controls": "mapping" },
+        { key: "fold", "aria-expanded": isOpen, "aria-controls": "mapping" },
       ),
     mappingTable(target.fields.filter(isShown)),
     unmapped(target.unmapped),
@@ -96,7 +96,7 @@ function mapping(target) {
 export const target = () =>
   card(
     "target",
-    ["Target", el("span", { class: "muted" }, "The fields that the events should have.")],
+    ["Target", mutedSpan("The fields that the events should have.")],
     chooser(),
     problemAt("target"),
     state.report.target && mapping(state.report.target),

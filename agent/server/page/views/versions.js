@@ -4,7 +4,7 @@ import { el } from "../dom.js";
 import { isAheadOnDisk, restore } from "../saved.js";
 import { state } from "../state.js";
 import { moment } from "../words.js";
-import { button, card, difference, problemAt } from "./parts.js";
+import { card, difference, mutedSpan, problemAt, quietButton } from "./parts.js";
 
 const ORIGINS = { saved: "saved", "on disk": "found on disk", restored: "restored" };
 
@@ -19,13 +19,13 @@ const version = (name, each) =>
         "summary",
         {},
         `Version ${each.number} `,
-        el("span", { class: "muted" }, `${ORIGINS[each.origin]} ${moment(each.time)}`),
+        mutedSpan(`${ORIGINS[each.origin]} ${moment(each.time)}`),
         each.running && el("span", { class: "state flowing" }, "running"),
       ),
       difference(each.difference),
     ),
     (!each.running || isAheadOnDisk(name)) &&
-      button("Restore", () => restore(name, each), { class: "quiet", "aria-label": `Restore version ${each.number}` }),
+      quietButton("Restore", () => restore(name, each), { "aria-label": `Restore version ${each.number}` }),
   );
 
 export const versions = (name) =>

@@ -1,1 +1,1 @@
-"""The HTTP service. Its own process only speaks HTTP; workers do the rest."""
+"""The HTTP service. The server's process only speaks HTTP; workers do the rest."""

@@ -9,18 +9,20 @@ from agent.server.connection import Connection
 
 _LARGE_FROM = 1 << 20  # bytes in a body
 
-_FOR_LARGE_BODIES, _FOR_THEIR_REPLIES = 0.75, 0.5  # of the room; the rest is kept for small requests
+_FOR_LARGE_BODIES, _FOR_THEIR_REPLIES = 0.75, 0.5  # of the budget; the rest is kept for small requests
 _STALLED = 1.0  # seconds behind its pace, after which a transfer gives way to others
 _WAIT, _LOOK_AGAIN = 2.0, 0.05  # seconds
 
 
-class Room:
+class MemoryBudget:
+    """`most` is --max-held."""
+
     def __init__(self, most: int) -> None:
         self.most = most
-        self.bodies, self.replies = _Held(), _Held()
+        self.bodies, self.replies = _BytesHeld(), _BytesHeld()
 
     def check_body(self, connection: Connection, size: int) -> None:
-        """That it could grow to this size. One that is alone always can."""
+        """Raise unless the connection's body may grow to this size. The only body in hand always may."""
         most = self.most * (1 if size <= _LARGE_FROM else _FOR_LARGE_BODIES)
 
         def fits() -> bool:
@@ -43,12 +45,11 @@ class Room:
             await asyncio.sleep(_LOOK_AGAIN)
 
     def _make_room(self, is_enough: Callable[[], bool], asking: Connection) -> bool:
-        """Cuts stalled transfers off until there is enough. False if there never is."""
+        """Cut stalled transfers off until there is enough room, and say whether there now is."""
         if is_enough():
             return True
-        stalled = [
-            each for each in {*self.bodies.sizes, *self.replies.sizes} - {asking} if each.lag > _STALLED
-        ]
+        others = {*self.bodies.sizes, *self.replies.sizes} - {asking}
+        stalled = [each for each in others if each.lag > _STALLED]
         for connection in sorted(stalled, key=lambda each: -each.lag):
             connection.cut()
             self.bodies.set(connection, 0)
@@ -58,13 +59,14 @@ class Room:
         return False
 
     def _full(self) -> Refusal:
-        limit = (
-            f"The limit is {self.most >> 20} MiB of waiting bodies and unread replies; --max-held sets it."
-        )
-        return Refusal(503, f"The agent is busy. {limit} Try again.")
+        return too_busy(f"{self.most >> 20} MiB of waiting bodies and unread replies", "--max-held")
 
 
-class _Held:
+def too_busy(limit: str, option: str) -> Refusal:
+    return Refusal(503, f"The agent is busy. The limit is {limit}; {option} sets it. Try again.")
+
+
+class _BytesHeld:
     def __init__(self) -> None:
         self.sizes: dict[Connection, int] = {}
         self.total = 0

@@ -1,4 +1,4 @@
-"""One client's connection, which it cannot hold by sending or reading slowly."""
+"""A client's connection, which is cut if the client sends or reads too slowly."""
 
 import asyncio
 import socket
@@ -17,6 +17,7 @@ from agent.server.protocol import WithoutUpgrades
 CLIENT_LEFT = "The client left before its request was run."
 
 _LARGEST_HEAD = 128 << 10  # bytes
+_TOO_LARGE = f"The request's header is too large. The limit is {_LARGEST_HEAD >> 10} KiB."
 _TOO_SLOW = (
     "The request came too slowly. Its header may take --timeout, "
     f"and its body must keep to {SLOWEST >> 10} KiB a second. Send it again."
@@ -45,9 +46,9 @@ class Connection(WithoutUpgrades):
         self._overtaken: list[RequestResponseCycle] = []
         """Unanswered requests that another has followed. Uvicorn tells only the newest that its client has gone."""
         self._is_in_body = False
-        self._head_bytes = 0  # since the last byte of a body, so a trailer's too
+        self._head_bytes = 0  # since the last byte of a body, so that trailers count too
         self.withdraw: Callable[[AgentError], None] | None = None
-        """Ends the request in hand with an error, for as long as no worker has it."""
+        """Ends the current request with an error. It is None once a worker has the request."""
 
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
@@ -58,9 +59,7 @@ class Connection(WithoutUpgrades):
         self._head_bytes += len(data)
         super().data_received(data)
         if self._head_bytes > _LARGEST_HEAD:
-            self._refuse(
-                Refusal(431, f"The request's header is too large. The limit is {_LARGEST_HEAD >> 10} KiB.")
-            )
+            self._refuse(Refusal(431, _TOO_LARGE))
 
     def on_message_begin(self) -> None:
         super().on_message_begin()
@@ -127,7 +126,7 @@ class Connection(WithoutUpgrades):
             self.cut()
 
     def cut(self) -> None:
-        """With a 408, if the client is owed no other reply."""
+        """Close the connection: with a 408, unless the client is owed another reply."""
         if self._sending is None and self.withdraw:
             self.cycle.keep_alive, self._receiving = False, None
             self.withdraw(Refusal(408, _TOO_SLOW))
@@ -141,7 +140,7 @@ class Connection(WithoutUpgrades):
         return self.cycle is not None and not self.cycle.response_complete
 
     def _refuse(self, error: AgentError) -> None:
-        """A request that never reached the application."""
+        """Answer a request that never reached the application, and close the connection."""
         reply = problem_reply(error)
         headers = [b"%s: %s\r\n" % header for header in (*reply.raw_headers, (b"connection", b"close"))]
         if not self.transport.is_closing():
@@ -157,7 +156,7 @@ def show_progress_of_replies(listener: socket.socket) -> None:
 
 
 async def keep_checking(connections: set[Any], timeout: float) -> None:
-    """One look at all now and then costs far less than a timer for each request."""
+    """Checking every connection now and then costs far less than a timer for each request."""
     while True:
         await asyncio.sleep(min(1, timeout / 4))
         for connection in list(connections):

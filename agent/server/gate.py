@@ -20,9 +20,12 @@ from agent.server.replies import ProblemReply
 
 log = logging.getLogger("agent.request")
 
-_OPEN = re.compile(r"/|/health|/docs|/static/.*")
+_Headers = dict[bytes, bytes]
+
+_REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
+_NEEDS_NO_TOKEN = re.compile(r"/|/health|/docs|/static/.*")
 _HOST = re.compile(rb"(?:\[([0-9a-fA-F:.]+)\]|([^:]+))(?::[0-9]+)?")
-_SAFETY = [
+_SECURITY_HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (
         b"content-security-policy",
@@ -54,6 +57,32 @@ def problem_reply(error: AgentError) -> Response:
     return Response(body.model_dump_json(), found.status, headers, "application/problem+json")
 
 
+def _request_id_in(headers: _Headers) -> bytes:
+    given = headers.get(b"x-request-id", b"")
+    return given if _REQUEST_ID.fullmatch(given) else b"%016x" % random.getrandbits(64)
+
+
+def _check_token(headers: _Headers, token: bytes) -> None:
+    scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
+    if scheme.lower() != b"bearer" or not hmac.compare_digest(given.strip(), token):
+        advice = (
+            "Send the header Authorization: Bearer TOKEN, with AGENT_TOKEN or the token printed at start."
+        )
+        raise Refusal(401, advice)
+
+
+def _check_local(headers: _Headers) -> None:
+    """With no token, only Host and Origin tell a local program from a web page in a local browser."""
+    host, origin = headers.get(b"host", b"localhost"), headers.get(b"origin")
+    name = _HOST.fullmatch(host)
+    if not name or not is_loopback((name[1] or name[2]).decode("latin-1").lower()):
+        advice = "The Host header must be localhost or a loopback address. Behind a proxy, set AGENT_TOKEN."
+        raise Refusal(403, advice)
+    if origin is not None and origin != b"http://" + host:
+        advice = "Requests from other web pages are refused. Use the agent's own page, or a program."
+        raise Refusal(403, advice)
+
+
 class Gate:
     def __init__(self, app: ASGIApp, token: str | None, metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics
@@ -62,62 +91,33 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers, started, status = dict(scope["headers"]), time.perf_counter(), 0
-        given = headers.get(b"x-request-id")
-        current = (
-            given.decode()
-            if given and re.fullmatch(rb"[\w.-]{1,64}", given)
-            else f"{random.getrandbits(64):016x}"
-        )
-        request_id.set(current)
+        current = _request_id_in(headers)
+        request_id.set(current.decode())
 
         async def send_with_id(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message["headers"] = [*message["headers"], (b"x-request-id", current.encode()), *_SAFETY]
+                message["headers"] = [*message["headers"], (b"x-request-id", current), *_SECURITY_HEADERS]
             await send(message)
 
         try:
-            self._admit(scope["path"], headers)
+            if not self._token:
+                _check_local(headers)
+            elif not _NEEDS_NO_TOKEN.fullmatch(scope["path"]):
+                _check_token(headers, self._token)
             await self._app(scope, receive, send_with_id)
         except AgentError as error:
             await problem_reply(error)(scope, receive, send_with_id)
         except asyncio.CancelledError:
             if not status:
-                await problem_reply(Refusal(503, "The agent is stopping. Send the request again."))(
-                    scope, receive, send_with_id
-                )
+                stopping = Refusal(503, "The agent is stopping. Send the request again.")
+                await problem_reply(stopping)(scope, receive, send_with_id)
         except Exception:
             log.exception("A request failed unexpectedly.")
             if not status:
                 await problem_reply(internal_error())(scope, receive, send_with_id)
         self._record(scope, status, time.perf_counter() - started)
-
-    def _admit(self, path: str, headers: dict[bytes, bytes]) -> None:
-        if self._token:
-            scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
-            if not (
-                _OPEN.fullmatch(path)
-                or (scheme.lower() == b"bearer" and hmac.compare_digest(given.strip(), self._token))
-            ):
-                raise Refusal(
-                    401,
-                    "Send the header Authorization: Bearer TOKEN, with AGENT_TOKEN or the token printed at start.",
-                )
-            return
-        # With no token, only these two headers tell a local program from a web page in a local browser.
-        host, origin = headers.get(b"host", b"localhost"), headers.get(b"origin")
-        name = _HOST.fullmatch(host)
-        if not name or not is_loopback((name[1] or name[2]).decode("latin-1").lower()):
-            raise Refusal(
-                403,
-                "The Host header must be localhost or a loopback address. Behind a proxy, set AGENT_TOKEN.",
-            )
-        if origin is not None and origin != b"http://" + host:
-            raise Refusal(
-                403,
-                "Requests from other web pages are refused. Use the agent's own page, or a program.",
-            )
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         noted = scope.get("agent.facts", {})
@@ -125,10 +125,5 @@ class Gate:
         self._metrics.requests[route, str(status)] += 1
         self._metrics.request_seconds[route] += seconds
         if route not in ("/health", "/metrics") or status != HTTPStatus.OK:
-            facts = {
-                "method": scope["method"],
-                "route": route,
-                "status": status,
-                "ms": round(seconds * 1000, 1),
-            }
-            self.requests.add(facts | noted)
+            facts = {"method": scope["method"], "route": route, "status": status}
+            self.requests.add(facts | {"ms": round(seconds * 1000, 1)} | noted)

@@ -29,16 +29,13 @@ def form(*required: str, optional: tuple[str, ...] = ()) -> Json:
 
 
 def body(*contents: Json) -> Json:
-    return {
-        "requestBody": {"required": True, "content": {kind: each[kind] for each in contents for kind in each}}
-    }
+    by_media_type = {kind: each[kind] for each in contents for kind in each}
+    return {"requestBody": {"required": True, "content": by_media_type}}
 
 
 TEXT, _BYTES = {"type": "string"}, {"type": "string", "format": "binary"}
-_EVENTS, _SOME_EVENTS = (
-    {"type": "array", "items": {"type": "object"}},
-    [{"item": "Pump", "price": "1.480,50"}],
-)
+_EVENTS = {"type": "array", "items": {"type": "object"}}
+_SOME_EVENTS = [{"item": "Pump", "price": "1.480,50"}]
 _A_PIPELINE = {
     "source": {"format": "delimited", "delimiter": ";"},
     "steps": [{"cast": {"field": "price", "type": "decimal", "decimal": ",", "group": "."}}],
@@ -61,19 +58,6 @@ PIPELINE_AND_EVENTS = content(
     },
     {"pipeline": _A_PIPELINE, "events": _SOME_EVENTS},
 )
-TRACE_PARAMETERS = {
-    "parameters": [
-        {"name": name, "in": "query", "description": description, "schema": schema}
-        for name, description, schema in (
-            (
-                "record",
-                "Its index, from 0.",
-                {"type": "integer", "minimum": 0, "maximum": 10**12, "default": 0},
-            ),
-            ("raw", "Show it before its mask too.", {"type": "boolean", "default": False}),
-        )
-    ]
-}
 REFUSALS: dict[int | str, Json] = {
     statuses: {
         "description": "The request cannot run.",
@@ -83,8 +67,8 @@ REFUSALS: dict[int | str, Json] = {
 }
 
 
-def _parameters(formats: tuple[str, ...]) -> list[Json]:
-    """Those of `/scrutinize`. A source's lists are written as text."""
+def _scrutinize_parameters(formats: tuple[str, ...]) -> list[Json]:
+    """A key of the source that holds a list is written as text in a query."""
     models: list[type[BaseModel]] = [*KINDS, Settings]
     schemas = {
         name: schema for model in models for name, schema in model.model_json_schema()["properties"].items()
@@ -103,9 +87,8 @@ def _parameters(formats: tuple[str, ...]) -> list[Json]:
 
 def document(app: FastAPI, formats: tuple[str, ...]) -> Json:
     found = app.openapi()
-    found["components"]["schemas"] |= definitions(_ref("{model}")["$ref"], formats) | {
-        "ProblemReply": ProblemReply.model_json_schema()
-    }
+    found["components"]["schemas"] |= definitions(_ref("{model}")["$ref"], formats)
+    found["components"]["schemas"]["ProblemReply"] = ProblemReply.model_json_schema()
     found["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-    found["paths"]["/scrutinize"]["post"]["parameters"] = _parameters(formats)
+    found["paths"]["/scrutinize"]["post"]["parameters"] = _scrutinize_parameters(formats)
     return found | {"security": [{}, {"token": []}]}

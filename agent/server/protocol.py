@@ -5,13 +5,13 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 
 class WithoutUpgrades(HttpToolsProtocol):
-    """The parser takes all that follows such an offer for another protocol, and so skips the body.
+    """The parser takes all that follows an offer to upgrade for another protocol, and so skips the body.
 
     A server may ignore the offer (RFC 9110, section 7.8), so the request is parsed again without it.
     """
 
     def _should_upgrade(self) -> bool:
-        """While this holds, the base class leaves the request alone."""
+        """While this is true, the base class does not start on the request."""
         return any(name == b"upgrade" for name, _ in self.headers)
 
     def data_received(self, data: bytes) -> None:

@@ -31,9 +31,9 @@ class SavedPipeline(BaseModel):
     stateful: bool
     problems: list[str]
     counts: Counts
-    waiting_failures: int = Field(description="Of the feeds that run it.")
+    waiting_failures: int = Field(description="The failures that wait in the feeds that run this pipeline.")
     resets: int
-    edited_on_disk: bool = Field(description="Whether its file has an edit that does not run.")
+    edited_on_disk: bool = Field(description="Whether the pipeline's file has an edit that does not run.")
 
 
 class SavedPipelines(BaseModel):
@@ -44,10 +44,12 @@ class VersionReply(BaseModel):
     number: int
     time: datetime
     origin: Origin
-    digest: str | None = Field(description="A failure's `version`. Null for an edit that has never run.")
+    digest: str | None = Field(
+        description="The `version` that failures name. Null for an edit that has never run."
+    )
     running: bool
     text: str
-    difference: list[str] = Field(description="From the version before: the lines of a unified diff.")
+    difference: list[str] = Field(description="The lines of a unified diff from the version before.")
 
 
 class Versions(BaseModel):
@@ -66,16 +68,16 @@ class Files(BaseModel):
 class ReasonReply(BaseModel):
     id: str
     step: str
-    reason: str = Field(description="Without values.")
-    output: str | None = Field(description="The route that lacks the records, if the others have them.")
+    reason: str = Field(description="The reason, with no value from a record.")
+    output: str | None = Field(description="The route that lacks the records, if other routes have them.")
     count: int
 
 
 class WaitingFailures(BaseModel):
     waiting_failures: int
-    reasons: list[ReasonReply] = Field(description="The most frequent, of all that wait.")
-    failures: list[dict[str, Any]] = Field(description="The oldest first.")
-    next: int | None = Field(description="`after`, for the next page.")
+    reasons: list[ReasonReply] = Field(description="The most frequent reasons among all waiting failures.")
+    failures: list[dict[str, Any]] = Field(description="A page of failures, the oldest first.")
+    next: int | None = Field(description="Give this as `after` to get the next page.")
     until: int = Field(
         description="Give this to a replay or a discard, to spare the failures that come later."
     )
@@ -84,8 +86,8 @@ class WaitingFailures(BaseModel):
 class ReplayReply(BaseModel):
     counts: Counts
     waiting_failures: int
-    in_doubt: int = Field(description="Those that were not replayed, and that `force` would replay.")
-    warnings: list[str] = Field(description="Why some were not replayed.")
+    in_doubt: int = Field(description="The failures that only `force` would replay.")
+    warnings: list[str] = Field(description="Why some failures were not replayed.")
 
 
 class Discarded(BaseModel):
@@ -103,8 +105,8 @@ class Health(BaseModel):
 
 
 class StateStatus(BaseModel):
-    kept_in: str = Field(description="The file, or `memory`.")
-    problem: str | None = Field(description="Why it is only in memory.")
+    kept_in: str = Field(description="The file that holds the state, or `memory`.")
+    problem: str | None = Field(description="Why the state is only in memory.")
 
 
 class Status(BaseModel):
@@ -123,9 +125,7 @@ class Status(BaseModel):
 
 class SourceKey(BaseModel):
     name: str
-    title: str | None = Field(
-        description="Its label on the page. Keys with none are only ever detected there."
-    )
+    title: str | None = Field(description="The key's label. The page shows no key that lacks one.")
     description: str | None
     choices: list[str]
 

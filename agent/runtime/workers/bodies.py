@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ from agent.values import jsontext
 
 _READ_AS = {"ascii": "utf-8", "iso8859-1": "cp1252"}
 
-_parameters = lru_cache(maxsize=64)(parse_options_header)
+_parsed_header = lru_cache(maxsize=64)(parse_options_header)
 
 
 class _Inline(msgspec.Struct, forbid_unknown_fields=True):
@@ -37,8 +38,8 @@ class Part(NamedTuple):
 
     @property
     def charset(self) -> str | None:
-        """The encoding that its sender declares. As in a browser, Latin-1 is cp1252; and ASCII is UTF-8."""
-        name = _parameters(self.content_type)[1].get(b"charset", b"binary").decode("latin-1").lower()
+        """The encoding that the sender declares. As in a browser, Latin-1 is cp1252; and ASCII is UTF-8."""
+        name = _parsed_header(self.content_type)[1].get(b"charset", b"binary").decode("latin-1").lower()
         if name == "binary" or signed_format(self.data):
             return None
         if not is_text_encoding(name):
@@ -50,7 +51,7 @@ class Part(NamedTuple):
 
     @property
     def in_utf8(self) -> bytes:
-        """For a pipeline or a request, which is read whole."""
+        """The data as UTF-8. This is for a pipeline or a JSON request; a file is decoded by its reader."""
         if (charset := self.charset) is None or charset == "utf-8":
             return self.data
         try:
@@ -60,28 +61,24 @@ class Part(NamedTuple):
 
 
 def form_parts(body: bytes, content_type: str) -> list[Part] | None:
-    """None if the body is not a multipart form."""
-    kind, parameters = _parameters(content_type)
+    """The parts of a multipart form, or None if the body is no form."""
+    kind, parameters = _parsed_header(content_type)
     if kind != b"multipart/form-data" or b"boundary" not in parameters:
         return None
-    parts: list[tuple[bytearray, list[bytes]]] = []
+    parts: list[tuple[bytearray, list[bytes]]] = []  # each part's header lines, and the pieces of its data
     ended = []
-    try:
-        callbacks: Any = {
-            "on_part_begin": lambda: parts.append((bytearray(), [])),
-            "on_header_field": lambda data, start, end: parts[-1][0].extend(
-                b"\n" + data[start:end].lower() + b":"
-            ),
-            "on_header_value": lambda data, start, end: parts[-1][0].extend(data[start:end]),
-            "on_part_data": lambda data, start, end: parts[-1][1].append(data[start:end]),
-            "on_end": lambda: ended.append(True),
-        }
+    callbacks: Any = {
+        "on_part_begin": lambda: parts.append((bytearray(), [])),
+        "on_header_field": lambda data, start, end: parts[-1][0].extend(b"\n%s:" % data[start:end].lower()),
+        "on_header_value": lambda data, start, end: parts[-1][0].extend(data[start:end]),
+        "on_part_data": lambda data, start, end: parts[-1][1].append(data[start:end]),
+        "on_end": lambda: ended.append(True),
+    }
+    with suppress(FormParserError, ValueError):
         MultipartParser(parameters[b"boundary"], callbacks).write(body)
-    except (FormParserError, ValueError):
-        ended.clear()
-    if not ended:
-        raise AgentError("The multipart form is malformed or cut short. Send it again, as curl -F does.")
-    return [_part(bytes(headers), b"".join(data)) for headers, data in parts]
+        if ended:
+            return [_part(bytes(head), b"".join(pieces)) for head, pieces in parts]
+    raise AgentError("The multipart form is malformed or cut short. Send it again, as curl -F does.")
 
 
 def _part(head: bytes, data: bytes) -> Part:
@@ -97,7 +94,7 @@ def whole_body(body: bytes, content_type: str) -> Part:
 
 
 def with_charsets(query: Query, files: list[Part]) -> Query:
-    """With what each file declares as its encoding, unless the query gives one."""
+    """The query, with the encoding that each file declares, unless the query gives one."""
     given = {key for key, _ in query}
     names = distinct_names([file.file_name for file in files])
     keys = for_files("encoding", names) if len(files) > 1 else ["encoding"]
@@ -120,10 +117,10 @@ def form_part(parts: list[Part], key: str) -> Part:
     return part
 
 
-def parts_in(body: bytes, content_type: str) -> list[Part]:
-    """A form's parts; or the body itself, as the part `file`."""
+def parts_in(body: bytes, content_type: str, key: str = "file") -> list[Part]:
+    """A form's parts; or the body itself, as the part `key`."""
     parts = form_parts(body, content_type)
-    return [whole_body(body, content_type)] if parts is None else parts
+    return [Part(key, None, body, content_type)] if parts is None else parts
 
 
 def inline_request(body: bytes, limits: Limits) -> tuple[Any, Iterator[Records]]:

@@ -30,7 +30,7 @@ def _watch(parent: int) -> None:
 
 
 def take_subprocesses_along() -> None:
-    """All that stay in this process's new group."""
+    """Start a process group that is killed when this process ends."""
     os.setsid()
     theirs, ours = os.pipe()
     subprocess.run(

@@ -1,10 +1,9 @@
-"""Which worker hosts which feed. Feeds share a few, and move out of one that another feed holds up.
+"""Which worker hosts which feed. Feeds share a few workers, and leave a worker that another feed holds up.
 
 A move costs no record, as a feed's engine goes on from the store wherever it is started.
 """
 
 import asyncio
-import contextvars
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from typing import cast
 
 from agent.engine.engine import WRITING
 from agent.errors import AgentError
+from agent.runtime.tasks import in_background
 from agent.runtime.workers.messages import Leave, Turn, Turned
 from agent.runtime.workers.pool import Pool, Slot, WorkerLost
 
@@ -25,7 +25,7 @@ _LONG_AGO = -float("inf")
 class _Host:
     slot: Slot = field(default_factory=Slot)
     left: set[str] = field(default_factory=set)
-    """The feeds whose engines it is to drop."""
+    """The feeds whose engines the worker is to drop."""
     is_busy: bool = False
     is_stalled: bool = False
     troubled_at: float = _LONG_AGO
@@ -54,10 +54,9 @@ class Hosts:
         self._hosts: list[_Host] = []
         self._homes: dict[str, _Host] = {}
         self._waited: dict[str, float] = {}
-        self._telling: set[asyncio.Task[None]] = set()
 
     async def run(self, turn: Turn, body: list[bytes]) -> Turned:
-        """A slow output is waited for, unless a sender waits too. Each feed asks for one turn at a time."""
+        """Run a feed's turn. A slow output gets more time, unless the sender of a request waits for the turn."""
         host = await self._free_host(turn.feed.key)
         host.is_busy, alarm = True, asyncio.get_running_loop().call_later(_STALLED, host.stall)
         has_a_sender = not (turn.feed.input or turn.feed.route)
@@ -74,25 +73,30 @@ class Hosts:
             raise
         finally:
             alarm.cancel()
-            host.troubled_at = time.monotonic() if host.is_stalled else host.troubled_at
+            if host.is_stalled:
+                host.troubled_at = time.monotonic()
             host.is_busy = host.is_stalled = False
             host.wake_waiters()
         turned = cast(Turned, reply.message)
-        host.worked_at = time.monotonic() if turned.ran.counts["received"] else host.worked_at
+        if turned.ran.counts["received"]:
+            host.worked_at = time.monotonic()
         return turned
 
     def restart(self, feed: str) -> None:
-        """Its next turn gets a new engine."""
+        """Have the feed's next turn start a new engine."""
         if host := self._homes.get(feed):
             self._leave(host, feed)
 
     def forget(self, feed: str) -> None:
-        """It has ended."""
+        """Drop a feed that has ended."""
         self._move_out(feed)
         self._waited.pop(feed, None)
 
     def _leave(self, host: _Host, feed: str) -> None:
-        """An engine in the middle of a file has its table locked, and the worker may get no other turn."""
+        """Tell the worker to drop the feed's engine, without waiting for a turn that may never come.
+
+        An engine in the middle of a file has its table locked.
+        """
 
         async def tell() -> None:
             while host.is_busy:
@@ -103,13 +107,11 @@ class Hosts:
                     await self._pool.run_in(host.slot, Leave(left), [])
 
         host.left.add(feed)
-        self._telling.add(task := asyncio.create_task(tell(), context=contextvars.Context()))
-        task.add_done_callback(self._telling.discard)
+        in_background(tell())
 
     async def _free_host(self, feed: str) -> _Host:
-        if self._waited.get(feed, 0) >= _STALLED and (
-            idle := next((each for each in self._hosts if each.has_rested(_STALLED)), None)
-        ):
+        idle_hosts = (each for each in self._hosts if each.has_rested(_STALLED))
+        if self._waited.get(feed, 0) >= _STALLED and (idle := next(idle_hosts, None)):
             self._move_in(feed, idle)
         waited = 0.0
         while (host := self._homes.get(feed) or self._move_in(feed, self._least_used())).is_busy:
@@ -119,7 +121,7 @@ class Hosts:
                 started = time.monotonic()
                 await host.changed.wait()
                 waited += time.monotonic() - started
-        self._waited[feed] = waited and self._waited.get(feed, 0) + waited
+        self._waited[feed] = self._waited.get(feed, 0) + waited if waited else 0
         return host
 
     def _least_used(self) -> _Host:

@@ -18,10 +18,10 @@ from agent.runtime.waiting.requests import Replay, Replayed
 
 
 class Suspicion(Struct, tag=True):
-    """For a user's input, after a worker was lost: its messages are to be run one at a time."""
+    """A worker was lost, so the messages of a user's input are to be run one at a time."""
 
     gives_up: str | None = None
-    """If given, why the next message is to fail without being run."""
+    """The reason to fail the next message without running it, if there is one."""
 
 
 Arrival = Messages | Posted | Replay | Suspicion | None
@@ -35,9 +35,9 @@ class SavedText(Struct):
     name: str
     text: bytes
     revision: int | None = None
-    """Of the state that it is to go on from, if it keeps any."""
+    """The revision of the state that the pipeline is to go on from, if it keeps state."""
     state: dict[str, Entries] | None = None
-    """By scope. It is sent only to a worker that has said that it lacks this revision."""
+    """That state, by scope. Only a worker that has answered `LacksState` is sent it."""
 
 
 class _Job(Message, kw_only=True):
@@ -57,14 +57,14 @@ class Enrich(_Job):
     """Whether failed records are to be given back even if the pipeline masks."""
     saved: SavedText | None = None
     first_wanted: int | None = None
-    """As `Watch.wanted` gives it."""
+    """Which records to keep for drift, as `Watch.wanted` says."""
     ends: bool = False
-    """Whether a saved pipeline's input ends with it, as an inline one's always does."""
+    """Whether a saved pipeline's input ends with this request. An inline pipeline's input always does."""
 
 
 class Several(_Job):
     jobs: list[tuple[Enrich, bytes]]
-    """Each with its body."""
+    """Small jobs, each with its body."""
 
 
 class Export(_Job):
@@ -75,7 +75,7 @@ class Export(_Job):
 
 
 class Trace(_Job):
-    """The body is as for `Enrich`."""
+    """Trace one record of a body like that of `Enrich`."""
 
     content_type: str
     is_data_alone: bool
@@ -114,7 +114,7 @@ class Drift(_Job):
 
 
 class Compare(_Job):
-    """The body is a pipeline that may be saved in place of this one."""
+    """The body is a pipeline that may be saved in place of `pipeline`."""
 
     pipeline: bytes
     picks: list[Pick]
@@ -125,9 +125,9 @@ class TraceFailure(_Job):
     further: bytes | None
     """The pipeline of the failure's route."""
     failure: bytes
-    """As JSON, with its `Recall`."""
+    """The failure as JSON, with its `Recall`."""
     source: dict[str, Any]
-    """The keys of the one that read it."""
+    """The keys of the source that read the record."""
     input_name: str
     hides: bool
 
@@ -145,9 +145,9 @@ class Turn(_Job):
     further: bytes = b"[]"
     """A route's own pipeline."""
     feed_masks: bool = False
-    """Whether any of the feed's pipelines does, or is missing."""
+    """Whether any of the feed's pipelines masks, or is missing."""
     is_behind: bool = True
-    """Whether the server knows of more that waits for this engine, or cannot tell."""
+    """Whether the server knows of more input that waits for this engine, or cannot tell."""
 
 
 class Leave(_Job):
@@ -156,21 +156,8 @@ class Leave(_Job):
     left: list[str]
 
 
-OneJob = (
-    Rows
-    | ToFile
-    | Turn
-    | Leave
-    | Scrutinize
-    | Enrich
-    | Trace
-    | Export
-    | Check
-    | Drift
-    | Compare
-    | TraceFailure
-)
-Job = OneJob | Several
+RequestJob = Scrutinize | Enrich | Several | Trace | Export | Rows | ToFile
+Job = RequestJob | Check | Drift | Compare | TraceFailure | Turn | Leave
 
 
 class Loaded(Message):
@@ -192,7 +179,7 @@ class NamesSaved(Message):
 
 
 class LacksState(Message):
-    pass
+    """The worker does not have the revision of the state that the job names."""
 
 
 class Ran(Message):
@@ -201,7 +188,7 @@ class Ran(Message):
     watched: Watched
     lost_states: list[str] = []
     changes: dict[str, Changes | None] = {}
-    """To a saved pipeline's state, by scope. The server commits them, as only it knows whether the reply goes out."""
+    """Changes to a pipeline's state, by scope. The server commits them, as only it knows if the reply goes out."""
 
     @classmethod
     def of(cls, tally: Tally, sampler: Sampler, lost_states: list[str] | None = None) -> "Ran":
@@ -216,7 +203,7 @@ class Turned(Message):
     idle_seconds: float = 0
     is_caught_up: bool = False
     waits_for_time: bool = False
-    """If so, it is to get turns although nothing arrives."""
+    """Whether the engine needs turns even while nothing arrives."""
     bytes_left: int = 0
     problem: str | None = None
     """Why the outputs do not have the records yet, although the store does."""
@@ -224,12 +211,12 @@ class Turned(Message):
     loaded: list[str] = []
     """The files that have been dealt with in this turn, and are not held back."""
     version: str = ""
-    """Of the pipelines that it ran."""
+    """The version of the pipelines that ran."""
     waiting_failures: int = 0
     replayed: Replayed | None = None
-    """None after a `Replay`, if the engine must deliver a batch of its input first."""
+    """The result of a `Replay`; None if the engine must deliver a batch of its input first."""
     queued: dict[str, int] = {}
-    """By route, the events that wait for it. A route for which nothing waits is left out."""
+    """How many events wait for each route. A route for which none waits is left out."""
 
 
 class Downloaded(Message):
@@ -249,7 +236,7 @@ class Checked(Message):
     has_a_source: bool
     version: str
     states: list[Identity]
-    """Of the steps that keep state."""
+    """The identities of the steps that keep state."""
 
     @property
     def stateful(self) -> bool:
@@ -260,7 +247,7 @@ class Problem(Message):
     status: int
     problems: list[str]
     parameters: list[str] = []
-    is_of_the_pipeline: bool = False
+    is_a_pipeline_error: bool = False
 
     @classmethod
     def of(cls, error: AgentError) -> "Problem":
@@ -272,15 +259,14 @@ class Problem(Message):
         )
 
     def refusal(self) -> AgentError:
-        error = (
-            PipelineError(*self.problems) if self.is_of_the_pipeline else Refusal(self.status, *self.problems)
-        )
-        return error.blaming(self.parameters)
+        if self.is_a_pipeline_error:
+            return PipelineError(*self.problems).blaming(self.parameters)
+        return Refusal(self.status, *self.problems).blaming(self.parameters)
 
 
 class AllRan(Message):
     results: list[tuple[Ran | Problem, bytes] | None]
-    """For each of `Several`, with its reply. None for one whose reply is too large to come this way."""
+    """The answer and the reply for each job of `Several`; None where the reply is too large to share a message."""
 
 
 Answer = (

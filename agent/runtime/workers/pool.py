@@ -21,14 +21,14 @@ class Ticket(Protocol):
     """A client's request. While it waits, it can be cancelled at no cost."""
 
     def has_room(self) -> bool:
-        """For its reply."""
+        """Whether there is memory for the request's reply."""
 
     async def wait_for_room(self) -> None: ...
 
     def start_work(self) -> None: ...
 
     def wait_again(self) -> None:
-        """After work that changed nothing."""
+        """Let the request be cancelled again, after work that changed nothing."""
 
 
 ticket_in_hand: ContextVar[Ticket | None] = ContextVar("ticket_in_hand", default=None)
@@ -42,7 +42,7 @@ class WorkerLost(Refusal):
 
 @dataclass(eq=False)
 class Slot:
-    """A place for one worker. Requests take it in the order in which they came."""
+    """A place for one worker. Requests take the place in the order in which they came."""
 
     pipeline: str | None = None
     worker: Worker | None = None
@@ -97,7 +97,7 @@ class Pool:
         return slot
 
     async def run_when_free(self, make: Callable[[], Job]) -> Reply:
-        """A job that is made only once a shared worker can take it."""
+        """Wait for a shared worker, and only then make the job for it."""
         slot = await self._free.get()
         try:
             return await self.run_in(slot, make(), [])
@@ -115,7 +115,7 @@ class Pool:
             except WorkerLost:
                 if worker.began or worker.timed_out:
                     raise
-            # It had just died, and never saw this job.
+            # The worker had just died, and never saw this job.
             return await self._ask(await self._worker(slot), job, body, slow_in)
 
     async def trial(self, template: Template, pipeline: bytes) -> Checked:
@@ -180,10 +180,8 @@ class Pool:
     def _own_slot(self, name: str) -> Slot:
         if name not in self._own:
             if len(self._own) >= self.settings.max_stateful:
-                detail = (
-                    f"{len(self._own)} pipelines have their own workers. Delete one, or raise --max-stateful."
-                )
-                raise Refusal(503, detail)
+                advice = "Delete one, or raise --max-stateful."
+                raise Refusal(503, f"{len(self._own)} pipelines have their own workers. {advice}")
             self._own[name] = Slot(name)
         return self._own[name]
 
@@ -213,15 +211,13 @@ class Pool:
 
     def _lost(self, slot: Slot, worker: Worker) -> None:
         why = "timeout" if worker.timed_out else "crash"
-        log.warning(
-            "A worker ended, and will be replaced.", extra={"facts": {"why": why, "in": worker.activity}}
-        )
+        facts = {"why": why, "in": worker.activity}
+        log.warning("A worker ended, and will be replaced.", extra={"facts": facts})
         self.metrics.restarts[why] += 1
         if slot.worker is worker:
             slot.worker = None
 
     def retire(self, slot: Slot) -> None:
         if slot.worker:
-            slot.worker.link.on_loss = lambda: None
             slot.worker.stop()
             slot.worker = None

@@ -20,7 +20,7 @@ from agent.runtime.workers import wire
 from agent.runtime.workers.messages import Answer, Job, Loaded, Problem, Started
 from agent.settings import Setup
 
-SLOW_TIMEOUTS = 10
+_SLOW_TIMEOUTS = 10  # that a job may take in an activity that is allowed to be slow
 
 
 @dataclass
@@ -64,9 +64,8 @@ class _Link(asyncio.Protocol):
             elif start + length > len(data):
                 break
             else:
-                self.reply.set_result(
-                    Reply(wire.unpack_answer(data[start : start + length]), [*self._pieces, b"".join(kept)])
-                )
+                answer = wire.unpack_answer(data[start : start + length])
+                self.reply.set_result(Reply(answer, [*self._pieces, b"".join(kept)]))
                 position, self._pieces, kept = start + length, [], []
         if kept:
             self._pieces.append(b"".join(kept))
@@ -84,13 +83,13 @@ async def _connect(ours: socket.socket) -> _Link:
 
 
 def _scratch_file() -> IO[bytes]:
-    """In memory where the system allows, so that the agent runs on a read-only root."""
+    """A file in memory where the system allows, so that the agent runs on a read-only root."""
     in_memory = getattr(os, "memfd_create", None)
     return os.fdopen(in_memory("agent"), "w+b") if in_memory else tempfile.TemporaryFile()
 
 
 class Template:
-    """Starts loading as soon as it is made."""
+    """The process from which workers are forked. It starts to load the plug-ins at once."""
 
     def __init__(self, setup: Setup) -> None:
         self._control, theirs = socket.socketpair()
@@ -126,7 +125,7 @@ class Template:
         with _scratch_file() as file, suppress(OSError):
             file.write(pipeline)
             file.flush()
-            socket.send_fds(self._control, [b"p"], [file.fileno()])
+            socket.send_fds(self._control, [wire.PRELOAD], [file.fileno()])
 
     async def fork(self, timeout: float) -> "Worker":
         ours, theirs = socket.socketpair()
@@ -136,7 +135,7 @@ class Template:
         with theirs, _scratch_file() as file, suppress(OSError):  # the link then closes, which says the same
             file.truncate(wire.ACTIVITY_BYTES)
             activity = mmap.mmap(file.fileno(), wire.ACTIVITY_BYTES)
-            socket.send_fds(self._control, [b"f"], [theirs.fileno(), file.fileno()])
+            socket.send_fds(self._control, [wire.FORK], [theirs.fileno(), file.fileno()])
         try:
             started = cast(Started, (await asyncio.wait_for(link.reply, timeout)).message)
             return Worker(self, link, activity, started.pid)
@@ -168,21 +167,14 @@ class Worker:
         return bool(self._activity[wire.BEGUN])
 
     async def ask(self, job: Job, body: list[bytes], timeout: float, slow_in: str | None = None) -> Reply:
-        """While it is in the activity `slow_in`, it may take several times as long."""
-        loop, packed = asyncio.get_running_loop(), wire.pack(job)
+        """Send a job, and wait for its reply. In the activity `slow_in`, the job may take several timeouts."""
+        loop = asyncio.get_running_loop()
         self.link.reply, self._activity[wire.BEGUN] = loop.create_future(), 0
-        frames = [
-            wire.FRAME.pack(False, sum(map(len, body))),
-            *body,
-            wire.FRAME.pack(True, len(packed)),
-            packed,
-        ]
-        self.link.transport.writelines(frames)
-        self._alarm = loop.call_later(timeout, self._time_out, timeout, slow_in, SLOW_TIMEOUTS)
+        self.link.transport.writelines(wire.frames_of(job, body))
+        self._alarm = loop.call_later(timeout, self._time_out, timeout, slow_in, _SLOW_TIMEOUTS)
         try:
             return await self.link.reply
         except asyncio.CancelledError:
-            self.link.on_loss = lambda: None
             self.stop()  # or its reply would reach the next request
             raise
         finally:
@@ -192,14 +184,18 @@ class Worker:
 
     def _time_out(self, timeout: float, slow_in: str | None, left: int) -> None:
         if left > 1 and self.activity == slow_in:
-            self._alarm = asyncio.get_running_loop().call_later(
-                timeout, self._time_out, timeout, slow_in, left - 1
-            )
-            return
-        self.timed_out = True
-        self.stop()
+            loop = asyncio.get_running_loop()
+            self._alarm = loop.call_later(timeout, self._time_out, timeout, slow_in, left - 1)
+        else:
+            self.timed_out = True
+            self._kill()
 
     def stop(self) -> None:
+        """End the worker on purpose, which does not count as a loss."""
+        self.link.on_loss = lambda: None
+        self._kill()
+
+    def _kill(self) -> None:
         if self.link.alive:
             self.link.alive = False
             with suppress(ProcessLookupError):

@@ -1,13 +1,13 @@
 """Small requests that wait at the same time go to a worker in one message, as waking it costs more than their work."""
 
 import asyncio
-import contextvars
 from itertools import zip_longest
 from typing import cast
 
 from agent.errors import AgentError
 from agent.formats.containers.compression import SIGNATURES
 from agent.runtime.logs import request_id
+from agent.runtime.tasks import in_background
 from agent.runtime.workers.messages import AllRan, Enrich, Problem, Ran, Several
 from agent.runtime.workers.pool import Pool
 from agent.runtime.workers.processes import Reply
@@ -16,11 +16,11 @@ _LARGEST_SHARED_BODY = 4096  # bytes
 _MOST_IN_A_MESSAGE = 32
 
 _Promise = asyncio.Future[Reply | None]
-"""None if the job is to go again, by itself."""
+"""The reply to a job. A result of None says that the job must be sent again, by itself."""
 
 
 def can_share(body: list[bytes]) -> bool:
-    """It is small, and no packed or binary file that could unfold."""
+    """Whether a body is small, and is no compressed or binary file that could grow when it is read."""
     return (
         len(body) == 1
         and len(body[0]) <= _LARGEST_SHARED_BODY
@@ -30,12 +30,11 @@ def can_share(body: list[bytes]) -> bool:
 
 
 class SmallJobs:
-    """Only for jobs that keep no state and run no plug-in, which can be given to a worker twice."""
+    """A queue for jobs that keep no state and run no plug-in, and so can safely be run twice."""
 
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
         self._waiting: dict[_Promise, tuple[Enrich, bytes]] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
         self._is_waiting_for_a_worker = False
 
     async def run(self, job: Enrich, body: list[bytes]) -> Reply:
@@ -52,12 +51,10 @@ class SmallJobs:
     def _ask_for_a_worker(self) -> None:
         if self._waiting and not self._is_waiting_for_a_worker:
             self._is_waiting_for_a_worker = True
-            task = asyncio.create_task(self._take_some(), context=contextvars.Context())
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
+            in_background(self._take_some())
 
     async def _take_some(self) -> None:
-        """If the worker is lost, each goes again by itself, so that only the cause fails."""
+        """If the worker is lost, each job goes again by itself, so that only the job at fault fails."""
         taken: list[_Promise] = []
 
         def several() -> Several:
@@ -76,7 +73,7 @@ class SmallJobs:
                 _settle(reply, result)
 
     def _next_of_one_pipeline(self) -> list[_Promise]:
-        """So that a slow one holds up no other."""
+        """Jobs of different pipelines never share a message, so that a slow pipeline holds up no other."""
         pipelines = {reply: job.saved for reply, (job, _) in self._waiting.items()}
         first = next(iter(pipelines.values()), None)
         return [reply for reply, saved in pipelines.items() if saved == first][:_MOST_IN_A_MESSAGE]

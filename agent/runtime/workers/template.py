@@ -47,13 +47,13 @@ def main() -> None:
     wire.send_message(replies, Loaded(environment.registry.inventory()))
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the kernel then reaps the workers
     template = os.getpid()
-    list(STEPS.values())  # so that all workers share them
+    list(STEPS.values())  # imports the steps here, so that all workers share them
     gc.freeze()  # so that collecting garbage does not unshare the pages that workers inherit
     while True:
         order, files, _, _ = socket.recv_fds(control, 1, 2)
         if not order:
             return None
-        if order == b"p":
+        if order == wire.PRELOAD:
             _preload(files[0], environment)
         elif os.fork() == 0:
             os.close(control.detach())

@@ -7,14 +7,20 @@ import msgspec
 
 from agent.runtime.workers.messages import Answer, Job
 
-FRAME = struct.Struct("!?Q")  # whether it is the message, and its length
+FRAME = struct.Struct("!?Q")  # whether the frame holds the message, and the frame's length
 ACTIVITY_BYTES = 512  # of memory shared with each worker, which names what it is running
 
-BEGUN = ACTIVITY_BYTES - 1  # the byte of it that a worker sets when it takes up a job
+BEGUN = ACTIVITY_BYTES - 1  # the byte of that memory which a worker sets when it takes up a job
+PRELOAD, FORK = b"p", b"f"  # the orders that the template takes
 
-pack = msgspec.msgpack.Encoder().encode
-unpack_job = msgspec.msgpack.Decoder(Job).decode
+_pack = msgspec.msgpack.Encoder().encode
+_unpack_job = msgspec.msgpack.Decoder(Job).decode
 unpack_answer = msgspec.msgpack.Decoder(Answer).decode
+
+
+def frames_of(job: Job, body: list[bytes]) -> list[bytes]:
+    packed = _pack(job)
+    return [FRAME.pack(False, sum(map(len, body))), *body, FRAME.pack(True, len(packed)), packed]
 
 
 def send_data(stream: BinaryIO, data: bytes | memoryview) -> None:
@@ -23,17 +29,17 @@ def send_data(stream: BinaryIO, data: bytes | memoryview) -> None:
 
 
 def send_message(stream: BinaryIO, message: Answer) -> None:
-    packed = pack(message)
+    packed = _pack(message)
     stream.write(FRAME.pack(True, len(packed)) + packed)
     stream.flush()
 
 
 def receive(stream: BinaryIO) -> tuple[Job, bytes] | None:
-    """A job and its body. None when the server has gone."""
+    """The next job and its body, or None when the server has gone."""
     body = b""
     while len(head := stream.read(FRAME.size)) == FRAME.size:
         is_message, length = FRAME.unpack(head)
         if is_message:
-            return unpack_job(stream.read(length)), body
+            return _unpack_job(stream.read(length)), body
         body = stream.read(length)
     return None

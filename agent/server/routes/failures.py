@@ -1,4 +1,4 @@
-"""The routes by which an operator sees feeds, and deals with their failures."""
+"""The routes by which an operator lists, traces, replays and discards a feed's failures."""
 
 import asyncio
 from collections.abc import Iterator
@@ -9,49 +9,26 @@ from msgspec.structs import replace
 
 from agent.engine.waiting import RECALL
 from agent.errors import NotFoundError
-from agent.runtime.feeds.health import FeedStatus
 from agent.runtime.fleet import Running
 from agent.runtime.service import Service
 from agent.runtime.views.record import RecordView
 from agent.runtime.waiting.shown import shown
 from agent.runtime.waiting.table import FailureTable, Selection, Waiting
-from agent.runtime.watching.files import MOST_FILES, files_of
 from agent.runtime.workers.messages import TraceFailure
 from agent.scrutinizer.report import Counts
 from agent.server.intake import Intake
 from agent.server.openapi import content
-from agent.server.replies import Discarded, Feeds, Files, ReplayReply, WaitingFailures
-from agent.server.routes.parameters import FeedName, flag, index
-from agent.server.routes.selections import Some, ToList, ToReplay, asked_for, in_a_query
-from agent.server.routes.views import RAW
+from agent.server.replies import Discarded, ReplayReply, WaitingFailures
+from agent.server.routes.parameters import FeedName, Raw
+from agent.server.routes.selections import FailureQuery, ListQuery, ReplayQuery, as_parameters, read_query
 from agent.values import jsontext
 
 _MOST_REASONS = 100
-_LIMIT = {"name": "limit", "in": "query", "schema": {"type": "integer", "minimum": 1, "maximum": MOST_FILES}}
-
-
-def add_watching_routes(app: FastAPI, service: Service, intake: Intake) -> None:
-    @app.get("/feeds", summary="How each feed is doing")
-    async def feeds() -> Feeds:
-        return Feeds(feeds=service.feeds.statuses(), reload_problems=service.reload_problems)
-
-    @app.get("/feeds/{name}", summary="How one feed is doing")
-    async def feed(name: FeedName) -> FeedStatus:
-        return service.feeds.find(name).status
-
-    @app.get(
-        "/feeds/{name}/files",
-        summary="Each file that came, the newest first, and what became of it",
-        openapi_extra={"parameters": [_LIMIT]},
-    )
-    async def files(name: FeedName, request: Request) -> Files:
-        owner, most = service.feeds.find(name).written.owner, index(request, "limit") or MOST_FILES
-        return Files(files=await asyncio.to_thread(files_of, service.states.hold(), owner, most))
 
 
 def add_failure_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     async def body_of(request: Request, feed: Running) -> bytes:
-        """Its place in the queue is given back at once, as a replay may take long."""
+        """The request gives its place in the queue back at once, as a replay may take long."""
         async with intake.body_of(request, f"failures of {feed.written.name}", has_a_reply=False) as data:
             return b"".join(data)
 
@@ -60,38 +37,39 @@ def add_failure_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         summary="The failures that wait, and their reasons",
         response_model=WaitingFailures,
         responses={200: {"content": {"application/x-ndjson": {}}}},
-        openapi_extra=in_a_query(ToList),
+        openapi_extra=as_parameters(ListQuery),
     )
     async def failures(name: FeedName, request: Request) -> Response:
-        feed, asked = service.feeds.find(name), asked_for(ToList, request)
+        feed, asked = service.feeds.find(name), read_query(ListQuery, request)
         table, masks = feed.failures.table, service.pipelines.may_mask(feed.written.pipelines)
         if asked.format == "json":
-            return Response(
-                await asyncio.to_thread(_page, table, asked, masks), media_type="application/json"
-            )
+            page = await asyncio.to_thread(_page, table, asked, masks)
+            return Response(page, media_type="application/json")
         headers = {"Content-Disposition": f'attachment; filename="{name}.failed.jsonl"'}
-        return StreamingResponse(
-            _lines(table, asked, masks), headers=headers, media_type="application/x-ndjson"
-        )
+        lines = _lines(table, asked, masks)
+        return StreamingResponse(lines, headers=headers, media_type="application/x-ndjson")
 
     @app.delete(
-        "/feeds/{name}/failures", summary="Discard all or some of them", openapi_extra=in_a_query(Some)
+        "/feeds/{name}/failures",
+        summary="Discard all or some failures",
+        openapi_extra=as_parameters(FailureQuery),
     )
     async def discard(name: FeedName, request: Request) -> Discarded:
         feed = service.feeds.find(name)
-        discarded = await feed.failures.discard(
-            asked_for(Some, request, await body_of(request, feed)).selection
-        )
+        asked = read_query(FailureQuery, request, await body_of(request, feed))
+        discarded = await feed.failures.discard(asked.selection)
         return Discarded(discarded=discarded, waiting_failures=feed.status.waiting_failures)
 
     @app.post(
         "/feeds/{name}/replay",
-        summary="Send all or some of them through today's pipeline",
-        openapi_extra={"requestBody": {"content": content("application/json", ToReplay.model_json_schema())}},
+        summary="Send all or some failures through today's pipeline",
+        openapi_extra={
+            "requestBody": {"content": content("application/json", ReplayQuery.model_json_schema())}
+        },
     )
     async def replay(name: FeedName, request: Request) -> ReplayReply:
         feed = service.feeds.find(name)
-        asked = asked_for(ToReplay, request, await body_of(request, feed))
+        asked = read_query(ReplayQuery, request, await body_of(request, feed))
         result = await feed.failures.replay(asked.selection, asked.force)
         return ReplayReply(
             counts=Counts(**result.counts),
@@ -102,12 +80,11 @@ def add_failure_routes(app: FastAPI, service: Service, intake: Intake) -> None:
 
     @app.post(
         "/feeds/{name}/failures/{failure}/trace",
-        summary="What each step of today's pipeline does to one of them",
+        summary="What each step of today's pipeline does to one failure",
         response_model=RecordView,
-        openapi_extra={"parameters": [RAW]},
     )
-    async def trace(name: FeedName, failure: str, request: Request) -> Response:
-        feed, raw = service.feeds.find(name), flag(request, "raw")
+    async def trace(name: FeedName, failure: str, request: Request, raw: Raw = False) -> Response:
+        feed = service.feeds.find(name)
         if not (rows := await asyncio.to_thread(feed.failures.table.first, Selection(ids=[failure]))):
             raise NotFoundError(
                 f"No failure {failure[:100]!r} waits. It may have been replayed or discarded."
@@ -133,7 +110,7 @@ def _trace_job(row: Waiting, feed: Running, service: Service, hides: bool) -> Tr
     )
 
 
-def _page(table: FailureTable, asked: ToList, masks: bool) -> bytes:
+def _page(table: FailureTable, asked: ListQuery, masks: bool) -> bytes:
     selection = table.until_now(asked.selection)
     rows, reasons = table.first(selection, asked.limit), table.reasons()
     has_more = rows and table.first(replace(selection, after=rows[-1].number), 1)
@@ -156,6 +133,6 @@ def _page(table: FailureTable, asked: ToList, masks: bool) -> bytes:
     return jsontext.encode(page)
 
 
-def _lines(table: FailureTable, asked: ToList, masks: bool) -> Iterator[bytes]:
+def _lines(table: FailureTable, asked: ListQuery, masks: bool) -> Iterator[bytes]:
     for rows in table.pages(table.until_now(asked.selection)):
         yield jsontext.encode_lines([shown(row, masks, asked.raw) for row in rows])

@@ -16,16 +16,8 @@ from agent.runtime.service import Service
 from agent.runtime.workers.bodies import whole_body
 from agent.scrutinizer.report import Counts
 from agent.server.intake import Intake
-from agent.server.openapi import (
-    PIPELINE,
-    body,
-)
-from agent.server.replies import (
-    SavedPipeline,
-    SavedPipelines,
-    VersionReply,
-    Versions,
-)
+from agent.server.openapi import PIPELINE, body
+from agent.server.replies import SavedPipeline, SavedPipelines, VersionReply, Versions
 from agent.server.routes.parameters import Name, content_type_of
 
 IfMatch = Annotated[str | None, Header(description="Act only if the pipeline still has this ETag.")]
@@ -69,13 +61,10 @@ def add_pipeline_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         openapi_extra=body(PIPELINE),
     )
     async def save_pipeline(
-        name: Name,
-        request: Request,
-        response: Response,
-        precondition: Guard,
+        name: Name, request: Request, response: Response, precondition: Guard
     ) -> SavedPipeline:
         async with intake.body_of(request) as data:
-            text = whole_body(b"".join(data), content_type_of(request)).in_utf8
+            text = _text_of(request, data)
             is_new = await service.pipelines.save(name, text, precondition)
         response.headers["ETag"] = entity_tag(text)
         response.status_code = 201 if is_new else 200
@@ -92,6 +81,10 @@ def add_pipeline_routes(app: FastAPI, service: Service, intake: Intake) -> None:
         reply = intake.reply(pieces)
         reply.headers["ETag"] = tag
         return reply
+
+
+def _text_of(request: Request, data: list[bytes]) -> bytes:
+    return whole_body(b"".join(data), content_type_of(request)).in_utf8
 
 
 def _described(name: str, service: Service, is_edited: bool = False) -> SavedPipeline:
@@ -116,29 +109,24 @@ def _described(name: str, service: Service, is_edited: bool = False) -> SavedPip
 def add_version_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     @app.post(
         "/pipelines/{name}/trial",
-        summary="What saving this would do to the recent records and to the state",
+        summary="What saving a new text would do to the recent records and to the state",
         openapi_extra=body(PIPELINE),
     )
     async def trial(name: Name, request: Request) -> advice.TrialReport:
         async with intake.body_of(request) as data:
-            return await advice.trial(
-                service, name, whole_body(b"".join(data), content_type_of(request)).in_utf8
-            )
+            return await advice.trial(service, name, _text_of(request, data))
 
-    @app.get("/pipelines/{name}/versions", summary="Its versions, the oldest first")
+    @app.get("/pipelines/{name}/versions", summary="A pipeline's versions, the oldest first")
     async def versions(name: Name) -> Versions:
         kept, running = await service.pipelines.versions(name), service.pipelines.running.get(name)
         return Versions(
             versions=await asyncio.to_thread(_with_differences, kept, running.text if running else None)
         )
 
-    @app.post("/pipelines/{name}/versions/{number}/restore", summary="Save that version anew, as the newest")
-    async def restore(
-        name: Name,
-        number: Number,
-        response: Response,
-        precondition: Guard,
-    ) -> SavedPipeline:
+    @app.post(
+        "/pipelines/{name}/versions/{number}/restore", summary="Save an earlier version anew, as the newest"
+    )
+    async def restore(name: Name, number: Number, response: Response, precondition: Guard) -> SavedPipeline:
         texts = {str(each.number): each.text for each in await service.pipelines.versions(name)}
         if number not in texts:
             raise NotFoundError(f"{name} has no version {number[:20]!r}. The last {MOST_VERSIONS} are kept.")

@@ -1,54 +1,33 @@
-"""The routes. Events never pass through FastAPI's models: raw bytes go to a worker, and its bytes come back."""
+"""The routes that scrutinize a sample, or run a pipeline on a request's body.
 
-import time
-from importlib.metadata import version
-from typing import Annotated, Any
+Events never pass through FastAPI's models: raw bytes go to a worker, and its bytes come back.
+"""
+
+from typing import Annotated
 
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.responses import PlainTextResponse
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from agent.export import EXPORTS
-from agent.formats.keys import choices_of
-from agent.formats.known import format_named
-from agent.pipeline.documents.jsonschema import pipeline_schema
-from agent.plugins.registry import Inventory
 from agent.runtime.service import Service
 from agent.runtime.workers.messages import Enrich, Export, Scrutinize, Trace
 from agent.scrutinizer.options import Answers
 from agent.scrutinizer.report import Report, Result
 from agent.server.intake import Intake
-from agent.server.openapi import (
-    DATA,
-    EVENTS,
-    PIPELINE,
-    PIPELINE_AND_EVENTS,
-    TRACE_PARAMETERS,
-    body,
-    content,
-    form,
-)
-from agent.server.replies import (
-    FormatReply,
-    Formats,
-    Health,
-    SourceKey,
-    StateStatus,
-    Status,
-)
-from agent.server.routes.parameters import End, Name, Raw, content_type_of, flag, index
+from agent.server.openapi import DATA, EVENTS, PIPELINE, PIPELINE_AND_EVENTS, body, content, form
+from agent.server.routes.parameters import End, Name, Raw, RecordIndex, content_type_of, flag_in
 
 
 async def enrich(request: Request, name: str | None, service: Service, intake: Intake) -> Response:
-    facts = request.scope["agent.facts"] = dict[str, object](
-        route="/enrich" if name is None else "/enrich/{name}"
-    )
+    """Answer `/enrich`, or `/enrich/{name}`."""
+    logged: dict[str, object] = {"route": "/enrich" if name is None else "/enrich/{name}"}
+    request.scope["agent.facts"] = logged
     has_own_worker = name is not None and service.find(name).facts.stateful
+    raw, ends = flag_in(request, "raw"), flag_in(request, "end")
+    job = Enrich(content_type_of(request), is_data_alone=name is not None, raw=raw, ends=ends)
     async with intake.body_of(request, name if has_own_worker else None) as data:
-        job = Enrich(content_type_of(request), is_data_alone=name is not None, raw=flag(request, "raw"))
-        job.ends = flag(request, "end")
         ran, pieces = await service.enrich(job, data, name)
-    facts |= {"pipeline": job.saved and job.saved.name, **ran.counts}
+    logged |= {"pipeline": job.saved and job.saved.name, **ran.counts}
     return intake.reply(pieces)
 
 
@@ -98,97 +77,32 @@ def add_work_routes(app: FastAPI, service: Service, intake: Intake) -> None:
     ) -> Response:
         async with intake.body_of(request) as data:
             reply = await service.look(Export(content_type_of(request), format, table), data)
-        return intake.reply(
-            reply.pieces, "application/schema+json" if format == "jsonschema" else "text/plain; charset=utf-8"
-        )
+        media_type = "application/schema+json" if format == "jsonschema" else "text/plain; charset=utf-8"
+        return intake.reply(reply.pieces, media_type)
 
 
 def add_trace_routes(app: FastAPI, service: Service, intake: Intake) -> None:
-    async def traced(request: Request, name: str | None) -> Response:
+    async def traced(request: Request, name: str | None, record: int, raw: bool) -> Response:
+        job = Trace(content_type_of(request), is_data_alone=name is not None, raw=raw, record=record)
         async with intake.body_of(request) as data:
-            job = Trace(
-                content_type_of(request), name is not None, flag(request, "raw"), index(request, "record")
-            )
             return intake.reply((await service.look(job, data, name)).pieces)
-
-    described: dict[str, Any] = {
-        "responses": {200: {"content": content("application/json", {"type": "object"})}}
-    }
 
     @app.post(
         "/trace",
         summary="One record after each step",
-        openapi_extra=body(PIPELINE_AND_EVENTS, form("pipeline", "file")) | TRACE_PARAMETERS,
-        **described,
+        response_model=dict,
+        openapi_extra=body(PIPELINE_AND_EVENTS, form("pipeline", "file")),
     )
-    async def trace_inline(request: Request) -> Response:
-        return await traced(request, None)
+    async def trace_inline(request: Request, record: RecordIndex = 0, raw: Raw = False) -> Response:
+        return await traced(request, None, record, raw)
 
     @app.post(
         "/trace/{name}",
-        summary="The same for a saved pipeline, which is left as it is",
-        openapi_extra=body(DATA, EVENTS) | TRACE_PARAMETERS,
-        **described,
+        summary="One record after each step of a saved pipeline, whose state does not change",
+        response_model=dict,
+        openapi_extra=body(DATA, EVENTS),
     )
-    async def trace_saved(name: Name, request: Request) -> Response:
-        return await traced(request, name)
-
-
-def add_status_routes(app: FastAPI, service: Service, intake: Intake) -> None:
-    @app.get("/formats", summary="The formats, and the keys of each")
-    async def formats() -> Formats:
-        names = service.pool.template.inventory.format_names
-        return Formats(formats=[FormatReply(name=name, keys=_keys_of(name, names)) for name in names])
-
-    @app.get("/schema", summary="The JSON Schema of a pipeline, for editors")
-    async def schema() -> dict[str, Any]:
-        return pipeline_schema(service.pool.template.inventory.format_names)
-
-    @app.get("/plugins", summary="What is loaded, and from where")
-    async def plugins() -> Inventory:
-        return service.pool.template.inventory
-
-    @app.get("/health", summary="Whether the agent answers")
-    async def health() -> Health:
-        return Health()
-
-    @app.get("/status", summary="Workers, pipelines, feeds and limits")
-    async def status() -> Status:
-        settings, states = service.settings, service.states
-        own_limits = {
-            "timeout": settings.timeout,
-            "max_queue": settings.max_queue,
-            "max_held": settings.max_held,
-            "max_stateful": settings.max_stateful,
-        }
-        return Status(
-            version=version("scrutinizer-agent"),
-            uptime_seconds=round(time.time() - service.started),
-            requests_in_hand=intake.admitted.total(),
-            workers=service.pool.status(),
-            worker_restarts=service.metrics.restarts,
-            pipelines=sorted(service.pipelines.running),
-            broken_pipelines=service.pipelines.broken,
-            feeds=service.feeds.statuses(),
-            reload_problems=service.reload_problems,
-            state=StateStatus(
-                kept_in="memory" if states.problem else str(states.file), problem=states.problem
-            ),
-            limits=vars(settings.setup.limits) | own_limits,
-        )
-
-    @app.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse)
-    async def metrics() -> Response:
-        return Response(generate_latest(service.metrics), media_type=CONTENT_TYPE_LATEST)
-
-
-def _keys_of(name: str, formats: tuple[str, ...]) -> list[SourceKey]:
-    return [
-        SourceKey(
-            name=key,
-            title=info.title,
-            description=info.description,
-            choices=list(formats) if key == "format" else choices_of(key),
-        )
-        for key, info in format_named(name, None).model_fields.items()
-    ]
+    async def trace_saved(
+        name: Name, request: Request, record: RecordIndex = 0, raw: Raw = False
+    ) -> Response:
+        return await traced(request, name, record, raw)

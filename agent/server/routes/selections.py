@@ -1,4 +1,4 @@
-"""Which failures a request means. Whatever is not understood is refused, as it might be taken for all."""
+"""Which failures a request means. Whatever is not understood is refused, or it might select them all."""
 
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -14,36 +14,38 @@ from agent.values import jsontext
 Ids = Annotated[list[Annotated[str, Field(max_length=100)]], one_or_more(str)]
 Number = Annotated[int, Field(ge=0, le=LAST)]
 
-_IN_A_QUERY = {"id": "ids", "reason": "reasons"}  # where they may be repeated
+_REPEATABLE = {"id": "ids", "reason": "reasons"}  # each parameter, with the list that it adds to
 
 
-class Some(BaseModel):
-    """With neither `ids` nor `reasons`, all."""
+class FailureQuery(BaseModel):
+    """A query with neither `ids` nor `reasons` selects all failures."""
 
     model_config = ConfigDict(extra="forbid")
 
-    ids: Ids = Field(default=[], description="Of failures.")
+    ids: Ids = Field(default=[], description="The ids of failures.")
     reasons: Ids = Field(default=[], description="The ids of reasons.")
     until: Number = Field(
-        default=LAST, description="As a list gave it, to spare the failures that came later."
+        default=LAST, description="The `until` of a listing, to spare the failures that came later."
     )
 
     @property
     def selection(self) -> Selection:
-        ids, reasons = (
-            getattr(self, key) if key in self.model_fields_set else None for key in ("ids", "reasons")
-        )
-        return Selection(ids, reasons, until=self.until)
+        given = self.model_dump(exclude_unset=True)  # an empty list selects nothing
+        return Selection(given.get("ids"), given.get("reasons"), until=self.until)
 
 
-class ToReplay(Some):
-    force: bool = Field(default=False, description="Also replay those that might be misread, or come twice.")
+class ReplayQuery(FailureQuery):
+    force: bool = Field(
+        default=False, description="Also replay failures that might be misread, or come twice."
+    )
 
 
-class ToList(Some):
+class ListQuery(FailureQuery):
     after: Number = Field(default=0, description="The `next` of the page before.")
     limit: int = Field(default=100, ge=0, le=1000)
-    format: Literal["json", "jsonl"] = Field(default="json", description="`jsonl` gives them all, as a file.")
+    format: Literal["json", "jsonl"] = Field(
+        default="json", description="`jsonl` gives all failures as a file."
+    )
     raw: bool = Field(default=False, description="Show the records, although a pipeline masks.")
 
     @property
@@ -51,14 +53,14 @@ class ToList(Some):
         return replace(super().selection, after=self.after)
 
 
-Asked = TypeVar("Asked", bound=Some)
+Model = TypeVar("Model", bound=FailureQuery)
 
 
-def asked_for(model: type[Asked], request: Request, body: bytes = b"") -> Asked:
-    """From the query, and from a JSON body."""
+def read_query(model: type[Model], request: Request, body: bytes = b"") -> Model:
+    """Read the model from the query string and a JSON body together."""
     given: dict[str, Any] = {}
     for key, value in request.query_params.multi_items():
-        if (name := _IN_A_QUERY.get(key, key)) in _IN_A_QUERY.values():
+        if (name := _REPEATABLE.get(key, key)) in _REPEATABLE.values():
             given.setdefault(name, []).append(value)
         else:
             given[name] = value
@@ -72,9 +74,9 @@ def asked_for(model: type[Asked], request: Request, body: bytes = b"") -> Asked:
     return asked
 
 
-def in_a_query(model: type[Some]) -> dict[str, Any]:
-    """For the API's description."""
-    singular = {plural: name for name, plural in _IN_A_QUERY.items()}
+def as_parameters(model: type[FailureQuery]) -> dict[str, Any]:
+    """The model's fields as query parameters, for the OpenAPI document."""
+    singular = {plural: name for name, plural in _REPEATABLE.items()}
     fields = model.model_json_schema()["properties"]
     return {
         "parameters": [

@@ -49,7 +49,7 @@ class FailedRecords(AgentError):
     """Records have failed in a call of the library, and its caller has not asked to keep the others."""
 
     failures: Sequence[dict[str, Any]] = ()
-    """The first few."""
+    """The first few failures."""
 
 
 class DataWarning(UserWarning):
@@ -57,7 +57,7 @@ class DataWarning(UserWarning):
 
 
 class OpenQuestion(DataWarning):
-    """The data can be read in more than one way. The text has the argument for each."""
+    """The data can be read in more than one way. The text gives the argument for each reading."""
 
 
 class NotFoundError(AgentError):
@@ -75,19 +75,19 @@ class Unavailable(AgentError):
 
 
 class Busy(Unavailable):
-    """Nothing is wrong: long work has paused. It goes on at once."""
+    """Nothing is wrong: long work has paused, and can go on at once."""
 
     status = 425
 
 
 class Locked(Busy):
-    """Nothing is wrong yet: another has the table for now."""
+    """Nothing is wrong yet: another writer has the table for now."""
 
     status = 423
 
 
 def is_only_busy(error: AgentError) -> bool:
-    """By its status, as a worker's error keeps no class."""
+    """Whether the error is `Busy`. The status tells, as an error that comes from a worker has lost its class."""
     return error.status in (Busy.status, Locked.status)
 
 
@@ -116,7 +116,7 @@ class Misfit(ValueError):
 
     @classmethod
     def without_values(cls, message: str) -> "Misfit":
-        """With a message that holds nothing from the record."""
+        """A misfit whose message holds nothing from the record."""
         return cls(message, message)
 
     @classmethod
@@ -130,20 +130,20 @@ class Misfit(ValueError):
 
     @classmethod
     def about(cls, subject: str, stand_in: str, predicate: str) -> "Misfit":
-        """Only the subject may hold something from the record."""
+        """The subject may hold something from the record, so the redacted reason has `stand_in` in its place."""
         return cls(f"{subject} {predicate}", f"{stand_in} {predicate}")
 
     def after(self, lead: str) -> "Misfit":
-        """With words in front that hold nothing from the record."""
+        """This misfit with words in front, which must hold nothing from the record."""
         return Misfit(f"{lead}{self}", self.redacted and lead + self.redacted)
 
     def in_field(self, address: str) -> "Misfit":
-        """Where only the quoted value shows which field is meant, the reason names it instead."""
+        """This misfit with the field's address in its redacted reason, which has no value to show the field by."""
         return Misfit(str(self), self.redacted and f"{address}: {self.redacted}")
 
 
 def attempt(convert: Callable[[Any], Any], value: Any) -> Any:
-    """What it makes of the value; or `Misfit` itself, as None may be a result."""
+    """The converted value; or the class `Misfit` if the value does not fit, as None may be a result."""
     try:
         return convert(value)
     except Misfit:
@@ -169,7 +169,7 @@ def shown(value: object) -> str:
 
 @contextmanager
 def naming(name: str) -> Iterator[None]:
-    """Says which file could not be read."""
+    """Put the file's name in front of any `SourceError`."""
     try:
         yield
     except SourceError as error:

@@ -1,4 +1,4 @@
-"""The clients that are installed only by those who need them."""
+"""Optional dependencies, which are installed as extras."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +12,7 @@ class MissingExtra(AgentError):
 
 @contextmanager
 def needing(extra: str, subject: str) -> Iterator[None]:
-    """Around the import of a module that uses an extra's client."""
+    """Turn a failed import into an error that says which extra to install."""
     try:
         yield
     except ImportError:

@@ -1,4 +1,4 @@
-"""What the operator chose. It imports nothing heavy, so that the command can list its options at once."""
+"""What the operator chose. This module imports nothing heavy, so that the command can list its options at once."""
 
 import os
 from dataclasses import dataclass, field
@@ -34,6 +34,8 @@ class Setup:
 
 @dataclass(frozen=True)
 class Settings:
+    """The service's options."""
+
     setup: Setup
     pipelines: Path
     state: Path

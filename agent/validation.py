@@ -14,12 +14,12 @@ DayZero = Annotated[
 
 
 def listed(value: Any) -> Any:
-    """Where a list of texts is wanted, one will do."""
+    """A single text as a list of one; anything else as it is."""
     return [value] if isinstance(value, str) else value
 
 
 def one_or_more(item: Any) -> BeforeValidator:
-    """For an option that is a list of texts, of which one will do."""
+    """A validator for an option that is a list of texts, and also takes a single text."""
     return BeforeValidator(listed, json_schema_input_type=item | list[item])
 
 

@@ -94,17 +94,9 @@ def agent(
 
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         setup, folder = chosen_setup(), pipelines_folder()
+        state, workers = state or folder / ".state", workers or cores
         max_held = max_held or max(8 * setup.limits.max_body, 64 << 20)
-        serve(
-            Settings(
-                setup,
-                folder,
-                state or folder / ".state",
-                workers=workers or cores,
-                max_held=max_held,
-                **serving,
-            )
-        )
+        serve(Settings(setup, folder, state, workers=workers, max_held=max_held, **serving))
 
 
 @agent.command()
@@ -252,7 +244,11 @@ def test(**chosen: Any) -> None:
 @click.argument("pipeline")
 @click.argument("file", default="-")
 @click.option(
-    "--record", type=click.IntRange(0), default=0, metavar="INDEX", help="Which one, from 0 as errors count."
+    "--record",
+    type=click.IntRange(0),
+    default=0,
+    metavar="INDEX",
+    help="The record's index, from 0, as in errors.",
 )
 @click.option("--raw", is_flag=True, help="Show the record before its mask too.")
 @click.option(
@@ -273,11 +269,11 @@ def trace(**chosen: Any) -> None:
 @shared_options
 def schema() -> None:
     """Print the JSON Schema of a pipeline, for an editor."""
-    from agent.cli.terminal import pretty
     from agent.pipeline.documents.jsonschema import pipeline_schema
+    from agent.runtime.documents import indented_json
 
-    formats = chosen_setup().load().registry.inventory().format_names
-    click.echo(pretty(pipeline_schema(formats)), nl=False)
+    formats = chosen_setup().load().registry.format_names
+    click.echo(indented_json(pipeline_schema(formats)), nl=False)
 
 
 @agent.command()
@@ -291,7 +287,7 @@ def check() -> None:
 
 def main() -> None:
     gc.set_threshold(50_000)  # neither modules nor events leave garbage, and they come in thousands
-    atexit.register(gc.freeze)  # or Python looks through them all once more
+    atexit.register(gc.freeze)  # or Python collects garbage once more as it exits
     try:
         sys.exit(agent.main(prog_name="agent", standalone_mode=False))
     except click.ClickException as error:
@@ -303,11 +299,11 @@ def main() -> None:
     except AgentError as error:
         _end_with(*error.problems)
     except OSError as error:
-        _end_with(f"{f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")
+        place = f"{error.filename}: " if error.filename else ""
+        _end_with(f"{place}{error.strerror or error}.")
 
 
 def _end_with(*problems: str) -> NoReturn:
-    click.echo(
-        printable_lines("\n".join(f"agent: {without_passwords(problem)}" for problem in problems)), err=True
-    )
+    for problem in problems:
+        click.echo(printable_lines(f"agent: {without_passwords(problem)}"), err=True)
     sys.exit(MISTAKE)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from rich.console import Console
 
-from agent.cli.files import output_file, pipeline_text, take_standard_output
-from agent.cli.terminal import console_on, pretty, query_of, show, show_questions
+from agent.cli.files import pipeline_text, take_standard_output
+from agent.cli.terminal import console_on, query_of, show, show_questions
 from agent.connectors.files.reading import files_among, open_input, pieces_of
 from agent.drift.answers import read_answers
 from agent.drift.compare import drift
@@ -16,12 +16,13 @@ from agent.drift.watch import Sampler, Watch
 from agent.engine import Engine
 from agent.engine.inputs import Finite
 from agent.pipeline import Pipeline
+from agent.runtime.documents import indented_json, save_pipeline
 from agent.runtime.ends import refuse_to_replace
 from agent.runtime.reading.inputs import input_file
 from agent.settings import Setup
 from agent.values.names.words import counted
 
-_FROM_EACH_BATCH = 200  # far more than a service can afford
+_FROM_EACH_BATCH = 200  # records that are kept; far more than a service can afford
 
 
 def run(
@@ -44,12 +45,9 @@ def run(
         watch.watched.options_to_resume = {}  # each file starts afresh
         report = drift(text, watch.watched, given, environment)
         if save:
-            with output_file(save) as saved:
-                saved.write(
-                    pretty(report.pipeline) if save.endswith(".json") else report.pipeline_yaml.encode()
-                )
+            save_pipeline(report.pipeline, save, report.pipeline_yaml)
         if as_json:
-            out.write(pretty(report.model_dump()))
+            out.write(indented_json(report.model_dump()))
         else:
             with console_on(out) as console:
                 _show(report, console, save)
@@ -93,23 +91,16 @@ def _reasons(failures: Failures) -> Iterator[str]:
 
 
 def _show(report: DriftReport, console: Console, save: str | None) -> None:
-    proof = report.proof
-    show(
-        console,
-        f"{'Drift' if report.drifted else 'No drift'} in {counted(report.received, 'record')}.",
-        "bold",
-    )
+    proof, verdict = report.proof, "Drift" if report.drifted else "No drift"
+    show(console, f"{verdict} in {counted(report.received, 'record')}.", "bold")
     for change in _changes(report):
         show(console, f"  {change}")
     if report.drifted:
         show(console, "The revision:" if report.edits else "The revision changes nothing.", "bold")
         for edit in report.edits:
             show(console, f"  {edit}.")
-        kept = counted(proof.records, "kept record")
-        show(
-            console,
-            f"Failures among {kept}: {proof.failed_before:,} now, {proof.failed_after:,} with the revision.",
-        )
+        failures = f"{proof.failed_before:,} now, {proof.failed_after:,} with the revision"
+        show(console, f"Failures among {counted(proof.records, 'kept record')}: {failures}.")
     show_questions([question.model_dump() for question in report.questions], console)
     if report.edits and not save:
         show(console, "Add --save PIPELINE to keep the revision.")

@@ -1,13 +1,11 @@
-"""The files that commands read and write."""
+"""A command's pipeline, and its standard output and error."""
 
 import io
 import os
 import sys
-from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import IO, BinaryIO
+from typing import BinaryIO
 
-from agent.connectors.files.places import OnDisk
 from agent.errors import AgentError, did_you_mean
 from agent.pipeline.documents.dfs import is_dfs
 from agent.runtime.saved.folder import read_saved, saved_files
@@ -27,12 +25,8 @@ def pipeline_text(given: str, folder: Path) -> bytes:
     return read_saved(saved[given])
 
 
-def output_file(name: str) -> AbstractContextManager[IO[bytes]]:
-    return OnDisk(name).writing()
-
-
 def remark(line: str) -> None:
-    sys.stderr.write(f"{printable(line)}\n")  # in one piece, as routes have threads
+    sys.stderr.write(f"{printable(line)}\n")  # in one write, as routes run in threads
 
 
 def take_standard_output() -> BinaryIO:

@@ -19,7 +19,7 @@ _SAMPLE_MESSAGES = 2000
 def sample_of_live(
     url: str, field: str | None, seconds: float, size: int, environment: Environment
 ) -> tuple[bytes, dict[str, str]]:
-    """Its messages as lines, and the type of each field that a feed would add to them."""
+    """The messages that come, as lines; and the type of each field that a feed would add to them."""
     payloads: list[bytes] = []
     fault, limits, connectors = None, environment.limits, Connectors.of(environment.registry)
     with (
@@ -32,7 +32,7 @@ def sample_of_live(
         while time.monotonic() < deadline and len(payloads) < _SAMPLE_MESSAGES and size > 0:
             messages = source.receive()
             fault = next(iter(messages.faults.values()), fault)
-            lines = _whole_ones(lines_among(messages, field, limits) if field else messages, limits)
+            lines = _sound_payloads(lines_among(messages, field, limits) if field else messages, limits)
             payloads, size = payloads + lines, size - sum(map(len, lines))
             source.acknowledge()
             time.sleep(max(0, min(source.rest_seconds, deadline - time.monotonic())))
@@ -46,6 +46,6 @@ def sample_of_live(
     return b"\n".join(payloads) + b"\n", metadata
 
 
-def _whole_ones(messages: Messages, limits: Limits) -> list[bytes]:
+def _sound_payloads(messages: Messages, limits: Limits) -> list[bytes]:
     whole = (each for place, each in enumerate(messages.payloads) if place not in messages.faults)
     return [expand(each, limits).rstrip(b"\r\n") for each in whole if each.strip()]

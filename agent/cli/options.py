@@ -88,7 +88,7 @@ def chosen_setup() -> Setup:
 
 
 def pipelines_folder(must_exist: bool = False) -> Path:
-    """The default one need never exist."""
+    """`must_exist` applies only to a folder that the user has named."""
     context = click.get_current_context()
     folder = Path(context.meta["agent"]["pipelines"])
     sources = {each.get_parameter_source("pipelines") for each in (context, context.find_root())}

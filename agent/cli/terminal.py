@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
-import msgspec
 from rich.console import Console
 from rich.text import Text
 
@@ -15,17 +14,13 @@ from agent.values import jsontext
 
 @contextmanager
 def console_on(out: BinaryIO) -> Iterator[Console]:
-    """It writes its own control codes, and data only through `plain`."""
+    """A console does not escape control codes, so give it data only through `plain`."""
     with open(out.fileno(), "w", encoding="utf-8", closefd=False) as text:
         yield Console(file=text, highlight=False, width=None if text.isatty() else 120)
 
 
-def pretty(value: Any) -> bytes:
-    return msgspec.json.format(jsontext.encode(value)) + b"\n"
-
-
 def plain(value: Any, style: str = "") -> Text:
-    """Data is text: neither markup nor a terminal's control codes."""
+    """The value as text in which neither markup nor a terminal's control codes take effect."""
     text = "" if value is None else jsontext.as_text(value)
     return Text("".join(sign if sign.isprintable() else repr(sign)[1:-1] for sign in text), style)
 
@@ -34,14 +29,16 @@ def show(console: Console, text: str, style: str = "") -> None:
     console.print(plain(text, style), soft_wrap=True)
 
 
+def set_flag(name: str, value: object) -> str:
+    return f"--set {shlex.quote(f'{name}={value}')}"
+
+
 def show_questions(questions: list[dict[str, Any]], console: Console) -> None:
     for question in questions:
         console.print()
         show(console, question["text"], "bold magenta")
         for choice in question["choices"]:
-            flags = " ".join(
-                f"--set {shlex.quote(f'{name}={value}')}" for name, value in choice["query"].items()
-            )
+            flags = " ".join(set_flag(name, value) for name, value in choice["query"].items())
             show(console, f"  {flags or '(as it is)'}    {choice['label']}")
 
 

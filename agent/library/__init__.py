@@ -1,1 +1,1 @@
-"""The agent as a library. It runs the same engine as the service and the command."""
+"""The agent as a Python library, on the same engine as the service and the command."""

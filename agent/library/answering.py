@@ -1,4 +1,4 @@
-"""Answers for a pipeline that is given. Each changes only the options that it decides."""
+"""Applying answers to a pipeline that the caller gives. An answer changes only the options that it decides."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -31,11 +31,20 @@ def with_answers(pipeline: Pipeline, answers: Mapping[str, Any], files: list[Giv
     if options.source:
         document["source"] = (document.get("source") or {}) | options.source
     if options.answers:
-        suggested = GrowingSample(files, pipeline.environment).report(answers, None)["pipeline"]["steps"]
+        query = _keys_for_every_file(document.get("source") or {}) | dict(answers)
+        suggested = GrowingSample(files, pipeline.environment).report(query, None)["pipeline"]["steps"]
         for field, answered in options.answers.items():
             document["steps"] = _with_conversion(document.get("steps") or [], field, answered, suggested)
     environment = pipeline.environment
     return Pipeline(document, environment.registry, lookups=environment.lookups, limits=environment.limits)
+
+
+def _keys_for_every_file(source: dict[str, Any]) -> dict[str, Any]:
+    """The source's keys, by which the sample must be read too. A key that some variant changes is left to detection."""
+    varied = {key for variant in source.get("variants", ()) for key in variant}
+    if "format" in varied:  # the other keys belong to one format
+        return {}
+    return {key: value for key, value in source.items() if key not in {"variants", "notations", *varied}}
 
 
 def _with_conversion(

@@ -1,4 +1,4 @@
-"""What callers of the library may pass, and what becomes of it."""
+"""The library's arguments: turning paths, open files, bytes and events into what the engine takes."""
 
 import hashlib
 import os
@@ -52,13 +52,11 @@ def check_errors(errors: str) -> None:
 
 
 def document_of(pipeline: Any) -> Any:
-    """The text of the file that it names, if it names one."""
+    """The text of the file that `pipeline` names; or else `pipeline` itself."""
     is_a_name = isinstance(pipeline, str) and "\n" not in pipeline and pipeline.endswith(SUFFIXES)
-    return (
-        Path(pipeline).expanduser().read_bytes()
-        if is_a_name or isinstance(pipeline, os.PathLike)
-        else pipeline
-    )
+    if is_a_name or isinstance(pipeline, os.PathLike):
+        return Path(pipeline).expanduser().read_bytes()
+    return pipeline
 
 
 def target_of(target: Target | None, may_be_a_name: bool) -> Any:
@@ -102,7 +100,7 @@ def _pieces_of(given: Any) -> Iterator[bytes]:
 
 
 def texts_of(events: Any) -> Iterator[str]:
-    """Each event as JSON, so that the caller's own are left untouched."""
+    """Each event as JSON, so that steps never change the caller's objects."""
     if isinstance(events, Mapping) or not isinstance(events, Iterable):
         raise SourceError(
             f"The data is a {type(events).__name__}. Give a path, an open file, bytes or a list of events."
@@ -119,7 +117,7 @@ def are_events(source: Source) -> bool:
 
 @contextmanager
 def files_of(source: Source, name: str | None) -> Iterator[list[GivenFile]]:
-    """Whatever is no file on a disk or in a store is copied to one, as it may have to be read again."""
+    """The source's files. A pipe, bytes or events are copied to a file, as they may have to be read again."""
     if isinstance(source, str | os.PathLike):
         if name is not None:
             raise AgentError("name is for bytes or an open file. A path has a name of its own.")
@@ -167,7 +165,7 @@ def _files_at(path: str) -> list[GivenFile]:
 
 
 def _copy(pieces: Iterable[bytes], path: Path) -> str:
-    """Gives a digest of what it has written."""
+    """Write the pieces to the path. Returns their digest."""
     digest = hashlib.sha256()
     with path.open("wb") as file:
         for piece in pieces:

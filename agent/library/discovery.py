@@ -1,6 +1,6 @@
 """Reading files for which no pipeline is given.
 
-The agent writes one for the start of each file. If later records surprise that pipeline, they join the sample,
+The agent writes a pipeline for the start of each file. If later records surprise that pipeline, they join the sample,
 and all is read again. So a large file gets the types that a small one with the same values would.
 """
 
@@ -37,7 +37,7 @@ def discovered(
 
 
 def _reads_alike(table: Table, revised: dict[str, Any]) -> bool:
-    """A shape that knows more fields matters only to records that have failed."""
+    """Whether the revised pipeline would give the same table. A new shape matters only if records have failed."""
     keys = ("source", "steps", "shape") if table.counts["failed"] else ("source", "steps")
     return all(_essence(table.pipeline, key) == _essence(revised, key) for key in keys)
 

@@ -1,4 +1,4 @@
-"""A list that waits on the disk, as a whole file may fail or be set aside."""
+"""A list of failures or set-aside lines. It is kept on the disk, as a whole file may end up in it."""
 
 import tempfile
 import weakref

@@ -1,4 +1,4 @@
-"""The failed records of one call, and the exception that tells of them."""
+"""The failed records of one call, and the exception that reports them."""
 
 from agent.errors import FailedRecords
 from agent.library.entries import Entries
@@ -17,7 +17,7 @@ class FailureLog(Entries):
         self._first: list[Event] = []
 
     def note(self, outcome: Outcome) -> None:
-        """An exception ends up in logs, so it tells nothing that a mask would hide."""
+        """The first failures go into an exception, and so into logs. They hold nothing that a mask would hide."""
         self.add(errors := outcome.kept_errors)
         if errors and len(self._first) < _SHOWN:
             shown = outcome.without_values().kept_errors if self._masks else errors
@@ -25,11 +25,11 @@ class FailureLog(Entries):
 
     @property
     def are_refused(self) -> bool:
-        """Whether some of the first have passed the steps, and do not fit the output."""
+        """Whether any of the first failures is an event that passed the steps, but does not fit the output."""
         return any(each["step"] == OUTPUT for each in self._first)
 
     def note_refused(self, entries: list[Event]) -> None:
-        """Failures that no outcome has told of. Their messages may quote a record, and have no safe form."""
+        """Note events that the output refused late. Their messages may quote a record, so a mask hides them."""
         hidden = {"message": "the output refuses the event", "input": ""} if self._masks else {}
         keys = ("index", "step", "message", "line", "file", "input")
         self._first = [{key: each.get(key) for key in keys} | hidden for each in entries[:_SHOWN]]

@@ -22,7 +22,7 @@ from agent.library.pipeline import Pipeline
 from agent.library.table import Table
 from agent.limits import Limits
 from agent.plugins import Registry
-from agent.runtime.reading.samples import read_samples
+from agent.runtime.reading.samples import Sample, sample_of_files
 
 _SAMPLE_BYTES = 16 << 20  # of a file, as the command takes
 
@@ -52,12 +52,8 @@ def read(
         if built is None:
             from agent.library.discovery import discovered
 
-            table = discovered(
-                files,
-                answers or {},
-                target_of(target, may_be_a_name=True),
-                environment_of(registry, lookups, limits),
-            )
+            environment = environment_of(registry, lookups, limits)
+            table = discovered(files, answers or {}, target_of(target, may_be_a_name=True), environment)
         elif answers:
             from agent.library.answering import with_answers
 
@@ -77,34 +73,26 @@ def scrutinize(
 ) -> dict[str, Any]:
     """The report on a sample: a file's contents, several by their names, or the `Path` of a file or a folder.
 
-    `query` is as the parameters of `/scrutinize`. `target` is `ecs`, or a JSON Schema: parsed, as text or as a path.
+    `query` has the parameters of `/scrutinize`. `target` is `ecs`, or a JSON Schema: parsed, as text or as a path.
     """
     from agent import scrutinizer
 
-    environment, notes = environment_of(registry, None, limits or Limits()), []
-    files: list[tuple[str | None, bytes]]
-    if isinstance(data, os.PathLike):
-        names = files_among([os.fspath(data)])
-        size = min(_SAMPLE_BYTES, environment.limits.max_body // len(names))
-        starts = [start for name in names for start in read_samples(name, size, environment.limits)]
-        files = [(start.name, start.data) for start in starts]
-        notes = [
-            f"Only the first {len(each.data):,} bytes of {each.name} were read."
-            for each in starts
-            if not each.is_whole
-        ]
-    elif isinstance(data, Mapping):
-        files = [
-            (name, each.encode() if isinstance(each, str) else contents_of(each))
-            for name, each in data.items()
-        ]
-    else:
-        files = [(None, contents_of(data))]
-    report = scrutinizer.scrutinize(
-        files, list((query or {}).items()), environment, target_of(target, may_be_a_name=False)
-    )
-    report["warnings"][:0] = notes
+    environment = environment_of(registry, None, limits or Limits())
+    sample, wanted = _sample_of(data, environment.limits), target_of(target, may_be_a_name=False)
+    report = scrutinizer.scrutinize(sample.files, list((query or {}).items()), environment, wanted)
+    report["warnings"][:0] = sample.warnings
     return report
+
+
+def _sample_of(data: Contents | os.PathLike[str] | Mapping[str, Contents], limits: Limits) -> Sample:
+    if isinstance(data, os.PathLike):
+        return sample_of_files(files_among([os.fspath(data)]), _SAMPLE_BYTES, limits)
+    if isinstance(data, Mapping):
+        files = {
+            name: each.encode() if isinstance(each, str) else contents_of(each) for name, each in data.items()
+        }
+        return Sample(list(files.items()), [])
+    return Sample([(None, contents_of(data))], [])
 
 
 def enrich(

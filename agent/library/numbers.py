@@ -15,7 +15,7 @@ _Slot = tuple[Any, Any]
 
 
 def give_one_type(events: list[Event], schema: Schema) -> None:
-    """In place. A field of decimals holds floats; or Decimals, if a float would change any of its values."""
+    """Change the events in place. A field of decimals gets floats; or Decimals, if a float would change a value."""
     slots = defaultdict[Path, list[_Slot]](list)
     for event in events:
         _find_numbers(event, (), slots)

@@ -6,7 +6,6 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from agent import pipeline as pipelines
-from agent.connectors.files.places import OnDisk
 from agent.engine import Engine
 from agent.engine.inputs import Finite, InputFile
 from agent.engine.outputs import Outputs
@@ -28,12 +27,15 @@ from agent.library.numbers import give_one_type
 from agent.library.table import Table
 from agent.limits import Limits
 from agent.plugins import Registry
+from agent.runtime.documents import save_pipeline
 from agent.runtime.reading.finite import GivenFile, input_files
 from agent.values import jsontext
 
 
 class Pipeline:
-    """Each run starts afresh, as a command does: no step remembers the run before. Threads may share it."""
+    """Each run starts afresh, as a command does: no step remembers the run before. Threads may share a pipeline."""
+
+    environment: pipelines.Environment
 
     def __init__(
         self,
@@ -45,12 +47,10 @@ class Pipeline:
     ) -> None:
         """`given` is a pipeline's file, its text, or the plain data that a report or a table has."""
         if isinstance(given, Pipeline):
-            given, other = given.document, given.environment
-            registry, lookups, limits = (
-                registry or other.registry,
-                lookups or other.lookups,
-                limits or other.limits,
-            )
+            registry = registry or given.environment.registry
+            lookups = lookups or given.environment.lookups
+            limits = limits or given.environment.limits
+            given = given.document
         self.environment = environment_of(registry, lookups, limits)
         checked = pipelines.Pipeline(document_of(given), self.environment)
         checked.check_without_a_feed()
@@ -64,15 +64,10 @@ class Pipeline:
 
     def save(self, path: Named) -> None:
         """Write the pipeline as YAML; or as JSON, if the name ends in `.json`."""
-        name = os.path.expanduser(path)  # noqa: PTH111
-        text = (
-            jsontext.as_json(self._document) if name.endswith(".json") else pipelines.to_yaml(self._document)
-        )
-        with OnDisk(name).writing() as file:
-            file.write(text.encode())
+        save_pipeline(self._document, os.path.expanduser(path))  # noqa: PTH111
 
     def read(self, source: Source, *, errors: Errors = "raise", name: str | None = None) -> Table:
-        """As `agent.read`."""
+        """A typed table of the source, as `agent.read` gives it."""
         check_errors(errors)
         with files_of(source, name) as files:
             table = self.table_of(files)
@@ -102,7 +97,7 @@ class Pipeline:
             return Writing(pipeline, to, append, errors).run(files)
 
     def enrich(self, events: Source, *, name: str | None = None) -> dict[str, Any]:
-        """The result on some events, which are left untouched; on a file's contents; or on the files at a `Path`."""
+        """The result of `/enrich` for a list of events, a file's contents or a `Path`. The events are not changed."""
         with self._running() as pipeline, self._inputs(pipeline, events, name) as inputs:
             engine = Engine(pipeline, Finite(inputs))
             outcomes = list(engine.run())
@@ -130,7 +125,7 @@ class Pipeline:
 
     @contextmanager
     def _running(self) -> Iterator[pipelines.Pipeline]:
-        """Started steps for one run. They serve again only if they keep no state, and the run has ended well."""
+        """Start the steps for one run. They are used again only if they keep no state, and the run ends well."""
         try:
             pipeline = self._idle.pop()
         except IndexError:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from agent import scrutinizer
-from agent.connectors.files.reading import STANDARD_INPUT, name_in_events
+from agent.connectors.files.reading import name_in_events
 from agent.errors import UnknownFormatError
 from agent.library.surprises import Surprises
 from agent.pipeline import Environment, Outcome, Pipeline
@@ -37,8 +37,7 @@ class GrowingSample:
             )
 
     def report(self, answers: Mapping[str, Any], target: Given | None) -> dict[str, Any]:
-        starts = [start for name in self._files for start in self._starts.get(name, ())]
-        files = [(None if each.name == STANDARD_INPUT else each.name, each.data) for each in starts]
+        files = [start.as_file for name in self._files for start in self._starts.get(name, ())]
         report = scrutinizer.scrutinize(files, list(answers.items()), self._environment, target, self._rests)
         if not report["known"]:
             sentence = report["summary"].rpartition(" The pipeline")[0]
@@ -49,7 +48,7 @@ class GrowingSample:
         return report
 
     def watch(self, pipeline: Pipeline, report: dict[str, Any]) -> Callable[[Outcome], None]:
-        """Gives what is to be told of each outcome of the report's pipeline."""
+        """Start to collect surprises. Returns the function to call with each outcome of the report's pipeline."""
         typed = {name for name, kind in pipeline.schema.top.items() if kind.name != "empty"}
         asked = [Field(each["column"]) for each in report["questions"] if each["column"]]
         whole = {start.name for starts in self._starts.values() for start in starts if start.is_whole}
@@ -57,17 +56,16 @@ class GrowingSample:
         return self._surprises.note
 
     def grow(self) -> bool:
-        """Add to the sample what the last run was surprised by. False if there is nothing to add.
+        """Add to the sample what the last run was surprised by. Returns False if there is nothing to add.
 
-        A file's further keys go first: once its row of totals is known for that, the row is no surprise.
+        Source keys that a file needs are added before its records: with `totals`, a row of totals is no surprise.
         """
         found = self._surprises
         if unseen := [name for name in found.inputs if name not in self._starts]:
             self._add(spread(unseen, _MOST_FILES))
             return True
-        if garbled := [
-            name for name in found.undecoded.keys() - found.beyond_ascii if not self._rests[name].undecoded
-        ]:
+        in_another_encoding = found.undecoded.keys() - found.beyond_ascii
+        if garbled := [name for name in in_another_encoding if not self._rests[name].undecoded]:
             for name in garbled:
                 self._rests[name].undecoded = found.undecoded[name]
             return True

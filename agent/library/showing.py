@@ -1,4 +1,4 @@
-"""A table and its report in words: for a warning, an exception, a prompt or a notebook."""
+"""A table and its report in words, for a warning, an exception, a prompt or a notebook."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -90,7 +90,7 @@ def files_left_out(report: Report) -> list[str]:
 
 
 def without_values(report: Report) -> Report:
-    """The report of a pipeline that masks, as warnings may show it. They end up in logs, and so must quote no data."""
+    """The report of a pipeline that masks, with no data in it, as warnings end up in logs."""
     count = len(report["warnings"])
     withheld = (
         f"The report has {counted(count, 'warning')}. As the pipeline masks, see table.report['warnings']."
@@ -182,11 +182,8 @@ def as_html(shown: Overview) -> str:
 
 def _html_table(headings: Row, rows: Iterable[Row]) -> str:
     def line(tag: str, cells: Row) -> str:
-        return (
-            "<tr>"
-            + "".join(f'<{tag} style="text-align: left">{escape(each)}</{tag}>' for each in cells)
-            + "</tr>"
-        )
+        tags = "".join(f'<{tag} style="text-align: left">{escape(each)}</{tag}>' for each in cells)
+        return f"<tr>{tags}</tr>"
 
     body = "".join(line("td", row) for row in rows)
     return f"<table><thead>{line('th', headings)}</thead><tbody>{body}</tbody></table>"

@@ -14,31 +14,30 @@ from agent.schema import Field
 from agent.values.columns import as_dicts, fields_among, values_of
 from agent.values.jsontext import as_text
 
-_OF_ONE_REASON, _OF_ONE_OUTLINE, _MOST_RECORDS = 300, 30, 5000  # that are kept
+_OF_ONE_REASON, _OF_ONE_OUTLINE, _MOST_RECORDS = 300, 30, 5000  # records that are kept
 _MOST_OUTLINES = 40  # of one field
 _MONTHS = 12
 _TELLING_CHARACTERS = 10  # of a value; the times of one day tell no more than one of them
 
 
 class Surprises:
-    """Records that have failed; and those with a new value in a field that has no type yet, or an open question."""
+    """Collects records that fail, and records with a new value in a field that has no type yet, or an open question."""
 
     def __init__(self, typed: set[str], asked: list[Field], whole: set[str]) -> None:
         """`whole` names the files that the sample has all of."""
         self._typed, self._asked, self._whole = typed, asked, whole
         self.inputs: dict[str, None] = {}
-        """The names of the files and archives that had any."""
+        """The names of the files and archives that had a surprise."""
         self.records = defaultdict[str | None, list[Kept]](list)
         """The surprising records, by the names of their files."""
         self.undecoded = defaultdict[str | None, bytes](bytes)
         """The bytes of records that do not fit the encoding, by the names of their files."""
         self.beyond_ascii = set[str | None]()
-        """The files in which other records bear the encoding out."""
+        """The files in which other records go beyond ASCII, and so confirm the encoding."""
         self._last: dict[str | None, Excerpt] = {}
-        self._reasons, self._values = (
-            Counter[str](),
-            defaultdict[str, dict[str, set[str]]](lambda: defaultdict(set)),
-        )
+        self._reasons = Counter[str]()
+        self._values = defaultdict[str, dict[str, set[str]]](lambda: defaultdict(set))
+        """The starts of the values that were seen, by field and then by outline."""
         self._count = 0
 
     def note(self, outcome: Outcome) -> None:

@@ -31,7 +31,7 @@ _ADVICE = 'To write the other records, and get these in the result, give errors=
 
 
 class _Failures(BufferedEvents):
-    """The engine's output for failures. Only it hears of an event that is refused after its file has been read."""
+    """The engine's output for failures. No outcome reports an event that is refused after its file was read."""
 
     def __init__(self) -> None:
         super().__init__()

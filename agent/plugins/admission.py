@@ -151,4 +151,4 @@ ADMISSIONS: dict[str, tuple[type, Callable[[Any, Registry], None]]] = {
     FORMATS: (FileFormat, _admit_format),
     CONNECTORS: (Connector, _admit_connector),
 }
-"""For each properties file, the base of its classes, and what checks one and adds it to the registry."""
+"""For each properties file, the base of its classes, and the function that checks and registers a class."""

@@ -25,6 +25,7 @@ def check_examples(registry: Registry) -> tuple[int, list[str]]:
 
 
 def _cases(registry: Registry, problems: list[str]) -> Iterator[tuple[type, Callable[[str], Any], str, Any]]:
+    """Each example: its class, the function to call, the value to give it, and the expected result."""
     for recognizer in registry.recognizers.values():
         passes = partial(lambda test, cell: bool(test(cell)), recognizer.test)
         yield from ((type(recognizer), passes, cell, True) for cell in recognizer.examples)

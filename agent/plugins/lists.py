@@ -22,7 +22,7 @@ def shipped_classes(name: str) -> list[str]:
 
 
 def list_in(place: Path, name: str) -> bytes | None:
-    """The file of this name in a folder or an archive, if it has one."""
+    """The file of this name in a folder or an archive, or None if there is none."""
     if place.is_dir():
         return (place / name).read_bytes() if (place / name).is_file() else None
     with zipfile.ZipFile(place) as archive:
@@ -30,7 +30,7 @@ def list_in(place: Path, name: str) -> bytes | None:
 
 
 def classes_in(data: bytes) -> Iterator[tuple[int, str]]:
-    """Each class name in a properties file, after its line."""
+    """The line and the name of each class in a properties file."""
     line = 1
     for element in javaproperties.parse(data.decode("utf-8-sig")):
         if isinstance(element, javaproperties.KeyValue):

@@ -5,18 +5,11 @@ from pathlib import Path
 
 from agent.errors import PluginError
 from agent.plugins.admission import ADMISSIONS
-from agent.plugins.lists import (
-    CONNECTORS,
-    FORMATS,
-    LISTS,
-    RECOGNIZERS,
-    SPLIT_COUNTERS,
-    classes_in,
-    list_in,
-    shipped,
-)
+from agent.plugins.lists import LISTS, RECOGNIZERS, SPLIT_COUNTERS, classes_in, list_in, shipped
 from agent.plugins.path import PluginPath
 from agent.plugins.registry import Registry
+
+_REPLACED_AS_A_PAIR = [RECOGNIZERS, SPLIT_COUNTERS]
 
 
 def load_registry(
@@ -34,13 +27,12 @@ def load_registry(
     registry = Registry(PluginPath([path] if isinstance(path, str | Path) else path))
     registry.warnings = registry.path.clashes()
     further = [*([current.resolve()] if current else []), *registry.path.entries]
-    problems = [
-        problem
-        for name in LISTS
-        for place in dict.fromkeys([_first_place(name, config), *further])
-        if place != shipped(name).parent or place == _first_place(name, config)
-        for problem in _load_list(place, name, registry)
-    ]
+    problems: list[str] = []
+    for name in LISTS:
+        # In a checkout, the current folder may be that of the shipped lists, which `config` has replaced.
+        places = [_first_place(name, config), *(each for each in further if each != shipped(name).parent)]
+        for place in dict.fromkeys(places):
+            problems += _load_list(place, name, registry)
     if gathered is not None:
         gathered += problems
     elif problems:
@@ -51,14 +43,10 @@ def load_registry(
 
 def _first_place(name: str, config: str | Path | None) -> Path:
     """Where the built-ins are listed. A folder `config` need not repeat the lists that it does not change."""
-    if config and any((Path(config) / each).is_file() for each in _replaced_with(name)):
+    replaced_together = _REPLACED_AS_A_PAIR if name in _REPLACED_AS_A_PAIR else [name]
+    if config and any((Path(config) / each).is_file() for each in replaced_together):
         return Path(config).resolve()
     return shipped(name).parent
-
-
-def _replaced_with(name: str) -> list[str]:
-    """The list of recognizers and the list of split counters are replaced as a pair."""
-    return [name] if name in (FORMATS, CONNECTORS) else [RECOGNIZERS, SPLIT_COUNTERS]
 
 
 def _load_list(place: Path, name: str, registry: Registry) -> Iterator[str]:

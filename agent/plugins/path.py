@@ -28,7 +28,7 @@ def split_entries(given: Iterable[str | Path]) -> list[Path]:
 
 
 class PluginPath:
-    """Entries go at the end of `sys.path`, so that no plug-in can stand in for an installed module."""
+    """The entries go at the end of `sys.path`, so that no plug-in can stand in for an installed module."""
 
     def __init__(self, given: Iterable[str | Path] = ()) -> None:
         self.entries = split_entries(given)
@@ -55,7 +55,7 @@ class PluginPath:
         return [module.name for module in pkgutil.iter_modules(self._places)]
 
     def clashes(self) -> list[str]:
-        """Modules that cannot be used because another has their name."""
+        """A warning for each module that cannot be used because another module has its name."""
         found = [clash for name in self.modules() if (clash := self._clash(name))]
         first: dict[str, str] = {}
         for place in self._places:
@@ -72,9 +72,7 @@ class PluginPath:
         if not module_name or not all(part.isidentifier() and part[:2] != "__" for part in name.split(".")):
             raise PluginError(f"{name!r} is not a class name of the form package.module.Class.")
         found = _attribute(self._import(module_name, installed_too), attribute)
-        if not (inspect.isclass(found) and issubclass(found, base)) or found.__module__.startswith(
-            "agent.sdk"
-        ):
+        if not (inspect.isclass(found) and issubclass(found, base) and not _is_of_the_sdk(found)):
             raise PluginError(f"{name} is not a subclass of agent.sdk.{base.__name__}.")
         home = getattr(sys.modules.get(found.__module__), "__file__", None)
         if not (installed_too or _is_shipped(found.__module__) or self._holds(home)):
@@ -99,7 +97,7 @@ class PluginPath:
         return found
 
     def unreadable(self) -> list[str]:
-        """Files that are not valid Python, whether or not anything names them yet."""
+        """A problem for each file that is not valid Python, whether or not anything names the file yet."""
         problems = []
         for entry in self.entries:
             for file, source in _sources(entry):
@@ -119,7 +117,8 @@ class PluginPath:
             elif not (installed_too and self._elsewhere(top)):
                 raise self._no_module(name, self.modules())
         # Cached bytecode is dated to the second, so it could hide a quick edit from a reload.
-        writes, sys.dont_write_bytecode = sys.dont_write_bytecode, sys.dont_write_bytecode or top != "agent"
+        usual = sys.dont_write_bytecode
+        sys.dont_write_bytecode = usual or top != "agent"
         try:
             return importlib.import_module(name)
         except FAULTS as error:
@@ -129,7 +128,7 @@ class PluginPath:
                 raise self._no_module(name, [module.name for module in inside]) from None
             raise PluginError(f"{name} fails to import: {blame(error, name)}.") from None
         finally:
-            sys.dont_write_bytecode = writes
+            sys.dont_write_bytecode = usual
 
     def _no_module(self, name: str, known: list[str]) -> PluginError:
         places = ", ".join(self._places) or "none given"
@@ -164,6 +163,10 @@ def _attribute(module: ModuleType, name: str) -> object:
         classes = [key for key, value in vars(module).items() if inspect.isclass(value)]
         raise PluginError(f"{module.__name__} has no class {name}.{did_you_mean(name, classes)}")
     return found
+
+
+def _is_of_the_sdk(kind: type) -> bool:
+    return kind.__module__.startswith("agent.sdk")
 
 
 def _is_shipped(module: str) -> bool:

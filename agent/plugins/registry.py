@@ -2,7 +2,7 @@
 
 import importlib
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -64,7 +64,7 @@ class Inventory:
         return tuple(entry["name"] for entry in self.formats)
 
     def names(self) -> dict[str, list[str]]:
-        """By kind of plug-in."""
+        """The names of the plug-ins of each kind."""
         kinds = {
             "recognizers": self.recognizers,
             "split counters": self.split_counters,
@@ -85,19 +85,23 @@ class Registry:
     built_in_formats: list[Any] = field(default_factory=list)
     """Classes with the fuller contract of `agent.formats`, which has keys and several readings."""
     connectors: list[Any] = field(default_factory=list)
-    """Classes. Of those for one scheme, the last counts."""
+    """The connectors' classes. If several have the same scheme, the last one is used."""
     origins: dict[type, str] = field(default_factory=dict)
     """The file and line that named each class."""
     files: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     announce: Callable[[str], None] = _ignore
-    """Told what is about to run, so that a supervisor can name it if it never returns."""
+    """Is called with what is about to run, so that a supervisor can name code that never returns."""
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.path.close()
+
+    @property
+    def format_names(self) -> tuple[str, ...]:
+        return (*(name for kind in self.built_in_formats for name in kind.names), *self.formats)
 
     @property
     def separators(self) -> list[str]:
@@ -118,7 +122,7 @@ class Registry:
             self.announce("")
 
     def known_layout(self, line: str) -> Recognizer | None:
-        """The recognizer whose tokenizer takes this record of a log apart. A user's goes first."""
+        """The recognizer whose tokenizer takes this record of a log apart. Users' recognizers go first."""
         first = line.strip().partition("\n")[0].strip()
         return next((each for each in self.layouts if first and self.passes(each, first)), None)
 
@@ -139,9 +143,8 @@ class Registry:
             known = [known for known, _ in self._tokenizers() if known != name]
             namesakes = [other for other in known if other.rpartition(".")[2] == name.rpartition(".")[2]]
             if namesakes:
-                raise PluginError(
-                    f"{str(error).partition(' Did you')[0]} Did you mean {namesakes[0]}?"
-                ) from None
+                without_its_hint = str(error).partition(" Did you")[0]
+                raise PluginError(f"{without_its_hint} Did you mean {namesakes[0]}?") from None
             raise
 
     def node(self, name: str) -> type[Faxe]:
@@ -163,17 +166,7 @@ class Registry:
                 {"name": name.rpartition(".")[0], "class": name, "file": file}
                 for name, file in self.path.declared("Faxe")
             ],
-            formats=[
-                *(
-                    {"name": name} | self._whereabouts(kind)
-                    for kind in self.built_in_formats
-                    for name in kind.names
-                ),
-                *(
-                    {"name": name, "suffix": plugin.suffix or ""} | self._whereabouts(type(plugin))
-                    for name, plugin in self.formats.items()
-                ),
-            ],
+            formats=list(self._format_entries()),
             connectors=[_described(kind) | self._whereabouts(kind) for kind in self.connectors],
             unreadable=self.path.unreadable(),
             warnings=self.warnings,
@@ -181,6 +174,12 @@ class Registry:
 
     def _entry(self, plugin: Recognizer | SplitCounter) -> dict[str, str]:
         return {"name": plugin.short_name, "long_name": plugin.long_name} | self._whereabouts(type(plugin))
+
+    def _format_entries(self) -> Iterator[dict[str, str]]:
+        for kind in self.built_in_formats:
+            yield from ({"name": name} | self._whereabouts(kind) for name in kind.names)
+        for name, plugin in self.formats.items():
+            yield {"name": name, "suffix": plugin.suffix or ""} | self._whereabouts(type(plugin))
 
     def _whereabouts(self, kind: type) -> dict[str, str]:
         return {"class": class_name(kind), "file": inspect.getfile(kind), "named_in": self.origins[kind]}

@@ -29,7 +29,7 @@ class _Formatter(logging.Formatter):
         if current := request_id.get():
             facts["request_id"] = current
         if record.exc_info and record.exc_info[1]:
-            # Where it happened, but not the exception's own text, which may quote an event.
+            # Where the exception was raised, but not the exception's own text, which may quote an event.
             frames = traceback.extract_tb(record.exc_info[2])
             facts["error"] = type(record.exc_info[1]).__name__
             facts["at"] = [f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames[-8:]]

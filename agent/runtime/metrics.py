@@ -25,14 +25,14 @@ _FEED_COUNTS = {
 }
 _FEED_GAUGES: dict[str, tuple[str, Callable[[FeedStatus], Any]]] = {
     "up": (
-        "Whether it flows or is idle, and has no problem.",
+        "Whether the feed flows or is idle, and has no problem.",
         lambda feed: feed.state in ("flowing", "idle") and not feed.problems,
     ),
     "waiting_failures": (
         "Failures that wait to be replayed or discarded.",
         lambda feed: feed.waiting_failures,
     ),
-    "drift": ("Ways in which it has drifted from its pipeline.", lambda feed: len(feed.drift)),
+    "drift": ("Ways in which the feed has drifted from its pipeline.", lambda feed: len(feed.drift)),
     "last_arrival_timestamp_seconds": (
         "When a record last came, or 0.",
         lambda feed: feed.last_arrival.timestamp() if feed.last_arrival else 0,
@@ -90,7 +90,7 @@ class Metrics(Collector):
             "agent_state_resets", "Times that a pipeline lost its state.", ["pipeline"], self.resets
         )
         yield GaugeMetricFamily(
-            "agent_reload_problems", "Those of the last reload.", len(self.reload_problems())
+            "agent_reload_problems", "Problems of the last reload.", len(self.reload_problems())
         )
         if feeds := self.feeds():
             yield from _of_feeds(feeds)
@@ -101,18 +101,14 @@ def _of_feeds(feeds: list[FeedStatus]) -> Iterator[Metric]:
         rows = {feed.name: feed.counts.get(name, 0) for feed in feeds}
         yield _family(f"agent_feed_{name}", f"Records {name}.", ["feed"], rows)
     for name, meaning in _FEED_COUNTS.items():
-        yield _family(
-            f"agent_feed_{name}",
-            meaning,
-            ["feed"],
-            {feed.name: getattr(feed, name) for feed in feeds},
-        )
+        rows = {feed.name: getattr(feed, name) for feed in feeds}
+        yield _family(f"agent_feed_{name}", meaning, ["feed"], rows)
     for name, (meaning, measure) in _FEED_GAUGES.items():
         rows = {feed.name: measure(feed) for feed in feeds}
         yield _family(f"agent_feed_{name}", meaning, ["feed"], rows, GaugeMetricFamily)
     states = {(feed.name, state): feed.state == state for feed in feeds for state in get_args(State)}
     yield _family(
-        "agent_feed_state", "1 for the state that it is in.", ["feed", "state"], states, GaugeMetricFamily
+        "agent_feed_state", "1 for the feed's current state.", ["feed", "state"], states, GaugeMetricFamily
     )
 
 

@@ -1,5 +1,6 @@
 """Seeing that files have changed, by their times and sizes."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from agent.plugins.path import split_entries
@@ -20,9 +21,7 @@ def plugin_versions(setup: Setup) -> dict[Path, tuple[int, int]]:
 def versions_of(files: list[Path]) -> dict[Path, tuple[int, int]]:
     versions = {}
     for file in files:
-        try:
+        with suppress(OSError):  # the file has gone since it was listed
             status = file.stat()
-        except OSError:
-            continue  # it went while we looked
-        versions[file] = (status.st_mtime_ns, status.st_size)
+            versions[file] = (status.st_mtime_ns, status.st_size)
     return versions

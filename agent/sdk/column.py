@@ -26,7 +26,7 @@ class Column:
     cells: Sequence[str] = ()
     """Distinct values as text, spread over the sample, without blanks."""
     numbers: Sequence[Number] = ()
-    """Those of them that are numbers, read in the column's own notation."""
+    """The cells that are numbers, read in the column's own notation."""
     type: str = "text"
     shares: dict[str, float] = field(default_factory=dict)
     """For each recognizer that the column matches, by short name, the share of cells that passed."""
@@ -34,7 +34,7 @@ class Column:
     """All the columns at this level, in order, this one included."""
     position: int = 0
     is_a_part: bool = False
-    """Whether it was unpacked from another, as a log's fields are."""
+    """Whether the column was unpacked from another column, as a log's fields are."""
 
     @cached_property
     def words(self) -> tuple[str, ...]:
@@ -82,7 +82,7 @@ class ColumnExample:
     cells: Sequence[str]
     means: bool = True
     beside: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """The columns after it, by their headers."""
+    """The columns that follow it in its table, by their headers."""
 
 
 def _runs(words: Sequence[str]) -> Iterator[Sequence[str]]:

@@ -12,19 +12,19 @@ Message = bytes | str | Mapping[str, Any]
 
 class BatchId(NamedTuple):
     sender: str
-    """Stands for one feed, or one run of the command. It has no blank."""
+    """A name with no blanks that stands for one feed, or one run of the command."""
     number: int
-    """Each of a sender's batches has a higher one than the last."""
+    """Each of a sender's batches has a higher number than the batch before."""
 
 
 class Connector:
-    """Whatever `connectors.properties` can name. Yours derives from `Input` or `Output`, or from both.
+    """The base of the classes in `connectors.properties`. Derive yours from `Input` or `Output`, or from both.
 
     After any exception, the instance is closed, and a new one is opened for the next attempt.
     """
 
     scheme: str
-    """What its URLs have before `://`."""
+    """What the connector's URLs have before `://`."""
     options: Sequence[str] = ()
     """The names that a URL may give after `?`."""
 
@@ -43,7 +43,7 @@ class Connector:
 
 
 class Input(Connector, ABC):
-    """A source of messages that never ends. The agent asks it again and again."""
+    """A source of messages that never ends. The agent polls it."""
 
     poll_seconds: float = 1
     """How long the agent waits before it asks again, after `read` has given nothing."""
@@ -52,7 +52,7 @@ class Input(Connector, ABC):
 
     @abstractmethod
     def read(self, position: Any) -> Iterable[tuple[Message, Any]]:
-        """The messages that wait after `position`, each with a position of its own. It must not wait for more.
+        """The messages that wait after `position`, each with a position of its own. Never wait for more.
 
         A position is any JSON value but null. `position` is that of the last message that was delivered, or None.
         """

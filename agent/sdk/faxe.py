@@ -30,7 +30,7 @@ class Arguments(dict[str, Any]):
 
 
 class Host:
-    """What runs a node. This one serves a node's own unit tests."""
+    """What a node emits to and persists to. This base class serves a node's own unit tests."""
 
     def __init__(self) -> None:
         self.emitted: list[Any] = []
@@ -56,17 +56,17 @@ class Faxe:
     stateless = False
     """True promises that no event affects another, which lets a cluster run the node."""
     point_key: Literal["data", "fields"] | None = None
-    """Where its points are to hold the event. By default, its code shows that."""
+    """The key under which a point holds its event. By default, the agent infers it from the node's code."""
     timer_seconds: float = 1
     """How often `handle_timer` is called. `init` may set it."""
 
-    LOG_LEVEL_DEBUG, LOG_LEVEL_INFO, LOG_LEVEL_NOTICE, LOG_LEVEL_WARNING = (
-        "debug",
-        "info",
-        "notice",
-        "warning",
-    )
-    LOG_LEVEL_ERROR, LOG_LEVEL_CRITICAL, LOG_LEVEL_ALERT = "error", "critical", "alert"
+    LOG_LEVEL_DEBUG = "debug"
+    LOG_LEVEL_INFO = "info"
+    LOG_LEVEL_NOTICE = "notice"
+    LOG_LEVEL_WARNING = "warning"
+    LOG_LEVEL_ERROR = "error"
+    LOG_LEVEL_CRITICAL = "critical"
+    LOG_LEVEL_ALERT = "alert"
     STATE_MODE_HANDLE, STATE_MODE_EMIT, STATE_MODE_MANUAL = "handle", "emit", "manual"
 
     emitted: list[Any]
@@ -100,13 +100,13 @@ class Faxe:
             self.handle_point(point)
 
     def handle_timer(self) -> None:
-        """Called every `timer_seconds` in a feed, while that is up to date with its input. It may emit."""
+        """Called every `timer_seconds` in a feed, while the feed is up to date with its input. It may emit."""
 
     def handle_end(self) -> None:
         """Called once if the input ends, to emit what the node still holds."""
 
     def save_state(self) -> Any:
-        """With `restore_state`, for a node whose state is not its plain-data attributes. Gives plain data."""
+        """Return the state as plain data. Define this and `restore_state` if the attributes are not plain data."""
         raise NotImplementedError
 
     def restore_state(self, state: Any) -> None:
@@ -139,7 +139,7 @@ class Faxe:
         self._faxe_host.deliver(output)
 
     def error(self, text: object) -> None:
-        """Fail what is in hand with this reason, unless something is emitted for it. Then it is only logged."""
+        """Fail the current point or batch. If the node still emits something for it, the text is only logged."""
         self._faxe_host.note_error(str(text_of(text)))
 
     def log(self, text: object, level: str = "info") -> None:
@@ -148,7 +148,7 @@ class Faxe:
 
     @staticmethod
     def now() -> int:
-        """In milliseconds since 1970."""
+        """The time, in milliseconds since 1970."""
         return now_ms()
 
 

@@ -8,13 +8,13 @@ Fields = dict[str, Any]
 
 
 class FileFormat:
-    """Whatever `formats.properties` can name. Yours derives from `LineFormat` or `RecordFormat`."""
+    """The base of the classes in `formats.properties`. Derive yours from `LineFormat` or `RecordFormat`."""
 
     __slots__ = ()
 
 
 class TextFormat(FileFormat):
-    """What both kinds share. Each regular expression is matched at the start of a line."""
+    """What `LineFormat` and `RecordFormat` share. Each regular expression is matched at the start of a line."""
 
     name: str
     """What a pipeline's source gives as its `format`."""
@@ -30,7 +30,7 @@ class TextFormat(FileFormat):
     text_fields: Sequence[str] = ()
     """The fields that only look like numbers, and must not be cast."""
     suffix: str | None = None
-    """With `write`: an output file whose name ends so is written in this format."""
+    """An output file whose name has this ending is written in this format. It needs `write`."""
 
     examples: Mapping[str, Sequence[Fields]] = {}
     near_misses: Sequence[str] = ()
@@ -53,13 +53,13 @@ class RecordFormat(TextFormat, ABC):
     """A format whose records have several lines, or stand under headers."""
 
     record_start: str | None = None
-    """A regular expression for a record's first line. Without one, any line may start a record."""
+    """A regular expression for a record's first line. If it is None, any line may start a record."""
     record_end: str | None = None
-    """A regular expression for a record's last line. With one, a record that lacks such a line fails."""
+    """A regular expression for a record's last line. If it is set, a record that lacks such a line fails."""
     record_lines: int | None = None
     """The number of lines in a record, if it is always the same."""
     header_start: str | None = None
-    """A regular expression for a header's first line. With one, a record that is under no header fails."""
+    """A regular expression for a header's first line. If it is set, a record under no header fails."""
     footer_start: str | None = None
     """A regular expression for the first of some lines that are set aside. No header holds beyond them."""
 

@@ -18,20 +18,20 @@ class LogLayout(Recognizer, FieldTokenizer):
     """Lines, each with its fields."""
 
     message_field: str | None = None
-    """The field that holds the sender's own text. It is scrutinized as a log line again."""
+    """The field that holds the sender's own text. That text is scrutinized as a log line again."""
     cells_field: str | None = None
     """The field that holds any further values, between blanks."""
     text_fields: Sequence[str] = ()
     """Fields that only look like numbers."""
     in_cells = True
-    """False if it is too plain to be the meaning of a table's own column, and only to be looked for in logs."""
+    """False if the layout is too plain to be the meaning of a table's column, and is only looked for in logs."""
 
     def __init_subclass__(cls) -> None:
         cls.tokenizer = cls
 
     @abstractmethod
     def read(self, line: str) -> dict[str, Any] | None:
-        """Its fields, or None if it is in another layout. It is never blank, and has no padding."""
+        """The line's fields, or None if it is in another layout. The line is never blank, and has no padding."""
 
     def is_sure(self, fields: dict[str, Any]) -> bool:
         """Whether a line with these fields could be in no other layout. Only such lines are recognised."""

@@ -22,7 +22,7 @@ def _entry(holder: Data, key: str, new: Any) -> Any:
 
 
 class Point:
-    """For `{"ts": epoch milliseconds, "fields": event, "tags": {}, "dtag": None}`."""
+    """Helpers for a point: `{"ts": epoch milliseconds, "fields": event, "tags": {}, "dtag": None}`."""
 
     @staticmethod
     def new(ts: int | None = None) -> Data:
@@ -30,7 +30,7 @@ class Point:
 
     @staticmethod
     def fields(point_data: Data, newfields: Data | None = None) -> Any:
-        """It gets a copy."""
+        """Get a copy of the fields, or set them."""
         return dict(point_data["fields"]) if newfields is None else _entry(point_data, "fields", newfields)
 
     @staticmethod
@@ -47,7 +47,7 @@ class Point:
 
     @staticmethod
     def values(point_data: Data, paths: Iterable[str], value: Any = None) -> Any:
-        """It gets a list."""
+        """Get a list with the value at each path, or set them all."""
         found = [Point.value(point_data, path, deepcopy(value)) for path in paths]
         return found if value is None else point_data
 
@@ -72,7 +72,7 @@ class Point:
 
 
 class Batch:
-    """For `{"points": [...], "start_ts": epoch milliseconds, "dtag": None}`."""
+    """Helpers for a batch: `{"points": [...], "start_ts": epoch milliseconds, "dtag": None}`."""
 
     @staticmethod
     def new(start_ts: int | None = None) -> Data:
@@ -84,20 +84,20 @@ class Batch:
 
     @staticmethod
     def points(batch_data: Data, points: Iterable[Data] | None = None) -> Any:
-        """It gets a copy of the list, and sets them in order of time."""
+        """Get a copy of the list of points, or set the points in order of time."""
         if points is None:
             return list(batch_data["points"])
         return _entry(batch_data, "points", sorted(points, key=_time_of))
 
     @staticmethod
     def value(batch_data: Data, path: str, value: Any = None) -> Any:
-        """It gets a list, with a value for each point."""
+        """Get a list with each point's value, or set the value in every point."""
         found = [Point.value(point, path, deepcopy(value)) for point in batch_data["points"]]
         return found if value is None else batch_data
 
     @staticmethod
     def values(batch_data: Data, paths: list[str], value: Any = None) -> Any:
-        """It gets a list, with a dict by path for each point."""
+        """Get a list with each point's values by path, or set them in every point."""
         found = [Point.values(point, paths, value) for point in batch_data["points"]]
         return [dict(zip(paths, each, strict=True)) for each in found] if value is None else batch_data
 
@@ -117,7 +117,7 @@ class Batch:
 
     @staticmethod
     def add(batch_data: Data, point: Data) -> Data:
-        """In order of time."""
+        """Insert a point in order of time."""
         insort(batch_data.setdefault("points", []), point, key=_time_of)
         return batch_data
 

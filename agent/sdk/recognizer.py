@@ -21,30 +21,30 @@ class Recognizer(ABC):
     text_true: str
 
     header_words: Sequence[str] = ()
-    """Words that support it. If there are any, it is the meaning only where the header has one."""
+    """Header words that support this meaning. If there are any, a column's header must have one of them."""
     veto_words: Sequence[str] = ()
-    """Header words that rule it out as the meaning."""
+    """Header words that rule this meaning out."""
     distinctive = False
     """True if the values are proof enough, and `header_words` only strengthen the claim."""
     min_share = 0.9
     """The share of cells that must pass."""
     min_share_with_header = 0.7
-    """The same, where the header has one of `header_words`."""
+    """The share of cells that must pass where the header has one of `header_words`."""
 
     tokenizer: TokenizerName | None = None
-    """The class that unpacks its values, or that class's full name."""
+    """The class that unpacks the recognised values, or that class's full name."""
     whole_lines = True
-    """With a tokenizer: a file whose lines all match is read line by line, not as a table."""
+    """Whether a file whose lines all match is read line by line, not as a table. It needs a `tokenizer`."""
     in_logs = False
-    """Without `whole_lines`: whether it is still one of the layouts of a log that has others, as JSON is."""
+    """Whether, despite `whole_lines = False`, this can be one of several layouts in a log, as JSON can."""
     keeps_text = False
     """True for codes that only look like numbers, and must not be cast."""
     personal = False
     """True for personal data, for which masking is offered."""
     clue = ""
-    """A regular expression that is found in every cell that passes. A mask goes by those of built-in classes alone."""
+    """A regular expression that is found in every cell that passes. Masks use only the built-in classes' clues."""
     is_one_word = False
-    """With a clue: whether such a cell is unmistakable, and has no blank, quote, bracket, comma or equals sign."""
+    """Whether a cell with the `clue` is unmistakable, and has no blank, quote, bracket, comma or equals sign."""
 
     examples: Collection[str] = ()
     near_misses: Sequence[str] = ()
@@ -53,10 +53,10 @@ class Recognizer(ABC):
 
     @abstractmethod
     def test(self, cell: str) -> bool:
-        """Whether this one cell passes. It is never blank, and has no blanks around it."""
+        """Whether this one cell passes. The cell is never blank, and has no blanks around it."""
 
     def is_unmistakable(self, cell: str) -> bool:
-        """Whether a cell that passes could be nothing else. A mask hides the others only where they are unexpected."""
+        """Whether a cell that passes could be nothing else. A mask hides other cells only where unexpected."""
         return True
 
     def judge(self, column: Column) -> Verdict | None:

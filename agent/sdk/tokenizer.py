@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 Entries = dict[str, list[Any] | dict[int, Any]]
-"""Those of many values, by name. Where only some values have an entry, it is given by their places."""
+"""The entries of many values, by name: a list with one for each value, or a dict by place if some lack it."""
 
 
 class FieldTokenizer(ABC):
@@ -20,16 +20,16 @@ class FieldTokenizer(ABC):
     """True if text that it returns is meant as text, so that no cast is applied to it unasked."""
 
     prefixed = False
-    """True if its keys are too plain to stand alone, so that suggested pipelines put the field's name first."""
+    """True if the entries' names are too plain to stand alone, so that suggested pipelines prefix the field's name."""
     declared_fields: Mapping[str, str] = {}
-    """All its entries, each with its type, if they are always the same. An export then needs no sample."""
+    """All the entries, each with its type, if they are always the same. An export then needs no sample."""
     on_request = False
-    """True if it is slow, so that it is offered and not applied unasked. It needs `declared_fields`."""
+    """True if the tokenizer is slow, so that it is offered and not applied unasked. It needs `declared_fields`."""
 
     @abstractmethod
     def decode(self, value: Any) -> dict[str, Any] | None:
-        """None leaves the event as it is. An exception sends the record to `errors`."""
+        """The entries to add. None leaves the event as it is, and an exception sends the record to `errors`."""
 
     def decode_together(self, texts: list[str]) -> Entries | None:
-        """What `decode` gives for each, or None to leave them to it. Only built-in classes are asked."""
+        """What `decode` gives for each text, or None to have `decode` called. Only built-in classes are asked."""
         return None

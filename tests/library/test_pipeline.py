@@ -1,6 +1,7 @@
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import date
 from decimal import Decimal
 
 import pyarrow.parquet as pq
@@ -149,3 +150,21 @@ def test_a_window_gets_all_the_files_of_a_folder(tmp_path):
     pipeline = agent.Pipeline([{"window": {"time": "ts", "size": "1m", "compute": {"n": "count()"}}}])
     pipeline.write(inbox, tmp_path / "out.jsonl", append=True)
     assert [each["n"] for each in lines_in(tmp_path / "out.jsonl")] == [2]
+
+
+def test_an_answer_is_worked_out_on_the_columns_that_the_pipelines_source_gives():
+    pipeline = {
+        "source": {"format": "delimited", "delimiter": ",", "header_rows": 0, "columns": ["due", "n"]},
+        "steps": [{"timestamp": {"field": "due", "format": "%m/%d/%Y"}}],
+    }
+    table = agent.read(b"03/07/2022,1\n04/08/2022,2\n", pipeline=pipeline, answers={"order.due": "dmy"})
+    assert table.to_arrow()["due"].to_pylist() == [date(2022, 7, 3), date(2022, 8, 4)]
+
+
+def test_an_answer_holds_for_each_variant_of_a_given_pipeline(tmp_path):
+    (tmp_path / "a.csv").write_text("due,n\n03/07/2022,1\n")
+    (tmp_path / "b.csv").write_text("due;n\n04/08/2022;2\n")
+    pipeline = agent.read(tmp_path, answers={"order.due": "mdy"}).pipeline
+    assert pipeline["source"]["variants"]
+    table = agent.read(tmp_path, pipeline=pipeline, answers={"order.due": "dmy"})
+    assert table.to_arrow()["due"].to_pylist() == [date(2022, 7, 3), date(2022, 8, 4)]

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent.cli.checking.clock import Clock
-from agent.cli.files import output_file
 from agent.connectors.files.following.relatives import PACKED
+from agent.connectors.files.places import OnDisk
 from agent.connectors.files.reading import files_among, pieces_of
 from agent.engine import Engine
 from agent.engine.inputs import Finite
@@ -26,7 +26,7 @@ class Result(NamedTuple):
 
 
 def inputs_in(folder: Path) -> list[Path]:
-    """Also those that are gone, and have left their expectations behind."""
+    """The input of each case, even one that is gone and has left its expectations behind."""
     names = files_among([str(folder)])
     inputs = (name.removesuffix(EVENTS).removesuffix(ERRORS).removesuffix(CLOCK) for name in names)
     return list(dict.fromkeys(map(Path, inputs)))
@@ -67,18 +67,18 @@ def _lines_of(file: Path) -> list[Any]:
     return values
 
 
-def expect(result: Result, path: Path) -> None:
-    with output_file(f"{path}{EVENTS}") as out:
+def write_expected(result: Result, path: Path) -> None:
+    with OnDisk(f"{path}{EVENTS}").writing() as out:
         out.write(jsontext.encode_lines(result.events))
     if result.errors:
-        with output_file(f"{path}{ERRORS}") as out:
+        with OnDisk(f"{path}{ERRORS}").writing() as out:
             out.write(jsontext.encode_lines(result.errors))
     else:
         Path(f"{path}{ERRORS}").unlink(missing_ok=True)
 
 
 def add_cases(given: Any, samples: Files, folder: Path, environment: Environment) -> str:
-    """Make a case of each sample, and say so."""
+    """Make a case of each sample. Returns a sentence on what was done."""
     if Pipeline(given, environment, only_check=True).masks:
         return "No case was written, as the sample holds values that the pipeline masks. Write one with made-up values."
     paths = [folder / _plain_name(name or "sample") for name, _ in samples]
@@ -88,7 +88,7 @@ def add_cases(given: Any, samples: Files, folder: Path, environment: Environment
     folder.mkdir(parents=True, exist_ok=True)
     for path, (_, data) in zip(paths, samples, strict=True):
         path.write_bytes(data)
-        expect(result_of(given, path, environment), path)
+        write_expected(result_of(given, path, environment), path)
     return f"Wrote {counted(len(paths), 'case')} to {folder}."
 
 

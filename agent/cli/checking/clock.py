@@ -52,7 +52,7 @@ class Clock:
         yield from self._until(self._now if self._end is None else self._end)
 
     def _until(self, time: int) -> Iterator[Quiet | None]:
-        """From one moment at which a step is due to the next, so that each happens at its own time."""
+        """Let time pass, and stop at each moment when a step is due, so that the step acts at the right time."""
         yield None
         while self._now < time:
             due_in = self._emitters.due_in

@@ -6,7 +6,7 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-from agent.cli.checking.cases import Result, expect, expected_of, inputs_in, result_of
+from agent.cli.checking.cases import Result, expected_of, inputs_in, result_of, write_expected
 from agent.cli.files import pipeline_text, take_standard_output
 from agent.cli.terminal import console_on, show
 from agent.errors import AgentError, PipelineError
@@ -51,9 +51,11 @@ def _judged(text: bytes, path: Path, environment: Environment, update: bool) -> 
         lines = ["Nothing is expected of it yet."] if expected is None else _report(expected, found)
     except AgentError as error:
         lines = error.problems
-    if lines and update:
-        expect(found, path)
-    return "ok" if not lines else "updated" if update else "FAILED", lines
+    if not lines:
+        return "ok", []
+    if update:
+        write_expected(found, path)
+    return "updated" if update else "FAILED", lines
 
 
 def _report(expected: Result, found: Result) -> list[str]:
@@ -66,7 +68,7 @@ def _report(expected: Result, found: Result) -> list[str]:
 
 
 def _compared(noun: str, expected: list[Any], found: list[Any]) -> Iterator[str]:
-    """Equal ones are lined up first, so that one event more does not make all the later ones differ."""
+    """Equal entries are lined up first, so that one extra event does not make all later events differ."""
     if next(differences(expected, found), None) is None:
         return
     matcher = SequenceMatcher(None, list(map(as_json, expected)), list(map(as_json, found)))

@@ -7,11 +7,12 @@ from typing import Any
 
 from agent.cli.checking.clock import Clock
 from agent.cli.files import pipeline_text, take_standard_output
-from agent.cli.terminal import console_on, pretty, show
+from agent.cli.terminal import console_on, show
 from agent.connectors.files.reading import STANDARD_INPUT, open_input, pieces_of
 from agent.errors import naming
 from agent.pipeline import Pipeline
 from agent.pipeline.running.trace import Visit, trace
+from agent.runtime.documents import indented_json
 from agent.runtime.reading.inputs import records_of
 from agent.schema.differences import ABSENT, as_json, differences
 from agent.settings import Setup
@@ -38,7 +39,7 @@ def run(
         name = None if file == STANDARD_INPUT else file
         found = copy_context().run(trace, checked, source, paced, record, name, raw)
         if as_json:
-            out.write(pretty(found))
+            out.write(indented_json(found))
             return
         with console_on(out) as console:
             for text, style in _lines(found):
@@ -61,7 +62,7 @@ def _lines(found: dict[str, Any]) -> Iterator[Line]:
 
 
 def _step_before(number: str) -> str:
-    """The one whose events it got. The first of a branch gets those that came to the step which holds it."""
+    """The step whose events this step got. A branch's first step gets what came to the step around it."""
     *outer, own = number.split(".")
     if outer and own == "1":
         return _step_before(".".join(outer[:-1]))

@@ -13,7 +13,6 @@ from agent.engine.outputs import BatchId, BufferedEvents, Output, Outputs
 from agent.engine.retry import Retry, prepare_at_start
 from agent.errors import Unavailable
 from agent.formats.containers.folders import without_partition_values
-from agent.pipeline import Outcome
 from agent.pipeline.running.tally import Tally, counts_text
 from agent.runtime.failures import open_errors
 from agent.values import jsontext
@@ -37,7 +36,7 @@ class Account:
         self.tally, self.set_aside, self.escaped = Tally(), 0, 0
         self.by_route: dict[str, Tally] = {}
         self._files = defaultdict[str, set[str]](set)
-        """By their fates. Each route has its say on a file."""
+        """The files that were not loaded, by their fates. Several routes may report the same file."""
 
     def outputs(self, events: Output | None) -> Outputs:
         """Each engine has its own connection to the place for failures."""
@@ -54,10 +53,8 @@ class Account:
             pass
 
     def listen_to(self, engine: Engine) -> None:
-        engine.tally, engine.on_outcome, engine.on_file = self.tally, self._note, self.note_file
-
-    def _note(self, outcome: Outcome) -> None:
-        self.note_set_aside(outcome.kept_set_aside)
+        engine.tally, engine.on_file = self.tally, self.note_file
+        engine.on_outcome = lambda outcome: self.note_set_aside(outcome.kept_set_aside)
 
     def note_file(self, report: FileReport) -> None:
         if report.fate != "loaded":
@@ -76,7 +73,7 @@ class Account:
         remark(f"warning: {error} Trying again until it works.")
 
     def close(self) -> int:
-        """Gives the exit status."""
+        """Print the warnings and the counts. Returns the exit status."""
         for warning in (each for tally in (self.tally, *self.by_route.values()) for each in tally.warnings):
             remark(f"warning: {warning}")
         counts = self.tally.counts

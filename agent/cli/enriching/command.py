@@ -1,4 +1,4 @@
-"""`agent enrich`."""
+"""Running `agent enrich`, in this process or on a cluster."""
 
 import logging
 import signal
@@ -47,9 +47,7 @@ def run(setup: Setup, folder: Path, job: Job) -> int:
             pipeline = Pipeline(text, environment, only_check=bool(job.cluster))
             if job.cluster:
                 account = Account(job.errors, pipeline.masks, Connectors.of(environment.registry), stack)
-                names = list(job.inputs)
-                output = routes[0].target.name
-                _on_cluster(pipeline, text, setup, names, output, job.cluster, job.piece, account)
+                _on_cluster(pipeline, text, setup, job, routes[0].target.name, account)
             else:
                 account = LocalRun(pipeline, job, files, stack).run(routes, folder, out)
     except BrokenPipeError:
@@ -62,10 +60,8 @@ def _checked_files(job: Job, routes: list[Route]) -> list[GivenFile]:
     files = [] if job.cluster or job.is_endless else given_files(list(job.inputs) or ["-"])
     used = [*([each.location for each in files] or job.inputs), job.pipeline]
     for name in (each.target.name for each in routes if not is_a_service(each.target.name)):
-        shares_with_errors = is_sqlite(name)  # in another table
-        refuse_to_replace(
-            path_and_options(name)[0], "--output", [*used, None if shares_with_errors else job.errors]
-        )
+        errors = None if is_sqlite(name) else job.errors  # a database can hold them in another table
+        refuse_to_replace(path_and_options(name)[0], "--output", [*used, errors])
     refuse_to_replace(job.errors, "--errors", used)
     for name in {each.location for each in files} - {"-"}:
         place_of(name).size()
@@ -73,22 +69,16 @@ def _checked_files(job: Job, routes: list[Route]) -> list[GivenFile]:
 
 
 def _on_cluster(
-    pipeline: Pipeline,
-    text: bytes,
-    setup: Setup,
-    names: list[str],
-    output: str,
-    address: str,
-    piece: int,
-    account: Account,
+    pipeline: Pipeline, text: bytes, setup: Setup, job: Job, output: str, account: Account
 ) -> None:
     with needing("cluster", "--cluster"):
         from agent.runtime.cluster.bundle import Bundle
         from agent.runtime.cluster.job import run_on_cluster
     bundle = Bundle.pack(text, pipeline, setup)
     pipeline.environment.registry.path.close()  # or local workers would inherit the path, beside their copy
+    names, address = list(job.inputs), str(job.cluster)
     with closing(Outbox(pipeline, account.outputs(None), None, time.time)) as outbox:
-        for result in run_on_cluster(pipeline, bundle, names, output, address, piece, account.redacts):
+        for result in run_on_cluster(pipeline, bundle, names, output, address, job.piece, account.redacts):
             account.tally.add(result.tally)
             account.escaped += result.escaped
             account.note_set_aside(result.set_aside)

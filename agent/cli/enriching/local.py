@@ -68,9 +68,8 @@ class LocalRun:
     def _end_of(self, route: Route, folder: Path) -> End:
         text = pipeline_text(route.pipeline, folder) if route.pipeline else []
         further = Pipeline(text, self._pipeline.environment, after=self._pipeline.schema)
-        output = self._stack.enter_context(
-            closing(open_output(route.target, self._job.is_endless or self._job.append, self._connectors))
-        )
+        appends = self._job.is_endless or self._job.append
+        output = self._stack.enter_context(closing(open_output(route.target, appends, self._connectors)))
         if any(self._are_streams):
             refuse_a_stream(output)
         prepare_at_start(output, further.schema)
@@ -80,7 +79,7 @@ class LocalRun:
         return End(Route(Target("-"), "standard output"), LinesOutput(out), self._pipeline)
 
     def _scratch_for(self, destination: Destination) -> Database | None:
-        """In place of --state, where a file's events wait for its end, or for their routes."""
+        """Without --state, a temporary database in which events wait for their file's end, or for their routes."""
         if self._job.state or not destination.needs_a_store(reads_files=not all(self._are_streams)):
             return None
         return self._stack.enter_context(closing(Database(None, is_temporary=True)))
@@ -103,14 +102,10 @@ class LocalRun:
         scratch, retry = self._scratch_for(destination), Retry(account.complain)
         with _progress(self._files, shows_events) as advance, closing(destination):
             outputs = destination.open(scratch, _OWNER)
-            files = self._stack.enter_context(
-                closing(
-                    input_files(self._pipeline, self._files, outputs, advance, destination.needs_one_load)
-                )
-            )
-            engine = Engine(
-                self._pipeline, Finite(files), outputs, Store(scratch, _OWNER) if scratch else None
-            )
+            files = input_files(self._pipeline, self._files, outputs, advance, destination.needs_one_load)
+            self._stack.callback(files.close)
+            store = Store(scratch, _OWNER) if scratch else None
+            engine = Engine(self._pipeline, Finite(files), outputs, store)
             with closing(engine), destination.delivering(engine, retry):
                 account.follow(engine, retry)
 

@@ -21,7 +21,7 @@ _IMPORTS = threading.Lock()  # Python has one table of modules, so a process run
 class Bundle:
     pipeline: bytes
     setup: Setup
-    """With paths relative to where the files are unpacked."""
+    """The paths in it are relative to the folder in which the files are unpacked."""
     files: dict[str, bytes]
     mask_key: str | None
 
@@ -45,32 +45,26 @@ class Bundle:
 
     @contextmanager
     def opened(self) -> Iterator[Pipeline]:
-        """In the worker's own folder, which Dask clears even after a kill."""
+        """Unpack the files and start the pipeline. The folder is the worker's own, which Dask clears after a kill."""
         with _IMPORTS, tempfile.TemporaryDirectory(dir=get_worker().local_directory) as folder:
-            for name in (
-                "current",
-                "lookups",
-                *(entry for entry in self.setup.path if entry not in self.files),
-            ):
+            for name in {"current", "lookups", *self.setup.path} - self.files.keys():
                 Path(folder, name).mkdir(parents=True)
             for name, data in self.files.items():
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, name).write_bytes(data)
             path = tuple(f"{folder}/{entry}" for entry in self.setup.path)
             config = self.setup.config and f"{folder}/config"
-            environment = Setup(
-                path, config, f"{folder}/current", f"{folder}/lookups", self.setup.limits
-            ).load()
+            unpacked = Setup(path, config, f"{folder}/current", f"{folder}/lookups", self.setup.limits)
+            environment = unpacked.load()
             environment.mask_key = self.mask_key
             with environment.registry:
                 yield Pipeline(self.pipeline, environment)
 
 
 def _refuse_unfit_steps(pipeline: Pipeline) -> None:
-    if problems := list(
-        filter(None, (step.cluster_problem(pipeline.environment) for step in pipeline.steps_that(Remembers)))
-    ):
-        raise PipelineError(*problems)
+    problems = [step.cluster_problem(pipeline.environment) for step in pipeline.steps_that(Remembers)]
+    if any(problems):
+        raise PipelineError(*filter(None, problems))
 
 
 def _contents(entry: Path, name: str) -> dict[str, bytes]:

@@ -45,7 +45,7 @@ def run_on_cluster(
     piece_bytes: int,
     redacts: bool,
 ) -> Iterator[PieceResult]:
-    """Each piece's result, in order. The marker is written once the last has been taken."""
+    """Each piece's result, in order. The `_SUCCESS` marker is written once the last result has been taken."""
     files = list(map(_file_called, files_among(names)))
     parts = parts_for(output, pipeline.schema, Connectors.of(pipeline.environment.registry))
     total, results = Tally(), 0
@@ -87,7 +87,7 @@ def _results(client: Client, tasks: Iterator[Any]) -> Iterator[Any]:
 
 
 def _result_of(task: Any, client: Client) -> Any:
-    """It goes on waiting with no workers, as a cluster may start them only once it has tasks."""
+    """Wait even if there are no workers, as a cluster may start them only once it has tasks."""
     has_said = False
     while not task.done():
         with suppress(TimeoutError):
@@ -147,7 +147,7 @@ def _tasks(
 
 
 def _cuttable(pipeline: Pipeline, file: File, piece_bytes: int) -> Format | None:
-    """The file's source, if the file is to be cut. A cut would end a group early, or lose the year."""
+    """The file's source, or None if it must stay whole: a cut would end a group early, or lose a step's state."""
     needs_order = pipeline.stateful or pipeline.steps_that(MakesGroups)
     if file.size <= piece_bytes or needs_order or pipeline.left_out(file.name):
         return None

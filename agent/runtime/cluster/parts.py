@@ -25,7 +25,7 @@ _DRAFTS = ".*.tmp"
 
 
 class Parts:
-    """Each piece has a connection of its own."""
+    """A database or a broker, to which each piece has a connection of its own."""
 
     def __init__(self, output: str, schema: Schema) -> None:
         self._output, self._schema = output, schema
@@ -42,7 +42,7 @@ class Parts:
         pass
 
     def last_tasks(self, count: int) -> Iterator[Callable[[], int]]:
-        """To run once all pieces have. Each gives its number of escaped cells."""
+        """Tasks to run after all the pieces. Each returns the number of cells that it escaped."""
         return iter(())
 
     def mark_done(self, count: int, counts: dict[str, int]) -> None:
@@ -53,7 +53,7 @@ class Parts:
 
 
 class _Folder(Parts):
-    """Tables are written in a second round, so that all parts have the columns that any of them needs."""
+    """A folder of parts. Tables are written in a second round, so that all parts have the same columns."""
 
     def __init__(self, output: str, schema: Schema) -> None:
         super().__init__(output, schema)
@@ -104,7 +104,7 @@ class _Folder(Parts):
 
 
 def parts_for(output: str, schema: Schema, connectors: Connectors) -> Parts:
-    """Pieces run side by side and in any order, and none of them has a whole file."""
+    """Refuses outputs that need order or whole files, as pieces run side by side and in any order."""
     if is_a_service(output):
         connectors.class_for(output, "output")
     if is_a_users(output) or suffix_of(path_and_options(output)[0]) in connectors.writers:

@@ -49,7 +49,7 @@ class Span:
     last: bool
 
     def read(self) -> bytes:
-        """Any other length would put rows into the wrong parts."""
+        """Raises if the file has shrunk, which would put rows into the wrong parts."""
         data = self.file.place.read(self.start, self.end)
         if len(data) != self.end - self.start:
             raise SourceError(f"{self.file.name} has changed since the job began.")

@@ -26,11 +26,11 @@ OnRead = Callable[[int], None] | None
 class GivenFile(NamedTuple):
     location: str
     name: str
-    """Its path inside the folder that was given, or else its last part."""
+    """The file's path inside the folder that was given, or else the last part of its location."""
     alias: str | None = None
-    """What messages and events call it, if `location` is only a temporary copy."""
+    """What messages and events call the file, if `location` is only a temporary copy."""
     source: Format | None = None
-    """How it is read, if not by the pipeline's own source."""
+    """How the file is read, if not by the pipeline's own source."""
 
     @property
     def called(self) -> str:
@@ -83,7 +83,7 @@ def _opened(
 
 
 def _load_for(given: GivenFile, pipeline: Pipeline, outputs: Outputs) -> Load | None:
-    """Failures that are sent again are no file to a table: the same may be tried again, and the name means nothing."""
+    """A file of failures is no load: the same failures may be sent again, and the file's name means nothing."""
     if given.is_a_stream or pipeline.left_out(given.called):
         return None
     if outputs.take_whole_files and _holds_failures(given):

@@ -31,7 +31,7 @@ def head_of(pieces: Iterator[bytes], size: int, whole_limit: int) -> tuple[bytes
 
 
 def sample_of(head: bytes, whole: bool) -> bytes:
-    """Without the record that was cut in two."""
+    """The head, without a last record that was cut in two."""
     if whole or signed_format(head):
         return head
     end = (head.rfind(b"\n") + 1) or (head.rfind(b"\x1e") + 1)
@@ -40,9 +40,9 @@ def sample_of(head: bytes, whole: bool) -> bytes:
 
 class Opening(NamedTuple):
     source: Format | None
-    """None for a file of errors."""
+    """None for a file of failed records."""
     head: bytes
-    """The bytes that were read to find it."""
+    """The bytes that were read to find the source."""
     is_whole: bool
 
 
@@ -88,9 +88,8 @@ def _records_of_file(
         return resent(pipeline, chain([head], pieces))
     # A short head that is not the whole was ended by a pause.
     paused = [PAUSE] if not is_whole and len(head) < SAMPLE_BYTES and pipeline.needs_a_sample else []
-    return source, _batches(
-        source.reader(pipeline.environment.limits), chain([head] if head else [], paused, pieces)
-    )
+    reader = source.reader(pipeline.environment.limits)
+    return source, _batches(reader, chain([head] if head else [], paused, pieces))
 
 
 def _batches(reader: Reader, pieces: Iterable[bytes]) -> Iterator[Records | None]:
@@ -102,7 +101,7 @@ def _batches(reader: Reader, pieces: Iterable[bytes]) -> Iterator[Records | None
 def input_file(
     pipeline: Pipeline, pieces: Iterator[bytes], name: str, given: Format | None = None
 ) -> InputFile:
-    """An error in reading it says which file it is."""
+    """The file as the engine's input. An error in reading it names the file."""
     with naming(name):
         source, batches = records_of(pipeline, pieces, name, given)
     shown = name_in_events(name)

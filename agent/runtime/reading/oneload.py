@@ -1,4 +1,4 @@
-"""A command's files as one load, for a table, when a step holds records from one file to the next."""
+"""Loading a command's files into a table as one, when a step holds records from one file to the next."""
 
 import logging
 from typing import TypeVar
@@ -13,7 +13,7 @@ Given = TypeVar("Given")
 
 
 def without_copies(loads: list[tuple[Given, Load]]) -> list[tuple[Given, Load]]:
-    """A table would skip a second file with the same content. For other outputs, files have no digests."""
+    """Leave out a file that repeats another's content, as a table would. Without digests, only its path counts."""
     firsts: dict[tuple[str, str], tuple[Given, Load]] = {}
     for given, load in loads:
         _, first = firsts.setdefault((load.file.digest or load.file.path, load.file.partition), (given, load))

@@ -39,7 +39,7 @@ class Origin(NamedTuple):
 
 
 def is_errors_file(head: bytes) -> bool:
-    """Whether this is what `--errors` wrote, or what was kept of standard error."""
+    """Whether a file that starts so was written by `--errors`, or is a copy of standard error."""
     line = next((line for line in io.BytesIO(head) if not _REMARK.match(line)), b"")
     try:
         first = jsontext.decode(line) if line.startswith(b'{"index":') else None
@@ -70,9 +70,8 @@ def _batches(pipeline: Pipeline, entries: Iterator[Resent]) -> Iterator[Records]
         for records in read_again(chain(head, kept), source, pipeline.environment.limits):
             records.file = FromFile(None if origin.file == STANDARD_INPUT else origin.file, source)
             records.lines = list(map(lines.of, records.inputs))
-            records.metadata = (
-                dict.fromkeys(range(len(records.inputs)), origin.metadata) if origin.metadata else {}
-            )
+            if origin.metadata:
+                records.metadata = dict.fromkeys(range(len(records.inputs)), origin.metadata)
             yield records
 
 
@@ -110,7 +109,7 @@ def source_for(pipeline: Pipeline, head: list[Kept], origin: Origin) -> Format:
 
 
 def _event_in(entry: Event, pipeline: Pipeline) -> Any:
-    """It stands in for a record that was not kept, as its pipeline masks."""
+    """The event that stands in for a record which was not kept, because its pipeline masks."""
     if "event" in entry and (pipeline.variants or pipeline.steps):
         raise SourceError(
             'Some of these failures have an "event", and no input. Send those through the pipeline [].'
@@ -131,12 +130,8 @@ def resent_of(entry: Event, pipeline: Pipeline) -> Resent:
     given = base64.b64decode(raw).decode(encoding, "surrogateescape") if raw else entry["input"]
     if given == "" and not entry.keys().isdisjoint({"event", "event_before_route"}):
         given = _event_in(entry, pipeline)
-    origin = Origin(
-        str(entry.get("file", STANDARD_INPUT)),
-        entry.get("variant"),
-        entry.get("beside"),
-        entry.get("made_by"),
-    )
+    file = str(entry.get("file", STANDARD_INPUT))
+    origin = Origin(file, entry.get("variant"), entry.get("beside"), entry.get("made_by"))
     return Resent(origin, (entry.get("header"), given), entry.get("line"))
 
 

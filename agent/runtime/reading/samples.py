@@ -19,20 +19,40 @@ class Start(NamedTuple):
     data: bytes
     is_whole: bool
 
+    @property
+    def as_file(self) -> tuple[str | None, bytes]:
+        """The name and the data, as the scrutinizer takes them."""
+        return None if self.name == STANDARD_INPUT else self.name, self.data
+
+
+class Sample(NamedTuple):
+    files: list[tuple[str | None, bytes]]
+    warnings: list[str]
+
+
+def sample_of_files(locations: list[str], size: int, limits: Limits, advice: str = "") -> Sample:
+    """The start of each file, with a warning for each that is longer. `advice` ends such a warning."""
+    size = min(size, limits.max_body // len(locations))
+    starts = [start for location in locations for start in read_samples(location, size, limits)]
+    warnings = [
+        f"Only the first {len(data):,} bytes{f' of {name}' if len(starts) > 1 else ''} were read{advice}."
+        for name, data, is_whole in starts
+        if not is_whole
+    ]
+    return Sample([start.as_file for start in starts], warnings)
+
 
 def read_samples(location: str, size: int, limits: Limits, name: str | None = None) -> list[Start]:
-    """The start of a file, or of each file in an archive. Those share the usual limit on a body."""
+    """The start of a file, or of each file in an archive. An archive's files share the usual limit on a body."""
     size, name = min(size, limits.max_body), name or location
     shared = max(size, min(limits.max_body, Limits.max_body))
     with open_input(location) as file, naming(name):
         pieces, members = opened(filter(None, pieces_of(file)))
         if members is None:
             return [_start_of(name, pieces, size, limits)]
-        starts: list[Start] = []
+        archive, starts = None if name == STANDARD_INPUT else name, list[Start]()
         for path, inner in members:
-            starts.append(
-                _start_of(name_inside(None if name == STANDARD_INPUT else name, path), inner, size, limits)
-            )
+            starts.append(_start_of(name_inside(archive, path), inner, size, limits))
             while _size_of(starts) > shared and size > _LEAST_SAMPLE:
                 size //= 2
                 starts = [_shortened(each, size, limits) for each in starts]

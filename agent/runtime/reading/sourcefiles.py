@@ -1,4 +1,4 @@
-"""What is found out about a finished file, for a table to know it by."""
+"""The digests and counts by which a table recognises a file that it has loaded before."""
 
 import hashlib
 import zlib
@@ -25,7 +25,7 @@ _SKETCHED = 32  # records
 
 
 def source_file(location: str, name: str, pipeline: Pipeline) -> SourceFile:
-    """`name` is its path inside the folder that was given, or else its last part."""
+    """`name` is the file's path inside the folder that was given, or else the last part of its location."""
     shown, source = name_in_events(location), pipeline.document.source
     file = SourceFile(shown, absolute_name(location), name_in_events(name), is_masked=pipeline.masks)
     if (source is None or source.partitions) and (partitions := partitions_in(shown)):
@@ -42,7 +42,7 @@ def digest_of_start(file: BinaryIO, size: int) -> str:
 
 
 def measured(batches: Iterable[Batch], file: SourceFile) -> Iterator[Batch]:
-    """A checksum of a record might give a masked value away, so then there is none."""
+    """Count and checksum the records as they pass. With a mask there are no checksums, which might give values away."""
     file.records, file.sketch = 0, []
     for records in batches:
         if isinstance(records, Records) and records.inputs:
@@ -62,7 +62,7 @@ class Reread(Original):
         self._location, self._file, self._pipeline = location, file, pipeline
 
     def has_grown_from(self, earlier: Extent) -> bool:
-        """Its last record must be the same too. It may have been cut short, or a revised source may count otherwise."""
+        """The earlier last record must be unchanged too: it may have been cut short, or the source revised since."""
         if earlier.size >= self._file.size:
             return False
         with suppress(AgentError, OSError), open_input(self._location) as file:

@@ -23,7 +23,7 @@ MEDIA_TYPES = {
 def download(
     pipeline: Pipeline, files: list[Part], form: str, raw: bool, send: Callable[[bytes], None]
 ) -> dict[str, int]:
-    """Gives the counts, with that of the escaped cells."""
+    """Send the file. Returns the counts of records, and of escaped cells."""
     if form not in MEDIA_TYPES:
         raise AgentError(
             f"There is no format {form!r} to download. The formats are {', '.join(MEDIA_TYPES)}."
@@ -40,13 +40,9 @@ def download(
 
 
 def _as_table(
-    pipeline: Pipeline,
-    files: list[Part],
-    tally: Tally,
-    kind: FileKind,
-    send: Callable[[bytes], None],
+    pipeline: Pipeline, files: list[Part], tally: Tally, kind: FileKind, send: Callable[[bytes], None]
 ) -> int:
-    """An event that the table refuses would be in neither download, so it refuses the whole."""
+    """An event that the table refuses would be in neither download, so the whole download is refused."""
     assert kind.table_writer
     census, batches = kind.census_of(pipeline.schema), []
     for _, outcome in outcomes_in(pipeline, files, tally):

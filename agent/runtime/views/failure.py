@@ -40,7 +40,7 @@ def failure_view(job: TraceFailure, environment: Environment) -> RecordView:
 
 
 def _in_the_route(events: list[Event], further: Pipeline, hides: bool) -> RecordView:
-    """Of the first event that fails there."""
+    """The view of the first event that fails in the route's pipeline; or of the first event, if none fails."""
     traced = partial(trace, further, JSON_EVENTS, record=0, raw=True, withholds_all=hides)
     traces = [
         traced([Records(inputs=[jsontext.as_text(each)], held=[each])]) for each in events[:_MOST_EVENTS]

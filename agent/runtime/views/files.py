@@ -12,7 +12,7 @@ from agent.runtime.workers.bodies import Part
 
 
 def outcomes_in(pipeline: Pipeline, files: list[Part], tally: Tally) -> Iterator[tuple[int, Outcome]]:
-    """Each after the place of its file among the files."""
+    """Each outcome, with the index of its file."""
     for place, file in enumerate(files):
         with naming(name := file.file_name or UNNAMED):
             source, batches = pipeline.read(file.data, None, file.file_name, file.charset)

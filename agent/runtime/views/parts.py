@@ -1,4 +1,4 @@
-"""Where in a record's text lie the parts that steps took out of it. Steps give only values, so those are sought."""
+"""Finding where the parts that steps took out of a record lie in its text. Steps give only values, not places."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,7 @@ class Piece(BaseModel):
 
 
 def pieces_of(states: Sequence[Leaves], steps: Sequence[Step]) -> list[Piece]:
-    """The longest text of the record as it was read. Each step leads from one of the states to the next."""
+    """Cut the record's longest text into pieces. `states` has the record as it was read, and after each step."""
     texts = {field: value for field, value in states[0].items() if isinstance(value, str)}
     if not texts:
         return []
@@ -45,9 +45,8 @@ def pieces_of(states: Sequence[Leaves], steps: Sequence[Step]) -> list[Piece]:
 def _owners(whole: str, text: str, states: Sequence[Leaves], steps: Sequence[Step]) -> list[str]:
     """The field of each character. A part is sought only in what is left of the fields that its step read."""
     owners = [whole] * len(text)
-    lies_in = {
-        whole: {whole}
-    }  # a part that is not found lies where it was sought, and may have parts that are
+    # A part that is not found lies where it was sought. Its own parts may still be found there.
+    lies_in = {whole: {whole}}
     for step, (before, after) in zip(steps, pairwise(states), strict=True):
         sources = {*_read_by(step), *(before.keys() - after.keys())}
         searched = {owner for field in sources for owner in lies_in.get(field, ())}
@@ -65,7 +64,7 @@ def _read_by(step: Step) -> list[str]:
 
 
 def _added_by(step: Step, before: Leaves, after: Leaves) -> Leaves:
-    """Without a layout's name, which is no part of the text even if it is the program's too."""
+    """The fields that a step has added. A layout's name is left out, as it is no part of the text."""
     if isinstance(step, Map):  # it only moves parts, and the whole text would hide them all
         return {}
     label = step.as_ if isinstance(step, Layouts) else None
@@ -73,7 +72,7 @@ def _added_by(step: Step, before: Leaves, after: Leaves) -> Leaves:
 
 
 def _spans(parts: Leaves, free: str) -> Iterator[tuple[str, int, int]]:
-    """Longest first, as a short value may also stand inside a long one. One that was worked out is not there."""
+    """Where each part lies, if it is in the text. Long values go first, as a short one may stand inside them."""
     fields = [field for field, value in parts.items() if value not in (None, "")]
     ends = [0] * len(fields)
     for place, field in sorted(enumerate(fields), key=lambda pair: -len(jsontext.as_text(parts[pair[1]]))):

@@ -25,8 +25,8 @@ _LONGEST_CELL = 2000
 
 
 class Row(BaseModel):
-    file: int = Field(description="Its place among the files.")
-    index: int | None = Field(description="Of its record in that file, from 0. Null if a step has made it.")
+    file: int = Field(description="The index of the row's file.")
+    index: int | None = Field(description="The record's index in that file. Null if a step made the row.")
     cells: list[str | None] = Field(
         default=[], description="One for each of the `fields`; long ones are cut."
     )
@@ -43,7 +43,7 @@ class FieldOfRows(BaseModel):
 class Preview(BaseModel):
     counts: Counts
     warnings: list[str]
-    steps: list[Any] = Field(description="As they are written.")
+    steps: list[Any] = Field(description="The pipeline's steps, as they are written.")
     fields: list[FieldOfRows]
     rows: list[Row]
     total: int = Field(description="The rows on all pages.")
@@ -87,7 +87,7 @@ def _in_order(outcome: Outcome, only_failed: bool) -> Iterator[tuple[int, Event 
 
 
 def _fields(schema: Schema, events: list[Event]) -> list[FieldOfRows]:
-    """The schema has the nested fields of the whole sample, and the events those that steps have made."""
+    """The schema has the nested fields of the whole sample, and the events have any that steps made."""
     inner = defaultdict[Any, list[str]](list)
     for path in (path for path in schema.fields if len(path) > 1):
         inner[path[0]].append(path_text(path))
@@ -104,12 +104,8 @@ def _fields(schema: Schema, events: list[Event]) -> list[FieldOfRows]:
 def _row(file: int, origin: int, event: Event | None, error: Event | None, fields: list[FieldOfRows]) -> Row:
     index = origin if origin < FIRST_MADE else None
     if error:
-        return Row(
-            file=file,
-            index=index,
-            text=_cell(error.get("input")),
-            error=f"{error['step']}: {error['message']}",
-        )
+        reason = f"{error['step']}: {error['message']}"
+        return Row(file=file, index=index, text=_cell(error.get("input")), error=reason)
     cells = [_cell((event or {}).get(field.name)) for field in fields]
     return Row(file=file, index=index, cells=cells, text=jsontext.as_text(event))
 

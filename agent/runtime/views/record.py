@@ -14,18 +14,18 @@ from agent.values import jsontext
 
 class Change(BaseModel):
     field: str
-    was: str | None = Field(description="As JSON; null if the field is new.")
-    now: str | None = Field(description="Null if it is gone.")
+    was: str | None = Field(description="The old value as JSON; null if the field is new.")
+    now: str | None = Field(description="The new value as JSON; null if the field is gone.")
 
 
 class StepView(BaseModel):
     number: str
     step: str
-    options: str = Field(description="As YAML; empty if it has none.")
+    options: str = Field(description="The step's options as YAML; empty if it has none.")
     skipped: bool
     error: str | None
-    events: int | None = Field(description="How many the record has become; null if a mask withholds that.")
-    changes: list[Change] = Field(description="To the first of them.")
+    events: int | None = Field(description="How many events the record has become; null before a mask.")
+    changes: list[Change] = Field(description="The changes to the first of those events.")
 
 
 class RecordView(BaseModel):

@@ -43,12 +43,11 @@ export const save = () =>
     const existing = await savedText(name);
     if (existing && !(await isAgreed(name, text, `Replace the saved pipeline ${name}?`))) return ["Nothing was saved."];
     checkUnchanged(text);
-    await call(pipelinePath(name), { method: "PUT", body: text, headers: unlessChanged(existing?.tag) }).catch(
-      (error) => {
-        if (error.status !== 412) throw error;
-        throw new Problem([`Nothing was saved, as somebody has just saved ${name}. Try again to replace that.`]);
-      },
-    );
+    const request = { method: "PUT", body: text, headers: unlessChanged(existing?.tag) };
+    await call(pipelinePath(name), request).catch((error) => {
+      if (error.status !== 412) throw error;
+      throw new Problem([`Nothing was saved, as somebody has just saved ${name}. Try again to replace that.`]);
+    });
     update({ keptText: text });
     loadSaved();
     return [`Saved as ${name}. Send it data like this:`, curlLine(text, name, true)];

@@ -12,7 +12,7 @@ export const card = (id, title, ...content) =>
   );
 
 export const muted = (...content) => el("p", { class: "muted" }, content);
-export const mutedSpan = (...content) => mutedSpan(content);
+export const mutedSpan = (...content) => el("span", { class: "muted" }, content);
 export const button = (label, onclick, more = {}) =>
   el("button", { type: "button", key: label, onclick, ...more }, label);
 export const quietButton = (label, onclick, more = {}) => button(label, onclick, { class: "quiet", ...more });

@@ -31,7 +31,8 @@ def with_answers(pipeline: Pipeline, answers: Mapping[str, Any], files: list[Giv
     if options.source:
         document["source"] = (document.get("source") or {}) | options.source
     if options.answers:
-        query = _keys_for_every_file(document.get("source") or {}) | dict(answers)
+        are_events = any(each.source for each in files)  # the pipeline's source does not read those
+        query = _keys_for_every_file({} if are_events else document.get("source") or {}) | dict(answers)
         suggested = GrowingSample(files, pipeline.environment).report(query, None)["pipeline"]["steps"]
         for field, answered in options.answers.items():
             document["steps"] = _with_conversion(document.get("steps") or [], field, answered, suggested)

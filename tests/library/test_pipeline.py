@@ -157,8 +157,9 @@ def test_an_answer_is_worked_out_on_the_columns_that_the_pipelines_source_gives(
         "source": {"format": "delimited", "delimiter": ",", "header_rows": 0, "columns": ["due", "n"]},
         "steps": [{"timestamp": {"field": "due", "format": "%m/%d/%Y"}}],
     }
-    table = agent.read(b"03/07/2022,1\n04/08/2022,2\n", pipeline=pipeline, answers={"order.due": "dmy"})
-    assert table.to_arrow()["due"].to_pylist() == [date(2022, 7, 3), date(2022, 8, 4)]
+    for data in (b"03/07/2022,1\n04/08/2022,2\n", [{"due": "03/07/2022"}, {"due": "04/08/2022"}]):
+        table = agent.read(data, pipeline=pipeline, answers={"order.due": "dmy"})
+        assert table.to_arrow()["due"].to_pylist() == [date(2022, 7, 3), date(2022, 8, 4)]
 
 
 def test_an_answer_holds_for_each_variant_of_a_given_pipeline(tmp_path):

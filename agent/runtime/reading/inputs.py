@@ -40,7 +40,7 @@ def sample_of(head: bytes, whole: bool) -> bytes:
 
 class Opening(NamedTuple):
     source: Format | None
-    """None for a file of failed records."""
+    """The file's source, or None for a file of failed records."""
     head: bytes
     """The bytes that were read to find the source."""
     is_whole: bool

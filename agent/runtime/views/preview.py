@@ -28,7 +28,7 @@ class Row(BaseModel):
     file: int = Field(description="The index of the row's file.")
     index: int | None = Field(description="The record's index in that file. Null if a step made the row.")
     cells: list[str | None] = Field(
-        default=[], description="One for each of the `fields`; long ones are cut."
+        default=[], description="A cell for each of the `fields`. Long cells are cut."
     )
     text: str | None = Field(default=None, description="The event as JSON, or the failed record as it came.")
     error: str | None = None

@@ -14,7 +14,7 @@ import pytest
 
 from tests import services
 from tests.helpers import EXAMPLES
-from tests.running import command, eventually, in_background
+from tests.running import command, environment, eventually, in_background
 
 FRAGILE = """
 import os, pathlib, signal
@@ -36,7 +36,7 @@ class Fragile(Faxe):
 
 
 @contextmanager
-def dask(folder, *arguments):
+def dask(folder, *arguments, env=None):
     line = [
         sys.executable,
         "-m",
@@ -48,7 +48,7 @@ def dask(folder, *arguments):
         "--dashboard-address",
         "127.0.0.1:0",
     ]
-    with subprocess.Popen(line, cwd=folder, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(line, cwd=folder, env=environment(env), stderr=subprocess.DEVNULL) as process:
         try:
             yield process
         finally:
@@ -122,10 +122,16 @@ def test_parts_equal_one_process(cluster, tmp_path, text):
     parts, counts = both_ways(tmp_path, cluster[0], "p.yaml", "in", "in.gz")
     assert parts > 5
     assert counts["emitted"] > 500
-    assert (
-        "not an empty folder"
-        in command("enrich", "p.yaml", "in", "--cluster", cluster[0], "--output", "out", cwd=tmp_path).stderr
-    )
+
+
+def test_a_folder_that_a_job_has_used_is_refused_and_its_errors_are_kept(cluster, tmp_path):
+    (tmp_path / "in").write_text("n\n1\nbad\n")
+    job = ("|cast('n').type('integer')", "in", "--output", "out", "--errors", "failed")
+    assert on_cluster(cluster, *job, cwd=tmp_path).returncode == 1
+    errors = (tmp_path / "failed").read_text()
+    again = on_cluster(cluster, *job, cwd=tmp_path)
+    assert (again.returncode, "not an empty folder" in again.stderr) == (2, True)
+    assert (tmp_path / "failed").read_text() == errors != ""
 
 
 def test_a_series_with_variants_and_totals(cluster, tmp_path):
@@ -157,14 +163,6 @@ def test_local_needs_nothing_set_up(plugins, tmp_path):
     (tmp_path / "in").write_text(table(1000), "utf-8")
     arguments = ("|cast('n').type('integer') @fragile('absent')", "in", "--path", plugins(fragile=FRAGILE))
     assert both_ways(tmp_path, "local", *arguments)[1]["failed"] == 1
-    errors = (tmp_path / "e1").read_text()
-    assert (
-        command(
-            "enrich", *arguments, "--cluster", "local", "--output", "out", "--errors", "e1", cwd=tmp_path
-        ).returncode
-        == 2
-    )
-    assert (tmp_path / "e1").read_text() == errors
 
 
 def test_plug_ins_and_lookups_travel_and_a_killed_worker_loses_nothing(cluster, plugins, tmp_path):
@@ -203,7 +201,11 @@ def on_cluster(cluster, *arguments, **more):
 
 
 def test_an_object_store(tmp_path):
-    with services.s3() as env:
+    with (
+        services.s3() as env,
+        scheduler(tmp_path) as address,
+        dask(tmp_path, "worker", address, "--no-nanny", "--nthreads", "1", env=env),
+    ):
         store = boto3.client(
             "s3",
             "us-east-1",
@@ -222,14 +224,12 @@ def test_an_object_store(tmp_path):
             keys = [each["Key"] for each in store.list_objects_v2(Bucket="feeds", Prefix=prefix)["Contents"]]
             return {key: store.get_object(Bucket="feeds", Key=key)["Body"].read() for key in keys}
 
-        spread = ("--cluster", "local", "--piece", "9001")
+        spread = ("--cluster", address, "--piece", "9001")
         single, many = run(), run("--output", "s3://feeds/out[1]", *spread)
         parts = contents("out[1]/part")
-        assert (len(parts) > 5, b"".join(parts.values()).decode(), many.stderr) == (
-            True,
-            single.stdout,
-            single.stderr,
-        )
+        assert (len(parts) > 5, b"".join(parts.values()).decode()) == (True, single.stdout)
+        said = [line for line in many.stderr.splitlines() if "no workers" not in line]  # it may start slowly
+        assert said == single.stderr.splitlines()
         assert json.loads(contents("out[1]/")["out[1]/_SUCCESS"])["counts"]["emitted"] == 2996
 
         run("--output", "s3://feeds/all.parquet", *spread)

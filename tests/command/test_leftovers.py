@@ -40,6 +40,18 @@ def on_a_terminal(*arguments, cwd):
     return shown.decode()
 
 
+@pytest.fixture(scope="module")
+def hostile_folder(tmp_path_factory):
+    """A table with control characters in its name, title, header and cells; and its pipeline."""
+    folder, rows = (
+        tmp_path_factory.mktemp("hostile"),
+        "".join(f"{number},a{HOSTILE}\n" for number in range(9)),
+    )
+    (folder / f"{HOSTILE}.csv").write_text(f"Title {HOSTILE}\n\nid,b{HOSTILE}\n{rows}1,2,{HOSTILE}\n2,b\n")
+    command("scrutinize", f"{HOSTILE}.csv", "--save", "p.yaml", "--set", "encoding=utf-8", cwd=folder)
+    return folder
+
+
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -53,10 +65,7 @@ def on_a_terminal(*arguments, cwd):
     ],
     ids=lambda arguments: arguments[0],
 )
-def test_control_characters_never_reach_a_terminal(tmp_path, arguments):
-    rows = "".join(f"{number},a{HOSTILE}\n" for number in range(9))
-    (tmp_path / f"{HOSTILE}.csv").write_text(f"Title {HOSTILE}\n\nid,b{HOSTILE}\n{rows}1,2,{HOSTILE}\n2,b\n")
-    command("scrutinize", f"{HOSTILE}.csv", "--save", "p.yaml", "--set", "encoding=utf-8", cwd=tmp_path)
-    shown = on_a_terminal(*arguments, cwd=tmp_path)
+def test_control_characters_never_reach_a_terminal(hostile_folder, arguments):
+    shown = on_a_terminal(*arguments, cwd=hostile_folder)
     assert "owned" in shown
     assert not re.search("\x1b]|\x07|\x9b", shown)

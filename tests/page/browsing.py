@@ -48,8 +48,10 @@ def delaying(page, route):
 @contextmanager
 def disconnected(page):
     page.context.set_offline(True)
-    yield
-    page.context.set_offline(False)
+    try:
+        yield
+    finally:
+        page.context.set_offline(False)
 
 
 def press(page, name):
@@ -130,7 +132,11 @@ def enter(page, label, text):
 def answering(page, accept):
     """Gives a list that fills with the dialogs' kinds."""
     asked = []
-    page.on(
-        "dialog", lambda dialog: (asked.append(dialog.type), dialog.accept() if accept else dialog.dismiss())
-    )
+
+    def answer(dialog):
+        asked.append(dialog.type)
+        dialog.accept() if accept else dialog.dismiss()
+
+    page.on("dialog", answer)
+    page.dialog_listeners.append(answer)
     return asked

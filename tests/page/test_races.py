@@ -32,9 +32,8 @@ HOSTS = "ip,n,cost\n" + "".join(f"192.0.2.{n},{n},{n}.5\n" for n in range(1, 30)
 DATES = "due,paid\n03/07/2022,04/08/2022\n05/06/2022,01/02/2022\n"
 
 
-def test_a_download_and_a_save_wait_for_the_mask(page, start):
-    agent = start()
-    open_sample(page, agent, firewall_jsonl=(EXAMPLES / "firewall.jsonl").read_bytes() * 10)
+def test_a_download_and_a_save_wait_for_the_mask(page, empty_agent):
+    open_sample(page, empty_agent, firewall_jsonl=(EXAMPLES / "firewall.jsonl").read_bytes() * 10)
     with delaying(page, "/scrutinize"):
         switch(page, "Mask").first.click()
         press(page, "JSON lines")
@@ -46,12 +45,11 @@ def test_a_download_and_a_save_wait_for_the_mask(page, start):
         switch(page, "Mask").first.click()
         press(page, "Save pipeline")
     expect(page.locator("#done")).to_contain_text("Saved as firewall")
-    assert "mask" in agent.get("/pipelines").json()["pipelines"][0]["steps"]
+    assert "mask" in empty_agent.get("/pipelines").json()["pipelines"][0]["steps"]
 
 
-def test_nothing_is_saved_if_the_change_before_it_fails(page, start):
-    agent = start()
-    open_sample(page, agent, HOSTS)
+def test_nothing_is_saved_if_the_change_before_it_fails(page, empty_agent):
+    open_sample(page, empty_agent, HOSTS)
     page.evaluate("""() => { const usual = fetch; window.fetch = (path, more) =>
         path.startsWith("/scrutinize") ? usual(path, more).then(() => Promise.reject()) : usual(path, more); }""")
     with delaying(page, "/scrutinize"):
@@ -60,7 +58,7 @@ def test_nothing_is_saved_if_the_change_before_it_fails(page, start):
     expect(page.locator("#actions")).to_contain_text("Nothing was done")
     expect(page.locator("#switches")).to_contain_text("does not answer")
     expect(switch(page, "Mask")).not_to_be_checked()
-    assert agent.get("/pipelines").json()["pipelines"] == []
+    assert empty_agent.get("/pipelines").json()["pipelines"] == []
 
 
 def test_two_switches_and_typing_are_all_kept(page, served):
@@ -195,14 +193,13 @@ def test_a_switch_follows_the_editors_indentation(page, served):
     expect(page.locator("#switches .problem")).to_contain_text("lines of the pipeline that you have edited")
 
 
-def test_buttons_take_turns_and_a_download_that_a_mask_overtakes_is_withheld(page, start):
-    agent = start()
-    open_sample(page, agent, HOSTS)
+def test_buttons_take_turns_and_a_download_that_a_mask_overtakes_is_withheld(page, empty_agent):
+    open_sample(page, empty_agent, HOSTS)
     with delaying(page, "/scrutinize"):
         switch(page, "Cast cost").click()
         press(page, "Save pipeline")
         press(page, "CSV")
-    assert (arrived(page)[:9], agent.get("/pipelines/sample").status_code) == (b"ip,n,cost", 200)
+    assert (arrived(page)[:9], empty_agent.get("/pipelines/sample").status_code) == (b"ip,n,cost", 200)
     with delaying(page, "/download"):
         press(page, "CSV")
         eventually(lambda: page.evaluate("held.waiting.length"))

@@ -171,8 +171,8 @@ def test_a_series_leaves_out_pictures_loses_a_file_and_joins_two_columns(page, s
     expect(page.locator(".data tbody tr")).to_contain_text(["Ann", "77"])
 
 
-def test_what_cannot_be_taken_is_said_in_the_users_words(page, start):
-    page.goto(start("--max-body", "1M").url)
+def test_what_cannot_be_taken_is_said_in_the_users_words(page, empty_agent):
+    page.goto(empty_agent.url)
     expect(page.locator("#saved")).to_contain_text("None yet")
     for data, place, words in (
         ("", "#intake", "a.csv is empty."),

@@ -85,8 +85,8 @@ def test_a_broken_file_opens_to_be_mended(page, feeds):
     expect(page.locator("#opened .problem")).to_have_count(0)
 
 
-def test_a_name_is_refused_with_its_rule_and_the_sample_waits_while_the_pipeline_is_open(page, start):
-    open_sample(page, start(), "a,b\n1,2\n")
+def test_a_name_is_refused_with_its_rule_and_the_sample_waits_while_the_pipeline_is_open(page, empty_agent):
+    open_sample(page, empty_agent, "a,b\n1,2\n")
     page.get_by_label("Pipeline name").fill("my parts")
     press(page, "Save pipeline")
     expect(page.locator("#actions .problem")).to_contain_text("letters, digits, dots")

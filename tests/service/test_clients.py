@@ -11,7 +11,7 @@ from http.client import HTTPResponse, parse_headers
 import psutil
 import pytest
 
-from tests.running import eventually
+from tests.running import RunningAgent, eventually
 
 WAITS = """
 import pathlib, subprocess, time
@@ -58,6 +58,19 @@ def serving(start, plugins):
     return started
 
 
+@pytest.fixture
+def usual(served):
+    served.save("as-is", "|drop('none')")
+    return served
+
+
+@pytest.fixture(scope="module")
+def impatient(tmp_path_factory):
+    with RunningAgent(tmp_path_factory.mktemp("impatient"), "--timeout", 1) as agent:
+        agent.save("as-is", "|drop('none')")
+        yield agent
+
+
 def request(body, name="as-is", length=None):
     head = f"POST /enrich/{name} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length or len(body)}\r\n\r\n"
     return head.encode() + body
@@ -85,18 +98,16 @@ def in_hand(agent):
     return agent.get("/status").json()["requests_in_hand"]
 
 
-def test_uploads_take_no_place_in_the_queue(serving, connect):
-    agent = serving()
-    uploads = [connect(agent, request(b"{", length=2)) for _ in range(80)]
-    assert agent.post("/enrich/as-is", content="{}").status_code == 200
+def test_uploads_take_no_place_in_the_queue(usual, connect):
+    uploads = [connect(usual, request(b"{", length=2)) for _ in range(80)]
+    assert usual.post("/enrich/as-is", content="{}").status_code == 200
     uploads[-1].sendall(b"}")
     assert reply_on(uploads[-1])[1]["events"] == [{}]
 
 
-def test_a_trickling_header_or_body_has_a_deadline_and_a_steady_body_has_not(serving, connect):
-    agent = serving("--timeout", 1)
-    silent, header, body = (connect(agent, data) for data in (b"", b"POST /en", request(b"", length=999)))
-    steady = connect(agent, request(b"", length=len(EVENTS) * 30 * 25))
+def test_a_trickling_header_or_body_has_a_deadline_and_a_steady_body_has_not(impatient, connect):
+    silent, header, body = (connect(impatient, data) for data in (b"", b"POST /en", request(b"", length=999)))
+    steady = connect(impatient, request(b"", length=len(EVENTS) * 30 * 25))
     for _ in range(25):
         steady.sendall(EVENTS * 30)
         for client in (header, body) if not select.select([header, body], [], [], 0)[0] else ():
@@ -112,10 +123,11 @@ def test_an_endless_header_is_refused(served, connect):
     assert (status, "128 KiB" in problem["detail"]) == (431, True)
 
 
-def test_an_unread_reply_has_a_deadline(serving, connect):
-    agent, body = serving("--timeout", 2), EVENTS * 12_000
-    client = connect(agent, request(body))
-    eventually(lambda: agent.log.count('"route":"/enrich/{name}"'))
+def test_an_unread_reply_has_a_deadline(impatient, connect):
+    body = EVENTS * 2000
+    client = connect(impatient, request(body).replace(b"Host:", b"X-Request-Id: unread\r\nHost:"))
+    eventually(lambda: '"request_id":"unread"' in impatient.log)
+    assert client.recv(12) == b"HTTP/1.1 200"
     assert 0 < bytes_until_closed(client) < len(body)
 
 
@@ -162,9 +174,9 @@ def test_a_waiting_request_is_dropped_when_its_client_leaves(serving, connect):
     assert not any((agent.folder / name).exists() for name in ("second", "padded"))
 
 
-def test_requests_that_are_sent_ahead_are_answered_in_turn(serving, connect):
+def test_requests_that_are_sent_ahead_are_answered_in_turn(usual, connect):
     bodies = [b'{"n": %d}' % number + b" " * (number % 3 * 50_000) for number in range(20)]
-    with connect(serving(), b"".join(map(request, bodies))).makefile("rb") as replies:
+    with connect(usual, b"".join(map(request, bodies))).makefile("rb") as replies:
         for number in range(20):
             assert b" 200 " in replies.readline()
             size = int(parse_headers(replies)["content-length"])
@@ -213,16 +225,16 @@ def test_a_small_requests_large_reply_counts_as_held(serving, connect):
     assert bytes_until_closed(unread) < 2500 * 3000
 
 
-def test_a_steady_reader_gets_all_of_a_long_reply(serving, connect):
-    client = connect(serving("--timeout", 2), request(EVENTS * 8000))
+def test_a_steady_reader_gets_all_of_a_long_reply(impatient, connect):
+    client = connect(impatient, request(EVENTS * 2000))
     with HTTPResponse(client) as reply:
         reply.begin()
-        start = b"".join(time.sleep(0.1) or reply.read(20_000) for _ in range(40))
-        assert len(json.loads(start + reply.read())["events"]) == 8000
+        start = b"".join(time.sleep(0.1) or reply.read(40_000) for _ in range(20))
+        assert len(json.loads(start + reply.read())["events"]) == 2000
 
 
-def test_a_connection_that_was_refused_early_has_a_deadline(serving, connect):
-    client = connect(serving("--timeout", 1), request(b"", "nosuch", length=2))
+def test_a_connection_that_was_refused_early_has_a_deadline(impatient, connect):
+    client = connect(impatient, request(b"", "nosuch", length=2))
     assert reply_on(client)[0] == 404
     client.sendall(b"{}")
     assert bytes_until_closed(client) == 0

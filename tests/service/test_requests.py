@@ -92,6 +92,9 @@ def test_a_malformed_line_is_one_error(served):
         ("/enrich", {"content": "{"}, 400, "must be JSON"),
         ("/enrich", {"json": {"pipeline": "@double()", "events": []}}, 422, "'field' (string) is missing"),
         ("/enrich", {"json": {"pipeline": "absent", "events": []}}, 404, "no saved pipeline"),
+        ("/enrich?raw=y", {"content": "{}"}, 400, "raw: it must be true or false"),
+        ("/trace?raw=y", {"content": "{}"}, 400, "raw: it must be true or false"),
+        ("/trace?record=-1", {"content": "{}"}, 400, "The parameter record"),
         ("/nowhere", {}, 404, "/docs"),
     ],
 )

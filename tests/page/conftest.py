@@ -31,7 +31,10 @@ def browser(request, playwright, downloads):
         started = playwright.chromium.launch(executable_path=program, downloads_path=downloads, args=_OFFLINE)
     else:  # by WebDriver BiDi, as it is not Playwright's own build
         started = playwright.firefox.launch(
-            executable_path=program, downloads_path=downloads, channel="moz-firefox"
+            executable_path=program,
+            downloads_path=downloads,
+            channel="moz-firefox",
+            firefox_user_prefs={"browser.download.alwaysOpenPanel": False},  # it would take the keys
         )
     yield started
     started.close()
@@ -52,7 +55,6 @@ def tab(browser, downloads):
 def page(tab):
     """The tab, empty and as new. No script may throw."""
     tab.set_viewport_size({"width": 1280, "height": 800})
-    tab.bring_to_front()  # or, after a test with a popup, Firefox gives it no keys
     yield tab
     while tab.dialog_listeners:
         tab.remove_listener("dialog", tab.dialog_listeners.pop())

@@ -19,8 +19,9 @@ from types import SimpleNamespace
 
 # Nothing that starts a thread when it is imported, as pyarrow does: a fork would lack it.
 _IMPORTED = """
-agent.cli.enriching.command agent.cli.scrutinize agent.cli.schemas agent.cli.drift agent.cli.checking.testing
-agent.runtime.workers.template agent.server.run agent.server.app agent.server.connection httpx psycopg uvicorn uvloop
+agent.cli.enriching.command agent.cli.scrutinize agent.cli.export agent.cli.drift agent.cli.checking.testing
+agent.runtime.workers.template agent.server.run agent.server.listening
+agent.server.app agent.server.connection httpx psycopg uvicorn uvloop
 """
 
 

@@ -223,7 +223,7 @@ def drift(**chosen: Any) -> None:
 @shared_options
 def export(**chosen: Any) -> None:
     """Print a schema for PIPELINE's output. If its fields show only when it runs, give a SAMPLE too."""
-    from agent.cli.schemas import run
+    from agent.cli.export import run
 
     run(chosen_setup(), pipelines_folder(), **chosen)
 
@@ -286,6 +286,9 @@ def check() -> None:
 
 
 def main() -> None:
+    os.environ.setdefault(
+        "PYDANTIC_DISABLE_PLUGINS", "__all__"
+    )  # the search for them reads every installed package
     gc.set_threshold(50_000)  # neither modules nor events leave garbage, and they come in thousands
     atexit.register(gc.freeze)  # or Python collects garbage once more as it exits
     try:

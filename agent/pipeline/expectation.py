@@ -1,7 +1,7 @@
 """Holding events to the fields that a pipeline was proved on."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import product
 from typing import Any, NamedTuple
@@ -171,7 +171,13 @@ def _kind_of(value: Any) -> str | None:
 
 
 def _renamed(found: Difference) -> Misfit:
-    lacking, unknown = (list(dict.fromkeys(paths)) for paths in found)
+    lacking, unknown = (tuple(dict.fromkeys(paths)) for paths in found)
+    return Misfit(*_messages_of_a_rename(lacking, unknown))
+
+
+@lru_cache(_LAYOUTS_REMEMBERED)  # after a rename, every record of a file fails in the same words
+def _messages_of_a_rename(lacking: tuple[Path, ...], unknown: tuple[Path, ...]) -> tuple[str, str]:
+    """The message, and its redacted form."""
     lacks = f"the record lacks {_listed(lacking)}, which every record of the sample had"
     brings = f"{lacks}, and brings {_listed(unknown)}, which the pipeline does not know"
     # A key may be personal too.
@@ -188,12 +194,12 @@ def _renamed(found: Difference) -> Misfit:
         (name for name in beside if not beside[name].are_opposed), key=lambda name: -beside[name].likeness
     )
     if not possible:
-        return Misfit(f"{brings}. If that is normal, set optional in the shape", redacted)
+        return f"{brings}. If that is normal, set optional in the shape", redacted
     close = closest(str(old[-1]), possible)
     alias = json.dumps({path_text(old): [(close or possible[0])[:_LONGEST_NAME]]}, ensure_ascii=False)
     advice = f"If they are the same, give the source aliases: {alias}"
-    return Misfit(f"{brings}. {advice}", redacted)
+    return f"{brings}. {advice}", redacted
 
 
-def _listed(paths: list[Path]) -> str:
+def _listed(paths: Sequence[Path]) -> str:
     return some_of([repr(path_text(path)[:_LONGEST_NAME]) for path in paths], _NAMES_SHOWN)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent.schema.paths import Path, path_text
-from agent.values.jsontext import as_json as as_json
 from agent.values.numeric.numbers import is_number
 
 ABSENT: Any = object()

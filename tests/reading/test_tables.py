@@ -307,3 +307,13 @@ def test_longer_rows_of_a_later_file_have_no_row_names_unless_the_sample_had():
         "mpg": 18,
         "cyl": 6,
     }
+
+
+def test_when_a_column_changes_its_form_each_row_fails_and_a_repeated_header_is_still_set_aside():
+    rows = [f"{number},bolt,{number}.5\n" for number in range(1, 3001)]
+    pipeline = scrutinize("id,item,price\n" + "".join(rows[:50]))["pipeline"]
+    changed = [*rows[:1000], *(f"A-{row}" for row in rows[1000:])]
+    changed[2500:2500] = ["id,item,price\n"]
+    result = enrich(pipeline, "id,item,price\n" + "".join(changed))
+    assert result["counts"] == {"received": 3000, "emitted": 1000, "failed": 2000, "dropped": 0}
+    assert [each["line"] for each in result["set_aside"]] == [2502]

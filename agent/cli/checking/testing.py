@@ -11,8 +11,9 @@ from agent.cli.files import pipeline_text, take_standard_output
 from agent.cli.terminal import console_on, show
 from agent.errors import AgentError, PipelineError
 from agent.pipeline import Environment, Pipeline
-from agent.schema.differences import ABSENT, as_json, differences
+from agent.schema.differences import ABSENT, differences
 from agent.settings import Setup
+from agent.values.jsontext import as_json
 from agent.values.names.words import counted
 
 _LINES_SHOWN = 30  # for each case

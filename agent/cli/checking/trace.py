@@ -14,9 +14,9 @@ from agent.pipeline import Pipeline
 from agent.pipeline.running.trace import Visit, trace
 from agent.runtime.documents import indented_json
 from agent.runtime.reading.inputs import records_of
-from agent.schema.differences import ABSENT, as_json, differences
+from agent.schema.differences import ABSENT, differences
 from agent.settings import Setup
-from agent.values.jsontext import Event
+from agent.values.jsontext import Event, as_json
 
 Line = tuple[str, str]
 """Text, and its style."""

@@ -93,7 +93,7 @@ class Account:
             if self._files[fate]
         ]
         if self.set_aside:
-            remarks.append(f"{self.set_aside:,} lines set aside")
+            remarks.append(f"{counted(self.set_aside, 'line')} set aside")
         if self.escaped:
             remarks.append(
                 f"{counted(self.escaped, 'cell')} got an apostrophe, so as not to run as a formula"

@@ -10,7 +10,9 @@ from agent.formats.tables.columns import TableColumns
 from agent.formats.tables.reports.totals import has_a_label, is_called_total, may_hold_a_label
 from agent.formats.tables.source import Tabular
 from agent.schema.names import name_key
+from agent.values.columns import FEWEST_TOGETHER
 from agent.values.nulls import is_null_marker
+from agent.values.text.syntax import is_figure
 
 _SIGNED = r"[-+$£€]?[0-9][0-9.,]*+$"
 _NO_FIGURE = re.compile(rf"(?m)\n(?![0-9]|{_SIGNED})(.*)")
@@ -42,7 +44,7 @@ def unusual_rows(grid: Grid, columns: TableColumns, comment: str | None) -> set[
     odd = _found(re.compile(rf"\n{opening}(.*)"), first)
     return {
         *_places_of(odd, first),
-        *_without_a_figure(grid, columns),
+        *_possible_headers_and_footers(set(_without_a_figure(grid, columns)), grid, columns),
         *_named(grid, columns),
         *_bare(grid, columns),
     }
@@ -58,12 +60,32 @@ def _without_a_figure(grid: Grid, columns: TableColumns) -> Iterator[int]:
         yield from _places_of(others - markers, column)
 
 
+def _possible_headers_and_footers(places: set[int], grid: Grid, columns: TableColumns) -> set[int]:
+    """Which of the rows that lack their first figure still need sorting.
+
+    If most rows lack it, their column has changed its form, and sorting them all would take ten times as long.
+    Only those rows are then sorted that have no figure at all, are sparse, or hold a column's name.
+    """
+    if len(places) < max(FEWEST_TOGETHER, len(grid.texts) / 2):
+        return places
+    wordy = places
+    for column in (grid.columns[at] for at in columns.figures[1:]):
+        wordy = {place for place in wordy if not is_figure(column[place])}
+    blanks = Counter(place for at in grid.with_blanks for place in _places_of({""}, grid.columns[at]))
+    sparse = (place for place in blanks if 2 * blanks[place] >= len(grid.columns))
+    return wordy | places.intersection([*sparse, *_with_a_name(grid, columns)])
+
+
 def _named(grid: Grid, columns: TableColumns) -> Iterator[int]:
     """The rows that hold a column's name, in a table where a figure does not tell a record from the header."""
     if _has_figures_for_names(columns) if columns.figures else len(grid.columns) > 1:
-        for column in (*grid.columns[:2], grid.columns[-1]):
-            names = {cell for cell in set(column) if name_key(cell) in columns.header_keys}
-            yield from _places_of(names, column)
+        yield from _with_a_name(grid, columns)
+
+
+def _with_a_name(grid: Grid, columns: TableColumns) -> Iterator[int]:
+    for column in (*grid.columns[:2], grid.columns[-1]):
+        names = {cell for cell in set(column) if name_key(cell) in columns.header_keys}
+        yield from _places_of(names, column)
 
 
 def _has_figures_for_names(columns: TableColumns) -> bool:

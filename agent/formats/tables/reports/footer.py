@@ -33,9 +33,10 @@ def _is_a_total_by_its_gaps(row: Row, columns: TableColumns) -> bool:
     It need not add up, as the file may be a part of the table. But with no label, it must reach the sum.
     """
     described = {0, *columns.words}.intersection(columns.always_filled)
-    cells = ["" if has_a_label([cell]) else cell.strip() for cell in row.cells]
-    if not described or any(cells[place] for place in described if place < len(cells)):
+    descriptions = (row.cells[place] for place in described if place < len(row.cells))
+    if not described or any(cell.strip() and not has_a_label([cell]) for cell in descriptions):
         return False
+    cells = ["" if has_a_label([cell]) else cell.strip() for cell in row.cells]
     if not any(cells) or not all(map(is_figure, filter(None, cells))):
         return False
     gaps = len(columns.always_filled) - row.filled

@@ -23,3 +23,4 @@ class WholeParquet(ArrowSpool):
         with self._place.writing() as file, closing(ParquetWriter(file, self.census)) as writer:
             for table in self.tables():
                 writer.write_table(table)
+        self.close()

@@ -38,6 +38,9 @@ class DeviceSyslog(Syslog3164Decoder):
         }
     }
 
+    def decode_together(self, texts: list[str]) -> None:
+        """The way of plain syslog would miss a device's fields."""
+
     def read(self, line: str) -> dict[str, Any] | None:
         if fields := _tagged(line):
             return fields

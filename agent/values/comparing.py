@@ -38,9 +38,12 @@ def moment_of(text: str) -> Moment | None:
 
 
 def _spelt(text: str, moment: Moment | None) -> str:
-    """A time as its clock shows it, in one spelling, so that neither a blank for the `T` nor a last zero counts."""
+    """A time as its clock shows it, in one spelling, so that neither a blank for the `T` nor a last zero counts.
+
+    The hour 24 makes no moment, but sorts rightly once it has the `T`.
+    """
     if moment is None:
-        return text
+        return f"{text[:10]}T{text[11:]}" if text[10:13] == " 24" and moment_in(text[:10]) else text
     clock = Moment("timestamp", moment.minute.replace(tzinfo=None), moment.seconds).text
     return clock.rstrip("0").removesuffix(".") if "." in clock else clock
 

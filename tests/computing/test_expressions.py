@@ -169,6 +169,7 @@ def test_a_function_gives_none_for_none_and_refuses_what_it_cannot_take(name):
             "[false,false,true]",
         ),
         ('[at >= "2024-03-25 10", at >= "2024-03-25 09", at < "2024-03-25 10"]', "[false,true,true]"),
+        ('["2024-03-25 24" >= "2024-03-25 09", at[:19] < "2024-03-25 24:00"]', "[true,true]"),
     ],
 )
 def test_values(expression, expected):

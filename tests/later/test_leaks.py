@@ -86,3 +86,9 @@ def test_a_kind_that_is_rare_in_the_sample_is_offered():
     assert masks_offered(scrutinize(log_of(messages[:2000]))) == set()
     messages[7001], messages[13_003] = "refused 192.0.2.7", "wrote to desk@example.org"
     assert masks_offered(scrutinize(log_of(messages))) == {"mask:ipv4", "mask:email"}
+
+
+def test_a_mask_with_only_recognizers_hides_a_columns_name_in_a_long_table():
+    table = "day,desk@example.org,note\n" + "1,2,x\n" * 30
+    events = enrich([{"mask": {"recognizers": ["email"]}}], table)["events"]
+    assert events == [{"day": "1", "***": "2", "note": "x"}] * 30

@@ -317,3 +317,13 @@ def test_when_a_column_changes_its_form_each_row_fails_and_a_repeated_header_is_
     result = enrich(pipeline, "id,item,price\n" + "".join(changed))
     assert result["counts"] == {"received": 3000, "emitted": 1000, "failed": 2000, "dropped": 0}
     assert [each["line"] for each in result["set_aside"]] == [2502]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "last"),
+    [("mpg,cyl,hp", "car{},20.5,4,60", "van,25.5,6\n"), ('"mpg","cyl","hp"', '"car{}",20.5,4,110', "")],
+)
+def test_row_names_outlast_a_short_row_and_figures_that_could_be_one_number(header, row, last):
+    text = "".join(f"{line}\n" for line in [header, *map(row.format, "abcdefghijkl")]) + last
+    result = enrich(scrutinize(text)["pipeline"], text)
+    assert [(event["mpg"], event["cyl"]) for event in result["events"][:12]] == [(20.5, 4)] * 12

@@ -4,6 +4,7 @@ from unittest.mock import patch
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,7 +13,7 @@ from agent.connectors.files.writing.parquet.whole import WholeParquet
 from agent.engine.outputs import BatchId
 from agent.formats.arrow.fitting import table_if_it_fits
 from agent.formats.arrow.tables import arrow_table
-from agent.formats.arrow.types import tight_decimal
+from agent.formats.arrow.types import holds_json, tight_decimal
 from agent.library.spool import ArrowSpool
 from agent.schema import FieldType, Schema
 from agent.schema.census import Census
@@ -88,18 +89,11 @@ def test_usual_values_take_the_quick_way():
     }
     census = Census.of(Schema({(kind,): FieldType(kind) for kind in values}))
     events = Columns({kind: [value, None] for kind, value in values.items()})
+    census.admit(events[:1])
     assert table_if_it_fits(events, census, tight_decimal).num_rows == 2
 
 
-@given(st.data())
-def test_a_parquet_file_has_the_rows_that_its_events_give_all_at_once(tmp_path_factory, data):
-    """Each batch is stored with the types of its time, and widened later."""
-    file, kind = (
-        tmp_path_factory.mktemp("whole") / "a.parquet",
-        data.draw(st.sampled_from(["decimal", "empty"])),
-    )
-    value = st.one_of(st.integers(-9, 9), st.sampled_from([0.25, -1e-12, 2**70]), st.none(), ODD)
-    batches = data.draw(st.lists(st.lists(value, min_size=1, max_size=2), min_size=1, max_size=5))
+def assert_as_if_written_at_once(file, kind, batches):
     schema = Schema({("x",): FieldType(kind)})
     with closing(WholeParquet(OnDisk(str(file)))) as output:
         output.prepare(schema)
@@ -109,4 +103,28 @@ def test_a_parquet_file_has_the_rows_that_its_events_give_all_at_once(tmp_path_f
         output.finish()
     census = Census.of(schema)
     events, _ = census.admit([{"x": each} for values in batches for each in values])
-    assert pq.read_table(file).to_pylist() == arrow_table(events, census).to_pylist()
+    written, wanted = pq.read_table(file)["x"], arrow_table(events, census)["x"]
+    assert written.cast(wanted.type).equals(wanted)
+    assert str(written.type) == str(wanted.type) or holds_json(wanted.type)
+
+
+@given(st.data())
+def test_a_parquet_file_has_the_rows_that_its_events_give_all_at_once(tmp_path_factory, data):
+    """Each batch is stored with the types of its time, and widened later."""
+    kind = data.draw(st.sampled_from(list(VALUES)))
+    value = st.one_of(*[VALUES[kind]] * 4, st.none(), ODD)
+    batches = data.draw(st.lists(st.lists(value, min_size=1, max_size=3), min_size=1, max_size=5))
+    assert_as_if_written_at_once(tmp_path_factory.getbasetemp() / "whole.parquet", kind, batches)
+
+
+@pytest.mark.parametrize(
+    ("kind", "batches"),
+    [
+        ("decimal", [[1.5], [0.5, 1.123456789, 9.5], [1e31]]),
+        ("instant", [["2024-01-01T10:00:00.123456789+02:00"], ["9999-12-31T00:00:00+02:00"]]),
+        ("empty", [[5, 10**40], ["n/a"]]),
+        ("empty", [[1.0, 1e20], ["n/a"]]),
+    ],
+)
+def test_a_late_value_changes_no_earlier_one(tmp_path, kind, batches):
+    assert_as_if_written_at_once(tmp_path / "a.parquet", kind, batches)

@@ -169,3 +169,15 @@ def test_a_plain_url_has_the_parts_that_the_library_finds():
             url.fragment,
         )
         assert sorted(query) == sorted(parse_qsl(url.query, keep_blank_values=True))
+
+
+def test_no_tokenizer_inherits_a_way_for_columns_that_gives_other_fields():
+    with load_registry() as registry:
+        kinds = {each.tokenizer for each in registry.recognizers.values() if each.tokenizer}
+    lines = [line for kind in kinds for line in getattr(kind, "examples", ())]
+    lines.append("<189>Mar  1 09:00:00 sw2 70: *Mar  1 09:00:03.120: %LINK-3-UPDOWN: port 0 is up")
+    together = {(kind, line): kind().decode_together([line]) for kind in kinds for line in lines}
+    taken = {key: entries for key, entries in together.items() if entries}
+    assert taken
+    for (kind, line), entries in taken.items():
+        assert {name: values[0] for name, values in entries.items() if values} == kind().decode(line)

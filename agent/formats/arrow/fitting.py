@@ -72,7 +72,8 @@ def _numbers(values: list[Any], census: Census, decimal: DecimalType) -> pa.Arra
             or max(_extremes(pc.binary_length(texts)), default=0) + kind.scale > DIGITS
         ):
             raise _Unusual
-        array = texts.cast(kind)
+        # The first cast raises at more places than were counted, for which a later, narrower type might lack room.
+        array = texts.cast(pa.decimal128(DIGITS, census.places)).cast(kind)
     census.count([as_in_an_event(each) for each in _extremes(array)])
     if arrow_type(census, decimal) != kind:
         raise _Unusual

@@ -39,17 +39,9 @@ def widened(table: pa.Table, schema: pa.Schema, originals: Mapping[str, list[Any
         old = table[field.name]
         if old.type == field.type:
             return old
-        return array_of((originals or {}).get(field.name) or _as_in_events(old), field.type)
+        return array_of((originals or {}).get(field.name) or values_of(old.combine_chunks()), field.type)
 
     return pa.table(list(map(column, schema)), schema=schema)
-
-
-def _as_in_events(column: pa.ChunkedArray) -> list[Any]:
-    """A decimal column pads its numbers with zeros, which would show if the column came to hold text."""
-    values = values_of(column.combine_chunks())
-    if pa.types.is_decimal(column.type):
-        return [each if each is None else as_in_an_event(each) for each in values]
-    return values
 
 
 def without_padding(number: Number) -> str:

@@ -100,11 +100,14 @@ def column_names(header_rows: list[Row], body: list[Row], known: Collection[str]
     `known` has the sample's columns. If the sample had no row labels, a later file's longer rows are shifted.
     """
     texts = header_texts(header_rows)
-    width = len(texts) if has_torn_numbers(len(texts), body) else width_of(header_rows, body)
-    may_have_row_labels = not known or _ROW_LABELS in known
+    width, is_torn = width_of(header_rows, body), has_torn_numbers(len(texts), body)
+    may_have_row_labels = (
+        _ROW_LABELS in known if known else not is_torn or _start_with_quotes(header_rows + body)
+    )
     if may_have_row_labels and len(texts) == width - 1 and _has_row_labels(header_rows, body):
         texts.insert(0, "")
-    texts += [""] * (width - len(texts))
+    if not is_torn:
+        texts += [""] * (width - len(texts))
     in_use = (
         place
         for cells in (texts, *(row.cells[: len(texts)] for row in body))
@@ -131,11 +134,14 @@ def _has_row_labels(header_rows: list[Row], body: list[Row]) -> bool:
     rows = header_rows + body
     if len({row.cells[0] for row in rows}) < len(rows):
         return False
-    if all(row.text.startswith('"') for row in rows):
+    if _start_with_quotes(rows):
         return any(row.text.count('"') < 2 * len(row.cells) for row in rows)
-    first = body[:ROWS_FOR_WIDTH]
-    are_alike = len({len(row.cells) for row in first}) == 1 and all(map(_is_a_label_and_figures, first))
-    return len(body) > 1 and len(rows[0].cells) > 1 and are_alike
+    has_figures = all(map(_is_a_label_and_figures, body[:ROWS_FOR_WIDTH]))
+    return len(body) > 1 and len(rows[0].cells) > 1 and has_figures
+
+
+def _start_with_quotes(rows: list[Row]) -> bool:
+    return all(row.text.startswith('"') for row in rows)
 
 
 def _is_a_label_and_figures(row: Row) -> bool:

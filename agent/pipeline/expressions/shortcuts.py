@@ -2,14 +2,17 @@
 
 import ast
 import operator
+import re
 from typing import Any
 
 from agent.pipeline.expressions.operators import EQUALITIES, ORDERINGS, Operate
 from agent.pipeline.expressions.terms import VARIES, Evaluate, Term
-from agent.values.comparing import SHORTEST_TIME, moment_of
+from agent.values.comparing import SHORTEST_TIME
 from agent.values.jsontext import Event
+from agent.values.text.syntax import ISO_DATE
 
 _EXACT_IN_A_FLOAT = 10**15
+_DATE_AND_HOUR = re.compile(rf"{ISO_DATE}[ T]\d\d")
 _TURNED = {
     ast.Lt: ast.Gt,
     ast.LtE: ast.GtE,
@@ -77,4 +80,4 @@ def _compared_as_in_python(wanted: Any) -> tuple[type, ...]:
         return (int, float) if abs(wanted) < _EXACT_IN_A_FLOAT else ()
     if type(wanted) is bool:
         return (bool,)
-    return (str,) if isinstance(wanted, str) and not moment_of(wanted) else ()
+    return (str,) if isinstance(wanted, str) and not _DATE_AND_HOUR.match(wanted) else ()

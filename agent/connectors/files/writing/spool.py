@@ -19,18 +19,22 @@ from agent.values import jsontext
 from agent.values.columns import Columns, Events, values_of
 
 _IN_MEMORY = 8 << 20  # bytes
+_KEPT_AS_THEY_ARE = ("empty", "boolean", "text", "date")
 
 
 class _Batch(NamedTuple):
     rows: pa.Table
-    nested: bytes = b""
-    """The objects and lists as JSON, in case their column later holds JSON. A struct forgets which keys it lacked."""
+    originals: bytes
+    """The values of some columns as JSON, in case such a column later needs another type.
+
+    Arrow forgets a time's offset, how a number was written, and which keys an object lacked.
+    """
 
 
 class _Stored(NamedTuple):
     start: int
     size: int
-    nested_size: int
+    originals_size: int
     schema: pa.Schema
 
 
@@ -46,29 +50,31 @@ class ArrowSpool(Buffered[_Batch]):
 
     def write(self, events: Events) -> Refused:
         if (table := table_if_it_fits(events, self.census, self._decimal)) is not None:
-            self.written.append(_Batch(table))
+            self.written.append(self._batch_of(events, table))
             return {}
         taken, refused = self.census.admit(events)
         # Sparse events take far more room as columns.
         size = len(events) if isinstance(taken, Columns) else BATCH_RECORDS
         for start in range(0, len(taken), size):
-            self.written.append(self._batch_of(taken[start : start + size]))
+            some = taken[start : start + size]
+            self.written.append(self._batch_of(some, arrow_table(some, self.census, self._decimal)))
         return refused
 
-    def _batch_of(self, events: Events) -> _Batch:
-        rows = arrow_table(events, self.census, self._decimal)
-        nested = {
-            each.name: values_of(each.name, events) for each in rows.schema if pa.types.is_nested(each.type)
+    def _batch_of(self, events: Events, rows: pa.Table) -> _Batch:
+        originals = {
+            name: values_of(name, events)
+            for name, member in self.census.members.items()
+            if member.kind not in _KEPT_AS_THEY_ARE and rows.schema.field(name).type != pa.int64()
         }
-        return _Batch(rows, jsontext.encode(nested) if nested else b"")
+        return _Batch(rows, jsontext.encode(originals))
 
     def send(self, written: list[_Batch], batch: BatchId) -> None:
-        for table, nested in (each for each in written if each.rows):
+        for table, originals in (each for each in written if each.rows):
             [rows] = table.combine_chunks().to_batches()
             is_as_before = self._stored and self._stored[-1].schema == rows.schema
             schema = self._stored[-1].schema if is_as_before else rows.schema
             start, size = self._file.tell(), self._file.write(rows.serialize())
-            self._stored.append(_Stored(start, size, self._file.write(nested), schema))
+            self._stored.append(_Stored(start, size, self._file.write(originals), schema))
             self.rows += rows.num_rows
 
     @property
@@ -78,13 +84,13 @@ class ArrowSpool(Buffered[_Batch]):
     def tables(self) -> Iterator[pa.Table]:
         """Every batch so far, with the final types. The batches can be read any number of times."""
         final = self.final_schema
-        for start, size, nested_size, schema in self._stored:
+        for start, size, originals_size, schema in self._stored:
             with self._lock:
                 self._file.seek(start)
                 rows = pa.ipc.read_record_batch(pa.py_buffer(self._file.read(size)), schema)
-                nested = self._file.read(nested_size) if schema != final else b""
+                originals = self._file.read(originals_size) if schema != final else b""
             table = pa.Table.from_batches([rows])
-            yield table if schema == final else widened(table, final, jsontext.decode(nested or b"{}"))
+            yield table if schema == final else widened(table, final, jsontext.decode(originals))
 
     def close(self) -> None:
         self._file.close()

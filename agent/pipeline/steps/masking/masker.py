@@ -59,7 +59,8 @@ class Masker:
         if isinstance(batch.held, Columns) and self._can_stay_in_columns(batch.held.by_name.keys()):
             batch.held = Columns({name: values[:] for name, values in batch.held.by_name.items()})
             return columns_at(masked, batch.held), columns_at(self._within, batch.held)
-        raw = [cells_in(map(field.slots, batch.events)) for field in self._within]
+        events = batch.events  # the batch holds dicts from here on, as a key can be changed only in those
+        raw = [cells_in(map(field.slots, events)) for field in self._within]
         return [cells_in(batch.each(self._masked_slots))] if self._fields else [], raw
 
     def _can_stay_in_columns(self, names: Collection[str]) -> bool:

@@ -46,7 +46,7 @@ def _admit_split_counter(kind: type[SplitCounter], registry: Registry) -> None:
 
 def _admit_format(kind: Any, registry: Registry) -> None:
     if is_built_in(kind):
-        registry.built_in_formats.append(kind)
+        _add_once(kind, registry.built_in_formats)
         return
     if not issubclass(kind, LineFormat | RecordFormat):
         raise PluginError(f"{class_name(kind)} must derive from agent.sdk.LineFormat or RecordFormat.")
@@ -97,7 +97,7 @@ def _check_writer(plugin: TextFormat) -> str | None:
 def _admit_connector(kind: Any, registry: Registry) -> None:
     """A connector is created only for a URL, in the process that uses it."""
     if is_built_in(kind):
-        registry.connectors.append(kind)
+        _add_once(kind, registry.connectors)
         return
     name = class_name(kind)
     if not issubclass(kind, Input | Output):
@@ -112,7 +112,12 @@ def _admit_connector(kind: Any, registry: Registry) -> None:
             f"{name}: {kind.scheme}:// has a meaning already. Choose another, such as my{kind.scheme}."
         )
     registry.warnings += _misspelt_in(kind)
-    registry.connectors.append(kind)
+    _add_once(kind, registry.connectors)
+
+
+def _add_once(kind: type, listed: list[Any]) -> None:
+    """Two properties files may list one class. Its last place counts."""
+    listed[:] = [*(each for each in listed if each is not kind), kind]
 
 
 def _misspelt_in(kind: type) -> list[str]:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import agent
 from agent.errors import PipelineError, PluginError
-from tests.helpers import BUILT_INS, as_csv, enrich, scrutinize
+from tests.helpers import BUILT_INS, ROOT, as_csv, enrich, scrutinize
 from tests.service.plugins import DOUBLE
 
 CSV = BUILT_INS.split_counters["csv"]
@@ -78,6 +78,13 @@ def test_config_replaces_the_built_ins_and_a_later_name_wins(tmp_path, plugins):
             "integer": "Integer",
             "uuid": "Small",
         }
+
+
+def test_a_class_that_two_files_list_is_loaded_once(plugins):
+    """So it is for an installed agent that is started in a clone."""
+    lists = {name: (ROOT / f"{name}.properties").read_text() for name in ("formats", "connectors")}
+    with agent.load_registry([plugins(**lists)]) as registry:
+        assert registry.inventory().names() == BUILT_INS.inventory().names()
 
 
 def test_every_loading_problem_is_listed(load):

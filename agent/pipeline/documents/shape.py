@@ -24,7 +24,8 @@ class FieldShape(BaseModel):
     )
     nulls: float = Option(default=0.0, description="The share of records with no value for the field.")
     optional: bool = Option(
-        default=False, description="Whether a record may lack the field, and bring a new one all the same."
+        default=False,
+        description="Whether a record that lacks this field still passes when it also has an unknown field.",
     )
     added: bool = Option(
         default=False, description="Whether a revision added the field. A mask goes on treating it as new."

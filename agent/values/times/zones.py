@@ -110,7 +110,7 @@ def in_zone(wall_clock: str, name: str, repeated_hour: str | None = None) -> str
         raise Misfit.about(
             f"{wall_clock} came twice in {name},",
             "the time came twice",
-            "when the clocks changed; set the option repeated_hour",
+            "when the clocks changed; give the timestamp step repeated_hour: earlier, or later",
         )
     moment = second_time if repeated_hour == "later" else moment
     return wall_clock + ("Z" if moment.tzinfo is UTC else moment.isoformat()[19:])

@@ -38,7 +38,8 @@ class Mask(Masks):
     fields: Texts = Option(default=[], description="The fields to hide.")
     method: Literal["redact", "last", "hash"] = Option(
         default="redact",
-        description="`redact` gives `***`. `last` keeps the end. `hash` gives an HMAC-SHA-256 "
+        description="`redact` gives `***`. `last` keeps the end. `hash` gives the first 32 hex digits "
+        "of an HMAC-SHA-256 "
         "under the key in `AGENT_MASK_KEY`, so that equal values can still be joined.",
     )
     keep: int = Option(

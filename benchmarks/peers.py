@@ -60,7 +60,7 @@ def _table_into_parquet(folder: Path, rounds: int, python: str, tenzir: str) -> 
         "Tenzir": [tenzir, 'from_file "input" { read_csv } | to_file "tenzir.parquet" { write_parquet }'],
     }
     _compare("A table of 30 MB into Parquet", lines, folder, rounds)
-    if len({duckdb.sql(_SUMS.format(folder / name)).fetchone() for name in _PARQUET_FILES}) > 1:
+    if len({duckdb.sql(_SUMS.format(folder / name)).fetchall()[0] for name in _PARQUET_FILES}) > 1:
         raise SystemExit("The Parquet files differ.")
 
 

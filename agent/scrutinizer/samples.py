@@ -1,7 +1,7 @@
 """One file of a sample: its source, and its records."""
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, NamedTuple, cast
@@ -52,13 +52,15 @@ class Packed(NamedTuple):
         bare = replace(batch, inputs=[], held=[], lines=_compact(batch.lines))
         return cls(bare, len(batch.inputs), events, unread)
 
-    def unpacked(self) -> Records:
+    def unpacked(self, only: Collection[str] | None = None) -> Records:
+        """The records again. With `only`, their other fields may be left out."""
         inputs = [None] * self.size
         for place, given in self.unread.items():
             inputs[place] = given
         if isinstance(self.events, bytes):
             return replace(self.bare, inputs=inputs, held=jsontext.decode(self.events))
-        columns = Columns({name: chunk.values() for name, chunk in self.events.items()})
+        names = [name for name in self.events if only is None or name in only] or list(self.events)
+        columns = Columns({name: self.events[name].values() for name in names})
         return replace(self.bare, inputs=inputs, held=columns)
 
 

@@ -8,6 +8,7 @@ from agent.errors import AgentError
 from agent.formats import Format
 from agent.formats.abilities import Binary, HandMade
 from agent.pipeline import Environment, Pipeline, Run
+from agent.schema import Field
 from agent.scrutinizer.columns.siblings import Level
 from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
@@ -84,9 +85,19 @@ class OneFile(Subject):
 
         A pipeline with state can run only once, and so always reads it.
         """
-        source, batches = self.first.source, (each.unpacked() for each in self._packed)
+        source, needed = self.first.source, _fields_to_prove(pipeline, prover)
+        batches = (each.unpacked(needed if prover.has_its_preview else None) for each in self._packed)
         needs_the_file = isinstance(source, Binary) or pipeline.stateful
         if needs_the_file or not prover.prove_unless_it_fails(Run(pipeline, None, name=self._name), batches):
             read = self.first.with_its_rest(source.read(self.first.data, self._limits), source, self._limits)
             prover.prove(Run(pipeline, source, name=self._name), read)
         return []
+
+
+def _fields_to_prove(pipeline: Pipeline, prover: Prover) -> set[str] | None:
+    """The converted fields and those of the keys. None if some step is no conversion, and may read any field."""
+    readings = list(map(pipeline.field_reading, range(len(pipeline.steps))))
+    if not all(readings):
+        return None
+    converted = {str(Field(each.address).keys[0]) for each in readings if each}
+    return converted.union(*prover.key_proof.keys)

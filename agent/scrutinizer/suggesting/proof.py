@@ -52,6 +52,10 @@ class Prover:
         self._set_aside += [entry | where for entry in outcome.set_aside]
 
     @property
+    def has_its_preview(self) -> bool:
+        return len(self.preview) == self.events_shown
+
+    @property
     def proof(self) -> Proof:
         found = {
             "counts": self.tally.counts,

@@ -16,7 +16,8 @@ _MOST_SINGLE, _MOST_PAIRS = 3, 2  # each costs a pass over the sample
 _MOST_PAIRED = 10  # columns
 _FEWEST_RECORDS = 2
 _LONGEST = 200  # characters; longer text is a message
-_BLOCK = 1000
+_BLOCK, _GROWTH = 1000, 7
+_BUCKETS = 61
 _NO_KEYS = frozenset({type(None), dict, list})
 _NAMED_AS_A_KEY = re.compile(r"(?i:(?:^|[\W_])(?:id|key|uuid|guid|code|ref|no|nr|number)$)|[a-z]I[dD]$")
 
@@ -27,7 +28,9 @@ def keys_among(studies: list[Study], store: ColumnStore) -> list[list[str]]:
     names = sorted((str(each.keys[0]) for each in filled), key=lambda name: not _NAMED_AS_A_KEY.search(name))
 
     def unique(size: int, among: list[str], most: int) -> list[list[str]]:
-        keys = (list(key) for key in combinations(among, size) if _all_differ(map(store.values, key)))
+        keys = (
+            list(key) for key in combinations(among, size) if _all_differ(map(store.values, key), store.size)
+        )
         return list(islice(keys, most))
 
     return unique(1, names, _MOST_SINGLE) or unique(2, names[:_MOST_PAIRED], _MOST_PAIRS)
@@ -40,14 +43,31 @@ def _may_be_in_a_key(study: Study, store: ColumnStore) -> bool:
     return report.type in _KEY_TYPES and is_filled and is_short
 
 
-def _all_differ(columns: Iterable[Iterator[Any]]) -> bool:
-    """Whether no row repeats. Only hashes are kept, as a sample may have millions of records."""
-    hashes, seen, count = map(hash, zip(*columns, strict=True)), set[int](), 0
+class _Hashes:
+    """The hashes of some rows. A sample may have millions, and one set of them all would take ten times the memory."""
+
+    def __init__(self) -> None:
+        self._buckets = [array("q") for _ in range(_BUCKETS)]
+
+    def add(self, rows: Iterable[tuple[Any, ...]]) -> None:
+        buckets = self._buckets
+        for number in map(hash, rows):
+            buckets[number % _BUCKETS].append(number)
+
+    def all_differ(self) -> bool:
+        return all(len(set(bucket)) == len(bucket) for bucket in self._buckets)
+
+
+def _all_differ(columns: Iterable[Iterator[Any]], size: int) -> bool:
+    """Whether no row repeats. Most columns repeat early, so ever longer starts of the sample are tried."""
+    rows, hashes, count = zip(*columns, strict=True), _Hashes(), 0
     try:
-        while block := list(islice(hashes, _BLOCK)):
-            seen.update(block)
-            if len(seen) < (count := count + len(block)):
+        while count < size:
+            more = max(_BLOCK, count * _GROWTH)
+            hashes.add(islice(rows, more))
+            if not hashes.all_differ():
                 return False
+            count += more
     except TypeError:  # a list or an object among texts
         return False
     return True
@@ -80,7 +100,7 @@ class KeyProof:
     """Checks keys on the pipeline's events, as two texts such as `2` and `+2` may be converted to one value."""
 
     def __init__(self, keys: list[list[str]]) -> None:
-        self._hashes = {tuple(key): array("q") for key in keys}
+        self._hashes = {tuple(key): _Hashes() for key in keys}
 
     def note(self, events: Events) -> None:
         for key in list(self._hashes):
@@ -88,8 +108,8 @@ class KeyProof:
             if not all(_NO_KEYS.isdisjoint(map(type, values)) for values in columns):
                 del self._hashes[key]
             else:
-                self._hashes[key].extend(map(hash, zip(*columns, strict=True)))
+                self._hashes[key].add(zip(*columns, strict=True))
 
     @property
     def keys(self) -> list[list[str]]:
-        return [list(key) for key, hashes in self._hashes.items() if len(set(hashes)) == len(hashes)]
+        return [list(key) for key, hashes in self._hashes.items() if hashes.all_differ()]

@@ -318,3 +318,14 @@ def test_a_command_that_cannot_write_its_failures_commits_no_file(sqlite):
     )
     sqlite.load("b.csv")
     assert (sqlite.stock, len(sqlite.failures)) == ([(4, 1)], 5000)
+
+
+def test_a_namesake_is_held_if_only_the_earlier_file_was_masked(sqlite):
+    """A masked file leaves no sketch of its records, so nothing shows whether the later file corrects it."""
+    sqlite.steps([{"mask": {"recognizers": ["email"]}}])
+    sqlite.put("may/a.jsonl", [{"id": 1}, {"id": 2}])
+    sqlite.load("may/a.jsonl", options=REPLACE)
+    sqlite.steps([])
+    sqlite.put("fixed/a.jsonl", [{"id": 1}, {"id": 3}])
+    assert "is held back" in sqlite.load("fixed/a.jsonl", options=REPLACE).stderr
+    assert sqlite.rows("SELECT id FROM events ORDER BY id") == [(1,), (2,)]

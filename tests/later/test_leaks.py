@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from agent.errors import PipelineError
 from tests.helpers import enrich, scrutinize
 
 MASK = {"mask": {"fields": ["name"]}}
@@ -92,3 +93,14 @@ def test_a_mask_with_only_recognizers_hides_a_columns_name_in_a_long_table():
     table = "day,desk@example.org,note\n" + "1,2,x\n" * 30
     events = enrich([{"mask": {"recognizers": ["email"]}}], table)["events"]
     assert events == [{"day": "1", "***": "2", "note": "x"}] * 30
+
+
+def test_a_new_key_with_a_digit_is_searched_although_it_could_name_a_field():
+    mask = {"mask": {"fields": ["account"], "recognizers": []}}
+    [event] = enrich([mask], [{"account": "desk4711", "desk4711": 1}])["events"]
+    assert event == {"account": "***", "***": 1}
+
+
+def test_a_mask_that_names_nothing_is_refused():
+    with pytest.raises(PipelineError, match="give fields, recognizers or both"):
+        enrich([{"mask": {}}], [{"a": 1}])

@@ -53,6 +53,11 @@ class Collector(Prover):
                 self.events.append(event)
 
     @property
+    def has_its_preview(self) -> bool:
+        """Never, as every field of every batch is wanted."""
+        return False
+
+    @property
     def kept(self) -> list[Event]:
         return self.events + spread(self._usual, _KEPT_OF_A_BATCH)
 

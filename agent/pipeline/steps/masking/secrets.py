@@ -24,13 +24,14 @@ class Secrets:
         self._records = records
         self._of_record = {record: Copies(texts) for record, texts in of_records.items()}
         self._copies_of = cache(Copies)
-        self._own_copies = cache(lambda event: self._copies_of(tuple(self.of_event[event])))
-        """Is kept by event too, as one event may have thousands of secrets, and as many cells."""
+        self._own_copies: dict[int, Copies] = {}
+        """The same by event, as one event may have thousands of secrets, and as many cells to search."""
         self._sieve = Sieve(self.of_event)
 
     def copies_for(self, event: int) -> list[Copies]:
         """What finds the event's own secrets, and those of the rest of its record."""
-        own = self._own_copies(event)
+        if (own := self._own_copies.get(event)) is None:
+            own = self._own_copies[event] = self._copies_of(tuple(self.of_event[event]))
         shared = self._of_record.get(self._records[event])
         return [own, shared] if shared else [own]
 

@@ -36,7 +36,7 @@ _SHORT, _LONG = 3000, 30_000  # characters; only what is slow on the first is tr
 _SLOW, _BOUND = 0.002, 0.25  # seconds for each
 _GIVEN_AT_MOST = {
     "agent.values.messages.tokens _TOKEN": LONGEST_LINE,
-    "agent.formats.logs.walk _KEYED": 200,
+    "agent.formats.logs.parts _KEYED": 200,
     "agent.formats.detection.structure _SIGNS": 300,
 }
 _BOUND_FOR_A_SAMPLE = 2.0

@@ -327,3 +327,14 @@ def test_row_names_outlast_a_short_row_and_figures_that_could_be_one_number(head
     text = "".join(f"{line}\n" for line in [header, *map(row.format, "abcdefghijkl")]) + last
     result = enrich(scrutinize(text)["pipeline"], text)
     assert [(event["mpg"], event["cyl"]) for event in result["events"][:12]] == [(20.5, 4)] * 12
+
+
+def test_torn_numbers_are_not_taken_for_row_names_beside_quotes_or_a_blank_header():
+    def amounts(sample, text):
+        return [event["amount"] for event in enrich(scrutinize(sample)["pipeline"], text)["events"]]
+
+    rows = [f'"car{name}",950\n' for name in "abc"] + [f'"van{name}",2,201\n' for name in "abcdefg"]
+    quoted = '"name","amount"\n' + "".join(rows)
+    assert amounts(quoted, quoted) == [950] * 3
+    clean = ",amount,qty\n" + "".join(f"car{name},200,0\n" for name in "abcdefghij")
+    assert amounts(clean, clean.replace(",200,", ",1,200,")) == []

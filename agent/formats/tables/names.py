@@ -104,7 +104,8 @@ def column_names(header_rows: list[Row], body: list[Row], known: Collection[str]
     may_have_row_labels = (
         _ROW_LABELS in known if known else not is_torn or _start_with_quotes(header_rows + body)
     )
-    if may_have_row_labels and len(texts) == width - 1 and _has_row_labels(header_rows, body):
+    lacks_a_cell = len(texts) == width - 1 and _fits_hardly_a_row(texts, body, is_torn)
+    if may_have_row_labels and lacks_a_cell and _has_row_labels(header_rows, body):
         texts.insert(0, "")
     if not is_torn:
         texts += [""] * (width - len(texts))
@@ -116,6 +117,13 @@ def column_names(header_rows: list[Row], body: list[Row], known: Collection[str]
     )
     texts = texts[: max(in_use, default=0) + 1]
     return dict(zip(unique_names(texts), texts, strict=True))
+
+
+def _fits_hardly_a_row(header: list[str], body: list[Row], is_torn: bool) -> bool:
+    """Whether the header is too short for the rows. One row of its width may be damaged, but more show it right."""
+    has_a_cell_for_labels = header[:1] == [""]
+    fitting = sum(len(row.cells) == len(header) for row in body[:ROWS_FOR_WIDTH])
+    return not has_a_cell_for_labels and fitting <= (0 if is_torn else 1)
 
 
 def has_torn_numbers(header_width: int, body: list[Row]) -> bool:

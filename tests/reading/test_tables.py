@@ -338,3 +338,11 @@ def test_torn_numbers_are_not_taken_for_row_names_beside_quotes_or_a_blank_heade
     assert amounts(quoted, quoted) == [950] * 3
     clean = ",amount,qty\n" + "".join(f"car{name},200,0\n" for name in "abcdefghij")
     assert amounts(clean, clean.replace(",200,", ",1,200,")) == []
+
+
+def test_unquoted_decimal_commas_in_a_sample_fail_their_rows_and_are_not_torn():
+    rows = [f"car{name},1,30\n" for name in "abc"] + [f"van{name},2,21,50\n" for name in "abcdefg"]
+    text = "name,qty,price\n" + "".join(rows)
+    result = enrich(scrutinize(text)["pipeline"], text)
+    assert result["events"] == [{"name": f"car{name}", "qty": 1, "price": 30} for name in "abc"]
+    assert len(result["errors"]) == 7

@@ -20,6 +20,7 @@ from agent.values.text.syntax import is_figure
 ROWS_FOR_WIDTH = 50
 _ROW_LABELS = "column_1"
 _THOUSANDS = re.compile(r"[-+]?[$£€]?[1-9][0-9]{0,2},[0-9]{3}(?:\.[0-9]+)?")
+_THOUSANDS_OR_CENTS = re.compile(rf"{_THOUSANDS.pattern}|[-+]?[$£€]?[0-9]+,[0-9]{{2}}")
 _WORDS_IN_A_NAME, _CHARACTERS_IN_A_NAME = 3, 50
 
 
@@ -127,14 +128,19 @@ def _fits_hardly_a_row(header: list[str], body: list[Row], is_torn: bool) -> boo
 
 
 def has_torn_numbers(header_width: int, body: list[Row]) -> bool:
-    """Whether every row that is longer than the header could be so by an unquoted number such as 1,200."""
+    """Whether every row that is longer than the header could be so by an unquoted number such as 1,200.
+
+    Any two small numbers look like 21,50. So those count only if several other rows bear the header's width out.
+    """
     longer = [row for row in body if len(row.cells) > header_width > 0]
-    return bool(longer) and all(map(_holds_a_torn_number, longer))
+    is_borne_out = sum(len(row.cells) == header_width for row in body) > 1
+    number = _THOUSANDS_OR_CENTS if is_borne_out else _THOUSANDS
+    return bool(longer) and all(_holds_torn(number, row) for row in longer)
 
 
-def _holds_a_torn_number(row: Row) -> bool:
+def _holds_torn(number: re.Pattern[str], row: Row) -> bool:
     rejoined = map(",".join, pairwise(row.cells))
-    return any(_THOUSANDS.fullmatch(text) and text in row.text for text in rejoined)
+    return any(number.fullmatch(text) and text in row.text for text in rejoined)
 
 
 def _has_row_labels(header_rows: list[Row], body: list[Row]) -> bool:

@@ -2,7 +2,6 @@
 
 import json
 import statistics
-import sys
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
@@ -12,13 +11,9 @@ import duckdb
 
 from benchmarks import data
 from benchmarks.servers import AGENT
-from benchmarks.suggested import PLAIN_TABLE_QUERY, cpu_seconds
+from benchmarks.suggested import PLAIN_TABLE_QUERY, cpu_seconds, duckdb_line, save_with_its_pipeline
 
-_TABLE_SIZE, _LOG_LINES, _SAMPLE_LINES = 30 * 10**6, 200_000, 5000
-_DUCKDB = (
-    "import duckdb, sys; duckdb.connect(config={'threads': 1})"
-    ".execute(f\"COPY ({sys.argv[1]}) TO 'duckdb.parquet'\")"
-)
+_TABLE_SIZE, _LOG_LINES = 30 * 10**6, 200_000
 _DLT = """
 import dlt, pyarrow as pa, pyarrow.csv as csv, shutil
 shutil.rmtree("dlt", ignore_errors=True)
@@ -52,10 +47,10 @@ def run(folder: Path, rounds: int, python: Path) -> None:
 
 
 def _table_into_parquet(folder: Path, rounds: int, python: str, tenzir: str) -> None:
-    _save_with_its_pipeline(data.table(_TABLE_SIZE, style="plain"), folder)
+    save_with_its_pipeline(data.table(_TABLE_SIZE, style="plain"), folder)
     lines = {
         "agent": [AGENT, "enrich", "p.yaml", "input", "--output", "agent.parquet"],
-        "DuckDB": [sys.executable, "-c", _DUCKDB, PLAIN_TABLE_QUERY],
+        "DuckDB": duckdb_line(PLAIN_TABLE_QUERY, "duckdb.parquet"),
         "dlt with Arrow": [python, "-c", _DLT],
         "Tenzir": [tenzir, 'from_file "input" { read_csv } | to_file "tenzir.parquet" { write_parquet }'],
     }
@@ -74,16 +69,9 @@ def _access_lines(folder: Path, rounds: int, tenzir: str) -> None:
 
 def _syslog(folder: Path, rounds: int, tenzir: str) -> None:
     """The agent also finds the values inside each message. Tenzir reads only the header."""
-    _save_with_its_pipeline(data.free_text_log(_LOG_LINES, "%b %d %H:%M:%S gate1 app[7]:"), folder)
+    save_with_its_pipeline(data.free_text_log(_LOG_LINES, "%b %d %H:%M:%S gate1 app[7]:"), folder)
     _compare(f"{_LOG_LINES:,} syslog lines with `params`", _log_lines(tenzir, _SYSLOG_GROK), folder, rounds)
     _check_logs(folder, _SYSLOG_NAMES)
-
-
-def _save_with_its_pipeline(body: bytes, folder: Path) -> None:
-    (folder / "input").write_bytes(body)
-    (folder / "sample").write_bytes(b"".join(body.splitlines(keepends=True)[:_SAMPLE_LINES]))
-    (folder / "p.yaml").unlink(missing_ok=True)
-    cpu_seconds([AGENT, "scrutinize", "sample", "--save", "p.yaml"], folder)
 
 
 def _log_lines(tenzir: str, grok: str) -> Lines:

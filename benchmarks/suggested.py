@@ -14,10 +14,7 @@ from benchmarks import data
 from benchmarks.servers import AGENT
 
 _SIZE, _SAMPLE_LINES = 30 * 10**6, 5000
-_DUCKDB = (
-    "import duckdb, sys; duckdb.connect(config={'threads': 1})"
-    ".execute(f\"COPY ({sys.argv[1]}) TO 'theirs.jsonl'\")"
-)
+_DUCKDB = "import duckdb, sys; duckdb.connect(config={'threads': 1}).execute(sys.argv[1])"
 
 
 def _table_query(moment: str, day: str) -> str:
@@ -98,6 +95,19 @@ def cpu_seconds(line: list[str], folder: Path) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
+def duckdb_line(query: str, file: str) -> list[str]:
+    """The command with which DuckDB, on one thread, writes a query's rows to a file."""
+    return [sys.executable, "-c", _DUCKDB, f"COPY ({query}) TO '{file}'"]
+
+
+def save_with_its_pipeline(body: bytes, folder: Path) -> None:
+    """Saves `input`, and as `p.yaml` the pipeline that its first lines suggest."""
+    (folder / "input").write_bytes(body)
+    (folder / "sample").write_bytes(b"".join(body.splitlines(keepends=True)[:_SAMPLE_LINES]))
+    (folder / "p.yaml").unlink(missing_ok=True)
+    cpu_seconds([AGENT, "scrutinize", "sample", "--save", "p.yaml"], folder)
+
+
 def _filled(line: bytes) -> dict[str, Any]:
     """DuckDB writes a null where the agent leaves a part out."""
     return {name: value for name, value in json.loads(line).items() if value is not None}
@@ -113,16 +123,12 @@ def _check(folder: Path) -> None:
 def run(folder: Path, rounds: int) -> None:
     print("| 30 MB of | CPU s | DuckDB's | Ratio |\n|" + " --- |" * 4)
     for label, make, query in _WORKLOADS:
-        body = make()
-        (folder / "input").write_bytes(body)
-        (folder / "sample").write_bytes(b"".join(body.splitlines(keepends=True)[:_SAMPLE_LINES]))
-        cpu_seconds([AGENT, "scrutinize", "sample", "--save", "pipeline.yaml"], folder)
+        save_with_its_pipeline(make(), folder)
         lines = (
-            [AGENT, "enrich", "pipeline.yaml", "input", "--output", "ours.jsonl"],
-            [sys.executable, "-c", _DUCKDB, query],
+            [AGENT, "enrich", "p.yaml", "input", "--output", "ours.jsonl"],
+            duckdb_line(query, "theirs.jsonl"),
         )
         seconds = [[cpu_seconds(line, folder) for line in lines] for _ in range(rounds)]
         _check(folder)
         ours, theirs = map(statistics.median, zip(*seconds, strict=True))
         print(f"| {label} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f} |")
-        (folder / "pipeline.yaml").unlink()

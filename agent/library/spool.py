@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from agent.connectors.files.writing.spool import ArrowSpool as Spool
+from agent.connectors.files.writing.spool import ArrowSpool
 from agent.formats.arrow.types import holds_json, tight_decimal
 from agent.schema import Schema
 from agent.schema.census import Census
 
 
-class ArrowSpool(Spool):
+class FrameSpool(ArrowSpool):
     def __init__(self, schema: Schema) -> None:
         super().__init__(Census.of(schema), tight_decimal)
         self.census.leave_mixed_open()

@@ -37,13 +37,13 @@ class Table:
     ) -> None:
         """`agent.read` makes it, by running the files through the pipeline."""
         with needing("arrow", "agent.read"):
-            from agent.library.spool import ArrowSpool
+            from agent.library.spool import FrameSpool
 
         self.pipeline: dict[str, Any] = jsontext.copy_of(pipeline.document.written)
         """The pipeline that has read the rows, as plain data."""
         self.report: dict[str, Any] | None = None
         """What `agent.scrutinize` says of the data. None if the pipeline was given."""
-        self._spool, self._masks = ArrowSpool(pipeline.schema), pipeline.masks
+        self._spool, self._masks = FrameSpool(pipeline.schema), pipeline.masks
         self._failures, self._set_aside, self._reasons = FailureLog(pipeline.masks), Entries(), Counter[str]()
         outputs = Outputs(self._spool)
         with closing(input_files(pipeline, files, outputs, None, as_one_load=False)) as opened:

@@ -14,7 +14,7 @@ from agent.engine.outputs import BatchId
 from agent.formats.arrow.fitting import table_if_it_fits
 from agent.formats.arrow.tables import arrow_table
 from agent.formats.arrow.types import holds_json, tight_decimal
-from agent.library.spool import ArrowSpool
+from agent.library.spool import FrameSpool
 from agent.schema import FieldType, Schema
 from agent.schema.census import Census
 from agent.values.columns import Columns
@@ -58,7 +58,7 @@ VALUES = {
 
 
 def spooled(kind, batches):
-    spool, refusals = ArrowSpool(Schema({("x",): FieldType(kind)})), []
+    spool, refusals = FrameSpool(Schema({("x",): FieldType(kind)})), []
     for values in batches:
         refusals.append(sorted(spool.write(Columns({"x": values}))))
         spool.commit(BatchId("test", 1))

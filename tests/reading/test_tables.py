@@ -284,31 +284,6 @@ def test_a_word_in_brackets_that_other_records_have_too_is_no_unit():
     assert events_of(text, {"type.staff": "text"})[0] == {"site": "mill", "town": "Leeds", "staff": "(blank)"}
 
 
-@pytest.mark.parametrize(
-    ("rows", "amounts"),
-    [
-        ("Gas,1,200\nRent,2,500\n", []),
-        ("Gas,1,200\nOil,7\nRent,2,500.50\nFuel,12,000\nTax,9\nFee,3\n", [7, 9, 3]),
-    ],
-)
-def test_a_number_with_an_unquoted_comma_fails_its_row_and_is_not_torn(rows, amounts):
-    text, clean = f"item,amount\n{rows}", scrutinize("item,amount\nRent,100\nPower,20\n")["pipeline"]
-    for pipeline in (clean, scrutinize(text)["pipeline"]):
-        result = enrich(pipeline, text)
-        assert [event["amount"] for event in result["events"]] == amounts
-        assert len(result["errors"]) == rows.count("\n") - len(amounts)
-
-
-def test_longer_rows_of_a_later_file_have_no_row_names_unless_the_sample_had():
-    later = "mpg\tcyl\nsaloon\t20.5\t4\nvan\t18\t6\n"
-    assert enrich(scrutinize("mpg\tcyl\n20.5\t4\n18\t6\n")["pipeline"], later)["counts"]["failed"] == 2
-    assert enrich(scrutinize(later)["pipeline"], later)["events"][1] == {
-        "column_1": "van",
-        "mpg": 18,
-        "cyl": 6,
-    }
-
-
 def test_when_a_column_changes_its_form_each_row_fails_and_a_repeated_header_is_still_set_aside():
     rows = [f"{number},bolt,{number}.5\n" for number in range(1, 3001)]
     pipeline = scrutinize("id,item,price\n" + "".join(rows[:50]))["pipeline"]
@@ -317,32 +292,3 @@ def test_when_a_column_changes_its_form_each_row_fails_and_a_repeated_header_is_
     result = enrich(pipeline, "id,item,price\n" + "".join(changed))
     assert result["counts"] == {"received": 3000, "emitted": 1000, "failed": 2000, "dropped": 0}
     assert [each["line"] for each in result["set_aside"]] == [2502]
-
-
-@pytest.mark.parametrize(
-    ("header", "row", "last"),
-    [("mpg,cyl,hp", "car{},20.5,4,60", "van,25.5,6\n"), ('"mpg","cyl","hp"', '"car{}",20.5,4,110', "")],
-)
-def test_row_names_outlast_a_short_row_and_figures_that_could_be_one_number(header, row, last):
-    text = "".join(f"{line}\n" for line in [header, *map(row.format, "abcdefghijkl")]) + last
-    result = enrich(scrutinize(text)["pipeline"], text)
-    assert [(event["mpg"], event["cyl"]) for event in result["events"][:12]] == [(20.5, 4)] * 12
-
-
-def test_torn_numbers_are_not_taken_for_row_names_beside_quotes_or_a_blank_header():
-    def amounts(sample, text):
-        return [event["amount"] for event in enrich(scrutinize(sample)["pipeline"], text)["events"]]
-
-    rows = [f'"car{name}",950\n' for name in "abc"] + [f'"van{name}",2,201\n' for name in "abcdefg"]
-    quoted = '"name","amount"\n' + "".join(rows)
-    assert amounts(quoted, quoted) == [950] * 3
-    clean = ",amount,qty\n" + "".join(f"car{name},200,0\n" for name in "abcdefghij")
-    assert amounts(clean, clean.replace(",200,", ",1,200,")) == []
-
-
-def test_unquoted_decimal_commas_in_a_sample_fail_their_rows_and_are_not_torn():
-    rows = [f"car{name},1,30\n" for name in "abc"] + [f"van{name},2,21,50\n" for name in "abcdefg"]
-    text = "name,qty,price\n" + "".join(rows)
-    result = enrich(scrutinize(text)["pipeline"], text)
-    assert result["events"] == [{"name": f"car{name}", "qty": 1, "price": 30} for name in "abc"]
-    assert len(result["errors"]) == 7

@@ -149,6 +149,12 @@ def names_over_figures(header: Row, below: Row) -> int:
     return header.count_words(figure_columns([below]))
 
 
+def word_columns(rows: list[Row]) -> list[int]:
+    """The places that all rows reach, and where some have a word and none has a figure."""
+    columns = enumerate(zip(*(row.cells for row in rows), strict=False))
+    return [place for place, cells in columns if any(map(is_word, cells)) and not any(map(is_figure, cells))]
+
+
 def figure_columns(rows: list[Row]) -> list[int]:
     """The places where nearly every filled cell is a figure."""
     with_figures = [row for row in rows if any(map(is_figure, row.cells[:_MOST_PLACES]))]

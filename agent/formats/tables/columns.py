@@ -4,7 +4,7 @@ from typing import Any
 
 from agent.errors import Misfit
 from agent.formats.reader import Reader, Records
-from agent.formats.tables.cells import Grid, Row, figure_columns, is_word
+from agent.formats.tables.cells import Grid, Row, figure_columns, word_columns
 from agent.formats.tables.names import column_names, unique_names, width_of
 from agent.formats.tables.reports.totals import Totals
 from agent.formats.tables.source import Tabular
@@ -56,6 +56,8 @@ class TableColumns:
     def find(self, header_rows: list[Row], body: list[Row], out: Records) -> None:
         """Name the columns by the header, or by the source if there is none, and learn their kinds from the body."""
         known, body = self._source.columns or [], list(map(self._source.fitted, body))
+        if len(known) <= width_of(header_rows, []):  # the sample gave the further cells no column
+            body = self._source.unshifted(header_rows, body)
         if header_rows or not known:
             self._name(_headers_by_name(header_rows, body, self._source.known_names()), header_rows, out)
         else:
@@ -149,12 +151,10 @@ class TableColumns:
 
     def _learn_kinds(self, body: list[Row]) -> None:
         self.figures = figure_columns(body)
-        whole = [row.cells for row in body if len(row.cells) >= len(self.names)]
-        columns = list(enumerate(zip(*whole, strict=False)))
+        whole = [row for row in body if len(row.cells) >= len(self.names)]
+        columns = enumerate(zip(*(row.cells for row in whole), strict=False))
         self.always_filled = [place for place, cells in columns if all(map(str.strip, cells))]
-        self.words = [
-            place for place, cells in columns if any(map(is_word, cells)) and not any(map(is_figure, cells))
-        ]
+        self.words = word_columns(whole)
 
     def _fault(self, row: Row) -> Misfit | None:
         if row.fault:
@@ -216,7 +216,7 @@ class TableColumns:
 
 def _headers_by_name(header_rows: list[Row], body: list[Row], known: Names) -> dict[str, str]:
     """Each column's header as it is written, by the column's name. A known name keeps its known spelling."""
-    found = column_names(header_rows, body, known.known)
+    found = column_names(header_rows, body, known if known.known else None)
     matched, texts = known.match(found), list(found.values())
     names = [matched.get(name, name) for name in found]
     # Cells past the header's end are a new column only in a sample. Later, they are a sign of shifted rows.

@@ -1,9 +1,6 @@
 """What a table's columns are called."""
 
-import re
 from collections import Counter
-from collections.abc import Collection
-from itertools import pairwise
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -15,12 +12,11 @@ from agent.formats.tables.cells import (
     is_word,
     usual_width,
 )
+from agent.schema.names import Names
 from agent.values.text.syntax import is_figure
 
 ROWS_FOR_WIDTH = 50
-_ROW_LABELS = "column_1"
-_THOUSANDS = re.compile(r"[-+]?[$£€]?[1-9][0-9]{0,2},[0-9]{3}(?:\.[0-9]+)?")
-_THOUSANDS_OR_CENTS = re.compile(rf"{_THOUSANDS.pattern}|[-+]?[$£€]?[0-9]+,[0-9]{{2}}")
+ROW_NAMES = "column_1"
 _WORDS_IN_A_NAME, _CHARACTERS_IN_A_NAME = 3, 50
 
 
@@ -95,21 +91,17 @@ def unique_names(headers: list[str]) -> list[str]:
     return list(names)
 
 
-def column_names(header_rows: list[Row], body: list[Row], known: Collection[str] = ()) -> dict[str, str]:
+def column_names(header_rows: list[Row], body: list[Row], known: Names | None = None) -> dict[str, str]:
     """Each column's header, by its name. Columns at the right with neither header nor values are padding.
 
-    `known` has the sample's columns. If the sample had no row labels, a later file's longer rows are shifted.
+    `known` has the sample's columns. If the sample had no row names, a later file's longer rows are shifted.
     """
     texts = header_texts(header_rows)
-    width, is_torn = width_of(header_rows, body), has_torn_numbers(len(texts), body)
-    may_have_row_labels = (
-        _ROW_LABELS in known if known else not is_torn or _start_with_quotes(header_rows + body)
-    )
-    lacks_a_cell = len(texts) == width - 1 and _fits_hardly_a_row(texts, body, is_torn)
-    if may_have_row_labels and lacks_a_cell and _has_row_labels(header_rows, body):
+    if lacks_one_cell(texts, body) and (
+        _sample_had_row_names(texts, known) if known else _look_like_row_names(header_rows, body)
+    ):
         texts.insert(0, "")
-    if not is_torn:
-        texts += [""] * (width - len(texts))
+    texts += [""] * (width_of(header_rows, body) - len(texts))
     in_use = (
         place
         for cells in (texts, *(row.cells[: len(texts)] for row in body))
@@ -120,41 +112,29 @@ def column_names(header_rows: list[Row], body: list[Row], known: Collection[str]
     return dict(zip(unique_names(texts), texts, strict=True))
 
 
-def _fits_hardly_a_row(header: list[str], body: list[Row], is_torn: bool) -> bool:
-    """Whether the header is too short for the rows. One row of its width may be damaged, but more show it right."""
-    has_a_cell_for_labels = header[:1] == [""]
-    fitting = sum(len(row.cells) == len(header) for row in body[:ROWS_FOR_WIDTH])
-    return not has_a_cell_for_labels and fitting <= (0 if is_torn else 1)
+def lacks_one_cell(header: list[str], body: list[Row]) -> bool:
+    """Whether the header is one cell short, as R writes it above row names. One row of its width may be damaged."""
+    first_rows = body[:ROWS_FOR_WIDTH]
+    fitting = sum(len(row.cells) == len(header) for row in first_rows)
+    return bool(header and header[0]) and usual_width(first_rows) == len(header) + 1 and fitting <= 1
 
 
-def has_torn_numbers(header_width: int, body: list[Row]) -> bool:
-    """Whether every row that is longer than the header could be so by an unquoted number such as 1,200.
-
-    Any two small numbers look like 21,50. So those count only if several other rows bear the header's width out.
-    """
-    longer = [row for row in body if len(row.cells) > header_width > 0]
-    is_borne_out = sum(len(row.cells) == header_width for row in body) > 1
-    number = _THOUSANDS_OR_CENTS if is_borne_out else _THOUSANDS
-    return bool(longer) and all(_holds_torn(number, row) for row in longer)
+def _sample_had_row_names(header: list[str], known: Names) -> bool:
+    """If the header starts with a new name, that may be the name of the first column."""
+    return ROW_NAMES in known.known and bool(known.match(header[:1]))
 
 
-def _holds_torn(number: re.Pattern[str], row: Row) -> bool:
-    rejoined = map(",".join, pairwise(row.cells))
-    return any(number.fullmatch(text) and text in row.text for text in rejoined)
-
-
-def _has_row_labels(header_rows: list[Row], body: list[Row]) -> bool:
-    """Whether the first column holds labels that the header has no cell for, as R writes a table."""
+def _look_like_row_names(header_rows: list[Row], body: list[Row]) -> bool:
     rows = header_rows + body
     if len({row.cells[0] for row in rows}) < len(rows):
         return False
-    if _start_with_quotes(rows):
+    if start_with_quotes(rows):
         return any(row.text.count('"') < 2 * len(row.cells) for row in rows)
     has_figures = all(map(_is_a_label_and_figures, body[:ROWS_FOR_WIDTH]))
     return len(body) > 1 and len(rows[0].cells) > 1 and has_figures
 
 
-def _start_with_quotes(rows: list[Row]) -> bool:
+def start_with_quotes(rows: list[Row]) -> bool:
     return all(row.text.startswith('"') for row in rows)
 
 

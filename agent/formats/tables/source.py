@@ -9,7 +9,7 @@ from pydantic import Field as Option
 from agent.formats.abilities import HandMade, HasTitle, JoinsKeys, union
 from agent.formats.setaside import MostSetAside
 from agent.formats.tables.cells import Row, table_rows
-from agent.formats.tables.names import ColumnNames, SkipRows, Titled, column_names, has_torn_numbers
+from agent.formats.tables.names import ColumnNames, SkipRows, Titled, column_names
 from agent.formats.tables.reports.sections import own_rows
 from agent.formats.tables.start import find_start
 from agent.schema.names import Names
@@ -22,6 +22,11 @@ FooterKind = Literal["note", "remark", "summary", "total"]
 
 _RAGGED_SHARE = 0.1
 _FOUND = ("skip_rows", "titled", "header_rows", "columns", "long_rows")
+
+
+def is_a_habit(long_rows: int, rows: int) -> bool:
+    """Whether too many rows are longer than their header to be mere damage."""
+    return long_rows > max(1, _RAGGED_SHARE * rows)
 
 
 class Tabular(HandMade, HasTitle, JoinsKeys):
@@ -104,6 +109,10 @@ class Tabular(HandMade, HasTitle, JoinsKeys):
         """The row, with any further cells joined to the column that the source says they belong to."""
         return row
 
+    def unshifted(self, header_rows: list[Row], body: list[Row]) -> list[Row]:
+        """The rows that can show what the columns are: all but those whose cells seem to have moved."""
+        return body
+
     def parts_of(self, rows: list[Row]) -> tuple[list[Row], list[Row]]:
         """The header's rows, and the rows below them."""
         rows = [row for row in table_rows(rows, self.comment) if row.line > self.skip_rows]
@@ -138,9 +147,8 @@ class Tabular(HandMade, HasTitle, JoinsKeys):
         return find_start(rows, 0, at_top=False).body == sum(row.line <= self.skip_rows for row in rows)
 
     def _with_columns(self, header_rows: list[Row], body: list[Row]) -> Self:
-        body = own_rows(header_rows, body)
+        body = self.unshifted(header_rows, own_rows(header_rows, body))
         names = list(column_names(header_rows, body))
-        long_rows = sum(any(map(str.strip, row.cells[len(names) :])) for row in body)
-        is_ragged = long_rows > max(1, _RAGGED_SHARE * len(body)) and not has_torn_numbers(len(names), body)
+        long_rows = sum(row.span > len(names) for row in body)
         source = self.filled(columns=names)
-        return source.filled(long_rows="keep") if is_ragged else source
+        return source.filled(long_rows="keep") if is_a_habit(long_rows, len(body)) else source

@@ -192,9 +192,11 @@ R's row names:
     "2" "end cap" 85
     "3" "pin" 70
   last: {column_1: 3, part: pin, qty: 70}
+  asks: [null]
 R's row names with no quotes:
   input: "mpg\tcyl\nsaloon\t20.5\t4\nvan\tNA\t6\ncoupe\t17.25\t8\n"
   last: {column_1: coupe, mpg: 17.25, cyl: 8}
+  asks: [null]
 Markdown's shortest rule:
   input: "| part | qty |\n| :-: | -: |\n| bolt | 4 |\n| nut | 7 |\n"
   first: {part: bolt, qty: 4}

@@ -175,6 +175,7 @@ if either of two could, the long rows fail:
   input: "id name city people\n1 Alder Paris 200\n2 Birch New York 800\n3 Cedar Rome 280\n4 Elm San Jose 100\n"
   rows: [[1, Alder, Paris, 200], [3, Cedar, Rome, 280]]
   failed: [2 Birch New York 800, 4 Elm San Jose 100]
+  asks: [null]
 single quotes around doubled double ones:
   input: |
     id,part

@@ -42,6 +42,7 @@ many long rows keep their cells:
     7,rod
   source: {long_rows: keep}
   records: 7
+  asks: [null]
 a title, a gap and a footer:
   input: |
     Stock on hand,,
@@ -228,11 +229,12 @@ a header that lacks a cell is still the header, below a title:
     Readings
 
     id,low
-    1,2,3,4,5
-    2,3,4,5,6
-    3,4,5,6,7
+    1,2.5,3.5,4.5,5.5
+    2,3.5,4.5,5.5,6.5
+    3,4.5,5.5,6.5,7.5
   names: [id, low, column_3, column_4, column_5]
   set_aside: [title]
+  asks: [null]
 a header that is repeated in a table of words:
   input: |
     part,kind
@@ -311,6 +313,7 @@ a header that names half of the columns of words:
     pin,split,grey,upper,new,works
   first: {part: bolt, column_6: works}
   set_aside: [title]
+  asks: [null]
 a header that names two of three columns of words:
   input: |
     Stock
@@ -321,6 +324,7 @@ a header that names two of three columns of words:
     pin,split,grey
   first: {part: bolt, column_3: grey}
   set_aside: [title]
+  asks: [null]
 a title with a comma above four columns of words:
   input: |
     Stores,north

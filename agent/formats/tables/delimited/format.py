@@ -12,7 +12,7 @@ from pydantic import model_validator
 from agent.formats.abilities import ImpliedByKeys, Revisable
 from agent.formats.detection.separation import NO_CUT, UNUSUAL, at_best, separation, strength_of
 from agent.formats.detection.simplicity import table_simplicity
-from agent.formats.format import CouldWin, Format, Reading
+from agent.formats.format import CouldWin, Format, Reading, SourceQuestion
 from agent.formats.reader import Records
 from agent.formats.sample import Sample
 from agent.formats.tables.cells import Row, table_rows, usual_width
@@ -22,9 +22,11 @@ from agent.formats.tables.delimited.candidates import (
     is_padded,
 )
 from agent.formats.tables.delimited.dialect import Dialect
+from agent.formats.tables.delimited.longrows import LongRows
 from agent.formats.tables.delimited.overflow import has_long_rows, joined_at, overflowing_column
 from agent.formats.tables.names import unique_names
 from agent.formats.tables.reader import TableReader
+from agent.formats.tables.reports.sections import own_rows
 from agent.formats.tables.settle import ROWS_SEARCHED, settled_table
 from agent.formats.tables.source import Marker, Tabular
 from agent.formats.tables.start import BODY_ROWS
@@ -139,11 +141,27 @@ class Delimited(Tabular, _Marks, ImpliedByKeys, Revisable):
         return source.filled(columns=names, overflow=names[place])
 
     def settled(self, sample: Sample) -> Reading:
-        rows = self.dialect().rows(sample.lines[:ROWS_SEARCHED], sample.ends, 1, 0, True)
-        reading = settled_table(self, list(map(self.fitted, rows)), sample)
+        found = self.dialect().rows(sample.lines[:ROWS_SEARCHED], sample.ends, 1, 0, True)
+        rows = list(map(self.fitted, found))
+        reading = settled_table(self, rows, sample)
+        assert isinstance(reading.source, Delimited)
+        if question := reading.source._about_long_rows(rows, sample):
+            reading = replace(reading, questions=(*reading.questions, question))
         if not self.excel_text:
             return reading
         return replace(reading, as_text=self._excel_text_columns(reading.source.field_names or [], sample))
+
+    def _about_long_rows(self, rows: list[Row], sample: Sample) -> SourceQuestion | None:
+        if not self.delimiter or not sample.given.keys().isdisjoint(("columns", "long_rows", "overflow")):
+            return None
+        header_rows, body = self.parts_of([row for row in rows if row.line <= self.reach])
+        return LongRows(header_rows, own_rows(header_rows, body), self.delimiter).question(self)
+
+    def unshifted(self, header_rows: list[Row], body: list[Row]) -> list[Row]:
+        if not self.delimiter or self.long_rows == "keep":
+            return body
+        long_rows = LongRows(header_rows, body, self.delimiter)
+        return long_rows.others if self.overflow or long_rows.seem_shifted() else body
 
     def _excel_text_columns(self, names: list[str], sample: Sample) -> tuple[str, ...]:
         """The columns that have cells written `="007"`."""

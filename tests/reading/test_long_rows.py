@@ -1,0 +1,112 @@
+"""Rows with more cells than their header: further columns, R's row names, or a delimiter inside a value."""
+
+import pytest
+
+from tests.helpers import enrich, events_of, scrutinize
+
+
+def table(header, fitting, long, fitting_rows):
+    rows = [*map(fitting.format, "abcdefghijkl"[:fitting_rows]), *map(long.format, "mnopqrs")]
+    return "\n".join([header, *rows, ""])
+
+
+def answers_in(report):
+    [question] = [each for each in report["questions"] if "further cells" in each["text"]]
+    return {choice["label"]: choice["query"] for choice in question["choices"]}
+
+
+@pytest.mark.parametrize("fitting_rows", [0, 1, 3, 12])
+@pytest.mark.parametrize(
+    ("header", "fitting", "long", "column", "value"),
+    [
+        ("name,qty,price", "car{},1,30", "van{},2,21,50", "price", 21.5),
+        ("name,load,city", "car{},20,York", "van{},21,5,Leeds", "load", 21.5),
+        ('"name","amount"', '"car{}",950', '"van{}",2,201.50', "amount", 2201.5),
+        ("name,price,", "car{},30,", "van{},21,50,", "price", 21.5),
+        ("city,name,age", "York,Ann {},31", "Town {},Smith, John,42", "name", "Smith, John"),
+        ("id,note", "A{},fine", "B{},late, again", "note", "late, again"),
+    ],
+)
+def test_a_value_with_an_unquoted_comma_fails_its_row_until_an_answer_names_its_column(
+    header, fitting, long, column, value, fitting_rows
+):
+    text = table(header, fitting, long, fitting_rows)
+    report = scrutinize(text)
+    counts = enrich(report["pipeline"], text)["counts"]
+    assert (counts["emitted"], counts["failed"]) == (fitting_rows, 7)
+    answers = answers_in(report)
+    assert next(iter(answers)).startswith("Damage")
+    [query] = [query for label, query in answers.items() if label.startswith(f"Part of {column}")]
+    events = events_of(text, query)
+    assert (len(events), events[-1][column]) == (fitting_rows + 7, value)
+    assert list(events[-1]) == header.replace('"', "").rstrip(",").split(",")
+
+
+def test_a_word_in_a_column_of_figures_shows_a_shift_under_any_delimiter():
+    text = table("id;note;qty", "A{};fine;3", "B{};late;again;4", 9)
+    assert enrich(scrutinize(text)["pipeline"], text)["counts"]["failed"] == 7
+
+
+def test_shifted_rows_fail_under_a_source_that_names_no_columns():
+    text = table("name,price", "car{},30", "van{},21,50", 1)
+    counts = enrich({"source": {"format": "delimited"}}, text)["counts"]
+    assert (counts["emitted"], counts["failed"]) == (1, 7)
+
+
+def test_further_cells_that_shift_nothing_are_kept_and_asked_about():
+    text = table("name,x,y", "car{},1,30", "van{},2,41,checked", 9)
+    assert events_of(text)[-1] == {"name": "vans", "x": 2, "y": 41, "column_4": "checked"}
+    assert next(iter(answers_in(scrutinize(text)))).startswith("Further columns")
+
+
+def test_one_long_row_is_damage_and_needs_no_question():
+    text = "name,price\n" + "".join(f"car{name},30\n" for name in "abcdefghijkl") + "van,21,50\n"
+    assert scrutinize(text)["questions"] == []
+
+
+def test_row_names_that_could_be_torn_numbers_are_read_after_an_answer():
+    text = table("mpg,cyl,hp", "car{},25.5,6", "van{},20.5,4,60", 1)
+    answer = answers_in(scrutinize(text))["The first cell names its row, as in R"]
+    events = enrich(scrutinize(text, answer)["pipeline"], text)["events"]
+    assert (len(events), events[-1]) == (7, {"column_1": "vans", "mpg": 20.5, "cyl": 4, "hp": 60})
+
+
+def test_quoted_row_names_need_no_answer_if_only_some_rows_could_hold_an_amount():
+    text = '"mpg","cyl","disp"\n"saloon",21,6,160\n"van",22.8,4,108\n"coupe",32.4,4,78.7\n'
+    assert events_of(text)[0] == {"column_1": "saloon", "mpg": 21, "cyl": 6, "disp": 160}
+
+
+@pytest.mark.parametrize(
+    ("rows", "amounts"),
+    [
+        ("Gas,1,200\nRent,2,500\n", []),
+        ("Gas,1,200\nOil,7\nRent,2,500.50\nFuel,12,000\nTax,9\nFee,3\n", [7, 9, 3]),
+    ],
+)
+def test_a_number_with_an_unquoted_comma_fails_its_row_and_is_not_torn(rows, amounts):
+    text, clean = f"item,amount\n{rows}", scrutinize("item,amount\nRent,100\nPower,20\n")["pipeline"]
+    for pipeline in (clean, scrutinize(text)["pipeline"]):
+        result = enrich(pipeline, text)
+        assert [event["amount"] for event in result["events"]] == amounts
+        assert len(result["errors"]) == rows.count("\n") - len(amounts)
+
+
+def test_longer_rows_of_a_later_file_have_no_row_names_unless_the_sample_had():
+    later = "mpg\tcyl\nsaloon\t20.5\t4\nvan\t18\t6\n"
+    assert enrich(scrutinize("mpg\tcyl\n20.5\t4\n18\t6\n")["pipeline"], later)["counts"]["failed"] == 2
+    assert enrich(scrutinize(later)["pipeline"], later)["events"][1] == {
+        "column_1": "van",
+        "mpg": 18,
+        "cyl": 6,
+    }
+
+
+def test_torn_numbers_are_not_taken_for_row_names_beside_quotes_or_a_blank_header():
+    def amounts(sample, text):
+        return [event["amount"] for event in enrich(scrutinize(sample)["pipeline"], text)["events"]]
+
+    rows = [f'"car{name}",950\n' for name in "abc"] + [f'"van{name}",2,201\n' for name in "abcdefg"]
+    quoted = '"name","amount"\n' + "".join(rows)
+    assert amounts(quoted, quoted) == [950] * 3
+    clean = ",amount,qty\n" + "".join(f"car{name},200,0\n" for name in "abcdefghij")
+    assert amounts(clean, clean.replace(",200,", ",1,200,")) == []

@@ -92,12 +92,20 @@ def test_a_total_with_no_label_does_not_come_out():
     assert [event["part"] for event in result["events"]] == ["pin", "cap"]
 
 
+@pytest.mark.parametrize(
+    "records",
+    [
+        lambda count: [{"n": n, "part": "bolt"} for n in range(count)],
+        lambda count: [["n", "part"], *([n, "bolt"] for n in range(count))],
+        lambda count: {"n": list(range(count)), "part": ["bolt"] * count},
+        lambda count: {f"A-{n}": {"n": n, "part": "bolt"} for n in range(count)},
+    ],
+    ids=["objects", "rows", "columns", "keyed"],
+)
 @pytest.mark.parametrize(("notes", "fail"), [(5, False), (400, True)])
-def test_an_envelope_may_grow_but_not_without_bound(notes, fail):
+def test_an_envelope_may_grow_but_not_without_bound(records, notes, fail):
     def document(rows, notes):
-        return json.dumps(
-            {"data": [{"n": n, "part": "bolt"} for n in range(rows)], "notes": [{"a": 1}] * notes}
-        )
+        return json.dumps({"data": records(rows), "notes": [{"a": 1}] * notes})
 
     result = later(document(40, 2), document(3, notes))
     assert (result["counts"]["emitted"], bool(result["errors"])) == (3, fail)

@@ -20,6 +20,7 @@ from agent.formats.documents.layouts import (
     reach,
 )
 from agent.formats.reader import Records
+from agent.formats.setaside import SetAsideBound
 from agent.formats.tables.names import unique_names
 from agent.limits import Limits
 from agent.schema.names import Names
@@ -39,6 +40,7 @@ class LayoutReader(ScanningReader):
         self._source, self._path = source, source.record_path or []
         self._names = source.columns or []
         self._may_be_a_header, self._short_rows = True, 0
+        self._bound = SetAsideBound(source.most_set_aside, self.shown)
 
     def step(self, text: str, start: int, out: Records, final: bool) -> int | None:
         if (end := value_end(text, start, final)) is not None:
@@ -146,6 +148,9 @@ class LayoutReader(ScanningReader):
                 where = f"is like the records, but is not where they are. {ELSEWHERE}"
                 out.fail(as_text(value), Misfit.about(path, "a member", where))
                 return
+        if (count := _most_items_in(value)) and not self._bound.allows(count):
+            out.fail(as_text(value), self._bound.fault(path, "a member"))
+            return
         out.put_aside(self.line, f"{path}: {jsontext.encode(value).decode()}", "envelope")
 
     def _is_like_the_records(self, value: Any) -> bool:
@@ -160,6 +165,14 @@ class LayoutReader(ScanningReader):
 
 def _joined(beside: Event, own: Event) -> Event:
     return {f"../{name}" if name in own else name: value for name, value in beside.items()} | own
+
+
+def _most_items_in(value: Any) -> int:
+    """The length of the longest list or object in a value."""
+    if not isinstance(value, list | dict):
+        return 0
+    items = value.values() if isinstance(value, dict) else value
+    return max([len(value), *map(_most_items_in, items)])
 
 
 def _is_one_row(value: Any) -> bool:

@@ -150,7 +150,7 @@ class Engine:
         yield from self._writing(outbox.prepare)
         if self._input.is_a_replay:
             return
-        commit = partial(outbox.commit_cut_windows, partial(self._announce, WRITING))
+        commit = partial(outbox.commit_unfinished, partial(self._announce, WRITING))
         if cut := (yield from self._writing(commit)):
             for outcome in cut:
                 self.tally.count(outcome)

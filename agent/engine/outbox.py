@@ -72,9 +72,9 @@ class Outbox:
                 self._compare_with(queue)
         self._may_have_sent = False
 
-    def commit_cut_windows(self, announce_writing: Callable[[], None]) -> list[Outcome]:
-        """Fails the windows that an edit has cut short, in the transaction that deletes their state."""
-        if not (self._states and self._states.cut_windows_short()):
+    def commit_unfinished(self, announce_writing: Callable[[], None]) -> list[Outcome]:
+        """Fails the windows and buffers that an edit has cut short, in the transaction that deletes their state."""
+        if not (self._states and self._states.fail_unfinished()):
             return []
         outcomes = list(Run(self._pipeline).pause())
         announce_writing()  # the run has ended that, and many windows may take longer than a batch

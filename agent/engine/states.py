@@ -15,7 +15,8 @@ from agent.engine.store import Scoped
 from agent.pipeline import Pipeline
 from agent.pipeline.abilities import Branches, Masks, Remembers, keeps_state
 from agent.pipeline.placed import Placed
-from agent.pipeline.state.contract import Changes, Entries, HasWindows
+from agent.pipeline.state.contract import Changes, Entries, HasWindows, RunsUsersCode, Unfinished
+from agent.pipeline.steps.nodes.cutshort import StoredNode, failure_of, may_hold_events
 from agent.pipeline.steps.windows.cutshort import StoredWindow, count_open_windows, cut_short
 from agent.values.names.words import counted
 
@@ -41,6 +42,8 @@ class Identity(Struct, frozen=True):
     """A digest of the step as it is written."""
     window: StoredWindow | None = None
     """Is set for a window step that has been started."""
+    node: StoredNode | None = None
+    """Is set for a node that has been started."""
 
     def __str__(self) -> str:
         return f"step {self.number}, {self.label}"
@@ -53,14 +56,22 @@ class Orphan(NamedTuple):
     step: Identity
     is_empty: bool
     open_windows: int
+    holds_events: bool
+    """Whether it is the state of a node that holds events back."""
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether it stands for records that have not come out. It then becomes failures before it is deleted."""
+        return bool(self.open_windows) or self.holds_events
 
     def __str__(self) -> str:
-        failures = f" ({counted(self.open_windows, 'open window')} cut short; see the failures)"
-        return f"{self.step}{failures if self.open_windows else ''}"
+        if self.open_windows:
+            return f"{self.step} ({counted(self.open_windows, 'open window')} cut short; see the failures)"
+        return f"{self.step} (what it held is among the failures)" if self.holds_events else str(self.step)
 
 
 def identities_in(pipeline: Pipeline) -> list[Identity]:
-    windows = _windows_in(pipeline)
+    windows, nodes = _windows_in(pipeline), _nodes_in(pipeline)
 
     def among(steps: list[Placed], conditions: list[str | None]) -> Iterator[Identity]:
         for number, step, entry, branches in steps:
@@ -68,7 +79,15 @@ def identities_in(pipeline: Pipeline) -> list[Identity]:
             if isinstance(step, Remembers) and keeps_state(step, pipeline.environment):
                 meaning = _digest([step.kind, *step.state_options, *pipeline.masks_in_state[number]])
                 condition = _digest(list(filter(None, own)))
-                yield Identity(number, step.label, meaning, condition, _digest(entry), windows.get(number))
+                yield Identity(
+                    number,
+                    step.label,
+                    meaning,
+                    condition,
+                    _digest(entry),
+                    windows.get(number),
+                    nodes.get(number),
+                )
             for place, branch in enumerate(branches):
                 assert isinstance(step, Branches)
                 yield from among(branch, [*own, step.condition_of(place)])
@@ -88,6 +107,15 @@ def _windows_in(pipeline: Pipeline) -> dict[str, StoredWindow]:
         )
         for name, (stage, action, _) in pipeline.emitters.items()
         if isinstance(action, HasWindows)
+    }
+
+
+def _nodes_in(pipeline: Pipeline) -> dict[str, StoredNode]:
+    """The started nodes, by their numbers."""
+    return {
+        stage.number: StoredNode(name, is_masked_later=not _masks_of(pipeline) <= set(stage.masks_before))
+        for name, (stage, action, _) in pipeline.emitters.items()
+        if isinstance(action, RunsUsersCode)
     }
 
 
@@ -136,7 +164,10 @@ def orphans(read: Read, steps: list[Identity]) -> list[Orphan]:
     stored, found = stored_steps(read), []
     for scope in sorted(stored.keys() - heirs(stored, steps).keys(), key=lambda each: stored[each].number):
         step, entries = stored[scope], read(scope)
-        found.append(Orphan(scope, step, not entries, count_open_windows(entries) if step.window else 0))
+        open_windows = count_open_windows(entries) if step.window else 0
+        found.append(
+            Orphan(scope, step, not entries, open_windows, bool(step.node) and may_hold_events(entries))
+        )
     return found
 
 
@@ -147,20 +178,27 @@ def without(states: list[Orphan]) -> dict[str, Changes | None]:
 
 
 def without_heirs(states: list[Orphan]) -> dict[str, Changes | None]:
-    """The changes that delete these states. One with open windows stays to be cut short, and no step inherits it."""
+    """The changes that delete these states. An unfinished one stays until it has failed, and no step inherits it."""
     kept: Changes = {
         each.scope: msgspec.json.encode(replace(each.step, meaning="")).decode()
         for each in states
-        if each.open_windows
+        if each.is_unfinished
     }
-    changes = without([each for each in states if not each.open_windows])
+    changes = without([each for each in states if not each.is_unfinished])
     return changes | {INDEX: (changes.get(INDEX) or {}) | kept} if kept else changes
+
+
+def _failures_of(step: Identity, entries: Entries, masks: set[str]) -> Iterator[tuple[str, Unfinished]]:
+    if step.window:
+        yield from cut_short(step.window, entries, masks)
+    elif step.node:
+        yield failure_of(step.node, step.label, entries, masks)
 
 
 class StepStates:
     """Has a pipeline's steps go on from what was stored, and gathers their changes.
 
-    A state that no step goes on from is deleted, but one with open windows only by `cut_windows_short`.
+    A state that no step goes on from is deleted, but an unfinished one only by `fail_unfinished`.
     """
 
     def __init__(self, pipeline: Pipeline, read: Read) -> None:
@@ -170,8 +208,8 @@ class StepStates:
         self.lost = [str(each) for each in gone if not each.is_empty]
         """The steps of an earlier version whose state no step goes on from."""
         self._steps = kept | {uuid.uuid4().hex[:8]: step for step in steps if step not in kept.values()}
-        self._with_windows = [each for each in gone if each.open_windows]
-        self._unsaved = without([each for each in gone if not each.open_windows])
+        self._unfinished = [each for each in gone if each.is_unfinished]
+        self._unsaved = without([each for each in gone if not each.is_unfinished])
         self._index: Changes = {
             scope: msgspec.json.encode(step).decode()
             for scope, step in self._steps.items()
@@ -196,19 +234,16 @@ class StepStates:
         for scope, step in self._steps.items():
             self._unsaved[scope] = dict(states.get(step.number, {}))
 
-    def cut_windows_short(self) -> bool:
-        """Has the pipeline's next run fail the windows that no step can finish. False if there are none.
+    def fail_unfinished(self) -> bool:
+        """Has the pipeline's next run fail the windows and buffers that no step can finish. False if there are none.
 
-        The next `changes` delete those windows, so they must be committed together with that run's failures.
+        The next `changes` delete their states, so they must be committed together with that run's failures.
         """
-        if not self._with_windows:
+        if not self._unfinished:
             return False
-        gone, self._with_windows, masks = self._with_windows, [], _masks_of(self._pipeline)
+        gone, self._unfinished, masks = self._unfinished, [], _masks_of(self._pipeline)
         self._pipeline.emitters.cut_short = [
-            failure
-            for scope, step, *_ in gone
-            if step.window
-            for failure in cut_short(step.window, self._read(scope), masks)
+            failure for each in gone for failure in _failures_of(each.step, self._read(each.scope), masks)
         ]
         self._unsaved |= dict.fromkeys(each.scope for each in gone)
         self._index |= dict.fromkeys(each.scope for each in gone)

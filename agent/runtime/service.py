@@ -106,7 +106,7 @@ class Service:
             is_small = can_share(body) and not pipeline.facts.runs_plugins
             return await (self._small_jobs if is_small else self.pool).run(job, body)
         reply = await self._run_with_state(job, body, saved)
-        pipeline.has_cut_windows = False
+        pipeline.has_unfinished_state = False
         if not pipeline.needs_state:
             await self.pool.release(saved.name)
         return reply
@@ -158,7 +158,7 @@ class Service:
             await self.pipelines.delete(name, precondition)
             for feed in self.feeds.parts():
                 if feed.own_pipeline == name:
-                    lost = await asyncio.to_thread(self.states.delete_all, feed.owner, keeps_windows=True)
+                    lost = await asyncio.to_thread(self.states.delete_all, feed.owner, keeps_unfinished=True)
                     say_lost(feed.owner, lost)
                 if name in (feed.pipeline, feed.own_pipeline):
                     self._hosts.restart(feed.key)

@@ -60,19 +60,19 @@ class StateFolder:
 
     def forget(self, pipeline: str) -> None:
         """Deletes all the state that a pipeline has outside its feeds."""
-        self.delete_all(requests_owner(pipeline), keeps_windows=False)
+        self.delete_all(requests_owner(pipeline), keeps_unfinished=False)
         if pipeline in earlier_rows(self.hold()):
             hand_over(self.hold(), pipeline, stores=[])
 
-    def delete_all(self, owner: str, keeps_windows: bool) -> list[str]:
+    def delete_all(self, owner: str, keeps_unfinished: bool) -> list[str]:
         """Deletes the state of all an owner's steps, and gives the steps that had some.
 
-        Open windows that are kept become failures once the owner has a pipeline again.
+        Unfinished states that are kept become failures once the owner has a pipeline again.
         """
         with self.hold().transaction():  # so that a feed's worker cannot move on meanwhile
             store = self.store(owner)
             gone = orphans(store.entries, [])
-            changes = without_heirs(gone) if keeps_windows else without(gone)
+            changes = without_heirs(gone) if keeps_unfinished else without(gone)
             if store.entries(EARLIER):
                 changes[EARLIER] = None
             if changes:
@@ -82,11 +82,11 @@ class StateFolder:
     def keep_only(self, owner: str, steps: list[Identity]) -> list[Orphan]:
         """Deletes the states that none of these steps goes on from, and gives those that held anything.
 
-        A state with open windows stays, until the owner's next run makes failures of them.
+        An unfinished state stays, until the owner's next run makes failures of it.
         """
         store = self.store(owner)
         gone = orphans(store.entries, steps)
-        if changes := without([each for each in gone if not each.open_windows]):
+        if changes := without([each for each in gone if not each.is_unfinished]):
             store.commit(changes)
         return [each for each in gone if not each.is_empty]
 

@@ -222,6 +222,15 @@ def test_requests_get_them_as_errors_unless_the_edit_is_undone_first(served):
     served.delete("/pipelines/edited")
 
 
+def test_a_pipeline_is_not_deleted_while_its_requests_have_open_windows(served):
+    served.save("deleted", [window()])
+    served.post("/enrich/deleted", json=READINGS)
+    refusal = served.delete("/pipelines/deleted")
+    assert (refusal.status_code, "2 open windows" in refusal.text) == (409, True)
+    assert brief(served.post("/enrich/deleted?end=true").json()["events"]) == OPEN
+    assert served.delete("/pipelines/deleted").status_code == 204
+
+
 def test_a_command_writes_them_to_its_errors_and_sends_them_again_only_if_told(tmp_path):
     (tmp_path / "log").write_text("".join(json.dumps(each) + "\n" for each in [*READINGS, reading(60)]))
     options = ["log", "--follow", "--state", "state", "--output", "o.jsonl", "--errors", "e.jsonl"]

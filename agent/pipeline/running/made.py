@@ -59,7 +59,7 @@ class Emitters(dict[str, Emitting]):
         super().__init__()
         self._next_index = FIRST_MADE
         self.cut_short: list[tuple[str, Unfinished]] = []
-        """The windows of an earlier version's steps that are yet to fail, each after its `made_by`."""
+        """The windows and buffers of an earlier version's steps that are yet to fail, each after its `made_by`."""
         found = list(_emitting_among(stages))
         alike, earlier = Counter(_meaning_of(each.stage) for each in found), Counter[str]()
         for each in found:
@@ -79,7 +79,7 @@ class Emitters(dict[str, Emitting]):
             each.action.pass_time(milliseconds)
 
     def next_made(self) -> list[Records]:
-        """Takes the windows that were cut short, or else the new events of the first step that has made any."""
+        """Takes what an edit has cut short, or else the new events of the first step that has made any."""
         if self.cut_short:
             failures, self.cut_short = self.cut_short, []
             return self._as_records(failures)

@@ -34,7 +34,7 @@ class _Queue(NamedTuple):
     """A digest of the route's `when` and its pipeline."""
     shown: str
     has_events: bool = False
-    """Whether anything waits for the route: events, failures or open windows."""
+    """Whether anything waits for the route: events, failures, open windows or a node's buffer."""
 
 
 def with_ids(routes: list[Route], database: Database, feed: str) -> tuple[list[Route], list[str]]:
@@ -50,13 +50,13 @@ def with_ids(routes: list[Route], database: Database, feed: str) -> tuple[list[R
 
 
 def _stored_queues(database: Database, feed: str) -> list[_Queue]:
-    def has_open_windows(route: str) -> bool:
+    def has_unfinished_state(route: str) -> bool:
         store = Store(database, route_owner(feed, route))
-        return any(each.open_windows for each in orphans(store.entries, []))
+        return any(each.is_unfinished for each in orphans(store.entries, []))
 
     with database.reading() as connection:
         stored = [_Queue(*row) for row in connection.execute(_STORED, [feed])]
-    return [each._replace(has_events=each.has_events or has_open_windows(each.id)) for each in stored]
+    return [each._replace(has_events=each.has_events or has_unfinished_state(each.id)) for each in stored]
 
 
 def _store(database: Database, feed: str, queues: list[_Queue], unused: list[_Queue]) -> None:

@@ -17,6 +17,7 @@ from agent.runtime.states import StateFolder, requests_owner, say_lost
 from agent.runtime.workers.messages import Check, Checked
 from agent.runtime.workers.pool import Pool
 from agent.runtime.workers.processes import Template
+from agent.values.names.words import counted
 
 log = logging.getLogger("agent")
 
@@ -33,12 +34,12 @@ class Saved:
     """A watch for each feed or route alone, by its key, so that an alert names the one that has drifted."""
     earlier: list[Pick] = field(default_factory=list)
     """Records that came under earlier versions, for a trial before many have come under this one."""
-    has_cut_windows: bool = False
-    """Whether an earlier version has left open windows, which the next request must give as errors."""
+    has_unfinished_state: bool = False
+    """Whether an earlier version has left open windows or a node's buffer, for the next request's errors."""
 
     @property
     def needs_state(self) -> bool:
-        return self.facts.stateful or self.has_cut_windows
+        return self.facts.stateful or self.has_unfinished_state
 
     @property
     def recent(self) -> list[Pick]:
@@ -154,10 +155,25 @@ class Catalogue:
             self.find(name)
         self._check_unchanged(name, precondition)
         await self._note_edit(name)
-        for file in files:
-            await _on_disk(file.unlink)
+        async with self.turns[name]:  # so that no request opens a window meanwhile
+            await self._check_nothing_is_open(name)
+            for file in files:
+                await _on_disk(file.unlink)
+            self.running.pop(name, None)
         await self._forget(name)
         await asyncio.to_thread(self._states.forget, name)
+
+    async def _check_nothing_is_open(self, name: str) -> None:
+        """A pipeline that does not run cannot close its windows, so it may go as it is."""
+        if name not in self.running:
+            return
+        states = await asyncio.to_thread(self._states.would_lose, requests_owner(name), [])
+        if count := sum(each.open_windows for each in states):
+            raise Refusal(
+                409,
+                f"Requests to {name} have left {counted(count, 'open window')}, which would be lost. "
+                f"POST an empty body to /enrich/{name}?end=true to get them, and then delete the pipeline.",
+            )
 
     async def read_folder(self) -> None:
         files = saved.saved_files(self._folder)
@@ -192,8 +208,8 @@ class Catalogue:
         async with self.turns[name]:
             owner = requests_owner(name)
             lost = await asyncio.to_thread(self._states.keep_only, owner, pipeline.facts.states)
-            self.note_lost(name, owner, [str(each) for each in lost if not each.open_windows])
-            pipeline.has_cut_windows = any(each.open_windows for each in lost)
+            self.note_lost(name, owner, [str(each) for each in lost if not each.is_unfinished])
+            pipeline.has_unfinished_state = any(each.is_unfinished for each in lost)
             await self._note_version(name, pipeline.text, origin, pipeline.facts.version)
             self.running[name] = pipeline
             self.on_change(name)

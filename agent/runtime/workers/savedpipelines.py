@@ -19,7 +19,7 @@ class StartedPipeline:
         """Whether the steps have the request's revision. Until `note_changes` they have none, as the run may fail."""
         if saved.state is not None:
             self._states = StepStates(self.pipeline, defaultdict(dict, saved.state).__getitem__)
-            self._states.cut_windows_short()  # into this request's errors
+            self._states.fail_unfinished()  # into this request's errors
         elif saved.revision != self._revision:
             return False
         self._revision = None

@@ -49,7 +49,13 @@ class Driver(Host, Emitter):
         self._made: deque[Event | Unfinished] = deque()  # any thread may add to it
         self._since_timer = 0
         self._unanswered, self._threads = Unanswered(self._points), StartedThreads()
+        self._has_late_hooks = defines(kind, "handle_timer") or defines(kind, "handle_end")
         self._start_node()
+
+    @property
+    def holds_back(self) -> bool:
+        """Whether the node may owe events for those that it has had."""
+        return self._has_late_hooks or self._unanswered.has_had_any
 
     def _start_node(self) -> None:
         kind = self._kind

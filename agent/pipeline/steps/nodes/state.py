@@ -6,9 +6,10 @@ from typing import Any
 
 from agent.errors import Misfit
 from agent.pipeline.batch import Batch
-from agent.pipeline.state.contract import RunsUsersCode
+from agent.pipeline.state.contract import Changes, Entries, RunsUsersCode
 from agent.pipeline.state.encoding import MUTABLE, NotPlain, Reader, Writer, from_json, size_of, to_json
 from agent.pipeline.state.whole import WholeState
+from agent.pipeline.steps.nodes.cutshort import BY_NAME, HOLDS_BACK, ONE_VALUE
 from agent.pipeline.steps.nodes.driver import Driver, defines
 from agent.pipeline.steps.nodes.forms import persists
 from agent.plugins.blame import FAULTS, class_name
@@ -21,7 +22,23 @@ _PERSISTED = "persisted by the node"  # no attribute has such a name
 _MODES = (Faxe.STATE_MODE_HANDLE, Faxe.STATE_MODE_EMIT, Faxe.STATE_MODE_MANUAL, "none")
 
 
-class AttributesDriver(Driver, WholeState, RunsUsersCode):
+class StatefulDriver(Driver, WholeState, RunsUsersCode):
+    """Notes in the stored state whether the node holds events back, for when an edit takes the node away."""
+
+    _form = BY_NAME
+
+    def resume(self, entries: Entries) -> None:
+        self._noted = entries.get(HOLDS_BACK)
+        super().resume({key: text for key, text in entries.items() if key != HOLDS_BACK})
+
+    def changes(self) -> Changes:
+        changes = super().changes()
+        if changes and (self.holds_back or self._noted) and self._noted != self._form:
+            changes[HOLDS_BACK] = self._noted = self._form
+        return changes
+
+
+class AttributesDriver(StatefulDriver):
     """A node's state is those of its attributes that are plain data, and are no longer as `init` left them."""
 
     def _start_node(self) -> None:
@@ -117,8 +134,10 @@ class AttributesDriver(Driver, WholeState, RunsUsersCode):
             self._warned_of.add(name)
 
 
-class HooksDriver(Driver, WholeState, RunsUsersCode):
+class HooksDriver(StatefulDriver):
     """Drives a node that saves and restores its state itself."""
+
+    _form = ONE_VALUE
 
     def save(self) -> Any:
         return self._hook("save_state", lambda: to_json(self._node.save_state()))

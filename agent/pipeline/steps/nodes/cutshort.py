@@ -1,0 +1,61 @@
+"""What a node still held when its step was edited or removed. No node can emit it any more, so it fails."""
+
+from collections import deque
+from collections.abc import Set
+from typing import Any
+
+from msgspec import Struct
+
+from agent.errors import Misfit, attempt
+from agent.pipeline.running.made import UNFINISHED
+from agent.pipeline.state.contract import Entries, Unfinished
+from agent.pipeline.state.encoding import Reader
+from agent.pipeline.state.whole import from_entries
+from agent.values.plain import plain
+
+HOLDS_BACK = "holds back"
+"""The key of an entry in the state of a node that does not answer each event at once. It has one of two values."""
+BY_NAME, ONE_VALUE = "state by name", "state as one value"
+
+_WHY = "an edit of the pipeline removed this node's state, which may hold events that never came out"
+_LEFT_OUT = "the state is left out, as the mask that came after the node has gone"
+
+
+class StoredNode(Struct, frozen=True):
+    """What is stored beside a node's state, so that the state can fail once the step has gone."""
+
+    maker: str
+    """The step's name among the pipeline's `Emitters`."""
+    is_masked_later: bool
+
+
+def may_hold_events(entries: Entries) -> bool:
+    return HOLDS_BACK in entries and _has_a_value(_state_in(entries))
+
+
+def _state_in(entries: Entries) -> Any:
+    saved, reader = from_entries(entries), Reader()
+    return _as_json(reader.each(saved) if entries[HOLDS_BACK] == BY_NAME else reader(saved))
+
+
+def _as_json(value: Any) -> Any:
+    """Any collection becomes a list or an object, and what else JSON cannot hold becomes text."""
+    if isinstance(value, dict):
+        return {str(key): _as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset | deque):
+        return list(map(_as_json, value))
+    return str(value) if (converted := attempt(plain, value)) is Misfit else converted
+
+
+def _has_a_value(state: Any) -> bool:
+    if isinstance(state, dict | list):
+        return any(map(_has_a_value, state.values() if isinstance(state, dict) else state))
+    return state is not None
+
+
+def failure_of(node: StoredNode, label: str, entries: Entries, masks: Set[str]) -> tuple[str, Unfinished]:
+    """Gives one failure with the whole state, as only the node could tell its buffer from its history."""
+    if node.is_masked_later and not masks:
+        return node.maker + UNFINISHED, Unfinished(Misfit.without_values(f"{label}: {_WHY}; {_LEFT_OUT}"))
+    state = {"state": _state_in(entries)}
+    return node.maker + UNFINISHED, Unfinished(Misfit.without_values(f"{label}: {_WHY}"), state)

@@ -1,0 +1,102 @@
+"""An edit that takes a node's state away makes a failure of it, if it may hold events."""
+
+import json
+
+import pytest
+
+from tests.running import eventually
+
+NODES = {
+    "hold": """
+        from faxe import Faxe
+
+        class Hold(Faxe):
+            @staticmethod
+            def options():
+                return [("size", "integer")]
+
+            def init(self, args):
+                self.size, self.held = args["size"], []
+
+            def handle_point(self, point):
+                self.held.append(point["data"])
+                if len(self.held) == self.size:
+                    self.emit(self.held)
+                    self.held = []
+        """,
+    "own": """
+        from collections import deque
+        from datetime import timedelta
+
+        from faxe import Faxe
+
+        class Own(Faxe):
+            def init(self, args):
+                self.queue = deque()
+
+            def handle_point(self, point):
+                self.queue.append((point["data"]["n"], timedelta(hours=1)))
+
+            def save_state(self):
+                return {("all", 1): self.queue}
+
+            def restore_state(self, state):
+                self.queue = state["all", 1]
+        """,
+    "number": """
+        from faxe import Faxe
+
+        class Number(Faxe):
+            def init(self, args):
+                self.count = 0
+
+            def handle_point(self, point):
+                self.count += 1
+                self.emit(point["data"] | {"number": self.count})
+        """,
+}
+EVENTS = [{"n": 1, "who": "desk-7"}, {"n": 2, "who": "desk-7"}]
+MASK = {"mask": {"fields": "who"}}
+
+
+def hold(size):
+    return {"node": {"name": "hold", "options": {"size": size}}}
+
+
+@pytest.mark.parametrize("edited", [[hold(4)], []])
+def test_each_feed_gets_its_own_buffer_once_even_after_kills(feeds, start, plugins, edited):
+    path = ("--path", plugins(**NODES))
+    agent = feeds([hold(3)], *path, f={"to": "f.jsonl"}, g={"to": "g.jsonl"})
+    agent.post("/feeds/f", json=EVENTS)
+    agent.post("/feeds/g", json=EVENTS[:1])
+    agent.process.kill()
+    agent = start("--feeds", "feeds.yaml", *path)
+    agent.save("p", edited)
+    eventually(lambda: agent.feed("f")["waiting_failures"] and agent.feed("g")["waiting_failures"])
+    agent.process.kill()
+    agent = start("--feeds", "feeds.yaml", *path)
+    for name, held in {"f": EVENTS, "g": EVENTS[:1]}.items():
+        agent.post(f"/feeds/{name}", json=[])
+        agent.post(f"/feeds/{name}/replay", json={"force": True})
+        [failure] = agent.get(f"/feeds/{name}/failures").json()["failures"]
+        assert failure["input"] == {"state": {"held": held}}
+        assert agent.feed(name)["counts"]["emitted"] == 0
+
+
+def test_only_a_state_that_may_hold_events_fails_and_no_masked_value_shows(start, plugins):
+    agent = start("--path", plugins(**NODES))
+
+    def errors_after_an_edit(steps, edited, *requests):
+        agent.save("p", steps)
+        for events in requests:
+            agent.post("/enrich/p", json=events)
+        agent.save("p", edited)
+        return agent.post("/enrich/p", json=[]).json()["errors"]
+
+    assert errors_after_an_edit([{"node": {"name": "number"}}], [], EVENTS) == []
+    assert errors_after_an_edit([hold(2)], [], EVENTS[:1], EVENTS[1:]) == []
+    [failure] = errors_after_an_edit([{"node": {"name": "own"}}], [], EVENTS)
+    assert failure["input"] == {"state": {"('all', 1)": [[1, "1:00:00"], [2, "1:00:00"]]}}
+    for steps, edited in [([hold(3)], [MASK]), ([MASK, hold(3)], []), ([hold(3), MASK], [])]:
+        [failure] = errors_after_an_edit(steps, edited, EVENTS)
+        assert ("never came out" in failure["message"], "desk" in json.dumps(failure)) == (True, False)

@@ -25,6 +25,7 @@ class Limits:
     max_columns: int = _limit(2000, "columns in a table or a sample")
     max_emits: int = _limit(10_000, "events that a node or explode may make of one record")
     max_growth: int = _limit(32 << 20, "characters that set and explode may add to one batch")
+    max_errors: int = _limit(1 << 30, "bytes of failures in one reply")
     max_pipeline_values: int = _limit(100_000, "values in a pipeline, with YAML aliases expanded")
 
     def describe(self, name: str) -> str:

@@ -42,7 +42,7 @@ _field_option = click.option(
     type=click.FloatRange(0, min_open=True),
     default=30,
     metavar="SECONDS",
-    help="How long one request may work.",
+    help="How long a request, or one batch of its records, may work.",
 )
 @option(
     "--max-queue",

@@ -132,3 +132,32 @@ def test_a_worker_that_dies_while_idle_costs_no_request(start):
     for _ in range(5):
         psutil.Process(agent.get("/status").json()["workers"][0]["pid"]).kill()
         assert agent.enrich([], [{}]).status_code == 200
+
+
+def test_a_request_that_makes_progress_outlasts_the_timeout_but_not_ten_of_them(start, plugins):
+    slow = """
+        import time
+        from faxe import Faxe
+
+        class Slow(Faxe):
+            stateless = True
+
+            def handle_point(self, point):
+                time.sleep(point["data"].get("sleep", 0))
+                self.emit(point)
+        """
+    agent = start("--timeout", 0.8, "--path", plugins(slow=slow))
+    agent.save("p", [{"node": {"name": "slow"}}])
+    batch = [{"sleep": 0.3, "padding": "x" * (300 << 10)}]  # more than one batch holds
+    assert agent.post("/enrich/p", json=batch * 4).json()["counts"]["emitted"] == 4
+    assert agent.post("/enrich/p", json=[*batch, {"sleep": 5}]).status_code == 504
+    assert agent.post("/enrich/p", json=batch * 30).status_code == 504
+
+
+def test_more_failures_than_a_reply_can_list_are_refused_with_a_reason_and_leave_no_state(start):
+    agent = start("--max-errors", 2000)
+    agent.save("p", [{"cast": {"field": "n", "type": "integer"}}, {"dedupe": {"fields": ["n"]}}])
+    refusal = agent.post("/enrich/p", json=[{"n": "1"}, *[{"n": "x"}] * 100])
+    assert refusal.status_code == 413
+    assert "101 records, 100 failed" in refusal.text and "'x' is not a number" in refusal.text
+    assert agent.post("/enrich/p", json=[{"n": "1"}]).json()["events"] == [{"n": 1}]

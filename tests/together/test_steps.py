@@ -133,7 +133,7 @@ def results(step, make):
     with load_registry() as registry:
         pipeline = Pipeline([step], Environment(registry, Limits()))
         runs = ((Run(pipeline, None), records) for records in batches(make))
-        return [b"".join(result_pieces(run.over([records]), run.tally)) for run, records in runs]
+        return [b"".join(result_pieces(run.over([records]), run.tally, Limits())) for run, records in runs]
 
 
 @pytest.mark.parametrize(("step", "make"), CASES)

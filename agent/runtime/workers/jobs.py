@@ -56,8 +56,8 @@ class _Work(NamedTuple):
 
 
 class Jobs:
-    def __init__(self, environment: Environment, send: Send) -> None:
-        self._environment, self._send = environment, send
+    def __init__(self, environment: Environment, send: Send, note_progress: Callable[[], None]) -> None:
+        self._environment, self._send, self._note_progress = environment, send, note_progress
         self._saved = SavedPipelines(environment)
         self._feeds: HostedFeeds | None = None
 
@@ -182,10 +182,11 @@ class Jobs:
         ends = job.ends or not job.saved
         engine = Engine(pipeline, Finite([file], Ended(ends)))
         engine.tally.note_changes([_STILL_OPEN] if pipeline.holds_records and not ends else [])
+        engine.on_outcome = lambda _: self._note_progress()
         outcomes = map(sampler.note, engine.run())
         if pipeline.masks and not job.raw:
             outcomes = map(Outcome.without_values, outcomes)
-        for piece in result_pieces(outcomes, engine.tally):
+        for piece in result_pieces(outcomes, engine.tally, self._environment.limits):
             self._send(piece)
         return Ran.of(engine.tally, sampler)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -132,13 +133,14 @@ class Pool:
         return facts
 
     async def _ask(self, worker: Worker, job: Job, body: list[bytes], slow_in: str | None = None) -> Reply:
-        job.request_id = request_id.get()
+        job.request_id, started = request_id.get(), time.monotonic()
         try:
             reply = await worker.ask(job, body, self.settings.timeout, slow_in)
         except Gone:
             where = f" in {worker.activity}" if worker.activity else ""
             if worker.timed_out:
-                detail = f"Stopped{where} after {self.settings.timeout:g} s. Send less at a time, or raise --timeout."
+                seconds = round(time.monotonic() - started, 1)
+                detail = f"Stopped{where} after {seconds:g} s. Send less at a time, or raise --timeout."
                 raise WorkerLost(504, detail, worker.activity) from None
             detail = f"The worker's process ended{where}. No event was returned; send the request again."
             raise WorkerLost(500, detail, worker.activity) from None

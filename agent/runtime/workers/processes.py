@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,7 +21,9 @@ from agent.runtime.workers import wire
 from agent.runtime.workers.messages import Answer, Job, Loaded, Problem, Started
 from agent.settings import Setup
 
-_SLOW_TIMEOUTS = 10  # that a job may take in an activity that is allowed to be slow
+_SLOW_TIMEOUTS = (
+    10  # that a job may take while it makes progress, or in an activity that is allowed to be slow
+)
 
 
 @dataclass
@@ -167,11 +170,16 @@ class Worker:
         return bool(self._activity[wire.BEGUN])
 
     async def ask(self, job: Job, body: list[bytes], timeout: float, slow_in: str | None = None) -> Reply:
-        """Send a job, and wait for its reply. In the activity `slow_in`, the job may take several timeouts."""
+        """Send a job, and wait for its reply.
+
+        The timeout starts again after each batch of a request, and for as long as the activity is `slow_in`.
+        """
         loop = asyncio.get_running_loop()
         self.link.reply, self._activity[wire.BEGUN] = loop.create_future(), 0
         self.link.transport.writelines(wire.frames_of(job, body))
-        self._alarm = loop.call_later(timeout, self._time_out, timeout, slow_in, _SLOW_TIMEOUTS)
+        self._alarm = loop.call_later(
+            timeout, self._time_out, timeout, slow_in, (_SLOW_TIMEOUTS - 1) * timeout
+        )
         try:
             return await self.link.reply
         except asyncio.CancelledError:
@@ -182,10 +190,14 @@ class Worker:
             self.link.reply = loop.create_future()
             self.link.reply.cancel()  # and so let go of the reply's bytes
 
-    def _time_out(self, timeout: float, slow_in: str | None, left: int) -> None:
-        if left > 1 and self.activity == slow_in:
+    def _time_out(self, timeout: float, slow_in: str | None, seconds_left: float) -> None:
+        [progress] = wire.PROGRESS.unpack_from(self._activity, wire.PROGRESS_AT)
+        wait = min(
+            seconds_left, timeout if self.activity == slow_in else progress + timeout - time.monotonic()
+        )
+        if wait > 0:
             loop = asyncio.get_running_loop()
-            self._alarm = loop.call_later(timeout, self._time_out, timeout, slow_in, left - 1)
+            self._alarm = loop.call_later(wait, self._time_out, timeout, slow_in, seconds_left - wait)
         else:
             self.timed_out = True
             self._kill()

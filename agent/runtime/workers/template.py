@@ -11,6 +11,7 @@ import os
 import signal
 import socket
 import sys
+import time
 from contextlib import suppress
 from functools import partial
 
@@ -74,8 +75,11 @@ def _preload(file: int, environment: Environment) -> None:
 
 def _work(link: socket.socket, activity: mmap.mmap, environment: Environment) -> None:
     def announce(text: str) -> None:
-        data = text.encode()[: wire.BEGUN - 1] + b"\0"
+        data = text.encode()[: wire.PROGRESS_AT - 1] + b"\0"
         activity[: len(data)] = data
+
+    def note_progress() -> None:
+        wire.PROGRESS.pack_into(activity, wire.PROGRESS_AT, time.monotonic())
 
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     take_subprocesses_along()
@@ -83,7 +87,7 @@ def _work(link: socket.socket, activity: mmap.mmap, environment: Environment) ->
     tune_for_batches()
     environment.registry.announce = announce
     replies = os.fdopen(link.fileno(), "wb", _REPLY_BUFFER, closefd=False)
-    jobs, requests = Jobs(environment, partial(wire.send_data, replies)), link.makefile("rb")
+    jobs, requests = Jobs(environment, partial(wire.send_data, replies), note_progress), link.makefile("rb")
     wire.send_message(replies, Started(os.getpid()))
     while received := wire.receive(requests):
         activity[wire.BEGUN] = 1

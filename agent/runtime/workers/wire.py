@@ -11,6 +11,8 @@ FRAME = struct.Struct("!?Q")  # whether the frame holds the message, and the fra
 ACTIVITY_BYTES = 512  # of memory shared with each worker, which names what it is running
 
 BEGUN = ACTIVITY_BYTES - 1  # the byte of that memory which a worker sets when it takes up a job
+PROGRESS = struct.Struct("d")  # the `time.monotonic` at which the worker last finished a batch of a request
+PROGRESS_AT = BEGUN - PROGRESS.size
 PRELOAD, FORK = b"p", b"f"  # the orders that the template takes
 
 _pack = msgspec.msgpack.Encoder().encode

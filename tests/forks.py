@@ -20,7 +20,7 @@ from types import SimpleNamespace
 # Nothing that starts a thread when it is imported, as pyarrow does: a fork would lack it.
 _IMPORTED = """
 agent.cli.enriching.command agent.cli.scrutinize agent.cli.export agent.cli.drift agent.cli.checking.testing
-agent.runtime.workers.template agent.server.run agent.server.listening
+agent.runtime.workers.template agent.server.run agent.server.listening agent.runtime.service
 agent.server.app agent.server.connection httpx psycopg uvicorn uvloop
 """
 
@@ -122,7 +122,7 @@ class _Child(Fork):
 
 def _fork_the_workers_template():
     """The server would start a new interpreter for its workers' template. After a reload it still does."""
-    from agent.runtime.workers import processes, template
+    from agent.runtime.workers import launch, template
 
     ours, theirs = socket.socketpair()
     if (pid := os.fork()) == 0:
@@ -136,13 +136,13 @@ def _fork_the_workers_template():
     theirs.close()
 
     def hand_over(line, pass_fds, **_):
-        processes.subprocess = subprocess
+        launch.subprocess = subprocess
         arguments = line[line.index(str(pass_fds[0])) + 1 :]
         with ours:
             socket.send_fds(ours, [json.dumps(arguments).encode() + b"\n"], pass_fds)
         return _Child(pid)
 
-    processes.subprocess = SimpleNamespace(Popen=hand_over, DEVNULL=subprocess.DEVNULL)
+    launch.subprocess = SimpleNamespace(Popen=hand_over, DEVNULL=subprocess.DEVNULL)
 
 
 def _become_a_command():

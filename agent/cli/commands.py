@@ -289,7 +289,7 @@ def main() -> None:
     os.environ.setdefault(
         "PYDANTIC_DISABLE_PLUGINS", "__all__"
     )  # the search for them reads every installed package
-    gc.set_threshold(50_000)  # neither modules nor events leave garbage, and they come in thousands
+    gc.set_threshold(500_000)  # modules leave no garbage, and each collection would look at all of them
     atexit.register(gc.freeze)  # or Python collects garbage once more as it exits
     try:
         sys.exit(agent.main(prog_name="agent", standalone_mode=False))

@@ -15,7 +15,7 @@ from agent.runtime.documents import indented_json, save_pipeline
 from agent.runtime.ends import refuse_to_replace
 from agent.runtime.reading.samples import Sample, sample_of_files
 from agent.runtime.targets import target_in
-from agent.scrutinizer import scrutinize
+from agent.scrutinizer.scrutinize import scrutinize
 from agent.settings import Setup
 from agent.values.addresses import path_and_options, with_variables, without_passwords
 

@@ -75,7 +75,7 @@ def scrutinize(
 
     `query` has the parameters of `/scrutinize`. `target` is `ecs`, or a JSON Schema: parsed, as text or as a path.
     """
-    from agent import scrutinizer
+    from agent.scrutinizer import scrutinize as scrutinizer
 
     environment = environment_of(registry, None, limits or Limits())
     sample, wanted = _sample_of(data, environment.limits), target_of(target, may_be_a_name=False)

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from agent import scrutinizer
 from agent.connectors.files.reading import name_in_events
 from agent.errors import UnknownFormatError
 from agent.library.surprises import Surprises
@@ -12,6 +11,7 @@ from agent.pipeline import Environment, Outcome, Pipeline
 from agent.runtime.reading.finite import GivenFile
 from agent.runtime.reading.samples import Start, read_samples
 from agent.schema import Field
+from agent.scrutinizer import scrutinize as scrutinizer
 from agent.scrutinizer.options import Rest
 from agent.scrutinizer.targets.choice import Given
 from agent.values.names.words import spread

@@ -19,6 +19,7 @@ from agent.runtime.states import StateFolder, requests_owner, say_lost
 from agent.runtime.versions import plugin_versions, versions_of
 from agent.runtime.waiting.requests import Replay
 from agent.runtime.workers.hosts import Hosts
+from agent.runtime.workers.launch import launch
 from agent.runtime.workers.messages import (
     Arrival,
     Enrich,
@@ -193,7 +194,7 @@ class Service:
 
     async def _reload_plugins(self) -> None:
         """Switches to the new plug-ins only if every pipeline that is running would go on running."""
-        template = Template(self.settings.setup)
+        template = Template(launch(self.settings.setup))
         await template.ready(self.settings.timeout)
         try:
             known = self.pool.template.inventory.unreadable

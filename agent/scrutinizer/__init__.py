@@ -1,5 +1,1 @@
-"""Saying what a sample is, and writing the pipeline for it."""
-
-from agent.scrutinizer.scrutinize import scrutinize
-
-__all__ = ["scrutinize"]
+"""Saying what a sample is, and writing the pipeline for it. `scrutinize.py` is the way in."""

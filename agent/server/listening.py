@@ -1,7 +1,6 @@
 """Listening for requests and signals, beside the feeds, until the service is told to stop."""
 
 import asyncio
-import gc
 import logging
 import os
 import secrets
@@ -50,7 +49,6 @@ async def answer_until_stopped(service: Service) -> None:
     if settings.reload:
         in_background(service.reload_on_change())
     log.info("Listening on http://%s:%d", f"[{host}]" if ":" in host else host, port)
-    gc.freeze()
     tune_for_batches()
     service.feeds.start()
     if settings.feeds and settings.drift:

@@ -1,4 +1,4 @@
-"""Starting the service. The web framework is imported late, so that the plug-ins load meanwhile."""
+"""Starting the service. Most modules are imported late, so that the plug-ins load meanwhile."""
 
 import os
 import signal
@@ -6,7 +6,7 @@ import sys
 
 from agent.errors import AgentError
 from agent.runtime.logs import start_logging
-from agent.runtime.workers.processes import Template
+from agent.runtime.workers.launch import Launched, launch
 from agent.settings import Settings
 
 
@@ -20,17 +20,19 @@ def serve(settings: Settings) -> None:
         # In a container, ended workers leave their subprocesses to us. The kernel then reaps them.
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     start_logging()
-    template = Template(settings.setup)
+    launched = launch(settings.setup)
     try:
-        uvloop.run(_serve(settings, template))
+        uvloop.run(_serve(settings, launched))
     finally:
-        template.stop()
+        launched.stop()
 
 
-async def _serve(settings: Settings, template: Template) -> None:
+async def _serve(settings: Settings, launched: Launched) -> None:
     from agent.runtime.service import Service
+    from agent.runtime.workers.processes import Template
     from agent.server.listening import answer_until_stopped
 
+    template = Template(launched)
     await template.ready(max(30, settings.timeout))
     service = Service(settings, template)
     try:

@@ -27,7 +27,7 @@ from agent.runtime.views.record import record_view
 from agent.runtime.workers import bodies, messages
 from agent.runtime.workers.messages import Answer, Done, Enrich, Problem, Ran, SavedText
 from agent.runtime.workers.savedpipelines import SavedPipelines
-from agent.scrutinizer import scrutinize
+from agent.scrutinizer.scrutinize import scrutinize
 from agent.values import jsontext
 
 if TYPE_CHECKING:

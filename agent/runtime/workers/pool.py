@@ -11,6 +11,7 @@ from typing import Protocol, cast
 from agent.errors import PipelineError, Refusal
 from agent.runtime.logs import request_id
 from agent.runtime.metrics import Metrics
+from agent.runtime.workers.launch import launch
 from agent.runtime.workers.messages import Check, Checked, Job, Problem
 from agent.runtime.workers.processes import Gone, Reply, Template, Worker
 from agent.settings import Settings
@@ -206,7 +207,7 @@ class Pool:
             if not self.template.alive:
                 log.warning("The process that holds the plug-ins ended; loading them again.")
                 self.template.stop()
-                template = Template(self.settings.setup)
+                template = Template(launch(self.settings.setup))
                 await template.ready(self.settings.timeout)
                 self.template = template
         return await self.template.fork(self.settings.timeout)

@@ -5,8 +5,6 @@ import mmap
 import os
 import signal
 import socket
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -14,12 +12,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, cast
 
-import msgspec
-
 from agent.plugins.registry import Inventory
 from agent.runtime.workers import wire
+from agent.runtime.workers.launch import Launched
 from agent.runtime.workers.messages import Answer, Job, Loaded, Problem, Started
-from agent.settings import Setup
 
 _SLOW_TIMEOUTS = (
     10  # that a job may take while it makes progress, or in an activity that is allowed to be slow
@@ -92,24 +88,15 @@ def _scratch_file() -> IO[bytes]:
 
 
 class Template:
-    """The process from which workers are forked. It starts to load the plug-ins at once."""
+    """The process from which workers are forked."""
 
-    def __init__(self, setup: Setup) -> None:
-        self._control, theirs = socket.socketpair()
+    def __init__(self, launched: Launched) -> None:
+        self._launched, self._control = launched, launched.control
         self.inventory = Inventory()
-        with theirs:
-            arguments = [str(theirs.fileno()), str(os.getpid()), msgspec.json.encode(setup).decode()]
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "agent.runtime.workers.template", *arguments],
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=sys.stderr,
-                env={name: value for name, value in os.environ.items() if name != "AGENT_TOKEN"},
-            )
 
     @property
     def alive(self) -> bool:
-        return self._process.poll() is None
+        return self._launched.process.poll() is None
 
     async def ready(self, timeout: float) -> None:
         link = await _connect(self._control.dup())
@@ -148,9 +135,7 @@ class Template:
             raise Gone from None
 
     def stop(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        self._control.close()  # last, or it would complain of the broken link
+        self._launched.stop()
 
 
 @dataclass

@@ -205,3 +205,10 @@ def test_minutes_and_seconds_with_one_digit_are_kept():
 def test_a_time_that_is_called_utc_is_not_moved_by_a_column_of_zones():
     data = "date_utc,time_utc,timezone\n2024-03-10,10:00:00,Europe/Paris\n2024-03-11,10:00:00,Asia/Tokyo\n"
     assert scrutinize(data)["preview"][0]["timestamp"] == "2024-03-10T10:00:00"
+
+
+def test_times_in_an_hour_that_came_twice_fail_and_leave_their_column_its_type():
+    text = "ts,n\n" + "".join(f"2024-10-27 {clock}:00,1\n" for clock in ("01:30", "02:30", "02:45", "03:30"))
+    _, result = through(text, {"zone.ts": "Europe/Paris"})
+    assert [event["ts"][11:] for event in result["events"]] == ["01:30:00+02:00", "03:30:00+01:00"]
+    assert ["repeated_hour" in error["message"] for error in result["errors"]] == [True, True]

@@ -163,6 +163,7 @@ def _complete(reading: ColumnReading, best: Hypothesis, texts: list[str], answer
     reader = TimeReader(best.formats, answers.zone, years)
     known, reading.values = reading.values, {}
     reading.take((text for text in texts if text in known), reader.read)
+    reading.well_formed = [text for text in reading.misfits if text in known]
 
 
 def _are_in_order(months: list[int]) -> bool:

@@ -39,6 +39,8 @@ class ColumnReading:
     read: Callable[[str], Any] | None = None
     """How a further text would be read. None where only values that came with their type fit."""
     read_together: Callable[[list[str]], list[Any] | None] | None = None
+    well_formed: list[str] = field(default_factory=list)
+    """The misfits that do not count against the type, such as a time in an hour that came twice."""
 
     @property
     def open_answers(self) -> list[Answer]:
@@ -76,7 +78,7 @@ class ColumnReading:
 
     def holds_for(self, counts: Mapping[str, int], misfit_share: float) -> bool:
         """Whether nearly all values fit: all but that share, or all but one of five or more."""
-        misfits = self.misfit_count(counts)
+        misfits = self.misfit_count(counts) - sum(counts[text] for text in self.well_formed)
         total = sum(counts.values()) - sum(counts[text] for text in self.nulls)
         return bool(self.values) and misfits <= max(misfit_share * total, total >= _ENOUGH_FOR_ONE_MISFIT)
 

@@ -4,6 +4,7 @@ import json
 import signal
 import socket
 import threading
+import time
 
 from tests.connectors.listener import Answer
 from tests.extending.plugs import BOXES
@@ -260,3 +261,16 @@ def test_no_message_of_a_users_input_is_blamed_for_a_pipeline_that_cannot_start(
     agent.save("p", [])
     agent.wait_for(1)
     assert lines_in(tmp_path / "out.jsonl") == [{"n": 1}]
+
+
+def test_a_held_file_has_recovered_only_once_a_good_version_has_been_read(feeds, tmp_path):
+    (inbox := tmp_path / "inbox").mkdir()
+    (inbox / "a.jsonl").write_text('{"qty": "seventeen"}\n')
+    agent = feeds(WHOLE, f={"from": "inbox", "to": "out.jsonl", "max_failed": "5%"})
+    eventually(lambda: agent.feed()["problems"])
+    for _ in range(16):  # an upload that outlasts a scan of the folder
+        (inbox / "a.jsonl").write_text('{"qty": "17"}\n')
+        time.sleep(0.25)
+        assert agent.feed()["problems"] or lines_in(tmp_path / "out.jsonl")
+    eventually(lambda: not agent.feed()["problems"])
+    assert lines_in(tmp_path / "out.jsonl") == [{"qty": 17}]

@@ -83,10 +83,12 @@ class FolderInput(Input):
             return []
         names = {name if name.isascii() else readable(name): name for name in files}
         self._marks.note_present(names)
-        self._held = {name: each for name, each in self._held.items() if files.get(name) == each[0]}
         done = self._marks.done
         waiting = [(name, files[name]) for shown, name in names.items() if done.get(shown) != files[name]]
-        waiting = [each for each in waiting if each[0] not in self._held]
+        # A file that has changed counts as held until it has been read again.
+        self._held = {name: self._held[name] for name, _ in waiting if name in self._held}
+        tried = {(name, version) for name, (version, _) in self._held.items()}
+        waiting = [each for each in waiting if each not in tried]
         # By the time of the last change of any kind, as a copy may be given its original's time.
         ready = [each for each in waiting if abs(time.time() - each[1].changed / 1e9) >= _SETTLED_SECONDS]
         self._listing.is_changing = len(ready) < len(waiting)
@@ -115,6 +117,8 @@ class FolderInput(Input):
             yield from arrival.turns()
         if arrival.load.verdict.fate == "held":
             self._held[name] = arrival.version, arrival.load.report
+        else:
+            self._held.pop(name, None)
 
 
 def _oldest_first(files: list[tuple[str, Version]]) -> list[tuple[str, Version]]:

@@ -73,7 +73,7 @@ class Fleet:
     def _connectors(self) -> Connectors:
         return Connectors.listed_in(self._inventory())
 
-    def _read(self) -> list[Feed]:
+    def _read(self, connectors: Connectors | None = None) -> list[Feed]:
         settings = self._settings
         if settings.feeds and self._states.problem:
             raise AgentError(
@@ -81,7 +81,17 @@ class Fleet:
             )
         if not settings.feeds:
             return []
-        return read_feeds(settings.feeds, settings.state, settings.setup.limits, self._connectors())
+        return read_feeds(
+            settings.feeds, settings.state, settings.setup.limits, connectors or self._connectors()
+        )
+
+    def check_against(self, inventory: Inventory) -> None:
+        """Raises if the file of feeds needs a connector that is loaded now, and that these plug-ins lack."""
+        try:
+            self._read()
+        except AgentError:  # the file has a fault of its own, which its reload will report
+            return
+        self._read(Connectors.listed_in(inventory))
 
     def _opened(self, feed: Feed, receiver: Receiver | None) -> Running:
         table = FailureTable(self._states.hold(), feed.owner)

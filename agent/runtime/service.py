@@ -193,7 +193,7 @@ class Service:
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _reload_plugins(self) -> None:
-        """Switches to the new plug-ins only if every pipeline that is running would go on running."""
+        """Switches to the new plug-ins only if every pipeline and feed that is running would go on running."""
         template = Template(launch(self.settings.setup))
         await template.ready(self.settings.timeout)
         try:
@@ -201,6 +201,7 @@ class Service:
             if unreadable := set(template.inventory.unreadable).difference(known):
                 raise AgentError(*sorted(unreadable))
             checked = await self.pipelines.checked_by(template)
+            await asyncio.to_thread(self.feeds.check_against, template.inventory)
         except AgentError:
             template.stop()
             raise

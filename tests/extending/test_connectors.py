@@ -1,5 +1,6 @@
 import json
 import re
+import signal
 from contextlib import closing
 from urllib.parse import quote
 
@@ -307,3 +308,15 @@ def test_a_sample_of_a_queue_has_each_message_once_and_leaves_it(path, tmp_path)
         publish(tmp_path / f"{number}.msg", number)
     done = command(*path, "scrutinize", f"queue://{tmp_path}", "--wait", 0.5, "--json", cwd=tmp_path)
     assert json.loads(done.stdout)["records"] == len(list(tmp_path.glob("*.msg"))) == 2
+
+
+def test_a_reload_keeps_a_connector_that_a_feed_uses(feeds, path, tmp_path):
+    box = tmp_path / "in.box"
+    publish(box, 1)
+    running = feeds([], *path, f={"from": f"lines://{box}", "to": "out.jsonl"})
+    running.wait_for(1)
+    (path[1] / "connectors.properties").write_text("")
+    running.process.send_signal(signal.SIGHUP)
+    eventually(lambda: "the plug-ins stay as they were" in running.log)
+    publish(box, 2)
+    eventually(lambda: numbers_in(tmp_path / "out.jsonl") == [1, 2])

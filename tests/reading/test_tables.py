@@ -292,3 +292,10 @@ def test_when_a_column_changes_its_form_each_row_fails_and_a_repeated_header_is_
     result = enrich(pipeline, "id,item,price\n" + "".join(changed))
     assert result["counts"] == {"received": 3000, "emitted": 1000, "failed": 2000, "dropped": 0}
     assert [each["line"] for each in result["set_aside"]] == [2502]
+
+
+def test_a_row_with_a_comma_in_place_of_the_delimiter_is_told_so():
+    [error] = enrich(scrutinize("part;qty\nbolt;4\nnut;7\n")["pipeline"], "part;qty\npin,4\ncap;2\n")[
+        "errors"
+    ]
+    assert "delimiter" in error["message"]

@@ -182,7 +182,9 @@ class TableColumns:
         self._whole_before_short = self._whole_rows
         self._fewest_cells = min(self._fewest_cells or len(cells), len(cells))
         if len(cells) < (self._source.min_cells or len(self.names)):
-            return "set the source's min_cells if that is normal"
+            may_be_parted = len(cells) == len(self.names) - 1 == row.text.count(",") == 1
+            other = ", or its delimiter if the comma separates cells" if may_be_parted else ""
+            return f"set the source's min_cells if that is normal{other}"
         return None
 
     def _names_for(self, row: Row) -> list[str]:

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import textwrap
@@ -17,6 +18,12 @@ _QUIET = {"deadline": 20_000, "database": None, "suppress_health_check": list(He
 settings.register_profile("quick", max_examples=100, derandomize=True, **_QUIET)
 settings.register_profile("long", max_examples=5000, **_QUIET)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+def pytest_collection_finish():
+    """Otherwise the tests spend much of their time looking for garbage among modules and other tests."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture

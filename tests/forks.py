@@ -1,4 +1,4 @@
-"""Real `agent` processes that start at once: each is forked from a template that has only imported the modules.
+"""Real `agent` processes that start at once: each is forked from a template that has imported the modules.
 
 Importing is most of what a short command costs, and the tests run a thousand.
 """
@@ -21,8 +21,9 @@ from types import SimpleNamespace
 _IMPORTED = """
 agent.cli.enriching.command agent.cli.scrutinize agent.cli.export agent.cli.drift agent.cli.checking.testing
 agent.runtime.workers.template agent.server.run agent.server.listening agent.runtime.service
-agent.server.app agent.server.connection httpx psycopg uvicorn uvloop
+agent.runtime.feeds.inworker agent.server.app agent.server.connection httpx psycopg uvicorn uvloop
 """
+_SAMPLE = b"item,price,sold,seen\npump,1.5,2024-03-01,1 Mai 2024\nvalve,12,2024-03-02,2 Mai 2024\n"
 
 
 class Template:
@@ -54,9 +55,9 @@ class Template:
 class Fork:
     """As much of `subprocess.Popen` as the tests use. `files` are the descriptors of its three streams."""
 
-    def __init__(self, template, line, cwd, files):
+    def __init__(self, template, line, cwd, files, env):
         self.args, self.returncode, self._template = line, None, template
-        self.pid = template.ask({"line": line, "cwd": str(Path(cwd or ".").absolute())}, files)
+        self.pid = template.ask({"line": line, "cwd": str(Path(cwd or ".").absolute()), "env": env}, files)
 
     def poll(self):
         if self.returncode is None:
@@ -82,7 +83,7 @@ class Fork:
         self.send_signal(signal.SIGKILL)
 
 
-def _next_order(control):
+def next_order(control):
     """The template ends with the tests."""
     text, files, _, _ = socket.recv_fds(control, 1 << 16, 3)
     while not text.endswith(b"\n"):
@@ -98,7 +99,7 @@ def _exit_code(child):
 def _take_orders(control):
     """Returns only in a fork, with its order and streams."""
     while True:
-        order, files = _next_order(control)
+        order, files = next_order(control)
         if "poll" in order:
             answer = _exit_code(order["poll"])
         elif (answer := os.fork()) == 0:
@@ -128,7 +129,7 @@ def _fork_the_workers_template():
     if (pid := os.fork()) == 0:
         ours.close()
         with theirs:
-            arguments, [control] = _next_order(theirs)
+            arguments, [control] = next_order(theirs)
         os.dup2(2, 1)
         sys.argv[1:] = [str(control), *arguments]
         template.main()
@@ -150,6 +151,9 @@ def _become_a_command():
     for name in _IMPORTED.split():
         importlib.import_module(name)
     list(sys.modules["agent.pipeline.steps"].STEPS.values())  # each is imported when it is first asked for
+    sys.modules["agent"].scrutinize(
+        _SAMPLE
+    )  # which imports the built-in plug-ins, and compiles their patterns
     gc.freeze()  # or each fork's first collection would copy every page
     gc.enable()
     with socket.socket(fileno=int(sys.argv[1])) as control:
@@ -158,13 +162,27 @@ def _become_a_command():
         os.dup2(file, number)
         os.close(file)
     os.chdir(order["cwd"])
+    os.environ.update(order["env"])
     sys.argv = order["line"]
     if sys.argv[1:3] == ["--port", "0"]:
         _fork_the_workers_template()
+
+
+def _exit(code):
+    """Ends as Python would, but frees no module, which in a fork copies nearly every page."""
+    threading._shutdown()
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        if not stream.closed:
+            stream.flush()
+    os._exit(code or 0)
 
 
 if __name__ == "__main__":
     from agent.cli import main
 
     _become_a_command()
-    main()
+    try:
+        main()
+    except SystemExit as end:
+        _exit(end.code)

@@ -1,5 +1,6 @@
 """The real `agent` process."""
 
+import io
 import json
 import os
 import re
@@ -33,16 +34,18 @@ def _templates(variables):
     return cycle([Template(dict(variables)) for _ in range(2)])
 
 
-def _started(arguments, cwd, env, streams):
-    """With `env`, it is a new interpreter, as a variable may be read by Python itself or at an import."""
-    line = [COMMAND, *map(str, arguments)]
-    if env:
-        stdin, stdout, stderr = streams
-        return subprocess.Popen(
-            line, cwd=cwd, env=environment(env), stdin=stdin, stdout=stdout, stderr=stderr
-        )
+def forked(arguments, cwd, env, files):
     template = next(_templates(frozenset(environment().items())))
-    return Fork(template, line, cwd, [each.fileno() for each in streams])
+    return Fork(template, [COMMAND, *map(str, arguments)], cwd, files, env or {})
+
+
+def _started(arguments, cwd, env, streams):
+    """A fork, unless `env` has a variable that Python reads at its start, or that workers must not inherit."""
+    if not (env and env.keys() & {"PYTHONPATH", "AGENT_TOKEN"}):
+        return forked(arguments, cwd, env, [each.fileno() for each in streams])
+    stdin, stdout, stderr = streams
+    line = [COMMAND, *map(str, arguments)]
+    return subprocess.Popen(line, cwd=cwd, env=environment(env), stdin=stdin, stdout=stdout, stderr=stderr)
 
 
 def _pipe():
@@ -78,14 +81,15 @@ def command(*arguments, cwd=None, stdin=b"", env=None):
 @contextmanager
 def in_background(*arguments, cwd):
     """A command that does not end by itself."""
-    line = [COMMAND, *map(str, arguments)]
-    with subprocess.Popen(
-        line, cwd=cwd, env=environment(), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    ) as process:
+    (our_out, their_out), (our_err, their_err) = _pipe(), _pipe()
+    with Path(os.devnull).open("rb") as nothing, their_out, their_err:
+        process = _started(arguments, cwd, None, [nothing, their_out, their_err])
+    with io.TextIOWrapper(our_out) as process.stdout, io.TextIOWrapper(our_err) as process.stderr:
         try:
             yield process
         finally:
             process.kill()
+            process.wait()
 
 
 def lines_in(file):
@@ -93,11 +97,11 @@ def lines_in(file):
     return [json.loads(line) for line in file.read_bytes().split(b"\n")[:-1]] if file.exists() else []
 
 
-def eventually(check, seconds=20):
+def eventually(check, seconds=20, pause=0.03):
     deadline = time.monotonic() + seconds
     while not (found := check()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.03)
+        time.sleep(pause)
     return found
 
 
@@ -111,7 +115,7 @@ class RunningAgent:
         eventually(lambda: "Listening on" in self.log or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
         self.url = "http://127.0.0.1:" + re.search(r"Listening on http://[\d.]+:(\d+)", self.log)[1]
-        self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
+        self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False, verify=False)
         self.get, self.post, self.put, self.delete = (
             self.http.get,
             self.http.post,

@@ -17,6 +17,7 @@ from tests.helpers import ROOT, needs
 from tests.reference import with_tables
 from tests.running import COMMAND, environment, eventually
 from tests.services import free_port, program
+from tests.shell import folder_with_the_command
 
 PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text("utf-8")
@@ -91,16 +92,17 @@ def matches(shown, printed):
 
 
 class Terminal(AbstractContextManager):
-    """Runs a page's commands in one folder, each in a shell of its own."""
+    """Runs a page's commands in one folder, each in a shell of its own. Background jobs are not forks."""
 
-    def __init__(self, folder, agent_port):
-        path = os.pathsep.join([str(Path(COMMAND).parent), os.environ["PATH"], "/usr/sbin"])
+    def __init__(self, folder, agent_port, quick_command):
+        path = os.pathsep.join([quick_command, str(Path(COMMAND).parent), os.environ["PATH"], "/usr/sbin"])
         variables = {"PATH": path, "NO_PROXY": "*", "AGENT_PORT": agent_port, "AGENT_WORKERS": "2"}
         self._place, self._jobs = {"cwd": folder, "env": environment(variables)}, []
 
     def type(self, line, shown):
         if line.endswith(" &"):
-            self._jobs.append(subprocess.Popen(["bash", "-c", f"exec {line[:-2]}"], **self._place))
+            job = f"PATH=${{PATH#*:}}; exec {line[:-2]}"
+            self._jobs.append(subprocess.Popen(["bash", "-c", job], **self._place))
         elif line.startswith("kill %"):
             self._stop([self._jobs[int(number) - 1] for number in re.findall(r"%(\d+)", line)])
         elif waiting := re.fullmatch(r"(?s)sleep \d+; (.*)", line):
@@ -124,7 +126,7 @@ class Terminal(AbstractContextManager):
     def _repeat_until_it_matches(self, line, shown):
         """A fixed pause would be too long on an idle machine, and too short on a busy one."""
         try:
-            eventually(lambda: matches(shown, self._output_of(line)), 60)
+            eventually(lambda: matches(shown, self._output_of(line)), 60, pause=0.2)
         except AssertionError:
             self._check(line, shown)
 
@@ -166,7 +168,10 @@ def test_the_examples_give_the_output_that_is_shown(name, start, tmp_path):
     text = re.sub(r"\b\d{4}\b", lambda number: ports.get(number[0], number[0]), PAGES[name])
 
     notebook = {}
-    with Terminal(tmp_path, ports.get(AGENT_PORT, "0")) as terminal:
+    with (
+        folder_with_the_command() as quick,
+        Terminal(tmp_path, ports.get(AGENT_PORT, "0"), quick) as terminal,
+    ):
         for kind, block in BLOCK.findall(text):
             if file := FILE_NAME.match(block):
                 (tmp_path / file[1]).parent.mkdir(parents=True, exist_ok=True)

@@ -239,7 +239,7 @@ def test_a_command_writes_them_to_its_errors_and_sends_them_again_only_if_told(t
         with in_background("enrich", "p.json", *options, cwd=tmp_path) as process:
             eventually(lambda written=written: lines_in(tmp_path / written))
             process.terminate()
-            said = process.communicate()[1]
+            said = process.stderr.read()
     assert cut_short(lines_in(tmp_path / "e.jsonl")) == [(0, "b", 1), (1, "a", 1)]
     assert (brief(lines_in(tmp_path / "o.jsonl")), "2 open windows cut short" in said) == (OPEN[:1], True)
 

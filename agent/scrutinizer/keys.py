@@ -9,7 +9,6 @@ from typing import Any
 from agent.schema import Field
 from agent.scrutinizer.columns.store import ColumnStore
 from agent.scrutinizer.columns.study import Study
-from agent.scrutinizer.report import ColumnReport
 from agent.values.columns import Events, values_of
 
 _KEY_TYPES = ("integer", "text", "date", "time", "timestamp")  # an amount is unique only by chance
@@ -18,7 +17,6 @@ _MOST_PAIRED = 10  # columns
 _FEWEST_RECORDS = 2
 _LONGEST = 200  # characters; longer text is a message
 _BLOCK, _GROWTH = 1000, 7
-_START, _NEARLY_ALL = 64_000, 0.95  # rows; and a share that allows for the error of an estimate
 _BUCKETS = 61
 _NO_KEYS = frozenset({type(None), dict, list})
 _NAMED_AS_A_KEY = re.compile(r"(?i:(?:^|[\W_])(?:id|key|uuid|guid|code|ref|no|nr|number)$)|[a-z]I[dD]$")
@@ -26,22 +24,16 @@ _NAMED_AS_A_KEY = re.compile(r"(?i:(?:^|[\W_])(?:id|key|uuid|guid|code|ref|no|nr
 
 def keys_among(studies: list[Study], store: ColumnStore) -> list[list[str]]:
     """The keys of one column or, if there is none, of two. Columns that are named as keys come first."""
-    reports = {str(each.keys[0]): each.report for each in studies if _may_be_in_a_key(each, store)}
-    names = sorted(reports, key=lambda name: not _NAMED_AS_A_KEY.search(name))
-    singles = ([name] for name in names if _seems_unique(reports[name], store.values(name), store.size))
-    pairs = (
-        list(pair)
-        for pair in combinations(names[:_MOST_PAIRED], 2)
-        if _all_differ(map(store.values, pair), store.size)
-    )
-    return list(islice(singles, _MOST_SINGLE)) or list(islice(pairs, _MOST_PAIRS))
+    filled = [each for each in studies if _may_be_in_a_key(each, store)]
+    names = sorted((str(each.keys[0]) for each in filled), key=lambda name: not _NAMED_AS_A_KEY.search(name))
 
+    def unique(size: int, among: list[str], most: int) -> list[list[str]]:
+        keys = (
+            list(key) for key in combinations(among, size) if _all_differ(map(store.values, key), store.size)
+        )
+        return list(islice(keys, most))
 
-def _seems_unique(report: ColumnReport, values: Iterator[Any], size: int) -> bool:
-    """`KeyProof` has the last word, so a column that was too long to count is checked here only at its start."""
-    if "distinct" not in report.estimates:
-        return report.distinct == size
-    return report.distinct >= _NEARLY_ALL * size and _all_differ([values], _START)
+    return unique(1, names, _MOST_SINGLE) or unique(2, names[:_MOST_PAIRED], _MOST_PAIRS)
 
 
 def _may_be_in_a_key(study: Study, store: ColumnStore) -> bool:

@@ -1,6 +1,5 @@
 """Values that take more than their own cell, and what the user asks for."""
 
-import json
 from datetime import date
 
 import pytest
@@ -132,11 +131,3 @@ def test_text_is_saved_in_yaml_as_text(text):
 )
 def test_a_header_is_parted_into_its_words(header, words):
     assert Column(header).words == tuple(words.split())
-
-
-@pytest.mark.parametrize("objects", [2, 15, 28])
-def test_a_field_may_be_an_object_in_some_records_and_a_list_in_others(objects):
-    events = [{"tag": {"kind": "pump"} if n < objects else [{"kind": "pump"}]} for n in range(30)]
-    report, result = through("".join(json.dumps(event) + "\n" for event in events))
-    assert result["events"] == events
-    assert ["an object in some records" in each for each in report["warnings"]] == [True]

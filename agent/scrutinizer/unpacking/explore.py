@@ -84,20 +84,6 @@ class Explorer:
         is_map = any(is_figure(name) and not name.isalnum() for name in inner.names)
         if not is_map and len(keys) < _MAX_NESTING and self._has_room(study, inner):
             study.parts = self.explore(inner, Level(total, study.textual, keys, parents=level.parents))
-            if study.parts and study.report.misfit_count:
-                self._allow_the_other_form(study, cells)
-
-    def _allow_the_other_form(self, study: Study, cells: Cells) -> None:
-        """Some writers give one item as an object, and several as a list. Only the usual form has been studied."""
-        is_list = study.report.type == "list"
-        if not any(type(value) is (dict if is_list else list) for value in cells[1]):
-            return
-        for part in study.parts:
-            part.shape["optional"] = True
-        self.faults.warnings[study] = (
-            f"{study.field} is an object in some records and a list in others. "
-            f"Its {'objects' if is_list else 'lists'} pass as they are, with no field inside them converted."
-        )
 
     def _unpack(self, study: Study, way: Unpacking) -> None:
         names = [way.level.prefix + name for name in way.parts.names]

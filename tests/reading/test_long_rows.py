@@ -21,7 +21,7 @@ def answers_in(report):
     [
         ("name,qty,price", "car{},1,30", "van{},2,21,50", "price", 21.5),
         ("name,load,city", "car{},20,York", "van{},21,5,Leeds", "load", 21.5),
-        ('"name","amount"', '"car{}",950', '"van{}",2,201.50', "amount", 2201.5),
+        ("name,amount", "car{},950", "van{},2,201.50", "amount", 2201.5),
         ("name,price,", "car{},30,", "van{},21,50,", "price", 21.5),
         ("city,name,age", "York,Ann {},31", "Town {},Smith, John,42", "name", "Smith, John"),
         ("id,note", "A{},fine", "B{},late, again", "note", "late, again"),
@@ -71,9 +71,43 @@ def test_row_names_that_could_be_torn_numbers_are_read_after_an_answer():
     assert (len(events), events[-1]) == (7, {"column_1": "vans", "mpg": 20.5, "cyl": 4, "hp": 60})
 
 
-def test_quoted_row_names_need_no_answer_if_only_some_rows_could_hold_an_amount():
-    text = '"mpg","cyl","disp"\n"saloon",21,6,160\n"van",22.8,4,108\n"coupe",32.4,4,78.7\n'
-    assert events_of(text)[0] == {"column_1": "saloon", "mpg": 21, "cyl": 6, "disp": 160}
+def test_rs_quoted_form_is_read_as_r_means_it_and_asked_about():
+    text = '"height","weight"\n"1",58,115\n"2",59,118\n"3",60,120\n'
+    assert events_of(text)[0] == {"column_1": 1, "height": 58, "weight": 115}
+    assert next(iter(answers_in(scrutinize(text)))).endswith("as in R")
+
+
+@pytest.mark.parametrize(
+    ("header", "fitting", "long"),
+    [
+        ("name,city,note", "Ann {},York,ok", "Smith, Bo {},York,"),
+        ("name,price,note", "Ann {},30,ok", "Bo {},21,50,"),
+        ("name,price,discount", "Ann {},30,", "Bo {},21,50,"),
+    ],
+)
+@pytest.mark.parametrize("fitting_rows", [3, 12])
+def test_a_shifted_row_fails_although_its_last_cell_is_blank(header, fitting, long, fitting_rows):
+    text = table(header, fitting, long, fitting_rows)
+    counts = enrich(scrutinize(text)["pipeline"], text)["counts"]
+    assert (counts["emitted"], counts["failed"]) == (fitting_rows, 7)
+
+
+def test_answers_leave_padding_alone():
+    text = table("id;note;city;", "A{};late;York;", "B{};late;again;York;", 7)
+    damage = answers_in(scrutinize(text))["Damage: such rows fail"]
+    assert enrich(scrutinize(text, damage)["pipeline"], text)["counts"]["failed"] == 7
+    text = table("name,price", "car{},21,", "van{},21,50,", 7)
+    events = events_of(text, answers_in(scrutinize(text))["Part of price, as in 21,50"])
+    assert (events[0], events[-1]) == ({"name": "cara", "price": 21}, {"name": "vans", "price": 21.5})
+
+
+def test_an_index_with_a_blank_header_does_not_make_a_later_files_first_column_row_names():
+    pipeline = scrutinize(",a,b\n0,1,5\n1,2,6\n2,3,7\n")["pipeline"]
+    assert [(each["a"], each["b"]) for each in enrich(pipeline, "a,b\n1,21,\n2,22,\n")["events"]] == [
+        (1, 21),
+        (2, 22),
+    ]
+    assert enrich(pipeline, "a,b\n1,21,50\n2,22,50\n")["events"] == []
 
 
 @pytest.mark.parametrize(

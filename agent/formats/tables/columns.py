@@ -59,7 +59,8 @@ class TableColumns:
         if len(known) <= width_of(header_rows, []):  # the sample gave the further cells no column
             body = self._source.unshifted(header_rows, body)
         if header_rows or not known:
-            self._name(_headers_by_name(header_rows, body, self._source.known_names()), header_rows, out)
+            headings = _headers_by_name(header_rows, body, self._source.known_names(), self._source.row_names)
+            self._name(headings, header_rows, out)
         else:
             self._name(dict.fromkeys(known, ""), [], out)
         if not header_rows and self._source.header_rows:
@@ -147,7 +148,9 @@ class TableColumns:
         width, usual = len(self.names), width_of(header_rows, body)
         alike = [row for row in (*header_rows, *body[:BODY_ROWS]) if len(row.cells) == usual]
         blank = sum(not "".join(row.cells[width:]).strip() for row in alike)
-        return usual if usual <= width or blank > max(1, len(alike) / 2) else width
+        if usual <= width or blank > max(1, len(alike) / 2):
+            return usual
+        return max(width, min(usual - 1, width_of(header_rows, [])))
 
     def _learn_kinds(self, body: list[Row]) -> None:
         self.figures = figure_columns(body)
@@ -196,7 +199,7 @@ class TableColumns:
         return unique_names(self.names + [""] * len(further))
 
     def _is_shifted(self, row: Row) -> bool:
-        """A blank cell too many is harmless only if the last column shows, by its figure, that nothing has moved."""
+        """A blank cell too many is harmless only if the last column always has a figure, and has one here."""
         cells, width = row.cells, len(self.names)
         if any(map(str.strip, cells[width:])):
             return len(cells) > self.width or bool(self._reader.header)
@@ -205,20 +208,20 @@ class TableColumns:
         has_a_new_gap = any(
             old and not cell for old, cell in zip(self.previous, cells[: width - 1], strict=False)
         )
-        return (
-            has_a_new_gap
-            or not (width - 1 in self.figures and is_figure(cells[width - 1]))
-            or self._clashes(row)
-        )
+        last = width - 1
+        ends_as_usual = last in self.figures and last in self.always_filled and is_figure(cells[last])
+        return has_a_new_gap or not ends_as_usual or self._clashes(row)
 
     def _clashes(self, row: Row) -> bool:
         """Whether a word stands in a column of figures, or a figure in one of words."""
         return row.count_words(self.figures) > 0 or row.count_figures(self.words) > 0
 
 
-def _headers_by_name(header_rows: list[Row], body: list[Row], known: Names) -> dict[str, str]:
+def _headers_by_name(
+    header_rows: list[Row], body: list[Row], known: Names, has_row_names: bool = False
+) -> dict[str, str]:
     """Each column's header as it is written, by the column's name. A known name keeps its known spelling."""
-    found = column_names(header_rows, body, known if known.known else None)
+    found = column_names(header_rows, body, known.known, has_row_names)
     matched, texts = known.match(found), list(found.values())
     names = [matched.get(name, name) for name in found]
     # Cells past the header's end are a new column only in a sample. Later, they are a sign of shifted rows.

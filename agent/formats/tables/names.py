@@ -1,6 +1,7 @@
 """What a table's columns are called."""
 
 from collections import Counter
+from collections.abc import Collection
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -12,11 +13,10 @@ from agent.formats.tables.cells import (
     is_word,
     usual_width,
 )
-from agent.schema.names import Names
 from agent.values.text.syntax import is_figure
 
 ROWS_FOR_WIDTH = 50
-ROW_NAMES = "column_1"
+_ROW_NAMES = "column_1"
 _WORDS_IN_A_NAME, _CHARACTERS_IN_A_NAME = 3, 50
 
 
@@ -91,14 +91,17 @@ def unique_names(headers: list[str]) -> list[str]:
     return list(names)
 
 
-def column_names(header_rows: list[Row], body: list[Row], known: Names | None = None) -> dict[str, str]:
+def column_names(
+    header_rows: list[Row], body: list[Row], known: Collection[str] = (), has_row_names: bool = False
+) -> dict[str, str]:
     """Each column's header, by its name. Columns at the right with neither header nor values are padding.
 
     `known` has the sample's columns. If the sample had no row names, a later file's longer rows are shifted.
     """
     texts = header_texts(header_rows)
+    may_have_row_names = not known or _ROW_NAMES in known
     if lacks_one_cell(texts, body) and (
-        _sample_had_row_names(texts, known) if known else _look_like_row_names(header_rows, body)
+        has_row_names or (may_have_row_names and _look_like_row_names(header_rows, body))
     ):
         texts.insert(0, "")
     texts += [""] * (width_of(header_rows, body) - len(texts))
@@ -117,11 +120,6 @@ def lacks_one_cell(header: list[str], body: list[Row]) -> bool:
     first_rows = body[:ROWS_FOR_WIDTH]
     fitting = sum(len(row.cells) == len(header) for row in first_rows)
     return bool(header and header[0]) and usual_width(first_rows) == len(header) + 1 and fitting <= 1
-
-
-def _sample_had_row_names(header: list[str], known: Names) -> bool:
-    """If the header starts with a new name, that may be the name of the first column."""
-    return ROW_NAMES in known.known and bool(known.match(header[:1]))
 
 
 def _look_like_row_names(header_rows: list[Row], body: list[Row]) -> bool:

@@ -54,6 +54,10 @@ class Tabular(HandMade, HasTitle, JoinsKeys):
         title="Rows that are too long",
         description="What becomes of a row with too many cells.",
     )
+    row_names: bool = Option(
+        default=False,
+        description="Whether each row starts with a name that the header has no cell for, as in R's tables.",
+    )
     min_cells: int | None = Option(
         default=None, ge=1, description="The fewest cells that a row may have, if rows may be short."
     )
@@ -148,7 +152,7 @@ class Tabular(HandMade, HasTitle, JoinsKeys):
 
     def _with_columns(self, header_rows: list[Row], body: list[Row]) -> Self:
         body = self.unshifted(header_rows, own_rows(header_rows, body))
-        names = list(column_names(header_rows, body))
+        names = list(column_names(header_rows, body, has_row_names=self.row_names))
         long_rows = sum(row.span > len(names) for row in body)
         source = self.filled(columns=names)
         return source.filled(long_rows="keep") if is_a_habit(long_rows, len(body)) else source

@@ -40,6 +40,7 @@ _SEP_LINE = re.compile(r'(?i)"?sep=(.)"?[,;\t]*')
 _MARK_NAMES = {",": "comma", "\t": "tab", ";": "semicolon", "|": "pipe", " ": "space", ":": "colon"}
 _ESCAPES_SEEN = 50
 _ENOUGH_ROWS = 3
+_ANSWERS_ABOUT_LONG_ROWS = ("columns", "long_rows", "overflow", "row_names")
 
 
 class _Marks(Format):
@@ -152,13 +153,13 @@ class Delimited(Tabular, _Marks, ImpliedByKeys, Revisable):
         return replace(reading, as_text=self._excel_text_columns(reading.source.field_names or [], sample))
 
     def _about_long_rows(self, rows: list[Row], sample: Sample) -> SourceQuestion | None:
-        if not self.delimiter or not sample.given.keys().isdisjoint(("columns", "long_rows", "overflow")):
+        if not self.delimiter or not sample.given.keys().isdisjoint(_ANSWERS_ABOUT_LONG_ROWS):
             return None
         header_rows, body = self.parts_of([row for row in rows if row.line <= self.reach])
         return LongRows(header_rows, own_rows(header_rows, body), self.delimiter).question(self)
 
     def unshifted(self, header_rows: list[Row], body: list[Row]) -> list[Row]:
-        if not self.delimiter or self.long_rows == "keep":
+        if not self.delimiter or self.long_rows == "keep" or self.row_names:
             return body
         long_rows = LongRows(header_rows, body, self.delimiter)
         return long_rows.others if self.overflow or long_rows.seem_shifted() else body

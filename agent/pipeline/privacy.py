@@ -15,6 +15,7 @@ from agent.pipeline.abilities import (
     NeedsNeighbours,
     Relocates,
     Removes,
+    RunsPlugins,
     Unpacks,
 )
 from agent.pipeline.expressions import parsed
@@ -97,8 +98,10 @@ def masks_bearing_on(step: Step, before: Schema, after: Schema) -> list[str]:
     """The digests of the earlier masks without which the step's state would show what they hide.
 
     They are part of that state's meaning, so that nothing from before such a mask comes out after it.
-    A step that `Emits` would lose records if its state were reset, and so looks after that itself.
+    A node may have kept any value. Any other step that `Emits` looks after this itself, and keeps its state.
     """
+    if isinstance(step, RunsPlugins):
+        return sorted(mask.digest for mask in before.masks)
     borrowed = after.borrowed - before.borrowed
     if not (isinstance(step, NeedsNeighbours) and borrowed) or isinstance(step, Emits):
         return []

@@ -43,6 +43,18 @@ NODES = {
             def restore_state(self, state):
                 self.queue = state["all", 1]
         """,
+    "pairs": """
+        from faxe import Faxe
+
+        class Pairs(Faxe):
+            def init(self, args):
+                self.odd = []
+
+            def handle_batch(self, points):
+                events = self.odd + [point["data"] for point in points]
+                self.odd = [events.pop()] if len(events) % 2 else []
+                self.emit(events)
+        """,
     "number": """
         from faxe import Faxe
 
@@ -97,6 +109,19 @@ def test_only_a_state_that_may_hold_events_fails_and_no_masked_value_shows(start
     assert errors_after_an_edit([hold(2)], [], EVENTS[:1], EVENTS[1:]) == []
     [failure] = errors_after_an_edit([{"node": {"name": "own"}}], [], EVENTS)
     assert failure["input"] == {"state": {"('all', 1)": [[1, "1:00:00"], [2, "1:00:00"]]}}
+    [failure] = errors_after_an_edit([{"node": {"name": "pairs"}}], [], [*EVENTS, {"n": 3}])
+    assert failure["input"] == {"state": {"odd": [{"n": 3}]}}
     for steps, edited in [([hold(3)], [MASK]), ([MASK, hold(3)], []), ([hold(3), MASK], [])]:
         [failure] = errors_after_an_edit(steps, edited, EVENTS)
         assert ("never came out" in failure["message"], "desk" in json.dumps(failure)) == (True, False)
+
+
+@pytest.mark.parametrize("before", [[hold(3)], [hold(3), MASK]])
+def test_a_buffer_does_not_get_past_a_mask_that_is_put_in_front_of_it(start, plugins, before):
+    agent = start("--path", plugins(**NODES))
+    agent.save("p", before)
+    agent.post("/enrich/p", json=EVENTS)
+    agent.save("p", [MASK, hold(3)])
+    reply = agent.post("/enrich/p", json=[*EVENTS, *EVENTS[:1]])
+    assert "desk" not in reply.text
+    assert (len(reply.json()["events"]), len(reply.json()["errors"])) == (3, 1)

@@ -41,7 +41,8 @@ def _state_in(entries: Entries) -> Any:
 def _as_json(value: Any) -> Any:
     """Any collection becomes a list or an object, and what else JSON cannot hold becomes text."""
     if isinstance(value, dict):
-        return {str(key): _as_json(item) for key, item in value.items()}
+        members = {str(key): _as_json(item) for key, item in value.items()}
+        return members if len(members) == len(value) else _as_json(list(value.items()))
     if isinstance(value, list | tuple | set | frozenset | deque):
         return list(map(_as_json, value))
     return str(value) if (converted := attempt(plain, value)) is Misfit else converted

@@ -49,13 +49,9 @@ class Driver(Host, Emitter):
         self._made: deque[Event | Unfinished] = deque()  # any thread may add to it
         self._since_timer = 0
         self._unanswered, self._threads = Unanswered(self._points), StartedThreads()
-        self._has_late_hooks = defines(kind, "handle_timer") or defines(kind, "handle_end")
-        self._start_node()
-
-    @property
-    def holds_back(self) -> bool:
+        self.holds_back = defines(kind, "handle_timer") or defines(kind, "handle_end")
         """Whether the node may owe events for those that it has had."""
-        return self._has_late_hooks or self._unanswered.has_had_any
+        self._start_node()
 
     def _start_node(self) -> None:
         kind = self._kind
@@ -94,6 +90,7 @@ class Driver(Host, Emitter):
 
     def _call(self, handle: Callable[[Any], None], given: Any, origins: list[int], batch: Batch) -> bool:
         fault = self._fault_of(handle, given, self._limits.max_emits * len(origins))
+        self.holds_back |= fault is None and len(self._output) < len(origins)
         if fault is not None:
             for origin in origins:
                 batch.ledger.fail(origin, fault, class_name(self._kind))

@@ -44,7 +44,6 @@ class Unanswered:
 
     def __init__(self, points: DataPoints) -> None:
         self._points, self._count = points, 0
-        self.has_had_any = False
         self._last: Event | None = None
         self._answered: Event | None = None
         """The last event for which the node did emit."""
@@ -56,7 +55,6 @@ class Unanswered:
             self._count, self._last, self._answered = 0, None, handed[-1] if handed else self._answered
         elif handed:
             self._count, self._last = self._count + len(handed), handed[-1]
-            self.has_had_any = True
             if self._by_key is None:
                 attributes = vars(node).items()
                 self._by_key = [name for name, each in attributes if id(self._last) in self._by_keys_in(each)]

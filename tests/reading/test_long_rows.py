@@ -92,11 +92,29 @@ def test_a_shifted_row_fails_although_its_last_cell_is_blank(header, fitting, lo
     assert (counts["emitted"], counts["failed"]) == (fitting_rows, 7)
 
 
+def test_a_later_file_of_mostly_shifted_rows_fails_them_although_their_last_cell_is_blank():
+    pipeline = scrutinize("name,city,note\nAnn,York,ok\nBob,Leeds,\nCid,Hull,late\n")["pipeline"]
+    result = enrich(pipeline, "name,city,note\nSmith, Ann,York,\nJones, Bob,Leeds,\nCid,Hull,ok\n")
+    assert ([event["name"] for event in result["events"]], len(result["errors"])) == (["Cid"], 2)
+    assert enrich(pipeline, "name,city,note\nSmith, Ann,York,\nJones, Bob,Leeds,\n")["counts"]["failed"] == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name\tqty\tdiscount\nAnn\t1\t\nBob\t2\t10\t\nCid\t3\t5\n",
+        "id,count,note\n1,390,,,\n2,704,\n3,550,\n4,241,,,\n5,545,,,\n6,364,,,\n",
+    ],
+)
+def test_delimiters_too_many_that_can_have_torn_nothing_are_padding(text):
+    assert len(events_of(text)) == text.count("\n") - 1
+
+
 def test_answers_leave_padding_alone():
     text = table("id;note;city;", "A{};late;York;", "B{};late;again;York;", 7)
     damage = answers_in(scrutinize(text))["Damage: such rows fail"]
     assert enrich(scrutinize(text, damage)["pipeline"], text)["counts"]["failed"] == 7
-    text = table("name,price", "car{},21,", "van{},21,50,", 7)
+    text = "name,price\n" + "".join(f"car{name},21,\nvan{name},21,50,\n" for name in "abcs")
     events = events_of(text, answers_in(scrutinize(text))["Part of price, as in 21,50"])
     assert (events[0], events[-1]) == ({"name": "cara", "price": 21}, {"name": "vans", "price": 21.5})
 

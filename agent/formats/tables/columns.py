@@ -199,7 +199,10 @@ class TableColumns:
         return unique_names(self.names + [""] * len(further))
 
     def _is_shifted(self, row: Row) -> bool:
-        """A blank cell too many is harmless only if the last column always has a figure, and has one here."""
+        """A blank cell too many is harmless only if the last column shows, by its figure, that nothing has moved.
+
+        In `van,21,50,` it shows nothing if that column may be blank.
+        """
         cells, width = row.cells, len(self.names)
         if any(map(str.strip, cells[width:])):
             return len(cells) > self.width or bool(self._reader.header)
@@ -209,7 +212,8 @@ class TableColumns:
             old and not cell for old, cell in zip(self.previous, cells[: width - 1], strict=False)
         )
         last = width - 1
-        ends_as_usual = last in self.figures and last in self.always_filled and is_figure(cells[last])
+        may_be_decimals = last not in self.always_filled and row.text.endswith(f",{cells[last]},")
+        ends_as_usual = last in self.figures and is_figure(cells[last]) and not may_be_decimals
         return has_a_new_gap or not ends_as_usual or self._clashes(row)
 
     def _clashes(self, row: Row) -> bool:

@@ -40,7 +40,13 @@ class LongRows:
         """Blank cells at a row's end are padding, unless the row has shifted and its last value is blank."""
         if not len(row.cells) > self._width > 0:
             return False
-        return row.span > self._in_use or (self._last_may_be_blank and self._seems_shifted(row))
+        if row.span > self._in_use:
+            return True
+        if not row.span == self._width == len(row.cells) - 1:
+            return False
+        shows_no_padding = bool(self._fitting) or len(self._before_a_blank(row)) < self._width - 1
+        is_text_torn = shows_no_padding and self._has_torn_text(row)
+        return is_text_torn or (self._last_may_be_blank and self._seems_shifted(row))
 
     @cached_property
     def _last_may_be_blank(self) -> bool:
@@ -58,8 +64,10 @@ class LongRows:
         return not is_as_r_writes and 2 * sum(map(self._seems_shifted, seen)) > len(seen)
 
     def _seems_shifted(self, row: Row) -> bool:
-        has_torn_text = any(is_word(row.cells[place + 1]) for place in self._before_a_blank(row))
-        return has_torn_text or self._clashes(row) or bool(self._torn_numbers(row))
+        return self._has_torn_text(row) or self._clashes(row) or bool(self._torn_numbers(row))
+
+    def _has_torn_text(self, row: Row) -> bool:
+        return any(is_word(row.cells[place + 1]) for place in self._before_a_blank(row))
 
     def _clashes(self, row: Row) -> bool:
         """Whether a word stands where the other rows have figures, or a figure where they have words."""
@@ -75,9 +83,12 @@ class LongRows:
 
     def _before_a_blank(self, row: Row) -> list[int]:
         """The places of the cells that the next cell goes on from after a blank, as in `Smith, John`."""
-        has_spaced_names = any(cell[:1] == " " for each in self._header_rows for cell in each.cells)
-        following = [] if has_spaced_names else row.cells[1 : self._width + 1]
+        following = [] if self._are_cells_padded else row.cells[1 : self._width + 1]
         return [place for place, cell in enumerate(following) if cell[:1] == " "]
+
+    @cached_property
+    def _are_cells_padded(self) -> bool:
+        return any(cell[:1] == " " for row in self._header_rows + self._fitting for cell in row.cells)
 
     def _torn_numbers(self, row: Row) -> list[int]:
         """The places of the cells that make one number with the next. Any two whole numbers do, as in `6,160`."""

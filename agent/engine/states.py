@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from agent.engine.migration import EARLIER, earlier_states
 from agent.engine.store import Scoped
 from agent.pipeline import Pipeline
-from agent.pipeline.abilities import Branches, Masks, Remembers, keeps_state
+from agent.pipeline.abilities import Branches, Remembers, keeps_state
 from agent.pipeline.placed import Placed
 from agent.pipeline.state.contract import Changes, Entries, HasWindows, RunsUsersCode, Unfinished
 from agent.pipeline.steps.nodes.cutshort import StoredNode, failure_of, may_hold_events
@@ -121,8 +121,7 @@ def _nodes_in(pipeline: Pipeline) -> dict[str, StoredNode]:
 
 def _masks_of(pipeline: Pipeline) -> set[str]:
     """The digests of the pipeline's masks. A route's include those of its feed."""
-    own = {step.digest for step in pipeline.steps_that(Masks)}
-    return own | {mask.digest for mask in pipeline.schema.masks}
+    return {mask.digest for mask in pipeline.schema.masks}
 
 
 def _digest(value: Any) -> str:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from agent.schema.names import Names, closest
 from agent.schema.paths import Field, Path, path_text
+from agent.values.digests import digest_of
 from agent.values.jsontext import Event, type_name
 
 _MAY_HOLD_FIELDS = ("object", "list", "mixed", "empty")
@@ -110,6 +111,10 @@ class Masking(NamedTuple):
     digest: str
     fields: tuple[str, ...]
     """The masked fields. Empty if the mask also hides whatever its recognizers find."""
+
+    def placed(self, where: object) -> "Masking":
+        """The same options in another place hide other values, so the digest must differ."""
+        return self._replace(digest=digest_of(f"{self.digest} {where}".encode()))
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,10 @@ import json
 
 import pytest
 
+from agent.pipeline import Environment, Pipeline
+from agent.pipeline.state.encoding import to_json
+from agent.pipeline.state.whole import to_entries
+from agent.pipeline.steps.nodes.cutshort import may_hold_events
 from tests.running import eventually
 
 NODES = {
@@ -116,7 +120,9 @@ def test_only_a_state_that_may_hold_events_fails_and_no_masked_value_shows(start
         assert ("never came out" in failure["message"], "desk" in json.dumps(failure)) == (True, False)
 
 
-@pytest.mark.parametrize("before", [[hold(3)], [hold(3), MASK]])
+@pytest.mark.parametrize(
+    "before", [[hold(3)], [hold(3), MASK], [{"switch": [{"when": "n > 100", "steps": [MASK]}]}, hold(3)]]
+)
 def test_a_buffer_does_not_get_past_a_mask_that_is_put_in_front_of_it(start, plugins, before):
     agent = start("--path", plugins(**NODES))
     agent.save("p", before)
@@ -125,3 +131,11 @@ def test_a_buffer_does_not_get_past_a_mask_that_is_put_in_front_of_it(start, plu
     reply = agent.post("/enrich/p", json=[*EVENTS, *EVENTS[:1]])
     assert "desk" not in reply.text
     assert (len(reply.json()["events"]), len(reply.json()["errors"])) == (3, 1)
+
+
+def test_state_that_does_not_say_what_it_holds_is_taken_to_hold_events(load):
+    """Such is the state of version 1, which may meet an edit before the node has had another event."""
+    pipeline = Pipeline(json.dumps([hold(3)]).encode(), Environment(load(**NODES)))
+    [driver], stored = pipeline.states.values(), to_entries({"held": [to_json(EVENTS[0])]})
+    driver.resume(stored)
+    assert may_hold_events(stored | driver.changes())

@@ -120,7 +120,13 @@ class Chain:
             for address, sources in step.copied.items():
                 after = after.with_copy(address, sources)
         if isinstance(step, Branches):
-            after = step.schema_joined(after, [each.schema for each in branches])
+            after = step.schema_joined(
+                after,
+                [
+                    _with_masks_placed(each.schema, schema, [at, *step.expressions])
+                    for at, each in enumerate(branches)
+                ],
+            )
         if step.when:
             condition = routing([step.when], schema)
             expected_fields = self._expected_fields(step, parsed(step.when).fields)
@@ -201,3 +207,9 @@ class Chain:
 
 def _defaults_of(step: Step) -> list[str]:
     return step.defaults if isinstance(step, FillsIn) else []
+
+
+def _with_masks_placed(branch: Schema, before: Schema, conditions: object) -> Schema:
+    """The schema at a branch's end, in which the branch's own masks stand for the events that take the branch."""
+    own = {mask.placed(conditions) for mask in branch.masks - before.masks}
+    return replace(branch, masks=before.masks | own)

@@ -82,6 +82,8 @@ class Mask(Masks):
                 schema = schema.with_field(address, replace(TEXT, required=required, is_masked=True))
         hidden = map(schema.path, self.fields if self.method != "hash" else ())
         own = Masking(self.digest, () if self.recognizers else tuple(self.fields))
+        while own in schema.masks:
+            own = own.placed("again")
         return replace(schema, hidden=schema.hidden.union(hidden), masks=schema.masks | {own})
 
     def secrets(self, event: Event) -> set[str]:

@@ -14,8 +14,8 @@ from agent.pipeline.state.whole import from_entries
 from agent.values.plain import plain
 
 HOLDS_BACK = "holds back"
-"""The key of an entry in the state of a node that does not answer each event at once. It has one of two values."""
-BY_NAME, ONE_VALUE = "state by name", "state as one value"
+"""The key of the entry that says whether a node may owe events and, if so, how its state is to be read."""
+NOTHING, BY_NAME, ONE_VALUE = "nothing", "state by name", "state as one value"
 
 _WHY = "an edit of the pipeline removed this node's state, which may hold events that never came out"
 _LEFT_OUT = "the state is left out, as the mask that came after the node has gone"
@@ -30,7 +30,7 @@ class StoredNode(Struct, frozen=True):
 
 
 def may_hold_events(entries: Entries) -> bool:
-    return HOLDS_BACK in entries and _has_a_value(_state_in(entries))
+    return entries.get(HOLDS_BACK, NOTHING) != NOTHING and _has_a_value(_state_in(entries))
 
 
 def _state_in(entries: Entries) -> Any:

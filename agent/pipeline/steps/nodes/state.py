@@ -9,7 +9,7 @@ from agent.pipeline.batch import Batch
 from agent.pipeline.state.contract import Changes, Entries, RunsUsersCode
 from agent.pipeline.state.encoding import MUTABLE, NotPlain, Reader, Writer, from_json, size_of, to_json
 from agent.pipeline.state.whole import WholeState
-from agent.pipeline.steps.nodes.cutshort import BY_NAME, HOLDS_BACK, ONE_VALUE
+from agent.pipeline.steps.nodes.cutshort import BY_NAME, HOLDS_BACK, NOTHING, ONE_VALUE
 from agent.pipeline.steps.nodes.driver import Driver, defines
 from agent.pipeline.steps.nodes.forms import persists
 from agent.plugins.blame import FAULTS, class_name
@@ -28,13 +28,14 @@ class StatefulDriver(Driver, WholeState, RunsUsersCode):
     _form = BY_NAME
 
     def resume(self, entries: Entries) -> None:
-        self._noted = entries.get(HOLDS_BACK)
+        self._noted, self._has_state = entries.get(HOLDS_BACK), bool(entries)
+        self.holds_back |= self._has_state and self._noted != NOTHING  # state of version 1 does not say
         super().resume({key: text for key, text in entries.items() if key != HOLDS_BACK})
 
     def changes(self) -> Changes:
-        changes = super().changes()
-        if changes and (self.holds_back or self._noted) and self._noted != self._form:
-            changes[HOLDS_BACK] = self._noted = self._form
+        changes, note = super().changes(), self._form if self.holds_back else NOTHING
+        if (changes or self._has_state) and self._noted != note:
+            changes[HOLDS_BACK] = self._noted = note
         return changes
 
 

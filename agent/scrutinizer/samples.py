@@ -65,7 +65,12 @@ class Packed(NamedTuple):
 
 
 def _compact(lines: list[int | None]) -> Any:
-    return lines if None in lines else array("Q", cast(list[int], lines))
+    """The line numbers in little room. Those of short records would take more than the records themselves."""
+    if None in lines or not lines:
+        return lines
+    numbers = cast(list[int], lines)
+    consecutive = range(numbers[0], numbers[0] + len(numbers))
+    return consecutive if numbers == list(consecutive) else array("Q", numbers)
 
 
 class FileContent(NamedTuple):

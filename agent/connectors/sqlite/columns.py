@@ -26,7 +26,7 @@ from agent.schema.cells import are_times, is_time, unfit
 from agent.values import jsontext
 from agent.values.jsontext import as_json
 
-_READ_AS_A_NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*")
+_READ_AS_A_NUMBER = re.compile(r"\s*[-+]?(?:[0-9]++\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*")
 _FRACTION = re.compile(r"\.[0-9]+")
 _CURE = "to TEXT, or round the field"
 _EXACT = 2**53  # below it, a double and an integer have the same digits

@@ -11,7 +11,7 @@ Keywords = dict[str, Any]
 _TEXT, _NUMBER = r"'(?:[^']|'')*'", r"-?[0-9]+(?:\.[0-9]+)?"
 _CAST = r'::(?:character varying|double precision|"[^"]*"|[\w.]+)(?:\[\])?'
 _TOKEN = re.compile(
-    rf'--[^\n]*|/\*.*?\*/|{_CAST}|({_TEXT}|"(?:[^"]|"")*"|`[^`]*`|{_NUMBER}|\w+|[<>=!~*]+|[^\s,\[\]])',
+    rf'--[^\n]*|/\*.*?(?:\*/|\Z)|{_CAST}|({_TEXT}|"(?:[^"]|"")*"|`[^`]*`|{_NUMBER}|\w+|[<>=!~*]+|[^\s,\[\]])',
     re.DOTALL,
 )
 _BOUNDS = {">=": "minimum", "<=": "maximum", ">": "exclusiveMinimum", "<": "exclusiveMaximum"}

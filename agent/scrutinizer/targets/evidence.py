@@ -26,7 +26,7 @@ _LONGEST_STUB = 3  # letters
 _SAY_NOTHING = frozenset({"name", "label", "title", "total", "value", "of", "the"})
 _CODES = frozenset({"id", "code", "number", "no", "reference", "key", "zip", "postcode", "phone"})
 _TIME_WORDS = frozenset({"date", "time", "timestamp", "day", "at", "on", "updated", "created"})
-_UNIT = re.compile(r"\s*[(\[].*?[)\]]")
+_UNIT = re.compile(r"(?<!\s)\s*+[(\[].{0,100}?[)\]]")
 
 
 class FieldMatch(NamedTuple):

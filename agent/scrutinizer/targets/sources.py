@@ -29,7 +29,7 @@ _KEPT_OF_A_FORM, _KEPT_OF_A_BATCH, _MOST_KEPT = 5, 200, 5000  # events
 _VALUES_TRIED, _DEEPEST = 40, 12
 _WRAPPER = re.compile(
     r"(?i)params|fields|attributes|properties|record|message|msg|log"
-    r"|(?:structured|event)?_?data|(?:json|proto)?_?payload|.*@.*"
+    r"|(?:structured|event)?_?data|(?:json|proto)?_?payload|[^@]*@.*"
 )
 """Objects that only hold a record's fields, and add nothing to their names. In syslog, those have an `@`."""
 _CONVERTED = (*NUMBERS, *TIMES, "boolean")

@@ -14,7 +14,7 @@ _KINDS = {
     "comment": r"%[^\n]*",
     "text": r"'(?:[^'\\]|\\.|'')*'|<<<.*?>>>(?!>)",
     "field": r'"[^"]*"',
-    "unclosed": r"""['"]|<<<""",
+    "unclosed": r"""['"]|<<<.*""",  # to the end, or the search would start again at each further <<<
     "regex": r"\?[A-Za-z_]*\?",
     "duration": r"[-+]?[0-9]{1,20}(?:ms|[smhdw])\b",
     "number": r"[-+]?[0-9]{1,100}(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,3})?",
@@ -49,7 +49,7 @@ def tokens_in(script: str) -> Iterator[Token]:
     for match in _TOKEN.finditer(script):
         token = Token(str(match.lastgroup), match[0], match.start(), line)
         if token.kind == "unclosed":
-            raise syntax_error(script, token, f"this {token.text} is never closed")
+            raise syntax_error(script, token, f"this {token.text[:3]} is never closed")
         if token.kind not in ("blank", "comment"):
             yield token
         line += token.text.count("\n")

@@ -38,7 +38,7 @@ Type = Literal[
 
 _PLAIN = Notation()
 _MIDNIGHT = re.compile(r"[T ]00:00(?::00(?:\.0+)?)?")
-_DOLLAR = re.compile(r"(\\.|\[(?>(?:\\.|[^\]\\])*)\])|\$", re.DOTALL)
+_DOLLAR = re.compile(r"(\\.|\[(?>(?:\\.|[^\]\\])*)\]?)|\$", re.DOTALL)
 _MAY_BE_THOUSANDS = re.compile(r"\s*[-+]?[1-9][0-9]{0,2}\.[0-9]{3}\s*")
 _DATE_LENGTH = len("2024-03-13")
 _ALLOWED_SHOWN = 8

@@ -149,3 +149,17 @@ def test_routes_tables_and_waiting_failures_go_on(start, tmp_path):
         )
     with closing(sqlite3.connect(tmp_path / "shop.sqlite")) as table:
         assert table.execute("SELECT id, qty FROM events ORDER BY id").fetchall() == wanted
+
+
+def test_a_nodes_buffer_behind_a_mask_goes_on_or_fails_at_an_edit(start, tmp_path):
+    for name in ("kept", "edited"):
+        (tmp_path / name).mkdir()
+    agent = agent_with_state(start, tmp_path / "kept", "state-3-node")
+    events = agent.post("/enrich/p", json={"n": 3, "who": "desk-9"}).json()["events"]
+    assert events == [{"n": 1, "who": "desk-7"}, {"n": 2, "who": "***"}, {"n": 3, "who": "***"}]
+
+    with closing(sqlite3.connect(tmp_path / "edited/state.sqlite")) as database:
+        database.executescript(Path(__file__).with_name("state-3-node").joinpath("state.sql").read_text())
+    (tmp_path / "p.yaml").write_text("[]")
+    [failure] = start("--pipelines", ".", "--state", "edited").post("/enrich/p", json=[]).json()["errors"]
+    assert failure["input"] == {"state": {"held": events[:2]}}

@@ -151,9 +151,8 @@ def _become_a_command():
     for name in _IMPORTED.split():
         importlib.import_module(name)
     list(sys.modules["agent.pipeline.steps"].STEPS.values())  # each is imported when it is first asked for
-    sys.modules["agent"].scrutinize(
-        _SAMPLE
-    )  # which imports the built-in plug-ins, and compiles their patterns
+    # A first report imports the built-in plug-ins, and compiles their patterns.
+    sys.modules["agent"].scrutinize(_SAMPLE)
     gc.freeze()  # or each fork's first collection would copy every page
     gc.enable()
     with socket.socket(fileno=int(sys.argv[1])) as control:

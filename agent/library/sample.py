@@ -11,8 +11,8 @@ from agent.pipeline import Environment, Outcome, Pipeline
 from agent.runtime.reading.finite import GivenFile
 from agent.runtime.reading.samples import Start, read_samples
 from agent.schema import Field
-from agent.scrutinizer import scrutinize as scrutinizer
 from agent.scrutinizer.options import Rest
+from agent.scrutinizer.scrutinize import scrutinize
 from agent.scrutinizer.targets.choice import Given
 from agent.values.names.words import spread
 
@@ -38,7 +38,7 @@ class GrowingSample:
 
     def report(self, answers: Mapping[str, Any], target: Given | None) -> dict[str, Any]:
         files = [start.as_file for name in self._files for start in self._starts.get(name, ())]
-        report = scrutinizer.scrutinize(files, list(answers.items()), self._environment, target, self._rests)
+        report = scrutinize(files, list(answers.items()), self._environment, target, self._rests)
         if not report["known"]:
             sentence = report["summary"].rpartition(" The pipeline")[0]
             raise UnknownFormatError(

@@ -8,26 +8,11 @@ from agent.pipeline import Environment, Pipeline
 from agent.pipeline.state.encoding import to_json
 from agent.pipeline.state.whole import to_entries
 from agent.pipeline.steps.nodes.cutshort import may_hold_events
+from tests.later import test_rollback
 from tests.running import eventually
 
 NODES = {
-    "hold": """
-        from faxe import Faxe
-
-        class Hold(Faxe):
-            @staticmethod
-            def options():
-                return [("size", "integer")]
-
-            def init(self, args):
-                self.size, self.held = args["size"], []
-
-            def handle_point(self, point):
-                self.held.append(point["data"])
-                if len(self.held) == self.size:
-                    self.emit(self.held)
-                    self.held = []
-        """,
+    "buffer": test_rollback.NODES["buffer"],
     "own": """
         from collections import deque
         from datetime import timedelta
@@ -76,7 +61,7 @@ MASK = {"mask": {"fields": "who"}}
 
 
 def hold(size):
-    return {"node": {"name": "hold", "options": {"size": size}}}
+    return {"node": {"name": "buffer", "options": {"size": size}}}
 
 
 @pytest.mark.parametrize("edited", [[hold(4)], []])

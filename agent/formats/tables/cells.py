@@ -61,6 +61,10 @@ class Row(NamedTuple):
     def count_figures(self, places: list[int]) -> int:
         return sum(map(is_figure, self.cells_at(places)))
 
+    def clashes_with(self, figures: list[int], words: list[int]) -> bool:
+        """Whether a word stands at one of the places of figures, or a figure at one of those of words."""
+        return self.count_words(figures) > 0 or self.count_figures(words) > 0
+
     @property
     def span(self) -> int:
         """The number of cells up to the last that is filled."""

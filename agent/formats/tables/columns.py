@@ -185,7 +185,8 @@ class TableColumns:
         self._whole_before_short = self._whole_rows
         self._fewest_cells = min(self._fewest_cells or len(cells), len(cells))
         if len(cells) < (self._source.min_cells or len(self.names)):
-            may_be_parted = len(cells) == len(self.names) - 1 == row.text.count(",") == 1
+            is_one_cell_of_two = len(cells) == 1 and len(self.names) == 2
+            may_be_parted = is_one_cell_of_two and row.text.count(",") == 1
             other = ", or its delimiter if the comma separates cells" if may_be_parted else ""
             return f"set the source's min_cells if that is normal{other}"
         return None
@@ -217,8 +218,7 @@ class TableColumns:
         return has_a_new_gap or not ends_as_usual or self._clashes(row)
 
     def _clashes(self, row: Row) -> bool:
-        """Whether a word stands in a column of figures, or a figure in one of words."""
-        return row.count_words(self.figures) > 0 or row.count_figures(self.words) > 0
+        return row.clashes_with(self.figures, self.words)
 
 
 def _headers_by_name(

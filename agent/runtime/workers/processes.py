@@ -17,9 +17,8 @@ from agent.runtime.workers import wire
 from agent.runtime.workers.launch import Launched
 from agent.runtime.workers.messages import Answer, Job, Loaded, Problem, Started
 
-_SLOW_TIMEOUTS = (
-    10  # that a job may take while it makes progress, or in an activity that is allowed to be slow
-)
+# How many timeouts a job may take while it makes progress, or in an activity that is allowed to be slow.
+_SLOW_TIMEOUTS = 10
 
 
 @dataclass

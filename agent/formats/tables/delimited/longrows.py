@@ -70,9 +70,7 @@ class LongRows:
         return any(is_word(row.cells[place + 1]) for place in self._before_a_blank(row))
 
     def _clashes(self, row: Row) -> bool:
-        """Whether a word stands where the other rows have figures, or a figure where they have words."""
-        figures, words = self._kinds
-        return row.count_words(figures) > 0 or row.count_figures(words) > 0
+        return row.clashes_with(*self._kinds)
 
     @cached_property
     def _kinds(self) -> tuple[list[int], list[int]]:

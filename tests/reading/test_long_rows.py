@@ -162,3 +162,101 @@ def test_torn_numbers_are_not_taken_for_row_names_beside_quotes_or_a_blank_heade
     assert amounts(quoted, quoted) == [950] * 3
     clean = ",amount,qty\n" + "".join(f"car{name},200,0\n" for name in "abcdefghij")
     assert amounts(clean, clean.replace(",200,", ",1,200,")) == []
+
+
+DISCOUNTS = "name,price,discount\nAnn,20,5\nBob,30,\nCid,12,\n"
+
+
+@pytest.mark.parametrize(
+    ("sample", "later"),
+    [
+        (DISCOUNTS, "name,price,discount\nAnn,21,50,\nBob,30,25,\n"),
+        (DISCOUNTS, "name,price,discount\nAnn,21,50,\n"),
+        (DISCOUNTS, "Ann,21,50,\nBob,30,25,\n"),
+        ("Ann,20,5\nBob,30,\nCid,12,\nDan,9,1\n", "Ann,21,50,\nBob,30,25,\n"),
+        ("name,price,discount\nAnn,20,5,\nBob,30,,\nCid,12,,\n", "name,price,discount\nAnn,21,50,,\n"),
+        ("name,city,note\nAnn,York,ok\nBob,Hull,\n", '"name","city","note"\n"a","Ann","York",""\n'),
+        ("name;city;note\nAnn;York;ok\nBob;Hull;\n", "name;city;note\nSmith;Ann;York;\nLee;Bo;Hull;\n"),
+    ],
+)
+def test_a_new_blank_cell_fails_its_row_where_the_samples_last_column_may_be_blank(sample, later):
+    result = enrich(scrutinize(sample)["pipeline"], later)
+    assert result["events"] == []
+    assert "cells, not 3" in result["errors"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("sample", "later"),
+    [
+        (DISCOUNTS, "name,price,discount\nAnn,21,50,\nBob,30,,\n"),
+        (DISCOUNTS, "name,price,discount,\nAnn,21,50,\n"),
+        ("name,price,discount\nAnn,20,5,\nBob,30,,\nCid,12,,\n", "name,price,discount\nAnn,21,50,\n"),
+        ("name,price,discount\nAnn,20,5\nBob,30,1\n", "name,price,discount\nAnn,21,50,\nBob,30,25,\n"),
+    ],
+)
+def test_a_blank_cell_is_padding_where_the_sample_the_header_or_another_row_shows_it(sample, later):
+    result = enrich(scrutinize(sample)["pipeline"], later)
+    assert (result["events"][0], result["errors"]) == ({"name": "Ann", "price": 21, "discount": 50}, [])
+
+
+def test_rows_that_end_in_a_blank_fail_beside_shifted_rows_of_their_width():
+    text = "name,price,qty\n" + "".join(f"car{name},21,50,\nvan{name},9,25,3\n" for name in "abcd")
+    assert enrich(scrutinize(text)["pipeline"], text)["counts"]["failed"] == 8
+
+
+def test_a_shifted_row_fails_among_padded_rows_although_its_last_value_is_blank():
+    text = table("name,price,note", "car{},30,,", "van{},21,50,,", 3)
+    counts = enrich(scrutinize(text)["pipeline"], text)["counts"]
+    assert (counts["emitted"], counts["failed"]) == (3, 7)
+
+
+@pytest.mark.parametrize("fitting_rows", [0, 3, 12])
+def test_shifted_text_fails_after_a_spreadsheet_has_padded_the_other_rows(fitting_rows):
+    text = table("name,city,", "Ann {},York,", "Smith, Bo {},York", fitting_rows)
+    report = scrutinize(text)
+    counts = enrich(report["pipeline"], text)["counts"]
+    assert (counts["emitted"], counts["failed"]) == (fitting_rows, 7)
+    further = answers_in(report)["Further columns, with no name"]
+    assert events_of(text, further)[-1]["column_3"] == "York"
+
+
+def test_a_column_with_no_name_is_kept_and_asked_about_if_it_could_be_torn_numbers():
+    text = table("name,price,", "car{},30,", "van{},21,50", 5)
+    assert events_of(text)[-1] == {"name": "vans", "price": 21, "column_3": 50}
+    damage = answers_in(scrutinize(text))["Damage: such rows fail"]
+    counts = enrich(scrutinize(text, damage)["pipeline"], text)["counts"]
+    assert (counts["emitted"], counts["failed"]) == (5, 7)
+
+
+def test_a_column_of_notes_with_no_name_needs_no_question():
+    text = table("name,x,y,", "car{},1,30,", "van{},2,41,checked", 5)
+    assert (scrutinize(text)["questions"], events_of(text)[-1]["column_4"]) == ([], "checked")
+
+
+@pytest.mark.parametrize(
+    ("header", "fitting", "long"),
+    [("name,price", "car{},21,", "van{},21,50,"), ("price,name", "3.5,Ann", "4.5,Lee, Bo, Jr")],
+)
+def test_a_header_and_its_rows_are_no_title_above_more_rows_that_are_long(header, fitting, long):
+    text = table(header, fitting, long, 3)
+    report = scrutinize(text)
+    result = enrich(report["pipeline"], text)
+    assert (result["counts"]["emitted"], result["counts"]["failed"]) == (3, 7)
+    assert list(result["events"][0]) == header.split(",")
+    assert answers_in(report)
+
+
+def test_labelled_values_above_records_with_no_header_are_still_a_title():
+    text = "Station,Leeds\nYear,2020\n" + "".join(f"{day},4.5,61,1012\n" for day in range(1, 9))
+    assert len(events_of(text)) == 8
+
+
+def test_right_aligned_cells_with_a_delimiter_at_their_end_are_a_table():
+    rows = (f"{name:>9},{number:>9},\n" for number, name in enumerate(["Hal", "Ann", "Bob"] * 10))
+    assert events_of("name,id\n" + "".join(rows))[1] == {"name": "Ann", "id": 1}
+
+
+def test_no_row_passes_shifted_in_a_later_file_that_a_spreadsheet_has_padded():
+    later = "name,price,discount,\nAnn,21,50,5\nBob,30,25,\nCid,12,75,5\nDan,9,,\nEve,8,,\n"
+    result = enrich(scrutinize(DISCOUNTS)["pipeline"], later)
+    assert (result["events"], len(result["errors"])) == ([], 5)

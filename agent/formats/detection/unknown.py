@@ -29,6 +29,8 @@ def none_of_these(sample: Sample, best: Trial) -> Unknown:
     result = best.result
     records = [] if best.reading.source.announces_itself or _is_one_named_column(result) else result.records
     lines = [text.partition("\n")[0] for text in (*(record.text for record in records), *result.unread)]
+    if result.header and best.reading.source.keys.get("trim"):  # the first cell is padded, as the others are
+        lines = list(map(str.lstrip, lines))
     is_explained = not records and len(result.unread) <= len(result.records)
     share, kind = (0, "") if is_explained else signs_among(lines)
     why = f"most of its lines are {kind}" if share >= 0.5 else "no reading gives records that are alike"

@@ -6,6 +6,7 @@ from agent.errors import Misfit
 from agent.formats.reader import Reader, Records
 from agent.formats.tables.cells import Grid, Row, figure_columns, word_columns
 from agent.formats.tables.names import column_names, unique_names, width_of
+from agent.formats.tables.padding import widths_that_are_padded
 from agent.formats.tables.reports.totals import Totals
 from agent.formats.tables.source import Tabular
 from agent.formats.tables.start import BODY_ROWS
@@ -65,6 +66,7 @@ class TableColumns:
             self._name(dict.fromkeys(known, ""), [], out)
         if not header_rows and self._source.header_rows:
             self.header = [list(map(name_key, known))]
+        body = self._without_new_padding(header_rows, body)
         self.usual_width = self._padded_width(header_rows, body)
         self.width = max(self.usual_width, len(self.names))
         self._learn_kinds(body[:-1][:BODY_ROWS] or body)  # the last row may be a total
@@ -143,6 +145,16 @@ class TableColumns:
         if header_rows:
             self._reader.declare("\n".join(row.text for row in header_rows), out)
 
+    def _without_new_padding(self, header_rows: list[Row], body: list[Row]) -> list[Row]:
+        """If most rows have more blank cells than the sample's had, and may have shifted, they show nothing."""
+        if self._source.trailing_blanks is None:
+            return body
+        most = max(len(self.names), width_of(header_rows, [])) + self._source.trailing_blanks
+        usual = width_of(header_rows, body)
+        if usual <= most or usual in widths_that_are_padded(body, len(self.names)):
+            return body
+        return [row for row in body if len(row.cells) <= most]
+
     def _padded_width(self, header_rows: list[Row], body: list[Row]) -> int:
         """Cells past the last column are padding if they are blank, and in the header or in several rows."""
         width, usual = len(self.names), width_of(header_rows, body)
@@ -207,13 +219,14 @@ class TableColumns:
         cells, width = row.cells, len(self.names)
         if any(map(str.strip, cells[width:])):
             return len(cells) > self.width or bool(self._reader.header)
-        if len(cells) <= self.width:
+        if len(cells) <= max(self.width, width + (self._source.trailing_blanks or 0)):
             return False
         has_a_new_gap = any(
             old and not cell for old, cell in zip(self.previous, cells[: width - 1], strict=False)
         )
         last = width - 1
-        may_be_decimals = last not in self.always_filled and row.text.endswith(f",{cells[last]},")
+        may_be_blank = last not in self.always_filled or self._source.trailing_blanks is not None
+        may_be_decimals = may_be_blank and f",{cells[last]}," in row.text
         ends_as_usual = last in self.figures and is_figure(cells[last]) and not may_be_decimals
         return has_a_new_gap or not ends_as_usual or self._clashes(row)
 

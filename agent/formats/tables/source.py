@@ -32,6 +32,7 @@ def is_a_habit(long_rows: int, rows: int) -> bool:
 class Tabular(HandMade, HasTitle, JoinsKeys):
     gathered = {
         "skip_rows": max,
+        "trailing_blanks": max,
         "min_cells": min,
         "totals": max,
         "total_labels": union,
@@ -57,6 +58,11 @@ class Tabular(HandMade, HasTitle, JoinsKeys):
     row_names: bool = Option(
         default=False,
         description="Whether each row starts with a name that the header has no cell for, as in R's tables.",
+    )
+    trailing_blanks: int | None = Option(
+        default=None,
+        ge=0,
+        description="If the last column may be blank: how many blank cells a row has past its header's end.",
     )
     min_cells: int | None = Option(
         default=None, ge=1, description="The fewest cells that a row may have, if rows may be short."

@@ -22,9 +22,10 @@ from agent.formats.tables.delimited.candidates import (
     is_padded,
 )
 from agent.formats.tables.delimited.dialect import Dialect
-from agent.formats.tables.delimited.longrows import LongRows
+from agent.formats.tables.delimited.longrows import long_rows_in
 from agent.formats.tables.delimited.overflow import has_long_rows, joined_at, overflowing_column
 from agent.formats.tables.names import unique_names
+from agent.formats.tables.padding import trailing_blanks_in
 from agent.formats.tables.reader import TableReader
 from agent.formats.tables.reports.sections import own_rows
 from agent.formats.tables.settle import ROWS_SEARCHED, settled_table
@@ -145,24 +146,40 @@ class Delimited(Tabular, _Marks, ImpliedByKeys, Revisable):
         found = self.dialect().rows(sample.lines[:ROWS_SEARCHED], sample.ends, 1, 0, True)
         rows = list(map(self.fitted, found))
         reading = settled_table(self, rows, sample)
-        assert isinstance(reading.source, Delimited)
-        if question := reading.source._about_long_rows(rows, sample):
-            reading = replace(reading, questions=(*reading.questions, question))
+        source, questions = reading.source, reading.questions
+        assert isinstance(source, Delimited)
+        header_rows, body = source._first_parts(rows)
+        if question := source._about_long_rows(header_rows, body, sample):
+            questions += (question,)
+        reading = replace(
+            reading, source=source._with_trailing_blanks(header_rows, body), questions=questions
+        )
         if not self.excel_text:
             return reading
         return replace(reading, as_text=self._excel_text_columns(reading.source.field_names or [], sample))
 
-    def _about_long_rows(self, rows: list[Row], sample: Sample) -> SourceQuestion | None:
+    def _first_parts(self, rows: list[Row]) -> tuple[list[Row], list[Row]]:
+        """The header's rows, and those of the table's rows that are within reach."""
+        header_rows, body = self.parts_of([row for row in rows if row.line <= self.reach])
+        return header_rows, own_rows(header_rows, body)
+
+    def _about_long_rows(
+        self, header_rows: list[Row], body: list[Row], sample: Sample
+    ) -> SourceQuestion | None:
         if not self.delimiter or not sample.given.keys().isdisjoint(_ANSWERS_ABOUT_LONG_ROWS):
             return None
-        header_rows, body = self.parts_of([row for row in rows if row.line <= self.reach])
-        return LongRows(header_rows, own_rows(header_rows, body), self.delimiter).question(self)
+        return long_rows_in(header_rows, body, self, self.delimiter).question()
+
+    def _with_trailing_blanks(self, header_rows: list[Row], body: list[Row]) -> Self:
+        blanks = trailing_blanks_in(header_rows, self.unshifted(header_rows, body))
+        return self if blanks is None else self.filled(trailing_blanks=blanks)
 
     def unshifted(self, header_rows: list[Row], body: list[Row]) -> list[Row]:
         if not self.delimiter or self.long_rows == "keep" or self.row_names:
             return body
-        long_rows = LongRows(header_rows, body, self.delimiter)
-        return long_rows.others if self.overflow or long_rows.seem_shifted() else body
+        long_rows = long_rows_in(header_rows, body, self, self.delimiter)
+        shifted = long_rows.shifted_lines(do_overflow=bool(self.overflow))
+        return [row for row in body if row.line not in shifted]
 
     def _excel_text_columns(self, names: list[str], sample: Sample) -> tuple[str, ...]:
         """The columns that have cells written `="007"`."""
